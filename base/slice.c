@@ -1,0 +1,90 @@
+#include "base/slice.h"
+
+bool slice_ends_with(struct slice slice, const char *suffix)
+{
+    const size_t length = strlen(suffix);
+    return slice.length >= length && slice_is(slice_after(slice, slice.length - length), suffix);
+}
+
+const char *slice_find(struct slice slice, const char *needle)
+{
+    return slice.length ? memmem(slice.data, slice.length, needle, strlen(needle)) : NULL;
+}
+
+static bool is_white(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+void slice_take_blanks(struct slice *rest)
+{
+    while (rest->length && is_white(rest->data[0]))
+        *rest = slice_after(*rest, 1);
+}
+
+struct slice slice_trim(struct slice slice)
+{
+    slice_take_blanks(&slice);
+    while (slice.length && is_white(slice.data[slice.length - 1]))
+        slice.length--;
+    return slice;
+}
+
+bool slice_take_prefix(struct slice *rest, const char *prefix)
+{
+    if (!slice_starts_with(*rest, prefix))
+        return false;
+    *rest = slice_after(*rest, strlen(prefix));
+    return true;
+}
+
+/* The value of a digit in any base up to 16, and 16 for every other byte. */
+static inline unsigned digit_value(char byte)
+{
+    if (byte >= '0' && byte <= '9')
+        return (unsigned)(byte - '0');
+    const int lower = byte | 0x20;
+    return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a' + 10) : 16;
+}
+
+static inline bool take_number(struct slice *rest, unsigned base, uint64_t *value)
+{
+    uint64_t number = 0;
+    size_t length = 0;
+    for (; length < rest->length; length++) {
+        const unsigned digit = digit_value(rest->data[length]);
+        if (digit >= base)
+            break;
+        if (__builtin_mul_overflow(number, base, &number) ||
+            __builtin_add_overflow(number, digit, &number))
+            return false;
+    }
+    if (length == 0)
+        return false;
+    *rest = slice_after(*rest, length);
+    *value = number;
+    return true;
+}
+
+bool slice_take_decimal(struct slice *rest, uint64_t *value)
+{
+    return take_number(rest, 10, value);
+}
+
+bool slice_take_hex(struct slice *rest, uint64_t *value)
+{
+    struct slice digits = *rest;
+    slice_take_prefix(&digits, "0x");
+    if (!take_number(&digits, 16, value))
+        return false;
+    *rest = digits;
+    return true;
+}
+
+struct slice slice_take_until(struct slice *rest, char separator)
+{
+    const char *end = rest->length ? memchr(rest->data, separator, rest->length) : NULL;
+    const struct slice taken = {rest->data, end ? (size_t)(end - rest->data) : rest->length};
+    *rest = slice_after(*rest, taken.length + (end != NULL));
+    return taken;
+}

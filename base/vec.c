@@ -1,0 +1,19 @@
+#include "base/vec.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    *capacity = MAX(wanted, *capacity * 2);
+    return alloc_resize(items, *capacity, item_size);
+}
+
+void vec_zero_fill(void *items, size_t *count, size_t wanted, size_t item_size)
+{
+    if (wanted <= *count)
+        return;
+    memset((char *)items + *count * item_size, 0, (wanted - *count) * item_size);
+    *count = wanted;
+}
