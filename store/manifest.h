@@ -1,0 +1,26 @@
+/*
+ * The manifest is written last, and so marks a store complete. It names the format version, and
+ * has a checksum of the database, because LMDB has none and crashes on a damaged page.
+ */
+#ifndef STORE_MANIFEST_H
+#define STORE_MANIFEST_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Raised only when a reader of the earlier version would misread a new store. */
+enum {
+    STORE_FORMAT_VERSION = 1
+};
+
+/* Whether `folder` has a manifest of any version. */
+bool manifest_exists(const char *folder);
+
+/* Describes the database in `folder`, and a pack of `pack_size` bytes. */
+bool manifest_write(const char *folder, uint64_t pack_size, struct error *error);
+
+/* Checks the version and the database against the manifest, and gives the size of the pack. */
+bool manifest_check(const char *folder, uint64_t *pack_size, struct error *error);
+
+#endif

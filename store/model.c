@@ -1,0 +1,118 @@
+#include "store/model.h"
+
+#include <math.h>
+
+void model_init(struct model *model)
+{
+    *model = (struct model){
+        .overview = {.median_use_ratio = NAN, .median_reuse_distance = NAN},
+    };
+    vec_push(&model->sites, (struct site){0});
+    vec_push(&model->contexts, (struct context){0});
+    vec_push(&model->processes, (struct process){.rank = UNKNOWN});
+    vec_push(&model->tracks, (struct track){0});
+    vec_push(&model->spaces, (struct space){.peak = UNKNOWN, .lowest_peak = UNKNOWN});
+    vec_push(&model->buffers, (struct buffer){0});
+    vec_push(&model->patterns, (struct pattern){0});
+}
+
+void model_free(struct model *model)
+{
+    intern_free(&model->strings);
+    vec_free(&model->sites);
+    vec_free(&model->contexts);
+    vec_free(&model->processes);
+    vec_free(&model->tracks);
+    vec_free(&model->spaces);
+    vec_free(&model->buffers);
+    vec_free(&model->patterns);
+    vec_free(&model->edges);
+    vec_free(&model->sample_totals);
+    vec_free(&model->traffic);
+    vec_free(&model->repairs);
+    vec_free(&model->warnings);
+    vec_free(&model->series);
+    vec_free(&model->note_chunks);
+}
+
+const char *model_string(const struct model *model, string_id id)
+{
+    return intern_key(&model->strings, id).data;
+}
+
+const struct site *model_context_site(const struct model *model, context_id context)
+{
+    return &model->sites.items[model->contexts.items[context].site];
+}
+
+context_id model_ancestor(const struct model *model, context_id context, uint32_t depth)
+{
+    while (model->contexts.items[context].depth > depth)
+        context = model->contexts.items[context].parent;
+    return context;
+}
+
+bool model_is_within(const struct model *model, context_id inner, context_id outer)
+{
+    return model_ancestor(model, inner, model->contexts.items[outer].depth) == outer;
+}
+
+const char *clock_name(enum clock clock)
+{
+    static const char *const names[CLOCK_COUNT] = {
+        [CLOCK_NONE] = "none",         [CLOCK_NS] = "ns",
+        [CLOCK_ACCESSES] = "accesses", [CLOCK_INSTRUCTIONS] = "instructions",
+        [CLOCK_EVENTS] = "events",
+    };
+    return names[clock];
+}
+
+const char *evidence_name(enum evidence evidence)
+{
+    static const char *const names[EVIDENCE_COUNT] = {
+        [EVIDENCE_NONE] = "none",
+        [EVIDENCE_TOTALS] = "totals",
+        [EVIDENCE_STATIC] = "static",
+        [EVIDENCE_SAMPLED] = "sampled",
+        [EVIDENCE_FIRST_VISIT] = "first-visit",
+        [EVIDENCE_ALL] = "all",
+    };
+    return names[evidence];
+}
+
+const char *site_kind_name(enum site_kind kind)
+{
+    static const char *const names[SITE_KIND_COUNT] = {
+        [SITE_FUNCTION] = "function",
+        [SITE_LOOP] = "loop",
+        [SITE_CONDITIONAL] = "conditional",
+        [SITE_PARALLEL] = "parallel",
+        [SITE_COMMUNICATION] = "communication",
+        [SITE_SYNC] = "sync",
+        [SITE_KERNEL] = "kernel",
+        [SITE_REGION] = "region",
+        [SITE_ASYNC] = "async",
+        [SITE_MARKER] = "marker",
+        [SITE_STATEMENT] = "statement",
+    };
+    return names[kind];
+}
+
+const char *buffer_kind_name(enum buffer_kind kind)
+{
+    static const char *const names[BUFFER_KIND_COUNT] = {
+        [BUFFER_ALLOCATED] = "allocated", [BUFFER_HELD_BEFORE] = "held-before",
+        [BUFFER_GLOBAL] = "global",       [BUFFER_STACK] = "stack",
+        [BUFFER_REGION] = "region",
+    };
+    return names[kind];
+}
+
+const char *access_class_name(enum access_class access_class)
+{
+    static const char *const names[CLASS_COUNT] = {
+        [CLASS_UNKNOWN] = "unknown", [CLASS_CONSTANT] = "constant", [CLASS_LINEAR] = "linear",
+        [CLASS_STRIDED] = "strided", [CLASS_INDIRECT] = "indirect",
+    };
+    return names[access_class];
+}

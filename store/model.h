@@ -1,0 +1,403 @@
+/*
+ * The tables that describe a trace. The importer fills them and a store gives them back.
+ * Their size follows the program's structure, never the length of the run: what grows with the
+ * run is in series (series.h). docs/design.md defines the terms.
+ *
+ * Stores hold these enums as numbers and these structs field by field (tables.c), so a new value
+ * or field goes at the end, and 0 must be a sensible default for it.
+ */
+#ifndef STORE_MODEL_H
+#define STORE_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/intern.h"
+#include "base/vec.h"
+
+/* An id is a row number. Row 0 of each table is blank, so the id 0 means "none". */
+typedef uint32_t string_id;
+typedef uint32_t site_id;
+typedef uint32_t context_id; /* 0 is the empty stack, the root of the tree */
+typedef uint32_t process_id;
+typedef uint32_t track_id;
+typedef uint32_t space_id;
+typedef uint32_t buffer_id;
+typedef uint32_t pattern_id;
+typedef uint64_t note_id; /* free text beside an event; see store_note() */
+
+/*
+ * A place on the time axis: the time since the start of the trace, shifted left by
+ * overview.subtick_bits. The low bits spread out events that share a time.
+ */
+typedef uint64_t position;
+
+/* A figure that the source cannot tell. Figures of type double use NAN. */
+#define UNKNOWN UINT64_MAX
+
+enum clock {
+    CLOCK_NONE,
+    CLOCK_NS,
+    CLOCK_ACCESSES,
+    CLOCK_INSTRUCTIONS,
+    CLOCK_EVENTS,
+    CLOCK_COUNT
+};
+
+enum evidence {
+    EVIDENCE_NONE,
+    EVIDENCE_TOTALS,
+    EVIDENCE_STATIC,
+    EVIDENCE_SAMPLED,
+    EVIDENCE_FIRST_VISIT,
+    EVIDENCE_ALL,
+    EVIDENCE_COUNT
+};
+
+enum site_kind {
+    SITE_FUNCTION,
+    SITE_LOOP,
+    SITE_CONDITIONAL,
+    SITE_PARALLEL,
+    SITE_COMMUNICATION,
+    SITE_SYNC,
+    SITE_KERNEL,
+    SITE_REGION,
+    SITE_ASYNC,     /* a span that is on no stack */
+    SITE_MARKER,    /* an instant */
+    SITE_STATEMENT, /* where a call, an allocation or an access stands; never a scope */
+    SITE_KIND_COUNT
+};
+
+struct site {
+    enum site_kind kind;
+    string_id name;
+    string_id function; /* the function that holds it; a function's own name */
+    string_id file;
+    uint32_t line;
+    bool runtime; /* in a system library or an allocator, not in the user's code */
+    bool summary; /* the collector's own total, not work that the program did */
+};
+
+struct context {
+    context_id parent; /* always a lower id */
+    site_id site;
+    site_id call_site;
+    uint32_t depth;   /* 1 for a child of the root */
+    bool conditional; /* a conditional scope is on this stack */
+    position first;   /* its first entry */
+    uint64_t calls;
+    uint64_t time;       /* inclusive; may be UNKNOWN inside a fold */
+    uint64_t iterations; /* UNKNOWN unless it is a loop that the source counted */
+};
+
+struct process {
+    string_id name;
+    string_id host;
+    uint64_t rank;      /* may be UNKNOWN */
+    int64_t sort_index; /* the order that the source asks for */
+};
+
+enum track_kind {
+    TRACK_THREAD,
+    TRACK_STREAM, /* of a GPU */
+    TRACK_ASYNC,
+    TRACK_COUNTER,
+    TRACK_KIND_COUNT
+};
+
+struct track {
+    enum track_kind kind;
+    process_id process;
+    string_id name;
+    track_id lane_of;   /* set on a track that takes the overlapping scopes of another */
+    uint32_t device;    /* of a stream */
+    int64_t sort_index; /* the order that the source asks for */
+    uint32_t depth;     /* rows of scopes */
+    uint32_t sample_depth;
+    bool summary; /* it holds only summary scopes */
+    uint64_t events;
+    uint64_t scopes;
+    uint64_t busy; /* the time that its outermost scopes cover */
+};
+
+enum space_kind {
+    SPACE_HEAP,
+    SPACE_DEVICE,
+    SPACE_KIND_COUNT
+};
+
+struct space {
+    enum space_kind kind;
+    process_id process;
+    string_id name;
+    uint64_t peak;          /* UNKNOWN if no allocation in it was seen */
+    position peak_at;       /* where the peak is first reached */
+    uint64_t peak_sequence; /* the same, counted in memory events */
+    uint64_t lowest_peak;   /* may be UNKNOWN */
+};
+
+enum buffer_kind {
+    BUFFER_ALLOCATED,
+    BUFFER_HELD_BEFORE, /* what the allocator held when recording began */
+    BUFFER_GLOBAL,      /* a variable with a symbol */
+    BUFFER_STACK,
+    BUFFER_REGION, /* neighbouring pages that stand in for unknown allocations */
+    BUFFER_KIND_COUNT
+};
+
+struct buffer {
+    enum buffer_kind kind;
+    space_id space;
+    string_id name;
+    site_id place;
+    context_id context;
+    enum evidence access_evidence;
+    bool input; /* declared by the inputs/outputs map */
+    bool output;
+    bool conditional;
+    bool minor; /* the runtime's own memory, or the stack: hidden unless asked for */
+    uint64_t allocations;
+    uint64_t bytes;   /* of all allocations together */
+    uint64_t largest; /* allocation */
+    uint64_t live_at_peak;
+    uint64_t live_at_end;
+    uint64_t reads;
+    uint64_t writes;
+    uint64_t read_bytes; /* may be UNKNOWN, as may written_bytes */
+    uint64_t written_bytes;
+    uint64_t life_time; /* summed over its allocations */
+    uint64_t used_time; /* from first to last access, summed likewise */
+    position first;     /* its first allocation or, without one, access */
+};
+
+enum access_class {
+    CLASS_UNKNOWN,
+    CLASS_CONSTANT,
+    CLASS_LINEAR,
+    CLASS_STRIDED,
+    CLASS_INDIRECT,
+    CLASS_COUNT
+};
+
+/* A step that is not known. */
+#define NO_STRIDE INT64_MIN
+
+/* How one access site, in one context and on one track, walks one buffer. */
+struct pattern {
+    buffer_id buffer;
+    site_id site;
+    context_id context;
+    track_id track;
+    bool write;
+    bool conditional;
+    enum access_class access_class;
+    string_id subset; /* as a static source states it */
+    uint32_t width;   /* 0 if not known */
+    int64_t stride;
+    int64_t outer_stride; /* between the first accesses of successive entries of its loop */
+    uint64_t covered;     /* bytes of each stride that its loop touches; 0 if not known */
+    uint64_t count;
+    uint64_t bytes; /* may be UNKNOWN */
+    position first;
+    position last;
+};
+
+enum edge_kind {
+    EDGE_READ_AFTER_WRITE,
+    EDGE_WRITE_AFTER_READ,
+    EDGE_WRITE_AFTER_WRITE,
+    EDGE_KIND_COUNT
+};
+
+struct edge {
+    enum edge_kind kind;
+    context_id from;
+    context_id to;
+    buffer_id buffer;
+    context_id carrier; /* the loop that carries it, if any */
+    bool approximate;   /* found by whole buffer or coarse range, so it may not exist */
+    uint64_t bytes;     /* may be UNKNOWN */
+    position first;     /* of the accesses at its `to` end */
+    position last;
+};
+
+/* Samples of one event with one context as their whole stack. */
+struct sample_total {
+    string_id event;
+    context_id context;
+    uint64_t count;
+    uint64_t weight;
+};
+
+/* The messages from one rank to another. */
+struct traffic {
+    uint64_t from;
+    uint64_t to;
+    uint64_t count;
+    uint64_t bytes;
+};
+
+/* Records that the importer dropped or mended for one reason. */
+struct repair {
+    string_id reason; /* a stable key, for scripts */
+    string_id explanation;
+    uint64_t count;
+};
+
+struct warning {
+    string_id text;
+};
+
+/* Where a block or tile of a series lies in the pack, and what it covers. */
+struct node_ref {
+    position start;
+    position end;
+    uint64_t count; /* items */
+    uint64_t offset;
+    uint64_t size;
+};
+
+/* What a series holds, whose id its `owner` is, and its type of item (items.h). */
+enum series_kind {
+    SERIES_SPANS,         /* track, a row for each depth: span_item */
+    SERIES_MARKERS,       /* track: span_item */
+    SERIES_SAMPLES,       /* track, a row for each event's name: sample_item */
+    SERIES_LINKS,         /* track: link_item */
+    SERIES_COUNTER,       /* track: level_item, see level_from_double() */
+    SERIES_SPACE_LIVE,    /* space: level_item */
+    SERIES_SPACE_NEEDED,  /* space: level_item, the bytes between their first and last use */
+    SERIES_BUFFER_LIVE,   /* buffer: level_item */
+    SERIES_BUFFER_NEEDED, /* buffer: level_item */
+    SERIES_ALLOCATIONS,   /* buffer: allocation_item; the only items that may overlap */
+    SERIES_ACCESSES,      /* buffer: access_item */
+    SERIES_KIND_COUNT
+};
+
+struct series_key {
+    enum series_kind kind;
+    uint32_t owner;
+    uint32_t row;
+};
+
+struct series_root {
+    struct series_key key;
+    struct node_ref node;
+};
+
+/* A frame of the pack that holds the notes from `first` on. */
+struct note_chunk {
+    note_id first;
+    uint64_t offset;
+    uint64_t size;
+};
+
+/* What kind of trace this is, and what it can tell. */
+struct source {
+    enum clock clock;
+    enum evidence scopes;
+    enum evidence allocations;
+    enum evidence accesses;
+    bool addresses;         /* accesses have them */
+    bool kernel_accesses;   /* reads and writes by system calls were seen too */
+    bool lifetimes_assumed; /* a free does not say which block it ends */
+    bool cut;               /* the trace ends before the run did */
+    bool unaligned;         /* the clocks of its processes cannot be compared */
+};
+
+struct overview {
+    string_id format;
+    string_id title;   /* the trace's file name */
+    string_id command; /* the program that was traced */
+    string_id stamp;   /* identifies the inputs, so that a cache can tell when they change */
+    struct source source;
+    uint32_t subtick_bits;
+    int64_t origin; /* the source's own time at position 0 */
+    position end;
+    uint64_t events; /* records in the source */
+    uint64_t tracks; /* threads and streams on which the program did something */
+    uint64_t scopes;
+    uint64_t async_spans;
+    uint64_t markers;
+    uint64_t links;
+    uint64_t samples;
+    uint64_t allocations;
+    uint64_t reads;
+    uint64_t writes;
+    space_id peak_space;
+    double median_use_ratio; /* percent */
+    double median_reuse_distance;
+};
+
+struct model {
+    struct overview overview;
+    struct intern strings;
+    VEC(struct site) sites;
+    VEC(struct context) contexts;
+    VEC(struct process) processes;
+    VEC(struct track) tracks;
+    VEC(struct space) spaces;
+    VEC(struct buffer) buffers;
+    VEC(struct pattern) patterns;
+    /* No id refers to the tables below, so they have no blank row. */
+    VEC(struct edge) edges;
+    VEC(struct sample_total) sample_totals;
+    VEC(struct traffic) traffic;
+    VEC(struct repair) repairs;
+    VEC(struct warning) warnings;
+    VEC(struct series_root) series; /* sorted by key */
+    VEC(struct note_chunk) note_chunks;
+};
+
+/* Makes an empty model, with the blank rows in place. */
+void model_init(struct model *model);
+void model_free(struct model *model);
+
+/* The text of a string, valid as long as the model; "" for the id 0. */
+const char *model_string(const struct model *model, string_id id);
+
+/* The innermost site of a context. */
+const struct site *model_context_site(const struct model *model, context_id context);
+
+/* The ancestor of `context` at `depth`, or `context` itself if it is no deeper. */
+context_id model_ancestor(const struct model *model, context_id context, uint32_t depth);
+
+/* Whether `inner` is `outer` or lies below it. */
+bool model_is_within(const struct model *model, context_id inner, context_id outer);
+
+/* The time on the store's clock at a position. */
+static inline uint64_t model_time(const struct model *model, position at)
+{
+    return at >> model->overview.subtick_bits;
+}
+
+/* Whether use ratios and reuse distances mean anything for this source. */
+static inline bool source_shows_use(const struct source *source)
+{
+    const bool in_order = source->accesses == EVIDENCE_ALL || source->accesses == EVIDENCE_STATIC ||
+                          source->accesses == EVIDENCE_FIRST_VISIT;
+    return in_order && !source->lifetimes_assumed;
+}
+
+/* A sum that is UNKNOWN as soon as one part is, or when it does not fit. */
+static inline uint64_t figure_add(uint64_t a, uint64_t b)
+{
+    return a > UNKNOWN - b ? UNKNOWN : a + b;
+}
+
+/* The same for a product. */
+static inline uint64_t figure_multiply(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return a == UNKNOWN || b == UNKNOWN || __builtin_mul_overflow(a, b, &product) ? UNKNOWN
+                                                                                  : product;
+}
+
+/* The names that reports use. */
+const char *clock_name(enum clock clock);
+const char *evidence_name(enum evidence evidence);
+const char *site_kind_name(enum site_kind kind);
+const char *buffer_kind_name(enum buffer_kind kind);
+const char *access_class_name(enum access_class access_class);
+
+#endif

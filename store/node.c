@@ -1,0 +1,297 @@
+/*
+ * A block's frame is one matrix of items. A tile's frame is an empty matrix of items, a matrix of
+ * children, the picture's start and cell width, a matrix of cells and a matrix of sums.
+ */
+#include "store/node.h"
+
+#include "base/alloc.h"
+#include "base/varint.h"
+
+#define WORDS_IN(type) (sizeof(type) / sizeof(uint64_t))
+#define WORD_OF(type, member) (offsetof(type, member) / sizeof(uint64_t))
+
+enum {
+    CACHE_SLOTS = 2048
+};
+
+struct item_layout {
+    size_t width;
+    enum column_base bases[ITEM_MAX_WORDS];
+};
+
+static const struct item_layout span_layout = {
+    WORDS_IN(struct span_item),
+    {BASE_LAST_END, BASE_LEFT, [WORD_OF(struct span_item, note)] = BASE_ABOVE},
+};
+
+static const struct item_layout sample_layout = {
+    WORDS_IN(struct sample_item),
+    {BASE_LAST_END, BASE_LEFT},
+};
+
+static const struct item_layout link_layout = {
+    WORDS_IN(struct link_item),
+    {BASE_LAST_END, BASE_LEFT, [WORD_OF(struct link_item, other_at)] = BASE_ABOVE},
+};
+
+static const struct item_layout level_layout = {
+    WORDS_IN(struct level_item),
+    {BASE_LAST_END, BASE_LEFT, BASE_ABOVE, BASE_ABOVE},
+};
+
+static const struct item_layout allocation_layout = {
+    WORDS_IN(struct allocation_item),
+    {
+        BASE_ABOVE,
+        BASE_LEFT,
+        [WORD_OF(struct allocation_item, birth_sequence)] = BASE_ABOVE,
+        [WORD_OF(struct allocation_item, death_sequence)] = BASE_LEFT,
+        [WORD_OF(struct allocation_item, first_use)] = BASE_ABOVE,
+        [WORD_OF(struct allocation_item, last_use)] = BASE_LEFT,
+        [WORD_OF(struct allocation_item, first_sequence)] = BASE_ABOVE,
+        [WORD_OF(struct allocation_item, last_sequence)] = BASE_LEFT,
+    },
+};
+
+static const struct item_layout access_layout = {
+    WORDS_IN(struct access_item),
+    {BASE_LAST_END, BASE_LEFT, [WORD_OF(struct access_item, offset)] = BASE_ABOVE},
+};
+
+static const struct item_layout *const layouts[SERIES_KIND_COUNT] = {
+    [SERIES_SPANS] = &span_layout,          [SERIES_MARKERS] = &span_layout,
+    [SERIES_SAMPLES] = &sample_layout,      [SERIES_LINKS] = &link_layout,
+    [SERIES_COUNTER] = &level_layout,       [SERIES_SPACE_LIVE] = &level_layout,
+    [SERIES_SPACE_NEEDED] = &level_layout,  [SERIES_BUFFER_LIVE] = &level_layout,
+    [SERIES_BUFFER_NEEDED] = &level_layout, [SERIES_ALLOCATIONS] = &allocation_layout,
+    [SERIES_ACCESSES] = &access_layout,
+};
+
+size_t item_width(enum series_kind kind)
+{
+    return layouts[kind]->width;
+}
+
+void node_item(const struct node *block, size_t row, union item *item)
+{
+    memcpy(item->words, matrix_row(&block->items, row),
+           MIN(block->items.width, (size_t)ITEM_MAX_WORDS) * sizeof(uint64_t));
+}
+
+void node_free(struct node *node)
+{
+    free(node->items.words);
+    free(node->picture.cells);
+    vec_free(&node->sums);
+    *node = (struct node){0};
+}
+
+/* Writing */
+
+static struct node_ref block_extent(const struct matrix *items)
+{
+    struct node_ref extent = {.start = items->words[0], .count = items->rows};
+    for (size_t row = 0; row < items->rows; row++)
+        extent.end = MAX(extent.end, matrix_row(items, row)[1]);
+    return extent;
+}
+
+struct node_ref tile_extent(const struct tile_children *children)
+{
+    struct node_ref extent = {.start = children->refs[0].start};
+    for (size_t child = 0; child < children->count; child++) {
+        extent.end = MAX(extent.end, children->refs[child].end);
+        extent.count += children->refs[child].count;
+    }
+    return extent;
+}
+
+static struct node_ref append_encoded(struct nodes *nodes, struct node_ref extent)
+{
+    const struct frame_ref frame = pack_append(&nodes->pack, bytes_slice(&nodes->encoded));
+    nodes->encoded.length = 0;
+    extent.offset = frame.offset;
+    extent.size = frame.size;
+    return extent;
+}
+
+struct node_ref node_write_block(struct nodes *nodes, enum series_kind kind,
+                                 const struct matrix *items)
+{
+    columns_encode(items, layouts[kind]->bases, &nodes->encoded);
+    return append_encoded(nodes, block_extent(items));
+}
+
+/* Encodes an array of structs that consist of words alone. */
+static void encode_structs(const void *structs, size_t count, size_t width, struct bytes *out)
+{
+    const struct matrix matrix = {NEW_ARRAY(uint64_t, count * width), count, width};
+    if (count)
+        memcpy(matrix.words, structs, count * width * sizeof(uint64_t));
+    columns_encode(&matrix, NULL, out);
+    free(matrix.words);
+}
+
+struct node_ref node_write_tile(struct nodes *nodes, const struct node *tile)
+{
+    struct bytes *out = &nodes->encoded;
+    columns_encode(&(struct matrix){0}, NULL, out);
+    encode_structs(tile->children.refs, tile->children.count, WORDS_IN(struct node_ref), out);
+    varint_append(out, tile->picture.start);
+    varint_append(out, tile->picture.cell_width);
+    encode_structs(tile->picture.cells, tile->picture.count, WORDS_IN(struct cell), out);
+    encode_structs(tile->sums.items, tile->sums.count, WORDS_IN(struct sum), out);
+    return append_encoded(nodes, tile_extent(&tile->children));
+}
+
+/* Reading */
+
+/* The reverse of encode_structs(). The caller frees the result, which is NULL on failure. */
+static void *decode_structs(struct slice *rest, size_t width, size_t *count)
+{
+    struct matrix matrix;
+    uint64_t *structs = NULL;
+    if (columns_decode(rest, width, &matrix)) {
+        *count = matrix.rows;
+        structs = NEW_ARRAY(uint64_t, matrix.rows * width);
+        for (size_t row = 0; row < matrix.rows; row++)
+            memcpy(structs + row * width, matrix_row(&matrix, row), width * sizeof(uint64_t));
+    }
+    free(matrix.words);
+    return structs;
+}
+
+static bool decode_tile(struct slice rest, struct node *tile)
+{
+    size_t count = 0;
+    struct node_ref *children = decode_structs(&rest, WORDS_IN(struct node_ref), &count);
+    const bool has_children = children && count >= 1 && count <= TILE_CHILDREN;
+    if (has_children) {
+        tile->children.count = count;
+        memcpy(tile->children.refs, children, count * sizeof *children);
+    }
+    free(children);
+    if (!has_children || !varint_take(&rest, &tile->picture.start) ||
+        !varint_take(&rest, &tile->picture.cell_width))
+        return false;
+    tile->picture.cells = decode_structs(&rest, WORDS_IN(struct cell), &tile->picture.count);
+    tile->sums.items = decode_structs(&rest, WORDS_IN(struct sum), &tile->sums.count);
+    return tile->picture.cells && tile->sums.items;
+}
+
+static bool holds_contexts(enum series_kind kind)
+{
+    return kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES;
+}
+
+static bool column_is_below(const struct matrix *items, size_t column, size_t limit)
+{
+    for (size_t row = 0; row < items->rows; row++)
+        if (matrix_row(items, row)[column] >= limit)
+            return false;
+    return true;
+}
+
+/* Views use the ids in items as indexes, so a store from elsewhere must not hold wild ones. */
+static bool block_is_sound(const struct model *model, enum series_kind kind,
+                           const struct matrix *items)
+{
+    if (holds_contexts(kind))
+        return column_is_below(items, WORD_OF(struct span_item, context), model->contexts.count);
+    if (kind == SERIES_LINKS)
+        return column_is_below(items, WORD_OF(struct link_item, other_track), model->tracks.count);
+    if (kind == SERIES_ACCESSES)
+        return column_is_below(items, WORD_OF(struct access_item, pattern), model->patterns.count);
+    return true;
+}
+
+static bool tile_is_sound(const struct model *model, enum series_kind kind, const struct node *tile)
+{
+    /* Children are written first, so a walk down the tree always ends. */
+    for (size_t child = 0; child < tile->children.count; child++)
+        if (tile->children.refs[child].offset >= tile->offset)
+            return false;
+    for (size_t at = 0; holds_contexts(kind) && at < tile->picture.count; at++)
+        if (tile->picture.cells[at].context >= model->contexts.count)
+            return false;
+    vec_each (const struct sum, sum, &tile->sums)
+        if (sum->context >= model->contexts.count)
+            return false;
+    return true;
+}
+
+static bool decode(const struct model *model, enum series_kind kind, struct node_ref ref,
+                   struct slice rest, struct node *node)
+{
+    *node = (struct node){.offset = ref.offset};
+    if (!columns_decode(&rest, item_width(kind), &node->items))
+        return false;
+    const bool is_block = node->items.rows > 0;
+    if (is_block ? !block_is_sound(model, kind, &node->items)
+                 : !decode_tile(rest, node) || !tile_is_sound(model, kind, node))
+        return false;
+
+    /* A valid frame in the wrong place must not pass for the right one. */
+    const struct node_ref found =
+        is_block ? block_extent(&node->items) : tile_extent(&node->children);
+    return found.start == ref.start && found.end == ref.end && found.count == ref.count;
+}
+
+/* The cache */
+
+static size_t bytes_held_by(const struct node *node)
+{
+    return node->items.rows * node->items.width * sizeof(uint64_t) +
+           node->picture.count * sizeof(struct cell) + node->sums.count * sizeof(struct sum);
+}
+
+static void evict_oldest(struct nodes *nodes)
+{
+    struct node *node = &nodes->slots.items[nodes->oldest];
+    map_set(&nodes->slot_of_offset, node->offset, 0);
+    nodes->held_bytes -= bytes_held_by(node);
+    node_free(node);
+    nodes->oldest = (nodes->oldest + 1) % CACHE_SLOTS;
+    nodes->held--;
+}
+
+void nodes_init(struct nodes *nodes, const struct model *model, size_t budget)
+{
+    *nodes = (struct nodes){.pack.descriptor = -1, .model = model, .budget = budget};
+    vec_extend(&nodes->slots, CACHE_SLOTS);
+}
+
+void nodes_close(struct nodes *nodes)
+{
+    while (nodes->held)
+        evict_oldest(nodes);
+    vec_free(&nodes->slots);
+    map_free(&nodes->slot_of_offset);
+    bytes_free(&nodes->encoded);
+    pack_close(&nodes->pack);
+}
+
+const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref)
+{
+    const uint64_t cached = map_get(&nodes->slot_of_offset, ref.offset);
+    if (cached)
+        return &nodes->slots.items[cached - 1];
+
+    struct slice content;
+    if (!pack_read(&nodes->pack, (struct frame_ref){ref.offset, ref.size}, &content))
+        return NULL;
+    while (nodes->held == CACHE_SLOTS || (nodes->held && nodes->held_bytes > nodes->budget))
+        evict_oldest(nodes);
+
+    const size_t slot = (nodes->oldest + nodes->held) % CACHE_SLOTS;
+    struct node *node = &nodes->slots.items[slot];
+    if (!decode(nodes->model, kind, ref, content, node)) {
+        node_free(node);
+        pack_damaged(&nodes->pack, ref.offset);
+        return NULL;
+    }
+    nodes->held++;
+    nodes->held_bytes += bytes_held_by(node);
+    map_set(&nodes->slot_of_offset, ref.offset, slot + 1);
+    return node;
+}

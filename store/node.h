@@ -1,0 +1,76 @@
+/*
+ * The nodes of a series, private to store/. A series is a tree in the pack. Its leaves are blocks
+ * of items. Each inner node is a tile: the references to its children, a picture of them, and,
+ * where that is much smaller than they are, their sums. No query reads more than a few nodes of
+ * each level, however long the trace.
+ */
+#ifndef STORE_NODE_H
+#define STORE_NODE_H
+
+#include "store/columns.h"
+#include "store/grid.h"
+#include "store/pack.h"
+#include "store/sums.h"
+
+enum {
+    BLOCK_ITEMS = 1024,
+    TILE_CHILDREN = 8,
+    TILE_CELLS = 512 /* at most; at least half as many, so a tile is finer than any screen */
+};
+
+struct tile_children {
+    size_t count;
+    struct node_ref refs[TILE_CHILDREN];
+};
+
+struct node {
+    uint64_t offset;
+    struct matrix items; /* a block has these, and nothing else */
+    struct tile_children children;
+    struct grid picture;
+    VEC(struct sum) sums;
+};
+
+/* A pack, with the nodes that were last read from it. */
+struct nodes {
+    struct pack pack;
+    const struct model *model; /* the ids in items are checked against it */
+    struct map slot_of_offset; /* slot + 1 */
+    VEC(struct node) slots;    /* a ring, emptied oldest first */
+    size_t oldest;
+    size_t held;
+    size_t held_bytes;
+    size_t budget;
+    struct bytes encoded;
+};
+
+/* The number of words in an item of this kind. */
+size_t item_width(enum series_kind kind);
+
+/* Sets up the cache, which keeps about `budget` bytes. The caller initialises `pack`. */
+void nodes_init(struct nodes *nodes, const struct model *model, size_t budget);
+
+/* Releases the cache and closes the pack. */
+void nodes_close(struct nodes *nodes);
+
+/* The decoded node, valid until the next load. NULL, with the pack's error set, if it is damaged.
+ */
+const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref);
+
+/* Copies one item out of a block. */
+void node_item(const struct node *block, size_t row, union item *item);
+
+/* Appends a block of at least one item. */
+struct node_ref node_write_block(struct nodes *nodes, enum series_kind kind,
+                                 const struct matrix *items);
+
+/* Appends a tile that has its children, picture and sums filled in. */
+struct node_ref node_write_tile(struct nodes *nodes, const struct node *tile);
+
+/* What a tile over these children covers. Its place in the pack is left 0. */
+struct node_ref tile_extent(const struct tile_children *children);
+
+/* Releases what a node owns. */
+void node_free(struct node *node);
+
+#endif

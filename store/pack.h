@@ -1,0 +1,45 @@
+/*
+ * An append-only file of frames, read with pread(). Unlike LMDB it takes no address space, which
+ * is what lets a large store open under `ulimit -v`.
+ */
+#ifndef STORE_PACK_H
+#define STORE_PACK_H
+
+#include "base/error.h"
+#include "store/frame.h"
+
+struct pack {
+    int descriptor;
+    const char *name;     /* for messages; borrowed */
+    struct error *error;  /* where failures go; borrowed */
+    uint64_t flushed;     /* bytes in the file */
+    struct bytes pending; /* frames that follow them; few large writes suit Lustre and NFS */
+    struct bytes compressed;
+    struct bytes content;
+    struct framer framer;
+};
+
+struct frame_ref {
+    uint64_t offset;
+    uint64_t size;
+};
+
+/* Takes over `descriptor`, whose file holds `size` bytes. */
+void pack_init(struct pack *pack, int descriptor, uint64_t size, const char *name,
+               struct error *error);
+
+struct frame_ref pack_append(struct pack *pack, struct slice content);
+
+/* Writes out what is pending. Fails if this or any earlier write did. */
+bool pack_flush(struct pack *pack);
+
+/* Gives the content of a frame, pending or not, valid until the next read. */
+bool pack_read(struct pack *pack, struct frame_ref frame, struct slice *content);
+
+/* Records that the frame at `offset` makes no sense, and returns false. */
+bool pack_damaged(struct pack *pack, uint64_t offset);
+
+/* Closes the file, dropping what is pending. */
+void pack_close(struct pack *pack);
+
+#endif

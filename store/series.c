@@ -1,0 +1,176 @@
+/* A node is valid only until the next is loaded, so each walk copies the children first. */
+#include "store/series.h"
+
+#include "store/node.h"
+
+static const struct node *load(const struct series *series, struct node_ref ref)
+{
+    return ref.count ? node_load(series->nodes, series->kind, ref) : NULL;
+}
+
+/* Makes `series->block` the block that holds item `index`, and returns it. */
+static const struct node *descend_to(struct series *series, uint64_t index)
+{
+    struct node_ref ref = series->root;
+    uint64_t first = 0;
+    const struct node *node = load(series, ref);
+    while (node && node->children.count) {
+        size_t child = 0;
+        for (; child + 1 < node->children.count; child++) {
+            if (index - first < node->children.refs[child].count)
+                break;
+            first += node->children.refs[child].count;
+        }
+        ref = node->children.refs[child];
+        node = load(series, ref);
+    }
+    series->block = node ? ref : (struct node_ref){0};
+    series->block_first = first;
+    return node;
+}
+
+bool series_get(struct series *series, uint64_t index, union item *item)
+{
+    if (index >= series->root.count)
+        return false;
+    const bool in_block = index - series->block_first < series->block.count;
+    const struct node *block = in_block ? load(series, series->block) : descend_to(series, index);
+    if (!block || index - series->block_first >= block->items.rows)
+        return false;
+    node_item(block, index - series->block_first, item);
+    return true;
+}
+
+static size_t rows_before(const struct node *block, position at)
+{
+    size_t low = 0;
+    size_t high = block->items.rows;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (matrix_row(&block->items, middle)[0] < at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint64_t series_count_before(const struct series *series, position at)
+{
+    uint64_t before = 0;
+    for (struct node_ref ref = series->root; ref.start < at;) {
+        if (ref.end < at)
+            return before + ref.count;
+        const struct node *node = load(series, ref);
+        if (!node)
+            break;
+        if (node->items.rows)
+            return before + rows_before(node, at);
+        const struct tile_children *children = &node->children;
+        size_t child = 0;
+        for (; child + 1 < children->count && children->refs[child + 1].start < at; child++)
+            before += children->refs[child].count;
+        ref = children->refs[child];
+    }
+    return before;
+}
+
+uint64_t series_first_from(struct series *series, position at)
+{
+    const uint64_t before = series_count_before(series, at);
+    union item item;
+    const bool reaches_in = before && series_get(series, before - 1, &item) && item.when.end > at;
+    return before - reaches_in;
+}
+
+bool series_level_at(struct series *series, position at, struct level_item *level)
+{
+    const uint64_t started = series_count_before(series, figure_add(at, 1));
+    union item item;
+    if (!started || !series_get(series, started - 1, &item) || item.when.end <= at)
+        return false;
+    *level = item.level;
+    return true;
+}
+
+static bool may_overlap(struct node_ref ref, struct interval range)
+{
+    return ref.start < range.end && ref.end >= range.start;
+}
+
+static void paint_node(const struct series *series, struct node_ref ref, struct grid *grid)
+{
+    const struct interval range = grid_interval(grid, 0, grid->count);
+    const struct node *node = may_overlap(ref, range) ? load(series, ref) : NULL;
+    if (!node)
+        return;
+
+    if (node->items.rows) {
+        union item item;
+        for (size_t row = 0, end = rows_before(node, range.end); row < end; row++) {
+            node_item(node, row, &item);
+            grid_paint_item(grid, series->kind, &item);
+        }
+    } else if (node->picture.count && node->picture.cell_width <= grid->cell_width) {
+        for (size_t at = 0; at < node->picture.count; at++)
+            if (node->picture.cells[at].flags)
+                grid_paint_cell(grid, series->kind, grid_interval(&node->picture, at, at + 1),
+                                node->picture.cells[at]);
+    } else {
+        const struct tile_children children = node->children;
+        for (size_t child = 0; child < children.count; child++)
+            paint_node(series, children.refs[child], grid);
+    }
+}
+
+void series_paint(const struct series *series, struct grid *grid)
+{
+    paint_node(series, series->root, grid);
+}
+
+static void sum_node(const struct series *series, struct node_ref ref, struct interval range,
+                     struct sums *sums)
+{
+    const struct node *node = may_overlap(ref, range) ? load(series, ref) : NULL;
+    if (!node)
+        return;
+
+    if (node->items.rows) {
+        const uint32_t subtick_bits = series->nodes->model->overview.subtick_bits;
+        union item item;
+        for (size_t row = 0; row < node->items.rows; row++) {
+            node_item(node, row, &item);
+            if (interval_overlaps(item.when, range))
+                sums_add_item(sums, series->kind, &item, range, subtick_bits);
+        }
+    } else if (node->sums.count && ref.start >= range.start && ref.end < range.end) {
+        vec_each (const struct sum, sum, &node->sums)
+            sums_add(sums, *sum);
+    } else {
+        const struct tile_children children = node->children;
+        for (size_t child = 0; child < children.count; child++)
+            sum_node(series, children.refs[child], range, sums);
+    }
+}
+
+void series_sum(const struct series *series, struct interval range, struct sums *sums)
+{
+    sum_node(series, series->root, range, sums);
+}
+
+static bool verify_node(const struct series *series, struct node_ref ref)
+{
+    const struct node *node = node_load(series->nodes, series->kind, ref);
+    if (!node)
+        return false;
+    const struct tile_children children = node->children;
+    for (size_t child = 0; child < children.count; child++)
+        if (!verify_node(series, children.refs[child]))
+            return false;
+    return true;
+}
+
+bool series_verify(const struct series *series)
+{
+    return series->root.count == 0 || verify_node(series, series->root);
+}

@@ -1,0 +1,22 @@
+/* Writes a series, with its zoom tiles, in one pass and in little memory. */
+#ifndef STORE_SERIES_WRITER_H
+#define STORE_SERIES_WRITER_H
+
+#include "store/items.h"
+#include "store/writer.h"
+
+/* Set `key` and leave the rest zeroed. Any number may be open at once. */
+struct series_writer {
+    struct series_key key;
+    VEC(uint64_t) words;              /* the items of the block in the making */
+    VEC(struct tile_children) levels; /* the nodes that wait for a parent, blocks first */
+};
+
+/* Appends an item, which must not start before the one before it. */
+void series_append(struct store_writer *store, struct series_writer *series,
+                   const union item *item);
+
+/* Enters the series in the store, unless it is empty, and releases the writer's memory. */
+void series_finish(struct store_writer *store, struct series_writer *series);
+
+#endif

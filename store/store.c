@@ -1,0 +1,132 @@
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "store/database.h"
+#include "store/folder.h"
+#include "store/manifest.h"
+#include "store/node.h"
+#include "store/tables.h"
+
+enum {
+    NODE_CACHE_SIZE = 32 << 20
+};
+
+struct store {
+    struct model model;
+    struct nodes nodes;
+    char *pack_path;
+    struct error read_error;
+};
+
+bool store_exists(const char *path)
+{
+    char *pack = path_join(path, STORE_PACK_FILE);
+    const bool exists = manifest_exists(path) || access(pack, F_OK) == 0;
+    free(pack);
+    return exists;
+}
+
+static bool open_pack(struct store *store, uint64_t size, struct error *error)
+{
+    const int descriptor = open(store->pack_path, O_RDONLY | O_CLOEXEC);
+    pack_init(&store->nodes.pack, descriptor, size, store->pack_path, &store->read_error);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return error_set_errno(error, "cannot read %s", store->pack_path);
+    if ((uint64_t)status.st_size != size)
+        return error_set(error,
+                         "%s has %" PRIu64 " bytes instead of %" PRIu64
+                         "; copy the store again, or import the trace again",
+                         store->pack_path, (uint64_t)status.st_size, size);
+    return true;
+}
+
+struct store *store_open(const char *path, struct error *error)
+{
+    struct store *store = NEW(struct store);
+    model_init(&store->model);
+    nodes_init(&store->nodes, &store->model, NODE_CACHE_SIZE);
+    store->pack_path = path_join(path, STORE_PACK_FILE);
+
+    uint64_t pack_size;
+    if (manifest_check(path, &pack_size, error) && open_pack(store, pack_size, error) &&
+        database_read(path, &store->model, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    nodes_close(&store->nodes);
+    model_free(&store->model);
+    free(store->pack_path);
+    free(store);
+}
+
+const struct model *store_model(const struct store *store)
+{
+    return &store->model;
+}
+
+struct series store_series(struct store *store, enum series_kind kind, uint32_t owner, uint32_t row)
+{
+    struct series series = {.nodes = &store->nodes, .kind = kind};
+    if (store->model.series.count == 0)
+        return series;
+    const struct series_root wanted = {.key = {kind, owner, row}};
+    const struct series_root *found =
+        bsearch(&wanted, store->model.series.items, store->model.series.count, sizeof wanted,
+                series_root_compare);
+    if (found)
+        series.root = found->node;
+    return series;
+}
+
+static bool read_note_chunk(struct store *store, const struct note_chunk *chunk, struct slice *text)
+{
+    return pack_read(&store->nodes.pack, (struct frame_ref){chunk->offset, chunk->size}, text);
+}
+
+void store_note(struct store *store, note_id note, struct bytes *out)
+{
+    const struct note_chunk *holder = NULL;
+    vec_each (const struct note_chunk, chunk, &store->model.note_chunks) {
+        if (chunk->first > note)
+            break;
+        holder = chunk;
+    }
+    struct slice text;
+    if (!holder || !read_note_chunk(store, holder, &text) || note - holder->first >= text.length)
+        return;
+    text = slice_after(text, note - holder->first);
+    bytes_append(out, slice_take_until(&text, '\0'));
+}
+
+const char *store_error(const struct store *store)
+{
+    return store->read_error.failed ? store->read_error.message : NULL;
+}
+
+bool store_verify(struct store *store)
+{
+    vec_each (const struct series_root, root, &store->model.series) {
+        const struct series series = {
+            .nodes = &store->nodes, .kind = root->key.kind, .root = root->node};
+        if (series.kind < SERIES_KIND_COUNT && !series_verify(&series))
+            return false;
+    }
+    struct slice text;
+    vec_each (const struct note_chunk, chunk, &store->model.note_chunks)
+        if (!read_note_chunk(store, chunk, &text))
+            return false;
+    return true;
+}

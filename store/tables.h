@@ -1,0 +1,25 @@
+/* The schema: how each table of the model turns into chunks of bytes and back. Private to store/.
+ */
+#ifndef STORE_TABLES_H
+#define STORE_TABLES_H
+
+#include "base/bytes.h"
+#include "store/model.h"
+
+/* Tables are numbered from 0 in an order of no meaning; a store knows them by name. */
+size_t table_count(void);
+const char *table_name(size_t table);
+
+/* Appends chunk number `chunk` of a table to `out`. Returns false past its last chunk. */
+bool table_encode_chunk(const struct model *model, size_t table, size_t chunk, struct bytes *out);
+
+/* Appends the rows of one chunk to their table. Fails on malformed data. */
+bool table_decode_chunk(struct model *model, size_t table, struct slice chunk);
+
+/* Whether every id and enum in the model is in range, and the contexts form a tree. */
+bool tables_are_consistent(const struct model *model);
+
+/* The order of model.series, for qsort() and bsearch(). */
+int series_root_compare(const void *a, const void *b);
+
+#endif
