@@ -1,0 +1,70 @@
+#include "import/input/demangle.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
+enum {
+    /* A cut name is tried with up to this many nested lists closed. */
+    MAX_OPEN_LISTS = 6,
+    LONGEST_CUT_NAME = 256
+};
+
+#ifdef HAVE_DEMANGLER
+/* From the C++ ABI. It has C linkage, but its header is C++. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+#endif
+
+/* Demangles `name` followed by `closers` ends of lists. Leaves `out` alone if that fails. */
+static bool try_demangle(struct slice name, size_t closers, struct bytes *out)
+{
+    struct bytes attempt = {0};
+    bytes_append(&attempt, name);
+    while (closers-- > 0)
+        bytes_append_byte(&attempt, 'E');
+    char *readable = NULL;
+#ifdef HAVE_DEMANGLER
+    int status;
+    readable = __cxa_demangle(bytes_string(&attempt), NULL, NULL, &status);
+#endif
+    bytes_free(&attempt);
+    if (!readable)
+        return false;
+    bytes_assign(out, slice_of(readable));
+    free(readable);
+    return true;
+}
+
+void demangle(struct slice name, struct bytes *out)
+{
+    bytes_assign(out, name);
+    if (!slice_starts_with(name, "_Z") || try_demangle(name, 0, out) ||
+        name.length > LONGEST_CUT_NAME)
+        return;
+    for (struct slice start = name; start.length > strlen("_Z1f"); start.length--) {
+        for (size_t closers = 0; closers <= MAX_OPEN_LISTS; closers++) {
+            if (try_demangle(start, closers, out)) {
+                bytes_append_string(out, "...");
+                return;
+            }
+        }
+    }
+}
+
+bool path_is_system(struct slice path)
+{
+    static const char *const prefixes[] = {
+        "/usr/include/", "/usr/lib", "/usr/bin/../",       "/lib/",
+        "/lib64/",       "c++/",     "/usr/local/lib/gcc/"};
+    static const char *const parts[] = {"/include/c++/", "/libstdc++", "/libgfortran", "/libgomp",
+                                        "/libc.so",      "/libm.so",   "/libgcc_s",    "/libomp.so",
+                                        "/libmpi",       "/ld-linux",  "/vgpreload_"};
+    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
+        if (slice_starts_with(path, prefixes[at]))
+            return true;
+    for (size_t at = 0; at < COUNT_OF(parts); at++)
+        if (slice_find(path, parts[at]))
+            return true;
+    return false;
+}

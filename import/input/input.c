@@ -1,0 +1,120 @@
+#include "import/input/input.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "import/input/unpack.h"
+
+enum {
+    HEAD_SIZE = 64 * 1024,
+    READ_SIZE = 256 * 1024
+};
+
+bool input_start(struct input *input, int descriptor, const char *name, progress_function progress,
+                 struct error *error)
+{
+    *input = (struct input){
+        .name = name,
+        .error = error,
+        .unread = slice_of(""),
+        .line = 1,
+        .unpacker = unpacker_create(descriptor, name, error),
+        .progress = progress,
+    };
+    input_need(input, HEAD_SIZE);
+    slice_take_prefix(&input->unread, "\xef\xbb\xbf");
+    input->line_start = input_offset(input);
+    return !error->failed;
+}
+
+bool input_open(struct input *input, const char *path, progress_function progress,
+                struct error *error)
+{
+    *input = (struct input){.name = path, .error = error, .unread = slice_of(""), .ended = true};
+    const bool is_standard = strcmp(path, "-") == 0;
+    const int descriptor = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_set_errno(error, "cannot open %s", path);
+    return input_start(input, descriptor, is_standard ? "standard input" : path, progress, error);
+}
+
+void input_close(struct input *input)
+{
+    unpacker_close(input->unpacker);
+    input->unpacker = NULL;
+    bytes_free(&input->buffer);
+}
+
+uint64_t input_offset(const struct input *input)
+{
+    return input->buffer_offset + (input->buffer.length - input->unread.length);
+}
+
+bool input_more(struct input *input)
+{
+    if (input->ended || input->error->failed)
+        return false;
+    if (input->unread.length > INPUT_LONGEST_RECORD)
+        return input_fail(input, "a single line or value is longer than %d MiB",
+                          INPUT_LONGEST_RECORD >> 20);
+
+    struct bytes *buffer = &input->buffer;
+    input->buffer_offset = input_offset(input);
+    if (input->unread.length)
+        memmove(buffer->data, input->unread.data, input->unread.length);
+    buffer->length = input->unread.length;
+
+    const size_t got = unpacker_read(input->unpacker, bytes_reserve(buffer, READ_SIZE), READ_SIZE);
+    buffer->length += got;
+    input->unread = (struct slice){bytes_string(buffer), buffer->length};
+    input->ended = got == 0;
+
+    const struct unpacker_status status = unpacker_status(input->unpacker);
+    input->cut = status.cut;
+    if (input->progress && !input->progress("reading", status.bytes_read, status.file_size))
+        return error_set(input->error, "interrupted");
+    return got > 0;
+}
+
+bool input_need(struct input *input, size_t size)
+{
+    while (input->unread.length < size)
+        if (!input_more(input))
+            return false;
+    return true;
+}
+
+bool input_line(struct input *input, struct slice *line, bool *complete)
+{
+    const char *end = memchr(input->unread.data, '\n', input->unread.length);
+    for (size_t searched = input->unread.length; !end && input_more(input);) {
+        end = memchr(input->unread.data + searched, '\n', input->unread.length - searched);
+        searched = input->unread.length;
+    }
+    if (input->error->failed || input->unread.length == 0)
+        return false;
+
+    input->line += input->line_pending;
+    input->line_pending = true;
+    *complete = end != NULL;
+    *line = input->unread;
+    if (end)
+        line->length = (size_t)(end - line->data);
+    input->unread = slice_after(input->unread, line->length + *complete);
+    if (line->length && line->data[line->length - 1] == '\r')
+        line->length--;
+    return true;
+}
+
+bool input_fail(struct input *input, const char *format, ...)
+{
+    char cause[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return error_set(input->error, "%s:%" PRIu64 ": %s", input->name, input->line, cause);
+}

@@ -1,0 +1,61 @@
+/* A trace as a stream of bytes: from a file or a pipe, unpacked if it is gzip or zstd. */
+#ifndef IMPORT_INPUT_INPUT_H
+#define IMPORT_INPUT_INPUT_H
+
+#include "base/bytes.h"
+#include "base/progress.h"
+
+enum {
+    /* No line or token may be longer. It bounds the memory that a foreign file can take. */
+    INPUT_LONGEST_RECORD = 16 << 20
+};
+
+struct input {
+    const char *name;    /* for messages; borrowed */
+    struct error *error; /* borrowed. Once it is set, the input ends */
+    struct slice unread; /* what is buffered; a NUL follows it. Readers consume from its front */
+    uint64_t line;       /* for messages, from 1; a reader of `unread` counts the lines itself */
+    uint64_t line_start; /* the offset of that line */
+    bool cut;            /* the compressed stream broke off */
+
+    /* The rest is private. */
+    struct unpacker *unpacker;
+    struct bytes buffer;
+    uint64_t buffer_offset;
+    bool ended;
+    bool line_pending; /* input_line() has given out `line`, and not yet moved on */
+    progress_function progress;
+};
+
+/*
+ * Starts to read from `descriptor`, which the input takes over, and buffers the first 64 KiB
+ * or all there is. A UTF-8 byte-order mark is dropped. Call input_close() even if this fails.
+ */
+bool input_start(struct input *input, int descriptor, const char *name, progress_function progress,
+                 struct error *error);
+
+/* The same for a file, or for standard input if `path` is "-". */
+bool input_open(struct input *input, const char *path, progress_function progress,
+                struct error *error);
+
+void input_close(struct input *input);
+
+/* Adds to `unread`, which moves, so slices into it go stale. Returns false at the end. */
+bool input_more(struct input *input);
+
+/* Makes `unread` hold at least `size` bytes. Returns false if the input ends first. */
+bool input_need(struct input *input, size_t size);
+
+/* The number of unpacked bytes before `unread`. */
+uint64_t input_offset(const struct input *input);
+
+/*
+ * Gives the next line without its LF or CRLF, valid until the next call; false at the end.
+ * `*complete` is false for a last line that lacks its newline, as where a job was killed.
+ */
+bool input_line(struct input *input, struct slice *line, bool *complete);
+
+/* Sets the error to "NAME:LINE: message" and returns false. */
+bool input_fail(struct input *input, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

@@ -1,0 +1,178 @@
+/*
+ * Tracers write control characters, backslashes and quotes into strings without escaping them.
+ * So a quote ends a string only if what follows could follow a string, and a string whose
+ * backslashes do not all make sense as escapes is taken as it stands.
+ */
+#include "import/input/json_string.h"
+
+#include "base/text.h"
+
+enum {
+    /* The bytes after a quote that decide whether it ends its string. */
+    LOOKAHEAD = 256
+};
+
+static inline bool is_plain(char byte)
+{
+    return byte != '"' && byte != '\\' && (uint8_t)byte >= ' ';
+}
+
+static const char *after_blanks(const char *at)
+{
+    return at + strspn(at, " \t\r\n");
+}
+
+/* `after` is NUL-terminated. What the end of the input hides is given the benefit of the doubt. */
+static bool could_follow_string(const char *after)
+{
+    after = after_blanks(after);
+    const char next = *after_blanks(after + (*after != '\0'));
+    if (*after == ',' || *after == ':')
+        return next == '\0' || strchr("\"{[]}-0123456789tfnNIi", next) || (uint8_t)next < ' ';
+    if (*after == '}' || *after == ']')
+        return next == '\0' || strchr(",]}{[", next);
+    return *after == '\0';
+}
+
+/* Whether `after` reads `, "key":`, as it does after a name that ends in a backslash. */
+static bool next_member_follows(const char *after)
+{
+    if (strncmp(after, ", \"", 3) != 0)
+        return false;
+    const size_t key_length = strspn(after + 3, "abcdefghijklmnopqrstuvwxyz_");
+    return key_length > 0 && strncmp(after + 3 + key_length, "\":", 2) == 0;
+}
+
+/* Finds the closing quote, as an offset in the unread input. `*broken` is set on stray bytes. */
+static bool find_end(struct json *json, size_t *end, bool *broken)
+{
+    struct input *input = json->input;
+    size_t first_quote = 0;
+    for (size_t at = 1;; at++) {
+        if (input->unread.length < at + LOOKAHEAD)
+            input_need(input, at + LOOKAHEAD);
+        if (at >= input->unread.length) {
+            json->cut = true;
+            return false;
+        }
+        const char *here = input->unread.data + at;
+        if (*here == '"' && could_follow_string(here + 1)) {
+            *end = at;
+            *broken = *broken || first_quote;
+            return true;
+        }
+        if (*here == '"' && !first_quote)
+            first_quote = at;
+        if (first_quote && (*here == '\n' || (*here == '"' && here[1] == ':'))) {
+            /* This is no stray quote but a fault in the grammar, which the caller will name. */
+            *end = first_quote;
+            return true;
+        }
+        if (*here == '\\' && json->names_unescaped && here[1] == '"' &&
+            next_member_follows(here + 2))
+            *broken = true;
+        else if (*here == '\\')
+            at++;
+        else if ((uint8_t)*here < ' ')
+            *broken = true;
+    }
+}
+
+static bool take_code_unit(struct slice *rest, uint32_t *unit)
+{
+    struct slice digits = {rest->data + 2, 4};
+    uint64_t value;
+    if (rest->length < 6 || !slice_starts_with(*rest, "\\u") || digits.data[1] == 'x' ||
+        !slice_take_hex(&digits, &value) || digits.length > 0)
+        return false;
+    *rest = slice_after(*rest, 6);
+    *unit = (uint32_t)value;
+    return true;
+}
+
+static bool take_unicode_escape(struct slice *rest, struct bytes *out)
+{
+    uint32_t character;
+    if (!take_code_unit(rest, &character))
+        return false;
+    struct slice after_pair = *rest;
+    uint32_t low;
+    if ((character & 0xfc00) == 0xd800 && take_code_unit(&after_pair, &low) &&
+        (low & 0xfc00) == 0xdc00) {
+        character = 0x10000 + ((character & 0x3ff) << 10) + (low & 0x3ff);
+        *rest = after_pair;
+    }
+    text_append_character(out, character ? character : TEXT_REPLACEMENT);
+    return true;
+}
+
+static bool take_escape(struct slice *rest, bool names_unescaped, struct bytes *out)
+{
+    static const char letters[] = "\"\\/bfnrt";
+    static const char meanings[] = "\"\\/\b\f\n\r\t";
+    /* A program that reformats JSON writes the first three; a name never needs the others. */
+    const size_t accepted = names_unescaped ? 3 : sizeof letters - 1;
+    const char *letter = rest->length >= 2 ? memchr(letters, rest->data[1], accepted) : NULL;
+    if (!letter)
+        return take_unicode_escape(rest, out);
+    bytes_append_byte(out, meanings[letter - letters]);
+    *rest = slice_after(*rest, 2);
+    return true;
+}
+
+/* Fills `json->decoded`. Fails at a backslash that starts no escape, if `escapes` are wanted. */
+static bool decode(struct json *json, struct slice rest, bool escapes)
+{
+    json->decoded.length = 0;
+    while (rest.length) {
+        if (escapes && rest.data[0] == '\\') {
+            if (!take_escape(&rest, json->names_unescaped, &json->decoded))
+                return false;
+            continue;
+        }
+        if (rest.data[0] == '\0')
+            text_append_character(&json->decoded, TEXT_REPLACEMENT);
+        else
+            bytes_append_byte(&json->decoded, rest.data[0]);
+        rest = slice_after(rest, 1);
+    }
+    return true;
+}
+
+static bool read_unusual_string(struct json *json, struct slice *text)
+{
+    struct input *input = json->input;
+    size_t end;
+    bool broken = false;
+    if (!find_end(json, &end, &broken))
+        return false;
+    const struct slice raw = {input->unread.data + 1, end - 1};
+    if (!decode(json, raw, true)) {
+        decode(json, raw, false);
+        broken = true;
+    }
+    for (size_t at = 0; broken && at < raw.length; at++)
+        input->line += raw.data[at] == '\n';
+    json->broken_strings += broken;
+    input->unread = slice_after(input->unread, end + 1);
+    *text = bytes_slice(&json->decoded);
+    return true;
+}
+
+bool json_read_string(struct json *json, struct slice *text)
+{
+    struct input *input = json->input;
+    const char *start = input->unread.data + 1;
+    const char *end = start;
+    while (is_plain(*end))
+        end++;
+    const size_t length = (size_t)(end - start);
+    const bool usual = *end == '"' && length + LOOKAHEAD < input->unread.length &&
+                       (end[1] == ':' || (end[1] == ',' && end[2 + (end[2] == ' ')] == '"') ||
+                        could_follow_string(end + 1));
+    if (!usual)
+        return read_unusual_string(json, text);
+    *text = (struct slice){start, length};
+    input->unread = slice_after(input->unread, length + 2);
+    return true;
+}

@@ -1,0 +1,29 @@
+/* Reads a file, and undoes gzip or zstd if its first bytes say so. Used through input.h. */
+#ifndef IMPORT_INPUT_UNPACK_H
+#define IMPORT_INPUT_UNPACK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct unpacker;
+
+struct unpacker_status {
+    uint64_t bytes_read; /* from the file */
+    uint64_t file_size;  /* 0 for a pipe */
+    bool cut;            /* the file ended inside a compressed stream */
+};
+
+/* Takes over `descriptor`. `name` and `error` are borrowed. */
+struct unpacker *unpacker_create(int descriptor, const char *name, struct error *error);
+
+/* Gives up to `size` unpacked bytes. Returns 0 at the end, and on failure, with the error set. */
+size_t unpacker_read(struct unpacker *unpacker, char *out, size_t size);
+
+struct unpacker_status unpacker_status(const struct unpacker *unpacker);
+
+/* Takes NULL. */
+void unpacker_close(struct unpacker *unpacker);
+
+#endif

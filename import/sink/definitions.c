@@ -1,0 +1,136 @@
+/* The sink's definitions: each call finds its row in the model, or adds one. */
+#include "import/sink/state.h"
+
+string_id sink_string(struct sink *sink, struct slice text)
+{
+    return text.length ? intern_add(&sink->model->strings, text) : 0;
+}
+
+const char *sink_text(const struct sink *sink, string_id string)
+{
+    return model_string(sink->model, string);
+}
+
+site_id sink_site(struct sink *sink, const struct site *site, uint64_t variant)
+{
+    const uint32_t sort = (uint32_t)site->kind << 2 | (uint32_t)site->runtime << 1 | site->summary;
+    const site_id id = intern_add(&sink->site_keys, INTERN_WORDS(map_key(sort, site->name),
+                                                                 map_key(site->file, site->line),
+                                                                 site->function, variant));
+    if (id == sink->model->sites.count) {
+        struct site added = *site;
+        if (added.kind == SITE_FUNCTION && !added.function)
+            added.function = added.name;
+        vec_push(&sink->model->sites, added);
+    }
+    return id;
+}
+
+const struct site *sink_site_at(const struct sink *sink, site_id site)
+{
+    return &sink->model->sites.items[site];
+}
+
+context_id sink_context(struct sink *sink, context_id parent, site_id site, site_id call_site)
+{
+    struct model *model = sink->model;
+    const context_id id =
+        intern_add(&sink->context_keys, INTERN_WORDS(map_key(parent, site), call_site));
+    if (id == model->contexts.count) {
+        const struct context above = model->contexts.items[parent];
+        const enum site_kind kind = model->sites.items[site].kind;
+        vec_push(&model->contexts, (struct context){
+                                       .parent = parent,
+                                       .site = site,
+                                       .call_site = call_site,
+                                       .depth = above.depth + 1,
+                                       .conditional = above.conditional || kind == SITE_CONDITIONAL,
+                                       .first = UNKNOWN,
+                                       .iterations = kind == SITE_LOOP ? 0 : UNKNOWN,
+                                   });
+    }
+    return id;
+}
+
+/* Interns a source's own name for something, within `owner`. */
+static uint32_t intern_within(struct sink *sink, struct intern *keys, uint64_t owner,
+                              struct slice name)
+{
+    bytes_assign(&sink->key, INTERN_WORDS(owner));
+    bytes_append(&sink->key, name);
+    return intern_add(keys, bytes_slice(&sink->key));
+}
+
+process_id sink_process(struct sink *sink, struct slice key)
+{
+    const uint32_t input = (uint32_t)sink->inputs.count - 1;
+    const process_id id = intern_within(sink, &sink->process_keys, input, key);
+    if (id == sink->model->processes.count) {
+        const struct process process = {.name = sink_string(sink, key),
+                                        .rank = sink->inputs.items[input].rank};
+        vec_push(&sink->model->processes, process);
+        vec_push(&sink->processes, (struct process_state){.input = input});
+    }
+    return id;
+}
+
+struct process *sink_process_at(struct sink *sink, process_id process)
+{
+    return &sink->model->processes.items[process];
+}
+
+track_id sink_track(struct sink *sink, process_id process, enum track_kind kind, struct slice key)
+{
+    const track_id id = intern_within(sink, &sink->track_keys, map_key(process, kind), key);
+    if (id == sink->model->tracks.count) {
+        const struct track track = {
+            .kind = kind, .process = process, .name = sink_string(sink, key)};
+        vec_push(&sink->model->tracks, track);
+        vec_push(&sink->tracks, (struct track_state){0});
+    }
+    return id;
+}
+
+struct track *sink_track_at(struct sink *sink, track_id track)
+{
+    return &sink->model->tracks.items[track];
+}
+
+space_id sink_space(struct sink *sink, process_id process, enum space_kind kind, const char *name)
+{
+    const space_id id =
+        intern_within(sink, &sink->space_keys, map_key(process, kind), slice_of(name));
+    if (id == sink->model->spaces.count)
+        vec_push(&sink->model->spaces, (struct space){
+                                           .kind = kind,
+                                           .process = process,
+                                           .name = sink_string(sink, slice_of(name)),
+                                           .peak = UNKNOWN,
+                                           .lowest_peak = UNKNOWN,
+                                       });
+    return id;
+}
+
+void sink_shift_process(struct sink *sink, process_id process, int64_t offset)
+{
+    int64_t *shift = &sink->processes.items[process].shift;
+    if (__builtin_add_overflow(*shift, offset, shift))
+        *shift = INT64_MAX; /* Aligning the clocks refuses it. */
+}
+
+void sink_shift_input(struct sink *sink, int64_t offset)
+{
+    for (process_id process = 1; process < sink->processes.count; process++)
+        if (sink->processes.items[process].input + 1 == sink->inputs.count)
+            sink_shift_process(sink, process, offset);
+}
+
+note_id sink_note(struct sink *sink, struct slice text)
+{
+    return store_writer_note(sink->store, text);
+}
+
+void sink_region(struct sink *sink, const struct sink_region *region)
+{
+    vec_push(&sink->regions, *region);
+}

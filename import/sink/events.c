@@ -1,0 +1,154 @@
+/* The sink's events: each call gives a record its sort key and spools it. */
+#include "base/hash.h"
+#include "import/sink/state.h"
+
+void sink_reach(struct sink *sink, struct moment moment)
+{
+    struct track_state *track = &sink->tracks.items[moment.track];
+    if (!track->used || moment.time < track->earliest)
+        track->earliest = moment.time;
+    if (!track->used || moment.time > track->latest)
+        track->latest = moment.time;
+    track->used = true;
+}
+
+static void add(struct sink *sink, struct spool *spool, struct moment moment, struct record *record)
+{
+    sink_reach(sink, moment);
+    record->key.time = key_from_time(moment.time);
+    record->key.sequence = ++sink->sequence;
+    record->track = moment.track;
+    record->context = moment.stack;
+    spool_add(spool, &record->key);
+}
+
+static void add_to_track(struct sink *sink, struct moment moment, uint64_t rank,
+                         struct record *record)
+{
+    record->key.group = moment.track;
+    record->key.rank = rank;
+    add(sink, sink->events, moment, record);
+}
+
+static void add_point(struct sink *sink, struct moment moment, struct record *record)
+{
+    const bool last = vec_last(&sink->inputs)->arrival_order_ignored;
+    add_to_track(sink, moment, last ? RANK_LAST : RANK_BY_ARRIVAL, record);
+}
+
+/* Ids are the input's own, and each family of pairs has its own set of them. */
+static uint64_t pair_group(const struct sink *sink, enum record_kind family, uint64_t id)
+{
+    return hash_word(hash_word(0, map_key((uint32_t)sink->inputs.count, family)), id);
+}
+
+static void add_to_pair(struct sink *sink, struct moment moment, uint64_t group,
+                        struct record *record)
+{
+    record->key.group = group;
+    add(sink, sink->pairs, moment, record);
+}
+
+void sink_enter(struct sink *sink, struct moment moment, const struct sink_scope *scope)
+{
+    sink->tracks.items[moment.track].has_entries = true;
+    add_to_track(sink, moment, RANK_BY_ARRIVAL,
+                 &(struct record){.kind = RECORD_ENTER, .scope = *scope});
+}
+
+void sink_exit(struct sink *sink, struct moment moment, const struct sink_scope *scope)
+{
+    sink->tracks.items[moment.track].has_entries = true;
+    add_to_track(sink, moment, RANK_BY_ARRIVAL,
+                 &(struct record){.kind = RECORD_EXIT, .scope = *scope});
+}
+
+void sink_span(struct sink *sink, struct moment start, int64_t end, const struct sink_scope *scope)
+{
+    sink->tracks.items[start.track].has_spans = true;
+    sink_reach(sink, (struct moment){.track = start.track, .time = end});
+    add_to_track(sink, start, rank_of_span((uint64_t)end - (uint64_t)start.time),
+                 &(struct record){.kind = RECORD_SPAN, .scope = *scope});
+}
+
+void sink_iterate(struct sink *sink, struct moment moment)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_ITERATE});
+}
+
+void sink_marker(struct sink *sink, struct moment moment, const struct sink_scope *scope)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_MARKER, .scope = *scope});
+}
+
+void sink_counter(struct sink *sink, struct moment moment, double value)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_COUNTER, .value = value});
+}
+
+void sink_sample(struct sink *sink, struct moment moment, string_id event, uint64_t count,
+                 uint64_t weight)
+{
+    add_point(sink, moment,
+              &(struct record){.kind = RECORD_SAMPLE, .sample = {event, count, weight}});
+}
+
+void sink_allocate(struct sink *sink, struct moment moment, const struct sink_block *block)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_ALLOCATE, .block = *block});
+}
+
+void sink_free(struct sink *sink, struct moment moment, const struct sink_block *block)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_FREE, .block = *block});
+}
+
+void sink_peak(struct sink *sink, struct moment moment, space_id space, uint64_t bytes)
+{
+    add_point(sink, moment,
+              &(struct record){.kind = RECORD_PEAK, .block = {.space = space, .level = bytes}});
+}
+
+void sink_access(struct sink *sink, struct moment moment, const struct sink_access *access)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_ACCESS, .access = *access});
+}
+
+void sink_async_begin(struct sink *sink, struct moment moment, uint64_t id,
+                      const struct sink_scope *scope)
+{
+    add_to_pair(sink, moment, pair_group(sink, RECORD_ASYNC_BEGIN, id),
+                &(struct record){.kind = RECORD_ASYNC_BEGIN, .scope = *scope});
+}
+
+void sink_async_end(struct sink *sink, struct moment moment, uint64_t id,
+                    const struct sink_scope *scope)
+{
+    add_to_pair(sink, moment, pair_group(sink, RECORD_ASYNC_BEGIN, id),
+                &(struct record){.kind = RECORD_ASYNC_END, .scope = *scope});
+}
+
+void sink_flow(struct sink *sink, struct moment moment, uint64_t id, enum flow_step step)
+{
+    add_to_pair(sink, moment, pair_group(sink, RECORD_FLOW, id),
+                &(struct record){.key.rank = step, .kind = RECORD_FLOW, .step = step});
+}
+
+/* Ranks are the job's, so the two ends of a message may come from different inputs. */
+static void add_message(struct sink *sink, struct moment moment, enum record_kind kind,
+                        const struct sink_message *message)
+{
+    const uint64_t route = hash_word(RECORD_SEND, map_key(message->from, message->to));
+    add_to_pair(sink, moment, hash_word(route, message->channel),
+                &(struct record){.kind = kind, .message = *message});
+}
+
+void sink_send(struct sink *sink, struct moment moment, const struct sink_message *message)
+{
+    add_message(sink, moment, RECORD_SEND, message);
+}
+
+void sink_receive(struct sink *sink, struct moment moment, const struct sink_message *message)
+{
+    add_message(sink, moment, RECORD_RECEIVE, message);
+}

@@ -1,0 +1,110 @@
+#include "import/sink/memory.h"
+
+uint64_t memory_weight(const struct memory *memory, track_id track)
+{
+    const loop_stack *loops = &memory->loops.items[track];
+    return loops->count ? vec_last(loops)->weight : 1;
+}
+
+static void enter_loop(struct memory *memory, const struct record *record)
+{
+    const bool folded = record->scope.flags & SCOPE_FOLDED;
+    const uint64_t outer_weight = memory_weight(memory, record->track);
+    const struct open_loop loop = {
+        .context = record->context,
+        .entry_sequence = memory->sequence,
+        .iteration_sequence = memory->sequence,
+        .weight = figure_multiply(outer_weight, folded ? record->scope.iterations : 1),
+        .recorded_once = folded || memory->model->overview.source.scopes != EVIDENCE_ALL,
+        .folded_iterations = folded ? record->scope.iterations : UNKNOWN,
+    };
+    vec_push(&memory->loops.items[record->track], loop);
+}
+
+static void leave_loop(struct memory *memory, track_id track)
+{
+    loop_stack *loops = &memory->loops.items[track];
+    if (loops->count)
+        dataflow_leave_loop(memory, track, &loops->items[--loops->count]);
+}
+
+static void begin_iteration(struct memory *memory, track_id track)
+{
+    loop_stack *loops = &memory->loops.items[track];
+    if (loops->count)
+        vec_last(loops)->iteration_sequence = memory->sequence;
+}
+
+static void take_record(struct memory *memory, const struct record *record)
+{
+    memory->at = record->key.time;
+    memory->sequence++;
+    switch (record->kind) {
+    case RECORD_ACCESS:
+        accesses_take(memory, record);
+        break;
+    case RECORD_ALLOCATE:
+        allocations_begin(memory, record);
+        break;
+    case RECORD_FREE:
+        allocations_end(memory, record);
+        break;
+    case RECORD_PEAK:
+        allocations_note_peak(memory, record->block.space, record->block.level);
+        break;
+    case RECORD_ENTER:
+        enter_loop(memory, record);
+        break;
+    case RECORD_ITERATE:
+        begin_iteration(memory, record->track);
+        break;
+    case RECORD_EXIT:
+        leave_loop(memory, record->track);
+        break;
+    default:
+        break;
+    }
+}
+
+void memory_analyse(struct sink *sink)
+{
+    struct memory memory = {
+        .sink = sink,
+        .model = sink->model,
+        .patterns = patterns_create(),
+        .dataflow = dataflow_create(),
+        .lifetimes = lifetimes_create(sink->error),
+    };
+    vec_extend(&memory.loops, sink->model->tracks.count);
+    vec_extend(&memory.buffers, 1);
+    for (space_id space = 0; space < sink->model->spaces.count; space++)
+        vec_push(&memory.spaces,
+                 (struct space_state){.live.series.key = {SERIES_SPACE_LIVE, space, 0}});
+    accesses_add_regions(&memory);
+
+    struct record record;
+    while (spool_next(sink->memory, &record.key)) {
+        sink_progress(sink, "analysing", memory.sequence, spool_count(sink->memory));
+        take_record(&memory, &record);
+    }
+    spool_close(sink->memory);
+    sink->memory = NULL;
+
+    /* Loops are still open only if the import has failed. */
+    for (track_id track = 0; track < memory.loops.count; track++)
+        while (memory.loops.items[track].count)
+            leave_loop(&memory, track);
+    memory.at = sink->model->overview.end;
+    memory.sequence++;
+    accesses_drop_regions(&memory);
+    allocations_finish(&memory);
+    buffers_finish(&memory);
+    patterns_finish(&memory);
+    dataflow_free(memory.dataflow);
+    lifetimes_finish(&memory);
+
+    vec_each (loop_stack, loops, &memory.loops)
+        vec_free(loops);
+    vec_free(&memory.loops);
+    vec_free(&memory.spaces);
+}

@@ -1,0 +1,136 @@
+/*
+ * The memory stage, shared by its files. It replays allocations and accesses in global order:
+ *
+ *   memory.c       follows loops, and hands out the records
+ *   buffers.c      groups allocations into buffers and names them
+ *   allocations.c  matches frees, and keeps footprints and peaks
+ *   accesses.c     finds the block that an access hits
+ *   patterns.c     classifies how each site walks each buffer
+ *   dataflow.c     finds the edges from writers to readers
+ *   lifetimes.c    afterwards: the lowest peak, the medians, the list of allocations
+ */
+#ifndef IMPORT_SINK_MEMORY_H
+#define IMPORT_SINK_MEMORY_H
+
+#include "import/sink/blocks.h"
+#include "import/sink/history.h"
+#include "import/sink/level.h"
+#include "import/sink/state.h"
+
+struct open_loop {
+    context_id context;
+    uint64_t entry_sequence;
+    uint64_t iteration_sequence; /* where the current iteration began */
+    uint64_t weight;             /* of the events inside it */
+    bool recorded_once;          /* one body stands for all iterations */
+    uint64_t folded_iterations;  /* how many; UNKNOWN unless it is a fold */
+    VEC(struct undecided_read) undecided;
+};
+
+typedef VEC(struct open_loop) loop_stack;
+
+struct space_state {
+    struct blocks allocations;
+    struct blocks globals;
+    struct blocks regions;
+    struct level live;
+    struct block *held_before; /* not among the allocations */
+    bool level_seen;
+};
+
+struct buffer_state {
+    struct level live;
+    struct series_writer accesses;
+    bool used_by_program;
+};
+
+/* One access, with all that is known about it. */
+struct use {
+    const struct sink_access *access;
+    track_id track;
+    context_id context;
+    struct block *block;
+    struct extent extent;
+    bool whole_buffer; /* the extent is a guess */
+    uint64_t weight;
+    uint64_t bytes; /* with the weight; may be UNKNOWN */
+};
+
+struct memory {
+    struct sink *sink;
+    struct model *model;
+    position at; /* of the current record */
+    uint64_t sequence;
+    VEC(loop_stack) loops; /* by track */
+    VEC(struct space_state) spaces;
+    VEC(struct buffer_state) buffers;
+    struct intern buffer_keys;
+    struct patterns *patterns;
+    struct dataflow *dataflow;
+    struct lifetimes *lifetimes;
+};
+
+/* How many events a record on this track stands for. */
+uint64_t memory_weight(const struct memory *memory, track_id track);
+
+/* buffers.c */
+
+/* The buffer of an allocation in `context`. */
+buffer_id buffer_of_allocation(struct memory *memory, const struct sink_block *block,
+                               context_id context);
+
+/* The buffer of memory that no recorded allocation made. */
+buffer_id buffer_of_region(struct memory *memory, const struct sink_region *region);
+
+/* Finishes their series, and decides which are minor. */
+void buffers_finish(struct memory *memory);
+
+/* allocations.c */
+
+void allocations_begin(struct memory *memory, const struct record *record);
+void allocations_end(struct memory *memory, const struct record *record);
+void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes);
+
+/* Ends the blocks that are still live, and chooses the space with the highest peak. */
+void allocations_finish(struct memory *memory);
+
+/* accesses.c */
+
+void accesses_add_regions(struct memory *memory);
+void accesses_take(struct memory *memory, const struct record *record);
+void accesses_drop_regions(struct memory *memory);
+
+/* patterns.c */
+
+struct patterns *patterns_create(void);
+pattern_id patterns_add(struct memory *memory, const struct use *use);
+
+/* Classifies every pattern, and frees `memory->patterns`. */
+void patterns_finish(struct memory *memory);
+
+/* dataflow.c */
+
+struct dataflow *dataflow_create(void);
+void dataflow_add(struct memory *memory, const struct use *use);
+
+/* Call this with the loop already off the stack of `track`. */
+void dataflow_leave_loop(struct memory *memory, track_id track, struct open_loop *loop);
+
+/* Lets go of a block that is about to be freed. Returns its history, for a realloc to inherit. */
+struct history *dataflow_release(struct memory *memory, struct block *block);
+
+/* Takes NULL. */
+void dataflow_forget(struct memory *memory, struct history *history);
+void dataflow_free(struct dataflow *dataflow);
+
+/* lifetimes.c */
+
+struct lifetimes *lifetimes_create(struct error *error);
+
+/* Takes a block whose life is complete. */
+void lifetimes_add(struct memory *memory, const struct block *block);
+
+/* Needs the peaks. Frees `memory->lifetimes`. */
+void lifetimes_finish(struct memory *memory);
+
+#endif

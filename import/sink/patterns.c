@@ -1,0 +1,250 @@
+/* Classifies accesses by the usual step between their addresses. docs/design.md has the rules. */
+#include "base/alloc.h"
+#include "import/sink/memory.h"
+
+enum {
+    CANDIDATES = 4,
+    FEWEST_STEPS = 3,
+    DOMINANT_PERCENT = 75
+};
+
+/*
+ * Finds a dominant step in constant space, by Misra and Gries's vote. A step that dominates soon
+ * holds a place for good, and `hits` counts it from then on, so no step is ever overrated.
+ */
+struct step_vote {
+    struct candidate {
+        int64_t step;
+        uint64_t votes;
+        uint64_t hits;
+        uint64_t address; /* where it was first taken */
+    } candidates[CANDIDATES];
+    uint64_t steps;
+};
+
+struct walk {
+    context_id loop; /* the innermost one */
+    uint64_t last_address;
+    uint64_t last_sequence;
+    uint64_t entry_address; /* of its first access in the current entry of that loop */
+    uint64_t entry_accesses;
+    struct step_vote inner;
+    struct step_vote outer;
+};
+
+struct patterns {
+    struct intern keys;
+    VEC(struct walk) walks; /* by pattern */
+};
+
+struct patterns *patterns_create(void)
+{
+    struct patterns *patterns = NEW(struct patterns);
+    vec_extend(&patterns->walks, 1);
+    return patterns;
+}
+
+static void cast_vote(struct step_vote *vote, uint64_t from, uint64_t to)
+{
+    const int64_t step = (int64_t)(to - from);
+    struct candidate *vacant = NULL;
+    vote->steps++;
+    for (size_t at = 0; at < CANDIDATES; at++) {
+        struct candidate *candidate = &vote->candidates[at];
+        if (candidate->hits && candidate->step == step) {
+            candidate->votes++;
+            candidate->hits++;
+            return;
+        }
+        if (candidate->votes == 0 && (!vacant || candidate->hits < vacant->hits))
+            vacant = candidate;
+    }
+    if (vacant)
+        *vacant = (struct candidate){step, 1, 1, from};
+    else
+        for (size_t at = 0; at < CANDIDATES; at++)
+            vote->candidates[at].votes--;
+}
+
+/* The candidate that dominates, or NULL. */
+static const struct candidate *winner_of(const struct step_vote *vote)
+{
+    for (size_t at = 0; vote->steps >= FEWEST_STEPS && at < CANDIDATES; at++)
+        if (vote->candidates[at].hits * 100 >= vote->steps * DOMINANT_PERCENT)
+            return &vote->candidates[at];
+    return NULL;
+}
+
+/* Where the loop `levels_out` from the innermost was entered; outside all loops, the start. */
+static uint64_t entry_of(const loop_stack *loops, size_t levels_out)
+{
+    return levels_out < loops->count ? loops->items[loops->count - 1 - levels_out].entry_sequence
+                                     : 1;
+}
+
+static void take_step(struct walk *walk, const loop_stack *loops, uint64_t address,
+                      uint64_t sequence)
+{
+    if (walk->last_sequence >= entry_of(loops, 0)) {
+        cast_vote(&walk->inner, walk->last_address, address);
+        walk->entry_accesses++;
+    } else {
+        if (walk->last_sequence >= entry_of(loops, 1)) {
+            /* A loop that gives one access an entry shows no step of its own. */
+            struct step_vote *vote = walk->entry_accesses == 1 ? &walk->inner : &walk->outer;
+            cast_vote(vote, walk->entry_address, address);
+        }
+        walk->entry_address = address;
+        walk->entry_accesses = 1;
+    }
+    walk->last_address = address;
+    walk->last_sequence = sequence;
+}
+
+static pattern_id pattern_of(struct memory *memory, const struct use *use)
+{
+    const struct sink_access *access = use->access;
+    const uint32_t mode = access->flags & (ACCESS_WRITE | ACCESS_CONDITIONAL);
+    const pattern_id id = intern_add(
+        &memory->patterns->keys,
+        INTERN_WORDS(map_key(use->block->buffer, access->site), map_key(use->context, use->track),
+                     map_key(access->subset, access->width << 3 | mode)));
+    if (id < memory->model->patterns.count)
+        return id;
+
+    const loop_stack *loops = &memory->loops.items[use->track];
+    vec_push(&memory->patterns->walks,
+             (struct walk){.loop = loops->count ? vec_last(loops)->context : 0});
+    vec_push(&memory->model->patterns,
+             (struct pattern){
+                 .buffer = use->block->buffer,
+                 .site = access->site,
+                 .context = use->context,
+                 .track = use->track,
+                 .write = mode & ACCESS_WRITE,
+                 .conditional = (mode & ACCESS_CONDITIONAL) ||
+                                memory->model->contexts.items[use->context].conditional,
+                 .access_class = access->stated_class,
+                 .subset = access->subset,
+                 .width = access->width,
+                 .stride = NO_STRIDE,
+                 .outer_stride = NO_STRIDE,
+                 .first = memory->at,
+             });
+    return id;
+}
+
+pattern_id patterns_add(struct memory *memory, const struct use *use)
+{
+    const pattern_id id = pattern_of(memory, use);
+    struct pattern *pattern = &memory->model->patterns.items[id];
+    pattern->count = figure_add(pattern->count, use->weight);
+    pattern->bytes = figure_add(pattern->bytes, use->bytes);
+    pattern->last = memory->at;
+
+    const bool consecutive = memory->model->overview.source.accesses == EVIDENCE_ALL;
+    if (!use->extent.stated && consecutive && use->weight == 1)
+        take_step(&memory->patterns->walks.items[id], &memory->loops.items[use->track],
+                  use->access->address, memory->sequence);
+    return id;
+}
+
+static uint64_t magnitude(int64_t step)
+{
+    return step < 0 ? 0 - (uint64_t)step : (uint64_t)step;
+}
+
+static void classify(struct pattern *pattern, const struct walk *walk)
+{
+    if (walk->inner.steps < FEWEST_STEPS)
+        return;
+    const struct candidate *inner = winner_of(&walk->inner);
+    const struct candidate *outer = winner_of(&walk->outer);
+    if (outer)
+        pattern->outer_stride = outer->step;
+    if (!inner) {
+        pattern->access_class = CLASS_INDIRECT;
+        return;
+    }
+    /* Where the width is not given, nothing up to a word can be told from an element. */
+    const uint64_t element = pattern->width ? pattern->width : sizeof(uint64_t);
+    pattern->stride = inner->step;
+    if (inner->step == 0)
+        pattern->access_class = CLASS_CONSTANT;
+    else
+        pattern->access_class = magnitude(inner->step) <= element ? CLASS_LINEAR : CLASS_STRIDED;
+}
+
+/* A strided pattern, with the part of each stride that it touches. */
+struct sibling {
+    uint32_t family; /* the same for one loop, track, buffer and stride */
+    pattern_id pattern;
+    uint64_t start;
+    uint64_t end;
+};
+
+static int compare_siblings(const void *a, const void *b)
+{
+    const struct sibling *left = a;
+    const struct sibling *right = b;
+    return left->family != right->family ? COMPARE(left->family, right->family)
+                                         : COMPARE(left->start, right->start);
+}
+
+/* Unrolled, vectorised and whole-struct code strides at each site, yet leaves no gap. */
+static void judge_family(struct model *model, const struct sibling *family, size_t count)
+{
+    const uint64_t stride = magnitude(model->patterns.items[family->pattern].stride);
+    uint64_t reached = 0; /* What passes the end of a stride covers the start of the next. */
+    for (size_t at = 0; at < count; at++)
+        reached = MAX(reached, family[at].end - MIN(family[at].end, stride));
+    uint64_t covered = reached;
+    for (size_t at = 0; at < count; at++) {
+        const uint64_t end = MAX(reached, MIN(family[at].end, stride));
+        covered += end - MAX(reached, family[at].start);
+        reached = end;
+    }
+    for (size_t at = 0; at < count; at++) {
+        struct pattern *pattern = &model->patterns.items[family[at].pattern];
+        pattern->covered = covered;
+        if (covered >= stride)
+            pattern->access_class = CLASS_LINEAR;
+    }
+}
+
+static void judge_strided_together(struct model *model, const struct patterns *patterns)
+{
+    struct intern families = {0};
+    VEC(struct sibling) siblings = {0};
+    for (pattern_id id = 1; id < model->patterns.count; id++) {
+        const struct pattern *pattern = &model->patterns.items[id];
+        const struct walk *walk = &patterns->walks.items[id];
+        const struct candidate *step = winner_of(&walk->inner);
+        if (pattern->access_class != CLASS_STRIDED || !step || !pattern->width)
+            continue;
+        const uint32_t family =
+            intern_add(&families, INTERN_WORDS(walk->loop, pattern->track, pattern->buffer,
+                                               (uint64_t)step->step));
+        const uint64_t phase = step->address % magnitude(step->step);
+        vec_push(&siblings, (struct sibling){family, id, phase, phase + pattern->width});
+    }
+    vec_sort(&siblings, compare_siblings);
+    for (size_t first = 0, end = 0; first < siblings.count; first = end) {
+        while (end < siblings.count && siblings.items[end].family == siblings.items[first].family)
+            end++;
+        judge_family(model, &siblings.items[first], end - first);
+    }
+    vec_free(&siblings);
+    intern_free(&families);
+}
+
+void patterns_finish(struct memory *memory)
+{
+    struct patterns *patterns = memory->patterns;
+    for (pattern_id id = 1; id < memory->model->patterns.count; id++)
+        classify(&memory->model->patterns.items[id], &patterns->walks.items[id]);
+    judge_strided_together(memory->model, patterns);
+    intern_free(&patterns->keys);
+    vec_free(&patterns->walks);
+    free(patterns);
+}

@@ -1,0 +1,169 @@
+#include "import/sink/session.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "import/sink/state.h"
+
+enum {
+    RECORDS_BETWEEN_REPORTS = 1 << 15,
+    MAX_WARNINGS = 1000
+};
+
+struct sink *sink_create(struct store_writer *store, const struct sink_options *options,
+                         struct error *error)
+{
+    struct sink *sink = NEW(struct sink);
+    sink->store = store;
+    sink->model = store_writer_model(store);
+    sink->options = *options;
+    sink->error = error;
+    vec_extend(&sink->processes, 1);
+    vec_extend(&sink->tracks, 1);
+    sink->events = spool_create(sizeof(struct record), MAIN_SPOOL_BUDGET, error);
+    sink->pairs = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, error);
+    return sink;
+}
+
+void sink_close(struct sink *sink)
+{
+    vec_each (struct input_state, input, &sink->inputs) {
+        free(input->name);
+        vec_free(&input->repairs);
+    }
+    vec_free(&sink->inputs);
+    vec_free(&sink->repairs);
+    intern_free(&sink->site_keys);
+    intern_free(&sink->context_keys);
+    intern_free(&sink->process_keys);
+    intern_free(&sink->track_keys);
+    intern_free(&sink->space_keys);
+    bytes_free(&sink->key);
+    vec_free(&sink->processes);
+    vec_free(&sink->tracks);
+    vec_free(&sink->regions);
+    spool_close(sink->events);
+    spool_close(sink->pairs);
+    spool_close(sink->memory);
+    free(sink);
+}
+
+void sink_begin_input(struct sink *sink, const char *name, uint64_t rank)
+{
+    vec_push(&sink->inputs, (struct input_state){
+                                .name = alloc_string(name),
+                                .rank = rank,
+                                .first_sequence = sink->sequence,
+                            });
+    sink->input_is_open = true;
+}
+
+bool sink_input_has_events(const struct sink *sink)
+{
+    return sink->sequence > vec_last(&sink->inputs)->first_sequence;
+}
+
+void sink_end_input(struct sink *sink, bool keep)
+{
+    struct input_state *input = vec_last(&sink->inputs);
+    input->kept = keep;
+    sink->input_is_open = false;
+    if (!keep)
+        return;
+    sink->model->overview.events += input->records;
+    vec_each (const struct repair_count, repair, &input->repairs)
+        sink_repair(sink, repair->kind, repair->count);
+}
+
+bool sink_keeps_process(const struct sink *sink, process_id process)
+{
+    return sink->inputs.items[sink->processes.items[process].input].kept;
+}
+
+struct source *sink_source(struct sink *sink)
+{
+    return &vec_last(&sink->inputs)->source;
+}
+
+void sink_ignore_arrival_order(struct sink *sink)
+{
+    vec_last(&sink->inputs)->arrival_order_ignored = true;
+}
+
+void sink_set_command(struct sink *sink, struct slice command)
+{
+    sink->model->overview.command = sink_string(sink, command);
+}
+
+void sink_count_records(struct sink *sink, uint64_t count)
+{
+    vec_last(&sink->inputs)->records += count;
+}
+
+void sink_repair(struct sink *sink, const struct repair_kind *kind, uint64_t count)
+{
+    repair_counts *repairs =
+        sink->input_is_open ? &vec_last(&sink->inputs)->repairs : &sink->repairs;
+    vec_each (struct repair_count, repair, repairs) {
+        /* Two formats may each define the same reason. */
+        if (repair->kind == kind || strcmp(repair->kind->reason, kind->reason) == 0) {
+            repair->count += count;
+            return;
+        }
+    }
+    if (count)
+        vec_push(repairs, (struct repair_count){kind, count});
+}
+
+void sink_warn(struct sink *sink, const char *format, ...)
+{
+    char text[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (sink->model->warnings.count == MAX_WARNINGS)
+        snprintf(text, sizeof text, "further warnings are left out");
+    if (sink->model->warnings.count <= MAX_WARNINGS)
+        vec_push(&sink->model->warnings, (struct warning){sink_string(sink, slice_of(text))});
+}
+
+void sink_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total)
+{
+    if (done % RECORDS_BETWEEN_REPORTS == 0 && sink->options.progress &&
+        !sink->options.progress(stage, done, total))
+        error_set(sink->error, "interrupted");
+}
+
+/* A stack that was given whole is entered when the first event below it happens. */
+static void spread_first_entries(struct model *model)
+{
+    for (size_t id = model->contexts.count - 1; id > 0; id--) {
+        const struct context *context = &model->contexts.items[id];
+        struct context *parent = &model->contexts.items[context->parent];
+        parent->first = MIN(parent->first, context->first);
+    }
+}
+
+bool sink_finish(struct sink *sink)
+{
+    if (sink->error->failed || !clocks_align(sink))
+        return false;
+
+    pairs_match(sink);
+    spool_close(sink->pairs);
+    sink->pairs = NULL;
+
+    sink->memory = spool_create(sizeof(struct record), MAIN_SPOOL_BUDGET, sink->error);
+    tracks_write(sink);
+    memory_analyse(sink);
+    spread_first_entries(sink->model);
+
+    vec_each (const struct repair_count, repair, &sink->repairs) {
+        const string_id reason = sink_string(sink, slice_of(repair->kind->reason));
+        const string_id explanation = sink_string(sink, slice_of(repair->kind->explanation));
+        vec_push(&sink->model->repairs, (struct repair){reason, explanation, repair->count});
+    }
+    return !sink->error->failed;
+}

@@ -1,0 +1,189 @@
+/*
+ * The inside of the sink, shared by its stages.
+ *
+ *   formats ─▶ events.c ─┬▶ pair spool ─▶ pairs.c ─┐
+ *                        └▶ event spool ◀──────────┘
+ *                               └▶ tracks.c, scopes.c ─▶ memory spool ─▶ memory.c
+ *
+ * Events are first only spooled, because disorder shows late. The event spool gives them back a
+ * track at a time, to be nested; the memory spool a process at a time, with their contexts.
+ */
+#ifndef IMPORT_SINK_STATE_H
+#define IMPORT_SINK_STATE_H
+
+#include "base/bytes.h"
+#include "base/map.h"
+#include "import/sink/session.h"
+#include "import/sink/spool.h"
+#include "store/items.h"
+
+enum {
+    MAIN_SPOOL_BUDGET = 20 << 20,
+    SIDE_SPOOL_BUDGET = 6 << 20
+};
+
+enum record_kind {
+    RECORD_ENTER,
+    RECORD_EXIT,
+    RECORD_SPAN,
+    RECORD_ITERATE,
+    RECORD_MARKER,
+    RECORD_COUNTER,
+    RECORD_SAMPLE,
+    RECORD_LINK,
+    RECORD_ALLOCATE,
+    RECORD_FREE,
+    RECORD_PEAK,
+    RECORD_ACCESS,
+    RECORD_ASYNC_BEGIN,
+    RECORD_ASYNC_END,
+    RECORD_FLOW,
+    RECORD_SEND,
+    RECORD_RECEIVE
+};
+
+struct sample_record {
+    uint64_t event;
+    uint64_t count;
+    uint64_t weight;
+};
+
+struct link_record {
+    track_id other_track;
+    uint32_t outgoing;
+    int64_t other_time;
+    uint64_t bytes;
+    uint64_t other_rank;
+    uint64_t at_next_scope;
+};
+
+/* It has no padding, whose stray bytes would go to disk. */
+struct record {
+    struct spool_key key;
+    enum record_kind kind;
+    track_id track;
+    context_id context;
+    enum flow_step step;
+    union {
+        struct sink_block block; /* first, as the largest: initialisers then zero all of it */
+        struct sink_access access;
+        struct sink_scope scope;
+        struct sink_message message;
+        struct sample_record sample;
+        struct link_record link;
+        double value;
+    };
+};
+
+struct repair_count {
+    const struct repair_kind *kind;
+    uint64_t count;
+};
+
+typedef VEC(struct repair_count) repair_counts;
+
+struct input_state {
+    char *name;
+    uint64_t rank;
+    struct source source;
+    bool arrival_order_ignored;
+    bool kept;
+    uint64_t records;
+    uint64_t first_sequence;
+    repair_counts repairs;
+    int64_t earliest; /* after the shifts of its processes */
+    int64_t latest;
+};
+
+struct process_state {
+    uint32_t input;
+    int64_t shift; /* from the source's times to the store's, once sink_finish() has aligned them */
+};
+
+struct track_state {
+    bool used;
+    int64_t earliest;
+    int64_t latest;
+    bool has_spans;
+    bool has_entries;
+};
+
+struct sink {
+    struct store_writer *store;
+    struct model *model;
+    struct sink_options options;
+    struct error *error;
+
+    VEC(struct input_state) inputs;
+    bool input_is_open;
+    repair_counts repairs; /* of the inputs that were kept, and of the later stages */
+
+    /* These give each definition its row in the model. */
+    struct intern site_keys;
+    struct intern context_keys;
+    struct intern process_keys;
+    struct intern track_keys;
+    struct intern space_keys;
+    struct bytes key; /* scratch */
+
+    VEC(struct process_state) processes;
+    VEC(struct track_state) tracks;
+    VEC(struct sink_region) regions;
+
+    uint64_t sequence; /* events so far */
+    struct spool *events;
+    struct spool *pairs;
+    struct spool *memory;
+};
+
+/* Keys are unsigned and times are not. */
+static inline uint64_t key_from_time(int64_t time)
+{
+    return (uint64_t)time + (UINT64_C(1) << 63);
+}
+
+static inline int64_t time_from_key(uint64_t key)
+{
+    return (int64_t)(key - (UINT64_C(1) << 63));
+}
+
+/*
+ * Records of one time sort by rank. Entries and exits come first and keep their order, so that a
+ * scope can end and the next begin at one time. Spans follow, the longest first, as it is the
+ * outermost. Then come points whose order of arrival means nothing.
+ */
+#define RANK_BY_ARRIVAL UINT64_C(0)
+#define RANK_LAST UINT64_MAX
+
+static inline uint64_t rank_of_span(uint64_t duration)
+{
+    return RANK_LAST - 1 - duration;
+}
+
+static inline uint64_t duration_of_span(const struct record *span)
+{
+    return RANK_LAST - 1 - span->key.rank;
+}
+
+/* Whether the input that defined `process` was kept. */
+bool sink_keeps_process(const struct sink *sink, process_id process);
+
+/* The first position of a source's time on `track`. Only after the inputs were aligned. */
+position sink_position(const struct sink *sink, track_id track, int64_t time);
+
+/* Reports progress now and then, and fails the import if the user has asked to stop. */
+void sink_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total);
+
+/* Relates the clocks of the inputs, and sets the overview's source, origin and end. */
+bool clocks_align(struct sink *sink);
+
+/* Turns the pair spool into spans and links in the event spool, and into the traffic table. */
+void pairs_match(struct sink *sink);
+
+/* Writes the series of every track, and fills the memory spool. */
+void tracks_write(struct sink *sink);
+
+/* Turns the memory spool into spaces, buffers, access patterns and dataflow. */
+void memory_analyse(struct sink *sink);
+
+#endif

@@ -1,0 +1,248 @@
+/* Reads the event spool a track at a time, gives each record its position, and writes it. */
+#include "import/sink/level.h"
+#include "import/sink/scopes.h"
+
+enum {
+    /* Of the records that share a tick, this many are spread out at a time. */
+    MAX_TICK_RECORDS = 4096
+};
+
+struct track_writer {
+    struct sink *sink;
+    track_id id;
+    struct scopes scopes;
+    struct series_writer markers;
+    struct series_writer links;
+    struct level counter;
+    VEC(struct series_writer) samples;
+    VEC(struct link_item) unbound_links; /* they wait for the next scope */
+    VEC(struct record) tick;
+    position tick_used;          /* the last position given out in the current tick */
+    bool has_activity;           /* scopes, samples or memory events */
+    struct map *total_of_sample; /* (event, context) to its row + 1; shared by all tracks */
+};
+
+static void write_marker(struct track_writer *writer, const struct record *record, position at)
+{
+    struct sink *sink = writer->sink;
+    const struct span_item marker = {
+        .when = {at, at},
+        .context = sink_context(sink, 0, record->scope.site, 0),
+        .weight = 1,
+        .iterations = UNKNOWN,
+        .note = record->scope.note,
+    };
+    series_append(sink->store, &writer->markers, &(union item){.span = marker});
+    sink->model->overview.markers++;
+}
+
+static struct series_writer *samples_of(struct track_writer *writer, string_id event)
+{
+    vec_each (struct series_writer, series, &writer->samples)
+        if (series->key.row == event)
+            return series;
+    vec_push(&writer->samples, (struct series_writer){.key = {SERIES_SAMPLES, writer->id, event}});
+    return vec_last(&writer->samples);
+}
+
+static void write_sample(struct track_writer *writer, const struct record *record, position at)
+{
+    struct model *model = writer->sink->model;
+    const string_id event = (string_id)record->sample.event;
+    const struct sample_item sample = {
+        {at, at}, record->context, record->sample.count, record->sample.weight};
+    series_append(writer->sink->store, samples_of(writer, event), &(union item){.sample = sample});
+
+    const uint64_t key = map_key(event, record->context);
+    if (!map_get(writer->total_of_sample, key)) {
+        vec_push(&model->sample_totals,
+                 (struct sample_total){.event = event, .context = record->context});
+        map_set(writer->total_of_sample, key, model->sample_totals.count);
+    }
+    struct sample_total *total =
+        &model->sample_totals.items[map_get(writer->total_of_sample, key) - 1];
+    total->count = figure_add(total->count, sample.count);
+    total->weight = figure_add(total->weight, sample.weight);
+    model->overview.samples = figure_add(model->overview.samples, sample.count);
+
+    struct context *context = &model->contexts.items[record->context];
+    struct track *track = &model->tracks.items[writer->id];
+    context->first = MIN(context->first, at);
+    track->sample_depth = MAX(track->sample_depth, context->depth);
+}
+
+static void write_link(struct track_writer *writer, const struct link_record *record, position at)
+{
+    const struct link_item link = {
+        .when = {at, at},
+        .outgoing = record->outgoing,
+        .other_track = record->other_track,
+        .other_at = record->other_track
+                        ? sink_position(writer->sink, record->other_track, record->other_time)
+                        : at,
+        .bytes = record->bytes,
+        .other_rank = record->other_rank,
+    };
+    if (record->at_next_scope)
+        vec_push(&writer->unbound_links, link);
+    else
+        series_append(writer->sink->store, &writer->links, &(union item){.link = link});
+}
+
+static void bind_links(struct track_writer *writer, position at)
+{
+    vec_each (struct link_item, link, &writer->unbound_links) {
+        link->when = (struct interval){at, at};
+        series_append(writer->sink->store, &writer->links, &(union item){.link = *link});
+    }
+    writer->unbound_links.count = 0;
+}
+
+static void write_record(struct track_writer *writer, const struct record *record, position at)
+{
+    const enum record_kind kind = record->kind;
+    if (scopes_need_pairing(&writer->scopes) && kind != RECORD_ENTER && kind != RECORD_EXIT) {
+        spool_add(writer->scopes.later, &record->key);
+        return;
+    }
+    writer->sink->model->tracks.items[writer->id].events++;
+    if (kind != RECORD_MARKER && kind != RECORD_COUNTER && kind != RECORD_LINK)
+        writer->has_activity = true;
+    if (kind == RECORD_ENTER || kind == RECORD_SPAN)
+        bind_links(writer, at);
+
+    switch (kind) {
+    case RECORD_ENTER:
+        scopes_enter(&writer->scopes, record, at);
+        break;
+    case RECORD_EXIT:
+        scopes_exit(&writer->scopes, record, at);
+        break;
+    case RECORD_SPAN:
+        scopes_span(&writer->scopes, record, at);
+        break;
+    case RECORD_MARKER:
+        write_marker(writer, record, at);
+        break;
+    case RECORD_COUNTER:
+        level_set(writer->sink->store, &writer->counter, at, level_from_double(record->value), 1);
+        break;
+    case RECORD_SAMPLE:
+        write_sample(writer, record, at);
+        break;
+    case RECORD_LINK:
+        write_link(writer, &record->link, at);
+        break;
+    default:
+        scopes_forward(&writer->scopes, record, at);
+        break;
+    }
+}
+
+/* Spreads the held records evenly over the rest of their tick, or half of it if more follow. */
+static void write_tick(struct track_writer *writer, bool more_follow)
+{
+    if (writer->tick.count == 0)
+        return;
+    const int64_t time = time_from_key(writer->tick.items[0].key.time);
+    const position start = sink_position(writer->sink, writer->id, time);
+    const position last = start + (UINT64_C(1) << writer->sink->model->overview.subtick_bits) - 1;
+    const position from = MAX(start, writer->tick_used);
+    const uint64_t room = (last - from) / (more_follow ? 2 : 1);
+    for (size_t at = 0; at < writer->tick.count; at++) {
+        writer->tick_used = from + room * (at + 1) / (writer->tick.count + 1);
+        write_record(writer, &writer->tick.items[at], writer->tick_used);
+    }
+    writer->tick.count = 0;
+}
+
+static void take_record(struct track_writer *writer, const struct record *record)
+{
+    if (writer->sink->model->overview.subtick_bits == 0) {
+        const int64_t time = time_from_key(record->key.time);
+        write_record(writer, record, sink_position(writer->sink, writer->id, time));
+        return;
+    }
+    const bool same_tick = writer->tick.count && writer->tick.items[0].key.time == record->key.time;
+    if (!same_tick || writer->tick.count == MAX_TICK_RECORDS)
+        write_tick(writer, same_tick);
+    vec_push(&writer->tick, *record);
+}
+
+static struct track_writer begin_track(struct sink *sink, track_id id, struct spool *later,
+                                       struct map *total_of_sample)
+{
+    return (struct track_writer){
+        .sink = sink,
+        .id = id,
+        .scopes = {.sink = sink, .track = id, .later = later},
+        .markers.key = {SERIES_MARKERS, id, 0},
+        .links.key = {SERIES_LINKS, id, 0},
+        .counter.series.key = {SERIES_COUNTER, id, 0},
+        .total_of_sample = total_of_sample,
+    };
+}
+
+static void count_track(struct overview *overview, const struct track *track, bool has_activity)
+{
+    if (track->kind == TRACK_ASYNC) {
+        overview->async_spans += track->scopes;
+        return;
+    }
+    overview->scopes = figure_add(overview->scopes, track->scopes);
+    overview->tracks += has_activity && !track->lane_of;
+}
+
+static void finish_track(struct track_writer *writer)
+{
+    struct sink *sink = writer->sink;
+    write_tick(writer, false);
+    bind_links(writer, sink->model->overview.end);
+    scopes_finish(&writer->scopes);
+    if (scopes_need_pairing(&writer->scopes))
+        sink->tracks.items[writer->id].has_entries = false;
+    else
+        count_track(&sink->model->overview, sink_track_at(sink, writer->id), writer->has_activity);
+
+    series_finish(sink->store, &writer->markers);
+    series_finish(sink->store, &writer->links);
+    level_finish(sink->store, &writer->counter);
+    vec_each (struct series_writer, series, &writer->samples)
+        series_finish(sink->store, series);
+    vec_free(&writer->samples);
+    vec_free(&writer->unbound_links);
+    vec_free(&writer->tick);
+}
+
+/* Writes the tracks in the event spool. Returns a spool of what must wait for another round. */
+static struct spool *write_round(struct sink *sink, struct map *total_of_sample)
+{
+    struct spool *later = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, sink->error);
+    struct track_writer writer = {0};
+    struct record record;
+    for (uint64_t done = 0; spool_next(sink->events, &record.key); done++) {
+        sink_progress(sink, "ordering", done, spool_count(sink->events));
+        if (record.track != writer.id) {
+            if (!sink_keeps_process(sink, sink_track_at(sink, record.track)->process))
+                continue;
+            if (writer.id)
+                finish_track(&writer);
+            writer = begin_track(sink, record.track, later, total_of_sample);
+        }
+        take_record(&writer, &record);
+    }
+    if (writer.id)
+        finish_track(&writer);
+    return later;
+}
+
+void tracks_write(struct sink *sink)
+{
+    struct map total_of_sample = {0};
+    while (spool_count(sink->events) > 0) {
+        struct spool *later = write_round(sink, &total_of_sample);
+        spool_close(sink->events);
+        sink->events = later;
+    }
+    map_free(&total_of_sample);
+}
