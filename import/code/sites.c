@@ -1,0 +1,160 @@
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "import/code/state.h"
+#include "import/input/demangle.h"
+
+static const struct module *module_of(const struct code *code, node_id node)
+{
+    return &code->modules.items[code->nodes.items[node].module];
+}
+
+/* The runtime's lines are of no use to the user, and its debug files are slow to unpack. */
+static bool has_lines(const struct module *module)
+{
+    return module->symbols && !module->is_runtime;
+}
+
+static struct source_line line_of(const struct code *code, node_id node)
+{
+    const struct module *module = module_of(code, node);
+    if (!has_lines(module))
+        return (struct source_line){0};
+    return symbols_line(module->symbols, code->nodes.items[node].address - module->bias);
+}
+
+static string_id readable_name(struct code *code, const char *linker_name)
+{
+    struct slice name = slice_of(linker_name);
+    struct bytes text = {0};
+    demangle(slice_take_until(&name, '@'), &text);
+    const string_id id = sink_string(code->sink, bytes_slice(&text));
+    bytes_free(&text);
+    return id;
+}
+
+/* "libc.so.6+0x9a3e0" can be looked up with addr2line. */
+static struct label address_label(const struct code *code, node_id node)
+{
+    const struct module *module = module_of(code, node);
+    const uint64_t address = code->nodes.items[node].address;
+    if (!module->path || module->bias == UNKNOWN)
+        return label_printf("0x%" PRIx64, address);
+    return label_printf("%.64s+0x%" PRIx64, path_base(module->path), address - module->bias);
+}
+
+static site_id add_site(struct code *code, struct site site, node_id node, struct source_line line,
+                        uint64_t variant)
+{
+    site.runtime = module_of(code, node)->is_runtime;
+    if (line.file) {
+        struct slice file = slice_of(line.file);
+        while (slice_take_prefix(&file, "./"))
+            continue;
+        site.file = sink_string(code->sink, file);
+        site.line = line.line;
+        site.runtime = site.runtime || path_is_system(file);
+    }
+    if (line.inlined_function && site.kind != SITE_FUNCTION)
+        site.function = readable_name(code, line.inlined_function);
+    return sink_site(code->sink, &site, variant);
+}
+
+site_id sites_function(struct code *code, node_id entry)
+{
+    struct node *node = &code->nodes.items[entry];
+    if (node->function_site)
+        return node->function_site;
+
+    const struct module *module = module_of(code, entry);
+    struct site site = {.kind = SITE_FUNCTION};
+    struct source_line line = {0};
+    if (node->function) {
+        const uint64_t address = node->function - module->bias;
+        const struct symbol *symbol = symbols_at(module->symbols, address);
+        site.name = symbol ? readable_name(code, symbol->name) : 0;
+        if (has_lines(module))
+            line = symbols_function_line(module->symbols, address);
+    }
+    if (!site.name)
+        site.name = sink_string(code->sink, slice_of(address_label(code, entry).text));
+    /* A wrapper and the function that it wraps may share a name. */
+    const uint64_t variant = line.file ? 0 : node->module;
+    node->function_site = add_site(code, site, entry, line, variant);
+    return node->function_site;
+}
+
+/* The loop statement stands before its body, and outside whatever was inlined into that. */
+static node_id loop_statement(const struct code *code, const struct loop *loop,
+                              struct source_line *line)
+{
+    node_id best = loop->header;
+    *line = (struct source_line){0};
+    vec_each (const node_id, branch, &loop->branches) {
+        const struct source_line here = line_of(code, *branch);
+        const bool earlier = here.inline_depth != line->inline_depth
+                                 ? here.inline_depth < line->inline_depth
+                                 : here.line < line->line;
+        if (here.line && (!line->line || earlier)) {
+            best = *branch;
+            *line = here;
+        }
+    }
+    if (!line->line)
+        *line = line_of(code, best);
+    return best;
+}
+
+site_id sites_loop(struct code *code, loop_id id, site_id function)
+{
+    struct loop *loop = &code->loops.items[id];
+    if (loop->site)
+        return loop->site;
+
+    struct source_line line;
+    const node_id node = loop_statement(code, loop, &line);
+    const struct module *module = module_of(code, node);
+    const char *counter =
+        line.line ? symbols_variable_of_line(
+                        module->symbols, code->nodes.items[node].address - module->bias, line.line)
+                  : NULL;
+    const struct node *header = &code->nodes.items[loop->header];
+    struct label name = label_printf("loop");
+    if (counter)
+        name = label_printf("for %.64s", counter);
+    else if (!line.line && header->function && header->address >= header->function)
+        name = label_printf("loop +0x%" PRIx64, header->address - header->function);
+    else if (!line.line)
+        name = label_printf("loop at %s", address_label(code, loop->header).text);
+
+    const struct site site = {.kind = SITE_LOOP,
+                              .name = sink_string(code->sink, slice_of(name.text)),
+                              .function = sink_site_at(code->sink, function)->name};
+    loop->site = add_site(code, site, node, line, header->address);
+    return loop->site;
+}
+
+site_id sites_statement(struct code *code, node_id id, site_id function)
+{
+    struct node *node = &code->nodes.items[id];
+    if (!node->statement_site) {
+        const struct site site = {.kind = SITE_STATEMENT,
+                                  .function = sink_site_at(code->sink, function)->name};
+        node->statement_site = add_site(code, site, id, line_of(code, id), node->address);
+    }
+    return node->statement_site;
+}
+
+string_id sites_receiver(struct code *code, node_id call)
+{
+    struct node *node = &code->nodes.items[call];
+    const struct module *module = module_of(code, call);
+    if (!node->receiver_sought && has_lines(module)) {
+        const char *name =
+            symbols_receiver(module->symbols, node->address + node->length - module->bias);
+        node->receiver = name ? readable_name(code, name) : 0;
+    }
+    node->receiver_sought = true;
+    return node->receiver;
+}

@@ -1,0 +1,164 @@
+/* The form that cats-llvm's runtime writes: each place once for each stack, in program order. */
+#include "base/number.h"
+#include "import/formats/cats/cats.h"
+#include "import/input/demangle.h"
+
+static const struct repair_kind shared_name = {
+    "buffer_name_ambiguous",
+    "allocations have no id and a live block's name; accesses go to the latest"};
+
+/* The tracer cuts function and buffer names here, with no mark. */
+enum {
+    LONGEST_NAME = 63
+};
+
+static struct slice known(const struct bytes *text)
+{
+    const struct slice slice = bytes_slice(text);
+    return slice_is(slice, "unknown") || slice_is(slice, "$UNKNOWN$") ? slice_of("") : slice;
+}
+
+static string_id function_name(struct cats_reader *reader)
+{
+    const struct slice name = known(&reader->event.function);
+    const uint32_t index = intern_add(&reader->linker_names, name) - 1;
+    if (index == reader->function_names.count) {
+        struct bytes *text = &reader->scratch;
+        demangle(name.length ? name : slice_of("(unknown)"), text);
+        /* What is left of a mangled name may be valid by chance, with fewer parameters. */
+        if (name.length == LONGEST_NAME && slice_starts_with(name, "_Z") &&
+            !slice_ends_with(bytes_slice(text), "..."))
+            bytes_append_string(text, "...");
+        vec_push(&reader->function_names, sink_string(reader->sink, bytes_slice(text)));
+    }
+    return reader->function_names.items[index];
+}
+
+static struct site site_here(struct cats_reader *reader, enum site_kind kind)
+{
+    const struct slice file = known(&reader->event.file);
+    return (struct site){
+        .kind = kind,
+        .file = sink_string(reader->sink, file),
+        .line = (uint32_t)MIN(reader->event.line, UINT32_MAX),
+    };
+}
+
+static enum site_kind kind_of_scope(struct slice type)
+{
+    if (slice_starts_with(type, "func"))
+        return SITE_FUNCTION;
+    if (slice_is(type, "loop"))
+        return SITE_LOOP;
+    if (slice_starts_with(type, "para"))
+        return SITE_PARALLEL;
+    return slice_starts_with(type, "cond") ? SITE_CONDITIONAL : SITE_REGION;
+}
+
+static bool require(struct cats_reader *reader, bool present, const char *member)
+{
+    return present || json_fail(&reader->json, "this %s event has no \"%s\"",
+                                bytes_string(&reader->event.type), member);
+}
+
+static void take_scope(struct cats_reader *reader, bool entry)
+{
+    const struct cats_event *event = &reader->event;
+    if (!require(reader, event->scope_id.length > 0, "id"))
+        return;
+    struct sink_scope scope = {.match = intern_add(&reader->ids, bytes_slice(&event->scope_id))};
+    if (!entry) {
+        sink_exit(reader->sink, reader->now, &scope);
+        return;
+    }
+    struct site site = site_here(reader, kind_of_scope(bytes_slice(&event->scope_type)));
+    const bool is_function = site.kind == SITE_FUNCTION;
+    site.function = function_name(reader);
+    site.name = is_function ? site.function
+                            : sink_string(reader->sink, slice_of(site_kind_name(site.kind)));
+    /* Many loops have no line, and two functions may share what is left of their names. */
+    const bool name_suffices = is_function && event->function.length < LONGEST_NAME;
+    scope.site = sink_site(reader->sink, &site, name_suffices ? 0 : scope.match);
+    sink_enter(reader->sink, reader->now, &scope);
+}
+
+/* Ids are addresses. Traces from before 2025-08-07 have none, and only the name links events. */
+static bool read_block_key(struct cats_reader *reader, uint64_t *key)
+{
+    const struct cats_event *event = &reader->event;
+    const bool has_id = event->buffer_id.length > 0;
+    if (!require(reader, has_id || event->buffer_name.length > 0, "buffer_id"))
+        return false;
+    const struct slice id = bytes_slice(has_id ? &event->buffer_id : &event->buffer_name);
+    if (!has_id || !number_parse_unsigned(id, key))
+        *key = UINT64_MAX - intern_add(&reader->ids, id);
+    return true;
+}
+
+static void count_live_name(struct cats_reader *reader, uint64_t key, bool allocated)
+{
+    const uint64_t live = map_get(&reader->live_names, key);
+    if (allocated && live) {
+        sink_repair(reader->sink, &shared_name, 1);
+        sink_source(reader->sink)->lifetimes_assumed = true;
+    }
+    if (allocated || live)
+        map_set(&reader->live_names, key, allocated ? live + 1 : live - 1);
+}
+
+static void take_block(struct cats_reader *reader, bool allocated)
+{
+    const struct cats_event *event = &reader->event;
+    struct sink_block block = {.space = reader->space, .size = event->size};
+    if (!read_block_key(reader, &block.address))
+        return;
+    if (event->buffer_id.length == 0) {
+        block.flags = BLOCK_SHARED_KEY;
+        count_live_name(reader, block.address, allocated);
+    }
+    if (!allocated) {
+        sink_free(reader->sink, reader->now, &block);
+        return;
+    }
+    if (!require(reader, event->size != UNKNOWN, "size"))
+        return;
+
+    /* Here `funcname` is the allocator, which also names a buffer whose variable was not found. */
+    const struct slice name = known(&event->buffer_name);
+    if (!slice_is(name, bytes_string(&reader->event.function)))
+        block.name = sink_string(reader->sink, name);
+    const struct site place = site_here(reader, SITE_STATEMENT);
+    if (place.file)
+        block.place = sink_site(reader->sink, &place, event->column);
+    sink_allocate(reader->sink, reader->now, &block);
+}
+
+static void take_access(struct cats_reader *reader)
+{
+    const struct cats_event *event = &reader->event;
+    struct sink_access access = {.space = reader->space, .flags = ACCESS_BY_KEY};
+    if (!require(reader, event->mode.length > 0, "mode") ||
+        !read_block_key(reader, &access.address))
+        return;
+    if (!slice_is(bytes_slice(&event->mode), "r"))
+        access.flags |= ACCESS_WRITE;
+    struct site site = site_here(reader, SITE_STATEMENT);
+    site.function = function_name(reader);
+    access.site = sink_site(reader->sink, &site, event->column);
+    sink_access(reader->sink, reader->now, &access);
+    reader->now.time++;
+}
+
+bool cats_runtime_event(struct cats_reader *reader)
+{
+    const struct slice type = bytes_slice(&reader->event.type);
+    if (slice_is(type, "access"))
+        take_access(reader);
+    else if (slice_is(type, "scope_entry") || slice_is(type, "scope_exit"))
+        take_scope(reader, slice_is(type, "scope_entry"));
+    else if (slice_is(type, "allocation") || slice_is(type, "deallocation"))
+        take_block(reader, slice_is(type, "allocation"));
+    else
+        return false;
+    return true;
+}

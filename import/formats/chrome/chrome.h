@@ -1,0 +1,102 @@
+/* Chrome Trace Event JSON, shared by the files that read it. */
+#ifndef IMPORT_FORMATS_CHROME_CHROME_H
+#define IMPORT_FORMATS_CHROME_CHROME_H
+
+#include "base/map.h"
+#include "import/formats/json_trace.h"
+
+#define NO_TIME INT64_MIN
+
+/* A member of "args", as offsets into the event's `arguments`. */
+struct argument {
+    size_t key;
+    size_t value;
+    size_t end;
+};
+
+/* Members may come in any order, so an event is gathered whole before it is translated. */
+struct chrome_event {
+    char phase; /* NUL if absent */
+    struct bytes name;
+    struct bytes category;
+    struct bytes pid; /* ids are kept as text: they may be words, or pass 64 bits */
+    struct bytes tid;
+    struct bytes id;
+    bool id_is_local;
+    bool binds_to_enclosing;
+    bool flows_in;
+    bool flows_out;
+    int64_t time; /* nanoseconds, or NO_TIME */
+    int64_t duration;
+    int64_t thread_duration;
+    struct bytes arguments; /* "key: value" lines, as the details show them */
+    VEC(struct argument) argument_list;
+};
+
+/* A call to the allocator that uftrace has seen begin. */
+struct allocator_call {
+    string_id function;
+    uint64_t arguments[2];
+    size_t argument_count;
+};
+
+/* What metadata events say of a process or thread. They may come before or after its events. */
+struct chrome_label {
+    string_id name;
+    string_id extra; /* a process's labels */
+    int64_t sort_index;
+};
+
+struct chrome_thread {
+    track_id track;
+    string_id pid;
+    string_id tid;
+};
+
+struct chrome_reader {
+    struct sink *sink;
+    struct json json;
+    struct chrome_event event;
+    struct map track_of_thread; /* by the strings of pid and tid */
+    VEC(struct chrome_thread) threads;
+    struct map label_of_thread; /* index + 1; a process has the tid 0 */
+    VEC(struct chrome_label) labels;
+    VEC(struct allocator_call) calls; /* by track */
+    struct bytes scratch;
+};
+
+/* event.c */
+
+/* Consumes one event into `reader->event`. Returns false unless it was read whole. */
+bool chrome_read_event(struct chrome_reader *reader);
+void chrome_free_event(struct chrome_event *event);
+
+struct slice chrome_argument_key(const struct chrome_event *event, const struct argument *argument);
+struct slice chrome_argument_value(const struct chrome_event *event,
+                                   const struct argument *argument);
+
+/* The value of an argument; empty if there is none. */
+struct slice chrome_argument(const struct chrome_event *event, const char *key);
+
+/* threads.c */
+
+process_id chrome_process(struct chrome_reader *reader);
+track_id chrome_track(struct chrome_reader *reader);
+void chrome_take_metadata(struct chrome_reader *reader);
+
+/* Names the processes and tracks, and gives them all `rank` unless that is UNKNOWN. */
+void chrome_label_tracks(struct chrome_reader *reader, uint64_t rank);
+
+/* memory.c */
+
+/* PyTorch's "[memory]" instant. Returns false if its arguments are not as PyTorch writes them. */
+bool chrome_take_memory_event(struct chrome_reader *reader, struct moment moment);
+
+/* Each looks at a B or E event for an allocator's call whose arguments uftrace has captured. */
+void chrome_begin_call(struct chrome_reader *reader, struct moment moment, string_id name);
+void chrome_end_call(struct chrome_reader *reader, struct moment moment, string_id name);
+
+/* Whether a scope of this name only hands out memory, so that its caller should name the buffer. */
+bool chrome_is_allocator(struct slice name);
+
+#endif

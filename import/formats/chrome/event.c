@@ -1,0 +1,142 @@
+/* Gathers the members of one event. */
+#include "base/number.h"
+#include "import/formats/chrome/chrome.h"
+
+enum {
+    NANOSECONDS_SCALE = 3 /* times are in microseconds */
+};
+
+static void read_time(struct json *json, const char *member, int64_t *time)
+{
+    struct slice text;
+    if (!json_scalar(json, &text) || slice_is(text, "null"))
+        return;
+    if (!number_parse_scaled(text, NANOSECONDS_SCALE, time) || *time > SINK_TIME_LIMIT ||
+        *time < -SINK_TIME_LIMIT)
+        json_fail(json, "\"%s\" must be a number of microseconds below 4.6e15, not \"%.*s\"",
+                  member, SLICE_ARGS(text));
+}
+
+static void read_arguments(struct json *json, struct chrome_event *event)
+{
+    if (json_peek(json) != JSON_OBJECT) {
+        json_skip(json);
+        return;
+    }
+    struct bytes *text = &event->arguments;
+    json_enter_object(json);
+    for (struct slice key; json_next_member(json, &key);) {
+        struct argument argument = {.key = text->length};
+        bytes_append(text, key);
+        bytes_append_string(text, ": ");
+        argument.value = text->length;
+        json_append_value(json, text->length < INPUT_LONGEST_RECORD ? text : NULL);
+        argument.end = text->length;
+        bytes_append_byte(text, '\n');
+        vec_push(&event->argument_list, argument);
+    }
+}
+
+/* "id2" is {"local": ID} or {"global": ID}. */
+static void read_scoped_id(struct json *json, struct chrome_event *event)
+{
+    json_enter_object(json);
+    for (struct slice key; json_next_member(json, &key);) {
+        event->id_is_local = slice_is(key, "local");
+        json_trace_text(json, &event->id);
+    }
+}
+
+static bool read_equals(struct json *json, const char *expected)
+{
+    struct slice text;
+    return json_scalar(json, &text) && slice_is(text, expected);
+}
+
+static void read_phase(struct json *json, struct chrome_event *event)
+{
+    struct slice text;
+    if (json_scalar(json, &text) && text.length == 1)
+        event->phase = text.data[0];
+}
+
+static void read_member(struct json *json, struct chrome_event *event, struct slice key)
+{
+    if (slice_is(key, "ph"))
+        read_phase(json, event);
+    else if (slice_is(key, "ts"))
+        read_time(json, "ts", &event->time);
+    else if (slice_is(key, "name"))
+        json_trace_text(json, &event->name);
+    else if (slice_is(key, "pid"))
+        json_trace_text(json, &event->pid);
+    else if (slice_is(key, "tid"))
+        json_trace_text(json, &event->tid);
+    else if (slice_is(key, "cat"))
+        json_append_value(json, &event->category);
+    else if (slice_is(key, "dur"))
+        read_time(json, "dur", &event->duration);
+    else if (slice_is(key, "args"))
+        read_arguments(json, event);
+    else if (slice_is(key, "id") || slice_is(key, "bind_id"))
+        json_trace_text(json, &event->id);
+    else if (slice_is(key, "bp"))
+        event->binds_to_enclosing = read_equals(json, "e");
+    else if (slice_is(key, "tdur"))
+        read_time(json, "tdur", &event->thread_duration);
+    else if (slice_is(key, "id2"))
+        read_scoped_id(json, event);
+    else if (slice_is(key, "flow_in"))
+        event->flows_in = read_equals(json, "true");
+    else if (slice_is(key, "flow_out"))
+        event->flows_out = read_equals(json, "true");
+    else
+        json_skip(json);
+}
+
+bool chrome_read_event(struct chrome_reader *reader)
+{
+    struct chrome_event *event = &reader->event;
+    event->phase = '\0';
+    event->name.length = event->category.length = event->arguments.length = 0;
+    event->pid.length = event->tid.length = event->id.length = 0;
+    event->id_is_local = event->binds_to_enclosing = event->flows_in = event->flows_out = false;
+    event->time = event->duration = event->thread_duration = NO_TIME;
+    event->argument_list.count = 0;
+
+    json_enter_object(&reader->json);
+    for (struct slice key; json_next_member(&reader->json, &key);)
+        read_member(&reader->json, event, key);
+    return !json_stopped(&reader->json);
+}
+
+void chrome_free_event(struct chrome_event *event)
+{
+    bytes_free(&event->name);
+    bytes_free(&event->category);
+    bytes_free(&event->pid);
+    bytes_free(&event->tid);
+    bytes_free(&event->id);
+    bytes_free(&event->arguments);
+    vec_free(&event->argument_list);
+}
+
+struct slice chrome_argument_key(const struct chrome_event *event, const struct argument *argument)
+{
+    return (struct slice){event->arguments.data + argument->key,
+                          argument->value - argument->key - strlen(": ")};
+}
+
+struct slice chrome_argument_value(const struct chrome_event *event,
+                                   const struct argument *argument)
+{
+    return (struct slice){event->arguments.data + argument->value, argument->end - argument->value};
+}
+
+struct slice chrome_argument(const struct chrome_event *event, const char *key)
+{
+    vec_each (const struct argument, argument, &event->argument_list)
+        if (slice_is(chrome_argument_key(event, argument), key))
+            return chrome_argument_value(event, argument);
+    return slice_of("");
+}

@@ -1,0 +1,161 @@
+/* Allocations, which the format lacks but two of its producers carry in event arguments. */
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/number.h"
+#include "import/formats/chrome/chrome.h"
+
+enum torch_device {
+    TORCH_CPU = 0,
+    TORCH_CUDA = 1 /* and ROCm */
+};
+
+bool chrome_is_allocator(struct slice name)
+{
+    static const char *const names[] = {
+        "malloc",
+        "calloc",
+        "realloc",
+        "aligned_alloc",
+        "memalign",
+        "operator new",
+        "operator new[]",
+        "aten::empty",
+        "aten::resize_",
+        "aten::empty_like",
+        "aten::empty_strided",
+        "aten::new_empty",
+    };
+    for (size_t at = 0; at < COUNT_OF(names); at++)
+        if (slice_is(name, names[at]))
+            return true;
+    return false;
+}
+
+static bool integer_argument(const struct chrome_event *event, const char *key, int64_t *value)
+{
+    return number_parse_scaled(chrome_argument(event, key), 0, value);
+}
+
+static space_id space_of_device(struct chrome_reader *reader)
+{
+    int64_t type = TORCH_CPU;
+    int64_t id = 0;
+    integer_argument(&reader->event, "Device Type", &type);
+    integer_argument(&reader->event, "Device Id", &id);
+    const process_id process = chrome_process(reader);
+    if (type == TORCH_CPU)
+        return sink_space(reader->sink, process, SPACE_HEAP, "heap");
+    const struct label name = type == TORCH_CUDA
+                                  ? label_printf("gpu:%" PRId64, id)
+                                  : label_printf("device-%" PRId64 ":%" PRId64, type, id);
+    return sink_space(reader->sink, process, SPACE_DEVICE, name.text);
+}
+
+bool chrome_take_memory_event(struct chrome_reader *reader, struct moment moment)
+{
+    const struct chrome_event *event = &reader->event;
+    int64_t change;
+    if (!integer_argument(event, "Bytes", &change) || change == 0)
+        return false;
+
+    struct source *source = sink_source(reader->sink);
+    source->allocations = EVIDENCE_ALL;
+    struct sink_block block = {
+        .space = space_of_device(reader),
+        .size = (uint64_t)(change < 0 ? -change : change),
+    };
+    /* Traces from 2021 have no addresses, so a free can only be paired by its size. */
+    if (!number_parse_unsigned(chrome_argument(event, "Addr"), &block.address)) {
+        block.address = block.size;
+        block.flags |= BLOCK_SHARED_KEY;
+        source->lifetimes_assumed = true;
+    }
+    if (number_parse_unsigned(chrome_argument(event, "Total Allocated"), &block.level))
+        block.flags |= BLOCK_LEVEL_KNOWN;
+
+    if (change > 0)
+        sink_allocate(reader->sink, moment, &block);
+    else
+        sink_free(reader->sink, moment, &block);
+    return true;
+}
+
+/* uftrace prints a number in decimal or in hexadecimal, as it was told to. */
+static bool take_number(struct slice *rest, uint64_t *value)
+{
+    slice_take_blanks(rest);
+    *value = 0;
+    if (slice_take_prefix(rest, "NULL"))
+        return true;
+    return slice_starts_with(*rest, "0x") ? slice_take_hex(rest, value)
+                                          : slice_take_decimal(rest, value);
+}
+
+static struct sink_block heap_block(struct chrome_reader *reader, uint64_t address)
+{
+    return (struct sink_block){
+        .space = sink_space(reader->sink, chrome_process(reader), SPACE_HEAP, "heap"),
+        .address = address,
+    };
+}
+
+static void free_block(struct chrome_reader *reader, struct moment moment, uint64_t address)
+{
+    const struct sink_block block = heap_block(reader, address);
+    if (address)
+        sink_free(reader->sink, moment, &block);
+}
+
+void chrome_begin_call(struct chrome_reader *reader, struct moment moment, string_id name)
+{
+    struct slice rest = chrome_argument(&reader->event, "arguments");
+    if (!slice_take_prefix(&rest, "("))
+        return;
+    struct allocator_call call = {.function = name};
+    while (call.argument_count < COUNT_OF(call.arguments) &&
+           take_number(&rest, &call.arguments[call.argument_count])) {
+        call.argument_count++;
+        slice_take_prefix(&rest, ",");
+    }
+
+    const struct slice function = bytes_slice(&reader->event.name);
+    if (slice_is(function, "free") || slice_starts_with(function, "operator delete")) {
+        free_block(reader, moment, call.arguments[0]);
+    } else if (chrome_is_allocator(function)) {
+        vec_extend(&reader->calls, moment.track + 1U);
+        reader->calls.items[moment.track] = call;
+    }
+}
+
+void chrome_end_call(struct chrome_reader *reader, struct moment moment, string_id name)
+{
+    if (moment.track >= reader->calls.count)
+        return;
+    const struct allocator_call call = reader->calls.items[moment.track];
+    struct slice result = chrome_argument(&reader->event, "retval");
+    uint64_t address;
+    if (!call.function || (name && name != call.function) || !take_number(&result, &address))
+        return;
+    reader->calls.items[moment.track].function = 0;
+
+    const struct slice function = slice_of(sink_text(reader->sink, call.function));
+    const bool takes_only_size =
+        slice_is(function, "malloc") || slice_starts_with(function, "operator");
+    if (call.argument_count < (takes_only_size ? 1U : 2U))
+        return;
+    struct sink_block block = heap_block(reader, address);
+    block.size = call.arguments[takes_only_size ? 0 : 1];
+    if (slice_is(function, "calloc"))
+        block.size = figure_multiply(call.arguments[0], call.arguments[1]);
+    if (slice_is(function, "realloc") && call.arguments[0]) {
+        block.flags = BLOCK_RESIZED;
+        block.previous = call.arguments[0];
+    }
+
+    sink_source(reader->sink)->allocations = EVIDENCE_ALL;
+    if (address)
+        sink_allocate(reader->sink, moment, &block);
+    else if (block.size == 0)
+        free_block(reader, moment, block.previous);
+}

@@ -1,0 +1,51 @@
+/* What a format provides. Each exports one of these, and has a line in registry.c. */
+#ifndef IMPORT_FORMATS_FORMAT_H
+#define IMPORT_FORMATS_FORMAT_H
+
+#include "import/input/input.h"
+#include "import/sink/sink.h"
+
+enum likeness {
+    UNLIKE,
+    POSSIBLE, /* if nothing else claims it, this format's errors will say the most */
+    LIKELY,
+    CERTAIN
+};
+
+/* One input on its way into the sink. */
+struct reading {
+    struct input *input; /* with its name, and the error that a format sets */
+    struct sink *sink;
+    const char *path;       /* "-" for standard input */
+    const char *executable; /* from --exe, or NULL */
+    progress_function progress;
+};
+
+struct format {
+    const char *name; /* for --format and the summary, so never renamed */
+    const char *description;
+
+    /* Judges the first 64 KiB or more, unpacked; or all there is. A NUL follows `head`. */
+    enum likeness (*probe)(struct slice head);
+
+    /* Translates the whole input. On failure it sets the input's error and returns false. */
+    bool (*read)(const struct reading *reading);
+
+    /* Optional. The file in `folder` that stands for an archive, which the caller frees; or NULL.
+     */
+    char *(*find_in_folder)(const char *folder);
+};
+
+/* Records that the trace breaks off at the input's current line, and warns once. */
+void reading_note_cut(const struct reading *reading);
+
+/* The formats in order, then NULL. */
+const struct format *format_at(size_t index);
+
+/* The format of that name, or NULL. */
+const struct format *format_named(const char *name);
+
+/* The format that `head` is most like, or NULL. */
+const struct format *format_of(struct slice head);
+
+#endif

@@ -1,0 +1,53 @@
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "import/formats/format.h"
+
+/* Where two are equally likely, the earlier wins. */
+#define FORMATS(X)   \
+    X(cats_format)   \
+    X(chrome_format) \
+    X(lackey_format)
+
+#define DECLARE(name) extern const struct format name;
+#define ADDRESS(name) &(name),
+
+FORMATS(DECLARE)
+static const struct format *const formats[] = {FORMATS(ADDRESS)};
+
+const struct format *format_at(size_t index)
+{
+    return index < COUNT_OF(formats) ? formats[index] : NULL;
+}
+
+const struct format *format_named(const char *name)
+{
+    for (size_t at = 0; at < COUNT_OF(formats); at++)
+        if (strcmp(formats[at]->name, name) == 0)
+            return formats[at];
+    return NULL;
+}
+
+const struct format *format_of(struct slice head)
+{
+    const struct format *best = NULL;
+    enum likeness highest = UNLIKE;
+    for (size_t at = 0; at < COUNT_OF(formats); at++) {
+        const enum likeness likeness = formats[at]->probe(head);
+        if (likeness > highest) {
+            best = formats[at];
+            highest = likeness;
+        }
+    }
+    return best;
+}
+
+void reading_note_cut(const struct reading *reading)
+{
+    struct source *source = sink_source(reading->sink);
+    if (!source->cut && !reading->input->error->failed)
+        sink_warn(reading->sink,
+                  "%s:%" PRIu64 ": the trace is cut short here; everything before is imported",
+                  reading->input->name, reading->input->line);
+    source->cut = true;
+}

@@ -1,0 +1,186 @@
+#include "import/import.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "import/formats/format.h"
+#include "import/sink/session.h"
+#include "store/store.h"
+
+struct importer {
+    const struct import_request *request;
+    struct sink *sink;
+    const struct format *format; /* of the first input that was kept */
+};
+
+/* Formats know only the progress function, so a failure of the sink stops them through it. */
+static _Thread_local struct {
+    progress_function progress;
+    const struct error *sink_error;
+    bool interrupted;
+} running;
+
+static bool report_progress(const char *stage, uint64_t done, uint64_t total)
+{
+    if (running.progress && !running.progress(stage, done, total))
+        running.interrupted = true;
+    return !running.interrupted && !running.sink_error->failed;
+}
+
+/* The file to open for `path`, which the caller frees; NULL on failure. */
+static char *file_of(const char *path, struct error *error)
+{
+    if (!path_is_folder(path))
+        return alloc_string(path);
+    for (size_t at = 0; format_at(at); at++) {
+        char *file = format_at(at)->find_in_folder ? format_at(at)->find_in_folder(path) : NULL;
+        if (file)
+            return file;
+    }
+    if (store_exists(path))
+        error_set(error, "%s is a store already; open it on its own", path);
+    else
+        error_set(error, "%s is a folder that holds no store and no trace archive", path);
+    return NULL;
+}
+
+static const struct format *recognise(const struct import_request *request, struct input *input)
+{
+    if (slice_trim(input->unread).length == 0) {
+        error_set(input->error, "%s is empty%s", input->name,
+                  input->cut ? ": its compressed data is cut short" : "");
+        return NULL;
+    }
+    const struct format *format =
+        request->format ? format_named(request->format) : format_of(input->unread);
+    if (format)
+        return format;
+    if (slice_starts_with(input->unread, "\xff\xfe") ||
+        slice_starts_with(input->unread, "\xfe\xff"))
+        input_fail(input, "this is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`");
+    else
+        input_fail(input, "this is no trace in a format that catscope reads; "
+                          "`catscope --version` lists them");
+    return NULL;
+}
+
+static bool read_file(struct importer *importer, const char *file, struct error *error)
+{
+    struct input input;
+    const struct reading reading = {
+        .input = &input,
+        .sink = importer->sink,
+        .path = file,
+        .executable = importer->request->executable,
+        .progress = report_progress,
+    };
+    const struct format *format = NULL;
+    if (input_open(&input, file, report_progress, error))
+        format = recognise(importer->request, &input);
+    if (format && format->read(&reading)) {
+        const bool cut = input.cut || sink_source(importer->sink)->cut;
+        if (!sink_input_has_events(importer->sink))
+            input_fail(&input, cut ? "the trace is cut short before its first event"
+                                   : "the trace holds no events");
+        else if (cut)
+            reading_note_cut(&reading);
+    }
+    input_close(&input);
+    if (!error->failed && !importer->format)
+        importer->format = format;
+    return !error->failed;
+}
+
+/* The last number in a file's name, such as 12 in "run3-rank12.json.gz", or UNKNOWN. */
+static uint64_t number_in_name(const char *path)
+{
+    uint64_t last = UNKNOWN;
+    for (struct slice rest = slice_of(path_base(path)); rest.length;)
+        if (!slice_take_prefix(&rest, ".otf2") && !slice_take_decimal(&rest, &last))
+            rest = slice_after(rest, 1);
+    return last;
+}
+
+/* Names give the ranks if they all differ and are small enough not to be process ids or dates. */
+static bool names_give_ranks(const struct import_request *request)
+{
+    struct map seen = {0};
+    uint64_t highest = 0;
+    bool says_rank = true;
+    for (size_t at = 0; at < request->path_count; at++) {
+        highest = MAX(highest, number_in_name(request->paths[at]));
+        map_set(&seen, number_in_name(request->paths[at]), 1);
+        says_rank = says_rank && strcasestr(path_base(request->paths[at]), "rank");
+    }
+    const bool distinct = seen.count == request->path_count;
+    map_free(&seen);
+    return distinct && highest < (says_rank ? UINT32_MAX : 2 * request->path_count);
+}
+
+static bool read_inputs(struct importer *importer, struct error *error)
+{
+    const struct import_request *request = importer->request;
+    const bool alone = request->path_count == 1;
+    const bool ranks_named = names_give_ranks(request);
+    struct error first_failure = {0};
+    for (size_t at = 0; at < request->path_count && !error->failed; at++) {
+        const char *path = request->paths[at];
+        const uint64_t rank = ranks_named ? number_in_name(path) : at;
+        struct error failure = {0};
+        sink_begin_input(importer->sink, path, alone ? UNKNOWN : rank);
+        char *file = file_of(path, &failure);
+        sink_end_input(importer->sink, file && read_file(importer, file, &failure));
+        free(file);
+
+        if (failure.failed && !report_progress("reading", 0, 0))
+            return error_set(error, "interrupted");
+        if (failure.failed) {
+            sink_warn(importer->sink, "left out: %s", failure.message);
+            error_set(&first_failure, "%s", failure.message);
+        }
+    }
+    if (!importer->format)
+        return error_set(error, "%s%s", alone ? "" : "none of the traces can be read; the first: ",
+                         first_failure.message);
+    return !error->failed;
+}
+
+static void describe_store(const struct importer *importer, struct overview *overview)
+{
+    const struct import_request *request = importer->request;
+    char *first = path_trimmed(request->paths[0]);
+    struct bytes title = {0};
+    bytes_append_string(&title, strcmp(first, "-") == 0 ? "stdin" : path_base(first));
+    if (request->path_count > 1)
+        bytes_printf(&title, " +%zu", request->path_count - 1);
+    overview->title = sink_string(importer->sink, bytes_slice(&title));
+    overview->format = sink_string(importer->sink, slice_of(importer->format->name));
+    overview->stamp = sink_string(importer->sink, slice_of(request->stamp ? request->stamp : ""));
+    bytes_free(&title);
+    free(first);
+}
+
+bool import_traces(const struct import_request *request, const char *store_path, bool replace,
+                   struct error *error)
+{
+    struct roles *roles = request->io_map ? roles_read(request->io_map, error) : NULL;
+    struct store_writer *store =
+        error->failed ? NULL : store_writer_create(store_path, replace, error);
+    if (store) {
+        running.progress = request->progress;
+        running.sink_error = error;
+        running.interrupted = false;
+        const struct sink_options options = {roles, request->align_start, request->progress};
+        struct importer importer = {.request = request,
+                                    .sink = sink_create(store, &options, error)};
+        if (read_inputs(&importer, error) && sink_finish(importer.sink)) {
+            describe_store(&importer, &store_writer_model(store)->overview);
+            store_writer_commit(store);
+        }
+        sink_close(importer.sink);
+        running.sink_error = NULL;
+    }
+    store_writer_close(store);
+    roles_free(roles);
+    return !error->failed;
+}

@@ -1,0 +1,29 @@
+/* Makes a store from traces. */
+#ifndef IMPORT_IMPORT_H
+#define IMPORT_IMPORT_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/progress.h"
+
+/* Only `paths` and `path_count` must be set. */
+struct import_request {
+    const char *const *paths; /* files, archive folders, or "-" */
+    size_t path_count;
+    const char *format; /* a name, to override recognition */
+    const char *executable;
+    const char *io_map;
+    bool align_start;
+    const char *stamp; /* kept in the overview */
+    progress_function progress;
+};
+
+/*
+ * Imports the traces into a new store at `store_path`. Of several traces, one that cannot be read
+ * is left out with a warning in the store. On failure nothing is left behind or changed.
+ */
+bool import_traces(const struct import_request *request, const char *store_path, bool replace,
+                   struct error *error);
+
+#endif
