@@ -1,0 +1,33 @@
+#include "base/number.h"
+#include "store/folder.h"
+#include "tui/commands/command.h"
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    const char *path = arguments_value(arguments, OPTION_OUTPUT);
+    struct import_request request;
+    if (!inputs_request(arguments, 0, &request, error))
+        return EXIT_USAGE;
+    if (!path || !*path)
+        return usage_error(error, "name the store to make with -o, such as -o run.catsdb");
+
+    if (!inputs_import(request, path, arguments_value(arguments, OPTION_FORCE) != NULL, error))
+        return EXIT_FAILED;
+    struct store *store = store_open(path, error);
+    if (!store)
+        return EXIT_FAILED;
+    inputs_print_warnings(store);
+    tell("imported %s into %s (%s)",
+         number_counted(store_model(store)->overview.events, "event", "events").text, path,
+         number_size(folder_size(path)).text);
+    store_close(store);
+    return EXIT_DONE;
+}
+
+const struct command import_command = {
+    .name = "import",
+    .synopsis = "import -o STORE TRACE...",
+    .description = "make a store from traces",
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | IMPORT_OPTIONS,
+    .run = run,
+};

@@ -1,0 +1,148 @@
+/* From the operands of a command to an open store. */
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "import/cache.h"
+#include "import/formats/format.h"
+#include "store/folder.h"
+#include "store/manifest.h"
+#include "store/writer.h"
+#include "tui/commands/command.h"
+#include "tui/commands/progress_bar.h"
+
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static volatile sig_atomic_t stop_signal;
+
+bool inputs_request(const struct arguments *arguments, size_t first, struct import_request *request,
+                    struct error *error)
+{
+    if (arguments->operands.count <= first)
+        return error_set(error, "give a trace or a store to read");
+    const char *align = arguments_value(arguments, OPTION_ALIGN);
+    *request = (struct import_request){
+        .paths = arguments->operands.items + first,
+        .path_count = arguments->operands.count - first,
+        .format = arguments_value(arguments, OPTION_FORMAT),
+        .executable = arguments_value(arguments, OPTION_EXE),
+        .io_map = arguments_value(arguments, OPTION_IO_MAP),
+        .align_start = align != NULL,
+    };
+    if (align && strcmp(align, "start") != 0)
+        return error_set(error, "--align takes only \"start\", not \"%s\"", align);
+    if (request->format && !format_named(request->format))
+        return error_set(error, "there is no format \"%s\"; `catscope --version` lists them",
+                         request->format);
+    return true;
+}
+
+static void note_stop_signal(int number)
+{
+    stop_signal = number;
+}
+
+static bool report_progress(const char *stage, uint64_t done, uint64_t total)
+{
+    progress_bar_show(stage, done, total);
+    return stop_signal == 0;
+}
+
+bool inputs_import(struct import_request request, const char *store_path, bool replace,
+                   struct error *error)
+{
+    /* Without SA_RESTART, so that a read from a silent pipe ends too. nohup's choice stands. */
+    struct sigaction before[COUNT_OF(stop_signals)];
+    for (size_t at = 0; at < COUNT_OF(stop_signals); at++) {
+        sigaction(stop_signals[at], NULL, &before[at]);
+        if (before[at].sa_handler != SIG_IGN)
+            sigaction(stop_signals[at], &(struct sigaction){.sa_handler = note_stop_signal}, NULL);
+    }
+    fatal_set_cleanup(store_writer_abandon);
+    request.progress = report_progress;
+    const bool imported = import_traces(&request, store_path, replace, error);
+    progress_bar_clear();
+    fatal_set_cleanup(NULL);
+
+    for (size_t at = 0; at < COUNT_OF(stop_signals); at++)
+        sigaction(stop_signals[at], &before[at], NULL);
+    if (stop_signal)
+        raise(stop_signal);
+    return imported;
+}
+
+/* The store is removed as soon as it is open, and its disk space returns when it is closed. */
+static struct store *import_for_now(const struct import_request *request, struct error *error)
+{
+    char name[64];
+    uint64_t unique = 0;
+    getentropy(&unique, sizeof unique);
+    snprintf(name, sizeof name, "catscope-%016llx.catsdb", (unsigned long long)unique);
+    char *path = path_join(path_scratch_folder(), name);
+
+    const mode_t mask = umask(S_IRWXG | S_IRWXO); /* Others share that folder. */
+    const bool imported = inputs_import(*request, path, false, error);
+    umask(mask);
+    struct store *store = imported ? store_open(path, error) : NULL;
+    if (imported)
+        folder_remove(path);
+    free(path);
+    return store;
+}
+
+static bool cache_is_writable(const struct cache_slot *slot)
+{
+    char *folder = path_parent(slot->path);
+    struct error failure = {0};
+    if (!file_make_folders(folder) || access(folder, W_OK) != 0) {
+        error_set_errno(&failure, "cannot write to the cache %s", folder);
+        tell("warning: %s; set CATSCOPE_CACHE to keep imports", failure.message);
+    }
+    free(folder);
+    return !failure.failed;
+}
+
+static struct store *import_into_cache(struct import_request request, const struct cache_slot *slot,
+                                       struct error *error)
+{
+    request.stamp = slot->stamp;
+    if (store_exists(slot->path) && !manifest_exists(slot->path))
+        folder_remove(slot->path);
+    progress_bar_announce(slot->path);
+    if (inputs_import(request, slot->path, true, error)) {
+        tell("imported into %s (%s)", slot->path, number_size(folder_size(slot->path)).text);
+        return store_open(slot->path, error);
+    }
+    /* Another catscope may have published the same store at the same moment. */
+    struct store *store = cache_open(slot);
+    if (store)
+        *error = (struct error){0};
+    return store;
+}
+
+struct store *inputs_open(const struct import_request *request, struct error *error)
+{
+    if (request->path_count == 1 && store_exists(request->paths[0])) {
+        if (request->format || request->executable || request->io_map || request->align_start)
+            tell("warning: %s is a store already, so options for importing do not apply",
+                 request->paths[0]);
+        return store_open(request->paths[0], error);
+    }
+    struct cache_slot slot;
+    const bool cacheable = cache_find_slot(request, &slot);
+    struct store *store = cacheable ? cache_open(&slot) : NULL;
+    if (!store)
+        store = cacheable && cache_is_writable(&slot) ? import_into_cache(*request, &slot, error)
+                                                      : import_for_now(request, error);
+    cache_slot_free(&slot);
+    return store;
+}
+
+void inputs_print_warnings(const struct store *store)
+{
+    const struct model *model = store_model(store);
+    vec_each (const struct warning, warning, &model->warnings)
+        tell("warning: %s", model_string(model, warning->text));
+}

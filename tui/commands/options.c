@@ -1,0 +1,108 @@
+#include "tui/commands/options.h"
+
+#include "base/number.h"
+
+struct option_entry {
+    const char *name;
+    char letter;
+    const char *value; /* what it takes, or NULL for a switch */
+    const char *help;
+};
+
+static const struct option_entry entries[OPTION_COUNT] = {
+    [OPTION_OUTPUT] = {"output", 'o', "STORE", "the store to make, such as run.catsdb"},
+    [OPTION_FORCE] = {"force", 0, NULL, "replace that store if it exists"},
+    [OPTION_FORMAT] = {"format", 0, "NAME", "the trace's format, if it is not recognised"},
+    [OPTION_EXE] = {"exe", 0, "FILE", "the traced program, for names and lines"},
+    [OPTION_IO_MAP] = {"io-map", 0, "FILE", "JSON that names the input and output buffers"},
+    [OPTION_ALIGN] = {"align", 0, "start", "start several traces together, whatever their clocks"},
+    [OPTION_JSON] = {"json", 0, NULL, "print JSON"},
+    [OPTION_CSV] = {"csv", 0, NULL, "print CSV"},
+    [OPTION_TOP] = {"top", 0, "N", "only the first N rows"},
+    [OPTION_FROM] = {"from", 0, "T", "from this time on: 1.5s, 40% or a clock value"},
+    [OPTION_TO] = {"to", 0, "T", "up to this time"},
+    [OPTION_TRACK] = {"track", 0, "WHICH", "only rank:0-15, host:NAME, gpu:0 or thread:NAME"},
+    [OPTION_EVENT] = {"event", 0, "NAME", "the sampled event to profile"},
+    [OPTION_AT] = {"at", 0, "WHEN", "only the buffers that are live at peak, end or a time"},
+    [OPTION_ALL] = {"all", 0, NULL, "also the stack, the runtime's memory and async spans"},
+    [OPTION_KEYMAP] = {"keymap", 0, "NAME", "default, emacs, wasd or a keymap file"},
+    [OPTION_KEYS] = {"keys", 0, "KEYS", "press these keys first, such as '2jj<Enter>'"},
+    [OPTION_SCREEN] = {"screen", 0, "WxH", "print a screen of this size as text, and exit"},
+    [OPTION_HELP] = {"help", 'h', NULL, "print this help"},
+    [OPTION_VERSION] = {"version", 'V', NULL, "print the version and the formats"},
+};
+
+const char *option_name(enum option option)
+{
+    return entries[option].name;
+}
+
+/* Finds the option that `word` names, and the value that is joined to it, if any. */
+static enum option find_option(const char *word, const char **joined)
+{
+    const bool is_long = word[1] == '-';
+    const struct slice name = {word + 2, strcspn(word + 2, "=")};
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        if (is_long ? !slice_is(name, entries[option].name) : word[1] != entries[option].letter)
+            continue;
+        const char *rest = is_long ? name.data + name.length : word + 2;
+        *joined = *rest ? rest + is_long : NULL;
+        return option;
+    }
+    return OPTION_COUNT;
+}
+
+bool arguments_parse(struct arguments *arguments, int argc, char *const *argv, struct error *error)
+{
+    *arguments = (struct arguments){0};
+    bool only_operands = false;
+    for (int at = 1; at < argc; at++) {
+        const char *word = argv[at];
+        if (only_operands || word[0] != '-' || word[1] == '\0') {
+            vec_push(&arguments->operands, word);
+            continue;
+        }
+        only_operands = strcmp(word, "--") == 0;
+        if (only_operands)
+            continue;
+
+        const char *value = NULL;
+        const enum option option = find_option(word, &value);
+        if (option == OPTION_COUNT)
+            return error_set(error, "there is no option %s", word);
+        const struct option_entry *entry = &entries[option];
+        if (!entry->value && value)
+            return error_set(error, "--%s takes no value", entry->name);
+        if (entry->value && !value && at + 1 == argc)
+            return error_set(error, "%s needs a value: %s", word, entry->help);
+        if (!value)
+            value = entry->value ? argv[++at] : "";
+        vec_push(&arguments->values[option], value);
+    }
+    return true;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    vec_free(&arguments->operands);
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        vec_free(&arguments->values[option]);
+}
+
+const char *arguments_value(const struct arguments *arguments, enum option option)
+{
+    return arguments->values[option].count ? *vec_last(&arguments->values[option]) : NULL;
+}
+
+void options_print_help(option_set options, FILE *out)
+{
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        const struct option_entry *entry = &entries[option];
+        if (!(options & OPTION_BIT(option)))
+            continue;
+        const struct label letter = label_printf(entry->letter ? "-%c," : "", entry->letter);
+        const struct label usage =
+            label_printf("--%s %s", entry->name, entry->value ? entry->value : "");
+        fprintf(out, "  %3s %-16s %s\n", letter.text, usage.text, entry->help);
+    }
+}

@@ -1,0 +1,66 @@
+/* The command line: one table of options, of which each command takes some. */
+#ifndef TUI_COMMANDS_OPTIONS_H
+#define TUI_COMMANDS_OPTIONS_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+enum option {
+    OPTION_OUTPUT,
+    OPTION_FORCE,
+    OPTION_FORMAT,
+    OPTION_EXE,
+    OPTION_IO_MAP,
+    OPTION_ALIGN,
+    OPTION_JSON,
+    OPTION_CSV,
+    OPTION_TOP,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_TRACK,
+    OPTION_EVENT,
+    OPTION_AT,
+    OPTION_ALL,
+    OPTION_KEYMAP,
+    OPTION_KEYS,
+    OPTION_SCREEN,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT
+};
+
+typedef uint64_t option_set;
+#define OPTION_BIT(option) ((option_set)1 << (option))
+
+/* Every command that takes a trace takes these. */
+#define IMPORT_OPTIONS                                                                \
+    (OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_EXE) | OPTION_BIT(OPTION_IO_MAP) | \
+     OPTION_BIT(OPTION_ALIGN))
+
+typedef VEC(const char *) word_list;
+
+/* The words point into argv. */
+struct arguments {
+    word_list operands;
+    word_list values[OPTION_COUNT]; /* each time that an option was given; "" for a switch */
+};
+
+/*
+ * Options may stand anywhere before "--". They are never abbreviated, since an abbreviation in a
+ * script would break when a later version adds an option. Free the result even if this fails.
+ */
+bool arguments_parse(struct arguments *arguments, int argc, char *const *argv, struct error *error);
+void arguments_free(struct arguments *arguments);
+
+/* The last value of an option, or NULL if it was not given. */
+const char *arguments_value(const struct arguments *arguments, enum option option);
+
+/* Without its dashes. */
+const char *option_name(enum option option);
+
+void options_print_help(option_set options, FILE *out);
+
+#endif

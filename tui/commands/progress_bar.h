@@ -1,0 +1,16 @@
+/* A progress bar on standard error. It shows only on a terminal, and only if the work takes a
+ * while. */
+#ifndef TUI_COMMANDS_PROGRESS_BAR_H
+#define TUI_COMMANDS_PROGRESS_BAR_H
+
+#include <stdint.h>
+
+/* Names where the work writes, to be said above the bar. `path` must last until it is cleared. */
+void progress_bar_announce(const char *path);
+
+/* Takes the arguments of a progress_function, and draws at most ten times a second. */
+void progress_bar_show(const char *stage, uint64_t done, uint64_t total);
+
+void progress_bar_clear(void);
+
+#endif

@@ -1,0 +1,99 @@
+#include "views/reports/report.h"
+
+#include "base/alloc.h"
+#include "tui/commands/command.h"
+
+static bool check_options(const struct report *report, const struct arguments *arguments,
+                          struct error *error)
+{
+    static const struct {
+        enum option option;
+        enum report_scope needs;
+    } narrowing[] = {
+        {OPTION_FROM, HEEDS_RANGE},  {OPTION_TO, HEEDS_RANGE},   {OPTION_TRACK, HEEDS_TRACKS},
+        {OPTION_EVENT, HEEDS_EVENT}, {OPTION_AT, HEEDS_LIVE_AT},
+    };
+    for (size_t at = 0; at < COUNT_OF(narrowing); at++)
+        if (arguments_value(arguments, narrowing[at].option) &&
+            !(report->heeds & narrowing[at].needs))
+            return error_set(error, "--%s does not apply to the %s report",
+                             option_name(narrowing[at].option), report->name);
+    if (arguments_value(arguments, OPTION_JSON) && arguments_value(arguments, OPTION_CSV))
+        return error_set(error, "give either --json or --csv");
+    return true;
+}
+
+static bool build_query(const struct arguments *arguments, const struct model *model,
+                        struct query *query, struct error *error)
+{
+    const char *at = arguments_value(arguments, OPTION_AT);
+    const char *event = arguments_value(arguments, OPTION_EVENT);
+    query->all = arguments_value(arguments, OPTION_ALL) != NULL;
+    query_set_range(query, model, arguments_value(arguments, OPTION_FROM),
+                    arguments_value(arguments, OPTION_TO), error);
+    vec_each (const char *, tracks, &arguments->values[OPTION_TRACK])
+        query_add_tracks(query, model, *tracks, error);
+    if (at)
+        query_set_live_at(query, model, at, error);
+    if (event)
+        query_set_event(query, model, event, error);
+    return !error->failed;
+}
+
+static enum table_style style_of(const struct arguments *arguments)
+{
+    if (arguments_value(arguments, OPTION_JSON))
+        return STYLE_JSON;
+    return arguments_value(arguments, OPTION_CSV) ? STYLE_CSV : STYLE_TEXT;
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->operands.count == 0)
+        return usage_error(error, "name a view, such as summary, and a trace");
+    const struct report *report = report_named(arguments->operands.items[0]);
+    if (!report)
+        return usage_error(error, "there is no view \"%s\"", arguments->operands.items[0]);
+    const char *top_text = arguments_value(arguments, OPTION_TOP);
+    uint64_t top = UINT64_MAX;
+    if (top_text && !number_parse_unsigned(slice_of(top_text), &top))
+        return usage_error(error, "--top takes a number of rows, not \"%s\"", top_text);
+    struct import_request request;
+    if (!check_options(report, arguments, error) || !inputs_request(arguments, 1, &request, error))
+        return EXIT_USAGE;
+
+    struct store *store = inputs_open(&request, error);
+    if (!store)
+        return EXIT_FAILED;
+    inputs_print_warnings(store);
+    struct query query = QUERY_EVERYTHING;
+    enum exit_status status = EXIT_DONE;
+    if (!build_query(arguments, store_model(store), &query, error)) {
+        status = EXIT_USAGE;
+    } else if (!report_print(report, store, &query, top, style_of(arguments), stdout)) {
+        error_set(error, "%s", store_error(store));
+        status = EXIT_FAILED;
+    }
+    query_free(&query);
+    store_close(store);
+    return status;
+}
+
+static void print_help(FILE *out)
+{
+    fputs("\nviews:\n", out);
+    for (size_t at = 0; report_at(at); at++)
+        fprintf(out, "  %-9s %s\n", report_at(at)->name, report_at(at)->description);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .synopsis = "report VIEW INPUT...",
+    .description = "print a view as text, JSON or CSV",
+    .options = OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_CSV) | OPTION_BIT(OPTION_TOP) |
+               OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_TRACK) |
+               OPTION_BIT(OPTION_EVENT) | OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_ALL) |
+               IMPORT_OPTIONS,
+    .run = run,
+    .print_help = print_help,
+};

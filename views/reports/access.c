@@ -1,0 +1,168 @@
+#include "views/reports/access.h"
+
+#include "base/alloc.h"
+#include "views/labels.h"
+#include "views/reports/report.h"
+
+struct row_key {
+    uint64_t words[6];
+};
+
+static struct row_key key_of(const struct model *model, pattern_id id)
+{
+    const struct pattern *pattern = &model->patterns.items[id];
+    const struct site *site = &model->sites.items[pattern->site];
+    /* A static source has no lines, so its scopes stand in for them. */
+    const site_id scope = site->function ? 0 : model->contexts.items[pattern->context].site;
+    return (struct row_key){{
+        map_key(pattern->buffer, site->function),
+        map_key(site->file, site->line),
+        map_key(pattern->subset, scope),
+        map_key(pattern->write, pattern->conditional),
+        pattern->access_class,
+        (uint64_t)pattern->stride,
+    }};
+}
+
+bool access_same_row(const struct model *model, pattern_id a, pattern_id b)
+{
+    const struct row_key left = key_of(model, a);
+    const struct row_key right = key_of(model, b);
+    return memcmp(left.words, right.words, sizeof left.words) == 0;
+}
+
+static bool is_wanted(const struct model *model, const struct query *query, buffer_id buffer)
+{
+    return query->all || !model->buffers.items[buffer].minor;
+}
+
+/* The accesses of each pattern within the range, by id. The caller frees them. */
+static uint64_t *count_by_pattern(struct store *store, const struct query *query)
+{
+    const struct model *model = store_model(store);
+    uint64_t *counts = NEW_ARRAY(uint64_t, model->patterns.count);
+    if (!query_is_ranged(query)) {
+        for (pattern_id id = 1; id < model->patterns.count; id++)
+            counts[id] = model->patterns.items[id].count;
+        return counts;
+    }
+    for (buffer_id buffer = 1; buffer < model->buffers.count; buffer++) {
+        if (!is_wanted(model, query, buffer))
+            continue;
+        struct series series = store_series(store, SERIES_ACCESSES, buffer, 0);
+        const uint64_t end = series_count_before(&series, query->range.end);
+        union item item;
+        for (uint64_t at = series_count_before(&series, query->range.start);
+             at < end && series_get(&series, at, &item); at++)
+            counts[item.access.pattern] =
+                figure_add(counts[item.access.pattern], item.access.weight);
+    }
+    return counts;
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    const struct access_row *left = a;
+    const struct access_row *right = b;
+    return left->count != right->count ? COMPARE(right->count, left->count)
+                                       : COMPARE(left->pattern, right->pattern);
+}
+
+access_rows access_compute(struct store *store, const struct query *query)
+{
+    const struct model *model = store_model(store);
+    uint64_t *counts = count_by_pattern(store, query);
+    struct intern keys = {0};
+    access_rows rows = {0};
+    for (pattern_id id = 1; id < model->patterns.count; id++) {
+        const struct pattern *pattern = &model->patterns.items[id];
+        if (!counts[id] || !is_wanted(model, query, pattern->buffer) ||
+            !query_has_track(query, pattern->track))
+            continue;
+        const struct row_key key = key_of(model, id);
+        const uint32_t number = intern_add(&keys, (struct slice){(const char *)&key, sizeof key});
+        vec_extend(&rows, number);
+        struct access_row *row = &rows.items[number - 1];
+        row->count = figure_add(row->count, counts[id]);
+        if (counts[id] > counts[row->pattern])
+            row->pattern = id;
+    }
+    vec_sort(&rows, compare_rows);
+    intern_free(&keys);
+    free(counts);
+    return rows;
+}
+
+/* The report */
+
+enum {
+    BUFFER,
+    FUNCTION,
+    FILE_NAME,
+    LINE,
+    MODE,
+    CLASS,
+    STRIDE,
+    COUNT,
+    SUBSET,
+    SCOPE,
+    CONDITIONAL
+};
+
+static const struct column columns[] = {
+    [BUFFER] = {"buffer", "buffer", COLUMN_NAME},
+    [FUNCTION] = {"function", "function", COLUMN_NAME},
+    [FILE_NAME] = {"file", "where", COLUMN_FILE},
+    [LINE] = {"line", NULL, COLUMN_NUMBER},
+    [MODE] = {"mode", "mode", COLUMN_TEXT},
+    [CLASS] = {"class", "class", COLUMN_TEXT},
+    [STRIDE] = {"stride", "stride", COLUMN_STRIDE},
+    [COUNT] = {"count", "count", COLUMN_AMOUNT},
+    [SUBSET] = {"subset", "subset", COLUMN_TEXT},
+    [SCOPE] = {"scope", NULL, COLUMN_NAME},
+    [CONDITIONAL] = {"conditional", NULL, COLUMN_FLAG},
+};
+
+static void describe(const struct table *table, size_t index, struct value *values)
+{
+    const struct model *model = table->model;
+    const struct access_row *row = (const struct access_row *)table->rows + index;
+    const struct pattern *pattern = &model->patterns.items[row->pattern];
+    const struct site *site = &model->sites.items[pattern->site];
+    values[BUFFER] = value_string(model, model->buffers.items[pattern->buffer].name);
+    values[FUNCTION] = value_string(model, site->function);
+    values[FILE_NAME] = value_string(model, site->file);
+    values[LINE] = value_line(site->line);
+    values[MODE] = value_text(pattern->write ? "write" : "read");
+    values[CLASS] = value_text(access_class_name(pattern->access_class));
+    values[STRIDE] = value_stride(pattern->stride);
+    values[COUNT] = value_number(row->count);
+    values[SUBSET] = value_string(model, pattern->subset);
+    values[SCOPE] = value_string(model, model_context_site(model, pattern->context)->name);
+    values[CONDITIONAL] = value_flag(pattern->conditional);
+}
+
+static void build(struct store *store, const struct query *query, struct table *table)
+{
+    const access_rows rows = access_compute(store, query);
+    table_set_columns(table, columns, COUNT_OF(columns));
+    if (table->model->overview.source.accesses == EVIDENCE_STATIC)
+        table->columns[SCOPE].title = "scope";
+    table->rows = rows.items;
+    table->row_count = rows.count;
+    table->describe = describe;
+
+    const char *missing = label_missing_accesses(table->model);
+    if (rows.count == 0)
+        report_note(table,
+                    missing ? missing : "No accesses here. --all adds the runtime's memory.");
+    else
+        report_note(table, label_missing_classes(table->model));
+}
+
+const struct report access_report = {
+    .name = "access",
+    .description = "how each line walks each buffer: constant, linear, strided or indirect",
+    .heeds = HEEDS_RANGE | HEEDS_TRACKS,
+    .build = build,
+};

@@ -1,0 +1,107 @@
+/* The edges from writers to readers. */
+#include "base/alloc.h"
+#include "views/labels.h"
+#include "views/reports/report.h"
+
+enum {
+    BUFFER,
+    FROM,
+    FROM_FUNCTION,
+    FROM_FILE,
+    FROM_LINE,
+    TO,
+    TO_FUNCTION,
+    TO_FILE,
+    TO_LINE,
+    BYTES,
+    CARRIED,
+    APPROXIMATE
+};
+
+static const struct column columns[] = {
+    [BUFFER] = {"buffer", "buffer", COLUMN_NAME},
+    [FROM] = {"from", "from", COLUMN_SCOPE},
+    [FROM_FUNCTION] = {"from_function", NULL, COLUMN_NAME},
+    [FROM_FILE] = {"from_file", "at", COLUMN_FILE},
+    [FROM_LINE] = {"from_line", NULL, COLUMN_NUMBER},
+    [TO] = {"to", "to", COLUMN_SCOPE},
+    [TO_FUNCTION] = {"to_function", NULL, COLUMN_NAME},
+    [TO_FILE] = {"to_file", "at", COLUMN_FILE},
+    [TO_LINE] = {"to_line", NULL, COLUMN_NUMBER},
+    [BYTES] = {"bytes", "bytes", COLUMN_BYTES},
+    [CARRIED] = {"carried", "carried", COLUMN_FLAG},
+    [APPROXIMATE] = {"approximate", NULL, COLUMN_FLAG},
+};
+
+/* Fills a scope's four columns. */
+static void describe_end(const struct model *model, context_id context, struct value *values)
+{
+    const struct site *site = model_context_site(model, context);
+    values[0] = value_string(model, site->name);
+    values[1] = value_string(model, site->function);
+    values[2] = value_string(model, site->file);
+    values[3] = value_line(site->line);
+}
+
+static void describe(const struct table *table, size_t index, struct value *values)
+{
+    const struct edge *edge = (const struct edge *)table->rows + index;
+    values[BUFFER] = value_string(table->model, table->model->buffers.items[edge->buffer].name);
+    describe_end(table->model, edge->from, &values[FROM]);
+    describe_end(table->model, edge->to, &values[TO]);
+    values[BYTES] = value_number(edge->bytes);
+    values[CARRIED] = value_flag(edge->carrier != 0);
+    values[APPROXIMATE] = value_flag(edge->approximate);
+}
+
+static int compare_edges(const void *a, const void *b)
+{
+    const struct edge *left = a;
+    const struct edge *right = b;
+    /* Unknown amounts go last, which the + 1 brings about, in the order of the program. */
+    if (left->bytes != right->bytes)
+        return COMPARE(right->bytes + 1, left->bytes + 1);
+    return left->first != right->first ? COMPARE(left->first, right->first)
+                                       : COMPARE(left->carrier, right->carrier);
+}
+
+static void build(struct store *store, const struct query *query, struct table *table)
+{
+    const struct model *model = store_model(store);
+    VEC(struct edge) rows = {0};
+    bool approximate = false;
+    vec_each (const struct edge, edge, &model->edges) {
+        if (edge->kind != EDGE_READ_AFTER_WRITE ||
+            (model->buffers.items[edge->buffer].minor && !query->all) ||
+            !interval_overlaps((struct interval){edge->first, edge->last + 1}, query->range) ||
+            !query_has_buffer(query, model, edge->buffer))
+            continue;
+        vec_push(&rows, *edge);
+        /* An edge keeps only its total, which a range cannot split. */
+        if (edge->first < query->range.start || edge->last >= query->range.end)
+            vec_last(&rows)->bytes = UNKNOWN;
+        approximate = approximate || edge->approximate;
+    }
+    vec_sort(&rows, compare_edges);
+
+    table_set_columns(table, columns, COUNT_OF(columns));
+    table->rows = rows.items;
+    table->row_count = rows.count;
+    table->describe = describe;
+
+    const char *missing = label_missing_dataflow(model);
+    if (rows.count == 0)
+        report_note(table, missing ? missing : "Nothing that is written here is read here.");
+    if (approximate)
+        report_note(table,
+                    model->overview.source.addresses
+                        ? "Some edges are approximate: the data outgrew the importer's budget."
+                        : "Without addresses, edges go by whole buffers, so some may not exist.");
+}
+
+const struct report dataflow_report = {
+    .name = "dataflow",
+    .description = "which scope reads what which other scope wrote",
+    .heeds = HEEDS_RANGE | HEEDS_TRACKS,
+    .build = build,
+};

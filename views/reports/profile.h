@@ -1,0 +1,40 @@
+/* Where the time, or the samples, went: the figures behind the report and the explorer's details.
+ */
+#ifndef VIEWS_REPORTS_PROFILE_H
+#define VIEWS_REPORTS_PROFILE_H
+
+#include "views/query.h"
+
+/* Any figure may be UNKNOWN. Of samples, `inclusive` and `self` are weights. */
+struct profile_row {
+    site_id site;
+    bool ranks_last; /* a summary or an async span, which is no work on any stack */
+    uint64_t calls;
+    uint64_t inclusive; /* recursion counts once */
+    uint64_t self;
+    uint64_t iterations;
+    uint64_t samples; /* with this site as their leaf */
+    uint64_t inclusive_samples;
+    /* Of `inclusive`, over the ranks. */
+    uint64_t least;
+    uint64_t mean;
+    uint64_t most;
+    uint64_t slowest_rank;
+};
+
+struct profile {
+    VEC(struct profile_row) rows; /* the highest `inclusive` first; the caller frees them */
+    string_id event;              /* whose samples it counts; 0 if it measures scopes */
+    size_t ranks;                 /* compared; 0 unless there are several, and that was asked for */
+};
+
+/* The event whose samples stand for the time where a trace has no scopes; else 0. */
+string_id profile_default_event(const struct model *model);
+
+/* Without a range, tracks or `by_rank`, this reads only the tables and takes no time. */
+struct profile profile_compute(struct store *store, const struct query *query, bool by_rank);
+
+/* Sorts the rows by `self` instead. */
+void profile_sort_by_self(struct profile *profile);
+
+#endif

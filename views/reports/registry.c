@@ -1,0 +1,49 @@
+#include "base/alloc.h"
+#include "views/reports/report.h"
+
+#define REPORTS(X)     \
+    X(summary_report)  \
+    X(profile_report)  \
+    X(buffers_report)  \
+    X(dataflow_report) \
+    X(access_report)
+
+#define DECLARE(name) extern const struct report name;
+#define ADDRESS(name) &(name),
+
+REPORTS(DECLARE)
+static const struct report *const reports[] = {REPORTS(ADDRESS)};
+
+const struct report *report_at(size_t index)
+{
+    return index < COUNT_OF(reports) ? reports[index] : NULL;
+}
+
+const struct report *report_named(const char *name)
+{
+    for (size_t at = 0; at < COUNT_OF(reports); at++)
+        if (strcmp(reports[at]->name, name) == 0)
+            return reports[at];
+    return NULL;
+}
+
+bool report_print(const struct report *report, struct store *store, const struct query *query,
+                  uint64_t top, enum table_style style, FILE *out)
+{
+    struct table table = {.model = store_model(store)};
+    report->build(store, query, &table);
+    table.row_count = MIN(table.row_count, top);
+    const bool sound = store_error(store) == NULL;
+    if (sound && report->print)
+        report->print(store, &table, style, out);
+    else if (sound)
+        table_print(&table, style, out);
+    table_free(&table);
+    return sound;
+}
+
+void report_note(struct table *table, const char *sentence)
+{
+    if (sentence)
+        bytes_printf(&table->note, "%s%s", table->note.length ? "\n" : "", sentence);
+}

@@ -1,0 +1,42 @@
+/* What a report provides. Each exports one of these, and has a line in registry.c. */
+#ifndef VIEWS_REPORTS_REPORT_H
+#define VIEWS_REPORTS_REPORT_H
+
+#include "views/query.h"
+#include "views/table.h"
+
+/* The parts of a query that a report heeds. Asking it for another is wrong usage. */
+enum report_scope {
+    HEEDS_RANGE = 1,
+    HEEDS_TRACKS = 2,
+    HEEDS_EVENT = 4,
+    HEEDS_LIVE_AT = 8,
+};
+
+struct report {
+    const char *name; /* on the command line, so never renamed */
+    const char *description;
+    unsigned heeds;
+
+    /* Fills a table that has its `model` set and is otherwise zeroed. */
+    void (*build)(struct store *store, const struct query *query, struct table *table);
+
+    /* Optional: prints the table instead of table_print(). */
+    void (*print)(struct store *store, const struct table *table, enum table_style style,
+                  FILE *out);
+};
+
+/* The reports in order, then NULL. */
+const struct report *report_at(size_t index);
+
+/* The report of that name, or NULL. */
+const struct report *report_named(const char *name);
+
+/* Prints at most `top` rows. Prints nothing, and fails, if it meets damage in the store. */
+bool report_print(const struct report *report, struct store *store, const struct query *query,
+                  uint64_t top, enum table_style style, FILE *out);
+
+/* Adds a sentence to the table's note. Takes NULL. */
+void report_note(struct table *table, const char *sentence);
+
+#endif

@@ -1,0 +1,200 @@
+/* The summary for scripts: a table of one row, to which JSON adds the evidence and the repairs. */
+#include "views/reports/summary.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/labels.h"
+#include "views/reports/report.h"
+
+enum {
+    FORMAT,
+    CLOCK,
+    DURATION,
+    TRACKS,
+    EVENTS,
+    SCOPES,
+    SAMPLES,
+    ALLOCATIONS,
+    ACCESSES,
+    READS,
+    WRITES,
+    PEAK_BYTES,
+    PEAK_SPACE,
+    PEAK_TIME,
+    LOWEST_PEAK,
+    USE_RATIO,
+    REUSE_DISTANCE,
+    MESSAGES,
+    MESSAGE_BYTES,
+    ASYNC_SPANS,
+    MARKERS,
+    COUNTERS,
+    FLOWS,
+    CUT,
+    LIFETIMES_ASSUMED
+};
+
+static const struct column columns[] = {
+    [FORMAT] = {"format", NULL, COLUMN_TEXT},
+    [CLOCK] = {"clock", NULL, COLUMN_TEXT},
+    [DURATION] = {"duration", NULL, COLUMN_TIME},
+    [TRACKS] = {"tracks", NULL, COLUMN_AMOUNT},
+    [EVENTS] = {"events", NULL, COLUMN_AMOUNT},
+    [SCOPES] = {"scopes", NULL, COLUMN_AMOUNT},
+    [SAMPLES] = {"samples", NULL, COLUMN_AMOUNT},
+    [ALLOCATIONS] = {"allocations", NULL, COLUMN_AMOUNT},
+    [ACCESSES] = {"accesses", NULL, COLUMN_AMOUNT},
+    [READS] = {"reads", NULL, COLUMN_AMOUNT},
+    [WRITES] = {"writes", NULL, COLUMN_AMOUNT},
+    [PEAK_BYTES] = {"peak_bytes", NULL, COLUMN_BYTES},
+    [PEAK_SPACE] = {"peak_space", NULL, COLUMN_TEXT},
+    [PEAK_TIME] = {"peak_time", NULL, COLUMN_TIME},
+    [LOWEST_PEAK] = {"min_peak_bytes", NULL, COLUMN_BYTES},
+    [USE_RATIO] = {"median_use_ratio", NULL, COLUMN_PERCENT},
+    [REUSE_DISTANCE] = {"median_reuse_distance", NULL, COLUMN_REAL},
+    [MESSAGES] = {"messages", NULL, COLUMN_AMOUNT},
+    [MESSAGE_BYTES] = {"message_bytes", NULL, COLUMN_BYTES},
+    [ASYNC_SPANS] = {"async_spans", NULL, COLUMN_AMOUNT},
+    [MARKERS] = {"markers", NULL, COLUMN_AMOUNT},
+    [COUNTERS] = {"counters", NULL, COLUMN_AMOUNT},
+    [FLOWS] = {"flows", NULL, COLUMN_AMOUNT},
+    [CUT] = {"cut", NULL, COLUMN_FLAG},
+    [LIFETIMES_ASSUMED] = {"lifetimes_assumed", NULL, COLUMN_FLAG},
+};
+
+static struct value number_if(bool known, uint64_t number)
+{
+    return value_number(known ? number : UNKNOWN);
+}
+
+static void describe_memory(const struct table *table, struct value *values)
+{
+    const struct model *model = table->model;
+    const struct overview *overview = &model->overview;
+    const struct source *source = &overview->source;
+    const struct space *space = &model->spaces.items[overview->peak_space];
+    const bool has_accesses =
+        source->accesses != EVIDENCE_NONE && source->accesses != EVIDENCE_TOTALS;
+    values[ALLOCATIONS] = number_if(source->allocations != EVIDENCE_NONE, overview->allocations);
+    values[ACCESSES] = number_if(has_accesses, figure_add(overview->reads, overview->writes));
+    values[READS] = number_if(has_accesses, overview->reads);
+    values[WRITES] = number_if(has_accesses, overview->writes);
+    values[PEAK_BYTES] = value_number(space->peak);
+    values[PEAK_SPACE] = value_text(((const struct label *)table->rows)->text);
+    values[PEAK_TIME] = number_if(overview->peak_space && source->clock != CLOCK_NONE,
+                                  model_time(model, space->peak_at));
+    values[LOWEST_PEAK] = value_number(summary_lowest_peak(model));
+    values[USE_RATIO] = value_real(overview->median_use_ratio);
+    values[REUSE_DISTANCE] = value_real(overview->median_reuse_distance);
+}
+
+uint64_t summary_lowest_peak(const struct model *model)
+{
+    uint64_t lowest = model->overview.peak_space ? 0 : UNKNOWN;
+    vec_each (const struct space, space, &model->spaces)
+        if (space->peak != UNKNOWN)
+            lowest = MAX(lowest, space->lowest_peak);
+    return lowest;
+}
+
+struct traffic summary_traffic(const struct model *model)
+{
+    struct traffic total = {0};
+    vec_each (const struct traffic, traffic, &model->traffic) {
+        total.count = figure_add(total.count, traffic->count);
+        total.bytes = figure_add(total.bytes, traffic->bytes);
+    }
+    return total;
+}
+
+static void describe(const struct table *table, size_t index, struct value *values)
+{
+    (void)index;
+    const struct model *model = table->model;
+    const struct overview *overview = &model->overview;
+    const struct source *source = &overview->source;
+    const struct traffic traffic = summary_traffic(model);
+    uint64_t counters = 0;
+    vec_each (const struct track, track, &model->tracks)
+        counters += track->kind == TRACK_COUNTER && track->events;
+    const bool has_scopes = source->scopes != EVIDENCE_NONE && source->scopes != EVIDENCE_SAMPLED;
+
+    values[FORMAT] = value_string(model, overview->format);
+    values[CLOCK] = value_text(clock_name(source->clock));
+    values[DURATION] = number_if(source->clock != CLOCK_NONE, model_time(model, overview->end));
+    values[TRACKS] = value_number(overview->tracks);
+    values[EVENTS] = value_number(overview->events);
+    values[SCOPES] = number_if(has_scopes || overview->scopes, overview->scopes);
+    values[SAMPLES] = number_if(overview->samples > 0, overview->samples);
+    values[MESSAGES] = number_if(traffic.count > 0, traffic.count);
+    values[MESSAGE_BYTES] = number_if(traffic.count > 0, traffic.bytes);
+    values[ASYNC_SPANS] = value_number(overview->async_spans);
+    values[MARKERS] = value_number(overview->markers);
+    values[COUNTERS] = value_number(counters);
+    values[FLOWS] = value_number(overview->links);
+    values[CUT] = value_flag(source->cut);
+    values[LIFETIMES_ASSUMED] = value_flag(source->lifetimes_assumed);
+    describe_memory(table, values);
+}
+
+/* The one row needs storage only for the name of the peak's space. */
+static void build(struct store *store, const struct query *query, struct table *table)
+{
+    (void)query;
+    const struct model *model = store_model(store);
+    struct label *peak_space = NEW(struct label);
+    if (model->overview.peak_space)
+        *peak_space = label_space(model, model->overview.peak_space);
+    table_set_columns(table, columns, COUNT_OF(columns));
+    table->rows = peak_space;
+    table->row_count = 1;
+    table->describe = describe;
+}
+
+static void append_json(const struct table *table, struct bytes *out)
+{
+    const struct model *model = table->model;
+    const struct source *source = &model->overview.source;
+    bytes_append_byte(out, '{');
+    table_append_json_members(table, 0, out);
+    bytes_printf(
+        out,
+        ",\n \"evidence\": {\"scopes\": \"%s\", \"allocations\": \"%s\", \"accesses\": \"%s\"}",
+        evidence_name(source->scopes), evidence_name(source->allocations),
+        evidence_name(source->accesses));
+
+    bytes_append_string(out, ",\n \"repairs\": {");
+    vec_each (const struct repair, repair, &model->repairs) {
+        bytes_append_string(out, repair == model->repairs.items ? "" : ", ");
+        text_append_json(out, model_string(model, repair->reason));
+        bytes_printf(out, ": %" PRIu64, repair->count);
+    }
+    bytes_append_string(out, "},\n \"warnings\": [");
+    vec_each (const struct warning, warning, &model->warnings) {
+        bytes_append_string(out, warning == model->warnings.items ? "" : ", ");
+        text_append_json(out, model_string(model, warning->text));
+    }
+    bytes_append_string(out, "]}\n");
+}
+
+static void print(struct store *store, const struct table *table, enum table_style style, FILE *out)
+{
+    struct bytes text = {0};
+    if (style == STYLE_CSV)
+        table_print(table, style, out);
+    else if (style == STYLE_JSON)
+        append_json(table, &text);
+    else
+        summary_append_text(store, &text);
+    fputs(bytes_string(&text), out);
+    bytes_free(&text);
+}
+
+const struct report summary_report = {
+    .name = "summary",
+    .description = "what the trace is, and where its time and memory go",
+    .build = build,
+    .print = print,
+};

@@ -1,0 +1,195 @@
+/* The summary for people. */
+#include <math.h>
+
+#include "base/text.h"
+#include "views/labels.h"
+#include "views/reports/buffers.h"
+#include "views/reports/profile.h"
+#include "views/reports/summary.h"
+
+enum {
+    LISTED = 5,
+    HEADING_WIDTH = 10,
+    NAME_WIDTH = 34,
+    LINE_WIDTH = 80
+};
+
+/* Lines under a heading in the margin. */
+struct page {
+    struct bytes *out;
+    bool utf8;
+    const char *heading; /* for the next line */
+    struct bytes line;
+};
+
+static void end_line(struct page *page)
+{
+    if (page->line.length == 0)
+        return;
+    bytes_printf(page->out, "%-*s", HEADING_WIDTH, page->heading);
+    while (page->line.length && page->line.data[page->line.length - 1] == ' ')
+        page->line.length--;
+    text_append_safe(page->out, bytes_string(&page->line), page->utf8);
+    bytes_append_byte(page->out, '\n');
+    page->line.length = 0;
+    page->heading = "";
+}
+
+/* Adds to the line, after `separator`, or starts a new one if it would not fit. */
+static void add_part(struct page *page, const char *separator, struct slice part)
+{
+    const size_t needed = page->line.length + strlen(separator) + part.length;
+    if (page->line.length)
+        bytes_append_string(&page->line, separator);
+    if (HEADING_WIDTH + needed > LINE_WIDTH)
+        end_line(page);
+    bytes_append(&page->line, part);
+}
+
+static void add_sentence(struct page *page, const char *sentence)
+{
+    for (struct slice rest = slice_of(sentence); rest.length;)
+        add_part(page, " ", slice_take_until(&rest, ' '));
+    end_line(page);
+}
+
+static void add_count(struct page *page, uint64_t count, const char *singular, const char *plural)
+{
+    if (count && count != UNKNOWN)
+        add_part(page, ", ", slice_of(number_counted(count, singular, plural).text));
+}
+
+static void add_entry(struct page *page, double percent, const char *amount, const char *name,
+                      const char *location)
+{
+    const struct label shown = label_short_name(name, NAME_WIDTH);
+    bytes_printf(&page->line, "%6s %11s  %s%*s %s", number_percent(percent).text, amount,
+                 shown.text, NAME_WIDTH - text_width(shown.text, page->utf8), "", location);
+    end_line(page);
+}
+
+static void describe_trace(struct page *page, const struct model *model)
+{
+    const struct overview *overview = &model->overview;
+    page->heading = "trace";
+    bytes_printf(&page->line, "%s (%s)", model_string(model, overview->title),
+                 model_string(model, overview->format));
+    if (overview->command)
+        add_part(page, ": ",
+                 slice_of(label_printf("%.70s", model_string(model, overview->command)).text));
+    end_line(page);
+
+    page->heading = "holds";
+    if (overview->source.clock != CLOCK_NONE && overview->source.clock != CLOCK_ACCESSES)
+        add_part(page, "", slice_of(label_time(model, model_time(model, overview->end)).text));
+    add_count(page, overview->tracks, "track", "tracks");
+    add_count(page, overview->scopes, "scope", "scopes");
+    add_count(page, overview->samples, "sample", "samples");
+    add_count(page, overview->allocations, "allocation", "allocations");
+    add_count(page, figure_add(overview->reads, overview->writes), "access", "accesses");
+    add_count(page, summary_traffic(model).count, "message", "messages");
+    add_count(page, overview->links, "flow", "flows");
+    add_count(page, overview->async_spans, "async span", "async spans");
+    add_count(page, overview->markers, "marker", "markers");
+    end_line(page);
+
+    page->heading = "limits";
+    const char *caveats[MAX_CAVEATS];
+    for (size_t at = 0, count = label_caveats(model, caveats); at < count; at++)
+        add_part(page, "; ", slice_of(caveats[at]));
+    end_line(page);
+}
+
+static void describe_time(struct page *page, struct store *store)
+{
+    const struct model *model = store_model(store);
+    struct profile profile = profile_compute(store, &QUERY_EVERYTHING, false);
+    profile_sort_by_self(&profile);
+    double total = 0;
+    vec_each (const struct profile_row, row, &profile.rows)
+        total += row->ranks_last || row->self == UNKNOWN ? 0 : (double)row->self;
+
+    const bool timed = model->overview.source.clock == CLOCK_NS && !profile.event;
+    page->heading = timed ? "time" : "work";
+    if (total > 0 && profile.event)
+        bytes_printf(&page->line, "most samples of %s, leaving out callees:",
+                     model_string(model, profile.event));
+    else if (total > 0)
+        bytes_printf(&page->line, "most %s, leaving out inner scopes%s:",
+                     timed ? "time" : clock_name(model->overview.source.clock),
+                     model->overview.tracks > 1 ? ", over all tracks" : "");
+    end_line(page);
+    for (size_t at = 0; at < MIN(profile.rows.count, (size_t)LISTED); at++) {
+        const struct profile_row *row = &profile.rows.items[at];
+        if (row->ranks_last || row->self == 0 || row->self == UNKNOWN)
+            break;
+        const struct label amount = timed
+                                        ? number_duration(row->self)
+                                        : number_grouped(profile.event ? row->samples : row->self);
+        add_entry(page, 100 * (double)row->self / total, amount.text,
+                  label_scope(model, row->site).text, label_location(model, row->site).text);
+    }
+    vec_free(&profile.rows);
+}
+
+static void list_live_at_peak(struct page *page, struct store *store, uint64_t peak)
+{
+    const struct model *model = store_model(store);
+    struct query query = QUERY_EVERYTHING;
+    query.live_at = LIVE_AT_PEAK;
+    buffer_rows rows = buffers_compute(store, &query);
+    for (size_t at = 0; at < MIN(rows.count, (size_t)LISTED); at++) {
+        const struct buffer_row *row = &rows.items[at];
+        const struct buffer *buffer = &model->buffers.items[row->buffer];
+        add_entry(page, 100 * (double)row->live_bytes / (double)peak,
+                  number_size(row->live_bytes).text, model_string(model, buffer->name),
+                  label_location(model, buffer->place).text);
+    }
+    vec_free(&rows);
+}
+
+static void describe_memory(struct page *page, struct store *store)
+{
+    const struct model *model = store_model(store);
+    const struct overview *overview = &model->overview;
+    const struct space *space = &model->spaces.items[overview->peak_space];
+    page->heading = "memory";
+    if (!overview->peak_space) {
+        add_sentence(page, label_missing_allocations(model));
+        return;
+    }
+    bytes_printf(&page->line, "peak %s (%s bytes) in %s", number_size(space->peak).text,
+                 number_grouped(space->peak).text, label_space(model, overview->peak_space).text);
+    if (overview->source.clock != CLOCK_NONE)
+        bytes_printf(&page->line, ", after %s",
+                     label_time(model, model_time(model, space->peak_at)).text);
+    end_line(page);
+    list_live_at_peak(page, store, space->peak);
+
+    const uint64_t lowest = summary_lowest_peak(model);
+    if (lowest != UNKNOWN)
+        bytes_printf(&page->line, "lowest possible peak %s (%s bytes)", number_size(lowest).text,
+                     number_grouped(lowest).text);
+    end_line(page);
+    if (!isnan(overview->median_use_ratio))
+        bytes_printf(&page->line, "the median block is in use for %s of its life",
+                     number_percent(overview->median_use_ratio).text);
+    end_line(page);
+}
+
+void summary_append_text(struct store *store, struct bytes *out)
+{
+    const struct model *model = store_model(store);
+    struct page page = {.out = out, .utf8 = text_locale_is_utf8()};
+    describe_trace(&page, model);
+    bytes_append_byte(out, '\n');
+    describe_time(&page, store);
+    describe_memory(&page, store);
+
+    page.heading = "repairs";
+    vec_each (const struct repair, repair, &model->repairs) {
+        add_part(&page, "", slice_of(number_grouped(repair->count).text));
+        add_sentence(&page, model_string(model, repair->explanation));
+    }
+    bytes_free(&page.line);
+}
