@@ -1,0 +1,158 @@
+# make            builds build/catscope
+# make deps       installs the libraries that are missing, or says which
+# make demo       opens a bundled trace
+# make check      runs the tests, under AddressSanitizer and UBSan (SANITIZE= to do without)
+# make lint       checks layout, clang-tidy's rules and warnings; `make format` mends the layout
+#
+# CC, CPPFLAGS, CFLAGS, LDFLAGS and PKG_CONFIG_PATH are honoured. WITHOUT="libdw otf2" leaves
+# optional libraries out.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: all deps lint-deps demo check lint format clean FORCE
+.DELETE_ON_ERROR:
+
+# Libraries, by their pkg-config names, each with its Debian and its Fedora package.
+REQUIRED := ncursesw lmdb libzstd zlib
+OPTIONAL := libdw otf2 sqlite3 minizip
+FOR_TESTS := check yajl
+packages.ncursesw := libncurses-dev ncurses-devel
+packages.lmdb := liblmdb-dev lmdb-devel
+packages.libzstd := libzstd-dev libzstd-devel
+packages.zlib := zlib1g-dev zlib-devel
+packages.libdw := libdw-dev elfutils-devel
+packages.otf2 := libotf2-trace-dev otf2-devel
+packages.sqlite3 := libsqlite3-dev sqlite-devel
+packages.minizip := libminizip-dev minizip-compat-devel
+packages.check := check check-devel
+packages.yajl := libyajl-dev yajl-devel
+packages.compiler := gcc gcc
+packages.libc := libc6-dev glibc-devel
+packages.demangler := g++ gcc-c++
+packages.sanitizers := gcc libasan libubsan
+packages.pkg-config := pkg-config pkgconf-pkg-config
+packages.clang-format := clang-format clang-tools-extra
+packages.clang-tidy := clang-tidy clang-tools-extra
+packages.mandoc := mandoc mandoc
+
+has_program = $(shell command -v $(1) 2>/dev/null)
+has_library = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
+links_with = $(shell echo 'int main(void) { return 0; }' | \
+	$(CC) -x c - $(LDFLAGS) $(1) -o /dev/null 2>/dev/null && echo yes)
+missing_libraries = $(foreach name,$(1),$(if $(call has_library,$(name)),,$(name)))
+
+ifneq ($(filter deps lint-deps,$(MAKECMDGOALS)),)
+
+# What is installed is found out as this file is read, so the other goals need a second reading.
+MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTIONAL)) $(FOR_TESTS)) \
+	$(if $(call has_program,$(PKG_CONFIG)),,pkg-config) \
+	$(if $(call links_with,),,compiler libc) \
+	$(if $(call links_with,-lstdc++),,demangler) \
+	$(if $(call links_with,$(SANITIZE)),,sanitizers) \
+	$(if $(filter lint-deps,$(MAKECMDGOALS)), \
+		$(foreach tool,clang-format clang-tidy mandoc,$(if $(call has_program,$(tool)),,$(tool))))
+DEBIAN := $(sort $(foreach name,$(MISSING),$(firstword $(packages.$(name)))))
+FEDORA := $(sort $(foreach name,$(MISSING),$(wordlist 2,9,$(packages.$(name)))))
+AS_ROOT := $(if $(filter 0,$(shell id -u)),env,$(if $(call has_program,sudo),sudo))
+INSTALL := $(if $(call has_program,apt-get), \
+	{ $(AS_ROOT) apt-get update -qq; \
+	  $(AS_ROOT) DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(DEBIAN); }, \
+	$(if $(call has_program,dnf),$(AS_ROOT) dnf install -y --setopt=strict=0 $(FEDORA),false))
+
+deps:
+ifneq ($(strip $(MISSING)),)
+	@$(if $(AS_ROOT),$(INSTALL),false) || { \
+		echo "Missing: $(strip $(MISSING)). Install them, or add their folder to PKG_CONFIG_PATH:"; \
+		echo "  apt-get install $(DEBIAN)"; \
+		echo "  dnf install $(FEDORA)"; \
+		test -z "$(filter $(REQUIRED) compiler pkg-config,$(MISSING))"; }
+endif
+	@$(if $(OTHER_GOALS),$(MAKE) --no-print-directory $(OTHER_GOALS),:)
+
+OTHER_GOALS := $(filter-out deps lint-deps,$(MAKECMDGOALS))
+lint-deps $(OTHER_GOALS): deps
+	@:
+
+else
+
+FOUND := $(filter-out $(WITHOUT) $(call missing_libraries,$(OPTIONAL)),$(OPTIONAL))
+DEMANGLER := $(if $(call links_with,-lstdc++),-lstdc++)
+library_flags = $(patsubst -I%,-isystem %,$(filter-out -D_XOPEN_SOURCE=% -D_DEFAULT_SOURCE, \
+	$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null)))
+FEATURES := $(addprefix -DHAVE_,$(shell echo $(FOUND) $(if $(DEMANGLER),demangler) | tr a-z A-Z))
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(FEATURES) \
+	$(call library_flags,$(REQUIRED) $(FOUND)) $(CPPFLAGS)
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+LIBRARIES := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND) 2>/dev/null) \
+	$(if $(filter libdw,$(FOUND)),-lelf) $(DEMANGLER) -lm
+
+PRODUCT_FOLDERS := base store import views keymaps tui
+LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)
+SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
+TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/data/*' -not -path 'tests/fuzz/*'))
+ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) tests examples -name '*.[ch]' -not -path 'tests/data/*'))
+
+OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
+CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o)
+TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/checked/%.o)
+TEST_FLAGS = $(call library_flags,$(FOR_TESTS))
+
+all: $(BUILD)/catscope
+
+# Everything is rebuilt when the flags change, as they do when a library appears.
+$(BUILD)/flags: FORCE
+	@missing='$(strip $(call missing_libraries,$(REQUIRED)))'; test -z "$$missing" || \
+		{ echo "Missing: $$missing. Run \`make deps\`." >&2; exit 1; }
+	@mkdir -p $(@D)
+	@flags='$(CC) $(LANGUAGE) $(CFLAGS) $(SANITIZE)'; \
+		test "$$flags" = "$$(cat $@ 2>/dev/null)" || echo "$$flags" >$@
+
+$(BUILD)/objects/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/checked/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	@echo "CC $< (checked)"
+	@$(CC) $(LANGUAGE) $(if $(filter tests/%,$<),$(TEST_FLAGS) -Wall,$(WARNINGS)) -Og -g $(SANITIZE) \
+		-MMD -MP -c $< -o $@
+
+$(BUILD)/catscope: $(OBJECTS)
+	@echo "LD $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/checked/catscope: $(CHECKED_OBJECTS)
+	@echo "LD $@"
+	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/checked/run-tests: $(TEST_OBJECTS) $(filter-out %/main.o,$(CHECKED_OBJECTS))
+	@echo "LD $@"
+	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) $$($(PKG_CONFIG) --libs $(FOR_TESTS)) -lutil -o $@
+
+# CK_RUN_SUITE=import/chrome runs one file's tests. Tests of real traces that are too large or not
+# ours to ship run where CATSCOPE_CORPUS has them.
+export CATSCOPE_CORPUS ?= ../shared/traces
+check: $(BUILD)/checked/catscope $(BUILD)/checked/run-tests
+	$(BUILD)/checked/run-tests
+
+lint: $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(ALL_CODE)))
+	clang-format --dry-run -Werror $(ALL_CODE)
+	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(sort $(SOURCES) import/input/no_symbols.c)
+
+tidy/%: FORCE
+	@echo "TIDY $*"
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(TEST_FLAGS) 2>/dev/null
+
+format:
+	clang-format -i $(ALL_CODE)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(CHECKED_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)
+
+endif

@@ -1,0 +1,130 @@
+/*
+ * What every test file includes. A file is a Check suite, and its tests register themselves.
+ * Each test runs in its own process, in its own empty folder, with a private home and cache.
+ * What the helpers here return stays valid until the test ends, and needs no release.
+ */
+#ifndef TESTS_SUPPORT_TEST_H
+#define TESTS_SUPPORT_TEST_H
+
+#include <check.h>
+#include <yajl/yajl_tree.h>
+
+#include "base/alloc.h"
+#include "base/bytes.h"
+
+/* Defining tests */
+
+#define DEFINE_TEST(name, count, needs_corpus)                           \
+    static void name##_body(int row);                                    \
+    START_TEST(name)                                                     \
+    {                                                                    \
+        name##_body(_i);                                                 \
+    }                                                                    \
+    END_TEST                                                             \
+    __attribute__((constructor)) static void name##_register(void)       \
+    {                                                                    \
+        TCase *test_case = test_case_for(__FILE__, #name, needs_corpus); \
+        if (test_case)                                                   \
+            tcase_add_loop_test(test_case, name, 0, (int)(count));       \
+    }                                                                    \
+    static void name##_body(__attribute__((unused)) int row)
+
+#define TEST(name) DEFINE_TEST(name, 1, false)
+
+/* Runs once for each element of `table`, whose index is `row`. */
+#define TABLE_TEST(name, table) DEFINE_TEST(name, COUNT_OF(table), false)
+
+/* These use corpus(), and are skipped, with a line that says so, where there is none. */
+#define CORPUS_TEST(name) DEFINE_TEST(name, 1, true)
+#define CORPUS_TABLE_TEST(name, table) DEFINE_TEST(name, COUNT_OF(table), true)
+
+TCase *test_case_for(const char *file, const char *name, bool needs_corpus);
+
+#define assert_contains(text, part) \
+    ck_assert_msg(strstr(text, part), "\"%s\" is not in:\n%.3000s", part, text)
+#define assert_lacks(text, part) \
+    ck_assert_msg(!strstr(text, part), "\"%s\" is in:\n%.3000s", part, text)
+
+/* Files */
+
+/* Takes over memory from malloc(), and returns it. */
+void *keep(void *memory);
+
+const char *formatted(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* The absolute path of a file in the repository, such as "tests/data/gemm.cats". */
+const char *project_file(const char *name);
+
+/* The same in the folder of real traces that $CATSCOPE_CORPUS names. */
+const char *corpus(const char *name);
+
+/* Each writes into the test's folder, and returns `name`. */
+const char *write_file(const char *name, const char *text);
+const char *write_bytes(const char *name, struct slice content);
+
+/* The same, with each ' turned into ", so that JSON in a test needs no backslashes. */
+const char *write_json(const char *name, const char *text);
+
+/* The content of a file, which a NUL follows. */
+struct slice read_file(const char *path);
+
+/* The same, unpacked if it is gzip or zstd. */
+struct slice read_unpacked(const char *path);
+
+/* Running catscope as its user does */
+
+struct run {
+    int status; /* the exit status, or 128 and the signal */
+    const char *out;
+    const char *err;
+};
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The path of the program under test. */
+const char *catscope_path(void);
+
+/* Runs `words[0]`, with `input` piped to it. A sanitizer's report fails the test. */
+struct run run_program(const char *const *words, struct slice input);
+
+#define catscope(...) run_program(WORDS(catscope_path(), __VA_ARGS__), slice_of(""))
+
+/* Asserts exit status 1 and a single line that holds `message`, and that no store is left. */
+void assert_refused(const char *trace, const char *message);
+
+/* JSON, read by yajl so that our own parser does not judge our own output */
+
+yajl_val parse_json(const char *text);
+
+/* Runs `catscope report VIEW INPUT ... --json`, asserts that it succeeds, and parses its output. */
+#define report(...) json_of_run(catscope("report", __VA_ARGS__, "--json"))
+yajl_val json_of_run(struct run run);
+
+/* The member of an object, or NULL. */
+yajl_val member(yajl_val object, const char *key);
+
+/* Each asserts that the member is there and has that type. */
+int64_t integer(yajl_val object, const char *key);
+double real(yajl_val object, const char *key);
+const char *string(yajl_val object, const char *key);
+bool boolean(yajl_val object, const char *key);
+bool is_null(yajl_val object, const char *key);
+
+/* The elements of an array, or the rows of a report. */
+size_t count_of(yajl_val list);
+yajl_val element(yajl_val list, size_t index);
+
+/* The first row whose members match pairs of key and value, numbers as text; find_row() may give
+ * NULL. */
+#define find_row(report, ...) find_row_with(report, WORDS(__VA_ARGS__), false)
+#define row_with(report, ...) find_row_with(report, WORDS(__VA_ARGS__), true)
+yajl_val find_row_with(yajl_val report, const char *const *pairs, bool required);
+
+/* The sum of the member `key` over the rows that match. */
+#define sum_of(report, key, ...) sum_of_rows(report, key, WORDS(__VA_ARGS__))
+int64_t sum_of_rows(yajl_val report, const char *key, const char *const *pairs);
+
+/* The count of one repair in a summary; 0 if it is not listed. */
+int64_t repairs(yajl_val summary, const char *reason);
+
+#endif
