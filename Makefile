@@ -19,6 +19,7 @@ SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 REQUIRED := ncursesw lmdb libzstd zlib
 OPTIONAL := libdw otf2 sqlite3 minizip
 FOR_TESTS := check yajl
+TEST_PROGRAMS := valgrind gzip zstd
 packages.ncursesw := libncurses-dev ncurses-devel
 packages.lmdb := liblmdb-dev lmdb-devel
 packages.libzstd := libzstd-dev libzstd-devel
@@ -37,23 +38,28 @@ packages.pkg-config := pkg-config pkgconf-pkg-config
 packages.clang-format := clang-format clang-tools-extra
 packages.clang-tidy := clang-tidy clang-tools-extra
 packages.mandoc := mandoc mandoc
+packages.valgrind := valgrind valgrind valgrind-devel
+packages.gzip := gzip gzip
+packages.zstd := zstd zstd
 
 has_program = $(shell command -v $(1) 2>/dev/null)
 has_library = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
 links_with = $(shell echo 'int main(void) { return 0; }' | \
 	$(CC) -x c - $(LDFLAGS) $(1) -o /dev/null 2>/dev/null && echo yes)
 missing_libraries = $(foreach name,$(1),$(if $(call has_library,$(name)),,$(name)))
+missing_programs = $(foreach name,$(1),$(if $(call has_program,$(name)),,$(name)))
 
 ifneq ($(filter deps lint-deps,$(MAKECMDGOALS)),)
 
 # What is installed is found out as this file is read, so the other goals need a second reading.
 MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTIONAL)) $(FOR_TESTS)) \
 	$(if $(call has_program,$(PKG_CONFIG)),,pkg-config) \
+	$(call missing_programs,$(TEST_PROGRAMS)) \
 	$(if $(call links_with,),,compiler libc) \
 	$(if $(call links_with,-lstdc++),,demangler) \
 	$(if $(call links_with,$(SANITIZE)),,sanitizers) \
 	$(if $(filter lint-deps,$(MAKECMDGOALS)), \
-		$(foreach tool,clang-format clang-tidy mandoc,$(if $(call has_program,$(tool)),,$(tool))))
+		$(call missing_programs,clang-format clang-tidy mandoc))
 DEBIAN := $(sort $(foreach name,$(MISSING),$(firstword $(packages.$(name)))))
 FEDORA := $(sort $(foreach name,$(MISSING),$(wordlist 2,9,$(packages.$(name)))))
 AS_ROOT := $(if $(filter 0,$(shell id -u)),env,$(if $(call has_program,sudo),sudo))
@@ -93,10 +99,10 @@ PRODUCT_FOLDERS := base store import views keymaps tui
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)
 SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
 TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/data/*' -not -path 'tests/fuzz/*'))
-ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) tests examples -name '*.[ch]' -not -path 'tests/data/*'))
+ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) tests examples -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))
 
-OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
-CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/shipped_keymaps.o
+CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o) $(BUILD)/shipped_keymaps.o
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/checked/%.o)
 TEST_FLAGS = $(call library_flags,$(FOR_TESTS))
 
@@ -121,6 +127,13 @@ $(BUILD)/checked/%.o: %.c $(BUILD)/flags
 	@$(CC) $(LANGUAGE) $(if $(filter tests/%,$<),$(TEST_FLAGS) -Wall,$(WARNINGS)) -Og -g $(SANITIZE) \
 		-MMD -MP -c $< -o $@
 
+$(BUILD)/shipped_keymaps.o: $(wildcard keymaps/*.keymap) $(BUILD)/flags
+	@echo "CC keymaps/*.keymap"
+	@{ echo 'const struct shipped_keymap shipped_keymaps[] = {'; \
+	   for file in $(filter %.keymap,$^); do \
+		echo "{\"$$(basename $$file .keymap)\","; sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $$file; echo '},'; \
+	   done; echo '{0}};'; } | $(CC) $(CFLAGS) -include keymaps/shipped.h -x c -c - -o $@
+
 $(BUILD)/catscope: $(OBJECTS)
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
@@ -138,6 +151,15 @@ $(BUILD)/checked/run-tests: $(TEST_OBJECTS) $(filter-out %/main.o,$(CHECKED_OBJE
 export CATSCOPE_CORPUS ?= ../shared/traces
 check: $(BUILD)/checked/catscope $(BUILD)/checked/run-tests
 	$(BUILD)/checked/run-tests
+
+DEMO := examples/demo/stencil.lackey.zst --exe examples/demo/stencil.elf --source-dir examples/demo
+demo: export CATSCOPE_CACHE = $(BUILD)/cache
+demo: $(BUILD)/catscope
+	@if test -t 1; then $< $(DEMO); else \
+		for view in summary "profile --top 12" buffers dataflow access; do \
+			printf '\n$$ catscope report %s\n' "$$view"; \
+			$< report $$view $(wordlist 1,3,$(DEMO)) || exit; \
+		done; fi
 
 lint: $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(ALL_CODE)))
 	clang-format --dry-run -Werror $(ALL_CODE)
