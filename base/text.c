@@ -136,3 +136,26 @@ bool text_matches(const char *text, const char *pattern)
         return strstr(text, pattern) != NULL;
     return strcasestr(text, pattern) != NULL;
 }
+
+struct slice text_take_line(struct slice *rest, int width, bool utf8)
+{
+    struct slice ahead = *rest;
+    size_t length = 0;
+    size_t at_last_space = 0;
+    for (int used = 0; ahead.length && ahead.data[0] != '\n';) {
+        if (ahead.data[0] == ' ')
+            at_last_space = length;
+        uint32_t character = text_take_character(&ahead);
+        used += text_make_printable(&character, utf8);
+        if (used > width && length > 0) {
+            length = at_last_space ? at_last_space : length;
+            break;
+        }
+        length = (size_t)(ahead.data - rest->data);
+    }
+    const struct slice line = {rest->data, length};
+    *rest = slice_after(*rest, length);
+    if (!slice_take_prefix(rest, "\n"))
+        slice_take_prefix(rest, " ");
+    return line;
+}

@@ -28,6 +28,9 @@ int text_make_printable(uint32_t *character, bool utf8);
 /* The cells that `text` takes after text_make_printable(). */
 int text_width(const char *text, bool utf8);
 
+/* Consumes up to a newline, or as many words as fit in `width` cells; at least one character. */
+struct slice text_take_line(struct slice *rest, int width, bool utf8);
+
 /* Appends `text` in a form that is safe for a terminal, on one line. */
 void text_append_safe(struct bytes *out, const char *text, bool utf8);
 

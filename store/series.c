@@ -158,6 +158,101 @@ void series_sum(const struct series *series, struct interval range, struct sums 
     sum_node(series, series->root, range, sums);
 }
 
+/* A tile's sums tell at once that it has no wanted item, or how many it has. */
+static uint64_t wanted_in_sums(const struct node *tile, const bool *wanted, uint64_t *all)
+{
+    uint64_t count = 0;
+    *all = 0;
+    vec_each (const struct sum, sum, &tile->sums) {
+        count += wanted[sum->context] ? sum->count : 0;
+        *all += sum->count;
+    }
+    return count;
+}
+
+static bool is_wanted(const struct node *block, size_t row, const bool *wanted)
+{
+    union item item;
+    node_item(block, row, &item);
+    return wanted[item.span.context];
+}
+
+static uint64_t count_in_node(const struct series *series, struct node_ref ref, const bool *wanted,
+                              uint64_t end)
+{
+    const struct node *node = end ? load(series, ref) : NULL;
+    if (!node)
+        return 0;
+    /* Sums count weights, so they serve only where every item weighs 1. */
+    uint64_t all;
+    const uint64_t summed = wanted_in_sums(node, wanted, &all);
+    if (node->sums.count && (summed == 0 || (end >= ref.count && all == ref.count)))
+        return summed;
+
+    uint64_t count = 0;
+    for (size_t row = 0; row < MIN(node->items.rows, end); row++)
+        count += is_wanted(node, row, wanted);
+    const struct tile_children children = node->children;
+    for (size_t child = 0; child < children.count; child++) {
+        count += count_in_node(series, children.refs[child], wanted, end);
+        end -= MIN(end, children.refs[child].count);
+    }
+    return count;
+}
+
+uint64_t series_count_wanted(const struct series *series, const bool *wanted, uint64_t end)
+{
+    return count_in_node(series, series->root, wanted, end);
+}
+
+struct search {
+    const struct series *series;
+    const bool *wanted;
+    bool forward;
+    uint64_t index;
+};
+
+/* `first` is the index of the node's first item. */
+static bool find_in_node(struct search *search, struct node_ref ref, uint64_t first)
+{
+    const bool passed =
+        search->forward ? first + ref.count <= search->index : first > search->index;
+    const struct node *node = passed ? NULL : load(search->series, ref);
+    uint64_t all;
+    if (!node || (node->sums.count && wanted_in_sums(node, search->wanted, &all) == 0))
+        return false;
+
+    for (size_t step = 0; step < node->items.rows; step++) {
+        const size_t row = search->forward ? step : node->items.rows - 1 - step;
+        const bool ahead =
+            search->forward ? first + row >= search->index : first + row <= search->index;
+        if (ahead && is_wanted(node, row, search->wanted)) {
+            search->index = first + row;
+            return true;
+        }
+    }
+    const struct tile_children children = node->children;
+    uint64_t done = 0;
+    for (size_t step = 0; step < children.count; step++) {
+        const struct node_ref child =
+            children.refs[search->forward ? step : children.count - 1 - step];
+        if (find_in_node(search, child,
+                         first + (search->forward ? done : ref.count - done - child.count)))
+            return true;
+        done += child.count;
+    }
+    return false;
+}
+
+bool series_find_wanted(const struct series *series, const bool *wanted, bool forward,
+                        uint64_t *index)
+{
+    struct search search = {series, wanted, forward, *index};
+    const bool found = find_in_node(&search, series->root, 0);
+    *index = search.index;
+    return found;
+}
+
 static bool verify_node(const struct series *series, struct node_ref ref)
 {
     const struct node *node = node_load(series->nodes, series->kind, ref);

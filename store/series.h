@@ -35,6 +35,15 @@ void series_paint(const struct series *series, struct grid *grid);
 /* Adds the spans or samples in `range` to `sums`, exactly, clipping spans at its edges. */
 void series_sum(const struct series *series, struct interval range, struct sums *sums);
 
+/*
+ * These two take spans or samples, and a flag for each context.
+ * The first counts the wanted items before index `end`.
+ * The second moves `*index` to the nearest wanted item, itself included, or fails.
+ */
+uint64_t series_count_wanted(const struct series *series, const bool *wanted, uint64_t end);
+bool series_find_wanted(const struct series *series, const bool *wanted, bool forward,
+                        uint64_t *index);
+
 /* Reads every node. Returns false if one is damaged. */
 bool series_verify(const struct series *series);
 

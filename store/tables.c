@@ -326,7 +326,7 @@ static bool field_is_in_range(const struct model *model, size_t table, const str
     const uint64_t limit =
         field->target == TABLE_COUNT ? field->limit : rows_of(model, field->target).count;
     const untyped_rows rows = rows_of(model, table);
-    for (size_t row = 0; limit && row < rows.count; row++)
+    for (size_t row = 0; limit && rows.items && row < rows.count; row++)
         if (get_field(rows.items + row * tables[table].row_size, field) >= limit)
             return false;
     return true;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "views/glyphs.h"
 
 #define LACKEY_ADVICE "A Valgrind Lackey log has them (see catscope-formats(7))."
 
@@ -49,6 +50,19 @@ static bool has_signature(const char *name)
            (strstr(name, "::") || strchr(name, '(')) && !strstr(name, ".py(");
 }
 
+/* The end of a qualified name says more than its start. */
+static struct slice without_qualifiers(struct slice name, size_t width)
+{
+    for (const char *scope; name.length > width && (scope = slice_find(name, "::"));)
+        name = slice_after(name, (size_t)(scope - name.data) + 2);
+    return name;
+}
+
+struct label label_tail(struct label name, int width)
+{
+    return label_printf("%s", without_qualifiers(slice_of(name.text), (size_t)MAX(width, 0)).data);
+}
+
 struct label label_short_name(const char *name, size_t width)
 {
     struct bytes stripped = {0};
@@ -57,10 +71,8 @@ struct label label_short_name(const char *name, size_t width)
         text = bytes_slice(&stripped);
         slice_take_prefix(&text, "void ");
     }
-    /* The end of a qualified name says more than its start. */
     width = MIN(width, sizeof(struct label) - 1);
-    for (const char *scope; text.length > width && (scope = slice_find(text, "::"));)
-        text = slice_after(text, (size_t)(scope - text.data) + 2);
+    text = without_qualifiers(text, width);
 
     size_t kept = text.length > width ? width - MIN(width, strlen("...")) : text.length;
     while (kept > 0 && kept < text.length && (text.data[kept] & 0xc0) == 0x80)
@@ -113,6 +125,40 @@ struct label label_buffer(const struct model *model, buffer_id buffer)
 {
     return label_short_name(model_string(model, model->buffers.items[buffer].name),
                             sizeof(struct label));
+}
+
+struct label label_buffer_size(const struct model *model, buffer_id id, bool utf8)
+{
+    const struct buffer *buffer = &model->buffers.items[id];
+    if (buffer->bytes == UNKNOWN || buffer->allocations == UNKNOWN)
+        return label_printf("up to %s", number_size(buffer->largest).text);
+    if (buffer->allocations <= 1)
+        return number_size(buffer->bytes);
+    if (buffer->bytes == figure_multiply(buffer->largest, buffer->allocations))
+        return label_printf("%s %s%s", number_size(buffer->largest).text,
+                            glyph_text(GLYPH_TIMES, utf8),
+                            number_grouped(buffer->allocations).text);
+    return label_printf("%s in %s blocks", number_size(buffer->bytes).text,
+                        number_grouped(buffer->allocations).text);
+}
+
+struct label label_pattern(const struct model *model, pattern_id id)
+{
+    const struct pattern *pattern = &model->patterns.items[id];
+    const char *name = access_class_name(pattern->access_class);
+    if (pattern->subset)
+        return label_printf("%s [%.64s]", name, model_string(model, pattern->subset));
+    if (pattern->stride != NO_STRIDE && pattern->stride != 0)
+        return label_printf("%s, %s", name, label_stride(pattern->stride).text);
+    return label_printf("%s", label_missing_classes(model) ? "" : name);
+}
+
+struct label label_accessor(const struct model *model, pattern_id id)
+{
+    const struct pattern *pattern = &model->patterns.items[id];
+    const string_id function = model->sites.items[pattern->site].function;
+    return function ? label_short_name(model_string(model, function), sizeof(struct label))
+                    : label_scope(model, model->contexts.items[pattern->context].site);
 }
 
 struct label label_process(const struct model *model, process_id id)

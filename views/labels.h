@@ -9,7 +9,10 @@
 /* A name without C++ return type, template arguments and parameters, in at most `width` bytes. */
 struct label label_short_name(const char *name, size_t width);
 
-/* The same for a scope, which names its function unless it is one: "for j in laplace". */
+/* Drops leading qualifiers, as in "aten::mm", until a name fits in `width` cells or has none. */
+struct label label_tail(struct label name, int width);
+
+/* A short name for a scope, which names its function unless it is one: "for j in laplace". */
 struct label label_in_function(const char *name, const char *function, size_t width);
 
 /* "stencil.c:35"; without the line if that is 0. */
@@ -25,6 +28,15 @@ struct label label_site(const struct model *model, site_id site);
 struct label label_scope(const struct model *model, site_id site);
 
 struct label label_buffer(const struct model *model, buffer_id buffer);
+
+/* "8.0 KiB ×4", or "32.0 KiB in 4 blocks" where they differ. */
+struct label label_buffer_size(const struct model *model, buffer_id buffer, bool utf8);
+
+/* "strided, 256 B"; a static source's subset; or nothing. */
+struct label label_pattern(const struct model *model, pattern_id pattern);
+
+/* The function that makes an access, or else its scope. */
+struct label label_accessor(const struct model *model, pattern_id pattern);
 
 /* "rank 3", or else the process's name. */
 struct label label_process(const struct model *model, process_id process);

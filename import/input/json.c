@@ -221,6 +221,7 @@ static bool read_bare_token(struct json *json, struct slice *text)
 
 bool json_scalar(struct json *json, struct slice *text)
 {
+    *text = slice_of("");
     switch (json_peek(json)) {
     case JSON_STRING:
         return json_read_string(json, text);
@@ -228,8 +229,7 @@ bool json_scalar(struct json *json, struct slice *text)
     case JSON_LITERAL:
         return read_bare_token(json, text);
     default:
-        fail_unexpected(json, "a string or a number");
-        return false;
+        return fail_unexpected(json, "a string or a number");
     }
 }
 

@@ -68,13 +68,12 @@ static bool find_end(struct json *json, size_t *end, bool *broken)
             *end = first_quote;
             return true;
         }
-        if (*here == '\\' && json->names_unescaped && here[1] == '"' &&
-            next_member_follows(here + 2))
+        const bool ends_name = *here == '\\' && json->names_unescaped && here[1] == '"' &&
+                               next_member_follows(here + 2);
+        if (ends_name || (uint8_t)*here < ' ')
             *broken = true;
         else if (*here == '\\')
             at++;
-        else if ((uint8_t)*here < ' ')
-            *broken = true;
     }
 }
 

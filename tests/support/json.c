@@ -10,8 +10,7 @@ yajl_val parse_json(const char *text)
 
 yajl_val json_of_run(struct run run)
 {
-    ck_assert_msg(run.status == 0, "status %d: %s", run.status, run.err);
-    return parse_json(run.out);
+    return parse_json(output_of(run));
 }
 
 yajl_val member(yajl_val object, const char *key)

@@ -43,6 +43,21 @@ struct run run_program(const char *const *words, struct slice input)
     return run;
 }
 
+const char *output_of(struct run run)
+{
+    ck_assert_msg(run.status == 0, "status %d: %s", run.status, run.err);
+    return run.out;
+}
+
+const char *line_with(const char *text, const char *part)
+{
+    assert_contains(text, part);
+    const char *start = strstr(text, part);
+    while (start > text && start[-1] != '\n')
+        start--;
+    return formatted("%.*s", (int)strcspn(start, "\n"), start);
+}
+
 void assert_refused(const char *trace, const char *message)
 {
     const struct run run = catscope("import", "-o", "refused.catsdb", trace);

@@ -89,6 +89,15 @@ struct run run_program(const char *const *words, struct slice input);
 
 #define catscope(...) run_program(WORDS(catscope_path(), __VA_ARGS__), slice_of(""))
 
+/* The explorer's screen at 80x24 after `keys`; the further words are the input and its options. */
+#define screen(keys, ...) output_of(catscope("--screen", "80x24", "--keys", keys, __VA_ARGS__))
+
+/* Asserts exit status 0. */
+const char *output_of(struct run run);
+
+/* The first line of `text` that holds `part`, which must be there. */
+const char *line_with(const char *text, const char *part);
+
 /* Asserts exit status 1 and a single line that holds `message`, and that no store is left. */
 void assert_refused(const char *trace, const char *message);
 

@@ -5,11 +5,13 @@
 #include "import/import.h"
 #include "store/store.h"
 #include "tui/commands/options.h"
+#include "views/canvas.h"
 
 enum exit_status {
     EXIT_DONE = 0,
     EXIT_FAILED = 1,
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_LIMIT_PASSED = 3
 };
 
 struct command {
@@ -31,6 +33,20 @@ enum exit_status usage_error(struct error *error, const char *format, ...) PRINT
 
 /* Prints "catscope: MESSAGE" on standard error, made safe for a terminal. */
 void tell(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* explore.c */
+
+/* Whether the command should show the explorer: its output is a terminal, or --screen was given. */
+bool explore_is_wanted(const struct arguments *arguments);
+
+/* Runs the explorer, or prints its screen for --screen. `baseline` is for a diff, or NULL. */
+enum exit_status explore(struct store *store, struct store *baseline,
+                         const struct arguments *arguments, struct error *error);
+
+/* Draws the screen that --keys leads to, of the size of --screen or else 80x24. Set `canvas->utf8`.
+ */
+enum exit_status explore_offscreen(struct store *store, const struct arguments *arguments,
+                                   struct canvas *canvas, struct error *error);
 
 /* inputs.c */
 

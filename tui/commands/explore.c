@@ -1,5 +1,141 @@
+#include <unistd.h>
+
+#include "base/text.h"
 #include "tui/commands/command.h"
+#include "tui/explorer.h"
+#include "tui/terminal.h"
 #include "views/reports/report.h"
+
+enum {
+    LARGEST_SCREEN = 2000
+};
+
+struct screen_size {
+    int width;
+    int height;
+};
+
+static bool parse_screen_size(const char *text, struct screen_size *size)
+{
+    struct slice rest = slice_of(text);
+    uint64_t width;
+    uint64_t height;
+    if (!slice_take_decimal(&rest, &width) || !slice_take_prefix(&rest, "x") ||
+        !slice_take_decimal(&rest, &height) || rest.length || !width || !height ||
+        width > LARGEST_SCREEN || height > LARGEST_SCREEN)
+        return false;
+    *size = (struct screen_size){(int)width, (int)height};
+    return true;
+}
+
+static void draw(struct explorer *explorer, struct canvas *canvas, struct screen_size size)
+{
+    explorer_draw(explorer, canvas_reset(canvas, size.width, size.height));
+}
+
+/* Draws before each key, as a terminal would, since a page or a column depends on the layout. */
+static void press_keys(struct explorer *explorer, const char *keys, struct canvas *canvas,
+                       struct screen_size size)
+{
+    for (struct slice rest = slice_of(keys ? keys : "");
+         rest.length && explorer->request != REQUEST_QUIT;) {
+        draw(explorer, canvas, size);
+        explorer_press(explorer, key_take(&rest));
+    }
+}
+
+static struct screen_size terminal_size(void)
+{
+    return (struct screen_size){terminal_width(), terminal_height()};
+}
+
+static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
+{
+    /* Keys that are waiting are handled first, so a slow link draws only the last frame. */
+    enum terminal_event event = TERMINAL_CHANGED;
+    while (event != TERMINAL_GONE && explorer->request != REQUEST_QUIT) {
+        if (event != TERMINAL_KEY)
+            draw(explorer, canvas, terminal_size());
+        if (event == TERMINAL_IDLE) {
+            terminal_show(canvas, explorer->request == REQUEST_REDRAW);
+            explorer->request = REQUEST_NOTHING;
+        }
+        key_press key;
+        event = terminal_read(event == TERMINAL_IDLE, &key);
+        if (event == TERMINAL_KEY)
+            explorer_press(explorer, key);
+    }
+}
+
+static void print_keymap_warnings(const struct keymap *keymap)
+{
+    for (struct slice rest = bytes_slice(&keymap->warnings); rest.length;) {
+        const struct slice line = slice_take_until(&rest, '\n');
+        tell("warning: %.*s", (int)line.length, line.data);
+    }
+}
+
+/* Leaves the last screen on `canvas`. */
+static enum exit_status run_explorer(struct explorer_setup setup, const struct arguments *arguments,
+                                     bool on_terminal, struct canvas *canvas, struct error *error)
+{
+    const char *size_text = arguments_value(arguments, OPTION_SCREEN);
+    struct screen_size size = {80, 24};
+    if (size_text && !parse_screen_size(size_text, &size))
+        return usage_error(error, "--screen takes a size such as 80x24, not \"%s\"", size_text);
+    struct keymap keymap = {0};
+    keymap_load(&keymap, arguments_value(arguments, OPTION_KEYMAP), error);
+    print_keymap_warnings(&keymap);
+
+    if (!error->failed && (!on_terminal || terminal_open(error))) {
+        size = on_terminal ? terminal_size() : size;
+        setup.keymap = &keymap;
+        setup.utf8 = canvas->utf8;
+        setup.height = size.height;
+        struct explorer explorer;
+        explorer_open(&explorer, &setup);
+        press_keys(&explorer, arguments_value(arguments, OPTION_KEYS), canvas, size);
+        if (on_terminal) {
+            run_on_terminal(&explorer, canvas);
+            terminal_close();
+        } else {
+            draw(&explorer, canvas, size);
+        }
+        explorer_close(&explorer);
+    }
+    keymap_free(&keymap);
+    if (store_error(setup.store))
+        error_set(error, "%s", store_error(setup.store));
+    return error->failed ? EXIT_FAILED : EXIT_DONE;
+}
+
+bool explore_is_wanted(const struct arguments *arguments)
+{
+    return arguments_value(arguments, OPTION_SCREEN) || isatty(STDOUT_FILENO);
+}
+
+enum exit_status explore_offscreen(struct store *store, const struct arguments *arguments,
+                                   struct canvas *canvas, struct error *error)
+{
+    return run_explorer((struct explorer_setup){.store = store}, arguments, false, canvas, error);
+}
+
+enum exit_status explore(struct store *store, struct store *baseline,
+                         const struct arguments *arguments, struct error *error)
+{
+    const bool on_terminal = !arguments_value(arguments, OPTION_SCREEN);
+    struct canvas canvas = {.utf8 = text_locale_is_utf8()};
+    const struct explorer_setup setup = {.store = store, .baseline = baseline};
+    const enum exit_status status = run_explorer(setup, arguments, on_terminal, &canvas, error);
+    if (status == EXIT_DONE && !on_terminal) {
+        struct bytes text = {0};
+        canvas_append_text(&canvas, &text);
+        fputs(bytes_string(&text), stdout);
+        bytes_free(&text);
+    }
+    canvas_free(&canvas);
+    return status;
+}
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
@@ -10,14 +146,18 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (!store)
         return EXIT_FAILED;
     inputs_print_warnings(store);
-    report_print(report_named("summary"), store, &QUERY_EVERYTHING, 1, STYLE_TEXT, stdout);
+    enum exit_status status = EXIT_DONE;
+    if (explore_is_wanted(arguments))
+        status = explore(store, NULL, arguments, error);
+    else
+        report_print(report_named("summary"), store, &QUERY_EVERYTHING, 1, STYLE_TEXT, stdout);
     store_close(store);
-    return EXIT_DONE;
+    return status;
 }
 
 const struct command explore_command = {
     .synopsis = "INPUT...",
-    .description = "print the summary of a trace or a store",
-    .options = IMPORT_OPTIONS,
+    .description = "explore; without a terminal, print the summary",
+    .options = EXPLORER_OPTIONS | IMPORT_OPTIONS,
     .run = run,
 };

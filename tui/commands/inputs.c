@@ -31,6 +31,8 @@ bool inputs_request(const struct arguments *arguments, size_t first, struct impo
         .io_map = arguments_value(arguments, OPTION_IO_MAP),
         .align_start = align != NULL,
     };
+    if (strcmp(request->paths[0], "-") == 0 && isatty(STDIN_FILENO))
+        return error_set(error, "standard input is a terminal; pipe a trace into it");
     if (align && strcmp(align, "start") != 0)
         return error_set(error, "--align takes only \"start\", not \"%s\"", align);
     if (request->format && !format_named(request->format))

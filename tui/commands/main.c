@@ -96,7 +96,7 @@ int main(int argc, char **argv)
     if (status == EXIT_USAGE)
         tell("%s (see `catscope %s%s--help`)", error.message, command->name ? command->name : "",
              command->name ? " " : "");
-    else if (status == EXIT_FAILED)
+    else if (status != EXIT_DONE)
         tell("%s", error.message);
     return (int)status;
 }

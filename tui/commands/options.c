@@ -10,8 +10,8 @@ struct option_entry {
 };
 
 static const struct option_entry entries[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = {"output", 'o', "STORE", "the store to make, such as run.catsdb"},
-    [OPTION_FORCE] = {"force", 0, NULL, "replace that store if it exists"},
+    [OPTION_OUTPUT] = {"output", 'o', "PATH", "the store or file to write"},
+    [OPTION_FORCE] = {"force", 0, NULL, "replace it if it exists"},
     [OPTION_FORMAT] = {"format", 0, "NAME", "the trace's format, if it is not recognised"},
     [OPTION_EXE] = {"exe", 0, "FILE", "the traced program, for names and lines"},
     [OPTION_IO_MAP] = {"io-map", 0, "FILE", "JSON that names the input and output buffers"},
@@ -25,6 +25,12 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_EVENT] = {"event", 0, "NAME", "the sampled event to profile"},
     [OPTION_AT] = {"at", 0, "WHEN", "only the buffers that are live at peak, end or a time"},
     [OPTION_ALL] = {"all", 0, NULL, "also the stack, the runtime's memory and async spans"},
+    [OPTION_WEIGHT] = {"weight", 0, "WHAT", "what folded stacks count: self or calls"},
+    [OPTION_FAIL_IF] = {"fail-if", 0, "LIMIT",
+                        "exit with 3 past peak=+5%, time=+10% or findings=+0"},
+    [OPTION_SOURCE_DIR] = {"source-dir", 0, "DIR", "look for source files here too"},
+    [OPTION_SOURCE_MAP] = {"source-map", 0, "A=B",
+                           "find source files under B that the trace has under A"},
     [OPTION_KEYMAP] = {"keymap", 0, "NAME", "default, emacs, wasd or a keymap file"},
     [OPTION_KEYS] = {"keys", 0, "KEYS", "press these keys first, such as '2jj<Enter>'"},
     [OPTION_SCREEN] = {"screen", 0, "WxH", "print a screen of this size as text, and exit"},
@@ -100,7 +106,8 @@ void options_print_help(option_set options, FILE *out)
         const struct option_entry *entry = &entries[option];
         if (!(options & OPTION_BIT(option)))
             continue;
-        const struct label letter = label_printf(entry->letter ? "-%c," : "", entry->letter);
+        const struct label letter =
+            entry->letter ? label_printf("-%c,", entry->letter) : (struct label){{0}};
         const struct label usage =
             label_printf("--%s %s", entry->name, entry->value ? entry->value : "");
         fprintf(out, "  %3s %-16s %s\n", letter.text, usage.text, entry->help);

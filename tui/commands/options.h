@@ -24,6 +24,10 @@ enum option {
     OPTION_EVENT,
     OPTION_AT,
     OPTION_ALL,
+    OPTION_WEIGHT,
+    OPTION_FAIL_IF,
+    OPTION_SOURCE_DIR,
+    OPTION_SOURCE_MAP,
     OPTION_KEYMAP,
     OPTION_KEYS,
     OPTION_SCREEN,
@@ -39,6 +43,11 @@ typedef uint64_t option_set;
 #define IMPORT_OPTIONS                                                                \
     (OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_EXE) | OPTION_BIT(OPTION_IO_MAP) | \
      OPTION_BIT(OPTION_ALIGN))
+
+/* And every command that shows the explorer takes these. */
+#define EXPLORER_OPTIONS                                                               \
+    (OPTION_BIT(OPTION_KEYMAP) | OPTION_BIT(OPTION_KEYS) | OPTION_BIT(OPTION_SCREEN) | \
+     OPTION_BIT(OPTION_SOURCE_DIR) | OPTION_BIT(OPTION_SOURCE_MAP))
 
 typedef VEC(const char *) word_list;
 

@@ -12,10 +12,8 @@ struct profiler {
     struct profile_row *rows; /* by site */
 };
 
-string_id profile_default_event(const struct model *model)
+string_id profile_commonest_event(const struct model *model)
 {
-    if (model->overview.scopes)
-        return 0;
     struct map counts = {0};
     string_id commonest = 0;
     vec_each (const struct sample_total, total, &model->sample_totals) {
@@ -233,7 +231,9 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank)
 {
     const struct model *model = store_model(store);
-    struct profile profile = {.event = query->event ? query->event : profile_default_event(model)};
+    struct profile profile = {.event = query->event};
+    if (!profile.event && !model->overview.scopes)
+        profile.event = profile_commonest_event(model);
     const struct profiler profiler = {
         .store = store,
         .model = model,

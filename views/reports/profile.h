@@ -28,8 +28,8 @@ struct profile {
     size_t ranks;                 /* compared; 0 unless there are several, and that was asked for */
 };
 
-/* The event whose samples stand for the time where a trace has no scopes; else 0. */
-string_id profile_default_event(const struct model *model);
+/* The event with the most samples, which is the default where there are no scopes; or 0. */
+string_id profile_commonest_event(const struct model *model);
 
 /* Without a range, tracks or `by_rank`, this reads only the tables and takes no time. */
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank);

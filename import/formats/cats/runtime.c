@@ -1,4 +1,5 @@
 /* The form that cats-llvm's runtime writes: each place once for each stack, in program order. */
+#include "base/alloc.h"
 #include "base/number.h"
 #include "import/formats/cats/cats.h"
 #include "import/input/demangle.h"
@@ -44,6 +45,17 @@ static struct site site_here(struct cats_reader *reader, enum site_kind kind)
     };
 }
 
+/* A scope's file is that of its first instruction, which may be inlined, so the name must tell. */
+static bool is_of_standard_library(struct slice linker_name)
+{
+    static const char *const prefixes[] = {"_ZSt",  "_ZNSt",         "_ZNKSt",
+                                           "_ZNSa", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"};
+    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
+        if (slice_starts_with(linker_name, prefixes[at]))
+            return true;
+    return false;
+}
+
 static enum site_kind kind_of_scope(struct slice type)
 {
     if (slice_starts_with(type, "func"))
@@ -74,6 +86,7 @@ static void take_scope(struct cats_reader *reader, bool entry)
     struct site site = site_here(reader, kind_of_scope(bytes_slice(&event->scope_type)));
     const bool is_function = site.kind == SITE_FUNCTION;
     site.function = function_name(reader);
+    site.runtime = is_of_standard_library(bytes_slice(&event->function));
     site.name = is_function ? site.function
                             : sink_string(reader->sink, slice_of(site_kind_name(site.kind)));
     /* Many loops have no line, and two functions may share what is left of their names. */
@@ -128,7 +141,7 @@ static void take_block(struct cats_reader *reader, bool allocated)
     if (!slice_is(name, bytes_string(&reader->event.function)))
         block.name = sink_string(reader->sink, name);
     const struct site place = site_here(reader, SITE_STATEMENT);
-    if (place.file)
+    if (place.file && !path_is_system(bytes_slice(&event->file)))
         block.place = sink_site(reader->sink, &place, event->column);
     sink_allocate(reader->sink, reader->now, &block);
 }

@@ -1,0 +1,243 @@
+#include "tui/explorer.h"
+
+#include "views/reports/summary.h"
+
+static void show_pane(struct explorer *explorer, struct pane *pane)
+{
+    pager_close(&explorer->pager);
+    explorer->active = pane;
+    if (!pane->state) {
+        pane->list.height = explorer->height - FRAME_ROWS;
+        pane->type->open(pane);
+    }
+    pane->type->refresh(pane);
+}
+
+static struct pane *pane_of(struct explorer *explorer, enum action action)
+{
+    for (size_t at = 0; at < explorer->pane_count; at++)
+        if (explorer->panes[at].type->action == action)
+            return &explorer->panes[at];
+    return NULL;
+}
+
+/* Without a clock there is no timeline to look at. */
+static struct pane *first_pane(struct explorer *explorer)
+{
+    struct pane *pane = pane_of(explorer, ACTION_DIFF);
+    if (!pane && explorer->view.model->overview.source.clock == CLOCK_NONE)
+        pane = pane_of(explorer, ACTION_PROFILE);
+    return pane ? pane : &explorer->panes[0];
+}
+
+void explorer_open(struct explorer *explorer, const struct explorer_setup *setup)
+{
+    const struct model *model = store_model(setup->store);
+    const struct keymap *keymap = setup->keymap;
+    *explorer = (struct explorer){
+        .view = {.store = setup->store,
+                 .model = model,
+                 .baseline = setup->baseline,
+                 .utf8 = setup->utf8,
+                 .selection.at = UNKNOWN,
+                 .range = WHOLE_TRACE},
+        .keymap = keymap,
+        .height = setup->height,
+    };
+    for (size_t at = 0; pane_type_at(at); at++)
+        if (!pane_type_at(at)->applies || pane_type_at(at)->applies(&explorer->view))
+            explorer->panes[explorer->pane_count++] =
+                (struct pane){.type = pane_type_at(at), .view = &explorer->view};
+    show_pane(explorer, first_pane(explorer));
+
+    struct slice keymap_warnings = bytes_slice(&keymap->warnings);
+    if (keymap_warnings.length) {
+        const struct slice first = slice_take_until(&keymap_warnings, '\n');
+        view_say(&explorer->view, "%.*s", SLICE_ARGS(first));
+    } else if (model->warnings.count) {
+        view_say(&explorer->view, "%s for %s: %s",
+                 keymap_keys(keymap, ACTION_NONE, ACTION_SUMMARY, 1).text,
+                 number_counted(model->warnings.count, "warning", "warnings").text,
+                 model_string(model, model->warnings.items[0].text));
+    }
+}
+
+void explorer_close(struct explorer *explorer)
+{
+    for (struct pane *pane = explorer->panes; pane < explorer->panes + explorer->pane_count;
+         pane++) {
+        if (pane->state)
+            pane->type->close(pane);
+        bytes_free(&pane->filter);
+    }
+    pager_close(&explorer->pager);
+    bytes_free(&explorer->prompt.text);
+    bytes_free(&explorer->search);
+    bytes_free(&explorer->view.message);
+}
+
+static void search(struct explorer *explorer, enum search_step step)
+{
+    const char *pattern = bytes_string(&explorer->search);
+    if (!*pattern) {
+        view_say(&explorer->view, "There is no search yet.");
+        return;
+    }
+    const struct match match = explorer->active->type->search(explorer->active, pattern, step);
+    if (match.count)
+        view_say(&explorer->view, "/%s  match %s of %s", pattern, number_grouped(match.number).text,
+                 number_grouped(match.count).text);
+    else
+        view_say(&explorer->view, "/%s  no match", pattern);
+}
+
+static void set_filter(struct explorer *explorer, struct slice filter)
+{
+    bytes_assign(&explorer->active->filter, filter);
+    explorer->active->type->refresh(explorer->active);
+}
+
+static void press_in_prompt(struct explorer *explorer, key_press key)
+{
+    struct prompt *prompt = &explorer->prompt;
+    const enum action purpose = prompt->purpose;
+    const enum prompt_outcome outcome = prompt_press(prompt, key);
+    if (purpose == ACTION_FILTER) {
+        set_filter(explorer,
+                   outcome == PROMPT_CANCELLED ? slice_of("") : bytes_slice(&prompt->text));
+    } else if (outcome == PROMPT_ACCEPTED) {
+        /* An empty search repeats the last one. */
+        if (prompt->text.length)
+            bytes_assign(&explorer->search, bytes_slice(&prompt->text));
+        search(explorer, prompt->text.length ? SEARCH_HERE : SEARCH_FORWARD);
+    }
+}
+
+/* Undoes the latest kind of narrowing that is in force. */
+static void go_back(struct explorer *explorer)
+{
+    struct view *view = &explorer->view;
+    if (explorer->active->filter.length) {
+        set_filter(explorer, slice_of(""));
+    } else if (view->range.end != UNKNOWN) {
+        view->range = WHOLE_TRACE;
+        explorer->active->type->refresh(explorer->active);
+    }
+}
+
+static void show_summary(struct explorer *explorer)
+{
+    const struct model *model = explorer->view.model;
+    struct bytes *text = pager_open(&explorer->pager);
+    summary_append_text(explorer->view.store, text);
+    if (model->warnings.count || explorer->keymap->warnings.length)
+        bytes_append_string(text, "\nWarnings:\n");
+    vec_each (const struct warning, warning, &model->warnings)
+        bytes_printf(text, "%s\n", model_string(model, warning->text));
+    bytes_append(text, bytes_slice(&explorer->keymap->warnings));
+}
+
+static void show_details(struct explorer *explorer)
+{
+    struct bytes *text = pager_open(&explorer->pager);
+    explorer->active->type->details(explorer->active, text);
+    if (text->length == 0)
+        show_summary(explorer);
+}
+
+/* The actions that mean the same whatever is shown. */
+static bool act_anywhere(struct explorer *explorer, enum action action)
+{
+    const size_t index = (size_t)(explorer->active - explorer->panes);
+    const size_t count = explorer->pane_count;
+    if (pane_of(explorer, action))
+        show_pane(explorer, pane_of(explorer, action));
+    else if (action == ACTION_NEXT_PANE || action == ACTION_PREVIOUS_PANE)
+        show_pane(explorer,
+                  &explorer->panes[(index + (action == ACTION_NEXT_PANE ? 1 : count - 1)) % count]);
+    else if (action == ACTION_HELP)
+        explorer_append_help(explorer, pager_open(&explorer->pager));
+    else if (action == ACTION_SUMMARY)
+        show_summary(explorer);
+    else if (action == ACTION_REDRAW)
+        explorer->request = REQUEST_REDRAW;
+    else if (action == ACTION_QUIT || (action == ACTION_CLOSE && !explorer->pager.open))
+        explorer->request = REQUEST_QUIT;
+    else
+        return false;
+    return true;
+}
+
+/* What a pane has left undone. */
+static void act_by_default(struct explorer *explorer, enum action action)
+{
+    struct pane *pane = explorer->active;
+    const size_t cursor = pane->list.cursor;
+    if (list_move(&pane->list, action)) {
+        if (pane->list.cursor != cursor)
+            pane->type->select(pane);
+        return;
+    }
+    switch (action) {
+    case ACTION_SEARCH:
+    case ACTION_FILTER:
+        prompt_open(&explorer->prompt, action,
+                    action == ACTION_FILTER ? bytes_slice(&pane->filter) : slice_of(""));
+        break;
+    case ACTION_NEXT_MATCH:
+    case ACTION_PREVIOUS_MATCH:
+        search(explorer, action == ACTION_NEXT_MATCH ? SEARCH_FORWARD : SEARCH_BACKWARD);
+        break;
+    case ACTION_ENTER:
+        show_details(explorer);
+        break;
+    case ACTION_BACK:
+        go_back(explorer);
+        break;
+    case ACTION_SHOW_ALL:
+        explorer->view.show_all = !explorer->view.show_all;
+        pane->type->refresh(pane);
+        view_say(&explorer->view, "The stack and the runtime's memory are %s.",
+                 explorer->view.show_all ? "shown" : "hidden");
+        break;
+    case ACTION_PEAK:
+    case ACTION_RANGE:
+        show_pane(explorer, pane_of(explorer, ACTION_TIMELINE));
+        explorer->active->type->act(explorer->active, action);
+        break;
+    default:
+        view_say(&explorer->view, "`%s` does nothing here.", action_name(action));
+        break;
+    }
+}
+
+void explorer_act(struct explorer *explorer, enum action action)
+{
+    if (action == ACTION_NONE || act_anywhere(explorer, action))
+        return;
+    if (explorer->pager.open)
+        pager_act(&explorer->pager, action);
+    else if (!explorer->active->type->act(explorer->active, action))
+        act_by_default(explorer, action);
+
+    struct pane *wanted = pane_of(explorer, explorer->view.wanted_pane);
+    explorer->view.wanted_pane = ACTION_NONE;
+    if (wanted)
+        show_pane(explorer, wanted);
+}
+
+void explorer_press(struct explorer *explorer, key_press key)
+{
+    const enum action action = keymap_action(explorer->keymap, explorer->active->type->action, key);
+    /* Over a slow link, Esc and the key after it can arrive together, as Alt and that key do. */
+    if ((key & PRESS_META) && (action == ACTION_NONE || explorer->prompt.purpose)) {
+        explorer_press(explorer, PRESS_ESCAPE);
+        explorer_press(explorer, key & ~(key_press)PRESS_META);
+        return;
+    }
+    explorer->view.message.length = 0;
+    if (explorer->prompt.purpose)
+        press_in_prompt(explorer, key);
+    else
+        explorer_act(explorer, action);
+}

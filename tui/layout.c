@@ -1,0 +1,171 @@
+/* The frame around a pane: its tab, the limits of the evidence, the selection, the key bar. */
+#include "base/text.h"
+#include "tui/explorer.h"
+#include "views/labels.h"
+
+enum {
+    NARROWEST_SCREEN = 40,
+    LOWEST_SCREEN = 10,
+    SHORTEST_TITLE = 8
+};
+
+static struct label tab_of(const struct explorer *explorer, const struct pane *pane, bool brief)
+{
+    const struct label key = keymap_keys(explorer->keymap, ACTION_NONE, pane->type->action, 1);
+    if (pane == explorer->active)
+        return label_printf("[%s %s]", key.text, pane->type->title);
+    return label_printf(" %s %.*s ", key.text, brief ? 4 : 16, pane->type->title);
+}
+
+static int tabs_width(const struct explorer *explorer, bool brief)
+{
+    int width = 0;
+    for (size_t at = 0; at < explorer->pane_count; at++)
+        width += (int)strlen(tab_of(explorer, &explorer->panes[at], brief).text);
+    return width;
+}
+
+static void draw_title(const struct explorer *explorer, struct area line)
+{
+    const struct model *model = explorer->view.model;
+    const bool brief = tabs_width(explorer, false) + SHORTEST_TITLE + 2 > line.width;
+    int x = draw_within(line, 1, 0, line.width - tabs_width(explorer, brief) - 2, INK_HEADING,
+                        model_string(model, model->overview.title)) +
+            1;
+    for (const struct pane *pane = explorer->panes; pane < explorer->panes + explorer->pane_count;
+         pane++)
+        x = draw_text(line, x, 0, pane == explorer->active ? INK_KEY : INK_PLAIN,
+                      tab_of(explorer, pane, brief).text);
+}
+
+/* What narrows the view stands on the right, and what limits the evidence on the left. */
+static void draw_rule(struct explorer *explorer, struct area line)
+{
+    const struct view *view = &explorer->view;
+    const struct model *model = view->model;
+    draw_repeated(line, 0, 0, line.width, INK_FAINT, view_glyph(view, GLYPH_RULE));
+    int end = line.width - 1;
+    if (view->range.end != UNKNOWN) {
+        const uint64_t length =
+            model_time(model, view->range.end) - model_time(model, view->range.start);
+        end = draw_before(line, end, 0, INK_KEY,
+                          label_printf(" range of %s ", label_time(model, length).text).text);
+    }
+    if (explorer->active->filter.length)
+        end = draw_before(
+            line, end, 0, INK_KEY,
+            label_printf(" filter: %.20s ", bytes_string(&explorer->active->filter)).text);
+
+    const char *caveats[MAX_CAVEATS];
+    struct bytes text = {0};
+    for (size_t at = 0, count = label_caveats(model, caveats); at < count; at++)
+        bytes_printf(&text, "%s %s ", at ? view_glyph(view, GLYPH_DOT) : "", caveats[at]);
+    draw_within(line, 1, 0, end - 1, INK_WARNING, bytes_string(&text));
+    bytes_free(&text);
+}
+
+/* A line that is too long loses its middle: its end has the line number, or what to do. */
+static void draw_status_line(struct area line, cell_style ink, const char *text)
+{
+    const int room = line.width - 1;
+    if (text_width(text, line.canvas->utf8) <= room) {
+        draw_text(line, 1, 0, ink, text);
+        return;
+    }
+    const int head = room * 2 / 5;
+    const struct area tail = area_columns(line, 1 + head, room);
+    draw_within(line, 1, 0, head, ink, text);
+    draw_before(tail, tail.width, 0, ink, text);
+}
+
+static void draw_status(const struct explorer *explorer, struct area area)
+{
+    struct status status = {.width = area.width - 1};
+    explorer->active->type->describe(explorer->active, &status);
+    draw_status_line(area_rows(area, 0, 1), INK_PLAIN, bytes_string(&status.lines[0]));
+    draw_within(area, 1, 1, status.width, INK_PLAIN, bytes_string(&status.lines[1]));
+    bytes_free(&status.lines[0]);
+    bytes_free(&status.lines[1]);
+}
+
+static struct label keys_of(const struct explorer *explorer, const struct hint *hint)
+{
+    const enum action pane = explorer->active->type->action;
+    const struct label first = keymap_keys(explorer->keymap, pane, hint->action, 1);
+    return hint->partner ? label_printf("%s %s", first.text,
+                                        keymap_keys(explorer->keymap, pane, hint->partner, 1).text)
+                         : first;
+}
+
+static int hint_width(const struct explorer *explorer, const struct hint *hint)
+{
+    return (int)(strlen(keys_of(explorer, hint).text) + 1 + strlen(hint->text)) + 2;
+}
+
+static int draw_hint(const struct explorer *explorer, const struct hint *hint, struct area line,
+                     int x)
+{
+    const struct label keys = keys_of(explorer, hint);
+    if (!keys.text[0])
+        return x;
+    return draw_text(line, draw_text(line, x, 0, INK_KEY, keys.text) + 1, 0, INK_PLAIN,
+                     hint->text) +
+           2;
+}
+
+static void draw_key_bar(const struct explorer *explorer, struct area line)
+{
+    static const struct hint pager_hints[] = {
+        {ACTION_DOWN, ACTION_UP, "scroll"}, {ACTION_BACK, ACTION_NONE, "back"}, {0}};
+    const struct hint help = {ACTION_HELP, ACTION_NONE, "help"};
+    const struct hint close = {ACTION_CLOSE, ACTION_NONE, explorer->pager.open ? "close" : "quit"};
+    int x = draw_hint(explorer, &help, line, 1);
+    for (const struct hint *hint = explorer->pager.open ? pager_hints
+                                                        : explorer->active->type->hints;
+         hint->text; hint++)
+        if (x + hint_width(explorer, hint) + hint_width(explorer, &close) - 2 <= line.width)
+            x = draw_hint(explorer, hint, line, x);
+    draw_hint(explorer, &close, line, x);
+}
+
+static void draw_bottom_line(struct explorer *explorer, struct area line)
+{
+    struct prompt *prompt = &explorer->prompt;
+    if (prompt->purpose) {
+        const int start =
+            draw_text(line, 1, 0, INK_KEY, label_printf("%s: ", action_name(prompt->purpose)).text);
+        const struct area field = area_columns(line, start, line.width - start - 1);
+        const int end =
+            MIN(text_width(bytes_string(&prompt->text), line.canvas->utf8), field.width);
+        draw_before(field, end, 0, INK_PLAIN, bytes_string(&prompt->text));
+        draw_restyle(line, start + end, 0, 1, INK_SELECTED_BAR);
+    } else if (store_error(explorer->view.store)) {
+        draw_status_line(line, INK_WARNING, store_error(explorer->view.store));
+    } else if (explorer->view.message.length) {
+        draw_status_line(line, INK_HEADING, bytes_string(&explorer->view.message));
+    } else {
+        draw_key_bar(explorer, line);
+    }
+}
+
+void explorer_draw(struct explorer *explorer, struct area screen)
+{
+    explorer->height = screen.height;
+    if (screen.width < NARROWEST_SCREEN || screen.height < LOWEST_SCREEN) {
+        draw_paragraph(
+            screen, INK_PLAIN,
+            label_printf("catscope needs at least %dx%d.", NARROWEST_SCREEN, LOWEST_SCREEN).text);
+        return;
+    }
+    draw_title(explorer, area_rows(screen, 0, 1));
+    if (explorer->pager.open) {
+        pager_draw(&explorer->pager, area_rows(screen, 1, screen.height - 3));
+        draw_rule(explorer, area_rows(screen, screen.height - 2, 1));
+    } else {
+        explorer->active->type->draw(explorer->active,
+                                     area_rows(screen, 1, screen.height - FRAME_ROWS));
+        draw_rule(explorer, area_rows(screen, screen.height - 4, 1));
+        draw_status(explorer, area_rows(screen, screen.height - 3, 2));
+    }
+    draw_bottom_line(explorer, area_rows(screen, screen.height - 1, 1));
+}

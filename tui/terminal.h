@@ -1,0 +1,30 @@
+/* The terminal, through ncurses. Between open and close, no signal or fatal() leaves it garbled. */
+#ifndef TUI_TERMINAL_H
+#define TUI_TERMINAL_H
+
+#include "keymaps/key.h"
+#include "views/canvas.h"
+
+enum terminal_event {
+    TERMINAL_KEY,
+    TERMINAL_IDLE,    /* no key is waiting */
+    TERMINAL_CHANGED, /* its size may have changed */
+    TERMINAL_GONE     /* it hung up, or a signal asks us to stop */
+};
+
+/* Draws on standard output. Keys come from /dev/tty if standard input is no terminal. */
+bool terminal_open(struct error *error);
+
+/* Restores the terminal. If a signal has asked us to stop, this ends the program with it. */
+void terminal_close(void);
+
+int terminal_width(void);
+int terminal_height(void);
+
+/* Sends what differs from the screen; with `afresh`, everything. */
+void terminal_show(const struct canvas *canvas, bool afresh);
+
+/* Gives the next event. With `wait` it sleeps until there is one, and is never idle. */
+enum terminal_event terminal_read(bool wait, key_press *key);
+
+#endif

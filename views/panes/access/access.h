@@ -1,0 +1,52 @@
+/* The access pane, shared by access.c, which keeps the rows, and draw.c. */
+#ifndef VIEWS_PANES_ACCESS_ACCESS_H
+#define VIEWS_PANES_ACCESS_ACCESS_H
+
+#include "views/panes/pane.h"
+#include "views/reports/access.h"
+#include "views/tree.h"
+
+/* What rows are sorted by. The classes follow `enum access_class`, from CLASS_CONSTANT on. */
+enum access_order {
+    BY_ACCESSES,
+    BY_CONSTANT,
+    BY_LINEAR,
+    BY_STRIDED,
+    BY_INDIRECT,
+    BY_READS,
+    BY_WRITES,
+    BY_NAME,
+    ACCESS_ORDER_COUNT
+};
+
+/* A group, which is a buffer or a function, or one of its lines. */
+struct access_entry {
+    uint32_t group; /* its key: the buffer, or the function's name */
+    bool is_group;
+    pattern_id pattern; /* of a group, its busiest */
+    uint64_t reads;
+    uint64_t writes;
+    uint64_t of_class[CLASS_COUNT];
+};
+
+struct access_list {
+    struct pane *pane;
+    const struct model *model;
+    bool by_function;
+    enum access_order order;
+    bool reversed;
+    struct tree tree;
+    VEC(struct access_entry) entries; /* beside the tree's nodes */
+    uint64_t busiest;                 /* the accesses of the largest group */
+    struct interval window;           /* of the plot */
+};
+
+/* The entry under the cursor. There must be rows. */
+const struct access_entry *access_selected(const struct access_list *access);
+
+/* The name that an entry's row shows. */
+struct label access_label(const struct access_list *access, const struct access_entry *entry);
+
+void access_draw(struct pane *pane, struct area area);
+
+#endif

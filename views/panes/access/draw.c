@@ -1,0 +1,174 @@
+#include "views/axis.h"
+#include "views/labels.h"
+#include "views/panes/access/access.h"
+
+enum {
+    COUNT_WIDTH = 7,
+    CLASS_WIDTH = 20,
+    PLOT_MARGIN = 8,
+    LOWEST_WITH_PLOT = 12
+};
+
+static const struct {
+    enum glyph glyph;
+    enum ink ink;
+} class_looks[CLASS_COUNT] = {
+    [CLASS_UNKNOWN] = {GLYPH_IDLE, INK_FAINT},
+    [CLASS_CONSTANT] = {GLYPH_SHADE_1, INK_CONSTANT},
+    [CLASS_LINEAR] = {GLYPH_SHADE_2, INK_LINEAR},
+    [CLASS_STRIDED] = {GLYPH_SHADE_3, INK_STRIDED},
+    [CLASS_INDIRECT] = {GLYPH_SHADE_4, INK_INDIRECT},
+};
+
+static int name_width(int width)
+{
+    return MAX(width / 5, 20);
+}
+
+static cell_style heading_style(const struct access_list *access, enum access_order order)
+{
+    return INK_HEADING | (access->order == order ? STYLE_UNDERLINE : 0);
+}
+
+static void draw_heading(const struct access_list *access, struct area line)
+{
+    static const char *const orders[ACCESS_ORDER_COUNT] = {
+        "", "constant", "linear", "strided", "indirect", "reads", "writes", "name"};
+    int x = draw_text(line, 1, 0, heading_style(access, BY_NAME),
+                      access->by_function ? "function" : "buffer");
+    if (access->order != BY_ACCESSES)
+        x = draw_text(line, x, 0, INK_FAINT, label_printf(" by %s", orders[access->order]).text);
+    if (access->reversed)
+        draw_glyph(line, x, 0, INK_FAINT, GLYPH_MORE_ABOVE);
+    x = name_width(line.width) + 2 * COUNT_WIDTH;
+    draw_before(line, x - COUNT_WIDTH, 0, heading_style(access, BY_READS), "reads");
+    draw_before(line, x, 0, heading_style(access, BY_WRITES), "writes");
+
+    for (enum access_class kind = CLASS_CONSTANT;
+         !label_missing_classes(access->model) && kind < CLASS_COUNT; kind++) {
+        x = draw_glyph(line, x + 1 + (kind == CLASS_CONSTANT), 0, class_looks[kind].ink,
+                       class_looks[kind].glyph);
+        x = draw_text(line, x + 1, 0, heading_style(access, (enum access_order)kind),
+                      access_class_name(kind));
+    }
+}
+
+/* Any access at all takes a cell. */
+static int cells_for(const struct access_list *access, uint64_t count, int room)
+{
+    const int cells = (int)((double)count / (double)access->busiest * room + 0.5);
+    return count ? MAX(cells, 1) : 0;
+}
+
+static void draw_bar(const struct access_list *access, const struct access_entry *entry,
+                     struct area bar)
+{
+    const int room = MAX(bar.width - CLASS_COUNT, 1);
+    if (label_missing_classes(access->model)) {
+        const int reads = cells_for(access, entry->reads, room);
+        draw_repeated(bar, 0, 0, reads, INK_READ, "R");
+        draw_repeated(bar, reads, 0, cells_for(access, entry->writes, room), INK_WRITE, "W");
+        return;
+    }
+    int x = 0;
+    for (unsigned step = 1; step <= CLASS_COUNT; step++) {
+        const enum access_class kind = step % CLASS_COUNT; /* The unknown ones come last. */
+        const int cells = cells_for(access, entry->of_class[kind], room);
+        draw_repeated(bar, x, 0, cells, class_looks[kind].ink,
+                      glyph_text(class_looks[kind].glyph, bar.canvas->utf8));
+        x += cells;
+    }
+}
+
+static void draw_entry(const struct access_list *access, size_t row, struct area line)
+{
+    const uint32_t node = access->tree.rows.items[row];
+    const struct access_entry *entry = &access->entries.items[node];
+    const struct pattern *pattern = &access->model->patterns.items[entry->pattern];
+    int x = tree_draw_indent(&access->tree, node, line, 1, line.width);
+    const int room = name_width(line.width) - x;
+    draw_within(line, x, 0, room, row == access->pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN,
+                label_tail(access_label(access, entry), room).text);
+    x = name_width(line.width) + 2 * COUNT_WIDTH;
+    if (entry->reads)
+        draw_before(line, x - COUNT_WIDTH, 0, INK_PLAIN, number_compact(entry->reads).text);
+    if (entry->writes)
+        draw_before(line, x, 0, INK_PLAIN, number_compact(entry->writes).text);
+
+    const struct area rest = area_columns(line, x + 2, line.width);
+    if (entry->is_group) {
+        draw_bar(access, entry, rest);
+        return;
+    }
+    x = draw_text(rest, 0, 0, class_looks[pattern->access_class].ink,
+                  label_pattern(access->model, entry->pattern).text);
+    x = draw_text(rest, x ? MAX(x + 1, CLASS_WIDTH) : 0, 0, INK_FAINT,
+                  label_location(access->model, pattern->site).text);
+    if (pattern->conditional)
+        draw_text(rest, x + 1, 0, INK_FAINT, "conditional");
+}
+
+/* The bands of offsets that fall on row `row` of `rows`, counted from the bottom. */
+static uint64_t bands_of_row(int row, int rows)
+{
+    uint64_t mask = 0;
+    for (int band = 0; band < OFFSET_BANDS; band++)
+        if (band * rows / OFFSET_BANDS == row)
+            mask |= UINT64_C(1) << band;
+    return mask;
+}
+
+static void draw_plot(const struct access_list *access, struct area area)
+{
+    const struct model *model = access->model;
+    const buffer_id buffer = model->patterns.items[access_selected(access)->pattern].buffer;
+    const struct area plot =
+        area_columns(area_rows(area, 1, area.height - 2), PLOT_MARGIN, AXIS_MAX_COLUMNS);
+    const struct axis axis = axis_over(access->window, plot.width);
+    const struct series series =
+        store_series(access->pane->view->store, SERIES_ACCESSES, buffer, 0);
+    struct cell cells[AXIS_MAX_COLUMNS];
+    axis_paint(&axis, &series, cells);
+
+    const int x =
+        draw_within(area, 1, 0, area.width / 2, INK_HEADING, label_buffer(model, buffer).text);
+    draw_text(area, x, 0, INK_FAINT,
+              model->overview.source.addresses ? ": offset over time" : ": accesses over time");
+    if (model->overview.source.addresses) {
+        draw_before(area, PLOT_MARGIN - 2, 1, INK_FAINT,
+                    number_size_compact(model->buffers.items[buffer].largest).text);
+        draw_before(area, PLOT_MARGIN - 2, plot.height, INK_FAINT, "0");
+    }
+    for (int y = 0; y < plot.height; y++) {
+        const uint64_t bands = bands_of_row(plot.height - 1 - y, plot.height);
+        draw_glyph(area, PLOT_MARGIN - 1, y + 1, INK_FAINT, GLYPH_LINE);
+        for (int column = 0; column < axis.columns; column++)
+            draw_access_mark(plot, column, y, cells[column].read_bands & bands,
+                             cells[column].write_bands & bands, 0);
+    }
+    axis_draw(&axis, model,
+              area_columns(area_rows(area, area.height - 1, 1), PLOT_MARGIN, plot.width));
+}
+
+void access_draw(struct pane *pane, struct area area)
+{
+    const struct access_list *access = pane->state;
+    if (pane->list.count == 0) {
+        const char *missing = label_missing_accesses(access->model);
+        pane_draw_empty(area,
+                        missing ? missing : "No accesses are in the range and match the filter.");
+        return;
+    }
+    int plot_height =
+        access->model->overview.source.addresses ? MIN(area.height * 2 / 5, OFFSET_BANDS / 2) : 3;
+    if (area.height < LOWEST_WITH_PLOT)
+        plot_height = 0;
+    const struct area rows = area_rows(area, 1, area.height - 1 - plot_height);
+    list_scroll(&pane->list, rows.height);
+    draw_heading(access, area_rows(area, 0, 1));
+    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
+        draw_entry(access, pane->list.top + (size_t)y, area_rows(rows, y, 1));
+    list_draw_marks(&pane->list, rows);
+    if (plot_height)
+        draw_plot(access, area_rows(area, area.height - plot_height, plot_height));
+}

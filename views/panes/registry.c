@@ -1,0 +1,18 @@
+#include "base/alloc.h"
+#include "views/panes/pane.h"
+
+#define PANES(X)     \
+    X(timeline_pane) \
+    X(dataflow_pane) \
+    X(access_pane)
+
+#define DECLARE(name) extern const struct pane_type name;
+#define ADDRESS(name) &(name),
+
+PANES(DECLARE)
+static const struct pane_type *const panes[] = {PANES(ADDRESS)};
+
+const struct pane_type *pane_type_at(size_t index)
+{
+    return index < COUNT_OF(panes) ? panes[index] : NULL;
+}

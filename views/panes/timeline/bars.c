@@ -1,0 +1,247 @@
+#include <math.h>
+
+#include "base/text.h"
+#include "views/labels.h"
+#include "views/panes/timeline/timeline.h"
+
+enum {
+    /* Up to this many spans a column are placed one by one; more come from the tiles. */
+    SPANS_PER_COLUMN = 4
+};
+
+/* What one column of a row shows. Neighbours with the same context make a bar. */
+struct column_content {
+    context_id context; /* 0 where there is nothing */
+    bool starts;        /* a bar of its own starts here */
+    bool ends;
+    bool crowded;        /* several visits share it */
+    uint64_t iterations; /* for the label; 0 for none */
+};
+
+static void place_span(const struct axis *axis, const struct span_item *span, bool tied,
+                       int *free_from, struct column_content *columns)
+{
+    const int natural = axis_column(axis, span->when.start);
+    int first = MAX(natural, *free_from);
+    int end = MIN(axis_column(axis, span->when.end), axis->columns);
+    /* No zoom parts scopes of no length at one time, so they queue up instead. */
+    if (end <= first && (first == natural || tied))
+        end = first + 1;
+    if (end <= first || end > axis->columns) {
+        if (*free_from > 0)
+            columns[*free_from - 1].crowded = true;
+        return;
+    }
+    for (int column = first; column < end; column++)
+        columns[column] = (struct column_content){.context = (context_id)span->context};
+    columns[first].starts = natural >= 0;
+    columns[first].iterations =
+        span->iterations == UNKNOWN ? 0 : span->iterations / MAX(span->weight, UINT64_C(1));
+    columns[end - 1].ends = span->when.end <= axis_extent(axis).end;
+    *free_from = end;
+}
+
+static void fill_from_spans(const struct timeline *timeline, track_id track, uint32_t depth,
+                            struct column_content *columns)
+{
+    const struct axis *axis = &timeline->axis;
+    struct series series = timeline_series(timeline, SERIES_SPANS, track, depth);
+    const uint64_t first = series_first_from(&series, axis->start);
+    const uint64_t end = series_count_before(&series, axis_extent(axis).end);
+    if (end - first > (uint64_t)axis->columns * SPANS_PER_COLUMN) {
+        struct cell cells[AXIS_MAX_COLUMNS];
+        axis_paint(axis, &series, cells);
+        for (int column = 0; column < axis->columns; column++)
+            columns[column] = (struct column_content){.context = (context_id)cells[column].context,
+                                                      .crowded = cells[column].flags & CELL_STARTS};
+        return;
+    }
+    int free_from = 0;
+    position last_start = UNKNOWN;
+    union item item;
+    for (uint64_t index = first; index < end && series_get(&series, index, &item); index++) {
+        const bool tied = item.when.start == last_start && item.when.end == item.when.start &&
+                          end - first <= (uint64_t)axis->columns / SPANS_PER_COLUMN;
+        place_span(axis, &item.span, tied, &free_from, columns);
+        last_start = item.when.start;
+    }
+}
+
+/* With `or_leaf`, a stack that is not that deep shows its innermost frame. */
+static void fill_from_samples(const struct timeline *timeline, track_id track, uint32_t depth,
+                              bool or_leaf, struct column_content *columns)
+{
+    const struct series series = timeline_series(timeline, SERIES_SAMPLES, track, 0);
+    struct cell cells[AXIS_MAX_COLUMNS];
+    axis_paint(&timeline->axis, &series, cells);
+    for (int column = 0; column < timeline->axis.columns; column++) {
+        const context_id leaf = (context_id)cells[column].context;
+        if (or_leaf || timeline->model->contexts.items[leaf].depth > depth)
+            columns[column].context = model_ancestor(timeline->model, leaf, depth + 1);
+    }
+}
+
+/* Shows, at each time, the scope at the chosen depth, or the innermost where the stack is
+ * shallower. */
+static void fill_folded(const struct timeline *timeline, track_id id,
+                        struct column_content *columns)
+{
+    const struct track *track = &timeline->model->tracks.items[id];
+    const size_t count = (size_t)timeline->axis.columns;
+    if (track->depth == 0)
+        fill_from_samples(timeline, id, timeline->folded_depth, true, columns);
+    for (uint32_t depth = 0; depth < MIN(track->depth, timeline->folded_depth + 1); depth++) {
+        struct cell cells[AXIS_MAX_COLUMNS];
+        const struct series series = timeline_series(timeline, SERIES_SPANS, id, depth);
+        axis_paint(&timeline->axis, &series, cells);
+        for (size_t column = 0; column < count; column++) {
+            /* A child takes the cell from its parent if it has a fair share of it. */
+            const bool prevails =
+                !columns[column].context || cells[column].share >= timeline->axis.cell_width / 4;
+            if (cells[column].flags && prevails)
+                columns[column] =
+                    (struct column_content){.context = (context_id)cells[column].context};
+        }
+    }
+}
+
+/* Each column shows what most of the band's tracks are doing, by Boyer and Moore's vote. */
+static void fill_band(const struct timeline *timeline, struct band band,
+                      struct column_content *columns)
+{
+    const size_t drawn = MIN(band.count, (size_t)BAND_SAMPLE);
+    int votes[AXIS_MAX_COLUMNS] = {0};
+    for (size_t at = 0; at < drawn; at++) {
+        struct column_content own[AXIS_MAX_COLUMNS];
+        memset(own, 0, (size_t)timeline->axis.columns * sizeof *own);
+        fill_folded(timeline, timeline->tracks.items[band.first + at * band.count / drawn], own);
+        for (int column = 0; column < timeline->axis.columns; column++) {
+            if (own[column].context && votes[column] == 0)
+                columns[column] = own[column];
+            if (own[column].context)
+                votes[column] += own[column].context == columns[column].context ? 1 : -1;
+        }
+    }
+}
+
+/* The brackets tell the kind of scope where there is no colour. */
+static const char *brackets_of(enum site_kind kind)
+{
+    switch (kind) {
+    case SITE_LOOP:
+        return "()";
+    case SITE_CONDITIONAL:
+        return "??";
+    case SITE_PARALLEL:
+    case SITE_KERNEL:
+        return "{}";
+    case SITE_COMMUNICATION:
+    case SITE_SYNC:
+        return "<>";
+    default:
+        return "[]";
+    }
+}
+
+static void draw_bar(const struct timeline *timeline, const struct column_content *columns,
+                     struct area bar)
+{
+    const struct model *model = timeline->model;
+    const site_id site = model->contexts.items[columns->context].site;
+    const bool dimmed = timeline->highlighted && !timeline->highlighted[site];
+    const cell_style ink = dimmed ? INK_FAINT : ink_of_site(model, site);
+    const char *brackets = brackets_of(model->sites.items[site].kind);
+    if (bar.width == 1) {
+        draw_glyph(bar, 0, 0, ink, columns->crowded ? GLYPH_DENSE : GLYPH_SLIVER);
+        return;
+    }
+    for (int column = 0; column < bar.width; column++)
+        draw_text(bar, column, 0, ink,
+                  columns[column].crowded ? view_glyph(timeline->view, GLYPH_DENSE) : " ");
+    if (columns->starts)
+        draw_text(bar, 0, 0, ink, label_printf("%c", brackets[0]).text);
+    else if (!columns->crowded)
+        draw_glyph(bar, 0, 0, ink, GLYPH_SLIVER);
+    const bool closed = columns[bar.width - 1].ends && bar.width > 3;
+    if (closed)
+        draw_text(bar, bar.width - 1, 0, ink, brackets + 1);
+
+    const int room = bar.width - 1 - closed;
+    struct label label = label_tail(label_site(model, site), room);
+    const struct label counted =
+        label_printf("%.64s %s%s", label.text, view_glyph(timeline->view, GLYPH_TIMES),
+                     number_compact(columns->iterations).text);
+    if (columns->iterations && text_width(counted.text, timeline->view->utf8) <= room)
+        label = counted;
+    draw_within(bar, 1, 0, room, ink, label.text);
+}
+
+static void draw_bars(const struct timeline *timeline, const struct column_content *columns,
+                      struct area plot)
+{
+    for (int first = 0, end = 1; first < timeline->axis.columns; first = end++) {
+        while (end < timeline->axis.columns && columns[end].context == columns[first].context &&
+               !columns[end].starts)
+            end++;
+        if (columns[first].context)
+            draw_bar(timeline, &columns[first], area_columns(plot, first, end - first));
+    }
+}
+
+static void draw_markers(const struct timeline *timeline, track_id track, struct area plot)
+{
+    const struct series series = timeline_series(timeline, SERIES_MARKERS, track, 0);
+    struct cell cells[AXIS_MAX_COLUMNS];
+    axis_paint(&timeline->axis, &series, cells);
+    for (int column = timeline->axis.columns, next = column; column-- > 0;) {
+        if (!(cells[column].flags & CELL_STARTS))
+            continue;
+        const site_id site = timeline->model->contexts.items[cells[column].context].site;
+        draw_glyph(plot, column, 0, INK_BOTH, GLYPH_MARKER);
+        draw_within(plot, column + 1, 0, next - column - 2, INK_FAINT,
+                    label_site(timeline->model, site).text);
+        next = column;
+    }
+}
+
+/* The scale runs from 0, or from the lowest value if that is negative, to the highest in view. */
+static void draw_counter(const struct timeline *timeline, track_id track, struct area plot)
+{
+    const struct series series = timeline_series(timeline, SERIES_COUNTER, track, 0);
+    struct cell cells[AXIS_MAX_COLUMNS];
+    axis_paint(&timeline->axis, &series, cells);
+    double lowest = 0;
+    double highest = 0;
+    for (int column = 0; column < timeline->axis.columns; column++) {
+        if (cells[column].flags) {
+            lowest = fmin(lowest, level_to_double(cells[column].lowest));
+            highest = fmax(highest, level_to_double(cells[column].highest));
+        }
+    }
+    for (int column = 0; column < timeline->axis.columns; column++) {
+        const double share = (level_to_double(cells[column].highest) - lowest) / (highest - lowest);
+        if (cells[column].flags)
+            draw_glyph(plot, column, 0, INK_NEEDED,
+                       GLYPH_EIGHTH_1 + (share > 0 ? (unsigned)(fmin(share, 1) * 7) : 0));
+    }
+}
+
+void timeline_draw_track_row(struct timeline *timeline, const struct timeline_row *row,
+                             struct area plot)
+{
+    struct column_content columns[AXIS_MAX_COLUMNS];
+    memset(columns, 0, (size_t)timeline->axis.columns * sizeof *columns);
+    if (row->kind == ROW_SPANS)
+        fill_from_spans(timeline, row->track, row->depth, columns);
+    else if (row->kind == ROW_SAMPLES)
+        fill_from_samples(timeline, row->track, row->depth, false, columns);
+    else if (row->kind == ROW_FOLDED)
+        fill_folded(timeline, row->track, columns);
+    else if (row->kind == ROW_BAND)
+        fill_band(timeline, timeline->bands.items[row->band], columns);
+    else if (row->kind == ROW_MARKERS)
+        draw_markers(timeline, row->track, plot);
+    else
+        draw_counter(timeline, row->track, plot);
+    draw_bars(timeline, columns, plot);
+}

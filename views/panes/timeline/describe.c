@@ -1,0 +1,183 @@
+#include <inttypes.h>
+
+#include "views/details.h"
+#include "views/labels.h"
+#include "views/panes/timeline/timeline.h"
+
+static struct label length_of(const struct model *model, struct interval when)
+{
+    return label_time(model, model_time(model, when.end) - model_time(model, when.start));
+}
+
+static bool describe_link(const struct timeline *timeline, bool outgoing, struct bytes *line)
+{
+    const struct model *model = timeline->model;
+    struct link_item link;
+    if (!timeline_find_link(timeline, outgoing, false, &link))
+        return false;
+    bytes_printf(line, "%s%s ", line->length ? "; " : "",
+                 link.bytes == UNKNOWN ? "flow" : number_size(link.bytes).text);
+    if (link.other_rank != UNKNOWN)
+        bytes_printf(line, "%s rank %" PRIu64, outgoing ? "to" : "from", link.other_rank);
+    else
+        bytes_printf(line, "%s %s", outgoing ? "to" : "from",
+                     model_string(model, model->tracks.items[link.other_track].name));
+    if (!link.other_track)
+        bytes_append_string(line, ", other end not recorded");
+    else if (!model->overview.source.unaligned)
+        bytes_printf(line, ", %s %s",
+                     length_of(model, (struct interval){MIN(link.other_at, link.when.start),
+                                                        MAX(link.other_at, link.when.start)})
+                         .text,
+                     link.other_at >= link.when.start ? "later" : "earlier");
+    return true;
+}
+
+static void describe_visit(const struct timeline *timeline, struct status *status)
+{
+    const struct model *model = timeline->model;
+    const struct visit *visit = &timeline->visit;
+    const struct context *context = &model->contexts.items[visit->span.context];
+    struct bytes *line = &status->lines[0];
+    bytes_append_string(line, label_short_name(label_scope(model, context->site).text, 44).text);
+    if (visit->kind == SERIES_SPANS)
+        bytes_printf(line, "  %s", length_of(model, visit->span.when).text);
+    else if (visit->kind == SERIES_SAMPLES)
+        bytes_printf(line, "  a sample of %s", model_string(model, timeline->event));
+    if (visit->span.iterations != UNKNOWN)
+        bytes_printf(line, "  %s%s",
+                     number_counted(visit->span.iterations, "iteration", "iterations").text,
+                     visit->span.folded ? " (folded)" : "");
+    if (visit->span.weight > 1)
+        bytes_printf(line, "  one of %s visits", number_grouped(visit->span.weight).text);
+    bytes_printf(line, "  %s", label_location(model, context->site).text);
+
+    line = &status->lines[1];
+    describe_link(timeline, false, line);
+    describe_link(timeline, true, line);
+    bytes_printf(line, "%s%s ", line->length ? "; " : "", context->parent ? "in" : "on");
+    if (context->parent)
+        details_append_stack(model, context->parent, timeline->view->utf8, status->width, line);
+    else
+        bytes_append_string(line, timeline_track_label(timeline, visit->track).text);
+}
+
+static void describe_track(const struct timeline *timeline, const struct timeline_row *row,
+                           struct status *status)
+{
+    const struct model *model = timeline->model;
+    const struct track *track = &model->tracks.items[row->track];
+    const struct process *process = &model->processes.items[track->process];
+    struct bytes *line = &status->lines[0];
+    if (row->kind == ROW_BAND) {
+        const size_t count = timeline->bands.items[row->band].count;
+        bytes_printf(line, "%zu tracks, from %s on", count,
+                     timeline_track_label(timeline, row->track).text);
+        if (count > BAND_SAMPLE)
+            bytes_printf(line, "; drawn from %d of them", BAND_SAMPLE);
+        bytes_append_string(&status->lines[1], "Unfold the band to see each.");
+        return;
+    }
+    bytes_append_string(line, model_string(model, track->name));
+    struct series counter = timeline_series(timeline, SERIES_COUNTER, row->track, 0);
+    struct level_item level;
+    if (series_level_at(&counter, timeline->cursor, &level))
+        bytes_printf(line, " = %.15g", level_to_double(level.value));
+    else
+        bytes_append_string(line, ": nothing here");
+    if (process->name || process->rank != UNKNOWN)
+        bytes_printf(&status->lines[1], "of %s%s%s", label_process(model, track->process).text,
+                     process->host ? " on " : "", model_string(model, process->host));
+}
+
+static uint64_t level_at_cursor(const struct timeline *timeline, enum series_kind kind,
+                                uint32_t owner)
+{
+    struct series series = store_series(timeline->view->store, kind, owner, 0);
+    struct level_item level;
+    return series_level_at(&series, timeline->cursor, &level) ? level.value : 0;
+}
+
+static void describe_footprint(const struct timeline *timeline, struct status *status)
+{
+    const struct model *model = timeline->model;
+    const struct space *space = &model->spaces.items[timeline->space];
+    /* The peak may last no time at all, and must still show at its own position. */
+    const uint64_t live = timeline->cursor == space->peak_at
+                              ? space->peak
+                              : level_at_cursor(timeline, SERIES_SPACE_LIVE, timeline->space);
+    bytes_printf(&status->lines[0], "%s: %s live here", label_space(model, timeline->space).text,
+                 number_size(live).text);
+    if (space->lowest_peak != UNKNOWN)
+        bytes_printf(
+            &status->lines[0], ", of which %s between first and last use",
+            number_size(level_at_cursor(timeline, SERIES_SPACE_NEEDED, timeline->space)).text);
+    bytes_printf(&status->lines[1], "peak of %s bytes after %s", number_grouped(space->peak).text,
+                 label_time(model, model_time(model, space->peak_at)).text);
+}
+
+static void describe_buffer(const struct timeline *timeline, const struct buffer_row *row,
+                            struct status *status)
+{
+    const struct model *model = timeline->model;
+    const struct buffer *buffer = &model->buffers.items[row->buffer];
+    struct bytes *line = &status->lines[1];
+    details_append_buffer_line(model, row->buffer, timeline->view->utf8, &status->lines[0]);
+
+    struct series accesses = store_series(timeline->view->store, SERIES_ACCESSES, row->buffer, 0);
+    union item item;
+    if (series_get(&accesses, series_count_before(&accesses, timeline->cursor), &item) &&
+        item.when.start == timeline->cursor) {
+        const pattern_id pattern = (pattern_id)item.access.pattern;
+        bytes_printf(line, "%s here by %s %s", item.access.write ? "written" : "read",
+                     label_accessor(model, pattern).text,
+                     label_location(model, model->patterns.items[pattern].site).text);
+        if (item.access.offset != UNKNOWN)
+            bytes_printf(line, " at offset %s", number_grouped(item.access.offset).text);
+        return;
+    }
+    if (timeline->at_peak)
+        bytes_printf(line, "%s live at the peak", number_size(row->live_bytes).text);
+    else if (buffer->kind == BUFFER_ALLOCATED)
+        bytes_printf(line, "%s live here",
+                     number_size(level_at_cursor(timeline, SERIES_BUFFER_LIVE, row->buffer)).text);
+    if (buffer->context) {
+        bytes_append_string(line, "; allocated in ");
+        details_append_stack(model, buffer->context, timeline->view->utf8, status->width, line);
+    }
+}
+
+void timeline_describe(struct pane *pane, struct status *status)
+{
+    const struct timeline *timeline = pane->state;
+    const struct timeline_row *row = timeline_row(timeline);
+    if (timeline->model->overview.source.clock == CLOCK_NONE)
+        return;
+    if (timeline->visit.found)
+        describe_visit(timeline, status);
+    else if (row->track)
+        describe_track(timeline, row, status);
+    else if (row->kind == ROW_BUFFER)
+        describe_buffer(timeline, &row->buffer, status);
+    else if (timeline->space)
+        describe_footprint(timeline, status);
+    else
+        bytes_append_string(&status->lines[0], label_missing_allocations(timeline->model));
+}
+
+void timeline_details(struct pane *pane, struct bytes *out)
+{
+    const struct timeline *timeline = pane->state;
+    const struct timeline_row *row = timeline_row(timeline);
+    struct store *store = timeline->view->store;
+    if (timeline->visit.found)
+        details_of_scope(store, (context_id)timeline->visit.span.context,
+                         timeline->visit.kind == SERIES_SAMPLES ? NULL : &timeline->visit.span,
+                         out);
+    else if (row->kind == ROW_BUFFER)
+        details_of_buffer(store, row->buffer.buffer, out);
+    if (timeline->view->range.end != UNKNOWN) {
+        bytes_append_string(out, out->length ? "\n" : "");
+        details_of_range(store, timeline->view->range, out);
+    }
+}

@@ -1,0 +1,168 @@
+#include "views/labels.h"
+#include "views/panes/timeline/timeline.h"
+
+enum {
+    EIGHTHS = 8,
+    SIZE_COLUMNS = 5
+};
+
+static void paint(const struct timeline *timeline, enum series_kind kind, uint32_t owner,
+                  struct cell *cells)
+{
+    const struct series series = store_series(timeline->view->store, kind, owner, 0);
+    axis_paint(&timeline->axis, &series, cells);
+}
+
+/* Rounds up, so that any memory at all shows. */
+static int eighths_of(uint64_t bytes, uint64_t top, int rows)
+{
+    const long double exact =
+        (long double)MIN(bytes, top) * rows * EIGHTHS / (long double)MAX(top, UINT64_C(1));
+    return (int)exact + (exact > (int)exact);
+}
+
+static void draw_chart(const struct timeline *timeline, struct area plot)
+{
+    const struct space *space = &timeline->model->spaces.items[timeline->space];
+    struct cell live[AXIS_MAX_COLUMNS];
+    struct cell needed[AXIS_MAX_COLUMNS];
+    paint(timeline, SERIES_SPACE_LIVE, timeline->space, live);
+    paint(timeline, SERIES_SPACE_NEEDED, timeline->space, needed);
+    for (int column = 0; column < timeline->axis.columns; column++) {
+        const int height = eighths_of(live[column].highest, space->peak, plot.height);
+        const int in_use = space->lowest_peak == UNKNOWN
+                               ? height
+                               : eighths_of(needed[column].highest, space->peak, plot.height);
+        for (int row = 0; row * EIGHTHS < height; row++) {
+            const int filled = MIN(height - row * EIGHTHS, (int)EIGHTHS);
+            const bool idle = (in_use - row * EIGHTHS) * 2 < filled;
+            const enum glyph glyph =
+                idle && filled == EIGHTHS ? GLYPH_SHADE_2 : GLYPH_EIGHTH_1 + (unsigned)filled - 1;
+            draw_glyph(plot, column, plot.height - 1 - row, idle ? INK_IDLE : INK_NEEDED, glyph);
+        }
+    }
+}
+
+void timeline_draw_footprint(struct timeline *timeline, struct area area, int margin)
+{
+    const struct model *model = timeline->model;
+    const struct space *space = &model->spaces.items[timeline->space];
+    draw_glyph(area, 1, 0, INK_FAINT, timeline->footprint_folded ? GLYPH_FOLDED : GLYPH_UNFOLDED);
+    draw_within(area, 3, 0, margin - 4, INK_HEADING, label_space(model, timeline->space).text);
+    int x = draw_text(area, margin, 0, INK_PLAIN,
+                      label_printf("peak %s", number_size(space->peak).text).text);
+    if (space->lowest_peak != UNKNOWN) {
+        x = draw_text(area, x, 0, INK_PLAIN,
+                      label_printf(" %s lowest possible %s", view_glyph(timeline->view, GLYPH_DOT),
+                                   number_size(space->lowest_peak).text)
+                          .text);
+        x = draw_text(area, draw_glyph(area, x + 3, 0, INK_NEEDED, GLYPH_SHADE_4), 0, INK_FAINT,
+                      " in use ");
+        draw_text(area, draw_glyph(area, x, 0, INK_IDLE, GLYPH_SHADE_2), 0, INK_FAINT, " idle");
+    }
+
+    const struct area chart = area_rows(area, 1, area.height);
+    for (int row = 0; row < chart.height; row += (chart.height + 1) / 2) {
+        const uint64_t level =
+            space->peak / (uint64_t)chart.height * (uint64_t)(chart.height - row);
+        draw_before(chart, margin - 2, row, INK_FAINT,
+                    number_size_compact(row ? level : space->peak).text);
+        draw_glyph(chart, margin - 1, row, INK_FAINT, GLYPH_SCALE);
+    }
+    draw_chart(timeline, area_columns(chart, margin, chart.width));
+}
+
+static int draw_legend_entry(struct area line, int x, cell_style ink, const char *symbol,
+                             const char *meaning)
+{
+    if (x + 2 + (int)strlen(meaning) > line.width)
+        return line.width;
+    return draw_text(line, draw_text(line, x, 0, ink, symbol) + 1, 0, INK_FAINT, meaning) + 2;
+}
+
+void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, int margin)
+{
+    static const char *const orders[ORDER_COUNT] = {"size", "birth", "idle bytes", "name"};
+    const struct view *view = timeline->view;
+    draw_glyph(line, 1, 0, INK_FAINT, timeline->buffers_folded ? GLYPH_FOLDED : GLYPH_UNFOLDED);
+    int x = draw_text(line, 3, 0, INK_HEADING,
+                      timeline->at_peak
+                          ? label_printf("%zu live at the peak", timeline->buffer_count).text
+                          : number_counted(timeline->buffer_count, "buffer", "buffers").text);
+    x = draw_text(
+        line, x, 0, INK_FAINT,
+        label_printf(" by %s%s", orders[timeline->order], timeline->reversed ? ", reversed" : "")
+            .text);
+
+    x = MAX(x + 3, margin);
+    if (timeline->model->patterns.count <= 1) {
+        draw_legend_entry(line, x, INK_NEEDED, view_glyph(view, GLYPH_EIGHTH_1 + 4), "live bytes");
+        return;
+    }
+    x = draw_legend_entry(line, x, INK_READ, "R", "read");
+    x = draw_legend_entry(line, x, INK_WRITE, "W", "write");
+    x = draw_legend_entry(line, x, INK_BOTH, "X", "both");
+    x = draw_legend_entry(line, x, INK_NEEDED, view_glyph(view, GLYPH_RULE), "between uses");
+    draw_legend_entry(line, x, INK_IDLE, view_glyph(view, GLYPH_IDLE), "idle");
+}
+
+static void draw_uses(const struct timeline *timeline, buffer_id buffer, struct area plot)
+{
+    struct cell live[AXIS_MAX_COLUMNS];
+    struct cell needed[AXIS_MAX_COLUMNS];
+    struct cell accesses[AXIS_MAX_COLUMNS];
+    paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
+    paint(timeline, SERIES_BUFFER_NEEDED, buffer, needed);
+    paint(timeline, SERIES_ACCESSES, buffer, accesses);
+    for (int column = 0; column < timeline->axis.columns; column++) {
+        if (accesses[column].flags)
+            draw_access_mark(plot, column, 0, accesses[column].read_bands,
+                             accesses[column].write_bands, 0);
+        else if (needed[column].flags)
+            draw_glyph(plot, column, 0, INK_NEEDED, GLYPH_RULE);
+        else if (live[column].flags)
+            draw_glyph(plot, column, 0, INK_IDLE, GLYPH_IDLE);
+    }
+}
+
+/* Without accesses nothing can be called idle, so the row shows how much is live instead. */
+static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, struct area plot)
+{
+    struct cell live[AXIS_MAX_COLUMNS];
+    paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
+    uint64_t top = timeline->model->buffers.items[buffer].largest;
+    for (int column = 0; column < timeline->axis.columns; column++)
+        top = MAX(top, live[column].highest);
+    /* At most seven eighths high, so that the rows do not run together. */
+    top += top / (EIGHTHS - 1) + 1;
+    for (int column = 0; column < timeline->axis.columns; column++)
+        if (live[column].flags)
+            draw_glyph(plot, column, 0, INK_NEEDED,
+                       GLYPH_EIGHTH_1 +
+                           (unsigned)MAX(eighths_of(live[column].highest, top, 1) - 1, 0));
+}
+
+void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *row, struct area line,
+                          int margin)
+{
+    const struct buffer *buffer = &timeline->model->buffers.items[row->buffer];
+    const bool repeated =
+        buffer->allocations > 1 && buffer->allocations != UNKNOWN && !timeline->at_peak;
+    const struct label count = label_printf(" %s%s", view_glyph(timeline->view, GLYPH_TIMES),
+                                            number_compact(buffer->allocations).text);
+    const int room = margin - SIZE_COLUMNS - 2 - buffer->conditional;
+    const struct label name = label_tail(label_buffer(timeline->model, row->buffer), room);
+    int x = draw_within(line, 1, 0, room, buffer->minor ? INK_FAINT : INK_PLAIN, name.text);
+    if (buffer->conditional)
+        x = draw_text(line, x, 0, INK_BOTH, "?");
+    if (repeated && x + (int)strlen(count.text) <= room + 2)
+        draw_text(line, x, 0, INK_FAINT, count.text);
+    draw_before(line, margin - 1, 0, INK_PLAIN,
+                number_size_compact(timeline->at_peak ? row->live_bytes : buffer->largest).text);
+
+    const struct area plot = area_columns(line, margin, line.width);
+    if (buffer->access_evidence >= EVIDENCE_STATIC && timeline->model->patterns.count > 1)
+        draw_uses(timeline, row->buffer, plot);
+    else
+        draw_live_bytes(timeline, row->buffer, plot);
+}

@@ -1,0 +1,340 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/labels.h"
+#include "views/panes/timeline/timeline.h"
+
+enum {
+    /* A band of fewer tracks hides more than it saves. */
+    FEWEST_BANDED = 4,
+    DEFAULT_FOLDED_DEPTH = 7
+};
+
+static bool has_markers(const struct timeline *timeline, track_id track)
+{
+    return timeline_series(timeline, SERIES_MARKERS, track, 0).root.count > 0;
+}
+
+static uint32_t sample_rows(const struct timeline *timeline, track_id track)
+{
+    const bool sampled = timeline_series(timeline, SERIES_SAMPLES, track, 0).root.count > 0;
+    return sampled ? timeline->model->tracks.items[track].sample_depth : 0;
+}
+
+static size_t rows_when_unfolded(const struct timeline *timeline, track_id id)
+{
+    const struct track *track = &timeline->model->tracks.items[id];
+    if (track->kind == TRACK_COUNTER)
+        return track->events > 0;
+    return track->depth + sample_rows(timeline, id) + has_markers(timeline, id);
+}
+
+struct label timeline_track_label(const struct timeline *timeline, track_id id)
+{
+    const struct model *model = timeline->model;
+    const struct track *track = &model->tracks.items[id];
+    const uint64_t rank = model->processes.items[track->process].rank;
+    const char *name = model_string(model, track->name);
+    if (track->lane_of)
+        return label_printf("+ overlapping");
+    if (!*name)
+        name = "markers";
+    return timeline->several_ranks && rank != UNKNOWN
+               ? label_printf("r%" PRIu64 " %.64s", rank, name)
+               : label_printf("%s", name);
+}
+
+/* Work comes first, and the collector's own totals last. */
+static int importance(const struct track *track)
+{
+    if (track->summary)
+        return 3;
+    if (track->kind == TRACK_COUNTER)
+        return 2;
+    return track->depth == 0 && track->sample_depth == 0;
+}
+
+static int compare_tracks(const void *a, const void *b, void *context)
+{
+    const struct model *model = context;
+    const track_id ids[] = {*(const track_id *)a, *(const track_id *)b};
+    int64_t keys[2][8];
+    for (size_t side = 0; side < 2; side++) {
+        const track_id lane_of = model->tracks.items[ids[side]].lane_of;
+        const track_id owner = lane_of ? lane_of : ids[side];
+        const struct track *track = &model->tracks.items[owner];
+        const struct process *process = &model->processes.items[track->process];
+        const int64_t key[] = {importance(track),
+                               (int64_t)process->rank,
+                               process->sort_index,
+                               track->process,
+                               track->kind,
+                               track->sort_index,
+                               owner,
+                               ids[side]};
+        memcpy(keys[side], key, sizeof key);
+    }
+    for (size_t at = 0; at < COUNT_OF(keys[0]); at++)
+        if (keys[0][at] != keys[1][at])
+            return COMPARE(keys[0][at], keys[1][at]);
+    return 0;
+}
+
+static bool track_passes(struct timeline *timeline, track_id id)
+{
+    const struct track *track = &timeline->model->tracks.items[id];
+    return pane_shows(timeline->pane, model_string(timeline->model, track->name)) ||
+           pane_shows(timeline->pane, label_process(timeline->model, track->process).text);
+}
+
+/* A filter narrows only the parts in which it matches something. */
+static void list_tracks(struct timeline *timeline)
+{
+    const struct model *model = timeline->model;
+    timeline->tracks.count = 0;
+    for (int pass = 0; pass < 2 && timeline->tracks.count == 0; pass++)
+        for (track_id id = 1; id < model->tracks.count; id++)
+            if (rows_when_unfolded(timeline, id) && (pass == 1 || track_passes(timeline, id)))
+                vec_push(&timeline->tracks, id);
+    if (timeline->tracks.count)
+        qsort_r(timeline->tracks.items, timeline->tracks.count, sizeof(track_id), compare_tracks,
+                (void *)model);
+}
+
+static void list_highlighted(struct timeline *timeline)
+{
+    const struct model *model = timeline->model;
+    bool *matching = NEW_ARRAY(bool, model->sites.count);
+    bool any = false;
+    for (site_id id = 1; timeline->pane->filter.length && id < model->sites.count; id++) {
+        matching[id] = pane_shows(timeline->pane, model_string(model, model->sites.items[id].name));
+        any = any || matching[id];
+    }
+    free(timeline->highlighted);
+    timeline->highlighted = any ? matching : NULL;
+    if (!any)
+        free(matching);
+}
+
+static int importance_at(const struct timeline *timeline, size_t index)
+{
+    return importance(&timeline->model->tracks.items[timeline->tracks.items[index]]);
+}
+
+static void list_bands(struct timeline *timeline)
+{
+    const size_t room = (size_t)timeline->track_room;
+    timeline->bands.count = 0;
+    for (size_t first = 0, end = 0; first < timeline->tracks.count; first = end) {
+        while (end < timeline->tracks.count &&
+               importance_at(timeline, end) == importance_at(timeline, first))
+            end++;
+        const size_t count = end - first;
+        size_t size = (count + room - 1) / room;
+        if (importance_at(timeline, first) > 0 && count < timeline->tracks.count)
+            size = count >= FEWEST_BANDED ? count : 1;
+        for (size_t at = first; at < end; at += size)
+            vec_push(&timeline->bands, (struct band){at, MIN(size, end - at)});
+    }
+}
+
+void timeline_choose_looks(struct timeline *timeline)
+{
+    const struct model *model = timeline->model;
+    list_tracks(timeline);
+    size_t working = 0;
+    size_t rows = 0;
+    uint32_t deepest = 1;
+    uint64_t rank = UNKNOWN;
+    vec_each (const track_id, id, &timeline->tracks) {
+        const struct track *track = &model->tracks.items[*id];
+        const uint64_t own_rank = model->processes.items[track->process].rank;
+        timeline->several_ranks = timeline->several_ranks || (rank != UNKNOWN && own_rank != rank);
+        rank = own_rank;
+        if (importance(track) > 0)
+            continue;
+        working++;
+        rows += rows_when_unfolded(timeline, *id);
+        deepest = MAX(deepest, MAX(track->depth, track->sample_depth));
+    }
+    timeline->deepest = deepest - 1;
+    timeline->folded_depth = MIN(timeline->deepest, (uint32_t)DEFAULT_FOLDED_DEPTH);
+    const bool all_fit = rows <= (size_t)timeline->track_room;
+    for (size_t at = 0; at < timeline->tracks.count; at++)
+        timeline->looks[timeline->tracks.items[at]].unfolded = all_fit || working == 1;
+}
+
+static void add_track_rows(struct timeline *timeline, track_id id, size_t band)
+{
+    const struct track *track = &timeline->model->tracks.items[id];
+    struct timeline_row row = {.track = id, .band = band};
+    if (track->kind == TRACK_COUNTER ||
+        (!timeline->looks[id].unfolded && rows_when_unfolded(timeline, id) > 1)) {
+        row.kind = track->kind == TRACK_COUNTER ? ROW_COUNTER : ROW_FOLDED;
+        vec_push(&timeline->rows, row);
+        return;
+    }
+    const struct {
+        enum row_kind kind;
+        uint32_t count;
+    } parts[] = {{ROW_SPANS, track->depth},
+                 {ROW_SAMPLES, sample_rows(timeline, id)},
+                 {ROW_MARKERS, has_markers(timeline, id)}};
+    for (size_t part = 0; part < COUNT_OF(parts); part++) {
+        row.kind = parts[part].kind;
+        for (row.depth = 0; row.depth < parts[part].count; row.depth++, row.line++)
+            vec_push(&timeline->rows, row);
+    }
+}
+
+static void add_band_rows(struct timeline *timeline, size_t index)
+{
+    const struct band band = timeline->bands.items[index];
+    const track_id *tracks = timeline->tracks.items + band.first;
+    bool opened = band.count == 1;
+    for (size_t at = 0; at < band.count; at++)
+        opened = opened || timeline->looks[tracks[at]].out_of_band;
+    if (!opened)
+        vec_push(&timeline->rows,
+                 (struct timeline_row){.kind = ROW_BAND, .track = tracks[0], .band = index});
+    for (size_t at = 0; opened && at < band.count; at++)
+        add_track_rows(timeline, tracks[at], index);
+}
+
+static double idle_bytes(const struct model *model, const struct buffer_row *row)
+{
+    const double size = (double)model->buffers.items[row->buffer].largest;
+    return isnan(row->use_ratio) ? 0 : size * (100 - row->use_ratio);
+}
+
+static int compare_buffers(const void *a, const void *b, void *context)
+{
+    const struct timeline *timeline = context;
+    const struct model *model = timeline->model;
+    const struct buffer_row *left = a;
+    const struct buffer_row *right = b;
+    const struct buffer *first = &model->buffers.items[left->buffer];
+    const struct buffer *second = &model->buffers.items[right->buffer];
+    int order = 0;
+    if (timeline->order == ORDER_SIZE && timeline->at_peak)
+        order = COMPARE(right->live_bytes, left->live_bytes);
+    else if (timeline->order == ORDER_SIZE)
+        order = COMPARE(second->largest, first->largest);
+    else if (timeline->order == ORDER_IDLE)
+        order = COMPARE(idle_bytes(model, right), idle_bytes(model, left));
+    else if (timeline->order == ORDER_NAME)
+        order = strcmp(model_string(model, first->name), model_string(model, second->name));
+    if (order == 0)
+        order = COMPARE(left->buffer, right->buffer);
+    return timeline->reversed ? -order : order;
+}
+
+static buffer_rows chosen_buffers(struct timeline *timeline)
+{
+    const struct model *model = timeline->model;
+    buffer_rows rows = {0};
+    for (int pass = 0; pass < 2 && rows.count == 0; pass++) {
+        for (buffer_id id = 1; id < model->buffers.count; id++) {
+            const struct buffer *buffer = &model->buffers.items[id];
+            struct buffer_row row = buffer_figures(model, id);
+            row.live_bytes = buffer->space == timeline->space ? buffer->live_at_peak : 0;
+            const bool listed =
+                timeline->at_peak ? row.live_bytes > 0 : !buffer->minor || timeline->view->show_all;
+            if (listed &&
+                (pass == 1 || pane_shows(timeline->pane, model_string(model, buffer->name))))
+                vec_push(&rows, row);
+        }
+    }
+    if (rows.count)
+        qsort_r(rows.items, rows.count, sizeof *rows.items, compare_buffers, timeline);
+    return rows;
+}
+
+const struct timeline_row *timeline_row(const struct timeline *timeline)
+{
+    /* Without rows, the cursor acts as it would on a heading. */
+    static const struct timeline_row none = {.kind = ROW_BUFFER_HEADING};
+    const size_t cursor = timeline->pane->list.cursor;
+    return cursor < timeline->rows.count ? &timeline->rows.items[cursor] : &none;
+}
+
+/* How well a row stands in for one that was there before. */
+static int likeness(const struct timeline_row *row, const struct timeline_row *wanted)
+{
+    if (!wanted->track)
+        return (row->kind == wanted->kind) +
+               (row->kind == wanted->kind && row->buffer.buffer == wanted->buffer.buffer);
+    if (row->track == wanted->track)
+        return 2 + (row->kind == wanted->kind && row->depth == wanted->depth);
+    return row->kind == ROW_BAND && row->band == wanted->band;
+}
+
+static void go_to_likest(struct timeline *timeline, const struct timeline_row *wanted)
+{
+    int best = 0;
+    for (size_t at = 0; at < timeline->rows.count; at++) {
+        if (likeness(&timeline->rows.items[at], wanted) > best) {
+            best = likeness(&timeline->rows.items[at], wanted);
+            timeline->pane->list.cursor = at;
+        }
+    }
+}
+
+void timeline_list_rows(struct timeline *timeline)
+{
+    const struct timeline_row before = *timeline_row(timeline);
+    list_tracks(timeline);
+    list_highlighted(timeline);
+    list_bands(timeline);
+
+    timeline->rows.count = 0;
+    if (timeline->space)
+        vec_push(&timeline->rows, (struct timeline_row){.kind = ROW_FOOTPRINT});
+    timeline->first_track_row = timeline->rows.count;
+    for (size_t band = 0; band < timeline->bands.count; band++)
+        add_band_rows(timeline, band);
+
+    timeline->buffer_heading_row = timeline->rows.count;
+    buffer_rows buffers = chosen_buffers(timeline);
+    timeline->buffer_count = buffers.count;
+    if (buffers.count)
+        vec_push(&timeline->rows, (struct timeline_row){.kind = ROW_BUFFER_HEADING});
+    for (size_t at = 0; !timeline->buffers_folded && at < buffers.count; at++)
+        vec_push(&timeline->rows,
+                 (struct timeline_row){.kind = ROW_BUFFER, .buffer = buffers.items[at]});
+    vec_free(&buffers);
+
+    struct list *list = &timeline->pane->list;
+    list->count = timeline->rows.count;
+    list->cursor = MIN(list->cursor, list->count - (list->count > 0));
+    go_to_likest(timeline, &before);
+}
+
+bool timeline_go_to_track(struct timeline *timeline, track_id track, enum series_kind kind,
+                          uint32_t depth)
+{
+    struct timeline_row wanted = {
+        .kind = ROW_SPANS, .track = track, .depth = depth, .band = SIZE_MAX};
+    if (kind != SERIES_SPANS)
+        wanted.kind = kind == SERIES_SAMPLES ? ROW_SAMPLES : ROW_MARKERS;
+    struct track_look *look = &timeline->looks[track];
+    if (!look->unfolded || !look->out_of_band) {
+        *look = (struct track_look){.unfolded = true, .out_of_band = true};
+        timeline_list_rows(timeline);
+    }
+    go_to_likest(timeline, &wanted);
+    return timeline_row(timeline)->track == track;
+}
+
+bool timeline_go_to_buffer(struct timeline *timeline, buffer_id buffer)
+{
+    const struct buffer *wanted = &timeline->model->buffers.items[buffer];
+    if (timeline->buffers_folded || (timeline->at_peak && !wanted->live_at_peak)) {
+        timeline->buffers_folded = timeline->at_peak = false;
+        timeline_list_rows(timeline);
+    }
+    go_to_likest(timeline, &(struct timeline_row){.kind = ROW_BUFFER, .buffer.buffer = buffer});
+    return timeline_row(timeline)->buffer.buffer == buffer;
+}

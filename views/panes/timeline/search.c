@@ -1,0 +1,200 @@
+/* Matches are the visits to matching scopes, in order of time, and after them the matching buffers.
+ */
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/panes/timeline/timeline.h"
+
+/* A series that may hold a match. */
+struct searched {
+    struct series series;
+    track_id track;
+    uint32_t depth;
+};
+
+struct scope_search {
+    struct timeline *timeline;
+    bool *named;   /* by context */
+    bool *through; /* by context: it, or one above it, is named. Samples match so */
+    VEC(struct searched) all;
+};
+
+static void add_series(struct scope_search *search, enum series_kind kind, track_id track,
+                       uint32_t depth)
+{
+    const struct series series = timeline_series(search->timeline, kind, track, depth);
+    if (series.root.count)
+        vec_push(&search->all, (struct searched){series, track, depth});
+}
+
+/* Takes over `named`. */
+static struct scope_search begin_search(struct timeline *timeline, bool *named)
+{
+    const struct model *model = timeline->model;
+    struct scope_search search = {timeline, named, NEW_ARRAY(bool, model->contexts.count), {0}};
+    bool *at_depth = NEW_ARRAY(bool, model->contexts.count);
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct context *context = &model->contexts.items[id];
+        search.through[id] = named[id] || search.through[context->parent];
+        at_depth[context->depth - 1] = at_depth[context->depth - 1] || named[id];
+    }
+    vec_each (const track_id, track, &timeline->tracks) {
+        for (uint32_t depth = 0; depth < model->tracks.items[*track].depth; depth++)
+            if (at_depth[depth])
+                add_series(&search, SERIES_SPANS, *track, depth);
+        add_series(&search, SERIES_SAMPLES, *track, 0);
+        add_series(&search, SERIES_MARKERS, *track, 0);
+    }
+    free(at_depth);
+    return search;
+}
+
+static void end_search(struct scope_search *search)
+{
+    free(search->named);
+    free(search->through);
+    vec_free(&search->all);
+}
+
+static const bool *wanted_in(const struct scope_search *search, const struct searched *searched)
+{
+    return searched->series.kind == SERIES_SAMPLES ? search->through : search->named;
+}
+
+/* Orders the series, to break ties in time. */
+static int compare_places(const struct searched *searched, const struct visit *visit)
+{
+    if (searched->track != visit->track)
+        return COMPARE(searched->track, visit->track);
+    if (searched->series.kind != visit->kind)
+        return COMPARE(searched->series.kind, visit->kind);
+    return visit->kind == SERIES_SPANS ? COMPARE(searched->depth, visit->depth) : 0;
+}
+
+/* The items of a series that come before `visit`, which may be just a time. */
+static uint64_t items_before(const struct searched *searched, const struct visit *visit)
+{
+    const int place = visit->found ? compare_places(searched, visit) : 1;
+    return place == 0
+               ? visit->index
+               : series_count_before(&searched->series, visit->span.when.start + (place < 0));
+}
+
+static struct visit visit_of(const struct scope_search *search, const struct searched *searched,
+                             uint64_t index)
+{
+    const struct model *model = search->timeline->model;
+    const enum series_kind kind = searched->series.kind;
+    if (kind != SERIES_SAMPLES)
+        return timeline_visit(search->timeline, kind, searched->track, searched->depth, index);
+    struct visit visit =
+        timeline_visit(search->timeline, kind, searched->track, UINT32_MAX - 1, index);
+    while (visit.span.context && !search->named[visit.span.context])
+        visit.span.context = model->contexts.items[visit.span.context].parent;
+    visit.depth = model->contexts.items[visit.span.context].depth - 1;
+    return visit;
+}
+
+static struct visit nearest_match(const struct scope_search *search, const struct visit *from,
+                                  enum search_step step)
+{
+    const bool forward = step != SEARCH_BACKWARD;
+    struct visit best = {0};
+    vec_each (const struct searched, searched, &search->all) {
+        uint64_t index = items_before(searched, from);
+        if (step == SEARCH_FORWARD && from->found && compare_places(searched, from) == 0)
+            index++;
+        if ((!forward && index-- == 0) ||
+            !series_find_wanted(&searched->series, wanted_in(search, searched), forward, &index))
+            continue;
+        if (!best.found || (index < items_before(searched, &best)) == forward)
+            best = visit_of(search, searched, index);
+    }
+    return best;
+}
+
+static uint64_t matches_before(const struct scope_search *search, const struct visit *visit)
+{
+    uint64_t count = 0;
+    vec_each (const struct searched, searched, &search->all)
+        count += series_count_wanted(&searched->series, wanted_in(search, searched),
+                                     items_before(searched, visit));
+    return count;
+}
+
+static struct visit at_time(position at)
+{
+    return (struct visit){.span.when = {at, at}};
+}
+
+bool timeline_go_to_context(struct timeline *timeline, context_id context, position at)
+{
+    bool *named = NEW_ARRAY(bool, timeline->model->contexts.count);
+    named[context] = true;
+    struct scope_search search = begin_search(timeline, named);
+    const struct visit from = at_time(at + 1);
+    struct visit visit = nearest_match(&search, &from, SEARCH_BACKWARD);
+    if (!visit.found || visit.span.when.end < at) {
+        const struct visit later = nearest_match(&search, &from, SEARCH_HERE);
+        visit = later.found ? later : visit;
+    }
+    end_search(&search);
+    if (visit.found)
+        timeline_go_to_visit(timeline, visit);
+    return visit.found;
+}
+
+static bool *contexts_named(const struct model *model, const char *pattern)
+{
+    bool *sites = NEW_ARRAY(bool, model->sites.count);
+    for (site_id id = 1; id < model->sites.count; id++)
+        sites[id] = text_matches(model_string(model, model->sites.items[id].name), pattern);
+    bool *named = NEW_ARRAY(bool, model->contexts.count);
+    for (context_id id = 1; id < model->contexts.count; id++)
+        named[id] = sites[model->contexts.items[id].site];
+    free(sites);
+    return named;
+}
+
+static bool buffer_row_matches(struct pane *pane, size_t index, const char *pattern)
+{
+    const struct timeline *timeline = pane->state;
+    const struct timeline_row *row = &timeline->rows.items[index];
+    const string_id name = timeline->model->buffers.items[row->buffer.buffer].name;
+    return row->kind == ROW_BUFFER && text_matches(model_string(timeline->model, name), pattern);
+}
+
+struct match timeline_search(struct pane *pane, const char *pattern, enum search_step step)
+{
+    struct timeline *timeline = pane->state;
+    struct scope_search search = begin_search(timeline, contexts_named(timeline->model, pattern));
+    const bool forward = step != SEARCH_BACKWARD;
+    const struct visit ends[] = {at_time(0), at_time(UNKNOWN)};
+    const uint64_t visits = matches_before(&search, &ends[1]);
+
+    size_t row = pane->list.cursor;
+    const struct match buffer =
+        pane_search_among(pane, buffer_row_matches, timeline->rows.count, pattern, step, &row);
+    const bool among_buffers = timeline_row(timeline)->kind == ROW_BUFFER;
+    const bool wrapped = step == SEARCH_HERE
+                             ? row < pane->list.cursor
+                             : row == pane->list.cursor || (row < pane->list.cursor) == forward;
+    struct visit visit = {0};
+    if (!among_buffers) {
+        const struct visit here =
+            timeline->visit.found ? timeline->visit : at_time(timeline->cursor);
+        visit = nearest_match(&search, &here, step);
+    }
+    if (!visit.found && (buffer.count == 0 || (among_buffers && wrapped)))
+        visit = nearest_match(&search, &ends[!forward], step);
+
+    struct match match = {visits + buffer.number, visits + buffer.count};
+    if (visit.found) {
+        match.number = matches_before(&search, &visit) + 1;
+        timeline_go_to_visit(timeline, visit);
+    } else if (buffer.count) {
+        pane->list.cursor = row;
+        timeline_select(timeline);
+    }
+    end_search(&search);
+    return match;
+}
