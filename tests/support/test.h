@@ -45,6 +45,20 @@ TCase *test_case_for(const char *file, const char *name, bool needs_corpus);
 #define assert_lacks(text, part) \
     ck_assert_msg(!strstr(text, part), "\"%s\" is in:\n%.3000s", part, text)
 
+/* A repeatable stream of 31-bit numbers (Knuth's linear congruential generator). */
+static inline uint64_t next_random(uint64_t *state)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return *state >> 33;
+}
+
+/* The words that name the bundled log of `stencil 32 4`, and that of `patterns 32 2`. */
+#define STENCIL_LOG                                            \
+    project_file("examples/demo/stencil.lackey.zst"), "--exe", \
+        project_file("examples/demo/stencil.elf")
+#define PATTERNS_LOG \
+    project_file("tests/data/patterns.lackey.zst"), "--exe", project_file("tests/data/patterns.elf")
+
 /* Files */
 
 /* Takes over memory from malloc(), and returns it. */

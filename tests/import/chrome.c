@@ -1,0 +1,148 @@
+/* Chrome traces that are small enough to work out on paper. Times are in microseconds. */
+#include "tests/support/test.h"
+
+#define ON(tid, phase, name, time) \
+    "{'pid': 1, 'tid': " #tid ", 'ph': '" phase "', 'name': '" name "', 'ts': " #time
+#define BEGIN(name, time) ON(1, "B", name, time) "},"
+#define END(name, time) ON(1, "E", name, time) "},"
+#define SPAN(name, time, length) ON(1, "X", name, time) ", 'dur': " #length "},"
+#define MEMORY(time, address, bytes, level)                                               \
+    ON(1, "i", "[memory]", time)                                                          \
+    ", 'args': {'Device Type': 1, 'Device Id': 0, 'Addr': " #address ", 'Bytes': " #bytes \
+    ", 'Total Allocated': " #level "}},"
+#define CALL(name, time, arguments, result) \
+    ON(1, "B", name, time)                  \
+    ", 'args': {'arguments': '" arguments   \
+    "'}}," ON(1, "E", name, time .5) ", 'args': {'retval': '" result "'}},"
+
+static const char *trace_of(const char *events)
+{
+    return write_json("trace", formatted("[%s", events));
+}
+
+static void assert_times(yajl_val profile, const char *name, int64_t inclusive, int64_t self)
+{
+    ck_assert_int_eq(integer(row_with(profile, "name", name), "inclusive"), inclusive * 1000);
+    ck_assert_int_eq(integer(row_with(profile, "name", name), "self"), self * 1000);
+}
+
+/* clang-format off */
+TEST(children_may_come_before_their_parents)
+{
+    yajl_val profile = report("profile", trace_of(SPAN("leaf", 70, 30) SPAN("mid", 40, 60) SPAN("root", 0, 100)));
+    assert_times(profile, "root", 100, 40);
+    assert_times(profile, "mid", 60, 30);
+    assert_times(profile, "leaf", 30, 30);
+}
+
+TEST(recursion_counts_once)
+{
+    yajl_val profile = report("profile", trace_of(SPAN("f", 0, 10) SPAN("g", 1, 8) SPAN("f", 2, 5) SPAN("f", 20, 1)));
+    assert_times(profile, "f", 11, 8);
+    assert_times(profile, "g", 8, 3);
+}
+
+TEST(spans_and_pairs_nest_by_their_lengths)
+{
+    const char *trace = trace_of(BEGIN("short", 0) END("short", 4) SPAN("long", 0, 10)
+                                 BEGIN("crossing", 8) END("crossing", 15));
+    yajl_val profile = report("profile", trace);
+    assert_times(profile, "long", 10, 6);
+    assert_times(profile, "crossing", 7, 7);
+    ck_assert_int_eq(repairs(report("summary", trace), "overlapping_scopes"), 1);
+}
+
+TEST(an_overlapping_scope_keeps_its_children)
+{
+    const char *trace = trace_of(SPAN("a", 10, 6) SPAN("b", 15, 10) SPAN("of b", 17, 2) SPAN("c", 30, 1));
+    yajl_val profile = report("profile", trace);
+    assert_times(profile, "a", 6, 6);
+    assert_times(profile, "b", 10, 8);
+    ck_assert_int_eq(integer(report("summary", trace), "tracks"), 1);
+}
+
+TEST(an_exit_of_another_name_ends_nothing)
+{
+    const char *trace = trace_of(BEGIN("f", 0) END("linux:schedule", 2) END("", 5) BEGIN("open", 6) SPAN("g", 7, 3));
+    yajl_val profile = report("profile", trace);
+    assert_times(profile, "f", 5, 5);
+    assert_times(profile, "open", 4, 1);
+    yajl_val summary = report("summary", trace);
+    ck_assert_int_eq(repairs(summary, "exit_without_open_entry"), 1);
+    ck_assert_int_eq(repairs(summary, "scopes_open_at_end"), 1);
+}
+
+/* 900 bytes are there at the start. 600 of them are freed, which lowers nothing that we saw. */
+TEST(the_allocators_level_gives_what_was_held_before)
+{
+    const char *trace = trace_of(MEMORY(1, 16, 100, 1000) MEMORY(2, 4096, -600, 400) MEMORY(3, 512, 500, 900));
+    yajl_val summary = report("summary", trace);
+    ck_assert_int_eq(integer(summary, "peak_bytes"), 1000);
+    ck_assert_int_eq(integer(summary, "allocations"), 2);
+    ck_assert_int_eq(repairs(summary, "free_of_dead_id"), 0);
+    ck_assert_int_eq(sum_of(report("buffers", trace, "--at", "peak"), "live_bytes", "kind", "held-before"), 900);
+    ck_assert_int_eq(sum_of(report("buffers", trace, "--at", "end"), "live_bytes", "kind", "held-before"), 300);
+}
+
+TEST(a_buffer_is_named_after_the_allocators_caller)
+{
+    row_with(report("buffers", trace_of(MEMORY(2, 16, 100, 100) SPAN("aten::mm", 0, 9) SPAN("aten::empty", 2, 1))),
+             "name", "aten::mm", "space", "gpu:0");
+}
+
+TEST(uftrace_gives_calloc_and_realloc_too)
+{
+    const char *trace = trace_of(CALL("calloc", 1, "(10, 8)", "0x100") CALL("realloc", 2, "(0x100, 200)", "0x900")
+                                 CALL("malloc", 3, "(50)", "0") CALL("free", 4, "(0x900)", ""));
+    yajl_val summary = report("summary", trace);
+    ck_assert_int_eq(integer(summary, "peak_bytes"), 200);
+    ck_assert_int_eq(integer(summary, "allocations"), 2);
+    ck_assert_uint_eq(count_of(report("buffers", trace, "--at", "end")), 0);
+}
+
+TEST(flows_pair_by_category_and_id)
+{
+    yajl_val summary = report("summary", trace_of(
+        ON(2, "f", "x", 9) ", 'cat': 'a', 'id': 1}," ON(1, "s", "x", 1) ", 'cat': 'a', 'id': 1},"
+        ON(3, "t", "x", 5) ", 'cat': 'a', 'id': 1}," ON(1, "s", "x", 1) ", 'cat': 'b', 'id': 1},"
+        ON(1, "P", "sample", 1) "}, {}, {'ph': 'X', 'name': 'timeless'},"));
+    ck_assert_int_eq(integer(summary, "flows"), 2);
+    ck_assert_int_eq(repairs(summary, "flow_without_other_end"), 1);
+    ck_assert_int_eq(repairs(summary, "unsupported_phase"), 2);
+    ck_assert_int_eq(repairs(summary, "event_without_time"), 1);
+}
+
+TEST(only_clangs_own_totals_rank_last)
+{
+    yajl_val profile = report("profile", trace_of(
+        ON(2, "X", "Total Frontend", 0) ", 'dur': 90, 'args': {'count': 1, 'avg ms': 0}},"
+        SPAN("Total recall", 0, 50) SPAN("small", 60, 1)));
+    ck_assert_str_eq(string(element(profile, 0), "name"), "Total recall");
+    ck_assert_str_eq(string(element(profile, 2), "name"), "Total Frontend");
+}
+/* clang-format on */
+
+TEST(the_events_may_follow_other_members_of_any_size)
+{
+    const char *trace = write_json(
+        "trace", formatted("{'padding': '%0200000d', 'traceEvents': [" SPAN("f", -5, 2) "{}]}", 0));
+    assert_times(report("profile", trace), "f", 2, 2);
+}
+
+static const struct {
+    const char *text;
+    const char *message;
+} refused[] = {
+    {"[]", "holds no events"},
+    {"{'name': 'package', 'version': 1}", "no trace"},
+    {"{'traceEvents': [7]}", "trace:1:18: expected an object"},
+    {"[\n\n{'ph': 'X', 'ts': 'soon'}]", "trace:3:25: \"ts\" must be a number of microseconds"},
+    {"[{'ph': 'X', 'ts': 1e300}]", "\"ts\" must be"},
+    {"[{'ph': 'X', 'ts': 1, 'dur': 1} {'ph': 'X'}]", "trace:1:33: expected ',' or ']'"},
+    {"{'traceEvents': [{'ph': 'X', 'ts", "cut short before its first event"},
+};
+
+TABLE_TEST(bad_input_is_refused, refused)
+{
+    assert_refused(write_json("trace", refused[row].text), refused[row].message);
+}
