@@ -12,7 +12,7 @@ static buffer_id intern_buffer(struct memory *memory, struct buffer wanted, uint
     if (id < model->buffers.count)
         return id;
 
-    wanted.access_evidence = model->overview.source.accesses;
+    wanted.access_evidence = memory_input_of(memory, wanted.space)->source.accesses;
     wanted.first = memory->at;
     vec_push(&model->buffers, wanted);
     vec_push(&memory->buffers, (struct buffer_state){

@@ -10,6 +10,11 @@ enum {
 /* A clock past September 2001, in nanoseconds, is taken for the wall clock. */
 #define WALL_CLOCK_START INT64_C(1000000000000000000)
 
+void sink_declare_own_clock(struct sink *sink)
+{
+    vec_last(&sink->inputs)->has_own_clock = true;
+}
+
 static bool measure_inputs(struct sink *sink)
 {
     vec_each (struct input_state, input, &sink->inputs) {
@@ -70,11 +75,12 @@ static bool check_related(struct sink *sink, const struct input_state *longest,
             longest->name, other->name, clock_name(clock), clock_name(other->source.clock));
     if (sink->options.align_start || clock == CLOCK_NONE)
         return true;
-    if (clock != CLOCK_NS)
+    if (clock != CLOCK_NS || longest->has_own_clock || other->has_own_clock)
         return error_set(sink->error,
                          "the clocks of %s and %s cannot be related: each counts its own %s; "
                          "--align start merges them anyway",
-                         longest->name, other->name, clock_name(clock));
+                         longest->name, other->name,
+                         clock == CLOCK_NS ? "time" : clock_name(clock));
 
     const int64_t later_start = MAX(longest->earliest, other->earliest);
     const int64_t earlier_end = MIN(longest->latest, other->latest);

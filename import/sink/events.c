@@ -109,6 +109,25 @@ void sink_peak(struct sink *sink, struct moment moment, space_id space, uint64_t
               &(struct record){.kind = RECORD_PEAK, .block = {.space = space, .level = bytes}});
 }
 
+void sink_total(struct sink *sink, struct moment moment, const struct sink_block *blocks,
+                enum total_kind kind, uint64_t amount)
+{
+    struct record record = {.kind = RECORD_TOTAL, .total = kind, .block = *blocks};
+    record.block.size = amount;
+    add_point(sink, moment, &record);
+}
+
+void sink_snapshot_part(struct sink *sink, struct moment moment, const struct sink_block *blocks)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_SNAPSHOT_PART, .block = *blocks});
+}
+
+void sink_snapshot(struct sink *sink, struct moment moment, space_id space, uint64_t bytes)
+{
+    add_point(sink, moment,
+              &(struct record){.kind = RECORD_SNAPSHOT, .block = {.space = space, .level = bytes}});
+}
+
 void sink_access(struct sink *sink, struct moment moment, const struct sink_access *access)
 {
     add_point(sink, moment, &(struct record){.kind = RECORD_ACCESS, .access = *access});

@@ -82,7 +82,7 @@ static void add_use_figures(struct memory *memory, const struct block *block)
     struct buffer *buffer = &memory->model->buffers.items[block->buffer];
     buffer->life_time = figure_add(buffer->life_time, lived);
     buffer->used_time = figure_add(buffer->used_time, used);
-    if (!source_shows_use(&model->overview.source))
+    if (!source_shows_use(&memory_input_of(memory, buffer->space)->source))
         return;
 
     if (lived > 0)
@@ -176,19 +176,19 @@ static void write_needs(struct memory *memory)
 {
     struct model *model = memory->model;
     struct store_writer *store = memory->sink->store;
-    const bool known = shows_every_use(&model->overview.source);
-    vec_each (struct space, space, &model->spaces)
-        if (known && space->peak != UNKNOWN)
-            space->lowest_peak = 0;
+    for (space_id id = 1; id < model->spaces.count; id++)
+        if (model->spaces.items[id].peak != UNKNOWN &&
+            shows_every_use(&memory_input_of(memory, id)->source))
+            model->spaces.items[id].lowest_peak = 0;
 
     struct level *spaces = create_levels(SERIES_SPACE_NEEDED, model->spaces.count);
     struct level *buffers = create_levels(SERIES_BUFFER_NEEDED, model->buffers.count);
     struct need_record need;
     while (spool_next(memory->lifetimes->needs, &need.key)) {
         apply_need(store, &buffers[need.buffer], &need);
-        if (!known)
-            continue;
         struct space *space = &model->spaces.items[need.key.group];
+        if (space->lowest_peak == UNKNOWN)
+            continue;
         apply_need(store, &spaces[need.key.group], &need);
         space->lowest_peak = MAX(space->lowest_peak, spaces[need.key.group].value);
     }

@@ -6,6 +6,12 @@ uint64_t memory_weight(const struct memory *memory, track_id track)
     return loops->count ? vec_last(loops)->weight : 1;
 }
 
+const struct input_state *memory_input_of(const struct memory *memory, space_id space)
+{
+    const process_id process = memory->model->spaces.items[space].process;
+    return &memory->sink->inputs.items[memory->sink->processes.items[process].input];
+}
+
 static void enter_loop(struct memory *memory, const struct record *record)
 {
     const bool folded = record->scope.flags & SCOPE_FOLDED;
@@ -52,6 +58,15 @@ static void take_record(struct memory *memory, const struct record *record)
     case RECORD_PEAK:
         allocations_note_peak(memory, record->block.space, record->block.level);
         break;
+    case RECORD_TOTAL:
+        stated_add_total(memory, record);
+        break;
+    case RECORD_SNAPSHOT_PART:
+        stated_add_part(memory, record);
+        break;
+    case RECORD_SNAPSHOT:
+        stated_take_snapshot(memory, record);
+        break;
     case RECORD_ENTER:
         enter_loop(memory, record);
         break;
@@ -97,6 +112,7 @@ void memory_analyse(struct sink *sink)
     memory.at = sink->model->overview.end;
     memory.sequence++;
     accesses_drop_regions(&memory);
+    stated_finish(&memory);
     allocations_finish(&memory);
     buffers_finish(&memory);
     patterns_finish(&memory);

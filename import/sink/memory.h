@@ -4,6 +4,7 @@
  *   memory.c       follows loops, and hands out the records
  *   buffers.c      groups allocations into buffers and names them
  *   allocations.c  matches frees, and keeps footprints and peaks
+ *   stated.c       takes totals and snapshots from sources that show no single block
  *   accesses.c     finds the block that an access hits
  *   patterns.c     classifies how each site walks each buffer
  *   dataflow.c     finds the edges from writers to readers
@@ -36,6 +37,7 @@ struct space_state {
     struct level live;
     struct block *held_before; /* not among the allocations */
     bool level_seen;
+    struct snapshots *snapshots; /* NULL unless it has any */
 };
 
 struct buffer_state {
@@ -73,6 +75,9 @@ struct memory {
 /* How many events a record on this track stands for. */
 uint64_t memory_weight(const struct memory *memory, track_id track);
 
+/* The input that a space comes from, which may tell less than the others in the store. */
+const struct input_state *memory_input_of(const struct memory *memory, space_id space);
+
 /* buffers.c */
 
 /* The buffer of an allocation in `context`. */
@@ -93,6 +98,15 @@ void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes
 
 /* Ends the blocks that are still live, and chooses the space with the highest peak. */
 void allocations_finish(struct memory *memory);
+
+/* stated.c */
+
+void stated_add_total(struct memory *memory, const struct record *record);
+void stated_add_part(struct memory *memory, const struct record *record);
+void stated_take_snapshot(struct memory *memory, const struct record *record);
+
+/* Decides from the snapshots what is live at the peak and at the end. */
+void stated_finish(struct memory *memory);
 
 /* accesses.c */
 

@@ -24,6 +24,9 @@ struct source *sink_source(struct sink *sink);
  */
 void sink_ignore_arrival_order(struct sink *sink);
 
+/* Declares that times count from the start of the input's own process, so no other shares them. */
+void sink_declare_own_clock(struct sink *sink);
+
 void sink_set_command(struct sink *sink, struct slice command);
 
 /* Counts records of the source, whether or not they became events. */
@@ -175,6 +178,30 @@ void sink_free(struct sink *sink, struct moment moment, const struct sink_block 
 
 /* The exact peak of a space, from a collector whose folds hide it. */
 void sink_peak(struct sink *sink, struct moment moment, space_id space, uint64_t bytes);
+
+/*
+ * Sources that never show a single block state figures for all the blocks of one stack. Of their
+ * `blocks`, only `space`, `place`, `name` and BLOCK_BY_RUNTIME count, and choose the buffer. A
+ * space takes allocations, or totals, or snapshots, but no two of these.
+ */
+enum total_kind {
+    TOTAL_ALLOCATIONS,
+    TOTAL_BYTES,
+    TOTAL_READ_BYTES,
+    TOTAL_WRITTEN_BYTES,
+    TOTAL_LIVE_AT_PEAK, /* these add up to the peak of the space */
+    TOTAL_LIVE_AT_END
+};
+
+/* Adds `amount`, which may be UNKNOWN for bytes read and written, to a figure of the whole run. */
+void sink_total(struct sink *sink, struct moment moment, const struct sink_block *blocks,
+                enum total_kind kind, uint64_t amount);
+
+/* `blocks->size` bytes of the snapshot that follows at the same time belong to `moment.stack`. */
+void sink_snapshot_part(struct sink *sink, struct moment moment, const struct sink_block *blocks);
+
+/* The footprint of a space, which is no less than its parts. It need not have any. */
+void sink_snapshot(struct sink *sink, struct moment moment, space_id space, uint64_t bytes);
 
 /* Memory that is there for the whole run, and takes the accesses that hit no allocation. */
 struct sink_region {

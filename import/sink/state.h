@@ -34,6 +34,9 @@ enum record_kind {
     RECORD_ALLOCATE,
     RECORD_FREE,
     RECORD_PEAK,
+    RECORD_TOTAL,
+    RECORD_SNAPSHOT_PART,
+    RECORD_SNAPSHOT,
     RECORD_ACCESS,
     RECORD_ASYNC_BEGIN,
     RECORD_ASYNC_END,
@@ -63,7 +66,10 @@ struct record {
     enum record_kind kind;
     track_id track;
     context_id context;
-    enum flow_step step;
+    union {
+        enum flow_step step;
+        enum total_kind total;
+    };
     union {
         struct sink_block block; /* first, as the largest: initialisers then zero all of it */
         struct sink_access access;
@@ -87,6 +93,7 @@ struct input_state {
     uint64_t rank;
     struct source source;
     bool arrival_order_ignored;
+    bool has_own_clock;
     bool kept;
     uint64_t records;
     uint64_t first_sequence;
