@@ -1,0 +1,45 @@
+/* What the traced program's own files add to a heaptrack trace: names, lines and variables. */
+#ifndef IMPORT_FORMATS_HEAP_HEAPTRACK_CODE_H
+#define IMPORT_FORMATS_HEAP_HEAPTRACK_CODE_H
+
+#include "import/formats/format.h"
+#include "import/formats/heap/call_stack.h"
+
+typedef VEC(struct call) call_list;
+
+struct loaded_segment {
+    uint64_t address; /* before the bias is added */
+    uint64_t size;
+};
+
+struct loaded_module {
+    struct slice path;
+    bool is_program;
+    uint64_t bias;
+    const struct loaded_segment *segments;
+    size_t segment_count;
+};
+
+/* `to_return` is what takes one of the trace's code addresses to the return address of its call. */
+struct traced_code *traced_code_create(const struct reading *reading, uint64_t to_return);
+
+/* Warns if --exe was of no use, and frees `code`. Takes NULL. */
+void traced_code_close(struct traced_code *code);
+
+/* For raw files, which list their modules anew whenever one comes or goes. */
+void traced_code_unload_all(struct traced_code *code);
+void traced_code_load(struct traced_code *code, const struct loaded_module *loaded);
+
+/*
+ * Appends the frames at an address of a raw file, outermost first; there is at least one.
+ * Sets the input's error if --exe is not the traced program.
+ */
+void traced_code_describe(struct traced_code *code, uint64_t address, call_list *calls);
+
+/*
+ * For interpreted files: the variable that takes the result of a call in the program, or 0.
+ * `place` is the innermost statement of the user's at that address. It needs --exe.
+ */
+string_id traced_code_receiver(struct traced_code *code, uint64_t address, site_id place);
+
+#endif
