@@ -2,14 +2,16 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "base/map.h"
+#include "import/formats/foreign.h"
 #include "import/formats/format.h"
+#include "import/ranks.h"
 #include "import/sink/session.h"
 #include "store/store.h"
 
 struct importer {
     const struct import_request *request;
     struct sink *sink;
+    struct model *model;
     const struct format *format; /* of the first input that was kept */
 };
 
@@ -39,7 +41,7 @@ static char *file_of(const char *path, struct error *error)
     }
     if (store_exists(path))
         error_set(error, "%s is a store already; open it on its own", path);
-    else
+    else if (!foreign_refuse_folder(path, error))
         error_set(error, "%s is a folder that holds no store and no trace archive", path);
     return NULL;
 }
@@ -51,17 +53,14 @@ static const struct format *recognise(const struct import_request *request, stru
                   input->cut ? ": its compressed data is cut short" : "");
         return NULL;
     }
+    if (foreign_refuse(input, false))
+        return NULL;
     const struct format *format =
         request->format ? format_named(request->format) : format_of(input->unread);
-    if (format)
-        return format;
-    if (slice_starts_with(input->unread, "\xff\xfe") ||
-        slice_starts_with(input->unread, "\xfe\xff"))
-        input_fail(input, "this is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`");
-    else
+    if (!format && !foreign_refuse(input, true))
         input_fail(input, "this is no trace in a format that catscope reads; "
                           "`catscope --version` lists them");
-    return NULL;
+    return format;
 }
 
 static bool read_file(struct importer *importer, const char *file, struct error *error)
@@ -91,56 +90,50 @@ static bool read_file(struct importer *importer, const char *file, struct error 
     return !error->failed;
 }
 
-/* The last number in a file's name, such as 12 in "run3-rank12.json.gz", or UNKNOWN. */
-static uint64_t number_in_name(const char *path)
+/* Reads one input. If that fails, the store keeps nothing that the input has said. */
+static bool read_input(struct importer *importer, const char *path, uint64_t rank,
+                       struct error *failure)
 {
-    uint64_t last = UNKNOWN;
-    for (struct slice rest = slice_of(path_base(path)); rest.length;)
-        if (!slice_take_prefix(&rest, ".otf2") && !slice_take_decimal(&rest, &last))
-            rest = slice_after(rest, 1);
-    return last;
-}
+    struct model *model = importer->model;
+    const string_id command = model->overview.command;
+    const size_t warnings = model->warnings.count;
+    const size_t first_process = model->processes.count;
+    sink_begin_input(importer->sink, path, rank);
+    char *file = file_of(path, failure);
+    const bool kept = file && read_file(importer, file, failure);
+    sink_end_input(importer->sink, kept);
+    free(file);
 
-/* Names give the ranks if they all differ and are small enough not to be process ids or dates. */
-static bool names_give_ranks(const struct import_request *request)
-{
-    struct map seen = {0};
-    uint64_t highest = 0;
-    bool says_rank = true;
-    for (size_t at = 0; at < request->path_count; at++) {
-        highest = MAX(highest, number_in_name(request->paths[at]));
-        map_set(&seen, number_in_name(request->paths[at]), 1);
-        says_rank = says_rank && strcasestr(path_base(request->paths[at]), "rank");
-    }
-    const bool distinct = seen.count == request->path_count;
-    map_free(&seen);
-    return distinct && highest < (says_rank ? UINT32_MAX : 2 * request->path_count);
+    if (command || !kept)
+        model->overview.command = command;
+    if (kept)
+        return true;
+    model->warnings.count = warnings;
+    /* Spooled events refer to these rows, so they must stay, but as nobody's. */
+    for (size_t process = first_process; process < model->processes.count; process++)
+        model->processes.items[process] = (struct process){.rank = UNKNOWN};
+    return false;
 }
 
 static bool read_inputs(struct importer *importer, struct error *error)
 {
     const struct import_request *request = importer->request;
-    const bool alone = request->path_count == 1;
-    const bool ranks_named = names_give_ranks(request);
+    uint64_t *ranks = ranks_of_paths(request->paths, request->path_count);
     struct error first_failure = {0};
     for (size_t at = 0; at < request->path_count && !error->failed; at++) {
-        const char *path = request->paths[at];
-        const uint64_t rank = ranks_named ? number_in_name(path) : at;
         struct error failure = {0};
-        sink_begin_input(importer->sink, path, alone ? UNKNOWN : rank);
-        char *file = file_of(path, &failure);
-        sink_end_input(importer->sink, file && read_file(importer, file, &failure));
-        free(file);
-
-        if (failure.failed && !report_progress("reading", 0, 0))
-            return error_set(error, "interrupted");
-        if (failure.failed) {
-            sink_warn(importer->sink, "left out: %s", failure.message);
-            error_set(&first_failure, "%s", failure.message);
-        }
+        if (read_input(importer, request->paths[at], ranks[at], &failure))
+            continue;
+        if (!report_progress("reading", 0, 0))
+            error_set(error, "interrupted");
+        sink_warn(importer->sink, "left out: %s", failure.message);
+        error_set(&first_failure, "%s", failure.message);
     }
+    free(ranks);
     if (!importer->format)
-        return error_set(error, "%s%s", alone ? "" : "none of the traces can be read; the first: ",
+        return error_set(error, "%s%s",
+                         request->path_count == 1 ? ""
+                                                  : "none of the traces can be read; the first: ",
                          first_failure.message);
     return !error->failed;
 }
@@ -172,9 +165,10 @@ bool import_traces(const struct import_request *request, const char *store_path,
         running.interrupted = false;
         const struct sink_options options = {roles, request->align_start, request->progress};
         struct importer importer = {.request = request,
-                                    .sink = sink_create(store, &options, error)};
+                                    .sink = sink_create(store, &options, error),
+                                    .model = store_writer_model(store)};
         if (read_inputs(&importer, error) && sink_finish(importer.sink)) {
-            describe_store(&importer, &store_writer_model(store)->overview);
+            describe_store(&importer, &importer.model->overview);
             store_writer_commit(store);
         }
         sink_close(importer.sink);
