@@ -131,11 +131,10 @@ static bool read_inputs(struct importer *importer, struct error *error)
     }
     free(ranks);
     if (!importer->format)
-        return error_set(error, "%s%s",
-                         request->path_count == 1 ? ""
-                                                  : "none of the traces can be read; the first: ",
-                         first_failure.message);
-    return !error->failed;
+        error_set(error, "%s%s",
+                  request->path_count == 1 ? "" : "none of the traces can be read; the first: ",
+                  first_failure.message);
+    return importer->format && !error->failed;
 }
 
 static void describe_store(const struct importer *importer, struct overview *overview)

@@ -1,8 +1,9 @@
 #include "tests/support/test.h"
 
-#define FRAMES                                                                                  \
-    "'ftbl':['[root]','0x4841000: malloc (in /usr/libexec/valgrind/vgpreload_dhat-amd64.so)',"  \
-    "'0x109100: step (app.c:35)','0x109200: main (app.c:9)','0x48F0000: strdup (strdup.c:42)'," \
+#define FRAMES                                                                                 \
+    "'ftbl':['[root]','0x4841000: malloc (in /usr/libexec/valgrind/vgpreload_dhat-amd64.so)'," \
+    "'0x109100: step (app.c:35)','0x109200: main (app.c:9)','0x48F0000: strdup "               \
+    "(./string/./string/strdup.c:42)',"                                                        \
     "'0x10a: app::run (src/main.rs:7:13)']"
 #define DOCUMENT(mode, points) \
     "{'dhatFileVersion':2,'mode':'" mode "','cmd':'./app',\n'pps':[" points "]," FRAMES "}"

@@ -66,7 +66,7 @@ TEST(keeps_the_stack_and_the_resident_size)
 TEST(places_blocks_in_the_users_code_and_marks_the_runtimes_own)
 {
     struct store *store = imported(
-        "v 10200 2\ns /srv/app\ns main\ns app.cpp\ns allocate\ns /usr/include/c++/12/vector\n"
+        "v 10200 2\ns /srv/app\ns main\ns app.cpp \r\ns allocate\ns /usr/include/c++/12/vector\n"
         "s /lib/libc.so.6\ns _IO_file_doallocate\ns strdup\ns /lib64/ld-linux-x86-64.so.2\n"
         "i 10 1 4 5 99 2 3 1\ni 20 1 2 3 2\ni 30 6 7\ni 40 1 2 3 3\ni 50 6 8\ni 60 9\n"
         "t 1 0\nt 2 0\nt 3 2\nt 4 0\nt 5 4\nt 6 0\n"

@@ -45,7 +45,7 @@ static bool keeps_blocks(const struct call_frame *frame)
            starts_with_any(frame->function, functions, COUNT_OF(functions));
 }
 
-static struct slice base_name(struct slice path)
+struct slice base_name(struct slice path)
 {
     const char *slash = path.length ? memrchr(path.data, '/', path.length) : NULL;
     return slash ? slice_after(path, (size_t)(slash + 1 - path.data)) : path;

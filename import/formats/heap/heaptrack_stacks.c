@@ -23,7 +23,7 @@ static bool take_text(const struct heaptrack_reader *reader, struct slice *rest,
         return false;
     if (reader->format < FORMAT_WITH_LENGTHS) {
         const char *space = to_space ? memchr(rest->data, ' ', rest->length) : NULL;
-        length = space ? (size_t)(space - rest->data) : rest->length;
+        length = space ? (size_t)(space - rest->data) : without_trailing_blanks(*rest).length;
     }
     if (length > rest->length)
         return false;

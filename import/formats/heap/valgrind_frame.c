@@ -1,6 +1,6 @@
 /*
  * Without --fullpath-after, Valgrind gives a source file no folder and does not name its module.
- * What belongs to the system must then be told from the names alone.
+ * Even with it, the C library's folders are relative. So names must tell what is the system's.
  */
 #include "import/formats/heap/valgrind_frame.h"
 
@@ -48,7 +48,7 @@ static bool is_in_c_library(const struct call_frame *frame)
         slice_starts_with(frame->function, "_") && !slice_find(frame->function, "_MOD_");
     return frame->address >= FIRST_LIBRARY_ADDRESS &&
            (reserved_name || slice_find(frame->function, "@GLIBC") ||
-            starts_with_any(frame->file, files, COUNT_OF(files)));
+            starts_with_any(base_name(frame->file), files, COUNT_OF(files)));
 }
 
 /* Takes ":NUMBER" from the end. */
