@@ -1,0 +1,102 @@
+/*
+ * A function is known by its name alone: an inlined frame has no module, and a frame's line is
+ * where the function stood when it was sampled. Lines therefore go into call sites.
+ */
+#include "import/formats/perf/stack.h"
+
+#include "import/input/demangle.h"
+
+#define UNKNOWN_SYMBOL "[unknown]"
+
+static void add_symbol(struct perf_stack *stack, const struct perf_frame *frame,
+                       struct slice symbol)
+{
+    const bool runtime = path_is_system(frame->module) || slice_is(frame->module, "[vdso]") ||
+                         slice_starts_with(frame->module, "[kernel");
+    const uint32_t id =
+        intern_add(&stack->symbols, symbol.length ? symbol : slice_of(UNKNOWN_SYMBOL));
+    vec_push(&stack->frames,
+             (struct stack_frame){.address = frame->address, .symbol = id, .runtime = runtime});
+}
+
+void perf_stack_add(struct perf_stack *stack, const struct perf_frame *frame)
+{
+    /* A Java map joins inlined methods by arrows, the outermost first. */
+    struct slice rest = frame->symbol;
+    const bool may_join = slice_ends_with(frame->module, ".map");
+    for (size_t at = may_join ? rest.length : 0; at-- > 1;) {
+        const struct slice inner = slice_after(rest, at);
+        if (inner.length > strlen("->") && slice_starts_with(inner, "->") &&
+            !slice_ends_with((struct slice){rest.data, at}, "operator")) {
+            add_symbol(stack, frame, slice_after(inner, strlen("->")));
+            rest.length = at;
+        }
+    }
+    add_symbol(stack, frame, rest);
+}
+
+void perf_stack_locate(struct perf_stack *stack, struct slice file, uint32_t line)
+{
+    vec_last(&stack->frames)->file = sink_string(stack->sink, file);
+    vec_last(&stack->frames)->line = line;
+}
+
+static site_id function_of(struct perf_stack *stack, const struct stack_frame *frame)
+{
+    vec_extend(&stack->functions, (size_t)frame->symbol + 1);
+    site_id *function = &stack->functions.items[frame->symbol];
+    if (*function)
+        return *function;
+    const struct slice symbol = intern_key(&stack->symbols, frame->symbol);
+    const bool known = !slice_is(symbol, UNKNOWN_SYMBOL);
+    demangle(symbol, &stack->name);
+    const struct site site = {
+        .kind = SITE_FUNCTION,
+        .name = sink_string(stack->sink, bytes_slice(&stack->name)),
+        .file = known ? frame->file : 0,
+        .runtime = known && frame->runtime,
+    };
+    *function = sink_site(stack->sink, &site, 0);
+    return *function;
+}
+
+static site_id statement_of(struct perf_stack *stack, const struct stack_frame *frame,
+                            uint64_t variant)
+{
+    const site_id function = function_of(stack, frame);
+    const struct site site = {
+        .kind = SITE_STATEMENT,
+        .function = sink_site_at(stack->sink, function)->name,
+        .file = frame->file,
+        .line = frame->line,
+        .runtime = frame->runtime,
+    };
+    return sink_site(stack->sink, &site, variant);
+}
+
+context_id perf_stack_context(struct perf_stack *stack)
+{
+    if (stack->frames.count == 0)
+        perf_stack_add(stack, &(struct perf_frame){0, slice_of(""), slice_of("")});
+    context_id context = 0;
+    site_id call_site = 0;
+    for (size_t at = stack->frames.count; at-- > 0;) {
+        const struct stack_frame *frame = &stack->frames.items[at];
+        context = sink_context(stack->sink, context, function_of(stack, frame), call_site);
+        call_site = at > 0 && frame->line ? statement_of(stack, frame, 0) : 0;
+    }
+    return context;
+}
+
+site_id perf_stack_instruction(struct perf_stack *stack)
+{
+    return statement_of(stack, stack->frames.items, stack->frames.items[0].address);
+}
+
+void perf_stack_free(struct perf_stack *stack)
+{
+    vec_free(&stack->frames);
+    vec_free(&stack->functions);
+    intern_free(&stack->symbols);
+    bytes_free(&stack->name);
+}
