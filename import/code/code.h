@@ -40,7 +40,28 @@ void code_set_program(struct code *code, struct slice path);
 /* Gives what follows to `track`. Call it before the first instruction. */
 void code_switch_thread(struct code *code, track_id track);
 
+/* An instruction of a source that does not tell calls and returns. Its accesses will. */
 void code_instruction(struct code *code, uint64_t address, uint32_t length);
+
+enum instruction_kind {
+    INSTRUCTION_UNTYPED,
+    INSTRUCTION_PLAIN, /* anything else, jumps included */
+    INSTRUCTION_CALL,
+    INSTRUCTION_RETURN
+};
+
+/* An instruction of a source that does tell them. It may be of any architecture. */
+void code_typed_instruction(struct code *code, uint64_t address, uint32_t length,
+                            enum instruction_kind kind);
+
+/* Among typed instructions: a signal handler begins with the next one. */
+void code_interrupt(struct code *code);
+
+/* The innermost signal handler, if there is one, has ended. */
+void code_resume(struct code *code);
+
+/* The thread ran on unrecorded, so its stack is no longer known. */
+void code_skip(struct code *code);
 
 /* An access by the last instruction. `flags` are the sink's ACCESS_WRITE and ACCESS_BY_KERNEL. */
 void code_access(struct code *code, uint64_t address, uint32_t width, uint32_t flags);

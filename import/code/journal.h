@@ -15,6 +15,7 @@ enum journal_entry {
     JOURNAL_ALLOCATOR, /* nothing */
     JOURNAL_ALLOCATE,  /* nothing; previous address or 0, address, size, caller */
     JOURNAL_FREE,      /* nothing; address */
+    JOURNAL_RESUME,    /* the node before a signal, which does not run again; its frame's depth */
     JOURNAL_ENTRY_COUNT
 };
 

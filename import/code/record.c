@@ -1,5 +1,5 @@
 /*
- * The trace has no opcodes, so transfers are told by what they do to the stack. A call stores
+ * Where a trace has no opcodes, transfers are told by what they do to the stack. A call stores
  * eight bytes and jumps. A return loads from such a slot and goes on after that call.
  */
 #include "base/alloc.h"
@@ -8,6 +8,8 @@
 
 static const struct repair_kind unwound = {
     "frames_unwound", "calls ended without a return (longjmp or an exception)"};
+static const struct repair_kind early_call = {
+    "returns_without_call", "returns end calls from before the recording; a new stack begins"};
 
 struct code *code_create(struct sink *sink, process_id process, const struct code_options *options)
 {
@@ -81,36 +83,53 @@ static void add_flow(struct code *code, node_id from, node_id to)
     }
 }
 
-static void record_call(struct code *code, node_id callee)
+static void enter_frame(struct code *code, node_id entry)
+{
+    code->nodes.items[entry].is_entry = true;
+    journal_write(&code->journal, JOURNAL_CALL, entry);
+    journal_write_number(&code->journal, code->thread->frames.count);
+}
+
+static void note_slot(struct code *code, uint64_t slot)
 {
     struct thread *thread = code->thread;
-    const uint64_t slot = thread->last_word;
     thread->lowest_slot = thread->highest_slot ? MIN(thread->lowest_slot, slot) : slot;
     thread->highest_slot = MAX(thread->highest_slot, slot);
 
     /* The stack grows down, so a frame whose slot is not above this one is gone. */
-    for (; thread->frames.count && vec_last(&thread->frames)->slot <= slot; thread->frames.count--)
+    for (; thread->frames.count; thread->frames.count--) {
+        const uint64_t innermost = vec_last(&thread->frames)->slot;
+        if (!innermost || innermost > slot)
+            break;
         sink_repair(code->sink, &unwound, 1);
-    vec_push(&thread->frames, (struct frame){thread->last, slot});
+    }
+}
+
+static void record_call(struct code *code, node_id callee)
+{
+    struct thread *thread = code->thread;
+    const uint64_t slot = thread->last_word_stored ? thread->last_word : 0;
+    if (slot)
+        note_slot(code, slot);
+    vec_push(&thread->frames, (struct frame){.call = thread->last, .slot = slot});
 
     struct node *call = &code->nodes.items[thread->last];
     if (!call->callee)
         call->callee = callee;
-    code->nodes.items[callee].is_entry = true;
-    journal_write(&code->journal, JOURNAL_CALL, callee);
-    journal_write_number(&code->journal, thread->frames.count);
+    enter_frame(code, callee);
 }
 
-/* Returns false if the last instruction was no return. */
+/* Returns false if the last instruction returned to no call that is open. */
 static bool record_return(struct code *code, node_id target)
 {
     struct thread *thread = code->thread;
     for (size_t depth = thread->frames.count; depth-- > 0;) {
         const struct frame frame = thread->frames.items[depth];
         const struct node *call = &code->nodes.items[frame.call];
-        if (frame.slot > thread->last_word)
+        const bool has_slots = frame.slot && thread->last_word;
+        if (has_slots && frame.slot > thread->last_word)
             break;
-        if (frame.slot < thread->last_word ||
+        if ((has_slots && frame.slot < thread->last_word) || frame.is_handler ||
             call->address + call->length != code->nodes.items[target].address)
             continue;
         sink_repair(code->sink, &unwound, thread->frames.count - depth - 1);
@@ -123,28 +142,96 @@ static bool record_return(struct code *code, node_id target)
     return false;
 }
 
-void code_instruction(struct code *code, uint64_t address, uint32_t length)
+/* What the last instruction was. Where that is a guess, record_return() may yet refute it. */
+static enum instruction_kind last_kind(const struct thread *thread, bool jumped)
+{
+    if (thread->last_kind != INSTRUCTION_UNTYPED)
+        return thread->last_kind;
+    if (!jumped || !thread->last_word)
+        return INSTRUCTION_PLAIN;
+    return thread->last_word_stored ? INSTRUCTION_CALL : INSTRUCTION_RETURN;
+}
+
+/* Records how control came from the last instruction to `id`. */
+static void record_transfer(struct code *code, node_id id)
+{
+    struct thread *thread = code->thread;
+    struct node *last = &code->nodes.items[thread->last];
+    const bool jumped =
+        code->nodes.items[id].address != last->address + last->length && id != thread->last;
+    last->jumps = last->jumps || jumped;
+
+    /* A call of the next instruction only finds out where it is, and never returns. */
+    const enum instruction_kind kind = last_kind(thread, jumped);
+    if (kind == INSTRUCTION_CALL && (jumped || id == thread->last)) {
+        record_call(code, id);
+    } else if (thread->last_kind == INSTRUCTION_RETURN && thread->frames.count == 0) {
+        sink_repair(code->sink, &early_call, 1);
+        enter_frame(code, id);
+    } else if (kind != INSTRUCTION_RETURN || !record_return(code, id)) {
+        add_flow(code, thread->last, id);
+        journal_write(&code->journal, JOURNAL_STEP, id);
+    }
+}
+
+void code_typed_instruction(struct code *code, uint64_t address, uint32_t length,
+                            enum instruction_kind kind)
 {
     struct thread *thread = code->thread;
     const node_id id =
         node_at(code, code->nodes.items[thread->last].latest_successor, address, length);
-    struct node *last = &code->nodes.items[thread->last];
-    const bool jumped = address != last->address + last->length && id != thread->last;
-    last->jumps = last->jumps || jumped;
-
-    if (!thread->last) {
-        code->nodes.items[id].is_entry = true;
-        journal_write(&code->journal, JOURNAL_CALL, id);
-        journal_write_number(&code->journal, 0);
-    } else if (jumped && thread->last_word && thread->last_word_stored) {
-        record_call(code, id);
-    } else if (!jumped || !thread->last_word || !record_return(code, id)) {
-        add_flow(code, thread->last, id);
-        journal_write(&code->journal, JOURNAL_STEP, id);
-    }
+    if (!thread->last || thread->interrupted)
+        enter_frame(code, id);
+    else
+        record_transfer(code, id);
     thread->last = id;
+    thread->last_kind = kind;
     thread->last_word = 0;
+    thread->interrupted = false;
     code->instructions++;
+}
+
+void code_instruction(struct code *code, uint64_t address, uint32_t length)
+{
+    code_typed_instruction(code, address, length, INSTRUCTION_UNTYPED);
+}
+
+void code_interrupt(struct code *code)
+{
+    struct thread *thread = code->thread;
+    if (!thread->last)
+        return;
+    /* Where the last instruction leads shows only after the handler. */
+    vec_push(&thread->frames, (struct frame){.call = thread->last,
+                                             .is_handler = true,
+                                             .interrupted_kind = thread->last_kind,
+                                             .interrupted_word = thread->last_word});
+    thread->interrupted = true;
+}
+
+void code_resume(struct code *code)
+{
+    struct thread *thread = code->thread;
+    for (size_t depth = thread->frames.count; depth-- > 0;) {
+        const struct frame frame = thread->frames.items[depth];
+        if (!frame.is_handler)
+            continue;
+        thread->frames.count = depth;
+        thread->last = frame.call;
+        thread->last_kind = frame.interrupted_kind;
+        thread->last_word = frame.interrupted_word;
+        thread->last_word_stored = frame.interrupted_kind == INSTRUCTION_CALL;
+        thread->interrupted = false;
+        journal_write(&code->journal, JOURNAL_RESUME, frame.call);
+        journal_write_number(&code->journal, depth);
+        return;
+    }
+}
+
+void code_skip(struct code *code)
+{
+    code->thread->last = 0;
+    code->thread->frames.count = 0;
 }
 
 void code_access(struct code *code, uint64_t address, uint32_t width, uint32_t flags)

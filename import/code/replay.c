@@ -115,6 +115,8 @@ static void take_call(struct replay *replay, node_id callee, uint64_t depth)
 {
     struct thread_replay *thread = replay->thread;
     close_frames_from(replay, depth);
+    if (depth == 0)
+        thread->last = 0; /* Nothing that the trace shows has called the outermost function. */
     thread->frame = depth;
     thread->pending_call = thread->last;
     thread->in_stub = is_stub(replay, node_of(replay, callee));
@@ -130,6 +132,15 @@ static void take_return(struct replay *replay, uint64_t depth)
     thread->frame = depth;
     thread->in_stub = false;
     thread->last = 0;
+}
+
+static void take_resumption(struct replay *replay, node_id interrupted)
+{
+    /* Scopes close as the next instruction starts, and this entry is none. */
+    replay->time++;
+    take_return(replay, journal_read_number(&replay->code->journal));
+    replay->time--;
+    replay->thread->last = interrupted;
 }
 
 /* The open function that a jump goes back to, as its index + 1, or 0. */
@@ -357,6 +368,8 @@ void replay_journal(struct code *code)
             replay.thread->in_allocator = true;
         else if (entry == JOURNAL_ALLOCATE || entry == JOURNAL_FREE)
             take_allocation(&replay, entry == JOURNAL_FREE);
+        else if (entry == JOURNAL_RESUME)
+            take_resumption(&replay, (node_id)operand);
         else
             take_instruction(&replay, entry, (node_id)operand);
         last_times[replay.thread - threads] = replay.time;

@@ -74,12 +74,19 @@ struct module {
 
 struct frame {
     node_id call;
-    uint64_t slot; /* where the return address lies */
+    uint64_t slot; /* where the return address lies; 0 if it is in a register or not seen */
+
+    /* In the frame of a signal handler, `call` is the last instruction before the signal. */
+    bool is_handler;
+    enum instruction_kind interrupted_kind;
+    uint64_t interrupted_word;
 };
 
 struct thread {
     track_id track;
     node_id last;
+    enum instruction_kind last_kind;
+    bool interrupted;   /* the next instruction begins a signal handler */
     uint64_t last_word; /* the address of its last access, if that was of 8 bytes; else 0 */
     bool last_word_stored;
     VEC(struct frame) frames;
