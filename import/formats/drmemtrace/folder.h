@@ -1,0 +1,26 @@
+/* The files of a recording: one for each thread, and the logs that name modules and functions. */
+#ifndef IMPORT_FORMATS_DRMEMTRACE_FOLDER_H
+#define IMPORT_FORMATS_DRMEMTRACE_FOLDER_H
+
+#include "base/bytes.h"
+#include "base/vec.h"
+#include "import/code/code.h"
+
+typedef VEC(char *) thread_files;
+
+/* The format's `find_in_folder`, for a folder of thread files or the one above it. */
+char *drmemtrace_find_in_folder(const char *folder);
+
+/*
+ * If `path` came from drmemtrace_find_in_folder(), the files of the other threads; else none.
+ * The caller frees each, and the list.
+ */
+thread_files drmemtrace_other_threads(const char *path);
+
+/* Replaces the content of `out` by the log `name` that belongs to a trace. False if none does. */
+bool drmemtrace_read_log(const char *trace_path, const char *name, struct bytes *out);
+
+/* Adds the modules that the text of modules.log lists. Returns whether the program is one. */
+bool drmemtrace_add_modules(struct code *code, struct slice log);
+
+#endif
