@@ -1,0 +1,61 @@
+/* The SQLite export of Nsight Systems. */
+#include "base/alloc.h"
+#include "import/formats/nsys/reader.h"
+
+static enum likeness probe(struct slice head)
+{
+    if (!slice_starts_with(head, SQLITE_MAGIC))
+        return UNLIKE;
+    /* The list of tables may lie beyond the head. */
+    return slice_find(head, "StringIds") ? LIKELY : POSSIBLE;
+}
+
+#ifdef HAVE_SQLITE3
+
+static bool read_trace(const struct reading *reading)
+{
+    static void (*const steps[])(struct nsys_reader * reader) = {
+        nsys_read_ranges,    nsys_read_runtime_calls, nsys_read_library_calls, nsys_read_kernels,
+        nsys_read_transfers, nsys_read_allocations,   nsys_read_samples,       nsys_label_places,
+    };
+    *sink_source(reading->sink) = (struct source){.clock = CLOCK_NS};
+    sink_ignore_arrival_order(reading->sink);
+    struct nsys_reader reader = {
+        .reading = reading,
+        .sink = reading->sink,
+        .error = reading->input->error,
+        .step_count = COUNT_OF(steps),
+    };
+    nsys_open(&reader);
+    for (; reader.steps_done < reader.step_count && !reader.error->failed; reader.steps_done++)
+        steps[reader.steps_done](&reader);
+    nsys_close(&reader);
+
+    map_free(&reader.process_of_id);
+    map_free(&reader.track_of_thread);
+    map_free(&reader.named_by_program);
+    map_free(&reader.note_of_text);
+    bytes_free(&reader.name);
+    bytes_free(&reader.note);
+    return !reader.error->failed;
+}
+
+#else
+
+static bool read_trace(const struct reading *reading)
+{
+    return error_set(reading->input->error,
+                     "%s is an SQLite database, as Nsight Systems exports, but this catscope was "
+                     "built without SQLite; install libsqlite3-dev (Fedora: sqlite-devel) and "
+                     "build it again",
+                     reading->input->name);
+}
+
+#endif
+
+const struct format nsys_format = {
+    .name = "nsys",
+    .description = "Nsight Systems, exported with `nsys export --type sqlite`",
+    .probe = probe,
+    .read = read_trace,
+};
