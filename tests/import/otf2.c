@@ -293,6 +293,10 @@ TEST(broken_archives_are_refused)
     assert_refused(write_bytes("alone.otf2", read_file(ANCHOR)), "cannot read alone.def");
     assert_refused(write_bytes("cut.otf2", (struct slice){read_file(ANCHOR).data, 40}),
                    "byte 40: this OTF2 anchor file is cut short");
+    const struct slice anchor = read_file(ANCHOR);
+    char *damaged = memcpy(keep(malloc(anchor.length)), anchor.data, anchor.length);
+    memset(damaged + 49, 0x7f, 4); /* the number of properties */
+    assert_refused(write_bytes("bad.otf2", (struct slice){damaged, anchor.length}), "damaged");
     assert_refused(write_file("empty.otf2", ""), "is empty");
     assert_contains(
         catscope("import", "-o", "s", "--format", "otf2", write_file("text", "hello")).err,

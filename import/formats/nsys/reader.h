@@ -33,9 +33,9 @@ struct nsys_reader {
 struct nsys_query {
     const char *table;
     const char *const *columns; /* then NULL. One that the table lacks gives NULL in every row */
+    const char *order;          /* for ORDER BY, or NULL */
     int required;               /* how many of the first columns the table must have */
     bool distinct;
-    const char *order; /* for ORDER BY, or NULL */
     /* Adds two columns: the globalTid and the start of the runtime call that caused the row. */
     bool with_caller;
 };

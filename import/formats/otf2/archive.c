@@ -62,12 +62,10 @@ static bool check_anchor(struct otf_archive *archive)
                          "NAME.otf2, unpacked and beside NAME.def and NAME/",
                          input->name);
 
-    static const char end_mark[] = {2, 1, 0};
-    const struct slice content = input->unread;
-    if (content.length < sizeof end_mark ||
-        memcmp(content.data + content.length - sizeof end_mark, end_mark, sizeof end_mark) != 0)
-        return error_set(archive->error, "%s: byte %zu: this OTF2 anchor file is cut short",
-                         input->name, content.length);
+    if (!otf_anchor_is_whole(input->unread))
+        return error_set(archive->error,
+                         "%s: byte %zu: this OTF2 anchor file is cut short or damaged", input->name,
+                         input->unread.length);
     return true;
 }
 

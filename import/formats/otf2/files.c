@@ -110,3 +110,24 @@ struct otf_file otf_examine_file(const char *path, uint64_t chunk_size, bool hol
     errno = cause;
     return file;
 }
+
+bool otf_anchor_is_whole(struct slice anchor)
+{
+    enum {
+        VERSION_AT = 7,
+        TEXTS_AT = 46, /* the machine, the creator and a description; then the properties */
+        TEXT_COUNT = 3
+    };
+    static const char end_mark[] = {TYPE_END_OF_FILE, 1, 0};
+    if (anchor.length < TEXTS_AT + sizeof end_mark ||
+        memcmp(anchor.data + anchor.length - sizeof end_mark, end_mark, sizeof end_mark) != 0)
+        return false;
+    if (anchor.data[VERSION_AT] < 2)
+        return true; /* It has no properties. */
+
+    struct chunk chunk = {slice_after(anchor, TEXTS_AT), anchor.data[1] == BIG_ENDIAN_MARK, false};
+    for (int text = 0; text < TEXT_COUNT; text++)
+        slice_take_until(&chunk.rest, '\0');
+    uint64_t properties;
+    return take_number(&chunk, sizeof(uint32_t), &properties) && properties <= chunk.rest.length;
+}

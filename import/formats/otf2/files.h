@@ -23,4 +23,7 @@ struct otf_file {
 /* Looks at the last chunk of a file of events or of definitions. The anchor gives `chunk_size`. */
 struct otf_file otf_examine_file(const char *path, uint64_t chunk_size, bool holds_events);
 
+/* Whether an anchor has its end mark, and room for as many properties as it claims to have. */
+bool otf_anchor_is_whole(struct slice anchor);
+
 #endif
