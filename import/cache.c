@@ -25,15 +25,23 @@ static void append_state(struct bytes *state, const struct stat *status)
                  (long long)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
 }
 
-static void append_folder_state(struct bytes *state, const char *path)
+/* Archives keep their events in folders below, so those count too, down to `depth`. */
+static void append_folder_state(struct bytes *state, const char *path, int depth)
 {
     DIR *folder = opendir(path);
     if (!folder)
         return;
     struct stat status;
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
-        if (entry->d_name[0] != '.' && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0)
-            append_state(state, &status);
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
+        if (entry->d_name[0] == '.' || fstatat(dirfd(folder), entry->d_name, &status, 0) != 0)
+            continue;
+        append_state(state, &status);
+        if (S_ISDIR(status.st_mode) && depth > 0) {
+            char *inner = path_join(path, entry->d_name);
+            append_folder_state(state, inner, depth - 1);
+            free(inner);
+        }
+    }
     closedir(folder);
 }
 
@@ -46,9 +54,14 @@ static bool add_file(const char *path, struct bytes *identity, struct bytes *sta
                          (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
     bytes_printf(identity, "%s\n", lasting ? absolute : "");
     if (lasting && S_ISDIR(status.st_mode))
-        append_folder_state(state, absolute);
+        append_folder_state(state, absolute, 1);
     else if (lasting)
         append_state(state, &status);
+    /* The anchor NAME.otf2 stands for the folder NAME. */
+    if (lasting && slice_ends_with(slice_of(absolute), ".otf2")) {
+        *strrchr(absolute, '.') = '\0';
+        append_folder_state(state, absolute, 0);
+    }
     free(absolute);
     return lasting || !path;
 }
@@ -87,7 +100,10 @@ bool cache_find_slot(const struct import_request *request, struct cache_slot *sl
     *slot = (struct cache_slot){0};
     if (folder) {
         slot->path = slot_path(folder, request->paths[0], &identity);
-        bytes_append(&identity, bytes_slice(&state));
+        /* A job has thousands of files, so their state goes in as two checksums. */
+        const Bytef *summed = (const Bytef *)bytes_string(&state);
+        bytes_printf(&identity, "%08lx%08lx", crc32(0, summed, (uInt)state.length),
+                     adler32(1, summed, (uInt)state.length));
         slot->stamp = bytes_release(&identity);
     }
     free(folder);

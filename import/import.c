@@ -63,13 +63,15 @@ static const struct format *recognise(const struct import_request *request, stru
     return format;
 }
 
-static bool read_file(struct importer *importer, const char *file, struct error *error)
+static bool read_file(struct importer *importer, const char *file, bool for_folder,
+                      struct error *error)
 {
     struct input input;
     const struct reading reading = {
         .input = &input,
         .sink = importer->sink,
         .path = file,
+        .for_folder = for_folder,
         .executable = importer->request->executable,
         .progress = report_progress,
     };
@@ -100,7 +102,7 @@ static bool read_input(struct importer *importer, const char *path, uint64_t ran
     const size_t first_process = model->processes.count;
     sink_begin_input(importer->sink, path, rank);
     char *file = file_of(path, failure);
-    const bool kept = file && read_file(importer, file, failure);
+    const bool kept = file && read_file(importer, file, path_is_folder(path), failure);
     sink_end_input(importer->sink, kept);
     free(file);
 

@@ -303,6 +303,7 @@ struct source {
     bool lifetimes_assumed; /* a free does not say which block it ends */
     bool cut;               /* the trace ends before the run did */
     bool unaligned;         /* the clocks of its processes cannot be compared */
+    bool modes_unknown;     /* some accesses that count as reads may have been writes */
 };
 
 struct overview {

@@ -63,7 +63,7 @@ static const struct field overview_fields[] = {
     BELOW(subtick_bits, 32), NUMBER(origin), BELOW(end, INT64_MAX), NUMBER(events), NUMBER(tracks),
     NUMBER(scopes), NUMBER(async_spans), NUMBER(markers), NUMBER(links), NUMBER(samples),
     NUMBER(allocations), NUMBER(reads), NUMBER(writes), ID(peak_space, TABLE_SPACES),
-    NUMBER(median_use_ratio), NUMBER(median_reuse_distance),
+    NUMBER(median_use_ratio), NUMBER(median_reuse_distance), FLAG(source.modes_unknown),
 };
 #undef ROW
 

@@ -131,7 +131,7 @@ struct label label_buffer_size(const struct model *model, buffer_id id, bool utf
 {
     const struct buffer *buffer = &model->buffers.items[id];
     if (buffer->bytes == UNKNOWN || buffer->allocations == UNKNOWN)
-        return label_printf("up to %s", number_size(buffer->largest).text);
+        return label_printf("%s at the peak", number_size(buffer->live_at_peak).text);
     if (buffer->allocations <= 1)
         return number_size(buffer->bytes);
     if (buffer->bytes == figure_multiply(buffer->largest, buffer->allocations))
@@ -223,6 +223,7 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
         source->cut ? "cut short" : NULL,
         source->lifetimes_assumed ? "lifetimes assumed" : NULL,
         source->unaligned ? "clocks unrelated" : NULL,
+        source->modes_unknown ? "writes may show as reads" : NULL,
     };
     size_t count = 0;
     for (size_t at = 0; at < MAX_CAVEATS; at++)
@@ -243,8 +244,8 @@ const char *label_missing_allocations(const struct model *model)
     if (source->accesses == EVIDENCE_ALL)
         return "This trace has no allocations, so address regions stand in for buffers. "
                "Preloading allocmark under Lackey adds them.";
-    return "This trace has no allocations. heaptrack, Lackey with allocmark and PyTorch's "
-           "profile_memory=True record them.";
+    return "This trace has no allocations. heaptrack records them, and so can Lackey, Score-P, "
+           "EZTrace, nsys and PyTorch (see catscope-formats(7)).";
 }
 
 const char *label_missing_accesses(const struct model *model)

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "import/code/state.h"
@@ -47,7 +48,7 @@ static struct label address_label(const struct code *code, node_id node)
 static site_id add_site(struct code *code, struct site site, node_id node, struct source_line line,
                         uint64_t variant)
 {
-    site.runtime = module_of(code, node)->is_runtime;
+    site.runtime = site.runtime || module_of(code, node)->is_runtime;
     if (line.file) {
         struct slice file = slice_of(line.file);
         while (slice_take_prefix(&file, "./"))
@@ -59,6 +60,23 @@ static site_id add_site(struct code *code, struct site site, node_id node, struc
     if (line.inlined_function && site.kind != SITE_FUNCTION)
         site.function = readable_name(code, line.inlined_function);
     return sink_site(code->sink, &site, variant);
+}
+
+/* The C runtime links these into every program. */
+static bool is_start_up_code(const char *name)
+{
+    static const char *const names[] = {"_start",
+                                        "_init",
+                                        "_fini",
+                                        "__libc_csu_init",
+                                        "frame_dummy",
+                                        "register_tm_clones",
+                                        "deregister_tm_clones",
+                                        "__do_global_dtors_aux"};
+    for (size_t at = 0; at < COUNT_OF(names); at++)
+        if (strcmp(name, names[at]) == 0)
+            return true;
+    return false;
 }
 
 site_id sites_function(struct code *code, node_id entry)
@@ -74,6 +92,7 @@ site_id sites_function(struct code *code, node_id entry)
         const uint64_t address = node->function - module->bias;
         const struct symbol *symbol = symbols_at(module->symbols, address);
         site.name = symbol ? readable_name(code, symbol->name) : 0;
+        site.runtime = symbol && is_start_up_code(symbol->name);
         if (has_lines(module))
             line = symbols_function_line(module->symbols, address);
     }

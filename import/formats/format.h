@@ -17,6 +17,7 @@ struct reading {
     struct input *input; /* with its name, and the error that a format sets */
     struct sink *sink;
     const char *path;       /* "-" for standard input */
+    bool for_folder;        /* the user named a folder, for which find_in_folder() gave `path` */
     const char *executable; /* from --exe, or NULL */
     progress_function progress;
 };

@@ -4,10 +4,20 @@
 #include "import/formats/format.h"
 
 /* Where two are equally likely, the earlier wins. */
-#define FORMATS(X)   \
-    X(cats_format)   \
-    X(chrome_format) \
-    X(lackey_format)
+#define FORMATS(X)       \
+    X(cats_format)       \
+    X(chrome_format)     \
+    X(lackey_format)     \
+    X(otf2_format)       \
+    X(nsys_format)       \
+    X(perf_format)       \
+    X(perf_data_format)  \
+    X(heaptrack_format)  \
+    X(massif_format)     \
+    X(dhat_format)       \
+    X(drmemtrace_format) \
+    X(pinatrace_format)  \
+    X(folded_format)
 
 #define DECLARE(name) extern const struct format name;
 #define ADDRESS(name) &(name),

@@ -51,11 +51,17 @@ static bool find_end(struct json *json, size_t *end, bool *broken)
     for (size_t at = 1;; at++) {
         if (input->unread.length < at + LOOKAHEAD)
             input_need(input, at + LOOKAHEAD);
-        if (at >= input->unread.length) {
+        const bool ended = at >= input->unread.length;
+        const char *here = input->unread.data + (ended ? 0 : at);
+        if (first_quote && (ended || *here == '\n' || (*here == '"' && here[1] == ':'))) {
+            /* That was no stray quote but a fault in the grammar, which the caller will name. */
+            *end = first_quote;
+            return true;
+        }
+        if (ended) {
             json->cut = true;
             return false;
         }
-        const char *here = input->unread.data + at;
         if (*here == '"' && could_follow_string(here + 1)) {
             *end = at;
             *broken = *broken || first_quote;
@@ -63,11 +69,6 @@ static bool find_end(struct json *json, size_t *end, bool *broken)
         }
         if (*here == '"' && !first_quote)
             first_quote = at;
-        if (first_quote && (*here == '\n' || (*here == '"' && here[1] == ':'))) {
-            /* This is no stray quote but a fault in the grammar, which the caller will name. */
-            *end = first_quote;
-            return true;
-        }
         const bool ends_name = *here == '\\' && json->names_unescaped && here[1] == '"' &&
                                next_member_follows(here + 2);
         if (ends_name || (uint8_t)*here < ' ')

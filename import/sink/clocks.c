@@ -61,6 +61,7 @@ static void merge_source(struct source *all, const struct source *one)
     all->kernel_accesses = all->kernel_accesses && one->kernel_accesses;
     all->lifetimes_assumed = all->lifetimes_assumed || one->lifetimes_assumed;
     all->cut = all->cut || one->cut;
+    all->modes_unknown = all->modes_unknown || one->modes_unknown;
     all->unaligned = all->unaligned || one->unaligned;
 }
 

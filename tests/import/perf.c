@@ -116,6 +116,16 @@ TEST(an_address_that_starts_the_line_is_no_comm)
     "app 7/7 1.000000: PERF_RECORD_MMAP2 7/7: [" range " @ 0 00:00 0 0]: rw-p " name "\n"
 #define FAULT(ids, address) "app " ids " 1.000000: faults:         " address FLAT
 
+TEST(a_page_fault_is_neither_read_nor_write)
+{
+    const char *trace = write_file("trace", FAULT("7/7", "10001000"));
+    yajl_val summary = report("summary", trace);
+    ck_assert_int_eq(integer(summary, "accesses"), 1);
+    ck_assert(is_null(summary, "reads") && is_null(summary, "writes"));
+    ck_assert(is_null(element(report("access", trace), 0), "mode"));
+    ck_assert(is_null(element(report("buffers", trace), 0), "writes"));
+}
+
 TEST(mappings_follow_reuse_growth_and_fork)
 {
     static const char *const lines[] = {

@@ -134,6 +134,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[FILE_NAME] = value_string(model, site->file);
     values[LINE] = value_line(site->line);
     values[MODE] = value_text(pattern->write ? "write" : "read");
+    values[MODE].known = pattern->write || !model->overview.source.modes_unknown;
     values[CLASS] = value_text(access_class_name(pattern->access_class));
     values[STRIDE] = value_stride(pattern->stride);
     values[COUNT] = value_number(row->count);

@@ -30,6 +30,11 @@ struct buffer_row buffer_figures(const struct model *model, buffer_id id)
     };
 }
 
+uint64_t buffer_size(const struct buffer *buffer)
+{
+    return buffer->largest == UNKNOWN ? buffer->live_at_peak : buffer->largest;
+}
+
 static void restart(uint64_t *figure)
 {
     if (*figure != UNKNOWN)
@@ -196,8 +201,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[BYTES] = value_number(row->bytes);
     values[READ_BYTES] = value_number(row->read_bytes);
     values[WRITTEN_BYTES] = value_number(row->written_bytes);
-    values[READS] = value_number(row->reads);
-    values[WRITES] = value_number(row->writes);
+    values[READS] = value_number(model->overview.source.modes_unknown ? UNKNOWN : row->reads);
+    values[WRITES] = value_number(model->overview.source.modes_unknown ? UNKNOWN : row->writes);
     values[USE_RATIO] = value_real(row->use_ratio);
     values[KIND] = value_text(buffer_kind_name(buffer->kind));
     values[SPACE] = value_string(model, in_heap ? space->name : 0);
@@ -229,6 +234,8 @@ static void build(struct store *store, const struct query *query, struct table *
     report_note(table, label_missing_allocations(model));
     if (rows.count == 0 && table->note.length == 0)
         report_note(table, "No buffer is live here.");
+    if (rows.count && source->allocations == EVIDENCE_SAMPLED && query->live_at == LIVE_NOT_ASKED)
+        report_note(table, "Snapshots have no totals; --at peak shows what each buffer holds.");
     if (rows.count && source->accesses == EVIDENCE_FIRST_VISIT)
         report_note(table,
                     "Each place is recorded once, so a buffer without accesses may still be used.");

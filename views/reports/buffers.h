@@ -23,6 +23,10 @@ typedef VEC(struct buffer_row) buffer_rows;
 /* The figures of one buffer over the whole trace. */
 struct buffer_row buffer_figures(const struct model *model, buffer_id buffer);
 
+/* The one size that stands for a buffer: its largest block or, failing that, its part of the peak.
+ */
+uint64_t buffer_size(const struct buffer *buffer);
+
 /* The buffers of a query, largest first; with `live_at`, only those that are live. */
 buffer_rows buffers_compute(struct store *store, const struct query *query);
 

@@ -9,7 +9,8 @@ struct profiler {
     const struct query *query;
     string_id event;
     bool *outermost;          /* by context: no context above it has the same site */
-    struct profile_row *rows; /* by site */
+    struct profile_row *rows; /* by site, or with `by_context` by context */
+    bool by_context;
 };
 
 string_id profile_commonest_event(const struct model *model)
@@ -65,7 +66,8 @@ static void sum_track(const struct profiler *profiler, track_id track, struct su
 
 static struct profile_row *row_of(const struct profiler *profiler, uint64_t context)
 {
-    return &profiler->rows[profiler->model->contexts.items[context].site];
+    return &profiler->rows[profiler->by_context ? context
+                                                : profiler->model->contexts.items[context].site];
 }
 
 static uint64_t subtract(uint64_t from, uint64_t amount)
@@ -80,7 +82,7 @@ static void add_scopes(const struct profiler *profiler, const struct sums *sums)
         row->calls = figure_add(row->calls, sum->count);
         row->iterations = figure_add(row->iterations, sum->iterations);
         row->self = figure_add(row->self, sum->amount);
-        if (profiler->outermost[sum->context])
+        if (profiler->by_context || profiler->outermost[sum->context])
             row->inclusive = figure_add(row->inclusive, sum->amount);
     }
     vec_each (const struct sum, sum, &sums->rows) {
@@ -98,7 +100,7 @@ static void add_samples(const struct profiler *profiler, const struct sums *sums
         leaf->self = figure_add(leaf->self, sum->amount);
         for (uint64_t at = sum->context; at; at = profiler->model->contexts.items[at].parent) {
             struct profile_row *row = row_of(profiler, at);
-            if (!profiler->outermost[at])
+            if (!profiler->by_context && !profiler->outermost[at])
                 continue;
             row->inclusive = figure_add(row->inclusive, sum->amount);
             row->inclusive_samples = figure_add(row->inclusive_samples, sum->count);
@@ -228,12 +230,38 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
     vec_sort(&profile->rows, compare_inclusive);
 }
 
+static string_id event_of(const struct model *model, const struct query *query)
+{
+    return query->event || model->overview.scopes ? query->event : profile_commonest_event(model);
+}
+
+struct profile_row *profile_by_context(struct store *store, const struct query *query)
+{
+    const struct model *model = store_model(store);
+    const struct profiler profiler = {
+        .store = store,
+        .model = model,
+        .query = query,
+        .event = event_of(model, query),
+        .rows = NEW_ARRAY(struct profile_row, model->contexts.count),
+        .by_context = true,
+    };
+    struct sums sums = {0};
+    if (!query->tracks && !query_is_ranged(query)) {
+        sum_from_tables(&profiler, &sums);
+    } else {
+        for (track_id track = 1; track < model->tracks.count; track++)
+            if (query_has_track(query, track))
+                sum_track(&profiler, track, &sums);
+    }
+    add_sums(&profiler, &sums);
+    return profiler.rows;
+}
+
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank)
 {
     const struct model *model = store_model(store);
-    struct profile profile = {.event = query->event};
-    if (!profile.event && !model->overview.scopes)
-        profile.event = profile_commonest_event(model);
+    struct profile profile = {.event = event_of(model, query)};
     const struct profiler profiler = {
         .store = store,
         .model = model,

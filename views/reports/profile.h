@@ -34,6 +34,10 @@ string_id profile_commonest_event(const struct model *model);
 /* Without a range, tracks or `by_rank`, this reads only the tables and takes no time. */
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank);
 
+/* The same figures for each context, by id, with no recursion to allow for. The caller frees them.
+ */
+struct profile_row *profile_by_context(struct store *store, const struct query *query);
+
 /* Sorts the rows by `self` instead. */
 void profile_sort_by_self(struct profile *profile);
 

@@ -6,7 +6,8 @@
     X(profile_report)  \
     X(buffers_report)  \
     X(dataflow_report) \
-    X(access_report)
+    X(access_report)   \
+    X(messages_report)
 
 #define DECLARE(name) extern const struct report name;
 #define ADDRESS(name) &(name),

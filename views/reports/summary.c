@@ -79,8 +79,8 @@ static void describe_memory(const struct table *table, struct value *values)
         source->accesses != EVIDENCE_NONE && source->accesses != EVIDENCE_TOTALS;
     values[ALLOCATIONS] = number_if(source->allocations != EVIDENCE_NONE, overview->allocations);
     values[ACCESSES] = number_if(has_accesses, figure_add(overview->reads, overview->writes));
-    values[READS] = number_if(has_accesses, overview->reads);
-    values[WRITES] = number_if(has_accesses, overview->writes);
+    values[READS] = number_if(has_accesses && !source->modes_unknown, overview->reads);
+    values[WRITES] = number_if(has_accesses && !source->modes_unknown, overview->writes);
     values[PEAK_BYTES] = value_number(space->peak);
     values[PEAK_SPACE] = value_text(((const struct label *)table->rows)->text);
     values[PEAK_TIME] = number_if(overview->peak_space && source->clock != CLOCK_NONE,

@@ -5,12 +5,6 @@
 #include "base/alloc.h"
 #include "base/file.h"
 
-/*
- * A format is given only a file. This spelling of its path says that the user named the folder,
- * and so wants every thread.
- */
-#define WHOLE_FOLDER "/./"
-
 enum {
     LARGEST_LOG = 64 << 20,
     /* Linux loads nothing this low but programs with fixed addresses. */
@@ -45,13 +39,11 @@ static thread_files list_threads(const char *folder)
 static char *first_thread(const char *folder)
 {
     thread_files files = list_threads(folder);
-    struct bytes path = {0};
-    if (files.count)
-        bytes_printf(&path, "%s" WHOLE_FOLDER "%s", folder, path_base(files.items[0]));
+    char *first = files.count ? alloc_string(files.items[0]) : NULL;
     vec_each (char *, file, &files)
         free(*file);
     vec_free(&files);
-    return path.length ? bytes_release(&path) : NULL;
+    return first;
 }
 
 char *drmemtrace_find_in_folder(const char *folder)
@@ -68,8 +60,6 @@ thread_files drmemtrace_other_threads(const char *path)
 {
     const char *name = path_base(path);
     thread_files others = {0};
-    if (!slice_ends_with((struct slice){path, (size_t)(name - path)}, WHOLE_FOLDER))
-        return others;
     char *folder = path_parent(path);
     thread_files all = list_threads(folder);
     vec_each (char *, file, &all) {

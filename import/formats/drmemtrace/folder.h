@@ -11,10 +11,7 @@ typedef VEC(char *) thread_files;
 /* The format's `find_in_folder`, for a folder of thread files or the one above it. */
 char *drmemtrace_find_in_folder(const char *folder);
 
-/*
- * If `path` came from drmemtrace_find_in_folder(), the files of the other threads; else none.
- * The caller frees each, and the list.
- */
+/* The files of the other threads in the folder of `path`. The caller frees each, and the list. */
 thread_files drmemtrace_other_threads(const char *path);
 
 /* Replaces the content of `out` by the log `name` that belongs to a trace. False if none does. */

@@ -35,7 +35,6 @@ struct script_reader {
     uint64_t foreign_lines;
     bool saw_chain;
     bool after_blank; /* the latest line was one */
-    bool saw_unknown_operation;
 };
 
 static void report_access(struct script_reader *reader)
@@ -51,7 +50,7 @@ static void report_access(struct script_reader *reader)
     sink_access(sink, sample->moment, &access);
     sink_source(sink)->accesses = EVIDENCE_SAMPLED;
     sink_source(sink)->addresses = true;
-    reader->saw_unknown_operation |= sample->operation == OPERATION_UNKNOWN;
+    sink_source(sink)->modes_unknown |= sample->operation == OPERATION_UNKNOWN;
 }
 
 static void close_sample(struct script_reader *reader)
@@ -205,9 +204,6 @@ static void warn_of_doubts(const struct script_reader *reader)
     struct sink *sink = reader->reading->sink;
     const char *name = reader->reading->input->name;
     sink_repair(sink, &foreign_line, reader->foreign_lines);
-    if (reader->saw_unknown_operation)
-        sink_warn(sink, "%s does not say which data addresses were written, so all count as read",
-                  name);
     if (reader->tasks.processes_mixed && sink_source(sink)->addresses)
         sink_warn(sink, "%s mixes the addresses of several processes; print it with -F +pid", name);
 }
