@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/alloc.h"
+#include "base/vec.h"
 
 static const struct {
     const char *name;
@@ -28,6 +29,27 @@ static const struct {
     {"S-Tab", PRESS_BACK_TAB},
     {"C-Space", '\0'},
 };
+
+enum {
+    LAST_COLUMN = (1 << (CLICK_ROW_SHIFT - CLICK_COLUMN_SHIFT)) - 1,
+    LAST_ROW = UINT8_MAX
+};
+
+key_press key_click(uint64_t column, uint64_t row)
+{
+    return (key_press)(PRESS_CLICK | MIN(column, LAST_COLUMN) << CLICK_COLUMN_SHIFT |
+                       MIN(row, LAST_ROW) << CLICK_ROW_SHIFT);
+}
+
+int key_click_column(key_press click)
+{
+    return (int)(click >> CLICK_COLUMN_SHIFT & LAST_COLUMN);
+}
+
+int key_click_row(key_press click)
+{
+    return (int)(click >> CLICK_ROW_SHIFT);
+}
 
 static bool is_named(struct slice text, const char *name)
 {
@@ -59,6 +81,13 @@ static bool parse_name(struct slice name, key_press *key)
         return name.length == 1 && isalpha((unsigned char)name.data[0]);
     }
     uint64_t number = 0;
+    if (slice_take_prefix(&name, "Click-")) {
+        uint64_t row = 0;
+        const bool placed = slice_take_decimal(&name, &number) && slice_take_prefix(&name, ",") &&
+                            slice_take_decimal(&name, &row);
+        *key = key_click(number, row);
+        return placed;
+    }
     const bool numbered = slice_take_prefix(&name, "F") && slice_take_decimal(&name, &number);
     *key = PRESS_F1 + (key_press)number - 1;
     return numbered && name.length == 0 && number >= 1 && number <= 12;

@@ -26,8 +26,16 @@ enum {
     PRESS_BACK_TAB,
     PRESS_F1, /* the other function keys follow it */
     PRESS_F12 = PRESS_F1 + 11,
-    PRESS_META = 0x1000
+    PRESS_META = 0x1000,
+    PRESS_CLICK = 0x2000, /* with its column and row in the bits above */
+    CLICK_COLUMN_SHIFT = 14,
+    CLICK_ROW_SHIFT = 24
 };
+
+/* Columns and rows count from 0. One past the largest that fits is that largest. */
+key_press key_click(uint64_t column, uint64_t row);
+int key_click_column(key_press click);
+int key_click_row(key_press click);
 
 #define PRESS_CONTROL(letter) ((letter)&0x1f)
 

@@ -53,7 +53,7 @@ static const char *parse_binding(struct slice rest, struct binding *binding)
         (binding->pane < ACTION_TIMELINE || binding->pane >= ACTION_NEXT_PANE))
         return "the second word must be `global` or the name of a pane";
     binding->key = key_take(&key);
-    if (key.length > 0)
+    if (key.length > 0 || (binding->key & PRESS_CLICK))
         return "the key must be one ASCII character, or a name such as <Enter> or <C-n>";
     binding->action = action_named(action);
     return binding->action == ACTION_COUNT ? "there is no such action" : NULL;

@@ -1,32 +1,14 @@
 #include "tui/explorer.h"
 
+#include "base/alloc.h"
 #include "views/reports/summary.h"
-
-static void show_pane(struct explorer *explorer, struct pane *pane)
-{
-    pager_close(&explorer->pager);
-    explorer->active = pane;
-    if (!pane->state) {
-        pane->list.height = explorer->height - FRAME_ROWS;
-        pane->type->open(pane);
-    }
-    pane->type->refresh(pane);
-}
-
-static struct pane *pane_of(struct explorer *explorer, enum action action)
-{
-    for (size_t at = 0; at < explorer->pane_count; at++)
-        if (explorer->panes[at].type->action == action)
-            return &explorer->panes[at];
-    return NULL;
-}
 
 /* Without a clock there is no timeline to look at. */
 static struct pane *first_pane(struct explorer *explorer)
 {
-    struct pane *pane = pane_of(explorer, ACTION_DIFF);
+    struct pane *pane = explorer_pane(explorer, ACTION_DIFF);
     if (!pane && explorer->view.model->overview.source.clock == CLOCK_NONE)
-        pane = pane_of(explorer, ACTION_PROFILE);
+        pane = explorer_pane(explorer, ACTION_PROFILE);
     return pane ? pane : &explorer->panes[0];
 }
 
@@ -40,15 +22,17 @@ void explorer_open(struct explorer *explorer, const struct explorer_setup *setup
                  .baseline = setup->baseline,
                  .utf8 = setup->utf8,
                  .selection.at = UNKNOWN,
-                 .range = WHOLE_TRACE},
+                 .range = WHOLE_TRACE,
+                 .window = {0, model->overview.end + 1}},
         .keymap = keymap,
+        .source = {.store = setup->store, .paths = setup->source_paths},
         .height = setup->height,
     };
     for (size_t at = 0; pane_type_at(at); at++)
         if (!pane_type_at(at)->applies || pane_type_at(at)->applies(&explorer->view))
             explorer->panes[explorer->pane_count++] =
                 (struct pane){.type = pane_type_at(at), .view = &explorer->view};
-    show_pane(explorer, first_pane(explorer));
+    explorer_show(explorer, first_pane(explorer));
 
     struct slice keymap_warnings = bytes_slice(&keymap->warnings);
     if (keymap_warnings.length) {
@@ -73,6 +57,9 @@ void explorer_close(struct explorer *explorer)
     pager_close(&explorer->pager);
     bytes_free(&explorer->prompt.text);
     bytes_free(&explorer->search);
+    source_forget(&explorer->source);
+    vec_free(&explorer->trail);
+    free(explorer->view.tracks);
     bytes_free(&explorer->view.message);
 }
 
@@ -102,7 +89,12 @@ static void press_in_prompt(struct explorer *explorer, key_press key)
     struct prompt *prompt = &explorer->prompt;
     const enum action purpose = prompt->purpose;
     const enum prompt_outcome outcome = prompt_press(prompt, key);
-    if (purpose == ACTION_FILTER) {
+    if (purpose == ACTION_COMMAND) {
+        if (key == PRESS_TAB)
+            explorer_complete_command(explorer);
+        else if (outcome == PROMPT_ACCEPTED)
+            explorer_run_command(explorer, bytes_string(&prompt->text));
+    } else if (purpose == ACTION_FILTER) {
         set_filter(explorer,
                    outcome == PROMPT_CANCELLED ? slice_of("") : bytes_slice(&prompt->text));
     } else if (outcome == PROMPT_ACCEPTED) {
@@ -113,7 +105,19 @@ static void press_in_prompt(struct explorer *explorer, key_press key)
     }
 }
 
-/* Undoes the latest kind of narrowing that is in force. */
+static void toggle_only_track(struct explorer *explorer)
+{
+    struct view *view = &explorer->view;
+    const bool narrow = !view->tracks && view->selection.track;
+    free(view->tracks);
+    view->tracks = narrow ? NEW_ARRAY(bool, view->model->tracks.count) : NULL;
+    for (track_id id = 1; narrow && id < view->model->tracks.count; id++)
+        view->tracks[id] = id == view->selection.track ||
+                           view->model->tracks.items[id].lane_of == view->selection.track;
+    explorer->active->type->refresh(explorer->active);
+}
+
+/* Undoes the latest kind of narrowing that is in force, or else the last jump. */
 static void go_back(struct explorer *explorer)
 {
     struct view *view = &explorer->view;
@@ -122,6 +126,10 @@ static void go_back(struct explorer *explorer)
     } else if (view->range.end != UNKNOWN) {
         view->range = WHOLE_TRACE;
         explorer->active->type->refresh(explorer->active);
+    } else if (view->tracks) {
+        toggle_only_track(explorer);
+    } else {
+        explorer_go_to_previous(explorer);
     }
 }
 
@@ -150,11 +158,12 @@ static bool act_anywhere(struct explorer *explorer, enum action action)
 {
     const size_t index = (size_t)(explorer->active - explorer->panes);
     const size_t count = explorer->pane_count;
-    if (pane_of(explorer, action))
-        show_pane(explorer, pane_of(explorer, action));
+    if (explorer_pane(explorer, action))
+        explorer_show(explorer, explorer_pane(explorer, action));
     else if (action == ACTION_NEXT_PANE || action == ACTION_PREVIOUS_PANE)
-        show_pane(explorer,
-                  &explorer->panes[(index + (action == ACTION_NEXT_PANE ? 1 : count - 1)) % count]);
+        explorer_show(
+            explorer,
+            &explorer->panes[(index + (action == ACTION_NEXT_PANE ? 1 : count - 1)) % count]);
     else if (action == ACTION_HELP)
         explorer_append_help(explorer, pager_open(&explorer->pager));
     else if (action == ACTION_SUMMARY)
@@ -166,6 +175,55 @@ static bool act_anywhere(struct explorer *explorer, enum action action)
     else
         return false;
     return true;
+}
+
+/* The actions that concern what surrounds a pane. */
+static bool act_on_frame(struct explorer *explorer, enum action action)
+{
+    enum {
+        SOURCE_STEP = 3
+    };
+    struct view *view = &explorer->view;
+    switch (action) {
+    case ACTION_SOURCE:
+        explorer->source_shown = !explorer->source_shown;
+        return true;
+    case ACTION_SOURCE_UP:
+    case ACTION_SOURCE_DOWN:
+        explorer->source.scrolled += action == ACTION_SOURCE_DOWN ? SOURCE_STEP : -SOURCE_STEP;
+        return true;
+    case ACTION_EDIT:
+        if (source_follow(&explorer->source, view->selection.site))
+            explorer->request = REQUEST_EDITOR;
+        else
+            source_append_problem(&explorer->source, &view->message);
+        return true;
+    case ACTION_SET_MARK:
+    case ACTION_GO_TO_MARK:
+        explorer->awaiting_mark = action;
+        view_say(view, "Type the mark's letter.");
+        return true;
+    case ACTION_PREVIOUS_VIEW:
+        explorer_go_to_previous(explorer);
+        return true;
+    case ACTION_SPLIT:
+        explorer_toggle_split(explorer);
+        return true;
+    case ACTION_OTHER_HALF:
+        explorer_show(explorer, explorer->beside ? explorer->beside : explorer->active);
+        return true;
+    case ACTION_ONLY_TRACK:
+        toggle_only_track(explorer);
+        return true;
+    case ACTION_MOUSE:
+        explorer->mouse_left_alone = !explorer->mouse_left_alone;
+        explorer->request = REQUEST_MOUSE;
+        view_say(view, "The mouse now %s.",
+                 explorer->mouse_left_alone ? "selects text" : "moves the cursor");
+        return true;
+    default:
+        return false;
+    }
 }
 
 /* What a pane has left undone. */
@@ -181,6 +239,7 @@ static void act_by_default(struct explorer *explorer, enum action action)
     switch (action) {
     case ACTION_SEARCH:
     case ACTION_FILTER:
+    case ACTION_COMMAND:
         prompt_open(&explorer->prompt, action,
                     action == ACTION_FILTER ? bytes_slice(&pane->filter) : slice_of(""));
         break;
@@ -202,7 +261,10 @@ static void act_by_default(struct explorer *explorer, enum action action)
         break;
     case ACTION_PEAK:
     case ACTION_RANGE:
-        show_pane(explorer, pane_of(explorer, ACTION_TIMELINE));
+    case ACTION_HOTTEST:
+        explorer_show(
+            explorer,
+            explorer_pane(explorer, action == ACTION_HOTTEST ? ACTION_PROFILE : ACTION_TIMELINE));
         explorer->active->type->act(explorer->active, action);
         break;
     default:
@@ -217,27 +279,51 @@ void explorer_act(struct explorer *explorer, enum action action)
         return;
     if (explorer->pager.open)
         pager_act(&explorer->pager, action);
-    else if (!explorer->active->type->act(explorer->active, action))
+    else if (!act_on_frame(explorer, action) &&
+             !explorer->active->type->act(explorer->active, action))
         act_by_default(explorer, action);
 
-    struct pane *wanted = pane_of(explorer, explorer->view.wanted_pane);
+    struct pane *wanted = explorer_pane(explorer, explorer->view.wanted_pane);
     explorer->view.wanted_pane = ACTION_NONE;
     if (wanted)
-        show_pane(explorer, wanted);
+        explorer_show(explorer, wanted);
+}
+
+/* Whether an action may land far away, so that the way back should lead to where it began. */
+static bool is_jump(enum action action)
+{
+    static const enum action jumps[] = {
+        ACTION_SEARCH,  ACTION_PEAK,  ACTION_PRODUCER,   ACTION_CONSUMER, ACTION_FIT,
+        ACTION_HOTTEST, ACTION_ENTER, ACTION_ZOOM_WHOLE, ACTION_COMMAND,  ACTION_GO_TO_MARK};
+    for (size_t at = 0; at < COUNT_OF(jumps); at++)
+        if (jumps[at] == action)
+            return true;
+    return action >= ACTION_TIMELINE && action <= ACTION_PREVIOUS_PANE;
 }
 
 void explorer_press(struct explorer *explorer, key_press key)
 {
-    const enum action action = keymap_action(explorer->keymap, explorer->active->type->action, key);
+    const enum action bound = keymap_action(explorer->keymap, explorer->active->type->action, key);
+    const enum action pending =
+        explorer->prompt.purpose ? explorer->prompt.purpose : explorer->awaiting_mark;
     /* Over a slow link, Esc and the key after it can arrive together, as Alt and that key do. */
-    if ((key & PRESS_META) && (action == ACTION_NONE || explorer->prompt.purpose)) {
+    if ((key & PRESS_META) && (bound == ACTION_NONE || pending)) {
         explorer_press(explorer, PRESS_ESCAPE);
         explorer_press(explorer, key & ~(key_press)PRESS_META);
         return;
     }
+    const struct place before = explorer_place(explorer);
     explorer->view.message.length = 0;
+    explorer->awaiting_mark = ACTION_NONE;
     if (explorer->prompt.purpose)
         press_in_prompt(explorer, key);
+    else if (pending)
+        explorer_use_mark(explorer, pending, key);
+    else if (key & PRESS_CLICK)
+        explorer_click(explorer, key_click_column(key), key_click_row(key));
     else
-        explorer_act(explorer, action);
+        explorer_act(explorer, bound);
+    if (is_jump(pending ? pending : bound))
+        explorer_note_jump(explorer, &before);
+    explorer_update_beside(explorer);
 }

@@ -4,8 +4,9 @@
 
 #include "keymaps/keymap.h"
 #include "tui/pager.h"
+#include "tui/place.h"
 #include "tui/prompt.h"
-#include "views/panes/pane.h"
+#include "views/source.h"
 
 enum {
     MAX_PANES = 9,
@@ -17,6 +18,8 @@ enum {
 enum request {
     REQUEST_NOTHING,
     REQUEST_REDRAW,
+    REQUEST_EDITOR, /* on `source.path`, at `source.line` */
+    REQUEST_MOUSE,  /* as `mouse_left_alone` says */
     REQUEST_QUIT
 };
 
@@ -26,7 +29,19 @@ struct explorer {
     struct pane panes[MAX_PANES]; /* those that apply; each is opened when it is first shown */
     size_t pane_count;
     struct pane *active;
-    int height; /* of the screen, as last drawn */
+    struct pane *beside; /* the other half of a split, or NULL */
+    bool active_is_second;
+    bool source_shown;
+    struct source_view source;
+    VEC(struct place) trail;   /* where jumps came from, the latest last */
+    enum action awaiting_mark; /* the action that the next key names a mark for */
+    bool mouse_left_alone;
+
+    /* As last drawn. */
+    int height;
+    struct area tabs[MAX_PANES];
+    struct area active_area;
+    struct area beside_area;
     struct prompt prompt;
     struct pager pager;
     struct bytes search;
@@ -38,6 +53,7 @@ struct explorer_setup {
     struct store *store;
     struct store *baseline; /* or NULL */
     const struct keymap *keymap;
+    struct source_paths source_paths;
     bool utf8;
     int height;
 };
@@ -49,6 +65,34 @@ void explorer_close(struct explorer *explorer);
 void explorer_press(struct explorer *explorer, key_press key);
 
 void explorer_act(struct explorer *explorer, enum action action);
+
+/* navigation.c */
+
+/* The pane that an action shows, or NULL if it does not apply. */
+struct pane *explorer_pane(struct explorer *explorer, enum action action);
+
+/* Makes a pane the active one, on the shared selection. */
+void explorer_show(struct explorer *explorer, struct pane *pane);
+
+void explorer_toggle_split(struct explorer *explorer);
+
+/* Brings the other half of a split, if any, to the shared selection. */
+void explorer_update_beside(struct explorer *explorer);
+
+struct place explorer_place(const struct explorer *explorer);
+
+/* Adds `from` to the trail, unless the explorer is still there. */
+void explorer_note_jump(struct explorer *explorer, const struct place *from);
+void explorer_go_to_previous(struct explorer *explorer);
+
+/* Sets, or goes to, the mark that `key` names. */
+void explorer_use_mark(struct explorer *explorer, enum action action, key_press key);
+
+void explorer_click(struct explorer *explorer, int x, int y);
+
+/* typed.c */
+void explorer_run_command(struct explorer *explorer, const char *text);
+void explorer_complete_command(struct explorer *explorer);
 
 /* layout.c */
 void explorer_draw(struct explorer *explorer, struct area screen);

@@ -13,6 +13,13 @@ void explorer_append_help(const struct explorer *explorer, struct bytes *out)
         bytes_printf(out, "  %-12s %s\n", keys.text[0] ? keys.text : "(no key)",
                      action_help(action));
     }
+    bytes_append_string(
+        out, "\nCommands:\n"
+             "  goto T         go to a time: 1.5s, 40% or a clock value\n"
+             "  range T T      choose a range\n"
+             "  track WHICH    choose tracks: rank:0-15, host:NAME, gpu:0, thread:NAME, all\n"
+             "  event NAME     choose whose samples count, or default\n"
+             "  ACTION         do any action, by its name in keymap files\n");
     bytes_append_string(out,
                         "\nA search or filter ignores case unless it has a capital letter. Ctrl-Z "
                         "suspends. `man catscope-keymap` tells how to change the keys.\n");

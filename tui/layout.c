@@ -6,7 +6,8 @@
 enum {
     NARROWEST_SCREEN = 40,
     LOWEST_SCREEN = 10,
-    SHORTEST_TITLE = 8
+    SHORTEST_TITLE = 8,
+    FULL_WIDTH = 80 /* all that a pane needs */
 };
 
 static struct label tab_of(const struct explorer *explorer, const struct pane *pane, bool brief)
@@ -14,7 +15,8 @@ static struct label tab_of(const struct explorer *explorer, const struct pane *p
     const struct label key = keymap_keys(explorer->keymap, ACTION_NONE, pane->type->action, 1);
     if (pane == explorer->active)
         return label_printf("[%s %s]", key.text, pane->type->title);
-    return label_printf(" %s %.*s ", key.text, brief ? 4 : 16, pane->type->title);
+    return label_printf(pane == explorer->beside ? "(%s %.*s)" : " %s %.*s ", key.text,
+                        brief ? 4 : 16, pane->type->title);
 }
 
 static int tabs_width(const struct explorer *explorer, bool brief)
@@ -25,7 +27,7 @@ static int tabs_width(const struct explorer *explorer, bool brief)
     return width;
 }
 
-static void draw_title(const struct explorer *explorer, struct area line)
+static void draw_title(struct explorer *explorer, struct area line)
 {
     const struct model *model = explorer->view.model;
     const bool brief = tabs_width(explorer, false) + SHORTEST_TITLE + 2 > line.width;
@@ -33,9 +35,12 @@ static void draw_title(const struct explorer *explorer, struct area line)
                         model_string(model, model->overview.title)) +
             1;
     for (const struct pane *pane = explorer->panes; pane < explorer->panes + explorer->pane_count;
-         pane++)
-        x = draw_text(line, x, 0, pane == explorer->active ? INK_KEY : INK_PLAIN,
-                      tab_of(explorer, pane, brief).text);
+         pane++) {
+        const int end = draw_text(line, x, 0, pane == explorer->active ? INK_KEY : INK_PLAIN,
+                                  tab_of(explorer, pane, brief).text);
+        explorer->tabs[pane - explorer->panes] = area_columns(line, x, end - x);
+        x = end;
+    }
 }
 
 /* What narrows the view stands on the right, and what limits the evidence on the left. */
@@ -51,6 +56,13 @@ static void draw_rule(struct explorer *explorer, struct area line)
         end = draw_before(line, end, 0, INK_KEY,
                           label_printf(" range of %s ", label_time(model, length).text).text);
     }
+    uint64_t chosen = 0;
+    for (track_id id = 1; view->tracks && id < model->tracks.count; id++)
+        chosen += view->tracks[id];
+    if (chosen)
+        end =
+            draw_before(line, end, 0, INK_KEY,
+                        label_printf(" %s ", number_counted(chosen, "track", "tracks").text).text);
     if (explorer->active->filter.length)
         end = draw_before(
             line, end, 0, INK_KEY,
@@ -78,8 +90,14 @@ static void draw_status_line(struct area line, cell_style ink, const char *text)
     draw_before(tail, tail.width, 0, ink, text);
 }
 
-static void draw_status(const struct explorer *explorer, struct area area)
+static void draw_status(struct explorer *explorer, struct area area)
 {
+    /* While a command is typed, a message lists its completions. */
+    if (explorer->prompt.purpose && explorer->view.message.length) {
+        draw_paragraph(area_columns(area, 1, area.width), INK_KEY,
+                       bytes_string(&explorer->view.message));
+        return;
+    }
     struct status status = {.width = area.width - 1};
     explorer->active->type->describe(explorer->active, &status);
     draw_status_line(area_rows(area, 0, 1), INK_PLAIN, bytes_string(&status.lines[0]));
@@ -148,6 +166,42 @@ static void draw_bottom_line(struct explorer *explorer, struct area line)
     }
 }
 
+/* Takes the second half from `*first`, beside it on a wide screen and else below it, and returns
+ * it. */
+static struct area split_area(struct area *first, bool with_rule)
+{
+    const struct area whole = *first;
+    if (whole.width >= 2 * FULL_WIDTH) {
+        const int middle = whole.width - MAX(whole.width * 2 / 5, (int)FULL_WIDTH);
+        *first = area_columns(whole, 0, middle);
+        for (int y = 0; y < whole.height; y++)
+            draw_glyph(whole, middle, y, INK_FAINT, GLYPH_LINE);
+        return area_columns(whole, middle + 1, whole.width);
+    }
+    const int middle = (whole.height + 1) * 11 / 20;
+    *first = area_rows(whole, 0, middle);
+    if (with_rule)
+        draw_repeated(whole, 0, middle, whole.width, INK_FAINT,
+                      glyph_text(GLYPH_RULE, whole.canvas->utf8));
+    return area_rows(whole, middle + with_rule, whole.height);
+}
+
+static void draw_panes(struct explorer *explorer, struct area area)
+{
+    if (explorer->source_shown) {
+        source_follow(&explorer->source, explorer->view.selection.site);
+        source_draw(&explorer->source, split_area(&area, false));
+    }
+    explorer->active_area = area;
+    if (explorer->beside) {
+        const struct area second = split_area(&area, true);
+        explorer->active_area = explorer->active_is_second ? second : area;
+        explorer->beside_area = explorer->active_is_second ? area : second;
+        explorer->beside->type->draw(explorer->beside, explorer->beside_area);
+    }
+    explorer->active->type->draw(explorer->active, explorer->active_area);
+}
+
 void explorer_draw(struct explorer *explorer, struct area screen)
 {
     explorer->height = screen.height;
@@ -162,8 +216,7 @@ void explorer_draw(struct explorer *explorer, struct area screen)
         pager_draw(&explorer->pager, area_rows(screen, 1, screen.height - 3));
         draw_rule(explorer, area_rows(screen, screen.height - 2, 1));
     } else {
-        explorer->active->type->draw(explorer->active,
-                                     area_rows(screen, 1, screen.height - FRAME_ROWS));
+        draw_panes(explorer, area_rows(screen, 1, screen.height - FRAME_ROWS));
         draw_rule(explorer, area_rows(screen, screen.height - 4, 1));
         draw_status(explorer, area_rows(screen, screen.height - 3, 2));
     }

@@ -1,12 +1,16 @@
 #include "tui/terminal.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <term.h>
 
 #include "base/alloc.h"
 
@@ -16,6 +20,13 @@ enum {
     /* A terminal that is readable this often with no key in it has gone away. */
     EMPTY_READS_UNTIL_GONE = 64
 };
+
+/* Older ncurses reports the wheel in one direction only. */
+#ifdef BUTTON5_PRESSED
+#define WHEEL_DOWN BUTTON5_PRESSED
+#else
+#define WHEEL_DOWN 0
+#endif
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
@@ -94,10 +105,14 @@ static void choose_colours(void)
 static SCREEN *open_screen(void)
 {
     static const char *const types[] = {NULL, "xterm-256color", "xterm", "vt100"};
-    SCREEN *screen = NULL;
-    for (size_t at = 0; !screen && at < COUNT_OF(types); at++)
-        screen = newterm(types[at], stdout, terminal.keyboard);
-    return screen;
+    for (size_t at = 0; at < COUNT_OF(types); at++) {
+        int status;
+        if (setupterm(types[at], STDOUT_FILENO, &status) == OK) {
+            del_curterm(cur_term);
+            return newterm(types[at], stdout, terminal.keyboard);
+        }
+    }
+    return NULL;
 }
 
 bool terminal_open(struct error *error)
@@ -126,6 +141,8 @@ bool terminal_open(struct error *error)
     typeahead(-1); /* We handle all waiting keys before we draw. */
     set_escdelay(ESCAPE_DELAY_MS);
     curs_set(0);
+    mouseinterval(0); /* Waiting for a double click would delay every click. */
+    terminal_take_mouse(true);
     choose_colours();
 
     /* Ctrl-S would freeze the screen, and Ctrl-V and Ctrl-O never arrive. */
@@ -153,6 +170,33 @@ void terminal_close(void)
     sigprocmask(SIG_SETMASK, &terminal.mask_before, NULL);
     if (stop_signal)
         raise(stop_signal);
+}
+
+bool terminal_run(char *const *words, struct error *error)
+{
+    endwin();
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &terminal.mask_before);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(terminal.keyboard), STDIN_FILENO);
+    pid_t child;
+    errno = posix_spawnp(&child, words[0], &actions, &attributes, words, environ);
+    if (errno != 0)
+        error_set_errno(error, "cannot start %s", words[0]);
+    while (!error->failed && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+
+    /* A Ctrl-C that was meant for that program is pending here too. Ignoring it discards it. */
+    struct sigaction before;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+    sigaction(SIGINT, &before, NULL);
+    refresh();
+    return !error->failed;
 }
 
 int terminal_width(void)
@@ -183,6 +227,23 @@ void terminal_show(const struct canvas *canvas, bool afresh)
     refresh();
 }
 
+void terminal_take_mouse(bool taken)
+{
+    mousemask(taken ? BUTTON1_PRESSED | BUTTON4_PRESSED | WHEEL_DOWN : 0, NULL);
+}
+
+static bool read_mouse(key_press *key)
+{
+    MEVENT event;
+    if (getmouse(&event) != OK)
+        return false;
+    if (event.bstate & BUTTON1_PRESSED)
+        *key = key_click((uint64_t)event.x, (uint64_t)event.y);
+    else
+        *key = event.bstate & BUTTON4_PRESSED ? PRESS_UP : PRESS_DOWN;
+    return event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | WHEEL_DOWN);
+}
+
 static bool translate(int code, key_press *key)
 {
     static const struct {
@@ -196,6 +257,8 @@ static bool translate(int code, key_press *key)
         {KEY_ENTER, PRESS_ENTER},   {'\n', PRESS_ENTER},           {KEY_BACKSPACE, PRESS_BACKSPACE},
         {'\b', PRESS_BACKSPACE},
     };
+    if (code == KEY_MOUSE)
+        return read_mouse(key);
     for (size_t at = 0; at < COUNT_OF(keys); at++) {
         *key = keys[at].key;
         if (keys[at].code == code)

@@ -18,6 +18,12 @@ bool terminal_open(struct error *error);
 /* Restores the terminal. If a signal has asked us to stop, this ends the program with it. */
 void terminal_close(void);
 
+/* Lends the terminal to a program, started without a shell, until it ends. */
+bool terminal_run(char *const *words, struct error *error);
+
+/* While we take the mouse, the terminal selects text only with Shift held. */
+void terminal_take_mouse(bool taken);
+
 int terminal_width(void);
 int terminal_height(void);
 

@@ -59,6 +59,11 @@ static bool holds(struct area area, int x, int y)
     return x >= 0 && x < area.width && y >= 0 && y < area.height;
 }
 
+bool area_holds(struct area area, int x, int y)
+{
+    return holds(area, x - area.x, y - area.y);
+}
+
 static void put(struct area area, int x, int y, struct canvas_cell cell, int width)
 {
     if (!holds(area, x, y) || !holds(area, x + width - 1, y))

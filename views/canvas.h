@@ -47,6 +47,9 @@ void canvas_append_text(const struct canvas *canvas, struct bytes *out);
 struct area area_rows(struct area area, int first, int count);
 struct area area_columns(struct area area, int first, int count);
 
+/* Whether a place on the canvas lies in the area. */
+bool area_holds(struct area area, int x, int y);
+
 /* Each returns the column after what it drew. */
 int draw_text(struct area area, int x, int y, cell_style style, const char *text);
 int draw_glyph(struct area area, int x, int y, cell_style style, enum glyph glyph);

@@ -25,7 +25,7 @@ TEST(a_small_trace_is_drawn_to_scale)
         "--------------------------------------------------------------------------------\n"
         " blink  0 ns\n"
         " in solve\n"
-        " ? help  / search  + - zoom  f fit  p peak  Enter details  Space fold  q quit\n");
+        " ? help  / search  + - zoom  f fit  p peak  Enter details  o source  q quit\n");
 }
 
 TEST(the_stencil_shows_footprint_stack_and_lifetimes)

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "tui/commands/command.h"
 #include "tui/explorer.h"
@@ -49,6 +50,31 @@ static struct screen_size terminal_size(void)
     return (struct screen_size){terminal_width(), terminal_height()};
 }
 
+/* $EDITOR may hold options, which are split at spaces. Nothing from the trace is interpreted. */
+static void run_editor(struct explorer *explorer)
+{
+    const char *editor = getenv("VISUAL");
+    if (!editor || !*editor)
+        editor = getenv("EDITOR");
+    char *command = alloc_string(editor && editor[strspn(editor, " ")] ? editor : "vi");
+    VEC(char *) words = {0};
+    char *rest = command;
+    for (char *word; (word = strtok_r(rest, " ", &rest));)
+        vec_push(&words, word);
+    struct label line = label_printf("+%u", (unsigned)explorer->source.line);
+    vec_push(&words, line.text);
+    vec_push(&words, explorer->source.path);
+    vec_push(&words, NULL);
+
+    struct error error = {0};
+    if (!terminal_run(words.items, &error))
+        view_say(&explorer->view, "%s", error.message);
+    vec_free(&words);
+    free(command);
+    source_forget(&explorer->source);
+    explorer->request = REQUEST_REDRAW;
+}
+
 static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
 {
     /* Keys that are waiting are handled first, so a slow link draws only the last frame. */
@@ -64,6 +90,10 @@ static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
         event = terminal_read(event == TERMINAL_IDLE, &key);
         if (event == TERMINAL_KEY)
             explorer_press(explorer, key);
+        if (explorer->request == REQUEST_EDITOR)
+            run_editor(explorer);
+        if (explorer->request == REQUEST_MOUSE)
+            terminal_take_mouse(!explorer->mouse_left_alone);
     }
 }
 
@@ -83,6 +113,13 @@ static enum exit_status run_explorer(struct explorer_setup setup, const struct a
     struct screen_size size = {80, 24};
     if (size_text && !parse_screen_size(size_text, &size))
         return usage_error(error, "--screen takes a size such as 80x24, not \"%s\"", size_text);
+    const word_list *maps = &arguments->values[OPTION_SOURCE_MAP];
+    const word_list *folders = &arguments->values[OPTION_SOURCE_DIR];
+    vec_each (const char *, map, maps)
+        if (!strchr(*map, '='))
+            return usage_error(error, "--source-map takes FROM=TO, not \"%s\"", *map);
+    setup.source_paths =
+        (struct source_paths){maps->items, maps->count, folders->items, folders->count};
     struct keymap keymap = {0};
     keymap_load(&keymap, arguments_value(arguments, OPTION_KEYMAP), error);
     print_keymap_warnings(&keymap);

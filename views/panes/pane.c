@@ -17,7 +17,8 @@ void view_say(struct view *view, const char *format, ...)
 
 struct query view_query(const struct view *view)
 {
-    return (struct query){.range = view->range, .all = view->show_all};
+    return (struct query){
+        .range = view->range, .tracks = view->tracks, .event = view->event, .all = view->show_all};
 }
 
 bool list_move(struct list *list, enum action action)
@@ -48,8 +49,15 @@ void list_scroll(struct list *list, int height)
         list->top = list->cursor + 1 - shown;
 }
 
-void list_draw_marks(const struct list *list, struct area rows)
+bool list_row_at(const struct list *list, int x, int y, size_t *row)
 {
+    *row = list->top + (size_t)(y - list->area.y);
+    return area_holds(list->area, x, y) && *row < list->count;
+}
+
+void list_draw_marks(struct list *list, struct area rows)
+{
+    list->area = rows;
     if (list->top > 0)
         draw_glyph(rows, 0, 0, INK_FAINT, GLYPH_MORE_ABOVE);
     if (list->top + (size_t)rows.height < list->count)

@@ -27,7 +27,10 @@ struct view {
     struct store *baseline; /* the earlier run of a diff, or NULL */
     bool utf8;
     struct selection selection;
-    struct interval range; /* WHOLE_TRACE unless the user has chosen one */
+    struct interval range;  /* WHOLE_TRACE unless the user has chosen one */
+    struct interval window; /* what the timeline shows */
+    bool *tracks;           /* the chosen ones, by id; NULL for all */
+    string_id event;        /* whose samples count; 0 for the default */
     bool show_all;
     struct bytes message;    /* shown until the next key */
     enum action wanted_pane; /* set by an action, to show the selection in another pane */
@@ -35,7 +38,7 @@ struct view {
 
 void view_say(struct view *view, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The shared range and choice of minor buffers. */
+/* What the user has narrowed the view to. It borrows from the view, so do not free it. */
 struct query view_query(const struct view *view);
 
 static inline const char *view_glyph(const struct view *view, enum glyph glyph)
@@ -49,6 +52,7 @@ struct list {
     size_t cursor;
     size_t top;
     int height;
+    struct area area; /* where its rows were last drawn */
 };
 
 /* Moves the cursor, if `action` is one that does. */
@@ -58,7 +62,10 @@ bool list_move(struct list *list, enum action action);
 void list_scroll(struct list *list, int height);
 
 /* Draws the cursor's mark on a row's first column, and arrows where rows are out of sight. */
-void list_draw_marks(const struct list *list, struct area rows);
+void list_draw_marks(struct list *list, struct area rows);
+
+/* Finds the row that was drawn at a place on the screen. */
+bool list_row_at(const struct list *list, int x, int y, size_t *row);
 
 struct pane {
     const struct pane_type *type;
@@ -137,6 +144,9 @@ struct pane_type {
     bool (*act)(struct pane *pane, enum action action);
 
     struct match (*search)(struct pane *pane, const char *pattern, enum search_step step);
+
+    /* Optional: takes a click on the screen, instead of the explorer moving to its row. */
+    void (*click)(struct pane *pane, int x, int y);
 };
 
 /* The panes in order, then NULL. */

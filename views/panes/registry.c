@@ -4,7 +4,9 @@
 #define PANES(X)     \
     X(timeline_pane) \
     X(dataflow_pane) \
-    X(access_pane)
+    X(access_pane)   \
+    X(profile_pane)  \
+    X(messages_pane)
 
 #define DECLARE(name) extern const struct pane_type name;
 #define ADDRESS(name) &(name),

@@ -375,11 +375,17 @@ static struct match search(struct pane *pane, const char *pattern, enum search_s
 }
 
 static const struct hint hints[] = {
-    {ACTION_GROUP, ACTION_NONE, "group"},         {ACTION_SORT, ACTION_NONE, "sort"},
-    {ACTION_FOLD, ACTION_NONE, "fold"},           {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom plot"},
-    {ACTION_ENTER, ACTION_NONE, "details"},       {ACTION_SEARCH, ACTION_NONE, "search"},
-    {ACTION_FILTER, ACTION_NONE, "filter"},       {ACTION_REVERSE, ACTION_NONE, "reverse"},
-    {ACTION_SHOW_ALL, ACTION_NONE, "all memory"}, {0},
+    {ACTION_GROUP, ACTION_NONE, "group"},
+    {ACTION_SORT, ACTION_NONE, "sort"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},
+    {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom plot"},
+    {ACTION_SOURCE, ACTION_NONE, "source"},
+    {ACTION_ENTER, ACTION_NONE, "details"},
+    {ACTION_SEARCH, ACTION_NONE, "search"},
+    {ACTION_FILTER, ACTION_NONE, "filter"},
+    {ACTION_REVERSE, ACTION_NONE, "reverse"},
+    {ACTION_SHOW_ALL, ACTION_NONE, "all memory"},
+    {0},
 };
 
 const struct pane_type access_pane = {

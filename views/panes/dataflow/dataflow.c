@@ -339,6 +339,7 @@ static const struct hint hints[] = {
     {ACTION_LEFT, ACTION_RIGHT, "buffer"},
     {ACTION_ENTER, ACTION_NONE, "details"},
     {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "uses"},
+    {ACTION_SOURCE, ACTION_NONE, "source"},
     {ACTION_SEARCH, ACTION_NONE, "search"},
     {ACTION_FILTER, ACTION_NONE, "filter"},
     {ACTION_FOLD_ALL, ACTION_NONE, "fold all"},

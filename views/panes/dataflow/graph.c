@@ -37,7 +37,8 @@ static bool is_shown(const struct builder *builder, const struct pattern *patter
     struct pane *pane = builder->dataflow->pane;
     const struct buffer *buffer = &model->buffers.items[pattern->buffer];
     const struct site *scope = model_context_site(model, pattern->context);
-    return (!buffer->minor || pane->view->show_all) &&
+    const struct query query = view_query(pane->view);
+    return (!buffer->minor || query.all) && query_has_track(&query, pattern->track) &&
            interval_overlaps((struct interval){pattern->first, pattern->last + 1},
                              pane->view->range) &&
            (pane_shows(pane, model_string(model, buffer->name)) ||

@@ -47,7 +47,7 @@ static struct visit visit_at(const struct timeline *timeline, enum series_kind k
 
 static struct interval cursor_cell(const struct timeline *timeline)
 {
-    const struct axis axis = axis_over(timeline->window, timeline->axis.columns);
+    const struct axis axis = axis_over(timeline->view->window, timeline->axis.columns);
     const int column = axis_column(&axis, timeline->cursor);
     if (column < 0 || column >= axis.columns)
         return (struct interval){timeline->cursor, timeline->cursor + 1};
@@ -111,7 +111,7 @@ static void share_selection(struct timeline *timeline)
 
 static void place_cursor(struct timeline *timeline, position at)
 {
-    struct interval *window = &timeline->window;
+    struct interval *window = &timeline->view->window;
     timeline->cursor = MIN(at, timeline->bounds.end - 1);
     if (timeline->cursor >= window->start && timeline->cursor < window->end)
         return;
@@ -136,7 +136,7 @@ void timeline_select(struct timeline *timeline)
         const bool from_parent = before.found && before.track == row->track &&
                                  before.depth + 1 == row->depth && before.kind == SERIES_SPANS &&
                                  row->kind == ROW_SPANS;
-        const struct interval parent = {MAX(before.span.when.start, timeline->window.start),
+        const struct interval parent = {MAX(before.span.when.start, timeline->view->window.start),
                                         before.span.when.end};
         timeline->visit = visit_at(timeline, series_kind_of(row), row->track, row->depth,
                                    timeline->cursor, from_parent ? parent : cell);
@@ -161,8 +161,8 @@ void timeline_go_to_visit(struct timeline *timeline, struct visit visit)
         view_say(timeline->view, "That track is hidden by the filter.");
         return;
     }
-    const bool in_view = interval_overlaps(visit.span.when, timeline->window);
-    place_cursor(timeline, in_view ? MAX(visit.span.when.start, timeline->window.start)
+    const bool in_view = interval_overlaps(visit.span.when, timeline->view->window);
+    place_cursor(timeline, in_view ? MAX(visit.span.when.start, timeline->view->window.start)
                                    : visit.span.when.start);
     timeline->visit = visit;
     share_selection(timeline);
@@ -316,7 +316,11 @@ void timeline_follow_link(struct timeline *timeline, bool outgoing)
     }
     const track_id track = (track_id)link.other_track;
     const struct interval there = {link.other_at - (link.other_at > 0), link.other_at + 1};
-    const struct visit visit = innermost_at(timeline, track, UINT32_MAX, link.other_at, there);
+    struct visit visit = innermost_at(timeline, track, UINT32_MAX, link.other_at, there);
+    /* A flow may end between scopes, and then means the next one. */
+    if (!visit.found)
+        visit = visit_at(timeline, SERIES_SPANS, track, 0, link.other_at,
+                         (struct interval){link.other_at, UNKNOWN});
     if (visit.found)
         timeline_go_to_visit(timeline, visit);
     else if (timeline_go_to_track(timeline, track, SERIES_SPANS, 0))

@@ -19,7 +19,8 @@ static struct label band_label(const struct timeline *timeline, struct band band
     const uint64_t last_rank = model->processes.items[last->process].rank;
     if (first->summary || first->kind == TRACK_COUNTER)
         return label_printf("%zu %s", band.count, first->summary ? "totals" : "counters");
-    if (first_rank != UNKNOWN && last_rank != UNKNOWN && first_rank != last_rank)
+    if (first_rank != UNKNOWN && last_rank != UNKNOWN && first_rank != last_rank &&
+        !timeline->track_figures)
         return label_printf("r%" PRIu64 "-%" PRIu64, first_rank, last_rank);
     return label_printf("%zu tracks", band.count);
 }
@@ -121,9 +122,9 @@ static void draw_ruler(const struct timeline *timeline, struct area line, int ma
     }
     draw_glyph(plot, axis_column(axis, timeline->cursor), 0, INK_KEY, GLYPH_CURSOR);
     draw_before(line, margin - 2, 0, INK_KEY, axis_label(axis, model, timeline->cursor).text);
-    if (timeline->window.start > timeline->bounds.start)
+    if (timeline->view->window.start > timeline->bounds.start)
         draw_glyph(line, margin - 1, 0, INK_FAINT, GLYPH_MORE_LEFT);
-    if (timeline->window.end < timeline->bounds.end)
+    if (timeline->view->window.end < timeline->bounds.end)
         draw_glyph(line, line.width - 1, 0, INK_FAINT, GLYPH_MORE_RIGHT);
 }
 
@@ -136,8 +137,8 @@ static size_t track_rows_wanted(const struct timeline *timeline)
         const struct timeline_row *row = &timeline->rows.items[index];
         struct series series = timeline_series(timeline, SERIES_SPANS, row->track, row->depth);
         if (row->kind != ROW_SPANS || row->line == 0 ||
-            series_first_from(&series, timeline->window.start) <
-                series_count_before(&series, timeline->window.end))
+            series_first_from(&series, timeline->view->window.start) <
+                series_count_before(&series, timeline->view->window.end))
             break;
     }
     return wanted - MIN(wanted - 1, timeline->track_list.top);
@@ -177,7 +178,7 @@ void timeline_draw(struct pane *pane, struct area area)
     }
     const int margin = MIN(MAX(area.width / 7, NARROWEST_MARGIN), WIDEST_MARGIN);
     area = area_columns(area, 0, margin + AXIS_MAX_COLUMNS);
-    timeline->axis = axis_over(timeline->window, area.width - margin);
+    timeline->axis = axis_over(timeline->view->window, area.width - margin);
 
     int y = 0;
     if (timeline->space) {
@@ -188,4 +189,23 @@ void timeline_draw(struct pane *pane, struct area area)
     }
     draw_ruler(timeline, area_rows(area, y, 1), margin);
     draw_rows(timeline, area_rows(area, y + 1, area.height), margin);
+}
+
+void timeline_click(struct pane *pane, int x, int y)
+{
+    struct timeline *timeline = pane->state;
+    size_t row;
+    if (list_row_at(&timeline->track_list, x, y, &row))
+        pane->list.cursor = timeline->first_track_row + row;
+    else if (list_row_at(&timeline->buffer_list, x, y, &row))
+        pane->list.cursor = timeline->buffer_heading_row + 1 + row;
+    else if (y < timeline->track_list.area.y && timeline->space)
+        pane->list.cursor = 0;
+
+    const struct area drawn = timeline->track_list.area;
+    const int column = x - (drawn.x + drawn.width - timeline->axis.columns);
+    const bool on_axis = column >= 0 && column < timeline->axis.columns;
+    const struct interval cell = axis_interval(&timeline->axis, on_axis ? column : 0);
+    /* A bar is drawn from the cell in which it starts, so the end of a cell lies in that bar. */
+    timeline_go_to_time(timeline, on_axis ? cell.end - 1 : timeline->cursor);
 }

@@ -130,7 +130,7 @@ static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, s
 {
     struct cell live[AXIS_MAX_COLUMNS];
     paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
-    uint64_t top = timeline->model->buffers.items[buffer].largest;
+    uint64_t top = buffer_size(&timeline->model->buffers.items[buffer]);
     for (int column = 0; column < timeline->axis.columns; column++)
         top = MAX(top, live[column].highest);
     /* At most seven eighths high, so that the rows do not run together. */
@@ -157,8 +157,9 @@ void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *ro
         x = draw_text(line, x, 0, INK_BOTH, "?");
     if (repeated && x + (int)strlen(count.text) <= room + 2)
         draw_text(line, x, 0, INK_FAINT, count.text);
-    draw_before(line, margin - 1, 0, INK_PLAIN,
-                number_size_compact(timeline->at_peak ? row->live_bytes : buffer->largest).text);
+    draw_before(
+        line, margin - 1, 0, INK_PLAIN,
+        number_size_compact(timeline->at_peak ? row->live_bytes : buffer_size(buffer)).text);
 
     const struct area plot = area_columns(line, margin, line.width);
     if (buffer->access_evidence >= EVIDENCE_STATIC && timeline->model->patterns.count > 1)

@@ -46,42 +46,6 @@ struct label timeline_track_label(const struct timeline *timeline, track_id id)
                : label_printf("%s", name);
 }
 
-/* Work comes first, and the collector's own totals last. */
-static int importance(const struct track *track)
-{
-    if (track->summary)
-        return 3;
-    if (track->kind == TRACK_COUNTER)
-        return 2;
-    return track->depth == 0 && track->sample_depth == 0;
-}
-
-static int compare_tracks(const void *a, const void *b, void *context)
-{
-    const struct model *model = context;
-    const track_id ids[] = {*(const track_id *)a, *(const track_id *)b};
-    int64_t keys[2][8];
-    for (size_t side = 0; side < 2; side++) {
-        const track_id lane_of = model->tracks.items[ids[side]].lane_of;
-        const track_id owner = lane_of ? lane_of : ids[side];
-        const struct track *track = &model->tracks.items[owner];
-        const struct process *process = &model->processes.items[track->process];
-        const int64_t key[] = {importance(track),
-                               (int64_t)process->rank,
-                               process->sort_index,
-                               track->process,
-                               track->kind,
-                               track->sort_index,
-                               owner,
-                               ids[side]};
-        memcpy(keys[side], key, sizeof key);
-    }
-    for (size_t at = 0; at < COUNT_OF(keys[0]); at++)
-        if (keys[0][at] != keys[1][at])
-            return COMPARE(keys[0][at], keys[1][at]);
-    return 0;
-}
-
 static bool track_passes(struct timeline *timeline, track_id id)
 {
     const struct track *track = &timeline->model->tracks.items[id];
@@ -93,14 +57,14 @@ static bool track_passes(struct timeline *timeline, track_id id)
 static void list_tracks(struct timeline *timeline)
 {
     const struct model *model = timeline->model;
+    const struct query query = view_query(timeline->view);
     timeline->tracks.count = 0;
     for (int pass = 0; pass < 2 && timeline->tracks.count == 0; pass++)
         for (track_id id = 1; id < model->tracks.count; id++)
-            if (rows_when_unfolded(timeline, id) && (pass == 1 || track_passes(timeline, id)))
+            if (query_has_track(&query, id) && rows_when_unfolded(timeline, id) &&
+                (pass == 1 || track_passes(timeline, id)))
                 vec_push(&timeline->tracks, id);
-    if (timeline->tracks.count)
-        qsort_r(timeline->tracks.items, timeline->tracks.count, sizeof(track_id), compare_tracks,
-                (void *)model);
+    timeline_sort_tracks(timeline);
 }
 
 static void list_highlighted(struct timeline *timeline)
@@ -118,9 +82,9 @@ static void list_highlighted(struct timeline *timeline)
         free(matching);
 }
 
-static int importance_at(const struct timeline *timeline, size_t index)
+static int rank_at(const struct timeline *timeline, size_t index)
 {
-    return importance(&timeline->model->tracks.items[timeline->tracks.items[index]]);
+    return timeline_track_rank(&timeline->model->tracks.items[timeline->tracks.items[index]]);
 }
 
 static void list_bands(struct timeline *timeline)
@@ -128,12 +92,11 @@ static void list_bands(struct timeline *timeline)
     const size_t room = (size_t)timeline->track_room;
     timeline->bands.count = 0;
     for (size_t first = 0, end = 0; first < timeline->tracks.count; first = end) {
-        while (end < timeline->tracks.count &&
-               importance_at(timeline, end) == importance_at(timeline, first))
+        while (end < timeline->tracks.count && rank_at(timeline, end) == rank_at(timeline, first))
             end++;
         const size_t count = end - first;
         size_t size = (count + room - 1) / room;
-        if (importance_at(timeline, first) > 0 && count < timeline->tracks.count)
+        if (rank_at(timeline, first) > 0 && count < timeline->tracks.count)
             size = count >= FEWEST_BANDED ? count : 1;
         for (size_t at = first; at < end; at += size)
             vec_push(&timeline->bands, (struct band){at, MIN(size, end - at)});
@@ -153,7 +116,7 @@ void timeline_choose_looks(struct timeline *timeline)
         const uint64_t own_rank = model->processes.items[track->process].rank;
         timeline->several_ranks = timeline->several_ranks || (rank != UNKNOWN && own_rank != rank);
         rank = own_rank;
-        if (importance(track) > 0)
+        if (timeline_track_rank(track) > 0)
             continue;
         working++;
         rows += rows_when_unfolded(timeline, *id);
@@ -221,7 +184,7 @@ static int compare_buffers(const void *a, const void *b, void *context)
     if (timeline->order == ORDER_SIZE && timeline->at_peak)
         order = COMPARE(right->live_bytes, left->live_bytes);
     else if (timeline->order == ORDER_SIZE)
-        order = COMPARE(second->largest, first->largest);
+        order = COMPARE(buffer_size(second), buffer_size(first));
     else if (timeline->order == ORDER_IDLE)
         order = COMPARE(idle_bytes(model, right), idle_bytes(model, left));
     else if (timeline->order == ORDER_NAME)

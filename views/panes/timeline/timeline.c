@@ -20,10 +20,16 @@ static void start_at_main(struct timeline *timeline)
             continue;
         if (timeline->visit.kind == SERIES_SPANS &&
             model->overview.source.clock == CLOCK_INSTRUCTIONS)
-            timeline->window = window_around(timeline->visit.span.when, timeline->bounds);
+            timeline->view->window = window_around(timeline->visit.span.when, timeline->bounds);
         timeline->track_list.top = timeline->visit.depth;
         return;
     }
+}
+
+static void choose_event(struct timeline *timeline)
+{
+    timeline->event =
+        timeline->view->event ? timeline->view->event : profile_commonest_event(timeline->model);
 }
 
 static void open_pane(struct pane *pane)
@@ -38,14 +44,13 @@ static void open_pane(struct pane *pane)
         .view = pane->view,
         .model = model,
         .bounds = bounds,
-        .window = bounds,
         .axis = axis_over(bounds, COLUMNS_UNTIL_DRAWN),
         .looks = NEW_ARRAY(struct track_look, model->tracks.count),
-        .event = profile_commonest_event(model),
         .space = model->overview.peak_space,
         .track_room = MAX(room, FEWEST_TRACK_ROWS),
     };
     pane->state = timeline;
+    choose_event(timeline);
     timeline_choose_looks(timeline);
     timeline_list_rows(timeline);
 
@@ -66,6 +71,7 @@ static void close_pane(struct pane *pane)
     vec_free(&timeline->bands);
     vec_free(&timeline->rows);
     free(timeline->looks);
+    free(timeline->track_figures);
     free(timeline->highlighted);
     free(timeline);
 }
@@ -76,6 +82,7 @@ static void refresh(struct pane *pane)
     const struct selection wanted = pane->view->selection;
     const struct selection *own = &timeline->shared;
     timeline->choosing_range = false;
+    choose_event(timeline);
     timeline_list_rows(timeline);
     const bool moved = wanted.context != own->context || wanted.buffer != own->buffer ||
                        wanted.buffer_leads != own->buffer_leads || wanted.at != own->at ||
@@ -114,7 +121,7 @@ static struct interval selected_extent(const struct timeline *timeline)
 
 static void set_window(struct timeline *timeline, struct interval window)
 {
-    timeline->window = window;
+    timeline->view->window = window;
     if (timeline->cursor < window.start || timeline->cursor >= window.end)
         timeline_go_to_time(timeline, MAX(window.start, MIN(timeline->cursor, window.end - 1)));
 }
@@ -206,10 +213,13 @@ static bool rearrange(struct timeline *timeline, enum action action)
                  (unsigned)timeline->folded_depth + 1, (unsigned)timeline->deepest + 1);
         return true;
     case ACTION_SORT:
-        timeline->order = (timeline->order + 1) % ORDER_COUNT;
-        return true;
     case ACTION_REVERSE:
-        timeline->reversed = !timeline->reversed;
+        if (timeline_row(timeline)->track && timeline->tracks.count > 1)
+            timeline_reorder_tracks(timeline, action == ACTION_REVERSE);
+        else if (action == ACTION_SORT)
+            timeline->order = (timeline->order + 1) % ORDER_COUNT;
+        else
+            timeline->reversed = !timeline->reversed;
         return true;
     case ACTION_GROUP:
         show_next_space(timeline);
@@ -227,7 +237,7 @@ static bool rearrange(struct timeline *timeline, enum action action)
 static bool act(struct pane *pane, enum action action)
 {
     struct timeline *timeline = pane->state;
-    const struct interval window = timeline->window;
+    const struct interval window = timeline->view->window;
     const struct interval range = pane->view->range;
     switch (action) {
     case ACTION_LEFT:
@@ -275,19 +285,13 @@ static bool act(struct pane *pane, enum action action)
 }
 
 static const struct hint hints[] = {
-    {ACTION_SEARCH, ACTION_NONE, "search"},
-    {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
-    {ACTION_FIT, ACTION_NONE, "fit"},
-    {ACTION_PEAK, ACTION_NONE, "peak"},
-    {ACTION_ENTER, ACTION_NONE, "details"},
-    {ACTION_FOLD, ACTION_NONE, "fold"},
-    {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "step"},
-    {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"},
-    {ACTION_ZOOM_WHOLE, ACTION_NONE, "whole"},
-    {ACTION_RANGE, ACTION_NONE, "range"},
-    {ACTION_FILTER, ACTION_NONE, "filter"},
-    {ACTION_SORT, ACTION_NONE, "sort"},
-    {0},
+    {ACTION_SEARCH, ACTION_NONE, "search"},     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
+    {ACTION_FIT, ACTION_NONE, "fit"},           {ACTION_PEAK, ACTION_NONE, "peak"},
+    {ACTION_ENTER, ACTION_NONE, "details"},     {ACTION_SOURCE, ACTION_NONE, "source"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},         {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "step"},
+    {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"}, {ACTION_ZOOM_WHOLE, ACTION_NONE, "whole"},
+    {ACTION_RANGE, ACTION_NONE, "range"},       {ACTION_FILTER, ACTION_NONE, "filter"},
+    {ACTION_SORT, ACTION_NONE, "sort"},         {0},
 };
 
 const struct pane_type timeline_pane = {
@@ -307,4 +311,5 @@ const struct pane_type timeline_pane = {
     .details = timeline_details,
     .act = act,
     .search = timeline_search,
+    .click = timeline_click,
 };

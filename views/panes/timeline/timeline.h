@@ -3,6 +3,7 @@
  *
  *   timeline.c  takes the actions
  *   rows.c      decides which rows there are
+ *   order.c     sorts the tracks
  *   cursor.c    moves through time, and keeps the selection
  *   search.c    finds scopes and buffers by name
  *   draw.c      lays out the parts
@@ -67,13 +68,20 @@ enum buffer_order {
     ORDER_COUNT
 };
 
+enum track_order {
+    TRACKS_AS_TRACED,
+    TRACKS_BY_SELECTION, /* the time in the selected scope */
+    TRACKS_BY_BUSY,
+    TRACKS_BY_CALLS,
+    TRACK_ORDER_COUNT
+};
+
 struct timeline {
     struct pane *pane;
     struct view *view;
     const struct model *model;
 
     struct interval bounds;
-    struct interval window;
     struct axis axis; /* as last drawn */
     position cursor;
     struct visit visit;
@@ -82,6 +90,9 @@ struct timeline {
     struct interval range_anchor;
 
     VEC(track_id) tracks; /* those that pass the filter, in order */
+    enum track_order track_order;
+    bool tracks_reversed;
+    uint64_t *track_figures; /* by track: what they are sorted by; NULL while as traced */
     VEC(struct band) bands;
     struct track_look *looks; /* by track */
     uint32_t folded_depth;
@@ -105,6 +116,17 @@ struct timeline {
     struct list track_list;
     struct list buffer_list;
 };
+
+/* order.c */
+
+/* Sorts `timeline->tracks`. */
+void timeline_sort_tracks(struct timeline *timeline);
+
+/* Chooses the next order, or reverses the present one. The rows must then be listed again. */
+void timeline_reorder_tracks(struct timeline *timeline, bool reverse);
+
+/* 0 for a track that shows work. Markers, counters and the collector's own totals follow. */
+int timeline_track_rank(const struct track *track);
 
 /* rows.c */
 
@@ -161,6 +183,7 @@ bool timeline_go_to_context(struct timeline *timeline, context_id context, posit
 /* draw.c, bars.c, memory.c. A `plot` is the part of a row that lies under the axis. */
 
 void timeline_draw(struct pane *pane, struct area area);
+void timeline_click(struct pane *pane, int x, int y);
 void timeline_draw_track_row(struct timeline *timeline, const struct timeline_row *row,
                              struct area plot);
 void timeline_draw_footprint(struct timeline *timeline, struct area area, int margin);

@@ -1,0 +1,226 @@
+#include "base/alloc.h"
+#include "views/panes/profile/profile.h"
+
+enum {
+    /* Every context adds a node for each of its callers, so a bottom-up tree must end somewhere. */
+    MOST_CALLERS = 32
+};
+
+/* The nodes as they are gathered, before they are sorted into the tree. Node 0 is above the roots.
+ */
+struct gathered {
+    struct call_node node;
+    uint32_t parent;
+    uint32_t index;
+    uint64_t heaviest; /* the total of `node.context` */
+    bool kept;
+};
+
+struct gatherer {
+    struct call_tree *calls;
+    VEC(struct gathered) all;
+    struct map child_of; /* (parent, site) */
+};
+
+static uint32_t add_to_child(struct gatherer *gatherer, uint32_t parent, struct call_node part)
+{
+    uint32_t index = (uint32_t)map_get(&gatherer->child_of, map_key(parent, part.site));
+    if (!index) {
+        const struct site *site = &gatherer->calls->model->sites.items[part.site];
+        index = (uint32_t)gatherer->all.count;
+        const struct call_node node = {
+            part.site, part.context, site->summary || site->kind == SITE_ASYNC, 0, 0, 0};
+        vec_push(&gatherer->all, (struct gathered){.node = node, .parent = parent, .index = index});
+        map_set(&gatherer->child_of, map_key(parent, part.site), index);
+    }
+    struct gathered *child = &gatherer->all.items[index];
+    child->node.total = figure_add(child->node.total, part.total);
+    child->node.self = figure_add(child->node.self, part.self);
+    child->node.calls = figure_add(child->node.calls, part.calls);
+    if (part.total > child->heaviest) {
+        child->heaviest = part.total;
+        child->node.context = part.context;
+    }
+    return index;
+}
+
+static void gather_top_down(struct gatherer *gatherer, const struct profile_row *by_context)
+{
+    const struct model *model = gatherer->calls->model;
+    uint32_t *node_of = NEW_ARRAY(uint32_t, model->contexts.count);
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct context *context = &model->contexts.items[id];
+        const struct profile_row *row = &by_context[id];
+        const uint64_t calls = row->calls + row->inclusive_samples;
+        if (calls && call_tree_flat_row(gatherer->calls, context->site))
+            node_of[id] = add_to_child(
+                gatherer, node_of[context->parent],
+                (struct call_node){context->site, id, false, row->inclusive, row->self, calls});
+    }
+    free(node_of);
+}
+
+static void gather_bottom_up(struct gatherer *gatherer, const struct profile_row *by_context,
+                             int most_callers)
+{
+    const struct model *model = gatherer->calls->model;
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct profile_row *row = &by_context[id];
+        const uint64_t calls = row->calls + row->samples;
+        if ((!calls && most_callers) ||
+            !call_tree_flat_row(gatherer->calls, model->contexts.items[id].site))
+            continue;
+        uint32_t node = 0;
+        int callers = 0;
+        for (context_id at = id; at && callers++ <= most_callers;
+             at = model->contexts.items[at].parent)
+            node = add_to_child(gatherer, node,
+                                (struct call_node){model->contexts.items[at].site, at, false,
+                                                   row->self, at == id ? row->self : 0, calls});
+    }
+}
+
+/* The figures are the report's; the contexts serve only to lead back to the other panes. */
+static void gather_flat(struct gatherer *gatherer, const struct profile_row *by_context)
+{
+    gather_bottom_up(gatherer, by_context, 0);
+    for (size_t at = 1; at < gatherer->all.count; at++) {
+        struct call_node *node = &gatherer->all.items[at].node;
+        const struct profile_row *row = call_tree_flat_row(gatherer->calls, node->site);
+        node->total = row->inclusive;
+        node->calls = gatherer->calls->flat.event ? row->inclusive_samples : row->calls;
+    }
+}
+
+/* A node stays if its name passes the filter, or that of one above or below it does. */
+static void apply_filter(struct gatherer *gatherer)
+{
+    struct gathered *all = gatherer->all.items;
+    const struct model *model = gatherer->calls->model;
+    for (size_t at = 1; at < gatherer->all.count; at++)
+        all[at].kept = all[all[at].parent].kept ||
+                       pane_shows(gatherer->calls->pane,
+                                  model_string(model, model->sites.items[all[at].node.site].name));
+    for (size_t at = gatherer->all.count; at-- > 1;)
+        all[all[at].parent].kept = all[all[at].parent].kept || all[at].kept;
+}
+
+static uint64_t figure_of(const struct call_tree *calls, const struct call_node *node)
+{
+    const struct profile_row *row = call_tree_flat_row(calls, node->site);
+    if (calls->order == PROFILE_BY_SPREAD && row && row->most != UNKNOWN)
+        return row->most - MIN(row->most, row->mean);
+    if (calls->order == PROFILE_BY_CALLS)
+        return node->calls;
+    /* Unknown figures go last, which the + 1 brings about. */
+    return (calls->order == PROFILE_BY_SELF ? node->self : node->total) + 1;
+}
+
+static int compare_gathered(const void *a, const void *b, void *context)
+{
+    const struct call_tree *calls = context;
+    const struct gathered *left = a;
+    const struct gathered *right = b;
+    if (left->parent != right->parent)
+        return COMPARE(left->parent, right->parent);
+    if (left->node.ranks_last != right->node.ranks_last)
+        return COMPARE(left->node.ranks_last, right->node.ranks_last);
+    const struct site *sites = calls->model->sites.items;
+    int order = calls->order == PROFILE_BY_NAME
+                    ? strcmp(model_string(calls->model, sites[left->node.site].name),
+                             model_string(calls->model, sites[right->node.site].name))
+                    : COMPARE(figure_of(calls, &right->node), figure_of(calls, &left->node));
+    if (order == 0)
+        order = COMPARE(left->index, right->index);
+    return calls->reversed ? -order : order;
+}
+
+/* Top-down, what takes a twentieth of the whole starts unfolded. */
+static bool starts_folded(const struct call_tree *calls, const struct call_node *node)
+{
+    if (calls->shape == SHAPE_FLAME)
+        return false;
+    return calls->shape != SHAPE_TOP_DOWN ||
+           (node->total < calls->whole / 20 && calls->pane->filter.length == 0);
+}
+
+/* Not recursive, since a recursive program makes a tree as deep as it likes. */
+static void sort_into_tree(struct gatherer *gatherer)
+{
+    struct call_tree *calls = gatherer->calls;
+    const size_t count = gatherer->all.count;
+    struct gathered *all = gatherer->all.items;
+    qsort_r(all + 1, count - 1, sizeof *all, compare_gathered, calls);
+    size_t *first_child = NEW_ARRAY(size_t, count); /* by gathered index; 0 for none */
+    for (size_t at = count; at-- > 1;)
+        first_child[all[at].parent] = at;
+
+    struct level {
+        size_t next;
+        uint32_t gathered;
+        uint32_t node;
+    };
+    VEC(struct level) path = {0};
+    vec_push(&path, (struct level){first_child[0], 0, TREE_NONE});
+    while (path.count) {
+        struct level *level = vec_last(&path);
+        if (level->next == 0 || level->next == count ||
+            all[level->next].parent != level->gathered) {
+            path.count--;
+            continue;
+        }
+        const struct gathered *child = &all[level->next++];
+        if (!child->kept)
+            continue;
+        const uint32_t node =
+            tree_add(&calls->tree, level->node, starts_folded(calls, &child->node));
+        vec_push(&calls->nodes, child->node);
+        vec_push(&path, (struct level){first_child[child->index], child->index, node});
+    }
+    vec_free(&path);
+    free(first_child);
+}
+
+const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site)
+{
+    const uint64_t row = map_get(&calls->flat_row_of_site, site);
+    return row ? &calls->flat.rows.items[row - 1] : NULL;
+}
+
+void call_tree_build(struct call_tree *calls)
+{
+    struct view *view = calls->pane->view;
+    const struct query query = view_query(view);
+    vec_free(&calls->flat.rows);
+    map_free(&calls->flat_row_of_site);
+    calls->flat = profile_compute(view->store, &query, true);
+    for (size_t at = 0; at < calls->flat.rows.count; at++)
+        map_set(&calls->flat_row_of_site, calls->flat.rows.items[at].site, at + 1);
+
+    struct profile_row *by_context = profile_by_context(view->store, &query);
+    calls->whole = 0;
+    for (context_id id = 1; id < calls->model->contexts.count; id++) {
+        const struct site *site = model_context_site(calls->model, id);
+        if (calls->model->contexts.items[id].depth == 1 && !site->summary &&
+            site->kind != SITE_ASYNC)
+            calls->whole = figure_add(calls->whole, by_context[id].inclusive);
+    }
+    struct gatherer gatherer = {.calls = calls};
+    vec_extend(&gatherer.all, 1);
+    if (calls->shape == SHAPE_FLAT)
+        gather_flat(&gatherer, by_context);
+    else if (calls->shape == SHAPE_BOTTOM_UP)
+        gather_bottom_up(&gatherer, by_context, MOST_CALLERS);
+    else
+        gather_top_down(&gatherer, by_context);
+    free(by_context);
+
+    calls->tree.nodes.count = calls->nodes.count = 0;
+    calls->flame_root = TREE_NONE;
+    apply_filter(&gatherer);
+    sort_into_tree(&gatherer);
+    tree_finish(&calls->tree);
+    calls->pane->list.count = calls->tree.rows.count;
+    vec_free(&gatherer.all);
+    map_free(&gatherer.child_of);
+}

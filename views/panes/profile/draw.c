@@ -1,0 +1,257 @@
+#include <inttypes.h>
+
+#include "views/labels.h"
+#include "views/panes/profile/profile.h"
+
+enum {
+    AMOUNT_WIDTH = 9,
+    SHARE_WIDTH = 7,
+    CALLS_WIDTH = 8,
+    RANK_WIDTH = 6,
+    BAR_WIDTH = 24,
+    WIDE_SCREEN = 120
+};
+
+struct label call_tree_amount(const struct call_tree *calls, uint64_t amount)
+{
+    if (amount == UNKNOWN)
+        return label_printf("?");
+    const bool timed = calls->model->overview.source.clock == CLOCK_NS && !calls->flat.event;
+    return timed ? number_duration(amount) : number_compact(amount);
+}
+
+/* The share of the whole; negative where there is none to give. */
+static double share_of(const struct call_tree *calls, const struct call_node *node)
+{
+    const bool known =
+        node->total != UNKNOWN && calls->whole && calls->whole != UNKNOWN && !node->ranks_last;
+    return known ? (double)node->total / (double)calls->whole : -1;
+}
+
+static bool shows_ranks(const struct call_tree *calls)
+{
+    return calls->shape == SHAPE_FLAT && calls->flat.ranks;
+}
+
+/* A line of right-aligned figures. */
+struct figures {
+    struct area line;
+    int x;
+};
+
+static void put_figure(struct figures *figures, int width, cell_style style, const char *text)
+{
+    figures->x += width;
+    draw_before(figures->line, figures->x, 0, style, text);
+}
+
+static void put_heading(const struct call_tree *calls, struct figures *figures, int width,
+                        enum profile_order order, const char *text)
+{
+    put_figure(figures, width, INK_HEADING | (calls->order == order ? STYLE_UNDERLINE : 0), text);
+}
+
+static void draw_heading(const struct call_tree *calls, struct area line)
+{
+    static const char *const shapes[SHAPE_COUNT] = {"top-down", "flame graph", "bottom-up", "flat"};
+    static const char *const orders[PROFILE_ORDER_COUNT] = {"total", "self", "count", "spread",
+                                                            "name"};
+    struct figures figures = {line, 1};
+    if (calls->shape != SHAPE_FLAME) {
+        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_TOTAL, "total");
+        figures.x += SHARE_WIDTH + (line.width >= WIDE_SCREEN ? BAR_WIDTH + 1 : 0);
+    }
+    if (shows_ranks(calls)) {
+        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_ORDER_COUNT, "min");
+        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_ORDER_COUNT, "mean");
+        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_SPREAD, "max");
+        put_heading(calls, &figures, RANK_WIDTH, PROFILE_ORDER_COUNT, "rank");
+    }
+    if (calls->shape != SHAPE_FLAME && (!shows_ranks(calls) || line.width >= WIDE_SCREEN)) {
+        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_SELF, "self");
+        put_heading(calls, &figures, CALLS_WIDTH, PROFILE_BY_CALLS,
+                    calls->flat.event ? "samples" : "calls");
+    }
+    const int x =
+        draw_text(line, figures.x + (figures.x > 1 ? 2 : 0), 0, INK_HEADING, shapes[calls->shape]);
+    draw_text(line, x, 0, INK_FAINT,
+              label_printf(" by %s%s%s%.40s", orders[calls->order],
+                           calls->reversed ? ", reversed" : "", calls->flat.event ? ", " : "",
+                           model_string(calls->model, calls->flat.event))
+                  .text);
+}
+
+static void put_ranks(const struct call_tree *calls, const struct profile_row *row,
+                      struct figures *figures)
+{
+    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, row->least).text);
+    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, row->mean).text);
+    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, row->most).text);
+    put_figure(figures, RANK_WIDTH, INK_PLAIN,
+               row->most == UNKNOWN ? "?" : label_printf("%" PRIu64, row->slowest_rank).text);
+}
+
+static void draw_row(const struct call_tree *calls, size_t row, struct area line)
+{
+    const uint32_t index = calls->tree.rows.items[row];
+    const struct call_node *node = &calls->nodes.items[index];
+    const double share = share_of(calls, node);
+    struct figures figures = {line, 1};
+    put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, node->total).text);
+    put_figure(&figures, SHARE_WIDTH, INK_FAINT, share < 0 ? "" : number_percent(100 * share).text);
+    if (line.width >= WIDE_SCREEN) {
+        draw_repeated(line, figures.x + 1, 0, (int)(MIN(share, 1) * BAR_WIDTH + 0.5), INK_NEEDED,
+                      view_glyph(calls->pane->view, GLYPH_EIGHTH_8 - 1));
+        figures.x += BAR_WIDTH + 1;
+    }
+    if (shows_ranks(calls))
+        put_ranks(calls, call_tree_flat_row(calls, node->site), &figures);
+    if (!shows_ranks(calls) || line.width >= WIDE_SCREEN) {
+        const bool is_caller =
+            calls->shape == SHAPE_BOTTOM_UP && calls->tree.nodes.items[index].depth > 0;
+        put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN,
+                   is_caller ? "" : call_tree_amount(calls, node->self).text);
+        put_figure(&figures, CALLS_WIDTH, INK_PLAIN, number_compact(node->calls).text);
+    }
+
+    int x = figures.x + 2;
+    if (calls->shape != SHAPE_FLAT)
+        x = tree_draw_indent(&calls->tree, index, line, x, (line.width - x) / 2);
+    const struct label name = calls->shape == SHAPE_TOP_DOWN
+                                  ? label_site(calls->model, node->site)
+                                  : label_scope(calls->model, node->site);
+    const cell_style ink =
+        calls->model->sites.items[node->site].runtime || node->ranks_last ? INK_FAINT : INK_PLAIN;
+    x = draw_within(line, x, 0, line.width,
+                    row == calls->pane->list.cursor ? INK_SELECTED_BAR : ink,
+                    label_tail(name, line.width - x).text);
+    const struct label location = label_location(calls->model, node->site);
+    if (x + 2 + (int)strlen(location.text) <= line.width)
+        draw_text(line, x + 2, 0, INK_FAINT, location.text);
+}
+
+/* A box of the flame graph, in columns. */
+struct box {
+    uint32_t node;
+    uint32_t level;
+    double start;
+    double width;
+};
+
+typedef VEC(struct box) box_list;
+
+/* Lays the siblings from `first` up to `end` side by side. Those under half a column are left out.
+ */
+static void add_boxes(const struct call_tree *calls, uint32_t first, uint32_t end,
+                      struct box within, double scale, box_list *boxes)
+{
+    for (uint32_t node = first; node < end; node = calls->tree.nodes.items[node].end) {
+        const struct call_node *call = &calls->nodes.items[node];
+        const double width =
+            call->total == UNKNOWN || call->ranks_last ? 0 : (double)call->total * scale;
+        if (width >= 0.5 || node == call_tree_selected(calls))
+            vec_push(boxes, (struct box){node, within.level, within.start, width});
+        within.start += width;
+    }
+}
+
+static box_list lay_out_flame(const struct call_tree *calls, int columns)
+{
+    const struct tree_node *nodes = calls->tree.nodes.items;
+    const uint32_t root = calls->flame_root;
+    const uint64_t total = root == TREE_NONE ? calls->whole : calls->nodes.items[root].total;
+    const double scale = columns / (double)MAX(total, UINT64_C(1));
+    box_list boxes = {0};
+    add_boxes(calls, root == TREE_NONE ? 0 : root,
+              root == TREE_NONE ? (uint32_t)calls->nodes.count : nodes[root].end, (struct box){0},
+              scale, &boxes);
+    for (size_t at = 0; at < boxes.count; at++) {
+        struct box below = boxes.items[at];
+        below.level++;
+        add_boxes(calls, below.node + 1, nodes[below.node].end, below, scale, &boxes);
+    }
+    return boxes;
+}
+
+/* The level at the top of the area, which follows the selection down a deep stack. */
+static int first_level(const struct call_tree *calls, int height)
+{
+    const struct tree_node *nodes = calls->tree.nodes.items;
+    const uint32_t top = calls->flame_root == TREE_NONE ? 0 : nodes[calls->flame_root].depth;
+    return MAX((int)(nodes[call_tree_selected(calls)].depth - top) - height * 2 / 3, 0);
+}
+
+static struct area area_of_box(const struct box *box, struct area area, int top)
+{
+    const int first = MIN((int)(box->start + 0.5), area.width - 1);
+    const int end = MAX((int)(box->start + box->width + 0.5), first + 1);
+    return area_columns(area_rows(area, (int)box->level - top, (int)box->level >= top), first,
+                        end - first);
+}
+
+static void draw_box(const struct call_tree *calls, const struct box *box, struct area area,
+                     cell_style ink)
+{
+    draw_repeated(area, 0, 0, area.width, ink, " ");
+    draw_glyph(area, 0, 0, ink, GLYPH_SLIVER);
+    draw_within(
+        area, 1, 0, area.width, ink,
+        label_tail(label_site(calls->model, calls->nodes.items[box->node].site), area.width - 1)
+            .text);
+}
+
+static void draw_flame(struct call_tree *calls, struct area area)
+{
+    box_list boxes = lay_out_flame(calls, area.width);
+    const int top = first_level(calls, area.height);
+    vec_each (const struct box, box, &boxes)
+        draw_box(calls, box, area_of_box(box, area, top),
+                 ink_of_site(calls->model, calls->nodes.items[box->node].site));
+    vec_each (const struct box, box, &boxes)
+        if (box->node == call_tree_selected(calls))
+            draw_box(calls, box, area_of_box(box, area, top), INK_SELECTED_BAR);
+    vec_free(&boxes);
+    calls->pane->list.area = area;
+}
+
+void call_tree_draw(struct pane *pane, struct area area)
+{
+    struct call_tree *calls = pane->state;
+    if (pane->list.count == 0) {
+        const bool has_any = calls->model->overview.scopes || calls->model->overview.samples;
+        pane_draw_empty(
+            area,
+            has_any ? "Nothing is in the range and matches the filter."
+                    : "This trace has no scopes or samples. perf, Score-P and Lackey record them.");
+        return;
+    }
+    draw_heading(calls, area_rows(area, 0, 1));
+    const struct area rows = area_rows(area, 1, area.height);
+    if (calls->shape == SHAPE_FLAME) {
+        draw_flame(calls, area_columns(rows, 1, rows.width - 2));
+        return;
+    }
+    list_scroll(&pane->list, rows.height);
+    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
+        draw_row(calls, pane->list.top + (size_t)y, area_rows(rows, y, 1));
+    list_draw_marks(&pane->list, rows);
+}
+
+void call_tree_click(struct pane *pane, int x, int y)
+{
+    const struct call_tree *calls = pane->state;
+    size_t row = pane->list.cursor;
+    if (pane->list.count == 0 ||
+        (calls->shape != SHAPE_FLAME && !list_row_at(&pane->list, x, y, &row)))
+        return;
+    box_list boxes =
+        calls->shape == SHAPE_FLAME ? lay_out_flame(calls, pane->list.area.width) : (box_list){0};
+    vec_each (const struct box, box, &boxes)
+        if (area_holds(
+                area_of_box(box, pane->list.area, first_level(calls, pane->list.area.height)), x,
+                y))
+            row = tree_row_of(&calls->tree, box->node);
+    vec_free(&boxes);
+    pane->list.cursor = row;
+    pane->type->select(pane);
+}

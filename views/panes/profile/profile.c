@@ -1,0 +1,280 @@
+#include "views/panes/profile/profile.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/details.h"
+#include "views/labels.h"
+
+static void open_pane(struct pane *pane)
+{
+    struct call_tree *calls = NEW(struct call_tree);
+    *calls = (struct call_tree){.pane = pane, .model = pane->view->model};
+    pane->state = calls;
+}
+
+static void close_pane(struct pane *pane)
+{
+    struct call_tree *calls = pane->state;
+    vec_free(&calls->flat.rows);
+    map_free(&calls->flat_row_of_site);
+    tree_free(&calls->tree);
+    vec_free(&calls->nodes);
+    free(calls);
+}
+
+static void select_row(struct pane *pane)
+{
+    struct call_tree *calls = pane->state;
+    const uint32_t index = call_tree_selected(calls);
+    const struct call_node *node = &calls->nodes.items[index];
+    struct selection *selection = &pane->view->selection;
+    selection->context = node->context;
+    selection->site = node->site;
+    selection->buffer_leads = false;
+    if (calls->flame_root != TREE_NONE &&
+        (index < calls->flame_root || index >= calls->tree.nodes.items[calls->flame_root].end))
+        calls->flame_root = calls->tree.nodes.items[index].parent;
+}
+
+static void go_to_row(struct call_tree *calls, size_t row)
+{
+    calls->pane->list.count = calls->tree.rows.count;
+    calls->pane->list.cursor = row;
+    if (calls->tree.rows.count)
+        select_row(calls->pane);
+}
+
+static void go_to_node(struct call_tree *calls, uint32_t node)
+{
+    go_to_row(calls, tree_reveal(&calls->tree, node));
+}
+
+/* Whether a node's path from its root has the sites of a context's stack. */
+static bool has_stack(const struct call_tree *calls, uint32_t node, context_id context)
+{
+    const struct context *contexts = calls->model->contexts.items;
+    if (calls->shape == SHAPE_FLAT || calls->shape == SHAPE_BOTTOM_UP)
+        return calls->tree.nodes.items[node].depth == 0 &&
+               calls->nodes.items[node].site == contexts[context].site;
+    for (; node != TREE_NONE && calls->nodes.items[node].site == contexts[context].site;
+         context = contexts[context].parent)
+        node = calls->tree.nodes.items[node].parent;
+    return node == TREE_NONE && context == 0;
+}
+
+static void refresh(struct pane *pane)
+{
+    struct call_tree *calls = pane->state;
+    call_tree_build(calls);
+    pane->list.cursor = 0;
+    for (uint32_t node = 0; node < calls->nodes.count; node++)
+        if (has_stack(calls, node, pane->view->selection.context))
+            pane->list.cursor = tree_reveal(&calls->tree, node);
+    pane->list.count = calls->tree.rows.count;
+}
+
+/* The child with the largest total, or TREE_NONE. The roots are the children of TREE_NONE. */
+static uint32_t heaviest_child(const struct call_tree *calls, uint32_t parent)
+{
+    const struct tree_node *nodes = calls->tree.nodes.items;
+    const uint32_t end = parent == TREE_NONE ? (uint32_t)calls->nodes.count : nodes[parent].end;
+    uint32_t heaviest = TREE_NONE;
+    for (uint32_t child = parent == TREE_NONE ? 0 : parent + 1; child < end;
+         child = nodes[child].end) {
+        const struct call_node *call = &calls->nodes.items[child];
+        if (!call->ranks_last && call->total != UNKNOWN &&
+            (heaviest == TREE_NONE || call->total > calls->nodes.items[heaviest].total))
+            heaviest = child;
+    }
+    return heaviest;
+}
+
+/* Goes down from the top for as long as a child takes more than its parent does itself. */
+static void follow_hottest(struct call_tree *calls)
+{
+    const bool upward = calls->shape == SHAPE_BOTTOM_UP;
+    uint32_t node = heaviest_child(calls, TREE_NONE);
+    if (node == TREE_NONE)
+        return;
+    for (uint32_t child; (child = heaviest_child(calls, node)) != TREE_NONE; node = child)
+        if (!upward && calls->nodes.items[child].total <= calls->nodes.items[node].self)
+            break;
+    go_to_node(calls, node);
+}
+
+/* The nearest node to one side at the same depth. */
+static uint32_t neighbour_of(const struct call_tree *calls, uint32_t node, bool rightward)
+{
+    const struct tree_node *nodes = calls->tree.nodes.items;
+    for (uint32_t other = node; rightward ? ++other < calls->nodes.count : other-- > 0;)
+        if (nodes[other].depth == nodes[node].depth && !calls->nodes.items[other].ranks_last)
+            return other;
+    return TREE_NONE;
+}
+
+static bool act_on_flame(struct call_tree *calls, enum action action)
+{
+    const uint32_t node = call_tree_selected(calls);
+    uint32_t target = TREE_NONE;
+    if (action == ACTION_UP)
+        target = calls->tree.nodes.items[node].parent;
+    else if (action == ACTION_DOWN)
+        target = heaviest_child(calls, node);
+    else if (action == ACTION_LEFT || action == ACTION_RIGHT)
+        target = neighbour_of(calls, node, action == ACTION_RIGHT);
+    else if (action == ACTION_ZOOM_IN || action == ACTION_FIT || action == ACTION_FOLD)
+        calls->flame_root = node;
+    else if (action == ACTION_ZOOM_OUT && calls->flame_root != TREE_NONE)
+        calls->flame_root = calls->tree.nodes.items[calls->flame_root].parent;
+    else if (action == ACTION_ZOOM_WHOLE || action == ACTION_ZOOM_OUT || action == ACTION_FOLD_ALL)
+        calls->flame_root = TREE_NONE;
+    else
+        return false;
+    if (target != TREE_NONE)
+        go_to_node(calls, target);
+    return true;
+}
+
+static void sort_by_next(struct call_tree *calls)
+{
+    calls->order = (calls->order + 1) % PROFILE_ORDER_COUNT;
+    if (calls->order == PROFILE_BY_SPREAD && (calls->shape != SHAPE_FLAT || !calls->flat.ranks))
+        calls->order++;
+}
+
+static bool act(struct pane *pane, enum action action)
+{
+    struct call_tree *calls = pane->state;
+    if (pane->list.count == 0)
+        return false;
+    if (calls->shape == SHAPE_FLAME && act_on_flame(calls, action))
+        return true;
+    const uint32_t node = call_tree_selected(calls);
+    switch (action) {
+    case ACTION_FOLD:
+        go_to_row(calls, tree_toggle(&calls->tree, pane->list.cursor));
+        return true;
+    case ACTION_FOLD_ALL:
+        go_to_row(calls, tree_toggle_all(&calls->tree, pane->list.cursor));
+        return true;
+    case ACTION_LEFT:
+        go_to_node(calls, calls->tree.nodes.items[node].depth ? calls->tree.nodes.items[node].parent
+                                                              : node);
+        return true;
+    case ACTION_RIGHT:
+        go_to_node(calls, node + !tree_is_leaf(&calls->tree, node));
+        return true;
+    case ACTION_HOTTEST:
+        follow_hottest(calls);
+        return true;
+    case ACTION_GROUP:
+        calls->shape = (calls->shape + 1) % SHAPE_COUNT;
+        calls->order = PROFILE_BY_TOTAL;
+        break;
+    case ACTION_SORT:
+        sort_by_next(calls);
+        break;
+    case ACTION_REVERSE:
+        calls->reversed = !calls->reversed;
+        break;
+    default:
+        return false;
+    }
+    /* A new order is asked for to see what comes first in it. */
+    refresh(pane);
+    if (action != ACTION_GROUP || calls->shape >= SHAPE_BOTTOM_UP)
+        go_to_row(calls, 0);
+    return true;
+}
+
+static void describe(struct pane *pane, struct status *status)
+{
+    const struct call_tree *calls = pane->state;
+    const struct model *model = calls->model;
+    if (pane->list.count == 0)
+        return;
+    const struct call_node *node = &calls->nodes.items[call_tree_selected(calls)];
+    const struct profile_row *row = call_tree_flat_row(calls, node->site);
+    bytes_printf(&status->lines[0], "%s  %s  %s  %s",
+                 label_short_name(label_scope(model, node->site).text, 40).text,
+                 calls->flat.event ? call_tree_amount(calls, node->total).text
+                                   : label_time(model, node->total).text,
+                 number_counted(node->calls, calls->flat.event ? "sample" : "call",
+                                calls->flat.event ? "samples" : "calls")
+                     .text,
+                 label_location(model, node->site).text);
+    if (row && row->most != UNKNOWN) {
+        bytes_printf(&status->lines[1],
+                     "from all callers, on %zu ranks: min %s, mean %s, max %s on rank %" PRIu64,
+                     calls->flat.ranks, call_tree_amount(calls, row->least).text,
+                     call_tree_amount(calls, row->mean).text,
+                     call_tree_amount(calls, row->most).text, row->slowest_rank);
+    } else if (model->contexts.items[node->context].parent) {
+        bytes_append_string(&status->lines[1],
+                            calls->shape >= SHAPE_BOTTOM_UP ? "most in " : "in ");
+        details_append_stack(model, model->contexts.items[node->context].parent, pane->view->utf8,
+                             status->width, &status->lines[1]);
+    }
+}
+
+static void details(struct pane *pane, struct bytes *out)
+{
+    const struct call_tree *calls = pane->state;
+    if (pane->list.count)
+        details_of_scope(pane->view->store, calls->nodes.items[call_tree_selected(calls)].context,
+                         NULL, out);
+}
+
+static bool node_matches(struct pane *pane, size_t node, const char *pattern)
+{
+    const struct call_tree *calls = pane->state;
+    return text_matches(
+        model_string(calls->model, calls->model->sites.items[calls->nodes.items[node].site].name),
+        pattern);
+}
+
+static struct match search(struct pane *pane, const char *pattern, enum search_step step)
+{
+    struct call_tree *calls = pane->state;
+    size_t node = pane->list.count ? call_tree_selected(calls) : 0;
+    const struct match match =
+        pane_search_among(pane, node_matches, calls->nodes.count, pattern, step, &node);
+    if (match.count)
+        go_to_node(calls, (uint32_t)node);
+    return match;
+}
+
+static const struct hint hints[] = {
+    {ACTION_GROUP, ACTION_NONE, "tree, flame, flat"},
+    {ACTION_HOTTEST, ACTION_NONE, "hottest"},
+    {ACTION_SORT, ACTION_NONE, "sort"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},
+    {ACTION_SOURCE, ACTION_NONE, "source"},
+    {ACTION_SEARCH, ACTION_NONE, "search"},
+    {ACTION_FILTER, ACTION_NONE, "filter"},
+    {ACTION_ENTER, ACTION_NONE, "details"},
+    {0},
+};
+
+const struct pane_type profile_pane = {
+    .action = ACTION_PROFILE,
+    .title = "Profile",
+    .legend =
+        "Where the time goes in the chosen range and tracks: top-down, as a flame graph, bottom-up "
+        "(each scope's own time, split by its callers), and flat. Over several ranks, the flat "
+        "list "
+        "has the least, mean and most of each, and the rank with the most.",
+    .hints = hints,
+    .open = open_pane,
+    .close = close_pane,
+    .refresh = refresh,
+    .select = select_row,
+    .draw = call_tree_draw,
+    .describe = describe,
+    .details = details,
+    .act = act,
+    .search = search,
+    .click = call_tree_click,
+};

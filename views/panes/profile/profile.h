@@ -1,0 +1,72 @@
+/* The profile pane, shared by profile.c (actions), calls.c (the tree) and draw.c. */
+#ifndef VIEWS_PANES_PROFILE_PROFILE_H
+#define VIEWS_PANES_PROFILE_PROFILE_H
+
+#include "views/panes/pane.h"
+#include "views/reports/profile.h"
+#include "views/tree.h"
+
+enum profile_shape {
+    SHAPE_TOP_DOWN,
+    SHAPE_FLAME,
+    SHAPE_BOTTOM_UP,
+    SHAPE_FLAT,
+    SHAPE_COUNT
+};
+
+enum profile_order {
+    PROFILE_BY_TOTAL,
+    PROFILE_BY_SELF,
+    PROFILE_BY_CALLS,
+    PROFILE_BY_SPREAD, /* of the slowest rank over the mean; only where ranks are shown */
+    PROFILE_BY_NAME,
+    PROFILE_ORDER_COUNT
+};
+
+/* A site, reached by one path. Bottom-up, `total` is the self time of the root that comes this way.
+ */
+struct call_node {
+    site_id site;
+    context_id context; /* the heaviest of those that it merges */
+    bool ranks_last;
+    uint64_t total;
+    uint64_t self;
+    uint64_t calls; /* or samples */
+};
+
+struct call_tree {
+    struct pane *pane;
+    const struct model *model;
+    enum profile_shape shape;
+    enum profile_order order;
+    bool reversed;
+
+    struct profile flat;
+    struct map flat_row_of_site; /* + 1 */
+    uint64_t whole;              /* what percentages are of */
+
+    struct tree tree;
+    VEC(struct call_node) nodes;
+    uint32_t flame_root; /* TREE_NONE to show all roots */
+};
+
+/* Computes the figures for the shared range and tracks, and builds the tree of the present shape.
+ */
+void call_tree_build(struct call_tree *calls);
+
+/* A site's row of the flat profile, or NULL. */
+const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site);
+
+/* The node under the cursor. There must be rows. */
+static inline uint32_t call_tree_selected(const struct call_tree *calls)
+{
+    return calls->tree.rows.items[calls->pane->list.cursor];
+}
+
+/* An amount of time, or of the samples' weight. */
+struct label call_tree_amount(const struct call_tree *calls, uint64_t amount);
+
+void call_tree_draw(struct pane *pane, struct area area);
+void call_tree_click(struct pane *pane, int x, int y);
+
+#endif

@@ -1,0 +1,118 @@
+#include "base/alloc.h"
+#include "views/labels.h"
+#include "views/panes/timeline/timeline.h"
+
+int timeline_track_rank(const struct track *track)
+{
+    if (track->summary)
+        return 3;
+    if (track->kind == TRACK_COUNTER)
+        return 2;
+    return track->depth == 0 && track->sample_depth == 0;
+}
+
+enum {
+    KEY_PARTS = 9
+};
+
+/* A lane sorts as the track that it belongs to, and so stands right after it. */
+static void fill_key(const struct timeline *timeline, track_id id, int64_t key[KEY_PARTS])
+{
+    const struct model *model = timeline->model;
+    const track_id owner = model->tracks.items[id].lane_of ? model->tracks.items[id].lane_of : id;
+    const struct track *track = &model->tracks.items[owner];
+    const struct process *process = &model->processes.items[track->process];
+    const int64_t figure =
+        timeline->track_figures ? (int64_t)MIN(timeline->track_figures[owner], INT64_MAX) : 0;
+    const int64_t parts[KEY_PARTS] = {
+        timeline_track_rank(track), -figure,        (int64_t)process->rank,
+        process->sort_index,        track->process, track->kind,
+        track->sort_index,          owner,          id,
+    };
+    memcpy(key, parts, sizeof parts);
+}
+
+static int compare_tracks(const void *a, const void *b, void *context)
+{
+    const struct timeline *timeline = context;
+    int64_t left[KEY_PARTS];
+    int64_t right[KEY_PARTS];
+    fill_key(timeline, *(const track_id *)a, left);
+    fill_key(timeline, *(const track_id *)b, right);
+    for (size_t at = 0; at < KEY_PARTS; at++) {
+        const bool reversed = timeline->tracks_reversed && at > 0 && at < KEY_PARTS - 1;
+        if (left[at] != right[at])
+            return reversed ? COMPARE(right[at], left[at]) : COMPARE(left[at], right[at]);
+    }
+    return 0;
+}
+
+void timeline_sort_tracks(struct timeline *timeline)
+{
+    if (timeline->tracks.count)
+        qsort_r(timeline->tracks.items, timeline->tracks.count, sizeof(track_id), compare_tracks,
+                timeline);
+}
+
+/* Whether `site` is on the stack of `context`, leaving out the innermost scope unless `itself`. */
+static bool is_under(const struct model *model, context_id context, site_id site, bool itself)
+{
+    if (!itself)
+        context = model->contexts.items[context].parent;
+    while (context && model->contexts.items[context].site != site)
+        context = model->contexts.items[context].parent;
+    return context != 0;
+}
+
+static uint64_t part_of_figure(const struct timeline *timeline, const struct sum *sum, bool sampled,
+                               site_id site)
+{
+    const struct model *model = timeline->model;
+    const context_id id = (context_id)sum->context;
+    const struct context *context = &model->contexts.items[id];
+    if (timeline->track_order == TRACKS_BY_CALLS)
+        return sum->count;
+    if (timeline->track_order == TRACKS_BY_BUSY)
+        return sampled || context->depth == 1 ? sum->amount : 0;
+    const bool counts = sampled ? is_under(model, id, site, true)
+                                : context->site == site && !is_under(model, id, site, false);
+    return counts ? sum->amount : 0;
+}
+
+static uint64_t figure_of(const struct timeline *timeline, track_id track, site_id site)
+{
+    const uint32_t depth = timeline->model->tracks.items[track].depth;
+    struct sums sums = {0};
+    for (uint32_t row = 0; row < MAX(depth, 1U); row++) {
+        const struct series series =
+            timeline_series(timeline, depth ? SERIES_SPANS : SERIES_SAMPLES, track, row);
+        series_sum(&series, timeline->view->range, &sums);
+    }
+    uint64_t figure = 0;
+    vec_each (const struct sum, sum, &sums.rows)
+        figure = figure_add(figure, part_of_figure(timeline, sum, depth == 0, site));
+    sums_free(&sums);
+    return figure;
+}
+
+void timeline_reorder_tracks(struct timeline *timeline, bool reverse)
+{
+    static const char *const names[TRACK_ORDER_COUNT] = {"their order in the trace", "time in ",
+                                                         "busy time", "calls or samples"};
+    const struct model *model = timeline->model;
+    const site_id site = model->contexts.items[timeline->view->selection.context].site;
+    if (reverse) {
+        timeline->tracks_reversed = !timeline->tracks_reversed;
+        return;
+    }
+    timeline->track_order = (timeline->track_order + 1) % TRACK_ORDER_COUNT;
+    if (timeline->track_order == TRACKS_BY_SELECTION && !site)
+        timeline->track_order++;
+    free(timeline->track_figures);
+    timeline->track_figures =
+        timeline->track_order == TRACKS_AS_TRACED ? NULL : NEW_ARRAY(uint64_t, model->tracks.count);
+    for (track_id track = 1; timeline->track_figures && track < model->tracks.count; track++)
+        timeline->track_figures[track] = figure_of(timeline, track, site);
+    view_say(timeline->view, "Tracks are sorted by %s%s.", names[timeline->track_order],
+             timeline->track_order == TRACKS_BY_SELECTION ? label_scope(model, site).text : "");
+}
