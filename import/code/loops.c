@@ -111,8 +111,9 @@ static void find_dominators(struct graph *graph)
         graph->dominator[node] = unset;
     for (bool changed = true; changed;) {
         changed = false;
-        for (size_t at = graph->postorder.count - 1; at-- > 0;) {
-            const node_id node = graph->postorder.items[at];
+        /* The root is last in postorder, and has no dominator. */
+        for (size_t at = graph->postorder.count; at > 1; at--) {
+            const node_id node = graph->postorder.items[at - 2];
             node_id best = unset;
             each_neighbour (before, &graph->predecessors, node)
                 if (graph->dominator[*before] != unset)

@@ -13,7 +13,7 @@
 #define CALL(name, time, arguments, result) \
     ON(1, "B", name, time)                  \
     ", 'args': {'arguments': '" arguments   \
-    "'}}," ON(1, "E", name, time .5) ", 'args': {'retval': '" result "'}},"
+    "'}}," ON(1, "E", name, time) ", 'args': {'retval': '" result "'}},"
 
 static const char *trace_of(const char *events)
 {

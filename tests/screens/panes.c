@@ -162,8 +162,12 @@ TABLE_TEST(any_keys_at_any_size_leave_a_sound_screen, settings)
         "?",
         "o",
         "|",
-        "w",
+        "W",
         "!",
+        "t",
+        "J",
+        "<Backspace>",
+        "<Click-30,8>",
         "ma",
         "'a",
     };

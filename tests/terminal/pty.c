@@ -137,6 +137,23 @@ TEST(it_suspends_and_resumes_under_a_shell)
     ck_assert_int_eq(wait_for_end(&session), 0);
 }
 
+TEST(the_editor_gets_the_line_and_the_path_without_a_shell)
+{
+    const char *name = "-x; touch owned $(id).c";
+    write_file(name, "one\ntwo\n");
+    write_json("trace", formatted("{'events': [{'funcname': 'f', 'filename': '%s', 'line': 2, "
+                                  "'type': 'scope_entry', 'id': 1}]}",
+                                  name));
+    setenv("EDITOR", "printf <%s>", 1);
+    const struct session session = start(WORDS(catscope_path(), "trace"));
+    await(&session, "quit");
+    assert_contains(press(&session, "e", "quit"),
+                    formatted("<+2><%s/%s>", (char *)keep(realpath(".", NULL)), name));
+    ck_assert(access("owned", F_OK) != 0 && !echoes(&session));
+    press(&session, "q", LEAVE_SCREEN);
+    ck_assert_int_eq(wait_for_end(&session), 0);
+}
+
 static const int signals[] = {SIGINT, SIGTERM, SIGABRT};
 
 TABLE_TEST(a_signal_restores_the_terminal, signals)

@@ -32,7 +32,7 @@ struct buffer_row buffer_figures(const struct model *model, buffer_id id)
 
 uint64_t buffer_size(const struct buffer *buffer)
 {
-    return buffer->largest == UNKNOWN ? buffer->live_at_peak : buffer->largest;
+    return MAX(buffer->largest == UNKNOWN ? 0 : buffer->largest, buffer->live_at_peak);
 }
 
 static void restart(uint64_t *figure)

@@ -23,7 +23,8 @@ typedef VEC(struct buffer_row) buffer_rows;
 /* The figures of one buffer over the whole trace. */
 struct buffer_row buffer_figures(const struct model *model, buffer_id buffer);
 
-/* The one size that stands for a buffer: its largest block or, failing that, its part of the peak.
+/* The one size that stands for a buffer: its largest block, or its part of the peak if that is
+ * more.
  */
 uint64_t buffer_size(const struct buffer *buffer);
 

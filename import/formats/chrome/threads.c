@@ -64,7 +64,7 @@ static struct chrome_label label_of(const struct chrome_reader *reader, string_i
 static string_id name_from_id(struct chrome_reader *reader, const char *word, string_id id)
 {
     const char *text = sink_text(reader->sink, id);
-    if (text[strspn(text, "0123456789")] != '\0')
+    if (!*text || text[strspn(text, "0123456789")] != '\0')
         return id;
     reader->scratch.length = 0;
     bytes_printf(&reader->scratch, "%s %s", word, text);

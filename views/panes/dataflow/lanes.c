@@ -172,8 +172,11 @@ static void draw_scope(const struct dataflow *dataflow, size_t row, struct area 
     const struct context *context = &model->contexts.items[node->context];
     const struct label location =
         label_location(model, node->is_run ? node->statement : context->site);
-    const int location_width = MIN((int)strlen(location.text), line.width * 2 / 5);
     const int x = tree_draw_indent(&dataflow->tree, index, line, 1, line.width / 3);
+    const int spare =
+        line.width - x - 1 -
+        (int)strlen(node->is_run ? "statements" : label_site(model, context->site).text);
+    const int location_width = MIN((int)strlen(location.text), MAX(line.width * 2 / 5, spare));
     const int room = line.width - x - location_width - (location_width > 0);
 
     struct label name = node->is_run ? label_printf("statements")

@@ -197,10 +197,11 @@ static void describe(struct pane *pane, struct status *status)
         return;
     const struct call_node *node = &calls->nodes.items[call_tree_selected(calls)];
     const struct profile_row *row = call_tree_flat_row(calls, node->site);
-    bytes_printf(&status->lines[0], "%s  %s  %s  %s",
-                 label_short_name(label_scope(model, node->site).text, 40).text,
-                 calls->flat.event ? call_tree_amount(calls, node->total).text
-                                   : label_time(model, node->total).text,
+    bytes_printf(&status->lines[0], "%s  ",
+                 label_short_name(label_scope(model, node->site).text, 40).text);
+    if (!calls->flat.event)
+        bytes_printf(&status->lines[0], "%s  ", label_time(model, node->total).text);
+    bytes_printf(&status->lines[0], "%s  %s",
                  number_counted(node->calls, calls->flat.event ? "sample" : "call",
                                 calls->flat.event ? "samples" : "calls")
                      .text,

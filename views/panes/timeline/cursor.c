@@ -2,7 +2,8 @@
 
 enum {
     /* How many links of a scope are searched for one that goes the wanted way. */
-    LINKS_SEARCHED = 256
+    LINKS_SEARCHED = 256,
+    CHILDREN_SEARCHED = 1024
 };
 
 struct series timeline_series(const struct timeline *timeline, enum series_kind kind,
@@ -121,6 +122,32 @@ static void place_cursor(struct timeline *timeline, position at)
     *window = window_pan(*window, timeline->bounds, share - (share < 0 ? 0.7 : 0.3));
 }
 
+/* Going down leads to the child under the cursor, unless one that can be seen starts further on. */
+static void descend(struct timeline *timeline, const struct visit *parent, uint64_t cell_width)
+{
+    struct series children =
+        timeline_series(timeline, SERIES_SPANS, parent->track, parent->depth + 1);
+    const struct interval within = {MAX(parent->span.when.start, timeline->view->window.start),
+                                    MIN(parent->span.when.end, timeline->view->window.end)};
+    const uint64_t first = series_first_from(&children, within.start);
+    const uint64_t end = MIN(series_count_before(&children, within.end), first + CHILDREN_SEARCHED);
+    struct visit *best = &timeline->visit;
+    best->found = best->found && timeline->model->contexts.items[best->span.context].parent ==
+                                     parent->span.context;
+    for (uint64_t index = first; index < end; index++) {
+        if (best->found && best->span.when.end - best->span.when.start >= cell_width)
+            break;
+        const struct visit child =
+            timeline_visit(timeline, SERIES_SPANS, parent->track, parent->depth + 1, index);
+        if (child.found &&
+            (!best->found || child.span.when.end - child.span.when.start >= cell_width))
+            *best = child;
+    }
+    if (best->found && !interval_overlaps(best->span.when, (struct interval){timeline->cursor,
+                                                                             timeline->cursor + 1}))
+        place_cursor(timeline, MAX(best->span.when.start, within.start));
+}
+
 void timeline_select(struct timeline *timeline)
 {
     const struct timeline_row *row = timeline_row(timeline);
@@ -131,20 +158,12 @@ void timeline_select(struct timeline *timeline)
         timeline->visit =
             innermost_at(timeline, row->track, timeline->folded_depth, timeline->cursor, cell);
 
-    if (shows_one_series(row)) {
-        /* Going down from a scope leads to its first child, if none is under the cursor. */
-        const bool from_parent = before.found && before.track == row->track &&
-                                 before.depth + 1 == row->depth && before.kind == SERIES_SPANS &&
-                                 row->kind == ROW_SPANS;
-        const struct interval parent = {MAX(before.span.when.start, timeline->view->window.start),
-                                        before.span.when.end};
-        timeline->visit = visit_at(timeline, series_kind_of(row), row->track, row->depth,
-                                   timeline->cursor, from_parent ? parent : cell);
-        if (from_parent && timeline->visit.found &&
-            !interval_overlaps(timeline->visit.span.when,
-                               (struct interval){timeline->cursor, timeline->cursor + 1}))
-            place_cursor(timeline, timeline->visit.span.when.start);
-    }
+    if (shows_one_series(row))
+        timeline->visit =
+            visit_at(timeline, series_kind_of(row), row->track, row->depth, timeline->cursor, cell);
+    if (row->kind == ROW_SPANS && before.found && before.kind == SERIES_SPANS &&
+        before.track == row->track && before.depth + 1 == row->depth)
+        descend(timeline, &before, cell.end - cell.start);
     share_selection(timeline);
 }
 
@@ -187,6 +206,12 @@ void timeline_move_sideways(struct timeline *timeline, bool forward)
             timeline_go_to_visit(timeline, next);
             return;
         }
+    }
+    if (row->kind == ROW_FOLDED && forward && !timeline->visit.found) {
+        const struct visit next = visit_at(timeline, SERIES_SPANS, row->track, 0, cell.end,
+                                           (struct interval){cell.end, UNKNOWN});
+        timeline_go_to_time(timeline, next.found ? MAX(next.span.when.start, cell.end) : cell.end);
+        return;
     }
     timeline_go_to_time(timeline,
                         forward ? cell.end : cell.start - MIN(cell.start, cell.end - cell.start));

@@ -25,6 +25,15 @@ static struct label band_label(const struct timeline *timeline, struct band band
     return label_printf("%zu tracks", band.count);
 }
 
+/* Where room is short, the thread's number says more than the word before it. */
+static void draw_track_name(struct label name, struct area room)
+{
+    struct slice text = slice_of(name.text);
+    if (text.length > (size_t)room.width)
+        slice_take_prefix(&text, "thread ");
+    draw_within(room, 0, 0, room.width, INK_HEADING, text.data);
+}
+
 /* `topmost` rows name their track even if its first row has scrolled away. */
 static void draw_track_margin(const struct timeline *timeline, const struct timeline_row *row,
                               bool topmost, struct area margin)
@@ -41,8 +50,8 @@ static void draw_track_margin(const struct timeline *timeline, const struct time
         draw_within(margin, 3, 0, margin.width, INK_HEADING,
                     band_label(timeline, timeline->bands.items[row->band]).text);
     else if (row->line == 0 || topmost)
-        draw_within(margin, 3, 0, margin.width, INK_HEADING,
-                    timeline_track_label(timeline, row->track).text);
+        draw_track_name(timeline_track_label(timeline, row->track),
+                        area_columns(margin, 3, margin.width));
     else if (row->kind != ROW_SPANS && row->depth == 0)
         draw_within(margin, 3, 0, margin.width, INK_FAINT,
                     row->kind == ROW_MARKERS ? "markers" : "samples");
@@ -176,7 +185,7 @@ void timeline_draw(struct pane *pane, struct area area)
                               "The profile pane and `catscope report` show what it has.");
         return;
     }
-    const int margin = MIN(MAX(area.width / 7, NARROWEST_MARGIN), WIDEST_MARGIN);
+    const int margin = MIN(MAX(area.width / 5, NARROWEST_MARGIN), WIDEST_MARGIN);
     area = area_columns(area, 0, margin + AXIS_MAX_COLUMNS);
     timeline->axis = axis_over(timeline->view->window, area.width - margin);
 

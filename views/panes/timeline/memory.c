@@ -103,7 +103,7 @@ void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, i
     x = draw_legend_entry(line, x, INK_WRITE, "W", "write");
     x = draw_legend_entry(line, x, INK_BOTH, "X", "both");
     x = draw_legend_entry(line, x, INK_NEEDED, view_glyph(view, GLYPH_RULE), "between uses");
-    draw_legend_entry(line, x, INK_IDLE, view_glyph(view, GLYPH_IDLE), "idle");
+    draw_legend_entry(line, x, INK_FAINT, view_glyph(view, GLYPH_IDLE), "idle");
 }
 
 static void draw_uses(const struct timeline *timeline, buffer_id buffer, struct area plot)
@@ -121,7 +121,7 @@ static void draw_uses(const struct timeline *timeline, buffer_id buffer, struct 
         else if (needed[column].flags)
             draw_glyph(plot, column, 0, INK_NEEDED, GLYPH_RULE);
         else if (live[column].flags)
-            draw_glyph(plot, column, 0, INK_IDLE, GLYPH_IDLE);
+            draw_glyph(plot, column, 0, INK_FAINT, GLYPH_IDLE);
     }
 }
 
@@ -146,8 +146,8 @@ void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *ro
                           int margin)
 {
     const struct buffer *buffer = &timeline->model->buffers.items[row->buffer];
-    const bool repeated =
-        buffer->allocations > 1 && buffer->allocations != UNKNOWN && !timeline->at_peak;
+    const bool repeated = buffer->allocations > 1 && buffer->allocations != UNKNOWN &&
+                          !timeline->at_peak && buffer_size(buffer) == buffer->largest;
     const struct label count = label_printf(" %s%s", view_glyph(timeline->view, GLYPH_TIMES),
                                             number_compact(buffer->allocations).text);
     const int room = margin - SIZE_COLUMNS - 2 - buffer->conditional;

@@ -40,7 +40,7 @@ struct label timeline_track_label(const struct timeline *timeline, track_id id)
     if (track->lane_of)
         return label_printf("+ overlapping");
     if (!*name)
-        name = "markers";
+        name = track->depth ? "thread" : "markers";
     return timeline->several_ranks && rank != UNKNOWN
                ? label_printf("r%" PRIu64 " %.64s", rank, name)
                : label_printf("%s", name);
