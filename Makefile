@@ -1,5 +1,6 @@
 # make            builds build/catscope
 # make deps       installs the libraries that are missing, or says which
+# make install    copies the program and its manual under PREFIX (~/.local, which needs no root)
 # make demo       opens a bundled trace
 # make check      runs the tests, under AddressSanitizer and UBSan (SANITIZE= to do without)
 # make lint       checks layout, clang-tidy's rules and warnings; `make format` mends the layout
@@ -8,11 +9,12 @@
 # optional libraries out.
 
 BUILD ?= build
+PREFIX ?= $(HOME)/.local
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: all deps lint-deps demo check lint format clean FORCE
+.PHONY: all install deps lint-deps demo check lint format clean FORCE
 .DELETE_ON_ERROR:
 
 # Libraries, by their pkg-config names, each with its Debian and its Fedora package.
@@ -146,6 +148,12 @@ $(BUILD)/checked/run-tests: $(TEST_OBJECTS) $(filter-out %/main.o,$(CHECKED_OBJE
 	@echo "LD $@"
 	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) $$($(PKG_CONFIG) --libs $(FOR_TESTS)) -lutil -o $@
 
+install: $(BUILD)/catscope
+	install -D $< "$(DESTDIR)$(PREFIX)/bin/catscope"
+	for page in man/*; do \
+		install -D -m 644 $$page "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}/$${page#man/}" || exit; \
+	done
+
 # CK_RUN_SUITE=import/chrome runs one file's tests. Tests of real traces that are too large or not
 # ours to ship run where CATSCOPE_CORPUS has them.
 export CATSCOPE_CORPUS ?= ../shared/traces
@@ -163,6 +171,7 @@ demo: $(BUILD)/catscope
 
 lint: $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(ALL_CODE)))
 	clang-format --dry-run -Werror $(ALL_CODE)
+	mandoc -T lint -W warning man/*
 	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(sort $(SOURCES) import/input/no_symbols.c)
 
 tidy/%: FORCE
