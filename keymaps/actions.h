@@ -60,6 +60,7 @@
     X(PROFILE, "profile", "show the profile pane")                                          \
     X(MESSAGES, "messages", "show the messages pane, where there are messages")             \
     X(DIFF, "diff", "show the diff pane, where two traces are open")                        \
+    X(BUFFERS, "buffers", "show the buffers pane, where a trace has allocations alone")     \
     X(NEXT_PANE, "next-pane", "show the next pane")                                         \
     X(PREVIOUS_PANE, "previous-pane", "show the previous pane")                             \
     X(SUMMARY, "summary", "show the summary, with repairs and warnings")                    \

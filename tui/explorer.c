@@ -7,8 +7,10 @@
 static struct pane *first_pane(struct explorer *explorer)
 {
     struct pane *pane = explorer_pane(explorer, ACTION_DIFF);
-    if (!pane && explorer->view.model->overview.source.clock == CLOCK_NONE)
-        pane = explorer_pane(explorer, ACTION_PROFILE);
+    if (!pane && explorer->view.model->overview.source.clock == CLOCK_NONE) {
+        pane = explorer_pane(explorer, ACTION_BUFFERS);
+        pane = pane ? pane : explorer_pane(explorer, ACTION_PROFILE);
+    }
     return pane ? pane : &explorer->panes[0];
 }
 

@@ -6,7 +6,8 @@
     X(dataflow_pane) \
     X(access_pane)   \
     X(profile_pane)  \
-    X(messages_pane)
+    X(messages_pane) \
+    X(buffers_pane)
 
 #define DECLARE(name) extern const struct pane_type name;
 #define ADDRESS(name) &(name),

@@ -84,7 +84,8 @@ static void describe_track(const struct timeline *timeline, const struct timelin
     if (series_level_at(&counter, timeline->cursor, &level))
         bytes_printf(line, " = %.15g", level_to_double(level.value));
     else
-        bytes_append_string(line, ": nothing here");
+        bytes_append_string(line,
+                            track->kind == TRACK_COUNTER ? ": no value yet" : ": nothing here");
     if (process->name || process->rank != UNKNOWN)
         bytes_printf(&status->lines[1], "of %s%s%s", label_process(model, track->process).text,
                      process->host ? " on " : "", model_string(model, process->host));

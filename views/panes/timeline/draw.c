@@ -182,7 +182,7 @@ void timeline_draw(struct pane *pane, struct area area)
     struct timeline *timeline = pane->state;
     if (timeline->model->overview.source.clock == CLOCK_NONE) {
         pane_draw_empty(area, "This trace has totals, but no time or order to draw them over. "
-                              "The profile pane and `catscope report` show what it has.");
+                              "The profile or the buffers pane shows what it has.");
         return;
     }
     const int margin = MIN(MAX(area.width / 5, NARROWEST_MARGIN), WIDEST_MARGIN);

@@ -1,0 +1,268 @@
+/* The buffers as a sortable list, for traces that have allocations but no single accesses. */
+#include "views/reports/buffers.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/details.h"
+#include "views/labels.h"
+#include "views/panes/pane.h"
+
+enum {
+    FIGURE_WIDTH = 9
+};
+
+enum figure {
+    AT_PEAK,
+    AT_END,
+    BYTES,
+    BLOCKS,
+    READ,
+    WRITTEN,
+    FIGURE_COUNT
+};
+
+static const char *const headings[FIGURE_COUNT] = {"at peak", "at end", "in all",
+                                                   "blocks",  "read",   "written"};
+
+struct entry {
+    buffer_id buffer;
+    uint64_t figures[FIGURE_COUNT]; /* any may be UNKNOWN */
+};
+
+struct buffer_list {
+    VEC(struct entry) entries;
+    bool is_known[FIGURE_COUNT]; /* of some entry; the other columns are left out */
+    enum figure order;
+    bool reversed;
+};
+
+static bool applies(const struct view *view)
+{
+    const struct overview *overview = &view->model->overview;
+    const enum evidence accesses = overview->source.accesses;
+    return overview->peak_space && (accesses == EVIDENCE_NONE || accesses == EVIDENCE_TOTALS);
+}
+
+static void open_pane(struct pane *pane)
+{
+    pane->state = NEW(struct buffer_list);
+}
+
+static void close_pane(struct pane *pane)
+{
+    struct buffer_list *list = pane->state;
+    vec_free(&list->entries);
+    free(list);
+}
+
+static int compare_entries(const void *a, const void *b, void *context)
+{
+    const struct buffer_list *list = context;
+    const struct entry *left = a;
+    const struct entry *right = b;
+    /* Unknown figures go last, which the + 1 brings about. */
+    int order = COMPARE(right->figures[list->order] + 1, left->figures[list->order] + 1);
+    if (order == 0)
+        order = COMPARE(left->buffer, right->buffer);
+    return list->reversed ? -order : order;
+}
+
+static void sort_entries(struct buffer_list *list)
+{
+    if (list->entries.count)
+        qsort_r(list->entries.items, list->entries.count, sizeof(struct entry), compare_entries,
+                list);
+}
+
+static struct entry entry_of(const struct model *model, const struct buffer_row *row)
+{
+    const struct buffer *buffer = &model->buffers.items[row->buffer];
+    return (struct entry){row->buffer,
+                          {[AT_PEAK] = buffer->live_at_peak,
+                           [AT_END] = buffer->live_at_end,
+                           [BYTES] = row->bytes,
+                           [BLOCKS] = row->allocations,
+                           [READ] = row->read_bytes,
+                           [WRITTEN] = row->written_bytes}};
+}
+
+static void refresh(struct pane *pane)
+{
+    struct buffer_list *list = pane->state;
+    const struct view *view = pane->view;
+    const struct query query = view_query(view);
+    buffer_rows rows = buffers_compute(view->store, &query);
+    list->entries.count = 0;
+    memset(list->is_known, 0, sizeof list->is_known);
+    vec_each (const struct buffer_row, row, &rows) {
+        if (!pane_shows(pane, label_buffer(view->model, row->buffer).text))
+            continue;
+        const struct entry entry = entry_of(view->model, row);
+        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+            list->is_known[figure] |= entry.figures[figure] != UNKNOWN;
+        vec_push(&list->entries, entry);
+    }
+    vec_free(&rows);
+    sort_entries(list);
+
+    pane->list.count = list->entries.count;
+    pane->list.cursor = 0;
+    for (size_t row = 0; row < list->entries.count; row++)
+        if (list->entries.items[row].buffer == view->selection.buffer)
+            pane->list.cursor = row;
+}
+
+static buffer_id buffer_at(const struct pane *pane, size_t row)
+{
+    const struct buffer_list *list = pane->state;
+    return list->entries.items[row].buffer;
+}
+
+static void select_row(struct pane *pane)
+{
+    const buffer_id id = buffer_at(pane, pane->list.cursor);
+    const struct buffer *buffer = &pane->view->model->buffers.items[id];
+    pane->view->selection = (struct selection){.context = buffer->context,
+                                               .buffer = id,
+                                               .buffer_leads = true,
+                                               .site = buffer->place,
+                                               .at = UNKNOWN};
+}
+
+static void draw_heading(const struct pane *pane, struct area line)
+{
+    const struct buffer_list *list = pane->state;
+    int x = 1;
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (!list->is_known[figure])
+            continue;
+        x += FIGURE_WIDTH;
+        draw_before(line, x, 0, INK_HEADING | (figure == list->order ? STYLE_UNDERLINE : 0),
+                    headings[figure]);
+    }
+    x = draw_text(line, x + 2, 0, INK_HEADING, "buffer");
+    draw_text(line, x, 0, INK_FAINT, label_printf(" by %s", headings[list->order]).text);
+}
+
+static struct label label_figure(const struct entry *entry, enum figure figure)
+{
+    const uint64_t value = entry->figures[figure];
+    if (value == UNKNOWN)
+        return label_printf("?");
+    return figure == BLOCKS ? number_compact(value) : number_size_compact(value);
+}
+
+static void draw_entry(const struct pane *pane, size_t row, struct area line)
+{
+    const struct buffer_list *list = pane->state;
+    const struct model *model = pane->view->model;
+    const struct entry *entry = &list->entries.items[row];
+    int x = 1;
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (!list->is_known[figure])
+            continue;
+        x += FIGURE_WIDTH;
+        draw_before(line, x, 0, entry->figures[figure] ? INK_PLAIN : INK_FAINT,
+                    label_figure(entry, figure).text);
+    }
+    x += 2;
+    x = draw_within(line, x, 0, line.width - x,
+                    row == pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN,
+                    label_tail(label_buffer(model, entry->buffer), line.width - x).text);
+    const struct buffer *buffer = &model->buffers.items[entry->buffer];
+    if (model->spaces.count > 2)
+        x = draw_text(line, x + 2, 0, INK_FAINT, label_space(model, buffer->space).text);
+    const struct label scope = label_scope(model, model->contexts.items[buffer->context].site);
+    if (buffer->context && strcmp(scope.text, model_string(model, buffer->name)) != 0)
+        draw_within(line, x + 2, 0, line.width - x - 2, INK_FAINT, scope.text);
+}
+
+static void draw(struct pane *pane, struct area area)
+{
+    if (pane->list.count == 0) {
+        pane_draw_empty(area, "No buffer passes the filter, the range and the choice of tracks.");
+        return;
+    }
+    const struct area rows = area_rows(area, 1, area.height - 1);
+    list_scroll(&pane->list, rows.height);
+    draw_heading(pane, area_rows(area, 0, 1));
+    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
+        draw_entry(pane, pane->list.top + (size_t)y, area_rows(rows, y, 1));
+    list_draw_marks(&pane->list, rows);
+}
+
+static void describe(struct pane *pane, struct status *status)
+{
+    if (pane->list.count == 0)
+        return;
+    const struct view *view = pane->view;
+    const buffer_id id = buffer_at(pane, pane->list.cursor);
+    details_append_buffer_line(view->model, id, view->utf8, &status->lines[0]);
+    details_append_stack(view->model, view->model->buffers.items[id].context, view->utf8,
+                         status->width, &status->lines[1]);
+}
+
+static void details(struct pane *pane, struct bytes *out)
+{
+    if (pane->list.count)
+        details_of_buffer(pane->view->store, buffer_at(pane, pane->list.cursor), out);
+}
+
+static bool act(struct pane *pane, enum action action)
+{
+    struct buffer_list *list = pane->state;
+    if (pane->list.count == 0 || (action != ACTION_SORT && action != ACTION_REVERSE))
+        return false;
+    if (action == ACTION_REVERSE)
+        list->reversed = !list->reversed;
+    else
+        do
+            list->order = (list->order + 1) % FIGURE_COUNT;
+        while (list->order != AT_PEAK && !list->is_known[list->order]);
+    sort_entries(list);
+    pane->list.cursor = 0;
+    select_row(pane);
+    return true;
+}
+
+static bool row_matches(struct pane *pane, size_t row, const char *pattern)
+{
+    return text_matches(label_buffer(pane->view->model, buffer_at(pane, row)).text, pattern);
+}
+
+static struct match search(struct pane *pane, const char *pattern, enum search_step step)
+{
+    const struct match match =
+        pane_search_among(pane, row_matches, pane->list.count, pattern, step, &pane->list.cursor);
+    if (match.count)
+        select_row(pane);
+    return match;
+}
+
+static const struct hint hints[] = {
+    {ACTION_SORT, ACTION_NONE, "sort"},
+    {ACTION_ENTER, ACTION_NONE, "details"},
+    {ACTION_SOURCE, ACTION_NONE, "source"},
+    {ACTION_SEARCH, ACTION_NONE, "search"},
+    {ACTION_FILTER, ACTION_NONE, "filter"},
+    {ACTION_REVERSE, ACTION_NONE, "reverse"},
+    {0},
+};
+
+const struct pane_type buffers_pane = {
+    .action = ACTION_BUFFERS,
+    .title = "Buffers",
+    .legend = "Each buffer's bytes at the peak of its space and at the end of the trace, the bytes "
+              "and blocks that it allocates within the range, and the bytes read and written.",
+    .hints = hints,
+    .applies = applies,
+    .open = open_pane,
+    .close = close_pane,
+    .refresh = refresh,
+    .select = select_row,
+    .draw = draw,
+    .describe = describe,
+    .details = details,
+    .act = act,
+    .search = search,
+};
