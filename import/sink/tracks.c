@@ -218,7 +218,7 @@ static void finish_track(struct track_writer *writer)
 static struct spool *write_round(struct sink *sink, struct map *total_of_sample)
 {
     struct spool *later = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, sink->error);
-    struct track_writer writer = {0};
+    struct track_writer writer = {.sink = sink};
     struct record record;
     for (uint64_t done = 0; spool_next(sink->events, &record.key); done++) {
         sink_progress(sink, "ordering", done, spool_count(sink->events));

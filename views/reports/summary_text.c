@@ -64,7 +64,8 @@ static void add_entry(struct page *page, double percent, const char *amount, con
 {
     const struct label shown = label_short_name(name, NAME_WIDTH);
     bytes_printf(&page->line, "%6s %11s  %s%*s %s", number_percent(percent).text, amount,
-                 shown.text, NAME_WIDTH - text_width(shown.text, page->utf8), "", location);
+                 shown.text, NAME_WIDTH - text_width(shown.text, page->utf8), "",
+                 strcmp(location, name) == 0 ? "" : location);
     end_line(page);
 }
 
