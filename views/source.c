@@ -18,7 +18,9 @@ void source_forget(struct source_view *source)
     free(source->path);
     bytes_free(&source->text);
     vec_free(&source->rows);
-    *source = (struct source_view){.store = source->store, .paths = source->paths};
+    source->path = NULL;
+    source->file = 0;
+    source->line = 0;
 }
 
 /* The name comes from a trace, so only a plain file is opened: a pipe or a device could hang. */
@@ -44,7 +46,7 @@ static void find_file(struct source_view *source, const char *name)
             return;
     }
     for (size_t at = 0; at < source->paths.folder_count; at++)
-        for (const char *end = name; end; end = strchr(end + 1, '/'))
+        for (const char *end = name; *end; end = strchrnul(end + 1, '/'))
             if (try_path(source, source->paths.folders[at], end))
                 return;
     try_path(source, NULL, name);

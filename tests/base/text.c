@@ -11,7 +11,7 @@ static const struct {
     {"a\x1b[31mb", "a?[31mb"},
     {"line\nbreak\r\t\b\x7f", "line?break????"},
     {"c1 \xc2\x9b", "c1 ?"},
-    {"override \xe2\x80\xae.", "override ?."},
+    {"override \xe2\x80\xae.\xe2\x80\xac", "override ?.?"},
     {"stray \x9b", "stray \xef\xbf\xbd"},
     {"overlong \xc0\x9b", "overlong \xef\xbf\xbd\xef\xbf\xbd"},
     {"caf\xc3\xa9 \xe6\xbc\xa2", "caf\xc3\xa9 \xe6\xbc\xa2"},
@@ -26,10 +26,10 @@ TABLE_TEST(control_codes_never_pass, unsafe_texts)
 
 TEST(json_strings_read_back)
 {
-    const char *text = "q\" b\\ \n\x01 caf\xc3\xa9 \xf0\x9f\x90\x88 \xe2\x80\xae";
+    const char *text = "q\" b\\ \n\x01 caf\xc3\xa9 \xf0\x9f\x90\x88 \xe2\x80\xae\xe2\x80\xac";
     struct bytes out = {0};
     text_append_json(&out, text);
-    assert_lacks(bytes_string(&out), "\xe2\x80\xae");
+    assert_lacks(bytes_string(&out), "\xe2\x80");
     ck_assert_str_eq(parse_json(keep(bytes_release(&out)))->u.string, text);
 }
 

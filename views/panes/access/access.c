@@ -86,7 +86,7 @@ static group_list gather_groups(struct access_list *access)
             !pane_shows(pane, label_accessor(model, row->pattern).text))
             continue;
         struct access_entry line = {.group = group_of(access, row->pattern)};
-        if (!map_get(&index_of, line.group)) {
+        if (groups.count == 0 || !map_get(&index_of, line.group)) {
             vec_push(&groups, (struct group){.entry = {.group = line.group, .is_group = true}});
             map_set(&index_of, line.group, groups.count);
         }

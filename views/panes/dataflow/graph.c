@@ -156,6 +156,8 @@ static struct open_context open_context(const struct builder *builder, context_i
 /* Not recursive, since a recursive program makes a tree as deep as it likes. */
 static void add_nodes(struct builder *builder)
 {
+    if (builder->members.count == 0)
+        return;
     VEC(struct open_context) stack = {0};
     vec_push(&stack, open_context(builder, 0, TREE_NONE));
     while (stack.count) {

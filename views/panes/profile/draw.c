@@ -62,10 +62,10 @@ static void draw_heading(const struct call_tree *calls, struct area line)
         figures.x += SHARE_WIDTH + (line.width >= WIDE_SCREEN ? BAR_WIDTH + 1 : 0);
     }
     if (shows_ranks(calls)) {
-        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_ORDER_COUNT, "min");
-        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_ORDER_COUNT, "mean");
+        put_figure(&figures, AMOUNT_WIDTH, INK_HEADING, "min");
+        put_figure(&figures, AMOUNT_WIDTH, INK_HEADING, "mean");
         put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_SPREAD, "max");
-        put_heading(calls, &figures, RANK_WIDTH, PROFILE_ORDER_COUNT, "rank");
+        put_figure(&figures, RANK_WIDTH, INK_HEADING, "rank");
     }
     if (calls->shape != SHAPE_FLAME && (!shows_ranks(calls) || line.width >= WIDE_SCREEN)) {
         put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_SELF, "self");

@@ -30,7 +30,9 @@ static void add_series(struct scope_search *search, enum series_kind kind, track
 static struct scope_search begin_search(struct timeline *timeline, bool *named)
 {
     const struct model *model = timeline->model;
-    struct scope_search search = {timeline, named, NEW_ARRAY(bool, model->contexts.count), {0}};
+    struct scope_search search = {.timeline = timeline,
+                                  .through = NEW_ARRAY(bool, model->contexts.count)};
+    search.named = named;
     bool *at_depth = NEW_ARRAY(bool, model->contexts.count);
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct context *context = &model->contexts.items[id];
