@@ -21,6 +21,7 @@ void source_forget(struct source_view *source)
     source->path = NULL;
     source->file = 0;
     source->line = 0;
+    source->scrolled = 0;
 }
 
 /* The name comes from a trace, so only a plain file is opened: a pipe or a device could hang. */
