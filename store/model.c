@@ -33,6 +33,8 @@ void model_free(struct model *model)
     vec_free(&model->warnings);
     vec_free(&model->series);
     vec_free(&model->note_chunks);
+    vec_free(&model->loop_pairs);
+    vec_free(&model->dead_gaps);
 }
 
 const char *model_string(const struct model *model, string_id id)

@@ -201,6 +201,10 @@ struct pattern {
     uint64_t bytes; /* may be UNKNOWN */
     position first;
     position last;
+    uint64_t jumps; /* steps of more than a cache line */
+    /* Bit n: iterations of the nth loop on its stack, from the outside, start at other addresses.
+     */
+    uint64_t moves_with;
 };
 
 enum edge_kind {
@@ -220,6 +224,28 @@ struct edge {
     uint64_t bytes;     /* may be UNKNOWN */
     position first;     /* of the accesses at its `to` end */
     position last;
+};
+
+/* Two loops of which the second came next after the first, within one iteration of any outer loop.
+ */
+struct loop_pair {
+    context_id first;
+    context_id second;
+    uint64_t meetings;
+    bool unequal;     /* at some meeting their iterations differed in number */
+    bool forbidden;   /* a dependence would be reversed if their iterations ran in step */
+    bool approximate; /* dependences were found without exact addresses or iterations */
+    /* What the second reads, and the same iteration of the first touched last. May be UNKNOWN. */
+    uint64_t shared_bytes;
+    buffer_id buffer; /* which has most of those */
+    uint64_t buffer_bytes;
+};
+
+/* The time between two accesses to a block, if nothing written before it is read after it. */
+struct dead_gap {
+    buffer_id buffer;
+    position start;
+    position end;
 };
 
 /* Samples of one event with one context as their whole stack. */
@@ -348,6 +374,8 @@ struct model {
     VEC(struct warning) warnings;
     VEC(struct series_root) series; /* sorted by key */
     VEC(struct note_chunk) note_chunks;
+    VEC(struct loop_pair) loop_pairs;
+    VEC(struct dead_gap) dead_gaps; /* by buffer, then time; only where the footprint changed */
 };
 
 /* Makes an empty model, with the blank rows in place. */

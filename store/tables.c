@@ -31,6 +31,8 @@ enum table_id {
     TABLE_WARNINGS,
     TABLE_SERIES,
     TABLE_NOTE_CHUNKS,
+    TABLE_LOOP_PAIRS,
+    TABLE_DEAD_GAPS,
     TABLE_COUNT
 };
 
@@ -115,7 +117,7 @@ static const struct field pattern_fields[] = {
     ID(buffer, TABLE_BUFFERS), ID(site, TABLE_SITES), ID(context, TABLE_CONTEXTS),
     ID(track, TABLE_TRACKS), FLAG(write), FLAG(conditional), BELOW(access_class, CLASS_COUNT),
     STRING(subset), NUMBER(width), NUMBER(stride), NUMBER(outer_stride), NUMBER(covered),
-    NUMBER(count), NUMBER(bytes), NUMBER(first), NUMBER(last),
+    NUMBER(count), NUMBER(bytes), NUMBER(first), NUMBER(last), NUMBER(jumps), NUMBER(moves_with),
 };
 #undef ROW
 
@@ -158,6 +160,20 @@ static const struct field series_fields[] = {
 #define ROW struct note_chunk
 static const struct field note_chunk_fields[] = {NUMBER(first), NUMBER(offset), NUMBER(size)};
 #undef ROW
+
+#define ROW struct loop_pair
+static const struct field loop_pair_fields[] = {
+    ID(first, TABLE_CONTEXTS), ID(second, TABLE_CONTEXTS), NUMBER(meetings), FLAG(unequal),
+    FLAG(forbidden), FLAG(approximate), NUMBER(shared_bytes), ID(buffer, TABLE_BUFFERS),
+    NUMBER(buffer_bytes),
+};
+#undef ROW
+
+#define ROW struct dead_gap
+static const struct field dead_gap_fields[] = {
+    ID(buffer, TABLE_BUFFERS), BELOW(start, INT64_MAX), BELOW(end, INT64_MAX),
+};
+#undef ROW
 /* clang-format on */
 
 struct table {
@@ -194,6 +210,8 @@ static const struct table tables[TABLE_COUNT] = {
     [TABLE_WARNINGS] = TABLE("warnings", warnings, warning_fields, 0),
     [TABLE_SERIES] = TABLE("series", series, series_fields, 0),
     [TABLE_NOTE_CHUNKS] = TABLE("notes", note_chunks, note_chunk_fields, 0),
+    [TABLE_LOOP_PAIRS] = TABLE("loop-pairs", loop_pairs, loop_pair_fields, 0),
+    [TABLE_DEAD_GAPS] = TABLE("dead-gaps", dead_gaps, dead_gap_fields, 0),
 };
 
 /* Any VEC() of the model, seen as bytes. */

@@ -5,7 +5,9 @@
 enum {
     CANDIDATES = 4,
     FEWEST_STEPS = 3,
-    DOMINANT_PERCENT = 75
+    DOMINANT_PERCENT = 75,
+    CACHE_LINE = 64,
+    LOOPS_FOLLOWED = 6 /* from the outermost in */
 };
 
 /*
@@ -30,6 +32,7 @@ struct walk {
     uint64_t entry_accesses;
     struct step_vote inner;
     struct step_vote outer;
+    uint64_t iteration_address[LOOPS_FOLLOWED]; /* of its first access in each loop's iteration */
 };
 
 struct patterns {
@@ -101,6 +104,26 @@ static void take_step(struct walk *walk, const loop_stack *loops, uint64_t addre
     walk->last_sequence = sequence;
 }
 
+static uint64_t magnitude(int64_t step)
+{
+    return step < 0 ? 0 - (uint64_t)step : (uint64_t)step;
+}
+
+/* Call this before take_step(), which moves the walk on. */
+static void note_movement(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
+                          uint64_t address)
+{
+    if (walk->last_sequence && magnitude((int64_t)(address - walk->last_address)) > CACHE_LINE)
+        pattern->jumps++;
+    for (size_t at = MIN(loops->count, (size_t)LOOPS_FOLLOWED);
+         at-- > 0 && walk->last_sequence < loops->items[at].iteration_sequence;) {
+        if (walk->last_sequence >= loops->items[at].entry_sequence &&
+            walk->iteration_address[at] != address)
+            pattern->moves_with |= UINT64_C(1) << at;
+        walk->iteration_address[at] = address;
+    }
+}
+
 static pattern_id pattern_of(struct memory *memory, const struct use *use)
 {
     const struct sink_access *access = use->access;
@@ -130,6 +153,7 @@ static pattern_id pattern_of(struct memory *memory, const struct use *use)
                  .stride = NO_STRIDE,
                  .outer_stride = NO_STRIDE,
                  .first = memory->at,
+                 .moves_with = UINT64_MAX << LOOPS_FOLLOWED,
              });
     return id;
 }
@@ -143,15 +167,15 @@ pattern_id patterns_add(struct memory *memory, const struct use *use)
     pattern->last = memory->at;
 
     const bool consecutive = memory->model->overview.source.accesses == EVIDENCE_ALL;
-    if (!use->extent.stated && consecutive && use->weight == 1)
-        take_step(&memory->patterns->walks.items[id], &memory->loops.items[use->track],
-                  use->access->address, memory->sequence);
+    if (use->extent.stated || !consecutive || use->weight != 1) {
+        pattern->moves_with = UINT64_MAX;
+        return id;
+    }
+    struct walk *walk = &memory->patterns->walks.items[id];
+    const loop_stack *loops = &memory->loops.items[use->track];
+    note_movement(pattern, walk, loops, use->access->address);
+    take_step(walk, loops, use->access->address, memory->sequence);
     return id;
-}
-
-static uint64_t magnitude(int64_t step)
-{
-    return step < 0 ? 0 - (uint64_t)step : (uint64_t)step;
 }
 
 static void classify(struct pattern *pattern, const struct walk *walk)

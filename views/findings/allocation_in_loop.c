@@ -1,0 +1,142 @@
+/* A buffer that is allocated and freed, or resized, in every iteration of a loop. */
+#include "views/findings/statement.h"
+
+enum {
+    FEWEST_ROUNDS = 3 /* to infer a loop that the source does not show */
+};
+
+/* The innermost loop of the user's that may go round, or 0. */
+static context_id repeating_loop(const struct model *model, context_id context)
+{
+    context_id loop = innermost_loop(model, context);
+    while (loop && (model_context_site(model, loop)->runtime ||
+                    model->contexts.items[loop].iterations <= model->contexts.items[loop].calls))
+        loop = innermost_loop(model, model->contexts.items[loop].parent);
+    return loop;
+}
+
+static struct allocation_item block_at(struct store *store, buffer_id buffer, uint64_t index)
+{
+    struct series blocks = store_series(store, SERIES_ALLOCATIONS, buffer, 0);
+    union item item = {0};
+    series_get(&blocks, index, &item);
+    return item.allocation;
+}
+
+/* The innermost repeating loop with one visit that holds all of `when`, or 0. */
+static context_id loop_around(const struct inquiry *inquiry, buffer_id buffer, struct interval when)
+{
+    const struct model *model = inquiry->model;
+    const track_id track = model->patterns.items[inquiry->uses[buffer].first].track;
+    return repeating_loop(model, statement_at(inquiry->store, track, when.start, when.end).scope);
+}
+
+static struct finding *add(struct inquiry *inquiry, buffer_id buffer, context_id loop,
+                           uint64_t gain)
+{
+    const struct model *model = inquiry->model;
+    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_ALLOCATION_IN_LOOP, buffer);
+    finding->doubt = doubt_about_run(model, model->overview.source.allocations);
+    finding->other_site = model->contexts.items[loop].site;
+    inquiry_set_gain(inquiry, finding, GAIN_ALLOCATIONS, gain);
+    return finding;
+}
+
+static void examine_in_loop(struct inquiry *inquiry, buffer_id id, context_id loop)
+{
+    const struct model *model = inquiry->model;
+    const struct buffer *buffer = &model->buffers.items[id];
+    const struct context *row = &model->contexts.items[loop];
+    const struct allocation_item first = block_at(inquiry->store, id, 0);
+    const uint64_t stays = life_count_stays(inquiry->store, id);
+    const uint64_t rounds = figure_multiply(stays, first.weight);
+    const bool counted = row->iterations != UNKNOWN && rounds != UNKNOWN;
+    const bool seen_once = model->overview.source.scopes != EVIDENCE_ALL || first.weight != 1;
+    if (!first.freed || (counted && rounds < row->iterations))
+        return;
+    if ((!counted || seen_once) && loop_around(inquiry, id, first.when) != loop)
+        return;
+
+    /* Blocks that are live together are still needed side by side after hoisting. */
+    const uint64_t side_by_side = counted ? (buffer->allocations + rounds - 1) / rounds : 0;
+    const uint64_t remaining = MIN(figure_multiply(row->calls, side_by_side), buffer->allocations);
+    struct finding *finding =
+        add(inquiry, id, loop, counted ? buffer->allocations - remaining : UNKNOWN);
+    if (!counted) {
+        finding->share = inquiry_share(inquiry, GAIN_ALLOCATIONS, stays);
+        if (!finding->doubt)
+            finding->doubt = "the trace does not count the loop's iterations";
+    }
+    bytes_printf(&finding->message, "%s (%s) is allocated and freed in every iteration of %s.",
+                 finding->subject.text, label_buffer_size(model, id, false).text,
+                 label_placed_scope(model, row->site).text);
+    bytes_append_string(&finding->advice, "Allocate it once, before that loop, and reuse it; if it "
+                                          "is the compiler's temporary, use a work array.");
+}
+
+/* A realloc continues its buffer, whose context is therefore not the loop's. */
+static void examine_resized(struct inquiry *inquiry, buffer_id id)
+{
+    const struct model *model = inquiry->model;
+    const uint64_t count = model->buffers.items[id].allocations;
+    if (count < FEWEST_ROUNDS || life_count_stays(inquiry->store, id) != count)
+        return;
+    const struct allocation_item second = block_at(inquiry->store, id, 1);
+    if (block_at(inquiry->store, id, 0).death_sequence != second.birth_sequence)
+        return;
+    const position last = block_at(inquiry->store, id, count - 1).when.start;
+    const context_id loop = loop_around(inquiry, id, (struct interval){second.when.start, last});
+    if (!loop || model->contexts.items[loop].iterations > count)
+        return;
+
+    struct finding *finding = add(inquiry, id, loop, count - 1);
+    bytes_printf(&finding->message, "%s is resized in every iteration of %s, up to %s.",
+                 finding->subject.text, label_placed_scope(model, finding->other_site).text,
+                 number_size(model->buffers.items[id].largest).text);
+    bytes_append_string(&finding->advice, "Allocate its final size before that loop.");
+}
+
+/* A heap profiler shows no loops, but blocks that follow each other from one stack suggest one. */
+static void examine_without_loops(struct inquiry *inquiry, buffer_id id)
+{
+    const struct model *model = inquiry->model;
+    const struct buffer *buffer = &model->buffers.items[id];
+    if (buffer->allocations < FEWEST_ROUNDS || !model->sites.items[buffer->place].line ||
+        buffer->live_at_end || life_count_stays(inquiry->store, id) != buffer->allocations)
+        return;
+    struct finding *finding = add(inquiry, id, 0, buffer->allocations - 1);
+    finding->doubt = "the trace does not show loops";
+    bytes_printf(&finding->message, "%s (%s) is allocated again and again, one block at a time.",
+                 finding->subject.text, label_buffer_size(model, id, false).text);
+    bytes_append_string(&finding->advice, "Allocate it once, before the loop, and reuse it.");
+}
+
+static bool shows_loops(const struct model *model)
+{
+    vec_each (const struct site, site, &model->sites)
+        if (site->kind == SITE_LOOP)
+            return true;
+    return false;
+}
+
+static void examine(struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    const bool loops = shows_loops(model);
+    for (buffer_id id = 1; !model->overview.source.lifetimes_assumed && id < model->buffers.count;
+         id++) {
+        const struct buffer *buffer = &model->buffers.items[id];
+        if (buffer->kind != BUFFER_ALLOCATED || (buffer->minor && !inquiry->all) ||
+            !life_count_stays(inquiry->store, id))
+            continue;
+        const context_id loop = repeating_loop(model, buffer->context);
+        if (!loops)
+            examine_without_loops(inquiry, id);
+        else if (loop)
+            examine_in_loop(inquiry, id, loop);
+        else
+            examine_resized(inquiry, id);
+    }
+}
+
+const struct rule allocation_in_loop_rule = {.name = "allocation-in-loop", .examine = examine};

@@ -1,0 +1,26 @@
+/* A buffer that is idle long before its first use. */
+#include "views/findings/statement.h"
+
+static void examine_life(struct inquiry *inquiry, const struct life *life)
+{
+    const struct model *model = inquiry->model;
+    const struct buffer *buffer = &model->buffers.items[life->buffer];
+    if (buffer->input || (!buffer->reads && !buffer->output))
+        return;
+    struct statement first;
+    struct finding *finding =
+        statement_add_idle_end(inquiry, FINDING_EARLY_ALLOCATION, life, BEFORE_FIRST_USE, &first);
+    if (!finding)
+        return;
+
+    const struct label place = statement_label(model, &first, finding->other_site);
+    bytes_printf(&finding->message,
+                 "%s is allocated at %s of the run, and first used at %s, in %s.",
+                 finding->subject.text, label_progress(model, buffer->first).text,
+                 label_progress(model, finding->at).text,
+                 label_accessor(model, inquiry->uses[life->buffer].first).text);
+    bytes_printf(&finding->advice, "Allocate it just before %s.", place.text);
+}
+
+const struct rule early_allocation_rule = {.name = "early-allocation",
+                                           .examine_life = examine_life};

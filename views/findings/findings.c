@@ -1,0 +1,201 @@
+#include "views/findings/findings.h"
+
+#include "base/alloc.h"
+#include "base/map.h"
+#include "views/findings/rule.h"
+#include "views/findings/together.h"
+#include "views/findings/traffic.h"
+
+static struct buffer_use *gather_uses(const struct model *model)
+{
+    struct buffer_use *uses = NEW_ARRAY(struct buffer_use, model->buffers.count);
+    const struct pattern *patterns = model->patterns.items;
+    for (pattern_id id = 1; id < model->patterns.count; id++) {
+        struct buffer_use *use = &uses[patterns[id].buffer];
+        if (!use->first)
+            use->first = use->last = id; /* Patterns stand in order of their first access. */
+        if (patterns[id].last >= patterns[use->last].last)
+            use->last = id;
+        if (patterns[id].track != patterns[use->first].track)
+            use->several_tracks = true;
+    }
+    return uses;
+}
+
+static void apply_rules(struct inquiry *inquiry)
+{
+    for (buffer_id buffer = 1; buffer < inquiry->model->buffers.count; buffer++) {
+        if (!inquiry_may_lower_peak(inquiry, buffer))
+            continue;
+        struct life life = life_read(inquiry->store, buffer);
+        for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+            if (rule_of(kind)->examine_life)
+                rule_of(kind)->examine_life(inquiry, &life);
+        life_free(&life);
+    }
+    for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (rule_of(kind)->examine)
+            rule_of(kind)->examine(inquiry);
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *left = a;
+    const struct finding *right = b;
+    const int orders[] = {
+        COMPARE(left->minor, right->minor),   COMPARE(right->share, left->share),
+        COMPARE(left->group, right->group),   COMPARE(left->kind, right->kind),
+        COMPARE(left->buffer, right->buffer), COMPARE(left->context, right->context),
+    };
+    for (size_t at = 0; at < COUNT_OF(orders); at++)
+        if (orders[at])
+            return orders[at];
+    return COMPARE(left->site, right->site);
+}
+
+static void finding_free(struct finding *finding)
+{
+    bytes_free(&finding->message);
+    bytes_free(&finding->advice);
+    vec_free(&finding->absences);
+}
+
+/* Whether a finding says of one process what an earlier one said of another. */
+static bool repeats_another_process(const struct model *model, const struct finding *finding,
+                                    struct intern *keys, struct map *space_of_key)
+{
+    const struct buffer *buffer = &model->buffers.items[finding->buffer];
+    const uint32_t key = intern_add(keys, INTERN_WORDS(finding->kind, finding->site, buffer->name,
+                                                       buffer->context, finding->other_site));
+    if (!map_get(space_of_key, key))
+        map_set(space_of_key, key, buffer->space);
+    return map_get(space_of_key, key) != buffer->space;
+}
+
+static void rank(struct inquiry *inquiry)
+{
+    finding_list *findings = &inquiry->findings;
+    vec_sort(findings, compare_findings);
+    struct intern keys = {0};
+    struct map space_of_key = {0};
+    size_t kept = 0;
+    vec_each (struct finding, finding, findings) {
+        const bool wanted = inquiry->all || (!finding->minor && finding->share >= SMALLEST_SHARE);
+        if (!wanted || repeats_another_process(inquiry->model, finding, &keys, &space_of_key)) {
+            finding_free(finding);
+            continue;
+        }
+        bytes_string(&finding->message);
+        bytes_string(&finding->advice);
+        findings->items[kept++] = *finding;
+    }
+    findings->count = kept;
+    map_free(&space_of_key);
+    intern_free(&keys);
+}
+
+finding_list findings_compute(struct store *store, bool all)
+{
+    const struct model *model = store_model(store);
+    struct inquiry inquiry = {
+        .store = store,
+        .model = model,
+        .all = all,
+        .uses = gather_uses(model),
+        .totals = {[GAIN_PEAK_BYTES] = model->spaces.items[model->overview.peak_space].peak,
+                   [GAIN_TRAFFIC_BYTES] = traffic_total(model),
+                   [GAIN_TIME] = model_time(model, model->overview.end),
+                   [GAIN_ALLOCATIONS] = model->overview.allocations},
+    };
+    apply_rules(&inquiry);
+    together_group_fixes(&inquiry);
+    rank(&inquiry);
+    free(inquiry.uses);
+    return inquiry.findings;
+}
+
+void findings_free(finding_list *findings)
+{
+    vec_each (struct finding, finding, findings)
+        finding_free(finding);
+    vec_free(findings);
+}
+
+const char *finding_kind_name(enum finding_kind kind)
+{
+    return rule_of(kind)->name;
+}
+
+const char *gain_unit_name(enum gain_unit unit)
+{
+    static const char *const names[GAIN_UNIT_COUNT] = {
+        [GAIN_PEAK_BYTES] = "peak_bytes",
+        [GAIN_TRAFFIC_BYTES] = "traffic_bytes",
+        [GAIN_TIME] = "time",
+        [GAIN_ALLOCATIONS] = "allocations",
+    };
+    return names[unit];
+}
+
+const char *finding_evidence_name(const struct finding *finding)
+{
+    return finding->doubt ? "hint" : "exact";
+}
+
+struct label finding_gain_label(const struct model *model, const struct finding *finding)
+{
+    if (finding->gain == UNKNOWN)
+        return label_printf("unknown");
+    if (finding->group)
+        return label_printf("%s jointly", number_size(finding->joint_gain).text);
+    switch (finding->unit) {
+    case GAIN_PEAK_BYTES:
+        return label_printf("%s peak", number_size(finding->gain).text);
+    case GAIN_TRAFFIC_BYTES:
+        return label_printf("%s traffic", number_size(finding->gain).text);
+    case GAIN_TIME:
+        return model->overview.source.clock == CLOCK_INSTRUCTIONS
+                   ? label_printf("%s instr.", number_compact(finding->gain).text)
+                   : label_time(model, finding->gain);
+    default:
+        return label_printf("%s allocation%s", number_compact(finding->gain).text,
+                            finding->gain == 1 ? "" : "s");
+    }
+}
+
+static struct label gain_sentence(const struct model *model, const struct finding *finding)
+{
+    const struct label share = number_percent(100 * finding->share);
+    if (finding->gain == UNKNOWN)
+        return label_printf("The trace cannot tell the gain.");
+    if (finding->group)
+        return label_printf("Jointly, takes a further %.16s off the peak (%.8s).",
+                            number_size(finding->joint_gain).text, share.text);
+    switch (finding->unit) {
+    case GAIN_PEAK_BYTES:
+        if (finding->gain == 0)
+            return label_printf("Alone, does not lower the peak.");
+        return label_printf("Lowers the peak by %.16s (%.8s).", number_size(finding->gain).text,
+                            share.text);
+    case GAIN_TRAFFIC_BYTES:
+        return label_printf("Saves up to %.16s of traffic (%.8s).", number_size(finding->gain).text,
+                            share.text);
+    case GAIN_TIME:
+        return label_printf("Saves up to %.48s (%.8s).", label_time(model, finding->gain).text,
+                            share.text);
+    default:
+        return label_printf("Saves %.48s (%.8s).",
+                            number_counted(finding->gain, "allocation", "allocations").text,
+                            share.text);
+    }
+}
+
+void finding_explain(const struct model *model, const struct finding *finding, struct bytes *out)
+{
+    bytes_printf(out, "%s\n%s\n%s ", finding->message.data, finding->advice.data,
+                 gain_sentence(model, finding).text);
+    if (finding->doubt)
+        bytes_printf(out, "A hint: %s.", finding->doubt);
+    else
+        bytes_append_string(out, "Exact for this run.");
+}

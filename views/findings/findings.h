@@ -1,0 +1,91 @@
+/* What to change in the traced program, where, and what that gains. docs/findings.md has the rules.
+ */
+#ifndef VIEWS_FINDINGS_FINDINGS_H
+#define VIEWS_FINDINGS_FINDINGS_H
+
+#include "base/number.h"
+#include "store/store.h"
+
+/* Findings of equal gain rank in this order. */
+enum finding_kind {
+    FINDING_UNUSED,
+    FINDING_WRITE_ONLY,
+    FINDING_EARLY_ALLOCATION,
+    FINDING_LATE_FREE,
+    FINDING_IDLE_GAP,
+    FINDING_OVERSIZED,
+    FINDING_LEAK,
+    FINDING_REUSABLE,
+    FINDING_ALLOCATION_IN_LOOP,
+    FINDING_FUSABLE_LOOPS,
+    FINDING_LOOP_INVARIANT,
+    FINDING_STRIDED,
+    FINDING_PARTIAL_STRUCT,
+    FINDING_INDIRECT,
+    FINDING_TRANSFER,
+    FINDING_KIND_COUNT
+};
+
+enum gain_unit {
+    GAIN_PEAK_BYTES,
+    GAIN_TRAFFIC_BYTES,
+    GAIN_TIME, /* on the store's clock */
+    GAIN_ALLOCATIONS,
+    GAIN_UNIT_COUNT
+};
+
+/* A time in which a fix leaves at most `kept` bytes of its buffer. */
+struct absence {
+    struct interval when;
+    uint64_t kept;
+};
+
+typedef VEC(struct absence) absence_list;
+
+struct finding {
+    enum finding_kind kind;
+    const char *doubt;      /* why it is only a hint, in static storage; NULL if it is exact */
+    buffer_id buffer;       /* 0 if it is about none */
+    buffer_id other_buffer; /* whose storage it could share */
+    site_id site;           /* the allocation, the access or the first loop */
+    site_id other_site;     /* the second loop, or where the allocation or free should go */
+    struct label subject;   /* the buffers or scopes, in a few words */
+    struct bytes message;   /* what was seen; terminated, as is the advice */
+    struct bytes advice;
+
+    enum gain_unit unit;
+    uint64_t gain;       /* of this fix alone; may be UNKNOWN */
+    double share;        /* of the unit's total, from 0 to 1: what it ranks by */
+    uint32_t group;      /* the same for fixes that lower the peak only together; else 0 */
+    uint64_t joint_gain; /* of that group */
+    bool minor;          /* about the runtime, or too doubtful to list unless all are asked for */
+
+    /* Where the evidence is. */
+    context_id context;
+    track_id track;
+    position at;
+
+    absence_list absences; /* in order; empty unless the fix changes the footprint */
+};
+
+typedef VEC(struct finding) finding_list;
+
+/*
+ * Applies every rule, and ranks what they find. Without `all`, it leaves out minor findings and
+ * those under 1% of their unit's total. Release the result with findings_free().
+ */
+finding_list findings_compute(struct store *store, bool all);
+void findings_free(finding_list *findings);
+
+/* The names that reports use: "late-free", "peak_bytes", and "exact" or "hint". */
+const char *finding_kind_name(enum finding_kind kind);
+const char *gain_unit_name(enum gain_unit unit);
+const char *finding_evidence_name(const struct finding *finding);
+
+/* The gain for people, with its unit: "8.0 KiB peak", "3 allocations"; "unknown" if it is. */
+struct label finding_gain_label(const struct model *model, const struct finding *finding);
+
+/* Appends three lines of sentences: what was seen, what to do, and the gain with its evidence. */
+void finding_explain(const struct model *model, const struct finding *finding, struct bytes *out);
+
+#endif

@@ -1,0 +1,63 @@
+/* A loop whose traffic is mostly gathers or scatters. */
+#include "base/alloc.h"
+#include "views/findings/traffic.h"
+
+enum {
+    /* A table this many times smaller than the loop's largest buffer will stay in cache. */
+    SMALL_TABLE = 16
+};
+
+struct loop_traffic {
+    uint64_t all;
+    uint64_t indirect;
+    uint64_t largest_buffer;
+};
+
+/* By the loop's site. The caller frees it. */
+static struct loop_traffic *sum_by_loop(const struct model *model)
+{
+    struct loop_traffic *loops = NEW_ARRAY(struct loop_traffic, model->sites.count);
+    vec_each (const struct pattern, pattern, &model->patterns) {
+        const struct buffer *buffer = &model->buffers.items[pattern->buffer];
+        if (buffer->minor)
+            continue;
+        struct loop_traffic *loop = &loops[traffic_loop_of(model, pattern)];
+        const uint64_t traffic = figure_add(pattern->bytes, traffic_wasted(pattern));
+        loop->all = figure_add(loop->all, traffic);
+        if (pattern->access_class == CLASS_INDIRECT)
+            loop->indirect = figure_add(loop->indirect, traffic);
+        loop->largest_buffer = MAX(loop->largest_buffer, buffer->bytes);
+    }
+    return loops;
+}
+
+static void examine_walk(struct inquiry *inquiry, const struct walk *walk,
+                         const struct loop_traffic *loop)
+{
+    const struct model *model = inquiry->model;
+    const struct pattern *pattern = &model->patterns.items[walk->busiest];
+    if (loop->indirect <= loop->all / 2 || pattern->jumps <= pattern->count / 2 ||
+        model->buffers.items[pattern->buffer].bytes < loop->largest_buffer / SMALL_TABLE)
+        return;
+    struct finding *finding = traffic_add_finding(inquiry, FINDING_INDIRECT, walk);
+    bytes_printf(&finding->message,
+                 "%s %s %s with no usual step: %s of the loop's traffic is indirect.",
+                 label_placed_scope(model, walk->loop).text,
+                 pattern->write ? "scatters into" : "gathers from",
+                 label_buffer(model, pattern->buffer).text,
+                 number_percent(100.0 * (double)loop->indirect / (double)loop->all).text);
+    bytes_append_string(&finding->advice, "Reorder the data or the indices so that successive "
+                                          "accesses lie together, or change the format.");
+}
+
+static void examine(struct inquiry *inquiry)
+{
+    walk_list walks = traffic_walks(inquiry, CLASS_INDIRECT);
+    struct loop_traffic *loops = sum_by_loop(inquiry->model);
+    vec_each (const struct walk, walk, &walks)
+        examine_walk(inquiry, walk, &loops[walk->loop]);
+    free(loops);
+    vec_free(&walks);
+}
+
+const struct rule indirect_rule = {.name = "indirect", .examine = examine};

@@ -1,0 +1,25 @@
+/* A buffer that is idle long after its last use. */
+#include "views/findings/statement.h"
+
+static void examine_life(struct inquiry *inquiry, const struct life *life)
+{
+    const struct model *model = inquiry->model;
+    const struct buffer *buffer = &model->buffers.items[life->buffer];
+    if (buffer->output || !buffer->reads || buffer->live_at_end || !life->stays.count)
+        return;
+    struct statement last;
+    struct finding *finding =
+        statement_add_idle_end(inquiry, FINDING_LATE_FREE, life, AFTER_LAST_USE, &last);
+    if (!finding)
+        return;
+
+    const struct label place = statement_label(model, &last, finding->other_site);
+    bytes_printf(&finding->message, "%s is last used in %s, at %s of the run, and freed at %s.",
+                 finding->subject.text,
+                 label_accessor(model, inquiry->uses[life->buffer].last).text,
+                 label_progress(model, finding->at).text,
+                 label_progress(model, vec_last(&life->stays)->when.end).text);
+    bytes_printf(&finding->advice, "Free it just after %s.", place.text);
+}
+
+const struct rule late_free_rule = {.name = "late-free", .examine_life = examine_life};

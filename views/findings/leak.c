@@ -1,0 +1,109 @@
+/* A buffer that is never freed, and is not in use until the end. */
+#include "views/findings/statement.h"
+
+/* A profiler that records a window of the run leaves live whatever the program still needs. */
+static bool shows_the_end(const struct model *model)
+{
+    const struct source *source = &model->overview.source;
+    if (source->cut || source->lifetimes_assumed ||
+        (source->allocations != EVIDENCE_ALL && source->allocations != EVIDENCE_TOTALS))
+        return false;
+    vec_each (const struct buffer, buffer, &model->buffers)
+        if (buffer->kind == BUFFER_HELD_BEFORE)
+            return false;
+    vec_each (const struct space, space, &model->spaces)
+        if (space->kind == SPACE_DEVICE)
+            return false;
+    return true;
+}
+
+/* The usual leak: a block that each round allocates, uses and forgets. */
+static bool piles_up(const struct buffer *buffer)
+{
+    return buffer->allocations > 1 && buffer->live_at_end > buffer->bytes / buffer->allocations &&
+           (buffer->largest == UNKNOWN || buffer->live_at_end > buffer->largest);
+}
+
+/* The most that is needed at once, if each block lived only from its first use to its last. */
+static uint64_t most_needed(struct store *store, buffer_id buffer)
+{
+    const struct series needed = store_series(store, SERIES_BUFFER_NEEDED, buffer, 0);
+    struct cell cell = {0};
+    series_paint(&needed, &(struct grid){0, store_model(store)->overview.end + 1, 1, &cell});
+    return cell.highest;
+}
+
+static void add_pile(struct inquiry *inquiry, buffer_id id, uint64_t needed)
+{
+    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_LEAK, id);
+    finding->doubt = doubt_about_accesses(inquiry->model, id);
+    vec_push(&finding->absences, (struct absence){WHOLE_TRACE, needed});
+    inquiry_weigh_absences(inquiry, finding);
+    bytes_printf(
+        &finding->message, "%s piles up: %s is never freed, though at most %s is in use at once.",
+        finding->subject.text, number_size(inquiry->model->buffers.items[id].live_at_end).text,
+        number_size(needed).text);
+    bytes_append_string(&finding->advice, "Free each block after its last use.");
+}
+
+static void add_with_last_use(struct inquiry *inquiry, const struct life *life)
+{
+    const struct model *model = inquiry->model;
+    struct statement last;
+    struct finding *finding =
+        statement_add_idle_end(inquiry, FINDING_LEAK, life, AFTER_LAST_USE, &last);
+    if (!finding)
+        return;
+    bytes_printf(&finding->message, "%s (%s) is last used at %s of the run, and never freed.",
+                 finding->subject.text,
+                 number_size(model->buffers.items[life->buffer].live_at_end).text,
+                 label_progress(model, finding->at).text);
+    bytes_printf(&finding->advice, "Free it just after %s.",
+                 statement_label(model, &last, finding->other_site).text);
+}
+
+static void add_without_last_use(struct inquiry *inquiry, buffer_id id)
+{
+    const struct buffer *buffer = &inquiry->model->buffers.items[id];
+    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_LEAK, id);
+    finding->doubt = "the trace does not show whether it is in use until the end";
+    finding->share = inquiry_share(inquiry, GAIN_PEAK_BYTES, buffer->live_at_end);
+    /* Programs often leave what they need until the end for the system to take back. */
+    finding->minor = finding->minor || !piles_up(buffer);
+    bytes_printf(&finding->message, "%s leaves %s that is never freed.", finding->subject.text,
+                 number_size(buffer->live_at_end).text);
+    bytes_append_string(&finding->advice, "Free it after its last use.");
+}
+
+static void examine_leftover(struct inquiry *inquiry, buffer_id id)
+{
+    const struct buffer *buffer = &inquiry->model->buffers.items[id];
+    if (buffer->access_evidence != EVIDENCE_ALL) {
+        add_without_last_use(inquiry, id);
+        return;
+    }
+    if (!buffer->reads)
+        return; /* It is unused or write-only, and should go altogether. */
+    const uint64_t needed = most_needed(inquiry->store, id);
+    if (piles_up(buffer) && needed <= buffer->live_at_end / 2) {
+        add_pile(inquiry, id, needed);
+        return;
+    }
+    struct life life = life_read(inquiry->store, id);
+    add_with_last_use(inquiry, &life);
+    life_free(&life);
+}
+
+static void examine(struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    if (!shows_the_end(model))
+        return;
+    for (buffer_id id = 1; id < model->buffers.count; id++) {
+        const struct buffer *buffer = &model->buffers.items[id];
+        if (buffer->live_at_end && !buffer->output && inquiry_may_lower_peak(inquiry, id))
+            examine_leftover(inquiry, id);
+    }
+}
+
+const struct rule leak_rule = {.name = "leak", .examine = examine};

@@ -1,0 +1,41 @@
+/* A buffer of which only a small part is ever touched. */
+#include "views/findings/rule.h"
+
+enum {
+    SMALL_PART = 4,  /* one in so many bytes, lying together */
+    SPARSE_PART = 16 /* the same, scattered: a sparse format needs room for its index */
+};
+
+static void examine_life(struct inquiry *inquiry, const struct life *life)
+{
+    const struct model *model = inquiry->model;
+    const struct buffer *buffer = &model->buffers.items[life->buffer];
+    if (buffer->access_evidence != EVIDENCE_ALL || !life->stays.count || !life->widest_touch ||
+        !buffer->reads || buffer->input || buffer->output)
+        return;
+    /* Each access may be to other bytes, so this is the most that can have been touched. */
+    const uint64_t accessed = figure_add(buffer->read_bytes, buffer->written_bytes);
+    const uint64_t size = buffer->bytes / MAX(buffer->allocations, UINT64_C(1));
+    const bool compact = life->widest_touch <= size / SMALL_PART;
+    if (!compact && accessed > size / SPARSE_PART)
+        return;
+
+    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_OVERSIZED, life->buffer);
+    finding->doubt = doubt_about_accesses(model, life->buffer);
+    vec_each (const struct stay, stay, &life->stays) {
+        const struct interval when = {stay->when.start, stay->when.end + !stay->freed};
+        const uint64_t kept =
+            compact ? figure_multiply(life->widest_touch, stay->blocks) : accessed;
+        vec_push(&finding->absences, (struct absence){when, kept});
+    }
+    inquiry_weigh_absences(inquiry, finding);
+    bytes_printf(&finding->message, "Of %s (%s), this run touches at most %s%s.",
+                 finding->subject.text, label_buffer_size(model, life->buffer, false).text,
+                 number_size(compact ? life->widest_touch : accessed).text,
+                 !compact ? ", widely scattered" : (buffer->allocations > 1 ? " a block" : ""));
+    bytes_append_string(&finding->advice,
+                        compact ? "Shrink it, or size it by the input."
+                                : "Store it sparsely; the index will take back some of the gain.");
+}
+
+const struct rule oversized_rule = {.name = "oversized", .examine_life = examine_life};

@@ -1,0 +1,114 @@
+/* Two buffers that are live together but never in use together. */
+#include "views/findings/statement.h"
+
+enum {
+    MOST_CANDIDATES = 256 /* the largest; every pair of them is tried */
+};
+
+struct candidate {
+    buffer_id buffer;
+    space_id space;
+    uint64_t size;
+    struct interval live;
+    struct interval needed; /* widened to whole statements */
+    bool taken;
+};
+
+typedef VEC(struct candidate) candidate_list;
+
+static bool may_share(const struct inquiry *inquiry, buffer_id id)
+{
+    const struct buffer *buffer = &inquiry->model->buffers.items[id];
+    return inquiry_may_lower_peak(inquiry, id) && !buffer->minor && buffer->allocations == 1 &&
+           buffer->live_at_peak && buffer->reads && !inquiry->uses[id].several_tracks &&
+           inquiry->uses[id].first;
+}
+
+static void add_candidate(struct inquiry *inquiry, buffer_id id, candidate_list *candidates)
+{
+    const struct buffer *buffer = &inquiry->model->buffers.items[id];
+    const struct pattern *first = &inquiry->model->patterns.items[inquiry->uses[id].first];
+    struct life life = life_read(inquiry->store, id);
+    /* One that begins with a read may count on being zeroed. */
+    if (life.stays.count == 1 && (first->write || buffer->input)) {
+        const struct stay *stay = life.stays.items;
+        const position birth = stay->when.start;
+        struct interval needed = {
+            statement_at(inquiry->store, first->track, stay->first_use, birth).when.start,
+            statement_at(inquiry->store, first->track, stay->last_use, birth).when.end};
+        if (buffer->input)
+            needed.start = birth;
+        if (buffer->output)
+            needed.end = stay->when.end;
+        vec_push(candidates,
+                 (struct candidate){id, buffer->space, buffer->largest, stay->when, needed, false});
+    }
+    life_free(&life);
+}
+
+/* Larger first; of two alike, the one that is needed first, whose storage the other inherits. */
+static int compare_candidates(const void *a, const void *b)
+{
+    const struct candidate *left = a;
+    const struct candidate *right = b;
+    if (left->size != right->size)
+        return COMPARE(right->size, left->size);
+    return left->needed.start != right->needed.start
+               ? COMPARE(left->needed.start, right->needed.start)
+               : COMPARE(left->buffer, right->buffer);
+}
+
+static bool fits_into(const struct candidate *guest, const struct candidate *host)
+{
+    return !guest->taken && !host->taken && guest != host && guest->space == host->space &&
+           guest->size <= host->size && !interval_overlaps(guest->needed, host->needed) &&
+           host->live.start <= guest->needed.start && guest->needed.end <= host->live.end;
+}
+
+static void add_pair(struct inquiry *inquiry, const struct candidate *guest,
+                     const struct candidate *host)
+{
+    const struct model *model = inquiry->model;
+    const struct label guest_name = label_buffer(model, guest->buffer);
+    const struct label host_name = label_buffer(model, host->buffer);
+    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_REUSABLE, guest->buffer);
+    finding->other_buffer = host->buffer;
+    finding->other_site = model->buffers.items[host->buffer].place;
+    finding->subject = label_printf("%.44s, %.44s", guest_name.text, host_name.text);
+    finding->doubt = doubt_about_order(inquiry, guest->buffer);
+    if (!finding->doubt)
+        finding->doubt = doubt_about_order(inquiry, host->buffer);
+    finding->minor = finding->minor || evidence_skips_accesses(model->overview.source.accesses);
+    vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
+    inquiry_weigh_absences(inquiry, finding);
+    bytes_printf(&finding->message,
+                 "%s is in use from %s to %s of the run and %s from %s to %s, yet both are live.",
+                 host_name.text, label_progress(model, host->needed.start).text,
+                 label_progress(model, host->needed.end).text, guest_name.text,
+                 label_progress(model, guest->needed.start).text,
+                 label_progress(model, guest->needed.end).text);
+    bytes_printf(&finding->advice, "Keep %s in the storage of %s.", guest_name.text,
+                 host_name.text);
+}
+
+static void examine(struct inquiry *inquiry)
+{
+    candidate_list candidates = {0};
+    for (buffer_id id = 1; id < inquiry->model->buffers.count; id++)
+        if (may_share(inquiry, id))
+            add_candidate(inquiry, id, &candidates);
+    vec_sort(&candidates, compare_candidates);
+    candidates.count = MIN(candidates.count, (size_t)MOST_CANDIDATES);
+
+    vec_each (struct candidate, host, &candidates) {
+        vec_each (struct candidate, guest, &candidates) {
+            if (!fits_into(guest, host))
+                continue;
+            add_pair(inquiry, guest, host);
+            guest->taken = host->taken = true;
+        }
+    }
+    vec_free(&candidates);
+}
+
+const struct rule reusable_rule = {.name = "reusable", .examine = examine};

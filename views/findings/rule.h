@@ -1,0 +1,79 @@
+/* What a rule provides, and what rules share. Each exports one, and has a line in registry.c. */
+#ifndef VIEWS_FINDINGS_RULE_H
+#define VIEWS_FINDINGS_RULE_H
+
+#include "views/findings/findings.h"
+#include "views/findings/life.h"
+#include "views/labels.h"
+
+/* The share of a unit's total below which a finding is not listed unless all are asked for. */
+#define SMALLEST_SHARE 0.01
+
+/* What the access patterns say of one buffer. */
+struct buffer_use {
+    pattern_id first; /* holds its first access; 0 if it has none */
+    pattern_id last;
+    bool several_tracks;
+};
+
+struct inquiry {
+    struct store *store;
+    const struct model *model;
+    bool all;
+    struct buffer_use *uses; /* by buffer */
+    uint64_t totals[GAIN_UNIT_COUNT];
+    finding_list findings;
+};
+
+struct rule {
+    const char *name; /* the `kind` of reports, so never renamed */
+
+    /* Optional: called for each allocated buffer that is large enough to matter to the peak. */
+    void (*examine_life)(struct inquiry *inquiry, const struct life *life);
+
+    /* Optional: called once. */
+    void (*examine)(struct inquiry *inquiry);
+};
+
+const struct rule *rule_of(enum finding_kind kind);
+
+/* Each adds a finding for the rule to complete, which is valid until the next is added. */
+struct finding *inquiry_add(struct inquiry *inquiry, enum finding_kind kind, site_id site);
+struct finding *inquiry_add_for_buffer(struct inquiry *inquiry, enum finding_kind kind,
+                                       buffer_id buffer);
+
+/* Sets the gain, and the share that it is of the unit's total. */
+void inquiry_set_gain(const struct inquiry *inquiry, struct finding *finding, enum gain_unit unit,
+                      uint64_t gain);
+
+/* The share of a unit's total that `amount` is; 0 if either is unknown. */
+double inquiry_share(const struct inquiry *inquiry, enum gain_unit unit, uint64_t amount);
+
+/* Sets the gain to what the finding's absences take off the peak of its buffer's space. */
+void inquiry_weigh_absences(const struct inquiry *inquiry, struct finding *finding);
+
+/* Whether a buffer is an allocation that could make a listed difference to the peak. */
+bool inquiry_may_lower_peak(const struct inquiry *inquiry, buffer_id buffer);
+
+/* Why the source may have missed scopes, allocations or accesses by the program itself, or NULL. */
+const char *doubt_about_run(const struct model *model, enum evidence evidence);
+
+/* Why the source may have missed any access to a buffer, or NULL. */
+const char *doubt_about_accesses(const struct model *model, buffer_id buffer);
+
+/* The same for the order of its accesses. */
+const char *doubt_about_order(const struct inquiry *inquiry, buffer_id buffer);
+
+/* Whether a source leaves out accesses as a matter of course, so that seeing none means little. */
+static inline bool evidence_skips_accesses(enum evidence evidence)
+{
+    return evidence == EVIDENCE_FIRST_VISIT || evidence == EVIDENCE_SAMPLED;
+}
+
+/* The innermost loop on a stack, or 0. */
+context_id innermost_loop(const struct model *model, context_id context);
+
+/* "for i in scale (stencil.c:22)". */
+struct label label_placed_scope(const struct model *model, site_id site);
+
+#endif

@@ -1,0 +1,171 @@
+#include "views/findings/statement.h"
+
+#include "views/findings/what_if.h"
+
+/* Idle for this share of its life, a buffer is idle for long. */
+#define LONG_IDLE 0.25
+
+static bool holds(struct interval when, position at)
+{
+    return when.start <= at && at < when.end;
+}
+
+bool visit_at(struct store *store, track_id track, uint32_t row, position at,
+              struct span_item *visit)
+{
+    struct series spans = store_series(store, SERIES_SPANS, track, row);
+    const uint64_t begun = series_count_before(&spans, at + 1);
+    union item item;
+    if (!begun || !series_get(&spans, begun - 1, &item) || !holds(item.when, at))
+        return false;
+    *visit = item.span;
+    return true;
+}
+
+static bool is_loop(const struct model *model, context_id context)
+{
+    return model_context_site(model, context)->kind == SITE_LOOP;
+}
+
+struct statement statement_at(struct store *store, track_id track, position at, position other)
+{
+    const struct model *model = store_model(store);
+    struct statement statement = {.when = {at, at + 1}};
+    struct span_item visit;
+    for (uint32_t row = 0; visit_at(store, track, row, at, &visit); row++) {
+        const context_id context = (context_id)visit.context;
+        /* The user can put nothing between the runtime's outer frames. */
+        const bool in_users_code =
+            statement.scope && !model_context_site(model, statement.scope)->runtime;
+        if (!holds(visit.when, other) && (in_users_code || is_loop(model, context))) {
+            statement.context = context;
+            statement.when = visit.when;
+            break;
+        }
+        statement.scope = context;
+    }
+    return statement;
+}
+
+uint64_t statement_runs(const struct model *model, const struct statement *statement)
+{
+    const struct context *scope = &model->contexts.items[statement->scope];
+    if (statement->context)
+        return model->contexts.items[statement->context].calls;
+    return is_loop(model, statement->scope) ? scope->iterations : scope->calls;
+}
+
+site_id statement_site(const struct model *model, const struct statement *statement, site_id access)
+{
+    const struct context *context = &model->contexts.items[statement->context];
+    if (!statement->context)
+        return access;
+    return context->call_site ? context->call_site : context->site;
+}
+
+struct label statement_label(const struct model *model, const struct statement *statement,
+                             site_id access)
+{
+    const struct label location = label_location(model, statement_site(model, statement, access));
+    if (!statement->context)
+        return location.text[0] ? label_printf("the access at %.64s", location.text)
+                                : label_printf("that access");
+    const site_id site = model->contexts.items[statement->context].site;
+    const enum site_kind kind = model->sites.items[site].kind;
+    const struct label name = label_site(model, site);
+    struct label what = label_printf("the scope %.44s", name.text);
+    if (kind == SITE_FUNCTION)
+        what = label_printf("the call to %.44s", name.text);
+    else if (kind == SITE_LOOP && slice_starts_with(slice_of(name.text), "loop"))
+        what = label_printf("the %.44s", name.text);
+    else if (kind == SITE_LOOP)
+        what = label_printf("the loop %.44s", name.text);
+    return location.text[0] ? label_printf("%.56s (%.36s)", what.text, location.text) : what;
+}
+
+static struct statement bound_of(struct store *store, track_id track, const struct stay *stay,
+                                 enum life_end end)
+{
+    if (end == BEFORE_FIRST_USE)
+        return statement_at(store, track, stay->first_use, stay->when.start);
+    return statement_at(store, track, stay->last_use,
+                        stay->freed ? stay->when.end : stay->when.start);
+}
+
+static struct interval idle_time(const struct stay *stay, const struct statement *bound,
+                                 enum life_end end)
+{
+    return end == BEFORE_FIRST_USE
+               ? (struct interval){stay->when.start, bound->when.start}
+               : (struct interval){bound->when.end, stay->when.end + !stay->freed};
+}
+
+/* Lists the idle times, and fails unless the same statement bounds them all. */
+static bool list_idle_times(struct store *store, track_id track, const struct life *life,
+                            enum life_end end, struct statement *statement, absence_list *absences)
+{
+    bool found = false;
+    vec_each (const struct stay, stay, &life->stays) {
+        if (stay->first_use == UNKNOWN)
+            continue;
+        const struct statement bound = bound_of(store, track, stay, end);
+        if (!found)
+            *statement = bound;
+        else if (bound.scope != statement->scope || bound.context != statement->context)
+            return false;
+        found = true;
+        const struct interval idle = idle_time(stay, &bound, end);
+        if (idle.start < idle.end)
+            vec_push(absences, (struct absence){.when = idle});
+    }
+    /* Otherwise the allocation or free would run in iterations that now do without it. */
+    const struct model *model = store_model(store);
+    return absences->count && (!is_loop(model, statement->scope) ||
+                               statement_runs(model, statement) <= life->stays.count);
+}
+
+static bool is_worth_telling(const struct inquiry *inquiry, const struct life *life,
+                             const struct finding *fix)
+{
+    double idle = 0;
+    double lived = 0;
+    vec_each (const struct absence, absence, &fix->absences)
+        idle += (double)(absence->when.end - absence->when.start);
+    vec_each (const struct stay, stay, &life->stays)
+        lived += (double)(stay->when.end - stay->when.start);
+    const space_id space = inquiry->model->buffers.items[life->buffer].space;
+    return idle >= LONG_IDLE * lived ||
+           what_if_saving_at(inquiry->store, fix, inquiry->model->spaces.items[space].peak_at);
+}
+
+struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kind kind,
+                                       const struct life *life, enum life_end end,
+                                       struct statement *statement)
+{
+    const struct buffer_use *use = &inquiry->uses[life->buffer];
+    const struct pattern *access =
+        &inquiry->model->patterns.items[end == BEFORE_FIRST_USE ? use->first : use->last];
+    if (!use->first || (use->several_tracks && life->stays.count > 1))
+        return NULL;
+    struct finding fix = {.buffer = life->buffer};
+    if (!list_idle_times(inquiry->store, access->track, life, end, statement, &fix.absences) ||
+        (kind != FINDING_LEAK && !is_worth_telling(inquiry, life, &fix))) {
+        vec_free(&fix.absences);
+        return NULL;
+    }
+
+    struct finding *finding = inquiry_add_for_buffer(inquiry, kind, life->buffer);
+    finding->absences = fix.absences;
+    finding->doubt = doubt_about_order(inquiry, life->buffer);
+    finding->other_site = statement_site(inquiry->model, statement, access->site);
+    finding->context = access->context;
+    finding->track = access->track;
+    finding->at = end == BEFORE_FIRST_USE ? access->first : access->last;
+    inquiry_weigh_absences(inquiry, finding);
+    return finding;
+}
+
+struct label label_progress(const struct model *model, position at)
+{
+    return number_percent(100.0 * (double)at / (double)MAX(model->overview.end, UINT64_C(1)));
+}

@@ -1,0 +1,51 @@
+/*
+ * Where an allocation or a free can be moved to. It stays in the scope that holds both it and the
+ * use, so it goes before or after a whole call or loop, and never into one.
+ */
+#ifndef VIEWS_FINDINGS_STATEMENT_H
+#define VIEWS_FINDINGS_STATEMENT_H
+
+#include "views/findings/rule.h"
+
+struct statement {
+    context_id scope;   /* which holds it */
+    context_id context; /* the call or loop; 0 for an access in the scope itself */
+    struct interval when;
+};
+
+/* Finds the visit that holds a position, in one row of a track's scopes. */
+bool visit_at(struct store *store, track_id track, uint32_t row, position at,
+              struct span_item *visit);
+
+/* The statement that holds `at`, in the innermost visit that holds `other` too. */
+struct statement statement_at(struct store *store, track_id track, position at, position other);
+
+/* How often the run came to a statement; may be UNKNOWN. */
+uint64_t statement_runs(const struct model *model, const struct statement *statement);
+
+/* Its line. `access` stands in where it is no call or loop. */
+site_id statement_site(const struct model *model, const struct statement *statement,
+                       site_id access);
+
+/* "the call to copy (stencil.c:52)", "the loop for t (stencil.c:54)", "the access at a.c:9". */
+struct label statement_label(const struct model *model, const struct statement *statement,
+                             site_id access);
+
+enum life_end {
+    BEFORE_FIRST_USE,
+    AFTER_LAST_USE
+};
+
+/*
+ * Adds a finding whose absences are the idle times at one end of each stay, and sets `*statement`
+ * to the one that bounds them. Gives NULL where no single statement does so for all stays, or
+ * where the buffer is idle neither for long nor at the peak.
+ */
+struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kind kind,
+                                       const struct life *life, enum life_end end,
+                                       struct statement *statement);
+
+/* "22%": how far into the run a position is. */
+struct label label_progress(const struct model *model, position at);
+
+#endif

@@ -1,0 +1,48 @@
+/*
+ * Traffic is the bytes that accesses name, plus the rest of each cache line that a strided or
+ * indirect access brings in. No cache is simulated, so that rest is an upper bound.
+ */
+#ifndef VIEWS_FINDINGS_TRAFFIC_H
+#define VIEWS_FINDINGS_TRAFFIC_H
+
+#include "views/findings/rule.h"
+
+enum {
+    CACHE_LINE_BYTES = 64
+};
+
+/* The bytes that a pattern brings in without using them. */
+uint64_t traffic_wasted(const struct pattern *pattern);
+
+/* Of all buffers but the minor ones; may be UNKNOWN. */
+uint64_t traffic_total(const struct model *model);
+
+/* The accesses of one class and stride that one loop makes to one buffer, in all its contexts. */
+struct walk {
+    site_id loop;
+    pattern_id busiest;
+    uint64_t count;
+    uint64_t wasted;
+};
+
+typedef VEC(struct walk) walk_list;
+
+/* The walks of one class that waste anything. The caller frees the list. */
+walk_list traffic_walks(const struct inquiry *inquiry, enum access_class access_class);
+
+/* Adds a finding at a walk's busiest access, with its waste as the gain. */
+struct finding *traffic_add_finding(struct inquiry *inquiry, enum finding_kind kind,
+                                    const struct walk *walk);
+
+/* The innermost loop around a pattern, or 0. */
+site_id traffic_loop_of(const struct model *model, const struct pattern *pattern);
+
+/* Whether each entry of a strided pattern's loop starts right beside the one before. */
+bool traffic_outer_is_linear(const struct pattern *pattern);
+
+static inline uint64_t stride_length(int64_t stride)
+{
+    return stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
+}
+
+#endif

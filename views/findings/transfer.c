@@ -1,0 +1,3 @@
+#include "views/findings/rule.h"
+
+const struct rule transfer_rule = {.name = "transfer"};

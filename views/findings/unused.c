@@ -1,0 +1,22 @@
+/* A buffer that is allocated and never accessed. */
+#include "views/findings/rule.h"
+
+static void examine_life(struct inquiry *inquiry, const struct life *life)
+{
+    const struct buffer *buffer = &inquiry->model->buffers.items[life->buffer];
+    if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
+        buffer->written_bytes)
+        return;
+
+    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_UNUSED, life->buffer);
+    finding->doubt = doubt_about_accesses(inquiry->model, life->buffer);
+    finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence);
+    vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
+    inquiry_weigh_absences(inquiry, finding);
+    bytes_printf(&finding->message, "%s (%s) is allocated, but no access to it is seen.",
+                 finding->subject.text,
+                 label_buffer_size(inquiry->model, life->buffer, false).text);
+    bytes_append_string(&finding->advice, "Remove it.");
+}
+
+const struct rule unused_rule = {.name = "unused", .examine_life = examine_life};

@@ -1,0 +1,187 @@
+/*
+ * Time is cut where an absence begins or ends. Each stretch is searched by branch and bound: the
+ * zoom tiles bound the footprint from above, so single levels are read only near the summit.
+ */
+#include "views/findings/what_if.h"
+
+#include "views/findings/life.h"
+
+enum {
+    LEVELS_READ_AT_ONCE = 256
+};
+
+/* A buffer that is absent, but for `kept` bytes, throughout the stretch being searched. */
+struct absentee {
+    buffer_id buffer;
+    uint64_t kept;
+    bool unbroken; /* it has blocks all the time from its first to its last */
+    struct series live;
+    struct level_item level; /* the last one looked up */
+};
+
+struct search {
+    struct series live;
+    VEC(struct absentee) absent;
+    struct summit best;
+};
+
+static uint64_t less(uint64_t bytes, uint64_t taken)
+{
+    return bytes - MIN(bytes, taken);
+}
+
+static struct cell extremes_in(const struct series *series, struct interval range)
+{
+    struct cell cell = {0};
+    series_paint(series, &(struct grid){range.start, range.end - range.start, 1, &cell});
+    return cell;
+}
+
+static uint64_t level_of(struct absentee *absentee, position at)
+{
+    const struct interval known = absentee->level.when;
+    if ((at < known.start || at >= known.end) &&
+        !series_level_at(&absentee->live, at, &absentee->level))
+        absentee->level = (struct level_item){0};
+    return absentee->level.value;
+}
+
+static uint64_t upper_bound(struct search *search, struct interval range)
+{
+    uint64_t bound = extremes_in(&search->live, range).highest;
+    vec_each (struct absentee, absentee, &search->absent) {
+        const struct node_ref life = absentee->live.root;
+        uint64_t lowest = level_of(absentee, range.start);
+        if (absentee->level.when.end < range.end)
+            lowest = absentee->unbroken && life.start <= range.start && range.end <= life.end
+                         ? extremes_in(&absentee->live, range).lowest
+                         : 0;
+        bound = less(bound, less(lowest, absentee->kept));
+    }
+    return bound;
+}
+
+static void read_levels(struct search *search, struct interval range, uint64_t first, uint64_t end)
+{
+    union item item;
+    for (uint64_t index = first; index < end && series_get(&search->live, index, &item); index++) {
+        const position at = MAX(item.when.start, range.start);
+        uint64_t bytes = item.level.value;
+        if (bytes <= search->best.bytes)
+            continue;
+        vec_each (struct absentee, absentee, &search->absent)
+            bytes = less(bytes, less(level_of(absentee, at), absentee->kept));
+        if (bytes > search->best.bytes)
+            search->best = (struct summit){bytes, at};
+    }
+}
+
+static void search_stretch(struct search *search, struct interval range)
+{
+    const uint64_t first = series_first_from(&search->live, range.start);
+    const uint64_t end = series_count_before(&search->live, range.end);
+    if (end <= first + LEVELS_READ_AT_ONCE || range.end - range.start < 2) {
+        read_levels(search, range, first, end);
+        return;
+    }
+    const position middle = range.start + (range.end - range.start) / 2;
+    const struct interval halves[2] = {{range.start, middle}, {middle, range.end}};
+    const uint64_t bounds[2] = {upper_bound(search, halves[0]), upper_bound(search, halves[1])};
+    const size_t higher = bounds[1] > bounds[0];
+    if (bounds[higher] > search->best.bytes)
+        search_stretch(search, halves[higher]);
+    if (bounds[!higher] > search->best.bytes)
+        search_stretch(search, halves[!higher]);
+}
+
+/* The first absence of a fix that ends after `at`, or NULL. */
+static const struct absence *absence_from(const struct finding *fix, position at)
+{
+    size_t low = 0;
+    for (size_t high = fix->absences.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (fix->absences.items[middle].when.end <= at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < fix->absences.count ? &fix->absences.items[low] : NULL;
+}
+
+static bool applies(const struct what_if *what_if, const struct finding *fix)
+{
+    if (store_model(what_if->store)->buffers.items[fix->buffer].space != what_if->space)
+        return false;
+    for (size_t at = 0; fix->other_buffer && at < what_if->count; at++)
+        if (what_if->fixes[at]->buffer == fix->other_buffer && what_if->fixes[at]->absences.count)
+            return false;
+    return true;
+}
+
+static void add_absentee(struct store *store, struct search *search, buffer_id buffer,
+                         uint64_t kept)
+{
+    vec_each (struct absentee, absentee, &search->absent) {
+        if (absentee->buffer == buffer) {
+            absentee->kept = MIN(absentee->kept, kept);
+            return;
+        }
+    }
+    vec_push(&search->absent, (struct absentee){
+                                  .buffer = buffer,
+                                  .kept = kept,
+                                  .unbroken = life_count_stays(store, buffer) == 1,
+                                  .live = store_series(store, SERIES_BUFFER_LIVE, buffer, 0),
+                              });
+}
+
+/* Lists the buffers that are absent at `at`, and returns where that next changes. */
+static position list_absent(const struct what_if *what_if, struct search *search, position at)
+{
+    position change = UNKNOWN;
+    search->absent.count = 0;
+    for (size_t index = 0; index < what_if->count; index++) {
+        const struct finding *fix = what_if->fixes[index];
+        const struct absence *absence = absence_from(fix, at);
+        if (!absence || !applies(what_if, fix))
+            continue;
+        const bool begun = absence->when.start <= at;
+        change = MIN(change, begun ? absence->when.end : absence->when.start);
+        if (begun)
+            add_absentee(what_if->store, search, fix->buffer, absence->kept);
+    }
+    return change;
+}
+
+struct summit what_if_peak(const struct what_if *what_if, struct interval range)
+{
+    struct search search = {
+        .live = store_series(what_if->store, SERIES_SPACE_LIVE, what_if->space, 0),
+    };
+    const position end = MIN(range.end, store_model(what_if->store)->overview.end + 1);
+    for (position at = range.start; at < end;) {
+        const position change = list_absent(what_if, &search, at);
+        search_stretch(&search, (struct interval){at, MIN(change, end)});
+        at = change;
+    }
+    vec_free(&search.absent);
+    return search.best;
+}
+
+bool what_if_is_known(struct store *store, space_id space)
+{
+    const struct space *row = &store_model(store)->spaces.items[space];
+    const struct what_if unchanged = {.store = store, .space = space};
+    return row->peak != UNKNOWN &&
+           what_if_peak(&unchanged, (struct interval){row->peak_at, row->peak_at + 1}).bytes ==
+               row->peak;
+}
+
+uint64_t what_if_saving_at(struct store *store, const struct finding *fix, position at)
+{
+    const struct absence *absence = absence_from(fix, at);
+    if (!absence || absence->when.start > at)
+        return 0;
+    struct absentee absentee = {.live = store_series(store, SERIES_BUFFER_LIVE, fix->buffer, 0)};
+    return less(level_of(&absentee, at), absence->kept);
+}

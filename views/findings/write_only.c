@@ -1,0 +1,42 @@
+/* A buffer that is written and never read, and is no declared output. */
+#include "views/findings/rule.h"
+
+static bool declares_outputs(const struct model *model)
+{
+    vec_each (const struct buffer, buffer, &model->buffers)
+        if (buffer->output)
+            return true;
+    return false;
+}
+
+static void examine_life(struct inquiry *inquiry, const struct life *life)
+{
+    const struct model *model = inquiry->model;
+    const struct buffer *buffer = &model->buffers.items[life->buffer];
+    if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
+        !buffer->written_bytes)
+        return;
+
+    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_WRITE_ONLY, life->buffer);
+    finding->doubt = doubt_about_accesses(model, life->buffer);
+    /* A static trace shows a kernel without the caller that reads its results. */
+    finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence) ||
+                     (buffer->access_evidence == EVIDENCE_STATIC && !declares_outputs(model));
+    const struct pattern *writer = &model->patterns.items[inquiry->uses[life->buffer].first];
+    finding->other_site = writer->site;
+    finding->context = writer->context;
+    vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
+    inquiry_weigh_absences(inquiry, finding);
+    if (finding->share < SMALLEST_SHARE &&
+        inquiry_share(inquiry, GAIN_TRAFFIC_BYTES, buffer->written_bytes) >= SMALLEST_SHARE)
+        inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES, buffer->written_bytes);
+
+    bytes_printf(&finding->message, "%s (%s) is written", finding->subject.text,
+                 label_buffer_size(model, life->buffer, false).text);
+    if (model->sites.items[writer->site].line)
+        bytes_printf(&finding->message, ", first at %s", label_location(model, writer->site).text);
+    bytes_append_string(&finding->message, ", but no read of it is seen.");
+    bytes_append_string(&finding->advice, "Remove it and its writes.");
+}
+
+const struct rule write_only_rule = {.name = "write-only", .examine_life = examine_life};

@@ -1,0 +1,164 @@
+#include "views/findings/findings.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/labels.h"
+#include "views/reports/report.h"
+
+enum {
+    TEXT_WIDTH = 76
+};
+
+enum {
+    KIND,
+    EVIDENCE,
+    BUFFER,
+    FILE_NAME,
+    LINE,
+    GAIN,
+    GAIN_UNIT,
+    MESSAGE,
+    ADVICE,
+    OTHER_FILE,
+    OTHER_LINE,
+    OTHER_BUFFER,
+    SHARE,
+    DOUBT,
+    GROUP,
+    JOINT_GAIN
+};
+
+static const struct column columns[] = {
+    [KIND] = {"kind", "finding", COLUMN_TEXT},
+    [EVIDENCE] = {"evidence", "evidence", COLUMN_TEXT},
+    [BUFFER] = {"buffer", "buffer", COLUMN_NAME},
+    [FILE_NAME] = {"file", "where", COLUMN_FILE},
+    [LINE] = {"line", NULL, COLUMN_NUMBER},
+    [GAIN] = {"gain", "gain", COLUMN_AMOUNT},
+    [GAIN_UNIT] = {"gain_unit", "unit", COLUMN_TEXT},
+    [MESSAGE] = {"message", NULL, COLUMN_TEXT},
+    [ADVICE] = {"advice", NULL, COLUMN_TEXT},
+    [OTHER_FILE] = {"other_file", NULL, COLUMN_FILE},
+    [OTHER_LINE] = {"other_line", NULL, COLUMN_NUMBER},
+    [OTHER_BUFFER] = {"other_buffer", NULL, COLUMN_NAME},
+    [SHARE] = {"share", NULL, COLUMN_PERCENT},
+    [DOUBT] = {"hint_reason", NULL, COLUMN_TEXT},
+    [GROUP] = {"group", NULL, COLUMN_NUMBER},
+    [JOINT_GAIN] = {"joint_gain", NULL, COLUMN_BYTES},
+};
+
+static void describe(const struct table *table, size_t index, struct value *values)
+{
+    const struct model *model = table->model;
+    const struct finding *finding = (const struct finding *)table->rows + index;
+    const struct site *site = &model->sites.items[finding->site];
+    const struct site *other = &model->sites.items[finding->other_site];
+    values[KIND] = value_text(finding_kind_name(finding->kind));
+    values[EVIDENCE] = value_text(finding_evidence_name(finding));
+    values[BUFFER] = value_string(model, model->buffers.items[finding->buffer].name);
+    values[FILE_NAME] = value_string(model, site->file);
+    values[LINE] = value_line(site->line);
+    values[GAIN] = value_number(finding->gain);
+    values[GAIN_UNIT] = value_text(gain_unit_name(finding->unit));
+    values[MESSAGE] = value_text(finding->message.data);
+    values[ADVICE] = value_text(finding->advice.data);
+    values[OTHER_FILE] = value_string(model, other->file);
+    values[OTHER_LINE] = value_line(other->line);
+    values[OTHER_BUFFER] = value_string(model, model->buffers.items[finding->other_buffer].name);
+    if (finding->gain != UNKNOWN)
+        values[SHARE] = value_real(100 * finding->share);
+    if (finding->doubt)
+        values[DOUBT] = value_text(finding->doubt);
+    if (finding->group) {
+        values[GROUP] = value_number(finding->group);
+        values[JOINT_GAIN] = value_number(finding->joint_gain);
+    }
+}
+
+static struct bytes copy_text(struct bytes text, char **space)
+{
+    const struct bytes copy = {.data = *space, .length = text.length};
+    memcpy(*space, text.data, text.length + 1);
+    *space += text.length + 1;
+    return copy;
+}
+
+/* A table frees its rows as one block, so the findings' texts go behind them in that block. */
+static struct finding *rows_of(const finding_list *findings)
+{
+    size_t size = findings->count * sizeof(struct finding);
+    vec_each (const struct finding, finding, findings)
+        size += finding->message.length + finding->advice.length + 2;
+    struct finding *rows = alloc_zeroed(size, 1);
+    char *space = (char *)(rows + findings->count);
+    for (size_t at = 0; at < findings->count; at++) {
+        rows[at] = findings->items[at];
+        rows[at].message = copy_text(rows[at].message, &space);
+        rows[at].advice = copy_text(rows[at].advice, &space);
+        rows[at].absences = (absence_list){0};
+    }
+    return rows;
+}
+
+static void build(struct store *store, const struct query *query, struct table *table)
+{
+    finding_list findings = findings_compute(store, query->all);
+    table_set_columns(table, columns, COUNT_OF(columns));
+    table->rows = rows_of(&findings);
+    table->row_count = findings.count;
+    table->describe = describe;
+    if (findings.count == 0)
+        report_note(table, query->all ? "No findings."
+                                      : "No findings. --all adds small and doubtful ones.");
+    report_note(table, label_missing_accesses(table->model));
+    findings_free(&findings);
+}
+
+static void print_paragraph(const char *indent, const char *text, FILE *out)
+{
+    const bool utf8 = text_locale_is_utf8();
+    struct bytes line = {0};
+    struct bytes safe = {0};
+    for (struct slice rest = slice_of(text); rest.length;) {
+        bytes_assign(&line, slice_trim(text_take_line(&rest, TEXT_WIDTH, utf8)));
+        safe.length = 0;
+        text_append_safe(&safe, bytes_string(&line), utf8);
+        fprintf(out, "%s%s\n", indent, bytes_string(&safe));
+    }
+    bytes_free(&safe);
+    bytes_free(&line);
+}
+
+/* Sentences do not fit in columns, so people get a paragraph for each finding. */
+static void print(struct store *store, const struct table *table, enum table_style style, FILE *out)
+{
+    if (style != STYLE_TEXT) {
+        table_print(table, style, out);
+        return;
+    }
+    const struct model *model = store_model(store);
+    struct bytes text = {0};
+    for (size_t at = 0; at < table->row_count; at++) {
+        const struct finding *finding = (const struct finding *)table->rows + at;
+        text.length = 0;
+        bytes_printf(&text, "%zu. %s: %s  %s", at + 1, finding_kind_name(finding->kind),
+                     finding->subject.text, label_location(model, finding->site).text);
+        print_paragraph(at ? "\n" : "", bytes_string(&text), out);
+        text.length = 0;
+        finding_explain(model, finding, &text);
+        print_paragraph("   ", bytes_string(&text), out);
+    }
+    text.length = 0;
+    bytes_append(&text, bytes_slice(&table->note));
+    if (table->row_count && text.length)
+        fputc('\n', out);
+    print_paragraph("", bytes_string(&text), out);
+    bytes_free(&text);
+}
+
+const struct report findings_report = {
+    .name = "findings",
+    .description = "what to change, where, and what it gains",
+    .build = build,
+    .print = print,
+};
