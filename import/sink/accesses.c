@@ -126,6 +126,8 @@ void accesses_take(struct memory *memory, const struct record *record)
         return;
 
     set_extent(&use);
+    if (!(access->flags & ACCESS_USE_ONLY))
+        gaps_note_use(memory, &use);
     note_use(memory, &use);
     if (access->flags & ACCESS_USE_ONLY)
         return;

@@ -131,6 +131,7 @@ static void take_piece(struct memory *memory, const struct use *use,
         .approximate = piece->approximate || use->whole_buffer,
     };
 
+    neighbours_take(memory, use, piece);
     if (use->access->flags & ACCESS_WRITE) {
         const struct origin reader = {cell->reader, cell->read_sequence};
         connect(memory, loops, EDGE_WRITE_AFTER_WRITE, writer, &arrival);
@@ -140,6 +141,7 @@ static void take_piece(struct memory *memory, const struct use *use,
         const struct extent extent = {piece->start, piece->start + piece->length,
                                       use->extent.stated};
         settle_read(memory, loops, &(struct undecided_read){writer, arrival, extent});
+        gaps_note_read(memory, use, piece);
         cell->reader = use->context;
         cell->read_sequence = memory->sequence;
     }

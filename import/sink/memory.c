@@ -25,20 +25,25 @@ static void enter_loop(struct memory *memory, const struct record *record)
         .folded_iterations = folded ? record->scope.iterations : UNKNOWN,
     };
     vec_push(&memory->loops.items[record->track], loop);
+    neighbours_enter_loop(memory, record->track);
 }
 
 static void leave_loop(struct memory *memory, track_id track)
 {
     loop_stack *loops = &memory->loops.items[track];
-    if (loops->count)
-        dataflow_leave_loop(memory, track, &loops->items[--loops->count]);
+    if (!loops->count)
+        return;
+    neighbours_leave_loop(memory, track);
+    dataflow_leave_loop(memory, track, &loops->items[--loops->count]);
 }
 
 static void begin_iteration(struct memory *memory, track_id track)
 {
     loop_stack *loops = &memory->loops.items[track];
-    if (loops->count)
-        vec_last(loops)->iteration_sequence = memory->sequence;
+    if (!loops->count)
+        return;
+    vec_last(loops)->iteration_sequence = memory->sequence;
+    neighbours_iterate(memory, track);
 }
 
 static void take_record(struct memory *memory, const struct record *record)
@@ -88,6 +93,8 @@ void memory_analyse(struct sink *sink)
         .model = sink->model,
         .patterns = patterns_create(),
         .dataflow = dataflow_create(),
+        .neighbours = neighbours_create(sink->model->tracks.count),
+        .gaps = gaps_create(),
         .lifetimes = lifetimes_create(sink->error),
     };
     vec_extend(&memory.loops, sink->model->tracks.count);
@@ -116,6 +123,8 @@ void memory_analyse(struct sink *sink)
     allocations_finish(&memory);
     buffers_finish(&memory);
     patterns_finish(&memory);
+    neighbours_finish(&memory);
+    gaps_finish(&memory);
     dataflow_free(memory.dataflow);
     lifetimes_finish(&memory);
 

@@ -8,6 +8,8 @@
  *   accesses.c     finds the block that an access hits
  *   patterns.c     classifies how each site walks each buffer
  *   dataflow.c     finds the edges from writers to readers
+ *   neighbours.c   judges the dependences between loops that follow each other
+ *   gaps.c         finds the times in which a block's content is dead
  *   lifetimes.c    afterwards: the lowest peak, the medians, the list of allocations
  */
 #ifndef IMPORT_SINK_MEMORY_H
@@ -69,6 +71,8 @@ struct memory {
     struct intern buffer_keys;
     struct patterns *patterns;
     struct dataflow *dataflow;
+    struct neighbours *neighbours;
+    struct gaps *gaps;
     struct lifetimes *lifetimes;
 };
 
@@ -136,6 +140,34 @@ struct history *dataflow_release(struct memory *memory, struct block *block);
 /* Takes NULL. */
 void dataflow_forget(struct memory *memory, struct history *history);
 void dataflow_free(struct dataflow *dataflow);
+
+/* neighbours.c */
+
+struct neighbours *neighbours_create(size_t track_count);
+
+/* Call these three with the loop on top of the stack of `track`. */
+void neighbours_enter_loop(struct memory *memory, track_id track);
+void neighbours_iterate(struct memory *memory, track_id track);
+void neighbours_leave_loop(struct memory *memory, track_id track);
+
+/* Call this before the access is entered in the piece's cell. */
+void neighbours_take(struct memory *memory, const struct use *use,
+                     const struct history_piece *piece);
+
+/* Needs to know which buffers are minor. Frees `memory->neighbours`. */
+void neighbours_finish(struct memory *memory);
+
+/* gaps.c */
+
+struct gaps *gaps_create(void);
+
+/* Call this before the use is entered in its block's life. */
+void gaps_note_use(struct memory *memory, const struct use *use);
+void gaps_note_read(struct memory *memory, const struct use *use,
+                    const struct history_piece *piece);
+
+/* Frees `memory->gaps`. */
+void gaps_finish(struct memory *memory);
 
 /* lifetimes.c */
 

@@ -1,3 +1,117 @@
+/* A scope in a loop that reads nothing that the loop writes, and rewrites the same data. */
+#include "base/alloc.h"
 #include "views/findings/rule.h"
 
-const struct rule loop_invariant_rule = {.name = "loop-invariant"};
+enum {
+    RETURN_ADDRESS_BYTES = 8
+};
+
+/* What is known of a scope that stands directly in a loop. */
+struct verdict {
+    bool varies;
+    bool reads;          /* a buffer; if not, its values must come from registers */
+    buffer_id rewritten; /* in the next iteration */
+    uint64_t from_stack; /* bytes that the loop put there for it */
+};
+
+static context_id parent_of(const struct model *model, context_id context)
+{
+    return model->contexts.items[context].parent;
+}
+
+static bool is_loop(const struct model *model, context_id context)
+{
+    return model_context_site(model, context)->kind == SITE_LOOP;
+}
+
+static void judge_pattern(const struct model *model, const struct pattern *pattern,
+                          struct verdict *verdicts)
+{
+    uint32_t loops_around = 0;
+    for (context_id at = pattern->context; at; at = parent_of(model, at))
+        loops_around += is_loop(model, parent_of(model, at));
+    for (context_id scope = pattern->context; scope; scope = parent_of(model, scope)) {
+        const context_id loop = parent_of(model, scope);
+        if (!is_loop(model, loop))
+            continue;
+        const uint32_t bit = --loops_around;
+        const uint64_t iterations = MAX(model->contexts.items[loop].iterations, UINT64_C(1));
+        verdicts[scope].varies |=
+            bit >= 64 || (pattern->moves_with >> bit & 1) || pattern->count % iterations != 0;
+        verdicts[scope].reads |= !pattern->write && !model->buffers.items[pattern->buffer].minor;
+    }
+}
+
+/* Judges an edge that ends in `scope`, which stands directly in `loop`. */
+static void judge_arrival(const struct model *model, const struct edge *edge, context_id scope,
+                          context_id loop, struct verdict *verdict)
+{
+    if (!model_is_within(model, edge->from, loop))
+        return;
+    const bool on_stack = model->buffers.items[edge->buffer].kind == BUFFER_STACK;
+    const bool from_itself = model_is_within(model, edge->from, scope);
+    const bool carried = edge->carrier && model_is_within(model, loop, edge->carrier);
+    if (edge->kind == EDGE_READ_AFTER_WRITE && on_stack && edge->from == loop &&
+        edge->to == scope && !is_loop(model, scope))
+        verdict->from_stack = figure_add(verdict->from_stack, edge->bytes);
+    else if (edge->kind == EDGE_READ_AFTER_WRITE)
+        verdict->varies |= !from_itself || carried;
+    else if (edge->kind == EDGE_WRITE_AFTER_WRITE && !on_stack && !from_itself)
+        verdict->varies = true; /* It resets what the rest of the loop changes. */
+    else if (edge->kind == EDGE_WRITE_AFTER_WRITE && edge->carrier == loop &&
+             !model->buffers.items[edge->buffer].minor)
+        verdict->rewritten = edge->buffer;
+}
+
+static void add(struct inquiry *inquiry, context_id id, buffer_id rewritten)
+{
+    const struct model *model = inquiry->model;
+    const struct context *scope = &model->contexts.items[id];
+    const struct context *loop = &model->contexts.items[scope->parent];
+    struct finding *finding = inquiry_add(inquiry, FINDING_LOOP_INVARIANT,
+                                          scope->call_site ? scope->call_site : scope->site);
+    finding->other_site = loop->site;
+    finding->buffer = rewritten;
+    finding->subject = label_scope(model, scope->site);
+    finding->doubt = doubt_about_accesses(model, rewritten);
+    if (!finding->doubt)
+        finding->doubt = "the trace does not show values in registers, such as the loop's counter";
+    finding->context = id;
+    finding->at = scope->first;
+    const uint64_t kept = figure_multiply(scope->time / scope->calls, loop->calls);
+    inquiry_set_gain(inquiry, finding, GAIN_TIME,
+                     scope->time == UNKNOWN ? UNKNOWN : scope->time - kept);
+    bytes_printf(&finding->message,
+                 "In every iteration of %s, %s reads the same unchanged data and rewrites %s.",
+                 label_placed_scope(model, loop->site).text, finding->subject.text,
+                 label_buffer(model, rewritten).text);
+    bytes_append_string(&finding->advice,
+                        "Do it once, before the loop, unless it takes a scalar that changes.");
+}
+
+static void examine(struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    if (!model->overview.source.addresses || model->overview.source.accesses != EVIDENCE_ALL)
+        return;
+    struct verdict *verdicts = NEW_ARRAY(struct verdict, model->contexts.count);
+    vec_each (const struct pattern, pattern, &model->patterns)
+        judge_pattern(model, pattern, verdicts);
+    vec_each (const struct edge, edge, &model->edges)
+        for (context_id scope = edge->to; scope; scope = parent_of(model, scope))
+            if (!verdicts[scope].varies && is_loop(model, parent_of(model, scope)))
+                judge_arrival(model, edge, scope, parent_of(model, scope), &verdicts[scope]);
+
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct verdict *verdict = &verdicts[id];
+        const struct context *scope = &model->contexts.items[id];
+        const struct context *loop = &model->contexts.items[scope->parent];
+        if (!verdict->varies && verdict->reads && verdict->rewritten &&
+            scope->calls == loop->iterations && scope->calls > loop->calls &&
+            verdict->from_stack <= figure_multiply(scope->calls, RETURN_ADDRESS_BYTES))
+            add(inquiry, id, verdict->rewritten);
+    }
+    free(verdicts);
+}
+
+const struct rule loop_invariant_rule = {.name = "loop-invariant", .examine = examine};
