@@ -1,0 +1,200 @@
+#include "base/text.h"
+#include "views/labels.h"
+#include "views/panes/findings/findings.h"
+
+enum {
+    GAIN_END = 20,
+    KIND_WIDTH = 19,
+    EVIDENCE_WIDTH = 6,
+    WIDEST_SUBJECT = 56,
+    WIDEST_TEXT = 140,
+    SCALE_WIDTH = 7,
+    EIGHTHS = 8,
+    FEWEST_ROWS = 5,
+    LOWEST_CHART = 4, /* with its title */
+    HIGHEST_CHART = 13
+};
+
+static void draw_peaks(const struct findings_view *list, struct area line)
+{
+    const struct forecast *forecast = &list->forecast;
+    const char *dot = view_glyph(list->pane->view, GLYPH_DOT);
+    struct bytes text = {0};
+    bytes_append_string(&text, number_counted(list->findings.count, "finding", "findings").text);
+    if (forecast->space) {
+        bytes_printf(&text, " %s peak %s", dot,
+                     number_size(list->model->spaces.items[forecast->space].peak).text);
+        if (forecast->fixes.count)
+            bytes_printf(&text, " %s with %zu chosen %s", dot, forecast->fixes.count,
+                         number_size(forecast->peak).text);
+        if (forecast->peak_with_all < list->model->spaces.items[forecast->space].peak)
+            bytes_printf(&text, " %s with all %s", dot, number_size(forecast->peak_with_all).text);
+    }
+    draw_text(line, 1, 0, INK_PLAIN, bytes_string(&text));
+    bytes_free(&text);
+}
+
+/* Where the columns after the gain start. */
+struct columns {
+    int kind;
+    int subject;
+    int place;
+    int evidence;
+};
+
+static struct columns lay_out(const struct findings_view *list, int width)
+{
+    const bool utf8 = list->pane->view->utf8;
+    int subjects = (int)strlen("what");
+    int places = (int)strlen("where");
+    vec_each (const struct finding, finding, &list->findings) {
+        subjects = MAX(subjects, text_width(finding->subject.text, utf8));
+        places = MAX(places, text_width(label_location(list->model, finding->site).text, utf8));
+    }
+    struct columns columns = {.kind = GAIN_END + 2, .subject = GAIN_END + 2 + KIND_WIDTH};
+    const int room = MAX(width - columns.subject - EVIDENCE_WIDTH, 0);
+    places = MIN(places + 2, room / 2);
+    columns.place = columns.subject + MIN(MIN(subjects + 2, (int)WIDEST_SUBJECT), room - places);
+    columns.evidence = columns.place + places;
+    return columns;
+}
+
+static void draw_heading(const struct columns *columns, struct area line)
+{
+    draw_before(line, GAIN_END, 0, INK_HEADING, "gain");
+    draw_text(line, columns->kind, 0, INK_HEADING, "finding");
+    draw_text(line, columns->subject, 0, INK_HEADING, "what");
+    draw_text(line, columns->place, 0, INK_HEADING, "where");
+    if (columns->evidence + (int)strlen("evidence") <= line.width)
+        draw_text(line, columns->evidence, 0, INK_HEADING, "evidence");
+}
+
+static void draw_row(const struct findings_view *list, const struct columns *columns, size_t row,
+                     struct area line)
+{
+    const size_t index = list->rows.items[row];
+    const struct finding *finding = &list->findings.items[index];
+    const cell_style plain = finding->minor ? INK_FAINT : INK_PLAIN;
+    if (list->chosen[index])
+        draw_text(line, 1, 0, INK_KEY, "x");
+    draw_before(line, GAIN_END, 0, plain, finding_gain_label(list->model, finding).text);
+    draw_text(line, columns->kind, 0, row == list->pane->list.cursor ? INK_SELECTED_BAR : plain,
+              findings_kind_label(finding->kind).text);
+    draw_within(line, columns->subject, 0, columns->place - columns->subject - 1, plain,
+                finding->subject.text);
+    draw_within(line, columns->place, 0, columns->evidence - columns->place - 1, INK_FAINT,
+                label_location(list->model, finding->site).text);
+    draw_text(line, columns->evidence, 0, finding->doubt ? INK_WARNING : plain,
+              finding_evidence_name(finding));
+}
+
+/* The charts begin at the first allocation: a run may spend long in the dynamic linker. */
+static void compute_charts(struct findings_view *list, int columns)
+{
+    struct forecast *forecast = &list->forecast;
+    struct store *store = list->pane->view->store;
+    const position start = store_series(store, SERIES_SPACE_LIVE, forecast->space, 0).root.start;
+    const struct axis axis =
+        axis_over((struct interval){start, list->model->overview.end + 1}, columns);
+    const struct what_if today = {.store = store, .space = forecast->space};
+    const struct what_if then = {store, forecast->space, forecast->fixes.items,
+                                 forecast->fixes.count};
+    for (int column = 0; column < columns; column++) {
+        forecast->today[column] = what_if_peak(&today, axis_interval(&axis, column)).bytes;
+        forecast->then[column] = what_if_peak(&then, axis_interval(&axis, column)).bytes;
+    }
+    forecast->columns = columns;
+}
+
+static void draw_chart(struct area area, const uint64_t *levels, uint64_t top, cell_style ink,
+                       const char *title)
+{
+    const struct area plot = area_columns(area_rows(area, 1, area.height), SCALE_WIDTH, area.width);
+    draw_within(area, SCALE_WIDTH, 0, plot.width, INK_HEADING, title);
+    draw_before(area, SCALE_WIDTH - 2, 1, INK_FAINT, number_size_compact(top).text);
+    for (int row = 0; row < plot.height; row++)
+        draw_glyph(area, SCALE_WIDTH - 1, row + 1, INK_FAINT, row ? GLYPH_LINE : GLYPH_SCALE);
+    for (int column = 0; column < plot.width; column++) {
+        const double share = (double)levels[column] / (double)MAX(top, UINT64_C(1));
+        /* Any memory at all shows. */
+        const int height = MAX((int)(share * plot.height * EIGHTHS + 0.5), levels[column] > 0);
+        for (int row = 0; row * EIGHTHS < height; row++)
+            draw_glyph(plot, column, plot.height - 1 - row, ink,
+                       GLYPH_EIGHTH_1 + (unsigned)MIN(height - row * EIGHTHS, (int)EIGHTHS) - 1);
+    }
+}
+
+static void draw_charts(struct findings_view *list, struct area area)
+{
+    const struct forecast *forecast = &list->forecast;
+    const uint64_t peak = list->model->spaces.items[forecast->space].peak;
+    const int half = MIN((area.width - 1) / 2, (int)AXIS_MAX_COLUMNS);
+    if (half <= SCALE_WIDTH)
+        return;
+    if (forecast->columns != half - SCALE_WIDTH)
+        compute_charts(list, half - SCALE_WIDTH);
+    draw_chart(area_columns(area, 0, half), forecast->today, peak, INK_IDLE,
+               label_printf("%.48s today: %.16s", label_space(list->model, forecast->space).text,
+                            number_size(peak).text)
+                   .text);
+    const struct label then = forecast->fixes.count ? label_printf("with the chosen fixes: %.16s",
+                                                                   number_size(forecast->peak).text)
+                                                    : label_printf("no fix is chosen");
+    draw_chart(area_columns(area, half, half), forecast->then, peak,
+               forecast->fixes.count ? INK_NEEDED : INK_FAINT, then.text);
+}
+
+static void draw_nothing(const struct findings_view *list, struct area area)
+{
+    const char *missing = label_missing_accesses(list->model);
+    struct bytes text = {0};
+    if (list->findings.count)
+        bytes_append_string(&text, "No finding matches the filter.");
+    else
+        bytes_printf(&text, "No findings%s. %s", list->all ? "" : " that would gain 1% or more",
+                     missing ? missing : "");
+    pane_draw_empty(area, bytes_string(&text));
+    bytes_free(&text);
+}
+
+static bool changes_footprint(const struct findings_view *list)
+{
+    vec_each (const struct finding, finding, &list->findings)
+        if (finding->absences.count)
+            return list->forecast.space != 0;
+    return false;
+}
+
+void findings_draw(struct pane *pane, struct area area)
+{
+    struct findings_view *list = pane->state;
+    if (pane->list.count == 0) {
+        draw_nothing(list, area);
+        return;
+    }
+    struct bytes text = {0};
+    finding_explain(list->model, findings_selected(list), &text);
+    const struct area text_columns = area_columns(area, 1, MIN(area.width - 2, (int)WIDEST_TEXT));
+    const int text_needs =
+        draw_paragraph(area_rows(text_columns, 0, 0), INK_PLAIN, bytes_string(&text));
+
+    /* The list keeps its height from row to row; a long text takes its room from the charts. */
+    const int body = area.height - 2;
+    const int lower = changes_footprint(list) ? body * 3 / 5 : body * 2 / 5;
+    const int row_count = (int)MIN(pane->list.count, (size_t)MAX(body - lower, (int)FEWEST_ROWS));
+    const struct area rows = area_rows(area, 2, row_count);
+    const struct columns columns = lay_out(list, area.width);
+    list_scroll(&pane->list, rows.height);
+    draw_peaks(list, area_rows(area, 0, 1));
+    draw_heading(&columns, area_rows(area, 1, 1));
+    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
+        draw_row(list, &columns, pane->list.top + (size_t)y, area_rows(rows, y, 1));
+    list_draw_marks(&pane->list, rows);
+
+    const int text_top = 2 + row_count + 1;
+    draw_paragraph(area_rows(text_columns, text_top, area.height), INK_PLAIN, bytes_string(&text));
+    const int chart_height = MIN(area.height - text_top - text_needs - 1, (int)HIGHEST_CHART);
+    if (changes_footprint(list) && chart_height >= LOWEST_CHART)
+        draw_charts(list, area_rows(area, area.height - chart_height, chart_height));
+    bytes_free(&text);
+}
