@@ -123,8 +123,7 @@ static void examine(struct inquiry *inquiry)
 {
     const struct model *model = inquiry->model;
     const bool loops = shows_loops(model);
-    for (buffer_id id = 1; !model->overview.source.lifetimes_assumed && id < model->buffers.count;
-         id++) {
+    for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
         if (buffer->kind != BUFFER_ALLOCATED || (buffer->minor && !inquiry->all) ||
             !life_count_stays(inquiry->store, id))

@@ -22,6 +22,19 @@ static struct buffer_use *gather_uses(const struct model *model)
     return uses;
 }
 
+static bool hides_uses(const struct model *model)
+{
+    size_t allocated = 0;
+    size_t untouched = 0;
+    vec_each (const struct buffer, buffer, &model->buffers) {
+        if (buffer->kind != BUFFER_ALLOCATED || !evidence_skips_accesses(buffer->access_evidence))
+            continue;
+        allocated++;
+        untouched += !buffer->reads && !buffer->writes;
+    }
+    return untouched > allocated / 4;
+}
+
 static void apply_rules(struct inquiry *inquiry)
 {
     for (buffer_id buffer = 1; buffer < inquiry->model->buffers.count; buffer++) {
@@ -102,6 +115,7 @@ finding_list findings_compute(struct store *store, bool all)
         .model = model,
         .all = all,
         .uses = gather_uses(model),
+        .hides_uses = hides_uses(model),
         .totals = {[GAIN_PEAK_BYTES] = model->spaces.items[model->overview.peak_space].peak,
                    [GAIN_TRAFFIC_BYTES] = traffic_total(model),
                    [GAIN_TIME] = model_time(model, model->overview.end),

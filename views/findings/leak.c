@@ -5,7 +5,7 @@
 static bool shows_the_end(const struct model *model)
 {
     const struct source *source = &model->overview.source;
-    if (source->cut || source->lifetimes_assumed ||
+    if (source->cut ||
         (source->allocations != EVIDENCE_ALL && source->allocations != EVIDENCE_TOTALS))
         return false;
     vec_each (const struct buffer, buffer, &model->buffers)
@@ -79,7 +79,10 @@ static void examine_leftover(struct inquiry *inquiry, buffer_id id)
 {
     const struct buffer *buffer = &inquiry->model->buffers.items[id];
     if (buffer->access_evidence != EVIDENCE_ALL) {
-        add_without_last_use(inquiry, id);
+        /* Where frees are paired by guess, only a stack with lines tells whose block is left. */
+        if (inquiry->model->sites.items[buffer->place].line ||
+            !inquiry->model->overview.source.lifetimes_assumed)
+            add_without_last_use(inquiry, id);
         return;
     }
     if (!buffer->reads)

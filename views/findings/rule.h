@@ -22,6 +22,7 @@ struct inquiry {
     bool all;
     struct buffer_use *uses; /* by buffer */
     uint64_t totals[GAIN_UNIT_COUNT];
+    bool hides_uses; /* the source skips accesses, and that makes many buffers look unused */
     finding_list findings;
 };
 

@@ -157,6 +157,7 @@ struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kin
     struct finding *finding = inquiry_add_for_buffer(inquiry, kind, life->buffer);
     finding->absences = fix.absences;
     finding->doubt = doubt_about_order(inquiry, life->buffer);
+    finding->minor = finding->minor || inquiry->hides_uses;
     finding->other_site = statement_site(inquiry->model, statement, access->site);
     finding->context = access->context;
     finding->track = access->track;

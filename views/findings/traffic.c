@@ -86,6 +86,11 @@ struct finding *traffic_add_finding(struct inquiry *inquiry, enum finding_kind k
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
     struct finding *finding = inquiry_add(inquiry, kind, pattern->site);
     finding->doubt = doubt_about_run(model, model->buffers.items[pattern->buffer].access_evidence);
+    if (model->buffers.items[pattern->buffer].kind == BUFFER_REGION) {
+        finding->doubt = "a range of addresses stands in for allocations that were not traced";
+        /* With no line either, it may as well be the dynamic linker's. */
+        finding->minor = finding->minor || !model->sites.items[pattern->site].line;
+    }
     finding->buffer = pattern->buffer;
     finding->subject = label_printf("%.40s in %.48s", label_buffer(model, pattern->buffer).text,
                                     label_accessor(model, walk->busiest).text);

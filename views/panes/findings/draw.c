@@ -12,7 +12,7 @@ enum {
     EIGHTHS = 8,
     FEWEST_ROWS = 5,
     LOWEST_CHART = 4, /* with its title */
-    HIGHEST_CHART = 13
+    HIGHEST_CHART = 25
 };
 
 static void draw_peaks(const struct findings_view *list, struct area line)
@@ -180,7 +180,7 @@ void findings_draw(struct pane *pane, struct area area)
 
     /* The list keeps its height from row to row; a long text takes its room from the charts. */
     const int body = area.height - 2;
-    const int lower = changes_footprint(list) ? body * 3 / 5 : body * 2 / 5;
+    const int lower = changes_footprint(list) ? body * 2 / 3 : body * 2 / 5;
     const int row_count = (int)MIN(pane->list.count, (size_t)MAX(body - lower, (int)FEWEST_ROWS));
     const struct area rows = area_rows(area, 2, row_count);
     const struct columns columns = lay_out(list, area.width);
