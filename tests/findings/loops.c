@@ -1,0 +1,103 @@
+/* The rules about loops and accesses, on recorded programs. */
+#include "tests/support/record.h"
+#include "tests/support/test.h"
+
+#ifdef __x86_64__
+
+/* The kernel's first line is line 3. Each array has 1,026 doubles and a spare one before it. */
+static yajl_val findings_of(const char *flags, const char *kernel)
+{
+    const char *source =
+        formatted("#include <stdlib.h>\n"
+                  "volatile double out; __attribute__((noipa)) void kernel(double *a, double *b, "
+                  "double *c, int n) {\n"
+                  "%s}\n"
+                  "int main(void) {\n"
+                  "  double *a = calloc(1027, 8), *b = calloc(1027, 8), *c = calloc(1027, 8);\n"
+                  "  kernel(a + 1, b + 1, c + 1, 1024);\n"
+                  "  free(a); free(b); free(c);\n"
+                  "}\n",
+                  kernel);
+    return report("findings", "--all", record_lackey("program", flags, source));
+}
+
+#define LOOP "for (int i = 0; i < n; i++) "
+
+static const struct {
+    const char *flags;
+    const char *kernel;
+    int64_t saved; /* 0 if the loops must not be fused */
+} pairs[] = {
+    {"-O1", LOOP "b[i] = a[i] + 1;\n" LOOP "c[i] = b[i] * 3;\n", 8192},
+    {"-O0", LOOP "b[i] = a[i] + 1;\n" LOOP "c[i] = b[i] * 3;\n", 8192},
+    /* An earlier neighbour is ready in time; a later one is not. */
+    {"-O1", LOOP "b[i] = a[i] + 1;\n" LOOP "c[i] = b[i] * b[i - 1];\n", 8192},
+    {"-O1", LOOP "b[i] = a[i] + 1;\n" LOOP "c[i] = b[i - 1] + b[i] + b[i + 1];\n", 0},
+    /* The second overwrites what the first's next iteration reads, with and without reading it. */
+    {"-O1", LOOP "b[i] = a[i - 1] + 1;\n" LOOP "a[i] = b[i] * 3;\n", 0},
+    {"-O1", LOOP "b[i] = a[i - 1] + 1;\n" LOOP "a[i] += b[i];\n", 0},
+    {"-O1", LOOP "b[i] = a[i] + 1;\n for (int i = 0; i < n / 2; i++) c[i] = b[i] * 3;\n", 0},
+    {"-O1", LOOP "b[i] = a[i] + 1;\n" LOOP "c[i] = c[i] * 3;\n", 0},
+    /* The second needs the whole of the first, through a register or the code between them. */
+    {"-O1", "double s = 1; " LOOP "s += a[i];\n" LOOP "c[i] = a[i] / s;\n", 0},
+    {"-O1", LOOP "b[i] = a[i] + 1;\n double s = b[n - 1]; " LOOP "c[i] = b[i] / s;\n", 0},
+};
+
+TABLE_TEST(loops_are_fusable_unless_a_dependence_forbids_it, pairs)
+{
+    yajl_val found =
+        find_row(findings_of(pairs[row].flags, pairs[row].kernel), "kind", "fusable-loops");
+    ck_assert_int_eq(found != NULL, pairs[row].saved != 0);
+    if (!found)
+        return;
+    ck_assert_str_eq(string(found, "evidence"), "exact");
+    ck_assert_int_eq(integer(found, "line"), 3);
+    ck_assert_int_eq(integer(found, "other_line"), 4);
+    ck_assert_int_eq(integer(found, "gain"), pairs[row].saved);
+    ck_assert_int_eq(strstr(string(found, "advice"), "disappears") != NULL,
+                     strstr(pairs[row].kernel, "i - 1") == NULL);
+}
+
+#define STEPS "for (int t = 0; t < n / 256; t++) {\n"
+#define SQUARE "for (int j = 0; j < n / 32; j++)\n for (int i = 0; i < n / 32; i++) "
+
+static const struct {
+    const char *kind;
+    const char *kernel;
+    const char *advice; /* NULL if the rule must not fire */
+    int64_t gain;       /* 0 where it depends on the compiler */
+} walks[] = {
+    {"loop-invariant", STEPS LOOP "b[i] = a[i] + 1;\n out = b[t]; }\n", "before the loop", 0},
+    {"loop-invariant", STEPS LOOP "b[i] = a[i] + 1;\n a[t] = t; }\n", NULL, 0},
+    {"loop-invariant", STEPS LOOP "b[i] += a[i];\n out = b[t]; }\n", NULL, 0},
+    {"loop-invariant", STEPS LOOP "b[i] = a[i] + 1;\n b[t] = t; out = b[n - t]; }\n", NULL, 0},
+    {"loop-invariant",
+     STEPS "for (int i = 0; i < n / 4; i++) b[i] = a[t * 256 + i] + 1;\n out = b[t]; }\n", NULL, 0},
+    /* Each of the 1,024 accesses uses 8 bytes of a line of 64. */
+    {"strided", SQUARE "a[i * 32 + j] = i;\n", "Interchange", 1024 * 56},
+    {"strided", SQUARE "a[i * 32 + j] = b[j * 32 + i];\n", "tile", 1024 * 56},
+    {"strided", SQUARE "a[j * 32 + i] = i;\n", NULL, 0},
+    {"strided", "for (int i = 0; i < n / 32; i++) out = a[i * 32];\n", NULL, 0},
+    {"partial-struct", "for (int i = 0; i < n / 4; i++) out = a[i * 4];\n", "arrays", 256 * 24},
+    {"partial-struct",
+     "for (int i = 0; i < n / 4; i++) out = a[i * 4] + a[i * 4 + 1] + a[i * 4 + 2];\n", NULL, 0},
+    {"partial-struct", "for (int i = 0; i < n / 32; i++) out = a[i * 32];\n", NULL, 0},
+    {"indirect", "unsigned s = 1; " LOOP "{ s = s * 1664525 + 1013904223; b[i] = a[s >> 22]; }\n",
+     "Reorder", 0},
+    /* No step dominates, yet every line that is brought in is used. */
+    {"indirect",
+     "unsigned s = 1; " LOOP "{ s = s * 1664525 + 1013904223; if (s >> 31) out = a[i]; }\n", NULL,
+     0},
+};
+
+TABLE_TEST(a_rule_fires_on_its_pattern_and_not_on_a_near_miss, walks)
+{
+    yajl_val found = find_row(findings_of("-O1", walks[row].kernel), "kind", walks[row].kind);
+    ck_assert_int_eq(found != NULL, walks[row].advice != NULL);
+    if (found)
+        assert_contains(string(found, "advice"), walks[row].advice);
+    if (walks[row].gain)
+        ck_assert_int_eq(integer(found, "gain"), walks[row].gain);
+}
+
+#endif
