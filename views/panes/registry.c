@@ -5,6 +5,7 @@
     X(timeline_pane) \
     X(dataflow_pane) \
     X(access_pane)   \
+    X(findings_pane) \
     X(profile_pane)  \
     X(messages_pane) \
     X(buffers_pane)

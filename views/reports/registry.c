@@ -6,6 +6,7 @@
     X(profile_report)  \
     X(buffers_report)  \
     X(dataflow_report) \
+    X(findings_report) \
     X(access_report)   \
     X(messages_report)
 
