@@ -1,0 +1,219 @@
+#include "views/export/export.h"
+
+#include <locale.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "import/excerpt/excerpt.h"
+#include "store/folder.h"
+#include "tui/commands/command.h"
+#include "tui/commands/output.h"
+
+/* A store is no stream of text, so it stands outside the registry, and has no write(). */
+static const struct export_format store_export = {
+    .name = "store",
+    .description = "a range of time as a smaller store",
+    .heeds = EXPORT_HEEDS_RANGE,
+};
+
+struct order {
+    const struct arguments *arguments;
+    const struct export_format *format;
+    const char *end_time; /* or NULL */
+    bool count_calls;
+    struct output output;
+};
+
+/* --to gives both the format and the end of the range. Only a time starts with no letter. */
+static bool read_targets(struct order *order, struct error *error)
+{
+    vec_each (const char *, value, &order->arguments->values[OPTION_TO]) {
+        const struct export_format *format =
+            strcmp(*value, store_export.name) == 0 ? &store_export : export_format_named(*value);
+        if (format && order->format)
+            return error_set(error, "give one format, not %s and %s", order->format->name, *value);
+        if (format)
+            order->format = format;
+        else if (strspn(*value, "0123456789.+- ") > 0)
+            order->end_time = *value;
+        else
+            return error_set(error, "there is no export format \"%s\"", *value);
+    }
+    if (!order->format)
+        error_set(error, "name a format, such as --to chrome");
+    return order->format != NULL;
+}
+
+static bool check_options(const struct order *order, struct error *error)
+{
+    static const struct {
+        enum option option;
+        enum export_scope needs;
+    } narrowing[] = {
+        {OPTION_FROM, EXPORT_HEEDS_RANGE},        {OPTION_TRACK, EXPORT_HEEDS_TRACKS},
+        {OPTION_WEIGHT, EXPORT_HEEDS_WEIGHT},     {OPTION_EVENT, EXPORT_HEEDS_WEIGHT},
+        {OPTION_ALL, EXPORT_HEEDS_ALL},           {OPTION_KEYS, EXPORT_HEEDS_SCREEN},
+        {OPTION_SCREEN, EXPORT_HEEDS_SCREEN},     {OPTION_KEYMAP, EXPORT_HEEDS_SCREEN},
+        {OPTION_SOURCE_DIR, EXPORT_HEEDS_SCREEN}, {OPTION_SOURCE_MAP, EXPORT_HEEDS_SCREEN},
+    };
+    const struct export_format *format = order->format;
+    for (size_t at = 0; at < COUNT_OF(narrowing); at++)
+        if (arguments_value(order->arguments, narrowing[at].option) &&
+            !(format->heeds & narrowing[at].needs))
+            return error_set(error, "--%s does not apply to the format %s",
+                             option_name(narrowing[at].option), format->name);
+    if (order->end_time && !(format->heeds & EXPORT_HEEDS_RANGE))
+        return error_set(error, "an end time does not apply to the format %s", format->name);
+    return true;
+}
+
+static bool read_order(struct order *order, struct error *error)
+{
+    const char *weight = arguments_value(order->arguments, OPTION_WEIGHT);
+    const char *path = arguments_value(order->arguments, OPTION_OUTPUT);
+    order->count_calls = weight && strcmp(weight, "calls") == 0;
+    order->output.path = path && strcmp(path, "-") != 0 ? path : NULL;
+    order->output.replace = arguments_value(order->arguments, OPTION_FORCE) != NULL;
+    if (!read_targets(order, error) || !check_options(order, error))
+        return false;
+    if (weight && !order->count_calls && strcmp(weight, "self") != 0)
+        return error_set(error, "--weight takes self or calls, not \"%s\"", weight);
+    if (path && !*path)
+        return error_set(error, "-o needs a name");
+    if (order->format == &store_export && !order->output.path)
+        return error_set(error, "name the store to make with -o, such as -o part.catsdb");
+    return true;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat left;
+    struct stat right;
+    return stat(path, &left) == 0 && stat(other, &right) == 0 && left.st_dev == right.st_dev &&
+           left.st_ino == right.st_ino;
+}
+
+/* Done before the import, which may take long. */
+static bool check_destination(const struct order *order, struct error *error)
+{
+    const char *path = order->output.path;
+    vec_each (const char *, input, &order->arguments->operands)
+        if (path && is_same_file(path, *input))
+            return error_set(error, "%s is the input; choose another name", path);
+    return order->format == &store_export ? folder_may_publish(path, order->output.replace, error)
+                                          : output_check(&order->output, error);
+}
+
+static bool build_query(const struct order *order, const struct model *model, struct query *query,
+                        struct error *error)
+{
+    const struct arguments *arguments = order->arguments;
+    const char *event = arguments_value(arguments, OPTION_EVENT);
+    query->all = arguments_value(arguments, OPTION_ALL) != NULL;
+    query_set_range(query, model, arguments_value(arguments, OPTION_FROM), order->end_time, error);
+    vec_each (const char *, tracks, &arguments->values[OPTION_TRACK])
+        query_add_tracks(query, model, *tracks, error);
+    if (event)
+        query_set_event(query, model, event, error);
+    return !error->failed;
+}
+
+static bool write_store(const struct order *order, struct store *store, const struct query *query,
+                        struct error *error)
+{
+    const char *path = order->output.path;
+    const progress_function progress = inputs_begin_writing();
+    const bool written =
+        excerpt_write(store, query->range, path, order->output.replace, progress, error);
+    inputs_end_writing();
+    if (written)
+        tell("wrote %s (%s)", path, number_size(folder_size(path)).text);
+    return written;
+}
+
+/* A picture is UTF-8 whatever the terminal is, but the widths of characters come from the locale.
+ */
+static enum exit_status draw_screen(const struct order *order, struct store *store,
+                                    struct canvas *screen, struct error *error)
+{
+    screen->utf8 = text_locale_is_utf8() || setlocale(LC_CTYPE, "C.UTF-8");
+    const enum exit_status status = explore_offscreen(store, order->arguments, screen, error);
+    setlocale(LC_CTYPE, "");
+    return status;
+}
+
+static enum exit_status write_text(struct order *order, struct store *store,
+                                   const struct query *query, struct error *error)
+{
+    struct canvas screen = {0};
+    struct export_job job = {
+        .store = store,
+        .model = store_model(store),
+        .query = query,
+        .count_calls = order->count_calls,
+        .screen = &screen,
+        .error = error,
+    };
+    enum exit_status status = EXIT_DONE;
+    if (order->format->heeds & EXPORT_HEEDS_SCREEN)
+        status = draw_screen(order, store, &screen, error);
+    if (status == EXIT_DONE && output_open(&order->output, error)) {
+        job.out = order->output.file;
+        export_run(order->format, &job);
+        output_close(&order->output, error);
+    }
+    for (struct slice rest = bytes_slice(&job.notices); rest.length && !error->failed;) {
+        const struct slice notice = slice_take_until(&rest, '\n');
+        tell("warning: %.*s", (int)notice.length, notice.data);
+    }
+    bytes_free(&job.text);
+    bytes_free(&job.notices);
+    canvas_free(&screen);
+    return status == EXIT_DONE && error->failed ? EXIT_FAILED : status;
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    struct order order = {.arguments = arguments};
+    struct import_request request;
+    if (!read_order(&order, error) || !inputs_request(arguments, 0, &request, error))
+        return EXIT_USAGE;
+    struct store *store = check_destination(&order, error) ? inputs_open(&request, error) : NULL;
+    if (!store)
+        return EXIT_FAILED;
+    inputs_print_warnings(store);
+
+    struct query query = QUERY_EVERYTHING;
+    enum exit_status status;
+    if (!build_query(&order, store_model(store), &query, error))
+        status = EXIT_USAGE;
+    else if (order.format == &store_export)
+        status = write_store(&order, store, &query, error) ? EXIT_DONE : EXIT_FAILED;
+    else
+        status = write_text(&order, store, &query, error);
+    query_free(&query);
+    store_close(store);
+    return status;
+}
+
+static void print_help(FILE *out)
+{
+    fputs("\nformats (give --to again for the end of a range):\n", out);
+    for (size_t at = 0; export_format_at(at); at++)
+        fprintf(out, "  %-7s %s\n", export_format_at(at)->name, export_format_at(at)->description);
+    fprintf(out, "  %-7s %s\n", store_export.name, store_export.description);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .synopsis = "export --to FORMAT INPUT",
+    .description = "write a trace for another tool, or a part of it",
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_FROM) |
+               OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_TRACK) | OPTION_BIT(OPTION_EVENT) |
+               OPTION_BIT(OPTION_ALL) | OPTION_BIT(OPTION_WEIGHT) | EXPLORER_OPTIONS |
+               IMPORT_OPTIONS,
+    .run = run,
+    .print_help = print_help,
+};

@@ -1,0 +1,216 @@
+/*
+ * The runtime trace of C.A.T.S., as its viewer reads it. That has one stack and one footprint, so
+ * this writes one thread and one memory space.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "store/nesting.h"
+#include "store/playback.h"
+#include "views/export/export.h"
+#include "views/labels.h"
+
+/* The viewer reads a file into one JavaScript string. */
+#define VIEWER_LIMIT UINT64_C(536870888)
+
+struct cats_writer {
+    struct export_job *job;
+    track_id track;
+    space_id space;
+    uint64_t events;
+    uint64_t accesses;
+    uint64_t size;
+    bool has_folds;
+};
+
+static bool may_stand_for_run(const struct export_job *job, track_id id)
+{
+    const struct track *track = &job->model->tracks.items[id];
+    return (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM) && track->events &&
+           !track->summary && query_has_track(job->query, id);
+}
+
+/* The busiest chosen track of a process, or 0. */
+static track_id choose_track(const struct export_job *job, process_id process)
+{
+    const struct track *tracks = job->model->tracks.items;
+    track_id best = 0;
+    for (track_id id = 1; id < job->model->tracks.count; id++)
+        if (tracks[id].process == process && may_stand_for_run(job, id) &&
+            (!best || tracks[id].events > tracks[best].events))
+            best = id;
+    return best;
+}
+
+/* The space with the highest peak among those that a chosen track can reach, or 0. */
+static space_id choose_space(const struct export_job *job)
+{
+    const struct space *spaces = job->model->spaces.items;
+    space_id best = 0;
+    for (space_id id = 1; id < job->model->spaces.count; id++)
+        if (spaces[id].peak != UNKNOWN && (!best || spaces[id].peak > spaces[best].peak) &&
+            choose_track(job, spaces[id].process))
+            best = id;
+    return best;
+}
+
+static void begin_event(struct cats_writer *writer, const char *function, site_id place,
+                        const char *type)
+{
+    const struct model *model = writer->job->model;
+    const struct site *site = &model->sites.items[place];
+    struct bytes *out = &writer->job->text;
+    bytes_append_string(out, writer->events++ ? ",\n{\"funcname\": " : "\n{\"funcname\": ");
+    text_append_json(out, *function ? function : "unknown");
+    bytes_append_string(out, ", \"filename\": ");
+    text_append_json(out, site->file ? model_string(model, site->file) : "unknown");
+    bytes_printf(out, ", \"line\": %" PRIu32 ", \"col\": 0, \"type\": \"%s\"", site->line, type);
+}
+
+/* The viewer takes every type that it does not know for a conditional, even the tracer's "para". */
+static const char *scope_type(enum site_kind kind)
+{
+    if (kind == SITE_LOOP)
+        return "loop";
+    if (kind == SITE_PARALLEL)
+        return "parallel";
+    return kind == SITE_CONDITIONAL ? "cond" : "func";
+}
+
+static void write_scope(struct cats_writer *writer, const struct nesting_step *step)
+{
+    const struct model *model = writer->job->model;
+    const site_id id = model->contexts.items[step->span.context].site;
+    const struct site *site = &model->sites.items[id];
+    const char *type = scope_type(site->kind);
+    const string_id name = strcmp(type, "func") == 0 ? site->name : site->function;
+    begin_event(writer, model_string(model, name), id,
+                step->is_entry ? "scope_entry" : "scope_exit");
+    if (step->is_entry)
+        bytes_printf(&writer->job->text, ", \"scope_type\": \"%s\"", type);
+    bytes_printf(&writer->job->text, ", \"id\": %" PRIu32 "}", id);
+    writer->has_folds = writer->has_folds || step->span.folded;
+}
+
+static void append_block(struct export_job *job, const struct memory_event *event)
+{
+    const struct buffer *buffer = &job->model->buffers.items[event->buffer];
+    bytes_append_string(&job->text, ", \"buffer_name\": ");
+    text_append_json(&job->text, model_string(job->model, buffer->name));
+    bytes_printf(&job->text, ", \"buffer_id\": %" PRIu64, event->block);
+}
+
+static void write_block(struct cats_writer *writer, const struct memory_event *event)
+{
+    struct export_job *job = writer->job;
+    if (event->kind == MEMORY_ALLOCATE) {
+        begin_event(writer, "malloc", job->model->buffers.items[event->buffer].place, "allocation");
+        bytes_printf(&job->text, ", \"size\": %" PRIu64, event->item.allocation.size);
+    } else {
+        begin_event(writer, "free", 0, "deallocation");
+    }
+    append_block(job, event);
+    bytes_append_byte(&job->text, '}');
+}
+
+static void write_access(struct cats_writer *writer, const struct memory_event *event)
+{
+    struct export_job *job = writer->job;
+    const struct model *model = job->model;
+    const struct pattern *pattern = &model->patterns.items[event->item.access.pattern];
+    if (pattern->track != writer->track || !export_knows_block(job, event->buffer, event->block))
+        return;
+    string_id function = model->sites.items[pattern->site].function;
+    if (!function)
+        function = model_context_site(model, pattern->context)->function;
+    begin_event(writer, model_string(model, function), pattern->site, "access");
+    bytes_printf(&job->text, ", \"mode\": \"%c\"", event->kind == MEMORY_WRITE ? 'w' : 'r');
+    append_block(job, event);
+    if (event->item.access.offset != UNKNOWN)
+        bytes_printf(&job->text, ", \"offset\": %" PRIu64, event->item.access.offset);
+    bytes_append_byte(&job->text, '}');
+    writer->accesses++;
+}
+
+/* Stack and global data stay out, as in the tracer's own files: as blocks, they would add to the
+ * peak. */
+static struct playback *play_space(const struct export_job *job, space_id space)
+{
+    struct playback *playback = playback_open(job->store, job->query->range);
+    for (buffer_id id = 1; id < job->model->buffers.count; id++) {
+        const struct buffer *buffer = &job->model->buffers.items[id];
+        if (buffer->space == space)
+            playback_add(playback, id, buffer->kind == BUFFER_ALLOCATED);
+    }
+    return playback;
+}
+
+static void write_events(struct cats_writer *writer, struct playback *memory,
+                         struct memory_event event)
+{
+    struct export_job *job = writer->job;
+    struct nesting scopes = nesting_open(job->store, writer->track, job->query->range);
+    struct nesting_step step;
+    bool has_step = nesting_next(&scopes, &step);
+    bool has_event = true;
+    bytes_append_string(&job->text, "{\"events\": [");
+    while ((has_step || has_event) && export_keep_going(job)) {
+        const size_t length_before = job->text.length;
+        if (has_step && (!has_event || step.at <= event.at)) {
+            write_scope(writer, &step);
+            has_step = nesting_next(&scopes, &step);
+        } else {
+            if (event.kind == MEMORY_ALLOCATE || event.kind == MEMORY_FREE)
+                write_block(writer, &event);
+            else
+                write_access(writer, &event);
+            has_event = playback_next(memory, &event);
+        }
+        writer->size += job->text.length - length_before;
+    }
+    bytes_append_string(&job->text, "\n]}\n");
+    nesting_close(&scopes);
+}
+
+static void tell_what_is_lost(const struct cats_writer *writer)
+{
+    struct export_job *job = writer->job;
+    const struct model *model = job->model;
+    size_t spaces = 0;
+    vec_each (const struct space, space, &model->spaces)
+        spaces += space->peak != UNKNOWN;
+    if (model->overview.tracks > 1 || spaces > 1)
+        export_notice(
+            job, "C.A.T.S. holds one thread and one memory space: this has %s and %s",
+            label_printf("%s", model_string(model, model->tracks.items[writer->track].name)).text,
+            label_space(model, writer->space).text);
+    if (writer->has_folds)
+        export_notice(job, "each folded loop is written as one iteration");
+    if (writer->accesses == 0)
+        export_notice(job, "there are no accesses, so the viewer's time axis will have no length");
+    if (writer->size > VIEWER_LIMIT)
+        export_notice(job, "the viewer loads at most 512 MiB; choose a part with --from and --to");
+}
+
+static void write_trace(struct export_job *job)
+{
+    struct cats_writer writer = {.job = job, .space = choose_space(job)};
+    struct playback *memory = play_space(job, writer.space);
+    struct memory_event first;
+    if (playback_next(memory, &first)) {
+        writer.track = choose_track(job, job->model->spaces.items[writer.space].process);
+        write_events(&writer, memory, first);
+        tell_what_is_lost(&writer);
+    } else {
+        error_set(job->error, "the C.A.T.S. viewer cannot load a trace without allocations, and "
+                              "there are none here; try --to chrome");
+    }
+    playback_close(memory);
+}
+
+const struct export_format cats_export = {
+    .name = "cats",
+    .description = "C.A.T.S. JSON, for the cats-viz timeline",
+    .heeds = EXPORT_HEEDS_RANGE | EXPORT_HEEDS_TRACKS,
+    .write = write_trace,
+};

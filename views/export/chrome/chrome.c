@@ -1,0 +1,284 @@
+/* Events go out a series at a time, since the format does not ask for them in order. */
+#include "views/export/chrome/chrome.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "store/cursor.h"
+
+/* The format counts microseconds. A tick of any other clock than ns passes for a nanosecond. */
+static void append_time(struct bytes *out, const char *key, uint64_t ticks)
+{
+    bytes_printf(out, ",\"%s\":%" PRIu64 ".%03u", key, ticks / 1000, (unsigned)(ticks % 1000));
+}
+
+void chrome_begin_event(struct chrome_writer *writer, char phase, track_id track, position at,
+                        const char *name)
+{
+    bytes_printf(writer->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32,
+                 writer->events++ ? "," : "", phase, writer->model->tracks.items[track].process,
+                 track);
+    append_time(writer->out, "ts", model_time(writer->model, at));
+    bytes_append_string(writer->out, ",\"name\":");
+    text_append_json(writer->out, name);
+}
+
+/* Metadata has a time too, and readers that look at it must not find one outside the range. */
+static void write_metadata(struct chrome_writer *writer, track_id track, const char *subject,
+                           const char *name, int64_t sort_index)
+{
+    const position at = writer->job->query->range.start;
+    chrome_begin_event(writer, 'M', track, at, label_printf("%s_name", subject).text);
+    bytes_append_string(writer->out, ",\"args\":{\"name\":");
+    text_append_json(writer->out, name);
+    bytes_append_string(writer->out, "}}");
+    if (sort_index == 0)
+        return;
+    chrome_begin_event(writer, 'M', track, at, label_printf("%s_sort_index", subject).text);
+    bytes_printf(writer->out, ",\"args\":{\"sort_index\":%" PRId64 "}}", sort_index);
+}
+
+static void write_process_name(struct chrome_writer *writer, track_id track)
+{
+    const struct model *model = writer->model;
+    const struct process *process = &model->processes.items[model->tracks.items[track].process];
+    bytes_assign(&writer->name, slice_of(model_string(model, process->name)));
+    if (process->rank != UNKNOWN)
+        bytes_printf(&writer->name, " (rank %" PRIu64 ")", process->rank);
+    write_metadata(writer, track, "process", bytes_string(&writer->name), process->sort_index);
+}
+
+static void write_names(struct chrome_writer *writer)
+{
+    const struct model *model = writer->model;
+    struct map named = {0};
+    for (track_id id = 1; id < model->tracks.count && export_keep_going(writer->job); id++) {
+        const struct track *track = &model->tracks.items[id];
+        if (!track->events || !query_has_track(writer->job->query, id))
+            continue;
+        if (!map_get(&named, track->process))
+            write_process_name(writer, id);
+        map_set(&named, track->process, 1);
+        if (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM)
+            write_metadata(writer, id, "thread", model_string(model, track->name),
+                           track->sort_index);
+    }
+    map_free(&named);
+}
+
+/* PyTorch's categories where there is one, since tools know those. */
+static const char *category_of(const struct model *model, const struct site *site, track_id id)
+{
+    const struct track *track = &model->tracks.items[id];
+    const bool on_gpu = track->kind == TRACK_STREAM;
+    if (track->kind == TRACK_ASYNC) {
+        struct slice name = slice_of(model_string(model, track->name));
+        slice_take_prefix(&name, "async ");
+        return name.data;
+    }
+    if (site->kind == SITE_REGION)
+        return on_gpu ? "gpu_user_annotation" : "user_annotation";
+    if (site->kind == SITE_COMMUNICATION && on_gpu)
+        return "gpu_memcpy";
+    return site->kind == SITE_SYNC && on_gpu ? "cuda_sync" : site_kind_name(site->kind);
+}
+
+static void begin_scope_event(struct chrome_writer *writer, char phase, track_id track, position at,
+                              const struct site *site)
+{
+    const struct model *model = writer->model;
+    bytes_assign(&writer->name, slice_of(model_string(model, site->name)));
+    if (site->function && site->function != site->name)
+        bytes_printf(&writer->name, " in %s", model_string(model, site->function));
+    chrome_begin_event(writer, phase, track, at, bytes_string(&writer->name));
+    bytes_append_string(writer->out, ",\"cat\":");
+    text_append_json(writer->out, category_of(model, site, track));
+}
+
+static void append_key(struct chrome_writer *writer, struct slice key)
+{
+    if (writer->out->data[writer->out->length - 1] != '{')
+        bytes_append_byte(writer->out, ',');
+    bytes_assign(&writer->name, key);
+    text_append_json(writer->out, bytes_string(&writer->name));
+    bytes_append_byte(writer->out, ':');
+}
+
+static void append_figure(struct chrome_writer *writer, const char *key, uint64_t figure)
+{
+    if (figure == UNKNOWN)
+        return;
+    append_key(writer, slice_of(key));
+    bytes_printf(writer->out, "%" PRIu64, figure);
+}
+
+/* Takes the rest of a line, and the lines after it that have no key of their own. */
+static struct slice take_value(struct slice *rest)
+{
+    struct slice value = slice_take_until(rest, '\n');
+    for (struct slice ahead = *rest; ahead.length; *rest = ahead) {
+        const struct slice line = slice_take_until(&ahead, '\n');
+        if (slice_find(line, ": "))
+            break;
+        value.length = (size_t)(line.data + line.length - value.data);
+    }
+    return value;
+}
+
+/* A note is lines of "key: value". It does not keep types, so every value is a string. */
+static void append_note(struct chrome_writer *writer, note_id note)
+{
+    writer->note.length = 0;
+    store_note(writer->job->store, note, &writer->note);
+    for (struct slice rest = bytes_slice(&writer->note); rest.length;) {
+        struct slice value = take_value(&rest);
+        struct slice key = slice_of("note");
+        const char *colon = slice_find(value, ": ");
+        if (colon) {
+            key = (struct slice){value.data, (size_t)(colon - value.data)};
+            value = slice_after(value, key.length + strlen(": "));
+        }
+        append_key(writer, key);
+        bytes_assign(&writer->name, value);
+        text_append_json(writer->out, bytes_string(&writer->name));
+    }
+}
+
+static void end_with_arguments(struct chrome_writer *writer, const struct span_item *span)
+{
+    const struct site *site = model_context_site(writer->model, (context_id)span->context);
+    const struct interval range = writer->job->query->range;
+    bytes_append_string(writer->out, ",\"args\":{");
+    if (span->note)
+        append_note(writer, span->note);
+    if (site->file) {
+        append_key(writer, slice_of("file"));
+        text_append_json(writer->out, model_string(writer->model, site->file));
+    }
+    append_figure(writer, "line", site->line ? site->line : UNKNOWN);
+    if (span->when.start >= range.start && span->when.end <= range.end)
+        append_figure(writer, "iterations", span->iterations);
+    append_figure(writer, "stands_for", span->weight > 1 ? span->weight : UNKNOWN);
+    bytes_append_string(writer->out, "}}");
+}
+
+static void write_span(struct chrome_writer *writer, track_id track, const union item *item)
+{
+    const struct model *model = writer->model;
+    const struct site *site = model_context_site(model, (context_id)item->span.context);
+    const position start = interval_clamp(writer->job->query->range, item->when.start);
+    const position end = interval_clamp(writer->job->query->range, item->when.end);
+    if (model->tracks.items[track].kind != TRACK_ASYNC) {
+        begin_scope_event(writer, 'X', track, start, site);
+        append_time(writer->out, "dur", model_time(model, end) - model_time(model, start));
+        end_with_arguments(writer, &item->span);
+        return;
+    }
+    begin_scope_event(writer, 'b', track, start, site);
+    bytes_printf(writer->out, ",\"id\":%" PRIu64, ++writer->last_id);
+    end_with_arguments(writer, &item->span);
+    begin_scope_event(writer, 'e', track, end, site);
+    bytes_printf(writer->out, ",\"id\":%" PRIu64 "}", writer->last_id);
+}
+
+static void write_marker(struct chrome_writer *writer, track_id track, const union item *item)
+{
+    const struct site *site = model_context_site(writer->model, (context_id)item->span.context);
+    begin_scope_event(writer, 'i', track, item->when.start, site);
+    bytes_append_string(writer->out, ",\"s\":\"t\"");
+    end_with_arguments(writer, &item->span);
+}
+
+static void write_counter(struct chrome_writer *writer, track_id track, const union item *item)
+{
+    const char *name = model_string(writer->model, writer->model->tracks.items[track].name);
+    const double value = level_to_double(item->level.value);
+    if (!isfinite(value))
+        return;
+    chrome_begin_event(writer, 'C', track,
+                       interval_clamp(writer->job->query->range, item->when.start), name);
+    bytes_append_string(writer->out, ",\"args\":{");
+    append_key(writer, slice_of(name));
+    bytes_printf(writer->out, "%.17g}}", value);
+}
+
+/* The receiving end writes the whole arrow, since only it knows the scope that it was bound to. */
+static void write_link(struct chrome_writer *writer, track_id track, const union item *item)
+{
+    const struct link_item *link = &item->link;
+    const struct query *query = writer->job->query;
+    const track_id sender = (track_id)link->other_track;
+    if (link->outgoing || !sender || !query_has_track(query, sender) ||
+        !interval_overlaps((struct interval){link->other_at, link->other_at}, query->range))
+        return;
+    const char *name = link->bytes == UNKNOWN ? "flow" : "message";
+    chrome_begin_event(writer, 's', sender, link->other_at, name);
+    bytes_printf(writer->out, ",\"cat\":\"%s\",\"id\":%" PRIu64 ",\"args\":{", name,
+                 ++writer->last_id);
+    append_figure(writer, "bytes", link->bytes);
+    bytes_append_string(writer->out, "}}");
+    chrome_begin_event(writer, 'f', track, link->when.start, name);
+    bytes_printf(writer->out, ",\"cat\":\"%s\",\"id\":%" PRIu64 ",\"bp\":\"e\"}", name,
+                 writer->last_id);
+}
+
+static void write_series(struct chrome_writer *writer, struct series_key key)
+{
+    static void (*const writers[SERIES_KIND_COUNT])(struct chrome_writer *, track_id,
+                                                    const union item *) = {
+        [SERIES_SPANS] = write_span,
+        [SERIES_MARKERS] = write_marker,
+        [SERIES_LINKS] = write_link,
+        [SERIES_COUNTER] = write_counter,
+    };
+    struct export_job *job = writer->job;
+    if (!writers[key.kind] || !query_has_track(job->query, key.owner))
+        return;
+    struct cursor cursor =
+        cursor_open(store_series(job->store, key.kind, key.owner, key.row), job->query->range);
+    for (const union item *item; export_keep_going(job) && (item = cursor_take(&cursor));)
+        if (interval_overlaps(item->when, job->query->range))
+            writers[key.kind](writer, key.owner, item);
+    cursor_close(&cursor);
+}
+
+static bool can_be_shown(struct export_job *job)
+{
+    const struct overview *overview = &job->model->overview;
+    if (overview->source.clock == CLOCK_NONE)
+        return error_set(job->error, "this trace has no clock, so no timeline; try --to folded");
+    if (overview->samples && !overview->scopes && !overview->peak_space)
+        return error_set(job->error, "this trace has only samples; try --to folded");
+    if (overview->samples)
+        export_notice(job, "the samples are left out; --to folded writes them");
+    if (overview->source.clock != CLOCK_NS)
+        export_notice(job, "this trace's clock counts %s; each is written as a nanosecond",
+                      clock_name(overview->source.clock));
+    return true;
+}
+
+static void write_trace(struct export_job *job)
+{
+    if (!can_be_shown(job))
+        return;
+    struct chrome_writer writer = {.job = job, .model = job->model, .out = &job->text};
+    bytes_append_string(&job->text, "{\"traceEvents\":[");
+    write_names(&writer);
+    /* Outer rows come first, which is how readers nest scopes that have the same extent. */
+    vec_each (const struct series_root, root, &job->model->series)
+        write_series(&writer, root->key);
+    chrome_write_memory(&writer);
+    bytes_printf(&job->text, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"clock\":\"%s\"}}\n",
+                 clock_name(job->model->overview.source.clock));
+    bytes_free(&writer.name);
+    bytes_free(&writer.note);
+}
+
+const struct export_format chrome_export = {
+    .name = "chrome",
+    .description = "Chrome Trace Event JSON, for Perfetto",
+    .heeds = EXPORT_HEEDS_RANGE | EXPORT_HEEDS_TRACKS,
+    .write = write_trace,
+};

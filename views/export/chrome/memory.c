@@ -1,0 +1,111 @@
+/* The format has no allocations, so they go out as the "[memory]" instants that PyTorch writes. */
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "store/playback.h"
+#include "views/export/chrome/chrome.h"
+
+enum torch_device {
+    TORCH_CPU = 0,
+    TORCH_CUDA = 1,
+    TORCH_PRIVATE_USE = 20
+};
+
+typedef VEC(track_id) track_list;
+
+static track_list threads_of(const struct chrome_writer *writer, process_id process)
+{
+    track_list threads = {0};
+    for (track_id id = 1; id < writer->model->tracks.count; id++) {
+        const struct track *track = &writer->model->tracks.items[id];
+        if (track->process == process && track->events && query_has_track(writer->job->query, id) &&
+            (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM))
+            vec_push(&threads, id);
+    }
+    return threads;
+}
+
+static bool is_in_scope(const struct chrome_writer *writer, track_id track, context_id context,
+                        position at)
+{
+    const uint32_t row = writer->model->contexts.items[context].depth - 1;
+    struct series spans = store_series(writer->job->store, SERIES_SPANS, track, row);
+    const uint64_t started = series_count_before(&spans, at + 1);
+    union item item;
+    return started && series_get(&spans, started - 1, &item) && item.span.context == context &&
+           item.when.end >= at;
+}
+
+/* A block does not name its thread, but the thread that was in its context then must be it. */
+static track_id allocating_thread(const struct chrome_writer *writer, const track_list *threads,
+                                  const struct memory_event *event)
+{
+    const context_id context = writer->model->buffers.items[event->buffer].context;
+    for (size_t at = 1; context && at < threads->count; at++)
+        if (is_in_scope(writer, threads->items[at], context, event->item.when.start))
+            return threads->items[at];
+    return threads->items[0];
+}
+
+static void append_device(const struct chrome_writer *writer, space_id space)
+{
+    struct slice name =
+        slice_of(model_string(writer->model, writer->model->spaces.items[space].name));
+    uint64_t gpu;
+    if (slice_is(name, "heap"))
+        bytes_printf(writer->out, "\"Device Type\":%d,\"Device Id\":-1", TORCH_CPU);
+    else if (slice_take_prefix(&name, "gpu:") && slice_take_decimal(&name, &gpu))
+        bytes_printf(writer->out, "\"Device Type\":%d,\"Device Id\":%" PRIu64, TORCH_CUDA, gpu);
+    else
+        bytes_printf(writer->out, "\"Device Type\":%d,\"Device Id\":%" PRIu32, TORCH_PRIVATE_USE,
+                     space);
+}
+
+static void write_block(struct chrome_writer *writer, track_id thread,
+                        const struct memory_event *event)
+{
+    const struct buffer *buffer = &writer->model->buffers.items[event->buffer];
+    chrome_begin_event(writer, 'i', thread, event->at, "[memory]");
+    bytes_append_string(writer->out, ",\"s\":\"t\",\"args\":{");
+    append_device(writer, buffer->space);
+    bytes_printf(writer->out,
+                 ",\"Addr\":%" PRIu64 ",\"Bytes\":%s%" PRIu64 ",\"Buffer\":", event->block,
+                 event->kind == MEMORY_FREE ? "-" : "", event->item.allocation.size);
+    text_append_json(writer->out, model_string(writer->model, buffer->name));
+    bytes_append_string(writer->out, "}}");
+}
+
+static void write_space(struct chrome_writer *writer, space_id space, const track_list *threads)
+{
+    const struct model *model = writer->model;
+    const struct label counter =
+        label_printf("%.64s bytes", model_string(model, model->spaces.items[space].name));
+    struct playback *playback = playback_open(writer->job->store, writer->job->query->range);
+    for (buffer_id id = 1; id < model->buffers.count; id++)
+        if (model->buffers.items[id].space == space)
+            playback_add(playback, id, false);
+
+    uint64_t live = 0;
+    struct memory_event event;
+    while (export_keep_going(writer->job) && playback_next(playback, &event)) {
+        const uint64_t size = event.item.allocation.size;
+        if (size == 0)
+            continue; /* The sign of the size is all that tells an allocation from a free. */
+        live = event.kind == MEMORY_FREE ? live - size : live + size;
+        write_block(writer, allocating_thread(writer, threads, &event), &event);
+        chrome_begin_event(writer, 'C', threads->items[0], event.at, counter.text);
+        bytes_printf(writer->out, ",\"args\":{\"live\":%" PRIu64 "}}", live);
+    }
+    playback_close(playback);
+}
+
+void chrome_write_memory(struct chrome_writer *writer)
+{
+    for (space_id space = 1; space < writer->model->spaces.count; space++) {
+        track_list threads = threads_of(writer, writer->model->spaces.items[space].process);
+        if (threads.count)
+            write_space(writer, space, &threads);
+        vec_free(&threads);
+    }
+}

@@ -1,0 +1,48 @@
+#include "views/export/export.h"
+
+#include <stdarg.h>
+
+enum {
+    WRITTEN_AT_ONCE = 64 * 1024
+};
+
+static void write_text(struct export_job *job)
+{
+    const struct slice text = bytes_slice(&job->text);
+    if (store_error(job->store))
+        error_set(job->error, "%s", store_error(job->store));
+    if (!job->error->failed && fwrite(text.data, 1, text.length, job->out) != text.length)
+        error_set_errno(job->error, "cannot write the output");
+    job->text.length = 0;
+}
+
+bool export_keep_going(struct export_job *job)
+{
+    if (job->text.length >= WRITTEN_AT_ONCE)
+        write_text(job);
+    return !job->error->failed;
+}
+
+bool export_run(const struct export_format *format, struct export_job *job)
+{
+    format->write(job);
+    write_text(job);
+    return !job->error->failed;
+}
+
+void export_notice(struct export_job *job, const char *format, ...)
+{
+    char notice[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(notice, sizeof notice, format, arguments);
+    va_end(arguments);
+    bytes_printf(&job->notices, "%s\n", notice);
+}
+
+bool export_knows_block(struct export_job *job, buffer_id buffer, uint64_t block)
+{
+    return block || job->model->buffers.items[buffer].kind != BUFFER_ALLOCATED ||
+           error_set(job->error, "this store does not say which block each access went to; "
+                                 "import its trace again");
+}

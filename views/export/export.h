@@ -1,0 +1,61 @@
+/* What an export format provides. Each exports one of these, and has a line in registry.c. */
+#ifndef VIEWS_EXPORT_EXPORT_H
+#define VIEWS_EXPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "views/canvas.h"
+#include "views/query.h"
+
+/* What a format takes notice of. Asking it for anything else is wrong usage. */
+enum export_scope {
+    EXPORT_HEEDS_RANGE = 1,
+    EXPORT_HEEDS_TRACKS = 2,
+    EXPORT_HEEDS_WEIGHT = 4, /* and the choice of a sampled event */
+    EXPORT_HEEDS_ALL = 8,
+    EXPORT_HEEDS_SCREEN = 16,
+};
+
+/* One export on its way out. The caller fills the first group, and frees the two texts. */
+struct export_job {
+    struct store *store;
+    const struct model *model;
+    const struct query *query;
+    bool count_calls;            /* rather than self time */
+    const struct canvas *screen; /* only for a format that heeds it */
+    FILE *out;
+    struct error *error;
+
+    struct bytes text;    /* waits to be written */
+    struct bytes notices; /* for people, a line each: what the format could not hold */
+};
+
+struct export_format {
+    const char *name; /* on the command line, so never renamed */
+    const char *description;
+    unsigned heeds;
+
+    /* Appends to the job's text. It refuses a store by setting the error before any output. */
+    void (*write)(struct export_job *job);
+};
+
+/* The formats in order, then NULL. */
+const struct export_format *export_format_at(size_t index);
+
+/* The format of that name, or NULL. */
+const struct export_format *export_format_named(const char *name);
+
+/* Writes the whole export. Fails if the format refuses, the store is damaged or a write fails. */
+bool export_run(const struct export_format *format, struct export_job *job);
+
+/* For formats */
+
+/* Writes the text out once there is enough of it. Call it in every loop, and stop when it fails. */
+bool export_keep_going(struct export_job *job);
+
+void export_notice(struct export_job *job, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Fails the job if the store does not say which block an access went to. */
+bool export_knows_block(struct export_job *job, buffer_id buffer, uint64_t block);
+
+#endif

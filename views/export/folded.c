@@ -1,0 +1,160 @@
+/* Folded stacks, as flamegraph.pl and speedscope read them: "main;solve;dot 120". */
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/export/export.h"
+#include "views/reports/profile.h"
+
+/* Contexts that differ only in their call sites or lines read the same, and share a line. */
+struct stack {
+    uint32_t parent;
+    uint32_t frame;
+    uint64_t weight;
+};
+
+struct stacks {
+    struct intern frames;
+    struct intern keys;
+    VEC(struct stack) rows; /* the first is the empty stack */
+};
+
+static struct sums sum_tracks(const struct export_job *job, string_id event)
+{
+    struct sums sums = {0};
+    vec_each (const struct series_root, root, &job->model->series) {
+        const struct series_key key = root->key;
+        const bool wanted =
+            event ? key.kind == SERIES_SAMPLES && key.row == event : key.kind == SERIES_SPANS;
+        if (!wanted || !query_has_track(job->query, key.owner))
+            continue;
+        const struct series series = store_series(job->store, key.kind, key.owner, key.row);
+        series_sum(&series, job->query->range, &sums);
+    }
+    return sums;
+}
+
+static bool has_time(const struct sums *sums, context_id context)
+{
+    const uint64_t row = map_get(&sums->row_of_context, context);
+    return row && sums->rows.items[row - 1].amount != UNKNOWN;
+}
+
+/* The time of a scope that has none of its own, inside a fold, stays with the scope around it. */
+static void subtract_children(const struct model *model, const struct sums *sums, uint64_t *weights)
+{
+    vec_each (const struct sum, sum, &sums->rows) {
+        context_id above = model->contexts.items[sum->context].parent;
+        while (above && !has_time(sums, above))
+            above = model->contexts.items[above].parent;
+        if (sum->amount != UNKNOWN)
+            weights[above] -= MIN(weights[above], sum->amount);
+    }
+}
+
+/* The weight of each context, which the caller frees. */
+static uint64_t *weigh_contexts(struct export_job *job, string_id event)
+{
+    struct sums sums = sum_tracks(job, event);
+    uint64_t *weights = NEW_ARRAY(uint64_t, job->model->contexts.count);
+    bool all_known = true;
+    vec_each (const struct sum, sum, &sums.rows) {
+        const uint64_t weight = job->count_calls ? sum->count : sum->amount;
+        weights[sum->context] = weight == UNKNOWN ? 0 : weight;
+        all_known = all_known && weight != UNKNOWN;
+    }
+    if (!event && !job->count_calls)
+        subtract_children(job->model, &sums, weights);
+    if (!all_known)
+        export_notice(job, "some scopes in folded loops have no figure; their time is the loop's");
+    sums_free(&sums);
+    return weights;
+}
+
+/* The format has no escapes, so what would split a frame or a line is replaced. */
+static void spell_frame(const char *name, struct bytes *frame)
+{
+    frame->length = 0;
+    for (struct slice rest = slice_trim(slice_of(name)); rest.length;) {
+        const uint32_t character = text_take_character(&rest);
+        if (character == ';')
+            bytes_append_byte(frame, ':');
+        else
+            text_append_character(frame, text_is_control(character) ? '?' : character);
+    }
+    if (frame->length == 0)
+        bytes_append_string(frame, "(unnamed)");
+
+    /* flamegraph.pl would take a number at the end for the first count of a differential line. */
+    const char *last_space = strrchr(bytes_string(frame), ' ');
+    if (last_space && last_space[1 + strspn(last_space + 1, "0123456789.")] == '\0')
+        frame->data[last_space - frame->data] = '_';
+}
+
+static void merge_contexts(const struct model *model, const uint64_t *weights,
+                           struct stacks *stacks)
+{
+    uint32_t *stack_of = NEW_ARRAY(uint32_t, model->contexts.count);
+    struct bytes text = {0};
+    vec_push(&stacks->rows, (struct stack){.weight = weights[0]});
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct site *site = model_context_site(model, id);
+        spell_frame(model_string(model, site->name), &text);
+        const struct stack stack = {.parent = stack_of[model->contexts.items[id].parent],
+                                    .frame = intern_add(&stacks->frames, bytes_slice(&text))};
+        stack_of[id] = intern_add(&stacks->keys, INTERN_WORDS(stack.parent, stack.frame));
+        if (stack_of[id] == stacks->rows.count)
+            vec_push(&stacks->rows, stack);
+        /* These are no work on any stack, and would count the same time twice. */
+        if (!site->summary && site->kind != SITE_ASYNC) {
+            uint64_t *weight = &stacks->rows.items[stack_of[id]].weight;
+            *weight = figure_add(*weight, weights[id]);
+        }
+    }
+    bytes_free(&text);
+    free(stack_of);
+}
+
+static void append_line(const struct stacks *stacks, uint32_t leaf, struct bytes *out)
+{
+    VEC(uint32_t) frames = {0};
+    for (uint32_t at = leaf; at; at = stacks->rows.items[at].parent)
+        vec_push(&frames, stacks->rows.items[at].frame);
+    if (frames.count == 0)
+        bytes_append_string(out, "(no stack)");
+    while (frames.count) {
+        bytes_append(out, intern_key(&stacks->frames, frames.items[--frames.count]));
+        bytes_append_string(out, frames.count ? ";" : "");
+    }
+    bytes_printf(out, " %" PRIu64 "\n", stacks->rows.items[leaf].weight);
+    vec_free(&frames);
+}
+
+static void write_stacks(struct export_job *job)
+{
+    const struct model *model = job->model;
+    string_id event = job->query->event;
+    if (!event && !model->overview.scopes)
+        event = profile_commonest_event(model);
+    if (!event && !model->overview.scopes) {
+        error_set(job->error, "this trace has neither scopes nor samples, so it has no stacks");
+        return;
+    }
+    uint64_t *weights = weigh_contexts(job, event);
+    struct stacks stacks = {0};
+    merge_contexts(model, weights, &stacks);
+    for (uint32_t id = 0; id < stacks.rows.count && export_keep_going(job); id++)
+        if (stacks.rows.items[id].weight)
+            append_line(&stacks, id, &job->text);
+    intern_free(&stacks.frames);
+    intern_free(&stacks.keys);
+    vec_free(&stacks.rows);
+    free(weights);
+}
+
+const struct export_format folded_export = {
+    .name = "folded",
+    .description = "folded stacks, for flame graphs",
+    .heeds = EXPORT_HEEDS_RANGE | EXPORT_HEEDS_TRACKS | EXPORT_HEEDS_WEIGHT,
+    .write = write_stacks,
+};
