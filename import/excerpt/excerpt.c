@@ -115,12 +115,25 @@ static void finish_overview(const struct excerpt *excerpt)
     model->overview.source.cut = true;
 }
 
+/* Snapshots and totals give figures for the whole run, which nothing here could count again. */
+static bool states_its_memory(const struct model *model)
+{
+    vec_each (const struct buffer, buffer, &model->buffers)
+        if (buffer->largest == UNKNOWN)
+            return true;
+    return false;
+}
+
 bool excerpt_write(struct store *source, struct interval range, const char *path, bool replace,
                    progress_function progress, struct error *error)
 {
     const struct model *old = store_model(source);
     if (range.start >= range.end || range.start > old->overview.end)
         return error_set(error, "the range holds none of the trace");
+    const bool whole = range.start == 0 && range.end == UNKNOWN;
+    if (!whole && states_its_memory(old))
+        return error_set(error, "this trace has snapshots or totals instead of single blocks, so "
+                                "it can be exported only whole");
     struct store_writer *writer = store_writer_create(path, replace, error);
     if (!writer)
         return false;
@@ -130,7 +143,7 @@ bool excerpt_write(struct store *source, struct interval range, const char *path
         .writer = writer,
         .model = store_writer_model(writer),
         .range = range,
-        .whole = range.start == 0 && range.end == UNKNOWN,
+        .whole = whole,
         .progress = progress,
         .error = error,
         .buffer_of = NEW_ARRAY(buffer_id, old->buffers.count),

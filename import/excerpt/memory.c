@@ -160,7 +160,6 @@ static void copy_accesses(struct excerpt *excerpt, buffer_id old, struct buffer 
 static void copy_buffer(struct excerpt *excerpt, buffer_id id)
 {
     const struct buffer *old = &excerpt->old->buffers.items[id];
-    const uint64_t no_traffic = old->access_evidence == EVIDENCE_TOTALS ? UNKNOWN : 0;
     struct buffer buffer = {
         .kind = old->kind,
         .space = old->space,
@@ -174,8 +173,6 @@ static void copy_buffer(struct excerpt *excerpt, buffer_id id)
         .minor = old->minor,
         .bytes = old->bytes,
         .largest = old->largest,
-        .read_bytes = no_traffic,
-        .written_bytes = no_traffic,
         .first = UNKNOWN,
     };
     const buffer_id new_id = (buffer_id)excerpt->model->buffers.count;

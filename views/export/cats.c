@@ -203,7 +203,7 @@ static void write_trace(struct export_job *job)
         tell_what_is_lost(&writer);
     } else {
         error_set(job->error, "the C.A.T.S. viewer cannot load a trace without allocations, and "
-                              "there are none here; try --to chrome");
+                              "no single one is recorded here");
     }
     playback_close(memory);
 }

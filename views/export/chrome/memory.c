@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "store/cursor.h"
 #include "store/playback.h"
 #include "views/export/chrome/chrome.h"
 
@@ -76,36 +77,56 @@ static void write_block(struct chrome_writer *writer, track_id thread,
     bytes_append_string(writer->out, "}}");
 }
 
-static void write_space(struct chrome_writer *writer, space_id space, const track_list *threads)
+static void write_blocks(struct chrome_writer *writer, space_id space, const track_list *threads)
 {
     const struct model *model = writer->model;
-    const struct label counter =
-        label_printf("%.64s bytes", model_string(model, model->spaces.items[space].name));
     struct playback *playback = playback_open(writer->job->store, writer->job->query->range);
     for (buffer_id id = 1; id < model->buffers.count; id++)
         if (model->buffers.items[id].space == space)
             playback_add(playback, id, false);
 
-    uint64_t live = 0;
+    /* The sign of the size is all that tells an allocation from a free, so it cannot be 0. */
     struct memory_event event;
-    while (export_keep_going(writer->job) && playback_next(playback, &event)) {
-        const uint64_t size = event.item.allocation.size;
-        if (size == 0)
-            continue; /* The sign of the size is all that tells an allocation from a free. */
-        live = event.kind == MEMORY_FREE ? live - size : live + size;
-        write_block(writer, allocating_thread(writer, threads, &event), &event);
-        chrome_begin_event(writer, 'C', threads->items[0], event.at, counter.text);
-        bytes_printf(writer->out, ",\"args\":{\"live\":%" PRIu64 "}}", live);
-    }
+    while (export_keep_going(writer->job) && playback_next(playback, &event))
+        if (event.item.allocation.size > 0)
+            write_block(writer, allocating_thread(writer, threads, &event), &event);
     playback_close(playback);
+}
+
+static void write_level(struct chrome_writer *writer, track_id thread, const char *name,
+                        position at, uint64_t bytes)
+{
+    chrome_begin_event(writer, 'C', thread, MAX(at, writer->job->query->range.start), name);
+    bytes_printf(writer->out, ",\"args\":{\"live\":%" PRIu64 "}}", bytes);
+}
+
+static void write_footprint(struct chrome_writer *writer, space_id space, track_id thread)
+{
+    struct export_job *job = writer->job;
+    const struct label name =
+        label_printf("%.64s bytes", model_string(job->model, job->model->spaces.items[space].name));
+    const position last = MIN(job->query->range.end - 1, job->model->overview.end);
+    struct cursor levels =
+        cursor_open(store_series(job->store, SERIES_SPACE_LIVE, space, 0), job->query->range);
+    for (const union item *item; export_keep_going(job) && (item = cursor_take(&levels));) {
+        const struct level_item level = item->level;
+        write_level(writer, thread, name.text, level.when.start, level.value);
+        /* The series has no item while nothing is live. */
+        const union item *next = cursor_peek(&levels);
+        if (level.when.end <= last && (!next || next->when.start > level.when.end))
+            write_level(writer, thread, name.text, level.when.end, 0);
+    }
+    cursor_close(&levels);
 }
 
 void chrome_write_memory(struct chrome_writer *writer)
 {
     for (space_id space = 1; space < writer->model->spaces.count; space++) {
         track_list threads = threads_of(writer, writer->model->spaces.items[space].process);
-        if (threads.count)
-            write_space(writer, space, &threads);
+        if (threads.count) {
+            write_blocks(writer, space, &threads);
+            write_footprint(writer, space, threads.items[0]);
+        }
         vec_free(&threads);
     }
 }
