@@ -1,0 +1,154 @@
+#include "views/diff/diff.h"
+
+#include "tui/commands/command.h"
+#include "views/diff/limit.h"
+#include "views/diff/print.h"
+
+struct order {
+    const struct arguments *arguments;
+    struct import_request request; /* for both operands */
+    struct diff_choice choice;
+    VEC(struct limit) limits;
+};
+
+static bool is_given(const struct order *order, enum option option)
+{
+    return arguments_value(order->arguments, option) != NULL;
+}
+
+/* A gate must never wait for a key, so a limit asks for a report too. */
+static bool asks_for_report(const struct order *order)
+{
+    return is_given(order, OPTION_JSON) || is_given(order, OPTION_CSV) ||
+           is_given(order, OPTION_TOP) || is_given(order, OPTION_ALL) ||
+           is_given(order, OPTION_FAIL_IF);
+}
+
+static bool read_order(struct order *order, struct error *error)
+{
+    const struct arguments *arguments = order->arguments;
+    const word_list *operands = &arguments->operands;
+    const char *top = arguments_value(arguments, OPTION_TOP);
+    order->choice = (struct diff_choice){.all = is_given(order, OPTION_ALL), .top = UINT64_MAX};
+    if (operands->count != 2)
+        return error_set(error, "give two traces or stores, the earlier one first");
+    if (strcmp(operands->items[0], "-") == 0 && strcmp(operands->items[1], "-") == 0)
+        return error_set(error, "only one of the traces can come from standard input");
+    if (top && !number_parse_unsigned(slice_of(top), &order->choice.top))
+        return error_set(error, "--top takes a number of rows, not \"%s\"", top);
+    if (is_given(order, OPTION_JSON) && is_given(order, OPTION_CSV))
+        return error_set(error, "give either --json or --csv");
+    if (asks_for_report(order) && (is_given(order, OPTION_SCREEN) || is_given(order, OPTION_KEYS)))
+        return error_set(error, "--screen and --keys are for the explorer, not for a report");
+    vec_each (const char *, text, &arguments->values[OPTION_FAIL_IF]) {
+        struct limit limit;
+        if (!limit_parse(*text, &limit, error))
+            return false;
+        vec_push(&order->limits, limit);
+    }
+    /* Each operand is first once, since only the first is checked for being a terminal. */
+    return inputs_request(arguments, 1, &order->request, error) &&
+           inputs_request(arguments, 0, &order->request, error);
+}
+
+/* Two builds are two programs, so --exe may be given for each. */
+static struct store *open_side(const struct order *order, enum diff_side side, struct error *error)
+{
+    const word_list *executables = &order->arguments->values[OPTION_EXE];
+    struct import_request request = order->request;
+    request.paths += side;
+    request.path_count = 1;
+    if (executables->count == SIDE_COUNT)
+        request.executable = executables->items[side];
+    struct store *store = inputs_open(&request, error);
+    if (store)
+        inputs_print_warnings(store);
+    return store;
+}
+
+static enum exit_status check_limits(const struct order *order, const struct diff *diff,
+                                     struct error *error)
+{
+    struct bytes verdicts = {0};
+    vec_each (const struct limit, limit, &order->limits) {
+        if (!limit_is_passed(limit, diff))
+            continue;
+        bytes_append_string(&verdicts, verdicts.length ? "; " : "");
+        limit_append_verdict(limit, diff, &verdicts);
+    }
+    if (verdicts.length)
+        error_set(error, "%s", bytes_string(&verdicts));
+    bytes_free(&verdicts);
+    return error->failed ? EXIT_LIMIT_PASSED : EXIT_DONE;
+}
+
+static enum exit_status report(const struct order *order, const struct diff *diff,
+                               struct error *error)
+{
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
+        if (store_error(diff->stores[side]))
+            error_set(error, "%s", store_error(diff->stores[side]));
+    vec_each (const struct limit, limit, &order->limits)
+        limit_applies(limit, diff, error);
+    if (error->failed)
+        return EXIT_FAILED;
+
+    if (is_given(order, OPTION_JSON))
+        diff_print_json(diff, order->choice, stdout);
+    else if (is_given(order, OPTION_CSV))
+        diff_print_csv(diff, order->choice, stdout);
+    else
+        diff_print_text(diff, order->choice, stdout);
+    /* In a log that takes both streams, the verdict then stands after the report. */
+    if (fflush(stdout) != 0) {
+        error_set_errno(error, "cannot write the output");
+        return EXIT_FAILED;
+    }
+    return check_limits(order, diff, error);
+}
+
+static enum exit_status compare(const struct order *order, struct error *error)
+{
+    struct store *before = open_side(order, BEFORE, error);
+    struct store *after = before ? open_side(order, AFTER, error) : NULL;
+    enum exit_status status = EXIT_FAILED;
+    if (after && !asks_for_report(order) && explore_is_wanted(order->arguments)) {
+        status = explore(after, before, order->arguments, error);
+    } else if (after) {
+        struct diff diff = diff_compute(before, after);
+        status = report(order, &diff, error);
+        diff_free(&diff);
+    }
+    store_close(before);
+    store_close(after);
+    return status;
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    struct order order = {.arguments = arguments};
+    const enum exit_status status = read_order(&order, error) ? compare(&order, error) : EXIT_USAGE;
+    vec_free(&order.limits);
+    return status;
+}
+
+static void print_help(FILE *out)
+{
+    fputs("\nlimits, on peak, time, findings, traffic, allocations, allocated or samples:\n"
+          "  peak=+5%     B may exceed A by this part\n"
+          "  peak=+64MiB  or by this amount; also time=+20ms, findings=+0\n"
+          "  peak=2GiB    B may be at most this\n"
+          "\n--all also lists what has not changed. Give --exe twice for two programs.\n",
+          out);
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .synopsis = "diff A B",
+    .description = "show what changed from A to B",
+    .options = OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_CSV) | OPTION_BIT(OPTION_TOP) |
+               OPTION_BIT(OPTION_ALL) | OPTION_BIT(OPTION_FAIL_IF) | EXPLORER_OPTIONS |
+               IMPORT_OPTIONS,
+    .run = run,
+    .print_help = print_help,
+};

@@ -1,0 +1,127 @@
+#include "views/diff/limit.h"
+
+#include "base/alloc.h"
+#include "views/diff/words.h"
+
+/* Amounts are read in millionths, so that "2.5%" and "1.5GiB" are exact. */
+enum {
+    MILLIONTHS_SCALE = 6,
+    MILLION = 1000000
+};
+
+/* Products of two figures need more than 64 bits. */
+__extension__ typedef unsigned __int128 wide_number;
+
+struct suffix {
+    const char *text;
+    enum diff_unit unit;
+    uint64_t factor;
+};
+
+static const struct suffix suffixes[] = {
+    {"B", UNIT_BYTES, 1},
+    {"K", UNIT_BYTES, UINT64_C(1) << 10},
+    {"KiB", UNIT_BYTES, UINT64_C(1) << 10},
+    {"M", UNIT_BYTES, UINT64_C(1) << 20},
+    {"MiB", UNIT_BYTES, UINT64_C(1) << 20},
+    {"G", UNIT_BYTES, UINT64_C(1) << 30},
+    {"GiB", UNIT_BYTES, UINT64_C(1) << 30},
+    {"T", UNIT_BYTES, UINT64_C(1) << 40},
+    {"TiB", UNIT_BYTES, UINT64_C(1) << 40},
+    {"ns", UNIT_NANOSECONDS, 1},
+    {"us", UNIT_NANOSECONDS, 1000},
+    {"ms", UNIT_NANOSECONDS, 1000000},
+    {"s", UNIT_NANOSECONDS, 1000000000},
+};
+
+static bool parse_scaled(struct slice number, int scale, uint64_t *amount)
+{
+    int64_t value;
+    if (!number_parse_scaled(number, scale, &value))
+        return false;
+    *amount = (uint64_t)value;
+    return true;
+}
+
+static bool parse_with_unit(struct slice number, struct slice unit, struct limit *limit)
+{
+    const bool of_bytes = diff_total_is_bytes(limit->total);
+    uint64_t millionths;
+    for (const struct suffix *suffix = suffixes; suffix < suffixes + COUNT_OF(suffixes); suffix++) {
+        const bool fits = suffix->unit == UNIT_BYTES ? of_bytes : limit->total == DIFF_TIME;
+        if (!fits || !slice_is(unit, suffix->text) ||
+            !parse_scaled(number, MILLIONTHS_SCALE, &millionths))
+            continue;
+        const wide_number amount = (wide_number)millionths * suffix->factor / MILLION;
+        limit->amount = (uint64_t)amount;
+        limit->is_time = suffix->unit == UNIT_NANOSECONDS;
+        return amount < UNKNOWN;
+    }
+    return false;
+}
+
+static bool parse_amount(struct slice rest, struct limit *limit)
+{
+    limit->form = slice_take_prefix(&rest, "+") ? LIMIT_GROWTH : LIMIT_CEILING;
+    const struct slice number = {rest.data, strspn(rest.data, "0123456789.")};
+    const struct slice unit = slice_trim(slice_after(rest, number.length));
+    if (unit.length == 0)
+        return number_parse_unsigned(number, &limit->amount);
+    if (!slice_is(unit, "%"))
+        return parse_with_unit(number, unit, limit);
+    /* Without its sign, "5%" might mean growth or a part of the earlier figure. */
+    const bool has_sign = limit->form == LIMIT_GROWTH;
+    limit->form = LIMIT_PERCENT;
+    return has_sign && parse_scaled(number, MILLIONTHS_SCALE, &limit->amount);
+}
+
+bool limit_parse(const char *text, struct limit *limit, struct error *error)
+{
+    *limit = (struct limit){.text = text};
+    struct slice rest = slice_of(text);
+    const struct slice name = slice_take_until(&rest, '=');
+    while (limit->total < DIFF_TOTAL_COUNT && !slice_is(name, diff_total_name(limit->total)))
+        limit->total++;
+    if (limit->total == DIFF_TOTAL_COUNT)
+        return error_set(error,
+                         "\"%s\" limits no figure; there are peak, time, findings, traffic, "
+                         "allocations, allocated and samples",
+                         text);
+    return parse_amount(rest, limit) ||
+           error_set(error,
+                     "\"%s\" is no limit; give one such as peak=+5%%, peak=+64MiB, time=+20ms, "
+                     "findings=+0 or, as a ceiling, peak=2GiB",
+                     text);
+}
+
+bool limit_applies(const struct limit *limit, const struct diff *diff, struct error *error)
+{
+    const char *reason = diff->why_not[limit->total];
+    if (!reason && limit->is_time && diff_total_unit(diff, DIFF_TIME, AFTER) != UNIT_NANOSECONDS)
+        reason = "the clock of these traces is no time; give a percentage or a plain number";
+    /* A run that crashed early is fast and small, and must not pass for that. */
+    if (!reason &&
+        (diff->models[BEFORE]->overview.source.cut || diff->models[AFTER]->overview.source.cut))
+        reason = "a trace is cut short, so the figure of its whole run is not known";
+    return !reason || error_set(error, "cannot check %s: %s", limit->text, reason);
+}
+
+bool limit_is_passed(const struct limit *limit, const struct diff *diff)
+{
+    const struct change change = diff->totals[limit->total];
+    if (limit->form == LIMIT_CEILING)
+        return change.of[AFTER] > limit->amount;
+    const uint64_t growth = change_is_growth(change) ? change_size(change) : 0;
+    if (limit->form == LIMIT_GROWTH)
+        return growth > limit->amount;
+    return (wide_number)growth * 100 * MILLION > (wide_number)change.of[BEFORE] * limit->amount;
+}
+
+void limit_append_verdict(const struct limit *limit, const struct diff *diff, struct bytes *out)
+{
+    const struct change change = diff->totals[limit->total];
+    const struct change_words words = diff_total_words(diff, limit->total);
+    bytes_printf(out, "%s is passed: from %s to %s (%s%s%s)", limit->text,
+                 number_grouped(change.of[BEFORE]).text, number_grouped(change.of[AFTER]).text,
+                 words.change.text, words.percent.text[0] ? ", " : "", words.percent.text);
+}

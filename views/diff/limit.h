@@ -1,0 +1,33 @@
+/* A bound on how far a total may grow, such as "peak=+5%", for use as a regression gate. */
+#ifndef VIEWS_DIFF_LIMIT_H
+#define VIEWS_DIFF_LIMIT_H
+
+#include "views/diff/diff.h"
+
+enum limit_form {
+    LIMIT_GROWTH,  /* "+4KiB" */
+    LIMIT_PERCENT, /* "+5%" */
+    LIMIT_CEILING  /* "2GiB": the later run's own figure */
+};
+
+struct limit {
+    const char *text; /* borrowed */
+    enum diff_total total;
+    enum limit_form form;
+    uint64_t amount; /* of a percentage, in millionths of a percent */
+    bool is_time;    /* it was given in seconds or their parts */
+};
+
+/* Fails, saying why, on text that is no limit. */
+bool limit_parse(const char *text, struct limit *limit, struct error *error);
+
+/* Fails, saying why, if the traces cannot tell whether the limit holds. */
+bool limit_applies(const struct limit *limit, const struct diff *diff, struct error *error);
+
+/* Whether a limit that applies is passed. Reaching it exactly is not passing it. */
+bool limit_is_passed(const struct limit *limit, const struct diff *diff);
+
+/* Appends "peak=+5% is passed: ...", with the figures. */
+void limit_append_verdict(const struct limit *limit, const struct diff *diff, struct bytes *out);
+
+#endif

@@ -1,0 +1,171 @@
+#include "views/diff/match.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "views/diff/namesakes.h"
+
+struct matcher {
+    const struct model *const *models;
+    struct matching matching;
+    struct intern names; /* of both runs */
+    struct intern families;
+    struct bytes text;
+    candidate_list candidates;
+};
+
+/* Some names hold a line or an offset, as "train.py(45): step" and "loop +0x1e32" do. */
+static uint32_t lasting_name(struct matcher *matcher, const char *name)
+{
+    struct bytes *text = &matcher->text;
+    uint64_t moving;
+    text->length = 0;
+    for (struct slice rest = slice_of(name); rest.length;) {
+        bytes_append_byte(text, rest.data[0]);
+        rest = slice_after(rest, 1);
+        const struct slice so_far = bytes_slice(text);
+        if (slice_ends_with(so_far, ".py(") || slice_ends_with(so_far, ".py:"))
+            slice_take_decimal(&rest, &moving);
+        else if (slice_is(so_far, "loop +0x") || slice_is(so_far, "[0x"))
+            slice_take_hex(&rest, &moving);
+    }
+    return intern_add(&matcher->names, slice_of(bytes_string(text)));
+}
+
+static struct matching finish(struct matcher *matcher)
+{
+    intern_free(&matcher->names);
+    intern_free(&matcher->families);
+    bytes_free(&matcher->text);
+    vec_free(&matcher->candidates);
+    return matcher->matching;
+}
+
+void matching_free(struct matching *matching)
+{
+    free(matching->of[BEFORE]);
+    free(matching->of[AFTER]);
+}
+
+/* Contexts */
+
+struct stacked {
+    uint32_t depth;
+    enum diff_side side;
+    context_id id;
+    uint32_t name;
+    uint64_t signature; /* its counts, and the names of its children */
+};
+
+typedef VEC(struct stacked) stacked_list;
+
+static void list_contexts(struct matcher *matcher, enum diff_side side, stacked_list *list)
+{
+    const struct model *model = matcher->models[side];
+    uint32_t *name_of_site = NEW_ARRAY(uint32_t, model->sites.count);
+    const size_t first = list->count;
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct context *context = &model->contexts.items[id];
+        uint32_t *name = &name_of_site[context->site];
+        if (!*name)
+            *name = lasting_name(matcher, model_string(model, model_context_site(model, id)->name));
+        vec_push(list,
+                 (struct stacked){context->depth, side, id, *name,
+                                  hash_word(hash_word(1, context->calls), context->iterations)});
+        if (context->parent)
+            list->items[first + context->parent - 1].signature += hash_word(0, *name);
+    }
+    free(name_of_site);
+}
+
+static int compare_depths(const void *a, const void *b)
+{
+    const struct stacked *left = a;
+    const struct stacked *right = b;
+    return left->depth != right->depth
+               ? COMPARE(left->depth, right->depth)
+               : COMPARE(map_key(left->side, left->id), map_key(right->side, right->id));
+}
+
+static void nominate_context(struct matcher *matcher, const struct stacked *stacked)
+{
+    const struct model *model = matcher->models[stacked->side];
+    const struct context *context = &model->contexts.items[stacked->id];
+    const struct site *site = &model->sites.items[context->site];
+    const uint32_t parent = matcher->matching.of[stacked->side][context->parent];
+    const struct candidate candidate = {
+        .family = intern_add(&matcher->families, INTERN_WORDS(parent, stacked->name, site->kind)),
+        .side = stacked->side,
+        .line = site->line,
+        .site = context->site,
+        .id = stacked->id,
+        .signature = stacked->signature,
+    };
+    vec_push(&matcher->candidates, candidate);
+}
+
+struct matching match_contexts(const struct model *const models[SIDE_COUNT])
+{
+    struct matcher matcher = {.models = models};
+    stacked_list contexts = {0};
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
+        matcher.matching.of[side] = NEW_ARRAY(uint32_t, models[side]->contexts.count);
+        list_contexts(&matcher, side, &contexts);
+    }
+    /* A level at a time, since a family is made of the children of matched parents. */
+    vec_sort(&contexts, compare_depths);
+    for (size_t at = 0; at < contexts.count; at++) {
+        nominate_context(&matcher, &contexts.items[at]);
+        if (at + 1 == contexts.count || contexts.items[at + 1].depth != contexts.items[at].depth)
+            namesakes_match(&matcher.candidates, &matcher.matching);
+    }
+    vec_free(&contexts);
+    return finish(&matcher);
+}
+
+/* Buffers */
+
+/* A buffer without a name of its own is called "file:line". */
+static bool is_named_after_place(const struct model *model, const struct buffer *buffer)
+{
+    const struct site *place = &model->sites.items[buffer->place];
+    struct slice name = slice_of(model_string(model, buffer->name));
+    uint64_t line;
+    return place->file && slice_take_prefix(&name, path_base(model_string(model, place->file))) &&
+           slice_take_prefix(&name, ":") && slice_take_decimal(&name, &line) && name.length == 0;
+}
+
+static void nominate_buffer(struct matcher *matcher, enum diff_side side, buffer_id id,
+                            const struct matching *contexts)
+{
+    const struct model *model = matcher->models[side];
+    const struct buffer *buffer = &model->buffers.items[id];
+    const uint32_t name = is_named_after_place(model, buffer)
+                              ? 0
+                              : lasting_name(matcher, model_string(model, buffer->name));
+    /* Ranks differ in which GPU they use, so only the kind of space counts. */
+    const uint64_t kinds = map_key(buffer->kind, model->spaces.items[buffer->space].kind);
+    const struct candidate candidate = {
+        .family = intern_add(&matcher->families,
+                             INTERN_WORDS(contexts->of[side][buffer->context], name, kinds)),
+        .side = side,
+        .line = model->sites.items[buffer->place].line,
+        .site = buffer->place,
+        .id = id,
+        .signature = hash_word(hash_word(1, buffer->allocations), buffer->bytes),
+    };
+    vec_push(&matcher->candidates, candidate);
+}
+
+struct matching match_buffers(const struct model *const models[SIDE_COUNT],
+                              const struct matching *contexts)
+{
+    struct matcher matcher = {.models = models};
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
+        matcher.matching.of[side] = NEW_ARRAY(uint32_t, models[side]->buffers.count);
+        for (buffer_id id = 1; id < models[side]->buffers.count; id++)
+            nominate_buffer(&matcher, side, id, contexts);
+    }
+    namesakes_match(&matcher.candidates, &matcher.matching);
+    return finish(&matcher);
+}

@@ -1,0 +1,143 @@
+#include "views/diff/pane.h"
+#include "views/diff/words.h"
+#include "views/labels.h"
+
+enum {
+    FIGURE_WIDTH = 10,
+    AMOUNT_WIDTH = 12,
+    PERCENT_WIDTH = 7,
+    NARROWEST_WITH_BOTH_RUNS = 72,
+    NARROWEST_WITH_PLACES = 100,
+    PLACE_WIDTH = 22,
+    WIDEST = 140,
+    FEWEST_ROWS = 4
+};
+
+/* The columns at which a line's parts start, or end for amounts; 0 for one that has no room. */
+struct columns {
+    int name_end;
+    int place;
+    int figure;
+    int before_end;
+    int after_end;
+    int change_end;
+    int percent_end;
+};
+
+static struct columns columns_for(int width)
+{
+    struct columns columns = {.percent_end = MIN(width, (int)WIDEST) - 1};
+    columns.change_end = columns.percent_end - PERCENT_WIDTH;
+    int x = columns.change_end - AMOUNT_WIDTH;
+    if (width >= NARROWEST_WITH_BOTH_RUNS) {
+        columns.after_end = x;
+        columns.before_end = x - AMOUNT_WIDTH;
+        x -= 2 * AMOUNT_WIDTH;
+    }
+    columns.figure = x -= FIGURE_WIDTH - 1;
+    if (width >= NARROWEST_WITH_PLACES)
+        columns.place = x -= PLACE_WIDTH;
+    columns.name_end = x - 1;
+    return columns;
+}
+
+static void draw_amounts(const struct columns *columns, struct area line,
+                         const struct change_words *words, cell_style plain, cell_style changed)
+{
+    if (columns->before_end) {
+        draw_before(line, columns->before_end, 0, plain, words->before.text);
+        draw_before(line, columns->after_end, 0, plain, words->after.text);
+    }
+    draw_before(line, columns->change_end, 0, changed, words->change.text);
+    draw_before(line, columns->percent_end, 0, changed, words->percent.text);
+}
+
+static cell_style ink_of_change(struct change change)
+{
+    if (change_size(change) == 0)
+        return INK_FAINT;
+    return change_is_growth(change) ? INK_WARNING : INK_NEEDED;
+}
+
+/* Returns the number of rows that they take. */
+static int draw_totals(const struct diff *diff, const struct columns *columns, struct area area)
+{
+    const struct model *before = diff->models[BEFORE];
+    const int x = draw_text(area, 1, 0, INK_HEADING, "against ");
+    draw_within(area, x, 0, columns->figure + FIGURE_WIDTH - x, INK_HEADING,
+                model_string(before, before->overview.title));
+    draw_amounts(columns, area, &(struct change_words){{"before"}, {"after"}, {"change"}, {""}},
+                 INK_HEADING, INK_HEADING);
+    int y = 1;
+    for (enum diff_total total = 0; total < DIFF_TOTAL_COUNT && y < area.height; total++) {
+        const struct change change = diff->totals[total];
+        if (change.of[BEFORE] == UNKNOWN && change.of[AFTER] == UNKNOWN)
+            continue;
+        const struct area line = area_rows(area, y++, 1);
+        const struct change_words words = diff_total_words(diff, total);
+        const int end = draw_text(line, 3, 0, INK_PLAIN, diff_total_title(diff, total).text);
+        if (diff->why_not[total])
+            draw_within(line, end + 2, 0, line.width - end - 2, INK_FAINT, diff->why_not[total]);
+        else
+            draw_amounts(columns, line, &words, INK_PLAIN, ink_of_change(change));
+    }
+    return y;
+}
+
+static void draw_heading(const struct diff_list *list, struct area line)
+{
+    static const char *const subjects[DIFF_KIND_COUNT + 1] = {
+        [DIFF_FINDING] = "findings",
+        [DIFF_SCOPE] = "scopes",
+        [DIFF_BUFFER] = "buffers",
+        [DIFF_KIND_COUNT] = "changes",
+    };
+    int x = draw_text(line, 1, 0, INK_HEADING, subjects[list->only]);
+    const char *order = list->order == FIGURE_COUNT_OF ? "count" : "share of their total";
+    if (list->order < FIGURE_COUNT_OF)
+        order = diff_figure_name(DIFF_SCOPE, list->order);
+    x = draw_text(line, x, 0, INK_FAINT,
+                  label_printf(" (%s) by %s", number_grouped(list->rows.count).text, order).text);
+    if (list->reversed)
+        draw_glyph(line, x, 0, INK_FAINT, GLYPH_MORE_ABOVE);
+}
+
+static void draw_row(const struct pane *pane, const struct columns *columns, size_t index,
+                     struct area line)
+{
+    const struct diff_list *list = pane->state;
+    const struct diff_row *row = list->rows.items[index];
+    const enum diff_figure figure = diff_list_figure(list, row);
+    const struct change_words words = diff_figure_words(&list->diff, row, figure);
+    const cell_style ink = ink_of_change(row->figures[figure]);
+    const int room = MAX(columns->name_end - 3, 1);
+    if (row->status == DIFF_ADDED || row->status == DIFF_REMOVED)
+        draw_text(line, 1, 0, ink, row->status == DIFF_ADDED ? "+" : "-");
+    draw_within(line, 3, 0, room, index == pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN,
+                label_tail(diff_row_label(&list->diff, row, sizeof(struct label)), room).text);
+    if (columns->place)
+        draw_within(line, columns->place, 0, PLACE_WIDTH - 1, INK_FAINT,
+                    diff_row_location(&list->diff, row).text);
+    draw_text(line, columns->figure, 0, INK_FAINT, diff_figure_name(row->kind, figure));
+    draw_amounts(columns, line, &words, INK_PLAIN, ink);
+}
+
+void diff_pane_draw(struct pane *pane, struct area area)
+{
+    const struct diff_list *list = pane->state;
+    const struct columns columns = columns_for(area.width);
+    const int used =
+        draw_totals(&list->diff, &columns, area_rows(area, 0, MAX(area.height - FEWEST_ROWS, 1)));
+    const struct area rows = area_rows(area, used + 1, area.height);
+    if (pane->list.count == 0) {
+        pane_draw_empty(area_rows(area, used, area.height), pane->filter.length
+                                                                ? "No change matches the filter."
+                                                                : diff_why_no_rows(&list->diff));
+        return;
+    }
+    draw_heading(list, area_rows(area, used, 1));
+    list_scroll(&pane->list, rows.height);
+    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
+        draw_row(pane, &columns, pane->list.top + (size_t)y, area_rows(rows, y, 1));
+    list_draw_marks(&pane->list, rows);
+}

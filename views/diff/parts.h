@@ -1,0 +1,20 @@
+/* The parts of a diff. Each sets its totals, with the reasons why not, and appends its rows. */
+#ifndef VIEWS_DIFF_PARTS_H
+#define VIEWS_DIFF_PARTS_H
+
+#include "views/diff/match.h"
+
+#define NO_CHANGE_KNOWN ((struct change){{UNKNOWN, UNKNOWN}})
+
+/* Appends `count` rows that are in neither run and have no figures, and returns the first. */
+struct diff_row *diff_add_rows(struct diff *diff, enum diff_kind kind, size_t count);
+
+/* Notes that a row's subject is at `place` in one run, unless an earlier place stands for it. */
+void diff_row_note_place(struct diff_row *row, enum diff_side side, struct diff_place place);
+
+void diff_add_scopes(struct diff *diff, const struct matching *contexts);
+void diff_add_buffers(struct diff *diff, const struct matching *buffers);
+void diff_add_findings(struct diff *diff, const struct matching *contexts,
+                       const struct matching *buffers);
+
+#endif

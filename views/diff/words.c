@@ -1,0 +1,170 @@
+#include "views/diff/words.h"
+
+#include "views/labels.h"
+
+const char *diff_total_name(enum diff_total total)
+{
+    static const char *const names[DIFF_TOTAL_COUNT] = {
+        [DIFF_TIME] = "time",
+        [DIFF_SAMPLES] = "samples",
+        [DIFF_PEAK] = "peak",
+        [DIFF_TRAFFIC] = "traffic",
+        [DIFF_ALLOCATIONS] = "allocations",
+        [DIFF_ALLOCATED] = "allocated",
+        [DIFF_FINDINGS] = "findings",
+    };
+    return names[total];
+}
+
+const char *diff_kind_name(enum diff_kind kind)
+{
+    static const char *const names[DIFF_KIND_COUNT] = {
+        [DIFF_FINDING] = "finding", [DIFF_SCOPE] = "scope", [DIFF_BUFFER] = "buffer"};
+    return names[kind];
+}
+
+const char *diff_status_name(enum diff_status status)
+{
+    static const char *const names[] = {[DIFF_SAME] = "same",
+                                        [DIFF_CHANGED] = "changed",
+                                        [DIFF_ADDED] = "added",
+                                        [DIFF_REMOVED] = "removed"};
+    return names[status];
+}
+
+const char *diff_figure_name(enum diff_kind kind, enum diff_figure figure)
+{
+    static const char *const counted[DIFF_KIND_COUNT] = {
+        [DIFF_FINDING] = "findings", [DIFF_SCOPE] = "calls", [DIFF_BUFFER] = "blocks"};
+    static const char *const names[FIGURE_COUNT] = {
+        [FIGURE_SELF] = "self",   [FIGURE_INCLUSIVE] = "inclusive", [FIGURE_PEAK] = "at peak",
+        [FIGURE_BYTES] = "bytes", [FIGURE_TRAFFIC] = "traffic",
+    };
+    return figure == FIGURE_COUNT_OF ? counted[kind] : names[figure];
+}
+
+enum diff_unit diff_total_unit(const struct diff *diff, enum diff_total total, enum diff_side side)
+{
+    if (diff_total_is_bytes(total))
+        return UNIT_BYTES;
+    const bool is_time =
+        total == DIFF_TIME && diff->models[side]->overview.source.clock == CLOCK_NS;
+    return is_time ? UNIT_NANOSECONDS : UNIT_COUNT;
+}
+
+static struct label amount_in(enum diff_unit unit, uint64_t amount)
+{
+    if (amount == UNKNOWN)
+        return label_printf("-");
+    if (unit == UNIT_COUNT)
+        return number_grouped(amount);
+    return unit == UNIT_BYTES ? number_size(amount) : number_duration(amount);
+}
+
+static struct change_words words_of(struct change change, enum diff_unit unit)
+{
+    struct change_words words = {.before = amount_in(unit, change.of[BEFORE]),
+                                 .after = amount_in(unit, change.of[AFTER])};
+    const uint64_t size = change_size(change);
+    if (size == 0) {
+        words.change = label_printf(change_is_known(change) ? "0" : "-");
+        return words;
+    }
+    const char sign = change_is_growth(change) ? '+' : '-';
+    words.change = label_printf("%c%s", sign, amount_in(unit, size).text);
+    if (change.of[BEFORE])
+        words.percent = label_printf(
+            "%c%s", sign, number_percent(100 * (double)size / (double)change.of[BEFORE]).text);
+    return words;
+}
+
+struct change_words diff_total_words(const struct diff *diff, enum diff_total total)
+{
+    const struct change change = diff->totals[total];
+    if (!diff->why_not[total])
+        return words_of(change, diff_total_unit(diff, total, AFTER));
+    return (struct change_words){
+        .before = amount_in(diff_total_unit(diff, total, BEFORE), change.of[BEFORE]),
+        .after = amount_in(diff_total_unit(diff, total, AFTER), change.of[AFTER]),
+        .change = label_printf("-"),
+    };
+}
+
+struct change_words diff_figure_words(const struct diff *diff, const struct diff_row *row,
+                                      enum diff_figure figure)
+{
+    enum diff_unit unit = figure == FIGURE_COUNT_OF ? UNIT_COUNT : UNIT_BYTES;
+    if (figure == FIGURE_SELF || figure == FIGURE_INCLUSIVE)
+        unit = diff_total_unit(diff, diff->sampled ? DIFF_SAMPLES : DIFF_TIME, AFTER);
+    return words_of(row->figures[figure], unit);
+}
+
+struct label diff_total_title(const struct diff *diff, enum diff_total total)
+{
+    const enum clock clock = diff->models[AFTER]->overview.source.clock;
+    if (total == DIFF_TIME && !diff->why_not[total] && clock != CLOCK_NS)
+        return label_printf("time (%s)", clock_name(clock));
+    return label_printf("%s", total == DIFF_SAMPLES ? "samples (weight)" : diff_total_name(total));
+}
+
+struct label diff_row_label(const struct diff *diff, const struct diff_row *row, size_t width)
+{
+    const struct model *model = diff->models[diff_row_side(row)];
+    const struct diff_place *place = &row->in[diff_row_side(row)];
+    const struct site *scope = model_context_site(model, place->context);
+    struct label subject = label_printf("(no scope)");
+    if (place->buffer)
+        subject =
+            label_short_name(model_string(model, model->buffers.items[place->buffer].name), width);
+    else if (place->context)
+        subject = label_in_function(model_string(model, scope->name),
+                                    model_string(model, scope->function), width);
+    if (row->finding)
+        return label_printf("%s: %s", row->finding, subject.text);
+    const bool several = row->in[BEFORE].several || row->in[AFTER].several;
+    return several ? label_printf("%s (several)", subject.text) : subject;
+}
+
+struct label diff_row_location(const struct diff *diff, const struct diff_row *row)
+{
+    return label_location(diff->models[diff_row_side(row)], row->in[diff_row_side(row)].site);
+}
+
+void diff_append_changes(const struct diff *diff, const struct diff_row *row,
+                         enum diff_figure except, struct bytes *out)
+{
+    const char *separator = "";
+    for (enum diff_figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (figure == except || !change_size(row->figures[figure]))
+            continue;
+        bytes_printf(out, "%s%s %s", separator, diff_figure_name(row->kind, figure),
+                     diff_figure_words(diff, row, figure).change.text);
+        separator = ", ";
+    }
+}
+
+const char *diff_why_no_rows(const struct diff *diff)
+{
+    vec_each (const struct diff_row, row, &diff->rows)
+        if (change_is_known(row->figures[row->lead]))
+            return "No scope, buffer or finding has changed in a figure that both traces tell.";
+    return "These traces have no scopes or buffers whose figures can be compared.";
+}
+
+void diff_append_caveats(const struct diff *diff, struct bytes *out)
+{
+    for (enum diff_total total = 0; total < DIFF_TOTAL_COUNT; total++) {
+        const struct change change = diff->totals[total];
+        if (diff->why_not[total] && (change.of[BEFORE] != UNKNOWN || change.of[AFTER] != UNKNOWN))
+            bytes_printf(out, "No comparison of %s: %s.\n", diff_total_name(total),
+                         diff->why_not[total]);
+    }
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
+        const char *caveats[MAX_CAVEATS];
+        const size_t count = label_caveats(diff->models[side], caveats);
+        if (count)
+            bytes_printf(out, "%s: ", side == BEFORE ? "Before" : "After");
+        for (size_t at = 0; at < count; at++)
+            bytes_printf(out, "%s%s", caveats[at], at + 1 < count ? "; " : ".\n");
+    }
+}

@@ -1,0 +1,60 @@
+/* The words for a diff, so that the report, the pane and the limits say the same. */
+#ifndef VIEWS_DIFF_WORDS_H
+#define VIEWS_DIFF_WORDS_H
+
+#include "views/diff/diff.h"
+
+enum diff_unit {
+    UNIT_COUNT,
+    UNIT_BYTES,
+    UNIT_NANOSECONDS
+};
+
+/* A change as people read it. What is not known is "-". */
+struct change_words {
+    struct label before;
+    struct label after;
+    struct label change;  /* "+8.0 KiB" */
+    struct label percent; /* "+25%"; empty where nothing was before, or nothing changed */
+};
+
+/* These are keys in JSON and names in limits, so they are never changed. */
+const char *diff_total_name(enum diff_total total);
+const char *diff_kind_name(enum diff_kind kind);
+const char *diff_status_name(enum diff_status status);
+
+/* What a figure is called in a row of that kind, such as "calls" or "blocks". */
+const char *diff_figure_name(enum diff_kind kind, enum diff_figure figure);
+
+static inline bool diff_total_is_bytes(enum diff_total total)
+{
+    return total == DIFF_PEAK || total == DIFF_TRAFFIC || total == DIFF_ALLOCATED;
+}
+
+/* The unit of a total in one run. */
+enum diff_unit diff_total_unit(const struct diff *diff, enum diff_total total, enum diff_side side);
+
+struct change_words diff_total_words(const struct diff *diff, enum diff_total total);
+struct change_words diff_figure_words(const struct diff *diff, const struct diff_row *row,
+                                      enum diff_figure figure);
+
+/* A total's name, with what it counts where that is not plain: "time (instructions)". */
+struct label diff_total_title(const struct diff *diff, enum diff_total total);
+
+/* A row's subject, in at most `width` bytes. */
+struct label diff_row_label(const struct diff *diff, const struct diff_row *row, size_t width);
+
+/* Its file and line in the run that names it; may be empty. */
+struct label diff_row_location(const struct diff *diff, const struct diff_row *row);
+
+/* Appends "bytes +8.0 KiB, blocks +1" for the changes in all figures but `except`. */
+void diff_append_changes(const struct diff *diff, const struct diff_row *row,
+                         enum diff_figure except, struct bytes *out);
+
+/* The sentence for a diff in which no row has changed. */
+const char *diff_why_no_rows(const struct diff *diff);
+
+/* Appends a line for each thing that limits the comparison. */
+void diff_append_caveats(const struct diff *diff, struct bytes *out);
+
+#endif
