@@ -55,7 +55,8 @@ static uint64_t count_items(const struct excerpt *excerpt)
     uint64_t count = 0;
     vec_each (const struct series_root, root, &excerpt->old->series) {
         struct cursor cursor = excerpt_open(excerpt, root->key);
-        count += cursor.end - MIN(cursor.end, cursor.next);
+        const uint64_t passes = root->key.kind == SERIES_ACCESSES ? 2 : 1;
+        count += passes * (cursor.end - MIN(cursor.end, cursor.next));
         cursor_close(&cursor);
     }
     return count;
@@ -147,6 +148,7 @@ bool excerpt_write(struct store *source, struct interval range, const char *path
         .progress = progress,
         .error = error,
         .buffer_of = NEW_ARRAY(buffer_id, old->buffers.count),
+        .pattern_of = NEW_ARRAY(pattern_id, old->patterns.count),
     };
     excerpt.items_total = count_items(&excerpt);
     copy_definitions(old, excerpt.model);
@@ -160,5 +162,6 @@ bool excerpt_write(struct store *source, struct interval range, const char *path
     store_writer_commit(writer);
     store_writer_close(writer);
     free(excerpt.buffer_of);
+    free(excerpt.pattern_of);
     return !error->failed;
 }

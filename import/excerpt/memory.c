@@ -107,56 +107,6 @@ static void copy_blocks(struct excerpt *excerpt, buffer_id old, struct buffer *b
     cursor_close(&cursor);
 }
 
-/* A pattern keeps the class and strides that the whole run gave it. */
-static pattern_id add_pattern(const struct excerpt *excerpt, uint64_t old, position first)
-{
-    struct pattern pattern = excerpt->old->patterns.items[old];
-    pattern.buffer = excerpt->buffer_of[pattern.buffer];
-    pattern.count = pattern.bytes = 0;
-    pattern.first = first;
-    vec_push(&excerpt->model->patterns, pattern);
-    return (pattern_id)(excerpt->model->patterns.count - 1);
-}
-
-static void count_access(struct model *model, const struct access_item *access,
-                         struct buffer *buffer)
-{
-    struct pattern *pattern = &model->patterns.items[access->pattern];
-    const uint64_t bytes =
-        pattern->width ? figure_multiply(pattern->width, access->weight) : UNKNOWN;
-    pattern->count = figure_add(pattern->count, access->weight);
-    pattern->bytes = figure_add(pattern->bytes, bytes);
-    pattern->last = access->when.start;
-
-    uint64_t *count = access->write ? &buffer->writes : &buffer->reads;
-    uint64_t *moved = access->write ? &buffer->written_bytes : &buffer->read_bytes;
-    uint64_t *total = access->write ? &model->overview.writes : &model->overview.reads;
-    *count = figure_add(*count, access->weight);
-    *moved = figure_add(*moved, bytes);
-    *total = figure_add(*total, access->weight);
-    buffer->first = MIN(buffer->first, access->when.start);
-    model->overview.events++;
-}
-
-static void copy_accesses(struct excerpt *excerpt, buffer_id old, struct buffer *buffer)
-{
-    struct cursor cursor = excerpt_open(excerpt, (struct series_key){SERIES_ACCESSES, old, 0});
-    struct series_writer series = {.key = {SERIES_ACCESSES, excerpt->buffer_of[old], 0}};
-    struct map pattern_of = {0};
-    for (union item item; excerpt_take(excerpt, &cursor, &item);) {
-        const uint64_t pattern = item.access.pattern;
-        if (!map_get(&pattern_of, pattern))
-            map_set(&pattern_of, pattern,
-                    add_pattern(excerpt, pattern, excerpt_position(excerpt, item.when.start)));
-        item.access.pattern = map_get(&pattern_of, pattern);
-        excerpt_append(excerpt, &series, &item);
-        count_access(excerpt->model, &item.access, buffer);
-    }
-    map_free(&pattern_of);
-    series_finish(excerpt->writer, &series);
-    cursor_close(&cursor);
-}
-
 static void copy_buffer(struct excerpt *excerpt, buffer_id id)
 {
     const struct buffer *old = &excerpt->old->buffers.items[id];
@@ -178,7 +128,7 @@ static void copy_buffer(struct excerpt *excerpt, buffer_id id)
     const buffer_id new_id = (buffer_id)excerpt->model->buffers.count;
     excerpt->buffer_of[id] = new_id;
     copy_blocks(excerpt, id, &buffer);
-    copy_accesses(excerpt, id, &buffer);
+    excerpt_copy_accesses(excerpt, id, &buffer);
     excerpt_copy_plain(excerpt, (struct series_key){SERIES_BUFFER_LIVE, id, 0}, new_id);
     excerpt_copy_plain(excerpt, (struct series_key){SERIES_BUFFER_NEEDED, id, 0}, new_id);
     vec_push(&excerpt->model->buffers, excerpt->whole ? *old : buffer);
@@ -206,6 +156,7 @@ void excerpt_copy_memory(struct excerpt *excerpt)
 {
     for (space_id id = 1; id < excerpt->old->spaces.count; id++)
         copy_space(excerpt, id);
+    excerpt_choose_patterns(excerpt);
     for (buffer_id id = 1; id < excerpt->old->buffers.count; id++)
         if (excerpt->whole || has_items(excerpt, SERIES_ALLOCATIONS, id) ||
             has_items(excerpt, SERIES_ACCESSES, id))

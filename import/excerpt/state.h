@@ -22,7 +22,8 @@ struct excerpt {
     struct error *error;
     uint64_t items_done;
     uint64_t items_total;
-    buffer_id *buffer_of; /* by old id; 0 for one that is left out */
+    buffer_id *buffer_of;   /* by old id; 0 for one that is left out */
+    pattern_id *pattern_of; /* likewise */
 };
 
 /* An old position on the excerpt's axis; the nearer edge, if it lies outside. */
@@ -42,6 +43,10 @@ void excerpt_copy_plain(struct excerpt *excerpt, struct series_key key, uint32_t
 
 /* tracks.c: scopes, samples, markers, links and counters, with their totals. */
 void excerpt_copy_tracks(struct excerpt *excerpt);
+
+/* accesses.c: first lists the patterns that occur in the range, then copies a buffer at a time. */
+void excerpt_choose_patterns(struct excerpt *excerpt);
+void excerpt_copy_accesses(struct excerpt *excerpt, buffer_id old, struct buffer *buffer);
 
 /* memory.c: spaces, buffers, patterns and edges, with their series. */
 void excerpt_copy_memory(struct excerpt *excerpt);

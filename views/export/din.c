@@ -62,6 +62,9 @@ static void write_trace(struct export_job *job)
         export_notice(job, "this trace has only some of the accesses, so simulated misses will "
                            "not be the program's");
 
+    if (source->modes_unknown)
+        export_notice(job, "some accesses that are written as reads may have been writes");
+
     struct playback *playback = playback_open(job->store, job->query->range);
     for (buffer_id id = 1; id < job->model->buffers.count; id++)
         playback_add(playback, id, true);
