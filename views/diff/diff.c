@@ -70,7 +70,7 @@ static enum diff_status status_of(const struct diff_row *row)
     return change_size(row->figures[row->lead]) ? DIFF_CHANGED : DIFF_SAME;
 }
 
-/* New findings are what to act on; those that are gone follow the changes that they came with. */
+/* New findings are what to act on, so they come first, and then those that are gone. */
 static int tier_of(const struct diff_row *row)
 {
     if (row->status == DIFF_SAME)

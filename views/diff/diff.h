@@ -81,7 +81,7 @@ struct diff {
     VEC(struct diff_row) rows;             /* most important first; the unchanged ones last */
 };
 
-/* Compares two stores, which must outlive the result. It reads no events. Free the result. */
+/* Compares two stores, which must outlive the result. Free the result. */
 struct diff diff_compute(struct store *before, struct store *after);
 void diff_free(struct diff *diff);
 

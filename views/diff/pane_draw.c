@@ -9,6 +9,7 @@ enum {
     NARROWEST_WITH_BOTH_RUNS = 72,
     NARROWEST_WITH_PLACES = 100,
     PLACE_WIDTH = 22,
+    REASON_COLUMN = 16,
     WIDEST = 140,
     FEWEST_ROWS = 4
 };
@@ -77,7 +78,8 @@ static int draw_totals(const struct diff *diff, const struct columns *columns, s
         const struct change_words words = diff_total_words(diff, total);
         const int end = draw_text(line, 3, 0, INK_PLAIN, diff_total_title(diff, total).text);
         if (diff->why_not[total])
-            draw_within(line, end + 2, 0, line.width - end - 2, INK_FAINT, diff->why_not[total]);
+            draw_within(line, MAX(end + 1, (int)REASON_COLUMN), 0, line.width - REASON_COLUMN,
+                        INK_FAINT, diff->why_not[total]);
         else
             draw_amounts(columns, line, &words, INK_PLAIN, ink_of_change(change));
     }

@@ -16,7 +16,7 @@ static void compare_time(struct diff *diff)
         diff->why_not[DIFF_TIME] = "the traces have different clocks";
 }
 
-/* Finds an event that both runs have sampled, preferring the commonest of the later one. */
+/* The event is the one that the later run has sampled most often. */
 static void compare_samples(struct diff *diff, string_id events[SIDE_COUNT])
 {
     const struct model *after = diff->models[AFTER];

@@ -2,6 +2,11 @@
 
 #include "views/labels.h"
 
+enum {
+    /* Past this, a factor reads better. */
+    LARGEST_RATIO_IN_PERCENT = 99
+};
+
 const char *diff_total_name(enum diff_total total)
 {
     static const char *const names[DIFF_TOTAL_COUNT] = {
@@ -72,9 +77,14 @@ static struct change_words words_of(struct change change, enum diff_unit unit)
     }
     const char sign = change_is_growth(change) ? '+' : '-';
     words.change = label_printf("%c%s", sign, amount_in(unit, size).text);
-    if (change.of[BEFORE])
-        words.percent = label_printf(
-            "%c%s", sign, number_percent(100 * (double)size / (double)change.of[BEFORE]).text);
+    if (change.of[BEFORE] == 0)
+        return words;
+    const double ratio = (double)size / (double)change.of[BEFORE];
+    if (ratio < LARGEST_RATIO_IN_PERCENT)
+        words.percent = label_printf("%c%s", sign, number_percent(100 * ratio).text);
+    else
+        words.percent =
+            label_printf("x%s", number_compact((uint64_t)MIN(ratio + 1.5, (double)INT64_MAX)).text);
     return words;
 }
 

@@ -15,7 +15,7 @@ struct change_words {
     struct label before;
     struct label after;
     struct label change;  /* "+8.0 KiB" */
-    struct label percent; /* "+25%"; empty where nothing was before, or nothing changed */
+    struct label percent; /* "+25%" or "x760"; empty where nothing was before, or nothing changed */
 };
 
 /* These are keys in JSON and names in limits, so they are never changed. */
