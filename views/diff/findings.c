@@ -1,10 +1,80 @@
-/* Findings that have come or gone. */
+/* Findings that have come or gone: those that `report findings` lists without --all. */
+#include "views/findings/findings.h"
+
 #include "views/diff/parts.h"
+
+/* The rules read blocks, accesses and the copies of a GPU. Without any, silence means nothing. */
+static bool gives_rules_evidence(const struct model *model)
+{
+    const struct source *source = &model->overview.source;
+    vec_each (const struct track, track, &model->tracks)
+        if (track->kind == TRACK_STREAM)
+            return true;
+    return source->allocations != EVIDENCE_NONE || source->accesses != EVIDENCE_NONE;
+}
+
+static const char *why_not_comparable(const struct diff *diff)
+{
+    const struct source *before = &diff->models[BEFORE]->overview.source;
+    const struct source *after = &diff->models[AFTER]->overview.source;
+    if (!change_is_known(diff->totals[DIFF_FINDINGS]))
+        return "they need allocations or accesses in both traces";
+    if (before->allocations != after->allocations || before->accesses != after->accesses ||
+        before->addresses != after->addresses)
+        return "the traces hold different evidence, so different rules apply";
+    return NULL;
+}
+
+/* A finding about a buffer's life belongs where that is allocated, wherever its evidence lies. */
+static struct diff_place place_of(const struct model *model, const struct finding *finding)
+{
+    const struct buffer *buffer = &model->buffers.items[finding->buffer];
+    const bool is_about_life = finding->buffer && finding->site == buffer->place;
+    return (struct diff_place){.context = is_about_life ? buffer->context : finding->context,
+                               .buffer = finding->buffer,
+                               .site = finding->site};
+}
+
+struct pairing {
+    const struct matching *contexts;
+    const struct matching *buffers;
+    struct intern keys; /* numbered like the rows from `first_row` on */
+    size_t first_row;
+};
+
+static void add_finding(struct diff *diff, struct pairing *pairing, enum diff_side side,
+                        const struct finding *finding)
+{
+    const struct diff_place place = place_of(diff->models[side], finding);
+    const uint32_t key = intern_add(
+        &pairing->keys, INTERN_WORDS(finding->kind, pairing->buffers->of[side][place.buffer],
+                                     pairing->contexts->of[side][place.context]));
+    const size_t index = pairing->first_row + key - 1;
+    if (index == diff->rows.count)
+        diff_add_rows(diff, DIFF_FINDING, 1)->figures[FIGURE_COUNT_OF] = (struct change){0};
+    struct diff_row *row = &diff->rows.items[index];
+    row->finding = finding_kind_name(finding->kind);
+    row->figures[FIGURE_COUNT_OF].of[side]++;
+    diff_row_note_place(row, side, place);
+}
 
 void diff_add_findings(struct diff *diff, const struct matching *contexts,
                        const struct matching *buffers)
 {
-    (void)contexts, (void)buffers;
-    diff->totals[DIFF_FINDINGS] = NO_CHANGE_KNOWN;
-    diff->why_not[DIFF_FINDINGS] = "this build has no rules for findings";
+    finding_list findings[SIDE_COUNT];
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
+        findings[side] = findings_compute(diff->stores[side], false);
+        diff->totals[DIFF_FINDINGS].of[side] =
+            gives_rules_evidence(diff->models[side]) ? findings[side].count : UNKNOWN;
+    }
+    diff->why_not[DIFF_FINDINGS] = why_not_comparable(diff);
+
+    struct pairing pairing = {.contexts = contexts, .buffers = buffers};
+    pairing.first_row = diff->rows.count;
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
+        for (size_t at = 0; !diff->why_not[DIFF_FINDINGS] && at < findings[side].count; at++)
+            add_finding(diff, &pairing, side, &findings[side].items[at]);
+        findings_free(&findings[side]);
+    }
+    intern_free(&pairing.keys);
 }
