@@ -70,7 +70,7 @@ TEST(what_cannot_be_told_is_an_error)
     assert_cannot_check("bare", "bare", "findings=+0", "allocations or accesses");
     assert_cannot_check("a", "counted", "time=+5%", "different clocks");
     assert_cannot_check("a", "counted", "peak=+5%", "every visit");
-    assert_cannot_check("counted", "counted", "time=+1ms", "no time");
+    assert_cannot_check("counted", "counted", "time=+5%", "only the order");
     assert_cannot_check("a", "cut", "time=+5%", "cut short");
 }
 

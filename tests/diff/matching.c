@@ -58,6 +58,15 @@ TEST(one_name_in_two_contexts_stays_apart)
     ck_assert(is_null(row_with(diff, "kind", "buffer"), "traffic_after"));
 }
 
+TEST(a_buffer_outlasts_the_renaming_of_a_caller)
+{
+    RUN("a", CALL("old", 10, CALL("f", 20, ALLOCATE("tmp", 21, 100))));
+    RUN("b", CALL("new", 10, CALL("f", 30, ALLOCATE("tmp", 31, 140))));
+    yajl_val buffer = row_with(diff_json("a", "b"), "kind", "buffer");
+    ck_assert_str_eq(string(buffer, "status"), "changed");
+    ck_assert_int_eq(integer(buffer, "bytes_change"), 40);
+}
+
 /* clang-format on */
 
 TEST(lines_within_python_names_may_move)

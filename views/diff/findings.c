@@ -46,9 +46,13 @@ static void add_finding(struct diff *diff, struct pairing *pairing, enum diff_si
                         const struct finding *finding)
 {
     const struct diff_place place = place_of(diff->models[side], finding);
-    const uint32_t key = intern_add(
-        &pairing->keys, INTERN_WORDS(finding->kind, pairing->buffers->of[side][place.buffer],
-                                     pairing->contexts->of[side][place.context]));
+    /* A matched buffer says where it is allocated, even if the contexts around it differ. */
+    const bool at_allocation =
+        place.buffer && place.context == diff->models[side]->buffers.items[place.buffer].context;
+    const uint32_t context = at_allocation ? 0 : pairing->contexts->of[side][place.context];
+    const uint32_t key =
+        intern_add(&pairing->keys,
+                   INTERN_WORDS(finding->kind, pairing->buffers->of[side][place.buffer], context));
     const size_t index = pairing->first_row + key - 1;
     if (index == diff->rows.count)
         diff_add_rows(diff, DIFF_FINDING, 1)->figures[FIGURE_COUNT_OF] = (struct change){0};

@@ -94,9 +94,20 @@ bool limit_parse(const char *text, struct limit *limit, struct error *error)
                      text);
 }
 
+/* Instructions and accesses measure work. A count of allocations or of first visits does not. */
+static bool clock_measures_work(const struct model *model)
+{
+    const struct source *source = &model->overview.source;
+    return source->clock == CLOCK_NS || source->clock == CLOCK_INSTRUCTIONS ||
+           (source->clock == CLOCK_ACCESSES && source->accesses == EVIDENCE_ALL);
+}
+
 bool limit_applies(const struct limit *limit, const struct diff *diff, struct error *error)
 {
     const char *reason = diff->why_not[limit->total];
+    if (!reason && limit->total == DIFF_TIME &&
+        !(clock_measures_work(diff->models[BEFORE]) && clock_measures_work(diff->models[AFTER])))
+        reason = "the clock gives only the order of events";
     if (!reason && limit->is_time && diff_total_unit(diff, DIFF_TIME, AFTER) != UNIT_NANOSECONDS)
         reason = "the clock of these traces is no time; give a percentage or a plain number";
     /* A run that crashed early is fast and small, and must not pass for that. */

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/map.h"
 #include "views/diff/namesakes.h"
 
 struct matcher {
@@ -135,8 +136,9 @@ static bool is_named_after_place(const struct model *model, const struct buffer 
            slice_take_prefix(&name, ":") && slice_take_decimal(&name, &line) && name.length == 0;
 }
 
-static void nominate_buffer(struct matcher *matcher, enum diff_side side, buffer_id id,
-                            const struct matching *contexts)
+/* `within` is what namesakes must share: a matched context, or the name of a function. */
+static struct candidate buffer_candidate(struct matcher *matcher, enum diff_side side, buffer_id id,
+                                         uint32_t within)
 {
     const struct model *model = matcher->models[side];
     const struct buffer *buffer = &model->buffers.items[id];
@@ -145,16 +147,66 @@ static void nominate_buffer(struct matcher *matcher, enum diff_side side, buffer
                               : lasting_name(matcher, model_string(model, buffer->name));
     /* Ranks differ in which GPU they use, so only the kind of space counts. */
     const uint64_t kinds = map_key(buffer->kind, model->spaces.items[buffer->space].kind);
-    const struct candidate candidate = {
-        .family = intern_add(&matcher->families,
-                             INTERN_WORDS(contexts->of[side][buffer->context], name, kinds)),
+    return (struct candidate){
+        .family = intern_add(&matcher->families, INTERN_WORDS(within, name, kinds)),
         .side = side,
         .line = model->sites.items[buffer->place].line,
         .site = buffer->place,
         .id = id,
         .signature = hash_word(hash_word(1, buffer->allocations), buffer->bytes),
     };
-    vec_push(&matcher->candidates, candidate);
+}
+
+enum {
+    IN_BOTH_RUNS = 1 << BEFORE | 1 << AFTER
+};
+
+static void note_run(struct map *runs, uint32_t key, enum diff_side side)
+{
+    map_set(runs, key, map_get(runs, key) | 1U << side);
+}
+
+/* The buffers that have no counterpart so far, in families by the function that allocates them. */
+static candidate_list list_unmatched(struct matcher *matcher)
+{
+    struct map runs_of_number = {0};
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
+        for (buffer_id id = 1; id < matcher->models[side]->buffers.count; id++)
+            note_run(&runs_of_number, matcher->matching.of[side][id], side);
+
+    candidate_list unmatched = {0};
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
+        const struct model *model = matcher->models[side];
+        for (buffer_id id = 1; id < model->buffers.count; id++) {
+            const struct buffer *buffer = &model->buffers.items[id];
+            string_id function = model->sites.items[buffer->place].function;
+            if (!function)
+                function = model_context_site(model, buffer->context)->function;
+            if (!function ||
+                map_get(&runs_of_number, matcher->matching.of[side][id]) == IN_BOTH_RUNS)
+                continue;
+            const uint32_t within = lasting_name(matcher, model_string(model, function));
+            vec_push(&unmatched, buffer_candidate(matcher, side, id, within));
+        }
+    }
+    map_free(&runs_of_number);
+    return unmatched;
+}
+
+/* A caller may have been renamed or inlined, and collectors differ in the outer frames they keep.
+ */
+static void match_within_functions(struct matcher *matcher)
+{
+    candidate_list unmatched = list_unmatched(matcher);
+    struct map runs_of_family = {0};
+    vec_each (const struct candidate, candidate, &unmatched)
+        note_run(&runs_of_family, candidate->family, candidate->side);
+    vec_each (const struct candidate, candidate, &unmatched)
+        if (map_get(&runs_of_family, candidate->family) == IN_BOTH_RUNS)
+            vec_push(&matcher->candidates, *candidate);
+    namesakes_match(&matcher->candidates, &matcher->matching);
+    map_free(&runs_of_family);
+    vec_free(&unmatched);
 }
 
 struct matching match_buffers(const struct model *const models[SIDE_COUNT],
@@ -163,9 +215,12 @@ struct matching match_buffers(const struct model *const models[SIDE_COUNT],
     struct matcher matcher = {.models = models};
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
         matcher.matching.of[side] = NEW_ARRAY(uint32_t, models[side]->buffers.count);
-        for (buffer_id id = 1; id < models[side]->buffers.count; id++)
-            nominate_buffer(&matcher, side, id, contexts);
+        for (buffer_id id = 1; id < models[side]->buffers.count; id++) {
+            const uint32_t within = contexts->of[side][models[side]->buffers.items[id].context];
+            vec_push(&matcher.candidates, buffer_candidate(&matcher, side, id, within));
+        }
     }
     namesakes_match(&matcher.candidates, &matcher.matching);
+    match_within_functions(&matcher);
     return finish(&matcher);
 }
