@@ -152,6 +152,15 @@ static void copy_edges(const struct excerpt *excerpt)
     }
 }
 
+/* These sum up the whole run. A part goes without them, which means that it has no evidence. */
+static void copy_evidence_for_findings(const struct excerpt *excerpt)
+{
+    vec_each (const struct loop_pair, pair, &excerpt->old->loop_pairs)
+        vec_push(&excerpt->model->loop_pairs, *pair);
+    vec_each (const struct dead_gap, gap, &excerpt->old->dead_gaps)
+        vec_push(&excerpt->model->dead_gaps, *gap);
+}
+
 void excerpt_copy_memory(struct excerpt *excerpt)
 {
     for (space_id id = 1; id < excerpt->old->spaces.count; id++)
@@ -162,4 +171,6 @@ void excerpt_copy_memory(struct excerpt *excerpt)
             has_items(excerpt, SERIES_ACCESSES, id))
             copy_buffer(excerpt, id);
     copy_edges(excerpt);
+    if (excerpt->whole)
+        copy_evidence_for_findings(excerpt);
 }

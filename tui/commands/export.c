@@ -33,17 +33,17 @@ static bool read_targets(struct order *order, struct error *error)
         const struct export_format *format =
             strcmp(*value, store_export.name) == 0 ? &store_export : export_format_named(*value);
         if (format && order->format)
-            return error_set(error, "give one format, not %s and %s", order->format->name, *value);
-        if (format)
+            error_set(error, "give one format, not %s and %s", order->format->name, *value);
+        else if (format)
             order->format = format;
         else if (strspn(*value, "0123456789.+- ") > 0)
             order->end_time = *value;
         else
-            return error_set(error, "there is no export format \"%s\"", *value);
+            error_set(error, "there is no export format \"%s\"", *value);
     }
     if (!order->format)
         error_set(error, "name a format, such as --to chrome");
-    return order->format != NULL;
+    return order->format && !error->failed;
 }
 
 static bool check_options(const struct order *order, struct error *error)

@@ -251,6 +251,8 @@ static bool can_be_shown(struct export_job *job)
         return error_set(job->error, "this trace has no clock, so no timeline; try --to folded");
     if (overview->samples && !overview->scopes && !overview->peak_space)
         return error_set(job->error, "this trace has only samples; try --to folded");
+    if (overview->reads + overview->writes && !overview->scopes && !overview->peak_space)
+        return error_set(job->error, "this trace has only accesses; try --to din");
     if (overview->samples)
         export_notice(job, "the samples are left out; --to folded writes them");
     if (overview->source.clock != CLOCK_NS)
