@@ -39,6 +39,6 @@ TEST(a_new_unused_buffer_shows_in_peak_and_findings_though_lines_moved)
     ck_assert_int_eq(catscope("diff", before, after, "--fail-if", "findings=+0").status, 3);
     ck_assert_int_eq(catscope("diff", before, after, "--fail-if", "time=+0").status, 3);
     assert_contains(catscope("diff", before, after, "--fail-if", "time=+1s").err, "is no time");
-    output_of(catscope("diff", after, before, "--fail-if", "findings=+0"));
+    output_of(catscope("diff", before, after, "--fail-if", "findings=+1"));
 }
 #endif

@@ -78,6 +78,7 @@ struct diff {
     bool sampled; /* scopes have the weights of samples, not time */
     struct change totals[DIFF_TOTAL_COUNT];
     const char *why_not[DIFF_TOTAL_COUNT]; /* why a total cannot be compared, or NULL if it can */
+    uint64_t findings_gained;              /* summed over the kinds of which there are now more */
     VEC(struct diff_row) rows;             /* most important first; the unchanged ones last */
 };
 

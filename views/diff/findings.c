@@ -62,6 +62,19 @@ static void add_finding(struct diff *diff, struct pairing *pairing, enum diff_si
     diff_row_note_place(row, side, place);
 }
 
+/* By kind, so that a finding that moves is no gain, and one that goes excuses no other kind. */
+static uint64_t count_gained(const finding_list findings[SIDE_COUNT])
+{
+    struct change counts[FINDING_KIND_COUNT] = {0};
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
+        vec_each (const struct finding, finding, &findings[side])
+            counts[finding->kind].of[side]++;
+    uint64_t gained = 0;
+    for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        gained += change_is_growth(counts[kind]) ? change_size(counts[kind]) : 0;
+    return gained;
+}
+
 void diff_add_findings(struct diff *diff, const struct matching *contexts,
                        const struct matching *buffers)
 {
@@ -72,6 +85,7 @@ void diff_add_findings(struct diff *diff, const struct matching *contexts,
             gives_rules_evidence(diff->models[side]) ? findings[side].count : UNKNOWN;
     }
     diff->why_not[DIFF_FINDINGS] = why_not_comparable(diff);
+    diff->findings_gained = count_gained(findings);
 
     struct pairing pairing = {.contexts = contexts, .buffers = buffers};
     pairing.first_row = diff->rows.count;

@@ -122,7 +122,9 @@ bool limit_is_passed(const struct limit *limit, const struct diff *diff)
     const struct change change = diff->totals[limit->total];
     if (limit->form == LIMIT_CEILING)
         return change.of[AFTER] > limit->amount;
-    const uint64_t growth = change_is_growth(change) ? change_size(change) : 0;
+    uint64_t growth = change_is_growth(change) ? change_size(change) : 0;
+    if (limit->total == DIFF_FINDINGS)
+        growth = diff->findings_gained;
     if (limit->form == LIMIT_GROWTH)
         return growth > limit->amount;
     return (wide_number)growth * 100 * MILLION > (wide_number)change.of[BEFORE] * limit->amount;
@@ -132,6 +134,11 @@ void limit_append_verdict(const struct limit *limit, const struct diff *diff, st
 {
     const struct change change = diff->totals[limit->total];
     const struct change_words words = diff_total_words(diff, limit->total);
+    if (limit->total == DIFF_FINDINGS && limit->form != LIMIT_CEILING) {
+        bytes_printf(out, "%s is passed: %s", limit->text,
+                     number_counted(diff->findings_gained, "new finding", "new findings").text);
+        return;
+    }
     bytes_printf(out, "%s is passed: from %s to %s (%s%s%s)", limit->text,
                  number_grouped(change.of[BEFORE]).text, number_grouped(change.of[AFTER]).text,
                  words.change.text, words.percent.text[0] ? ", " : "", words.percent.text);
