@@ -80,6 +80,7 @@ struct access_item {
     uint64_t offset; /* in its block; may be UNKNOWN */
     uint64_t block_size;
     uint64_t weight;
+    uint64_t block; /* its birth_sequence; 0 for a global, a stack or a region */
 };
 
 enum {

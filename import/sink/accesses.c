@@ -98,6 +98,7 @@ static void add_to_buffer(struct memory *memory, const struct use *use)
         .offset = use->extent.stated ? UNKNOWN : use->extent.start,
         .block_size = use->block->life.size,
         .weight = use->weight,
+        .block = use->block->life.birth_sequence,
     };
     struct buffer_state *state = &memory->buffers.items[use->block->buffer];
     series_append(memory->sink->store, &state->accesses, &(union item){.access = item});

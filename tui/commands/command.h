@@ -54,6 +54,10 @@ enum exit_status explore_offscreen(struct store *store, const struct arguments *
 bool inputs_request(const struct arguments *arguments, size_t first, struct import_request *request,
                     struct error *error);
 
+/* These stand round the writing of a store, and give it what inputs_import() describes. */
+progress_function inputs_begin_writing(void);
+void inputs_end_writing(void);
+
 /* Imports with a progress bar. A signal to stop cleans up first, and then ends the program. */
 bool inputs_import(struct import_request request, const char *store_path, bool replace,
                    struct error *error);

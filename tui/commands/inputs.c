@@ -15,6 +15,7 @@
 #include "tui/commands/progress_bar.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static struct sigaction before[COUNT_OF(stop_signals)];
 static volatile sig_atomic_t stop_signal;
 
 bool inputs_request(const struct arguments *arguments, size_t first, struct import_request *request,
@@ -52,19 +53,20 @@ static bool report_progress(const char *stage, uint64_t done, uint64_t total)
     return stop_signal == 0;
 }
 
-bool inputs_import(struct import_request request, const char *store_path, bool replace,
-                   struct error *error)
+progress_function inputs_begin_writing(void)
 {
     /* Without SA_RESTART, so that a read from a silent pipe ends too. nohup's choice stands. */
-    struct sigaction before[COUNT_OF(stop_signals)];
     for (size_t at = 0; at < COUNT_OF(stop_signals); at++) {
         sigaction(stop_signals[at], NULL, &before[at]);
         if (before[at].sa_handler != SIG_IGN)
             sigaction(stop_signals[at], &(struct sigaction){.sa_handler = note_stop_signal}, NULL);
     }
     fatal_set_cleanup(store_writer_abandon);
-    request.progress = report_progress;
-    const bool imported = import_traces(&request, store_path, replace, error);
+    return report_progress;
+}
+
+void inputs_end_writing(void)
+{
     progress_bar_clear();
     fatal_set_cleanup(NULL);
 
@@ -72,6 +74,14 @@ bool inputs_import(struct import_request request, const char *store_path, bool r
         sigaction(stop_signals[at], &before[at], NULL);
     if (stop_signal)
         raise(stop_signal);
+}
+
+bool inputs_import(struct import_request request, const char *store_path, bool replace,
+                   struct error *error)
+{
+    request.progress = inputs_begin_writing();
+    const bool imported = import_traces(&request, store_path, replace, error);
+    inputs_end_writing();
     return imported;
 }
 

@@ -13,6 +13,8 @@
     X(explore_command) \
     X(import_command)  \
     X(report_command)  \
+    X(export_command)  \
+    X(diff_command)    \
     X(verify_command)  \
     X(cache_command)
 

@@ -8,6 +8,7 @@
     X(findings_pane) \
     X(profile_pane)  \
     X(messages_pane) \
+    X(diff_pane)     \
     X(buffers_pane)
 
 #define DECLARE(name) extern const struct pane_type name;
