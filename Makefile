@@ -164,7 +164,7 @@ DEMO := examples/demo/stencil.lackey.zst --exe examples/demo/stencil.elf --sourc
 demo: export CATSCOPE_CACHE = $(BUILD)/cache
 demo: $(BUILD)/catscope
 	@if test -t 1; then $< $(DEMO); else \
-		for view in summary "profile --top 12" buffers dataflow access; do \
+		for view in summary "profile --top 12" findings buffers dataflow access; do \
 			printf '\n$$ catscope report %s\n' "$$view"; \
 			$< report $$view $(wordlist 1,3,$(DEMO)) || exit; \
 		done; fi

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "views/findings/findings.h"
 #include "views/labels.h"
 #include "views/reports/buffers.h"
 #include "views/reports/profile.h"
@@ -9,8 +10,11 @@
 
 enum {
     LISTED = 5,
+    LISTED_WITH_FINDINGS = 3, /* of each list, so that all fit one screen */
     HEADING_WIDTH = 10,
-    NAME_WIDTH = 34,
+    ADVICE_INDENT = 2,
+    NAME_WIDTH = 27,
+    LOCATION_WIDTH = 22,
     LINE_WIDTH = 80
 };
 
@@ -18,7 +22,9 @@ enum {
 struct page {
     struct bytes *out;
     bool utf8;
+    size_t listed;       /* entries of each list */
     const char *heading; /* for the next line */
+    int indent;
     struct bytes line;
 };
 
@@ -26,7 +32,7 @@ static void end_line(struct page *page)
 {
     if (page->line.length == 0)
         return;
-    bytes_printf(page->out, "%-*s", HEADING_WIDTH, page->heading);
+    bytes_printf(page->out, "%-*s", HEADING_WIDTH + page->indent, page->heading);
     while (page->line.length && page->line.data[page->line.length - 1] == ' ')
         page->line.length--;
     text_append_safe(page->out, bytes_string(&page->line), page->utf8);
@@ -41,7 +47,7 @@ static void add_part(struct page *page, const char *separator, struct slice part
     const size_t needed = page->line.length + strlen(separator) + part.length;
     if (page->line.length)
         bytes_append_string(&page->line, separator);
-    if (HEADING_WIDTH + needed > LINE_WIDTH)
+    if (HEADING_WIDTH + (size_t)page->indent + needed > LINE_WIDTH)
         end_line(page);
     bytes_append(&page->line, part);
 }
@@ -62,10 +68,12 @@ static void add_count(struct page *page, uint64_t count, const char *singular, c
 static void add_entry(struct page *page, double percent, const char *amount, const char *name,
                       const char *location)
 {
-    const struct label shown = label_short_name(name, NAME_WIDTH);
+    if (strcmp(location, name) == 0)
+        location = "";
+    const int width = location[0] ? NAME_WIDTH : NAME_WIDTH + LOCATION_WIDTH;
+    const struct label shown = label_short_name(name, (size_t)width);
     bytes_printf(&page->line, "%6s %11s  %s%*s %s", number_percent(percent).text, amount,
-                 shown.text, NAME_WIDTH - text_width(shown.text, page->utf8), "",
-                 strcmp(location, name) == 0 ? "" : location);
+                 shown.text, width - text_width(shown.text, page->utf8), "", location);
     end_line(page);
 }
 
@@ -120,7 +128,7 @@ static void describe_time(struct page *page, struct store *store)
                      timed ? "time" : clock_name(model->overview.source.clock),
                      model->overview.tracks > 1 ? ", over all tracks" : "");
     end_line(page);
-    for (size_t at = 0; at < MIN(profile.rows.count, (size_t)LISTED); at++) {
+    for (size_t at = 0; at < MIN(profile.rows.count, page->listed); at++) {
         const struct profile_row *row = &profile.rows.items[at];
         if (row->ranks_last || row->self == 0 || row->self == UNKNOWN)
             break;
@@ -139,7 +147,7 @@ static void list_live_at_peak(struct page *page, struct store *store, uint64_t p
     struct query query = QUERY_EVERYTHING;
     query.live_at = LIVE_AT_PEAK;
     buffer_rows rows = buffers_compute(store, &query);
-    for (size_t at = 0; at < MIN(rows.count, (size_t)LISTED); at++) {
+    for (size_t at = 0; at < MIN(rows.count, page->listed); at++) {
         const struct buffer_row *row = &rows.items[at];
         const struct buffer *buffer = &model->buffers.items[row->buffer];
         add_entry(page, 100 * (double)row->live_bytes / (double)peak,
@@ -173,19 +181,56 @@ static void describe_memory(struct page *page, struct store *store)
                      number_grouped(lowest).text);
     end_line(page);
     if (!isnan(overview->median_use_ratio))
-        bytes_printf(&page->line, "the median block is in use for %s of its life",
-                     number_percent(overview->median_use_ratio).text);
+        bytes_printf(&page->line, "the median block is in use for %s of its life%s",
+                     number_percent(overview->median_use_ratio).text,
+                     overview->source.accesses == EVIDENCE_FIRST_VISIT ? ", by first visits" : "");
+    end_line(page);
+}
+
+static void describe_finding(struct page *page, const struct model *model,
+                             const struct finding *finding)
+{
+    const struct label gain = finding_gain_label(model, finding);
+    bytes_printf(&page->line, "%s: %s", finding_kind_name(finding->kind),
+                 label_short_name(finding->subject.text, NAME_WIDTH).text);
+    const struct label location = label_location(model, finding->site);
+    if (location.text[0] && strcmp(location.text, finding->subject.text) != 0)
+        add_part(page, " at ", slice_of(location.text));
+    add_part(page, " ",
+             slice_of(label_printf("(%s%.40s, %s)", finding->gain == UNKNOWN ? "gain " : "",
+                                   gain.text, finding_evidence_name(finding))
+                          .text));
+    end_line(page);
+    page->indent = ADVICE_INDENT;
+    add_sentence(page, (const char *)finding->advice.data);
+    page->indent = 0;
+}
+
+static void describe_findings(struct page *page, const struct model *model,
+                              const finding_list *findings)
+{
+    page->heading = "change";
+    for (size_t at = 0; at < MIN(findings->count, page->listed); at++)
+        describe_finding(page, model, &findings->items[at]);
+    if (findings->count > page->listed)
+        bytes_printf(&page->line, "and %zu more in `catscope report findings`",
+                     findings->count - page->listed);
     end_line(page);
 }
 
 void summary_append_text(struct store *store, struct bytes *out)
 {
     const struct model *model = store_model(store);
-    struct page page = {.out = out, .utf8 = text_locale_is_utf8()};
+    finding_list findings = findings_compute(store, false);
+    struct page page = {.out = out,
+                        .utf8 = text_locale_is_utf8(),
+                        .listed = findings.count ? LISTED_WITH_FINDINGS : LISTED};
     describe_trace(&page, model);
     bytes_append_byte(out, '\n');
     describe_time(&page, store);
     describe_memory(&page, store);
+    describe_findings(&page, model, &findings);
+    findings_free(&findings);
 
     page.heading = "repairs";
     vec_each (const struct repair, repair, &model->repairs) {
