@@ -202,9 +202,8 @@ struct pattern {
     position first;
     position last;
     uint64_t jumps; /* steps of more than a cache line */
-    /* Bit n: iterations of the nth loop on its stack, from the outside, start at other addresses.
-     */
-    uint64_t moves_with;
+    /* Bit n: all iterations of its nth loop, from the outside, start at the same address. */
+    uint64_t repeats_in;
 };
 
 enum edge_kind {

@@ -117,7 +117,7 @@ static const struct field pattern_fields[] = {
     ID(buffer, TABLE_BUFFERS), ID(site, TABLE_SITES), ID(context, TABLE_CONTEXTS),
     ID(track, TABLE_TRACKS), FLAG(write), FLAG(conditional), BELOW(access_class, CLASS_COUNT),
     STRING(subset), NUMBER(width), NUMBER(stride), NUMBER(outer_stride), NUMBER(covered),
-    NUMBER(count), NUMBER(bytes), NUMBER(first), NUMBER(last), NUMBER(jumps), NUMBER(moves_with),
+    NUMBER(count), NUMBER(bytes), NUMBER(first), NUMBER(last), NUMBER(jumps), NUMBER(repeats_in),
 };
 #undef ROW
 

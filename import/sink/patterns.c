@@ -119,7 +119,7 @@ static void note_movement(struct pattern *pattern, struct walk *walk, const loop
          at-- > 0 && walk->last_sequence < loops->items[at].iteration_sequence;) {
         if (walk->last_sequence >= loops->items[at].entry_sequence &&
             walk->iteration_address[at] != address)
-            pattern->moves_with |= UINT64_C(1) << at;
+            pattern->repeats_in &= ~(UINT64_C(1) << at);
         walk->iteration_address[at] = address;
     }
 }
@@ -153,7 +153,7 @@ static pattern_id pattern_of(struct memory *memory, const struct use *use)
                  .stride = NO_STRIDE,
                  .outer_stride = NO_STRIDE,
                  .first = memory->at,
-                 .moves_with = UINT64_MAX << LOOPS_FOLLOWED,
+                 .repeats_in = (UINT64_C(1) << LOOPS_FOLLOWED) - 1,
              });
     return id;
 }
@@ -168,7 +168,7 @@ pattern_id patterns_add(struct memory *memory, const struct use *use)
 
     const bool consecutive = memory->model->overview.source.accesses == EVIDENCE_ALL;
     if (use->extent.stated || !consecutive || use->weight != 1) {
-        pattern->moves_with = UINT64_MAX;
+        pattern->repeats_in = 0;
         return id;
     }
     struct walk *walk = &memory->patterns->walks.items[id];

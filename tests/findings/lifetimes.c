@@ -186,6 +186,25 @@ TEST(blocks_leak_and_churn_in_a_loop_only_if_they_do_so_each_time)
     ck_assert_int_eq(sum_of(findings, "gain", "kind", "allocation-in-loop"), 4);
 }
 
+TEST(a_cut_log_gives_no_leak_and_nothing_exact)
+{
+    const char *log = record("int main(void) {\n"
+                             "  double *later = keep = malloc(8 * N);\n"
+                             "  double *a = malloc(8 * N); fill(a, N); sum(a, N);\n"
+                             "  free(keep = malloc(1));\n"
+                             "  fill(later, N); sum(later, N); free(later); free(a);\n"
+                             "}\n");
+    const struct slice whole = read_file(log);
+    const char *first_free = strstr(whole.data, "@free");
+    ck_assert_ptr_nonnull(first_free);
+    write_bytes("cut.lackey", (struct slice){whole.data, (size_t)(first_free - whole.data)});
+    yajl_val findings = report("findings", "--all", "cut.lackey");
+    assert_contains(string(row_with(findings, "kind", "unused", "line", "4"), "hint_reason"),
+                    "part of the run");
+    assert_none(findings, "leak");
+    ck_assert_ptr_null(find_row(findings, "evidence", "exact"));
+}
+
 /* So many levels that the search for the new peak must use the zoom tiles. */
 TEST(the_peak_is_recomputed_exactly_among_thousands_of_blocks)
 {

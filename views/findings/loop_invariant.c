@@ -37,7 +37,7 @@ static void judge_pattern(const struct model *model, const struct pattern *patte
         const uint32_t bit = --loops_around;
         const uint64_t iterations = MAX(model->contexts.items[loop].iterations, UINT64_C(1));
         verdicts[scope].varies |=
-            bit >= 64 || (pattern->moves_with >> bit & 1) || pattern->count % iterations != 0;
+            bit >= 64 || !(pattern->repeats_in >> bit & 1) || pattern->count % iterations != 0;
         verdicts[scope].reads |= !pattern->write && !model->buffers.items[pattern->buffer].minor;
     }
 }

@@ -87,8 +87,8 @@ static void add_pair(struct inquiry *inquiry, const struct candidate *guest,
                  label_progress(model, host->needed.end).text, guest_name.text,
                  label_progress(model, guest->needed.start).text,
                  label_progress(model, guest->needed.end).text);
-    bytes_printf(&finding->advice, "Keep %s in the storage of %s.", guest_name.text,
-                 host_name.text);
+    bytes_printf(&finding->advice, "Keep %s in the storage of %s, zeroed if need be.",
+                 guest_name.text, host_name.text);
 }
 
 static void examine(struct inquiry *inquiry)
