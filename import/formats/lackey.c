@@ -38,6 +38,7 @@ struct lackey_reader {
     uint64_t foreign_lines;
     struct bytes module_path; /* whose addresses the next line gives */
     struct transfer transfer;
+    bool has_hidden_transfers;
 };
 
 static bool parse_location(struct slice rest, uint64_t *address, uint64_t *size)
@@ -203,12 +204,25 @@ static struct slice after(struct slice text, const char *found, const char *need
     return slice_after(text, (size_t)(found - text.data) + strlen(needle));
 }
 
+/* These move data through lists of buffers, whose addresses the log does not give. */
+static bool hides_its_buffers(struct slice line)
+{
+    static const char *const calls[] = {"readv",    "writev",   "sendmsg",     "recvmsg",
+                                        "sendmmsg", "recvmmsg", "vmsplice",    "io_submit",
+                                        "io_uring", "msgsnd",   "mq_timedsend"};
+    for (size_t at = 0; at < COUNT_OF(calls); at++)
+        if (slice_find(line, calls[at]))
+            return true;
+    return false;
+}
+
 /* Lackey does not show the kernel's own accesses, but `--trace-syscalls=yes` lets us add some. */
 static void take_system_call(struct lackey_reader *reader, struct slice line)
 {
-    static const char *const calls[] = {" sys_read ( ", " sys_pread64 ( ", " sys_write ( ",
-                                        " sys_pwrite64 ( "};
-    sink_source(reader->reading->sink)->kernel_accesses = true;
+    static const char *const calls[] = {" sys_read ( ",  " sys_pread64 ( ",  " sys_recvfrom ( ",
+                                        " sys_write ( ", " sys_pwrite64 ( ", " sys_sendto ( "};
+    reader->has_hidden_transfers = reader->has_hidden_transfers || hides_its_buffers(line);
+    sink_source(reader->reading->sink)->kernel_accesses = !reader->has_hidden_transfers;
     if (!slice_find(line, ") ... "))
         reader->transfer.pending = false;
     for (size_t at = 0; at < COUNT_OF(calls); at++) {
@@ -217,7 +231,7 @@ static void take_system_call(struct lackey_reader *reader, struct slice line)
             continue;
         struct slice arguments = after(line, call, calls[at]);
         slice_take_until(&arguments, ' ');
-        reader->transfer.into_memory = strstr(calls[at], "read") != NULL;
+        reader->transfer.into_memory = strstr(calls[at], "read") || strstr(calls[at], "recv");
         reader->transfer.pending = slice_take_hex(&arguments, &reader->transfer.address);
     }
 

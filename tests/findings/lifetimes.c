@@ -47,6 +47,30 @@ TEST(a_buffer_that_only_the_kernel_reads_is_neither_unused_nor_write_only)
     assert_none(findings, "unused", "line", "7");
 }
 
+static const char *const ways_to_send[] = {
+    "send(pair[0], data, 8 * N, 0)",
+    "writev(pair[0], &part, 1)",
+    "sendmsg(pair[0], &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, 0)",
+    "pwritev(fileno(tmpfile()), &part, 1, 0)",
+};
+
+TABLE_TEST(data_that_leaves_by_any_system_call_is_never_exactly_write_only, ways_to_send)
+{
+    const char *log = record(formatted("#include <stdio.h>\n"
+                                       "#include <sys/socket.h>\n"
+                                       "#include <sys/uio.h>\n"
+                                       "int main(void) {\n"
+                                       "  int pair[2]; socketpair(AF_UNIX, SOCK_STREAM, 0, pair);\n"
+                                       "  double *data = malloc(8 * N); fill(data, N);\n"
+                                       "  struct iovec part = {data, 8 * N};\n"
+                                       "  long sent = %s;\n"
+                                       "  free(data); return sent != 8 * N;\n"
+                                       "}\n",
+                                       ways_to_send[row]));
+    assert_none(report("findings", "--all", log), "write-only", "line", "8", "evidence", "exact");
+    row_with(report("buffers", log), "line", "8", "written_bytes", "8000");
+}
+
 TEST(lifetimes_are_judged_over_whole_loops)
 {
     /* `first` and `last` are each used in one iteration only, far from the one with the peak. */
