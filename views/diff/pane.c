@@ -212,10 +212,7 @@ static bool row_matches(struct pane *pane, size_t index, const char *pattern)
 
 static struct match search(struct pane *pane, const char *pattern, enum search_step step)
 {
-    const struct match match =
-        pane_search_among(pane, row_matches, pane->list.count, pattern, step, &pane->list.cursor);
-    select_row(pane);
-    return match;
+    return pane_search_rows(pane, row_matches, pattern, step);
 }
 
 static const struct hint hints[] = {

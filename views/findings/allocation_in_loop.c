@@ -70,8 +70,9 @@ static void examine_in_loop(struct inquiry *inquiry, buffer_id id, context_id lo
     bytes_printf(&finding->message, "%s (%s) is allocated and freed in every iteration of %s.",
                  finding->subject.text, label_buffer_size(model, id, false).text,
                  label_placed_scope(model, row->site).text);
-    bytes_append_string(&finding->advice, "Allocate it once, before that loop, and reuse it; if it "
-                                          "is the compiler's temporary, use a work array.");
+    bytes_printf(&finding->advice,
+                 "Allocate it once, before %s; for a compiler's temporary, use a work array.",
+                 label_placed_scope(model, row->site).text);
 }
 
 /* A realloc continues its buffer, whose context is therefore not the loop's. */
@@ -93,7 +94,7 @@ static void examine_resized(struct inquiry *inquiry, buffer_id id)
     bytes_printf(&finding->message, "%s is resized in every iteration of %s, up to %s.",
                  finding->subject.text, label_placed_scope(model, finding->other_site).text,
                  number_size(model->buffers.items[id].largest).text);
-    bytes_append_string(&finding->advice, "Allocate its final size before that loop.");
+    bytes_append_string(&finding->advice, "Allocate its final size before the loop.");
 }
 
 /* A heap profiler shows no loops, but blocks that follow each other from one stack suggest one. */

@@ -110,3 +110,14 @@ struct match pane_search_among(struct pane *pane,
     vec_free(&found);
     return match;
 }
+
+struct match pane_search_rows(struct pane *pane,
+                              bool (*matches)(struct pane *, size_t, const char *),
+                              const char *pattern, enum search_step step)
+{
+    const struct match match =
+        pane_search_among(pane, matches, pane->list.count, pattern, step, &pane->list.cursor);
+    if (match.count)
+        pane->type->select(pane);
+    return match;
+}

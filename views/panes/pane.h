@@ -108,6 +108,11 @@ struct match pane_search_among(struct pane *pane,
                                bool (*matches)(struct pane *, size_t, const char *), size_t count,
                                const char *pattern, enum search_step step, size_t *current);
 
+/* The same among the rows of the pane's list, which selects the match. */
+struct match pane_search_rows(struct pane *pane,
+                              bool (*matches)(struct pane *, size_t, const char *),
+                              const char *pattern, enum search_step step);
+
 /* An entry of the key bar. */
 struct hint {
     enum action action;
