@@ -1,0 +1,48 @@
+/*
+ * What a release wrote must open in every later one. Never write these stores again. The figures
+ * come from the stencil's source, and from otf2-print on an EZTrace run of a two-rank halo
+ * exchange.
+ */
+#include "base/file.h"
+#include "tests/support/test.h"
+
+#define STENCIL project_file("tests/data/format-1/stencil.catsdb")
+#define HALO project_file("tests/data/format-1/halo.catsdb")
+
+TEST(format_1_keeps_memory_accesses_and_findings)
+{
+    output_of(catscope("verify", STENCIL));
+    yajl_val summary = report("summary", STENCIL);
+    ck_assert_int_eq(integer(summary, "peak_bytes"), 45088);
+    ck_assert_int_eq(integer(summary, "min_peak_bytes"), 16416);
+    row_with(report("profile", STENCIL), "name", "for j", "function", "laplace", "iterations",
+             "3600");
+    row_with(report("buffers", STENCIL, "--from", "1%"), "name", "tmp", "allocations", "4");
+    row_with(report("access", STENCIL), "buffer", "dead", "class", "linear", "count", "1024");
+    row_with(report("dataflow", STENCIL), "from_function", "laplace", "to_function", "scale",
+             "bytes", "28800");
+    yajl_val findings = report("findings", STENCIL);
+    row_with(findings, "kind", "late-free", "buffer", "init", "gain", "8192");
+    row_with(findings, "kind", "fusable-loops", "line", "17", "other_line", "22");
+    assert_contains(line_with(screen("", STENCIL), "dead"), "WWWW");
+}
+
+TEST(format_1_keeps_ranks_and_messages)
+{
+    output_of(catscope("verify", HALO));
+    row_with(report("profile", HALO), "name", "MPI_Wait", "calls", "80", "inclusive", "361768500");
+    row_with(report("messages", HALO, "--to", "100%"), "from", "1", "to", "0", "count", "20",
+             "bytes", "20480");
+}
+
+TEST(marks_1_lead_to_their_place)
+{
+    ck_assert(file_make_folders(".local/state/catscope/marks"));
+    write_file(".local/state/catscope/marks/371160-d4d895e0",
+               "catscope marks 1\n"
+               "a access 123162 118834 277153 0 18446744073709551615 4205876625 2408597485 "
+               "1261153682 1\n");
+    const char *shown = screen("'a", STENCIL);
+    assert_contains(shown, "[3 Access]");
+    assert_contains(line_with(shown, ">"), "dead");
+}
