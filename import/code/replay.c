@@ -302,7 +302,7 @@ static context_id place_block(struct replay *replay, uint64_t caller, struct sin
     while (allocator > 0 && !returns_to(replay, &thread->scopes.items[allocator - 1], caller))
         allocator--;
 
-    /* One library frame in between is a wrapper, such as operator new or strdup. */
+    /* One library frame in between is a wrapper, such as strdup, or new[] with its jump to new. */
     size_t library_frames = 0;
     for (size_t at = allocator; at > 0; at--) {
         const struct scope *scope = &thread->scopes.items[at - 1];
@@ -310,7 +310,8 @@ static context_id place_block(struct replay *replay, uint64_t caller, struct sin
             continue;
         const module_id module = node_of(replay, scope->call)->module;
         if (sink_site_at(replay->code->sink, scope->call_site)->runtime) {
-            library_frames += replay->code->modules.items[module].is_runtime;
+            const bool is_tail_call = at > 1 && thread->scopes.items[at - 2].frame == scope->frame;
+            library_frames += replay->code->modules.items[module].is_runtime && !is_tail_call;
             continue;
         }
         block->place = scope->call_site;

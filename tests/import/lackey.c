@@ -151,4 +151,23 @@ TABLE_TEST(a_fresh_log_survives_recursion_longjmp_and_realloc, levels)
     row_with(buffers, "name", "table", "kind", "global", "bytes", "512", "written_bytes", "8");
     row_with(report("dataflow", log), "from_function", "fill", "to_function", "peek", "bytes", "1");
 }
+TEST(blocks_from_library_wrappers_are_the_users_and_have_names)
+{
+    const char *log = record_lackey("program", "-Wl,--no-as-needed,-lstdc++",
+                                    "#include <string.h>\n"
+                                    "void *new_one(size_t) __asm__(\"_Znwm\");\n"
+                                    "void *new_array(size_t) __asm__(\"_Znam\");\n"
+                                    "int main(int argc, char **argv) {\n"
+                                    "  char *one = new_one(3000);\n"
+                                    "  char *array = new_array(5000);\n"
+                                    "  char *copy = strdup(argv[0]);\n"
+                                    "  return !one + !array + !copy;\n"
+                                    "}\n");
+    yajl_val buffers = report("buffers", log);
+    row_with(buffers, "name", "one", "bytes", "3000");
+    row_with(buffers, "name", "array", "bytes", "5000");
+    row_with(buffers, "name", "copy", "line", "7");
+    row_with(report("findings", log), "kind", "unused", "buffer", "array");
+}
+
 #endif
