@@ -118,7 +118,7 @@ static void write_access(struct cats_writer *writer, const struct memory_event *
     struct export_job *job = writer->job;
     const struct model *model = job->model;
     const struct pattern *pattern = &model->patterns.items[event->item.access.pattern];
-    if (pattern->track != writer->track || !export_knows_block(job, event->buffer, event->block))
+    if (pattern->track != writer->track)
         return;
     string_id function = model->sites.items[pattern->site].function;
     if (!function)

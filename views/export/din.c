@@ -38,8 +38,7 @@ static void write_access(struct export_job *job, struct layout *layout,
                          const struct memory_event *event)
 {
     const struct access_item *access = &event->item.access;
-    if (!query_has_track(job->query, job->model->patterns.items[access->pattern].track) ||
-        !export_knows_block(job, event->buffer, event->block))
+    if (!query_has_track(job->query, job->model->patterns.items[access->pattern].track))
         return;
     const uint64_t address = figure_add(base_of(layout, event), access->offset);
     if (access->weight != 1)

@@ -39,10 +39,3 @@ void export_notice(struct export_job *job, const char *format, ...)
     va_end(arguments);
     bytes_printf(&job->notices, "%s\n", notice);
 }
-
-bool export_knows_block(struct export_job *job, buffer_id buffer, uint64_t block)
-{
-    return block || job->model->buffers.items[buffer].kind != BUFFER_ALLOCATED ||
-           error_set(job->error, "this store does not say which block each access went to; "
-                                 "import its trace again");
-}

@@ -55,7 +55,4 @@ bool export_keep_going(struct export_job *job);
 
 void export_notice(struct export_job *job, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Fails the job if the store does not say which block an access went to. */
-bool export_knows_block(struct export_job *job, buffer_id buffer, uint64_t block);
-
 #endif

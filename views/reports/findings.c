@@ -141,8 +141,11 @@ static void print(struct store *store, const struct table *table, enum table_sty
     for (size_t at = 0; at < table->row_count; at++) {
         const struct finding *finding = (const struct finding *)table->rows + at;
         text.length = 0;
-        bytes_printf(&text, "%zu. %s: %s  %s", at + 1, finding_kind_name(finding->kind),
-                     finding->subject.text, label_location(model, finding->site).text);
+        bytes_printf(&text, "%zu. %s: %s", at + 1, finding_kind_name(finding->kind),
+                     finding->subject.text);
+        const struct label location = label_location(model, finding->site);
+        if (strcmp(location.text, finding->subject.text) != 0)
+            bytes_printf(&text, "  %s", location.text);
         print_paragraph(at ? "\n" : "", bytes_string(&text), out);
         text.length = 0;
         finding_explain(model, finding, &text);
