@@ -60,7 +60,17 @@ static struct slice without_qualifiers(struct slice name, size_t width)
 
 struct label label_tail(struct label name, int width)
 {
-    return label_printf("%s", without_qualifiers(slice_of(name.text), (size_t)MAX(width, 0)).data);
+    const struct slice tail = without_qualifiers(slice_of(name.text), (size_t)MAX(width, 0));
+    const char *line = strrchr(tail.data, ':');
+    const bool is_place = line && line[1] && !line[1 + strspn(line + 1, "0123456789")];
+    if (!is_place || (int)tail.length <= width || width < (int)strlen(line) + 2)
+        return label_printf("%s", tail.data);
+
+    /* Places in one file differ only in their lines, so it is the file's name that gives way. */
+    int kept = width - (int)strlen(line) - 1;
+    while (kept > 0 && (tail.data[kept] & 0xc0) == 0x80)
+        kept--;
+    return label_printf("%.*s~%s", kept, tail.data, line);
 }
 
 struct label label_short_name(const char *name, size_t width)

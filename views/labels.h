@@ -9,7 +9,10 @@
 /* A name without C++ return type, template arguments and parameters, in at most `width` bytes. */
 struct label label_short_name(const char *name, size_t width);
 
-/* Drops leading qualifiers, as in "aten::mm", until a name fits in `width` cells or has none. */
+/*
+ * Drops leading qualifiers, as in "aten::mm", until a name fits in `width` cells or has none. A
+ * place that does not fit keeps its line: "lul~:190".
+ */
 struct label label_tail(struct label name, int width);
 
 /* A short name for a scope, which names its function unless it is one: "for j in laplace". */

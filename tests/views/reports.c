@@ -127,3 +127,12 @@ TABLE_TEST(only_signatures_are_shortened, short_names)
 {
     ck_assert_str_eq(label_short_name(short_names[row][0], 60).text, short_names[row][1]);
 }
+
+TEST(places_that_are_cut_short_keep_their_lines)
+{
+    ck_assert_str_eq(label_tail(label_printf("lulesh.h:190"), 8).text, "lul~:190");
+    ck_assert_str_eq(label_tail(label_printf("lulesh.h:190"), 12).text, "lulesh.h:190");
+    ck_assert_str_eq(label_tail(label_printf("lulesh.h:190"), 4).text, "lulesh.h:190");
+    ck_assert_str_eq(label_tail(label_printf("a\xc3\xa9rosol.c:7"), 5).text, "a~:7");
+    ck_assert_str_eq(label_tail(label_printf("aten::addmm"), 6).text, "addmm");
+}
