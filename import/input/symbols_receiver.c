@@ -4,6 +4,7 @@
  * place that holds it. At the first instruction of any other kind we give up, and never guess.
  */
 #include <dwarf.h>
+#include <stdlib.h>
 
 #include "import/input/symbols_state.h"
 
@@ -17,15 +18,19 @@ enum {
     MOVE_TO_REGISTER = 0x8b,
     TEST = 0x85,
     MOVE_IMMEDIATE = 0xb8,
-    /* With a frame pointer, the canonical frame address lies this far above rbp. */
-    FRAME_ADDRESS_ABOVE_RBP = 16
+    RSP_WITHOUT_INDEX = 0x24
+};
+
+/* An address on the stack. */
+struct slot {
+    uint32_t base; /* the bit of its register; 0 if there is no such address */
+    int64_t offset;
 };
 
 /* The places that hold the pointer. */
 struct holders {
     uint32_t registers; /* a bit for each DWARF register number */
-    bool on_frame;
-    int64_t rbp_offset;
+    struct slot slot;
     uint64_t global; /* an address, or 0 */
 };
 
@@ -59,7 +64,7 @@ static struct instruction decode(const uint8_t *code)
         .base = (code[2] & 7U) | (code[0] & 1U) << 3U,
     };
     const bool has_index_byte = instruction.mode != 3 && (code[2] & 7) == RSP;
-    if (has_index_byte && (code[3] & 7) == RBP)
+    if (has_index_byte && code[3] != RSP_WITHOUT_INDEX)
         return (struct instruction){0};
     instruction.length = 3U + has_index_byte;
     const uint8_t *displacement = code + instruction.length;
@@ -94,9 +99,8 @@ static void follow(struct holders *holders, const struct instruction *instructio
         set_register(holders, instruction->base, from_holder);
     } else if (from_holder && instruction->mode == 0 && (instruction->base & 7) == RBP) {
         holders->global = next + (uint64_t)instruction->displacement;
-    } else if (from_holder && instruction->base == RBP) {
-        holders->on_frame = true;
-        holders->rbp_offset = instruction->displacement;
+    } else if (from_holder && (instruction->base == RBP || instruction->base == RSP)) {
+        holders->slot = (struct slot){bit_of(instruction->base), instruction->displacement};
     }
 }
 
@@ -122,29 +126,52 @@ static bool is_array(Dwarf_Die *variable)
 }
 
 static bool holds_pointer(Dwarf_Die *variable, uint64_t address, const struct holders *holders,
-                          int64_t frame_base_above_rbp)
+                          struct slot frame_base)
 {
     const Dwarf_Op *place = location_of(variable, DW_AT_location, address);
     if (!place)
         return false;
     if (place->atom >= DW_OP_reg0 && place->atom <= DW_OP_reg15)
         return holders->registers >> (place->atom - DW_OP_reg0) & 1;
-    /* An automatic array lives where the pointer points. */
+    struct slot slot = {0};
     if (place->atom >= DW_OP_breg0 && place->atom <= DW_OP_breg15)
-        return place->number == 0 && (holders->registers >> (place->atom - DW_OP_breg0) & 1) &&
-               is_array(variable);
-    return place->atom == DW_OP_fbreg && holders->on_frame &&
-           (int64_t)place->number == holders->rbp_offset - frame_base_above_rbp;
+        slot = (struct slot){UINT32_C(1) << (place->atom - DW_OP_breg0), (int64_t)place->number};
+    else if (place->atom == DW_OP_fbreg)
+        slot = (struct slot){frame_base.base, frame_base.offset + (int64_t)place->number};
+    /* An automatic array lives where the pointer points. */
+    if (slot.offset == 0 && (holders->registers & slot.base))
+        return is_array(variable);
+    return slot.base && slot.base == holders->slot.base && slot.offset == holders->slot.offset;
 }
 
-static int64_t frame_base_above_rbp(struct symbols *symbols, uint64_t address)
+static struct slot canonical_frame_address(struct symbols *symbols, uint64_t address)
+{
+    Dwarf_Addr bias;
+    Dwarf_CFI *rules = dwfl_module_eh_cfi(symbols->module, &bias);
+    Dwarf_Frame *frame;
+    if (!rules || dwarf_cfi_addrframe(rules, address, &frame) != 0)
+        return (struct slot){0};
+    Dwarf_Op *rule;
+    size_t count;
+    struct slot slot = {0};
+    if (dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 && rule->atom == DW_OP_bregx &&
+        rule->number < 16)
+        slot = (struct slot){UINT32_C(1) << rule->number, (int64_t)rule->number2};
+    free(frame);
+    return slot;
+}
+
+/* gcc counts a frame's variables from the canonical frame address, and clang from a register. */
+static struct slot frame_base_at(struct symbols *symbols, uint64_t address)
 {
     vec_each (Dwarf_Die, scope, &symbols->scopes) {
         const Dwarf_Op *base = location_of(scope, DW_AT_frame_base, address);
         if (base && base->atom == DW_OP_call_frame_cfa)
-            return FRAME_ADDRESS_ABOVE_RBP;
+            return canonical_frame_address(symbols, address);
+        if (base && base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg15)
+            return (struct slot){UINT32_C(1) << (base->atom - DW_OP_reg0), 0};
     }
-    return 0;
+    return (struct slot){0};
 }
 
 /* Compilers and standard libraries name their own variables so. */
@@ -160,7 +187,7 @@ static const char *variable_in(struct symbols *symbols, uint64_t address,
     if (global && global->address == holders->global)
         return global->name;
 
-    const int64_t frame_base = frame_base_above_rbp(symbols, address);
+    const struct slot frame_base = frame_base_at(symbols, address);
     for (size_t at = symbols->scopes.count; at-- > 1;) {
         Dwarf_Die child;
         if (dwarf_child(&symbols->scopes.items[at], &child) != 0)

@@ -151,6 +151,23 @@ TABLE_TEST(a_fresh_log_survives_recursion_longjmp_and_realloc, levels)
     row_with(buffers, "name", "table", "kind", "global", "bytes", "512", "written_bytes", "8");
     row_with(report("dataflow", log), "from_function", "fill", "to_function", "peek", "bytes", "1");
 }
+static const char *const frame_styles[] = {"-fno-omit-frame-pointer", "-fomit-frame-pointer",
+                                           "-mstackrealign"};
+
+TABLE_TEST(pointers_on_the_stack_name_their_blocks, frame_styles)
+{
+    const char *log = record_lackey("program", frame_styles[row],
+                                    "#include <stdlib.h>\n"
+                                    "int main(void) {\n"
+                                    "  char *first = malloc(3000);\n"
+                                    "  char *second = malloc(5000);\n"
+                                    "  return !first + !second;\n"
+                                    "}\n");
+    yajl_val buffers = report("buffers", log);
+    row_with(buffers, "name", "first", "bytes", "3000");
+    row_with(buffers, "name", "second", "bytes", "5000");
+}
+
 TEST(blocks_from_library_wrappers_are_the_users_and_have_names)
 {
     const char *log = record_lackey("program", "-Wl,--no-as-needed,-lstdc++",
