@@ -138,6 +138,7 @@ struct interval window_pan(struct interval window, struct interval bounds, doubl
 struct interval window_around(struct interval what, struct interval bounds)
 {
     const long double length = what.end - what.start;
-    const long double margin = fmaxl(floorl(length / MARGIN_SHARE), length ? 1 : SHORTEST_WINDOW);
+    const long double margin =
+        fmaxl(floorl(length / MARGIN_SHARE), length > 0 ? 1 : SHORTEST_WINDOW);
     return fitted(what.start - margin, length + 2 * margin, bounds);
 }
