@@ -46,8 +46,8 @@ TEST(each_passed_limit_is_named_and_the_report_still_printed)
     const struct run run = catscope("diff", "a", "b", "--json", "--fail-if", "peak=+1%",
                                     "--fail-if", "allocations=+0", "--fail-if", "time=+1%");
     ck_assert_int_eq(run.status, 3);
-    assert_contains(run.err, "peak=+1% is passed: from 1,000 to 1,050");
-    assert_contains(run.err, "time=+1% is passed");
+    assert_contains(run.err, "peak=+1% is exceeded: from 1,000 to 1,050");
+    assert_contains(run.err, "time=+1% is exceeded");
     assert_lacks(run.err, "allocations");
     ck_assert_int_eq(integer(total_of(parse_json(run.out), "peak"), "change"), 50);
 }

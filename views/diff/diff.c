@@ -2,6 +2,8 @@
 
 #include "views/diff/parts.h"
 
+static const double NOTABLE_SHARE = 0.01;
+
 struct diff_row *diff_add_rows(struct diff *diff, enum diff_kind kind, size_t count)
 {
     struct diff_row blank = {.kind = kind};
@@ -70,14 +72,17 @@ static enum diff_status status_of(const struct diff_row *row)
     return change_size(row->figures[row->lead]) ? DIFF_CHANGED : DIFF_SAME;
 }
 
-/* New findings are what to act on, so they come first, and then those that are gone. */
+/*
+ * New findings are what to act on, so they come first, and then those that are gone. Any edit
+ * stirs the loader and the allocator a little, which must not bury the program's own changes.
+ */
 static int tier_of(const struct diff_row *row)
 {
     if (row->status == DIFF_SAME)
-        return 3;
+        return 4;
     if (row->kind == DIFF_FINDING)
         return change_is_growth(row->figures[FIGURE_COUNT_OF]) ? 0 : 1;
-    return 2;
+    return row->of_runtime && row->share < NOTABLE_SHARE ? 3 : 2;
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -107,6 +112,9 @@ static void rank_rows(struct diff *diff)
             continue;
         choose_lead(row, &wholes);
         row->status = status_of(row);
+        const enum diff_side side = diff_row_side(row);
+        row->of_runtime = row->kind == DIFF_SCOPE &&
+                          model_context_site(diff->models[side], row->in[side].context)->runtime;
         diff->rows.items[kept++] = *row;
     }
     diff->rows.count = kept;

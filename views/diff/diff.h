@@ -65,6 +65,7 @@ struct diff_row {
     enum diff_kind kind;
     enum diff_status status;
     bool minor;          /* the stack, or the runtime's own memory */
+    bool of_runtime;     /* a scope in a system library */
     const char *finding; /* its kind */
     struct diff_place in[SIDE_COUNT];
     struct change figures[FIGURE_COUNT]; /* both UNKNOWN where a figure does not apply */

@@ -135,11 +135,11 @@ void limit_append_verdict(const struct limit *limit, const struct diff *diff, st
     const struct change change = diff->totals[limit->total];
     const struct change_words words = diff_total_words(diff, limit->total);
     if (limit->total == DIFF_FINDINGS && limit->form != LIMIT_CEILING) {
-        bytes_printf(out, "%s is passed: %s", limit->text,
+        bytes_printf(out, "%s is exceeded: %s", limit->text,
                      number_counted(diff->findings_gained, "new finding", "new findings").text);
         return;
     }
-    bytes_printf(out, "%s is passed: from %s to %s (%s%s%s)", limit->text,
+    bytes_printf(out, "%s is exceeded: from %s to %s (%s%s%s)", limit->text,
                  number_grouped(change.of[BEFORE]).text, number_grouped(change.of[AFTER]).text,
                  words.change.text, words.percent.text[0] ? ", " : "", words.percent.text);
 }

@@ -24,10 +24,10 @@ bool limit_parse(const char *text, struct limit *limit, struct error *error);
 /* Fails, saying why, if the traces cannot tell whether the limit holds. */
 bool limit_applies(const struct limit *limit, const struct diff *diff, struct error *error);
 
-/* Whether a limit that applies is passed. Reaching it exactly is not passing it. */
+/* Whether a limit that applies is exceeded. Reaching it exactly is within it. */
 bool limit_is_passed(const struct limit *limit, const struct diff *diff);
 
-/* Appends "peak=+5% is passed: ...", with the figures. */
+/* Appends "peak=+5% is exceeded: ...", with the figures. */
 void limit_append_verdict(const struct limit *limit, const struct diff *diff, struct bytes *out);
 
 #endif
