@@ -170,16 +170,17 @@ demo: $(BUILD)/catscope
 		done; fi
 
 lint: $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(ALL_CODE)))
-	clang-format --dry-run -Werror $(ALL_CODE)
-	mandoc -T lint -W warning man/*
-	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(sort $(SOURCES) import/input/no_symbols.c)
+	@echo "FORMAT, MANUAL, WARNINGS"
+	@clang-format --dry-run -Werror $(ALL_CODE)
+	@mandoc -T lint -W warning man/*
+	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(sort $(SOURCES) import/input/no_symbols.c)
 
 tidy/%: FORCE
 	@echo "TIDY $*"
 	@clang-tidy --quiet $* -- $(LANGUAGE) $(TEST_FLAGS) 2>/dev/null
 
 format:
-	clang-format -i $(ALL_CODE)
+	@clang-format -i $(ALL_CODE)
 
 clean:
 	rm -rf $(BUILD)
