@@ -136,3 +136,22 @@ TEST(places_that_are_cut_short_keep_their_lines)
     ck_assert_str_eq(label_tail(label_printf("a\xc3\xa9rosol.c:7"), 5).text, "a~:7");
     ck_assert_str_eq(label_tail(label_printf("aten::addmm"), 6).text, "addmm");
 }
+
+static size_t count_lines(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
+}
+
+TEST(the_summary_says_what_to_change_on_one_screen)
+{
+    const char *stencil = output_of(catscope("report", "summary", STENCIL_LOG));
+    assert_contains(stencil, "write-only: dead at stencil.c:48 (8.0 KiB peak");
+    assert_contains(stencil, "Remove it and its writes.");
+    ck_assert_uint_lt(count_lines(stencil), 24);
+    const char *patterns = output_of(catscope("report", "summary", PATTERNS_LOG));
+    assert_contains(patterns, "indirect: x in spmv");
+    ck_assert_uint_lt(count_lines(patterns), 24);
+}

@@ -15,7 +15,8 @@ enum {
     ADVICE_INDENT = 2,
     NAME_WIDTH = 27,
     LOCATION_WIDTH = 22,
-    LINE_WIDTH = 80
+    LINE_WIDTH = 80,
+    SCREEN_LINES = 23 /* and one for the shell's prompt */
 };
 
 /* Lines under a heading in the margin. */
@@ -25,6 +26,7 @@ struct page {
     size_t listed;       /* entries of each list */
     const char *heading; /* for the next line */
     int indent;
+    size_t line_count;
     struct bytes line;
 };
 
@@ -38,6 +40,7 @@ static void end_line(struct page *page)
     text_append_safe(page->out, bytes_string(&page->line), page->utf8);
     bytes_append_byte(page->out, '\n');
     page->line.length = 0;
+    page->line_count++;
     page->heading = "";
 }
 
@@ -206,15 +209,23 @@ static void describe_finding(struct page *page, const struct model *model,
     page->indent = 0;
 }
 
+/* Fills the rest of the screen, and gives one finding even where nothing is left of it. */
 static void describe_findings(struct page *page, const struct model *model,
                               const finding_list *findings)
 {
     page->heading = "change";
-    for (size_t at = 0; at < MIN(findings->count, page->listed); at++)
-        describe_finding(page, model, &findings->items[at]);
-    if (findings->count > page->listed)
+    size_t shown = 0;
+    for (; shown < findings->count; shown++) {
+        const size_t length_before = page->out->length;
+        describe_finding(page, model, &findings->items[shown]);
+        if (shown > 0 && page->line_count >= SCREEN_LINES) {
+            page->out->length = length_before;
+            break;
+        }
+    }
+    if (shown < findings->count)
         bytes_printf(&page->line, "and %zu more in `catscope report findings`",
-                     findings->count - page->listed);
+                     findings->count - shown);
     end_line(page);
 }
 
@@ -226,16 +237,15 @@ void summary_append_text(struct store *store, struct bytes *out)
                         .utf8 = text_locale_is_utf8(),
                         .listed = findings.count ? LISTED_WITH_FINDINGS : LISTED};
     describe_trace(&page, model);
-    bytes_append_byte(out, '\n');
     describe_time(&page, store);
     describe_memory(&page, store);
-    describe_findings(&page, model, &findings);
-    findings_free(&findings);
 
     page.heading = "repairs";
     vec_each (const struct repair, repair, &model->repairs) {
         add_part(&page, "", slice_of(number_grouped(repair->count).text));
         add_sentence(&page, model_string(model, repair->explanation));
     }
+    describe_findings(&page, model, &findings);
+    findings_free(&findings);
     bytes_free(&page.line);
 }
