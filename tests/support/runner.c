@@ -1,9 +1,11 @@
-/* Collects the tests, and gives each a folder and an environment of its own. */
+/* Collects the tests, runs a file of them on each core, and gives each a folder of its own. */
 #include <ftw.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -11,12 +13,19 @@
 #include "tests/support/test.h"
 
 enum {
-    TIMEOUT_SECONDS = 120
+    TIMEOUT_SECONDS = 120,
+    MOST_AT_ONCE = 4 /* A login node is shared. */
 };
 
 struct suite_entry {
     const char *file;
+    const char *name;
     TCase *test_case;
+};
+
+struct outcome {
+    int run;
+    int failed;
 };
 
 static VEC(struct suite_entry) suites;
@@ -62,7 +71,8 @@ TCase *test_case_for(const char *file, const char *name, bool needs_corpus)
             return entry->test_case;
 
     const int length = (int)(strlen(file) - strlen("tests/.c"));
-    Suite *suite = suite_create(formatted("%.*s", length, file + strlen("tests/")));
+    const char *suite_name = formatted("%.*s", length, file + strlen("tests/"));
+    Suite *suite = suite_create(suite_name);
     TCase *test_case = tcase_create("all");
     tcase_set_timeout(test_case, TIMEOUT_SECONDS);
     tcase_add_checked_fixture(test_case, enter_private_folder, NULL);
@@ -71,7 +81,7 @@ TCase *test_case_for(const char *file, const char *name, bool needs_corpus)
         srunner_add_suite(runner, suite);
     else
         runner = srunner_create(suite);
-    vec_push(&suites, (struct suite_entry){file, test_case});
+    vec_push(&suites, (struct suite_entry){file, suite_name, test_case});
     return test_case;
 }
 
@@ -96,6 +106,48 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
+/* `outcome` is shared with the child, and stays a failure if that dies. */
+static void start_suite(const char *name, struct outcome *outcome)
+{
+    *outcome = (struct outcome){.run = 1, .failed = 1};
+    fflush(stdout);
+    if (fork() != 0)
+        return;
+    srunner_run(runner, name, NULL, CK_SILENT);
+    *outcome = (struct outcome){srunner_ntests_run(runner), srunner_ntests_failed(runner)};
+    printf("%s: ", name);
+    srunner_print(runner, CK_ENV);
+    fflush(stdout);
+    _exit(EXIT_SUCCESS);
+}
+
+static struct outcome run_suites(void)
+{
+    struct outcome *outcomes = mmap(NULL, suites.count * sizeof *outcomes, PROT_READ | PROT_WRITE,
+                                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct outcome total = {0};
+    if (outcomes == MAP_FAILED)
+        return total;
+    const char *chosen = getenv("CK_RUN_SUITE");
+    long free_cores = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), MOST_AT_ONCE);
+    for (size_t at = 0; at < suites.count; at++) {
+        if (chosen && strcmp(chosen, suites.items[at].name) != 0)
+            continue;
+        if (free_cores > 0)
+            free_cores--;
+        else
+            wait(NULL);
+        start_suite(suites.items[at].name, &outcomes[at]);
+    }
+    while (wait(NULL) > 0)
+        continue;
+    for (size_t at = 0; at < suites.count; at++) {
+        total.run += outcomes[at].run;
+        total.failed += outcomes[at].failed;
+    }
+    return total;
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -107,12 +159,9 @@ int main(int argc, char **argv)
         fputs("run the tests with `make check`\n", stderr);
         return EXIT_FAILURE;
     }
-    fflush(stdout);
-    srunner_run_all(runner, CK_ENV);
-    const int failed = srunner_ntests_failed(runner);
-    const int run = srunner_ntests_run(runner);
-    printf("%d passed, %d failed, %d skipped\n", run - failed, failed, skipped);
+    const struct outcome total = run_suites();
+    printf("%d passed, %d failed, %d skipped\n", total.run - total.failed, total.failed, skipped);
     srunner_free(runner);
     nftw(scratch_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    return failed || run == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    return total.failed || total.run == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
