@@ -58,6 +58,16 @@ static struct slice without_qualifiers(struct slice name, size_t width)
     return name;
 }
 
+/* The length of the longest start of `text` that has at most `most` bytes and splits no character.
+ */
+static int whole_characters(struct slice text, size_t most)
+{
+    size_t kept = MIN(most, text.length);
+    while (kept > 0 && kept < text.length && (text.data[kept] & 0xc0) == 0x80)
+        kept--;
+    return (int)kept;
+}
+
 struct label label_tail(struct label name, int width)
 {
     const struct slice tail = without_qualifiers(slice_of(name.text), (size_t)MAX(width, 0));
@@ -67,9 +77,7 @@ struct label label_tail(struct label name, int width)
         return label_printf("%s", tail.data);
 
     /* Places in one file differ only in their lines, so it is the file's name that gives way. */
-    int kept = width - (int)strlen(line) - 1;
-    while (kept > 0 && (tail.data[kept] & 0xc0) == 0x80)
-        kept--;
+    const int kept = whole_characters(tail, (size_t)width - strlen(line) - 1);
     return label_printf("%.*s~%s", kept, tail.data, line);
 }
 
@@ -84,11 +92,9 @@ struct label label_short_name(const char *name, size_t width)
     width = MIN(width, sizeof(struct label) - 1);
     text = without_qualifiers(text, width);
 
-    size_t kept = text.length > width ? width - MIN(width, strlen("...")) : text.length;
-    while (kept > 0 && kept < text.length && (text.data[kept] & 0xc0) == 0x80)
-        kept--; /* Do not cut inside a character. */
-    const struct label label =
-        label_printf("%.*s%s", (int)kept, text.data, kept < text.length ? "..." : "");
+    const bool is_cut = text.length > width;
+    const int kept = whole_characters(text, is_cut ? width - MIN(width, strlen("...")) : width);
+    const struct label label = label_printf("%.*s%s", kept, text.data, is_cut ? "..." : "");
     bytes_free(&stripped);
     return label;
 }
