@@ -24,13 +24,6 @@ static struct row_key key_of(const struct model *model, pattern_id id)
     }};
 }
 
-bool access_same_row(const struct model *model, pattern_id a, pattern_id b)
-{
-    const struct row_key left = key_of(model, a);
-    const struct row_key right = key_of(model, b);
-    return memcmp(left.words, right.words, sizeof left.words) == 0;
-}
-
 static bool is_wanted(const struct model *model, const struct query *query, buffer_id buffer)
 {
     return query->all || !model->buffers.items[buffer].minor;

@@ -15,7 +15,4 @@ typedef VEC(struct access_row) access_rows;
 /* The busiest first. The caller frees them. */
 access_rows access_compute(struct store *store, const struct query *query);
 
-/* Whether two patterns belong to one row. */
-bool access_same_row(const struct model *model, pattern_id a, pattern_id b);
-
 #endif
