@@ -100,8 +100,8 @@ LIBRARIES := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND) 2>/dev/null) \
 PRODUCT_FOLDERS := base store import views keymaps tui
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)
 SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
-TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/data/*'))
-ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) tests examples -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))
+TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/data/*' -not -path 'tests/bench/*'))
+ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) $(wildcard collect) tests examples -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/shipped_keymaps.o
 CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o) $(BUILD)/shipped_keymaps.o
@@ -109,6 +109,10 @@ TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/checked/%.o)
 TEST_FLAGS = $(call library_flags,$(FOR_TESTS))
 
 all: $(BUILD)/catscope
+
+# Each other program or library has its rules beside its source. They add it to `all`, `check` and
+# `install`, and for the lint their sources to OTHER_SOURCES and their headers to OTHER_FLAGS.
+include $(sort $(shell find $(wildcard collect) tui tests examples -name build.mk))
 
 # Everything is rebuilt when the flags change, as they do when a library appears.
 $(BUILD)/flags: FORCE
@@ -169,15 +173,16 @@ demo: $(BUILD)/catscope
 			$< report $$view $(wordlist 1,3,$(DEMO)) || exit; \
 		done; fi
 
-lint: $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(ALL_CODE)))
+lint: $(addprefix tidy/,$(SOURCES) $(OTHER_SOURCES) $(filter tests/%.c,$(ALL_CODE)))
 	@echo "FORMAT, MANUAL, WARNINGS"
 	@clang-format --dry-run -Werror $(ALL_CODE)
 	@mandoc -T lint -W warning man/*
-	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(sort $(SOURCES) import/input/no_symbols.c)
+	@$(CC) $(LANGUAGE) $(OTHER_FLAGS) $(WARNINGS) -Werror -fsyntax-only \
+		$(sort $(SOURCES) $(OTHER_SOURCES) import/input/no_symbols.c)
 
 tidy/%: FORCE
 	@echo "TIDY $*"
-	@clang-tidy --quiet $* -- $(LANGUAGE) $(TEST_FLAGS) 2>/dev/null
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(OTHER_FLAGS) $(TEST_FLAGS) 2>/dev/null
 
 format:
 	@clang-format -i $(ALL_CODE)
