@@ -169,6 +169,7 @@ struct buffer {
     uint64_t life_time; /* summed over its allocations */
     uint64_t used_time; /* from first to last access, summed likewise */
     position first;     /* its first allocation or, without one, access */
+    bool unseen;        /* code that the source could not see was given it, and may have used it */
 };
 
 enum access_class {

@@ -108,7 +108,7 @@ static const struct field buffer_fields[] = {
     ID(context, TABLE_CONTEXTS), BELOW(access_evidence, EVIDENCE_COUNT), FLAG(input), FLAG(output),
     FLAG(conditional), FLAG(minor), NUMBER(allocations), NUMBER(bytes), NUMBER(largest),
     NUMBER(live_at_peak), NUMBER(live_at_end), NUMBER(reads), NUMBER(writes), NUMBER(read_bytes),
-    NUMBER(written_bytes), NUMBER(life_time), NUMBER(used_time), NUMBER(first),
+    NUMBER(written_bytes), NUMBER(life_time), NUMBER(used_time), NUMBER(first), FLAG(unseen),
 };
 #undef ROW
 

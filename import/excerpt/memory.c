@@ -121,6 +121,7 @@ static void copy_buffer(struct excerpt *excerpt, buffer_id id)
         .output = old->output,
         .conditional = old->conditional,
         .minor = old->minor,
+        .unseen = old->unseen,
         .bytes = old->bytes,
         .largest = old->largest,
         .first = UNKNOWN,
