@@ -116,7 +116,7 @@ void accesses_take(struct memory *memory, const struct record *record)
         .context = record->context,
         .weight = memory_weight(memory, record->track),
     };
-    if (!(access->flags & (ACCESS_BY_KERNEL | ACCESS_USE_ONLY))) {
+    if (!(access->flags & (ACCESS_BY_KERNEL | ACCESS_USE_ONLY | ACCESS_UNSEEN))) {
         uint64_t *count = access->flags & ACCESS_WRITE ? &overview->writes : &overview->reads;
         *count = figure_add(*count, use.weight);
     }
@@ -127,10 +127,12 @@ void accesses_take(struct memory *memory, const struct record *record)
         return;
 
     set_extent(&use);
+    if (access->flags & ACCESS_UNSEEN)
+        memory->model->buffers.items[use.block->buffer].unseen = true;
     if (!(access->flags & ACCESS_USE_ONLY))
         gaps_note_use(memory, &use);
     note_use(memory, &use);
-    if (access->flags & ACCESS_USE_ONLY)
+    if (access->flags & (ACCESS_USE_ONLY | ACCESS_UNSEEN))
         return;
     use.bytes = access->width ? figure_multiply(access->width, use.weight) : UNKNOWN;
     add_to_buffer(memory, &use);

@@ -133,6 +133,16 @@ void sink_access(struct sink *sink, struct moment moment, const struct sink_acce
     add_point(sink, moment, &(struct record){.kind = RECORD_ACCESS, .access = *access});
 }
 
+void sink_run(struct sink *sink, struct moment moment, const struct sink_run *run)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_RUN, .run = *run});
+}
+
+void sink_range(struct sink *sink, struct moment moment, const struct sink_range *range)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_RANGE, .range = *range});
+}
+
 void sink_async_begin(struct sink *sink, struct moment moment, uint64_t id,
                       const struct sink_scope *scope)
 {

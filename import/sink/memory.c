@@ -1,58 +1,23 @@
 #include "import/sink/memory.h"
 
-uint64_t memory_weight(const struct memory *memory, track_id track)
-{
-    const loop_stack *loops = &memory->loops.items[track];
-    return loops->count ? vec_last(loops)->weight : 1;
-}
-
 const struct input_state *memory_input_of(const struct memory *memory, space_id space)
 {
     const process_id process = memory->model->spaces.items[space].process;
     return &memory->sink->inputs.items[memory->sink->processes.items[process].input];
 }
 
-static void enter_loop(struct memory *memory, const struct record *record)
-{
-    const bool folded = record->scope.flags & SCOPE_FOLDED;
-    const uint64_t outer_weight = memory_weight(memory, record->track);
-    const struct open_loop loop = {
-        .context = record->context,
-        .entry_sequence = memory->sequence,
-        .iteration_sequence = memory->sequence,
-        .weight = figure_multiply(outer_weight, folded ? record->scope.iterations : 1),
-        .recorded_once = folded || memory->model->overview.source.scopes != EVIDENCE_ALL,
-        .folded_iterations = folded ? record->scope.iterations : UNKNOWN,
-    };
-    vec_push(&memory->loops.items[record->track], loop);
-    neighbours_enter_loop(memory, record->track);
-}
-
-static void leave_loop(struct memory *memory, track_id track)
-{
-    loop_stack *loops = &memory->loops.items[track];
-    if (!loops->count)
-        return;
-    neighbours_leave_loop(memory, track);
-    dataflow_leave_loop(memory, track, &loops->items[--loops->count]);
-}
-
-static void begin_iteration(struct memory *memory, track_id track)
-{
-    loop_stack *loops = &memory->loops.items[track];
-    if (!loops->count)
-        return;
-    vec_last(loops)->iteration_sequence = memory->sequence;
-    neighbours_iterate(memory, track);
-}
-
 static void take_record(struct memory *memory, const struct record *record)
 {
     memory->at = record->key.time;
     memory->sequence++;
+    if (nests_take(memory, record))
+        return;
     switch (record->kind) {
     case RECORD_ACCESS:
         accesses_take(memory, record);
+        break;
+    case RECORD_RANGE:
+        ranges_take(memory, record);
         break;
     case RECORD_ALLOCATE:
         allocations_begin(memory, record);
@@ -73,13 +38,13 @@ static void take_record(struct memory *memory, const struct record *record)
         stated_take_snapshot(memory, record);
         break;
     case RECORD_ENTER:
-        enter_loop(memory, record);
+        loops_enter(memory, record);
         break;
     case RECORD_ITERATE:
-        begin_iteration(memory, record->track);
+        loops_iterate(memory, record->track);
         break;
     case RECORD_EXIT:
-        leave_loop(memory, record->track);
+        loops_leave(memory, record->track);
         break;
     default:
         break;
@@ -94,6 +59,7 @@ void memory_analyse(struct sink *sink)
         .patterns = patterns_create(),
         .dataflow = dataflow_create(),
         .neighbours = neighbours_create(sink->model->tracks.count),
+        .nests = nests_create(sink->model->tracks.count),
         .gaps = gaps_create(),
         .lifetimes = lifetimes_create(sink->error),
     };
@@ -111,11 +77,12 @@ void memory_analyse(struct sink *sink)
     }
     spool_close(sink->memory);
     sink->memory = NULL;
+    nests_free(memory.nests);
 
     /* Loops are still open only if the import has failed. */
     for (track_id track = 0; track < memory.loops.count; track++)
         while (memory.loops.items[track].count)
-            leave_loop(&memory, track);
+            loops_leave(&memory, track);
     memory.at = sink->model->overview.end;
     memory.sequence++;
     accesses_drop_regions(&memory);

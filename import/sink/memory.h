@@ -1,11 +1,14 @@
 /*
  * The memory stage, shared by its files. It replays allocations and accesses in global order:
  *
- *   memory.c       follows loops, and hands out the records
+ *   memory.c       hands out the records
+ *   open_loops.c   follows the loops that each track is in
  *   buffers.c      groups allocations into buffers and names them
  *   allocations.c  matches frees, and keeps footprints and peaks
  *   stated.c       takes totals and snapshots from sources that show no single block
  *   accesses.c     finds the block that an access hits
+ *   ranges.c       takes accesses of which only the bounds are known
+ *   nests.c        gathers the runs of a loop nest, and takes them together
  *   patterns.c     classifies how each site walks each buffer
  *   dataflow.c     finds the edges from writers to readers
  *   neighbours.c   judges the dependences between loops that follow each other
@@ -72,15 +75,22 @@ struct memory {
     struct patterns *patterns;
     struct dataflow *dataflow;
     struct neighbours *neighbours;
+    struct nests *nests;
     struct gaps *gaps;
     struct lifetimes *lifetimes;
 };
 
+/* The input that a space comes from, which may tell less than the others in the store. */
+const struct input_state *memory_input_of(const struct memory *memory, space_id space);
+
+/* open_loops.c */
+
 /* How many events a record on this track stands for. */
 uint64_t memory_weight(const struct memory *memory, track_id track);
 
-/* The input that a space comes from, which may tell less than the others in the store. */
-const struct input_state *memory_input_of(const struct memory *memory, space_id space);
+void loops_enter(struct memory *memory, const struct record *entry);
+void loops_iterate(struct memory *memory, track_id track);
+void loops_leave(struct memory *memory, track_id track);
 
 /* buffers.c */
 
@@ -117,6 +127,18 @@ void stated_finish(struct memory *memory);
 void accesses_add_regions(struct memory *memory);
 void accesses_take(struct memory *memory, const struct record *record);
 void accesses_drop_regions(struct memory *memory);
+
+/* ranges.c */
+
+void ranges_take(struct memory *memory, const struct record *record);
+
+/* nests.c */
+
+struct nests *nests_create(size_t track_count);
+
+/* Takes a record that is a run, or belongs to a nest. Returns false for any other. */
+bool nests_take(struct memory *memory, const struct record *record);
+void nests_free(struct nests *nests);
 
 /* patterns.c */
 

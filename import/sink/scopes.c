@@ -64,6 +64,8 @@ static void push(struct scopes *scopes, const struct record *record, struct inte
         const bool folded = parent->scope.flags & SCOPE_FOLDED;
         open.weight = figure_multiply(parent->weight, folded ? parent->scope.iterations : 1);
     }
+    if (open.scope.flags & SCOPE_SUMMED)
+        open.weight = open.scope.visits;
     if (!scopes_need_pairing(scopes)) {
         open.context = sink_context(scopes->sink, current_context(scopes), open.scope.site,
                                     open.scope.call_site);
@@ -84,7 +86,8 @@ static struct span_item item_of(const struct open_scope *open)
         .note = scope->note,
     };
     if (scope->flags & (SCOPE_COUNTED | SCOPE_FOLDED))
-        item.iterations = figure_multiply(scope->iterations, open->weight);
+        item.iterations =
+            figure_multiply(scope->iterations, scope->flags & SCOPE_SUMMED ? 1 : open->weight);
     if (open->weight > 1)
         item.total = scope->flags & SCOPE_TOTALLED ? scope->total : UNKNOWN;
     return item;

@@ -93,6 +93,8 @@ enum scope_flag {
     SCOPE_COUNTED = 1,  /* `iterations` is known */
     SCOPE_FOLDED = 2,   /* the one body that follows stands for all `iterations` */
     SCOPE_TOTALLED = 4, /* `total` is known */
+    SCOPE_AFFINE = 8,   /* with SCOPE_FOLDED: accesses move by a stride; see sink_run() */
+    SCOPE_SUMMED = 16,  /* `visits` and `iterations` are of all iterations of the folds around it */
 };
 
 /* An exit adds what it knows to what the entry said. A fold states its iterations on entry. */
@@ -104,6 +106,7 @@ struct sink_scope {
     uint64_t iterations;
     uint64_t total; /* of a scope inside a fold: its time in all iterations together */
     note_id note;
+    uint64_t visits; /* with SCOPE_SUMMED, on entry. Such a scope holds only scopes and ranges. */
 };
 
 void sink_enter(struct sink *sink, struct moment moment, const struct sink_scope *scope);
@@ -223,6 +226,16 @@ enum access_flag {
     ACCESS_BY_ALLOCATOR = 8, /* counted, but no use of any buffer */
     ACCESS_BY_KERNEL = 16,   /* a use with dataflow, but not counted */
     ACCESS_USE_ONLY = 32,    /* only a use: the exact first or last one, which a fold hides */
+    /*
+     * The block that holds `address` was handed to code that the source cannot see, which may have
+     * read or written any of it. Its buffer's findings become hints. Only for sink_access().
+     */
+    ACCESS_UNSEEN = 64,
+    /* The rest are only for sink_range(). */
+    ACCESS_EVERY_BYTE = 128, /* no byte of the range is left out, as with memcpy */
+    ACCESS_BY_MESSAGE =
+        256,             /* the open scope is a call that waits until a message is done with it */
+    ACCESS_POSTED = 512, /* only a use: a message begins, and a later call will wait for it */
 };
 
 struct sink_access {
@@ -239,5 +252,54 @@ struct sink_access {
 };
 
 void sink_access(struct sink *sink, struct moment moment, const struct sink_access *access);
+
+/*
+ * Runs state all the accesses of a loop nest at the cost of one iteration. Enter each loop with
+ * SCOPE_FOLDED | SCOPE_AFFINE and its iterations, at least 1, and give its body once, in order:
+ *
+ *     for (i = 0; i < n; i++) {        sink_enter(n iterations)
+ *         for (j = 0; j < m; j++)          sink_enter(m iterations)
+ *             sum += a[i][j];                  sink_run(a, strides {8, 8 * m})
+ *                                          sink_exit()
+ *         b[i] = sum;                      sink_run(b, ACCESS_WRITE, strides {8})
+ *     }                                sink_exit()
+ *
+ * A nest may hold functions, conditionals, ranges and single accesses, which stay in place. It may
+ * not allocate or free. It may stand inside a plain fold. Only the times of its outermost entry and
+ * exit matter: what lies between them may all have the time of the entry.
+ */
+enum {
+    SINK_RUN_DEPTH = 3
+};
+
+struct sink_run {
+    space_id space;
+    site_id site;
+    uint32_t flags; /* ACCESS_WRITE, ACCESS_CONDITIONAL */
+    uint32_t width;
+    uint64_t address;                /* in the first iteration of every loop */
+    int64_t strides[SINK_RUN_DEPTH]; /* innermost loop first; in loops further out it stays put */
+};
+
+void sink_run(struct sink *sink, struct moment moment, const struct sink_run *run);
+
+/*
+ * Accesses of which only the bounds are known, such as a loop's gathers. Their edges are
+ * approximate unless they have ACCESS_EVERY_BYTE. Give a range for each block: if one reaches over
+ * several, the first gets the count and all are taken for ACCESS_UNSEEN.
+ */
+struct sink_range {
+    space_id space;
+    site_id site;
+    uint32_t flags;
+    uint32_t width;   /* of one access; with ACCESS_EVERY_BYTE, 0 makes the whole range one */
+    uint64_t address; /* the lowest */
+    uint64_t size;    /* from there to the end of the highest access */
+    uint64_t count;   /* in all iterations of the folds around it; ACCESS_EVERY_BYTE needs none */
+    enum access_class access_class;
+    int32_t stride; /* the usual step, where the class is linear or strided */
+};
+
+void sink_range(struct sink *sink, struct moment moment, const struct sink_range *range);
 
 #endif

@@ -38,6 +38,8 @@ enum record_kind {
     RECORD_SNAPSHOT_PART,
     RECORD_SNAPSHOT,
     RECORD_ACCESS,
+    RECORD_RUN,
+    RECORD_RANGE,
     RECORD_ASYNC_BEGIN,
     RECORD_ASYNC_END,
     RECORD_FLOW,
@@ -73,6 +75,8 @@ struct record {
     union {
         struct sink_block block; /* first, as the largest: initialisers then zero all of it */
         struct sink_access access;
+        struct sink_run run;
+        struct sink_range range;
         struct sink_scope scope;
         struct sink_message message;
         struct sample_record sample;

@@ -95,6 +95,8 @@ const char *doubt_about_accesses(const struct model *model, buffer_id buffer)
     const struct source *source = &model->overview.source;
     const char *doubt = doubt_about_run(model, buffer ? model->buffers.items[buffer].access_evidence
                                                       : source->accesses);
+    if (!doubt && model->buffers.items[buffer].unseen)
+        return "it is handed to code that the trace does not show";
     if (!doubt && !source->kernel_accesses)
         return "the trace does not show what system calls read and write";
     return doubt;

@@ -14,7 +14,7 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
     const struct model *model = inquiry->model;
     const struct buffer *buffer = &model->buffers.items[life->buffer];
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
-        !buffer->written_bytes)
+        !buffer->written_bytes || buffer->unseen)
         return;
 
     struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_WRITE_ONLY, life->buffer);
