@@ -61,6 +61,10 @@
     X(MESSAGES, "messages", "show the messages pane, where there are messages")             \
     X(DIFF, "diff", "show the diff pane, where two traces are open")                        \
     X(BUFFERS, "buffers", "show the buffers pane, where a trace has allocations alone")     \
+    X(MEMORY, "memory", "show the memory pane, where a trace has footprints")               \
+    X(STACKS, "stacks", "show the stacks pane, where a trace has time or cycles")           \
+    X(SCALE, "scale", "show the scale pane, under `catscope scale`")                        \
+    X(CLUSTER, "cluster", "show the cluster pane, under `catscope cluster`")                \
     X(NEXT_PANE, "next-pane", "show the next pane")                                         \
     X(PREVIOUS_PANE, "previous-pane", "show the previous pane")                             \
     X(SUMMARY, "summary", "show the summary, with repairs and warnings")                    \
@@ -75,6 +79,11 @@ enum action {
     ACTIONS(AS_ENUMERATOR) ACTION_COUNT
 };
 #undef AS_ENUMERATOR
+
+/* The actions that show a pane stand together, so every pane is counted here. */
+enum {
+    PANE_ACTION_COUNT = ACTION_NEXT_PANE - ACTION_TIMELINE
+};
 
 const char *action_name(enum action action);
 const char *action_help(enum action action);

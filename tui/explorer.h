@@ -9,7 +9,7 @@
 #include "views/source.h"
 
 enum {
-    MAX_PANES = 9,
+    MAX_PANES = PANE_ACTION_COUNT,
     /* The title, and under the pane a rule, two lines on the selection, and the key bar. */
     FRAME_ROWS = 5
 };

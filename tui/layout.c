@@ -10,34 +10,50 @@ enum {
     FULL_WIDTH = 80 /* all that a pane needs */
 };
 
-static struct label tab_of(const struct explorer *explorer, const struct pane *pane, bool brief)
+/* How the tabs of the panes that are not shown give way, as the screen narrows. */
+struct tab_form {
+    int letters;
+    const char *gap;
+};
+
+static const struct tab_form tab_forms[] = {{16, " "}, {4, " "}, {4, ""}, {3, ""}, {0, ""}};
+
+static struct label tab_of(const struct explorer *explorer, const struct pane *pane,
+                           const struct tab_form *form)
 {
     const struct label key = keymap_keys(explorer->keymap, ACTION_NONE, pane->type->action, 1);
     if (pane == explorer->active)
         return label_printf("[%s %s]", key.text, pane->type->title);
-    return label_printf(pane == explorer->beside ? "(%s %.*s)" : " %s %.*s ", key.text,
-                        brief ? 4 : 16, pane->type->title);
+    const struct label text = label_printf("%s%s%.*s", key.text, form->letters ? " " : "",
+                                           form->letters, pane->type->title);
+    if (pane == explorer->beside)
+        return label_printf("(%s)", text.text);
+    /* Without gaps, a tab still keeps its distance from a bracket that follows. */
+    const bool before_bracket = pane + 1 == explorer->active || pane + 1 == explorer->beside;
+    return label_printf(" %s%s", text.text, before_bracket ? " " : form->gap);
 }
 
-static int tabs_width(const struct explorer *explorer, bool brief)
+static int tabs_width(const struct explorer *explorer, const struct tab_form *form)
 {
     int width = 0;
     for (size_t at = 0; at < explorer->pane_count; at++)
-        width += (int)strlen(tab_of(explorer, &explorer->panes[at], brief).text);
+        width += (int)strlen(tab_of(explorer, &explorer->panes[at], form).text);
     return width;
 }
 
 static void draw_title(struct explorer *explorer, struct area line)
 {
     const struct model *model = explorer->view.model;
-    const bool brief = tabs_width(explorer, false) + SHORTEST_TITLE + 2 > line.width;
-    int x = draw_within(line, 1, 0, line.width - tabs_width(explorer, brief) - 2, INK_HEADING,
+    const struct tab_form *form = tab_forms;
+    while (form->letters && tabs_width(explorer, form) + SHORTEST_TITLE + 2 > line.width)
+        form++;
+    int x = draw_within(line, 1, 0, line.width - tabs_width(explorer, form) - 2, INK_HEADING,
                         model_string(model, model->overview.title)) +
             1;
     for (const struct pane *pane = explorer->panes; pane < explorer->panes + explorer->pane_count;
          pane++) {
         const int end = draw_text(line, x, 0, pane == explorer->active ? INK_KEY : INK_PLAIN,
-                                  tab_of(explorer, pane, brief).text);
+                                  tab_of(explorer, pane, form).text);
         explorer->tabs[pane - explorer->panes] = area_columns(line, x, end - x);
         x = end;
     }
