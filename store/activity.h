@@ -1,0 +1,69 @@
+/*
+ * What a thread does while it is in a scope: the parts of a cycle stack. It follows from names and
+ * kinds alone, so the importer and the views agree, and it holds for a store of any age.
+ */
+#ifndef STORE_ACTIVITY_H
+#define STORE_ACTIVITY_H
+
+#include "store/model.h"
+
+enum activity {
+    ACTIVITY_COMPUTE,
+    ACTIVITY_COMMUNICATION,
+    ACTIVITY_SYNC,
+    ACTIVITY_IMBALANCE, /* never that of a whole scope: the importer finds it within calls */
+    ACTIVITY_IO,
+    ACTIVITY_IDLE,
+    ACTIVITY_COUNT
+};
+
+/* Whom a scope may have to wait for. */
+enum awaited {
+    AWAITS_NOBODY,
+    AWAITS_THREADS,    /* a barrier within the process */
+    AWAITS_ALL_RANKS,  /* a collective that none can leave before all have come */
+    AWAITS_SOME_RANKS, /* one with a root, which some may leave at once */
+    AWAITS_SENDER,
+    AWAITS_TEAM_AFTER, /* a parallel region whose closing barrier was not recorded */
+    AWAITS_THREAD_END  /* a join */
+};
+
+struct call {
+    enum site_kind kind; /* as the profile shows it */
+    enum activity activity;
+    enum awaited awaits;
+};
+
+/* Recognises a call of MPI, pthreads, CUDA, HIP or NCCL. */
+bool call_of_library(struct slice name, struct call *call);
+
+/* Recognises those of OpenMP's constructs that wait. */
+bool call_of_openmp(struct slice name, struct call *call);
+
+/* Recognises both, and also input and output, and sleeping. */
+bool call_named(struct slice name, struct call *call);
+
+struct conduct {
+    enum activity activity; /* of the context's own time */
+    enum awaited awaits;
+    context_id call;    /* itself, or the library's call that it is an inner part of */
+    bool in_library;    /* so all that it calls is part of it */
+    bool runs_own_code; /* a wait in which the thread does other work, as a barrier runs tasks */
+};
+
+/* The conduct of each context, by id. The caller frees the result. */
+struct conduct *conducts_of(const struct model *model);
+
+/* The name in reports, which is never changed. */
+const char *activity_name(enum activity activity);
+
+/*
+ * Sources that count cycles state their parts as samples of an event with this prefix, which the
+ * unit follows. The sample's innermost site names the part.
+ */
+#define STATED_PARTS_EVENT "stack:"
+
+/* The instructions that go with stated parts are samples of this event. */
+#define STATED_INSTRUCTIONS_EVENT "stack instructions"
+
+#endif

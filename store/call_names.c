@@ -1,0 +1,240 @@
+/* What is known of the libraries' calls by their names. */
+#include <strings.h>
+
+#include "store/activity.h"
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* `words` ends with NULL. Case is ignored, since Fortran's bindings differ in it. */
+static bool starts_with_any(struct slice name, const char *const *words)
+{
+    for (; *words; words++)
+        if (name.length >= strlen(*words) && strncasecmp(name.data, *words, strlen(*words)) == 0)
+            return true;
+    return false;
+}
+
+static bool is_any(struct slice name, const char *const *words)
+{
+    for (; *words; words++)
+        if (slice_is(name, *words))
+            return true;
+    return false;
+}
+
+static const struct call plain_call = {SITE_FUNCTION, ACTIVITY_COMPUTE, AWAITS_NOBODY};
+
+static struct call sync_call(enum awaited awaits)
+{
+    return (struct call){SITE_SYNC, ACTIVITY_SYNC, awaits};
+}
+
+static struct call transfer_call(enum awaited awaits)
+{
+    return (struct call){SITE_COMMUNICATION, ACTIVITY_COMMUNICATION, awaits};
+}
+
+/* MPI */
+
+static bool is_mpi_transfer(struct slice name)
+{
+    /* Each has a non-blocking twin, whose name has an I or an R in front. */
+    static const char *const transfers[] = {
+        "send",       "bsend",          "ssend",     "rsend",       "recv",         "mrecv",
+        "start",      "bcast",          "gather",    "scatter",     "allgather",    "alltoall",
+        "allreduce",  "reduce",         "scan",      "exscan",      "neighbor_all", "put",
+        "accumulate", "get_accumulate", "fetch_and", "compare_and", "pready",       NULL};
+    if (name.length == 0 || starts_with_any(name, WORDS("reduce_local")))
+        return false;
+    const bool is_twin =
+        strchr("IiRr", name.data[0]) != NULL && starts_with_any(slice_after(name, 1), transfers);
+    return is_twin || is_any(name, WORDS("Get", "Rget", "get_")) ||
+           starts_with_any(name, transfers);
+}
+
+static enum awaited awaited_by_transfer(struct slice name)
+{
+    /* A persistent one only makes a request. */
+    if (slice_find(name, "_init"))
+        return AWAITS_NOBODY;
+    if (starts_with_any(name, WORDS("recv", "mrecv", "sendrecv")))
+        return AWAITS_SENDER;
+    if (starts_with_any(name, WORDS("allgather", "alltoall", "allreduce", "reduce_scatter")))
+        return AWAITS_ALL_RANKS;
+    return starts_with_any(name, WORDS("bcast", "gather", "scatter", "reduce", "scan", "exscan"))
+               ? AWAITS_SOME_RANKS
+               : AWAITS_NOBODY;
+}
+
+static struct call call_in_mpi(struct slice name)
+{
+    static const char *const agreements[] = {
+        "finalize",     "comm_split", "comm_dup", "comm_create",       "cart_create",  "cart_sub",
+        "graph_create", "win_create", "win_free", "dist_graph_create", "win_allocate", NULL};
+    static const char *const waits[] = {
+        "ibarrier",     "win_lock",  "win_flush", "win_unlock", "win_wait", "win_test",
+        "win_complete", "win_start", "win_post",  "win_sync",   NULL};
+    /* These wait for messages, so their time is that of the transfer. */
+    if (starts_with_any(name, WORDS("wait", "probe", "mprobe")))
+        return (struct call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_SENDER};
+    if (starts_with_any(name, WORDS("test", "iprobe", "improbe", "parrived")))
+        return (struct call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_NOBODY};
+    if (starts_with_any(name, WORDS("barrier", "win_fence")))
+        return sync_call(AWAITS_ALL_RANKS);
+    if (starts_with_any(name, waits))
+        return sync_call(AWAITS_NOBODY);
+    if (is_mpi_transfer(name))
+        return transfer_call(awaited_by_transfer(name));
+    if (starts_with_any(name, WORDS("initialized", "finalized")))
+        return plain_call;
+    if (starts_with_any(name, agreements))
+        return (struct call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_ALL_RANKS};
+    if (starts_with_any(name, WORDS("init")))
+        return (struct call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_NOBODY};
+    if (starts_with_any(name, WORDS("file_")))
+        return (struct call){SITE_FUNCTION, ACTIVITY_IO, AWAITS_NOBODY};
+    return plain_call;
+}
+
+/* Threads and GPUs */
+
+static struct call call_in_pthreads(struct slice name)
+{
+    static const char *const locks[] = {
+        "cond_wait",   "cond_timedwait", "cond_clockwait", "spin_lock",    "mutex_lock",
+        "mutex_timed", "rwlock_rdlock",  "rwlock_wrlock",  "rwlock_timed", NULL};
+    if (starts_with_any(name, WORDS("barrier_wait")))
+        return sync_call(AWAITS_THREADS);
+    if (starts_with_any(name, WORDS("join", "timedjoin")))
+        return sync_call(AWAITS_THREAD_END);
+    return starts_with_any(name, locks) ? sync_call(AWAITS_NOBODY) : plain_call;
+}
+
+static struct call call_in_gpu_runtime(struct slice name)
+{
+    static const char *const transfers[] = {"Memcpy",    "Memset",   "MemPrefetch", "AllReduce",
+                                            "AllGather", "AllToAll", "Reduce",      "Broadcast",
+                                            "Bcast",     "Send",     "Recv",        NULL};
+    if (slice_find(name, "Synchronize"))
+        return sync_call(AWAITS_NOBODY);
+    if (!starts_with_any(name, WORDS("Kernel_", "DevKernel_")))
+        return starts_with_any(name, transfers) ? transfer_call(AWAITS_NOBODY) : plain_call;
+    /* NCCL's own kernels are what waits for the other devices. */
+    const bool needs_all = slice_find(name, "_AllReduce") || slice_find(name, "_AllGather") ||
+                           slice_find(name, "_ReduceScatter");
+    return (struct call){SITE_FUNCTION, ACTIVITY_COMMUNICATION,
+                         needs_all ? AWAITS_ALL_RANKS : AWAITS_NOBODY};
+}
+
+/* Takes the "cuda" of cudaMalloc, but not the "cu" of cube_root. */
+static bool take_library(struct slice *name, const char *library)
+{
+    const size_t length = strlen(library);
+    return name->length > length && name->data[length] >= 'A' && name->data[length] <= 'Z' &&
+           slice_take_prefix(name, library);
+}
+
+bool call_of_library(struct slice name, struct call *call)
+{
+    const bool from_fortran = slice_ends_with(name, "_");
+    if (slice_take_prefix(&name, "MPI_") || slice_take_prefix(&name, "PMPI_") ||
+        (from_fortran && slice_take_prefix(&name, "mpi_")))
+        *call = call_in_mpi(name);
+    else if (slice_take_prefix(&name, "pthread_"))
+        *call = call_in_pthreads(name);
+    else if (is_any(name, WORDS("sem_wait", "sem_timedwait")))
+        *call = sync_call(AWAITS_NOBODY);
+    else if (take_library(&name, "cuda") || take_library(&name, "cu") ||
+             take_library(&name, "hip") || take_library(&name, "nccl"))
+        *call = call_in_gpu_runtime(name);
+    else
+        return false;
+    return true;
+}
+
+/* OpenMP and the C library */
+
+/* Takes the words that tools put before the name of a construct. */
+static bool take_directive(struct slice *name)
+{
+    return slice_take_prefix(name, "!$omp ") || slice_take_prefix(name, "omp ") ||
+           slice_take_prefix(name, "OpenMP ");
+}
+
+static bool is_openmp_barrier(struct slice name)
+{
+    if (take_directive(&name))
+        return starts_with_any(name, WORDS("barrier", "implicit barrier", "ibarrier"));
+    return starts_with_any(name, WORDS("GOMP_barrier", "gomp_team_barrier_wait", "__kmp_barrier",
+                                       "__kmpc_barrier", "__kmp_join_barrier")) ||
+           is_any(name, WORDS("GOMP_loop_end", "GOMP_loop_end_cancel", "GOMP_sections_end",
+                              "GOMP_sections_end_cancel"));
+}
+
+static bool is_openmp_wait(struct slice name)
+{
+    static const char *const entries[] = {"GOMP_critical_start", "GOMP_critical_name_start",
+                                          "GOMP_atomic_start",   "GOMP_ordered_start",
+                                          "GOMP_taskwait",       "GOMP_taskgroup_end",
+                                          "__kmpc_critical",     "__kmpc_ordered",
+                                          "__kmpc_omp_taskwait", "omp_set_lock",
+                                          "omp_set_nest_lock",   NULL};
+    if (take_directive(&name))
+        return starts_with_any(name, WORDS("critical", "taskwait", "ordered")) &&
+               !slice_find(name, "sblock");
+    return starts_with_any(name, entries);
+}
+
+static bool is_io(struct slice name)
+{
+    static const char *const calls[] = {
+        "read",   "write",   "pread",   "pwrite",    "pread64", "pwrite64", "readv",
+        "writev", "preadv",  "pwritev", "open",      "open64",  "openat",   "creat",
+        "close",  "fsync",   "msync",   "fdatasync", "fopen",   "fopen64",  "fclose",
+        "fread",  "fwrite",  "fflush",  "fgets",     "fputs",   "puts",     "printf",
+        "fscanf", "fprintf", "getline", "sendfile",  NULL};
+    return is_any(name, calls) ||
+           starts_with_any(name, WORDS("H5Dread", "H5Dwrite", "H5Fopen", "H5Fcreate", "H5Fclose",
+                                       "H5Fflush", "nc_put_var", "nc_get_var"));
+}
+
+static bool is_sleep(struct slice name)
+{
+    return is_any(name, WORDS("sleep", "usleep", "nanosleep", "clock_nanosleep", "pause", "poll",
+                              "ppoll", "select", "epoll_wait", "omp idle"));
+}
+
+bool call_of_openmp(struct slice name, struct call *call)
+{
+    const bool is_barrier = is_openmp_barrier(name);
+    if (!is_barrier && !is_openmp_wait(name))
+        return false;
+    *call = sync_call(is_barrier ? AWAITS_THREADS : AWAITS_NOBODY);
+    return true;
+}
+
+/* Samples have the names that the C library uses within, such as __GI___libc_write. */
+static struct slice public_name(struct slice name)
+{
+    struct slice rest = name;
+    slice_take_prefix(&rest, "__GI_");
+    if (slice_take_prefix(&rest, "__libc_"))
+        return rest;
+    while (slice_take_prefix(&rest, "_"))
+        continue;
+    return slice_starts_with(rest, "pthread_") ? rest : name;
+}
+
+bool call_named(struct slice name, struct call *call)
+{
+    name = public_name(name);
+    if (call_of_library(name, call) || call_of_openmp(name, call))
+        return true;
+    if (is_io(name))
+        *call = (struct call){SITE_FUNCTION, ACTIVITY_IO, AWAITS_NOBODY};
+    else if (is_sleep(name))
+        *call = (struct call){SITE_FUNCTION, ACTIVITY_IDLE, AWAITS_NOBODY};
+    else
+        return false;
+    return true;
+}
