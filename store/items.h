@@ -83,6 +83,16 @@ struct access_item {
     uint64_t block; /* its birth_sequence; 0 for a global, a stack or a region */
 };
 
+/* A time in which a track waits for another to arrive, or to send. */
+struct wait_item {
+    struct interval when;
+    uint64_t context; /* whose own time it is part of; 0 outside every scope */
+    uint64_t call;    /* the same, or else the parallel region that it follows */
+    uint64_t late_track;
+    uint64_t party;    /* how many tracks take part */
+    uint64_t inferred; /* 1 if the source did not say who does */
+};
+
 enum {
     ITEM_MAX_WORDS = sizeof(struct allocation_item) / sizeof(uint64_t)
 };
@@ -96,6 +106,7 @@ union item {
     struct level_item level;
     struct allocation_item allocation;
     struct access_item access;
+    struct wait_item wait;
 };
 
 /* Counters are doubles. These map them to and from words that sort in the same order. */

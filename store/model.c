@@ -35,6 +35,7 @@ void model_free(struct model *model)
     vec_free(&model->note_chunks);
     vec_free(&model->loop_pairs);
     vec_free(&model->dead_gaps);
+    vec_free(&model->delays);
 }
 
 const char *model_string(const struct model *model, string_id id)

@@ -264,6 +264,19 @@ struct traffic {
     uint64_t bytes;
 };
 
+/* The time that tracks spent in one call, waiting for one track that was late. */
+struct delay {
+    context_id call;
+    track_id late_track;
+    bool inferred;  /* the source did not say who takes part */
+    uint64_t party; /* the most tracks that took part */
+    uint64_t waits;
+    uint64_t time;
+    uint64_t longest;
+    track_id longest_track;
+    position longest_at;
+};
+
 /* Records that the importer dropped or mended for one reason. */
 struct repair {
     string_id reason; /* a stable key, for scripts */
@@ -297,6 +310,7 @@ enum series_kind {
     SERIES_BUFFER_NEEDED, /* buffer: level_item */
     SERIES_ALLOCATIONS,   /* buffer: allocation_item; the only items that may overlap */
     SERIES_ACCESSES,      /* buffer: access_item */
+    SERIES_WAITS,         /* track: wait_item */
     SERIES_KIND_COUNT
 };
 
@@ -354,6 +368,7 @@ struct overview {
     space_id peak_space;
     double median_use_ratio; /* percent */
     double median_reuse_distance;
+    bool has_waits; /* the importer looked for them */
 };
 
 struct model {
@@ -376,6 +391,7 @@ struct model {
     VEC(struct note_chunk) note_chunks;
     VEC(struct loop_pair) loop_pairs;
     VEC(struct dead_gap) dead_gaps; /* by buffer, then time; only where the footprint changed */
+    VEC(struct delay) delays;
 };
 
 /* Makes an empty model, with the blank rows in place. */

@@ -58,13 +58,18 @@ static const struct item_layout access_layout = {
     {BASE_LAST_END, BASE_LEFT, [WORD_OF(struct access_item, offset)] = BASE_ABOVE},
 };
 
+static const struct item_layout wait_layout = {
+    WORDS_IN(struct wait_item),
+    {BASE_LAST_END, BASE_LEFT},
+};
+
 static const struct item_layout *const layouts[SERIES_KIND_COUNT] = {
     [SERIES_SPANS] = &span_layout,          [SERIES_MARKERS] = &span_layout,
     [SERIES_SAMPLES] = &sample_layout,      [SERIES_LINKS] = &link_layout,
     [SERIES_COUNTER] = &level_layout,       [SERIES_SPACE_LIVE] = &level_layout,
     [SERIES_SPACE_NEEDED] = &level_layout,  [SERIES_BUFFER_LIVE] = &level_layout,
     [SERIES_BUFFER_NEEDED] = &level_layout, [SERIES_ALLOCATIONS] = &allocation_layout,
-    [SERIES_ACCESSES] = &access_layout,
+    [SERIES_ACCESSES] = &access_layout,     [SERIES_WAITS] = &wait_layout,
 };
 
 size_t item_width(enum series_kind kind)
@@ -200,6 +205,10 @@ static bool block_is_sound(const struct model *model, enum series_kind kind,
         return column_is_below(items, WORD_OF(struct span_item, context), model->contexts.count);
     if (kind == SERIES_LINKS)
         return column_is_below(items, WORD_OF(struct link_item, other_track), model->tracks.count);
+    if (kind == SERIES_WAITS)
+        return column_is_below(items, WORD_OF(struct wait_item, context), model->contexts.count) &&
+               column_is_below(items, WORD_OF(struct wait_item, call), model->contexts.count) &&
+               column_is_below(items, WORD_OF(struct wait_item, late_track), model->tracks.count);
     if (kind == SERIES_ACCESSES)
         return column_is_below(items, WORD_OF(struct access_item, pattern), model->patterns.count);
     return true;

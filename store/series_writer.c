@@ -21,6 +21,11 @@ static struct series series_under(struct store_writer *store, enum series_kind k
     return (struct series){.nodes = &store->nodes, .kind = kind, .root = root};
 }
 
+struct series series_written(struct store_writer *store, const struct series_root *root)
+{
+    return series_under(store, root->key.kind, root->node);
+}
+
 /* Cell widths are powers of two and cells are aligned, so a child's cell lies in one parent cell.
  */
 static struct grid aligned_grid(struct node_ref extent)
@@ -73,9 +78,9 @@ static struct node_ref join(struct store_writer *store, enum series_kind kind,
     if (tile.children.count == 1)
         return tile.children.refs[0];
 
-    if (kind != SERIES_ALLOCATIONS && kind != SERIES_LINKS)
+    if (kind != SERIES_ALLOCATIONS && kind != SERIES_LINKS && kind != SERIES_WAITS)
         add_picture(store, kind, &tile);
-    if (kind == SERIES_SPANS || kind == SERIES_SAMPLES)
+    if (kind == SERIES_SPANS || kind == SERIES_SAMPLES || kind == SERIES_WAITS)
         add_sums(store, kind, &tile);
     const struct node_ref ref = node_write_tile(&store->nodes, &tile);
     node_free(&tile);

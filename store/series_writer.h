@@ -2,7 +2,7 @@
 #ifndef STORE_SERIES_WRITER_H
 #define STORE_SERIES_WRITER_H
 
-#include "store/items.h"
+#include "store/series.h"
 #include "store/writer.h"
 
 /* Set `key` and leave the rest zeroed. Any number may be open at once. */
@@ -18,5 +18,8 @@ void series_append(struct store_writer *store, struct series_writer *series,
 
 /* Enters the series in the store, unless it is empty, and releases the writer's memory. */
 void series_finish(struct store_writer *store, struct series_writer *series);
+
+/* Reads back a finished series, by its row in the model. */
+struct series series_written(struct store_writer *store, const struct series_root *root);
 
 #endif

@@ -37,6 +37,9 @@ void sums_add_item(struct sums *sums, enum series_kind kind, const union item *i
     if (kind == SERIES_SAMPLES) {
         const struct sample_item *sample = &item->sample;
         sums_add(sums, (struct sum){sample->context, sample->count, sample->weight, UNKNOWN});
+    } else if (kind == SERIES_WAITS) {
+        const struct span_item span = {item->when, item->wait.context, .weight = 1};
+        sums_add(sums, sum_of_span(&span, range, subtick_bits));
     } else {
         sums_add(sums, sum_of_span(&item->span, range, subtick_bits));
     }

@@ -33,6 +33,7 @@ enum table_id {
     TABLE_NOTE_CHUNKS,
     TABLE_LOOP_PAIRS,
     TABLE_DEAD_GAPS,
+    TABLE_DELAYS,
     TABLE_COUNT
 };
 
@@ -66,6 +67,7 @@ static const struct field overview_fields[] = {
     NUMBER(scopes), NUMBER(async_spans), NUMBER(markers), NUMBER(links), NUMBER(samples),
     NUMBER(allocations), NUMBER(reads), NUMBER(writes), ID(peak_space, TABLE_SPACES),
     NUMBER(median_use_ratio), NUMBER(median_reuse_distance), FLAG(source.modes_unknown),
+    FLAG(has_waits),
 };
 #undef ROW
 
@@ -174,6 +176,14 @@ static const struct field dead_gap_fields[] = {
     ID(buffer, TABLE_BUFFERS), BELOW(start, INT64_MAX), BELOW(end, INT64_MAX),
 };
 #undef ROW
+
+#define ROW struct delay
+static const struct field delay_fields[] = {
+    ID(call, TABLE_CONTEXTS), ID(late_track, TABLE_TRACKS), FLAG(inferred), NUMBER(party),
+    NUMBER(waits), NUMBER(time), NUMBER(longest), ID(longest_track, TABLE_TRACKS),
+    BELOW(longest_at, INT64_MAX),
+};
+#undef ROW
 /* clang-format on */
 
 struct table {
@@ -212,6 +222,7 @@ static const struct table tables[TABLE_COUNT] = {
     [TABLE_NOTE_CHUNKS] = TABLE("notes", note_chunks, note_chunk_fields, 0),
     [TABLE_LOOP_PAIRS] = TABLE("loop-pairs", loop_pairs, loop_pair_fields, 0),
     [TABLE_DEAD_GAPS] = TABLE("dead-gaps", dead_gaps, dead_gap_fields, 0),
+    [TABLE_DELAYS] = TABLE("delays", delays, delay_fields, 0),
 };
 
 /* Any VEC() of the model, seen as bytes. */
