@@ -46,6 +46,7 @@ void sink_close(struct sink *sink)
     spool_close(sink->events);
     spool_close(sink->pairs);
     spool_close(sink->memory);
+    waits_close(sink);
     free(sink);
 }
 
@@ -158,6 +159,7 @@ bool sink_finish(struct sink *sink)
     sink->memory = spool_create(sizeof(struct record), MAIN_SPOOL_BUDGET, sink->error);
     tracks_write(sink);
     memory_analyse(sink);
+    waits_analyse(sink);
     spread_first_entries(sink->model);
 
     vec_each (const struct repair_count, repair, &sink->repairs) {

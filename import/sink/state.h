@@ -145,6 +145,7 @@ struct sink {
     struct spool *events;
     struct spool *pairs;
     struct spool *memory;
+    struct stated_meetings *meetings; /* NULL until there is one */
 };
 
 /* Keys are unsigned and times are not. */
@@ -193,6 +194,12 @@ void pairs_match(struct sink *sink);
 
 /* Writes the series of every track, and fills the memory spool. */
 void tracks_write(struct sink *sink);
+
+/* Finds who waits for whom, from the series that are written. */
+void waits_analyse(struct sink *sink);
+
+/* Releases what sink_meeting() keeps. */
+void waits_close(struct sink *sink);
 
 /* Turns the memory spool into spaces, buffers, access patterns and dataflow. */
 void memory_analyse(struct sink *sink);
