@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "import/sink/waits.h"
 
 static const struct repair_kind peerless = {
     "message_without_peer",
@@ -205,6 +206,21 @@ static bool holds_up_all(struct otf_reader *reader, const struct collective *col
     return operation == OTF2_COLLECTIVE_OP_BARRIER || (from_all_to_all && collective->received > 0);
 }
 
+static void state_meeting(struct otf_reader *reader, const struct collective *collective,
+                          int64_t start, struct moment end)
+{
+    const OTF2_CollectiveOp operation = collective->operation;
+    const bool needs_all =
+        operation == OTF2_COLLECTIVE_OP_BARRIER || operation == OTF2_COLLECTIVE_OP_ALLREDUCE ||
+        operation == OTF2_COLLECTIVE_OP_ALLGATHER || operation == OTF2_COLLECTIVE_OP_ALLTOALL;
+    /* All ranks use one id for the communicators in which each is alone. */
+    const struct otf_definition *peers = peers_of(reader, collective->communicator);
+    const bool alone = peers && peers->group.type == OTF2_GROUP_TYPE_COMM_SELF;
+    sink_meeting(reader->sink, (struct moment){.track = end.track, .time = start}, end.time,
+                 needs_all ? MEETING_OF_RANKS : MEETING_ROOTED,
+                 map_key(alone ? reader->cursor.process : 0, collective->communicator));
+}
+
 /* libotf2 fixes the parameters of its callbacks, and most of them go unused. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -259,6 +275,8 @@ static OTF2_CallbackCode on_collective_end(OTF_EVENT_PARAMETERS, OTF2_Collective
     const site_id call = cursor->calls.count ? vec_last(&cursor->calls)->site : 0;
     const char *name = sink_text(reader->sink, sink_site_at(reader->sink, call)->name);
     const bool blocks = strncasecmp(name, "MPI_I", strlen("MPI_I")) != 0;
+    if (blocks)
+        state_meeting(reader, &collective, start, end);
     if (blocks && holds_up_all(reader, &collective))
         otf_note_meeting(reader, communicator, start, end.time);
     return OTF2_CALLBACK_SUCCESS;
