@@ -92,6 +92,7 @@ static void begin_overview(const struct excerpt *excerpt)
         .end = end - excerpt->range.start,
         .median_use_ratio = NAN,
         .median_reuse_distance = NAN,
+        .has_waits = old->has_waits,
     };
 }
 

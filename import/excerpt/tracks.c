@@ -1,10 +1,12 @@
 #include "import/excerpt/state.h"
+#include "import/sink/waits.h"
 
 struct track_copier {
     struct excerpt *excerpt;
     struct model *model;
     struct map total_of_sample;  /* (event, context) to its row + 1 */
     struct map traffic_of_route; /* (from, to) likewise */
+    struct map delay_rows;
     struct bytes note;
 };
 
@@ -154,6 +156,20 @@ static void copy_series(struct track_copier *copier, struct series_key key)
     cursor_close(&cursor);
 }
 
+static void copy_waits(struct track_copier *copier, struct series_key key)
+{
+    struct cursor cursor = excerpt_open(copier->excerpt, key);
+    struct series_writer series = {.key = key};
+    for (union item item; excerpt_take(copier->excerpt, &cursor, &item);) {
+        if (!interval_overlaps(item.when, copier->excerpt->range))
+            continue;
+        excerpt_append(copier->excerpt, &series, &item);
+        delays_add(copier->model, &copier->delay_rows, key.owner, &item.wait);
+    }
+    series_finish(copier->excerpt->writer, &series);
+    cursor_close(&cursor);
+}
+
 static void finish_tables(const struct excerpt *excerpt)
 {
     struct model *model = excerpt->model;
@@ -184,9 +200,12 @@ void excerpt_copy_tracks(struct excerpt *excerpt)
         if (kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES ||
             kind == SERIES_LINKS || kind == SERIES_COUNTER)
             copy_series(&copier, root->key);
+        else if (kind == SERIES_WAITS)
+            copy_waits(&copier, root->key);
     }
     finish_tables(excerpt);
     map_free(&copier.total_of_sample);
     map_free(&copier.traffic_of_route);
+    map_free(&copier.delay_rows);
     bytes_free(&copier.note);
 }
