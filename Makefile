@@ -97,11 +97,11 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 LIBRARIES := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND) 2>/dev/null) \
 	$(if $(filter libdw,$(FOUND)),-lelf) $(DEMANGLER) -lm
 
-PRODUCT_FOLDERS := base store import views keymaps tui
+PRODUCT_FOLDERS := base store import views keymaps tui collect/log
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)
 SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
 TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/data/*' -not -path 'tests/bench/*'))
-ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) $(wildcard collect) tests examples -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))
+ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) collect tests examples -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/shipped_keymaps.o
 CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o) $(BUILD)/shipped_keymaps.o
@@ -112,7 +112,7 @@ all: $(BUILD)/catscope
 
 # Each other program or library has its rules beside its source. They add it to `all`, `check` and
 # `install`, and for the lint their sources to OTHER_SOURCES and their headers to OTHER_FLAGS.
-include $(sort $(shell find $(wildcard collect) tui tests examples -name build.mk))
+include $(sort $(shell find collect tui tests examples -name build.mk))
 
 # Everything is rebuilt when the flags change, as they do when a library appears.
 $(BUILD)/flags: FORCE

@@ -1,0 +1,32 @@
+/* Blocks of memory: heap.c and mappings.c see them come and go, and blocks.c logs them. */
+#ifndef COLLECT_RUNTIME_BLOCKS_H
+#define COLLECT_RUNTIME_BLOCKS_H
+
+#include "collect/runtime/mode.h"
+
+/*
+ * Log an allocation after the allocator has made it, and a free before: then the times of all
+ * threads put the lives of one address in their true order.
+ */
+void blocks_log(struct thread *thread, const struct block_event *event);
+
+/* Logs an allocation that failed, and writes it out at once, since the program may well end. */
+void blocks_log_refusal(struct thread *thread, size_t size);
+
+/*
+ * A resize frees one address and takes another, so no moment is right for logging it. Between
+ * these two calls, a thread that is given the former address waits before it logs its block.
+ */
+void blocks_begin_resize(uintptr_t former);
+void blocks_end_resize(uintptr_t former);
+
+/* In the child of a fork. */
+void blocks_forget(void);
+
+/* heap.c: warns if the program has an allocator of its own, which no preloaded one replaces. */
+void heap_check_interposed(void);
+
+/* mappings.c: in the child of a fork. */
+void mappings_forget(void);
+
+#endif

@@ -1,0 +1,43 @@
+# The libraries that `catscope record` preloads. They are never built with sanitizers, which would
+# have to be the first library of every recorded program.
+
+HELPERS := $(BUILD)/lib/catscope
+MPI_LAYER_SOURCES := $(wildcard collect/runtime/mpi/layer/*.c)
+RUNTIME_SOURCES := $(filter-out $(MPI_LAYER_SOURCES), \
+	$(sort $(shell find collect/runtime -name '*.c')))
+RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/preloaded/%.o,$(RUNTIME_SOURCES) $(wildcard collect/log/*.c))
+OTHER_SOURCES += $(RUNTIME_SOURCES)
+
+# Without -fno-builtin, gcc turns the malloc() and memset() of a wrapper into a call of the wrapper.
+$(BUILD)/preloaded/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	@echo "CC $< (preloaded)"
+	@$(CC) $(LANGUAGE) $(PRELOADED_FLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden \
+		-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free \
+		-fasynchronous-unwind-tables -MMD -MP -c $< -o $@
+
+$(HELPERS)/libcatscope.so: $(RUNTIME_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -Wl,-z,now,-z,defs,-soname,$(@F) $^ \
+		-pthread -ldl -o $@
+
+PRELOADED := $(HELPERS)/libcatscope.so
+
+# The marks in Lackey's log need Valgrind's header.
+ifneq ($(call has_library,valgrind),)
+PRELOADED += $(HELPERS)/libcatscope-marks.so
+$(HELPERS)/libcatscope-marks.so: examples/allocmark.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) $(CPPFLAGS) -isystem $$($(PKG_CONFIG) --variable=includedir valgrind)/.. -O2 -g \
+		$(LDFLAGS) -shared -fPIC -fno-builtin -Wl,-z,now $< -o $@
+endif
+
+all check: $(PRELOADED)
+install: install-preloaded
+.PHONY: install-preloaded
+install-preloaded: $(PRELOADED)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/catscope" $^
+
+-include $(RUNTIME_OBJECTS:.o=.d)

@@ -1,0 +1,109 @@
+#include "collect/runtime/calls.h"
+
+#include "collect/runtime/mode.h"
+
+enum {
+    /* A call into the C library's buffers takes far less, and one that reaches a device more. */
+    SHORTEST_BLOCKING_NS = 20 * 1000
+};
+
+void calls_push(struct thread *thread, struct open_call call, uint64_t time)
+{
+    thread->calls[thread->call_count++] = call;
+    thread_log(thread, &(struct log_record){LOG_CALL, time ? time : thread_time(thread),
+                                            LOG_FIELDS(call.frame)});
+}
+
+void calls_pop(struct thread *thread, uint64_t time)
+{
+    thread->call_count--;
+    thread_log(thread,
+               &(struct log_record){.kind = LOG_RETURN, .time = time ? time : thread_time(thread)});
+}
+
+void calls_settle(struct thread *thread)
+{
+    if (thread->polled_until)
+        calls_pop(thread, thread->polled_until);
+    thread->polled_until = 0;
+}
+
+/* Stacks grow downward, so the frames that are gone have the lower addresses. */
+void calls_return_to(struct thread *thread, uintptr_t stack_mark)
+{
+    calls_settle(thread);
+    while (thread->call_count) {
+        const uintptr_t innermost = thread->calls[thread->call_count - 1].stack_mark;
+        if (!innermost || innermost > stack_mark)
+            break;
+        calls_pop(thread, 0);
+    }
+}
+
+void calls_end_all(struct thread *thread)
+{
+    calls_settle(thread);
+    while (thread->call_count)
+        calls_pop(thread, 0);
+}
+
+bool calls_admit(struct thread *thread, const struct call_type *type, uintptr_t stack_mark)
+{
+    calls_return_to(thread, stack_mark);
+    const bool is_nested = thread->call_count && !thread->calls[thread->call_count - 1].is_region;
+    if (is_nested || thread->role == LOG_THREAD_HELPER || thread->call_count == MAX_OPEN_CALLS)
+        return false;
+    return !runtime_mode->on_call || runtime_mode->on_call(thread, type->name, type->kind);
+}
+
+void calls_log_meeting(struct thread *thread, enum log_meeting kind, uint64_t group)
+{
+    thread_log(thread, &(struct log_record){.kind = LOG_MEETING, LOG_FIELDS(kind, group)});
+}
+
+static bool begin_at(struct thread *thread, const struct call_type *type, uintptr_t stack_mark,
+                     uint64_t time)
+{
+    if (!calls_admit(thread, type, stack_mark))
+        return false;
+    const frame_id frame = stack_name(thread, stack_capture(thread), type, 0);
+    calls_push(thread, (struct open_call){.frame = frame, .stack_mark = stack_mark}, time);
+    return true;
+}
+
+bool call_begin_barrier(const struct call_type *type, uintptr_t stack_mark, uint64_t group)
+{
+    struct thread *thread = runtime_enter();
+    if (!thread)
+        return false;
+    const bool begun = begin_at(thread, type, stack_mark, 0);
+    if (begun && group)
+        calls_log_meeting(thread, LOG_MEETING_OF_THREADS, group);
+    runtime_leave(thread);
+    return begun;
+}
+
+bool call_begin(const struct call_type *type, uintptr_t stack_mark)
+{
+    return call_begin_barrier(type, stack_mark, 0);
+}
+
+void call_end(uintptr_t stack_mark)
+{
+    struct thread *thread = runtime_enter();
+    if (!thread)
+        return;
+    calls_return_to(thread, stack_mark);
+    runtime_leave(thread);
+}
+
+void call_note_if_slow(const struct call_type *type, uintptr_t stack_mark, uint64_t start)
+{
+    const uint64_t end = runtime_now();
+    struct thread *thread = end - start >= SHORTEST_BLOCKING_NS ? runtime_enter() : NULL;
+    if (!thread)
+        return;
+    if (begin_at(thread, type, stack_mark, start))
+        calls_pop(thread, end);
+    runtime_leave(thread);
+}

@@ -1,0 +1,45 @@
+/* Timed calls: waits, messages, I/O and parallel regions. */
+#ifndef COLLECT_RUNTIME_CALLS_H
+#define COLLECT_RUNTIME_CALLS_H
+
+#include "collect/runtime/stack.h"
+
+/* Where the calling wrapper's frame is. A call whose frame is gone was left by a jump. */
+#define STACK_MARK ((uintptr_t)__builtin_frame_address(0))
+
+/* For wrappers, outside the runtime */
+
+/* Logs the start of a call, unless it lies inside another. If this gives true, call call_end(). */
+bool call_begin(const struct call_type *type, uintptr_t stack_mark);
+
+/* The same for a barrier. `group` is not 0, and is the same for all threads that meet there. */
+bool call_begin_barrier(const struct call_type *type, uintptr_t stack_mark, uint64_t group);
+
+void call_end(uintptr_t stack_mark);
+
+/* Logs a call after the fact, if it has taken long enough since `start` to have blocked. */
+void call_note_if_slow(const struct call_type *type, uintptr_t stack_mark, uint64_t start);
+
+/* Inside the runtime */
+
+/* Whether a call that starts now is to be logged. It ends those that a jump has left. */
+bool calls_admit(struct thread *thread, const struct call_type *type, uintptr_t stack_mark);
+
+/* Logs the start of an admitted call at `time`, or now if that is 0. */
+void calls_push(struct thread *thread, struct open_call call, uint64_t time);
+
+/* Logs the return of the innermost open call, likewise. */
+void calls_pop(struct thread *thread, uint64_t time);
+
+/* Ends the call of that wrapper, and any that were left open inside it. */
+void calls_return_to(struct thread *thread, uintptr_t stack_mark);
+
+/* Says who takes part in the innermost open call. */
+void calls_log_meeting(struct thread *thread, enum log_meeting kind, uint64_t group);
+
+/* Ends a run of polls, if one is open. Call it before anything else is logged. */
+void calls_settle(struct thread *thread);
+
+void calls_end_all(struct thread *thread);
+
+#endif

@@ -1,0 +1,186 @@
+/* The malloc family. C++'s `new` and Fortran's `allocate` come here through their own runtimes. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <malloc.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+#include "base/vec.h"
+#include "collect/runtime/blocks.h"
+#include "collect/runtime/modules.h"
+#include "collect/runtime/system.h"
+
+/* The allocator behind ours: the C library's, or one that the user preloads or links. */
+static struct {
+    void *(*malloc)(size_t size);
+    void *(*calloc)(size_t count, size_t size);
+    void *(*realloc)(void *block, size_t size);
+    void (*free)(void *block);
+} next;
+
+/* dlsym() may allocate while it looks for the allocator. It gets this, and never gives it back. */
+static alignas(max_align_t) char first_memory[8192];
+static size_t first_memory_used;
+
+static void *take_first_memory(size_t size)
+{
+    if (size >= sizeof first_memory - first_memory_used)
+        return NULL;
+    char *block = first_memory + first_memory_used;
+    first_memory_used += (size | (alignof(max_align_t) - 1)) + 1;
+    return block;
+}
+
+static bool is_first_memory(const void *block)
+{
+    return (uintptr_t)block - (uintptr_t)first_memory < sizeof first_memory;
+}
+
+/* The first call comes before the program has threads. False while the search is under way. */
+static bool find_allocator(void)
+{
+    static bool sought;
+    if (!sought) {
+        sought = true;
+        next.malloc = NEXT(malloc);
+        next.calloc = NEXT(calloc);
+        next.realloc = NEXT(realloc);
+        next.free = NEXT(free);
+    }
+    return next.free != NULL;
+}
+
+/* Logs what the allocator gave, and leaves the runtime. `thread` may be NULL. */
+static void *finish(struct thread *thread, void *block, size_t size)
+{
+    if (!thread)
+        return block;
+    if (block) {
+        blocks_log(thread, &(struct block_event){
+                               .kind = LOG_ALLOCATE, .address = (uintptr_t)block, .size = size});
+    } else if (size) {
+        thread->program_errno = errno;
+        blocks_log_refusal(thread, size);
+    }
+    runtime_leave(thread);
+    return block;
+}
+
+static size_t product(size_t count, size_t size)
+{
+    size_t bytes;
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+EXPORTED void *malloc(size_t size)
+{
+    if (!find_allocator())
+        return take_first_memory(size);
+    struct thread *thread = runtime_enter();
+    return finish(thread, next.malloc(size), size);
+}
+
+EXPORTED void *calloc(size_t count, size_t size)
+{
+    if (!find_allocator())
+        return take_first_memory(product(count, size));
+    struct thread *thread = runtime_enter();
+    return finish(thread, next.calloc(count, size), product(count, size));
+}
+
+EXPORTED void free(void *block)
+{
+    if (!block || is_first_memory(block) || !find_allocator())
+        return;
+    struct thread *thread = runtime_enter();
+    if (thread)
+        blocks_log(thread, &(struct block_event){.kind = LOG_FREE, .address = (uintptr_t)block});
+    next.free(block);
+    if (thread)
+        runtime_leave(thread);
+}
+
+static void *resize_logged(struct thread *thread, void *old, size_t size)
+{
+    const uintptr_t former = (uintptr_t)old;
+    blocks_begin_resize(former);
+    void *block = next.realloc(old, size);
+    if (block) {
+        blocks_log(thread, &(struct block_event){.kind = LOG_RESIZE,
+                                                 .address = (uintptr_t)block,
+                                                 .size = size,
+                                                 .former = former});
+    } else if (size == 0) {
+        blocks_log(thread, &(struct block_event){.kind = LOG_FREE, .address = former});
+    } else {
+        thread->program_errno = errno;
+        blocks_log_refusal(thread, size);
+    }
+    blocks_end_resize(former);
+    runtime_leave(thread);
+    return block;
+}
+
+EXPORTED void *realloc(void *old, size_t size)
+{
+    if (!old || is_first_memory(old)) {
+        void *block = malloc(size);
+        if (block && old)
+            memcpy(block, old, MIN(size, (size_t)(first_memory + first_memory_used - (char *)old)));
+        return block;
+    }
+    find_allocator();
+    struct thread *thread = runtime_enter();
+    return thread ? resize_logged(thread, old, size) : next.realloc(old, size);
+}
+
+EXPORTED void *reallocarray(void *old, size_t count, size_t size)
+{
+    return realloc(old, product(count, size));
+}
+
+EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    struct thread *thread = runtime_enter();
+    const int failure = NEXT(posix_memalign)(result, alignment, size);
+    finish(thread, failure ? NULL : *result, failure == EINVAL ? 0 : size);
+    return failure;
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    struct thread *thread = runtime_enter();
+    return finish(thread, NEXT(aligned_alloc)(alignment, size), size);
+}
+
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    struct thread *thread = runtime_enter();
+    return finish(thread, NEXT(memalign)(alignment, size), size);
+}
+
+EXPORTED void *valloc(size_t size)
+{
+    struct thread *thread = runtime_enter();
+    return finish(thread, NEXT(valloc)(size), size);
+}
+
+EXPORTED void *pvalloc(size_t size)
+{
+    struct thread *thread = runtime_enter();
+    return finish(thread, NEXT(pvalloc)(size), size);
+}
+
+void heap_check_interposed(void)
+{
+    const struct address_range own = modules_range_of((uintptr_t)heap_check_interposed);
+    void *in_use = dlsym(RTLD_DEFAULT, "malloc");
+    /* A program without PIE that takes malloc's address has a stub, whose symbol is undefined. */
+    Dl_info place;
+    const ElfW(Sym) *symbol = NULL;
+    if (dladdr1(in_use, &place, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+        symbol->st_shndx != SHN_UNDEF && (uintptr_t)in_use - own.start >= own.end - own.start)
+        runtime_warn(true, "%s has a malloc of its own, whose blocks cannot be seen",
+                     place.dli_fname);
+}

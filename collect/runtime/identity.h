@@ -1,0 +1,10 @@
+/* Who and where the process is, with which its log begins. */
+#ifndef COLLECT_RUNTIME_IDENTITY_H
+#define COLLECT_RUNTIME_IDENTITY_H
+
+#include <stdbool.h>
+
+/* Creates the log in `folder`, and writes host, command, rank and memory limit to it. */
+bool identity_open_log(const char *folder, bool forked);
+
+#endif

@@ -1,0 +1,51 @@
+/* What a way of recording adds to the light one. Each has a line in modes.c. */
+#ifndef COLLECT_RUNTIME_MODE_H
+#define COLLECT_RUNTIME_MODE_H
+
+#include "collect/runtime/runtime.h"
+
+/* A block that begins or ends. A free has no size, and only a resized block a former address. */
+struct block_event {
+    enum log_kind kind; /* LOG_ALLOCATE, LOG_RESIZE or LOG_FREE */
+    enum log_space space;
+    uintptr_t address;
+    size_t size;
+    uintptr_t former;
+};
+
+/* All functions are optional. They run inside the runtime, and on `thread` if they take one. */
+struct mode {
+    const char *name;
+
+    /* Once the C library is ready, and again in the child of a fork, whose log starts empty. */
+    void (*start)(struct thread *thread);
+
+    /* Before a thread's first record, and as it ends. The last thread may just see `finish`. */
+    void (*begin_thread)(struct thread *thread);
+    void (*end_thread)(struct thread *thread);
+
+    /* Ten times a second, on the sampler's thread, whose log this is. */
+    void (*tick)(struct thread *sampler);
+
+    /* As the process exits or execs. Other threads may still run. */
+    void (*finish)(struct thread *thread);
+
+    /* Before a block is logged. If it returns false, the block is the mode's to log or count. */
+    bool (*on_block)(struct thread *thread, const struct block_event *event);
+
+    /* Before a timed call is logged. If it returns false, neither that nor its return is. */
+    bool (*on_call)(struct thread *thread, const char *name, enum log_call_kind kind);
+
+    /* MPI reads or writes the program's memory. `bytes` is 0 where the extent is not known. */
+    void (*on_transfer)(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
+
+    bool own_stacks; /* it logs scopes of its own, so that the runtime need not walk the stack */
+};
+
+/* Never NULL. It is settled before the first record. */
+extern const struct mode *runtime_mode;
+
+/* Chooses the mode of that name, or else the light one. */
+void mode_choose(const char *name);
+
+#endif

@@ -1,0 +1,137 @@
+#include "collect/runtime/modules.h"
+
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/vec.h"
+#include "collect/runtime/file.h"
+
+enum {
+    MAX_MODULES = 4096,
+    LONGEST_BUILD_ID = 64
+};
+
+struct module_search {
+    uintptr_t address;
+    struct dl_phdr_info found;
+    struct address_range range;
+};
+
+static struct {
+    lock held;
+    uint32_t count;
+    uint64_t keys[MAX_MODULES]; /* of path and bias */
+    char text[LONGEST_BUILD_ID + PATH_MAX];
+} known;
+
+static int check_module(struct dl_phdr_info *module, size_t size, void *state)
+{
+    (void)size;
+    struct module_search *search = state;
+    struct address_range range = {UINTPTR_MAX, 0};
+    for (size_t at = 0; at < module->dlpi_phnum; at++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
+        const uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD)
+            range = (struct address_range){MIN(range.start, start),
+                                           MAX(range.end, start + segment->p_memsz)};
+    }
+    if (search->address < range.start || search->address >= range.end)
+        return 0;
+    search->found = *module;
+    search->range = range;
+    return 1;
+}
+
+struct address_range modules_range_of(uintptr_t address)
+{
+    struct module_search search = {.address = address};
+    dl_iterate_phdr(check_module, &search);
+    return search.range;
+}
+
+static size_t padded(size_t size)
+{
+    return (size + 3) & ~(size_t)3;
+}
+
+static struct slice build_id_in(struct slice notes)
+{
+    while (notes.length >= sizeof(ElfW(Nhdr))) {
+        ElfW(Nhdr) note;
+        memcpy(&note, notes.data, sizeof note);
+        const size_t content = sizeof note + padded(note.n_namesz);
+        if (content + padded(note.n_descsz) > notes.length)
+            break;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU")
+            return (struct slice){notes.data + content, MIN(note.n_descsz, LONGEST_BUILD_ID)};
+        notes = slice_after(notes, content + padded(note.n_descsz));
+    }
+    return slice_of("");
+}
+
+static struct slice build_id_of(const struct dl_phdr_info *module)
+{
+    struct slice id = slice_of("");
+    for (size_t at = 0; at < module->dlpi_phnum && !id.length; at++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        const char *start = (const char *)(module->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_NOTE)
+            id = build_id_in((struct slice){start, segment->p_memsz});
+    }
+    return id;
+}
+
+/* The log is read elsewhere, so the path must not depend on the working folder. */
+static size_t write_path(const char *name, char path[PATH_MAX])
+{
+    if (!*name) {
+        const ssize_t length = readlink("/proc/thread-self/exe", path, PATH_MAX);
+        return length > 0 ? (size_t)length : 0;
+    }
+    if (!realpath(name, path))
+        snprintf(path, PATH_MAX, "%s", name);
+    return strlen(path);
+}
+
+static void log_module(uint32_t id, const struct dl_phdr_info *module)
+{
+    const struct slice build_id = build_id_of(module);
+    char *path = mempcpy(known.text, build_id.data, build_id.length);
+    const size_t length = build_id.length + write_path(module->dlpi_name, path);
+    file_log((struct log_record){.kind = LOG_MODULE,
+                                 LOG_FIELDS(id, !*module->dlpi_name, build_id.length),
+                                 .text = {known.text, length}});
+}
+
+struct code_place modules_locate(uintptr_t address)
+{
+    struct module_search search = {.address = address};
+    if (!dl_iterate_phdr(check_module, &search))
+        return (struct code_place){0, address};
+    uint64_t key = search.found.dlpi_addr;
+    for (const char *letter = search.found.dlpi_name; *letter; letter++)
+        key = hash_word(key, (uint8_t)*letter);
+
+    lock_take(&known.held);
+    uint32_t index = 0;
+    while (index < known.count && known.keys[index] != key)
+        index++;
+    if (index == known.count && index < MAX_MODULES) {
+        known.keys[known.count++] = key;
+        log_module(index + 1, &search.found);
+    }
+    lock_release(&known.held);
+    return index < MAX_MODULES ? (struct code_place){index + 1, address - search.found.dlpi_addr}
+                               : (struct code_place){0, address};
+}
+
+void modules_forget(void)
+{
+    known.held = 0;
+    known.count = 0;
+}

@@ -1,0 +1,21 @@
+/* The program and its libraries. Code is logged as a module and an address within its file. */
+#ifndef COLLECT_RUNTIME_MODULES_H
+#define COLLECT_RUNTIME_MODULES_H
+
+#include "collect/runtime/runtime.h"
+
+struct code_place {
+    uint32_t module; /* 0 for code outside any, such as a JIT's */
+    uint64_t address;
+};
+
+/* Finds the module of some code, and logs that module if it is new. It is slow: keep the result. */
+struct code_place modules_locate(uintptr_t address);
+
+/* Where the module that holds `address` is loaded; empty if there is none. */
+struct address_range modules_range_of(uintptr_t address);
+
+/* In the child of a fork, whose log has none of them yet. */
+void modules_forget(void);
+
+#endif

@@ -1,0 +1,215 @@
+/* When the runtime records: its start, each thread's first call, forks and the end. */
+#include "collect/runtime/runtime.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collect/runtime/blocks.h"
+#include "collect/runtime/calls.h"
+#include "collect/runtime/file.h"
+#include "collect/runtime/identity.h"
+#include "collect/runtime/mode.h"
+#include "collect/runtime/sampler.h"
+#include "collect/runtime/stack.h"
+#include "collect/runtime/threads.h"
+
+enum phase {
+    PHASE_UNOPENED, /* other libraries allocate before our constructor runs, so any call may open */
+    PHASE_RECORDING,
+    PHASE_ENDED,
+    PHASE_OFF
+};
+
+static _Atomic(enum phase) phase;
+static lock opening;
+static pid_t recorded_pid;
+static bool is_constructed;
+static bool is_forked;
+static char folder[PATH_MAX]; /* a copy, since the program may change its environment */
+static pthread_key_t thread_end_key;
+
+static THREAD_LOCAL struct thread *own_thread;
+static THREAD_LOCAL bool inside;
+static THREAD_LOCAL bool was_inside_at_fork;
+
+static void end_thread(void *state)
+{
+    (void)state;
+    struct thread *thread = runtime_enter();
+    if (!thread)
+        return;
+    calls_end_all(thread);
+    if (runtime_mode->end_thread)
+        runtime_mode->end_thread(thread);
+    thread_log(thread, &(struct log_record){.kind = LOG_THREAD_END, .time = thread_time(thread)});
+    thread->ended = true;
+    runtime_leave(thread);
+}
+
+static bool open_log(void)
+{
+    if (!is_forked) {
+        const char *wanted = getenv(LOG_FOLDER_VARIABLE);
+        if (!wanted || !*wanted || pthread_key_create(&thread_end_key, end_thread) != 0)
+            return false;
+        snprintf(folder, sizeof folder, "%s", wanted);
+        mode_choose(getenv(LOG_MODE_VARIABLE));
+    }
+    recorded_pid = getpid();
+    return identity_open_log(folder, is_forked);
+}
+
+/* What needs threads and the loader, neither of which works while libraries are being set up. */
+static void start(struct thread *thread)
+{
+    stack_load_unwinder();
+    sampler_start();
+    if (runtime_mode->start)
+        runtime_mode->start(thread);
+}
+
+static struct thread *adopt_thread(void)
+{
+    lock_take(&opening);
+    const bool opens = phase == PHASE_UNOPENED;
+    if (opens)
+        phase = open_log() ? PHASE_RECORDING : PHASE_OFF;
+    lock_release(&opening);
+
+    struct thread *thread = phase == PHASE_OFF ? NULL : thread_create(threads_own_role());
+    if (!thread)
+        return NULL;
+    own_thread = thread;
+    pthread_setspecific(thread_end_key, thread);
+    if (runtime_mode->begin_thread)
+        runtime_mode->begin_thread(thread);
+    if (opens && is_constructed)
+        start(thread);
+    return thread;
+}
+
+struct thread *runtime_enter(void)
+{
+    const enum phase now = atomic_load_explicit(&phase, memory_order_relaxed);
+    /* The loader allocates before there is an environment to read. */
+    if (inside || now == PHASE_OFF || (now == PHASE_UNOPENED ? !environ : !file_is_writing()))
+        return NULL;
+    inside = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    const int program_errno = errno;
+    struct thread *thread = own_thread ? own_thread : adopt_thread();
+    if (thread) {
+        thread->program_errno = program_errno;
+    } else {
+        errno = program_errno;
+        inside = false;
+    }
+    return thread;
+}
+
+void runtime_leave(struct thread *thread)
+{
+    if (atomic_load_explicit(&phase, memory_order_relaxed) == PHASE_ENDED)
+        thread_flush(thread);
+    errno = thread->program_errno;
+    atomic_signal_fence(memory_order_seq_cst);
+    inside = false;
+}
+
+bool runtime_is_inside(void)
+{
+    return inside;
+}
+
+void runtime_ignore_thread(void)
+{
+    inside = true;
+}
+
+void runtime_end(enum log_ending ending, int status)
+{
+    /* The child of vfork() shares our memory, and one that has logged nothing needs no log. */
+    struct thread *thread = getpid() == recorded_pid ? runtime_enter() : NULL;
+    if (!thread)
+        return;
+    if (ending != LOG_ENDING_NONE && phase != PHASE_ENDED && runtime_mode->finish)
+        runtime_mode->finish(thread);
+    calls_settle(thread);
+    phase = ending == LOG_ENDING_NONE ? PHASE_RECORDING : PHASE_ENDED;
+    sampler_measure();
+    threads_flush();
+    file_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, (uint8_t)status)});
+    runtime_leave(thread);
+}
+
+void runtime_warn(bool aloud, const char *format, ...)
+{
+    char text[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    file_log((struct log_record){.kind = LOG_WARNING, .text = slice_of(text)});
+    if (aloud)
+        dprintf(STDERR_FILENO, "catscope: warning: %s\n", text);
+}
+
+/* A child that inherited the loader's lock from a thread in mid-walk would hang. */
+static void before_fork(void)
+{
+    was_inside_at_fork = inside;
+    if (inside)
+        return;
+    inside = true;
+    stack_suspend_unwinding(true);
+    lock_take(&file_lock);
+    threads_await_unwinding();
+    lock_release(&file_lock);
+    inside = false;
+}
+
+static void after_fork_in_parent(void)
+{
+    if (!was_inside_at_fork)
+        stack_suspend_unwinding(false);
+}
+
+/* The child opens its log with its first event, since most children only exec. */
+static void after_fork_in_child(void)
+{
+    file_forget();
+    threads_forget();
+    stack_forget();
+    blocks_forget();
+    sampler_forget();
+    own_thread = NULL;
+    opening = 0;
+    is_forked = true;
+    phase = PHASE_UNOPENED;
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    runtime_end(LOG_ENDING_EXIT, status);
+}
+
+__attribute__((constructor)) static void construct(void)
+{
+    struct thread *thread = runtime_enter();
+    if (!thread)
+        return;
+    is_constructed = true;
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    /* Registered this early, it runs after every destructor. */
+    on_exit(at_exit, NULL);
+    start(thread);
+    heap_check_interposed();
+    runtime_leave(thread);
+}

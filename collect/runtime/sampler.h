@@ -1,0 +1,24 @@
+/* The runtime's one thread. It logs the resident size and flushes the other threads' buffers. */
+#ifndef COLLECT_RUNTIME_SAMPLER_H
+#define COLLECT_RUNTIME_SAMPLER_H
+
+#include <stdbool.h>
+
+void sampler_start(void);
+
+/* Ends the thread and waits for that. */
+void sampler_stop(void);
+
+/* Logs the resident size now. */
+void sampler_measure(void);
+
+/*
+ * Whether a thread may flush ahead of the next tick. A large block may be what the job is killed
+ * for, so it should not wait; but a loop of them must not become a loop of writes.
+ */
+bool sampler_allows_early_flush(void);
+
+/* In the child of a fork, which has no such thread. */
+void sampler_forget(void);
+
+#endif

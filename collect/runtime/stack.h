@@ -1,0 +1,31 @@
+/* Calling stacks. A thread logs each distinct frame once, and from then on gives its number. */
+#ifndef COLLECT_RUNTIME_STACK_H
+#define COLLECT_RUNTIME_STACK_H
+
+#include "collect/runtime/runtime.h"
+
+/* A function that the runtime times. Define each once, with static storage. */
+struct call_type {
+    const char *name;
+    enum log_call_kind kind;
+};
+
+/* The innermost frame of the program's stack, which continues that of any open call. */
+frame_id stack_capture(struct thread *thread);
+
+/* The frame of a timed call under `parent`. `code` is the body of a parallel region, or 0. */
+frame_id stack_name(struct thread *thread, frame_id parent, const struct call_type *type,
+                    uintptr_t code);
+
+void stack_release(struct thread *thread);
+
+/* Changes from the compiler's unwinder to libunwind, which is far faster, where there is one. */
+void stack_load_unwinder(void);
+
+/* While any caller has it suspended, stacks are empty. */
+void stack_suspend_unwinding(bool suspend);
+
+/* In the child of a fork. */
+void stack_forget(void);
+
+#endif

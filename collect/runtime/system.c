@@ -1,0 +1,190 @@
+#include "collect/runtime/system.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collect/runtime/runtime.h"
+
+enum {
+    /* select() takes numbers below 1024, so the program may need those to be small, not free. */
+    FIRST_OWN_DESCRIPTOR = 1000,
+    EXIT_NO_SYMBOL = 127
+};
+
+enum lock_state {
+    LOCK_FREE,
+    LOCK_HELD,
+    LOCK_AWAITED
+};
+
+static void *pages_from(long result)
+{
+    return result == -1 ? NULL : (void *)result; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+void *pages_take(size_t size)
+{
+    return pages_from(
+        syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L));
+}
+
+void *pages_resize(void *pages, size_t size, size_t new_size)
+{
+    return pages ? pages_from(syscall(SYS_mremap, pages, size, new_size, MREMAP_MAYMOVE))
+                 : pages_take(new_size);
+}
+
+void pages_release(void *pages, size_t size)
+{
+    if (pages)
+        syscall(SYS_munmap, pages, size);
+}
+
+void lock_take(lock *held)
+{
+    int expected = LOCK_FREE;
+    if (atomic_compare_exchange_strong(held, &expected, LOCK_HELD))
+        return;
+    while (atomic_exchange(held, LOCK_AWAITED) != LOCK_FREE)
+        syscall(SYS_futex, held, FUTEX_WAIT_PRIVATE, LOCK_AWAITED, NULL);
+}
+
+void lock_release(lock *held)
+{
+    if (atomic_exchange(held, LOCK_FREE) == LOCK_AWAITED)
+        syscall(SYS_futex, held, FUTEX_WAKE_PRIVATE, 1);
+}
+
+int descriptor_move_aside(int descriptor)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const int first = limit.rlim_cur > FIRST_OWN_DESCRIPTOR + 16 ? FIRST_OWN_DESCRIPTOR
+                                                                 : (int)(limit.rlim_cur * 3 / 4);
+    const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, first);
+    if (moved < 0)
+        return descriptor;
+    syscall(SYS_close, descriptor);
+    return moved;
+}
+
+bool own_file_open(struct own_file *file, const char *path, int flags)
+{
+    /* Logs name the user's code and data, so they are private. */
+    const int opened =
+        (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    struct stat status;
+    if (opened < 0 || fstat(opened, &status) != 0)
+        return false;
+    *file = (struct own_file){descriptor_move_aside(opened), status.st_dev, status.st_ino};
+    return true;
+}
+
+bool own_file_is_open(const struct own_file *file)
+{
+    struct stat status;
+    return file->inode && fstat(file->descriptor, &status) == 0 && status.st_dev == file->device &&
+           status.st_ino == file->inode;
+}
+
+void own_file_close(struct own_file *file)
+{
+    if (own_file_is_open(file))
+        syscall(SYS_close, file->descriptor);
+    *file = (struct own_file){0};
+}
+
+size_t descriptor_read_text(int descriptor, char *text, size_t size)
+{
+    const long got = syscall(SYS_pread64, descriptor, text, size - 1, 0L);
+    const size_t length = got > 0 ? (size_t)got : 0;
+    text[length] = '\0';
+    return length;
+}
+
+size_t path_read_text(const char *path, char *text, size_t size)
+{
+    const int descriptor = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    const size_t length = descriptor_read_text(descriptor, text, size);
+    if (descriptor >= 0)
+        syscall(SYS_close, descriptor);
+    return length;
+}
+
+struct library_search {
+    size_t skip;
+    const char *path;
+};
+
+static int find_nth_library(struct dl_phdr_info *library, size_t size, void *state)
+{
+    (void)size;
+    struct library_search *search = state;
+    search->path = library->dlpi_name;
+    return search->skip-- == 0;
+}
+
+static bool is_own(const void *symbol)
+{
+    static const char here;
+    Dl_info theirs;
+    Dl_info ours;
+    return dladdr(symbol, &theirs) && dladdr(&here, &ours) && theirs.dli_fbase == ours.dli_fbase;
+}
+
+/* A library that was opened privately, as Python opens its modules, is hidden from RTLD_NEXT. */
+static void *find_in_any_library(const char *name)
+{
+    for (size_t index = 1;; index++) {
+        struct library_search search = {.skip = index};
+        if (!dl_iterate_phdr(find_nth_library, &search))
+            return NULL;
+        /* It stays open, so that the function stays valid. */
+        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+        void *symbol = library ? dlsym(library, name) : NULL;
+        if (symbol && !is_own(symbol))
+            return symbol;
+        if (library)
+            dlclose(library);
+    }
+}
+
+any_function next_function(const char *name)
+{
+    void *symbol = dlsym(RTLD_NEXT, name);
+    if (!symbol) {
+        struct thread *thread = runtime_enter();
+        symbol = find_in_any_library(name);
+        dlerror();
+        if (thread)
+            runtime_leave(thread);
+    }
+    any_function function;
+    memcpy(&function, &symbol, sizeof function);
+    return function;
+}
+
+any_function next_function_kept(_Atomic(any_function) *kept, const char *name)
+{
+    any_function function = atomic_load_explicit(kept, memory_order_relaxed);
+    if (function)
+        return function;
+    const int program_errno = errno;
+    function = next_function(name);
+    if (!function) {
+        dprintf(STDERR_FILENO, "catscope: the program calls %s, which no library defines\n", name);
+        syscall(SYS_exit_group, EXIT_NO_SYMBOL);
+    }
+    atomic_store_explicit(kept, function, memory_order_relaxed);
+    errno = program_errno;
+    return function;
+}

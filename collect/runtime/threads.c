@@ -1,0 +1,59 @@
+#include "collect/runtime/threads.h"
+
+#include <pthread.h>
+
+#include "collect/runtime/runtime.h"
+#include "collect/runtime/system.h"
+
+struct thread_start {
+    void *(*routine)(void *argument);
+    void *argument;
+    enum log_thread_role role;
+};
+
+static THREAD_LOCAL enum log_thread_role own_role;
+static THREAD_LOCAL enum log_thread_role role_of_next;
+
+enum log_thread_role threads_own_role(void)
+{
+    return own_role;
+}
+
+void threads_set_own_role(enum log_thread_role role)
+{
+    own_role = role;
+}
+
+enum log_thread_role threads_start_as(enum log_thread_role role)
+{
+    const enum log_thread_role last = role_of_next;
+    role_of_next = role;
+    return last;
+}
+
+static void *run_thread(void *state)
+{
+    const struct thread_start start = *(struct thread_start *)state;
+    pages_release(state, sizeof start);
+    own_role = start.role;
+    if (start.role == LOG_THREAD_HELPER)
+        role_of_next = LOG_THREAD_HELPER;
+    /* This dates its start. A library's thread shows only once it has something to log. */
+    struct thread *thread = start.role == LOG_THREAD_OWN ? runtime_enter() : NULL;
+    if (thread)
+        runtime_leave(thread);
+    return start.routine(start.argument);
+}
+
+EXPORTED int pthread_create(pthread_t *restrict handle, const pthread_attr_t *restrict attributes,
+                            void *(*routine)(void *argument), void *restrict argument)
+{
+    struct thread_start *start = runtime_is_inside() ? NULL : pages_take(sizeof *start);
+    if (!start)
+        return NEXT(pthread_create)(handle, attributes, routine, argument);
+    *start = (struct thread_start){routine, argument, role_of_next};
+    const int failure = NEXT(pthread_create)(handle, attributes, run_thread, start);
+    if (failure)
+        pages_release(start, sizeof *start);
+    return failure;
+}
