@@ -144,7 +144,8 @@ static void describe_store(const struct importer *importer, struct overview *ove
     const struct import_request *request = importer->request;
     char *first = path_trimmed(request->paths[0]);
     struct bytes title = {0};
-    bytes_append_string(&title, strcmp(first, "-") == 0 ? "stdin" : path_base(first));
+    const char *name = strcmp(first, "-") == 0 ? "stdin" : path_base(first);
+    bytes_append_string(&title, request->title ? request->title : name);
     if (request->path_count > 1)
         bytes_printf(&title, " +%zu", request->path_count - 1);
     overview->title = sink_string(importer->sink, bytes_slice(&title));

@@ -13,6 +13,7 @@ struct import_request {
     size_t path_count;
     const char *format; /* a name, to override recognition */
     const char *executable;
+    const char *title; /* of the store, instead of the first path */
     const char *io_map;
     bool align_start;
     const char *stamp; /* kept in the overview */

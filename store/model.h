@@ -77,6 +77,7 @@ struct site {
     uint32_t line;
     bool runtime; /* in a system library or an allocator, not in the user's code */
     bool summary; /* the collector's own total, not work that the program did */
+    bool caller;  /* seen only on the stacks of recorded calls, so its own calls are not known */
 };
 
 struct context {
@@ -91,11 +92,39 @@ struct context {
     uint64_t iterations; /* UNKNOWN unless it is a loop that the source counted */
 };
 
+enum ending {
+    ENDING_UNKNOWN,
+    ENDING_EXIT,
+    ENDING_EXEC,
+    ENDING_UNCLEAN,    /* it was killed, or crashed */
+    ENDING_RUNNING,    /* when its log was read */
+    ENDING_UNRECORDED, /* its log stopped before it did */
+    ENDING_COUNT
+};
+
+/* What a collector that watched a process can tell of it. Sizes are 0 where it cannot. */
+struct fate {
+    enum ending ending;
+    uint32_t exit_status;
+    uint64_t duration;
+    context_id last_context; /* of its last recorded event */
+    track_id resident_track; /* a counter */
+    uint64_t resident_peak;
+    uint64_t resident_last;
+    uint64_t limit;
+    string_id limit_group; /* the processes of one host and group share the limit */
+    uint64_t host_memory;
+    uint64_t refusals;     /* allocations that failed */
+    uint64_t refused_size; /* of the last of them */
+    context_id refused_context;
+};
+
 struct process {
     string_id name;
     string_id host;
     uint64_t rank;      /* may be UNKNOWN */
     int64_t sort_index; /* the order that the source asks for */
+    struct fate fate;
 };
 
 enum track_kind {
@@ -124,6 +153,7 @@ struct track {
 enum space_kind {
     SPACE_HEAP,
     SPACE_DEVICE,
+    SPACE_MAPPED, /* anonymous mappings that the program makes itself */
     SPACE_KIND_COUNT
 };
 
@@ -344,6 +374,7 @@ struct source {
     bool cut;               /* the trace ends before the run did */
     bool unaligned;         /* the clocks of its processes cannot be compared */
     bool modes_unknown;     /* some accesses that count as reads may have been writes */
+    bool callers_only;      /* functions have only the time of the recorded calls beneath them */
 };
 
 struct overview {

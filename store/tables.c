@@ -67,14 +67,14 @@ static const struct field overview_fields[] = {
     NUMBER(scopes), NUMBER(async_spans), NUMBER(markers), NUMBER(links), NUMBER(samples),
     NUMBER(allocations), NUMBER(reads), NUMBER(writes), ID(peak_space, TABLE_SPACES),
     NUMBER(median_use_ratio), NUMBER(median_reuse_distance), FLAG(source.modes_unknown),
-    FLAG(has_waits),
+    FLAG(has_waits), FLAG(source.callers_only),
 };
 #undef ROW
 
 #define ROW struct site
 static const struct field site_fields[] = {
     BELOW(kind, SITE_KIND_COUNT), STRING(name), STRING(function), STRING(file), NUMBER(line),
-    FLAG(runtime), FLAG(summary),
+    FLAG(runtime), FLAG(summary), FLAG(caller),
 };
 #undef ROW
 
@@ -86,7 +86,14 @@ static const struct field context_fields[] = {
 #undef ROW
 
 #define ROW struct process
-static const struct field process_fields[] = {STRING(name), STRING(host), NUMBER(rank), NUMBER(sort_index)};
+static const struct field process_fields[] = {
+    STRING(name), STRING(host), NUMBER(rank), NUMBER(sort_index),
+    BELOW(fate.ending, ENDING_COUNT), NUMBER(fate.exit_status), NUMBER(fate.duration),
+    ID(fate.last_context, TABLE_CONTEXTS), ID(fate.resident_track, TABLE_TRACKS),
+    NUMBER(fate.resident_peak), NUMBER(fate.resident_last), NUMBER(fate.limit),
+    STRING(fate.limit_group), NUMBER(fate.host_memory), NUMBER(fate.refusals),
+    NUMBER(fate.refused_size), ID(fate.refused_context, TABLE_CONTEXTS),
+};
 #undef ROW
 
 #define ROW struct track

@@ -240,6 +240,7 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
         source->lifetimes_assumed ? "lifetimes assumed" : NULL,
         source->unaligned ? "clocks unrelated" : NULL,
         source->modes_unknown ? "writes may show as reads" : NULL,
+        source->callers_only ? "only waits and I/O are timed" : NULL,
     };
     size_t count = 0;
     for (size_t at = 0; at < MAX_CAVEATS; at++)

@@ -17,7 +17,8 @@
     X(dhat_format)       \
     X(drmemtrace_format) \
     X(pinatrace_format)  \
-    X(folded_format)
+    X(folded_format)     \
+    X(log_format)
 
 #define DECLARE(name) extern const struct format name;
 #define ADDRESS(name) &(name),

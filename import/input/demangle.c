@@ -36,9 +36,42 @@ static bool try_demangle(struct slice name, size_t closers, struct bytes *out)
     return true;
 }
 
+/* How compilers join a Fortran module's name to that of its procedure or variable. */
+static const struct {
+    const char *prefix;
+    const char *joint;
+    const char *suffix;
+} fortran_schemes[] = {
+    {"__", "_MOD_", ""}, /* gfortran */
+    {"_QM", "P", ""},    /* flang, whose names are otherwise in lower case */
+    {"", "_mp_", "_"},   /* Intel */
+};
+
+static bool demangle_fortran(struct slice name, struct bytes *out)
+{
+    for (size_t at = 0; at < COUNT_OF(fortran_schemes); at++) {
+        struct slice rest = name;
+        if (!slice_take_prefix(&rest, fortran_schemes[at].prefix) ||
+            !slice_ends_with(rest, fortran_schemes[at].suffix))
+            continue;
+        rest.length -= strlen(fortran_schemes[at].suffix);
+        const char *joint = slice_find(rest, fortran_schemes[at].joint);
+        if (!joint || joint == rest.data)
+            continue;
+        const struct slice module = {rest.data, (size_t)(joint - rest.data)};
+        bytes_assign(out, module);
+        bytes_append_string(out, "::");
+        bytes_append(out, slice_after(rest, module.length + strlen(fortran_schemes[at].joint)));
+        return true;
+    }
+    return false;
+}
+
 void demangle(struct slice name, struct bytes *out)
 {
     bytes_assign(out, name);
+    if (!slice_starts_with(name, "_Z") && demangle_fortran(name, out))
+        return;
     if (!slice_starts_with(name, "_Z") || try_demangle(name, 0, out) ||
         name.length > LONGEST_CUT_NAME)
         return;

@@ -24,6 +24,17 @@ const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
     return NULL;
 }
 
+struct slice symbols_build_id(const struct symbols *symbols)
+{
+    return symbols_bytes(symbols, 0);
+}
+
+bool symbols_are_x86_64(const struct symbols *symbols)
+{
+    (void)symbols;
+    return false;
+}
+
 uint64_t symbols_end(const struct symbols *symbols)
 {
     (void)symbols;

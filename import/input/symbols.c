@@ -119,6 +119,20 @@ const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
                    compare_to_symbol);
 }
 
+struct slice symbols_build_id(const struct symbols *symbols)
+{
+    const unsigned char *bits = NULL;
+    GElf_Addr address;
+    const int length = dwfl_module_build_id(symbols->module, &bits, &address);
+    return length > 0 ? (struct slice){(const char *)bits, (size_t)length} : slice_of("");
+}
+
+bool symbols_are_x86_64(const struct symbols *symbols)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(symbols->elf, &header) && header.e_machine == EM_X86_64;
+}
+
 uint64_t symbols_end(const struct symbols *symbols)
 {
     uint64_t end = 0;

@@ -24,6 +24,8 @@ struct source_line {
     const char *file;             /* NULL if not known */
     uint32_t line;
     uint32_t inline_depth;
+    const char *outer_file; /* of inlined code: where its symbol's own code calls it */
+    uint32_t outer_line;
 };
 
 /* NULL on failure, also where catscope was built without libdw. */
@@ -37,6 +39,11 @@ const struct symbol *symbols_all(const struct symbols *symbols, size_t *count);
 
 /* The function or variable that covers `address`, or NULL. */
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
+
+/* Empty if the file has none. */
+struct slice symbols_build_id(const struct symbols *symbols);
+
+bool symbols_are_x86_64(const struct symbols *symbols);
 
 /* The address after the last loaded byte. */
 uint64_t symbols_end(const struct symbols *symbols);

@@ -97,10 +97,16 @@ struct source_line symbols_line(struct symbols *symbols, uint64_t address)
         Dwarf_Die *scope = &symbols->scopes.items[at];
         if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
-        if (found.inline_depth == 0 && found.file && path_is_system(slice_of(found.file)))
+        if (found.inline_depth == 0 && found.file && path_is_system(slice_of(found.file))) {
             step_out(unit, scope, &found);
-        else if (found.inline_depth++ == 0)
+            continue;
+        }
+        if (found.inline_depth++ == 0)
             found.inlined_function = dwarf_diename(scope);
+        struct source_line outer;
+        step_out(unit, scope, &outer);
+        found.outer_file = outer.file;
+        found.outer_line = outer.line;
     }
     return found;
 }

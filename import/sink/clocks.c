@@ -62,6 +62,7 @@ static void merge_source(struct source *all, const struct source *one)
     all->lifetimes_assumed = all->lifetimes_assumed || one->lifetimes_assumed;
     all->cut = all->cut || one->cut;
     all->modes_unknown = all->modes_unknown || one->modes_unknown;
+    all->callers_only = all->callers_only || one->callers_only;
     all->unaligned = all->unaligned || one->unaligned;
 }
 

@@ -11,6 +11,7 @@
 /* The explorer comes first: it takes the operands that name no other command. */
 #define COMMANDS(X)    \
     X(explore_command) \
+    X(record_command)  \
     X(import_command)  \
     X(report_command)  \
     X(export_command)  \
@@ -77,12 +78,28 @@ static enum exit_status run(const struct command *command, const struct argument
     return command->run(arguments, error);
 }
 
+static void ignore_signal(int number)
+{
+    (void)number;
+}
+
+/*
+ * A write past `ulimit -f` then fails like any other, and is cleaned up. Unlike SIG_IGN, a handler
+ * is not passed on to a recorded program.
+ */
+static void survive_file_size_limit(void)
+{
+    struct sigaction before;
+    sigaction(SIGXFSZ, NULL, &before);
+    if (before.sa_handler != SIG_IGN)
+        sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set: numbers are read and written the same way in every locale. */
     setlocale(LC_CTYPE, "");
-    /* A write past `ulimit -f` then fails like any other, and is cleaned up. */
-    signal(SIGXFSZ, SIG_IGN);
+    survive_file_size_limit();
 
     struct error error = {0};
     struct arguments arguments;

@@ -223,6 +223,8 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             row.calls = row.iterations = UNKNOWN;
         else
             row.samples = row.inclusive_samples = UNKNOWN;
+        if (site->caller)
+            row.calls = UNKNOWN;
         if (!profile->ranks || row.inclusive == UNKNOWN)
             row.least = row.mean = row.most = row.slowest_rank = UNKNOWN;
         vec_push(&profile->rows, row);
@@ -255,6 +257,9 @@ struct profile_row *profile_by_context(struct store *store, const struct query *
                 sum_track(&profiler, track, &sums);
     }
     add_sums(&profiler, &sums);
+    for (context_id id = 1; id < model->contexts.count; id++)
+        if (profiler.rows[id].calls && model_context_site(model, id)->caller)
+            profiler.rows[id].calls = UNKNOWN;
     return profiler.rows;
 }
 
@@ -356,6 +361,9 @@ static void explain(const struct profile *profile, struct table *table)
     else if (source->scopes == EVIDENCE_FIRST_VISIT || source->scopes == EVIDENCE_STATIC)
         report_note(table,
                     "Each place is recorded once, so these figures show structure, not work.");
+    if (source->callers_only && profile->rows.count)
+        report_note(table,
+                    "A function has only the time of the MPI calls, waits and I/O beneath it.");
     if (!profile->event && source->clock != CLOCK_NS && profile->rows.count)
         report_note(table,
                     label_printf("Inclusive and self count %s.", clock_name(source->clock)).text);

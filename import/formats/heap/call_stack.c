@@ -74,8 +74,11 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
         continue;
     const string_id file = sink_string(sink, path);
 
-    const struct site function = {
-        .kind = SITE_FUNCTION, .name = name, .file = file, .runtime = in_runtime};
+    const struct site function = {.kind = SITE_FUNCTION,
+                                  .name = name,
+                                  .file = file,
+                                  .runtime = in_runtime,
+                                  .caller = frame->is_caller};
     const struct site statement = {
         .kind = SITE_STATEMENT,
         .function = name,
@@ -88,7 +91,7 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
         .keeps_blocks = in_runtime && keeps_blocks(frame),
         .forwards_result = starts_with_any(frame->function, forwarders, COUNT_OF(forwarders)),
     };
-    call.function = sink_site(sink, &function, 0);
+    call.function = sink_site(sink, &function, frame->is_caller);
     /* One line may allocate several arrays, as Fortran's ALLOCATE does. */
     call.statement = sink_site(sink, &statement, frame->address & PAGE_OFFSET_MASK);
     return call;

@@ -12,6 +12,7 @@ struct call_frame {
     struct slice module; /* the path of its program or library */
     uint64_t address;
     bool in_runtime; /* the format knows so, where the paths do not tell */
+    bool is_caller;  /* for site.caller */
 };
 
 /* The same in the sink's terms. */

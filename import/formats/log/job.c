@@ -1,0 +1,47 @@
+/* What can be settled only over all the processes of a job. */
+#include "import/formats/log/reader.h"
+
+void log_job_warn_once(struct log_job *job, struct slice text)
+{
+    struct sink *sink = job->reading->sink;
+    const string_id id = sink_string(sink, text);
+    if (!map_get(&job->warned, id))
+        sink_warn(sink, "%s", sink_text(sink, id));
+    map_set(&job->warned, id, true);
+}
+
+/* By rank, with the strongest claim first. Processes without one go last, oldest first. */
+static int compare_claims(const void *a, const void *b)
+{
+    const struct rank_claim *left = a;
+    const struct rank_claim *right = b;
+    if (left->rank != right->rank)
+        return COMPARE(left->rank, right->rank);
+    if (left->rank != UNKNOWN && left->strength != right->strength)
+        return COMPARE(right->strength, left->strength);
+    return left->started != right->started ? COMPARE(left->started, right->started)
+                                           : COMPARE(left->process, right->process);
+}
+
+void log_job_finish(struct log_job *job)
+{
+    struct sink *sink = job->reading->sink;
+    vec_sort(&job->claims, compare_claims);
+    for (size_t at = 0; at < job->claims.count; at++) {
+        const struct rank_claim *claim = &job->claims.items[at];
+        const bool is_taken = at > 0 && claim[-1].rank == claim->rank;
+        struct process *process = sink_process_at(sink, claim->process);
+        process->rank = is_taken ? UNKNOWN : claim->rank;
+        process->sort_index = (int64_t)at;
+        if (is_taken && claim->strength == UINT64_MAX)
+            log_job_warn_once(job, slice_of("several processes have the same rank, so these logs "
+                                            "are of several runs, whose messages are mixed"));
+    }
+    if (job->claims.count)
+        sink_set_command(sink, slice_of(sink_text(sink, job->claims.items[0].command)));
+
+    logged_code_close(job->code);
+    map_free(&job->lead_of_host);
+    map_free(&job->warned);
+    vec_free(&job->claims);
+}

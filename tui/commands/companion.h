@@ -1,0 +1,14 @@
+/* The programs and libraries that come with catscope, found from where it stands itself. */
+#ifndef TUI_COMMANDS_COMPANION_H
+#define TUI_COMMANDS_COMPANION_H
+
+#include "base/error.h"
+
+/*
+ * The absolute path of one, which the caller frees. Public programs stand beside catscope, and the
+ * rest in lib/catscope/, of the build or of the prefix. If it is not there, the error says that it
+ * is built only with `needs`, such as "LLVM (llvm-dev)", and the result is NULL.
+ */
+char *companion_find(const char *name, const char *needs, struct error *error);
+
+#endif

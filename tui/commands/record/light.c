@@ -1,0 +1,13 @@
+#include "tui/commands/record/mode.h"
+
+static bool prepare(struct recording *recording, struct error *error)
+{
+    return recording_use_runtime(recording, "light", error);
+}
+
+const struct record_mode light_record_mode = {
+    .name = "light",
+    .description = "allocations, MPI, waits and I/O",
+    .slowdown = "a few percent of slowdown",
+    .prepare = prepare,
+};
