@@ -1,0 +1,33 @@
+/* Loads and stores, and how each walks memory in the innermost loop around it. */
+#ifndef COLLECT_LLVM_ANALYSIS_ACCESSES_H
+#define COLLECT_LLVM_ANALYSIS_ACCESSES_H
+
+#include "collect/llvm/analysis/forms.h"
+
+struct ir_access {
+    LLVMValueRef pointer;
+    LLVMTypeRef type;
+    uint32_t width; /* bytes */
+    bool reads;     /* an atomic update does both */
+    bool writes;
+};
+
+/* False unless it is a load, a store or an atomic update. calls.h knows memcpy and its like. */
+bool ir_access_of(const struct ir_module *module, LLVMValueRef instruction,
+                  struct ir_access *access);
+
+enum ir_class {
+    IR_CLASS_UNKNOWN, /* outside loops, or computed in some other way */
+    IR_CLASS_CONSTANT,
+    IR_CLASS_LINEAR,
+    IR_CLASS_STRIDED, /* by more than its width, or by an amount that is no number */
+    IR_CLASS_INDIRECT,
+};
+
+/* The class of an access that moves by `step` bytes. */
+enum ir_class ir_class_of_step(const struct affine *step, uint32_t width);
+
+enum ir_class ir_class_of(struct ir_forms *forms, LLVMValueRef instruction,
+                          const struct ir_access *access);
+
+#endif

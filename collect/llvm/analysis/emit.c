@@ -1,0 +1,81 @@
+#include "collect/llvm/analysis/emit.h"
+
+struct emission {
+    struct ir_forms *forms;
+    uint32_t node;
+    const LLVMValueRef *counters;
+    LLVMBuilderRef builder;
+    LLVMTypeRef word;
+};
+
+static bool is_at_hand(const struct ir_function *function, LLVMValueRef value, uint32_t node)
+{
+    return !LLVMIsAInstruction(value) ||
+           flow_dominates(&function->dominators,
+                          ir_node_of(function, LLVMGetInstructionParent(value)), node);
+}
+
+bool ir_form_is_at_hand(const struct ir_forms *forms, const struct affine *form, uint32_t node)
+{
+    uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
+    for (uint32_t at = affine_symbols(form, symbols); at-- > 0;)
+        if (!AFFINE_IS_COUNTER(symbols[at]) &&
+            !is_at_hand(forms->function, ir_symbol_at(forms, symbols[at])->value, node))
+            return false;
+    return true;
+}
+
+static LLVMValueRef emit_sum(const struct emission *emission, const struct affine *form);
+
+/* An invariant value in its own type, as a copy of its instruction if need be. */
+static LLVMValueRef emit_value(const struct emission *emission, LLVMValueRef value)
+{
+    const struct ir_function *function = emission->forms->function;
+    if (is_at_hand(function, value, emission->node))
+        return value;
+    /* The operands of a sum may vary and cancel, so it is built from its form. */
+    const struct affine form = ir_form(emission->forms, value, ir_loop_of(function, value));
+    const uint64_t own_symbol = map_get(&emission->forms->symbol_of, IR_KEY(value));
+    if (!own_symbol || !affine_mentions(&form, (uint32_t)own_symbol)) {
+        LLVMValueRef sum = emit_sum(emission, &form);
+        return ir_is_pointer(value)
+                   ? LLVMBuildIntToPtr(emission->builder, sum, LLVMTypeOf(value), "")
+                   : LLVMBuildIntCast2(emission->builder, sum, LLVMTypeOf(value), true, "");
+    }
+    LLVMValueRef copy = LLVMInstructionClone(value);
+    for (unsigned at = 0; at < (unsigned)LLVMGetNumOperands(value); at++)
+        LLVMSetOperand(copy, at, emit_value(emission, LLVMGetOperand(value, at)));
+    LLVMInsertIntoBuilder(emission->builder, copy);
+    return copy;
+}
+
+static LLVMValueRef emit_symbol(const struct emission *emission, uint32_t symbol)
+{
+    if (AFFINE_IS_COUNTER(symbol))
+        return emission->counters[AFFINE_LOOP_OF(symbol)];
+    LLVMValueRef value = emit_value(emission, ir_symbol_at(emission->forms, symbol)->value);
+    return ir_is_pointer(value) ? LLVMBuildPtrToInt(emission->builder, value, emission->word, "")
+                                : LLVMBuildIntCast2(emission->builder, value, emission->word,
+                                                    ir_integer_width(value) > 1, "");
+}
+
+static LLVMValueRef emit_sum(const struct emission *emission, const struct affine *form)
+{
+    LLVMValueRef sum = LLVMConstInt(emission->word, (uint64_t)form->constant, true);
+    for (const struct affine_term *term = form->terms; term < form->terms + form->count; term++) {
+        LLVMValueRef product = LLVMConstInt(emission->word, (uint64_t)term->coefficient, true);
+        for (int at = 0; at < AFFINE_MAX_FACTORS && term->factors[at] != 0; at++)
+            product = LLVMBuildMul(emission->builder, emit_symbol(emission, term->factors[at]),
+                                   product, "");
+        sum = LLVMBuildAdd(emission->builder, product, sum, "");
+    }
+    return sum;
+}
+
+LLVMValueRef ir_emit_form(struct ir_forms *forms, const struct affine *form, uint32_t node,
+                          const LLVMValueRef *counters, LLVMBuilderRef builder)
+{
+    const struct emission emission = {forms, node, counters, builder,
+                                      LLVMInt64TypeInContext(forms->function->module->context)};
+    return emit_sum(&emission, form);
+}

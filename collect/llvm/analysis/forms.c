@@ -1,0 +1,255 @@
+#include "collect/llvm/analysis/forms.h"
+
+#include "base/alloc.h"
+
+enum {
+    NARROWEST_INDEX = 32, /* bits; narrower integers do wrap in ordinary code */
+    LONGEST_STEP_CHAIN = 32,
+};
+
+const struct ir_symbol *ir_symbol_at(const struct ir_forms *forms, uint32_t symbol)
+{
+    return &forms->symbols.items[symbol - 1];
+}
+
+static uint32_t loop_of_symbol(const struct ir_forms *forms, uint32_t symbol)
+{
+    return AFFINE_IS_COUNTER(symbol) ? AFFINE_LOOP_OF(symbol)
+                                     : ir_symbol_at(forms, symbol)->varies_in;
+}
+
+bool ir_is_invariant(const struct ir_forms *forms, const struct affine *form, uint32_t loop)
+{
+    uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
+    for (uint32_t at = affine_symbols(form, symbols); at-- > 0;) {
+        const uint32_t varies_in = loop_of_symbol(forms, symbols[at]);
+        if (varies_in != FLOW_NONE && flow_loop_encloses(&forms->function->nest, loop, varies_in))
+            return false;
+    }
+    return form->known;
+}
+
+bool ir_progression(const struct ir_forms *forms, const struct affine *form, uint32_t loop,
+                    struct affine *start, struct affine *step)
+{
+    return affine_split(form, AFFINE_COUNTER(loop), start, step) &&
+           ir_is_invariant(forms, start, loop) && ir_is_invariant(forms, step, loop);
+}
+
+/* Whether an instruction's result follows from its operands alone. */
+static bool is_pure(LLVMValueRef value)
+{
+    return LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsACmpInst(value) ||
+           LLVMIsASelectInst(value) || LLVMIsAGetElementPtrInst(value);
+}
+
+static bool has_loaded_part(const struct ir_forms *forms, const struct affine *form, uint32_t loop)
+{
+    uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
+    for (uint32_t at = affine_symbols(form, symbols); at-- > 0;)
+        if (!AFFINE_IS_COUNTER(symbols[at]) && ir_symbol_at(forms, symbols[at])->loaded &&
+            loop_of_symbol(forms, symbols[at]) == loop)
+            return true;
+    return false;
+}
+
+/* Whether a load or pure instruction may change during `loop`; notes if a load is the cause. */
+static bool varies_during(struct ir_forms *forms, struct ir_symbol *symbol, uint32_t loop)
+{
+    LLVMValueRef value = symbol->value;
+    bool varies = LLVMIsALoadInst(value) &&
+                  ir_writes_reach(&forms->loop_writes[loop], forms->function->module, value);
+    for (unsigned at = 0; at < (unsigned)LLVMGetNumOperands(value); at++) {
+        const struct affine operand =
+            ir_form(forms, LLVMGetOperand(value, at), ir_loop_of(forms->function, value));
+        if (!ir_is_invariant(forms, &operand, loop)) {
+            varies = true;
+            symbol->loaded |= LLVMIsALoadInst(value) || has_loaded_part(forms, &operand, loop);
+        }
+    }
+    return varies;
+}
+
+static struct affine as_symbol(struct ir_forms *forms, LLVMValueRef value)
+{
+    if (!map_get(&forms->symbol_of, IR_KEY(value))) {
+        struct ir_symbol symbol = {value, ir_loop_of(forms->function, value), false};
+        if (is_pure(value) || LLVMIsALoadInst(value))
+            while (symbol.varies_in != FLOW_NONE &&
+                   !varies_during(forms, &symbol, symbol.varies_in))
+                symbol.varies_in = forms->function->nest.loops.items[symbol.varies_in].parent;
+        vec_push(&forms->symbols, symbol);
+        map_set(&forms->symbol_of, IR_KEY(value), forms->symbols.count);
+    }
+    return affine_symbol((uint32_t)map_get(&forms->symbol_of, IR_KEY(value)));
+}
+
+static struct affine gep_offset(struct ir_forms *forms, LLVMValueRef gep, uint32_t loop)
+{
+    struct ir_offset offset;
+    if (!ir_gep_offset(forms->function->module, gep, &offset))
+        return (struct affine){0};
+    struct affine sum = affine_constant(offset.constant);
+    for (unsigned at = 0; at < offset.count; at++) {
+        struct affine part = ir_form(forms, offset.indices[at].value, loop);
+        part = affine_scale(&part, offset.indices[at].scale);
+        sum = affine_add(&sum, &part);
+    }
+    return sum;
+}
+
+static bool keeps_index(LLVMValueRef cast)
+{
+    LLVMValueRef operand = LLVMGetOperand(cast, 0);
+    return (ir_is_pointer(cast) || ir_integer_width(cast) >= NARROWEST_INDEX) &&
+           (ir_is_pointer(operand) || ir_integer_width(operand) >= NARROWEST_INDEX);
+}
+
+/* What one link of the chain from a phi to its next value adds, and the link before it. */
+static LLVMValueRef follow_step(struct ir_forms *forms, LLVMValueRef link, LLVMValueRef phi,
+                                struct affine *added)
+{
+    const uint32_t loop = ir_loop_of(forms->function, phi);
+    const LLVMOpcode opcode = ir_opcode(link);
+    *added = affine_constant(0);
+    if (opcode == LLVMGetElementPtr) {
+        *added = gep_offset(forms, link, loop);
+    } else if (opcode == LLVMAdd || opcode == LLVMSub) {
+        const unsigned chain = opcode == LLVMAdd && LLVMGetOperand(link, 1) == phi;
+        *added = ir_form(forms, LLVMGetOperand(link, 1 - chain), loop);
+        *added = affine_scale(added, opcode == LLVMSub ? -1 : 1);
+        return LLVMGetOperand(link, chain);
+    } else if (!LLVMIsACastInst(link) || !keeps_index(link)) {
+        return NULL;
+    }
+    return LLVMGetOperand(link, 0);
+}
+
+/* Unknown unless the phi grows by the same amount in each iteration of the loop that it heads. */
+static struct affine induction_form(struct ir_forms *forms, LLVMValueRef phi)
+{
+    const struct ir_function *function = forms->function;
+    const uint32_t node = ir_node_of(function, LLVMGetInstructionParent(phi));
+    const uint32_t loop = node == FLOW_NONE ? node : flow_loop_headed_by(&function->nest, node);
+    if (loop == FLOW_NONE || !ir_preheader(function, loop) || !ir_latch(function, loop))
+        return (struct affine){0};
+
+    struct affine step = affine_constant(0);
+    LLVMValueRef link = ir_incoming(phi, ir_latch(function, loop));
+    for (int length = 0; link && link != phi && length < LONGEST_STEP_CHAIN; length++) {
+        struct affine added;
+        link = follow_step(forms, link, phi, &added);
+        step = affine_add(&step, &added);
+    }
+    if (link != phi || !ir_is_invariant(forms, &step, loop))
+        return (struct affine){0};
+    const struct affine start = ir_form(forms, ir_incoming(phi, ir_preheader(function, loop)),
+                                        function->nest.loops.items[loop].parent);
+    const struct affine counter = affine_symbol(AFFINE_COUNTER(loop));
+    const struct affine growth = affine_multiply(&step, &counter);
+    return affine_add(&start, &growth);
+}
+
+static bool has_counter(const struct affine *form)
+{
+    return form->count > 0 && AFFINE_IS_COUNTER(form->terms[form->count - 1].factors[0]);
+}
+
+static struct affine derive(struct ir_forms *forms, LLVMValueRef value)
+{
+    const struct affine unknown = {0};
+    const LLVMOpcode opcode = ir_opcode(value);
+    const uint32_t loop = ir_loop_of(forms->function, value);
+    const unsigned width = ir_integer_width(value);
+    if (!ir_is_pointer(value) && (width < NARROWEST_INDEX || width > 64))
+        return unknown;
+    if (opcode == LLVMPHI)
+        return induction_form(forms, value);
+    if (!is_pure(value) && !LLVMIsAConstantExpr(value))
+        return unknown;
+
+    const struct affine first = ir_form(forms, LLVMGetOperand(value, 0), loop);
+    struct affine second = unknown;
+    if (opcode == LLVMGetElementPtr)
+        second = gep_offset(forms, value, loop);
+    else if (LLVMGetNumOperands(value) == 2)
+        second = ir_form(forms, LLVMGetOperand(value, 1), loop);
+    switch (opcode) {
+    case LLVMGetElementPtr:
+    case LLVMAdd:
+        return affine_add(&first, &second);
+    case LLVMSub:
+        return affine_subtract(&first, &second);
+    case LLVMMul:
+        return affine_multiply(&first, &second);
+    case LLVMShl:
+        return affine_is_constant(&second) && (uint64_t)second.constant < width - 1
+                   ? affine_scale(&first, INT64_C(1) << second.constant)
+                   : unknown;
+    case LLVMSExt:
+    case LLVMBitCast:
+        return keeps_index(value) ? first : unknown;
+    case LLVMZExt:
+    case LLVMTrunc:
+    case LLVMPtrToInt:
+    case LLVMIntToPtr:
+        /* Without a counter, a symbol of its own is as useful and assumes nothing. */
+        return keeps_index(value) && has_counter(&first) ? first : unknown;
+    default:
+        return unknown;
+    }
+}
+
+struct affine ir_form(struct ir_forms *forms, LLVMValueRef value, uint32_t loop)
+{
+    int64_t number;
+    if (ir_constant(value, &number))
+        return affine_constant(number);
+    uint64_t place = map_get(&forms->form_of, IR_KEY(value));
+    if (!place) {
+        /* It is unknown while it is derived, so a value that depends on itself is a symbol. */
+        vec_push(&forms->forms, (struct affine){0});
+        place = forms->forms.count;
+        map_set(&forms->form_of, IR_KEY(value), place);
+        const struct affine derived = derive(forms, value);
+        forms->forms.items[place - 1] = derived;
+    }
+    const struct affine *form = &forms->forms.items[place - 1];
+    uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
+    for (uint32_t at = affine_symbols(form, symbols); at-- > 0;)
+        if (AFFINE_IS_COUNTER(symbols[at]) &&
+            !flow_loop_encloses(&forms->function->nest, AFFINE_LOOP_OF(symbols[at]), loop))
+            return as_symbol(forms, value);
+    return form->known ? *form : as_symbol(forms, value);
+}
+
+void ir_forms_init(struct ir_forms *forms, const struct ir_function *function)
+{
+    const struct flow_nest *nest = &function->nest;
+    *forms = (struct ir_forms){
+        .function = function,
+        .loop_writes = NEW_ARRAY(struct ir_writes, nest->loops.count),
+    };
+    for (size_t loop = 0; loop < nest->loops.count; loop++)
+        vec_each (const uint32_t, node, &nest->loops.items[loop].nodes)
+            each_instruction (instruction, function->blocks.items[*node])
+                ir_writes_add(&forms->loop_writes[loop], function->module, instruction);
+
+    /* Taking definitions before their uses keeps the recursion shallow. */
+    const struct flow_order *order = &function->dominators.order;
+    for (uint32_t rank = 0; rank < order->count; rank++)
+        each_instruction (instruction, function->blocks.items[order->nodes[rank]])
+            if (ir_is_pointer(instruction) || ir_integer_width(instruction))
+                ir_form(forms, instruction, nest->loop_of[order->nodes[rank]]);
+}
+
+void ir_forms_free(struct ir_forms *forms)
+{
+    for (size_t loop = 0; loop < forms->function->nest.loops.count; loop++)
+        ir_writes_free(&forms->loop_writes[loop]);
+    free(forms->loop_writes);
+    map_free(&forms->form_of);
+    map_free(&forms->symbol_of);
+    vec_free(&forms->forms);
+    vec_free(&forms->symbols);
+}

@@ -1,0 +1,40 @@
+/* A function's blocks as a graph, with its dominators and loops. */
+#ifndef COLLECT_LLVM_ANALYSIS_FUNCTION_H
+#define COLLECT_LLVM_ANALYSIS_FUNCTION_H
+
+#include "collect/flow/loops.h"
+#include "collect/llvm/analysis/values.h"
+
+/* A snapshot, which instructions may be added to. New blocks and edges are not in it. */
+struct ir_function {
+    struct ir_module *module;
+    LLVMValueRef llvm;
+    VEC(LLVMBasicBlockRef) blocks; /* by node, in the function's own order */
+    struct map nodes;              /* a block to its node, from 1 */
+    struct flow_graph graph;       /* a node's nth edge out is its terminator's nth successor */
+    struct flow_dominators dominators;
+    struct flow_nest nest;
+};
+
+/* `llvm` has a body. */
+void ir_function_init(struct ir_function *function, struct ir_module *module, LLVMValueRef llvm);
+
+/* FLOW_NONE for a block that was added later. */
+uint32_t ir_node_of(const struct ir_function *function, LLVMBasicBlockRef block);
+
+/* The innermost loop around an instruction. FLOW_NONE outside loops, and for other values. */
+uint32_t ir_loop_of(const struct ir_function *function, LLVMValueRef value);
+
+/* The only block that enters a loop, and the only one that repeats it; NULL if there are more. */
+LLVMBasicBlockRef ir_preheader(const struct ir_function *function, uint32_t loop);
+LLVMBasicBlockRef ir_latch(const struct ir_function *function, uint32_t loop);
+
+/*
+ * Whether a loop begins with its test, as `for` and `while` do. Its iterations then equal the back
+ * edges taken, unless it is left from the body. Otherwise there is one more.
+ */
+bool ir_loop_tests_first(const struct ir_function *function, uint32_t loop);
+
+void ir_function_free(struct ir_function *function);
+
+#endif

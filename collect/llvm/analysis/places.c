@@ -1,0 +1,148 @@
+#include "collect/llvm/analysis/places.h"
+
+#include <llvm-c/DebugInfo.h>
+
+#include "base/alloc.h"
+#include "base/bytes.h"
+#include "collect/llvm/analysis/calls.h"
+
+/* The operands that the debug nodes of functions, types and namespaces have in common. */
+enum {
+    SCOPE_OPERAND = 1,
+    NAME_OPERAND = 2,
+};
+
+static bool is_system_file(const char *path)
+{
+    static const char *const prefixes[] = {"/usr/include/", "/usr/lib/", "/usr/lib64/"};
+    static const char *const parts[] = {"/include/c++/", "/lib/clang/", "/lib/gcc/"};
+    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
+        if (slice_starts_with(slice_of(path), prefixes[at]))
+            return true;
+    for (size_t at = 0; at < COUNT_OF(parts); at++)
+        if (strstr(path, parts[at]))
+            return true;
+    return false;
+}
+
+static uint32_t add_path(struct ir_module *module, LLVMMetadataRef file)
+{
+    unsigned length;
+    const char *text = LLVMDIFileGetFilename(file, &length);
+    struct slice name = {text, length};
+    text = LLVMDIFileGetDirectory(file, &length);
+    struct bytes path = {0};
+    if (length > 0 && !slice_starts_with(name, "/") && !(length == 1 && text[0] == '.'))
+        bytes_printf(&path, "%.*s/", (int)(length - (text[length - 1] == '/')), text);
+    slice_take_prefix(&name, "./");
+    bytes_append(&path, name);
+    const uint32_t id = intern_add(&module->texts, slice_of(bytes_string(&path)));
+    bytes_free(&path);
+    return id;
+}
+
+struct ir_place ir_place_in_file(struct ir_module *module, LLVMMetadataRef file, unsigned line)
+{
+    if (!file)
+        return (struct ir_place){.file = ""};
+    if (!map_get(&module->paths, IR_KEY(file)))
+        map_set(&module->paths, IR_KEY(file), add_path(module, file));
+    const char *path =
+        intern_key(&module->texts, (uint32_t)map_get(&module->paths, IR_KEY(file))).data;
+    return (struct ir_place){.file = path, .line = line, .system = is_system_file(path)};
+}
+
+static struct ir_place place_at(struct ir_module *module, LLVMMetadataRef location)
+{
+    struct ir_place place = {.file = ""};
+    for (; location; location = LLVMDILocationGetInlinedAt(location)) {
+        place = ir_place_in_file(module, LLVMDIScopeGetFile(LLVMDILocationGetScope(location)),
+                                 LLVMDILocationGetLine(location));
+        place.column = LLVMDILocationGetColumn(location);
+        if (!place.system)
+            break;
+    }
+    return place;
+}
+
+struct ir_place ir_place_of(struct ir_module *module, LLVMValueRef instruction)
+{
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
+    if (location)
+        return place_at(module, location);
+    struct ir_place place =
+        ir_function_place(module, LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
+    place.line = 0;
+    return place;
+}
+
+struct ir_place ir_function_place(struct ir_module *module, LLVMValueRef function)
+{
+    LLVMMetadataRef described = LLVMGetSubprogram(function);
+    if (described)
+        return ir_place_in_file(module, LLVMDIScopeGetFile(described),
+                                LLVMDISubprogramGetLine(described));
+    static const char *const library[] = {"_ZSt",  "_ZNSt",         "_ZNKSt",
+                                          "_ZNSa", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"};
+    struct ir_place place = {.file = ""};
+    for (size_t at = 0; at < COUNT_OF(library); at++)
+        place.system |= slice_starts_with(slice_of(ir_value_name(function)), library[at]);
+    return place;
+}
+
+struct ir_place ir_loop_place(const struct ir_function *function, uint32_t loop)
+{
+    struct ir_module *module = function->module;
+    const struct flow_loop *found = &function->nest.loops.items[loop];
+    vec_each (const uint32_t, edge, &found->back_edges) {
+        LLVMBasicBlockRef latch = function->blocks.items[function->graph.edges.items[*edge].from];
+        LLVMValueRef start = ir_node_operand(
+            ir_attached_node(module, LLVMGetBasicBlockTerminator(latch), "llvm.loop"), 1);
+        if (start && LLVMGetMetadataKind(LLVMValueAsMetadata(start)) == LLVMDILocationMetadataKind)
+            return place_at(module, LLVMValueAsMetadata(start));
+    }
+    return ir_place_of(module, LLVMGetBasicBlockTerminator(function->blocks.items[found->header]));
+}
+
+/* Template arguments are left out, since those of the library run to many lines. */
+static void append_qualified(struct bytes *out, LLVMValueRef scope)
+{
+    const LLVMMetadataKind kind = LLVMGetMetadataKind(LLVMValueAsMetadata(scope));
+    if (kind != LLVMDISubprogramMetadataKind && kind != LLVMDINamespaceMetadataKind &&
+        kind != LLVMDICompositeTypeMetadataKind)
+        return;
+    if (ir_node_operand(scope, SCOPE_OPERAND))
+        append_qualified(out, ir_node_operand(scope, SCOPE_OPERAND));
+    struct slice name = ir_node_text(scope, NAME_OPERAND);
+    if (!slice_starts_with(name, "operator"))
+        name = slice_take_until(&name, '<');
+    if (name.length > 0 && out->length > 0)
+        bytes_append_string(out, "::");
+    bytes_append(out, name);
+}
+
+/* The function that starts an outlined one, or NULL. Version 14 passes it through a cast. */
+static LLVMValueRef starter_of(LLVMValueRef outlined)
+{
+    each_use (use, outlined) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAInstruction(user))
+            return LLVMGetBasicBlockParent(LLVMGetInstructionParent(user));
+        if (LLVMIsAConstantExpr(user) && starter_of(user))
+            return starter_of(user);
+    }
+    return NULL;
+}
+
+const char *ir_function_name(struct ir_module *module, LLVMValueRef function)
+{
+    if (ir_is_outlined(function) && starter_of(function))
+        return ir_function_name(module, starter_of(function));
+    struct bytes name = {0};
+    if (LLVMGetSubprogram(function))
+        append_qualified(&name, LLVMMetadataAsValue(module->context, LLVMGetSubprogram(function)));
+    const char *text =
+        ir_text(module, name.length ? bytes_slice(&name) : slice_of(ir_value_name(function)));
+    bytes_free(&name);
+    return text;
+}
