@@ -12,7 +12,7 @@ OTHER_SOURCES += $(RUNTIME_SOURCES)
 $(BUILD)/preloaded/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "CC $< (preloaded)"
-	@$(CC) $(LANGUAGE) $(PRELOADED_FLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden \
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden \
 		-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free \
 		-fasynchronous-unwind-tables -MMD -MP -c $< -o $@
 
@@ -32,6 +32,33 @@ $(HELPERS)/libcatscope-marks.so: examples/allocmark.c $(BUILD)/flags
 	@echo "LD $@"
 	@$(CC) $(CPPFLAGS) -isystem $$($(PKG_CONFIG) --variable=includedir valgrind)/.. -O2 -g \
 		$(LDFLAGS) -shared -fPIC -fno-builtin -Wl,-z,now $< -o $@
+endif
+
+# The layer is named after its family of MPI, so that several can stand side by side: build and
+# install once with each MPICC. It is linked to none, and takes the one that the program has.
+MPICC ?= mpicc
+MPI_MACROS := $(if $(filter mpi,$(WITHOUT)),,$(shell echo | \
+	$(MPICC) -include mpi.h -dM -E -x c - 2>/dev/null | grep -owE 'OPEN_MPI|MPICH_VERSION'))
+MPI_FAMILY := $(if $(filter OPEN_MPI,$(MPI_MACROS)),openmpi,$(if $(MPI_MACROS),mpich))
+ifneq ($(MPI_FAMILY),)
+PRELOADED += $(HELPERS)/libcatscope-$(MPI_FAMILY).so
+MPI_HEADERS := $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show 2>/dev/null)))
+MPI_LAYER_OBJECTS := $(MPI_LAYER_SOURCES:%.c=$(BUILD)/preloaded/$(MPI_FAMILY)/%.o)
+OTHER_SOURCES += $(MPI_LAYER_SOURCES)
+OTHER_FLAGS += $(MPI_HEADERS)
+
+$(BUILD)/preloaded/$(MPI_FAMILY)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	@echo "CC $< ($(MPI_FAMILY))"
+	@$(MPICC) $(LANGUAGE) $(MPI_HEADERS) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden \
+		-MMD -MP -c $< -o $@
+
+$(HELPERS)/libcatscope-$(MPI_FAMILY).so: $(MPI_LAYER_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -pthread -o $@
+
+-include $(MPI_LAYER_OBJECTS:.o=.d)
 endif
 
 all check: $(PRELOADED)

@@ -2,11 +2,6 @@
 
 #include "collect/runtime/mode.h"
 
-enum {
-    /* A call into the C library's buffers takes far less, and one that reaches a device more. */
-    SHORTEST_BLOCKING_NS = 20 * 1000
-};
-
 void calls_push(struct thread *thread, struct open_call call, uint64_t time)
 {
     thread->calls[thread->call_count++] = call;
@@ -61,8 +56,8 @@ void calls_log_meeting(struct thread *thread, enum log_meeting kind, uint64_t gr
     thread_log(thread, &(struct log_record){.kind = LOG_MEETING, LOG_FIELDS(kind, group)});
 }
 
-static bool begin_at(struct thread *thread, const struct call_type *type, uintptr_t stack_mark,
-                     uint64_t time)
+bool calls_begin(struct thread *thread, const struct call_type *type, uintptr_t stack_mark,
+                 uint64_t time)
 {
     if (!calls_admit(thread, type, stack_mark))
         return false;
@@ -76,7 +71,7 @@ bool call_begin_barrier(const struct call_type *type, uintptr_t stack_mark, uint
     struct thread *thread = runtime_enter();
     if (!thread)
         return false;
-    const bool begun = begin_at(thread, type, stack_mark, 0);
+    const bool begun = calls_begin(thread, type, stack_mark, 0);
     if (begun && group)
         calls_log_meeting(thread, LOG_MEETING_OF_THREADS, group);
     runtime_leave(thread);
@@ -97,13 +92,14 @@ void call_end(uintptr_t stack_mark)
     runtime_leave(thread);
 }
 
-void call_note_if_slow(const struct call_type *type, uintptr_t stack_mark, uint64_t start)
+void call_note_if_slow(const struct call_type *type, uintptr_t stack_mark, uint64_t start,
+                       uint64_t shortest)
 {
     const uint64_t end = runtime_now();
-    struct thread *thread = end - start >= SHORTEST_BLOCKING_NS ? runtime_enter() : NULL;
+    struct thread *thread = end - start >= shortest ? runtime_enter() : NULL;
     if (!thread)
         return;
-    if (begin_at(thread, type, stack_mark, start))
+    if (calls_begin(thread, type, stack_mark, start))
         calls_pop(thread, end);
     runtime_leave(thread);
 }

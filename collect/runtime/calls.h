@@ -17,13 +17,18 @@ bool call_begin_barrier(const struct call_type *type, uintptr_t stack_mark, uint
 
 void call_end(uintptr_t stack_mark);
 
-/* Logs a call after the fact, if it has taken long enough since `start` to have blocked. */
-void call_note_if_slow(const struct call_type *type, uintptr_t stack_mark, uint64_t start);
+/* Logs a call after the fact, if it has taken at least `shortest` nanoseconds since `start`. */
+void call_note_if_slow(const struct call_type *type, uintptr_t stack_mark, uint64_t start,
+                       uint64_t shortest);
 
 /* Inside the runtime */
 
 /* Whether a call that starts now is to be logged. It ends those that a jump has left. */
 bool calls_admit(struct thread *thread, const struct call_type *type, uintptr_t stack_mark);
+
+/* Admits a call, finds its stack, and logs its start as calls_push() does. */
+bool calls_begin(struct thread *thread, const struct call_type *type, uintptr_t stack_mark,
+                 uint64_t time);
 
 /* Logs the start of an admitted call at `time`, or now if that is 0. */
 void calls_push(struct thread *thread, struct open_call call, uint64_t time);

@@ -12,6 +12,11 @@
 #include "collect/runtime/calls.h"
 #include "collect/runtime/system.h"
 
+enum {
+    /* A call into the C library's buffers takes far less, and one that reaches a device more. */
+    SHORTEST_BLOCKING_NS = 20 * 1000
+};
+
 /* The bodies of wrappers. `shown` is the name in the log. */
 #define SYSTEM_CALL(shown, function, ...)                                         \
     static const struct call_type type = {shown, LOG_CALL_IO};                    \
@@ -25,7 +30,7 @@
     static const struct call_type type = {#function, LOG_CALL_IO};                \
     const uint64_t start = runtime_now();                                         \
     const __typeof__(function(__VA_ARGS__)) result = NEXT(function)(__VA_ARGS__); \
-    call_note_if_slow(&type, STACK_MARK, start);                                  \
+    call_note_if_slow(&type, STACK_MARK, start, SHORTEST_BLOCKING_NS);            \
     return result
 
 EXPORTED ssize_t read(int descriptor, void *data, size_t size)

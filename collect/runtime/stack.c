@@ -178,11 +178,10 @@ static size_t frames_within(const struct open_call *call, void *const *walked, s
     size_t at = 0;
     while (at < count && (lies_in(own_code, walked[at]) || lies_in(call->via, walked[at])))
         at++;
-    if (at == count)
-        return 0;
     while (at < count && !lies_in(own_code, walked[at]) && !lies_in(call->via, walked[at]))
         at++;
-    return at;
+    /* A whole stack without the call on it is that of the library's own end of the region. */
+    return at < count || count == MAX_DEPTH ? at : 0;
 }
 
 static frame_id log_stack(struct thread *thread, const struct open_call *call)

@@ -19,11 +19,6 @@ enum log_thread_role threads_own_role(void)
     return own_role;
 }
 
-void threads_set_own_role(enum log_thread_role role)
-{
-    own_role = role;
-}
-
 enum log_thread_role threads_start_as(enum log_thread_role role)
 {
     const enum log_thread_role last = role_of_next;

@@ -10,7 +10,4 @@ enum log_thread_role threads_own_role(void);
 /* Sets the role of the threads that the calling one starts from now on, and returns the last. */
 enum log_thread_role threads_start_as(enum log_thread_role role);
 
-/* For a thread that turns out to be an OpenMP worker before it has logged anything. */
-void threads_set_own_role(enum log_thread_role role);
-
 #endif

@@ -2,15 +2,18 @@
 #include <strings.h>
 
 #include "base/alloc.h"
+#include "base/number.h"
 #include "import/formats/log/reader.h"
 
 void log_stacks_begin(struct log_process *process, struct log_thread *thread)
 {
     struct sink *sink = process->sink;
     struct stack_node root = {0};
-    if (thread->role == LOG_THREAD_OWN && !process->mode->own_scopes) {
-        const struct site site = {.kind = SITE_REGION,
-                                  .name = sink_string(sink, slice_of("(own code)"))};
+    const bool is_helper = thread->role == LOG_THREAD_HELPER;
+    if (is_helper || (thread->role == LOG_THREAD_OWN && !process->mode->own_scopes)) {
+        const char *name = is_helper ? "(threads of MPI)" : "(own code)";
+        const struct site site = {
+            .kind = SITE_REGION, .name = sink_string(sink, slice_of(name)), .runtime = is_helper};
         root.site = sink_site(sink, &site, 0);
         root.stack.context = sink_context(sink, 0, root.site, 0);
     }
@@ -44,15 +47,33 @@ static bool is_binding(const struct sink *sink, site_id function)
 }
 
 /* What stands above main(), or a thread's routine, is the same everywhere and gets no scope. */
-static uint32_t add_start_up_frame(struct sink *sink, struct log_thread *thread, uint32_t parent,
+static uint32_t add_start_up_frame(struct log_thread *thread, uint32_t parent,
                                    const struct call *call)
 {
     struct stack_node node = thread->nodes.items[parent];
-    if (!node.stack.by_runtime ||
-        !slice_starts_with(slice_of(sink_text(sink, sink_site_at(sink, call->function)->name)),
-                           "_"))
-        node.stack.innermost = call->statement;
+    node.stack.innermost = call->statement;
     node.stack.by_runtime = true;
+    return add_node(thread, node);
+}
+
+/* Where a compiler's name for the body of a parallel region begins, or NULL for another name. */
+static const char *outlined_part(const struct sink *sink, string_id function)
+{
+    const char *name = sink_text(sink, function);
+    const char *part = strstr(name, "._omp_fn.");
+    return part ? part : strstr(name, ".omp_outlined");
+}
+
+/* The region's own scope stands for its body. */
+static uint32_t add_outlined_frame(struct log_thread *thread, uint32_t parent,
+                                   const struct call *call)
+{
+    struct stack_node node = thread->nodes.items[parent];
+    node.parent = parent;
+    node.site = 0;
+    node.shown = (uint32_t)thread->nodes.count;
+    node.stack.innermost = node.stack.place = call->statement;
+    node.stack.receiver = call->receiver;
     return add_node(thread, node);
 }
 
@@ -61,8 +82,10 @@ static uint32_t add_frame(struct sink *sink, struct log_thread *thread, uint32_t
 {
     if (thread->nodes.items[parent].depth == 0) {
         if (call->in_runtime)
-            return add_start_up_frame(sink, thread, parent, call);
+            return add_start_up_frame(thread, parent, call);
         parent = 0;
+    } else if (outlined_part(sink, sink_site_at(sink, call->function)->name)) {
+        return add_outlined_frame(thread, parent, call);
     }
     const struct stack_node above = thread->nodes.items[parent];
     /* Of a library's frames, the one that the program called says most: H5Dwrite, not its parts. */
@@ -93,6 +116,12 @@ static site_id site_of_call(struct log_process *process, const struct log_record
     if (body)
         site =
             logged_code_function(process->job->code, log_module(process, record->fields[2]), body);
+    const char *function = sink_text(process->sink, site.function);
+    const char *suffix = outlined_part(process->sink, site.function);
+    if (suffix) {
+        const struct label source_name = label_printf("%.*s", (int)(suffix - function), function);
+        site.function = sink_string(process->sink, slice_of(source_name.text));
+    }
     site.kind = kind < LOG_CALL_KIND_COUNT ? kinds[kind] : SITE_FUNCTION;
     site.name = sink_string(process->sink, record->text);
     return sink_site(process->sink, &site, 0);

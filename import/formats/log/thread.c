@@ -16,25 +16,31 @@ space_id log_space(struct log_process *process, enum log_space space)
                : sink_space(process->sink, process->id, SPACE_MAPPED, "mappings");
 }
 
+static track_id add_track(struct log_process *process, enum log_thread_role role)
+{
+    /* A helper has only blocks, each with its whole stack, which need no row in the timeline. */
+    if (role == LOG_THREAD_HELPER && process->threads.items[0].track)
+        return process->threads.items[0].track;
+    const uint32_t number = process->track_count++;
+    const struct label name = label_printf("thread %u", (unsigned)number);
+    const track_id track =
+        sink_track(process->sink, process->id, TRACK_THREAD, slice_of(name.text));
+    sink_track_at(process->sink, track)->sort_index = number;
+    return track;
+}
+
 static void begin(struct log_process *process, struct log_thread *thread,
                   const struct log_record *record)
 {
-    static const char *const titles[] = {[LOG_THREAD_OWN] = "thread",
-                                         [LOG_THREAD_POOLED] = "OpenMP thread",
-                                         [LOG_THREAD_HELPER] = "library thread"};
-    struct sink *sink = process->sink;
-    const size_t number = (size_t)(thread - process->threads.items);
     thread->role = record->fields[1] <= LOG_THREAD_HELPER ? (enum log_thread_role)record->fields[1]
                                                           : LOG_THREAD_HELPER;
-    thread->track = sink_track(sink, process->id, TRACK_THREAD,
-                               slice_of(label_printf("%s %zu", titles[thread->role], number).text));
-    sink_track_at(sink, thread->track)->sort_index = (int64_t)number;
+    thread->track = add_track(process, thread->role);
     log_stacks_begin(process, thread);
 
     const site_id root = thread->nodes.items[0].site;
-    thread->has_root = root != 0;
-    if (root)
-        sink_enter(sink, log_moment(process, thread, record->time),
+    thread->has_root = root && thread->role == LOG_THREAD_OWN;
+    if (thread->has_root)
+        sink_enter(process->sink, log_moment(process, thread, record->time),
                    &(struct sink_scope){.site = root});
 }
 
@@ -53,7 +59,7 @@ static struct moment moment_under(const struct log_process *process,
                                   uint64_t time)
 {
     struct moment moment = log_moment(process, thread, time);
-    if (!process->mode->own_scopes)
+    if (!process->mode->own_scopes || thread->role == LOG_THREAD_HELPER)
         moment.stack = node->stack.context;
     return moment;
 }
@@ -126,7 +132,8 @@ static uint32_t enter_scopes(struct sink *sink, const struct log_thread *thread,
     uint32_t count = 0;
     for (uint32_t at = inner; at != outer && thread->nodes.items[at].depth && count < MAX_SCOPES;
          at = thread->nodes.items[at].parent)
-        path[count++] = at;
+        if (thread->nodes.items[at].site)
+            path[count++] = at;
     for (uint32_t at = count; at-- > 0;) {
         const struct stack_node *node = &thread->nodes.items[path[at]];
         sink_enter(sink, moment,

@@ -1,0 +1,189 @@
+/* Tells peers, sizes and meetings from the arguments of each call. The numbers are MPI's own order.
+ */
+#include "collect/runtime/mpi/layer/messages.h"
+
+static void send_now(const struct mpi_observer *observer, const uintptr_t *words,
+                     uintptr_t communicator)
+{
+    const struct transfer send = transfer_of(words, communicator, true);
+    report_send(observer, &send);
+    communicator_release(send.communicator);
+}
+
+static void received(const struct mpi_observer *observer, uintptr_t buffer, uintptr_t communicator,
+                     uintptr_t status)
+{
+    const struct transfer receive = {
+        .communicator = communicator_use(HANDLE_OF(MPI_Comm, communicator)), .buffer = buffer};
+    report_receive(observer, &receive, POINTER_TO(MPI_Status, status));
+    communicator_release(receive.communicator);
+}
+
+/* Where only the call knows how much of a buffer it uses. */
+static void report_unknown_extent(const struct mpi_observer *observer, uintptr_t buffer, bool write)
+{
+    if (observer->transfer && POINTER_TO(void, buffer) != MPI_IN_PLACE)
+        observer->transfer(observer->thread, buffer, 0, write);
+}
+
+static void report_collective_buffers(const struct mpi_call *call, int own_rank,
+                                      const struct mpi_observer *observer)
+{
+    const uintptr_t *words = call->words;
+    if (call->role == ROLE_BCAST) {
+        report_buffer(observer, words[0], bytes_of(words[1], words[2]), (int)words[3] != own_rank);
+    } else if (call->role == ROLE_REDUCE || call->role == ROLE_ALLREDUCE) {
+        const uint64_t bytes = bytes_of(words[2], words[3]);
+        const bool in_place = POINTER_TO(void, words[0]) == MPI_IN_PLACE;
+        report_buffer(observer, words[in_place], bytes, false);
+        if (call->role == ROLE_ALLREDUCE || (int)words[5] == own_rank)
+            report_buffer(observer, words[1], bytes, true);
+    } else {
+        /* Any argument before the communicator may be a buffer, or an array of counts. */
+        for (unsigned at = 0; at < call->word; at++)
+            report_unknown_extent(observer, words[at], false);
+    }
+}
+
+static void meet(const struct mpi_call *call, const struct mpi_observer *observer)
+{
+    struct communicator *communicator =
+        communicator_use(HANDLE_OF(MPI_Comm, call->words[call->word]));
+    if (!communicator)
+        return;
+    const bool waits_for_all = call->role == ROLE_COLLECTIVE || call->role == ROLE_ALLREDUCE;
+    observer->meeting(observer->thread,
+                      waits_for_all && !communicator->is_inter ? LOG_MEETING_OF_RANKS
+                                                               : LOG_MEETING_ROOTED,
+                      communicator->id);
+    if (observer->transfer)
+        report_collective_buffers(call, communicator->own_rank, observer);
+    communicator_release(communicator);
+}
+
+static void before(struct mpi_call *call, const struct mpi_observer *observer)
+{
+    const uintptr_t *words = call->words;
+    switch (call->role) {
+    case ROLE_SEND:
+    case ROLE_ISEND:
+        send_now(observer, words, words[5]);
+        break;
+    case ROLE_RECV:
+        require_status(call, 6);
+        break;
+    case ROLE_SENDRECV:
+        send_now(observer, words, words[10]);
+        require_status(call, 11);
+        break;
+    case ROLE_SENDRECV_REPLACE:
+        send_now(observer, words, words[7]);
+        require_status(call, 8);
+        break;
+    case ROLE_MRECV:
+        require_status(call, 4);
+        call->handles[0] = KEY_OF(*POINTER_TO(MPI_Message, words[3]));
+        break;
+    case ROLE_IMRECV:
+        call->handles[0] = KEY_OF(*POINTER_TO(MPI_Message, words[3]));
+        break;
+    case ROLE_COMM_FREE:
+        communicator_remove(*POINTER_TO(MPI_Comm, words[0]));
+        break;
+    case ROLE_BCAST:
+    case ROLE_REDUCE:
+    case ROLE_ALLREDUCE:
+    case ROLE_COLLECTIVE:
+    case ROLE_ROOTED:
+        meet(call, observer);
+        break;
+    default:
+        requests_before(call, observer);
+        break;
+    }
+}
+
+static void keep_request(const struct mpi_call *call, const struct mpi_observer *observer)
+{
+    const bool is_send = call->role == ROLE_ISEND || call->role == ROLE_SEND_INIT;
+    const bool is_persistent = call->role == ROLE_SEND_INIT || call->role == ROLE_RECV_INIT;
+    /* A send was logged as it started. Only a mode that follows buffers cares for its end. */
+    if ((int)call->words[3] == MPI_PROC_NULL || (call->role == ROLE_ISEND && !observer->transfer))
+        return;
+    struct transfer transfer = transfer_of(call->words, call->words[5], is_send);
+    transfer.is_persistent = is_persistent;
+    transfer.is_active = !is_persistent;
+    if (call->role == ROLE_IRECV)
+        report_buffer(observer, transfer.buffer, transfer.bytes, true);
+    transfer_keep(KEY_OF(*POINTER_TO(MPI_Request, call->words[6])), transfer);
+}
+
+/* The receive of a probed message names no communicator. */
+static void keep_probed(uintptr_t communicator, uintptr_t message)
+{
+    const MPI_Message handle = *POINTER_TO(MPI_Message, message);
+    if (handle != MPI_MESSAGE_NO_PROC)
+        transfer_keep(KEY_OF(handle), (struct transfer){.communicator = communicator_use(
+                                                            HANDLE_OF(MPI_Comm, communicator)),
+                                                        .is_active = true});
+}
+
+static void receive_probed(const struct mpi_call *call, const struct mpi_observer *observer)
+{
+    struct transfer receive;
+    if (!transfer_take(call->handles[0], &receive))
+        return;
+    receive.buffer = call->words[0];
+    if (call->role == ROLE_IMRECV) {
+        transfer_keep(KEY_OF(*POINTER_TO(MPI_Request, call->words[4])), receive);
+        return;
+    }
+    report_receive(observer, &receive, POINTER_TO(MPI_Status, call->words[4]));
+    communicator_release(receive.communicator);
+}
+
+static void after(struct mpi_call *call, const struct mpi_observer *observer)
+{
+    const uintptr_t *words = call->words;
+    int rank = 0;
+    requests_after(call, observer);
+    switch (call->succeeded ? call->role : ROLE_NONE) {
+    case ROLE_INIT:
+        PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        observer->rank((uint64_t)rank);
+        break;
+    case ROLE_RECV:
+        received(observer, words[0], words[5], words[6]);
+        break;
+    case ROLE_SENDRECV:
+        received(observer, words[5], words[10], words[11]);
+        break;
+    case ROLE_SENDRECV_REPLACE:
+        received(observer, words[0], words[7], words[8]);
+        break;
+    case ROLE_ISEND:
+    case ROLE_IRECV:
+    case ROLE_SEND_INIT:
+    case ROLE_RECV_INIT:
+        keep_request(call, observer);
+        break;
+    case ROLE_MPROBE:
+        keep_probed(words[2], words[3]);
+        break;
+    case ROLE_IMPROBE:
+        if (*POINTER_TO(int, words[3]))
+            keep_probed(words[2], words[4]);
+        break;
+    case ROLE_MRECV:
+    case ROLE_IMRECV:
+        receive_probed(call, observer);
+        break;
+    case ROLE_NEW_COMM:
+        communicator_add(*POINTER_TO(MPI_Comm, words[call->word]));
+        break;
+    default:
+        break;
+    }
+}
+
+__attribute__((visibility("default"))) const struct mpi_layer catscope_mpi_layer = {before, after};

@@ -1,0 +1,137 @@
+/* A request's handle is gone once it completes, so the handles are copied before the call. */
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "collect/runtime/mpi/layer/messages.h"
+
+enum completion {
+    COMPLETES_NONE,
+    COMPLETES_ONE,
+    COMPLETES_ALL,
+    COMPLETES_ANY, /* word 2 says which */
+    COMPLETES_SOME /* words 2 and 3 say how many and which */
+};
+
+static const struct layout {
+    enum completion completion;
+    unsigned flag; /* the word that says whether it did, or 0 if it always does */
+    unsigned statuses;
+} layouts[] = {
+    [ROLE_WAIT] = {COMPLETES_ONE, 0, 1},      [ROLE_TEST] = {COMPLETES_ONE, 1, 2},
+    [ROLE_WAITALL] = {COMPLETES_ALL, 0, 2},   [ROLE_TESTALL] = {COMPLETES_ALL, 2, 3},
+    [ROLE_WAITANY] = {COMPLETES_ANY, 0, 3},   [ROLE_TESTANY] = {COMPLETES_ANY, 3, 4},
+    [ROLE_WAITSOME] = {COMPLETES_SOME, 0, 4}, [ROLE_TESTSOME] = {COMPLETES_SOME, 0, 4},
+};
+
+_Static_assert(sizeof(MPI_Status) * MPI_KEPT_REQUESTS <= sizeof((struct mpi_call){0}).statuses,
+               "a call has room for the statuses of the requests that it keeps");
+
+static struct layout layout_of(const struct mpi_call *call)
+{
+    return call->role < COUNT_OF(layouts) ? layouts[call->role] : (struct layout){0};
+}
+
+static size_t count_of(const struct mpi_call *call, bool is_single)
+{
+    const int count = is_single ? 1 : (int)call->words[0];
+    return count > 0 ? (size_t)count : 0;
+}
+
+static const MPI_Request *requests_of(const struct mpi_call *call, bool is_single)
+{
+    return POINTER_TO(MPI_Request, call->words[is_single ? 0 : 1]);
+}
+
+static void start(const struct mpi_call *call, const struct mpi_observer *observer)
+{
+    const bool is_single = call->role == ROLE_START;
+    for (size_t at = 0; at < count_of(call, is_single); at++) {
+        const uintptr_t key = KEY_OF(requests_of(call, is_single)[at]);
+        struct transfer transfer;
+        if (!transfer_take(key, &transfer))
+            continue;
+        transfer.is_active = true;
+        if (transfer.is_send)
+            report_send(observer, &transfer);
+        transfer_keep(key, transfer);
+    }
+}
+
+static void copy_handles(struct mpi_call *call, struct layout layout)
+{
+    const bool is_single = layout.completion == COMPLETES_ONE;
+    const size_t count = count_of(call, is_single);
+    uintptr_t *handles = call->handles;
+    uintptr_t statuses = (uintptr_t)call->statuses;
+    if (count > MPI_KEPT_REQUESTS) {
+        handles = call->spilled = malloc(count * (sizeof *handles + sizeof(MPI_Status)));
+        if (!handles) {
+            call->role = ROLE_NONE;
+            return;
+        }
+        statuses = (uintptr_t)(handles + count);
+    }
+    for (size_t at = 0; at < count; at++)
+        handles[at] = KEY_OF(requests_of(call, is_single)[at]);
+
+    if (is_single || layout.completion == COMPLETES_ANY)
+        require_status(call, layout.statuses);
+    else if (POINTER_TO(MPI_Status, call->words[layout.statuses]) == MPI_STATUSES_IGNORE)
+        call->words[layout.statuses] = statuses;
+}
+
+void requests_before(struct mpi_call *call, const struct mpi_observer *observer)
+{
+    struct transfer transfer;
+    if (call->role == ROLE_START || call->role == ROLE_STARTALL)
+        start(call, observer);
+    else if (call->role == ROLE_REQUEST_FREE &&
+             transfer_take(KEY_OF(*requests_of(call, true)), &transfer))
+        communicator_release(transfer.communicator);
+    else if (layout_of(call).completion != COMPLETES_NONE)
+        copy_handles(call, layout_of(call));
+}
+
+static void complete(const struct mpi_observer *observer, uintptr_t key, MPI_Status *status)
+{
+    struct transfer transfer;
+    if (!transfer_take(key, &transfer))
+        return;
+    if (transfer.is_active && transfer.is_send)
+        report_buffer(observer, transfer.buffer, transfer.bytes, false);
+    else if (transfer.is_active)
+        report_receive(observer, &transfer, status);
+    transfer.is_active = false;
+    if (transfer.is_persistent)
+        transfer_keep(key, transfer);
+    else
+        communicator_release(transfer.communicator);
+}
+
+static void complete_all(const struct mpi_call *call, struct layout layout,
+                         const struct mpi_observer *observer)
+{
+    const uintptr_t *handles = call->spilled ? call->spilled : call->handles;
+    MPI_Status *statuses = POINTER_TO(MPI_Status, call->words[layout.statuses]);
+    if (layout.completion == COMPLETES_ONE || layout.completion == COMPLETES_ALL) {
+        for (size_t at = 0; at < count_of(call, layout.completion == COMPLETES_ONE); at++)
+            complete(observer, handles[at], &statuses[at]);
+        return;
+    }
+    const int answer = *POINTER_TO(int, call->words[2]);
+    if (answer == MPI_UNDEFINED)
+        return;
+    if (layout.completion == COMPLETES_ANY)
+        complete(observer, handles[answer], statuses);
+    for (int at = 0; layout.completion == COMPLETES_SOME && at < answer; at++)
+        complete(observer, handles[POINTER_TO(int, call->words[3])[at]], &statuses[at]);
+}
+
+void requests_after(struct mpi_call *call, const struct mpi_observer *observer)
+{
+    const struct layout layout = layout_of(call);
+    if (layout.completion != COMPLETES_NONE && call->succeeded &&
+        (!layout.flag || *POINTER_TO(int, call->words[layout.flag])))
+        complete_all(call, layout, observer);
+    free(call->spilled);
+}

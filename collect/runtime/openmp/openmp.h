@@ -1,0 +1,23 @@
+/* What the wrappers of GNU's OpenMP runtime and the callbacks of LLVM's have in common. */
+#ifndef COLLECT_RUNTIME_OPENMP_OPENMP_H
+#define COLLECT_RUNTIME_OPENMP_OPENMP_H
+
+#include "collect/runtime/calls.h"
+
+/* Set once the runtime calls back. It also has GNU's entry points, which then log nothing. */
+extern atomic_bool openmp_calls_back;
+
+/* Set once the program has made a task. From then on, a thread may be working inside a barrier. */
+extern atomic_bool openmp_has_tasks;
+
+/* What a barrier is logged as. */
+const struct call_type *openmp_barrier_type(bool is_implicit);
+
+/* A number for a new team, as the group of its barriers. */
+uint64_t openmp_team_group(void);
+
+/* Logs that the calling thread begins its share of a region. `call.frame` is the region's parent.
+ */
+bool openmp_begin_region(struct thread *thread, struct open_call call, uintptr_t code);
+
+#endif
