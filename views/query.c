@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "views/labels.h"
 
 static bool take_suffix(struct slice *text, const char *suffix)
 {
@@ -152,6 +153,43 @@ bool query_set_event(struct query *query, const struct model *model, const char 
     return query->event != 0;
 }
 
+bool query_set_scope(struct query *query, const struct model *model, const char *name,
+                     struct error *error)
+{
+    free(query->scope_sites);
+    query->scope_sites = NEW_ARRAY(bool, model->sites.count);
+    bool found = false;
+    for (site_id id = 1; id < model->sites.count; id++) {
+        const struct site *site = &model->sites.items[id];
+        query->scope_sites[id] =
+            site->kind < SITE_ASYNC && (strcmp(model_string(model, site->name), name) == 0 ||
+                                        strcmp(label_site(model, id).text, name) == 0 ||
+                                        strcmp(label_scope(model, id).text, name) == 0);
+        found = found || query->scope_sites[id];
+    }
+    return found || error_set(error, "%s has no scope \"%s\"; `report profile` lists them",
+                              model_string(model, model->overview.title), name);
+}
+
+bool latencies_parse(const char *text, struct latencies *latencies, struct error *error)
+{
+    enum {
+        LONGEST_LATENCY = 100000
+    };
+    struct slice rest = slice_of(text);
+    bool sound = true;
+    latencies->count = 0;
+    do {
+        uint64_t *cycles = &latencies->cycles[latencies->count++];
+        sound = slice_take_decimal(&rest, cycles) && *cycles <= LONGEST_LATENCY;
+    } while (sound && latencies->count < MAX_LATENCIES && slice_take_prefix(&rest, ","));
+    return (sound && rest.length == 0 && latencies->count > 1) ||
+           error_set(error,
+                     "--latency takes the cycles of each cache and of memory, such as "
+                     "4,14,40,200, not \"%s\"",
+                     text);
+}
+
 bool query_is_ranged(const struct query *query)
 {
     return query->range.start > 0 || query->range.end != UNKNOWN;
@@ -176,5 +214,6 @@ bool query_has_buffer(const struct query *query, const struct model *model, buff
 void query_free(struct query *query)
 {
     free(query->tracks);
-    query->tracks = NULL;
+    free(query->scope_sites);
+    query->tracks = query->scope_sites = NULL;
 }

@@ -11,12 +11,25 @@ enum live_at {
     LIVE_AT_POSITION
 };
 
+enum {
+    MAX_LATENCIES = 9
+};
+
+/* In cycles: that of each level of cache, then that of memory. None stands for the defaults. */
+struct latencies {
+    size_t count;
+    uint64_t cycles[MAX_LATENCIES];
+};
+
 struct query {
     struct interval range;
     bool *tracks;    /* which are chosen, by id; NULL for all. The query owns it */
     string_id event; /* whose samples to count; 0 for the default */
     enum live_at live_at;
     position at;
+    bool *scope_sites; /* only these and what they call, by id; NULL for all. The query owns it */
+    size_t grouping;   /* which of a report's groupings */
+    struct latencies latencies;
     bool all; /* also the runtime's own memory, and async spans */
 };
 
@@ -42,6 +55,13 @@ bool query_add_tracks(struct query *query, const struct model *model, const char
 /* Chooses the samples of one event. Fails, listing them, if the store has no such event. */
 bool query_set_event(struct query *query, const struct model *model, const char *name,
                      struct error *error);
+
+/* Chooses the scopes of that name, in full or as a pane shows it. Fails if there is none. */
+bool query_set_scope(struct query *query, const struct model *model, const char *name,
+                     struct error *error);
+
+/* Takes "4,14,40,200". */
+bool latencies_parse(const char *text, struct latencies *latencies, struct error *error);
 
 bool query_is_ranged(const struct query *query);
 bool query_has_track(const struct query *query, track_id track);

@@ -10,8 +10,9 @@ static bool check_options(const struct report *report, const struct arguments *a
         enum option option;
         enum report_scope needs;
     } narrowing[] = {
-        {OPTION_FROM, HEEDS_RANGE},  {OPTION_TO, HEEDS_RANGE},   {OPTION_TRACK, HEEDS_TRACKS},
-        {OPTION_EVENT, HEEDS_EVENT}, {OPTION_AT, HEEDS_LIVE_AT},
+        {OPTION_FROM, HEEDS_RANGE},        {OPTION_TO, HEEDS_RANGE},   {OPTION_TRACK, HEEDS_TRACKS},
+        {OPTION_EVENT, HEEDS_EVENT},       {OPTION_AT, HEEDS_LIVE_AT}, {OPTION_SCOPE, HEEDS_SCOPE},
+        {OPTION_LATENCY, HEEDS_LATENCIES},
     };
     for (size_t at = 0; at < COUNT_OF(narrowing); at++)
         if (arguments_value(arguments, narrowing[at].option) &&
@@ -23,11 +24,29 @@ static bool check_options(const struct report *report, const struct arguments *a
     return true;
 }
 
+static bool choose_grouping(const struct report *report, const char *name, struct query *query,
+                            struct error *error)
+{
+    if (!name)
+        return true;
+    if (!report->groupings)
+        return error_set(error, "--by does not apply to the %s report", report->name);
+    struct label choices = {{0}};
+    for (; report->groupings[query->grouping]; query->grouping++) {
+        if (strcmp(report->groupings[query->grouping], name) == 0)
+            return true;
+        choices = label_printf("%s%s, ", choices.text, report->groupings[query->grouping]);
+    }
+    return error_set(error, "--by takes %snot \"%s\"", choices.text, name);
+}
+
 static bool build_query(const struct arguments *arguments, const struct model *model,
                         struct query *query, struct error *error)
 {
     const char *at = arguments_value(arguments, OPTION_AT);
     const char *event = arguments_value(arguments, OPTION_EVENT);
+    const char *scope = arguments_value(arguments, OPTION_SCOPE);
+    const char *latencies = arguments_value(arguments, OPTION_LATENCY);
     query->all = arguments_value(arguments, OPTION_ALL) != NULL;
     query_set_range(query, model, arguments_value(arguments, OPTION_FROM),
                     arguments_value(arguments, OPTION_TO), error);
@@ -37,6 +56,10 @@ static bool build_query(const struct arguments *arguments, const struct model *m
         query_set_live_at(query, model, at, error);
     if (event)
         query_set_event(query, model, event, error);
+    if (scope)
+        query_set_scope(query, model, scope, error);
+    if (latencies)
+        latencies_parse(latencies, &query->latencies, error);
     return !error->failed;
 }
 
@@ -59,14 +82,16 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (top_text && !number_parse_unsigned(slice_of(top_text), &top))
         return usage_error(error, "--top takes a number of rows, not \"%s\"", top_text);
     struct import_request request;
-    if (!check_options(report, arguments, error) || !inputs_request(arguments, 1, &request, error))
+    struct query query = QUERY_EVERYTHING;
+    if (!check_options(report, arguments, error) ||
+        !choose_grouping(report, arguments_value(arguments, OPTION_BY), &query, error) ||
+        !inputs_request(arguments, 1, &request, error))
         return EXIT_USAGE;
 
     struct store *store = inputs_open(&request, error);
     if (!store)
         return EXIT_FAILED;
     inputs_print_warnings(store);
-    struct query query = QUERY_EVERYTHING;
     enum exit_status status = EXIT_DONE;
     if (!build_query(arguments, store_model(store), &query, error)) {
         status = EXIT_USAGE;
@@ -93,6 +118,7 @@ const struct command report_command = {
     .options = OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_CSV) | OPTION_BIT(OPTION_TOP) |
                OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_TRACK) |
                OPTION_BIT(OPTION_EVENT) | OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_ALL) |
+               OPTION_BIT(OPTION_BY) | OPTION_BIT(OPTION_SCOPE) | OPTION_BIT(OPTION_LATENCY) |
                IMPORT_OPTIONS,
     .run = run,
     .print_help = print_help,

@@ -40,6 +40,8 @@ bool report_print(const struct report *report, struct store *store, const struct
         report->print(store, &table, style, out);
     else if (sound)
         table_print(&table, style, out);
+    if (report->release)
+        report->release(&table);
     table_free(&table);
     return sound;
 }

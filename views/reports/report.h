@@ -11,12 +11,15 @@ enum report_scope {
     HEEDS_TRACKS = 2,
     HEEDS_EVENT = 4,
     HEEDS_LIVE_AT = 8,
+    HEEDS_SCOPE = 16,
+    HEEDS_LATENCIES = 32,
 };
 
 struct report {
     const char *name; /* on the command line, so never renamed */
     const char *description;
     unsigned heeds;
+    const char *const *groupings; /* optional: what --by takes, the default first, then NULL */
 
     /* Fills a table that has its `model` set and is otherwise zeroed. */
     void (*build)(struct store *store, const struct query *query, struct table *table);
@@ -24,6 +27,9 @@ struct report {
     /* Optional: prints the table instead of table_print(). */
     void (*print)(struct store *store, const struct table *table, enum table_style style,
                   FILE *out);
+
+    /* Optional: releases what the table's rows own. */
+    void (*release)(struct table *table);
 };
 
 /* The reports in order, then NULL. */
