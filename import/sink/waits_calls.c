@@ -121,11 +121,13 @@ static position arrival_at(struct survey *survey, const struct span_item *call)
     if (!survey->analysis->conducts[call->context].runs_own_code || depth >= survey->rows.count)
         return call->when.start;
     struct series *inner = &survey->rows.items[depth].spans;
-    const uint64_t before = series_count_before(inner, call->when.end);
     union item last;
-    if (!before || !series_get(inner, before - 1, &last) || last.when.end < call->when.start)
-        return call->when.start;
-    return MIN(last.when.end, call->when.end);
+    for (uint64_t before = series_count_before(inner, call->when.end);
+         before && series_get(inner, before - 1, &last) && last.when.start >= call->when.start;
+         before--)
+        if (survey->analysis->conducts[last.span.context].activity == ACTIVITY_COMPUTE)
+            return MIN(last.when.end, call->when.end);
+    return call->when.start;
 }
 
 /* The time after a region, up to whatever the track does next. */
@@ -145,43 +147,58 @@ static struct interval gap_after(struct survey *survey, size_t depth)
     return gap;
 }
 
-/* Each returns the key of the group, or 0 if the meeting cannot be judged. */
+/* Groups of different families never meet. Those that are inferred have their enum awaited. */
+enum {
+    FAMILY_OF_STATED = 0
+};
 
-static uint64_t attend_as_stated(const struct survey *survey, const struct stated_meeting *stated,
-                                 struct attendance *attendance)
+static uint64_t group_key(uint32_t family, process_id process, uint64_t name)
 {
-    const uint64_t group = hash_word(0, stated->group);
-    if (stated->kind == MEETING_OF_THREADS)
-        return hash_word(group, process_of(survey, survey->track));
-    attendance->gathering =
-        stated->kind == MEETING_OF_RANKS ? GATHER_BY_ROUND : GATHER_BY_ROUND_SOME;
-    attendance->key.time = stated->round;
-    return survey->model->overview.source.unaligned ? 0 : hash_word(group, 0);
+    return hash_word(hash_word(0, map_key(family, process)), name);
 }
 
-static uint64_t attend_by_name(struct survey *survey, size_t depth, struct attendance *attendance)
+/* Each completes an attendance, or fails if the meeting cannot be judged. */
+
+static bool attend_as_stated(const struct survey *survey, const struct stated_meeting *stated,
+                             struct attendance *attendance)
+{
+    if (stated->kind == MEETING_OF_THREADS) {
+        attendance->key.group =
+            group_key(FAMILY_OF_STATED, process_of(survey, survey->track), stated->group);
+        return true;
+    }
+    attendance->gathering =
+        stated->kind == MEETING_OF_RANKS ? GATHER_BY_ROUND : GATHER_BY_ROUND_SOME;
+    attendance->key.group = group_key(FAMILY_OF_STATED, 0, stated->group);
+    attendance->key.time = stated->round;
+    return !survey->model->overview.source.unaligned;
+}
+
+static bool attend_by_name(struct survey *survey, size_t depth, struct attendance *attendance)
 {
     const enum awaited awaits = survey->analysis->conducts[attendance->call].awaits;
     const struct context *call = &survey->model->contexts.items[attendance->call];
     const string_id name = survey->model->sites.items[call->site].name;
     const process_id process = process_of(survey, survey->track);
-    const uint64_t family = hash_word(1, awaits);
     attendance->inferred = true;
-    if (awaits == AWAITS_THREADS)
-        return hash_word(family, process);
+    if (awaits == AWAITS_THREADS) {
+        attendance->key.group = group_key(awaits, process, 0);
+        return true;
+    }
     if (awaits == AWAITS_TEAM_AFTER) {
         attendance->gathering = GATHER_UNTIL_REPEAT;
+        attendance->key.group = group_key(awaits, process, call->site);
         attendance->context = call->parent;
         attendance->when = gap_after(survey, depth);
-        return hash_word(family, map_key(process, call->site));
+        return true;
     }
+    attendance->key.group = group_key(awaits, 0, name);
     if (awaits == AWAITS_SOME_RANKS) {
         attendance->gathering = GATHER_BY_ROUND_SOME;
         attendance->key.time = map_get(&survey->rounds, name) + 1;
         map_set(&survey->rounds, name, attendance->key.time);
     }
-    const bool known = awaits != AWAITS_NOBODY && !survey->model->overview.source.unaligned;
-    return known ? hash_word(family, name) : 0;
+    return awaits != AWAITS_NOBODY && !survey->model->overview.source.unaligned;
 }
 
 static void attend(struct survey *survey, size_t depth)
@@ -200,10 +217,10 @@ static void attend(struct survey *survey, size_t depth)
     };
     const bool is_region = survey->analysis->conducts[call->context].awaits == AWAITS_TEAM_AFTER;
     struct stated_meeting stated;
-    attendance.key.group = !is_region && take_stated(survey, call, &stated)
-                               ? attend_as_stated(survey, &stated, &attendance)
-                               : attend_by_name(survey, depth, &attendance);
-    if (attendance.key.group)
+    const bool judged = !is_region && take_stated(survey, call, &stated)
+                            ? attend_as_stated(survey, &stated, &attendance)
+                            : attend_by_name(survey, depth, &attendance);
+    if (judged)
         spool_add(survey->analysis->attendances, &attendance.key);
 }
 
