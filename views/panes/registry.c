@@ -9,7 +9,8 @@
     X(profile_pane)  \
     X(messages_pane) \
     X(diff_pane)     \
-    X(buffers_pane)
+    X(buffers_pane)  \
+    X(stacks_pane)
 
 #define DECLARE(name) extern const struct pane_type name;
 #define ADDRESS(name) &(name),

@@ -8,7 +8,8 @@
     X(dataflow_report) \
     X(findings_report) \
     X(access_report)   \
-    X(messages_report)
+    X(messages_report) \
+    X(stacks_report)
 
 #define DECLARE(name) extern const struct report name;
 #define ADDRESS(name) &(name),

@@ -1,0 +1,214 @@
+/* Tracks that wait at a barrier, a collective or a receive, and mostly for the same few. */
+#include "base/alloc.h"
+#include "store/activity.h"
+#include "views/findings/rule.h"
+#include "views/stacks/stacks.h"
+
+/* The few must cause this much of the wait. */
+#define SHARE_OF_THE_FEW 0.8
+
+enum {
+    MOST_NAMED = 3
+};
+
+/* The waits at one call of one scope, whatever the stack above that. */
+struct place {
+    VEC(struct delay) delays; /* one for each late track, the worst first */
+    struct delay all;         /* its call is that of the longest wait */
+};
+
+static void merge(struct delay *into, const struct delay *delay)
+{
+    into->waits += delay->waits;
+    into->time = figure_add(into->time, delay->time);
+    into->party = MAX(into->party, delay->party);
+    into->inferred = into->inferred || delay->inferred;
+    if (delay->longest >= into->longest) {
+        into->call = delay->call;
+        into->longest = delay->longest;
+        into->longest_track = delay->longest_track;
+        into->longest_at = delay->longest_at;
+    }
+}
+
+static int compare_delays(const void *a, const void *b)
+{
+    const struct delay *left = a;
+    const struct delay *right = b;
+    return left->time != right->time ? COMPARE(right->time, left->time)
+                                     : COMPARE(left->late_track, right->late_track);
+}
+
+/* How many of the late tracks cause most of the wait. `time` becomes what they cause. */
+static size_t count_the_few(const struct place *place, uint64_t *time)
+{
+    size_t few = 0;
+    for (*time = 0; (double)*time < SHARE_OF_THE_FEW * (double)place->all.time; few++)
+        *time = figure_add(*time, place->delays.items[few].time);
+    return few;
+}
+
+static uint64_t count_processes(const struct model *model, const struct place *place, size_t few)
+{
+    struct map seen = {0};
+    for (size_t at = 0; at < few; at++)
+        map_set(&seen, model->tracks.items[place->delays.items[at].late_track].process, 1);
+    const uint64_t count = seen.count;
+    map_free(&seen);
+    return count;
+}
+
+/* The scope in which `late` works longest beyond what `waiting` does; 0 if none is worth `least`.
+ */
+static context_id scope_of_excess(const struct inquiry *inquiry, track_id late, track_id waiting,
+                                  uint64_t least)
+{
+    const struct model *model = inquiry->model;
+    struct stacks of[2];
+    for (size_t side = 0; side < COUNT_OF(of); side++) {
+        struct query query = {.range = WHOLE_TRACE, .tracks = NEW_ARRAY(bool, model->tracks.count)};
+        query.tracks[side ? waiting : late] = true;
+        of[side] = stacks_compute(inquiry->store, &query, STACKS_BY_SCOPE);
+        query_free(&query);
+    }
+    struct map others_work = {0};
+    vec_each (const struct stack_row, row, &of[1].rows)
+        map_set(&others_work, model->contexts.items[row->context].site,
+                row->stack.parts[ACTIVITY_COMPUTE] + row->stack.parts[ACTIVITY_IO]);
+    context_id scope = 0;
+    vec_each (const struct stack_row, row, &of[0].rows) {
+        const uint64_t work = row->stack.parts[ACTIVITY_COMPUTE] + row->stack.parts[ACTIVITY_IO];
+        const uint64_t others = map_get(&others_work, model->contexts.items[row->context].site);
+        if (work > others && work - others > least) {
+            least = work - others;
+            scope = row->context;
+        }
+    }
+    map_free(&others_work);
+    stacks_free(&of[0]);
+    stacks_free(&of[1]);
+    return scope;
+}
+
+static void append_names(const struct model *model, const struct place *place, size_t few,
+                         struct bytes *out)
+{
+    const size_t named = MIN(few, (size_t)MOST_NAMED);
+    for (size_t at = 0; at < named; at++)
+        bytes_printf(out, "%s%s",
+                     at == 0         ? ""
+                     : at + 1 == few ? " and "
+                                     : ", ",
+                     stacks_track_label(model, place->delays.items[at].late_track).text);
+    if (few > named)
+        bytes_printf(out, " and %s more", number_grouped(few - named).text);
+}
+
+/* The line of the call where that is known, else the scope that makes it. */
+static site_id site_of(const struct model *model, context_id call)
+{
+    const site_id call_site = model->contexts.items[call].call_site;
+    return call_site && !model->sites.items[call_site].runtime
+               ? call_site
+               : model->contexts.items[stacks_own_scope(model, call)].site;
+}
+
+static void describe(const struct inquiry *inquiry, const struct place *place, size_t few,
+                     uint64_t time, enum awaited awaits, struct finding *finding)
+{
+    const struct model *model = inquiry->model;
+    const struct delay *worst = place->delays.items;
+    bytes_printf(&finding->message, "Tracks wait %s %s %s, %s of it for ",
+                 label_time(model, place->all.time).text,
+                 awaits == AWAITS_TEAM_AFTER ? "at the end of" : "in", finding->subject.text,
+                 number_percent(100 * (double)time / (double)place->all.time).text);
+    append_names(model, place, few, &finding->message);
+    bytes_append_string(&finding->message, awaits == AWAITS_SENDER ? " to send." : ".");
+
+    /* Half of what one track waits must be accounted for. Small findings are not worth the time. */
+    const context_id cause = finding->share >= SMALLEST_SHARE
+                                 ? scope_of_excess(inquiry, worst->late_track, worst->longest_track,
+                                                   worst->time / MAX(worst->party - 1, 1) / 2)
+                                 : 0;
+    if (cause) {
+        finding->other_site = model->contexts.items[cause].site;
+        bytes_printf(&finding->message, " The extra work is in %s.",
+                     label_placed_scope(model, finding->other_site).text);
+    }
+    bytes_append_string(&finding->advice,
+                        awaits == AWAITS_SENDER
+                            ? "Send earlier, or give the receivers work to do meanwhile."
+                            : "Spread the work before it more evenly, or hand it out dynamically.");
+}
+
+static void judge(struct inquiry *inquiry, const struct conduct *conducts, struct place *place)
+{
+    const struct model *model = inquiry->model;
+    const struct delay *all = &place->all;
+    if (!all->time || all->party < 2)
+        return;
+    vec_sort(&place->delays, compare_delays);
+    uint64_t time;
+    const size_t few = count_the_few(place, &time);
+    /* The threads of each process meet apart, and all processes wait at the same time. */
+    const enum awaited awaits = conducts[all->call].awaits;
+    const bool within_process = awaits == AWAITS_THREADS || awaits == AWAITS_TEAM_AFTER;
+    const uint64_t teams = within_process ? count_processes(model, place, few) : 1;
+    const uint64_t meetings = all->waits / (awaits == AWAITS_SENDER ? 1 : all->party - 1);
+    /* Among many tracks, a few are last by chance if each is last only once. */
+    if (few * 2 > all->party * teams || (few > teams && few * 2 > meetings))
+        return;
+
+    struct finding *finding = inquiry_add(inquiry, FINDING_IMBALANCE, site_of(model, all->call));
+    const context_id scope = stacks_own_scope(model, all->call);
+    const struct label call = label_site(model, model->contexts.items[all->call].site);
+    finding->minor = false; /* The call is the runtime's, but the user makes it. */
+    finding->subject =
+        scope == all->call
+            ? label_scope(model, model->contexts.items[scope].site)
+            : label_printf("%.40s in %.48s", call.text,
+                           label_scope(model, model->contexts.items[scope].site).text);
+    finding->context = all->call;
+    finding->track = all->longest_track;
+    finding->at = all->longest_at - (awaits == AWAITS_TEAM_AFTER && all->longest_at);
+    finding->doubt = all->inferred ? "the trace does not say who takes part; names and times tell"
+                                   : doubt_about_run(model, model->overview.source.scopes);
+    /* With the work spread evenly, all would arrive earlier by the mean wait. */
+    inquiry_set_gain(inquiry, finding, GAIN_TIME, time / all->party / teams);
+    describe(inquiry, place, few, time, awaits, finding);
+}
+
+static void examine(struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    if (!model->delays.count)
+        return;
+    VEC(struct place) places = {0};
+    struct intern keys = {0};
+    struct map row_of_late = {0}; /* (place, track) to its row + 1 */
+    vec_each (const struct delay, delay, &model->delays) {
+        const uint32_t number =
+            intern_add(&keys, INTERN_WORDS(model->contexts.items[delay->call].site,
+                                           site_of(model, delay->call)));
+        vec_extend(&places, number);
+        struct place *place = &places.items[number - 1];
+        const uint64_t key = map_key(number, delay->late_track);
+        if (!map_get(&row_of_late, key)) {
+            vec_push(&place->delays, (struct delay){.late_track = delay->late_track});
+            map_set(&row_of_late, key, place->delays.count);
+        }
+        merge(&place->delays.items[map_get(&row_of_late, key) - 1], delay);
+        merge(&place->all, delay);
+    }
+    struct conduct *conducts = conducts_of(model);
+    vec_each (struct place, place, &places) {
+        judge(inquiry, conducts, place);
+        vec_free(&place->delays);
+    }
+    free(conducts);
+    vec_free(&places);
+    map_free(&row_of_late);
+    intern_free(&keys);
+}
+
+const struct rule imbalance_rule = {.name = "imbalance", .examine = examine};

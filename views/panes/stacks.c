@@ -1,0 +1,344 @@
+/* A bar for the whole run, and one for each track, rank or scope. */
+#include "views/stacks/stacks.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/labels.h"
+#include "views/panes/pane.h"
+#include "views/stacks/bars.h"
+
+enum {
+    TOTAL_WIDTH = 8
+};
+
+static const char *const grouping_names[] = {"track", "rank", "scope"};
+
+struct stack_list {
+    struct stacks stacks;
+    VEC(const struct stack_row *) rows; /* those that pass the filter, as sorted */
+    enum stack_grouping grouping;
+    site_id scope; /* that it is narrowed to, or 0 */
+    size_t order;  /* a part, or MAX_PARTS for the rows' own order */
+    bool reversed;
+
+    /* What `stacks` was computed for, so that a split does not compute it again at each key. */
+    struct bytes computed_for;
+};
+
+static bool applies(const struct view *view)
+{
+    return stacks_basis(view->model) != BASIS_NONE;
+}
+
+static void open_pane(struct pane *pane)
+{
+    struct stack_list *list = NEW(struct stack_list);
+    list->order = MAX_PARTS;
+    pane->state = list;
+}
+
+static void close_pane(struct pane *pane)
+{
+    struct stack_list *list = pane->state;
+    stacks_free(&list->stacks);
+    vec_free(&list->rows);
+    bytes_free(&list->computed_for);
+    free(list);
+}
+
+static void compute(struct stack_list *list, const struct view *view)
+{
+    struct bytes wanted = {0};
+    bytes_append(&wanted, INTERN_WORDS(view->range.start, view->range.end, view->event,
+                                       list->grouping, list->scope));
+    if (view->tracks)
+        bytes_append(&wanted, (struct slice){(const char *)view->tracks,
+                                             view->model->tracks.count * sizeof(bool)});
+    const bool same = wanted.length == list->computed_for.length &&
+                      memcmp(wanted.data, list->computed_for.data, wanted.length) == 0;
+    bytes_free(&list->computed_for);
+    list->computed_for = wanted;
+    if (same)
+        return;
+
+    struct query query = view_query(view);
+    if (list->scope) {
+        query.scope_sites = NEW_ARRAY(bool, view->model->sites.count);
+        query.scope_sites[list->scope] = true;
+    }
+    stacks_free(&list->stacks);
+    list->stacks = stacks_compute(view->store, &query, list->grouping);
+    free(query.scope_sites);
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+    const struct stack_list *list = context;
+    const struct stack_row *left = *(const struct stack_row *const *)a;
+    const struct stack_row *right = *(const struct stack_row *const *)b;
+    int order = 0;
+    if (list->order < list->stacks.scheme.count)
+        order = COMPARE(right->stack.parts[list->order], left->stack.parts[list->order]);
+    order = order ? order : COMPARE(left, right);
+    return list->reversed ? -order : order;
+}
+
+static bool stands_for(const struct pane *pane, const struct stack_row *row)
+{
+    const struct model *model = pane->view->model;
+    const struct selection *selection = &pane->view->selection;
+    switch (((const struct stack_list *)pane->state)->grouping) {
+    case STACKS_BY_TRACK:
+        return row->track == selection->track;
+    case STACKS_BY_PROCESS:
+        return model->tracks.items[row->track].process ==
+               model->tracks.items[selection->track].process;
+    default:
+        return model->contexts.items[row->context].site ==
+               model->contexts.items[selection->context].site;
+    }
+}
+
+static void refresh(struct pane *pane)
+{
+    struct stack_list *list = pane->state;
+    compute(list, pane->view);
+    list->rows.count = 0;
+    vec_each (const struct stack_row, row, &list->stacks.rows)
+        if (pane_shows(pane, row->stack.name.text))
+            vec_push(&list->rows, row);
+    if (list->rows.count)
+        qsort_r(list->rows.items, list->rows.count, sizeof *list->rows.items, compare_rows, list);
+    pane->list.count = list->rows.count;
+    pane->list.cursor = 0;
+    for (size_t at = 0; at < list->rows.count; at++)
+        if (stands_for(pane, list->rows.items[at]))
+            pane->list.cursor = at;
+}
+
+static const struct stack_row *selected(const struct pane *pane)
+{
+    const struct stack_list *list = pane->state;
+    return list->rows.count ? list->rows.items[pane->list.cursor] : NULL;
+}
+
+static void select_row(struct pane *pane)
+{
+    const struct stack_row *row = selected(pane);
+    const struct model *model = pane->view->model;
+    struct selection *selection = &pane->view->selection;
+    if (!row)
+        return;
+    /* The scope stays selected while the cursor moves among tracks. */
+    if (((const struct stack_list *)pane->state)->grouping != STACKS_BY_SCOPE)
+        selection->track = row->track;
+    else
+        *selection = (struct selection){.context = row->context,
+                                        .site = model->contexts.items[row->context].site,
+                                        .track = row->track,
+                                        .at = UNKNOWN};
+}
+
+static struct label title_of(const struct pane *pane)
+{
+    const struct stack_list *list = pane->state;
+    const struct stack_scheme *scheme = &list->stacks.scheme;
+    return label_printf("%s%.24s%s%.48s", scheme->basis == BASIS_ESTIMATED ? "estimated " : "",
+                        scheme->basis == BASIS_TIMED ? "time" : scheme->unit.text,
+                        list->scope ? " in " : "",
+                        list->scope ? label_scope(pane->view->model, list->scope).text : "");
+}
+
+static void draw(struct pane *pane, struct area area)
+{
+    struct stack_list *list = pane->state;
+    const struct stacks *stacks = &list->stacks;
+    const struct stack_scheme *scheme = &stacks->scheme;
+    if (!stacks->all.total) {
+        pane_draw_empty(area, stacks->notes.length && scheme->basis != BASIS_TIMED
+                                  ? bytes_string(&list->stacks.notes)
+                                  : "Nothing runs in this range, scope and choice of tracks.");
+        return;
+    }
+    struct chart chart = {scheme, .name_width = (int)strlen("track"), .figures_width = TOTAL_WIDTH};
+    vec_each (const struct stack_row, row, &stacks->rows)
+        chart_admit(&chart, &row->stack, (double)row->stack.total);
+    chart_arrange(&chart, &stacks->all, area.width);
+    chart_draw_heading(&chart, area, grouping_names[list->grouping], "total", title_of(pane).text,
+                       list->order);
+    chart_draw_row(&chart, area_rows(area, 1, 1), &stacks->all, chart.longest,
+                   scheme_amount(scheme, stacks->all.total).text, INK_HEADING);
+
+    const int legend =
+        MIN(draw_stack_legend(scheme, &stacks->all, area_rows(area, 0, 0)), area.height / 4);
+    const struct area rows = area_rows(area, 2, area.height - 2 - legend);
+    list_scroll(&pane->list, rows.height);
+    int y = 0;
+    for (size_t at = pane->list.top; y < rows.height && at < list->rows.count; y++, at++) {
+        const struct stack *stack = &list->rows.items[at]->stack;
+        chart_draw_row(&chart, area_rows(rows, y, 1), stack, (double)stack->total,
+                       scheme_amount(scheme, stack->total).text,
+                       at == pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN);
+    }
+    list_draw_marks(&pane->list, rows);
+
+    /* Where there is room, the notes follow the legend. */
+    const struct area below = area_rows(area, 2 + y + (y < rows.height), area.height);
+    draw_stack_legend(scheme, &stacks->all, below);
+    draw_paragraph(area_columns(area_rows(below, legend + 1, below.height), 1, below.width - 2),
+                   INK_FAINT, bytes_string(&list->stacks.notes));
+}
+
+/* The time that others have waited for a row's track or process, in the whole run. */
+static uint64_t delay_caused(const struct pane *pane, const struct stack_row *row)
+{
+    const struct model *model = pane->view->model;
+    const bool whole_process =
+        ((const struct stack_list *)pane->state)->grouping == STACKS_BY_PROCESS;
+    uint64_t time = 0;
+    vec_each (const struct delay, delay, &model->delays)
+        if (delay->late_track == row->track ||
+            (whole_process && model->tracks.items[delay->late_track].process ==
+                                  model->tracks.items[row->track].process))
+            time = figure_add(time, delay->time);
+    return time;
+}
+
+static void describe(struct pane *pane, struct status *status)
+{
+    const struct stack_list *list = pane->state;
+    const struct view *view = pane->view;
+    const struct stack_row *row = selected(pane);
+    if (!row)
+        return;
+    bytes_printf(&status->lines[0], "%s  ", row->stack.name.text);
+    append_largest_parts(&list->stacks.scheme, &row->stack, view->utf8, &status->lines[1]);
+    const site_id site = view->model->contexts.items[row->context].site;
+    const uint64_t caused = list->grouping == STACKS_BY_SCOPE ? 0 : delay_caused(pane, row);
+    if (site)
+        bytes_append_string(&status->lines[0], label_location(view->model, site).text);
+    else if (caused)
+        bytes_printf(&status->lines[0], "in the whole run, others wait %s for it",
+                     label_time(view->model, caused).text);
+}
+
+static void details(struct pane *pane, struct bytes *out)
+{
+    const struct stack_list *list = pane->state;
+    const struct stacks *stacks = &list->stacks;
+    const struct stack_row *row = selected(pane);
+    if (row) {
+        bytes_printf(out, "%s, %s:\n", row->stack.name.text, title_of(pane).text);
+        stack_append_table(&stacks->scheme, &row->stack, out);
+    }
+    bytes_printf(out, "%sAll:\n", row ? "\n" : "");
+    stack_append_table(&stacks->scheme, &stacks->all, out);
+    bytes_append_byte(out, '\n');
+    bytes_append(out, bytes_slice(&stacks->notes));
+}
+
+static void sort_by_next_part(struct pane *pane)
+{
+    struct stack_list *list = pane->state;
+    const struct stacks *stacks = &list->stacks;
+    list->order = list->order == MAX_PARTS ? 0 : list->order + 1;
+    while (list->order < stacks->scheme.count && !stacks->all.parts[list->order])
+        list->order++;
+    if (list->order >= stacks->scheme.count)
+        list->order = MAX_PARTS;
+    view_say(pane->view, "Sorted by %s.",
+             list->order == MAX_PARTS ? grouping_names[list->grouping]
+                                      : stacks->scheme.names[list->order]);
+}
+
+static void narrow_to_selection(struct pane *pane)
+{
+    struct stack_list *list = pane->state;
+    const struct view *view = pane->view;
+    const site_id site = view->model->contexts.items[view->selection.context].site;
+    if (list->stacks.scheme.basis == BASIS_COUNTED)
+        view_say(pane->view, "These counts have no scopes.");
+    else if (!site)
+        view_say(pane->view, "Select a scope first: here by scope, or in another pane.");
+    else
+        list->scope = site;
+    if (list->scope && list->grouping == STACKS_BY_SCOPE)
+        list->grouping = STACKS_BY_TRACK;
+}
+
+static void group_another_way(struct pane *pane)
+{
+    struct stack_list *list = pane->state;
+    const struct model *model = pane->view->model;
+    const bool ranks_differ_from_tracks =
+        model->processes.count > 2 && model->overview.tracks >= model->processes.count;
+    if (list->grouping == STACKS_BY_TRACK && ranks_differ_from_tracks)
+        list->grouping = STACKS_BY_PROCESS;
+    else if (list->grouping != STACKS_BY_SCOPE && list->stacks.scheme.basis != BASIS_COUNTED)
+        list->grouping = STACKS_BY_SCOPE;
+    else
+        list->grouping = STACKS_BY_TRACK;
+}
+
+static bool act(struct pane *pane, enum action action)
+{
+    struct stack_list *list = pane->state;
+    if (action == ACTION_SORT)
+        sort_by_next_part(pane);
+    else if (action == ACTION_REVERSE)
+        list->reversed = !list->reversed;
+    else if (action == ACTION_GROUP)
+        group_another_way(pane);
+    else if (action == ACTION_FIT)
+        narrow_to_selection(pane);
+    else if (action == ACTION_ZOOM_WHOLE || (action == ACTION_BACK && list->scope))
+        list->scope = 0;
+    else
+        return false;
+    refresh(pane);
+    if (action == ACTION_SORT || action == ACTION_REVERSE)
+        pane->list.cursor = 0;
+    select_row(pane);
+    return true;
+}
+
+static bool row_matches(struct pane *pane, size_t row, const char *pattern)
+{
+    const struct stack_list *list = pane->state;
+    return text_matches(list->rows.items[row]->stack.name.text, pattern);
+}
+
+static struct match search(struct pane *pane, const char *pattern, enum search_step step)
+{
+    return pane_search_rows(pane, row_matches, pattern, step);
+}
+
+static const struct hint hints[] = {
+    {ACTION_GROUP, ACTION_NONE, "by scope or track"},
+    {ACTION_FIT, ACTION_ZOOM_WHOLE, "one scope, all"},
+    {ACTION_SORT, ACTION_NONE, "sort"},
+    {ACTION_ENTER, ACTION_NONE, "details"},
+    {ACTION_SEARCH, ACTION_NONE, "search"},
+    {ACTION_FILTER, ACTION_NONE, "filter"},
+    {0},
+};
+
+const struct pane_type stacks_pane = {
+    .action = ACTION_STACKS,
+    .title = "Stacks",
+    .legend = "Each bar splits time or cycles, within the range, into parts that add up. Imbalance "
+              "is the wait for the last to arrive at a barrier or collective, or for a late "
+              "sender. Idle is the time in no scope, or asleep. `fit` narrows the bars to the "
+              "selected scope and all that it calls, and `zoom-whole` widens them again.",
+    .hints = hints,
+    .applies = applies,
+    .open = open_pane,
+    .close = close_pane,
+    .refresh = refresh,
+    .select = select_row,
+    .draw = draw,
+    .describe = describe,
+    .details = details,
+    .act = act,
+    .search = search,
+};

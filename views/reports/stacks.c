@@ -1,0 +1,167 @@
+/* Its parts differ from source to source, so it prints itself instead of filling columns. */
+#include "views/stacks/stacks.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/labels.h"
+#include "views/reports/report.h"
+#include "views/stacks/bars.h"
+
+enum {
+    TOTAL_WIDTH = 8,
+    LEGEND_ROWS = 16
+};
+
+/* In the order of enum stack_grouping. The first is the default. */
+static const char *const groupings[] = {"track", "rank", "scope", NULL};
+
+struct result {
+    struct stacks stacks;
+    enum stack_grouping grouping;
+};
+
+static void build(struct store *store, const struct query *query, struct table *table)
+{
+    struct result *result = NEW(struct result);
+    result->grouping = (enum stack_grouping)query->grouping;
+    result->stacks = stacks_compute(store, query, result->grouping);
+    table->rows = result;
+    table->row_count = result->stacks.rows.count;
+}
+
+static void release(struct table *table)
+{
+    stacks_free(&((struct result *)table->rows)->stacks);
+}
+
+static void append_json_identity(const struct table *table, const struct stack_row *row,
+                                 struct bytes *out)
+{
+    const struct model *model = table->model;
+    if (((const struct result *)table->rows)->grouping != STACKS_BY_SCOPE) {
+        bytes_append_string(out, "\"track\": ");
+        text_append_json(out, row->stack.name.text);
+        bytes_append_string(out, ", \"rank\": ");
+        append_figure(out, model->processes.items[model->tracks.items[row->track].process].rank,
+                      "null");
+        return;
+    }
+    const struct site *site = model_context_site(model, row->context);
+    bytes_append_string(out, "\"scope\": ");
+    append_json_or_null(out, model_string(model, site->name));
+    bytes_append_string(out, ", \"file\": ");
+    append_json_or_null(out, model_string(model, site->file));
+    bytes_append_string(out, ", \"line\": ");
+    append_figure(out, site->line ? site->line : UNKNOWN, "null");
+}
+
+static void print_json(const struct table *table, struct bytes *text, FILE *out)
+{
+    const struct stacks *stacks = &((const struct result *)table->rows)->stacks;
+    bytes_append_string(text, "{\"basis\": ");
+    append_json_or_null(text, basis_name(stacks->scheme.basis));
+    bytes_append_string(text, ", \"unit\": ");
+    append_json_or_null(text, stacks->scheme.unit.text);
+    bytes_printf(text, ", \"estimate\": %s, \"notes\": ",
+                 stacks->scheme.basis == BASIS_ESTIMATED ? "true" : "false");
+    append_json_lines(text, bytes_slice(&stacks->notes));
+    if (stacks->scheme.basis == BASIS_NONE) {
+        bytes_append_string(text, ",\n \"all\": null");
+    } else {
+        bytes_append_string(text, ",\n \"all\": {\"track\": \"all\", ");
+        stack_append_json(&stacks->scheme, &stacks->all, text);
+        bytes_append_byte(text, '}');
+    }
+    fprintf(out, "%s,\n \"rows\": [", bytes_string(text));
+    for (size_t at = 0; at < table->row_count; at++) {
+        text->length = 0;
+        append_json_identity(table, &stacks->rows.items[at], text);
+        bytes_append_string(text, ", ");
+        stack_append_json(&stacks->scheme, &stacks->rows.items[at].stack, text);
+        fprintf(out, "%s\n  {%s}", at ? "," : "", bytes_string(text));
+    }
+    fputs(table->row_count ? "\n]}\n" : "]}\n", out);
+}
+
+static void print_csv(const struct table *table, struct bytes *text, FILE *out)
+{
+    const struct result *result = table->rows;
+    const struct stacks *stacks = &result->stacks;
+    stack_append_csv_heading(&stacks->scheme, text);
+    fprintf(out, "%s%s\n", result->grouping == STACKS_BY_SCOPE ? "scope" : "track",
+            bytes_string(text));
+    for (size_t at = 0; at < table->row_count; at++) {
+        text->length = 0;
+        text_append_csv(text, stacks->rows.items[at].stack.name.text);
+        stack_append_csv(&stacks->scheme, &stacks->rows.items[at].stack, text);
+        fprintf(out, "%s\n", bytes_string(text));
+    }
+}
+
+static void print_bars(const struct table *table, FILE *out)
+{
+    const struct result *result = table->rows;
+    const struct stacks *stacks = &result->stacks;
+    const struct stack_scheme *scheme = &stacks->scheme;
+    struct chart chart = {scheme, .name_width = (int)strlen("track"), .figures_width = TOTAL_WIDTH};
+    vec_each (const struct stack_row, row, &stacks->rows)
+        chart_admit(&chart, &row->stack, (double)row->stack.total);
+    chart_arrange(&chart, &stacks->all, REPORT_WIDTH);
+
+    struct canvas canvas = {.utf8 = text_locale_is_utf8()};
+    struct area line = canvas_reset(&canvas, REPORT_WIDTH, 1);
+    chart_draw_heading(&chart, line, groupings[result->grouping], "total", "", MAX_PARTS);
+    for (size_t at = 0; at <= table->row_count; at++) {
+        const struct stack *stack = at ? &stacks->rows.items[at - 1].stack : &stacks->all;
+        chart_draw_row(&chart, print_canvas(&canvas, out), stack, (double)stack->total,
+                       scheme_amount(scheme, stack->total).text, INK_PLAIN);
+    }
+    print_canvas(&canvas, out);
+    draw_stack_legend(scheme, &stacks->all,
+                      area_rows(canvas_reset(&canvas, REPORT_WIDTH, LEGEND_ROWS), 1, LEGEND_ROWS));
+    print_canvas(&canvas, out);
+    canvas_free(&canvas);
+}
+
+static void print_text(const struct table *table, struct bytes *text, FILE *out)
+{
+    const struct stacks *stacks = &((const struct result *)table->rows)->stacks;
+    if (stacks->all.total) {
+        print_bars(table, out);
+        bytes_append_string(text, stacks->scheme.basis == BASIS_ESTIMATED ? "\nAll, estimated, in "
+                                                                          : "\nAll, in ");
+        text_append_safe(text,
+                         stacks->scheme.basis == BASIS_TIMED ? "the time of all tracks"
+                                                             : stacks->scheme.unit.text,
+                         false);
+        bytes_append_string(text, ":\n");
+        stack_append_table(&stacks->scheme, &stacks->all, text);
+        fprintf(out, "%s%s", bytes_string(text), stacks->notes.length ? "\n" : "");
+    } else if (!stacks->notes.length) {
+        fputs("Nothing runs in this range, scope and choice of tracks.\n", out);
+    }
+    print_paragraphs(bytes_slice(&stacks->notes), out);
+}
+
+static void print(struct store *store, const struct table *table, enum table_style style, FILE *out)
+{
+    (void)store;
+    struct bytes text = {0};
+    if (style == STYLE_JSON)
+        print_json(table, &text, out);
+    else if (style == STYLE_CSV)
+        print_csv(table, &text, out);
+    else
+        print_text(table, &text, out);
+    bytes_free(&text);
+}
+
+const struct report stacks_report = {
+    .name = "stacks",
+    .description = "each track's time or cycles, split into parts that add up",
+    .heeds = HEEDS_RANGE | HEEDS_TRACKS | HEEDS_EVENT | HEEDS_SCOPE | HEEDS_LATENCIES,
+    .groupings = groupings,
+    .build = build,
+    .print = print,
+    .release = release,
+};
