@@ -31,7 +31,6 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_WEIGHT] = {"weight", 0, "WHAT", "what folded stacks count: self or calls"},
     [OPTION_FAIL_IF] = {"fail-if", 0, "LIMIT",
                         "exit with 3 past peak=+5%, time=+10% or findings=+0"},
-    [OPTION_BY] = {"by", 0, "WHAT", "a row of the memory view for each rank, host or device"},
     [OPTION_MODE] = {"mode", 0, "NAME", "how to record; the modes are listed below"},
     [OPTION_LOGS] = {"logs", 0, "DIR",
                      "only write logs, one for each process: for mpirun and srun"},

@@ -29,7 +29,6 @@ enum option {
     OPTION_ALL,
     OPTION_WEIGHT,
     OPTION_FAIL_IF,
-    OPTION_BY,
     OPTION_MODE,
     OPTION_LOGS,
     OPTION_KEEP,
