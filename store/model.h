@@ -102,12 +102,18 @@ enum ending {
     ENDING_COUNT
 };
 
+/* Where something happened: the stack, and the innermost statement of the user's own code. */
+struct sighting {
+    context_id context;
+    site_id place;
+};
+
 /* What a collector that watched a process can tell of it. Sizes are 0 where it cannot. */
 struct fate {
     enum ending ending;
     uint32_t exit_status;
     uint64_t duration;
-    context_id last_context; /* of its last recorded event */
+    struct sighting last;    /* its last recorded event */
     track_id resident_track; /* a counter */
     uint64_t resident_peak;
     uint64_t resident_last;
@@ -116,7 +122,7 @@ struct fate {
     uint64_t host_memory;
     uint64_t refusals;     /* allocations that failed */
     uint64_t refused_size; /* of the last of them */
-    context_id refused_context;
+    struct sighting refused;
 };
 
 struct process {

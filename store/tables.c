@@ -89,10 +89,12 @@ static const struct field context_fields[] = {
 static const struct field process_fields[] = {
     STRING(name), STRING(host), NUMBER(rank), NUMBER(sort_index),
     BELOW(fate.ending, ENDING_COUNT), NUMBER(fate.exit_status), NUMBER(fate.duration),
-    ID(fate.last_context, TABLE_CONTEXTS), ID(fate.resident_track, TABLE_TRACKS),
+    ID(fate.last.context, TABLE_CONTEXTS), ID(fate.last.place, TABLE_SITES),
+    ID(fate.resident_track, TABLE_TRACKS),
     NUMBER(fate.resident_peak), NUMBER(fate.resident_last), NUMBER(fate.limit),
     STRING(fate.limit_group), NUMBER(fate.host_memory), NUMBER(fate.refusals),
-    NUMBER(fate.refused_size), ID(fate.refused_context, TABLE_CONTEXTS),
+    NUMBER(fate.refused_size), ID(fate.refused.context, TABLE_CONTEXTS),
+    ID(fate.refused.place, TABLE_SITES),
 };
 #undef ROW
 

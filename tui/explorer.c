@@ -7,6 +7,11 @@
 static struct pane *first_pane(struct explorer *explorer)
 {
     struct pane *pane = explorer_pane(explorer, ACTION_DIFF);
+    for (size_t at = 0; at < explorer->pane_count && !pane; at++) {
+        const struct pane_type *type = explorer->panes[at].type;
+        if (type->is_urgent && type->is_urgent(&explorer->view))
+            pane = explorer_pane(explorer, type->action);
+    }
     if (!pane && explorer->view.model->overview.source.clock == CLOCK_NONE) {
         pane = explorer_pane(explorer, ACTION_BUFFERS);
         pane = pane ? pane : explorer_pane(explorer, ACTION_PROFILE);

@@ -260,7 +260,7 @@ const char *label_missing_allocations(const struct model *model)
         return "This run made no allocation.";
     if (source->accesses == EVIDENCE_ALL)
         return "This trace has no allocations, so address regions stand in for buffers. "
-               "Preloading allocmark under Lackey adds them.";
+               "`catscope record --mode lackey` adds them.";
     return "This trace has no allocations. heaptrack records them, and so can Lackey, Score-P, "
            "EZTrace, nsys and PyTorch (see catscope-formats(7)).";
 }

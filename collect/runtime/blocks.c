@@ -12,6 +12,7 @@ enum {
 };
 
 static atomic_uintptr_t being_resized[1024];
+static THREAD_LOCAL uint64_t births;
 
 static atomic_uintptr_t *resize_slot(uintptr_t address)
 {
@@ -49,7 +50,7 @@ static void log_birth(struct thread *thread, const struct block_event *event)
 
 void blocks_log(struct thread *thread, const struct block_event *event)
 {
-    thread->allocations += event->kind != LOG_FREE;
+    births += event->kind != LOG_FREE;
     if (thread->call_count)
         calls_return_to(thread, STACK_MARK);
     if (runtime_mode->on_block && !runtime_mode->on_block(thread, event))
@@ -61,6 +62,11 @@ void blocks_log(struct thread *thread, const struct block_event *event)
     const uint64_t address = thread_address_step(thread, event->address);
     thread_log(thread, &(struct log_record){LOG_FREE, thread_time(thread),
                                             LOG_FIELDS(event->space, address)});
+}
+
+uint64_t blocks_births(void)
+{
+    return births;
 }
 
 void blocks_log_refusal(struct thread *thread, size_t size)

@@ -10,6 +10,9 @@
  */
 void blocks_log(struct thread *thread, const struct block_event *event);
 
+/* How many allocations the calling thread has logged. */
+uint64_t blocks_births(void);
+
 /* Logs an allocation that failed, and writes it out at once, since the program may well end. */
 void blocks_log_refusal(struct thread *thread, size_t size);
 

@@ -1,4 +1,4 @@
-/* The malloc family. C++'s `new` and Fortran's `allocate` come here through their own runtimes. */
+/* The malloc family. Fortran's `allocate` comes here, and usually C++'s `new` too. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>

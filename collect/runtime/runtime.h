@@ -51,7 +51,6 @@ struct thread {
     int program_errno;
     uint64_t clock;
     uint64_t last_address;
-    uint64_t allocations;
     struct frame_table *frames;
     struct open_call calls[MAX_OPEN_CALLS];
     size_t call_count;

@@ -129,6 +129,10 @@ struct pane_type {
     /* Whether the store has anything for it. NULL for a pane that always has its tab. */
     bool (*applies)(const struct view *view);
 
+    /* Optional: whether it has news that the user should see first, so that it is the first pane.
+     */
+    bool (*is_urgent)(const struct view *view);
+
     /* Sets `pane->state`. `pane->list.height` is that of the area that it will have. */
     void (*open)(struct pane *pane);
     void (*close)(struct pane *pane);

@@ -10,6 +10,7 @@
     X(messages_pane) \
     X(diff_pane)     \
     X(buffers_pane)  \
+    X(memory_pane)   \
     X(stacks_pane)
 
 #define DECLARE(name) extern const struct pane_type name;

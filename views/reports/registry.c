@@ -5,6 +5,7 @@
     X(summary_report)  \
     X(profile_report)  \
     X(buffers_report)  \
+    X(memory_report)   \
     X(dataflow_report) \
     X(findings_report) \
     X(access_report)   \

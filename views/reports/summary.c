@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/labels.h"
+#include "views/memory/endings.h"
 #include "views/reports/report.h"
 
 enum {
@@ -153,7 +154,7 @@ static void build(struct store *store, const struct query *query, struct table *
     table->describe = describe;
 }
 
-static void append_json(const struct table *table, struct bytes *out)
+static void append_json(struct store *store, const struct table *table, struct bytes *out)
 {
     const struct model *model = table->model;
     const struct source *source = &model->overview.source;
@@ -176,7 +177,9 @@ static void append_json(const struct table *table, struct bytes *out)
         bytes_append_string(out, warning == model->warnings.items ? "" : ", ");
         text_append_json(out, model_string(model, warning->text));
     }
-    bytes_append_string(out, "]}\n");
+    bytes_append_string(out, "],\n \"ended_badly\": ");
+    endings_append_json(store, out);
+    bytes_append_string(out, "}\n");
 }
 
 static void print(struct store *store, const struct table *table, enum table_style style, FILE *out)
@@ -185,7 +188,7 @@ static void print(struct store *store, const struct table *table, enum table_sty
     if (style == STYLE_CSV)
         table_print(table, style, out);
     else if (style == STYLE_JSON)
-        append_json(table, &text);
+        append_json(store, table, &text);
     else
         summary_append_text(store, &text);
     fputs(bytes_string(&text), out);

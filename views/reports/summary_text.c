@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "views/findings/findings.h"
 #include "views/labels.h"
+#include "views/memory/endings.h"
+#include "views/memory/usage.h"
 #include "views/reports/buffers.h"
 #include "views/reports/profile.h"
 #include "views/reports/summary.h"
@@ -11,6 +13,7 @@
 enum {
     LISTED = 5,
     LISTED_WITH_FINDINGS = 3, /* of each list, so that all fit one screen */
+    LISTED_WITH_ENDINGS = 2,
     HEADING_WIDTH = 10,
     ADVICE_INDENT = 2,
     NAME_WIDTH = 27,
@@ -110,6 +113,49 @@ static void describe_trace(struct page *page, const struct model *model)
     for (size_t at = 0, count = label_caveats(model, caveats); at < count; at++)
         add_part(page, "; ", slice_of(caveats[at]));
     end_line(page);
+}
+
+/* Returns whether there was anything to say. */
+static bool describe_endings(struct page *page, struct store *store)
+{
+    struct bytes diagnosis = {0};
+    struct bytes sentence = {0};
+    endings_append_diagnosis(store, page->utf8, &diagnosis);
+    page->heading = "ended";
+    for (struct slice rest = bytes_slice(&diagnosis); rest.length;) {
+        bytes_assign(&sentence, slice_take_until(&rest, '\n'));
+        add_sentence(page, bytes_string(&sentence));
+    }
+    const bool has_news = diagnosis.length > 0;
+    bytes_free(&diagnosis);
+    bytes_free(&sentence);
+    return has_news;
+}
+
+/* Names whichever host or rank comes nearest to its limit. */
+static void describe_limit(struct page *page, struct store *store)
+{
+    const struct model *model = store_model(store);
+    bool has_limits = false;
+    vec_each (const struct process, process, &model->processes)
+        has_limits = has_limits || process->fate.host_memory;
+    if (!has_limits)
+        return;
+    usage_list hosts = usage_compute(store, &QUERY_EVERYTHING, USAGE_BY_HOST);
+    usage_list ranks = usage_compute(store, &QUERY_EVERYTHING, USAGE_BY_RANK);
+    const struct usage *fullest = usage_fullest(&hosts);
+    const struct usage *rank = usage_fullest(&ranks);
+    if (fullest && rank && usage_percent(rank) > usage_percent(fullest))
+        fullest = rank;
+    if (fullest) {
+        struct bytes sentence = {0};
+        usage_append_sentence(fullest, &sentence);
+        page->heading = usage_is_critical(fullest) ? "FULL" : "host";
+        add_sentence(page, bytes_string(&sentence));
+        bytes_free(&sentence);
+    }
+    usage_list_free(&hosts);
+    usage_list_free(&ranks);
 }
 
 static void describe_time(struct page *page, struct store *store)
@@ -237,6 +283,9 @@ void summary_append_text(struct store *store, struct bytes *out)
                         .utf8 = text_locale_is_utf8(),
                         .listed = findings.count ? LISTED_WITH_FINDINGS : LISTED};
     describe_trace(&page, model);
+    if (describe_endings(&page, store))
+        page.listed = LISTED_WITH_ENDINGS;
+    describe_limit(&page, store);
     describe_time(&page, store);
     describe_memory(&page, store);
 

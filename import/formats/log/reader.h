@@ -13,6 +13,7 @@ struct stack_node {
     uint32_t shown; /* the node that a timed call beneath this one is shown under */
     site_id site;
     site_id call_site;
+    site_id own_place; /* the innermost statement of the user's code */
     struct call_stack stack;
 };
 

@@ -72,7 +72,7 @@ static uint32_t add_outlined_frame(struct log_thread *thread, uint32_t parent,
     node.parent = parent;
     node.site = 0;
     node.shown = (uint32_t)thread->nodes.count;
-    node.stack.innermost = node.stack.place = call->statement;
+    node.own_place = node.stack.innermost = node.stack.place = call->statement;
     node.stack.receiver = call->receiver;
     return add_node(thread, node);
 }
@@ -99,6 +99,7 @@ static uint32_t add_frame(struct sink *sink, struct log_thread *thread, uint32_t
                                                                      : above.shown,
                         .site = call->function,
                         .call_site = above.stack.innermost,
+                        .own_place = call->in_runtime ? above.own_place : call->statement,
                         .stack = call_stack_push(sink, above.stack, call),
                     });
 }
@@ -145,6 +146,7 @@ static uint32_t add_timed_call(struct log_process *process, struct log_thread *t
                                                 .shown = (uint32_t)thread->nodes.count,
                                                 .site = site,
                                                 .call_site = above.stack.innermost,
+                                                .own_place = above.own_place,
                                                 .stack = stack});
 }
 

@@ -44,13 +44,18 @@ static void begin(struct log_process *process, struct log_thread *thread,
                    &(struct sink_scope){.site = root});
 }
 
+static struct sighting sighting_of(const struct log_thread *thread, const struct stack_node *node)
+{
+    return (struct sighting){thread->nodes.items[node->shown].stack.context, node->own_place};
+}
+
 /* The process's last stack is where one of the program's own threads was seen last. */
 static void note_activity(struct log_process *process, const struct log_thread *thread,
                           const struct stack_node *node, uint64_t time)
 {
     if (thread->role != LOG_THREAD_HELPER && node->depth && time >= process->last_event_time) {
         process->last_event_time = time;
-        process->fate.last_context = node->stack.context;
+        process->fate.last = sighting_of(thread, node);
     }
 }
 
@@ -116,7 +121,7 @@ static bool refuse(struct log_process *process, struct log_thread *thread,
                                      .note = sink_note(sink, slice_of(size.text))});
     process->fate.refusals++;
     process->fate.refused_size = record->fields[1];
-    process->fate.refused_context = node->stack.context;
+    process->fate.refused = sighting_of(thread, node);
     note_activity(process, thread, node, record->time);
     return true;
 }

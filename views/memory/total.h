@@ -1,0 +1,26 @@
+/* The sum of several levels over time, such as the footprints of all the ranks of a host. */
+#ifndef VIEWS_MEMORY_TOTAL_H
+#define VIEWS_MEMORY_TOTAL_H
+
+#include "store/store.h"
+
+struct addend {
+    struct series series; /* of a space, or a counter of bytes */
+    position end;         /* it counts only before this, when its process ended */
+};
+
+typedef VEC(struct addend) addend_list;
+
+struct total_peak {
+    uint64_t bytes;
+    position at; /* where it is first reached */
+};
+
+/* The highest sum in `range`, exactly. Peaks that do not coincide do not add up. */
+struct total_peak total_peak(const addend_list *addends, struct interval range);
+
+/* For each of `count` equal parts of `range`, the sum of each level's highest value in it. */
+void total_bounds(const addend_list *addends, struct interval range, size_t count,
+                  uint64_t *bounds);
+
+#endif

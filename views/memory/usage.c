@@ -1,0 +1,294 @@
+#include "views/memory/usage.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/map.h"
+#include "views/labels.h"
+
+/* The kernel and the file cache count against a limit too, and the last samples are lost. */
+#define CRITICAL_PERCENT 85.0
+
+struct gathering {
+    struct store *store;
+    const struct model *model;
+    enum usage_grouping grouping;
+    usage_list rows;
+    struct map row_of_key;  /* + 1 */
+    size_t *row_of_process; /* + 1 */
+};
+
+position usage_end_of(struct store *store, process_id process)
+{
+    const track_id track = store_model(store)->processes.items[process].fate.resident_track;
+    struct series series = store_series(store, SERIES_COUNTER, track, 0);
+    union item last;
+    if (!track || !series.root.count || !series_get(&series, series.root.count - 1, &last))
+        return UNKNOWN;
+    return level_to_double(last.level.value) == 0 ? last.when.start : UNKNOWN;
+}
+
+struct interval usage_range(const struct model *model, const struct query *query)
+{
+    const position end = MIN(query->range.end, model->overview.end + 1);
+    return (struct interval){MIN(query->range.start, end), end};
+}
+
+static struct usage blank_usage(const struct gathering *gathering, process_id process)
+{
+    return (struct usage){
+        .name = label_process(gathering->model, process),
+        .grouping = gathering->grouping,
+        .process = process,
+        .host = gathering->model->processes.items[process].host,
+        .peak = UNKNOWN,
+        .peak_at = UNKNOWN,
+        .resident = UNKNOWN,
+        .limit = UNKNOWN,
+        .limit_sharers = 1,
+    };
+}
+
+static struct usage *row_for(struct gathering *gathering, process_id id)
+{
+    const struct process *process = &gathering->model->processes.items[id];
+    const bool by_host = gathering->grouping == USAGE_BY_HOST;
+    uint64_t key = process->rank == UNKNOWN ? map_key(1, id) : process->rank;
+    if (by_host)
+        key = process->host ? map_key(2, process->host) : key;
+    if (!map_get(&gathering->row_of_key, key)) {
+        struct usage usage = blank_usage(gathering, id);
+        if (by_host && process->host)
+            usage.name = label_printf("%s", model_string(gathering->model, process->host));
+        else if (by_host)
+            usage.name = label_printf("host of %.80s", usage.name.text);
+        vec_push(&gathering->rows, usage);
+        map_set(&gathering->row_of_key, key, gathering->rows.count);
+    }
+    gathering->row_of_process[id] = map_get(&gathering->row_of_key, key);
+    return &gathering->rows.items[gathering->row_of_process[id] - 1];
+}
+
+static void add_space(const struct gathering *gathering, struct usage *usage, space_id id)
+{
+    const struct space *spaces = gathering->model->spaces.items;
+    if (!usage->space || spaces[id].peak > spaces[usage->space].peak)
+        usage->space = id;
+    vec_push(&usage->tracked,
+             (struct addend){store_series(gathering->store, SERIES_SPACE_LIVE, id, 0),
+                             usage_end_of(gathering->store, spaces[id].process)});
+}
+
+static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
+{
+    const struct model *model = gathering->model;
+    const bool wants_devices = gathering->grouping == USAGE_BY_DEVICE;
+    for (space_id id = 1; id < model->spaces.count; id++) {
+        const struct space *space = &model->spaces.items[id];
+        if (space->peak == UNKNOWN || !is_chosen[space->process] ||
+            (space->kind == SPACE_DEVICE) != wants_devices)
+            continue;
+        if (!wants_devices) {
+            add_space(gathering, row_for(gathering, space->process), id);
+            continue;
+        }
+        /* Two ranks may each call another device gpu:0, so their spaces are never added up. */
+        vec_push(&gathering->rows, blank_usage(gathering, space->process));
+        vec_last(&gathering->rows)->name = label_space(model, id);
+        add_space(gathering, vec_last(&gathering->rows), id);
+    }
+}
+
+static void gather_residents(struct gathering *gathering, const bool *is_chosen)
+{
+    for (process_id id = 1; id < gathering->model->processes.count; id++) {
+        const track_id track = gathering->model->processes.items[id].fate.resident_track;
+        if (!track || !is_chosen[id])
+            continue;
+        struct usage *usage = row_for(gathering, id);
+        vec_push(
+            &usage->residents,
+            (struct addend){store_series(gathering->store, SERIES_COUNTER, track, 0), UNKNOWN});
+    }
+}
+
+/* What a process counts against: its cgroup if that has a limit, and else the whole host. */
+static uint64_t limit_key(const struct process *process)
+{
+    return map_key(process->host, process->fate.limit ? process->fate.limit_group + 1 : 0);
+}
+
+/* A host may use what its cgroups may use together, if it has that much. */
+static void add_limits(struct gathering *gathering)
+{
+    const struct model *model = gathering->model;
+    struct map sharers = {0};
+    struct map ranked_sharers = {0};
+    for (process_id id = 1; id < model->processes.count; id++) {
+        const struct process *process = &model->processes.items[id];
+        const struct fate *fate = &process->fate;
+        const uint64_t key = limit_key(process);
+        const uint64_t earlier = map_get(&sharers, key);
+        map_set(&sharers, key, earlier + 1);
+        map_set(&ranked_sharers, key, map_get(&ranked_sharers, key) + (process->rank != UNKNOWN));
+        if (!gathering->row_of_process[id] || !fate->host_memory)
+            continue;
+        struct usage *usage = &gathering->rows.items[gathering->row_of_process[id] - 1];
+        const uint64_t own = fate->limit ? fate->limit : fate->host_memory;
+        if (usage->limit == UNKNOWN)
+            usage->limit = MIN(own, fate->host_memory);
+        else if (!earlier)
+            usage->limit = MIN(figure_add(usage->limit, own), fate->host_memory);
+    }
+    vec_each (struct usage, usage, &gathering->rows) {
+        const uint64_t key = limit_key(&model->processes.items[usage->process]);
+        const uint64_t ranks = map_get(&ranked_sharers, key);
+        if (gathering->grouping == USAGE_BY_RANK && usage->limit != UNKNOWN)
+            usage->limit_sharers = ranks ? ranks : map_get(&sharers, key);
+    }
+    map_free(&sharers);
+    map_free(&ranked_sharers);
+}
+
+static void count_ranks(struct gathering *gathering)
+{
+    struct map seen = {0};
+    for (process_id id = 1; id < gathering->model->processes.count; id++) {
+        const uint64_t rank = gathering->model->processes.items[id].rank;
+        const size_t row = gathering->row_of_process[id];
+        if (!row || rank == UNKNOWN || map_get(&seen, rank))
+            continue;
+        gathering->rows.items[row - 1].ranks++;
+        map_set(&seen, rank, true);
+    }
+    map_free(&seen);
+}
+
+/* The kernel keeps each process's highest size, which may fall between two samples. */
+static void add_high_water_marks(struct gathering *gathering)
+{
+    for (process_id id = 1; id < gathering->model->processes.count; id++) {
+        const size_t row = gathering->row_of_process[id];
+        struct usage *usage = row ? &gathering->rows.items[row - 1] : NULL;
+        if (usage && usage->resident != UNKNOWN)
+            usage->resident =
+                MAX(usage->resident, gathering->model->processes.items[id].fate.resident_peak);
+    }
+}
+
+static void find_peaks(const struct model *model, const struct query *query, struct usage *usage)
+{
+    const struct source *source = &model->overview.source;
+    const struct interval range = usage_range(model, query);
+    const bool can_add = source->clock != CLOCK_NONE && !source->unaligned;
+    if (usage->tracked.count == 1 && !query_is_ranged(query)) {
+        usage->peak = model->spaces.items[usage->space].peak;
+        usage->peak_at =
+            source->clock == CLOCK_NONE ? UNKNOWN : model->spaces.items[usage->space].peak_at;
+    } else if (usage->tracked.count && (can_add || usage->tracked.count == 1) &&
+               usage->tracked.items[0].series.root.count) {
+        const struct total_peak peak = total_peak(&usage->tracked, range);
+        usage->peak = peak.bytes;
+        usage->peak_at = peak.at;
+    }
+    if (usage->residents.count)
+        usage->resident = total_peak(&usage->residents, range).bytes;
+}
+
+uint64_t usage_bytes(const struct usage *usage)
+{
+    return MAX(usage->peak == UNKNOWN ? 0 : usage->peak,
+               usage->resident == UNKNOWN ? 0 : usage->resident);
+}
+
+static int compare_usage(const void *a, const void *b)
+{
+    const struct usage *left = a;
+    const struct usage *right = b;
+    if (usage_bytes(left) != usage_bytes(right))
+        return COMPARE(usage_bytes(right), usage_bytes(left));
+    return strverscmp(left->name.text, right->name.text);
+}
+
+usage_list usage_compute(struct store *store, const struct query *query,
+                         enum usage_grouping grouping)
+{
+    const struct model *model = store_model(store);
+    bool *is_chosen = NEW_ARRAY(bool, model->processes.count);
+    for (process_id id = 1; id < model->processes.count; id++)
+        is_chosen[id] = !query->tracks;
+    for (track_id id = 1; query->tracks && id < model->tracks.count; id++)
+        is_chosen[model->tracks.items[id].process] |= query->tracks[id];
+
+    struct gathering gathering = {.store = store,
+                                  .model = model,
+                                  .grouping = grouping,
+                                  .row_of_process = NEW_ARRAY(size_t, model->processes.count)};
+    gather_spaces(&gathering, is_chosen);
+    if (grouping != USAGE_BY_DEVICE) {
+        gather_residents(&gathering, is_chosen);
+        add_limits(&gathering);
+        count_ranks(&gathering);
+    }
+    vec_each (struct usage, usage, &gathering.rows)
+        find_peaks(model, query, usage);
+    if (!query_is_ranged(query))
+        add_high_water_marks(&gathering);
+    vec_sort(&gathering.rows, compare_usage);
+
+    map_free(&gathering.row_of_key);
+    free(gathering.row_of_process);
+    free(is_chosen);
+    return gathering.rows;
+}
+
+void usage_list_free(usage_list *list)
+{
+    vec_each (struct usage, usage, list) {
+        vec_free(&usage->tracked);
+        vec_free(&usage->residents);
+    }
+    vec_free(list);
+}
+
+double usage_percent(const struct usage *usage)
+{
+    if (usage->limit == UNKNOWN || usage->limit_sharers > 1)
+        return NAN;
+    return 100 * (double)usage_bytes(usage) / (double)usage->limit;
+}
+
+bool usage_is_critical(const struct usage *usage)
+{
+    return usage_percent(usage) >= CRITICAL_PERCENT;
+}
+
+const struct usage *usage_fullest(const usage_list *list)
+{
+    const struct usage *fullest = NULL;
+    vec_each (const struct usage, usage, list)
+        if (usage_percent(usage) > (fullest ? usage_percent(fullest) : -1))
+            fullest = usage;
+    return fullest;
+}
+
+void usage_append_sentence(const struct usage *usage, struct bytes *out)
+{
+    bytes_append_string(out, usage->name.text);
+    if (usage->ranks > 1)
+        bytes_printf(out, " (%s ranks)", number_grouped(usage->ranks).text);
+    bytes_append_string(out, " peaks at ");
+    if (usage->peak != UNKNOWN)
+        bytes_printf(out, "%s allocated%s", number_size(usage->peak).text,
+                     usage->resident != UNKNOWN ? " and " : "");
+    if (usage->resident != UNKNOWN)
+        bytes_printf(out, "%s resident", number_size(usage->resident).text);
+    if (usage->peak == UNKNOWN && usage->resident == UNKNOWN)
+        bytes_append_string(out, "an unknown size");
+    if (!isnan(usage_percent(usage)))
+        bytes_printf(out, ", %s of its limit of %s", number_percent(usage_percent(usage)).text,
+                     number_size(usage->limit).text);
+    else if (usage->limit != UNKNOWN)
+        bytes_printf(out, "; %s processes share its limit of %s",
+                     number_grouped(usage->limit_sharers).text, number_size(usage->limit).text);
+}
