@@ -10,9 +10,22 @@ bench: all bench-tools
 		BUILD=$(abspath $(BUILD)) bash tests/bench/$$name.sh || status=1; \
 	done; exit $$status
 
-bench-tools: $(BUILD)/bench/measure
+bench-tools: $(addprefix $(BUILD)/bench/,measure generate workload workload-pg)
 
-$(BUILD)/bench/measure: $(BUILD)/objects/tests/bench/measure.o
+bench_objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+-include $(wildcard $(BUILD)/objects/tests/bench/*.d $(BUILD)/objects/tests/bench/*/*.d)
+
+$(BUILD)/bench/measure: $(call bench_objects,tests/bench/measure.c)
+$(BUILD)/bench/generate: $(call bench_objects,$(wildcard tests/bench/generate/*.c base/*.c))
+$(BUILD)/bench/generate: BENCH_LIBRARIES = $(LIBRARIES)
+
+$(addprefix $(BUILD)/bench/,measure generate):
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(BENCH_LIBRARIES) -o $@
+
+# Unoptimised, so that every call in its source is made. uftrace needs -pg.
+$(BUILD)/bench/workload $(BUILD)/bench/workload-pg: tests/bench/workload.c
+	@mkdir -p $(@D)
+	@echo "CC $< ($(@F))"
+	@$(CC) -g $(if $(filter %-pg,$@),-pg) $< -o $@
