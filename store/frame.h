@@ -6,6 +6,7 @@
 
 /* A zeroed one is ready. It keeps zstd's working memory between frames. */
 struct framer {
+    int level; /* zstd's, or 0 for the store's. Set it before the first frame */
     struct ZSTD_CCtx_s *compressor;
     struct ZSTD_DCtx_s *decompressor;
 };

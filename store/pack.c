@@ -15,18 +15,43 @@ void pack_init(struct pack *pack, int descriptor, uint64_t size, const char *nam
     *pack = (struct pack){.descriptor = descriptor, .flushed = size, .name = name, .error = error};
 }
 
-struct frame_ref pack_append(struct pack *pack, struct slice content)
+void pack_init_scratch(struct pack *pack, struct error *error)
 {
-    const size_t before = pack->pending.length;
-    frame_compress(&pack->framer, content, &pack->pending);
-    const struct frame_ref frame = {pack->flushed + before, pack->pending.length - before};
+    pack_init(pack, -1, 0, "a scratch file under $TMPDIR", error);
+    pack->is_scratch = true;
+}
+
+uint64_t pack_size(const struct pack *pack)
+{
+    return pack->flushed + pack->pending.length;
+}
+
+/* Completes the frame that was appended at `offset`. */
+static struct frame_ref end_frame(struct pack *pack, uint64_t offset)
+{
     if (pack->pending.length >= WRITE_SIZE)
         pack_flush(pack);
-    return frame;
+    return (struct frame_ref){offset, pack_size(pack) - offset};
+}
+
+struct frame_ref pack_append(struct pack *pack, struct slice content)
+{
+    const uint64_t offset = pack_size(pack);
+    frame_compress(&pack->framer, content, &pack->pending);
+    return end_frame(pack, offset);
+}
+
+struct frame_ref pack_append_plain(struct pack *pack, struct slice bytes)
+{
+    const uint64_t offset = pack_size(pack);
+    bytes_append(&pack->pending, bytes);
+    return end_frame(pack, offset);
 }
 
 bool pack_flush(struct pack *pack)
 {
+    if (pack->is_scratch && pack->descriptor < 0 && !pack->error->failed)
+        pack->descriptor = file_open_scratch(pack->error);
     if (!pack->error->failed && !file_write_all(pack->descriptor, bytes_slice(&pack->pending)))
         error_set_errno(pack->error, "cannot write %s", pack->name);
     pack->flushed += pack->pending.length;
@@ -40,22 +65,27 @@ bool pack_damaged(struct pack *pack, uint64_t offset)
                      pack->name, offset);
 }
 
-bool pack_read(struct pack *pack, struct frame_ref frame, struct slice *content)
+bool pack_read_plain(struct pack *pack, struct frame_ref frame, struct slice *bytes)
 {
     const bool is_pending = frame.offset >= pack->flushed;
     const uint64_t end = pack->flushed + (is_pending ? pack->pending.length : 0);
     if (frame.offset >= end || frame.size > end - frame.offset)
         return pack_damaged(pack, frame.offset);
 
-    struct slice compressed;
     if (is_pending)
-        compressed =
-            (struct slice){pack->pending.data + (frame.offset - pack->flushed), frame.size};
+        *bytes = (struct slice){pack->pending.data + (frame.offset - pack->flushed), frame.size};
     else if (file_read_at(pack->descriptor, frame.offset, frame.size, &pack->compressed))
-        compressed = bytes_slice(&pack->compressed);
+        *bytes = bytes_slice(&pack->compressed);
     else
         return error_set_errno(pack->error, "cannot read %s", pack->name);
+    return true;
+}
 
+bool pack_read(struct pack *pack, struct frame_ref frame, struct slice *content)
+{
+    struct slice compressed;
+    if (!pack_read_plain(pack, frame, &compressed))
+        return false;
     if (!frame_decompress(&pack->framer, compressed, &pack->content))
         return pack_damaged(pack, frame.offset);
     *content = bytes_slice(&pack->content);

@@ -11,6 +11,7 @@
 struct pack {
     int descriptor;
     const char *name;     /* for messages; borrowed */
+    bool is_scratch;
     struct error *error;  /* where failures go; borrowed */
     uint64_t flushed;     /* bytes in the file */
     struct bytes pending; /* frames that follow them; few large writes suit Lustre and NFS */
@@ -28,13 +29,25 @@ struct frame_ref {
 void pack_init(struct pack *pack, int descriptor, uint64_t size, const char *name,
                struct error *error);
 
+/* A pack whose file, under $TMPDIR and without a name, is created when it is first needed. */
+void pack_init_scratch(struct pack *pack, struct error *error);
+
+/* The bytes in the pack, pending or not. */
+uint64_t pack_size(const struct pack *pack);
+
 struct frame_ref pack_append(struct pack *pack, struct slice content);
+
+/* Appends bytes as they are. */
+struct frame_ref pack_append_plain(struct pack *pack, struct slice bytes);
 
 /* Writes out what is pending. Fails if this or any earlier write did. */
 bool pack_flush(struct pack *pack);
 
 /* Gives the content of a frame, pending or not, valid until the next read. */
 bool pack_read(struct pack *pack, struct frame_ref frame, struct slice *content);
+
+/* The same for the bytes as they are stored. */
+bool pack_read_plain(struct pack *pack, struct frame_ref frame, struct slice *bytes);
 
 /* Records that the frame at `offset` makes no sense, and returns false. */
 bool pack_damaged(struct pack *pack, uint64_t offset);

@@ -1,302 +1,246 @@
 /*
- * An external merge sort. A full buffer is sorted and written as a run of frames, in which each
- * record is a mask of the words that differ from the record before it, and those differences.
+ * An external merge sort that does little for records that are in order already, as most are.
+ *
+ * A record that is not before the last of its group is coded at once, onto the group's strand. The
+ * others, the stragglers, are kept whole. When memory is full, the strands in order of their groups
+ * are one sorted tape as they stand, and the stragglers are sorted into another. In the end, all
+ * tapes are merged.
  */
 #include "import/sink/spool.h"
 
 #include "base/alloc.h"
-#include "base/file.h"
-#include "base/varint.h"
 #include "base/vec.h"
-#include "store/pack.h"
+#include "import/sink/spool/order.h"
+#include "import/sink/spool/tape.h"
 
 enum {
-    KEY_WORDS = sizeof(struct spool_key) / sizeof(uint64_t),
-    MAX_WORDS = SPOOL_MAX_RECORD_SIZE / sizeof(uint64_t),
-    FRAME_SIZE = 24 * 1024,
-    /* A frame of each run is in memory while they merge. */
-    MAX_MERGED_RUNS = 512,
-    /* Groups below this are ids, few enough to sort by counting. */
-    DENSE_GROUPS = 1 << 20
+    MAX_MERGED_TAPES = 1024,
+    /* Higher groups are hashes rather than ids, and have few records each. */
+    GROUPS_WITH_STRANDS = 1 << 16
 };
 
-struct run {
-    VEC(struct frame_ref) frames;
-    size_t next_frame;
-    struct bytes frame; /* the one being written or read */
-    struct slice unread;
-    uint64_t record[MAX_WORDS]; /* the one last written or read */
+struct strand {
+    struct bytes coded;
+    record_word last[];
+};
+
+/* Some tapes, read as one. */
+struct merge {
+    VEC(struct tape_reader) readers;
+    VEC(struct tape_reader *) heap; /* those that have a record, the least first */
 };
 
 struct spool {
     size_t width;
-    size_t buffer_limit; /* records */
+    size_t budget; /* for the strands, and again for the stragglers */
     uint64_t count;
     struct error *error;
-    VEC(uint64_t) buffer;
-    uint32_t *order; /* the buffered records, sorted */
-    size_t served;   /* of those, when nothing was spilled */
+    VEC(struct strand *) strands; /* by group; NULL where it has none */
+    size_t strand_bytes;
+    VEC(uint64_t) stragglers;
+    struct tape_file file;
+    VEC(struct tape) tapes;
     bool reading;
-    struct pack scratch;
-    VEC(struct run) runs;
-    VEC(struct run *) heap; /* the runs in a merge, least record first */
+    struct merge merge;
 };
 
 struct spool *spool_create(size_t record_size, size_t budget, struct error *error)
 {
     struct spool *spool = NEW(struct spool);
     spool->width = record_size / sizeof(uint64_t);
-    spool->buffer_limit = budget / record_size + 1;
+    spool->budget = budget / 2;
     spool->error = error;
-    pack_init(&spool->scratch, -1, 0, "a scratch file under $TMPDIR", error);
+    tape_file_init(&spool->file, spool->width, error);
     return spool;
 }
 
-static inline int compare_keys(const uint64_t *left, const uint64_t *right)
+/* Adding */
+
+static void drop_strands(struct spool *spool)
 {
-    for (size_t word = 0; word < KEY_WORDS; word++)
-        if (left[word] != right[word])
-            return left[word] < right[word] ? -1 : 1;
-    return 0;
-}
-
-/* Sorting in memory */
-
-static inline const uint64_t *buffered(const struct spool *spool, size_t index)
-{
-    return spool->buffer.items + index * spool->width;
-}
-
-static size_t buffered_count(const struct spool *spool)
-{
-    return spool->buffer.count / spool->width;
-}
-
-static inline bool in_order(const struct spool *spool, uint32_t first, uint32_t second)
-{
-    return compare_keys(buffered(spool, first), buffered(spool, second)) <= 0;
-}
-
-/* Stable, and linear on input that is in order already, as most is. */
-static void merge_sort(const struct spool *spool, uint32_t *order, size_t count, uint32_t *spare)
-{
-    if (count < 2)
-        return;
-    const size_t half = count / 2;
-    merge_sort(spool, order, half, spare);
-    merge_sort(spool, order + half, count - half, spare);
-    if (in_order(spool, order[half - 1], order[half]))
-        return;
-
-    memcpy(spare, order, half * sizeof *order);
-    size_t right = half;
-    for (size_t left = 0, out = 0; left < half; out++) {
-        const bool take_left = right == count || in_order(spool, spare[left], order[right]);
-        order[out] = take_left ? spare[left++] : order[right++];
+    vec_each (struct strand *, strand, &spool->strands) {
+        if (*strand)
+            bytes_free(&(*strand)->coded);
+        free(*strand);
     }
+    vec_free(&spool->strands);
+    spool->strand_bytes = 0;
 }
 
-/* Untangles interleaved tracks in one pass, which leaves the merge sort little to do. */
-static void order_by_group(const struct spool *spool, uint32_t *order, uint32_t count)
+static void spill_strands(struct spool *spool)
 {
-    uint64_t highest = 0;
-    for (uint32_t at = 0; at < count; at++) {
-        order[at] = at;
-        highest = MAX(highest, buffered(spool, at)[0]);
-    }
-    if (highest == 0 || highest >= DENSE_GROUPS)
-        return;
-    uint32_t *starts = NEW_ARRAY(uint32_t, highest + 2);
-    for (uint32_t at = 0; at < count; at++)
-        starts[buffered(spool, at)[0] + 1]++;
-    for (uint64_t group = 0; group < highest; group++)
-        starts[group + 1] += starts[group];
-    for (uint32_t at = 0; at < count; at++)
-        order[starts[buffered(spool, at)[0]]++] = at;
-    free(starts);
+    struct tape_writer writer = tape_begin(&spool->file);
+    vec_each (struct strand *, strand, &spool->strands)
+        if (*strand)
+            tape_write_coded(&writer, bytes_slice(&(*strand)->coded), (*strand)->last);
+    vec_push(&spool->tapes, tape_finish(&writer));
+    drop_strands(spool);
 }
 
-static void sort_buffer(struct spool *spool)
+static void spill_stragglers(struct spool *spool)
 {
-    const size_t count = buffered_count(spool);
-    spool->order = alloc_resize(spool->order, count, sizeof *spool->order);
-    order_by_group(spool, spool->order, (uint32_t)count);
-    uint32_t *spare = NEW_ARRAY(uint32_t, count / 2);
-    merge_sort(spool, spool->order, count, spare);
-    free(spare);
+    const uint32_t count = (uint32_t)(spool->stragglers.count / spool->width);
+    uint32_t *order = order_of_records(spool->stragglers.items, spool->width, count);
+    struct tape_writer writer = tape_begin(&spool->file);
+    for (size_t at = 0; at < count; at++)
+        tape_write(&writer, spool->stragglers.items + order[at] * spool->width);
+    vec_push(&spool->tapes, tape_finish(&writer));
+    spool->stragglers.count = 0;
+    free(order);
 }
 
-/* Runs on disk */
-
-static void run_flush(struct spool *spool, struct run *run)
-{
-    if (run->frame.length)
-        vec_push(&run->frames, pack_append(&spool->scratch, bytes_slice(&run->frame)));
-    run->frame.length = 0;
-}
-
-static void run_write(struct spool *spool, struct run *run, const uint64_t *record)
-{
-    uint64_t changed = 0;
-    for (size_t word = 0; word < spool->width; word++)
-        changed |= (uint64_t)(record[word] != run->record[word]) << word;
-
-    char *end = bytes_reserve(&run->frame, (spool->width + 1) * VARINT_MAX_SIZE);
-    end = varint_put(end, changed);
-    for (; changed; changed &= changed - 1) {
-        const int word = __builtin_ctzll(changed);
-        end = varint_put(end, zigzag_encode(record[word] - run->record[word]));
-        run->record[word] = record[word];
-    }
-    run->frame.length = (size_t)(end - run->frame.data);
-    if (run->frame.length >= FRAME_SIZE)
-        run_flush(spool, run);
-}
-
-static void run_finish_writing(struct spool *spool, struct run *run)
-{
-    run_flush(spool, run);
-    bytes_free(&run->frame);
-    memset(run->record, 0, sizeof run->record);
-}
-
-static void run_free(struct run *run)
-{
-    vec_free(&run->frames);
-    bytes_free(&run->frame);
-}
-
-/* Moves `run->record` on. Returns false at the end of the run. */
-static bool run_read(struct spool *spool, struct run *run)
-{
-    if (run->unread.length == 0) {
-        struct slice content;
-        if (run->next_frame >= run->frames.count ||
-            !pack_read(&spool->scratch, run->frames.items[run->next_frame++], &content)) {
-            run_free(run);
-            return false;
-        }
-        bytes_assign(&run->frame, content);
-        run->unread = bytes_slice(&run->frame);
-    }
-    uint64_t changed = 0;
-    uint64_t difference;
-    varint_take(&run->unread, &changed);
-    for (; changed && varint_take(&run->unread, &difference); changed &= changed - 1)
-        run->record[__builtin_ctzll(changed)] += zigzag_decode(difference);
-    return true;
-}
-
+/* A straggler came after any equal record on a strand, so this order of tapes keeps ties. */
 static void spill(struct spool *spool)
 {
-    if (spool->scratch.descriptor < 0)
-        spool->scratch.descriptor = file_open_scratch(spool->error);
-    sort_buffer(spool);
-    struct run run = {0};
-    for (size_t at = 0, count = buffered_count(spool); at < count; at++)
-        run_write(spool, &run, buffered(spool, spool->order[at]));
-    run_finish_writing(spool, &run);
-    vec_push(&spool->runs, run);
-    spool->buffer.count = 0;
+    if (spool->strands.count)
+        spill_strands(spool);
+    if (spool->stragglers.count)
+        spill_stragglers(spool);
+}
+
+static struct strand *begin_strand(struct spool *spool, size_t group)
+{
+    const size_t size = sizeof(struct strand) + spool->width * sizeof(record_word);
+    vec_extend(&spool->strands, group + 1);
+    spool->strands.items[group] = alloc_zeroed(1, size);
+    spool->strand_bytes += size + LONGEST_CODED_RECORD;
+    return spool->strands.items[group];
+}
+
+static void add_to_strand(struct spool *spool, struct strand *strand, const record_word *record)
+{
+    struct bytes *coded = &strand->coded;
+    char *start = coded->length + LONGEST_CODED_RECORD < coded->capacity
+                      ? coded->data + coded->length
+                      : bytes_reserve(coded, LONGEST_CODED_RECORD);
+    const size_t size = (size_t)(put_record(start, strand->last, record, spool->width) - start);
+    coded->length += size;
+    spool->strand_bytes += size;
+    if (spool->strand_bytes >= spool->budget)
+        spill(spool);
+}
+
+static void add_straggler(struct spool *spool, const record_word *record)
+{
+    const size_t full = spool->budget / sizeof *record;
+    /* Pages that are never touched cost nothing, and growing by steps would overshoot. */
+    vec_reserve(&spool->stragglers, full + spool->width);
+    memcpy(spool->stragglers.items + spool->stragglers.count, record,
+           spool->width * sizeof *record);
+    spool->stragglers.count += spool->width;
+    if (spool->stragglers.count >= full)
+        spill(spool);
 }
 
 void spool_add(struct spool *spool, const struct spool_key *record)
 {
-    const size_t full = spool->buffer_limit * spool->width;
-    if (spool->buffer.count == full)
-        spill(spool);
-    /* Pages that are never touched cost nothing, and growing by steps would overshoot. */
-    vec_reserve(&spool->buffer, full);
-    memcpy(spool->buffer.items + spool->buffer.count, record, spool->width * sizeof(uint64_t));
-    spool->buffer.count += spool->width;
+    const record_word *words = (const record_word *)record;
+    const uint64_t group = record->group;
+    struct strand *strand = group < spool->strands.count ? spool->strands.items[group] : NULL;
+    if (!strand && group < GROUPS_WITH_STRANDS)
+        strand = begin_strand(spool, group);
     spool->count++;
+    if (strand && compare_keys(words, strand->last) >= 0)
+        add_to_strand(spool, strand, words);
+    else
+        add_straggler(spool, words);
 }
 
 /* Merging */
 
-static bool comes_before(const struct run *left, const struct run *right)
+static inline bool comes_before(const struct tape_reader *left, const struct tape_reader *right)
 {
     const int order = compare_keys(left->record, right->record);
     return order < 0 || (order == 0 && left < right);
 }
 
-static void sift_down(struct spool *spool, size_t at)
+static inline void sift_down(struct merge *merge, size_t at)
 {
-    struct run **heap = spool->heap.items;
-    for (size_t child = 2 * at + 1; child < spool->heap.count; child = 2 * at + 1) {
-        if (child + 1 < spool->heap.count && comes_before(heap[child + 1], heap[child]))
+    struct tape_reader **heap = merge->heap.items;
+    for (size_t child = 2 * at + 1; child < merge->heap.count; child = 2 * at + 1) {
+        if (child + 1 < merge->heap.count && comes_before(heap[child + 1], heap[child]))
             child++;
         if (comes_before(heap[at], heap[child]))
             return;
-        struct run *lowered = heap[at];
+        struct tape_reader *lowered = heap[at];
         heap[at] = heap[child];
         heap[child] = lowered;
         at = child;
     }
 }
 
-static void merge_begin(struct spool *spool, size_t first, size_t end)
+static struct merge merge_begin(struct tape_file *file, const struct tape *tapes, size_t count)
 {
-    for (size_t at = first; at < end; at++)
-        if (run_read(spool, &spool->runs.items[at]))
-            vec_push(&spool->heap, &spool->runs.items[at]);
-    for (size_t at = spool->heap.count / 2; at-- > 0;)
-        sift_down(spool, at);
+    struct merge merge = {0};
+    for (size_t at = 0; at < count; at++)
+        vec_push(&merge.readers, (struct tape_reader){.file = file, .rest = tapes[at]});
+    vec_each (struct tape_reader, reader, &merge.readers)
+        if (tape_read(reader))
+            vec_push(&merge.heap, reader);
+    for (size_t at = merge.heap.count / 2; at-- > 0;)
+        sift_down(&merge, at);
+    return merge;
 }
 
 /* Drops the least record, which is `heap.items[0]->record`. */
-static void merge_advance(struct spool *spool)
+static inline void merge_advance(struct merge *merge)
 {
-    if (!run_read(spool, spool->heap.items[0]))
-        spool->heap.items[0] = spool->heap.items[--spool->heap.count];
-    sift_down(spool, 0);
+    if (!tape_read(merge->heap.items[0]))
+        merge->heap.items[0] = merge->heap.items[--merge->heap.count];
+    sift_down(merge, 0);
 }
 
-/* Replaces each MAX_MERGED_RUNS neighbouring runs by one. */
-static void reduce_runs(struct spool *spool)
+static void merge_free(struct merge *merge)
 {
+    vec_each (struct tape_reader, reader, &merge->readers)
+        bytes_free(&reader->coded);
+    vec_free(&merge->readers);
+    vec_free(&merge->heap);
+}
+
+static struct tape join_tapes(struct tape_file *file, const struct tape *tapes, size_t count)
+{
+    struct merge merge = merge_begin(file, tapes, count);
+    struct tape_writer writer = tape_begin(file);
+    for (; merge.heap.count; merge_advance(&merge))
+        tape_write(&writer, merge.heap.items[0]->record);
+    merge_free(&merge);
+    return tape_finish(&writer);
+}
+
+/* Joins neighbouring tapes, but no more than it takes to leave few enough for one merge. */
+static void reduce_tapes(struct spool *spool)
+{
+    struct tape *tapes = spool->tapes.items;
     size_t kept = 0;
-    for (size_t first = 0; first < spool->runs.count; first += MAX_MERGED_RUNS) {
-        struct run merged = {0};
-        merge_begin(spool, first, MIN(first + MAX_MERGED_RUNS, spool->runs.count));
-        for (; spool->heap.count; merge_advance(spool))
-            run_write(spool, &merged, spool->heap.items[0]->record);
-        run_finish_writing(spool, &merged);
-        spool->runs.items[kept++] = merged;
+    for (size_t first = 0; first < spool->tapes.count;) {
+        const size_t left = spool->tapes.count - first;
+        const size_t excess = kept + left - MIN(kept + left, (size_t)MAX_MERGED_TAPES);
+        const size_t count = MIN(excess + 1, MIN(left, (size_t)MAX_MERGED_TAPES));
+        tapes[kept++] = count == 1 ? tapes[first] : join_tapes(&spool->file, tapes + first, count);
+        first += count;
     }
-    spool->runs.count = kept;
+    spool->tapes.count = kept;
 }
 
 static void begin_reading(struct spool *spool)
 {
     spool->reading = true;
-    if (spool->runs.count == 0) {
-        sort_buffer(spool);
-        return;
-    }
     spill(spool);
-    vec_free(&spool->buffer);
-    while (spool->runs.count > MAX_MERGED_RUNS)
-        reduce_runs(spool);
-    merge_begin(spool, 0, spool->runs.count);
+    vec_free(&spool->stragglers);
+    while (spool->tapes.count > MAX_MERGED_TAPES)
+        reduce_tapes(spool);
+    spool->merge = merge_begin(&spool->file, spool->tapes.items, spool->tapes.count);
 }
 
 bool spool_next(struct spool *spool, struct spool_key *record)
 {
     if (!spool->reading && !spool->error->failed)
         begin_reading(spool);
-    if (spool->error->failed)
+    if (spool->error->failed || spool->merge.heap.count == 0)
         return false;
-
-    const size_t size = spool->width * sizeof(uint64_t);
-    if (spool->heap.count) {
-        memcpy(record, spool->heap.items[0]->record, size);
-        merge_advance(spool);
-        return true;
-    }
-    if (spool->served * spool->width >= spool->buffer.count)
-        return false;
-    memcpy(record, buffered(spool, spool->order[spool->served++]), size);
+    memcpy(record, spool->merge.heap.items[0]->record, spool->width * sizeof(record_word));
+    merge_advance(&spool->merge);
     return true;
 }
 
@@ -309,12 +253,10 @@ void spool_close(struct spool *spool)
 {
     if (!spool)
         return;
-    vec_each (struct run, run, &spool->runs)
-        run_free(run);
-    vec_free(&spool->runs);
-    vec_free(&spool->heap);
-    vec_free(&spool->buffer);
-    free(spool->order);
-    pack_close(&spool->scratch);
+    drop_strands(spool);
+    vec_free(&spool->stragglers);
+    vec_free(&spool->tapes);
+    merge_free(&spool->merge);
+    tape_file_close(&spool->file);
     free(spool);
 }
