@@ -54,11 +54,6 @@ void bytes_assign(struct bytes *bytes, struct slice slice)
     bytes_append(bytes, slice);
 }
 
-struct slice bytes_slice(const struct bytes *bytes)
-{
-    return (struct slice){bytes->data ? bytes->data : "", bytes->length};
-}
-
 const char *bytes_string(struct bytes *bytes)
 {
     *bytes_reserve(bytes, 0) = '\0';

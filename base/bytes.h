@@ -24,7 +24,11 @@ void bytes_printf(struct bytes *bytes, const char *format, ...) PRINTF_LIKE(2, 3
 void bytes_assign(struct bytes *bytes, struct slice slice);
 
 /* The content, valid until the next change. bytes_string() terminates it. */
-struct slice bytes_slice(const struct bytes *bytes);
+static inline struct slice bytes_slice(const struct bytes *bytes)
+{
+    return (struct slice){bytes->data ? bytes->data : "", bytes->length};
+}
+
 const char *bytes_string(struct bytes *bytes);
 
 /* Hands the terminated content to the caller, who frees it, and leaves `bytes` empty. */

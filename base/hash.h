@@ -12,18 +12,33 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 29);
 }
 
+/* The last 1 to 8 bytes of a slice, by loads that may overlap: a loop would be mispredicted. */
+static inline uint64_t hash_tail(struct slice slice)
+{
+    const uint8_t *bytes = (const uint8_t *)slice.data;
+    uint64_t word;
+    uint32_t halves[2];
+    if (slice.length >= sizeof word) {
+        memcpy(&word, bytes + slice.length - sizeof word, sizeof word);
+        return word;
+    }
+    if (slice.length < sizeof halves[0])
+        return bytes[0] | (uint64_t)bytes[slice.length / 2] << 8 |
+               (uint64_t)bytes[slice.length - 1] << 16;
+    memcpy(&halves[0], bytes, sizeof halves[0]);
+    memcpy(&halves[1], bytes + slice.length - sizeof halves[1], sizeof halves[1]);
+    return (uint64_t)halves[0] << 32 | halves[1];
+}
+
 static inline uint64_t hash_slice(uint64_t hash, struct slice slice)
 {
     hash = hash_word(hash, slice.length);
     uint64_t word;
-    for (; slice.length >= sizeof word; slice = slice_after(slice, sizeof word)) {
-        memcpy(&word, slice.data, sizeof word);
+    for (size_t at = 0; at + sizeof word < slice.length; at += sizeof word) {
+        memcpy(&word, slice.data + at, sizeof word);
         hash = hash_word(hash, word);
     }
-    word = 0;
-    for (size_t at = 0; at < slice.length; at++)
-        word = word << 8 | (uint8_t)slice.data[at];
-    return hash_word(hash, word);
+    return slice.length ? hash_word(hash, hash_tail(slice)) : hash;
 }
 
 #endif

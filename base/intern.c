@@ -10,7 +10,7 @@ enum {
 };
 
 /* The slot that holds `key`, or the empty one where it belongs. */
-static struct intern_slot *find(const struct intern *intern, struct slice key, uint32_t hash)
+static inline struct intern_slot *find(const struct intern *intern, struct slice key, uint32_t hash)
 {
     for (size_t at = hash;; at++) {
         struct intern_slot *slot = &intern->slots[at & (intern->capacity - 1)];

@@ -100,27 +100,29 @@ struct decimal {
 };
 
 /* Digits past the 19th or 20th do not fit, and are too small to change a 63-bit result. */
-static size_t take_digits(struct slice *rest, struct decimal *decimal, bool after_point)
+static inline size_t take_digits(struct slice *rest, struct decimal *decimal, bool after_point)
 {
+    uint64_t digits = decimal->digits;
     size_t count = 0;
+    size_t kept = 0;
     for (; count < rest->length && rest->data[count] >= '0' && rest->data[count] <= '9'; count++) {
-        if (decimal->digits <= (UINT64_MAX - 9) / 10) {
-            decimal->digits = decimal->digits * 10 + (uint64_t)(rest->data[count] - '0');
-            decimal->exponent -= after_point;
-        } else {
-            decimal->exponent += !after_point;
+        if (digits <= (UINT64_MAX - 9) / 10) {
+            digits = digits * 10 + (uint64_t)(rest->data[count] - '0');
+            kept++;
         }
     }
+    decimal->digits = digits;
+    decimal->exponent += after_point ? -(int64_t)kept : (int64_t)(count - kept);
     *rest = slice_after(*rest, count);
     return count;
 }
 
-static bool take_minus(struct slice *rest)
+static inline bool take_minus(struct slice *rest)
 {
     return !slice_take_prefix(rest, "+") && slice_take_prefix(rest, "-");
 }
 
-static bool parse_decimal(struct slice text, struct decimal *decimal)
+static inline bool parse_decimal(struct slice text, struct decimal *decimal)
 {
     *decimal = (struct decimal){.negative = take_minus(&text)};
     size_t digit_count = take_digits(&text, decimal, false);
@@ -138,7 +140,7 @@ static bool parse_decimal(struct slice text, struct decimal *decimal)
 }
 
 /* Brings the exponent to 0, rounding half up. `*exact` tells whether nothing was lost. */
-static bool make_whole(struct decimal *decimal, bool *exact)
+static inline bool make_whole(struct decimal *decimal, bool *exact)
 {
     for (; decimal->exponent > 0; decimal->exponent--)
         if (__builtin_mul_overflow(decimal->digits, 10U, &decimal->digits))

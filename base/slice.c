@@ -30,29 +30,19 @@ struct slice slice_trim(struct slice slice)
     return slice;
 }
 
-bool slice_take_prefix(struct slice *rest, const char *prefix)
-{
-    if (!slice_starts_with(*rest, prefix))
-        return false;
-    *rest = slice_after(*rest, strlen(prefix));
-    return true;
-}
-
-/* The value of a digit in any base up to 16, and 16 for every other byte. */
-static inline unsigned digit_value(char byte)
-{
-    if (byte >= '0' && byte <= '9')
-        return (unsigned)(byte - '0');
-    const int lower = byte | 0x20;
-    return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a' + 10) : 16;
-}
+/* One more than the value of each digit. Tests for letters would be mispredicted in hexadecimal. */
+static const uint8_t digit_ranks[UINT8_MAX + 1] = {
+    ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
+    ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
+    ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
+};
 
 static inline bool take_number(struct slice *rest, unsigned base, uint64_t *value)
 {
     uint64_t number = 0;
     size_t length = 0;
     for (; length < rest->length; length++) {
-        const unsigned digit = digit_value(rest->data[length]);
+        const unsigned digit = digit_ranks[(uint8_t)rest->data[length]] - 1U;
         if (digit >= base)
             break;
         if (__builtin_mul_overflow(number, base, &number) ||

@@ -50,7 +50,14 @@ struct slice slice_trim(struct slice slice);
  * The slice_take_*() functions consume from the front of `rest`. Those that return bool leave it
  * alone when they fail. Numbers fail when there is no digit or the value passes 64 bits.
  */
-bool slice_take_prefix(struct slice *rest, const char *prefix);
+static inline bool slice_take_prefix(struct slice *rest, const char *prefix)
+{
+    if (!slice_starts_with(*rest, prefix))
+        return false;
+    *rest = slice_after(*rest, strlen(prefix));
+    return true;
+}
+
 bool slice_take_decimal(struct slice *rest, uint64_t *value);
 bool slice_take_hex(struct slice *rest, uint64_t *value); /* with or without "0x" */
 void slice_take_blanks(struct slice *rest);
