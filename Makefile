@@ -95,7 +95,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(FEATURES) \
 	$(call library_flags,$(REQUIRED) $(FOUND)) $(CPPFLAGS)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LIBRARIES := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND) 2>/dev/null) \
-	$(if $(filter libdw,$(FOUND)),-lelf) $(DEMANGLER) -lm
+	$(if $(filter libdw,$(FOUND)),-lelf) $(DEMANGLER) -lm -pthread
 
 PRODUCT_FOLDERS := base store import views keymaps tui collect/log
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)

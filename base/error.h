@@ -12,7 +12,7 @@ enum {
 
 /* Starts zeroed. The message may quote a trace, so print it through text_append_safe(). */
 struct error {
-    bool failed;
+    _Atomic bool failed; /* another thread may look at it, and then at the message */
     char message[ERROR_MESSAGE_SIZE];
 };
 
