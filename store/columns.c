@@ -15,25 +15,24 @@ enum {
     MAX_WIDTH = 256
 };
 
-static inline uint64_t base_of(const struct matrix *matrix, enum column_base base, size_t row,
-                               size_t column)
+/* The bases of a column: that of its second row, and how far each next one lies from it. */
+struct base_walk {
+    const uint64_t *first;
+    size_t step;
+};
+
+static struct base_walk bases_of(const struct matrix *matrix, enum column_base base, size_t column)
 {
     switch (base) {
     case BASE_ABOVE:
-        return matrix_row(matrix, row - 1)[column];
+        return (struct base_walk){matrix->words + column, matrix->width};
     case BASE_LEFT:
-        return matrix_row(matrix, row)[column - 1];
+        return (struct base_walk){matrix->words + matrix->width + column - 1, matrix->width};
     case BASE_LAST_END:
-        return matrix_row(matrix, row - 1)[1];
+        return (struct base_walk){matrix->words + 1, matrix->width};
     default:
-        return matrix->words[column];
+        return (struct base_walk){matrix->words + column, 0};
     }
-}
-
-static inline uint64_t difference_at(const struct matrix *matrix, enum column_base base, size_t row,
-                                     size_t column)
-{
-    return matrix_row(matrix, row)[column] - base_of(matrix, base, row, column);
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -46,33 +45,59 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
     return a;
 }
 
-static uint64_t scale_of(const struct matrix *matrix, enum column_base base, size_t column)
+static uint64_t scale_of(const uint64_t *differences, size_t count)
 {
     uint64_t scale = 0;
-    for (size_t row = 1; row < matrix->rows && scale != 1; row++) {
-        const uint64_t difference = difference_at(matrix, base, row, column);
-        if (difference)
-            scale = common_divisor(difference >> 63 ? 0 - difference : difference, scale);
+    for (size_t at = 0; at < count && scale != 1; at++) {
+        const uint64_t size = differences[at] >> 63 ? 0 - differences[at] : differences[at];
+        if (size && size != scale)
+            scale = common_divisor(size, scale);
     }
     return scale > INT64_MAX ? 1 : scale;
 }
 
-static void encode_column(const struct matrix *matrix, enum column_base base, size_t column,
-                          struct bytes *out)
+/* Fills in a difference for each row but the first. Returns whether any is not 0. */
+static bool find_differences(const struct matrix *matrix, enum column_base base, size_t column,
+                             uint64_t *differences)
 {
-    const uint64_t scale = scale_of(matrix, base, column);
-    varint_append(out, base);
-    varint_append(out, matrix->words[column]);
-    varint_append(out, scale);
-    if (scale == 0)
-        return;
-    char *end = bytes_reserve(out, matrix->rows * VARINT_MAX_SIZE);
-    for (size_t row = 1; row < matrix->rows; row++) {
-        uint64_t difference = difference_at(matrix, base, row, column);
-        if (scale > 1)
-            difference = (uint64_t)((int64_t)difference / (int64_t)scale);
-        end = varint_put(end, zigzag_encode(difference));
+    const size_t width = matrix->width;
+    const size_t count = matrix->rows - 1;
+    const uint64_t *words = matrix->words + column;
+    const struct base_walk bases = bases_of(matrix, base, column);
+    uint64_t any = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < count; at++) {
+        differences[at] = words[(at + 1) * width] - bases.first[at * bases.step];
+        any |= differences[at];
     }
+    return any != 0;
+}
+
+/* varint_put(), without a branch between the lengths that irregular data mixes at random. */
+static inline char *put_number(char *out, uint64_t number)
+{
+    if (number >> 21)
+        return varint_put(out, number);
+    const unsigned has_second = number >= 1U << 7;
+    const unsigned has_third = number >= 1U << 14;
+    out[0] = (char)(number | has_second << 7);
+    out[1] = (char)(number >> 7 | has_third << 7);
+    out[2] = (char)(number >> 14);
+    return out + 1 + has_second + has_third;
+}
+
+static void encode_column(const struct matrix *matrix, enum column_base base, size_t column,
+                          uint64_t *differences, struct bytes *out)
+{
+    const size_t count = matrix->rows - 1;
+    const bool varies = count && find_differences(matrix, base, column, differences);
+    const uint64_t scale = varies ? scale_of(differences, count) : 0;
+    char *end = bytes_reserve(out, (count + 3) * VARINT_MAX_SIZE);
+    end = varint_put(varint_put(varint_put(end, base), matrix->words[column]), scale);
+    for (size_t at = 0; scale > 1 && at < count; at++)
+        differences[at] = (uint64_t)((int64_t)differences[at] / (int64_t)scale);
+    for (size_t at = 0; scale && at < count; at++)
+        end = put_number(end, zigzag_encode(differences[at]));
     out->length = (size_t)(end - out->data);
 }
 
@@ -80,8 +105,24 @@ void columns_encode(const struct matrix *matrix, const enum column_base *bases, 
 {
     varint_append(out, matrix->rows);
     varint_append(out, matrix->width);
+    uint64_t *differences = NEW_ARRAY(uint64_t, matrix->rows);
     for (size_t column = 0; matrix->rows && column < matrix->width; column++)
-        encode_column(matrix, bases ? bases[column] : BASE_FIRST, column, out);
+        encode_column(matrix, bases ? bases[column] : BASE_FIRST, column, differences, out);
+    free(differences);
+}
+
+/* varint_take(), likewise. */
+static inline bool take_number(struct slice *rest, uint64_t *number)
+{
+    const uint8_t *bytes = (const uint8_t *)rest->data;
+    if (rest->length < 3 || (bytes[0] & bytes[1] & bytes[2]) >> 7)
+        return varint_take(rest, number);
+    const uint64_t has_second = bytes[0] >> 7;
+    const uint64_t has_third = has_second & bytes[1] >> 7;
+    *number =
+        (bytes[0] & 0x7fU) | has_second * (bytes[1] & 0x7fU) << 7 | has_third * bytes[2] << 14;
+    *rest = slice_after(*rest, 1 + has_second + has_third);
+    return true;
 }
 
 /* Leaves the differences in the matrix: a base may lie in a column that is still to come. */
@@ -98,13 +139,29 @@ static bool decode_differences(struct slice *rest, struct matrix *matrix, size_t
         return false;
     *base = (enum column_base)stored_base;
 
-    for (size_t row = 1; scale && row < matrix->rows; row++) {
+    const struct matrix target = *matrix;
+    struct slice unread = *rest;
+    for (size_t row = 1; scale && row < target.rows; row++) {
         uint64_t number;
-        if (!varint_take(rest, &number))
+        if (!take_number(&unread, &number))
             return false;
-        matrix_row(matrix, row)[column] = zigzag_decode(number) * scale;
+        matrix_row(&target, row)[column] = zigzag_decode(number) * scale;
     }
+    *rest = unread;
     return true;
+}
+
+/* A base lies above or to the left, so it is whole by the time that it is added. */
+static void add_bases(struct matrix matrix, const enum column_base *bases, size_t width)
+{
+    struct base_walk walks[MAX_WIDTH];
+    for (size_t column = 0; column < width; column++)
+        walks[column] = bases_of(&matrix, bases[column], column);
+    for (size_t row = 1; row < matrix.rows; row++) {
+        uint64_t *words = matrix_row(&matrix, row);
+        for (size_t column = 0; column < width; column++)
+            words[column] += walks[column].first[(row - 1) * walks[column].step];
+    }
 }
 
 bool columns_decode(struct slice *rest, size_t least_width, struct matrix *matrix)
@@ -125,8 +182,7 @@ bool columns_decode(struct slice *rest, size_t least_width, struct matrix *matri
     for (size_t column = 0; column < width; column++)
         if (!decode_differences(rest, matrix, column, &bases[column]))
             return false;
-    for (size_t row = 1; row < rows; row++)
-        for (size_t column = 0; column < width; column++)
-            matrix_row(matrix, row)[column] += base_of(matrix, bases[column], row, column);
+    if (rows > 1)
+        add_bases(*matrix, bases, width);
     return true;
 }

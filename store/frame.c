@@ -15,7 +15,8 @@ void frame_compress(struct framer *framer, struct slice data, struct bytes *out)
         framer->compressor = ZSTD_createCCtx();
         if (!framer->compressor)
             fatal("out of memory for zstd");
-        ZSTD_CCtx_setParameter(framer->compressor, ZSTD_c_compressionLevel, framer->level ? framer->level : COMPRESSION_LEVEL);
+        ZSTD_CCtx_setParameter(framer->compressor, ZSTD_c_compressionLevel,
+                               framer->level ? framer->level : COMPRESSION_LEVEL);
         ZSTD_CCtx_setParameter(framer->compressor, ZSTD_c_checksumFlag, 1);
     }
     const size_t bound = ZSTD_compressBound(data.length);

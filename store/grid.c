@@ -22,7 +22,7 @@ static enum merge_rule rule_of(enum series_kind kind)
     }
 }
 
-static void merge(struct cell *into, const struct cell *from, enum merge_rule rule)
+static inline void merge(struct cell *into, const struct cell *from, enum merge_rule rule)
 {
     if (into->flags == 0) {
         *into = *from;
@@ -81,7 +81,7 @@ static uint64_t band_of(const struct access_item *access)
     return UINT64_C(1) << MIN((unsigned)(fraction * OFFSET_BANDS), OFFSET_BANDS - 1U);
 }
 
-void grid_paint_item(struct grid *grid, enum series_kind kind, const union item *item)
+static inline struct cell cell_of(enum series_kind kind, const union item *item)
 {
     struct cell cell = {.flags = CELL_FILLED | CELL_STARTS};
     if (kind == SERIES_SAMPLES) {
@@ -95,5 +95,34 @@ void grid_paint_item(struct grid *grid, enum series_kind kind, const union item 
     } else if (rule_of(kind) == MERGE_EXTREMES) {
         cell.highest = cell.lowest = item->level.value;
     }
-    grid_paint_cell(grid, kind, item->when, cell);
+    return cell;
+}
+
+void grid_paint_item(struct grid *grid, enum series_kind kind, const union item *item)
+{
+    grid_paint_cell(grid, kind, item->when, cell_of(kind, item));
+}
+
+void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width,
+                     size_t count)
+{
+    /* Most items lie wholly in the cell where the one before them ended. */
+    const enum merge_rule rule = rule_of(kind);
+    struct interval current = {0, 0};
+    struct cell *into = grid->cells;
+    for (size_t row = 0; row < count; row++) {
+        const union item *item = (const union item *)(rows + row * width);
+        const struct interval when = item->when;
+        const struct cell cell = cell_of(kind, item);
+        if (when.start >= current.start && when.start < current.end && when.end <= current.end) {
+            merge(into, &cell, rule);
+            continue;
+        }
+        grid_paint_cell(grid, kind, when, cell);
+        const uint64_t at = (when.end - grid->start) / grid->cell_width;
+        if (when.end >= grid->start && at < grid->count) {
+            into = &grid->cells[at];
+            current = grid_interval(grid, at, at + 1);
+        }
+    }
 }

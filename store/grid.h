@@ -49,6 +49,10 @@ struct interval grid_interval(const struct grid *grid, size_t first, size_t end)
 /* Adds one item of a series of `kind`. */
 void grid_paint_item(struct grid *grid, enum series_kind kind, const union item *item);
 
+/* The same for `count` items in order, each a row of `width` words. */
+void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width,
+                     size_t count);
+
 /* Adds `cell`, which stands for `when` in a finer grid. */
 void grid_paint_cell(struct grid *grid, enum series_kind kind, struct interval when,
                      struct cell cell);

@@ -229,15 +229,17 @@ static bool tile_is_sound(const struct model *model, enum series_kind kind, cons
     return true;
 }
 
-static bool decode(const struct model *model, enum series_kind kind, struct node_ref ref,
+static bool decode(const struct nodes *nodes, enum series_kind kind, struct node_ref ref,
                    struct slice rest, struct node *node)
 {
     *node = (struct node){.offset = ref.offset};
     if (!columns_decode(&rest, item_width(kind), &node->items))
         return false;
     const bool is_block = node->items.rows > 0;
-    if (is_block ? !block_is_sound(model, kind, &node->items)
-                 : !decode_tile(rest, node) || !tile_is_sound(model, kind, node))
+    if (!is_block && !decode_tile(rest, node))
+        return false;
+    if (!nodes->are_trusted && !(is_block ? block_is_sound(nodes->model, kind, &node->items)
+                                          : tile_is_sound(nodes->model, kind, node)))
         return false;
 
     /* A valid frame in the wrong place must not pass for the right one. */
@@ -254,14 +256,44 @@ static size_t bytes_held_by(const struct node *node)
            node->picture.count * sizeof(struct cell) + node->sums.count * sizeof(struct sum);
 }
 
-static void evict_oldest(struct nodes *nodes)
+static void empty_slot(struct nodes *nodes, struct node *node)
 {
-    struct node *node = &nodes->slots.items[nodes->oldest];
-    map_set(&nodes->slot_of_offset, node->offset, 0);
+    if (node->items.rows || node->children.count)
+        map_set(&nodes->slot_of_offset, node->offset, 0);
     nodes->held_bytes -= bytes_held_by(node);
     node_free(node);
+}
+
+static void evict_oldest(struct nodes *nodes)
+{
+    empty_slot(nodes, &nodes->slots.items[nodes->oldest]);
     nodes->oldest = (nodes->oldest + 1) % CACHE_SLOTS;
     nodes->held--;
+}
+
+/* Takes over what `node` owns. */
+static const struct node *keep(struct nodes *nodes, const struct node *node)
+{
+    while (nodes->held == CACHE_SLOTS || (nodes->held && nodes->held_bytes > nodes->budget))
+        evict_oldest(nodes);
+    const size_t slot = (nodes->oldest + nodes->held) % CACHE_SLOTS;
+    nodes->slots.items[slot] = *node;
+    nodes->held++;
+    nodes->held_bytes += bytes_held_by(node);
+    map_set(&nodes->slot_of_offset, node->offset, slot + 1);
+    return &nodes->slots.items[slot];
+}
+
+void node_keep_block(struct nodes *nodes, struct node_ref ref, struct matrix items)
+{
+    keep(nodes, &(struct node){.offset = ref.offset, .items = items});
+}
+
+void node_forget(struct nodes *nodes, struct node_ref ref)
+{
+    const uint64_t cached = map_get(&nodes->slot_of_offset, ref.offset);
+    if (cached)
+        empty_slot(nodes, &nodes->slots.items[cached - 1]);
 }
 
 void nodes_init(struct nodes *nodes, const struct model *model, size_t budget)
@@ -289,18 +321,10 @@ const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct 
     struct slice content;
     if (!pack_read(&nodes->pack, (struct frame_ref){ref.offset, ref.size}, &content))
         return NULL;
-    while (nodes->held == CACHE_SLOTS || (nodes->held && nodes->held_bytes > nodes->budget))
-        evict_oldest(nodes);
-
-    const size_t slot = (nodes->oldest + nodes->held) % CACHE_SLOTS;
-    struct node *node = &nodes->slots.items[slot];
-    if (!decode(nodes->model, kind, ref, content, node)) {
-        node_free(node);
-        pack_damaged(&nodes->pack, ref.offset);
-        return NULL;
-    }
-    nodes->held++;
-    nodes->held_bytes += bytes_held_by(node);
-    map_set(&nodes->slot_of_offset, ref.offset, slot + 1);
-    return node;
+    struct node node;
+    if (decode(nodes, kind, ref, content, &node))
+        return keep(nodes, &node);
+    node_free(&node);
+    pack_damaged(&nodes->pack, ref.offset);
+    return NULL;
 }

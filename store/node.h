@@ -35,6 +35,7 @@ struct node {
 struct nodes {
     struct pack pack;
     const struct model *model; /* the ids in items are checked against it */
+    bool are_trusted;          /* unless this process wrote them */
     struct map slot_of_offset; /* slot + 1 */
     VEC(struct node) slots;    /* a ring, emptied oldest first */
     size_t oldest;
@@ -56,6 +57,18 @@ void nodes_close(struct nodes *nodes);
 /* The decoded node, valid until the next load. NULL, with the pack's error set, if it is damaged.
  */
 const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref);
+
+/* Puts a block that was just written in the cache, which takes over `items.words`. */
+void node_keep_block(struct nodes *nodes, struct node_ref ref, struct matrix items);
+
+/* Drops a node from the cache, if it is there. */
+void node_forget(struct nodes *nodes, struct node_ref ref);
+
+/* One item of a block, in place. Only the words that its kind has may be read. */
+static inline const union item *item_in(const struct matrix *items, size_t row)
+{
+    return (const union item *)matrix_row(items, row);
+}
 
 /* Copies one item out of a block. */
 void node_item(const struct node *block, size_t row, union item *item);

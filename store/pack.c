@@ -83,7 +83,7 @@ bool pack_read_plain(struct pack *pack, struct frame_ref frame, struct slice *by
 
 bool pack_read(struct pack *pack, struct frame_ref frame, struct slice *content)
 {
-    struct slice compressed;
+    struct slice compressed = {0};
     if (!pack_read_plain(pack, frame, &compressed))
         return false;
     if (!frame_decompress(&pack->framer, compressed, &pack->content))

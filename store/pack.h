@@ -10,7 +10,7 @@
 
 struct pack {
     int descriptor;
-    const char *name;     /* for messages; borrowed */
+    const char *name; /* for messages; borrowed */
     bool is_scratch;
     struct error *error;  /* where failures go; borrowed */
     uint64_t flushed;     /* bytes in the file */

@@ -106,11 +106,12 @@ static void paint_node(const struct series *series, struct node_ref ref, struct 
         return;
 
     if (node->items.rows) {
-        union item item;
-        for (size_t row = 0, end = rows_before(node, range.end); row < end; row++) {
-            node_item(node, row, &item);
-            grid_paint_item(grid, series->kind, &item);
-        }
+        /* Of the items that start earlier, only the last can reach in, unless they may overlap. */
+        const bool overlap = series->kind == SERIES_ALLOCATIONS || series->kind == SERIES_ACCESSES;
+        const size_t before = overlap ? 0 : rows_before(node, range.start);
+        const size_t first = before - (before > 0);
+        grid_paint_rows(grid, series->kind, matrix_row(&node->items, first), node->items.width,
+                        rows_before(node, range.end) - first);
     } else if (node->picture.count && node->picture.cell_width <= grid->cell_width) {
         for (size_t at = 0; at < node->picture.count; at++)
             if (node->picture.cells[at].flags)
@@ -137,11 +138,10 @@ static void sum_node(const struct series *series, struct node_ref ref, struct in
 
     if (node->items.rows) {
         const uint32_t subtick_bits = series->nodes->model->overview.subtick_bits;
-        union item item;
         for (size_t row = 0; row < node->items.rows; row++) {
-            node_item(node, row, &item);
-            if (interval_overlaps(item.when, range))
-                sums_add_item(sums, series->kind, &item, range, subtick_bits);
+            const union item *item = item_in(&node->items, row);
+            if (interval_overlaps(item->when, range))
+                sums_add_item(sums, series->kind, item, range, subtick_bits);
         }
     } else if (node->sums.count && ref.start >= range.start && ref.end < range.end) {
         vec_each (const struct sum, sum, &node->sums)
@@ -172,9 +172,7 @@ static uint64_t wanted_in_sums(const struct node *tile, const bool *wanted, uint
 
 static bool is_wanted(const struct node *block, size_t row, const bool *wanted)
 {
-    union item item;
-    node_item(block, row, &item);
-    return wanted[item.span.context];
+    return wanted[item_in(&block->items, row)->span.context];
 }
 
 static uint64_t count_in_node(const struct series *series, struct node_ref ref, const bool *wanted,

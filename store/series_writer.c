@@ -1,137 +1,129 @@
-/* A tile is made by querying its children, read back from the pack, as a view would. */
+/* Gathers items into blocks. Compressing them, and making tiles, may be left to a worker. */
 #include "store/series_writer.h"
 
 #include "base/alloc.h"
-#include "store/series.h"
 #include "store/writer_state.h"
 
 enum {
     /* Past this many words in unwritten blocks of all series, blocks are written short. */
     PENDING_WORD_BUDGET = 2 << 20,
     SHORTEST_BLOCK = 16,
-    /* A tile keeps its sums if they have this many times fewer rows than it has items. */
-    SUMS_MIN_SAVING = 16,
-    /* Only the comparison of shares matters, so they are rounded to compress. */
-    SHARE_STEPS = 4
+    /* Enough work to be worth waking a thread for. */
+    WORDS_IN_BATCH = 128 * 1024,
+    MOST_CHORES_IN_BATCH = 4096
 };
-
-static struct series series_under(struct store_writer *store, enum series_kind kind,
-                                  struct node_ref root)
-{
-    return (struct series){.nodes = &store->nodes, .kind = kind, .root = root};
-}
 
 struct series series_written(struct store_writer *store, const struct series_root *root)
 {
-    return series_under(store, root->key.kind, root->node);
+    return (struct series){.nodes = &store->nodes, .kind = root->key.kind, .root = root->node};
 }
 
-/* Cell widths are powers of two and cells are aligned, so a child's cell lies in one parent cell.
- */
-static struct grid aligned_grid(struct node_ref extent)
-{
-    unsigned shift = 0;
-    while ((extent.end >> shift) - (extent.start >> shift) >= TILE_CELLS)
-        shift++;
-    const size_t count = (extent.end >> shift) - (extent.start >> shift) + 1;
-    return (struct grid){
-        .start = extent.start >> shift << shift,
-        .cell_width = UINT64_C(1) << shift,
-        .count = count,
-        .cells = NEW_ARRAY(struct cell, count),
-    };
-}
+/* The worker's side */
 
-static void add_picture(struct store_writer *store, enum series_kind kind, struct node *tile)
+static void do_chores(void *subject)
 {
-    tile->picture = aligned_grid(tile_extent(&tile->children));
-    for (size_t child = 0; child < tile->children.count; child++) {
-        const struct series series = series_under(store, kind, tile->children.refs[child]);
-        series_paint(&series, &tile->picture);
+    struct store_writer *store = subject;
+    vec_each (const struct chore, chore, &store->given) {
+        if (chore->items.rows) {
+            pyramid_add_block(&store->nodes, chore->pyramid, chore->items);
+            continue;
+        }
+        const struct node_ref root = pyramid_finish(&store->nodes, chore->pyramid);
+        vec_push(&store->model.series, (struct series_root){chore->pyramid->key, root});
+        free(chore->pyramid);
     }
-    const uint64_t step = tile->picture.cell_width / SHARE_STEPS;
-    for (size_t at = 0; kind == SERIES_SPANS && step && at < tile->picture.count; at++) {
-        struct cell *cell = &tile->picture.cells[at];
-        cell->share = (cell->share + step - 1) / step * step;
-    }
+    store->given.count = 0;
 }
 
-static void add_sums(struct store_writer *store, enum series_kind kind, struct node *tile)
+/* The caller's side */
+
+static void wait_for_chores(struct store_writer *store)
 {
-    struct sums sums = {0};
-    for (size_t child = 0; child < tile->children.count; child++) {
-        const struct series series = series_under(store, kind, tile->children.refs[child]);
-        series_sum(&series, WHOLE_TRACE, &sums);
-    }
-    if (sums.rows.count * SUMS_MIN_SAVING <= tile_extent(&tile->children).count)
-        vec_each (const struct sum, sum, &sums.rows)
-            vec_push(&tile->sums, *sum);
-    sums_free(&sums);
+    worker_wait(store->worker);
+    if (store->worker_error.failed)
+        error_set(store->error, "%s", store->worker_error.message);
 }
 
-/* Makes one node of `children`, and empties them. */
-static struct node_ref join(struct store_writer *store, enum series_kind kind,
-                            struct tile_children *children)
+static void hand_over_chores(struct store_writer *store)
 {
-    struct node tile = {.children = *children};
-    children->count = 0;
-    if (tile.children.count == 1)
-        return tile.children.refs[0];
-
-    if (kind != SERIES_ALLOCATIONS && kind != SERIES_LINKS && kind != SERIES_WAITS)
-        add_picture(store, kind, &tile);
-    if (kind == SERIES_SPANS || kind == SERIES_SAMPLES || kind == SERIES_WAITS)
-        add_sums(store, kind, &tile);
-    const struct node_ref ref = node_write_tile(&store->nodes, &tile);
-    node_free(&tile);
-    return ref;
+    wait_for_chores(store);
+    const chore_list emptied = store->given;
+    store->given = store->gathered;
+    store->gathered = emptied;
+    store->gathered_words = 0;
+    worker_give(store->worker, do_chores, store);
 }
 
-static void add_node(struct store_writer *store, struct series_writer *series, size_t level,
-                     struct node_ref ref)
+static void add_chore(struct store_writer *store, struct chore chore)
 {
-    vec_extend(&series->levels, level + 1);
-    struct tile_children *waiting = &series->levels.items[level];
-    waiting->refs[waiting->count++] = ref;
-    if (waiting->count == TILE_CHILDREN)
-        add_node(store, series, level + 1, join(store, series->key.kind, waiting));
+    vec_push(&store->gathered, chore);
+    store->gathered_words += chore.items.rows * chore.items.width;
+    if (!store->worker || store->gathered_words >= WORDS_IN_BATCH ||
+        store->gathered.count == MOST_CHORES_IN_BATCH)
+        hand_over_chores(store);
+}
+
+void series_begin_background(struct store_writer *store)
+{
+    store->worker = worker_hire();
+    if (store->worker)
+        store->nodes.pack.error = &store->worker_error;
+}
+
+void series_end_background(struct store_writer *store)
+{
+    hand_over_chores(store);
+    wait_for_chores(store);
+    worker_dismiss(store->worker);
+    store->worker = NULL;
+    store->nodes.pack.error = store->error;
 }
 
 static void write_block(struct store_writer *store, struct series_writer *series)
 {
     const size_t width = item_width(series->key.kind);
     const struct matrix items = {series->words.items, series->words.count / width, width};
-    const struct node_ref block = node_write_block(&store->nodes, series->key.kind, &items);
     store->pending_words -= series->words.count;
+    series->words.items = NULL;
     vec_free(&series->words);
-    add_node(store, series, 0, block);
+    add_chore(store, (struct chore){series->pyramid, items});
+}
+
+/* While memory is short, no series keeps more than its share. */
+static bool is_due(const struct store_writer *store, size_t words, size_t width)
+{
+    if (store->pending_words <= PENDING_WORD_BUDGET || words == BLOCK_ITEMS * width)
+        return words == BLOCK_ITEMS * width;
+    return words >= SHORTEST_BLOCK * width && words * store->open_series >= PENDING_WORD_BUDGET;
 }
 
 void series_append(struct store_writer *store, struct series_writer *series, const union item *item)
 {
-    const size_t width = item_width(series->key.kind);
+    if (!series->pyramid) {
+        series->pyramid = NEW(struct pyramid);
+        series->pyramid->key = series->key;
+        series->width = item_width(series->key.kind);
+        store->open_series++;
+    }
+    const size_t width = series->width;
     vec_reserve(&series->words, series->words.count + width);
-    memcpy(series->words.items + series->words.count, item->words, width * sizeof(uint64_t));
+    uint64_t *row = series->words.items + series->words.count;
+    /* The item was just written word by word, and wider loads would have to wait for that. */
+    for (size_t word = 0; word < width; word++)
+        row[word] = item->words[word];
     series->words.count += width;
     store->pending_words += width;
-
-    const size_t limit = store->pending_words > PENDING_WORD_BUDGET ? SHORTEST_BLOCK : BLOCK_ITEMS;
-    if (series->words.count >= limit * width)
+    if (is_due(store, series->words.count, width))
         write_block(store, series);
 }
 
 void series_finish(struct store_writer *store, struct series_writer *series)
 {
+    if (!series->pyramid)
+        return;
     if (series->words.count)
         write_block(store, series);
-    for (size_t level = 0; level < series->levels.count; level++) {
-        if (series->levels.items[level].count == 0)
-            continue;
-        const struct node_ref node = join(store, series->key.kind, &series->levels.items[level]);
-        if (level + 1 < series->levels.count)
-            add_node(store, series, level + 1, node);
-        else
-            vec_push(&store->model.series, (struct series_root){series->key, node});
-    }
-    vec_free(&series->levels);
+    add_chore(store, (struct chore){.pyramid = series->pyramid});
+    series->pyramid = NULL;
+    store->open_series--;
 }

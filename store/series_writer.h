@@ -8,8 +8,9 @@
 /* Set `key` and leave the rest zeroed. Any number may be open at once. */
 struct series_writer {
     struct series_key key;
-    VEC(uint64_t) words;              /* the items of the block in the making */
-    VEC(struct tile_children) levels; /* the nodes that wait for a parent, blocks first */
+    VEC(uint64_t) words;     /* the items of the block in the making */
+    size_t width;            /* of an item */
+    struct pyramid *pyramid; /* NULL before the first item */
 };
 
 /* Appends an item, which must not start before the one before it. */
@@ -18,6 +19,13 @@ void series_append(struct store_writer *store, struct series_writer *series,
 
 /* Enters the series in the store, unless it is empty, and releases the writer's memory. */
 void series_finish(struct store_writer *store, struct series_writer *series);
+
+/*
+ * Between these two, a worker writes the blocks if one is to be had. The caller may then only
+ * append to series and finish them, and must leave the model's table of series alone.
+ */
+void series_begin_background(struct store_writer *store);
+void series_end_background(struct store_writer *store);
 
 /* Reads back a finished series, by its row in the model. */
 struct series series_written(struct store_writer *store, const struct series_root *root);

@@ -12,7 +12,7 @@
 #include "store/writer_state.h"
 
 enum {
-    NODE_CACHE_SIZE = 2 << 20,
+    NODE_CACHE_SIZE = 6 << 20,
     NOTE_CHUNK_SIZE = 64 * 1024,
     LONGEST_NOTE = 16 * 1024
 };
@@ -39,6 +39,7 @@ struct store_writer *store_writer_create(const char *path, bool replace, struct 
     writer->first_note = 1;
     model_init(&writer->model);
     nodes_init(&writer->nodes, &writer->model, NODE_CACHE_SIZE);
+    writer->nodes.are_trusted = true;
 
     if (folder_may_publish(writer->path, replace, error))
         writer->draft = folder_create_draft(writer->path, error);
@@ -110,6 +111,8 @@ void store_writer_close(struct store_writer *writer)
         folder_remove(writer->draft);
     model_free(&writer->model);
     bytes_free(&writer->notes);
+    vec_free(&writer->gathered);
+    vec_free(&writer->given);
     free(writer->draft);
     free(writer->path);
     free(writer);

@@ -2,8 +2,17 @@
 #ifndef STORE_WRITER_STATE_H
 #define STORE_WRITER_STATE_H
 
-#include "store/node.h"
+#include "base/worker.h"
+#include "store/pyramid.h"
 #include "store/writer.h"
+
+/* A block to add to a tree or, without items, a tree to finish and free. */
+struct chore {
+    struct pyramid *pyramid;
+    struct matrix items;
+};
+
+typedef VEC(struct chore) chore_list;
 
 struct store_writer {
     struct model model;
@@ -15,6 +24,14 @@ struct store_writer {
     size_t pending_words; /* in all open series */
     struct bytes notes;   /* the chunk in the making */
     note_id first_note;   /* the id of its first byte */
+
+    size_t open_series;
+    chore_list gathered;
+    size_t gathered_words;
+    /* While there is a worker, `nodes`, `model.series` and these two are its own. */
+    struct worker *worker;
+    chore_list given;
+    struct error worker_error;
 };
 
 #endif
