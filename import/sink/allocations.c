@@ -31,7 +31,6 @@ static void begin_life(struct memory *memory, struct block *block)
     block->life.when.start = memory->at;
     block->life.birth_sequence = memory->sequence;
     buffer->largest = MAX(buffer->largest, size);
-    level_raise(store, &memory->buffers.items[block->buffer].live, memory->at, size);
     level_raise(store, live, memory->at, size);
     allocations_note_peak(memory, buffer->space, live->value);
 }
@@ -48,7 +47,6 @@ static void end_life(struct memory *memory, struct block *block)
 {
     struct store_writer *store = memory->sink->store;
     const space_id space = memory->model->buffers.items[block->buffer].space;
-    level_lower(store, &memory->buffers.items[block->buffer].live, memory->at, block->life.size);
     level_lower(store, &memory->spaces.items[space].live, memory->at, block->life.size);
     complete_life(memory, block, true);
 }

@@ -17,9 +17,9 @@ static int compare_ranges(const void *a, const void *b)
 
 struct block *blocks_add(struct blocks *blocks, uint64_t key, uint64_t size, bool searchable)
 {
-    struct block *block = NEW(struct block);
-    block->address = key;
-    block->life.size = size;
+    /* glibc's calloc() passes by the cache of freed blocks that makes its malloc() fast. */
+    struct block *block = alloc_resize(NULL, 1, sizeof *block);
+    *block = (struct block){.address = key, .life.size = size};
     if (blocks->free_slots.count) {
         block->slot = blocks->free_slots.items[--blocks->free_slots.count];
         blocks->slots.items[block->slot - 1] = block;

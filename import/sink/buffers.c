@@ -45,8 +45,8 @@ static string_id name_after(struct sink *sink, site_id place)
     return name;
 }
 
-buffer_id buffer_of_allocation(struct memory *memory, const struct sink_block *block,
-                               context_id context)
+static buffer_id find_buffer(struct memory *memory, const struct sink_block *block,
+                             context_id context)
 {
     struct model *model = memory->model;
     const struct buffer wanted = {
@@ -68,6 +68,19 @@ buffer_id buffer_of_allocation(struct memory *memory, const struct sink_block *b
     if (memory->sink->options.roles)
         roles_apply(memory->sink->options.roles, model_string(model, buffer->name), buffer);
     return id;
+}
+
+buffer_id buffer_of_allocation(struct memory *memory, const struct sink_block *block,
+                               context_id context)
+{
+    if (context >= memory->latest_buffers.count)
+        vec_extend(&memory->latest_buffers, context + 1U);
+    struct latest_buffer *latest = &memory->latest_buffers.items[context];
+    if (!latest->buffer || latest->space != block->space || latest->place != block->place ||
+        latest->name != block->name)
+        *latest = (struct latest_buffer){block->space, block->place, block->name,
+                                         find_buffer(memory, block, context)};
+    return latest->buffer;
 }
 
 buffer_id buffer_of_region(struct memory *memory, const struct sink_region *region)
@@ -102,4 +115,5 @@ void buffers_finish(struct memory *memory)
     }
     vec_free(&memory->buffers);
     intern_free(&memory->buffer_keys);
+    vec_free(&memory->latest_buffers);
 }

@@ -147,10 +147,3 @@ bool clocks_align(struct sink *sink)
     overview->end = ((length + 1) << overview->subtick_bits) - 1;
     return true;
 }
-
-position sink_position(const struct sink *sink, track_id track, int64_t time)
-{
-    const process_id process = sink->model->tracks.items[track].process;
-    const uint64_t since_start = (uint64_t)time + (uint64_t)sink->processes.items[process].shift;
-    return since_start << sink->model->overview.subtick_bits;
-}

@@ -31,12 +31,28 @@ const struct site *sink_site_at(const struct sink *sink, site_id site)
     return &sink->model->sites.items[site];
 }
 
+/* One number for the two sites that lead from a context to its child. Sites stay below 2^30. */
+static uint32_t step_of(struct sink *sink, site_id site, site_id call_site)
+{
+    if (!call_site)
+        return site;
+    const uint64_t key = map_key(site, call_site);
+    uint64_t step = map_get(&sink->step_of_call, key);
+    if (!step) {
+        step = UINT32_MAX - sink->step_of_call.count;
+        map_set(&sink->step_of_call, key, step);
+    }
+    return (uint32_t)step;
+}
+
 context_id sink_context(struct sink *sink, context_id parent, site_id site, site_id call_site)
 {
     struct model *model = sink->model;
-    const context_id id =
-        intern_add(&sink->context_keys, INTERN_WORDS(map_key(parent, site), call_site));
-    if (id == model->contexts.count) {
+    const uint64_t key = map_key(parent, step_of(sink, site, call_site));
+    context_id id = (context_id)map_get(&sink->context_of_step, key);
+    if (!id) {
+        id = (context_id)model->contexts.count;
+        map_set(&sink->context_of_step, key, id);
         const struct context above = model->contexts.items[parent];
         const enum site_kind kind = model->sites.items[site].kind;
         vec_push(&model->contexts, (struct context){

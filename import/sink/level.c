@@ -4,9 +4,11 @@ void level_set(struct store_writer *store, struct level *level, position at, uin
                uint64_t blocks)
 {
     /* A value that held for no time is written too: it may be the peak. */
-    if (level->blocks)
-        series_append(store, &level->series,
-                      &(union item){.level = {{level->since, at}, level->value, level->blocks}});
+    if (level->blocks) {
+        union item item; /* An initialiser would clear all the longest kind's words, each time. */
+        item.level = (struct level_item){{level->since, at}, level->value, level->blocks};
+        series_append(store, &level->series, &item);
+    }
     level->since = at;
     level->value = value;
     level->blocks = blocks;

@@ -2,13 +2,8 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "import/sink/lives.h"
 #include "import/sink/memory.h"
-
-/* Sorted by buffer, then birth. */
-struct life_record {
-    struct spool_key key;
-    struct allocation_item life;
-};
 
 /* Sorted by space, then sequence. A rank of 0 begins the need for a block, and 1 ends it. */
 struct need_record {
@@ -35,7 +30,7 @@ struct lifetimes *lifetimes_create(struct error *error)
 {
     struct lifetimes *lifetimes = NEW(struct lifetimes);
     const size_t value_budget = SIDE_SPOOL_BUDGET / 4;
-    lifetimes->lives = spool_create(sizeof(struct life_record), SIDE_SPOOL_BUDGET, error);
+    lifetimes->lives = lives_create(error);
     lifetimes->needs = spool_create(sizeof(struct need_record), SIDE_SPOOL_BUDGET, error);
     lifetimes->use_ratio.values = spool_create(sizeof(struct spool_key), value_budget, error);
     lifetimes->reuse_distance.values = spool_create(sizeof(struct spool_key), value_budget, error);
@@ -113,37 +108,12 @@ static void add_need(struct memory *memory, const struct block *block)
 
 void lifetimes_add(struct memory *memory, const struct block *block)
 {
-    const struct life_record record = {
-        .key = {.group = block->buffer, .time = block->life.birth_sequence},
-        .life = block->life,
-    };
-    spool_add(memory->lifetimes->lives, &record.key);
+    lives_add(memory->lifetimes->lives, block->buffer, &block->life);
     if (memory->model->buffers.items[block->buffer].kind != BUFFER_ALLOCATED)
         return;
     add_use_figures(memory, block);
     if (block->life.first_sequence)
         add_need(memory, block);
-}
-
-static void write_allocations(struct memory *memory)
-{
-    struct store_writer *store = memory->sink->store;
-    struct series_writer series = {.key.kind = SERIES_ALLOCATIONS};
-    struct life_record record;
-    for (uint64_t done = 0; spool_next(memory->lifetimes->lives, &record.key); done++) {
-        sink_progress(memory->sink, "writing", done, spool_count(memory->lifetimes->lives));
-        if (record.key.group != series.key.owner) {
-            series_finish(store, &series);
-            series.key.owner = (buffer_id)record.key.group;
-        }
-        series_append(store, &series, &(union item){.allocation = record.life});
-
-        struct buffer *buffer = &memory->model->buffers.items[record.key.group];
-        const uint64_t peak = memory->model->spaces.items[buffer->space].peak_sequence;
-        if (record.life.birth_sequence <= peak && peak < record.life.death_sequence)
-            buffer->live_at_peak += record.life.size;
-    }
-    series_finish(store, &series);
 }
 
 static void apply_need(struct store_writer *store, struct level *level,
@@ -199,8 +169,7 @@ static void write_needs(struct memory *memory)
 void lifetimes_finish(struct memory *memory)
 {
     struct lifetimes *lifetimes = memory->lifetimes;
-    write_allocations(memory);
-    spool_close(lifetimes->lives);
+    lives_write(memory->sink, lifetimes->lives);
     write_needs(memory);
     spool_close(lifetimes->needs);
     memory->model->overview.median_use_ratio = median_finish(&lifetimes->use_ratio);

@@ -45,8 +45,16 @@ struct space_state {
     struct snapshots *snapshots; /* NULL unless it has any */
 };
 
+/* Where the last allocation of a context went. The next nearly always follows it. */
+struct latest_buffer {
+    space_id space;
+    site_id place;
+    string_id name;
+    buffer_id buffer;
+};
+
 struct buffer_state {
-    struct level live;
+    struct level live; /* from snapshots; lives.c writes that of allocations */
     struct series_writer accesses;
     bool used_by_program;
 };
@@ -72,6 +80,7 @@ struct memory {
     VEC(struct space_state) spaces;
     VEC(struct buffer_state) buffers;
     struct intern buffer_keys;
+    VEC(struct latest_buffer) latest_buffers; /* by context */
     struct patterns *patterns;
     struct dataflow *dataflow;
     struct neighbours *neighbours;

@@ -16,42 +16,36 @@ enum {
     MAX_CUT_OFF = 64
 };
 
-bool scopes_need_pairing(const struct scopes *scopes)
-{
-    const struct track_state *state = &scopes->sink->tracks.items[scopes->track];
-    return state->has_spans && state->has_entries;
-}
-
 static context_id current_context(const struct scopes *scopes)
 {
     return scopes->open.count ? vec_last(&scopes->open)->context : 0;
 }
 
 /* Records at one position keep their order of arrival, across tracks too. */
-static void send_to_memory(struct scopes *scopes, struct record record, position at,
+static void send_to_memory(struct scopes *scopes, struct record *record, position at,
                            uint64_t arrival)
 {
     struct spool_key *last = &scopes->last_forwarded;
-    record.track = scopes->track;
-    record.key = (struct spool_key){
+    const struct spool_key key = {
         .group = scopes->sink->model->tracks.items[scopes->track].process,
         .time = MAX(at, last->time),
         .rank = at > last->time ? arrival : MAX(arrival, last->rank),
     };
-    *last = record.key;
-    spool_add(scopes->sink->memory, &record.key);
+    record->track = scopes->track;
+    record->key = *last = key;
+    spool_add(scopes->sink->memory, &record->key);
 }
 
 /* The memory stage needs loops to weigh folds, to classify accesses and to find carried edges. */
-static void forward_loop(struct scopes *scopes, const struct open_scope *open,
-                         enum record_kind kind, position at)
+static inline void forward_loop(struct scopes *scopes, const struct open_scope *open,
+                                enum record_kind kind, position at)
 {
     const struct model *model = scopes->sink->model;
     const bool has_accesses = model->overview.source.accesses != EVIDENCE_NONE;
-    const bool is_loop = model->sites.items[open->scope.site].kind == SITE_LOOP;
-    if ((is_loop && has_accesses) || (open->scope.flags & SCOPE_FOLDED))
+    const bool matters = has_accesses && model->sites.items[open->scope.site].kind == SITE_LOOP;
+    if (matters || (open->scope.flags & SCOPE_FOLDED))
         send_to_memory(
-            scopes, (struct record){.kind = kind, .context = open->context, .scope = open->scope},
+            scopes, &(struct record){.kind = kind, .context = open->context, .scope = open->scope},
             at, 0);
 }
 
@@ -116,7 +110,8 @@ static void write_scope(struct scopes *scopes, const struct open_scope *open, si
         const struct series_key key = {SERIES_SPANS, scopes->track, (uint32_t)scopes->rows.count};
         vec_push(&scopes->rows, (struct series_writer){.key = key});
     }
-    const union item item = {.span = item_of(open)};
+    union item item;
+    item.span = item_of(open);
     series_append(scopes->sink->store, &scopes->rows.items[depth], &item);
     add_to_totals(scopes, &item.span, depth);
     forward_loop(scopes, open, RECORD_EXIT, open->when.end);
@@ -289,7 +284,7 @@ void scopes_forward(struct scopes *scopes, const struct record *record, position
         placed.context = current_context(scopes);
     struct context *context = &scopes->sink->model->contexts.items[placed.context];
     context->first = MIN(context->first, at);
-    send_to_memory(scopes, placed, at, record->key.sequence);
+    send_to_memory(scopes, &placed, at, record->key.sequence);
 }
 
 void scopes_finish(struct scopes *scopes)

@@ -37,7 +37,11 @@ struct scopes {
  * Whether the track has both whole spans and entries with exits. Only lengths tell how those nest,
  * so this round just turns the entries and exits into spans, and the next one nests them all.
  */
-bool scopes_need_pairing(const struct scopes *scopes);
+static inline bool scopes_need_pairing(const struct scopes *scopes)
+{
+    const struct track_state *state = &scopes->sink->tracks.items[scopes->track];
+    return state->has_spans && state->has_entries;
+}
 
 /* Each takes the next record of the track, which stands at `at`. */
 void scopes_enter(struct scopes *scopes, const struct record *record, position at);

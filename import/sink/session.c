@@ -5,9 +5,9 @@
 
 #include "base/alloc.h"
 #include "import/sink/state.h"
+#include "store/series_writer.h"
 
 enum {
-    RECORDS_BETWEEN_REPORTS = 1 << 15,
     MAX_WARNINGS = 1000
 };
 
@@ -35,7 +35,8 @@ void sink_close(struct sink *sink)
     vec_free(&sink->inputs);
     vec_free(&sink->repairs);
     intern_free(&sink->site_keys);
-    intern_free(&sink->context_keys);
+    map_free(&sink->context_of_step);
+    map_free(&sink->step_of_call);
     intern_free(&sink->process_keys);
     intern_free(&sink->track_keys);
     intern_free(&sink->space_keys);
@@ -130,10 +131,9 @@ void sink_warn(struct sink *sink, const char *format, ...)
         vec_push(&sink->model->warnings, (struct warning){sink_string(sink, slice_of(text))});
 }
 
-void sink_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total)
+void sink_report_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total)
 {
-    if (done % RECORDS_BETWEEN_REPORTS == 0 && sink->options.progress &&
-        !sink->options.progress(stage, done, total))
+    if (sink->options.progress && !sink->options.progress(stage, done, total))
         error_set(sink->error, "interrupted");
 }
 
@@ -157,8 +157,10 @@ bool sink_finish(struct sink *sink)
     sink->pairs = NULL;
 
     sink->memory = spool_create(sizeof(struct record), MAIN_SPOOL_BUDGET, sink->error);
+    series_begin_background(sink->store);
     tracks_write(sink);
     memory_analyse(sink);
+    series_end_background(sink->store);
     waits_analyse(sink);
     spread_first_entries(sink->model);
 

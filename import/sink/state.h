@@ -19,7 +19,8 @@
 
 enum {
     MAIN_SPOOL_BUDGET = 20 << 20,
-    SIDE_SPOOL_BUDGET = 6 << 20
+    SIDE_SPOOL_BUDGET = 6 << 20,
+    RECORDS_BETWEEN_REPORTS = 1 << 15
 };
 
 enum record_kind {
@@ -131,7 +132,8 @@ struct sink {
 
     /* These give each definition its row in the model. */
     struct intern site_keys;
-    struct intern context_keys;
+    struct map context_of_step; /* by parent and step */
+    struct map step_of_call;    /* by site and call site */
     struct intern process_keys;
     struct intern track_keys;
     struct intern space_keys;
@@ -181,10 +183,23 @@ static inline uint64_t duration_of_span(const struct record *span)
 bool sink_keeps_process(const struct sink *sink, process_id process);
 
 /* The first position of a source's time on `track`. Only after the inputs were aligned. */
-position sink_position(const struct sink *sink, track_id track, int64_t time);
+static inline position sink_position(const struct sink *sink, track_id track, int64_t time)
+{
+    const process_id process = sink->model->tracks.items[track].process;
+    const uint64_t since_start = (uint64_t)time + (uint64_t)sink->processes.items[process].shift;
+    return since_start << sink->model->overview.subtick_bits;
+}
 
-/* Reports progress now and then, and fails the import if the user has asked to stop. */
-void sink_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total);
+/* Reports progress, and fails the import if the user has asked to stop. */
+void sink_report_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total);
+
+/* The same now and then, for a loop over records. */
+static inline void sink_progress(struct sink *sink, const char *stage, uint64_t done,
+                                 uint64_t total)
+{
+    if (done % RECORDS_BETWEEN_REPORTS == 0)
+        sink_report_progress(sink, stage, done, total);
+}
 
 /* Relates the clocks of the inputs, and sets the overview's source, origin and end. */
 bool clocks_align(struct sink *sink);

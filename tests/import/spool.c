@@ -8,6 +8,8 @@
 struct entry {
     struct spool_key key;
     uint64_t arrival;
+    uint64_t payload;
+    uint64_t unchanging; /* and the width is odd */
 };
 
 static int compare_entries(const void *a, const void *b)
@@ -20,22 +22,52 @@ static int compare_entries(const void *a, const void *b)
                                              : COMPARE(left->arrival, right->arrival);
 }
 
-/* In memory; in a few runs; and in more runs than are merged at once. */
-static const size_t budgets[] = {4 << 20, 100 << 10, 1 << 10};
+enum shape {
+    AT_RANDOM,
+    IN_ORDER,
+    SOME_LATE,
+    HASHED_GROUPS
+};
 
-TABLE_TEST(sorts_as_qsort_does_and_keeps_ties_in_order, budgets)
+/* Budgets for one tape of each sort, for a few, and for more than are merged at once. */
+static const struct {
+    enum shape shape;
+    size_t budget;
+} cases[] = {
+    {AT_RANDOM, 8 << 20},  {AT_RANDOM, 100 << 10}, {AT_RANDOM, 1 << 10}, {IN_ORDER, 8 << 20},
+    {IN_ORDER, 100 << 10}, {SOME_LATE, 8 << 20},   {SOME_LATE, 4 << 10}, {HASHED_GROUPS, 1 << 20},
+};
+
+static struct entry make_entry(enum shape shape, size_t at, uint64_t *state)
+{
+    struct entry entry = {{.group = next_random(state) % 5, .time = at / 7}, .arrival = at};
+    if (shape == AT_RANDOM)
+        entry.key.time = next_random(state) % 2000;
+    if (shape == AT_RANDOM && at % 1000 == 0)
+        entry.key.group = UINT64_MAX;
+    if (shape == SOME_LATE && next_random(state) % 3 == 0)
+        entry.key.time -= next_random(state) % (entry.key.time + 1) % 9;
+    if (shape == HASHED_GROUPS)
+        entry.key.group = next_random(state) % 999 * UINT64_C(0x9e3779b97f4a7c15);
+    /* Differences of every length, or, in order, records so alike that they are compressed. */
+    if (shape == IN_ORDER)
+        entry.key.group = at % 2;
+    else
+        entry.payload = (next_random(state) << 33 | next_random(state)) >> next_random(state) % 64;
+    return entry;
+}
+
+TABLE_TEST(sorts_as_qsort_does_and_keeps_ties_in_order, cases)
 {
     enum {
-        COUNT = 30000
+        COUNT = 100000
     };
     struct entry *entries = keep(NEW_ARRAY(struct entry, COUNT));
     struct error error = {0};
-    struct spool *spool = spool_create(sizeof(struct entry), budgets[row], &error);
+    struct spool *spool = spool_create(sizeof(struct entry), cases[row].budget, &error);
     uint64_t state = 7;
     for (size_t at = 0; at < COUNT; at++) {
-        const uint64_t group = next_random(&state) % 5;
-        entries[at] =
-            (struct entry){{at % 1000 ? group : UINT64_MAX, next_random(&state) % 2000, 0, 0}, at};
+        entries[at] = make_entry(cases[row].shape, at, &state);
         spool_add(spool, &entries[at].key);
     }
     qsort(entries, COUNT, sizeof *entries, compare_entries);

@@ -7,6 +7,9 @@
 #define IMPORT_SINK_SPOOL_CODING_H
 
 #include <endian.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/varint.h"
 #include "import/sink/spool.h"
@@ -33,7 +36,8 @@ static inline int compare_keys(const record_word *left, const record_word *right
 /* A number of n bytes has n - 1 zeros and a one as its lowest bits, or else a whole zero byte. */
 static inline char *put_number(char *out, uint64_t value)
 {
-    const unsigned size = (unsigned)(63 - __builtin_clzll(value | 1)) / 7 + 1;
+    const unsigned highest_bit = 63 ^ (unsigned)__builtin_clzll(value | 1);
+    const unsigned size = (highest_bit * 37 >> 8) + 1; /* Below 64, that is a division by 7. */
     if (size > sizeof value) {
         *out = 0;
         memcpy(out + 1, &value, sizeof value);
@@ -58,14 +62,26 @@ static inline const char *take_number(const char *in, uint64_t *value)
     return in + size;
 }
 
+/* A bit for each of two words that differs. */
+static inline uint64_t pair_changes(const record_word *left, const record_word *right)
+{
+#ifdef __SSE2__
+    const __m128i halves = _mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)left),
+                                           _mm_loadu_si128((const __m128i *)right));
+    const __m128i words = _mm_and_si128(halves, _mm_slli_epi64(halves, 32));
+    return (uint64_t)_mm_movemask_pd(_mm_castsi128_pd(words)) ^ 3;
+#else
+    return (left[0] != right[0]) | (uint64_t)(left[1] != right[1]) << 1;
+#endif
+}
+
 /* Codes `record` against `previous`, which becomes a copy of it. Returns the end of the code. */
 static inline char *put_record(char *out, record_word *previous, const record_word *record,
                                size_t width)
 {
-    uint64_t changed = 0;
-#pragma GCC unroll 4
-    for (size_t word = width; word-- > 0;)
-        changed = changed * 2 + (record[word] != previous[word]);
+    uint64_t changed = width % 2 && record[width - 1] != previous[width - 1];
+    for (size_t pair = width / 2; pair-- > 0;)
+        changed = changed * 4 + pair_changes(record + 2 * pair, previous + 2 * pair);
 
     out = put_number(out, changed);
     for (; changed; changed &= changed - 1) {

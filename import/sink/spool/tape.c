@@ -10,7 +10,8 @@
 enum {
     /* One frame of each tape is in memory while they merge. */
     FRAME_SIZE = 14 * 1024,
-    FRAMES_BETWEEN_TRIALS = 31,
+    FRAMES_BETWEEN_TRIALS = 63,
+    LEAST_SAVING = 4,
     /* This level looks for repeats, and spends nothing on entropy. */
     COMPRESSION_LEVEL = -1
 };
@@ -43,7 +44,7 @@ static void write_frame(struct tape_file *file, struct slice content)
     } else {
         file->frame.length = 0;
         frame_compress(&file->pack.framer, content, &file->frame);
-        header.is_compressed = file->frame.length < content.length / 2;
+        header.is_compressed = file->frame.length < content.length / LEAST_SAVING;
         file->frames_to_copy = header.is_compressed ? 0 : FRAMES_BETWEEN_TRIALS;
     }
     const struct slice stored = header.is_compressed ? bytes_slice(&file->frame) : content;
@@ -55,7 +56,8 @@ static void write_frame(struct tape_file *file, struct slice content)
 static void write_frames(struct tape_file *file, struct slice rest)
 {
     while (rest.length) {
-        const size_t size = rest.length < FRAME_SIZE + LONGEST_CODED_RECORD ? rest.length : FRAME_SIZE;
+        const size_t size =
+            rest.length < FRAME_SIZE + LONGEST_CODED_RECORD ? rest.length : FRAME_SIZE;
         write_frame(file, (struct slice){rest.data, size});
         rest = slice_after(rest, size);
     }

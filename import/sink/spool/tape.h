@@ -13,7 +13,7 @@ struct tape {
 
 struct tape_file {
     struct pack pack;
-    size_t width;           /* of a record, in words */
+    size_t width;            /* of a record, in words */
     unsigned frames_to_copy; /* before compression is tried again */
     struct bytes frame;      /* scratch */
 };
