@@ -12,13 +12,3 @@ bool json_trace_finish(const struct reading *reading, struct json *json)
     json_free(json);
     return !reading->input->error->failed;
 }
-
-bool json_trace_text(struct json *json, struct bytes *out)
-{
-    const bool is_literal = json_peek(json) == JSON_LITERAL;
-    struct slice text;
-    if (!json_scalar(json, &text))
-        return false;
-    bytes_assign(out, is_literal && slice_is(text, "null") ? slice_of("") : text);
-    return true;
-}

@@ -8,7 +8,4 @@
 /* Checks the end of the document, reports a cut and broken strings, and frees the parser. */
 bool json_trace_finish(const struct reading *reading, struct json *json);
 
-/* Consumes a scalar into `out`. null leaves it empty. */
-bool json_trace_text(struct json *json, struct bytes *out);
-
 #endif

@@ -48,11 +48,6 @@ void input_close(struct input *input)
     bytes_free(&input->buffer);
 }
 
-uint64_t input_offset(const struct input *input)
-{
-    return input->buffer_offset + (input->buffer.length - input->unread.length);
-}
-
 bool input_more(struct input *input)
 {
     if (input->ended || input->error->failed)

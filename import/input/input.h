@@ -47,7 +47,10 @@ bool input_more(struct input *input);
 bool input_need(struct input *input, size_t size);
 
 /* The number of unpacked bytes before `unread`. */
-uint64_t input_offset(const struct input *input);
+static inline uint64_t input_offset(const struct input *input)
+{
+    return input->buffer_offset + (input->buffer.length - input->unread.length);
+}
 
 /*
  * Gives the next line without its LF or CRLF, valid until the next call; false at the end.

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "import/input/json_quick.h"
 #include "import/input/json_string.h"
 
 enum {
@@ -43,10 +44,14 @@ static int skip_white_space(struct input *input)
 {
     do {
         const char *at = input->unread.data;
-        for (; *at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'; at++) {
+        for (;; at++) {
+            while (*at == ' ')
+                at++;
             if (*at == '\n') {
                 input->line++;
                 input->line_start = input_offset(input) + (size_t)(at - input->unread.data) + 1;
+            } else if (*at != '\t' && *at != '\r') {
+                break;
             }
         }
         input->unread = slice_after(input->unread, (size_t)(at - input->unread.data));
@@ -151,10 +156,13 @@ bool json_next_element(struct json *json)
     return advance(json, ']');
 }
 
-bool json_next_member(struct json *json, struct slice *key)
+/* Out of line, like the other general paths, so that the quick ones have no registers to save. */
+__attribute__((noinline)) static bool read_key(struct json *json, struct slice *key)
 {
     if (!advance(json, '}'))
         return false;
+    if (may_be_quick(json) && take_quick_key(json, false, key))
+        return true;
     if (peek_byte(json) != '"')
         return fail_unexpected(json, "a key in double quotes");
     struct slice text;
@@ -166,6 +174,12 @@ bool json_next_member(struct json *json, struct slice *key)
     consume(json, 1);
     *key = bytes_slice(&json->key);
     return true;
+}
+
+bool json_next_member(struct json *json, struct slice *key)
+{
+    return (may_be_quick(json) && take_quick_key(json, !json->at_first, key)) ||
+           read_key(json, key);
 }
 
 static const char *skip_digits(const char *at)
@@ -219,7 +233,7 @@ static bool read_bare_token(struct json *json, struct slice *text)
     return !json_stopped(json);
 }
 
-bool json_scalar(struct json *json, struct slice *text)
+__attribute__((noinline)) static bool read_scalar(struct json *json, struct slice *text)
 {
     *text = slice_of("");
     switch (json_peek(json)) {
@@ -231,6 +245,31 @@ bool json_scalar(struct json *json, struct slice *text)
     default:
         return fail_unexpected(json, "a string or a number");
     }
+}
+
+bool json_scalar(struct json *json, struct slice *text)
+{
+    return (may_be_quick(json) && take_quick_scalar(json, text)) || read_scalar(json, text);
+}
+
+__attribute__((noinline)) static bool read_text(struct json *json, struct bytes *out)
+{
+    const bool is_literal = json_peek(json) == JSON_LITERAL;
+    struct slice text;
+    if (!read_scalar(json, &text))
+        return false;
+    bytes_assign(out, is_literal && slice_is(text, "null") ? slice_of("") : text);
+    return true;
+}
+
+bool json_text(struct json *json, struct bytes *out)
+{
+    struct slice text;
+    if (!may_be_quick(json) || !take_quick_scalar(json, &text))
+        return read_text(json, out);
+    out->length = 0;
+    append_quick_text(out, text);
+    return true;
 }
 
 bool json_unsigned(struct json *json, const char *what, uint64_t *value)
@@ -249,12 +288,12 @@ static void append_if_wanted(struct bytes *out, struct slice text)
         bytes_append(out, text);
 }
 
-bool json_append_value(struct json *json, struct bytes *out)
+__attribute__((noinline)) static bool append_any_value(struct json *json, struct bytes *out)
 {
     const enum json_type type = json_peek(json);
     struct slice text;
     if (type != JSON_OBJECT && type != JSON_ARRAY) {
-        if (!json_scalar(json, &text))
+        if (!read_scalar(json, &text))
             return false;
         append_if_wanted(out, text);
         return true;
@@ -275,6 +314,16 @@ bool json_append_value(struct json *json, struct bytes *out)
     }
     append_if_wanted(out, slice_of(is_object ? "}" : "]"));
     return !json_stopped(json);
+}
+
+bool json_append_value(struct json *json, struct bytes *out)
+{
+    struct slice text;
+    if (!may_be_quick(json) || !take_quick_scalar(json, &text))
+        return append_any_value(json, out);
+    if (out)
+        append_quick_text(out, text);
+    return true;
 }
 
 bool json_skip(struct json *json)

@@ -36,6 +36,7 @@ struct json {
     unsigned depth;
     struct bytes decoded;
     struct bytes key;
+    char short_key[16];
 };
 
 void json_free(struct json *json);
@@ -63,6 +64,9 @@ bool json_next_element(struct json *json);
 
 /* Consumes a string, number or literal, and gives its text, which lasts until the next call. */
 bool json_scalar(struct json *json, struct slice *text);
+
+/* Consumes a scalar into `out`. null leaves it empty. */
+bool json_text(struct json *json, struct bytes *out);
 
 /* Consumes a whole number, or a string that holds one. `what` names it in the error. */
 bool json_unsigned(struct json *json, const char *what, uint64_t *value);

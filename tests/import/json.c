@@ -44,6 +44,11 @@ static void generate(uint64_t *state, int depth, struct bytes *out)
         "0",
         "-12.5e+3",
         "18446744073709551615",
+        "1234567890123456.1234567890123456",
+        "7.25",
+        "3e2",
+        "\"sixteen bytes ..\"",
+        "\"a name that takes several strides to scan\"",
         "true",
         "false",
         "null",
@@ -64,7 +69,8 @@ static void generate(uint64_t *state, int depth, struct bytes *out)
         for (uint64_t at = 0, count = next_random(state) % 5; at < count; at++) {
             bytes_append_string(out, at ? "," : "");
             if (choice == 4)
-                bytes_printf(out, "\"key%d\"%s:", (int)at,
+                bytes_printf(out, "\"%.*s%d\"%s:", (int)(next_random(state) % 20),
+                             "a_key_of_any_length_", (int)at,
                              blanks[next_random(state) % COUNT_OF(blanks)]);
             generate(state, depth + 1, out);
         }

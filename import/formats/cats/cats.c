@@ -21,7 +21,7 @@ static void read_scope_type(struct cats_reader *reader)
     static const char *const names[] = {"func", "loop", "cond", "para", "unst"};
     uint8_t byte;
     if (!json_take_raw_byte(&reader->json, &byte)) {
-        json_trace_text(&reader->json, &reader->event.scope_type);
+        json_text(&reader->json, &reader->event.scope_type);
         return;
     }
     if (byte >= '0')
@@ -55,7 +55,7 @@ static void read_member(struct cats_reader *reader, struct slice key)
     struct cats_event *event = &reader->event;
     struct bytes *text = text_member(event, key);
     if (text) {
-        json_trace_text(json, text);
+        json_text(json, text);
     } else if (slice_is(key, "line")) {
         json_unsigned(json, "\"line\"", &event->line);
     } else if (slice_is(key, "col")) {
@@ -69,8 +69,8 @@ static void read_member(struct cats_reader *reader, struct slice key)
     } else if (slice_is(key, "subset") && json_peek(json) == JSON_OBJECT) {
         cats_read_subset(reader);
     } else if (slice_is(key, "conditional")) {
-        event->conditional = json_trace_text(json, &reader->scratch) &&
-                             slice_is(bytes_slice(&reader->scratch), "true");
+        event->conditional =
+            json_text(json, &reader->scratch) && slice_is(bytes_slice(&reader->scratch), "true");
     } else {
         json_skip(json);
     }

@@ -18,7 +18,7 @@ void cats_read_containers(struct cats_reader *reader)
         const bool sized = json_peek(json) == JSON_ARRAY;
         if (sized && json_enter_array(json) && !json_next_element(json))
             json_fail(json, "expected a container's name and size");
-        if (json_trace_text(json, &reader->scratch))
+        if (json_text(json, &reader->scratch))
             container.name = sink_string(reader->sink, bytes_slice(&reader->scratch));
         for (size_t at = 0; sized && json_next_element(json); at++) {
             if (at == 0)
@@ -212,7 +212,7 @@ static void read_scope_tree(struct cats_reader *reader, tree_scopes *scopes)
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
         if (slice_is(key, "label")) {
-            json_trace_text(json, &reader->scratch);
+            json_text(json, &reader->scratch);
             scope.label = sink_string(reader->sink, bytes_slice(&reader->scratch));
         } else if (slice_is(key, "start_time")) {
             json_unsigned(json, "\"start_time\"", &scope.start);

@@ -60,49 +60,67 @@ static bool is_summary(const struct chrome_event *event)
     return slice_starts_with(name, "PyTorch Profiler (");
 }
 
+static site_id site_of(struct chrome_reader *reader, string_id name, enum site_kind kind)
+{
+    if (is_summary(reader->event))
+        return sink_site(reader->sink, &(struct site){SITE_REGION, name, .summary = true}, 0);
+    if (name >= reader->site_of_name.count)
+        vec_extend(&reader->site_of_name, name + 1U);
+    struct named_site *known = &reader->site_of_name.items[name];
+    if (!known->site || known->kind != kind) {
+        const bool runtime = chrome_is_allocator(bytes_slice(&reader->event->name));
+        const struct site site = {.kind = kind, .name = name, .runtime = runtime};
+        *known = (struct named_site){kind, sink_site(reader->sink, &site, 0)};
+    }
+    return known->site;
+}
+
+static note_id note_of(struct chrome_reader *reader)
+{
+    const struct bytes *arguments = &reader->event->arguments;
+    return arguments->length ? sink_note(reader->sink, bytes_slice(arguments)) : 0;
+}
+
 static struct sink_scope scope_of(struct chrome_reader *reader, enum site_kind kind)
 {
-    const struct chrome_event *event = &reader->event;
-    const struct slice name = bytes_slice(&event->name);
-    const struct site site = {
-        .kind = is_summary(event) ? SITE_REGION : kind,
-        .name = sink_string(reader->sink, name.length ? name : slice_of("(unnamed)")),
-        .runtime = chrome_is_allocator(name),
-        .summary = is_summary(event),
-    };
+    const struct slice text = bytes_slice(&reader->event->name);
+    const string_id name = sink_string(reader->sink, text.length ? text : slice_of("(unnamed)"));
     return (struct sink_scope){
-        .site = sink_site(reader->sink, &site, 0),
-        .match = site.name,
-        .note = sink_note(reader->sink, bytes_slice(&event->arguments)),
-    };
+        .site = site_of(reader, name, kind), .match = name, .note = note_of(reader)};
 }
 
 /* The scope of a B or X event, which also shows whether its track is a GPU's. */
 static struct sink_scope stack_scope_of(struct chrome_reader *reader, track_id id)
 {
-    bool on_gpu;
-    const enum site_kind kind = kind_of_category(bytes_string(&reader->event.category), &on_gpu);
+    const struct slice category = bytes_slice(&reader->event->category);
+    if (category.length != reader->category.length ||
+        (category.length && memcmp(category.data, reader->category.data, category.length) != 0)) {
+        bytes_assign(&reader->category, category);
+        reader->category_kind =
+            kind_of_category(bytes_string(&reader->category), &reader->category_on_gpu);
+    }
     struct track *track = sink_track_at(reader->sink, id);
     uint64_t device;
-    if (on_gpu && track->kind != TRACK_STREAM) {
+    if (reader->category_on_gpu && track->kind != TRACK_STREAM) {
         track->kind = TRACK_STREAM;
-        if (number_parse_unsigned(bytes_slice(&reader->event.pid), &device) && device <= UINT32_MAX)
+        if (number_parse_unsigned(bytes_slice(&reader->event->pid), &device) &&
+            device <= UINT32_MAX)
             track->device = (uint32_t)device;
     }
-    return scope_of(reader, kind);
+    return scope_of(reader, reader->category_kind);
 }
 
 static struct sink_scope exit_of(struct chrome_reader *reader)
 {
     return (struct sink_scope){
-        .match = sink_string(reader->sink, bytes_slice(&reader->event.name)),
-        .note = sink_note(reader->sink, bytes_slice(&reader->event.arguments)),
+        .match = sink_string(reader->sink, bytes_slice(&reader->event->name)),
+        .note = note_of(reader),
     };
 }
 
 static int64_t length_of(struct chrome_reader *reader)
 {
-    const struct chrome_event *event = &reader->event;
+    const struct chrome_event *event = reader->event;
     if (event->duration >= 0)
         return event->duration;
     const bool has_thread_time = event->duration == NO_TIME && event->thread_duration >= 0;
@@ -119,7 +137,7 @@ static uint64_t pair_id(const struct chrome_event *event)
 
 static void take_stack_event(struct chrome_reader *reader)
 {
-    const struct chrome_event *event = &reader->event;
+    const struct chrome_event *event = reader->event;
     const struct moment moment = {.track = chrome_track(reader), .time = event->time};
     if (event->phase == 'E') {
         const struct sink_scope exit = exit_of(reader);
@@ -143,8 +161,8 @@ static void take_stack_event(struct chrome_reader *reader)
 
 static void take_instant(struct chrome_reader *reader)
 {
-    const struct moment moment = {.track = chrome_track(reader), .time = reader->event.time};
-    if (slice_is(bytes_slice(&reader->event.name), "[memory]") &&
+    const struct moment moment = {.track = chrome_track(reader), .time = reader->event->time};
+    if (slice_is(bytes_slice(&reader->event->name), "[memory]") &&
         chrome_take_memory_event(reader, moment))
         return;
     const struct sink_scope marker = scope_of(reader, SITE_MARKER);
@@ -153,7 +171,7 @@ static void take_instant(struct chrome_reader *reader)
 
 static void take_counters(struct chrome_reader *reader)
 {
-    const struct chrome_event *event = &reader->event;
+    const struct chrome_event *event = reader->event;
     /* DaCe writes the ids of the counted element beside the value. */
     const bool from_dace =
         chrome_argument(event, "cfg_id").length || chrome_argument(event, "sdfg_id").length;
@@ -177,7 +195,7 @@ static void take_counters(struct chrome_reader *reader)
 
 static void take_async(struct chrome_reader *reader)
 {
-    const struct chrome_event *event = &reader->event;
+    const struct chrome_event *event = reader->event;
     reader->scratch.length = 0;
     bytes_printf(&reader->scratch, "async %.*s", SLICE_ARGS(bytes_slice(&event->category)));
     const struct moment moment = {
@@ -199,7 +217,7 @@ static void take_async(struct chrome_reader *reader)
 
 static void take_flow(struct chrome_reader *reader)
 {
-    const struct chrome_event *event = &reader->event;
+    const struct chrome_event *event = reader->event;
     enum flow_step step = event->binds_to_enclosing ? FLOW_FINISH : FLOW_FINISH_AT_NEXT_SCOPE;
     if (event->phase != 'f')
         step = event->phase == 's' ? FLOW_START : FLOW_THROUGH;
@@ -207,38 +225,24 @@ static void take_flow(struct chrome_reader *reader)
     sink_flow(reader->sink, moment, pair_id(event), step);
 }
 
-static void take_event(struct chrome_reader *reader)
+void chrome_take_event(struct chrome_reader *reader)
 {
-    static const struct {
-        const char *phases;
-        void (*take)(struct chrome_reader *reader);
-    } handlers[] = {
-        {"XBE", take_stack_event}, {"iIR", take_instant},   {"stf", take_flow},
-        {"C", take_counters},      {"bneSTpF", take_async}, {"M", chrome_take_metadata},
+    static void (*const handlers[UINT8_MAX + 1])(struct chrome_reader * reader) = {
+        ['X'] = take_stack_event, ['B'] = take_stack_event, ['E'] = take_stack_event,
+        ['i'] = take_instant,     ['I'] = take_instant,     ['R'] = take_instant,
+        ['s'] = take_flow,        ['t'] = take_flow,        ['f'] = take_flow,
+        ['b'] = take_async,       ['n'] = take_async,       ['e'] = take_async,
+        ['S'] = take_async,       ['T'] = take_async,       ['p'] = take_async,
+        ['F'] = take_async,       ['C'] = take_counters,    ['M'] = chrome_take_metadata,
     };
-    const struct chrome_event *event = &reader->event;
+    const struct chrome_event *event = reader->event;
     sink_count_records(reader->sink, 1);
-    for (size_t at = 0; event->phase && at < COUNT_OF(handlers); at++) {
-        if (!strchr(handlers[at].phases, event->phase))
-            continue;
-        if (event->time == NO_TIME && event->phase != 'M')
-            sink_repair(reader->sink, &timeless, 1);
-        else
-            handlers[at].take(reader);
-        return;
-    }
-    sink_repair(reader->sink, &other_phase, 1);
-}
-
-/* Returns whether the last event was whole. */
-static bool read_events(struct chrome_reader *reader)
-{
-    for (json_enter_array(&reader->json); json_next_element(&reader->json);) {
-        if (!chrome_read_event(reader))
-            return false;
-        take_event(reader);
-    }
-    return true;
+    if (!handlers[(uint8_t)event->phase])
+        sink_repair(reader->sink, &other_phase, 1);
+    else if (event->time == NO_TIME && event->phase != 'M')
+        sink_repair(reader->sink, &timeless, 1);
+    else
+        handlers[(uint8_t)event->phase](reader);
 }
 
 /* What the members beside "traceEvents" say. */
@@ -249,7 +253,7 @@ struct envelope {
 
 static void read_job_details(struct chrome_reader *reader, struct envelope *envelope)
 {
-    struct json *json = &reader->json;
+    struct json *json = reader->json;
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
         const bool is_rank = slice_is(key, "rank");
@@ -267,14 +271,14 @@ static void read_job_details(struct chrome_reader *reader, struct envelope *enve
 
 static void read_envelope(struct chrome_reader *reader, struct envelope *envelope)
 {
-    struct json *json = &reader->json;
+    struct json *json = reader->json;
     bool has_events = false;
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
         struct slice text;
         if (slice_is(key, "traceEvents")) {
             has_events = true;
-            read_events(reader);
+            chrome_read_events(reader);
         } else if ((slice_is(key, "distributedInfo") || slice_is(key, "metadata")) &&
                    json_peek(json) == JSON_OBJECT) {
             read_job_details(reader, envelope);
@@ -294,27 +298,29 @@ static bool read_trace(const struct reading *reading)
 {
     *sink_source(reading->sink) = (struct source){.clock = CLOCK_NS, .scopes = EVIDENCE_ALL};
     sink_ignore_arrival_order(reading->sink);
-    struct chrome_reader reader = {.sink = reading->sink, .json.input = reading->input};
+    struct json json = {.input = reading->input};
+    struct chrome_reader reader = {.sink = reading->sink, .json = &json};
     struct envelope envelope = {.rank = UNKNOWN};
     bool open_ended = false;
-    if (json_peek(&reader.json) == JSON_ARRAY)
-        open_ended = read_events(&reader) && reader.json.cut;
+    if (json_peek(&json) == JSON_ARRAY)
+        open_ended = chrome_read_events(&reader) && json.cut;
     else
         read_envelope(&reader, &envelope);
     /* The format lets the bare array go unclosed, so that a tracer need not know when it ends. */
     if (open_ended)
-        reader.json.cut = false;
+        json.cut = false;
 
     chrome_label_tracks(&reader, envelope.rank);
     sink_shift_input(reading->sink, envelope.base_time);
-    chrome_free_event(&reader.event);
+    vec_free(&reader.site_of_name);
+    bytes_free(&reader.category);
     map_free(&reader.track_of_thread);
     map_free(&reader.label_of_thread);
     vec_free(&reader.threads);
     vec_free(&reader.labels);
     vec_free(&reader.calls);
     bytes_free(&reader.scratch);
-    return json_trace_finish(reading, &reader.json);
+    return json_trace_finish(reading, &json);
 }
 
 const struct format chrome_format = {

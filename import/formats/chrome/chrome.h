@@ -53,11 +53,30 @@ struct chrome_thread {
     string_id tid;
 };
 
+/* Saves looking up a thread's ids as strings. */
+struct recent_thread {
+    uint64_t pid;
+    uint64_t tid;
+    track_id track;
+};
+
+/* The site that a name had when it was last seen, and the kind that was asked for. */
+struct named_site {
+    enum site_kind kind;
+    site_id site;
+};
+
+/* While events are read, a worker may translate them, and then all but `json` is its own. */
 struct chrome_reader {
     struct sink *sink;
-    struct json json;
-    struct chrome_event event;
-    struct map track_of_thread; /* by the strings of pid and tid */
+    struct json *json;
+    const struct chrome_event *event; /* the one being translated */
+    VEC(struct named_site) site_of_name;
+    struct bytes category; /* the last one, with what it means */
+    enum site_kind category_kind;
+    bool category_on_gpu;
+    struct recent_thread recent[512]; /* by a hash of the ids */
+    struct map track_of_thread;       /* by the strings of pid and tid */
     VEC(struct chrome_thread) threads;
     struct map label_of_thread; /* index + 1; a process has the tid 0 */
     VEC(struct chrome_label) labels;
@@ -65,11 +84,23 @@ struct chrome_reader {
     struct bytes scratch;
 };
 
+/* chrome.c: translates `reader->event`. */
+void chrome_take_event(struct chrome_reader *reader);
+
+/* batches.c: consumes and translates an array of events. Returns whether the last was whole. */
+bool chrome_read_events(struct chrome_reader *reader);
+
 /* event.c */
 
-/* Consumes one event into `reader->event`. Returns false unless it was read whole. */
-bool chrome_read_event(struct chrome_reader *reader);
+/* Consumes one event. Returns false unless it was read whole. */
+bool chrome_read_event(struct json *json, struct chrome_event *event);
 void chrome_free_event(struct chrome_event *event);
+
+static inline size_t chrome_text_size(const struct chrome_event *event)
+{
+    return event->name.length + event->category.length + event->pid.length + event->tid.length +
+           event->id.length + event->arguments.length;
+}
 
 struct slice chrome_argument_key(const struct chrome_event *event, const struct argument *argument);
 struct slice chrome_argument_value(const struct chrome_event *event,

@@ -43,7 +43,7 @@ static void read_scoped_id(struct json *json, struct chrome_event *event)
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
         event->id_is_local = slice_is(key, "local");
-        json_trace_text(json, &event->id);
+        json_text(json, &event->id);
     }
 }
 
@@ -67,11 +67,11 @@ static void read_member(struct json *json, struct chrome_event *event, struct sl
     else if (slice_is(key, "ts"))
         read_time(json, "ts", &event->time);
     else if (slice_is(key, "name"))
-        json_trace_text(json, &event->name);
+        json_text(json, &event->name);
     else if (slice_is(key, "pid"))
-        json_trace_text(json, &event->pid);
+        json_text(json, &event->pid);
     else if (slice_is(key, "tid"))
-        json_trace_text(json, &event->tid);
+        json_text(json, &event->tid);
     else if (slice_is(key, "cat"))
         json_append_value(json, &event->category);
     else if (slice_is(key, "dur"))
@@ -79,7 +79,7 @@ static void read_member(struct json *json, struct chrome_event *event, struct sl
     else if (slice_is(key, "args"))
         read_arguments(json, event);
     else if (slice_is(key, "id") || slice_is(key, "bind_id"))
-        json_trace_text(json, &event->id);
+        json_text(json, &event->id);
     else if (slice_is(key, "bp"))
         event->binds_to_enclosing = read_equals(json, "e");
     else if (slice_is(key, "tdur"))
@@ -94,9 +94,8 @@ static void read_member(struct json *json, struct chrome_event *event, struct sl
         json_skip(json);
 }
 
-bool chrome_read_event(struct chrome_reader *reader)
+bool chrome_read_event(struct json *json, struct chrome_event *event)
 {
-    struct chrome_event *event = &reader->event;
     event->phase = '\0';
     event->name.length = event->category.length = event->arguments.length = 0;
     event->pid.length = event->tid.length = event->id.length = 0;
@@ -104,10 +103,10 @@ bool chrome_read_event(struct chrome_reader *reader)
     event->time = event->duration = event->thread_duration = NO_TIME;
     event->argument_list.count = 0;
 
-    json_enter_object(&reader->json);
-    for (struct slice key; json_next_member(&reader->json, &key);)
-        read_member(&reader->json, event, key);
-    return !json_stopped(&reader->json);
+    json_enter_object(json);
+    for (struct slice key; json_next_member(json, &key);)
+        read_member(json, event, key);
+    return !json_stopped(json);
 }
 
 void chrome_free_event(struct chrome_event *event)

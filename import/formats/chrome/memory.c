@@ -41,8 +41,8 @@ static space_id space_of_device(struct chrome_reader *reader)
 {
     int64_t type = TORCH_CPU;
     int64_t id = 0;
-    integer_argument(&reader->event, "Device Type", &type);
-    integer_argument(&reader->event, "Device Id", &id);
+    integer_argument(reader->event, "Device Type", &type);
+    integer_argument(reader->event, "Device Id", &id);
     const process_id process = chrome_process(reader);
     if (type == TORCH_CPU)
         return sink_space(reader->sink, process, SPACE_HEAP, "heap");
@@ -54,7 +54,7 @@ static space_id space_of_device(struct chrome_reader *reader)
 
 bool chrome_take_memory_event(struct chrome_reader *reader, struct moment moment)
 {
-    const struct chrome_event *event = &reader->event;
+    const struct chrome_event *event = reader->event;
     int64_t change;
     if (!integer_argument(event, "Bytes", &change) || change == 0)
         return false;
@@ -109,7 +109,7 @@ static void free_block(struct chrome_reader *reader, struct moment moment, uint6
 
 void chrome_begin_call(struct chrome_reader *reader, struct moment moment, string_id name)
 {
-    struct slice rest = chrome_argument(&reader->event, "arguments");
+    struct slice rest = chrome_argument(reader->event, "arguments");
     if (!slice_take_prefix(&rest, "("))
         return;
     struct allocator_call call = {.function = name};
@@ -119,7 +119,7 @@ void chrome_begin_call(struct chrome_reader *reader, struct moment moment, strin
         slice_take_prefix(&rest, ",");
     }
 
-    const struct slice function = bytes_slice(&reader->event.name);
+    const struct slice function = bytes_slice(&reader->event->name);
     if (slice_is(function, "free") || slice_starts_with(function, "operator delete")) {
         free_block(reader, moment, call.arguments[0]);
     } else if (chrome_is_allocator(function)) {
@@ -133,7 +133,7 @@ void chrome_end_call(struct chrome_reader *reader, struct moment moment, string_
     if (moment.track >= reader->calls.count)
         return;
     const struct allocator_call call = reader->calls.items[moment.track];
-    struct slice result = chrome_argument(&reader->event, "retval");
+    struct slice result = chrome_argument(reader->event, "retval");
     uint64_t address;
     if (!call.function || (name && name != call.function) || !take_number(&result, &address))
         return;

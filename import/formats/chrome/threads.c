@@ -1,10 +1,14 @@
 /* Processes, threads, and the metadata events that name them. */
+#include <endian.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
 #include "base/number.h"
 #include "import/formats/chrome/chrome.h"
 
 process_id chrome_process(struct chrome_reader *reader)
 {
-    return sink_process(reader->sink, bytes_slice(&reader->event.pid));
+    return sink_process(reader->sink, bytes_slice(&reader->event->pid));
 }
 
 /* uftrace leaves out the tid of a main thread. */
@@ -13,26 +17,52 @@ static struct slice tid_of(const struct chrome_event *event)
     return bytes_slice(event->tid.length ? &event->tid : &event->pid);
 }
 
-track_id chrome_track(struct chrome_reader *reader)
+static track_id find_track(struct chrome_reader *reader)
 {
     struct chrome_thread thread = {
-        .pid = sink_string(reader->sink, bytes_slice(&reader->event.pid)),
-        .tid = sink_string(reader->sink, tid_of(&reader->event)),
+        .pid = sink_string(reader->sink, bytes_slice(&reader->event->pid)),
+        .tid = sink_string(reader->sink, tid_of(reader->event)),
     };
     thread.track = (track_id)map_get(&reader->track_of_thread, map_key(thread.pid, thread.tid));
     if (!thread.track) {
         thread.track =
-            sink_track(reader->sink, chrome_process(reader), TRACK_THREAD, tid_of(&reader->event));
+            sink_track(reader->sink, chrome_process(reader), TRACK_THREAD, tid_of(reader->event));
         map_set(&reader->track_of_thread, map_key(thread.pid, thread.tid), thread.track);
         vec_push(&reader->threads, thread);
     }
     return thread.track;
 }
 
+/* An id of up to 7 bytes as a word, with its length. Fails for a longer one. */
+static inline bool pack_id(const struct bytes *id, uint64_t *word)
+{
+    *word = 0;
+    if (id->length == 0)
+        return true;
+    if (id->length >= sizeof *word || id->capacity < sizeof *word)
+        return false;
+    memcpy(word, id->data, sizeof *word);
+    *word = le64toh(*word) << (64 - 8 * id->length) | id->length;
+    return true;
+}
+
+track_id chrome_track(struct chrome_reader *reader)
+{
+    uint64_t pid;
+    uint64_t tid;
+    if (!pack_id(&reader->event->pid, &pid) || !pack_id(&reader->event->tid, &tid))
+        return find_track(reader);
+    struct recent_thread *recent =
+        &reader->recent[hash_word(hash_word(0, pid), tid) % COUNT_OF(reader->recent)];
+    if (!recent->track || recent->pid != pid || recent->tid != tid)
+        *recent = (struct recent_thread){pid, tid, find_track(reader)};
+    return recent->track;
+}
+
 void chrome_take_metadata(struct chrome_reader *reader)
 {
     struct sink *sink = reader->sink;
-    const struct chrome_event *event = &reader->event;
+    const struct chrome_event *event = reader->event;
     struct slice what = bytes_slice(&event->name);
     const bool of_thread = slice_take_prefix(&what, "thread_");
     if (!of_thread && !slice_take_prefix(&what, "process_"))

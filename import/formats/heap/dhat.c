@@ -123,9 +123,9 @@ static void read_document(struct dhat_reader *reader)
         if (slice_is(key, "dhatFileVersion"))
             read_version(reader);
         else if (slice_is(key, "mode"))
-            json_trace_text(json, &reader->mode);
+            json_text(json, &reader->mode);
         else if (slice_is(key, "cmd"))
-            json_trace_text(json, &reader->command);
+            json_text(json, &reader->command);
         else if (slice_is(key, "pps"))
             read_points(reader);
         else if (slice_is(key, "ftbl"))

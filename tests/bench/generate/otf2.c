@@ -41,7 +41,7 @@ static void write_events(struct program *program, OTF2_Archive *archive, uint64_
         }
         OTF2_EvtWriter_Enter(writer, NULL, step.time, function);
         if (program_random(program, CALLS_PER_MESSAGE) == 0) {
-            const uint32_t next = (step.thread + 1) % ranks;
+            const uint32_t next = step.thread + 1 < ranks ? step.thread + 1 : 0;
             const uint64_t bytes = UINT64_C(8) << program_random(program, 12);
             OTF2_EvtWriter_MpiSend(writer, NULL, step.time, next, WORLD, 0, bytes);
             OTF2_EvtWriter_MpiRecv(writers[next], NULL, step.time + 10, step.thread, WORLD, 0,
@@ -65,9 +65,8 @@ static void write_ranks(OTF2_GlobalDefWriter *writer, uint32_t ranks, const uint
         const OTF2_StringRef name = FIRST_RANK_STRING + rank;
         members[rank] = rank;
         OTF2_GlobalDefWriter_WriteString(writer, name, label_printf("MPI Rank %u", rank).text);
-        OTF2_GlobalDefWriter_WriteLocationGroup(writer, rank, name,
-                                                OTF2_LOCATION_GROUP_TYPE_PROCESS, 0,
-                                                OTF2_UNDEFINED_LOCATION_GROUP);
+        OTF2_GlobalDefWriter_WriteLocationGroup(
+            writer, rank, name, OTF2_LOCATION_GROUP_TYPE_PROCESS, 0, OTF2_UNDEFINED_LOCATION_GROUP);
         OTF2_GlobalDefWriter_WriteLocation(writer, rank, name, OTF2_LOCATION_TYPE_CPU_THREAD,
                                            counts[rank], rank);
     }
@@ -106,10 +105,9 @@ static void write_definitions(const struct program *program, OTF2_Archive *archi
 void write_otf2(struct program *program)
 {
     static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
-    OTF2_Archive *archive =
-        OTF2_Archive_Open("otf2", "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
-                          OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT, OTF2_SUBSTRATE_POSIX,
-                          OTF2_COMPRESSION_NONE);
+    OTF2_Archive *archive = OTF2_Archive_Open(
+        "otf2", "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
+        OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     if (!archive || OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL) != OTF2_SUCCESS ||
         OTF2_Archive_SetSerialCollectiveCallbacks(archive) != OTF2_SUCCESS)
         fatal("cannot create the archive");
