@@ -2,11 +2,18 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/worker.h"
 #include "import/formats/foreign.h"
 #include "import/formats/format.h"
 #include "import/ranks.h"
 #include "import/sink/session.h"
 #include "store/store.h"
+
+enum {
+    /* A login node has many processors, and as many users. */
+    MOST_JOBS_BY_DEFAULT = 4,
+    MOST_JOBS = 256
+};
 
 struct importer {
     const struct import_request *request;
@@ -155,9 +162,18 @@ static void describe_store(const struct importer *importer, struct overview *ove
     free(first);
 }
 
+static unsigned jobs_of(const struct import_request *request)
+{
+    if (request->jobs)
+        return (unsigned)MIN(request->jobs, (uint64_t)MOST_JOBS);
+    const unsigned processors = workers_processor_count();
+    return MIN(processors, (unsigned)MOST_JOBS_BY_DEFAULT);
+}
+
 bool import_traces(const struct import_request *request, const char *store_path, bool replace,
                    struct error *error)
 {
+    workers_allow(jobs_of(request) - 1);
     struct roles *roles = request->io_map ? roles_read(request->io_map, error) : NULL;
     struct store_writer *store =
         error->failed ? NULL : store_writer_create(store_path, replace, error);

@@ -16,6 +16,7 @@ struct import_request {
     const char *title; /* of the store, instead of the first path */
     const char *io_map;
     bool align_start;
+    uint64_t jobs;     /* the most threads to use; 0 for the default */
     const char *stamp; /* kept in the overview */
     progress_function progress;
 };

@@ -36,6 +36,9 @@ bool inputs_request(const struct arguments *arguments, size_t first, struct impo
         return error_set(error, "standard input is a terminal; pipe a trace into it");
     if (align && strcmp(align, "start") != 0)
         return error_set(error, "--align takes only \"start\", not \"%s\"", align);
+    const char *jobs = arguments_value(arguments, OPTION_JOBS);
+    if (jobs && (!number_parse_unsigned(slice_of(jobs), &request->jobs) || request->jobs == 0))
+        return error_set(error, "--jobs takes a number from 1 on, not \"%s\"", jobs);
     if (request->format && !format_named(request->format))
         return error_set(error, "there is no format \"%s\"; `catscope --version` lists them",
                          request->format);

@@ -16,6 +16,7 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_EXE] = {"exe", 0, "FILE", "the traced program, for names and lines"},
     [OPTION_IO_MAP] = {"io-map", 0, "FILE", "JSON that names the input and output buffers"},
     [OPTION_ALIGN] = {"align", 0, "start", "start several traces together, whatever their clocks"},
+    [OPTION_JOBS] = {"jobs", 'j', "N", "threads to import with; by default at most 4"},
     [OPTION_JSON] = {"json", 0, NULL, "print JSON"},
     [OPTION_CSV] = {"csv", 0, NULL, "print CSV"},
     [OPTION_TOP] = {"top", 0, "N", "only the first N rows"},
