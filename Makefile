@@ -21,7 +21,7 @@ SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 REQUIRED := ncursesw lmdb libzstd zlib
 OPTIONAL := libdw otf2 sqlite3 minizip
 FOR_TESTS := check yajl
-TEST_PROGRAMS := valgrind gzip zstd
+TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang
 packages.ncursesw := libncurses-dev ncurses-devel
 packages.lmdb := liblmdb-dev lmdb-devel
 packages.libzstd := libzstd-dev libzstd-devel
@@ -43,6 +43,12 @@ packages.mandoc := mandoc mandoc
 packages.valgrind := valgrind valgrind valgrind-devel
 packages.gzip := gzip gzip
 packages.zstd := zstd zstd
+packages.mpicc := libopenmpi-dev openmpi-devel
+packages.gfortran := gfortran gcc-gfortran
+packages.clang := clang clang
+packages.openmp := libomp-dev libomp-devel
+packages.unwinder := libunwind8 libunwind
+packages.jemalloc := libjemalloc2 jemalloc
 
 has_program = $(shell command -v $(1) 2>/dev/null)
 has_library = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
@@ -60,6 +66,9 @@ MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTION
 	$(if $(call links_with,),,compiler libc) \
 	$(if $(call links_with,-lstdc++),,demangler) \
 	$(if $(call links_with,$(SANITIZE)),,sanitizers) \
+	$(if $(call links_with,-l:libunwind.so.8),,unwinder) \
+	$(if $(call links_with,-l:libjemalloc.so.2),,jemalloc) \
+	$(shell echo | clang -fopenmp -include omp.h -E -x c - >/dev/null 2>&1 || echo openmp) \
 	$(if $(filter lint-deps,$(MAKECMDGOALS)), \
 		$(call missing_programs,clang-format clang-tidy mandoc))
 DEBIAN := $(sort $(foreach name,$(MISSING),$(firstword $(packages.$(name)))))
