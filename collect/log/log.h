@@ -1,5 +1,5 @@
 /*
- * The log that a recorded process writes. catscope-log(5) describes it for other readers.
+ * The log that a recorded process writes. catscope-store(5) describes it for other readers.
  *
  *   log    = magic, version byte, state byte, chunk...
  *   chunk  = stream (4 bytes), length (4 bytes), record...

@@ -68,3 +68,6 @@ install-preloaded: $(PRELOADED)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/catscope" $^
 
 -include $(RUNTIME_OBJECTS:.o=.d)
+
+# The one part of the runtime that the tests call directly.
+$(BUILD)/checked/run-tests: $(BUILD)/checked/collect/runtime/cgroup.o

@@ -28,8 +28,8 @@ void calls_return_to(struct thread *thread, uintptr_t stack_mark)
 {
     calls_settle(thread);
     while (thread->call_count) {
-        const uintptr_t innermost = thread->calls[thread->call_count - 1].stack_mark;
-        if (!innermost || innermost > stack_mark)
+        const struct open_call *call = &thread->calls[thread->call_count - 1];
+        if (call->content != HOLDS_NOTHING && (!call->stack_mark || call->stack_mark > stack_mark))
             break;
         calls_pop(thread, 0);
     }
@@ -42,11 +42,17 @@ void calls_end_all(struct thread *thread)
         calls_pop(thread, 0);
 }
 
+bool calls_are_in_library(const struct thread *thread)
+{
+    return thread->call_count &&
+           thread->calls[thread->call_count - 1].content != HOLDS_PROGRAM_CODE;
+}
+
 bool calls_admit(struct thread *thread, const struct call_type *type, uintptr_t stack_mark)
 {
     calls_return_to(thread, stack_mark);
-    const bool is_nested = thread->call_count && !thread->calls[thread->call_count - 1].is_region;
-    if (is_nested || thread->role == LOG_THREAD_HELPER || thread->call_count == MAX_OPEN_CALLS)
+    if (calls_are_in_library(thread) || thread->role == LOG_THREAD_HELPER ||
+        thread->call_count == MAX_OPEN_CALLS)
         return false;
     return !runtime_mode->on_call || runtime_mode->on_call(thread, type->name, type->kind);
 }
@@ -61,8 +67,12 @@ bool calls_begin(struct thread *thread, const struct call_type *type, uintptr_t 
 {
     if (!calls_admit(thread, type, stack_mark))
         return false;
-    const frame_id frame = stack_name(thread, stack_capture(thread), type, 0);
-    calls_push(thread, (struct open_call){.frame = frame, .stack_mark = stack_mark}, time);
+    struct open_call call = {.frame = stack_name(thread, stack_capture(thread), type, 0),
+                             .content = type->content,
+                             .stack_mark = stack_mark};
+    if (thread->call_count)
+        call.via = thread->calls[thread->call_count - 1].via;
+    calls_push(thread, call, time);
     return true;
 }
 

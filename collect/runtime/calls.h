@@ -23,6 +23,9 @@ void call_note_if_slow(const struct call_type *type, uintptr_t stack_mark, uint6
 
 /* Inside the runtime */
 
+/* Whether the innermost open call is one in which none of the program's code runs. */
+bool calls_are_in_library(const struct thread *thread);
+
 /* Whether a call that starts now is to be logged. It ends those that a jump has left. */
 bool calls_admit(struct thread *thread, const struct call_type *type, uintptr_t stack_mark);
 

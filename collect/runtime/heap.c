@@ -6,6 +6,8 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+#include "base/alloc.h"
+#include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/blocks.h"
 #include "collect/runtime/modules.h"
@@ -51,11 +53,34 @@ static bool find_allocator(void)
     return next.free != NULL;
 }
 
+/*
+ * Blocks that libraries allocate on our behalf are not logged, and nor are their frees, which may
+ * come much later, as a thread is joined. One that loses its slot gives the importer a stray free.
+ */
+static atomic_uintptr_t own_blocks[4096];
+
+static atomic_uintptr_t *own_slot(const void *block)
+{
+    return &own_blocks[hash_word(0, (uintptr_t)block) % COUNT_OF(own_blocks)];
+}
+
+static bool disown(const void *block)
+{
+    const bool was_own =
+        atomic_load_explicit(own_slot(block), memory_order_relaxed) == (uintptr_t)block;
+    if (was_own)
+        *own_slot(block) = 0;
+    return was_own;
+}
+
 /* Logs what the allocator gave, and leaves the runtime. `thread` may be NULL. */
 static void *finish(struct thread *thread, void *block, size_t size)
 {
-    if (!thread)
+    if (!thread) {
+        if (block && runtime_is_inside())
+            *own_slot(block) = (uintptr_t)block;
         return block;
+    }
     if (block) {
         blocks_log(thread, &(struct block_event){
                                .kind = LOG_ALLOCATE, .address = (uintptr_t)block, .size = size});
@@ -93,7 +118,7 @@ EXPORTED void free(void *block)
 {
     if (!block || is_first_memory(block) || !find_allocator())
         return;
-    struct thread *thread = runtime_enter();
+    struct thread *thread = disown(block) ? NULL : runtime_enter();
     if (thread)
         blocks_log(thread, &(struct block_event){.kind = LOG_FREE, .address = (uintptr_t)block});
     next.free(block);
@@ -131,8 +156,11 @@ EXPORTED void *realloc(void *old, size_t size)
         return block;
     }
     find_allocator();
+    const bool was_own = disown(old);
     struct thread *thread = runtime_enter();
-    return thread ? resize_logged(thread, old, size) : next.realloc(old, size);
+    if (thread && !was_own)
+        return resize_logged(thread, old, size);
+    return finish(thread, next.realloc(old, size), size);
 }
 
 EXPORTED void *reallocarray(void *old, size_t count, size_t size)

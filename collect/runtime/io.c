@@ -19,7 +19,7 @@ enum {
 
 /* The bodies of wrappers. `shown` is the name in the log. */
 #define SYSTEM_CALL(shown, function, ...)                                         \
-    static const struct call_type type = {shown, LOG_CALL_IO};                    \
+    static const struct call_type type = {shown, LOG_CALL_IO, HOLDS_NOTHING};     \
     const bool logged = call_begin(&type, STACK_MARK);                            \
     const __typeof__(function(__VA_ARGS__)) result = NEXT(function)(__VA_ARGS__); \
     if (logged)                                                                   \
@@ -27,7 +27,7 @@ enum {
     return result
 
 #define STREAM_CALL(function, ...)                                                \
-    static const struct call_type type = {#function, LOG_CALL_IO};                \
+    static const struct call_type type = {#function, LOG_CALL_IO, HOLDS_NOTHING}; \
     const uint64_t start = runtime_now();                                         \
     const __typeof__(function(__VA_ARGS__)) result = NEXT(function)(__VA_ARGS__); \
     call_note_if_slow(&type, STACK_MARK, start, SHORTEST_BLOCKING_NS);            \

@@ -94,11 +94,16 @@ static struct thread *adopt_thread(void)
     return thread;
 }
 
+/* The loader allocates before there is an environment to read. */
+static bool can_open(void)
+{
+    return environ || is_forked;
+}
+
 struct thread *runtime_enter(void)
 {
     const enum phase now = atomic_load_explicit(&phase, memory_order_relaxed);
-    /* The loader allocates before there is an environment to read. */
-    if (inside || now == PHASE_OFF || (now == PHASE_UNOPENED ? !environ : !file_is_writing()))
+    if (inside || now == PHASE_OFF || !(now == PHASE_UNOPENED ? can_open() : file_is_writing()))
         return NULL;
     inside = true;
     atomic_signal_fence(memory_order_seq_cst);

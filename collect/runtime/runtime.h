@@ -35,10 +35,17 @@ struct address_range {
     uintptr_t end;
 };
 
+/* What runs inside a timed call. */
+enum call_content {
+    HOLDS_NOTHING,      /* so that any event on its thread shows that it is over */
+    HOLDS_LIBRARY_CODE, /* whose own calls are not logged */
+    HOLDS_PROGRAM_CODE
+};
+
 /* A call that was logged and has not returned. */
 struct open_call {
     frame_id frame;
-    bool is_region;           /* the program's own code runs inside it */
+    enum call_content content;
     uintptr_t stack_mark;     /* its wrapper's place on the stack, or 0 where it has no wrapper */
     struct address_range via; /* the library that calls the program's code, if not ours */
 };

@@ -210,7 +210,7 @@ frame_id stack_capture(struct thread *thread)
     if (runtime_mode->own_stacks)
         return 0;
     /* What MPI does inside one of its calls is of no use to the program's owner. */
-    if (call && !call->is_region)
+    if (call && call->content != HOLDS_PROGRAM_CODE)
         return frame;
 
     thread->unwinding = true;

@@ -8,6 +8,7 @@
 struct call_type {
     const char *name;
     enum log_call_kind kind;
+    enum call_content content;
 };
 
 /* The innermost frame of the program's stack, which continues that of any open call. */

@@ -7,12 +7,12 @@
 #include "collect/runtime/system.h"
 
 /* The body of a wrapper that times its call. */
-#define TIMED_WAIT(function, ...)                                    \
-    static const struct call_type type = {#function, LOG_CALL_SYNC}; \
-    const bool logged = call_begin(&type, STACK_MARK);               \
-    const int result = NEXT(function)(__VA_ARGS__);                  \
-    if (logged)                                                      \
-        call_end(STACK_MARK);                                        \
+#define TIMED_WAIT(function, ...)                                                   \
+    static const struct call_type type = {#function, LOG_CALL_SYNC, HOLDS_NOTHING}; \
+    const bool logged = call_begin(&type, STACK_MARK);                              \
+    const int result = NEXT(function)(__VA_ARGS__);                                 \
+    if (logged)                                                                     \
+        call_end(STACK_MARK);                                                       \
     return result
 
 EXPORTED int pthread_mutex_lock(pthread_mutex_t *mutex)
@@ -89,7 +89,7 @@ EXPORTED int sem_timedwait(sem_t *semaphore, const struct timespec *deadline)
 
 EXPORTED int pthread_barrier_wait(pthread_barrier_t *barrier)
 {
-    static const struct call_type type = {"pthread_barrier_wait", LOG_CALL_SYNC};
+    static const struct call_type type = {"pthread_barrier_wait", LOG_CALL_SYNC, HOLDS_NOTHING};
     const bool logged = call_begin_barrier(&type, STACK_MARK, (uintptr_t)barrier);
     const int result = NEXT(pthread_barrier_wait)(barrier);
     if (logged)

@@ -35,6 +35,16 @@ TEST(format_1_keeps_ranks_and_messages)
              "bytes", "20480");
 }
 
+/* Rank 1 of 2 of `halo 3`, whose program is gone. It has two arrays of 65,792 doubles. */
+TEST(log_1_keeps_blocks_calls_and_messages)
+{
+    const char *log = project_file("tests/data/format-1/halo-rank-1.catslog.zst");
+    row_with(report("messages", log), "from", "1", "to", "0", "count", "6", "bytes", "6144");
+    row_with(report("profile", log), "name", "MPI_Wait", "calls", "12");
+    ck_assert_int_eq(sum_of(report("buffers", log), "allocations", "bytes", "526336"), 2);
+    row_with(report("memory", log), "name", "rank 1", "ending", "exit", "exit_status", "0");
+}
+
 TEST(marks_1_lead_to_their_place)
 {
     ck_assert(file_make_folders(".local/state/catscope/marks"));

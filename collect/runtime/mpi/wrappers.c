@@ -46,7 +46,7 @@ static void log_message(struct thread *thread, enum log_kind kind, uint64_t peer
 
 static void log_meeting(struct thread *thread, enum log_meeting kind, uint64_t group)
 {
-    if (thread->call_count && !thread->calls[thread->call_count - 1].is_region)
+    if (calls_are_in_library(thread))
         calls_log_meeting(thread, kind, group);
 }
 
@@ -165,10 +165,10 @@ __attribute__((noinline)) static int intercept(const struct wrapped *wrapped, mp
         return intercept(&(wrapped), NEXT(symbol), words);                           \
     }
 
-#define DEFINE_WRAPPERS(name, kind, role, word)              \
-    static const struct wrapped wrapped_##name = {           \
-        {"MPI_" #name, LOG_CALL_##kind}, ROLE_##role, word}; \
-    DEFINE_WRAPPER(MPI_##name, wrapped_##name)               \
+#define DEFINE_WRAPPERS(name, kind, role, word)                                  \
+    static const struct wrapped wrapped_##name = {                               \
+        {"MPI_" #name, LOG_CALL_##kind, HOLDS_LIBRARY_CODE}, ROLE_##role, word}; \
+    DEFINE_WRAPPER(MPI_##name, wrapped_##name)                                   \
     DEFINE_WRAPPER(PMPI_##name, wrapped_##name)
 
 MPI_FUNCTIONS(DEFINE_WRAPPERS)

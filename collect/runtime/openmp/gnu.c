@@ -57,7 +57,10 @@ __attribute__((noinline)) static void time_closing_barrier(void)
         if (calls_admit(thread, type, STACK_MARK) && thread->call_count) {
             const frame_id region = thread->calls[thread->call_count - 1].frame;
             const frame_id frame = stack_name(thread, region, type, 0);
-            calls_push(thread, (struct open_call){.frame = frame, .stack_mark = STACK_MARK}, 0);
+            calls_push(thread,
+                       (struct open_call){
+                           .frame = frame, .content = type->content, .stack_mark = STACK_MARK},
+                       0);
             if (!openmp_has_tasks)
                 calls_log_meeting(thread, LOG_MEETING_OF_THREADS, own_team);
         }
@@ -170,7 +173,7 @@ static void note_lock_wait(const struct call_type *type, uint64_t start)
         call_note_if_slow(type, STACK_MARK, start, SHORTEST_LOCK_WAIT_NS);
 }
 
-static const struct call_type critical = {"GOMP_critical_start", LOG_CALL_SYNC};
+static const struct call_type critical = {"GOMP_critical_start", LOG_CALL_SYNC, HOLDS_NOTHING};
 
 void GOMP_critical_start(void)
 {
@@ -190,7 +193,7 @@ void GOMP_critical_name_start(void **name)
 
 void GOMP_ordered_start(void)
 {
-    static const struct call_type type = {"GOMP_ordered_start", LOG_CALL_SYNC};
+    static const struct call_type type = {"GOMP_ordered_start", LOG_CALL_SYNC, HOLDS_NOTHING};
     void (*real)(void) = NEXT(GOMP_ordered_start);
     const uint64_t start = runtime_now();
     real();
@@ -199,7 +202,7 @@ void GOMP_ordered_start(void)
 
 static void set_lock(void (*real)(void *held), void *held)
 {
-    static const struct call_type type = {"omp_set_lock", LOG_CALL_SYNC};
+    static const struct call_type type = {"omp_set_lock", LOG_CALL_SYNC, HOLDS_NOTHING};
     const uint64_t start = runtime_now();
     real(held);
     note_lock_wait(&type, start);

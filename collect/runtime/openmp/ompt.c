@@ -179,9 +179,9 @@ static void want_lock(void)
 
 static void got_lock(int kind)
 {
-    static const struct call_type critical = {"__kmpc_critical", LOG_CALL_SYNC};
-    static const struct call_type ordered = {"__kmpc_ordered", LOG_CALL_SYNC};
-    static const struct call_type other = {"omp_set_lock", LOG_CALL_SYNC};
+    static const struct call_type critical = {"__kmpc_critical", LOG_CALL_SYNC, HOLDS_NOTHING};
+    static const struct call_type ordered = {"__kmpc_ordered", LOG_CALL_SYNC, HOLDS_NOTHING};
+    static const struct call_type other = {"omp_set_lock", LOG_CALL_SYNC, HOLDS_NOTHING};
     const struct call_type *type = kind == MUTEX_CRITICAL ? &critical : &other;
     call_note_if_slow(kind == MUTEX_ORDERED ? &ordered : type, STACK_MARK, lock_wanted_at,
                       SHORTEST_LOCK_WAIT_NS);

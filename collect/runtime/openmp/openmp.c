@@ -5,9 +5,11 @@ atomic_bool openmp_has_tasks;
 
 const struct call_type *openmp_barrier_type(bool is_implicit)
 {
-    static const struct call_type implicit = {"omp implicit barrier", LOG_CALL_SYNC};
-    static const struct call_type explicit = {"omp barrier", LOG_CALL_SYNC};
-    static const struct call_type with_tasks = {"omp tasks, or waiting for them", LOG_CALL_PLAIN};
+    static const struct call_type implicit = {"omp implicit barrier", LOG_CALL_SYNC,
+                                              HOLDS_LIBRARY_CODE};
+    static const struct call_type explicit = {"omp barrier", LOG_CALL_SYNC, HOLDS_LIBRARY_CODE};
+    static const struct call_type with_tasks = {"omp tasks, or waiting for them", LOG_CALL_PLAIN,
+                                                HOLDS_PROGRAM_CODE};
     if (openmp_has_tasks)
         return &with_tasks;
     return is_implicit ? &implicit : &explicit;
@@ -26,11 +28,11 @@ uint64_t openmp_team_group(void)
 
 bool openmp_begin_region(struct thread *thread, struct open_call call, uintptr_t code)
 {
-    static const struct call_type type = {"omp parallel", LOG_CALL_PARALLEL};
+    static const struct call_type type = {"omp parallel", LOG_CALL_PARALLEL, HOLDS_PROGRAM_CODE};
     if (!calls_admit(thread, &type, call.stack_mark))
         return false;
     call.frame = stack_name(thread, call.frame, &type, code);
-    call.is_region = true;
+    call.content = type.content;
     calls_push(thread, call, 0);
     return true;
 }

@@ -1,0 +1,35 @@
+/* Small programs that a test builds, and records as their user would. */
+#ifndef TESTS_SUPPORT_PROGRAMS_H
+#define TESTS_SUPPORT_PROGRAMS_H
+
+#include "tests/support/test.h"
+
+/* Runs a command with no input. */
+#define command(...) run_program(WORDS(__VA_ARGS__), slice_of(""))
+
+/* The path of a source in tests/data/programs/. */
+const char *program_source(const char *name);
+
+/* Builds `./app` with debug information from the compiler's further words. */
+#define build_app(compiler, ...) output_of(command(compiler, "-g", "-o", "app", __VA_ARGS__))
+
+/* The same from C source, to which the usual headers are added. */
+void build_c_app(const char *source);
+
+/* Records a command into `run.catsdb`, which it replaces. */
+#define record(...) catscope("record", "-o", "run.catsdb", "--force", __VA_ARGS__)
+#define RUN "run.catsdb"
+
+/* The words that start `ranks` ranks on this machine. */
+#define MPIRUN(ranks)                                                                         \
+    "env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",                    \
+        "OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_pml=ob1", \
+        "mpirun", "-n", ranks
+
+/* Starts a command in the background, in a process group of its own, and returns its id. */
+pid_t start_in_background(const char *const *words);
+
+/* Waits until a file has a whole line, and returns the number on it. */
+int await_number_in(const char *path);
+
+#endif

@@ -1,0 +1,164 @@
+/* `report memory` and its pane, on logs that are put together here so that every size is known. */
+#include <unistd.h>
+
+#include "base/file.h"
+#include "collect/log/log.h"
+#include "tests/support/test.h"
+
+#define GIB (UINT64_C(1) << 30)
+
+struct forged_log {
+    struct bytes content;
+    uint64_t clocks[2];
+    uint64_t address;
+};
+
+static void add(struct forged_log *log, uint32_t stream, struct log_record record)
+{
+    char chunk[LOG_CHUNK_HEADER_SIZE + LOG_LONGEST_RECORD];
+    char *records = chunk + LOG_CHUNK_HEADER_SIZE;
+    const size_t length =
+        (size_t)(log_put_record(records, &record, &log->clocks[stream]) - records);
+    log_put_chunk_header(chunk, (struct log_chunk){stream, (uint32_t)length});
+    bytes_append(&log->content, (struct slice){chunk, LOG_CHUNK_HEADER_SIZE + length});
+}
+
+static struct forged_log begin_rank(uint64_t rank, const char *host, uint64_t limit,
+                                    const char *group)
+{
+    struct forged_log log = {0};
+    bytes_append(&log.content, (struct slice){LOG_MAGIC "\1\0", LOG_HEADER_SIZE});
+    add(&log, 0,
+        (struct log_record){LOG_PROCESS, 1000, LOG_FIELDS(100 + rank, 1, 5), slice_of(host)});
+    add(&log, 0, (struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
+    add(&log, 0,
+        (struct log_record){.kind = LOG_LIMIT, LOG_FIELDS(limit, 512 * GIB), slice_of(group)});
+    add(&log, 1, (struct log_record){LOG_THREAD, 1000, LOG_FIELDS(100 + rank)});
+    return log;
+}
+
+static void hold(struct forged_log *log, uint64_t from, uint64_t to, uint64_t bytes)
+{
+    const uint64_t step = log->address ? 0 : zigzag_encode(log->address = 4096);
+    add(log, 1,
+        (struct log_record){LOG_ALLOCATE, 1000 + from, LOG_FIELDS(0, LOG_SPACE_HEAP, step, bytes)});
+    if (to)
+        add(log, 1, (struct log_record){LOG_FREE, 1000 + to, LOG_FIELDS(LOG_SPACE_HEAP, 0)});
+}
+
+static void save(struct forged_log *log, uint64_t rank, uint64_t end, bool exits)
+{
+    add(log, 0,
+        (struct log_record){exits ? LOG_END : LOG_JOB, 1000 + end, LOG_FIELDS(LOG_ENDING_EXIT)});
+    ck_assert(file_make_folders("logs"));
+    write_bytes(formatted("logs/%d" LOG_SUFFIX, (int)rank), bytes_slice(&log->content));
+    bytes_free(&log->content);
+}
+
+static void forge_job(uint64_t ranks, uint64_t limit, bool group_each)
+{
+    for (uint64_t rank = 0; rank < ranks; rank++) {
+        struct forged_log log = begin_rank(rank, "node7", limit,
+                                           group_each ? formatted("/task_%d", (int)rank) : "/job");
+        hold(&log, 10 + rank, 0, 2 * GIB);
+        add(&log, 0,
+            (struct log_record){LOG_RESIDENT, 2000, LOG_FIELDS(15 * GIB / 10, 15 * GIB / 10)});
+        save(&log, rank, 3000, false);
+    }
+}
+
+TEST(many_harmless_ranks_are_a_dead_node)
+{
+    forge_job(128, 192 * GIB, false);
+    const yajl_val host = element(report("memory", "logs", "--by", "host"), 0);
+    ck_assert_str_eq(string(host, "name"), "node7");
+    ck_assert_int_eq(integer(host, "ranks"), 128);
+    ck_assert_int_eq(integer(host, "peak_bytes"), 256 * GIB);
+    ck_assert_int_eq(integer(host, "peak_time"), 137);
+    ck_assert_int_eq(integer(host, "resident_bytes"), 192 * GIB);
+    ck_assert_int_eq(integer(host, "limit_bytes"), 192 * GIB);
+    const yajl_val rank =
+        row_with(report("memory", "logs"), "name", "rank 5", "limit_shared_by", "128");
+    ck_assert(is_null(rank, "limit_percent"));
+
+    assert_contains(line_with(output_of(catscope("logs")), "FULL"),
+                    "node7 (128 ranks) peaks at 256.0 GiB");
+    assert_contains(output_of(catscope("report", "memory", "logs")),
+                    "133% of its limit of 192.0 GiB");
+    const char *first = screen("", "logs");
+    assert_contains(line_with(first, "256G"), "133% full");
+    assert_contains(first, "ranks 1-127 ended badly too");
+    assert_lacks(screen("<Space>", "logs"), "rank 1 ");
+}
+
+TEST(limits_of_single_ranks_add_up_for_their_host)
+{
+    forge_job(4, 2 * GIB, true);
+    ck_assert_int_eq(integer(element(report("memory", "logs", "--by", "host"), 0), "limit_bytes"),
+                     8 * GIB);
+    ck_assert_double_eq(real(element(report("memory", "logs"), 0), "limit_percent"), 100);
+}
+
+enum {
+    RANDOM_RANKS = 5,
+    RANDOM_END = 200000
+};
+
+static const uint64_t seeds[] = {1, 2, 3};
+
+/* The oracle is an array with the sum at every nanosecond. */
+TABLE_TEST(the_peak_of_a_host_is_its_highest_sum_at_one_time, seeds)
+{
+    uint64_t state = seeds[row];
+    uint64_t *sums = keep(NEW_ARRAY(uint64_t, RANDOM_END));
+    for (uint64_t rank = 0; rank < RANDOM_RANKS; rank++) {
+        struct forged_log log = begin_rank(rank, "node1", 0, "");
+        for (uint64_t from = 1 + next_random(&state) % 50; from < RANDOM_END - 100;) {
+            const uint64_t to = from + 1 + next_random(&state) % 20;
+            const uint64_t bytes = 1 + next_random(&state) % 10000;
+            hold(&log, from, to, bytes);
+            for (; from < to; from++)
+                sums[from] += bytes;
+            from += 1 + next_random(&state) % 40;
+        }
+        save(&log, rank, RANDOM_END, true);
+    }
+    const uint64_t ranges[][2] = {{0, RANDOM_END}, {70001, 70900}, {150000, 180000}};
+    for (size_t at = 0; at < COUNT_OF(ranges); at++) {
+        uint64_t best = ranges[at][0];
+        for (uint64_t time = best; time < ranges[at][1]; time++)
+            best = sums[time] > sums[best] ? time : best;
+        const yajl_val host = element(report("memory", "logs", "--by", "host", "--from",
+                                             formatted("%d", (int)ranges[at][0]), "--to",
+                                             formatted("%d", (int)ranges[at][1])),
+                                      0);
+        ck_assert_int_eq(integer(host, "peak_bytes"), sums[best]);
+        ck_assert_int_eq(integer(host, "peak_time"), best);
+    }
+}
+
+TEST(a_damaged_or_newer_log_does_not_hide_the_others)
+{
+    forge_job(3, 0, false);
+    const struct slice log = read_file("logs/1" LOG_SUFFIX);
+    ((char *)log.data)[LOG_VERSION_OFFSET] = LOG_VERSION + 1;
+    write_bytes("logs/1" LOG_SUFFIX, log);
+    assert_refused("logs/1" LOG_SUFFIX, "is a log of version 2");
+    ck_assert(truncate("logs/2" LOG_SUFFIX, 4096) == 0); /* Zeros, as a crashed node leaves. */
+    const struct run run = catscope("report", "memory", "logs", "--json");
+    assert_contains(run.err, "left out: logs/1" LOG_SUFFIX);
+    assert_contains(run.err, "2" LOG_SUFFIX " is damaged after byte");
+    row_with(json_of_run(run), "name", "rank 0", "ending", "unclean");
+    row_with(json_of_run(run), "name", "rank 2", "ending", "unrecorded");
+}
+
+TEST(devices_have_rows_and_what_is_not_known_is_null)
+{
+    write_json("gpu.json",
+               "[{'ph':'i','name':'[memory]','pid':1,'tid':1,'ts':1,'args':{'Device Type':1,"
+               "'Device Id':3,'Addr':64,'Bytes':512,'Total Allocated':512}}]");
+    const yajl_val device = row_with(report("memory", "gpu.json", "--by", "device"), "name",
+                                     "gpu:3", "peak_bytes", "512");
+    ck_assert(is_null(device, "resident_bytes") && is_null(device, "limit_bytes"));
+    assert_contains(output_of(catscope("report", "memory", "gpu.json")), "try --by device");
+}
