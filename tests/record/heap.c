@@ -119,6 +119,7 @@ TEST(an_allocator_that_the_user_preloads_stays_and_is_followed)
 {
     build_app("c++", "-O0", program_source("objects.cpp"));
     ck_assert_str_eq(output_of(record("./app", "fail")), "caught\n");
+    output_of(record("./app"));
     const int64_t usual = sum_of(report("buffers", RUN), "bytes", "function", "main");
 
     const struct run run =
