@@ -381,6 +381,7 @@ struct source {
     bool unaligned;         /* the clocks of its processes cannot be compared */
     bool modes_unknown;     /* some accesses that count as reads may have been writes */
     bool callers_only;      /* functions have only the time of the recorded calls beneath them */
+    bool counts_calls;      /* samples weigh calls; as estimates if `scopes` is EVIDENCE_SAMPLED */
 };
 
 struct overview {
@@ -459,6 +460,11 @@ static inline bool source_shows_use(const struct source *source)
     const bool in_order = source->accesses == EVIDENCE_ALL || source->accesses == EVIDENCE_STATIC ||
                           source->accesses == EVIDENCE_FIRST_VISIT;
     return in_order && !source->lifetimes_assumed;
+}
+
+static inline bool source_estimates_calls(const struct source *source)
+{
+    return source->counts_calls && source->scopes == EVIDENCE_SAMPLED;
 }
 
 /* A sum that is UNKNOWN as soon as one part is, or when it does not fit. */

@@ -54,7 +54,10 @@ static enum evidence weaker(enum evidence a, enum evidence b)
 
 static void merge_source(struct source *all, const struct source *one)
 {
-    all->scopes = weaker(all->scopes, one->scopes);
+    /* Exact counts and estimates add up to estimates. */
+    const bool estimates = source_estimates_calls(all) || source_estimates_calls(one);
+    all->counts_calls = all->counts_calls && one->counts_calls;
+    all->scopes = estimates ? EVIDENCE_SAMPLED : weaker(all->scopes, one->scopes);
     all->allocations = weaker(all->allocations, one->allocations);
     all->accesses = weaker(all->accesses, one->accesses);
     all->addresses = all->addresses || one->addresses;
