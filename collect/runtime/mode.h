@@ -39,7 +39,8 @@ struct mode {
     /* MPI reads or writes the program's memory. `bytes` is 0 where the extent is not known. */
     void (*on_transfer)(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
 
-    bool own_stacks; /* it logs scopes of its own, so that the runtime need not walk the stack */
+    bool own_stacks;  /* it logs scopes of its own, so that the runtime need not walk the stack */
+    bool no_messages; /* its log must not grow with the run, as it would by a record for each */
 };
 
 /* Never NULL. It is settled before the first record. */
