@@ -57,9 +57,13 @@ static uint64_t *weigh_contexts(struct export_job *job, string_id event)
 {
     struct sums sums = sum_tracks(job, event);
     uint64_t *weights = NEW_ARRAY(uint64_t, job->model->contexts.count);
+    const struct source *source = &job->model->overview.source;
+    const bool is_count = job->count_calls && !source->counts_calls;
+    if (source_estimates_calls(source))
+        export_notice(job, "the counts are estimates, from the calls that were seen in bursts");
     bool all_known = true;
     vec_each (const struct sum, sum, &sums.rows) {
-        const uint64_t weight = job->count_calls ? sum->count : sum->amount;
+        const uint64_t weight = is_count ? sum->count : sum->amount;
         weights[sum->context] = weight == UNKNOWN ? 0 : weight;
         all_known = all_known && weight != UNKNOWN;
     }

@@ -223,6 +223,8 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             row.calls = row.iterations = UNKNOWN;
         else
             row.samples = row.inclusive_samples = UNKNOWN;
+        if (profiler->event && profiler->model->overview.source.counts_calls)
+            row.calls = row.self;
         if (site->caller)
             row.calls = UNKNOWN;
         if (!profile->ranks || row.inclusive == UNKNOWN)
@@ -309,7 +311,8 @@ enum {
     LEAST,
     MEAN,
     MOST,
-    SLOWEST_RANK
+    SLOWEST_RANK,
+    ESTIMATED
 };
 
 static const struct column columns[] = {
@@ -328,6 +331,7 @@ static const struct column columns[] = {
     [MEAN] = {"mean", "mean", COLUMN_TIME},
     [MOST] = {"max", "max", COLUMN_TIME},
     [SLOWEST_RANK] = {"max_rank", "on rank", COLUMN_NUMBER},
+    [ESTIMATED] = {"estimated", NULL, COLUMN_FLAG},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -349,6 +353,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[MEAN] = value_number(row->mean);
     values[MOST] = value_number(row->most);
     values[SLOWEST_RANK] = value_number(row->slowest_rank);
+    values[ESTIMATED] = value_flag(source_estimates_calls(&table->model->overview.source));
 }
 
 static void explain(const struct profile *profile, struct table *table)
@@ -356,6 +361,11 @@ static void explain(const struct profile *profile, struct table *table)
     const struct source *source = &table->model->overview.source;
     if (profile->rows.count == 0)
         report_note(table, "No scopes or samples here.");
+    else if (source_estimates_calls(source))
+        report_note(table,
+                    "Calls are estimates, from those seen in bursts. Rare ones may be missing.");
+    else if (source->counts_calls)
+        report_note(table, "Every call was counted, and none was timed.");
     else if (profile->event)
         report_note(table, "Inclusive and self are the samples' weights. --event chooses others.");
     else if (source->scopes == EVIDENCE_FIRST_VISIT || source->scopes == EVIDENCE_STATIC)
@@ -369,10 +379,26 @@ static void explain(const struct profile *profile, struct table *table)
                     label_printf("Inclusive and self count %s.", clock_name(source->clock)).text);
 }
 
+/* The samples' weights are calls, so `self` only repeats them, as do the samples of exact ones. */
+static void title_as_calls(struct column *shown, bool estimated)
+{
+    shown[CALLS].title = estimated ? "est. calls" : "calls";
+    shown[INCLUSIVE].title = estimated ? "est. with callees" : "with callees";
+    shown[SAMPLES].title = estimated ? "seen" : NULL;
+    shown[SELF].title = shown[INCLUSIVE_SAMPLES].title = NULL;
+}
+
 static void build(struct store *store, const struct query *query, struct table *table)
 {
-    const struct profile profile = profile_compute(store, query, true);
+    const struct source *source = &store_model(store)->overview.source;
+    struct profile profile = profile_compute(store, query, true);
     table_set_columns(table, columns, COUNT_OF(columns));
+    if (source->counts_calls) {
+        title_as_calls(table->columns, source_estimates_calls(source));
+        profile_sort_by_self(&profile);
+    } else {
+        table->columns[ESTIMATED].key = NULL;
+    }
     for (size_t column = INCLUSIVE; column <= SLOWEST_RANK; column++) {
         const bool of_samples = column == SAMPLES || column == INCLUSIVE_SAMPLES;
         if ((of_samples && !profile.event) || (column >= LEAST && !profile.ranks))

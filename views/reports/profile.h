@@ -5,7 +5,7 @@
 
 #include "views/query.h"
 
-/* Any figure may be UNKNOWN. Of samples, `inclusive` and `self` are weights. */
+/* Any figure may be UNKNOWN. Of samples, `inclusive` and `self` are weights, which may be calls. */
 struct profile_row {
     site_id site;
     bool ranks_last; /* a summary or an async span, which is no work on any stack */

@@ -120,7 +120,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
     uint64_t counters = 0;
     vec_each (const struct track, track, &model->tracks)
         counters += track->kind == TRACK_COUNTER && track->events;
-    const bool has_scopes = source->scopes != EVIDENCE_NONE && source->scopes != EVIDENCE_SAMPLED;
+    const bool has_scopes = source->scopes != EVIDENCE_NONE && source->scopes != EVIDENCE_SAMPLED &&
+                            !source->counts_calls;
 
     values[FORMAT] = value_string(model, overview->format);
     values[CLOCK] = value_text(clock_name(source->clock));

@@ -99,7 +99,10 @@ static void describe_trace(struct page *page, const struct model *model)
         add_part(page, "", slice_of(label_time(model, model_time(model, overview->end)).text));
     add_count(page, overview->tracks, "track", "tracks");
     add_count(page, overview->scopes, "scope", "scopes");
-    add_count(page, overview->samples, "sample", "samples");
+    if (overview->source.counts_calls)
+        add_count(page, overview->samples, "counted call", "counted calls");
+    else
+        add_count(page, overview->samples, "sample", "samples");
     add_count(page, overview->allocations, "allocation", "allocations");
     add_count(page, figure_add(overview->reads, overview->writes), "access", "accesses");
     add_count(page, summary_traffic(model).count, "message", "messages");
@@ -169,7 +172,11 @@ static void describe_time(struct page *page, struct store *store)
 
     const bool timed = model->overview.source.clock == CLOCK_NS && !profile.event;
     page->heading = timed ? "time" : "work";
-    if (total > 0 && profile.event)
+    const struct source *source = &model->overview.source;
+    if (total > 0 && source->counts_calls)
+        bytes_printf(&page->line,
+                     "most calls%s:", source_estimates_calls(source) ? ", estimated" : "");
+    else if (total > 0 && profile.event)
         bytes_printf(&page->line, "most samples of %s, leaving out callees:",
                      model_string(model, profile.event));
     else if (total > 0)
@@ -181,9 +188,10 @@ static void describe_time(struct page *page, struct store *store)
         const struct profile_row *row = &profile.rows.items[at];
         if (row->ranks_last || row->self == 0 || row->self == UNKNOWN)
             break;
-        const struct label amount = timed
-                                        ? number_duration(row->self)
-                                        : number_grouped(profile.event ? row->samples : row->self);
+        const struct label amount =
+            timed
+                ? number_duration(row->self)
+                : number_grouped(profile.event && !source->counts_calls ? row->samples : row->self);
         add_entry(page, 100 * (double)row->self / total, amount.text,
                   label_scope(model, row->site).text, label_location(model, row->site).text);
     }

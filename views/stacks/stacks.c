@@ -12,9 +12,10 @@ enum stack_basis stacks_basis(const struct model *model)
         return BASIS_COUNTED;
     if (overview->source.clock == CLOCK_NS && overview->scopes)
         return BASIS_TIMED;
-    /* Samples of accesses say nothing of time. */
-    const bool has_samples =
-        model->sample_totals.count && overview->source.accesses == EVIDENCE_NONE;
+    /* Samples of accesses, or of calls, say nothing of time. */
+    const bool has_samples = model->sample_totals.count &&
+                             overview->source.accesses == EVIDENCE_NONE &&
+                             !overview->source.counts_calls;
     return has_samples ? BASIS_SAMPLED : BASIS_NONE;
 }
 

@@ -16,6 +16,8 @@ struct label call_tree_amount(const struct call_tree *calls, uint64_t amount)
 {
     if (amount == UNKNOWN)
         return label_printf("?");
+    if (source_estimates_calls(&calls->model->overview.source))
+        return label_printf("~%s", number_compact(amount).text);
     const bool timed = calls->model->overview.source.clock == CLOCK_NS && !calls->flat.event;
     return timed ? number_duration(amount) : number_compact(amount);
 }
@@ -31,6 +33,12 @@ static double share_of(const struct call_tree *calls, const struct call_node *no
 static bool shows_ranks(const struct call_tree *calls)
 {
     return calls->shape == SHAPE_FLAT && calls->flat.ranks;
+}
+
+/* Where calls are all that was counted, `self` has them already. */
+static bool is_counted(const struct call_tree *calls)
+{
+    return calls->model->overview.source.counts_calls;
 }
 
 /* A line of right-aligned figures. */
@@ -68,15 +76,19 @@ static void draw_heading(const struct call_tree *calls, struct area line)
         put_figure(&figures, RANK_WIDTH, INK_HEADING, "rank");
     }
     if (calls->shape != SHAPE_FLAME && (!shows_ranks(calls) || line.width >= WIDE_SCREEN)) {
-        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_SELF, "self");
-        put_heading(calls, &figures, CALLS_WIDTH, PROFILE_BY_CALLS,
-                    calls->flat.event ? "samples" : "calls");
+        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_SELF,
+                    is_counted(calls) ? "calls" : "self");
+        if (!is_counted(calls))
+            put_heading(calls, &figures, CALLS_WIDTH, PROFILE_BY_CALLS,
+                        calls->flat.event ? "samples" : "calls");
     }
     const int x =
         draw_text(line, figures.x + (figures.x > 1 ? 2 : 0), 0, INK_HEADING, shapes[calls->shape]);
+    const bool estimated = source_estimates_calls(&calls->model->overview.source);
     draw_text(line, x, 0, INK_FAINT,
-              label_printf(" by %s%s%s%.40s", orders[calls->order],
+              label_printf(" by %s%s%s%s%.40s", orders[calls->order],
                            calls->reversed ? ", reversed" : "", calls->flat.event ? ", " : "",
+                           estimated ? "estimated " : "",
                            model_string(calls->model, calls->flat.event))
                   .text);
 }
@@ -111,7 +123,8 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
             calls->shape == SHAPE_BOTTOM_UP && calls->tree.nodes.items[index].depth > 0;
         put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN,
                    is_caller ? "" : call_tree_amount(calls, node->self).text);
-        put_figure(&figures, CALLS_WIDTH, INK_PLAIN, number_compact(node->calls).text);
+        if (!is_counted(calls))
+            put_figure(&figures, CALLS_WIDTH, INK_PLAIN, number_compact(node->calls).text);
     }
 
     int x = figures.x + 2;

@@ -140,6 +140,8 @@ static bool act_on_flame(struct call_tree *calls, enum action action)
 static void sort_by_next(struct call_tree *calls)
 {
     calls->order = (calls->order + 1) % PROFILE_ORDER_COUNT;
+    if (calls->order == PROFILE_BY_CALLS && calls->model->overview.source.counts_calls)
+        calls->order++;
     if (calls->order == PROFILE_BY_SPREAD && (calls->shape != SHAPE_FLAT || !calls->flat.ranks))
         calls->order++;
 }
@@ -189,6 +191,17 @@ static bool act(struct pane *pane, enum action action)
     return true;
 }
 
+static struct label count_in_words(const struct call_tree *calls, const struct call_node *node)
+{
+    const struct source *source = &calls->model->overview.source;
+    if (!source->counts_calls)
+        return calls->flat.event ? number_counted(node->calls, "sample", "samples")
+                                 : number_counted(node->calls, "call", "calls");
+    const uint64_t count = calls->shape == SHAPE_BOTTOM_UP ? node->total : node->self;
+    return label_printf("%s%s", source_estimates_calls(source) ? "about " : "",
+                        number_counted(count, "call", "calls").text);
+}
+
 static void describe(struct pane *pane, struct status *status)
 {
     const struct call_tree *calls = pane->state;
@@ -201,10 +214,7 @@ static void describe(struct pane *pane, struct status *status)
                  label_short_name(label_scope(model, node->site).text, 40).text);
     if (!calls->flat.event)
         bytes_printf(&status->lines[0], "%s  ", label_time(model, node->total).text);
-    bytes_printf(&status->lines[0], "%s  %s",
-                 number_counted(node->calls, calls->flat.event ? "sample" : "call",
-                                calls->flat.event ? "samples" : "calls")
-                     .text,
+    bytes_printf(&status->lines[0], "%s  %s", count_in_words(calls, node).text,
                  label_location(model, node->site).text);
     if (row && row->most != UNKNOWN) {
         bytes_printf(&status->lines[1],
