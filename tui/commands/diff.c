@@ -8,6 +8,7 @@ struct order {
     const struct arguments *arguments;
     struct import_request request; /* for both operands */
     struct diff_choice choice;
+    uint64_t hot_threshold;
     VEC(struct limit) limits;
 };
 
@@ -21,7 +22,20 @@ static bool asks_for_report(const struct order *order)
 {
     return is_given(order, OPTION_JSON) || is_given(order, OPTION_CSV) ||
            is_given(order, OPTION_TOP) || is_given(order, OPTION_ALL) ||
-           is_given(order, OPTION_FAIL_IF);
+           is_given(order, OPTION_FAIL_IF) || is_given(order, OPTION_HOT);
+}
+
+static bool read_threshold(const char *text, uint64_t *threshold, struct error *error)
+{
+    enum {
+        MILLIONTHS_SCALE = 6
+    };
+    int64_t share = USUAL_HOT_THRESHOLD;
+    if (text && (!number_parse_scaled(slice_of(text), MILLIONTHS_SCALE, &share) || share < 0 ||
+                 share > WHOLE_SHARE))
+        return error_set(error, "--hot takes a share from 0 to 1, such as 0.1, not \"%s\"", text);
+    *threshold = (uint64_t)share;
+    return true;
 }
 
 static bool read_order(struct order *order, struct error *error)
@@ -36,6 +50,8 @@ static bool read_order(struct order *order, struct error *error)
         return error_set(error, "only one of the traces can come from standard input");
     if (top && !number_parse_unsigned(slice_of(top), &order->choice.top))
         return error_set(error, "--top takes a number of rows, not \"%s\"", top);
+    if (!read_threshold(arguments_value(arguments, OPTION_HOT), &order->hot_threshold, error))
+        return false;
     if (is_given(order, OPTION_JSON) && is_given(order, OPTION_CSV))
         return error_set(error, "give either --json or --csv");
     if (asks_for_report(order) && (is_given(order, OPTION_SCREEN) || is_given(order, OPTION_KEYS)))
@@ -115,7 +131,7 @@ static enum exit_status compare(const struct order *order, struct error *error)
     if (after && !asks_for_report(order) && explore_is_wanted(order->arguments)) {
         status = explore(after, before, order->arguments, error);
     } else if (after) {
-        struct diff diff = diff_compute(before, after);
+        struct diff diff = diff_compute(before, after, order->hot_threshold);
         status = report(order, &diff, error);
         diff_free(&diff);
     }
@@ -147,8 +163,8 @@ const struct command diff_command = {
     .synopsis = "diff A B",
     .description = "show what changed from A to B",
     .options = OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_CSV) | OPTION_BIT(OPTION_TOP) |
-               OPTION_BIT(OPTION_ALL) | OPTION_BIT(OPTION_FAIL_IF) | EXPLORER_OPTIONS |
-               IMPORT_OPTIONS,
+               OPTION_BIT(OPTION_ALL) | OPTION_BIT(OPTION_FAIL_IF) | OPTION_BIT(OPTION_HOT) |
+               EXPLORER_OPTIONS | IMPORT_OPTIONS,
     .run = run,
     .print_help = print_help,
 };

@@ -121,13 +121,14 @@ static void rank_rows(struct diff *diff)
     vec_sort(&diff->rows, compare_rows);
 }
 
-struct diff diff_compute(struct store *before, struct store *after)
+struct diff diff_compute(struct store *before, struct store *after, uint64_t hot_threshold)
 {
     struct diff diff = {.stores = {before, after},
                         .models = {store_model(before), store_model(after)}};
     struct matching contexts = match_contexts(diff.models);
     struct matching buffers = match_buffers(diff.models, &contexts);
     diff_add_scopes(&diff, &contexts);
+    diff_add_likeness(&diff, &contexts, hot_threshold);
     diff_add_buffers(&diff, &buffers);
     diff_add_findings(&diff, &contexts, &buffers);
     matching_free(&contexts);

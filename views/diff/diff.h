@@ -73,10 +73,30 @@ struct diff_row {
     double share;                        /* that change, as a part of the run's total */
 };
 
+/* Thresholds are in millionths, so that a weight of just that share is not lost to rounding. */
+enum {
+    WHOLE_SHARE = 1000000,
+    USUAL_HOT_THRESHOLD = WHOLE_SHARE / 10
+};
+
+/* An edge leads to a context, and weighs its calls; or its own samples, where there are no calls.
+ */
+struct likeness_of_trees {
+    bool known;     /* both runs have a tree */
+    double overlap; /* the sum, over all edges, of the smaller of their two shares of the weight */
+    uint64_t edges[SIDE_COUNT];
+    uint64_t shared_edges;
+    uint64_t threshold;     /* a hot edge weighs at least this share of its tree's heaviest */
+    uint64_t hot_edges;     /* of the earlier tree, which is the yardstick */
+    uint64_t covered_edges; /* those of them that are hot in the later one too */
+};
+
 struct diff {
     struct store *stores[SIDE_COUNT];
     const struct model *models[SIDE_COUNT];
     bool sampled; /* scopes have the weights of samples, not time */
+    bool counted; /* and those weights are calls */
+    struct likeness_of_trees likeness;
     struct change totals[DIFF_TOTAL_COUNT];
     const char *why_not[DIFF_TOTAL_COUNT]; /* why a total cannot be compared, or NULL if it can */
     uint64_t findings_gained;              /* summed over the kinds of which there are now more */
@@ -84,7 +104,7 @@ struct diff {
 };
 
 /* Compares two stores, which must outlive the result. Free the result. */
-struct diff diff_compute(struct store *before, struct store *after);
+struct diff diff_compute(struct store *before, struct store *after, uint64_t hot_threshold);
 void diff_free(struct diff *diff);
 
 /* Whether a row is listed. Without `all`, only what has changed in the program's own parts is. */
@@ -94,6 +114,12 @@ bool diff_row_is_listed(const struct diff_row *row, bool all);
 static inline enum diff_side diff_row_side(const struct diff_row *row)
 {
     return row->in[AFTER].present ? AFTER : BEFORE;
+}
+
+/* Hot-edge coverage, from 0 to 1. The likeness must be known. */
+static inline double likeness_coverage(const struct likeness_of_trees *likeness)
+{
+    return (double)likeness->covered_edges / (double)likeness->hot_edges;
 }
 
 static inline bool change_is_known(struct change change)

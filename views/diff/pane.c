@@ -14,9 +14,10 @@ static bool applies(const struct view *view)
 static void open_pane(struct pane *pane)
 {
     struct diff_list *list = NEW(struct diff_list);
-    *list = (struct diff_list){.diff = diff_compute(pane->view->baseline, pane->view->store),
-                               .only = DIFF_KIND_COUNT,
-                               .order = FIGURE_COUNT};
+    *list = (struct diff_list){
+        .diff = diff_compute(pane->view->baseline, pane->view->store, USUAL_HOT_THRESHOLD),
+        .only = DIFF_KIND_COUNT,
+        .order = FIGURE_COUNT};
     pane->state = list;
 }
 

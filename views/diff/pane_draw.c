@@ -83,6 +83,9 @@ static int draw_totals(const struct diff *diff, const struct columns *columns, s
         else
             draw_amounts(columns, line, &words, INK_PLAIN, ink_of_change(change));
     }
+    if (diff->likeness.known && y < area.height)
+        draw_within(area, 3, y++, area.width - 3, INK_PLAIN,
+                    diff_likeness_words(&diff->likeness).text);
     return y;
 }
 

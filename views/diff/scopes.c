@@ -40,12 +40,6 @@ static void add_to(struct diff_row *row, enum diff_figure figure, enum diff_side
     row->figures[figure].of[side] = figure_add(row->figures[figure].of[side], amount);
 }
 
-/* A collector's own totals and async spans are no work on any stack. */
-static bool is_work(const struct site *site)
-{
-    return !site->summary && site->kind != SITE_ASYNC;
-}
-
 static struct diff_row *visit(struct diff_row *rows, const struct matching *contexts,
                               const struct model *model, enum diff_side side, context_id id)
 {
@@ -61,7 +55,7 @@ static void add_visits(const struct diff *diff, enum diff_side side,
     const struct model *model = diff->models[side];
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct context *context = &model->contexts.items[id];
-        if (!context->calls || !is_work(model_context_site(model, id)))
+        if (!context->calls || !diff_is_work(model_context_site(model, id)))
             continue;
         struct diff_row *row = visit(rows, contexts, model, side, id);
         add_to(row, FIGURE_COUNT_OF, side, context->calls);
@@ -82,8 +76,8 @@ static void add_samples(const struct diff *diff, enum diff_side side, string_id 
     vec_each (const struct sample_total, total, &model->sample_totals) {
         if (total->event != event)
             continue;
-        add_to(visit(rows, contexts, model, side, total->context), FIGURE_SELF, side,
-               total->weight);
+        add_to(visit(rows, contexts, model, side, total->context),
+               diff->counted ? FIGURE_COUNT_OF : FIGURE_SELF, side, total->weight);
         for (context_id at = total->context; at; at = model->contexts.items[at].parent)
             add_to(visit(rows, contexts, model, side, at), FIGURE_INCLUSIVE, side, total->weight);
         if (!total->context)
@@ -99,13 +93,17 @@ void diff_add_scopes(struct diff *diff, const struct matching *contexts)
     const struct overview *before = &diff->models[BEFORE]->overview;
     const struct overview *after = &diff->models[AFTER]->overview;
     diff->sampled = !before->scopes || !after->scopes;
+    diff->counted = diff->sampled && before->source.counts_calls && after->source.counts_calls;
     if (diff->sampled && diff->why_not[DIFF_SAMPLES])
         return;
 
     const size_t count = (size_t)contexts->count + 1;
     struct diff_row *rows = diff_add_rows(diff, DIFF_SCOPE, count);
     for (size_t at = 0; at < count; at++) {
-        if (diff->sampled || !diff->why_not[DIFF_TIME])
+        if (diff->counted)
+            rows[at].figures[FIGURE_COUNT_OF] = rows[at].figures[FIGURE_INCLUSIVE] =
+                (struct change){0};
+        else if (diff->sampled || !diff->why_not[DIFF_TIME])
             rows[at].figures[FIGURE_SELF] = rows[at].figures[FIGURE_INCLUSIVE] = (struct change){0};
         /* First visits cannot be set against all visits. */
         if (!diff->sampled && before->source.scopes == after->source.scopes)

@@ -114,7 +114,17 @@ struct label diff_total_title(const struct diff *diff, enum diff_total total)
     const enum clock clock = diff->models[AFTER]->overview.source.clock;
     if (total == DIFF_TIME && !diff->why_not[total] && clock != CLOCK_NS)
         return label_printf("time (%s)", clock_name(clock));
+    if (total == DIFF_SAMPLES && diff->counted)
+        return label_printf("calls");
     return label_printf("%s", total == DIFF_SAMPLES ? "samples (weight)" : diff_total_name(total));
+}
+
+struct label diff_likeness_words(const struct likeness_of_trees *likeness)
+{
+    return label_printf(
+        "overlap %.1f%%, hot-edge coverage %.1f%% (%s of %s at %g)", 100 * likeness->overlap,
+        100 * likeness_coverage(likeness), number_grouped(likeness->covered_edges).text,
+        number_grouped(likeness->hot_edges).text, (double)likeness->threshold / WHOLE_SHARE);
 }
 
 struct label diff_row_label(const struct diff *diff, const struct diff_row *row, size_t width)
