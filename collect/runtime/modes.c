@@ -3,6 +3,8 @@
 
 #define MODES(X)  \
     X(light_mode) \
+    X(calls_mode) \
+    X(burst_mode) \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct mode name;

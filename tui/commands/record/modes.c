@@ -5,6 +5,8 @@
 #define MODES(X)          \
     X(light_record_mode)  \
     X(lackey_record_mode) \
+    X(calls_record_mode)  \
+    X(burst_record_mode)  \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct record_mode name;

@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "collect/log/launcher.h"
 #include "store/folder.h"
+#include "tui/commands/record/calls.h"
 #include "tui/commands/record/child.h"
 
 struct plan {
@@ -75,6 +76,10 @@ static bool check_usage(const struct arguments *arguments, struct plan *plan, st
     plan->mode = mode ? mode_named(mode) : NULL;
     if (mode && !plan->mode)
         return error_set(error, "there is no mode \"%s\"", mode);
+
+    if (arguments_value(arguments, OPTION_BURST) &&
+        !burst_record_check(arguments, &plan->mode, error))
+        return false;
 
     const bool logs_only = arguments_value(arguments, OPTION_LOGS);
     if (logs_only &&
@@ -273,7 +278,7 @@ const struct command record_command = {
     .description = "run a program, and make a store of what it does",
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_MODE) |
                OPTION_BIT(OPTION_LOGS) | OPTION_BIT(OPTION_KEEP) | OPTION_BIT(OPTION_RANKS) |
-               OPTION_BIT(OPTION_IO_MAP),
+               OPTION_BIT(OPTION_IO_MAP) | OPTION_BIT(OPTION_BURST),
     .run = run,
     .print_help = print_help,
 };

@@ -1,0 +1,90 @@
+/* Logs the new nodes and the changed counts of a tree, while its thread goes on. */
+#include "collect/runtime/calls/recorder.h"
+#include "collect/runtime/file.h"
+
+enum {
+    ITEM_NUMBERS = 3,
+    /* Reading a node takes about as long as logging this part of a byte. */
+    NODES_A_BYTE = 16
+};
+
+/* The record that is being filled. Callers hold the lock of the list, so one is enough. */
+static struct {
+    enum call_tree_kind kind;
+    uint32_t stream;
+    uint32_t last_number;
+    uint64_t written;
+    size_t length;
+    char text[LOG_LONGEST_TEXT];
+} batch;
+
+static void flush(void)
+{
+    if (batch.length)
+        file_log((struct log_record){.kind = (enum log_kind)batch.kind,
+                                     LOG_FIELDS(batch.stream),
+                                     .text = {batch.text, batch.length}});
+    batch.written += batch.length;
+    batch.length = 0;
+    batch.last_number = 0;
+}
+
+static void put_item(uint64_t first, uint64_t second, uint64_t third)
+{
+    const char *end =
+        varint_put(varint_put(varint_put(batch.text + batch.length, first), second), third);
+    batch.length = (size_t)(end - batch.text);
+    if (batch.length + ITEM_NUMBERS * VARINT_MAX_SIZE > sizeof batch.text)
+        flush();
+}
+
+static struct call_node *next_of(const struct call_node *node)
+{
+    return atomic_load_explicit(&node->next, memory_order_acquire);
+}
+
+static void write_nodes(struct recorder *recorder)
+{
+    batch.kind = LOG_TREE_NODES;
+    for (const struct call_node *node = next_of(&recorder->tree.root); node; node = next_of(node)) {
+        if (node->number <= recorder->logged_nodes)
+            continue;
+        const struct call_node *parent = node->key.owner;
+        const struct code_place place = node->module
+                                            ? (struct code_place){node->module, node->address}
+                                            : modules_locate(node->key.code);
+        put_item(node->number - parent->number, place.module, place.address);
+        recorder->logged_nodes = node->number;
+    }
+    flush();
+}
+
+static void write_count(struct call_node *node)
+{
+    const uint64_t seen = atomic_load_explicit(&node->seen, memory_order_acquire);
+    if (seen == node->logged_seen)
+        return;
+    const uint32_t step = node->number - batch.last_number;
+    batch.last_number = node->number;
+    node->logged_seen = seen;
+    put_item(step, seen, atomic_load_explicit(&node->unseen, memory_order_relaxed));
+}
+
+static void write_counts(struct recorder *recorder)
+{
+    batch.kind = LOG_TREE_COUNTS;
+    write_count(&recorder->tree.outside);
+    for (struct call_node *node = next_of(&recorder->tree.root);
+         node && node->number <= recorder->logged_nodes; node = next_of(node))
+        write_count(node);
+    flush();
+}
+
+uint64_t checkpoint_write(struct recorder *recorder)
+{
+    batch.stream = recorder->stream;
+    batch.written = 0;
+    write_nodes(recorder);
+    write_counts(recorder);
+    return batch.written + recorder->logged_nodes / NODES_A_BYTE;
+}

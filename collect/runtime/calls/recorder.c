@@ -1,0 +1,248 @@
+/* The life of the recorders: threads, forks, libraries, and when the trees are logged. */
+#include "collect/runtime/calls/recorder.h"
+
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/vec.h"
+#include "collect/runtime/calls/guard.h"
+#include "collect/runtime/calls/machine.h"
+#include "collect/runtime/mode.h"
+#include "collect/runtime/system.h"
+
+enum {
+    /*
+     * A small tree is logged at every tick. A large one waits until its bytes are paid for, so that
+     * a run of days leaves a small log; but a kill never loses more than a twentieth of the run.
+     */
+    NANOSECONDS_A_BYTE = 1000 * 1000,
+    LARGEST_LOSS_DIVISOR = 20
+};
+
+extern const struct mode burst_mode;
+
+atomic_bool recorder_is_wanted;
+atomic_uint recorder_unloads;
+THREAD_LOCAL struct recorder *recorder_of_thread;
+
+static struct burst_settings settings;
+
+static struct {
+    lock held;
+    struct recorder *first;
+    uint64_t started;
+    uint64_t next_checkpoint;
+} all;
+
+static struct recorder *create(struct thread *thread)
+{
+    const bool bursts = runtime_mode == &burst_mode;
+    struct pool pool = {0};
+    struct recorder *recorder = pool_take(&pool, sizeof *recorder);
+    if (!recorder ||
+        !schedule_init(&recorder->schedule, bursts ? &settings : NULL, &pool, thread->stream)) {
+        pool_release(&pool);
+        runtime_warn(false, "there was no memory to count the calls of a thread");
+        return NULL;
+    }
+    recorder->pool = pool;
+    recorder->stream = thread->stream;
+    recorder->tid = thread->tid;
+    call_tree_init(&recorder->tree, &recorder->pool,
+                   bursts ? (uint32_t)settings.most_nodes : UINT32_MAX);
+
+    lock_take(&all.held);
+    recorder->has_ended = thread->ended;
+    recorder->next = all.first;
+    all.first = recorder;
+    lock_release(&all.held);
+    return recorder;
+}
+
+static void prepare(void *unused)
+{
+    (void)unused;
+    if (!recorder_of_thread) {
+        struct thread *thread = runtime_enter();
+        recorder_of_thread = thread ? create(thread) : NULL;
+        if (thread)
+            runtime_leave(thread);
+    }
+    if (recorder_of_thread) {
+        recorder_of_thread->unloads = recorder_unloads;
+        call_tree_forget_code(&recorder_of_thread->tree);
+    } else {
+        calls_to_pass = INT32_MAX;
+    }
+}
+
+struct recorder *recorder_prepare(void)
+{
+    /* The runtime has called the program's code, such as an allocator of its own. */
+    if (!recorder_of_thread && runtime_is_inside()) {
+        calls_to_pass = 0;
+        return NULL;
+    }
+    if (recorder_of_thread || calls_to_pass <= 0)
+        guarded(prepare, NULL);
+    return recorder_of_thread;
+}
+
+/* Forks */
+
+static void after_fork_in_parent(void)
+{
+    guard_reopen(false);
+}
+
+/* The child counts its own calls, under the stack that it inherits. */
+static void after_fork_in_child(void)
+{
+    guard_reopen(true);
+    hooks_forget_tree();
+    recorder_of_thread = NULL;
+    calls_to_pass = 0;
+    all.held = 0;
+    all.first = NULL;
+    all.next_checkpoint = 0;
+}
+
+/* Libraries */
+
+static int read_unloads(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    recorder_unloads = (unsigned)module->dlpi_subs;
+    return 1;
+}
+
+/*
+ * Every module calls this hook of gprof's, if there is one, before its constructors. That is the
+ * moment to patch it. A wrapper of dlopen() would come too late, and change its search path.
+ */
+EXPORTED void __gmon_start__(void); /* NOLINT(bugprone-reserved-identifier,cert-*) */
+EXPORTED void __gmon_start__(void)  /* NOLINT(bugprone-reserved-identifier,cert-*) */
+{
+    struct thread *thread = runtime_enter();
+    if (!thread)
+        return;
+    if (recorder_is_wanted) {
+        dl_iterate_phdr(read_unloads, NULL);
+        machine_patch((uintptr_t)__builtin_return_address(0));
+    }
+    runtime_leave(thread);
+}
+
+/* The mode */
+
+static void begin_thread(struct thread *thread)
+{
+    /* The log must tell of a thread before it does of its tree. */
+    thread_flush(thread);
+    if (recorder_is_wanted)
+        return;
+    const char *list = getenv(BURST_SETTINGS_VARIABLE);
+    char problem[ERROR_MESSAGE_SIZE];
+    settings = default_burst_settings;
+    if (list && !burst_settings_parse(list, &settings, problem)) {
+        runtime_warn(true, "%s; the defaults are used", problem);
+        settings = default_burst_settings;
+    }
+    recorder_is_wanted = true;
+}
+
+static void start(struct thread *thread)
+{
+    (void)thread;
+    const bool is_forked = all.started != 0;
+    all.started = runtime_now();
+    if (is_forked)
+        return;
+    pthread_atfork(guard_close, after_fork_in_parent, after_fork_in_child);
+    machine_patch(0);
+}
+
+/* It may yet call functions, from its destructors, so its recorder stays until it is gone. */
+static void end_thread(struct thread *thread)
+{
+    (void)thread;
+    if (!recorder_of_thread)
+        return;
+    lock_take(&all.held);
+    checkpoint_write(recorder_of_thread);
+    recorder_of_thread->has_ended = true;
+    lock_release(&all.held);
+}
+
+static bool is_gone(const struct recorder *recorder)
+{
+    return recorder->has_ended && syscall(SYS_tgkill, getpid(), recorder->tid, 0) != 0 &&
+           errno == ESRCH;
+}
+
+/* Logs the trees of threads that are gone, and releases them; and with `living` the others too. */
+static uint64_t write_trees(bool living)
+{
+    uint64_t work = 0;
+    lock_take(&all.held);
+    for (struct recorder **link = &all.first; *link;) {
+        struct recorder *recorder = *link;
+        if (is_gone(recorder)) {
+            checkpoint_write(recorder);
+            *link = recorder->next;
+            pool_release(&recorder->pool);
+        } else {
+            work += living ? checkpoint_write(recorder) : 0;
+            link = &recorder->next;
+        }
+    }
+    lock_release(&all.held);
+    return work;
+}
+
+static void tick(struct thread *sampler)
+{
+    (void)sampler;
+    const uint64_t now = runtime_now();
+    const bool is_due = now >= all.next_checkpoint;
+    const uint64_t work = write_trees(is_due);
+    if (is_due && work)
+        all.next_checkpoint =
+            now + MIN(work * NANOSECONDS_A_BYTE, (now - all.started) / LARGEST_LOSS_DIVISOR);
+}
+
+static void finish(struct thread *thread)
+{
+    (void)thread;
+    write_trees(true);
+}
+
+/* Blocks and timed calls would make the log grow with the run. */
+static bool leave_out_block(struct thread *thread, const struct block_event *event)
+{
+    (void)thread;
+    (void)event;
+    return false;
+}
+
+static bool leave_out_call(struct thread *thread, const char *name, enum log_call_kind kind)
+{
+    (void)thread;
+    (void)name;
+    (void)kind;
+    return false;
+}
+
+#define COUNTING_MODE(its_name)                                                                \
+    {                                                                                          \
+        .name = (its_name), .start = start, .begin_thread = begin_thread,                      \
+        .end_thread = end_thread, .tick = tick, .finish = finish, .on_block = leave_out_block, \
+        .on_call = leave_out_call, .own_stacks = true, .no_messages = true,                    \
+    }
+
+const struct mode calls_mode = COUNTING_MODE("calls");
+const struct mode burst_mode = COUNTING_MODE("burst");

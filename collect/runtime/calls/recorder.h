@@ -1,0 +1,65 @@
+/*
+ * The modes `calls` and `burst`, which count calls in a calling context tree for each thread.
+ *
+ *   hooks.c   -finstrument-functions     ─┐   schedule.c   is this call counted?
+ *                                         ├─▶ tree.c       under which node?
+ *   x86_64/   -fpatchable-function-entry ─┘   checkpoint.c into the log, from another thread
+ */
+#ifndef COLLECT_RUNTIME_CALLS_RECORDER_H
+#define COLLECT_RUNTIME_CALLS_RECORDER_H
+
+#include "collect/runtime/calls/schedule.h"
+#include "collect/runtime/calls/tree.h"
+
+/* A thread has one from its first counted call on. */
+struct recorder {
+    struct schedule schedule;
+    unsigned unloads;      /* recorder_unloads, as of what it knows of code */
+    struct walker *walker; /* x86_64/entries.c's, once a patched function has been called */
+    struct call_tree tree;
+    struct pool pool; /* holds the recorder too */
+    uint32_t stream;
+    pid_t tid;
+
+    /* Under the lock of the list */
+    struct recorder *next;
+    uint32_t logged_nodes;
+    bool has_ended;
+};
+
+/* Whether one of the two modes is on. */
+extern atomic_bool recorder_is_wanted;
+
+/* Changes when new code may lie where a library was. */
+extern atomic_uint recorder_unloads;
+
+extern THREAD_LOCAL struct recorder *recorder_of_thread;
+
+/* The rare half of recorder_own(). */
+struct recorder *recorder_prepare(void);
+
+/* The calling thread's recorder, or NULL if the present call cannot be counted. */
+static inline struct recorder *recorder_own(void)
+{
+    struct recorder *recorder = recorder_of_thread;
+    const unsigned unloads = atomic_load_explicit(&recorder_unloads, memory_order_relaxed);
+    return recorder && recorder->unloads == unloads ? recorder : recorder_prepare();
+}
+
+/* checkpoint.c */
+
+/* Logs what has changed in a tree. Returns a measure of the work, which is about its bytes. */
+uint64_t checkpoint_write(struct recorder *recorder);
+
+/* hooks.c */
+
+/* Drops the calling thread's pointers into its tree, which it is about to leave behind. */
+void hooks_forget_tree(void);
+
+/* The frames below `stack_pointer` are gone, although their exit hooks have not run. */
+void hooks_unwind_to(uintptr_t stack_pointer, bool by_jump);
+
+/* Whether the calling thread is in a function with hooks. */
+bool hooks_are_open(void);
+
+#endif

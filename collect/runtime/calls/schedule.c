@@ -1,0 +1,131 @@
+#include "collect/runtime/calls/schedule.h"
+
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/vec.h"
+
+enum {
+    POLLS_AN_INTERVAL = 8,
+    LONGEST_POLL_STEP = 4096,
+    CALLS_A_WALKED_FRAME = 32
+};
+
+THREAD_LOCAL volatile int32_t calls_to_pass;
+
+static uint64_t random_below(struct schedule *schedule, uint64_t bound)
+{
+    return hash_word(0, ++schedule->random) % bound;
+}
+
+/* A fixed interval would keep step with a loop, and see the same calls of it each time. */
+static uint64_t next_interval(struct schedule *schedule)
+{
+    const uint64_t mean = schedule->settings->interval;
+    return mean / 2 + random_below(schedule, mean + 1);
+}
+
+/* Makes the `count`th call from now the next to arrive here. */
+static void wait_for(struct schedule *schedule, uint64_t count)
+{
+    schedule->passing = (int32_t)MIN(MAX(count, 1) - 1, INT32_MAX);
+    calls_to_pass = schedule->passing;
+}
+
+void schedule_rest(struct schedule *schedule)
+{
+    if (schedule->settings->is_timed) {
+        schedule->polled_at = runtime_now();
+        schedule->due = schedule->polled_at + next_interval(schedule);
+        wait_for(schedule, MAX((uint64_t)schedule->poll_step, schedule->least_gap));
+    } else {
+        const uint64_t interval = next_interval(schedule) + schedule->least_gap;
+        wait_for(schedule, interval - MIN(interval, schedule->since_sample));
+    }
+    schedule->least_gap = 0;
+}
+
+bool schedule_init(struct schedule *schedule, const struct burst_settings *settings,
+                   struct pool *pool, uint32_t stream)
+{
+    schedule->settings = settings;
+    schedule->weight = 1;
+    schedule->burst_left = settings ? (int64_t)settings->warm_up : INT64_MAX;
+    if (!settings)
+        return true;
+    /* Ranks that all drew the same numbers would all make the same error. */
+    const uint64_t seed = settings->seed ? settings->seed : runtime_now() + (uint64_t)getpid();
+    schedule->random = hash_word(hash_word(0, seed), stream);
+    schedule->poll_step = 1;
+    schedule->history = pool_take(pool, settings->history_size * sizeof *schedule->history);
+    if (!schedule_is_bursting(schedule))
+        schedule_rest(schedule);
+    return schedule->history != NULL;
+}
+
+static bool time_is_up(struct schedule *schedule)
+{
+    const uint64_t now = runtime_now();
+    const uint64_t wanted = schedule->settings->interval / POLLS_AN_INTERVAL;
+    const uint64_t taken = now - schedule->polled_at;
+    if (taken > wanted)
+        schedule->poll_step = MAX(schedule->poll_step / 4, 1);
+    else if (taken < wanted / 2)
+        schedule->poll_step = MIN(schedule->poll_step * 2, LONGEST_POLL_STEP);
+    schedule->polled_at = now;
+    return now >= schedule->due;
+}
+
+bool schedule_is_due(struct schedule *schedule)
+{
+    /* A signal handler came between the count and this call, and took the sample. */
+    const int32_t left = calls_to_pass;
+    if (left >= 0)
+        return false;
+    schedule->since_sample += (uint64_t)((int64_t)schedule->passing - left);
+    if (!schedule->settings->is_timed || time_is_up(schedule)) {
+        wait_for(schedule, INT32_MAX);
+        return true;
+    }
+    wait_for(schedule, (uint64_t)schedule->poll_step);
+    return false;
+}
+
+/* Enters it too, in place of any other that has its slot. */
+static bool is_in_history(const struct schedule *schedule, uint64_t signature)
+{
+    const uint64_t size = schedule->settings->history_size;
+    if (size == 0)
+        return false;
+    uint32_t *slot = &schedule->history[(signature >> 32) % size];
+    const uint32_t mark = (uint32_t)signature | 1;
+    const bool is_known = *slot == mark;
+    *slot = mark;
+    return is_known;
+}
+
+bool schedule_take_sample(struct schedule *schedule, uint64_t signature)
+{
+    const struct burst_settings *settings = schedule->settings;
+    uint64_t calls = schedule->since_sample;
+    schedule->since_sample = 0;
+    if (is_in_history(schedule, signature)) {
+        if (random_below(schedule, 100) >= settings->reenabled_percent) {
+            schedule_rest(schedule);
+            return false;
+        }
+        if (settings->compensates)
+            calls = calls * 100 / settings->reenabled_percent;
+    }
+    /* Rounded at random, so that it is right on average. */
+    const uint64_t weight = (calls + random_below(schedule, settings->length)) / settings->length;
+    schedule->weight = MAX(weight, 1);
+    schedule->since_sample = settings->length - 1;
+    schedule->burst_left = (int64_t)settings->length;
+    return true;
+}
+
+void schedule_note_walk(struct schedule *schedule, size_t frames)
+{
+    schedule->least_gap = CALLS_A_WALKED_FRAME * frames;
+}
