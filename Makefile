@@ -109,7 +109,8 @@ LIBRARIES := $(shell $(PKG_CONFIG) --libs $(REQUIRED) $(FOUND) 2>/dev/null) \
 PRODUCT_FOLDERS := base store import views keymaps tui collect/log
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)
 SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
-TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/data/*' -not -path 'tests/bench/*'))
+NOT_SUITES := tests/data/% tests/bench/% tests/fuzz/driver/% tests/faults/injector/%
+TEST_SOURCES := $(filter-out $(NOT_SUITES),$(sort $(shell find tests -name '*.c')))
 ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) collect tests examples -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/shipped_keymaps.o

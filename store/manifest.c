@@ -1,5 +1,6 @@
 #include "store/manifest.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,11 +17,17 @@ enum {
     READ_SIZE = 64 * 1024
 };
 
-static bool read_manifest(const char *folder, struct bytes *text)
+struct manifest {
+    uint64_t database_checksum;
+    uint64_t pack_size;
+    uint64_t pack_checksum;
+    bool has_pack_checksum; /* the first release wrote none */
+};
+
+static bool read_text(const char *folder, struct bytes *text)
 {
     char *path = path_join(folder, STORE_MANIFEST_FILE);
-    const bool found = file_read_whole(path, LARGEST_MANIFEST, text) &&
-                       slice_starts_with(bytes_slice(text), SIGNATURE);
+    const bool found = file_read_whole(path, LARGEST_MANIFEST, text);
     free(path);
     return found;
 }
@@ -28,14 +35,15 @@ static bool read_manifest(const char *folder, struct bytes *text)
 bool manifest_exists(const char *folder)
 {
     struct bytes text = {0};
-    const bool found = read_manifest(folder, &text);
+    const bool found = read_text(folder, &text) && slice_starts_with(bytes_slice(&text), SIGNATURE);
     bytes_free(&text);
     return found;
 }
 
-static bool checksum_database(const char *folder, uint64_t *checksum, struct error *error)
+static bool checksum_file(const char *folder, const char *name, uint64_t *checksum,
+                          struct error *error)
 {
-    char *path = path_join(folder, STORE_DATABASE_FILE);
+    char *path = path_join(folder, name);
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t got = -1;
     unsigned char chunk[READ_SIZE];
@@ -53,12 +61,15 @@ static bool checksum_database(const char *folder, uint64_t *checksum, struct err
 bool manifest_write(const char *folder, uint64_t pack_size, struct error *error)
 {
     uint64_t checksum;
-    if (!checksum_database(folder, &checksum, error))
+    uint64_t pack_checksum;
+    if (!checksum_file(folder, STORE_DATABASE_FILE, &checksum, error) ||
+        !checksum_file(folder, STORE_PACK_FILE, &pack_checksum, error))
         return false;
     struct bytes text = {0};
     bytes_printf(&text, SIGNATURE "%d\n", STORE_FORMAT_VERSION);
     bytes_printf(&text, STORE_DATABASE_FILE " crc32 %" PRIu64 "\n", checksum);
-    bytes_printf(&text, STORE_PACK_FILE " bytes %" PRIu64 "\n", pack_size);
+    bytes_printf(&text, STORE_PACK_FILE " bytes %" PRIu64 " crc32 %" PRIu64 "\n", pack_size,
+                 pack_checksum);
 
     char *path = path_join(folder, STORE_MANIFEST_FILE);
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -73,42 +84,64 @@ bool manifest_write(const char *folder, uint64_t pack_size, struct error *error)
     return written;
 }
 
-static bool take_line(struct slice *rest, const char *label, uint64_t *number)
+static bool take_number(struct slice *rest, const char *label, uint64_t *number)
 {
-    struct slice line = slice_take_until(rest, '\n');
-    return slice_take_prefix(&line, label) && slice_take_decimal(&line, number);
+    return slice_take_prefix(rest, label) && slice_take_decimal(rest, number);
 }
 
-static bool check_text(const char *folder, struct slice rest, uint64_t *pack_size,
-                       struct error *error)
+/* A later version may add lines after these. */
+static bool parse(const char *folder, struct slice rest, struct manifest *manifest,
+                  struct error *error)
 {
     uint64_t version = 0;
-    if (take_line(&rest, SIGNATURE, &version) && version > STORE_FORMAT_VERSION)
+    if (take_number(&rest, SIGNATURE, &version) && version > STORE_FORMAT_VERSION)
         return error_set(error,
                          "%s has store format %" PRIu64 " and this catscope reads up to %d; "
                          "use a newer catscope, or import the trace again",
                          folder, version, STORE_FORMAT_VERSION);
-    uint64_t stated;
-    if (version == 0 || !take_line(&rest, STORE_DATABASE_FILE " crc32 ", &stated) ||
-        !take_line(&rest, STORE_PACK_FILE " bytes ", pack_size))
-        return error_set(error, "%s has a damaged manifest; import the trace again", folder);
+    const bool has_numbers =
+        take_number(&rest, "\n" STORE_DATABASE_FILE " crc32 ", &manifest->database_checksum) &&
+        take_number(&rest, "\n" STORE_PACK_FILE " bytes ", &manifest->pack_size);
+    manifest->has_pack_checksum = take_number(&rest, " crc32 ", &manifest->pack_checksum);
+    return (version > 0 && has_numbers && slice_starts_with(rest, "\n")) ||
+           error_set(error, "%s has a damaged manifest; import the trace again", folder);
+}
 
+static bool read_manifest(const char *folder, struct manifest *manifest, struct error *error)
+{
+    struct bytes text = {0};
+    bool sound = read_text(folder, &text);
+    if (sound)
+        sound = parse(folder, bytes_slice(&text), manifest, error);
+    else if (errno == ENOENT || errno == ENOTDIR)
+        error_set(error, "%s is not a complete store: it has no manifest", folder);
+    else
+        error_set_errno(error, "cannot read the manifest of %s", folder);
+    bytes_free(&text);
+    return sound;
+}
+
+static bool check_file(const char *folder, const char *name, uint64_t stated, struct error *error)
+{
     uint64_t found;
-    if (!checksum_database(folder, &found, error))
-        return false;
-    if (found != stated)
-        return error_set(error, "%s/" STORE_DATABASE_FILE " is damaged; import the trace again",
-                         folder);
-    return true;
+    return checksum_file(folder, name, &found, error) &&
+           (found == stated ||
+            error_set(error, "%s/%s is damaged; import the trace again", folder, name));
 }
 
 bool manifest_check(const char *folder, uint64_t *pack_size, struct error *error)
 {
-    struct bytes text = {0};
-    const bool sound =
-        read_manifest(folder, &text)
-            ? check_text(folder, bytes_slice(&text), pack_size, error)
-            : error_set(error, "%s is not a complete store: it has no manifest", folder);
-    bytes_free(&text);
+    struct manifest manifest = {0};
+    const bool sound = read_manifest(folder, &manifest, error) &&
+                       check_file(folder, STORE_DATABASE_FILE, manifest.database_checksum, error);
+    *pack_size = manifest.pack_size;
     return sound;
+}
+
+bool manifest_check_pack(const char *folder, struct error *error)
+{
+    struct manifest manifest = {0};
+    return read_manifest(folder, &manifest, error) &&
+           (!manifest.has_pack_checksum ||
+            check_file(folder, STORE_PACK_FILE, manifest.pack_checksum, error));
 }

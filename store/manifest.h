@@ -23,4 +23,7 @@ bool manifest_write(const char *folder, uint64_t pack_size, struct error *error)
 /* Checks the version and the database against the manifest, and gives the size of the pack. */
 bool manifest_check(const char *folder, uint64_t *pack_size, struct error *error);
 
+/* Reads the whole pack. This also finds damage to bits that make no difference to a frame. */
+bool manifest_check_pack(const char *folder, struct error *error);
+
 #endif

@@ -1,24 +1,10 @@
 /* A store on disk: how it is published, what it needs to open, and what damage does. */
-#include <glob.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/support/test.h"
-
-#define GEMM project_file("tests/data/gemm.cats")
-#define HPCCG project_file("tests/data/hpccg.cats")
-
-static size_t count_files(const char *pattern)
-{
-    glob_t found;
-    if (glob(pattern, GLOB_PERIOD, NULL, &found) != 0)
-        return 0;
-    const size_t count = found.gl_pathc;
-    globfree(&found);
-    return count;
-}
+#include "tests/faults/faults.h"
 
 TEST(only_force_replaces_and_only_a_store)
 {
@@ -39,7 +25,7 @@ TEST(only_force_replaces_and_only_a_store)
         ck_assert_int_eq(catscope("import", "--force", "-o", others[at], GEMM).status, 1);
     ck_assert_str_eq(read_file("store/notes.txt").data, "mine");
     ck_assert_str_eq(read_file("thesis").data, "mine");
-    ck_assert_uint_eq(count_files(".*.draft-*"), 0);
+    ck_assert_uint_eq(count_paths(".*.draft-*"), 0);
 }
 
 TEST(reading_writes_nothing)
@@ -54,7 +40,7 @@ TEST(reading_writes_nothing)
     /* Root may write anyway, so the mode alone proves nothing. */
     ck_assert(stat("store/data.mdb", &after) == 0 &&
               after.st_mtim.tv_nsec == before.st_mtim.tv_nsec);
-    ck_assert_uint_eq(count_files("store/[!.]*"), 3);
+    ck_assert_uint_eq(count_paths("store/[!.]*"), 3);
     ck_assert(chmod("store", 0700) == 0);
 }
 
@@ -66,7 +52,7 @@ TEST(a_full_disk_leaves_nothing_behind)
     limit.rlim_cur = 100 * 1024;
     ck_assert(setrlimit(RLIMIT_FSIZE, &limit) == 0);
     assert_refused(log, "File too large");
-    ck_assert_uint_eq(count_files("tmp/[!.]*"), 0);
+    ck_assert_uint_eq(count_paths("tmp/[!.]*"), 0);
 }
 
 TEST(a_killed_imports_draft_is_cleared_by_the_next)
@@ -117,14 +103,14 @@ TEST(the_cache_serves_until_the_trace_changes)
     write_bytes("trace", read_file(GEMM));
     assert_contains(catscope("trace").err, "imported into ");
     ck_assert_str_eq(catscope("trace").err, "");
-    ck_assert_uint_eq(count_files(".cache/catscope/trace-*.catsdb"), 1);
+    ck_assert_uint_eq(count_paths(".cache/catscope/trace-*.catsdb"), 1);
     write_bytes("trace", read_file(HPCCG));
     ck_assert_int_eq(integer(report("summary", "trace"), "events"), 297);
 
     output_of(catscope("import", "-o", ".cache/catscope/mine.catsdb", GEMM));
     assert_contains(output_of(catscope("cache", "list")), "trace-");
     output_of(catscope("cache", "clear"));
-    ck_assert_uint_eq(count_files(".cache/catscope/*.catsdb"), 1);
+    ck_assert_uint_eq(count_paths(".cache/catscope/*.catsdb"), 1);
 }
 
 TEST(without_a_cache_an_import_lasts_for_one_command)
@@ -133,5 +119,5 @@ TEST(without_a_cache_an_import_lasts_for_one_command)
     const struct run run = catscope(GEMM);
     assert_contains(output_of(run), "peak 192.0 KiB");
     assert_contains(run.err, "cannot write to the cache");
-    ck_assert_uint_eq(count_files("tmp/*catscope*"), 0);
+    ck_assert_uint_eq(count_paths("tmp/*catscope*"), 0);
 }
