@@ -1,15 +1,25 @@
 #include "import/cache.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "store/folder.h"
+#include "store/manifest.h"
 #include "store/store.h"
 
 #define STORE_SUFFIX ".catsdb"
+#define DEFAULT_LIMIT "2G"
+
+enum {
+    /* Reading this much takes no time that a user would notice. */
+    LARGEST_CHECKED_STORE = 8 << 20
+};
 
 char *cache_folder(void)
 {
@@ -88,8 +98,9 @@ bool cache_find_slot(const struct import_request *request, struct cache_slot *sl
         lasting = add_file(request->paths[at], &identity, &state) && lasting;
     lasting = add_file(request->executable, &identity, &state) && lasting;
     lasting = add_file(request->io_map, &identity, &state) && lasting;
-    bytes_printf(&identity, "%s %d\n", request->format ? request->format : "",
-                 request->align_start);
+    /* Users may share the folder, but cannot read each other's stores. */
+    bytes_printf(&identity, "%s %d %ld\n", request->format ? request->format : "",
+                 request->align_start, (long)geteuid());
 
     /* Another build of catscope may import better. */
     struct stat program;
@@ -121,14 +132,20 @@ void cache_slot_free(struct cache_slot *slot)
 
 struct store *cache_open(const struct cache_slot *slot)
 {
+    if (!folder_is_own(slot->path) || (folder_size(slot->path) <= LARGEST_CHECKED_STORE &&
+                                       !manifest_check_pack(slot->path, &(struct error){0})))
+        return NULL;
     struct store *store = store_open(slot->path, &(struct error){0});
     if (!store)
         return NULL;
     const struct model *model = store_model(store);
-    if (strcmp(model_string(model, model->overview.stamp), slot->stamp) == 0)
-        return store;
-    store_close(store);
-    return NULL;
+    if (strcmp(model_string(model, model->overview.stamp), slot->stamp) != 0) {
+        store_close(store);
+        return NULL;
+    }
+    /* The folder's date is that of the last use, since clusters mount without access times. */
+    utimensat(AT_FDCWD, slot->path, NULL, 0);
+    return store;
 }
 
 /* Only what the cache itself named is its own, even if the folder is shared with other stores. */
@@ -143,16 +160,17 @@ static int has_cache_name(const struct dirent *entry)
            slice_ends_with(name, STORE_SUFFIX);
 }
 
-path_list cache_list(void)
+cached_stores cache_list(void)
 {
-    path_list stores = {0};
+    cached_stores stores = {0};
     char *folder = cache_folder();
     struct dirent **entries = NULL;
     const int count = folder ? scandir(folder, &entries, has_cache_name, alphasort) : 0;
     for (int at = 0; at < count; at++) {
         char *path = path_join(folder, entries[at]->d_name);
-        if (store_exists(path))
-            vec_push(&stores, path);
+        struct stat status;
+        if (folder_is_own(path) && store_exists(path) && stat(path, &status) == 0)
+            vec_push(&stores, (struct cached_store){path, folder_size(path), status.st_mtim});
         else
             free(path);
         free(entries[at]);
@@ -160,4 +178,55 @@ path_list cache_list(void)
     free(entries);
     free(folder);
     return stores;
+}
+
+void cache_list_free(cached_stores *stores)
+{
+    vec_each (struct cached_store, store, stores)
+        free(store->path);
+    vec_free(stores);
+}
+
+bool cache_limit(uint64_t *limit, struct error *error)
+{
+    static const char prefixes[] = "KMGT";
+    const char *chosen = getenv("CATSCOPE_CACHE_LIMIT");
+    const char *text = chosen && *chosen ? chosen : DEFAULT_LIMIT;
+    struct slice rest = slice_of(text);
+    const bool has_number = slice_take_decimal(&rest, limit);
+    const char *prefix = rest.length ? strchr(prefixes, rest.data[0]) : NULL;
+    if (has_number && prefix) {
+        *limit = figure_multiply(*limit, UINT64_C(1) << 10 * (prefix - prefixes + 1));
+        rest = slice_after(rest, 1);
+        slice_take_prefix(&rest, "iB");
+    }
+    return (has_number && rest.length == 0) ||
+           error_set(error, "CATSCOPE_CACHE_LIMIT takes a size such as 500M or 20G, not \"%s\"",
+                     text);
+}
+
+static int compare_last_use(const void *left, const void *right)
+{
+    const struct timespec a = ((const struct cached_store *)left)->used;
+    const struct timespec b = ((const struct cached_store *)right)->used;
+    return a.tv_sec != b.tv_sec ? COMPARE(a.tv_sec, b.tv_sec) : COMPARE(a.tv_nsec, b.tv_nsec);
+}
+
+size_t cache_trim(uint64_t limit, const struct cache_slot *spared)
+{
+    cached_stores stores = cache_list();
+    vec_sort(&stores, compare_last_use);
+    uint64_t total = 0;
+    vec_each (const struct cached_store, store, &stores)
+        total += store->size;
+    size_t removed = 0;
+    vec_each (const struct cached_store, store, &stores) {
+        if (total > limit && strcmp(store->path, spared->path) != 0 &&
+            folder_discard(store->path)) {
+            total -= store->size;
+            removed++;
+        }
+    }
+    cache_list_free(&stores);
+    return removed;
 }

@@ -2,6 +2,8 @@
 #ifndef IMPORT_CACHE_H
 #define IMPORT_CACHE_H
 
+#include <time.h>
+
 #include "base/vec.h"
 #include "import/import.h"
 
@@ -18,12 +20,26 @@ struct cache_slot {
 bool cache_find_slot(const struct import_request *request, struct cache_slot *slot);
 void cache_slot_free(struct cache_slot *slot);
 
-/* The slot's store if it is there, sound, and made from the same inputs; else NULL. */
+/* The slot's store if it is there, sound, and made from the same inputs; else NULL. It
+ * counts as used. */
 struct store *cache_open(const struct cache_slot *slot);
 
-typedef VEC(char *) path_list;
+struct cached_store {
+    char *path;
+    uint64_t size;
+    struct timespec used;
+};
 
-/* The stores in the cache, by name. The caller frees each path and the list. */
-path_list cache_list(void);
+typedef VEC(struct cached_store) cached_stores;
+
+/* The user's stores in the cache, by name. */
+cached_stores cache_list(void);
+void cache_list_free(cached_stores *stores);
+
+/* The bytes that the cache may hold. Fails if $CATSCOPE_CACHE_LIMIT is no size. */
+bool cache_limit(uint64_t *limit, struct error *error);
+
+/* Removes the stores that were used longest ago until the rest fit, and returns their number. */
+size_t cache_trim(uint64_t limit, const struct cache_slot *spared);
 
 #endif

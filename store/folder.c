@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,17 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "store/manifest.h"
+
+/* A draft is named ".NAME.draft-HOST-PID", and a store that steps aside for it that and ".old". */
+#define DRAFT_MARK ".draft-"
+#define DISPLACED_SUFFIX ".old"
+
+enum {
+    /* A draft's name must fit the file system's limit, even where the store's nearly fills it. */
+    LONGEST_NAME_IN_DRAFT = 128
+};
 
 /* LMDB's own tools leave the lock file behind when someone looks inside. */
 static const char *const own_files[] = {STORE_MANIFEST_FILE, STORE_DATABASE_FILE, STORE_PACK_FILE,
@@ -29,7 +40,7 @@ static bool holds_only_own_files(const char *path, struct error *error)
 {
     DIR *folder = opendir(path);
     if (!folder)
-        return error_set_errno(error, "cannot read %s", path);
+        return errno == ENOENT || error_set_errno(error, "cannot read %s", path);
     const struct dirent *entry = readdir(folder);
     while (entry && is_own_entry(entry->d_name))
         entry = readdir(folder);
@@ -46,78 +57,182 @@ bool folder_may_publish(const char *path, bool replace, struct error *error)
     struct stat status;
     if (lstat(path, &status) != 0)
         return errno == ENOENT || error_set_errno(error, "cannot create %s", path);
-    if (!S_ISDIR(status.st_mode) || !manifest_exists(path))
+    const bool is_store = S_ISDIR(status.st_mode) && manifest_exists(path);
+    /* It may be closed to us, or another catscope may have removed it just now. */
+    if (!is_store && S_ISDIR(status.st_mode) && access(path, R_OK | X_OK) != 0)
+        return errno == ENOENT || error_set_errno(error, "cannot replace %s", path);
+    if (!is_store)
         return error_set(error, "%s exists and is not a store; choose another name", path);
     if (!replace)
         return error_set(error, "%s exists; give --force to replace it", path);
     return holds_only_own_files(path, error);
 }
 
-/* Drafts are named ".NAME.draft-HOST-PID". This gives that name up to the PID. */
-static void append_draft_prefix(struct bytes *name, const char *path)
+static struct label own_host(void)
 {
-    char host[64] = "";
-    gethostname(host, sizeof host - 1);
-    bytes_printf(name, ".%.128s.draft-%s-", path_base(path), host);
+    struct label host = {{0}};
+    gethostname(host.text, HOST_NAME_MAX);
+    return host;
 }
 
-static void remove_orphans(const char *parent, const char *prefix)
+char *folder_draft_path(const char *path)
+{
+    struct bytes draft = {0};
+    bytes_printf(&draft, "%.*s.%.*s" DRAFT_MARK "%s-%ld", (int)(path_base(path) - path), path,
+                 LONGEST_NAME_IN_DRAFT, path_base(path), own_host().text, (long)getpid());
+    return bytes_release(&draft);
+}
+
+struct draft_name {
+    struct slice store;
+    struct slice host;
+    pid_t owner;
+    bool displaced;
+};
+
+static bool parse_draft_name(const char *name, struct draft_name *draft)
+{
+    const char *mark = NULL;
+    for (const char *found = name; (found = strstr(found + 1, DRAFT_MARK));)
+        mark = found;
+    const char *host = mark ? mark + strlen(DRAFT_MARK) : NULL;
+    const char *dash = host ? strrchr(host, '-') : NULL;
+    if (name[0] != '.' || !dash)
+        return false;
+    struct slice rest = slice_of(dash + 1);
+    uint64_t owner;
+    if (!slice_take_decimal(&rest, &owner) || owner == 0 || owner > INT32_MAX)
+        return false;
+    *draft = (struct draft_name){
+        .store = {name + 1, (size_t)(mark - name - 1)},
+        .host = {host, (size_t)(dash - host)},
+        .owner = (pid_t)owner,
+        .displaced = slice_take_prefix(&rest, DISPLACED_SUFFIX),
+    };
+    return rest.length == 0;
+}
+
+/* Only on its own host can we tell that a process is gone. */
+static bool is_abandoned(const struct draft_name *draft)
+{
+    return slice_is(draft->host, own_host().text) && kill(draft->owner, 0) != 0 && errno == ESRCH;
+}
+
+/* A store that had stepped aside goes back, unless another has taken its place. */
+static void clear_draft(const char *parent, const char *path, const struct draft_name *draft)
+{
+    struct bytes place = {0};
+    bytes_printf(&place, "%s/%.*s", parent, (int)draft->store.length, draft->store.data);
+    const bool is_only_copy =
+        draft->displaced && manifest_exists(path) && access(bytes_string(&place), F_OK) != 0;
+    if (is_only_copy)
+        rename(path, bytes_string(&place));
+    else
+        folder_remove(path);
+    bytes_free(&place);
+}
+
+size_t folder_clear_leftovers(const char *parent)
 {
     DIR *folder = opendir(parent);
     if (!folder)
-        return;
+        return 0;
+    size_t left = 0;
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        struct slice name = slice_of(entry->d_name);
-        uint64_t owner;
-        if (!slice_take_prefix(&name, prefix) || !slice_take_decimal(&name, &owner) ||
-            name.length > 0 || owner == 0 || owner > INT32_MAX)
+        struct draft_name draft;
+        if (!parse_draft_name(entry->d_name, &draft))
             continue;
-        if ((pid_t)owner == getpid() || (kill((pid_t)owner, 0) != 0 && errno == ESRCH)) {
-            char *orphan = path_join(parent, entry->d_name);
-            folder_remove(orphan);
-            free(orphan);
-        }
+        char *path = path_join(parent, entry->d_name);
+        if (folder_is_own(path) && is_abandoned(&draft))
+            clear_draft(parent, path, &draft);
+        else
+            left += folder_is_own(path);
+        free(path);
     }
     closedir(folder);
+    return left;
+}
+
+bool folder_is_own(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
 char *folder_create_draft(const char *path, struct error *error)
 {
     char *parent = path_parent(path);
-    struct bytes name = {0};
-    append_draft_prefix(&name, path);
-    remove_orphans(parent, bytes_string(&name));
-
-    bytes_printf(&name, "%ld", (long)getpid());
-    char *draft = path_join(parent, bytes_string(&name));
-    if (mkdir(draft, 0777) != 0) {
-        error_set_errno(error, "cannot create %s", path);
-        free(draft);
-        draft = NULL;
-    }
-    bytes_free(&name);
+    folder_clear_leftovers(parent);
     free(parent);
-    return draft;
+
+    char *draft = folder_draft_path(path);
+    folder_remove(draft); /* A killed process may have had our number. */
+    if (mkdir(draft, 0777) == 0)
+        return draft;
+    error_set_errno(error, "cannot create %s", path);
+    free(draft);
+    return NULL;
+}
+
+/* Swaps two folders in one step. NFS, Lustre and older C libraries cannot. */
+static bool exchange(const char *draft, const char *path)
+{
+#ifdef RENAME_EXCHANGE
+    return renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) == 0;
+#else
+    (void)draft, (void)path;
+    return false;
+#endif
+}
+
+/* A rename cannot replace a full folder, so the old store steps aside until it has worked. */
+static bool replace_in_two_steps(const char *draft, const char *path)
+{
+    struct bytes old = {0};
+    bytes_printf(&old, "%s" DISPLACED_SUFFIX, draft);
+    const bool replaced =
+        (rename(path, bytes_string(&old)) == 0 || errno == ENOENT) && rename(draft, path) == 0;
+    const int cause = errno;
+    if (replaced || rename(bytes_string(&old), path) == 0 || manifest_exists(path))
+        folder_remove(bytes_string(&old));
+    bytes_free(&old);
+    errno = cause;
+    return replaced;
 }
 
 bool folder_publish(const char *draft, const char *path, bool replace, struct error *error)
 {
-    if (!folder_may_publish(path, replace, error))
-        return false;
+    enum {
+        ATTEMPTS = 8
+    };
+    /* Another import may take the place between our look and our rename. Then we look again. */
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (!folder_may_publish(path, replace, error))
+            return false;
+        if (replace && exchange(draft, path)) {
+            folder_remove(draft);
+            return true;
+        }
+        if (replace ? replace_in_two_steps(draft, path) : rename(draft, path) == 0)
+            return true;
+        if (errno != ENOTEMPTY && errno != EEXIST)
+            break;
+    }
+    return error_set_errno(error, "cannot create %s", path);
+}
 
-    /* A rename cannot replace a full folder, so the old store steps aside until it has worked. */
-    struct bytes old = {0};
-    bytes_printf(&old, "%s.old", draft);
-    const bool displaced = replace && rename(path, bytes_string(&old)) == 0;
-    const bool published = rename(draft, path) == 0;
-    if (!published)
-        error_set_errno(error, "cannot create %s", path);
-    if (displaced && published)
-        folder_remove(bytes_string(&old));
-    else if (displaced)
-        rename(bytes_string(&old), path);
-    bytes_free(&old);
-    return published;
+bool folder_discard(const char *path)
+{
+    char *draft = folder_draft_path(path);
+    /* On a full disk even a rename can fail, and that is when room is needed most. */
+    const bool removed = folder_remove(rename(path, draft) == 0 ? draft : path);
+    if (!removed) {
+        const int cause = errno;
+        rename(draft, path);
+        errno = cause;
+    }
+    free(draft);
+    return removed;
 }
 
 bool folder_remove(const char *path)

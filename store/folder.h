@@ -2,6 +2,7 @@
 #ifndef STORE_FOLDER_H
 #define STORE_FOLDER_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -14,13 +15,29 @@
 bool folder_may_publish(const char *path, bool replace, struct error *error);
 
 /*
- * Creates a hidden folder beside `path` and returns its name, which the caller frees, or NULL.
- * It also removes the drafts for `path` that killed imports on this host have left.
+ * A hidden name beside `path`, which the caller frees. It is this process's own, and a store under
+ * it counts as a leftover once the process has ended.
  */
+char *folder_draft_path(const char *path);
+
+/*
+ * Removes the drafts in `parent` that the user's killed imports on this host have left, and puts
+ * back a store that one of them had moved aside. Returns how many of the user's drafts stay,
+ * because their import is running, or may be on another host.
+ */
+size_t folder_clear_leftovers(const char *parent);
+
+/* Whether `path` is a folder, not a link to one, and belongs to the user. */
+bool folder_is_own(const char *path);
+
+/* Clears the leftovers beside `path`, and creates a draft. The caller frees its path; or NULL. */
 char *folder_create_draft(const char *path, struct error *error);
 
 /* Renames a finished draft to `path`. On failure, a store that was there is still there. */
 bool folder_publish(const char *draft, const char *path, bool replace, struct error *error);
+
+/* Removes a store that others may be opening: they find it whole or not at all. Sets errno. */
+bool folder_discard(const char *path);
 
 /* Removes a store's own files, then its folder if that leaves it empty. It does not allocate. */
 bool folder_remove(const char *path);

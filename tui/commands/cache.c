@@ -1,5 +1,7 @@
 #include "import/cache.h"
 
+#include <errno.h>
+
 #include "base/number.h"
 #include "base/text.h"
 #include "store/folder.h"
@@ -20,21 +22,32 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (!clearing && strcmp(verb, "list") != 0)
         return usage_error(error, "give `cache list` or `cache clear`");
 
-    path_list stores = cache_list();
+    uint64_t limit;
+    if (!cache_limit(&limit, error))
+        return EXIT_FAILED;
+    char *folder = cache_folder();
+    const size_t unfinished = folder ? folder_clear_leftovers(folder) : 0;
+    if (unfinished)
+        tell("%s left alone in %s: running here, or begun on another host",
+             number_counted(unfinished, "import is", "imports are").text, folder);
+    free(folder);
+
+    cached_stores stores = cache_list();
     uint64_t total = 0;
-    vec_each (char *, path, &stores) {
-        const uint64_t size = folder_size(*path);
-        total += size;
+    vec_each (const struct cached_store, store, &stores) {
+        total += store->size;
         if (!clearing)
-            print_entry(*path, size);
-        else if (!folder_remove(*path))
-            error_set_errno(error, "cannot remove %s", *path);
-        free(*path);
+            print_entry(store->path, store->size);
+        else if (!folder_discard(store->path) && errno != ENOENT)
+            error_set_errno(error, "cannot remove %s", store->path);
     }
-    if (!error->failed)
-        tell("%s %s (%s)", clearing ? "removed" : "the cache holds",
-             number_counted(stores.count, "store", "stores").text, number_size(total).text);
-    vec_free(&stores);
+    const struct label count = number_counted(stores.count, "store", "stores");
+    if (!clearing)
+        tell("the cache holds %s (%s of at most %s)", count.text, number_size(total).text,
+             number_size(limit).text);
+    else if (!error->failed)
+        tell("removed %s (%s)", count.text, number_size(total).text);
+    cache_list_free(&stores);
     return error->failed ? EXIT_FAILED : EXIT_DONE;
 }
 

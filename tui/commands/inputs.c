@@ -1,4 +1,5 @@
 /* From the operands of a command to an open store. */
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +10,6 @@
 #include "import/cache.h"
 #include "import/formats/format.h"
 #include "store/folder.h"
-#include "store/manifest.h"
 #include "store/writer.h"
 #include "tui/commands/command.h"
 #include "tui/commands/progress_bar.h"
@@ -88,22 +88,30 @@ bool inputs_import(struct import_request request, const char *store_path, bool r
     return imported;
 }
 
-/* The store is removed as soon as it is open, and its disk space returns when it is closed. */
-static struct store *import_for_now(const struct import_request *request, struct error *error)
+/* Traces can be confidential, so what we keep unasked is for the user's eyes only. */
+static mode_t make_files_private(void)
 {
-    char name[64];
+    return umask(S_IRWXG | S_IRWXO);
+}
+
+/* The store is removed as soon as it is open, and its disk space returns when it is closed. */
+static struct store *import_for_now(struct import_request request, struct error *error)
+{
     uint64_t unique = 0;
     getentropy(&unique, sizeof unique);
-    snprintf(name, sizeof name, "catscope-%016llx.catsdb", (unsigned long long)unique);
-    char *path = path_join(path_scratch_folder(), name);
+    char *name = path_join(path_scratch_folder(), label_printf("catscope-%" PRIx64, unique).text);
+    /* Under the name of a draft, the next import clears it away if this one is killed. */
+    char *path = folder_draft_path(name);
 
-    const mode_t mask = umask(S_IRWXG | S_IRWXO); /* Others share that folder. */
-    const bool imported = inputs_import(*request, path, false, error);
-    umask(mask);
+    const mode_t mask = make_files_private();
+    request.progress = inputs_begin_writing();
+    const bool imported = import_traces(&request, path, false, error);
     struct store *store = imported ? store_open(path, error) : NULL;
-    if (imported)
-        folder_remove(path);
+    folder_remove(path);
+    inputs_end_writing();
+    umask(mask);
     free(path);
+    free(name);
     return store;
 }
 
@@ -111,34 +119,61 @@ static bool cache_is_writable(const struct cache_slot *slot)
 {
     char *folder = path_parent(slot->path);
     struct error failure = {0};
+    const mode_t mask = make_files_private();
     if (!file_make_folders(folder) || access(folder, W_OK) != 0) {
         error_set_errno(&failure, "cannot write to the cache %s", folder);
         tell("warning: %s; set CATSCOPE_CACHE to keep imports", failure.message);
     }
+    umask(mask);
     free(folder);
     return !failure.failed;
+}
+
+static void keep_cache_within(uint64_t limit, const struct cache_slot *newest)
+{
+    const size_t removed = cache_trim(limit, newest);
+    if (removed)
+        tell("removed %s from the cache, which CATSCOPE_CACHE_LIMIT keeps within %s",
+             number_counted(removed, "older store", "older stores").text, number_size(limit).text);
 }
 
 static struct store *import_into_cache(struct import_request request, const struct cache_slot *slot,
                                        struct error *error)
 {
+    uint64_t limit;
+    if (!cache_limit(&limit, error))
+        return NULL;
     request.stamp = slot->stamp;
-    if (store_exists(slot->path) && !manifest_exists(slot->path))
-        folder_remove(slot->path);
+    /* What is there is out of date or damaged, and a quota may have no room for both. */
+    if (folder_is_own(slot->path))
+        folder_discard(slot->path);
     progress_bar_announce(slot->path);
-    if (inputs_import(request, slot->path, true, error)) {
-        tell("imported into %s (%s)", slot->path, number_size(folder_size(slot->path)).text);
-        return store_open(slot->path, error);
-    }
-    /* Another catscope may have published the same store at the same moment. */
-    struct store *store = cache_open(slot);
-    if (store)
-        *error = (struct error){0};
-    return store;
+    const mode_t mask = make_files_private();
+    const bool imported = inputs_import(request, slot->path, true, error);
+    umask(mask);
+    if (!imported)
+        return NULL;
+    tell("imported into %s (%s)", slot->path, number_size(folder_size(slot->path)).text);
+    struct store *store = store_open(slot->path, &(struct error){0});
+    keep_cache_within(limit, slot);
+    /* Another catscope may have cleared it away already. */
+    return store ? store : import_for_now(request, error);
+}
+
+/* An import that was killed while it replaced a store may have left that under another name. */
+static void recover_if_missing(const char *path)
+{
+    char *trimmed = path_trimmed(path);
+    char *parent = path_parent(trimmed);
+    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0)
+        folder_clear_leftovers(parent);
+    free(parent);
+    free(trimmed);
 }
 
 struct store *inputs_open(const struct import_request *request, struct error *error)
 {
+    recover_if_missing(request->paths[0]);
     if (request->path_count == 1 && store_exists(request->paths[0])) {
         if (request->format || request->executable || request->io_map || request->align_start)
             tell("warning: %s is a store already, so options for importing do not apply",
@@ -150,7 +185,7 @@ struct store *inputs_open(const struct import_request *request, struct error *er
     struct store *store = cacheable ? cache_open(&slot) : NULL;
     if (!store)
         store = cacheable && cache_is_writable(&slot) ? import_into_cache(*request, &slot, error)
-                                                      : import_for_now(request, error);
+                                                      : import_for_now(*request, error);
     cache_slot_free(&slot);
     return store;
 }
