@@ -1,6 +1,7 @@
 #include "store/pack.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -65,6 +66,16 @@ bool pack_damaged(struct pack *pack, uint64_t offset)
                      pack->name, offset);
 }
 
+/* `cp` over an open store keeps its file, and another store's frames have sound checksums too. */
+static bool is_unchanged(struct pack *pack)
+{
+    struct stat status;
+    return pack->modified.tv_sec == 0 || fstat(pack->descriptor, &status) != 0 ||
+           (status.st_mtim.tv_sec == pack->modified.tv_sec &&
+            status.st_mtim.tv_nsec == pack->modified.tv_nsec) ||
+           error_set(pack->error, "%s has changed since it was opened; open it again", pack->name);
+}
+
 bool pack_read_plain(struct pack *pack, struct frame_ref frame, struct slice *bytes)
 {
     const bool is_pending = frame.offset >= pack->flushed;
@@ -77,8 +88,8 @@ bool pack_read_plain(struct pack *pack, struct frame_ref frame, struct slice *by
     else if (file_read_at(pack->descriptor, frame.offset, frame.size, &pack->compressed))
         *bytes = bytes_slice(&pack->compressed);
     else
-        return error_set_errno(pack->error, "cannot read %s", pack->name);
-    return true;
+        return is_unchanged(pack) && error_set_errno(pack->error, "cannot read %s", pack->name);
+    return is_unchanged(pack);
 }
 
 bool pack_read(struct pack *pack, struct frame_ref frame, struct slice *content)

@@ -5,6 +5,8 @@
 #ifndef STORE_PACK_H
 #define STORE_PACK_H
 
+#include <time.h>
+
 #include "base/error.h"
 #include "store/frame.h"
 
@@ -12,9 +14,10 @@ struct pack {
     int descriptor;
     const char *name; /* for messages; borrowed */
     bool is_scratch;
-    struct error *error;  /* where failures go; borrowed */
-    uint64_t flushed;     /* bytes in the file */
-    struct bytes pending; /* frames that follow them; few large writes suit Lustre and NFS */
+    struct error *error;      /* where failures go; borrowed */
+    uint64_t flushed;         /* bytes in the file */
+    struct bytes pending;     /* frames that follow them; few large writes suit Lustre and NFS */
+    struct timespec modified; /* if it is set, reads fail once the file has another date */
     struct bytes compressed;
     struct bytes content;
     struct framer framer;

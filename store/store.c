@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -14,7 +15,8 @@
 #include "store/tables.h"
 
 enum {
-    NODE_CACHE_SIZE = 32 << 20
+    NODE_CACHE_SIZE = 32 << 20,
+    OPEN_ATTEMPTS = 8
 };
 
 struct store {
@@ -27,7 +29,9 @@ struct store {
 bool store_exists(const char *path)
 {
     char *pack = path_join(path, STORE_PACK_FILE);
-    const bool exists = manifest_exists(path) || access(pack, F_OK) == 0;
+    /* Opening a folder that is closed to us gives the real cause. */
+    const bool exists = manifest_exists(path) || access(pack, F_OK) == 0 ||
+                        (errno == EACCES && path_is_folder(path));
     free(pack);
     return exists;
 }
@@ -39,6 +43,7 @@ static bool open_pack(struct store *store, uint64_t size, struct error *error)
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
         return error_set_errno(error, "cannot read %s", store->pack_path);
+    store->nodes.pack.modified = status.st_mtim;
     if ((uint64_t)status.st_size != size)
         return error_set(error,
                          "%s has %" PRIu64 " bytes instead of %" PRIu64
@@ -47,7 +52,7 @@ static bool open_pack(struct store *store, uint64_t size, struct error *error)
     return true;
 }
 
-struct store *store_open(const char *path, struct error *error)
+static struct store *open_files(const char *path, struct error *error)
 {
     struct store *store = NEW(struct store);
     model_init(&store->model);
@@ -59,6 +64,35 @@ struct store *store_open(const char *path, struct error *error)
         database_read(path, &store->model, error))
         return store;
     store_close(store);
+    return NULL;
+}
+
+/* `held` keeps the folder's inode from being used again. */
+static bool was_replaced(int held, const char *path)
+{
+    struct stat before;
+    struct stat now;
+    return held >= 0 && (fstat(held, &before) != 0 || stat(path, &now) != 0 ||
+                         before.st_ino != now.st_ino || before.st_dev != now.st_dev);
+}
+
+/* The files are opened one after another, and must not be those of two stores. */
+struct store *store_open(const char *path, struct error *error)
+{
+    for (int attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
+        const int held = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        struct error failure = {0};
+        struct store *store = open_files(path, &failure);
+        const bool replaced = was_replaced(held, path);
+        if (held >= 0)
+            close(held);
+        if (!replaced && !store)
+            error_set(error, "%s", failure.message);
+        if (!replaced)
+            return store;
+        store_close(store);
+    }
+    error_set(error, "%s is being replaced again and again; try later", path);
     return NULL;
 }
 
