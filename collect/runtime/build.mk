@@ -25,7 +25,7 @@ $(HELPERS)/libcatscope.so: $(RUNTIME_OBJECTS)
 PRELOADED := $(HELPERS)/libcatscope.so
 
 # The marks in Lackey's log need Valgrind's header.
-ifneq ($(call has_library,valgrind),)
+ifneq ($(if $(filter valgrind,$(WITHOUT)),,$(call has_library,valgrind)),)
 PRELOADED += $(HELPERS)/libcatscope-marks.so
 $(HELPERS)/libcatscope-marks.so: examples/allocmark.c $(BUILD)/flags
 	@mkdir -p $(@D)

@@ -1,16 +1,25 @@
 #include "tui/commands/companion.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
 
+/* The last is for a variant of catscope in a folder of the build, as the tests use. */
+static const char *const places[] = {".", "lib/catscope", "../lib/catscope", ".."};
+
+static char *own_folder(void)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    char *folder = path_parent(program ? program : ".");
+    free(program);
+    return folder;
+}
+
 char *companion_find(const char *name, const char *needs, struct error *error)
 {
-    /* The last is for a variant of catscope in a folder of the build, as the tests use. */
-    static const char *const places[] = {".", "lib/catscope", "../lib/catscope", ".."};
-    char *program = realpath("/proc/self/exe", NULL);
-    char *home = path_parent(program ? program : ".");
+    char *home = own_folder();
     char *found = NULL;
     for (size_t at = 0; at < COUNT_OF(places) && !found; at++) {
         char *folder = path_join(home, places[at]);
@@ -23,6 +32,32 @@ char *companion_find(const char *name, const char *needs, struct error *error)
         error_set(error, "%s is not installed with the catscope in %s; `make` builds it with %s",
                   name, home, needs);
     free(home);
-    free(program);
     return found;
+}
+
+static int has_companion_name(const struct dirent *entry)
+{
+    const struct slice name = slice_of(entry->d_name);
+    return (slice_starts_with(name, "catscope-") && !slice_find(name, ".")) ||
+           slice_starts_with(name, "libcatscope");
+}
+
+void companion_append_names(struct bytes *out)
+{
+    char *home = own_folder();
+    for (size_t at = 0; at < COUNT_OF(places); at++) {
+        char *folder = path_join(home, places[at]);
+        struct dirent **entries = NULL;
+        const int count = scandir(folder, &entries, has_companion_name, alphasort);
+        for (int entry = 0; entry < count; entry++) {
+            char *path = path_join(folder, entries[entry]->d_name);
+            if (!path_is_folder(path))
+                bytes_printf(out, " %s", entries[entry]->d_name);
+            free(path);
+            free(entries[entry]);
+        }
+        free(entries);
+        free(folder);
+    }
+    free(home);
 }

@@ -2,7 +2,7 @@
 #ifndef TUI_COMMANDS_COMPANION_H
 #define TUI_COMMANDS_COMPANION_H
 
-#include "base/error.h"
+#include "base/bytes.h"
 
 /*
  * The absolute path of one, which the caller frees. Public programs stand beside catscope, and the
@@ -10,5 +10,8 @@
  * is built only with `needs`, such as "LLVM (llvm-dev)", and the result is NULL.
  */
 char *companion_find(const char *name, const char *needs, struct error *error);
+
+/* Appends a space and a name for each one that is there. */
+void companion_append_names(struct bytes *out);
 
 #endif

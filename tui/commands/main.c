@@ -2,11 +2,9 @@
 #include <signal.h>
 
 #include "base/alloc.h"
-#include "import/formats/format.h"
-#include "store/manifest.h"
 #include "tui/commands/command.h"
-
-#define VERSION "0.1.0"
+#include "tui/commands/version.h"
+#include "tui/completions/complete.h"
 
 /* The explorer comes first: it takes the operands that name no other command. */
 #define COMMANDS(X)    \
@@ -53,13 +51,6 @@ static void print_help(const struct command *command)
         command->print_help(stdout);
 }
 
-static void print_version(void)
-{
-    printf("catscope " VERSION " (store format %d)\n\nformats:\n", STORE_FORMAT_VERSION);
-    for (size_t at = 0; format_at(at); at++)
-        printf("  %-12s %s\n", format_at(at)->name, format_at(at)->description);
-}
-
 static enum exit_status run(const struct command *command, const struct arguments *arguments,
                             struct error *error)
 {
@@ -68,7 +59,7 @@ static enum exit_status run(const struct command *command, const struct argument
         return EXIT_DONE;
     }
     if (arguments_value(arguments, OPTION_VERSION)) {
-        print_version();
+        version_print(stdout);
         return EXIT_DONE;
     }
     for (enum option option = 0; option < OPTION_COUNT; option++)
@@ -100,6 +91,11 @@ int main(int argc, char **argv)
     /* Only the character set: numbers are read and written the same way in every locale. */
     setlocale(LC_CTYPE, "");
     survive_file_size_limit();
+
+    if (argc > 2 && strcmp(argv[1], "--complete") == 0) {
+        complete(commands, COUNT_OF(commands), (const char *const *)argv + 2, (size_t)argc - 2);
+        return EXIT_DONE;
+    }
 
     struct error error = {0};
     struct arguments arguments;

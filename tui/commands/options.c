@@ -47,12 +47,17 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_KEYS] = {"keys", 0, "KEYS", "press these keys first, such as '2jj<Enter>'"},
     [OPTION_SCREEN] = {"screen", 0, "WxH", "print a screen of this size as text, and exit"},
     [OPTION_HELP] = {"help", 'h', NULL, "print this help"},
-    [OPTION_VERSION] = {"version", 'V', NULL, "print the version and the formats"},
+    [OPTION_VERSION] = {"version", 'V', NULL, "print the version, and what was built in"},
 };
 
 const char *option_name(enum option option)
 {
     return entries[option].name;
+}
+
+bool option_takes_value(enum option option)
+{
+    return entries[option].value != NULL;
 }
 
 /* Finds the option that `word` names, and the value that is joined to it, if any. */
@@ -68,6 +73,14 @@ static enum option find_option(const char *word, const char **joined)
         return option;
     }
     return OPTION_COUNT;
+}
+
+enum option option_of_word(const char *word)
+{
+    const char *joined = NULL;
+    const enum option option =
+        word[0] == '-' && word[1] ? find_option(word, &joined) : OPTION_COUNT;
+    return joined ? OPTION_COUNT : option;
 }
 
 bool arguments_parse(struct arguments *arguments, int argc, char *const *argv, struct error *error)

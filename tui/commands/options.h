@@ -80,6 +80,11 @@ const char *arguments_value(const struct arguments *arguments, enum option optio
 /* Without its dashes. */
 const char *option_name(enum option option);
 
+bool option_takes_value(enum option option);
+
+/* The option that "--name" or "-x" stands for. OPTION_COUNT for any other word, or with a value. */
+enum option option_of_word(const char *word);
+
 void options_print_help(option_set options, FILE *out);
 
 #endif
