@@ -73,12 +73,19 @@ void grid_paint_cell(struct grid *grid, enum series_kind kind, struct interval w
     }
 }
 
+static unsigned band_at(uint64_t offset, uint64_t block_size)
+{
+    const double fraction = MIN((double)offset / (double)block_size, 1.0);
+    return MIN((unsigned)(fraction * OFFSET_BANDS), OFFSET_BANDS - 1U);
+}
+
 static uint64_t band_of(const struct access_item *access)
 {
     if (access->offset >= access->block_size)
         return UINT64_MAX;
-    const double fraction = (double)access->offset / (double)access->block_size;
-    return UINT64_C(1) << MIN((unsigned)(fraction * OFFSET_BANDS), OFFSET_BANDS - 1U);
+    const uint64_t last = figure_add(access->offset, access->reach - (access->reach > 0));
+    return UINT64_MAX << band_at(access->offset, access->block_size) &
+           UINT64_MAX >> (OFFSET_BANDS - 1 - band_at(last, access->block_size));
 }
 
 static inline struct cell cell_of(enum series_kind kind, const union item *item)

@@ -81,6 +81,7 @@ struct access_item {
     uint64_t block_size;
     uint64_t weight;
     uint64_t block; /* its birth_sequence; 0 for a global, a stack or a region */
+    uint64_t reach; /* the bytes from `offset` on that hold a run or range; 0 for one access */
 };
 
 /* A time in which a track waits for another to arrive, or to send. */
