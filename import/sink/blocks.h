@@ -10,8 +10,15 @@ struct block {
     uint64_t address;
     struct allocation_item life;
     struct history *history;
-    size_t undecided_reads;           /* see dataflow.c */
+    size_t undecided;                 /* accesses; see dataflow.c */
     const struct sink_region *region; /* if it is one */
+    /* See open_loops.c. */
+    size_t keeping_folds;
+    uint64_t latest_fold; /* the entry_sequence of the last that took it */
+    uint64_t needed_from_sequence;
+    position needed_from;
+    bool last_use_stated;
+    bool hides_gaps;
     bool in_tree;
     uint32_t slot;  /* its index in blocks.slots, + 1 */
     uint32_t older; /* the slot of the block before it with the same key */

@@ -4,7 +4,7 @@
  *
  * Where one body stands for all iterations, the second is never seen. A read of data from before
  * such a loop is therefore left undecided until the loop ends: if the body has by then written the
- * same data, every iteration but the first reads that instead.
+ * same data, every iteration but the first reads that instead. A fold treats writes likewise.
  */
 #include "base/alloc.h"
 #include "import/sink/memory.h"
@@ -16,9 +16,16 @@ enum {
     MAX_UNDECIDED = 1 << 16
 };
 
+/* What is doubtful about the cells that name a context. */
+enum doubt {
+    DOUBTFUL_WRITER = 1,
+    DOUBTFUL_READER = 2
+};
+
 struct dataflow {
     struct histories histories;
     struct intern edge_keys;
+    struct map doubts; /* by context and buffer */
 };
 
 /* The earlier end of an edge. */
@@ -29,17 +36,19 @@ struct origin {
 
 /* The later end. */
 struct arrival {
+    enum edge_kind kind;
     struct block *block;
     context_id context;
-    position at;
+    struct interval when;
     uint64_t bytes;
     bool approximate;
 };
 
-struct undecided_read {
-    struct origin writer;
-    struct arrival reader;
+struct undecided_access {
+    struct origin origin;
+    struct arrival arrival;
     struct extent extent;
+    uint64_t unchanged_since; /* no later access bears on its origin */
 };
 
 struct dataflow *dataflow_create(void)
@@ -49,33 +58,39 @@ struct dataflow *dataflow_create(void)
     return dataflow;
 }
 
-void dataflow_free(struct dataflow *dataflow)
+void dataflow_finish(struct memory *memory)
 {
-    vec_free(&dataflow->histories.pieces);
+    struct dataflow *dataflow = memory->dataflow;
+    vec_each (struct edge, edge, &memory->model->edges)
+        if (map_get(&dataflow->doubts, map_key(edge->from, edge->buffer)) &
+            (edge->kind == EDGE_WRITE_AFTER_READ ? DOUBTFUL_READER : DOUBTFUL_WRITER))
+            edge->approximate = true;
     intern_free(&dataflow->edge_keys);
+    map_free(&dataflow->doubts);
     free(dataflow);
 }
 
-static void add_edge(struct memory *memory, enum edge_kind kind, context_id from,
-                     const struct arrival *to, context_id carrier)
+static void add_edge(struct memory *memory, context_id from, const struct arrival *to,
+                     context_id carrier)
 {
     struct model *model = memory->model;
+    struct dataflow *dataflow = memory->dataflow;
     const buffer_id buffer = to->block->buffer;
     const uint32_t id =
-        intern_add(&memory->dataflow->edge_keys,
-                   INTERN_WORDS(map_key(from, to->context), map_key(buffer, carrier), kind));
+        intern_add(&dataflow->edge_keys,
+                   INTERN_WORDS(map_key(from, to->context), map_key(buffer, carrier), to->kind));
     if (id > model->edges.count)
-        vec_push(&model->edges, (struct edge){.kind = kind,
+        vec_push(&model->edges, (struct edge){.kind = to->kind,
                                               .from = from,
                                               .to = to->context,
                                               .buffer = buffer,
                                               .carrier = carrier,
-                                              .first = to->at});
+                                              .first = to->when.start});
     struct edge *edge = &model->edges.items[id - 1];
     edge->bytes = figure_add(edge->bytes, to->bytes);
+    edge->first = MIN(edge->first, to->when.start);
+    edge->last = MAX(edge->last, to->when.end);
     edge->approximate = edge->approximate || to->approximate;
-    edge->first = MIN(edge->first, to->at);
-    edge->last = MAX(edge->last, to->at);
 }
 
 static context_id carrier_of(const struct model *model, const loop_stack *loops,
@@ -93,55 +108,101 @@ static context_id carrier_of(const struct model *model, const loop_stack *loops,
     return 0;
 }
 
-static void connect(struct memory *memory, const loop_stack *loops, enum edge_kind kind,
-                    struct origin from, const struct arrival *to)
+static struct origin origin_in(const struct history_cell *cell, enum edge_kind kind)
 {
-    if (from.sequence)
-        add_edge(memory, kind, from.context, to, carrier_of(memory->model, loops, from));
+    return kind == EDGE_WRITE_AFTER_READ ? (struct origin){cell->reader, cell->read_sequence}
+                                         : (struct origin){cell->writer, cell->write_sequence};
 }
 
-/* Adds the edge of a read, unless the end of some open loop must decide it. */
-static void settle_read(struct memory *memory, loop_stack *loops, const struct undecided_read *read)
+/* The innermost loop whose later iterations may give an arrival another origin, or NULL. */
+static struct open_loop *deciding_loop(loop_stack *loops, const struct arrival *arrival,
+                                       uint64_t unchanged_since)
 {
-    const uint64_t newest = MAX(read->writer.sequence, read->reader.block->life.birth_sequence);
+    const uint64_t newest = MAX(unchanged_since, arrival->block->life.birth_sequence);
     for (size_t at = loops->count; at-- > 0 && newest < loops->items[at].entry_sequence;) {
         struct open_loop *loop = &loops->items[at];
-        if (loop->recorded_once && loop->undecided.count < MAX_UNDECIDED) {
-            vec_push(&loop->undecided, *read);
-            read->reader.block->undecided_reads++;
-            return;
-        }
+        if (!loop->recorded_once ||
+            (loop->folded_iterations == UNKNOWN && arrival->kind != EDGE_READ_AFTER_WRITE))
+            continue;
+        if (loop->undecided.count < MAX_UNDECIDED)
+            return loop;
+        arrival->block->hides_gaps = true;
     }
-    connect(memory, loops, EDGE_READ_AFTER_WRITE, read->writer, &read->reader);
+    return NULL;
 }
 
-static void take_piece(struct memory *memory, const struct use *use,
-                       const struct history_piece *piece)
+/* Adds the edge of an arrival, unless the end of some open loop must decide it. */
+static void settle(struct memory *memory, loop_stack *loops, struct origin origin,
+                   const struct arrival *arrival, const struct extent *extent,
+                   uint64_t unchanged_since)
 {
+    struct open_loop *loop = deciding_loop(loops, arrival, unchanged_since);
+    if (loop) {
+        vec_push(&loop->undecided,
+                 (struct undecided_access){origin, *arrival, *extent, unchanged_since});
+        arrival->block->undecided++;
+    } else if (origin.sequence) {
+        add_edge(memory, origin.context, arrival, carrier_of(memory->model, loops, origin));
+    }
+}
+
+static void add_doubt(struct dataflow *dataflow, context_id context, buffer_id buffer,
+                      enum doubt doubt)
+{
+    const uint64_t key = map_key(context, buffer);
+    map_set(&dataflow->doubts, key, map_get(&dataflow->doubts, key) | doubt);
+}
+
+/* Either the use or what it is about to replace in the cell may be the true origin of later edges.
+ */
+static void doubt_cell(struct dataflow *dataflow, const struct use *use,
+                       const struct history_cell *cell)
+{
+    const bool write = use->access->flags & ACCESS_WRITE;
+    const buffer_id buffer = use->block->buffer;
+    add_doubt(dataflow, use->context, buffer, write ? DOUBTFUL_WRITER : DOUBTFUL_READER);
+    if (cell->read_sequence)
+        add_doubt(dataflow, cell->reader, buffer, DOUBTFUL_READER);
+    if (write && cell->write_sequence)
+        add_doubt(dataflow, cell->writer, buffer, DOUBTFUL_WRITER);
+}
+
+struct taker {
+    struct history_visitor visitor;
+    struct memory *memory;
+    const struct use *use;
+};
+
+static void take_piece(struct history_visitor *visitor, const struct history_piece *piece)
+{
+    struct memory *memory = ((struct taker *)visitor)->memory;
+    const struct use *use = ((struct taker *)visitor)->use;
+    const bool write = use->access->flags & ACCESS_WRITE;
     loop_stack *loops = &memory->loops.items[use->track];
     struct history_cell *cell = piece->cell;
-    const struct origin writer = {cell->writer, cell->write_sequence};
-    const struct arrival arrival = {
+    struct arrival arrival = {
+        .kind = write ? EDGE_WRITE_AFTER_WRITE : EDGE_READ_AFTER_WRITE,
         .block = use->block,
         .context = use->context,
-        .at = memory->at,
-        .bytes = use->bytes == UNKNOWN || use->extent.stated
-                     ? UNKNOWN
-                     : figure_multiply(piece->length, use->weight),
-        .approximate = piece->approximate || use->whole_buffer,
+        .when = use->when,
+        .bytes = use_bytes_in(use, piece),
+        .approximate = piece->approximate || use->whole_buffer || use->vague,
     };
 
     neighbours_take(memory, use, piece);
-    if (use->access->flags & ACCESS_WRITE) {
-        const struct origin reader = {cell->reader, cell->read_sequence};
-        connect(memory, loops, EDGE_WRITE_AFTER_WRITE, writer, &arrival);
-        connect(memory, loops, EDGE_WRITE_AFTER_READ, reader, &arrival);
+    if (use->vague || use->unordered)
+        doubt_cell(memory->dataflow, use, cell);
+    settle(memory, loops, origin_in(cell, arrival.kind), &arrival, &piece->extent,
+           cell->write_sequence);
+    /* What a vague write leaves out may still be read. */
+    if (!write || use->vague)
+        gaps_note_read(memory, use->block, piece);
+    if (write) {
+        arrival.kind = EDGE_WRITE_AFTER_READ;
+        settle(memory, loops, origin_in(cell, arrival.kind), &arrival, &piece->extent,
+               MAX(cell->write_sequence, cell->read_sequence));
         *cell = (struct history_cell){.writer = use->context, .write_sequence = memory->sequence};
     } else {
-        const struct extent extent = {piece->start, piece->start + piece->length,
-                                      use->extent.stated};
-        settle_read(memory, loops, &(struct undecided_read){writer, arrival, extent});
-        gaps_note_read(memory, use, piece);
         cell->reader = use->context;
         cell->read_sequence = memory->sequence;
     }
@@ -149,68 +210,82 @@ static void take_piece(struct memory *memory, const struct use *use,
 
 void dataflow_add(struct memory *memory, const struct use *use)
 {
-    struct histories *histories = &memory->dataflow->histories;
-    history_find(histories, &use->block->history, use->extent);
-    vec_each (const struct history_piece, piece, &histories->pieces)
-        take_piece(memory, use, piece);
+    struct dataflow *dataflow = memory->dataflow;
+    /* Between two samples, anyone may have written. */
+    if (memory->model->overview.source.accesses == EVIDENCE_SAMPLED)
+        return;
+    neighbours_note_use(memory, use);
+    struct taker taker = {{take_piece}, memory, use};
+    history_visit(&dataflow->histories, &use->block->history, &use->extent, &taker.visitor);
 }
 
-/* Gives the later iterations of a read to the writers in `loop`, and leaves it the rest. */
-static void carry(struct memory *memory, const struct open_loop *loop, struct undecided_read *read)
-{
-    const uint64_t iterations = loop->folded_iterations;
-    const bool counted = iterations != UNKNOWN && read->reader.bytes != UNKNOWN;
-    if (iterations < 2)
-        return;
-    const uint64_t reads_of_each_byte =
-        counted ? read->reader.bytes / (read->extent.end - read->extent.start) : 0;
+struct decider {
+    struct history_visitor visitor;
+    struct memory *memory;
+    loop_stack *loops;
+    const struct open_loop *loop;
+    const struct undecided_access *access;
+};
 
-    struct histories *histories = &memory->dataflow->histories;
-    history_find(histories, &read->reader.block->history, read->extent);
-    vec_each (const struct history_piece, piece, &histories->pieces) {
-        if (piece->cell->write_sequence < loop->entry_sequence)
-            continue;
-        struct arrival later = read->reader;
+/* Gives the later iterations of an access to what the loop did last, and settles the first. */
+static void decide_piece(struct history_visitor *visitor, const struct history_piece *piece)
+{
+    const struct decider *decider = (const struct decider *)visitor;
+    const struct undecided_access *access = decider->access;
+    const struct open_loop *loop = decider->loop;
+    struct arrival first = access->arrival;
+    first.bytes =
+        figure_share(first.bytes, extent_size(&piece->extent), extent_size(&access->extent));
+    if (first.kind == EDGE_READ_AFTER_WRITE)
+        gaps_note_read(decider->memory, first.block, piece);
+
+    if (piece->cell->write_sequence >= loop->entry_sequence && loop->folded_iterations > 1) {
+        const bool counted = loop->folded_iterations != UNKNOWN && first.bytes != UNKNOWN;
+        const struct origin origin = origin_in(piece->cell, first.kind);
+        struct arrival later = first;
         later.approximate = later.approximate || piece->approximate || !counted;
-        if (counted) {
-            later.bytes = reads_of_each_byte / iterations * (iterations - 1) * piece->length;
-            read->reader.bytes -= later.bytes;
-        } else {
-            later.bytes = read->reader.bytes = UNKNOWN;
-        }
-        add_edge(memory, EDGE_READ_AFTER_WRITE, piece->cell->writer, &later, loop->context);
+        first.bytes = counted ? first.bytes / loop->folded_iterations : UNKNOWN;
+        later.bytes = counted ? later.bytes - first.bytes : UNKNOWN;
+        if (origin.sequence)
+            add_edge(decider->memory, origin.context, &later, loop->context);
     }
+    settle(decider->memory, decider->loops, access->origin, &first, &piece->extent,
+           access->unchanged_since);
 }
 
 void dataflow_leave_loop(struct memory *memory, track_id track, struct open_loop *loop)
 {
-    vec_each (struct undecided_read, read, &loop->undecided) {
-        read->reader.block->undecided_reads--;
-        carry(memory, loop, read);
-        settle_read(memory, &memory->loops.items[track], read);
+    vec_each (const struct undecided_access, access, &loop->undecided) {
+        struct block *block = access->arrival.block;
+        struct decider decider = {
+            {decide_piece}, memory, &memory->loops.items[track], loop, access};
+        block->undecided--;
+        history_visit(&memory->dataflow->histories, &block->history, &access->extent,
+                      &decider.visitor);
     }
     vec_free(&loop->undecided);
 }
 
-/* A block that is freed within a loop is not read again in the next iteration. */
-static void decide_reads_of(struct memory *memory, struct open_loop *loop, struct block *block)
+/* A block that is freed within a loop is not used again in the next iteration. */
+static void decide_accesses_to(struct memory *memory, struct open_loop *loop, struct block *block)
 {
     size_t kept = 0;
-    vec_each (const struct undecided_read, read, &loop->undecided) {
-        if (read->reader.block != block)
-            loop->undecided.items[kept++] = *read;
-        else if (read->writer.sequence)
-            add_edge(memory, EDGE_READ_AFTER_WRITE, read->writer.context, &read->reader, 0);
+    vec_each (const struct undecided_access, access, &loop->undecided) {
+        if (access->arrival.block != block)
+            loop->undecided.items[kept++] = *access;
+        else if (access->origin.sequence)
+            add_edge(memory, access->origin.context, &access->arrival, 0);
     }
-    block->undecided_reads -= loop->undecided.count - kept;
+    block->undecided -= loop->undecided.count - kept;
     loop->undecided.count = kept;
 }
 
 struct history *dataflow_release(struct memory *memory, struct block *block)
 {
-    for (size_t track = 0; block->undecided_reads && track < memory->loops.count; track++)
+    for (size_t track = 0; block->undecided && track < memory->loops.count; track++)
         vec_each (struct open_loop, loop, &memory->loops.items[track])
-            decide_reads_of(memory, loop, block);
+            decide_accesses_to(memory, loop, block);
+    loops_release_block(memory, block);
     struct history *history = block->history;
     block->history = NULL;
     return history;

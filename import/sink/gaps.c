@@ -29,31 +29,32 @@ struct gaps *gaps_create(void)
     return NEW(struct gaps);
 }
 
-void gaps_note_use(struct memory *memory, const struct use *use)
+void gaps_note_use(struct memory *memory, const struct block *block, position at)
 {
     struct gaps *gaps = memory->gaps;
-    const struct allocation_item *life = &use->block->life;
-    const struct buffer *buffer = &memory->model->buffers.items[use->block->buffer];
+    const struct allocation_item *life = &block->life;
+    const struct buffer *buffer = &memory->model->buffers.items[block->buffer];
     if (!life->last_sequence || memory->spaces.items[buffer->space].live.since <= life->last_use ||
-        buffer->kind != BUFFER_ALLOCATED || buffer->access_evidence != EVIDENCE_ALL ||
-        use->extent.stated || use->weight != 1)
+        at <= life->last_use || buffer->kind != BUFFER_ALLOCATED ||
+        buffer->access_evidence != EVIDENCE_ALL || block->hides_gaps)
         return;
-    vec_extend(&gaps->of_buffer, (size_t)use->block->buffer + 1);
-    gap_list *list = &gaps->of_buffer.items[use->block->buffer];
+    vec_extend(&gaps->of_buffer, (size_t)block->buffer + 1);
+    gap_list *list = &gaps->of_buffer.items[block->buffer];
     if (list->count == MOST_OF_A_BUFFER || gaps->count == MOST_OF_ALL)
         return;
-    vec_push(list, (struct gap){{life->last_use, memory->at}, life->last_sequence});
+    vec_push(list, (struct gap){{life->last_use, at}, life->last_sequence});
     gaps->count++;
 }
 
-void gaps_note_read(struct memory *memory, const struct use *use, const struct history_piece *piece)
+void gaps_note_read(struct memory *memory, const struct block *block,
+                    const struct history_piece *piece)
 {
     struct gaps *gaps = memory->gaps;
-    if (use->block->buffer >= gaps->of_buffer.count)
+    if (block->buffer >= gaps->of_buffer.count)
         return;
     /* Data that the program never wrote, such as calloc's zeroes, is as old as can be. */
     const uint64_t written = piece->approximate ? 0 : piece->cell->write_sequence;
-    gap_list *list = &gaps->of_buffer.items[use->block->buffer];
+    gap_list *list = &gaps->of_buffer.items[block->buffer];
     while (list->count && vec_last(list)->start_sequence >= written) {
         list->count--;
         gaps->count--;

@@ -1,12 +1,12 @@
 /*
- * Who last wrote and who last read each part of a block. With addresses this is shadow memory,
- * whose cells are as coarse as the accesses allow; past a budget they grow coarser than that.
- * Without addresses it is a short list of ranges.
+ * Who last wrote and who last read each part of a block. A history takes the form that suits the
+ * accesses: shadow memory for single ones, and spans for runs and for sources without addresses.
+ * Past a budget either grows coarser than the accesses.
  */
 #ifndef IMPORT_SINK_HISTORY_H
 #define IMPORT_SINK_HISTORY_H
 
-#include "store/model.h"
+#include "import/sink/extent.h"
 
 /* Sequence numbers count memory events. 0 means that there was no such access. */
 struct history_cell {
@@ -16,18 +16,15 @@ struct history_cell {
     uint64_t read_sequence;
 };
 
-/* A part of a block: bytes, or with `stated`, elements as a static source counts them. */
-struct extent {
-    uint64_t start;
-    uint64_t end;
-    bool stated;
-};
-
 struct history_piece {
     struct history_cell *cell;
-    uint64_t start;
-    uint64_t length;
+    struct extent extent;
     bool approximate; /* the cell stands for more than this piece */
+};
+
+/* The first member of whatever takes pieces. It may change the cell, but search no history. */
+struct history_visitor {
+    void (*take)(struct history_visitor *visitor, const struct history_piece *piece);
 };
 
 struct history;
@@ -36,18 +33,24 @@ struct history;
 struct histories {
     size_t budget;
     size_t used;
-    unsigned finest_shift; /* no cell is smaller than 2 to this power */
+    unsigned finest_shift; /* no cell of shadow memory is smaller than 2 to this power */
     struct history *first;
-    VEC(struct history_piece) pieces;
 };
 
-/*
- * Fills `histories->pieces` with the cells of `extent`, for the caller to read and update until
- * the next call. `*history` starts as NULL and belongs to one block.
- */
-void history_find(struct histories *histories, struct history **history, struct extent extent);
+/* Hands each piece of `extent` to the visitor. `*history` starts as NULL and is one block's. */
+void history_visit(struct histories *histories, struct history **history,
+                   const struct extent *extent, struct history_visitor *visitor);
 
 /* Takes NULL. */
 void history_free(struct histories *histories, struct history *history);
+
+/* A cell that stands for two. */
+static inline struct history_cell history_latest_of(struct history_cell a, struct history_cell b)
+{
+    const struct history_cell *write = a.write_sequence > b.write_sequence ? &a : &b;
+    const struct history_cell *read = a.read_sequence > b.read_sequence ? &a : &b;
+    return (struct history_cell){write->writer, read->reader, write->write_sequence,
+                                 read->read_sequence};
+}
 
 #endif

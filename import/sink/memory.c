@@ -92,7 +92,7 @@ void memory_analyse(struct sink *sink)
     patterns_finish(&memory);
     neighbours_finish(&memory);
     gaps_finish(&memory);
-    dataflow_free(memory.dataflow);
+    dataflow_finish(&memory);
     lifetimes_finish(&memory);
 
     vec_each (loop_stack, loops, &memory.loops)

@@ -9,6 +9,7 @@
  *   accesses.c     finds the block that an access hits
  *   ranges.c       takes accesses of which only the bounds are known
  *   nests.c        gathers the runs of a loop nest, and takes them together
+ *   nest_flow.c    orders those runs, so that few stand for all iterations
  *   patterns.c     classifies how each site walks each buffer
  *   dataflow.c     finds the edges from writers to readers
  *   neighbours.c   judges the dependences between loops that follow each other
@@ -23,14 +24,31 @@
 #include "import/sink/level.h"
 #include "import/sink/state.h"
 
+/* In which iterations of a nest's loop a run is being taken, and where it then is in its block. */
+struct placement {
+    uint64_t first;
+    uint64_t count;
+    int64_t stride;
+    int64_t start; /* in iteration `first` of this loop and of those around it */
+    int64_t end;
+    bool unordered; /* the runs of the block are not taken in the order of this loop's iterations */
+};
+
 struct open_loop {
     context_id context;
+    position entry;
     uint64_t entry_sequence;
     uint64_t iteration_sequence; /* where the current iteration began */
+    uint64_t visits;             /* the entries that this one stands for */
+    uint64_t repetitions;        /* those of them that touch the same addresses */
     uint64_t weight;             /* of the events inside it */
-    bool recorded_once;          /* one body stands for all iterations */
-    uint64_t folded_iterations;  /* how many; UNKNOWN unless it is a fold */
-    VEC(struct undecided_read) undecided;
+    uint64_t folded_iterations;  /* UNKNOWN unless it is a fold */
+    bool recorded_once;          /* one body stands for all iterations, at the same addresses */
+    bool affine;                 /* runs have a stride for it */
+    bool in_nest;
+    struct placement placement; /* in a nest: of the current run */
+    VEC(struct undecided_access) undecided;
+    VEC(struct block *) kept; /* the blocks from before a fold that each iteration uses */
 };
 
 typedef VEC(struct open_loop) loop_stack;
@@ -56,20 +74,35 @@ struct latest_buffer {
 struct buffer_state {
     struct level live; /* from snapshots; lives.c writes that of allocations */
     struct series_writer accesses;
+    position accessed_until;
     bool used_by_program;
 };
 
-/* One access, with all that is known about it. */
+/* An access, a run or a range, with all that is known about it. */
 struct use {
     const struct sink_access *access;
+    const int64_t *strides; /* of a run; else NULL */
     track_id track;
     context_id context;
+    struct interval when; /* its first and its last position */
     struct block *block;
     struct extent extent;
     bool whole_buffer; /* the extent is a guess */
-    uint64_t weight;
-    uint64_t bytes; /* with the weight; may be UNKNOWN */
+    bool vague;        /* it may have left out any part of the extent */
+    bool unordered;    /* it is a read, and may not be the last although it is taken last */
+    uint64_t weight;   /* the accesses that it stands for */
+    uint64_t bytes;    /* of all of them; may be UNKNOWN */
 };
+
+/* The part of a use's bytes that falls on one piece of its extent. */
+static inline uint64_t use_bytes_in(const struct use *use, const struct history_piece *piece)
+{
+    if (use->extent.stated)
+        return UNKNOWN;
+    const uint64_t part = extent_size(&piece->extent);
+    const uint64_t whole = extent_size(&use->extent);
+    return part == whole ? use->bytes : figure_share(use->bytes, part, whole);
+}
 
 struct memory {
     struct sink *sink;
@@ -98,8 +131,17 @@ const struct input_state *memory_input_of(const struct memory *memory, space_id 
 uint64_t memory_weight(const struct memory *memory, track_id track);
 
 void loops_enter(struct memory *memory, const struct record *entry);
+
+/* Enters a loop of a nest. All entries of it but one stand for no `visits`. */
+void loops_enter_in_nest(struct memory *memory, const struct record *entry, uint64_t visits);
 void loops_iterate(struct memory *memory, track_id track);
 void loops_leave(struct memory *memory, track_id track);
+
+/* Makes the block of a use needed throughout any fold that it is older than. */
+void loops_keep_block(struct memory *memory, const struct use *use);
+
+/* Lets go of a block that is about to be freed. */
+void loops_release_block(struct memory *memory, struct block *block);
 
 /* buffers.c */
 
@@ -137,9 +179,29 @@ void accesses_add_regions(struct memory *memory);
 void accesses_take(struct memory *memory, const struct record *record);
 void accesses_drop_regions(struct memory *memory);
 
+/* The block that holds an address, or NULL. */
+struct block *accesses_block_at(struct memory *memory, space_id space, uint64_t address);
+
+/* The steps of taking a use, in their order; dataflow_add() comes last. */
+void accesses_count(struct memory *memory, uint32_t flags, uint64_t count);
+void accesses_note_use(struct memory *memory, const struct use *use, position at);
+void accesses_add_to_buffer(struct memory *memory, const struct use *use);
+
+/* Draws `weight` accesses of a use, which lie in a part of its extent. */
+void accesses_write_item(struct memory *memory, const struct use *use, pattern_id pattern,
+                         struct interval when, const struct extent *part, uint64_t weight);
+
 /* ranges.c */
 
 void ranges_take(struct memory *memory, const struct record *record);
+
+/* The accesses of a range where `weight` events happen, and an access like each of them. */
+uint64_t ranges_count(const struct sink_range *range, uint64_t weight);
+struct sink_access ranges_access(const struct sink_range *range);
+
+/* Takes each block with a byte in the range for one that unseen code has used. */
+void ranges_take_unseen(struct memory *memory, const struct record *record, space_id space,
+                        uint64_t address, uint64_t size);
 
 /* nests.c */
 
@@ -153,6 +215,8 @@ void nests_free(struct nests *nests);
 
 struct patterns *patterns_create(void);
 pattern_id patterns_add(struct memory *memory, const struct use *use);
+pattern_id patterns_add_range(struct memory *memory, const struct use *use,
+                              const struct sink_range *range);
 
 /* Classifies every pattern, and frees `memory->patterns`. */
 void patterns_finish(struct memory *memory);
@@ -170,7 +234,9 @@ struct history *dataflow_release(struct memory *memory, struct block *block);
 
 /* Takes NULL. */
 void dataflow_forget(struct memory *memory, struct history *history);
-void dataflow_free(struct dataflow *dataflow);
+
+/* Frees `memory->dataflow`. */
+void dataflow_finish(struct memory *memory);
 
 /* neighbours.c */
 
@@ -181,7 +247,8 @@ void neighbours_enter_loop(struct memory *memory, track_id track);
 void neighbours_iterate(struct memory *memory, track_id track);
 void neighbours_leave_loop(struct memory *memory, track_id track);
 
-/* Call this before the access is entered in the piece's cell. */
+/* Call this once for a use, and the next for each piece before the use is entered in its cell. */
+void neighbours_note_use(struct memory *memory, const struct use *use);
 void neighbours_take(struct memory *memory, const struct use *use,
                      const struct history_piece *piece);
 
@@ -192,9 +259,9 @@ void neighbours_finish(struct memory *memory);
 
 struct gaps *gaps_create(void);
 
-/* Call this before the use is entered in its block's life. */
-void gaps_note_use(struct memory *memory, const struct use *use);
-void gaps_note_read(struct memory *memory, const struct use *use,
+/* Call this before a use at `at` is entered in the block's life. */
+void gaps_note_use(struct memory *memory, const struct block *block, position at);
+void gaps_note_read(struct memory *memory, const struct block *block,
                     const struct history_piece *piece);
 
 /* Frees `memory->gaps`. */

@@ -1,31 +1,10 @@
 /*
  * Judges whether two loops that follow each other could run in step. Iteration k of the second may
  * depend on iterations 0 to k of the first, and the code between them on none. A history cell has
- * the sequence numbers of its last write and read, so it is enough to remember where each
- * iteration of the first loop began.
+ * the sequence numbers of its last write and read, and visits.h finds the iteration from those.
  */
 #include "base/alloc.h"
-#include "import/sink/memory.h"
-
-enum {
-    MOST_RUNS = 1 << 16
-};
-
-/* Iterations that began at equal distances. */
-struct run {
-    uint64_t first;
-    uint64_t step;
-    uint64_t count;
-};
-
-struct visit {
-    context_id context; /* 0 if there is none */
-    struct interval sequences;
-    uint64_t iterations;
-    bool recorded_once;
-    bool too_irregular;
-    VEC(struct run) runs;
-};
+#include "import/sink/visits.h"
 
 /* One depth of a track's loops. */
 struct tier {
@@ -33,21 +12,17 @@ struct tier {
     struct visit current;
     bool needed_between; /* code after `previous` depends on it */
     size_t pair;         /* index + 1, while `current` follows `previous` */
-    /* The iteration of `previous` that has the number of the current one, and the next after it. */
-    struct interval in_step;
-    size_t next_run;
-    uint64_t next_in_run;
 };
 
 typedef VEC(struct tier) tier_list;
 
-/* What the second loop of a pair does with one buffer. Empty extents have the end 0. */
+/* What the second loop of a pair does with one buffer. Bounds of nothing have the end 0. */
 struct share {
     size_t pair;
     buffer_id buffer;
     uint64_t bytes;
-    struct extent read_ahead; /* read by a later iteration of the first loop, too */
-    struct extent written;
+    struct interval read_ahead; /* read by a later iteration of the first loop, too */
+    struct interval written;
 };
 
 struct neighbours {
@@ -74,35 +49,7 @@ static struct tier *turn_tier(struct memory *memory, track_id track)
     return &tiers->items[depth - 1];
 }
 
-static void add_iteration(struct visit *visit, uint64_t sequence)
-{
-    struct run *run = visit->runs.count ? vec_last(&visit->runs) : NULL;
-    visit->iterations++;
-    if (run && run->count == 1)
-        run->step = sequence - run->first;
-    if (run && sequence == run->first + run->count * run->step)
-        run->count++;
-    else if (visit->runs.count < MOST_RUNS)
-        vec_push(&visit->runs, (struct run){sequence, 0, 1});
-    else
-        visit->too_irregular = true;
-}
-
-/* Where the next iteration of the previous loop began; after the last, where that loop ended. */
-static uint64_t take_iteration(struct tier *tier)
-{
-    if (tier->next_run == tier->previous.runs.count)
-        return tier->previous.sequences.end;
-    const struct run *run = &tier->previous.runs.items[tier->next_run];
-    const uint64_t sequence = run->first + tier->next_in_run * run->step;
-    if (++tier->next_in_run == run->count) {
-        tier->next_run++;
-        tier->next_in_run = 0;
-    }
-    return sequence;
-}
-
-static void meet(struct memory *memory, struct tier *tier)
+static void meet(struct memory *memory, struct tier *tier, uint64_t meetings)
 {
     struct model *model = memory->model;
     struct map *pairs = &memory->neighbours->pair_of_contexts;
@@ -114,12 +61,9 @@ static void meet(struct memory *memory, struct tier *tier)
     }
     tier->pair = map_get(pairs, key);
     struct loop_pair *pair = &model->loop_pairs.items[tier->pair - 1];
-    pair->meetings++;
+    pair->meetings = figure_add(pair->meetings, meetings);
     pair->forbidden |= tier->needed_between || tier->previous.too_irregular;
     pair->approximate |= tier->previous.recorded_once || tier->current.recorded_once;
-    tier->next_run = tier->next_in_run = 0;
-    tier->in_step.start = take_iteration(tier);
-    tier->in_step.end = take_iteration(tier);
 }
 
 void neighbours_enter_loop(struct memory *memory, track_id track)
@@ -128,27 +72,16 @@ void neighbours_enter_loop(struct memory *memory, track_id track)
     struct tier *tier = turn_tier(memory, track);
     if (model_context_site(memory->model, loop->context)->runtime)
         return; /* A library's loop is just code between the user's. */
-    struct visit *visit = &tier->current;
-    visit->context = loop->context;
-    visit->sequences.start = memory->sequence;
-    visit->recorded_once = loop->recorded_once;
-    visit->too_irregular = false;
-    visit->iterations = visit->runs.count = 0;
-    add_iteration(visit, memory->sequence);
-    if (loop->recorded_once)
-        visit->iterations = loop->folded_iterations;
-    if (tier->previous.context && tier->previous.context != visit->context)
-        meet(memory, tier);
+    visit_begin(&tier->current, loop, memory->sequence);
+    if (tier->previous.context && tier->previous.context != loop->context)
+        meet(memory, tier, loop->visits);
 }
 
 void neighbours_iterate(struct memory *memory, track_id track)
 {
     struct tier *tier = turn_tier(memory, track);
-    if (!tier->current.context || tier->current.recorded_once)
-        return;
-    add_iteration(&tier->current, memory->sequence);
-    if (tier->pair)
-        tier->in_step = (struct interval){tier->in_step.end, take_iteration(tier)};
+    if (tier->current.context)
+        visit_iterate(&tier->current, memory->sequence);
 }
 
 void neighbours_leave_loop(struct memory *memory, track_id track)
@@ -182,13 +115,14 @@ static struct share *share_of(struct neighbours *neighbours, size_t pair, buffer
     return &neighbours->shares.items[map_get(&neighbours->share_of_key, key) - 1];
 }
 
-static void widen(struct extent *extent, const struct history_piece *piece)
+static void widen(struct interval *bounds, const struct history_piece *piece)
 {
-    extent->start = extent->end ? MIN(extent->start, piece->start) : piece->start;
-    extent->end = MAX(extent->end, piece->start + piece->length);
+    bounds->start = bounds->end ? MIN(bounds->start, piece->extent.start) : piece->extent.start;
+    bounds->end = MAX(bounds->end, extent_limit(&piece->extent));
 }
 
-static void judge_in_second(struct memory *memory, const struct tier *tier, const struct use *use,
+static void judge_in_second(struct memory *memory, const struct tier *tier,
+                            const struct open_loop *loop, const struct use *use,
                             const struct history_piece *piece)
 {
     const struct history_cell *cell = piece->cell;
@@ -200,20 +134,38 @@ static void judge_in_second(struct memory *memory, const struct tier *tier, cons
         return;
 
     struct share *share = share_of(memory->neighbours, tier->pair, use->block->buffer);
-    const bool in_order = !use->extent.stated && !tier->previous.recorded_once;
-    const bool read_later = was_read && (!in_order || cell->read_sequence >= tier->in_step.end);
-    pair->approximate |= piece->approximate || !in_order;
-    pair->forbidden = was_written && in_order && cell->write_sequence >= tier->in_step.end;
-    /* This read is about to replace the first loop's in the cell, so a later write cannot see it.
-     */
-    if (read_later)
-        widen(&share->read_ahead, piece);
+    pair->approximate |= piece->approximate;
     if (write)
         widen(&share->written, piece);
-    else if (!in_order && was_written)
-        share->bytes = UNKNOWN;
-    else if (in_order && holds(tier->in_step, MAX(cell->write_sequence, cell->read_sequence)))
-        share->bytes = figure_add(share->bytes, piece->length);
+    if (use->extent.stated || tier->previous.recorded_once) {
+        pair->approximate = true;
+        if (was_read)
+            widen(&share->read_ahead, piece);
+        if (!write && was_written)
+            share->bytes = UNKNOWN;
+        return;
+    }
+
+    const struct placement now = visit_placement(&tier->current, loop, use, &piece->extent);
+    struct lead lead = {0};
+    if (was_written) {
+        lead = visit_lead(&tier->previous, cell->write_sequence, &now, &piece->extent);
+        pair->forbidden = lead.most > 0;
+        pair->approximate |= lead.least != lead.most;
+    }
+    if (was_read) {
+        lead = visit_lead(&tier->previous, cell->read_sequence, &now, &piece->extent);
+        pair->approximate |= lead.least != lead.most;
+        /* This is about to replace that read in the cell, so a later write cannot see it. */
+        if (lead.most > 0)
+            widen(&share->read_ahead, piece);
+    }
+    const uint64_t latest = MAX(cell->write_sequence, cell->read_sequence);
+    if (write || !holds(tier->previous.sequences, latest) || lead.least || lead.most)
+        return;
+    /* Only the first of several reads of a byte could find it in a register or the cache. */
+    share->bytes =
+        figure_add(share->bytes, figure_multiply(extent_size(&piece->extent), loop->repetitions));
 }
 
 static void judge_between(const struct memory *memory, struct tier *tier, const struct use *use,
@@ -227,15 +179,25 @@ static void judge_between(const struct memory *memory, struct tier *tier, const 
         tier->needed_between = true;
 }
 
+void neighbours_note_use(struct memory *memory, const struct use *use)
+{
+    const loop_stack *loops = &memory->loops.items[use->track];
+    struct tier *tiers = memory->neighbours->tracks.items[use->track].items;
+    for (size_t depth = loops->count; depth-- > 0 && (use->vague || loops->items[depth].in_nest);)
+        if (tiers[depth].current.context)
+            visit_note_use(&tiers[depth].current, &loops->items[depth], use, memory->sequence);
+}
+
 void neighbours_take(struct memory *memory, const struct use *use,
                      const struct history_piece *piece)
 {
     tier_list *tiers = &memory->neighbours->tracks.items[use->track];
-    const size_t count = MIN(tiers->count, memory->loops.items[use->track].count + 1);
+    const loop_stack *loops = &memory->loops.items[use->track];
+    const size_t count = MIN(tiers->count, loops->count + 1);
     for (size_t depth = 0; depth < count; depth++) {
         struct tier *tier = &tiers->items[depth];
         if (tier->pair)
-            judge_in_second(memory, tier, use, piece);
+            judge_in_second(memory, tier, &loops->items[depth], use, piece);
         else if (tier->previous.context && !tier->current.context)
             judge_between(memory, tier, use, piece->cell);
     }
@@ -263,8 +225,8 @@ void neighbours_finish(struct memory *memory)
         add_share(memory->model, share);
     vec_each (tier_list, tiers, &neighbours->tracks) {
         vec_each (struct tier, tier, tiers) {
-            vec_free(&tier->previous.runs);
-            vec_free(&tier->current.runs);
+            visit_free(&tier->previous);
+            visit_free(&tier->current);
         }
         vec_free(tiers);
     }

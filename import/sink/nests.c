@@ -1,13 +1,31 @@
+/*
+ * The records of a nest wait until its outermost loop ends. Counts, patterns and lives then follow
+ * from each run's strides. Only a nest with a run that leaves its block is taken in iterations.
+ */
 #include "base/alloc.h"
-#include "import/sink/memory.h"
+#include "import/sink/nest.h"
 
-struct nest {
-    VEC(struct record) records;
-    size_t depth;
+enum {
+    /* A long nest is drawn in slices of its outermost loop, each about this part of the trace. */
+    SLICES_IN_TRACE = 1 << 10,
+    MOST_SLICES = 1 << 8,
+    /* Of one nest, to follow runs from block to block. */
+    MOST_SINGLE_ITERATIONS = 1 << 22,
+    /* Deeper loops are taken for a part of the body around them. */
+    DEEPEST_NEST = 64
 };
+
+/* Keeps offsets and counts far from overflow. */
+#define LARGEST_FIGURE (INT64_C(1) << 60)
+
+static const struct repair_kind scattered_runs = {
+    "run_over_many_blocks",
+    "runs cross too many blocks to follow; counted, and those blocks' findings are hints"};
 
 struct nests {
     VEC(struct nest) of_track;
+    nest_parts parts; /* of the nest in hand, by buffer and block */
+    uint64_t single_iterations;
 };
 
 struct nests *nests_create(size_t track_count)
@@ -19,80 +37,388 @@ struct nests *nests_create(size_t track_count)
 
 void nests_free(struct nests *nests)
 {
-    vec_each (struct nest, nest, &nests->of_track)
-        vec_free(&nest->records);
+    vec_each (struct nest, nest, &nests->of_track) {
+        vec_free(&nest->steps);
+        vec_free(&nest->open_loops);
+    }
     vec_free(&nests->of_track);
+    vec_free(&nests->parts);
     free(nests);
 }
 
-static void take_run(struct memory *memory, const struct record *record, const uint64_t *counters)
+/* Finding the blocks */
+
+/* The addresses that a step covers in all iterations of `top`; false if they wrap around. */
+static bool find_reach(const struct nest_step *step, const struct nest_step *top,
+                       struct interval *reach)
 {
-    const struct sink_run *run = &record->run;
-    struct record single = *record;
-    single.access = (struct sink_access){.space = run->space,
-                                         .site = run->site,
-                                         .flags = run->flags,
-                                         .width = run->width,
-                                         .address = run->address};
-    for (size_t at = 0; at < SINK_RUN_DEPTH; at++)
-        single.access.address += counters[at] * (uint64_t)run->strides[at];
-    accesses_take(memory, &single);
+    *reach =
+        (struct interval){step->access.address, figure_add(step->access.address, step->length)};
+    bool sound = true;
+    for (const struct nest_step *loop = step->loop; loop != top->loop; loop = loop->loop) {
+        const int64_t stride = nest_stride(step, loop);
+        const uint64_t travel = figure_multiply(magnitude(stride), loop->iterations - 1);
+        sound = sound && travel < LARGEST_FIGURE && (stride >= 0 || travel <= reach->start);
+        if (stride < 0)
+            reach->start -= MIN(travel, reach->start);
+        else
+            reach->end = figure_add(reach->end, travel);
+    }
+    return sound && reach->end - reach->start < LARGEST_FIGURE;
 }
 
-/* Takes the loop that `entry` begins, and returns its exit. */
-static const struct record *expand(struct memory *memory, const struct record *entry,
-                                   const uint64_t *outer)
+/* Gives a step its block, or none. Returns false if its accesses do not all hit the same. */
+static bool find_block(struct memory *memory, struct nest_step *step, const struct nest_step *top)
 {
-    const bool affine = entry->scope.flags & SCOPE_AFFINE;
-    uint64_t counters[SINK_RUN_DEPTH] = {0};
-    memcpy(counters + affine, outer, (SINK_RUN_DEPTH - (size_t)affine) * sizeof *outer);
-    struct record plain = *entry;
-    if (affine)
-        plain.scope.flags = 0;
-    memory->sequence++;
-    loops_enter(memory, &plain);
-    const struct record *record;
-    for (;;) {
-        for (record = entry + 1; record->kind != RECORD_EXIT; record++) {
-            memory->sequence++;
-            if (record->kind == RECORD_ENTER)
-                record = expand(memory, record, counters);
-            else if (record->kind == RECORD_RUN)
-                take_run(memory, record, counters);
-            else if (record->kind == RECORD_RANGE)
-                ranges_take(memory, record);
-            else
-                accesses_take(memory, record);
-        }
+    const struct space_state *space = &memory->spaces.items[step->access.space];
+    struct interval reach;
+    step->unseen = (struct interval){0};
+    if ((step->access.flags & (ACCESS_BY_KEY | ACCESS_UNSEEN)) || !find_reach(step, top, &reach))
+        return false;
+    step->use.block = NULL;
+    const uint64_t size = reach.end - reach.start;
+    if (!size || (step->access.flags & ACCESS_BY_ALLOCATOR))
+        return true;
+    struct block *block = accesses_block_at(memory, step->access.space, reach.start);
+    if (block && reach.end - block->address > MIN(block->life.size, LARGEST_FIGURE))
+        return false;
+    if (!block && blocks_overlapping(&space->regions, reach.start, size))
+        return false;
+    /* Allocations and globals may lie within a region. */
+    if ((!block || (block->region && block->region->kind != BUFFER_GLOBAL)) &&
+        (blocks_overlapping(&space->allocations, reach.start, size) ||
+         blocks_overlapping(&space->globals, reach.start, size)))
+        return false;
+    step->use.block = block;
+    if (block)
+        step->use.extent = (struct extent){.start = reach.start - block->address,
+                                           .end = reach.end - block->address};
+    return true;
+}
+
+/* A range keeps the part in its first block, and everything else is left to `unseen`. */
+static void give_up_on(struct memory *memory, struct nest_step *step, const struct nest_step *top)
+{
+    struct use *use = &step->use;
+    find_reach(step, top, &step->unseen);
+    use->block =
+        use->vague ? accesses_block_at(memory, step->access.space, step->access.address) : NULL;
+    if (!use->block)
+        return;
+    use->extent = (struct extent){.start = step->access.address - use->block->address};
+    step->length = MIN(step->length, use->block->life.size - use->extent.start);
+    use->extent.end = use->extent.start + step->length;
+}
+
+/* Taking a nest whole */
+
+static void count_step(struct memory *memory, struct nest_step *step, struct interval when)
+{
+    const struct record *record = &step->record;
+    const bool is_range = record->kind == RECORD_RANGE;
+    struct use *use = &step->use;
+    step->visits = memory_weight(memory, record->track);
+    use->when = when;
+    use->weight = is_range ? ranges_count(&record->range, step->visits) : step->visits;
+    use->bytes = step->access.width ? figure_multiply(step->access.width, use->weight) : UNKNOWN;
+    accesses_count(memory, step->access.flags, use->weight);
+    if (step->unseen.end)
+        ranges_take_unseen(memory, record, step->access.space, step->unseen.start,
+                           step->unseen.end - step->unseen.start);
+    if (!use->block || !use->weight)
+        return;
+    accesses_note_use(memory, use, when.start);
+    if (step->access.flags & ACCESS_USE_ONLY)
+        return;
+    accesses_add_to_buffer(memory, use);
+    step->pattern =
+        is_range ? patterns_add_range(memory, use, &record->range) : patterns_add(memory, use);
+    vec_push(&memory->nests->parts, (struct nest_part){.step = step, .length = step->length});
+}
+
+static void count_body(struct memory *memory, struct nest *nest, struct nest_step *loop,
+                       struct interval when)
+{
+    const track_id track = loop->record.track;
+    struct nest_step *steps = nest->steps.items;
+    for (struct nest_step *step = loop + 1; step < &steps[loop->end]; step = &steps[step->end]) {
         memory->sequence++;
-        if (!affine || ++counters[0] >= entry->scope.iterations)
-            break;
-        loops_iterate(memory, entry->track);
+        if (!step->iterations) {
+            count_step(memory, step, when);
+            continue;
+        }
+        loops_enter_in_nest(memory, &step->record, memory_weight(memory, track));
+        count_body(memory, nest, step, when);
+        memory->sequence++;
+        loops_leave(memory, track);
     }
-    loops_leave(memory, entry->track);
-    return record;
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+    const struct nest_step *left = ((const struct nest_part *)a)->step;
+    const struct nest_step *right = ((const struct nest_part *)b)->step;
+    const struct block *blocks[] = {left->use.block, right->use.block};
+    if (blocks[0]->buffer != blocks[1]->buffer)
+        return COMPARE(blocks[0]->buffer, blocks[1]->buffer);
+    return blocks[0] != blocks[1] ? COMPARE(blocks[0]->address, blocks[1]->address)
+                                  : COMPARE(left, right);
+}
+
+/* Draws what a step does from one iteration of `top` up to another. */
+static void draw_slice(struct memory *memory, const struct nest_step *step,
+                       const struct nest_step *top, struct interval iterations,
+                       struct interval when)
+{
+    const int64_t stride = nest_stride(step, top);
+    const uint64_t before = iterations.start;
+    const uint64_t after = top->iterations - iterations.end;
+    struct extent part = step->use.extent;
+    part.start += magnitude(stride) * (stride > 0 ? before : after);
+    part.end -= magnitude(stride) * (stride > 0 ? after : before);
+    const uint64_t weight = figure_share(step->use.weight, iterations.end, top->iterations) -
+                            figure_share(step->use.weight, iterations.start, top->iterations);
+    if (weight)
+        accesses_write_item(memory, &step->use, step->pattern, when, &part, weight);
+}
+
+/* The `index`th of `count` equal parts of an interval. */
+static struct interval part_of(struct interval whole, uint64_t index, uint64_t count)
+{
+    const uint64_t length = whole.end - whole.start;
+    return (struct interval){whole.start + figure_share(length, index, count),
+                             whole.start + figure_share(length, index + 1, count)};
+}
+
+/* The runs of a buffer take turns, as its items may not overlap in time. */
+static void draw_buffer(struct memory *memory, const struct nest_step *top,
+                        const struct nest_part *parts, size_t count)
+{
+    const struct interval when = {parts->step->use.when.start, memory->at};
+    const uint64_t wanted =
+        (when.end - when.start) / (memory->model->overview.end / SLICES_IN_TRACE + 1);
+    const uint64_t slices = MAX(MIN(wanted, MIN(top->iterations, (uint64_t)MOST_SLICES)), 1);
+    for (uint64_t slice = 0; slice < slices; slice++)
+        for (size_t at = 0; at < count; at++)
+            draw_slice(memory, parts[at].step, top,
+                       part_of((struct interval){0, top->iterations}, slice, slices),
+                       part_of(when, slice * count + at, slices * count));
+}
+
+static void take_whole(struct memory *memory, struct nest *nest, struct nest_step *top,
+                       position start)
+{
+    const track_id track = top->record.track;
+    const struct interval when = {start, memory->at - (memory->at > start)};
+    nest_parts *parts = &memory->nests->parts;
+    parts->count = 0;
+    memory->sequence++;
+    loops_enter_in_nest(memory, &top->record, memory_weight(memory, track));
+    const position end_of_nest = memory->at;
+    memory->at = start;
+    count_body(memory, nest, top, when);
+    memory->at = end_of_nest;
+
+    vec_sort(parts, compare_parts);
+    for (size_t first = 0, end = 0; first < parts->count; first = end) {
+        const struct block *block = parts->items[first].step->use.block;
+        while (end < parts->count && parts->items[end].step->use.block == block)
+            end++;
+        nest_flow(memory, nest, top, &parts->items[first], end - first);
+    }
+    memory->sequence++;
+    for (size_t first = 0, end = 0; first < parts->count; first = end) {
+        const buffer_id buffer = parts->items[first].step->use.block->buffer;
+        for (; end < parts->count && parts->items[end].step->use.block->buffer == buffer; end++) {
+            struct allocation_item *life = &parts->items[end].step->use.block->life;
+            life->last_use = MAX(life->last_use, when.end);
+            life->last_sequence = memory->sequence;
+        }
+        draw_buffer(memory, top, &parts->items[first], end - first);
+    }
+    memory->sequence++;
+    loops_leave(memory, track);
+}
+
+/* Taking a nest in iterations */
+
+static void take_loop(struct memory *memory, struct nest *nest, struct nest_step *top,
+                      position start);
+
+static void take_single(struct memory *memory, const struct nest_step *step)
+{
+    struct record record = step->record;
+    if (record.kind == RECORD_RANGE) {
+        ranges_take(memory, &record);
+    } else {
+        record.access = step->access;
+        accesses_take(memory, &record);
+    }
+}
+
+static void take_iteration(struct memory *memory, struct nest *nest, struct nest_step *top,
+                           position start)
+{
+    struct nest_step *steps = nest->steps.items;
+    for (struct nest_step *step = top + 1; step < &steps[top->end]; step = &steps[step->end]) {
+        memory->sequence++;
+        if (step->iterations)
+            take_loop(memory, nest, step, start);
+        else
+            take_single(memory, step);
+    }
+}
+
+static void take_in_iterations(struct memory *memory, struct nest *nest, struct nest_step *top,
+                               position start)
+{
+    const struct interval when = {start, memory->at};
+    struct nest_step *const end = &nest->steps.items[top->end];
+    struct record entry = top->record;
+    entry.scope.flags = 0;
+    memory->sequence++;
+    loops_enter(memory, &entry);
+    for (uint64_t done = 0; done < top->iterations; done++) {
+        const struct interval turn = part_of(when, done, top->iterations);
+        memory->sequence++;
+        if (done)
+            loops_iterate(memory, entry.track);
+        memory->at = turn.end - (turn.end > turn.start);
+        take_iteration(memory, nest, top, turn.start);
+        for (struct nest_step *step = top + 1; step < end; step++) {
+            step->access.address += (uint64_t)nest_stride(step, top);
+            /* A range's count is that of all iterations. */
+            if (step->record.kind == RECORD_RANGE)
+                step->record.range.count = 0;
+        }
+    }
+    for (struct nest_step *step = top + 1; step < end; step++)
+        step->access.address -= top->iterations * (uint64_t)nest_stride(step, top);
+    memory->at = when.end;
+    memory->sequence++;
+    loops_leave(memory, entry.track);
+}
+
+static void take_loop(struct memory *memory, struct nest *nest, struct nest_step *top,
+                      position start)
+{
+    struct nests *nests = memory->nests;
+    for (struct nest_step *step = top + 1; step < &nest->steps.items[top->end]; step++) {
+        if (step->iterations || find_block(memory, step, top))
+            continue;
+        /* What is vague already gains nothing from single iterations. */
+        const bool vague = step->use.vague || (step->access.flags & ACCESS_UNSEEN);
+        if (!vague && nests->single_iterations + top->iterations <= MOST_SINGLE_ITERATIONS) {
+            nests->single_iterations += top->iterations;
+            take_in_iterations(memory, nest, top, start);
+            return;
+        }
+        sink_repair(memory->sink, &scattered_runs, !vague);
+        give_up_on(memory, step, top);
+    }
+    take_whole(memory, nest, top, start);
+}
+
+/* Gathering */
+
+static struct sink_access access_of(const struct record *record)
+{
+    if (record->kind == RECORD_RANGE)
+        return ranges_access(&record->range);
+    if (record->kind == RECORD_ACCESS)
+        return record->access;
+    const struct sink_run *run = &record->run;
+    return (struct sink_access){.space = run->space,
+                                .site = run->site,
+                                .flags = run->flags,
+                                .width = run->width,
+                                .address = run->address};
+}
+
+/* Sets the pointers, now that the steps have stopped moving. */
+static void link_steps(struct nest *nest)
+{
+    struct nest_step *steps = nest->steps.items;
+    vec_each (struct nest_step, step, &nest->steps) {
+        const struct record *record = &step->record;
+        for (size_t inner = (size_t)(step - steps) + 1; inner < step->end; inner = steps[inner].end)
+            steps[inner].loop = step;
+        step->use = (struct use){
+            .access = &step->access,
+            .strides = record->kind == RECORD_RUN ? record->run.strides : NULL,
+            .track = record->track,
+            .context = record->context,
+            .vague = record->kind == RECORD_RANGE && !(record->range.flags & ACCESS_EVERY_BYTE),
+        };
+    }
+}
+
+static void add_step(struct nest *nest, const struct record *record)
+{
+    struct nest_step step = {.record = *record, .end = nest->steps.count + 1};
+    if (nest->open_loops.count)
+        step.affine_depth = nest->steps.items[*vec_last(&nest->open_loops)].affine_depth;
+    if (record->kind == RECORD_ENTER) {
+        const bool folded = record->scope.flags & SCOPE_FOLDED;
+        step.iterations = folded ? MAX(MIN(record->scope.iterations, LARGEST_FIGURE), 1) : 1;
+        step.affine_depth += folded && (record->scope.flags & SCOPE_AFFINE);
+        vec_push(&nest->open_loops, nest->steps.count);
+    } else {
+        step.access = access_of(record);
+        step.length =
+            record->kind == RECORD_RANGE ? record->range.size : MAX(step.access.width, 1U);
+    }
+    vec_push(&nest->steps, step);
+}
+
+static void close_loop(struct memory *memory, struct nest *nest)
+{
+    nest->steps.items[nest->open_loops.items[--nest->open_loops.count]].end = nest->steps.count;
+    if (nest->open_loops.count)
+        return;
+    link_steps(nest);
+    memory->nests->single_iterations = 0;
+    take_loop(memory, nest, nest->steps.items, nest->steps.items[0].record.key.time);
+    nest->steps.count = 0;
+}
+
+/* Takes a record outside any nest. */
+static bool take_outside(struct memory *memory, struct nest *nest, const struct record *record)
+{
+    struct record plain = *record;
+    if (record->kind == RECORD_RUN) {
+        plain.access = access_of(record);
+        accesses_take(memory, &plain);
+    } else if (record->scope.iterations > 1) {
+        add_step(nest, record);
+    } else {
+        /* The loops within one iteration follow each other, and are nests of their own. */
+        plain.scope.flags = 0;
+        loops_enter(memory, &plain);
+    }
+    return true;
 }
 
 bool nests_take(struct memory *memory, const struct record *record)
 {
-    static const uint64_t zeroes[SINK_RUN_DEPTH] = {0};
     struct nest *nest = &memory->nests->of_track.items[record->track];
     const enum record_kind kind = record->kind;
-    if (!nest->depth && !(kind == RECORD_ENTER && (record->scope.flags & SCOPE_AFFINE))) {
-        if (kind == RECORD_RUN)
-            take_run(memory, record, zeroes);
-        return kind == RECORD_RUN;
+    if (!nest->open_loops.count) {
+        const uint32_t affine_fold = SCOPE_FOLDED | SCOPE_AFFINE;
+        const bool begins =
+            kind == RECORD_ENTER && (record->scope.flags & affine_fold) == affine_fold;
+        return (begins || kind == RECORD_RUN) && take_outside(memory, nest, record);
     }
-    if (kind != RECORD_ENTER && kind != RECORD_EXIT && kind != RECORD_RUN && kind != RECORD_RANGE &&
-        kind != RECORD_ACCESS)
+    if (kind == RECORD_ENTER && nest->open_loops.count == DEEPEST_NEST)
+        nest->ignored_loops++;
+    else if (kind == RECORD_EXIT && nest->ignored_loops)
+        nest->ignored_loops--;
+    else if (kind == RECORD_EXIT)
+        close_loop(memory, nest);
+    else if (kind == RECORD_ENTER || kind == RECORD_RUN || kind == RECORD_RANGE ||
+             kind == RECORD_ACCESS)
+        add_step(nest, record);
+    else
         return kind == RECORD_ITERATE;
-
-    vec_push(&nest->records, *record);
-    if (kind == RECORD_ENTER) {
-        nest->depth++;
-    } else if (kind == RECORD_EXIT && --nest->depth == 0) {
-        expand(memory, nest->records.items, zeroes);
-        nest->records.count = 0;
-    }
     return true;
 }

@@ -47,33 +47,34 @@ struct patterns *patterns_create(void)
     return patterns;
 }
 
-static void cast_vote(struct step_vote *vote, uint64_t from, uint64_t to)
+/* Counts `times` steps like that from `from`. */
+static void cast_votes(struct step_vote *vote, uint64_t from, int64_t step, uint64_t times)
 {
-    const int64_t step = (int64_t)(to - from);
-    struct candidate *vacant = NULL;
-    vote->steps++;
+    struct candidate *weakest = &vote->candidates[0];
+    vote->steps = figure_add(vote->steps, times);
     for (size_t at = 0; at < CANDIDATES; at++) {
         struct candidate *candidate = &vote->candidates[at];
         if (candidate->hits && candidate->step == step) {
-            candidate->votes++;
-            candidate->hits++;
+            candidate->votes = figure_add(candidate->votes, times);
+            candidate->hits = figure_add(candidate->hits, times);
             return;
         }
-        if (candidate->votes == 0 && (!vacant || candidate->hits < vacant->hits))
-            vacant = candidate;
+        if (candidate->votes < weakest->votes ||
+            (candidate->votes == weakest->votes && candidate->hits < weakest->hits))
+            weakest = candidate;
     }
-    if (vacant)
-        *vacant = (struct candidate){step, 1, 1, from};
-    else
-        for (size_t at = 0; at < CANDIDATES; at++)
-            vote->candidates[at].votes--;
+    const uint64_t cancelled = MIN(times, weakest->votes);
+    for (size_t at = 0; at < CANDIDATES; at++)
+        vote->candidates[at].votes -= cancelled;
+    if (times > cancelled)
+        *weakest = (struct candidate){step, times - cancelled, times, from};
 }
 
 /* The candidate that dominates, or NULL. */
 static const struct candidate *winner_of(const struct step_vote *vote)
 {
     for (size_t at = 0; vote->steps >= FEWEST_STEPS && at < CANDIDATES; at++)
-        if (vote->candidates[at].hits * 100 >= vote->steps * DOMINANT_PERCENT)
+        if ((double)vote->candidates[at].hits * 100 >= (double)vote->steps * DOMINANT_PERCENT)
             return &vote->candidates[at];
     return NULL;
 }
@@ -85,42 +86,76 @@ static uint64_t entry_of(const loop_stack *loops, size_t levels_out)
                                      : 1;
 }
 
-static void take_step(struct walk *walk, const loop_stack *loops, uint64_t address,
-                      uint64_t sequence)
+/* Takes the step to the first access of a use, which stands for `times` such steps. */
+static void take_step(struct walk *walk, const loop_stack *loops, uint64_t address, uint64_t times)
 {
     if (walk->last_sequence >= entry_of(loops, 0)) {
-        cast_vote(&walk->inner, walk->last_address, address);
+        cast_votes(&walk->inner, walk->last_address, (int64_t)(address - walk->last_address),
+                   times);
         walk->entry_accesses++;
-    } else {
-        if (walk->last_sequence >= entry_of(loops, 1)) {
-            /* A loop that gives one access an entry shows no step of its own. */
-            struct step_vote *vote = walk->entry_accesses == 1 ? &walk->inner : &walk->outer;
-            cast_vote(vote, walk->entry_address, address);
-        }
-        walk->entry_address = address;
-        walk->entry_accesses = 1;
+        return;
     }
-    walk->last_address = address;
-    walk->last_sequence = sequence;
-}
-
-static uint64_t magnitude(int64_t step)
-{
-    return step < 0 ? 0 - (uint64_t)step : (uint64_t)step;
+    if (walk->last_sequence >= entry_of(loops, 1)) {
+        /* A loop that gives one access an entry shows no step of its own. */
+        struct step_vote *vote = walk->entry_accesses == 1 ? &walk->inner : &walk->outer;
+        cast_votes(vote, walk->entry_address, (int64_t)(address - walk->entry_address), times);
+    }
+    walk->entry_address = address;
+    walk->entry_accesses = 1;
 }
 
 /* Call this before take_step(), which moves the walk on. */
 static void note_movement(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
-                          uint64_t address)
+                          uint64_t address, uint64_t times)
 {
     if (walk->last_sequence && magnitude((int64_t)(address - walk->last_address)) > CACHE_LINE)
-        pattern->jumps++;
+        pattern->jumps = figure_add(pattern->jumps, times);
     for (size_t at = MIN(loops->count, (size_t)LOOPS_FOLLOWED);
          at-- > 0 && walk->last_sequence < loops->items[at].iteration_sequence;) {
         if (walk->last_sequence >= loops->items[at].entry_sequence &&
             walk->iteration_address[at] != address)
             pattern->repeats_in &= ~(UINT64_C(1) << at);
         walk->iteration_address[at] = address;
+    }
+}
+
+/* How many of the innermost loops are folds, whose further iterations no use will show. */
+static size_t count_folds(const loop_stack *loops)
+{
+    size_t folds = 0;
+    while (folds < loops->count &&
+           loops->items[loops->count - 1 - folds].folded_iterations != UNKNOWN)
+        folds++;
+    return folds;
+}
+
+/* Takes the steps of all further iterations of the innermost `folds` loops. */
+static void take_folded_steps(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
+                              size_t folds, const struct use *use)
+{
+    const uint64_t first = use->access->address;
+    size_t strides_taken = use->strides ? 0 : SINK_RUN_DEPTH;
+    for (size_t out = 0; out < folds; out++) {
+        const size_t depth = loops->count - 1 - out;
+        const struct open_loop *loop = &loops->items[depth];
+        const int64_t stride =
+            loop->affine && strides_taken < SINK_RUN_DEPTH ? use->strides[strides_taken++] : 0;
+        if (loop->folded_iterations < 2)
+            continue;
+        const uint64_t times = figure_multiply(loop->visits, loop->folded_iterations - 1);
+        const uint64_t travel = (loop->folded_iterations - 1) * (uint64_t)stride;
+        if (out < 2)
+            cast_votes(walk->entry_accesses == 1 ? &walk->inner : &walk->outer, first, stride,
+                       times);
+        if (magnitude((int64_t)(first + (uint64_t)stride - walk->last_address)) > CACHE_LINE)
+            pattern->jumps = figure_add(pattern->jumps, times);
+        if (stride && depth < LOOPS_FOLLOWED)
+            pattern->repeats_in &= ~(UINT64_C(1) << depth);
+        walk->last_address += travel;
+        if (out == 0)
+            walk->entry_accesses = loop->folded_iterations;
+        else
+            walk->entry_address += travel;
     }
 }
 
@@ -152,29 +187,69 @@ static pattern_id pattern_of(struct memory *memory, const struct use *use)
                  .width = access->width,
                  .stride = NO_STRIDE,
                  .outer_stride = NO_STRIDE,
-                 .first = memory->at,
+                 .first = use->when.start,
                  .repeats_in = (UINT64_C(1) << LOOPS_FOLLOWED) - 1,
              });
     return id;
 }
 
-pattern_id patterns_add(struct memory *memory, const struct use *use)
+static pattern_id count_use(struct memory *memory, const struct use *use)
 {
     const pattern_id id = pattern_of(memory, use);
     struct pattern *pattern = &memory->model->patterns.items[id];
     pattern->count = figure_add(pattern->count, use->weight);
     pattern->bytes = figure_add(pattern->bytes, use->bytes);
-    pattern->last = memory->at;
+    pattern->last = use->when.end;
+    return id;
+}
 
+pattern_id patterns_add(struct memory *memory, const struct use *use)
+{
+    const pattern_id id = count_use(memory, use);
+    struct pattern *pattern = &memory->model->patterns.items[id];
     const bool consecutive = memory->model->overview.source.accesses == EVIDENCE_ALL;
-    if (use->extent.stated || !consecutive || use->weight != 1) {
+    if (use->extent.stated || (!consecutive && !use->strides)) {
         pattern->repeats_in = 0;
         return id;
     }
+
     struct walk *walk = &memory->patterns->walks.items[id];
     const loop_stack *loops = &memory->loops.items[use->track];
-    note_movement(pattern, walk, loops, use->access->address);
-    take_step(walk, loops, use->access->address, memory->sequence);
+    const uint64_t address = use->access->address;
+    const size_t folds = count_folds(loops);
+    const uint64_t times = folds ? loops->items[loops->count - folds].visits : use->weight;
+    /* Runs that share a site, as the copies in an unrolled loop may, each keep their own stride. */
+    if (use->strides && folds && walk->last_sequence >= entry_of(loops, 0)) {
+        walk->entry_accesses = 1;
+    } else {
+        note_movement(pattern, walk, loops, address, times);
+        take_step(walk, loops, address, times);
+    }
+    walk->last_address = address;
+    walk->last_sequence = memory->sequence;
+    take_folded_steps(pattern, walk, loops, folds, use);
+    return id;
+}
+
+pattern_id patterns_add_range(struct memory *memory, const struct use *use,
+                              const struct sink_range *range)
+{
+    const pattern_id id = count_use(memory, use);
+    struct pattern *pattern = &memory->model->patterns.items[id];
+    if (!use->vague) {
+        struct walk *walk = &memory->patterns->walks.items[id];
+        note_movement(pattern, walk, &memory->loops.items[use->track], range->address, 0);
+        walk->last_sequence = memory->sequence;
+        pattern->stride = pattern->width;
+        return id;
+    }
+    pattern->repeats_in = 0;
+    if (range->access_class == CLASS_INDIRECT) {
+        const uint64_t jumps = figure_share(use->weight, MIN(range->jump_percent, 100U), 100);
+        pattern->jumps = figure_add(pattern->jumps, jumps);
+    } else if (range->access_class == pattern->access_class && range->access_class) {
+        pattern->stride = range->stride;
+    }
     return id;
 }
 

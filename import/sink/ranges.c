@@ -1,17 +1,94 @@
 #include "import/sink/memory.h"
 
-void ranges_take(struct memory *memory, const struct record *record)
+enum {
+    WORD_BYTES = 8
+};
+
+struct sink_access ranges_access(const struct sink_range *range)
 {
-    const struct sink_range *range = &record->range;
-    struct record single = *record;
-    single.access = (struct sink_access){
+    struct sink_access access = {
         .space = range->space,
         .site = range->site,
-        .flags = (range->flags & (ACCESS_WRITE | ACCESS_CONDITIONAL | ACCESS_BY_KERNEL)) |
-                 (range->flags & ACCESS_POSTED ? ACCESS_USE_ONLY : 0),
-        .width = (uint32_t)MIN(range->size, UINT32_MAX),
+        .flags = range->flags | (range->flags & ACCESS_POSTED ? ACCESS_USE_ONLY : 0),
+        .width = range->width,
         .address = range->address,
         .stated_class = range->access_class,
     };
-    accesses_take(memory, &single);
+    if (range->flags & ACCESS_EVERY_BYTE) {
+        access.width = range->width ? range->width : WORD_BYTES;
+        if (range->size % access.width)
+            access.width = 1;
+        access.stated_class = CLASS_LINEAR;
+    }
+    return access;
+}
+
+uint64_t ranges_count(const struct sink_range *range, uint64_t weight)
+{
+    if (!(range->flags & ACCESS_EVERY_BYTE))
+        return range->count;
+    return figure_multiply(range->size / ranges_access(range).width, weight);
+}
+
+static void take_unseen_among(struct memory *memory, const struct blocks *blocks,
+                              struct record *unseen, uint64_t start, uint64_t end)
+{
+    while (start < end) {
+        const struct block *block = blocks_overlapping(blocks, start, end - start);
+        if (!block)
+            return;
+        take_unseen_among(memory, blocks, unseen, start, block->address);
+        unseen->access.address = block->address;
+        memory->sequence++;
+        accesses_take(memory, unseen);
+        start = figure_add(block->address, block->life.size);
+    }
+}
+
+void ranges_take_unseen(struct memory *memory, const struct record *record, space_id space,
+                        uint64_t address, uint64_t size)
+{
+    const struct space_state *state = &memory->spaces.items[space];
+    struct record unseen = *record;
+    unseen.access = (struct sink_access){.space = space, .flags = ACCESS_UNSEEN};
+    take_unseen_among(memory, &state->allocations, &unseen, address, figure_add(address, size));
+    take_unseen_among(memory, &state->globals, &unseen, address, figure_add(address, size));
+}
+
+static void take_in_block(struct memory *memory, const struct use *use,
+                          const struct sink_range *range)
+{
+    accesses_note_use(memory, use, memory->at);
+    if (use->access->flags & ACCESS_USE_ONLY)
+        return;
+    accesses_add_to_buffer(memory, use);
+    accesses_write_item(memory, use, patterns_add_range(memory, use, range), use->when,
+                        &use->extent, use->weight);
+    dataflow_add(memory, use);
+}
+
+void ranges_take(struct memory *memory, const struct record *record)
+{
+    const struct sink_range *range = &record->range;
+    const struct sink_access access = ranges_access(range);
+    struct use use = {
+        .access = &access,
+        .track = record->track,
+        .context = record->context,
+        .when = {memory->at, memory->at},
+        .vague = !(range->flags & ACCESS_EVERY_BYTE),
+        .weight = ranges_count(range, memory_weight(memory, record->track)),
+    };
+    accesses_count(memory, access.flags, use.weight);
+    if (!range->size || !use.weight || (range->flags & ACCESS_BY_ALLOCATOR))
+        return;
+    use.bytes = access.width ? figure_multiply(access.width, use.weight) : UNKNOWN;
+    use.block = accesses_block_at(memory, range->space, range->address);
+    if (use.block) {
+        use.extent.start = range->address - use.block->address;
+        use.extent.end = MIN(figure_add(use.extent.start, range->size), use.block->life.size);
+        take_in_block(memory, &use, range);
+    }
+    if (extent_size(&use.extent) < range->size)
+        ranges_take_unseen(memory, record, range->space, range->address, range->size);
 }

@@ -292,12 +292,15 @@ struct sink_range {
     space_id space;
     site_id site;
     uint32_t flags;
-    uint32_t width;   /* of one access; with ACCESS_EVERY_BYTE, 0 makes the whole range one */
+    uint32_t width;   /* of one access; with ACCESS_EVERY_BYTE it may be 0, for words */
     uint64_t address; /* the lowest */
     uint64_t size;    /* from there to the end of the highest access */
     uint64_t count;   /* in all iterations of the folds around it; ACCESS_EVERY_BYTE needs none */
     enum access_class access_class;
-    int32_t stride; /* the usual step, where the class is linear or strided */
+    union {
+        int32_t stride;        /* the usual step, where the class is linear or strided */
+        uint32_t jump_percent; /* where it is indirect: steps of over 64 bytes; 0 if not known */
+    };
 };
 
 void sink_range(struct sink *sink, struct moment moment, const struct sink_range *range);

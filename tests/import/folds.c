@@ -1,105 +1,107 @@
 /* Folded loops, on constructed events: each is compared with the same run written out in full. */
-#include "import/sink/history.h"
-#include "import/sink/session.h"
+#include "tests/support/script.h"
 #include "tests/support/test.h"
 
 enum {
     ITERATIONS = 50,
     STATE = 0x1000,
-    SCRATCH = 0x2000
+    SCRATCH = 0x2000,
+    TABLE = 0x10000,
+    WORK = 0x20000,
+    COPY = 0x30000,
+    ELEMENTS = 1000,
+    ARRAY_BYTES = 8 * ELEMENTS
 };
-
-struct script {
-    struct sink *sink;
-    struct moment now;
-    space_id space;
-};
-
-static site_id site_named(const struct script *script, enum site_kind kind, const char *name)
-{
-    return sink_site(
-        script->sink,
-        &(struct site){.kind = kind, .name = sink_string(script->sink, slice_of(name))}, 0);
-}
-
-static void enter(struct script *script, enum site_kind kind, const char *name,
-                  struct sink_scope scope)
-{
-    scope.site = site_named(script, kind, name);
-    sink_enter(script->sink, script->now, &scope);
-}
 
 static void touch(struct script *script, uint64_t address, uint32_t flags)
 {
-    const struct sink_access access = {
-        .space = script->space, .flags = flags, .width = 8, .address = address};
-    sink_access(script->sink, script->now, &access);
+    script_access(script, (struct sink_access){.flags = flags, .width = 8, .address = address});
     script->now.time++;
-}
-
-static void allocate(struct script *script, const char *name, uint64_t address, uint64_t size)
-{
-    const struct sink_block block = {.space = script->space,
-                                     .name = sink_string(script->sink, slice_of(name)),
-                                     .address = address,
-                                     .size = size};
-    sink_allocate(script->sink, script->now, &block);
 }
 
 /* Takes 4 ticks: 2 in `compute`, whose total a collector has measured, and 2 in `update`. */
 static void iterate(struct script *script, bool folded)
 {
-    allocate(script, "scratch", SCRATCH, 24);
-    enter(script, SITE_FUNCTION, "compute", (struct sink_scope){0});
+    script_allocate(script, "scratch", SCRATCH, 24);
+    script_enter(script, SITE_FUNCTION, "compute", (struct sink_scope){0});
     touch(script, STATE, 0);
     touch(script, SCRATCH, ACCESS_WRITE);
     sink_exit(script->sink, script->now,
               &(struct sink_scope){.flags = folded ? SCOPE_TOTALLED : 0, .total = 2 * ITERATIONS});
-    enter(script, SITE_FUNCTION, "update", (struct sink_scope){0});
+    script_enter(script, SITE_FUNCTION, "update", (struct sink_scope){0});
     touch(script, SCRATCH, 0);
     touch(script, STATE, ACCESS_WRITE);
-    sink_exit(script->sink, script->now, &(struct sink_scope){0});
-    sink_free(script->sink, script->now,
-              &(struct sink_block){.space = script->space, .address = SCRATCH});
+    script_exit(script, 0);
+    script_free(script, SCRATCH);
+}
+
+static void enter_steps(struct script *script, bool folded)
+{
+    script_enter(script, SITE_LOOP, "steps",
+                 (struct sink_scope){.flags = folded ? SCOPE_FOLDED : SCOPE_COUNTED,
+                                     .iterations = ITERATIONS});
 }
 
 static const char *build_store(const char *path, bool folded, uint64_t stated_peak)
 {
-    struct error error = {0};
-    struct store_writer *store = store_writer_create(path, false, &error);
-    struct sink *sink = sink_create(store, &(struct sink_options){0}, &error);
-    sink_begin_input(sink, path, UNKNOWN);
-    *sink_source(sink) =
-        (struct source){CLOCK_NS, EVIDENCE_ALL, EVIDENCE_ALL, EVIDENCE_ALL, .addresses = true};
-    const process_id process = sink_process(sink, slice_of("p"));
-    struct script script = {sink,
-                            {.track = sink_track(sink, process, TRACK_THREAD, slice_of("t"))},
-                            sink_space(sink, process, SPACE_HEAP, "heap")};
-
-    enter(&script, SITE_FUNCTION, "main", (struct sink_scope){0});
-    allocate(&script, "state", STATE, 8);
+    struct script script;
+    script_begin(&script, path);
+    script_enter(&script, SITE_FUNCTION, "main", (struct sink_scope){0});
+    script_allocate(&script, "state", STATE, 8);
     touch(&script, STATE, ACCESS_WRITE);
-    enter(&script, SITE_LOOP, "steps",
-          (struct sink_scope){.flags = folded ? SCOPE_FOLDED : SCOPE_COUNTED,
-                              .iterations = ITERATIONS});
+    enter_steps(&script, folded);
     for (int iteration = 0; iteration < (folded ? 1 : ITERATIONS); iteration++) {
-        sink_iterate(sink, script.now);
+        if (iteration)
+            sink_iterate(script.sink, script.now);
         iterate(&script, folded);
     }
     if (folded) {
         script.now.time = 4 * ITERATIONS;
-        sink_peak(sink, script.now, script.space, stated_peak);
+        sink_peak(script.sink, script.now, script.space, stated_peak);
         touch(&script, STATE, ACCESS_USE_ONLY);
     }
-    sink_exit(sink, script.now, &(struct sink_scope){0});
-    script.now.time += 99;
-    sink_exit(sink, script.now, &(struct sink_scope){0});
+    script_exit(&script, 0);
+    script_exit(&script, 99);
+    return script_finish(&script);
+}
 
-    sink_end_input(sink, true);
-    ck_assert_msg(sink_finish(sink) && store_writer_commit(store), "%s", error.message);
-    sink_close(sink);
-    store_writer_close(store);
-    return path;
+/*
+ * Each step makes `work` from a table that never changes, and uses it up; then it needs a larger
+ * `copy`. With `carried`, the step reads `work` before it writes it.
+ */
+static const char *build_sweeps(const char *path, bool folded, bool carried)
+{
+    struct script script;
+    script_begin(&script, path);
+    script_enter(&script, SITE_FUNCTION, "main", (struct sink_scope){0});
+    script_allocate(&script, "table", TABLE, ARRAY_BYTES);
+    script_allocate(&script, "work", WORK, ARRAY_BYTES);
+    script_sweep(&script, "fill", 0, TABLE, ELEMENTS, 10);
+    enter_steps(&script, folded);
+    for (int iteration = 0; iteration < (folded ? 1 : ITERATIONS); iteration++) {
+        if (iteration)
+            sink_iterate(script.sink, script.now);
+        script.now.time += 10;
+        script_affine(&script, "prepare", ELEMENTS);
+        script_run(&script, (struct sink_run){
+                                .width = 8, .address = carried ? WORK : TABLE, .strides = {8}});
+        script_run(
+            &script,
+            (struct sink_run){.flags = ACCESS_WRITE, .width = 8, .address = WORK, .strides = {8}});
+        script.now.time += 10;
+        sink_exit(
+            script.sink, script.now,
+            &(struct sink_scope){.flags = folded ? SCOPE_TOTALLED : 0, .total = 10 * ITERATIONS});
+        script_sweep(&script, "use", WORK, 0, ELEMENTS, 10);
+        script.now.time += 10;
+        script_allocate(&script, "copy", COPY, 2 * ARRAY_BYTES);
+        script_sweep(&script, "copy", TABLE, COPY, ELEMENTS, 10);
+        script_sweep(&script, "check", COPY, COPY + ARRAY_BYTES, ELEMENTS, 10);
+        script_free(&script, COPY);
+    }
+    script_exit(&script, 10 + 60 * ITERATIONS - script.now.time + 10);
+    script_exit(&script, 10);
+    return script_finish(&script);
 }
 
 TEST(a_fold_gives_the_figures_of_the_full_run)
@@ -133,22 +135,53 @@ TEST(a_fold_invents_no_times)
     assert_contains(shown, "50 iterations (folded)");
 }
 
-TEST(past_its_budget_the_history_coarsens_and_says_so)
+static const bool carried_or_not[] = {false, true};
+
+TABLE_TEST(a_fold_gives_the_findings_of_the_full_run, carried_or_not)
 {
-    struct histories histories = {.budget = 64 * 1024};
-    struct history *history = NULL;
-    for (uint64_t offset = 0; offset < 1 << 20; offset += 8) {
-        history_find(&histories, &history, (struct extent){offset, offset + 8, false});
-        *histories.pieces.items[0].cell =
-            (struct history_cell){.writer = offset < 1 << 19 ? 1 : 2, .write_sequence = offset + 1};
-        if (offset == 4096)
-            ck_assert(!histories.pieces.items[0].approximate);
+    const char *full = build_sweeps("full", false, carried_or_not[row]);
+    const char *folded = build_sweeps("folded", true, carried_or_not[row]);
+    ck_assert_int_eq(integer(report("summary", folded), "min_peak_bytes"), 4 * ARRAY_BYTES);
+    yajl_val wanted = report("findings", full);
+    yajl_val found = report("findings", folded);
+    ck_assert_int_eq(find_row(wanted, "kind", "idle-gap") == NULL, carried_or_not[row]);
+    for (size_t at = 0; at < count_of(wanted); at++) {
+        yajl_val finding = element(wanted, at);
+        row_with(found, "kind", string(finding, "kind"), "buffer", string(finding, "buffer"),
+                 "gain", formatted("%d", (int)integer(finding, "gain")));
     }
-    ck_assert_uint_le(histories.used, 2 * histories.budget);
-    history_find(&histories, &history, (struct extent){64, 72, false});
-    ck_assert(histories.pieces.items[0].approximate);
-    ck_assert_uint_eq(histories.pieces.items[0].cell->writer, 1);
-    history_free(&histories, history);
-    vec_free(&histories.pieces);
-    ck_assert_uint_eq(histories.used, 0);
+    ck_assert_uint_eq(count_of(found), count_of(wanted));
+    if (!carried_or_not[row])
+        assert_contains(string(row_with(found, "kind", "idle-gap"), "advice"),
+                        "after the loop use, and allocate it again before the loop prepare");
+}
+
+TEST(a_fold_differs_in_nothing_from_the_full_run)
+{
+    const char *full = build_sweeps("full", false, true);
+    const char *folded = build_sweeps("folded", true, true);
+    yajl_val diff = json_of_run(catscope("diff", full, folded, "--json"));
+    ck_assert_uint_eq(count_of(diff), 0);
+    yajl_val traffic = member(member(diff, "totals"), "traffic");
+    ck_assert_int_eq(integer(traffic, "after"), (1 + 7 * ITERATIONS) * ARRAY_BYTES);
+    ck_assert_int_eq(integer(traffic, "change"), 0);
+    ck_assert_str_eq(output_of(catscope("export", "--to", "folded", "--weight", "calls", folded)),
+                     output_of(catscope("export", "--to", "folded", "--weight", "calls", full)));
+}
+
+TEST(exports_say_what_a_fold_stands_for)
+{
+    const char *folded = build_sweeps("folded", true, true);
+    assert_contains(line_with(output_of(catscope("export", "--to", "chrome", folded)), "prepare"),
+                    "\"iterations\":50000,\"stands_for\":50");
+    assert_contains(catscope("export", "--to", "cats", folded).err, "as one iteration");
+    const struct run din = catscope("export", "--to", "din", folded);
+    ck_assert_int_eq(din.status, 1);
+    ck_assert_str_eq(din.out, "");
+    assert_contains(din.err, "keeps no order");
+
+    output_of(catscope("export", "--to", "store", "-o", "copy.catsdb", folded));
+    ck_assert_int_eq(integer(report("summary", "copy.catsdb"), "accesses"),
+                     (1 + 7 * ITERATIONS) * ELEMENTS);
+    ck_assert_int_eq(integer(report("summary", "copy.catsdb"), "allocations"), 2 + ITERATIONS);
 }

@@ -185,7 +185,9 @@ static void tell_what_is_lost(const struct cats_writer *writer)
             label_printf("%s", model_string(model, model->tracks.items[writer->track].name)).text,
             label_space(model, writer->space).text);
     if (writer->has_folds)
-        export_notice(job, "each folded loop is written as one iteration");
+        export_notice(job,
+                      "each folded loop is written as one iteration, and each of its runs as a "
+                      "few accesses");
     if (writer->accesses == 0)
         export_notice(job, "there are no accesses, so the viewer's time axis will have no length");
     if (writer->size > VIEWER_LIMIT)

@@ -34,6 +34,33 @@ static uint64_t base_of(struct layout *layout, const struct memory_event *event)
     return layout->next_address == UNKNOWN ? UNKNOWN : base;
 }
 
+static void refuse_folds(struct export_job *job)
+{
+    error_set(job->error,
+              "this store folds loops, and keeps no order of their accesses; export the "
+              "folder of `record --mode skeleton --keep DIR` or a Lackey log instead");
+}
+
+/* Whether an item stands for several accesses, as far as that shows before any is written. */
+static bool has_folds(const struct export_job *job)
+{
+    for (buffer_id id = 1; id < job->model->buffers.count; id++) {
+        const struct buffer *buffer = &job->model->buffers.items[id];
+        if (figure_add(buffer->reads, buffer->writes) >
+            store_series(job->store, SERIES_ACCESSES, id, 0).root.count)
+            return true;
+    }
+    return false;
+}
+
+static bool has_unseen_code(const struct model *model)
+{
+    vec_each (const struct buffer, buffer, &model->buffers)
+        if (buffer->unseen)
+            return true;
+    return false;
+}
+
 static void write_access(struct export_job *job, struct layout *layout,
                          const struct memory_event *event)
 {
@@ -41,8 +68,8 @@ static void write_access(struct export_job *job, struct layout *layout,
     if (!query_has_track(job->query, job->model->patterns.items[access->pattern].track))
         return;
     const uint64_t address = figure_add(base_of(layout, event), access->offset);
-    if (access->weight != 1)
-        error_set(job->error, "this trace folds loops, so most of their addresses are not known");
+    if (access->weight != 1 || access->reach)
+        refuse_folds(job);
     else if (address == UNKNOWN)
         error_set(job->error, "an access of this trace cannot be given an address");
     else
@@ -57,7 +84,11 @@ static void write_trace(struct export_job *job)
                               "a Valgrind Lackey log has them");
         return;
     }
-    if (source->accesses != EVIDENCE_ALL)
+    if (has_folds(job)) {
+        refuse_folds(job);
+        return;
+    }
+    if (source->accesses != EVIDENCE_ALL || has_unseen_code(job->model))
         export_notice(job, "this trace has only some of the accesses, so simulated misses will "
                            "not be the program's");
 

@@ -17,23 +17,61 @@ static struct interval time_between(const struct bounds *bounds)
     return (struct interval){bounds->before.when.end, bounds->after.when.start};
 }
 
-/* The gaps that lie between the same two statements as the one at the peak. */
-static absence_list gaps_like(struct store *store, track_id track, const struct bounds *at_peak,
-                              const struct dead_gap *first, const struct dead_gap *end)
+static bool is_same_statement(const struct statement *a, const struct statement *b)
 {
-    absence_list absences = {0};
+    return a->scope == b->scope && a->context == b->context;
+}
+
+/*
+ * Lists the gaps that lie between the same two statements as the one at the peak, and returns how
+ * many they stand for.
+ */
+static uint64_t list_gaps_like(struct store *store, track_id track, const struct bounds *at_peak,
+                               const struct dead_gap *first, const struct dead_gap *end,
+                               absence_list *absences)
+{
+    uint64_t gaps = 0;
     for (const struct dead_gap *gap = first; gap < end; gap++) {
         const struct bounds bounds = bounds_of(store, track, gap);
-        if (bounds.before.scope == at_peak->before.scope &&
-            bounds.before.context == at_peak->before.context &&
-            bounds.after.context == at_peak->after.context)
-            vec_push(&absences, (struct absence){.when = time_between(&bounds)});
+        if (!is_same_statement(&bounds.before, &at_peak->before) ||
+            bounds.after.context != at_peak->after.context)
+            continue;
+        vec_push(absences, (struct absence){.when = time_between(&bounds)});
+        gaps = figure_add(gaps, bounds.before.weight);
     }
-    return absences;
+    return gaps;
+}
+
+/* The free also runs in the last iteration of a loop, and the block may then be gone for good. */
+static void add_last_absence(struct store *store, track_id track, buffer_id id,
+                             const struct statement *before, absence_list *absences)
+{
+    struct life life = life_read(store, id);
+    if (life.stays.count) {
+        const struct stay *stay = vec_last(&life.stays);
+        const position last_gap_start = vec_last(absences)->when.start;
+        const struct statement last = statement_at(store, track, stay->last_use, last_gap_start);
+        if (is_same_statement(&last, before) && last.when.end > last_gap_start &&
+            last.when.end < stay->when.end)
+            vec_push(absences, (struct absence){.when = {last.when.end, stay->when.end + 1}});
+    }
+    life_free(&life);
+}
+
+/* A gap that ends with a fold ends at the buffer's first use in the next iteration. */
+static context_id first_user_in(const struct model *model, buffer_id id, context_id scope)
+{
+    vec_each (const struct pattern, pattern, &model->patterns)
+        if (pattern->buffer == id && model_is_within(model, pattern->context, scope))
+            return pattern->context == scope
+                       ? 0
+                       : model_ancestor(model, pattern->context,
+                                        model->contexts.items[scope].depth + 1);
+    return 0;
 }
 
 /* A free after a statement runs each time that it does, so the content must be dead each time. */
-static bool is_always_dead(const struct model *model, const struct statement *before, size_t gaps)
+static bool is_always_dead(const struct model *model, const struct statement *before, uint64_t gaps)
 {
     /* No gap follows the last iteration of a loop. */
     const uint64_t last_iterations = model_context_site(model, before->scope)->kind == SITE_LOOP
@@ -43,7 +81,7 @@ static bool is_always_dead(const struct model *model, const struct statement *be
 }
 
 static void add(struct inquiry *inquiry, buffer_id id, track_id track, const struct bounds *bounds,
-                absence_list absences)
+                absence_list absences, uint64_t gaps)
 {
     const struct model *model = inquiry->model;
     struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_IDLE_GAP, id);
@@ -63,9 +101,9 @@ static void add(struct inquiry *inquiry, buffer_id id, track_id track, const str
                                         : "its last access before the peak",
                  bounds->after.context ? statement_label(model, &bounds->after, 0).text
                                        : "its next access");
-    if (absences.count > 1)
+    if (gaps > 1)
         bytes_printf(&finding->advice, " That makes %s more allocations, one each time.",
-                     number_grouped(absences.count).text);
+                     number_grouped(gaps).text);
 }
 
 static void examine_buffer(struct inquiry *inquiry, const struct dead_gap *first,
@@ -77,7 +115,8 @@ static void examine_buffer(struct inquiry *inquiry, const struct dead_gap *first
     /* Gaps are those of single blocks, and say nothing of the others that are live. */
     if (!inquiry_may_lower_peak(inquiry, id) || !buffer->reads || buffer->output ||
         inquiry->uses[id].several_tracks ||
-        life_count_stays(inquiry->store, id) != buffer->allocations)
+        life_count_stays(inquiry->store, id) !=
+            store_series(inquiry->store, SERIES_ALLOCATIONS, id, 0).root.count)
         return;
     const position peak = model->spaces.items[buffer->space].peak_at;
     const struct dead_gap *gap = first;
@@ -87,14 +126,23 @@ static void examine_buffer(struct inquiry *inquiry, const struct dead_gap *first
         return;
 
     const track_id track = model->patterns.items[inquiry->uses[id].first].track;
-    const struct bounds bounds = bounds_of(inquiry->store, track, gap);
+    struct bounds bounds = bounds_of(inquiry->store, track, gap);
     if (!interval_overlaps(time_between(&bounds), (struct interval){peak, peak + 1}))
         return;
-    absence_list absences = gaps_like(inquiry->store, track, &bounds, first, end);
-    if (is_always_dead(model, &bounds.before, absences.count))
-        add(inquiry, id, track, &bounds, absences);
-    else
+    absence_list absences = {0};
+    const uint64_t gaps = list_gaps_like(inquiry->store, track, &bounds, first, end, &absences);
+    if (!is_always_dead(model, &bounds.before, gaps)) {
         vec_free(&absences);
+        return;
+    }
+    add_last_absence(inquiry->store, track, id, &bounds.before, &absences);
+    struct span_item scope;
+    const uint32_t depth = model->contexts.items[bounds.after.scope].depth;
+    if (!bounds.after.context && depth &&
+        visit_at(inquiry->store, track, depth - 1, gap->end, &scope) && scope.folded &&
+        scope.when.end == gap->end + 1)
+        bounds.after.context = first_user_in(model, id, bounds.after.scope);
+    add(inquiry, id, track, &bounds, absences, gaps);
 }
 
 static void examine(struct inquiry *inquiry)

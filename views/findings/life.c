@@ -7,8 +7,10 @@ enum {
 static void add_block(struct life *life, const struct allocation_item *block)
 {
     if (!life->stays.count || block->when.start > vec_last(&life->stays)->when.end)
-        vec_push(&life->stays,
-                 (struct stay){.when = block->when, .first_use = UNKNOWN, .freed = true});
+        vec_push(&life->stays, (struct stay){.when = block->when,
+                                             .first_use = UNKNOWN,
+                                             .weight = block->weight,
+                                             .freed = true});
     struct stay *stay = vec_last(&life->stays);
     stay->when.end = MAX(stay->when.end, block->when.end);
     stay->blocks++;

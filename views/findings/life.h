@@ -10,7 +10,8 @@ struct stay {
     position first_use; /* UNKNOWN if there is none */
     position last_use;
     uint64_t blocks;
-    bool freed; /* all of its blocks */
+    uint64_t weight; /* the stays that it stands for: more than 1 inside a fold */
+    bool freed;      /* all of its blocks */
 };
 
 struct life {

@@ -30,7 +30,7 @@ static bool is_loop(const struct model *model, context_id context)
 struct statement statement_at(struct store *store, track_id track, position at, position other)
 {
     const struct model *model = store_model(store);
-    struct statement statement = {.when = {at, at + 1}};
+    struct statement statement = {.when = {at, at + 1}, .weight = 1};
     struct span_item visit;
     for (uint32_t row = 0; visit_at(store, track, row, at, &visit); row++) {
         const context_id context = (context_id)visit.context;
@@ -40,9 +40,11 @@ struct statement statement_at(struct store *store, track_id track, position at, 
         if (!holds(visit.when, other) && (in_users_code || is_loop(model, context))) {
             statement.context = context;
             statement.when = visit.when;
+            statement.weight = visit.weight;
             break;
         }
         statement.scope = context;
+        statement.weight = visit.folded ? visit.iterations : visit.weight;
     }
     return statement;
 }
@@ -105,7 +107,9 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
                             enum life_end end, struct statement *statement, absence_list *absences)
 {
     bool found = false;
+    uint64_t stays = 0;
     vec_each (const struct stay, stay, &life->stays) {
+        stays = figure_add(stays, stay->weight);
         if (stay->first_use == UNKNOWN)
             continue;
         const struct statement bound = bound_of(store, track, stay, end);
@@ -120,8 +124,8 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
     }
     /* Otherwise the allocation or free would run in iterations that now do without it. */
     const struct model *model = store_model(store);
-    return absences->count && (!is_loop(model, statement->scope) ||
-                               statement_runs(model, statement) <= life->stays.count);
+    return absences->count &&
+           (!is_loop(model, statement->scope) || statement_runs(model, statement) <= stays);
 }
 
 static bool is_worth_telling(const struct inquiry *inquiry, const struct life *life,
@@ -162,6 +166,9 @@ struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kin
     finding->context = access->context;
     finding->track = access->track;
     finding->at = end == BEFORE_FIRST_USE ? access->first : access->last;
+    /* A pattern in a fold ends with the first iteration, and the use of its buffer does not. */
+    if (end == AFTER_LAST_USE)
+        finding->at = MAX(finding->at, vec_last(&life->stays)->last_use);
     inquiry_weigh_absences(inquiry, finding);
     return finding;
 }

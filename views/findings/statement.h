@@ -11,6 +11,7 @@ struct statement {
     context_id scope;   /* which holds it */
     context_id context; /* the call or loop; 0 for an access in the scope itself */
     struct interval when;
+    uint64_t weight; /* the times that this one stands for: more than 1 inside a fold */
 };
 
 /* Finds the visit that holds a position, in one row of a track's scopes. */

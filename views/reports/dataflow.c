@@ -95,7 +95,8 @@ static void build(struct store *store, const struct query *query, struct table *
     if (approximate)
         report_note(table,
                     model->overview.source.addresses
-                        ? "Some edges are approximate: the data outgrew the importer's budget."
+                        ? "Some edges are approximate: their accesses are known only by their "
+                          "bounds, or outgrew the importer's budget."
                         : "Without addresses, edges go by whole buffers, so some may not exist.");
 }
 
