@@ -10,16 +10,18 @@ bench: all bench-tools
 		BUILD=$(abspath $(BUILD)) bash tests/bench/$$name.sh || status=1; \
 	done; exit $$status
 
-bench-tools: $(addprefix $(BUILD)/bench/,measure generate workload workload-pg)
+bench-tools: $(addprefix $(BUILD)/bench/,measure generate frames sent workload workload-pg)
 
 bench_objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 -include $(wildcard $(BUILD)/objects/tests/bench/*.d $(BUILD)/objects/tests/bench/*/*.d)
 
 $(BUILD)/bench/measure: $(call bench_objects,tests/bench/measure.c)
 $(BUILD)/bench/generate: $(call bench_objects,$(wildcard tests/bench/generate/*.c base/*.c))
-$(BUILD)/bench/generate: BENCH_LIBRARIES = $(LIBRARIES)
+$(BUILD)/bench/frames: $(call bench_objects,tests/bench/frames.c) $(filter-out %/main.o,$(OBJECTS))
+$(BUILD)/bench/sent: $(call bench_objects,tests/bench/sent.c $(wildcard base/*.c))
+$(addprefix $(BUILD)/bench/,generate frames sent): BENCH_LIBRARIES = $(LIBRARIES) -lutil
 
-$(addprefix $(BUILD)/bench/,measure generate):
+$(addprefix $(BUILD)/bench/,measure generate frames sent):
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(BENCH_LIBRARIES) -o $@
