@@ -3,13 +3,9 @@
 #define IMPORT_FORMATS_NSYS_READER_H
 
 #include "base/map.h"
-#include "import/formats/format.h"
-
-#define SQLITE_MAGIC "SQLite format 3"
+#include "import/formats/sqlite_file.h"
 
 #ifdef HAVE_SQLITE3
-
-#include <sqlite3.h>
 
 struct nsys_reader {
     const struct reading *reading;

@@ -1,0 +1,18 @@
+/* Gets an input into SQLite's hands, unchanged and whole. */
+#ifndef IMPORT_FORMATS_SQLITE_FILE_H
+#define IMPORT_FORMATS_SQLITE_FILE_H
+
+#include "import/formats/format.h"
+
+#define SQLITE_MAGIC "SQLite format 3"
+
+#ifdef HAVE_SQLITE3
+
+#include <sqlite3.h>
+
+/* Opens the input, or an unpacked copy, for reading. Close `*database` even if this fails. */
+bool sqlite_open_input(const struct reading *reading, sqlite3 **database);
+
+#endif
+
+#endif
