@@ -12,6 +12,8 @@
     X(nsys_format)       \
     X(perf_format)       \
     X(perf_data_format)  \
+    X(perf_stat_format)  \
+    X(sniper_format)     \
     X(heaptrack_format)  \
     X(massif_format)     \
     X(dhat_format)       \
