@@ -10,13 +10,11 @@ enum {
     FULL_WIDTH = 80 /* all that a pane needs */
 };
 
-/* How the tabs of the panes that are not shown give way, as the screen narrows. */
+/* How the tabs give way as the screen narrows. No word is ever cut. */
 struct tab_form {
-    int letters;
-    const char *gap;
+    bool tight;           /* one space between tabs, not two */
+    bool bare[MAX_PANES]; /* only the key */
 };
-
-static const struct tab_form tab_forms[] = {{16, " "}, {4, " "}, {4, ""}, {3, ""}, {0, ""}};
 
 static struct label tab_of(const struct explorer *explorer, const struct pane *pane,
                            const struct tab_form *form)
@@ -24,13 +22,14 @@ static struct label tab_of(const struct explorer *explorer, const struct pane *p
     const struct label key = keymap_keys(explorer->keymap, ACTION_NONE, pane->type->action, 1);
     if (pane == explorer->active)
         return label_printf("[%s %s]", key.text, pane->type->title);
-    const struct label text = label_printf("%s%s%.*s", key.text, form->letters ? " " : "",
-                                           form->letters, pane->type->title);
+    const struct label text = form->bare[pane - explorer->panes]
+                                  ? key
+                                  : label_printf("%s %s", key.text, pane->type->title);
     if (pane == explorer->beside)
         return label_printf("(%s)", text.text);
-    /* Without gaps, a tab still keeps its distance from a bracket that follows. */
+    /* A tight tab still keeps its distance from a bracket that follows. */
     const bool before_bracket = pane + 1 == explorer->active || pane + 1 == explorer->beside;
-    return label_printf(" %s%s", text.text, before_bracket ? " " : form->gap);
+    return label_printf(" %s%s", text.text, form->tight && !before_bracket ? "" : " ");
 }
 
 static int tabs_width(const struct explorer *explorer, const struct tab_form *form)
@@ -41,19 +40,40 @@ static int tabs_width(const struct explorer *explorer, const struct tab_form *fo
     return width;
 }
 
+static bool has_nothing_to_show(const struct pane *pane)
+{
+    const enum action action = pane->type->action;
+    return (action == ACTION_DATAFLOW && label_missing_dataflow(pane->view->model)) ||
+           (action == ACTION_ACCESS && label_missing_accesses(pane->view->model));
+}
+
+/* The spacing goes first, then the titles of empty panes, then the trace's name, then titles. */
+static struct tab_form fit_tabs(const struct explorer *explorer, int width)
+{
+    const int beside_name = width - SHORTEST_TITLE - 2;
+    struct tab_form form = {0};
+    form.tight = tabs_width(explorer, &form) > beside_name;
+    const bool crowded = tabs_width(explorer, &form) > beside_name;
+    for (size_t at = 0; crowded && at < explorer->pane_count; at++)
+        form.bare[at] = has_nothing_to_show(&explorer->panes[at]);
+    for (size_t at = explorer->pane_count; at-- > 0 && tabs_width(explorer, &form) > width;)
+        form.bare[at] = true;
+    return form;
+}
+
 static void draw_title(struct explorer *explorer, struct area line)
 {
     const struct model *model = explorer->view.model;
-    const struct tab_form *form = tab_forms;
-    while (form->letters && tabs_width(explorer, form) + SHORTEST_TITLE + 2 > line.width)
-        form++;
-    int x = draw_within(line, 1, 0, line.width - tabs_width(explorer, form) - 2, INK_HEADING,
-                        model_string(model, model->overview.title)) +
+    const struct tab_form form = fit_tabs(explorer, line.width);
+    const int room = line.width - tabs_width(explorer, &form) - 2;
+    int x = 0;
+    if (room >= SHORTEST_TITLE)
+        x = draw_within(line, 1, 0, room, INK_HEADING, model_string(model, model->overview.title)) +
             1;
     for (const struct pane *pane = explorer->panes; pane < explorer->panes + explorer->pane_count;
          pane++) {
         const int end = draw_text(line, x, 0, pane == explorer->active ? INK_KEY : INK_PLAIN,
-                                  tab_of(explorer, pane, form).text);
+                                  tab_of(explorer, pane, &form).text);
         explorer->tabs[pane - explorer->panes] = area_columns(line, x, end - x);
         x = end;
     }
