@@ -7,6 +7,8 @@
 static struct pane *first_pane(struct explorer *explorer)
 {
     struct pane *pane = explorer_pane(explorer, ACTION_DIFF);
+    pane = pane ? pane : explorer_pane(explorer, ACTION_SCALE);
+    pane = pane ? pane : explorer_pane(explorer, ACTION_CLUSTER);
     for (size_t at = 0; at < explorer->pane_count && !pane; at++) {
         const struct pane_type *type = explorer->panes[at].type;
         if (type->is_urgent && type->is_urgent(&explorer->view))
@@ -27,6 +29,7 @@ void explorer_open(struct explorer *explorer, const struct explorer_setup *setup
         .view = {.store = setup->store,
                  .model = model,
                  .baseline = setup->baseline,
+                 .comparison = setup->comparison,
                  .utf8 = setup->utf8,
                  .selection.at = UNKNOWN,
                  .range = WHOLE_TRACE,

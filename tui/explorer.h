@@ -52,6 +52,7 @@ struct explorer {
 struct explorer_setup {
     struct store *store;
     struct store *baseline; /* or NULL */
+    struct comparison comparison;
     const struct keymap *keymap;
     struct source_paths source_paths;
     bool utf8;

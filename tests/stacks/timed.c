@@ -298,7 +298,7 @@ TEST(the_pane_follows_the_range_and_narrows_to_a_scope)
     const char *trace = two_rounds("MPI_Barrier", 1);
     const char *whole = screen("c", trace);
     assert_contains(whole, "[c Stacks]");
-    assert_contains(line_with(whole, ">"), "30%    65%     0%");
+    assert_contains(line_with(whole, ">"), "30%   5.0%    65%     0%");
     assert_contains(whole, "= compute  S sync  I imbalance  . idle");
     assert_contains(screen("cj", trace), "others wait 60.0 us for it");
     assert_contains(screen("c:range 60us 150us<Enter>", trace), "imbalance 100%");

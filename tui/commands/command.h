@@ -5,7 +5,7 @@
 #include "import/import.h"
 #include "store/store.h"
 #include "tui/commands/options.h"
-#include "views/canvas.h"
+#include "views/panes/pane.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -42,6 +42,10 @@ bool explore_is_wanted(const struct arguments *arguments);
 /* Runs the explorer, or prints its screen for --screen. `baseline` is for a diff, or NULL. */
 enum exit_status explore(struct store *store, struct store *baseline,
                          const struct arguments *arguments, struct error *error);
+
+/* The same for scale or cluster. `store` is one of their runs. */
+enum exit_status explore_comparison(struct store *store, struct comparison comparison,
+                                    const struct arguments *arguments, struct error *error);
 
 /* Draws the screen that --keys leads to, of the size of --screen or else 80x24. Set `canvas->utf8`.
  */

@@ -157,12 +157,11 @@ enum exit_status explore_offscreen(struct store *store, const struct arguments *
     return run_explorer((struct explorer_setup){.store = store}, arguments, false, canvas, error);
 }
 
-enum exit_status explore(struct store *store, struct store *baseline,
-                         const struct arguments *arguments, struct error *error)
+static enum exit_status show(struct explorer_setup setup, const struct arguments *arguments,
+                             struct error *error)
 {
     const bool on_terminal = !arguments_value(arguments, OPTION_SCREEN);
     struct canvas canvas = {.utf8 = text_locale_is_utf8()};
-    const struct explorer_setup setup = {.store = store, .baseline = baseline};
     const enum exit_status status = run_explorer(setup, arguments, on_terminal, &canvas, error);
     if (status == EXIT_DONE && !on_terminal) {
         struct bytes text = {0};
@@ -172,6 +171,19 @@ enum exit_status explore(struct store *store, struct store *baseline,
     }
     canvas_free(&canvas);
     return status;
+}
+
+enum exit_status explore(struct store *store, struct store *baseline,
+                         const struct arguments *arguments, struct error *error)
+{
+    return show((struct explorer_setup){.store = store, .baseline = baseline}, arguments, error);
+}
+
+enum exit_status explore_comparison(struct store *store, struct comparison comparison,
+                                    const struct arguments *arguments, struct error *error)
+{
+    return show((struct explorer_setup){.store = store, .comparison = comparison}, arguments,
+                error);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)

@@ -14,6 +14,8 @@
     X(report_command)  \
     X(export_command)  \
     X(diff_command)    \
+    X(scale_command)   \
+    X(cluster_command) \
     X(verify_command)  \
     X(cache_command)
 

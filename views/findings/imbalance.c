@@ -58,36 +58,60 @@ static uint64_t count_processes(const struct model *model, const struct place *p
     return count;
 }
 
-/* The scope in which `late` works longest beyond what `waiting` does; 0 if none is worth `least`.
- */
-static context_id scope_of_excess(const struct inquiry *inquiry, track_id late, track_id waiting,
-                                  uint64_t least)
+/* Where a late track spends its extra time. */
+struct excess {
+    context_id scope; /* 0 if no place explains enough */
+    site_id call;     /* 0 for the scope's own work */
+    bool is_lock;
+};
+
+static uint64_t time_not_waiting(const struct stack_row *row)
+{
+    return row->stack.total - row->stack.parts[ACTIVITY_IMBALANCE];
+}
+
+/* The place in which `late` stays longest beyond what `waiting` does, if that is over `least`. */
+static struct excess find_excess(const struct inquiry *inquiry, track_id late, track_id waiting,
+                                 uint64_t least)
 {
     const struct model *model = inquiry->model;
     struct stacks of[2];
     for (size_t side = 0; side < COUNT_OF(of); side++) {
         struct query query = {.range = WHOLE_TRACE, .tracks = NEW_ARRAY(bool, model->tracks.count)};
         query.tracks[side ? waiting : late] = true;
-        of[side] = stacks_compute(inquiry->store, &query, STACKS_BY_SCOPE);
+        of[side] = stacks_compute(inquiry->store, &query, STACKS_BY_CALL);
         query_free(&query);
     }
-    struct map others_work = {0};
+    struct map others_time = {0};
     vec_each (const struct stack_row, row, &of[1].rows)
-        map_set(&others_work, model->contexts.items[row->context].site,
-                row->stack.parts[ACTIVITY_COMPUTE] + row->stack.parts[ACTIVITY_IO]);
-    context_id scope = 0;
+        map_set(&others_time, row->key, time_not_waiting(row));
+    struct excess excess = {0};
     vec_each (const struct stack_row, row, &of[0].rows) {
-        const uint64_t work = row->stack.parts[ACTIVITY_COMPUTE] + row->stack.parts[ACTIVITY_IO];
-        const uint64_t others = map_get(&others_work, model->contexts.items[row->context].site);
-        if (work > others && work - others > least) {
-            least = work - others;
-            scope = row->context;
-        }
+        const uint64_t time = time_not_waiting(row);
+        const uint64_t others = map_get(&others_time, row->key);
+        struct call call = {.awaits = AWAITS_NOBODY};
+        const char *name = model_string(model, model->sites.items[row->call].name);
+        call_named(slice_of(name), &call);
+        /* Neither starting MPI nor a wait for others is what makes a track late. */
+        if (!row->context || call.awaits != AWAITS_NOBODY || strcasestr(name, "MPI_Init") ||
+            time <= others || time - others <= least)
+            continue;
+        least = time - others;
+        excess = (struct excess){row->context, row->call, row->stack.parts[ACTIVITY_SYNC] > 0};
     }
-    map_free(&others_work);
+    map_free(&others_time);
     stacks_free(&of[0]);
     stacks_free(&of[1]);
-    return scope;
+    return excess;
+}
+
+/* "MPI_Wait in solve". The scope is left out where it is the call, or its name tells nothing. */
+static struct label label_call(const struct model *model, site_id call, site_id scope)
+{
+    if (call == scope || stacks_is_placeholder(label_site(model, scope).text))
+        return label_scope(model, call);
+    return label_printf("%.40s in %.48s", label_site(model, call).text,
+                        label_scope(model, scope).text);
 }
 
 static void append_names(const struct model *model, const struct place *place, size_t few,
@@ -126,19 +150,26 @@ static void describe(const struct inquiry *inquiry, const struct place *place, s
     bytes_append_string(&finding->message, awaits == AWAITS_SENDER ? " to send." : ".");
 
     /* Half of what one track waits must be accounted for. Small findings are not worth the time. */
-    const context_id cause = finding->share >= SMALLEST_SHARE
-                                 ? scope_of_excess(inquiry, worst->late_track, worst->longest_track,
+    const struct excess excess = finding->share >= SMALLEST_SHARE
+                                     ? find_excess(inquiry, worst->late_track, worst->longest_track,
                                                    worst->time / MAX(worst->party - 1, 1) / 2)
-                                 : 0;
-    if (cause) {
-        finding->other_site = model->contexts.items[cause].site;
+                                     : (struct excess){0};
+    const site_id scope = model->contexts.items[excess.scope].site;
+    if (excess.call) {
+        finding->other_site = scope;
+        bytes_printf(&finding->message, " The late one is held up in %s.",
+                     label_call(model, excess.call, scope).text);
+    } else if (scope && !stacks_is_placeholder(label_site(model, scope).text)) {
+        finding->other_site = scope;
         bytes_printf(&finding->message, " The extra work is in %s.",
-                     label_placed_scope(model, finding->other_site).text);
+                     label_placed_scope(model, scope).text);
     }
-    bytes_append_string(&finding->advice,
-                        awaits == AWAITS_SENDER
-                            ? "Send earlier, or give the receivers work to do meanwhile."
-                            : "Spread the work before it more evenly, or hand it out dynamically.");
+    const char *advice = "Spread the work before it more evenly, or hand it out dynamically.";
+    if (excess.is_lock)
+        advice = "Relieve the wait that holds it up: take the lock less often, or for less long.";
+    else if (awaits == AWAITS_SENDER)
+        advice = "Send earlier, or give the receivers work to do meanwhile.";
+    bytes_append_string(&finding->advice, advice);
 }
 
 static void judge(struct inquiry *inquiry, const struct conduct *conducts, struct place *place)
@@ -160,14 +191,9 @@ static void judge(struct inquiry *inquiry, const struct conduct *conducts, struc
         return;
 
     struct finding *finding = inquiry_add(inquiry, FINDING_IMBALANCE, site_of(model, all->call));
-    const context_id scope = stacks_own_scope(model, all->call);
-    const struct label call = label_site(model, model->contexts.items[all->call].site);
     finding->minor = false; /* The call is the runtime's, but the user makes it. */
-    finding->subject =
-        scope == all->call
-            ? label_scope(model, model->contexts.items[scope].site)
-            : label_printf("%.40s in %.48s", call.text,
-                           label_scope(model, model->contexts.items[scope].site).text);
+    finding->subject = label_call(model, model->contexts.items[all->call].site,
+                                  model->contexts.items[stacks_own_scope(model, all->call)].site);
     finding->context = all->call;
     finding->track = all->longest_track;
     finding->at = all->longest_at - (awaits == AWAITS_TEAM_AFTER && all->longest_at);

@@ -20,11 +20,18 @@ struct selection {
     position at;
 };
 
+/* Several runs, of which the store is one. Either may be NULL. */
+struct comparison {
+    const struct scaling *scaling;
+    struct clustering *clustering;
+};
+
 /* The state that all panes share. */
 struct view {
     struct store *store;
     const struct model *model;
     struct store *baseline; /* the earlier run of a diff, or NULL */
+    struct comparison comparison;
     bool utf8;
     struct selection selection;
     struct interval range;  /* WHOLE_TRACE unless the user has chosen one */

@@ -11,7 +11,9 @@
     X(diff_pane)     \
     X(buffers_pane)  \
     X(memory_pane)   \
-    X(stacks_pane)
+    X(stacks_pane)   \
+    X(scale_pane)    \
+    X(cluster_pane)
 
 #define DECLARE(name) extern const struct pane_type name;
 #define ADDRESS(name) &(name),

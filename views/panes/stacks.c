@@ -27,7 +27,16 @@ struct stack_list {
 
 static bool applies(const struct view *view)
 {
-    return stacks_basis(view->model) != BASIS_NONE;
+    /* Instructions alone would make one plain bar. */
+    const enum stack_basis basis = stacks_basis(view->model);
+    return basis == BASIS_TIMED ? view->model->overview.source.clock == CLOCK_NS
+                                : basis != BASIS_NONE;
+}
+
+/* Counters and simulators give no timeline worth starting on. */
+static bool is_urgent(const struct view *view)
+{
+    return stacks_basis(view->model) == BASIS_COUNTED;
 }
 
 static void open_pane(struct pane *pane)
@@ -332,6 +341,7 @@ const struct pane_type stacks_pane = {
               "selected scope and all that it calls, and `zoom-whole` widens them again.",
     .hints = hints,
     .applies = applies,
+    .is_urgent = is_urgent,
     .open = open_pane,
     .close = close_pane,
     .refresh = refresh,

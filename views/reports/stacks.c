@@ -131,8 +131,8 @@ static void print_text(const struct table *table, struct bytes *text, FILE *out)
         bytes_append_string(text, stacks->scheme.basis == BASIS_ESTIMATED ? "\nAll, estimated, in "
                                                                           : "\nAll, in ");
         text_append_safe(text,
-                         stacks->scheme.basis == BASIS_TIMED ? "the time of all tracks"
-                                                             : stacks->scheme.unit.text,
+                         strcmp(stacks->scheme.unit.text, "ns") == 0 ? "the time of all tracks"
+                                                                     : stacks->scheme.unit.text,
                          false);
         bytes_append_string(text, ":\n");
         stack_append_table(&stacks->scheme, &stacks->all, text);

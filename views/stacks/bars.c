@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-    SHORTEST_BAR = 24,
+    SHORTEST_BAR = 18,
     WIDEST_NAME = 36,
     COLUMN_WIDTH = 7
 };

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "views/labels.h"
 #include "views/stacks/gather.h"
 
@@ -10,7 +11,10 @@ enum stack_basis stacks_basis(const struct model *model)
     const struct overview *overview = &model->overview;
     if (stated_parts_event(model))
         return BASIS_COUNTED;
-    if (overview->source.clock == CLOCK_NS && overview->scopes)
+    /* A count of instructions serves as one thread's time, but relates no threads. */
+    const bool has_time = overview->source.clock == CLOCK_NS ||
+                          (overview->source.clock == CLOCK_INSTRUCTIONS && overview->tracks == 1);
+    if (has_time && overview->scopes)
         return BASIS_TIMED;
     /* Samples of accesses, or of calls, say nothing of time. */
     const bool has_samples = model->sample_totals.count &&
@@ -65,6 +69,11 @@ struct label stacks_track_label(const struct model *model, track_id track)
     return name;
 }
 
+bool stacks_is_placeholder(const char *scope)
+{
+    return strcmp(scope, "(own code)") == 0 || strcmp(scope, "Working") == 0;
+}
+
 context_id stacks_own_scope(const struct model *model, context_id context)
 {
     for (; context && model->contexts.items[context].parent;
@@ -116,11 +125,16 @@ static struct stack_row *row_for(struct gatherer *gatherer, track_id track, cont
             gatherer->own_scopes[call] = stacks_own_scope(model, call);
         row.context = gatherer->own_scopes[call];
         if (gatherer->grouping == STACKS_BY_CALL && call != row.context &&
-            gatherer->conducts[call].activity != ACTIVITY_COMPUTE)
+            gatherer->conducts[call].activity != ACTIVITY_COMPUTE) {
+            const site_id call_site = model->contexts.items[call].call_site;
             row.call = model->contexts.items[call].site;
-        key = map_key(model->contexts.items[row.context].site, row.call);
+            row.call_site = model->sites.items[call_site].runtime ? 0 : call_site;
+        }
+        key = hash_word(hash_word(0, row.call_site),
+                        map_key(model->contexts.items[row.context].site, row.call));
     }
     if (!map_get(&gatherer->row_of_key, key)) {
+        row.key = key;
         row.stack = stack_create(&gatherer->stacks->scheme, (struct label){{0}});
         vec_push(&gatherer->stacks->rows, row);
         map_set(&gatherer->row_of_key, key, gatherer->stacks->rows.count);

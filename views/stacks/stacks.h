@@ -14,9 +14,11 @@ enum stack_grouping {
 
 struct stack_row {
     struct stack stack;
+    uint64_t key;       /* the same for the same row of any query on this store */
     track_id track;     /* the first that adds to it */
     context_id context; /* by scope or call: likewise; 0 for the time outside every scope */
     site_id call;       /* by call; 0 for the scope's own time */
+    site_id call_site;  /* where that call stands in the program's own code, if known */
 
     /* Its first part, which is the useful work: how much the busiest track has of it. */
     uint64_t most_work;
@@ -47,6 +49,9 @@ const struct stack_row *stacks_least_even(const struct stacks *stacks, uint64_t 
 
 /* "rank 3", "rank 3 worker" or "worker": as much as tells the track from the others. */
 struct label stacks_track_label(const struct model *model, track_id track);
+
+/* Whether a scope is only what a collector wraps each thread in, so that its name tells nothing. */
+bool stacks_is_placeholder(const char *scope);
 
 /* The innermost context on a stack that is the program's own code, or else the outermost. */
 context_id stacks_own_scope(const struct model *model, context_id context);

@@ -205,7 +205,7 @@ static void judge_waits(struct gatherer *gatherer)
 void gather_timed(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
-    gatherer->stacks->scheme.unit = label_printf("ns");
+    gatherer->stacks->scheme.unit = label_printf("%s", clock_name(model->overview.source.clock));
     scheme_add_activities(&gatherer->stacks->scheme);
     judge_waits(gatherer);
     for (track_id id = 1; id < model->tracks.count; id++) {
