@@ -40,8 +40,8 @@ static const struct {
 
 TABLE_TEST(each_shape_gives_the_first_level, shapes)
 {
-    const yajl_val stacks = stacks_of(write_file("stat", shapes[row].text));
-    const yajl_val all = member(stacks, "all");
+    yajl_val stacks = stacks_of(write_file("stat", shapes[row].text));
+    yajl_val all = member(stacks, "all");
     const int64_t total = shapes[row].total;
     ck_assert_str_eq(string(stacks, "unit"), shapes[row].unit);
     ck_assert_int_eq(part(all, "base"), total / 4);
@@ -66,7 +66,7 @@ TEST(deeper_levels_come_out_of_their_parents)
                   metrics("", WORDS("retiring", "30", "bad_speculation", "0", "frontend_bound",
                                     "10", "backend_bound", "60", "core_bound", "20", "memory_bound",
                                     "40", "l1_bound", "5", "l3_bound", "10", "dram_bound", "20")));
-    const yajl_val all = member(stacks_of(write_file("stat", text)), "all");
+    yajl_val all = member(stacks_of(write_file("stat", text)), "all");
     ck_assert_int_eq(part(all, "core"), 200);
     ck_assert_int_eq(part(all, "mem-l1d"), 50);
     ck_assert_int_eq(part(all, "mem-l3"), 100);
@@ -97,7 +97,7 @@ TEST(each_core_and_interval_counts_for_itself)
                              text, second, core, 1000 * second, second, core, 100 + 200 * core);
     const char *stat =
         write_file("stat", formatted("%s summary,S0-D0-C0,2,3000,,cycles,9,50.00,,\n", text));
-    const yajl_val second_core = row_with(stacks_of(stat), "track", "S0-D0-C1");
+    yajl_val second_core = row_with(stacks_of(stat), "track", "S0-D0-C1");
     ck_assert_int_eq(part(second_core, "backend"), 600);
     ck_assert_int_eq(part(second_core, "base"), 2400);
     ck_assert_int_eq(integer(member(stacks_of(stat, "--from", "1s"), "all"), "total"), 4000);
@@ -106,7 +106,7 @@ TEST(each_core_and_interval_counts_for_itself)
 
 TEST(the_two_types_of_a_hybrid_processor_stay_apart)
 {
-    const yajl_val stacks = stacks_of(
+    yajl_val stacks = stacks_of(
         write_file("stat", "100,,cpu_core/cycles/,5,100.00,,\n,,,,,80.0,%  tma_retiring\n"
                            "50,,cpu_atom/cycles/,5,100.00,,\n,,,,,20.0,%  tma_retiring\n"));
     ck_assert_int_eq(part(row_with(stacks, "track", "total cpu_core"), "base"), 80);
@@ -118,7 +118,7 @@ TEST(counters_that_make_no_stack_say_what_would)
     const char *stat =
         write_file("stat", "78.82,msec,task-clock,78822324,100.00,0.5,CPUs utilized\n"
                            "<not supported>,,cycles,0,100.00,,\n838,,page-fa");
-    const yajl_val summary = report("summary", stat);
+    yajl_val summary = report("summary", stat);
     ck_assert_str_eq(string(summary, "format"), "perf-stat");
     ck_assert_int_eq(repairs(summary, "counter_without_value"), 1);
     const struct run run = catscope("report", "stacks", stat);

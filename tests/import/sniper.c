@@ -34,7 +34,7 @@ TEST(two_unlike_cores_have_the_tools_figures)
         {"mem-dram", {240000, 300000}}, {"sync-futex", {100000, 450000}},
         {"imbalance-end", {0, 300000}},
     };
-    const yajl_val stacks = stacks_of(simulate(""));
+    yajl_val stacks = stacks_of(simulate(""));
     ck_assert_str_eq(string(stacks, "unit"), "cycles");
     ck_assert_uint_eq(member(member(stacks, "all"), "components")->u.object.len, COUNT_OF(cycles));
     for (size_t core = 0; core < 2; core++)
@@ -73,7 +73,7 @@ static const char *const runs[] = {"sniper/rob", "sniper/interval", "sniper/inte
 
 CORPUS_TABLE_TEST(real_runs_match_the_tools_text, runs)
 {
-    const yajl_val all = member(stacks_of(corpus(runs[row])), "all");
+    yajl_val all = member(stacks_of(corpus(runs[row])), "all");
     struct slice text = read_file(corpus(formatted("%s/cpistack.txt", runs[row])));
     size_t compared = 0;
     while (text.length) {

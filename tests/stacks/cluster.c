@@ -65,8 +65,8 @@ static void write_workloads(void)
 TEST(components_and_merges_equal_scipys)
 {
     write_workloads();
-    const yajl_val result = json_of_run(catscope("cluster", "--json", ALL));
-    const yajl_val components = member(result, "principal_components");
+    yajl_val result = json_of_run(catscope("cluster", "--json", ALL));
+    yajl_val components = member(result, "principal_components");
     ck_assert_uint_eq(count_of(components), COMPONENTS);
     for (size_t at = 0; at < COMPONENTS; at++) {
         assert_near(real(element(components, at), "variance"), variances[at]);
@@ -79,7 +79,7 @@ TEST(components_and_merges_equal_scipys)
                         scores[run][at]);
     }
     for (size_t at = 0; at < COUNT_OF(merges); at++) {
-        const yajl_val merge = element(member(result, "merges"), at);
+        yajl_val merge = element(member(result, "merges"), at);
         ck_assert_int_eq(integer(merge, "left"), merges[at].left);
         ck_assert_int_eq(integer(merge, "right"), merges[at].right);
         ck_assert_int_eq(integer(merge, "size"), merges[at].size);
@@ -111,7 +111,7 @@ TEST(the_pane_shows_the_tree_the_plot_and_the_loadings)
 TEST(equal_workloads_have_no_components)
 {
     write_workloads();
-    const yajl_val result = json_of_run(catscope("cluster", "--json", "w2", "w2", "w2"));
+    yajl_val result = json_of_run(catscope("cluster", "--json", "w2", "w2", "w2"));
     ck_assert_uint_eq(count_of(member(result, "principal_components")), 0);
     ck_assert_int_eq(integer(result, "clusters"), 1);
     assert_contains(output_of(catscope("cluster", "w2", "w2")), "the same shares");

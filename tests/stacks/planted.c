@@ -30,7 +30,7 @@ TABLE_TEST(scale_names_the_bottleneck_of_threads, planted)
                                 project_file("tests/data/planted/threads.c")),
                           NO_INPUT));
     const char *four = record_threads(planted[row].bottleneck, "4");
-    const yajl_val scale = json_of_run(
+    yajl_val scale = json_of_run(
         catscope("scale", "--json", four, record_threads(planted[row].bottleneck, "1")));
     assert_contains(string(scale, "diagnosis"), "From 1 to 4 cores");
     assert_contains(string(scale, "diagnosis"), planted[row].diagnosis);
@@ -41,7 +41,7 @@ TABLE_TEST(scale_names_the_bottleneck_of_threads, planted)
         return;
     }
     ck_assert_str_eq(string(member(scale, "bottleneck"), "component"), planted[row].part);
-    const yajl_val finding = find_row(report("findings", four), "kind", "imbalance");
+    yajl_val finding = find_row(report("findings", four), "kind", "imbalance");
     if (planted[row].finding) {
         assert_contains(string(finding, "message"), planted[row].finding);
         ck_assert_str_eq(string(finding, "evidence"), "exact");
@@ -69,7 +69,7 @@ TABLE_TEST(a_late_rank_is_named, late_ranks)
               "OMPI_MCA_rmaps_base_oversubscribe=1", "mpirun", "-n", "3", catscope_path(), "record",
               "--logs", "logs", "--", "./ranks", late_ranks[row].bottleneck),
         NO_INPUT));
-    const yajl_val stacks = stacks_of("logs", "--scope", late_ranks[row].scope);
+    yajl_val stacks = stacks_of("logs", "--scope", late_ranks[row].scope);
     ck_assert_double_gt(share(row_with(stacks, "rank", "0"), "imbalance"), 0.5);
     ck_assert_double_gt(share(row_with(stacks, "rank", "2"), "imbalance"), 0.5);
     ck_assert_int_eq(part(row_with(stacks, "rank", "1"), "imbalance"), 0);

@@ -18,8 +18,7 @@ static const char *ranks(const char *file, int count, int work, int exchange)
 
 TEST(strong_scaling_orders_the_runs_and_finds_what_grows)
 {
-    const yajl_val result =
-        scale(ranks("c", 8, 100, 100), ranks("a", 2, 400, 0), ranks("b", 4, 200, 50));
+    yajl_val result = scale(ranks("c", 8, 100, 100), ranks("a", 2, 400, 0), ranks("b", 4, 200, 50));
     ck_assert_str_eq(string(result, "mode"), "strong");
     ck_assert_str_eq(string(element(result, 1), "run"), "b");
     ck_assert_double_eq(real(element(result, 1), "speedup"), 1.6);
@@ -35,7 +34,7 @@ TEST(strong_scaling_orders_the_runs_and_finds_what_grows)
 
 TEST(weak_scaling_expects_the_same_time)
 {
-    const yajl_val result = scale("--weak", ranks("a", 1, 400, 0), ranks("b", 4, 400, 100));
+    yajl_val result = scale("--weak", ranks("a", 1, 400, 0), ranks("b", 4, 400, 100));
     ck_assert_double_eq(real(element(result, 1), "efficiency"), 0.8);
     ck_assert_double_eq(real(element(result, 1), "speedup"), 3.2);
     ck_assert_double_eq(real(member(result, "bottleneck"), "growth"), 0.2);
@@ -53,7 +52,7 @@ TEST(labels_state_what_the_runs_cannot)
     assert_contains(unlabelled.err, "--label size=");
     assert_contains(catscope("scale", "--weak", small, large).err, "different numbers of cores");
 
-    const yajl_val by_size = scale(large, small, "--label", "4k,1k");
+    yajl_val by_size = scale(large, small, "--label", "4k,1k");
     ck_assert_str_eq(string(by_size, "mode"), "size");
     ck_assert_double_eq(real(element(by_size, 1), "efficiency"), 0.8);
     assert_contains(string(by_size, "diagnosis"),
@@ -61,7 +60,7 @@ TEST(labels_state_what_the_runs_cannot)
     ck_assert_double_eq(
         real(element(scale(small, large, "--weak", "--label", "1", "--label", "8"), 1), "speedup"),
         1.6);
-    const yajl_val named = scale(small, large, "--label", "old,new");
+    yajl_val named = scale(small, large, "--label", "old,new");
     ck_assert(is_null(element(named, 1), "efficiency"));
     assert_contains(string(named, "diagnosis"), "From old to new");
     ck_assert_int_eq(catscope("scale", small, large, "--label", "1").status, 2);
@@ -77,7 +76,7 @@ TEST(cores_are_the_threads_that_work_at_once)
                                            {1, 3, "solve", 1, 50}, {1, 4, "solve", 101, 199},
                                            {1, 5, "solve", 101, 150}),
                                     "");
-    const yajl_val step = element(scale(ranks("a", 1, 298, 0), pool), 1);
+    yajl_val step = element(scale(ranks("a", 1, 298, 0), pool), 1);
     ck_assert_int_eq(integer(step, "cores"), 2);
     ck_assert_int_eq(integer(step, "total"), 400 * US);
     ck_assert_int_eq(part(step, "sync"), 0);
@@ -91,7 +90,7 @@ TEST(a_serial_section_is_named)
     const char *two = write_scopes(
         "2", SCOPES({1, 1, "setup", 0, 60}, {1, 1, "solve", 60, 110}, {1, 2, "solve", 60, 110}),
         "");
-    const yajl_val result = scale(one, two);
+    yajl_val result = scale(one, two);
     ck_assert_str_eq(string(member(result, "bottleneck"), "scope"), "setup");
     assert_contains(
         string(result, "diagnosis"),
@@ -108,10 +107,10 @@ TEST(imbalance_that_a_lock_causes_is_the_locks)
                      SCOPES({1, 1, "add", 0, 201}, {1, 1, barrier, 98, 201}, {1, 2, "add", 0, 201},
                             {1, 2, lock, 0, 98}, {1, 2, barrier, 200, 201}),
                      "");
-    const yajl_val result = scale(one, two);
+    yajl_val result = scale(one, two);
     ck_assert_str_eq(string(member(result, "bottleneck"), "call"), lock);
     assert_contains(string(result, "diagnosis"), "get through early add 25% as imbalance");
-    const yajl_val finding = row_with(report("findings", two), "kind", "imbalance");
+    yajl_val finding = row_with(report("findings", two), "kind", "imbalance");
     assert_contains(string(finding, "message"), "held up in pthread_mutex_lock in add");
     assert_contains(string(finding, "advice"), "lock");
 }
@@ -120,7 +119,7 @@ TEST(counters_scale_by_their_wall_time)
 {
     const char *shape = "%d,ns,duration_time,9,100.00,,\n%d,,cycles,9,100.00,%d,%%  tma_retiring\n"
                         ",,,,,%d,%%  tma_backend_bound\n";
-    const yajl_val result =
+    yajl_val result =
         scale(write_file("1", formatted(shape, 8000, 1000, 80, 20)),
               write_file("4", formatted(shape, 4000, 2000, 40, 60)), "--label", "cores=1,cores=4");
     ck_assert_double_eq(real(element(result, 1), "efficiency"), 0.5);

@@ -76,8 +76,7 @@ static const struct {
 
 TABLE_TEST(the_wait_for_the_last_to_arrive_is_imbalance, meetings)
 {
-    const yajl_val stacks =
-        stacks_of(two_rounds(meetings[row].call, meetings[row].step_of_process));
+    yajl_val stacks = stacks_of(two_rounds(meetings[row].call, meetings[row].step_of_process));
     const int data = meetings[row].moves_data;
     assert_parts(element(stacks, 0), 60, 10 * data, 10 * !data, 40 + 90, 0, 0);
     assert_parts(element(stacks, 1), 142, 8 * data, 8 * !data, 50, 0, 0);
@@ -93,7 +92,7 @@ TEST(the_threads_of_different_processes_do_not_meet)
 TEST(a_range_a_scope_and_a_grouping_narrow_the_same_figures)
 {
     const char *trace = two_rounds("MPI_Barrier", 1);
-    const yajl_val ranged = stacks_of(trace, "--from", "40us", "--to", "170us");
+    yajl_val ranged = stacks_of(trace, "--from", "40us", "--to", "170us");
     assert_parts(element(ranged, 0), 20, 0, 10, 10 + 90, 0, 0);
     assert_parts(element(ranged, 2), 103, 0, 7, 10, 0, 10);
     assert_parts(member(stacks_of(trace, "--scope", "MPI_Barrier"), "all"), 0, 0, 25, 200, 0, 0);
@@ -121,7 +120,7 @@ TEST(an_excerpt_has_the_figures_of_its_range)
 
 TEST(the_root_of_a_broadcast_waits_for_nobody)
 {
-    const yajl_val stacks =
+    yajl_val stacks =
         stacks_of(write_scopes("t",
                                SCOPES({1, 1, "MPI_Bcast", 40, 45}, {2, 2, "MPI_Bcast", 0, 47},
                                       {3, 3, "MPI_Bcast", 90, 92}),
@@ -133,7 +132,7 @@ TEST(the_root_of_a_broadcast_waits_for_nobody)
 TEST(rounds_that_touch_stay_apart)
 {
     const char *call = "pthread_barrier_wait";
-    const yajl_val stacks =
+    yajl_val stacks =
         stacks_of(write_scopes("t",
                                SCOPES({1, 1, call, 0, 50}, {1, 1, call, 50, 80}, {1, 2, "f", 0, 49},
                                       {1, 2, call, 49, 50}, {1, 2, call, 79, 80}),
@@ -155,14 +154,14 @@ TEST(the_wait_for_a_late_sender_is_imbalance)
     assert_contains(string(row_with(report("findings", trace), "kind", "imbalance"), "message"),
                     "to send. The extra work is in pack.");
 
-    const yajl_val unlinked = stacks_of(write_scopes("u", scopes, ""));
+    yajl_val unlinked = stacks_of(write_scopes("u", scopes, ""));
     assert_parts(element(unlinked, 0), 30, 70, 0, 0, 0, 0);
     assert_contains(element(member(unlinked, "notes"), 0)->u.string, "late sender");
 }
 
 TEST(what_a_call_calls_is_part_of_it_but_a_task_is_work)
 {
-    const yajl_val stacks = stacks_of(write_scopes(
+    yajl_val stacks = stacks_of(write_scopes(
         "t",
         SCOPES({1, 1, "main", 0, 100}, {1, 1, "MPI_Send", 0, 10}, {1, 1, "memcpy", 2, 8},
                {1, 1, "GOMP_barrier", 20, 100}, {1, 1, "task", 25, 60}, {1, 2, "main", 0, 100},
@@ -175,7 +174,7 @@ TEST(what_a_call_calls_is_part_of_it_but_a_task_is_work)
 TEST(the_gap_after_a_parallel_region_is_its_closing_barrier)
 {
     const char *body = "main._omp_fn.0";
-    const yajl_val stacks = stacks_of(
+    yajl_val stacks = stacks_of(
         write_scopes("t",
                      SCOPES({1, 1, "main", 0, 200}, {1, 1, body, 10, 20}, {1, 1, body, 100, 150},
                             {1, 2, body, 30, 60}, {1, 2, body, 101, 110}),
@@ -186,7 +185,7 @@ TEST(the_gap_after_a_parallel_region_is_its_closing_barrier)
 
 TEST(a_gap_is_idle_unless_only_calls_were_recorded)
 {
-    const yajl_val stacks =
+    yajl_val stacks =
         stacks_of(write_scopes("t",
                                SCOPES({1, 1, "f", 0, 10}, {1, 1, "f", 90, 100},
                                       {1, 2, "write", 20, 30}, {1, 2, "write", 70, 80}),
@@ -200,7 +199,7 @@ TEST(unrelated_clocks_leave_imbalance_unknown)
     const char *first = write_scopes("r0", SCOPES({1, 1, "MPI_Barrier", 0, 50}), "");
     const char *second =
         write_scopes("r1", SCOPES({2, 2, "f", 900, 940}, {2, 2, "MPI_Barrier", 940, 950}), "");
-    const yajl_val all = member(stacks_of(first, second, "--align", "start"), "all");
+    yajl_val all = member(stacks_of(first, second, "--align", "start"), "all");
     ck_assert(is_null(member(all, "components"), "imbalance"));
     ck_assert_int_eq(part(all, "sync"), 60 * US);
 }
@@ -235,7 +234,7 @@ TEST(long_runs_give_exact_figures_in_any_range)
     for (int rank = 0; rank < RANKS; rank++)
         *next++ = (struct scope_of_trace){rank, rank, "main", 0, ROUNDS * PERIOD};
     const char *trace = write_scopes("t", scopes, "");
-    const yajl_val stacks =
+    yajl_val stacks =
         stacks_of(trace, "--from", formatted("%dus", FROM), "--to", formatted("%dus", TO));
     for (size_t rank = 0; rank < RANKS; rank++)
         ck_assert_int_eq(part(element(stacks, rank), "imbalance"), waits[rank] * US);
@@ -252,7 +251,7 @@ TEST(the_finding_names_the_late_track_its_work_and_the_mean_wait)
                             {2, 2, call, 40, 100}, {3, 3, "step", 0, 100}, {3, 3, "refine", 0, 80},
                             {3, 3, call, 85, 100}),
                      "{'ph':'M','name':'thread_name','pid':3,'tid':3,'args':{'name':'slow'}},");
-    const yajl_val finding = row_with(report("findings", trace), "kind", "imbalance");
+    yajl_val finding = row_with(report("findings", trace), "kind", "imbalance");
     /* They work 10, 40 and 85, so evenly spread they would be done at 45. */
     ck_assert_int_eq(integer(finding, "gain"), (85 - 45) * US);
     ck_assert_str_eq(string(finding, "evidence"), "hint");
@@ -262,7 +261,7 @@ TEST(the_finding_names_the_late_track_its_work_and_the_mean_wait)
 
 TEST(samples_give_what_they_can)
 {
-    const yajl_val all =
+    yajl_val all =
         member(stacks_of(write_file(
                    "f", "main;solve 70\nmain;PMPI_Recv;poll 20\nmain;fwrite;memcpy 10\n")),
                "all");
@@ -312,7 +311,7 @@ TEST(the_pane_follows_the_range_and_narrows_to_a_scope)
 TEST(a_store_of_format_1_leaves_imbalance_unknown)
 {
     const char *halo = project_file("tests/data/format-1/halo.catsdb");
-    const yajl_val all = member(stacks_of(halo), "all");
+    yajl_val all = member(stacks_of(halo), "all");
     ck_assert(is_null(member(all, "components"), "imbalance"));
     ck_assert_int_eq(part(all, "communication"),
                      sum_of(report("profile", halo), "inclusive", "kind", "communication") +
@@ -336,7 +335,7 @@ static const struct {
 
 CORPUS_TABLE_TEST(waits_equal_those_in_otf2s_own_listing, recorded)
 {
-    const yajl_val stacks = stacks_of(corpus(recorded[row].archive));
+    yajl_val stacks = stacks_of(corpus(recorded[row].archive));
     ck_assert_int_lt(llabs(part(member(stacks, "all"), "imbalance") - recorded[row].of_all), 50);
     ck_assert_int_lt(
         llabs(part(element(stacks, recorded[row].row), "imbalance") - recorded[row].of_row), 5);
@@ -351,7 +350,7 @@ CORPUS_TEST(stated_meetings_make_an_exact_finding)
 
 CORPUS_TEST(openmp_workers_are_idle_between_regions)
 {
-    const yajl_val stacks = stacks_of(corpus("otf2/eztrace-openmp"));
+    yajl_val stacks = stacks_of(corpus("otf2/eztrace-openmp"));
     ck_assert_double_lt(share(element(stacks, 0), "idle"), 0.01);
     ck_assert_double_gt(share(element(stacks, 1), "idle"), 0.4);
 }

@@ -43,7 +43,7 @@ static inline double share(yajl_val stack, const char *name)
 
 static inline void assert_stack_adds_up(yajl_val stack)
 {
-    const yajl_val parts = member(stack, "components");
+    yajl_val parts = member(stack, "components");
     int64_t sum = 0;
     for (size_t at = 0; at < parts->u.object.len; at++)
         if (!is_null(parts, parts->u.object.keys[at]))

@@ -184,7 +184,8 @@ static void judge(struct inquiry *inquiry, const struct conduct *conducts, struc
     /* The threads of each process meet apart, and all processes wait at the same time. */
     const enum awaited awaits = conducts[all->call].awaits;
     const bool within_process = awaits == AWAITS_THREADS || awaits == AWAITS_TEAM_AFTER;
-    const uint64_t teams = within_process ? count_processes(model, place, few) : 1;
+    const uint64_t processes = within_process ? count_processes(model, place, few) : 1;
+    const uint64_t teams = MAX(processes, 1);
     const uint64_t meetings = all->waits / (awaits == AWAITS_SENDER ? 1 : all->party - 1);
     /* Among many tracks, a few are last by chance if each is last only once. */
     if (few * 2 > all->party * teams || (few > teams && few * 2 > meetings))

@@ -42,17 +42,17 @@ static void list_growths(struct scaling *scaling)
 {
     const struct run *first = scaling->steps.items->run;
     struct intern labels = {0};
-    VEC(const struct stack *) before = {0};
+    VEC(const struct stack *) before = {0}; /* by the id of the label */
+    vec_push(&before, NULL);
     vec_each (const struct run_place, place, &first->places)
-        if (intern_add(&labels, slice_of(scale_place_label(place).text)) > before.count)
+        if (intern_add(&labels, slice_of(scale_place_label(place).text)) == before.count)
             vec_push(&before, &place->stack);
 
     vec_each (const struct run_place, place, &vec_last(&scaling->steps)->run->places) {
         const uint32_t known = intern_find(&labels, slice_of(scale_place_label(place).text));
         for (size_t part = 0; place->stack.name.text[0] && part < scaling->runs->scheme.count;
              part++) {
-            const double share =
-                growth_of(scaling, known ? before.items[known - 1] : NULL, &place->stack, part);
+            const double share = growth_of(scaling, before.items[known], &place->stack, part);
             if (share >= SMALLEST_GROWTH)
                 vec_push(&scaling->growths, (struct growth){part, place, share});
         }

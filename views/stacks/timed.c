@@ -114,13 +114,6 @@ static bool is_pool_of_workers(const struct ledger *ledger, context_id context)
     if (model->contexts.items[context].depth != 1 ||
         strcmp(model_string(model, model_context_site(model, context)->name), "Working") != 0)
         return false;
-    const struct track *track = &model->tracks.items[ledger->track];
-    bool is_first = true;
-    for (const struct track *other = track - 1; is_first && other > model->tracks.items; other--)
-        is_first = other->process != track->process || !other->depth;
-    if (is_first)
-        return false;
-
     const struct series inner = store_series(gatherer->store, SERIES_SPANS, ledger->track, 1);
     struct sums sums = {0};
     series_sum(&inner, WHOLE_TRACE, &sums);
@@ -128,7 +121,13 @@ static bool is_pool_of_workers(const struct ledger *ledger, context_id context)
     vec_each (const struct sum, sum, &sums.rows)
         has_regions |= model_context_site(model, (context_id)sum->context)->kind == SITE_PARALLEL;
     sums_free(&sums);
-    return has_regions;
+
+    /* The first thread runs the program between the regions. */
+    const struct track *track = &model->tracks.items[ledger->track];
+    for (const struct track *other = track - 1; has_regions && other > model->tracks.items; other--)
+        if (other->process == track->process && other->depth)
+            return true;
+    return false;
 }
 
 static enum activity activity_in(const struct ledger *ledger, context_id context)
