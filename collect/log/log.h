@@ -59,7 +59,7 @@ enum log_kind {
     LOG_END = 10,     /* enum log_ending, exit status */
 
     /* Of a thread. Frames are numbered from 1 in each stream, and 0 is the empty stack. */
-    LOG_THREAD = 16,      /* tid, enum log_thread_role */
+    LOG_THREAD = 16,      /* tid, enum log_thread_role, its number in order of creation */
     LOG_THREAD_END = 17,  /* */
     LOG_FRAME = 18,       /* parent, module or 0, return address in the module */
     LOG_NAMED_FRAME = 19, /* parent, enum log_call_kind, module, code address in it; text: name */

@@ -190,6 +190,7 @@ static void after_fork_in_child(void)
 {
     file_forget();
     threads_forget();
+    threads_restart_numbers();
     stack_forget();
     blocks_forget();
     sampler_forget();

@@ -7,6 +7,7 @@
 
 #include "collect/runtime/file.h"
 #include "collect/runtime/stack.h"
+#include "collect/runtime/threads.h"
 
 enum {
     LONGEST_WAIT_FOR_UNWINDING_NS = 200 * 1000 * 1000
@@ -29,8 +30,10 @@ struct thread *thread_create(enum log_thread_role role)
     threads = thread;
     lock_release(&file_lock);
 
-    thread_log(thread, &(struct log_record){LOG_THREAD, runtime_now(),
-                                            LOG_FIELDS((uint64_t)thread->tid, role)});
+    thread_log(thread, &(struct log_record){
+                           LOG_THREAD, runtime_now(),
+                           LOG_FIELDS((uint64_t)thread->tid, role,
+                                      role == LOG_THREAD_HELPER ? 0 : threads_own_number())});
     return thread;
 }
 

@@ -7,6 +7,12 @@
 /* What the calling thread was started for. */
 enum log_thread_role threads_own_role(void);
 
+/* The calling thread's number. The first is 0, and helpers have none. */
+uint32_t threads_own_number(void);
+
+/* In the child of a fork, whose one thread is its first. */
+void threads_restart_numbers(void);
+
 /* Sets the role of the threads that the calling one starts from now on, and returns the last. */
 enum log_thread_role threads_start_as(enum log_thread_role role);
 

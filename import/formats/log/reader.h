@@ -54,7 +54,6 @@ struct log_process {
     uint64_t last_event_time;
     struct fate fate;
     VEC(module_id) modules; /* by the log's own numbers */
-    uint32_t track_count;
     struct map thread_of_stream;
     VEC(struct log_thread) threads;
     void *of_mode;

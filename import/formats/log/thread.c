@@ -16,12 +16,9 @@ space_id log_space(struct log_process *process, enum log_space space)
                : sink_space(process->sink, process->id, SPACE_MAPPED, "mappings");
 }
 
-static track_id add_track(struct log_process *process, enum log_thread_role role)
+/* A helper has only blocks, each with its whole stack, so it shares the first thread's track. */
+static track_id track_of(struct log_process *process, uint32_t number)
 {
-    /* A helper has only blocks, each with its whole stack, which need no row in the timeline. */
-    if (role == LOG_THREAD_HELPER && process->threads.items[0].track)
-        return process->threads.items[0].track;
-    const uint32_t number = process->track_count++;
     const struct label name = label_printf("thread %u", (unsigned)number);
     const track_id track =
         sink_track(process->sink, process->id, TRACK_THREAD, slice_of(name.text));
@@ -34,7 +31,7 @@ static void begin(struct log_process *process, struct log_thread *thread,
 {
     thread->role = record->fields[1] <= LOG_THREAD_HELPER ? (enum log_thread_role)record->fields[1]
                                                           : LOG_THREAD_HELPER;
-    thread->track = add_track(process, thread->role);
+    thread->track = track_of(process, (uint32_t)record->fields[2]);
     log_stacks_begin(process, thread);
 
     const site_id root = thread->nodes.items[0].site;

@@ -121,7 +121,7 @@ static void keep_request(const struct mpi_call *call, const struct mpi_observer 
 /* The receive of a probed message names no communicator. */
 static void keep_probed(uintptr_t communicator, uintptr_t message)
 {
-    const MPI_Message handle = *POINTER_TO(MPI_Message, message);
+    MPI_Message handle = *POINTER_TO(MPI_Message, message);
     if (handle != MPI_MESSAGE_NO_PROC)
         transfer_keep(KEY_OF(handle), (struct transfer){.communicator = communicator_use(
                                                             HANDLE_OF(MPI_Comm, communicator)),
