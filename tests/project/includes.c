@@ -1,0 +1,74 @@
+/* Data moves one way, so each folder may include only some others. docs/design.md has the table. */
+#include <ftw.h>
+
+#include "tests/support/test.h"
+
+static const struct {
+    const char *folder;
+    const char *const *may_include;
+} layers[] = {
+    {"base/", WORDS("base/")},
+    {"store/", WORDS("store/", "base/")},
+    {"keymaps/", WORDS("keymaps/", "base/")},
+    {"collect/", WORDS("collect/", "base/")},
+    {"import/", WORDS("import/", "store/", "base/", "collect/log/", "collect/replay/")},
+    {"views/", WORDS("views/", "store/", "keymaps/", "base/")},
+    {"tui/", WORDS("tui/", "views/", "import/", "store/", "keymaps/", "base/", "collect/log/",
+                   "collect/replay/")},
+};
+
+/* Libraries that stay behind one folder. */
+static const struct {
+    const char *header;
+    const char *const *users;
+} confined[] = {
+    {"lmdb.h", WORDS("store/")},
+    {"curses.h", WORDS("tui/")},
+    {"llvm-c/", WORDS("collect/llvm/")},
+    {"Zydis/", WORDS("collect/x86/")},
+    {"mpi.h", WORDS("collect/runtime/mpi/layer/", "tui/mpi/")},
+};
+
+static size_t layer;
+static size_t files_read;
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (slice_starts_with(slice_of(text), *prefixes))
+            return true;
+    return false;
+}
+
+static void check_include(const char *file, struct slice line)
+{
+    if (slice_take_prefix(&line, "#include \""))
+        ck_assert_msg(starts_with_any(line.data, layers[layer].may_include), "%s includes \"%.*s",
+                      file, SLICE_ARGS(line));
+    if (!slice_take_prefix(&line, "#include <"))
+        return;
+    for (size_t at = 0; at < COUNT_OF(confined); at++)
+        if (slice_starts_with(line, confined[at].header))
+            ck_assert_msg(starts_with_any(file, confined[at].users), "%s includes <%.*s", file,
+                          SLICE_ARGS(line));
+}
+
+static int check_file(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    if (!slice_ends_with(slice_of(path), ".c") && !slice_ends_with(slice_of(path), ".h"))
+        return 0;
+    files_read++;
+    const char *file =
+        path + strlen(project_file(layers[layer].folder)) - strlen(layers[layer].folder);
+    for (struct slice rest = read_file(path); rest.length;)
+        check_include(file, slice_take_until(&rest, '\n'));
+    return 0;
+}
+
+TABLE_TEST(a_folder_includes_only_what_it_may, layers)
+{
+    layer = (size_t)row;
+    ck_assert_int_eq(nftw(project_file(layers[layer].folder), check_file, 8, FTW_PHYS), 0);
+    ck_assert_uint_gt(files_read, 0);
+}
