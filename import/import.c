@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/worker.h"
+#include "import/formats/banner.h"
 #include "import/formats/foreign.h"
 #include "import/formats/format.h"
 #include "import/ranks.h"
@@ -53,8 +54,10 @@ static char *file_of(const char *path, struct error *error)
     return NULL;
 }
 
-static const struct format *recognise(const struct import_request *request, struct input *input)
+static const struct format *recognise(const struct import_request *request,
+                                      const struct reading *reading)
 {
+    struct input *input = reading->input;
     if (slice_trim(input->unread).length == 0) {
         error_set(input->error, "%s is empty%s", input->name,
                   input->cut ? ": its compressed data is cut short" : "");
@@ -64,6 +67,10 @@ static const struct format *recognise(const struct import_request *request, stru
         return NULL;
     const struct format *format =
         request->format ? format_named(request->format) : format_of(input->unread);
+    if (!format || format->probe(input->unread) == UNLIKE) {
+        const struct format *below = banner_skip(reading, format);
+        format = below ? below : format;
+    }
     if (!format && !foreign_refuse(input, true))
         input_fail(input, "this is no trace in a format that catscope reads; "
                           "`catscope --version` lists them");
@@ -84,7 +91,7 @@ static bool read_file(struct importer *importer, const char *file, bool for_fold
     };
     const struct format *format = NULL;
     if (input_open(&input, file, report_progress, error))
-        format = recognise(importer->request, &input);
+        format = recognise(importer->request, &reading);
     if (format && format->read(&reading)) {
         const bool cut = input.cut || sink_source(importer->sink)->cut;
         if (!sink_input_has_events(importer->sink))
