@@ -1,8 +1,20 @@
 /* The sink's definitions: each call finds its row in the model, or adds one. */
+#include "base/number.h"
+#include "import/sink/limits.h"
 #include "import/sink/state.h"
+
+void sink_check_limit(struct sink *sink, size_t count, enum sink_limit limit, const char *what)
+{
+    if (count > (size_t)limit && !sink->error->failed)
+        error_set(sink->error, "%s has more than %s %s, which is the most that catscope takes",
+                  sink->inputs.count == 1 || sink->input_is_open ? vec_last(&sink->inputs)->name
+                                                                 : "one of the traces",
+                  number_grouped(limit).text, what);
+}
 
 string_id sink_string(struct sink *sink, struct slice text)
 {
+    sink_check_limit(sink, text.length, LIMIT_NAME_BYTES, "bytes in one name");
     return text.length ? intern_add(&sink->model->strings, text) : 0;
 }
 
@@ -54,6 +66,8 @@ context_id sink_context(struct sink *sink, context_id parent, site_id site, site
         id = (context_id)model->contexts.count;
         map_set(&sink->context_of_step, key, id);
         const struct context above = model->contexts.items[parent];
+        sink_check_limit(sink, id, LIMIT_CONTEXTS, "different stacks");
+        sink_check_limit(sink, above.depth + 1, LIMIT_DEPTH, "scopes inside each other");
         const enum site_kind kind = model->sites.items[site].kind;
         vec_push(&model->contexts, (struct context){
                                        .parent = parent,
@@ -99,6 +113,7 @@ track_id sink_track(struct sink *sink, process_id process, enum track_kind kind,
 {
     const track_id id = intern_within(sink, &sink->track_keys, map_key(process, kind), key);
     if (id == sink->model->tracks.count) {
+        sink_check_limit(sink, id, LIMIT_TRACKS, "tracks");
         const struct track track = {
             .kind = kind, .process = process, .name = sink_string(sink, key)};
         vec_push(&sink->model->tracks, track);

@@ -1,6 +1,7 @@
 #include "import/sink/scopes.h"
 
 #include "base/number.h"
+#include "import/sink/limits.h"
 
 static const struct repair_kind unentered = {"exit_without_open_entry",
                                              "exits match no open scope; dropped"};
@@ -66,6 +67,7 @@ static void push(struct scopes *scopes, const struct record *record, struct inte
         forward_loop(scopes, &open, RECORD_ENTER, when.start);
     }
     vec_push(&scopes->open, open);
+    sink_check_limit(scopes->sink, scopes->open.count, LIMIT_DEPTH, "scopes inside each other");
 }
 
 static struct span_item item_of(const struct open_scope *open)
@@ -218,6 +220,7 @@ static struct lane *add_lane(struct scopes *scopes)
     lane->lane_of = owner.lane_of ? owner.lane_of : scopes->track;
     sink->tracks.items[id].has_spans = true;
     vec_push(&scopes->lanes, (struct lane){.track = id});
+    sink_check_limit(sink, scopes->lanes.count, LIMIT_LANES, "scopes that overlap on one track");
     return vec_last(&scopes->lanes);
 }
 

@@ -50,8 +50,28 @@ does_the_main_job() {
 }
 
 records() {
-    says "imported" "$1" record --force -o sort.catsdb -- sort -o sorted gemm.cats
+    says "recorded" "$1" record --force -o sort.catsdb -- sort -o sorted gemm.cats
     says '"format": "catscope-log"' "$1" report summary --json sort.catsdb
+}
+
+# refuses TEXT AWK: an endless trace ends with that message, within 1.5 GB and a minute of processor
+# time. The sanitizers of `make check` cannot run under such a cap.
+refuses() {
+    local output
+    output=$(
+        ulimit -v 1500000 -t 60
+        awk "BEGIN { $2 }" | ./alone import -o refused.catsdb - 2>&1
+    ) || true
+    [[ $output == *"$1"* && ! -e refused.catsdb ]] || fail "no refusal with \"$1\": $output"
+}
+
+refuses_what_is_past_a_limit() {
+    refuses "longer than 16 MiB" 'printf "[{\"name\": \""; for (;;) printf "%1000s", ""'
+    refuses "1,000,000 tracks" 'printf "["; for (;;)
+        printf "{\"ph\":\"X\",\"ts\":1,\"dur\":1,\"tid\":%d},\n", ++n'
+    refuses "5,000,000 different stacks" 'while (++n < 999) calls = calls ";f"
+        for (;;) print "root" ++n calls, 1'
+    echo "endless traces are refused under a cap on memory and time"
 }
 
 from_the_tarball() {
@@ -98,4 +118,5 @@ mkdir source
 tar -xzf "$tarball" -C source --strip-components=1
 cp source/tests/data/gemm.cats .
 from_the_tarball
+refuses_what_is_past_a_limit
 from_a_clone

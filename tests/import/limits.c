@@ -1,0 +1,45 @@
+/* At a limit a trace works, and past it the refusal names it. tests/install/ has the large ones. */
+#include "import/sink/limits.h"
+#include "tests/support/test.h"
+
+static const char *repeated(const char *start, const char *part, size_t count, const char *end)
+{
+    struct bytes text = {0};
+    bytes_append_string(&text, start);
+    for (size_t at = 0; at < count; at++)
+        bytes_append_string(&text, part);
+    bytes_append_string(&text, end);
+    return keep(bytes_release(&text));
+}
+
+static const char *trace_with_name(size_t length)
+{
+    return write_json("trace",
+                      repeated("[{'ph': 'X', 'ts': 0, 'dur': 1, 'name': '", "x", length, "'}]"));
+}
+
+TEST(a_name_is_kept_whole_up_to_the_limit)
+{
+    yajl_val profile = report("profile", trace_with_name(LIMIT_NAME_BYTES));
+    ck_assert_uint_eq(strlen(string(element(profile, 0), "name")), LIMIT_NAME_BYTES);
+    assert_refused(trace_with_name(LIMIT_NAME_BYTES + 1),
+                   "trace has more than 524,288 bytes in one name");
+}
+
+TEST(the_deepest_stack_overflows_none_of_ours)
+{
+    const char *deepest = repeated("a;b 1\nmain", ";f", LIMIT_DEPTH - 1, " 7\n");
+    output_of(catscope("import", "-o", "store", write_file("trace", deepest)));
+    assert_contains(output_of(catscope("export", "--to", "folded", "store")), ";f;f 7\n");
+    assert_contains(screen("5", "store"), "main");
+    output_of(catscope("diff", "store", "store"));
+}
+
+TEST(deeper_nesting_is_refused)
+{
+    const char *message = "more than 100,000 scopes inside each other";
+    assert_refused(write_file("stacks", repeated("a;b 1\nmain", ";f", LIMIT_DEPTH, " 7\n")),
+                   message);
+    assert_refused(
+        write_json("scopes", repeated("[", "{'ph':'B','ts':1},\n", LIMIT_DEPTH + 1, "]")), message);
+}
