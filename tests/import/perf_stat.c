@@ -126,6 +126,15 @@ TEST(counters_that_make_no_stack_say_what_would)
     assert_contains(run.err, "stat:3: the trace is cut short");
 }
 
+TEST(quotes_do_no_harm_and_a_damaged_line_is_named)
+{
+    const char *stat =
+        write_file("stat", "\"40\",\"\",\"cycles\",\"5\",\"100.00\",\"25.0\",\"%  tma_retiring\"\n"
+                           "8 000,,slots,5,100.00,55.0,%  tma_backend_bound\n");
+    ck_assert_int_eq(part(member(stacks_of(stat), "all"), "base"), 10);
+    assert_contains(catscope("report", "stacks", stat).err, "stat:2: this line is not perf's");
+}
+
 static const struct {
     const char *text;
     const char *message;

@@ -128,6 +128,14 @@ static char guess_separator(struct slice text)
     return '\0';
 }
 
+/* A spreadsheet may have put quotes round it. */
+static struct slice unquoted(struct slice field)
+{
+    if (field.length < 2 || !slice_starts_with(field, "\"") || !slice_ends_with(field, "\""))
+        return field;
+    return slice_trim((struct slice){field.data + 1, field.length - 2});
+}
+
 static bool is_missing(struct slice field)
 {
     return slice_is(field, "<not counted>") || slice_is(field, "<not supported>");
@@ -148,11 +156,12 @@ static void take_time_and_place(struct fields *fields, struct stat_line *line)
     fields->next = line->time != NO_INTERVAL || slice_is(first, "summary");
 
     const struct slice place = field_at(fields, fields->next);
-    if (place.length == 0 || is_missing(place) || !isnan(number_in(place)))
+    /* A socket, a node or a part of one is followed by the number of its processors. */
+    const bool is_group = is_digit_at(place, 1) && strchr("SN", place.data[0]);
+    const bool is_thread = slice_find(place, "-") && is_digit_at(place, place.length - 1);
+    if (!isnan(number_in(place)) || !(is_group || is_thread || slice_starts_with(place, "CPU")))
         return;
     line->place = label_printf("%.*s", SLICE_ARGS(place));
-    /* A socket, a node or a part of one is followed by the number of its processors. */
-    const bool is_group = strchr("SN", place.data[0]) && is_digit_at(place, 1);
     fields->next += is_group ? 2 : 1;
 }
 
@@ -238,7 +247,7 @@ static enum stat_verdict parse_csv(struct slice text, struct stat_dialect *diale
     if (!separator || fields.count < 3)
         return STAT_FOREIGN;
     for (size_t at = 0; at < fields.count; at++)
-        fields.all[at] = slice_trim(slice_take_until(&text, separator));
+        fields.all[at] = unquoted(slice_trim(slice_take_until(&text, separator)));
     if (take_heading(&fields, dialect)) {
         dialect->separator = separator;
         return STAT_HEADING;
@@ -269,7 +278,7 @@ enum stat_verdict stat_parse_line(struct slice text, struct stat_dialect *dialec
     const struct slice trimmed = slice_trim(text);
     if (trimmed.length == 0 || trimmed.data[0] == '#')
         return STAT_HEADING;
-    if (memchr(text.data, '\0', text.length))
+    if (memchr(text.data, '\0', text.length) || slice_find(trimmed, "\r"))
         return STAT_FOREIGN;
     return trimmed.data[0] == '{' ? parse_json(trimmed, line) : parse_csv(text, dialect, line);
 }

@@ -1,5 +1,6 @@
 /* `perf stat -x` and `-j`: each counter becomes a row of the timeline, and top-down metrics stacks.
  */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/alloc.h"
@@ -23,6 +24,7 @@ struct stat_reader {
     struct stat_dialect dialect;
     struct stat_stacks stacks;
     bool has_lines;
+    bool has_foreign_lines;
     bool in_summary;
     bool multiplexed;
     double length; /* in nanoseconds, where there are no intervals; may be NAN */
@@ -159,6 +161,17 @@ static void take_line(struct stat_reader *reader, const struct stat_line *line)
         take_counter(reader, line, figures);
 }
 
+/* It may be the program's own output, or a damaged line whose figures are now missing. */
+static void pass_over(struct stat_reader *reader)
+{
+    const struct input *input = reader->reading->input;
+    if (!reader->has_foreign_lines)
+        sink_warn(reader->sink, "%s:%" PRIu64 ": this line is not perf's; such lines are left out",
+                  input->name, input->line);
+    reader->has_foreign_lines = true;
+    sink_repair(reader->sink, &foreign, 1);
+}
+
 static void take_text(struct stat_reader *reader, struct slice text, bool complete)
 {
     struct input *input = reader->reading->input;
@@ -176,7 +189,7 @@ static void take_text(struct stat_reader *reader, struct slice text, bool comple
     else if (verdict == STAT_READ)
         take_line(reader, &line);
     else if (verdict == STAT_FOREIGN)
-        sink_repair(reader->sink, &foreign, 1);
+        pass_over(reader);
 }
 
 static void finish(struct stat_reader *reader)
