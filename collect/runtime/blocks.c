@@ -34,8 +34,6 @@ void blocks_end_resize(uintptr_t former)
 static void log_birth(struct thread *thread, const struct block_event *event)
 {
     const frame_id frame = stack_capture(thread);
-    while (event->address != event->former && *resize_slot(event->address) == event->address)
-        sched_yield();
     const uint64_t address = thread_address_step(thread, event->address);
     const bool resized = event->kind == LOG_RESIZE;
     const uint64_t fields[] = {frame, event->space, address, event->size,
@@ -53,6 +51,9 @@ void blocks_log(struct thread *thread, const struct block_event *event)
     births += event->kind != LOG_FREE;
     if (thread->call_count)
         calls_return_to(thread, STACK_MARK);
+    while (event->kind != LOG_FREE && event->address != event->former &&
+           *resize_slot(event->address) == event->address)
+        sched_yield();
     if (runtime_mode->on_block && !runtime_mode->on_block(thread, event))
         return;
     if (event->kind != LOG_FREE) {

@@ -5,15 +5,21 @@
 void calls_push(struct thread *thread, struct open_call call, uint64_t time)
 {
     thread->calls[thread->call_count++] = call;
-    thread_log(thread, &(struct log_record){LOG_CALL, time ? time : thread_time(thread),
-                                            LOG_FIELDS(call.frame)});
+    if (runtime_mode->begin_call)
+        runtime_mode->begin_call(thread, time);
+    else
+        thread_log(thread, &(struct log_record){LOG_CALL, time ? time : thread_time(thread),
+                                                LOG_FIELDS(call.frame)});
 }
 
 void calls_pop(struct thread *thread, uint64_t time)
 {
     thread->call_count--;
-    thread_log(thread,
-               &(struct log_record){.kind = LOG_RETURN, .time = time ? time : thread_time(thread)});
+    if (runtime_mode->end_call)
+        runtime_mode->end_call(thread, time);
+    else
+        thread_log(thread, &(struct log_record){.kind = LOG_RETURN,
+                                                .time = time ? time : thread_time(thread)});
 }
 
 void calls_settle(struct thread *thread)
@@ -59,7 +65,10 @@ bool calls_admit(struct thread *thread, const struct call_type *type, uintptr_t 
 
 void calls_log_meeting(struct thread *thread, enum log_meeting kind, uint64_t group)
 {
-    thread_log(thread, &(struct log_record){.kind = LOG_MEETING, LOG_FIELDS(kind, group)});
+    if (runtime_mode->on_meeting)
+        runtime_mode->on_meeting(thread, kind, group);
+    else
+        thread_log(thread, &(struct log_record){.kind = LOG_MEETING, LOG_FIELDS(kind, group)});
 }
 
 bool calls_begin(struct thread *thread, const struct call_type *type, uintptr_t stack_mark,

@@ -39,6 +39,14 @@ struct mode {
     /* MPI reads or writes the program's memory. `bytes` is 0 where the extent is not known. */
     void (*on_transfer)(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
 
+    /*
+     * A mode that has these three logs the admitted calls itself. `call_count` includes the call as
+     * it begins, and no longer as it ends. A time of 0 stands for now.
+     */
+    void (*begin_call)(struct thread *thread, uint64_t time);
+    void (*end_call)(struct thread *thread, uint64_t time);
+    void (*on_meeting)(struct thread *thread, enum log_meeting kind, uint64_t group);
+
     bool own_stacks;  /* it logs scopes of its own, so that the runtime need not walk the stack */
     bool no_messages; /* its log must not grow with the run, as it would by a record for each */
 };

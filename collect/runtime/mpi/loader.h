@@ -8,4 +8,7 @@
  */
 const struct mpi_layer *mpi_load_layer(void);
 
+/* wrappers.c: whether a layer has been loaded, without which no mode hears of a transfer. */
+bool mpi_sees_transfers(void);
+
 #endif

@@ -30,6 +30,11 @@ struct wrapped {
 static _Atomic(const struct mpi_layer *) layer;
 static THREAD_LOCAL uintptr_t outer_call; /* the stack mark of the call under way, or 0 */
 
+bool mpi_sees_transfers(void)
+{
+    return layer != NULL;
+}
+
 static void log_rank(uint64_t rank)
 {
     file_log((struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
@@ -41,7 +46,7 @@ static void log_message(struct thread *thread, enum log_kind kind, uint64_t peer
 {
     if (runtime_mode->no_messages)
         return;
-    const bool has_start = kind == LOG_SEND && thread->call_count;
+    const bool has_start = kind == LOG_SEND && thread->call_count && !runtime_mode->begin_call;
     thread_log(thread, &(struct log_record){kind, has_start ? 0 : thread_time(thread),
                                             LOG_FIELDS(peer, channel, bytes)});
 }
