@@ -160,6 +160,7 @@ enum space_kind {
     SPACE_HEAP,
     SPACE_DEVICE,
     SPACE_MAPPED, /* anonymous mappings that the program makes itself */
+    SPACE_STACK,  /* large arrays on the stacks of a process */
     SPACE_KIND_COUNT
 };
 

@@ -112,10 +112,24 @@ static void end_blocks_in_the_way(struct memory *memory, struct space_state *spa
     }
 }
 
+static void count_blocks(struct memory *memory, buffer_id id, uint64_t count, uint64_t bytes)
+{
+    struct buffer *buffer = &memory->model->buffers.items[id];
+    struct overview *overview = &memory->model->overview;
+    buffer->allocations = figure_add(buffer->allocations, count);
+    buffer->bytes = figure_add(buffer->bytes, bytes);
+    overview->allocations = figure_add(overview->allocations, count);
+}
+
 void allocations_begin(struct memory *memory, const struct record *record)
 {
     const struct sink_block *request = &record->block;
     struct space_state *space = &memory->spaces.items[request->space];
+    if (request->flags & BLOCK_ONLY_COUNTED) {
+        count_blocks(memory, buffer_of_allocation(memory, request, record->context), request->level,
+                     request->size);
+        return;
+    }
     if (figure_add(space->live.value, request->size) > LARGEST_FOOTPRINT) {
         sink_repair(memory->sink, &impossible_size, 1);
         return;
@@ -143,11 +157,8 @@ void allocations_begin(struct memory *memory, const struct record *record)
     block->life.weight = memory_weight(memory, record->track);
     begin_life(memory, block);
 
-    struct buffer *buffer = &memory->model->buffers.items[id];
-    struct overview *overview = &memory->model->overview;
-    buffer->allocations = figure_add(buffer->allocations, block->life.weight);
-    buffer->bytes = figure_add(buffer->bytes, figure_multiply(request->size, block->life.weight));
-    overview->allocations = figure_add(overview->allocations, block->life.weight);
+    count_blocks(memory, id, block->life.weight,
+                 figure_multiply(request->size, block->life.weight));
 }
 
 void allocations_end(struct memory *memory, const struct record *record)

@@ -43,7 +43,8 @@ static inline void forward_loop(struct scopes *scopes, const struct open_scope *
 {
     const struct model *model = scopes->sink->model;
     const bool has_accesses = model->overview.source.accesses != EVIDENCE_NONE;
-    const bool matters = has_accesses && model->sites.items[open->scope.site].kind == SITE_LOOP;
+    const bool matters = has_accesses && model->sites.items[open->scope.site].kind == SITE_LOOP &&
+                         !(open->scope.flags & SCOPE_LAID_OUT);
     if (matters || (open->scope.flags & SCOPE_FOLDED))
         send_to_memory(
             scopes, &(struct record){.kind = kind, .context = open->context, .scope = open->scope},

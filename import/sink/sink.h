@@ -95,6 +95,11 @@ enum scope_flag {
     SCOPE_TOTALLED = 4, /* `total` is known */
     SCOPE_AFFINE = 8,   /* with SCOPE_FOLDED: accesses move by a stride; see sink_run() */
     SCOPE_SUMMED = 16,  /* `visits` and `iterations` are of all iterations of the folds around it */
+    /*
+     * With SCOPE_SUMMED, outside folds: only its length is real, and not its place in time. Give
+     * its accesses at their own times, with `moment.stack`.
+     */
+    SCOPE_LAID_OUT = 32,
 };
 
 /* An exit adds what it knows to what the entry said. A fold states its iterations on entry. */
@@ -161,7 +166,8 @@ enum block_flag {
     BLOCK_RESIZED = 2,     /* it continues the block at `previous`, as realloc does */
     BLOCK_LEVEL_KNOWN = 4, /* `level` is the allocator's own total after this event */
     BLOCK_CONDITIONAL = 8,
-    BLOCK_BY_RUNTIME = 16, /* a library allocated it for itself */
+    BLOCK_BY_RUNTIME = 16,   /* a library allocated it for itself */
+    BLOCK_ONLY_COUNTED = 32, /* no block begins: `level` of them, `size` in all, came and went */
 };
 
 /* A free needs only `space`, `flags` and `address`. */

@@ -49,7 +49,10 @@ static void examine_in_loop(struct inquiry *inquiry, buffer_id id, context_id lo
     const struct context *row = &model->contexts.items[loop];
     const struct allocation_item first = block_at(inquiry->store, id, 0);
     const uint64_t stays = life_count_stays(inquiry->store, id);
-    const uint64_t rounds = figure_multiply(stays, first.weight);
+    /* Blocks that were only counted are taken to have stayed as the others did. */
+    const uint64_t shown = store_series(inquiry->store, SERIES_ALLOCATIONS, id, 0).root.count;
+    const uint64_t rounds = first.weight == 1 ? figure_multiply(buffer->allocations, stays) / shown
+                                              : figure_multiply(stays, first.weight);
     const bool counted = row->iterations != UNKNOWN && rounds != UNKNOWN;
     const bool seen_once = model->overview.source.scopes != EVIDENCE_ALL || first.weight != 1;
     if (!first.freed || (counted && rounds < row->iterations))
@@ -127,6 +130,7 @@ static void examine(struct inquiry *inquiry)
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
         if (buffer->kind != BUFFER_ALLOCATED || (buffer->minor && !inquiry->all) ||
+            model->spaces.items[buffer->space].kind == SPACE_STACK ||
             !life_count_stays(inquiry->store, id))
             continue;
         const context_id loop = repeating_loop(model, buffer->context);

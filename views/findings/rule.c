@@ -68,6 +68,9 @@ bool inquiry_may_lower_peak(const struct inquiry *inquiry, buffer_id buffer)
     const struct buffer *row = &inquiry->model->buffers.items[buffer];
     if (row->kind != BUFFER_ALLOCATED || row->bytes == 0 || row->bytes == UNKNOWN)
         return false;
+    /* An array on the stack lives as long as its function, whatever the advice. */
+    if (inquiry->model->spaces.items[row->space].kind == SPACE_STACK)
+        return false;
     return inquiry->all ||
            (!row->minor && inquiry_share(inquiry, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_SHARE);
 }
