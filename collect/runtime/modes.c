@@ -5,6 +5,7 @@
     X(light_mode) \
     X(calls_mode) \
     X(burst_mode) \
+    X(trace_mode) \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct mode name;

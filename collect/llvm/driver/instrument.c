@@ -1,6 +1,10 @@
 #include "collect/llvm/driver/instrument.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 #include "collect/llvm/analysis/values.h"
+#include "collect/llvm/trace/trace.h"
 #if __has_include("collect/llvm/edges/edges.h")
 #include "collect/llvm/edges/edges.h"
 #endif
@@ -31,31 +35,42 @@ static void mark_for_calls(struct ir_module *module)
     }
 }
 
-static bool change(const struct invocation *invocation, struct ir_module *module,
-                   struct error *error)
+static bool trace(struct ir_module *module, const char *source, const char *bitcode,
+                  struct error *error)
 {
-    switch (invocation->instrumentation) {
-    case INSTRUMENT_CALLS:
-        mark_for_calls(module);
-        return true;
-#if __has_include("collect/llvm/edges/edges.h")
-    case INSTRUMENT_EDGES:
-        return edges_instrument(
-            module, &(struct edges_options){invocation->weights, invocation->counters}, error);
-#endif
-    default:
-        return error_set(error, "this build lacks that instrumentation");
+    struct bytes warnings = {0};
+    struct error failure = {0};
+    if (!trace_instrument(module, source, &warnings, &failure)) {
+        warnings.length = 0;
+        bytes_printf(&warnings, "compiled without tracing: %s\n", failure.message);
+        ir_module_free(module);
+        if (ir_module_load(module, bitcode, error))
+            trace_leave_out(module, source);
     }
+    for (struct slice rest = bytes_slice(&warnings); rest.length;) {
+        const struct slice line = slice_take_until(&rest, '\n');
+        fprintf(stderr, "%s: warning: %s: %.*s\n", program_invocation_short_name, source,
+                (int)line.length, line.data);
+    }
+    bytes_free(&warnings);
+    return !error->failed;
 }
 
 bool instrument(const struct invocation *invocation, const char *source, const char *bitcode,
                 struct error *error)
 {
-    (void)source;
     struct ir_module module = {0};
-    const bool done = ir_module_load(&module, bitcode, error) &&
-                      change(invocation, &module, error) &&
-                      ir_module_write(&module, bitcode, error);
+    bool done = ir_module_load(&module, bitcode, error);
+    if (done && invocation->instrumentation == INSTRUMENT_TRACE)
+        done = trace(&module, source, bitcode, error);
+#if __has_include("collect/llvm/edges/edges.h")
+    else if (done && invocation->instrumentation == INSTRUMENT_EDGES)
+        done = edges_instrument(
+            &module, &(struct edges_options){invocation->weights, invocation->counters}, error);
+#endif
+    else if (done)
+        mark_for_calls(&module);
+    done = done && ir_module_write(&module, bitcode, error);
     ir_module_free(&module);
     return done;
 }

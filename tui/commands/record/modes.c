@@ -7,6 +7,7 @@
     X(lackey_record_mode) \
     X(calls_record_mode)  \
     X(burst_record_mode)  \
+    X(trace_record_mode)  \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct record_mode name;

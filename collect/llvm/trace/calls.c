@@ -1,0 +1,286 @@
+/* Calls: where they stand, what they allocate, and what they do to the memory they are given. */
+#include "base/alloc.h"
+#include "collect/llvm/trace/plan.h"
+
+/* Functions that read `size` times `count` bytes at `pointer`. Places count from 1. */
+static const struct output_function {
+    const char *name;
+    uint8_t pointer;
+    uint8_t size;
+    uint8_t count;
+} output_functions[] = {
+    {"fwrite", 1, 2, 3}, {"fwrite_unlocked", 1, 2, 3}, {"write", 2, 3, 0},
+    {"pwrite", 2, 3, 0}, {"pwrite64", 2, 3, 0},
+};
+
+/* The calls whose transfers MPI's wrappers follow, with the places of their buffers. */
+static const struct {
+    const char *name;
+    uint8_t buffers[2];
+} message_functions[] = {
+    {"Send", {1}},      {"Bsend", {1}},     {"Ssend", {1}},        {"Rsend", {1}},
+    {"Isend", {1}},     {"Ibsend", {1}},    {"Issend", {1}},       {"Irsend", {1}},
+    {"Recv", {1}},      {"Irecv", {1}},     {"Sendrecv", {1, 6}},  {"Sendrecv_replace", {1}},
+    {"Bcast", {1}},     {"Reduce", {1, 2}}, {"Allreduce", {1, 2}}, {"Send_init", {1}},
+    {"Recv_init", {1}},
+};
+
+/* These only pass the program's pointers on, or keep books on them. */
+static const char *const harmless_prefixes[] = {
+    "__kmpc_",
+    "__cxa_",
+    "_Unwind_",
+    "__clang_call_terminate",
+    "pthread_create",
+    "malloc_usable_size",
+    "madvise",
+    "llvm.stack",
+    "_FortranAAllocatableAllocate",
+    "_FortranAAllocatableDeallocate",
+    "_FortranAAllocatableSetBounds",
+    "_FortranAPointerAllocate",
+    "_FortranAPointerDeallocate",
+    "_FortranAPointerSetBounds",
+    NULL,
+};
+
+static const char *const fortran_allocators[] = {
+    "_FortranAAllocatableAllocate", "_FortranAPointerAllocate", "_FortranAAssign", NULL};
+
+static bool starts_with_any(const char *name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (slice_starts_with(slice_of(name), *prefixes))
+            return true;
+    return false;
+}
+
+static const char *name_of_callee(LLVMValueRef call)
+{
+    return ir_callee(call) ? ir_value_name(ir_callee(call)) : "";
+}
+
+const char *calls_obstacle_in(LLVMValueRef function)
+{
+    if (ir_has_attribute(function, LLVMAttributeFunctionIndex, "naked"))
+        return "it is naked";
+    each_block (block, function)
+        each_instruction (instruction, block)
+            if (LLVMIsAIntrinsicInst(instruction) &&
+                slice_starts_with(slice_of(name_of_callee(instruction)), "llvm.coro.begin"))
+                return "it is a coroutine";
+    return NULL;
+}
+
+/* Whether the code that a call reaches is sure to be this module's, and instrumented. */
+static bool stays_in_sight(LLVMValueRef call)
+{
+    LLVMValueRef callee = ir_callee(call);
+    return callee && !LLVMIsDeclaration(callee) &&
+           LLVMGetLinkage(callee) != LLVMAvailableExternallyLinkage &&
+           LLVMGetLinkage(callee) != LLVMWeakAnyLinkage && !calls_obstacle_in(callee);
+}
+
+static bool is_returned(LLVMValueRef value, unsigned depth)
+{
+    each_use (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAReturnInst(user) ||
+            (depth && (LLVMIsABitCastInst(user) || LLVMIsAPHINode(user)) &&
+             is_returned(user, depth - 1)))
+            return true;
+    }
+    return false;
+}
+
+static struct trace_point describe(struct plan *plan, LLVMValueRef call)
+{
+    enum {
+        MOST_CASTS = 4
+    };
+    struct ir_module *module = plan->function.module;
+    const struct ir_known *known = ir_known_call(call);
+    const bool allocates =
+        known && (known->effect == IR_ALLOCATES || known->effect == IR_REALLOCATES);
+    const bool is_fortran = slice_starts_with(slice_of(name_of_callee(call)), "_FortranA");
+    struct trace_point point = point_at(TRACE_CALL, ir_place_of(module, call), plan->name);
+    if (allocates || starts_with_any(name_of_callee(call), fortran_allocators))
+        point.flags |= TRACE_ALLOCATES;
+    if (ir_is_pointer(call) && is_returned(call, MOST_CASTS))
+        point.flags |= TRACE_RETURNED;
+
+    /* A container allocates for itself, whatever its function returns. */
+    LLVMValueRef first = ir_argument(call, 1);
+    if (!known && first && ir_is_pointer(first) && ir_callee(call) &&
+        (is_fortran || ir_function_place(module, ir_callee(call)).system))
+        point.name = ir_name_at(&plan->names, first).text;
+    if (!point.name && (allocates || (ir_is_pointer(call) && !is_fortran)))
+        point.name = ir_name_of_receiver(&plan->names, call).text;
+    return point;
+}
+
+/* Reports an access at the call, if its pointer may lie in a block. */
+static void report(struct plan *plan, LLVMValueRef call, enum hook hook, struct trace_point wanted,
+                   LLVMValueRef pointer, LLVMValueRef last_argument)
+{
+    struct scope *scope = plan_scope_at(plan, plan_node_of(plan, call));
+    struct trace_point point =
+        point_at(TRACE_ACCESS, ir_place_of(plan->function.module, call), plan->name);
+    point.flags |= wanted.flags;
+    point.width = wanted.width;
+    point.slot = scope->point.slot++;
+    point.depth = scope->point.depth;
+    emit_hook(plan->emitter, hook, plan->frame, emit_points(plan->emitter, &point, 1), pointer,
+              last_argument);
+}
+
+static void report_bytes(struct plan *plan, LLVMValueRef call, uint32_t flags, unsigned place,
+                         LLVMValueRef size)
+{
+    LLVMValueRef pointer = ir_argument(call, place);
+    if (pointer && ir_is_pointer(pointer) &&
+        pointer_is_followed(plan->function.module, pointer_root(pointer)))
+        report(plan, call, HOOK_TOUCH_BYTES,
+               (struct trace_point){.flags = flags | TRACE_EVERY_BYTE}, pointer, size);
+}
+
+static bool report_output(struct plan *plan, LLVMValueRef call)
+{
+    const struct emitter *emitter = plan->emitter;
+    for (size_t at = 0; at < COUNT_OF(output_functions); at++) {
+        const struct output_function *output = &output_functions[at];
+        LLVMValueRef size = ir_argument(call, output->size);
+        LLVMValueRef count =
+            output->count ? ir_argument(call, output->count) : emit_number(emitter, 1);
+        if (strcmp(name_of_callee(call), output->name) != 0 || !size || !count ||
+            !ir_integer_width(size) || !ir_integer_width(count))
+            continue;
+        report_bytes(plan, call, TRACE_BY_KERNEL, output->pointer,
+                     LLVMBuildMul(emitter->builder, emit_word(emitter, size),
+                                  emit_word(emitter, count), ""));
+        return true;
+    }
+    return false;
+}
+
+static bool is_message_buffer(LLVMValueRef call, unsigned place)
+{
+    struct slice name = slice_of(name_of_callee(call));
+    if (!slice_take_prefix(&name, "MPI_") && !slice_take_prefix(&name, "mpi_"))
+        return false;
+    name.length -= slice_ends_with(name, "_");
+    for (size_t at = 0; at < COUNT_OF(message_functions); at++)
+        if (strlen(message_functions[at].name) == name.length &&
+            strncasecmp(message_functions[at].name, name.data, name.length) == 0)
+            return memchr(message_functions[at].buffers, (int)place, 2) != NULL;
+    return false;
+}
+
+static bool holds_pointer(LLVMTypeRef type)
+{
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMArrayTypeKind:
+        return holds_pointer(LLVMGetElementType(type));
+    case LLVMStructTypeKind:
+        for (unsigned at = 0; at < LLVMCountStructElementTypes(type); at++)
+            if (holds_pointer(LLVMStructGetTypeAtIndex(type, at)))
+                return true;
+        return false;
+    default:
+        return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
+    }
+}
+
+/* The bytes of a small variable that `pointer` points to the start of, if it may lead to blocks. */
+static uint32_t bytes_with_pointers(const struct ir_module *module, LLVMValueRef pointer)
+{
+    LLVMValueRef root = ir_pointer_root(pointer);
+    LLVMTypeRef type =
+        LLVMIsAAllocaInst(root) ? LLVMGetAllocatedType(root)
+        : LLVMIsAGlobalVariable(root) && !LLVMIsDeclaration(root) && !LLVMIsGlobalConstant(root)
+            ? LLVMGlobalGetValueType(root)
+            : NULL;
+    return type && holds_pointer(type) ? (uint32_t)LLVMABISizeOfType(module->layout, type) : 0;
+}
+
+static void hand_over_arguments(struct plan *plan, LLVMValueRef call)
+{
+    const struct ir_module *module = plan->function.module;
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    if (LLVMIsAInlineAsm(callee) || (ir_callee(call) && LLVMGetIntrinsicID(ir_callee(call))) ||
+        (ir_callee(call) && LLVMGetLinkage(ir_callee(call)) == LLVMAvailableExternallyLinkage))
+        callee = emit_number(plan->emitter, 0);
+    for (unsigned place = 1; place <= LLVMGetNumArgOperands(call); place++) {
+        LLVMValueRef pointer = ir_argument(call, place);
+        if (!ir_is_pointer(pointer))
+            continue;
+        struct trace_point wanted = {.flags = TRACE_UNSEEN};
+        if (is_message_buffer(call, place))
+            wanted.flags |= TRACE_BY_MESSAGE;
+        if (!pointer_is_followed(module, pointer_root(pointer))) {
+            wanted.width = bytes_with_pointers(module, pointer);
+            if (!wanted.width)
+                continue;
+            pointer = ir_pointer_root(pointer);
+        }
+        report(plan, call, HOOK_HAND_OVER, wanted, pointer, callee);
+    }
+}
+
+static void announce(struct plan *plan, LLVMValueRef call, const struct trace_point *point)
+{
+    struct emitter *emitter = plan->emitter;
+    LLVMValueRef field = LLVMBuildPointerCast(emitter->builder, plan->frame,
+                                              LLVMPointerType(emitter->pointer, 0), "");
+    LLVMValueRef address = LLVMConstPointerCast(emit_points(emitter, point, 1), emitter->pointer);
+    LLVMSetVolatile(LLVMBuildStore(emitter->builder, address, field), true);
+
+    /* The optimiser would remove a block that is never used, and with it the finding. */
+    if (ir_known_call(call) && (point->flags & TRACE_ALLOCATES)) {
+        const unsigned whole = (unsigned)LLVMAttributeFunctionIndex;
+        LLVMRemoveCallSiteEnumAttribute(
+            call, whole, LLVMGetEnumAttributeKind(emit_attribute(emitter, "builtin", 0)));
+        LLVMAddCallSiteAttribute(call, whole, emit_attribute(emitter, "nobuiltin", 0));
+    }
+}
+
+static void instrument_call(struct plan *plan, LLVMValueRef call, const struct trace_point *point)
+{
+    struct emitter *emitter = plan->emitter;
+    const struct ir_known *known = ir_known_call(call);
+    const char *name = name_of_callee(call);
+    LLVMPositionBuilderBefore(emitter->builder, call);
+    if (known && (known->effect == IR_COPIES || known->effect == IR_FILLS)) {
+        report_bytes(plan, call, 0, known->source, ir_argument(call, known->size));
+        report_bytes(plan, call, TRACE_WRITE, known->pointer, ir_argument(call, known->size));
+        return;
+    }
+    if (slice_starts_with(slice_of(name), "llvm.stackrestore"))
+        emit_hook(emitter, HOOK_DECLARE, plan->frame, LLVMConstNull(emitter->pointer),
+                  ir_argument(call, 1), emit_number(emitter, 0));
+    if (known && known->effect == IR_FORKS)
+        emit_hook(emitter, HOOK_FORK, plan->frame);
+    if (!known && !stays_in_sight(call) && !starts_with_any(name, harmless_prefixes) &&
+        !report_output(plan, call))
+        hand_over_arguments(plan, call);
+    announce(plan, call, point);
+
+    /* Where setjmp() returns a second time, the scopes of the jump are still open. */
+    if (LLVMIsACallInst(call) && ir_callee(call) &&
+        ir_has_attribute(ir_callee(call), LLVMAttributeFunctionIndex, "returns_twice")) {
+        const uint32_t depth = plan_scope_at(plan, plan_node_of(plan, call))->point.depth;
+        LLVMPositionBuilderBefore(emitter->builder, LLVMGetNextInstruction(call));
+        emit_hook(emitter, HOOK_LEAVE, plan->frame, emit_number(emitter, depth + 1));
+    }
+}
+
+void calls_instrument(struct plan *plan)
+{
+    /* Names follow the uses of values, to which hooks add. */
+    point_list points = {0};
+    vec_each (LLVMValueRef, call, &plan->calls)
+        vec_push(&points, describe(plan, *call));
+    for (size_t at = 0; at < points.count; at++)
+        instrument_call(plan, plan->calls.items[at], &points.items[at]);
+    vec_free(&points);
+}

@@ -1,0 +1,121 @@
+/*
+ * What is to be reported of one function. All of it is found before any code is added.
+ *
+ * Most scopes and accesses call a hook as they run. A nest does not: it is a loop that calls
+ * nothing, with all that it holds. It keeps counts and bounds in registers, where the optimiser
+ * can work most of them out, and reports once, when it ends.
+ */
+#ifndef COLLECT_LLVM_TRACE_PLAN_H
+#define COLLECT_LLVM_TRACE_PLAN_H
+
+#include "collect/llvm/analysis/accesses.h"
+#include "collect/llvm/analysis/calls.h"
+#include "collect/llvm/analysis/names.h"
+#include "collect/llvm/trace/emitter.h"
+
+/* Scope 0 is the function. A parent comes before its children. */
+struct scope {
+    struct trace_point point;
+    uint32_t parent;
+    uint32_t head; /* its first node */
+    uint32_t loop; /* itself, or the innermost loop around it that is a scope, or FLOW_NONE */
+    uint32_t body; /* of a loop: the node that begins an iteration */
+    uint32_t nest; /* the scope of the nest that it is part of, or 0 */
+    LLVMValueRef emitted;
+};
+
+struct member {
+    LLVMValueRef instruction;
+    int64_t offset; /* from the group's pointer */
+    uint32_t width;
+    bool writes;
+};
+
+/* Accesses of one block whose addresses differ by constants, so that one report serves for all. */
+struct group {
+    uint32_t node;
+    LLVMValueRef pointer; /* of the first member */
+    LLVMValueRef root;    /* the pointer that it is an offset of */
+    VEC(struct member) members;
+};
+
+struct plan {
+    struct emitter *emitter;
+    struct ir_function function;
+    struct ir_forms forms;
+    struct ir_names names;
+    const char *name;
+    VEC(struct group) groups; /* by node in reverse postorder, then by first member */
+    value_list calls;         /* all that may do more than compute */
+    value_list arrays;        /* the allocas that may be large */
+    bool *calls_in;           /* by node */
+    VEC(struct scope) scopes;
+    uint32_t *scope_of; /* by node; FLOW_NONE if it is never reached */
+    LLVMValueRef frame; /* what the hook at the function's entry returns */
+};
+
+static inline struct scope *plan_scope_at(const struct plan *plan, uint32_t node)
+{
+    return &plan->scopes.items[plan->scope_of[node]];
+}
+
+static inline uint32_t plan_node_of(const struct plan *plan, LLVMValueRef instruction)
+{
+    return ir_node_of(&plan->function, LLVMGetInstructionParent(instruction));
+}
+
+/* pointers.c */
+
+/* What a pointer is an offset of, even if it walks through a loop. */
+LLVMValueRef pointer_root(LLVMValueRef pointer);
+
+/* Whether a root may lie in a block that the runtime knows. */
+bool pointer_is_followed(const struct ir_module *module, LLVMValueRef root);
+
+/* The bytes of a global that is followed, or of an alloca of fixed size; else 0. */
+uint64_t pointer_fixed_size(const struct ir_module *module, LLVMValueRef root);
+
+/* Whether a value changes in `loop` for any other reason than a store to a fixed address. */
+bool pointer_moves(const struct ir_function *function, LLVMValueRef value, uint32_t loop);
+
+/* Whether its offset is loaded from an address that moves in `loop`. */
+bool pointer_is_gathered(const struct ir_function *function, LLVMValueRef pointer, uint32_t loop);
+
+/* groups.c */
+
+/* Finds the groups, the calls and the arrays. */
+void groups_find(struct plan *plan);
+
+/* Appends a point for each member, and gives the group a slot in its scope. */
+void groups_describe(struct plan *plan, const struct group *group, uint32_t flags,
+                     point_list *points);
+
+/* Makes each group outside the nests report itself. */
+void groups_instrument(struct plan *plan);
+
+/* scopes.c */
+
+void scopes_find(struct plan *plan);
+
+/* Whether `node` runs exactly once in each iteration of a loop. */
+bool scopes_is_steady(const struct plan *plan, const struct scope *loop, uint32_t node);
+
+/* Adds the hooks of all scopes outside nests. Their points are final only after all else. */
+void scopes_instrument(struct plan *plan);
+
+/* Puts the builder before the first instruction of a node that others may precede. */
+void scopes_go_to_start(const struct plan *plan, uint32_t node);
+void scopes_go_to_end(const struct plan *plan, uint32_t node);
+
+/* nests.c */
+
+void nests_instrument(struct plan *plan);
+
+/* calls.c */
+
+/* Why a function with a body cannot be instrumented, or NULL. */
+const char *calls_obstacle_in(LLVMValueRef function);
+
+void calls_instrument(struct plan *plan);
+
+#endif

@@ -1,0 +1,355 @@
+/* The loops and conditionals of a function as a tree, and the hooks that enter and leave them. */
+#include <llvm-c/DebugInfo.h>
+
+#include "base/alloc.h"
+#include "base/bytes.h"
+#include "collect/llvm/trace/plan.h"
+
+static bool is_named(const struct plan *plan, uint32_t node, const char *prefix)
+{
+    return slice_starts_with(slice_of(LLVMGetBasicBlockName(plan->function.blocks.items[node])),
+                             prefix);
+}
+
+static bool dominates(const struct plan *plan, uint32_t above, uint32_t below)
+{
+    return flow_dominates(&plan->function.dominators, above, below);
+}
+
+static uint32_t successor(const struct plan *plan, uint32_t node, size_t index)
+{
+    const struct flow_graph *graph = &plan->function.graph;
+    return graph->edges.items[graph->nodes.items[node].out.items[index]].to;
+}
+
+static LLVMValueRef terminator_of(const struct plan *plan, uint32_t node)
+{
+    return LLVMGetBasicBlockTerminator(plan->function.blocks.items[node]);
+}
+
+/* Clang names its blocks after the source's statements. Flang does not. */
+static bool has_named_blocks(const struct plan *plan)
+{
+    return is_named(plan, 0, "entry");
+}
+
+/* Finding the scopes */
+
+static uint32_t body_of(const struct plan *plan, uint32_t loop)
+{
+    const struct ir_function *function = &plan->function;
+    const struct flow_loop *found = &function->nest.loops.items[loop];
+    vec_each (const uint32_t, node, &found->nodes)
+        if (function->nest.loop_of[*node] == loop &&
+            (is_named(plan, *node, "for.body") || is_named(plan, *node, "while.body") ||
+             is_named(plan, *node, "omp.inner.for.body") ||
+             is_named(plan, *node, "omp.dispatch.body")) &&
+            flow_in_every_iteration(&function->graph, &function->dominators, found, *node))
+            return *node;
+    if (has_named_blocks(plan) || !ir_loop_tests_first(function, loop))
+        return found->header;
+    const uint32_t first = successor(plan, found->header, 0);
+    const bool header_tests =
+        function->graph.nodes.items[found->header].out.count == 2 &&
+        function->nest.loop_of[first] == loop &&
+        !flow_loop_holds(&function->nest, loop, successor(plan, found->header, 1));
+    return header_tests ? first : found->header;
+}
+
+/* After its counter: the first variable that an iteration changes by a fixed step. */
+static const char *name_of_loop(struct plan *plan, uint32_t loop)
+{
+    LLVMBasicBlockRef header =
+        plan->function.blocks.items[plan->function.nest.loops.items[loop].header];
+    const char *counter = NULL;
+    each_instruction (instruction, header) {
+        LLVMValueRef tested = LLVMIsAICmpInst(instruction) ? LLVMGetOperand(instruction, 0) : NULL;
+        LLVMValueRef value = tested ? tested : instruction;
+        if (!LLVMIsAPHINode(value) || (counter && !tested))
+            continue;
+        const struct affine form = ir_form(&plan->forms, value, loop);
+        const char *name = ir_name_of_value(&plan->names, value).text;
+        if (name && name[0] != '.' && name[0] != '_' &&
+            affine_mentions(&form, AFFINE_COUNTER(loop)))
+            counter = name;
+    }
+    if (!counter)
+        return "loop";
+    struct bytes name = {0};
+    bytes_printf(&name, "for %s", counter);
+    const char *text = ir_text(plan->function.module, bytes_slice(&name));
+    bytes_free(&name);
+    return text;
+}
+
+static bool is_inlined_from_library(struct ir_module *module, LLVMValueRef instruction)
+{
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
+    return location &&
+           ir_place_in_file(module, LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), 0).system;
+}
+
+/* The name of the conditional's arm that begins at a node, or NULL. */
+static const char *arm_at(const struct plan *plan, uint32_t node)
+{
+    const struct ir_function *function = &plan->function;
+    const uint32_t above = function->dominators.parent[node];
+    if (above == FLOW_NONE || is_inlined_from_library(function->module, terminator_of(plan, above)))
+        return NULL;
+    if (is_named(plan, node, "if.then"))
+        return "if";
+    if (is_named(plan, node, "if.else"))
+        return "else";
+    if (is_named(plan, node, "sw.bb") || is_named(plan, node, "sw.default"))
+        return "case";
+    const bool is_first_of_two =
+        !has_named_blocks(plan) && LLVMIsABranchInst(terminator_of(plan, above)) &&
+        function->graph.nodes.items[above].out.count == 2 &&
+        function->graph.nodes.items[node].in.count == 1 && successor(plan, above, 0) == node &&
+        function->nest.loop_of[successor(plan, above, 1)] == function->nest.loop_of[node];
+    return is_first_of_two ? "if" : NULL;
+}
+
+/* By node: whether it dominates anything worth showing. The caller frees it. */
+static bool *find_work(const struct plan *plan)
+{
+    const struct ir_function *function = &plan->function;
+    bool *has_work = NEW_ARRAY(bool, function->blocks.count);
+    vec_each (const struct group, group, &plan->groups)
+        has_work[group->node] = true;
+    for (uint32_t rank = function->dominators.order.count; rank-- > 1;) {
+        const uint32_t node = function->dominators.order.nodes[rank];
+        has_work[node] |=
+            plan->calls_in[node] || flow_loop_headed_by(&function->nest, node) != FLOW_NONE;
+        has_work[function->dominators.parent[node]] |= has_work[node];
+    }
+    return has_work;
+}
+
+static uint32_t add_scope(struct plan *plan, struct scope scope, const char *name)
+{
+    scope.point.name = name;
+    scope.point.depth = plan->scopes.items[scope.parent].point.depth + 1;
+    vec_push(&plan->scopes, scope);
+    return (uint32_t)plan->scopes.count - 1;
+}
+
+static uint32_t choose_scope(struct plan *plan, uint32_t node, bool has_work)
+{
+    const struct ir_function *function = &plan->function;
+    const uint32_t above = function->dominators.parent[node];
+    uint32_t around = plan->scope_of[above];
+    while (!flow_loop_holds(&function->nest, plan->scopes.items[around].loop, node))
+        around = plan->scopes.items[around].parent;
+
+    struct scope scope = {.parent = around, .head = node};
+    scope.loop = flow_loop_headed_by(&function->nest, node);
+    if (scope.loop != FLOW_NONE) {
+        /* A computed goto can leave a loop without these. */
+        LLVMBasicBlockRef preheader = ir_preheader(function, scope.loop);
+        if (!preheader || !ir_latch(function, scope.loop) ||
+            LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(preheader)) != 1)
+            return around;
+        scope.point = point_at(TRACE_LOOP, ir_loop_place(function, scope.loop), plan->name);
+        scope.body = body_of(plan, scope.loop);
+        return add_scope(plan, scope, name_of_loop(plan, scope.loop));
+    }
+    const char *arm = has_work ? arm_at(plan, node) : NULL;
+    if (!arm)
+        return around;
+    scope.loop = plan->scopes.items[around].loop;
+    LLVMValueRef first = LLVMGetFirstInstruction(function->blocks.items[node]);
+    const bool is_case = LLVMIsASwitchInst(terminator_of(plan, above));
+    scope.point = point_at(
+        TRACE_CONDITIONAL,
+        ir_place_of(function->module, is_case ? first : terminator_of(plan, above)), plan->name);
+    return add_scope(plan, scope, arm);
+}
+
+/* Choosing the nests */
+
+static bool may_store_pointer(const struct plan *plan, const struct flow_loop *loop)
+{
+    vec_each (const uint32_t, node, &loop->nodes) {
+        each_instruction (instruction, plan->function.blocks.items[*node]) {
+            struct ir_access access;
+            if (LLVMIsAMemIntrinsic(instruction) ||
+                (ir_access_of(plan->function.module, instruction, &access) && access.writes &&
+                 LLVMGetTypeKind(access.type) == LLVMPointerTypeKind))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Only then do the bounds of a group's addresses tell which block it touched. */
+static bool keeps_to_blocks(struct plan *plan, uint32_t loop)
+{
+    const struct ir_function *function = &plan->function;
+    const bool pointers_stay = !may_store_pointer(plan, &function->nest.loops.items[loop]);
+    vec_each (const struct group, group, &plan->groups) {
+        if (!flow_loop_holds(&function->nest, loop, group->node))
+            continue;
+        const struct affine root =
+            ir_form(&plan->forms, group->root, function->nest.loop_of[group->node]);
+        if (!ir_is_invariant(&plan->forms, &root, loop) &&
+            !(pointers_stay && !pointer_moves(function, group->root, loop)))
+            return false;
+    }
+    return true;
+}
+
+static bool has_own_exits(const struct plan *plan, uint32_t loop)
+{
+    const struct flow_graph *graph = &plan->function.graph;
+    vec_each (const uint32_t, exit, &plan->function.nest.loops.items[loop].exits)
+        vec_each (const uint32_t, edge, &graph->nodes.items[graph->edges.items[*exit].to].in)
+            if (!flow_loop_holds(&plan->function.nest, loop, graph->edges.items[*edge].from))
+                return false;
+    return true;
+}
+
+static bool can_be_nest(struct plan *plan, uint32_t loop)
+{
+    const struct flow_nest *nest = &plan->function.nest;
+    const struct flow_loop *found = &nest->loops.items[loop];
+    if (nest->irreducible || found->exits.count == 0)
+        return false;
+    vec_each (const uint32_t, node, &found->nodes) {
+        const uint32_t inner = nest->loop_of[*node];
+        if (plan->calls_in[*node] || plan_scope_at(plan, *node)->loop != inner ||
+            nest->loops.items[inner].depth - found->depth >= TRACE_NEST_DEPTH ||
+            (nest->loops.items[inner].header == *node && !has_own_exits(plan, inner)))
+            return false;
+    }
+    return keeps_to_blocks(plan, loop);
+}
+
+void scopes_find(struct plan *plan)
+{
+    const struct ir_function *function = &plan->function;
+    const bool is_region = ir_is_outlined(function->llvm);
+    struct scope own = {.loop = FLOW_NONE};
+    own.point = point_at(is_region ? TRACE_PARALLEL : TRACE_FUNCTION,
+                         ir_function_place(function->module, function->llvm), plan->name);
+    own.point.name = is_region ? "omp parallel" : plan->name;
+    vec_push(&plan->scopes, own);
+
+    plan->scope_of = NEW_ARRAY(uint32_t, function->blocks.count);
+    for (size_t node = 1; node < function->blocks.count; node++)
+        plan->scope_of[node] = FLOW_NONE;
+    bool *has_work = find_work(plan);
+    for (uint32_t rank = 1; rank < function->dominators.order.count; rank++) {
+        const uint32_t node = function->dominators.order.nodes[rank];
+        plan->scope_of[node] = choose_scope(plan, node, has_work[node]);
+    }
+    free(has_work);
+
+    for (uint32_t at = 1; at < plan->scopes.count; at++) {
+        struct scope *scope = &plan->scopes.items[at];
+        scope->nest = plan->scopes.items[scope->parent].nest;
+        if (!scope->nest && scope->point.kind == TRACE_LOOP && can_be_nest(plan, scope->loop))
+            scope->nest = at;
+    }
+}
+
+bool scopes_is_steady(const struct plan *plan, const struct scope *loop, uint32_t node)
+{
+    const struct ir_function *function = &plan->function;
+    const struct flow_loop *found = &function->nest.loops.items[loop->loop];
+    if (function->nest.loop_of[node] != loop->loop || !dominates(plan, loop->body, node) ||
+        !flow_in_every_iteration(&function->graph, &function->dominators, found, node))
+        return false;
+    vec_each (const uint32_t, exit, &found->exits) {
+        const uint32_t from = function->graph.edges.items[*exit].from;
+        if (dominates(plan, loop->body, from) && !dominates(plan, node, from))
+            return false;
+    }
+    return true;
+}
+
+/* Adding the hooks */
+
+void scopes_go_to_start(const struct plan *plan, uint32_t node)
+{
+    LLVMValueRef first = LLVMGetFirstInstruction(plan->function.blocks.items[node]);
+    while (LLVMIsAPHINode(first) || LLVMIsALandingPadInst(first))
+        first = LLVMGetNextInstruction(first);
+    LLVMPositionBuilderBefore(plan->emitter->builder, first);
+}
+
+void scopes_go_to_end(const struct plan *plan, uint32_t node)
+{
+    LLVMPositionBuilderBefore(plan->emitter->builder, terminator_of(plan, node));
+}
+
+/* Whether control may come to a node with a scope open that lies below `depth`. */
+static bool may_come_from_deeper(const struct plan *plan, uint32_t node, uint32_t depth)
+{
+    const struct flow_graph *graph = &plan->function.graph;
+    vec_each (const uint32_t, edge, &graph->nodes.items[node].in) {
+        const uint32_t from = graph->edges.items[*edge].from;
+        if (plan->scope_of[from] == FLOW_NONE)
+            continue;
+        const struct scope *scope = plan_scope_at(plan, from);
+        if (scope->nest)
+            scope = &plan->scopes.items[plan->scopes.items[scope->nest].parent];
+        const bool throws =
+            LLVMIsAInvokeInst(terminator_of(plan, from)) && successor(plan, from, 1) == node;
+        if (throws || scope->point.depth > depth)
+            return true;
+    }
+    return false;
+}
+
+static void instrument_start(struct plan *plan, uint32_t node)
+{
+    struct emitter *emitter = plan->emitter;
+    const struct scope *scope = plan_scope_at(plan, node);
+    const bool begins_arm = scope->point.kind == TRACE_CONDITIONAL && scope->head == node;
+    const struct scope *around = begins_arm ? &plan->scopes.items[scope->parent] : scope;
+    const uint32_t depth = around->point.depth;
+    const bool iterates = around->point.kind == TRACE_LOOP && around->body == node;
+    scopes_go_to_start(plan, node);
+    if (iterates)
+        emit_hook(emitter, HOOK_ITERATE, plan->frame, emit_number(emitter, depth));
+    if (begins_arm)
+        emit_hook(emitter, HOOK_ENTER, plan->frame, scope->emitted);
+    else if (!iterates && may_come_from_deeper(plan, node, depth))
+        emit_hook(emitter, HOOK_LEAVE, plan->frame, emit_number(emitter, depth + 1));
+}
+
+static void instrument_end(struct plan *plan, uint32_t node)
+{
+    LLVMValueRef last = terminator_of(plan, node);
+    if (!LLVMIsAReturnInst(last) && !LLVMIsAResumeInst(last))
+        return;
+    /* Clang marks a call as a tail call only where nothing may come between it and the return. */
+    LLVMValueRef before = LLVMGetPreviousInstruction(last);
+    if (before && LLVMIsABitCastInst(before))
+        before = LLVMGetPreviousInstruction(before);
+    const bool is_tail_call = before && LLVMIsACallInst(before) && LLVMIsTailCall(before);
+    LLVMPositionBuilderBefore(plan->emitter->builder, is_tail_call ? before : last);
+    emit_hook(plan->emitter, HOOK_LEAVE, plan->frame, emit_number(plan->emitter, 0));
+}
+
+void scopes_instrument(struct plan *plan)
+{
+    const struct ir_function *function = &plan->function;
+    struct emitter *emitter = plan->emitter;
+    vec_each (struct scope, scope, &plan->scopes)
+        if (!scope->nest && !scope->emitted)
+            scope->emitted = emit_room_for_points(emitter, 1);
+    for (uint32_t node = 0; node < function->blocks.count; node++) {
+        if (plan->scope_of[node] == FLOW_NONE || plan_scope_at(plan, node)->nest)
+            continue;
+        instrument_start(plan, node);
+        instrument_end(plan, node);
+    }
+    vec_each (const struct scope, scope, &plan->scopes) {
+        if (scope->nest || scope->point.kind != TRACE_LOOP)
+            continue;
+        scopes_go_to_end(plan, ir_node_of(function, ir_preheader(function, scope->loop)));
+        emit_hook(emitter, HOOK_ENTER, plan->frame, scope->emitted);
+    }
+}

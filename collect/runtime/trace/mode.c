@@ -1,0 +1,254 @@
+/* The life of the tracers: threads come and go, and the process forks, crashes or ends. */
+#include "collect/runtime/mode.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "collect/runtime/file.h"
+#include "collect/runtime/trace/tracer.h"
+
+enum {
+    ARENA_GROWTH = 1 << 18,
+    ALIGNMENT = 16
+};
+
+THREAD_LOCAL struct tracer *own_tracer;
+struct tracer *_Atomic all_tracers;
+static lock tracers_lock;
+
+void tracer_log_omission(uint64_t functions, const char *reason)
+{
+    file_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_OMISSION,
+                                 LOG_FIELDS(functions),
+                                 .text = slice_of(reason)});
+}
+
+static void *take_pages(size_t size)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    void *pages = pages_take(size);
+    if (!pages && !atomic_flag_test_and_set(&warned))
+        tracer_log_omission(1, "memory ran out, so that part of the run is not traced");
+    return pages;
+}
+
+void *arena_take(struct arena *arena, size_t size)
+{
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (size > arena->left) {
+        const size_t growth = MAX(size, (size_t)ARENA_GROWTH);
+        char *pages = take_pages(growth);
+        if (!pages)
+            return NULL;
+        *arena = (struct arena){pages, growth};
+    }
+    arena->left -= size;
+    arena->next += size;
+    return arena->next - size;
+}
+
+struct thread *tracer_enter(struct tracer *tracer)
+{
+    struct thread *thread = runtime_enter();
+    if (thread)
+        lock_take(&tracer->guard);
+    return thread;
+}
+
+void tracer_leave(struct tracer *tracer, struct thread *thread)
+{
+    lock_release(&tracer->guard);
+    runtime_leave(thread);
+}
+
+/* Threads */
+
+/* That of a thread which has ended comes with its tree, and so with what that has used up. */
+static struct tracer *take_tracer(void)
+{
+    struct tracer *tracer = all_tracers;
+    while (tracer && !tracer->is_spare)
+        tracer = tracer->next;
+    if (tracer) {
+        tracer->is_spare = false;
+        return tracer;
+    }
+    tracer = take_pages(sizeof *tracer);
+    struct node *root = tracer ? arena_take(&tracer->arena, sizeof *root) : NULL;
+    if (!root)
+        return NULL;
+    tracer->top = tracer->frames;
+    *tracer->top = (struct trace_frame){.head.tracer = tracer, .node = root};
+    tracer->next = all_tracers;
+    all_tracers = tracer;
+    return tracer;
+}
+
+static void begin_thread(struct thread *thread)
+{
+    lock_take(&tracers_lock);
+    struct tracer *tracer = own_tracer ? own_tracer : take_tracer();
+    lock_release(&tracers_lock);
+    if (!tracer)
+        return;
+    thread->of_mode = own_tracer = tracer;
+    tracer->stream = thread->stream;
+    tracer->frames[0].turn = ++tracer->turns;
+    /* The child of a fork starts with its parent's stack. */
+    for (struct trace_frame *frame = tracer->frames + 1; frame <= tracer->top; frame++)
+        TRACE_LOG(thread, TRACE_LOG_ENTER, tracer_time(tracer), node_number(frame->node));
+    /* Other threads may log on this one's behalf, and the reader must know it by then. */
+    thread_flush(thread);
+}
+
+static void end_thread(struct thread *thread)
+{
+    struct tracer *tracer = thread->of_mode;
+    if (!tracer)
+        return;
+    lock_take(&tracer->guard);
+    frames_pop_to(tracer, thread, tracer->frames, 0);
+    if (tracer->summary.root)
+        summary_close(tracer, thread);
+    lock_release(&tracer->guard);
+    thread->of_mode = own_tracer = NULL;
+    lock_take(&tracers_lock);
+    tracer->is_spare = true;
+    lock_release(&tracers_lock);
+}
+
+/* Blocks */
+
+static bool on_block(struct thread *thread, const struct block_event *event)
+{
+    struct tracer *tracer = thread->of_mode;
+    uint64_t spare_clock = 0;
+    uint64_t *clock = tracer && !(tracer->leader && tracer->top == tracer->frames) ? &tracer->clock
+                                                                                   : &spare_clock;
+    if (event->kind == LOG_FREE) {
+        ledger_end(thread, clock, event->address);
+        return false;
+    }
+    struct birth birth = {(enum trace_space)event->space, event->address, event->size,
+                          event->former, .is_foreign = true};
+    if (!tracer || tracer->top == tracer->frames) {
+        ledger_begin(thread, clock, &birth);
+        return false;
+    }
+    lock_take(&tracer->guard);
+    struct trace_point *call = tracer_present_call(tracer);
+    birth.crowd = node_crowd(tracer, tracer->top->node, call, birth.space);
+    birth.is_foreign = !call || !(call->flags & TRACE_ALLOCATES);
+    birth.summary = tracer->summary.root ? &tracer->summary.crowds : NULL;
+    tracer->records += birth.summary ? 0 : 2;
+    ledger_begin(thread, clock, &birth);
+    lock_release(&tracer->guard);
+    return false;
+}
+
+/* The end */
+
+/* Open scopes stay open, since handlers may still run, and exec may fail. */
+static void log_what_is_open(struct tracer *tracer, struct thread *thread)
+{
+    if (tracer->summary.root)
+        summary_log(tracer, thread);
+    for (struct trace_frame *frame = tracer->frames + 1;
+         frame <= tracer->top && frame->state < FRAME_COUNTED; frame++)
+        TRACE_LOG(thread, TRACE_LOG_OPEN, 0, tracer->stream, frame->start, node_number(frame->node),
+                  (uint64_t)(frame - tracer->frames), frame->state == FRAME_LOGGED,
+                  frame->iterations + frame->node->iterations);
+}
+
+static void finish(struct thread *thread)
+{
+    threads_flush();
+    for (struct tracer *tracer = all_tracers; tracer; tracer = tracer->next) {
+        lock_take(&tracer->guard);
+        log_what_is_open(tracer, thread);
+        lock_release(&tracer->guard);
+    }
+    ledger_settle(thread, &(struct crowd *){NULL});
+    const uint64_t now = thread_time(thread);
+    ledger_finish(thread, now);
+    TRACE_LOG(thread, TRACE_LOG_SUMMARY, now, thread->stream, now, now);
+}
+
+/* The handler has been reset, so the signal does what it would have done when this returns. */
+static void end_by_signal(int number, siginfo_t *cause, void *context)
+{
+    (void)context;
+    struct thread *thread = runtime_enter();
+    if (thread) {
+        finish(thread);
+        threads_flush();
+        runtime_leave(thread);
+    }
+    const bool comes_again = cause->si_code > 0 && (number == SIGSEGV || number == SIGBUS ||
+                                                    number == SIGFPE || number == SIGILL);
+    if (!comes_again)
+        raise(number);
+}
+
+/* Counts live only in memory, so unlike the light mode this one needs a last word. */
+static void catch_fatal_signals(void)
+{
+    static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTERM, SIGXCPU};
+    struct sigaction handler = {.sa_sigaction = end_by_signal,
+                                .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND | SA_ONSTACK)};
+    sigfillset(&handler.sa_mask);
+    for (size_t at = 0; at < COUNT_OF(numbers); at++) {
+        struct sigaction present;
+        if (sigaction(numbers[at], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(numbers[at], &handler, NULL);
+    }
+}
+
+/* The child's log begins with its next event, for which every hook now takes its slow path. */
+static void forget_parent(void)
+{
+    struct tracer *tracer = own_tracer;
+    tracers_lock = 0;
+    all_tracers = tracer;
+    ledger_forget();
+    nodes_forget_numbers();
+    if (!tracer)
+        return;
+    summary_forget(tracer);
+    tracer->next = NULL;
+    tracer->guard = 0;
+    tracer->array_count = 0;
+    memset(tracer->timed_frames, 0, sizeof tracer->timed_frames);
+    for (struct trace_frame *frame = tracer->frames + 1; frame <= tracer->top; frame++) {
+        frame->state = FRAME_LOGGED;
+        frame->iterations = 0;
+        frame->records_before = tracer->records;
+    }
+}
+
+static void start(struct thread *thread)
+{
+    static bool has_started;
+    if (has_started) {
+        attach_announce_all(thread);
+        return;
+    }
+    has_started = true;
+    pthread_atfork(NULL, NULL, forget_parent);
+    catch_fatal_signals();
+}
+
+const struct mode trace_mode = {
+    .name = "trace",
+    .start = start,
+    .begin_thread = begin_thread,
+    .end_thread = end_thread,
+    .finish = finish,
+    .on_block = on_block,
+    .on_call = timed_admit,
+    .on_transfer = timed_transfer,
+    .own_stacks = true,
+    .begin_call = timed_begin,
+    .end_call = timed_end,
+    .on_meeting = timed_meet,
+};

@@ -1,0 +1,140 @@
+/* The tree of a thread's stacks, and the definitions that the log needs of them. */
+#include "collect/runtime/file.h"
+#include "collect/runtime/trace/tracer.h"
+
+enum {
+    /* Of one outermost call. Beyond either, a recursion's calls are gathered in one node. */
+    MOST_RECURSIONS = 200,
+    DEEPEST_RECURSION = 32
+};
+
+static lock numbering;
+static uint64_t last_number;
+static uint64_t last_of_former_log;
+
+static char *put_text(char *out, const char *text)
+{
+    return text ? mempcpy(out, text, strnlen(text, TRACE_LONGEST_NAME)) : out;
+}
+
+static void log_point(const struct trace_point *point, uint64_t number)
+{
+    static char text[3 * TRACE_LONGEST_NAME];
+    char *function = put_text(text, point->name);
+    char *file = put_text(function, point->function);
+    const char *end = put_text(file, point->file);
+    file_log((struct log_record){
+        .kind = (enum log_kind)TRACE_LOG_POINT,
+        LOG_FIELDS(number, point->kind, point->flags, point->line, point->column, point->width,
+                   zigzag_encode((uint64_t)point->offset), point->length,
+                   (uint64_t)(function - text), (uint64_t)(file - function)),
+        .text = {text, (size_t)(end - text)}});
+}
+
+uint64_t point_number(struct trace_point *point)
+{
+    if (!point)
+        return 0;
+    if (__atomic_load_n(&point->number, __ATOMIC_ACQUIRE) > last_of_former_log)
+        return point->number;
+    lock_take(&numbering);
+    if (point->number <= last_of_former_log) {
+        const uint64_t first = last_number + 1;
+        for (uint32_t at = 0; at < (point->kind == TRACE_ACCESS ? point->length : 1); at++)
+            log_point(point + at, ++last_number);
+        __atomic_store_n(&point->number, first, __ATOMIC_RELEASE);
+    }
+    lock_release(&numbering);
+    return point->number;
+}
+
+uint64_t node_number(struct node *node)
+{
+    if (!node->parent || node->number > last_of_former_log)
+        return node->number;
+    const uint64_t parent = node_number(node->parent);
+    const uint64_t scope = point_number(node->scope);
+    const uint64_t call = point_number(node->call);
+    lock_take(&numbering);
+    node->number = ++last_number;
+    lock_release(&numbering);
+    file_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_NODE,
+                                 LOG_FIELDS(node->number, parent, scope, call)});
+    return node->number;
+}
+
+void nodes_forget_numbers(void)
+{
+    numbering = 0;
+    last_of_former_log = last_number;
+}
+
+/* The node that is to take a recursive call; or NULL for a new one, which may have to gather. */
+static struct node *place_recursion(struct node *parent, const struct trace_point *scope,
+                                    bool *gathers)
+{
+    struct node *outermost = NULL;
+    uint32_t depth = 0;
+    for (struct node *above = parent; above; above = above->parent) {
+        if (above->scope != scope)
+            continue;
+        if (above->gathers)
+            return above;
+        outermost = above;
+        depth++;
+    }
+    *gathers |=
+        outermost && (depth >= DEEPEST_RECURSION || ++outermost->recursions > MOST_RECURSIONS);
+    return NULL;
+}
+
+static struct node *find_or_add(struct tracer *tracer, struct node *parent,
+                                struct trace_point *scope, struct trace_point *call)
+{
+    struct node **link = &parent->first_child;
+    for (; *link; link = &(*link)->next_sibling)
+        if ((*link)->scope == scope && (*link)->call == call)
+            return *link;
+    bool gathers = parent->gathers;
+    const bool is_function = scope->depth == 0;
+    struct node *node = is_function ? place_recursion(parent, scope, &gathers) : NULL;
+    if (node)
+        return node;
+    node = arena_take(&tracer->arena, sizeof *node + scope->slot * sizeof *node->slots);
+    if (node)
+        *node = (struct node){.gathers = gathers,
+                              .slot_count = scope->slot,
+                              .scope = scope,
+                              .call = call,
+                              .parent = parent};
+    return *link = node;
+}
+
+struct node *node_child(struct tracer *tracer, struct node *parent, struct trace_point *scope,
+                        struct trace_point *call)
+{
+    struct node *child = node_known_child(tracer, parent, scope, call);
+    if (!child) {
+        child = find_or_add(tracer, parent, scope, call);
+        *node_edge(tracer, parent, scope, call) = (struct edge){parent, scope, call, child};
+    }
+    return child;
+}
+
+struct crowd *node_crowd(struct tracer *tracer, struct node *node, struct trace_point *point,
+                         enum trace_space space)
+{
+    struct crowd *crowd = node->crowds;
+    while (crowd && (crowd->point != point || crowd->space != space))
+        crowd = crowd->next;
+    if (!crowd) {
+        crowd = arena_take(&tracer->arena, sizeof *crowd);
+        if (!crowd)
+            return NULL;
+        *crowd = (struct crowd){.next = node->crowds, .point = point, .space = space};
+        node->crowds = crowd;
+    }
+    point_number(point);
+    crowd->node_number = node_number(node);
+    return crowd;
+}
