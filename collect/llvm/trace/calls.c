@@ -217,7 +217,9 @@ static void hand_over_arguments(struct plan *plan, LLVMValueRef call)
         struct trace_point wanted = {.flags = TRACE_UNSEEN};
         if (is_message_buffer(call, place))
             wanted.flags |= TRACE_BY_MESSAGE;
-        if (!pointer_is_followed(module, pointer_root(pointer))) {
+        /* An argument may be a caller's small variable, which may still lead to blocks. */
+        LLVMValueRef root = pointer_root(pointer);
+        if (!LLVMIsAArgument(root) && !pointer_is_followed(module, root)) {
             wanted.width = bytes_with_pointers(module, pointer);
             if (!wanted.width)
                 continue;
@@ -239,8 +241,8 @@ static void announce(struct plan *plan, LLVMValueRef call, const struct trace_po
     if (ir_known_call(call) && (point->flags & TRACE_ALLOCATES)) {
         const unsigned whole = (unsigned)LLVMAttributeFunctionIndex;
         LLVMRemoveCallSiteEnumAttribute(
-            call, whole, LLVMGetEnumAttributeKind(emit_attribute(emitter, "builtin", 0)));
-        LLVMAddCallSiteAttribute(call, whole, emit_attribute(emitter, "nobuiltin", 0));
+            call, whole, LLVMGetEnumAttributeKind(emit_attribute(emitter->module, "builtin", 0)));
+        LLVMAddCallSiteAttribute(call, whole, emit_attribute(emitter->module, "nobuiltin", 0));
     }
 }
 

@@ -184,21 +184,21 @@ LLVMValueRef emit_points(struct emitter *emitter, const struct trace_point *poin
     return array;
 }
 
-LLVMAttributeRef emit_attribute(const struct emitter *emitter, const char *name, uint64_t value)
+LLVMAttributeRef emit_attribute(const struct ir_module *module, const char *name, uint64_t value)
 {
     const unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-    return kind ? LLVMCreateEnumAttribute(emitter->module->context, kind, value) : NULL;
+    return kind ? LLVMCreateEnumAttribute(module->context, kind, value) : NULL;
 }
 
 /* With these the optimiser still keeps the program's values in registers across a hook. */
 static void promise_no_effects(const struct emitter *emitter, LLVMValueRef call, enum hook hook)
 {
     LLVMAttributeRef attributes[] = {
-        emit_attribute(emitter, "nounwind", 0),
-        emit_attribute(emitter, "willreturn", 0),
+        emit_attribute(emitter->module, "nounwind", 0),
+        emit_attribute(emitter->module, "willreturn", 0),
         signatures[hook].reads_program_memory ? NULL
-        : LLVM_VERSION_MAJOR >= 16            ? emit_attribute(emitter, "memory", ONLY_OWN_MEMORY)
-                                              : emit_attribute(emitter, "inaccessiblememonly", 0),
+        : LLVM_VERSION_MAJOR >= 16 ? emit_attribute(emitter->module, "memory", ONLY_OWN_MEMORY)
+                                   : emit_attribute(emitter->module, "inaccessiblememonly", 0),
     };
     for (size_t at = 0; at < COUNT_OF(attributes); at++)
         if (attributes[at])

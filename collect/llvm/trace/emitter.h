@@ -65,7 +65,7 @@ LLVMValueRef emit_hook_call(struct emitter *emitter, enum hook hook, const LLVMV
     emit_hook_call(emitter, hook, (const LLVMValueRef[]){__VA_ARGS__})
 
 /* An attribute that has no text. NULL if this LLVM does not know it. */
-LLVMAttributeRef emit_attribute(const struct emitter *emitter, const char *name, uint64_t value);
+LLVMAttributeRef emit_attribute(const struct ir_module *module, const char *name, uint64_t value);
 
 /* Lists a global variable in the module's table. */
 void emit_global(struct emitter *emitter, LLVMValueRef variable, const struct trace_point *point,

@@ -61,8 +61,38 @@ uint64_t pointer_fixed_size(const struct ir_module *module, LLVMValueRef root)
     return LLVMABISizeOfType(module->layout, LLVMGlobalGetValueType(root));
 }
 
+static bool is_followed(const struct ir_module *module, LLVMValueRef root, unsigned *visits);
+
+/* Where all callers are in sight, they may all pass small variables of their own. */
+static bool is_followed_argument(const struct ir_module *module, LLVMValueRef argument,
+                                 unsigned *visits)
+{
+    LLVMValueRef function = LLVMGetParamParent(argument);
+    if (LLVMGetLinkage(function) != LLVMInternalLinkage)
+        return true;
+    unsigned place = 1;
+    while (LLVMGetParam(function, place - 1) != argument)
+        place++;
+    each_use (use, function) {
+        LLVMValueRef call = LLVMGetUser(use);
+        if (!ir_is_call(call) ||
+            LLVMGetOperandUse(call, (unsigned)LLVMGetNumOperands(call) - 1) != use ||
+            !ir_argument(call, place) || ++*visits > MOST_VISITS ||
+            is_followed(module, pointer_root(ir_argument(call, place)), visits))
+            return true;
+    }
+    return false;
+}
+
 bool pointer_is_followed(const struct ir_module *module, LLVMValueRef root)
 {
+    return is_followed(module, root, &(unsigned){0});
+}
+
+static bool is_followed(const struct ir_module *module, LLVMValueRef root, unsigned *visits)
+{
+    if (LLVMIsAArgument(root))
+        return is_followed_argument(module, root, visits);
     if (LLVMIsAAllocaInst(root))
         return !LLVMIsAConstant(LLVMGetOperand(root, 0)) ||
                pointer_fixed_size(module, root) >= TRACE_SMALLEST_STACK_ARRAY;

@@ -56,23 +56,32 @@ static uint32_t body_of(const struct plan *plan, uint32_t loop)
     return header_tests ? first : found->header;
 }
 
-/* After its counter: the first variable that an iteration changes by a fixed step. */
-static const char *name_of_loop(struct plan *plan, uint32_t loop)
+/* A variable of a node that each iteration changes by a fixed step, the tested one for choice. */
+static const char *counter_in(struct plan *plan, uint32_t node, uint32_t loop)
 {
-    LLVMBasicBlockRef header =
-        plan->function.blocks.items[plan->function.nest.loops.items[loop].header];
     const char *counter = NULL;
-    each_instruction (instruction, header) {
-        LLVMValueRef tested = LLVMIsAICmpInst(instruction) ? LLVMGetOperand(instruction, 0) : NULL;
-        LLVMValueRef value = tested ? tested : instruction;
-        if (!LLVMIsAPHINode(value) || (counter && !tested))
+    each_instruction (instruction, plan->function.blocks.items[node]) {
+        const bool tests =
+            LLVMIsAICmpInst(instruction) && node == plan->function.nest.loops.items[loop].header;
+        LLVMValueRef value = tests ? LLVMGetOperand(instruction, 0) : instruction;
+        if ((counter && !tests) || (!ir_integer_width(value) && !LLVMIsAPHINode(value)))
             continue;
         const struct affine form = ir_form(&plan->forms, value, loop);
-        const char *name = ir_name_of_value(&plan->names, value).text;
-        if (name && name[0] != '.' && name[0] != '_' &&
-            affine_mentions(&form, AFFINE_COUNTER(loop)))
+        const char *name = affine_mentions(&form, AFFINE_COUNTER(loop))
+                               ? ir_name_of_value(&plan->names, value).text
+                               : NULL;
+        if (name && name[0] != '.' && name[0] != '_')
             counter = name;
     }
+    return counter;
+}
+
+/* OpenMP's own counter has no name to show, but the body begins by working out the user's. */
+static const char *name_of_loop(struct plan *plan, const struct scope *loop)
+{
+    const char *counter = counter_in(plan, loop->head, loop->loop);
+    if (!counter && is_named(plan, loop->body, "omp."))
+        counter = counter_in(plan, loop->body, loop->loop);
     if (!counter)
         return "loop";
     struct bytes name = {0};
@@ -152,7 +161,7 @@ static uint32_t choose_scope(struct plan *plan, uint32_t node, bool has_work)
             return around;
         scope.point = point_at(TRACE_LOOP, ir_loop_place(function, scope.loop), plan->name);
         scope.body = body_of(plan, scope.loop);
-        return add_scope(plan, scope, name_of_loop(plan, scope.loop));
+        return add_scope(plan, scope, name_of_loop(plan, &scope));
     }
     const char *arm = has_work ? arm_at(plan, node) : NULL;
     if (!arm)

@@ -89,6 +89,46 @@ static bool is_called_unseen(LLVMValueRef function)
     return false;
 }
 
+/* Whether it is declared inline, and is a short formula such as a wrapper of fabs(). */
+static bool is_formula(struct ir_module *module, LLVMValueRef llvm)
+{
+    enum {
+        LONGEST_FORMULA = 24
+    };
+    if (!has_own_body(llvm) || !ir_has_attribute(llvm, LLVMAttributeFunctionIndex, "inlinehint") ||
+        ir_has_attribute(llvm, LLVMAttributeFunctionIndex, "noinline"))
+        return false;
+    unsigned length = 0;
+    each_block (block, llvm) {
+        each_instruction (instruction, block) {
+            if (ir_is_annotation(instruction))
+                continue;
+            const struct ir_known *known = ir_known_call(instruction);
+            if (++length > LONGEST_FORMULA ||
+                ir_access_of(module, instruction, &(struct ir_access){0}) ||
+                (ir_is_call(instruction) && !(known && known->effect == IR_COMPUTES)))
+                return false;
+        }
+    }
+    struct ir_function function;
+    ir_function_init(&function, module, llvm);
+    const bool has_loop = function.nest.loops.count > 0 || function.nest.irreducible;
+    ir_function_free(&function);
+    return !has_loop;
+}
+
+/* A formula gets no scope: its hooks would cost far more than it, and no loop of it be a nest. */
+static bool prepare(struct ir_module *module, struct error *error)
+{
+    if (!ir_module_run(module, "function(sroa)", error))
+        return false;
+    each_function (function, module->llvm)
+        if (is_formula(module, function))
+            LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
+                                    emit_attribute(module, "alwaysinline", 0));
+    return ir_module_prepare(module, IR_INLINE_LIBRARY | IR_INLINE_ACCESSORS, error);
+}
+
 static void list_globals(struct emitter *emitter)
 {
     struct ir_names names = {.module = emitter->module};
@@ -117,7 +157,7 @@ bool trace_instrument(struct ir_module *module, const char *source, struct bytes
 {
     if (LLVMPointerSize(module->layout) != sizeof(uint64_t))
         return error_set(error, "only code with pointers of 64 bits can be traced");
-    if (!ir_module_prepare(module, IR_INLINE_LIBRARY | IR_INLINE_ACCESSORS, error))
+    if (!prepare(module, error))
         return false;
     value_list functions = {0};
     VEC(const char *) names = {0};
