@@ -50,7 +50,7 @@ TEST(a_crash_ends_record_by_the_same_signal_and_leaves_a_store)
 {
     build_c_app("int main(void) { char *grid = malloc(3 << 20); raise(SIGSEGV); }");
     ck_assert_int_eq(record("./app").status, 128 + SIGSEGV);
-    const yajl_val dead = element(member(report("summary", RUN), "ended_badly"), 0);
+    yajl_val dead = element(member(report("summary", RUN), "ended_badly"), 0);
     ck_assert_str_eq(string(element(member(dead, "buffers"), 0), "name"), "grid");
 }
 
@@ -103,7 +103,7 @@ TEST(each_child_has_a_log_and_an_exec_is_no_crash)
                 "    while (wait(0) > 0) {}\n"
                 "}\n");
     output_of(record("./app"));
-    const yajl_val memory = report("memory", RUN);
+    yajl_val memory = report("memory", RUN);
     ck_assert_uint_eq(count_of(memory), 3);
     row_with(memory, "peak_bytes", "1000", "ending", "exit", "exit_status", "0");
     row_with(memory, "peak_bytes", "2000", "ending", "exec");
@@ -151,7 +151,7 @@ TEST(a_full_disk_stops_the_log_and_not_the_job)
         command("sh", "-c", "ulimit -f 400; exec \"$0\" record --logs logs ./app", catscope_path());
     ck_assert_str_eq(output_of(run), "done\n");
     assert_contains(run.err, "File too large; the program runs on unrecorded");
-    const yajl_val summary = report("summary", "logs");
+    yajl_val summary = report("summary", "logs");
     ck_assert(boolean(summary, "cut"));
     ck_assert_int_gt(integer(summary, "allocations"), 0);
     ck_assert_uint_eq(count_of(member(summary, "ended_badly")), 0);
@@ -213,7 +213,7 @@ TEST(a_launchers_ranks_are_chosen_and_only_the_latest_job_is_shown)
         ck_assert_str_eq(output_of(run_as_rank("8", rank, "0,2-3")), "ran\n");
     const struct run run = catscope("report", "memory", "logs", "--json");
     assert_contains(run.err, "also holds 2 logs of earlier runs");
-    const yajl_val memory = json_of_run(run);
+    yajl_val memory = json_of_run(run);
     ck_assert_int_gt(integer(row_with(memory, "name", "rank 0"), "peak_bytes"), 9 << 20);
     ck_assert(find_row(memory, "name", "rank 2") && find_row(memory, "name", "rank 3"));
     ck_assert(!find_row(memory, "name", "rank 1") && !find_row(memory, "name", "rank 5"));

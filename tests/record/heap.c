@@ -17,7 +17,7 @@ static void assert_equals_dhat(const char *argument)
 {
     output_of(command("valgrind", "--vgdb=no", "--tool=dhat", "--dhat-out-file=dhat.json",
                       "--run-libc-freeres=no", "./app", argument, "2"));
-    const yajl_val points = member(parse_json(read_file("dhat.json").data), "pps");
+    yajl_val points = member(parse_json(read_file("dhat.json").data), "pps");
     int64_t blocks = 0;
     int64_t peak = 0;
     for (size_t at = 0; at < count_of(points); at++) {
@@ -25,7 +25,7 @@ static void assert_equals_dhat(const char *argument)
         peak += integer(element(points, at), "gb");
     }
     output_of(record("--", "./app", argument, "2"));
-    const yajl_val summary = report("summary", RUN);
+    yajl_val summary = report("summary", RUN);
     ck_assert_int_gt(blocks, 0);
     ck_assert_int_eq(integer(summary, "allocations"), blocks);
     ck_assert_int_eq(integer(summary, "peak_bytes"), peak);
@@ -56,7 +56,7 @@ TEST(a_block_has_its_variable_line_and_stack)
                 "}\n"
                 "int main(void) { fill(); fill(); }\n");
     output_of(record("./app"));
-    const yajl_val buffers = report("buffers", RUN);
+    yajl_val buffers = report("buffers", RUN);
     ck_assert_int_eq(
         sum_of(buffers, "allocations", "name", "table", "line", "2", "function", "fill"), 4);
     ck_assert_int_eq(integer(report("summary", RUN), "peak_bytes"), 14000);
@@ -96,7 +96,7 @@ TEST(parts_of_a_mapping_can_go_and_the_rest_can_move)
         "    munmap(mmap(0, 64 * M, PROT_READ, MAP_PRIVATE, open(argv[0], O_RDONLY), 0), 64 * M);\n"
         "}\n");
     output_of(record("./app"));
-    const yajl_val summary = report("summary", RUN);
+    yajl_val summary = report("summary", RUN);
     ck_assert_str_eq(string(summary, "peak_space"), "mappings");
     ck_assert_int_eq(integer(summary, "peak_bytes"), 17 << 20);
     ck_assert_int_eq(
@@ -166,7 +166,7 @@ TEST(lackey_mode_gives_every_access)
                                   "    return cells[7];\n"
                                   "}\n"));
     ck_assert_int_eq(record("--mode", "lackey", "./app").status, 7);
-    const yajl_val cells = row_with(report("buffers", RUN), "name", "cells");
+    yajl_val cells = row_with(report("buffers", RUN), "name", "cells");
     ck_assert_int_eq(integer(cells, "written_bytes"), 400);
     ck_assert_int_eq(integer(cells, "read_bytes"), 4);
     glob_t left;

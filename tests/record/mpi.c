@@ -11,7 +11,7 @@
 /* In each of 10 steps, each of 3 ranks sends 128 doubles to either neighbour. */
 static void assert_halo_exchange(const char *exchange)
 {
-    const yajl_val messages = report("messages", "logs");
+    yajl_val messages = report("messages", "logs");
     ck_assert_uint_eq(count_of(messages), 6);
     for (int from = 0; from < 3; from++)
         for (int step = 1; step < 3; step++)
@@ -19,7 +19,7 @@ static void assert_halo_exchange(const char *exchange)
                      formatted("%d", (from + step) % 3), "count", "10", "bytes", "10240");
     ck_assert_uint_eq(member(report("summary", "logs"), "repairs")->u.object.len, 0);
 
-    const yajl_val profile = report("profile", "logs");
+    yajl_val profile = report("profile", "logs");
     row_with(profile, "name", "MPI_Isend", "calls", "60", "kind", "communication");
     ck_assert(is_null(row_with(profile, "name", exchange), "calls"));
     assert_contains(output_of(catscope("export", "--to", "folded", "logs")),
@@ -49,7 +49,7 @@ TEST(every_way_to_complete_a_receive_is_matched)
 {
     build_app("mpicc", "-O1", program_source("exchanges.c"));
     output_of(command(RECORD_RANKS("2")));
-    const yajl_val messages = report("messages", "logs");
+    yajl_val messages = report("messages", "logs");
     ck_assert_uint_eq(count_of(messages), 1);
     row_with(messages, "from", "0", "to", "1", "count", "13", "bytes", "7935");
     ck_assert_uint_eq(member(report("summary", "logs"), "repairs")->u.object.len, 0);
@@ -98,7 +98,7 @@ TEST(a_rank_that_grows_until_it_is_killed_is_on_the_first_screen)
         assert_contains(first_screens[at], "ranks 0-1,3 ended badly too");
         assert_contains(first_screens[at], "MPI_Barrier");
     }
-    const yajl_val grown = element(report("memory", RUN), 0);
+    yajl_val grown = element(report("memory", RUN), 0);
     ck_assert_str_eq(string(grown, "name"), "rank 2");
     ck_assert_int_gt(integer(grown, "resident_bytes"), 96 << 20);
 }

@@ -19,9 +19,8 @@ TEST(only_a_lock_that_is_held_is_a_wait)
         "    pthread_join(thread, 0);\n"
         "}\n");
     output_of(record("./app"));
-    const yajl_val profile = report("profile", RUN);
-    const yajl_val wait =
-        row_with(profile, "name", "pthread_mutex_lock", "calls", "1", "kind", "sync");
+    yajl_val profile = report("profile", RUN);
+    yajl_val wait = row_with(profile, "name", "pthread_mutex_lock", "calls", "1", "kind", "sync");
     ck_assert_int_ge(integer(wait, "self"), 30 * 1000 * 1000);
     ck_assert_int_eq(integer(row_with(profile, "name", "contend"), "inclusive"),
                      integer(wait, "self"));
@@ -76,9 +75,8 @@ TABLE_TEST(each_thread_of_a_region_has_its_scope_and_barrier, openmp_compilers)
                                   "    return sum != 5 * 66;\n"
                                   "}\n"));
     output_of(record("env", "OMP_WAIT_POLICY=passive", "./app"));
-    const yajl_val profile = report("profile", RUN);
-    const yajl_val region =
-        row_with(profile, "name", "omp parallel", "function", "main", "calls", "15");
+    yajl_val profile = report("profile", RUN);
+    yajl_val region = row_with(profile, "name", "omp parallel", "function", "main", "calls", "15");
     row_with(profile, "name", "omp implicit barrier", "calls", "15");
     ck_assert_int_eq(sum_of(report("buffers", RUN), "allocations", "line", "8"), 60);
     /* The serial sleep belongs to no thread's region, though the workers hear nothing during it. */

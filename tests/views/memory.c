@@ -70,15 +70,14 @@ static void forge_job(uint64_t ranks, uint64_t limit, bool group_each)
 TEST(many_harmless_ranks_are_a_dead_node)
 {
     forge_job(128, 192 * GIB, false);
-    const yajl_val host = element(report("memory", "logs", "--by", "host"), 0);
+    yajl_val host = element(report("memory", "logs", "--by", "host"), 0);
     ck_assert_str_eq(string(host, "name"), "node7");
     ck_assert_int_eq(integer(host, "ranks"), 128);
     ck_assert_int_eq(integer(host, "peak_bytes"), 256 * GIB);
     ck_assert_int_eq(integer(host, "peak_time"), 137);
     ck_assert_int_eq(integer(host, "resident_bytes"), 192 * GIB);
     ck_assert_int_eq(integer(host, "limit_bytes"), 192 * GIB);
-    const yajl_val rank =
-        row_with(report("memory", "logs"), "name", "rank 5", "limit_shared_by", "128");
+    yajl_val rank = row_with(report("memory", "logs"), "name", "rank 5", "limit_shared_by", "128");
     ck_assert(is_null(rank, "limit_percent"));
 
     assert_contains(line_with(output_of(catscope("logs")), "FULL"),
@@ -128,10 +127,10 @@ TABLE_TEST(the_peak_of_a_host_is_its_highest_sum_at_one_time, seeds)
         uint64_t best = ranges[at][0];
         for (uint64_t time = best; time < ranges[at][1]; time++)
             best = sums[time] > sums[best] ? time : best;
-        const yajl_val host = element(report("memory", "logs", "--by", "host", "--from",
-                                             formatted("%d", (int)ranges[at][0]), "--to",
-                                             formatted("%d", (int)ranges[at][1])),
-                                      0);
+        yajl_val host = element(report("memory", "logs", "--by", "host", "--from",
+                                       formatted("%d", (int)ranges[at][0]), "--to",
+                                       formatted("%d", (int)ranges[at][1])),
+                                0);
         ck_assert_int_eq(integer(host, "peak_bytes"), sums[best]);
         ck_assert_int_eq(integer(host, "peak_time"), best);
     }
@@ -157,8 +156,8 @@ TEST(devices_have_rows_and_what_is_not_known_is_null)
     write_json("gpu.json",
                "[{'ph':'i','name':'[memory]','pid':1,'tid':1,'ts':1,'args':{'Device Type':1,"
                "'Device Id':3,'Addr':64,'Bytes':512,'Total Allocated':512}}]");
-    const yajl_val device = row_with(report("memory", "gpu.json", "--by", "device"), "name",
-                                     "gpu:3", "peak_bytes", "512");
+    yajl_val device = row_with(report("memory", "gpu.json", "--by", "device"), "name", "gpu:3",
+                               "peak_bytes", "512");
     ck_assert(is_null(device, "resident_bytes") && is_null(device, "limit_bytes"));
     assert_contains(output_of(catscope("report", "memory", "gpu.json")), "try --by device");
 }

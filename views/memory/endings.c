@@ -127,11 +127,13 @@ static holding_list live_at_end(const struct model *model, process_id process)
             buffer->live_at_end == UNKNOWN)
             continue;
         const uint64_t key = map_key(buffer->place, buffer->name);
-        if (!map_get(&row_of_place, key)) {
-            vec_push(&holdings, (struct holding){.buffer = id});
+        const size_t row = map_get(&row_of_place, key);
+        if (row && row <= holdings.count) {
+            holdings.items[row - 1].bytes += buffer->live_at_end;
+        } else {
+            vec_push(&holdings, (struct holding){id, buffer->live_at_end});
             map_set(&row_of_place, key, holdings.count);
         }
-        holdings.items[map_get(&row_of_place, key) - 1].bytes += buffer->live_at_end;
     }
     map_free(&row_of_place);
     vec_sort(&holdings, compare_holdings);
@@ -239,6 +241,8 @@ static int compare_by_rank(const void *a, const void *b, void *state)
 static void append_names(const struct model *model, process_list *group, struct bytes *out)
 {
     struct process *processes = model->processes.items;
+    if (group->count == 0)
+        return;
     qsort_r(group->items, group->count, sizeof *group->items, compare_by_rank, processes);
     size_t named = 0;
     for (size_t ranges = 0; ranges < NAMED_RANGES && named < group->count; ranges++) {
@@ -280,6 +284,7 @@ static void append_others(const struct model *model, process_list *rest, bool ut
 {
     for (size_t groups = 0; rest->count; groups++) {
         const bool is_last = groups == NAMED_GROUPS;
+        const struct sighting last = model->processes.items[rest->items[0]].fate.last;
         process_list group = take_alike(model, rest, is_last);
         uint64_t largest = 0;
         vec_each (const process_id, id, &group)
@@ -287,7 +292,6 @@ static void append_others(const struct model *model, process_list *rest, bool ut
         append_names(model, &group, out);
         bytes_printf(out, " ended badly too, with %s%s resident", group.count > 1 ? "up to " : "",
                      number_size(largest).text);
-        const struct sighting last = model->processes.items[group.items[0]].fate.last;
         if (last.context && !is_last) {
             bytes_append_string(out, ", last seen in ");
             append_sighting(model, last, utf8, out);

@@ -34,8 +34,8 @@ typedef any_function (*lookup_function)(const char *name);
 typedef int (*set_callback_function)(enum ompt_event event, any_function callback);
 
 struct tool {
-    int (*initialize)(lookup_function lookup, int device, uint64_t *data);
-    void (*finalize)(uint64_t *data);
+    int (*initialize)(lookup_function lookup, int device, const uint64_t *data);
+    void (*finalize)(const uint64_t *data);
     uint64_t data;
 };
 
@@ -68,8 +68,8 @@ static struct team *team_of(uint64_t serial)
     return &teams[serial % COUNT_OF(teams)];
 }
 
-static void begin_parallel(uint64_t *task, const void *frame, uint64_t *region, unsigned threads,
-                           int flags, const void *code)
+static void begin_parallel(const uint64_t *task, const void *frame, uint64_t *region,
+                           unsigned threads, int flags, const void *code)
 {
     (void)task, (void)frame, (void)threads, (void)flags;
     const uint64_t group = openmp_team_group();
@@ -89,7 +89,7 @@ static void begin_parallel(uint64_t *task, const void *frame, uint64_t *region, 
     runtime_leave(thread);
 }
 
-static void end_parallel(const uint64_t *region, uint64_t *task, int flags, const void *code)
+static void end_parallel(const uint64_t *region, const uint64_t *task, int flags, const void *code)
 {
     (void)task, (void)flags, (void)code;
     if (*region && team_of(*region)->serial == *region)
@@ -130,8 +130,8 @@ static void leave_team(struct thread *thread)
     }
 }
 
-static void implicit_task(int endpoint, const uint64_t *region, uint64_t *task, unsigned threads,
-                          unsigned index, int flags)
+static void implicit_task(int endpoint, const uint64_t *region, const uint64_t *task,
+                          unsigned threads, unsigned index, int flags)
 {
     (void)task, (void)threads, (void)index;
     struct thread *thread = flags & TASK_IS_INITIAL ? NULL : runtime_enter();
@@ -144,7 +144,7 @@ static void implicit_task(int endpoint, const uint64_t *region, uint64_t *task, 
     runtime_leave(thread);
 }
 
-static void wait_in_region(int kind, int endpoint, uint64_t *region, uint64_t *task,
+static void wait_in_region(int kind, int endpoint, const uint64_t *region, const uint64_t *task,
                            const void *code)
 {
     (void)region, (void)task, (void)code;
@@ -165,7 +165,7 @@ static void wait_in_region(int kind, int endpoint, uint64_t *region, uint64_t *t
     runtime_leave(thread);
 }
 
-static void create_task(uint64_t *parent, const void *frame, uint64_t *task, int flags)
+static void create_task(const uint64_t *parent, const void *frame, const uint64_t *task, int flags)
 {
     (void)parent, (void)frame, (void)task;
     if ((flags & TASK_IS_EXPLICIT) && !openmp_has_tasks)
@@ -187,7 +187,7 @@ static void got_lock(int kind)
                       SHORTEST_LOCK_WAIT_NS);
 }
 
-static int initialize(lookup_function lookup, int device, uint64_t *data)
+static int initialize(lookup_function lookup, int device, const uint64_t *data)
 {
     (void)device, (void)data;
     const set_callback_function set = (set_callback_function)lookup("ompt_set_callback");
@@ -204,7 +204,7 @@ static int initialize(lookup_function lookup, int device, uint64_t *data)
     return 1;
 }
 
-static void finalize(uint64_t *data)
+static void finalize(const uint64_t *data)
 {
     (void)data;
 }

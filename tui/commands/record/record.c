@@ -162,7 +162,7 @@ static bool prepare(struct recording *recording, struct plan *plan, struct error
     const struct arguments *arguments = recording->arguments;
     vec_each (const char *, word, &arguments->operands)
         vec_push(&recording->command, alloc_string(*word));
-    if (!program_open(&recording->program, recording->command.items[0], error))
+    if (!program_open(&recording->program, arguments->operands.items[0], error))
         return false;
     if (!plan->is_chosen_rank)
         return true;
