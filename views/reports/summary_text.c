@@ -14,6 +14,7 @@ enum {
     LISTED = 5,
     LISTED_WITH_FINDINGS = 3, /* of each list, so that all fit one screen */
     LISTED_WITH_ENDINGS = 2,
+    NOTABLE_PERCENT = 5, /* of a limit, for a single process */
     HEADING_WIDTH = 10,
     ADVICE_INDENT = 2,
     NAME_WIDTH = 27,
@@ -150,7 +151,7 @@ static void describe_limit(struct page *page, struct store *store)
     const struct usage *rank = usage_fullest(&ranks);
     if (fullest && rank && usage_percent(rank) > usage_percent(fullest))
         fullest = rank;
-    if (fullest) {
+    if (fullest && (fullest->ranks > 1 || usage_percent(fullest) >= NOTABLE_PERCENT)) {
         struct bytes sentence = {0};
         usage_append_sentence(fullest, &sentence);
         page->heading = usage_is_critical(fullest) ? "FULL" : "host";
