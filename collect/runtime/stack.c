@@ -209,8 +209,9 @@ frame_id stack_capture(struct thread *thread)
     frame_id frame = call ? call->frame : 0;
     if (runtime_mode->own_stacks)
         return 0;
-    /* What MPI does inside one of its calls is of no use to the program's owner. */
-    if (call && call->content != HOLDS_PROGRAM_CODE)
+    /* What MPI does inside its calls, or on its own threads, is of no use to the program's owner.
+     */
+    if ((call && call->content != HOLDS_PROGRAM_CODE) || thread->role == LOG_THREAD_HELPER)
         return frame;
 
     thread->unwinding = true;

@@ -11,6 +11,7 @@
 enum {
     NAMED_BUFFERS = 3,
     JSON_BUFFERS = 5,
+    NEGLIGIBLE_PART = 1000, /* of the largest buffer */
     NAMED_GROUPS = 2,
     NAMED_RANGES = 6,
     NAMED_FRAMES = 5
@@ -172,6 +173,8 @@ static void append_holdings(const struct model *model, process_id process, size_
     holding_list holdings = live_at_end(model, process);
     for (size_t at = 0; at < MIN(holdings.count, most); at++) {
         const struct holding *holding = &holdings.items[at];
+        if (holding->bytes < holdings.items[0].bytes / NEGLIGIBLE_PART)
+            break;
         const struct label name = label_buffer(model, holding->buffer);
         const struct label place =
             label_location(model, model->buffers.items[holding->buffer].place);
