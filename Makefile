@@ -20,6 +20,7 @@ SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: all install static dist deps lint-deps demo check lint format clean FORCE
 .DELETE_ON_ERROR:
+.SUFFIXES:
 
 # Libraries, by their pkg-config names, each with its Debian and its Fedora package.
 REQUIRED := ncursesw lmdb libzstd zlib
@@ -79,11 +80,15 @@ DEPS_LIBRARIES := -L$(DEPS_PREFIX)/lib
 endif
 
 comma := ,
-has_program = $(shell command -v $(1) 2>/dev/null)
+has_program = $(firstword $(wildcard $(if $(findstring /,$(1)),$(1),$(addsuffix /$(1),$(subst :, ,$(PATH))))))
 links_with = $(shell echo 'int main(void) { return 0; }' | \
 	$(CC) -x c - $(LDFLAGS) $(1) -o /dev/null 2>/dev/null && echo yes)
 is_configured = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo yes)
-has_library = $(or $(call is_configured,$(1)),$(if $(library.$(1)),$(call links_with, \
+# One question settles the usual case, in which pkg-config knows them all.
+CONFIGURED := $(if $(call is_configured,$(REQUIRED) $(OPTIONAL)),$(REQUIRED) $(OPTIONAL))
+configured = $(strip $(foreach name,$(1), \
+	$(if $(or $(filter $(name),$(CONFIGURED)),$(call is_configured,$(name))),$(name))))
+has_library = $(or $(call configured,$(1)),$(if $(library.$(1)),$(call links_with, \
 	$(CPPFLAGS) $(DEPS_INCLUDES) $(DEPS_LIBRARIES) -include $(wordlist 1,2,$(library.$(1))))))
 missing_libraries = $(foreach name,$(1),$(if $(call has_library,$(name)),,$(name)))
 missing_programs = $(foreach name,$(1),$(if $(call has_program,$(name)),,$(name)))
@@ -150,18 +155,23 @@ else
 FOUND := $(filter-out $(WITHOUT) $(call missing_libraries,$(OPTIONAL)),$(OPTIONAL))
 DEMANGLER := $(if $(filter demangler,$(WITHOUT)),,$(if $(call links_with,-lstdc++),-lstdc++))
 library_flags = $(patsubst -I%,-isystem %,$(filter-out -D_XOPEN_SOURCE=% -D_DEFAULT_SOURCE, \
-	$(foreach name,$(1),$(shell $(PKG_CONFIG) --cflags $(name) 2>/dev/null))))
+	$(shell $(PKG_CONFIG) --cflags $(call configured,$(1)) 2>/dev/null)))
 # The second argument goes to pkg-config.
-link_flags = $(foreach name,$(1),$(or $(shell $(PKG_CONFIG) --libs $(2) $(name) 2>/dev/null), \
-	$(word 2,$(library.$(name))))) $(if $(filter libdw,$(1)),-lelf) $(DEPS_LIBRARIES)
+link_flags = $(shell $(PKG_CONFIG) --libs $(2) $(call configured,$(1)) 2>/dev/null) \
+	$(foreach name,$(filter-out $(call configured,$(1)),$(1)),$(word 2,$(library.$(name)))) \
+	$(if $(filter libdw,$(1)),-lelf) $(DEPS_LIBRARIES)
 # A program finds its libraries where they were found now, with no module loaded.
 with_run_paths = $(1) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L/%,$(LDFLAGS) $(1)))
 FEATURES := $(addprefix -DHAVE_,$(shell echo $(FOUND) $(if $(DEMANGLER),demangler) | tr a-z A-Z))
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(FEATURES) \
 	$(call library_flags,$(REQUIRED) $(FOUND)) $(CPPFLAGS) $(DEPS_INCLUDES)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+# Before gcc 10, these two also fire on explicit casts and on designated initialisers.
+ifneq ($(filter 8 9,$(firstword $(subst ., ,$(shell $(CC) -dumpversion 2>/dev/null)))),)
+WARNINGS += -Wno-conversion -Wno-missing-field-initializers
+endif
 # ncurses may keep its terminal functions in a second library, which only pkg-config would name.
-TERMINFO_LIBRARY := $(if $(call is_configured,ncursesw),, \
+TERMINFO_LIBRARY := $(if $(call configured,ncursesw),, \
 	$(firstword $(foreach name,-ltinfow -ltinfo,$(if $(call links_with,$(DEPS_LIBRARIES) $(name)),$(name)))))
 LIBRARIES := $(call with_run_paths,$(call link_flags,$(REQUIRED) $(FOUND))) $(TERMINFO_LIBRARY) \
 	$(DEMANGLER) -lm -pthread
@@ -177,7 +187,8 @@ ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) collect tests examples -name 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/shipped_keymaps.o
 CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o) $(BUILD)/shipped_keymaps.o
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/checked/%.o)
-TEST_FLAGS = $(call library_flags,$(FOR_TESTS))
+# Asked for once, when it is first used.
+TEST_FLAGS = $(eval TEST_FLAGS := $(call library_flags,$(FOR_TESTS)))$(TEST_FLAGS)
 
 all: $(BUILD)/catscope
 
