@@ -130,6 +130,15 @@ void cache_slot_free(struct cache_slot *slot)
     *slot = (struct cache_slot){0};
 }
 
+/* A kill changes no log, so nothing would tell us when such a store is out of date. */
+static bool has_running_process(const struct model *model)
+{
+    vec_each (const struct process, process, &model->processes)
+        if (process->fate.ending == ENDING_RUNNING)
+            return true;
+    return false;
+}
+
 struct store *cache_open(const struct cache_slot *slot)
 {
     if (!folder_is_own(slot->path) || (folder_size(slot->path) <= LARGEST_CHECKED_STORE &&
@@ -139,7 +148,8 @@ struct store *cache_open(const struct cache_slot *slot)
     if (!store)
         return NULL;
     const struct model *model = store_model(store);
-    if (strcmp(model_string(model, model->overview.stamp), slot->stamp) != 0) {
+    if (strcmp(model_string(model, model->overview.stamp), slot->stamp) != 0 ||
+        has_running_process(model)) {
         store_close(store);
         return NULL;
     }

@@ -78,6 +78,7 @@ TEST(logs_survive_a_kill_of_the_program_and_of_record)
     const pid_t program = await_number_in("pid");
     while (!find_row(report("buffers", "logs"), "name", "note"))
         usleep(50 * 1000);
+    kill(program, SIGSTOP); /* Now its log stands still, and the cache sees no change. */
     row_with(report("memory", "logs"), "ending", "running");
     kill(-job, SIGKILL);
     waitpid(job, NULL, 0);
@@ -86,6 +87,7 @@ TEST(logs_survive_a_kill_of_the_program_and_of_record)
         usleep(10 * 1000);
     output_of(catscope("import", "-o", RUN, "logs"));
     row_with(report("memory", RUN), "ending", "unclean");
+    row_with(report("memory", "logs"), "ending", "unclean");
     row_with(report("buffers", RUN, "--at", "end"), "name", "note", "live_bytes", "777");
 }
 
