@@ -122,10 +122,10 @@ static const char *const awkward_programs[] = {
     "  char *marker = malloc(4 << 20); usleep(250000); return lseek(own, 0, SEEK_END) != 0; }",
     /* Its threads all leave without exit(). */
     "int main(void) { char *marker = malloc(4 << 20); pthread_exit(0); }",
-    /* It jumps out of a read. */
-    "static sigjmp_buf out; static void ring(int number) { siglongjmp(out, 1); }\n"
-    "int main(void) { int ends[2]; char c; pipe(ends); signal(SIGALRM, ring); ualarm(20000, 0);\n"
-    "  if (!sigsetjmp(out, 1)) read(ends[0], &c, 1);\n"
+    /* It jumps out of a write. */
+    "static sigjmp_buf out; static void leave(int number) { siglongjmp(out, 1); }\n"
+    "int main(void) { int ends[2]; pipe(ends); close(ends[0]); signal(SIGPIPE, leave);\n"
+    "  if (!sigsetjmp(out, 1)) return write(ends[1], \"x\", 1);\n"
     "  char *marker = malloc(4 << 20); }",
     /* It forks while other threads allocate. */
     "static void *churn(void *unused) { for (;;) free(malloc(9)), usleep(10); }\n"
