@@ -36,6 +36,9 @@ void model_free(struct model *model)
     vec_free(&model->loop_pairs);
     vec_free(&model->dead_gaps);
     vec_free(&model->delays);
+    vec_free(&model->cache_levels);
+    vec_free(&model->cache_counts);
+    vec_free(&model->miss_curve);
 }
 
 const char *model_string(const struct model *model, string_id id)

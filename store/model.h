@@ -314,6 +314,34 @@ struct delay {
     position longest_at;
 };
 
+/* A simulated cache. The rows of one hierarchy follow one another, from its first level on. */
+struct cache_level {
+    uint32_t hierarchy; /* both count from 0 */
+    uint32_t level;
+    uint64_t size;
+    uint64_t ways;
+    uint64_t line;
+};
+
+/* The accesses of one site, in one context and on one track, that reach one cache. */
+struct cache_count {
+    uint32_t level; /* a row of `cache_levels` */
+    context_id context;
+    track_id track;
+    buffer_id buffer; /* 0 for memory that is no block, variable or stack */
+    site_id site;
+    bool write;
+    uint64_t accesses;
+    uint64_t misses;
+};
+
+/* What a fully associative LRU cache of this size would miss. */
+struct curve_point {
+    uint64_t size;
+    uint64_t accesses;
+    uint64_t misses;
+};
+
 /* Records that the importer dropped or mended for one reason. */
 struct repair {
     string_id reason; /* a stable key, for scripts */
@@ -431,6 +459,9 @@ struct model {
     VEC(struct loop_pair) loop_pairs;
     VEC(struct dead_gap) dead_gaps; /* by buffer, then time; only where the footprint changed */
     VEC(struct delay) delays;
+    VEC(struct cache_level) cache_levels;
+    VEC(struct cache_count) cache_counts;
+    VEC(struct curve_point) miss_curve;
 };
 
 /* Makes an empty model, with the blank rows in place. */

@@ -34,6 +34,9 @@ enum table_id {
     TABLE_LOOP_PAIRS,
     TABLE_DEAD_GAPS,
     TABLE_DELAYS,
+    TABLE_CACHE_LEVELS,
+    TABLE_CACHE_COUNTS,
+    TABLE_MISS_CURVE,
     TABLE_COUNT
 };
 
@@ -193,6 +196,23 @@ static const struct field delay_fields[] = {
     BELOW(longest_at, INT64_MAX),
 };
 #undef ROW
+
+#define ROW struct cache_level
+static const struct field cache_level_fields[] = {
+    NUMBER(hierarchy), NUMBER(level), NUMBER(size), NUMBER(ways), NUMBER(line),
+};
+#undef ROW
+
+#define ROW struct cache_count
+static const struct field cache_count_fields[] = {
+    ID(level, TABLE_CACHE_LEVELS), ID(context, TABLE_CONTEXTS), ID(track, TABLE_TRACKS),
+    ID(buffer, TABLE_BUFFERS), ID(site, TABLE_SITES), FLAG(write), NUMBER(accesses), NUMBER(misses),
+};
+#undef ROW
+
+#define ROW struct curve_point
+static const struct field curve_point_fields[] = {NUMBER(size), NUMBER(accesses), NUMBER(misses)};
+#undef ROW
 /* clang-format on */
 
 struct table {
@@ -232,6 +252,9 @@ static const struct table tables[TABLE_COUNT] = {
     [TABLE_LOOP_PAIRS] = TABLE("loop-pairs", loop_pairs, loop_pair_fields, 0),
     [TABLE_DEAD_GAPS] = TABLE("dead-gaps", dead_gaps, dead_gap_fields, 0),
     [TABLE_DELAYS] = TABLE("delays", delays, delay_fields, 0),
+    [TABLE_CACHE_LEVELS] = TABLE("cache-levels", cache_levels, cache_level_fields, 0),
+    [TABLE_CACHE_COUNTS] = TABLE("cache-counts", cache_counts, cache_count_fields, 0),
+    [TABLE_MISS_CURVE] = TABLE("miss-curve", miss_curve, curve_point_fields, 0),
 };
 
 /* Any VEC() of the model, seen as bytes. */

@@ -160,6 +160,12 @@ static void copy_evidence_for_findings(const struct excerpt *excerpt)
         vec_push(&excerpt->model->loop_pairs, *pair);
     vec_each (const struct dead_gap, gap, &excerpt->old->dead_gaps)
         vec_push(&excerpt->model->dead_gaps, *gap);
+    vec_each (const struct cache_level, level, &excerpt->old->cache_levels)
+        vec_push(&excerpt->model->cache_levels, *level);
+    vec_each (const struct cache_count, count, &excerpt->old->cache_counts)
+        vec_push(&excerpt->model->cache_counts, *count);
+    vec_each (const struct curve_point, point, &excerpt->old->miss_curve)
+        vec_push(&excerpt->model->miss_curve, *point);
 }
 
 void excerpt_copy_memory(struct excerpt *excerpt)
