@@ -90,18 +90,19 @@ static struct span_item item_of(const struct open_scope *open)
     return item;
 }
 
-static void add_to_totals(struct scopes *scopes, const struct span_item *item, size_t depth)
+static void add_to_totals(struct scopes *scopes, const struct span_item *item, uint64_t calls,
+                          size_t depth)
 {
     struct model *model = scopes->sink->model;
     const uint64_t length = model_time(model, item->when.end) - model_time(model, item->when.start);
     struct context *context = &model->contexts.items[item->context];
     context->first = MIN(context->first, item->when.start);
-    context->calls = figure_add(context->calls, item->weight);
+    context->calls = figure_add(context->calls, calls);
     context->time = figure_add(context->time, item->weight > 1 ? item->total : length);
     context->iterations = figure_add(context->iterations, item->iterations);
 
     struct track *track = &model->tracks.items[scopes->track];
-    track->scopes = figure_add(track->scopes, item->weight);
+    track->scopes = figure_add(track->scopes, calls);
     if (depth == 0)
         track->busy += length;
     scopes->has_work = scopes->has_work || !model->sites.items[context->site].summary;
@@ -116,7 +117,8 @@ static void write_scope(struct scopes *scopes, const struct open_scope *open, si
     union item item;
     item.span = item_of(open);
     series_append(scopes->sink->store, &scopes->rows.items[depth], &item);
-    add_to_totals(scopes, &item.span, depth);
+    add_to_totals(scopes, &item.span, open->scope.flags & SCOPE_CONTINUED ? 0 : open->weight,
+                  depth);
     forward_loop(scopes, open, RECORD_EXIT, open->when.end);
 }
 

@@ -100,6 +100,7 @@ enum scope_flag {
      * its accesses at their own times, with `moment.stack`.
      */
     SCOPE_LAID_OUT = 32,
+    SCOPE_CONTINUED = 64, /* more iterations of the loop that has just ended: no further call */
 };
 
 /* An exit adds what it knows to what the entry said. A fold states its iterations on entry. */
