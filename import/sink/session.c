@@ -44,6 +44,7 @@ void sink_close(struct sink *sink)
     vec_free(&sink->processes);
     vec_free(&sink->tracks);
     vec_free(&sink->regions);
+    vec_free(&sink->cache_owners);
     spool_close(sink->events);
     spool_close(sink->pairs);
     spool_close(sink->memory);
@@ -161,6 +162,7 @@ bool sink_finish(struct sink *sink)
     tracks_write(sink);
     memory_analyse(sink);
     series_end_background(sink->store);
+    caches_find_buffers(sink);
     waits_analyse(sink);
     spread_first_entries(sink->model);
 

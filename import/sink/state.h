@@ -13,6 +13,7 @@
 
 #include "base/bytes.h"
 #include "base/map.h"
+#include "import/sink/caches.h"
 #include "import/sink/session.h"
 #include "import/sink/spool.h"
 #include "store/items.h"
@@ -142,6 +143,7 @@ struct sink {
     VEC(struct process_state) processes;
     VEC(struct track_state) tracks;
     VEC(struct sink_region) regions;
+    VEC(struct sink_owner) cache_owners; /* for each of the model's `cache_counts` */
 
     uint64_t sequence; /* events so far */
     struct spool *events;
