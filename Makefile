@@ -35,6 +35,7 @@ packages.libdw := libdw-dev elfutils-devel
 packages.otf2 := libotf2-trace-dev otf2-devel
 packages.sqlite3 := libsqlite3-dev sqlite-devel
 packages.minizip := libminizip-dev minizip-compat-devel
+packages.zydis := libzydis-dev zydis-devel
 packages.check := check check-devel
 packages.yajl := libyajl-dev yajl-devel
 packages.compiler := gcc gcc
@@ -65,6 +66,7 @@ library.libdw := elfutils/libdwfl.h -ldw elfutils
 library.otf2 := otf2/otf2.h -lotf2
 library.sqlite3 := sqlite3.h -lsqlite3 libsqlite
 library.minizip := minizip/unzip.h -lminizip minizip
+library.zydis := Zydis/Encoder.h -lZydis
 library.check := check.h -lcheck check
 library.yajl := yajl/yajl_tree.h -lyajl yajl
 
@@ -97,7 +99,7 @@ ifneq ($(filter deps lint-deps,$(MAKECMDGOALS)),)
 
 # What is installed is found out as this file is read, so the other goals need a second reading.
 OTHER_GOALS := $(filter-out deps lint-deps,$(MAKECMDGOALS))
-MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTIONAL))) \
+MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTIONAL) zydis)) \
 	$(if $(call has_program,$(lastword $(PKG_CONFIG))),,pkg-config) \
 	$(if $(call links_with,),,compiler libc) \
 	$(if $(call links_with,-lstdc++),,demangler)
@@ -177,7 +179,7 @@ LIBRARIES := $(call with_run_paths,$(call link_flags,$(REQUIRED) $(FOUND))) $(TE
 	$(DEMANGLER) -lm -pthread
 VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' tui/commands/version.c)
 
-PRODUCT_FOLDERS := base store import views keymaps tui collect/log
+PRODUCT_FOLDERS := base store import views keymaps tui collect/log collect/replay
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)
 SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
 NOT_SUITES := tests/data/% tests/bench/% tests/fuzz/driver/% tests/faults/injector/%
