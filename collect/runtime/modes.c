@@ -1,11 +1,12 @@
 #include "base/alloc.h"
 #include "collect/runtime/mode.h"
 
-#define MODES(X)  \
-    X(light_mode) \
-    X(calls_mode) \
-    X(burst_mode) \
-    X(trace_mode) \
+#define MODES(X)     \
+    X(light_mode)    \
+    X(calls_mode)    \
+    X(burst_mode)    \
+    X(trace_mode)    \
+    X(skeleton_mode) \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct mode name;

@@ -1,0 +1,29 @@
+# catscope-x86, which records skeletons, and the runtime's part in that.
+
+X86_HOST := $(filter x86_64%,$(shell $(CC) -dumpmachine))
+X86_RUNTIME_SOURCES := $(if $(X86_HOST),$(wildcard collect/x86/runtime/*.c),collect/x86/runtime/mode.c)
+X86_RUNTIME_OBJECTS := $(X86_RUNTIME_SOURCES:%.c=$(BUILD)/preloaded/%.o)
+OTHER_SOURCES += $(X86_RUNTIME_SOURCES)
+
+$(HELPERS)/libcatscope.so: $(X86_RUNTIME_OBJECTS)
+$(BUILD)/preloaded/collect/x86/runtime/streams.o: private LANGUAGE += -mgeneral-regs-only -fno-builtin
+
+ifneq ($(and $(X86_HOST),$(if $(filter zydis,$(WITHOUT)),,$(call has_library,zydis))),)
+X86_SOURCES := $(wildcard collect/x86/*.c)
+X86_OBJECTS := $(X86_SOURCES:%.c=$(BUILD)/objects/%.o)
+OTHER_SOURCES += $(X86_SOURCES)
+
+$(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BUILD)/objects/collect/replay/skeleton.o $(FLOW_OBJECTS) \
+		$(BASE_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -lZydis $(call with_run_paths,$(call link_flags,libzstd)) -lm -pthread -o $@
+
+all check: $(HELPERS)/catscope-x86
+install: install-x86
+.PHONY: install-x86
+install-x86: $(HELPERS)/catscope-x86
+	install -D -t "$(DESTDIR)$(PREFIX)/lib/catscope" $^
+endif
+
+-include $(X86_OBJECTS:.o=.d) $(X86_RUNTIME_OBJECTS:.o=.d)

@@ -1,0 +1,259 @@
+#include "collect/x86/function.h"
+
+#include "collect/x86/imports.h"
+
+/* memset and memcpy run unchanged, but their arguments tell what they touch. */
+static void add_library_effect(struct step *step)
+{
+    const bool copies = import_copies(step->import);
+    if ((copies || import_fills(step->import)) && step->is.transfer != TRANSFER_BRANCH)
+        step->is.operations[step->is.operation_count++] = (struct operation){
+            .code = copies ? OPERATION_LIBRARY_COPY : OPERATION_LIBRARY_FILL,
+            .width = 1,
+            .target = REGISTER_ZERO,
+            .left = REGISTER_ZERO,
+            .right = REGISTER_RDX,
+            .scale = 1,
+        };
+}
+
+static void decode_part(struct function *function, const struct part *part)
+{
+    struct decoded decoded;
+    uint64_t at = part->code.start;
+    for (; decode(function->image, at, part->code.end, &decoded); at += decoded.zydis.length) {
+        struct step step = {.is = instruction_of(&decoded), .part = part};
+        lift(&decoded, &step.is);
+        step.import = instruction_import(function->image, &step.is);
+        add_library_effect(&step);
+        step.starts_block = at == part->code.start;
+        step.arrivals = step.starts_block && !part->is_cold ? 1U << ARRIVAL_ENTRY : 0;
+        if (step.is.problem)
+            function->problem = step.is.problem;
+        vec_push(&function->steps, step);
+    }
+    if (part->problem)
+        function->problem = part->problem;
+}
+
+uint32_t function_step_at(const struct function *function, uint64_t address)
+{
+    uint32_t low = 0;
+    uint32_t high = (uint32_t)function->steps.count;
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        const uint64_t found = function->steps.items[middle].is.address;
+        if (found == address)
+            return middle;
+        if (found < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return SKELETON_NONE;
+}
+
+static bool holds(const struct function *function, uint64_t address)
+{
+    for (const struct part *part = function->parts; part; part = part->next)
+        if (address >= part->code.start && address < part->code.end)
+            return true;
+    return false;
+}
+
+/* Starts a block at `address`, if that is within the function. */
+static void mark_target(struct function *function, uint64_t address, uint32_t arrivals)
+{
+    const uint32_t at = function_step_at(function, address);
+    if (at != SKELETON_NONE) {
+        function->steps.items[at].starts_block = true;
+        function->steps.items[at].arrivals |= arrivals;
+    } else if (holds(function, address)) {
+        function->problem = "a jump into the middle of an instruction";
+    }
+}
+
+static bool is_boundary(const struct function *function, const struct part *part, uint64_t address)
+{
+    return address == part->code.end || function_step_at(function, address) != SKELETON_NONE;
+}
+
+static void mark_landing_pads(struct function *function, const struct part *part)
+{
+    vec_each (const struct call_site, site, &part->frame->call_sites) {
+        if (!is_boundary(function, part, site->code.start) ||
+            !is_boundary(function, part, site->code.end) ||
+            (site->landing_pad && !holds(function, site->landing_pad)))
+            function->problem = "an exception table that reaches outside it";
+        else if (site->landing_pad)
+            mark_target(function, site->landing_pad, 1U << ARRIVAL_LANDING);
+    }
+}
+
+/* The step that follows in the same part, or NULL. */
+static struct step *step_after(const struct function *function, const struct step *step)
+{
+    const size_t next = (size_t)(step - function->steps.items) + 1;
+    return next < function->steps.count && function->steps.items[next].part == step->part
+               ? &function->steps.items[next]
+               : NULL;
+}
+
+static void mark_blocks(struct function *function)
+{
+    vec_each (const struct step, step, &function->steps) {
+        struct step *next = step_after(function, step);
+        if (next && step->is.transfer != TRANSFER_NONE)
+            next->starts_block = true;
+        if (next && step->is.transfer == TRANSFER_CALL)
+            next->arrivals |= 1U << ARRIVAL_RETURN;
+        if (step->is.target && step->is.transfer != TRANSFER_CALL)
+            mark_target(function, step->is.target, 0);
+    }
+    for (const struct part *part = function->parts; part; part = part->next)
+        if (part->frame)
+            mark_landing_pads(function, part);
+    tables_find(function);
+}
+
+static const struct skeleton_edge no_edge = {.block = SKELETON_NONE};
+
+/* The block at `address`; if that is another function's, a new one that jumps there. */
+static uint32_t block_for(struct function *function, uint64_t address)
+{
+    const uint32_t step = function_step_at(function, address);
+    if (step != SKELETON_NONE)
+        return function->steps.items[step].block;
+    vec_push(&function->blocks,
+             (struct block){.leaves_to = address, .ending = END_JUMP, .edges = {no_edge, no_edge}});
+    return (uint32_t)function->blocks.count - 1;
+}
+
+static void link_block(struct function *function, uint32_t number)
+{
+    struct block block = function->blocks.items[number];
+    const struct step *last = &function->steps.items[block.first + block.count - 1];
+    const struct step *next = step_after(function, last);
+    const uint64_t after = last->is.address + last->is.length;
+    switch (last->is.transfer) {
+    case TRANSFER_NONE:
+        block.edges[0].block = block_for(function, after);
+        break;
+    case TRANSFER_BRANCH:
+        block.ending = END_WITNESSED;
+        block.edges[0].block = block_for(function, after);
+        block.edges[1].block = block_for(function, last->is.target);
+        break;
+    case TRANSFER_JUMP:
+        if (holds(function, last->is.target))
+            block.edges[0].block = block_for(function, last->is.target);
+        else
+            block.ending = END_JUMP;
+        break;
+    case TRANSFER_CALL:
+        block.ending = END_CALL;
+        block.edges[0].block = next ? next->block : SKELETON_NONE;
+        break;
+    case TRANSFER_RETURN:
+        block.ending = END_RETURN;
+        break;
+    case TRANSFER_TRAP:
+        block.ending = END_JUMP;
+        break;
+    }
+    function->blocks.items[number] = block;
+}
+
+static void form_blocks(struct function *function)
+{
+    vec_each (struct step, step, &function->steps) {
+        if (step->starts_block || !function->blocks.count)
+            vec_push(&function->blocks, (struct block){
+                                            .first = (uint32_t)(step - function->steps.items),
+                                            .edges = {no_edge, no_edge},
+                                            .arrivals = step->arrivals,
+                                        });
+        vec_last(&function->blocks)->count++;
+        step->block = (uint32_t)function->blocks.count - 1;
+    }
+    const size_t count = function->blocks.count;
+    for (uint32_t number = 0; number < count; number++)
+        link_block(function, number);
+}
+
+static void add_step_edge(struct function *function, uint32_t from, uint32_t to)
+{
+    flow_add_edge(&function->graph, node_of_block(function->steps.items[from].block),
+                  node_of_block(function->steps.items[to].block));
+}
+
+static void add_exception_edges(struct function *function, const struct call_site *site)
+{
+    if (!site->landing_pad)
+        return;
+    for (uint32_t at = function_step_at(function, site->code.start);
+         at < function->steps.count && function->steps.items[at].is.address < site->code.end; at++)
+        if (function->steps.items[at].is.transfer == TRANSFER_CALL)
+            add_step_edge(function, at, function_step_at(function, site->landing_pad));
+}
+
+static void add_block_edges(struct function *function, uint32_t number)
+{
+    const struct block *block = &function->blocks.items[number];
+    if (block->arrivals & 1U << ARRIVAL_ENTRY)
+        flow_add_edge(&function->graph, 0, node_of_block(number));
+    if (block->ending == END_CALL &&
+        import_never_returns(function->steps.items[block->first + block->count - 1].import))
+        return;
+    for (const struct skeleton_edge *edge = block->edges; edge < block->edges + 2; edge++)
+        if (edge->block != SKELETON_NONE)
+            flow_add_edge(&function->graph, node_of_block(number), node_of_block(edge->block));
+}
+
+/* The graph only serves to find loops. An edge too many or too few does not change the trace. */
+static void find_loops(struct function *function)
+{
+    for (size_t node = 0; node <= function->blocks.count; node++)
+        flow_add_node(&function->graph);
+    for (uint32_t number = 0; number < function->blocks.count; number++)
+        add_block_edges(function, number);
+    vec_each (const struct table_entry, entry, &function->table_entries)
+        if (entry->from != SKELETON_NONE)
+            add_step_edge(function, entry->from, entry->to);
+    for (const struct part *part = function->parts; part; part = part->next)
+        for (size_t at = 0; part->frame && at < part->frame->call_sites.count; at++)
+            add_exception_edges(function, &part->frame->call_sites.items[at]);
+
+    function->dominators = flow_dominators_from(&function->graph, 0, FLOW_FORWARD);
+    function->nest = flow_nest_of(&function->graph, &function->dominators);
+    for (uint32_t number = 0; number < function->blocks.count; number++) {
+        struct block *block = &function->blocks.items[number];
+        block->loop = function->nest.loop_of[node_of_block(number)];
+        block->depth = block->loop == FLOW_NONE ? 0 : function->nest.loops.items[block->loop].depth;
+    }
+}
+
+bool function_analyse(struct function *function, const struct image *image,
+                      const struct part *parts)
+{
+    static void (*const stages[])(struct function *) = {
+        mark_blocks, form_blocks, find_loops, slice_function, witnesses_place, probes_plan, NULL};
+    *function = (struct function){.image = image, .parts = parts};
+    for (const struct part *part = parts; part; part = part->next)
+        decode_part(function, part);
+    for (size_t at = 0; stages[at] && !function->problem; at++)
+        stages[at](function);
+    return !function->problem;
+}
+
+void function_free(struct function *function)
+{
+    vec_each (struct block, block, &function->blocks)
+        vec_free(&block->witnesses);
+    vec_free(&function->steps);
+    vec_free(&function->table_entries);
+    vec_free(&function->blocks);
+    flow_nest_free(&function->nest);
+    flow_dominators_free(&function->dominators);
+    flow_graph_free(&function->graph);
+}

@@ -1,0 +1,117 @@
+/*
+ * One function on its way through the rewriter. Each step fills in more of it:
+ *
+ *   function.c   decodes it, and finds its blocks, loops and arrivals
+ *   tables.c     finds where its indirect jumps may lead
+ *   slice.c      chooses the operations of its skeleton, and so the values to log
+ *   witnesses.c  puts tags on enough edges to tell the other branches
+ *   probes.c     finds free registers, and the places that must check for a full buffer
+ *   move.c       writes its new code, and unwind.c the tables for that
+ *   describe.c   adds it to the skeleton
+ */
+#ifndef COLLECT_X86_FUNCTION_H
+#define COLLECT_X86_FUNCTION_H
+
+#include "collect/flow/loops.h"
+#include "collect/x86/instruction.h"
+#include "collect/x86/parts.h"
+
+/* An instruction in its function. */
+struct step {
+    struct instruction is;
+    const struct part *part;
+    bool starts_block;
+    uint32_t block;
+    uint32_t arrivals;  /* a bit for each enum arrival_kind that leads here */
+    const char *import; /* the function that it calls or jumps to, or NULL */
+    uint32_t kept;      /* a bit for each of its operations that the skeleton has */
+    register_set live;  /* after it */
+    uint64_t moved;     /* where its new code starts, with all that comes before it */
+    uint64_t moved_end;
+};
+
+struct block {
+    uint32_t first; /* step */
+    uint32_t count; /* 0 for a block that only jumps to `leaves_to` */
+    uint64_t leaves_to;
+    enum block_ending ending;
+    struct skeleton_edge edges[2]; /* to blocks of this function, or SKELETON_NONE */
+    uint32_t arrivals;
+    uint32_t loop;
+    uint32_t depth;
+
+    uint32_t compared_width; /* 0 if its branch cannot be computed */
+    register_set needed;     /* by the skeleton, at its start */
+    uint32_t record_size;    /* without the tag */
+    uint32_t tag;
+    VEC(uint32_t) witnesses;
+
+    register_set live; /* in the program, at its start */
+    bool checks_buffer;
+    uint32_t arrival_numbers[ARRIVAL_COUNT];
+    uint64_t moved;
+    uint64_t moved_arrivals[ARRIVAL_COUNT];
+};
+
+/* An indirect jump may lead from one step to another. */
+struct table_entry {
+    uint32_t from; /* SKELETON_NONE if the table belongs to no jump in particular */
+    uint32_t to;
+};
+
+struct function {
+    const struct image *image;
+    const struct part *parts; /* the first */
+    const char *problem;      /* why it cannot be traced, or NULL */
+    VEC(struct step) steps;   /* by address */
+    VEC(struct table_entry) table_entries;
+    VEC(struct block) blocks;
+    uint32_t tags; /* how many are given out */
+
+    /* Node 0 of the graph leads to every entry, and node n + 1 is block n. */
+    struct flow_graph graph;
+    struct flow_dominators dominators;
+    struct flow_nest nest;
+};
+
+/* False, with a `problem`, if it must run unchanged. Call function_free() in either case. */
+bool function_analyse(struct function *function, const struct image *image,
+                      const struct part *parts);
+
+void function_free(struct function *function);
+
+/* The step at `address`, or SKELETON_NONE. */
+uint32_t function_step_at(const struct function *function, uint64_t address);
+
+void tables_find(struct function *function);
+void slice_function(struct function *function);
+void witnesses_place(struct function *function);
+void probes_plan(struct function *function);
+
+/* Adds a function, traced or not, to the skeleton, and numbers its arrivals. */
+void describe_function(struct function *function, uint32_t module, struct skeleton *skeleton);
+
+static inline uint32_t node_of_block(uint32_t block)
+{
+    return block + 1;
+}
+
+/* How many of a block's edges the skeleton follows by itself. */
+static inline uint32_t block_edge_count(const struct block *block)
+{
+    return block->ending == END_PLAIN ? 1 : block->ending < END_CALL ? 2 : 0;
+}
+
+/* Whether the edge from one block to another leaves the innermost loop of the first. */
+static inline bool leaves_loop(const struct function *function, const struct block *from,
+                               uint32_t to)
+{
+    return !flow_loop_holds(&function->nest, from->loop, node_of_block(to));
+}
+
+static inline register_set arrival_registers(const struct block *block)
+{
+    return (block->needed | REGISTER_BIT(REGISTER_RSP)) & ALL_MACHINE_REGISTERS;
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* Where a recording goes: compressed into a file, as it is into a pipe, or both. */
+#ifndef COLLECT_X86_OUTPUT_H
+#define COLLECT_X86_OUTPUT_H
+
+#include <zstd.h>
+
+#include "base/bytes.h"
+#include "collect/replay/log.h"
+
+/* After a failure, which goes to `error`, that side takes nothing more. */
+struct output {
+    const char *file_path;
+    int file; /* or -1 */
+    int pipe;
+    ZSTD_CCtx *packer;
+    struct bytes pending;
+    struct bytes packed;
+    struct error *error;
+};
+
+/* Either path may be NULL. Call output_close() even if this fails. */
+bool output_open(struct output *output, const char *file, const char *pipe, struct error *error);
+
+void output_piece(struct output *output, enum piece_kind kind, uint32_t stream, struct slice data);
+
+void output_close(struct output *output);
+
+#endif

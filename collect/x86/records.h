@@ -1,0 +1,43 @@
+/*
+ * The code that writes a record into the thread's stream. It changes no register, flag or stack
+ * word that the program can see. `live` says which registers and flags it must keep.
+ */
+#ifndef COLLECT_X86_RECORDS_H
+#define COLLECT_X86_RECORDS_H
+
+#include "collect/x86/assembler.h"
+#include "collect/x86/channel.h"
+#include "collect/x86/instruction.h"
+
+/* Leaf functions keep data this far below the stack pointer. */
+#define RED_ZONE 128
+
+#define IN_STREAM(field) ((struct place){REGISTER_ZERO, offsetof(struct stream, field), true})
+
+/* A record that is written piece by piece. It counts only once its last piece is there. */
+struct record {
+    uint32_t token; /* its first 16 or 32 bits */
+    uint32_t written;
+    uint32_t size;
+};
+
+struct record record_with_tag(uint32_t tag, uint32_t size);
+
+/* Adds the lowest `width` bytes of a register. */
+void record_value(struct assembler *assembler, struct record *record, uint8_t name, uint32_t width,
+                  register_set live);
+
+/* Adds the mask and the indexes of an operation on lanes. */
+void record_lanes(struct assembler *assembler, struct record *record,
+                  const struct instruction *instruction, const struct operation *operation,
+                  register_set live);
+
+/* Whole records. */
+void record_tag(struct assembler *assembler, uint32_t tag, register_set values, register_set live);
+void record_arrival(struct assembler *assembler, uint32_t arrival, register_set values,
+                    register_set live);
+
+/* Goes on to the next chunk if this one is full. */
+void record_check_room(struct assembler *assembler, register_set live);
+
+#endif

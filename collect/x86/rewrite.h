@@ -1,0 +1,12 @@
+/* Makes the copy of a program or library that logs for a skeleton. */
+#ifndef COLLECT_X86_REWRITE_H
+#define COLLECT_X86_REWRITE_H
+
+#include "collect/replay/skeleton.h"
+#include "collect/x86/image.h"
+
+/* Adds the file `path`, which `image` holds, to the skeleton, and creates the file `copy`. */
+bool rewrite(const struct image *image, const char *path, const char *copy,
+             struct skeleton *skeleton, struct error *error);
+
+#endif

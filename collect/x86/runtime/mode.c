@@ -1,0 +1,141 @@
+/* The runtime's part in skeleton mode: it diverts the rewritten functions, and logs allocations. */
+#include "collect/runtime/mode.h"
+
+#ifdef __x86_64__
+
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "collect/x86/runtime/signals.h"
+#include "collect/x86/runtime/streams.h"
+
+/* NULL in the program's children, which run their original code and log nothing. */
+static struct channel *channel;
+
+static char *memory_at(uint64_t address)
+{
+    return (char *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* The rewriter lists its segment last. */
+static const struct moved_code_head *moved_code_of(const struct dl_phdr_info *module)
+{
+    const Elf64_Phdr *last = &module->dlpi_phdr[module->dlpi_phnum - 1];
+    const struct moved_code_head *head = (const void *)memory_at(module->dlpi_addr + last->p_vaddr);
+    const bool is_code =
+        last->p_type == PT_LOAD && last->p_flags == (PF_R | PF_X) && last->p_filesz >= sizeof *head;
+    return is_code && head->magic == MOVED_CODE_MAGIC ? head : NULL;
+}
+
+static bool protect_code(const struct dl_phdr_info *module, int added)
+{
+    const uint64_t page = getauxval(AT_PAGESZ);
+    for (size_t at = 0; at + 1 < module->dlpi_phnum; at++) {
+        const Elf64_Phdr *segment = &module->dlpi_phdr[at];
+        const uint64_t start = module->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X) &&
+            mprotect(memory_at(start - start % page), segment->p_memsz + start % page,
+                     PROT_READ | PROT_EXEC | added) != 0)
+            return false;
+    }
+    return true;
+}
+
+static void write_jump(uint64_t bias, const struct diversion *diversion)
+{
+    char *entry = memory_at(bias + diversion->from);
+    const int32_t distance = (int32_t)(diversion->to - (diversion->from + 1 + sizeof distance));
+    entry[0] = (char)0xe9;
+    memcpy(entry + 1, &distance, sizeof distance);
+}
+
+static int divert(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    const struct moved_code_head *head = moved_code_of(module);
+    if (!head)
+        return 0;
+    if (!protect_code(module, PROT_WRITE))
+        return 1;
+    const uint64_t bias = module->dlpi_addr;
+    streams_log(TAG_MODULE, (const uint64_t[]){head->module, bias}, 2);
+    const struct diversion *diversions = (const void *)memory_at(bias + head->diversions);
+    for (size_t at = 0; at < head->diversion_count && !channel->leave_original; at++)
+        write_jump(bias, &diversions[at]);
+    return !protect_code(module, 0);
+}
+
+/* The program itself is the first module. */
+static int tell_if_rewritten(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    return moved_code_of(module) ? 1 : -1;
+}
+
+/* This comes before the first thread is created, so that each inherits a usable %gs. */
+static void begin_thread(struct thread *thread)
+{
+    (void)thread;
+    static bool tried;
+    const char *path = tried ? NULL : getenv(CHANNEL_VARIABLE);
+    tried = true;
+    if (path && dl_iterate_phdr(tell_if_rewritten, NULL) > 0)
+        channel = streams_open(path);
+}
+
+static void leave_parent(void)
+{
+    channel = NULL;
+    streams_abandon();
+}
+
+static void start(struct thread *thread)
+{
+    (void)thread;
+    if (!channel)
+        return;
+    pthread_atfork(NULL, NULL, leave_parent);
+    signals_wrap_handlers();
+    channel->diverted = dl_iterate_phdr(divert, NULL) == 0;
+}
+
+static bool on_block(struct thread *thread, const struct block_event *event)
+{
+    (void)thread;
+    if (!channel || event->space != LOG_SPACE_HEAP)
+        return false;
+    if (event->kind == LOG_FREE)
+        streams_log(TAG_FREE, (const uint64_t[]){event->address}, 1);
+    else
+        streams_log(TAG_ALLOCATE, (const uint64_t[]){event->address, event->size, event->former},
+                    3);
+    return false;
+}
+
+static bool on_call(struct thread *thread, const char *name, enum log_call_kind kind)
+{
+    (void)thread;
+    (void)name;
+    (void)kind;
+    return false;
+}
+
+const struct mode skeleton_mode = {
+    .name = "skeleton",
+    .start = start,
+    .begin_thread = begin_thread,
+    .on_block = on_block,
+    .on_call = on_call,
+    .own_stacks = true,
+};
+
+#else
+
+const struct mode skeleton_mode = {.name = "skeleton"};
+
+#endif
