@@ -87,6 +87,7 @@ static bool read_file(struct importer *importer, const char *file, bool for_fold
         .path = file,
         .for_folder = for_folder,
         .executable = importer->request->executable,
+        .caches = importer->request->caches,
         .progress = report_progress,
     };
     const struct format *format = NULL;

@@ -19,6 +19,7 @@ struct reading {
     const char *path;       /* "-" for standard input */
     bool for_folder;        /* the user named a folder, for which find_in_folder() gave `path` */
     const char *executable; /* from --exe, or NULL */
+    const struct cache_request *caches; /* to simulate, or NULL */
     progress_function progress;
 };
 

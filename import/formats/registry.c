@@ -20,6 +20,7 @@
     X(drmemtrace_format) \
     X(pinatrace_format)  \
     X(folded_format)     \
+    X(skeleton_format)   \
     X(log_format)
 
 #define DECLARE(name) extern const struct format name;

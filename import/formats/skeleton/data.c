@@ -1,0 +1,138 @@
+#include "import/formats/skeleton/reader.h"
+
+static void add_access(struct skeleton_reader *reader, const struct operation *operation,
+                       uint64_t address, int64_t stride)
+{
+    struct mark access = {
+        .kind = MARK_ACCESS,
+        .site = names_operation(&reader->names, reader->block, operation),
+        .width = operation->width,
+        .time = reader->block_time + operation->instruction,
+        .address = address,
+        .strides = {stride},
+    };
+    if (operation_reads(operation))
+        tape_access(&reader->tape, &access);
+    access.flags = ACCESS_WRITE;
+    if (operation_writes(operation))
+        tape_access(&reader->tape, &access);
+}
+
+void data_take_access(void *context, const struct operation *operation, uint64_t address)
+{
+    struct skeleton_reader *reader = context;
+    if (reader->misses)
+        misses_take_access(reader, operation, address);
+    if (reader->wants_events)
+        add_access(reader, operation, address, 0);
+}
+
+void data_take_string(void *context, const struct walk_string *string)
+{
+    struct skeleton_reader *reader = context;
+    const struct operation *operation = string->operation;
+    if (reader->misses)
+        misses_take_string(reader, string);
+    if (!reader->wants_events)
+        return;
+    /* What the C library does is a use with dataflow, but its accesses cannot be counted. */
+    const bool by_library = string_is_by_library(string);
+    struct mark range = {
+        .kind = MARK_BYTES,
+        .site = names_operation(&reader->names, reader->block, operation),
+        .flags = by_library ? ACCESS_BY_KERNEL : 0,
+        .width = by_library ? 0 : operation->width,
+        .time = reader->block_time + operation->instruction,
+        .size = string->count * operation->width,
+        .address = string->source,
+    };
+    if (string_copies(string))
+        tape_access(&reader->tape, &range);
+    range.flags |= ACCESS_WRITE;
+    range.address = string->destination;
+    tape_access(&reader->tape, &range);
+}
+
+void data_take_run(void *context, const struct linear_run *run)
+{
+    struct skeleton_reader *reader = context;
+    const struct linear_access *access = run->accesses.items;
+    vec_each (const struct linear_step, step, &run->path) {
+        control_take_block(reader, step->block);
+        if (!reader->wants_events)
+            continue;
+        if (step == run->path.items)
+            tape_repeat(&reader->tape, run->trips, (int64_t)run->instructions);
+        for (uint32_t at = 0; at < step->accesses; at++, access++)
+            add_access(reader, access->operation, access->address, access->stride);
+    }
+    reader->time += (int64_t)((run->trips - 1) * run->instructions);
+    if (reader->misses)
+        misses_take_run(reader, run);
+}
+
+/* Whether the caller of this library function is the one who wants the block. */
+static bool hands_out_blocks(const char *name)
+{
+    return !*name || strstr(name, "alloc") || strstr(name, "memalign") || strstr(name, "dup") ||
+           slice_starts_with(slice_of(name), "_Zn");
+}
+
+/* Finds the user's call that led to the allocator, and gives its context. */
+static context_id place_block(struct skeleton_reader *reader, struct sink_block *block)
+{
+    const struct traced_thread *thread = reader->thread;
+    const struct skeleton_block *last =
+        thread->frames.count ? vec_last(&thread->frames)->block : NULL;
+    if (!last || !hands_out_blocks(skeleton_text(&reader->skeleton, last->callee)))
+        block->flags |= BLOCK_BY_RUNTIME;
+
+    size_t scopes = thread->scopes.count;
+    for (size_t depth = thread->frames.count; depth > 0; depth--) {
+        const struct call_frame *frame = &thread->frames.items[depth - 1];
+        const site_id call = frame->block ? names_ending(&reader->names, frame->block) : 0;
+        if (call && !sink_site_at(reader->sink, call)->runtime) {
+            block->place = call;
+            if (!(block->flags & BLOCK_BY_RUNTIME))
+                block->name = names_receiver(&reader->names, frame->block);
+            return control_context(reader, scopes);
+        }
+        scopes = frame->scopes_below;
+    }
+    return control_context(reader, thread->scopes.count);
+}
+
+static struct moment between_blocks(struct skeleton_reader *reader)
+{
+    control_settle(reader);
+    tape_flush(&reader->tape);
+    return (struct moment){.track = control_track(reader), .time = reader->time};
+}
+
+void data_take_allocation(void *context, const struct walk_allocation *allocation)
+{
+    struct skeleton_reader *reader = context;
+    struct moment moment = between_blocks(reader);
+    const bool resized =
+        allocation->previous && places_release(&reader->places, allocation->previous);
+    struct sink_block block = {
+        .space = reader->places.space,
+        .flags = resized ? BLOCK_RESIZED : 0,
+        .address = allocation->address,
+        .size = allocation->size,
+        .previous = resized ? allocation->previous : 0,
+    };
+    moment.stack = place_block(reader, &block);
+    sink_allocate(reader->sink, moment, &block);
+    places_allocate(&reader->places, block.address, block.size,
+                    &(struct sink_owner){.place = block.place, .context = moment.stack});
+}
+
+void data_take_release(void *context, uint64_t address)
+{
+    struct skeleton_reader *reader = context;
+    const struct moment moment = between_blocks(reader);
+    if (places_release(&reader->places, address))
+        sink_free(reader->sink, moment,
+                  &(struct sink_block){.space = reader->places.space, .address = address});
+}

@@ -1,0 +1,136 @@
+/* What `catscope record --mode skeleton` writes: a program's skeleton, and the log that it runs on.
+ */
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "import/formats/skeleton/reader.h"
+#include "import/formats/skeleton/recording.h"
+
+enum {
+    NAMES_IN_A_WARNING = 12
+};
+
+static enum likeness probe(struct slice head)
+{
+    return slice_starts_with(head, RECORDING_MAGIC) ? CERTAIN : UNLIKE;
+}
+
+static void take_module(void *context, uint32_t number, uint64_t bias)
+{
+    struct skeleton_reader *reader = context;
+    const struct skeleton_module *module = &reader->skeleton.modules.items[number];
+    places_add_module(&reader->places, skeleton_text(&reader->skeleton, module->path),
+                      reader->names.symbols[number], bias, module->start, module->end);
+}
+
+static void warn_of_skipped(struct skeleton_reader *reader, uint32_t reason)
+{
+    const struct skeleton *skeleton = &reader->skeleton;
+    struct bytes list = {0};
+    uint64_t count = 0;
+    for (uint32_t at = 0; at < skeleton->functions.count; at++) {
+        if (skeleton->functions.items[at].skipped != reason || count++ >= NAMES_IN_A_WARNING)
+            continue;
+        const site_id site = names_function(&reader->names, at);
+        bytes_printf(&list, "%s%.60s", list.length ? ", " : "",
+                     sink_text(reader->sink, sink_site_at(reader->sink, site)->name));
+    }
+    sink_warn(reader->sink, "%s could not be traced, and ran unchanged if at all (%s): %s%s",
+              number_counted(count, "function", "functions").text, skeleton_text(skeleton, reason),
+              bytes_string(&list), count > NAMES_IN_A_WARNING ? ", ..." : "");
+    bytes_free(&list);
+}
+
+static void tell_what_is_missing(struct skeleton_reader *reader,
+                                 const struct skeleton_outcome *outcome)
+{
+    struct sink *sink = reader->sink;
+    struct map told = {0};
+    vec_each (const struct skeleton_function, function, &reader->skeleton.functions) {
+        if (function->skipped && !map_get(&told, function->skipped))
+            warn_of_skipped(reader, function->skipped);
+        map_set(&told, function->skipped, 1);
+    }
+    map_free(&told);
+
+    sink_source(sink)->cut = !outcome->has_end || outcome->end.signal;
+    if (!outcome->has_end)
+        sink_warn(sink, "%s is cut short; everything before is imported",
+                  reader->reading->input->name);
+    if (outcome->end.signal)
+        sink_warn(sink, "signal %" PRIu32 " ended the program; the trace stops at its last record",
+                  outcome->end.signal);
+    if (outcome->end.lost_threads)
+        sink_warn(sink, "%s could not be given a log, and ran untraced",
+                  number_counted(outcome->end.lost_threads, "thread", "threads").text);
+    if (outcome->counts.escapes)
+        sink_warn(sink, "%s ran on untraced after a jump to a place that was not foreseen",
+                  number_counted(outcome->counts.escapes, "call", "calls").text);
+}
+
+static void replay(struct skeleton_reader *reader)
+{
+    const struct walk_visitor visitor = {
+        .context = reader,
+        .block = control_take_block,
+        .access = data_take_access,
+        .string = data_take_string,
+        .run = data_take_run,
+        .thread = control_take_thread,
+        .module = take_module,
+        .arrive = control_take_arrival,
+        .allocate = data_take_allocation,
+        .release = data_take_release,
+    };
+    struct input *input = reader->reading->input;
+    struct skeleton_outcome outcome;
+    if (recording_replay(input, &reader->skeleton, &visitor, &outcome) && !outcome.counts.blocks)
+        error_set(input->error, "%s: no traced function ran", input->name);
+    sink_count_records(reader->sink, outcome.counts.accesses);
+    tell_what_is_missing(reader, &outcome);
+}
+
+static bool read_trace(const struct reading *reading)
+{
+    struct sink *sink = reading->sink;
+    struct skeleton_reader reader = {
+        .reading = reading,
+        .sink = sink,
+        .wants_events = !reading->caches || !reading->caches->only_misses,
+    };
+    if (recording_read_skeleton(reading->input, &reader.skeleton)) {
+        *sink_source(sink) = (struct source){
+            .clock = CLOCK_INSTRUCTIONS,
+            .scopes = EVIDENCE_ALL,
+            .allocations = EVIDENCE_ALL,
+            .accesses = EVIDENCE_ALL,
+            .addresses = true,
+        };
+        sink_set_command(sink, slice_of(skeleton_text(&reader.skeleton, reader.skeleton.command)));
+        reader.process = sink_process(sink, slice_of(""));
+        const space_id space = sink_space(sink, reader.process, SPACE_HEAP, "heap");
+        reader.places = (struct places){.sink = sink, .space = space};
+        reader.tape = (struct tape){.sink = sink, .space = space, .places = &reader.places};
+        names_open(&reader.names, &reader.skeleton, reading);
+        reader.misses = reading->caches ? misses_create(&reader) : NULL;
+
+        replay(&reader);
+
+        if (reader.misses)
+            misses_finish(&reader);
+        control_finish(&reader);
+        places_finish(&reader.places);
+        names_close(&reader.names);
+        vec_free(&reader.tape.marks);
+    }
+    skeleton_free(&reader.skeleton);
+    return !reading->input->error->failed;
+}
+
+const struct format skeleton_format = {
+    .name = "skeleton",
+    .description = "program skeletons that `catscope record --mode skeleton` keeps",
+    .probe = probe,
+    .read = read_trace,
+    .find_in_folder = recording_find,
+};
