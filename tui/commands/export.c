@@ -10,6 +10,7 @@
 #include "store/folder.h"
 #include "tui/commands/command.h"
 #include "tui/commands/output.h"
+#include "tui/commands/replay.h"
 
 /* A store is no stream of text, so it stands outside the registry, and has no write(). */
 static const struct export_format store_export = {
@@ -180,7 +181,11 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     struct import_request request;
     if (!read_order(&order, error) || !inputs_request(arguments, 0, &request, error))
         return EXIT_USAGE;
-    struct store *store = check_destination(&order, error) ? inputs_open(&request, error) : NULL;
+    if (!check_destination(&order, error))
+        return EXIT_FAILED;
+    if (order.format == export_format_named("din") && replay_is_skeleton(request.paths[0]))
+        return replay_export_din(arguments, &order.output, error);
+    struct store *store = inputs_open(&request, error);
     if (!store)
         return EXIT_FAILED;
     inputs_print_warnings(store);

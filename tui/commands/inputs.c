@@ -181,7 +181,7 @@ struct store *inputs_open(const struct import_request *request, struct error *er
         return store_open(request->paths[0], error);
     }
     struct cache_slot slot;
-    const bool cacheable = cache_find_slot(request, &slot);
+    const bool cacheable = cache_find_slot(request, &slot) && !request->caches;
     struct store *store = cacheable ? cache_open(&slot) : NULL;
     if (!store)
         store = cacheable && cache_is_writable(&slot) ? import_into_cache(*request, &slot, error)

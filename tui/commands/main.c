@@ -10,6 +10,7 @@
 #define COMMANDS(X)    \
     X(explore_command) \
     X(record_command)  \
+    X(replay_command)  \
     X(import_command)  \
     X(report_command)  \
     X(export_command)  \

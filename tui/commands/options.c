@@ -43,6 +43,8 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_RANKS] = {"ranks", 0, "LIST", "record only these ranks, such as 0,64-71"},
     [OPTION_BURST] = {"burst", 0, "LIST",
                       "settings of --mode burst, such as interval=1ms,length=32"},
+    [OPTION_LIBRARY] = {"library", 0, "FILE", "in skeleton mode, trace this shared library too"},
+    [OPTION_CACHE] = {"cache", 0, "LEVELS", "simulate SIZE:WAYS:LINE[,...], such as 32K:8:64"},
     [OPTION_SOURCE_DIR] = {"source-dir", 0, "DIR", "look for source files here too"},
     [OPTION_SOURCE_MAP] = {"source-map", 0, "A=B",
                            "find source files under B that the trace has under A"},

@@ -9,6 +9,7 @@
     X(dataflow_report) \
     X(findings_report) \
     X(access_report)   \
+    X(misses_report)   \
     X(messages_report) \
     X(stacks_report)
 

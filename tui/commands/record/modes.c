@@ -2,12 +2,13 @@
 #include "tui/commands/record/mode.h"
 
 /* Without --mode, the last that the program is built for is chosen. */
-#define MODES(X)          \
-    X(light_record_mode)  \
-    X(lackey_record_mode) \
-    X(calls_record_mode)  \
-    X(burst_record_mode)  \
-    X(trace_record_mode)  \
+#define MODES(X)            \
+    X(light_record_mode)    \
+    X(lackey_record_mode)   \
+    X(calls_record_mode)    \
+    X(burst_record_mode)    \
+    X(trace_record_mode)    \
+    X(skeleton_record_mode) \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct record_mode name;

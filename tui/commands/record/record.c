@@ -12,6 +12,7 @@
 #include "store/folder.h"
 #include "tui/commands/record/calls.h"
 #include "tui/commands/record/child.h"
+#include "tui/commands/record/live.h"
 
 struct plan {
     const struct record_mode *mode; /* NULL until the program has been looked at */
@@ -80,6 +81,8 @@ static bool check_usage(const struct arguments *arguments, struct plan *plan, st
     if (arguments_value(arguments, OPTION_BURST) &&
         !burst_record_check(arguments, &plan->mode, error))
         return false;
+    if (arguments_value(arguments, OPTION_LIBRARY) && plan->mode != mode_named("skeleton"))
+        return error_set(error, "--library goes with --mode skeleton");
 
     const bool logs_only = arguments_value(arguments, OPTION_LOGS);
     if (logs_only &&
@@ -183,8 +186,10 @@ static bool prepare(struct recording *recording, struct plan *plan, struct error
     return true;
 }
 
-static bool import_logs(const struct recording *recording, const char *path, struct error *error)
+static bool make_store(const struct recording *recording, const char *path, struct error *error)
 {
+    if (recording->live)
+        return live_import_finish(recording, error);
     if (visit_logs(recording->logs, false) == 0)
         return error_set(error, "%s wrote no log", recording->program.path);
     const char *trace = recording->trace ? recording->trace : recording->logs;
@@ -195,9 +200,12 @@ static bool import_logs(const struct recording *recording, const char *path, str
         .executable = recording->trace_needs_program ? recording->program.path : NULL,
         .io_map = arguments_value(recording->arguments, OPTION_IO_MAP),
     };
-    if (!inputs_import(request, path, arguments_value(recording->arguments, OPTION_FORCE), error))
-        return false;
-    struct store *store = store_open(path, error);
+    return inputs_import(request, path, arguments_value(recording->arguments, OPTION_FORCE), error);
+}
+
+static bool import_logs(const struct recording *recording, const char *path, struct error *error)
+{
+    struct store *store = make_store(recording, path, error) ? store_open(path, error) : NULL;
     if (!store)
         return false;
     inputs_print_warnings(store);
@@ -211,7 +219,8 @@ static bool import_logs(const struct recording *recording, const char *path, str
 static void run_and_import(struct recording *recording, const char *store, int *status,
                            struct error *error)
 {
-    if (!child_run(recording, status, error))
+    if ((recording->live && !live_import_start(recording, store, error)) ||
+        !child_run(recording, status, error))
         return;
     if (WIFSIGNALED(*status))
         tell("%s was ended by signal %d (%s)", recording->program.path, WTERMSIG(*status),
@@ -239,6 +248,7 @@ static void finish(struct recording *recording)
     free(recording->logs);
     free(recording->executable);
     free(recording->trace);
+    live_import_free(recording->live);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
@@ -278,7 +288,7 @@ const struct command record_command = {
     .description = "run a program, and make a store of what it does",
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_MODE) |
                OPTION_BIT(OPTION_LOGS) | OPTION_BIT(OPTION_KEEP) | OPTION_BIT(OPTION_RANKS) |
-               OPTION_BIT(OPTION_IO_MAP) | OPTION_BIT(OPTION_BURST),
+               OPTION_BIT(OPTION_IO_MAP) | OPTION_BIT(OPTION_BURST) | OPTION_BIT(OPTION_LIBRARY),
     .run = run,
     .print_help = print_help,
 };

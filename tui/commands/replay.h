@@ -1,0 +1,18 @@
+/* What is made straight from a kept skeleton, without a store. */
+#ifndef TUI_COMMANDS_REPLAY_H
+#define TUI_COMMANDS_REPLAY_H
+
+#include "tui/commands/command.h"
+#include "tui/commands/output.h"
+
+/* Whether `path` is a kept folder, or the recording in one. */
+bool replay_is_skeleton(const char *path);
+
+/* Prints what the recording in the operand holds and what it cost. */
+enum exit_status replay_print_figures(const struct arguments *arguments, struct error *error);
+
+/* Writes its accesses in Dinero's din format, at their true addresses. */
+enum exit_status replay_export_din(const struct arguments *arguments, struct output *output,
+                                   struct error *error);
+
+#endif

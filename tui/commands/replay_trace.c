@@ -1,0 +1,248 @@
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "collect/replay/expand.h"
+#include "import/formats/skeleton/recording.h"
+#include "import/input/demangle.h"
+#include "tui/commands/replay.h"
+
+enum {
+    WRITE_SIZE = 1 << 16
+};
+
+bool replay_is_skeleton(const char *path)
+{
+    char *found = recording_find(path);
+    const bool is_skeleton = found || slice_ends_with(slice_of(path), ".skeleton.zst");
+    free(found);
+    return is_skeleton;
+}
+
+static bool replay(const char *path, struct skeleton *skeleton, const struct walk_visitor *visitor,
+                   struct skeleton_outcome *outcome, struct error *error)
+{
+    char *found = recording_find(path);
+    struct input input;
+    if (input_open(&input, found ? found : path, NULL, error) &&
+        recording_read_skeleton(&input, skeleton) &&
+        recording_replay(&input, skeleton, visitor, outcome) &&
+        (!outcome->has_end || outcome->end.signal))
+        tell("warning: %s ends before the program did", path);
+    input_close(&input);
+    free(found);
+    return !error->failed;
+}
+
+static void pass_block(void *context, const struct skeleton_block *block)
+{
+    (void)context;
+    (void)block;
+}
+
+/* din */
+
+struct din {
+    FILE *file;
+    struct bytes text;
+    struct error *error;
+};
+
+static void write_out(struct din *din)
+{
+    if (din->text.length && fwrite(din->text.data, din->text.length, 1, din->file) != 1)
+        error_set_errno(din->error, "cannot write the trace");
+    din->text.length = 0;
+}
+
+/* This is most of the work, and printf would take several times as long. */
+static void write_line(void *context, const struct operation *operation, uint64_t address,
+                       bool write)
+{
+    (void)operation;
+    struct din *din = context;
+    const size_t digits = (size_t)(67 - __builtin_clzll(address | 1)) / 4;
+    char *line = bytes_reserve(&din->text, digits + 3);
+    line[0] = write ? '1' : '0';
+    line[1] = ' ';
+    for (size_t at = digits; at > 0; at--, address /= 16)
+        line[1 + at] = "0123456789abcdef"[address % 16];
+    line[2 + digits] = '\n';
+    din->text.length += digits + 3;
+    if (din->text.length >= WRITE_SIZE)
+        write_out(din);
+}
+
+static void write_access(void *din, const struct operation *operation, uint64_t address)
+{
+    expand_access(operation, address, write_line, din);
+}
+
+static void write_string(void *din, const struct walk_string *string)
+{
+    expand_string(string, write_line, din);
+}
+
+static void write_run(void *din, const struct linear_run *run)
+{
+    expand_run(run, write_line, din);
+}
+
+enum exit_status replay_export_din(const struct arguments *arguments, struct output *output,
+                                   struct error *error)
+{
+    if (arguments->operands.count > 1 || arguments->values[OPTION_TO].count > 1 ||
+        arguments_value(arguments, OPTION_FROM) || arguments_value(arguments, OPTION_TRACK))
+        return usage_error(error, "the din of a skeleton is of one whole run, and all its threads");
+    if (!output_open(output, error))
+        return EXIT_FAILED;
+    struct din din = {.file = output->file, .error = error};
+    const struct walk_visitor visitor = {.context = &din,
+                                         .block = pass_block,
+                                         .access = write_access,
+                                         .string = write_string,
+                                         .run = write_run};
+    struct skeleton skeleton = {0};
+    struct skeleton_outcome outcome;
+    replay(arguments->operands.items[0], &skeleton, &visitor, &outcome, error);
+    write_out(&din);
+    bytes_free(&din.text);
+    skeleton_free(&skeleton);
+    return output_close(output, error) ? EXIT_DONE : EXIT_FAILED;
+}
+
+/* Figures */
+
+static void pass_access(void *context, const struct operation *operation, uint64_t address)
+{
+    (void)context;
+    (void)operation;
+    (void)address;
+}
+
+static void pass_string(void *context, const struct walk_string *string)
+{
+    (void)context;
+    (void)string;
+}
+
+static void count_run(void *context, const struct linear_run *run)
+{
+    uint64_t *accesses_in_runs = context;
+    vec_each (const struct linear_access, access, &run->accesses)
+        *accesses_in_runs += run->trips * (access->operation->code == OPERATION_MODIFY ? 2 : 1);
+}
+
+/* What is in the code, as against what ran. */
+struct places_in_code {
+    uint64_t skipped;
+    uint64_t accesses;
+    uint64_t probes;
+    uint64_t witnesses;
+};
+
+static struct places_in_code count_places(const struct skeleton *skeleton)
+{
+    struct places_in_code places = {.probes = skeleton->arrivals.count};
+    vec_each (const struct skeleton_function, function, &skeleton->functions)
+        places.skipped += function->skipped != 0;
+    vec_each (const struct operation, operation, &skeleton->operations) {
+        places.accesses += operation_is_access(operation);
+        places.probes += operation_logged_size(operation) != 0;
+    }
+    vec_each (const struct skeleton_block, block, &skeleton->blocks) {
+        for (const struct skeleton_edge *edge = block->edges; edge < block->edges + 2; edge++) {
+            places.probes += edge->tag != 0;
+            places.witnesses += edge->tag && !edge->registers;
+        }
+    }
+    return places;
+}
+
+static void append_skipped(const struct skeleton *skeleton, bool json, struct bytes *out)
+{
+    struct bytes name = {0};
+    const char *separator = "";
+    vec_each (const struct skeleton_function, function, &skeleton->functions) {
+        if (!function->skipped)
+            continue;
+        demangle(slice_of(skeleton_text(skeleton, function->name)), &name);
+        const char *file = skeleton_text(skeleton, skeleton->modules.items[function->module].path);
+        if (!name.length)
+            bytes_printf(&name, "%s+0x%" PRIx64, path_base(file), function->address);
+        const char *const texts[] = {bytes_string(&name),
+                                     skeleton_text(skeleton, function->skipped)};
+        for (size_t at = 0; at < COUNT_OF(texts); at++) {
+            if (json) {
+                bytes_printf(out, "%s\"%s\": ",
+                             at           ? ", "
+                             : *separator ? ", {"
+                                          : "{",
+                             at ? "reason" : "name");
+                text_append_json(out, texts[at]);
+            } else {
+                bytes_append_string(out, at ? ": " : "not traced: ");
+                text_append_safe(out, texts[at], text_locale_is_utf8());
+            }
+        }
+        bytes_append_string(out, json ? "}" : "\n");
+        separator = ", ";
+    }
+    bytes_free(&name);
+}
+
+static void print_figures(const struct skeleton *skeleton, const struct walk_counts *counts,
+                          uint64_t accesses_in_runs, bool json)
+{
+    const struct places_in_code places = count_places(skeleton);
+    const struct {
+        const char *key;
+        const char *title;
+        uint64_t value;
+    } figures[] = {
+        {"functions", "functions traced", skeleton->functions.count - places.skipped},
+        {"block_sites", "blocks in them", skeleton->blocks.count},
+        {"access_sites", "places that access memory", places.accesses},
+        {"probe_sites", "probes placed", places.probes},
+        {"witness_sites", "  that are witnesses", places.witnesses},
+        {"instructions", "instructions run", counts->instructions},
+        {"blocks", "blocks run", counts->blocks},
+        {"accesses", "accesses", counts->accesses},
+        {"accesses_in_runs", "  in affine runs", accesses_in_runs},
+        {"probes", "probes run", counts->probes},
+        {"witnesses", "  that are witnesses", counts->witnesses},
+        {"log_bytes", "bytes of log, unpacked", counts->log_bytes},
+    };
+    struct bytes out = {0};
+    for (size_t at = 0; at < COUNT_OF(figures); at++) {
+        if (json)
+            bytes_printf(&out, "%s\"%s\": %" PRIu64 ", ", at ? "" : "{", figures[at].key,
+                         figures[at].value);
+        else
+            bytes_printf(&out, "%-26s %15s\n", figures[at].title,
+                         number_grouped(figures[at].value).text);
+    }
+    bytes_append_string(&out, json ? "\"skipped\": [" : "");
+    append_skipped(skeleton, json, &out);
+    printf("%s%s", bytes_string(&out), json ? "]}\n" : "");
+    bytes_free(&out);
+}
+
+enum exit_status replay_print_figures(const struct arguments *arguments, struct error *error)
+{
+    uint64_t accesses_in_runs = 0;
+    const struct walk_visitor visitor = {.context = &accesses_in_runs,
+                                         .block = pass_block,
+                                         .access = pass_access,
+                                         .string = pass_string,
+                                         .run = count_run};
+    struct skeleton skeleton = {0};
+    struct skeleton_outcome outcome = {0};
+    if (replay(arguments->operands.items[0], &skeleton, &visitor, &outcome, error))
+        print_figures(&skeleton, &outcome.counts, accesses_in_runs,
+                      arguments_value(arguments, OPTION_JSON));
+    skeleton_free(&skeleton);
+    return error->failed ? EXIT_FAILED : EXIT_DONE;
+}
