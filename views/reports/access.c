@@ -1,6 +1,7 @@
 #include "views/reports/access.h"
 
 #include "base/alloc.h"
+#include "base/map.h"
 #include "views/labels.h"
 #include "views/reports/report.h"
 
@@ -61,12 +62,47 @@ static int compare_rows(const void *a, const void *b)
                                        : COMPARE(left->pattern, right->pattern);
 }
 
+size_t access_cache_levels(const struct model *model, const struct query *query)
+{
+    size_t levels = 0;
+    while (levels < MIN(model->cache_levels.count, ACCESS_CACHE_LEVELS) &&
+           model->cache_levels.items[levels].hierarchy == 0)
+        levels++;
+    return query_is_ranged(query) ? 0 : levels;
+}
+
+/* Misses are counted by site, context, buffer and track, as patterns are. */
+static void add_misses(const struct model *model, size_t levels, const uint32_t *row_of_pattern,
+                       access_rows *rows)
+{
+    struct intern keys = {0};
+    struct map row_of_key = {0};
+    for (pattern_id id = 1; id < model->patterns.count; id++) {
+        const struct pattern *pattern = &model->patterns.items[id];
+        const uint32_t key =
+            intern_add(&keys, INTERN_WORDS(pattern->site, pattern->context, pattern->buffer,
+                                           pattern->track, pattern->write));
+        map_set(&row_of_key, key, row_of_pattern[id]);
+    }
+    vec_each (const struct cache_count, count, &model->cache_counts) {
+        const uint32_t key =
+            intern_find(&keys, INTERN_WORDS(count->site, count->context, count->buffer,
+                                            count->track, count->write));
+        const uint64_t row = map_get(&row_of_key, key);
+        if (row && count->level < levels)
+            rows->items[row - 1].misses[count->level] += count->misses;
+    }
+    intern_free(&keys);
+    map_free(&row_of_key);
+}
+
 access_rows access_compute(struct store *store, const struct query *query)
 {
     const struct model *model = store_model(store);
     uint64_t *counts = count_by_pattern(store, query);
     struct intern keys = {0};
     access_rows rows = {0};
+    uint32_t *row_of_pattern = NEW_ARRAY(uint32_t, model->patterns.count); /* + 1 */
     for (pattern_id id = 1; id < model->patterns.count; id++) {
         const struct pattern *pattern = &model->patterns.items[id];
         if (!counts[id] || !is_wanted(model, query, pattern->buffer) ||
@@ -75,11 +111,15 @@ access_rows access_compute(struct store *store, const struct query *query)
         const struct row_key key = key_of(model, id);
         const uint32_t number = intern_add(&keys, (struct slice){(const char *)&key, sizeof key});
         vec_extend(&rows, number);
+        row_of_pattern[id] = number;
         struct access_row *row = &rows.items[number - 1];
         row->count = figure_add(row->count, counts[id]);
         if (counts[id] > counts[row->pattern])
             row->pattern = id;
     }
+    if (access_cache_levels(model, query))
+        add_misses(model, access_cache_levels(model, query), row_of_pattern, &rows);
+    free(row_of_pattern);
     vec_sort(&rows, compare_rows);
     intern_free(&keys);
     free(counts);

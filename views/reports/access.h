@@ -4,15 +4,23 @@
 
 #include "views/query.h"
 
+enum {
+    ACCESS_CACHE_LEVELS = 4
+};
+
 /* The patterns that share a buffer, a source line, a mode, a class and a stride. */
 struct access_row {
     pattern_id pattern; /* the busiest of them, which stands for all */
     uint64_t count;
+    uint64_t misses[ACCESS_CACHE_LEVELS]; /* see access_cache_levels() */
 };
 
 typedef VEC(struct access_row) access_rows;
 
 /* The busiest first. The caller frees them. */
 access_rows access_compute(struct store *store, const struct query *query);
+
+/* How many levels of the first simulated hierarchy the rows have misses for. A range has none. */
+size_t access_cache_levels(const struct model *model, const struct query *query);
 
 #endif

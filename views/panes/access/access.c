@@ -40,10 +40,14 @@ static void add_row(const struct model *model, const struct access_row *row,
         entry->pattern = row->pattern;
     *(pattern->write ? &entry->writes : &entry->reads) += row->count;
     entry->of_class[pattern->access_class] += row->count;
+    for (size_t level = 0; level < ACCESS_CACHE_LEVELS; level++)
+        entry->misses[level] += row->misses[level];
 }
 
 static uint64_t figure_of(const struct access_entry *entry, enum access_order order)
 {
+    if (order == BY_MISSES)
+        return entry->misses[0];
     if (order == BY_READS || order == BY_WRITES)
         return order == BY_READS ? entry->reads : entry->writes;
     return order == BY_ACCESSES || order == BY_NAME ? entry->reads + entry->writes
@@ -78,6 +82,7 @@ static group_list gather_groups(struct access_list *access)
     struct pane *pane = access->pane;
     const struct query query = view_query(pane->view);
     access_rows rows = access_compute(pane->view->store, &query);
+    access->cache_levels = access_cache_levels(model, &query);
     struct map index_of = {0}; /* + 1 */
     group_list groups = {0};
     vec_each (const struct access_row, row, &rows) {
@@ -234,6 +239,8 @@ static void sort_by_next(struct access_list *access)
     access->order = (access->order + 1) % ACCESS_ORDER_COUNT;
     if (access->order == BY_CONSTANT && label_missing_classes(access->model))
         access->order = BY_READS;
+    if (access->order == BY_MISSES && !access->cache_levels)
+        access->order = BY_NAME;
 }
 
 static bool act_on_plot(struct access_list *access, enum action action)
@@ -309,7 +316,7 @@ static void explain(const struct model *model, const struct pattern *pattern, st
     }
 }
 
-static void describe(struct pane *pane, struct status *status)
+static void describe_selection(struct pane *pane, struct status *status)
 {
     const struct access_list *access = pane->state;
     const struct model *model = access->model;
@@ -342,6 +349,25 @@ static void describe(struct pane *pane, struct status *status)
             bytes_printf(&status->lines[1], "%s%s %s", status->lines[1].length ? ", " : "",
                          number_percent(percent).text, access_class_name(kind));
     }
+}
+
+static void describe(struct pane *pane, struct status *status)
+{
+    const struct access_list *access = pane->state;
+    describe_selection(pane, status);
+    if (pane->list.count == 0 || !access->cache_levels)
+        return;
+    const struct access_entry *entry = access_selected(access);
+    struct bytes line = {0};
+    for (size_t level = 0; level < access->cache_levels; level++)
+        bytes_printf(&line, "%s%s in L%zu", level ? ", " : "misses ",
+                     number_percent(100 * (double)entry->misses[level] /
+                                    (double)figure_of(entry, BY_ACCESSES))
+                         .text,
+                     level + 1);
+    bytes_printf(&line, "  %s", bytes_string(&status->lines[1]));
+    bytes_assign(&status->lines[1], bytes_slice(&line));
+    bytes_free(&line);
 }
 
 static void details(struct pane *pane, struct bytes *out)

@@ -15,6 +15,7 @@ enum access_order {
     BY_INDIRECT,
     BY_READS,
     BY_WRITES,
+    BY_MISSES,
     BY_NAME,
     ACCESS_ORDER_COUNT
 };
@@ -27,6 +28,7 @@ struct access_entry {
     uint64_t reads;
     uint64_t writes;
     uint64_t of_class[CLASS_COUNT];
+    uint64_t misses[ACCESS_CACHE_LEVELS];
 };
 
 struct access_list {
@@ -35,6 +37,7 @@ struct access_list {
     bool by_function;
     enum access_order order;
     bool reversed;
+    size_t cache_levels; /* that have misses to show */
     struct tree tree;
     VEC(struct access_entry) entries; /* beside the tree's nodes */
     uint64_t busiest;                 /* the accesses of the largest group */

@@ -33,7 +33,7 @@ static cell_style heading_style(const struct access_list *access, enum access_or
 static void draw_heading(const struct access_list *access, struct area line)
 {
     static const char *const orders[ACCESS_ORDER_COUNT] = {
-        "", "constant", "linear", "strided", "indirect", "reads", "writes", "name"};
+        "", "constant", "linear", "strided", "indirect", "reads", "writes", "misses", "name"};
     int x = draw_text(line, 1, 0, heading_style(access, BY_NAME),
                       access->by_function ? "function" : "buffer");
     if (access->order != BY_ACCESSES)
@@ -43,6 +43,10 @@ static void draw_heading(const struct access_list *access, struct area line)
     x = name_width(line.width) + 2 * COUNT_WIDTH;
     draw_before(line, x - COUNT_WIDTH, 0, heading_style(access, BY_READS), "reads");
     draw_before(line, x, 0, heading_style(access, BY_WRITES), "writes");
+    if (access->cache_levels) {
+        x += COUNT_WIDTH;
+        draw_before(line, x, 0, heading_style(access, BY_MISSES), "misses");
+    }
 
     for (enum access_class kind = CLASS_CONSTANT;
          !label_missing_classes(access->model) && kind < CLASS_COUNT; kind++) {
@@ -94,6 +98,10 @@ static void draw_entry(const struct access_list *access, size_t row, struct area
         draw_before(line, x - COUNT_WIDTH, 0, INK_PLAIN, number_compact(entry->reads).text);
     if (entry->writes)
         draw_before(line, x, 0, INK_PLAIN, number_compact(entry->writes).text);
+    if (access->cache_levels) {
+        x += COUNT_WIDTH;
+        draw_before(line, x, 0, INK_PLAIN, number_compact(entry->misses[0]).text);
+    }
 
     const struct area rest = area_columns(line, x + 2, line.width);
     if (entry->is_group) {
