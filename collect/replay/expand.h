@@ -31,9 +31,12 @@ static inline void expand_string(const struct walk_string *string, access_functi
 {
     const struct operation *operation = string->operation;
     for (uint64_t at = 0; at < string->count && !string_is_by_library(string); at++) {
-        if (string_copies(string))
-            take(context, operation, string->source + at * operation->width, false);
-        take(context, operation, string->destination + at * operation->width, true);
+        const uint64_t offset = at * operation->width;
+        if (operation->code == OPERATION_COPY)
+            take(context, operation, string->source + offset, false);
+        take(context, operation, string->destination + offset, operation_writes(operation));
+        if (operation->code == OPERATION_MATCH)
+            take(context, operation, string->source + offset, false);
     }
 }
 

@@ -175,8 +175,12 @@ static bool run_iteration(struct solver *solver, const struct skeleton *skeleton
         const struct skeleton_block *next = &skeleton->blocks.items[edge->block];
         if (edge->tag)
             return false;
-        /* An iteration in which only the last branch turns is still a whole one. */
-        const uint64_t alike = branches ? turning_point(solver, block) + (next == header) : ENDLESS;
+        /* The iteration in which the last branch turns to leave the loop is still a whole one. */
+        const bool ends_loop =
+            branches && next == header &&
+            !skeleton_loop_encloses(skeleton, header->loop,
+                                    skeleton->blocks.items[block->edges[!taken].block].loop);
+        const uint64_t alike = branches ? turning_point(solver, block) + ends_loop : ENDLESS;
         solver->trips = MIN(solver->trips, alike);
         block = next;
     } while (block != header);

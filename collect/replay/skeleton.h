@@ -63,9 +63,14 @@ enum operation_code {
     /* `operand` elements of `width` bytes go to %rdi; those of a copy come from %rsi. */
     OPERATION_FILL,
     OPERATION_COPY,
-    /* The same, by the C library's memset, memcpy or memmove, which the block goes on to call. */
+    /* As many are read at %rdi; in a match, at %rsi too. */
+    OPERATION_SCAN,
+    OPERATION_MATCH,
+    /* A fill or copy by the C library's memset, memcpy or memmove, which the block goes on to call.
+     */
     OPERATION_LIBRARY_FILL,
     OPERATION_LIBRARY_COPY,
+    OPERATION_HAND_OVER, /* left may be an argument of the untraced function that the block calls */
     /* An access of `width` bytes for each lane that the logged mask selects; see `struct lanes`. */
     OPERATION_READ_LANES,
     OPERATION_WRITE_LANES,
@@ -230,9 +235,16 @@ static inline uint32_t lanes_mask_size(const struct operation *operation)
                                                : sizeof(uint64_t);
 }
 
+/* Whether it tells of memory, and not only of a register. */
 static inline bool operation_is_access(const struct operation *operation)
 {
     return operation->code >= OPERATION_READ;
+}
+
+static inline bool operation_has_source(const struct operation *operation)
+{
+    return operation->code == OPERATION_COPY || operation->code == OPERATION_MATCH ||
+           operation->code == OPERATION_LIBRARY_COPY;
 }
 
 #endif

@@ -183,7 +183,7 @@ static void visit_string(struct walk *walk, const struct operation *operation, u
     const struct walk_string string = {operation, registers[REGISTER_RDI], registers[REGISTER_RSI],
                                        count};
     if (!string_is_by_library(&string))
-        walk->counts.accesses += count * (string_copies(&string) ? 2 : 1);
+        walk->counts.accesses += count * (operation_has_source(operation) ? 2 : 1);
     if (count)
         walk->visitor.string(walk->visitor.context, &string);
 }
@@ -217,8 +217,10 @@ static void run_block(struct walk *walk, const struct skeleton_block *block)
             visit_access(walk, operation, left + operand);
         } else if (operation->code <= OPERATION_LIBRARY_COPY) {
             visit_string(walk, operation, operand);
-        } else {
+        } else if (operation->code >= OPERATION_READ_LANES) {
             visit_lanes(walk, operation, left + operand);
+        } else if (walk->visitor.hand_over) {
+            walk->visitor.hand_over(walk->visitor.context, left);
         }
     }
 }

@@ -10,11 +10,11 @@ struct walk_thread {
     bool handles_signals; /* it stands for the signal handlers of another */
 };
 
-/* A `rep stos` or `rep movs`, or a call that does the same. Elements have the operation's width. */
+/* An instruction with `rep`, or a call that does the same. Elements have the operation's width. */
 struct walk_string {
     const struct operation *operation;
     uint64_t destination;
-    uint64_t source; /* of a copy */
+    uint64_t source; /* if the operation has one */
     uint64_t count;
 };
 
@@ -42,6 +42,7 @@ struct walk_visitor {
     void (*arrive)(void *context, const struct skeleton_arrival *arrival, uint64_t stack_pointer);
     void (*allocate)(void *context, const struct walk_allocation *allocation);
     void (*release)(void *context, uint64_t address);
+    void (*hand_over)(void *context, uint64_t value);
 };
 
 struct walk_counts {
@@ -75,18 +76,13 @@ void walk_free(struct walk *walk);
 
 static inline bool operation_writes(const struct operation *operation)
 {
-    return operation->code != OPERATION_READ && operation->code != OPERATION_READ_LANES;
+    return operation->code != OPERATION_READ && operation->code != OPERATION_READ_LANES &&
+           operation->code != OPERATION_SCAN && operation->code != OPERATION_MATCH;
 }
 
 static inline bool operation_reads(const struct operation *operation)
 {
     return !operation_writes(operation) || operation->code == OPERATION_MODIFY;
-}
-
-static inline bool string_copies(const struct walk_string *string)
-{
-    return string->operation->code == OPERATION_COPY ||
-           string->operation->code == OPERATION_LIBRARY_COPY;
 }
 
 static inline bool string_is_by_library(const struct walk_string *string)

@@ -181,6 +181,42 @@ static void form_blocks(struct function *function)
         link_block(function, number);
 }
 
+static void hand_over(struct step *step, uint8_t name)
+{
+    step->is.operations[step->is.operation_count++] = (struct operation){
+        .code = OPERATION_HAND_OVER,
+        .width = 1,
+        .target = REGISTER_ZERO,
+        .left = name,
+        .right = REGISTER_ZERO,
+    };
+}
+
+/* A library's function may use any buffer that is pushed, or put in an argument's register, for it.
+ */
+static void note_arguments(struct function *function)
+{
+    enum {
+        ARGUMENT_REGISTERS = 0x3c6 /* %rdi, %rsi, %rdx, %rcx, %r8 and %r9 */
+    };
+    vec_each (const struct block, block, &function->blocks) {
+        struct step *first = &function->steps.items[block->first];
+        struct step *call = block->count ? first + block->count - 1 : first;
+        if (block->ending < END_CALL || !block->count || !import_may_use_arguments(call->import))
+            continue;
+        register_set written = 0;
+        for (struct step *step = first; step < call; step++) {
+            written |= step->is.overwrites;
+            /* A prologue pushes the values of the caller. */
+            if (step->is.pushed != REGISTER_ZERO && (!(block->arrivals & 1U << ARRIVAL_ENTRY) ||
+                                                     written & REGISTER_BIT(step->is.pushed)))
+                hand_over(step, step->is.pushed);
+        }
+        for (written &= ARGUMENT_REGISTERS; written; written &= written - 1)
+            hand_over(call, (uint8_t)__builtin_ctz(written));
+    }
+}
+
 static void add_step_edge(struct function *function, uint32_t from, uint32_t to)
 {
     flow_add_edge(&function->graph, node_of_block(function->steps.items[from].block),
@@ -237,7 +273,8 @@ bool function_analyse(struct function *function, const struct image *image,
                       const struct part *parts)
 {
     static void (*const stages[])(struct function *) = {
-        mark_blocks, form_blocks, find_loops, slice_function, witnesses_place, probes_plan, NULL};
+        mark_blocks,    form_blocks,     note_arguments, find_loops,
+        slice_function, witnesses_place, probes_plan,    NULL};
     *function = (struct function){.image = image, .parts = parts};
     for (const struct part *part = parts; part; part = part->next)
         decode_part(function, part);

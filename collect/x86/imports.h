@@ -9,6 +9,9 @@ bool import_never_returns(const char *name);
 /* Whether its caller may go on to use what another thread has done. */
 bool import_synchronises(const char *name);
 
+/* Whether it may use memory that its arguments point to, in a way that nothing else shows. */
+bool import_may_use_arguments(const char *name);
+
 /* Like memset, and like memcpy. */
 bool import_fills(const char *name);
 bool import_copies(const char *name);

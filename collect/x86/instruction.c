@@ -78,13 +78,19 @@ static void note_flags(const struct decoded *decoded, struct instruction *instru
             ((changed & OTHER_STATUS_FLAGS) == OTHER_STATUS_FLAGS ? LIVE_OTHER_FLAGS : 0);
 }
 
+bool may_keep_target(ZydisMnemonic mnemonic)
+{
+    return mnemonic == ZYDIS_MNEMONIC_BSF || mnemonic == ZYDIS_MNEMONIC_BSR ||
+           mnemonic == ZYDIS_MNEMONIC_RDSSPD || mnemonic == ZYDIS_MNEMONIC_RDSSPQ;
+}
+
 static void note_operand(const struct decoded *decoded, const ZydisDecodedOperand *operand,
                          struct instruction *instruction)
 {
     const uint64_t next = instruction->address + instruction->length;
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        const bool overwritten =
-            operand->actions == ZYDIS_OPERAND_ACTION_WRITE && operand->size >= 32;
+        const bool overwritten = operand->actions == ZYDIS_OPERAND_ACTION_WRITE &&
+                                 operand->size >= 32 && !may_keep_target(decoded->zydis.mnemonic);
         *(overwritten ? &instruction->overwrites : &instruction->reads) |=
             set_of(operand->reg.value);
     } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
@@ -117,8 +123,6 @@ static void note_exceptions(const struct decoded *decoded, struct instruction *i
             instruction->overwrites |= set_of(operands[0].reg.value);
         }
         break;
-    case ZYDIS_MNEMONIC_BSF: /* these two leave their target alone if the source is 0 */
-    case ZYDIS_MNEMONIC_BSR:
     case ZYDIS_MNEMONIC_CPUID:
     case ZYDIS_MNEMONIC_INT:
     case ZYDIS_MNEMONIC_SYSCALL:
@@ -139,7 +143,11 @@ struct instruction instruction_of(const struct decoded *decoded)
             zydis->mnemonic == ZYDIS_MNEMONIC_NOP || zydis->mnemonic == ZYDIS_MNEMONIC_INT3,
         .transfer = transfer_of(zydis),
         .condition = zydis->opcode & 0x0f,
+        .pushed = REGISTER_ZERO,
     };
+    if (zydis->mnemonic == ZYDIS_MNEMONIC_PUSH &&
+        decoded->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
+        instruction.pushed = register_number(decoded->operands[0].reg.value);
     for (size_t at = 0; at < zydis->operand_count; at++)
         note_operand(decoded, &decoded->operands[at], &instruction);
     note_flags(decoded, &instruction);

@@ -49,6 +49,7 @@ struct instruction {
     register_set reads;
     register_set overwrites; /* whole, so that their old values do not matter */
     bool changes_flags;
+    uint8_t pushed; /* the register that it pushes, or REGISTER_ZERO */
 
     /* What lift() adds. If `compared_width` is not 0, an OPERATION_COMPARE stands for the flags. */
     struct operation operations[MOST_OPERATIONS];
@@ -70,6 +71,10 @@ void lift(const struct decoded *decoded, struct instruction *instruction);
 
 /* The name of the imported function that a call or jump leads to, or NULL. */
 const char *instruction_import(const struct image *image, const struct instruction *instruction);
+
+/* Zydis has these write their target, but they do not for a source of 0, or with no shadow stack.
+ */
+bool may_keep_target(ZydisMnemonic mnemonic);
 
 /* The number of the integer register that `name` is part of, or REGISTER_ZERO. */
 uint8_t register_number(ZydisRegister name);

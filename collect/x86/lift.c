@@ -212,13 +212,27 @@ static void lift_repetition(const struct decoded *decoded, struct instruction *i
 {
     enum {
         MOVS = 0xa4,
-        STOS = 0xaa
+        CMPS = 0xa6,
+        STOS = 0xaa,
+        SCAS = 0xae
     };
     const int opcode = decoded->zydis.opcode & ~1;
-    if (opcode != MOVS && opcode != STOS)
-        instruction->problem = "a repeated string comparison";
-    add(instruction, opcode == MOVS ? OPERATION_COPY : OPERATION_FILL,
-        decoded->operands[0].size / 8, REGISTER_ZERO, REGISTER_ZERO, register_term(REGISTER_RCX));
+    const uint32_t width = decoded->operands[0].size / 8;
+    const struct term count = register_term(REGISTER_RCX);
+    if (opcode == MOVS || opcode == STOS) {
+        add(instruction, opcode == MOVS ? OPERATION_COPY : OPERATION_FILL, width, REGISTER_ZERO,
+            REGISTER_ZERO, count);
+    } else if (opcode == CMPS || opcode == SCAS) {
+        /* These may stop early, so the count is what they have taken off %rcx. */
+        add(instruction, OPERATION_ADD, WORD, REGISTER_TEMPORARY, REGISTER_ZERO, count);
+        add_logged(instruction, REGISTER_RCX, WORD);
+        add(instruction, OPERATION_ADD, WORD, REGISTER_TEMPORARY, REGISTER_TEMPORARY,
+            negated(count));
+        add(instruction, opcode == CMPS ? OPERATION_MATCH : OPERATION_SCAN, width, REGISTER_ZERO,
+            REGISTER_ZERO, register_term(REGISTER_TEMPORARY));
+    } else {
+        instruction->problem = "accesses that cannot be told";
+    }
 }
 
 static void lift_accesses(const struct decoded *decoded, struct instruction *instruction)
@@ -432,9 +446,9 @@ static void log_results(const struct decoded *decoded, struct instruction *instr
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
             const register_set bit = REGISTER_BIT(register_number(operand->reg.value));
-            const bool clears_top =
-                operand->size == 32 && operand->actions & ZYDIS_OPERAND_ACTION_WRITE &&
-                zydis->mnemonic != ZYDIS_MNEMONIC_BSF && zydis->mnemonic != ZYDIS_MNEMONIC_BSR;
+            const bool clears_top = operand->size == 32 &&
+                                    operand->actions & ZYDIS_OPERAND_ACTION_WRITE &&
+                                    !may_keep_target(zydis->mnemonic);
             *(clears_top ? &narrow : &wide) |= bit;
         }
     }

@@ -8,7 +8,7 @@
  *   --library FILE    a library to rewrite too; may be repeated
  *   --runtime FILE    libcatscope.so
  *   --folder DIR      for the copies
- *   --keep            write the recording there too
+ *   --keep            leave them there, with the recording
  *   --pipe FILE       write it here as it comes
  *
  * To compare a trace with that of another tool:
@@ -41,7 +41,7 @@ struct request {
     const char *pipe;
     bool keeps;
     char *const *words;
-    char *copy; /* of the program */
+    VEC(char *) copies; /* that have been written, in the order of `files` */
     struct launch_plan plan;
 };
 
@@ -119,14 +119,14 @@ static bool rewrite_file(struct request *request, size_t index, struct skeleton 
         error_set(error, "%s is linked statically, or is a library", path);
     if (index > 0 && strpbrk(copy, ": "))
         error_set(error, "the loader cannot preload %s, whose path has a colon or a space", copy);
-    if (!error->failed && rewrite(&image, path, copy, skeleton, error))
+    if (!error->failed && rewrite(&image, path, copy, skeleton, error)) {
+        vec_push(&request->copies, alloc_string(copy));
         add_origin_folders(&image, path, &request->plan.libraries);
+    }
 
     /* A preloaded library takes the place of any other with its soname. */
     if (index > 0)
         bytes_printf(&request->plan.preloads, "%s:", copy);
-    else
-        request->copy = alloc_string(copy);
     image_close(&image);
     free(copy);
     free(path);
@@ -138,9 +138,10 @@ static void plan_command(struct request *request, struct skeleton *skeleton)
     struct launch_plan *plan = &request->plan;
     struct bytes command = {0};
     const bool is_under_tool = plan->words.count > 0;
-    plan->file = is_under_tool ? plan->words.items[0] : request->copy;
+    const char *copy = request->copies.items[0];
+    plan->file = is_under_tool ? plan->words.items[0] : copy;
     for (char *const *word = request->words; *word; word++) {
-        vec_push(&plan->words, is_under_tool && word == request->words ? request->copy : *word);
+        vec_push(&plan->words, is_under_tool && word == request->words ? copy : *word);
         bytes_printf(&command, "%s%s", command.length ? " " : "", *word);
     }
     vec_push(&plan->words, NULL);
@@ -205,6 +206,9 @@ int main(int argc, char **argv)
     if (kept && !ready)
         unlink(kept);
     free(kept);
+    vec_each (char *, copy, &request.copies)
+        if (!request.keeps || !ready)
+            unlink(*copy);
     if (error.failed)
         print_error(error.message,
                     ready ? "" : "; try --mode lackey for addresses, or --mode light");

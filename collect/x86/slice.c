@@ -25,7 +25,7 @@ static register_set inputs_of(const struct operation *operation)
     register_set inputs = REGISTER_BIT(operation->left) | REGISTER_BIT(operation->right);
     if (operation->code >= OPERATION_FILL && operation->code <= OPERATION_LIBRARY_COPY)
         inputs |= REGISTER_BIT(REGISTER_RDI);
-    if (operation->code == OPERATION_COPY || operation->code == OPERATION_LIBRARY_COPY)
+    if (operation_has_source(operation))
         inputs |= REGISTER_BIT(REGISTER_RSI);
     return inputs & ~GIVEN_REGISTERS;
 }

@@ -149,7 +149,7 @@ static struct places_in_code count_places(const struct skeleton *skeleton)
     vec_each (const struct skeleton_function, function, &skeleton->functions)
         places.skipped += function->skipped != 0;
     vec_each (const struct operation, operation, &skeleton->operations) {
-        places.accesses += operation_is_access(operation);
+        places.accesses += operation_is_access(operation) && operation->code != OPERATION_HAND_OVER;
         places.probes += operation_logged_size(operation) != 0;
     }
     vec_each (const struct skeleton_block, block, &skeleton->blocks) {

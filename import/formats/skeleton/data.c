@@ -46,9 +46,9 @@ void data_take_string(void *context, const struct walk_string *string)
         .size = string->count * operation->width,
         .address = string->source,
     };
-    if (string_copies(string))
+    if (operation_has_source(operation))
         tape_access(&reader->tape, &range);
-    range.flags |= ACCESS_WRITE;
+    range.flags |= operation_writes(operation) ? ACCESS_WRITE : 0;
     range.address = string->destination;
     tape_access(&reader->tape, &range);
 }
@@ -59,16 +59,27 @@ void data_take_run(void *context, const struct linear_run *run)
     const struct linear_access *access = run->accesses.items;
     vec_each (const struct linear_step, step, &run->path) {
         control_take_block(reader, step->block);
-        if (!reader->wants_events)
-            continue;
-        if (step == run->path.items)
-            tape_repeat(&reader->tape, run->trips, (int64_t)run->instructions);
-        for (uint32_t at = 0; at < step->accesses; at++, access++)
+        for (uint32_t at = 0; at < step->accesses && reader->wants_events; at++, access++)
             add_access(reader, access->operation, access->address, access->stride);
     }
+    if (reader->wants_events)
+        tape_repeat(&reader->tape, run->trips, (int64_t)run->instructions);
     reader->time += (int64_t)((run->trips - 1) * run->instructions);
     if (reader->misses)
         misses_take_run(reader, run);
+}
+
+void data_take_hand_over(void *context, uint64_t value)
+{
+    struct skeleton_reader *reader = context;
+    const struct block *block = blocks_overlapping(&reader->places.blocks, value, 1);
+    if (block && reader->wants_events)
+        tape_access(&reader->tape,
+                    &(struct mark){.kind = MARK_HAND_OVER,
+                                   .site = names_ending(&reader->names, reader->block),
+                                   .flags = ACCESS_UNSEEN,
+                                   .time = reader->time - 1,
+                                   .address = block->address});
 }
 
 /* Whether the caller of this library function is the one who wants the block. */

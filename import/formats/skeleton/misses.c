@@ -166,7 +166,7 @@ void misses_take_string(struct skeleton_reader *reader, const struct walk_string
     expand_string(string, simulate, reader);
     for (uint64_t at = 0; string_is_by_library(string) && at < string->count; at += VECTOR) {
         const uint64_t width = MIN(string->count - at, VECTOR);
-        if (string_copies(string))
+        if (operation_has_source(string->operation))
             warm(reader->misses, string->source + at, width);
         warm(reader->misses, string->destination + at, width);
     }

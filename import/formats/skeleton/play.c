@@ -72,7 +72,7 @@ static void play_access(const struct player *player, const struct mark *access)
                                         .width = access->width,
                                         .address = address,
                                         .size = access->size});
-    } else if (player->nest) {
+    } else if (player->nest && access->kind == MARK_ACCESS) {
         play_run(player, access, address);
     } else {
         places_touch(tape->places, address, address + access->width);

@@ -85,6 +85,7 @@ void control_finish(struct skeleton_reader *reader);
 void data_take_access(void *reader, const struct operation *operation, uint64_t address);
 void data_take_string(void *reader, const struct walk_string *string);
 void data_take_run(void *reader, const struct linear_run *run);
+void data_take_hand_over(void *reader, uint64_t value);
 void data_take_allocation(void *reader, const struct walk_allocation *allocation);
 void data_take_release(void *reader, uint64_t address);
 

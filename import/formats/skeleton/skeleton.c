@@ -81,6 +81,7 @@ static void replay(struct skeleton_reader *reader)
         .arrive = control_take_arrival,
         .allocate = data_take_allocation,
         .release = data_take_release,
+        .hand_over = data_take_hand_over,
     };
     struct input *input = reader->reading->input;
     struct skeleton_outcome outcome;

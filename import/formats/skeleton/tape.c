@@ -51,7 +51,7 @@ static bool continues_access(struct pair pair, const struct mark *access, const 
     for (size_t inner = 0; inner < MIN(level, SINK_RUN_DEPTH); inner++)
         if (access->strides[inner] != next->strides[inner])
             return false;
-    if (level >= SINK_RUN_DEPTH || access->kind == MARK_BYTES)
+    if (level >= SINK_RUN_DEPTH || access->kind != MARK_ACCESS)
         return distance == 0;
     const int64_t stride = pair.first->iterations > 1 ? access->strides[level] : (int64_t)distance;
     return distance == (uint64_t)stride * pair.first->iterations &&
@@ -129,8 +129,12 @@ void tape_iterate(struct tape *tape, int64_t time)
 
 void tape_repeat(struct tape *tape, uint64_t count, int64_t period)
 {
-    vec_last(&tape->marks)->iterations = count;
-    vec_last(&tape->marks)->period = period;
+    const size_t place = vec_last(&tape->track->loops)->iteration;
+    struct mark *stretch = mark_at(tape, place);
+    stretch->iterations = count;
+    stretch->period = period;
+    stretch->total = count * (uint64_t)period;
+    stretch->size = tape->marks.count - place;
 }
 
 void tape_enter_loop(struct tape *tape, site_id loop, int64_t time)

@@ -23,7 +23,8 @@ enum mark_kind {
     MARK_STRETCH, /* of the innermost open loop; its first iteration follows */
     MARK_LOOP_END,
     MARK_ACCESS,
-    MARK_BYTES /* an access to every byte of a range */
+    MARK_BYTES,    /* an access to every byte of a range */
+    MARK_HAND_OVER /* untraced code may use the block at this address */
 };
 
 struct mark {
@@ -89,10 +90,10 @@ void tape_iterate(struct tape *tape, int64_t time);
 /* With `only_tested`, the last iteration did no more than find that there is none. */
 void tape_leave_loop(struct tape *tape, bool only_tested, int64_t time);
 
-/* The iteration that has just begun stands for `count`, and its accesses come with strides. */
+/* The iteration in progress is complete, and stands for `count`; its accesses came with strides. */
 void tape_repeat(struct tape *tape, uint64_t count, int64_t period);
 
-/* Adds a MARK_ACCESS or MARK_BYTES, whose `depth` need not be set. */
+/* Adds a mark from MARK_ACCESS on, whose `depth` need not be set. */
 void tape_access(struct tape *tape, const struct mark *access);
 
 /* Hands everything to the sink. Open loops go on, but cannot be folded across this point. */
