@@ -12,7 +12,7 @@ struct build {
 #define KERNELS " $DATA/skeleton/kernels.c", "all 21 2"
 #define CONTROL " $DATA/skeleton/control.c", ""
 #define THROWING " $DATA/skeleton/throwing.cpp", ""
-#define FIELDS " $DATA/skeleton/fields.f90", ""
+#define FIELDS " $DATA/programs/fields.f90", "12 2"
 
 static const struct build builds[] = {
     {"gcc", "-O1" KERNELS},
@@ -27,10 +27,10 @@ static const struct build builds[] = {
     {"clang", "-O2" CONTROL},
     {"g++", "-O2" THROWING},
     {"g++", "-O3 -s -no-pie -fno-pie -static-libstdc++ -static-libgcc" THROWING},
-    {"clang++", "-O2" THROWING},
+    {"clang++", "-O2 -static-libstdc++" THROWING},
     {"gfortran", "-O1" FIELDS},
     {"gfortran", "-O3" FIELDS},
-    {"gcc", "-O2 -fopenmp $DATA/skeleton/omp_stencil.c", "24 2"},
+    {"gcc", "-O2 -fopenmp" KERNELS},
 };
 
 static void check_build(const struct build *build)
@@ -46,6 +46,24 @@ static void check_build(const struct build *build)
 TABLE_TEST(traces_are_lackeys, builds)
 {
     check_build(&builds[row]);
+}
+
+#define SHARED(name) " $CORPUS/../programs/" name
+
+static const struct build corpus_builds[] = {
+    {"gcc", "-O3" SHARED("stencil.c"), "16 2"},
+    {"clang", "-O2" SHARED("patterns.c"), "12 2"},
+    {"gcc", "-O1" SHARED("churn.c"), "100"},
+    {"clang", "-O1" SHARED("alloc_kinds.c"), ""},
+    {"gcc", "-O2" SHARED("alloc_patterns.c"), ""},
+    {"clang", "-O3" SHARED("recursion_exits.c"), ""},
+    {"gfortran", "-O2" SHARED("fields.f90"), "12 2"},
+};
+
+CORPUS_TABLE_TEST(traces_of_the_corpus_programs_are_lackeys, corpus_builds)
+{
+    setenv("CORPUS", corpus("."), 1);
+    check_build(&corpus_builds[row]);
 }
 
 static const struct build vector_builds[] = {

@@ -142,15 +142,27 @@ static struct walk_counts regenerate(const char *folder, struct regeneration *tr
 
 enum {
     IS_TRACED = 1,
-    STARTS_BLOCK = 2
+    STARTS_BLOCK = 2,
+    GATHERS = 4
 };
+
+/* For a lane of a gather that is masked off, Valgrind loads from its stack, which lies up here. */
+#define VALGRIND_STACK UINT64_C(0x1000000000)
 
 static struct map map_code(const struct regeneration *trace)
 {
     struct map code = {0};
-    vec_each (const struct skeleton_block, block, &trace->skeleton.blocks)
+    vec_each (const struct skeleton_block, block, &trace->skeleton.blocks) {
         for (uint32_t at = 0; at < block->size; at++)
             map_set(&code, start_of(trace, block) + at, at ? IS_TRACED : STARTS_BLOCK);
+        for (uint32_t at = 0; at < block->operations.count; at++) {
+            const struct operation *operation =
+                &trace->skeleton.operations.items[block->operations.first + at];
+            const uint64_t address = start_of(trace, block) + operation->offset;
+            if (operation->lanes.index_width)
+                map_set(&code, address, map_get(&code, address) | GATHERS);
+        }
+    }
     return code;
 }
 
@@ -187,9 +199,9 @@ static event_list read_lackey_log(const struct regeneration *trace, uint64_t *in
             instruction = address;
             role = map_get(&code, address);
             *instructions += role != 0;
-            if (role == STARTS_BLOCK)
+            if (role & STARTS_BLOCK)
                 add_event(&events, (struct event){'B', address, 0, 0});
-        } else if (line[0] == ' ' && role) {
+        } else if (line[0] == ' ' && role && !(role & GATHERS && address > VALGRIND_STACK)) {
             if (line[1] != 'S')
                 add_event(&events, (struct event){'L', instruction, address, size});
             if (line[1] != 'L')

@@ -114,6 +114,29 @@ APART static long copy_large(struct large *to, const struct large *from)
     return zeroed.words[limit] + __atomic_fetch_add(&to->words[1], 2, __ATOMIC_SEQ_CST);
 }
 
+/* Older compilers make these of strcmp() and strlen(). */
+APART static int compare_text(const char *left, const char *right)
+{
+    const char *end = left;
+    long rest = 9, unread = -1;
+    __asm__("repe cmpsb" : "+S"(left), "+D"(right), "+c"(rest) : : "memory", "cc");
+    __asm__("repne scasb" : "+D"(end), "+c"(unread) : "a"(0) : "memory", "cc");
+    return *left + *right + end[-1] + table[rest] + table[-unread];
+}
+
+/* The loop has two ways back to its top. */
+APART static void skip_first(int n)
+{
+    for (int at = 0;;) {
+        table[600 + at]++;
+        if (++at < n)
+            continue;
+        table[700 + at]++;
+        if (at > n + 3)
+            break;
+    }
+}
+
 __attribute__((cold, noinline)) static void rarely(int value)
 {
     table[900] += value;
@@ -137,6 +160,8 @@ int main(void)
     }
     value += by_label((const unsigned char[]){0, 1, 0, 0, 1, 2}) + even(limit);
     wrap(limit);
+    skip_first(limit);
+    value += compare_text("skeleton", "skeletal");
     qsort(table, 64, sizeof *table, compare);
 
     static struct large one, other;

@@ -15,7 +15,7 @@ KERNEL gemm(int n, const double *a, const double *b, double *restrict c)
 
 KERNEL jacobi(int n, const double *from, double *restrict to)
 {
-    for (int i = 1; i < n - 1; i++)
+    _Pragma("omp parallel for") for (int i = 1; i < n - 1; i++)
         for (int j = 1; j < n - 1; j++)
             to[i * n + j] = 0.25 * (from[(i - 1) * n + j] + from[(i + 1) * n + j] +
                                     from[i * n + j - 1] + from[i * n + j + 1]);

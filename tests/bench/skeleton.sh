@@ -1,0 +1,82 @@
+# Skeletons against the program alone, and against Lackey and DHAT.
+. "$(dirname "$0")/common.sh"
+
+RECORDER=$BUILD/lib/catscope/catscope-x86
+SOURCES=$ROOT/tests/data/skeleton
+
+heading "Skeletons"
+have "$RECORDER" gcc valgrind || exit 0
+
+# count KEY: one of the figures that `catscope replay` has printed.
+count() {
+    grep -o "\"$1\": [0-9]*" figures.json | cut -d ' ' -f 2
+}
+
+# With neither --keep nor --pipe, the recorder takes the log and drops it.
+cat >probed <<END
+#!/bin/sh
+rm -rf copies && mkdir copies &&
+    exec "$RECORDER" --runtime "$BUILD/lib/catscope/libcatscope.so" --folder copies --program "\$1" -- "\$@"
+END
+cat >kept <<END
+#!/bin/sh
+rm -rf logs && exec "$CATSCOPE" record --mode skeleton --logs logs -- "\$@"
+END
+chmod +x probed kept
+
+# bench TITLE regular|irregular PROGRAM "FULL SIZE" "A SMALL ONE, FOR THE SLOW TOOLS" "THE LEAST"
+bench() {
+    local kind=$2 program=$3 full small least goal=5
+    read -ra full <<<"$4"
+    read -ra small <<<"$5"
+    read -ra least <<<"$6"
+    [[ $kind == regular ]] && goal=1.5
+    heading "Skeleton of $1"
+
+    measure native "$program" "${full[@]}"
+    measure probed ./probed "$program" "${full[@]}"
+    measure_once kept ./kept "$program" "${full[@]}"
+    ratio "rewritten and run, against native" "${cpu[probed]}" "${cpu[native]}" s at-most "$goal"
+    ratio "the same, with the log packed and kept" "${cpu[kept]}" "${cpu[native]}" s
+    "$CATSCOPE" replay logs --json >figures.json
+    local accesses
+    accesses=$(count accesses)
+    ratio "probes placed, against places that access memory" "$(count probe_sites)" "$(count access_sites)" ""
+    ratio "probes run, against accesses" "$(count probes)" "$accesses" ""
+    ratio "witnesses run, against blocks" "$(count witnesses)" "$(count blocks)" ""
+    figure "log for each access" "$(calculate "$(count log_bytes) / $accesses")" bytes
+    figure "kept for each access" "$(calculate "$(bytes_in logs/run.skeleton.zst) / $accesses")" bytes
+    if [[ $kind == regular ]]; then
+        measure imported "$CATSCOPE" record --mode skeleton --force -o run.catsdb -- "$program" "${full[@]}"
+        ratio "with the import, against native" "${cpu[imported]}" "${cpu[native]}" s at-most 3
+    fi
+
+    # The slow tools get a small input. Their start-up is taken off, and the rest scaled by accesses.
+    ./kept "$program" "${small[@]}" >/dev/null 2>&1
+    "$CATSCOPE" replay logs --json >figures.json
+    local scale
+    scale=$(calculate "$accesses / $(count accesses)")
+    scaled() {
+        local label=$1
+        shift
+        measure_once idle "$@" "$program" "${least[@]}"
+        measure_once busy "$@" "$program" "${small[@]}"
+        ratio "$label, scaled, against native" "$(calculate "(${cpu[busy]} - ${cpu[idle]}) * $scale")" "${cpu[native]}" s
+    }
+    [[ $kind == regular ]] || scaled "with the import" "$CATSCOPE" record --mode skeleton --force -o run.catsdb --
+    scaled DHAT valgrind --tool=dhat --dhat-out-file=dhat.json
+    scaled Lackey valgrind --tool=lackey --trace-mem=yes --log-file=lackey.log
+    figure "Lackey's log for each access" "$(calculate "$(bytes_in lackey.log) / $(count accesses)")" bytes
+    rm lackey.log
+}
+
+gcc -O2 -gdwarf-4 "$SOURCES/kernels.c" -o kernels
+bench "gemm" regular ./kernels "gemm 700 3" "gemm 100 1" "gemm 4 1"
+bench "Jacobi" regular ./kernels "jacobi 1000 300" "jacobi 100 30" "jacobi 4 1"
+bench "CSR SpMV" irregular ./kernels "spmv 300 2000" "spmv 100 60" "spmv 4 1"
+if gcc -O2 -gdwarf-4 "$SOURCES/packing.c" -l:libz.a -o packing 2>/dev/null; then
+    bench "zlib" irregular ./packing 8000 64 1
+fi
+if gcc -O2 -gdwarf-4 "$SOURCES/queries.c" -l:libsqlite3.a -lm -pthread -o queries 2>/dev/null; then
+    bench "SQLite" irregular ./queries 600000 800 1
+fi

@@ -1,0 +1,268 @@
+/* `catscope record --mode skeleton` as its users run it. Expected counts follow from the sources.
+ */
+#include <elf.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "tests/skeleton/oracle.h"
+#include "tests/support/programs.h"
+
+#define record_skeleton(...) record("--mode", "skeleton", __VA_ARGS__)
+
+static bool build_optimised(const char *source)
+{
+    if (!can_record_with("gcc"))
+        return false;
+    write_file("app.c", formatted("#include <pthread.h>\n#include <signal.h>\n#include <stdio.h>\n"
+                                  "#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"
+                                  "#include <sys/time.h>\n#include <sys/wait.h>\n"
+                                  "#define APART __attribute__((noipa))\n#line 1\n%s",
+                                  source));
+    build_app("gcc", "-O1", "-pthread", "app.c");
+    return true;
+}
+
+static int64_t accesses_to(const char *buffer, const char *mode)
+{
+    return sum_of(report("access", RUN, "--all"), "count", "buffer", buffer, "mode", mode);
+}
+
+TEST(a_nest_has_its_loops_buffers_and_classes)
+{
+    if (!can_record_with("gcc"))
+        return;
+    build_app("gcc", "-O1", project_file("tests/data/skeleton/kernels.c"));
+    const struct slice before = read_file("app");
+    ck_assert_str_eq(output_of(record_skeleton("--", "./app", "all", "40", "9")),
+                     output_of(command("./app", "all", "40", "9")));
+    ck_assert_mem_eq(read_file("app").data, before.data, before.length);
+
+    yajl_val profile = report("profile", RUN);
+    ck_assert_int_eq(integer(row_with(profile, "name", "jacobi"), "calls"), 18);
+    ck_assert_int_eq(integer(row_with(profile, "line", "12"), "calls"), 9 * 40 * 40);
+    ck_assert_int_eq(integer(row_with(profile, "line", "12"), "iterations"), 9 * 40 * 40 * 40);
+    ck_assert_int_eq(integer(row_with(profile, "line", "34"), "iterations"), 9 * 40 * 41 / 2);
+
+    yajl_val access = report("access", RUN);
+    ck_assert_int_eq(sum_of(access, "count", "function", "gemm", "buffer", "b"), 9 * 40 * 40 * 40);
+    yajl_val column = row_with(access, "function", "transpose", "mode", "read");
+    ck_assert_str_eq(string(column, "class"), "strided");
+    ck_assert_int_eq(integer(column, "stride"), 40 * 8);
+    ck_assert_str_eq(string(row_with(access, "function", "spmv", "buffer", "b"), "class"),
+                     "indirect");
+    row_with(report("dataflow", RUN), "from_function", "main", "to_function", "gemm", "buffer",
+             "b");
+    row_with(report("findings", RUN), "kind", "strided", "buffer", "a");
+}
+
+TEST(a_loop_with_special_ends_is_entered_once)
+{
+    if (!build_optimised(
+            "double in[5000], out[5000], edge[2];\n"
+            "APART void smooth(int n) {\n"
+            "  for (int i = 0; i < n; i++)\n"
+            "    if (i == 0 || i == n - 1) edge[i > 0] += 1; else out[i] = in[i - 1];\n"
+            "}\n"
+            "int main(void) { for (int t = 0; t < 20; t++) smooth(5000); }\n"))
+        return;
+    output_of(record_skeleton("./app"));
+    yajl_val loop = row_with(report("profile", RUN), "kind", "loop", "line", "3");
+    ck_assert_int_eq(integer(loop, "calls"), 20);
+    ck_assert_int_eq(accesses_to("out", "write"), 20 * 4998);
+    ck_assert_int_eq(accesses_to("edge", "write"), 20 * 2);
+}
+
+TEST(memcpy_carries_dataflow)
+{
+    if (!build_optimised(
+            "APART void fill(char *p, int n) { for (int i = 0; i < n; i++) p[i] = i; }\n"
+            "APART void copy(char *to, char *from, int n) { memcpy(to, from, n); }\n"
+            "int main(void) {\n"
+            "  char *from = malloc(800), *to = malloc(800);\n"
+            "  fill(from, 800); copy(to, from, 400); return to[0]; }\n"))
+        return;
+    output_of(record_skeleton("./app"));
+    ck_assert_int_eq(
+        sum_of(report("dataflow", RUN), "bytes", "from_function", "fill", "to", "copy"), 400);
+}
+
+TEST(a_buffer_that_only_a_library_uses_is_not_called_unused)
+{
+    if (!build_optimised(
+            "int main(void) {\n"
+            "  char *text = malloc(50000); char *volatile idle = malloc(50000);\n"
+            "  snprintf(text, 50000, \"%d\", getpid()); puts(text); free(text); free(idle); }\n"))
+        return;
+    output_of(record_skeleton("./app"));
+    yajl_val findings = report("findings", RUN);
+    row_with(findings, "kind", "unused");
+    ck_assert_ptr_null(find_row(findings, "kind", "unused", "buffer", "text"));
+    ck_assert_int_eq(sum_of(findings, "gain", "kind", "unused"), 50000);
+}
+
+TEST(folding_keeps_every_access_of_tangled_control_flow)
+{
+    if (!can_record_with("gcc"))
+        return;
+    build_app("gcc", "-O2", project_file("tests/data/skeleton/control.c"));
+    ck_assert_int_eq(record_skeleton("--keep", "kept", "./app").status, 3);
+    int64_t lines = 0;
+    for (const char *din = output_of(catscope("export", "--to", "din", "kept")); *din; din++)
+        lines += *din == '\n';
+    ck_assert_int_eq(integer(report("summary", RUN), "accesses"), lines);
+    ck_assert_int_eq(integer(row_with(report("profile", RUN), "name", "descend"), "calls"), 3 * 6);
+}
+
+/* Each thread writes more log than its ring of chunks holds. */
+TEST(threads_have_their_tracks_and_see_each_others_blocks)
+{
+    if (!build_optimised(
+            "APART void *chase(void *block) {\n"
+            "  volatile long *next = block; long at = 0;\n"
+            "  for (int step = 0; step < 150000; step++) at = next[at];\n"
+            "  return 0; }\n"
+            "int main(void) {\n"
+            "  for (int round = 0; round < 2; round++) {\n"
+            "    long *ring = calloc(64, 8); pthread_t threads[2];\n"
+            "    for (int t = 0; t < 2; t++) pthread_create(threads + t, 0, chase, ring);\n"
+            "    for (int t = 0; t < 2; t++) pthread_join(threads[t], 0);\n"
+            "    free(ring); } }\n"))
+        return;
+    output_of(record_skeleton("./app"));
+    ck_assert_int_eq(integer(report("summary", RUN), "tracks"), 5);
+    ck_assert_int_eq(sum_of(report("access", RUN), "count", "function", "chase"), 4 * 150000);
+}
+
+TEST(signal_handlers_do_not_disturb_the_log)
+{
+    if (!build_optimised("volatile long ticks, next[8];\n"
+                         "void tick(int number) { ticks = ticks + 1 + next[number & 7]; }\n"
+                         "APART long chase(void) { long at = 0;\n"
+                         "  for (int step = 0; step < 1000; step++) at = next[at];\n"
+                         "  return at; }\n"
+                         "int main(void) {\n"
+                         "  signal(SIGALRM, tick); long calls = 0;\n"
+                         "  setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, 0);\n"
+                         "  for (; ticks < 20; calls++) chase();\n"
+                         "  if (signal(SIGALRM, SIG_IGN) != tick) return 1;\n"
+                         "  printf(\"%ld %ld\", calls, ticks); }\n"))
+        return;
+    char *rest;
+    const long calls = strtol(output_of(record_skeleton("./app")), &rest, 10);
+    ck_assert_int_eq(sum_of(report("access", RUN), "count", "function", "chase"), 1000 * calls);
+    ck_assert_int_eq(integer(row_with(report("profile", RUN), "name", "tick"), "calls"),
+                     strtol(rest, NULL, 10));
+}
+
+TEST(children_run_but_stay_out_of_the_trace)
+{
+    if (!build_optimised("volatile long next[8];\n"
+                         "APART long chase(int steps) { long at = 0;\n"
+                         "  while (steps--) at = next[at];\n"
+                         "  return at; }\n"
+                         "int main(int argc, char **argv) {\n"
+                         "  if (argc > 1) return chase(7) + 5;\n"
+                         "  int forked, executed;\n"
+                         "  if (fork() == 0) exit(chase(500000) + 4);\n"
+                         "  wait(&forked);\n"
+                         "  if (fork() == 0) execl(\"/proc/self/exe\", \"app\", \"again\", NULL);\n"
+                         "  wait(&executed);\n"
+                         "  printf(\"%d %d\", WEXITSTATUS(forked), WEXITSTATUS(executed));\n"
+                         "  return chase(100) + 6; }\n"))
+        return;
+    const struct run run = record_skeleton("./app");
+    ck_assert_int_eq(run.status, 6);
+    ck_assert_str_eq(run.out, "4 5");
+    ck_assert_int_eq(accesses_to("next", "read"), 100);
+}
+
+TEST(a_crash_keeps_the_trace_up_to_it)
+{
+    if (!build_optimised(
+            "long table[64];\n"
+            "APART void fill(long *to, long n) { for (long i = 0; i != n; i++) to[i] = i; }\n"
+            "int main(void) { fill(table, 64); fill(0, 1L << 50); }\n"))
+        return;
+    const struct run run = record_skeleton("./app");
+    ck_assert_int_eq(run.status, 128 + SIGSEGV);
+    assert_contains(run.err, "the trace stops at its last record");
+    ck_assert_int_eq(accesses_to("table", "write"), 64);
+}
+
+TEST(a_function_that_cannot_be_traced_runs_and_is_listed)
+{
+    if (!build_optimised(
+            "long bits[4] = {0, 8};\n"
+            "APART int test_bit(long at) { char set;\n"
+            "  __asm__(\"btq %1, %2; setc %0\" : \"=r\"(set) : \"r\"(at), \"m\"(bits));\n"
+            "  return set; }\n"
+            "int main(void) { return 40 + test_bit(67); }\n"))
+        return;
+    const struct run run = record_skeleton("--keep", "kept", "./app");
+    ck_assert_int_eq(run.status, 41);
+    assert_contains(line_with(run.err, "1 function could not be traced"), "test_bit");
+    row_with(member(json_of_run(catscope("replay", "kept", "--json")), "skipped"), "name",
+             "test_bit");
+}
+
+TEST(a_library_beside_the_program_is_found_and_traced_on_request)
+{
+    if (!can_record_with("gcc"))
+        return;
+    output_of(command("gcc", "-g", "-O1", "-shared", "-fPIC", "-Wl,-soname,libsum.so", "-o",
+                      "libsum.so",
+                      write_file("sum.c", "int sum(int *a, int n) { int s = 0;\n"
+                                          "  while (n--) s += a[n]; return s; }\n")));
+    build_app("gcc", "-O1",
+              write_file("app.c", "int data[300] = {7}; int sum(int *, int);\n"
+                                  "int main(void) { return sum(data, 300); }\n"),
+              "-L.", "-lsum", "-Wl,-rpath,$ORIGIN");
+    ck_assert_int_eq(record_skeleton("./app").status, 7);
+    ck_assert_int_eq(accesses_to("data", "read"), 0);
+    ck_assert_int_eq(record_skeleton("--library", "libsum.so", "./app").status, 7);
+    ck_assert_int_eq(accesses_to("data", "read"), 300);
+}
+
+/* Valgrind cannot run these. Where the processor cannot either, they are only rewritten. */
+TEST(avx_512_lanes_follow_their_masks)
+{
+    if (!can_record_with("gcc"))
+        return;
+    build_app("gcc", "-O2", project_file("tests/data/skeleton/wide_lanes.c"));
+    const struct run run = record_skeleton("./app");
+    assert_lacks(run.err, "use_lanes");
+    if (strcmp(output_of(run), "none\n") == 0)
+        return;
+    ck_assert_int_eq(accesses_to("table", "read"), 2 * 3);
+    ck_assert_int_eq(accesses_to("table", "write"), 2 * 3);
+    ck_assert_int_eq(accesses_to("letters", "write"), 3);
+}
+
+static void assert_not_recorded(const char *message, const char *other_mode, struct run run)
+{
+    ck_assert_int_eq(run.status, 1);
+    assert_contains(run.err, message);
+    assert_contains(run.err, other_mode);
+    ck_assert_str_eq(run.out, "");
+    ck_assert_str_eq(output_of(command("find", ".", "-name", "run.catsdb*")), "");
+}
+
+TEST(files_that_cannot_be_rewritten_are_refused_with_other_modes)
+{
+    if (!build_optimised("int main(void) { puts(\"ran\"); }\n"))
+        return;
+    chmod(write_file("script", "#!/bin/sh\necho ran\n"), 0755);
+    assert_not_recorded("is a script", "--mode light", record_skeleton("./script"));
+
+    const struct slice program = read_file("app");
+    Elf64_Ehdr *header = keep(memcpy(malloc(program.length), program.data, program.length));
+    header->e_shnum = 0;
+    chmod(write_bytes("packed", (struct slice){(char *)header, program.length}), 0755);
+    assert_not_recorded("no table of sections", "--mode lackey", record_skeleton("./packed"));
+    header->e_machine = EM_AARCH64;
+    chmod(write_bytes("foreign", (struct slice){(char *)header, program.length}), 0755);
+    assert_not_recorded("need x86-64", "--mode light", record_skeleton("./foreign"));
+    assert_not_recorded("is for AArch64", "--mode light",
+                        record_skeleton("--library", "foreign", "./app"));
+}
