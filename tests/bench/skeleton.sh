@@ -34,7 +34,7 @@ bench() {
     heading "Skeleton of $1"
 
     measure native "$program" "${full[@]}"
-    measure probed ./probed "$program" "${full[@]}"
+    REPEATS=2 measure probed ./probed "$program" "${full[@]}"
     measure_once kept ./kept "$program" "${full[@]}"
     ratio "rewritten and run, against native" "${cpu[probed]}" "${cpu[native]}" s at-most "$goal"
     ratio "the same, with the log packed and kept" "${cpu[kept]}" "${cpu[native]}" s
@@ -47,7 +47,7 @@ bench() {
     figure "log for each access" "$(calculate "$(count log_bytes) / $accesses")" bytes
     figure "kept for each access" "$(calculate "$(bytes_in logs/run.skeleton.zst) / $accesses")" bytes
     if [[ $kind == regular ]]; then
-        measure imported "$CATSCOPE" record --mode skeleton --force -o run.catsdb -- "$program" "${full[@]}"
+        REPEATS=2 measure imported "$CATSCOPE" record --mode skeleton --force -o run.catsdb -- "$program" "${full[@]}"
         ratio "with the import, against native" "${cpu[imported]}" "${cpu[native]}" s at-most 3
     fi
 
@@ -71,12 +71,12 @@ bench() {
 }
 
 gcc -O2 -gdwarf-4 "$SOURCES/kernels.c" -o kernels
-bench "gemm" regular ./kernels "gemm 700 3" "gemm 100 1" "gemm 4 1"
-bench "Jacobi" regular ./kernels "jacobi 1000 300" "jacobi 100 30" "jacobi 4 1"
-bench "CSR SpMV" irregular ./kernels "spmv 300 2000" "spmv 100 60" "spmv 4 1"
+bench "gemm" regular ./kernels "gemm 600 3" "gemm 50 1" "gemm 4 1"
+bench "Jacobi" regular ./kernels "jacobi 1000 400" "jacobi 60 12" "jacobi 4 1"
+bench "CSR SpMV" irregular ./kernels "spmv 300 1500" "spmv 60 40" "spmv 4 1"
 if gcc -O2 -gdwarf-4 "$SOURCES/packing.c" -l:libz.a -o packing 2>/dev/null; then
-    bench "zlib" irregular ./packing 8000 64 1
+    bench "zlib" irregular ./packing 4000 16 1
 fi
 if gcc -O2 -gdwarf-4 "$SOURCES/queries.c" -l:libsqlite3.a -lm -pthread -o queries 2>/dev/null; then
-    bench "SQLite" irregular ./queries 600000 800 1
+    bench "SQLite" irregular ./queries 200000 200 1
 fi

@@ -190,6 +190,17 @@ TEST(a_crash_keeps_the_trace_up_to_it)
     ck_assert_int_eq(accesses_to("table", "write"), 64);
 }
 
+/* Such an unwinder reads the tables of the moved code, so its own trace is not the original's. */
+TEST(exceptions_work_with_an_unwinder_that_is_traced_too)
+{
+    if (!can_record_with("g++"))
+        return;
+    build_app("g++", "-O1", "-static-libstdc++", "-static-libgcc",
+              project_file("tests/data/skeleton/throwing.cpp"));
+    ck_assert_str_eq(output_of(catscope("record", "--mode", "skeleton", "--logs", "kept", "./app")),
+                     output_of(command("./app")));
+}
+
 TEST(a_function_that_cannot_be_traced_runs_and_is_listed)
 {
     if (!build_optimised(
