@@ -117,6 +117,13 @@ TEST(equal_workloads_have_no_components)
     assert_contains(output_of(catscope("cluster", "w2", "w2")), "the same shares");
 }
 
+TEST(workloads_that_all_differ_are_still_grouped)
+{
+    write_workloads();
+    ck_assert_int_lt(
+        integer(json_of_run(catscope("cluster", "--json", "w0", "w2", "w4", "w6")), "clusters"), 4);
+}
+
 TEST(labels_name_the_workloads_and_stay_text)
 {
     write_workloads();

@@ -78,8 +78,7 @@ static void draw(struct pane *pane, struct area area)
     list_draw_marks(&pane->list, rows);
 
     struct area rest = area_rows(area, rows.height + 2, area.height);
-    const int legend =
-        draw_stack_legend(chart.scheme, &vec_last(&scaling->steps)->run->stack, rest);
+    const int legend = draw_stack_legend(chart.scheme, &scaling->typical, rest);
     struct bytes growths = {0};
     scale_append_growths(scaling, (size_t)area.height, &growths);
     rest = draw_block(area_rows(rest, legend + 1, rest.height), INK_HEADING,

@@ -1,11 +1,6 @@
 #include "views/stacks/cluster.h"
 
-#include <math.h>
-
 #include "base/alloc.h"
-
-/* The mean shares are kept as a stack of this many units for each run. */
-#define WHOLE 1e9
 
 /* Lists the leaves under a node, and numbers the clusters that the cut leaves whole. */
 static void walk(struct clustering *clustering, size_t node, size_t cluster, size_t *leaves,
@@ -34,11 +29,11 @@ void cluster_cut(struct clustering *clustering, size_t count)
 static size_t clusters_at_widest_gap(const struct clustering *clustering)
 {
     const size_t count = clustering->shares.rows;
-    size_t clusters = 1;
+    size_t clusters = clustering->merges[0].distance > 0 ? count : 1;
     double widest = 0;
-    for (size_t done = 0; done + 1 < count; done++) {
+    for (size_t done = 1; done + 1 < count; done++) {
         const double gap =
-            clustering->merges[done].distance - (done ? clustering->merges[done - 1].distance : 0);
+            clustering->merges[done].distance - clustering->merges[done - 1].distance;
         if (gap > widest) {
             widest = gap;
             clusters = count - done;
@@ -55,15 +50,13 @@ struct clustering cluster_compute(const struct runs *runs)
         .shares = reals_create(count, runs->scheme.count),
         .leaves = NEW_ARRAY(size_t, count),
         .cluster_of = NEW_ARRAY(size_t, count),
-        .typical = stack_create(&runs->scheme, (struct label){{0}}),
+        .typical = runs_typical(runs),
     };
     for (size_t run = 0; run < count; run++) {
         bytes_append(&clustering.warnings, bytes_slice(&runs->list.items[run].warnings));
-        for (size_t part = 0; part < runs->scheme.count; part++) {
-            const double share = stack_share(&runs->list.items[run].stack, part);
-            *reals_at(&clustering.shares, run, part) = share;
-            stack_add(&clustering.typical, part, (uint64_t)ceil(share * WHOLE));
-        }
+        for (size_t part = 0; part < runs->scheme.count; part++)
+            *reals_at(&clustering.shares, run, part) =
+                stack_share(&runs->list.items[run].stack, part);
     }
     clustering.components = principal_components_of(&clustering.shares);
     clustering.merges = average_linkage(&clustering.shares);

@@ -1,5 +1,7 @@
 #include "views/stacks/runs.h"
 
+#include <math.h>
+
 #include "base/alloc.h"
 #include "store/activity.h"
 #include "views/labels.h"
@@ -36,15 +38,19 @@ static void warn_of_distortion(const struct model *model, struct run *run)
                      number_duration(busy / events).text);
 }
 
-/* Those of timed runs differ from run to run. Others are about the method, and are said once. */
-static void take_notes(struct slice notes, bool is_first, struct run *run)
+/* What an earlier run has said is said once. */
+static void take_notes(const struct runs *runs, struct slice notes, struct run *run)
 {
-    if (run->scheme.basis != BASIS_TIMED && is_first)
-        bytes_append(&run->warnings, notes);
-    while (run->scheme.basis == BASIS_TIMED && notes.length) {
-        const struct slice note = slice_take_until(&notes, '\n');
-        bytes_printf(&run->warnings, "%s: %.*s\n", run->stack.name.text, SLICE_ARGS(note));
+    struct bytes note = {0};
+    while (notes.length) {
+        bytes_assign(&note, slice_take_until(&notes, '\n'));
+        bool is_new = true;
+        vec_each (const struct run, earlier, &runs->list)
+            is_new = is_new && !slice_find(bytes_slice(&earlier->warnings), bytes_string(&note));
+        if (is_new)
+            bytes_printf(&run->warnings, "%s: %s\n", run->stack.name.text, bytes_string(&note));
     }
+    bytes_free(&note);
 }
 
 static void take_places(const struct model *model, struct stacks *stacks, struct run *run)
@@ -138,7 +144,7 @@ bool runs_add(struct runs *runs, struct store *store, const struct query *query,
     run.stack.name = label_printf("%s", name);
     bytes_append_string(&run.command, model_string(model, model->overview.command));
     warn_of_distortion(model, &run);
-    take_notes(bytes_slice(&stacks.notes), runs->list.count == 0, &run);
+    take_notes(runs, bytes_slice(&stacks.notes), &run);
     if (with_details)
         take_details(store, query, &stacks, &run);
     vec_push(&runs->list, run);
@@ -218,6 +224,17 @@ bool runs_unify(struct runs *runs, struct error *error)
             move_to_scheme(&place->stack, &run->scheme, &runs->scheme);
     }
     return true;
+}
+
+struct stack runs_typical(const struct runs *runs)
+{
+    const double units_of_each = 1e9;
+    struct stack typical = stack_create(&runs->scheme, (struct label){{0}});
+    vec_each (const struct run, run, &runs->list)
+        for (size_t part = 0; part < runs->scheme.count; part++)
+            stack_add(&typical, part,
+                      (uint64_t)ceil(stack_share(&run->stack, part) * units_of_each));
+    return typical;
 }
 
 void runs_free(struct runs *runs)

@@ -43,6 +43,9 @@ bool runs_add(struct runs *runs, struct store *store, const struct query *query,
 /* Gives all stacks the same parts. Fails, saying why, if the runs cannot be compared. */
 bool runs_unify(struct runs *runs, struct error *error);
 
+/* A stack with the mean shares of unified runs. The caller frees it. */
+struct stack runs_typical(const struct runs *runs);
+
 void runs_free(struct runs *runs);
 
 /* The most threads of a timed run that work at once. One that only joins the others does not. */

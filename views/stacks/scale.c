@@ -219,8 +219,12 @@ static void rate(const struct scaling *scaling, struct scale_step *step)
         step->efficiency = faster;
         step->weight /= more_cores;
     } else if (scaling->mode == SCALE_SIZE) {
-        /* Work need not be proportional to the size, so only shares can be compared. */
-        step->efficiency = faster * step->size / first->size;
+        /* Work need not be proportional to the size: instructions tell it better, and bars show
+         * shares. */
+        const uint64_t instructions[] = {first->run->stack.instructions, run->stack.instructions};
+        step->efficiency = faster * (instructions[0] && instructions[1]
+                                         ? (double)instructions[1] / (double)instructions[0]
+                                         : step->size / first->size);
         step->weight = (double)first->run->stack.total / (double)MAX(run->stack.total, 1);
     }
 }
@@ -249,6 +253,7 @@ bool scale_compute(struct scaling *scaling, struct runs *runs, enum scale_mode m
             &scaling->mode);
     vec_each (struct scale_step, step, &scaling->steps)
         rate(scaling, step);
+    scaling->typical = runs_typical(runs);
     scale_diagnose(scaling);
     return true;
 }
@@ -257,6 +262,7 @@ void scale_free(struct scaling *scaling)
 {
     vec_free(&scaling->steps);
     vec_free(&scaling->growths);
+    stack_free(&scaling->typical);
     bytes_free(&scaling->diagnosis);
     bytes_free(&scaling->warnings);
 }

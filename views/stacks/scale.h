@@ -40,6 +40,7 @@ struct scaling {
     struct growth bottleneck;      /* its share is 0 if no part grows enough to matter */
     struct growth consequence;     /* a part that grows more, but only because of that; or 0 */
     const struct run_place *where; /* the bottleneck grows most; may be NULL */
+    struct stack typical;          /* the mean of the shares */
     struct bytes diagnosis;        /* a sentence; terminated */
     struct bytes warnings;         /* lines */
 };

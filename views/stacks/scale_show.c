@@ -37,7 +37,7 @@ struct chart scale_chart(const struct scaling *scaling, int width)
         const struct stack stack = labelled(step);
         chart_admit(&chart, &stack, length_of(step));
     }
-    chart_arrange(&chart, &vec_last(&scaling->steps)->run->stack, width);
+    chart_arrange(&chart, &scaling->typical, width);
     return chart;
 }
 
@@ -109,8 +109,7 @@ static void print_text(const struct scaling *scaling, struct bytes *text, FILE *
     scale_draw_heading(scaling, &chart, area);
     for (int y = 0; y < count; y++)
         scale_draw_step(scaling, &chart, (size_t)y, area_rows(area, 1 + y, 1), INK_PLAIN);
-    draw_stack_legend(chart.scheme, &vec_last(&scaling->steps)->run->stack,
-                      area_rows(area, count + 2, LEGEND_ROWS));
+    draw_stack_legend(chart.scheme, &scaling->typical, area_rows(area, count + 2, LEGEND_ROWS));
     print_canvas(&canvas, out);
     canvas_free(&canvas);
 
