@@ -54,7 +54,8 @@ void blocks_log(struct thread *thread, const struct block_event *event)
     while (event->kind != LOG_FREE && event->address != event->former &&
            *resize_slot(event->address) == event->address)
         sched_yield();
-    if (runtime_mode->on_block && !runtime_mode->on_block(thread, event))
+    if (runtime_mode->totals_only ||
+        (runtime_mode->on_block && !runtime_mode->on_block(thread, event)))
         return;
     if (event->kind != LOG_FREE) {
         log_birth(thread, event);

@@ -60,6 +60,8 @@ bool calls_admit(struct thread *thread, const struct call_type *type, uintptr_t 
     if (calls_are_in_library(thread) || thread->role == LOG_THREAD_HELPER ||
         thread->call_count == MAX_OPEN_CALLS)
         return false;
+    if (runtime_mode->totals_only)
+        return false;
     return !runtime_mode->on_call || runtime_mode->on_call(thread, type->name, type->kind);
 }
 

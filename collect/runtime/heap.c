@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/blocks.h"
+#include "collect/runtime/mode.h"
 #include "collect/runtime/modules.h"
 #include "collect/runtime/system.h"
 
@@ -102,6 +103,8 @@ EXPORTED void *malloc(size_t size)
 {
     if (!find_allocator())
         return take_first_memory(size);
+    if (runtime_mode->totals_only)
+        return next.malloc(size);
     struct thread *thread = runtime_enter();
     return finish(thread, next.malloc(size), size);
 }
@@ -118,6 +121,10 @@ EXPORTED void free(void *block)
 {
     if (!block || is_first_memory(block) || !find_allocator())
         return;
+    if (runtime_mode->totals_only) {
+        next.free(block);
+        return;
+    }
     struct thread *thread = disown(block) ? NULL : runtime_enter();
     if (thread)
         blocks_log(thread, &(struct block_event){.kind = LOG_FREE, .address = (uintptr_t)block});
@@ -156,6 +163,8 @@ EXPORTED void *realloc(void *old, size_t size)
         return block;
     }
     find_allocator();
+    if (runtime_mode->totals_only)
+        return next.realloc(old, size);
     const bool was_own = disown(old);
     struct thread *thread = runtime_enter();
     if (thread && !was_own)

@@ -48,7 +48,7 @@ struct mode {
     void (*on_meeting)(struct thread *thread, enum log_meeting kind, uint64_t group);
 
     bool own_stacks;  /* it logs scopes of its own, so that the runtime need not walk the stack */
-    bool no_messages; /* its log must not grow with the run, as it would by a record for each */
+    bool totals_only; /* its log must not grow with the run: it has no blocks, calls or messages */
 };
 
 /* Never NULL. It is settled before the first record. */

@@ -221,27 +221,11 @@ static void finish(struct thread *thread)
     write_trees(true);
 }
 
-/* Blocks and timed calls would make the log grow with the run. */
-static bool leave_out_block(struct thread *thread, const struct block_event *event)
-{
-    (void)thread;
-    (void)event;
-    return false;
-}
-
-static bool leave_out_call(struct thread *thread, const char *name, enum log_call_kind kind)
-{
-    (void)thread;
-    (void)name;
-    (void)kind;
-    return false;
-}
-
-#define COUNTING_MODE(its_name)                                                                \
-    {                                                                                          \
-        .name = (its_name), .start = start, .begin_thread = begin_thread,                      \
-        .end_thread = end_thread, .tick = tick, .finish = finish, .on_block = leave_out_block, \
-        .on_call = leave_out_call, .own_stacks = true, .no_messages = true,                    \
+#define COUNTING_MODE(its_name)                                                       \
+    {                                                                                 \
+        .name = (its_name), .start = start, .begin_thread = begin_thread,             \
+        .end_thread = end_thread, .tick = tick, .finish = finish, .own_stacks = true, \
+        .totals_only = true,                                                          \
     }
 
 const struct mode calls_mode = COUNTING_MODE("calls");

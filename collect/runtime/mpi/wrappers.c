@@ -44,7 +44,7 @@ static void log_rank(uint64_t rank)
 static void log_message(struct thread *thread, enum log_kind kind, uint64_t peer, uint64_t channel,
                         uint64_t bytes)
 {
-    if (runtime_mode->no_messages)
+    if (runtime_mode->totals_only)
         return;
     const bool has_start = kind == LOG_SEND && thread->call_count && !runtime_mode->begin_call;
     thread_log(thread, &(struct log_record){kind, has_start ? 0 : thread_time(thread),
