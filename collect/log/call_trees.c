@@ -10,13 +10,13 @@ enum {
 };
 
 const struct burst_settings default_burst_settings = {
-    .interval = 4096,
-    .length = 64,
+    .interval = 32768,
+    .length = 32,
     .signature_depth = 8,
     .history_size = 2048,
     .reenabled_percent = 25,
     .compensates = true,
-    .warm_up = MILLION,
+    .warm_up = 100000,
     .most_nodes = MILLION,
 };
 

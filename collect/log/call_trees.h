@@ -25,7 +25,7 @@ enum call_tree_kind {
 };
 
 struct burst_settings {
-    uint64_t interval; /* from one sample to the next, on average */
+    uint64_t interval; /* from one sample to the next, on average; after a warm-up, at most */
     bool is_timed;     /* the interval is in nanoseconds, and not in calls */
     uint64_t length;   /* of a burst, in calls */
     uint64_t signature_depth;

@@ -49,7 +49,9 @@ static const struct {
     {"reenable=100%,length=20", 200000, 4000000}, /* the same */
     {"reenable=25%,length=20", 50000, 4000000},   /* adaptive */
     {"reenable=25%,length=20,compensate=no", 50000, 1000000},
-    {"history=0,length=20,warm-up=2000000", 2100000, 4000000},
+    /* 5,760 samples and 1,267,200 calls pass until the interval has grown from 40 to 400. */
+    {"history=0,length=20,warm-up=1", 20 * (5760 + 2732800 / 400), 4000000},
+    {"history=0,length=20,warm-up=2000000", 2000000 + 20 * (5760 + 732800 / 400), 4000000},
 };
 
 TABLE_TEST(the_settings_decide_what_is_seen_and_its_weight, mechanisms)
@@ -100,7 +102,7 @@ TEST(a_seed_makes_a_run_repeatable)
     build_app("cc", HOOKS, program_source("contexts.c"));
     const char *stacks[3];
     for (int at = 0; at < 3; at++) {
-        burst(formatted("warm-up=0,history=0,seed=%d", at < 2 ? 7 : 8), "./app", "20000");
+        burst(formatted("history=0,seed=%d", at < 2 ? 7 : 8), "./app", "20000");
         stacks[at] = stacks_of(RUN);
     }
     ck_assert_str_eq(stacks[0], stacks[1]);
@@ -125,7 +127,7 @@ TABLE_TEST(it_is_chosen_for_such_a_build_and_shown_as_estimates, ways)
 TEST(folded_stacks_have_the_estimates_for_either_weight)
 {
     build_uneven(HOOKS);
-    burst("warm-up=0", "./app");
+    burst("interval=1000", "./app");
     ck_assert_str_eq(output_of(catscope("export", "--to", "folded", "--weight", "calls", RUN)),
                      stacks_of(RUN) + 1);
 }

@@ -8,7 +8,7 @@
 enum {
     FIRST_CHUNK_SIZE = 1 << 16,
     LARGEST_SHARED_CHUNK = 1 << 22,
-    FIRST_ITEM_COUNT = 64,
+    FIRST_ITEM_COUNT = 256,
     ALIGNMENT = 16
 };
 
@@ -67,7 +67,7 @@ static void insert(struct pool_table *table, struct pool_key *item)
 static struct pool_table *with_room(struct pool *pool, struct pool_table *table)
 {
     const size_t count = table ? table->mask + 1 : 0;
-    if (table && table->used < count / 2)
+    if (table && table->used < count / 4)
         return table;
     const size_t wanted = table ? 2 * count : FIRST_ITEM_COUNT;
     struct pool_table *larger = pool_take(pool, sizeof *larger + wanted * sizeof *larger->slots);

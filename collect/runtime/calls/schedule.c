@@ -6,9 +6,16 @@
 #include "base/vec.h"
 
 enum {
+    WHOLE = 100, /* percent */
+    SAMPLES_A_STEP = 16,
     POLLS_AN_INTERVAL = 8,
     LONGEST_POLL_STEP = 4096,
     CALLS_A_WALKED_FRAME = 32
+};
+
+struct history_entry {
+    uint32_t mark;   /* of a signature; 0 if there is none yet */
+    uint32_t credit; /* toward its next burst, in percent */
 };
 
 THREAD_LOCAL volatile int32_t calls_to_pass;
@@ -18,10 +25,22 @@ static uint64_t random_below(struct schedule *schedule, uint64_t bound)
     return hash_word(0, ++schedule->random) % bound;
 }
 
+/*
+ * After a warm-up it starts short, and grows as the root of the calls so far. So a short run has
+ * enough bursts, and a long one, which needs ever fewer of them, costs ever less.
+ */
+static uint64_t mean_interval(const struct schedule *schedule)
+{
+    const struct burst_settings *settings = schedule->settings;
+    if (settings->is_timed || settings->warm_up == 0)
+        return settings->interval;
+    return MIN(2 * settings->length + schedule->samples / SAMPLES_A_STEP, settings->interval);
+}
+
 /* A fixed interval would keep step with a loop, and see the same calls of it each time. */
 static uint64_t next_interval(struct schedule *schedule)
 {
-    const uint64_t mean = schedule->settings->interval;
+    const uint64_t mean = mean_interval(schedule);
     return mean / 2 + random_below(schedule, mean + 1);
 }
 
@@ -84,38 +103,47 @@ bool schedule_is_due(struct schedule *schedule)
         return false;
     schedule->since_sample += (uint64_t)((int64_t)schedule->passing - left);
     if (!schedule->settings->is_timed || time_is_up(schedule)) {
-        wait_for(schedule, INT32_MAX);
+        /* This keeps a handler out for now, and holds if it jumps away. */
+        wait_for(schedule, LONGEST_POLL_STEP);
         return true;
     }
     wait_for(schedule, (uint64_t)schedule->poll_step);
     return false;
 }
 
-/* Enters it too, in place of any other that has its slot. */
-static bool is_in_history(const struct schedule *schedule, uint64_t signature)
+/*
+ * How many samples this one bursts for, in percent; 0 if it is skipped. A signature's re-enabled
+ * bursts are evenly spaced from a random start. Each has the same chance as with a die for each
+ * sample, but their number does not scatter.
+ */
+static uint64_t consult_history(struct schedule *schedule, uint64_t signature)
 {
-    const uint64_t size = schedule->settings->history_size;
-    if (size == 0)
-        return false;
-    uint32_t *slot = &schedule->history[(signature >> 32) % size];
+    const struct burst_settings *settings = schedule->settings;
+    if (settings->history_size == 0)
+        return WHOLE;
+    struct history_entry *entry = &schedule->history[(signature >> 32) % settings->history_size];
     const uint32_t mark = (uint32_t)signature | 1;
-    const bool is_known = *slot == mark;
-    *slot = mark;
-    return is_known;
+    if (entry->mark != mark) {
+        *entry = (struct history_entry){mark, (uint32_t)random_below(schedule, WHOLE)};
+        return WHOLE;
+    }
+    entry->credit += (uint32_t)settings->reenabled_percent;
+    if (entry->credit < WHOLE)
+        return 0;
+    entry->credit -= WHOLE;
+    return settings->compensates ? (uint64_t)WHOLE * WHOLE / settings->reenabled_percent : WHOLE;
 }
 
 bool schedule_take_sample(struct schedule *schedule, uint64_t signature)
 {
     const struct burst_settings *settings = schedule->settings;
-    uint64_t calls = schedule->since_sample;
+    const uint64_t percent = consult_history(schedule, signature);
+    const uint64_t calls = schedule->since_sample * percent / WHOLE;
+    schedule->samples++;
     schedule->since_sample = 0;
-    if (is_in_history(schedule, signature)) {
-        if (random_below(schedule, 100) >= settings->reenabled_percent) {
-            schedule_rest(schedule);
-            return false;
-        }
-        if (settings->compensates)
-            calls = calls * 100 / settings->reenabled_percent;
+    if (percent == 0) {
+        schedule_rest(schedule);
+        return false;
     }
     /* Rounded at random, so that it is right on average. */
     const uint64_t weight = (calls + random_below(schedule, settings->length)) / settings->length;

@@ -25,8 +25,9 @@ struct schedule {
     uint64_t weight;
 
     const struct burst_settings *settings;
-    uint32_t *history; /* of signatures */
+    struct history_entry *history;
     uint64_t random;
+    uint64_t samples;
     uint64_t since_sample; /* calls, up to when calls_to_pass was last set */
     int32_t passing;       /* what it was set to */
     uint64_t least_gap;    /* calls, to pay for the walk of a deep stack */
