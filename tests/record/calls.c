@@ -254,6 +254,13 @@ TEST(a_program_that_is_not_built_for_it_is_pointed_out)
     assert_contains(run.err, "-finstrument-functions");
 }
 
+TEST(the_mere_names_do_not_choose_a_mode)
+{
+    build_c_app(
+        "int main(void) { puts(\"__cyg_profile_func_enter __patchable_function_entries\"); }");
+    assert_contains(record("./app").err, "--mode light");
+}
+
 TABLE_TEST(such_a_build_runs_in_other_modes_too, ways)
 {
     build_app("cc", ways[row], program_source("contexts.c"));
@@ -277,6 +284,14 @@ TABLE_TEST(functions_that_cannot_be_patched_are_reported, unpatchable)
     const struct run run = count_calls("./app");
     ck_assert_int_eq(run.status, 0);
     assert_contains(line_with(run.err, "2 functions of the program"), unpatchable[row].advice);
+}
+
+TEST(a_build_that_would_count_twice_is_refused)
+{
+    build_app("cc", HOOKS, PATCHES, program_source("contexts.c"));
+    const struct run run = count_calls("./app");
+    ck_assert_int_eq(run.status, 1);
+    assert_contains(run.err, "use one of them");
 }
 
 TEST(vector_arguments_reach_a_function_that_is_seen_for_the_first_time)

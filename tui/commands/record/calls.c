@@ -1,5 +1,7 @@
 #include "tui/commands/record/calls.h"
 
+#include <link.h>
+
 #include "collect/log/call_trees.h"
 
 #ifdef __x86_64__
@@ -11,24 +13,65 @@
 #define HOW_TO_BUILD "-finstrument-functions or catscope-cc --catscope=calls"
 #endif
 
+/* The part of a file that a header points to, or nothing if that lies outside it. */
+static struct slice part_of(struct slice file, uint64_t offset, uint64_t size)
+{
+    const bool fits = offset <= file.length && size <= file.length - offset;
+    return fits ? (struct slice){file.data + offset, size} : slice_of("");
+}
+
+static ElfW(Shdr) section_at(struct slice file, const ElfW(Ehdr) * header, size_t index)
+{
+    ElfW(Shdr) section = {0};
+    const struct slice bytes =
+        part_of(file, header->e_shoff + index * sizeof section, sizeof section);
+    memcpy(&section, bytes.data, bytes.length);
+    return section;
+}
+
+/* Compilers and debuggers hold these names as mere text, so where a name stands matters. */
+static struct slice section_named(const struct program *program, const char *name)
+{
+    const struct slice file = program->content;
+    ElfW(Ehdr) header;
+    if (!program->is_elf || !program->is_native || file.length < sizeof header)
+        return slice_of("");
+    memcpy(&header, file.data, sizeof header);
+    const ElfW(Shdr) of_names = section_at(file, &header, header.e_shstrndx);
+    const struct slice names = part_of(file, of_names.sh_offset, of_names.sh_size);
+    for (size_t at = 0; at < header.e_shnum; at++) {
+        const ElfW(Shdr) section = section_at(file, &header, at);
+        const struct slice own = part_of(names, section.sh_name, strlen(name) + 1);
+        if (own.length && memcmp(own.data, name, own.length) == 0)
+            return part_of(file, section.sh_offset, section.sh_size);
+    }
+    return slice_of("");
+}
+
 static bool has_hooks(const struct program *program)
 {
-    return program_mentions(program, "__cyg_profile_func_enter");
+    return slice_find(section_named(program, ".dynstr"), "__cyg_profile_func_enter") != NULL;
 }
 
 static bool has_room_to_patch(const struct program *program)
 {
-    return program_mentions(program, "__patchable_function_entries");
+    return section_named(program, "__patchable_function_entries").length > 0;
 }
 
 static bool is_built_for(const struct program *program)
 {
-    return program->is_elf && (has_hooks(program) || (CAN_PATCH && has_room_to_patch(program)));
+    return has_hooks(program) || (CAN_PATCH && has_room_to_patch(program));
 }
 
 /* A program that is not built for it may still start one that is, or load such a library. */
 static bool check_program(const struct program *program, struct error *error)
 {
+    if (CAN_PATCH && has_hooks(program) && has_room_to_patch(program))
+        return error_set(
+            error,
+            "%s is built with both -finstrument-functions and -fpatchable-function-entry, so its "
+            "calls would count twice; use one of them",
+            program->path);
     if (!program->is_elf || is_built_for(program))
         return true;
     if (has_room_to_patch(program))
@@ -66,14 +109,14 @@ static bool prepare_burst(struct recording *recording, struct error *error)
 const struct record_mode calls_record_mode = {
     .name = "calls",
     .description = "every call, by calling context",
-    .slowdown = "about 10 ns more for each call",
+    .slowdown = "about 20 ns more for each call",
     .prepare = prepare_calls,
 };
 
 const struct record_mode burst_record_mode = {
     .name = "burst",
     .description = "estimated calls, by calling context",
-    .slowdown = "a few percent of slowdown, beyond that of the build",
+    .slowdown = "a few percent of slowdown, or much more with -finstrument-functions",
     .is_built_for = is_built_for,
     .prepare = prepare_burst,
 };
