@@ -1,13 +1,14 @@
 # The cost and accuracy of counting calls: the complete tree and three kinds of sampling, beside
 # uftrace and perf. It measures a program of tiny calls, and those in the folder $CALLS_PROGRAMS:
 #
-#     NAME.arguments    the words to run it with, on one line
+#     NAME.arguments    the words to run it with; on a second line, those of a shorter run for
+#                       uftrace, which writes 32 bytes a call under $TMPDIR
 #     plain/NAME        built as usual
 #     patched/NAME      with -fpatchable-function-entry=14
 #     hooked/NAME       with -finstrument-functions; optional
 #
 # Each must make the same calls in every run, as one that hashes addresses does under `setarch -R`.
-# uftrace writes 32 bytes a call under $TMPDIR. PEERS=no leaves it and perf out.
+# PEERS=no leaves it and perf out.
 
 programs=${CALLS_PROGRAMS:+$(realpath "$CALLS_PROGRAMS")}
 . "$(dirname "$0")/common.sh"
@@ -73,10 +74,11 @@ compare() {
     for ((run = 0; run < REPEATS; run++)); do
         keep_least native "$1/plain/$2" "${words[@]}"
         keep_least unrecorded "$patched" "${words[@]}"
-        for variant in "${!variants[@]}"; do
+        for variant in "${sampled[@]}"; do
             record_as "$variant" "$variant" "$patched" "${words[@]}"
         done
     done
+    record_as complete complete "$patched" "${words[@]}"
 
     heading "$2 ${words[*]}: $(number_in samples "$("$CATSCOPE" report summary --json complete 2>/dev/null)") calls"
     ratio "patchable, not recorded" "${cpu[unrecorded]}" "${cpu[native]}" s
@@ -97,8 +99,11 @@ compare() {
         ratio "adaptive, -finstrument-functions" "${cpu[hooked]}" "${cpu[native]}" s at-most "$3"
         accuracy hooked-complete hooked 90 92
     fi
-    measure_peer "uftrace record" uftrace record -P . -d peer.data "$patched" "${words[@]}"
     measure_peer "perf record -g" perf record -q -N -g -o peer.data "$1/plain/$2" "${words[@]}"
+    read -ra words < <(tail -n 1 "$1/$2.arguments")
+    measure native "$1/plain/$2" "${words[@]}"
+    measure_peer "uftrace record, of ${words[*]}" \
+        uftrace record -P . -d peer.data "$patched" "${words[@]}"
 }
 
 if [[ $(uname -m) != x86_64 ]]; then
@@ -107,7 +112,7 @@ if [[ $(uname -m) != x86_64 ]]; then
 fi
 
 mkdir -p tiny/{plain,patched,hooked}
-echo 35 >tiny/tiny_calls.arguments
+printf '37\n30\n' >tiny/tiny_calls.arguments
 for build in plain: patched:-fpatchable-function-entry=14 hooked:-finstrument-functions; do
     flag=${build#*:}
     cc -O2 ${flag:+"$flag"} -o "tiny/${build%%:*}/tiny_calls" "$ROOT/tests/bench/tiny_calls.c"
