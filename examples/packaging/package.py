@@ -1,7 +1,9 @@
-"""The Spack recipe. docs/install.md says how to use it."""
+"""The recipe for Spack 1.0 and later. docs/install.md says how to use it."""
 
 import os
 from typing import List
+
+from spack_repo.builtin.build_systems.makefile import MakefilePackage
 
 from spack.package import *
 

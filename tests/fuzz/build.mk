@@ -4,7 +4,8 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 120
 FUZZ_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_SOURCES := $(filter-out tui/%,$(SOURCES)) $(addprefix tests/fuzz/,targets.c store.c driver/main.c)
+FUZZ_SOURCES := $(filter-out tui/%,$(SOURCES)) tui/marks.c \
+	$(addprefix tests/fuzz/,targets.c store.c driver/main.c)
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 
 $(BUILD)/fuzz/%.o: %.c $(BUILD)/flags

@@ -16,6 +16,8 @@ unset DEBUGINFOD_URLS
 scratch=$(mktemp -d -p /dev/shm 2>/dev/null || mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export TMPDIR=$scratch
+# A small quarantine lets an import reuse the last one's pages, instead of faulting in new ones.
+export ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=8
 
 gather_seeds() {
     local target
@@ -30,6 +32,7 @@ gather_seeds() {
     for target in "$FUZZ_SEEDS"/*/seed-*; do
         [[ $target == */any/* ]] || cp "$target" "$FUZZ_SEEDS/any"
     done
+    printf 'catscope marks 1\na timeline 5 0 9 0 9 1 2 3 0\n' >"$FUZZ_SEEDS/marks/seed"
     echo '{"in": ["grid"], "out": ["next"], "inout": []}' >"$FUZZ_SEEDS/io-map/seed"
     for word in rank:0-1,3 peak=+5% 1.5ms 4,14,40 '<C-n>j' _ZN1a1bIiEEvT_ __m_MOD_f; do
         printf %s "$word" >"$FUZZ_SEEDS/words/$word"

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include "keymaps/keymap.h"
 #include "store/folder.h"
 #include "store/manifest.h"
+#include "tui/place.h"
 #include "views/diff/limit.h"
 #include "views/reports/report.h"
 
@@ -126,8 +128,7 @@ static void fuzz_manifest(struct slice data, const char *project)
     manifest_check(".", &pack_size, &(struct error){0});
 }
 
-/* The small parsers: those of names, of numbers and of the values of options. */
-static void fuzz_words(struct slice data, const char *project)
+static const struct model *sample_model(const char *project)
 {
     static struct store *store;
     if (!store) {
@@ -136,13 +137,34 @@ static void fuzz_words(struct slice data, const char *project)
         require(store != NULL, "the sample store does not open");
         free(path);
     }
+    return store_model(store);
+}
+
+/* Saving a mark shows where the file belongs. */
+static void fuzz_marks(struct slice data, const char *project)
+{
+    const struct model *model = sample_model(project);
+    setenv("XDG_STATE_HOME", "state", 1);
+    struct place place = {0};
+    mark_save(model, 'z', &place, &(struct error){0});
+    glob_t found;
+    require(glob("state/catscope/marks/*", 0, NULL, &found) == 0, "no mark is saved");
+    save(found.gl_pathv[0], data);
+    globfree(&found);
+    mark_load(model, 'a', &place);
+}
+
+/* The small parsers: those of names, of numbers and of the values of options. */
+static void fuzz_words(struct slice data, const char *project)
+{
+    const struct model *model = sample_model(project);
     struct bytes text = {0};
     bytes_assign(&text, data);
     const char *word = bytes_string(&text);
     struct query query = QUERY_EVERYTHING;
-    query_set_range(&query, store_model(store), word, NULL, &(struct error){0});
-    query_add_tracks(&query, store_model(store), word, &(struct error){0});
-    query_set_scope(&query, store_model(store), word, &(struct error){0});
+    query_set_range(&query, model, word, NULL, &(struct error){0});
+    query_add_tracks(&query, model, word, &(struct error){0});
+    query_set_scope(&query, model, word, &(struct error){0});
     latencies_parse(word, &query.latencies, &(struct error){0});
     query_free(&query);
     limit_parse(word, &(struct limit){0}, &(struct error){0});
@@ -165,7 +187,7 @@ static const struct {
 } others[] = {
     {"any", fuzz_recognition}, {"json", fuzz_json},   {"keymap", fuzz_keymap},
     {"io-map", fuzz_io_map},   {"words", fuzz_words}, {"manifest", fuzz_manifest},
-    {"store", fuzz_store},
+    {"marks", fuzz_marks},     {"store", fuzz_store},
 };
 
 const char *fuzz_target_at(size_t index)
