@@ -43,6 +43,9 @@ bool call_of_openmp(struct slice name, struct call *call);
 /* Recognises both, and also input and output, and sleeping. */
 bool call_named(struct slice name, struct call *call);
 
+/* Whether it is a form of MPI_Init or MPI_Finalize. */
+bool call_starts_or_ends_mpi(struct slice name);
+
 struct conduct {
     enum activity activity; /* of the context's own time */
     enum awaited awaits;

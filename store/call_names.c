@@ -96,6 +96,13 @@ static struct call call_in_mpi(struct slice name)
     return plain_call;
 }
 
+bool call_starts_or_ends_mpi(struct slice name)
+{
+    slice_take_prefix(&name, "P");
+    return starts_with_any(name, WORDS("mpi_init", "mpi_finalize")) &&
+           !starts_with_any(name, WORDS("mpi_initialized", "mpi_finalized"));
+}
+
 /* Threads and GPUs */
 
 static struct call call_in_pthreads(struct slice name)

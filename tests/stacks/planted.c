@@ -1,7 +1,6 @@
 /* Programs with one planted bottleneck each, recorded for real. Their work is sleep (see them). */
 #include "tests/stacks/traces.h"
-
-#define NO_INPUT slice_of("")
+#include "tests/support/programs.h"
 
 static const char *record_threads(const char *bottleneck, const char *threads)
 {
@@ -26,9 +25,8 @@ static const struct {
 
 TABLE_TEST(scale_names_the_bottleneck_of_threads, planted)
 {
-    output_of(run_program(WORDS("cc", "-g", "-O0", "-fopenmp", "-pthread", "-o", "threads",
-                                project_file("tests/data/planted/threads.c")),
-                          NO_INPUT));
+    output_of(command("cc", "-g", "-O0", "-fopenmp", "-pthread", "-o", "threads",
+                      project_file("tests/data/planted/threads.c")));
     const char *four = record_threads(planted[row].bottleneck, "4");
     yajl_val scale = json_of_run(
         catscope("scale", "--json", four, record_threads(planted[row].bottleneck, "1")));
@@ -61,14 +59,10 @@ static const struct {
 
 TABLE_TEST(a_late_rank_is_named, late_ranks)
 {
-    output_of(run_program(
-        WORDS("mpicc", "-g", "-O0", "-o", "ranks", project_file("tests/data/planted/ranks.c")),
-        NO_INPUT));
-    output_of(run_program(
-        WORDS("env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-              "OMPI_MCA_rmaps_base_oversubscribe=1", "mpirun", "-n", "3", catscope_path(), "record",
-              "--logs", "logs", "--", "./ranks", late_ranks[row].bottleneck),
-        NO_INPUT));
+    output_of(
+        command("mpicc", "-g", "-O0", "-o", "ranks", project_file("tests/data/planted/ranks.c")));
+    output_of(command(MPIRUN("3"), catscope_path(), "record", "--logs", "logs", "--", "./ranks",
+                      late_ranks[row].bottleneck));
     yajl_val stacks = stacks_of("logs", "--scope", late_ranks[row].scope);
     ck_assert_double_gt(share(row_with(stacks, "rank", "0"), "imbalance"), 0.5);
     ck_assert_double_gt(share(row_with(stacks, "rank", "2"), "imbalance"), 0.5);

@@ -115,6 +115,34 @@ TEST(imbalance_that_a_lock_causes_is_the_locks)
     assert_contains(string(finding, "advice"), "lock");
 }
 
+TEST(starting_mpi_hides_no_other_bottleneck)
+{
+    const char *one =
+        write_scopes("1", SCOPES({1, 1, "MPI_Init", 0, 100}, {1, 1, "solve", 100, 200}), "");
+    const char *uneven =
+        write_scopes("2",
+                     SCOPES({1, 1, "MPI_Init", 0, 300}, {1, 1, "solve", 300, 390},
+                            {1, 1, "MPI_Barrier", 390, 391}, {2, 2, "MPI_Init", 0, 300},
+                            {2, 2, "solve", 300, 310}, {2, 2, "MPI_Barrier", 310, 391}),
+                     "");
+    yajl_val result = scale(one, uneven);
+    ck_assert_str_eq(string(member(result, "bottleneck"), "component"), "imbalance");
+    assert_contains(string(result, "diagnosis"),
+                    "Starting and ending MPI, set aside here, adds 64%.");
+    const char *even = write_scopes("3",
+                                    SCOPES({1, 1, "MPI_Init", 0, 300}, {1, 1, "solve", 300, 350},
+                                           {2, 2, "MPI_Init", 0, 300}, {2, 2, "solve", 300, 350}),
+                                    "");
+    ck_assert_str_eq(string(member(scale(one, even), "bottleneck"), "scope"), "MPI_Init");
+}
+
+TEST(a_close_second_is_named_too)
+{
+    assert_contains(string(scale(ranks("a", 1, 100, 0), ranks("b", 2, 90, 30)), "diagnosis"),
+                    "compute grows most, by 33% of the total, above all in solve. Next is "
+                    "communication, in MPI_Send in halo.");
+}
+
 TEST(counters_scale_by_their_wall_time)
 {
     const char *shape = "%d,ns,duration_time,9,100.00,,\n%d,,cycles,9,100.00,%d,%%  tma_retiring\n"

@@ -93,8 +93,8 @@ static struct excess find_excess(const struct inquiry *inquiry, track_id late, t
         const char *name = model_string(model, model->sites.items[row->call].name);
         call_named(slice_of(name), &call);
         /* Neither starting MPI nor a wait for others is what makes a track late. */
-        if (!row->context || call.awaits != AWAITS_NOBODY || strcasestr(name, "MPI_Init") ||
-            time <= others || time - others <= least)
+        if (!row->context || call.awaits != AWAITS_NOBODY ||
+            call_starts_or_ends_mpi(slice_of(name)) || time <= others || time - others <= least)
             continue;
         least = time - others;
         excess = (struct excess){row->context, row->call, row->stack.parts[ACTIVITY_SYNC] > 0};

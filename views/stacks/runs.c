@@ -56,7 +56,9 @@ static void take_notes(const struct runs *runs, struct slice notes, struct run *
 static void take_places(const struct model *model, struct stacks *stacks, struct run *run)
 {
     vec_each (struct stack_row, row, &stacks->rows) {
-        const char *name = model_string(model, model->sites.items[row->call].name);
+        /* A call that no scope of the program's holds is a scope itself. */
+        const site_id site = row->call ? row->call : model->contexts.items[row->context].site;
+        const char *name = model_string(model, model->sites.items[site].name);
         struct call call;
         struct run_place place = {
             .stack = row->stack,
@@ -64,6 +66,7 @@ static void take_places(const struct model *model, struct stacks *stacks, struct
                                                   ? row->call_site
                                                   : model->contexts.items[row->context].site),
             .is_join = call_named(slice_of(name), &call) && call.awaits == AWAITS_THREAD_END,
+            .is_launch = call_starts_or_ends_mpi(slice_of(name)),
         };
         if (!row->context)
             place.stack.name.text[0] = '\0';

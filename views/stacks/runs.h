@@ -10,6 +10,7 @@ struct run_place {
     struct label call;  /* may be empty, as may the location */
     struct label location;
     bool is_join;
+    bool is_launch; /* it starts or ends MPI */
 };
 
 struct run {

@@ -35,10 +35,11 @@ struct growth {
 struct scaling {
     struct runs *runs;
     enum scale_mode mode;
-    VEC(struct scale_step) steps;  /* by rising cores or size */
-    VEC(struct growth) growths;    /* of the places that matter, the largest first */
-    struct growth bottleneck;      /* its share is 0 if no part grows enough to matter */
-    struct growth consequence;     /* a part that grows more, but only because of that; or 0 */
+    VEC(struct scale_step) steps; /* by rising cores or size */
+    VEC(struct growth) growths;   /* of the places that matter, the largest first */
+    struct growth bottleneck;     /* its share is 0 if no part grows enough to matter */
+    struct growth consequence;    /* a part that grows more, but only because of that; or 0 */
+    double of_launch;             /* the growth in starting and ending MPI, if that was set aside */
     const struct run_place *where; /* the bottleneck grows most; may be NULL */
     struct stack typical;          /* the mean of the shares */
     struct bytes diagnosis;        /* a sentence; terminated */

@@ -79,7 +79,8 @@ static void blame_lock(struct scaling *scaling)
     if (!is_lack_of_work(scaling, scaling->bottleneck.part) || last->cores == UNKNOWN)
         return;
     const double of_sync =
-        growth_of(scaling, &scaling->steps.items->run->stack, &last->stack, ACTIVITY_SYNC);
+        growth_of(scaling, &scaling->steps.items->run->stack, &last->stack, ACTIVITY_SYNC) -
+        scaling->of_launch;
     const double of_uneven_work = ((double)last->most_work * (double)last->cores -
                                    (double)last->stack.parts[ACTIVITY_COMPUTE]) /
                                   (double)last->stack.total;
@@ -90,19 +91,41 @@ static void blame_lock(struct scaling *scaling)
     }
 }
 
+/* What a step spends on starting and ending MPI, as a share of the last step's cost. */
+static double launch_of(const struct scaling *scaling, const struct scale_step *step)
+{
+    const struct scale_step *last = vec_last(&scaling->steps);
+    double time = 0;
+    vec_each (const struct run_place, place, &step->run->places)
+        if (place->is_launch && step->run->scheme.basis == BASIS_TIMED)
+            time += (double)place->stack.parts[ACTIVITY_SYNC];
+    return time * step->weight / ((double)MAX(last->run->stack.total, 1) * last->weight);
+}
+
+/* In a short run the launch outweighs all else, so it is the bottleneck only if nothing else is. */
 static void find_bottleneck(struct scaling *scaling)
 {
-    const struct stack *before = &scaling->steps.items->run->stack;
-    const struct stack *after = &vec_last(&scaling->steps)->run->stack;
+    const struct scale_step *first = scaling->steps.items;
+    const struct scale_step *last = vec_last(&scaling->steps);
+    const double launch = launch_of(scaling, last);
+    scaling->of_launch = launch - launch_of(scaling, first);
     for (size_t part = 0; part < scaling->runs->scheme.count; part++) {
-        const double share = growth_of(scaling, before, after, part);
-        if (share >= SMALLEST_BOTTLENECK && share > scaling->bottleneck.share)
+        const double share = growth_of(scaling, &first->run->stack, &last->run->stack, part) -
+                             (part == ACTIVITY_SYNC ? scaling->of_launch : 0);
+        if (share >= SMALLEST_BOTTLENECK * (1 - launch) && share > scaling->bottleneck.share)
             scaling->bottleneck = (struct growth){part, NULL, share};
     }
     blame_lock(scaling);
+    const bool is_launch =
+        scaling->bottleneck.share == 0 && scaling->of_launch >= SMALLEST_BOTTLENECK;
+    if (is_launch) {
+        scaling->bottleneck = (struct growth){ACTIVITY_SYNC, NULL, scaling->of_launch};
+        scaling->of_launch = 0;
+    }
     /* A place must explain a fair amount of it. Idle cores are in no place. */
     vec_each (const struct growth, growth, &scaling->growths)
         if (!scaling->where && growth->part == scaling->bottleneck.part &&
+            (growth->part != ACTIVITY_SYNC || growth->place->is_launch == is_launch) &&
             scaling->bottleneck.share > 0 && growth->share >= scaling->bottleneck.share / 10)
             scaling->where = growth->place;
 }
@@ -139,6 +162,21 @@ static void append_cause(const struct scaling *scaling, struct bytes *out)
                      is_news ? " in " : "", is_news ? scope : "");
 }
 
+static void append_runner_up(const struct scaling *scaling, struct bytes *out)
+{
+    vec_each (const struct growth, growth, &scaling->growths) {
+        if (growth->part == scaling->bottleneck.part || growth->place->is_launch)
+            continue;
+        if (growth->share >= scaling->bottleneck.share / 2 && scaling->consequence.share == 0)
+            bytes_printf(out, " Next is %s, in %s.", scaling->runs->scheme.names[growth->part],
+                         scale_place_label(growth->place).text);
+        break;
+    }
+    if (scaling->of_launch >= SMALLEST_BOTTLENECK)
+        bytes_printf(out, " Starting and ending MPI, set aside here, adds %s.",
+                     number_percent(100 * scaling->of_launch).text);
+}
+
 void scale_diagnose(struct scaling *scaling)
 {
     list_growths(scaling);
@@ -157,19 +195,20 @@ void scale_diagnose(struct scaling *scaling)
     bytes_printf(out, ", %s grows%s%s", scheme->names[part],
                  scaling->consequence.share > 0 ? "" : " most",
                  scheme->basis == BASIS_ESTIMATED ? " by the estimate" : "");
-    /* Work that takes longer on more cores may well keep its share. */
-    if (part == 0 && scaling->mode != SCALE_SIZE)
+    const double before = stack_share(&scaling->steps.items->run->stack, part);
+    const double after = stack_share(&last->stack, part);
+    /* Where the total grows too, a part can grow and keep its share. */
+    if (after - before < scaling->bottleneck.share / 2)
         bytes_printf(out, ", by %s of the total",
                      number_percent(100 * scaling->bottleneck.share).text);
     else
-        bytes_printf(
-            out, ", from %s to %s of the total",
-            number_percent(100 * stack_share(&scaling->steps.items->run->stack, part)).text,
-            number_percent(100 * stack_share(&last->stack, part)).text);
+        bytes_printf(out, ", from %s to %s of the total", number_percent(100 * before).text,
+                     number_percent(100 * after).text);
     if (scaling->where)
         bytes_printf(out, ", above all in %s", scale_place_label(scaling->where).text);
 
     append_cause(scaling, out);
     bytes_append_byte(out, '.');
+    append_runner_up(scaling, out);
     bytes_string(out);
 }
