@@ -30,6 +30,7 @@ void explorer_open(struct explorer *explorer, const struct explorer_setup *setup
                  .model = model,
                  .baseline = setup->baseline,
                  .comparison = setup->comparison,
+                 .latencies = setup->latencies,
                  .utf8 = setup->utf8,
                  .selection.at = UNKNOWN,
                  .range = WHOLE_TRACE,

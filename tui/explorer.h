@@ -53,6 +53,7 @@ struct explorer_setup {
     struct store *store;
     struct store *baseline; /* or NULL */
     struct comparison comparison;
+    struct latencies latencies;
     const struct keymap *keymap;
     struct source_paths source_paths;
     bool utf8;

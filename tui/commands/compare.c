@@ -105,7 +105,8 @@ static bool read_runs(const struct order *order, bool for_scale, struct runs *ru
         const struct label name = order->labels.count && !for_scale
                                       ? label_printf("%s", order->labels.items[run])
                                       : name_of_run(paths, run);
-        if (!scope || query_set_scope(&query, store_model(store), scope, error))
+        if (stacks_check_latencies(store_model(store), &query.latencies, error) &&
+            (!scope || query_set_scope(&query, store_model(store), scope, error)))
             runs_add(runs, store, &query, name.text, for_scale, error);
         query_free(&query);
         store_close(store);

@@ -6,6 +6,7 @@
 #include "tui/explorer.h"
 #include "tui/terminal.h"
 #include "views/reports/report.h"
+#include "views/stacks/stacks.h"
 
 enum {
     LARGEST_SCREEN = 2000
@@ -113,6 +114,10 @@ static enum exit_status run_explorer(struct explorer_setup setup, const struct a
     struct screen_size size = {80, 24};
     if (size_text && !parse_screen_size(size_text, &size))
         return usage_error(error, "--screen takes a size such as 80x24, not \"%s\"", size_text);
+    const char *latencies = arguments_value(arguments, OPTION_LATENCY);
+    if (latencies && !(latencies_parse(latencies, &setup.latencies, error) &&
+                       stacks_check_latencies(store_model(setup.store), &setup.latencies, error)))
+        return EXIT_USAGE;
     const word_list *maps = &arguments->values[OPTION_SOURCE_MAP];
     const word_list *folders = &arguments->values[OPTION_SOURCE_DIR];
     vec_each (const char *, map, maps)
@@ -207,6 +212,6 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 const struct command explore_command = {
     .synopsis = "INPUT...",
     .description = "explore; without a terminal, print the summary",
-    .options = EXPLORER_OPTIONS | IMPORT_OPTIONS,
+    .options = OPTION_BIT(OPTION_LATENCY) | EXPLORER_OPTIONS | IMPORT_OPTIONS,
     .run = run,
 };

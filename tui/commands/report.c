@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "tui/commands/command.h"
+#include "views/stacks/stacks.h"
 
 static bool check_options(const struct report *report, const struct arguments *arguments,
                           struct error *error)
@@ -58,8 +59,8 @@ static bool build_query(const struct arguments *arguments, const struct model *m
         query_set_event(query, model, event, error);
     if (scope)
         query_set_scope(query, model, scope, error);
-    if (latencies)
-        latencies_parse(latencies, &query->latencies, error);
+    if (latencies && latencies_parse(latencies, &query->latencies, error))
+        stacks_check_latencies(model, &query->latencies, error);
     return !error->failed;
 }
 

@@ -17,8 +17,11 @@ void view_say(struct view *view, const char *format, ...)
 
 struct query view_query(const struct view *view)
 {
-    return (struct query){
-        .range = view->range, .tracks = view->tracks, .event = view->event, .all = view->show_all};
+    return (struct query){.range = view->range,
+                          .tracks = view->tracks,
+                          .event = view->event,
+                          .latencies = view->latencies,
+                          .all = view->show_all};
 }
 
 bool list_move(struct list *list, enum action action)

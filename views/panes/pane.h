@@ -34,10 +34,11 @@ struct view {
     struct comparison comparison;
     bool utf8;
     struct selection selection;
-    struct interval range;  /* WHOLE_TRACE unless the user has chosen one */
-    struct interval window; /* what the timeline shows */
-    bool *tracks;           /* the chosen ones, by id; NULL for all */
-    string_id event;        /* whose samples count; 0 for the default */
+    struct interval range;      /* WHOLE_TRACE unless the user has chosen one */
+    struct interval window;     /* what the timeline shows */
+    bool *tracks;               /* the chosen ones, by id; NULL for all */
+    string_id event;            /* whose samples count; 0 for the default */
+    struct latencies latencies; /* for estimated stacks */
     bool show_all;
     struct bytes message;    /* shown until the next key */
     enum action wanted_pane; /* set by an action, to show the selection in another pane */

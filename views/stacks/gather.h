@@ -17,7 +17,8 @@ struct gatherer {
     struct map row_of_key;          /* row + 1 */
 };
 
-/* The scheme must be complete before the first call. A track's amounts come together. */
+/* The scheme must be complete before the first call. For `most_work`, a track's amounts come
+ * together. */
 void gather(struct gatherer *gatherer, track_id track, context_id context, size_t part,
             uint64_t amount);
 void gather_instructions(struct gatherer *gatherer, track_id track, context_id context,
@@ -33,6 +34,9 @@ void gather_timed(struct gatherer *gatherer);
 void gather_sampled(struct gatherer *gatherer);
 void gather_counted(struct gatherer *gatherer);
 void gather_estimated(struct gatherer *gatherer);
+
+/* Gathers the own length of each scope of a track, on a clock of instructions, a cycle each. */
+void gather_instructions_as_cycles(struct gatherer *gatherer, track_id track, size_t part);
 
 /* The event whose samples state parts, or 0. */
 string_id stated_parts_event(const struct model *model);

@@ -11,6 +11,8 @@ enum stack_basis stacks_basis(const struct model *model)
     const struct overview *overview = &model->overview;
     if (stated_parts_event(model))
         return BASIS_COUNTED;
+    if (model->cache_counts.count && overview->source.clock == CLOCK_INSTRUCTIONS)
+        return BASIS_ESTIMATED;
     /* A count of instructions serves as one thread's time, but relates no threads. */
     const bool has_time = overview->source.clock == CLOCK_NS ||
                           (overview->source.clock == CLOCK_INSTRUCTIONS && overview->tracks == 1);
@@ -240,10 +242,9 @@ struct stacks stacks_compute(struct store *store, const struct query *query,
                              enum stack_grouping grouping)
 {
     static void (*const gatherers[])(struct gatherer *) = {
-        [BASIS_NONE] = explain_absence,
-        [BASIS_TIMED] = gather_timed,
-        [BASIS_SAMPLED] = gather_sampled,
-        [BASIS_COUNTED] = gather_counted,
+        [BASIS_NONE] = explain_absence,       [BASIS_TIMED] = gather_timed,
+        [BASIS_SAMPLED] = gather_sampled,     [BASIS_COUNTED] = gather_counted,
+        [BASIS_ESTIMATED] = gather_estimated,
     };
     const struct model *model = store_model(store);
     struct stacks stacks = {

@@ -36,6 +36,11 @@ struct stacks {
 /* What kind of stacks a store gives. It reads only the tables. */
 enum stack_basis stacks_basis(const struct model *model);
 
+/* Fails, saying why, unless there are no latencies, or one for each level of the store's estimate.
+ */
+bool stacks_check_latencies(const struct model *model, const struct latencies *latencies,
+                            struct error *error);
+
 /* Heeds the query's range, tracks, event, scope and latencies. Release with stacks_free(). */
 struct stacks stacks_compute(struct store *store, const struct query *query,
                              enum stack_grouping grouping);

@@ -162,6 +162,17 @@ static void gather_track(struct gatherer *gatherer, track_id track)
     sums_free(&ledger.sums);
 }
 
+void gather_instructions_as_cycles(struct gatherer *gatherer, track_id track, size_t part)
+{
+    struct ledger ledger = {gatherer, track, WHOLE_TRACE, .outside = UNKNOWN};
+    sum_scopes(&ledger);
+    vec_each (const struct sum, sum, &ledger.sums.rows) {
+        gather(gatherer, track, (context_id)sum->context, part, sum->amount);
+        gather_instructions(gatherer, track, (context_id)sum->context, sum->amount);
+    }
+    sums_free(&ledger.sums);
+}
+
 static uint64_t repairs_of(const struct model *model, const char *reason)
 {
     vec_each (const struct repair, repair, &model->repairs)
