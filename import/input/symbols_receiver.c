@@ -1,27 +1,19 @@
 /*
  * Finds the variable that receives an allocator's result. The pointer arrives in rax. We follow it
- * through the plain moves after the call, and ask DWARF at each step whether a variable lives in a
- * place that holds it. At the first instruction of any other kind we give up, and never guess.
+ * through the moves and arithmetic after the call, and ask DWARF at each step whether a variable
+ * lives in a place that holds it. At an instruction of any other kind we give up, and never guess.
  */
 #include <dwarf.h>
 #include <stdlib.h>
 
+#include "import/input/symbols_moves.h"
 #include "import/input/symbols_state.h"
 
 enum {
-    MAX_INSTRUCTIONS = 6,
-    LONGEST_MOVE = 8,
-    RSP = 4, /* in x86's own numbering, which is not DWARF's */
-    RBP = 5,
-    REX_W = 0x48,
-    MOVE_FROM_REGISTER = 0x89,
-    MOVE_TO_REGISTER = 0x8b,
-    TEST = 0x85,
-    MOVE_IMMEDIATE = 0xb8,
-    RSP_WITHOUT_INDEX = 0x24
+    MAX_INSTRUCTIONS = 12
 };
 
-/* An address on the stack. */
+/* An address that counts from a register. */
 struct slot {
     uint32_t base; /* the bit of its register; 0 if there is no such address */
     int64_t offset;
@@ -30,55 +22,16 @@ struct slot {
 /* The places that hold the pointer. */
 struct holders {
     uint32_t registers; /* a bit for each DWARF register number */
-    struct slot slot;
-    uint64_t global; /* an address, or 0 */
-};
-
-struct instruction {
-    size_t length; /* 0 if we do not know it */
-    unsigned opcode;
-    unsigned mode;
-    unsigned reg;
-    unsigned base;
-    int64_t displacement;
+    struct slot slot;   /* on the stack */
+    struct slot field;  /* what the last instruction stored it in, if that is elsewhere */
+    uint64_t global;    /* an address, or 0 */
+    uint32_t line;      /* of the call */
 };
 
 static uint32_t bit_of(unsigned x86_register)
 {
     static const unsigned dwarf_numbers[] = {0, 2, 1, 3, 7, 6, 4, 5};
     return UINT32_C(1) << (x86_register < 8 ? dwarf_numbers[x86_register] : x86_register);
-}
-
-static struct instruction decode(const uint8_t *code)
-{
-    if ((code[0] & 0xf8) == MOVE_IMMEDIATE)
-        return (struct instruction){.length = 5, .opcode = MOVE_IMMEDIATE, .reg = code[0] & 7U};
-    if ((code[0] & 0xf8) != REX_W ||
-        (code[1] != MOVE_FROM_REGISTER && code[1] != MOVE_TO_REGISTER && code[1] != TEST))
-        return (struct instruction){0};
-
-    struct instruction instruction = {
-        .opcode = code[1],
-        .mode = code[2] >> 6U,
-        .reg = (code[2] >> 3U & 7U) | (code[0] & 4U) << 1U,
-        .base = (code[2] & 7U) | (code[0] & 1U) << 3U,
-    };
-    const bool has_index_byte = instruction.mode != 3 && (code[2] & 7) == RSP;
-    if (has_index_byte && code[3] != RSP_WITHOUT_INDEX)
-        return (struct instruction){0};
-    instruction.length = 3U + has_index_byte;
-    const uint8_t *displacement = code + instruction.length;
-    if (instruction.mode == 1) {
-        instruction.displacement =
-            displacement[0] < 0x80 ? displacement[0] : displacement[0] - 0x100;
-        instruction.length += 1;
-    } else if (instruction.mode == 2 || (instruction.mode == 0 && (code[2] & 7) == RBP)) {
-        int32_t wide;
-        memcpy(&wide, displacement, sizeof wide);
-        instruction.displacement = wide;
-        instruction.length += sizeof wide;
-    }
-    return instruction;
 }
 
 static void set_register(struct holders *holders, unsigned x86_register, bool holds)
@@ -88,20 +41,19 @@ static void set_register(struct holders *holders, unsigned x86_register, bool ho
         holders->registers |= bit_of(x86_register);
 }
 
-static void follow(struct holders *holders, const struct instruction *instruction, uint64_t next)
+static void follow(struct holders *holders, const struct move *move, uint64_t next)
 {
-    const bool from_holder = holders->registers & bit_of(instruction->reg);
-    if (instruction->opcode == TEST)
-        return;
-    if (instruction->opcode != MOVE_FROM_REGISTER) {
-        set_register(holders, instruction->reg, false);
-    } else if (instruction->mode == 3) {
-        set_register(holders, instruction->base, from_holder);
-    } else if (from_holder && instruction->mode == 0 && (instruction->base & 7) == RBP) {
-        holders->global = next + (uint64_t)instruction->displacement;
-    } else if (from_holder && (instruction->base == RBP || instruction->base == RSP)) {
-        holders->slot = (struct slot){bit_of(instruction->base), instruction->displacement};
-    }
+    const bool from_holder = move->is_copy && (holders->registers & bit_of(move->source));
+    const struct slot place = {bit_of(move->target), move->displacement};
+    holders->field = (struct slot){0};
+    if (move->effect == MOVE_TO_REGISTER)
+        set_register(holders, move->target, from_holder);
+    else if (move->effect == MOVE_TO_GLOBAL && from_holder)
+        holders->global = next + (uint64_t)move->displacement;
+    else if (move->effect == MOVE_TO_MEMORY && from_holder)
+        holders->field = place;
+    if (holders->field.base && (move->target == X86_RSP || move->target == X86_RBP))
+        holders->slot = place;
 }
 
 /* The first operation of a location at `address`. A descriptor or struct starts with its pointer.
@@ -117,12 +69,17 @@ static const Dwarf_Op *location_of(Dwarf_Die *die, unsigned attribute_name, uint
     return count == 1 || operations[1].atom == DW_OP_piece ? operations : NULL;
 }
 
-static bool is_array(Dwarf_Die *variable)
+static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
     Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
+           dwarf_peel_type(type, type) == 0;
+}
+
+static bool is_array(Dwarf_Die *variable)
+{
     Dwarf_Die type;
-    return dwarf_formref_die(dwarf_attr_integrate(variable, DW_AT_type, &attribute), &type) &&
-           dwarf_tag(&type) == DW_TAG_array_type;
+    return type_of(variable, &type) && dwarf_tag(&type) == DW_TAG_array_type;
 }
 
 static bool holds_pointer(Dwarf_Die *variable, uint64_t address, const struct holders *holders,
@@ -180,6 +137,43 @@ static bool is_internal(const char *name)
     return !name || name[0] == '_' || strchr(name, '.') || strcmp(name, "this") == 0;
 }
 
+/* The member that starts at `field`, if `pointer` is in its register and points to a struct. */
+static const char *member_at(Dwarf_Die *pointer, uint64_t address, struct slot field)
+{
+    const Dwarf_Op *place = location_of(pointer, DW_AT_location, address);
+    Dwarf_Die type;
+    Dwarf_Die member;
+    if (!place || place->atom < DW_OP_reg0 || place->atom > DW_OP_reg15 ||
+        field.base != UINT32_C(1) << (place->atom - DW_OP_reg0) || !type_of(pointer, &type) ||
+        (dwarf_tag(&type) != DW_TAG_pointer_type && dwarf_tag(&type) != DW_TAG_reference_type) ||
+        !type_of(&type, &type) || dwarf_tag(&type) == DW_TAG_union_type ||
+        dwarf_child(&type, &member) != 0)
+        return NULL;
+    do {
+        Dwarf_Attribute attribute;
+        Dwarf_Word offset;
+        if (dwarf_tag(&member) == DW_TAG_member &&
+            dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &offset) ==
+                0 &&
+            offset == (Dwarf_Word)field.offset)
+            return is_internal(dwarf_diename(&member)) ? NULL : dwarf_diename(&member);
+    } while (dwarf_siblingof(&member, &member) == 0);
+    return NULL;
+}
+
+/*
+ * gcc may end a variable's location just after the store that fills it. Before that, the slot may
+ * still be another variable's, so only one that is declared on the line of the call counts.
+ */
+static bool was_just_stored(Dwarf_Die *variable, uint64_t address, const struct holders *holders,
+                            struct slot frame_base)
+{
+    int line = 0;
+    const struct holders slot_alone = {.slot = holders->field};
+    return dwarf_decl_line(variable, &line) == 0 && (uint32_t)line == holders->line &&
+           holds_pointer(variable, address - 1, &slot_alone, frame_base);
+}
+
 static const char *variable_in(struct symbols *symbols, uint64_t address,
                                const struct holders *holders)
 {
@@ -194,8 +188,13 @@ static const char *variable_in(struct symbols *symbols, uint64_t address,
             continue;
         do {
             if (dwarf_tag(&child) == DW_TAG_variable && !is_internal(dwarf_diename(&child)) &&
-                holds_pointer(&child, address, holders, frame_base))
+                (holds_pointer(&child, address, holders, frame_base) ||
+                 was_just_stored(&child, address, holders, frame_base)))
                 return dwarf_diename(&child);
+            const char *member =
+                holders->field.base ? member_at(&child, address, holders->field) : NULL;
+            if (member)
+                return member;
         } while (dwarf_siblingof(&child, &child) == 0);
     }
     return NULL;
@@ -203,18 +202,16 @@ static const char *variable_in(struct symbols *symbols, uint64_t address,
 
 const char *symbols_receiver(struct symbols *symbols, uint64_t address)
 {
-    symbols_find_scopes(symbols, address - 1);
-    struct holders holders = {.registers = bit_of(0)};
+    /* This finds the scopes too. */
+    struct holders holders = {.registers = bit_of(0),
+                              .line = symbols_line(symbols, address - 1).line};
     for (int step = 0; step < MAX_INSTRUCTIONS; step++) {
         const char *name = variable_in(symbols, address, &holders);
-        const struct slice code = symbols_bytes(symbols, address);
-        if (name || code.length < LONGEST_MOVE)
+        const struct move move = move_decode(symbols_bytes(symbols, address));
+        if (name || move.length == 0)
             return name;
-        const struct instruction instruction = decode((const uint8_t *)code.data);
-        if (instruction.length == 0)
-            break;
-        address += instruction.length;
-        follow(&holders, &instruction, address);
+        address += move.length;
+        follow(&holders, &move, address);
     }
     return NULL;
 }

@@ -172,3 +172,40 @@ TEST(lackey_mode_gives_every_access)
     glob_t left;
     ck_assert_int_eq(glob("*.logs*", 0, NULL, &left), GLOB_NOMATCH);
 }
+
+static const char *const optimised[][2] = {
+    {"gcc", "-O0"}, {"gcc", "-O2"}, {"gcc", "-O3"}, {"clang", "-O2"}};
+
+/* Optimisers move the next call's arguments in between a call and the use of its result. */
+TABLE_TEST(no_block_gets_the_name_of_its_neighbour, optimised)
+{
+    static const char *const names[] = {"rows",  "columns", "values",  "left",   "right",
+                                        "scale", "spare",   "weights", "offsets"};
+    build_app(
+        optimised[row][0], optimised[row][1],
+        write_file(
+            "app.c",
+            "#include <stdlib.h>\n"
+            "struct mesh { long cells; double *weights; int *offsets; };\n"
+            "void *volatile seen;\n"
+            "__attribute__((noinline)) void fill(struct mesh *mesh) {\n"
+            "    mesh->weights = malloc(mesh->cells * 128);\n"
+            "    mesh->offsets = malloc(mesh->cells * 256);\n"
+            "}\n"
+            "int main(int count, char **words) {\n"
+            "    long n = count * 100L;\n"
+            "    char *rows = malloc(n), *columns = malloc(n * 2), *values = malloc(n * 4), *left "
+            "= malloc(n * 8);\n"
+            "    char *right = malloc(n * 16), *scale = malloc(n * 32), *spare = malloc(n * 64);\n"
+            "    fill(&(struct mesh){n});\n"
+            "    seen = rows, seen = columns, seen = values, seen = left, seen = right, seen = "
+            "scale, seen = spare;\n"
+            "}\n"));
+    output_of(record("./app"));
+    yajl_val buffers = report("buffers", RUN);
+    /* Without optimisation, the struct's address is in a register that DWARF does not name. */
+    const size_t named =
+        strcmp(optimised[row][1], "-O0") == 0 ? COUNT_OF(names) - 2 : COUNT_OF(names);
+    for (size_t at = 0; at < named; at++)
+        row_with(buffers, "name", names[at], "bytes", formatted("%d", 100 << at));
+}
