@@ -164,7 +164,7 @@ static void add_bases(struct matrix matrix, const enum column_base *bases, size_
     }
 }
 
-bool columns_decode(struct slice *rest, size_t least_width, struct matrix *matrix)
+static bool decode(struct slice *rest, size_t least_width, size_t most_width, struct matrix *matrix)
 {
     *matrix = (struct matrix){0};
     uint64_t rows;
@@ -172,6 +172,7 @@ bool columns_decode(struct slice *rest, size_t least_width, struct matrix *matri
     if (!varint_take(rest, &rows) || !varint_take(rest, &width) || rows > MAX_ROWS ||
         width > MAX_WIDTH)
         return false;
+    width = MIN(width, most_width);
     matrix->rows = rows;
     matrix->width = MAX(width, least_width);
     matrix->words = NEW_ARRAY(uint64_t, matrix->rows * matrix->width);
@@ -185,4 +186,14 @@ bool columns_decode(struct slice *rest, size_t least_width, struct matrix *matri
     if (rows > 1)
         add_bases(*matrix, bases, width);
     return true;
+}
+
+bool columns_decode(struct slice *rest, size_t least_width, struct matrix *matrix)
+{
+    return decode(rest, least_width, MAX_WIDTH, matrix);
+}
+
+bool columns_decode_first(struct slice *rest, size_t width, struct matrix *matrix)
+{
+    return decode(rest, width, width, matrix);
 }

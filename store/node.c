@@ -11,7 +11,8 @@
 #define WORD_OF(type, member) (offsetof(type, member) / sizeof(uint64_t))
 
 enum {
-    CACHE_SLOTS = 2048
+    CACHE_SLOTS = 8192,
+    SPAN_WORDS_TO_DRAW = WORD_OF(struct span_item, context) + 1
 };
 
 struct item_layout {
@@ -180,6 +181,8 @@ static bool decode_tile(struct slice rest, struct node *tile)
         !varint_take(&rest, &tile->picture.cell_width))
         return false;
     tile->picture.cells = decode_structs(&rest, WORDS_IN(struct cell), &tile->picture.count);
+    if (tile->only_to_draw)
+        return tile->picture.cells != NULL;
     tile->sums.items = decode_structs(&rest, WORDS_IN(struct sum), &tile->sums.count);
     return tile->picture.cells && tile->sums.items;
 }
@@ -232,10 +235,12 @@ static bool tile_is_sound(const struct model *model, enum series_kind kind, cons
 static bool decode(const struct nodes *nodes, enum series_kind kind, struct node_ref ref,
                    struct slice rest, struct node *node)
 {
-    *node = (struct node){.offset = ref.offset};
-    if (!columns_decode(&rest, item_width(kind), &node->items))
+    const bool in_part = node->only_to_draw && kind == SERIES_SPANS;
+    if (in_part ? !columns_decode_first(&rest, SPAN_WORDS_TO_DRAW, &node->items)
+                : !columns_decode(&rest, item_width(kind), &node->items))
         return false;
     const bool is_block = node->items.rows > 0;
+    node->only_to_draw = is_block ? in_part : node->only_to_draw;
     if (!is_block && !decode_tile(rest, node))
         return false;
     if (!nodes->are_trusted && !(is_block ? block_is_sound(nodes->model, kind, &node->items)
@@ -299,7 +304,7 @@ void node_forget(struct nodes *nodes, struct node_ref ref)
 void nodes_init(struct nodes *nodes, const struct model *model, size_t budget)
 {
     *nodes = (struct nodes){.pack.descriptor = -1, .model = model, .budget = budget};
-    vec_extend(&nodes->slots, CACHE_SLOTS);
+    vec_reserve(&nodes->slots, CACHE_SLOTS); /* A slot is not touched until it is filled. */
 }
 
 void nodes_close(struct nodes *nodes)
@@ -312,16 +317,29 @@ void nodes_close(struct nodes *nodes)
     pack_close(&nodes->pack);
 }
 
-const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref)
+static bool may_read(struct watch *watch, struct node_ref ref)
+{
+    watch->bytes_read += ref.size;
+    if (watch->progress && !watch->stopped)
+        watch->stopped = watch->stage ? !watch->progress(watch->stage, watch->done, watch->total)
+                                      : !watch->progress("Reading", watch->bytes_read, 0);
+    return !watch->stopped;
+}
+
+const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref,
+                             enum node_detail detail)
 {
     const uint64_t cached = map_get(&nodes->slot_of_offset, ref.offset);
-    if (cached)
+    if (cached && (detail == NODE_TO_DRAW || !nodes->slots.items[cached - 1].only_to_draw))
         return &nodes->slots.items[cached - 1];
+    if (!may_read(&nodes->watch, ref))
+        return NULL;
+    node_forget(nodes, ref);
 
     struct slice content;
     if (!pack_read(&nodes->pack, (struct frame_ref){ref.offset, ref.size}, &content))
         return NULL;
-    struct node node;
+    struct node node = {.offset = ref.offset, .only_to_draw = detail == NODE_TO_DRAW};
     if (decode(nodes, kind, ref, content, &node))
         return keep(nodes, &node);
     node_free(&node);

@@ -7,6 +7,7 @@
 #ifndef STORE_NODE_H
 #define STORE_NODE_H
 
+#include "base/progress.h"
 #include "store/columns.h"
 #include "store/grid.h"
 #include "store/pack.h"
@@ -23,12 +24,29 @@ struct tile_children {
     struct node_ref refs[TILE_CHILDREN];
 };
 
+/* Drawing needs a third of a span's words, and none of a tile's sums, which may be most of it. */
+enum node_detail {
+    NODE_TO_DRAW,
+    NODE_WHOLE
+};
+
 struct node {
     uint64_t offset;
+    bool only_to_draw;
     struct matrix items; /* a block has these, and nothing else */
     struct tile_children children;
     struct grid picture;
     VEC(struct sum) sums;
+};
+
+/* Who is told of each read from the pack, and what. See store_watch(). */
+struct watch {
+    progress_function progress;
+    bool stopped;
+    uint64_t bytes_read;
+    const char *stage; /* NULL unless the caller has said how far it is */
+    uint64_t done;
+    uint64_t total;
 };
 
 /* A pack, with the nodes that were last read from it. */
@@ -43,6 +61,7 @@ struct nodes {
     size_t held_bytes;
     size_t budget;
     struct bytes encoded;
+    struct watch watch;
 };
 
 /* The number of words in an item of this kind. */
@@ -54,9 +73,12 @@ void nodes_init(struct nodes *nodes, const struct model *model, size_t budget);
 /* Releases the cache and closes the pack. */
 void nodes_close(struct nodes *nodes);
 
-/* The decoded node, valid until the next load. NULL, with the pack's error set, if it is damaged.
+/*
+ * The decoded node, valid until the next load. NULL if the work was stopped or, with the pack's
+ * error set, if the node is damaged.
  */
-const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref);
+const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref,
+                             enum node_detail detail);
 
 /* Puts a block that was just written in the cache, which takes over `items.words`. */
 void node_keep_block(struct nodes *nodes, struct node_ref ref, struct matrix items);

@@ -5,7 +5,12 @@
 
 static const struct node *load(const struct series *series, struct node_ref ref)
 {
-    return ref.count ? node_load(series->nodes, series->kind, ref) : NULL;
+    return ref.count ? node_load(series->nodes, series->kind, ref, NODE_WHOLE) : NULL;
+}
+
+static const struct node *load_to_draw(const struct series *series, struct node_ref ref)
+{
+    return ref.count ? node_load(series->nodes, series->kind, ref, NODE_TO_DRAW) : NULL;
 }
 
 /* Makes `series->block` the block that holds item `index`, and returns it. */
@@ -13,7 +18,7 @@ static const struct node *descend_to(struct series *series, uint64_t index)
 {
     struct node_ref ref = series->root;
     uint64_t first = 0;
-    const struct node *node = load(series, ref);
+    const struct node *node = load_to_draw(series, ref);
     while (node && node->children.count) {
         size_t child = 0;
         for (; child + 1 < node->children.count; child++) {
@@ -22,8 +27,9 @@ static const struct node *descend_to(struct series *series, uint64_t index)
             first += node->children.refs[child].count;
         }
         ref = node->children.refs[child];
-        node = load(series, ref);
+        node = load_to_draw(series, ref);
     }
+    node = node ? load(series, ref) : NULL;
     series->block = node ? ref : (struct node_ref){0};
     series->block_first = first;
     return node;
@@ -61,7 +67,7 @@ uint64_t series_count_before(const struct series *series, position at)
     for (struct node_ref ref = series->root; ref.start < at;) {
         if (ref.end < at)
             return before + ref.count;
-        const struct node *node = load(series, ref);
+        const struct node *node = load_to_draw(series, ref);
         if (!node)
             break;
         if (node->items.rows)
@@ -101,7 +107,7 @@ static bool may_overlap(struct node_ref ref, struct interval range)
 static void paint_node(const struct series *series, struct node_ref ref, struct grid *grid)
 {
     const struct interval range = grid_interval(grid, 0, grid->count);
-    const struct node *node = may_overlap(ref, range) ? load(series, ref) : NULL;
+    const struct node *node = may_overlap(ref, range) ? load_to_draw(series, ref) : NULL;
     if (!node)
         return;
 
@@ -253,7 +259,7 @@ bool series_find_wanted(const struct series *series, const bool *wanted, bool fo
 
 static bool verify_node(const struct series *series, struct node_ref ref)
 {
-    const struct node *node = node_load(series->nodes, series->kind, ref);
+    const struct node *node = node_load(series->nodes, series->kind, ref, NODE_WHOLE);
     if (!node)
         return false;
     const struct tile_children children = node->children;

@@ -15,7 +15,7 @@
 #include "store/tables.h"
 
 enum {
-    NODE_CACHE_SIZE = 32 << 20,
+    NODE_CACHE_SIZE = 48 << 20,
     OPEN_ATTEMPTS = 8
 };
 
@@ -132,12 +132,15 @@ static bool read_note_chunk(struct store *store, const struct note_chunk *chunk,
 
 void store_note(struct store *store, note_id note, struct bytes *out)
 {
-    const struct note_chunk *holder = NULL;
-    vec_each (const struct note_chunk, chunk, &store->model.note_chunks) {
-        if (chunk->first > note)
-            break;
-        holder = chunk;
+    size_t after = 0;
+    for (size_t end = store->model.note_chunks.count; after < end;) {
+        const size_t middle = after + (end - after) / 2;
+        if (store->model.note_chunks.items[middle].first <= note)
+            after = middle + 1;
+        else
+            end = middle;
     }
+    const struct note_chunk *holder = after ? &store->model.note_chunks.items[after - 1] : NULL;
     struct slice text;
     if (!holder || !read_note_chunk(store, holder, &text) || note - holder->first >= text.length)
         return;
@@ -148,6 +151,31 @@ void store_note(struct store *store, note_id note, struct bytes *out)
 const char *store_error(const struct store *store)
 {
     return store->read_error.failed ? store->read_error.message : NULL;
+}
+
+void store_watch(struct store *store, progress_function progress)
+{
+    store->nodes.watch = (struct watch){.progress = progress};
+}
+
+void store_tell_progress(struct store *store, const char *stage, uint64_t done, uint64_t total)
+{
+    struct watch *watch = &store->nodes.watch;
+    watch->stage = done < total ? stage : NULL;
+    watch->done = done;
+    watch->total = total;
+}
+
+bool store_is_stopped(const struct store *store)
+{
+    return store->nodes.watch.stopped;
+}
+
+bool store_end_work(struct store *store)
+{
+    const bool stopped = store_is_stopped(store);
+    store_watch(store, store->nodes.watch.progress);
+    return stopped;
 }
 
 bool store_verify(struct store *store)

@@ -4,6 +4,7 @@
 #define STORE_STORE_H
 
 #include "base/bytes.h"
+#include "base/progress.h"
 #include "store/series.h"
 
 struct store;
@@ -30,6 +31,20 @@ void store_note(struct store *store, note_id note, struct bytes *out);
 
 /* The first damage that a query has met, or NULL. Results since then may lack something. */
 const char *store_error(const struct store *store);
+
+/*
+ * Tells `progress` of each read from disk. Once that returns false the work is stopped: queries
+ * give less than they should, as on a damaged store, and what came of them must be thrown away.
+ */
+void store_watch(struct store *store, progress_function progress);
+
+/* Says how far a long piece of work is. Without it, the progress is in bytes read. */
+void store_tell_progress(struct store *store, const char *stage, uint64_t done, uint64_t total);
+
+bool store_is_stopped(const struct store *store);
+
+/* Ends a piece of work, so that the next starts afresh. Returns whether it was stopped. */
+bool store_end_work(struct store *store);
 
 /* Reads every block, tile and note. If it fails, store_error() says where. */
 bool store_verify(struct store *store);

@@ -46,7 +46,7 @@ void axis_paint(const struct axis *axis, const struct series *series, struct cel
 {
     memset(cells, 0, (size_t)axis->columns * sizeof *cells);
     series_paint(series, &(struct grid){axis->start, axis->cell_width, (size_t)axis->cells, cells});
-    for (int column = axis->columns; column-- > 1;) {
+    for (int column = axis->columns; axis->cells < axis->columns && column-- > 1;) {
         const int cell = cell_of_column(axis, column);
         cells[column] = cells[cell];
         if (cell == cell_of_column(axis, column - 1))

@@ -6,7 +6,11 @@
 
 enum {
     /* Up to this many spans a column are placed one by one; more come from the tiles. */
-    SPANS_PER_COLUMN = 4
+    SPANS_PER_COLUMN = 4,
+    /* Tracks, for a band and for a screen of bands. Each costs a query for every depth. */
+    FEWEST_SAMPLED = 3,
+    MOST_SAMPLED = 16,
+    SAMPLED_IN_ALL_BANDS = 150
 };
 
 /* What one column of a row shows. Neighbours with the same context make a bar. */
@@ -90,26 +94,38 @@ static void fill_folded(const struct timeline *timeline, track_id id,
     const size_t count = (size_t)timeline->axis.columns;
     if (track->depth == 0)
         fill_from_samples(timeline, id, timeline->folded_depth, true, columns);
-    for (uint32_t depth = 0; depth < MIN(track->depth, timeline->folded_depth + 1); depth++) {
+    /* Where no scope has a fair share of any cell, none of their children can have one. */
+    bool any_fair = true;
+    for (uint32_t depth = 0; any_fair && depth < MIN(track->depth, timeline->folded_depth + 1);
+         depth++) {
         struct cell cells[AXIS_MAX_COLUMNS];
         const struct series series = timeline_series(timeline, SERIES_SPANS, id, depth);
         axis_paint(&timeline->axis, &series, cells);
+        any_fair = false;
         for (size_t column = 0; column < count; column++) {
             /* A child takes the cell from its parent if it has a fair share of it. */
-            const bool prevails =
-                !columns[column].context || cells[column].share >= timeline->axis.cell_width / 4;
-            if (cells[column].flags && prevails)
+            const bool fair =
+                cells[column].flags && cells[column].share >= timeline->axis.cell_width / 4;
+            any_fair = any_fair || fair;
+            if (fair || (cells[column].flags && !columns[column].context))
                 columns[column] =
                     (struct column_content){.context = (context_id)cells[column].context};
         }
     }
 }
 
+size_t timeline_band_sample(const struct timeline *timeline, struct band band)
+{
+    const size_t share =
+        SAMPLED_IN_ALL_BANDS / MIN(timeline->bands.count, (size_t)timeline->track_room);
+    return MIN(band.count, MAX(MIN(share, (size_t)MOST_SAMPLED), (size_t)FEWEST_SAMPLED));
+}
+
 /* Each column shows what most of the band's tracks are doing, by Boyer and Moore's vote. */
 static void fill_band(const struct timeline *timeline, struct band band,
                       struct column_content *columns)
 {
-    const size_t drawn = MIN(band.count, (size_t)BAND_SAMPLE);
+    const size_t drawn = timeline_band_sample(timeline, band);
     int votes[AXIS_MAX_COLUMNS] = {0};
     for (size_t at = 0; at < drawn; at++) {
         struct column_content own[AXIS_MAX_COLUMNS];

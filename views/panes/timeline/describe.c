@@ -73,8 +73,9 @@ static void describe_track(const struct timeline *timeline, const struct timelin
         const size_t count = timeline->bands.items[row->band].count;
         bytes_printf(line, "%zu tracks, from %s on", count,
                      timeline_track_label(timeline, row->track).text);
-        if (count > BAND_SAMPLE)
-            bytes_printf(line, "; drawn from %d of them", BAND_SAMPLE);
+        const size_t drawn = timeline_band_sample(timeline, timeline->bands.items[row->band]);
+        if (drawn < count)
+            bytes_printf(line, "; drawn from %zu of them", drawn);
         bytes_append_string(&status->lines[1], "Unfold the band to see each.");
         return;
     }

@@ -105,14 +105,23 @@ void timeline_reorder_tracks(struct timeline *timeline, bool reverse)
         timeline->tracks_reversed = !timeline->tracks_reversed;
         return;
     }
-    timeline->track_order = (timeline->track_order + 1) % TRACK_ORDER_COUNT;
+    const enum track_order before = timeline->track_order;
+    timeline->track_order = (before + 1) % TRACK_ORDER_COUNT;
     if (timeline->track_order == TRACKS_BY_SELECTION && !site)
         timeline->track_order++;
-    free(timeline->track_figures);
-    timeline->track_figures =
+    uint64_t *figures =
         timeline->track_order == TRACKS_AS_TRACED ? NULL : NEW_ARRAY(uint64_t, model->tracks.count);
-    for (track_id track = 1; timeline->track_figures && track < model->tracks.count; track++)
-        timeline->track_figures[track] = figure_of(timeline, track, site);
+    for (track_id track = 1; figures && track < model->tracks.count; track++) {
+        store_tell_progress(timeline->view->store, "Sorting", track, model->tracks.count);
+        figures[track] = figure_of(timeline, track, site);
+    }
+    if (store_is_stopped(timeline->view->store)) {
+        timeline->track_order = before;
+        free(figures);
+        return;
+    }
+    free(timeline->track_figures);
+    timeline->track_figures = figures;
     view_say(timeline->view, "Tracks are sorted by %s%s.", names[timeline->track_order],
              timeline->track_order == TRACKS_BY_SELECTION ? label_scope(model, site).text : "");
 }

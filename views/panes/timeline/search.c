@@ -57,6 +57,13 @@ static void end_search(struct scope_search *search)
     vec_free(&search->all);
 }
 
+static void tell_progress(const struct scope_search *search, const char *stage,
+                          const struct searched *current)
+{
+    store_tell_progress(search->timeline->view->store, stage,
+                        (uint64_t)(current - search->all.items), search->all.count);
+}
+
 static const bool *wanted_in(const struct scope_search *search, const struct searched *searched)
 {
     return searched->series.kind == SERIES_SAMPLES ? search->through : search->named;
@@ -102,6 +109,7 @@ static struct visit nearest_match(const struct scope_search *search, const struc
     const bool forward = step != SEARCH_BACKWARD;
     struct visit best = {0};
     vec_each (const struct searched, searched, &search->all) {
+        tell_progress(search, "Searching", searched);
         uint64_t index = items_before(searched, from);
         if (step == SEARCH_FORWARD && from->found && compare_places(searched, from) == 0)
             index++;
@@ -111,15 +119,19 @@ static struct visit nearest_match(const struct scope_search *search, const struc
         if (!best.found || (index < items_before(searched, &best)) == forward)
             best = visit_of(search, searched, index);
     }
+    best.found = best.found && !store_is_stopped(search->timeline->view->store);
     return best;
 }
 
-static uint64_t matches_before(const struct scope_search *search, const struct visit *visit)
+static uint64_t matches_before(const struct scope_search *search, const struct visit *visit,
+                               const char *stage)
 {
     uint64_t count = 0;
-    vec_each (const struct searched, searched, &search->all)
+    vec_each (const struct searched, searched, &search->all) {
+        tell_progress(search, stage, searched);
         count += series_count_wanted(&searched->series, wanted_in(search, searched),
                                      items_before(searched, visit));
+    }
     return count;
 }
 
@@ -171,7 +183,7 @@ struct match timeline_search(struct pane *pane, const char *pattern, enum search
     struct scope_search search = begin_search(timeline, contexts_named(timeline->model, pattern));
     const bool forward = step != SEARCH_BACKWARD;
     const struct visit ends[] = {at_time(0), at_time(UNKNOWN)};
-    const uint64_t visits = matches_before(&search, &ends[1]);
+    const uint64_t visits = matches_before(&search, &ends[1], "Counting matches");
 
     size_t row = pane->list.cursor;
     const struct match buffer =
@@ -190,8 +202,11 @@ struct match timeline_search(struct pane *pane, const char *pattern, enum search
         visit = nearest_match(&search, &ends[!forward], step);
 
     struct match match = {visits + buffer.number, visits + buffer.count};
-    if (visit.found) {
-        match.number = matches_before(&search, &visit) + 1;
+    if (visit.found)
+        match.number = matches_before(&search, &visit, "Numbering the match") + 1;
+    if (store_is_stopped(timeline->view->store)) {
+        match = (struct match){0};
+    } else if (visit.found) {
         timeline_go_to_visit(timeline, visit);
     } else if (buffer.count) {
         pane->list.cursor = row;

@@ -191,10 +191,8 @@ void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, i
 void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *buffer,
                           struct area line, int margin);
 
-enum {
-    /* A band is drawn from at most this many of its tracks, evenly spread. */
-    BAND_SAMPLE = 16
-};
+/* A band is drawn from this many of its tracks, evenly spread. */
+size_t timeline_band_sample(const struct timeline *timeline, struct band band);
 
 /* describe.c */
 
