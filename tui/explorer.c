@@ -334,7 +334,7 @@ void explorer_press(struct explorer *explorer, key_press key)
         explorer_click(explorer, key_click_column(key), key_click_row(key));
     else
         explorer_act(explorer, bound);
-    if (is_jump(pending ? pending : bound))
-        explorer_note_jump(explorer, &before);
     explorer_update_beside(explorer);
+    if (!explorer_end_work(explorer, &before) && is_jump(pending ? pending : bound))
+        explorer_note_jump(explorer, &before);
 }

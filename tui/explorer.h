@@ -90,6 +90,12 @@ void explorer_go_to_previous(struct explorer *explorer);
 /* Sets, or goes to, the mark that `key` names. */
 void explorer_use_mark(struct explorer *explorer, enum action action, key_press key);
 
+/*
+ * Ends a piece of work on the stores. If it was stopped, this drops all that came of it, goes back
+ * to where it began, and returns true.
+ */
+bool explorer_end_work(struct explorer *explorer, const struct place *began);
+
 void explorer_click(struct explorer *explorer, int x, int y);
 
 /* typed.c */

@@ -97,6 +97,45 @@ void explorer_go_to_previous(struct explorer *explorer)
         view_say(&explorer->view, "There is no earlier view.");
 }
 
+static bool end_work_on_stores(const struct view *view)
+{
+    const bool baseline_stopped = view->baseline && store_end_work(view->baseline);
+    return store_end_work(view->store) || baseline_stopped;
+}
+
+/* The timeline keeps no figures but those that it checks itself. Any other pane may. */
+static void drop_figures(struct pane *pane)
+{
+    if (!pane || !pane->state || pane->type->action == ACTION_TIMELINE)
+        return;
+    pane->type->close(pane);
+    pane->state = NULL;
+    pane->list = (struct list){0};
+}
+
+bool explorer_end_work(struct explorer *explorer, const struct place *began)
+{
+    struct view *view = &explorer->view;
+    bool stopped = false;
+    while (end_work_on_stores(view)) {
+        /* To show a pane whose figures were dropped would be to start the same work again. */
+        struct pane *earlier = explorer_pane(explorer, began->pane);
+        if (stopped || earlier == explorer->active || earlier == explorer->beside)
+            earlier = explorer_pane(explorer, ACTION_TIMELINE);
+        drop_figures(explorer->active);
+        drop_figures(explorer->beside);
+        explorer->beside = NULL;
+        view->selection = began->selection;
+        view->range = began->range;
+        view->window = began->window;
+        explorer_show(explorer, earlier);
+        stopped = true;
+    }
+    if (stopped)
+        view_say(view, "Stopped.");
+    return stopped;
+}
+
 void explorer_use_mark(struct explorer *explorer, enum action action, key_press key)
 {
     struct view *view = &explorer->view;

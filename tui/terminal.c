@@ -13,6 +13,7 @@
 #include <term.h>
 
 #include "base/alloc.h"
+#include "base/vec.h"
 
 enum {
     /* At 25, an arrow key that a slow link splits in two is read as Esc. */
@@ -33,12 +34,18 @@ static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
 
 static volatile sig_atomic_t stop_signal;
 
+struct typed {
+    enum terminal_event event;
+    key_press key;
+};
+
 static struct {
     SCREEN *screen;
     FILE *keyboard;
     sigset_t mask_before; /* signals arrive only while we wait, so that none is missed */
     attr_t attributes[INK_COUNT];
     bool coloured;
+    VEC(struct typed) typed_ahead; /* during slow work */
 } terminal;
 
 static void restore(void)
@@ -162,6 +169,7 @@ void terminal_close(void)
     if (terminal.screen)
         delscreen(terminal.screen);
     terminal.screen = NULL;
+    vec_free(&terminal.typed_ahead);
     if (terminal.keyboard != stdin)
         fclose(terminal.keyboard);
     fatal_set_cleanup(NULL);
@@ -227,6 +235,16 @@ void terminal_show(const struct canvas *canvas, bool afresh)
     refresh();
 }
 
+void terminal_show_notice(const char *text)
+{
+    move(terminal_height() - 1, 0);
+    clrtoeol();
+    attrset(A_BOLD);
+    mvaddnstr(terminal_height() - 1, 1, text, terminal_width() - 2);
+    attrset(A_NORMAL);
+    refresh();
+}
+
 void terminal_take_mouse(bool taken)
 {
     mousemask(taken ? BUTTON1_PRESSED | BUTTON4_PRESSED | WHEEL_DOWN : 0, NULL);
@@ -289,7 +307,7 @@ static bool read_after_escape(key_press *key)
     return true;
 }
 
-enum terminal_event terminal_read(bool wait, key_press *key)
+static enum terminal_event read_event(bool wait, key_press *key)
 {
     for (int empty_reads = 0; !stop_signal && empty_reads < EMPTY_READS_UNTIL_GONE;) {
         const int code = getch();
@@ -311,4 +329,34 @@ enum terminal_event terminal_read(bool wait, key_press *key)
         empty_reads++;
     }
     return TERMINAL_GONE;
+}
+
+enum terminal_event terminal_read(bool wait, key_press *key)
+{
+    if (terminal.typed_ahead.count == 0)
+        return read_event(wait, key);
+    struct typed *waiting = terminal.typed_ahead.items;
+    const struct typed first = waiting[0];
+    memmove(waiting, waiting + 1, --terminal.typed_ahead.count * sizeof first);
+    *key = first.key;
+    return first.event;
+}
+
+bool terminal_asks_to_stop(bool heed_escape)
+{
+    struct pollfd keyboard = {.fd = fileno(terminal.keyboard), .events = POLLIN};
+    ppoll(&keyboard, 1, &(struct timespec){0}, &terminal.mask_before);
+    if (keyboard.revents & (POLLHUP | POLLERR | POLLNVAL))
+        return true;
+    for (;;) {
+        struct typed typed = {0};
+        typed.event = read_event(false, &typed.key);
+        if (typed.event == TERMINAL_IDLE || typed.event == TERMINAL_GONE)
+            return typed.event == TERMINAL_GONE;
+        if (heed_escape && typed.event == TERMINAL_KEY && typed.key == PRESS_ESCAPE) {
+            terminal.typed_ahead.count = 0;
+            return true;
+        }
+        vec_push(&terminal.typed_ahead, typed);
+    }
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "tui/busy.h"
 #include "tui/commands/command.h"
 #include "tui/explorer.h"
 #include "tui/terminal.h"
@@ -76,19 +77,34 @@ static void run_editor(struct explorer *explorer)
     explorer->request = REQUEST_REDRAW;
 }
 
+/* Returns false if the user has stopped it, which leaves the canvas with parts missing. */
+static bool draw_unless_stopped(struct explorer *explorer, struct canvas *canvas)
+{
+    const struct place place = explorer_place(explorer);
+    busy_begin();
+    draw(explorer, canvas, terminal_size());
+    return !explorer_end_work(explorer, &place);
+}
+
 static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
 {
     /* Keys that are waiting are handled first, so a slow link draws only the last frame. */
     enum terminal_event event = TERMINAL_CHANGED;
+    bool drawn = false;
+    busy_watch(explorer);
     while (event != TERMINAL_GONE && explorer->request != REQUEST_QUIT) {
         if (event != TERMINAL_KEY)
-            draw(explorer, canvas, terminal_size());
+            drawn = draw_unless_stopped(explorer, canvas);
         if (event == TERMINAL_IDLE) {
-            terminal_show(canvas, explorer->request == REQUEST_REDRAW);
+            if (drawn)
+                terminal_show(canvas, explorer->request == REQUEST_REDRAW);
+            else
+                terminal_show_notice("Stopped. This screen is out of date until the next key.");
             explorer->request = REQUEST_NOTHING;
         }
         key_press key;
         event = terminal_read(event == TERMINAL_IDLE, &key);
+        busy_begin();
         if (event == TERMINAL_KEY)
             explorer_press(explorer, key);
         if (explorer->request == REQUEST_EDITOR)
