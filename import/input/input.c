@@ -6,11 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "import/input/unpack.h"
+#include "import/input/read_ahead.h"
 
 enum {
-    HEAD_SIZE = 64 * 1024,
-    READ_SIZE = 256 * 1024
+    HEAD_SIZE = 64 * 1024
 };
 
 bool input_start(struct input *input, int descriptor, const char *name, progress_function progress,
@@ -21,7 +20,7 @@ bool input_start(struct input *input, int descriptor, const char *name, progress
         .error = error,
         .unread = slice_of(""),
         .line = 1,
-        .unpacker = unpacker_create(descriptor, name, error),
+        .reader = read_ahead_create(descriptor, name, error),
         .progress = progress,
     };
     input_need(input, HEAD_SIZE);
@@ -43,8 +42,8 @@ bool input_open(struct input *input, const char *path, progress_function progres
 
 void input_close(struct input *input)
 {
-    unpacker_close(input->unpacker);
-    input->unpacker = NULL;
+    read_ahead_close(input->reader);
+    input->reader = NULL;
     bytes_free(&input->buffer);
 }
 
@@ -62,16 +61,13 @@ bool input_more(struct input *input)
         memmove(buffer->data, input->unread.data, input->unread.length);
     buffer->length = input->unread.length;
 
-    const size_t got = unpacker_read(input->unpacker, bytes_reserve(buffer, READ_SIZE), READ_SIZE);
-    buffer->length += got;
+    const struct unpacker_status status = read_ahead_next(input->reader, buffer);
+    input->ended = buffer->length == input->unread.length;
     input->unread = (struct slice){bytes_string(buffer), buffer->length};
-    input->ended = got == 0;
-
-    const struct unpacker_status status = unpacker_status(input->unpacker);
     input->cut = status.cut;
     if (input->progress && !input->progress("reading", status.bytes_read, status.file_size))
         return error_set(input->error, "interrupted");
-    return got > 0;
+    return !input->ended;
 }
 
 bool input_need(struct input *input, size_t size)

@@ -19,7 +19,7 @@ struct input {
     bool cut;            /* the compressed stream broke off */
 
     /* The rest is private. */
-    struct unpacker *unpacker;
+    struct read_ahead *reader;
     struct bytes buffer;
     uint64_t buffer_offset;
     bool ended;

@@ -49,6 +49,18 @@ TEST(a_cut_trace_keeps_every_whole_event)
     ck_assert(boolean(summary, "cut"));
 }
 
+TEST(a_packed_trace_is_read_ahead_up_to_its_damage)
+{
+    output_of(run_program(WORDS("gzip", "-1", write_long_trace("]}")), slice_of("")));
+    ck_assert_int_eq(integer(report("summary", "-j4", "trace.json.gz"), "scopes"), 2 * SCOPES);
+
+    const struct slice packed = read_file("trace.json.gz");
+    ((char *)packed.data)[packed.length - 6] ^= 1; /* its checksum */
+    const struct run run = catscope("import", "-j4", "-o", "store", write_bytes("bad.gz", packed));
+    ck_assert_int_eq(run.status, 1);
+    assert_contains(run.err, "cannot unpack its gzip data");
+}
+
 static const char *const wrong_counts[] = {"0", "-1", "many", "1.5"};
 
 TABLE_TEST(the_number_of_jobs_is_checked, wrong_counts)

@@ -1,0 +1,19 @@
+/* Has a worker read and unpack the next chunk of a file while the last one is parsed. */
+#ifndef IMPORT_INPUT_READ_AHEAD_H
+#define IMPORT_INPUT_READ_AHEAD_H
+
+#include "base/bytes.h"
+#include "import/input/unpack.h"
+
+struct read_ahead;
+
+/* Takes over `descriptor`. `name` and `error` are borrowed. */
+struct read_ahead *read_ahead_create(int descriptor, const char *name, struct error *error);
+
+/* Appends the next chunk to `out`. It is empty at the end, and on failure, with the error set. */
+struct unpacker_status read_ahead_next(struct read_ahead *reader, struct bytes *out);
+
+/* Takes NULL. */
+void read_ahead_close(struct read_ahead *reader);
+
+#endif
