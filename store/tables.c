@@ -45,17 +45,22 @@ struct field {
     size_t size;
     uint64_t limit;       /* if not 0, values lie below it */
     enum table_id target; /* unless TABLE_COUNT, values are ids in that table */
+    bool is_count;        /* or, with this, only lie below its number of rows */
 };
 
 /* These describe a member of the struct that ROW names where they are used. */
-#define FIELD(member, limit, target)                                     \
-    {                                                                    \
-        offsetof(ROW, member), sizeof(((ROW *)0)->member), limit, target \
+#define FIELD(member, limit, target)                                            \
+    {                                                                           \
+        offsetof(ROW, member), sizeof(((ROW *)0)->member), limit, target, false \
     }
 #define NUMBER(member) FIELD(member, 0, TABLE_COUNT)
 #define BELOW(member, limit) FIELD(member, limit, TABLE_COUNT)
 #define FLAG(member) BELOW(member, 2)
 #define ID(member, target) FIELD(member, 0, target)
+#define COUNT_BELOW(member, target)                                        \
+    {                                                                      \
+        offsetof(ROW, member), sizeof(((ROW *)0)->member), 0, target, true \
+    }
 #define STRING(member) ID(member, TABLE_STRINGS)
 
 /* clang-format off */
@@ -104,8 +109,9 @@ static const struct field process_fields[] = {
 #define ROW struct track
 static const struct field track_fields[] = {
     BELOW(kind, TRACK_KIND_COUNT), ID(process, TABLE_PROCESSES), STRING(name),
-    ID(lane_of, TABLE_TRACKS), NUMBER(device), NUMBER(sort_index), ID(depth, TABLE_CONTEXTS),
-    ID(sample_depth, TABLE_CONTEXTS), FLAG(summary), NUMBER(events), NUMBER(scopes), NUMBER(busy),
+    ID(lane_of, TABLE_TRACKS), NUMBER(device), NUMBER(sort_index),
+    COUNT_BELOW(depth, TABLE_CONTEXTS), COUNT_BELOW(sample_depth, TABLE_CONTEXTS),
+    FLAG(summary), NUMBER(events), NUMBER(scopes), NUMBER(busy),
 };
 #undef ROW
 
@@ -406,6 +412,36 @@ bool tables_are_consistent(const struct model *model)
             return false;
     }
     return true;
+}
+
+void table_translate_row(const char *name, void *row, const struct id_maps *ids)
+{
+    const uint32_t *const maps[TABLE_COUNT + 1] = {
+        [TABLE_STRINGS] = ids->strings,   [TABLE_SITES] = ids->sites,
+        [TABLE_CONTEXTS] = ids->contexts, [TABLE_PROCESSES] = ids->processes,
+        [TABLE_TRACKS] = ids->tracks,     [TABLE_SPACES] = ids->spaces,
+        [TABLE_BUFFERS] = ids->buffers,
+    };
+    const struct table *table = tables;
+    while (strcmp(table->name, name) != 0)
+        table++;
+    for (size_t column = 0; column < table->field_count; column++) {
+        const struct field *field = &table->fields[column];
+        if (maps[field->target] && !field->is_count)
+            set_field(row, field, maps[field->target][get_field(row, field)]);
+    }
+}
+
+const char *table_filled_beside(const struct model *model, const char *const *names)
+{
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        const char *const *name = names;
+        while (*name && strcmp(*name, tables[table].name) != 0)
+            name++;
+        if (!*name && rows_of(model, table).count > tables[table].first_row)
+            return tables[table].name;
+    }
+    return NULL;
 }
 
 int series_root_compare(const void *a, const void *b)
