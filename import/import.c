@@ -5,22 +5,15 @@
 #include "base/worker.h"
 #include "import/formats/banner.h"
 #include "import/formats/foreign.h"
-#include "import/formats/format.h"
+#include "import/importer.h"
 #include "import/ranks.h"
-#include "import/sink/session.h"
+#include "import/team/team.h"
 #include "store/store.h"
 
 enum {
     /* A login node has many processors, and as many users. */
     MOST_JOBS_BY_DEFAULT = 4,
     MOST_JOBS = 256
-};
-
-struct importer {
-    const struct import_request *request;
-    struct sink *sink;
-    struct model *model;
-    const struct format *format; /* of the first input that was kept */
 };
 
 /* Formats know only the progress function, so a failure of the sink stops them through it. */
@@ -89,11 +82,14 @@ static bool read_file(struct importer *importer, const char *file, bool for_fold
         .executable = importer->request->executable,
         .caches = importer->request->caches,
         .progress = report_progress,
+        .share = importer->share,
     };
     const struct format *format = NULL;
     if (input_open(&input, file, report_progress, error))
         format = recognise(importer->request, &reading);
-    if (format && format->read(&reading)) {
+    const bool is_divided = format && format->is_divisible && importer->share.count;
+    const bool is_ours = is_divided || importer->share.index == 0;
+    if (format && is_ours && format->read(&reading) && !is_divided) {
         const bool cut = input.cut || sink_source(importer->sink)->cut;
         if (!sink_input_has_events(importer->sink))
             input_fail(&input, cut ? "the trace is cut short before its first event"
@@ -104,7 +100,7 @@ static bool read_file(struct importer *importer, const char *file, bool for_fold
     input_close(&input);
     if (!error->failed && !importer->format)
         importer->format = format;
-    return !error->failed;
+    return !error->failed && is_ours;
 }
 
 /* Reads one input. If that fails, the store keeps nothing that the input has said. */
@@ -132,26 +128,40 @@ static bool read_input(struct importer *importer, const char *path, uint64_t ran
     return false;
 }
 
-static bool read_inputs(struct importer *importer, struct error *error)
+static void leave_out(struct importer *importer, const struct error *failure)
+{
+    if (!report_progress("reading", 0, 0))
+        error_set(importer->error, "interrupted");
+    if (importer->request->path_count == 1)
+        error_set(importer->error, "%s", failure->message);
+    sink_warn(importer->sink, "left out: %s", failure->message);
+    error_set(&importer->first_failure, "%s", failure->message);
+}
+
+void importer_read(struct importer *importer)
 {
     const struct import_request *request = importer->request;
     uint64_t *ranks = ranks_of_paths(request->paths, request->path_count);
-    struct error first_failure = {0};
-    for (size_t at = 0; at < request->path_count && !error->failed; at++) {
+    for (size_t at = 0; at < request->path_count && !importer->error->failed; at++) {
         struct error failure = {0};
-        if (read_input(importer, request->paths[at], ranks[at], &failure))
-            continue;
-        if (!report_progress("reading", 0, 0))
-            error_set(error, "interrupted");
-        sink_warn(importer->sink, "left out: %s", failure.message);
-        error_set(&first_failure, "%s", failure.message);
+        if (at < importer->first_input || at >= importer->end_input) {
+            sink_begin_input(importer->sink, request->paths[at], ranks[at]);
+            sink_end_input(importer->sink, false);
+        } else if (!read_input(importer, request->paths[at], ranks[at], &failure) &&
+                   failure.failed) {
+            leave_out(importer, &failure);
+        }
     }
     free(ranks);
-    if (!importer->format)
-        error_set(error, "%s%s",
-                  request->path_count == 1 ? "" : "none of the traces can be read; the first: ",
-                  first_failure.message);
-    return importer->format && !error->failed;
+}
+
+bool importer_check_inputs(struct importer *importer)
+{
+    if (!sink_kept_an_input(importer->sink))
+        error_set(importer->error, "none of the traces can be read%s%s",
+                  importer->first_failure.failed ? "; the first: " : "",
+                  importer->first_failure.message);
+    return !importer->error->failed;
 }
 
 static void describe_store(const struct importer *importer, struct overview *overview)
@@ -164,7 +174,8 @@ static void describe_store(const struct importer *importer, struct overview *ove
     if (request->path_count > 1)
         bytes_printf(&title, " +%zu", request->path_count - 1);
     overview->title = sink_string(importer->sink, bytes_slice(&title));
-    overview->format = sink_string(importer->sink, slice_of(importer->format->name));
+    if (importer->format)
+        overview->format = sink_string(importer->sink, slice_of(importer->format->name));
     overview->stamp = sink_string(importer->sink, slice_of(request->stamp ? request->stamp : ""));
     bytes_free(&title);
     free(first);
@@ -178,29 +189,82 @@ static unsigned jobs_of(const struct import_request *request)
     return MIN(processors, (unsigned)MOST_JOBS_BY_DEFAULT);
 }
 
+bool importer_begin(struct importer *importer, const struct import_request *request,
+                    const char *store_path, bool replace, struct error *error)
+{
+    *importer =
+        (struct importer){.request = request, .error = error, .end_input = request->path_count};
+    workers_allow(jobs_of(request) - 1);
+    importer->roles = request->io_map ? roles_read(request->io_map, error) : NULL;
+    importer->store = error->failed ? NULL : store_writer_create(store_path, replace, error);
+    if (!importer->store)
+        return false;
+    running.progress = request->progress;
+    running.sink_error = error;
+    running.interrupted = false;
+    const struct sink_options options = {importer->roles, request->align_start, request->progress};
+    importer->sink = sink_create(importer->store, &options, error);
+    importer->model = store_writer_model(importer->store);
+    return true;
+}
+
+bool importer_commit(struct importer *importer)
+{
+    describe_store(importer, &importer->model->overview);
+    return store_writer_commit(importer->store);
+}
+
+void importer_end(struct importer *importer)
+{
+    if (importer->sink)
+        sink_close(importer->sink);
+    running.sink_error = NULL;
+    store_writer_close(importer->store);
+    roles_free(importer->roles);
+}
+
+bool import_alone(const struct import_request *request, const char *store_path, bool replace,
+                  struct error *error)
+{
+    struct importer importer;
+    if (importer_begin(&importer, request, store_path, replace, error)) {
+        importer_read(&importer);
+        if (importer_check_inputs(&importer) && sink_finish(importer.sink))
+            importer_commit(&importer);
+    }
+    importer_end(&importer);
+    return !error->failed;
+}
+
+static bool is_divisible(const char *path)
+{
+    struct error ignored = {0};
+    struct input input;
+    char *file = file_of(path, &ignored);
+    if (!file)
+        return false;
+    const struct format *format =
+        input_open(&input, file, NULL, &ignored) ? format_of(input.unread) : NULL;
+    input_close(&input);
+    free(file);
+    return format && format->is_divisible;
+}
+
+/* Merging parts costs processor time, so traces are read side by side only if the user asks. */
+static unsigned readers_of(const struct import_request *request)
+{
+    if (request->jobs < 2 || !team_can_read(request))
+        return 1;
+    const unsigned jobs = jobs_of(request);
+    if (request->path_count > 1)
+        return (unsigned)MIN((size_t)jobs, request->path_count);
+    return is_divisible(request->paths[0]) ? jobs : 1;
+}
+
 bool import_traces(const struct import_request *request, const char *store_path, bool replace,
                    struct error *error)
 {
-    workers_allow(jobs_of(request) - 1);
-    struct roles *roles = request->io_map ? roles_read(request->io_map, error) : NULL;
-    struct store_writer *store =
-        error->failed ? NULL : store_writer_create(store_path, replace, error);
-    if (store) {
-        running.progress = request->progress;
-        running.sink_error = error;
-        running.interrupted = false;
-        const struct sink_options options = {roles, request->align_start, request->progress};
-        struct importer importer = {.request = request,
-                                    .sink = sink_create(store, &options, error),
-                                    .model = store_writer_model(store)};
-        if (read_inputs(&importer, error) && sink_finish(importer.sink)) {
-            describe_store(&importer, &importer.model->overview);
-            store_writer_commit(store);
-        }
-        sink_close(importer.sink);
-        running.sink_error = NULL;
-    }
-    store_writer_close(store);
-    roles_free(roles);
-    return !error->failed;
+    const unsigned readers = readers_of(request);
+    return readers > 1 ? team_import_here(readers, request, store_path, replace, error)
+                       : import_alone(request, store_path, replace, error);
 }

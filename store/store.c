@@ -125,7 +125,7 @@ struct series store_series(struct store *store, enum series_kind kind, uint32_t 
     return series;
 }
 
-static bool read_note_chunk(struct store *store, const struct note_chunk *chunk, struct slice *text)
+bool store_note_chunk(struct store *store, const struct note_chunk *chunk, struct slice *text)
 {
     return pack_read(&store->nodes.pack, (struct frame_ref){chunk->offset, chunk->size}, text);
 }
@@ -142,7 +142,7 @@ void store_note(struct store *store, note_id note, struct bytes *out)
     }
     const struct note_chunk *holder = after ? &store->model.note_chunks.items[after - 1] : NULL;
     struct slice text;
-    if (!holder || !read_note_chunk(store, holder, &text) || note - holder->first >= text.length)
+    if (!holder || !store_note_chunk(store, holder, &text) || note - holder->first >= text.length)
         return;
     text = slice_after(text, note - holder->first);
     bytes_append(out, slice_take_until(&text, '\0'));
@@ -188,7 +188,7 @@ bool store_verify(struct store *store)
     }
     struct slice text;
     vec_each (const struct note_chunk, chunk, &store->model.note_chunks)
-        if (!read_note_chunk(store, chunk, &text))
+        if (!store_note_chunk(store, chunk, &text))
             return false;
     return true;
 }

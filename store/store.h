@@ -29,6 +29,9 @@ struct series store_series(struct store *store, enum series_kind kind, uint32_t 
 /* Appends the text of a note to `out`. */
 void store_note(struct store *store, note_id note, struct bytes *out);
 
+/* Gives all the notes of a chunk as they are stored, valid until the next read. */
+bool store_note_chunk(struct store *store, const struct note_chunk *chunk, struct slice *text);
+
 /* The first damage that a query has met, or NULL. Results since then may lack something. */
 const char *store_error(const struct store *store);
 

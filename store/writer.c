@@ -81,6 +81,14 @@ note_id store_writer_note(struct store_writer *writer, struct slice text)
     return note;
 }
 
+note_id store_writer_note_chunk(struct store_writer *writer, struct slice notes)
+{
+    const note_id first = writer->first_note + writer->notes.length;
+    bytes_append(&writer->notes, notes);
+    flush_notes(writer);
+    return first;
+}
+
 bool store_writer_commit(struct store_writer *writer)
 {
     struct pack *pack = &writer->nodes.pack;

@@ -19,6 +19,9 @@ struct model *store_writer_model(struct store_writer *writer);
 /* Keeps `text` without holding it in memory. Gives the id 0 for an empty text. */
 note_id store_writer_note(struct store_writer *writer, struct slice text);
 
+/* Keeps a chunk of notes from another store. Gives the new id of the first. */
+note_id store_writer_note_chunk(struct store_writer *writer, struct slice notes);
+
 /* Writes the tables and publishes the store. Does nothing, and fails, if the error is set. */
 bool store_writer_commit(struct store_writer *writer);
 

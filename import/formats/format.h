@@ -12,6 +12,18 @@ enum likeness {
     CERTAIN
 };
 
+/* Which of several readers of one input this is. A count of 0 means that there is only one. */
+struct share {
+    unsigned index;
+    unsigned count;
+};
+
+/* Which of `count` readers takes the thing at `place`, which lies below `total`. */
+static inline unsigned share_of_place(unsigned count, uint64_t place, uint64_t total)
+{
+    return (unsigned)((long double)place * count / (long double)total);
+}
+
 /* One input on its way into the sink. */
 struct reading {
     struct input *input; /* with its name, and the error that a format sets */
@@ -21,6 +33,7 @@ struct reading {
     const char *executable; /* from --exe, or NULL */
     const struct cache_request *caches; /* to simulate, or NULL */
     progress_function progress;
+    struct share share; /* only for a format that is divisible */
 };
 
 struct format {
@@ -36,6 +49,9 @@ struct format {
     /* Optional. The file in `folder` that stands for an archive, which the caller frees; or NULL.
      */
     char *(*find_in_folder)(const char *folder);
+
+    /* Several readers can share an input. Each defines all processes, and reads whole ones. */
+    bool is_divisible;
 };
 
 /* Records that the trace breaks off at the input's current line, and warns once. */

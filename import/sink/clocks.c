@@ -15,7 +15,7 @@ void sink_declare_own_clock(struct sink *sink)
     vec_last(&sink->inputs)->has_own_clock = true;
 }
 
-static bool measure_inputs(struct sink *sink)
+bool clocks_measure(struct sink *sink)
 {
     vec_each (struct input_state, input, &sink->inputs) {
         input->earliest = INT64_MAX;
@@ -52,7 +52,7 @@ static enum evidence weaker(enum evidence a, enum evidence b)
     return a == EVIDENCE_NONE || b == EVIDENCE_NONE ? MAX(a, b) : MIN(a, b);
 }
 
-static void merge_source(struct source *all, const struct source *one)
+void clocks_merge_source(struct source *all, const struct source *one)
 {
     /* Exact counts and estimates add up to estimates. */
     const bool estimates = source_estimates_calls(all) || source_estimates_calls(one);
@@ -108,10 +108,8 @@ static const struct input_state *longest_input(const struct sink *sink)
     return longest;
 }
 
-bool clocks_align(struct sink *sink)
+bool clocks_relate(struct sink *sink)
 {
-    if (!measure_inputs(sink))
-        return false;
     const struct input_state *longest = longest_input(sink);
     if (!longest)
         return error_set(sink->error, "there are no events to import");
@@ -125,7 +123,7 @@ bool clocks_align(struct sink *sink)
             continue;
         if (!check_related(sink, longest, input))
             return false;
-        merge_source(&overview->source, &input->source);
+        clocks_merge_source(&overview->source, &input->source);
         if (sink->options.align_start) {
             overview->source.unaligned = true;
         } else {

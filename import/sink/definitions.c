@@ -38,6 +38,14 @@ site_id sink_site(struct sink *sink, const struct site *site, uint64_t variant)
     return id;
 }
 
+uint64_t sink_variant_of(const struct sink *sink, site_id site)
+{
+    const struct slice key = intern_key(&sink->site_keys, site);
+    uint64_t variant;
+    memcpy(&variant, key.data + key.length - sizeof variant, sizeof variant);
+    return variant;
+}
+
 const struct site *sink_site_at(const struct sink *sink, site_id site)
 {
     return &sink->model->sites.items[site];

@@ -168,8 +168,9 @@ static void add_message(struct sink *sink, struct moment moment, enum record_kin
                         const struct sink_message *message)
 {
     const uint64_t route = hash_word(RECORD_SEND, map_key(message->from, message->to));
-    add_to_pair(sink, moment, hash_word(route, message->channel),
-                &(struct record){.kind = kind, .message = *message});
+    struct record record = {
+        .key.group = hash_word(route, message->channel), .kind = kind, .message = *message};
+    add(sink, sink->messages ? sink->messages : sink->pairs, moment, &record);
 }
 
 void sink_send(struct sink *sink, struct moment moment, const struct sink_message *message)

@@ -84,7 +84,7 @@ void memory_analyse(struct sink *sink)
         while (memory.loops.items[track].count)
             loops_leave(&memory, track);
     memory.at = sink->model->overview.end;
-    memory.sequence++;
+    sink->memory_events = memory.sequence++;
     accesses_drop_regions(&memory);
     stated_finish(&memory);
     allocations_finish(&memory);

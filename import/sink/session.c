@@ -47,6 +47,7 @@ void sink_close(struct sink *sink)
     vec_free(&sink->cache_owners);
     spool_close(sink->events);
     spool_close(sink->pairs);
+    spool_close(sink->messages);
     spool_close(sink->memory);
     waits_close(sink);
     free(sink);
@@ -65,6 +66,14 @@ void sink_begin_input(struct sink *sink, const char *name, uint64_t rank)
 bool sink_input_has_events(const struct sink *sink)
 {
     return sink->sequence > vec_last(&sink->inputs)->first_sequence;
+}
+
+bool sink_kept_an_input(const struct sink *sink)
+{
+    vec_each (const struct input_state, input, &sink->inputs)
+        if (input->kept)
+            return true;
+    return false;
 }
 
 void sink_end_input(struct sink *sink, bool keep)
@@ -148,11 +157,8 @@ static void spread_first_entries(struct model *model)
     }
 }
 
-bool sink_finish(struct sink *sink)
+void sink_write_processes(struct sink *sink)
 {
-    if (sink->error->failed || !clocks_align(sink))
-        return false;
-
     pairs_match(sink);
     spool_close(sink->pairs);
     sink->pairs = NULL;
@@ -163,13 +169,46 @@ bool sink_finish(struct sink *sink)
     memory_analyse(sink);
     series_end_background(sink->store);
     caches_find_buffers(sink);
-    waits_analyse(sink);
     spread_first_entries(sink->model);
+}
 
+/* The commonest come first, so that their order does not depend on who read what. */
+static bool goes_before(const struct model *model, struct repair left, struct repair right)
+{
+    if (left.count != right.count)
+        return left.count > right.count;
+    return strcmp(model_string(model, left.reason), model_string(model, right.reason)) < 0;
+}
+
+void sink_list_repair(struct sink *sink, struct repair repair)
+{
+    struct model *model = sink->model;
+    size_t at = 0;
+    while (at < model->repairs.count && model->repairs.items[at].reason != repair.reason)
+        at++;
+    if (at == model->repairs.count)
+        vec_push(&model->repairs, (struct repair){0});
+    repair.count += model->repairs.items[at].count;
+    for (; at > 0 && goes_before(model, repair, model->repairs.items[at - 1]); at--)
+        model->repairs.items[at] = model->repairs.items[at - 1];
+    model->repairs.items[at] = repair;
+}
+
+void sink_list_repairs(struct sink *sink)
+{
     vec_each (const struct repair_count, repair, &sink->repairs) {
         const string_id reason = sink_string(sink, slice_of(repair->kind->reason));
         const string_id explanation = sink_string(sink, slice_of(repair->kind->explanation));
-        vec_push(&sink->model->repairs, (struct repair){reason, explanation, repair->count});
+        sink_list_repair(sink, (struct repair){reason, explanation, repair->count});
     }
+}
+
+bool sink_finish(struct sink *sink)
+{
+    if (sink->error->failed || !clocks_measure(sink) || !clocks_relate(sink))
+        return false;
+    sink_write_processes(sink);
+    waits_analyse(sink);
+    sink_list_repairs(sink);
     return !sink->error->failed;
 }

@@ -28,6 +28,8 @@ bool sink_input_has_events(const struct sink *sink);
 /* Ends the current input. Without `keep`, the store will hold none of its events. */
 void sink_end_input(struct sink *sink, bool keep);
 
+bool sink_kept_an_input(const struct sink *sink);
+
 /* Orders and analyses the events, and fills the store. The caller then commits it. */
 bool sink_finish(struct sink *sink);
 

@@ -145,10 +145,13 @@ struct sink {
     VEC(struct sink_region) regions;
     VEC(struct sink_owner) cache_owners; /* for each of the model's `cache_counts` */
 
-    uint64_t sequence; /* events so far */
+    uint64_t sequence;      /* events so far */
+    uint64_t memory_events; /* that were numbered, once they are analysed */
     struct spool *events;
     struct spool *pairs;
     struct spool *memory;
+    struct spool *messages; /* only in a part (parts.h), which does not match them */
+    uint64_t parcels_sent;
     struct stated_meetings *meetings; /* NULL until there is one */
 };
 
@@ -203,14 +206,33 @@ static inline void sink_progress(struct sink *sink, const char *stage, uint64_t 
         sink_report_progress(sink, stage, done, total);
 }
 
+/* What sink_site() was given for a site. */
+uint64_t sink_variant_of(const struct sink *sink, site_id site);
+
+/* The stages that need no more than one process at a time, once the clocks are related. */
+void sink_write_processes(struct sink *sink);
+
+/* Adds to the model's table of repairs: one, or all that were counted. */
+void sink_list_repair(struct sink *sink, struct repair repair);
+void sink_list_repairs(struct sink *sink);
+
+/* Finds the extent of each input. */
+bool clocks_measure(struct sink *sink);
+
 /* Relates the clocks of the inputs, and sets the overview's source, origin and end. */
-bool clocks_align(struct sink *sink);
+bool clocks_relate(struct sink *sink);
+
+/* Makes `all` what it and `one` can both tell. */
+void clocks_merge_source(struct source *all, const struct source *one);
 
 /* Turns the pair spool into spans and links in the event spool, and into the traffic table. */
 void pairs_match(struct sink *sink);
 
 /* Writes the series of every track, and fills the memory spool. */
 void tracks_write(struct sink *sink);
+
+/* The same where the tracks are written already, and the event spool holds only links. */
+void tracks_write_links(struct sink *sink);
 
 /* Finds who waits for whom, from the series that are written. */
 void waits_analyse(struct sink *sink);

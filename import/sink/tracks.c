@@ -246,3 +246,29 @@ void tracks_write(struct sink *sink)
     }
     map_free(&total_of_sample);
 }
+
+void tracks_write_links(struct sink *sink)
+{
+    struct map has_flows = {0};
+    vec_each (const struct series_root, root, &sink->model->series)
+        if (root->key.kind == SERIES_LINKS)
+            map_set(&has_flows, root->key.owner, true);
+
+    struct track_writer writer = {.sink = sink};
+    struct record record;
+    for (uint64_t done = 0; spool_next(sink->events, &record.key); done++) {
+        sink_progress(sink, "linking", done, spool_count(sink->events));
+        if (record.track != writer.id) {
+            series_finish(sink->store, &writer.links);
+            writer = begin_track(sink, record.track, NULL, NULL);
+        }
+        if (map_get(&has_flows, record.track))
+            error_set(sink->error, "a track with both flows and messages cannot be merged; import "
+                                   "these traces in one process");
+        sink->model->tracks.items[record.track].events++;
+        write_link(&writer, &record.link,
+                   sink_position(sink, record.track, time_from_key(record.key.time)));
+    }
+    series_finish(sink->store, &writer.links);
+    map_free(&has_flows);
+}

@@ -119,7 +119,8 @@ static bool read_global_definitions(struct otf_archive *archive)
 static void relate_clocks(struct otf_archive *archive)
 {
     struct otf_reader *reader = &archive->reader;
-    if (!reader->from_eztrace || reader->rank_count < 2 || otf_align_ranks(reader))
+    if (!reader->from_eztrace || archive->location_count == 0 || reader->rank_count < 2 ||
+        otf_align_ranks(reader))
         return;
     sink_source(reader->sink)->unaligned = true;
     sink_warn(reader->sink,

@@ -169,17 +169,34 @@ static int compare_locations(const void *a, const void *b)
     return left_later != right_later ? left_later - right_later : COMPARE(left->id, right->id);
 }
 
+/* EZTrace's ranks are aligned on each other's collectives, so one reader takes them all. */
+static bool is_ours(const struct otf_archive *archive, const struct otf_definition *location,
+                    process_id processes)
+{
+    const struct share share = archive->reading->share;
+    if (share.count == 0 || archive->reader.from_eztrace)
+        return share.index == 0;
+    return share_of_place(share.count, location->location.process - 1, processes) == share.index;
+}
+
 bool otf_read_locations(struct otf_archive *archive)
 {
+    process_id processes = 0;
+    vec_each (const struct otf_definition, definition, &archive->reader.definitions.all)
+        if (definition->kind == OTF_LOCATION)
+            processes = MAX(processes, definition->location.process);
+
     VEC(const struct otf_definition *) locations = {0};
     vec_each (const struct otf_definition, definition, &archive->reader.definitions.all) {
-        if (definition->kind != OTF_LOCATION)
+        if (definition->kind != OTF_LOCATION || !is_ours(archive, definition, processes))
             continue;
         vec_push(&locations, definition);
         OTF2_Reader_SelectLocation(archive->library, definition->id);
     }
     vec_sort(&locations, compare_locations);
     archive->location_count = locations.count;
+    if (locations.count == 0)
+        return true;
 
     if (OTF2_Reader_OpenDefFiles(archive->library) != OTF2_SUCCESS ||
         OTF2_Reader_OpenEvtFiles(archive->library) != OTF2_SUCCESS)
@@ -187,7 +204,7 @@ bool otf_read_locations(struct otf_archive *archive)
     for (size_t at = 0; at < locations.count && !archive->error->failed; at++)
         read_location(archive, locations.items[at]);
     vec_free(&locations);
-    if (archive->incomplete_count && archive->events_read == 0)
+    if (archive->incomplete_count && archive->events_read == 0 && !archive->reading->share.count)
         error_set(archive->error, "%s", archive->first_loss.message);
     return !archive->error->failed;
 }

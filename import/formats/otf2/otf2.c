@@ -79,4 +79,5 @@ const struct format otf2_format = {
     .probe = probe,
     .read = read_trace,
     .find_in_folder = find_in_folder,
+    .is_divisible = true,
 };
