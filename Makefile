@@ -181,7 +181,7 @@ VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' tui/commands/versio
 
 PRODUCT_FOLDERS := base store import views keymaps tui collect/log collect/replay
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)
-SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
+SOURCES := $(filter-out $(LEFT_OUT) tui/mpi/%,$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
 NOT_SUITES := tests/data/% tests/bench/% tests/fuzz/driver/% tests/faults/injector/%
 TEST_SOURCES := $(filter-out $(NOT_SUITES),$(sort $(shell find tests -name '*.c')))
 ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) collect tests examples -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))

@@ -1,0 +1,138 @@
+/* catscope-mpi: `catscope import`, with the ranks of an MPI job as its team. */
+#include <locale.h>
+#include <mpi.h>
+#include <signal.h>
+#include <time.h>
+
+#include "base/number.h"
+#include "import/team/team.h"
+#include "store/folder.h"
+#include "tui/commands/command.h"
+
+#define ACCEPTED_OPTIONS                                                              \
+    (OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_HELP) | \
+     IMPORT_OPTIONS)
+
+static progress_function progress;
+
+/* MPI's own waits spin, and would not notice a signal. Returns false if one asks us to stop. */
+static bool rest_a_moment(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+    return progress("waiting", 0, 0);
+}
+
+static bool send_message(const struct team *team, unsigned to, struct slice message)
+{
+    (void)team;
+    /* Synchronous, so that the parcels of many ranks do not pile up at the first. */
+    MPI_Request request;
+    MPI_Issend(message.data, (int)message.length, MPI_BYTE, (int)to, 0, MPI_COMM_WORLD, &request);
+    int done = 0;
+    do
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    while (!done && rest_a_moment());
+    return done; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait(). */
+}
+
+static bool receive_message(const struct team *team, unsigned from, struct bytes *message)
+{
+    (void)team;
+    MPI_Status status;
+    int arrived = 0;
+    do
+        MPI_Iprobe((int)from, 0, MPI_COMM_WORLD, &arrived, &status);
+    while (!arrived && rest_a_moment());
+    message->length = 0;
+    if (!arrived)
+        return false;
+    int length;
+    MPI_Get_count(&status, MPI_BYTE, &length);
+    MPI_Recv(bytes_reserve(message, (size_t)length), length, MPI_BYTE, (int)from, 0, MPI_COMM_WORLD,
+             MPI_STATUS_IGNORE);
+    message->length = (size_t)length;
+    return true;
+}
+
+static void print_help(void)
+{
+    puts("mpirun -n N catscope-mpi import -o STORE TRACE...\n\n"
+         "Makes the store that `catscope import` would, with the traces or an OTF2 archive's\n"
+         "locations spread over the ranks. `man catscope-mpi` says more.\n\noptions:");
+    options_print_help(ACCEPTED_OPTIONS, stdout);
+}
+
+static bool read_request(const struct arguments *arguments, struct import_request *request,
+                         struct error *error)
+{
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (arguments_value(arguments, option) && !(ACCEPTED_OPTIONS & OPTION_BIT(option)))
+            return error_set(error, "--%s does not apply to an import", option_name(option));
+    if (arguments->operands.count == 0 || strcmp(arguments->operands.items[0], "import") != 0)
+        return error_set(error, "the only command is import");
+    const char *path = arguments_value(arguments, OPTION_OUTPUT);
+    if (!path || !*path)
+        return error_set(error, "name the store to make with -o, such as -o run.catsdb");
+    return inputs_request(arguments, 1, request, error);
+}
+
+static bool tell_of_store(const struct team *team, const char *path, struct error *error)
+{
+    struct store *store = store_open(path, error);
+    if (!store)
+        return false;
+    inputs_print_warnings(store);
+    tell("imported %s into %s (%s) on %s",
+         number_counted(store_model(store)->overview.events, "event", "events").text, path,
+         number_size(folder_size(path)).text, number_counted(team->size, "rank", "ranks").text);
+    store_close(store);
+    return true;
+}
+
+static enum exit_status run(const struct team *team, const struct arguments *arguments,
+                            struct error *error)
+{
+    if (arguments_value(arguments, OPTION_HELP)) {
+        if (team->member == TEAM_LEADER)
+            print_help();
+        return EXIT_DONE;
+    }
+    struct import_request request = {0};
+    if (!read_request(arguments, &request, error))
+        return EXIT_USAGE;
+    /* A launcher starts a rank for each processor. */
+    request.jobs = request.jobs ? request.jobs : 1;
+    const char *path = arguments_value(arguments, OPTION_OUTPUT);
+
+    request.progress = progress = inputs_begin_writing();
+    const bool imported =
+        team_import(team, &request, path, arguments_value(arguments, OPTION_FORCE) != NULL, error);
+    inputs_end_writing();
+    return imported && (team->member != TEAM_LEADER || tell_of_store(team, path, error))
+               ? EXIT_DONE
+               : EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    signal(SIGXFSZ, SIG_IGN);
+    int threading;
+    int rank;
+    int size;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    const struct team team = {(unsigned)rank, (unsigned)size, send_message, receive_message};
+
+    struct error error = {0};
+    struct arguments arguments;
+    const enum exit_status status = arguments_parse(&arguments, argc, argv, &error)
+                                        ? run(&team, &arguments, &error)
+                                        : EXIT_USAGE;
+    arguments_free(&arguments);
+    if (status != EXIT_DONE && rank == TEAM_LEADER)
+        tell("%s%s", error.message, status == EXIT_USAGE ? " (see `catscope-mpi --help`)" : "");
+    MPI_Finalize();
+    return (int)status;
+}
