@@ -7,6 +7,7 @@
 enum {
     /* Up to this many spans a column are placed one by one; more come from the tiles. */
     SPANS_PER_COLUMN = 4,
+    NARROWEST_SHADED = 5,
     /* Tracks, for a band and for a screen of bands. Each costs a query for every depth. */
     FEWEST_SAMPLED = 3,
     MOST_SAMPLED = 16,
@@ -159,13 +160,29 @@ static const char *brackets_of(enum site_kind kind)
     }
 }
 
+static bool is_function_shade(cell_style ink)
+{
+    return ink >= INK_FUNCTION && ink < INK_LOOP;
+}
+
+/* A shade says nothing of a bar too narrow for its name, and each change sends 21 bytes. */
+static cell_style ink_of_bar(const struct timeline *timeline, context_id context, int width,
+                             cell_style before)
+{
+    const site_id site = timeline->model->contexts.items[context].site;
+    if (timeline->highlighted && !timeline->highlighted[site])
+        return INK_FAINT;
+    const cell_style own = ink_of_site(timeline->model, site);
+    const bool blends =
+        width < NARROWEST_SHADED && is_function_shade(own) && is_function_shade(before);
+    return blends ? before : own;
+}
+
 static void draw_bar(const struct timeline *timeline, const struct column_content *columns,
-                     struct area bar)
+                     struct area bar, cell_style ink)
 {
     const struct model *model = timeline->model;
     const site_id site = model->contexts.items[columns->context].site;
-    const bool dimmed = timeline->highlighted && !timeline->highlighted[site];
-    const cell_style ink = dimmed ? INK_FAINT : ink_of_site(model, site);
     const char *brackets = brackets_of(model->sites.items[site].kind);
     if (bar.width == 1) {
         draw_glyph(bar, 0, 0, ink, columns->crowded ? GLYPH_DENSE : GLYPH_SLIVER);
@@ -195,12 +212,15 @@ static void draw_bar(const struct timeline *timeline, const struct column_conten
 static void draw_bars(const struct timeline *timeline, const struct column_content *columns,
                       struct area plot)
 {
+    cell_style ink = INK_PLAIN;
     for (int first = 0, end = 1; first < timeline->axis.columns; first = end++) {
         while (end < timeline->axis.columns && columns[end].context == columns[first].context &&
                !columns[end].starts)
             end++;
-        if (columns[first].context)
-            draw_bar(timeline, &columns[first], area_columns(plot, first, end - first));
+        if (!columns[first].context)
+            continue;
+        ink = ink_of_bar(timeline, columns[first].context, end - first, ink);
+        draw_bar(timeline, &columns[first], area_columns(plot, first, end - first), ink);
     }
 }
 
