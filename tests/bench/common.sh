@@ -18,6 +18,8 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 CATSCOPE=$BUILD/catscope
 REPEATS=${REPEATS:-3}
+# The goals are stated for traces that take some minutes in all. FULL=1 runs those, and not a tenth.
+TENTHS=$([[ -n ${FULL:-} ]] && echo 10 || echo 1)
 
 SCRATCH=$(mktemp -d "${TMPDIR:-/tmp}/catscope-bench.XXXXXX")
 trap 'rm -rf "$SCRATCH"' EXIT
