@@ -50,8 +50,11 @@ struct format {
      */
     char *(*find_in_folder)(const char *folder);
 
-    /* Several readers can share an input. Each defines all processes, and reads whole ones. */
+    /* Several readers can share an input. Each reads whole processes. */
     bool is_divisible;
+
+    /* Each of those readers defines only the processes that it reads, and not all. */
+    bool divides_processes;
 };
 
 /* Records that the trace breaks off at the input's current line, and warns once. */

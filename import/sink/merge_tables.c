@@ -116,7 +116,7 @@ static void join_remarks(struct merger *merger, const struct model *part)
         /* Each reader of an archive says what there is to say of the whole. */
         bool said = false;
         vec_each (const struct warning, earlier, &model->warnings)
-            said = said || (merger->same_processes && earlier->text == strings[warning->text]);
+            said = said || earlier->text == strings[warning->text];
         if (!said)
             sink_warn(merger->sink, "%s", model_string(part, warning->text));
     }

@@ -174,13 +174,15 @@ static void merge_part(struct member *self, struct merger *merger, unsigned memb
     free(path);
 }
 
-static void merge_parts(struct member *self, struct sink *own, bool replace)
+static void merge_parts(struct member *self, const struct importer *part, bool replace)
 {
+    struct sink *own = part->sink;
+    const bool same_processes =
+        self->request->path_count == 1 && !(part->format && part->format->divides_processes);
     struct importer whole;
     const bool begun =
         importer_begin(&whole, self->request, self->store_path, replace, self->error);
-    struct merger *merger =
-        begun ? merger_create(whole.sink, self->request->path_count == 1) : NULL;
+    struct merger *merger = begun ? merger_create(whole.sink, same_processes) : NULL;
     for (unsigned member = 0; member < self->team->size; member++)
         merge_part(self, merger, member, own);
     if (begun && merger_finish(merger))
@@ -219,7 +221,7 @@ static bool import_in_parts(struct member *self, bool replace)
     }
     if (divisible && meet(self)) {
         if (is_leader(self))
-            merge_parts(self, part.sink, replace);
+            merge_parts(self, &part, replace);
         else
             hand_over_part(self, part.sink);
         meet(self);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "tests/support/test.h"
+#include "tests/support/programs.h"
 #include "views/reports/report.h"
 
 #define RANK_FILES "rank0.json", "rank1.json", "rank2.json", "rank3.json"
@@ -124,6 +124,17 @@ TEST(mpi_ranks_give_the_same_store)
     assert_contains(run.err, "on 3 ranks");
     output_of(catscope("import", "-j1", "-o", "one", RANK_FILES));
     assert_same_stores("one", "team");
+}
+
+TEST(a_folder_of_logs_is_divided_too)
+{
+    build_app("mpicc", "-O1", program_source("halo.c"));
+    output_of(command(MPIRUN("4"), catscope_path(), "record", "--logs", "logs", "--", "sh", "-c",
+                      "./app 2; true"));
+    output_of(catscope("import", "-j1", "-o", "one", "logs"));
+    ck_assert_int_eq(integer(report("summary", "one"), "messages"), 4 * 2 * 2);
+    output_of(catscope("import", "-j3", "-o", "three", "logs"));
+    assert_same_stores("one", "three");
 }
 
 TEST(an_mpi_rank_that_fails_is_heard_and_nothing_is_left)

@@ -10,90 +10,112 @@
 #include "base/hash.h"
 #include "collect/log/log.h"
 
-/* What the first two records of a log say. */
-struct log_origin {
-    uint64_t job; /* a hash of its name; 0 if it has none */
-    uint64_t started;
+enum {
+    HEAD_SIZE = 2 * LOG_LONGEST_TEXT /* The command may be long, and the rank follows it. */
 };
 
-static int compare_paths(const void *a, const void *b)
+/* The path of the next log, which the caller frees; NULL after the last. */
+static char *next_log(DIR *listing, const char *folder)
 {
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-path_list log_folder_list(const char *folder)
-{
-    path_list paths = {0};
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return paths;
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         struct stat status;
         if (slice_ends_with(slice_of(entry->d_name), LOG_SUFFIX) &&
             fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode) &&
             status.st_size > 0)
-            vec_push(&paths, path_join(folder, entry->d_name));
+            return path_join(folder, entry->d_name);
     }
-    closedir(listing);
-    vec_sort(&paths, compare_paths);
-    return paths;
+    return NULL;
 }
 
-static struct log_origin origin_of(const char *path)
+char *log_folder_any(const char *folder)
 {
-    char head[1024];
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    DIR *listing = opendir(folder);
+    char *path = next_log(listing, folder);
+    if (listing)
+        closedir(listing);
+    return path;
+}
+
+static void take_first_record(struct log_file *file, const struct log_record *record)
+{
+    if (record->kind == LOG_PROCESS && !file->host) {
+        struct bytes host = {0};
+        bytes_append(&host, record->text);
+        file->host = bytes_release(&host);
+        file->clock_lead = record->fields[2];
+        file->started = record->time + file->clock_lead;
+    } else if (record->kind == LOG_JOB && record->text.length) {
+        file->job = hash_slice(0, record->text);
+    } else if (record->kind == LOG_RANK) {
+        file->rank = record->fields[0];
+    }
+}
+
+static void read_head(struct log_file *file)
+{
+    char head[HEAD_SIZE];
+    const int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
     const ssize_t length = descriptor < 0 ? -1 : read(descriptor, head, sizeof head);
     if (descriptor >= 0)
         close(descriptor);
-    struct log_origin origin = {0};
-    if (length < LOG_HEADER_SIZE)
-        return origin;
+    struct slice rest = {head, length < LOG_HEADER_SIZE ? 0 : (size_t)length};
+    if (!slice_starts_with(rest, LOG_MAGIC))
+        return;
 
-    /* Each of them is a chunk of its own. */
-    struct slice rest = slice_after((struct slice){head, (size_t)length}, LOG_HEADER_SIZE);
+    /* The process's records are each a chunk of their own. */
+    rest = slice_after(rest, LOG_HEADER_SIZE);
     uint64_t clock = 0;
     uint64_t fields[LOG_MAX_FIELDS];
     struct log_record record;
-    while (rest.length > LOG_CHUNK_HEADER_SIZE) {
+    while (rest.length > LOG_CHUNK_HEADER_SIZE &&
+           log_chunk_header(rest.data).stream == LOG_PROCESS_STREAM) {
         rest = slice_after(rest, LOG_CHUNK_HEADER_SIZE);
         if (!log_take_record(&rest, &clock, fields, &record))
             break;
-        if (record.kind != LOG_PROCESS) {
-            origin.job = record.text.length ? hash_slice(0, record.text) : 0;
-            break;
-        }
-        origin.started = record.time + fields[2];
+        take_first_record(file, &record);
     }
-    return origin;
 }
 
-size_t log_folder_keep_latest_job(path_list *paths)
+static int compare_files(const void *a, const void *b)
 {
-    struct log_origin *origins = NEW_ARRAY(struct log_origin, paths->count);
-    struct log_origin latest = {0};
-    for (size_t at = 0; at < paths->count; at++) {
-        origins[at] = origin_of(paths->items[at]);
-        if (origins[at].job && origins[at].started >= latest.started)
-            latest = origins[at];
+    const struct log_file *left = a;
+    const struct log_file *right = b;
+    return left->rank != right->rank ? COMPARE(left->rank, right->rank)
+                                     : strverscmp(left->path, right->path);
+}
+
+log_files log_folder_list(const char *folder, size_t *earlier)
+{
+    log_files all = {0};
+    struct log_file latest = {0};
+    DIR *listing = opendir(folder);
+    for (char *path; (path = next_log(listing, folder));) {
+        struct log_file file = {.path = path, .rank = UNKNOWN};
+        read_head(&file);
+        if (file.job && file.started >= latest.started)
+            latest = file;
+        vec_push(&all, file);
     }
+    if (listing)
+        closedir(listing);
+
     /* A log without a job may be that of the script that started the latest one. */
-    size_t kept = 0;
-    for (size_t at = 0; at < paths->count; at++) {
-        if (origins[at].job == latest.job || !origins[at].job)
-            paths->items[kept++] = paths->items[at];
-        else
-            free(paths->items[at]);
-    }
-    free(origins);
-    const size_t dropped = paths->count - kept;
-    paths->count = kept;
-    return dropped;
+    log_files kept = {0};
+    log_files dropped = {0};
+    vec_each (const struct log_file, file, &all)
+        vec_push(file->job == latest.job || !file->job ? &kept : &dropped, *file);
+    *earlier = dropped.count;
+    log_files_free(&dropped);
+    vec_free(&all);
+    vec_sort(&kept, compare_files);
+    return kept;
 }
 
-void path_list_free(path_list *paths)
+void log_files_free(log_files *files)
 {
-    vec_each (char *, path, paths)
-        free(*path);
-    vec_free(paths);
+    vec_each (struct log_file, file, files) {
+        free(file->path);
+        free(file->host);
+    }
+    vec_free(files);
 }

@@ -2,19 +2,29 @@
 #ifndef IMPORT_FORMATS_LOG_FOLDER_H
 #define IMPORT_FORMATS_LOG_FOLDER_H
 
-#include "base/vec.h"
+#include "store/model.h"
 
-typedef VEC(char *) path_list;
+/* A log, and what its first records say. */
+struct log_file {
+    char *path;
+    char *host;          /* NULL if it does not begin as a log does */
+    uint64_t clock_lead; /* as LOG_PROCESS has it */
+    uint64_t started;    /* on the wall clock */
+    uint64_t job;        /* a hash of its name; 0 if it has none */
+    uint64_t rank;       /* as its launcher says; may be UNKNOWN */
+};
 
-/* All logs, by name. */
-path_list log_folder_list(const char *folder);
+typedef VEC(struct log_file) log_files;
+
+/* The path of any one log, which the caller frees; or NULL. */
+char *log_folder_any(const char *folder);
 
 /*
- * Keeps only the logs of the job that wrote last, since a job script that is run again writes to
- * the same folder. Returns how many it has dropped.
+ * The logs by rank. A job script that is run again writes to the same folder, so those of all jobs
+ * but the latest are left out, and counted in `*earlier`.
  */
-size_t log_folder_keep_latest_job(path_list *paths);
+log_files log_folder_list(const char *folder, size_t *earlier);
 
-void path_list_free(path_list *paths);
+void log_files_free(log_files *files);
 
 #endif

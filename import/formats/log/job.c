@@ -1,6 +1,17 @@
 /* What can be settled only over all the processes of a job. */
 #include "import/formats/log/reader.h"
 
+/* Clocks drift by far less while a job starts. A larger step means that the host has rebooted. */
+#define LARGEST_DRIFT_NS UINT64_C(1000000000)
+
+uint64_t log_job_clock_lead(struct log_job *job, string_id host, uint64_t own)
+{
+    const uint64_t shared = map_get(&job->lead_of_host, host);
+    if (!shared)
+        map_set(&job->lead_of_host, host, own);
+    return shared && MAX(shared, own) - MIN(shared, own) < LARGEST_DRIFT_NS ? shared : own;
+}
+
 void log_job_warn_once(struct log_job *job, struct slice text)
 {
     struct sink *sink = job->reading->sink;
@@ -32,7 +43,8 @@ void log_job_finish(struct log_job *job)
         const bool is_taken = at > 0 && claim[-1].rank == claim->rank;
         struct process *process = sink_process_at(sink, claim->process);
         process->rank = is_taken ? UNKNOWN : claim->rank;
-        process->sort_index = (int64_t)at;
+        /* Any time on the wall clock is above any rank. */
+        process->sort_index = (int64_t)(process->rank == UNKNOWN ? claim->started : process->rank);
         if (is_taken && claim->strength == UINT64_MAX)
             log_job_warn_once(job, slice_of("several processes have the same rank, so these logs "
                                             "are of several runs, whose messages are mixed"));

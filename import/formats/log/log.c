@@ -14,14 +14,6 @@ static enum likeness probe(struct slice head)
     return slice_starts_with(head, LOG_MAGIC) ? CERTAIN : UNLIKE;
 }
 
-static char *find_in_folder(const char *folder)
-{
-    path_list paths = log_folder_list(folder);
-    char *first = paths.count ? alloc_string(paths.items[0]) : NULL;
-    path_list_free(&paths);
-    return first;
-}
-
 /* The runtime holds a lock on its log for as long as the process lives. */
 static bool is_being_written(const char *path)
 {
@@ -102,22 +94,38 @@ static void read_other_log(struct log_job *job, const char *path)
         job->first_failure = failure;
 }
 
+/* The logs of one rank stay together, since only one of their processes may keep its number. */
+static bool is_ours(struct share share, const log_files *files, size_t at)
+{
+    const uint64_t rank = files->items[at].rank;
+    while (at > 0 && rank != UNKNOWN && files->items[at - 1].rank == rank)
+        at--;
+    return share.count == 0 || share_of_place(share.count, at, files->count) == share.index;
+}
+
 static void read_folder(struct log_job *job)
 {
     const struct reading *reading = job->reading;
     char *folder = path_parent(reading->path);
-    path_list paths = log_folder_list(folder);
-    const size_t dropped = log_folder_keep_latest_job(&paths);
-    if (dropped)
+    size_t earlier = 0;
+    log_files files = log_folder_list(folder, &earlier);
+    if (earlier)
         sink_warn(reading->sink, "%s also holds %s of earlier runs; only the latest is shown",
-                  folder, number_counted(dropped, "log", "logs").text);
-    for (size_t at = 0; at < paths.count && reading->progress("reading", at, paths.count); at++)
-        read_other_log(job, paths.items[at]);
-    if (!reading->progress("reading", paths.count, paths.count))
+                  folder, number_counted(earlier, "log", "logs").text);
+    /* Every reader of the folder must relate a host's clocks in the same way. */
+    vec_each (const struct log_file, file, &files)
+        if (file->host)
+            log_job_clock_lead(job, sink_string(reading->sink, slice_of(file->host)),
+                               file->clock_lead);
+
+    for (size_t at = 0; at < files.count && reading->progress("reading", at, files.count); at++)
+        if (is_ours(reading->share, &files, at))
+            read_other_log(job, files.items[at].path);
+    if (!reading->progress("reading", files.count, files.count))
         error_set(reading->input->error, "interrupted");
-    if (job->claims.count == 0 && job->first_failure.failed)
+    if (job->claims.count == 0 && job->first_failure.failed && reading->share.count == 0)
         error_set(reading->input->error, "%s", job->first_failure.message);
-    path_list_free(&paths);
+    log_files_free(&files);
     free(folder);
 }
 
@@ -128,7 +136,7 @@ static bool read_logs(const struct reading *reading)
     struct log_job job = {.reading = reading, .code = logged_code_create(reading)};
     if (reading->for_folder)
         read_folder(&job);
-    else
+    else if (reading->share.index == 0)
         read_log(&job, reading->input, reading->path);
     log_job_finish(&job);
     return !reading->input->error->failed;
@@ -139,5 +147,7 @@ const struct format log_format = {
     .description = "the logs of `catscope record`",
     .probe = probe,
     .read = read_logs,
-    .find_in_folder = find_in_folder,
+    .find_in_folder = log_folder_any,
+    .is_divisible = true,
+    .divides_processes = true,
 };

@@ -7,9 +7,6 @@
 /* Times and leads each stay below this, so that their sum is within the sink's limit. */
 #define LATEST_TIME (UINT64_C(1) << 61)
 
-/* Clocks drift by far less while a job starts. A larger step means that the host has rebooted. */
-#define LARGEST_DRIFT_NS INT64_C(1000000000)
-
 struct moment log_moment(const struct log_process *process, const struct log_thread *thread,
                          uint64_t time)
 {
@@ -22,15 +19,6 @@ module_id log_module(const struct log_process *process, uint64_t number)
     return number < process->modules.count ? process->modules.items[number] : 0;
 }
 
-static int64_t lead_on_host(struct log_job *job, string_id host, uint64_t own)
-{
-    const int64_t shared = (int64_t)map_get(&job->lead_of_host, host);
-    if (shared && llabs(shared - (int64_t)own) < LARGEST_DRIFT_NS)
-        return shared;
-    map_set(&job->lead_of_host, host, own);
-    return (int64_t)own;
-}
-
 static bool begin(struct log_process *process, const struct log_record *record)
 {
     if (record->fields[2] >= LATEST_TIME)
@@ -39,7 +27,7 @@ static bool begin(struct log_process *process, const struct log_record *record)
     const string_id host = sink_string(sink, record->text);
     process->pid = record->fields[0];
     process->forked = record->fields[3] != 0;
-    process->clock_lead = lead_on_host(process->job, host, record->fields[2]);
+    process->clock_lead = (int64_t)log_job_clock_lead(process->job, host, record->fields[2]);
     process->started = record->time;
 
     struct log_job *job = process->job;

@@ -70,7 +70,7 @@ struct rank_claim {
 struct log_job {
     const struct reading *reading;
     struct logged_code *code;
-    struct map lead_of_host; /* one for all its processes, so that their times agree exactly */
+    struct map lead_of_host;
     struct map warned;
     struct error first_failure;    /* of a log in a folder */
     VEC(struct rank_claim) claims; /* one for each process */
@@ -114,6 +114,9 @@ struct moment log_moment(const struct log_process *process, const struct log_thr
 module_id log_module(const struct log_process *process, uint64_t number);
 
 /* job.c */
+
+/* One lead for all the processes of a host, so that their times agree exactly. */
+uint64_t log_job_clock_lead(struct log_job *job, string_id host, uint64_t own);
 
 /* Passes on a warning that every rank may have logged. */
 void log_job_warn_once(struct log_job *job, struct slice text);
