@@ -80,17 +80,20 @@ static bool is_mathematics(const char *name)
 
 static const struct ir_known computes = {"*", .effect = IR_COMPUTES};
 
+bool ir_name_matches(const char *name, const char *pattern)
+{
+    const size_t length = strcspn(pattern, "*");
+    return strncmp(name, pattern, length) == 0 && (pattern[length] == '*' || name[length] == '\0');
+}
+
 const struct ir_known *ir_known_function(const char *name)
 {
     /* Placement new and delete share their prefixes with those that allocate. */
     if (slice_ends_with(slice_of(name), "mPv") || slice_ends_with(slice_of(name), "PvS_"))
         return NULL;
-    for (size_t at = 0; at < COUNT_OF(known_functions); at++) {
-        const char *pattern = known_functions[at].name;
-        const size_t length = strcspn(pattern, "*");
-        if (strncmp(name, pattern, length) == 0 && (pattern[length] == '*' || name[length] == '\0'))
+    for (size_t at = 0; at < COUNT_OF(known_functions); at++)
+        if (ir_name_matches(name, known_functions[at].name))
             return &known_functions[at];
-    }
     return is_mathematics(name) ? &computes : NULL;
 }
 

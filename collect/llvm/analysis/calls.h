@@ -16,7 +16,7 @@ enum ir_effect {
 
 /* The arguments are places from 1, and 0 where the function has no such one. */
 struct ir_known {
-    const char *name; /* a prefix, if it ends in '*' */
+    const char *name; /* see ir_name_matches() */
     enum ir_effect effect;
     uint8_t pointer;
     uint8_t size;
@@ -34,6 +34,9 @@ LLVMValueRef ir_callee(LLVMValueRef call);
 
 /* Whether an instruction only informs the compiler: of a variable, a lifetime or an assumption. */
 bool ir_is_annotation(LLVMValueRef instruction);
+
+/* Whether a symbol is `pattern`, which stands for a prefix if it ends in '*'. */
+bool ir_name_matches(const char *name, const char *pattern);
 
 /* What the function of that symbol, or the one that an instruction calls, does; or NULL. */
 const struct ir_known *ir_known_function(const char *name);

@@ -112,12 +112,18 @@ static struct ir_name descend(struct ir_module *module, struct ir_name name, uin
     return descend(module, name, offset, ".");
 }
 
+bool ir_has_library_type(struct ir_module *module, const struct ir_name *name)
+{
+    LLVMValueRef type = plain_type(name->type);
+    return is_kind(type, LLVMDICompositeTypeMetadataKind) && place_of_type(module, type).system;
+}
+
 struct ir_name ir_name_within(struct ir_module *module, const struct ir_name *whole, int64_t offset)
 {
     return descend(module, *whole, (uint64_t)offset, ".");
 }
 
-static struct ir_name name_of_global(struct ir_module *module, LLVMValueRef global)
+struct ir_name ir_name_of_global(struct ir_module *module, LLVMValueRef global)
 {
     size_t count;
     LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
@@ -160,7 +166,10 @@ static void note_variable(struct ir_names *names, LLVMValueRef intrinsic)
     LLVMValueRef value = ir_strip_casts(LLVMGetOperand(wrapped, 0));
     LLVMValueRef variable = LLVMGetOperand(intrinsic, 1);
     const struct ir_name name = name_of_variable(names->module, variable);
-    if (!name.text || name.text[0] == '.' || name.place.system)
+    /* `this` has no file, so it takes its scope's to tell a library's from the user's. */
+    LLVMMetadataRef file =
+        LLVMDIScopeGetFile(LLVMDIVariableGetScope(LLVMValueAsMetadata(variable)));
+    if (!name.text || name.text[0] == '.' || ir_place_in_file(names->module, file, 0).system)
         return;
     struct map *map = LLVMIsADbgDeclareInst(intrinsic) ? &names->lives_at : &names->held_by;
     if (!map_get(map, IR_KEY(value))) {
@@ -176,6 +185,12 @@ void ir_names_init(struct ir_names *names, struct ir_module *module, LLVMValueRe
         each_instruction (instruction, block)
             if (LLVMIsADbgVariableIntrinsic(instruction))
                 note_variable(names, instruction);
+}
+
+struct ir_name ir_name_of_whole(const struct ir_names *names, LLVMValueRef address)
+{
+    return LLVMIsAGlobalVariable(address) ? ir_name_of_global(names->module, address)
+                                          : listed_name(names, &names->lives_at, address);
 }
 
 static struct ir_name name_at(const struct ir_names *names, LLVMValueRef pointer, int chain);
@@ -200,9 +215,7 @@ static struct ir_name name_at(const struct ir_names *names, LLVMValueRef pointer
         offset += (uint64_t)step.constant;
         pointer = ir_strip_casts(LLVMGetOperand(pointer, 0));
     }
-    struct ir_name name = LLVMIsAGlobalVariable(pointer)
-                              ? name_of_global(names->module, pointer)
-                              : listed_name(names, &names->lives_at, pointer);
+    struct ir_name name = ir_name_of_whole(names, pointer);
     if (name.text)
         return descend(names->module, name, offset, ".");
     if (LLVMIsAAllocaInst(pointer))
@@ -225,7 +238,8 @@ struct ir_name ir_name_of_value(const struct ir_names *names, LLVMValueRef value
 
 struct ir_name ir_name_at(const struct ir_names *names, LLVMValueRef pointer)
 {
-    return name_at(names, pointer, 0);
+    const struct ir_name name = name_at(names, pointer, 0);
+    return name.text && strcmp(name.text, "this") == 0 ? nameless : name;
 }
 
 static struct ir_name receiver_of(const struct ir_names *names, LLVMValueRef value, int chain)

@@ -36,6 +36,13 @@ struct ir_name ir_name_of_value(const struct ir_names *names, LLVMValueRef value
  */
 struct ir_name ir_name_at(const struct ir_names *names, LLVMValueRef pointer);
 
+/* The variable that an alloca or a global is, where ir_name_at() would give its first member. */
+struct ir_name ir_name_of_whole(const struct ir_names *names, LLVMValueRef address);
+struct ir_name ir_name_of_global(struct ir_module *module, LLVMValueRef global);
+
+/* Whether it is a struct or class from a system header, such as a stream. */
+bool ir_has_library_type(struct ir_module *module, const struct ir_name *name);
+
 /* The member of `whole` that lies `offset` bytes into it, or `whole` if there is none. */
 struct ir_name ir_name_within(struct ir_module *module, const struct ir_name *whole,
                               int64_t offset);

@@ -55,10 +55,13 @@ struct ir_place ir_place_in_file(struct ir_module *module, LLVMMetadataRef file,
 static struct ir_place place_at(struct ir_module *module, LLVMMetadataRef location)
 {
     struct ir_place place = {.file = ""};
+    bool from_system = false;
     for (; location; location = LLVMDILocationGetInlinedAt(location)) {
         place = ir_place_in_file(module, LLVMDIScopeGetFile(LLVMDILocationGetScope(location)),
                                  LLVMDILocationGetLine(location));
         place.column = LLVMDILocationGetColumn(location);
+        from_system |= place.system;
+        place.from_system = from_system;
         if (!place.system)
             break;
     }

@@ -9,7 +9,8 @@ struct ir_place {
     const char *file; /* with the folder that it was compiled in */
     uint32_t line;
     uint32_t column;
-    bool system; /* in a header of the system or the compiler */
+    bool system;      /* in a header of the system or the compiler */
+    bool from_system; /* the code itself is, though it may be inlined at the user's line */
 };
 
 /* Of inlined code, the innermost place that is the user's. */

@@ -25,6 +25,39 @@ unsigned ir_integer_width(LLVMValueRef value)
     return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
 }
 
+bool ir_is_aggregate(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind ||
+           LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+}
+
+bool ir_is_word(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMPointerTypeKind ||
+           (LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) <= 64);
+}
+
+int64_t ir_size_of(const struct ir_module *module, LLVMTypeRef type)
+{
+    return LLVMTypeIsSized(type) ? (int64_t)LLVMABISizeOfType(module->layout, type) : 0;
+}
+
+uint32_t ir_width_of(const struct ir_module *module, LLVMTypeRef type)
+{
+    return (uint32_t)LLVMStoreSizeOfType(module->layout, type);
+}
+
+int64_t ir_step_into(const struct ir_module *module, LLVMTypeRef *type, unsigned index)
+{
+    LLVMTypeRef whole = *type;
+    if (LLVMGetTypeKind(whole) == LLVMStructTypeKind) {
+        *type = LLVMStructGetTypeAtIndex(whole, index);
+        return (int64_t)LLVMOffsetOfElement(module->layout, whole, index);
+    }
+    *type = LLVMGetElementType(whole);
+    return index * ir_size_of(module, *type);
+}
+
 bool ir_constant(LLVMValueRef value, int64_t *number)
 {
     if (LLVMIsAConstantPointerNull(value))

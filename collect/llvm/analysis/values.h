@@ -30,6 +30,18 @@ bool ir_is_pointer(LLVMValueRef value);
 /* The bits of an integer, or 0 for another type. */
 unsigned ir_integer_width(LLVMValueRef value);
 
+/* Whether a type is a struct or an array; and whether it is a pointer, or an integer up to 64 bits.
+ */
+bool ir_is_aggregate(LLVMTypeRef type);
+bool ir_is_word(LLVMTypeRef type);
+
+/* The bytes that a type takes in an array, 0 if it has no size; and those that a store writes. */
+int64_t ir_size_of(const struct ir_module *module, LLVMTypeRef type);
+uint32_t ir_width_of(const struct ir_module *module, LLVMTypeRef type);
+
+/* The offset of a member or element, whose type replaces `*type`. */
+int64_t ir_step_into(const struct ir_module *module, LLVMTypeRef *type, unsigned index);
+
 /* Whether the value is an integer of at most 64 bits, or a null pointer. Only i1 is unsigned. */
 bool ir_constant(LLVMValueRef value, int64_t *number);
 
