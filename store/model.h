@@ -78,6 +78,7 @@ struct site {
     bool runtime; /* in a system library or an allocator, not in the user's code */
     bool summary; /* the collector's own total, not work that the program did */
     bool caller;  /* seen only on the stacks of recorded calls, so its own calls are not known */
+    string_id formula; /* from static code: a loop's trips, a block's bytes or an access's index */
 };
 
 struct context {

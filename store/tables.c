@@ -82,7 +82,7 @@ static const struct field overview_fields[] = {
 #define ROW struct site
 static const struct field site_fields[] = {
     BELOW(kind, SITE_KIND_COUNT), STRING(name), STRING(function), STRING(file), NUMBER(line),
-    FLAG(runtime), FLAG(summary), FLAG(caller),
+    FLAG(runtime), FLAG(summary), FLAG(caller), STRING(formula),
 };
 #undef ROW
 

@@ -146,6 +146,12 @@ struct label label_buffer(const struct model *model, buffer_id buffer)
 struct label label_buffer_size(const struct model *model, buffer_id id, bool utf8)
 {
     const struct buffer *buffer = &model->buffers.items[id];
+    const string_id formula = model->sites.items[buffer->place].formula;
+    if (formula)
+        return label_printf("%.64s bytes", model_string(model, formula));
+    if (buffer->bytes == UNKNOWN && buffer->access_evidence == EVIDENCE_STATIC)
+        return buffer->largest == UNKNOWN ? label_printf("size not known")
+                                          : number_size(buffer->largest);
     if (buffer->bytes == UNKNOWN || buffer->allocations == UNKNOWN)
         return label_printf("%s at the peak", number_size(buffer->live_at_peak).text);
     if (buffer->allocations <= 1)
@@ -256,6 +262,9 @@ const char *label_missing_allocations(const struct model *model)
         return NULL;
     if (source->allocations == EVIDENCE_FIRST_VISIT)
         return "The tracer saw no allocation. It misses posix_memalign, stack and global arrays.";
+    if (source->allocations == EVIDENCE_STATIC && model->overview.allocations)
+        return "Some sizes depend on the input, so there is no peak. `extract --set` gives them "
+               "values.";
     if (source->allocations != EVIDENCE_NONE)
         return "This run made no allocation.";
     if (source->accesses == EVIDENCE_ALL)

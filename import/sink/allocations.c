@@ -121,6 +121,14 @@ static void count_blocks(struct memory *memory, buffer_id id, uint64_t count, ui
     overview->allocations = figure_add(overview->allocations, count);
 }
 
+static uint64_t size_of_one(const struct sink_block *request)
+{
+    if (request->flags & BLOCK_UNSIZED)
+        return UNKNOWN;
+    return request->flags & BLOCK_SEVERAL && request->copies ? request->size / request->copies
+                                                             : request->size;
+}
+
 void allocations_begin(struct memory *memory, const struct record *record)
 {
     const struct sink_block *request = &record->block;
@@ -158,7 +166,11 @@ void allocations_begin(struct memory *memory, const struct record *record)
     begin_life(memory, block);
 
     count_blocks(memory, id, block->life.weight,
-                 figure_multiply(request->size, block->life.weight));
+                 figure_multiply(size_of_one(request), block->life.weight));
+    if (request->flags & BLOCK_UNSIZED) {
+        memory->model->buffers.items[id].largest = UNKNOWN;
+        space->has_unsized = true;
+    }
 }
 
 void allocations_end(struct memory *memory, const struct record *record)
@@ -200,6 +212,8 @@ void allocations_finish(struct memory *memory)
         blocks_free(&space->allocations);
         level_finish(memory->sink->store, &space->live);
 
+        if (space->has_unsized)
+            model->spaces.items[id].peak = UNKNOWN;
         const uint64_t peak = model->spaces.items[id].peak;
         const space_id best = model->overview.peak_space;
         if (peak != UNKNOWN && (!best || peak > model->spaces.items[best].peak))

@@ -91,8 +91,8 @@ buffer_id buffer_of_region(struct memory *memory, const struct sink_region *regi
         .name = region->name,
         .place = region->place,
         .minor = region->minor,
-        .bytes = region->size,
-        .largest = region->size,
+        .bytes = region->unsized ? UNKNOWN : region->size,
+        .largest = region->unsized ? UNKNOWN : region->size,
     };
     return intern_buffer(memory, wanted, region->address);
 }

@@ -60,6 +60,7 @@ struct space_state {
     struct level live;
     struct block *held_before; /* not among the allocations */
     bool level_seen;
+    bool has_unsized;            /* see BLOCK_UNSIZED */
     struct snapshots *snapshots; /* NULL unless it has any */
 };
 

@@ -183,7 +183,8 @@ static pattern_id pattern_of(struct memory *memory, const struct use *use)
                  .conditional = (mode & ACCESS_CONDITIONAL) ||
                                 memory->model->contexts.items[use->context].conditional,
                  .access_class = access->stated_class,
-                 .subset = access->subset,
+                 .subset = access->subset ? access->subset
+                                          : memory->model->sites.items[access->site].formula,
                  .width = access->width,
                  .stride = NO_STRIDE,
                  .outer_stride = NO_STRIDE,
@@ -248,7 +249,8 @@ pattern_id patterns_add_range(struct memory *memory, const struct use *use,
         const uint64_t jumps = figure_share(use->weight, MIN(range->jump_percent, 100U), 100);
         pattern->jumps = figure_add(pattern->jumps, jumps);
     } else if (range->access_class == pattern->access_class && range->access_class) {
-        pattern->stride = range->stride;
+        const bool known = range->stride != 0 || range->access_class == CLASS_CONSTANT;
+        pattern->stride = known ? range->stride : NO_STRIDE;
     }
     return id;
 }

@@ -169,6 +169,8 @@ enum block_flag {
     BLOCK_CONDITIONAL = 8,
     BLOCK_BY_RUNTIME = 16,   /* a library allocated it for itself */
     BLOCK_ONLY_COUNTED = 32, /* no block begins: `level` of them, `size` in all, came and went */
+    BLOCK_SEVERAL = 64,      /* in a fold, it stands for `copies` equal blocks that live together */
+    BLOCK_UNSIZED = 128,     /* `size` only gives it addresses, so its space has no known peak */
 };
 
 /* A free needs only `space`, `flags` and `address`. */
@@ -180,7 +182,10 @@ struct sink_block {
     uint64_t address;
     uint64_t size;
     uint64_t previous;
-    uint64_t level;
+    union {
+        uint64_t level;
+        uint64_t copies;
+    };
 };
 
 void sink_allocate(struct sink *sink, struct moment moment, const struct sink_block *block);
@@ -220,6 +225,7 @@ struct sink_region {
     string_id name;
     site_id place;
     bool minor;
+    bool unsized; /* `size` only gives it addresses */
     uint64_t address;
     uint64_t size;
 };

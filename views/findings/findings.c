@@ -85,6 +85,16 @@ static bool repeats_another_process(const struct model *model, const struct find
     return map_get(space_of_key, key) != buffer->space;
 }
 
+/* Without sizes, nothing shows whether a loop's blocks or a shared one would lower the peak. */
+static bool stands_without_gain(const struct inquiry *inquiry, const struct finding *finding)
+{
+    const bool about_timing = finding->kind == FINDING_EARLY_ALLOCATION ||
+                              finding->kind == FINDING_LATE_FREE ||
+                              finding->kind == FINDING_IDLE_GAP;
+    return inquiry_is_symbolic(inquiry, finding->unit) && finding->kind != FINDING_REUSABLE &&
+           (!about_timing || inquiry->model->buffers.items[finding->buffer].allocations == 1);
+}
+
 static void rank(struct inquiry *inquiry)
 {
     finding_list *findings = &inquiry->findings;
@@ -93,7 +103,9 @@ static void rank(struct inquiry *inquiry)
     struct map space_of_key = {0};
     size_t kept = 0;
     vec_each (struct finding, finding, findings) {
-        const bool wanted = inquiry->all || (!finding->minor && finding->share >= SMALLEST_SHARE);
+        const bool wanted =
+            inquiry->all || (!finding->minor && (finding->share >= SMALLEST_SHARE ||
+                                                 stands_without_gain(inquiry, finding)));
         if (!wanted || repeats_another_process(inquiry->model, finding, &keys, &space_of_key)) {
             finding_free(finding);
             continue;

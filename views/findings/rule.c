@@ -63,15 +63,24 @@ void inquiry_weigh_absences(const struct inquiry *inquiry, struct finding *findi
     inquiry_set_gain(inquiry, finding, GAIN_PEAK_BYTES, gain);
 }
 
+bool inquiry_is_symbolic(const struct inquiry *inquiry, enum gain_unit unit)
+{
+    const struct source *source = &inquiry->model->overview.source;
+    return source->accesses == EVIDENCE_STATIC && source->addresses &&
+           inquiry->totals[unit] == UNKNOWN;
+}
+
 bool inquiry_may_lower_peak(const struct inquiry *inquiry, buffer_id buffer)
 {
     const struct buffer *row = &inquiry->model->buffers.items[buffer];
-    if (row->kind != BUFFER_ALLOCATED || row->bytes == 0 || row->bytes == UNKNOWN)
+    const bool symbolic = inquiry_is_symbolic(inquiry, GAIN_PEAK_BYTES) ||
+                          (row->access_evidence == EVIDENCE_STATIC && row->bytes == UNKNOWN);
+    if (row->kind != BUFFER_ALLOCATED || row->bytes == 0 || (row->bytes == UNKNOWN && !symbolic))
         return false;
     /* An array on the stack lives as long as its function, whatever the advice. */
     if (inquiry->model->spaces.items[row->space].kind == SPACE_STACK)
         return false;
-    return inquiry->all ||
+    return inquiry->all || symbolic ||
            (!row->minor && inquiry_share(inquiry, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_SHARE);
 }
 

@@ -77,4 +77,7 @@ context_id innermost_loop(const struct model *model, context_id context);
 /* "for i in scale (stencil.c:22)". */
 struct label label_placed_scope(const struct model *model, site_id site);
 
+/* Whether the total of a unit is a formula of static code, so that no gain is too small to show. */
+bool inquiry_is_symbolic(const struct inquiry *inquiry, enum gain_unit unit);
+
 #endif

@@ -70,7 +70,7 @@ walk_list traffic_walks(const struct inquiry *inquiry, enum access_class access_
     walk_list walks = {0};
     vec_each (struct tally, tally, &tallies) {
         tally->walk.wasted = MAX(tally->wasted[0], tally->wasted[1]);
-        if (inquiry->all ||
+        if (inquiry->all || inquiry_is_symbolic(inquiry, GAIN_TRAFFIC_BYTES) ||
             inquiry_share(inquiry, GAIN_TRAFFIC_BYTES, tally->walk.wasted) >= SMALLEST_SHARE)
             vec_push(&walks, tally->walk);
     }

@@ -21,7 +21,8 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
     finding->doubt = doubt_about_accesses(model, life->buffer);
     /* A static trace shows a kernel without the caller that reads its results. */
     finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence) ||
-                     (buffer->access_evidence == EVIDENCE_STATIC && !declares_outputs(model));
+                     (buffer->access_evidence == EVIDENCE_STATIC &&
+                      !model->overview.source.addresses && !declares_outputs(model));
     const struct pattern *writer = &model->patterns.items[inquiry->uses[life->buffer].first];
     finding->other_site = writer->site;
     finding->context = writer->context;

@@ -161,7 +161,8 @@ enum {
     FUNCTION,
     INPUT,
     OUTPUT,
-    CONDITIONAL
+    CONDITIONAL,
+    FORMULA
 };
 
 static const struct column columns[] = {
@@ -183,6 +184,7 @@ static const struct column columns[] = {
     [INPUT] = {"input", NULL, COLUMN_FLAG},
     [OUTPUT] = {"output", NULL, COLUMN_FLAG},
     [CONDITIONAL] = {"conditional", NULL, COLUMN_FLAG},
+    [FORMULA] = {"formula", "bytes each", COLUMN_TEXT},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -213,6 +215,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[INPUT] = value_flag(buffer->input);
     values[OUTPUT] = value_flag(buffer->output);
     values[CONDITIONAL] = value_flag(buffer->conditional);
+    values[FORMULA] = value_string(model, place->formula);
 }
 
 static void build(struct store *store, const struct query *query, struct table *table)
@@ -223,6 +226,8 @@ static void build(struct store *store, const struct query *query, struct table *
     table_set_columns(table, columns, COUNT_OF(columns));
     if (query->live_at == LIVE_NOT_ASKED)
         table->columns[LIVE_BYTES].key = NULL;
+    if (source->allocations != EVIDENCE_STATIC)
+        table->columns[FORMULA].key = NULL;
     if (model->spaces.count <= 2)
         table->columns[SPACE].title = NULL;
     if (source->addresses && source->accesses == EVIDENCE_ALL)

@@ -312,7 +312,8 @@ enum {
     MEAN,
     MOST,
     SLOWEST_RANK,
-    ESTIMATED
+    ESTIMATED,
+    FORMULA
 };
 
 static const struct column columns[] = {
@@ -332,6 +333,7 @@ static const struct column columns[] = {
     [MOST] = {"max", "max", COLUMN_TIME},
     [SLOWEST_RANK] = {"max_rank", "on rank", COLUMN_NUMBER},
     [ESTIMATED] = {"estimated", NULL, COLUMN_FLAG},
+    [FORMULA] = {"formula", "trips", COLUMN_TEXT},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -354,6 +356,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[MOST] = value_number(row->most);
     values[SLOWEST_RANK] = value_number(row->slowest_rank);
     values[ESTIMATED] = value_flag(source_estimates_calls(&table->model->overview.source));
+    values[FORMULA] = value_string(table->model, site->formula);
 }
 
 static void explain(const struct profile *profile, struct table *table)
@@ -368,6 +371,8 @@ static void explain(const struct profile *profile, struct table *table)
         report_note(table, "Every call was counted, and none was timed.");
     else if (profile->event)
         report_note(table, "Inclusive and self are the samples' weights. --event chooses others.");
+    else if (source->scopes == EVIDENCE_STATIC && source->addresses)
+        report_note(table, "Each branch counts as taken, and a loop of unknown trips as run once.");
     else if (source->scopes == EVIDENCE_FIRST_VISIT || source->scopes == EVIDENCE_STATIC)
         report_note(table,
                     "Each place is recorded once, so these figures show structure, not work.");
@@ -406,6 +411,8 @@ static void build(struct store *store, const struct query *query, struct table *
         if (profile.event && columns[column].type == COLUMN_TIME)
             table->columns[column].type = COLUMN_AMOUNT;
     }
+    if (table->model->overview.source.scopes != EVIDENCE_STATIC)
+        table->columns[FORMULA].key = NULL;
     table->rows = profile.rows.items;
     table->row_count = profile.rows.count;
     table->describe = describe;
