@@ -26,7 +26,7 @@ SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 REQUIRED := ncursesw lmdb libzstd zlib
 OPTIONAL := libdw otf2 sqlite3 minizip
 FOR_TESTS := check yajl
-TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang
+TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang llvm-config
 packages.ncursesw := libncurses-dev ncurses-devel
 packages.lmdb := liblmdb-dev lmdb-devel
 packages.libzstd := libzstd-dev libzstd-devel
@@ -53,6 +53,7 @@ packages.zstd := zstd zstd
 packages.mpicc := libopenmpi-dev openmpi-devel
 packages.gfortran := gfortran gcc-gfortran
 packages.clang := clang clang
+packages.llvm-config := llvm-dev llvm-devel
 packages.openmp := libomp-dev libomp-devel
 packages.unwinder := libunwind8 libunwind
 packages.jemalloc := libjemalloc2 jemalloc

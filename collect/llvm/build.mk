@@ -18,8 +18,8 @@ llvm_objects_in = $(filter $(foreach folder,$(1),$(BUILD)/objects/collect/llvm/$
 OTHER_SOURCES += $(LLVM_SOURCES)
 OTHER_FLAGS += $(LLVM_FLAGS)
 
-LLVM_PROGRAMS := $(if $(wildcard collect/llvm/extract),catscope-extract) \
-	$(if $(wildcard collect/llvm/driver),catscope-cc catscope-c++)
+EXTRACTOR := $(BUILD)/lib/catscope/catscope-extract
+LLVM_PROGRAMS := $(if $(wildcard collect/llvm/driver),catscope-cc catscope-c++)
 
 $(BUILD)/llvm-flags: FORCE
 	@mkdir -p $(@D)
@@ -28,9 +28,10 @@ $(BUILD)/llvm-flags: FORCE
 $(LLVM_OBJECTS): $(BUILD)/llvm-flags
 $(LLVM_OBJECTS): private LANGUAGE += $(LLVM_FLAGS)
 
-$(BUILD)/catscope-extract: $(call llvm_objects_in,extract)
+$(EXTRACTOR): $(call llvm_objects_in,extract)
 $(BUILD)/catscope-cc: $(filter-out $(call llvm_objects_in,extract),$(LLVM_OBJECTS))
-$(BUILD)/catscope-extract $(BUILD)/catscope-cc: $(call llvm_objects_in,analysis) $(FLOW_OBJECTS) $(BASE_OBJECTS)
+$(EXTRACTOR) $(BUILD)/catscope-cc: $(call llvm_objects_in,analysis) $(FLOW_OBJECTS) $(BASE_OBJECTS)
+	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LLVM_LIBRARIES) -o $@
 
@@ -40,11 +41,16 @@ $(BUILD)/catscope-c++: $(BUILD)/catscope-cc
 
 .PHONY: llvm install-llvm
 all check: llvm
-llvm: $(addprefix $(BUILD)/,$(LLVM_PROGRAMS))
+llvm: $(EXTRACTOR) $(addprefix $(BUILD)/,$(LLVM_PROGRAMS))
 install: install-llvm
 install-llvm: llvm
+	install -D -t "$(DESTDIR)$(PREFIX)/lib/catscope" $(EXTRACTOR)
 	$(if $(strip $(LLVM_PROGRAMS)),install -D -t "$(DESTDIR)$(PREFIX)/bin" $(addprefix $(BUILD)/,$(LLVM_PROGRAMS)))
 
 -include $(LLVM_OBJECTS:.o=.d)
+
+else
+
+TEST_OBJECTS := $(filter-out $(BUILD)/checked/tests/collect/llvm/%,$(TEST_OBJECTS))
 
 endif

@@ -6,6 +6,7 @@
 /* Where two are equally likely, the earlier wins. */
 #define FORMATS(X)       \
     X(cats_format)       \
+    X(static_format)     \
     X(chrome_format)     \
     X(lackey_format)     \
     X(otf2_format)       \

@@ -11,6 +11,7 @@
     X(explore_command) \
     X(record_command)  \
     X(replay_command)  \
+    X(extract_command) \
     X(import_command)  \
     X(report_command)  \
     X(export_command)  \

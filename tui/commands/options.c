@@ -45,6 +45,8 @@ static const struct option_entry entries[OPTION_COUNT] = {
                       "settings of --mode burst, such as interval=1ms,length=32"},
     [OPTION_LIBRARY] = {"library", 0, "FILE", "in skeleton mode, trace this shared library too"},
     [OPTION_CACHE] = {"cache", 0, "LEVELS", "simulate SIZE:WAYS:LINE[,...], such as 32K:8:64"},
+    [OPTION_SET] = {"set", 0, "NAME=N", "give a variable of the source this value"},
+    [OPTION_ENTRY] = {"entry", 0, "NAME", "start at this function instead of main"},
     [OPTION_SOURCE_DIR] = {"source-dir", 0, "DIR", "look for source files here too"},
     [OPTION_SOURCE_MAP] = {"source-map", 0, "A=B",
                            "find source files under B that the trace has under A"},
