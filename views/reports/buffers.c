@@ -12,7 +12,8 @@ struct buffer_row buffer_figures(const struct model *model, buffer_id id)
     const enum evidence evidence = buffer->access_evidence;
     const bool is_allocated = buffer->kind == BUFFER_ALLOCATED;
     const bool has_counts = evidence != EVIDENCE_NONE && evidence != EVIDENCE_TOTALS;
-    const bool has_bytes = evidence == EVIDENCE_ALL || evidence == EVIDENCE_TOTALS;
+    const bool has_bytes = evidence == EVIDENCE_ALL || evidence == EVIDENCE_TOTALS ||
+                           (evidence == EVIDENCE_STATIC && model->overview.source.addresses);
     const bool has_ratio =
         is_allocated && buffer->life_time && source_shows_use(&model->overview.source);
     return (struct buffer_row){
