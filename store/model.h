@@ -79,6 +79,7 @@ struct site {
     bool summary; /* the collector's own total, not work that the program did */
     bool caller;  /* seen only on the stacks of recorded calls, so its own calls are not known */
     string_id formula; /* from static code: a loop's trips, a block's bytes or an access's index */
+    site_id branch;    /* of one way of a branch: the statement that all its ways share */
 };
 
 struct context {

@@ -62,6 +62,26 @@ static struct source_row *row_of(struct source_view *source, site_id id)
     return here ? &source->rows.items[site->line - 1] : NULL;
 }
 
+/* Of a condition, the share is that of `true`; of a switch, that of its commonest case. */
+static void note_way(const struct model *model, struct source_row *row,
+                     const struct profile_row *way)
+{
+    const site_id branch = model->sites.items[way->site].branch;
+    const site_id shown = model->sites.items[row->way].branch;
+    if (branch && (!shown || branch < shown || (branch == shown && way->share > row->share))) {
+        row->way = way->site;
+        row->share = way->share;
+    }
+}
+
+static struct label label_way(const struct model *model, const struct source_row *row)
+{
+    const char *name = model_string(model, model->sites.items[row->way].name);
+    const bool is_false = strcmp(name, "if false") == 0;
+    return label_printf("%.8s %.16s", number_percent(is_false ? 100 - row->share : row->share).text,
+                        is_false || strcmp(name, "if true") == 0 ? "true" : name);
+}
+
 static void annotate(struct source_view *source)
 {
     const struct model *model = store_model(source->store);
@@ -70,9 +90,12 @@ static void annotate(struct source_view *source)
         /* Scopes on one line are nested, so their times must not be added. */
         struct source_row *row = row_of(source, scope->site);
         const uint64_t amount = profile.event ? scope->inclusive_samples : scope->inclusive;
+        if (row)
+            note_way(model, row, scope);
         if (row && amount != UNKNOWN)
             row->time = MAX(row->time, amount);
     }
+    source->has_branches = profile.has_shares;
     vec_free(&profile.rows);
     vec_each (const struct pattern, pattern, &model->patterns) {
         struct source_row *row = row_of(source, pattern->site);
@@ -130,6 +153,10 @@ static void expand_tabs(struct slice text, struct bytes *out)
 static void draw_figure(const struct model *model, const struct source_row *row, struct area line)
 {
     const bool timed = model->overview.source.clock == CLOCK_NS && model->overview.scopes;
+    if (row->way) {
+        draw_before(line, 2 * FIGURE_WIDTH, 0, INK_READ, label_way(model, row).text);
+        return;
+    }
     if (row->time)
         draw_before(line, FIGURE_WIDTH, 0, INK_NEEDED,
                     (timed ? number_duration(row->time) : number_compact(row->time)).text);
@@ -153,10 +180,11 @@ void source_draw(struct source_view *source, struct area area)
         return;
     }
     draw_before(area, FIGURE_WIDTH, 0, INK_FAINT, " total");
-    draw_before(area, 2 * FIGURE_WIDTH, 0, INK_FAINT, " memory");
+    draw_before(area, 2 * FIGURE_WIDTH, 0, INK_FAINT, source->has_branches ? " branch" : " memory");
     const int x = draw_text(area, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0, INK_HEADING,
                             label_printf(" %.64s ", path_base(source->path)).text);
-    draw_text(area, x, 0, INK_FAINT, "(accesses, or + bytes allocated) ");
+    if (!source->has_branches)
+        draw_text(area, x, 0, INK_FAINT, "(accesses, or + bytes allocated) ");
 
     const int64_t natural = (int64_t)source->line - 1 - rows.height / 3;
     const int64_t last_top = MAX((int64_t)source->rows.count - rows.height, 0);

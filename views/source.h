@@ -18,6 +18,8 @@ struct source_row {
     uint64_t time; /* inclusive, of the scopes that start on the line */
     uint64_t accesses;
     uint64_t allocated;
+    site_id way; /* of the line's first branch: the way that is shown, or 0 */
+    double share;
 };
 
 /* Set `store` and `paths`, and leave the rest zeroed. */
@@ -28,6 +30,7 @@ struct source_view {
     uint32_t line;
     int scrolled; /* lines from where the selection puts it */
     char *path;   /* absolute; NULL if the file was not found */
+    bool has_branches;
     struct bytes text;
     VEC(struct source_row) rows;
 };

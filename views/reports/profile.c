@@ -1,6 +1,9 @@
 #include "views/reports/profile.h"
 
+#include <math.h>
+
 #include "base/alloc.h"
+#include "views/branches.h"
 #include "views/reports/report.h"
 
 struct profiler {
@@ -211,6 +214,8 @@ void profile_sort_by_self(struct profile *profile)
 
 static void collect_rows(const struct profiler *profiler, struct profile *profile)
 {
+    double *shares = branch_shares(profiler->model);
+    profile->has_shares = shares != NULL;
     for (site_id id = 1; id < profiler->model->sites.count; id++) {
         const struct site *site = &profiler->model->sites.items[id];
         struct profile_row row = profiler->rows[id];
@@ -218,6 +223,7 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             (site->kind == SITE_ASYNC && !profiler->query->all))
             continue;
         row.site = id;
+        row.share = shares ? shares[id] : NAN;
         row.ranks_last = site->summary || site->kind == SITE_ASYNC;
         if (profiler->event)
             row.calls = row.iterations = UNKNOWN;
@@ -231,6 +237,7 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             row.least = row.mean = row.most = row.slowest_rank = UNKNOWN;
         vec_push(&profile->rows, row);
     }
+    free(shares);
     vec_sort(&profile->rows, compare_inclusive);
 }
 
@@ -313,7 +320,8 @@ enum {
     MOST,
     SLOWEST_RANK,
     ESTIMATED,
-    FORMULA
+    FORMULA,
+    SHARE
 };
 
 static const struct column columns[] = {
@@ -334,6 +342,7 @@ static const struct column columns[] = {
     [SLOWEST_RANK] = {"max_rank", "on rank", COLUMN_NUMBER},
     [ESTIMATED] = {"estimated", NULL, COLUMN_FLAG},
     [FORMULA] = {"formula", "trips", COLUMN_TEXT},
+    [SHARE] = {"share", "of branch", COLUMN_PERCENT},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -357,6 +366,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[SLOWEST_RANK] = value_number(row->slowest_rank);
     values[ESTIMATED] = value_flag(source_estimates_calls(&table->model->overview.source));
     values[FORMULA] = value_string(table->model, site->formula);
+    values[SHARE] = value_real(row->share);
 }
 
 static void explain(const struct profile *profile, struct table *table)
@@ -413,6 +423,8 @@ static void build(struct store *store, const struct query *query, struct table *
     }
     if (table->model->overview.source.scopes != EVIDENCE_STATIC)
         table->columns[FORMULA].key = NULL;
+    if (!profile.has_shares)
+        table->columns[SHARE].key = NULL;
     table->rows = profile.rows.items;
     table->row_count = profile.rows.count;
     table->describe = describe;

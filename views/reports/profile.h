@@ -20,12 +20,14 @@ struct profile_row {
     uint64_t mean;
     uint64_t most;
     uint64_t slowest_rank;
+    double share; /* see branch_shares(); only from profile_compute() */
 };
 
 struct profile {
     VEC(struct profile_row) rows; /* the highest `inclusive` first; the caller frees them */
     string_id event;              /* whose samples it counts; 0 if it measures scopes */
     size_t ranks;                 /* compared; 0 unless there are several, and that was asked for */
+    bool has_shares;
 };
 
 /* The event with the most samples, which is the default where there are no scopes; or 0. */

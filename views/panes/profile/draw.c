@@ -138,6 +138,10 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
     x = draw_within(line, x, 0, line.width,
                     row == calls->pane->list.cursor ? INK_SELECTED_BAR : ink,
                     label_tail(name, line.width - x).text);
+    const struct profile_row *flat = call_tree_flat_row(calls, node->site);
+    if (flat && calls->model->sites.items[node->site].branch)
+        x = draw_text(line, x + 2, 0, INK_NEEDED,
+                      label_printf("%.16s of its branch", number_percent(flat->share).text).text);
     const struct label location = label_location(calls->model, node->site);
     if (x + 2 + (int)strlen(location.text) <= line.width)
         draw_text(line, x + 2, 0, INK_FAINT, location.text);
