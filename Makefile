@@ -180,7 +180,7 @@ LIBRARIES := $(call with_run_paths,$(call link_flags,$(REQUIRED) $(FOUND))) $(TE
 	$(DEMANGLER) -lm -pthread
 VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' tui/commands/version.c)
 
-PRODUCT_FOLDERS := base store import views keymaps tui collect/log collect/replay
+PRODUCT_FOLDERS := base store import views keymaps tui collect/flow collect/log collect/replay
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input/symbols%)
 SOURCES := $(filter-out $(LEFT_OUT) tui/mpi/%,$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
 NOT_SUITES := tests/data/% tests/bench/% tests/fuzz/driver/% tests/faults/injector/%

@@ -7,6 +7,7 @@
     X(burst_mode)    \
     X(trace_mode)    \
     X(skeleton_mode) \
+    X(edges_mode)    \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct mode name;

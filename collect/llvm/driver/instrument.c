@@ -4,10 +4,8 @@
 #include <stdio.h>
 
 #include "collect/llvm/analysis/values.h"
-#include "collect/llvm/trace/trace.h"
-#if __has_include("collect/llvm/edges/edges.h")
 #include "collect/llvm/edges/edges.h"
-#endif
+#include "collect/llvm/trace/trace.h"
 
 static void set_attribute(struct ir_module *module, LLVMValueRef function, const char *name,
                           const char *value)
@@ -63,11 +61,9 @@ bool instrument(const struct invocation *invocation, const char *source, const c
     bool done = ir_module_load(&module, bitcode, error);
     if (done && invocation->instrumentation == INSTRUMENT_TRACE)
         done = trace(&module, source, bitcode, error);
-#if __has_include("collect/llvm/edges/edges.h")
     else if (done && invocation->instrumentation == INSTRUMENT_EDGES)
         done = edges_instrument(
             &module, &(struct edges_options){invocation->weights, invocation->counters}, error);
-#endif
     else if (done)
         mark_for_calls(&module);
     done = done && ir_module_write(&module, bitcode, error);

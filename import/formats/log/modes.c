@@ -6,6 +6,7 @@
     X(calls_log_mode) \
     X(burst_log_mode) \
     X(trace_log_mode) \
+    X(edges_log_mode) \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct log_mode name;

@@ -131,7 +131,9 @@ static bool take_own_record(struct log_process *process, const struct log_record
     case LOG_MODULE:
         return take_module(process, record);
     case LOG_RESIDENT:
-        take_resident(process, record);
+        /* A clock that counts instructions has no place for a sample in time. */
+        if (sink_source(process->sink)->clock != CLOCK_INSTRUCTIONS)
+            take_resident(process, record);
         return true;
     case LOG_WARNING:
         log_job_warn_once(process->job, record->text);

@@ -9,6 +9,7 @@
     X(burst_record_mode)    \
     X(trace_record_mode)    \
     X(skeleton_record_mode) \
+    X(edges_record_mode)    \
     /* A new mode goes above. */
 
 #define DECLARE(name) extern const struct record_mode name;

@@ -1,0 +1,234 @@
+/*
+ * A call may not return (exit, longjmp, an exception, a thread that still waits at the end) or may
+ * return twice (setjmp, fork). Its block therefore gets an edge to the exit, which has no counter
+ * and takes up the difference. A landing pad likewise has its edge from the exit.
+ */
+#include "collect/llvm/edges/edges.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "collect/flow/spanning.h"
+#include "collect/llvm/analysis/calls.h"
+#include "collect/llvm/analysis/places.h"
+#include "collect/llvm/edges/counters.h"
+#include "collect/llvm/edges/weights.h"
+
+enum placement {
+    PLACE_BY_TREE,
+    PLACE_ON_EDGES,
+    PLACE_IN_BLOCKS,
+    PLACEMENT_COUNT
+};
+
+struct survey {
+    struct ir_function code;
+    struct counted_function counted;
+    counter_places places; /* by edge: where its counter would go; NULL if it can have none */
+    VEC(bool) rare;        /* by edge */
+};
+
+/* A call returns once if it is the compiler's own, or of a local function that makes no other. */
+static bool may_leave(LLVMValueRef instruction, bool look_inside)
+{
+    if (!ir_is_call(instruction) || ir_is_annotation(instruction))
+        return false;
+    const struct ir_known *known = ir_known_call(instruction);
+    LLVMValueRef callee = ir_callee(instruction);
+    if (known)
+        return known->effect != IR_COMPUTES && known->effect != IR_COPIES &&
+               known->effect != IR_FILLS;
+    if (!look_inside || !callee || LLVMGetLinkage(callee) != LLVMInternalLinkage)
+        return true;
+    each_block (block, callee)
+        each_instruction (inner, block)
+            if (may_leave(inner, false) || LLVMIsAUnreachableInst(inner))
+                return true;
+    return false;
+}
+
+static LLVMValueRef start_of(LLVMBasicBlockRef block)
+{
+    LLVMValueRef first = LLVMGetFirstInstruction(block);
+    while (LLVMIsAPHINode(first) || LLVMIsALandingPadInst(first) || LLVMIsAAllocaInst(first))
+        first = LLVMGetNextInstruction(first);
+    return first;
+}
+
+static void add_edge(struct survey *survey, struct flow_edge ends, LLVMValueRef place,
+                     struct counted_edge edge)
+{
+    const bool to_exit = ends.to == survey->code.blocks.count;
+    flow_add_edge(&survey->counted.graph, ends.from, ends.to);
+    vec_push(&survey->counted.edges, edge);
+    vec_push(&survey->places, place);
+    vec_push(&survey->rare, to_exit && !place);
+}
+
+static struct counted_edge choice_of(LLVMValueRef last, unsigned way)
+{
+    struct counted_edge edge = {0};
+    if (LLVMIsABranchInst(last) && LLVMIsConditional(last))
+        edge.way = way == 0 ? WAY_TRUE : WAY_FALSE;
+    else if (LLVMIsASwitchInst(last))
+        edge.way = way == 0 ? WAY_DEFAULT : WAY_CASE;
+    if (edge.way == WAY_CASE)
+        ir_constant(LLVMGetOperand(last, 2 * way), &edge.label);
+    return edge;
+}
+
+static void add_block(struct survey *survey, uint32_t node)
+{
+    const struct flow_graph *graph = &survey->code.graph;
+    const uint32_t exit = (uint32_t)survey->code.blocks.count;
+    LLVMBasicBlockRef block = survey->code.blocks.items[node];
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    struct counted_node counted = {.line = ir_place_of(survey->code.module, last).line};
+    bool leaves = LLVMIsAUnreachableInst(last) || LLVMIsAInvokeInst(last);
+    each_instruction (instruction, block) {
+        counted.instructions += !ir_is_annotation(instruction) && !LLVMIsAPHINode(instruction);
+        leaves |= may_leave(instruction, true);
+    }
+    vec_push(&survey->counted.nodes, counted);
+
+    const unsigned ways = LLVMGetNumSuccessors(last);
+    for (unsigned way = 0; way < (LLVMIsAInvokeInst(last) ? 1 : ways); way++) {
+        const uint32_t to = graph->edges.items[graph->nodes.items[node].out.items[way]].to;
+        LLVMValueRef place = ways == 1 ? last : NULL;
+        if (graph->nodes.items[to].in.count == 1)
+            place = start_of(survey->code.blocks.items[to]);
+        add_edge(survey, (struct flow_edge){node, to}, place, choice_of(last, way));
+    }
+    /* Nothing may stand between a call and its return if that must be a tail call. */
+    LLVMValueRef before = LLVMGetPreviousInstruction(last);
+    const bool is_tail = before && LLVMIsACallInst(before) && LLVMIsTailCall(before);
+    if (leaves || ways == 0)
+        add_edge(survey, (struct flow_edge){node, exit}, leaves || is_tail ? NULL : last,
+                 (struct counted_edge){0});
+    LLVMValueRef pad = LLVMGetPreviousInstruction(start_of(block));
+    if (pad && LLVMIsALandingPadInst(pad))
+        add_edge(survey, (struct flow_edge){exit, node}, start_of(block), (struct counted_edge){0});
+}
+
+static void survey_function(struct survey *survey, struct ir_module *module, LLVMValueRef function)
+{
+    const struct ir_place place = ir_function_place(module, function);
+    *survey = (struct survey){.counted = {.name = slice_of(ir_function_name(module, function)),
+                                          .file = slice_of(place.file),
+                                          .line = place.line}};
+    ir_function_init(&survey->code, module, function);
+    const uint32_t exit = (uint32_t)survey->code.blocks.count;
+    for (uint32_t node = 0; node < exit; node++)
+        add_block(survey, node);
+    vec_push(&survey->counted.nodes, (struct counted_node){0});
+    add_edge(survey, (struct flow_edge){exit, 0}, start_of(LLVMGetEntryBasicBlock(function)),
+             (struct counted_edge){0});
+}
+
+/* The estimate is made without the edges from the exit, which would make one loop of everything. */
+static double *estimate(const struct survey *survey)
+{
+    const struct flow_graph *closed = &survey->counted.graph;
+    const uint32_t exit = (uint32_t)survey->code.blocks.count;
+    struct flow_graph open = {0};
+    vec_each (const struct flow_edge, edge, &closed->edges)
+        flow_add_edge(&open, edge->from == exit ? exit + 1 : edge->from, edge->to);
+    double *weights = flow_estimate_weights(&open, survey->rare.items);
+    weights[closed->edges.count - 1] = 1;
+    flow_graph_free(&open);
+    return weights;
+}
+
+/* False if edges that can have no counter form a cycle, as computed gotos may. */
+static bool choose_edges(struct survey *survey, enum placement placement, const double *measured)
+{
+    /* The estimate still decides among the edges that a run did not take. */
+    const double tie_breaker = 1e-9;
+    struct counted_function *counted = &survey->counted;
+    double *weights = estimate(survey);
+    for (size_t at = 0; at < counted->edges.count; at++) {
+        if (measured)
+            weights[at] = measured[at] + MIN(weights[at] * tie_breaker, 0.5);
+        if (!survey->places.items[at])
+            weights[at] = INFINITY;
+    }
+    bool *in_tree = flow_spanning_tree(&counted->graph, weights);
+    bool possible = true;
+    for (size_t at = 0; at < counted->edges.count; at++) {
+        possible &= in_tree[at] || survey->places.items[at];
+        counted->edges.items[at].has_counter =
+            survey->places.items[at] && (!in_tree[at] || placement == PLACE_ON_EDGES);
+    }
+    free(in_tree);
+    free(weights);
+    return possible;
+}
+
+static void place_counters(struct survey *survey, enum placement placement,
+                           const struct weights *weights, counter_places *places)
+{
+    struct counted_function *counted = &survey->counted;
+    counted->by_blocks = placement == PLACE_IN_BLOCKS ||
+                         !choose_edges(survey, placement, weights_of(weights, counted));
+    if (counted->by_blocks && placement != PLACE_IN_BLOCKS)
+        fprintf(
+            stderr,
+            "catscope: warning: a function has computed jumps, so only its blocks are counted\n");
+    for (size_t at = 0; counted->by_blocks && at < survey->code.blocks.count; at++)
+        vec_push(places, start_of(survey->code.blocks.items[at]));
+    for (size_t at = 0; !counted->by_blocks && at < counted->edges.count; at++)
+        if (counted->edges.items[at].has_counter)
+            vec_push(places, survey->places.items[at]);
+}
+
+static bool is_wanted(struct ir_module *module, LLVMValueRef function)
+{
+    return !LLVMIsDeclaration(function) &&
+           LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage &&
+           !ir_has_attribute(function, LLVMAttributeFunctionIndex, "naked") &&
+           !ir_function_place(module, function).system;
+}
+
+static void instrument_all(struct ir_module *module, enum placement placement,
+                           const struct weights *weights)
+{
+    struct counted_unit unit = {0};
+    counter_places places = {0};
+    each_function (function, module->llvm) {
+        if (!is_wanted(module, function))
+            continue;
+        struct survey survey;
+        survey_function(&survey, module, function);
+        place_counters(&survey, placement, weights, &places);
+        vec_push(&unit.functions, survey.counted);
+        vec_free(&survey.places);
+        vec_free(&survey.rare);
+        ir_function_free(&survey.code);
+    }
+    struct bytes description = {0};
+    counted_unit_describe(&unit, &description);
+    if (places.count > 0)
+        counters_insert(module, &places, bytes_slice(&description));
+    bytes_free(&description);
+    vec_free(&places);
+    counted_unit_free(&unit);
+}
+
+bool edges_instrument(struct ir_module *module, const struct edges_options *options,
+                      struct error *error)
+{
+    static const char *const names[PLACEMENT_COUNT] = {"tree", "edges", "blocks"};
+    enum placement placement = PLACE_BY_TREE;
+    while (options->placement && strcmp(options->placement, names[placement]) != 0)
+        if (++placement == PLACEMENT_COUNT)
+            return error_set(error, "--catscope-counters takes tree, edges or blocks, not %s",
+                             options->placement);
+    struct weights weights = {0};
+    const bool ready = (!options->weights || weights_read(&weights, options->weights, error)) &&
+                       ir_module_run(module, "function(sroa,break-crit-edges)", error);
+    if (ready)
+        instrument_all(module, placement, &weights);
+    weights_free(&weights);
+    return ready;
+}

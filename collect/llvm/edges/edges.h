@@ -1,0 +1,16 @@
+/* --catscope=edges: counters on as few and as cold edges as give the counts of all. */
+#ifndef COLLECT_LLVM_EDGES_EDGES_H
+#define COLLECT_LLVM_EDGES_EDGES_H
+
+#include "collect/llvm/analysis/module.h"
+
+struct edges_options {
+    const char *weights;   /* a folder with the logs of an earlier run, or NULL to estimate */
+    const char *placement; /* "tree" (also for NULL), or to compare with it "edges" or "blocks" */
+};
+
+/* Takes a module as it was loaded. Functions of system headers get no counters. */
+bool edges_instrument(struct ir_module *module, const struct edges_options *options,
+                      struct error *error);
+
+#endif
