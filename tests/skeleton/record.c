@@ -134,6 +134,23 @@ TEST(threads_have_their_tracks_and_see_each_others_blocks)
     ck_assert_int_eq(sum_of(report("access", RUN), "count", "function", "chase"), 4 * 150000);
 }
 
+/* Threads take turns at each row, right after its run. */
+TEST(runs_stay_whole_where_openmp_threads_take_turns)
+{
+    if (!can_record_with("gcc"))
+        return;
+    build_app("gcc", "-O1", "-fopenmp",
+              write_file("app.c", "double grid[90][100]; volatile int width = 100;\n"
+                                  "int main(void) { for (int t = 0; t < 5; t++) {\n"
+                                  "#pragma omp parallel for schedule(dynamic) num_threads(3)\n"
+                                  "  for (int i = 0; i < 90; i++) { int n = width;\n"
+                                  "    for (int j = 0; j < n; j++) grid[i][j] += t; } } }\n"));
+    setenv("OMP_WAIT_POLICY", "passive", 1);
+    output_of(record_skeleton("./app"));
+    ck_assert_int_eq(integer(report("summary", RUN), "tracks"), 3);
+    ck_assert_int_eq(accesses_to("grid", "write"), 5 * 90 * 100);
+}
+
 TEST(signal_handlers_do_not_disturb_the_log)
 {
     if (!build_optimised("volatile long ticks, next[8];\n"
