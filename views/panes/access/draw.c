@@ -20,9 +20,10 @@ static const struct {
     [CLASS_INDIRECT] = {GLYPH_SHADE_4, INK_INDIRECT},
 };
 
-static int name_width(int width)
+/* The names give up what the legend needs beside the misses in 80 columns. */
+static int name_width(const struct access_list *access, int width)
 {
-    return MAX(width / 5, 20);
+    return MAX(width / 5, access->cache_levels ? 17 : 20);
 }
 
 static cell_style heading_style(const struct access_list *access, enum access_order order)
@@ -40,7 +41,7 @@ static void draw_heading(const struct access_list *access, struct area line)
         x = draw_text(line, x, 0, INK_FAINT, label_printf(" by %s", orders[access->order]).text);
     if (access->reversed)
         draw_glyph(line, x, 0, INK_FAINT, GLYPH_MORE_ABOVE);
-    x = name_width(line.width) + 2 * COUNT_WIDTH;
+    x = name_width(access, line.width) + 2 * COUNT_WIDTH;
     draw_before(line, x - COUNT_WIDTH, 0, heading_style(access, BY_READS), "reads");
     draw_before(line, x, 0, heading_style(access, BY_WRITES), "writes");
     if (access->cache_levels) {
@@ -90,10 +91,10 @@ static void draw_entry(const struct access_list *access, size_t row, struct area
     const struct access_entry *entry = &access->entries.items[node];
     const struct pattern *pattern = &access->model->patterns.items[entry->pattern];
     int x = tree_draw_indent(&access->tree, node, line, 1, line.width);
-    const int room = name_width(line.width) - x;
+    const int room = name_width(access, line.width) - x;
     draw_within(line, x, 0, room, row == access->pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN,
                 label_tail(access_label(access, entry), room).text);
-    x = name_width(line.width) + 2 * COUNT_WIDTH;
+    x = name_width(access, line.width) + 2 * COUNT_WIDTH;
     if (entry->reads)
         draw_before(line, x - COUNT_WIDTH, 0, INK_PLAIN, number_compact(entry->reads).text);
     if (entry->writes)
