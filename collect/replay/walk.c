@@ -4,6 +4,10 @@
 #include "collect/replay/arithmetic.h"
 #include "collect/replay/log.h"
 
+enum {
+    BLOCKS_BETWEEN_QUESTIONS = 1 << 20
+};
+
 /* Where a stream stands. It stops wherever it needs a record that has not come yet. */
 enum phase {
     OUTSIDE, /* between a call, return or jump and the next arrival */
@@ -28,6 +32,7 @@ struct walk {
     struct stream *current;
     struct slice rest;
     bool damaged;
+    uint64_t next_question;         /* in blocks */
     uint64_t *biases;               /* by module */
     struct linear_memory *memories; /* by loop */
     struct linear_run run;
@@ -268,6 +273,10 @@ static bool pass_block(struct walk *walk, struct stream *stream)
 {
     if (stream->block->tag && !walk->rest.length)
         return false;
+    if (walk->visitor.keep_going && walk->counts.blocks >= walk->next_question) {
+        walk->next_question = walk->counts.blocks + BLOCKS_BETWEEN_QUESTIONS;
+        walk->damaged = !walk->visitor.keep_going(walk->visitor.context);
+    }
     if (!run_loop(walk))
         run_block(walk, stream->block);
     stream->phase = stream->block->ending >= END_CALL ? OUTSIDE : BEFORE_BRANCH;

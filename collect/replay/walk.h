@@ -43,6 +43,9 @@ struct walk_visitor {
     void (*allocate)(void *context, const struct walk_allocation *allocation);
     void (*release)(void *context, uint64_t address);
     void (*hand_over)(void *context, uint64_t value);
+
+    /* A short log may stand for hours, so this is asked now and then. False fails the walk. */
+    bool (*keep_going)(void *context);
 };
 
 struct walk_counts {

@@ -85,7 +85,7 @@ void assemble_vector_store(struct assembler *assembler, ZydisRegister name, uint
         request.operands[1].reg.value = ZYDIS_REGISTER_K0;
         request.operands[2] = (ZydisEncoderOperand){
             .type = ZYDIS_OPERAND_TYPE_REGISTER,
-            .reg.value = ZYDIS_REGISTER_ZMM0 + ZydisRegisterGetId(name),
+            .reg.value = ZYDIS_REGISTER_ZMM0 + (unsigned)ZydisRegisterGetId(name),
         };
         request.operand_count = 3;
     }

@@ -8,7 +8,7 @@
 enum {
     WRITE_SIZE = 1 << 16,
     /* The program waits whenever the log is packed more slowly than it is written. */
-    PACKING_LEVEL = -1
+    PACKING_LEVEL = -4
 };
 
 bool output_open(struct output *output, const char *file, const char *pipe, struct error *error)

@@ -144,7 +144,7 @@ static bool raise_costs(const struct slicer *slicer, uint32_t number, const stru
 {
     const register_set known = slicer->function->blocks.items[number].needed;
     bool changed = false;
-    for (uint8_t name = 0; name < MACHINE_REGISTERS; name++) {
+    for (unsigned name = 0; name < MACHINE_REGISTERS; name++) {
         const uint8_t cost = logged & REGISTER_BIT(name) ? cost_of_logging : costs->of[name];
         if (!(known & REGISTER_BIT(name)) && cost > slicer->costs[number].of[name]) {
             slicer->costs[number].of[name] = cost;

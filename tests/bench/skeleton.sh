@@ -24,17 +24,30 @@ rm -rf logs && exec "$CATSCOPE" record --mode skeleton --logs logs -- "\$@"
 END
 chmod +x probed kept
 
-# bench TITLE regular|irregular PROGRAM "FULL SIZE" "A SMALL ONE, FOR THE SLOW TOOLS" "THE LEAST"
+# scaled LABEL "ARGUMENTS" TOOL...: a slow tool gets a small input. Its time for the least input is
+# taken off, and the rest is scaled by the accesses to the full one.
+scaled() {
+    local label=$1 small
+    read -ra small <<<"$2"
+    shift 2
+    ./kept "$program" "${small[@]}" >/dev/null 2>&1
+    "$CATSCOPE" replay logs --json >figures.json
+    measure_once idle "$@" "$program" "${least[@]}"
+    measure_once busy "$@" "$program" "${small[@]}"
+    ratio "$label, scaled, against native" \
+        "$(calculate "(${cpu[busy]} - ${cpu[idle]}) * $accesses / $(count accesses)")" "${cpu[native]}" s
+}
+
+# bench TITLE regular|irregular PROGRAM, and its arguments: "FULL" "FOR DHAT" "FOR LACKEY" "LEAST"
 bench() {
-    local kind=$2 program=$3 full small least goal=5
+    local kind=$2 program=$3 full least goal=5
     read -ra full <<<"$4"
-    read -ra small <<<"$5"
-    read -ra least <<<"$6"
+    read -ra least <<<"$7"
     [[ $kind == regular ]] && goal=1.5
     heading "Skeleton of $1"
 
     measure native "$program" "${full[@]}"
-    REPEATS=2 measure probed ./probed "$program" "${full[@]}"
+    measure_once probed ./probed "$program" "${full[@]}"
     measure_once kept ./kept "$program" "${full[@]}"
     ratio "rewritten and run, against native" "${cpu[probed]}" "${cpu[native]}" s at-most "$goal"
     ratio "the same, with the log packed and kept" "${cpu[kept]}" "${cpu[native]}" s
@@ -46,37 +59,26 @@ bench() {
     ratio "witnesses run, against blocks" "$(count witnesses)" "$(count blocks)" ""
     figure "log for each access" "$(calculate "$(count log_bytes) / $accesses")" bytes
     figure "kept for each access" "$(calculate "$(bytes_in logs/run.skeleton.zst) / $accesses")" bytes
+    local import=("$CATSCOPE" record --mode skeleton --force -o run.catsdb --)
     if [[ $kind == regular ]]; then
-        REPEATS=2 measure imported "$CATSCOPE" record --mode skeleton --force -o run.catsdb -- "$program" "${full[@]}"
+        measure_once imported "${import[@]}" "$program" "${full[@]}"
         ratio "with the import, against native" "${cpu[imported]}" "${cpu[native]}" s at-most 3
+    else
+        scaled "with the import" "$6" "${import[@]}"
     fi
-
-    # The slow tools get a small input. Their start-up is taken off, and the rest scaled by accesses.
-    ./kept "$program" "${small[@]}" >/dev/null 2>&1
-    "$CATSCOPE" replay logs --json >figures.json
-    local scale
-    scale=$(calculate "$accesses / $(count accesses)")
-    scaled() {
-        local label=$1
-        shift
-        measure_once idle "$@" "$program" "${least[@]}"
-        measure_once busy "$@" "$program" "${small[@]}"
-        ratio "$label, scaled, against native" "$(calculate "(${cpu[busy]} - ${cpu[idle]}) * $scale")" "${cpu[native]}" s
-    }
-    [[ $kind == regular ]] || scaled "with the import" "$CATSCOPE" record --mode skeleton --force -o run.catsdb --
-    scaled DHAT valgrind --tool=dhat --dhat-out-file=dhat.json
-    scaled Lackey valgrind --tool=lackey --trace-mem=yes --log-file=lackey.log
+    scaled DHAT "$5" valgrind --tool=dhat --dhat-out-file=dhat.json
+    scaled Lackey "$6" valgrind --tool=lackey --trace-mem=yes --log-file=lackey.log
     figure "Lackey's log for each access" "$(calculate "$(bytes_in lackey.log) / $(count accesses)")" bytes
     rm lackey.log
 }
 
 gcc -O2 -gdwarf-4 "$SOURCES/kernels.c" -o kernels
-bench "gemm" regular ./kernels "gemm 600 3" "gemm 50 1" "gemm 4 1"
-bench "Jacobi" regular ./kernels "jacobi 1000 400" "jacobi 60 12" "jacobi 4 1"
-bench "CSR SpMV" irregular ./kernels "spmv 300 1500" "spmv 60 40" "spmv 4 1"
+bench "gemm" regular ./kernels "gemm 600 2" "gemm 220 1" "gemm 50 1" "gemm 4 1"
+bench "Jacobi" regular ./kernels "jacobi 1000 200" "jacobi 300 40" "jacobi 60 12" "jacobi 4 1"
+bench "CSR SpMV" irregular ./kernels "spmv 300 1500" "spmv 300 80" "spmv 60 40" "spmv 4 1"
 if gcc -O2 -gdwarf-4 "$SOURCES/packing.c" -l:libz.a -o packing 2>/dev/null; then
-    bench "zlib" irregular ./packing 4000 16 1
+    bench "zlib" irregular ./packing 3000 600 24 1
 fi
 if gcc -O2 -gdwarf-4 "$SOURCES/queries.c" -l:libsqlite3.a -lm -pthread -o queries 2>/dev/null; then
-    bench "SQLite" irregular ./queries 200000 200 1
+    bench "SQLite" irregular ./queries 100000 6000 200 1
 fi

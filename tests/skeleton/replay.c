@@ -1,4 +1,5 @@
 /* Kept skeletons: their caches, their din, and their format. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -110,6 +111,20 @@ TABLE_TEST(impossible_caches_are_wrong_usage, bad_caches)
     assert_contains(run.err, bad_caches[row].message);
 }
 
+TEST(a_long_replay_of_a_short_log_can_be_interrupted)
+{
+    if (!can_record_with("gcc"))
+        return;
+    build_app("gcc", "-O2", project_file("tests/data/skeleton/kernels.c"));
+    output_of(
+        catscope("record", "--mode", "skeleton", "--logs", "kept", "./app", "gemm", "700", "1"));
+    const struct run run =
+        command("timeout", "--preserve-status", "--kill-after=20", "0.5", catscope_path(), "replay",
+                "kept", "--cache", "1M:1024:64", "-o", "misses.catsdb");
+    ck_assert_int_eq(run.status, 128 + SIGTERM);
+    ck_assert_str_eq(output_of(command("find", ".", "-name", "*misses*")), "");
+}
+
 /* The events are Ir I1mr ILmr Dr D1mr DLmr Dw D1mw DLmw, after the line's number. */
 static int64_t cachegrind_misses(const char *function, int level)
 {
@@ -176,6 +191,7 @@ TEST(a_store_shows_misses_by_buffer_in_the_access_pane)
     ck_assert_int_eq(integer(row_with(buffers, "buffer", "large", "level", "2"), "misses"), 1024);
     const char *pane = screen("3g", "misses.catsdb");
     assert_contains(line_with(pane, "writes"), "misses");
+    assert_contains(line_with(pane, "writes"), "indirect");
     assert_contains(line_with(pane, "large"), "10.2k");
     assert_contains(pane, "in L2");
 }

@@ -90,6 +90,11 @@ static void write_run(void *din, const struct linear_run *run)
     expand_run(run, write_line, din);
 }
 
+static bool can_write(void *context)
+{
+    return !((const struct din *)context)->error->failed;
+}
+
 enum exit_status replay_export_din(const struct arguments *arguments, struct output *output,
                                    struct error *error)
 {
@@ -103,7 +108,8 @@ enum exit_status replay_export_din(const struct arguments *arguments, struct out
                                          .block = pass_block,
                                          .access = write_access,
                                          .string = write_string,
-                                         .run = write_run};
+                                         .run = write_run,
+                                         .keep_going = can_write};
     struct skeleton skeleton = {0};
     struct skeleton_outcome outcome;
     replay(arguments->operands.items[0], &skeleton, &visitor, &outcome, error);

@@ -174,8 +174,8 @@ static void equip(struct stream *stream)
 {
     __asm__("mov %%fs:0, %0" : "=r"(stream->owner));
     stream->thread_id = (int32_t)KERNEL(SYS_gettid);
-    stream->next_chunk = next_chunk;
-    stream->synchronise = synchronise;
+    stream->next_chunk = (void (*)(void))next_chunk;
+    stream->synchronise = (void (*)(void))synchronise;
     stream->for_handlers = NULL;
 }
 

@@ -97,6 +97,8 @@ static context_id place_block(struct skeleton_reader *reader, struct sink_block 
         thread->frames.count ? vec_last(&thread->frames)->block : NULL;
     if (!last || !hands_out_blocks(skeleton_text(&reader->skeleton, last->callee)))
         block->flags |= BLOCK_BY_RUNTIME;
+    if (!last)
+        block->name = sink_string(reader->sink, slice_of("(libraries)"));
 
     size_t scopes = thread->scopes.count;
     for (size_t depth = thread->frames.count; depth > 0; depth--) {

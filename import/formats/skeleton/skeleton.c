@@ -23,6 +23,14 @@ static void take_module(void *context, uint32_t number, uint64_t bias)
                       reader->names.symbols[number], bias, module->start, module->end);
 }
 
+static bool keep_going(void *context)
+{
+    const struct reading *reading = ((const struct skeleton_reader *)context)->reading;
+    if (reading->progress && !reading->progress("replaying", input_offset(reading->input), 0))
+        error_set(reading->input->error, "interrupted");
+    return !reading->input->error->failed;
+}
+
 static void warn_of_skipped(struct skeleton_reader *reader, uint32_t reason)
 {
     const struct skeleton *skeleton = &reader->skeleton;
@@ -82,6 +90,7 @@ static void replay(struct skeleton_reader *reader)
         .allocate = data_take_allocation,
         .release = data_take_release,
         .hand_over = data_take_hand_over,
+        .keep_going = keep_going,
     };
     struct input *input = reader->reading->input;
     struct skeleton_outcome outcome;
