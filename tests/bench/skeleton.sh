@@ -75,7 +75,7 @@ bench() {
 gcc -O2 -gdwarf-4 "$SOURCES/kernels.c" -o kernels
 bench "gemm" regular ./kernels "gemm 600 2" "gemm 220 1" "gemm 50 1" "gemm 4 1"
 bench "Jacobi" regular ./kernels "jacobi 1000 200" "jacobi 300 40" "jacobi 60 12" "jacobi 4 1"
-bench "CSR SpMV" irregular ./kernels "spmv 300 1500" "spmv 300 80" "spmv 60 40" "spmv 4 1"
+bench "CSR SpMV" irregular ./kernels "spmv 300 500" "spmv 300 80" "spmv 60 40" "spmv 4 1"
 if gcc -O2 -gdwarf-4 "$SOURCES/packing.c" -l:libz.a -o packing 2>/dev/null; then
     bench "zlib" irregular ./packing 3000 600 24 1
 fi
