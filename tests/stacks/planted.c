@@ -52,9 +52,11 @@ static const struct {
     const char *bottleneck;
     const char *scope;
     const char *message;
+    bool third_waits; /* else it has a communicator to itself */
 } late_ranks[] = {
-    {"sender", "exchange", "MPI_Recv in exchange, 100% of it for rank 1 to send"},
-    {"uneven", "reduce", "MPI_Allreduce in reduce, 100% of it for rank 1."},
+    {"sender", "exchange", "MPI_Recv in exchange, 100% of it for rank 1 to send", true},
+    {"uneven", "reduce", "MPI_Allreduce in reduce, 100% of it for rank 1.", true},
+    {"split", "reduce", "MPI_Allreduce in reduce, 100% of it for rank 1.", false},
 };
 
 TABLE_TEST(a_late_rank_is_named, late_ranks)
@@ -65,7 +67,10 @@ TABLE_TEST(a_late_rank_is_named, late_ranks)
                       late_ranks[row].bottleneck));
     yajl_val stacks = stacks_of("logs", "--scope", late_ranks[row].scope);
     ck_assert_double_gt(share(row_with(stacks, "rank", "0"), "imbalance"), 0.5);
-    ck_assert_double_gt(share(row_with(stacks, "rank", "2"), "imbalance"), 0.5);
+    if (late_ranks[row].third_waits)
+        ck_assert_double_gt(share(row_with(stacks, "rank", "2"), "imbalance"), 0.5);
+    else
+        ck_assert_int_eq(part(row_with(stacks, "rank", "2"), "imbalance"), 0);
     ck_assert_int_eq(part(row_with(stacks, "rank", "1"), "imbalance"), 0);
     assert_contains(output_of(catscope("report", "findings", "logs", "--json")),
                     late_ranks[row].message);

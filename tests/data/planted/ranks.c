@@ -1,4 +1,4 @@
-/* ranks sender|uneven: rank 1 is late, with a message or at a collective. Work is a hidden sleep. */
+/* ranks sender|uneven|split: rank 1 is late, with a message or at a collective. Work is a hidden sleep. */
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <string.h>
@@ -24,11 +24,11 @@ static void exchange(int rank, int ranks)
         MPI_Recv(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-static void reduce(int rank)
+static void reduce(int rank, MPI_Comm group)
 {
     int sum;
     work(rank == 1 ? 250 : 10);
-    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, group);
 }
 
 int main(int argc, char **argv)
@@ -37,11 +37,14 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    MPI_Comm group = MPI_COMM_WORLD;
+    if (strcmp(argv[argc - 1], "split") == 0)
+        MPI_Comm_split(MPI_COMM_WORLD, rank / 2, rank, &group);
     MPI_Barrier(MPI_COMM_WORLD);
     for (int round = 0; round < 2; round++)
         if (strcmp(argv[argc - 1], "sender") == 0)
             exchange(rank, ranks);
         else
-            reduce(rank);
+            reduce(rank, group);
     return MPI_Finalize();
 }
