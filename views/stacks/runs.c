@@ -83,16 +83,18 @@ static void measure(struct store *store, const struct query *query, struct run *
     const enum stack_basis basis = run->scheme.basis;
     struct stacks tracks = stacks_compute(store, query, STACKS_BY_TRACK);
     uint64_t longest = 0;
+    bool cores_are_summed = false;
     vec_each (const struct stack_row, row, &tracks.rows) {
+        /* perf stat adds up the cores unless it is told not to. */
+        if (basis == BASIS_COUNTED && slice_starts_with(slice_of(row->stack.name.text), "total"))
+            cores_are_summed = true;
         longest = MAX(longest, row->stack.total);
         run->most_work = MAX(run->most_work, row->stack.parts[0]);
         run->streams += model->tracks.items[row->track].kind == TRACK_STREAM &&
                         !model->tracks.items[row->track].lane_of;
     }
     run->cores = basis == BASIS_TIMED ? count_working_threads(store) : tracks.rows.count;
-    /* perf stat adds up the cores unless it is told not to. */
-    if (!run->cores || (basis == BASIS_COUNTED &&
-                        slice_starts_with(slice_of(tracks.rows.items[0].stack.name.text), "total")))
+    if (!run->cores || cores_are_summed)
         run->cores = UNKNOWN;
     run->whole = !query->scope_sites;
     if (basis == BASIS_TIMED || basis == BASIS_ESTIMATED)
