@@ -39,6 +39,7 @@ void model_free(struct model *model)
     vec_free(&model->cache_levels);
     vec_free(&model->cache_counts);
     vec_free(&model->miss_curve);
+    vec_free(&model->slacks);
 }
 
 const char *model_string(const struct model *model, string_id id)

@@ -80,6 +80,7 @@ struct site {
     bool caller;  /* seen only on the stacks of recorded calls, so its own calls are not known */
     string_id formula; /* from static code: a loop's trips, a block's bytes or an access's index */
     site_id branch;    /* of one way of a branch: the statement that all its ways share */
+    bool may_reduce;   /* a loop that may leave a result in a register, where no trace shows it */
 };
 
 struct context {
@@ -90,8 +91,9 @@ struct context {
     bool conditional; /* a conditional scope is on this stack */
     position first;   /* its first entry */
     uint64_t calls;
-    uint64_t time;       /* inclusive; may be UNKNOWN inside a fold */
-    uint64_t iterations; /* UNKNOWN unless it is a loop that the source counted */
+    uint64_t time;         /* inclusive; may be UNKNOWN inside a fold */
+    uint64_t iterations;   /* UNKNOWN unless it is a loop that the source counted */
+    uint64_t summed_calls; /* those of `calls` of which the source gave only sums */
 };
 
 enum ending {
@@ -287,6 +289,18 @@ struct dead_gap {
     position end;
 };
 
+/* The time from a call that waits for messages until their buffers are next needed. */
+struct slack {
+    context_id call;
+    context_id needed_in; /* the scope of the access or the free that ends the shortest such time */
+    buffer_id buffer;     /* that it needs */
+    bool received;        /* the call wrote that buffer */
+    track_id track;       /* of the shortest */
+    uint64_t tracks;      /* that make the call */
+    position start;
+    position end;
+};
+
 /* Samples of one event with one context as their whole stack. */
 struct sample_total {
     string_id event;
@@ -464,6 +478,7 @@ struct model {
     VEC(struct cache_level) cache_levels;
     VEC(struct cache_count) cache_counts;
     VEC(struct curve_point) miss_curve;
+    VEC(struct slack) slacks;
 };
 
 /* Makes an empty model, with the blank rows in place. */

@@ -37,6 +37,7 @@ enum table_id {
     TABLE_CACHE_LEVELS,
     TABLE_CACHE_COUNTS,
     TABLE_MISS_CURVE,
+    TABLE_SLACKS,
     TABLE_COUNT
 };
 
@@ -83,7 +84,7 @@ static const struct field overview_fields[] = {
 static const struct field site_fields[] = {
     BELOW(kind, SITE_KIND_COUNT), STRING(name), STRING(function), STRING(file), NUMBER(line),
     FLAG(runtime), FLAG(summary), FLAG(caller), STRING(formula),
-    ID(branch, TABLE_SITES),
+    ID(branch, TABLE_SITES), FLAG(may_reduce),
 };
 #undef ROW
 
@@ -91,6 +92,7 @@ static const struct field site_fields[] = {
 static const struct field context_fields[] = {
     ID(parent, TABLE_CONTEXTS), ID(site, TABLE_SITES), ID(call_site, TABLE_SITES), NUMBER(depth),
     FLAG(conditional), NUMBER(first), NUMBER(calls), NUMBER(time), NUMBER(iterations),
+    NUMBER(summed_calls),
 };
 #undef ROW
 
@@ -196,6 +198,14 @@ static const struct field dead_gap_fields[] = {
 };
 #undef ROW
 
+#define ROW struct slack
+static const struct field slack_fields[] = {
+    ID(call, TABLE_CONTEXTS), ID(needed_in, TABLE_CONTEXTS), ID(buffer, TABLE_BUFFERS),
+    FLAG(received), ID(track, TABLE_TRACKS), NUMBER(tracks), BELOW(start, INT64_MAX),
+    BELOW(end, INT64_MAX),
+};
+#undef ROW
+
 #define ROW struct delay
 static const struct field delay_fields[] = {
     ID(call, TABLE_CONTEXTS), ID(late_track, TABLE_TRACKS), FLAG(inferred), NUMBER(party),
@@ -262,6 +272,7 @@ static const struct table tables[TABLE_COUNT] = {
     [TABLE_CACHE_LEVELS] = TABLE("cache-levels", cache_levels, cache_level_fields, 0),
     [TABLE_CACHE_COUNTS] = TABLE("cache-counts", cache_counts, cache_count_fields, 0),
     [TABLE_MISS_CURVE] = TABLE("miss-curve", miss_curve, curve_point_fields, 0),
+    [TABLE_SLACKS] = TABLE("slacks", slacks, slack_fields, 0),
 };
 
 /* Any VEC() of the model, seen as bytes. */

@@ -166,6 +166,8 @@ static void copy_evidence_for_findings(const struct excerpt *excerpt)
         vec_push(&excerpt->model->cache_counts, *count);
     vec_each (const struct curve_point, point, &excerpt->old->miss_curve)
         vec_push(&excerpt->model->miss_curve, *point);
+    vec_each (const struct slack, slack, &excerpt->old->slacks)
+        vec_push(&excerpt->model->slacks, *slack);
 }
 
 void excerpt_copy_memory(struct excerpt *excerpt)

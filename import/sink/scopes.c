@@ -85,7 +85,7 @@ static struct span_item item_of(const struct open_scope *open)
     if (scope->flags & (SCOPE_COUNTED | SCOPE_FOLDED))
         item.iterations =
             figure_multiply(scope->iterations, scope->flags & SCOPE_SUMMED ? 1 : open->weight);
-    if (open->weight > 1)
+    if (open->weight > 1 || (scope->flags & SCOPE_LAID_OUT))
         item.total = scope->flags & SCOPE_TOTALLED ? scope->total : UNKNOWN;
     return item;
 }
@@ -119,6 +119,10 @@ static void write_scope(struct scopes *scopes, const struct open_scope *open, si
     series_append(scopes->sink->store, &scopes->rows.items[depth], &item);
     add_to_totals(scopes, &item.span, open->scope.flags & SCOPE_CONTINUED ? 0 : open->weight,
                   depth);
+    if ((open->scope.flags & (SCOPE_LAID_OUT | SCOPE_CONTINUED)) == SCOPE_LAID_OUT) {
+        uint64_t *summed = &scopes->sink->model->contexts.items[open->context].summed_calls;
+        *summed = figure_add(*summed, open->weight);
+    }
     forward_loop(scopes, open, RECORD_EXIT, open->when.end);
 }
 
