@@ -314,7 +314,9 @@ static context_id place_block(struct replay *replay, uint64_t caller, struct sin
             library_frames += replay->code->modules.items[module].is_runtime && !is_tail_call;
             continue;
         }
-        block->place = scope->call_site;
+        block->place = sites_allocation(replay->code, scope->call, scope->call_site);
+        if (!block->place)
+            continue;
         if (library_frames > 1)
             block->flags |= BLOCK_BY_RUNTIME;
         else

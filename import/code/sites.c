@@ -134,10 +134,9 @@ site_id sites_loop(struct code *code, loop_id id, site_id function)
     struct source_line line;
     const node_id node = loop_statement(code, loop, &line);
     const struct module *module = module_of(code, node);
+    const uint64_t address = code->nodes.items[node].address - module->bias;
     const char *counter =
-        line.line ? symbols_variable_of_line(
-                        module->symbols, code->nodes.items[node].address - module->bias, line.line)
-                  : NULL;
+        line.line ? symbols_variable_of_line(module->symbols, address, line.line) : NULL;
     const struct node *header = &code->nodes.items[loop->header];
     struct label name = label_printf("loop");
     if (counter)
@@ -147,9 +146,12 @@ site_id sites_loop(struct code *code, loop_id id, site_id function)
     else if (!line.line)
         name = label_printf("loop at %s", address_label(code, loop->header).text);
 
-    const struct site site = {.kind = SITE_LOOP,
-                              .name = sink_string(code->sink, slice_of(name.text)),
-                              .function = sink_site_at(code->sink, function)->name};
+    const struct site site = {
+        .kind = SITE_LOOP,
+        .name = sink_string(code->sink, slice_of(name.text)),
+        .function = sink_site_at(code->sink, function)->name,
+        .may_reduce = !line.line || symbols_loop_may_reduce(module->symbols, address, line.line),
+    };
     loop->site = add_site(code, site, node, line, header->address);
     return loop->site;
 }
@@ -176,4 +178,25 @@ string_id sites_receiver(struct code *code, node_id call)
     }
     node->receiver_sought = true;
     return node->receiver;
+}
+
+site_id sites_allocation(struct code *code, node_id call, site_id statement)
+{
+    struct node *node = &code->nodes.items[call];
+    const struct module *module = module_of(code, call);
+    if (node->allocation_sought || !has_lines(module))
+        return has_lines(module) ? node->allocation_site : statement;
+    node->allocation_sought = true;
+    const struct wrapping wrapping =
+        symbols_wrapping(module->symbols, node->address - module->bias);
+    if (wrapping.whole_symbol)
+        return 0;
+    node->allocation_site = statement;
+    if (wrapping.caller.line) {
+        const struct symbol *symbol = symbols_at(module->symbols, node->address - module->bias);
+        const struct site site = {.kind = SITE_STATEMENT,
+                                  .function = symbol ? readable_name(code, symbol->name) : 0};
+        node->allocation_site = add_site(code, site, call, wrapping.caller, node->address);
+    }
+    return node->allocation_site;
 }

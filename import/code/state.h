@@ -42,6 +42,8 @@ struct node {
     loop_id loop;      /* the innermost */
     site_id statement_site;
     site_id function_site;
+    bool allocation_sought;
+    site_id allocation_site;
     bool receiver_sought;
     string_id receiver; /* the variable that takes the result of this call */
 };
@@ -134,6 +136,9 @@ site_id sites_function(struct code *code, node_id entry);
 site_id sites_loop(struct code *code, loop_id loop, site_id function);
 site_id sites_statement(struct code *code, node_id node, site_id function);
 string_id sites_receiver(struct code *code, node_id call);
+
+/* The place of the blocks that the call at `statement` allocates; 0 if it is in a wrapper. */
+site_id sites_allocation(struct code *code, node_id call, site_id statement);
 
 void regions_declare(struct code *code, struct pages *pages, space_id space);
 

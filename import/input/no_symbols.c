@@ -64,6 +64,17 @@ const char *symbols_variable_of_line(struct symbols *symbols, uint64_t address, 
     return symbols_receiver(symbols, address);
 }
 
+struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address)
+{
+    return (struct wrapping){.caller = symbols_line(symbols, address)};
+}
+
+bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t line)
+{
+    (void)symbols, (void)address, (void)line;
+    return true;
+}
+
 const char *symbols_receiver(struct symbols *symbols, uint64_t address)
 {
     (void)symbols, (void)address;

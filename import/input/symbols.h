@@ -60,6 +60,19 @@ struct source_line symbols_function_line(struct symbols *symbols, uint64_t addre
  * NULL. */
 const char *symbols_variable_of_line(struct symbols *symbols, uint64_t address, uint32_t line);
 
+/* Functions such as xmalloc() only hand on a block, whose place is then their caller's. */
+struct wrapping {
+    struct source_line
+        caller;          /* of those inlined at an address; it has no line if there are none */
+    size_t outer_scopes; /* the scopes around them, or 0 */
+    bool whole_symbol;   /* the function that holds the address is one too */
+};
+
+struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address);
+
+/* Whether the loop on `line` may leave a result in a variable, as far as their types tell. */
+bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t line);
+
 /* The variable that receives the result of the x86-64 call that returns to `address`, or NULL. */
 const char *symbols_receiver(struct symbols *symbols, uint64_t address);
 

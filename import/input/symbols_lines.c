@@ -69,8 +69,7 @@ static uint64_t number_of(Dwarf_Die *die, unsigned name)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : 0;
 }
 
-/* Moves `line` out to the place where `inlined` was called. */
-static void step_out(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_line *line)
+void symbols_step_out(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_line *line)
 {
     Dwarf_Files *files;
     size_t count;
@@ -98,13 +97,13 @@ struct source_line symbols_line(struct symbols *symbols, uint64_t address)
         if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
         if (found.inline_depth == 0 && found.file && path_is_system(slice_of(found.file))) {
-            step_out(unit, scope, &found);
+            symbols_step_out(unit, scope, &found);
             continue;
         }
         if (found.inline_depth++ == 0)
             found.inlined_function = dwarf_diename(scope);
         struct source_line outer;
-        step_out(unit, scope, &outer);
+        symbols_step_out(unit, scope, &outer);
         found.outer_file = outer.file;
         found.outer_line = outer.line;
     }

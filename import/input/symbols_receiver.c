@@ -205,6 +205,11 @@ const char *symbols_receiver(struct symbols *symbols, uint64_t address)
     /* This finds the scopes too. */
     struct holders holders = {.registers = bit_of(0),
                               .line = symbols_line(symbols, address - 1).line};
+    const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
+    if (wrapping.outer_scopes) {
+        symbols->scopes.count = wrapping.outer_scopes;
+        holders.line = wrapping.caller.line;
+    }
     for (int step = 0; step < MAX_INSTRUCTIONS; step++) {
         const char *name = variable_in(symbols, address, &holders);
         const struct move move = move_decode(symbols_bytes(symbols, address));

@@ -26,4 +26,7 @@ struct symbols {
 /* Fills `symbols->scopes` with the unit, functions and blocks around `address`, outermost first. */
 bool symbols_find_scopes(struct symbols *symbols, uint64_t address);
 
+/* Moves `line` out to the place where `inlined` was called. */
+void symbols_step_out(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_line *line);
+
 #endif

@@ -103,7 +103,7 @@ struct call_stack call_stack_push(struct sink *sink, struct call_stack stack,
     stack.context = sink_context(sink, stack.context, call->function, stack.innermost);
     stack.innermost = call->statement;
     stack.by_runtime = call->in_runtime && (stack.by_runtime || call->keeps_blocks);
-    if (!call->in_runtime)
+    if (!call->in_runtime && !(call->forwards_result && stack.place))
         stack.place = call->statement;
     if (!call->forwards_result)
         stack.receiver = call->receiver;

@@ -158,6 +158,12 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
         symbols_are_x86_64(symbols) && !call.in_runtime ? symbols_receiver(symbols, address) : NULL;
     if (receiver)
         call.receiver = sink_string(sink, readable(code, receiver));
+    const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
+    if (wrapping.outer_scopes && pair.count) {
+        pair.calls[0].receiver = call.receiver;
+        pair.calls[0].forwards_result = wrapping.whole_symbol;
+    }
+    call.forwards_result |= wrapping.outer_scopes || wrapping.whole_symbol;
     pair.calls[pair.count++] = call;
     return pair;
 }

@@ -106,7 +106,7 @@ struct sink_block trace_block_of(const struct trace_reader *reader, uint32_t nod
     /* A wrapper's callers know better what it allocates, as do those of a library's templates. */
     for (;;) {
         if (is_users(call)) {
-            block.place = block.place ? block.place : call->site;
+            block.place = call->site;
             block.name = call->name ? call->name : block.name;
             if (!(call->flags & TRACE_RETURNED))
                 break;

@@ -103,7 +103,7 @@ static context_id place_block(struct skeleton_reader *reader, struct sink_block 
     size_t scopes = thread->scopes.count;
     for (size_t depth = thread->frames.count; depth > 0; depth--) {
         const struct call_frame *frame = &thread->frames.items[depth - 1];
-        const site_id call = frame->block ? names_ending(&reader->names, frame->block) : 0;
+        const site_id call = frame->block ? names_allocation(&reader->names, frame->block) : 0;
         if (call && !sink_site_at(reader->sink, call)->runtime) {
             block->place = call;
             if (!(block->flags & BLOCK_BY_RUNTIME))

@@ -75,6 +75,7 @@ void names_close(struct names *names)
     free(names->operations);
     free(names->endings);
     map_free(&names->receivers);
+    map_free(&names->allocations);
 }
 
 static struct symbols *symbols_of(const struct names *names, const struct skeleton_block *block)
@@ -192,9 +193,13 @@ site_id names_loop(struct names *names, uint32_t loop)
     const struct label name = counter     ? label_printf("for %.64s", counter)
                               : line.line ? label_printf("loop")
                                           : label_printf("loop at 0x%" PRIx64, header);
-    const struct site site = {.kind = SITE_LOOP,
-                              .name = sink_string(names->sink, slice_of(name.text)),
-                              .function = function_name(names, block)};
+    const struct site site = {
+        .kind = SITE_LOOP,
+        .name = sink_string(names->sink, slice_of(name.text)),
+        .function = function_name(names, block),
+        .may_reduce =
+            !line.line || symbols_loop_may_reduce(symbols_of(names, block),
+                                                  block->address + block->last_offset, line.line)};
     return names->loops[loop] = site_on_line(names, site, line, header);
 }
 
@@ -219,6 +224,25 @@ site_id names_ending(struct names *names, const struct skeleton_block *block)
     if (!*site)
         *site = statement(names, block, block->last_offset);
     return *site;
+}
+
+site_id names_allocation(struct names *names, const struct skeleton_block *block)
+{
+    const uint64_t key = (uint64_t)(block - names->skeleton->blocks.items);
+    struct symbols *symbols = symbols_of(names, block);
+    if (!map_get(&names->allocations, key)) {
+        const uint64_t address = block->address + block->last_offset;
+        const struct wrapping wrapping =
+            symbols ? symbols_wrapping(symbols, address) : (struct wrapping){0};
+        site_id place = wrapping.whole_symbol ? 0 : names_ending(names, block);
+        if (place && wrapping.caller.line) {
+            const struct site site = {.kind = SITE_STATEMENT,
+                                      .function = function_name(names, block)};
+            place = site_on_line(names, site, wrapping.caller, address);
+        }
+        map_set(&names->allocations, key, (uint64_t)place + 1);
+    }
+    return (site_id)(map_get(&names->allocations, key) - 1);
 }
 
 string_id names_receiver(struct names *names, const struct skeleton_block *block)

@@ -15,8 +15,9 @@ struct names {
     site_id *functions;
     site_id *loops;
     site_id *operations;
-    site_id *endings;     /* by block */
-    struct map receivers; /* by block: the string, plus 1 */
+    site_id *endings;       /* by block */
+    struct map receivers;   /* by block: the string, plus 1 */
+    struct map allocations; /* likewise, their places */
 };
 
 /* Looks for each module's file, and warns of those that are missing. */
@@ -34,5 +35,8 @@ site_id names_ending(struct names *names, const struct skeleton_block *block);
 
 /* The variable that receives the result of that call, or 0. */
 string_id names_receiver(struct names *names, const struct skeleton_block *block);
+
+/* The place of what the call that ends a block allocates; 0 in a wrapper such as xmalloc(). */
+site_id names_allocation(struct names *names, const struct skeleton_block *block);
 
 #endif
