@@ -41,8 +41,8 @@ if have uftrace script; then
     measure_once import "$CATSCOPE" import -o calls - < <(uftrace dump -d calls.data --chrome)
     REPEATS=1 measure peer env TERM=xterm script -qec "uftrace tui -d calls.data" /dev/null <<<q
     opening calls calls
-    ratio "uftrace tui against the first screen" "${cpu[peer]}" "${cpu[calls-screen]}" s at-least 50
-    ratio "uftrace tui against the summary" "${cpu[peer]}" "${cpu[calls-summary]}" s at-least 50
+    ratio "uftrace tui against the first screen" "${cpu[peer]}" "${cpu[calls-screen]}" s $(in_full at-least 50)
+    ratio "uftrace tui against the summary" "${cpu[peer]}" "${cpu[calls-summary]}" s $(in_full at-least 50)
     rm -r calls.data
 fi
 
@@ -60,7 +60,7 @@ if [[ -n ${BILLION:-} ]]; then
     ratio "summary against $TENTHS million events" "${cpu[billion-summary]}" "${cpu[small-summary]}" s
     if [[ -v cpu[peer] ]]; then
         ratio "uftrace tui above against the first screen" "${cpu[peer]}" "${cpu[billion-screen]}" s \
-            at-least 50
+            $(in_full at-least 50)
     fi
 fi
 

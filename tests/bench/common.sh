@@ -84,6 +84,13 @@ measure() {
     done
 }
 
+# in_full GOAL...: a goal that holds only for the full size, and is left out at a tenth.
+in_full() {
+    if ((TENTHS == 10)); then
+        echo "$@"
+    fi
+}
+
 # verdict VALUE [at-most|at-least LIMIT]: ends a line of results.
 verdict() {
     if (($# == 3)); then

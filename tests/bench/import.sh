@@ -15,7 +15,7 @@ judge_store() {
     packed=$(find "$1" -type f -exec zstd -dcf {} + | zstd -3 | wc -c)
     figure "resident" "${resident[ours]}" MiB at-most 128
     ratio "store against zstd -3" "$(calculate "$(bytes_in store) / $MEGABYTE")" \
-        "$(calculate "$packed / $MEGABYTE")" MB at-most 1
+        "$(calculate "$packed / $MEGABYTE")" MB $(in_full at-most 1)
 }
 
 # The least processor time of JSON.parse itself, without reading the file or starting Node.
@@ -38,9 +38,9 @@ json() {
     if have node; then
         local peer
         peer=$(parse_time trace.json)
-        ratio "import, one job, against JSON.parse" "${cpu[ours]}" "$peer" s at-most 0.25
+        ratio "import, one job, against JSON.parse" "${cpu[ours]}" "$peer" s $(in_full at-most 0.25)
         import_of trace.json
-        ratio "import, default jobs, against JSON.parse" "${cpu[ours]}" "$peer" s at-most 0.25
+        ratio "import, default jobs, against JSON.parse" "${cpu[ours]}" "$peer" s $(in_full at-most 0.25)
         ratio "the same, wall time against processor time" "${wall[ours]}" "${cpu[ours]}" s
     fi
     judge_store trace.json
