@@ -86,6 +86,8 @@ void accesses_note_use(struct memory *memory, const struct use *use, position at
     struct block *block = use->block;
     struct allocation_item *life = &block->life;
     const bool stated = use->access->flags & ACCESS_USE_ONLY;
+    if (block->messages)
+        slacks_note_use(memory, use, at);
     if (!stated && !use->extent.stated)
         gaps_note_use(memory, block, at);
     if (!life->first_sequence) {

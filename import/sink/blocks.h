@@ -12,6 +12,7 @@ struct block {
     struct history *history;
     size_t undecided;                 /* accesses; see dataflow.c */
     const struct sink_region *region; /* if it is one */
+    size_t messages;                  /* see slacks.c */
     /* See open_loops.c. */
     size_t keeping_folds;
     uint64_t latest_fold; /* the entry_sequence of the last that took it */

@@ -286,6 +286,8 @@ struct history *dataflow_release(struct memory *memory, struct block *block)
         vec_each (struct open_loop, loop, &memory->loops.items[track])
             decide_accesses_to(memory, loop, block);
     loops_release_block(memory, block);
+    if (block->messages)
+        slacks_release_block(memory, block);
     struct history *history = block->history;
     block->history = NULL;
     return history;

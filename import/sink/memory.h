@@ -14,6 +14,7 @@
  *   dataflow.c     finds the edges from writers to readers
  *   neighbours.c   judges the dependences between loops that follow each other
  *   gaps.c         finds the times in which a block's content is dead
+ *   slacks.c       finds how long the buffers of a message then go unneeded
  *   lifetimes.c    afterwards: the lowest peak, the medians, the list of allocations
  */
 #ifndef IMPORT_SINK_MEMORY_H
@@ -120,6 +121,7 @@ struct memory {
     struct neighbours *neighbours;
     struct nests *nests;
     struct gaps *gaps;
+    struct slacks *slacks;
     struct lifetimes *lifetimes;
 };
 
@@ -200,6 +202,9 @@ void ranges_take(struct memory *memory, const struct record *record);
 uint64_t ranges_count(const struct sink_range *range, uint64_t weight);
 struct sink_access ranges_access(const struct sink_range *range);
 
+/* Narrows the bounds of a range with a steady stride to the field that it most likely touches. */
+void ranges_refine(const struct sink_range *range, struct extent *bounds);
+
 /* Takes each block with a byte in the range for one that unseen code has used. */
 void ranges_take_unseen(struct memory *memory, const struct record *record, space_id space,
                         uint64_t address, uint64_t size);
@@ -218,6 +223,14 @@ struct patterns *patterns_create(void);
 pattern_id patterns_add(struct memory *memory, const struct use *use);
 pattern_id patterns_add_range(struct memory *memory, const struct use *use,
                               const struct sink_range *range);
+
+/*
+ * A collector that tires of a loop sums up its runs as ranges. One with the bounds of the pattern's
+ * latest run is taken to have its shape too. The second gives that shape, or NULL.
+ */
+void patterns_remember_shape(struct memory *memory, pattern_id pattern, const struct extent *shape);
+const struct extent *patterns_shape_within(const struct memory *memory, pattern_id pattern,
+                                           const struct extent *bounds);
 
 /* Classifies every pattern, and frees `memory->patterns`. */
 void patterns_finish(struct memory *memory);
@@ -267,6 +280,20 @@ void gaps_note_read(struct memory *memory, const struct block *block,
 
 /* Frees `memory->gaps`. */
 void gaps_finish(struct memory *memory);
+
+/* slacks.c */
+
+struct slacks *slacks_create(void);
+
+/* Takes a message's range, with no block if it hits none, after slacks_note_use(). */
+void slacks_begin(struct memory *memory, const struct use *use);
+
+/* These need only hear of a block that has `messages`. */
+void slacks_note_use(struct memory *memory, const struct use *use, position at);
+void slacks_release_block(struct memory *memory, struct block *block);
+
+/* Frees `memory->slacks`. */
+void slacks_finish(struct memory *memory);
 
 /* lifetimes.c */
 

@@ -107,6 +107,8 @@ static void take_part(const struct flow *flow, const struct nest_part *part,
     const uint64_t visits = count_visits(
         flow, part, pass, vec_last(&flow->memory->loops.items[flow->track]), &repetitions);
     place(flow, part, pass, &use);
+    if (run->use.vague)
+        ranges_refine(&run->record.range, &use.extent);
     use.vague = use.vague || run->use.vague || pass->rough;
     use.unordered = pass->unordered && flow->several_contexts;
     use.bytes =

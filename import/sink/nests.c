@@ -112,6 +112,19 @@ static void give_up_on(struct memory *memory, struct nest_step *step, const stru
 
 /* Taking a nest whole */
 
+static void remember_shape(struct memory *memory, const struct nest_step *run)
+{
+    struct repeat repeats[SINK_RUN_DEPTH];
+    size_t rank = 0;
+    for (const struct nest_step *loop = run->loop; loop; loop = loop->loop)
+        if (nest_stride(run, loop))
+            repeats[rank++] = (struct repeat){magnitude(nest_stride(run, loop)), loop->iterations};
+    struct extent shape = {.start = run->use.extent.start,
+                           .end = run->use.extent.start + run->length};
+    extent_repeat(&shape, repeats, rank);
+    patterns_remember_shape(memory, run->pattern, &shape);
+}
+
 static void count_step(struct memory *memory, struct nest_step *step, struct interval when)
 {
     const struct record *record = &step->record;
@@ -133,6 +146,8 @@ static void count_step(struct memory *memory, struct nest_step *step, struct int
     accesses_add_to_buffer(memory, use);
     step->pattern =
         is_range ? patterns_add_range(memory, use, &record->range) : patterns_add(memory, use);
+    if (!is_range && !memory->nests->single_iterations)
+        remember_shape(memory, step);
     vec_push(&memory->nests->parts, (struct nest_part){.step = step, .length = step->length});
 }
 
@@ -176,8 +191,9 @@ static void draw_slice(struct memory *memory, const struct nest_step *step,
     struct extent part = step->use.extent;
     part.start += magnitude(stride) * (stride > 0 ? before : after);
     part.end -= magnitude(stride) * (stride > 0 ? after : before);
-    const uint64_t weight = figure_share(step->use.weight, iterations.end, top->iterations) -
-                            figure_share(step->use.weight, iterations.start, top->iterations);
+    uint64_t weight = figure_share(step->use.weight, iterations.end, top->iterations);
+    if (weight != UNKNOWN)
+        weight -= figure_share(step->use.weight, iterations.start, top->iterations);
     if (weight)
         accesses_write_item(memory, &step->use, step->pattern, when, &part, weight);
 }
@@ -360,7 +376,10 @@ static void add_step(struct nest *nest, const struct record *record)
         step.affine_depth = nest->steps.items[*vec_last(&nest->open_loops)].affine_depth;
     if (record->kind == RECORD_ENTER) {
         const bool folded = record->scope.flags & SCOPE_FOLDED;
-        step.iterations = folded ? MAX(MIN(record->scope.iterations, LARGEST_FIGURE), 1) : 1;
+        /* Two iterations show every kind of edge, and their weight is unknown all the same. */
+        const uint64_t iterations =
+            record->scope.iterations == UNKNOWN ? 2 : record->scope.iterations;
+        step.iterations = folded ? MAX(MIN(iterations, LARGEST_FIGURE), 1) : 1;
         step.affine_depth += folded && (record->scope.flags & SCOPE_AFFINE);
         vec_push(&nest->open_loops, nest->steps.count);
     } else {

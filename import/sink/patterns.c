@@ -30,6 +30,7 @@ struct walk {
     uint64_t last_sequence;
     uint64_t entry_address; /* of its first access in the current entry of that loop */
     uint64_t entry_accesses;
+    struct extent shape; /* of its latest run, in all iterations of the nest */
     struct step_vote inner;
     struct step_vote outer;
     uint64_t iteration_address[LOOPS_FOLLOWED]; /* of its first access in each loop's iteration */
@@ -232,6 +233,18 @@ pattern_id patterns_add(struct memory *memory, const struct use *use)
     return id;
 }
 
+void patterns_remember_shape(struct memory *memory, pattern_id pattern, const struct extent *shape)
+{
+    memory->patterns->walks.items[pattern].shape = *shape;
+}
+
+const struct extent *patterns_shape_within(const struct memory *memory, pattern_id pattern,
+                                           const struct extent *bounds)
+{
+    const struct extent *shape = &memory->patterns->walks.items[pattern].shape;
+    return shape->start == bounds->start && extent_limit(shape) == bounds->end ? shape : NULL;
+}
+
 pattern_id patterns_add_range(struct memory *memory, const struct use *use,
                               const struct sink_range *range)
 {
@@ -244,7 +257,8 @@ pattern_id patterns_add_range(struct memory *memory, const struct use *use,
         pattern->stride = pattern->width;
         return id;
     }
-    pattern->repeats_in = 0;
+    if (!patterns_shape_within(memory, id, &use->extent))
+        pattern->repeats_in = 0;
     if (range->access_class == CLASS_INDIRECT) {
         const uint64_t jumps = figure_share(use->weight, MIN(range->jump_percent, 100U), 100);
         pattern->jumps = figure_add(pattern->jumps, jumps);

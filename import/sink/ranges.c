@@ -30,6 +30,20 @@ uint64_t ranges_count(const struct sink_range *range, uint64_t weight)
     return figure_multiply(range->size / ranges_access(range).width, weight);
 }
 
+void ranges_refine(const struct sink_range *range, struct extent *bounds)
+{
+    const uint64_t travel = range->size - MIN(range->size, range->width);
+    const bool steady = range->access_class == CLASS_STRIDED || range->access_class == CLASS_LINEAR;
+    if (!steady || !range->stride || !range->width || extent_size(bounds) != range->size)
+        return;
+    /* The steps of outer loops are not known, but they and the stride add up to the travel. */
+    const uint64_t period = greatest_common_divisor(magnitude(range->stride), travel);
+    if (period <= range->width || !travel)
+        return;
+    bounds->end = bounds->start + range->width;
+    extent_repeat(bounds, &(struct repeat){period, travel / period + 1}, 1);
+}
+
 static void take_unseen_among(struct memory *memory, const struct blocks *blocks,
                               struct record *unseen, uint64_t start, uint64_t end)
 {
@@ -62,9 +76,16 @@ static void take_in_block(struct memory *memory, const struct use *use,
     if (use->access->flags & ACCESS_USE_ONLY)
         return;
     accesses_add_to_buffer(memory, use);
-    accesses_write_item(memory, use, patterns_add_range(memory, use, range), use->when,
-                        &use->extent, use->weight);
-    dataflow_add(memory, use);
+    const pattern_id pattern = patterns_add_range(memory, use, range);
+    accesses_write_item(memory, use, pattern, use->when, &use->extent, use->weight);
+    const struct extent *shape =
+        use->vague ? patterns_shape_within(memory, pattern, &use->extent) : NULL;
+    struct use shaped = *use;
+    if (shape)
+        shaped.extent = *shape;
+    else if (use->vague)
+        ranges_refine(range, &shaped.extent);
+    dataflow_add(memory, &shaped);
 }
 
 void ranges_take(struct memory *memory, const struct record *record)
@@ -89,6 +110,8 @@ void ranges_take(struct memory *memory, const struct record *record)
         use.extent.end = MIN(figure_add(use.extent.start, range->size), use.block->life.size);
         take_in_block(memory, &use, range);
     }
+    if ((range->flags & ACCESS_BY_MESSAGE) && !(range->flags & ACCESS_POSTED))
+        slacks_begin(memory, &use);
     if (extent_size(&use.extent) < range->size)
         ranges_take_unseen(memory, record, range->space, range->address, range->size);
 }

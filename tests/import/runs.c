@@ -225,3 +225,51 @@ TEST(what_unseen_code_was_given_is_neither_unused_nor_write_only)
         ck_assert_ptr_null(find_row(findings, "buffer", name, "kind", "write-only"));
     }
 }
+
+static void sum_up(struct script *script, const char *loop, uint32_t line, uint32_t flags,
+                   uint64_t address)
+{
+    const context_id in_main =
+        sink_context(script->sink, 0, script_site(script, SITE_FUNCTION, "main", 0), 0);
+    script->now.stack =
+        sink_context(script->sink, in_main, script_site(script, SITE_LOOP, loop, 0), 0);
+    script_range(script, (struct sink_range){.site = script_site(script, SITE_STATEMENT, "", line),
+                                             .flags = flags,
+                                             .width = 8,
+                                             .address = address,
+                                             .size = 16 * N - 8,
+                                             .count = N,
+                                             .access_class = CLASS_STRIDED,
+                                             .stride = 16});
+    script->now.stack = 0;
+}
+
+TEST(a_steady_stride_keeps_the_fields_of_ranges_apart)
+{
+    struct script script;
+    begin(&script);
+    sum_up(&script, "write x", 1, ACCESS_WRITE, A);
+    sum_up(&script, "read y", 2, 0, A + 8);
+    sum_up(&script, "read x", 3, 0, A);
+    yajl_val edges = report("dataflow", finish(&script));
+    ck_assert_uint_eq(count_of(edges), 2);
+    row_with(edges, "from", "fill a", "to", "read y");
+    row_with(edges, "from", "write x", "to", "read x", "approximate", "true");
+}
+
+TEST(a_sum_of_earlier_runs_keeps_their_fields_apart)
+{
+    struct script script;
+    begin(&script);
+    script_affine(&script, "write x", N);
+    run(&script, 1, ACCESS_WRITE, A, 16, 0, 0);
+    script_exit(&script, 100);
+    script_affine(&script, "read y", N);
+    run(&script, 2, 0, A + 8, 16, 0, 0);
+    script_exit(&script, 100);
+    sum_up(&script, "write x", 1, ACCESS_WRITE, A);
+    sum_up(&script, "read y", 2, 0, A + 8);
+    yajl_val edges = report("dataflow", finish(&script));
+    ck_assert_uint_eq(count_of(edges), 1);
+    row_with(edges, "from", "fill a", "to", "read y", "bytes", "160000");
+}
