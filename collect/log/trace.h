@@ -33,6 +33,8 @@ enum trace_point_flag {
     TRACE_NEST = 1 << 1,    /* it calls nothing, and reports all that it did when it ends */
     TRACE_REGULAR = 1 << 2, /* within a nest: each iteration around it runs it equally often */
 
+    TRACE_REDUCES = 1 << 14, /* it leaves a value in a register for the code after it */
+
     /* Of a call */
     TRACE_ALLOCATES = 1 << 3, /* the callee is an allocator, and so uses no block for itself */
     TRACE_RETURNED = 1 << 4,  /* the function returns the result, so its caller names it better */

@@ -112,7 +112,7 @@ static struct trace_point describe(struct plan *plan, LLVMValueRef call)
     /* A container allocates for itself, whatever its function returns. */
     LLVMValueRef first = ir_argument(call, 1);
     if (!known && first && ir_is_pointer(first) && ir_callee(call) &&
-        (is_fortran || ir_function_place(module, ir_callee(call)).system))
+        ((point.flags & TRACE_ALLOCATES) || ir_function_place(module, ir_callee(call)).system))
         point.name = ir_name_at(&plan->names, first).text;
     if (!point.name && (allocates || (ir_is_pointer(call) && !is_fortran)))
         point.name = ir_name_of_receiver(&plan->names, call).text;

@@ -192,23 +192,42 @@ static void widen_after_loop(struct nest *nest, const struct group *group, struc
     }
 }
 
-static LLVMValueRef count_long_steps(const struct nest *nest, const struct group *group)
+/* Stores a value in a variable, and gives the one before. */
+static LLVMValueRef exchange(const struct nest *nest, LLVMValueRef variable, LLVMValueRef value)
+{
+    LLVMValueRef former = value_of(nest, variable);
+    LLVMBuildStore(nest->plan->emitter->builder, value, variable);
+    return former;
+}
+
+/* Adds the last two values of a range whose steps are known only at run time. */
+static void watch_steps(struct nest *nest, const struct group *group, bool gathers)
 {
     const struct emitter *emitter = nest->plan->emitter;
     LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef stride = add_variable(nest, 0);
     LLVMValueRef count = add_variable(nest, 0);
-    LLVMValueRef former = add_variable(nest, 0);
+    LLVMValueRef former_address = add_variable(nest, 0);
+    LLVMValueRef former_step = add_variable(nest, 0);
     scopes_go_to_end(nest->plan, group->node);
     LLVMValueRef address = emit_word(emitter, group->pointer);
-    LLVMValueRef step = LLVMBuildSub(builder, address, value_of(nest, former), "");
-    LLVMValueRef is_long = LLVMBuildICmp(
-        builder, LLVMIntUGT, LLVMBuildAdd(builder, step, emit_number(emitter, TRACE_LONG_STEP), ""),
-        emit_number(emitter, 2 * TRACE_LONG_STEP), "");
+    LLVMValueRef step = LLVMBuildSub(builder, address, exchange(nest, former_address, address), "");
+    LLVMValueRef counts;
+    if (gathers) {
+        counts =
+            LLVMBuildICmp(builder, LLVMIntUGT,
+                          LLVMBuildAdd(builder, step, emit_number(emitter, TRACE_LONG_STEP), ""),
+                          emit_number(emitter, 2 * TRACE_LONG_STEP), "");
+    } else {
+        counts = LLVMBuildICmp(builder, LLVMIntEQ, step, exchange(nest, former_step, step), "");
+        LLVMBuildStore(builder, LLVMBuildSelect(builder, counts, step, value_of(nest, stride), ""),
+                       stride);
+    }
     LLVMBuildStore(builder,
-                   LLVMBuildAdd(builder, value_of(nest, count), emit_word(emitter, is_long), ""),
+                   LLVMBuildAdd(builder, value_of(nest, count), emit_word(emitter, counts), ""),
                    count);
-    LLVMBuildStore(builder, address, former);
-    return count;
+    vec_push(&nest->values, stride);
+    vec_push(&nest->values, count);
 }
 
 /* `step` is NULL unless the group is affine in its own loop. */
@@ -229,11 +248,15 @@ static void add_range(struct nest *nest, const struct group *group, const struct
         push_bound(nest, bounds.highest, LLVMIntUGT, address, NULL);
     }
     groups_describe(plan, group, step ? TRACE_AFFINE : 0, &nest->points);
-    const bool gathers = vec_last(&nest->points)->flags & TRACE_GATHERED;
     vec_push(&nest->values, bounds.lowest);
     vec_push(&nest->values, bounds.highest);
     vec_push(&nest->values, count_of(nest, group->node));
-    vec_push(&nest->values, gathers ? count_long_steps(nest, group) : stride);
+    if (step) {
+        vec_push(&nest->values, stride);
+        vec_push(&nest->values, emit_number(plan->emitter, 0));
+    } else {
+        watch_steps(nest, group, vec_last(&nest->points)->flags & TRACE_GATHERED);
+    }
 }
 
 static void add_group(struct nest *nest, const struct group *group)

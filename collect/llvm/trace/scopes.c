@@ -91,6 +91,18 @@ static const char *name_of_loop(struct plan *plan, const struct scope *loop)
     return text;
 }
 
+static bool leaves_a_value(const struct plan *plan, uint32_t loop)
+{
+    const struct ir_function *function = &plan->function;
+    vec_each (const uint32_t, node, &function->nest.loops.items[loop].nodes)
+        each_instruction (instruction, function->blocks.items[*node])
+            each_use (use, instruction)
+                if (!flow_loop_encloses(&function->nest, loop,
+                                        ir_loop_of(function, LLVMGetUser(use))))
+                    return true;
+    return false;
+}
+
 static bool is_inlined_from_library(struct ir_module *module, LLVMValueRef instruction)
 {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
@@ -160,6 +172,7 @@ static uint32_t choose_scope(struct plan *plan, uint32_t node, bool has_work)
             LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(preheader)) != 1)
             return around;
         scope.point = point_at(TRACE_LOOP, ir_loop_place(function, scope.loop), plan->name);
+        scope.point.flags |= leaves_a_value(plan, scope.loop) ? TRACE_REDUCES : 0;
         scope.body = body_of(plan, scope.loop);
         return add_scope(plan, scope, name_of_loop(plan, &scope));
     }

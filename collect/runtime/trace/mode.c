@@ -190,10 +190,10 @@ static void end_by_signal(int number, siginfo_t *cause, void *context)
         raise(number);
 }
 
-/* Counts live only in memory, so unlike the light mode this one needs a last word. */
-static void catch_fatal_signals(void)
+void tracer_catch_fatal_signals(void)
 {
-    static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTERM, SIGXCPU};
+    static const int numbers[] = {SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
+                                  SIGABRT, SIGTERM, SIGINT, SIGXCPU};
     struct sigaction handler = {.sa_sigaction = end_by_signal,
                                 .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND | SA_ONSTACK)};
     sigfillset(&handler.sa_mask);
@@ -235,7 +235,6 @@ static void start(struct thread *thread)
     }
     has_started = true;
     pthread_atfork(NULL, NULL, forget_parent);
-    catch_fatal_signals();
 }
 
 const struct mode trace_mode = {

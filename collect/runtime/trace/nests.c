@@ -47,8 +47,12 @@ static inline void take_group(struct report *report, struct node *node, struct t
     if (group->flags & TRACE_RUN) {
         range = take_run(report, iterations, &first);
     } else {
-        range = (struct range){values[0], values[1], .count = values[2]};
-        *(group->flags & TRACE_GATHERED ? &range.long_steps : &range.stride) = values[3];
+        range = (struct range){values[0], values[1], values[2], .stride = values[3]};
+        /* The first two accesses have no step before theirs. */
+        if (group->flags & TRACE_GATHERED)
+            range.long_steps = values[4];
+        else
+            range.is_steady = values[4] && values[4] * 4 >= (range.count - 2) * 3;
         report->values += TRACE_VALUES_OF_RANGE;
     }
     if (!node || range.count == 0)

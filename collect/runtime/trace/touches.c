@@ -37,7 +37,8 @@ void touches_log_range(struct tracer *tracer, struct thread *thread, struct trac
         TRACE_LOG_EVENT(tracer, thread, TRACE_LOG_RANGE, time, point_number(group), block->space,
                         thread_address_step(thread, range->lowest), range->highest - range->lowest,
                         range->count,
-                        group->flags & TRACE_AFFINE ? TRACE_STEPS_STEADY : TRACE_STEPS_UNKNOWN,
+                        range->is_steady || (group->flags & TRACE_AFFINE) ? TRACE_STEPS_STEADY
+                                                                          : TRACE_STEPS_UNKNOWN,
                         zigzag_encode(range->stride), range->long_steps * 100 / range->count);
 }
 
@@ -199,6 +200,7 @@ void touches_count_range(struct tracer *tracer, struct thread *thread, struct no
     tally->highest = MAX(tally->highest, range->highest - slot->sighting.start);
     tally->count += range->count;
     tally->stride = range->stride;
+    tally->agreeing = range->is_steady ? tally->count : 0;
     tally->long_steps += range->long_steps;
 }
 

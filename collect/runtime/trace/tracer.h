@@ -205,6 +205,9 @@ void tracer_leave(struct tracer *tracer, struct thread *thread);
 /* NULL, after a warning, if there is no memory. */
 void *arena_take(struct arena *arena, size_t size);
 
+/* Counts live only in memory, so this mode needs a last word. The program's own handlers stay. */
+void tracer_catch_fatal_signals(void);
+
 /* Tells the log that accesses are missing, so that no finding passes for exact. */
 void tracer_log_omission(uint64_t functions, const char *reason);
 
@@ -301,6 +304,7 @@ struct range {
     uint64_t count;
     uint64_t stride;
     uint64_t long_steps;
+    bool is_steady; /* it is not affine, but was seen to keep its stride */
 };
 
 /* The logged block at an address, or NULL. It is valid while the program may use it. */
