@@ -1,0 +1,43 @@
+/* Programs that a test builds with catscope-cc. */
+#ifndef TESTS_SUPPORT_TRACED_H
+#define TESTS_SUPPORT_TRACED_H
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "tests/support/programs.h"
+
+/* A driver of this build, such as "catscope-cc". */
+static inline const char *driver(const char *name)
+{
+    return formatted("%s/../%s", (char *)keep(path_parent(catscope_path())), name);
+}
+
+#define TRACED_CC driver("catscope-cc")
+#define TRACED_CXX driver("catscope-c++")
+
+/* Writes C source as `app.c`, with the usual headers before its first line. */
+static inline const char *with_headers(const char *source)
+{
+    static const char *const headers[] = {"pthread", "setjmp",   "signal",   "stdio", "stdlib",
+                                          "string",  "sys/mman", "sys/wait", "unistd"};
+    const char *text = "#define _GNU_SOURCE\n";
+    for (size_t at = 0; at < COUNT_OF(headers); at++)
+        text = formatted("%s#include <%s.h>\n", text, headers[at]);
+    return write_file("app.c", formatted("%s#line 1\n%s", text, source));
+}
+
+/* Builds it, and records a run of it into RUN. */
+static inline struct run trace_c(const char *source)
+{
+    build_app(TRACED_CC, "-O2", "-pthread", with_headers(source));
+    return record("./app");
+}
+
+static inline void assert_no_repairs(const char *store)
+{
+    ck_assert_msg(member(report("summary", store), "repairs")->u.object.len == 0, "%s",
+                  output_of(catscope("report", "summary", "--json", store)));
+}
+
+#endif
