@@ -13,6 +13,13 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
     if (buffer->access_evidence != EVIDENCE_ALL || !life->stays.count || !life->widest_touch ||
         !buffer->reads || buffer->input || buffer->output)
         return;
+    /* Blocks that were only counted show no touches, and may be larger than those that do. */
+    uint64_t shown = 0;
+    vec_each (const struct stay, stay, &life->stays)
+        shown = figure_add(shown, figure_multiply(stay->blocks, stay->weight));
+    if (shown < buffer->allocations &&
+        buffer->bytes != figure_multiply(buffer->largest, buffer->allocations))
+        return;
     /* Each access may be to other bytes, so this is the most that can have been touched. */
     const uint64_t accessed = figure_add(buffer->read_bytes, buffer->written_bytes);
     const uint64_t size = buffer->bytes / MAX(buffer->allocations, UINT64_C(1));
