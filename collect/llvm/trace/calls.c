@@ -93,6 +93,23 @@ static bool is_returned(LLVMValueRef value, unsigned depth)
     return false;
 }
 
+/* Flang passes a new array's address through the first field of one descriptor after another. */
+static const char *name_of_descriptor(const struct plan *plan, LLVMValueRef value)
+{
+    const char *name = NULL;
+    each_use (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) == value)
+            name = ir_name_at(&plan->names, ir_pointer_root(LLVMGetOperand(user, 1))).text;
+        else if (LLVMIsAInsertValueInst(user) ||
+                 (LLVMIsAExtractValueInst(user) && LLVMGetIndices(user)[0] == 0))
+            name = name_of_descriptor(plan, user);
+        if (name)
+            break;
+    }
+    return name;
+}
+
 static struct trace_point describe(struct plan *plan, LLVMValueRef call)
 {
     enum {
@@ -116,6 +133,8 @@ static struct trace_point describe(struct plan *plan, LLVMValueRef call)
         point.name = ir_name_at(&plan->names, first).text;
     if (!point.name && (allocates || (ir_is_pointer(call) && !is_fortran)))
         point.name = ir_name_of_receiver(&plan->names, call).text;
+    if (!point.name && allocates)
+        point.name = name_of_descriptor(plan, call);
     return point;
 }
 

@@ -1,4 +1,6 @@
 /* Blocks and accesses of traced programs, against DHAT and against what each is written to do. */
+#include <unistd.h>
+
 #include "tests/support/traced.h"
 
 /* Valgrind runs the program as gcc builds it without optimising, and so as its source says. */
@@ -153,6 +155,23 @@ TEST(a_peak_in_a_late_iteration_shows_its_blocks)
     row_with(at_peak, "name", "usual", "live_bytes", "100", "allocations", "100000");
 }
 
+TEST(blocks_that_grow_in_a_sum_are_not_taken_for_oversized)
+{
+    output_of(trace_c("int main(void) {\n"
+                      "    volatile char sum = 0;\n"
+                      "    free(calloc(1, 100000));\n"
+                      "    for (int i = 0; i < 9000; i++) {\n"
+                      "        const int size = i < 3000 ? 8 : 800;\n"
+                      "        char *row = calloc(1, size);\n"
+                      "        for (int j = 0; j < size; j++) sum += row[j];\n"
+                      "        free(row);\n"
+                      "    }\n"
+                      "}\n"));
+    const yajl_val findings = report("findings", RUN, "--all");
+    row_with(findings, "kind", "allocation-in-loop", "buffer", "row");
+    ck_assert(!find_row(findings, "kind", "oversized"));
+}
+
 TEST(blocks_have_the_names_of_the_source)
 {
     build_app(
@@ -184,6 +203,21 @@ TEST(blocks_have_the_names_of_the_source)
     row_with(buffers, "name", "table", "bytes", "4000", "written_bytes", "4000");
     row_with(report("access", RUN), "buffer", "heights", "line", "14", "class", "linear", "count",
              "500");
+}
+
+/* Only a build with LLVM 19 or later has the driver, and it needs flang. */
+TEST(fortran_arrays_have_their_names_and_strides)
+{
+    const char *compiler = driver("catscope-fc");
+    if (access(compiler, X_OK) != 0 || command(compiler, "--version").status != 0) {
+        assert_contains(command(TRACED_CC, "-c", program_source("fields.f90")).err, "flang");
+        return;
+    }
+    build_app(compiler, "-O2", program_source("fields.f90"));
+    output_of(record("./app", "32", "5"));
+    row_with(report("buffers", RUN), "name", "seed", "bytes", "8192", "written_bytes", "8192");
+    row_with(report("access", RUN), "buffer", "u", "function", "row_sum", "stride", "256", "count",
+             "5120");
 }
 
 /* Each of the first four is read only by code that gcc has built, or by the kernel. */

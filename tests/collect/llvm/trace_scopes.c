@@ -131,7 +131,7 @@ TEST(a_child_keeps_its_stack_and_none_of_its_parents_counts)
                 "    wait(0);\n"
                 "}\n"));
     row_with(report("profile", RUN), "name", "step", "calls", "50000");
-    assert_contains(stacks(), "main;if;in_child 1\n");
+    assert_contains(stacks(), "main;for i;if;in_child 1\n");
     row_with(report("buffers", RUN), "name", "own", "written_bytes", "1");
     assert_no_repairs(RUN);
 }
