@@ -131,6 +131,53 @@ TEST(fixes_that_lower_equal_summits_are_listed_together)
                      integer(element(findings, 1), "group"));
 }
 
+static const char *const wrappers[] = {"__attribute__((noipa))",
+                                       "static inline __attribute__((always_inline))"};
+
+TABLE_TEST(a_block_belongs_to_the_caller_of_a_wrapper, wrappers)
+{
+    yajl_val buffers = report(
+        "buffers",
+        record(formatted(
+            "%s double *make(int n) { double *p = malloc(8 * n); if (!p) abort(); return p; }\n"
+            "__attribute__((noipa)) double *solve(void) {\n"
+            "  double *work = make(N);\n"
+            "  double *result = make(2 * N);\n"
+            "  fill(work, N); fill(result, N); free(work); return result;\n"
+            "}\n"
+            "int main(void) { double *answer = solve(); sum(answer, N); free(answer); }\n",
+            wrappers[row])));
+    row_with(buffers, "name", "work", "line", "5", "bytes", "8000");
+    row_with(buffers, "name", "result", "line", "6", "bytes", "16000");
+}
+
+TEST(temporaries_that_gain_only_together_are_one_finding_with_the_whole_gain)
+{
+    const char *log = record("int main(void) {\n"
+                             "  double *a = malloc(8 * N);\n"
+                             "  double *b = malloc(8 * N);\n"
+                             "  double *c = malloc(8 * N);\n"
+                             "  double *d = malloc(8 * N);\n"
+                             "  fill(a, N); sum(a, N);\n fill(b, N); sum(b, N);\n"
+                             "  fill(c, N); sum(c, N);\n fill(d, N); sum(d, N);\n"
+                             "  free(a); free(b); free(c); free(d);\n"
+                             "}\n");
+    yajl_val first = element(report("findings", log), 0);
+    ck_assert_int_eq(integer(first, "joint_gain"), 24000);
+    ck_assert_int_eq(integer(first, "peak_with_all"), 8000);
+    const char *text = output_of(catscope("report", "findings", log));
+    assert_contains(text, "1. lifetimes: ");
+    assert_contains(text, "the peak falls by 23.4 KiB, to 7.8 KiB");
+}
+
+TEST(a_few_allocations_rank_below_a_gain_in_peak)
+{
+    yajl_val findings = report("findings", STENCIL_LOG);
+    ck_assert_str_eq(string(element(findings, 0), "gain_unit"), "peak_bytes");
+    ck_assert_str_eq(string(element(findings, count_of(findings) - 1), "kind"),
+                     "allocation-in-loop");
+}
+
 TEST(a_gap_is_idle_only_if_all_that_is_read_later_is_overwritten)
 {
     yajl_val findings = report(

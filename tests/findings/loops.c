@@ -58,6 +58,38 @@ TABLE_TEST(loops_are_fusable_unless_a_dependence_forbids_it, pairs)
                      strstr(pairs[row].kernel, "i - 1") == NULL);
 }
 
+TEST(a_loop_that_may_also_reduce_is_fusable_only_as_a_hint)
+{
+    yajl_val softmax =
+        findings_of("-O1", "double s = 1;\n" LOOP "{ b[i] = a[i] + 1; s += b[i]; }\n" LOOP
+                           "c[i] = b[i] / s;\n");
+    assert_contains(
+        string(row_with(softmax, "kind", "fusable-loops", "evidence", "hint"), "hint_reason"),
+        "scalar");
+}
+
+#define CELLS                                                                                     \
+    "struct cell { double x, y, z, w; } *cells = (struct cell *)a;\n for (int i = 0; i < n / 4; " \
+    "i++) cells[i] = (struct cell){i, 1, n, out};\n"
+
+static const struct {
+    const char *kernel;
+    const char *advice;
+} hidden_elements[] = {
+    {CELLS "for (int i = 0; i < n / 4; i += 2) out = cells[i].x + cells[i + 1].x;\n", "their own."},
+    {CELLS "for (int j = 0; j < n / 64; j++)\n for (int i = 0; i < n / 64; i++) out = cells[i * 16 "
+           "+ j].x;\n",
+     "steps over 16 elements"},
+};
+
+TABLE_TEST(an_element_is_found_under_unrolling_and_across_rows, hidden_elements)
+{
+    yajl_val found = row_with(findings_of("-O1", hidden_elements[row].kernel), "kind",
+                              "partial-struct", "evidence", "exact");
+    assert_contains(string(found, "message"), "uses 8 B of each 32 B element");
+    assert_contains(string(found, "advice"), hidden_elements[row].advice);
+}
+
 #define STEPS "for (int t = 0; t < n / 256; t++) {\n"
 #define SQUARE "for (int j = 0; j < n / 32; j++)\n for (int i = 0; i < n / 32; i++) "
 

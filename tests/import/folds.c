@@ -156,6 +156,25 @@ TABLE_TEST(a_fold_gives_the_findings_of_the_full_run, carried_or_not)
                         "after the loop use, and allocate it again before the loop prepare");
 }
 
+TEST(a_few_large_allocations_outrank_many_small_ones)
+{
+    struct script script;
+    script_begin(&script, "store");
+    script_enter(&script, SITE_FUNCTION, "main", (struct sink_scope){0});
+    for (int large = 0; large < 2; large++) {
+        script_enter(&script, SITE_LOOP, large ? "steps" : "particles",
+                     (struct sink_scope){.flags = SCOPE_FOLDED, .iterations = large ? 10 : 10000});
+        script_allocate(&script, large ? "large" : "small", WORK, large ? 1 << 24 : 8);
+        script_sweep(&script, "use", WORK, WORK, large ? 1 << 21 : 1, 10);
+        script_free(&script, WORK);
+        script_exit(&script, 100000000);
+    }
+    script_exit(&script, 10);
+    yajl_val findings = report("findings", script_finish(&script));
+    ck_assert_str_eq(string(element(findings, 0), "buffer"), "large");
+    row_with(findings, "kind", "allocation-in-loop", "buffer", "small");
+}
+
 TEST(a_fold_differs_in_nothing_from_the_full_run)
 {
     const char *full = build_sweeps("full", false, true);

@@ -1,8 +1,14 @@
 /* A buffer that is allocated and freed, or resized, in every iteration of a loop. */
+#include "base/map.h"
 #include "views/findings/statement.h"
 
 enum {
-    FEWEST_ROUNDS = 3 /* to infer a loop that the source does not show */
+    FEWEST_ROUNDS = 3, /* to infer a loop that the source does not show */
+    /* With its free: about this many instructions, or nanoseconds once the cache has paid. */
+    TICKS_OF_AN_ALLOCATION = 150,
+    /* The system takes larger blocks back, and must then fault in and clear their pages again. */
+    LARGEST_KEPT_BLOCK = 128 << 10,
+    FAULTED_BYTES_IN_A_NANOSECOND = 4
 };
 
 /* The innermost loop of the user's that may go round, or 0. */
@@ -123,8 +129,42 @@ static bool shows_loops(const struct model *model)
     return false;
 }
 
+static uint64_t time_saved(const struct model *model, const struct finding *finding)
+{
+    const struct buffer *buffer = &model->buffers.items[finding->buffer];
+    const uint64_t size = buffer->bytes / MAX(buffer->allocations, 1U);
+    const bool faults = model->overview.source.clock == CLOCK_NS && size > LARGEST_KEPT_BLOCK;
+    return figure_multiply(finding->gain, TICKS_OF_AN_ALLOCATION +
+                                              (faults ? size / FAULTED_BYTES_IN_A_NANOSECOND : 0));
+}
+
+/* Most of a few allocations are still few, and a few large ones cost much. A loop's rank together.
+ */
+static void rank_by_time(struct inquiry *inquiry, size_t first)
+{
+    const struct model *model = inquiry->model;
+    const struct source *source = &model->overview.source;
+    const bool timed = source->accesses == EVIDENCE_ALL &&
+                       (source->clock == CLOCK_NS || source->clock == CLOCK_INSTRUCTIONS);
+    struct map saved_in_loop = {0};
+    for (size_t at = first; at < inquiry->findings.count; at++) {
+        const struct finding *finding = &inquiry->findings.items[at];
+        map_set(&saved_in_loop, finding->other_site,
+                figure_add(map_get(&saved_in_loop, finding->other_site),
+                           timed ? time_saved(model, finding) : finding->gain));
+    }
+    for (size_t at = first; at < inquiry->findings.count; at++) {
+        struct finding *finding = &inquiry->findings.items[at];
+        if (finding->other_site && (timed || finding->share >= SMALLEST_SHARE))
+            finding->rank = inquiry_share(inquiry, timed ? GAIN_TIME : GAIN_ALLOCATIONS,
+                                          map_get(&saved_in_loop, finding->other_site));
+    }
+    map_free(&saved_in_loop);
+}
+
 static void examine(struct inquiry *inquiry)
 {
+    const size_t first = inquiry->findings.count;
     const struct model *model = inquiry->model;
     const bool loops = shows_loops(model);
     for (buffer_id id = 1; id < model->buffers.count; id++) {
@@ -141,6 +181,7 @@ static void examine(struct inquiry *inquiry)
         else
             examine_resized(inquiry, id);
     }
+    rank_by_time(inquiry, first);
 }
 
 const struct rule allocation_in_loop_rule = {.name = "allocation-in-loop", .examine = examine};

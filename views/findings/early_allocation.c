@@ -14,11 +14,16 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
         return;
 
     const struct label place = statement_label(model, &first, finding->other_site);
-    bytes_printf(&finding->message,
-                 "%s is allocated at %s of the run, and first used at %s, in %s.",
-                 finding->subject.text, label_progress(model, buffer->first).text,
-                 label_progress(model, finding->at).text,
-                 label_accessor(model, inquiry->uses[life->buffer].first).text);
+    const struct label user = label_accessor(model, inquiry->uses[life->buffer].first);
+    if (life->stays.count > 1)
+        bytes_printf(&finding->message,
+                     "%s is each time allocated before other work, and first used in %s.",
+                     finding->subject.text, user.text);
+    else
+        bytes_printf(&finding->message,
+                     "%s is allocated at %s of the run, and first used at %s, in %s.",
+                     finding->subject.text, label_progress(model, buffer->first).text,
+                     label_progress(model, finding->at).text, user.text);
     bytes_printf(&finding->advice, "Allocate it just before %s.", place.text);
 }
 

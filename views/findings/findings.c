@@ -56,9 +56,13 @@ static int compare_findings(const void *a, const void *b)
     const struct finding *left = a;
     const struct finding *right = b;
     const int orders[] = {
-        COMPARE(left->minor, right->minor),   COMPARE(right->share, left->share),
-        COMPARE(left->group, right->group),   COMPARE(left->kind, right->kind),
-        COMPARE(left->buffer, right->buffer), COMPARE(left->context, right->context),
+        COMPARE(left->minor, right->minor),
+        COMPARE(right->rank, left->rank),
+        COMPARE(left->group, right->group),
+        left->group ? COMPARE(left->buffer, right->buffer) : 0,
+        COMPARE(left->kind, right->kind),
+        COMPARE(left->buffer, right->buffer),
+        COMPARE(left->context, right->context),
     };
     for (size_t at = 0; at < COUNT_OF(orders); at++)
         if (orders[at])
@@ -98,15 +102,19 @@ static bool stands_without_gain(const struct inquiry *inquiry, const struct find
 static void rank(struct inquiry *inquiry)
 {
     finding_list *findings = &inquiry->findings;
+    vec_each (struct finding, finding, findings)
+        if (finding->rank == 0)
+            finding->rank = finding->share;
     vec_sort(findings, compare_findings);
     struct intern keys = {0};
     struct map space_of_key = {0};
     size_t kept = 0;
     vec_each (struct finding, finding, findings) {
-        const bool wanted =
-            inquiry->all || (!finding->minor && (finding->share >= SMALLEST_SHARE ||
-                                                 stands_without_gain(inquiry, finding)));
-        if (!wanted || repeats_another_process(inquiry->model, finding, &keys, &space_of_key)) {
+        const bool is_notable = MAX(finding->share, finding->rank) >= SMALLEST_SHARE ||
+                                stands_without_gain(inquiry, finding);
+        const bool wanted = inquiry->all || (!finding->minor && is_notable);
+        if (!wanted || (finding->only_jointly && !finding->group) ||
+            repeats_another_process(inquiry->model, finding, &keys, &space_of_key)) {
             finding_free(finding);
             continue;
         }
@@ -218,8 +226,14 @@ static struct label gain_sentence(const struct model *model, const struct findin
 
 void finding_explain(const struct model *model, const struct finding *finding, struct bytes *out)
 {
-    bytes_printf(out, "%s\n%s\n%s ", finding->message.data, finding->advice.data,
-                 gain_sentence(model, finding).text);
+    bytes_printf(out, "%s\n%s\n", finding->message.data, finding->advice.data);
+    finding_explain_gain(model, finding, out);
+}
+
+void finding_explain_gain(const struct model *model, const struct finding *finding,
+                          struct bytes *out)
+{
+    bytes_printf(out, "%s ", gain_sentence(model, finding).text);
     if (finding->doubt)
         bytes_printf(out, "A hint: %s.", finding->doubt);
     else

@@ -24,6 +24,7 @@ enum finding_kind {
     FINDING_INDIRECT,
     FINDING_TRANSFER,
     FINDING_IMBALANCE,
+    FINDING_OVERLAP,
     FINDING_KIND_COUNT
 };
 
@@ -53,13 +54,17 @@ struct finding {
     struct label subject;   /* the buffers or scopes, in a few words */
     struct bytes message;   /* what was seen; terminated, as is the advice */
     struct bytes advice;
+    size_t own_advice; /* in a group: the length of what it says before it names its partners */
 
     enum gain_unit unit;
-    uint64_t gain;       /* of this fix alone; may be UNKNOWN */
-    double share;        /* of the unit's total, from 0 to 1: what it ranks by */
-    uint32_t group;      /* the same for fixes that lower the peak only together; else 0 */
-    uint64_t joint_gain; /* of that group */
-    bool minor;          /* about the runtime, or too doubtful to list unless all are asked for */
+    uint64_t gain;          /* of this fix alone; may be UNKNOWN */
+    double share;           /* of the unit's total, from 0 to 1 */
+    double rank;            /* its share, unless its rule sets a better measure */
+    uint32_t group;         /* the same for fixes that lower the peak only together; else 0 */
+    uint64_t joint_gain;    /* of that group */
+    uint64_t peak_with_all; /* for a report to fill in; else 0 */
+    bool only_jointly;      /* it is dropped unless a group needs it */
+    bool minor; /* about the runtime, or too doubtful to list unless all are asked for */
 
     /* Where the evidence is. */
     context_id context;
@@ -88,5 +93,9 @@ struct label finding_gain_label(const struct model *model, const struct finding 
 
 /* Appends three lines of sentences: what was seen, what to do, and the gain with its evidence. */
 void finding_explain(const struct model *model, const struct finding *finding, struct bytes *out);
+
+/* Appends the last of those lines. */
+void finding_explain_gain(const struct model *model, const struct finding *finding,
+                          struct bytes *out);
 
 #endif

@@ -38,7 +38,15 @@ static bool is_fusable(const struct inquiry *inquiry, const struct loop_pair *pa
         return false;
     if (pair->shared_bytes == UNKNOWN)
         return inquiry->all && reads_in_one_place(model, pair);
-    return pair->meetings == first->calls && pair->meetings == second->calls;
+    return pair->meetings == calls_shown(first) && pair->meetings == calls_shown(second) &&
+           first->calls == second->calls;
+}
+
+static uint64_t scaled_to_all_calls(uint64_t bytes, const struct context *loop)
+{
+    if (bytes == UNKNOWN || !loop->summed_calls || !calls_shown(loop))
+        return bytes;
+    return figure_multiply(bytes / calls_shown(loop), loop->calls);
 }
 
 /* Whether the shared buffer only carries values from an iteration of one loop to that of the other.
@@ -47,7 +55,9 @@ static bool only_joins_them(const struct model *model, const struct loop_pair *p
 {
     const struct buffer *buffer = &model->buffers.items[pair->buffer];
     if (buffer->kind != BUFFER_ALLOCATED || buffer->input || buffer->output ||
-        buffer->read_bytes == UNKNOWN || buffer->read_bytes != pair->buffer_bytes)
+        buffer->read_bytes == UNKNOWN ||
+        buffer->read_bytes !=
+            scaled_to_all_calls(pair->buffer_bytes, &model->contexts.items[pair->second]))
         return false;
     vec_each (const struct pattern, pattern, &model->patterns)
         if (pattern->buffer == pair->buffer &&
@@ -75,6 +85,11 @@ static const char *doubt_about(const struct model *model, const struct loop_pair
         return doubt;
     if (pair->approximate)
         return "its dependences are known only roughly";
+    if (model_context_site(model, pair->first)->may_reduce)
+        return "the first loop may compute a scalar that the second needs, and registers are not "
+               "traced";
+    if (model->contexts.items[pair->first].summed_calls)
+        return DOUBT_ABOUT_SUMS;
     if (model->overview.tracks > 1)
         return "dependences between threads are not followed";
     return NULL;
@@ -94,6 +109,20 @@ static struct label name_of(const struct model *model, site_id first, site_id se
                         label_short_name(model_string(model, functions[1]), 44).text);
 }
 
+/* One function may hold the loops of many pairs, which only their calls tell apart. */
+static struct label label_loop(const struct model *model, context_id loop, context_id other)
+{
+    context_id outermost = loop;
+    while (!model_is_within(model, other, model->contexts.items[outermost].parent))
+        outermost = model->contexts.items[outermost].parent;
+    const struct label own = label_placed_scope(model, model->contexts.items[loop].site);
+    const struct label call = label_location(model, model->contexts.items[outermost].call_site);
+    if (!call.text[0] || !model_context_site(model, loop)->line)
+        return own;
+    return label_printf("%.*s, called at %.30s)", (int)MIN(strlen(own.text) - 1, 52U), own.text,
+                        call.text);
+}
+
 static struct finding *add(struct inquiry *inquiry, const struct loop_pair *pair)
 {
     const struct model *model = inquiry->model;
@@ -108,10 +137,11 @@ static struct finding *add(struct inquiry *inquiry, const struct loop_pair *pair
     finding->minor = finding->minor || pair->shared_bytes == UNKNOWN;
     finding->context = pair->second;
     finding->at = second->first;
-    inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES, pair->shared_bytes);
+    inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES,
+                     scaled_to_all_calls(pair->shared_bytes, second));
     bytes_printf(&finding->message, "%s reads %s right after %s has been through it.",
-                 label_placed_scope(model, second->site).text, buffer.text,
-                 label_placed_scope(model, first->site).text);
+                 label_loop(model, pair->second, pair->first).text, buffer.text,
+                 label_loop(model, pair->first, pair->second).text);
     bytes_append_string(&finding->advice, "Fuse the two loops, unless the second needs a scalar "
                                           "that the first computes: registers are not traced.");
     if (only_joins_them(model, pair))

@@ -14,11 +14,14 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
         return;
 
     const struct label place = statement_label(model, &last, finding->other_site);
-    bytes_printf(&finding->message, "%s is last used in %s, at %s of the run, and freed at %s.",
-                 finding->subject.text,
-                 label_accessor(model, inquiry->uses[life->buffer].last).text,
-                 label_progress(model, finding->at).text,
-                 label_progress(model, vec_last(&life->stays)->when.end).text);
+    bytes_printf(&finding->message, "%s is last used in %s, ", finding->subject.text,
+                 label_accessor(model, inquiry->uses[life->buffer].last).text);
+    if (life->stays.count > 1)
+        bytes_append_string(&finding->message, "and each time stays allocated past other work.");
+    else
+        bytes_printf(&finding->message, "at %s of the run, and freed at %s.",
+                     label_progress(model, finding->at).text,
+                     label_progress(model, vec_last(&life->stays)->when.end).text);
     bytes_printf(&finding->advice, "Free it just after %s.", place.text);
 }
 

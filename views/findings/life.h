@@ -10,6 +10,7 @@ struct stay {
     position first_use; /* UNKNOWN if there is none */
     position last_use;
     uint64_t blocks;
+    uint64_t bytes;
     uint64_t weight; /* the stays that it stands for: more than 1 inside a fold */
     bool freed;      /* all of its blocks */
 };
@@ -18,6 +19,7 @@ struct life {
     buffer_id buffer;
     VEC(struct stay) stays; /* none if the source shows no use, or there are too many to hold */
     uint64_t widest_touch;  /* of any block, from its lowest touched byte to its highest */
+    bool has_unshown_stays; /* the source gave some of its blocks only among sums */
 };
 
 /* Streams the allocations of a buffer. Release the result with life_free(). */

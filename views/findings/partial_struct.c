@@ -3,39 +3,73 @@
 
 enum {
     /* Without other evidence, a longer step is more likely a row of a matrix than a struct. */
-    LARGEST_GUESSED_ELEMENT = 2 * CACHE_LINE_BYTES
+    LARGEST_GUESSED_ELEMENT = 2 * CACHE_LINE_BYTES,
+    MOST_UNROLLED = 8
 };
 
-/* Whether another loop takes the same step and touches more of it, as one that fills structs does.
+/* What a loop uses of each element. */
+struct element {
+    uint64_t size; /* 0 if it is not known */
+    uint64_t used;
+};
+
+/* The element, if a step of `size` is one. The loop may be unrolled, or run across an inner array.
  */
-static bool element_is_seen(const struct model *model, const struct pattern *partial)
+static struct element element_of_size(const struct pattern *partial, uint64_t size)
 {
-    vec_each (const struct pattern, other, &model->patterns)
-        if (other->buffer == partial->buffer && other->covered > partial->covered &&
-            stride_length(other->stride) == stride_length(partial->stride))
-            return true;
-    return false;
+    const uint64_t stride = stride_length(partial->stride);
+    if (size <= partial->width || size > stride || stride % size)
+        return (struct element){0};
+    if (partial->outer_stride != NO_STRIDE && stride_length(partial->outer_stride) == size)
+        return (struct element){size, partial->covered};
+    const uint64_t used = partial->covered / (stride / size);
+    return stride / size <= MOST_UNROLLED && used >= partial->width ? (struct element){size, used}
+                                                                    : (struct element){0};
+}
+
+/* The step of another loop that touches more of each, as one that fills structs does. */
+static struct element element_seen(const struct model *model, const struct pattern *partial)
+{
+    struct element smallest = {0};
+    vec_each (const struct pattern, other, &model->patterns) {
+        if (other->buffer != partial->buffer || other->stride == NO_STRIDE)
+            continue;
+        const struct element element = element_of_size(partial, stride_length(other->stride));
+        if (element.size && other->covered > element.used &&
+            (!smallest.size || element.size < smallest.size))
+            smallest = element;
+    }
+    return smallest;
 }
 
 static void examine_walk(struct inquiry *inquiry, const struct walk *walk)
 {
     const struct model *model = inquiry->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
-    const uint64_t element = stride_length(pattern->stride);
-    if (traffic_outer_is_linear(pattern) || pattern->covered > element / 2)
+    if (traffic_outer_is_linear(pattern))
         return;
-    const bool seen = element_is_seen(model, pattern);
+    struct element element = element_seen(model, pattern);
+    const bool seen = element.size != 0;
+    if (!seen)
+        element = (struct element){stride_length(pattern->stride), pattern->covered};
     /* Every other element, as in a red-black sweep, is no struct. */
-    if (!seen && (element > LARGEST_GUESSED_ELEMENT || pattern->covered > element / 4))
+    if (element.used > element.size / (seen ? 2 : 4) ||
+        (!seen && element.size > LARGEST_GUESSED_ELEMENT))
         return;
 
     struct finding *finding = traffic_add_finding(inquiry, FINDING_PARTIAL_STRUCT, walk);
     if (!finding->doubt && !seen)
         finding->doubt = "only the loop's own step suggests the size of an element";
     bytes_printf(&finding->message, "%s uses %s of each %s element of %s.",
-                 label_placed_scope(model, walk->loop).text, number_size(pattern->covered).text,
-                 number_size(element).text, label_buffer(model, pattern->buffer).text);
+                 label_placed_scope(model, walk->loop).text, number_size(element.used).text,
+                 number_size(element.size).text, label_buffer(model, pattern->buffer).text);
     bytes_append_string(&finding->advice, "Keep the fields that it uses in arrays of their own.");
+    if (pattern->outer_stride != NO_STRIDE &&
+        stride_length(pattern->outer_stride) == element.size &&
+        stride_length(pattern->stride) > element.size)
+        bytes_printf(&finding->advice,
+                     " It also steps over %s elements: interchange the loops, or transpose.",
+                     number_grouped(stride_length(pattern->stride) / element.size).text);
 }
 
 static void examine(struct inquiry *inquiry)

@@ -16,7 +16,8 @@
     X(FINDING_PARTIAL_STRUCT, partial_struct_rule)         \
     X(FINDING_INDIRECT, indirect_rule)                     \
     X(FINDING_TRANSFER, transfer_rule)                     \
-    X(FINDING_IMBALANCE, imbalance_rule)
+    X(FINDING_IMBALANCE, imbalance_rule)                   \
+    X(FINDING_OVERLAP, overlap_rule)
 
 #define DECLARE(kind, name) extern const struct rule name;
 #define ADDRESS(kind, name) [kind] = &(name),

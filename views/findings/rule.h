@@ -71,6 +71,14 @@ static inline bool evidence_skips_accesses(enum evidence evidence)
     return evidence == EVIDENCE_FIRST_VISIT || evidence == EVIDENCE_SAMPLED;
 }
 
+#define DOUBT_ABOUT_SUMS "only the first iterations were traced in order, and the rest as sums"
+
+/* The calls of a context whose events the source showed in order. */
+static inline uint64_t calls_shown(const struct context *context)
+{
+    return context->calls - MIN(context->calls, context->summed_calls);
+}
+
 /* The innermost loop on a stack, or 0. */
 context_id innermost_loop(const struct model *model, context_id context);
 

@@ -53,7 +53,7 @@ uint64_t statement_runs(const struct model *model, const struct statement *state
 {
     const struct context *scope = &model->contexts.items[statement->scope];
     if (statement->context)
-        return model->contexts.items[statement->context].calls;
+        return calls_shown(&model->contexts.items[statement->context]);
     return is_loop(model, statement->scope) ? scope->iterations : scope->calls;
 }
 
@@ -102,13 +102,32 @@ static struct interval idle_time(const struct stay *stay, const struct statement
                : (struct interval){bound->when.end, stay->when.end + !stay->freed};
 }
 
+/* Whether a source gave only sums of the scopes at a position, so that their order is made up. */
+static bool is_summed_at(struct store *store, track_id track, position at)
+{
+    struct span_item visit;
+    for (uint32_t row = 0; visit_at(store, track, row, at, &visit) && !visit.folded; row++)
+        if (visit.weight > 1 || visit.total)
+            return store_model(store)->contexts.items[visit.context].summed_calls > 0;
+    return false;
+}
+
 /* Lists the idle times, and fails unless the same statement bounds them all. */
 static bool list_idle_times(struct store *store, track_id track, const struct life *life,
                             enum life_end end, struct statement *statement, absence_list *absences)
 {
     bool found = false;
+    bool is_idle = false;
     uint64_t stays = 0;
+    uint64_t largest = 0;
     vec_each (const struct stay, stay, &life->stays) {
+        /* What it does there is known only from the stays that were shown, so those decide. */
+        if (life->has_unshown_stays && stay->bytes <= largest &&
+            is_summed_at(store, track, stay->when.start)) {
+            vec_push(absences, (struct absence){.when = stay->when});
+            continue;
+        }
+        largest = MAX(largest, stay->bytes);
         stays = figure_add(stays, stay->weight);
         if (stay->first_use == UNKNOWN)
             continue;
@@ -121,10 +140,11 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
         const struct interval idle = idle_time(stay, &bound, end);
         if (idle.start < idle.end)
             vec_push(absences, (struct absence){.when = idle});
+        is_idle = is_idle || idle.start < idle.end;
     }
     /* Otherwise the allocation or free would run in iterations that now do without it. */
     const struct model *model = store_model(store);
-    return absences->count &&
+    return is_idle &&
            (!is_loop(model, statement->scope) || statement_runs(model, statement) <= stays);
 }
 
@@ -133,10 +153,17 @@ static bool is_worth_telling(const struct inquiry *inquiry, const struct life *l
 {
     double idle = 0;
     double lived = 0;
-    vec_each (const struct absence, absence, &fix->absences)
-        idle += (double)(absence->when.end - absence->when.start);
-    vec_each (const struct stay, stay, &life->stays)
+    const struct absence *absence = fix->absences.items;
+    vec_each (const struct stay, stay, &life->stays) {
+        const bool has_absence =
+            absence <= vec_last(&fix->absences) && absence->when.start <= stay->when.end;
+        const struct interval gone = has_absence ? absence++->when : (struct interval){0};
+        /* One that is gone throughout stands among sums. */
+        if (gone.start == stay->when.start && gone.end == stay->when.end)
+            continue;
+        idle += (double)(gone.end - gone.start);
         lived += (double)(stay->when.end - stay->when.start);
+    }
     const space_id space = inquiry->model->buffers.items[life->buffer].space;
     return idle >= LONG_IDLE * lived ||
            what_if_saving_at(inquiry->store, fix, inquiry->model->spaces.items[space].peak_at);
@@ -152,15 +179,17 @@ struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kin
     if (!use->first || (use->several_tracks && life->stays.count > 1))
         return NULL;
     struct finding fix = {.buffer = life->buffer};
-    if (!list_idle_times(inquiry->store, access->track, life, end, statement, &fix.absences) ||
-        (kind != FINDING_LEAK && !is_worth_telling(inquiry, life, &fix))) {
+    if (!list_idle_times(inquiry->store, access->track, life, end, statement, &fix.absences)) {
         vec_free(&fix.absences);
         return NULL;
     }
 
     struct finding *finding = inquiry_add_for_buffer(inquiry, kind, life->buffer);
     finding->absences = fix.absences;
+    finding->only_jointly = kind != FINDING_LEAK && !is_worth_telling(inquiry, life, &fix);
     finding->doubt = doubt_about_order(inquiry, life->buffer);
+    if (!finding->doubt && life->has_unshown_stays)
+        finding->doubt = DOUBT_ABOUT_SUMS;
     finding->minor = finding->minor || inquiry->hides_uses;
     finding->other_site = statement_site(inquiry->model, statement, access->site);
     finding->context = access->context;

@@ -1,11 +1,16 @@
-/* Fixes are applied one after another, each time the one that takes most off the present summit. */
+/*
+ * Fixes are applied one after another, each time the one that takes most off the present summit.
+ * Those of them that gain nothing alone make one group.
+ */
 #include "views/findings/together.h"
 
 #include "base/map.h"
 #include "views/findings/what_if.h"
 
 enum {
-    LONGEST_CHAIN = 24,
+    LONGEST_CHAIN = 256,
+    /* Summits recur with each step of a program, so most searches need only see the nearest. */
+    NEARBY_LEVELS = 256,
     MOST_NAMED = 4
 };
 
@@ -13,6 +18,7 @@ struct chain {
     struct inquiry *inquiry;
     space_id space;
     struct finding *fixes[LONGEST_CHAIN];
+    uint64_t summits[LONGEST_CHAIN]; /* at which each was chosen */
     size_t count;
 };
 
@@ -24,7 +30,7 @@ static bool is_weak(const struct finding *fix)
 static bool may_join(const struct chain *chain, const struct finding *fix)
 {
     const struct inquiry *inquiry = chain->inquiry;
-    if (fix->minor || fix->other_buffer || fix->unit != GAIN_PEAK_BYTES ||
+    if (fix->minor || fix->other_buffer || !fix->absences.count ||
         inquiry->model->buffers.items[fix->buffer].space != chain->space)
         return false;
     for (size_t at = 0; at < chain->count; at++)
@@ -33,25 +39,71 @@ static bool may_join(const struct chain *chain, const struct finding *fix)
     return true;
 }
 
-static struct finding *best_fix_at(const struct chain *chain, position at)
+/* Adds the fix that takes most off a summit. Returns false if none takes enough. */
+static bool extend(struct chain *chain, struct summit summit)
 {
     struct inquiry *inquiry = chain->inquiry;
     struct finding *best = NULL;
     uint64_t most = 0;
     vec_each (struct finding, fix, &inquiry->findings) {
         const uint64_t saving =
-            may_join(chain, fix) ? what_if_saving_at(inquiry->store, fix, at) : 0;
+            may_join(chain, fix) ? what_if_saving_at(inquiry->store, fix, summit.at) : 0;
         if (saving > most) {
             most = saving;
             best = fix;
         }
     }
-    return inquiry_share(inquiry, GAIN_PEAK_BYTES, most) >= SMALLEST_SHARE ? best : NULL;
+    if (chain->count == LONGEST_CHAIN ||
+        inquiry_share(inquiry, GAIN_PEAK_BYTES, most) < SMALLEST_SHARE / 10)
+        return false;
+    chain->summits[chain->count] = summit.bytes;
+    chain->fixes[chain->count++] = best;
+    return true;
+}
+
+static struct summit summit_in(const struct chain *chain, struct interval range)
+{
+    const struct what_if what_if = {chain->inquiry->store, chain->space,
+                                    (const struct finding *const *)chain->fixes, chain->count};
+    return what_if_peak(&what_if, range);
+}
+
+static struct interval time_around(const struct chain *chain, position at)
+{
+    struct series live = store_series(chain->inquiry->store, SERIES_SPACE_LIVE, chain->space, 0);
+    const uint64_t index = series_first_from(&live, at);
+    struct interval around = WHOLE_TRACE;
+    union item item;
+    if (index > NEARBY_LEVELS && series_get(&live, index - NEARBY_LEVELS, &item))
+        around.start = item.when.start;
+    if (series_get(&live, index + NEARBY_LEVELS, &item))
+        around.end = MAX(item.when.end, at + 1);
+    return around;
+}
+
+/* Returns the peak with the chain, of which it keeps only the fixes that this needs. */
+static uint64_t build_chain(struct chain *chain)
+{
+    const struct space *space = &chain->inquiry->model->spaces.items[chain->space];
+    struct summit summit = {space->peak, space->peak_at};
+    while (extend(chain, summit)) {
+        const struct interval around = time_around(chain, summit.at);
+        while (extend(chain, summit_in(chain, around)))
+            continue;
+        summit = summit_in(chain, WHOLE_TRACE);
+    }
+    size_t kept = 0;
+    for (size_t at = 0; at < chain->count; at++)
+        if (chain->summits[at] > summit.bytes)
+            chain->fixes[kept++] = chain->fixes[at];
+    chain->count = kept;
+    return summit.bytes;
 }
 
 static void name_partners(const struct chain *chain, struct finding *fix, uint64_t peak)
 {
     size_t named = 0;
+    fix->own_advice = fix->advice.length;
     bytes_append_string(&fix->advice, " It lowers the peak only together with the fixes for ");
     for (size_t at = 0; at < chain->count && named < MOST_NAMED; at++)
         if (chain->fixes[at] != fix)
@@ -61,41 +113,24 @@ static void name_partners(const struct chain *chain, struct finding *fix, uint64
     bytes_printf(&fix->advice, ": to %s.", number_size(peak).text);
 }
 
-/* Makes a group of the weak fixes from `first` on, which took the peak from `before` to `after`. */
-static void close_group(const struct chain *chain, size_t first, uint64_t before, uint64_t after)
-{
-    const uint32_t group = (uint32_t)(chain->fixes[first] - chain->inquiry->findings.items) + 1;
-    for (size_t at = first; at < chain->count; at++) {
-        struct finding *fix = chain->fixes[at];
-        if (!is_weak(fix))
-            continue;
-        fix->group = group;
-        fix->joint_gain = before - after;
-        fix->share = inquiry_share(chain->inquiry, GAIN_PEAK_BYTES, before - after);
-        name_partners(chain, fix, after);
-    }
-}
-
 static void group_in_space(struct inquiry *inquiry, space_id space)
 {
-    const struct space *row = &inquiry->model->spaces.items[space];
     struct chain chain = {.inquiry = inquiry, .space = space};
-    struct summit summit = {row->peak, row->peak_at};
-    uint64_t before = row->peak;
-    size_t first_open = 0;
-    while (chain.count < LONGEST_CHAIN) {
-        struct finding *fix = best_fix_at(&chain, summit.at);
-        if (!fix)
-            break;
-        chain.fixes[chain.count++] = fix;
-        const struct what_if what_if = {inquiry->store, space,
-                                        (const struct finding *const *)chain.fixes, chain.count};
-        summit = what_if_peak(&what_if, WHOLE_TRACE);
-        if (inquiry_share(inquiry, GAIN_PEAK_BYTES, before - summit.bytes) < SMALLEST_SHARE)
+    const uint64_t after = build_chain(&chain);
+    struct chain strong = {.inquiry = inquiry, .space = space};
+    for (size_t at = 0; at < chain.count; at++)
+        if (!is_weak(chain.fixes[at]) && chain.fixes[at]->unit == GAIN_PEAK_BYTES)
+            strong.fixes[strong.count++] = chain.fixes[at];
+    const uint64_t gain = summit_in(&strong, WHOLE_TRACE).bytes - after;
+    const double share = inquiry_share(inquiry, GAIN_PEAK_BYTES, gain);
+    for (size_t at = 0; share >= SMALLEST_SHARE && at < chain.count; at++) {
+        struct finding *fix = chain.fixes[at];
+        if (!is_weak(fix))
             continue;
-        close_group(&chain, first_open, before, summit.bytes);
-        first_open = chain.count;
-        before = summit.bytes;
+        fix->group = space;
+        fix->joint_gain = gain;
+        fix->share = share;
+        name_partners(&chain, fix, after);
     }
 }
 
@@ -110,4 +145,18 @@ void together_group_fixes(struct inquiry *inquiry)
         group_in_space(inquiry, space);
     }
     map_free(&done);
+}
+
+uint64_t together_peak(struct store *store, const finding_list *findings, space_id space)
+{
+    VEC(const struct finding *) fixes = {0};
+    vec_each (const struct finding, fix, findings)
+        if (fix->absences.count && !fix->minor)
+            vec_push(&fixes, fix);
+    const struct what_if what_if = {store, space, fixes.items, fixes.count};
+    const uint64_t peak = fixes.count && what_if_is_known(store, space)
+                              ? what_if_peak(&what_if, WHOLE_TRACE).bytes
+                              : UNKNOWN;
+    vec_free(&fixes);
+    return peak;
 }

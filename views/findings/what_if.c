@@ -159,7 +159,8 @@ struct summit what_if_peak(const struct what_if *what_if, struct interval range)
         .live = store_series(what_if->store, SERIES_SPACE_LIVE, what_if->space, 0),
     };
     const position end = MIN(range.end, store_model(what_if->store)->overview.end + 1);
-    for (position at = range.start; at < end;) {
+    const uint64_t peak = store_model(what_if->store)->spaces.items[what_if->space].peak;
+    for (position at = range.start; at < end && search.best.bytes < peak;) {
         const position change = list_absent(what_if, &search, at);
         search_stretch(&search, (struct interval){at, MIN(change, end)});
         at = change;

@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "views/findings/bundle.h"
+#include "views/findings/together.h"
 #include "views/labels.h"
 #include "views/reports/report.h"
 
@@ -25,7 +27,8 @@ enum {
     SHARE,
     DOUBT,
     GROUP,
-    JOINT_GAIN
+    JOINT_GAIN,
+    PEAK_WITH_ALL
 };
 
 static const struct column columns[] = {
@@ -45,6 +48,7 @@ static const struct column columns[] = {
     [DOUBT] = {"hint_reason", NULL, COLUMN_TEXT},
     [GROUP] = {"group", NULL, COLUMN_NUMBER},
     [JOINT_GAIN] = {"joint_gain", NULL, COLUMN_BYTES},
+    [PEAK_WITH_ALL] = {"peak_with_all", NULL, COLUMN_BYTES},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -69,6 +73,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
         values[SHARE] = value_real(100 * finding->share);
     if (finding->doubt)
         values[DOUBT] = value_text(finding->doubt);
+    if (finding->peak_with_all)
+        values[PEAK_WITH_ALL] = value_number(finding->peak_with_all);
     if (finding->group) {
         values[GROUP] = value_number(finding->group);
         values[JOINT_GAIN] = value_number(finding->joint_gain);
@@ -100,10 +106,27 @@ static struct finding *rows_of(const finding_list *findings)
     return rows;
 }
 
+static void predict_peak(struct store *store, finding_list *findings, struct table *table)
+{
+    const struct model *model = table->model;
+    const space_id space = model->overview.peak_space;
+    const uint64_t today = model->spaces.items[space].peak;
+    const uint64_t peak = together_peak(store, findings, space);
+    if (peak >= today)
+        return;
+    vec_each (struct finding, fix, findings)
+        if (fix->absences.count && model->buffers.items[fix->buffer].space == space)
+            fix->peak_with_all = peak;
+    report_note(table, label_printf("With all these fixes, the peak falls by %.16s, to %.16s.",
+                                    number_size(today - peak).text, number_size(peak).text)
+                           .text);
+}
+
 static void build(struct store *store, const struct query *query, struct table *table)
 {
     finding_list findings = findings_compute(store, query->all);
     table_set_columns(table, columns, COUNT_OF(columns));
+    predict_peak(store, &findings, table);
     table->rows = rows_of(&findings);
     table->row_count = findings.count;
     table->describe = describe;
@@ -138,18 +161,24 @@ static void print(struct store *store, const struct table *table, enum table_sty
     }
     const struct model *model = store_model(store);
     struct bytes text = {0};
-    for (size_t at = 0; at < table->row_count; at++) {
+    for (size_t at = 0, number = 1; at < table->row_count; number++) {
         const struct finding *finding = (const struct finding *)table->rows + at;
+        const size_t length = bundle_length(finding, table->row_count - at);
+        const struct label subject =
+            length > 1 ? bundle_subject(model, finding, length) : finding->subject;
         text.length = 0;
-        bytes_printf(&text, "%zu. %s: %s", at + 1, finding_kind_name(finding->kind),
-                     finding->subject.text);
+        bytes_printf(&text, "%zu. %s: %s", number, bundle_kind_name(finding, length), subject.text);
         const struct label location = label_location(model, finding->site);
-        if (strcmp(location.text, finding->subject.text) != 0)
+        if (length == 1 && strcmp(location.text, subject.text) != 0)
             bytes_printf(&text, "  %s", location.text);
         print_paragraph(at ? "\n" : "", bytes_string(&text), out);
         text.length = 0;
-        finding_explain(model, finding, &text);
+        if (length > 1)
+            bundle_explain(model, finding, length, &text);
+        else
+            finding_explain(model, finding, &text);
         print_paragraph("   ", bytes_string(&text), out);
+        at += length;
     }
     text.length = 0;
     bytes_append(&text, bytes_slice(&table->note));

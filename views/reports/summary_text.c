@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/findings/findings.h"
+#include "views/findings/bundle.h"
 #include "views/labels.h"
 #include "views/memory/endings.h"
 #include "views/memory/usage.h"
@@ -264,15 +264,35 @@ static void describe_finding(struct page *page, const struct model *model,
     page->indent = 0;
 }
 
+static void describe_bundle(struct page *page, const struct model *model,
+                            const struct finding *bundle, size_t length)
+{
+    const struct finding total = bundle_total(bundle, length);
+    bytes_printf(&page->line, "%s: %s (%s, %s)", bundle_kind_name(bundle, length),
+                 bundle_subject(model, bundle, length).text, finding_gain_label(model, &total).text,
+                 finding_evidence_name(&total));
+    end_line(page);
+    struct bytes advice = {0};
+    bundle_advise(model, bundle, length, &advice);
+    page->indent = ADVICE_INDENT;
+    add_sentence(page, bytes_string(&advice));
+    page->indent = 0;
+    bytes_free(&advice);
+}
+
 /* Fills the rest of the screen, and gives one finding even where nothing is left of it. */
 static void describe_findings(struct page *page, const struct model *model,
                               const finding_list *findings)
 {
     page->heading = "change";
     size_t shown = 0;
-    for (; shown < findings->count; shown++) {
+    for (size_t length; shown < findings->count; shown += length) {
         const size_t length_before = page->out->length;
-        describe_finding(page, model, &findings->items[shown]);
+        length = bundle_length(&findings->items[shown], findings->count - shown);
+        if (length > 1)
+            describe_bundle(page, model, &findings->items[shown], length);
+        else
+            describe_finding(page, model, &findings->items[shown]);
         if (shown > 0 && page->line_count >= SCREEN_LINES) {
             page->out->length = length_before;
             break;

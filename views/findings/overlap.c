@@ -1,0 +1,144 @@
+/* A blocking message or an early wait, followed by work that does not touch its buffer. */
+#include "base/alloc.h"
+#include "base/map.h"
+#include "views/findings/statement.h"
+
+enum {
+    MOST_VISITS = 1 << 12 /* that are looked at after one call */
+};
+
+/* The whole calls and loops in a slack that do not communicate themselves. */
+struct work {
+    struct store *store;
+    const struct model *model;
+    const struct slack *slack;
+    const bool *communicates; /* by context */
+    struct map seen;
+    size_t visits;
+    uint64_t time; /* of all their visits in the run */
+    context_id longest;
+    context_id last;
+};
+
+static bool is_communication(const struct model *model, context_id context)
+{
+    const enum site_kind kind = model_context_site(model, context)->kind;
+    return kind == SITE_COMMUNICATION || kind == SITE_SYNC;
+}
+
+/* For each context, whether it or a scope in it communicates. The caller frees the flags. */
+static bool *find_communication(const struct model *model)
+{
+    bool *communicates = NEW_ARRAY(bool, model->contexts.count);
+    for (context_id id = (context_id)model->contexts.count - 1; id > 0; id--) {
+        communicates[id] |= is_communication(model, id);
+        communicates[model->contexts.items[id].parent] |= communicates[id];
+    }
+    return communicates;
+}
+
+static void add_work(struct work *work, context_id id)
+{
+    const struct context *contexts = work->model->contexts.items;
+    if (model_context_site(work->model, id)->runtime && !contexts[id].call_site)
+        return;
+    work->last = id;
+    if (map_get(&work->seen, id))
+        return;
+    map_set(&work->seen, id, 1);
+    work->time = figure_add(work->time, contexts[id].time);
+    if (!work->longest || contexts[id].time > contexts[work->longest].time)
+        work->longest = id;
+}
+
+static void find_work(struct work *work, uint32_t row, struct interval within)
+{
+    const struct slack *slack = work->slack;
+    struct series spans = store_series(work->store, SERIES_SPANS, slack->track, row);
+    union item item;
+    for (uint64_t at = series_first_from(&spans, within.start);
+         series_get(&spans, at, &item) && item.when.start < within.end; at++) {
+        const context_id context = (context_id)item.span.context;
+        const bool is_loop = model_context_site(work->model, context)->kind == SITE_LOOP;
+        const bool begins_later =
+            item.when.start >= slack->start && !model_is_within(work->model, slack->call, context);
+        /* Nobody can wait in the middle of a loop that the call is not in. */
+        if (work->visits++ >= MOST_VISITS ||
+            (is_loop && begins_later && item.when.end > slack->end))
+            return;
+        const bool holds_need = model_is_within(work->model, slack->needed_in, context);
+        if (begins_later && item.when.end <= slack->end && !work->communicates[context] &&
+            !holds_need)
+            add_work(work, context);
+        else if (!is_communication(work->model, context))
+            find_work(work, row + 1,
+                      (struct interval){MAX(within.start, item.when.start),
+                                        MIN(within.end, item.when.end)});
+    }
+}
+
+static struct label label_work(const struct model *model, context_id context)
+{
+    return statement_label(model, &(struct statement){.context = context}, 0);
+}
+
+static void advise(const struct model *model, const struct work *work, struct finding *finding)
+{
+    const struct site *call = model_context_site(model, work->slack->call);
+    struct slice name = slice_of(model_string(model, call->name));
+    const struct label last = label_work(model, work->last);
+    if (slice_find(name, "Wait") || slice_find(name, "wait"))
+        bytes_printf(&finding->advice, "Wait only after %s.", last.text);
+    else
+        bytes_printf(&finding->advice, "Start it here without blocking, and wait after %s.",
+                     last.text);
+}
+
+static void add(struct inquiry *inquiry, const struct work *work)
+{
+    const struct model *model = inquiry->model;
+    const struct slack *slack = work->slack;
+    const struct context *call = &model->contexts.items[slack->call];
+    const site_id place = call->call_site ? call->call_site : call->site;
+    const struct label name = label_site(model, call->site);
+    struct finding *finding = inquiry_add(inquiry, FINDING_OVERLAP, place);
+    finding->minor = call->call_site && finding->minor;
+    finding->buffer = slack->buffer;
+    finding->other_site = statement_site(model, &(struct statement){.context = work->last}, 0);
+    finding->subject =
+        label_printf("%.40s of %.48s", name.text, label_buffer(model, slack->buffer).text);
+    finding->doubt = doubt_about_order(inquiry, slack->buffer);
+    if (!finding->doubt && call->summed_calls)
+        finding->doubt = DOUBT_ABOUT_SUMS;
+    finding->context = slack->call;
+    finding->track = slack->track;
+    finding->at = slack->start;
+
+    /* Ranks wait side by side, so the run gains what one of them does. */
+    const bool timed = call->time != UNKNOWN && work->time != UNKNOWN;
+    inquiry_set_gain(inquiry, finding, GAIN_TIME,
+                     timed ? MIN(call->time, work->time) / MAX(slack->tracks, 1U) : UNKNOWN);
+    bytes_printf(&finding->message, "%s waits for %s, but %s%s then runs without %s it.", name.text,
+                 label_buffer(model, slack->buffer).text, label_work(model, work->longest).text,
+                 work->seen.count > 1 ? ", among others," : "",
+                 slack->received ? "touching" : "changing");
+    advise(model, work, finding);
+}
+
+static void examine(struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    bool *communicates = find_communication(model);
+    vec_each (const struct slack, slack, &model->slacks) {
+        struct work work = {
+            .store = inquiry->store, .model = model, .slack = slack, .communicates = communicates};
+        if (slack->buffer && slack->start < slack->end)
+            find_work(&work, 0, (struct interval){slack->start, slack->end});
+        if (work.time)
+            add(inquiry, &work);
+        map_free(&work.seen);
+    }
+    free(communicates);
+}
+
+const struct rule overlap_rule = {.name = "overlap", .examine = examine};
