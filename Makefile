@@ -288,13 +288,13 @@ export CATSCOPE_CORPUS ?= ../shared/traces
 check: $(BUILD)/checked/catscope $(BUILD)/checked/run-tests
 	$(BUILD)/checked/run-tests
 
-DEMO := examples/demo/stencil.lackey.zst --exe examples/demo/stencil.elf --source-dir examples/demo
-demo: export CATSCOPE_CACHE = $(BUILD)/cache
+DEMO := examples/demo/hydro.catsdb
 demo: $(BUILD)/catscope
 	@if test -t 1; then $< $(DEMO); else \
-		for view in summary "profile --top 12" findings buffers dataflow access; do \
+		for view in summary "profile --top 12" findings "buffers --top 12" "dataflow --top 12" \
+			"access --top 12"; do \
 			printf '\n$$ catscope report %s\n' "$$view"; \
-			$< report $$view $(wordlist 1,3,$(DEMO)) || exit; \
+			$< report $$view $(DEMO) || exit; \
 		done; fi
 
 lint: $(addprefix tidy/,$(SOURCES) $(OTHER_SOURCES) $(filter tests/%.c,$(ALL_CODE)))
