@@ -8,8 +8,10 @@ enum {
     REX_WIDE = 8,
     STORE = 0x89,
     LOAD = 0x8b,
-    LOAD_CONSTANT = 0xb8, /* plus the register */
-    DIRECT = 3,           /* the mode in which both operands are registers */
+    JUMP_IF_ZERO = 0x74,
+    NEAR_JUMP_IF_ZERO = 0x84, /* after 0x0f */
+    LOAD_CONSTANT = 0xb8,     /* plus the register */
+    DIRECT = 3,               /* the mode in which both operands are registers */
     NO_INDEX = 4
 };
 
@@ -79,6 +81,9 @@ struct move move_decode(struct slice bytes)
     if (bytes.length < LONGEST_INSTRUCTION)
         return (struct move){0};
     const uint8_t *code = (const uint8_t *)bytes.data;
+    /* The check for a null pointer falls through. */
+    if (code[0] == JUMP_IF_ZERO || (code[0] == 0x0f && code[1] == NEAR_JUMP_IF_ZERO))
+        return (struct move){.length = code[0] == JUMP_IF_ZERO ? 2 : 6, .effect = MOVE_NOTHING};
     const unsigned rex = (code[0] & 0xf0) == REX ? *code++ : 0;
     struct move move = {.length = rex ? 2 : 1};
     if ((code[0] & 0xf8) == LOAD_CONSTANT) {
