@@ -92,7 +92,8 @@ static cells cells_of(const cells *memory, object_id object)
 const struct cell *cells_find(const cells *memory, const struct location *at)
 {
     const size_t place = place_of(memory, at);
-    const bool found = place < memory->count && location_compare(&memory->items[place].at, at) == 0;
+    const bool found = memory->items && place < memory->count &&
+                       location_compare(&memory->items[place].at, at) == 0;
     return found ? &memory->items[place] : NULL;
 }
 

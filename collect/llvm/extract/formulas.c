@@ -184,7 +184,8 @@ static void list_inputs(const struct terms *terms, const struct affine *form, st
             &terms->symbols.items[AFFINE_IS_COUNTER(symbols[at]) ? 0 : symbols[at]];
         const struct affine operands[] = {form_at(terms, symbol->left),
                                           form_at(terms, symbol->right)};
-        if (symbol->name) {
+        /* A variable that a loop changes is nothing that one value could stand for. */
+        if (symbol->name && (!symbol->loop || symbol->loaded)) {
             intern_add(names, slice_of(symbol->name));
         } else if (depth < DEEPEST_OPERATION) {
             list_inputs(terms, &operands[0], names, depth + 1);

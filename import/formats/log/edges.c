@@ -85,9 +85,10 @@ static void add_function(struct log_process *process, const struct counted_funct
                               .function = name,
                               .file = sink_string(sink, function->file),
                               .line = (uint32_t)function->line};
-    struct moment now = log_moment(process, NULL, process->started);
-    now.track = sink_track(sink, process->id, TRACK_THREAD, slice_of("all threads"));
-    now.time += (int64_t)state->instructions;
+    struct moment now = {
+        .track = sink_track(sink, process->id, TRACK_THREAD, slice_of("all threads")),
+        .time = (int64_t)state->instructions,
+    };
     sink_enter(sink, now,
                &(struct sink_scope){.site = sink_site(sink, &site, 0),
                                     .flags = SCOPE_SUMMED | SCOPE_TOTALLED,

@@ -55,6 +55,7 @@ TEST(counts_are_exact_across_threads_longjmp_and_exit)
     row_with(profile, "line", "7", "name", "if false", "calls", "360000");
     row_with(profile, "name", "leap", "calls", "42");
     ck_assert_int_eq(sum_of(profile, "calls", "line", "14"), 42 + 11);
+    assert_contains(output_of(catscope("report", "summary", store)), "holds     4,0");
     assert_contains(screen("5", store), "90% of its branch");
     assert_contains(screen("5o", store), "26% true"); /* 11 of the 42 calls of leap() */
     output_of(run_program(WORDS("./skewed"), slice_of("")));
