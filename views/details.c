@@ -234,8 +234,11 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
     add_size(out, "in all", figures.bytes);
     if (buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE) {
         add_field(out, "space", label_space(model, buffer->space).text);
-        add_size(out, "live at peak", buffer->live_at_peak);
-        add_size(out, "live at end", buffer->live_at_end);
+        const bool is_static = buffer->access_evidence == EVIDENCE_STATIC;
+        const bool has_peak = !is_static || model->spaces.items[buffer->space].peak != UNKNOWN;
+        add_size(out, "live at peak", has_peak ? buffer->live_at_peak : UNKNOWN);
+        add_size(out, "live at end",
+                 is_static && buffer->largest == UNKNOWN ? UNKNOWN : buffer->live_at_end);
     }
     add_count(out, "reads", figures.reads);
     add_count(out, "writes", figures.writes);

@@ -135,6 +135,10 @@ buffer_rows buffers_compute(struct store *store, const struct query *query)
             continue;
         if (query->live_at != LIVE_NOT_ASKED)
             row.live_bytes = live_bytes(store, query, id);
+        /* A block of unknown size holds a token byte, which only shows that it is live. */
+        if (row.live_bytes && buffer->largest == UNKNOWN &&
+            buffer->access_evidence == EVIDENCE_STATIC)
+            row.live_bytes = UNKNOWN;
         if (row.live_bytes)
             vec_push(&rows, row);
     }

@@ -107,7 +107,9 @@ TEST(without_values_sizes_are_formulas_and_no_figure_is_made_up)
                       "iterations"));
     row_with(report("access", STORE), "buffer", "tmp", "subset", "n*i + j", "class", "linear");
     row_with(report("findings", STORE), "kind", "unused", "buffer", "unused");
-    assert_contains(screen("1", STORE), "result");
+    ck_assert(
+        is_null(row_with(report("buffers", STORE, "--at", "end"), "name", "norms"), "live_bytes"));
+    assert_contains(line_with(screen("1", STORE), "result"), " ? ");
     assert_contains(screen("2", STORE), "laplace");
 }
 

@@ -127,8 +127,10 @@ static bool read_entry(struct json *json, const char *base, struct compilation *
     }
     keep_meaningful(&words, &entry->flags);
     free_flags(&words);
-    if (!entry->folder || !entry->file)
-        return json_fail(json, "a compile command needs a \"directory\" and a \"file\"");
+    if (!entry->folder || !entry->file) {
+        json_fail(json, "a compile command needs a \"directory\" and a \"file\"");
+        return false;
+    }
     entry->folder = resolve(base, entry->folder);
     entry->file = resolve(entry->folder, entry->file);
     return true;

@@ -159,7 +159,9 @@ void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *ro
         draw_text(line, x, 0, INK_FAINT, count.text);
     draw_before(
         line, margin - 1, 0, INK_PLAIN,
-        number_size_compact(timeline->at_peak ? row->live_bytes : buffer_size(buffer)).text);
+        buffer->largest == UNKNOWN && buffer->access_evidence == EVIDENCE_STATIC
+            ? "?"
+            : number_size_compact(timeline->at_peak ? row->live_bytes : buffer_size(buffer)).text);
 
     const struct area plot = area_columns(line, margin, line.width);
     if (buffer->access_evidence >= EVIDENCE_STATIC && timeline->model->patterns.count > 1)
