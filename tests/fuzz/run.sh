@@ -34,7 +34,7 @@ gather_seeds() {
     done
     printf 'catscope marks 1\na timeline 5 0 9 0 9 1 2 3 0\n' >"$FUZZ_SEEDS/marks/seed"
     echo '{"in": ["grid"], "out": ["next"], "inout": []}' >"$FUZZ_SEEDS/io-map/seed"
-    for word in rank:0-1,3 peak=+5% 1.5ms 4,14,40 '<C-n>j' _ZN1a1bIiEEvT_ __m_MOD_f; do
+    for word in rank:0-1,3 peak=+5% 1.5ms 4,14,40 32K:8:64 '<C-n>j' _ZN1a1bIiEEvT_ __m_MOD_f; do
         printf %s "$word" >"$FUZZ_SEEDS/words/$word"
     done
 }

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "collect/replay/cache.h"
 #include "import/formats/format.h"
 #include "import/import.h"
 #include "import/input/demangle.h"
@@ -168,6 +169,7 @@ static void fuzz_words(struct slice data, const char *project)
     latencies_parse(word, &query.latencies, &(struct error){0});
     query_free(&query);
     limit_parse(word, &(struct limit){0}, &(struct error){0});
+    hierarchy_parse(word, &(struct hierarchy_shape){0}, &(struct error){0});
     number_parse_double(data, &(double){0});
     for (struct slice keys = data; keys.length;)
         key_label(key_take(&keys));

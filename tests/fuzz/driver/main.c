@@ -6,7 +6,7 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -28,14 +28,15 @@ static const char *setting(const char *name)
     return value;
 }
 
-static void keep_as_seed(const char *path, int number)
+static void keep_as_seed(const char *path)
 {
     struct error error = {0};
     struct input input;
     const struct format *format =
         input_open(&input, path, NULL, &error) ? format_of(input.unread) : NULL;
     struct bytes seed = {0};
-    bytes_printf(&seed, "%s/%s/seed-%d", setting("FUZZ_SEEDS"), format ? format->name : "", number);
+    bytes_printf(&seed, "%s/%s/seed-%08lx", setting("FUZZ_SEEDS"), format ? format->name : "",
+                 crc32(0, (const Bytef *)path, (uInt)strlen(path)));
     FILE *file = format ? fopen(bytes_string(&seed), "we") : NULL;
     if (file) {
         fwrite(input.unread.data, 1, MIN(input.unread.length, (size_t)LONGEST_SEED), file);
@@ -53,7 +54,7 @@ int LLVMFuzzerInitialize(const int *argc, char **const *argv)
             puts(fuzz_target_at(at));
     } else if (strcmp(target, "seeds") == 0) {
         for (int at = 1; at < *argc; at++)
-            keep_as_seed((*argv)[at], at);
+            keep_as_seed((*argv)[at]);
     } else {
         return 0;
     }
