@@ -47,6 +47,7 @@ packages.clang-format := clang-format clang-tools-extra
 packages.clang-tidy := clang-tidy clang-tools-extra
 packages.mandoc := mandoc mandoc
 packages.valgrind := valgrind valgrind valgrind-devel
+packages.llvm := llvm-dev llvm-devel
 packages.git := git git
 packages.gzip := gzip gzip
 packages.zstd := zstd zstd
@@ -107,6 +108,8 @@ MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTION
 ifneq ($(filter check lint-deps,$(MAKECMDGOALS)),)
 MISSING += $(call missing_libraries,$(FOR_TESTS)) \
 	$(call missing_programs,$(TEST_PROGRAMS)) \
+	$(if $(filter llvm,$(WITHOUT)),,$(shell test -e "$$($(or $(LLVM_CONFIG),llvm-config) \
+		--includedir 2>/dev/null)/llvm-c/Core.h" || echo llvm)) \
 	$(if $(call links_with,$(SANITIZE)),,sanitizers) \
 	$(if $(call links_with,-l:libunwind.so.8),,unwinder) \
 	$(if $(call links_with,-l:libjemalloc.so.2),,jemalloc) \

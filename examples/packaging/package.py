@@ -24,6 +24,7 @@ class Catscope(MakefilePackage):
     variant("minizip", default=False, description="Read zipped drmemtrace files")
     variant("mpi", default=False, description="Record MPI calls")
     variant("llvm", default=False, description="The collectors that work in the compiler")
+    variant("zydis", default=False, description="Record skeletons of x86-64 programs")
     variant("valgrind", default=False, description="Allocation marks in Lackey's logs")
 
     depends_on("c", type="build")
@@ -38,11 +39,12 @@ class Catscope(MakefilePackage):
     depends_on("minizip", when="+minizip")
     depends_on("mpi", when="+mpi")
     depends_on("llvm@14:+clang", when="+llvm")
+    depends_on("zydis@4:", when="+zydis")
     depends_on("valgrind", when="+valgrind")
 
     def settings(self) -> List[str]:
         """The variants have the names that the Makefile's WITHOUT takes."""
-        optional = ("libdw", "otf2", "sqlite3", "minizip", "mpi", "llvm", "valgrind")
+        optional = ("libdw", "otf2", "sqlite3", "minizip", "mpi", "llvm", "zydis", "valgrind")
         without = " ".join(name for name in optional if self.spec.satisfies(f"~{name}"))
         # An empty DEPS_PREFIX keeps out what `make deps` may have put in the user's home.
         return [f"PREFIX={self.prefix}", f"WITHOUT={without}", "DEPS_PREFIX="]
