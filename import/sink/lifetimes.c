@@ -93,7 +93,8 @@ static void add_need(struct memory *memory, const struct block *block)
     const struct buffer *buffer = &memory->model->buffers.items[block->buffer];
     const struct allocation_item *life = &block->life;
     struct need_record begin = {
-        .key = {buffer->space, buffer->input ? life->birth_sequence : block->needed_from_sequence},
+        .key = {.group = buffer->space,
+                .time = buffer->input ? life->birth_sequence : block->needed_from_sequence},
         .at = buffer->input ? life->when.start : block->needed_from,
         .buffer = block->buffer,
         .size = life->size,
