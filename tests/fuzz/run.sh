@@ -57,7 +57,7 @@ fuzz() {
 gather_seeds
 status=0
 # perf reads perf.data, and libotf2 and SQLite their own files: those parsers are not ours.
-for target in ${@:-$(FUZZ_TARGET=list "$fuzzer" | grep -vxE 'perf-data|otf2|nsys')}; do
+for target in ${*:-$(FUZZ_TARGET=list "$fuzzer" | grep -vxE 'perf-data|otf2|nsys')}; do
     fuzz "$target" || status=1
 done
 exit $status
