@@ -57,6 +57,7 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
     }
     if (site.kind != SITE_STATEMENT)
         site.name = point.name;
+    site.may_reduce = site.kind == SITE_LOOP && (point.flags & TRACE_REDUCES);
     if (point.kind != TRACE_FUNCTION)
         point.variant = hash_word(hash_word(fields[3], fields[4]), point.offset);
     point.site = sink_site(sink, &site, point.variant);

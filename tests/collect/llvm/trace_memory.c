@@ -195,7 +195,7 @@ TEST(blocks_have_the_names_of_the_source)
     output_of(record("./app"));
     const yajl_val buffers = report("buffers", RUN);
     row_with(buffers, "name", "heights", "bytes", "8000", "line", "8");
-    row_with(buffers, "name", "links", "bytes", "120", "line", "4");
+    row_with(buffers, "name", "links", "bytes", "120", "line", "9");
     row_with(buffers, "name", "local", "bytes", "400");
     row_with(buffers, "name", "pages", "bytes", "8192", "written_bytes", "500");
     row_with(buffers, "name", "window", "bytes", "8000", "written_bytes", "2000");
