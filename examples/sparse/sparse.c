@@ -44,7 +44,7 @@ struct system {
 
 static void *allocate(int count, size_t size)
 {
-    void *memory = malloc((size_t)count * size);
+    void *memory = calloc((size_t)count, size);
     if (!memory)
         MPI_Abort(MPI_COMM_WORLD, 1);
     return memory;

@@ -57,6 +57,8 @@ static inline uint64_t magnitude(int64_t step)
 /* The quotient, rounded toward minus infinity. `divisor` is positive. */
 static inline int64_t floor_divide(int64_t dividend, int64_t divisor)
 {
+    if (divisor <= 0)
+        __builtin_unreachable();
     return dividend / divisor - (dividend % divisor < 0);
 }
 

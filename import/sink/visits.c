@@ -19,18 +19,26 @@ struct placed_run {
 
 static const struct lead unknown_lead = {INT64_MIN, INT64_MAX};
 
+/* Adds an iteration that begins at the same distance as those before it, if it does. */
+static bool continues(struct even_iterations *even, uint64_t sequence)
+{
+    if (even->count == 1)
+        even->step = sequence - even->sequence;
+    if (sequence != even->sequence + even->count * even->step)
+        return false;
+    even->count++;
+    return true;
+}
+
 static void add_iteration(struct visit *visit, uint64_t sequence)
 {
-    struct even_iterations *even = visit->beginnings.count ? vec_last(&visit->beginnings) : NULL;
-    if (even && even->count == 1)
-        even->step = sequence - even->sequence;
-    if (even && sequence == even->sequence + even->count * even->step)
-        even->count++;
-    else if (visit->beginnings.count < MOST_REMEMBERED)
-        vec_push(&visit->beginnings, (struct even_iterations){sequence, 0, visit->iterations, 1});
+    const uint64_t iteration = visit->iterations++;
+    if (visit->beginnings.count && continues(vec_last(&visit->beginnings), sequence))
+        return;
+    if (visit->beginnings.count < MOST_REMEMBERED)
+        vec_push(&visit->beginnings, (struct even_iterations){sequence, 0, iteration, 1});
     else
         visit->too_irregular = true;
-    visit->iterations++;
 }
 
 void visit_begin(struct visit *visit, const struct open_loop *loop, uint64_t sequence)

@@ -47,7 +47,7 @@ static void add_last_absence(struct store *store, track_id track, buffer_id id,
                              const struct statement *before, absence_list *absences)
 {
     struct life life = life_read(store, id);
-    if (life.stays.count) {
+    if (life.stays.count && absences->count) {
         const struct stay *stay = vec_last(&life.stays);
         const position last_gap_start = vec_last(absences)->when.start;
         const struct statement last = statement_at(store, track, stay->last_use, last_gap_start);
