@@ -1,6 +1,7 @@
 /* The summary for people. */
 #include <math.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "views/findings/bundle.h"
 #include "views/labels.h"
@@ -162,10 +163,33 @@ static void describe_limit(struct page *page, struct store *store)
     usage_list_free(&ranks);
 }
 
+/* Otherwise the hottest loop would be left out for having an inner one that is too short to time.
+ */
+static void keep_untimed_scopes_in_self(const struct model *model, struct profile *profile)
+{
+    const struct context *contexts = model->contexts.items;
+    double *own = NEW_ARRAY(double, model->sites.count);
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        if (contexts[id].time == UNKNOWN)
+            continue;
+        context_id above = contexts[id].parent;
+        while (above && contexts[above].time == UNKNOWN)
+            above = contexts[above].parent;
+        own[contexts[id].site] += (double)contexts[id].time;
+        own[contexts[above].site] -= (double)contexts[id].time;
+    }
+    vec_each (struct profile_row, row, &profile->rows)
+        if (row->self == UNKNOWN && own[row->site] > 0)
+            row->self = (uint64_t)own[row->site];
+    free(own);
+}
+
 static void describe_time(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
     struct profile profile = profile_compute(store, &QUERY_EVERYTHING, false);
+    if (model->overview.source.clock == CLOCK_NS && !profile.event)
+        keep_untimed_scopes_in_self(model, &profile);
     profile_sort_by_self(&profile);
     double total = 0;
     vec_each (const struct profile_row, row, &profile.rows)
