@@ -23,8 +23,7 @@ static void assert_runs_alone_and_traced(void)
 static const char *const builds[] = {
     "$CC main.c part.c -o app",
     "$CC -c main.c part.c && $CC main.o part.o -o app",
-    "$CC -c -O3 -Wall -Werror main.c part.c && ar rc libpart.a part.o && cc main.o -L. -lpart "
-    "-oapp",
+    "$CC -c -O3 -Wall -Werror *.c && ar rc libpart.a part.o && cc main.o -L. -lpart -oapp",
     "$CC -fPIC -shared part.c -o libpart.so && $CC main.c -L . -l part -Wl,-rpath,$PWD -o app",
     "$CC -fno-pie -no-pie -Os main.c part.c -o app",
     "$CC -S part.c && $CC -c main.c part.s && $CC main.o part.o -o app",

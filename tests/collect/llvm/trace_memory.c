@@ -15,12 +15,12 @@ static const char *measure_by_dhat(const char *source, const char *size, const c
 /* A figure of DHAT's over the blocks whose stack has `frame` next to the allocator, or over all. */
 static int64_t by_dhat(const char *key, const char *frame)
 {
-    const yajl_val whole = parse_json(read_file("dhat.json").data);
-    const yajl_val points = member(whole, "pps");
+    yajl_val whole = parse_json(read_file("dhat.json").data);
+    yajl_val points = member(whole, "pps");
     int64_t sum = 0;
     for (size_t at = 0; at < count_of(points); at++) {
-        const yajl_val caller = element(member(element(points, at), "fs"), 1);
-        const yajl_val text = element(member(whole, "ftbl"), (size_t)YAJL_GET_INTEGER(caller));
+        yajl_val caller = element(member(element(points, at), "fs"), 1);
+        yajl_val text = element(member(whole, "ftbl"), (size_t)YAJL_GET_INTEGER(caller));
         if (!frame || strstr(text->u.string, frame))
             sum += integer(element(points, at), key);
     }
@@ -29,7 +29,7 @@ static int64_t by_dhat(const char *key, const char *frame)
 
 static void assert_totals_equal_dhat(void)
 {
-    const yajl_val summary = report("summary", RUN);
+    yajl_val summary = report("summary", RUN);
     ck_assert_int_eq(integer(summary, "allocations"), by_dhat("tbk", NULL));
     ck_assert_int_eq(integer(summary, "peak_bytes"), by_dhat("gb", NULL));
     assert_no_repairs(RUN);
@@ -53,7 +53,7 @@ TABLE_TEST(every_shape_of_loop_moves_the_bytes_that_dhat_sees, shape_runs)
 
     static const char *const keys[][2] = {
         {"allocations", "tbk"}, {"bytes", "tb"}, {"read_bytes", "rb"}, {"written_bytes", "wb"}};
-    const yajl_val buffers = report("buffers", RUN);
+    yajl_val buffers = report("buffers", RUN);
     size_t compared = 0;
     for (size_t at = 0; at < count_of(buffers); at++) {
         const char *name = string(element(buffers, at), "name");
@@ -91,7 +91,7 @@ CORPUS_TEST(the_stencil_has_its_planted_findings)
     build_app(TRACED_CC, "-O2", source, "-lm");
     output_of(record("./app", "32", "4"));
     assert_totals_equal_dhat();
-    const yajl_val findings = report("findings", RUN);
+    yajl_val findings = report("findings", RUN);
     row_with(findings, "kind", "unused", "evidence", "exact");
     row_with(findings, "kind", "allocation-in-loop", "evidence", "exact");
 }
@@ -105,13 +105,13 @@ TABLE_TEST(access_patterns_are_told_apart, round_counts)
     const char *entries = formatted("%d", 4 * 32 * 32 * rounds);
     build_app(TRACED_CC, "-O2", project_file("tests/data/patterns.c"));
     output_of(record("./app", "32", round_counts[row]));
-    const yajl_val access = report("access", RUN);
+    yajl_val access = report("access", RUN);
     row_with(access, "buffer", "x", "function", "spmv", "class", "indirect", "count", entries);
     row_with(access, "buffer", "val", "function", "spmv", "class", "linear", "count", entries);
     row_with(access, "function", "col_walk", "class", "strided", "stride", "256", "count", cells);
     row_with(access, "function", "row_walk", "class", "linear", "stride", "8", "count", cells);
     row_with(access, "buffer", "p", "function", "sum_mass", "stride", "64", "count", cells);
-    const yajl_val findings = report("findings", RUN);
+    yajl_val findings = report("findings", RUN);
     row_with(findings, "kind", "indirect", "buffer", "x");
     row_with(findings, "kind", "strided", "buffer", "a");
     row_with(findings, "kind", "partial-struct", "buffer", "p");
@@ -129,7 +129,7 @@ TABLE_TEST(lifetimes_are_judged_alike_in_detail_and_in_sum, step_counts)
     build_app(TRACED_CC, "-O2", write_file("app.c", keep(bytes_release(&source))));
     output_of(record("./app"));
     row_with(report("buffers", RUN), "name", "scratch", "allocations", step_counts[row]);
-    const yajl_val findings = report("findings", RUN);
+    yajl_val findings = report("findings", RUN);
     row_with(findings, "kind", "unused", "buffer", "unused", "evidence", "exact");
     row_with(findings, "kind", "late-free", "buffer", "setup");
     row_with(findings, "kind", "early-allocation", "buffer", "result");
@@ -150,7 +150,7 @@ TEST(a_peak_in_a_late_iteration_shows_its_blocks)
                 "    }\n"
                 "}\n"));
     ck_assert_int_eq(integer(report("summary", RUN), "peak_bytes"), 50100);
-    const yajl_val at_peak = report("buffers", RUN, "--at", "peak");
+    yajl_val at_peak = report("buffers", RUN, "--at", "peak");
     row_with(at_peak, "name", "spike", "live_bytes", "50000", "written_bytes", "100000");
     row_with(at_peak, "name", "usual", "live_bytes", "100", "allocations", "100000");
 }
@@ -167,7 +167,7 @@ TEST(blocks_that_grow_in_a_sum_are_not_taken_for_oversized)
                       "        free(row);\n"
                       "    }\n"
                       "}\n"));
-    const yajl_val findings = report("findings", RUN, "--all");
+    yajl_val findings = report("findings", RUN, "--all");
     row_with(findings, "kind", "allocation-in-loop", "buffer", "row");
     ck_assert(!find_row(findings, "kind", "oversized"));
 }
@@ -193,7 +193,7 @@ TEST(blocks_have_the_names_of_the_source)
                    "        table[i] = window[i] = varying[i] = pages[i] = mesh.heights[i];\n"
                    "}\n"));
     output_of(record("./app"));
-    const yajl_val buffers = report("buffers", RUN);
+    yajl_val buffers = report("buffers", RUN);
     row_with(buffers, "name", "heights", "bytes", "8000", "line", "8");
     row_with(buffers, "name", "links", "bytes", "120", "line", "9");
     row_with(buffers, "name", "local", "bytes", "400");
@@ -241,7 +241,7 @@ TEST(a_block_that_other_code_may_use_has_no_exact_finding)
                            "    return deep(&outer);\n"
                            "}\n"));
     output_of(record("./app"));
-    const yajl_val findings = report("findings", RUN, "--all");
+    yajl_val findings = report("findings", RUN, "--all");
     static const char *const used[] = {"direct", "inner", "late", "output"};
     for (size_t at = 0; at < COUNT_OF(used); at++) {
         ck_assert_msg(!find_row(findings, "buffer", used[at], "kind", "unused"), "%s", used[at]);

@@ -21,7 +21,7 @@ TEST(early_exits_and_recursion_leave_the_counts_right)
     const struct run run = record("./app");
     assert_contains(run.err, "--mode trace");
     ck_assert_str_eq(output_of(run), "9\n-1\n11\n");
-    const yajl_val profile = report("profile", RUN);
+    yajl_val profile = report("profile", RUN);
     row_with(profile, "name", "merge_sort", "calls", "31");
     row_with(profile, "name", "for k", "line", "22", "calls", "15", "iterations", "64");
     row_with(profile, "name", "find", "calls", "2");
@@ -49,7 +49,7 @@ TEST(counts_stay_exact_where_only_sums_are_logged)
                       "    fprintf(fopen(\"compared\", \"w\"), \"%ld\\n\", compared);\n"
                       "    return fib(25) != 75025 || down(20000) < 0;\n"
                       "}\n"));
-    const yajl_val profile = report("profile", RUN);
+    yajl_val profile = report("profile", RUN);
     row_with(profile, "name", "for i", "calls", "1", "iterations", "3000000");
     row_with(profile, "name", "fib", "calls", "242785"); /* 2 fib(26) - 1 */
     row_with(profile, "name", "down", "calls", "20001");
@@ -67,12 +67,23 @@ TEST(scopes_that_are_long_enough_have_real_times)
         "static void pass(int count) { for (int j = 0; j < count; j++) nap(); }\n"
         "static void busy(void) { for (int k = 0; k < 3000; k++) pass(0); }\n"
         "int main(void) { for (int i = 0; i < 9; i++) busy(), pass(i == 7 ? 800 : 1); }\n"));
-    const yajl_val profile = report("profile", RUN);
+    yajl_val profile = report("profile", RUN);
     const int64_t napping = integer(row_with(profile, "name", "nap", "calls", "808"), "inclusive");
     ck_assert_int_ge(napping, 808 * 500000);
     ck_assert_int_le(napping, integer(row_with(profile, "name", "main"), "inclusive"));
     row_with(profile, "name", "for j", "calls", "27009", "iterations", "808");
     assert_no_repairs(RUN);
+}
+
+TEST(the_summary_names_a_nest_whose_inner_loop_has_no_time)
+{
+    output_of(trace_c("static volatile int cell;\n"
+                      "int main(void) {\n"
+                      "    for (int outer = 0; outer < 100000; outer++)\n"
+                      "        for (int inner = 0; inner < 200; inner++) cell++;\n"
+                      "}\n"));
+    ck_assert(is_null(row_with(report("profile", RUN), "name", "for inner"), "inclusive"));
+    assert_contains(output_of(catscope("report", "summary", RUN)), "for outer in main");
 }
 
 static const char *const repeats[] = {"3", "20000"};
@@ -196,10 +207,10 @@ TABLE_TEST(parallel_regions_are_counted_on_every_thread, omp_steps)
                          formatted("%.*sSTEPS %d%s", (int)(place - text), text, steps, place + 7)));
     output_of(
         record("--mode", "trace", "env", "OMP_NUM_THREADS=3", "OMP_WAIT_POLICY=passive", "./app"));
-    const yajl_val profile = report("profile", RUN);
+    yajl_val profile = report("profile", RUN);
     row_with(profile, "kind", "parallel", "line", "29", "calls", formatted("%d", 3 * steps));
     row_with(profile, "name", "for i", "line", "29", "iterations", formatted("%d", 62 * steps));
-    const yajl_val buffers = report("buffers", RUN);
+    yajl_val buffers = report("buffers", RUN);
     ck_assert_int_eq(sum_of(buffers, "allocations", "name", "row"), 62 * steps);
     ck_assert_int_eq(sum_of(buffers, "written_bytes", "name", "row"), 62 * steps * 512);
     row_with(buffers, "name", "tail", "written_bytes", "8");
