@@ -5,7 +5,7 @@
 
 static double *filled(int count)
 {
-    double *values = malloc((size_t)count * sizeof *values);
+    double *values = calloc((size_t)count, sizeof *values);
     if (!values)
         abort();
     for (int at = 0; at < count; at++)

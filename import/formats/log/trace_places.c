@@ -50,7 +50,8 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
     };
     struct site site = {.kind = site_kind_of(&point),
                         .line = (uint32_t)fields[3],
-                        .runtime = point.flags & TRACE_SYSTEM};
+                        .runtime = point.flags & TRACE_SYSTEM,
+                        .may_reduce = point.flags & TRACE_REDUCES};
     if (text.length) {
         site.function = sink_string(sink, (struct slice){text.data + fields[8], fields[9]});
         site.file = sink_string(sink, slice_after(text, fields[8] + fields[9]));

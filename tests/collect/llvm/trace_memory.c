@@ -293,3 +293,45 @@ TABLE_TEST(messages_are_accesses_of_their_buffers, halo_steps)
         2 * 2 * 128 * steps);
     assert_no_repairs("logs");
 }
+
+TEST(a_blocking_receive_before_other_work_could_overlap_it)
+{
+    output_of(command(
+        "env", formatted("OMPI_CC=%s", TRACED_CC), formatted("MPICH_CC=%s", TRACED_CC), "mpicc",
+        "-O2", "-o", "app",
+        with_headers(
+            "#include <mpi.h>\n"
+            "static void interior(double *u) { for (int i = 0; i < 4000000; i++) u[i] += i; }\n"
+            "int main(void) {\n"
+            "    int rank;\n"
+            "    MPI_Init(0, 0), MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n"
+            "    double *edge = calloc(1000, 8), *u = calloc(4000000, 8);\n"
+            "    if (rank) usleep(200000), MPI_Send(edge, 1000, MPI_DOUBLE, 0, 0, "
+            "MPI_COMM_WORLD);\n"
+            "    else MPI_Recv(edge, 1000, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);\n"
+            "    interior(u);\n"
+            "    u[0] += edge[0];\n"
+            "    MPI_Finalize();\n"
+            "}\n")));
+    output_of(command(MPIRUN("2"), catscope_path(), "record", "--logs", "logs", "--", "./app"));
+    row_with(report("findings", "logs", "--all"), "kind", "overlap", "buffer", "edge", "line", "8");
+}
+
+/* In the second pair, the loop that divides needs the whole sum from the one before it. */
+static const struct {
+    const char *first;
+    const char *evidence;
+} loop_pairs[] = {{"a[i] = i;", "exact"}, {"sum += a[i] = i;", "hint"}};
+
+TABLE_TEST(loops_are_fusable_for_sure_only_if_the_first_leaves_no_value, loop_pairs)
+{
+    output_of(trace_c(formatted("int main(void) {\n"
+                                "    double *a = malloc(8000), sum = 1;\n"
+                                "    for (int i = 0; i < 1000; i++) %s\n"
+                                "    for (int i = 0; i < 1000; i++) a[i] /= sum;\n"
+                                "    return a[0];\n"
+                                "}\n",
+                                loop_pairs[row].first)));
+    row_with(report("findings", RUN, "--all"), "kind", "fusable-loops", "evidence",
+             loop_pairs[row].evidence);
+}
