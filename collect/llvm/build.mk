@@ -30,7 +30,7 @@ $(LLVM_OBJECTS): private LANGUAGE += $(LLVM_FLAGS)
 
 $(EXTRACTOR): $(call llvm_objects_in,extract)
 $(BUILD)/catscope-cc: $(filter-out $(call llvm_objects_in,extract),$(LLVM_OBJECTS)) \
-	$(BUILD)/objects/collect/log/log.o
+	$(BUILD)/objects/collect/log/log.o $(BUILD)/objects/collect/replay/counted.o
 $(EXTRACTOR) $(BUILD)/catscope-cc: $(call llvm_objects_in,analysis) $(FLOW_OBJECTS) $(BASE_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "LD $@"

@@ -5,7 +5,7 @@
 
 #include "collect/log/log.h"
 
-/* In the process's stream. The pieces of a unit join to what collect/flow/counted.h describes. */
+/* In the process's stream. The pieces of a unit join to what collect/replay/counted.h describes. */
 enum edges_kind {
     LOG_EDGES_PIECE = LOG_FIRST_OF_EDGES, /* text */
     LOG_EDGES_UNIT_END                    /* */

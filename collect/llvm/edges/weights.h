@@ -3,7 +3,7 @@
 #define COLLECT_LLVM_EDGES_WEIGHTS_H
 
 #include "base/intern.h"
-#include "collect/flow/counted.h"
+#include "collect/replay/counted.h"
 
 /* A zeroed one is empty. */
 struct weights {

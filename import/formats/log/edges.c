@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "collect/flow/counted.h"
+#include "collect/replay/counted.h"
 #include "import/formats/log/reader.h"
 
 #define MOST_INSTRUCTIONS (UINT64_C(1) << 56)

@@ -1,4 +1,4 @@
-#include "collect/flow/counted.h"
+#include "collect/replay/counted.h"
 
 #include "base/alloc.h"
 #include "base/varint.h"
