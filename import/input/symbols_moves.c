@@ -23,9 +23,9 @@ enum written {
 };
 
 static const struct form {
-    uint8_t opcode;
+    unsigned opcode;
     enum written written;
-    uint8_t constant_size;
+    unsigned constant_size;
 } forms[] = {
     {STORE, WRITES_RM, 0},     {LOAD, WRITES_REG, 0},     {0x8d, WRITES_REG, 0}, /* lea */
     {0x63, WRITES_REG, 0},                                                       /* movsxd */

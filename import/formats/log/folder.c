@@ -102,8 +102,12 @@ log_files log_folder_list(const char *folder, size_t *earlier)
     /* A log without a job may be that of the script that started the latest one. */
     log_files kept = {0};
     log_files dropped = {0};
-    vec_each (const struct log_file, file, &all)
-        vec_push(file->job == latest.job || !file->job ? &kept : &dropped, *file);
+    vec_each (const struct log_file, file, &all) {
+        if (file->job == latest.job || !file->job)
+            vec_push(&kept, *file);
+        else
+            vec_push(&dropped, *file);
+    }
     *earlier = dropped.count;
     log_files_free(&dropped);
     vec_free(&all);

@@ -118,7 +118,8 @@ void control_take_arrival(void *context, const struct skeleton_arrival *arrival,
     thread->highest_stack = MAX(thread->highest_stack, stack_pointer);
 
     control_settle(reader);
-    while (top_frame(reader) && top_frame(reader)->stack_pointer < stack_pointer + is_entry)
+    while (thread->frames.count &&
+           vec_last(&thread->frames)->stack_pointer < stack_pointer + is_entry)
         leave_function(reader);
     size_t depth = is_entry ? 0 : thread->frames.count;
     while (depth > 0 && thread->frames.items[depth - 1].function != function)
@@ -126,7 +127,8 @@ void control_take_arrival(void *context, const struct skeleton_arrival *arrival,
     while (depth > 0 && thread->frames.count > depth)
         leave_function(reader);
     if (depth == 0)
-        enter_function(reader, function, top_frame(reader) ? top_frame(reader)->block : NULL,
+        enter_function(reader, function,
+                       thread->frames.count ? vec_last(&thread->frames)->block : NULL,
                        stack_pointer);
 }
 
