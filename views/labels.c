@@ -222,6 +222,17 @@ struct label label_stride(int64_t stride)
     return label_printf("%s%s", stride < 0 ? "-" : "", number_size(size).text);
 }
 
+/* Within a sum the timeline has only a few of the blocks and accesses. */
+static bool has_summed_loops(const struct model *model)
+{
+    if (!model->overview.peak_space || model->overview.source.clock != CLOCK_NS)
+        return false;
+    vec_each (const struct context, context, &model->contexts)
+        if (context->summed_calls && model->sites.items[context->site].kind == SITE_FUNCTION)
+            return true;
+    return false;
+}
+
 size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS])
 {
     static const char *const of_clock[CLOCK_COUNT] = {
@@ -247,6 +258,7 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
         source->unaligned ? "clocks unrelated" : NULL,
         source->modes_unknown ? "writes may show as reads" : NULL,
         source->callers_only ? "only waits and I/O are timed" : NULL,
+        has_summed_loops(model) ? "later iterations are drawn as sums" : NULL,
     };
     size_t count = 0;
     for (size_t at = 0; at < MAX_CAVEATS; at++)

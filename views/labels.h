@@ -55,7 +55,7 @@ struct label label_stride(int64_t stride);
 
 /* What limits every figure, such as "event order, not time" and "first visits only". */
 enum {
-    MAX_CAVEATS = 7
+    MAX_CAVEATS = 8
 };
 size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]);
 

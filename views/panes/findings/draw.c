@@ -193,7 +193,8 @@ void findings_draw(struct pane *pane, struct area area)
 
     const int text_top = 2 + row_count + 1;
     draw_paragraph(area_rows(text_columns, text_top, area.height), INK_PLAIN, bytes_string(&text));
-    const int chart_height = MIN(area.height - text_top - text_needs - 1, (int)HIGHEST_CHART);
+    const int left = area.height - text_top - text_needs;
+    const int chart_height = MIN(left - (left > LOWEST_CHART), (int)HIGHEST_CHART);
     if (changes_footprint(list) && chart_height >= LOWEST_CHART)
         draw_charts(list, area_rows(area, area.height - chart_height, chart_height));
     bytes_free(&text);
