@@ -45,6 +45,26 @@ TEST(log_1_keeps_blocks_calls_and_messages)
     row_with(report("memory", log), "name", "rank 1", "ending", "exit", "exit_status", "0");
 }
 
+/* The peak is Massif's for `hydro`, whose kernels are called once in each of its 1,194 steps. */
+TEST(format_1_keeps_sums_and_fates)
+{
+    const char *hydro = project_file("tests/data/format-1/hydro.catsdb");
+    output_of(catscope("verify", hydro));
+    row_with(report("memory", hydro), "peak_bytes", "304304", "ending", "exit");
+    row_with(report("profile", hydro), "name", "advance", "calls", "1194");
+    row_with(report("findings", hydro), "kind", "write-only", "buffer", "entropy");
+    assert_contains(screen("", hydro), "later iterations are drawn as sums");
+    assert_contains(screen("4z", hydro), "297K");
+}
+
+/* One run of `for (i = 0; i < 100; i++) if (i % 10 == 0) ...`, on line 3. */
+TEST(log_1_keeps_edge_counts)
+{
+    yajl_val profile = report("profile", project_file("tests/data/format-1/edges.catslog"));
+    row_with(profile, "line", "3", "name", "if true", "calls", "10");
+    row_with(profile, "line", "3", "name", "if false", "calls", "90");
+}
+
 TEST(marks_1_lead_to_their_place)
 {
     ck_assert(file_make_folders(".local/state/catscope/marks"));
