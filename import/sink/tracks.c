@@ -222,7 +222,7 @@ static struct spool *write_round(struct sink *sink, struct map *total_of_sample)
     struct record record;
     for (uint64_t done = 0; spool_next(sink->events, &record.key); done++) {
         sink_progress(sink, "ordering", done, spool_count(sink->events));
-        if (record.track != writer.id) {
+        if (!writer.id || record.track != writer.id) {
             if (!sink_keeps_process(sink, sink_track_at(sink, record.track)->process))
                 continue;
             if (writer.id)
@@ -258,7 +258,7 @@ void tracks_write_links(struct sink *sink)
     struct record record;
     for (uint64_t done = 0; spool_next(sink->events, &record.key); done++) {
         sink_progress(sink, "linking", done, spool_count(sink->events));
-        if (record.track != writer.id) {
+        if (!writer.id || record.track != writer.id) {
             series_finish(sink->store, &writer.links);
             writer = begin_track(sink, record.track, NULL, NULL);
         }
