@@ -117,7 +117,7 @@ access_rows access_compute(struct store *store, const struct query *query)
         if (counts[id] > counts[row->pattern])
             row->pattern = id;
     }
-    if (access_cache_levels(model, query))
+    if (rows.count && access_cache_levels(model, query))
         add_misses(model, access_cache_levels(model, query), row_of_pattern, &rows);
     free(row_of_pattern);
     vec_sort(&rows, compare_rows);

@@ -97,7 +97,7 @@ static miss_rows add_up(const struct model *model, const struct query *query)
             key.site = model->contexts.items[count->context].site;
         }
         const uint32_t number = intern_add(&keys, INTERN_WORDS(count->level, key.buffer, key.site));
-        if (number > rows.count)
+        if (!rows.count || number > rows.count)
             vec_push(&rows, key);
         struct miss_row *row = &rows.items[number - 1];
         row->accesses = figure_add(row->accesses, count->accesses);
