@@ -21,13 +21,12 @@ enum {
 #define STEFAN_BOLTZMANN 5.67e-8
 #define LAYER_MASS (SURFACE_PRESSURE / LEVELS / GRAVITY)
 
-/* The fields of a cell. The last are those of the dynamics and the chemistry, which run elsewhere.
- */
-#define FIELDS(X)                                                                                 \
-    X(temperature)                                                                                \
-    X(vapour)                                                                                     \
-    X(cloud) X(pressure) X(absorber) X(emissivity) X(heating) X(wind_east) X(wind_north) X(ozone) \
-        X(dust) X(sea_salt)
+/* A cell's fields. The last are those of the dynamics and the chemistry, which run elsewhere. */
+/* clang-format off */
+#define FIELDS(X)                                                                 \
+    X(temperature) X(vapour) X(cloud) X(pressure) X(absorber) X(emissivity)       \
+    X(heating) X(wind_east) X(wind_north) X(ozone) X(dust) X(sea_salt)
+/* clang-format on */
 
 #define AS_MEMBER(field) double field;
 struct cell {

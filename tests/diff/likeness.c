@@ -32,8 +32,8 @@ static yajl_val trees_of(const char *before, const char *after, const char *thre
 
 TABLE_TEST(both_measures_are_as_on_paper, pairs)
 {
-    yajl_val trees = trees_of(write_file("a", pairs[row].before),
-                                    write_file("b", pairs[row].after), pairs[row].threshold);
+    yajl_val trees = trees_of(write_file("a", pairs[row].before), write_file("b", pairs[row].after),
+                              pairs[row].threshold);
     ck_assert_double_eq_tol(real(trees, "overlap"), pairs[row].overlap, 0.001);
     ck_assert_int_eq(integer(trees, "hot_edges"), pairs[row].hot);
     ck_assert_int_eq(integer(trees, "covered_edges"), pairs[row].covered);

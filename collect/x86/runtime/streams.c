@@ -10,7 +10,7 @@
 
 #include "collect/runtime/runtime.h"
 
-#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
+#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers, target("general-regs-only")))
 
 static char channel_path[PATH_MAX];
 static struct channel *channel;
