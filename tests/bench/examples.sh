@@ -36,7 +36,7 @@ if have valgrind; then
     after=$(peak "$examples/hydro-tuned")
     ratio "peak by Massif" "$(peak "$examples/hydro")" "$after" B at-least 3
     predicted=$("$CATSCOPE" report findings --json "$ROOT/examples/demo/hydro.catsdb" |
-        grep -om 1 '"peak_with_all": [0-9]*' | cut -d ' ' -f 2)
+        sed -n '0,/.*"peak_with_all": \([0-9]*\).*/s//\1/p')
     ratio "tuned, against the prediction" "$after" "$predicted" B at-most 1.05
 
     heading "climate, as written against tuned"

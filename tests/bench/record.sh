@@ -7,19 +7,34 @@ programs=$ROOT/tests/data/programs
 # Each run gets a new folder, and the time of making it.
 light=(sh -c 'exec "$0" record --logs "$(mktemp -d logs.XXXXXX)" -- "$@"' "$CATSCOPE")
 
+# least NAME COMMAND...: keeps the least times of the runs so far.
+least() {
+    measure_once latest "${@:2}"
+    holds "${cpu[latest]} < ${cpu[$1]:-1e9}" && cpu[$1]=${cpu[latest]}
+    holds "${wall[latest]} < ${wall[$1]:-1e9}" && wall[$1]=${wall[latest]}
+    rm -rf logs.*
+}
+
+# A few percent drown in the drift of a shared machine, unless the two take many turns.
+TURNS=12
+
 heading "Light recording of a compute-bound program"
 cc -O2 -g -o stencil "$ROOT/examples/demo/stencil.c"
-measure alone ./stencil 1024 300
-measure light "${light[@]}" ./stencil 1024 300
-ratio "stencil, against the program alone" "${cpu[light]}" "${cpu[alone]}" s at-most 1.05
+for ((turn = 0; turn < TURNS; turn++)); do
+    least stencil ./stencil 1024 300
+    least recorded_stencil "${light[@]}" ./stencil 1024 300
+done
+ratio "stencil, against the program alone" "${cpu[recorded_stencil]}" "${cpu[stencil]}" s at-most 1.05
 
 heading "Light recording of an MPI program on two ranks"
 if have mpicc mpirun; then
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     mpicc -O2 -g -o halo "$programs/halo.c"
-    measure alone mpirun -n 2 ./halo 20000
-    measure light mpirun -n 2 "${light[@]}" ./halo 20000
-    ratio "halo, 180,000 calls a rank: wall time" "${wall[light]}" "${wall[alone]}" s at-most 1.05
+    for ((turn = 0; turn < TURNS; turn++)); do
+        least halo mpirun -n 2 ./halo 5000
+        least recorded_halo mpirun -n 2 "${light[@]}" ./halo 5000
+    done
+    ratio "halo, 45,000 calls a rank: wall time" "${wall[recorded_halo]}" "${wall[halo]}" s at-most 1.05
 fi
 
 heading "Light recording of 5 million allocations"
