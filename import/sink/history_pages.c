@@ -69,16 +69,29 @@ static struct shadow_page *prepare_page(struct histories *histories, struct shad
     return page;
 }
 
+static bool cells_are_equal(const struct history_cell *a, const struct history_cell *b)
+{
+    return a->write_sequence == b->write_sequence && a->read_sequence == b->read_sequence &&
+           a->writer == b->writer && a->reader == b->reader;
+}
+
+/* Equal neighbours, as a wide access leaves them, are one piece. */
 static void visit_page(struct shadow_page *page, uint64_t start, uint64_t end,
                        struct history_visitor *visitor)
 {
     const uint64_t base = page->number << SHADOW_PAGE_SHIFT;
     struct history_piece piece = {.extent.end = base + start, .approximate = page->approximate};
-    for (uint64_t index = start >> page->shift; piece.extent.end - base < end; index++) {
-        piece.cell = &page->cells.items[index];
+    struct history_cell *cells = page->cells.items;
+    for (uint64_t first = start >> page->shift; piece.extent.end - base < end;) {
+        uint64_t next = first + 1;
+        while (next << page->shift < end && cells_are_equal(&cells[first], &cells[next]))
+            next++;
+        piece.cell = &cells[first];
         piece.extent.start = piece.extent.end;
-        piece.extent.end = base + MIN((index + 1) << page->shift, end);
+        piece.extent.end = base + MIN(next << page->shift, end);
         visitor->take(visitor, &piece);
+        while (++first < next)
+            cells[first] = *piece.cell;
     }
 }
 
