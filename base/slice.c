@@ -1,9 +1,37 @@
 #include "base/slice.h"
 
+#include <strings.h>
+
 bool slice_ends_with(struct slice slice, const char *suffix)
 {
     const size_t length = strlen(suffix);
     return slice.length >= length && slice_is(slice_after(slice, slice.length - length), suffix);
+}
+
+bool slice_is_any(struct slice slice, const char *const *texts)
+{
+    for (; *texts; texts++)
+        if (slice_is(slice, *texts))
+            return true;
+    return false;
+}
+
+bool slice_starts_with_any(struct slice slice, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (slice_starts_with(slice, *prefixes))
+            return true;
+    return false;
+}
+
+bool slice_starts_with_any_caseless(struct slice slice, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++) {
+        const size_t length = strlen(*prefixes);
+        if (slice.length >= length && strncasecmp(slice.data, *prefixes, length) == 0)
+            return true;
+    }
+    return false;
 }
 
 const char *slice_find(struct slice slice, const char *needle)

@@ -40,6 +40,13 @@ static inline struct slice slice_after(struct slice slice, size_t count)
 
 bool slice_ends_with(struct slice slice, const char *suffix);
 
+/* A list of texts that ends with NULL, as the next three functions take. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+bool slice_is_any(struct slice slice, const char *const *texts);
+bool slice_starts_with_any(struct slice slice, const char *const *prefixes);
+bool slice_starts_with_any_caseless(struct slice slice, const char *const *prefixes);
+
 /* Where `needle` first stands in the slice, or NULL. */
 const char *slice_find(struct slice slice, const char *needle);
 

@@ -1,26 +1,5 @@
-/* What is known of the libraries' calls by their names. */
-#include <strings.h>
-
+/* What is known of the libraries' calls by their names. Fortran's bindings differ in case. */
 #include "store/activity.h"
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-/* `words` ends with NULL. Case is ignored, since Fortran's bindings differ in it. */
-static bool starts_with_any(struct slice name, const char *const *words)
-{
-    for (; *words; words++)
-        if (name.length >= strlen(*words) && strncasecmp(name.data, *words, strlen(*words)) == 0)
-            return true;
-    return false;
-}
-
-static bool is_any(struct slice name, const char *const *words)
-{
-    for (; *words; words++)
-        if (slice_is(name, *words))
-            return true;
-    return false;
-}
 
 static const struct call plain_call = {SITE_FUNCTION, ACTIVITY_COMPUTE, AWAITS_NOBODY};
 
@@ -44,12 +23,12 @@ static bool is_mpi_transfer(struct slice name)
         "start",      "bcast",          "gather",    "scatter",     "allgather",    "alltoall",
         "allreduce",  "reduce",         "scan",      "exscan",      "neighbor_all", "put",
         "accumulate", "get_accumulate", "fetch_and", "compare_and", "pready",       NULL};
-    if (name.length == 0 || starts_with_any(name, WORDS("reduce_local")))
+    if (name.length == 0 || slice_starts_with_any_caseless(name, WORDS("reduce_local")))
         return false;
-    const bool is_twin =
-        strchr("IiRr", name.data[0]) != NULL && starts_with_any(slice_after(name, 1), transfers);
-    return is_twin || is_any(name, WORDS("Get", "Rget", "get_")) ||
-           starts_with_any(name, transfers);
+    const bool is_twin = strchr("IiRr", name.data[0]) != NULL &&
+                         slice_starts_with_any_caseless(slice_after(name, 1), transfers);
+    return is_twin || slice_is_any(name, WORDS("Get", "Rget", "get_")) ||
+           slice_starts_with_any_caseless(name, transfers);
 }
 
 static enum awaited awaited_by_transfer(struct slice name)
@@ -57,11 +36,13 @@ static enum awaited awaited_by_transfer(struct slice name)
     /* A persistent one only makes a request. */
     if (slice_find(name, "_init"))
         return AWAITS_NOBODY;
-    if (starts_with_any(name, WORDS("recv", "mrecv", "sendrecv")))
+    if (slice_starts_with_any_caseless(name, WORDS("recv", "mrecv", "sendrecv")))
         return AWAITS_SENDER;
-    if (starts_with_any(name, WORDS("allgather", "alltoall", "allreduce", "reduce_scatter")))
+    if (slice_starts_with_any_caseless(
+            name, WORDS("allgather", "alltoall", "allreduce", "reduce_scatter")))
         return AWAITS_ALL_RANKS;
-    return starts_with_any(name, WORDS("bcast", "gather", "scatter", "reduce", "scan", "exscan"))
+    return slice_starts_with_any_caseless(
+               name, WORDS("bcast", "gather", "scatter", "reduce", "scan", "exscan"))
                ? AWAITS_SOME_RANKS
                : AWAITS_NOBODY;
 }
@@ -75,23 +56,23 @@ static struct call call_in_mpi(struct slice name)
         "ibarrier",     "win_lock",  "win_flush", "win_unlock", "win_wait", "win_test",
         "win_complete", "win_start", "win_post",  "win_sync",   NULL};
     /* These wait for messages, so their time is that of the transfer. */
-    if (starts_with_any(name, WORDS("wait", "probe", "mprobe")))
+    if (slice_starts_with_any_caseless(name, WORDS("wait", "probe", "mprobe")))
         return (struct call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_SENDER};
-    if (starts_with_any(name, WORDS("test", "iprobe", "improbe", "parrived")))
+    if (slice_starts_with_any_caseless(name, WORDS("test", "iprobe", "improbe", "parrived")))
         return (struct call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_NOBODY};
-    if (starts_with_any(name, WORDS("barrier", "win_fence")))
+    if (slice_starts_with_any_caseless(name, WORDS("barrier", "win_fence")))
         return sync_call(AWAITS_ALL_RANKS);
-    if (starts_with_any(name, waits))
+    if (slice_starts_with_any_caseless(name, waits))
         return sync_call(AWAITS_NOBODY);
     if (is_mpi_transfer(name))
         return transfer_call(awaited_by_transfer(name));
-    if (starts_with_any(name, WORDS("initialized", "finalized")))
+    if (slice_starts_with_any_caseless(name, WORDS("initialized", "finalized")))
         return plain_call;
-    if (starts_with_any(name, agreements))
+    if (slice_starts_with_any_caseless(name, agreements))
         return (struct call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_ALL_RANKS};
-    if (starts_with_any(name, WORDS("init")))
+    if (slice_starts_with_any_caseless(name, WORDS("init")))
         return (struct call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_NOBODY};
-    if (starts_with_any(name, WORDS("file_")))
+    if (slice_starts_with_any_caseless(name, WORDS("file_")))
         return (struct call){SITE_FUNCTION, ACTIVITY_IO, AWAITS_NOBODY};
     return plain_call;
 }
@@ -99,8 +80,8 @@ static struct call call_in_mpi(struct slice name)
 bool call_starts_or_ends_mpi(struct slice name)
 {
     slice_take_prefix(&name, "P");
-    return starts_with_any(name, WORDS("mpi_init", "mpi_finalize")) &&
-           !starts_with_any(name, WORDS("mpi_initialized", "mpi_finalized"));
+    return slice_starts_with_any_caseless(name, WORDS("mpi_init", "mpi_finalize")) &&
+           !slice_starts_with_any_caseless(name, WORDS("mpi_initialized", "mpi_finalized"));
 }
 
 /* Threads and GPUs */
@@ -110,11 +91,11 @@ static struct call call_in_pthreads(struct slice name)
     static const char *const locks[] = {
         "cond_wait",   "cond_timedwait", "cond_clockwait", "spin_lock",    "mutex_lock",
         "mutex_timed", "rwlock_rdlock",  "rwlock_wrlock",  "rwlock_timed", NULL};
-    if (starts_with_any(name, WORDS("barrier_wait")))
+    if (slice_starts_with_any_caseless(name, WORDS("barrier_wait")))
         return sync_call(AWAITS_THREADS);
-    if (starts_with_any(name, WORDS("join", "timedjoin")))
+    if (slice_starts_with_any_caseless(name, WORDS("join", "timedjoin")))
         return sync_call(AWAITS_THREAD_END);
-    return starts_with_any(name, locks) ? sync_call(AWAITS_NOBODY) : plain_call;
+    return slice_starts_with_any_caseless(name, locks) ? sync_call(AWAITS_NOBODY) : plain_call;
 }
 
 static struct call call_in_gpu_runtime(struct slice name)
@@ -124,8 +105,9 @@ static struct call call_in_gpu_runtime(struct slice name)
                                             "Bcast",     "Send",     "Recv",        NULL};
     if (slice_find(name, "Synchronize"))
         return sync_call(AWAITS_NOBODY);
-    if (!starts_with_any(name, WORDS("Kernel_", "DevKernel_")))
-        return starts_with_any(name, transfers) ? transfer_call(AWAITS_NOBODY) : plain_call;
+    if (!slice_starts_with_any_caseless(name, WORDS("Kernel_", "DevKernel_")))
+        return slice_starts_with_any_caseless(name, transfers) ? transfer_call(AWAITS_NOBODY)
+                                                               : plain_call;
     /* NCCL's own kernels are what waits for the other devices. */
     const bool needs_all = slice_find(name, "_AllReduce") || slice_find(name, "_AllGather") ||
                            slice_find(name, "_ReduceScatter");
@@ -149,7 +131,7 @@ bool call_of_library(struct slice name, struct call *call)
         *call = call_in_mpi(name);
     else if (slice_take_prefix(&name, "pthread_"))
         *call = call_in_pthreads(name);
-    else if (is_any(name, WORDS("sem_wait", "sem_timedwait")))
+    else if (slice_is_any(name, WORDS("sem_wait", "sem_timedwait")))
         *call = sync_call(AWAITS_NOBODY);
     else if (take_library(&name, "cuda") || take_library(&name, "cu") ||
              take_library(&name, "hip") || take_library(&name, "nccl"))
@@ -171,11 +153,13 @@ static bool take_directive(struct slice *name)
 static bool is_openmp_barrier(struct slice name)
 {
     if (take_directive(&name))
-        return starts_with_any(name, WORDS("barrier", "implicit barrier", "ibarrier"));
-    return starts_with_any(name, WORDS("GOMP_barrier", "gomp_team_barrier_wait", "__kmp_barrier",
-                                       "__kmpc_barrier", "__kmp_join_barrier")) ||
-           is_any(name, WORDS("GOMP_loop_end", "GOMP_loop_end_cancel", "GOMP_sections_end",
-                              "GOMP_sections_end_cancel"));
+        return slice_starts_with_any_caseless(name,
+                                              WORDS("barrier", "implicit barrier", "ibarrier"));
+    return slice_starts_with_any_caseless(name, WORDS("GOMP_barrier", "gomp_team_barrier_wait",
+                                                      "__kmp_barrier", "__kmpc_barrier",
+                                                      "__kmp_join_barrier")) ||
+           slice_is_any(name, WORDS("GOMP_loop_end", "GOMP_loop_end_cancel", "GOMP_sections_end",
+                                    "GOMP_sections_end_cancel"));
 }
 
 static bool is_openmp_wait(struct slice name)
@@ -187,9 +171,9 @@ static bool is_openmp_wait(struct slice name)
                                           "__kmpc_omp_taskwait", "omp_set_lock",
                                           "omp_set_nest_lock",   NULL};
     if (take_directive(&name))
-        return starts_with_any(name, WORDS("critical", "taskwait", "ordered")) &&
+        return slice_starts_with_any_caseless(name, WORDS("critical", "taskwait", "ordered")) &&
                !slice_find(name, "sblock");
-    return starts_with_any(name, entries);
+    return slice_starts_with_any_caseless(name, entries);
 }
 
 static bool is_io(struct slice name)
@@ -200,15 +184,16 @@ static bool is_io(struct slice name)
         "close",  "fsync",   "msync",   "fdatasync", "fopen",   "fopen64",  "fclose",
         "fread",  "fwrite",  "fflush",  "fgets",     "fputs",   "puts",     "printf",
         "fscanf", "fprintf", "getline", "sendfile",  NULL};
-    return is_any(name, calls) ||
-           starts_with_any(name, WORDS("H5Dread", "H5Dwrite", "H5Fopen", "H5Fcreate", "H5Fclose",
-                                       "H5Fflush", "nc_put_var", "nc_get_var"));
+    return slice_is_any(name, calls) ||
+           slice_starts_with_any_caseless(name, WORDS("H5Dread", "H5Dwrite", "H5Fopen", "H5Fcreate",
+                                                      "H5Fclose", "H5Fflush", "nc_put_var",
+                                                      "nc_get_var"));
 }
 
 static bool is_sleep(struct slice name)
 {
-    return is_any(name, WORDS("sleep", "usleep", "nanosleep", "clock_nanosleep", "pause", "poll",
-                              "ppoll", "select", "epoll_wait", "omp idle"));
+    return slice_is_any(name, WORDS("sleep", "usleep", "nanosleep", "clock_nanosleep", "pause",
+                                    "poll", "ppoll", "select", "epoll_wait", "omp idle"));
 }
 
 bool call_of_openmp(struct slice name, struct call *call)

@@ -32,25 +32,17 @@ static const struct {
 static size_t layer;
 static size_t files_read;
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (slice_starts_with(slice_of(text), *prefixes))
-            return true;
-    return false;
-}
-
 static void check_include(const char *file, struct slice line)
 {
     if (slice_take_prefix(&line, "#include \""))
-        ck_assert_msg(starts_with_any(line.data, layers[layer].may_include), "%s includes \"%.*s",
+        ck_assert_msg(slice_starts_with_any(line, layers[layer].may_include), "%s includes \"%.*s",
                       file, SLICE_ARGS(line));
     if (!slice_take_prefix(&line, "#include <"))
         return;
     for (size_t at = 0; at < COUNT_OF(confined); at++)
         if (slice_starts_with(line, confined[at].header))
-            ck_assert_msg(starts_with_any(file, confined[at].users), "%s includes <%.*s", file,
-                          SLICE_ARGS(line));
+            ck_assert_msg(slice_starts_with_any(slice_of(file), confined[at].users),
+                          "%s includes <%.*s", file, SLICE_ARGS(line));
 }
 
 static int check_file(const char *path, const struct stat *status, int type, struct FTW *place)

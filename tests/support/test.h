@@ -93,8 +93,6 @@ struct run {
     const char *err;
 };
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* The path of the program under test. */
 const char *catscope_path(void);
 

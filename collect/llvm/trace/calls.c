@@ -47,14 +47,6 @@ static const char *const harmless_prefixes[] = {
 static const char *const fortran_allocators[] = {
     "_FortranAAllocatableAllocate", "_FortranAPointerAllocate", "_FortranAAssign", NULL};
 
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (slice_starts_with(slice_of(name), *prefixes))
-            return true;
-    return false;
-}
-
 static const char *name_of_callee(LLVMValueRef call)
 {
     return ir_callee(call) ? ir_value_name(ir_callee(call)) : "";
@@ -121,7 +113,7 @@ static struct trace_point describe(struct plan *plan, LLVMValueRef call)
         known && (known->effect == IR_ALLOCATES || known->effect == IR_REALLOCATES);
     const bool is_fortran = slice_starts_with(slice_of(name_of_callee(call)), "_FortranA");
     struct trace_point point = point_at(TRACE_CALL, ir_place_of(module, call), plan->name);
-    if (allocates || starts_with_any(name_of_callee(call), fortran_allocators))
+    if (allocates || slice_starts_with_any(slice_of(name_of_callee(call)), fortran_allocators))
         point.flags |= TRACE_ALLOCATES;
     if (ir_is_pointer(call) && is_returned(call, MOST_CASTS))
         point.flags |= TRACE_RETURNED;
@@ -281,8 +273,8 @@ static void instrument_call(struct plan *plan, LLVMValueRef call, const struct t
                   ir_argument(call, 1), emit_number(emitter, 0));
     if (known && known->effect == IR_FORKS)
         emit_hook(emitter, HOOK_FORK, plan->frame);
-    if (!known && !stays_in_sight(call) && !starts_with_any(name, harmless_prefixes) &&
-        !report_output(plan, call))
+    if (!known && !stays_in_sight(call) &&
+        !slice_starts_with_any(slice_of(name), harmless_prefixes) && !report_output(plan, call))
         hand_over_arguments(plan, call);
     announce(plan, call, point);
 

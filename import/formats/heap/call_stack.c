@@ -11,22 +11,15 @@ enum {
     PAGE_OFFSET_MASK = 0xfff
 };
 
-bool starts_with_any(struct slice text, const char *const *prefixes, size_t count)
-{
-    for (size_t at = 0; at < count; at++)
-        if (slice_starts_with(text, prefixes[at]))
-            return true;
-    return false;
-}
-
 static bool is_in_runtime(const struct call_frame *frame)
 {
-    static const char *const namespaces[] = {"std::", "void std::", "__gnu_cxx::", "operator new"};
+    static const char *const namespaces[] = {"std::", "void std::", "__gnu_cxx::", "operator new",
+                                             NULL};
     if (frame->in_runtime || path_is_system(frame->module) || path_is_system(frame->file))
         return true;
     /* Start-up code and instances of templates lie in the program, but are not the user's. */
     return slice_is(frame->function, "_start") ||
-           starts_with_any(frame->function, namespaces, COUNT_OF(namespaces));
+           slice_starts_with_any(frame->function, namespaces);
 }
 
 /*
@@ -40,9 +33,9 @@ static bool keeps_blocks(const struct call_frame *frame)
         "start_thread",   "GOMP_parallel", "__kmp_",    "__kmpc_fork",    "_IO_file_",
         "__GI__IO_file_", "_IO_new_fopen", "__fopen",   "fopen",          "_gfortran_st_",
         "setlocale",      "_nl_",          "__tz",      "__cxa_atexit",   "MPI_Init",
-        "PMPI_Init",      "mpi_init"};
+        "PMPI_Init",      "mpi_init",      NULL};
     return slice_find(frame->module, "/ld-linux") ||
-           starts_with_any(frame->function, functions, COUNT_OF(functions));
+           slice_starts_with_any(frame->function, functions);
 }
 
 struct slice base_name(struct slice path)
@@ -66,7 +59,8 @@ static string_id function_name(struct sink *sink, const struct call_frame *frame
 
 struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
 {
-    static const char *const forwarders[] = {"operator new", "strdup", "__strdup", "__GI___strdup"};
+    static const char *const forwarders[] = {"operator new", "strdup", "__strdup", "__GI___strdup",
+                                             NULL};
     const bool in_runtime = is_in_runtime(frame);
     const string_id name = function_name(sink, frame, in_runtime);
     struct slice path = frame->file;
@@ -89,7 +83,7 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
     struct call call = {
         .in_runtime = in_runtime,
         .keeps_blocks = in_runtime && keeps_blocks(frame),
-        .forwards_result = starts_with_any(frame->function, forwarders, COUNT_OF(forwarders)),
+        .forwards_result = slice_starts_with_any(frame->function, forwarders),
     };
     call.function = sink_site(sink, &function, frame->is_caller);
     /* One line may allocate several arrays, as Fortran's ALLOCATE does. */

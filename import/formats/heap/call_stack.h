@@ -47,7 +47,4 @@ struct sink_block call_stack_block(const struct call_stack *stack, space_id spac
 /* The part of `path` after its last slash. */
 struct slice base_name(struct slice path);
 
-/* Whether `text` starts with one of `count` prefixes. */
-bool starts_with_any(struct slice text, const char *const *prefixes, size_t count);
-
 #endif

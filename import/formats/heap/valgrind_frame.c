@@ -31,8 +31,9 @@ static bool is_standard_header(struct slice file)
                                           "std_function.h",
                                           "std_thread.h",
                                           "invoke.h",
-                                          "valarray"};
-    return starts_with_any(file, headers, COUNT_OF(headers));
+                                          "valarray",
+                                          NULL};
+    return slice_starts_with_any(file, headers);
 }
 
 static bool is_in_c_library(const struct call_frame *frame)
@@ -42,13 +43,14 @@ static bool is_in_c_library(const struct call_frame *frame)
         "asprintf.c", "vasprintf.c",  "iofopen.c",  "ioputs.c",  "iofwrite.c",  "iofread.c",
         "iofgets.c",  "iogetdelim.c", "strdup.c",   "strndup.c", "mmap64.c",    "brk.c",
         "sbrk.c",     "malloc.c",     "morecore.c", "arena.c",   "setlocale.c", "allocatestack.c",
-        "pthread_",   "clone",        "dlopen.c",   "dlerror.c", "exit.c",      "cxa_"};
+        "pthread_",   "clone",        "dlopen.c",   "dlerror.c", "exit.c",      "cxa_",
+        NULL};
     /* gfortran names the procedures of a module __module_MOD_procedure. */
     const bool reserved_name =
         slice_starts_with(frame->function, "_") && !slice_find(frame->function, "_MOD_");
     return frame->address >= FIRST_LIBRARY_ADDRESS &&
            (reserved_name || slice_find(frame->function, "@GLIBC") ||
-            starts_with_any(base_name(frame->file), files, COUNT_OF(files)));
+            slice_starts_with_any(base_name(frame->file), files));
 }
 
 /* Takes ":NUMBER" from the end. */

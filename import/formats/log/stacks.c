@@ -1,6 +1,4 @@
 /* Turns a thread's logged frames into contexts, leaving out those that tell the user nothing. */
-#include <strings.h>
-
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/formats/log/reader.h"
@@ -39,11 +37,8 @@ static uint32_t add_node(struct log_thread *thread, struct stack_node node)
 static bool is_binding(const struct sink *sink, site_id function)
 {
     const char *name = sink_text(sink, sink_site_at(sink, function)->name);
-    static const char *const prefixes[] = {"mpi_", "pmpi_", "ompi_", "libmpi", "__kmp", "libomp"};
-    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (strncasecmp(name, prefixes[at], strlen(prefixes[at])) == 0)
-            return true;
-    return false;
+    return slice_starts_with_any_caseless(
+        slice_of(name), WORDS("mpi_", "pmpi_", "ompi_", "libmpi", "__kmp", "libomp"));
 }
 
 /* What stands above main(), or a thread's routine, is the same everywhere and gets no scope. */

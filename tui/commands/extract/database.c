@@ -11,44 +11,31 @@
  */
 static const char *const flags_with_values[] = {"-I",        "-D",         "-U",       "-isystem",
                                                 "-iquote",   "-idirafter", "-include", "-imacros",
-                                                "--sysroot", "-x"};
-static const char *const flag_prefixes[] = {"-std=",         "-ansi",           "-pthread",
-                                            "-march=",       "-mavx",           "-msse",
-                                            "-mfma",         "-fno-exceptions", "-fno-rtti",
-                                            "-fcommon",      "-fgnu89-inline",  "-fms-extensions",
-                                            "-fsigned-char", "-funsigned-char", "-fshort-enums",
-                                            "-fdefault-",    "-ffixed-",        "-ffree-form",
-                                            "-cpp"};
-
-static bool starts_with_any(const char *word, const char *const *prefixes, size_t count,
-                            bool *whole)
-{
-    for (size_t at = 0; at < count; at++) {
-        if (slice_starts_with(slice_of(word), prefixes[at])) {
-            *whole = strcmp(word, prefixes[at]) == 0;
-            return true;
-        }
-    }
-    return false;
-}
+                                                "--sysroot", "-x",         NULL};
+static const char *const flag_prefixes[] = {
+    "-std=",         "-ansi",           "-pthread",       "-march=",
+    "-mavx",         "-msse",           "-mfma",          "-fno-exceptions",
+    "-fno-rtti",     "-fcommon",        "-fgnu89-inline", "-fms-extensions",
+    "-fsigned-char", "-funsigned-char", "-fshort-enums",  "-fdefault-",
+    "-ffixed-",      "-ffree-form",     "-cpp",           NULL};
 
 static void keep_meaningful(const flag_list *words, flag_list *flags)
 {
     for (size_t at = 1; at < words->count; at++) {
         const char *word = words->items[at];
-        bool whole;
         if (strcmp(word, "-Xclang") == 0 || strcmp(word, "-include-pch") == 0) {
             at++;
-        } else if (starts_with_any(word, flags_with_values, COUNT_OF(flags_with_values), &whole)) {
-            if (whole && (at + 1 == words->count || words->items[at + 1][0] == '@'))
+        } else if (slice_starts_with_any(slice_of(word), flags_with_values)) {
+            const bool value_follows = slice_is_any(slice_of(word), flags_with_values);
+            if (value_follows && (at + 1 == words->count || words->items[at + 1][0] == '@'))
                 continue;
             vec_push(flags, alloc_string(word));
-            if (whole)
+            if (value_follows)
                 vec_push(flags, alloc_string(words->items[++at]));
         } else if (strcmp(word, "-fopenmp") == 0 ||
                    slice_starts_with(slice_of(word), "-fopenmp=")) {
             vec_push(flags, alloc_string("-fopenmp"));
-        } else if (starts_with_any(word, flag_prefixes, COUNT_OF(flag_prefixes), &whole)) {
+        } else if (slice_starts_with_any(slice_of(word), flag_prefixes)) {
             vec_push(flags, alloc_string(word));
         }
     }

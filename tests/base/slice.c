@@ -1,0 +1,22 @@
+#include "tests/support/test.h"
+
+static const struct {
+    struct slice text;
+    bool is_one;
+    bool starts_with_one;
+    bool starts_with_one_caseless;
+} against_send_and_recv[] = {
+    {{"send", 4}, true, true, true},     {{"recv_init", 9}, false, true, true},
+    {{"RECV", 4}, false, false, true},   {{"recv", 3}, false, false, false},
+    {{"isend", 5}, false, false, false}, {{NULL, 0}, false, false, false},
+};
+
+TABLE_TEST(a_slice_is_matched_with_each_word_and_only_to_its_end, against_send_and_recv)
+{
+    const char *const *words = WORDS("send", "recv");
+    const struct slice text = against_send_and_recv[row].text;
+    ck_assert(slice_is_any(text, words) == against_send_and_recv[row].is_one);
+    ck_assert(slice_starts_with_any(text, words) == against_send_and_recv[row].starts_with_one);
+    ck_assert(slice_starts_with_any_caseless(text, words) ==
+              against_send_and_recv[row].starts_with_one_caseless);
+}
