@@ -243,9 +243,10 @@ struct pattern {
     uint64_t bytes; /* may be UNKNOWN */
     position first;
     position last;
-    uint64_t jumps; /* steps of more than a cache line */
+    uint64_t jumps; /* accesses to a cache line that it had not touched lately */
     /* Bit n: all iterations of its nth loop, from the outside, start at the same address. */
     uint64_t repeats_in;
+    context_id linear_loop; /* the innermost loop outside its own in which it moves by its width */
 };
 
 enum edge_kind {
@@ -280,6 +281,9 @@ struct loop_pair {
     uint64_t shared_bytes;
     buffer_id buffer; /* which has most of those */
     uint64_t buffer_bytes;
+    uint64_t iterations; /* of the second, in all meetings; 0 if not known */
+    bool in_step;        /* the second reads nothing that an earlier iteration of the first wrote */
+    bool presumed;       /* iterations that came as sums were taken to be like the first ones */
 };
 
 /* The time between two accesses to a block, if nothing written before it is read after it. */

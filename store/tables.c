@@ -141,6 +141,7 @@ static const struct field pattern_fields[] = {
     ID(track, TABLE_TRACKS), FLAG(write), FLAG(conditional), BELOW(access_class, CLASS_COUNT),
     STRING(subset), NUMBER(width), NUMBER(stride), NUMBER(outer_stride), NUMBER(covered),
     NUMBER(count), NUMBER(bytes), NUMBER(first), NUMBER(last), NUMBER(jumps), NUMBER(repeats_in),
+    ID(linear_loop, TABLE_CONTEXTS),
 };
 #undef ROW
 
@@ -189,6 +190,7 @@ static const struct field loop_pair_fields[] = {
     ID(first, TABLE_CONTEXTS), ID(second, TABLE_CONTEXTS), NUMBER(meetings), FLAG(unequal),
     FLAG(forbidden), FLAG(approximate), NUMBER(shared_bytes), ID(buffer, TABLE_BUFFERS),
     NUMBER(buffer_bytes),
+    NUMBER(iterations), FLAG(in_step), FLAG(presumed),
 };
 #undef ROW
 
