@@ -1,4 +1,4 @@
-#include "views/diff/pane.h"
+#include "views/panes/diff/diff.h"
 
 #include "base/alloc.h"
 #include "base/text.h"

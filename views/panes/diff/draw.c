@@ -1,6 +1,6 @@
-#include "views/diff/pane.h"
 #include "views/diff/words.h"
 #include "views/labels.h"
+#include "views/panes/diff/diff.h"
 
 enum {
     FIGURE_WIDTH = 10,

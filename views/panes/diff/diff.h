@@ -1,6 +1,6 @@
-/* The diff pane, shared by pane.c, which keeps the rows, and pane_draw.c. */
-#ifndef VIEWS_DIFF_PANE_H
-#define VIEWS_DIFF_PANE_H
+/* The diff pane, shared by diff.c, which keeps the rows, and draw.c. */
+#ifndef VIEWS_PANES_DIFF_DIFF_H
+#define VIEWS_PANES_DIFF_DIFF_H
 
 #include "views/diff/diff.h"
 #include "views/panes/pane.h"
