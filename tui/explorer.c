@@ -61,8 +61,7 @@ void explorer_close(struct explorer *explorer)
 {
     for (struct pane *pane = explorer->panes; pane < explorer->panes + explorer->pane_count;
          pane++) {
-        if (pane->state)
-            pane->type->close(pane);
+        pane_close(pane);
         bytes_free(&pane->filter);
     }
     pager_close(&explorer->pager);
@@ -81,7 +80,7 @@ static void search(struct explorer *explorer, enum search_step step)
         view_say(&explorer->view, "There is no search yet.");
         return;
     }
-    const struct match match = explorer->active->type->search(explorer->active, pattern, step);
+    const struct match match = pane_search(explorer->active, pattern, step);
     if (match.count)
         view_say(&explorer->view, "/%s  match %s of %s", pattern, number_grouped(match.number).text,
                  number_grouped(match.count).text);
@@ -92,7 +91,7 @@ static void search(struct explorer *explorer, enum search_step step)
 static void set_filter(struct explorer *explorer, struct slice filter)
 {
     bytes_assign(&explorer->active->filter, filter);
-    explorer->active->type->refresh(explorer->active);
+    pane_refresh(explorer->active);
 }
 
 static void press_in_prompt(struct explorer *explorer, key_press key)
@@ -125,7 +124,7 @@ static void toggle_only_track(struct explorer *explorer)
     for (track_id id = 1; narrow && id < view->model->tracks.count; id++)
         view->tracks[id] = id == view->selection.track ||
                            view->model->tracks.items[id].lane_of == view->selection.track;
-    explorer->active->type->refresh(explorer->active);
+    pane_refresh(explorer->active);
 }
 
 /* Undoes the latest kind of narrowing that is in force, or else the last jump. */
@@ -136,7 +135,7 @@ static void go_back(struct explorer *explorer)
         set_filter(explorer, slice_of(""));
     } else if (view->range.end != UNKNOWN) {
         view->range = WHOLE_TRACE;
-        explorer->active->type->refresh(explorer->active);
+        pane_refresh(explorer->active);
     } else if (view->tracks) {
         toggle_only_track(explorer);
     } else {
@@ -241,12 +240,6 @@ static bool act_on_frame(struct explorer *explorer, enum action action)
 static void act_by_default(struct explorer *explorer, enum action action)
 {
     struct pane *pane = explorer->active;
-    const size_t cursor = pane->list.cursor;
-    if (list_move(&pane->list, action)) {
-        if (pane->list.cursor != cursor)
-            pane->type->select(pane);
-        return;
-    }
     switch (action) {
     case ACTION_SEARCH:
     case ACTION_FILTER:
@@ -266,7 +259,7 @@ static void act_by_default(struct explorer *explorer, enum action action)
         break;
     case ACTION_SHOW_ALL:
         explorer->view.show_all = !explorer->view.show_all;
-        pane->type->refresh(pane);
+        pane_refresh(pane);
         view_say(&explorer->view, "The stack and the runtime's memory are %s.",
                  explorer->view.show_all ? "shown" : "hidden");
         break;
@@ -276,7 +269,7 @@ static void act_by_default(struct explorer *explorer, enum action action)
         explorer_show(
             explorer,
             explorer_pane(explorer, action == ACTION_HOTTEST ? ACTION_PROFILE : ACTION_TIMELINE));
-        explorer->active->type->act(explorer->active, action);
+        pane_act(explorer->active, action);
         break;
     default:
         view_say(&explorer->view, "`%s` does nothing here.", action_name(action));
@@ -290,8 +283,7 @@ void explorer_act(struct explorer *explorer, enum action action)
         return;
     if (explorer->pager.open)
         pager_act(&explorer->pager, action);
-    else if (!act_on_frame(explorer, action) &&
-             !explorer->active->type->act(explorer->active, action))
+    else if (!act_on_frame(explorer, action) && !pane_act(explorer->active, action))
         act_by_default(explorer, action);
 
     struct pane *wanted = explorer_pane(explorer, explorer->view.wanted_pane);

@@ -21,7 +21,7 @@ static void refresh(const struct explorer *explorer, struct pane *pane)
         pane->list.height = explorer->height - FRAME_ROWS;
         pane->type->open(pane);
     }
-    pane->type->refresh(pane);
+    pane_refresh(pane);
 }
 
 void explorer_show(struct explorer *explorer, struct pane *pane)
@@ -106,11 +106,8 @@ static bool end_work_on_stores(const struct view *view)
 /* The timeline keeps no figures but those that it checks itself. Any other pane may. */
 static void drop_figures(struct pane *pane)
 {
-    if (!pane || !pane->state || pane->type->action == ACTION_TIMELINE)
-        return;
-    pane->type->close(pane);
-    pane->state = NULL;
-    pane->list = (struct list){0};
+    if (pane && pane->type->action != ACTION_TIMELINE)
+        pane_close(pane);
 }
 
 bool explorer_end_work(struct explorer *explorer, const struct place *began)
@@ -165,10 +162,8 @@ void explorer_click(struct explorer *explorer, int x, int y)
 
     struct pane *pane = explorer->active;
     size_t row;
-    if (pane->type->click) {
+    if (pane->type->click)
         pane->type->click(pane, x, y);
-    } else if (list_row_at(&pane->list, x, y, &row)) {
-        pane->list.cursor = row;
-        pane->type->select(pane);
-    }
+    else if (list_row_at(&pane->list, x, y, &row))
+        pane_go_to_row(pane, row);
 }

@@ -2,7 +2,7 @@
 #ifndef TUI_PAGER_H
 #define TUI_PAGER_H
 
-#include "views/panes/pane.h"
+#include "views/panes/list.h"
 
 /* A zeroed one is closed. */
 struct pager {

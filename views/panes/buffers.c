@@ -132,15 +132,11 @@ static void select_row(struct pane *pane)
 static void draw_heading(const struct pane *pane, struct area line)
 {
     const struct buffer_list *list = pane->state;
-    int x = 1;
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (!list->is_known[figure])
-            continue;
-        x += FIGURE_WIDTH;
-        draw_before(line, x, 0, INK_HEADING | (figure == list->order ? STYLE_UNDERLINE : 0),
-                    headings[figure]);
-    }
-    x = draw_text(line, x + 2, 0, INK_HEADING, "buffer");
+    struct figure_line figures = {line, 1};
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        if (list->is_known[figure])
+            put_heading(&figures, FIGURE_WIDTH, figure == list->order, headings[figure]);
+    const int x = draw_text(line, figures.x + 2, 0, INK_HEADING, "buffer");
     draw_text(line, x, 0, INK_FAINT, label_printf(" by %s", headings[list->order]).text);
 }
 
@@ -157,17 +153,13 @@ static void draw_entry(const struct pane *pane, size_t row, struct area line)
     const struct buffer_list *list = pane->state;
     const struct model *model = pane->view->model;
     const struct entry *entry = &list->entries.items[row];
-    int x = 1;
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (!list->is_known[figure])
-            continue;
-        x += FIGURE_WIDTH;
-        draw_before(line, x, 0, entry->figures[figure] ? INK_PLAIN : INK_FAINT,
-                    label_figure(entry, figure).text);
-    }
-    x += 2;
-    x = draw_within(line, x, 0, line.width - x,
-                    row == pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN,
+    struct figure_line figures = {line, 1};
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        if (list->is_known[figure])
+            put_figure(&figures, FIGURE_WIDTH, entry->figures[figure] ? INK_PLAIN : INK_FAINT,
+                       label_figure(entry, figure).text);
+    int x = figures.x + 2;
+    x = draw_within(line, x, 0, line.width - x, list_style(&pane->list, row, INK_PLAIN),
                     label_tail(label_buffer(model, entry->buffer), line.width - x).text);
     const struct buffer *buffer = &model->buffers.items[entry->buffer];
     if (model->spaces.count > 2)
@@ -183,12 +175,10 @@ static void draw(struct pane *pane, struct area area)
         pane_draw_empty(area, "No buffer passes the filter, the range and the choice of tracks.");
         return;
     }
-    const struct area rows = area_rows(area, 1, area.height - 1);
-    list_scroll(&pane->list, rows.height);
-    draw_heading(pane, area_rows(area, 0, 1));
-    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
-        draw_entry(pane, pane->list.top + (size_t)y, area_rows(rows, y, 1));
-    list_draw_marks(&pane->list, rows);
+    draw_heading(pane, area);
+    for (size_t row = list_place(&pane->list, area_rows(area, 1, area.height));
+         list_shows(&pane->list, row); row++)
+        draw_entry(pane, row, list_line(&pane->list, row));
 }
 
 static void describe(struct pane *pane, struct status *status)
@@ -220,19 +210,13 @@ static bool act(struct pane *pane, enum action action)
             list->order = (list->order + 1) % FIGURE_COUNT;
         while (list->order != AT_PEAK && !list->is_known[list->order]);
     sort_entries(list);
-    pane->list.cursor = 0;
-    select_row(pane);
+    pane_go_to_row(pane, 0);
     return true;
 }
 
 static bool row_matches(struct pane *pane, size_t row, const char *pattern)
 {
     return text_matches(label_buffer(pane->view->model, buffer_at(pane, row)).text, pattern);
-}
-
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    return pane_search_rows(pane, row_matches, pattern, step);
 }
 
 static const struct hint hints[] = {
@@ -260,5 +244,5 @@ const struct pane_type buffers_pane = {
     .describe = describe,
     .details = details,
     .act = act,
-    .search = search,
+    .matches = row_matches,
 };

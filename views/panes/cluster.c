@@ -33,12 +33,6 @@ static void close_pane(struct pane *pane)
     free(pane->state);
 }
 
-/* Its rows never change, and the other panes show the first workload. */
-static void keep_still(struct pane *pane)
-{
-    (void)pane;
-}
-
 static size_t chosen_run(const struct pane *pane)
 {
     return pane->view->comparison.clustering->leaves[pane->list.cursor];
@@ -56,10 +50,8 @@ static void draw(struct pane *pane, struct area area)
         const int for_plot =
             arrangement == SHOW_BOTH ? MAX(area.height * 2 / 5, (int)LOWEST_PLOT) : 0;
         const int rows = MIN((int)pane->list.count, MAX(area.height - 1 - legend - for_plot, 1));
-        list_scroll(&pane->list, rows);
-        cluster_draw_tree(clustering, area_rows(area, 0, 1 + rows), pane->list.top,
-                          chosen_run(pane));
-        list_draw_marks(&pane->list, area_rows(area, 1, rows));
+        const size_t top = list_place(&pane->list, area_rows(area, 1, rows));
+        cluster_draw_tree(clustering, area_rows(area, 0, 1 + rows), top, chosen_run(pane));
         draw_stack_legend(scheme, &clustering->typical, area_rows(area, 1 + rows, legend));
         const int used = 1 + rows + legend;
         rest = area_rows(area, used + (area.height - used > LOWEST_PLOT), area.height);
@@ -125,11 +117,6 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
                         pattern);
 }
 
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    return pane_search_rows(pane, row_matches, pattern, step);
-}
-
 static const struct hint hints[] = {
     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "clusters"},
     {ACTION_GROUP, ACTION_NONE, "tree, plot or both"},
@@ -149,11 +136,9 @@ const struct pane_type cluster_pane = {
     .applies = applies,
     .open = open_pane,
     .close = close_pane,
-    .refresh = keep_still,
-    .select = keep_still,
     .draw = draw,
     .describe = describe,
     .details = details,
     .act = act,
-    .search = search,
+    .matches = row_matches,
 };

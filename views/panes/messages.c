@@ -372,7 +372,6 @@ const struct pane_type messages_pane = {
     .open = open_pane,
     .close = close_pane,
     .refresh = refresh,
-    .select = select_sender,
     .draw = draw,
     .describe = describe,
     .details = details,

@@ -24,49 +24,48 @@ struct query view_query(const struct view *view)
                           .all = view->show_all};
 }
 
-bool list_move(struct list *list, enum action action)
+void pane_refresh(struct pane *pane)
 {
-    const size_t last = list->count - (list->count > 0);
-    const size_t page = (size_t)MAX(list->height - 1, 1);
-    if (action == ACTION_UP || action == ACTION_PAGE_UP)
-        list->cursor -= MIN(list->cursor, action == ACTION_UP ? 1 : page);
-    else if (action == ACTION_DOWN || action == ACTION_PAGE_DOWN)
-        list->cursor = MIN(list->cursor + (action == ACTION_DOWN ? 1 : page), last);
-    else if (action == ACTION_FIRST || action == ACTION_LAST)
-        list->cursor = action == ACTION_FIRST ? 0 : last;
-    else
+    if (pane->type->refresh)
+        pane->type->refresh(pane);
+}
+
+void pane_close(struct pane *pane)
+{
+    if (pane->state)
+        pane->type->close(pane);
+    *pane = (struct pane){.type = pane->type, .view = pane->view, .filter = pane->filter};
+}
+
+void pane_go_to_row(struct pane *pane, size_t row)
+{
+    if (pane->tree)
+        pane->list.count = pane->tree->rows.count;
+    pane->list.cursor = row;
+    if (row < pane->list.count && pane->type->select)
+        pane->type->select(pane);
+}
+
+void pane_go_to_node(struct pane *pane, uint32_t node)
+{
+    pane_go_to_row(pane, tree_reveal(pane->tree, node));
+}
+
+bool pane_act(struct pane *pane, enum action action)
+{
+    if (pane->type->act && pane->type->act(pane, action))
+        return true;
+    const size_t cursor = pane->list.cursor;
+    const bool can_fold = pane->tree && pane->list.count;
+    if (can_fold && action == ACTION_FOLD)
+        pane_go_to_row(pane, tree_toggle(pane->tree, cursor));
+    else if (can_fold && action == ACTION_FOLD_ALL)
+        pane_go_to_row(pane, tree_toggle_all(pane->tree, cursor));
+    else if (!list_move(&pane->list, action))
         return false;
+    else if (pane->list.cursor != cursor)
+        pane_go_to_row(pane, pane->list.cursor);
     return true;
-}
-
-void list_scroll(struct list *list, int height)
-{
-    const size_t shown = (size_t)MAX(height, 1);
-    list->height = height;
-    list->top = MIN(list->top, list->count - MIN(list->count, shown));
-    if (list->cursor >= list->count)
-        return;
-    if (list->cursor < list->top)
-        list->top = list->cursor;
-    else if (list->cursor >= list->top + shown)
-        list->top = list->cursor + 1 - shown;
-}
-
-bool list_row_at(const struct list *list, int x, int y, size_t *row)
-{
-    *row = list->top + (size_t)(y - list->area.y);
-    return area_holds(list->area, x, y) && *row < list->count;
-}
-
-void list_draw_marks(struct list *list, struct area rows)
-{
-    list->area = rows;
-    if (list->top > 0)
-        draw_glyph(rows, 0, 0, INK_FAINT, GLYPH_MORE_ABOVE);
-    if (list->top + (size_t)rows.height < list->count)
-        draw_glyph(rows, 0, rows.height - 1, INK_FAINT, GLYPH_MORE_BELOW);
-    if (list->cursor < list->count)
-        draw_text(rows, 0, (int)(list->cursor - list->top), INK_HEADING, ">");
 }
 
 bool pane_shows(struct pane *pane, const char *text)
@@ -92,8 +91,7 @@ void draw_access_mark(struct area area, int x, int y, bool read, bool written, c
         draw_text(area, x, y, (read ? INK_READ : INK_WRITE) | added, read ? "R" : "W");
 }
 
-struct match pane_search_among(struct pane *pane,
-                               bool (*matches)(struct pane *, size_t, const char *), size_t count,
+struct match pane_search_among(struct pane *pane, match_test matches, size_t count,
                                const char *pattern, enum search_step step, size_t *current)
 {
     VEC(size_t) found = {0};
@@ -114,13 +112,21 @@ struct match pane_search_among(struct pane *pane,
     return match;
 }
 
-struct match pane_search_rows(struct pane *pane,
-                              bool (*matches)(struct pane *, size_t, const char *),
-                              const char *pattern, enum search_step step)
+struct match pane_search_rows(struct pane *pane, match_test matches, const char *pattern,
+                              enum search_step step)
 {
-    const struct match match =
-        pane_search_among(pane, matches, pane->list.count, pattern, step, &pane->list.cursor);
-    if (match.count)
-        pane->type->select(pane);
+    const size_t count = pane->tree ? pane->tree->nodes.count : pane->list.count;
+    size_t current = pane->tree && count ? pane_node(pane) : pane->list.cursor;
+    const struct match match = pane_search_among(pane, matches, count, pattern, step, &current);
+    if (match.count && pane->tree)
+        pane_go_to_node(pane, (uint32_t)current);
+    else if (match.count)
+        pane_go_to_row(pane, current);
     return match;
+}
+
+struct match pane_search(struct pane *pane, const char *pattern, enum search_step step)
+{
+    return pane->type->search ? pane->type->search(pane, pattern, step)
+                              : pane_search_rows(pane, pane->type->matches, pattern, step);
 }

@@ -6,9 +6,9 @@
 #define VIEWS_PANES_PANE_H
 
 #include "base/number.h"
-#include "keymaps/actions.h"
-#include "views/canvas.h"
+#include "views/panes/list.h"
 #include "views/query.h"
+#include "views/tree.h"
 
 /* Any part may be unset: an id 0, a position UNKNOWN. */
 struct selection {
@@ -54,34 +54,35 @@ static inline const char *view_glyph(const struct view *view, enum glyph glyph)
     return glyph_text(glyph, view->utf8);
 }
 
-/* The cursor among a pane's rows. The explorer moves it; the pane sets `count` and `height`. */
-struct list {
-    size_t count;
-    size_t cursor;
-    size_t top;
-    int height;
-    struct area area; /* where its rows were last drawn */
-};
-
-/* Moves the cursor, if `action` is one that does. */
-bool list_move(struct list *list, enum action action);
-
-/* Scrolls no more than it must to show the cursor in `height` rows. */
-void list_scroll(struct list *list, int height);
-
-/* Draws the cursor's mark on a row's first column, and arrows where rows are out of sight. */
-void list_draw_marks(struct list *list, struct area rows);
-
-/* Finds the row that was drawn at a place on the screen. */
-bool list_row_at(const struct list *list, int x, int y, size_t *row);
-
 struct pane {
     const struct pane_type *type;
     struct view *view;
     struct list list;
+    struct tree *tree; /* set by a pane whose rows are those of a tree, which then fold */
     struct bytes filter;
     void *state; /* the type's own */
 };
+
+/* Lists the rows of an open pane again. */
+void pane_refresh(struct pane *pane);
+
+/* Takes a pane that is not open. The filter stays, for when it is opened again. */
+void pane_close(struct pane *pane);
+
+/* Moves the cursor, after any change to the tree, and makes its row the shared selection. */
+void pane_go_to_row(struct pane *pane, size_t row);
+
+/* The same for a node of the tree, which it unfolds as far as it must. */
+void pane_go_to_node(struct pane *pane, uint32_t node);
+
+/* The node of the tree under the cursor. There must be rows. */
+static inline uint32_t pane_node(const struct pane *pane)
+{
+    return pane->tree->rows.items[pane->list.cursor];
+}
+
+/* Offers an action to the type, and else moves or folds. Returns whether either took it. */
+bool pane_act(struct pane *pane, enum action action);
 
 /* Whether `text` passes the pane's filter. */
 bool pane_shows(struct pane *pane, const char *text);
@@ -110,16 +111,19 @@ enum search_step {
     SEARCH_FORWARD = 1
 };
 
-/* Searches things numbered from 0 to `count` - 1, wrapping round, and moves `*current` to a match.
- */
-struct match pane_search_among(struct pane *pane,
-                               bool (*matches)(struct pane *, size_t, const char *), size_t count,
+/* Whether the thing with this number matches what is searched for. */
+typedef bool (*match_test)(struct pane *pane, size_t index, const char *pattern);
+
+/* Searches `count` things, wrapping round, and moves `*current` to a match. */
+struct match pane_search_among(struct pane *pane, match_test matches, size_t count,
                                const char *pattern, enum search_step step, size_t *current);
 
-/* The same among the rows of the pane's list, which selects the match. */
-struct match pane_search_rows(struct pane *pane,
-                              bool (*matches)(struct pane *, size_t, const char *),
-                              const char *pattern, enum search_step step);
+/* The same among the pane's rows, or all the nodes of its tree. It selects the match. */
+struct match pane_search_rows(struct pane *pane, match_test matches, const char *pattern,
+                              enum search_step step);
+
+/* Searches as the pane's type asks. */
+struct match pane_search(struct pane *pane, const char *pattern, enum search_step step);
 
 /* An entry of the key bar. */
 struct hint {
@@ -134,22 +138,9 @@ struct pane_type {
     const char *legend;       /* for the help */
     const struct hint *hints; /* most useful first; the last has no text */
 
-    /* Whether the store has anything for it. NULL for a pane that always has its tab. */
-    bool (*applies)(const struct view *view);
-
-    /* Optional: whether it has news that the user should see first, so that it is the first pane.
-     */
-    bool (*is_urgent)(const struct view *view);
-
     /* Sets `pane->state`. `pane->list.height` is that of the area that it will have. */
     void (*open)(struct pane *pane);
     void (*close)(struct pane *pane);
-
-    /* Lists the rows again for the present filter and range, and goes to the shared selection. */
-    void (*refresh)(struct pane *pane);
-
-    /* The cursor has moved to another row: makes that the shared selection. */
-    void (*select)(struct pane *pane);
 
     void (*draw)(struct pane *pane, struct area area);
     void (*describe)(struct pane *pane, struct status *status);
@@ -157,12 +148,28 @@ struct pane_type {
     /* Appends all there is to say of the selection, or nothing. */
     void (*details)(struct pane *pane, struct bytes *out);
 
-    /* Returns false to leave the action to the explorer. */
-    bool (*act)(struct pane *pane, enum action action);
-
+    /* One of the two: the test for pane_search_rows(), or a search of its own. */
+    match_test matches;
     struct match (*search)(struct pane *pane, const char *pattern, enum search_step step);
 
-    /* Optional: takes a click on the screen, instead of the explorer moving to its row. */
+    /* The rest may be NULL. */
+
+    /* Whether the store has anything for it. Without this it always has its tab. */
+    bool (*applies)(const struct view *view);
+
+    /* Whether it has news that the user should see first, so that it is the first pane. */
+    bool (*is_urgent)(const struct view *view);
+
+    /* Lists the rows again for the present filter and range, and goes to the shared selection. */
+    void (*refresh)(struct pane *pane);
+
+    /* Makes the cursor's row, which exists, the shared selection. */
+    void (*select)(struct pane *pane);
+
+    /* Returns false to leave the action to others. */
+    bool (*act)(struct pane *pane, enum action action);
+
+    /* Takes a click on the screen, instead of the explorer moving to its row. */
     void (*click)(struct pane *pane, int x, int y);
 };
 

@@ -45,12 +45,6 @@ static const struct scale_step *step_at(const struct pane *pane, size_t row)
     return &pane->view->comparison.scaling->steps.items[list->steps.items[row]];
 }
 
-/* The other panes show the last run, whichever is under the cursor. */
-static void select_row(struct pane *pane)
-{
-    (void)pane;
-}
-
 /* Returns what is left of the area, after an empty row. */
 static struct area draw_block(struct area area, cell_style style, struct slice text)
 {
@@ -69,13 +63,9 @@ static void draw(struct pane *pane, struct area area)
     const struct chart chart = scale_chart(scaling, area.width);
     const struct area rows = area_rows(area, 1, MIN((int)list->steps.count, area.height * 3 / 5));
     scale_draw_heading(scaling, &chart, area);
-    list_scroll(&pane->list, rows.height);
-    for (int y = 0; y < rows.height; y++) {
-        const size_t row = pane->list.top + (size_t)y;
-        scale_draw_step(scaling, &chart, list->steps.items[row], area_rows(rows, y, 1),
-                        row == pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN);
-    }
-    list_draw_marks(&pane->list, rows);
+    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
+        scale_draw_step(scaling, &chart, list->steps.items[row], list_line(&pane->list, row),
+                        list_style(&pane->list, row, INK_PLAIN));
 
     struct area rest = area_rows(area, rows.height + 2, area.height);
     const int legend = draw_stack_legend(chart.scheme, &scaling->typical, rest);
@@ -113,21 +103,9 @@ static void details(struct pane *pane, struct bytes *out)
     bytes_append(out, bytes_slice(&scaling->warnings));
 }
 
-static bool act(struct pane *pane, enum action action)
-{
-    (void)pane;
-    (void)action;
-    return false;
-}
-
 static bool row_matches(struct pane *pane, size_t row, const char *pattern)
 {
     return text_matches(step_at(pane, row)->label.text, pattern);
-}
-
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    return pane_search_rows(pane, row_matches, pattern, step);
 }
 
 static const struct hint hints[] = {
@@ -148,10 +126,8 @@ const struct pane_type scale_pane = {
     .open = open_pane,
     .close = close_pane,
     .refresh = refresh,
-    .select = select_row,
     .draw = draw,
     .describe = describe,
     .details = details,
-    .act = act,
-    .search = search,
+    .matches = row_matches,
 };

@@ -136,8 +136,6 @@ static void select_row(struct pane *pane)
     const struct stack_row *row = selected(pane);
     const struct model *model = pane->view->model;
     struct selection *selection = &pane->view->selection;
-    if (!row)
-        return;
     /* The scope stays selected while the cursor moves among tracks. */
     if (((const struct stack_list *)pane->state)->grouping != STACKS_BY_SCOPE)
         selection->track = row->track;
@@ -181,18 +179,16 @@ static void draw(struct pane *pane, struct area area)
     const int legend =
         MIN(draw_stack_legend(scheme, &stacks->all, area_rows(area, 0, 0)), area.height / 4);
     const struct area rows = area_rows(area, 2, area.height - 2 - legend);
-    list_scroll(&pane->list, rows.height);
-    int y = 0;
-    for (size_t at = pane->list.top; y < rows.height && at < list->rows.count; y++, at++) {
-        const struct stack *stack = &list->rows.items[at]->stack;
-        chart_draw_row(&chart, area_rows(rows, y, 1), stack, (double)stack->total,
+    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++) {
+        const struct stack *stack = &list->rows.items[row]->stack;
+        chart_draw_row(&chart, list_line(&pane->list, row), stack, (double)stack->total,
                        scheme_amount(scheme, stack->total).text,
-                       at == pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN);
+                       list_style(&pane->list, row, INK_PLAIN));
     }
-    list_draw_marks(&pane->list, rows);
 
     /* Where there is room, the notes follow the legend. */
-    const struct area below = area_rows(area, 2 + y + (y < rows.height), area.height);
+    const int taken = (int)MIN(pane->list.count + 1, (size_t)rows.height);
+    const struct area below = area_rows(area, 2 + taken, area.height);
     draw_stack_legend(scheme, &stacks->all, below);
     draw_paragraph(area_columns(area_rows(below, legend + 1, below.height), 1, below.width - 2),
                    INK_FAINT, bytes_string(&list->stacks.notes));
@@ -305,9 +301,8 @@ static bool act(struct pane *pane, enum action action)
     else
         return false;
     refresh(pane);
-    if (action == ACTION_SORT || action == ACTION_REVERSE)
-        pane->list.cursor = 0;
-    select_row(pane);
+    const bool reorders = action == ACTION_SORT || action == ACTION_REVERSE;
+    pane_go_to_row(pane, reorders ? 0 : pane->list.cursor);
     return true;
 }
 
@@ -315,11 +310,6 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
 {
     const struct stack_list *list = pane->state;
     return text_matches(list->rows.items[row]->stack.name.text, pattern);
-}
-
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    return pane_search_rows(pane, row_matches, pattern, step);
 }
 
 static const struct hint hints[] = {
@@ -350,5 +340,5 @@ const struct pane_type stacks_pane = {
     .describe = describe,
     .details = details,
     .act = act,
-    .search = search,
+    .matches = row_matches,
 };

@@ -12,7 +12,7 @@ enum {
 
 const struct access_entry *access_selected(const struct access_list *access)
 {
-    return &access->entries.items[access->tree.rows.items[access->pane->list.cursor]];
+    return &access->entries.items[pane_node(access->pane)];
 }
 
 struct label access_label(const struct access_list *access, const struct access_entry *entry)
@@ -175,14 +175,6 @@ static void select_row(struct pane *pane)
     fit_plot(access);
 }
 
-static void go_to_row(struct access_list *access, size_t row)
-{
-    access->pane->list.count = access->tree.rows.count;
-    access->pane->list.cursor = row;
-    if (access->tree.rows.count)
-        select_row(access->pane);
-}
-
 /* How well an entry stands for a selection made elsewhere. */
 static int likeness(const struct access_list *access, const struct access_entry *entry,
                     const struct selection *selection)
@@ -224,6 +216,7 @@ static void open_pane(struct pane *pane)
     struct access_list *access = NEW(struct access_list);
     *access = (struct access_list){.pane = pane, .model = pane->view->model};
     pane->state = access;
+    pane->tree = &access->tree;
 }
 
 static void close_pane(struct pane *pane)
@@ -268,12 +261,6 @@ static bool act(struct pane *pane, enum action action)
     if (pane->list.count == 0)
         return false;
     switch (action) {
-    case ACTION_FOLD:
-        go_to_row(access, tree_toggle(&access->tree, pane->list.cursor));
-        return true;
-    case ACTION_FOLD_ALL:
-        go_to_row(access, tree_toggle_all(&access->tree, pane->list.cursor));
-        return true;
     case ACTION_GROUP:
         access->by_function = !access->by_function;
         access->entries.count = 0; /* Their keys mean something else now. */
@@ -288,7 +275,7 @@ static bool act(struct pane *pane, enum action action)
         return act_on_plot(access, action);
     }
     list_entries(access);
-    go_to_row(access, 0);
+    pane_go_to_row(pane, 0);
     return true;
 }
 
@@ -389,17 +376,6 @@ static bool entry_matches(struct pane *pane, size_t node, const char *pattern)
     return text_matches(access_label(access, &access->entries.items[node]).text, pattern);
 }
 
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    struct access_list *access = pane->state;
-    size_t node = pane->list.count ? access->tree.rows.items[pane->list.cursor] : 0;
-    const struct match match =
-        pane_search_among(pane, entry_matches, access->entries.count, pattern, step, &node);
-    if (match.count)
-        go_to_row(access, tree_reveal(&access->tree, (uint32_t)node));
-    return match;
-}
-
 static const struct hint hints[] = {
     {ACTION_GROUP, ACTION_NONE, "group"},
     {ACTION_SORT, ACTION_NONE, "sort"},
@@ -429,5 +405,5 @@ const struct pane_type access_pane = {
     .describe = describe,
     .details = details,
     .act = act,
-    .search = search,
+    .matches = entry_matches,
 };

@@ -4,7 +4,6 @@
 
 #include "views/panes/pane.h"
 #include "views/reports/access.h"
-#include "views/tree.h"
 
 /* What rows are sorted by. The classes follow `enum access_class`, from CLASS_CONSTANT on. */
 enum access_order {

@@ -41,14 +41,13 @@ static void draw_heading(const struct access_list *access, struct area line)
         x = draw_text(line, x, 0, INK_FAINT, label_printf(" by %s", orders[access->order]).text);
     if (access->reversed)
         draw_glyph(line, x, 0, INK_FAINT, GLYPH_MORE_ABOVE);
-    x = name_width(access, line.width) + 2 * COUNT_WIDTH;
-    draw_before(line, x - COUNT_WIDTH, 0, heading_style(access, BY_READS), "reads");
-    draw_before(line, x, 0, heading_style(access, BY_WRITES), "writes");
-    if (access->cache_levels) {
-        x += COUNT_WIDTH;
-        draw_before(line, x, 0, heading_style(access, BY_MISSES), "misses");
-    }
+    struct figure_line figures = {line, name_width(access, line.width)};
+    put_heading(&figures, COUNT_WIDTH, access->order == BY_READS, "reads");
+    put_heading(&figures, COUNT_WIDTH, access->order == BY_WRITES, "writes");
+    if (access->cache_levels)
+        put_heading(&figures, COUNT_WIDTH, access->order == BY_MISSES, "misses");
 
+    x = figures.x;
     for (enum access_class kind = CLASS_CONSTANT;
          !label_missing_classes(access->model) && kind < CLASS_COUNT; kind++) {
         x = draw_glyph(line, x + 1 + (kind == CLASS_CONSTANT), 0, class_looks[kind].ink,
@@ -92,19 +91,17 @@ static void draw_entry(const struct access_list *access, size_t row, struct area
     const struct pattern *pattern = &access->model->patterns.items[entry->pattern];
     int x = tree_draw_indent(&access->tree, node, line, 1, line.width);
     const int room = name_width(access, line.width) - x;
-    draw_within(line, x, 0, room, row == access->pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN,
+    draw_within(line, x, 0, room, list_style(&access->pane->list, row, INK_PLAIN),
                 label_tail(access_label(access, entry), room).text);
-    x = name_width(access, line.width) + 2 * COUNT_WIDTH;
-    if (entry->reads)
-        draw_before(line, x - COUNT_WIDTH, 0, INK_PLAIN, number_compact(entry->reads).text);
-    if (entry->writes)
-        draw_before(line, x, 0, INK_PLAIN, number_compact(entry->writes).text);
-    if (access->cache_levels) {
-        x += COUNT_WIDTH;
-        draw_before(line, x, 0, INK_PLAIN, number_compact(entry->misses[0]).text);
-    }
+    struct figure_line figures = {line, name_width(access, line.width)};
+    put_figure(&figures, COUNT_WIDTH, INK_PLAIN,
+               entry->reads ? number_compact(entry->reads).text : "");
+    put_figure(&figures, COUNT_WIDTH, INK_PLAIN,
+               entry->writes ? number_compact(entry->writes).text : "");
+    if (access->cache_levels)
+        put_figure(&figures, COUNT_WIDTH, INK_PLAIN, number_compact(entry->misses[0]).text);
 
-    const struct area rest = area_columns(line, x + 2, line.width);
+    const struct area rest = area_columns(line, figures.x + 2, line.width);
     if (entry->is_group) {
         draw_bar(access, entry, rest);
         return;
@@ -173,11 +170,9 @@ void access_draw(struct pane *pane, struct area area)
     if (area.height < LOWEST_WITH_PLOT)
         plot_height = 0;
     const struct area rows = area_rows(area, 1, area.height - 1 - plot_height);
-    list_scroll(&pane->list, rows.height);
-    draw_heading(access, area_rows(area, 0, 1));
-    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
-        draw_entry(access, pane->list.top + (size_t)y, area_rows(rows, y, 1));
-    list_draw_marks(&pane->list, rows);
+    draw_heading(access, area);
+    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
+        draw_entry(access, row, list_line(&pane->list, row));
     if (plot_height)
         draw_plot(access, area_rows(area, area.height - plot_height, plot_height));
 }

@@ -14,6 +14,7 @@ static void open_pane(struct pane *pane)
     struct dataflow *dataflow = NEW(struct dataflow);
     *dataflow = (struct dataflow){.pane = pane, .view = pane->view, .model = pane->view->model};
     pane->state = dataflow;
+    pane->tree = &dataflow->tree;
 }
 
 static void close_pane(struct pane *pane)
@@ -36,7 +37,7 @@ static bool touches(const struct dataflow *dataflow, uint32_t node, bool with_su
 
 static void share_selection(struct dataflow *dataflow, bool buffer_leads)
 {
-    const struct flow_node *node = &dataflow->nodes.items[dataflow_node(dataflow)];
+    const struct flow_node *node = &dataflow->nodes.items[pane_node(dataflow->pane)];
     struct selection *selection = &dataflow->view->selection;
     selection->context = node->context;
     selection->buffer = dataflow->buffer;
@@ -50,19 +51,13 @@ static void share_selection(struct dataflow *dataflow, bool buffer_leads)
 static void select_row(struct pane *pane)
 {
     struct dataflow *dataflow = pane->state;
-    const uint32_t node = dataflow_node(dataflow);
+    const uint32_t node = pane_node(pane);
+    dataflow_assign_lanes(dataflow); /* Folds may have changed. */
     size_t first;
     const size_t end = dataflow_uses(dataflow, node, true, &first);
     if (first < end && !touches(dataflow, node, true, dataflow->buffer))
         dataflow->buffer = dataflow->uses.items[first].buffer;
     share_selection(dataflow, false);
-}
-
-static void go_to_row(struct dataflow *dataflow, size_t row)
-{
-    dataflow_assign_lanes(dataflow);
-    dataflow->pane->list.cursor = row;
-    select_row(dataflow->pane);
 }
 
 /* The node for a selection made elsewhere: its scope, the nearest above it, or a use of its buffer.
@@ -109,7 +104,7 @@ static void refresh(struct pane *pane)
 static void move_sideways(struct dataflow *dataflow, bool rightward, size_t lanes)
 {
     const size_t row = dataflow->pane->list.cursor;
-    const uint32_t node = dataflow_node(dataflow);
+    const uint32_t node = pane_node(dataflow->pane);
     const struct stay *current = dataflow_stay(dataflow, dataflow->buffer);
     for (; lanes > 0; lanes--) {
         const struct stay *nearest = NULL;
@@ -148,7 +143,7 @@ static void step_along_lane(struct dataflow *dataflow, bool forward)
 /* Prefers the selected buffer, then the same iteration, then the nearest row. */
 static void follow_edge(struct dataflow *dataflow, bool outward)
 {
-    const uint32_t here = dataflow_node(dataflow);
+    const uint32_t here = pane_node(dataflow->pane);
     const struct edge *best = NULL;
     uint32_t target = TREE_NONE;
     uint64_t best_cost = UINT64_MAX;
@@ -171,8 +166,10 @@ static void follow_edge(struct dataflow *dataflow, bool outward)
     dataflow->buffer = best->buffer;
     /* A folded row stands for its end of the edge, unless that row is this one. */
     const size_t row = tree_row_of(&dataflow->tree, target);
-    go_to_row(dataflow,
-              row == dataflow->pane->list.cursor ? tree_reveal(&dataflow->tree, target) : row);
+    if (row == dataflow->pane->list.cursor)
+        pane_go_to_node(dataflow->pane, target);
+    else
+        pane_go_to_row(dataflow->pane, row);
 }
 
 static bool act(struct pane *pane, enum action action)
@@ -197,12 +194,6 @@ static bool act(struct pane *pane, enum action action)
     case ACTION_CONSUMER:
         follow_edge(dataflow, action == ACTION_CONSUMER);
         return true;
-    case ACTION_FOLD:
-        go_to_row(dataflow, tree_toggle(&dataflow->tree, pane->list.cursor));
-        return true;
-    case ACTION_FOLD_ALL:
-        go_to_row(dataflow, tree_toggle_all(&dataflow->tree, pane->list.cursor));
-        return true;
     default:
         return false;
     }
@@ -213,7 +204,7 @@ static struct label partner_name(const struct dataflow *dataflow, context_id par
 {
     const struct model *model = dataflow->model;
     const struct site *own =
-        model_context_site(model, dataflow->nodes.items[dataflow_node(dataflow)].context);
+        model_context_site(model, dataflow->nodes.items[pane_node(dataflow->pane)].context);
     const site_id id = model->contexts.items[partner].site;
     const struct site *site = &model->sites.items[id];
     if (site->function && site->function != own->function)
@@ -227,7 +218,7 @@ static void append_partners(const struct dataflow *dataflow, bool outward, struc
     struct intern named = {0};
     vec_each (const struct edge, edge, &dataflow->model->edges) {
         if (edge->buffer != dataflow->buffer ||
-            !dataflow_crosses(dataflow, dataflow_node(dataflow), edge, outward))
+            !dataflow_crosses(dataflow, pane_node(dataflow->pane), edge, outward))
             continue;
         const struct label name =
             label_printf("%s%s", partner_name(dataflow, outward ? edge->to : edge->from).text,
@@ -254,7 +245,7 @@ static void describe(struct pane *pane, struct status *status)
     const struct model *model = dataflow->model;
     if (pane->list.count == 0)
         return;
-    const struct flow_node *node = &dataflow->nodes.items[dataflow_node(dataflow)];
+    const struct flow_node *node = &dataflow->nodes.items[pane_node(pane)];
     const site_id site = model->contexts.items[node->context].site;
     bytes_printf(&status->lines[0], "%s%s  %s", node->is_run ? "statements of " : "",
                  label_scope(model, site).text,
@@ -262,8 +253,7 @@ static void describe(struct pane *pane, struct status *status)
     if (!dataflow->buffer)
         return;
 
-    const struct flow_use use =
-        dataflow_use(dataflow, dataflow_node(dataflow), true, dataflow->buffer);
+    const struct flow_use use = dataflow_use(dataflow, pane_node(pane), true, dataflow->buffer);
     struct bytes *line = &status->lines[1];
     bytes_printf(line, "%s: %s", label_buffer(model, dataflow->buffer).text,
                  use.read || use.written ? "" : "not used here");
@@ -290,8 +280,8 @@ static void details(struct pane *pane, struct bytes *out)
     if (pane->view->selection.buffer_leads && dataflow->buffer)
         details_of_buffer(pane->view->store, dataflow->buffer, out);
     else
-        details_of_scope(pane->view->store, dataflow->nodes.items[dataflow_node(dataflow)].context,
-                         NULL, out);
+        details_of_scope(pane->view->store, dataflow->nodes.items[pane_node(pane)].context, NULL,
+                         out);
 }
 
 /* The first buffer of the node's own whose name matches, or 0. */
@@ -321,14 +311,11 @@ static bool node_matches(struct pane *pane, size_t index, const char *pattern)
 static struct match search(struct pane *pane, const char *pattern, enum search_step step)
 {
     struct dataflow *dataflow = pane->state;
-    size_t node = pane->list.count ? dataflow_node(dataflow) : 0;
-    const struct match match =
-        pane_search_among(pane, node_matches, dataflow->nodes.count, pattern, step, &node);
-    if (match.count) {
-        const buffer_id buffer = matching_buffer(dataflow, (uint32_t)node, pattern);
-        dataflow->buffer = buffer ? buffer : dataflow->buffer;
-        go_to_row(dataflow, tree_reveal(&dataflow->tree, (uint32_t)node));
-        pane->view->selection.buffer_leads = buffer != 0;
+    const struct match match = pane_search_rows(pane, node_matches, pattern, step);
+    const buffer_id buffer = match.count ? matching_buffer(dataflow, pane_node(pane), pattern) : 0;
+    if (buffer) {
+        dataflow->buffer = buffer;
+        share_selection(dataflow, true);
     }
     return match;
 }

@@ -9,7 +9,6 @@
 #define VIEWS_PANES_DATAFLOW_DATAFLOW_H
 
 #include "views/panes/pane.h"
-#include "views/tree.h"
 
 /* A scope, or a run of its own statements that stands between two of its children. */
 struct flow_node {
@@ -59,9 +58,6 @@ struct dataflow {
 /* graph.c */
 
 void dataflow_build(struct dataflow *dataflow);
-
-/* The node under the cursor. There must be rows. */
-uint32_t dataflow_node(const struct dataflow *dataflow);
 
 /* The uses of a node, and with `with_subtree` of its descendants: those from `*first` to the
  * result. */

@@ -240,11 +240,6 @@ void dataflow_build(struct dataflow *dataflow)
     map_free(&builder.carries);
 }
 
-uint32_t dataflow_node(const struct dataflow *dataflow)
-{
-    return dataflow->tree.rows.items[dataflow->pane->list.cursor];
-}
-
 size_t dataflow_uses(const struct dataflow *dataflow, uint32_t node, bool with_subtree,
                      size_t *first)
 {

@@ -185,8 +185,7 @@ static void draw_scope(const struct dataflow *dataflow, size_t row, struct area 
         name = label_printf("%.64s %s%s", name.text, view_glyph(dataflow->view, GLYPH_TIMES),
                             number_compact(context->iterations / context->calls).text);
     const cell_style ink = node->is_run ? INK_FAINT : INK_PLAIN;
-    draw_within(line, x, 0, room, row == dataflow->pane->list.cursor ? INK_SELECTED_BAR : ink,
-                name.text);
+    draw_within(line, x, 0, room, list_style(&dataflow->pane->list, row, ink), name.text);
     /* The line number matters more than the start of the file's name. */
     const size_t dropped = strlen(location.text) - (size_t)location_width;
     draw_before(line, line.width, 0, INK_FAINT, location.text + dropped);
@@ -207,7 +206,7 @@ void dataflow_draw(struct pane *pane, struct area area)
     const struct area lanes = area_columns(area, tree_width + 2, area.width);
     const struct lane_layout layout = lay_out(dataflow, lanes.width, area.height);
     const struct area rows = area_rows(area, layout.heading_rows, area.height);
-    list_scroll(&pane->list, rows.height);
+    const size_t top = list_place(&pane->list, rows);
 
     const int x = draw_text(area, 1, layout.heading_rows - 1, INK_HEADING, "scope");
     draw_within(
@@ -216,11 +215,9 @@ void dataflow_draw(struct pane *pane, struct area area)
     if (dataflow->first_lane > 0)
         draw_glyph(area, tree_width, layout.heading_rows - 1, INK_KEY, GLYPH_MORE_LEFT);
     draw_headings(dataflow, &layout, area_rows(lanes, 0, layout.heading_rows));
-    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++) {
-        draw_scope(dataflow, pane->list.top + (size_t)y,
-                   area_columns(area_rows(rows, y, 1), 0, tree_width));
-        draw_marks(dataflow, &layout, pane->list.top + (size_t)y,
-                   area_rows(lanes, layout.heading_rows + y, 1));
+    for (size_t row = top; list_shows(&pane->list, row); row++) {
+        const struct area line = list_line(&pane->list, row);
+        draw_scope(dataflow, row, area_columns(line, 0, tree_width));
+        draw_marks(dataflow, &layout, row, area_columns(line, tree_width + 2, line.width));
     }
-    list_draw_marks(&pane->list, rows);
 }

@@ -86,8 +86,6 @@ static struct selection selection_of(const struct view *view, const struct diff_
 static void select_row(struct pane *pane)
 {
     struct diff_list *list = pane->state;
-    if (pane->list.count == 0)
-        return;
     list->chosen = list->rows.items[pane->list.cursor];
     pane->view->selection = selection_of(pane->view, list->chosen);
 }
@@ -116,7 +114,7 @@ static void refresh(struct pane *pane)
         }
     }
     if (!has_selection)
-        select_row(pane);
+        pane_go_to_row(pane, pane->list.cursor);
 }
 
 static bool any_row_is_wanted(const struct pane *pane, enum diff_figure order)
@@ -146,7 +144,7 @@ static bool act(struct pane *pane, enum action action)
         return false;
     }
     list_rows(pane);
-    select_row(pane);
+    pane_go_to_row(pane, 0);
     return true;
 }
 
@@ -211,11 +209,6 @@ static bool row_matches(struct pane *pane, size_t index, const char *pattern)
     return text_matches(name_of(list, list->rows.items[index]).text, pattern);
 }
 
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    return pane_search_rows(pane, row_matches, pattern, step);
-}
-
 static const struct hint hints[] = {
     {ACTION_ENTER, ACTION_NONE, "details"},      {ACTION_GROUP, ACTION_NONE, "kind"},
     {ACTION_SORT, ACTION_NONE, "sort"},          {ACTION_SEARCH, ACTION_NONE, "search"},
@@ -239,5 +232,5 @@ const struct pane_type diff_pane = {
     .describe = describe,
     .details = details,
     .act = act,
-    .search = search,
+    .matches = row_matches,
 };

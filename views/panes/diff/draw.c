@@ -118,7 +118,7 @@ static void draw_row(const struct pane *pane, const struct columns *columns, siz
     const int room = MAX(columns->name_end - 3, 1);
     if (row->status == DIFF_ADDED || row->status == DIFF_REMOVED)
         draw_text(line, 1, 0, ink, row->status == DIFF_ADDED ? "+" : "-");
-    draw_within(line, 3, 0, room, index == pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN,
+    draw_within(line, 3, 0, room, list_style(&pane->list, index, INK_PLAIN),
                 label_tail(diff_row_label(&list->diff, row, sizeof(struct label)), room).text);
     if (columns->place)
         draw_within(line, columns->place, 0, PLACE_WIDTH - 1, INK_FAINT,
@@ -141,8 +141,6 @@ void diff_pane_draw(struct pane *pane, struct area area)
         return;
     }
     draw_heading(list, area_rows(area, used, 1));
-    list_scroll(&pane->list, rows.height);
-    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
-        draw_row(pane, &columns, pane->list.top + (size_t)y, area_rows(rows, y, 1));
-    list_draw_marks(&pane->list, rows);
+    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
+        draw_row(pane, &columns, row, list_line(&pane->list, row));
 }

@@ -75,13 +75,14 @@ static void draw_row(const struct pane *pane, size_t index, uint64_t top, struct
     if (usage->grouping == USAGE_BY_HOST)
         draw_glyph(line, 1, 0, INK_FAINT, row->is_folded ? GLYPH_FOLDED : GLYPH_UNFOLDED);
     const int x = row->is_nested ? 5 : 3;
-    draw_within(line, x, 0, NAME_END + 2 - x,
-                index == pane->list.cursor ? INK_SELECTED_BAR : INK_PLAIN, usage->name.text);
+    draw_within(line, x, 0, NAME_END + 2 - x, list_style(&pane->list, index, INK_PLAIN),
+                usage->name.text);
 
     const uint64_t figures[FIGURE_COUNT] = {usage->peak, usage->resident, usage->limit};
+    struct figure_line columns = {line, NAME_END};
     for (int at = 0; at < FIGURE_COUNT - (usage->limit_sharers > 1); at++)
-        draw_before(line, NAME_END + (at + 1) * FIGURE_WIDTH, 0,
-                    figures[at] == UNKNOWN ? INK_FAINT : INK_PLAIN, label_bytes(figures[at]).text);
+        put_figure(&columns, FIGURE_WIDTH, figures[at] == UNKNOWN ? INK_FAINT : INK_PLAIN,
+                   label_bytes(figures[at]).text);
     draw_bar(usage, top, area_columns(line, BAR_START, line.width - BAR_START - REMARK_WIDTH));
     draw_remark(pane->view->model, usage, area_columns(line, 0, line.width - 1));
 }
@@ -89,8 +90,9 @@ static void draw_row(const struct pane *pane, size_t index, uint64_t top, struct
 static void draw_heading(struct area line, bool has_residents)
 {
     static const char *const titles[FIGURE_COUNT] = {"peak", "resident", "limit"};
+    struct figure_line columns = {line, NAME_END};
     for (int at = 0; at < FIGURE_COUNT; at++)
-        draw_before(line, NAME_END + (at + 1) * FIGURE_WIDTH, 0, INK_HEADING, titles[at]);
+        put_heading(&columns, FIGURE_WIDTH, false, titles[at]);
     if (!has_residents)
         return;
     int x = draw_glyph(line, BAR_START, 0, INK_NEEDED, GLYPH_SHADE_4);
@@ -192,14 +194,12 @@ void memory_draw(struct pane *pane, struct area area)
         chart_height = 0;
     const struct area rows =
         area_rows(area, 1, area.height - 1 - chart_height - (chart_height > 0));
-    list_scroll(&pane->list, rows.height);
 
     const struct usage *selected = memory->rows.items[pane->list.cursor].usage;
     const uint64_t top = full_scale(memory);
     draw_heading(area_rows(area, 0, 1), vec_last(&memory->rows)->usage->residents.count > 0);
-    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
-        draw_row(pane, pane->list.top + (size_t)y, top, area_rows(rows, y, 1));
-    list_draw_marks(&pane->list, rows);
+    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
+        draw_row(pane, row, top, list_line(&pane->list, row));
     if (chart_height)
         draw_chart(pane, selected, area_rows(area, area.height - chart_height, chart_height));
 }

@@ -213,11 +213,6 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
     return text_matches(memory->rows.items[row].usage->name.text, pattern);
 }
 
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    return pane_search_rows(pane, row_matches, pattern, step);
-}
-
 static const struct hint hints[] = {
     {ACTION_ENTER, ACTION_NONE, "details"},
     {ACTION_PEAK, ACTION_NONE, "show the peak"},
@@ -245,5 +240,5 @@ const struct pane_type memory_pane = {
     .describe = describe,
     .details = details,
     .act = act,
-    .search = search,
+    .matches = row_matches,
 };

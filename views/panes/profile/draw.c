@@ -41,45 +41,27 @@ static bool is_counted(const struct call_tree *calls)
     return calls->model->overview.source.counts_calls;
 }
 
-/* A line of right-aligned figures. */
-struct figures {
-    struct area line;
-    int x;
-};
-
-static void put_figure(struct figures *figures, int width, cell_style style, const char *text)
-{
-    figures->x += width;
-    draw_before(figures->line, figures->x, 0, style, text);
-}
-
-static void put_heading(const struct call_tree *calls, struct figures *figures, int width,
-                        enum profile_order order, const char *text)
-{
-    put_figure(figures, width, INK_HEADING | (calls->order == order ? STYLE_UNDERLINE : 0), text);
-}
-
 static void draw_heading(const struct call_tree *calls, struct area line)
 {
     static const char *const shapes[SHAPE_COUNT] = {"top-down", "flame graph", "bottom-up", "flat"};
     static const char *const orders[PROFILE_ORDER_COUNT] = {"total", "self", "count", "spread",
                                                             "name"};
-    struct figures figures = {line, 1};
+    struct figure_line figures = {line, 1};
     if (calls->shape != SHAPE_FLAME) {
-        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_TOTAL, "total");
+        put_heading(&figures, AMOUNT_WIDTH, calls->order == PROFILE_BY_TOTAL, "total");
         figures.x += SHARE_WIDTH + (line.width >= WIDE_SCREEN ? BAR_WIDTH + 1 : 0);
     }
     if (shows_ranks(calls)) {
-        put_figure(&figures, AMOUNT_WIDTH, INK_HEADING, "min");
-        put_figure(&figures, AMOUNT_WIDTH, INK_HEADING, "mean");
-        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_SPREAD, "max");
-        put_figure(&figures, RANK_WIDTH, INK_HEADING, "rank");
+        put_heading(&figures, AMOUNT_WIDTH, false, "min");
+        put_heading(&figures, AMOUNT_WIDTH, false, "mean");
+        put_heading(&figures, AMOUNT_WIDTH, calls->order == PROFILE_BY_SPREAD, "max");
+        put_heading(&figures, RANK_WIDTH, false, "rank");
     }
     if (calls->shape != SHAPE_FLAME && (!shows_ranks(calls) || line.width >= WIDE_SCREEN)) {
-        put_heading(calls, &figures, AMOUNT_WIDTH, PROFILE_BY_SELF,
+        put_heading(&figures, AMOUNT_WIDTH, calls->order == PROFILE_BY_SELF,
                     is_counted(calls) ? "calls" : "self");
         if (!is_counted(calls))
-            put_heading(calls, &figures, CALLS_WIDTH, PROFILE_BY_CALLS,
+            put_heading(&figures, CALLS_WIDTH, calls->order == PROFILE_BY_CALLS,
                         calls->flat.event ? "samples" : "calls");
     }
     const int x =
@@ -94,7 +76,7 @@ static void draw_heading(const struct call_tree *calls, struct area line)
 }
 
 static void put_ranks(const struct call_tree *calls, const struct profile_row *row,
-                      struct figures *figures)
+                      struct figure_line *figures)
 {
     put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, row->least).text);
     put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, row->mean).text);
@@ -108,7 +90,7 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
     const uint32_t index = calls->tree.rows.items[row];
     const struct call_node *node = &calls->nodes.items[index];
     const double share = share_of(calls, node);
-    struct figures figures = {line, 1};
+    struct figure_line figures = {line, 1};
     put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, node->total).text);
     put_figure(&figures, SHARE_WIDTH, INK_FAINT, share < 0 ? "" : number_percent(100 * share).text);
     if (line.width >= WIDE_SCREEN) {
@@ -135,8 +117,7 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
                                   : label_scope(calls->model, node->site);
     const cell_style ink =
         calls->model->sites.items[node->site].runtime || node->ranks_last ? INK_FAINT : INK_PLAIN;
-    x = draw_within(line, x, 0, line.width,
-                    row == calls->pane->list.cursor ? INK_SELECTED_BAR : ink,
+    x = draw_within(line, x, 0, line.width, list_style(&calls->pane->list, row, ink),
                     label_tail(name, line.width - x).text);
     const struct profile_row *flat = call_tree_flat_row(calls, node->site);
     if (flat && calls->model->sites.items[node->site].branch)
@@ -166,7 +147,7 @@ static void add_boxes(const struct call_tree *calls, uint32_t first, uint32_t en
         const struct call_node *call = &calls->nodes.items[node];
         const double width =
             call->total == UNKNOWN || call->ranks_last ? 0 : (double)call->total * scale;
-        if (width >= 0.5 || node == call_tree_selected(calls))
+        if (width >= 0.5 || node == pane_node(calls->pane))
             vec_push(boxes, (struct box){node, within.level, within.start, width});
         within.start += width;
     }
@@ -195,7 +176,7 @@ static int first_level(const struct call_tree *calls, int height)
 {
     const struct tree_node *nodes = calls->tree.nodes.items;
     const uint32_t top = calls->flame_root == TREE_NONE ? 0 : nodes[calls->flame_root].depth;
-    return MAX((int)(nodes[call_tree_selected(calls)].depth - top) - height * 2 / 3, 0);
+    return MAX((int)(nodes[pane_node(calls->pane)].depth - top) - height * 2 / 3, 0);
 }
 
 static struct area area_of_box(const struct box *box, struct area area, int top)
@@ -225,7 +206,7 @@ static void draw_flame(struct call_tree *calls, struct area area)
         draw_box(calls, box, area_of_box(box, area, top),
                  ink_of_site(calls->model, calls->nodes.items[box->node].site));
     vec_each (const struct box, box, &boxes)
-        if (box->node == call_tree_selected(calls))
+        if (box->node == pane_node(calls->pane))
             draw_box(calls, box, area_of_box(box, area, top), INK_SELECTED_BAR);
     vec_free(&boxes);
     calls->pane->list.area = area;
@@ -248,27 +229,31 @@ void call_tree_draw(struct pane *pane, struct area area)
         draw_flame(calls, area_columns(rows, 1, rows.width - 2));
         return;
     }
-    list_scroll(&pane->list, rows.height);
-    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
-        draw_row(calls, pane->list.top + (size_t)y, area_rows(rows, y, 1));
-    list_draw_marks(&pane->list, rows);
+    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
+        draw_row(calls, row, list_line(&pane->list, row));
+}
+
+/* Finds the row of the box that was drawn at a place on the screen. */
+static bool box_at(const struct call_tree *calls, int x, int y, size_t *row)
+{
+    const struct area drawn = calls->pane->list.area;
+    box_list boxes = lay_out_flame(calls, drawn.width);
+    bool found = false;
+    vec_each (const struct box, box, &boxes) {
+        if (area_holds(area_of_box(box, drawn, first_level(calls, drawn.height)), x, y)) {
+            *row = tree_row_of(&calls->tree, box->node);
+            found = true;
+        }
+    }
+    vec_free(&boxes);
+    return found;
 }
 
 void call_tree_click(struct pane *pane, int x, int y)
 {
     const struct call_tree *calls = pane->state;
-    size_t row = pane->list.cursor;
-    if (pane->list.count == 0 ||
-        (calls->shape != SHAPE_FLAME && !list_row_at(&pane->list, x, y, &row)))
-        return;
-    box_list boxes =
-        calls->shape == SHAPE_FLAME ? lay_out_flame(calls, pane->list.area.width) : (box_list){0};
-    vec_each (const struct box, box, &boxes)
-        if (area_holds(
-                area_of_box(box, pane->list.area, first_level(calls, pane->list.area.height)), x,
-                y))
-            row = tree_row_of(&calls->tree, box->node);
-    vec_free(&boxes);
-    pane->list.cursor = row;
-    pane->type->select(pane);
+    size_t row = 0;
+    if (pane->list.count && (calls->shape == SHAPE_FLAME ? box_at(calls, x, y, &row)
+                                                         : list_row_at(&pane->list, x, y, &row)))
+        pane_go_to_row(pane, row);
 }

@@ -12,6 +12,7 @@ static void open_pane(struct pane *pane)
     struct call_tree *calls = NEW(struct call_tree);
     *calls = (struct call_tree){.pane = pane, .model = pane->view->model};
     pane->state = calls;
+    pane->tree = &calls->tree;
 }
 
 static void close_pane(struct pane *pane)
@@ -27,7 +28,7 @@ static void close_pane(struct pane *pane)
 static void select_row(struct pane *pane)
 {
     struct call_tree *calls = pane->state;
-    const uint32_t index = call_tree_selected(calls);
+    const uint32_t index = pane_node(pane);
     const struct call_node *node = &calls->nodes.items[index];
     struct selection *selection = &pane->view->selection;
     selection->context = node->context;
@@ -36,19 +37,6 @@ static void select_row(struct pane *pane)
     if (calls->flame_root != TREE_NONE &&
         (index < calls->flame_root || index >= calls->tree.nodes.items[calls->flame_root].end))
         calls->flame_root = calls->tree.nodes.items[index].parent;
-}
-
-static void go_to_row(struct call_tree *calls, size_t row)
-{
-    calls->pane->list.count = calls->tree.rows.count;
-    calls->pane->list.cursor = row;
-    if (calls->tree.rows.count)
-        select_row(calls->pane);
-}
-
-static void go_to_node(struct call_tree *calls, uint32_t node)
-{
-    go_to_row(calls, tree_reveal(&calls->tree, node));
 }
 
 /* Whether a node's path from its root has the sites of a context's stack. */
@@ -101,7 +89,7 @@ static void follow_hottest(struct call_tree *calls)
     for (uint32_t child; (child = heaviest_child(calls, node)) != TREE_NONE; node = child)
         if (!upward && calls->nodes.items[child].total <= calls->nodes.items[node].self)
             break;
-    go_to_node(calls, node);
+    pane_go_to_node(calls->pane, node);
 }
 
 /* The nearest node to one side at the same depth. */
@@ -116,7 +104,7 @@ static uint32_t neighbour_of(const struct call_tree *calls, uint32_t node, bool 
 
 static bool act_on_flame(struct call_tree *calls, enum action action)
 {
-    const uint32_t node = call_tree_selected(calls);
+    const uint32_t node = pane_node(calls->pane);
     uint32_t target = TREE_NONE;
     if (action == ACTION_UP)
         target = calls->tree.nodes.items[node].parent;
@@ -133,7 +121,7 @@ static bool act_on_flame(struct call_tree *calls, enum action action)
     else
         return false;
     if (target != TREE_NONE)
-        go_to_node(calls, target);
+        pane_go_to_node(calls->pane, target);
     return true;
 }
 
@@ -153,20 +141,15 @@ static bool act(struct pane *pane, enum action action)
         return false;
     if (calls->shape == SHAPE_FLAME && act_on_flame(calls, action))
         return true;
-    const uint32_t node = call_tree_selected(calls);
+    const uint32_t node = pane_node(pane);
     switch (action) {
-    case ACTION_FOLD:
-        go_to_row(calls, tree_toggle(&calls->tree, pane->list.cursor));
-        return true;
-    case ACTION_FOLD_ALL:
-        go_to_row(calls, tree_toggle_all(&calls->tree, pane->list.cursor));
-        return true;
     case ACTION_LEFT:
-        go_to_node(calls, calls->tree.nodes.items[node].depth ? calls->tree.nodes.items[node].parent
-                                                              : node);
+        pane_go_to_node(pane, calls->tree.nodes.items[node].depth
+                                  ? calls->tree.nodes.items[node].parent
+                                  : node);
         return true;
     case ACTION_RIGHT:
-        go_to_node(calls, node + !tree_is_leaf(&calls->tree, node));
+        pane_go_to_node(pane, node + !tree_is_leaf(&calls->tree, node));
         return true;
     case ACTION_HOTTEST:
         follow_hottest(calls);
@@ -187,7 +170,7 @@ static bool act(struct pane *pane, enum action action)
     /* A new order is asked for to see what comes first in it. */
     refresh(pane);
     if (action != ACTION_GROUP || calls->shape >= SHAPE_BOTTOM_UP)
-        go_to_row(calls, 0);
+        pane_go_to_row(pane, 0);
     return true;
 }
 
@@ -208,7 +191,7 @@ static void describe(struct pane *pane, struct status *status)
     const struct model *model = calls->model;
     if (pane->list.count == 0)
         return;
-    const struct call_node *node = &calls->nodes.items[call_tree_selected(calls)];
+    const struct call_node *node = &calls->nodes.items[pane_node(pane)];
     const struct profile_row *row = call_tree_flat_row(calls, node->site);
     bytes_printf(&status->lines[0], "%s  ",
                  label_short_name(label_scope(model, node->site).text, 40).text);
@@ -234,8 +217,7 @@ static void details(struct pane *pane, struct bytes *out)
 {
     const struct call_tree *calls = pane->state;
     if (pane->list.count)
-        details_of_scope(pane->view->store, calls->nodes.items[call_tree_selected(calls)].context,
-                         NULL, out);
+        details_of_scope(pane->view->store, calls->nodes.items[pane_node(pane)].context, NULL, out);
 }
 
 static bool node_matches(struct pane *pane, size_t node, const char *pattern)
@@ -244,17 +226,6 @@ static bool node_matches(struct pane *pane, size_t node, const char *pattern)
     return text_matches(
         model_string(calls->model, calls->model->sites.items[calls->nodes.items[node].site].name),
         pattern);
-}
-
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    struct call_tree *calls = pane->state;
-    size_t node = pane->list.count ? call_tree_selected(calls) : 0;
-    const struct match match =
-        pane_search_among(pane, node_matches, calls->nodes.count, pattern, step, &node);
-    if (match.count)
-        go_to_node(calls, (uint32_t)node);
-    return match;
 }
 
 static const struct hint hints[] = {
@@ -286,6 +257,6 @@ const struct pane_type profile_pane = {
     .describe = describe,
     .details = details,
     .act = act,
-    .search = search,
+    .matches = node_matches,
     .click = call_tree_click,
 };

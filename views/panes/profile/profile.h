@@ -4,7 +4,6 @@
 
 #include "views/panes/pane.h"
 #include "views/reports/profile.h"
-#include "views/tree.h"
 
 enum profile_shape {
     SHAPE_TOP_DOWN,
@@ -56,12 +55,6 @@ void call_tree_build(struct call_tree *calls);
 
 /* A site's row of the flat profile, or NULL. */
 const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site);
-
-/* The node under the cursor. There must be rows. */
-static inline uint32_t call_tree_selected(const struct call_tree *calls)
-{
-    return calls->tree.rows.items[calls->pane->list.cursor];
-}
 
 /* An amount of time, or of the samples' weight. */
 struct label call_tree_amount(const struct call_tree *calls, uint64_t amount);

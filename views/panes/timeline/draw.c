@@ -96,16 +96,15 @@ static void draw_part(struct timeline *timeline, struct list *list, size_t first
 {
     const size_t cursor = timeline->pane->list.cursor;
     list->cursor = cursor >= first && cursor - first < list->count ? cursor - first : SIZE_MAX;
-    list_scroll(list, area.height);
-    for (int y = 0; y < area.height && list->top + (size_t)y < list->count; y++) {
-        const size_t index = first + list->top + (size_t)y;
+    for (size_t at = list_place(list, area); list_shows(list, at); at++) {
+        const size_t index = first + at;
         const struct timeline_row *row = &timeline->rows.items[index];
-        const struct area line = area_rows(area, y, 1);
+        const struct area line = list_line(list, at);
         const struct area plot = area_columns(line, margin, line.width);
         if (row->kind == ROW_BUFFER) {
             timeline_draw_buffer(timeline, &row->buffer, line, margin);
         } else {
-            draw_track_margin(timeline, row, y == 0, area_columns(line, 0, margin - 1));
+            draw_track_margin(timeline, row, at == list->top, area_columns(line, 0, margin - 1));
             timeline_draw_track_row(timeline, row, plot);
             mark_links(timeline, row, plot);
         }
@@ -114,7 +113,6 @@ static void draw_part(struct timeline *timeline, struct list *list, size_t first
         if (index == cursor && row->kind == ROW_BUFFER)
             draw_restyle(line, 1, 0, margin - 2, INK_SELECTED_BAR);
     }
-    list_draw_marks(list, area);
 }
 
 static void draw_ruler(const struct timeline *timeline, struct area line, int margin)
