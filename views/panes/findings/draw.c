@@ -78,7 +78,7 @@ static void draw_row(const struct findings_view *list, const struct columns *col
     if (list->chosen[index])
         draw_text(line, 1, 0, INK_KEY, "x");
     draw_before(line, GAIN_END, 0, plain, finding_gain_label(list->model, finding).text);
-    draw_text(line, columns->kind, 0, row == list->pane->list.cursor ? INK_SELECTED_BAR : plain,
+    draw_text(line, columns->kind, 0, list_style(&list->pane->list, row, plain),
               findings_kind_label(finding->kind).text);
     draw_within(line, columns->subject, 0, columns->place - columns->subject - 1, plain,
                 finding->subject.text);
@@ -184,12 +184,10 @@ void findings_draw(struct pane *pane, struct area area)
     const int row_count = (int)MIN(pane->list.count, (size_t)MAX(body - lower, (int)FEWEST_ROWS));
     const struct area rows = area_rows(area, 2, row_count);
     const struct columns columns = lay_out(list, area.width);
-    list_scroll(&pane->list, rows.height);
     draw_peaks(list, area_rows(area, 0, 1));
     draw_heading(&columns, area_rows(area, 1, 1));
-    for (int y = 0; y < rows.height && pane->list.top + (size_t)y < pane->list.count; y++)
-        draw_row(list, &columns, pane->list.top + (size_t)y, area_rows(rows, y, 1));
-    list_draw_marks(&pane->list, rows);
+    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
+        draw_row(list, &columns, row, list_line(&pane->list, row));
 
     const int text_top = 2 + row_count + 1;
     draw_paragraph(area_rows(text_columns, text_top, area.height), INK_PLAIN, bytes_string(&text));

@@ -245,11 +245,6 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
     return finding_matches(list, list->rows.items[row], pattern);
 }
 
-static struct match search(struct pane *pane, const char *pattern, enum search_step step)
-{
-    return pane_search_rows(pane, row_matches, pattern, step);
-}
-
 static const struct hint hints[] = {
     {ACTION_FOLD, ACTION_NONE, "what if"},
     {ACTION_ENTER, ACTION_NONE, "show me"},
@@ -277,5 +272,5 @@ const struct pane_type findings_pane = {
     .describe = describe,
     .details = details,
     .act = act,
-    .search = search,
+    .matches = row_matches,
 };
