@@ -81,6 +81,7 @@ struct site {
     string_id formula; /* from static code: a loop's trips, a block's bytes or an access's index */
     site_id branch;    /* of one way of a branch: the statement that all its ways share */
     bool may_reduce;   /* a loop that may leave a result in a register, where no trace shows it */
+    bool may_break;    /* a loop that may be left early, as a search is */
 };
 
 struct context {

@@ -84,7 +84,7 @@ static const struct field overview_fields[] = {
 static const struct field site_fields[] = {
     BELOW(kind, SITE_KIND_COUNT), STRING(name), STRING(function), STRING(file), NUMBER(line),
     FLAG(runtime), FLAG(summary), FLAG(caller), STRING(formula),
-    ID(branch, TABLE_SITES), FLAG(may_reduce),
+    ID(branch, TABLE_SITES), FLAG(may_reduce), FLAG(may_break),
 };
 #undef ROW
 

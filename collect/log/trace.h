@@ -34,6 +34,7 @@ enum trace_point_flag {
     TRACE_REGULAR = 1 << 2, /* within a nest: each iteration around it runs it equally often */
 
     TRACE_REDUCES = 1 << 14, /* it leaves a value in a register for the code after it */
+    TRACE_BREAKS = 1 << 15,  /* it can be left in more than one place */
 
     /* Of a call */
     TRACE_ALLOCATES = 1 << 3, /* the callee is an allocator, and so uses no block for itself */
@@ -100,7 +101,7 @@ enum trace_kind {
     TRACE_LOG_ACCESS,  /* point, space, address */
     TRACE_LOG_RUN,     /* point, space, first address, stride of each loop from the innermost */
     TRACE_LOG_RANGE,   /* point, space, lowest address, bytes to the highest, count,
-                          enum trace_steps, stride, percent of long steps */
+                          enum trace_steps, stride, percent that miss the recent lines */
 
     /* After the fact. Each begins with the stream and the time that it is about. */
     TRACE_LOG_SUMMARY, /* ..., its end. Sums follow, as a tree below the scopes that were open. */

@@ -13,18 +13,6 @@ static const struct output_function {
     {"pwrite", 2, 3, 0}, {"pwrite64", 2, 3, 0},
 };
 
-/* The calls whose transfers MPI's wrappers follow, with the places of their buffers. */
-static const struct {
-    const char *name;
-    uint8_t buffers[2];
-} message_functions[] = {
-    {"Send", {1}},      {"Bsend", {1}},     {"Ssend", {1}},        {"Rsend", {1}},
-    {"Isend", {1}},     {"Ibsend", {1}},    {"Issend", {1}},       {"Irsend", {1}},
-    {"Recv", {1}},      {"Irecv", {1}},     {"Sendrecv", {1, 6}},  {"Sendrecv_replace", {1}},
-    {"Bcast", {1}},     {"Reduce", {1, 2}}, {"Allreduce", {1, 2}}, {"Send_init", {1}},
-    {"Recv_init", {1}},
-};
-
 /* These only pass the program's pointers on, or keep books on them. */
 static const char *const harmless_prefixes[] = {
     "__kmpc_",
@@ -47,7 +35,7 @@ static const char *const harmless_prefixes[] = {
 static const char *const fortran_allocators[] = {
     "_FortranAAllocatableAllocate", "_FortranAPointerAllocate", "_FortranAAssign", NULL};
 
-static const char *name_of_callee(LLVMValueRef call)
+const char *calls_callee_name(LLVMValueRef call)
 {
     return ir_callee(call) ? ir_value_name(ir_callee(call)) : "";
 }
@@ -59,7 +47,7 @@ const char *calls_obstacle_in(LLVMValueRef function)
     each_block (block, function)
         each_instruction (instruction, block)
             if (LLVMIsAIntrinsicInst(instruction) &&
-                slice_starts_with(slice_of(name_of_callee(instruction)), "llvm.coro.begin"))
+                slice_starts_with(slice_of(calls_callee_name(instruction)), "llvm.coro.begin"))
                 return "it is a coroutine";
     return NULL;
 }
@@ -111,9 +99,9 @@ static struct trace_point describe(struct plan *plan, LLVMValueRef call)
     const struct ir_known *known = ir_known_call(call);
     const bool allocates =
         known && (known->effect == IR_ALLOCATES || known->effect == IR_REALLOCATES);
-    const bool is_fortran = slice_starts_with(slice_of(name_of_callee(call)), "_FortranA");
+    const bool is_fortran = slice_starts_with(slice_of(calls_callee_name(call)), "_FortranA");
     struct trace_point point = point_at(TRACE_CALL, ir_place_of(module, call), plan->name);
-    if (allocates || slice_starts_with_any(slice_of(name_of_callee(call)), fortran_allocators))
+    if (allocates || slice_starts_with_any(slice_of(calls_callee_name(call)), fortran_allocators))
         point.flags |= TRACE_ALLOCATES;
     if (ir_is_pointer(call) && is_returned(call, MOST_CASTS))
         point.flags |= TRACE_RETURNED;
@@ -130,9 +118,8 @@ static struct trace_point describe(struct plan *plan, LLVMValueRef call)
     return point;
 }
 
-/* Reports an access at the call, if its pointer may lie in a block. */
-static void report(struct plan *plan, LLVMValueRef call, enum hook hook, struct trace_point wanted,
-                   LLVMValueRef pointer, LLVMValueRef last_argument)
+void calls_report(struct plan *plan, LLVMValueRef call, enum hook hook, struct trace_point wanted,
+                  LLVMValueRef pointer, LLVMValueRef last_argument)
 {
     struct scope *scope = plan_scope_at(plan, plan_node_of(plan, call));
     struct trace_point point =
@@ -151,8 +138,8 @@ static void report_bytes(struct plan *plan, LLVMValueRef call, uint32_t flags, u
     LLVMValueRef pointer = ir_argument(call, place);
     if (pointer && ir_is_pointer(pointer) &&
         pointer_is_followed(plan->function.module, pointer_root(pointer)))
-        report(plan, call, HOOK_TOUCH_BYTES,
-               (struct trace_point){.flags = flags | TRACE_EVERY_BYTE}, pointer, size);
+        calls_report(plan, call, HOOK_TOUCH_BYTES,
+                     (struct trace_point){.flags = flags | TRACE_EVERY_BYTE}, pointer, size);
 }
 
 static bool report_output(struct plan *plan, LLVMValueRef call)
@@ -163,7 +150,7 @@ static bool report_output(struct plan *plan, LLVMValueRef call)
         LLVMValueRef size = ir_argument(call, output->size);
         LLVMValueRef count =
             output->count ? ir_argument(call, output->count) : emit_number(emitter, 1);
-        if (strcmp(name_of_callee(call), output->name) != 0 || !size || !count ||
+        if (strcmp(calls_callee_name(call), output->name) != 0 || !size || !count ||
             !ir_integer_width(size) || !ir_integer_width(count))
             continue;
         report_bytes(plan, call, TRACE_BY_KERNEL, output->pointer,
@@ -172,72 +159,6 @@ static bool report_output(struct plan *plan, LLVMValueRef call)
         return true;
     }
     return false;
-}
-
-static bool is_message_buffer(LLVMValueRef call, unsigned place)
-{
-    struct slice name = slice_of(name_of_callee(call));
-    if (!slice_take_prefix(&name, "MPI_") && !slice_take_prefix(&name, "mpi_"))
-        return false;
-    name.length -= slice_ends_with(name, "_");
-    for (size_t at = 0; at < COUNT_OF(message_functions); at++)
-        if (strlen(message_functions[at].name) == name.length &&
-            strncasecmp(message_functions[at].name, name.data, name.length) == 0)
-            return memchr(message_functions[at].buffers, (int)place, 2) != NULL;
-    return false;
-}
-
-static bool holds_pointer(LLVMTypeRef type)
-{
-    switch (LLVMGetTypeKind(type)) {
-    case LLVMArrayTypeKind:
-        return holds_pointer(LLVMGetElementType(type));
-    case LLVMStructTypeKind:
-        for (unsigned at = 0; at < LLVMCountStructElementTypes(type); at++)
-            if (holds_pointer(LLVMStructGetTypeAtIndex(type, at)))
-                return true;
-        return false;
-    default:
-        return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
-    }
-}
-
-/* The bytes of a small variable that `pointer` points to the start of, if it may lead to blocks. */
-static uint32_t bytes_with_pointers(const struct ir_module *module, LLVMValueRef pointer)
-{
-    LLVMValueRef root = ir_pointer_root(pointer);
-    LLVMTypeRef type =
-        LLVMIsAAllocaInst(root) ? LLVMGetAllocatedType(root)
-        : LLVMIsAGlobalVariable(root) && !LLVMIsDeclaration(root) && !LLVMIsGlobalConstant(root)
-            ? LLVMGlobalGetValueType(root)
-            : NULL;
-    return type && holds_pointer(type) ? (uint32_t)LLVMABISizeOfType(module->layout, type) : 0;
-}
-
-static void hand_over_arguments(struct plan *plan, LLVMValueRef call)
-{
-    const struct ir_module *module = plan->function.module;
-    LLVMValueRef callee = LLVMGetCalledValue(call);
-    if (LLVMIsAInlineAsm(callee) || (ir_callee(call) && LLVMGetIntrinsicID(ir_callee(call))) ||
-        (ir_callee(call) && LLVMGetLinkage(ir_callee(call)) == LLVMAvailableExternallyLinkage))
-        callee = emit_number(plan->emitter, 0);
-    for (unsigned place = 1; place <= LLVMGetNumArgOperands(call); place++) {
-        LLVMValueRef pointer = ir_argument(call, place);
-        if (!ir_is_pointer(pointer))
-            continue;
-        struct trace_point wanted = {.flags = TRACE_UNSEEN};
-        if (is_message_buffer(call, place))
-            wanted.flags |= TRACE_BY_MESSAGE;
-        /* An argument may be a caller's small variable, which may still lead to blocks. */
-        LLVMValueRef root = pointer_root(pointer);
-        if (!LLVMIsAArgument(root) && !pointer_is_followed(module, root)) {
-            wanted.width = bytes_with_pointers(module, pointer);
-            if (!wanted.width)
-                continue;
-            pointer = ir_pointer_root(pointer);
-        }
-        report(plan, call, HOOK_HAND_OVER, wanted, pointer, callee);
-    }
 }
 
 static void announce(struct plan *plan, LLVMValueRef call, const struct trace_point *point)
@@ -261,7 +182,7 @@ static void instrument_call(struct plan *plan, LLVMValueRef call, const struct t
 {
     struct emitter *emitter = plan->emitter;
     const struct ir_known *known = ir_known_call(call);
-    const char *name = name_of_callee(call);
+    const char *name = calls_callee_name(call);
     LLVMPositionBuilderBefore(emitter->builder, call);
     if (known && (known->effect == IR_COPIES || known->effect == IR_FILLS)) {
         report_bytes(plan, call, 0, known->source, ir_argument(call, known->size));
@@ -275,7 +196,7 @@ static void instrument_call(struct plan *plan, LLVMValueRef call, const struct t
         emit_hook(emitter, HOOK_FORK, plan->frame);
     if (!known && !stays_in_sight(call) &&
         !slice_starts_with_any(slice_of(name), harmless_prefixes) && !report_output(plan, call))
-        hand_over_arguments(plan, call);
+        handover_report(plan, call);
     announce(plan, call, point);
 
     /* Where setjmp() returns a second time, the scopes of the jump are still open. */

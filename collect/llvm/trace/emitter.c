@@ -65,6 +65,13 @@ static LLVMValueRef begin_function(struct emitter *emitter, const char *name, LL
     return function;
 }
 
+LLVMValueRef emit_thread_variable(struct emitter *emitter, LLVMTypeRef type)
+{
+    LLVMValueRef variable = add_variable(emitter, "catscope.own", LLVMConstNull(type));
+    LLVMSetThreadLocal(variable, true);
+    return variable;
+}
+
 static LLVMValueRef idle_hook(struct emitter *emitter, enum hook hook)
 {
     LLVMValueRef function = begin_function(emitter, "catscope.idle", type_of_hook(emitter, hook));
@@ -72,9 +79,7 @@ static LLVMValueRef idle_hook(struct emitter *emitter, enum hook hook)
         /* Each call writes to it, so threads must not share it. */
         LLVMTypeRef head =
             LLVMArrayType(emitter->word, sizeof(struct trace_frame_head) / sizeof(uint64_t));
-        LLVMValueRef frame = add_variable(emitter, "catscope.frame", LLVMConstNull(head));
-        LLVMSetThreadLocal(frame, true);
-        LLVMBuildRet(emitter->builder, as_pointer(emitter, frame));
+        LLVMBuildRet(emitter->builder, as_pointer(emitter, emit_thread_variable(emitter, head)));
     } else {
         LLVMBuildRetVoid(emitter->builder);
     }

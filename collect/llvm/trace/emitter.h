@@ -47,6 +47,9 @@ LLVMValueRef emit_number(const struct emitter *emitter, uint64_t number);
 /* A pointer or an unsigned integer as a word. */
 LLVMValueRef emit_word(const struct emitter *emitter, LLVMValueRef value);
 
+/* A zeroed variable of which each thread has its own. */
+LLVMValueRef emit_thread_variable(struct emitter *emitter, LLVMTypeRef type);
+
 /* A point at a place. Its texts must be ir_text()'s, or live as long. */
 struct trace_point point_at(enum trace_point_kind kind, struct ir_place place,
                             const char *function);

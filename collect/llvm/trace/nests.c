@@ -3,6 +3,7 @@
  * its latest address in one, so that the optimiser can compute that after the loop instead.
  */
 #include "base/alloc.h"
+#include "base/recent_lines.h"
 #include "collect/llvm/analysis/emit.h"
 #include "collect/llvm/analysis/trips.h"
 #include "collect/llvm/trace/plan.h"
@@ -200,34 +201,72 @@ static LLVMValueRef exchange(const struct nest *nest, LLVMValueRef variable, LLV
     return former;
 }
 
-/* Adds the last two values of a range whose steps are known only at run time. */
-static void watch_steps(struct nest *nest, const struct group *group, bool gathers)
+/* Adds 1 to a variable if `test` holds. */
+static void count_if(const struct nest *nest, LLVMValueRef count, LLVMValueRef test)
 {
     const struct emitter *emitter = nest->plan->emitter;
-    LLVMBuilderRef builder = emitter->builder;
+    LLVMBuildStore(
+        emitter->builder,
+        LLVMBuildAdd(emitter->builder, value_of(nest, count), emit_word(emitter, test), ""), count);
+}
+
+/* Adds the last two values of a range whose steps are known only at run time. */
+static void watch_steps(struct nest *nest, const struct group *group)
+{
+    LLVMBuilderRef builder = nest->plan->emitter->builder;
     LLVMValueRef stride = add_variable(nest, 0);
     LLVMValueRef count = add_variable(nest, 0);
     LLVMValueRef former_address = add_variable(nest, 0);
     LLVMValueRef former_step = add_variable(nest, 0);
     scopes_go_to_end(nest->plan, group->node);
-    LLVMValueRef address = emit_word(emitter, group->pointer);
+    LLVMValueRef address = emit_word(nest->plan->emitter, group->pointer);
     LLVMValueRef step = LLVMBuildSub(builder, address, exchange(nest, former_address, address), "");
-    LLVMValueRef counts;
-    if (gathers) {
-        counts =
-            LLVMBuildICmp(builder, LLVMIntUGT,
-                          LLVMBuildAdd(builder, step, emit_number(emitter, TRACE_LONG_STEP), ""),
-                          emit_number(emitter, 2 * TRACE_LONG_STEP), "");
-    } else {
-        counts = LLVMBuildICmp(builder, LLVMIntEQ, step, exchange(nest, former_step, step), "");
-        LLVMBuildStore(builder, LLVMBuildSelect(builder, counts, step, value_of(nest, stride), ""),
-                       stride);
-    }
-    LLVMBuildStore(builder,
-                   LLVMBuildAdd(builder, value_of(nest, count), emit_word(emitter, counts), ""),
-                   count);
+    LLVMValueRef is_steady =
+        LLVMBuildICmp(builder, LLVMIntEQ, step, exchange(nest, former_step, step), "");
+    LLVMBuildStore(builder, LLVMBuildSelect(builder, is_steady, step, value_of(nest, stride), ""),
+                   stride);
+    count_if(nest, count, is_steady);
     vec_push(&nest->values, stride);
     vec_push(&nest->values, count);
+}
+
+/* The first line of a gather's own table, which outlasts the nest. This moves the builder. */
+static LLVMValueRef add_recent_lines(const struct nest *nest, LLVMTypeRef line)
+{
+    struct emitter *emitter = nest->plan->emitter;
+    LLVMTypeRef pointer = LLVMPointerType(line, 0);
+    LLVMValueRef table = emit_thread_variable(emitter, LLVMArrayType(line, RECENT_LINES));
+    /* Through a volatile word, so that a shared library does not look it up at each access. */
+    LLVMValueRef word = add_alloca(nest->plan, pointer);
+    scopes_go_to_end(nest->plan, nest->preheader);
+    LLVMSetVolatile(LLVMBuildStore(emitter->builder, LLVMConstPointerCast(table, pointer), word),
+                    true);
+    LLVMValueRef first = LLVMBuildLoad2(emitter->builder, pointer, word, "");
+    LLVMSetVolatile(first, true);
+    return first;
+}
+
+/* Adds the last two values of a gather, with the code of recent_lines_miss(). */
+static void watch_lines(struct nest *nest, const struct group *group)
+{
+    const struct emitter *emitter = nest->plan->emitter;
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMTypeRef type = LLVMInt32TypeInContext(emitter->module->context);
+    LLVMValueRef misses = add_variable(nest, 0);
+    LLVMValueRef lines = add_recent_lines(nest, type);
+    scopes_go_to_end(nest->plan, group->node);
+    LLVMValueRef line = LLVMBuildLShr(builder, emit_word(emitter, group->pointer),
+                                      emit_number(emitter, CACHE_LINE_SHIFT), "");
+    LLVMValueRef mixed = LLVMBuildMul(builder, line, emit_number(emitter, RECENT_LINES_MIXER), "");
+    LLVMValueRef index =
+        LLVMBuildLShr(builder, mixed, emit_number(emitter, 64 - RECENT_LINES_SHIFT), "");
+    LLVMValueRef place = LLVMBuildGEP2(builder, type, lines, &index, 1, "");
+    LLVMValueRef tag = LLVMBuildTrunc(builder, line, type, "");
+    count_if(nest, misses,
+             LLVMBuildICmp(builder, LLVMIntNE, LLVMBuildLoad2(builder, type, place, ""), tag, ""));
+    LLVMBuildStore(builder, tag, place);
+    vec_push(&nest->values, emit_number(emitter, 0));
+    vec_push(&nest->values, misses);
 }
 
 /* `step` is NULL unless the group is affine in its own loop. */
@@ -254,8 +293,10 @@ static void add_range(struct nest *nest, const struct group *group, const struct
     if (step) {
         vec_push(&nest->values, stride);
         vec_push(&nest->values, emit_number(plan->emitter, 0));
+    } else if (vec_last(&nest->points)->flags & TRACE_GATHERED) {
+        watch_lines(nest, group);
     } else {
-        watch_steps(nest, group, vec_last(&nest->points)->flags & TRACE_GATHERED);
+        watch_steps(nest, group);
     }
 }
 

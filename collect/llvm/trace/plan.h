@@ -116,6 +116,25 @@ void nests_instrument(struct plan *plan);
 /* Why a function with a body cannot be instrumented, or NULL. */
 const char *calls_obstacle_in(LLVMValueRef function);
 
+/* "" for a call through a pointer. */
+const char *calls_callee_name(LLVMValueRef call);
+
+/* Calls a hook for an access that a call makes, with the `flags` and `width` of `wanted`. */
+void calls_report(struct plan *plan, LLVMValueRef call, enum hook hook, struct trace_point wanted,
+                  LLVMValueRef pointer, LLVMValueRef last_argument);
+
 void calls_instrument(struct plan *plan);
+
+/* handover.c */
+
+/* Reports each argument of a call that may lead to a block. */
+void handover_report(struct plan *plan, LLVMValueRef call);
+
+/*
+ * Zeroes the small structs that hold pointers as they begin. The runtime searches those that are
+ * handed over, and would take a stale pointer in their unused part, as of a short string, for a
+ * use.
+ */
+void handover_clear_variables(struct plan *plan);
 
 #endif

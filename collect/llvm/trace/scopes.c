@@ -103,6 +103,19 @@ static bool leaves_a_value(const struct plan *plan, uint32_t loop)
     return false;
 }
 
+/* Exceptions and calls that never return, such as exit(), are no way out. */
+static bool has_several_exits(const struct plan *plan, uint32_t loop)
+{
+    const struct ir_function *function = &plan->function;
+    size_t count = 0;
+    vec_each (const uint32_t, exit, &function->nest.loops.items[loop].exits) {
+        const struct flow_edge *edge = &function->graph.edges.items[*exit];
+        count += !LLVMIsAInvokeInst(terminator_of(plan, edge->from)) &&
+                 !LLVMIsAUnreachableInst(terminator_of(plan, edge->to));
+    }
+    return count > 1;
+}
+
 static bool is_inlined_from_library(struct ir_module *module, LLVMValueRef instruction)
 {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
@@ -173,6 +186,7 @@ static uint32_t choose_scope(struct plan *plan, uint32_t node, bool has_work)
             return around;
         scope.point = point_at(TRACE_LOOP, ir_loop_place(function, scope.loop), plan->name);
         scope.point.flags |= leaves_a_value(plan, scope.loop) ? TRACE_REDUCES : 0;
+        scope.point.flags |= has_several_exits(plan, scope.loop) ? TRACE_BREAKS : 0;
         scope.body = body_of(plan, scope.loop);
         return add_scope(plan, scope, name_of_loop(plan, &scope));
     }

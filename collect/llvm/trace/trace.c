@@ -64,6 +64,7 @@ static void instrument_function(struct emitter *emitter, LLVMValueRef function, 
     groups_instrument(&plan);
     scopes_instrument(&plan);
     nests_instrument(&plan);
+    handover_clear_variables(&plan);
     vec_each (const struct scope, scope, &plan.scopes)
         if (scope->emitted)
             emit_points_into(emitter, scope->emitted, &scope->point);

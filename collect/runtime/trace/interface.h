@@ -11,10 +11,10 @@
 enum {
     TRACE_INTERFACE_VERSION = 2,
     TRACE_SMALLEST_STACK_ARRAY = 1024,
-    TRACE_LONG_STEP = 64,      /* those beyond it are counted for a gather */
-    TRACE_VALUES_OF_SCOPE = 2, /* visits, iterations */
-    /* Lowest address, highest, count, stride; and the long steps of a gather, or else the steps
-     * that equal the one before. */
+    TRACE_GUESSED_VARIABLE = 24, /* bytes of one that is handed over, if its size is not known */
+    TRACE_VALUES_OF_SCOPE = 2,   /* visits, iterations */
+    /* Lowest address, highest, count, stride; and the accesses of a gather that miss its recent
+     * lines, or else the steps that equal the one before. */
     TRACE_VALUES_OF_RANGE = 5
     /* A run has its last address, then a stride for each loop around it, from the innermost. */
 };

@@ -50,7 +50,7 @@ static inline void take_group(struct report *report, struct node *node, struct t
         range = (struct range){values[0], values[1], values[2], .stride = values[3]};
         /* The first two accesses have no step before theirs. */
         if (group->flags & TRACE_GATHERED)
-            range.long_steps = values[4];
+            range.jumps = values[4];
         else
             range.is_steady = values[4] && values[4] * 4 >= (range.count - 2) * 3;
         report->values += TRACE_VALUES_OF_RANGE;

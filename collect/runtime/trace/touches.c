@@ -39,7 +39,7 @@ void touches_log_range(struct tracer *tracer, struct thread *thread, struct trac
                         range->count,
                         range->is_steady || (group->flags & TRACE_AFFINE) ? TRACE_STEPS_STEADY
                                                                           : TRACE_STEPS_UNKNOWN,
-                        zigzag_encode(range->stride), range->long_steps * 100 / range->count);
+                        zigzag_encode(range->stride), range->jumps * 100 / range->count);
 }
 
 /* Choosing a tally */
@@ -132,7 +132,8 @@ static inline void count_access(const struct tracer *tracer, struct slot *slot, 
     tally->lowest = MIN(tally->lowest, offset);
     tally->highest = MAX(tally->highest, offset);
     tally->count++;
-    tally->long_steps += step + TRACE_LONG_STEP > 2 * TRACE_LONG_STEP;
+    if (step != tally->stride || (tally->group->flags & TRACE_GATHERED))
+        tally->jumps += recent_lines_miss(&slot->recent, address);
     /* Boyer and Moore's vote finds the step that more than half take, if there is one. */
     if (step == tally->stride) {
         tally->votes++;
@@ -201,7 +202,7 @@ void touches_count_range(struct tracer *tracer, struct thread *thread, struct no
     tally->count += range->count;
     tally->stride = range->stride;
     tally->agreeing = range->is_steady ? tally->count : 0;
-    tally->long_steps += range->long_steps;
+    tally->jumps += range->jumps;
 }
 
 void touches_take_range(struct tracer *tracer, struct thread *thread, struct trace_point *group,
@@ -262,7 +263,7 @@ static void log_tally(const struct tracer *tracer, struct thread *thread, const 
               point_number(tally->group), block->space, block->stretch.start + lowest,
               highest - lowest, tally->count, steps_of(tally),
               zigzag_encode(has_own_stride ? (uint64_t)tally->group->stride : tally->stride),
-              tally->count ? tally->long_steps * 100 / tally->count : 0);
+              tally->count ? tally->jumps * 100 / tally->count : 0);
 }
 
 void touches_log_tallies(struct tracer *tracer, struct thread *thread, uint64_t end)

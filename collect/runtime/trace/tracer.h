@@ -14,6 +14,7 @@
 #define COLLECT_RUNTIME_TRACE_TRACER_H
 
 #include "base/alloc.h"
+#include "base/recent_lines.h"
 #include "base/vec.h"
 #include "collect/runtime/system.h"
 #include "collect/runtime/trace/ledger.h"
@@ -43,7 +44,7 @@ struct tally {
     uint64_t stride; /* a vote among the steps between addresses */
     uint64_t votes;
     uint64_t agreeing;
-    uint64_t long_steps;
+    uint64_t jumps;
     uint64_t first_time;
     uint64_t last_time;
     struct block *block;
@@ -60,6 +61,7 @@ struct slot {
     uint64_t address;
     uint64_t time;
     struct tally *tallies;
+    struct recent_lines recent;
     bool is_own; /* the tally is the sighted block's, and not that of another in its crowd */
 };
 
@@ -303,7 +305,7 @@ struct range {
     uint64_t highest;
     uint64_t count;
     uint64_t stride;
-    uint64_t long_steps;
+    uint64_t jumps;
     bool is_steady; /* it is not affine, but was seen to keep its stride */
 };
 

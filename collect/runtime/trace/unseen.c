@@ -10,7 +10,6 @@ enum {
     /* The search of a block ends after so many words that lead nowhere. */
     MOST_IDLE_WORDS = 64,
     MOST_WORDS = 1 << 20,
-    WORDS_ON_STACK = 3, /* of a variable whose size is not known */
     /* In a summary, a call is searched only when its count is a power of two, or below this. */
     SEARCHED_CALLS = 16,
     LONGEST_PATH = DEEPEST_SEARCH + 1
@@ -53,8 +52,11 @@ static void follow(struct search *search, uint64_t address, size_t depth)
     touches_take_range(search->tracer, search->thread, search->access,
                        &(struct range){address, address, .count = 1});
     /* A mapping may have pages that cannot be read, or that reading would bring in. */
-    if (depth < DEEPEST_SEARCH && sighting.block->space != TRACE_SPACE_MAPPED)
-        search_words(search, address, sighting.start + sighting.size, depth);
+    if (depth == DEEPEST_SEARCH || sighting.block->space == TRACE_SPACE_MAPPED)
+        return;
+    const uint64_t end = sighting.start + sighting.size;
+    const uint32_t width = depth == 0 ? search->access->width : 0;
+    search_words(search, address, width ? MIN(address + width, end) : end, depth);
 }
 
 void hook_hand_over(struct trace_frame *function, struct trace_point *access, uint64_t address,
@@ -83,7 +85,6 @@ void hook_hand_over(struct trace_frame *function, struct trace_point *access, ui
         follow(&search, address, 0);
     else if (access->width || is_on_stack)
         search_words(&search, address,
-                     address + (access->width ? access->width : WORDS_ON_STACK * sizeof address),
-                     0);
+                     address + (access->width ? access->width : TRACE_GUESSED_VARIABLE), 0);
     tracer_leave(tracer, search.thread);
 }

@@ -50,8 +50,7 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
     };
     struct site site = {.kind = site_kind_of(&point),
                         .line = (uint32_t)fields[3],
-                        .runtime = point.flags & TRACE_SYSTEM,
-                        .may_reduce = point.flags & TRACE_REDUCES};
+                        .runtime = point.flags & TRACE_SYSTEM};
     if (text.length) {
         site.function = sink_string(sink, (struct slice){text.data + fields[8], fields[9]});
         site.file = sink_string(sink, slice_after(text, fields[8] + fields[9]));
@@ -59,6 +58,7 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
     if (site.kind != SITE_STATEMENT)
         site.name = point.name;
     site.may_reduce = site.kind == SITE_LOOP && (point.flags & TRACE_REDUCES);
+    site.may_break = site.kind == SITE_LOOP && (point.flags & TRACE_BREAKS);
     if (point.kind != TRACE_FUNCTION)
         point.variant = hash_word(hash_word(fields[3], fields[4]), point.offset);
     point.site = sink_site(sink, &site, point.variant);
