@@ -216,7 +216,8 @@ void dataflow_add(struct memory *memory, const struct use *use)
         return;
     neighbours_note_use(memory, use);
     struct taker taker = {{take_piece}, memory, use};
-    history_visit(&dataflow->histories, &use->block->history, &use->extent, &taker.visitor);
+    history_visit(&dataflow->histories, &use->block->history, use->block->life.size, &use->extent,
+                  &taker.visitor);
 }
 
 struct decider {
@@ -260,8 +261,8 @@ void dataflow_leave_loop(struct memory *memory, track_id track, struct open_loop
         struct decider decider = {
             {decide_piece}, memory, &memory->loops.items[track], loop, access};
         block->undecided--;
-        history_visit(&memory->dataflow->histories, &block->history, &access->extent,
-                      &decider.visitor);
+        history_visit(&memory->dataflow->histories, &block->history, block->life.size,
+                      &access->extent, &decider.visitor);
     }
     vec_free(&loop->undecided);
 }

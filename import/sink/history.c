@@ -9,6 +9,8 @@ enum {
     /* Adding a span moves all after it, which a single access cannot pay for and a run can. */
     SPANS_FOR_SINGLES = 1 << 9,
     SPANS_FOR_RUNS = MOST_SPANS / 4,
+    SPANS_OF_LARGE_BLOCK = MOST_SPANS / 4 * 3,
+    OUTER_SPANS_OF_LARGE_BLOCK = 1 << 13,
     SPANS_PAST_BUDGET = 1 << 6,
     SPANS_WITHOUT_ADDRESSES = 1 << 8,
     /* Runs that reach further would need too many pages. */
@@ -21,6 +23,8 @@ struct history {
     struct shadow shadow; /* This or `spans` is empty. */
     struct spans spans;
     struct spans stated;
+    bool is_large;  /* its pages would pass the budget, and then blur the fields of its structs */
+    bool has_tried; /* to leave its pages for spans */
     uint64_t reach_of_runs;
     uint64_t paged_run_bytes; /* taken cell by cell since spans were last tried */
 };
@@ -76,12 +80,17 @@ static void move_to_spans(struct history_visitor *visitor, const struct history_
     spans_append(&history->spans, piece);
 }
 
-/* Trying costs as much as a visit of every cell, so it waits until runs have cost as much. */
+/*
+ * Trying costs as much as a visit of every cell, so it waits until runs have cost as much. A large
+ * block tries at its first run, before that has filled any pages.
+ */
 static void try_spans(struct histories *histories, struct history *history, uint64_t run_bytes)
 {
     history->paged_run_bytes += run_bytes;
-    if (history->paged_run_bytes < history->shadow.bytes && may_be_paged(history))
+    if (history->paged_run_bytes < history->shadow.bytes && may_be_paged(history) &&
+        (history->has_tried || !history->is_large))
         return;
+    history->has_tried = true;
     history->paged_run_bytes = 0;
     struct mover mover = {.visitor = {move_to_spans}, .history = history};
     shadow_visit_all(&history->shadow, &mover.visitor);
@@ -91,9 +100,21 @@ static void try_spans(struct histories *histories, struct history *history, uint
         shadow_free(histories, &history->shadow);
 }
 
-static void limit_spans(struct histories *histories, struct history *history, size_t limit)
+static bool has_too_many_spans(const struct histories *histories, const struct history *history,
+                               bool single)
 {
-    if (history->spans.count <= (histories->used > histories->budget ? SPANS_PAST_BUDGET : limit))
+    const struct spans *spans = &history->spans;
+    if (histories->used > histories->budget)
+        return spans->count > SPANS_PAST_BUDGET;
+    if (history->is_large)
+        return spans->count > SPANS_OF_LARGE_BLOCK ||
+               (single && spans->list.count > OUTER_SPANS_OF_LARGE_BLOCK);
+    return spans->count > (single ? SPANS_FOR_SINGLES : SPANS_FOR_RUNS);
+}
+
+static void limit_spans(struct histories *histories, struct history *history, bool single)
+{
+    if (!has_too_many_spans(histories, history, single))
         return;
     if (!may_be_paged(history)) {
         spans_halve(&history->spans);
@@ -122,7 +143,7 @@ static void visit_addresses(struct histories *histories, struct history *history
     if (!single)
         history->reach_of_runs = MAX(history->reach_of_runs, extent_limit(extent));
     if (history->spans.count)
-        limit_spans(histories, history, single ? SPANS_FOR_SINGLES : SPANS_FOR_RUNS);
+        limit_spans(histories, history, single);
     else if (!single)
         try_spans(histories, history, extent_size(extent));
 
@@ -135,11 +156,13 @@ static void visit_addresses(struct histories *histories, struct history *history
     histories->used += (history->spans.count - spans_before) * sizeof(struct span);
 }
 
-void history_visit(struct histories *histories, struct history **history,
+void history_visit(struct histories *histories, struct history **history, uint64_t size,
                    const struct extent *extent, struct history_visitor *visitor)
 {
     if (!*history)
         *history = create(histories);
+    (*history)->is_large =
+        size / sizeof(double) > histories->budget / 2 / sizeof(struct history_cell);
     if (!extent->stated) {
         visit_addresses(histories, *history, extent, visitor);
         return;

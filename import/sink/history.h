@@ -37,8 +37,9 @@ struct histories {
     struct history *first;
 };
 
-/* Hands each piece of `extent` to the visitor. `*history` starts as NULL and is one block's. */
-void history_visit(struct histories *histories, struct history **history,
+/* Hands each piece of `extent` to the visitor. `*history` starts as NULL and is that of one block
+ * of `size` bytes. */
+void history_visit(struct histories *histories, struct history **history, uint64_t size,
                    const struct extent *extent, struct history_visitor *visitor);
 
 /* Takes NULL. */

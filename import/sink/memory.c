@@ -44,7 +44,7 @@ static void take_record(struct memory *memory, const struct record *record)
         loops_iterate(memory, record->track);
         break;
     case RECORD_EXIT:
-        loops_leave(memory, record->track);
+        loops_take_exit(memory, record);
         break;
     default:
         break;

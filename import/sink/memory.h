@@ -33,6 +33,7 @@ struct placement {
     int64_t start; /* in iteration `first` of this loop and of those around it */
     int64_t end;
     bool unordered; /* the runs of the block are not taken in the order of this loop's iterations */
+    bool summed;    /* it stands for iteration `first` and any later ones */
 };
 
 struct open_loop {
@@ -44,6 +45,7 @@ struct open_loop {
     uint64_t repetitions;        /* those of them that touch the same addresses */
     uint64_t weight;             /* of the events inside it */
     uint64_t folded_iterations;  /* UNKNOWN unless it is a fold */
+    uint64_t counted_iterations; /* by its exit; UNKNOWN before that */
     bool recorded_once;          /* one body stands for all iterations, at the same addresses */
     bool affine;                 /* runs have a stride for it */
     bool in_nest;
@@ -92,8 +94,9 @@ struct use {
     bool whole_buffer; /* the extent is a guess */
     bool vague;        /* it may have left out any part of the extent */
     bool unordered;    /* it is a read, and may not be the last although it is taken last */
-    uint64_t weight;   /* the accesses that it stands for */
-    uint64_t bytes;    /* of all of them; may be UNKNOWN */
+    bool is_novel;   /* it is a sum, and the iterations before it showed no access from its site */
+    uint64_t weight; /* the accesses that it stands for */
+    uint64_t bytes;  /* of all of them; may be UNKNOWN */
 };
 
 /* The part of a use's bytes that falls on one piece of its extent. */
@@ -139,6 +142,9 @@ void loops_enter(struct memory *memory, const struct record *entry);
 void loops_enter_in_nest(struct memory *memory, const struct record *entry, uint64_t visits);
 void loops_iterate(struct memory *memory, track_id track);
 void loops_leave(struct memory *memory, track_id track);
+
+/* The same at the record of a loop's exit, which may count iterations that came as sums. */
+void loops_take_exit(struct memory *memory, const struct record *exit);
 
 /* Makes the block of a use needed throughout any fold that it is older than. */
 void loops_keep_block(struct memory *memory, const struct use *use);
@@ -231,6 +237,9 @@ pattern_id patterns_add_range(struct memory *memory, const struct use *use,
 void patterns_remember_shape(struct memory *memory, pattern_id pattern, const struct extent *shape);
 const struct extent *patterns_shape_within(const struct memory *memory, pattern_id pattern,
                                            const struct extent *bounds);
+
+/* Whether a pattern has had an access in order since its track's innermost loop was entered. */
+bool patterns_was_shown(const struct memory *memory, pattern_id pattern);
 
 /* Classifies every pattern, and frees `memory->patterns`. */
 void patterns_finish(struct memory *memory);

@@ -2,6 +2,9 @@
  * Judges whether two loops that follow each other could run in step. Iteration k of the second may
  * depend on iterations 0 to k of the first, and the code between them on none. A history cell has
  * the sequence numbers of its last write and read, and visits.h finds the iteration from those.
+ *
+ * A collector may give all but the first iterations as sums. Those are presumed to go on as the
+ * first ones began, where those showed the same accesses and shared the same buffer.
  */
 #include "base/alloc.h"
 #include "import/sink/visits.h"
@@ -23,6 +26,9 @@ struct share {
     uint64_t bytes;
     struct interval read_ahead; /* read by a later iteration of the first loop, too */
     struct interval written;
+    bool flows;     /* it reads what the first loop wrote */
+    bool confirmed; /* in iterations whose order is known */
+    bool presumed;
 };
 
 struct neighbours {
@@ -56,7 +62,8 @@ static void meet(struct memory *memory, struct tier *tier, uint64_t meetings)
     const uint64_t key = map_key(tier->previous.context, tier->current.context);
     if (!map_get(pairs, key)) {
         vec_push(&model->loop_pairs, (struct loop_pair){.first = tier->previous.context,
-                                                        .second = tier->current.context});
+                                                        .second = tier->current.context,
+                                                        .in_step = true});
         map_set(pairs, key, model->loop_pairs.count);
     }
     tier->pair = map_get(pairs, key);
@@ -89,8 +96,15 @@ void neighbours_leave_loop(struct memory *memory, track_id track)
     struct tier *tier = turn_tier(memory, track);
     if (!tier->current.context)
         return;
-    if (tier->pair && tier->previous.iterations != tier->current.iterations)
-        memory->model->loop_pairs.items[tier->pair - 1].unequal = true;
+    const struct open_loop *loop = vec_last(&memory->loops.items[track]);
+    if (tier->current.has_sums)
+        tier->current.iterations = loop->counted_iterations;
+    if (tier->pair) {
+        struct loop_pair *pair = &memory->model->loop_pairs.items[tier->pair - 1];
+        pair->unequal |= tier->previous.iterations != tier->current.iterations;
+        pair->iterations =
+            figure_add(pair->iterations, figure_multiply(tier->current.iterations, loop->visits));
+    }
     const struct visit spare = tier->previous;
     tier->previous = tier->current;
     tier->previous.sequences.end = memory->sequence;
@@ -121,9 +135,27 @@ static void widen(struct interval *bounds, const struct history_piece *piece)
     bounds->end = MAX(bounds->end, extent_limit(&piece->extent));
 }
 
-static void judge_in_second(struct memory *memory, const struct tier *tier,
-                            const struct open_loop *loop, const struct use *use,
-                            const struct history_piece *piece)
+static void note_lead(struct loop_pair *pair, struct share *share, struct lead lead)
+{
+    pair->approximate |= lead.least != lead.most;
+    share->presumed |= lead.presumed;
+    share->confirmed |= !lead.presumed && lead.most <= 0;
+}
+
+/* Without addresses or iterations, only whole buffers can be judged. */
+static void judge_roughly(struct loop_pair *pair, struct share *share, bool was_read,
+                          const struct history_piece *piece)
+{
+    pair->approximate = true;
+    pair->in_step = false;
+    if (was_read)
+        widen(&share->read_ahead, piece);
+    if (share->flows)
+        share->bytes = UNKNOWN;
+}
+
+static void judge_in_second(struct memory *memory, const struct tier *tier, size_t depth,
+                            const struct use *use, const struct history_piece *piece)
 {
     const struct history_cell *cell = piece->cell;
     const bool write = use->access->flags & ACCESS_WRITE;
@@ -135,27 +167,26 @@ static void judge_in_second(struct memory *memory, const struct tier *tier,
 
     struct share *share = share_of(memory->neighbours, tier->pair, use->block->buffer);
     pair->approximate |= piece->approximate;
+    share->flows |= was_written && !write;
     if (write)
         widen(&share->written, piece);
     if (use->extent.stated || tier->previous.recorded_once) {
-        pair->approximate = true;
-        if (was_read)
-            widen(&share->read_ahead, piece);
-        if (!write && was_written)
-            share->bytes = UNKNOWN;
+        judge_roughly(pair, share, was_read, piece);
         return;
     }
 
-    const struct placement now = visit_placement(&tier->current, loop, use, &piece->extent);
+    const loop_stack *loops = &memory->loops.items[use->track];
+    const struct placement now = visit_placement(&tier->current, loops, depth, use, &piece->extent);
     struct lead lead = {0};
     if (was_written) {
         lead = visit_lead(&tier->previous, cell->write_sequence, &now, &piece->extent);
+        note_lead(pair, share, lead);
         pair->forbidden = lead.most > 0;
-        pair->approximate |= lead.least != lead.most;
+        pair->in_step &= write || lead.least == 0;
     }
     if (was_read) {
         lead = visit_lead(&tier->previous, cell->read_sequence, &now, &piece->extent);
-        pair->approximate |= lead.least != lead.most;
+        note_lead(pair, share, lead);
         /* This is about to replace that read in the cell, so a later write cannot see it. */
         if (lead.most > 0)
             widen(&share->read_ahead, piece);
@@ -164,8 +195,10 @@ static void judge_in_second(struct memory *memory, const struct tier *tier,
     if (write || !holds(tier->previous.sequences, latest) || lead.least || lead.most)
         return;
     /* Only the first of several reads of a byte could find it in a register or the cache. */
+    const uint64_t bytes =
+        figure_multiply(extent_size(&piece->extent), loops->items[depth].repetitions);
     share->bytes =
-        figure_add(share->bytes, figure_multiply(extent_size(&piece->extent), loop->repetitions));
+        figure_add(share->bytes, use->vague ? MIN(bytes, use_bytes_in(use, piece)) : bytes);
 }
 
 static void judge_between(const struct memory *memory, struct tier *tier, const struct use *use,
@@ -185,7 +218,7 @@ void neighbours_note_use(struct memory *memory, const struct use *use)
     struct tier *tiers = memory->neighbours->tracks.items[use->track].items;
     for (size_t depth = loops->count; depth-- > 0 && (use->vague || loops->items[depth].in_nest);)
         if (tiers[depth].current.context)
-            visit_note_use(&tiers[depth].current, &loops->items[depth], use, memory->sequence);
+            visit_note_use(&tiers[depth].current, loops, depth, use, memory->sequence);
 }
 
 void neighbours_take(struct memory *memory, const struct use *use,
@@ -197,7 +230,7 @@ void neighbours_take(struct memory *memory, const struct use *use,
     for (size_t depth = 0; depth < count; depth++) {
         struct tier *tier = &tiers->items[depth];
         if (tier->pair)
-            judge_in_second(memory, tier, &loops->items[depth], use, piece);
+            judge_in_second(memory, tier, depth, use, piece);
         else if (tier->previous.context && !tier->current.context)
             judge_between(memory, tier, use, piece->cell);
     }
@@ -209,7 +242,10 @@ static void add_share(struct model *model, const struct share *share)
     if (share->read_ahead.start < share->written.end &&
         share->written.start < share->read_ahead.end)
         pair->forbidden = true;
-    if (model->buffers.items[share->buffer].minor)
+    const bool baseless = share->presumed && !share->confirmed;
+    pair->forbidden |= baseless && (share->flows || share->written.end);
+    pair->presumed |= share->presumed;
+    if (baseless || model->buffers.items[share->buffer].minor)
         return;
     pair->shared_bytes = figure_add(pair->shared_bytes, share->bytes);
     if (share->bytes > pair->buffer_bytes) {

@@ -72,8 +72,8 @@ static void place(const struct flow *flow, const struct nest_part *part, const s
     for (size_t out = 0; pass; pass = pass->outer, out++) {
         const int64_t stride = nest_stride(part->step, pass->loop);
         const int64_t travel = stride * (int64_t)(pass->count - 1);
-        (innermost - out)->placement =
-            (struct placement){pass->first, pass->count, stride, start, end, pass->unordered};
+        (innermost - out)->placement = (struct placement){
+            pass->first, pass->count, stride, start, end, .unordered = pass->unordered};
         start += MIN(travel, 0);
         end += MAX(travel, 0);
         if (travel)

@@ -23,6 +23,7 @@ static struct open_loop loop_of(const struct memory *memory, const struct record
         .repetitions = visits,
         .weight = figure_multiply(visits, folded ? entry->scope.iterations : 1),
         .folded_iterations = folded ? entry->scope.iterations : UNKNOWN,
+        .counted_iterations = UNKNOWN,
         .recorded_once = folded || memory->model->overview.source.scopes != EVIDENCE_ALL,
         .affine = folded && (entry->scope.flags & SCOPE_AFFINE),
     };
@@ -116,4 +117,12 @@ void loops_leave(struct memory *memory, track_id track)
     struct open_loop *loop = &loops->items[--loops->count];
     use_kept_blocks(memory, loop);
     dataflow_leave_loop(memory, track, loop);
+}
+
+void loops_take_exit(struct memory *memory, const struct record *exit)
+{
+    loop_stack *loops = &memory->loops.items[exit->track];
+    if (loops->count && (exit->scope.flags & SCOPE_COUNTED))
+        vec_last(loops)->counted_iterations = exit->scope.iterations;
+    loops_leave(memory, exit->track);
 }

@@ -1,12 +1,12 @@
 /* Classifies accesses by the usual step between their addresses. docs/design.md has the rules. */
 #include "base/alloc.h"
+#include "base/recent_lines.h"
 #include "import/sink/memory.h"
 
 enum {
     CANDIDATES = 4,
     FEWEST_STEPS = 3,
     DOMINANT_PERCENT = 75,
-    CACHE_LINE = 64,
     LOOPS_FOLLOWED = 6 /* from the outermost in */
 };
 
@@ -24,6 +24,13 @@ struct step_vote {
     uint64_t steps;
 };
 
+/* How a walk moves from one iteration to the next, in one of the loops around it. */
+struct progress {
+    uint64_t address; /* of its first access in the latest iteration */
+    context_id loop;  /* 0 until it has been in two iterations */
+    bool leaps;       /* some step was not of one element */
+};
+
 struct walk {
     context_id loop; /* the innermost one */
     uint64_t last_address;
@@ -33,7 +40,8 @@ struct walk {
     struct extent shape; /* of its latest run, in all iterations of the nest */
     struct step_vote inner;
     struct step_vote outer;
-    uint64_t iteration_address[LOOPS_FOLLOWED]; /* of its first access in each loop's iteration */
+    struct progress progress[LOOPS_FOLLOWED];
+    struct recent_lines recent;
 };
 
 struct patterns {
@@ -105,18 +113,27 @@ static void take_step(struct walk *walk, const loop_stack *loops, uint64_t addre
     walk->entry_accesses = 1;
 }
 
+static void note_progress(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
+                          size_t depth, int64_t step)
+{
+    if (depth >= LOOPS_FOLLOWED)
+        return;
+    if (step)
+        pattern->repeats_in &= ~(UINT64_C(1) << depth);
+    walk->progress[depth].loop = loops->items[depth].context;
+    walk->progress[depth].leaps |= magnitude(step) != pattern->width;
+}
+
 /* Call this before take_step(), which moves the walk on. */
 static void note_movement(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
-                          uint64_t address, uint64_t times)
+                          uint64_t address)
 {
-    if (walk->last_sequence && magnitude((int64_t)(address - walk->last_address)) > CACHE_LINE)
-        pattern->jumps = figure_add(pattern->jumps, times);
     for (size_t at = MIN(loops->count, (size_t)LOOPS_FOLLOWED);
          at-- > 0 && walk->last_sequence < loops->items[at].iteration_sequence;) {
-        if (walk->last_sequence >= loops->items[at].entry_sequence &&
-            walk->iteration_address[at] != address)
-            pattern->repeats_in &= ~(UINT64_C(1) << at);
-        walk->iteration_address[at] = address;
+        if (walk->last_sequence >= loops->items[at].entry_sequence)
+            note_progress(pattern, walk, loops, at,
+                          (int64_t)(address - walk->progress[at].address));
+        walk->progress[at].address = address;
     }
 }
 
@@ -148,10 +165,7 @@ static void take_folded_steps(struct pattern *pattern, struct walk *walk, const 
         if (out < 2)
             cast_votes(walk->entry_accesses == 1 ? &walk->inner : &walk->outer, first, stride,
                        times);
-        if (magnitude((int64_t)(first + (uint64_t)stride - walk->last_address)) > CACHE_LINE)
-            pattern->jumps = figure_add(pattern->jumps, times);
-        if (stride && depth < LOOPS_FOLLOWED)
-            pattern->repeats_in &= ~(UINT64_C(1) << depth);
+        note_progress(pattern, walk, loops, depth, stride);
         walk->last_address += travel;
         if (out == 0)
             walk->entry_accesses = loop->folded_iterations;
@@ -224,9 +238,11 @@ pattern_id patterns_add(struct memory *memory, const struct use *use)
     if (use->strides && folds && walk->last_sequence >= entry_of(loops, 0)) {
         walk->entry_accesses = 1;
     } else {
-        note_movement(pattern, walk, loops, address, times);
+        note_movement(pattern, walk, loops, address);
         take_step(walk, loops, address, times);
     }
+    if (recent_lines_miss(&walk->recent, address))
+        pattern->jumps = figure_add(pattern->jumps, times);
     walk->last_address = address;
     walk->last_sequence = memory->sequence;
     take_folded_steps(pattern, walk, loops, folds, use);
@@ -245,6 +261,12 @@ const struct extent *patterns_shape_within(const struct memory *memory, pattern_
     return shape->start == bounds->start && extent_limit(shape) == bounds->end ? shape : NULL;
 }
 
+bool patterns_was_shown(const struct memory *memory, pattern_id pattern)
+{
+    const loop_stack *loops = &memory->loops.items[memory->model->patterns.items[pattern].track];
+    return memory->patterns->walks.items[pattern].last_sequence >= entry_of(loops, 0);
+}
+
 pattern_id patterns_add_range(struct memory *memory, const struct use *use,
                               const struct sink_range *range)
 {
@@ -252,7 +274,7 @@ pattern_id patterns_add_range(struct memory *memory, const struct use *use,
     struct pattern *pattern = &memory->model->patterns.items[id];
     if (!use->vague) {
         struct walk *walk = &memory->patterns->walks.items[id];
-        note_movement(pattern, walk, &memory->loops.items[use->track], range->address, 0);
+        note_movement(pattern, walk, &memory->loops.items[use->track], range->address);
         walk->last_sequence = memory->sequence;
         pattern->stride = pattern->width;
         return id;
@@ -271,6 +293,9 @@ pattern_id patterns_add_range(struct memory *memory, const struct use *use,
 
 static void classify(struct pattern *pattern, const struct walk *walk)
 {
+    for (const struct progress *in = walk->progress; in < walk->progress + LOOPS_FOLLOWED; in++)
+        if (in->loop && in->loop != walk->loop && !in->leaps && pattern->width)
+            pattern->linear_loop = in->loop;
     if (walk->inner.steps < FEWEST_STEPS)
         return;
     const struct candidate *inner = winner_of(&walk->inner);

@@ -81,6 +81,7 @@ static void take_in_block(struct memory *memory, const struct use *use,
     const struct extent *shape =
         use->vague ? patterns_shape_within(memory, pattern, &use->extent) : NULL;
     struct use shaped = *use;
+    shaped.is_novel = (range->flags & ACCESS_SUMMED) && !patterns_was_shown(memory, pattern);
     if (shape)
         shaped.extent = *shape;
     else if (use->vague)
@@ -112,6 +113,7 @@ void ranges_take(struct memory *memory, const struct record *record)
     }
     if ((range->flags & ACCESS_BY_MESSAGE) && !(range->flags & ACCESS_POSTED))
         slacks_begin(memory, &use);
-    if (extent_size(&use.extent) < range->size)
+    /* A sum may be of larger blocks from the same place too, and never reaches into another. */
+    if (extent_size(&use.extent) < range->size && !(range->flags & ACCESS_SUMMED))
         ranges_take_unseen(memory, record, range->space, range->address, range->size);
 }

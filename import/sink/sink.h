@@ -246,9 +246,9 @@ enum access_flag {
     ACCESS_UNSEEN = 64,
     /* The rest are only for sink_range(). */
     ACCESS_EVERY_BYTE = 128, /* no byte of the range is left out, as with memcpy */
-    ACCESS_BY_MESSAGE =
-        256,             /* the open scope is a call that waits until a message is done with it */
-    ACCESS_POSTED = 512, /* only a use: a message begins, and a later call will wait for it */
+    ACCESS_BY_MESSAGE = 256, /* the open scope is a call that waits for a message in it */
+    ACCESS_POSTED = 512,     /* only a use: a message begins, and a later call will wait for it */
+    ACCESS_SUMMED = 1024, /* it sums up this iteration of the innermost open loop, and later ones */
 };
 
 struct sink_access {
@@ -312,7 +312,7 @@ struct sink_range {
     enum access_class access_class;
     union {
         int32_t stride;        /* the usual step, where the class is linear or strided */
-        uint32_t jump_percent; /* where it is indirect: steps of over 64 bytes; 0 if not known */
+        uint32_t jump_percent; /* where it is indirect: see base/recent_lines.h */
     };
 };
 

@@ -61,14 +61,16 @@ TEST(each_form_agrees_with_an_array_of_bytes)
 {
     for (uint64_t seed = 1; seed <= 4; seed++) {
         uint64_t random = seed;
-        struct histories histories = {.budget = SIZE_MAX};
+        struct histories histories = {.budget = SIZE_MAX / 2};
         struct history *history = NULL;
         struct checker checker = {{take}, NEW_ARRAY(uint64_t, BLOCK_BYTES)};
         for (checker.sequence = 1; checker.sequence < 2400; checker.sequence++) {
             const struct extent extent =
                 random_extent(&random, (checker.sequence / 400 + seed) % 2);
             checker.bytes = 0;
-            history_visit(&histories, &history, &extent, &checker.visitor);
+            /* A block that is said to be large keeps its spans for longer. */
+            history_visit(&histories, &history, seed > 2 ? UINT64_MAX : BLOCK_BYTES, &extent,
+                          &checker.visitor);
             if (checker.wrong_bytes || checker.bytes != extent_size(&extent))
                 ck_abort_msg("seed %d fails at access %d", (int)seed, (int)checker.sequence);
         }
@@ -93,7 +95,7 @@ TEST(the_inside_of_a_grid_takes_few_pieces)
         ck_assert(
             extent_repeat(&extent, (struct repeat[]){{8, 998}, {line, 998}, {plane, 998}}, 3));
         checker.pieces = checker.bytes = 0;
-        history_visit(&histories, &history, &extent, &checker.visitor);
+        history_visit(&histories, &history, 0, &extent, &checker.visitor);
         ck_assert_uint_eq(checker.bytes, UINT64_C(8) * 998 * 998 * 998);
         ck_assert_uint_le(checker.pieces, 100);
         ck_assert(!checker.last.approximate);
@@ -108,12 +110,13 @@ TEST(past_its_budget_the_history_coarsens_and_says_so)
     struct checker checker = {{take}};
     for (uint64_t offset = 0; offset < 1 << 20; offset += 8) {
         checker.sequence = offset < 1 << 19 ? 1 : 2;
-        history_visit(&histories, &history, &(struct extent){offset, offset + 8}, &checker.visitor);
+        history_visit(&histories, &history, 0, &(struct extent){offset, offset + 8},
+                      &checker.visitor);
         if (offset == 4096)
             ck_assert(!checker.last.approximate);
     }
     ck_assert_uint_le(histories.used, 2 * histories.budget);
-    history_visit(&histories, &history, &(struct extent){64, 72}, &checker.visitor);
+    history_visit(&histories, &history, 0, &(struct extent){64, 72}, &checker.visitor);
     ck_assert(checker.last.approximate);
     ck_assert_uint_eq(checker.found.write_sequence, 1);
     history_free(&histories, history);

@@ -235,7 +235,7 @@ static void compare_patterns(const struct comparison *both)
         assert_same(both, pattern, full, stride);
         assert_same(both, pattern, full, outer_stride);
         assert_same(both, pattern, full, covered);
-        assert_same(both, pattern, full, jumps);
+        assert_same(both, pattern, full, linear_loop);
     }
 }
 

@@ -106,7 +106,10 @@ static bool take_in_scope(struct trace_reader *reader, struct trace_thread *stat
         return false;
     struct entered_scope *scope = vec_last(&state->open);
     if ((enum trace_kind)record->kind == TRACE_LOG_ITERATE) {
-        sink_iterate(reader->sink, moment);
+        /* The log marks the first iteration too, which for the sink begins with the entry. */
+        if (scope->has_iterated)
+            sink_iterate(reader->sink, moment);
+        scope->has_iterated = true;
     } else if ((enum trace_kind)record->kind == TRACE_LOG_MEETING) {
         scope->is_meeting = record->fields[0] < LOG_MEETING_COUNT;
         scope->meeting = (enum log_meeting)record->fields[0];

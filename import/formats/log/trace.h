@@ -39,6 +39,7 @@ struct entered_scope {
     uint32_t node;
     int64_t start;
     uint64_t iterations; /* as the end of the process states them, or UNKNOWN */
+    bool has_iterated;
     bool is_meeting;
     enum log_meeting meeting;
     uint64_t group;

@@ -103,7 +103,7 @@ static bool covers_step(const struct group *group, const struct logged_point *ow
     return covered >= step;
 }
 
-/* `figures` are the steps' kind, the stride and the percentage of long ones. */
+/* `figures` are the steps' kind, the stride and the percentage of jumps. */
 static void classify(struct sink_range *range, const struct group *group,
                      const struct logged_point *member, const uint64_t *figures)
 {
@@ -142,7 +142,8 @@ static void take_range(struct trace_reader *reader, struct moment moment, const 
          member++) {
         struct sink_range range = {.space = group->space,
                                    .site = trace_site_of_access(reader, member, group->node),
-                                   .flags = access_flags_of(member),
+                                   .flags =
+                                       access_flags_of(member) | (moment.stack ? ACCESS_SUMMED : 0),
                                    .width = member->width,
                                    .address = group->address + member->offset,
                                    .size = figure_add(figures[0], member->width),
