@@ -109,6 +109,15 @@ static const struct {
     {"strided", SQUARE "a[i * 32 + j] = i;\n", "Interchange", 1024 * 56},
     {"strided", SQUARE "a[i * 32 + j] = b[j * 32 + i];\n", "tile", 1024 * 56},
     {"strided", SQUARE "a[j * 32 + i] = i;\n", NULL, 0},
+    /* The linear loop is not the next one out. */
+    {"strided",
+     "for (int j = 0; j < n / 128; j++)\n for (int k = 0; k < n / 128; k++)\n for (int i = 0; i < "
+     "n / 64; i++) a[k * 128 + i * 8 + j] = i;\n",
+     "Interchange", 1024 * 56},
+    /* Four lines stay in any cache until the next entry of the loop uses them up. */
+    {"strided",
+     "for (int j = 0; j < n / 4; j++)\n for (int i = 0; i < n / 256; i++) a[i * 256 + j] = i;\n",
+     NULL, 0},
     {"strided", "for (int i = 0; i < n / 32; i++) out = a[i * 32];\n", NULL, 0},
     {"partial-struct", "for (int i = 0; i < n / 4; i++) out = a[i * 4];\n", "arrays", 256 * 24},
     {"partial-struct",
@@ -116,6 +125,11 @@ static const struct {
     {"partial-struct", "for (int i = 0; i < n / 32; i++) out = a[i * 32];\n", NULL, 0},
     {"indirect", "unsigned s = 1; " LOOP "{ s = s * 1664525 + 1013904223; b[i] = a[s >> 22]; }\n",
      "Reorder", 0},
+    /* Every step is long, but the accesses follow three streams, as in a stencil's matrix. */
+    {"indirect",
+     "unsigned s = 1; for (int i = 0; i < n / 4; i++)\n for (int k = 0; k < n / 128; k++) { s = s "
+     "* 1664525 + 1013904223; out = a[(s >> 16) % 3 * 256 + i]; }\n",
+     NULL, 0},
     /* No step dominates, yet every line that is brought in is used. */
     {"indirect",
      "unsigned s = 1; " LOOP "{ s = s * 1664525 + 1013904223; if (s >> 31) out = a[i]; }\n", NULL,

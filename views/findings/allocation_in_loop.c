@@ -48,6 +48,38 @@ static struct finding *add(struct inquiry *inquiry, buffer_id buffer, context_id
     return finding;
 }
 
+static bool is_fortran(const struct model *model, site_id site)
+{
+    const char *suffix = strrchr(model_string(model, model->sites.items[site].file), '.');
+    return suffix && (suffix[1] == 'f' || suffix[1] == 'F');
+}
+
+static void advise_hoisting(const struct model *model, struct finding *finding)
+{
+    const struct buffer *buffer = &model->buffers.items[finding->buffer];
+    const struct label loop = label_placed_scope(model, finding->other_site);
+    const bool varies = buffer->bytes != figure_multiply(buffer->largest, buffer->allocations);
+    bytes_printf(&finding->advice, "Allocate it once, before %s", loop.text);
+    /* No figure, since the largest may be among the blocks that were only counted. */
+    if (varies)
+        bytes_append_string(&finding->advice, ", at its largest size");
+    bytes_append_string(&finding->advice, is_fortran(model, finding->site)
+                                              ? "; for a compiler's temporary, use a work array."
+                                              : ".");
+    bytes_printf(
+        &finding->shared_advice,
+        "Allocate these once, before %s, at their largest size, and not in every iteration.",
+        loop.text);
+}
+
+/* A hoisted block lives throughout its loop, so also where the peak may now be without it. */
+static uint64_t peak_cost_of(const struct buffer *buffer)
+{
+    return buffer->largest == UNKNOWN
+               ? 0
+               : buffer->largest - MIN(buffer->largest, buffer->live_at_peak);
+}
+
 static void examine_in_loop(struct inquiry *inquiry, buffer_id id, context_id loop)
 {
     const struct model *model = inquiry->model;
@@ -79,9 +111,8 @@ static void examine_in_loop(struct inquiry *inquiry, buffer_id id, context_id lo
     bytes_printf(&finding->message, "%s (%s) is allocated and freed in every iteration of %s.",
                  finding->subject.text, label_buffer_size(model, id, false).text,
                  label_placed_scope(model, row->site).text);
-    bytes_printf(&finding->advice,
-                 "Allocate it once, before %s; for a compiler's temporary, use a work array.",
-                 label_placed_scope(model, row->site).text);
+    advise_hoisting(model, finding);
+    finding->peak_cost = peak_cost_of(buffer);
 }
 
 /* A realloc continues its buffer, whose context is therefore not the loop's. */
@@ -138,8 +169,7 @@ static uint64_t time_saved(const struct model *model, const struct finding *find
                                               (faults ? size / FAULTED_BYTES_IN_A_NANOSECOND : 0));
 }
 
-/* Most of a few allocations are still few, and a few large ones cost much. A loop's rank together.
- */
+/* Most of a few allocations are still few, but large ones cost much. A loop's rank together. */
 static void rank_by_time(struct inquiry *inquiry, size_t first)
 {
     const struct model *model = inquiry->model;

@@ -1,46 +1,137 @@
 #include "views/findings/bundle.h"
 
+#include "base/alloc.h"
 #include "views/findings/rule.h"
+#include "views/findings/what_if.h"
 
 enum {
-    SHORTEST_BUNDLE = 4
+    SHORTEST_BUNDLE = 4,
+    WIDEST_NAME = 48
 };
 
-static bool belong_together(const struct finding *a, const struct finding *b)
+/* The same for findings that may be bundled; 0 for one that stands alone. */
+static uint32_t key_of(const struct model *model, const struct finding *finding,
+                       struct intern *advices, struct intern *keys)
 {
-    if (a->group)
-        return a->group == b->group;
-    return a->kind == FINDING_ALLOCATION_IN_LOOP && b->kind == a->kind && a->other_site &&
-           a->other_site == b->other_site && a->minor == b->minor;
+    if (!finding->shared_advice.length)
+        return 0;
+    const uint32_t advice = intern_add(advices, bytes_slice(&finding->shared_advice));
+    const space_id space =
+        finding->unit == GAIN_PEAK_BYTES ? model->buffers.items[finding->buffer].space : 0;
+    return intern_add(keys, INTERN_WORDS(advice, finding->unit, finding->minor, space));
+}
+
+/* Savings in peak do not add up, so the footprint is replayed with all of them. */
+static uint64_t gain_of(const struct inquiry *inquiry, const finding_list *members)
+{
+    const struct finding *first = members->items;
+    if (first->group)
+        return first->joint_gain;
+    if (first->unit == GAIN_PEAK_BYTES) {
+        const space_id space = inquiry->model->buffers.items[first->buffer].space;
+        const uint64_t peak = what_if_peak_with(inquiry->store, space, first, members->count);
+        return peak == UNKNOWN ? UNKNOWN : inquiry->model->spaces.items[space].peak - peak;
+    }
+    uint64_t gain = 0;
+    vec_each (const struct finding, member, members)
+        gain = figure_add(gain, member->gain);
+    return gain;
+}
+
+static void make_bundle(struct inquiry *inquiry, const uint32_t *key_at, uint32_t key)
+{
+    finding_list members = {0};
+    double rank = 0;
+    for (size_t at = 0; at < inquiry->findings.count; at++) {
+        if (key_at[at] == key) {
+            vec_push(&members, inquiry->findings.items[at]);
+            rank = MAX(rank, inquiry->findings.items[at].rank);
+        }
+    }
+    const uint64_t gain = gain_of(inquiry, &members);
+    const enum gain_unit unit = members.items->unit;
+    const double share = inquiry_share(inquiry, unit, gain);
+    vec_free(&members);
+    for (size_t at = 0; at < inquiry->findings.count; at++) {
+        struct finding *member = &inquiry->findings.items[at];
+        if (key_at[at] != key)
+            continue;
+        member->bundle = (struct bundle){key, gain, share};
+        /* Allocations rank by their cost, which their rule has added up already. */
+        member->rank = unit == GAIN_ALLOCATIONS ? rank : MAX(rank, share);
+    }
+}
+
+void bundle_gather(struct inquiry *inquiry)
+{
+    const size_t count = inquiry->findings.count;
+    struct intern advices = {0};
+    struct intern keys = {0};
+    uint32_t *key_at = NEW_ARRAY(uint32_t, count);
+    size_t *members_of = NEW_ARRAY(size_t, count + 1);
+    for (size_t at = 0; at < count; at++) {
+        key_at[at] = key_of(inquiry->model, &inquiry->findings.items[at], &advices, &keys);
+        members_of[key_at[at]]++;
+    }
+    for (uint32_t key = 1; key <= count; key++)
+        if (members_of[key] >= SHORTEST_BUNDLE)
+            make_bundle(inquiry, key_at, key);
+    free(members_of);
+    free(key_at);
+    intern_free(&keys);
+    intern_free(&advices);
 }
 
 size_t bundle_length(const struct finding *findings, size_t count)
 {
     size_t length = 1;
-    while (length < count && belong_together(findings, &findings[length]))
+    while (findings->bundle.number && length < count &&
+           findings[length].bundle.number == findings->bundle.number)
         length++;
-    return length < SHORTEST_BUNDLE ? 1 : length;
+    return length;
 }
 
-/* The function that allocates all of its buffers, or 0. */
-static string_id common_function(const struct model *model, const struct finding *bundle,
-                                 size_t length)
+size_t bundle_count(const struct finding *findings, size_t count)
 {
+    size_t bundles = 0;
+    for (size_t at = 0; at < count; at += bundle_length(&findings[at], count - at))
+        bundles++;
+    return bundles;
+}
+
+/* "27 buffers in advance", or "cells in 5 loops". */
+static struct label subject_of(const struct model *model, const struct finding *bundle,
+                               size_t length)
+{
+    if (bundle->kind == FINDING_PARTIAL_STRUCT)
+        return label_printf("%.48s in %zu loops", label_buffer(model, bundle->buffer).text, length);
+    const bool has_pairs = bundle->kind == FINDING_FUSABLE_LOOPS || bundle->other_buffer;
+    const char *what = bundle->group ? "fixes" : has_pairs ? "pairs" : "buffers";
     const string_id function = model->sites.items[bundle->site].function;
+    bool share_function = function != 0;
     for (size_t at = 1; at < length; at++)
-        if (model->sites.items[bundle[at].site].function != function)
-            return 0;
-    return function;
-}
-
-struct label bundle_subject(const struct model *model, const struct finding *bundle, size_t length)
-{
-    const string_id function = common_function(model, bundle, length);
-    const char *what = bundle->group ? "fixes" : "buffers";
-    if (!function)
+        share_function &= model->sites.items[bundle[at].site].function == function;
+    if (!share_function)
         return label_printf("%zu %s", length, what);
     return label_printf("%zu %s in %.48s", length, what,
-                        label_short_name(model_string(model, function), 48).text);
+                        label_short_name(model_string(model, function), WIDEST_NAME).text);
+}
+
+struct finding bundle_total(const struct model *model, const struct finding *bundle, size_t length)
+{
+    struct finding total = *bundle;
+    if (length == 1)
+        return total;
+    total.subject = subject_of(model, bundle, length);
+    total.advice = bundle->shared_advice;
+    total.gain = bundle->bundle.gain;
+    total.share = bundle->bundle.share;
+    for (size_t at = 1; at < length; at++) {
+        total.doubt = total.doubt ? total.doubt : bundle[at].doubt;
+        total.peak_cost = figure_add(total.peak_cost, bundle[at].peak_cost);
+        total.site = total.site == bundle[at].site ? total.site : 0;
+    }
+    return total;
 }
 
 const char *bundle_kind_name(const struct finding *bundle, size_t length)
@@ -51,48 +142,40 @@ const char *bundle_kind_name(const struct finding *bundle, size_t length)
     return finding_kind_name(bundle->kind);
 }
 
-struct finding bundle_total(const struct finding *bundle, size_t length)
+/* "volume (simulate.c:11)"; without the place where all members share it. */
+static void name_member(const struct model *model, const struct finding *member, bool with_place,
+                        struct bytes *out)
 {
-    struct finding total = *bundle;
-    for (size_t at = 1; at < length; at++) {
-        if (!total.doubt)
-            total.doubt = bundle[at].doubt;
-        if (!total.group) {
-            total.gain = figure_add(total.gain, bundle[at].gain);
-            total.share += bundle[at].share;
-        }
-    }
-    return total;
-}
-
-void bundle_advise(const struct model *model, const struct finding *bundle, size_t length,
-                   struct bytes *out)
-{
-    if (bundle->group)
-        bytes_append_string(out, "Keep each buffer only while it is in use. These lower the peak "
-                                 "only together.");
-    else
-        bytes_printf(out, "Allocate these %zu once, before %s, and not in every iteration.", length,
-                     label_placed_scope(model, bundle->other_site).text);
+    const struct label place = label_location(model, member->site);
+    const struct label name = with_place ? member->subject : label_buffer(model, member->buffer);
+    bytes_append_string(out, name.text);
+    if (with_place && place.text[0] && strcmp(place.text, name.text) != 0)
+        bytes_printf(out, " (%s)", place.text);
 }
 
 void bundle_explain(const struct model *model, const struct finding *bundle, size_t length,
                     struct bytes *out)
 {
-    bundle_advise(model, bundle, length, out);
-    for (const struct finding *member = bundle; member < bundle + length; member++) {
-        const bool follows = member > bundle && member->buffer == member[-1].buffer;
-        const struct label place = label_location(model, member->site);
-        if (!follows)
-            bytes_printf(out, "%s%s", bundle->group || member == bundle ? "\n- " : ", ",
-                         member->subject.text);
-        if (!follows && place.text[0] && strcmp(place.text, member->subject.text) != 0)
-            bytes_printf(out, " (%s)", place.text);
-        if (bundle->group)
-            bytes_printf(out, "%s %.*s", follows ? "" : ":", (int)member->own_advice,
-                         (const char *)member->advice.data);
+    if (length == 1) {
+        finding_explain(model, bundle, out);
+        return;
     }
+    const struct finding total = bundle_total(model, bundle, length);
+    bytes_append(out, bytes_slice(&total.advice));
     bytes_append_byte(out, '\n');
-    const struct finding total = bundle_total(bundle, length);
     finding_explain_gain(model, &total, out);
+    for (const struct finding *member = bundle; member < bundle + length; member++) {
+        const bool goes_on = member > bundle && member->buffer == member[-1].buffer;
+        if (!member->brief.length) {
+            bytes_append_string(out, member == bundle ? "\n- " : ", ");
+            name_member(model, member, !total.site, out);
+            continue;
+        }
+        bytes_append_string(out, member->group && goes_on ? " " : "\n- ");
+        if (member->group && !goes_on) {
+            name_member(model, member, true, out);
+            bytes_append_string(out, ": ");
+        }
+        bytes_append(out, bytes_slice(&member->brief));
+    }
 }

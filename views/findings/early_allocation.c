@@ -25,6 +25,8 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
                      finding->subject.text, label_progress(model, buffer->first).text,
                      label_progress(model, finding->at).text, user.text);
     bytes_printf(&finding->advice, "Allocate it just before %s.", place.text);
+    bytes_printf(&finding->shared_advice,
+                 "Allocate these just before %s, where they are first used.", place.text);
 }
 
 const struct rule early_allocation_rule = {.name = "early-allocation",

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "views/findings/bundle.h"
 #include "views/findings/rule.h"
 #include "views/findings/together.h"
 #include "views/findings/traffic.h"
@@ -58,8 +59,9 @@ static int compare_findings(const void *a, const void *b)
     const int orders[] = {
         COMPARE(left->minor, right->minor),
         COMPARE(right->rank, left->rank),
+        COMPARE(left->bundle.number, right->bundle.number),
         COMPARE(left->group, right->group),
-        left->group ? COMPARE(left->buffer, right->buffer) : 0,
+        left->group ? COMPARE(left->buffer, right->buffer) : COMPARE(right->share, left->share),
         COMPARE(left->kind, right->kind),
         COMPARE(left->buffer, right->buffer),
         COMPARE(left->context, right->context),
@@ -74,6 +76,8 @@ static void finding_free(struct finding *finding)
 {
     bytes_free(&finding->message);
     bytes_free(&finding->advice);
+    bytes_free(&finding->shared_advice);
+    bytes_free(&finding->brief);
     vec_free(&finding->absences);
 }
 
@@ -120,6 +124,8 @@ static void rank(struct inquiry *inquiry)
         }
         bytes_string(&finding->message);
         bytes_string(&finding->advice);
+        bytes_string(&finding->shared_advice);
+        bytes_string(&finding->brief);
         findings->items[kept++] = *finding;
     }
     findings->count = kept;
@@ -144,6 +150,8 @@ finding_list findings_compute(struct store *store, bool all)
     apply_rules(&inquiry);
     together_group_fixes(&inquiry);
     rank(&inquiry);
+    bundle_gather(&inquiry);
+    vec_sort(&inquiry.findings, compare_findings);
     free(inquiry.uses);
     return inquiry.findings;
 }
@@ -153,89 +161,4 @@ void findings_free(finding_list *findings)
     vec_each (struct finding, finding, findings)
         finding_free(finding);
     vec_free(findings);
-}
-
-const char *finding_kind_name(enum finding_kind kind)
-{
-    return rule_of(kind)->name;
-}
-
-const char *gain_unit_name(enum gain_unit unit)
-{
-    static const char *const names[GAIN_UNIT_COUNT] = {
-        [GAIN_PEAK_BYTES] = "peak_bytes",
-        [GAIN_TRAFFIC_BYTES] = "traffic_bytes",
-        [GAIN_TIME] = "time",
-        [GAIN_ALLOCATIONS] = "allocations",
-    };
-    return names[unit];
-}
-
-const char *finding_evidence_name(const struct finding *finding)
-{
-    return finding->doubt ? "hint" : "exact";
-}
-
-struct label finding_gain_label(const struct model *model, const struct finding *finding)
-{
-    if (finding->gain == UNKNOWN)
-        return label_printf("unknown");
-    if (finding->group)
-        return label_printf("%s jointly", number_size(finding->joint_gain).text);
-    switch (finding->unit) {
-    case GAIN_PEAK_BYTES:
-        return label_printf("%s peak", number_size(finding->gain).text);
-    case GAIN_TRAFFIC_BYTES:
-        return label_printf("%s traffic", number_size(finding->gain).text);
-    case GAIN_TIME:
-        return model->overview.source.clock == CLOCK_INSTRUCTIONS
-                   ? label_printf("%s instr.", number_compact(finding->gain).text)
-                   : label_time(model, finding->gain);
-    default:
-        return label_printf("%s allocation%s", number_compact(finding->gain).text,
-                            finding->gain == 1 ? "" : "s");
-    }
-}
-
-static struct label gain_sentence(const struct model *model, const struct finding *finding)
-{
-    const struct label share = number_percent(100 * finding->share);
-    if (finding->gain == UNKNOWN)
-        return label_printf("The trace cannot tell the gain.");
-    if (finding->group)
-        return label_printf("Jointly, takes a further %.16s off the peak (%.8s).",
-                            number_size(finding->joint_gain).text, share.text);
-    switch (finding->unit) {
-    case GAIN_PEAK_BYTES:
-        if (finding->gain == 0)
-            return label_printf("Alone, does not lower the peak.");
-        return label_printf("Lowers the peak by %.16s (%.8s).", number_size(finding->gain).text,
-                            share.text);
-    case GAIN_TRAFFIC_BYTES:
-        return label_printf("Saves up to %.16s of traffic (%.8s).", number_size(finding->gain).text,
-                            share.text);
-    case GAIN_TIME:
-        return label_printf("Saves up to %.48s (%.8s).", label_time(model, finding->gain).text,
-                            share.text);
-    default:
-        return label_printf("Saves %.48s (%.8s).",
-                            number_counted(finding->gain, "allocation", "allocations").text,
-                            share.text);
-    }
-}
-
-void finding_explain(const struct model *model, const struct finding *finding, struct bytes *out)
-{
-    bytes_printf(out, "%s\n%s\n", finding->message.data, finding->advice.data);
-    finding_explain_gain(model, finding, out);
-}
-
-void finding_explain_gain(const struct model *model, const struct finding *finding,
-                          struct bytes *out)
-{
-    bytes_printf(out, "%s ", gain_sentence(model, finding).text);
-    if (finding->doubt)
-        bytes_printf(out, "A hint: %s.", finding->doubt);
-    else
-        bytes_append_string(out, "Exact for this run.");
 }

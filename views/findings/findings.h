@@ -44,6 +44,13 @@ struct absence {
 
 typedef VEC(struct absence) absence_list;
 
+/* What the members of a bundle (bundle.h) have in common. */
+struct bundle {
+    uint32_t number; /* 0 for a finding that stands alone */
+    uint64_t gain;   /* of all together; may be UNKNOWN */
+    double share;
+};
+
 struct finding {
     enum finding_kind kind;
     const char *doubt;      /* why it is only a hint, in static storage; NULL if it is exact */
@@ -54,12 +61,15 @@ struct finding {
     struct label subject;   /* the buffers or scopes, in a few words */
     struct bytes message;   /* what was seen; terminated, as is the advice */
     struct bytes advice;
-    size_t own_advice; /* in a group: the length of what it says before it names its partners */
+    struct bytes shared_advice; /* for all that have the same; empty if it cannot be bundled */
+    struct bytes brief;         /* its line in a bundle; empty if its name is enough */
 
     enum gain_unit unit;
-    uint64_t gain;          /* of this fix alone; may be UNKNOWN */
-    double share;           /* of the unit's total, from 0 to 1 */
-    double rank;            /* its share, unless its rule sets a better measure */
+    uint64_t gain;      /* of this fix alone; may be UNKNOWN */
+    double share;       /* of the unit's total, from 0 to 1 */
+    double rank;        /* its share, unless its rule sets a better measure */
+    uint64_t peak_cost; /* the most that the fix could add to the peak */
+    struct bundle bundle;
     uint32_t group;         /* the same for fixes that lower the peak only together; else 0 */
     uint64_t joint_gain;    /* of that group */
     uint64_t peak_with_all; /* for a report to fill in; else 0 */

@@ -1,6 +1,6 @@
 /* Neighbouring loops over the same iterations that share data, with no dependence in the way. */
 #include "base/alloc.h"
-#include "views/findings/rule.h"
+#include "views/findings/temporaries.h"
 
 /* For each context, whether it or a scope in it writes to a buffer. The caller frees the flags. */
 static bool *find_writers(const struct model *model)
@@ -33,6 +33,9 @@ static bool is_fusable(const struct inquiry *inquiry, const struct loop_pair *pa
     if (pair->forbidden || pair->unequal || !pair->shared_bytes ||
         first->iterations <= first->calls)
         return false;
+    /* Two searches that happened to take equally long need not do so again. */
+    if (model->sites.items[first->site].may_break || model->sites.items[second->site].may_break)
+        return false;
     /* A loop that writes nothing leaves its result in a register, where we cannot follow it. */
     if (!writes[pair->first])
         return false;
@@ -42,40 +45,19 @@ static bool is_fusable(const struct inquiry *inquiry, const struct loop_pair *pa
            first->calls == second->calls;
 }
 
-static uint64_t scaled_to_all_calls(uint64_t bytes, const struct context *loop)
-{
-    if (bytes == UNKNOWN || !loop->summed_calls || !calls_shown(loop))
-        return bytes;
-    return figure_multiply(bytes / calls_shown(loop), loop->calls);
-}
-
-/* Whether the shared buffer only carries values from an iteration of one loop to that of the other.
+/* The calls that came as sums are taken to share as much in each iteration as those that did not.
  */
-static bool only_joins_them(const struct model *model, const struct loop_pair *pair)
+static uint64_t bytes_in_all_calls(const struct model *model, const struct loop_pair *pair)
 {
-    const struct buffer *buffer = &model->buffers.items[pair->buffer];
-    if (buffer->kind != BUFFER_ALLOCATED || buffer->input || buffer->output ||
-        buffer->read_bytes == UNKNOWN ||
-        buffer->read_bytes !=
-            scaled_to_all_calls(pair->buffer_bytes, &model->contexts.items[pair->second]))
-        return false;
-    vec_each (const struct pattern, pattern, &model->patterns)
-        if (pattern->buffer == pair->buffer &&
-            !model_is_within(model, pattern->context, pair->first) &&
-            !model_is_within(model, pattern->context, pair->second))
-            return false;
-    return true;
-}
-
-/* Only the outer loops were judged, so a row that inner loops pass on must still be stored. */
-static bool has_inner_loops(const struct model *model, const struct loop_pair *pair)
-{
-    vec_each (const struct pattern, pattern, &model->patterns) {
-        const context_id loop = innermost_loop(model, pattern->context);
-        if (pattern->buffer == pair->buffer && loop != pair->first && loop != pair->second)
-            return true;
-    }
-    return false;
+    const struct context *loop = &model->contexts.items[pair->second];
+    if (pair->shared_bytes == UNKNOWN || !loop->summed_calls || !calls_shown(loop))
+        return pair->shared_bytes;
+    const bool counted =
+        pair->iterations && pair->iterations != UNKNOWN && loop->iterations != UNKNOWN;
+    const double scale = counted ? (double)loop->iterations / (double)pair->iterations
+                                 : (double)loop->calls / (double)calls_shown(loop);
+    const double bytes = (double)pair->shared_bytes * scale + 0.5;
+    return bytes < (double)INT64_MAX ? (uint64_t)bytes : UNKNOWN;
 }
 
 static const char *doubt_about(const struct model *model, const struct loop_pair *pair)
@@ -88,7 +70,7 @@ static const char *doubt_about(const struct model *model, const struct loop_pair
     if (model_context_site(model, pair->first)->may_reduce)
         return "the first loop may compute a scalar that the second needs, and registers are not "
                "traced";
-    if (model->contexts.items[pair->first].summed_calls)
+    if (pair->presumed || model->contexts.items[pair->first].summed_calls)
         return DOUBT_ABOUT_SUMS;
     if (model->overview.tracks > 1)
         return "dependences between threads are not followed";
@@ -109,71 +91,132 @@ static struct label name_of(const struct model *model, site_id first, site_id se
                         label_short_name(model_string(model, functions[1]), 44).text);
 }
 
-/* One function may hold the loops of many pairs, which only their calls tell apart. */
-static struct label label_loop(const struct model *model, context_id loop, context_id other)
+/* The call or loop that leads to `loop`, in the innermost scope that holds `other` too. */
+static const struct context *branch_to(const struct model *model, context_id loop, context_id other)
 {
-    context_id outermost = loop;
-    while (!model_is_within(model, other, model->contexts.items[outermost].parent))
-        outermost = model->contexts.items[outermost].parent;
-    const struct label own = label_placed_scope(model, model->contexts.items[loop].site);
-    const struct label call = label_location(model, model->contexts.items[outermost].call_site);
-    if (!call.text[0] || !model_context_site(model, loop)->line)
-        return own;
-    return label_printf("%.*s, called at %.30s)", (int)MIN(strlen(own.text) - 1, 52U), own.text,
-                        call.text);
+    while (!model_is_within(model, other, model->contexts.items[loop].parent))
+        loop = model->contexts.items[loop].parent;
+    return &model->contexts.items[loop];
 }
 
-static struct finding *add(struct inquiry *inquiry, const struct loop_pair *pair)
+/* One function may hold the loops of many pairs, which only their calls tell apart. */
+static void name_loop(const struct model *model, context_id loop, context_id other,
+                      struct bytes *out)
+{
+    const site_id site = model->contexts.items[loop].site;
+    const struct label call = label_location(model, branch_to(model, loop, other)->call_site);
+    if (call.text[0] && model->sites.items[site].line)
+        bytes_printf(out, "%s (%s, called at %s)", label_scope(model, site).text,
+                     label_location(model, site).text, call.text);
+    else
+        bytes_append_string(out, label_placed_scope(model, site).text);
+}
+
+/* Two loops of the source, in all the contexts in which they meet. */
+struct candidate {
+    const struct loop_pair *pair; /* the fusable one that shares most, or NULL */
+    uint64_t bytes;
+    const char *doubt;
+    bool is_forbidden; /* in some context, and the code is the same for all */
+};
+
+typedef VEC(struct candidate) candidate_list;
+
+static candidate_list find_candidates(const struct inquiry *inquiry)
 {
     const struct model *model = inquiry->model;
+    bool *writes = find_writers(model);
+    struct intern keys = {0};
+    candidate_list candidates = {0};
+    vec_each (const struct loop_pair, pair, &model->loop_pairs) {
+        const uint32_t number =
+            intern_add(&keys, INTERN_WORDS(model->contexts.items[pair->first].site,
+                                           model->contexts.items[pair->second].site,
+                                           branch_to(model, pair->first, pair->second)->call_site,
+                                           branch_to(model, pair->second, pair->first)->call_site));
+        vec_extend(&candidates, number);
+        struct candidate *candidate = &candidates.items[number - 1];
+        candidate->is_forbidden |= pair->forbidden || pair->unequal;
+        if (!is_fusable(inquiry, pair, writes))
+            continue;
+        if (!candidate->pair || pair->shared_bytes > candidate->pair->shared_bytes)
+            candidate->pair = pair;
+        candidate->bytes = figure_add(candidate->bytes, bytes_in_all_calls(model, pair));
+        candidate->doubt = candidate->doubt ? candidate->doubt : doubt_about(model, pair);
+    }
+    intern_free(&keys);
+    free(writes);
+    return candidates;
+}
+
+/* The rules about lifetimes have had their turn by now. */
+static bool beats_lifetime_fixes(const struct inquiry *inquiry, uint64_t peak_saved)
+{
+    vec_each (const struct finding, other, &inquiry->findings)
+        if (other->absences.count && other->gain >= peak_saved)
+            return false;
+    return true;
+}
+
+static void add(struct inquiry *inquiry, const struct candidate *candidate, bool has_neighbour)
+{
+    const struct model *model = inquiry->model;
+    const struct loop_pair *pair = candidate->pair;
     const struct context *first = &model->contexts.items[pair->first];
     const struct context *second = &model->contexts.items[pair->second];
-    const struct label buffer = label_buffer(model, pair->buffer);
     struct finding *finding = inquiry_add(inquiry, FINDING_FUSABLE_LOOPS, first->site);
     finding->other_site = second->site;
     finding->buffer = pair->buffer;
     finding->subject = name_of(model, first->site, second->site);
-    finding->doubt = doubt_about(model, pair);
+    finding->doubt = candidate->doubt;
     finding->minor = finding->minor || pair->shared_bytes == UNKNOWN;
     finding->context = pair->second;
     finding->at = second->first;
-    inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES,
-                     scaled_to_all_calls(pair->shared_bytes, second));
-    bytes_printf(&finding->message, "%s reads %s right after %s has been through it.",
-                 label_loop(model, pair->second, pair->first).text, buffer.text,
-                 label_loop(model, pair->first, pair->second).text);
+    inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES, candidate->bytes);
+
+    name_loop(model, pair->second, pair->first, &finding->message);
+    bytes_printf(&finding->message, " reads %s right after ",
+                 label_buffer(model, pair->buffer).text);
+    name_loop(model, pair->first, pair->second, &finding->message);
+    bytes_append_string(&finding->message, " has been through it.");
     bytes_append_string(&finding->advice, "Fuse the two loops, unless the second needs a scalar "
                                           "that the first computes: registers are not traced.");
-    if (only_joins_them(model, pair))
-        bytes_printf(&finding->advice, " %s (%s) then %s.", buffer.text,
-                     number_size(model->buffers.items[pair->buffer].largest).text,
-                     has_inner_loops(model, pair) ? "shrinks to one iteration's part"
-                                                  : "disappears");
-    return finding;
+    const size_t plain_length = finding->advice.length;
+    const uint64_t peak_saved = temporaries_describe(inquiry, pair, &finding->advice);
+    if (beats_lifetime_fixes(inquiry, peak_saved))
+        finding->rank = MAX(finding->share, inquiry_share(inquiry, GAIN_PEAK_BYTES, peak_saved));
+
+    const context_id around = branch_to(model, pair->first, pair->second)->parent;
+    bytes_printf(&finding->shared_advice,
+                 "Fuse these pairs of loops in %s, unless the second needs a scalar that the first "
+                 "computes. Three together may break a dependence.",
+                 around ? label_placed_scope(model, model->contexts.items[around].site).text
+                        : "the program");
+    bytes_printf(&finding->brief, "%s%s", bytes_string(&finding->message),
+                 bytes_string(&finding->advice) + plain_length);
+    if (has_neighbour)
+        bytes_append_string(&finding->advice, " Fuse no third loop with them: three together "
+                                              "may break a dependence.");
 }
 
 static void examine(struct inquiry *inquiry)
 {
-    const struct model *model = inquiry->model;
-    bool *writes = find_writers(model);
-    uint32_t *pairs_of = NEW_ARRAY(uint32_t, model->contexts.count);
-    VEC(struct loop_pair) fusable = {0};
-    vec_each (const struct loop_pair, pair, &model->loop_pairs) {
-        if (!is_fusable(inquiry, pair, writes))
+    candidate_list candidates = find_candidates(inquiry);
+    uint32_t *pairs_of = NEW_ARRAY(uint32_t, inquiry->model->contexts.count);
+    vec_each (struct candidate, candidate, &candidates) {
+        if (candidate->is_forbidden)
+            candidate->pair = NULL;
+        if (!candidate->pair)
             continue;
-        vec_push(&fusable, *pair);
-        pairs_of[pair->first]++;
-        pairs_of[pair->second]++;
+        pairs_of[candidate->pair->first]++;
+        pairs_of[candidate->pair->second]++;
     }
-    vec_each (const struct loop_pair, pair, &fusable) {
-        struct finding *finding = add(inquiry, pair);
-        if (pairs_of[pair->first] > 1 || pairs_of[pair->second] > 1)
-            bytes_append_string(&finding->advice, " Fuse no third loop with them: three together "
-                                                  "may break a dependence.");
-    }
-    vec_free(&fusable);
+    vec_each (const struct candidate, candidate, &candidates)
+        if (candidate->pair)
+            add(inquiry, candidate,
+                pairs_of[candidate->pair->first] > 1 || pairs_of[candidate->pair->second] > 1);
     free(pairs_of);
-    free(writes);
+    vec_free(&candidates);
 }
 
 const struct rule fusable_loops_rule = {.name = "fusable-loops", .examine = examine};

@@ -91,6 +91,7 @@ static void add(struct inquiry *inquiry, buffer_id id, track_id track, const str
     finding->track = track;
     finding->at = bounds->before.when.end;
     inquiry_weigh_absences(inquiry, finding);
+    finding->only_jointly = finding->gain == 0;
     bytes_printf(&finding->message,
                  "%s is idle across the peak, from %s to %s of the run, and what it then holds is "
                  "never read.",

@@ -22,7 +22,7 @@ static struct loop_traffic *sum_by_loop(const struct model *model)
         if (buffer->minor)
             continue;
         struct loop_traffic *loop = &loops[traffic_loop_of(model, pattern)];
-        const uint64_t traffic = figure_add(pattern->bytes, traffic_wasted(pattern));
+        const uint64_t traffic = figure_add(pattern->bytes, traffic_wasted(model, pattern));
         loop->all = figure_add(loop->all, traffic);
         if (pattern->access_class == CLASS_INDIRECT)
             loop->indirect = figure_add(loop->indirect, traffic);
@@ -41,11 +41,11 @@ static void examine_walk(struct inquiry *inquiry, const struct walk *walk,
         return;
     struct finding *finding = traffic_add_finding(inquiry, FINDING_INDIRECT, walk);
     bytes_printf(&finding->message,
-                 "%s %s %s with no usual step: %s of the loop's traffic is indirect.",
+                 "%s %s %s, and %s of those accesses go to a line that it has not used lately.",
                  label_placed_scope(model, walk->loop).text,
                  pattern->write ? "scatters into" : "gathers from",
                  label_buffer(model, pattern->buffer).text,
-                 number_percent(100.0 * (double)loop->indirect / (double)loop->all).text);
+                 number_percent(100.0 * (double)pattern->jumps / (double)pattern->count).text);
     bytes_append_string(&finding->advice, "Reorder the data or the indices so that successive "
                                           "accesses lie together, or change the format.");
 }

@@ -23,6 +23,8 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
                      label_progress(model, finding->at).text,
                      label_progress(model, vec_last(&life->stays)->when.end).text);
     bytes_printf(&finding->advice, "Free it just after %s.", place.text);
+    bytes_printf(&finding->shared_advice, "Free these just after %s, where they are last used.",
+                 place.text);
 }
 
 const struct rule late_free_rule = {.name = "late-free", .examine_life = examine_life};

@@ -58,8 +58,10 @@ static void add_with_last_use(struct inquiry *inquiry, const struct life *life)
                  finding->subject.text,
                  number_size(model->buffers.items[life->buffer].live_at_end).text,
                  label_progress(model, finding->at).text);
-    bytes_printf(&finding->advice, "Free it just after %s.",
-                 statement_label(model, &last, finding->other_site).text);
+    const struct label place = statement_label(model, &last, finding->other_site);
+    bytes_printf(&finding->advice, "Free it just after %s.", place.text);
+    bytes_printf(&finding->shared_advice, "These are never freed. Free them just after %s.",
+                 place.text);
 }
 
 static void add_without_last_use(struct inquiry *inquiry, buffer_id id)

@@ -46,7 +46,7 @@ static void examine_walk(struct inquiry *inquiry, const struct walk *walk)
 {
     const struct model *model = inquiry->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
-    if (traffic_outer_is_linear(pattern))
+    if (traffic_linear_loop(model, pattern))
         return;
     struct element element = element_seen(model, pattern);
     const bool seen = element.size != 0;
@@ -64,12 +64,19 @@ static void examine_walk(struct inquiry *inquiry, const struct walk *walk)
                  label_placed_scope(model, walk->loop).text, number_size(element.used).text,
                  number_size(element.size).text, label_buffer(model, pattern->buffer).text);
     bytes_append_string(&finding->advice, "Keep the fields that it uses in arrays of their own.");
-    if (pattern->outer_stride != NO_STRIDE &&
-        stride_length(pattern->outer_stride) == element.size &&
-        stride_length(pattern->stride) > element.size)
-        bytes_printf(&finding->advice,
-                     " It also steps over %s elements: interchange the loops, or transpose.",
+    bytes_printf(&finding->shared_advice, "Keep the fields of %s (%s) in arrays of their own.",
+                 label_buffer(model, pattern->buffer).text,
+                 label_location(model, model->buffers.items[pattern->buffer].place).text);
+    bytes_assign(&finding->brief, bytes_slice(&finding->message));
+    if (pattern->outer_stride == NO_STRIDE ||
+        stride_length(pattern->outer_stride) != element.size ||
+        stride_length(pattern->stride) <= element.size)
+        return;
+    const struct label also =
+        label_printf(" It also steps over %.24s elements: interchange the loops, or transpose.",
                      number_grouped(stride_length(pattern->stride) / element.size).text);
+    bytes_append_string(&finding->advice, also.text);
+    bytes_append_string(&finding->brief, also.text);
 }
 
 static void examine(struct inquiry *inquiry)

@@ -89,6 +89,11 @@ static void add_pair(struct inquiry *inquiry, const struct candidate *guest,
                  label_progress(model, guest->needed.end).text);
     bytes_printf(&finding->advice, "Keep %s in the storage of %s, zeroed if need be.",
                  guest_name.text, host_name.text);
+    bytes_append_string(&finding->shared_advice,
+                        "These are live together, but never in use together. Let each pair share "
+                        "its storage, zeroed if need be.");
+    bytes_printf(&finding->brief, "Keep %s (%s) in %s.", guest_name.text,
+                 label_location(model, finding->site).text, host_name.text);
 }
 
 static void examine(struct inquiry *inquiry)

@@ -77,7 +77,7 @@ bool inquiry_may_lower_peak(const struct inquiry *inquiry, buffer_id buffer)
                           (row->access_evidence == EVIDENCE_STATIC && row->bytes == UNKNOWN);
     if (row->kind != BUFFER_ALLOCATED || row->bytes == 0 || (row->bytes == UNKNOWN && !symbolic))
         return false;
-    /* An array on the stack lives as long as its function, whatever the advice. */
+    /* An array on the stack lives as long as its function, and the compiler drops a dead one. */
     if (inquiry->model->spaces.items[row->space].kind == SPACE_STACK)
         return false;
     return inquiry->all || symbolic ||

@@ -2,7 +2,7 @@
 
 #include "views/findings/what_if.h"
 
-/* Idle for this share of its life, a buffer is idle for long. */
+/* Idle for this share of its life, and for a notable one of the run, a buffer is idle for long. */
 #define LONG_IDLE 0.25
 
 static bool holds(struct interval when, position at)
@@ -78,6 +78,10 @@ struct label statement_label(const struct model *model, const struct statement *
     struct label what = label_printf("the scope %.44s", name.text);
     if (kind == SITE_FUNCTION)
         what = label_printf("the call to %.44s", name.text);
+    else if (kind == SITE_CONDITIONAL)
+        what = label_printf("the `%.44s` block", name.text);
+    else if (kind == SITE_PARALLEL)
+        what = label_printf("the parallel region");
     else if (kind == SITE_LOOP && slice_starts_with(slice_of(name.text), "loop"))
         what = label_printf("the %.44s", name.text);
     else if (kind == SITE_LOOP)
@@ -148,8 +152,8 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
            (!is_loop(model, statement->scope) || statement_runs(model, statement) <= stays);
 }
 
-static bool is_worth_telling(const struct inquiry *inquiry, const struct life *life,
-                             const struct finding *fix)
+static bool is_long_idle(const struct model *model, const struct life *life,
+                         const struct finding *fix)
 {
     double idle = 0;
     double lived = 0;
@@ -164,9 +168,7 @@ static bool is_worth_telling(const struct inquiry *inquiry, const struct life *l
         idle += (double)(gone.end - gone.start);
         lived += (double)(stay->when.end - stay->when.start);
     }
-    const space_id space = inquiry->model->buffers.items[life->buffer].space;
-    return idle >= LONG_IDLE * lived ||
-           what_if_saving_at(inquiry->store, fix, inquiry->model->spaces.items[space].peak_at);
+    return idle >= LONG_IDLE * lived && idle >= SMALLEST_SHARE * (double)model->overview.end;
 }
 
 struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kind kind,
@@ -186,7 +188,6 @@ struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kin
 
     struct finding *finding = inquiry_add_for_buffer(inquiry, kind, life->buffer);
     finding->absences = fix.absences;
-    finding->only_jointly = kind != FINDING_LEAK && !is_worth_telling(inquiry, life, &fix);
     finding->doubt = doubt_about_order(inquiry, life->buffer);
     if (!finding->doubt && life->has_unshown_stays)
         finding->doubt = DOUBT_ABOUT_SUMS;
@@ -199,6 +200,12 @@ struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kin
     if (end == AFTER_LAST_USE)
         finding->at = MAX(finding->at, vec_last(&life->stays)->last_use);
     inquiry_weigh_absences(inquiry, finding);
+    const space_id space = inquiry->model->buffers.items[life->buffer].space;
+    const bool gains =
+        finding->gain != 0 &&
+        what_if_saving_at(inquiry->store, &fix, inquiry->model->spaces.items[space].peak_at);
+    finding->only_jointly =
+        kind != FINDING_LEAK && !gains && !is_long_idle(inquiry->model, life, &fix);
     return finding;
 }
 

@@ -40,7 +40,7 @@ enum life_end {
 /*
  * Adds a finding whose absences are the idle times at one end of each stay, and sets `*statement`
  * to the one that bounds them. Gives NULL where no single statement does so for all stays.
- * Where the buffer is idle neither for long nor at the peak, it counts only in a group.
+ * Where the buffer is not idle for long and the fix gains nothing, it counts only in a group.
  */
 struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kind kind,
                                        const struct life *life, enum life_end end,

@@ -1,4 +1,4 @@
-/* An inner loop that strides through a buffer, while the loop around it would be linear. */
+/* An inner loop that strides through a buffer, while a loop around it would be linear. */
 #include "views/findings/traffic.h"
 
 /* A buffer that the loop walks linearly now, and would stride through once interchanged; or 0. */
@@ -12,36 +12,50 @@ static buffer_id harmed_by_interchange(const struct model *model, site_id loop)
     return 0;
 }
 
-static void add(struct inquiry *inquiry, const struct walk *walk)
+static void add(struct inquiry *inquiry, const struct walk *walk, context_id linear)
 {
     const struct model *model = inquiry->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
     const struct label name = label_buffer(model, pattern->buffer);
-    const context_id inner = innermost_loop(model, pattern->context);
-    const context_id outer = innermost_loop(model, model->contexts.items[inner].parent);
+    const struct label inner = label_placed_scope(model, walk->loop);
+    const struct label outer = label_placed_scope(model, model->contexts.items[linear].site);
+    const context_id own = innermost_loop(model, pattern->context);
+    const bool is_next = linear == innermost_loop(model, model->contexts.items[own].parent);
     const buffer_id harmed = harmed_by_interchange(model, walk->loop);
     struct finding *finding = traffic_add_finding(inquiry, FINDING_STRIDED, walk);
-    finding->other_site = model->contexts.items[outer].site;
-    bytes_printf(&finding->message,
-                 "%s steps through %s by %s, while the loop around it steps by %s.",
-                 label_placed_scope(model, walk->loop).text, name.text,
-                 label_stride(pattern->stride).text, label_stride(pattern->outer_stride).text);
-    if (harmed)
+    finding->other_site = model->contexts.items[linear].site;
+    bytes_printf(&finding->message, "%s steps through %s by %s, while ", inner.text, name.text,
+                 label_stride(pattern->stride).text);
+    if (is_next)
+        bytes_printf(&finding->message, "the loop around it steps by %s.",
+                     label_stride(pattern->outer_stride).text);
+    else
+        bytes_printf(&finding->message, "%s, further out, steps by one element.", outer.text);
+
+    if (harmed) {
         bytes_printf(&finding->advice,
                      "Transpose %s, or tile the loops; interchanging them would stride through %s.",
                      name.text, label_buffer(model, harmed).text);
-    else
-        bytes_printf(&finding->advice,
-                     "Interchange the two loops, if their order does not matter, or transpose %s.",
-                     name.text);
+        return;
+    }
+    bytes_printf(&finding->advice,
+                 "Interchange the two loops, if their order does not matter, or transpose %s.",
+                 name.text);
+    bytes_printf(
+        &finding->shared_advice,
+        "%s strides through these. Interchange it with %s, if their order does not matter.",
+        inner.text, outer.text);
 }
 
 static void examine(struct inquiry *inquiry)
 {
     walk_list walks = traffic_walks(inquiry, CLASS_STRIDED);
-    vec_each (const struct walk, walk, &walks)
-        if (traffic_outer_is_linear(&inquiry->model->patterns.items[walk->busiest]))
-            add(inquiry, walk);
+    vec_each (const struct walk, walk, &walks) {
+        const context_id linear =
+            traffic_linear_loop(inquiry->model, &inquiry->model->patterns.items[walk->busiest]);
+        if (linear)
+            add(inquiry, walk, linear);
+    }
     vec_free(&walks);
 }
 

@@ -103,7 +103,10 @@ static uint64_t build_chain(struct chain *chain)
 static void name_partners(const struct chain *chain, struct finding *fix, uint64_t peak)
 {
     size_t named = 0;
-    fix->own_advice = fix->advice.length;
+    bytes_assign(&fix->brief, bytes_slice(&fix->advice));
+    bytes_assign(
+        &fix->shared_advice,
+        slice_of("Keep each buffer only while it is in use. These lower the peak only together."));
     bytes_append_string(&fix->advice, " It lowers the peak only together with the fixes for ");
     for (size_t at = 0; at < chain->count && named < MOST_NAMED; at++)
         if (chain->fixes[at] != fix)
@@ -145,18 +148,4 @@ void together_group_fixes(struct inquiry *inquiry)
         group_in_space(inquiry, space);
     }
     map_free(&done);
-}
-
-uint64_t together_peak(struct store *store, const finding_list *findings, space_id space)
-{
-    VEC(const struct finding *) fixes = {0};
-    vec_each (const struct finding, fix, findings)
-        if (fix->absences.count && !fix->minor)
-            vec_push(&fixes, fix);
-    const struct what_if what_if = {store, space, fixes.items, fixes.count};
-    const uint64_t peak = fixes.count && what_if_is_known(store, space)
-                              ? what_if_peak(&what_if, WHOLE_TRACE).bytes
-                              : UNKNOWN;
-    vec_free(&fixes);
-    return peak;
 }

@@ -7,7 +7,4 @@
 /* Groups the fixes that lower the peak only together, ranks them by that gain, and says so. */
 void together_group_fixes(struct inquiry *inquiry);
 
-/* The peak of a space with all the findings that are not minor; UNKNOWN if none changes it. */
-uint64_t together_peak(struct store *store, const finding_list *findings, space_id space);
-
 #endif

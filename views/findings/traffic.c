@@ -1,13 +1,41 @@
 #include "views/findings/traffic.h"
 
-uint64_t traffic_wasted(const struct pattern *pattern)
+#include "base/map.h"
+
+enum {
+    /* Any cache keeps this many lines from one iteration to the next. */
+    FEW_STREAMS = 8
+};
+
+context_id traffic_linear_loop(const struct model *model, const struct pattern *pattern)
+{
+    if (pattern->outer_stride == NO_STRIDE || pattern->outer_stride == 0 ||
+        stride_length(pattern->outer_stride) > pattern->covered)
+        return pattern->linear_loop;
+    const context_id own = innermost_loop(model, pattern->context);
+    return innermost_loop(model, model->contexts.items[own].parent);
+}
+
+/* Whether a short loop, such as one over three coordinates, uses up its lines on its next entries.
+ */
+static bool follows_few_streams(const struct model *model, const struct pattern *pattern)
+{
+    const context_id linear = traffic_linear_loop(model, pattern);
+    const uint64_t steps =
+        model->contexts.items[innermost_loop(model, pattern->context)].iterations;
+    const uint64_t rounds = model->contexts.items[linear].iterations;
+    return linear && rounds != UNKNOWN && steps <= figure_multiply(rounds, FEW_STREAMS);
+}
+
+uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern)
 {
     if (!pattern->width || pattern->width >= CACHE_LINE_BYTES || pattern->count == UNKNOWN)
         return 0;
     if (pattern->access_class == CLASS_INDIRECT)
         return figure_multiply(pattern->jumps, CACHE_LINE_BYTES - pattern->width);
     const uint64_t brought = MIN(stride_length(pattern->stride), (uint64_t)CACHE_LINE_BYTES);
-    if (pattern->access_class != CLASS_STRIDED || !pattern->covered || pattern->covered >= brought)
+    if (pattern->access_class != CLASS_STRIDED || !pattern->covered ||
+        pattern->covered >= brought || follows_few_streams(model, pattern))
         return 0;
     /* Siblings that touch other parts of the same line share its waste. */
     return figure_multiply(pattern->count, (brought - pattern->covered) * pattern->width) /
@@ -22,7 +50,7 @@ uint64_t traffic_total(const struct model *model)
             total = figure_add(total, figure_add(buffer->read_bytes, buffer->written_bytes));
     vec_each (const struct pattern, pattern, &model->patterns)
         if (!model->buffers.items[pattern->buffer].minor)
-            total = figure_add(total, traffic_wasted(pattern));
+            total = figure_add(total, traffic_wasted(model, pattern));
     return total;
 }
 
@@ -31,51 +59,62 @@ site_id traffic_loop_of(const struct model *model, const struct pattern *pattern
     return model->contexts.items[innermost_loop(model, pattern->context)].site;
 }
 
-bool traffic_outer_is_linear(const struct pattern *pattern)
-{
-    return pattern->outer_stride != NO_STRIDE && pattern->outer_stride != 0 &&
-           stride_length(pattern->outer_stride) <= pattern->covered;
-}
-
 /* A read and a write of one element bring in its line once, so the greater of the two counts. */
 struct tally {
     struct walk walk;
+    bool interchangeable;
     uint64_t wasted[2]; /* by `write` */
 };
 
-walk_list traffic_walks(const struct inquiry *inquiry, enum access_class access_class)
+typedef VEC(struct tally) tally_list;
+
+static tally_list tally_walks(const struct model *model, enum access_class access_class)
 {
-    const struct model *model = inquiry->model;
     struct intern keys = {0};
-    VEC(struct tally) tallies = {0};
+    tally_list tallies = {0};
     for (pattern_id id = 1; id < model->patterns.count; id++) {
         const struct pattern *pattern = &model->patterns.items[id];
-        if (pattern->access_class != access_class || !traffic_wasted(pattern))
-            continue;
-        const site_id loop = traffic_loop_of(model, pattern);
+        const uint64_t wasted =
+            pattern->access_class == access_class ? traffic_wasted(model, pattern) : 0;
+        const site_id loop = wasted ? traffic_loop_of(model, pattern) : 0;
         if (!loop || model->buffers.items[pattern->buffer].minor)
             continue;
-        const uint32_t number =
-            intern_add(&keys, INTERN_WORDS(loop, pattern->buffer, (uint64_t)pattern->stride,
-                                           traffic_outer_is_linear(pattern)));
+        const bool interchangeable =
+            access_class == CLASS_STRIDED && traffic_linear_loop(model, pattern);
+        const uint32_t number = intern_add(
+            &keys, INTERN_WORDS(loop, pattern->buffer, (uint64_t)pattern->stride, interchangeable));
         vec_extend(&tallies, number);
         struct tally *tally = &tallies.items[number - 1];
         tally->walk.loop = loop;
-        tally->walk.count = figure_add(tally->walk.count, pattern->count);
-        tally->wasted[pattern->write] =
-            figure_add(tally->wasted[pattern->write], traffic_wasted(pattern));
+        tally->interchangeable = interchangeable;
+        tally->wasted[pattern->write] = figure_add(tally->wasted[pattern->write], wasted);
+        tally->walk.wasted = MAX(tally->wasted[0], tally->wasted[1]);
         if (pattern->count > model->patterns.items[tally->walk.busiest].count)
             tally->walk.busiest = id;
     }
-    walk_list walks = {0};
-    vec_each (struct tally, tally, &tallies) {
-        tally->walk.wasted = MAX(tally->wasted[0], tally->wasted[1]);
-        if (inquiry->all || inquiry_is_symbolic(inquiry, GAIN_TRAFFIC_BYTES) ||
-            inquiry_share(inquiry, GAIN_TRAFFIC_BYTES, tally->walk.wasted) >= SMALLEST_SHARE)
-            vec_push(&walks, tally->walk);
-    }
-    vec_free(&tallies);
     intern_free(&keys);
+    return tallies;
+}
+
+walk_list traffic_walks(const struct inquiry *inquiry, enum access_class access_class)
+{
+    tally_list tallies = tally_walks(inquiry->model, access_class);
+    struct map wasted_in_loop = {0};
+    vec_each (const struct tally, tally, &tallies)
+        if (tally->interchangeable)
+            map_set(&wasted_in_loop, tally->walk.loop,
+                    figure_add(map_get(&wasted_in_loop, tally->walk.loop), tally->walk.wasted));
+    walk_list walks = {0};
+    vec_each (const struct tally, tally, &tallies) {
+        struct walk walk = tally->walk;
+        walk.wasted_in_loop =
+            tally->interchangeable ? map_get(&wasted_in_loop, walk.loop) : walk.wasted;
+        if (inquiry->all || inquiry_is_symbolic(inquiry, GAIN_TRAFFIC_BYTES) ||
+            inquiry_share(inquiry, GAIN_TRAFFIC_BYTES, walk.wasted_in_loop) >= SMALLEST_SHARE)
+            vec_push(&walks, walk);
+    }
+    map_free(&wasted_in_loop);
+    vec_free(&tallies);
     return walks;
 }
 
@@ -98,5 +137,6 @@ struct finding *traffic_add_finding(struct inquiry *inquiry, enum finding_kind k
     finding->track = pattern->track;
     finding->at = pattern->first;
     inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES, walk->wasted);
+    finding->rank = inquiry_share(inquiry, GAIN_TRAFFIC_BYTES, walk->wasted_in_loop);
     return finding;
 }

@@ -5,14 +5,11 @@
 #ifndef VIEWS_FINDINGS_TRAFFIC_H
 #define VIEWS_FINDINGS_TRAFFIC_H
 
+#include "base/recent_lines.h"
 #include "views/findings/rule.h"
 
-enum {
-    CACHE_LINE_BYTES = 64
-};
-
 /* The bytes that a pattern brings in without using them. */
-uint64_t traffic_wasted(const struct pattern *pattern);
+uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern);
 
 /* Of all buffers but the minor ones; may be UNKNOWN. */
 uint64_t traffic_total(const struct model *model);
@@ -21,13 +18,13 @@ uint64_t traffic_total(const struct model *model);
 struct walk {
     site_id loop;
     pattern_id busiest;
-    uint64_t count;
     uint64_t wasted;
+    uint64_t wasted_in_loop; /* by all that one interchange would mend; else as `wasted` */
 };
 
 typedef VEC(struct walk) walk_list;
 
-/* The walks of one class that waste anything. The caller frees the list. */
+/* The walks of one class that waste enough to be listed. The caller frees the list. */
 walk_list traffic_walks(const struct inquiry *inquiry, enum access_class access_class);
 
 /* Adds a finding at a walk's busiest access, with its waste as the gain. */
@@ -37,8 +34,8 @@ struct finding *traffic_add_finding(struct inquiry *inquiry, enum finding_kind k
 /* The innermost loop around a pattern, or 0. */
 site_id traffic_loop_of(const struct model *model, const struct pattern *pattern);
 
-/* Whether each entry of a strided pattern's loop starts right beside the one before. */
-bool traffic_outer_is_linear(const struct pattern *pattern);
+/* The loop around a strided pattern's own in which it moves on by one element, or 0. */
+context_id traffic_linear_loop(const struct model *model, const struct pattern *pattern);
 
 static inline uint64_t stride_length(int64_t stride)
 {

@@ -17,6 +17,7 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
                  finding->subject.text,
                  label_buffer_size(inquiry->model, life->buffer, false).text);
     bytes_append_string(&finding->advice, "Remove it.");
+    bytes_append_string(&finding->shared_advice, "No access to these is seen. Remove them.");
 }
 
 const struct rule unused_rule = {.name = "unused", .examine_life = examine_life};

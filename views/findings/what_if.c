@@ -186,3 +186,18 @@ uint64_t what_if_saving_at(struct store *store, const struct finding *fix, posit
     struct absentee absentee = {.live = store_series(store, SERIES_BUFFER_LIVE, fix->buffer, 0)};
     return less(level_of(&absentee, at), absence->kept);
 }
+
+uint64_t what_if_peak_with(struct store *store, space_id space, const struct finding *findings,
+                           size_t count)
+{
+    VEC(const struct finding *) fixes = {0};
+    for (size_t at = 0; at < count; at++)
+        if (findings[at].absences.count)
+            vec_push(&fixes, &findings[at]);
+    const struct what_if what_if = {store, space, fixes.items, fixes.count};
+    const uint64_t peak = fixes.count && what_if_is_known(store, space)
+                              ? what_if_peak(&what_if, WHOLE_TRACE).bytes
+                              : UNKNOWN;
+    vec_free(&fixes);
+    return peak;
+}

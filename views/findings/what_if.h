@@ -26,6 +26,10 @@ bool what_if_is_known(struct store *store, space_id space);
 /* The highest footprint in `range`, exactly. */
 struct summit what_if_peak(const struct what_if *what_if, struct interval range);
 
+/* The peak with those of some findings that change the footprint; UNKNOWN if none does. */
+uint64_t what_if_peak_with(struct store *store, space_id space, const struct finding *findings,
+                           size_t count);
+
 /* The bytes that one fix takes off the footprint at a position. */
 uint64_t what_if_saving_at(struct store *store, const struct finding *fix, position at);
 

@@ -38,6 +38,8 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
         bytes_printf(&finding->message, ", first at %s", label_location(model, writer->site).text);
     bytes_append_string(&finding->message, ", but no read of it is seen.");
     bytes_append_string(&finding->advice, "Remove it and its writes.");
+    bytes_append_string(&finding->shared_advice,
+                        "These are written, but no read is seen. Remove them and their writes.");
 }
 
 const struct rule write_only_rule = {.name = "write-only", .examine_life = examine_life};

@@ -3,12 +3,13 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/findings/bundle.h"
-#include "views/findings/together.h"
+#include "views/findings/what_if.h"
 #include "views/labels.h"
 #include "views/reports/report.h"
 
 enum {
-    TEXT_WIDTH = 76
+    TEXT_WIDTH = 76,
+    TEXTS_OF_FINDING = 4
 };
 
 enum {
@@ -28,7 +29,10 @@ enum {
     DOUBT,
     GROUP,
     JOINT_GAIN,
-    PEAK_WITH_ALL
+    PEAK_WITH_ALL,
+    PEAK_COST,
+    BUNDLE,
+    BUNDLE_GAIN
 };
 
 static const struct column columns[] = {
@@ -49,6 +53,9 @@ static const struct column columns[] = {
     [GROUP] = {"group", NULL, COLUMN_NUMBER},
     [JOINT_GAIN] = {"joint_gain", NULL, COLUMN_BYTES},
     [PEAK_WITH_ALL] = {"peak_with_all", NULL, COLUMN_BYTES},
+    [PEAK_COST] = {"peak_cost", NULL, COLUMN_BYTES},
+    [BUNDLE] = {"bundle", NULL, COLUMN_NUMBER},
+    [BUNDLE_GAIN] = {"bundle_gain", NULL, COLUMN_AMOUNT},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -75,6 +82,12 @@ static void describe(const struct table *table, size_t index, struct value *valu
         values[DOUBT] = value_text(finding->doubt);
     if (finding->peak_with_all)
         values[PEAK_WITH_ALL] = value_number(finding->peak_with_all);
+    if (finding->peak_cost)
+        values[PEAK_COST] = value_number(finding->peak_cost);
+    if (finding->bundle.number) {
+        values[BUNDLE] = value_number(finding->bundle.number);
+        values[BUNDLE_GAIN] = value_number(finding->bundle.gain);
+    }
     if (finding->group) {
         values[GROUP] = value_number(finding->group);
         values[JOINT_GAIN] = value_number(finding->joint_gain);
@@ -94,13 +107,16 @@ static struct finding *rows_of(const finding_list *findings)
 {
     size_t size = findings->count * sizeof(struct finding);
     vec_each (const struct finding, finding, findings)
-        size += finding->message.length + finding->advice.length + 2;
+        size += finding->message.length + finding->advice.length + finding->shared_advice.length +
+                finding->brief.length + TEXTS_OF_FINDING;
     struct finding *rows = alloc_zeroed(size, 1);
     char *space = (char *)(rows + findings->count);
     for (size_t at = 0; at < findings->count; at++) {
         rows[at] = findings->items[at];
         rows[at].message = copy_text(rows[at].message, &space);
         rows[at].advice = copy_text(rows[at].advice, &space);
+        rows[at].shared_advice = copy_text(rows[at].shared_advice, &space);
+        rows[at].brief = copy_text(rows[at].brief, &space);
         rows[at].absences = (absence_list){0};
     }
     return rows;
@@ -111,7 +127,10 @@ static void predict_peak(struct store *store, finding_list *findings, struct tab
     const struct model *model = table->model;
     const space_id space = model->overview.peak_space;
     const uint64_t today = model->spaces.items[space].peak;
-    const uint64_t peak = together_peak(store, findings, space);
+    size_t major = 0; /* They rank before the minor ones. */
+    while (major < findings->count && !findings->items[major].minor)
+        major++;
+    const uint64_t peak = what_if_peak_with(store, space, findings->items, major);
     if (peak >= today)
         return;
     vec_each (struct finding, fix, findings)
@@ -164,19 +183,18 @@ static void print(struct store *store, const struct table *table, enum table_sty
     for (size_t at = 0, number = 1; at < table->row_count; number++) {
         const struct finding *finding = (const struct finding *)table->rows + at;
         const size_t length = bundle_length(finding, table->row_count - at);
-        const struct label subject =
-            length > 1 ? bundle_subject(model, finding, length) : finding->subject;
+        const struct finding head = bundle_total(model, finding, length);
         text.length = 0;
-        bytes_printf(&text, "%zu. %s: %s", number, bundle_kind_name(finding, length), subject.text);
-        const struct label location = label_location(model, finding->site);
-        if (length == 1 && strcmp(location.text, subject.text) != 0)
+        bytes_printf(&text, "%zu. %s: %s", number, bundle_kind_name(finding, length),
+                     head.subject.text);
+        const struct label location = label_location(model, head.site);
+        if (location.text[0] && strcmp(location.text, head.subject.text) != 0)
             bytes_printf(&text, "  %s", location.text);
-        print_paragraph(at ? "\n" : "", bytes_string(&text), out);
+        if (at)
+            fputc('\n', out);
+        print_paragraph("", bytes_string(&text), out);
         text.length = 0;
-        if (length > 1)
-            bundle_explain(model, finding, length, &text);
-        else
-            finding_explain(model, finding, &text);
+        bundle_explain(model, finding, length, &text);
         print_paragraph("   ", bytes_string(&text), out);
         at += length;
     }

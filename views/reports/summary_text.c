@@ -270,10 +270,12 @@ static void describe_memory(struct page *page, struct store *store)
 }
 
 static void describe_finding(struct page *page, const struct model *model,
-                             const struct finding *finding)
+                             const struct finding *bundle, size_t length)
 {
+    const struct finding total = bundle_total(model, bundle, length);
+    const struct finding *finding = &total;
     const struct label gain = finding_gain_label(model, finding);
-    bytes_printf(&page->line, "%s: %s", finding_kind_name(finding->kind),
+    bytes_printf(&page->line, "%s: %s", bundle_kind_name(bundle, length),
                  label_short_name(finding->subject.text, NAME_WIDTH).text);
     const struct label location = label_location(model, finding->site);
     if (location.text[0] && strcmp(location.text, finding->subject.text) != 0)
@@ -288,22 +290,6 @@ static void describe_finding(struct page *page, const struct model *model,
     page->indent = 0;
 }
 
-static void describe_bundle(struct page *page, const struct model *model,
-                            const struct finding *bundle, size_t length)
-{
-    const struct finding total = bundle_total(bundle, length);
-    bytes_printf(&page->line, "%s: %s (%s, %s)", bundle_kind_name(bundle, length),
-                 bundle_subject(model, bundle, length).text, finding_gain_label(model, &total).text,
-                 finding_evidence_name(&total));
-    end_line(page);
-    struct bytes advice = {0};
-    bundle_advise(model, bundle, length, &advice);
-    page->indent = ADVICE_INDENT;
-    add_sentence(page, bytes_string(&advice));
-    page->indent = 0;
-    bytes_free(&advice);
-}
-
 /* Fills the rest of the screen, and gives one finding even where nothing is left of it. */
 static void describe_findings(struct page *page, const struct model *model,
                               const finding_list *findings)
@@ -313,10 +299,7 @@ static void describe_findings(struct page *page, const struct model *model,
     for (size_t length; shown < findings->count; shown += length) {
         const size_t length_before = page->out->length;
         length = bundle_length(&findings->items[shown], findings->count - shown);
-        if (length > 1)
-            describe_bundle(page, model, &findings->items[shown], length);
-        else
-            describe_finding(page, model, &findings->items[shown]);
+        describe_finding(page, model, &findings->items[shown], length);
         if (shown > 0 && page->line_count >= SCREEN_LINES) {
             page->out->length = length_before;
             break;
@@ -324,7 +307,7 @@ static void describe_findings(struct page *page, const struct model *model,
     }
     if (shown < findings->count)
         bytes_printf(&page->line, "and %zu more in `catscope report findings`",
-                     findings->count - shown);
+                     bundle_count(&findings->items[shown], findings->count - shown));
     end_line(page);
 }
 

@@ -11,6 +11,7 @@ enum {
     SCALE_WIDTH = 7,
     EIGHTHS = 8,
     FEWEST_ROWS = 5,
+    SHORTEST_TEXT = 4,
     LOWEST_CHART = 4, /* with its title */
     HIGHEST_CHART = 25
 };
@@ -20,7 +21,10 @@ static void draw_peaks(const struct findings_view *list, struct area line)
     const struct forecast *forecast = &list->forecast;
     const char *dot = view_glyph(list->pane->view, GLYPH_DOT);
     struct bytes text = {0};
-    bytes_append_string(&text, number_counted(list->findings.count, "finding", "findings").text);
+    bytes_append_string(&text,
+                        number_counted(bundle_count(list->findings.items, list->findings.count),
+                                       "finding", "findings")
+                            .text);
     if (forecast->space) {
         bytes_printf(&text, " %s peak %s", dot,
                      number_size(list->model->spaces.items[forecast->space].peak).text);
@@ -42,14 +46,22 @@ struct columns {
     int evidence;
 };
 
+/* A head has its glyph before its subject, and its members stand under that subject. */
+static int indent_of(struct findings_row row)
+{
+    return row.length > 1 || row.is_member ? 2 : 0;
+}
+
 static struct columns lay_out(const struct findings_view *list, int width)
 {
     const bool utf8 = list->pane->view->utf8;
     int subjects = (int)strlen("what");
     int places = (int)strlen("where");
-    vec_each (const struct finding, finding, &list->findings) {
-        subjects = MAX(subjects, text_width(finding->subject.text, utf8));
-        places = MAX(places, text_width(label_location(list->model, finding->site).text, utf8));
+    vec_each (const struct findings_row, row, &list->rows) {
+        const struct finding shown =
+            bundle_total(list->model, &list->findings.items[row->first], row->length);
+        subjects = MAX(subjects, text_width(shown.subject.text, utf8) + indent_of(*row));
+        places = MAX(places, text_width(label_location(list->model, shown.site).text, utf8));
     }
     struct columns columns = {.kind = GAIN_END + 2, .subject = GAIN_END + 2 + KIND_WIDTH};
     const int room = MAX(width - columns.subject - EVIDENCE_WIDTH, 0);
@@ -72,16 +84,24 @@ static void draw_heading(const struct columns *columns, struct area line)
 static void draw_row(const struct findings_view *list, const struct columns *columns, size_t row,
                      struct area line)
 {
-    const size_t index = list->rows.items[row];
-    const struct finding *finding = &list->findings.items[index];
+    const struct findings_row shown = list->rows.items[row];
+    const struct finding total =
+        bundle_total(list->model, &list->findings.items[shown.first], shown.length);
+    const struct finding *finding = &total;
     const cell_style plain = finding->minor ? INK_FAINT : INK_PLAIN;
-    if (list->chosen[index])
+    const int subject = columns->subject + indent_of(shown);
+    if (findings_is_chosen(list, shown))
         draw_text(line, 1, 0, INK_KEY, "x");
-    draw_before(line, GAIN_END, 0, plain, finding_gain_label(list->model, finding).text);
-    draw_text(line, columns->kind, 0, list_style(&list->pane->list, row, plain),
-              findings_kind_label(finding->kind).text);
-    draw_within(line, columns->subject, 0, columns->place - columns->subject - 1, plain,
-                finding->subject.text);
+    /* A joint gain is that of the head alone. */
+    if (!shown.is_member || !finding->group)
+        draw_before(line, GAIN_END, 0, shown.is_member ? INK_FAINT : plain,
+                    finding_gain_label(list->model, finding).text);
+    draw_text(line, columns->kind, 0, row == list->pane->list.cursor ? INK_SELECTED_BAR : plain,
+              findings_kind_label(list, shown).text);
+    if (shown.length > 1)
+        draw_glyph(line, columns->subject, 0, INK_KEY,
+                   list->choices[shown.first].open ? GLYPH_UNFOLDED : GLYPH_FOLDED);
+    draw_within(line, subject, 0, columns->place - subject - 1, plain, finding->subject.text);
     draw_within(line, columns->place, 0, columns->evidence - columns->place - 1, INK_FAINT,
                 label_location(list->model, finding->site).text);
     draw_text(line, columns->evidence, 0, finding->doubt ? INK_WARNING : plain,
@@ -173,7 +193,7 @@ void findings_draw(struct pane *pane, struct area area)
         return;
     }
     struct bytes text = {0};
-    finding_explain(list->model, findings_selected(list), &text);
+    findings_explain_row(list, &text);
     const struct area text_columns = area_columns(area, 1, MIN(area.width - 2, (int)WIDEST_TEXT));
     const int text_needs =
         draw_paragraph(area_rows(text_columns, 0, 0), INK_PLAIN, bytes_string(&text));
@@ -190,8 +210,14 @@ void findings_draw(struct pane *pane, struct area area)
         draw_row(list, &columns, row, list_line(&pane->list, row));
 
     const int text_top = 2 + row_count + 1;
-    draw_paragraph(area_rows(text_columns, text_top, area.height), INK_PLAIN, bytes_string(&text));
-    const int left = area.height - text_top - text_needs;
+    const int room = area.height - text_top;
+    /* The members of a bundle give way to the charts, since its row opens to them. */
+    const bool is_head = list->rows.items[pane->list.cursor].length > 1;
+    const int text_height = is_head && changes_footprint(list)
+                                ? MIN(text_needs, MAX(room / 2, (int)SHORTEST_TEXT))
+                                : text_needs;
+    draw_paragraph(area_rows(text_columns, text_top, text_height), INK_PLAIN, bytes_string(&text));
+    const int left = room - text_height;
     const int chart_height = MIN(left - (left > LOWEST_CHART), (int)HIGHEST_CHART);
     if (changes_footprint(list) && chart_height >= LOWEST_CHART)
         draw_charts(list, area_rows(area, area.height - chart_height, chart_height));

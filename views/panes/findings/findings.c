@@ -5,23 +5,47 @@
 #include "views/details.h"
 #include "views/labels.h"
 
-const struct finding *findings_selected(const struct findings_view *list)
+static struct findings_row selected_row(const struct findings_view *list)
 {
-    return &list->findings.items[list->rows.items[list->pane->list.cursor]];
+    return list->rows.items[list->pane->list.cursor];
 }
 
-struct label findings_kind_label(enum finding_kind kind)
+/* Of a bundle, its first member. */
+static const struct finding *findings_selected(const struct findings_view *list)
 {
-    struct label label = label_printf("%s", finding_kind_name(kind));
+    return &list->findings.items[selected_row(list).first];
+}
+
+struct label findings_kind_label(const struct findings_view *list, struct findings_row row)
+{
+    struct label label =
+        label_printf("%s", bundle_kind_name(&list->findings.items[row.first], row.length));
     for (char *dash; (dash = strchr(label.text, '-'));)
         *dash = ' ';
     return label;
 }
 
+bool findings_is_chosen(const struct findings_view *list, struct findings_row row)
+{
+    bool any = false;
+    for (size_t at = row.first; at < row.first + row.length; at++) {
+        if (list->findings.items[at].absences.count && !list->choices[at].chosen)
+            return false;
+        any |= list->choices[at].chosen;
+    }
+    return any;
+}
+
+void findings_explain_row(const struct findings_view *list, struct bytes *out)
+{
+    bundle_explain(list->model, findings_selected(list), selected_row(list).length, out);
+}
+
 static bool finding_matches(const struct findings_view *list, size_t index, const char *pattern)
 {
     const struct finding *finding = &list->findings.items[index];
-    return text_matches(findings_kind_label(finding->kind).text, pattern) ||
+    const struct findings_row alone = {.first = index, .length = 1};
+    return text_matches(findings_kind_label(list, alone).text, pattern) ||
            text_matches(finding_kind_name(finding->kind), pattern) ||
            text_matches(finding->subject.text, pattern) ||
            text_matches(label_location(list->model, finding->site).text, pattern) ||
@@ -41,7 +65,7 @@ static uint64_t apply_fixes(struct findings_view *list, bool all)
     for (size_t at = 0; at < list->findings.count; at++) {
         const struct finding *fix = &list->findings.items[at];
         if (fix->absences.count && space_of(list, fix) == forecast->space &&
-            (all ? !fix->minor : list->chosen[at]))
+            (all ? !fix->minor : list->choices[at].chosen))
             vec_push(&forecast->fixes, fix);
     }
     const struct what_if what_if = {list->pane->view->store, forecast->space, forecast->fixes.items,
@@ -74,14 +98,14 @@ static void compute(struct findings_view *list)
 {
     const struct view *view = list->pane->view;
     finding_list findings = findings_compute(view->store, view->show_all);
-    bool *chosen = NEW_ARRAY(bool, findings.count);
+    struct choice *choices = NEW_ARRAY(struct choice, findings.count);
     for (size_t old = 0; old < list->findings.count; old++)
-        for (size_t at = 0; list->chosen[old] && at < findings.count; at++)
-            chosen[at] |= is_same_finding(&list->findings.items[old], &findings.items[at]);
+        for (size_t at = 0; list->choices[old].chosen && at < findings.count; at++)
+            choices[at].chosen |= is_same_finding(&list->findings.items[old], &findings.items[at]);
     findings_free(&list->findings);
-    free(list->chosen);
+    free(list->choices);
     list->findings = findings;
-    list->chosen = chosen;
+    list->choices = choices;
     list->computed = true;
     list->all = view->show_all;
     list->forecast.space = 0;
@@ -129,30 +153,58 @@ static int likeness(const struct finding *finding, const struct selection *selec
     return finding->site == selection->site ? 2 : selection->buffer_leads;
 }
 
+static void list_rows(struct findings_view *list)
+{
+    struct pane *pane = list->pane;
+    const size_t count = list->findings.count;
+    list->rows.count = 0;
+    for (size_t first = 0, length; first < count; first += length) {
+        length =
+            pane->filter.length ? 1 : bundle_length(&list->findings.items[first], count - first);
+        if (pane->filter.length && !finding_matches(list, first, bytes_string(&pane->filter)))
+            continue;
+        vec_push(&list->rows, (struct findings_row){.first = first, .length = length});
+        for (size_t at = first; length > 1 && list->choices[first].open && at < first + length;
+             at++)
+            vec_push(&list->rows, (struct findings_row){at, 1, .is_member = true});
+    }
+    pane->list.count = list->rows.count;
+}
+
+/* Puts the cursor on what stands best for the selection, else where it was. */
+static void find_cursor(struct findings_view *list, const struct finding *before,
+                        size_t length_before)
+{
+    struct pane *pane = list->pane;
+    int best = -1;
+    pane->list.cursor = 0;
+    for (size_t index = 0; index < list->rows.count; index++) {
+        const struct findings_row row = list->rows.items[index];
+        for (size_t at = row.first; at < row.first + row.length; at++) {
+            const struct finding *finding = &list->findings.items[at];
+            const bool stays =
+                is_same_finding(finding, before) && (row.length > 1) == (length_before > 1);
+            const int score = 4 * likeness(finding, &pane->view->selection) + 2 * stays +
+                              (row.is_member && likeness(finding, &pane->view->selection));
+            if (score > best) {
+                best = score;
+                pane->list.cursor = index;
+            }
+        }
+    }
+}
+
 static void refresh(struct pane *pane)
 {
     struct findings_view *list = pane->state;
-    const struct selection *wanted = &pane->view->selection;
     const bool had_rows = list->rows.count > 0;
-    const struct finding before = had_rows ? *findings_selected(list) : (struct finding){0};
+    const struct finding before =
+        had_rows ? *findings_selected(list) : (struct finding){.kind = FINDING_KIND_COUNT};
+    const size_t length_before = had_rows ? selected_row(list).length : 0;
     if (!list->computed || list->all != pane->view->show_all)
         compute(list);
-
-    int best = -1;
-    list->rows.count = pane->list.cursor = 0;
-    for (size_t at = 0; at < list->findings.count; at++) {
-        if (pane->filter.length && !finding_matches(list, at, bytes_string(&pane->filter)))
-            continue;
-        const struct finding *finding = &list->findings.items[at];
-        const int score =
-            2 * likeness(finding, wanted) + (had_rows && is_same_finding(finding, &before));
-        if (score > best) {
-            best = score;
-            pane->list.cursor = list->rows.count;
-        }
-        vec_push(&list->rows, at);
-    }
-    pane->list.count = list->rows.count;
+    list_rows(list);
+    find_cursor(list, &before, length_before);
     if (list->rows.count && findings_selected(list)->absences.count)
         show_space(list, space_of(list, findings_selected(list)));
 }
@@ -171,28 +223,38 @@ static void close_pane(struct pane *pane)
     findings_free(&list->findings);
     vec_free(&list->rows);
     vec_free(&list->forecast.fixes);
-    free(list->chosen);
+    free(list->choices);
     free(list);
+}
+
+/* Chooses those of a row's fixes that change the footprint, or none. False if it has no such fix.
+ */
+static bool set_chosen(struct findings_view *list, struct findings_row row, bool chosen)
+{
+    bool any = false;
+    for (size_t at = row.first; at < row.first + row.length; at++) {
+        any |= list->findings.items[at].absences.count > 0;
+        list->choices[at].chosen = chosen && list->findings.items[at].absences.count;
+    }
+    return any;
 }
 
 static void choose(struct findings_view *list)
 {
-    const size_t index = list->rows.items[list->pane->list.cursor];
-    if (!list->findings.items[index].absences.count) {
+    const struct findings_row row = selected_row(list);
+    if (set_chosen(list, row, !findings_is_chosen(list, row)))
+        update_forecast(list);
+    else
         view_say(list->pane->view, "The trace predicts no other footprint for this fix.");
-        return;
-    }
-    list->chosen[index] = !list->chosen[index];
-    update_forecast(list);
 }
 
 /* Chooses every listed fix, or none if some are chosen. */
 static void choose_all(struct findings_view *list)
 {
     const bool any = list->forecast.fixes.count > 0;
-    memset(list->chosen, 0, list->findings.count * sizeof *list->chosen);
-    vec_each (const size_t, index, &list->rows)
-        list->chosen[*index] = !any && list->findings.items[*index].absences.count;
+    set_chosen(list, (struct findings_row){.length = list->findings.count}, false);
+    vec_each (const struct findings_row, row, &list->rows)
+        set_chosen(list, *row, !any);
     update_forecast(list);
 }
 
@@ -205,6 +267,9 @@ static bool act(struct pane *pane, enum action action)
         choose(list);
     } else if (action == ACTION_FOLD_ALL) {
         choose_all(list);
+    } else if (action == ACTION_ENTER && selected_row(list).length > 1) {
+        list->choices[selected_row(list).first].open ^= true;
+        list_rows(list);
     } else if (action == ACTION_ENTER) {
         select_row(pane);
         /* Without single accesses, only the timeline has anything to show. */
@@ -224,6 +289,11 @@ static void describe(struct pane *pane, struct status *status)
         return;
     const struct finding *finding = findings_selected(list);
     const bool utf8 = pane->view->utf8;
+    if (selected_row(list).length > 1) {
+        bytes_printf(&status->lines[0], "%zu findings that come down to one change",
+                     selected_row(list).length);
+        return;
+    }
     if (finding->buffer)
         details_append_buffer_line(list->model, finding->buffer, utf8, &status->lines[0]);
     else
@@ -236,13 +306,20 @@ static void details(struct pane *pane, struct bytes *out)
 {
     const struct findings_view *list = pane->state;
     if (pane->list.count)
-        finding_explain(list->model, findings_selected(list), out);
+        findings_explain_row(list, out);
 }
 
 static bool row_matches(struct pane *pane, size_t row, const char *pattern)
 {
     const struct findings_view *list = pane->state;
-    return finding_matches(list, list->rows.items[row], pattern);
+    const struct findings_row shown = list->rows.items[row];
+    /* A closed bundle answers for its members. */
+    if (shown.length > 1 && list->choices[shown.first].open)
+        return false;
+    for (size_t at = shown.first; at < shown.first + shown.length; at++)
+        if (finding_matches(list, at, pattern))
+            return true;
+    return false;
 }
 
 static const struct hint hints[] = {
@@ -261,7 +338,8 @@ const struct pane_type findings_pane = {
     .title = "Findings",
     .legend =
         "What to change, ranked by its gain's share of the peak, traffic, time or allocations "
-        "of the whole run. An x marks the fixes chosen for the footprint on the right. A "
+        "of the whole run. An x marks the fixes chosen for the footprint on the right. Findings "
+        "that come down to one change share a row, which opens. A "
         "finding is exact if the trace has every event that bears on it, and else a hint.",
     .hints = hints,
     .open = open_pane,

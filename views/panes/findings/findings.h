@@ -3,6 +3,7 @@
 #define VIEWS_PANES_FINDINGS_FINDINGS_H
 
 #include "views/axis.h"
+#include "views/findings/bundle.h"
 #include "views/findings/what_if.h"
 #include "views/panes/pane.h"
 
@@ -17,22 +18,38 @@ struct forecast {
     uint64_t then[AXIS_MAX_COLUMNS];
 };
 
+/* One finding, or the head of a bundle, which its members follow if it is open. */
+struct findings_row {
+    size_t first; /* in `findings` */
+    size_t length;
+    bool is_member;
+};
+
+/* What the user has done to a finding. */
+struct choice {
+    bool chosen;
+    bool open; /* the bundle that it begins */
+};
+
 struct findings_view {
     struct pane *pane;
     const struct model *model;
     bool computed;
     bool all; /* as `findings` was computed */
     finding_list findings;
-    bool *chosen;     /* beside `findings` */
-    VEC(size_t) rows; /* those that pass the filter */
+    struct choice *choices;        /* beside `findings` */
+    VEC(struct findings_row) rows; /* under a filter, the findings that pass it, without heads */
     struct forecast forecast;
 };
 
-/* The finding under the cursor. There must be rows. */
-const struct finding *findings_selected(const struct findings_view *list);
+/* A row's kind for people: "late free". */
+struct label findings_kind_label(const struct findings_view *list, struct findings_row row);
 
-/* A kind for people: "late free". */
-struct label findings_kind_label(enum finding_kind kind);
+/* Whether all of a row's fixes that change the footprint are chosen, and there are some. */
+bool findings_is_chosen(const struct findings_view *list, struct findings_row row);
+
+/* Appends the text of the row under the cursor. There must be rows. */
+void findings_explain_row(const struct findings_view *list, struct bytes *out);
 
 void findings_draw(struct pane *pane, struct area area);
 

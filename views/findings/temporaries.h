@@ -1,0 +1,15 @@
+/* The buffers that only carry values from one loop to the next, and so go when the two are fused.
+ */
+#ifndef VIEWS_FINDINGS_TEMPORARIES_H
+#define VIEWS_FINDINGS_TEMPORARIES_H
+
+#include "views/findings/rule.h"
+
+/*
+ * Appends a sentence that names them, if there are any. Returns what their going takes off the
+ * peak, or 0 if that is not known.
+ */
+uint64_t temporaries_describe(const struct inquiry *inquiry, const struct loop_pair *pair,
+                              struct bytes *out);
+
+#endif
