@@ -1,17 +1,10 @@
-/* The ways for a process to end, or to change, that pass by exit(). */
-#include <sched.h>
+/* The ways for a process to end, or to become another program, that pass by exit(). */
+#include <alloca.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collect/runtime/runtime.h"
-#include "collect/runtime/sampler.h"
-#include "collect/runtime/system.h"
-
-enum {
-    /* execl() and its kin may run in a signal handler or after vfork(), so they use the stack. */
-    MAX_LISTED_WORDS = 1024
-};
+#include "collect/runtime/next.h"
 
 EXPORTED void _exit(int status) /* NOLINT(bugprone-reserved-identifier) */
 {
@@ -60,67 +53,49 @@ EXPORTED int execvp(const char *name, char *const words[])
     return execvpe(name, words, environ);
 }
 
-/* Takes the words up to and with the NULL that ends them. */
-static void take_words(char *words[MAX_LISTED_WORDS], const char *first, va_list *rest)
+typedef int (*exec_function)(const char *path, char *const words[], char *const environment[]);
+
+/* This may run in a signal handler or after vfork(), so the words go on the stack. */
+static int exec_listed(exec_function exec, const char *path, const char *first, va_list rest,
+                       bool lists_environment)
 {
+    va_list counted;
+    va_copy(counted, rest);
     size_t count = 0;
-    for (char *word = (char *)first; word; word = va_arg(*rest, char *))
-        if (count < MAX_LISTED_WORDS - 1)
-            words[count++] = word;
-    words[count] = NULL;
+    for (const char *word = first; word; word = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+
+    char **words = alloca((count + 1) * sizeof *words);
+    words[0] = (char *)first;
+    for (size_t at = 1; at <= count; at++)
+        words[at] = va_arg(rest, char *);
+    return exec(path, words, lists_environment ? va_arg(rest, char *const *) : environ);
 }
 
 EXPORTED int execl(const char *path, const char *first, ...)
 {
-    char *words[MAX_LISTED_WORDS];
     va_list rest;
     va_start(rest, first);
-    take_words(words, first, &rest);
+    const int result = exec_listed(execve, path, first, rest, false);
     va_end(rest);
-    return execv(path, words);
+    return result;
 }
 
 EXPORTED int execlp(const char *name, const char *first, ...)
 {
-    char *words[MAX_LISTED_WORDS];
     va_list rest;
     va_start(rest, first);
-    take_words(words, first, &rest);
+    const int result = exec_listed(execvpe, name, first, rest, false);
     va_end(rest);
-    return execvp(name, words);
+    return result;
 }
 
 EXPORTED int execle(const char *path, const char *first, ...)
 {
-    char *words[MAX_LISTED_WORDS];
     va_list rest;
     va_start(rest, first);
-    take_words(words, first, &rest);
-    char *const *environment = va_arg(rest, char *const *);
+    const int result = exec_listed(execve, path, first, rest, true);
     va_end(rest);
-    return execve(path, words, environment);
-}
-
-/* A process with a second thread may not enter a user namespace, as container runtimes do. */
-static void stop_sampler(void)
-{
-    struct thread *thread = runtime_enter();
-    if (!thread)
-        return;
-    sampler_stop();
-    runtime_leave(thread);
-}
-
-EXPORTED int unshare(int flags)
-{
-    if (flags & CLONE_NEWUSER)
-        stop_sampler();
-    return NEXT(unshare)(flags);
-}
-
-EXPORTED int setns(int descriptor, int type)
-{
-    if (type == 0 || (type & (CLONE_NEWUSER | CLONE_NEWNS)))
-        stop_sampler();
-    return NEXT(setns)(descriptor, type);
+    return result;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,9 +23,24 @@ static struct {
     struct own_file file;
     uint64_t size;
     uint64_t clock; /* of the process's stream */
-    atomic_bool writing;
     char chunk[LOG_CHUNK_HEADER_SIZE + LOG_LONGEST_CHUNK];
 } output;
+
+static atomic_bool without_page;
+static atomic_bool *writing = &without_page;
+
+/* The flag gets a page that children find zeroed, or one of a bare clone() would write here too. */
+static void begin_writing(void)
+{
+    atomic_bool *page = writing == &without_page ? pages_take(sizeof *page) : NULL;
+    if (page) {
+#ifdef MADV_WIPEONFORK
+        madvise(page, sizeof *page, MADV_WIPEONFORK);
+#endif
+        writing = page;
+    }
+    *writing = true;
+}
 
 static void say_stopped(const char *what)
 {
@@ -35,8 +51,7 @@ static void say_stopped(const char *what)
     syscall(SYS_write, STDERR_FILENO, message, strlen(message));
 }
 
-/* While the lock is held, a reader knows that a log without an end is not that of a dead process.
- */
+/* The file's lock tells a reader that a log without an end is that of a living process. */
 static bool open_and_claim(int flags)
 {
     if (!own_file_open(&output.file, output.path, O_WRONLY | flags))
@@ -75,7 +90,7 @@ static void append(struct slice data)
         output.size += data.length;
         return;
     }
-    output.writing = false;
+    *writing = false;
     say_stopped("write to");
     const char state = LOG_STATE_STOPPED;
     if (output.size)
@@ -96,14 +111,14 @@ bool file_create(const char *folder, const char *stem)
     }
     char header[LOG_HEADER_SIZE] = LOG_MAGIC;
     header[LOG_VERSION_OFFSET] = LOG_VERSION;
-    output.writing = true;
+    begin_writing();
     append((struct slice){header, sizeof header});
-    return output.writing;
+    return *writing;
 }
 
 bool file_is_writing(void)
 {
-    return atomic_load_explicit(&output.writing, memory_order_relaxed);
+    return atomic_load_explicit(writing, memory_order_relaxed);
 }
 
 static void append_chunk(uint32_t stream, const char *end)
@@ -111,7 +126,7 @@ static void append_chunk(uint32_t stream, const char *end)
     const size_t size = (size_t)(end - output.chunk);
     log_put_chunk_header(output.chunk,
                          (struct log_chunk){stream, (uint32_t)(size - LOG_CHUNK_HEADER_SIZE)});
-    if (output.writing)
+    if (*writing)
         append((struct slice){output.chunk, size});
 }
 
@@ -133,7 +148,7 @@ void file_log(struct log_record record)
 void file_forget(void)
 {
     own_file_close(&output.file);
-    output.writing = false;
+    *writing = false;
     output.size = 0;
     output.clock = 0;
     file_lock = 0;

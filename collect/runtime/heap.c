@@ -12,7 +12,7 @@
 #include "collect/runtime/blocks.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/modules.h"
-#include "collect/runtime/system.h"
+#include "collect/runtime/next.h"
 
 /* The allocator behind ours: the C library's, or one that the user preloads or links. */
 static struct {
@@ -211,13 +211,12 @@ EXPORTED void *pvalloc(size_t size)
 
 void heap_check_interposed(void)
 {
-    const struct address_range own = modules_range_of((uintptr_t)heap_check_interposed);
     void *in_use = dlsym(RTLD_DEFAULT, "malloc");
     /* A program without PIE that takes malloc's address has a stub, whose symbol is undefined. */
     Dl_info place;
     const ElfW(Sym) *symbol = NULL;
     if (dladdr1(in_use, &place, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-        symbol->st_shndx != SHN_UNDEF && (uintptr_t)in_use - own.start >= own.end - own.start)
+        symbol->st_shndx != SHN_UNDEF && !range_holds(modules_own_range(), (uintptr_t)in_use))
         runtime_warn(true, "%s has a malloc of its own, whose blocks cannot be seen",
                      place.dli_fname);
 }

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "collect/runtime/calls.h"
-#include "collect/runtime/system.h"
+#include "collect/runtime/next.h"
 
 enum {
     /* A call into the C library's buffers takes far less, and one that reaches a device more. */

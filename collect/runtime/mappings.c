@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "collect/runtime/blocks.h"
+#include "collect/runtime/next.h"
 #include "collect/runtime/system.h"
 
 enum {

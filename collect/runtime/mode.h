@@ -24,8 +24,8 @@ struct mode {
     void (*begin_thread)(struct thread *thread);
     void (*end_thread)(struct thread *thread);
 
-    /* Ten times a second, on the sampler's thread, whose log this is. */
-    void (*tick)(struct thread *sampler);
+    /* Ten times a second, on the sampler's thread, which has no log of its own. */
+    void (*tick)(void);
 
     /* As the process exits or execs. Other threads may still run. */
     void (*finish)(struct thread *thread);
@@ -47,8 +47,9 @@ struct mode {
     void (*end_call)(struct thread *thread, uint64_t time);
     void (*on_meeting)(struct thread *thread, enum log_meeting kind, uint64_t group);
 
-    bool own_stacks;  /* it logs scopes of its own, so that the runtime need not walk the stack */
-    bool totals_only; /* its log must not grow with the run: it has no blocks, calls or messages */
+    bool own_stacks;   /* it logs scopes of its own, so that the runtime need not walk the stack */
+    bool totals_only;  /* its log must not grow with the run: it has no blocks, calls or messages */
+    bool counts_alone; /* its code does not enter the runtime, so even a silent child needs a log */
 };
 
 /* Never NULL. It is settled before the first record. */

@@ -1,13 +1,15 @@
 #include "collect/runtime/modules.h"
 
+#include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/file.h"
+#include "collect/runtime/next.h"
 
 enum {
     MAX_MODULES = 4096,
@@ -27,19 +29,55 @@ static struct {
     char text[LONGEST_BUILD_ID + PATH_MAX];
 } known;
 
-static int check_module(struct dl_phdr_info *module, size_t size, void *state)
+static atomic_uint unloads;
+
+EXPORTED int dlclose(void *library)
 {
-    (void)size;
-    struct module_search *search = state;
+    const int result = NEXT(dlclose)(library);
+    unloads++;
+    return result;
+}
+
+unsigned modules_unloads(void)
+{
+    return atomic_load_explicit(&unloads, memory_order_relaxed);
+}
+
+struct address_range modules_span(const struct dl_phdr_info *module, unsigned flags)
+{
     struct address_range range = {UINTPTR_MAX, 0};
     for (size_t at = 0; at < module->dlpi_phnum; at++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
         const uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags)
             range = (struct address_range){MIN(range.start, start),
                                            MAX(range.end, start + segment->p_memsz)};
     }
-    if (search->address < range.start || search->address >= range.end)
+    return range;
+}
+
+bool modules_unlock_code(const struct dl_phdr_info *module, bool writable)
+{
+    bool done = true;
+    for (size_t at = 0; at < module->dlpi_phnum; at++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
+        const uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+        const size_t in_page = start % (size_t)getpagesize();
+        const int writing = writable || (segment->p_flags & PF_W) ? PROT_WRITE : 0;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+            mprotect(memory_at(start - in_page), in_page + segment->p_memsz,
+                     PROT_READ | PROT_EXEC | writing) != 0)
+            done = false;
+    }
+    return done;
+}
+
+static int check_module(struct dl_phdr_info *module, size_t size, void *state)
+{
+    (void)size;
+    struct module_search *search = state;
+    const struct address_range range = modules_span(module, 0);
+    if (!range_holds(range, search->address))
         return 0;
     search->found = *module;
     search->range = range;
@@ -51,6 +89,18 @@ struct address_range modules_range_of(uintptr_t address)
     struct module_search search = {.address = address};
     dl_iterate_phdr(check_module, &search);
     return search.range;
+}
+
+struct address_range modules_own_range(void)
+{
+    static _Atomic uintptr_t start;
+    static _Atomic uintptr_t end;
+    if (!end) {
+        const struct address_range found = modules_range_of((uintptr_t)modules_own_range);
+        start = found.start;
+        end = found.end;
+    }
+    return (struct address_range){start, end};
 }
 
 static size_t padded(size_t size)
@@ -78,8 +128,7 @@ static struct slice build_id_of(const struct dl_phdr_info *module)
     struct slice id = slice_of("");
     for (size_t at = 0; at < module->dlpi_phnum && !id.length; at++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        const char *start = (const char *)(module->dlpi_addr + segment->p_vaddr);
+        const char *start = memory_at(module->dlpi_addr + segment->p_vaddr);
         if (segment->p_type == PT_NOTE)
             id = build_id_in((struct slice){start, segment->p_memsz});
     }

@@ -2,6 +2,8 @@
 #ifndef COLLECT_RUNTIME_MODULES_H
 #define COLLECT_RUNTIME_MODULES_H
 
+#include <link.h>
+
 #include "collect/runtime/runtime.h"
 
 struct code_place {
@@ -14,6 +16,18 @@ struct code_place modules_locate(uintptr_t address);
 
 /* Where the module that holds `address` is loaded; empty if there is none. */
 struct address_range modules_range_of(uintptr_t address);
+
+/* The same for the runtime itself, which is quick. */
+struct address_range modules_own_range(void);
+
+/* From the first to the last of a module's segments that have all of `flags`, such as PF_X. */
+struct address_range modules_span(const struct dl_phdr_info *module, unsigned flags);
+
+/* Lets a module's code be written, or no longer. It stays executable, since it may be running. */
+bool modules_unlock_code(const struct dl_phdr_info *module, bool writable);
+
+/* Changes when a library is closed, after which an address may be other code. */
+unsigned modules_unloads(void);
 
 /* In the child of a fork, whose log has none of them yet. */
 void modules_forget(void);

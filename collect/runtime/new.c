@@ -3,7 +3,7 @@
  * tcmalloc and their kin do not, so a block that has not been logged on return is logged here.
  */
 #include "collect/runtime/blocks.h"
-#include "collect/runtime/system.h"
+#include "collect/runtime/next.h"
 
 /* Any further arguments are an alignment, a size or a tag, and are passed on as words. */
 typedef void *(*new_function)(size_t size, uintptr_t second, uintptr_t third);
@@ -37,20 +37,18 @@ static void release(delete_function real, void *block, uintptr_t second, uintptr
         runtime_leave(thread);
 }
 
-#define DEFINE_NEW(name, symbol)                                                               \
-    EXPORTED void *name(size_t size, uintptr_t second, uintptr_t third) __asm__(symbol);       \
-    void *name(size_t size, uintptr_t second, uintptr_t third)                                 \
-    {                                                                                          \
-        static _Atomic(any_function) kept;                                                     \
-        return allocate((new_function)next_function_kept(&kept, symbol), size, second, third); \
+#define DEFINE_NEW(name, symbol)                                                         \
+    EXPORTED void *name(size_t size, uintptr_t second, uintptr_t third) __asm__(symbol); \
+    void *name(size_t size, uintptr_t second, uintptr_t third)                           \
+    {                                                                                    \
+        return allocate((new_function)NEXT_NAMED(symbol), size, second, third);          \
     }
 
-#define DEFINE_DELETE(name, symbol)                                                        \
-    EXPORTED void name(void *block, uintptr_t second, uintptr_t third) __asm__(symbol);    \
-    void name(void *block, uintptr_t second, uintptr_t third)                              \
-    {                                                                                      \
-        static _Atomic(any_function) kept;                                                 \
-        release((delete_function)next_function_kept(&kept, symbol), block, second, third); \
+#define DEFINE_DELETE(name, symbol)                                                     \
+    EXPORTED void name(void *block, uintptr_t second, uintptr_t third) __asm__(symbol); \
+    void name(void *block, uintptr_t second, uintptr_t third)                           \
+    {                                                                                   \
+        release((delete_function)NEXT_NAMED(symbol), block, second, third);             \
     }
 
 /* Each comes for one object and for an array. In these names, size_t is an unsigned long. */

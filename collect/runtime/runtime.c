@@ -15,6 +15,7 @@
 #include "collect/runtime/file.h"
 #include "collect/runtime/identity.h"
 #include "collect/runtime/mode.h"
+#include "collect/runtime/next.h"
 #include "collect/runtime/sampler.h"
 #include "collect/runtime/stack.h"
 #include "collect/runtime/threads.h"
@@ -28,7 +29,7 @@ enum phase {
 
 static _Atomic(enum phase) phase;
 static lock opening;
-static pid_t recorded_pid;
+static pid_t recorded_pid; /* The child of vfork() shares our memory, but has another. */
 static bool is_constructed;
 static bool is_forked;
 static char folder[PATH_MAX]; /* a copy, since the program may change its environment */
@@ -36,7 +37,7 @@ static pthread_key_t thread_end_key;
 
 static THREAD_LOCAL struct thread *own_thread;
 static THREAD_LOCAL bool inside;
-static THREAD_LOCAL bool was_inside_at_fork;
+static THREAD_LOCAL bool has_suspended_for_fork;
 
 static void end_thread(void *state)
 {
@@ -60,8 +61,8 @@ static bool open_log(void)
             return false;
         snprintf(folder, sizeof folder, "%s", wanted);
         mode_choose(getenv(LOG_MODE_VARIABLE));
+        recorded_pid = getpid();
     }
-    recorded_pid = getpid();
     return identity_open_log(folder, is_forked);
 }
 
@@ -97,7 +98,7 @@ static struct thread *adopt_thread(void)
 /* The loader allocates before there is an environment to read. */
 static bool can_open(void)
 {
-    return environ || is_forked;
+    return is_forked ? getpid() == recorded_pid : environ != NULL;
 }
 
 struct thread *runtime_enter(void)
@@ -139,8 +140,8 @@ void runtime_ignore_thread(void)
 
 void runtime_end(enum log_ending ending, int status)
 {
-    /* The child of vfork() shares our memory, and one that has logged nothing needs no log. */
-    struct thread *thread = getpid() == recorded_pid ? runtime_enter() : NULL;
+    const bool needs_log = phase != PHASE_UNOPENED || runtime_mode->counts_alone;
+    struct thread *thread = needs_log && getpid() == recorded_pid ? runtime_enter() : NULL;
     if (!thread)
         return;
     if (ending != LOG_ENDING_NONE && phase != PHASE_ENDED && runtime_mode->finish)
@@ -151,6 +152,14 @@ void runtime_end(enum log_ending ending, int status)
     threads_flush();
     file_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, (uint8_t)status)});
     runtime_leave(thread);
+}
+
+void runtime_end_on_own_thread(void)
+{
+    threads_become_helper();
+    inside = false;
+    runtime_end(LOG_ENDING_EXIT, 0);
+    inside = true;
 }
 
 void runtime_warn(bool aloud, const char *format, ...)
@@ -168,8 +177,8 @@ void runtime_warn(bool aloud, const char *format, ...)
 /* A child that inherited the loader's lock from a thread in mid-walk would hang. */
 static void before_fork(void)
 {
-    was_inside_at_fork = inside;
-    if (inside)
+    has_suspended_for_fork = !inside && file_is_writing();
+    if (!has_suspended_for_fork)
         return;
     inside = true;
     stack_suspend_unwinding(true);
@@ -181,7 +190,7 @@ static void before_fork(void)
 
 static void after_fork_in_parent(void)
 {
-    if (!was_inside_at_fork)
+    if (has_suspended_for_fork)
         stack_suspend_unwinding(false);
 }
 
@@ -197,6 +206,7 @@ static void after_fork_in_child(void)
     own_thread = NULL;
     opening = 0;
     is_forked = true;
+    recorded_pid = getpid();
     phase = PHASE_UNOPENED;
 }
 
@@ -209,6 +219,7 @@ static void at_exit(int status, void *unused)
 __attribute__((constructor)) static void construct(void)
 {
     struct thread *thread = runtime_enter();
+    next_find_linked();
     if (!thread)
         return;
     is_constructed = true;

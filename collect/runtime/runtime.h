@@ -35,6 +35,11 @@ struct address_range {
     uintptr_t end;
 };
 
+static inline bool range_holds(struct address_range range, uintptr_t address)
+{
+    return address >= range.start && address < range.end;
+}
+
 /* What runs inside a timed call. */
 enum call_content {
     HOLDS_NOTHING,      /* so that any event on its thread shows that it is over */
@@ -96,6 +101,10 @@ void runtime_ignore_thread(void);
 
 /* Logs how the process ends, and from then on writes each record at once. */
 void runtime_end(enum log_ending ending, int status);
+
+/* The same for one of the runtime's threads that is the last, whose return makes the process exit.
+ */
+void runtime_end_on_own_thread(void);
 
 /* Logs a warning for the importer to show, and prints it too if `aloud`. */
 void runtime_warn(bool aloud, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -26,7 +27,8 @@ struct status {
 
 static struct {
     pthread_t thread;
-    bool running;
+    pid_t tid;
+    _Atomic pid_t process; /* in which it runs, or 0 */
     atomic_int stopping;
     atomic_int early_flushes;
     lock status_lock;
@@ -72,15 +74,13 @@ static void *run(void *unused)
 {
     (void)unused;
     runtime_ignore_thread();
-    struct thread *own = runtime_mode->tick ? thread_create(LOG_THREAD_HELPER) : NULL;
+    sampler.tid = (pid_t)syscall(SYS_gettid);
     uint64_t logged_size = 0;
     uint64_t logged_at = 0;
     while (!sampler.stopping && file_is_writing()) {
         const struct status status = read_status();
         if (status.sampler_is_last) {
-            /* The C library calls exit() as the last thread returns, and that must be logged. */
-            threads_flush();
-            file_log((struct log_record){.kind = LOG_END, LOG_FIELDS(LOG_ENDING_EXIT, 0)});
+            runtime_end_on_own_thread();
             break;
         }
         if (status.resident != logged_size || runtime_now() - logged_at >= HEARTBEAT_NS) {
@@ -88,8 +88,8 @@ static void *run(void *unused)
             logged_size = status.resident;
             logged_at = runtime_now();
         }
-        if (own)
-            runtime_mode->tick(own);
+        if (runtime_mode->tick)
+            runtime_mode->tick();
         threads_flush();
         sampler.early_flushes = 0;
         syscall(SYS_futex, &sampler.stopping, FUTEX_WAIT_PRIVATE, 0,
@@ -106,23 +106,27 @@ void sampler_start(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     sampler.stopping = 0;
-    sampler.running = pthread_create(&sampler.thread, NULL, run, NULL) == 0;
+    sampler.process = pthread_create(&sampler.thread, NULL, run, NULL) == 0 ? getpid() : 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (sampler.running)
+    if (sampler.process)
         pthread_setname_np(sampler.thread, "catscope");
     else
         runtime_warn(false, "no thread could be started, so the resident size is not followed, "
                             "and a kill loses more of the log");
 }
 
-void sampler_stop(void)
+bool sampler_stop(void)
 {
-    if (!sampler.running)
-        return;
+    /* The child of vfork() shares this memory, but not the thread. */
+    pid_t own = getpid();
+    if (!atomic_compare_exchange_strong(&sampler.process, &own, 0))
+        return false;
     sampler.stopping = 1;
     syscall(SYS_futex, &sampler.stopping, FUTEX_WAKE_PRIVATE, 1);
     pthread_join(sampler.thread, NULL);
-    sampler.running = false;
+    while (!task_is_gone(sampler.tid))
+        sched_yield();
+    return true;
 }
 
 bool sampler_allows_early_flush(void)
@@ -134,6 +138,6 @@ bool sampler_allows_early_flush(void)
 void sampler_forget(void)
 {
     own_file_close(&sampler.status_file);
-    sampler.running = false;
+    sampler.process = 0;
     sampler.status_lock = 0;
 }

@@ -4,10 +4,11 @@
 
 #include <stdbool.h>
 
+/* If no thread can be started, it logs a warning. */
 void sampler_start(void);
 
-/* Ends the thread and waits for that. */
-void sampler_stop(void);
+/* Ends the thread, and waits until the kernel no longer counts it. False if there was none. */
+bool sampler_stop(void);
 
 /* Logs the resident size now. */
 void sampler_measure(void);

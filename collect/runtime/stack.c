@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/modules.h"
+#include "collect/runtime/next.h"
 #include "collect/runtime/system.h"
 
 enum {
@@ -34,9 +35,7 @@ struct frame_table {
 typedef int (*backtrace_function)(void **addresses, int capacity);
 
 static _Atomic(backtrace_function) fast_backtrace;
-static struct address_range own_code;
 static atomic_int suspensions;
-static atomic_uint unloads; /* after one, an address may be other code */
 
 struct walk {
     void **addresses;
@@ -48,7 +47,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *sta
     struct walk *walk = state;
     const uintptr_t address = _Unwind_GetIP(context);
     if (address)
-        walk->addresses[walk->count++] = (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+        walk->addresses[walk->count++] = memory_at(address);
     return walk->count < MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
@@ -69,11 +68,7 @@ void stack_load_unwinder(void)
         return;
     /* Privately, or its _Unwind functions would take over the program's exceptions. */
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    void *symbol = library ? dlsym(library, "unw_backtrace") : NULL;
-    backtrace_function function;
-    memcpy(&function, &symbol, sizeof function);
-    fast_backtrace = function;
-    dlerror();
+    fast_backtrace = (backtrace_function)next_function_in(library, "unw_backtrace");
 }
 
 /* libunwind probes addresses through a pipe, at numbers that a shell would soon reuse. */
@@ -84,13 +79,6 @@ EXPORTED int pipe2(int ends[2], int flags)
         ends[0] = descriptor_move_aside(ends[0]);
         ends[1] = descriptor_move_aside(ends[1]);
     }
-    return result;
-}
-
-EXPORTED int dlclose(void *library)
-{
-    const int result = NEXT(dlclose)(library);
-    unloads++;
     return result;
 }
 
@@ -128,7 +116,7 @@ static struct frame_table *table_of(struct thread *thread)
     if (!thread->frames)
         thread->frames = pages_take(sizeof *thread->frames);
     struct frame_table *table = thread->frames;
-    const unsigned unloads_now = atomic_load_explicit(&unloads, memory_order_relaxed);
+    const unsigned unloads_now = modules_unloads();
     if (table && table->unloads != unloads_now) {
         pages_release(table->slots, table->slot_count * sizeof *table->slots);
         *table = (struct frame_table){.unloads = unloads_now, .last_id = table->last_id};
@@ -167,18 +155,19 @@ static frame_id frame_of(struct thread *thread, size_t depth, frame_id parent, u
     return id;
 }
 
-static bool lies_in(struct address_range range, const void *code)
+static bool is_own_or_via(const struct open_call *call, const void *code)
 {
-    return (uintptr_t)code - range.start < range.end - range.start;
+    return range_holds(modules_own_range(), (uintptr_t)code) ||
+           range_holds(call->via, (uintptr_t)code);
 }
 
 /* How many frames, from the inside, lie within an open call. Its own caller is logged already. */
 static size_t frames_within(const struct open_call *call, void *const *walked, size_t count)
 {
     size_t at = 0;
-    while (at < count && (lies_in(own_code, walked[at]) || lies_in(call->via, walked[at])))
+    while (at < count && is_own_or_via(call, walked[at]))
         at++;
-    while (at < count && !lies_in(own_code, walked[at]) && !lies_in(call->via, walked[at]))
+    while (at < count && !is_own_or_via(call, walked[at]))
         at++;
     /* A whole stack without the call on it is that of the library's own end of the region. */
     return at < count || count == MAX_DEPTH ? at : 0;
@@ -186,8 +175,7 @@ static size_t frames_within(const struct open_call *call, void *const *walked, s
 
 static frame_id log_stack(struct thread *thread, const struct open_call *call)
 {
-    if (!own_code.end)
-        own_code = modules_range_of((uintptr_t)stack_capture);
+    const struct address_range own_code = modules_own_range();
     void **walked = thread->frames->walked;
     size_t count = walk_stack(walked);
     if (call)
@@ -195,9 +183,9 @@ static frame_id log_stack(struct thread *thread, const struct open_call *call)
 
     frame_id frame = call ? call->frame : 0;
     for (size_t depth = 0; depth < count; depth++) {
-        const void *code = walked[count - 1 - depth];
-        if (!lies_in(own_code, code))
-            frame = frame_of(thread, depth, frame, (uintptr_t)code);
+        const uintptr_t code = (uintptr_t)walked[count - 1 - depth];
+        if (!range_holds(own_code, code))
+            frame = frame_of(thread, depth, frame, code);
     }
     return frame;
 }

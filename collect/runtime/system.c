@@ -1,23 +1,17 @@
 #include "collect/runtime/system.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <linux/futex.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/runtime/runtime.h"
-
 enum {
     /* select() takes numbers below 1024, so the program may need those to be small, not free. */
-    FIRST_OWN_DESCRIPTOR = 1000,
-    EXIT_NO_SYMBOL = 127
+    FIRST_OWN_DESCRIPTOR = 1000
 };
 
 enum lock_state {
@@ -28,7 +22,7 @@ enum lock_state {
 
 static void *pages_from(long result)
 {
-    return result == -1 ? NULL : (void *)result; /* NOLINT(performance-no-int-to-ptr) */
+    return result == -1 ? NULL : memory_at((uintptr_t)result);
 }
 
 void *pages_take(size_t size)
@@ -62,6 +56,11 @@ void lock_release(lock *held)
 {
     if (atomic_exchange(held, LOCK_FREE) == LOCK_AWAITED)
         syscall(SYS_futex, held, FUTEX_WAKE_PRIVATE, 1);
+}
+
+bool task_is_gone(pid_t tid)
+{
+    return syscall(SYS_tgkill, getpid(), tid, 0) != 0 && errno == ESRCH;
 }
 
 int descriptor_move_aside(int descriptor)
@@ -118,73 +117,4 @@ size_t path_read_text(const char *path, char *text, size_t size)
     if (descriptor >= 0)
         syscall(SYS_close, descriptor);
     return length;
-}
-
-struct library_search {
-    size_t skip;
-    const char *path;
-};
-
-static int find_nth_library(struct dl_phdr_info *library, size_t size, void *state)
-{
-    (void)size;
-    struct library_search *search = state;
-    search->path = library->dlpi_name;
-    return search->skip-- == 0;
-}
-
-static bool is_own(const void *symbol)
-{
-    static const char here;
-    Dl_info theirs;
-    Dl_info ours;
-    return dladdr(symbol, &theirs) && dladdr(&here, &ours) && theirs.dli_fbase == ours.dli_fbase;
-}
-
-/* A library that was opened privately, as Python opens its modules, is hidden from RTLD_NEXT. */
-static void *find_in_any_library(const char *name)
-{
-    for (size_t index = 1;; index++) {
-        struct library_search search = {.skip = index};
-        if (!dl_iterate_phdr(find_nth_library, &search))
-            return NULL;
-        /* It stays open, so that the function stays valid. */
-        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        void *symbol = library ? dlsym(library, name) : NULL;
-        if (symbol && !is_own(symbol))
-            return symbol;
-        if (library)
-            dlclose(library);
-    }
-}
-
-any_function next_function(const char *name)
-{
-    void *symbol = dlsym(RTLD_NEXT, name);
-    if (!symbol) {
-        struct thread *thread = runtime_enter();
-        symbol = find_in_any_library(name);
-        dlerror();
-        if (thread)
-            runtime_leave(thread);
-    }
-    any_function function;
-    memcpy(&function, &symbol, sizeof function);
-    return function;
-}
-
-any_function next_function_kept(_Atomic(any_function) *kept, const char *name)
-{
-    any_function function = atomic_load_explicit(kept, memory_order_relaxed);
-    if (function)
-        return function;
-    const int program_errno = errno;
-    function = next_function(name);
-    if (!function) {
-        dprintf(STDERR_FILENO, "catscope: the program calls %s, which no library defines\n", name);
-        syscall(SYS_exit_group, EXIT_NO_SYMBOL);
-    }
-    atomic_store_explicit(kept, function, memory_order_relaxed);
-    errno = program_errno;
-    return function;
 }

@@ -5,7 +5,13 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
+
+static inline char *memory_at(uintptr_t address)
+{
+    return (char *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
 
 /* Zeroed pages, or NULL. */
 void *pages_take(size_t size);
@@ -20,6 +26,9 @@ void pages_release(void *pages, size_t size);
 typedef atomic_int lock;
 void lock_take(lock *held);
 void lock_release(lock *held);
+
+/* Whether the kernel is done with a thread of this process, which runs on after its destructors. */
+bool task_is_gone(pid_t tid);
 
 /* An open file, and what tells it from another that the program may put at its number. */
 struct own_file {
@@ -39,21 +48,5 @@ int descriptor_move_aside(int descriptor);
 /* Reads the start of a file as a string. It is empty if the file cannot be read. */
 size_t descriptor_read_text(int descriptor, char *text, size_t size);
 size_t path_read_text(const char *path, char *text, size_t size);
-
-/* A function of any type, to be cast to its own. */
-typedef void (*any_function)(void);
-
-/* The definition of `name` that the runtime's own hides, or NULL. */
-any_function next_function(const char *name);
-
-/* The same, looked up once. It ends the process if there is none, as the loader would have. */
-any_function next_function_kept(_Atomic(any_function) *kept, const char *name);
-
-/* The function that a wrapper stands in for: NEXT(read)(descriptor, data, size). */
-#define NEXT(name)                                             \
-    __extension__({                                            \
-        static _Atomic(any_function) kept;                     \
-        (__typeof__(&(name)))next_function_kept(&kept, #name); \
-    })
 
 #endif

@@ -1,6 +1,5 @@
 /* Each thread fills a buffer of its own without a lock. Any thread may write out the filled part.
  */
-#include <errno.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -77,12 +76,6 @@ uint64_t thread_address_step(struct thread *thread, uintptr_t address)
     return step;
 }
 
-/* A thread still frees memory after its last destructor, so only the kernel can tell. */
-static bool is_gone(const struct thread *thread)
-{
-    return thread->ended && syscall(SYS_tgkill, getpid(), thread->tid, 0) != 0 && errno == ESRCH;
-}
-
 static void release(struct thread *thread)
 {
     stack_release(thread);
@@ -94,7 +87,7 @@ void threads_flush(void)
     lock_take(&file_lock);
     for (struct thread **link = &threads; *link;) {
         struct thread *thread = *link;
-        const bool gone = is_gone(thread);
+        const bool gone = thread->ended && task_is_gone(thread->tid);
         write_filled(thread);
         if (gone) {
             *link = thread->next;

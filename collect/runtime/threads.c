@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collect/runtime/next.h"
 #include "collect/runtime/runtime.h"
 #include "collect/runtime/system.h"
 
@@ -37,6 +38,11 @@ void threads_restart_numbers(void)
 enum log_thread_role threads_own_role(void)
 {
     return own_role;
+}
+
+void threads_become_helper(void)
+{
+    own_role = LOG_THREAD_HELPER;
 }
 
 enum log_thread_role threads_start_as(enum log_thread_role role)

@@ -7,6 +7,9 @@
 /* What the calling thread was started for. */
 enum log_thread_role threads_own_role(void);
 
+/* For a thread of the runtime's own, before its first record. */
+void threads_become_helper(void);
+
 /* The calling thread's number. The first is 0, and helpers have none. */
 uint32_t threads_own_number(void);
 

@@ -4,7 +4,7 @@
 #include <semaphore.h>
 
 #include "collect/runtime/calls.h"
-#include "collect/runtime/system.h"
+#include "collect/runtime/next.h"
 
 /* The body of a wrapper that times its call. */
 #define TIMED_WAIT(function, ...)                                                   \

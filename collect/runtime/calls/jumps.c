@@ -5,7 +5,7 @@
 
 #include "collect/runtime/calls/machine.h"
 #include "collect/runtime/calls/recorder.h"
-#include "collect/runtime/system.h"
+#include "collect/runtime/next.h"
 
 static void warn_of_jump(void)
 {

@@ -1,11 +1,8 @@
 /* The life of the recorders: threads, forks, libraries, and when the trees are logged. */
 #include "collect/runtime/calls/recorder.h"
 
-#include <errno.h>
 #include <link.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/vec.h"
 #include "collect/runtime/calls/guard.h"
@@ -178,12 +175,6 @@ static void end_thread(struct thread *thread)
     lock_release(&all.held);
 }
 
-static bool is_gone(const struct recorder *recorder)
-{
-    return recorder->has_ended && syscall(SYS_tgkill, getpid(), recorder->tid, 0) != 0 &&
-           errno == ESRCH;
-}
-
 /* Logs the trees of threads that are gone, and releases them; and with `living` the others too. */
 static uint64_t write_trees(bool living)
 {
@@ -191,7 +182,7 @@ static uint64_t write_trees(bool living)
     lock_take(&all.held);
     for (struct recorder **link = &all.first; *link;) {
         struct recorder *recorder = *link;
-        if (is_gone(recorder)) {
+        if (recorder->has_ended && task_is_gone(recorder->tid)) {
             checkpoint_write(recorder);
             *link = recorder->next;
             pool_release(&recorder->pool);
@@ -204,9 +195,8 @@ static uint64_t write_trees(bool living)
     return work;
 }
 
-static void tick(struct thread *sampler)
+static void tick(void)
 {
-    (void)sampler;
     const uint64_t now = runtime_now();
     const bool is_due = now >= all.next_checkpoint;
     const uint64_t work = write_trees(is_due);

@@ -25,7 +25,7 @@ void call_tree_forget_code(struct call_tree *tree)
 static void locate(struct call_tree *tree, struct call_node *node)
 {
     const uintptr_t code = node->key.code;
-    if (code < tree->known_code.start || code >= tree->known_code.end) {
+    if (!range_holds(tree->known_code, code)) {
         struct thread *thread = runtime_enter();
         if (!thread)
             return;

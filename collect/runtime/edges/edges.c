@@ -6,11 +6,14 @@
 
 #include <pthread.h>
 
+#include "base/vec.h"
 #include "collect/runtime/file.h"
 #include "collect/runtime/mode.h"
 
 struct counters {
     struct counters *next;
+    pid_t tid; /* of the thread that has them, or had them last */
+    bool has_ended;
     uint64_t values[];
 };
 
@@ -27,14 +30,18 @@ extern const struct mode edges_mode;
 static struct unit *units;
 static lock units_lock;
 
-/* The child of a fork counts only what it does itself. */
-static void forget_counts(void)
+static void clear_counts(void)
 {
-    units_lock = 0;
     for (const struct unit *unit = units; unit; unit = unit->next)
         for (struct counters *counters = unit->threads; counters; counters = counters->next)
-            for (uint64_t at = 0; at < unit->count; at++)
-                counters->values[at] = 0;
+            memset(counters->values, 0, unit->count * sizeof *counters->values);
+}
+
+/* The child counts only what it does itself. */
+static void after_fork_in_child(void)
+{
+    units_lock = 0;
+    clear_counts();
 }
 
 static struct unit *unit_for(struct slice description, uint64_t count)
@@ -47,11 +54,31 @@ static struct unit *unit_for(struct slice description, uint64_t count)
     if (!unit)
         return NULL;
     if (!units)
-        pthread_atfork(NULL, NULL, forget_counts);
+        pthread_atfork(NULL, NULL, after_fork_in_child);
     *unit = (struct unit){.next = units, .count = count, .length = description.length};
     memcpy(unit->description, description.data, description.length);
     units = unit;
     return unit;
+}
+
+/* Those of a thread that is gone count on for another, so that memory does not grow with the run.
+ */
+static struct counters *counters_for(struct unit *unit, const struct thread *thread)
+{
+    struct counters *counters = unit->threads;
+    while (counters && counters->tid != thread->tid &&
+           !(counters->has_ended && task_is_gone(counters->tid)))
+        counters = counters->next;
+    if (!counters) {
+        counters = pages_take(sizeof *counters + unit->count * sizeof *counters->values);
+        if (!counters)
+            return NULL;
+        counters->next = unit->threads;
+        unit->threads = counters;
+    }
+    counters->tid = thread->tid;
+    counters->has_ended = thread->ended;
+    return counters;
 }
 
 EXPORTED uint64_t *catscope_edges_counters_1(const char *description, uint64_t length,
@@ -64,17 +91,22 @@ EXPORTED uint64_t *catscope_edges_counters_1(const char *description, uint64_t l
     if (runtime_mode == &edges_mode) {
         lock_take(&units_lock);
         struct unit *unit = unit_for((struct slice){description, length}, count);
-        counters = unit ? pages_take(sizeof *counters + count * sizeof *counters->values) : NULL;
-        if (counters) {
-            counters->next = unit->threads;
-            unit->threads = counters;
-        }
+        counters = unit ? counters_for(unit, thread) : NULL;
         lock_release(&units_lock);
         if (!counters)
             runtime_warn(true, "there is no memory for a thread's counters, so some are missing");
     }
     runtime_leave(thread);
     return counters ? counters->values : NULL;
+}
+
+static void end_thread(struct thread *thread)
+{
+    lock_take(&units_lock);
+    for (const struct unit *unit = units; unit; unit = unit->next)
+        for (struct counters *counters = unit->threads; counters; counters = counters->next)
+            counters->has_ended |= counters->tid == thread->tid;
+    lock_release(&units_lock);
 }
 
 static void log_piece(const char *data, size_t length)
@@ -85,8 +117,7 @@ static void log_piece(const char *data, size_t length)
 static void log_unit(const struct unit *unit)
 {
     for (size_t at = 0; at < unit->length; at += LOG_LONGEST_TEXT)
-        log_piece(unit->description + at,
-                  unit->length - at < LOG_LONGEST_TEXT ? unit->length - at : LOG_LONGEST_TEXT);
+        log_piece(unit->description + at, MIN(unit->length - at, LOG_LONGEST_TEXT));
     char piece[LOG_LONGEST_TEXT];
     size_t length = 0;
     for (uint64_t at = 0; at < unit->count; at++) {
@@ -109,28 +140,15 @@ static void finish(struct thread *thread)
     lock_take(&units_lock);
     for (const struct unit *unit = units; unit; unit = unit->next)
         log_unit(unit);
-    forget_counts();
-}
-
-static bool skip_block(struct thread *thread, const struct block_event *event)
-{
-    (void)thread;
-    (void)event;
-    return false;
-}
-
-static bool skip_call(struct thread *thread, const char *name, enum log_call_kind kind)
-{
-    (void)thread;
-    (void)name;
-    (void)kind;
-    return false;
+    clear_counts();
+    lock_release(&units_lock);
 }
 
 const struct mode edges_mode = {
     .name = "edges",
+    .end_thread = end_thread,
     .finish = finish,
-    .on_block = skip_block,
-    .on_call = skip_call,
     .own_stacks = true,
+    .totals_only = true,
+    .counts_alone = true,
 };

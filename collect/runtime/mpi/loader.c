@@ -6,8 +6,8 @@
 
 #include "base/alloc.h"
 #include "collect/log/launcher.h"
+#include "collect/runtime/next.h"
 #include "collect/runtime/runtime.h"
-#include "collect/runtime/system.h"
 
 typedef int (*version_function)(char *text, int *length);
 
@@ -54,7 +54,7 @@ static const struct mpi_layer *open_layer(const char *family, any_function of_mp
 const struct mpi_layer *mpi_load_layer(void)
 {
     static char description[16384]; /* MPICH may fill 8192 */
-    const any_function describe = next_function("PMPI_Get_library_version");
+    const any_function describe = next_function_named("PMPI_Get_library_version");
     int length = 0;
     if (describe)
         ((version_function)describe)(description, &length);

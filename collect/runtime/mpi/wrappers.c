@@ -7,6 +7,7 @@
 #include "collect/runtime/mode.h"
 #include "collect/runtime/mpi/functions.h"
 #include "collect/runtime/mpi/loader.h"
+#include "collect/runtime/next.h"
 #include "collect/runtime/threads.h"
 
 enum {

@@ -3,18 +3,15 @@
  * closing barrier lies inside the library, where a worker's wait cannot be seen. So each thread
  * passes one more barrier, which is timed, as the last step of the body.
  */
+#include "collect/runtime/openmp/gnu_library.h"
 #include "collect/runtime/openmp/openmp.h"
-#include "collect/runtime/system.h"
 #include "collect/runtime/threads.h"
 
-enum {
-    /* Taking a free lock is quicker. libgomp has no way to try one that it made itself. */
-    SHORTEST_LOCK_WAIT_NS = 1000
-};
+#define CALLER __builtin_return_address(0)
 
 typedef void (*region_body)(void *data);
 
-/* The library's own, which is only ever called through NEXT(). */
+/* The library's own, which is only ever called through GNU_NEXT(). */
 int omp_get_cancellation(void);
 
 EXPORTED void GOMP_barrier(void);
@@ -29,6 +26,7 @@ EXPORTED void omp_set_lock(void *held);
 struct region {
     region_body body;
     void *data;
+    struct gnu_library library;
     uint64_t group;
     const struct thread *starter;
     frame_id starter_frame;
@@ -49,7 +47,7 @@ static void time_barrier(void (*barrier)(void), bool is_implicit)
 }
 
 /* The stack is the region's own, so it needs no walk. It returns when the region ends. */
-__attribute__((noinline)) static void time_closing_barrier(void)
+__attribute__((noinline)) static void time_closing_barrier(region_body body)
 {
     struct thread *thread = runtime_enter();
     if (thread) {
@@ -66,7 +64,7 @@ __attribute__((noinline)) static void time_closing_barrier(void)
         }
         runtime_leave(thread);
     }
-    NEXT(GOMP_barrier)();
+    GNU_NEXT(GOMP_barrier, body)();
 }
 
 static void run_region(void *state)
@@ -84,11 +82,14 @@ static void run_region(void *state)
         runtime_leave(thread);
     }
     const uint64_t outer_team = own_team;
+    const struct gnu_library *outer_library = gnu_library_of_region;
     own_team = region->group;
+    gnu_library_of_region = &region->library;
     region->body(region->data);
     if (!region->may_be_cancelled)
-        time_closing_barrier();
+        time_closing_barrier(region->body);
     own_team = outer_team;
+    gnu_library_of_region = outer_library;
     if (logged)
         call_end(STACK_MARK);
 }
@@ -96,8 +97,12 @@ static void run_region(void *state)
 /* Returns false where the region is to run as it is. */
 static bool prepare_region(struct region *region, region_body body, void *data)
 {
+    *region =
+        (struct region){.body = body,
+                        .data = data,
+                        .library = *gnu_library_for(GNU_omp_get_cancellation, (uintptr_t)body)};
     /* Asking also makes LLVM's runtime start up, and say that it calls back. */
-    *region = (struct region){body, data, .may_be_cancelled = NEXT(omp_get_cancellation)()};
+    region->may_be_cancelled = GNU_NEXT(omp_get_cancellation, body)();
     region->group = openmp_calls_back ? 0 : openmp_team_group();
     struct thread *thread = region->group ? runtime_enter() : NULL;
     if (!thread)
@@ -119,52 +124,42 @@ static bool prepare_region(struct region *region, region_body body, void *data)
     {                                                                                           \
         struct region region;                                                                   \
         if (prepare_region(&region, body, data))                                                \
-            NEXT(name)(run_region, &region, a, b, c, d, e, f);                                  \
+            GNU_NEXT(name, body)(run_region, &region, a, b, c, d, e, f);                        \
         else                                                                                    \
-            NEXT(name)(body, data, a, b, c, d, e, f);                                           \
+            GNU_NEXT(name, body)(body, data, a, b, c, d, e, f);                                 \
     }
 
-DEFINE_PARALLEL(GOMP_parallel)
-DEFINE_PARALLEL(GOMP_parallel_sections)
-DEFINE_PARALLEL(GOMP_parallel_loop_static)
-DEFINE_PARALLEL(GOMP_parallel_loop_dynamic)
-DEFINE_PARALLEL(GOMP_parallel_loop_guided)
-DEFINE_PARALLEL(GOMP_parallel_loop_runtime)
-DEFINE_PARALLEL(GOMP_parallel_loop_nonmonotonic_dynamic)
-DEFINE_PARALLEL(GOMP_parallel_loop_nonmonotonic_guided)
-DEFINE_PARALLEL(GOMP_parallel_loop_nonmonotonic_runtime)
-DEFINE_PARALLEL(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
+GNU_REGION_FUNCTIONS(DEFINE_PARALLEL)
 
 #define TASK_WORDS                                                                             \
     uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, \
         uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k
 
-#define DEFINE_TASK(name)                            \
-    EXPORTED void name(TASK_WORDS);                  \
-    void name(TASK_WORDS)                            \
-    {                                                \
-        if (!openmp_has_tasks)                       \
-            openmp_has_tasks = true;                 \
-        NEXT(name)(a, b, c, d, e, f, g, h, i, j, k); \
+/* The first word is the body. */
+#define DEFINE_TASK(name)                                   \
+    EXPORTED void name(TASK_WORDS);                         \
+    void name(TASK_WORDS)                                   \
+    {                                                       \
+        if (!openmp_has_tasks)                              \
+            openmp_has_tasks = true;                        \
+        GNU_NEXT(name, a)(a, b, c, d, e, f, g, h, i, j, k); \
     }
 
-DEFINE_TASK(GOMP_task)
-DEFINE_TASK(GOMP_taskloop)
-DEFINE_TASK(GOMP_taskloop_ull)
+GNU_TASK_FUNCTIONS(DEFINE_TASK)
 
 void GOMP_barrier(void)
 {
-    time_barrier(NEXT(GOMP_barrier), false);
+    time_barrier(GNU_NEXT(GOMP_barrier, CALLER), false);
 }
 
 void GOMP_loop_end(void)
 {
-    time_barrier(NEXT(GOMP_loop_end), true);
+    time_barrier(GNU_NEXT(GOMP_loop_end, CALLER), true);
 }
 
 void GOMP_sections_end(void)
 {
-    time_barrier(NEXT(GOMP_sections_end), true);
+    time_barrier(GNU_NEXT(GOMP_sections_end, CALLER), true);
 }
 
 static void note_lock_wait(const struct call_type *type, uint64_t start)
@@ -177,7 +172,7 @@ static const struct call_type critical = {"GOMP_critical_start", LOG_CALL_SYNC, 
 
 void GOMP_critical_start(void)
 {
-    void (*real)(void) = NEXT(GOMP_critical_start);
+    void (*real)(void) = GNU_NEXT(GOMP_critical_start, CALLER);
     const uint64_t start = runtime_now();
     real();
     note_lock_wait(&critical, start);
@@ -185,7 +180,7 @@ void GOMP_critical_start(void)
 
 void GOMP_critical_name_start(void **name)
 {
-    void (*real)(void **) = NEXT(GOMP_critical_name_start);
+    void (*real)(void **) = GNU_NEXT(GOMP_critical_name_start, CALLER);
     const uint64_t start = runtime_now();
     real(name);
     note_lock_wait(&critical, start);
@@ -194,7 +189,7 @@ void GOMP_critical_name_start(void **name)
 void GOMP_ordered_start(void)
 {
     static const struct call_type type = {"GOMP_ordered_start", LOG_CALL_SYNC, HOLDS_NOTHING};
-    void (*real)(void) = NEXT(GOMP_ordered_start);
+    void (*real)(void) = GNU_NEXT(GOMP_ordered_start, CALLER);
     const uint64_t start = runtime_now();
     real();
     note_lock_wait(&type, start);
@@ -210,10 +205,10 @@ static void set_lock(void (*real)(void *held), void *held)
 
 void omp_set_lock(void *held)
 {
-    set_lock(NEXT(omp_set_lock), held);
+    set_lock(GNU_NEXT(omp_set_lock, CALLER), held);
 }
 
 void omp_set_lock_(void *held)
 {
-    set_lock(NEXT(omp_set_lock_), held);
+    set_lock(GNU_NEXT(omp_set_lock_, CALLER), held);
 }

@@ -4,8 +4,8 @@
  */
 #include "base/alloc.h"
 #include "collect/runtime/modules.h"
+#include "collect/runtime/next.h"
 #include "collect/runtime/openmp/openmp.h"
-#include "collect/runtime/system.h"
 #include "collect/runtime/threads.h"
 
 enum ompt_event {
@@ -26,8 +26,7 @@ enum {
     SYNC_TASKWAIT = 5,
     SYNC_REDUCTION = 7,
     MUTEX_CRITICAL = 5,
-    MUTEX_ORDERED = 7,
-    SHORTEST_LOCK_WAIT_NS = 1000
+    MUTEX_ORDERED = 7
 };
 
 typedef any_function (*lookup_function)(const char *name);

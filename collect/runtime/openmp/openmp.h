@@ -4,6 +4,11 @@
 
 #include "collect/runtime/calls.h"
 
+enum {
+    /* Taking a free lock is quicker. libgomp has no way to try one that it made itself. */
+    SHORTEST_LOCK_WAIT_NS = 1000
+};
+
 /* Set once the runtime calls back. It also has GNU's entry points, which then log nothing. */
 extern atomic_bool openmp_calls_back;
 

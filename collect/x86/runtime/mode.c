@@ -3,22 +3,16 @@
 
 #ifdef __x86_64__
 
-#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 
+#include "collect/runtime/modules.h"
+#include "collect/runtime/system.h"
 #include "collect/x86/runtime/signals.h"
 #include "collect/x86/runtime/streams.h"
 
 /* NULL in the program's children, which run their original code and log nothing. */
 static struct channel *channel;
-
-static char *memory_at(uint64_t address)
-{
-    return (char *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
 
 /* The rewriter lists its segment last. */
 static const struct moved_code_head *moved_code_of(const struct dl_phdr_info *module)
@@ -28,20 +22,6 @@ static const struct moved_code_head *moved_code_of(const struct dl_phdr_info *mo
     const bool is_code =
         last->p_type == PT_LOAD && last->p_flags == (PF_R | PF_X) && last->p_filesz >= sizeof *head;
     return is_code && head->magic == MOVED_CODE_MAGIC ? head : NULL;
-}
-
-static bool protect_code(const struct dl_phdr_info *module, int added)
-{
-    const uint64_t page = getauxval(AT_PAGESZ);
-    for (size_t at = 0; at + 1 < module->dlpi_phnum; at++) {
-        const Elf64_Phdr *segment = &module->dlpi_phdr[at];
-        const uint64_t start = module->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X) &&
-            mprotect(memory_at(start - start % page), segment->p_memsz + start % page,
-                     PROT_READ | PROT_EXEC | added) != 0)
-            return false;
-    }
-    return true;
 }
 
 static void write_jump(uint64_t bias, const struct diversion *diversion)
@@ -59,14 +39,14 @@ static int divert(struct dl_phdr_info *module, size_t size, void *unused)
     const struct moved_code_head *head = moved_code_of(module);
     if (!head)
         return 0;
-    if (!protect_code(module, PROT_WRITE))
+    if (!modules_unlock_code(module, true))
         return 1;
     const uint64_t bias = module->dlpi_addr;
     streams_log(TAG_MODULE, (const uint64_t[]){head->module, bias}, 2);
     const struct diversion *diversions = (const void *)memory_at(bias + head->diversions);
     for (size_t at = 0; at < head->diversion_count && !channel->leave_original; at++)
         write_jump(bias, &diversions[at]);
-    return !protect_code(module, 0);
+    return !modules_unlock_code(module, false);
 }
 
 /* The program itself is the first module. */

@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "collect/runtime/mode.h"
-#include "collect/runtime/system.h"
+#include "collect/runtime/next.h"
 #include "collect/x86/runtime/streams.h"
 
 /* A handler of either kind can be called with three arguments. */

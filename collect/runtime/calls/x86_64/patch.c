@@ -42,11 +42,6 @@ struct patcher {
     size_t without_table;
 };
 
-static char *at_address(uintptr_t address)
-{
-    return (char *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 static char *put_instruction(char *out, const char *opcode, int32_t operand)
 {
     return mempcpy(mempcpy(out, opcode, strlen(opcode)), &operand, sizeof operand);
@@ -68,7 +63,7 @@ static char *put_decrement(char *out)
 
 static char *entry_of(uintptr_t function)
 {
-    char *code = at_address(function);
+    char *code = memory_at(function);
     return strncmp(code, END_BRANCH, strlen(END_BRANCH)) == 0 ? code + strlen(END_BRANCH) : code;
 }
 
@@ -116,7 +111,7 @@ static char *after_nops(char *code)
 static uintptr_t function_of_area(uintptr_t area)
 {
     uintptr_t function = frame_function_of(area);
-    for (size_t at = 0; !function && at < MOST_NOPS && nop_size(at_address(area + at)) == 1; at++)
+    for (size_t at = 0; !function && at < MOST_NOPS && nop_size(memory_at(area + at)) == 1; at++)
         function = frame_function_of(area + at + 1);
     return function;
 }
@@ -164,8 +159,8 @@ static char *map_at(uintptr_t address, size_t size)
     const long got = syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
     if (got != -1 && (uintptr_t)got != address)
-        pages_release(at_address((uintptr_t)got), size);
-    return (uintptr_t)got == address ? at_address(address) : NULL;
+        pages_release(memory_at((uintptr_t)got), size);
+    return (uintptr_t)got == address ? memory_at(address) : NULL;
 }
 
 /* A jump reaches 2 GiB. Just above a program is where its heap grows, so that is tried last. */
@@ -180,52 +175,13 @@ static char *map_near(struct address_range code, size_t size)
     return pages;
 }
 
-static bool is_code(const ElfW(Phdr) * segment)
-{
-    return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
-}
-
-/* It stays executable, since the code may be on the stack that has led here. */
-static bool protect_code(const struct dl_phdr_info *module, bool writable)
-{
-    bool done = true;
-    for (size_t at = 0; at < module->dlpi_phnum; at++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
-        const uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-        const int writing = writable || (segment->p_flags & PF_W) ? PROT_WRITE : 0;
-        if (is_code(segment) &&
-            mprotect(at_address(start / PAGE * PAGE), start % PAGE + segment->p_memsz,
-                     PROT_READ | PROT_EXEC | writing) != 0)
-            done = false;
-    }
-    return done;
-}
-
-static struct address_range code_of(const struct dl_phdr_info *module)
-{
-    struct address_range code = {UINTPTR_MAX, 0};
-    for (size_t at = 0; at < module->dlpi_phnum; at++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
-        const uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-        if (is_code(segment))
-            code = (struct address_range){MIN(code.start, start),
-                                          MAX(code.end, start + segment->p_memsz)};
-    }
-    return code;
-}
-
-static bool holds(struct address_range range, uintptr_t address)
-{
-    return address >= range.start && address < range.end;
-}
-
 static void patch_areas(struct patcher *patcher, struct patch_areas areas,
                         struct address_range code)
 {
     for (size_t at = 0; at < areas.count; at++) {
         /* The linker leaves the entries of functions that it has dropped. */
         const uintptr_t area = patch_area_at(areas, at);
-        if (!holds(code, area))
+        if (!range_holds(code, area))
             continue;
         const uintptr_t function = function_of_area(area);
         if (!function)
@@ -255,12 +211,12 @@ static void patch_module(const struct dl_phdr_info *module)
     if (areas.count == 0)
         return;
     const char *name = *module->dlpi_name ? module->dlpi_name : "the program";
-    const struct address_range code = code_of(module);
+    const struct address_range code = modules_span(module, PF_X);
     const size_t size = ((areas.count + 1) * STUB_SIZE + PAGE - 1) / PAGE * PAGE;
     char *stubs = map_near(code, size);
     struct patcher patcher = {.stubs = stubs};
     if (stubs && mprotect(stubs, size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0 &&
-        protect_code(module, true)) {
+        modules_unlock_code(module, true)) {
         const uintptr_t trampoline = (uintptr_t)patch_trampoline;
         memcpy(stubs, &trampoline, sizeof trampoline);
         patcher.next_stub = stubs + STUB_SIZE;
@@ -270,7 +226,7 @@ static void patch_module(const struct dl_phdr_info *module)
     } else {
         runtime_warn(true, "cannot patch %s: %m; build it with -finstrument-functions", name);
     }
-    protect_code(module, false);
+    modules_unlock_code(module, false);
     if (!patcher.next_stub || patcher.next_stub == stubs + STUB_SIZE)
         pages_release(stubs, size);
 }
@@ -281,7 +237,7 @@ static int visit_module(struct dl_phdr_info *module, size_t size, void *state)
     static bool program_is_patched;
     const uintptr_t code = *(const uintptr_t *)state;
     if (*module->dlpi_name) {
-        if (holds(code_of(module), code))
+        if (range_holds(modules_span(module, PF_X), code))
             patch_module(module);
     } else if (!program_is_patched) {
         program_is_patched = true;

@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collect/runtime/system.h"
+
 #define SECTION_NAME "__patchable_function_entries"
 
 static bool read_at(int file, void *data, size_t size, uint64_t offset)
@@ -60,8 +62,7 @@ struct patch_areas patch_areas_of(const struct dl_phdr_info *module)
     syscall(SYS_close, file);
     if (!found)
         return (struct patch_areas){0};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const char *addresses = (const char *)(module->dlpi_addr + section.sh_addr);
+    const char *addresses = memory_at(module->dlpi_addr + section.sh_addr);
     return (struct patch_areas){addresses, section.sh_size / sizeof(uintptr_t)};
 }
 
