@@ -76,7 +76,10 @@ static void add_function(struct log_process *process, const struct counted_funct
         if (node->count <= INT64_MAX)
             instructions =
                 figure_add(instructions, figure_multiply(node->count, node->instructions));
-    if (!was_reached(sink, function->nodes.items[0].count) ||
+    /* The child of a fork runs on in functions that it has not called. */
+    const uint64_t entries = function->nodes.items[0].count;
+    const uint64_t calls = was_reached(sink, entries) ? entries : 0;
+    if ((calls == 0 && instructions == 0) ||
         figure_add(state->instructions, instructions) > MOST_INSTRUCTIONS)
         return;
     const string_id name = sink_string(sink, function->name);
@@ -92,7 +95,7 @@ static void add_function(struct log_process *process, const struct counted_funct
     sink_enter(sink, now,
                &(struct sink_scope){.site = sink_site(sink, &site, 0),
                                     .flags = SCOPE_SUMMED | SCOPE_TOTALLED,
-                                    .visits = function->nodes.items[0].count,
+                                    .visits = calls,
                                     .total = instructions});
     add_ways(sink, now, function, site);
     now.time += (int64_t)instructions;
@@ -123,10 +126,11 @@ static bool take(struct log_process *process, struct log_thread *thread,
 static void end(struct log_process *process)
 {
     struct edges_state *state = process->of_mode;
-    if (!state->has_counts && !process->forked)
-        log_job_warn_once(process->job,
-                          slice_of("a process left no counts: it crashed or was killed, or ran no "
-                                   "code from `catscope-cc --catscope=edges`"));
+    if (!state->has_counts && !process->forked) {
+        process->job->why_empty = "a process left no counts: it crashed or was killed, or ran no "
+                                  "code from `catscope-cc --catscope=edges`";
+        log_job_warn_once(process->job, slice_of(process->job->why_empty));
+    }
     bytes_free(&state->pieces);
     free(state);
 }

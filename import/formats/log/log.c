@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "import/formats/log/folder.h"
 #include "import/formats/log/reader.h"
+#include "import/sink/session.h"
 
 static enum likeness probe(struct slice head)
 {
@@ -138,6 +139,8 @@ static bool read_logs(const struct reading *reading)
         read_folder(&job);
     else if (reading->share.index == 0)
         read_log(&job, reading->input, reading->path);
+    if (job.why_empty && reading->share.count == 0 && !sink_input_has_events(reading->sink))
+        error_set(reading->input->error, "%s", job.why_empty);
     log_job_finish(&job);
     return !reading->input->error->failed;
 }

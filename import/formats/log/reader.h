@@ -73,6 +73,7 @@ struct log_job {
     struct map lead_of_host;
     struct map warned;
     struct error first_failure;    /* of a log in a folder */
+    const char *why_empty;         /* should the logs hold no events; or NULL */
     VEC(struct rank_claim) claims; /* one for each process */
 };
 
