@@ -1,20 +1,15 @@
 /* --catscope=edges, held against counts known from the source and a counter on every edge. */
-#include "base/file.h"
-#include "tests/support/test.h"
+#include <signal.h>
 
-static const char *driver(const char *name)
-{
-    return formatted("%s/../%s", (char *)keep(path_parent(catscope_path())), name);
-}
+#include "tests/support/traced.h"
 
 /* Builds and records a program, and returns its store. Its logs are kept in NAME.logs. */
 static const char *recorded(const char *name, const char *source, const char *flag)
 {
     const char *store = formatted("%s.catsdb", name);
     const bool is_cxx = slice_ends_with(slice_of(source), ".cpp");
-    output_of(run_program(WORDS(driver(is_cxx ? "catscope-c++" : "catscope-cc"), "--catscope=edges",
-                                flag, "-O2", "-pthread", source, "-o", name),
-                          slice_of("")));
+    output_of(command(is_cxx ? TRACED_CXX : TRACED_CC, "--catscope=edges", flag, "-O2", "-pthread",
+                      source, "-o", name));
     output_of(catscope("record", "-o", store, "--keep", formatted("%s.logs", name), "--",
                        formatted("./%s", name)));
     return store;
@@ -58,7 +53,7 @@ TEST(counts_are_exact_across_threads_longjmp_and_exit)
     assert_contains(output_of(catscope("report", "summary", store)), "holds     4,0");
     assert_contains(screen("5", store), "90% of its branch");
     assert_contains(screen("5o", store), "26% true"); /* 11 of the 42 calls of leap() */
-    output_of(run_program(WORDS("./skewed"), slice_of("")));
+    output_of(command("./skewed"));
 }
 
 TEST(the_weights_of_a_run_give_the_same_counts_with_fewer_increments)
@@ -70,6 +65,53 @@ TEST(the_weights_of_a_run_give_the_same_counts_with_fewer_increments)
     ck_assert_int_le(increments_in(measured), increments_in(estimated));
     ck_assert_int_lt(increments_in(measured),
                      increments_in(recorded("third", source, "--catscope-counters=blocks")) / 3);
+}
+
+/* Each runs COUNT(30) and COUNT(12) once; a third of the iterations take the case. */
+static const char *const endings[] = {
+    /* The child neither allocates nor writes, and never enters main(). */
+    "if (fork() == 0) { COUNT(30); _exit(0); } wait(0); COUNT(12);",
+    "COUNT(30); if (fork() == 0) { COUNT(12); exit(0); } wait(0);",
+    "if (fork() == 0) { COUNT(30); execl(\"/bin/true\", \"true\", NULL); } wait(0); COUNT(12);",
+    "COUNT(30); execl(\"./absent\", \"absent\", NULL); COUNT(12);",
+    "COUNT(30); COUNT(12); pthread_exit(0);",
+};
+
+TABLE_TEST(counts_are_exact_however_processes_begin_and_end, endings)
+{
+    const char *source = with_headers(
+        formatted("volatile int sink;\n"
+                  "#define COUNT(n) for (int i = 0; i < n; i++) switch (i %% 3) case 1: sink = i\n"
+                  "int main(void) { %s }\n",
+                  endings[row]));
+    const char *store = recorded("app", source, "-g");
+    yajl_val profile = report("profile", store);
+    ck_assert_int_eq(sum_of(profile, "calls", "name", "case 1"), 14);
+    ck_assert_int_eq(sum_of(profile, "calls", "name", "default"), 28);
+    ck_assert_int_eq(sum_of(profile, "calls", "name", "main"), 1);
+    assert_no_repairs(store);
+}
+
+TEST(threads_that_come_and_go_take_no_more_memory)
+{
+    const char *source = with_headers(
+        "static void *work(void *unused) { return unused; }\n"
+        "int main(void) { pthread_t thread;\n"
+        "  for (int i = 0; i < 3000; i++)\n"
+        "    pthread_create(&thread, 0, work, 0), pthread_join(thread, 0);\n"
+        "  usleep(300000);\n"
+        "  long pages; fscanf(fopen(\"/proc/self/statm\", \"r\"), \"%*d %ld\", &pages);\n"
+        "  return pages > 2500; }\n");
+    row_with(report("profile", recorded("app", source, "-w")), "name", "work", "calls", "3000");
+}
+
+/* In the middle of a run, counters in registers and open blocks would give wrong counts. */
+TEST(a_crash_leaves_no_counts_and_says_so)
+{
+    build_app(TRACED_CC, "--catscope=edges", with_headers("int main(void) { abort(); }"));
+    const struct run run = record("./app");
+    ck_assert_int_eq(run.status, 128 + SIGABRT);
+    assert_contains(run.err, "a process left no counts: it crashed or was killed");
 }
 
 static void append_statement(struct bytes *out, uint64_t *seed, int labels)
