@@ -1,10 +1,13 @@
 #include "collect/runtime/stack.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
 #include <unistd.h>
 #include <unwind.h>
 
 #include "base/hash.h"
+#include "base/vec.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/modules.h"
 #include "collect/runtime/next.h"
@@ -13,7 +16,9 @@
 enum {
     /* A deeper stack keeps its inner frames. */
     MAX_DEPTH = 128,
-    FIRST_SLOT_COUNT = 256
+    FIRST_SLOT_COUNT = 256,
+    /* libunwind takes about half of this, and naming a new module some more. */
+    ROOM_FOR_A_WALK = 16 * 1024
 };
 
 struct frame_slot {
@@ -36,6 +41,10 @@ typedef int (*backtrace_function)(void **addresses, int capacity);
 
 static _Atomic(backtrace_function) fast_backtrace;
 static atomic_int suspensions;
+
+/* The ends of the thread's small stacks, where a walk would overflow them. */
+static THREAD_LOCAL struct address_range end_of_own_stack;
+static THREAD_LOCAL struct address_range end_of_signal_stack;
 
 struct walk {
     void **addresses;
@@ -80,6 +89,39 @@ EXPORTED int pipe2(int ends[2], int flags)
         ends[1] = descriptor_move_aside(ends[1]);
     }
     return result;
+}
+
+static struct address_range end_of_stack(const void *lowest, size_t size)
+{
+    return (struct address_range){(uintptr_t)lowest,
+                                  (uintptr_t)lowest + MIN(size, ROOM_FOR_A_WALK)};
+}
+
+void stack_note_own_end(void)
+{
+    pthread_attr_t attributes;
+    void *lowest;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    if (pthread_attr_getstack(&attributes, &lowest, &size) == 0)
+        end_of_own_stack = end_of_stack(lowest, size);
+    pthread_attr_destroy(&attributes);
+}
+
+EXPORTED int sigaltstack(const stack_t *restrict wanted, stack_t *restrict before)
+{
+    const int result = NEXT(sigaltstack)(wanted, before);
+    if (result == 0 && wanted)
+        end_of_signal_stack =
+            end_of_stack(wanted->ss_sp, wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size);
+    return result;
+}
+
+static bool has_room_for_walk(void)
+{
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return !range_holds(end_of_own_stack, here) && !range_holds(end_of_signal_stack, here);
 }
 
 static struct frame_slot *slot_of(const struct frame_table *table, frame_id parent, uintptr_t key)
@@ -197,13 +239,12 @@ frame_id stack_capture(struct thread *thread)
     frame_id frame = call ? call->frame : 0;
     if (runtime_mode->own_stacks)
         return 0;
-    /* What MPI does inside its calls, or on its own threads, is of no use to the program's owner.
-     */
+    /* What MPI does inside its calls, or on its own threads, is of no use to its user. */
     if ((call && call->content != HOLDS_PROGRAM_CODE) || thread->role == LOG_THREAD_HELPER)
         return frame;
 
     thread->unwinding = true;
-    if (suspensions == 0 && table_of(thread))
+    if (suspensions == 0 && has_room_for_walk() && table_of(thread))
         frame = log_stack(thread, call);
     atomic_store_explicit(&thread->unwinding, false, memory_order_release);
     return frame;

@@ -18,6 +18,9 @@ frame_id stack_capture(struct thread *thread);
 frame_id stack_name(struct thread *thread, frame_id parent, const struct call_type *type,
                     uintptr_t code);
 
+/* Keeps walks off the end of the calling thread's stack. It allocates, so use it for small ones. */
+void stack_note_own_end(void);
+
 void stack_release(struct thread *thread);
 
 /* Changes from the compiler's unwinder to libunwind, which is far faster, where there is one. */

@@ -5,14 +5,19 @@
 #include <unistd.h>
 
 #include "collect/runtime/next.h"
-#include "collect/runtime/runtime.h"
+#include "collect/runtime/stack.h"
 #include "collect/runtime/system.h"
+
+enum {
+    SMALL_STACK = 256 * 1024
+};
 
 struct thread_start {
     void *(*routine)(void *argument);
     void *argument;
     enum log_thread_role role;
     uint32_t number;
+    bool has_small_stack;
 };
 
 static THREAD_LOCAL enum log_thread_role own_role;
@@ -62,9 +67,17 @@ static void *run_thread(void *state)
         role_of_next = LOG_THREAD_HELPER;
     /* This dates its start. A library's thread shows only once it has something to log. */
     struct thread *thread = start.role == LOG_THREAD_OWN ? runtime_enter() : NULL;
+    if (thread && start.has_small_stack)
+        stack_note_own_end();
     if (thread)
         runtime_leave(thread);
     return start.routine(start.argument);
+}
+
+static bool asks_for_small_stack(const pthread_attr_t *attributes)
+{
+    size_t size;
+    return attributes && pthread_attr_getstacksize(attributes, &size) == 0 && size <= SMALL_STACK;
 }
 
 EXPORTED int pthread_create(pthread_t *restrict handle, const pthread_attr_t *restrict attributes,
@@ -74,7 +87,8 @@ EXPORTED int pthread_create(pthread_t *restrict handle, const pthread_attr_t *re
     if (!start)
         return NEXT(pthread_create)(handle, attributes, routine, argument);
     *start = (struct thread_start){routine, argument, role_of_next,
-                                   role_of_next == LOG_THREAD_HELPER ? 0 : ++last_number};
+                                   role_of_next == LOG_THREAD_HELPER ? 0 : ++last_number,
+                                   asks_for_small_stack(attributes)};
     const int failure = NEXT(pthread_create)(handle, attributes, run_thread, start);
     if (failure)
         pages_release(start, sizeof *start);

@@ -53,6 +53,45 @@ TABLE_TEST(a_change_of_namespace_succeeds_and_the_log_is_still_written_out, lone
     row_with(report("buffers", "logs"), "name", "note", "bytes", "777");
 }
 
+/* Only root has any to give up. */
+TEST(capabilities_that_are_given_up_are_gone_from_all_threads)
+{
+    build_c_app("#include <linux/capability.h>\n"
+                "int capset(void *, void *);\n"
+                "int main(void) {\n"
+                "    capset(&(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3},\n"
+                "           (struct __user_cap_data_struct[2]){0});\n"
+                "    printf(\"%d\", setgid(getgid() + 1)); }\n");
+    assert_runs_as_alone();
+}
+
+/* Each runs use() with little room, above a page that must not be touched. */
+static const char *const small_stacks[] = {
+    "char *pages = mmap(0, 1 << 17, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
+    "mprotect(pages, 1 << 16, PROT_NONE);\n"
+    "sigaltstack(&(stack_t){pages + (1 << 16), 0, 1 << 16}, 0); lowest = pages + (1 << 16);\n"
+    "sigaction(SIGUSR1, &(struct sigaction){(void *)use, .sa_flags = SA_ONSTACK}, 0);\n"
+    "raise(SIGUSR1);",
+    "pthread_attr_t small; pthread_t thread;\n"
+    "pthread_attr_init(&small); pthread_attr_setstacksize(&small, 1 << 17);\n"
+    "pthread_create(&thread, &small, use, 0); pthread_join(thread, 0);",
+};
+
+TABLE_TEST(a_small_stack_does_not_overflow, small_stacks)
+{
+    build_c_app(formatted("static char *lowest;\n"
+                          "static void *use(void *unused) {\n"
+                          "    pthread_attr_t own; size_t size; write(1, \"\", 0);\n"
+                          "    if (!lowest) pthread_getattr_np(pthread_self(), &own),\n"
+                          "        pthread_attr_getstack(&own, (void **)&lowest, &size);\n"
+                          "    volatile char taken[(char *)&size - lowest - 2048];\n"
+                          "    write(1, \"ran\", 3); return 0; }\n"
+                          "int main(void) { %s }\n",
+                          small_stacks[row]));
+    assert_runs_as_alone();
+    row_with(report("profile", "logs"), "name", "write", "calls", "2");
+}
+
 TEST(a_child_that_passes_by_fork_leaves_its_parents_log_alone)
 {
     build_c_app("#include <sys/syscall.h>\n"
@@ -102,7 +141,7 @@ static void build_library(const char *compiler, const char *name, const char *so
     output_of(command(compiler, "-O2", "-shared", "-fPIC", "-o", name, source, flag));
 }
 
-/* Builds a C program in which run(path, flags) loads a library, calls its run() and closes it. */
+/* Builds a C program whose statements load() libraries and run() them. */
 static void build_host(const char *statements)
 {
     build_c_app(formatted("#include <dlfcn.h>\n"

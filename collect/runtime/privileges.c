@@ -1,0 +1,58 @@
+/* Changes of namespace and capabilities, which the sampler's thread would get in the way of. */
+#include <errno.h>
+#include <sched.h>
+
+#include "collect/runtime/next.h"
+#include "collect/runtime/sampler.h"
+
+/* If it gives true, follow it with resume(). */
+static bool pause_sampler(void)
+{
+    struct thread *thread = runtime_enter();
+    if (!thread)
+        return false;
+    const bool stopped = sampler_stop();
+    runtime_leave(thread);
+    return stopped;
+}
+
+static int resume(int result)
+{
+    struct thread *thread = runtime_enter();
+    if (thread) {
+        sampler_start();
+        runtime_leave(thread);
+    }
+    return result;
+}
+
+/* The kernel keeps some namespaces for processes with a single thread. */
+static bool make_way(int result)
+{
+    return result != 0 && (errno == EINVAL || errno == EUSERS) && pause_sampler();
+}
+
+EXPORTED int unshare(int flags)
+{
+    const int result = NEXT(unshare)(flags);
+    return make_way(result) ? resume(NEXT(unshare)(flags)) : result;
+}
+
+EXPORTED int setns(int descriptor, int type)
+{
+    const int result = NEXT(setns)(descriptor, type);
+    return make_way(result) ? resume(NEXT(setns)(descriptor, type)) : result;
+}
+
+/* The C library has no header for it. */
+EXPORTED int capset(void *header, const void *capabilities);
+
+/*
+ * Each thread has capabilities of its own, and setuid() aborts unless it has one outcome on all.
+ * A new sampler inherits those of the caller.
+ */
+int capset(void *header, const void *capabilities)
+{
+    const int result = NEXT(capset)(header, capabilities);
+    return result == 0 && pause_sampler() ? resume(result) : result;
+}
