@@ -198,12 +198,6 @@ bool affine_split(const struct affine *form, uint32_t symbol, struct affine *res
     return true;
 }
 
-bool affine_equal(const struct affine *a, const struct affine *b)
-{
-    return a->known && b->known && a->constant == b->constant && a->count == b->count &&
-           memcmp(a->terms, b->terms, a->count * sizeof *a->terms) == 0;
-}
-
 bool affine_is_constant(const struct affine *form)
 {
     return form->known && form->count == 0;
@@ -216,14 +210,6 @@ bool affine_mentions(const struct affine *form, uint32_t symbol)
             if (form->terms[at].factors[factor] == symbol)
                 return true;
     return false;
-}
-
-bool affine_is_linear(const struct affine *form)
-{
-    for (uint32_t at = 0; at < form->count; at++)
-        if (form->terms[at].factors[1] != 0)
-            return false;
-    return form->known;
 }
 
 uint32_t affine_symbols(const struct affine *form,

@@ -58,12 +58,8 @@ bool affine_split(const struct affine *form, uint32_t symbol, struct affine *res
                   struct affine *step);
 
 /* Each is false for an unknown form. */
-bool affine_equal(const struct affine *a, const struct affine *b);
 bool affine_is_constant(const struct affine *form);
 bool affine_mentions(const struct affine *form, uint32_t symbol);
-
-/* Whether the form is known and no term has two factors. */
-bool affine_is_linear(const struct affine *form);
 
 /* Writes each symbol of the form once, and returns how many there are. */
 uint32_t affine_symbols(const struct affine *form,

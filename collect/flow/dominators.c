@@ -1,10 +1,9 @@
-/* The iterative method of Cooper, Harvey and Kennedy, which settles in a few passes on real code.
- */
+/* The iterative method of Cooper, Harvey and Kennedy, which settles quickly on real code. */
 #include "collect/flow/dominators.h"
 
 #include "base/alloc.h"
 
-uint32_t flow_common_dominator(const struct flow_dominators *dominators, uint32_t a, uint32_t b)
+static uint32_t common_dominator(const struct flow_dominators *dominators, uint32_t a, uint32_t b)
 {
     while (a != b) {
         if (dominators->order.rank[a] > dominators->order.rank[b])
@@ -17,18 +16,14 @@ uint32_t flow_common_dominator(const struct flow_dominators *dominators, uint32_
 
 /* What dominates all those predecessors of `node` that are in the tree so far. */
 static uint32_t above_predecessors(const struct flow_graph *graph,
-                                   const struct flow_dominators *dominators, uint32_t node,
-                                   enum flow_direction direction)
+                                   const struct flow_dominators *dominators, uint32_t node)
 {
-    const struct flow_node *lists = &graph->nodes.items[node];
-    const bool forward = direction == FLOW_FORWARD;
     uint32_t common = FLOW_NONE;
-    for (size_t at = 0; at < (forward ? lists->in.count : lists->out.count); at++) {
-        const uint32_t before = forward ? graph->edges.items[lists->in.items[at]].from
-                                        : graph->edges.items[lists->out.items[at]].to;
+    vec_each (const uint32_t, edge, &graph->nodes.items[node].in) {
+        const uint32_t before = graph->edges.items[*edge].from;
         if (dominators->parent[before] == FLOW_NONE && dominators->order.rank[before] != 0)
             continue;
-        common = common == FLOW_NONE ? before : flow_common_dominator(dominators, common, before);
+        common = common == FLOW_NONE ? before : common_dominator(dominators, common, before);
     }
     return common;
 }
@@ -53,12 +48,11 @@ static void number_subtrees(struct flow_dominators *dominators, size_t node_coun
     free(taken);
 }
 
-struct flow_dominators flow_dominators_from(const struct flow_graph *graph, uint32_t root,
-                                            enum flow_direction direction)
+struct flow_dominators flow_dominators_of(const struct flow_graph *graph)
 {
     const size_t node_count = graph->nodes.count;
     struct flow_dominators dominators = {
-        .order = flow_order_from(graph, root, direction),
+        .order = flow_order_of(graph),
         .parent = NEW_ARRAY(uint32_t, node_count),
         .first = NEW_ARRAY(uint32_t, node_count),
         .size = NEW_ARRAY(uint32_t, node_count),
@@ -69,7 +63,7 @@ struct flow_dominators flow_dominators_from(const struct flow_graph *graph, uint
         changed = false;
         for (uint32_t rank = 1; rank < dominators.order.count; rank++) {
             const uint32_t node = dominators.order.nodes[rank];
-            const uint32_t parent = above_predecessors(graph, &dominators, node, direction);
+            const uint32_t parent = above_predecessors(graph, &dominators, node);
             changed |= parent != dominators.parent[node];
             dominators.parent[node] = parent;
         }
@@ -82,28 +76,6 @@ bool flow_dominates(const struct flow_dominators *dominators, uint32_t above, ui
 {
     return dominators->size[below] > 0 &&
            dominators->first[below] - dominators->first[above] < dominators->size[above];
-}
-
-struct flow_graph flow_frontiers(const struct flow_graph *graph,
-                                 const struct flow_dominators *dominators)
-{
-    struct flow_graph frontiers = {0};
-    vec_extend(&frontiers.nodes, graph->nodes.count);
-    uint32_t *latest = NEW_ARRAY(uint32_t, graph->nodes.count); /* the last join added, plus one */
-    for (uint32_t join = 0; join < graph->nodes.count; join++) {
-        vec_each (const uint32_t, edge, &graph->nodes.items[join].in) {
-            uint32_t node = graph->edges.items[*edge].from;
-            if (dominators->size[node] == 0)
-                continue;
-            while (node != dominators->parent[join] && latest[node] != join + 1) {
-                latest[node] = join + 1;
-                flow_add_edge(&frontiers, node, join);
-                node = dominators->parent[node];
-            }
-        }
-    }
-    free(latest);
-    return frontiers;
 }
 
 void flow_dominators_free(struct flow_dominators *dominators)

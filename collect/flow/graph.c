@@ -28,20 +28,16 @@ void flow_graph_free(struct flow_graph *graph)
     vec_free(&graph->edges);
 }
 
-/* The neighbour that is `index` places from the last, or FLOW_NONE when there are no more. */
-static uint32_t neighbour_from_last(const struct flow_graph *graph, uint32_t node, size_t index,
-                                    enum flow_direction direction)
+/* The successor that is `index` places from the last, or FLOW_NONE when there are no more. */
+static uint32_t successor_from_last(const struct flow_graph *graph, uint32_t node, size_t index)
 {
     const struct flow_node *lists = &graph->nodes.items[node];
-    const size_t count = direction == FLOW_FORWARD ? lists->out.count : lists->in.count;
-    if (index >= count)
+    if (index >= lists->out.count)
         return FLOW_NONE;
-    return direction == FLOW_FORWARD ? graph->edges.items[lists->out.items[count - 1 - index]].to
-                                     : graph->edges.items[lists->in.items[count - 1 - index]].from;
+    return graph->edges.items[lists->out.items[lists->out.count - 1 - index]].to;
 }
 
-struct flow_order flow_order_from(const struct flow_graph *graph, uint32_t root,
-                                  enum flow_direction direction)
+struct flow_order flow_order_of(const struct flow_graph *graph)
 {
     const size_t node_count = graph->nodes.count;
     struct flow_order order = {
@@ -50,7 +46,7 @@ struct flow_order flow_order_from(const struct flow_graph *graph, uint32_t root,
     };
     for (size_t node = 0; node < node_count; node++)
         order.rank[node] = FLOW_NONE;
-    if (root >= node_count)
+    if (node_count == 0)
         return order;
 
     /* Generated code can chain more blocks than the call stack would hold. */
@@ -59,11 +55,11 @@ struct flow_order flow_order_from(const struct flow_graph *graph, uint32_t root,
         uint32_t taken;
     } *path = NEW_ARRAY(struct visit, node_count);
     size_t depth = 0;
-    path[depth++] = (struct visit){root, 0};
-    order.rank[root] = 0;
+    path[depth++] = (struct visit){0, 0};
+    order.rank[0] = 0;
     while (depth > 0) {
         struct visit *top = &path[depth - 1];
-        const uint32_t next = neighbour_from_last(graph, top->node, top->taken++, direction);
+        const uint32_t next = successor_from_last(graph, top->node, top->taken++);
         if (next == FLOW_NONE) {
             order.nodes[order.count++] = top->node;
             depth--;

@@ -33,12 +33,7 @@ uint32_t flow_add_edge(struct flow_graph *graph, uint32_t from, uint32_t to);
 
 void flow_graph_free(struct flow_graph *graph);
 
-enum flow_direction {
-    FLOW_FORWARD,
-    FLOW_BACKWARD,
-};
-
-/* The nodes that a root reaches, in reverse postorder: only an edge that closes a cycle goes up. */
+/* What the entry reaches, in reverse postorder: only an edge that closes a cycle goes up. */
 struct flow_order {
     uint32_t count;
     uint32_t *nodes;
@@ -46,8 +41,7 @@ struct flow_order {
 };
 
 /* Where there is a choice, the end of a node's earlier edge comes first, as in source text. */
-struct flow_order flow_order_from(const struct flow_graph *graph, uint32_t root,
-                                  enum flow_direction direction);
+struct flow_order flow_order_of(const struct flow_graph *graph);
 
 void flow_order_free(struct flow_order *order);
 

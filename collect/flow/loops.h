@@ -20,7 +20,6 @@ struct flow_nest {
     bool irreducible;            /* some cycle has several ways in, and is no loop here */
 };
 
-/* `dominators` is the graph's forward tree. */
 struct flow_nest flow_nest_of(const struct flow_graph *graph,
                               const struct flow_dominators *dominators);
 

@@ -40,7 +40,7 @@ static void distribute(struct estimate *estimate, const uint32_t *edges, size_t 
 
 double *flow_estimate_weights(const struct flow_graph *graph, const bool *rare)
 {
-    struct flow_dominators dominators = flow_dominators_from(graph, 0, FLOW_FORWARD);
+    struct flow_dominators dominators = flow_dominators_of(graph);
     struct flow_nest nest = flow_nest_of(graph, &dominators);
     struct estimate estimate = {graph, rare, NEW_ARRAY(double, graph->edges.count),
                                 NEW_ARRAY(bool, graph->edges.count)};

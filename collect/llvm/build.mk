@@ -19,7 +19,7 @@ OTHER_SOURCES += $(LLVM_SOURCES)
 OTHER_FLAGS += $(LLVM_FLAGS)
 
 EXTRACTOR := $(BUILD)/lib/catscope/catscope-extract
-LLVM_PROGRAMS := $(if $(wildcard collect/llvm/driver),catscope-cc catscope-c++)
+DRIVERS := $(BUILD)/catscope-cc $(BUILD)/catscope-c++
 
 $(BUILD)/llvm-flags: FORCE
 	@mkdir -p $(@D)
@@ -42,11 +42,11 @@ $(BUILD)/catscope-c++: $(BUILD)/catscope-cc
 
 .PHONY: llvm install-llvm
 all check: llvm
-llvm: $(EXTRACTOR) $(addprefix $(BUILD)/,$(LLVM_PROGRAMS))
+llvm: $(EXTRACTOR) $(DRIVERS)
 install: install-llvm
 install-llvm: llvm
 	install -D -t "$(DESTDIR)$(PREFIX)/lib/catscope" $(EXTRACTOR)
-	$(if $(strip $(LLVM_PROGRAMS)),install -D -t "$(DESTDIR)$(PREFIX)/bin" $(addprefix $(BUILD)/,$(LLVM_PROGRAMS)))
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(DRIVERS)
 
 -include $(LLVM_OBJECTS:.o=.d)
 

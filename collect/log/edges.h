@@ -1,5 +1,4 @@
-/* What the mode `edges` adds to the log, and what code from --catscope=edges asks of the runtime.
- */
+/* What the mode `edges` adds to the log, and what its code asks of the runtime. */
 #ifndef COLLECT_LOG_EDGES_H
 #define COLLECT_LOG_EDGES_H
 

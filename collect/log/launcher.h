@@ -1,5 +1,4 @@
-/* What mpirun, srun and their kin tell a process through its environment. Nothing here allocates.
- */
+/* What mpirun, srun and their kin tell a process in its environment. Nothing here allocates. */
 #ifndef COLLECT_LOG_LAUNCHER_H
 #define COLLECT_LOG_LAUNCHER_H
 

@@ -76,8 +76,7 @@ enum log_kind {
     /* Each further mode has a range of kinds, and defines them in a header of its own. */
     LOG_FIRST_OF_TRACE = 32,
     LOG_FIRST_OF_EDGES = 64,
-    LOG_FIRST_OF_CALLS = 80,
-    LOG_FIRST_OF_SKELETON = 96
+    LOG_FIRST_OF_CALLS = 80
 };
 
 enum log_ending {

@@ -3,8 +3,8 @@
  * length-prefixed texts: a version, the number of functions, each of them, and after a run the
  * value of each counter in turn.
  */
-#ifndef COLLECT_FLOW_COUNTED_H
-#define COLLECT_FLOW_COUNTED_H
+#ifndef COLLECT_REPLAY_COUNTED_H
+#define COLLECT_REPLAY_COUNTED_H
 
 #include "base/bytes.h"
 #include "collect/flow/graph.h"
@@ -31,8 +31,7 @@ struct counted_edge {
     uint64_t count;
 };
 
-/* Its graph is closed: the last node is the exit, and the last edge leads from there to the entry.
- */
+/* Its graph is closed: the last node is the exit, and the last edge leads back to the entry. */
 struct counted_function {
     struct slice name; /* borrowed, as is the file */
     struct slice file;

@@ -187,7 +187,7 @@ static bool is_sound_block(const struct skeleton *skeleton, const struct skeleto
     for (uint32_t at = 0; at < block->operations.count && !block->tag; at++)
         if (operation_logged_size(&skeleton->operations.items[block->operations.first + at]))
             return false;
-    const size_t edges = block->ending == END_PLAIN ? 1 : block->ending < END_CALL ? 2 : 0;
+    const size_t edges = ending_edge_count(block->ending);
     for (const struct skeleton_edge *edge = block->edges; edge < block->edges + edges; edge++)
         if (edge->block >= skeleton->blocks.count || edge->registers >> MACHINE_REGISTERS)
             return false;

@@ -66,8 +66,7 @@ enum operation_code {
     /* As many are read at %rdi; in a match, at %rsi too. */
     OPERATION_SCAN,
     OPERATION_MATCH,
-    /* A fill or copy by the C library's memset, memcpy or memmove, which the block goes on to call.
-     */
+    /* A fill or copy by the C library's memset, memcpy or memmove, which the block calls. */
     OPERATION_LIBRARY_FILL,
     OPERATION_LIBRARY_COPY,
     OPERATION_HAND_OVER, /* left may be an argument of the untraced function that the block calls */
@@ -117,6 +116,14 @@ enum block_ending {
     END_JUMP, /* through a table, or to another function */
     END_KIND_COUNT
 };
+
+/* How many of its edges a block with that ending follows without an arrival. */
+static inline uint32_t ending_edge_count(enum block_ending ending)
+{
+    if (ending >= END_CALL)
+        return 0;
+    return ending == END_PLAIN ? 1 : 2;
+}
 
 /* As the processor numbers them: an odd one is the opposite of the even one before it. */
 enum condition {

@@ -102,8 +102,7 @@ void runtime_ignore_thread(void);
 /* Logs how the process ends, and from then on writes each record at once. */
 void runtime_end(enum log_ending ending, int status);
 
-/* The same for one of the runtime's threads that is the last, whose return makes the process exit.
- */
+/* The same on the sampler's thread once it is the last, whose return makes the process exit. */
 void runtime_end_on_own_thread(void);
 
 /* Logs a warning for the importer to show, and prints it too if `aloud`. */

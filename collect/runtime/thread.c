@@ -1,5 +1,4 @@
-/* Each thread fills a buffer of its own without a lock. Any thread may write out the filled part.
- */
+/* Each thread fills its own buffer without a lock. Any thread may write out the filled part. */
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>

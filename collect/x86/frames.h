@@ -7,11 +7,8 @@
 enum pointer_encoding {
     POINTER_ABSOLUTE = 0x00,
     POINTER_ULEB = 0x01,
-    POINTER_U16 = 0x02,
     POINTER_U32 = 0x03,
     POINTER_U64 = 0x04,
-    POINTER_SLEB = 0x09,
-    POINTER_S16 = 0x0a,
     POINTER_S32 = 0x0b,
     POINTER_S64 = 0x0c,
     POINTER_FROM_HERE = 0x10,

@@ -192,8 +192,7 @@ static void hand_over(struct step *step, uint8_t name)
     };
 }
 
-/* A library's function may use any buffer that is pushed, or put in an argument's register, for it.
- */
+/* A library's function may use any buffer whose address is pushed or put in a register for it. */
 static void note_arguments(struct function *function)
 {
     enum {
@@ -260,7 +259,7 @@ static void find_loops(struct function *function)
         for (size_t at = 0; part->frame && at < part->frame->call_sites.count; at++)
             add_exception_edges(function, &part->frame->call_sites.items[at]);
 
-    function->dominators = flow_dominators_from(&function->graph, 0, FLOW_FORWARD);
+    function->dominators = flow_dominators_of(&function->graph);
     function->nest = flow_nest_of(&function->graph, &function->dominators);
     for (uint32_t number = 0; number < function->blocks.count; number++) {
         struct block *block = &function->blocks.items[number];

@@ -99,7 +99,7 @@ static inline uint32_t node_of_block(uint32_t block)
 /* How many of a block's edges the skeleton follows by itself. */
 static inline uint32_t block_edge_count(const struct block *block)
 {
-    return block->ending == END_PLAIN ? 1 : block->ending < END_CALL ? 2 : 0;
+    return ending_edge_count(block->ending);
 }
 
 /* Whether the edge from one block to another leaves the innermost loop of the first. */

@@ -1,9 +1,10 @@
 #include "collect/x86/imports.h"
 
 #include <fnmatch.h>
-#include <stddef.h>
 
-#define MATCHES(name, ...) matches(name, (const char *const[]){__VA_ARGS__, NULL})
+#include "base/slice.h"
+
+#define MATCHES(name, ...) matches(name, WORDS(__VA_ARGS__))
 
 static bool matches(const char *name, const char *const *patterns)
 {

@@ -72,8 +72,7 @@ void lift(const struct decoded *decoded, struct instruction *instruction);
 /* The name of the imported function that a call or jump leads to, or NULL. */
 const char *instruction_import(const struct image *image, const struct instruction *instruction);
 
-/* Zydis has these write their target, but they do not for a source of 0, or with no shadow stack.
- */
+/* Zydis has these write their target, which they leave for a source of 0, or no shadow stack. */
 bool may_keep_target(ZydisMnemonic mnemonic);
 
 /* The number of the integer register that `name` is part of, or REGISTER_ZERO. */

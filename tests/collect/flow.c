@@ -36,44 +36,18 @@ static uint32_t reached(const struct flow_graph *graph, uint32_t start, uint32_t
     return set;
 }
 
-static const enum flow_direction directions[] = {FLOW_FORWARD, FLOW_BACKWARD};
-
-TABLE_TEST(a_node_dominates_what_is_cut_off_without_it, directions)
+TEST(a_node_dominates_what_is_cut_off_without_it)
 {
-    const bool backward = directions[row] == FLOW_BACKWARD;
     for (uint64_t round = 0, seed = 1; round < ROUNDS; round++) {
         struct flow_graph graph = random_graph(&seed);
-        struct flow_dominators tree = flow_dominators_from(&graph, 0, directions[row]);
-        const uint32_t all = reached(&graph, 0, FLOW_NONE, backward);
+        struct flow_dominators tree = flow_dominators_of(&graph);
+        const uint32_t all = reached(&graph, 0, FLOW_NONE, false);
         for (uint32_t above = 0; above < graph.nodes.count; above++) {
             uint32_t dominated = 0;
             for (uint32_t below = 0; below < graph.nodes.count; below++)
                 dominated |= (uint32_t)flow_dominates(&tree, above, below) << below;
-            ck_assert_uint_eq(dominated, all & ~reached(&graph, 0, above, backward));
+            ck_assert_uint_eq(dominated, all & ~reached(&graph, 0, above, false));
         }
-        flow_dominators_free(&tree);
-        flow_graph_free(&graph);
-    }
-}
-
-TEST(a_frontier_is_where_dominance_ends)
-{
-    for (uint64_t round = 0, seed = 2; round < ROUNDS; round++) {
-        struct flow_graph graph = random_graph(&seed);
-        struct flow_dominators tree = flow_dominators_from(&graph, 0, FLOW_FORWARD);
-        struct flow_graph frontiers = flow_frontiers(&graph, &tree);
-        for (uint32_t node = 0; node < graph.nodes.count; node++) {
-            uint32_t expected = 0;
-            vec_each (const struct flow_edge, edge, &graph.edges)
-                if (flow_dominates(&tree, node, edge->from) &&
-                    (node == edge->to || !flow_dominates(&tree, node, edge->to)))
-                    expected |= 1U << edge->to;
-            uint32_t found = 0;
-            vec_each (const uint32_t, edge, &frontiers.nodes.items[node].out)
-                found += 1U << frontiers.edges.items[*edge].to;
-            ck_assert_uint_eq(found, expected);
-        }
-        flow_graph_free(&frontiers);
         flow_dominators_free(&tree);
         flow_graph_free(&graph);
     }
@@ -84,7 +58,7 @@ TEST(a_loop_holds_what_reaches_a_back_edge_without_its_header)
     size_t nested = 0;
     for (uint64_t round = 0, seed = 3; round < ROUNDS; round++) {
         struct flow_graph graph = random_graph(&seed);
-        struct flow_dominators tree = flow_dominators_from(&graph, 0, FLOW_FORWARD);
+        struct flow_dominators tree = flow_dominators_of(&graph);
         struct flow_nest nest = flow_nest_of(&graph, &tree);
         for (uint32_t header = 0; header < graph.nodes.count; header++) {
             uint32_t expected = 0;
@@ -114,7 +88,7 @@ TEST(a_cycle_with_two_ways_in_is_no_loop)
     flow_add_edge(&graph, 0, 2);
     flow_add_edge(&graph, 1, 2);
     flow_add_edge(&graph, 2, 1);
-    struct flow_dominators tree = flow_dominators_from(&graph, 0, FLOW_FORWARD);
+    struct flow_dominators tree = flow_dominators_of(&graph);
     struct flow_nest nest = flow_nest_of(&graph, &tree);
     ck_assert(nest.irreducible && nest.loops.count == 0);
     flow_nest_free(&nest);
@@ -122,8 +96,7 @@ TEST(a_cycle_with_two_ways_in_is_no_loop)
     flow_graph_free(&graph);
 }
 
-/* Walks from the entry, each walk ended at some node by an edge of its own, and counts all edges.
- */
+/* Walks from the entry, leaves at some node by an edge to a new exit, and counts all edges. */
 static uint64_t *count_walks(struct flow_graph *graph, uint64_t *seed)
 {
     const uint32_t exit = flow_add_node(graph);
@@ -240,7 +213,9 @@ TEST(an_address_splits_into_a_start_and_a_symbolic_stride)
     struct affine start;
     struct affine stride;
     ck_assert(affine_split(&address, AFFINE_COUNTER(0), &start, &stride));
-    ck_assert(affine_equal(&start, &n) && affine_equal(&stride, &n));
+    const int64_t values[] = {41, 0, 0};
+    ck_assert_uint_eq(value_of(start, values), 41);
+    ck_assert_uint_eq(value_of(stride, values), 41);
     const struct affine square = affine_multiply(&i, &i);
     ck_assert(!affine_split(&square, AFFINE_COUNTER(0), &start, &stride));
     ck_assert(!affine_divide(&address, 2).known);

@@ -1,5 +1,4 @@
-/* Light recordings under mpirun. The expected messages are those that each program's source sends.
- */
+/* Light recordings under mpirun. The expected messages follow from each program's source. */
 #include <signal.h>
 #include <sys/wait.h>
 

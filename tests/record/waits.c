@@ -1,5 +1,4 @@
-/* The waits and the I/O of a light recording. Counts follow from the sources, whatever the speed.
- */
+/* The waits and I/O of a light recording. Counts follow from the sources, whatever the speed. */
 #include "tests/support/programs.h"
 
 TEST(only_a_lock_that_is_held_is_a_wait)

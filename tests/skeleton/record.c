@@ -1,5 +1,4 @@
-/* `catscope record --mode skeleton` as its users run it. Expected counts follow from the sources.
- */
+/* `catscope record --mode skeleton` as its users run it. Counts follow from the sources. */
 #include <elf.h>
 #include <signal.h>
 #include <stdlib.h>

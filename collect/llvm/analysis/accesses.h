@@ -1,4 +1,4 @@
-/* Loads and stores, and how each walks memory in the innermost loop around it. */
+/* Loads and stores, and the ways in which they walk memory. */
 #ifndef COLLECT_LLVM_ANALYSIS_ACCESSES_H
 #define COLLECT_LLVM_ANALYSIS_ACCESSES_H
 
@@ -26,8 +26,5 @@ enum ir_class {
 
 /* The class of an access that moves by `step` bytes. */
 enum ir_class ir_class_of_step(const struct affine *step, uint32_t width);
-
-enum ir_class ir_class_of(struct ir_forms *forms, LLVMValueRef instruction,
-                          const struct ir_access *access);
 
 #endif

@@ -56,15 +56,10 @@ LLVMValueRef ir_callee(LLVMValueRef call)
 
 bool ir_is_annotation(LLVMValueRef instruction)
 {
-    static const char *const prefixes[] = {"llvm.dbg.", "llvm.lifetime.", "llvm.assume",
-                                           "llvm.invariant.", "llvm.experimental.noalias."};
-    if (!LLVMIsAIntrinsicInst(instruction))
-        return false;
-    const struct slice name = slice_of(ir_value_name(ir_callee(instruction)));
-    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (slice_starts_with(name, prefixes[at]))
-            return true;
-    return false;
+    return LLVMIsAIntrinsicInst(instruction) &&
+           slice_starts_with_any(slice_of(ir_value_name(ir_callee(instruction))),
+                                 WORDS("llvm.dbg.", "llvm.lifetime.", "llvm.assume",
+                                       "llvm.invariant.", "llvm.experimental.noalias."));
 }
 
 static bool is_mathematics(const char *name)

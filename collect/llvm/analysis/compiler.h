@@ -27,8 +27,7 @@ const char *ir_compiler(enum ir_language language, struct error *error);
  */
 void ir_add_bitcode_flags(ir_words *words, enum ir_language language);
 
-/* Starts a command in `folder`, or here if that is NULL. Returns its process, or -1 and an error.
- */
+/* Starts a command in `folder`, or here for NULL. Returns its process, or -1 and an error. */
 int ir_start(const ir_words *words, const char *folder, struct error *error);
 
 /* Waits for that process, and gives its exit status, or 128 and the signal that ended it. */

@@ -43,29 +43,15 @@ static bool is_pure(LLVMValueRef value)
            LLVMIsASelectInst(value) || LLVMIsAGetElementPtrInst(value);
 }
 
-static bool has_loaded_part(const struct ir_forms *forms, const struct affine *form, uint32_t loop)
+/* Whether a load or pure instruction may change during `loop`. */
+static bool varies_during(struct ir_forms *forms, LLVMValueRef value, uint32_t loop)
 {
-    uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
-    for (uint32_t at = affine_symbols(form, symbols); at-- > 0;)
-        if (!AFFINE_IS_COUNTER(symbols[at]) && ir_symbol_at(forms, symbols[at])->loaded &&
-            loop_of_symbol(forms, symbols[at]) == loop)
-            return true;
-    return false;
-}
-
-/* Whether a load or pure instruction may change during `loop`; notes if a load is the cause. */
-static bool varies_during(struct ir_forms *forms, struct ir_symbol *symbol, uint32_t loop)
-{
-    LLVMValueRef value = symbol->value;
     bool varies = LLVMIsALoadInst(value) &&
                   ir_writes_reach(&forms->loop_writes[loop], forms->function->module, value);
     for (unsigned at = 0; at < (unsigned)LLVMGetNumOperands(value); at++) {
         const struct affine operand =
             ir_form(forms, LLVMGetOperand(value, at), ir_loop_of(forms->function, value));
-        if (!ir_is_invariant(forms, &operand, loop)) {
-            varies = true;
-            symbol->loaded |= LLVMIsALoadInst(value) || has_loaded_part(forms, &operand, loop);
-        }
+        varies |= !ir_is_invariant(forms, &operand, loop);
     }
     return varies;
 }
@@ -73,10 +59,9 @@ static bool varies_during(struct ir_forms *forms, struct ir_symbol *symbol, uint
 static struct affine as_symbol(struct ir_forms *forms, LLVMValueRef value)
 {
     if (!map_get(&forms->symbol_of, IR_KEY(value))) {
-        struct ir_symbol symbol = {value, ir_loop_of(forms->function, value), false};
+        struct ir_symbol symbol = {value, ir_loop_of(forms->function, value)};
         if (is_pure(value) || LLVMIsALoadInst(value))
-            while (symbol.varies_in != FLOW_NONE &&
-                   !varies_during(forms, &symbol, symbol.varies_in))
+            while (symbol.varies_in != FLOW_NONE && !varies_during(forms, value, symbol.varies_in))
                 symbol.varies_in = forms->function->nest.loops.items[symbol.varies_in].parent;
         vec_push(&forms->symbols, symbol);
         map_set(&forms->symbol_of, IR_KEY(value), forms->symbols.count);

@@ -16,7 +16,6 @@
 struct ir_symbol {
     LLVMValueRef value;
     uint32_t varies_in; /* the innermost loop during which it may change, or FLOW_NONE */
-    bool loaded;        /* a load that varies in that loop has a part in it */
 };
 
 /* Make it before the function is instrumented: added calls would seem to write anything. */

@@ -13,7 +13,7 @@ void ir_function_init(struct ir_function *function, struct ir_module *module, LL
             flow_add_edge(&function->graph, node,
                           ir_node_of(function, LLVMGetSuccessor(last, way)));
     }
-    function->dominators = flow_dominators_from(&function->graph, 0, FLOW_FORWARD);
+    function->dominators = flow_dominators_of(&function->graph);
     function->nest = flow_nest_of(&function->graph, &function->dominators);
 }
 

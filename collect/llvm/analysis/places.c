@@ -2,7 +2,6 @@
 
 #include <llvm-c/DebugInfo.h>
 
-#include "base/alloc.h"
 #include "base/bytes.h"
 #include "collect/llvm/analysis/calls.h"
 
@@ -14,15 +13,10 @@ enum {
 
 static bool is_system_file(const char *path)
 {
-    static const char *const prefixes[] = {"/usr/include/", "/usr/lib/", "/usr/lib64/"};
-    static const char *const parts[] = {"/include/c++/", "/lib/clang/", "/lib/gcc/"};
-    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (slice_starts_with(slice_of(path), prefixes[at]))
-            return true;
-    for (size_t at = 0; at < COUNT_OF(parts); at++)
-        if (strstr(path, parts[at]))
-            return true;
-    return false;
+    return slice_starts_with_any(slice_of(path),
+                                 WORDS("/usr/include/", "/usr/lib/", "/usr/lib64/")) ||
+           strstr(path, "/include/c++/") || strstr(path, "/lib/clang/") ||
+           strstr(path, "/lib/gcc/");
 }
 
 static uint32_t add_path(struct ir_module *module, LLVMMetadataRef file)
@@ -85,12 +79,10 @@ struct ir_place ir_function_place(struct ir_module *module, LLVMValueRef functio
     if (described)
         return ir_place_in_file(module, LLVMDIScopeGetFile(described),
                                 LLVMDISubprogramGetLine(described));
-    static const char *const library[] = {"_ZSt",  "_ZNSt",         "_ZNKSt",
-                                          "_ZNSa", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"};
-    struct ir_place place = {.file = ""};
-    for (size_t at = 0; at < COUNT_OF(library); at++)
-        place.system |= slice_starts_with(slice_of(ir_value_name(function)), library[at]);
-    return place;
+    const bool is_standard_library = slice_starts_with_any(
+        slice_of(ir_value_name(function)),
+        WORDS("_ZSt", "_ZNSt", "_ZNKSt", "_ZNSa", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"));
+    return (struct ir_place){.file = "", .system = is_standard_library};
 }
 
 struct ir_place ir_loop_place(const struct ir_function *function, uint32_t loop)

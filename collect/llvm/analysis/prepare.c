@@ -60,15 +60,10 @@ static bool should_inline(struct ir_module *module, LLVMValueRef function, unsig
            shape.instructions <= LARGEST_ACCESSOR && !shape.has_effects;
 }
 
-static unsigned attribute_kind(const char *name)
-{
-    return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
-
 static void remove_attribute(LLVMValueRef function, const char *name)
 {
     LLVMRemoveEnumAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
-                                   attribute_kind(name));
+                                   ir_attribute_kind(name));
 }
 
 bool ir_module_prepare(struct ir_module *module, unsigned inlining, struct error *error)
@@ -82,12 +77,10 @@ bool ir_module_prepare(struct ir_module *module, unsigned inlining, struct error
     }
     if (!ir_module_run(module, "function(sroa)", error))
         return false;
-    LLVMAttributeRef always =
-        LLVMCreateEnumAttribute(module->context, attribute_kind("alwaysinline"), 0);
     each_function (function, module->llvm) {
         if (!LLVMIsDeclaration(function) && should_inline(module, function, inlining)) {
             remove_attribute(function, "noinline");
-            LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex, always);
+            ir_add_attribute(module, function, "alwaysinline");
         }
     }
     return ir_module_run(module, "always-inline,function(sroa,loop-simplify)", error);

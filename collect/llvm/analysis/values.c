@@ -71,9 +71,20 @@ bool ir_constant(LLVMValueRef value, int64_t *number)
     return true;
 }
 
+unsigned ir_attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+void ir_add_attribute(const struct ir_module *module, LLVMValueRef function, const char *name)
+{
+    LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(module->context, ir_attribute_kind(name), 0));
+}
+
 bool ir_has_attribute(LLVMValueRef function, int index, const char *name)
 {
-    const unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    const unsigned kind = ir_attribute_kind(name);
     return kind != 0 && LLVMGetEnumAttributeAtIndex(function, (unsigned)index, kind);
 }
 

@@ -16,6 +16,8 @@
 #define each_use(name, value) \
     for (LLVMUseRef name = LLVMGetFirstUse(value); name; name = LLVMGetNextUse(name))
 
+typedef VEC(LLVMValueRef) ir_values;
+
 /* A value, block or debug node as the key of a map. */
 #define IR_KEY(reference) ((uint64_t)(uintptr_t)(reference))
 
@@ -30,9 +32,10 @@ bool ir_is_pointer(LLVMValueRef value);
 /* The bits of an integer, or 0 for another type. */
 unsigned ir_integer_width(LLVMValueRef value);
 
-/* Whether a type is a struct or an array; and whether it is a pointer, or an integer up to 64 bits.
- */
+/* Whether a type is a struct or an array. */
 bool ir_is_aggregate(LLVMTypeRef type);
+
+/* Whether it is a pointer, or an integer of up to 64 bits. */
 bool ir_is_word(LLVMTypeRef type);
 
 /* The bytes that a type takes in an array, 0 if it has no size; and those that a store writes. */
@@ -47,6 +50,12 @@ bool ir_constant(LLVMValueRef value, int64_t *number);
 
 /* `index` is LLVMAttributeFunctionIndex, or a parameter's place from 1. */
 bool ir_has_attribute(LLVMValueRef function, int index, const char *name);
+
+/* The number of an attribute such as "noinline", or 0 if this LLVM has no such one. */
+unsigned ir_attribute_kind(const char *name);
+
+/* Gives a whole function an attribute that takes no value. */
+void ir_add_attribute(const struct ir_module *module, LLVMValueRef function, const char *name);
 
 /* Looks through casts between pointers, and aliases. */
 LLVMValueRef ir_strip_casts(LLVMValueRef pointer);

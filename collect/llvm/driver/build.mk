@@ -11,7 +11,3 @@ install-fortran: $(BUILD)/catscope-fc
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $<
 
 endif
-
-ifeq ($(HAVE_LLVM),)
-TEST_OBJECTS := $(filter-out $(BUILD)/checked/tests/collect/llvm/%,$(TEST_OBJECTS))
-endif

@@ -70,8 +70,7 @@ static bool make_scratch(struct invocation *invocation, struct error *error)
     return true;
 }
 
-/* Moves the arguments to a response file if they are too long, as those that came from one may be.
- */
+/* Moves the arguments to a response file if they are too long, as those from one may be. */
 static void shorten(struct invocation *invocation, ir_words *words)
 {
     struct bytes text = {0};

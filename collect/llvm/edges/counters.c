@@ -26,13 +26,8 @@ static LLVMValueRef add_function(const struct maker *maker, const char *name, co
     LLVMContextRef context = maker->module->context;
     LLVMValueRef function = LLVMAddFunction(maker->module->llvm, name,
                                             LLVMFunctionType(maker->pointer, NULL, 0, false));
-    const char *const attributes[] = {attribute, "nounwind"};
-    for (size_t at = 0; at < COUNT_OF(attributes); at++)
-        LLVMAddAttributeAtIndex(
-            function, (unsigned)LLVMAttributeFunctionIndex,
-            LLVMCreateEnumAttribute(
-                context, LLVMGetEnumAttributeKindForName(attributes[at], strlen(attributes[at])),
-                0));
+    ir_add_attribute(maker->module, function, attribute);
+    ir_add_attribute(maker->module, function, "nounwind");
     LLVMSetLinkage(function, LLVMInternalLinkage);
     LLVMPositionBuilderAtEnd(maker->builder, LLVMAppendBasicBlockInContext(context, function, ""));
     return function;
@@ -152,7 +147,7 @@ static void withdraw_purity(LLVMValueRef function)
     static const char *const promises[] = {"readnone", "readonly", "argmemonly", "memory"};
     const unsigned whole = (unsigned)LLVMAttributeFunctionIndex;
     for (size_t at = 0; at < COUNT_OF(promises); at++) {
-        const unsigned kind = LLVMGetEnumAttributeKindForName(promises[at], strlen(promises[at]));
+        const unsigned kind = ir_attribute_kind(promises[at]);
         if (kind == 0)
             continue;
         LLVMRemoveEnumAttributeAtIndex(function, whole, kind);
@@ -162,8 +157,7 @@ static void withdraw_purity(LLVMValueRef function)
     }
 }
 
-void counters_insert(struct ir_module *module, const counter_places *places,
-                     struct slice description)
+void counters_insert(struct ir_module *module, const ir_values *places, struct slice description)
 {
     LLVMTypeRef word = LLVMInt64TypeInContext(module->context);
     const struct maker maker = {module, LLVMCreateBuilderInContext(module->context), word,

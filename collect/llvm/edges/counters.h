@@ -4,11 +4,10 @@
 
 #include "collect/llvm/analysis/values.h"
 
-/* The instructions before which the counters go up, in their order; a function's lie together. */
-typedef VEC(LLVMValueRef) counter_places;
-
-/* `description` is what the runtime logs with the counters. */
-void counters_insert(struct ir_module *module, const counter_places *places,
-                     struct slice description);
+/*
+ * Each counter goes up before its instruction in `places`, where a function's lie together.
+ * `description` is what the runtime logs with the counters.
+ */
+void counters_insert(struct ir_module *module, const ir_values *places, struct slice description);
 
 #endif

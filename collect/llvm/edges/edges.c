@@ -25,8 +25,8 @@ enum placement {
 struct survey {
     struct ir_function code;
     struct counted_function counted;
-    counter_places places; /* by edge: where its counter would go; NULL if it can have none */
-    VEC(bool) rare;        /* by edge */
+    ir_values places; /* by edge: where its counter would go; NULL if it can have none */
+    VEC(bool) rare;   /* by edge */
 };
 
 /* A call returns once if it is the compiler's own, or of a local function that makes no other. */
@@ -166,15 +166,15 @@ static bool choose_edges(struct survey *survey, enum placement placement, const 
 }
 
 static void place_counters(struct survey *survey, enum placement placement,
-                           const struct weights *weights, counter_places *places)
+                           const struct weights *weights, ir_values *places)
 {
     struct counted_function *counted = &survey->counted;
     counted->by_blocks = placement == PLACE_IN_BLOCKS ||
                          !choose_edges(survey, placement, weights_of(weights, counted));
     if (counted->by_blocks && placement != PLACE_IN_BLOCKS)
-        fprintf(
-            stderr,
-            "catscope: warning: a function has computed jumps, so only its blocks are counted\n");
+        fprintf(stderr,
+                "catscope: warning: %.*s has computed jumps, so only its blocks are counted\n",
+                SLICE_ARGS(counted->name));
     for (size_t at = 0; counted->by_blocks && at < survey->code.blocks.count; at++)
         vec_push(places, start_of(survey->code.blocks.items[at]));
     for (size_t at = 0; !counted->by_blocks && at < counted->edges.count; at++)
@@ -194,7 +194,7 @@ static void instrument_all(struct ir_module *module, enum placement placement,
                            const struct weights *weights)
 {
     struct counted_unit unit = {0};
-    counter_places places = {0};
+    ir_values places = {0};
     each_function (function, module->llvm) {
         if (!is_wanted(module, function))
             continue;

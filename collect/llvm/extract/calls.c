@@ -11,7 +11,6 @@ enum {
     DEEPEST_CALL = 300,
     MOST_STEPS = 30 * 1000 * 1000,
     MOST_EVENTS = 2 * 1000 * 1000,
-    POINTER_WIDTH = 8,
 };
 
 /* The name of the container that a library's method works on, or that it returns. */
@@ -29,7 +28,7 @@ static bool makes_progress(const struct walk *walk, const struct frame *before,
     LLVMValueRef function = before->body->function.llvm;
     for (unsigned at = 0; at < MIN(LLVMCountParams(function), arguments->count); at++) {
         LLVMValueRef parameter = LLVMGetParam(function, at);
-        const form_id then = (form_id)(map_get(&before->values, IR_KEY(parameter)) >> 32);
+        const form_id then = frame_value(before, parameter).form;
         int64_t number;
         if (ir_integer_width(parameter) && then != arguments->items[at].form &&
             form_is_number(walk->terms, arguments->items[at].form, &number))
@@ -199,7 +198,7 @@ static void copy_or_fill(struct walk *walk, LLVMValueRef call, const struct ir_k
     /* This is how the descriptor of a Fortran array, or a struct, comes to its variable. */
     if (known->effect == IR_COPIES)
         memory_name_blocks(
-            walk, memory_load(walk, to, POINTER_WIDTH),
+            walk, memory_load(walk, to, WORD),
             ir_name_at(&walk->frame->body->names, ir_argument(call, known->pointer)).text);
 }
 
@@ -230,7 +229,7 @@ static struct value call_known(struct walk *walk, LLVMValueRef call, const struc
     case IR_ALLOCATES:
         if (!known->pointer)
             return calls_allocate(walk, call, known, size, pointer);
-        memory_store(walk, call, pointer, POINTER_WIDTH,
+        memory_store(walk, call, pointer, WORD,
                      calls_allocate(walk, call, known, size, (struct value){0}));
         return walk_number(walk, 0);
     case IR_REALLOCATES:

@@ -284,8 +284,7 @@ void cells_copy(const struct ground *ground, cells *memory, const struct locatio
                 const struct location *from, int64_t size, uint64_t key)
 {
     enum {
-        LARGEST_ZEROED = 1024,
-        WORD = 8
+        LARGEST_ZEROED = 1024
     };
     struct terms *terms = ground->terms;
     const cells own = cells_of(memory, from->object);

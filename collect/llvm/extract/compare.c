@@ -2,8 +2,7 @@
 #include "base/alloc.h"
 #include "collect/llvm/extract/walk.h"
 
-/* Where unknown inputs decide a library's branch, it is tried with both of these for all of them.
- */
+/* Where unknown inputs decide a library's branch, they are all tried with each of these. */
 static const int64_t trial_sizes[] = {100, 1000};
 
 static bool holds(LLVMIntPredicate predicate, int64_t a, int64_t b, unsigned width)
@@ -20,8 +19,7 @@ static bool holds(LLVMIntPredicate predicate, int64_t a, int64_t b, unsigned wid
     return predicate != LLVMIntEQ && (predicate == LLVMIntNE || wants_greater == (order > 0));
 }
 
-/* What a comparison gives if inputs are sizes, positive and far from any limit: 0, 1, or else -1.
- */
+/* What a comparison gives if inputs are positive and far from any limit: 0, 1, or else -1. */
 static int usual_outcome(const struct terms *terms, const struct symbol *test)
 {
     const struct affine sides[] = {form_at(terms, test->left), form_at(terms, test->right)};

@@ -2,7 +2,6 @@
 #include "collect/llvm/extract/walk.h"
 
 enum {
-    WORD = 8,
     ELEMENT_SIZE_AT = 8,
     RANK_AT = 20,
     DIMENSIONS_AT = 24, /* each a lower bound, an extent and a stride in bytes */

@@ -4,7 +4,6 @@
 
 enum {
     DEEPEST_REACH = 2, /* pointers that unseen code is taken to follow from an argument */
-    WORD = 8,
 };
 
 static const struct answer {
@@ -79,7 +78,7 @@ static int64_t field_size(const struct walk *walk, LLVMValueRef address)
         return 0;
     LLVMTypeRef type =
         LLVMStructGetTypeAtIndex(LLVMGetGEPSourceElementType(address), (unsigned)index);
-    return (int64_t)LLVMABISizeOfType(walk->module->layout, type);
+    return ir_size_of(walk->module, type);
 }
 
 static bool is_writable(const struct walk *walk, struct value pointer)

@@ -1,5 +1,4 @@
-/* The walk frees a block on every path that might, and through every pointer that might lead there.
- */
+/* Gives each block one life, though the walk frees it on every path and pointer that might. */
 #include "base/alloc.h"
 #include "collect/llvm/extract/trace.h"
 
@@ -98,6 +97,26 @@ void trace_settle_lives(struct trace *trace)
     free(lives);
 }
 
+static struct affine bytes_of(const struct trace *trace, object_id object, const form_id *copies)
+{
+    const struct affine size = form_at(&trace->terms, trace->objects.items[object].size);
+    const struct affine count = form_at(&trace->terms, copies[object]);
+    return affine_multiply(&size, &count);
+}
+
+/* What an allocation or a free adds to the footprint. `copies` is by object. */
+static struct affine growth_by(const struct trace *trace, const struct event *event,
+                               const form_id *copies)
+{
+    const struct affine bytes = bytes_of(trace, event->object, copies);
+    if (event->kind == EVENT_FREE)
+        return affine_scale(&bytes, -1);
+    const struct targets previous = set_objects(&trace->terms, event->previous);
+    const struct affine replaced =
+        previous.count ? bytes_of(trace, previous.items[0], copies) : affine_constant(0);
+    return affine_subtract(&bytes, &replaced);
+}
+
 bool trace_append_peak(struct bytes *out, const struct trace *trace)
 {
     const struct terms *terms = &trace->terms;
@@ -113,18 +132,8 @@ bool trace_append_peak(struct bytes *out, const struct trace *trace)
             continue;
         if (allocates)
             copies[event->object] = event->copies;
-        const struct targets previous = set_objects(terms, event->previous);
-        const object_id changed[] = {allocates ? event->object : 0, !allocates ? event->object
-                                                                    : previous.count
-                                                                        ? previous.items[0]
-                                                                        : 0};
-        for (size_t at = 0; at < COUNT_OF(changed); at++) {
-            const struct affine size = form_at(terms, trace->objects.items[changed[at]].size);
-            const struct affine count = form_at(terms, copies[changed[at]]);
-            const struct affine bytes = affine_multiply(&size, &count);
-            if (changed[at])
-                live = at == 0 ? affine_add(&live, &bytes) : affine_subtract(&live, &bytes);
-        }
+        const struct affine growth = growth_by(trace, event, copies);
+        live = affine_add(&live, &growth);
         int64_t now = 0;
         known &= formula_sample(terms, &live, LARGE_INPUT, &now);
         if (now > highest) {

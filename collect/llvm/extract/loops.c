@@ -130,7 +130,7 @@ static void begin_iteration(struct round *round)
     vec_each (const struct carried, carried, carried_by(round)) {
         const struct value value = guess(round, carried);
         if (carried->phi)
-            map_set(&walk->frame->values, IR_KEY(carried->phi), map_key(value.form, value.targets));
+            frame_set(walk->frame, carried->phi, value);
         else if (value.form)
             cells_set(&walk->path.memory, &carried->at, value);
     }
@@ -224,11 +224,9 @@ static void fix_counter(const struct round *round, form_id repeats)
     const struct affine last = form_at(round->walk->terms, repeats);
     vec_each (const uint32_t, node, &round->shape->nodes) {
         each_instruction (instruction, frame->body->function.blocks.items[*node]) {
-            const uint64_t kept = map_get(&frame->values, IR_KEY(instruction));
-            if (kept)
-                map_set(
-                    &frame->values, IR_KEY(instruction),
-                    map_key(with_final_counter(round, (form_id)(kept >> 32), &last), (set_id)kept));
+            struct value value = frame_value(frame, instruction);
+            value.form = with_final_counter(round, value.form, &last);
+            frame_set(frame, instruction, value);
         }
     }
     vec_each (const uint32_t, edge, &round->shape->exits)

@@ -3,7 +3,6 @@
 
 enum {
     LONGEST_COPY = 1 << 16, /* bytes whose cells are copied one by one */
-    POINTER_WIDTH = 8,
 };
 
 struct value memory_at(struct walk *walk, struct value pointer, int64_t offset)
@@ -199,7 +198,7 @@ static void store(struct walk *walk, LLVMValueRef instruction, struct value poin
     if (targets.count == 0)
         return;
     if (ir_is_aggregate(LLVMTypeOf(datum)))
-        stored = memory_load(walk, stored, POINTER_WIDTH);
+        stored = memory_load(walk, stored, WORD);
     memory_name_blocks(walk, stored, ir_name_at(&walk->frame->body->names, address).text);
     /* Whoever reads it from an unknown place uses it where we cannot see. */
     if (set_objects(walk->terms, pointer.targets).count == 0)

@@ -16,12 +16,11 @@ struct writer {
     FILE *out;
     struct bytes line;
     scope_id open;
-    scope_id uncounted; /* the outermost open loop whose runs were not given, or 0 */
-    uint32_t
-        *heights;    /* by scope: the loops nested in it, or more than may be if it is irregular */
-    bool *allocates; /* by scope: it, or one inside it, does */
-    bool *announced; /* by object */
-    bool *several;   /* by object: it stands for blocks that live together */
+    scope_id uncounted;   /* the outermost open loop whose runs were not given, or 0 */
+    uint32_t *heights;    /* by scope: the loops nested in it; too many if it is irregular */
+    bool *allocates;      /* by scope: it, or one inside it, does */
+    bool *announced;      /* by object */
+    bool *several;        /* by object: it stands for blocks that live together */
     struct map region_of; /* an alloca to the first object that it made */
     struct intern inputs; /* the names that unknown sizes and trips depend on */
     uint64_t doubts[DOUBT_COUNT];

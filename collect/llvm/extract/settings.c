@@ -43,9 +43,7 @@ bool settings_add(struct settings *settings, const char *text, struct error *err
     return true;
 }
 
-typedef VEC(LLVMValueRef) function_list;
-
-static void add_function(function_list *order, struct map *seen, LLVMValueRef function)
+static void add_function(ir_values *order, struct map *seen, LLVMValueRef function)
 {
     if (function && !LLVMIsDeclaration(function) && !map_get(seen, IR_KEY(function))) {
         map_set(seen, IR_KEY(function), 1);
@@ -54,9 +52,9 @@ static void add_function(function_list *order, struct map *seen, LLVMValueRef fu
 }
 
 /* Breadth first from the entry, and then those that it does not reach by direct calls. */
-static function_list by_distance(struct ir_module *module, const char *entry)
+static ir_values by_distance(struct ir_module *module, const char *entry)
 {
-    function_list order = {0};
+    ir_values order = {0};
     struct map seen = {0};
     each_function (function, module->llvm)
         if (same_text(ir_value_name(function), entry) ||
@@ -138,7 +136,7 @@ void settings_apply(struct settings *settings, struct ir_module *module, const c
     struct binding *bindings = NEW_ARRAY(struct binding, settings->list.count);
     for (size_t at = 0; at < settings->list.count; at++)
         bindings[at].setting = &settings->list.items[at];
-    function_list order = by_distance(module, entry ? entry : "main");
+    ir_values order = by_distance(module, entry ? entry : "main");
     vec_each (LLVMValueRef, function, &order)
         if (!ir_function_place(module, *function).system)
             apply_to(module, *function, bindings, settings->list.count);

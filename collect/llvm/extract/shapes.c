@@ -100,8 +100,7 @@ static bool is_access(const struct event *event)
     return event->kind == EVENT_READ || event->kind == EVENT_WRITE;
 }
 
-/* Whether the accesses of one loop to one object leave no gap in a stride, as a struct's fields
- * may. */
+/* Whether a loop's accesses to one object leave no gap in a stride, as a struct's fields may. */
 static bool fills_stride(const struct trace *trace, const struct event *access, loop_id loop,
                          int64_t stride)
 {

@@ -82,6 +82,13 @@ form_id form_multiply(struct terms *terms, form_id a, form_id b)
     return combine(terms, a, b, "*", affine_multiply);
 }
 
+static bool loop_encloses(const struct terms *terms, loop_id outer, loop_id inner)
+{
+    while (terms->loops.items[inner].depth > terms->loops.items[outer].depth)
+        inner = terms->loops.items[inner].parent;
+    return inner == outer;
+}
+
 static form_id form_of_symbol(struct terms *terms, struct slice key, struct symbol symbol)
 {
     const uint32_t id = intern_add(&terms->symbol_keys, key);
@@ -131,13 +138,6 @@ loop_id loop_for(struct terms *terms, struct slice key)
     if (id == terms->loops.count)
         vec_push(&terms->loops, (struct loop){.parent = terms->loop, .depth = depth});
     return id;
-}
-
-bool loop_encloses(const struct terms *terms, loop_id outer, loop_id inner)
-{
-    while (terms->loops.items[inner].depth > terms->loops.items[outer].depth)
-        inner = terms->loops.items[inner].parent;
-    return inner == outer;
 }
 
 static loop_id loop_of_symbol(const struct terms *terms, uint32_t symbol)

@@ -10,6 +10,10 @@
 #include "base/intern.h"
 #include "collect/flow/affine.h"
 
+enum {
+    WORD = 8 /* the bytes of a pointer */
+};
+
 typedef uint32_t form_id;   /* 0 is undefined, as is memory that nothing has written */
 typedef uint32_t set_id;    /* 0 is empty */
 typedef uint32_t object_id; /* in a set, 0 stands for null or some unknown place */
@@ -97,7 +101,8 @@ struct symbol *form_symbol(const struct terms *terms, form_id form);
 
 /* The loop that `key` identifies, inside the one that is being walked. */
 loop_id loop_for(struct terms *terms, struct slice key);
-bool loop_encloses(const struct terms *terms, loop_id outer, loop_id inner);
+
+/* Whether it may change while that loop runs. */
 bool form_varies_in(const struct terms *terms, const struct affine *form, loop_id loop);
 
 /* Whether it varies in `loop` because of a load. */
@@ -117,8 +122,7 @@ struct targets set_objects(const struct terms *terms, set_id set);
 /* Whether a pointer is sure to point into one of its objects. */
 bool set_is_certain(const struct terms *terms, set_id set);
 
-/* What is known of a value that is either `a` or `b`. `key` identifies the place where they meet.
- */
+/* What is known of a value that is either `a` or `b`. `key` identifies where they meet. */
 struct value value_join(struct terms *terms, struct value a, struct value b, struct slice key);
 
 /* formulas.c */

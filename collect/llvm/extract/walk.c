@@ -97,10 +97,8 @@ struct value walk_value(struct walk *walk, LLVMValueRef value)
     int64_t number;
     if (ir_constant(value, &number))
         return walk_number(walk, number);
-    if (LLVMIsAInstruction(value) || LLVMIsAArgument(value)) {
-        const uint64_t kept = map_get(&walk->frame->values, IR_KEY(value));
-        return (struct value){(form_id)(kept >> 32), (set_id)kept};
-    }
+    if (LLVMIsAInstruction(value) || LLVMIsAArgument(value))
+        return frame_value(walk->frame, value);
     if (LLVMIsAConstantFP(value)) {
         LLVMBool inexact;
         const double real = LLVMConstRealGetDouble(value, &inexact);
@@ -141,7 +139,7 @@ void walk_define(struct walk *walk, LLVMValueRef defined, struct value value)
     if (symbol && !symbol->operation && !value.targets && ir_integer_width(defined) > 1)
         value.form = walk_name(walk, value.form,
                                symbol->name ? NULL : ir_name_of_value(&body->names, defined).text);
-    map_set(&walk->frame->values, IR_KEY(defined), map_key(value.form, value.targets));
+    frame_set(walk->frame, defined, value);
 }
 
 /* The parameters of an entry point are inputs, and its pointers lead to memory of any size. */
@@ -182,12 +180,10 @@ static void walk_constructors(struct walk *walk)
     }
 }
 
-typedef VEC(LLVMValueRef) function_list;
-
-static function_list find_entries(struct ir_module *module, const char *wanted)
+static ir_values find_entries(struct ir_module *module, const char *wanted)
 {
-    function_list entries = {0};
-    function_list exported = {0};
+    ir_values entries = {0};
+    ir_values exported = {0};
     each_function (function, module->llvm) {
         if (LLVMIsDeclaration(function) || ir_is_outlined(function))
             continue;
@@ -226,7 +222,7 @@ bool walk_program(struct ir_module *module, struct settings *settings, const cha
                   struct trace *trace, struct error *error)
 {
     terms_init(&trace->terms);
-    function_list entries = find_entries(module, entry);
+    ir_values entries = find_entries(module, entry);
     if (entries.count == 0)
         return entry ? error_set(error, "the code defines no function %s", entry)
                      : error_set(error, "the code defines neither main nor a function that is "

@@ -59,6 +59,18 @@ struct frame {
     VEC(object_id) locals;
 };
 
+/* The value of an instruction or argument in a call; undefined until it is set. */
+static inline struct value frame_value(const struct frame *frame, LLVMValueRef defined)
+{
+    const uint64_t kept = map_get(&frame->values, IR_KEY(defined));
+    return (struct value){(form_id)(kept >> 32), (set_id)kept};
+}
+
+static inline void frame_set(struct frame *frame, LLVMValueRef defined, struct value value)
+{
+    map_set(&frame->values, IR_KEY(defined), map_key(value.form, value.targets));
+}
+
 /* What is known, or being tried, of a variable or cell that a loop changes. */
 struct carried {
     LLVMValueRef phi; /* NULL for a cell */
@@ -141,8 +153,7 @@ struct value walk_value(struct walk *walk, LLVMValueRef value);
 /* The value of the argument at a place from 1; undefined if there is none. */
 struct value walk_argument(struct walk *walk, LLVMValueRef call, unsigned place);
 
-/* Keeps the value of an instruction or argument, and lets it take its variable's name or setting.
- */
+/* Keeps the value of an instruction or argument, which takes its variable's name or setting. */
 void walk_define(struct walk *walk, LLVMValueRef defined, struct value value);
 
 /* Gives a name to a form that is a symbol without one. Returns the form, or what --set says. */

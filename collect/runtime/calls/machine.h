@@ -1,5 +1,4 @@
-/* What depends on the processor. x86_64/ has it all, and elsewhere.c the little that is portable.
- */
+/* What depends on the processor. x86_64/ has it all, and elsewhere.c what is portable. */
 #ifndef COLLECT_RUNTIME_CALLS_MACHINE_H
 #define COLLECT_RUNTIME_CALLS_MACHINE_H
 

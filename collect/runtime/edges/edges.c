@@ -61,8 +61,7 @@ static struct unit *unit_for(struct slice description, uint64_t count)
     return unit;
 }
 
-/* Those of a thread that is gone count on for another, so that memory does not grow with the run.
- */
+/* Those of a thread that is gone count on for another, or memory would grow with the run. */
 static struct counters *counters_for(struct unit *unit, const struct thread *thread)
 {
     struct counters *counters = unit->threads;

@@ -79,8 +79,7 @@ struct mpi_observer {
     void (*transfer)(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
 };
 
-/* Both run inside the runtime. Each `before` is followed by its `after`; ROLE_INIT has only that.
- */
+/* Both run inside the runtime. Each `before` has its `after`; ROLE_INIT has only the latter. */
 struct mpi_layer {
     void (*before)(struct mpi_call *call, const struct mpi_observer *observer);
     void (*after)(struct mpi_call *call, const struct mpi_observer *observer);

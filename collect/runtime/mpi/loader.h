@@ -4,8 +4,7 @@
 
 #include "collect/runtime/mpi/layer.h"
 
-/* Call it inside the runtime, after MPI_Init. If there is no such layer, it warns and gives NULL.
- */
+/* Call it inside the runtime, after MPI_Init. If there is none, it warns and gives NULL. */
 const struct mpi_layer *mpi_load_layer(void);
 
 /* wrappers.c: whether a layer has been loaded, without which no mode hears of a transfer. */

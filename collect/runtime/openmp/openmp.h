@@ -21,8 +21,7 @@ const struct call_type *openmp_barrier_type(bool is_implicit);
 /* A number for a new team, as the group of its barriers. */
 uint64_t openmp_team_group(void);
 
-/* Logs that the calling thread begins its share of a region. `call.frame` is the region's parent.
- */
+/* Logs that the calling thread begins its share of a region, whose parent is `call.frame`. */
 bool openmp_begin_region(struct thread *thread, struct open_call call, uintptr_t code);
 
 #endif

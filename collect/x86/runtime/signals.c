@@ -1,5 +1,4 @@
-/* Puts a routine round each of the program's signal handlers, which gives it a stream of its own.
- */
+/* Wraps each of the program's signal handlers, to give it a stream of its own. */
 #include "collect/x86/runtime/signals.h"
 
 #include <signal.h>

@@ -41,8 +41,7 @@ static const struct skeleton_block *header_of(const struct skeleton *skeleton, u
 static bool is_top_test(const struct skeleton *skeleton, uint32_t loop,
                         const struct skeleton_block *block)
 {
-    if (block != header_of(skeleton, loop) || block->ending == END_PLAIN ||
-        block->ending >= END_CALL)
+    if (block != header_of(skeleton, loop) || ending_edge_count(block->ending) < 2)
         return false;
     const uint32_t header = skeleton->loops.items[loop].header;
     return block->edges[0].block != header && block->edges[1].block != header;

@@ -143,7 +143,7 @@ static string_id function_name(struct names *names, const struct skeleton_block 
 static bool ends_iteration(const struct skeleton *skeleton, uint32_t loop,
                            const struct skeleton_block *block)
 {
-    if (block->loop != loop || block->ending == END_PLAIN || block->ending >= END_CALL)
+    if (block->loop != loop || ending_edge_count(block->ending) < 2)
         return false;
     for (const struct skeleton_edge *edge = block->edges; edge < block->edges + 2; edge++)
         if (edge->block == skeleton->loops.items[loop].header ||

@@ -15,8 +15,8 @@ enum {
     MOST_TOUCHES = 1 << 20
 };
 
-static void add_block(struct places *places, uint64_t address, uint64_t size,
-                      const struct sink_owner *owner)
+void places_allocate(struct places *places, uint64_t address, uint64_t size,
+                     const struct sink_owner *owner)
 {
     const uint32_t number = intern_add(
         &places->owner_keys, INTERN_WORDS(map_key(owner->kind, owner->name),
@@ -46,7 +46,7 @@ static void add_global(struct places *places, const struct symbol *symbol, uint6
     if (blocks_overlapping(&places->blocks, region.address, region.size))
         return;
     sink_region(places->sink, &region);
-    add_block(
+    places_allocate(
         places, region.address, region.size,
         &(struct sink_owner){.kind = BUFFER_GLOBAL, .name = region.name, .size = region.size});
 }
@@ -70,12 +70,6 @@ void places_add_stack(struct places *places, uint64_t lowest, uint64_t highest)
     vec_push(&places->landmarks,
              (struct landmark){lowest - MIN(lowest, STACK_BELOW), figure_add(highest, STACK_ABOVE),
                                BUFFER_STACK, sink_string(places->sink, slice_of("[stack]"))});
-}
-
-void places_allocate(struct places *places, uint64_t address, uint64_t size,
-                     const struct sink_owner *owner)
-{
-    add_block(places, address, size, owner);
 }
 
 bool places_release(struct places *places, uint64_t address)

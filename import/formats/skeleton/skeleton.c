@@ -1,5 +1,4 @@
-/* What `catscope record --mode skeleton` writes: a program's skeleton, and the log that it runs on.
- */
+/* What `catscope record --mode skeleton` writes: a skeleton, and the log that it runs on. */
 #include <inttypes.h>
 
 #include "base/number.h"

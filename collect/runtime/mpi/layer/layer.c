@@ -1,5 +1,4 @@
-/* Tells peers, sizes and meetings from the arguments of each call. The numbers are MPI's own order.
- */
+/* Tells peers, sizes and meetings from each call's arguments, which are numbered from 0. */
 #include "collect/runtime/mpi/layer/messages.h"
 
 static void send_now(const struct mpi_observer *observer, const uintptr_t *words,
