@@ -148,12 +148,14 @@ struct value calls_allocate(struct walk *walk, LLVMValueRef call, const struct i
     struct object object = {
         .storage = how->maps ? STORAGE_MAPPING : STORAGE_HEAP,
         .origin = call,
-        .name = ir_name_of_receiver(&frame->body->names, call),
         .spot = walk_spot(walk, call),
         .size = size,
         .loop = walk->terms->loop,
         .by_library = frame->body->in_library,
     };
+    /* Fortran's library returns a status, whose variable is not the block's. */
+    if (ir_is_pointer(call) || how->pointer)
+        object.name = ir_name_of_receiver(&frame->body->names, call);
     if (!object.name.text)
         object.name.text = frame->owner;
     const struct value block = walk_object(walk, OBJECT_BLOCK, object,

@@ -50,7 +50,9 @@ TEST(counts_are_exact_across_threads_longjmp_and_exit)
     row_with(profile, "line", "7", "name", "if false", "calls", "360000");
     row_with(profile, "name", "leap", "calls", "42");
     ck_assert_int_eq(sum_of(profile, "calls", "line", "14"), 42 + 11);
-    assert_contains(output_of(catscope("report", "summary", store)), "holds     4,0");
+    /* An iteration takes at least a test, a remainder, a store, an increment and two branches. */
+    ck_assert_int_ge(integer(row_with(profile, "name", "work"), "self"), 6 * 400000);
+    ck_assert_str_eq(string(report("summary", store), "clock"), "instructions");
     assert_contains(screen("5", store), "90% of its branch");
     assert_contains(screen("5o", store), "26% true"); /* 11 of the 42 calls of leap() */
     output_of(command("./skewed"));
