@@ -31,8 +31,9 @@ struct read_ahead *read_ahead_create(int descriptor, const char *name, struct er
 
 static void append_chunk(struct read_ahead *reader, struct bytes *out)
 {
+    const size_t size = unpacker_buffer_size(reader->unpacker, CHUNK_SIZE);
     if (!reader->failure.failed)
-        out->length += unpacker_read(reader->unpacker, bytes_reserve(out, CHUNK_SIZE), CHUNK_SIZE);
+        out->length += unpacker_read(reader->unpacker, bytes_reserve(out, size), size);
 }
 
 static void fetch_next(void *subject)

@@ -14,7 +14,8 @@
 #include "base/vec.h"
 
 enum {
-    PACKED_SIZE = 128 * 1024,
+    LEAST_BUFFER_SIZE = 4096,
+    MOST_PACKED_SIZE = 128 * 1024,
     MAGIC_SIZE = 4,
     GZIP_WINDOW_BITS = 15 + 16,
     /* Lets through what `zstd --long=31` writes. */
@@ -37,7 +38,8 @@ struct unpacker {
     z_stream gzip;
     ZSTD_DCtx *zstd;
     struct slice unread;
-    char packed[PACKED_SIZE];
+    char *packed;
+    size_t packed_size;
 };
 
 static size_t read_file(struct unpacker *unpacker, char *out, size_t size)
@@ -62,6 +64,14 @@ static enum packing packing_of(struct slice head)
     return skippable || slice_starts_with(head, "\x28\xb5\x2f\xfd") ? PACKING_ZSTD : PACKING_NONE;
 }
 
+size_t unpacker_buffer_size(const struct unpacker *unpacker, size_t most)
+{
+    const uint64_t size = unpacker->status.file_size;
+    if (size == 0 || size >= most || unpacker->packing != PACKING_NONE)
+        return most;
+    return MAX((size_t)size, (size_t)LEAST_BUFFER_SIZE);
+}
+
 struct unpacker *unpacker_create(int descriptor, const char *name, struct error *error)
 {
     struct unpacker *unpacker = NEW(struct unpacker);
@@ -71,10 +81,12 @@ struct unpacker *unpacker_create(int descriptor, const char *name, struct error 
     struct stat status;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
         unpacker->status.file_size = (uint64_t)status.st_size;
+    unpacker->packed_size = unpacker_buffer_size(unpacker, MOST_PACKED_SIZE);
+    unpacker->packed = alloc_resize(NULL, unpacker->packed_size, 1);
 
     size_t length = 0;
     for (size_t got = 1; got && length < MAGIC_SIZE; length += got)
-        got = read_file(unpacker, unpacker->packed + length, PACKED_SIZE - length);
+        got = read_file(unpacker, unpacker->packed + length, unpacker->packed_size - length);
     unpacker->unread = (struct slice){unpacker->packed, length};
     unpacker->packing = packing_of(unpacker->unread);
 
@@ -159,7 +171,7 @@ size_t unpacker_read(struct unpacker *unpacker, char *out, size_t size)
             return produced;
         if (unpacker->unread.length)
             continue;
-        const size_t got = read_file(unpacker, unpacker->packed, PACKED_SIZE);
+        const size_t got = read_file(unpacker, unpacker->packed, unpacker->packed_size);
         unpacker->unread = (struct slice){unpacker->packed, got};
         if (got == 0) {
             unpacker->status.cut = unpacker->within_stream;
@@ -182,5 +194,6 @@ void unpacker_close(struct unpacker *unpacker)
         inflateEnd(&unpacker->gzip);
     ZSTD_freeDCtx(unpacker->zstd);
     close(unpacker->descriptor);
+    free(unpacker->packed);
     free(unpacker);
 }

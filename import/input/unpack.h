@@ -23,6 +23,9 @@ size_t unpacker_read(struct unpacker *unpacker, char *out, size_t size);
 
 struct unpacker_status unpacker_status(const struct unpacker *unpacker);
 
+/* `most`, or less for a small file: a job leaves thousands of those, and many are open at once. */
+size_t unpacker_buffer_size(const struct unpacker *unpacker, size_t most);
+
 /* Takes NULL. */
 void unpacker_close(struct unpacker *unpacker);
 
