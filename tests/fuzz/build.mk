@@ -4,15 +4,23 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 120
 FUZZ_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_SOURCES := $(filter-out tui/%,$(SOURCES)) tui/marks.c \
-	$(addprefix tests/fuzz/,targets.c store.c driver/main.c)
+FUZZ_SOURCES := $(filter-out tui/%,$(SOURCES)) \
+	tui/marks.c tui/commands/options.c tui/commands/extract/database.c \
+	$(filter-out %/found.c,$(wildcard tests/fuzz/*.c)) tests/fuzz/driver/main.c
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
+
+# Watching comparisons is how libFuzzer guesses keywords. Far from the input it only costs time.
+$(addprefix $(BUILD)/fuzz/,import/sink/% store/% views/%): FUZZ_COVERAGE := -fno-sanitize-coverage=trace-cmp
+
+# AddressSanitizer would spend half of each run on the pages of the usual cache, which also would
+# never have to evict.
+$(BUILD)/fuzz/store/node.o: FUZZ_CACHE := -DCACHE_SLOTS=64
 
 $(BUILD)/fuzz/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "CC $< (fuzzed)"
 	@$(FUZZ_CC) $(LANGUAGE) -O1 -gline-tables-only $(FUZZ_SANITIZE) -fsanitize=fuzzer-no-link \
-		-MMD -MP -c $< -o $@
+		$(FUZZ_COVERAGE) $(FUZZ_CACHE) -MMD -MP -c $< -o $@
 
 $(BUILD)/fuzz/fuzzer: $(FUZZ_OBJECTS) $(BUILD)/shipped_keymaps.o
 	@echo "LD $@"

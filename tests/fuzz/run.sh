@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: run.sh BUILD SECONDS [TARGET...]
-# Runs one fuzzer at a time, at low priority. What they learn stays in BUILD/fuzz/corpus/ for the
-# next run, and an input that breaks something goes to BUILD/fuzz/found/TARGET/.
+# Runs one fuzzer at a time. What they learn stays in BUILD/fuzz/corpus/ for the next run, and an
+# input that breaks something goes to BUILD/fuzz/found/TARGET/.
 set -euo pipefail
 shopt -s nullglob
 
@@ -9,6 +9,7 @@ build=$(realpath "$1")
 seconds=$2
 shift 2
 fuzzer=$build/fuzz/fuzzer
+corpus=${CATSCOPE_CORPUS:-/nonexistent}
 export FUZZ_PROJECT=$PWD FUZZ_SEEDS=$build/fuzz/corpus
 unset DEBUGINFOD_URLS
 
@@ -17,47 +18,86 @@ scratch=$(mktemp -d -p /dev/shm 2>/dev/null || mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export TMPDIR=$scratch
 # A small quarantine lets an import reuse the last one's pages, instead of faulting in new ones.
-export ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=8
+export ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=8:allocator_release_to_os_interval_ms=-1
+export UBSAN_OPTIONS=print_stacktrace=1
+# libotf2 keeps memory and a descriptor for each damaged file.
+printf 'leak:%s\n' libotf2 libopen-trace-format2 >"$scratch/suppressions"
+export LSAN_OPTIONS=suppressions=$scratch/suppressions
+ulimit -Sn "$(ulimit -Hn)"
 
-gather_seeds() {
-    local target
-    for target in $(FUZZ_TARGET=list "$fuzzer"); do
-        mkdir -p "$FUZZ_SEEDS/$target" "$build/fuzz/found/$target"
-    done
-    { find tests/data examples "${CATSCOPE_CORPUS:-}" -type f -print0 2>/dev/null || true; } |
-        FUZZ_TARGET=seeds xargs -0 "$fuzzer"
-    cp keymaps/*.keymap "$FUZZ_SEEDS/keymap"
-    cp "$FUZZ_SEEDS"/{cats,chrome}/seed-* "$FUZZ_SEEDS/json"
-    cp tests/data/format-1/halo.catsdb/manifest "$FUZZ_SEEDS/manifest"
-    for target in "$FUZZ_SEEDS"/*/seed-*; do
-        [[ $target == */any/* ]] || cp "$target" "$FUZZ_SEEDS/any"
-    done
-    printf 'catscope marks 1\na timeline 5 0 9 0 9 1 2 3 0\n' >"$FUZZ_SEEDS/marks/seed"
-    echo '{"in": ["grid"], "out": ["next"], "inout": []}' >"$FUZZ_SEEDS/io-map/seed"
-    for word in rank:0-1,3 peak=+5% 1.5ms 4,14,40 32K:8:64 '<C-n>j' _ZN1a1bIiEEvT_ __m_MOD_f; do
-        printf %s "$word" >"$FUZZ_SEEDS/words/$word"
+# Prints the files below a folder as one input. parts.h describes it.
+bundle() {
+    local file separator=
+    for file in $(cd "$1" && find . -type f -not -name '*.md' -not -name scorep.cfg | sort); do
+        printf '%s=== %s\n' "$separator" "${file#./}"
+        cat "$1/$file"
+        separator=$'\n'
     done
 }
 
+gather_seeds() {
+    local target seed
+    for target in $(FUZZ_TARGET=list "$fuzzer"); do
+        mkdir -p "$FUZZ_SEEDS/$target" "$build/fuzz/found/$target"
+    done
+    { find tests/data examples "$corpus" -type f -not -name '*.sqlite*' -print0 2>/dev/null || true; } |
+        FUZZ_TARGET=seeds xargs -0 "$fuzzer"
+    cp -r tests/data/fuzz/* "$FUZZ_SEEDS"
+    cp keymaps/*.keymap "$FUZZ_SEEDS/keymap"
+    cp "$FUZZ_SEEDS"/{cats,chrome}/seed-* "$FUZZ_SEEDS/json"
+    for seed in "$FUZZ_SEEDS"/*/seed-*; do
+        [[ $seed == */any/* ]] || head -c 1024 "$seed" >"$FUZZ_SEEDS/any/${seed##*/}"
+    done
+    cp tests/data/format-1/halo.catsdb/manifest "$FUZZ_SEEDS/manifest"
+    bundle tests/data/sniper | sed 's/^=== stats.sql/=== sim.stats.sqlite3.sql/' >"$FUZZ_SEEDS/sniper/run"
+    for seed in "$corpus"/otf2/{eztrace-*,scorep-ping-pong-papi}/; do
+        [[ ! -d $seed ]] || bundle "$seed" >"$FUZZ_SEEDS/otf2/$(basename "$seed")"
+    done
+    for seed in rank:0-1,3 peak=+5% 1.5ms 4,14,40 32K:8:64 interval=1ms,length=32 '<C-n>j' \
+        _ZN1a1bIiEEvT_ __m_MOD_f; do
+        printf %s "$seed" >"$FUZZ_SEEDS/words/$seed"
+    done
+}
+
+# Prints a dictionary: numbers at the ends of their types, and the strings in a format's source.
+dictionary() {
+    local source
+    printf '"%s"\n' -1 2147483648 4294967295 4611686018427387903 9223372036854775807 \
+        18446744073709551615 ffffffffffffffff 1e308 nan '\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01'
+    for source in $(grep -rlE "^    \.name = \"$1\"," import/formats); do
+        [[ $source != import/formats/*/* ]] || source=$(dirname "$source")
+        grep -rhv '^#include' "$source" | grep -oE '"([^"\\]|\\.)*"' | grep -xE '"[^\\]{1,24}"' | sort -u
+    done
+}
+
+longest_input() {
+    case $1 in
+    store | words | command-line | manifest) echo 256 ;;
+    otf2 | skeleton | catscope-log) echo 49152 ;;
+    *) echo 6144 ;;
+    esac
+}
+
 fuzz() {
-    local log=$build/fuzz/$1.log longest=8192
-    [[ $1 != store && $1 != words ]] || longest=128
+    local log=$build/fuzz/$1.log
     mkdir "$scratch/$1"
-    if (cd "$scratch/$1" && FUZZ_TARGET=$1 nice "$fuzzer" -max_total_time="$seconds" \
-        -max_len=$longest -timeout=30 -rss_limit_mb=2048 \
+    dictionary "$1" >"$scratch/$1.dictionary"
+    if (cd "$scratch/$1" && FUZZ_TARGET=$1 "$fuzzer" -max_total_time="$seconds" \
+        -max_len="$(longest_input "$1")" -dict="$scratch/$1.dictionary" -timeout=20 \
+        -rss_limit_mb=2048 -entropic_scale_per_exec_time=1 -purge_allocator_interval=-1 \
         -artifact_prefix="$build/fuzz/found/$1/" "$FUZZ_SEEDS/$1" >"$log" 2>&1); then
-        printf '%-14s %s\n' "$1" "$(grep '^Done' "$log")"
+        awk -v target="$1" '$2 == "DONE" {
+            printf "%-18s %9d runs, %6d edges covered\n", target, substr($1, 2), $4 }' "$log"
     else
-        printf '%-14s FAILED: %s\n' "$1" "see $log"
-        grep -E '^(SUMMARY|broken promise|catscope:)|Test unit written' "$log"
+        printf '%-18s FAILED: see %s\n' "$1" "$log"
+        grep -aE '^(SUMMARY|broken promise|catscope:)|Test unit written' "$log"
         return 1
     fi
 }
 
 gather_seeds
 status=0
-# perf reads perf.data, and libotf2 and SQLite their own files: those parsers are not ours.
-for target in ${*:-$(FUZZ_TARGET=list "$fuzzer" | grep -vxE 'perf-data|otf2|nsys')}; do
+for target in ${*:-$(FUZZ_TARGET=list "$fuzzer")}; do
     fuzz "$target" || status=1
 done
 exit $status

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/file.h"
+#include "base/number.h"
+#include "import/import.h"
 #include "store/frame.h"
-#include "store/store.h"
-#include "tests/fuzz/targets.h"
+#include "tests/fuzz/parts.h"
 
 /* An input is a byte that chooses the store, and then any number of these. */
 struct edit {
@@ -17,8 +17,17 @@ struct edit {
     uint8_t value;
 };
 
-static const char *const stores[] = {"tests/data/format-1/halo.catsdb",
-                                     "tests/data/format-1/stencil.catsdb"};
+/* Small, since each run reads a whole store, and different, so that every table has rows. */
+static const char *const sources[] = {
+    "tests/data/format-1/halo.catsdb",
+    "tests/data/alloc_patterns.cats",
+    "tests/data/workers.chrome.json",
+    "tests/data/stencil-1.static.json",
+    "tests/data/format-1/burst.catslog",
+    "tests/data/format-1/edges.catslog",
+    "tests/data/format-1/steps-traced.catslog.zst",
+    "tests/data/skeleton/format-1/run.skeleton.zst",
+};
 
 static struct slice pending_edits;
 static uint8_t frames_read;
@@ -43,11 +52,27 @@ bool __wrap_frame_decompress(struct framer *framer, struct slice frame, struct b
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-void fuzz_store(struct slice edits, const char *project)
+/* The store of a source, which is imported on first use. The caller frees its path. */
+static char *store_of(size_t source)
+{
+    char *path = fuzz_project_file(sources[source]);
+    if (store_exists(path))
+        return path;
+    char *store = alloc_string(label_printf("%zu.catsdb", source).text);
+    const struct import_request request = {
+        .paths = (const char *[]){path}, .path_count = 1, .jobs = 1};
+    struct error error = {0};
+    fuzz_require(store_exists(store) || import_traces(&request, store, false, &error),
+                 error.message);
+    free(path);
+    return store;
+}
+
+void fuzz_store(struct slice edits)
 {
     if (edits.length == 0)
         return;
-    char *path = path_join(project, stores[(uint8_t)edits.data[0] % COUNT_OF(stores)]);
+    char *path = store_of((uint8_t)edits.data[0] % COUNT_OF(sources));
     pending_edits = slice_after(edits, 1);
     frames_read = 0;
     struct store *store = store_open(path, &(struct error){0});

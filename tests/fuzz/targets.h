@@ -13,11 +13,4 @@ const char *fuzz_target_at(size_t index);
  */
 void fuzz_run(const char *target, struct slice data, const char *project);
 
-/* store.c: reads a released store as if `edits` had been made before its checksums were. */
-void fuzz_store(struct slice edits, const char *project);
-
-/* Builds and prints every report. */
-struct store;
-void fuzz_use_store(struct store *store);
-
 #endif

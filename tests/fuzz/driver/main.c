@@ -14,7 +14,9 @@
 #include "tests/fuzz/targets.h"
 
 enum {
-    LONGEST_SEED = 8 * 1024
+    LONGEST_TEXT_SEED = 4 * 1024,
+    /* Little of a log or a skeleton is read unless its pieces are whole. */
+    LONGEST_BINARY_SEED = 48 * 1024
 };
 
 int LLVMFuzzerInitialize(const int *argc, char **const *argv);
@@ -39,7 +41,9 @@ static void keep_as_seed(const char *path)
                  crc32(0, (const Bytef *)path, (uInt)strlen(path)));
     FILE *file = format ? fopen(bytes_string(&seed), "we") : NULL;
     if (file) {
-        fwrite(input.unread.data, 1, MIN(input.unread.length, (size_t)LONGEST_SEED), file);
+        const bool is_text = strlen(input.unread.data) == input.unread.length;
+        const size_t longest = is_text ? LONGEST_TEXT_SEED : LONGEST_BINARY_SEED;
+        fwrite(input.unread.data, 1, MIN(input.unread.length, longest), file);
         fclose(file);
     }
     bytes_free(&seed);
