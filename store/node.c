@@ -10,8 +10,12 @@
 #define WORDS_IN(type) (sizeof(type) / sizeof(uint64_t))
 #define WORD_OF(type, member) (offsetof(type, member) / sizeof(uint64_t))
 
+/* The fuzzers have fewer. */
+#ifndef CACHE_SLOTS
+#define CACHE_SLOTS 8192
+#endif
+
 enum {
-    CACHE_SLOTS = 8192,
     SPAN_WORDS_TO_DRAW = WORD_OF(struct span_item, context) + 1
 };
 
