@@ -2,6 +2,11 @@
 
 #include <strings.h>
 
+bool slice_equals(struct slice a, struct slice b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
 bool slice_ends_with(struct slice slice, const char *suffix)
 {
     const size_t length = strlen(suffix);
@@ -37,6 +42,14 @@ bool slice_starts_with_any_caseless(struct slice slice, const char *const *prefi
 const char *slice_find(struct slice slice, const char *needle)
 {
     return slice.length ? memmem(slice.data, slice.length, needle, strlen(needle)) : NULL;
+}
+
+bool slice_take_past(struct slice *rest, const char *needle)
+{
+    const char *found = slice_find(*rest, needle);
+    if (found)
+        *rest = slice_after(*rest, (size_t)(found - rest->data) + strlen(needle));
+    return found != NULL;
 }
 
 static bool is_white(char byte)

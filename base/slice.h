@@ -38,6 +38,7 @@ static inline struct slice slice_after(struct slice slice, size_t count)
     return (struct slice){slice.data + count, slice.length - count};
 }
 
+bool slice_equals(struct slice a, struct slice b);
 bool slice_ends_with(struct slice slice, const char *suffix);
 
 /* A list of texts that ends with NULL, as the next three functions take. */
@@ -71,5 +72,8 @@ void slice_take_blanks(struct slice *rest);
 
 /* Takes up to `separator`, which is consumed but not returned; without one, takes everything. */
 struct slice slice_take_until(struct slice *rest, char separator);
+
+/* Takes everything up to the end of the first `needle`. */
+bool slice_take_past(struct slice *rest, const char *needle);
 
 #endif
