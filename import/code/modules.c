@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "import/code/state.h"
-#include "import/input/demangle.h"
+#include "import/input/code_paths.h"
 
 enum {
     DIRECT_CALL_OPCODE = 0xe8,

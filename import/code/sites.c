@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "import/code/state.h"
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 
 static const struct module *module_of(const struct code *code, node_id node)
@@ -27,10 +28,8 @@ static struct source_line line_of(const struct code *code, node_id node)
 
 static string_id readable_name(struct code *code, const char *linker_name)
 {
-    struct slice name = slice_of(linker_name);
     struct bytes text = {0};
-    demangle(slice_take_until(&name, '@'), &text);
-    const string_id id = sink_string(code->sink, bytes_slice(&text));
+    const string_id id = sink_string(code->sink, demangle_symbol(linker_name, &text));
     bytes_free(&text);
     return id;
 }
@@ -50,9 +49,7 @@ static site_id add_site(struct code *code, struct site site, node_id node, struc
 {
     site.runtime = site.runtime || module_of(code, node)->is_runtime;
     if (line.file) {
-        struct slice file = slice_of(line.file);
-        while (slice_take_prefix(&file, "./"))
-            continue;
+        const struct slice file = path_without_dots(slice_of(line.file));
         site.file = sink_string(code->sink, file);
         site.line = line.line;
         site.runtime = site.runtime || path_is_system(file);

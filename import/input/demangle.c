@@ -85,19 +85,9 @@ void demangle(struct slice name, struct bytes *out)
     }
 }
 
-bool path_is_system(struct slice path)
+struct slice demangle_symbol(const char *linker_name, struct bytes *out)
 {
-    static const char *const prefixes[] = {
-        "/usr/include/", "/usr/lib", "/usr/bin/../",       "/lib/",
-        "/lib64/",       "c++/",     "/usr/local/lib/gcc/"};
-    static const char *const parts[] = {"/include/c++/", "/libstdc++", "/libgfortran", "/libgomp",
-                                        "/libc.so",      "/libm.so",   "/libgcc_s",    "/libomp.so",
-                                        "/libmpi",       "/ld-linux",  "/vgpreload_"};
-    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (slice_starts_with(path, prefixes[at]))
-            return true;
-    for (size_t at = 0; at < COUNT_OF(parts); at++)
-        if (slice_find(path, parts[at]))
-            return true;
-    return false;
+    struct slice name = slice_of(linker_name);
+    demangle(slice_take_until(&name, '@'), out);
+    return bytes_slice(out);
 }

@@ -11,7 +11,7 @@
  */
 void demangle(struct slice name, struct bytes *out);
 
-/* Whether code in this source file or shared object belongs to the system, not to the user. */
-bool path_is_system(struct slice path);
+/* The same for a name in an ELF file, without its version. Returns the content of `out`. */
+struct slice demangle_symbol(const char *linker_name, struct bytes *out);
 
 #endif

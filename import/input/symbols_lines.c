@@ -4,7 +4,7 @@
  */
 #include <dwarf.h>
 
-#include "import/input/demangle.h"
+#include "import/input/code_paths.h"
 #include "import/input/symbols_state.h"
 
 enum {

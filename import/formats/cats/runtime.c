@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/formats/cats/cats.h"
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 
 static const struct repair_kind shared_name = {

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "import/input/demangle.h"
+#include "import/input/code_paths.h"
 
 enum {
     /* Loading moves code by whole pages, so these bits of an address are the same on all ranks. */
@@ -63,10 +63,7 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
                                              NULL};
     const bool in_runtime = is_in_runtime(frame);
     const string_id name = function_name(sink, frame, in_runtime);
-    struct slice path = frame->file;
-    while (slice_take_prefix(&path, "./"))
-        continue;
-    const string_id file = sink_string(sink, path);
+    const string_id file = sink_string(sink, path_without_dots(frame->file));
 
     const struct site function = {.kind = SITE_FUNCTION,
                                   .name = name,

@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 #include "import/input/symbols.h"
 
@@ -95,19 +96,11 @@ static bool follows_call(const struct symbols *symbols, uint64_t address)
     return false;
 }
 
-/* The result lasts until the next call. */
-static struct slice readable(struct traced_code *code, const char *linker_name)
-{
-    struct slice name = slice_of(linker_name);
-    demangle(slice_take_until(&name, '@'), &code->text);
-    return bytes_slice(&code->text);
-}
-
 static string_id receiver_at(struct traced_code *code, struct symbols *symbols,
                              uint64_t return_address)
 {
     const char *name = symbols_receiver(symbols, return_address);
-    return name ? sink_string(code->reading->sink, readable(code, name)) : 0;
+    return name ? sink_string(code->reading->sink, demangle_symbol(name, &code->text)) : 0;
 }
 
 /* Raw traces */
@@ -215,7 +208,7 @@ static void describe_source(struct traced_code *code, const struct module *modul
     const struct source_line line = symbols_line(module->symbols, return_address - 1);
     if (line.inlined_function) {
         vec_push(calls, call_of_frame(sink, &frame));
-        frame.function = readable(code, line.inlined_function);
+        frame.function = demangle_symbol(line.inlined_function, &code->text);
     }
     frame.file = slice_of(line.file ? line.file : "");
     frame.line = line.line;
@@ -244,7 +237,8 @@ void traced_code_describe(struct traced_code *code, uint64_t address, call_list 
     const struct label offset =
         label_printf("%.64s+0x%" PRIx64, path_base(module->path), return_address - 1);
     frame.module = slice_of(module->path);
-    frame.function = function ? readable(code, function->name) : slice_of(offset.text);
+    frame.function =
+        function ? demangle_symbol(function->name, &code->text) : slice_of(offset.text);
     /* The runtime's lines are of no use to the user, and its debug files are slow to unpack. */
     if (function && !path_is_system(frame.module))
         describe_source(code, module, frame, return_address, calls);

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 
 struct module {

@@ -4,6 +4,7 @@
 #ifdef HAVE_SQLITE3
 
 #include "base/file.h"
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 
 enum {

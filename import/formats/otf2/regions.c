@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/formats/call_kinds.h"
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 
 /* SITE_FUNCTION where the role says no more than that. */

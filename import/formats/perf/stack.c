@@ -4,6 +4,7 @@
  */
 #include "import/formats/perf/stack.h"
 
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 
 #define UNKNOWN_SYMBOL "[unknown]"

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 
 static uint32_t module_of(const struct skeleton *skeleton, const struct skeleton_block *block)

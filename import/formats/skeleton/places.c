@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "import/input/code_paths.h"
 #include "import/input/demangle.h"
 
 enum {
