@@ -4,7 +4,6 @@
 
 #include "base/number.h"
 #include "import/formats/format.h"
-#include "import/formats/line_ends.h"
 #include "import/input/demangle.h"
 
 struct folded_line {
@@ -153,8 +152,6 @@ static void take_line(struct folded_reader *reader, struct slice line, bool comp
 
 static bool read_trace(const struct reading *reading)
 {
-    if (!line_ends_check(reading->input))
-        return false;
     const struct survey survey = survey_head(reading->input->unread);
     if (survey.stacks > 1 && survey.with_two_counts == survey.stacks)
         return input_fail(reading->input, "each line has two counts, as in a differential flame "

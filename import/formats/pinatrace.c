@@ -7,7 +7,6 @@
 #include "base/number.h"
 #include "import/code/pages.h"
 #include "import/formats/format.h"
-#include "import/formats/line_ends.h"
 
 static const struct repair_kind prefetch = {"prefetches",
                                             "prefetches are no accesses; passed over"};
@@ -177,8 +176,6 @@ static void take_line(struct pin_reader *reader, struct slice line, bool complet
 
 static bool read_trace(const struct reading *reading)
 {
-    if (!line_ends_check(reading->input))
-        return false;
     struct sink *sink = reading->sink;
     *sink_source(sink) =
         (struct source){.clock = CLOCK_ACCESSES, .accesses = EVIDENCE_ALL, .addresses = true};

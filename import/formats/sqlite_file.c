@@ -4,7 +4,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -36,23 +36,6 @@ static uint64_t declared_size(struct slice header)
     const bool counted =
         big_endian(header, CHANGE_COUNT_AT, 4) == big_endian(header, PAGE_COUNT_VALID_AT, 4);
     return page_size * (counted ? big_endian(header, PAGE_COUNT_AT, 4) : 1);
-}
-
-/* The size of the input if SQLite can read it where it is; else UNKNOWN. */
-static uint64_t size_in_place(const char *path)
-{
-    struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return UNKNOWN;
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return UNKNOWN;
-    struct bytes magic = {0};
-    const bool plain = file_read_at(descriptor, 0, strlen(SQLITE_MAGIC), &magic) &&
-                       slice_is(bytes_slice(&magic), SQLITE_MAGIC);
-    bytes_free(&magic);
-    close(descriptor);
-    return plain ? (uint64_t)status.st_size : UNKNOWN;
 }
 
 /* As immutable, so that SQLite takes no lock and writes no journal beside it. */
@@ -89,16 +72,11 @@ static uint64_t open_scratch_copy(const struct reading *reading, sqlite3 **datab
     if (ftruncate(descriptor, (off_t)whole_size) == 0)
         open_immutable(reading, database, path);
     else
-        error_set_errno(input->error, "cannot unpack %s into %s (set TMPDIR)", input->name, folder);
+        error_set_errno(input->error, "cannot copy %s into %s (set TMPDIR)", input->name, folder);
     unlink(path);
     free(path);
-
-    do {
-        if (!file_write_all(descriptor, input->unread))
-            error_set_errno(input->error, "cannot unpack %s into %s (set TMPDIR)", input->name,
-                            folder);
-        input->unread = slice_after(input->unread, input->unread.length);
-    } while (input_more(input));
+    if (!input->error->failed)
+        input_copy_to_scratch(input, descriptor);
     close(descriptor);
     return input_offset(input);
 }
@@ -109,8 +87,8 @@ bool sqlite_open_input(const struct reading *reading, sqlite3 **database)
     if (!slice_starts_with(input->unread, SQLITE_MAGIC))
         return error_set(input->error, "%s: byte 0: this is no SQLite database", input->name);
     const uint64_t whole_size = declared_size(input->unread);
-    uint64_t size = size_in_place(reading->path);
-    if (size == UNKNOWN)
+    uint64_t size = input_size_in_place(input);
+    if (size == 0)
         size = open_scratch_copy(reading, database, whole_size);
     else
         open_immutable(reading, database, reading->path);

@@ -6,11 +6,26 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "import/input/read_ahead.h"
 
 enum {
     HEAD_SIZE = 64 * 1024
 };
+
+static bool has_cr_line_ends(struct slice head)
+{
+    const struct slice text = slice_trim(head);
+    const bool is_binary = strlen(head.data) < head.length;
+    return !is_binary && !slice_find(text, "\n") && slice_find(text, "\r");
+}
+
+static void mend_line_ends(struct bytes *buffer)
+{
+    for (size_t at = 0; at < buffer->length; at++)
+        if (buffer->data[at] == '\r')
+            buffer->data[at] = '\n';
+}
 
 bool input_start(struct input *input, int descriptor, const char *name, progress_function progress,
                  struct error *error)
@@ -26,6 +41,9 @@ bool input_start(struct input *input, int descriptor, const char *name, progress
     input_need(input, HEAD_SIZE);
     slice_take_prefix(&input->unread, "\xef\xbb\xbf");
     input->line_start = input_offset(input);
+    input->has_cr_line_ends = has_cr_line_ends(input->unread);
+    if (input->has_cr_line_ends)
+        mend_line_ends(&input->buffer);
     return !error->failed;
 }
 
@@ -37,7 +55,9 @@ bool input_open(struct input *input, const char *path, progress_function progres
     const int descriptor = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return error_set_errno(error, "cannot open %s", path);
-    return input_start(input, descriptor, is_standard ? "standard input" : path, progress, error);
+    input_start(input, descriptor, is_standard ? "standard input" : path, progress, error);
+    input->has_path = !is_standard;
+    return !error->failed;
 }
 
 void input_close(struct input *input)
@@ -62,9 +82,12 @@ bool input_more(struct input *input)
     buffer->length = input->unread.length;
 
     const struct unpacker_status status = read_ahead_next(input->reader, buffer);
+    if (input->has_cr_line_ends)
+        mend_line_ends(buffer);
     input->ended = buffer->length == input->unread.length;
     input->unread = (struct slice){bytes_string(buffer), buffer->length};
     input->cut = status.cut;
+    input->plain_size = status.packed ? 0 : status.file_size;
     if (input->progress && !input->progress("reading", status.bytes_read, status.file_size))
         return error_set(input->error, "interrupted");
     return !input->ended;
@@ -98,6 +121,22 @@ bool input_line(struct input *input, struct slice *line, bool *complete)
     if (line->length && line->data[line->length - 1] == '\r')
         line->length--;
     return true;
+}
+
+uint64_t input_size_in_place(const struct input *input)
+{
+    return input->has_path && input_offset(input) == 0 ? input->plain_size : 0;
+}
+
+bool input_copy_to_scratch(struct input *input, int descriptor)
+{
+    do {
+        if (!file_write_all(descriptor, input->unread))
+            return error_set_errno(input->error, "cannot copy %s into %s (set TMPDIR)", input->name,
+                                   path_scratch_folder());
+        input->unread = slice_after(input->unread, input->unread.length);
+    } while (input_more(input));
+    return !input->error->failed;
 }
 
 bool input_fail(struct input *input, const char *format, ...)

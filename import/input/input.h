@@ -23,13 +23,17 @@ struct input {
     struct bytes buffer;
     uint64_t buffer_offset;
     bool ended;
-    bool line_pending; /* input_line() has given out `line`, and not yet moved on */
+    bool has_cr_line_ends;
+    bool has_path;
+    uint64_t plain_size; /* 0 for a pipe, and for what is packed */
+    bool line_pending;   /* input_line() has given out `line`, and not yet moved on */
     progress_function progress;
 };
 
 /*
  * Starts to read from `descriptor`, which the input takes over, and buffers the first 64 KiB
- * or all there is. A UTF-8 byte-order mark is dropped. Call input_close() even if this fails.
+ * or all there is. A UTF-8 byte-order mark is dropped, and lines that end in CR alone get LF.
+ * Call input_close() even if this fails.
  */
 bool input_start(struct input *input, int descriptor, const char *name, progress_function progress,
                  struct error *error);
@@ -57,6 +61,15 @@ static inline uint64_t input_offset(const struct input *input)
  * `*complete` is false for a last line that lacks its newline, as where a job was killed.
  */
 bool input_line(struct input *input, struct slice *line, bool *complete);
+
+/*
+ * For a library or program that wants a file: the input's size if nothing of it has been consumed
+ * and its path gives the same bytes, without unpacking; else 0.
+ */
+uint64_t input_size_in_place(const struct input *input);
+
+/* Consumes the rest, and writes it to a file under $TMPDIR. */
+bool input_copy_to_scratch(struct input *input, int descriptor);
 
 /* Sets the error to "NAME:LINE: message" and returns false. */
 bool input_fail(struct input *input, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -67,7 +67,7 @@ static enum packing packing_of(struct slice head)
 size_t unpacker_buffer_size(const struct unpacker *unpacker, size_t most)
 {
     const uint64_t size = unpacker->status.file_size;
-    if (size == 0 || size >= most || unpacker->packing != PACKING_NONE)
+    if (size == 0 || size >= most || unpacker->status.packed)
         return most;
     return MAX((size_t)size, (size_t)LEAST_BUFFER_SIZE);
 }
@@ -89,6 +89,7 @@ struct unpacker *unpacker_create(int descriptor, const char *name, struct error 
         got = read_file(unpacker, unpacker->packed + length, unpacker->packed_size - length);
     unpacker->unread = (struct slice){unpacker->packed, length};
     unpacker->packing = packing_of(unpacker->unread);
+    unpacker->status.packed = unpacker->packing != PACKING_NONE;
 
     if (unpacker->packing == PACKING_GZIP &&
         inflateInit2(&unpacker->gzip, GZIP_WINDOW_BITS) != Z_OK)

@@ -12,7 +12,8 @@ struct unpacker;
 struct unpacker_status {
     uint64_t bytes_read; /* from the file */
     uint64_t file_size;  /* 0 for a pipe */
-    bool cut;            /* the file ended inside a compressed stream */
+    bool packed;
+    bool cut; /* the file ended inside a compressed stream */
 };
 
 /* Takes over `descriptor`. `name` and `error` are borrowed. */

@@ -45,7 +45,6 @@ static const struct {
     {"a;b 1\na;c -2\n", "trace:2: the count -2"},
     {"a;b 1 2\na;c 3 4\n", "two counts"},
     {"a;b 18446744073709551614\na;c 9\n", "trace:2: the counts add up"},
-    {"a;b 1\ra;c 2\r", "end in CR alone"},
     {"a;b 0\n", "holds no events"},
 };
 

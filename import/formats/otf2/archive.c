@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "import/formats/otf2/files.h"
 
 #define ANCHOR_SUFFIX ".otf2"
@@ -43,19 +42,14 @@ static bool check_anchor(struct otf_archive *archive)
 {
     const struct reading *reading = archive->reading;
     struct input *input = reading->input;
-    struct bytes stored = {0};
     input_need(input, LARGEST_ANCHOR);
-    char *path = strcmp(reading->path, "-") == 0 ? NULL : realpath(reading->path, NULL);
+    char *path = realpath(reading->path, NULL);
     /* A link that stands beside links to the other files keeps its name. */
     const char *anchor =
         slice_ends_with(slice_of(reading->path), ANCHOR_SUFFIX) ? reading->path : path;
-    const bool usable = anchor && slice_ends_with(slice_of(anchor), ANCHOR_SUFFIX) &&
-                        file_read_whole(anchor, LARGEST_ANCHOR, &stored) &&
-                        stored.length == input->unread.length;
-    if (usable)
+    if (input_size_in_place(input) && anchor && slice_ends_with(slice_of(anchor), ANCHOR_SUFFIX))
         archive->stem = strndup(anchor, strlen(anchor) - strlen(ANCHOR_SUFFIX));
     free(path);
-    bytes_free(&stored);
     if (!archive->stem)
         return error_set(archive->error,
                          "%s is the anchor of an OTF2 archive, which is read only in place: give "

@@ -1,6 +1,4 @@
 /* perf.data, through the installed `perf`, which alone knows its versions and its symbol cache. */
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -31,49 +29,24 @@ static enum likeness probe(struct slice head)
                                                                                     : UNLIKE;
 }
 
-static bool is_plain_recording(const char *path)
-{
-    struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    struct bytes head = {0};
-    const bool plain =
-        file_read_at(descriptor, 0, strlen(MAGIC), &head) && probe(bytes_slice(&head)) == CERTAIN;
-    bytes_free(&head);
-    close(descriptor);
-    return plain;
-}
-
 /* perf seeks, so what is packed or comes through a pipe is copied first. */
 static bool locate(struct recording *recording)
 {
     struct input *input = recording->reading->input;
-    if (is_plain_recording(recording->reading->path)) {
+    if (input_size_in_place(input)) {
         bytes_printf(&recording->option, "--input=%s", recording->reading->path);
         return true;
     }
     bytes_append_string(&recording->option, "--input=/dev/stdin");
     recording->copy = file_open_scratch(input->error);
-    if (recording->copy < 0)
-        return false;
-    do {
-        if (!file_write_all(recording->copy, input->unread))
-            return error_set_errno(input->error, "cannot copy %s to $TMPDIR", input->name);
-        input->unread = slice_after(input->unread, input->unread.length);
-    } while (input_more(input));
-    return !input->error->failed;
+    return recording->copy >= 0 && input_copy_to_scratch(input, recording->copy);
 }
 
 /* "cycles: size: 128, sample_type: IP|TID|TIME, ...". A dummy event has no samples. */
 static void count_event(struct slice line, struct event_counts *counts)
 {
-    const char *label = slice_find(line, "sample_type: ");
-    if (!label || slice_starts_with(line, "dummy"))
+    if (slice_starts_with(line, "dummy") || !slice_take_past(&line, "sample_type: "))
         return;
-    line = slice_after(line, (size_t)(label - line.data) + strlen("sample_type: "));
     counts->events++;
     for (struct slice fields = slice_take_until(&line, ','); fields.length;) {
         const struct slice field = slice_take_until(&fields, '|');

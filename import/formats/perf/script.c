@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "import/formats/line_ends.h"
 #include "import/formats/perf/layout.h"
 #include "import/formats/perf/stack.h"
 #include "import/formats/perf/tasks.h"
@@ -236,8 +235,6 @@ uint64_t perf_script_translate(const struct reading *reading)
 
 static bool read_trace(const struct reading *reading)
 {
-    if (!line_ends_check(reading->input))
-        return false;
     if (perf_script_translate(reading) == 0)
         input_fail(reading->input, "there is no sample as `perf script` prints them%s",
                    sink_source(reading->sink)->cut ? "; the file is cut short" : "");
