@@ -25,12 +25,19 @@ printf 'leak:%s\n' libotf2 libopen-trace-format2 >"$scratch/suppressions"
 export LSAN_OPTIONS=suppressions=$scratch/suppressions
 ulimit -Sn "$(ulimit -Hn)"
 
+# Prints an OTF2 anchor with the smallest size for both sorts of chunk, each of which libotf2 clears.
+with_small_chunks() {
+    head -c 12 "$1"
+    printf '\0\0\4\0\0\0\0\0%.0s' events definitions
+    tail -c +29 "$1"
+}
+
 # Prints the files below a folder as one input. parts.h describes it.
 bundle() {
     local file separator=
     for file in $(cd "$1" && find . -type f -not -name '*.md' -not -name scorep.cfg | sort); do
         printf '%s=== %s\n' "$separator" "${file#./}"
-        cat "$1/$file"
+        if [[ $file == *.otf2 ]]; then with_small_chunks "$1/$file"; else cat "$1/$file"; fi
         separator=$'\n'
     done
 }
