@@ -146,6 +146,8 @@ static const struct {
      ":2: the time goes back"},
     {"# started on Monday\n5,,cycles,9,100.00,,\n# started on Tuesday\n", ":3: another run starts"},
     {"<not supported>,,cycles,0,100.00,,\n", "holds no events"},
+    {"<not supported>,,cycles,0,100.00,,\n1.250.000,,slots,6.250.000,100.00,,\n",
+     ":2: no line has its figures as `perf stat` writes them"},
 };
 
 TABLE_TEST(what_would_be_misread_is_refused, refusals)

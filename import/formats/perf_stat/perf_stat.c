@@ -1,5 +1,4 @@
-/* `perf stat -x` and `-j`: each counter becomes a row of the timeline, and top-down metrics stacks.
- */
+/* `perf stat -x` and `-j`: counters become rows of the timeline, and top-down metrics stacks. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -7,6 +6,9 @@
 #include "import/formats/perf_stat/line.h"
 
 #define FOR_PEOPLE "Performance counter stats for"
+
+/* In percent of the time. A counter that took no turns may still miss a moment. */
+#define ALWAYS_COUNTED 99
 
 static const struct repair_kind foreign = {"foreign_lines",
                                            "lines are not the tool's; passed over"};
@@ -24,7 +26,8 @@ struct stat_reader {
     struct stat_dialect dialect;
     struct stat_stacks stacks;
     bool has_lines;
-    bool has_foreign_lines;
+    bool has_figures;
+    uint64_t first_foreign_line; /* or 0 */
     bool in_summary;
     bool multiplexed;
     double length; /* in nanoseconds, where there are no intervals; may be NAN */
@@ -38,6 +41,14 @@ struct stat_reader {
     const char *last_core_type;
 };
 
+static bool has_metric(const struct stat_line *line)
+{
+    for (enum stat_metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (!isnan(line->metrics[metric]))
+            return true;
+    return false;
+}
+
 static enum likeness probe(struct slice head)
 {
     enum {
@@ -50,11 +61,8 @@ static enum likeness probe(struct slice head)
         struct stat_line line;
         const enum stat_verdict verdict =
             stat_parse_line(slice_take_until(&head, '\n'), &dialect, &line);
-        bool has_metric = false;
-        for (enum stat_metric metric = 0; metric < METRIC_COUNT; metric++)
-            has_metric = has_metric || !isnan(line.metrics[metric]);
         if (verdict == STAT_AMBIGUOUS ||
-            (verdict == STAT_READ && (line.event.length || has_metric)))
+            (verdict == STAT_READ && (line.event.length || has_metric(&line))))
             return LIKELY;
     }
     return UNLIKE;
@@ -75,8 +83,7 @@ static void finish_interval(struct stat_reader *reader)
     intern_free(&reader->places);
 }
 
-/* Hybrid processors count apart for each type of core. A line of metrics belongs to the one before.
- */
+/* Hybrid processors count each type of core apart. A line of metrics goes with the one before. */
 static struct stat_figures *figures_for(struct stat_reader *reader, const struct stat_line *line)
 {
     if (line->event.length || line->place.text[0])
@@ -128,7 +135,7 @@ static void take_counter(struct stat_reader *reader, const struct stat_line *lin
     const enum stat_counter counter = stat_counter_named(line->event);
     if (counter < COUNTER_COUNT && isnan(figures->counters[counter]))
         figures->counters[counter] = line->value;
-    reader->multiplexed = reader->multiplexed || line->percent_counted < 99;
+    reader->multiplexed = reader->multiplexed || line->percent_counted < ALWAYS_COUNTED;
     learn_length(reader, line);
 }
 
@@ -145,6 +152,7 @@ static void take_line(struct stat_reader *reader, const struct stat_line *line)
         reader->end = line->time;
     }
     reader->has_lines = true;
+    reader->has_figures = reader->has_figures || !isnan(line->value) || has_metric(line);
     /* --summary repeats the intervals as a sum. */
     if (line->time == NO_INTERVAL && reader->end != NO_INTERVAL && line->event.length)
         reader->in_summary = true;
@@ -165,10 +173,11 @@ static void take_line(struct stat_reader *reader, const struct stat_line *line)
 static void pass_over(struct stat_reader *reader)
 {
     const struct input *input = reader->reading->input;
-    if (!reader->has_foreign_lines)
+    if (!reader->first_foreign_line) {
+        reader->first_foreign_line = input->line;
         sink_warn(reader->sink, "%s:%" PRIu64 ": this line is not perf's; such lines are left out",
                   input->name, input->line);
-    reader->has_foreign_lines = true;
+    }
     sink_repair(reader->sink, &foreign, 1);
 }
 
@@ -226,6 +235,11 @@ static bool read_trace(const struct reading *reading)
     bool complete;
     for (struct slice text; input_line(reading->input, &text, &complete);)
         take_text(&reader, text, complete);
+    if (!reader.has_figures && reader.first_foreign_line)
+        error_set(reading->input->error,
+                  "%s:%" PRIu64 ": no line has its figures as `perf stat` writes them, which is "
+                  "without separators of thousands",
+                  reading->input->name, reader.first_foreign_line);
     finish(&reader);
     vec_free(&reader.figures);
     return !reading->input->error->failed;
