@@ -7,6 +7,8 @@
 #include "base/alloc.h"
 #include "import/input/symbols_state.h"
 
+#define SERVERS_VARIABLE "DEBUGINFOD_URLS"
+
 static size_t leading_underscores(const char *name)
 {
     return strspn(name, "_");
@@ -56,10 +58,30 @@ static void read_table(struct symbols *symbols)
     symbols->table.count = kept;
 }
 
+/*
+ * Where distributions set DEBUGINFOD_URLS, libdw would send the build ids of the user's programs to
+ * that server, wait for it on a node that cannot reach it, and fill the home folder's quota.
+ */
+static int find_local_debug_file(Dwfl_Module *module, void **user_data, const char *name,
+                                 Dwarf_Addr base, const char *file, const char *link,
+                                 GElf_Word link_checksum, char **found)
+{
+    const char *setting = getenv(SERVERS_VARIABLE);
+    char *servers = setting ? alloc_string(setting) : NULL;
+    if (servers)
+        unsetenv(SERVERS_VARIABLE);
+    const int descriptor = dwfl_standard_find_debuginfo(module, user_data, name, base, file, link,
+                                                        link_checksum, found);
+    if (servers)
+        setenv(SERVERS_VARIABLE, servers, 1);
+    free(servers);
+    return descriptor;
+}
+
 struct symbols *symbols_open(const char *path, struct error *error)
 {
     static const Dwfl_Callbacks callbacks = {
-        .find_debuginfo = dwfl_standard_find_debuginfo,
+        .find_debuginfo = find_local_debug_file,
         .section_address = dwfl_offline_section_address,
     };
     /* The path may come from a trace, and opening a pipe or a device could hang. */
