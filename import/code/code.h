@@ -1,5 +1,5 @@
 /*
- * Turns a trace of executed x86-64 instructions into function and loop scopes, named accesses and
+ * Turns a trace of executed machine instructions into function and loop scopes, named accesses and
  * named allocations. A loop shows only at its first backward branch, so this takes two passes:
  * the calls here build a control-flow graph and a journal, and code_finish() replays the journal
  * into the sink. The clock counts instructions.
@@ -20,10 +20,10 @@ struct code_options {
     struct error *error;
 };
 
+/* Begins the trace of one process. Failures, now and later, go to the options' error. */
 struct code *code_create(struct sink *sink, process_id process, const struct code_options *options);
 
-/* Addresses from `start` to `end` (0 if not known) are those of the ELF file `path`, plus `bias`.
- */
+/* Addresses from `start` to `end` (0 if unknown) are those of the ELF file `path`, plus `bias`. */
 struct code_module {
     struct slice path; /* empty for the program itself */
     uint64_t bias;     /* UNKNOWN to try those that Valgrind uses */
@@ -40,7 +40,7 @@ void code_set_program(struct code *code, struct slice path);
 /* Gives what follows to `track`. Call it before the first instruction. */
 void code_switch_thread(struct code *code, track_id track);
 
-/* An instruction of a source that does not tell calls and returns. Its accesses will. */
+/* An x86-64 instruction of a source that does not tell calls and returns. Its accesses will. */
 void code_instruction(struct code *code, uint64_t address, uint32_t length);
 
 enum instruction_kind {
@@ -81,6 +81,7 @@ bool code_saw_stack_switch(const struct code *code);
 /* Replays everything into the sink. Fails if the user's executable is not the traced one. */
 bool code_finish(struct code *code);
 
+/* Frees it, whether or not it was finished. */
 void code_close(struct code *code);
 
 #endif

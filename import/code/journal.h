@@ -10,13 +10,17 @@ enum journal_entry {
     JOURNAL_STEP,      /* node: the next instruction in the same frame */
     JOURNAL_CALL,      /* node; the depth of its new frame */
     JOURNAL_RETURN,    /* node; the depth of its frame */
-    JOURNAL_ACCESS,    /* width << 8 | flags; the zigzag step from the access before */
+    JOURNAL_ACCESS,    /* width and flags; the zigzag step from the access before */
     JOURNAL_THREAD,    /* index */
     JOURNAL_ALLOCATOR, /* nothing */
     JOURNAL_ALLOCATE,  /* nothing; previous address or 0, address, size, caller */
     JOURNAL_FREE,      /* nothing; address */
     JOURNAL_RESUME,    /* the node before a signal, which does not run again; its frame's depth */
     JOURNAL_ENTRY_COUNT
+};
+
+enum {
+    JOURNAL_FLAG_BITS = 8 /* of an access, below its width */
 };
 
 struct journal {

@@ -18,6 +18,7 @@ struct landmark {
     string_id name;
 };
 
+/* Notes the page that holds `address`. */
 void pages_touch(struct pages *pages, uint64_t address);
 
 /* Declares a region for each landmark, and for each run of pages outside them; empties `pages`. */

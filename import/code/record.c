@@ -241,9 +241,12 @@ void code_access(struct code *code, uint64_t address, uint32_t width, uint32_t f
         struct node *node = &code->nodes.items[thread->last];
         thread->last_word = width == sizeof(uint64_t) ? address : 0;
         thread->last_word_stored = flags & ACCESS_WRITE;
-        *(flags & ACCESS_WRITE ? &node->stores : &node->loads) = true;
+        if (flags & ACCESS_WRITE)
+            node->stores = true;
+        else
+            node->loads = true;
     }
-    journal_write(&code->journal, JOURNAL_ACCESS, (uint64_t)width << 8 | flags);
+    journal_write(&code->journal, JOURNAL_ACCESS, (uint64_t)width << JOURNAL_FLAG_BITS | flags);
     journal_write_number(&code->journal, zigzag_encode(address - code->last_access));
     code->last_access = address;
 }

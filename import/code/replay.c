@@ -1,3 +1,4 @@
+/* The second pass: opens and closes scopes as the journal's instructions go by. */
 #include "base/alloc.h"
 #include "base/varint.h"
 #include "import/code/state.h"
@@ -265,8 +266,9 @@ static void take_access(struct replay *replay, uint64_t operand)
     const struct sink_access access = {
         .space = replay->space,
         .site = sites_statement(code, thread->last, current_function(replay)),
-        .flags = (operand & 0xff) | (thread->in_allocator ? ACCESS_BY_ALLOCATOR : 0),
-        .width = (uint32_t)(operand >> 8),
+        .flags = (operand & ((1U << JOURNAL_FLAG_BITS) - 1)) |
+                 (thread->in_allocator ? ACCESS_BY_ALLOCATOR : 0),
+        .width = (uint32_t)(operand >> JOURNAL_FLAG_BITS),
         .address = replay->last_access,
     };
     if (!thread->in_allocator)

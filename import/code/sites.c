@@ -1,6 +1,6 @@
+/* Names functions, loops and statements: by the program's symbols, or else by their addresses. */
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "import/code/state.h"
@@ -62,18 +62,9 @@ static site_id add_site(struct code *code, struct site site, node_id node, struc
 /* The C runtime links these into every program. */
 static bool is_start_up_code(const char *name)
 {
-    static const char *const names[] = {"_start",
-                                        "_init",
-                                        "_fini",
-                                        "__libc_csu_init",
-                                        "frame_dummy",
-                                        "register_tm_clones",
-                                        "deregister_tm_clones",
-                                        "__do_global_dtors_aux"};
-    for (size_t at = 0; at < COUNT_OF(names); at++)
-        if (strcmp(name, names[at]) == 0)
-            return true;
-    return false;
+    return slice_is_any(slice_of(name), WORDS("_start", "_init", "_fini", "__libc_csu_init",
+                                              "frame_dummy", "register_tm_clones",
+                                              "deregister_tm_clones", "__do_global_dtors_aux"));
 }
 
 site_id sites_function(struct code *code, node_id entry)

@@ -127,21 +127,27 @@ module_id modules_find(const struct code *code, uint64_t address);
 /* Whether a jump between these two leaves one function for another. */
 bool modules_jump_leaves(const struct node *from, const struct node *to);
 
+/* Fills `loops`, and gives each node its innermost. The modules must be resolved. */
 void loops_find(struct code *code);
 
 /* Whether `inner`, which may be 0, is `outer` or lies within it. */
 bool loops_contain(const struct code *code, loop_id outer, loop_id inner);
 
+/* Each defines its site on first use. `function` is the site of the function around it. */
 site_id sites_function(struct code *code, node_id entry);
 site_id sites_loop(struct code *code, loop_id loop, site_id function);
 site_id sites_statement(struct code *code, node_id node, site_id function);
+
+/* The variable that takes the result of a call, or 0. */
 string_id sites_receiver(struct code *code, node_id call);
 
 /* The place of the blocks that the call at `statement` allocates; 0 if it is in a wrapper. */
 site_id sites_allocation(struct code *code, node_id call, site_id statement);
 
+/* Declares globals, stacks, modules and the rest of the touched pages; empties `pages`. */
 void regions_declare(struct code *code, struct pages *pages, space_id space);
 
+/* Gives the sink all scopes, accesses, allocations and regions. The loops must be known. */
 void replay_journal(struct code *code);
 
 #endif

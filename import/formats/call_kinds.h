@@ -1,5 +1,4 @@
-/* What a call into MPI, a thread library or a GPU runtime does, for formats that give only names.
- */
+/* What a call into MPI, a thread library or a GPU runtime does, told by its name alone. */
 #ifndef IMPORT_FORMATS_CALL_KINDS_H
 #define IMPORT_FORMATS_CALL_KINDS_H
 

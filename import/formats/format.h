@@ -46,8 +46,7 @@ struct format {
     /* Translates the whole input. On failure it sets the input's error and returns false. */
     bool (*read)(const struct reading *reading);
 
-    /* Optional. The file in `folder` that stands for an archive, which the caller frees; or NULL.
-     */
+    /* Optional. The file that stands for the archive in `folder`, or NULL. The caller frees it. */
     char *(*find_in_folder)(const char *folder);
 
     /* Several readers can share an input. Each reads whole processes. */
@@ -56,6 +55,10 @@ struct format {
     /* Each of those readers defines only the processes that it reads, and not all. */
     bool divides_processes;
 };
+
+/* The repairs that several formats make. */
+extern const struct repair_kind unknown_event_repair;
+extern const struct repair_kind foreign_line_repair;
 
 /* Records that the trace breaks off at the input's current line, and warns once. */
 void reading_note_cut(const struct reading *reading);

@@ -6,9 +6,6 @@
 #include "import/code/code.h"
 #include "import/formats/format.h"
 
-static const struct repair_kind foreign_line = {"foreign_lines",
-                                                "lines are not Valgrind's; passed over"};
-
 enum {
     /* Valgrind loads the dynamic linker here, and the program below it. */
     PROGRAM_END = 0x4000000,
@@ -73,7 +70,7 @@ static void take_trace_line(struct lackey_reader *reader, char kind, struct slic
 {
     uint64_t address;
     uint64_t size;
-    if (!parse_location(slice_after(line, 3), &address, &size) ||
+    if (!parse_location(slice_after(line, strlen("I  ")), &address, &size) ||
         size > (kind == 'I' ? LONGEST_INSTRUCTION : WIDEST_ACCESS)) {
         input_fail(reader->reading->input,
                    "expected a hexadecimal address, a comma and a size: %.*s", SLICE_ARGS(line));
@@ -199,11 +196,6 @@ static bool take_prefix(struct lackey_reader *reader, struct slice *line, const 
     return true;
 }
 
-static struct slice after(struct slice text, const char *found, const char *needle)
-{
-    return slice_after(text, (size_t)(found - text.data) + strlen(needle));
-}
-
 /* These move data through lists of buffers, whose addresses the log does not give. */
 static bool hides_its_buffers(struct slice line)
 {
@@ -216,41 +208,54 @@ static bool hides_its_buffers(struct slice line)
     return false;
 }
 
+static void begin_transfer(struct transfer *transfer, struct slice line)
+{
+    static const struct {
+        const char *start;
+        bool into_memory;
+    } calls[] = {
+        {" sys_read ( ", true},   {" sys_pread64 ( ", true},   {" sys_recvfrom ( ", true},
+        {" sys_write ( ", false}, {" sys_pwrite64 ( ", false}, {" sys_sendto ( ", false},
+    };
+    for (size_t at = 0; at < COUNT_OF(calls); at++) {
+        if (slice_take_past(&line, calls[at].start)) {
+            slice_take_until(&line, ' '); /* the descriptor */
+            transfer->into_memory = calls[at].into_memory;
+            transfer->pending = slice_take_hex(&line, &transfer->address);
+        }
+    }
+}
+
+static void end_transfer(struct lackey_reader *reader, struct slice line)
+{
+    struct transfer *transfer = &reader->transfer;
+    uint64_t moved;
+    if (!transfer->pending || !slice_take_past(&line, "Success(") ||
+        !slice_take_hex(&line, &moved) || moved == 0 || moved > INT32_MAX)
+        return;
+    const uint32_t direction = transfer->into_memory ? ACCESS_WRITE : 0;
+    code_access(reader->code, transfer->address, (uint32_t)moved, ACCESS_BY_KERNEL | direction);
+    transfer->pending = false;
+}
+
 /* Lackey does not show the kernel's own accesses, but `--trace-syscalls=yes` lets us add some. */
 static void take_system_call(struct lackey_reader *reader, struct slice line)
 {
-    static const char *const calls[] = {" sys_read ( ",  " sys_pread64 ( ",  " sys_recvfrom ( ",
-                                        " sys_write ( ", " sys_pwrite64 ( ", " sys_sendto ( "};
     reader->has_hidden_transfers = reader->has_hidden_transfers || hides_its_buffers(line);
     sink_source(reader->reading->sink)->kernel_accesses = !reader->has_hidden_transfers;
-    if (!slice_find(line, ") ... "))
+    const bool resumes_call = slice_find(line, ") ... ") != NULL;
+    if (!resumes_call)
         reader->transfer.pending = false;
-    for (size_t at = 0; at < COUNT_OF(calls); at++) {
-        const char *call = slice_find(line, calls[at]);
-        if (!call)
-            continue;
-        struct slice arguments = after(line, call, calls[at]);
-        slice_take_until(&arguments, ' ');
-        reader->transfer.into_memory = strstr(calls[at], "read") || strstr(calls[at], "recv");
-        reader->transfer.pending = slice_take_hex(&arguments, &reader->transfer.address);
-    }
-
-    const char *success = slice_find(line, "Success(");
-    struct slice result = success ? after(line, success, "Success(") : slice_of("");
-    uint64_t moved;
-    if (reader->transfer.pending && slice_take_hex(&result, &moved) && moved &&
-        moved <= INT32_MAX) {
-        const uint32_t direction = reader->transfer.into_memory ? ACCESS_WRITE : 0;
-        code_access(reader->code, reader->transfer.address, (uint32_t)moved,
-                    ACCESS_BY_KERNEL | direction);
-        reader->transfer.pending = false;
-    }
+    begin_transfer(&reader->transfer, line);
+    end_transfer(reader, line);
 
     /* A message of Valgrind's can start in the middle of the line. */
-    const char *message = slice_find(line, ")--");
-    struct slice rest = message ? after(line, message, ")") : slice_of("");
-    if (take_prefix(reader, &rest, "--"))
-        take_verbose_line(reader, rest);
+    const char *bracket = slice_find(line, ")--");
+    if (!bracket)
+        return;
+    struct slice message = slice_after(line, (size_t)(bracket + 1 - line.data));
+    if (take_prefix(reader, &message, "--"))
+        take_verbose_line(reader, message);
 }
 
 static void take_line(struct lackey_reader *reader, struct slice line)
@@ -296,7 +301,7 @@ static void check_completeness(struct lackey_reader *reader, bool last_line_whol
                   "record with --trace-sched=yes",
                   name);
     /* Verbose output has many lines with no prefix. */
-    sink_repair(reading->sink, &foreign_line, reader->verbose ? 0 : reader->foreign_lines);
+    sink_repair(reading->sink, &foreign_line_repair, reader->verbose ? 0 : reader->foreign_lines);
 }
 
 static bool read_trace(const struct reading *reading)

@@ -54,9 +54,8 @@ static bool take_address(struct slice *rest, struct pin_line *parsed)
 
 static void take_later_fields(struct slice rest, struct pin_line *parsed)
 {
-    const char *label = slice_find(rest, "TID");
-    if (label) {
-        struct slice id = slice_after(rest, (size_t)(label - rest.data) + strlen("TID"));
+    struct slice id = rest;
+    if (slice_take_past(&id, "TID")) {
         if (!slice_take_prefix(&id, ":"))
             slice_take_prefix(&id, "=");
         slice_take_blanks(&id);

@@ -1,5 +1,4 @@
-#include <inttypes.h>
-
+/* The list of the formats, and the choice among them. */
 #include "base/alloc.h"
 #include "import/formats/format.h"
 
@@ -55,14 +54,4 @@ const struct format *format_of(struct slice head)
         }
     }
     return best;
-}
-
-void reading_note_cut(const struct reading *reading)
-{
-    struct source *source = sink_source(reading->sink);
-    if (!source->cut && !reading->input->error->failed)
-        sink_warn(reading->sink,
-                  "%s:%" PRIu64 ": the trace is cut short here; everything before is imported",
-                  reading->input->name, reading->input->line);
-    source->cut = true;
 }

@@ -100,4 +100,10 @@ bool sqlite_open_input(const struct reading *reading, sqlite3 **database)
     return !input->error->failed;
 }
 
+struct slice sqlite_text_at(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return slice_of(text ? text : "");
+}
+
 #endif

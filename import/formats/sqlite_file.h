@@ -13,6 +13,9 @@
 /* Opens the input, or an unpacked copy, for reading. Close `*database` even if this fails. */
 bool sqlite_open_input(const struct reading *reading, sqlite3 **database);
 
+/* The text in a column of the current row, which lasts until the next; empty for NULL. */
+struct slice sqlite_text_at(sqlite3_stmt *row, int column);
+
 #endif
 
 #endif

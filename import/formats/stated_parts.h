@@ -7,8 +7,7 @@
 /* Defines a part. Stacks show parts in the order in which they were first defined. */
 context_id stated_part(struct sink *sink, const char *name);
 
-/* Each adds to the stack of a thread. An amount that is not positive, or not known, adds nothing.
- */
+/* Each adds to the stack of a thread. An amount that is not positive, or NAN, adds nothing. */
 void state_part(struct sink *sink, struct moment moment, const char *name, const char *unit,
                 double amount);
 void state_instructions(struct sink *sink, struct moment moment, double count);

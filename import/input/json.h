@@ -52,11 +52,11 @@ bool json_fail(struct json *json, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The type of the next value, which is not consumed. */
 enum json_type json_peek(struct json *json);
 
+/* Each consumes the opening bracket, and fails on any other value. */
 bool json_enter_object(struct json *json);
 bool json_enter_array(struct json *json);
 
-/* Moves to the next member's value, or past the end of the object. `key` lasts until the next key.
- */
+/* Moves to the next member's value, or past the end of the object. `key` lasts until the next. */
 bool json_next_member(struct json *json, struct slice *key);
 
 /* Moves to the next element, or past the end of the array. A last comma is accepted. */

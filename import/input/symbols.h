@@ -56,16 +56,14 @@ struct source_line symbols_line(struct symbols *symbols, uint64_t address);
 /* Where the function whose code holds `address` is declared. */
 struct source_line symbols_function_line(struct symbols *symbols, uint64_t address);
 
-/* The variable that is declared on `line` and in scope at `address`, as a loop's counter is; or
- * NULL. */
+/* The variable declared on `line` and in scope at `address`, as a loop's counter is; or NULL. */
 const char *symbols_variable_of_line(struct symbols *symbols, uint64_t address, uint32_t line);
 
 /* Functions such as xmalloc() only hand on a block, whose place is then their caller's. */
 struct wrapping {
-    struct source_line
-        caller;          /* of those inlined at an address; it has no line if there are none */
-    size_t outer_scopes; /* the scopes around them, or 0 */
-    bool whole_symbol;   /* the function that holds the address is one too */
+    struct source_line caller; /* of those inlined at an address; without a line if none are */
+    size_t outer_scopes;       /* the scopes around them, or 0 */
+    bool whole_symbol;         /* the function that holds the address is one too */
 };
 
 struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address);

@@ -1,5 +1,4 @@
-/* Decodes the few x86-64 instructions that compilers put between a call and the use of its result.
- */
+/* Decodes the few x86-64 instructions that stand between a call and the use of its result. */
 #ifndef IMPORT_INPUT_SYMBOLS_MOVES_H
 #define IMPORT_INPUT_SYMBOLS_MOVES_H
 
@@ -7,8 +6,10 @@
 
 /* Registers have x86's own numbers, which are not DWARF's. */
 enum {
+    X86_RAX = 0,
     X86_RSP = 4,
-    X86_RBP = 5
+    X86_RBP = 5,
+    X86_REGISTER_COUNT = 16
 };
 
 enum move_effect {
@@ -27,6 +28,7 @@ struct move {
     int64_t displacement;
 };
 
+/* The instruction that `code` starts with. */
 struct move move_decode(struct slice code);
 
 #endif

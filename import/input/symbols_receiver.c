@@ -56,8 +56,7 @@ static void follow(struct holders *holders, const struct move *move, uint64_t ne
         holders->slot = place;
 }
 
-/* The first operation of a location at `address`. A descriptor or struct starts with its pointer.
- */
+/* The first operation of a location at `address`: a descriptor starts with its pointer. */
 static const Dwarf_Op *location_of(Dwarf_Die *die, unsigned attribute_name, uint64_t address)
 {
     Dwarf_Attribute attribute;
@@ -69,17 +68,18 @@ static const Dwarf_Op *location_of(Dwarf_Die *die, unsigned attribute_name, uint
     return count == 1 || operations[1].atom == DW_OP_piece ? operations : NULL;
 }
 
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
+/* The bit of the register that a location is; 0 for any other location, and for NULL. */
+static uint32_t register_of(const Dwarf_Op *place)
 {
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
-           dwarf_peel_type(type, type) == 0;
+    if (!place || place->atom < DW_OP_reg0 || place->atom > DW_OP_reg15)
+        return 0;
+    return UINT32_C(1) << (place->atom - DW_OP_reg0);
 }
 
 static bool is_array(Dwarf_Die *variable)
 {
     Dwarf_Die type;
-    return type_of(variable, &type) && dwarf_tag(&type) == DW_TAG_array_type;
+    return symbols_type_of(variable, &type) == DW_TAG_array_type;
 }
 
 static bool holds_pointer(Dwarf_Die *variable, uint64_t address, const struct holders *holders,
@@ -88,8 +88,8 @@ static bool holds_pointer(Dwarf_Die *variable, uint64_t address, const struct ho
     const Dwarf_Op *place = location_of(variable, DW_AT_location, address);
     if (!place)
         return false;
-    if (place->atom >= DW_OP_reg0 && place->atom <= DW_OP_reg15)
-        return holders->registers >> (place->atom - DW_OP_reg0) & 1;
+    if (register_of(place))
+        return (holders->registers & register_of(place)) != 0;
     struct slot slot = {0};
     if (place->atom >= DW_OP_breg0 && place->atom <= DW_OP_breg15)
         slot = (struct slot){UINT32_C(1) << (place->atom - DW_OP_breg0), (int64_t)place->number};
@@ -112,7 +112,7 @@ static struct slot canonical_frame_address(struct symbols *symbols, uint64_t add
     size_t count;
     struct slot slot = {0};
     if (dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 && rule->atom == DW_OP_bregx &&
-        rule->number < 16)
+        rule->number < X86_REGISTER_COUNT)
         slot = (struct slot){UINT32_C(1) << rule->number, (int64_t)rule->number2};
     free(frame);
     return slot;
@@ -125,8 +125,8 @@ static struct slot frame_base_at(struct symbols *symbols, uint64_t address)
         const Dwarf_Op *base = location_of(scope, DW_AT_frame_base, address);
         if (base && base->atom == DW_OP_call_frame_cfa)
             return canonical_frame_address(symbols, address);
-        if (base && base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg15)
-            return (struct slot){UINT32_C(1) << (base->atom - DW_OP_reg0), 0};
+        if (register_of(base))
+            return (struct slot){register_of(base), 0};
     }
     return (struct slot){0};
 }
@@ -137,17 +137,23 @@ static bool is_internal(const char *name)
     return !name || name[0] == '_' || strchr(name, '.') || strcmp(name, "this") == 0;
 }
 
+/* Finds the first member of the struct or class that a pointer or reference leads to. */
+static bool first_member_behind(Dwarf_Die *pointer, Dwarf_Die *member)
+{
+    Dwarf_Die type;
+    const int tag = symbols_type_of(pointer, &type);
+    if (tag != DW_TAG_pointer_type && tag != DW_TAG_reference_type)
+        return false;
+    const int target_tag = symbols_type_of(&type, &type);
+    return target_tag && target_tag != DW_TAG_union_type && dwarf_child(&type, member) == 0;
+}
+
 /* The member that starts at `field`, if `pointer` is in its register and points to a struct. */
 static const char *member_at(Dwarf_Die *pointer, uint64_t address, struct slot field)
 {
-    const Dwarf_Op *place = location_of(pointer, DW_AT_location, address);
-    Dwarf_Die type;
     Dwarf_Die member;
-    if (!place || place->atom < DW_OP_reg0 || place->atom > DW_OP_reg15 ||
-        field.base != UINT32_C(1) << (place->atom - DW_OP_reg0) || !type_of(pointer, &type) ||
-        (dwarf_tag(&type) != DW_TAG_pointer_type && dwarf_tag(&type) != DW_TAG_reference_type) ||
-        !type_of(&type, &type) || dwarf_tag(&type) == DW_TAG_union_type ||
-        dwarf_child(&type, &member) != 0)
+    if (register_of(location_of(pointer, DW_AT_location, address)) != field.base ||
+        !first_member_behind(pointer, &member))
         return NULL;
     do {
         Dwarf_Attribute attribute;
@@ -203,7 +209,7 @@ static const char *variable_in(struct symbols *symbols, uint64_t address,
 const char *symbols_receiver(struct symbols *symbols, uint64_t address)
 {
     /* This finds the scopes too. */
-    struct holders holders = {.registers = bit_of(0),
+    struct holders holders = {.registers = bit_of(X86_RAX),
                               .line = symbols_line(symbols, address - 1).line};
     const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
     if (wrapping.outer_scopes) {

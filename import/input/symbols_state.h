@@ -29,4 +29,7 @@ bool symbols_find_scopes(struct symbols *symbols, uint64_t address);
 /* Moves `line` out to the place where `inlined` was called. */
 void symbols_step_out(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_line *line);
 
+/* Finds the type of `die` under its typedefs and qualifiers. Returns its tag, or 0 for void. */
+int symbols_type_of(Dwarf_Die *die, Dwarf_Die *type);
+
 #endif

@@ -8,8 +8,7 @@ static bool is_function(Dwarf_Die *scope)
     return dwarf_tag(scope) == DW_TAG_subprogram || dwarf_tag(scope) == DW_TAG_inlined_subroutine;
 }
 
-/* Returns the tag of the type under its typedefs and qualifiers, or 0 for void. */
-static int type_of(Dwarf_Die *die, Dwarf_Die *type)
+int symbols_type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
     Dwarf_Attribute attribute;
     if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) ||
@@ -21,7 +20,7 @@ static int type_of(Dwarf_Die *die, Dwarf_Die *type)
 static bool is_pointer(Dwarf_Die *variable)
 {
     Dwarf_Die type;
-    return type_of(variable, &type) == DW_TAG_pointer_type;
+    return symbols_type_of(variable, &type) == DW_TAG_pointer_type;
 }
 
 static bool may_change(Dwarf_Die *variable)
@@ -37,9 +36,9 @@ static bool is_wrapper(Dwarf_Die *function)
 {
     Dwarf_Die result;
     Dwarf_Die element;
-    if (type_of(function, &result) != DW_TAG_pointer_type)
+    if (symbols_type_of(function, &result) != DW_TAG_pointer_type)
         return false;
-    const int element_tag = type_of(&result, &element);
+    const int element_tag = symbols_type_of(&result, &element);
     if (element_tag && element_tag != DW_TAG_base_type)
         return false;
     size_t pointers = 0;
@@ -82,7 +81,7 @@ bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t
             Dwarf_Die type;
             int declared = 0;
             if (dwarf_tag(&child) != DW_TAG_variable || !may_change(&child) ||
-                type_of(&child, &type) != DW_TAG_base_type)
+                symbols_type_of(&child, &type) != DW_TAG_base_type)
                 continue;
             /* The counter has the innermost block to itself. */
             const bool is_counter = dwarf_decl_line(&child, &declared) == 0 &&

@@ -1,9 +1,7 @@
+/* The document, and the members of its events. */
 #include "import/formats/cats/cats.h"
 
 #include "base/alloc.h"
-
-static const struct repair_kind unknown_type = {"unknown_event_type",
-                                                "events are of a type that is not known; skipped"};
 
 static enum likeness probe(struct slice head)
 {
@@ -117,7 +115,7 @@ static void read_event(struct cats_reader *reader)
     if (reader->event.type.length == 0)
         json_fail(json, "this event has no \"type\", so it is no C.A.T.S. event");
     else if (!cats_runtime_event(reader) && !cats_static_event(reader))
-        sink_repair(reader->sink, &unknown_type, 1);
+        sink_repair(reader->sink, &unknown_event_repair, 1);
 }
 
 static void read_document(struct cats_reader *reader)

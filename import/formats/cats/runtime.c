@@ -1,5 +1,4 @@
 /* The form that cats-llvm's runtime writes: each place once for each stack, in program order. */
-#include "base/alloc.h"
 #include "base/number.h"
 #include "import/formats/cats/cats.h"
 #include "import/input/code_paths.h"
@@ -49,12 +48,8 @@ static struct site site_here(struct cats_reader *reader, enum site_kind kind)
 /* A scope's file is that of its first instruction, which may be inlined, so the name must tell. */
 static bool is_of_standard_library(struct slice linker_name)
 {
-    static const char *const prefixes[] = {"_ZSt",  "_ZNSt",         "_ZNKSt",
-                                           "_ZNSa", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"};
-    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (slice_starts_with(linker_name, prefixes[at]))
-            return true;
-    return false;
+    return slice_starts_with_any(
+        linker_name, WORDS("_ZSt", "_ZNSt", "_ZNKSt", "_ZNSa", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"));
 }
 
 static enum site_kind kind_of_scope(struct slice type)
@@ -139,7 +134,7 @@ static void take_block(struct cats_reader *reader, bool allocated)
 
     /* Here `funcname` is the allocator, which also names a buffer whose variable was not found. */
     const struct slice name = known(&event->buffer_name);
-    if (!slice_is(name, bytes_string(&reader->event.function)))
+    if (!slice_equals(name, bytes_slice(&event->function)))
         block.name = sink_string(reader->sink, name);
     const struct site place = site_here(reader, SITE_STATEMENT);
     if (place.file && !path_is_system(bytes_slice(&event->file)))

@@ -61,7 +61,7 @@ static void read_dimension(struct json *json, struct subset *subset)
         .start = number_or_unknown(&bounds[START]),
         .end = number_or_unknown(&bounds[END]),
         .step = tiled ? UNKNOWN : step,
-        .single = !tiled && slice_is(bytes_slice(&bounds[START]), bytes_string(&bounds[END])),
+        .single = !tiled && slice_equals(bytes_slice(&bounds[START]), bytes_slice(&bounds[END])),
     };
     bytes_printf(&subset->text, "%s%s", subset->dimensions++ ? ", " : "",
                  bytes_string(&bounds[START]));

@@ -1,3 +1,4 @@
+/* The document, and what each phase of event becomes. */
 #include "import/formats/chrome/chrome.h"
 
 #include <strings.h>
@@ -93,8 +94,7 @@ static struct sink_scope scope_of(struct chrome_reader *reader, enum site_kind k
 static struct sink_scope stack_scope_of(struct chrome_reader *reader, track_id id)
 {
     const struct slice category = bytes_slice(&reader->event->category);
-    if (category.length != reader->category.length ||
-        (category.length && memcmp(category.data, reader->category.data, category.length) != 0)) {
+    if (!slice_equals(category, bytes_slice(&reader->category))) {
         bytes_assign(&reader->category, category);
         reader->category_kind =
             kind_of_category(bytes_string(&reader->category), &reader->category_on_gpu);
@@ -283,7 +283,7 @@ static void read_envelope(struct chrome_reader *reader, struct envelope *envelop
                    json_peek(json) == JSON_OBJECT) {
             read_job_details(reader, envelope);
         } else if (slice_is(key, "baseTimeNanoseconds") || slice_is(key, "beginningOfTime")) {
-            const int scale = slice_is(key, "beginningOfTime") ? 3 : 0;
+            const int scale = slice_is(key, "beginningOfTime") ? MICROSECONDS_SCALE : 0;
             if (json_scalar(json, &text))
                 number_parse_scaled(text, scale, &envelope->base_time);
         } else {

@@ -7,6 +7,10 @@
 
 #define NO_TIME INT64_MIN
 
+enum {
+    MICROSECONDS_SCALE = 3 /* the power of ten that makes nanoseconds of them */
+};
+
 /* A member of "args", as offsets into the event's `arguments`. */
 struct argument {
     size_t key;

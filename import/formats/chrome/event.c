@@ -2,16 +2,12 @@
 #include "base/number.h"
 #include "import/formats/chrome/chrome.h"
 
-enum {
-    NANOSECONDS_SCALE = 3 /* times are in microseconds */
-};
-
 static void read_time(struct json *json, const char *member, int64_t *time)
 {
     struct slice text;
     if (!json_scalar(json, &text) || slice_is(text, "null"))
         return;
-    if (!number_parse_scaled(text, NANOSECONDS_SCALE, time) || *time > SINK_TIME_LIMIT ||
+    if (!number_parse_scaled(text, MICROSECONDS_SCALE, time) || *time > SINK_TIME_LIMIT ||
         *time < -SINK_TIME_LIMIT)
         json_fail(json, "\"%s\" must be a number of microseconds below 4.6e15, not \"%.*s\"",
                   member, SLICE_ARGS(text));

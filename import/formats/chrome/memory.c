@@ -12,24 +12,10 @@ enum torch_device {
 
 bool chrome_is_allocator(struct slice name)
 {
-    static const char *const names[] = {
-        "malloc",
-        "calloc",
-        "realloc",
-        "aligned_alloc",
-        "memalign",
-        "operator new",
-        "operator new[]",
-        "aten::empty",
-        "aten::resize_",
-        "aten::empty_like",
-        "aten::empty_strided",
-        "aten::new_empty",
-    };
-    for (size_t at = 0; at < COUNT_OF(names); at++)
-        if (slice_is(name, names[at]))
-            return true;
-    return false;
+    return slice_is_any(name,
+                        WORDS("malloc", "calloc", "realloc", "aligned_alloc", "memalign",
+                              "operator new", "operator new[]", "aten::empty", "aten::resize_",
+                              "aten::empty_like", "aten::empty_strided", "aten::new_empty"));
 }
 
 static bool integer_argument(const struct chrome_event *event, const char *key, int64_t *value)

@@ -5,11 +5,6 @@
 #include "import/formats/drmemtrace/entries.h"
 #include "import/formats/drmemtrace/folder.h"
 
-enum {
-    /* A program that is not position-independent lies below this address. */
-    FIXED_PROGRAM_END = 0x10000000
-};
-
 struct open_file {
     struct input input; /* unused in the first file, which the importer has opened */
     struct trace_file trace;
@@ -69,9 +64,7 @@ static void read_files(const struct reading *reading, struct traced_process *pro
         input_close(&files[at].input);
     }
     free(files);
-    vec_each (char *, path, &others)
-        free(*path);
-    vec_free(&others);
+    thread_files_free(&others);
 }
 
 static void place_modules(const struct reading *reading, const struct traced_process *process)

@@ -6,9 +6,7 @@
 #include "base/file.h"
 
 enum {
-    LARGEST_LOG = 64 << 20,
-    /* Linux loads nothing this low but programs with fixed addresses. */
-    FIXED_ADDRESS_LIMIT = 0x10000000
+    LARGEST_LOG = 64 << 20
 };
 
 /* Those that we cannot unpack are listed too, so that no thread is left out in silence. */
@@ -36,13 +34,18 @@ static thread_files list_threads(const char *folder)
     return files;
 }
 
+void thread_files_free(thread_files *files)
+{
+    vec_each (char *, file, files)
+        free(*file);
+    vec_free(files);
+}
+
 static char *first_thread(const char *folder)
 {
     thread_files files = list_threads(folder);
     char *first = files.count ? alloc_string(files.items[0]) : NULL;
-    vec_each (char *, file, &files)
-        free(*file);
-    vec_free(&files);
+    thread_files_free(&files);
     return first;
 }
 
@@ -135,7 +138,7 @@ static uint64_t bias_of(const struct segment *first)
 {
     if (first->preferred_base != UNKNOWN)
         return first->start - first->preferred_base;
-    return first->start < FIXED_ADDRESS_LIMIT ? 0 : first->start;
+    return first->start < FIXED_PROGRAM_END ? 0 : first->start;
 }
 
 static bool is_library(struct slice path)

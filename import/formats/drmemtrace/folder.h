@@ -6,12 +6,19 @@
 #include "base/vec.h"
 #include "import/code/code.h"
 
+enum {
+    /* Linux loads nothing below this but programs that are not position-independent. */
+    FIXED_PROGRAM_END = 0x10000000
+};
+
 typedef VEC(char *) thread_files;
+
+void thread_files_free(thread_files *files);
 
 /* The format's `find_in_folder`, for a folder of thread files or the one above it. */
 char *drmemtrace_find_in_folder(const char *folder);
 
-/* The files of the other threads in the folder of `path`. The caller frees each, and the list. */
+/* The files of the other threads in the folder of `path`. The caller frees them. */
 thread_files drmemtrace_other_threads(const char *path);
 
 /* Replaces the content of `out` by the log `name` that belongs to a trace. False if none does. */

@@ -5,9 +5,6 @@
  */
 #include "import/formats/heap/heaptrack.h"
 
-static const struct repair_kind unknown_record = {
-    "unknown_event_type", "events are of a type that is not known; skipped"};
-
 enum {
     NEWEST_FORMAT = 3,
     /* From release 1.3 on, a code address is its call's last byte, and not the one after it. */
@@ -162,7 +159,7 @@ static bool take_record(struct heaptrack_reader *reader, char kind, struct slice
     case 'S': /* Suppressed leaks are live memory all the same. */
         return true;
     default:
-        sink_repair(reader->sink, &unknown_record, 1);
+        sink_repair(reader->sink, &unknown_event_repair, 1);
         return true;
     }
 }

@@ -5,7 +5,6 @@
  */
 #include "import/formats/heap/heaptrack_code.h"
 
-#include <elf.h>
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -82,6 +81,7 @@ static bool follows_call(const struct symbols *symbols, uint64_t address)
         DIRECT = 0xe8,
         DIRECT_LENGTH = 5,
         INDIRECT = 0xff,
+        INDIRECT_CALL = 2, /* among the operations that share that opcode */
         LONGEST_INDIRECT = 7
     };
     for (uint64_t length = 2; length <= LONGEST_INDIRECT; length++) {
@@ -90,7 +90,8 @@ static bool follows_call(const struct symbols *symbols, uint64_t address)
             continue;
         const uint8_t opcode = (uint8_t)code.data[0];
         const unsigned operation = (uint8_t)code.data[1] >> 3U & 7U;
-        if ((opcode == DIRECT && length == DIRECT_LENGTH) || (opcode == INDIRECT && operation == 2))
+        if ((opcode == DIRECT && length == DIRECT_LENGTH) ||
+            (opcode == INDIRECT && operation == INDIRECT_CALL))
             return true;
     }
     return false;
@@ -164,10 +165,7 @@ static bool try_file(struct module *module, const char *path, struct error *fail
         return error_set(failure, "%s is not the program that was traced: its segments differ",
                          path);
     }
-    const struct slice start = symbols_bytes(symbols, module->segments.items[0].address);
-    Elf64_Ehdr header = {0};
-    memcpy(&header, start.data, MIN(start.length, sizeof header));
-    module->is_x86 = header.e_machine == EM_X86_64;
+    module->is_x86 = symbols_are_x86_64(symbols);
     module->symbols = symbols;
     return true;
 }

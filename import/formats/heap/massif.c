@@ -10,7 +10,9 @@
 #define LARGEST_SIZE (UINT64_C(1) << 62)
 
 enum {
-    DEEPEST_TREE = 1024 /* Massif's own limit is 200 */
+    DEEPEST_TREE = 1024, /* Massif's own limit is 200 */
+    MILLISECONDS_SCALE = 6,
+    SECONDS_SCALE = 9
 };
 
 /* A node whose children, which are its callers, are still being read. */
@@ -66,7 +68,7 @@ static bool choose_clock(struct massif_reader *reader, struct slice unit)
         source->clock = CLOCK_INSTRUCTIONS;
     } else if (slice_is(unit, "ms") || slice_is(unit, "s")) { /* heaptrack_print writes seconds */
         source->clock = CLOCK_NS;
-        reader->time_scale = slice_is(unit, "s") ? 9 : 6;
+        reader->time_scale = slice_is(unit, "s") ? SECONDS_SCALE : MILLISECONDS_SCALE;
     } else if (slice_is(unit, "B")) {
         source->clock = CLOCK_EVENTS; /* No clock counts bytes, so snapshots count instead. */
     } else {
@@ -198,7 +200,8 @@ static bool read_tree(struct massif_reader *reader, uint64_t heap_bytes)
 }
 
 /* A counter starts with its first value above 0: without --stacks=yes, a 0 means "not measured". */
-static void count(struct massif_reader *reader, track_id *track, const char *name, uint64_t bytes)
+static void report_counter(struct massif_reader *reader, track_id *track, const char *name,
+                           uint64_t bytes)
 {
     if (bytes && !*track)
         *track = sink_track(reader->sink, reader->process, TRACK_COUNTER, slice_of(name));
@@ -234,8 +237,8 @@ static bool read_snapshots(struct massif_reader *reader)
             return false;
         const bool whole = read_detail(reader, heap);
         sink_snapshot(reader->sink, reader->now, reader->space, heap);
-        count(reader, &overhead_track, "allocator overhead bytes", overhead);
-        count(reader, &stack_track, "stack bytes", stacks);
+        report_counter(reader, &overhead_track, "allocator overhead bytes", overhead);
+        report_counter(reader, &stack_track, "stack bytes", stacks);
         sink_count_records(reader->sink, 1);
         if (!whole)
             return false;

@@ -1,5 +1,4 @@
-/* What happens on a GPU: kernels, transfers and allocations, each tied to the call that caused it.
- */
+/* Kernels, transfers and allocations on a GPU, each tied to the call that caused it. */
 #include "import/formats/nsys/reader.h"
 
 #ifdef HAVE_SQLITE3

@@ -45,7 +45,7 @@ struct nsys_rows {
 
 /* database.c */
 
-/* Opens the input, by way of a scratch copy if it is packed or piped. Close it even on failure. */
+/* Opens the input, and checks that it is an export. Close it even on failure. */
 bool nsys_open(struct nsys_reader *reader);
 void nsys_close(struct nsys_reader *reader);
 

@@ -113,15 +113,9 @@ int64_t nsys_integer(const struct nsys_rows *rows, int column)
     return sqlite3_column_int64(rows->statement, column);
 }
 
-static struct slice text_of(sqlite3_stmt *statement, int column)
-{
-    const unsigned char *text = sqlite3_column_text(statement, column);
-    return slice_of(text ? (const char *)text : "");
-}
-
 struct slice nsys_text(const struct nsys_rows *rows, int column)
 {
-    return text_of(rows->statement, column);
+    return sqlite_text_at(rows->statement, column);
 }
 
 int64_t nsys_time(const struct nsys_rows *rows, int column)
@@ -146,7 +140,7 @@ struct slice nsys_string(const struct nsys_rows *rows, int column)
     const int status = sqlite3_step(lookup);
     if (status != SQLITE_ROW && status != SQLITE_DONE)
         fail_at(rows, sqlite3_errmsg(rows->reader->database));
-    return status == SQLITE_ROW ? text_of(lookup, 0) : slice_of("");
+    return status == SQLITE_ROW ? sqlite_text_at(lookup, 0) : slice_of("");
 }
 
 #endif

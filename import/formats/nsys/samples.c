@@ -28,8 +28,7 @@ struct stacks {
     struct map site_of_frame; /* by the ids of symbol and module */
 };
 
-/* An address without a symbol goes by its module. Of that, the folder is the user's own business.
- */
+/* An address without a symbol goes by its module, whose folder is the user's own business. */
 static site_id define_frame(const struct nsys_rows *frames)
 {
     struct nsys_reader *reader = frames->reader;

@@ -51,8 +51,10 @@ static void note_loss(struct otf_archive *archive, struct otf_file file, const c
     sink_source(archive->reader.sink)->cut = true;
 }
 
-/* They map the location's ids to global ones, and correct its clock. Returns whether its events
- * can be understood. */
+/*
+ * They map the location's ids to global ones, and correct its clock. Returns whether its events can
+ * be understood.
+ */
 static bool read_local_definitions(struct otf_archive *archive)
 {
     const struct otf_file file = turn_to_file(archive, false);

@@ -7,8 +7,7 @@ static bool is_eztrace_allocator(const struct otf_reader *reader, const struct o
 {
     const struct site *site = sink_site_at(reader->sink, call->site);
     const struct slice name = slice_of(sink_text(reader->sink, site->name));
-    return slice_is(name, "malloc") || slice_is(name, "calloc") || slice_is(name, "realloc") ||
-           slice_is(name, "free");
+    return slice_is_any(name, WORDS("malloc", "calloc", "realloc", "free"));
 }
 
 void otf_take_allocator_attribute(struct otf_reader *reader, struct otf_call *call,
@@ -46,8 +45,7 @@ static void free_address(struct otf_reader *reader, struct moment moment, uint64
     sink_free(reader->sink, moment, &block);
 }
 
-/* A free counts from the entry, since another thread may get the address before the call returns.
- */
+/* A free counts from the entry: another thread may get the address before the call returns. */
 void otf_begin_allocator_call(struct otf_reader *reader, struct moment moment,
                               const struct otf_call *call)
 {

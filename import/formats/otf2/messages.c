@@ -47,8 +47,10 @@ static bool is_member(const struct otf_reader *reader, const struct otf_definiti
     return false;
 }
 
-/* The group in which the current process finds its peers: across an inter-communicator, the other
- * one. NULL if it is not defined. */
+/*
+ * The group in which the current process finds its peers: across an inter-communicator, the other
+ * one. NULL if it is not defined.
+ */
 static const struct otf_definition *peers_of(struct otf_reader *reader, OTF2_CommRef id)
 {
     const struct otf_definition *definition = otf_find(reader, OTF_COMMUNICATOR, id);
@@ -193,26 +195,27 @@ static void show_collective(struct otf_reader *reader, const struct collective *
     sink_exit(reader->sink, end, &scope);
 }
 
+static bool is_from_all_to_all(OTF2_CollectiveOp operation)
+{
+    return operation == OTF2_COLLECTIVE_OP_ALLREDUCE || operation == OTF2_COLLECTIVE_OP_ALLGATHER ||
+           operation == OTF2_COLLECTIVE_OP_ALLTOALL;
+}
+
 /* Whether every rank of the job must begin it before any can end it. */
 static bool holds_up_all(struct otf_reader *reader, const struct collective *collective)
 {
     const struct otf_definition *peers = peers_of(reader, collective->communicator);
     if (!peers || peers->members.count != reader->rank_count)
         return false;
-    const OTF2_CollectiveOp operation = collective->operation;
-    const bool from_all_to_all = operation == OTF2_COLLECTIVE_OP_ALLREDUCE ||
-                                 operation == OTF2_COLLECTIVE_OP_ALLGATHER ||
-                                 operation == OTF2_COLLECTIVE_OP_ALLTOALL;
-    return operation == OTF2_COLLECTIVE_OP_BARRIER || (from_all_to_all && collective->received > 0);
+    return collective->operation == OTF2_COLLECTIVE_OP_BARRIER ||
+           (is_from_all_to_all(collective->operation) && collective->received > 0);
 }
 
 static void state_meeting(struct otf_reader *reader, const struct collective *collective,
                           int64_t start, struct moment end)
 {
-    const OTF2_CollectiveOp operation = collective->operation;
-    const bool needs_all =
-        operation == OTF2_COLLECTIVE_OP_BARRIER || operation == OTF2_COLLECTIVE_OP_ALLREDUCE ||
-        operation == OTF2_COLLECTIVE_OP_ALLGATHER || operation == OTF2_COLLECTIVE_OP_ALLTOALL;
+    const bool needs_all = collective->operation == OTF2_COLLECTIVE_OP_BARRIER ||
+                           is_from_all_to_all(collective->operation);
     /* All ranks use one id for the communicators in which each is alone. */
     const struct otf_definition *peers = peers_of(reader, collective->communicator);
     const bool alone = peers && peers->group.type == OTF2_GROUP_TYPE_COMM_SELF;

@@ -12,11 +12,6 @@ struct mappings *perf_tasks_process(struct perf_tasks *tasks, struct slice pid)
     return &tasks->processes.items[id - 1];
 }
 
-static bool same_text(struct slice a, struct slice b)
-{
-    return a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
-}
-
 track_id perf_tasks_track(struct perf_tasks *tasks, const struct perf_heading *heading)
 {
     struct sink *sink = tasks->sink;
@@ -31,7 +26,7 @@ track_id perf_tasks_track(struct perf_tasks *tasks, const struct perf_heading *h
     const struct slice text = slice_trim(bytes_slice(&tasks->name));
     const string_id name = sink_string(sink, text.length ? text : slice_of("all threads"));
     sink_track_at(sink, track)->name = name;
-    if (heading->pid.length && same_text(heading->pid, heading->tid))
+    if (heading->pid.length && slice_equals(heading->pid, heading->tid))
         sink_process_at(sink, process)->name = name;
     return track;
 }
@@ -71,8 +66,8 @@ static void take_fork(struct perf_tasks *tasks, const struct perf_heading *headi
     const struct slice child_pid = slice_take_until(&rest, ':');
     slice_take_until(&rest, '(');
     const struct slice parent_pid = slice_take_until(&rest, ':');
-    if (same_text(child_pid, parent_pid) || !intern_find(&tasks->pids, parent_pid)) {
-        tasks->processes_mixed |= !heading->pid.length && !same_text(child_pid, parent_pid);
+    if (slice_equals(child_pid, parent_pid) || !intern_find(&tasks->pids, parent_pid)) {
+        tasks->processes_mixed |= !heading->pid.length && !slice_equals(child_pid, parent_pid);
         return;
     }
     struct mappings *child = perf_tasks_process(tasks, child_pid);

@@ -4,10 +4,10 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "base/alloc.h"
-
 enum {
-    TIME_DECIMALS = 9
+    TIME_DECIMALS = 9,
+    LEAST_FIELDS = 3,
+    LEAST_FIELDS_OF_METRIC = 4 /* on a line without a counter, after its time and place */
 };
 
 static bool is_digit_at(struct slice text, size_t at)
@@ -57,12 +57,7 @@ static struct slice take_token(struct slice *rest)
 
 static bool names_place(struct slice key)
 {
-    static const char *const keys[] = {"core",  "die",     "socket", "node",
-                                       "cache", "cluster", "thread"};
-    for (size_t at = 0; at < COUNT_OF(keys); at++)
-        if (slice_is(key, keys[at]))
-            return true;
-    return false;
+    return slice_is_any(key, WORDS("core", "die", "socket", "node", "cache", "cluster", "thread"));
 }
 
 static enum stat_verdict parse_json(struct slice rest, struct stat_line *line)
@@ -123,7 +118,7 @@ static size_t occurrences(struct slice text, char wanted)
 static char guess_separator(struct slice text)
 {
     for (const char *choice = ";\t|,:"; *choice; choice++)
-        if (occurrences(text, *choice) >= 2)
+        if (occurrences(text, *choice) + 1 >= LEAST_FIELDS)
             return *choice;
     return '\0';
 }
@@ -167,8 +162,8 @@ static void take_time_and_place(struct fields *fields, struct stat_line *line)
 
 static bool take_heading(const struct fields *fields, struct stat_dialect *dialect)
 {
-    static const char *const leading[] = {"",       "time", "cpu",   "cpus",    "core",    "die",
-                                          "socket", "node", "cache", "cluster", "comm-pid"};
+    const char *const *leading = WORDS("", "time", "cpu", "cpus", "core", "die", "socket", "node",
+                                       "cache", "cluster", "comm-pid");
     size_t known = 0;
     for (size_t at = 0; at < fields->count; at++) {
         if (!isnan(number_in(fields->all[at])))
@@ -178,13 +173,9 @@ static bool take_heading(const struct fields *fields, struct stat_dialect *diale
     if (!known)
         return false;
     dialect->column_count = 0;
-    for (size_t at = 0; at < fields->count; at++) {
-        bool leads = false;
-        for (size_t word = 0; !dialect->column_count && word < COUNT_OF(leading); word++)
-            leads = leads || slice_is(fields->all[at], leading[word]);
-        if (!leads)
+    for (size_t at = 0; at < fields->count; at++)
+        if (dialect->column_count || !slice_is_any(fields->all[at], leading))
             dialect->columns[dialect->column_count++] = stat_metric_named(fields->all[at]);
-    }
     return true;
 }
 
@@ -244,7 +235,7 @@ static enum stat_verdict parse_csv(struct slice text, struct stat_dialect *diale
     const char separator = dialect->separator ? dialect->separator : guess_separator(text);
     struct fields fields;
     fields.count = MIN(occurrences(text, separator) + 1, (size_t)STAT_MAX_FIELDS);
-    if (!separator || fields.count < 3)
+    if (!separator || fields.count < LEAST_FIELDS)
         return STAT_FOREIGN;
     for (size_t at = 0; at < fields.count; at++)
         fields.all[at] = unquoted(slice_trim(slice_take_until(&text, separator)));
@@ -257,9 +248,11 @@ static enum stat_verdict parse_csv(struct slice text, struct stat_dialect *diale
         return take_columns(&fields, dialect, line);
 
     const bool has_counter = field_at(&fields, fields.next).length > 0;
-    const enum stat_verdict verdict = has_counter ? take_counter(&fields, separator, line)
-                                      : fields.count > fields.next + 3 ? STAT_READ
-                                                                       : STAT_FOREIGN;
+    enum stat_verdict verdict = STAT_READ;
+    if (has_counter)
+        verdict = take_counter(&fields, separator, line);
+    else if (fields.count < fields.next + LEAST_FIELDS_OF_METRIC)
+        verdict = STAT_FOREIGN;
     /* The number of empty columns varies, so a metric is found by its unit, which follows it. */
     for (size_t at = fields.next + 1; at < fields.count; at++)
         if (stat_metric_named(fields.all[at]) < METRIC_COUNT)

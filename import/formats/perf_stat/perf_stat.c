@@ -10,8 +10,6 @@
 /* In percent of the time. A counter that took no turns may still miss a moment. */
 #define ALWAYS_COUNTED 99
 
-static const struct repair_kind foreign = {"foreign_lines",
-                                           "lines are not the tool's; passed over"};
 static const struct repair_kind uncounted = {
     "counter_without_value", "counters were not supported or not counted; left unknown"};
 static const struct repair_kind unbalanced = {
@@ -178,7 +176,7 @@ static void pass_over(struct stat_reader *reader)
         sink_warn(reader->sink, "%s:%" PRIu64 ": this line is not perf's; such lines are left out",
                   input->name, input->line);
     }
-    sink_repair(reader->sink, &foreign, 1);
+    sink_repair(reader->sink, &foreign_line_repair, 1);
 }
 
 static void take_text(struct stat_reader *reader, struct slice text, bool complete)

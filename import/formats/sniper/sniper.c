@@ -58,12 +58,6 @@ static bool fail(const struct reading *reading, sqlite3 *database)
                      reading->input->name, sqlite3_errmsg(database));
 }
 
-static struct slice text_at(sqlite3_stmt *row, int column)
-{
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return slice_of(text ? text : "");
-}
-
 static bool check_snapshots(const struct reading *reading, sqlite3 *database)
 {
     sqlite3_stmt *row = NULL;
@@ -101,7 +95,7 @@ static bool read_statistics(const struct reading *reading, sqlite3 *database,
     while ((status == SQLITE_OK || status == SQLITE_ROW) &&
            (status = sqlite3_step(row)) == SQLITE_ROW) {
         sink_count_records(reading->sink, 1);
-        sniper_take_statistic(run, text_at(row, 0), text_at(row, 1),
+        sniper_take_statistic(run, sqlite_text_at(row, 0), sqlite_text_at(row, 1),
                               (uint64_t)sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3),
                               sqlite3_column_int64(row, 4));
     }
