@@ -1,4 +1,5 @@
 /* Real C.A.T.S. traces, against the reference viewer's values and a separate script's. */
+#include "tests/import/expected.h"
 #include "tests/support/test.h"
 
 static const char *const traces[] = {
@@ -17,12 +18,6 @@ static const char *const traces[] = {
     "cats/omp_stencil.cats",
     "cats/recursion_exits.cats",
 };
-
-static yajl_val expected_for(const char *trace)
-{
-    return member(member(parse_json(read_file(corpus("expected-cats.json")).data), "traces"),
-                  trace);
-}
 
 static int64_t count_or_zero(yajl_val object, const char *key)
 {

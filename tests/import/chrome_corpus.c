@@ -1,4 +1,5 @@
 /* Real Chrome traces, against the values that a separate script found in them. */
+#include "tests/import/expected.h"
 #include "tests/support/test.h"
 
 static const char *const traces[] = {
@@ -18,11 +19,6 @@ static const char *const traces[] = {
     "quirks/control-char.json",
     "quirks/rocprof-shaped.json",
 };
-
-static yajl_val expected_for(const char *trace)
-{
-    return member(parse_json(read_file(corpus("expected-timed.json")).data), trace);
-}
 
 CORPUS_TABLE_TEST(counts_and_times_match, traces)
 {

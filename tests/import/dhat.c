@@ -1,3 +1,4 @@
+#include "tests/import/expected.h"
 #include "tests/support/test.h"
 
 #define FRAMES                                                                                 \
@@ -68,11 +69,6 @@ static const char *const malformed[][2] = {
 TABLE_TEST(refuses, malformed)
 {
     assert_refused(write_json("trace", malformed[row][0]), malformed[row][1]);
-}
-
-static yajl_val expected_for(const char *trace)
-{
-    return member(parse_json(read_file(corpus("expected-memory.json")).data), trace);
 }
 
 static const char *const traces[] = {"dhat/fields.dhat.json", "dhat/patterns.dhat.json",

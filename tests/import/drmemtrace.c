@@ -1,6 +1,7 @@
 /* The numbers of the records and markers are those of DynamoRIO's trace_entry.h. */
 #include <sys/stat.h>
 
+#include "tests/import/expected.h"
 #include "tests/support/test.h"
 
 struct record {
@@ -55,8 +56,7 @@ static const char *const traces[] = {
 
 CORPUS_TABLE_TEST(counts_match, traces)
 {
-    yajl_val expected =
-        member(parse_json(read_file(corpus("expected-memory.json")).data), traces[row]);
+    yajl_val expected = expected_for(traces[row]);
     yajl_val summary = report("summary", corpus(traces[row]));
     ck_assert_str_eq(string(summary, "format"), "drmemtrace");
     ck_assert(!boolean(summary, "cut"));

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
-#include "store/store.h"
+#include "tests/import/expected.h"
+#include "tests/support/stores.h"
 #include "tests/support/test.h"
 
 #define HEADER "v 10400 3\nX ./app -n 3\nI 1000 100\n"
@@ -38,18 +39,9 @@ TEST(follows_the_footprint_by_stack)
     ck_assert_int_eq(sum_of(report("buffers", trace, "--at", "end"), "live_bytes", NULL), 20);
 }
 
-static struct store *imported(const char *text)
-{
-    ck_assert_int_eq(catscope("import", "-o", "store", write_file("trace", text)).status, 0);
-    struct error error = {0};
-    struct store *store = store_open("store", &error);
-    ck_assert_msg(store, "%s", error.message);
-    return store;
-}
-
 TEST(keeps_the_stack_and_the_resident_size)
 {
-    struct store *store = imported(whole);
+    struct store *store = imported(write_file("trace", whole));
     const struct model *model = store_model(store);
     const struct context *step = &model->contexts.items[model->buffers.items[2].context];
     ck_assert_str_eq(model_string(model, model->sites.items[step->site].name), "step");
@@ -60,17 +52,17 @@ TEST(keeps_the_stack_and_the_resident_size)
     struct level_item level;
     ck_assert(series_level_at(&resident, model->overview.end, &level));
     ck_assert_double_eq(level_to_double(level.value), 3 * 4096);
-    store_close(store);
 }
 
 TEST(places_blocks_in_the_users_code_and_marks_the_runtimes_own)
 {
-    struct store *store = imported(
+    struct store *store = imported(write_file(
+        "trace",
         "v 10200 2\ns /srv/app\ns main\ns app.cpp \r\ns allocate\ns /usr/include/c++/12/vector\n"
         "s /lib/libc.so.6\ns _IO_file_doallocate\ns strdup\ns /lib64/ld-linux-x86-64.so.2\n"
         "i 10 1 4 5 99 2 3 1\ni 20 1 2 3 2\ni 30 6 7\ni 40 1 2 3 3\ni 50 6 8\ni 60 9\n"
         "t 1 0\nt 2 0\nt 3 2\nt 4 0\nt 5 4\nt 6 0\n"
-        "a 1 1\na 2 3\na 3 5\na 4 6\n+ 0\n+ 1\n+ 2\n+ 3\n" ENDING);
+        "a 1 1\na 2 3\na 3 5\na 4 6\n+ 0\n+ 1\n+ 2\n+ 3\n" ENDING));
     const struct model *model = store_model(store);
     const char *const names[] = {"app.cpp:1", "app.cpp:2", "app.cpp:3", "ld-linux-x86-64.so.2"};
     const bool minor[] = {false, true, false, true};
@@ -79,7 +71,6 @@ TEST(places_blocks_in_the_users_code_and_marks_the_runtimes_own)
         ck_assert_str_eq(model_string(model, model->buffers.items[at + 1].name), names[at]);
         ck_assert_int_eq(model->buffers.items[at + 1].minor, minor[at]);
     }
-    store_close(store);
 }
 
 TEST(raw_files_have_exact_lifetimes_and_follow_their_modules)
@@ -198,8 +189,7 @@ static const char *const traces[] = {
 CORPUS_TABLE_TEST(matches_heaptrack_print, traces)
 {
     const char *trace = corpus(traces[row]);
-    yajl_val expected =
-        member(parse_json(read_file(corpus("expected-memory.json")).data), traces[row]);
+    yajl_val expected = expected_for(traces[row]);
     yajl_val summary = report("summary", trace);
     ck_assert_int_eq(integer(summary, "allocations"), integer(expected, "allocations"));
     ck_assert_int_eq(integer(summary, "peak_bytes"), integer(expected, "peak_bytes"));

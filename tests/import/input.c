@@ -113,8 +113,7 @@ TEST(what_is_no_trace_is_refused)
         "nested more than");
 }
 
-/* Whatever a damaged trace holds, it is imported or refused: no crash, and no sanitizer's report.
- */
+/* A damaged trace is imported or refused: no crash, and no sanitizer's report. */
 TABLE_TEST(random_damage_never_crashes, samples)
 {
     const struct slice plain = read_unpacked(project_file(samples[row]));

@@ -1,4 +1,5 @@
 /* Real Lackey logs, against Lackey's own summary, DHAT and a separate script. */
+#include "tests/import/expected.h"
 #include "tests/support/test.h"
 
 static const struct {
@@ -15,11 +16,6 @@ static const struct {
 #define report_of(view, index) \
     report(view, corpus(logs[index].log), "--exe", corpus(logs[index].program))
 
-static yajl_val expected_for(const char *log)
-{
-    return member(parse_json(read_file(corpus("expected-memory.json")).data), log);
-}
-
 /* The script writes a place as "function file:line". */
 static const char *line_of(const char *place)
 {
@@ -34,8 +30,7 @@ static void check_sites(yajl_val sites, yajl_val buffers)
     for (size_t at = 0; at < count_of(sites); at++) {
         yajl_val site = element(sites, at);
         const char *place = string(site, "site");
-        /* `hist` grows by realloc. The script gives each new block to that call, and we to `hist`.
-         */
+        /* `hist` grows by realloc. The script gives each block to that call, and we to `hist`. */
         const bool of_hist = strstr(place, "fields.f90:39") || strstr(place, "fields.f90:48");
         for (size_t figure = 0; figure < COUNT_OF(ours); figure++) {
             if (of_hist)

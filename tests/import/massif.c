@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "tests/import/expected.h"
 #include "tests/support/test.h"
 
 #define HEADER(unit) "desc: (none)\ncmd: ./app\ntime_unit: " unit "\n"
@@ -144,11 +145,6 @@ static const char *time_of(yajl_val expected)
     const char *unit = string(expected, "time_unit");
     yajl_val time = member(member(expected, "peak"), strcmp(unit, "B") == 0 ? "snapshot" : "time");
     return formatted("%s%s", time->u.number.r, strcmp(unit, "ms") == 0 ? "ms" : "");
-}
-
-static yajl_val expected_for(const char *trace)
-{
-    return member(parse_json(read_file(corpus("expected-memory.json")).data), trace);
 }
 
 CORPUS_TABLE_TEST(matches_ms_print, traces)

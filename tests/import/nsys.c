@@ -9,8 +9,7 @@
 
 #include <sqlite3.h>
 
-/* Process 1, with thread 5, and process 2 use the same correlation ids. Process 3 is a stranger's.
- */
+/* Process 1, with thread 5, and process 2 share correlation ids. Process 3 is a stranger's. */
 static const char export[] =
     "CREATE TABLE StringIds(id INTEGER PRIMARY KEY, value);"
     "INSERT INTO StringIds VALUES (1, 'cudaMalloc_v3020'), (2, 'cudaMalloc'), (3, 'axpy'),"

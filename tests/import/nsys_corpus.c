@@ -1,4 +1,5 @@
 /* Real Nsight Systems exports, against the values that SQL queries found in them. */
+#include "tests/import/expected.h"
 #include "tests/support/stores.h"
 #include "tests/support/test.h"
 
@@ -13,11 +14,6 @@ static const struct {
     {"nsys/cloverleaf-2024.sqlite.gz", 3, 0},
     {"nsys/two-gpu-nvtx-2026.sqlite.gz", 0, 0},
 };
-
-static yajl_val expected_for(const char *trace)
-{
-    return member(parse_json(read_file(corpus("expected-timed.json")).data), trace);
-}
 
 static void assert_top(yajl_val profile, yajl_val top)
 {

@@ -1,5 +1,6 @@
 /* Real OTF2 archives, against the values that a separate script found with otf2-print. */
 #include "import/formats/otf2/reader.h"
+#include "tests/import/expected.h"
 #include "tests/support/stores.h"
 #include "tests/support/test.h"
 
@@ -10,11 +11,6 @@ static const char *const traces[] = {
     "otf2/eztrace-halo-1",        "otf2/eztrace-halo-2",         "otf2/eztrace-halo-4",
     "otf2/eztrace-openmp",        "otf2/eztrace-pthread-memory",
 };
-
-static yajl_val expected_for(const char *trace)
-{
-    return member(parse_json(read_file(corpus("expected-timed.json")).data), trace);
-}
 
 CORPUS_TABLE_TEST(counts_and_times_match, traces)
 {

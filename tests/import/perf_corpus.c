@@ -1,5 +1,6 @@
 /* Real `perf script` output and folded stacks, against the values that a separate script found. */
 #include "import/input/demangle.h"
+#include "tests/import/expected.h"
 #include "tests/support/test.h"
 
 static const char *const scripts[] = {
@@ -23,11 +24,6 @@ static const char *const folded[] = {
     "folded/uftrace-workers.folded",
     "folded/vertx.folded.gz",
 };
-
-static yajl_val expected_for(const char *trace)
-{
-    return member(parse_json(read_file(corpus("expected-timed.json")).data), trace);
-}
 
 /* `top` has pairs of a name, which the script leaves mangled, and a count. */
 static void assert_top(yajl_val profile, const char *key, yajl_val top)

@@ -1,3 +1,4 @@
+#include "tests/import/expected.h"
 #include "tests/support/test.h"
 
 static const char *const traces[] = {
@@ -7,8 +8,7 @@ static const char *const traces[] = {
 
 CORPUS_TABLE_TEST(counts_match, traces)
 {
-    yajl_val expected =
-        member(parse_json(read_file(corpus("expected-memory.json")).data), traces[row]);
+    yajl_val expected = expected_for(traces[row]);
     yajl_val summary = report("summary", corpus(traces[row]));
     ck_assert_str_eq(string(summary, "format"), "pinatrace");
     ck_assert_int_eq(integer(summary, "reads"), integer(expected, "reads"));
