@@ -2,10 +2,12 @@
 #ifndef TUI_COMMANDS_COMMAND_H
 #define TUI_COMMANDS_COMMAND_H
 
+#include "base/number.h"
 #include "import/import.h"
 #include "store/store.h"
 #include "tui/commands/options.h"
 #include "views/panes/pane.h"
+#include "views/table.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -20,8 +22,7 @@ struct command {
     const char *description;
     option_set options;
 
-    /* The operands do not include the name. Unless it is done, it sets `error`, for main to print.
-     */
+    /* The operands lack the name. Unless it is done, it sets `error`, for main to print. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);
 
     /* Optional: adds to the help. */
@@ -33,6 +34,15 @@ enum exit_status usage_error(struct error *error, const char *format, ...) PRINT
 
 /* Prints "catscope: MESSAGE" on standard error, made safe for a terminal. */
 void tell(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* tell()s each line as a warning. */
+void tell_warnings(struct slice lines);
+
+/* Reads --json and --csv. Fails on wrong usage. */
+bool command_style(const struct arguments *arguments, enum table_style *style, struct error *error);
+
+/* Reads --top, and leaves `*rows` alone without it. Fails on wrong usage. */
+bool command_top(const struct arguments *arguments, uint64_t *rows, struct error *error);
 
 /* explore.c */
 
@@ -47,8 +57,7 @@ enum exit_status explore(struct store *store, struct store *baseline,
 enum exit_status explore_comparison(struct store *store, struct comparison comparison,
                                     const struct arguments *arguments, struct error *error);
 
-/* Draws the screen that --keys leads to, of the size of --screen or else 80x24. Set `canvas->utf8`.
- */
+/* Draws the screen after --keys, of the size of --screen or else 80x24. Set `canvas->utf8`. */
 enum exit_status explore_offscreen(struct store *store, const struct arguments *arguments,
                                    struct canvas *canvas, struct error *error);
 
@@ -66,11 +75,13 @@ void inputs_end_writing(void);
 bool inputs_import(struct import_request request, const char *store_path, bool replace,
                    struct error *error);
 
-/* Opens a store, or the cached store of some traces, which it imports if need be. NULL on failure.
- */
+/* Opens a store, or the cached one of some traces, which it imports if need be; or gives NULL. */
 struct store *inputs_open(const struct import_request *request, struct error *error);
 
 /* Prints what the importer had to say about the traces. */
 void inputs_print_warnings(const struct store *store);
+
+/* The same for a store that was just made, and gives its size as "25 events". */
+bool inputs_review(const char *store_path, struct label *events, struct error *error);
 
 #endif

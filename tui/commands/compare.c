@@ -14,11 +14,6 @@ struct order {
     bool explores;
 };
 
-static bool is_given(const struct order *order, enum option option)
-{
-    return arguments_value(order->arguments, option) != NULL;
-}
-
 static bool read_labels(struct order *order, struct error *error)
 {
     const word_list *given = &order->arguments->values[OPTION_LABEL];
@@ -40,21 +35,18 @@ static bool read_order(struct order *order, struct error *error)
 {
     const struct arguments *arguments = order->arguments;
     const char *latencies = arguments_value(arguments, OPTION_LATENCY);
-    order->style = is_given(order, OPTION_JSON)  ? STYLE_JSON
-                   : is_given(order, OPTION_CSV) ? STYLE_CSV
-                                                 : STYLE_TEXT;
+    if (!command_style(arguments, &order->style, error))
+        return false;
     order->explores = order->style == STYLE_TEXT && explore_is_wanted(arguments);
     if (arguments->operands.count < 2)
         return error_set(error, "give two runs or more, each a trace or a store");
     vec_each (const char *, operand, &arguments->operands)
         if (strcmp(*operand, "-") == 0)
             return error_set(error, "a run cannot come from standard input; import it first");
-    if (is_given(order, OPTION_JSON) && is_given(order, OPTION_CSV))
-        return error_set(error, "give either --json or --csv");
-    if (is_given(order, OPTION_STRONG) && is_given(order, OPTION_WEAK))
+    if (arguments_has(arguments, OPTION_STRONG) && arguments_has(arguments, OPTION_WEAK))
         return error_set(error, "give either --strong or --weak");
     if (order->style != STYLE_TEXT &&
-        (is_given(order, OPTION_SCREEN) || is_given(order, OPTION_KEYS)))
+        (arguments_has(arguments, OPTION_SCREEN) || arguments_has(arguments, OPTION_KEYS)))
         return error_set(error, "--screen and --keys are for the explorer, not for a report");
     return (!latencies || latencies_parse(latencies, &order->latencies, error)) &&
            read_labels(order, error) && inputs_request(arguments, 0, &order->request, error);
@@ -114,14 +106,6 @@ static bool read_runs(const struct order *order, bool for_scale, struct runs *ru
     return !error->failed && runs_unify(runs, error);
 }
 
-static void print_warnings(struct slice lines)
-{
-    while (lines.length) {
-        const struct slice line = slice_take_until(&lines, '\n');
-        tell("warning: %.*s", (int)line.length, line.data);
-    }
-}
-
 /* The other panes show one of the runs. */
 static enum exit_status explore_with_run(const struct order *order, size_t run,
                                          struct comparison comparison, struct error *error)
@@ -136,13 +120,14 @@ static enum exit_status explore_with_run(const struct order *order, size_t run,
 static enum exit_status show_scale(const struct order *order, struct runs *runs,
                                    struct error *error)
 {
-    const enum scale_mode mode = is_given(order, OPTION_WEAK)     ? SCALE_WEAK
-                                 : is_given(order, OPTION_STRONG) ? SCALE_STRONG
-                                                                  : SCALE_UNSTATED;
+    const struct arguments *arguments = order->arguments;
+    const enum scale_mode mode = arguments_has(arguments, OPTION_WEAK)     ? SCALE_WEAK
+                                 : arguments_has(arguments, OPTION_STRONG) ? SCALE_STRONG
+                                                                           : SCALE_UNSTATED;
     struct scaling scaling;
     enum exit_status status = EXIT_FAILED;
     if (scale_compute(&scaling, runs, mode, (const char *const *)order->labels.items, error)) {
-        print_warnings(bytes_slice(&scaling.warnings));
+        tell_warnings(bytes_slice(&scaling.warnings));
         status = EXIT_DONE;
         if (order->explores)
             status = explore_with_run(order, vec_last(&scaling.steps)->number,
@@ -158,7 +143,7 @@ static enum exit_status show_cluster(const struct order *order, const struct run
                                      struct error *error)
 {
     struct clustering clustering = cluster_compute(runs);
-    print_warnings(bytes_slice(&clustering.warnings));
+    tell_warnings(bytes_slice(&clustering.warnings));
     enum exit_status status = EXIT_DONE;
     if (order->explores)
         status = explore_with_run(order, 0, (struct comparison){.clustering = &clustering}, error);

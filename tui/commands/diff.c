@@ -7,22 +7,19 @@
 struct order {
     const struct arguments *arguments;
     struct import_request request; /* for both operands */
+    enum table_style style;
     struct diff_choice choice;
     uint64_t hot_threshold;
     VEC(struct limit) limits;
 };
 
-static bool is_given(const struct order *order, enum option option)
-{
-    return arguments_value(order->arguments, option) != NULL;
-}
-
 /* A gate must never wait for a key, so a limit asks for a report too. */
 static bool asks_for_report(const struct order *order)
 {
-    return is_given(order, OPTION_JSON) || is_given(order, OPTION_CSV) ||
-           is_given(order, OPTION_TOP) || is_given(order, OPTION_ALL) ||
-           is_given(order, OPTION_FAIL_IF) || is_given(order, OPTION_HOT);
+    const struct arguments *arguments = order->arguments;
+    return order->style != STYLE_TEXT || arguments_has(arguments, OPTION_TOP) ||
+           arguments_has(arguments, OPTION_ALL) || arguments_has(arguments, OPTION_FAIL_IF) ||
+           arguments_has(arguments, OPTION_HOT);
 }
 
 static bool read_threshold(const char *text, uint64_t *threshold, struct error *error)
@@ -42,19 +39,18 @@ static bool read_order(struct order *order, struct error *error)
 {
     const struct arguments *arguments = order->arguments;
     const word_list *operands = &arguments->operands;
-    const char *top = arguments_value(arguments, OPTION_TOP);
-    order->choice = (struct diff_choice){.all = is_given(order, OPTION_ALL), .top = UINT64_MAX};
+    order->choice =
+        (struct diff_choice){.all = arguments_has(arguments, OPTION_ALL), .top = UINT64_MAX};
     if (operands->count != 2)
         return error_set(error, "give two traces or stores, the earlier one first");
     if (strcmp(operands->items[0], "-") == 0 && strcmp(operands->items[1], "-") == 0)
         return error_set(error, "only one of the traces can come from standard input");
-    if (top && !number_parse_unsigned(slice_of(top), &order->choice.top))
-        return error_set(error, "--top takes a number of rows, not \"%s\"", top);
-    if (!read_threshold(arguments_value(arguments, OPTION_HOT), &order->hot_threshold, error))
+    if (!command_top(arguments, &order->choice.top, error) ||
+        !command_style(arguments, &order->style, error) ||
+        !read_threshold(arguments_value(arguments, OPTION_HOT), &order->hot_threshold, error))
         return false;
-    if (is_given(order, OPTION_JSON) && is_given(order, OPTION_CSV))
-        return error_set(error, "give either --json or --csv");
-    if (asks_for_report(order) && (is_given(order, OPTION_SCREEN) || is_given(order, OPTION_KEYS)))
+    if (asks_for_report(order) &&
+        (arguments_has(arguments, OPTION_SCREEN) || arguments_has(arguments, OPTION_KEYS)))
         return error_set(error, "--screen and --keys are for the explorer, not for a report");
     vec_each (const char *, text, &arguments->values[OPTION_FAIL_IF]) {
         struct limit limit;
@@ -109,9 +105,9 @@ static enum exit_status report(const struct order *order, const struct diff *dif
     if (error->failed)
         return EXIT_FAILED;
 
-    if (is_given(order, OPTION_JSON))
+    if (order->style == STYLE_JSON)
         diff_print_json(diff, order->choice, stdout);
-    else if (is_given(order, OPTION_CSV))
+    else if (order->style == STYLE_CSV)
         diff_print_csv(diff, order->choice, stdout);
     else
         diff_print_text(diff, order->choice, stdout);

@@ -114,14 +114,6 @@ static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
     }
 }
 
-static void print_keymap_warnings(const struct keymap *keymap)
-{
-    for (struct slice rest = bytes_slice(&keymap->warnings); rest.length;) {
-        const struct slice line = slice_take_until(&rest, '\n');
-        tell("warning: %.*s", (int)line.length, line.data);
-    }
-}
-
 /* Leaves the last screen on `canvas`. */
 static enum exit_status run_explorer(struct explorer_setup setup, const struct arguments *arguments,
                                      bool on_terminal, struct canvas *canvas, struct error *error)
@@ -143,7 +135,7 @@ static enum exit_status run_explorer(struct explorer_setup setup, const struct a
         (struct source_paths){maps->items, maps->count, folders->items, folders->count};
     struct keymap keymap = {0};
     keymap_load(&keymap, arguments_value(arguments, OPTION_KEYMAP), error);
-    print_keymap_warnings(&keymap);
+    tell_warnings(bytes_slice(&keymap.warnings));
 
     if (!error->failed && (!on_terminal || terminal_open(error))) {
         size = on_terminal ? terminal_size() : size;

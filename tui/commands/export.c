@@ -76,7 +76,7 @@ static bool read_order(struct order *order, struct error *error)
     const char *path = arguments_value(order->arguments, OPTION_OUTPUT);
     order->count_calls = weight && strcmp(weight, "calls") == 0;
     order->output.path = path && strcmp(path, "-") != 0 ? path : NULL;
-    order->output.replace = arguments_value(order->arguments, OPTION_FORCE) != NULL;
+    order->output.replace = arguments_has(order->arguments, OPTION_FORCE);
     if (!read_targets(order, error) || !check_options(order, error))
         return false;
     if (weight && !order->count_calls && strcmp(weight, "self") != 0)
@@ -112,7 +112,7 @@ static bool build_query(const struct order *order, const struct model *model, st
 {
     const struct arguments *arguments = order->arguments;
     const char *event = arguments_value(arguments, OPTION_EVENT);
-    query->all = arguments_value(arguments, OPTION_ALL) != NULL;
+    query->all = arguments_has(arguments, OPTION_ALL);
     query_set_range(query, model, arguments_value(arguments, OPTION_FROM), order->end_time, error);
     vec_each (const char *, tracks, &arguments->values[OPTION_TRACK])
         query_add_tracks(query, model, *tracks, error);
@@ -134,8 +134,7 @@ static bool write_store(const struct order *order, struct store *store, const st
     return written;
 }
 
-/* A picture is UTF-8 whatever the terminal is, but the widths of characters come from the locale.
- */
+/* A picture is always UTF-8, but the widths of characters come from the locale. */
 static enum exit_status draw_screen(const struct order *order, struct store *store,
                                     struct canvas *screen, struct error *error)
 {
@@ -165,10 +164,8 @@ static enum exit_status write_text(struct order *order, struct store *store,
         export_run(order->format, &job);
         output_close(&order->output, error);
     }
-    for (struct slice rest = bytes_slice(&job.notices); rest.length && !error->failed;) {
-        const struct slice notice = slice_take_until(&rest, '\n');
-        tell("warning: %.*s", (int)notice.length, notice.data);
-    }
+    if (!error->failed)
+        tell_warnings(bytes_slice(&job.notices));
     bytes_free(&job.text);
     bytes_free(&job.notices);
     canvas_free(&screen);

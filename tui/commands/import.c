@@ -11,16 +11,11 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (!path || !*path)
         return usage_error(error, "name the store to make with -o, such as -o run.catsdb");
 
-    if (!inputs_import(request, path, arguments_value(arguments, OPTION_FORCE) != NULL, error))
+    struct label events;
+    if (!inputs_import(request, path, arguments_has(arguments, OPTION_FORCE), error) ||
+        !inputs_review(path, &events, error))
         return EXIT_FAILED;
-    struct store *store = store_open(path, error);
-    if (!store)
-        return EXIT_FAILED;
-    inputs_print_warnings(store);
-    tell("imported %s into %s (%s)",
-         number_counted(store_model(store)->overview.events, "event", "events").text, path,
-         number_size(folder_size(path)).text);
-    store_close(store);
+    tell("imported %s into %s (%s)", events.text, path, number_size(folder_size(path)).text);
     return EXIT_DONE;
 }
 

@@ -13,9 +13,8 @@
 #include "store/writer.h"
 #include "tui/commands/command.h"
 #include "tui/commands/progress_bar.h"
+#include "tui/commands/stop_signals.h"
 
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static struct sigaction before[COUNT_OF(stop_signals)];
 static volatile sig_atomic_t stop_signal;
 
 bool inputs_request(const struct arguments *arguments, size_t first, struct import_request *request,
@@ -58,12 +57,7 @@ static bool report_progress(const char *stage, uint64_t done, uint64_t total)
 
 progress_function inputs_begin_writing(void)
 {
-    /* Without SA_RESTART, so that a read from a silent pipe ends too. nohup's choice stands. */
-    for (size_t at = 0; at < COUNT_OF(stop_signals); at++) {
-        sigaction(stop_signals[at], NULL, &before[at]);
-        if (before[at].sa_handler != SIG_IGN)
-            sigaction(stop_signals[at], &(struct sigaction){.sa_handler = note_stop_signal}, NULL);
-    }
+    stop_signals_catch(note_stop_signal);
     fatal_set_cleanup(store_writer_abandon);
     return report_progress;
 }
@@ -72,9 +66,7 @@ void inputs_end_writing(void)
 {
     progress_bar_clear();
     fatal_set_cleanup(NULL);
-
-    for (size_t at = 0; at < COUNT_OF(stop_signals); at++)
-        sigaction(stop_signals[at], &before[at], NULL);
+    stop_signals_release();
     if (stop_signal)
         raise(stop_signal);
 }
@@ -195,4 +187,15 @@ void inputs_print_warnings(const struct store *store)
     const struct model *model = store_model(store);
     vec_each (const struct warning, warning, &model->warnings)
         tell("warning: %s", model_string(model, warning->text));
+}
+
+bool inputs_review(const char *store_path, struct label *events, struct error *error)
+{
+    struct store *store = store_open(store_path, error);
+    if (!store)
+        return false;
+    inputs_print_warnings(store);
+    *events = number_counted(store_model(store)->overview.events, "event", "events");
+    store_close(store);
+    return true;
 }

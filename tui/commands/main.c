@@ -58,11 +58,11 @@ static void print_help(const struct command *command)
 static enum exit_status run(const struct command *command, const struct arguments *arguments,
                             struct error *error)
 {
-    if (arguments_value(arguments, OPTION_HELP)) {
+    if (arguments_has(arguments, OPTION_HELP)) {
         print_help(command);
         return EXIT_DONE;
     }
-    if (arguments_value(arguments, OPTION_VERSION)) {
+    if (arguments_has(arguments, OPTION_VERSION)) {
         version_print(stdout);
         return EXIT_DONE;
     }

@@ -132,6 +132,11 @@ const char *arguments_value(const struct arguments *arguments, enum option optio
     return arguments->values[option].count ? *vec_last(&arguments->values[option]) : NULL;
 }
 
+bool arguments_has(const struct arguments *arguments, enum option option)
+{
+    return arguments->values[option].count > 0;
+}
+
 void options_print_help(option_set options, FILE *out)
 {
     for (enum option option = 0; option < OPTION_COUNT; option++) {

@@ -84,6 +84,8 @@ void arguments_free(struct arguments *arguments);
 /* The last value of an option, or NULL if it was not given. */
 const char *arguments_value(const struct arguments *arguments, enum option option);
 
+bool arguments_has(const struct arguments *arguments, enum option option);
+
 /* Without its dashes. */
 const char *option_name(enum option option);
 

@@ -7,12 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/file.h"
 #include "store/store.h"
+#include "tui/commands/stop_signals.h"
 
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static struct sigaction actions_before[COUNT_OF(stop_signals)];
 static const char *volatile open_draft;
 
 static void remove_draft(void)
@@ -32,12 +30,7 @@ static void guard_draft(const char *draft)
 {
     open_draft = draft;
     fatal_set_cleanup(remove_draft);
-    for (size_t at = 0; at < COUNT_OF(stop_signals); at++) {
-        sigaction(stop_signals[at], NULL, &actions_before[at]);
-        if (actions_before[at].sa_handler != SIG_IGN)
-            sigaction(stop_signals[at], &(struct sigaction){.sa_handler = remove_draft_and_stop},
-                      NULL);
-    }
+    stop_signals_catch(remove_draft_and_stop);
 }
 
 static void drop_draft(struct output *output)
@@ -45,8 +38,7 @@ static void drop_draft(struct output *output)
     remove_draft();
     open_draft = NULL;
     fatal_set_cleanup(NULL);
-    for (size_t at = 0; at < COUNT_OF(stop_signals); at++)
-        sigaction(stop_signals[at], &actions_before[at], NULL);
+    stop_signals_release();
     free(output->draft);
     output->draft = NULL;
 }

@@ -1,5 +1,4 @@
-/* A progress bar on standard error. It shows only on a terminal, and only if the work takes a
- * while. */
+/* A progress bar on standard error, if that is a terminal and the work takes a while. */
 #ifndef TUI_COMMANDS_PROGRESS_BAR_H
 #define TUI_COMMANDS_PROGRESS_BAR_H
 

@@ -108,14 +108,14 @@ static enum exit_status simulate(const struct arguments *arguments, struct cache
         return EXIT_USAGE;
     caches->only_misses = !path;
     request.caches = caches;
-    if (path && !inputs_import(request, path, arguments_value(arguments, OPTION_FORCE), error))
+    if (path && !inputs_import(request, path, arguments_has(arguments, OPTION_FORCE), error))
         return EXIT_FAILED;
     struct store *store = path ? store_open(path, error) : inputs_open(&request, error);
     if (!store)
         return EXIT_FAILED;
     inputs_print_warnings(store);
     for (size_t section = 0; section < COUNT_OF(sections); section++)
-        print_section(store, section, top, arguments_value(arguments, OPTION_JSON));
+        print_section(store, section, top, arguments_has(arguments, OPTION_JSON));
     store_close(store);
     return EXIT_DONE;
 }
@@ -127,10 +127,9 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     struct cache_request caches = {0};
     if (!read_caches(arguments, &caches, error))
         return EXIT_USAGE;
-    const char *top_text = arguments_value(arguments, OPTION_TOP);
-    uint64_t top = arguments_value(arguments, OPTION_JSON) ? UINT64_MAX : DEFAULT_ROWS;
-    if (top_text && !number_parse_unsigned(slice_of(top_text), &top))
-        return usage_error(error, "--top takes a number of rows, not \"%s\"", top_text);
+    uint64_t top = arguments_has(arguments, OPTION_JSON) ? UINT64_MAX : DEFAULT_ROWS;
+    if (!command_top(arguments, &top, error))
+        return EXIT_USAGE;
     if (!caches.count && arguments_value(arguments, OPTION_OUTPUT))
         return usage_error(error,
                            "-o needs --cache; `catscope import` makes a store without misses");

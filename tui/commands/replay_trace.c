@@ -1,3 +1,4 @@
+/* What is made straight from a kept skeleton: its accesses as din, and its figures. */
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -167,6 +168,23 @@ static struct places_in_code count_places(const struct skeleton *skeleton)
     return places;
 }
 
+static void append_reason(struct bytes *out, const char *name, const char *reason, bool json)
+{
+    if (json) {
+        bytes_append_string(out, "{\"name\": ");
+        text_append_json(out, name);
+        bytes_append_string(out, ", \"reason\": ");
+        text_append_json(out, reason);
+        bytes_append_byte(out, '}');
+    } else {
+        bytes_append_string(out, "not traced: ");
+        text_append_safe(out, name, text_locale_is_utf8());
+        bytes_append_string(out, ": ");
+        text_append_safe(out, reason, text_locale_is_utf8());
+        bytes_append_byte(out, '\n');
+    }
+}
+
 static void append_skipped(const struct skeleton *skeleton, bool json, struct bytes *out)
 {
     struct bytes name = {0};
@@ -178,23 +196,9 @@ static void append_skipped(const struct skeleton *skeleton, bool json, struct by
         const char *file = skeleton_text(skeleton, skeleton->modules.items[function->module].path);
         if (!name.length)
             bytes_printf(&name, "%s+0x%" PRIx64, path_base(file), function->address);
-        const char *const texts[] = {bytes_string(&name),
-                                     skeleton_text(skeleton, function->skipped)};
-        for (size_t at = 0; at < COUNT_OF(texts); at++) {
-            if (json) {
-                bytes_printf(out, "%s\"%s\": ",
-                             at           ? ", "
-                             : *separator ? ", {"
-                                          : "{",
-                             at ? "reason" : "name");
-                text_append_json(out, texts[at]);
-            } else {
-                bytes_append_string(out, at ? ": " : "not traced: ");
-                text_append_safe(out, texts[at], text_locale_is_utf8());
-            }
-        }
-        bytes_append_string(out, json ? "}" : "\n");
-        separator = ", ";
+        bytes_append_string(out, separator);
+        append_reason(out, bytes_string(&name), skeleton_text(skeleton, function->skipped), json);
+        separator = json ? ", " : "";
     }
     bytes_free(&name);
 }
@@ -248,7 +252,7 @@ enum exit_status replay_print_figures(const struct arguments *arguments, struct 
     struct skeleton_outcome outcome = {0};
     if (replay(arguments->operands.items[0], &skeleton, &visitor, &outcome, error))
         print_figures(&skeleton, &outcome.counts, accesses_in_runs,
-                      arguments_value(arguments, OPTION_JSON));
+                      arguments_has(arguments, OPTION_JSON));
     skeleton_free(&skeleton);
     return error->failed ? EXIT_FAILED : EXIT_DONE;
 }

@@ -20,8 +20,6 @@ static bool check_options(const struct report *report, const struct arguments *a
             !(report->heeds & narrowing[at].needs))
             return error_set(error, "--%s does not apply to the %s report",
                              option_name(narrowing[at].option), report->name);
-    if (arguments_value(arguments, OPTION_JSON) && arguments_value(arguments, OPTION_CSV))
-        return error_set(error, "give either --json or --csv");
     return true;
 }
 
@@ -48,7 +46,7 @@ static bool build_query(const struct arguments *arguments, const struct model *m
     const char *event = arguments_value(arguments, OPTION_EVENT);
     const char *scope = arguments_value(arguments, OPTION_SCOPE);
     const char *latencies = arguments_value(arguments, OPTION_LATENCY);
-    query->all = arguments_value(arguments, OPTION_ALL) != NULL;
+    query->all = arguments_has(arguments, OPTION_ALL);
     query_set_range(query, model, arguments_value(arguments, OPTION_FROM),
                     arguments_value(arguments, OPTION_TO), error);
     vec_each (const char *, tracks, &arguments->values[OPTION_TRACK])
@@ -64,13 +62,6 @@ static bool build_query(const struct arguments *arguments, const struct model *m
     return !error->failed;
 }
 
-static enum table_style style_of(const struct arguments *arguments)
-{
-    if (arguments_value(arguments, OPTION_JSON))
-        return STYLE_JSON;
-    return arguments_value(arguments, OPTION_CSV) ? STYLE_CSV : STYLE_TEXT;
-}
-
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     if (arguments->operands.count == 0)
@@ -78,13 +69,12 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     const struct report *report = report_named(arguments->operands.items[0]);
     if (!report)
         return usage_error(error, "there is no view \"%s\"", arguments->operands.items[0]);
-    const char *top_text = arguments_value(arguments, OPTION_TOP);
     uint64_t top = UINT64_MAX;
-    if (top_text && !number_parse_unsigned(slice_of(top_text), &top))
-        return usage_error(error, "--top takes a number of rows, not \"%s\"", top_text);
+    enum table_style style;
     struct import_request request;
     struct query query = QUERY_EVERYTHING;
-    if (!check_options(report, arguments, error) ||
+    if (!command_top(arguments, &top, error) || !command_style(arguments, &style, error) ||
+        !check_options(report, arguments, error) ||
         !choose_grouping(report, arguments_value(arguments, OPTION_BY), &query, error) ||
         !inputs_request(arguments, 1, &request, error))
         return EXIT_USAGE;
@@ -96,7 +86,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     enum exit_status status = EXIT_DONE;
     if (!build_query(arguments, store_model(store), &query, error)) {
         status = EXIT_USAGE;
-    } else if (!report_print(report, store, &query, top, style_of(arguments), stdout)) {
+    } else if (!report_print(report, store, &query, top, style, stdout)) {
         error_set(error, "%s", store_error(store));
         status = EXIT_FAILED;
     }

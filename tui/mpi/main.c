@@ -78,21 +78,18 @@ static bool read_request(const struct arguments *arguments, struct import_reques
 
 static bool tell_of_store(const struct team *team, const char *path, struct error *error)
 {
-    struct store *store = store_open(path, error);
-    if (!store)
+    struct label events;
+    if (!inputs_review(path, &events, error))
         return false;
-    inputs_print_warnings(store);
-    tell("imported %s into %s (%s) on %s",
-         number_counted(store_model(store)->overview.events, "event", "events").text, path,
-         number_size(folder_size(path)).text, number_counted(team->size, "rank", "ranks").text);
-    store_close(store);
+    tell("imported %s into %s (%s) on %s", events.text, path, number_size(folder_size(path)).text,
+         number_counted(team->size, "rank", "ranks").text);
     return true;
 }
 
 static enum exit_status run(const struct team *team, const struct arguments *arguments,
                             struct error *error)
 {
-    if (arguments_value(arguments, OPTION_HELP)) {
+    if (arguments_has(arguments, OPTION_HELP)) {
         if (team->member == TEAM_LEADER)
             print_help();
         return EXIT_DONE;
@@ -106,7 +103,7 @@ static enum exit_status run(const struct team *team, const struct arguments *arg
 
     request.progress = progress = inputs_begin_writing();
     const bool imported =
-        team_import(team, &request, path, arguments_value(arguments, OPTION_FORCE) != NULL, error);
+        team_import(team, &request, path, arguments_has(arguments, OPTION_FORCE), error);
     inputs_end_writing();
     return imported && (team->member != TEAM_LEADER || tell_of_store(team, path, error))
                ? EXIT_DONE

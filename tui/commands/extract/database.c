@@ -23,7 +23,7 @@ static void keep_meaningful(const flag_list *words, flag_list *flags)
 {
     for (size_t at = 1; at < words->count; at++) {
         const char *word = words->items[at];
-        if (strcmp(word, "-Xclang") == 0 || strcmp(word, "-include-pch") == 0) {
+        if (slice_is_any(slice_of(word), WORDS("-Xclang", "-include-pch"))) {
             at++;
         } else if (slice_starts_with_any(slice_of(word), flags_with_values)) {
             const bool value_follows = slice_is_any(slice_of(word), flags_with_values);

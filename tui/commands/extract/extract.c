@@ -166,7 +166,7 @@ static bool import_trace(const struct extraction *job, const char *path, struct 
         .title = path_base(job->arguments->operands.items[0]),
         .io_map = arguments_value(job->arguments, OPTION_IO_MAP),
     };
-    if (!inputs_import(request, path, arguments_value(job->arguments, OPTION_FORCE), error))
+    if (!inputs_import(request, path, arguments_has(job->arguments, OPTION_FORCE), error))
         return false;
     struct store *store = store_open(path, error);
     if (!store)
@@ -227,7 +227,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         add_word(&job.plan, "entry", arguments_value(arguments, OPTION_ENTRY));
 
     const char *store = arguments_value(arguments, OPTION_OUTPUT);
-    const bool done = folder_may_publish(store, arguments_value(arguments, OPTION_FORCE), error) &&
+    const bool done = folder_may_publish(store, arguments_has(arguments, OPTION_FORCE), error) &&
                       plan_files(&job, error) && make_trace(&job, error) &&
                       import_trace(&job, store, error);
     if (job.scratch)

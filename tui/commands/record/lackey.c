@@ -46,9 +46,8 @@ static bool prepare(struct recording *recording, struct error *error)
     char *log = log_option(recording->trace);
     /* A child would write its own addresses into the same log. */
     recording_prefix_command(recording,
-                             (const char *const[]){"valgrind", "--vgdb=no", "--tool=lackey",
-                                                   "--trace-mem=yes", "--trace-syscalls=yes",
-                                                   "--child-silent-after-fork=yes", log, NULL});
+                             WORDS("valgrind", "--vgdb=no", "--tool=lackey", "--trace-mem=yes",
+                                   "--trace-syscalls=yes", "--child-silent-after-fork=yes", log));
     free(log);
     return true;
 }

@@ -72,8 +72,8 @@ static _Noreturn void import_pipe(const struct recording *recording, const char 
     if (poll(&input, 1, -1) > 0 && !(input.revents & POLLIN))
         error_set(&live->error, "%s was not recorded", recording->program.path);
     else
-        live->done = import_traces(
-            &request, store, arguments_value(recording->arguments, OPTION_FORCE), &live->error);
+        live->done = import_traces(&request, store,
+                                   arguments_has(recording->arguments, OPTION_FORCE), &live->error);
     _exit(0);
 }
 

@@ -1,5 +1,4 @@
-/* Imports a trace from a pipe while the program writes it, so that no log has to fit on the disk.
- */
+/* Imports a trace from a pipe as the program writes it, so that no log has to fit on the disk. */
 #ifndef TUI_COMMANDS_RECORD_LIVE_H
 #define TUI_COMMANDS_RECORD_LIVE_H
 

@@ -106,17 +106,14 @@ bool program_mentions(const struct program *program, const char *text)
 
 bool program_is_launcher(const char *name)
 {
-    static const char *const launchers[] = {"mpirun", "mpiexec", "srun",      "orterun", "prterun",
-                                            "prun",   "aprun",   "jsrun",     "lrun",    "ibrun",
-                                            "oshrun", "sbatch",  "mpirun_rsh"};
+    static const char *const launchers[] = {"mpirun", "mpiexec", "srun",       "orterun", "prterun",
+                                            "prun",   "aprun",   "jsrun",      "lrun",    "ibrun",
+                                            "oshrun", "sbatch",  "mpirun_rsh", NULL};
     /* Debian has mpirun.openmpi, and MPICH mpiexec.hydra. */
     struct slice base = slice_of(path_base(name));
     const bool is_script = slice_ends_with(base, ".sh");
     base = slice_take_until(&base, '.');
-    for (size_t at = 0; at < COUNT_OF(launchers) && !is_script; at++)
-        if (slice_is(base, launchers[at]))
-            return true;
-    return false;
+    return !is_script && slice_is_any(base, launchers);
 }
 
 bool program_check_preloadable(const struct program *program, struct error *error)

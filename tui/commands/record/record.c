@@ -174,7 +174,7 @@ static bool prepare(struct recording *recording, struct plan *plan, struct error
 
     if (!recording->logs_only) {
         plan->store = store_path(arguments);
-        if (!folder_may_publish(plan->store, arguments_value(arguments, OPTION_FORCE), error))
+        if (!folder_may_publish(plan->store, arguments_has(arguments, OPTION_FORCE), error))
             return false;
     }
     if (!make_log_folder(recording, plan->store, error) || !plan->mode->prepare(recording, error))
@@ -200,18 +200,15 @@ static bool make_store(const struct recording *recording, const char *path, stru
         .executable = recording->trace_needs_program ? recording->program.path : NULL,
         .io_map = arguments_value(recording->arguments, OPTION_IO_MAP),
     };
-    return inputs_import(request, path, arguments_value(recording->arguments, OPTION_FORCE), error);
+    return inputs_import(request, path, arguments_has(recording->arguments, OPTION_FORCE), error);
 }
 
 static bool import_logs(const struct recording *recording, const char *path, struct error *error)
 {
-    struct store *store = make_store(recording, path, error) ? store_open(path, error) : NULL;
-    if (!store)
+    struct label events;
+    if (!make_store(recording, path, error) || !inputs_review(path, &events, error))
         return false;
-    inputs_print_warnings(store);
-    tell("recorded %s; `catscope %s` opens them",
-         number_counted(store_model(store)->overview.events, "event", "events").text, path);
-    store_close(store);
+    tell("recorded %s; `catscope %s` opens them", events.text, path);
     return true;
 }
 

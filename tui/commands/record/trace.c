@@ -3,7 +3,7 @@
 
 static bool is_built_for(const struct program *program)
 {
-    return program->is_elf && program_mentions(program, TRACE_ATTACH_SYMBOL);
+    return program_mentions(program, TRACE_ATTACH_SYMBOL);
 }
 
 static bool prepare(struct recording *recording, struct error *error)
