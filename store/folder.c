@@ -118,6 +118,20 @@ static bool is_abandoned(const struct draft_name *draft)
     return slice_is(draft->host, own_host().text) && kill(draft->owner, 0) != 0 && errno == ESRCH;
 }
 
+static bool is_own(const char *path, mode_t type)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && (status.st_mode & S_IFMT) == type &&
+           status.st_uid == geteuid();
+}
+
+/* That of an export is a plain file. */
+static void remove_draft(const char *path)
+{
+    if (!folder_remove(path) && is_own(path, S_IFREG))
+        unlink(path);
+}
+
 /* A store that had stepped aside goes back, unless another has taken its place. */
 static void clear_draft(const char *parent, const char *path, const struct draft_name *draft)
 {
@@ -128,7 +142,7 @@ static void clear_draft(const char *parent, const char *path, const struct draft
     if (is_only_copy)
         rename(path, bytes_string(&place));
     else
-        folder_remove(path);
+        remove_draft(path);
     bytes_free(&place);
 }
 
@@ -143,10 +157,11 @@ size_t folder_clear_leftovers(const char *parent)
         if (!parse_draft_name(entry->d_name, &draft))
             continue;
         char *path = path_join(parent, entry->d_name);
-        if (folder_is_own(path) && is_abandoned(&draft))
+        const bool is_ours = is_own(path, S_IFDIR) || is_own(path, S_IFREG);
+        if (is_ours && is_abandoned(&draft))
             clear_draft(parent, path, &draft);
         else
-            left += folder_is_own(path);
+            left += is_ours;
         free(path);
     }
     closedir(folder);
@@ -155,18 +170,23 @@ size_t folder_clear_leftovers(const char *parent)
 
 bool folder_is_own(const char *path)
 {
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+    return is_own(path, S_IFDIR);
 }
 
-char *folder_create_draft(const char *path, struct error *error)
+char *folder_claim_draft(const char *path)
 {
     char *parent = path_parent(path);
     folder_clear_leftovers(parent);
     free(parent);
 
     char *draft = folder_draft_path(path);
-    folder_remove(draft); /* A killed process may have had our number. */
+    remove_draft(draft); /* A killed process may have had our number. */
+    return draft;
+}
+
+char *folder_create_draft(const char *path, struct error *error)
+{
+    char *draft = folder_claim_draft(path);
     if (mkdir(draft, 0777) == 0)
         return draft;
     error_set_errno(error, "cannot create %s", path);

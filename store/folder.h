@@ -15,22 +15,25 @@
 bool folder_may_publish(const char *path, bool replace, struct error *error);
 
 /*
- * A hidden name beside `path`, which the caller frees. It is this process's own, and a store under
- * it counts as a leftover once the process has ended.
+ * A hidden name beside `path`, which the caller frees. It is this process's own, and a store or
+ * file under it counts as a leftover once the process has ended.
  */
 char *folder_draft_path(const char *path);
 
 /*
- * Removes the drafts in `parent` that the user's killed imports on this host have left, and puts
+ * Removes the drafts in `parent` that the user's killed commands on this host have left, and puts
  * back a store that one of them had moved aside. Returns how many of the user's drafts stay,
- * because their import is running, or may be on another host.
+ * because their command is running, or may be on another host.
  */
 size_t folder_clear_leftovers(const char *parent);
 
 /* Whether `path` is a folder, not a link to one, and belongs to the user. */
 bool folder_is_own(const char *path);
 
-/* Clears the leftovers beside `path`, and creates a draft. The caller frees its path; or NULL. */
+/* Clears the leftovers beside `path`, and gives folder_draft_path(), under which nothing is. */
+char *folder_claim_draft(const char *path);
+
+/* The same, and creates that folder; NULL on failure. */
 char *folder_create_draft(const char *path, struct error *error);
 
 /* Renames a finished draft to `path`. On failure, a store that was there is still there. */

@@ -5,9 +5,7 @@
  */
 #include "import/team/team.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -20,8 +18,8 @@ struct member {
     const struct import_request *request;
     const char *store_path;
     struct error *error;
-    bool is_cut_off;    /* from the others, so that it must not wait for them again */
-    struct bytes stamp; /* of this job's parts */
+    bool is_cut_off; /* from the others, so that it must not wait for them again */
+    char *part_path;
     struct bytes message;
 };
 
@@ -85,15 +83,35 @@ static void broadcast(struct member *self, struct bytes *text)
         bytes_assign(text, bytes_slice(&self->message));
 }
 
+/*
+ * Beside the store, since that is the one place that every node is known to see. Each part is a
+ * draft of the leader, who alone may call this: so no other import has the name, and what a kill
+ * leaves is cleared.
+ */
+static char *path_of_part(const struct member *self, unsigned member)
+{
+    char *parent = path_parent(self->store_path);
+    struct bytes name = {0};
+    bytes_printf(&name, "%s/%.100s.part-%u", parent, path_base(self->store_path), member);
+    char *path = folder_draft_path(bytes_string(&name));
+    bytes_free(&name);
+    free(parent);
+    return path;
+}
+
 static bool begin_together(struct member *self, bool replace)
 {
     if (is_leader(self)) {
-        uint64_t unique = 0;
-        getentropy(&unique, sizeof unique);
-        bytes_printf(&self->stamp, "part of %016" PRIx64, unique);
         folder_may_publish(self->store_path, replace, self->error);
+        self->part_path = path_of_part(self, TEAM_LEADER);
+        for (unsigned other = 1; other < self->team->size; other++) {
+            char *path = path_of_part(self, other);
+            send_to(self, other, slice_of(path));
+            free(path);
+        }
+    } else if (receive_from(self, TEAM_LEADER)) {
+        self->part_path = bytes_release(&self->message);
     }
-    broadcast(self, &self->stamp);
     return meet(self);
 }
 
@@ -113,16 +131,6 @@ static void share_inputs(struct member *self, struct sink *sink)
 }
 
 /* The parts */
-
-/* Beside the store, since that is the one place that every node is known to see. */
-static char *path_of_part(const struct member *self, unsigned member)
-{
-    char *parent = path_parent(self->store_path);
-    struct bytes path = {0};
-    bytes_printf(&path, "%s/.%.100s.part-%u", parent, path_base(self->store_path), member);
-    free(parent);
-    return bytes_release(&path);
-}
 
 static uint64_t weight_of(const char *path)
 {
@@ -157,9 +165,6 @@ static void merge_part(struct member *self, struct merger *merger, unsigned memb
 {
     char *path = path_of_part(self, member);
     struct store *part = self->error->failed ? NULL : store_open(path, self->error);
-    const struct model *model = part ? store_model(part) : NULL;
-    if (part && !slice_is(bytes_slice(&self->stamp), model_string(model, model->overview.stamp)))
-        error_set(self->error, "%s belongs to another import into the same store", path);
 
     /* Parcels are taken even after a failure, since their sender waits. */
     while (member == TEAM_LEADER ? part_next_parcel(own, &self->message)
@@ -202,11 +207,8 @@ static void hand_over_part(struct member *self, struct sink *own)
 /* Returns false if it turns out that the leader must import alone. */
 static bool import_in_parts(struct member *self, bool replace)
 {
-    char *path = path_of_part(self, self->team->member);
-    struct import_request request = *self->request;
-    request.stamp = bytes_string(&self->stamp);
     struct importer part;
-    if (importer_begin(&part, &request, path, true, self->error)) {
+    if (importer_begin(&part, self->request, self->part_path, true, self->error)) {
         choose_share(self, &part);
         part_begin(part.sink);
         importer_read(&part);
@@ -227,8 +229,7 @@ static bool import_in_parts(struct member *self, bool replace)
         meet(self);
     }
     importer_end(&part);
-    folder_remove(path);
-    free(path);
+    folder_remove(self->part_path);
     return divisible;
 }
 
@@ -256,7 +257,7 @@ bool team_import(const struct team *team, const struct import_request *request,
             import_alone(request, path, replace, error);
         meet(&self);
     }
-    bytes_free(&self.stamp);
+    free(self.part_path);
     bytes_free(&self.message);
     free(path);
     return !error->failed;

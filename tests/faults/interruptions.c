@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "store/folder.h"
@@ -45,6 +47,40 @@ TABLE_TEST(a_kill_leaves_a_whole_store_and_leftovers_that_are_cleared, exchanges
         ck_assert_uint_eq(count_paths(DRAFTS), 0);
     }
     ck_assert_uint_gt(leftovers, 5);
+}
+
+TEST(the_parts_of_a_killed_team_are_cleared)
+{
+    /* Members that outlive their leader become our children, so that we can wait for them. */
+    ck_assert(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+    write_file("rank0", "main;work 1\n");
+    write_file("rank1", "main;work 2\n");
+    struct run run;
+    size_t parts = 0;
+    at_each_step (formatted("signal %d", SIGKILL), &run, "import", "-j2", "--force", "-o", "store",
+                  "rank0", "rank1") {
+        while (wait(NULL) > 0)
+            continue;
+        parts += count_paths(".store.part-*");
+        folder_clear_leftovers(".");
+        ck_assert_msg(count_paths(".*store*") == 0, "step %d leaves a part", step);
+    }
+    ck_assert_uint_gt(parts, 0);
+}
+
+TEST(the_draft_of_a_killed_export_is_cleared_by_the_next)
+{
+    make_earlier_store();
+    struct run run;
+    size_t leftovers = 0;
+    at_each_step (formatted("signal %d", SIGKILL), &run, "export", "--to", "dot", "-o", "graph",
+                  "store") {
+        ck_assert(access("graph", F_OK) != 0);
+        leftovers += count_paths(DRAFTS);
+        output_of(catscope("export", "--to", "dot", "--force", "-o", "another", "store"));
+        ck_assert_uint_eq(count_paths(DRAFTS), 0);
+    }
+    ck_assert_uint_gt(leftovers, 0);
 }
 
 /* A dropped connection sends SIGHUP, and a batch system SIGTERM. */

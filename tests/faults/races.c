@@ -58,6 +58,20 @@ TABLE_TEST(two_imports_with_force_both_succeed, exchanges)
     }
 }
 
+TEST(two_teams_keep_their_parts_apart)
+{
+    write_file("rank0", "main;work 1\n");
+    write_file("rank1", "main;work 2\n");
+    const char *fault = meanwhile("import -j2 --force -o store rank0 rank1");
+    struct run run;
+    const char *const *team = WORDS("import", "-j2", "--force", "-o", "store", "rank0", "rank1");
+    /* The parts are there for many steps, so a few will do. */
+    for (int step = 1; run_with_fault(fault, step, team, &run); step += 10) {
+        output_of(run);
+        ck_assert_uint_eq(events_in("store"), 2);
+    }
+}
+
 #define PROFILE "report", "profile", "--from", "1"
 
 TEST(a_store_that_is_replaced_while_it_opens_gives_one_or_the_other)

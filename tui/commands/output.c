@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "store/folder.h"
 #include "store/store.h"
 #include "tui/commands/stop_signals.h"
 
@@ -72,14 +73,7 @@ bool output_check(const struct output *output, struct error *error)
 
 static FILE *open_draft_for(struct output *output)
 {
-    uint64_t unique = 0;
-    getentropy(&unique, sizeof unique);
-    char *parent = path_parent(output->path);
-    struct bytes name = {0};
-    bytes_printf(&name, "%s/.%.128s.draft-%016llx", parent, path_base(output->path),
-                 (unsigned long long)unique);
-    free(parent);
-    output->draft = bytes_release(&name);
+    output->draft = folder_claim_draft(output->path);
     guard_draft(output->draft);
     return fopen(output->draft, "wxe");
 }
