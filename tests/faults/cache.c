@@ -147,6 +147,37 @@ TABLE_TEST(a_damaged_or_purged_store_is_imported_again, cached_files)
     }
 }
 
+/* The cache checks only small stores whole, and a file that LMDB's tools leave adds to the size. */
+static void damage_as_a_large_store(const char *trace)
+{
+    wipe_pack(slot_of(trace));
+    ck_assert(truncate(write_file(formatted("%s/lock.mdb", slot_of(trace)), ""), 1 << 30) == 0);
+}
+
+TEST(a_report_imports_a_large_damaged_store_again)
+{
+    const char *sound = output_of(catscope("report", "profile", "--from", "1", HPCCG));
+    damage_as_a_large_store("hpccg.cats");
+    const struct run run = catscope("report", "profile", "--from", "1", HPCCG);
+    ck_assert_str_eq(output_of(run), sound);
+    assert_contains(run.err, "imported into");
+}
+
+static const char *const other_commands[][2] = {
+    {"--screen", "80x24"}, {"export", "--to=chrome"}, {"diff", "sound"}};
+
+TABLE_TEST(other_commands_remove_it_and_work_the_next_time, other_commands)
+{
+    const char *const *words = other_commands[row];
+    output_of(catscope("import", "-o", "sound", HPCCG));
+    const char *sound = output_of(catscope(words[0], words[1], HPCCG));
+    damage_as_a_large_store("hpccg.cats");
+    const struct run run = catscope(words[0], words[1], HPCCG);
+    ck_assert_int_eq(run.status, 1);
+    assert_contains(run.err, "run the same command again");
+    ck_assert_str_eq(output_of(catscope(words[0], words[1], HPCCG)), sound);
+}
+
 TEST(a_kill_while_clearing_blocks_no_later_import)
 {
     output_of(catscope(GEMM));

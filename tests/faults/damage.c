@@ -66,6 +66,30 @@ TABLE_TEST(no_flip_or_cut_changes_a_figure_or_goes_unnoticed, files)
     }
 }
 
+static const char *const commands[][6] = {
+    {"store"},
+    {"--screen", "80x24", "store"},
+    {"report", "findings", "store"},
+    {"export", "--to", "cats", "store"},
+    {"export", "--to", "svg", "store"},
+    {"export", "--to", "store", "-o", "part", "store"},
+    {"diff", "store", "sound"},
+    {"diff", "--screen", "80x24", "store", "sound"},
+    {"diff", "--screen", "80x24", "sound", "store"},
+};
+
+TABLE_TEST(every_command_that_meets_damage_fails_and_says_so, commands)
+{
+    const char *stencil = project_file("tests/data/format-1/stencil.catsdb");
+    output_of(catscope("export", "--to", "store", "-o", "sound", stencil));
+    output_of(catscope("export", "--to", "store", "-o", "store", stencil));
+    wipe_pack("store");
+    const char *const *words = commands[row];
+    const struct run run = catscope(words[0], words[1], words[2], words[3], words[4], words[5]);
+    ck_assert_int_eq(run.status, 1);
+    assert_contains(run.err, "store/events.pack is damaged");
+}
+
 TEST(verify_finds_a_bit_that_zstd_does_not_read)
 {
     enum {

@@ -46,6 +46,13 @@ uint64_t events_in(const char *store_path)
     return events;
 }
 
+void wipe_pack(const char *store)
+{
+    const char *path = formatted("%s/events.pack", store);
+    const size_t length = read_file(path).length;
+    write_bytes(path, (struct slice){keep(NEW_ARRAY(char, length)), length});
+}
+
 size_t count_paths(const char *pattern)
 {
     glob_t found;

@@ -26,6 +26,9 @@ bool run_with_fault(const char *fault, int step, const char *const *words, struc
 /* The number of events in a store, which must be sound. */
 uint64_t events_in(const char *store);
 
+/* Overwrites all the events of a store with zeros. */
+void wipe_pack(const char *store);
+
 /* How many paths match, hidden ones too. */
 size_t count_paths(const char *pattern);
 

@@ -61,6 +61,11 @@ enum exit_status explore_comparison(struct store *store, struct comparison compa
 enum exit_status explore_offscreen(struct store *store, const struct arguments *arguments,
                                    struct canvas *canvas, struct error *error);
 
+/* report.c */
+
+/* Prints the summary of the operands as text. */
+enum exit_status report_summary(const struct arguments *arguments, struct error *error);
+
 /* inputs.c */
 
 /* Fills a request for the operands from `first` on. Fails on wrong usage. */
@@ -77,6 +82,12 @@ bool inputs_import(struct import_request request, const char *store_path, bool r
 
 /* Opens a store, or the cached one of some traces, which it imports if need be; or gives NULL. */
 struct store *inputs_open(const struct import_request *request, struct error *error);
+
+/*
+ * Closes such a store, or NULL. If the command has failed and met damage in it, `error` names that.
+ * A store of the cache is then removed, and the result is true: inputs_open() will import afresh.
+ */
+bool inputs_close(struct store *store, struct error *error);
 
 /* Prints what the importer had to say about the traces. */
 void inputs_print_warnings(const struct store *store);

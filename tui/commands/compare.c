@@ -101,7 +101,7 @@ static bool read_runs(const struct order *order, bool for_scale, struct runs *ru
             (!scope || query_set_scope(&query, store_model(store), scope, error)))
             runs_add(runs, store, &query, name.text, for_scale, error);
         query_free(&query);
-        store_close(store);
+        inputs_close(store, error);
     }
     return !error->failed && runs_unify(runs, error);
 }
@@ -113,7 +113,7 @@ static enum exit_status explore_with_run(const struct order *order, size_t run,
     struct store *store = open_run(order, run, error);
     const enum exit_status status =
         store ? explore_comparison(store, comparison, order->arguments, error) : EXIT_FAILED;
-    store_close(store);
+    inputs_close(store, error);
     return status;
 }
 

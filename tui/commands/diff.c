@@ -131,8 +131,8 @@ static enum exit_status compare(const struct order *order, struct error *error)
         status = report(order, &diff, error);
         diff_free(&diff);
     }
-    store_close(before);
-    store_close(after);
+    inputs_close(before, error);
+    inputs_close(after, error);
     return status;
 }
 

@@ -6,7 +6,6 @@
 #include "tui/commands/command.h"
 #include "tui/explorer.h"
 #include "tui/terminal.h"
-#include "views/reports/report.h"
 #include "views/stacks/stacks.h"
 
 enum {
@@ -156,6 +155,8 @@ static enum exit_status run_explorer(struct explorer_setup setup, const struct a
     keymap_free(&keymap);
     if (store_error(setup.store))
         error_set(error, "%s", store_error(setup.store));
+    if (setup.baseline && store_error(setup.baseline))
+        error_set(error, "%s", store_error(setup.baseline));
     return error->failed ? EXIT_FAILED : EXIT_DONE;
 }
 
@@ -201,6 +202,8 @@ enum exit_status explore_comparison(struct store *store, struct comparison compa
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
+    if (!explore_is_wanted(arguments))
+        return report_summary(arguments, error);
     struct import_request request;
     if (!inputs_request(arguments, 0, &request, error))
         return EXIT_USAGE;
@@ -208,12 +211,8 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (!store)
         return EXIT_FAILED;
     inputs_print_warnings(store);
-    enum exit_status status = EXIT_DONE;
-    if (explore_is_wanted(arguments))
-        status = explore(store, NULL, arguments, error);
-    else
-        report_print(report_named("summary"), store, &QUERY_EVERYTHING, 1, STYLE_TEXT, stdout);
-    store_close(store);
+    const enum exit_status status = explore(store, NULL, arguments, error);
+    inputs_close(store, error);
     return status;
 }
 

@@ -196,7 +196,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     else
         status = write_text(&order, store, &query, error);
     query_free(&query);
-    store_close(store);
+    inputs_close(store, error);
     return status;
 }
 

@@ -17,6 +17,14 @@
 
 static volatile sig_atomic_t stop_signal;
 
+struct lent_store {
+    const struct store *store;
+    char *path;
+};
+
+/* Those that inputs_open() has taken from the cache, and that are still open. */
+static VEC(struct lent_store) lent;
+
 bool inputs_request(const struct arguments *arguments, size_t first, struct import_request *request,
                     struct error *error)
 {
@@ -175,11 +183,45 @@ struct store *inputs_open(const struct import_request *request, struct error *er
     struct cache_slot slot;
     const bool cacheable = cache_find_slot(request, &slot) && !request->caches;
     struct store *store = cacheable ? cache_open(&slot) : NULL;
-    if (!store)
+    if (store)
+        vec_push(&lent, (struct lent_store){store, alloc_string(slot.path)});
+    else
         store = cacheable && cache_is_writable(&slot) ? import_into_cache(*request, &slot, error)
                                                       : import_for_now(*request, error);
     cache_slot_free(&slot);
     return store;
+}
+
+/* The path that the cache has the store under, which the caller frees; or NULL. */
+static char *give_back(const struct store *store)
+{
+    for (size_t at = 0; at < lent.count; at++) {
+        if (lent.items[at].store == store) {
+            char *path = lent.items[at].path;
+            lent.items[at] = lent.items[--lent.count];
+            return path;
+        }
+    }
+    return NULL;
+}
+
+bool inputs_close(struct store *store, struct error *error)
+{
+    char *path = give_back(store);
+    const char *damage = store && error->failed ? store_error(store) : NULL;
+    const bool removed = damage && path && folder_discard(path);
+    /* What else went wrong may only follow from it. */
+    if (damage)
+        *error = (struct error){0};
+    if (removed)
+        error_set(error,
+                  "%s was damaged, and is now removed from the cache; run the same command again",
+                  path);
+    else if (damage)
+        error_set(error, "%s", damage);
+    free(path);
+    store_close(store);
+    return removed;
 }
 
 void inputs_print_warnings(const struct store *store)

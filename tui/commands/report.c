@@ -4,6 +4,15 @@
 #include "tui/commands/command.h"
 #include "views/stacks/stacks.h"
 
+struct order {
+    const struct arguments *arguments;
+    const struct report *report;
+    struct import_request request;
+    struct query query; /* as far as it does not depend on the store */
+    uint64_t top;
+    enum table_style style;
+};
+
 static bool check_options(const struct report *report, const struct arguments *arguments,
                           struct error *error)
 {
@@ -62,6 +71,45 @@ static bool build_query(const struct arguments *arguments, const struct model *m
     return !error->failed;
 }
 
+static enum exit_status print_store(const struct order *order, struct store *store,
+                                    struct error *error)
+{
+    inputs_print_warnings(store);
+    struct query query = order->query;
+    enum exit_status status = EXIT_DONE;
+    if (!build_query(order->arguments, store_model(store), &query, error)) {
+        status = EXIT_USAGE;
+    } else if (!report_print(order->report, store, &query, order->top, order->style, stdout)) {
+        error_set(error, "%s", store_error(store));
+        status = EXIT_FAILED;
+    }
+    query_free(&query);
+    return status;
+}
+
+/* Nothing is printed of a damaged store, so one from the cache can be made again at once. */
+static enum exit_status print_input(const struct order *order, struct error *error)
+{
+    for (bool may_repeat = true;; may_repeat = false) {
+        struct store *store = inputs_open(&order->request, error);
+        const enum exit_status status = store ? print_store(order, store, error) : EXIT_FAILED;
+        if (!inputs_close(store, error) || !may_repeat)
+            return status;
+        *error = (struct error){0};
+    }
+}
+
+enum exit_status report_summary(const struct arguments *arguments, struct error *error)
+{
+    struct order order = {.arguments = arguments,
+                          .report = report_named("summary"),
+                          .query = QUERY_EVERYTHING,
+                          .top = UINT64_MAX,
+                          .style = STYLE_TEXT};
+    return inputs_request(arguments, 0, &order.request, error) ? print_input(&order, error)
+                                                               : EXIT_USAGE;
+}
+
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     if (arguments->operands.count == 0)
@@ -69,30 +117,15 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     const struct report *report = report_named(arguments->operands.items[0]);
     if (!report)
         return usage_error(error, "there is no view \"%s\"", arguments->operands.items[0]);
-    uint64_t top = UINT64_MAX;
-    enum table_style style;
-    struct import_request request;
-    struct query query = QUERY_EVERYTHING;
-    if (!command_top(arguments, &top, error) || !command_style(arguments, &style, error) ||
+    struct order order = {
+        .arguments = arguments, .report = report, .query = QUERY_EVERYTHING, .top = UINT64_MAX};
+    if (!command_top(arguments, &order.top, error) ||
+        !command_style(arguments, &order.style, error) ||
         !check_options(report, arguments, error) ||
-        !choose_grouping(report, arguments_value(arguments, OPTION_BY), &query, error) ||
-        !inputs_request(arguments, 1, &request, error))
+        !choose_grouping(report, arguments_value(arguments, OPTION_BY), &order.query, error) ||
+        !inputs_request(arguments, 1, &order.request, error))
         return EXIT_USAGE;
-
-    struct store *store = inputs_open(&request, error);
-    if (!store)
-        return EXIT_FAILED;
-    inputs_print_warnings(store);
-    enum exit_status status = EXIT_DONE;
-    if (!build_query(arguments, store_model(store), &query, error)) {
-        status = EXIT_USAGE;
-    } else if (!report_print(report, store, &query, top, style, stdout)) {
-        error_set(error, "%s", store_error(store));
-        status = EXIT_FAILED;
-    }
-    query_free(&query);
-    store_close(store);
-    return status;
+    return print_input(&order, error);
 }
 
 static void print_help(FILE *out)
