@@ -99,6 +99,21 @@ TABLE_TEST(a_signal_to_stop_leaves_a_whole_store_and_nothing_else, stop_signals)
     }
 }
 
+TEST(a_stopped_extraction_leaves_no_copy_of_the_code)
+{
+    /* Where LLVM is missing there is nothing to stop. */
+    if (!strstr(output_of(catscope("--version")), "catscope-extract"))
+        return;
+    signal(SIGTERM, SIG_DFL);
+    write_file("code.c", "int main(void) { return 0; }\n");
+    struct run run;
+    const char *const *words = WORDS("extract", "--force", "-o", "store", "code.c");
+    for (int step = 1; run_with_fault(formatted("signal %d", SIGTERM), step, words, &run);
+         step += 4)
+        ck_assert_msg(count_paths(DRAFTS) + count_paths("tmp/*catscope*") == 0,
+                      "step %d leaves a file", step);
+}
+
 TEST(under_nohup_a_dropped_connection_stops_nothing)
 {
     signal(SIGHUP, SIG_IGN);

@@ -60,11 +60,10 @@ static const struct compilation *command_for(const compilation_list *commands, c
 static bool is_assembly_or_cuda(const char *file)
 {
     const char *ending = strrchr(file, '.');
-    return ending && (!strcmp(ending, ".s") || !strcmp(ending, ".S") || !strcmp(ending, ".cu"));
+    return ending && slice_is_any(slice_of(ending), WORDS(".s", ".S", ".cu"));
 }
 
-/* Files that are named beside a database are the only ones taken, each with its flags from there.
- */
+/* Of a database, only the files that are named beside it are taken, if any are. */
 static bool plan_files(struct extraction *job, struct error *error)
 {
     const char *const *files = job->arguments->operands.items;
@@ -104,7 +103,7 @@ static bool write_plan(const struct extraction *job, const char *path, struct er
            error_set_errno(error, "cannot write %s", path);
 }
 
-/* Its complaint comes in the place of the trace. ^C reaches it too, so we stay to clean up. */
+/* Its complaint comes in the place of the trace. A signal to stop us stops it. */
 static bool run_extractor(const char *program, const char *plan, const char *trace,
                           struct error *error)
 {
@@ -117,12 +116,9 @@ static bool run_extractor(const char *program, const char *plan, const char *tra
         perror(program);
         _exit(EXIT_FAILED);
     }
-    struct sigaction before;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    sigaction(SIGINT, &before, NULL);
+        kill(child, SIGTERM);
     if (WIFSIGNALED(status))
         return error_set(error, "%s was ended by signal %d (%s)", program, WTERMSIG(status),
                          strsignal(WTERMSIG(status)));
@@ -157,7 +153,8 @@ static bool make_trace(struct extraction *job, struct error *error)
     return job->scratch && !error->failed;
 }
 
-static bool import_trace(const struct extraction *job, const char *path, struct error *error)
+static bool import_trace(const struct extraction *job, const char *store,
+                         progress_function progress, struct error *error)
 {
     const char *trace = job->trace;
     const struct import_request request = {
@@ -165,17 +162,9 @@ static bool import_trace(const struct extraction *job, const char *path, struct 
         .path_count = 1,
         .title = path_base(job->arguments->operands.items[0]),
         .io_map = arguments_value(job->arguments, OPTION_IO_MAP),
+        .progress = progress,
     };
-    if (!inputs_import(request, path, arguments_has(job->arguments, OPTION_FORCE), error))
-        return false;
-    struct store *store = store_open(path, error);
-    if (!store)
-        return false;
-    inputs_print_warnings(store);
-    tell("extracted %s; `catscope %s` opens them",
-         number_counted(store_model(store)->overview.events, "event", "events").text, path);
-    store_close(store);
-    return true;
+    return import_traces(&request, store, arguments_has(job->arguments, OPTION_FORCE), error);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -184,6 +173,20 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     (void)type;
     (void)place;
     return remove(path);
+}
+
+/* A signal to stop waits until the scratch folder, which holds the user's code, is gone. */
+static bool make_store(struct extraction *job, const char *store, struct error *error)
+{
+    enum {
+        OPEN_FOLDERS = 4
+    };
+    const progress_function progress = inputs_begin_writing();
+    const bool made = make_trace(job, error) && import_trace(job, store, progress, error);
+    if (job->scratch)
+        nftw(job->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    inputs_end_writing();
+    return made;
 }
 
 static bool is_setting(const char *text)
@@ -215,9 +218,6 @@ static bool check_usage(struct extraction *job, struct error *error)
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
-    enum {
-        OPEN_FOLDERS = 4
-    };
     struct extraction job = {.arguments = arguments};
     if (!check_usage(&job, error))
         return EXIT_USAGE;
@@ -227,11 +227,12 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         add_word(&job.plan, "entry", arguments_value(arguments, OPTION_ENTRY));
 
     const char *store = arguments_value(arguments, OPTION_OUTPUT);
+    struct label events;
     const bool done = folder_may_publish(store, arguments_has(arguments, OPTION_FORCE), error) &&
-                      plan_files(&job, error) && make_trace(&job, error) &&
-                      import_trace(&job, store, error);
-    if (job.scratch)
-        nftw(job.scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+                      plan_files(&job, error) && make_store(&job, store, error) &&
+                      inputs_review(store, &events, error);
+    if (done)
+        tell("extracted %s; `catscope %s` opens them", events.text, store);
     free(job.scratch);
     free(job.trace);
     bytes_free(&job.plan);
