@@ -181,9 +181,10 @@ TEST(what_cannot_be_recorded_is_refused_before_it_runs)
     assert_not_run(catscope("record", "-o", RUN, "./app"), 1, "--force");
     assert_not_run(catscope("record", "-o", "no/such/folder/run", "./app"), 1, "No such file");
     assert_not_run(record("--mode", "heavy", "./app"), 2, "no mode \"heavy\"");
+    assert_not_run(record("-o", "", "./app"), 2, "-o needs a name");
     assert_not_run(record("--ranks", "0", "./app"), 2, "needs a launcher");
     assert_not_run(record("--", "/usr/bin/mpirun", "-n", "2", "./app"), 2,
-                   "mpirun [ITS OPTIONS] catscope record --logs DIR -- PROGRAM");
+                   "mpirun [ITS OPTIONS] catscope record --logs DIR -- PROGRAM ARG...`, and then");
     assert_not_run(command("env", "PMI_RANK=1", "PMI_SIZE=4", catscope_path(), "record", "./app"),
                    2, "give them --logs DIR");
 }

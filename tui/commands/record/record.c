@@ -68,9 +68,8 @@ static bool check_usage(const struct arguments *arguments, struct plan *plan, st
     const char *program = arguments->operands.items[0];
     if (program_is_launcher(program))
         return error_set(error,
-                         "%s would be recorded instead of your program; put it first:\n"
-                         "    %s [ITS OPTIONS] catscope record --logs DIR -- PROGRAM ARG...\n"
-                         "and then open the logs with `catscope DIR`",
+                         "%s would be recorded instead of your program; run `%s [ITS OPTIONS] "
+                         "catscope record --logs DIR -- PROGRAM ARG...`, and then `catscope DIR`",
                          program, program);
 
     const char *mode = arguments_value(arguments, OPTION_MODE);
@@ -84,9 +83,11 @@ static bool check_usage(const struct arguments *arguments, struct plan *plan, st
     if (arguments_value(arguments, OPTION_LIBRARY) && plan->mode != mode_named("skeleton"))
         return error_set(error, "--library goes with --mode skeleton");
 
-    const bool logs_only = arguments_value(arguments, OPTION_LOGS);
-    if (logs_only &&
-        (arguments_value(arguments, OPTION_OUTPUT) || arguments_value(arguments, OPTION_KEEP)))
+    const char *store = arguments_value(arguments, OPTION_OUTPUT);
+    if (store && !*store)
+        return error_set(error, "-o needs a name");
+    const bool logs_only = arguments_has(arguments, OPTION_LOGS);
+    if (logs_only && (store || arguments_has(arguments, OPTION_KEEP)))
         return error_set(error, "--logs imports nothing, so it goes with neither -o nor --keep");
     plan->launched = launcher_describe(&plan->launch);
     if (!logs_only && plan->launch.size > 1)
