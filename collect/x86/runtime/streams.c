@@ -10,7 +10,12 @@
 
 #include "collect/runtime/runtime.h"
 
+/* Before gcc 11 there is no such target, and the build's -mgeneral-regs-only does the same. */
+#if defined(__clang__) || __GNUC__ >= 11
 #define KEEPS_REGISTERS __attribute__((no_caller_saved_registers, target("general-regs-only")))
+#else
+#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
+#endif
 
 static char channel_path[PATH_MAX];
 static struct channel *channel;
