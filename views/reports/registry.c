@@ -32,6 +32,23 @@ const struct report *report_named(const char *name)
     return NULL;
 }
 
+/* Such a report may meet damage as it prints, so its text is held back until the end. */
+static void print_own_way(const struct report *report, struct store *store,
+                          const struct table *table, enum table_style style, FILE *out)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *held = open_memstream(&text, &length);
+    if (!held)
+        fatal("out of memory");
+    report->print(store, table, style, held);
+    if (fclose(held) != 0)
+        fatal("out of memory");
+    if (!store_error(store))
+        fwrite(text, 1, length, out);
+    free(text);
+}
+
 bool report_print(const struct report *report, struct store *store, const struct query *query,
                   uint64_t top, enum table_style style, FILE *out)
 {
@@ -40,13 +57,13 @@ bool report_print(const struct report *report, struct store *store, const struct
     table.row_count = MIN(table.row_count, top);
     const bool sound = store_error(store) == NULL;
     if (sound && report->print)
-        report->print(store, &table, style, out);
+        print_own_way(report, store, &table, style, out);
     else if (sound)
         table_print(&table, style, out);
     if (report->release)
         report->release(&table);
     table_free(&table);
-    return sound;
+    return store_error(store) == NULL;
 }
 
 void report_note(struct table *table, const char *sentence)
