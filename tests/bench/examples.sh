@@ -21,10 +21,17 @@ simulate() {
         < <(awk '/^summary:/ { print $5 + $8, $7 + $10 }' counts)
 }
 
-# waiting PROGRAM: the milliseconds that two ranks together spend in MPI_Waitall.
+# over_network COMMAND...: runs it where the loopback device is private and as slow as 1 Gbit/s.
+over_network() {
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo \
+        unshare --map-root-user --net sh -c 'ip link set lo mtu 9000 up &&
+            tc qdisc add dev lo root tbf rate 1gbit burst 16k latency 100ms && exec "$@"' sh "$@"
+}
+
+# waiting PROGRAM [WRAPPER]: the milliseconds that two ranks together spend in MPI_Waitall.
 waiting() {
     rm -rf logs
-    mpirun -n 2 "$CATSCOPE" record --mode light --logs logs -- "$1" 128 8 >/dev/null 2>&1
+    ${2:-} mpirun -n 2 "$CATSCOPE" record --mode light --logs logs -- "$1" 64 48 >/dev/null 2>&1
     "$CATSCOPE" report profile --csv logs | awk -F, '
         NR == 1 { for (at = 1; at <= NF; at++) column[$at] = at }
         $column["name"] == "MPI_Waitall" { sum += $column["inclusive"] }
@@ -55,4 +62,8 @@ if have valgrind mpirun "$examples/sparse"; then
     ratio "peak by Massif" "$(peak "$examples/sparse" 64)" "$(peak "$examples/sparse-tuned" 64)" B
     ratio "waiting for the halo on two ranks" "$(waiting "$examples/sparse")" \
         "$(waiting "$examples/sparse-tuned")" ms
+    if have unshare ip tc && over_network true; then
+        ratio "the same over TCP at 1 Gbit/s" "$(waiting "$examples/sparse" over_network)" \
+            "$(waiting "$examples/sparse-tuned" over_network)" ms
+    fi
 fi

@@ -1,5 +1,5 @@
 /* A buffer that is idle long before its first use. */
-#include "views/findings/statement.h"
+#include "views/findings/idle_end.h"
 
 static void examine_life(struct inquiry *inquiry, const struct life *life)
 {
@@ -9,7 +9,7 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
         return;
     struct statement first;
     struct finding *finding =
-        statement_add_idle_end(inquiry, FINDING_EARLY_ALLOCATION, life, BEFORE_FIRST_USE, &first);
+        idle_end_add(inquiry, FINDING_EARLY_ALLOCATION, life, BEFORE_FIRST_USE, &first);
     if (!finding)
         return;
 

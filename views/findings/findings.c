@@ -81,16 +81,13 @@ static void finding_free(struct finding *finding)
     vec_free(&finding->absences);
 }
 
-/* Whether a finding says of one process what an earlier one said of another. */
-static bool repeats_another_process(const struct model *model, const struct finding *finding,
-                                    struct intern *keys, struct map *space_of_key)
+/* Equal for findings that say the same, perhaps of different processes. */
+static uint32_t key_of(const struct model *model, const struct finding *finding,
+                       struct intern *keys)
 {
     const struct buffer *buffer = &model->buffers.items[finding->buffer];
-    const uint32_t key = intern_add(keys, INTERN_WORDS(finding->kind, finding->site, buffer->name,
-                                                       buffer->context, finding->other_site));
-    if (!map_get(space_of_key, key))
-        map_set(space_of_key, key, buffer->space);
-    return map_get(space_of_key, key) != buffer->space;
+    return intern_add(keys, INTERN_WORDS(finding->kind, finding->site, buffer->name,
+                                         buffer->context, finding->other_site));
 }
 
 /* Without sizes, nothing shows whether a loop's blocks or a shared one would lower the peak. */
@@ -103,34 +100,58 @@ static bool stands_without_gain(const struct inquiry *inquiry, const struct find
            (!about_timing || inquiry->model->buffers.items[finding->buffer].allocations == 1);
 }
 
-static void rank(struct inquiry *inquiry)
+static bool is_wanted(const struct inquiry *inquiry, const struct finding *finding)
 {
+    const bool is_notable = MAX(finding->share, finding->rank) >= SMALLEST_SHARE ||
+                            stands_without_gain(inquiry, finding);
+    return (inquiry->all || (!finding->minor && is_notable)) &&
+           (!finding->only_jointly || finding->group);
+}
+
+/*
+ * Drops what is not wanted from the ranked findings. Of those that several processes have, it keeps
+ * the one in the space of the peak, so that predictions of that are whole; or else the first.
+ */
+static void select_findings(struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
     finding_list *findings = &inquiry->findings;
-    vec_each (struct finding, finding, findings)
-        if (finding->rank == 0)
-            finding->rank = finding->share;
-    vec_sort(findings, compare_findings);
     struct intern keys = {0};
     struct map space_of_key = {0};
+    vec_each (const struct finding, finding, findings) {
+        const space_id space = model->buffers.items[finding->buffer].space;
+        const uint32_t key = key_of(model, finding, &keys);
+        const bool leads = finding->absences.count && space == model->overview.peak_space;
+        if (is_wanted(inquiry, finding) && (leads || !map_get(&space_of_key, key)))
+            map_set(&space_of_key, key, space);
+    }
     size_t kept = 0;
     vec_each (struct finding, finding, findings) {
-        const bool is_notable = MAX(finding->share, finding->rank) >= SMALLEST_SHARE ||
-                                stands_without_gain(inquiry, finding);
-        const bool wanted = inquiry->all || (!finding->minor && is_notable);
-        if (!wanted || (finding->only_jointly && !finding->group) ||
-            repeats_another_process(inquiry->model, finding, &keys, &space_of_key)) {
+        const uint64_t chosen = map_get(&space_of_key, key_of(model, finding, &keys));
+        if (is_wanted(inquiry, finding) && chosen == model->buffers.items[finding->buffer].space)
+            findings->items[kept++] = *finding;
+        else
             finding_free(finding);
-            continue;
-        }
-        bytes_string(&finding->message);
-        bytes_string(&finding->advice);
-        bytes_string(&finding->shared_advice);
-        bytes_string(&finding->brief);
-        findings->items[kept++] = *finding;
     }
     findings->count = kept;
     map_free(&space_of_key);
     intern_free(&keys);
+}
+
+static void rank(struct inquiry *inquiry)
+{
+    vec_each (struct finding, finding, &inquiry->findings) {
+        if (finding->rank == 0)
+            finding->rank = finding->share;
+        bytes_string(&finding->message);
+        bytes_string(&finding->advice);
+        bytes_string(&finding->shared_advice);
+        bytes_string(&finding->brief);
+    }
+    vec_sort(&inquiry->findings, compare_findings);
+    select_findings(inquiry);
+    bundle_gather(inquiry);
+    vec_sort(&inquiry->findings, compare_findings);
 }
 
 finding_list findings_compute(struct store *store, bool all)
@@ -150,8 +171,6 @@ finding_list findings_compute(struct store *store, bool all)
     apply_rules(&inquiry);
     together_group_fixes(&inquiry);
     rank(&inquiry);
-    bundle_gather(&inquiry);
-    vec_sort(&inquiry.findings, compare_findings);
     free(inquiry.uses);
     return inquiry.findings;
 }

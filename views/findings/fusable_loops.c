@@ -1,5 +1,6 @@
 /* Neighbouring loops over the same iterations that share data, with no dependence in the way. */
 #include "base/alloc.h"
+#include "base/map.h"
 #include "views/findings/temporaries.h"
 
 /* For each context, whether it or a scope in it writes to a buffer. The caller frees the flags. */
@@ -65,13 +66,13 @@ static const char *doubt_about(const struct model *model, const struct loop_pair
     const char *doubt = doubt_about_accesses(model, pair->buffer);
     if (doubt)
         return doubt;
-    if (pair->approximate)
-        return "its dependences are known only roughly";
     if (model_context_site(model, pair->first)->may_reduce)
         return "the first loop may compute a scalar that the second needs, and registers are not "
                "traced";
     if (pair->presumed || model->contexts.items[pair->first].summed_calls)
         return DOUBT_ABOUT_SUMS;
+    if (pair->approximate)
+        return "its dependences are known only roughly";
     if (model->overview.tracks > 1)
         return "dependences between threads are not followed";
     return NULL;
@@ -114,7 +115,8 @@ static void name_loop(const struct model *model, context_id loop, context_id oth
 
 /* Two loops of the source, in all the contexts in which they meet. */
 struct candidate {
-    const struct loop_pair *pair; /* the fusable one that shares most, or NULL */
+    pair_list pairs;              /* the fusable ones */
+    const struct loop_pair *pair; /* that stands for them; NULL if there is no finding */
     uint64_t bytes;
     const char *doubt;
     bool is_forbidden; /* in some context, and the code is the same for all */
@@ -122,29 +124,64 @@ struct candidate {
 
 typedef VEC(struct candidate) candidate_list;
 
+/* Such a thread's stack starts at the region, without the calls that tell pairs apart. */
+static bool is_of_worker(const struct model *model, const struct loop_pair *pair)
+{
+    return model_context_site(model, model_ancestor(model, pair->first, 1))->kind == SITE_PARALLEL;
+}
+
+/* Numbers the candidates from 1, and gives that of each pair. The caller frees the numbers. */
+static uint32_t *number_candidates(const struct model *model)
+{
+    uint32_t *numbers = NEW_ARRAY(uint32_t, model->loop_pairs.count);
+    struct intern keys = {0};
+    struct map number_of_sites = {0};
+    for (int of_workers = 0; of_workers < 2; of_workers++) {
+        for (size_t at = 0; at < model->loop_pairs.count; at++) {
+            const struct loop_pair *pair = &model->loop_pairs.items[at];
+            const uint64_t sites = map_key(model->contexts.items[pair->first].site,
+                                           model->contexts.items[pair->second].site);
+            if (is_of_worker(model, pair) != of_workers)
+                continue;
+            numbers[at] = of_workers ? (uint32_t)map_get(&number_of_sites, sites) : 0;
+            if (!numbers[at])
+                numbers[at] = intern_add(
+                    &keys,
+                    INTERN_WORDS(sites, branch_to(model, pair->first, pair->second)->call_site,
+                                 branch_to(model, pair->second, pair->first)->call_site));
+            map_set(&number_of_sites, sites, numbers[at]);
+        }
+    }
+    map_free(&number_of_sites);
+    intern_free(&keys);
+    return numbers;
+}
+
+static void add_pair(const struct model *model, struct candidate *candidate,
+                     const struct loop_pair *pair)
+{
+    vec_push(&candidate->pairs, pair);
+    if (!candidate->pair || is_of_worker(model, candidate->pair))
+        candidate->pair = pair;
+    candidate->bytes = figure_add(candidate->bytes, bytes_in_all_calls(model, pair));
+    candidate->doubt = candidate->doubt ? candidate->doubt : doubt_about(model, pair);
+}
+
 static candidate_list find_candidates(const struct inquiry *inquiry)
 {
     const struct model *model = inquiry->model;
     bool *writes = find_writers(model);
-    struct intern keys = {0};
+    uint32_t *numbers = number_candidates(model);
     candidate_list candidates = {0};
-    vec_each (const struct loop_pair, pair, &model->loop_pairs) {
-        const uint32_t number =
-            intern_add(&keys, INTERN_WORDS(model->contexts.items[pair->first].site,
-                                           model->contexts.items[pair->second].site,
-                                           branch_to(model, pair->first, pair->second)->call_site,
-                                           branch_to(model, pair->second, pair->first)->call_site));
-        vec_extend(&candidates, number);
-        struct candidate *candidate = &candidates.items[number - 1];
+    for (size_t at = 0; at < model->loop_pairs.count; at++) {
+        const struct loop_pair *pair = &model->loop_pairs.items[at];
+        vec_extend(&candidates, numbers[at]);
+        struct candidate *candidate = &candidates.items[numbers[at] - 1];
         candidate->is_forbidden |= pair->forbidden || pair->unequal;
-        if (!is_fusable(inquiry, pair, writes))
-            continue;
-        if (!candidate->pair || pair->shared_bytes > candidate->pair->shared_bytes)
-            candidate->pair = pair;
-        candidate->bytes = figure_add(candidate->bytes, bytes_in_all_calls(model, pair));
-        candidate->doubt = candidate->doubt ? candidate->doubt : doubt_about(model, pair);
+        if (is_fusable(inquiry, pair, writes))
+            add_pair(model, candidate, pair);
     }
-    intern_free(&keys);
+    free(numbers);
     free(writes);
     return candidates;
 }
@@ -182,7 +219,7 @@ static void add(struct inquiry *inquiry, const struct candidate *candidate, bool
     bytes_append_string(&finding->advice, "Fuse the two loops, unless the second needs a scalar "
                                           "that the first computes: registers are not traced.");
     const size_t plain_length = finding->advice.length;
-    const uint64_t peak_saved = temporaries_describe(inquiry, pair, &finding->advice);
+    const uint64_t peak_saved = temporaries_describe(inquiry, &candidate->pairs, &finding->advice);
     if (beats_lifetime_fixes(inquiry, peak_saved))
         finding->rank = MAX(finding->share, inquiry_share(inquiry, GAIN_PEAK_BYTES, peak_saved));
 
@@ -215,6 +252,8 @@ static void examine(struct inquiry *inquiry)
         if (candidate->pair)
             add(inquiry, candidate,
                 pairs_of[candidate->pair->first] > 1 || pairs_of[candidate->pair->second] > 1);
+    vec_each (struct candidate, candidate, &candidates)
+        vec_free(&candidate->pairs);
     free(pairs_of);
     vec_free(&candidates);
 }

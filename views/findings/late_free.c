@@ -1,5 +1,5 @@
 /* A buffer that is idle long after its last use. */
-#include "views/findings/statement.h"
+#include "views/findings/idle_end.h"
 
 static void examine_life(struct inquiry *inquiry, const struct life *life)
 {
@@ -8,8 +8,7 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
     if (buffer->output || !buffer->reads || buffer->live_at_end || !life->stays.count)
         return;
     struct statement last;
-    struct finding *finding =
-        statement_add_idle_end(inquiry, FINDING_LATE_FREE, life, AFTER_LAST_USE, &last);
+    struct finding *finding = idle_end_add(inquiry, FINDING_LATE_FREE, life, AFTER_LAST_USE, &last);
     if (!finding)
         return;
 

@@ -1,5 +1,5 @@
 /* A buffer that is never freed, and is not in use until the end. */
-#include "views/findings/statement.h"
+#include "views/findings/idle_end.h"
 
 /* A profiler that records a window of the run leaves live whatever the program still needs. */
 static bool shows_the_end(const struct model *model)
@@ -50,8 +50,7 @@ static void add_with_last_use(struct inquiry *inquiry, const struct life *life)
 {
     const struct model *model = inquiry->model;
     struct statement last;
-    struct finding *finding =
-        statement_add_idle_end(inquiry, FINDING_LEAK, life, AFTER_LAST_USE, &last);
+    struct finding *finding = idle_end_add(inquiry, FINDING_LEAK, life, AFTER_LAST_USE, &last);
     if (!finding)
         return;
     bytes_printf(&finding->message, "%s (%s) is last used at %s of the run, and never freed.",

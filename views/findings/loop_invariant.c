@@ -19,20 +19,15 @@ static context_id parent_of(const struct model *model, context_id context)
     return model->contexts.items[context].parent;
 }
 
-static bool is_loop(const struct model *model, context_id context)
-{
-    return model_context_site(model, context)->kind == SITE_LOOP;
-}
-
 static void judge_pattern(const struct model *model, const struct pattern *pattern,
                           struct verdict *verdicts)
 {
     uint32_t loops_around = 0;
     for (context_id at = pattern->context; at; at = parent_of(model, at))
-        loops_around += is_loop(model, parent_of(model, at));
+        loops_around += context_is_loop(model, parent_of(model, at));
     for (context_id scope = pattern->context; scope; scope = parent_of(model, scope)) {
         const context_id loop = parent_of(model, scope);
-        if (!is_loop(model, loop))
+        if (!context_is_loop(model, loop))
             continue;
         const uint32_t bit = --loops_around;
         const uint64_t iterations = MAX(model->contexts.items[loop].iterations, UINT64_C(1));
@@ -52,7 +47,7 @@ static void judge_arrival(const struct model *model, const struct edge *edge, co
     const bool from_itself = model_is_within(model, edge->from, scope);
     const bool carried = edge->carrier && model_is_within(model, loop, edge->carrier);
     if (edge->kind == EDGE_READ_AFTER_WRITE && on_stack && edge->from == loop &&
-        edge->to == scope && !is_loop(model, scope))
+        edge->to == scope && !context_is_loop(model, scope))
         verdict->from_stack = figure_add(verdict->from_stack, edge->bytes);
     else if (edge->kind == EDGE_READ_AFTER_WRITE)
         verdict->varies |= !from_itself || carried;
@@ -99,7 +94,7 @@ static void examine(struct inquiry *inquiry)
         judge_pattern(model, pattern, verdicts);
     vec_each (const struct edge, edge, &model->edges)
         for (context_id scope = edge->to; scope; scope = parent_of(model, scope))
-            if (!verdicts[scope].varies && is_loop(model, parent_of(model, scope)))
+            if (!verdicts[scope].varies && context_is_loop(model, parent_of(model, scope)))
                 judge_arrival(model, edge, scope, parent_of(model, scope), &verdicts[scope]);
 
     for (context_id id = 1; id < model->contexts.count; id++) {

@@ -4,7 +4,8 @@
 #include "views/findings/statement.h"
 
 enum {
-    MOST_VISITS = 1 << 12 /* that are looked at after one call */
+    MOST_VISITS = 1 << 12, /* that are looked at after one call */
+    TRIFLE = 4 /* Work under one part in so many of the longest is not worth waiting after. */
 };
 
 /* The whole calls and loops in a slack that do not communicate themselves. */
@@ -42,7 +43,8 @@ static void add_work(struct work *work, context_id id)
     const struct context *contexts = work->model->contexts.items;
     if (model_context_site(work->model, id)->runtime && !contexts[id].call_site)
         return;
-    work->last = id;
+    if (contexts[id].time >= contexts[work->longest].time / TRIFLE || !work->longest)
+        work->last = id;
     if (map_get(&work->seen, id))
         return;
     map_set(&work->seen, id, 1);
@@ -82,6 +84,19 @@ static struct label label_work(const struct model *model, context_id context)
     return statement_label(model, &(struct statement){.context = context}, 0);
 }
 
+static bool ranks_share_a_host(const struct model *model)
+{
+    string_id host = 0;
+    vec_each (const struct process, process, &model->processes) {
+        if (process->rank == UNKNOWN || process == model->processes.items)
+            continue;
+        if (!process->host || (host && process->host != host))
+            return false;
+        host = process->host;
+    }
+    return host != 0;
+}
+
 static void advise(const struct model *model, const struct work *work, struct finding *finding)
 {
     const struct site *call = model_context_site(model, work->slack->call);
@@ -92,6 +107,9 @@ static void advise(const struct model *model, const struct work *work, struct fi
     else
         bytes_printf(&finding->advice, "Start it here without blocking, and wait after %s.",
                      last.text);
+    if (ranks_share_a_host(model))
+        bytes_append_string(&finding->advice, " All these ranks share a host, where waiting is "
+                                              "mostly copying: expect the gain over a network.");
 }
 
 static void add(struct inquiry *inquiry, const struct work *work)

@@ -79,6 +79,11 @@ static inline uint64_t calls_shown(const struct context *context)
     return context->calls - MIN(context->calls, context->summed_calls);
 }
 
+static inline bool context_is_loop(const struct model *model, context_id context)
+{
+    return model_context_site(model, context)->kind == SITE_LOOP;
+}
+
 /* The innermost loop on a stack, or 0. */
 context_id innermost_loop(const struct model *model, context_id context);
 

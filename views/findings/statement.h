@@ -32,20 +32,6 @@ site_id statement_site(const struct model *model, const struct statement *statem
 struct label statement_label(const struct model *model, const struct statement *statement,
                              site_id access);
 
-enum life_end {
-    BEFORE_FIRST_USE,
-    AFTER_LAST_USE
-};
-
-/*
- * Adds a finding whose absences are the idle times at one end of each stay, and sets `*statement`
- * to the one that bounds them. Gives NULL where no single statement does so for all stays.
- * Where the buffer is not idle for long and the fix gains nothing, it counts only in a group.
- */
-struct finding *statement_add_idle_end(struct inquiry *inquiry, enum finding_kind kind,
-                                       const struct life *life, enum life_end end,
-                                       struct statement *statement);
-
 /* "22%": how far into the run a position is. */
 struct label label_progress(const struct model *model, position at);
 

@@ -14,36 +14,80 @@ struct role {
     bool holds_rows; /* inner loops pass it on; only the outer ones were judged */
 };
 
-/* By buffer. The caller frees them. */
-static struct role *find_roles(const struct model *model, const struct loop_pair *pair)
+enum side {
+    SIDE_NEITHER,
+    SIDE_FIRST,
+    SIDE_SECOND
+};
+
+/* Where a context lies. */
+struct place {
+    enum side side;
+    context_id loop; /* of that side */
+};
+
+/* By context. The caller frees them. */
+static struct place *find_places(const struct model *model, const pair_list *pairs)
 {
+    struct place *places = NEW_ARRAY(struct place, model->contexts.count);
+    vec_each (const struct loop_pair *, pair, pairs) {
+        places[(*pair)->first] = (struct place){SIDE_FIRST, (*pair)->first};
+        places[(*pair)->second] = (struct place){SIDE_SECOND, (*pair)->second};
+    }
+    for (context_id id = 1; id < model->contexts.count; id++)
+        if (!places[id].side)
+            places[id] = places[model->contexts.items[id].parent];
+    return places;
+}
+
+/* By buffer. The caller frees them. */
+static struct role *find_roles(const struct model *model, const pair_list *pairs)
+{
+    struct place *places = find_places(model, pairs);
     struct role *roles = NEW_ARRAY(struct role, model->buffers.count);
     vec_each (const struct pattern, pattern, &model->patterns) {
-        const context_id loop = innermost_loop(model, pattern->context);
-        roles[pattern->buffer].is_needed |=
-            !model_is_within(model, pattern->context, pair->first) &&
-            !model_is_within(model, pattern->context, pair->second);
-        roles[pattern->buffer].holds_rows |= loop != pair->first && loop != pair->second;
+        const struct place place = places[pattern->context];
+        roles[pattern->buffer].is_needed |= place.side == SIDE_NEITHER;
+        roles[pattern->buffer].holds_rows |= innermost_loop(model, pattern->context) != place.loop;
     }
     vec_each (const struct edge, edge, &model->edges) {
         if (edge->kind != EDGE_READ_AFTER_WRITE)
             continue;
-        struct role *role = &roles[edge->buffer];
-        const bool from_first = model_is_within(model, edge->from, pair->first);
-        const bool to_second = model_is_within(model, edge->to, pair->second);
-        role->joins |= from_first && to_second;
+        const bool joins =
+            places[edge->from].side == SIDE_FIRST && places[edge->to].side == SIDE_SECOND;
+        const bool is_carried =
+            edge->carrier && model_is_within(model, places[edge->to].loop, edge->carrier);
+        roles[edge->buffer].joins |= joins;
         /* Sums do not show in which iteration a value is read, so a loop may not read its own. */
-        role->is_needed |= (edge->carrier && model_is_within(model, pair->first, edge->carrier)) ||
-                           edge->carrier == pair->second ||
-                           (edge->approximate && !(from_first && to_second));
+        roles[edge->buffer].is_needed |= is_carried || (edge->approximate && !joins);
     }
+    free(places);
     return roles;
+}
+
+static process_id process_of_buffer(const struct model *model, buffer_id buffer)
+{
+    return model->spaces.items[model->buffers.items[buffer].space].process;
 }
 
 static bool is_temporary(const struct buffer *buffer, struct role role)
 {
     return role.joins && !role.is_needed && buffer->kind == BUFFER_ALLOCATED && !buffer->input &&
            !buffer->output && !buffer->unseen;
+}
+
+/* Keeps those of the process with the peak, or else of the first that has any. */
+static void keep_one_process(const struct model *model, finding_list *removals)
+{
+    process_id chosen = process_of_buffer(model, removals->items->buffer);
+    vec_each (const struct finding, removal, removals)
+        if (model->buffers.items[removal->buffer].space == model->overview.peak_space)
+            chosen = process_of_buffer(model, removal->buffer);
+    size_t kept = 0;
+    vec_each (const struct finding, removal, removals)
+        if (process_of_buffer(model, removal->buffer) == chosen)
+            removals->items[kept++] = *removal;
+    removals->count = kept;
 }
 
 static uint64_t peak_saved(const struct inquiry *inquiry, const finding_list *removals)
@@ -68,13 +112,14 @@ static void name_all(const struct model *model, const finding_list *removals, st
     bytes_printf(out, " (%s)", number_size(bytes).text);
 }
 
-uint64_t temporaries_describe(const struct inquiry *inquiry, const struct loop_pair *pair,
+uint64_t temporaries_describe(const struct inquiry *inquiry, const pair_list *pairs,
                               struct bytes *out)
 {
     const struct model *model = inquiry->model;
-    if (!pair->in_step)
-        return 0;
-    struct role *roles = find_roles(model, pair);
+    vec_each (const struct loop_pair *, pair, pairs)
+        if (!(*pair)->in_step)
+            return 0;
+    struct role *roles = find_roles(model, pairs);
     struct absence always = {.when = WHOLE_TRACE};
     finding_list removals = {0};
     bool rows_stay = false;
@@ -90,6 +135,7 @@ uint64_t temporaries_describe(const struct inquiry *inquiry, const struct loop_p
     if (!removals.count)
         return 0;
 
+    keep_one_process(model, &removals);
     name_all(model, &removals, out);
     bytes_printf(out, " then %s%s%s", rows_stay ? "shrink" : "disappear",
                  removals.count == 1 ? "s" : "", rows_stay ? " to one iteration's part" : "");

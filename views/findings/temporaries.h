@@ -5,11 +5,14 @@
 
 #include "views/findings/rule.h"
 
+/* The meetings of two loops of the source, in different contexts. */
+typedef VEC(const struct loop_pair *) pair_list;
+
 /*
- * Appends a sentence that names them, if there are any. Returns what their going takes off the
- * peak, or 0 if that is not known.
+ * Appends a sentence that names those of one process, if there are any. Returns what their going
+ * takes off the peak, or 0 if that is not known.
  */
-uint64_t temporaries_describe(const struct inquiry *inquiry, const struct loop_pair *pair,
+uint64_t temporaries_describe(const struct inquiry *inquiry, const pair_list *pairs,
                               struct bytes *out);
 
 #endif

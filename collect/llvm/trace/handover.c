@@ -64,6 +64,10 @@ static uint32_t bytes_in_reach(LLVMValueRef call, unsigned place)
     static const char name[] = "dereferenceable";
     if (slice_starts_with_any(slice_of(calls_callee_name(call)), string_methods))
         return sizeof(uint64_t);
+    /* MPI follows no pointer, and a request is often a member of the struct that holds all arrays.
+     */
+    if (slice_starts_with(slice_of(calls_callee_name(call)), "MPI_"))
+        return 1;
     LLVMAttributeRef stated = LLVMGetCallSiteEnumAttribute(
         call, place, LLVMGetEnumAttributeKindForName(name, strlen(name)));
     const uint64_t size = stated ? LLVMGetEnumAttributeValue(stated) : 0;
@@ -87,7 +91,8 @@ void handover_report(struct plan *plan, LLVMValueRef call)
         /* An argument may be a caller's small variable, which may still lead to blocks. */
         LLVMValueRef root = pointer_root(pointer);
         if (!LLVMIsAArgument(root) && !pointer_is_followed(module, root)) {
-            wanted.width = bytes_with_pointers(module, pointer);
+            const bool holds_no_pointer = wanted.width && wanted.width < sizeof(uint64_t);
+            wanted.width = holds_no_pointer ? 0 : bytes_with_pointers(module, pointer);
             if (!wanted.width)
                 continue;
             pointer = ir_pointer_root(pointer);

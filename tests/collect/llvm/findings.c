@@ -183,3 +183,70 @@ TABLE_TEST(a_stale_pointer_does_not_hide_a_dead_buffer, stale_pointers)
     output_of(record("./app"));
     row_with(report("findings", RUN), "kind", "write-only", "buffer", "dead");
 }
+
+/* `kept` makes the peak, late among the sums, at a time when both other blocks are in use. */
+TEST(a_peak_among_sums_is_not_credited_to_a_fix_that_misses_it)
+{
+    output_of(
+        trace_c("void fill(double *x) { for (int i = 0; i < 1000; i++) x[i] = i; }\n"
+                "void add(double *x, double *y) { for (int i = 0; i < 1000; i++) x[i] += y[i]; }\n"
+                "int main(void) {\n"
+                "    double *kept = NULL, *sum = calloc(1000, 8);\n"
+                "    for (int step = 0; step < 3000; step++) {\n"
+                "        if (step == 2000) kept = calloc(1000, 8);\n"
+                "        double *a = malloc(8000), *b = malloc(8000);\n"
+                "        fill(a), fill(b);\n"
+                "        double *c = malloc(8000);\n"
+                "        fill(c), add(c, a), add(c, b), add(b, c), add(a, b), add(sum, c), "
+                "add(sum, b), add(sum, a);\n"
+                "        if (kept) add(sum, kept), add(kept, a), add(kept, b), add(kept, c);\n"
+                "        free(a), free(b), free(c);\n"
+                "    }\n"
+                "    return sum[5] < 0;\n"
+                "}\n"));
+    yajl_val findings = report("findings", RUN);
+    ck_assert_int_eq(integer(report("summary", RUN), "peak_bytes"), 5 * 8000);
+    ck_assert(!find_row(findings, "kind", "early-allocation"));
+}
+
+TEST(the_temporaries_of_parallel_loops_are_named_once)
+{
+    build_app(TRACED_CC, "-O2", "-fopenmp",
+              with_headers("int main(void) {\n"
+                           "    double *a = calloc(4000, 8), *t = malloc(32000);\n"
+                           "#pragma omp parallel for num_threads(2)\n"
+                           "    for (int i = 0; i < 4000; i++) t[i] = a[i] + 1;\n"
+                           "#pragma omp parallel for num_threads(2)\n"
+                           "    for (int i = 0; i < 4000; i++) a[i] = t[i] * 2;\n"
+                           "}\n"));
+    output_of(record("./app"));
+    yajl_val fusion = row_with(report("findings", RUN), "kind", "fusable-loops", "gain", "32000");
+    assert_contains(string(fusion, "advice"), " t (31.2 KiB) then disappears");
+}
+
+/* Rank 1 has the larger block to gain, and rank 0 the peak. */
+TEST(what_ranks_share_is_told_of_the_one_with_the_peak)
+{
+    setenv("OMPI_CC", TRACED_CC, 1);
+    setenv("MPICH_CC", TRACED_CC, 1);
+    build_app(
+        "mpicc", "-O2",
+        with_headers(
+            "#include <mpi.h>\n"
+            "struct all { MPI_Request request; double *dead; };\n"
+            "int main(int argc, char **argv) {\n"
+            "    int rank;\n"
+            "    MPI_Init(&argc, &argv), MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n"
+            "    struct all *all = malloc(sizeof *all);\n"
+            "    all->request = MPI_REQUEST_NULL, all->dead = malloc(rank ? 2000000 : 1000000);\n"
+            "    char *used = calloc(rank ? 10 : 9000000, 1);\n"
+            "    MPI_Wait(&all->request, MPI_STATUS_IGNORE);\n"
+            "    fwrite(used, 1, rank ? 10 : 9000000, fopen(\"/dev/null\", \"w\"));\n"
+            "    MPI_Finalize();\n"
+            "}\n"));
+    output_of(command(MPIRUN("2"), catscope_path(), "record", "--logs", "logs", "--", "./app"));
+    yajl_val unused = row_with(report("findings", "logs"), "kind", "unused", "buffer", "dead");
+    ck_assert_int_eq(integer(unused, "gain"), 1000000);
+    ck_assert_int_le(integer(unused, "peak_with_all"),
+                     integer(report("summary", "logs"), "peak_bytes") - 1000000);
+}
