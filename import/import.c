@@ -70,7 +70,7 @@ static const struct format *recognise(const struct import_request *request,
     return format;
 }
 
-static bool read_file(struct importer *importer, const char *file, bool for_folder,
+static bool read_file(struct importer *importer, const char *file, const char *folder,
                       struct error *error)
 {
     struct input input;
@@ -78,7 +78,7 @@ static bool read_file(struct importer *importer, const char *file, bool for_fold
         .input = &input,
         .sink = importer->sink,
         .path = file,
-        .for_folder = for_folder,
+        .folder = folder,
         .executable = importer->request->executable,
         .caches = importer->request->caches,
         .progress = report_progress,
@@ -113,7 +113,8 @@ static bool read_input(struct importer *importer, const char *path, uint64_t ran
     const size_t first_process = model->processes.count;
     sink_begin_input(importer->sink, path, rank);
     char *file = file_of(path, failure);
-    const bool kept = file && read_file(importer, file, path_is_folder(path), failure);
+    const bool kept =
+        file && read_file(importer, file, path_is_folder(path) ? path : NULL, failure);
     sink_end_input(importer->sink, kept);
     free(file);
 

@@ -29,7 +29,7 @@ struct reading {
     struct input *input; /* with its name, and the error that a format sets */
     struct sink *sink;
     const char *path;       /* "-" for standard input */
-    bool for_folder;        /* the user named a folder, for which find_in_folder() gave `path` */
+    const char *folder;     /* if the user named one, for which find_in_folder() gave `path` */
     const char *executable; /* from --exe, or NULL */
     const struct cache_request *caches; /* to simulate, or NULL */
     progress_function progress;

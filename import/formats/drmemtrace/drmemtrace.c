@@ -47,7 +47,7 @@ static void merge_files(const struct reading *reading, struct traced_process *pr
 static void read_files(const struct reading *reading, struct traced_process *process)
 {
     thread_files others =
-        reading->for_folder ? drmemtrace_other_threads(reading->path) : (thread_files){0};
+        reading->folder ? drmemtrace_other_threads(reading->path) : (thread_files){0};
     const size_t count = others.count + 1;
     struct open_file *files = NEW_ARRAY(struct open_file, count);
     bool opened =

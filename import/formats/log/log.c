@@ -135,7 +135,7 @@ static bool read_logs(const struct reading *reading)
     *sink_source(reading->sink) =
         (struct source){.clock = CLOCK_NS, .scopes = EVIDENCE_ALL, .allocations = EVIDENCE_ALL};
     struct log_job job = {.reading = reading, .code = logged_code_create(reading)};
-    if (reading->for_folder)
+    if (reading->folder)
         read_folder(&job);
     else if (reading->share.index == 0)
         read_log(&job, reading->input, reading->path);
