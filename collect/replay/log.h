@@ -20,6 +20,9 @@
 /* The recording's name in a kept folder. The rewritten files lie beside it, under their own. */
 #define RECORDING_FILE "run.skeleton.zst"
 
+/* With the number of a rank, the name of its kept folder within that of its job. */
+#define RANK_FOLDER_PREFIX "rank-"
+
 enum {
     RECORDING_VERSION = 1,
     TAG_SIZE = 2,

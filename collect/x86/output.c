@@ -26,7 +26,8 @@ bool output_open(struct output *output, const char *file, const char *pipe, stru
         fatal("out of memory");
     ZSTD_CCtx_setParameter(output->packer, ZSTD_c_compressionLevel, PACKING_LEVEL);
     ZSTD_CCtx_setParameter(output->packer, ZSTD_c_checksumFlag, 1);
-    output->file = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    /* A recording names the user's code, and holds values that it has loaded. */
+    output->file = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     return output->file >= 0 || error_set_errno(error, "cannot create %s", file);
 }
 

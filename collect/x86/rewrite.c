@@ -101,7 +101,7 @@ static bool write_copy(const struct segment *segment, const char *path, const ch
     } else if (!list_segment(segment, &file)) {
         error_set(error, "%s has no room for another segment; link it with --build-id", path);
     } else {
-        const int descriptor = open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0777);
+        const int descriptor = open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRWXU);
         const bool written = descriptor >= 0 && file_write_all(descriptor, bytes_slice(&file)) &&
                              file_write_all(descriptor, bytes_slice(&segment->code.out));
         if (descriptor < 0 || close(descriptor) != 0 || !written)

@@ -100,6 +100,18 @@ TEST(a_buffer_that_only_a_library_uses_is_not_called_unused)
     ck_assert_int_eq(sum_of(findings, "gain", "kind", "unused"), 50000);
 }
 
+TEST(the_lowest_peak_saves_nothing_on_a_librarys_own_blocks)
+{
+    if (!build_optimised("int main(void) {\n"
+                         "  FILE *closed = fopen(\"/dev/null\", \"w\");\n"
+                         "  fputs(\"some text\", closed); puts(\"more\"); fclose(closed); }\n"))
+        return;
+    output_of(record_skeleton("./app"));
+    yajl_val summary = report("summary", RUN);
+    ck_assert_int_gt(integer(summary, "peak_bytes"), 1000);
+    ck_assert_int_eq(integer(summary, "min_peak_bytes"), integer(summary, "peak_bytes"));
+}
+
 TEST(folding_keeps_every_access_of_tangled_control_flow)
 {
     if (!can_record_with("gcc"))
@@ -191,6 +203,27 @@ TEST(children_run_but_stay_out_of_the_trace)
     ck_assert_int_eq(run.status, 6);
     ck_assert_str_eq(run.out, "4 5");
     ck_assert_int_eq(accesses_to("next", "read"), 100);
+}
+
+TEST(the_ranks_of_a_job_open_from_its_folder)
+{
+    if (!build_optimised("volatile long cells[100];\n"
+                         "int main(void) { int rank = atoi(getenv(\"PMI_RANK\"));\n"
+                         "  for (int i = 0; i < 10 + rank; i++) cells[i] = i; }\n"))
+        return;
+    static const int ranks[] = {10, 0, 2};
+    for (size_t at = 0; at < COUNT_OF(ranks); at++)
+        output_of(command("env", formatted("PMI_RANK=%d", ranks[at]), catscope_path(), "record",
+                          "--mode", "skeleton", "--logs", "job", "./app"));
+    ck_assert_str_eq(output_of(command("find", "job", "-type", "f", "-perm", "/077")), "");
+    ck_assert_int_eq(sum_of(report("access", "job"), "count", "buffer", "cells"), 10 + 12 + 20);
+    row_with(report("profile", "job"), "name", "main", "calls", "3", "max_rank", "10");
+    ck_assert_int_eq(sum_of(report("access", "job/rank-0"), "count", "buffer", "cells"), 10);
+
+    write_file("job/rank-0/run.skeleton.zst", "");
+    const struct run run = catscope("report", "access", "job", "--json");
+    assert_contains(line_with(run.err, "left out"), "rank-0");
+    ck_assert_int_eq(sum_of(json_of_run(run), "count", "buffer", "cells"), 12 + 20);
 }
 
 TEST(a_crash_keeps_the_trace_up_to_it)

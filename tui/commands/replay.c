@@ -138,7 +138,9 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (access(path, F_OK) != 0)
         error_set_errno(error, "cannot open %s", path);
     else if (!replay_is_skeleton(path))
-        error_set(error, "%s holds no skeleton; `record --mode skeleton --keep DIR` keeps one",
+        error_set(error,
+                  "%s holds no skeleton; `record --mode skeleton --keep DIR` keeps one, "
+                  "and a job has one in the folder of each rank",
                   path);
     if (error->failed)
         return EXIT_FAILED;

@@ -122,12 +122,29 @@ static struct moment between_blocks(struct skeleton_reader *reader)
     return (struct moment){.track = control_track(reader), .time = reader->time};
 }
 
+/* An untraced library may use its own block from first to last, so nothing could be saved on it. */
+static void note_unseen_use(const struct skeleton_reader *reader, struct moment moment,
+                            uint64_t address)
+{
+    if (reader->wants_events && map_get(&reader->blocks_of_libraries, address))
+        sink_access(reader->sink, moment,
+                    &(struct sink_access){
+                        .space = reader->places.space, .flags = ACCESS_UNSEEN, .address = address});
+}
+
+/* Whether there was such a block. */
+static bool release(struct skeleton_reader *reader, struct moment moment, uint64_t address)
+{
+    note_unseen_use(reader, moment, address);
+    map_set(&reader->blocks_of_libraries, address, 0);
+    return places_release(&reader->places, address);
+}
+
 void data_take_allocation(void *context, const struct walk_allocation *allocation)
 {
     struct skeleton_reader *reader = context;
     struct moment moment = between_blocks(reader);
-    const bool resized =
-        allocation->previous && places_release(&reader->places, allocation->previous);
+    const bool resized = allocation->previous && release(reader, moment, allocation->previous);
     struct sink_block block = {
         .space = reader->places.space,
         .flags = resized ? BLOCK_RESIZED : 0,
@@ -139,13 +156,24 @@ void data_take_allocation(void *context, const struct walk_allocation *allocatio
     sink_allocate(reader->sink, moment, &block);
     places_allocate(&reader->places, block.address, block.size,
                     &(struct sink_owner){.place = block.place, .context = moment.stack});
+    map_set(&reader->blocks_of_libraries, block.address, block.flags & BLOCK_BY_RUNTIME);
+    note_unseen_use(reader, moment, block.address);
 }
 
 void data_take_release(void *context, uint64_t address)
 {
     struct skeleton_reader *reader = context;
     const struct moment moment = between_blocks(reader);
-    if (places_release(&reader->places, address))
+    if (release(reader, moment, address))
         sink_free(reader->sink, moment,
                   &(struct sink_block){.space = reader->places.space, .address = address});
+}
+
+void data_finish(struct skeleton_reader *reader)
+{
+    const struct map *blocks = &reader->blocks_of_libraries;
+    for (size_t at = 0; at < blocks->capacity; at++)
+        if (blocks->slots[at].value)
+            note_unseen_use(reader, between_blocks(reader), blocks->slots[at].key);
+    map_free(&reader->blocks_of_libraries);
 }

@@ -42,10 +42,6 @@ static struct symbols *find_module(const struct skeleton *skeleton, uint32_t mod
     struct symbols *symbols = NULL;
     for (size_t at = 0; at < COUNT_OF(paths) && !symbols; at++)
         symbols = open_if_traced(skeleton, module, paths[at]);
-    if (!symbols)
-        sink_warn(reading->sink,
-                  "%s is not here as it was traced, so it has no lines or variables%s", original,
-                  module ? "" : "; give it with --exe");
     free(kept);
     free(folder);
     return symbols;
@@ -64,6 +60,17 @@ void names_open(struct names *names, const struct skeleton *skeleton, const stru
     };
     for (uint32_t module = 0; module < skeleton->modules.count; module++)
         names->symbols[module] = find_module(skeleton, module, reading);
+}
+
+void names_warn_of_missing(const struct names *names)
+{
+    const struct skeleton *skeleton = names->skeleton;
+    for (uint32_t module = 0; module < skeleton->modules.count; module++)
+        if (!names->symbols[module])
+            sink_warn(names->sink,
+                      "%s is not here as it was traced, so it has no lines or variables%s",
+                      skeleton_text(skeleton, skeleton->modules.items[module].path),
+                      module ? "" : "; give it with --exe");
 }
 
 void names_close(struct names *names)

@@ -20,9 +20,10 @@ struct names {
     struct map allocations; /* likewise, their places */
 };
 
-/* Looks for each module's file, and warns of those that are missing. */
+/* Looks for each module's file. */
 void names_open(struct names *names, const struct skeleton *skeleton,
                 const struct reading *reading);
+void names_warn_of_missing(const struct names *names);
 void names_close(struct names *names);
 
 site_id names_function(struct names *names, uint32_t function);

@@ -2,6 +2,7 @@
  * The import of a skeleton, shared by its files:
  *
  *   skeleton.c   the format: starts the walk, and says what the trace lacks
+ *   ranks.c      finds the recordings of a job
  *   control.c    follows functions and loops from block to block
  *   data.c       accesses, allocations and frees
  *   misses.c     runs the accesses through caches, if that is asked for
@@ -49,6 +50,7 @@ struct skeleton_reader {
     struct names names;
     struct places places;
     struct tape tape;
+    struct map blocks_of_libraries; /* the addresses of those that are live */
     process_id process;
     VEC(struct traced_thread *) threads;
     struct traced_thread *thread;
@@ -88,6 +90,9 @@ void data_take_run(void *reader, const struct linear_run *run);
 void data_take_hand_over(void *reader, uint64_t value);
 void data_take_allocation(void *reader, const struct walk_allocation *allocation);
 void data_take_release(void *reader, uint64_t address);
+
+/* Call it before control_finish(). */
+void data_finish(struct skeleton_reader *reader);
 
 /* misses.c */
 

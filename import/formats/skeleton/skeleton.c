@@ -1,7 +1,10 @@
 /* What `catscope record --mode skeleton` writes: a skeleton, and the log that it runs on. */
 #include <inttypes.h>
+#include <sys/stat.h>
 
+#include "base/alloc.h"
 #include "base/number.h"
+#include "import/formats/skeleton/ranks.h"
 #include "import/formats/skeleton/reader.h"
 #include "import/formats/skeleton/recording.h"
 
@@ -48,10 +51,8 @@ static void warn_of_skipped(struct skeleton_reader *reader, uint32_t reason)
     bytes_free(&list);
 }
 
-static void tell_what_is_missing(struct skeleton_reader *reader,
-                                 const struct skeleton_outcome *outcome)
+static void tell_what_is_skipped(struct skeleton_reader *reader)
 {
-    struct sink *sink = reader->sink;
     struct map told = {0};
     vec_each (const struct skeleton_function, function, &reader->skeleton.functions) {
         if (function->skipped && !map_get(&told, function->skipped))
@@ -59,8 +60,13 @@ static void tell_what_is_missing(struct skeleton_reader *reader,
         map_set(&told, function->skipped, 1);
     }
     map_free(&told);
+}
 
-    sink_source(sink)->cut = !outcome->has_end || outcome->end.signal;
+static void tell_what_is_missing(struct skeleton_reader *reader,
+                                 const struct skeleton_outcome *outcome)
+{
+    struct sink *sink = reader->sink;
+    sink_source(sink)->cut |= !outcome->has_end || outcome->end.signal;
     if (!outcome->has_end)
         sink_warn(sink, "%s is cut short; everything before is imported",
                   reader->reading->input->name);
@@ -99,7 +105,26 @@ static void replay(struct skeleton_reader *reader)
     tell_what_is_missing(reader, &outcome);
 }
 
-static bool read_trace(const struct reading *reading)
+/* Ranks mostly run one program, of whose flaws the user should hear once. */
+static bool is_first_of_its_program(const struct skeleton *skeleton, struct map *programs)
+{
+    const uint64_t checksum = skeleton->modules.items[0].checksum;
+    const bool is_first = !map_get(programs, checksum);
+    map_set(programs, checksum, 1);
+    return is_first;
+}
+
+/* `rank` is UNKNOWN for a recording on its own. */
+static process_id process_of(struct sink *sink, uint64_t rank)
+{
+    if (rank == UNKNOWN)
+        return sink_process(sink, slice_of(""));
+    const process_id id = sink_process(sink, slice_of(label_printf("%" PRIu64, rank).text));
+    *sink_process_at(sink, id) = (struct process){.rank = rank};
+    return id;
+}
+
+static void read_recording(const struct reading *reading, uint64_t rank, struct map *programs)
 {
     struct sink *sink = reading->sink;
     struct skeleton_reader reader = {
@@ -108,32 +133,93 @@ static bool read_trace(const struct reading *reading)
         .wants_events = !reading->caches || !reading->caches->only_misses,
     };
     if (recording_read_skeleton(reading->input, &reader.skeleton)) {
-        *sink_source(sink) = (struct source){
-            .clock = CLOCK_INSTRUCTIONS,
-            .scopes = EVIDENCE_ALL,
-            .allocations = EVIDENCE_ALL,
-            .accesses = EVIDENCE_ALL,
-            .addresses = true,
-        };
         sink_set_command(sink, slice_of(skeleton_text(&reader.skeleton, reader.skeleton.command)));
-        reader.process = sink_process(sink, slice_of(""));
+        reader.process = process_of(sink, rank);
         const space_id space = sink_space(sink, reader.process, SPACE_HEAP, "heap");
         reader.places = (struct places){.sink = sink, .space = space};
         reader.tape = (struct tape){.sink = sink, .space = space, .places = &reader.places};
         names_open(&reader.names, &reader.skeleton, reading);
+        if (is_first_of_its_program(&reader.skeleton, programs)) {
+            names_warn_of_missing(&reader.names);
+            tell_what_is_skipped(&reader);
+        }
         reader.misses = reading->caches ? misses_create(&reader) : NULL;
 
         replay(&reader);
 
         if (reader.misses)
             misses_finish(&reader);
+        data_finish(&reader);
         control_finish(&reader);
         places_finish(&reader.places);
         names_close(&reader.names);
         vec_free(&reader.tape.marks);
     }
     skeleton_free(&reader.skeleton);
+}
+
+/* One rank that cannot be read must not hide the others. */
+static void read_ranks(const struct reading *reading, const kept_ranks *ranks, struct map *programs)
+{
+    struct error first_failure = {0};
+    size_t failures = 0;
+    sink_source(reading->sink)->unaligned = ranks->count > 1;
+    vec_each (const struct kept_rank, rank, ranks) {
+        struct error failure = {0};
+        struct input input;
+        struct reading own = *reading;
+        own.input = &input;
+        own.path = rank->recording;
+        if (input_open(&input, own.path, reading->progress, &failure))
+            read_recording(&own, rank->rank, programs);
+        input_close(&input);
+        if (!reading->progress("replaying", 0, 0)) {
+            error_set(reading->input->error, "interrupted");
+            return;
+        }
+        if (!failure.failed)
+            continue;
+        sink_warn(reading->sink, "left out, in whole or in part: %s", failure.message);
+        sink_source(reading->sink)->cut = true;
+        error_set(&first_failure, "%s", failure.message);
+        failures++;
+    }
+    if (failures == ranks->count)
+        error_set(reading->input->error, "%s", first_failure.message);
+}
+
+static bool read_trace(const struct reading *reading)
+{
+    *sink_source(reading->sink) = (struct source){
+        .clock = CLOCK_INSTRUCTIONS,
+        .scopes = EVIDENCE_ALL,
+        .allocations = EVIDENCE_ALL,
+        .accesses = EVIDENCE_ALL,
+        .addresses = true,
+    };
+    kept_ranks ranks = reading->folder ? kept_ranks_in(reading->folder) : (kept_ranks){0};
+    struct map programs = {0};
+    if (ranks.count)
+        read_ranks(reading, &ranks, &programs);
+    else
+        read_recording(reading, UNKNOWN, &programs);
+    map_free(&programs);
+    kept_ranks_free(&ranks);
     return !reading->input->error->failed;
+}
+
+static char *find_in_folder(const char *folder)
+{
+    kept_ranks ranks = kept_ranks_in(folder);
+    /* The format is told by this file, which a rank that was killed early has left empty. */
+    size_t at = 0;
+    struct stat status;
+    while (at + 1 < ranks.count &&
+           (stat(ranks.items[at].recording, &status) != 0 || status.st_size == 0))
+        at++;
+    char *path = ranks.count ? alloc_string(ranks.items[at].recording) : recording_find(folder);
+    kept_ranks_free(&ranks);
+    return path;
 }
 
 const struct format skeleton_format = {
@@ -141,5 +227,5 @@ const struct format skeleton_format = {
     .description = "program skeletons that `catscope record --mode skeleton` keeps",
     .probe = probe,
     .read = read_trace,
-    .find_in_folder = recording_find,
+    .find_in_folder = find_in_folder,
 };

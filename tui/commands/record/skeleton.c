@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "collect/log/launcher.h"
+#include "collect/replay/log.h"
 #include "tui/commands/companion.h"
 #include "tui/commands/record/live.h"
 
@@ -31,7 +32,8 @@ static char *make_folder(const struct recording *recording, struct error *error)
     struct launch launch;
     if (!recording->logs_only || !launcher_describe(&launch))
         return alloc_string(recording->logs);
-    char *folder = path_join(recording->logs, label_printf("rank-%" PRIu64, launch.rank).text);
+    char *folder =
+        path_join(recording->logs, label_printf(RANK_FOLDER_PREFIX "%" PRIu64, launch.rank).text);
     if (mkdir(folder, 0777) != 0)
         error_set_errno(error, "cannot create %s", folder);
     return folder;
