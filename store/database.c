@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "store/folder.h"
 #include "store/frame.h"
+#include "store/schema.h"
 #include "store/tables.h"
 
 enum {
@@ -63,7 +64,7 @@ static size_t encode_tables(const struct model *model, chunk_list *chunks)
     struct framer framer = {0};
     struct bytes encoded = {0};
     size_t map_size = (size_t)MAX_TABLES * PAGE_ALLOWANCE;
-    for (size_t table = 0; table < table_count(); table++) {
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
         for (uint32_t number = 0; table_encode_chunk(model, table, number, &encoded); number++) {
             struct chunk chunk = {.table = table, .number = number};
             frame_compress(&framer, bytes_slice(&encoded), &chunk.frame);
@@ -80,7 +81,8 @@ static size_t encode_tables(const struct model *model, chunk_list *chunks)
 static int put_chunk(MDB_txn *transaction, const struct chunk *chunk)
 {
     MDB_dbi table;
-    const int status = mdb_dbi_open(transaction, table_name(chunk->table), MDB_CREATE, &table);
+    const int status =
+        mdb_dbi_open(transaction, table_schemas[chunk->table].name, MDB_CREATE, &table);
     uint32_t big_endian_number = htonl(chunk->number);
     MDB_val key = {sizeof big_endian_number, &big_endian_number};
     MDB_val value = {chunk->frame.length, chunk->frame.data};
@@ -115,7 +117,7 @@ static int read_table(MDB_txn *transaction, struct model *model, size_t table,
                       struct framer *framer)
 {
     MDB_dbi handle;
-    int status = mdb_dbi_open(transaction, table_name(table), 0, &handle);
+    int status = mdb_dbi_open(transaction, table_schemas[table].name, 0, &handle);
     struct bytes content = {0};
     for (uint32_t number = 0; status == MDB_SUCCESS; number++) {
         uint32_t big_endian_number = htonl(number);
@@ -137,7 +139,7 @@ bool database_read(const char *folder, struct model *model, struct error *error)
     struct session session;
     int status = session_begin(&session, folder, MDB_RDONLY, 1);
     struct framer framer = {0};
-    for (size_t table = 0; status == MDB_SUCCESS && table < table_count(); table++)
+    for (size_t table = 0; status == MDB_SUCCESS && table < TABLE_COUNT; table++)
         status = read_table(session.transaction, model, table, &framer);
     framer_free(&framer);
     session_end(&session);

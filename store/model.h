@@ -3,7 +3,7 @@
  * Their size follows the program's structure, never the length of the run: what grows with the
  * run is in series (series.h). docs/design.md defines the terms.
  *
- * Stores hold these enums as numbers and these structs field by field (tables.c), so a new value
+ * Stores hold these enums as numbers and these structs field by field (schema.c), so a new value
  * or field goes at the end, and 0 must be a sensible default for it.
  */
 #ifndef STORE_MODEL_H

@@ -1,13 +1,11 @@
-/* The schema: how each table of the model turns into chunks of bytes and back. */
+/* How each table of the model turns into chunks of bytes and back. */
 #ifndef STORE_TABLES_H
 #define STORE_TABLES_H
 
 #include "base/bytes.h"
 #include "store/model.h"
 
-/* Tables are numbered from 0 in an order of no meaning; a store knows them by name. */
-size_t table_count(void);
-const char *table_name(size_t table);
+/* A `table` is a number from schema.h. */
 
 /* Appends chunk number `chunk` of a table to `out`. Returns false past its last chunk. */
 bool table_encode_chunk(const struct model *model, size_t table, size_t chunk, struct bytes *out);

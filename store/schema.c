@@ -1,0 +1,226 @@
+/*
+ * A table has a column for each of its fields, in this order. Append new fields and never reorder
+ * them: readers ignore columns that they do not know, and take 0 for those that are missing.
+ */
+#include "store/schema.h"
+
+#include "base/alloc.h"
+
+/* These describe a member of the struct that ROW names where they are used. */
+#define FIELD(member, limit, target)                                            \
+    {                                                                           \
+        offsetof(ROW, member), sizeof(((ROW *)0)->member), limit, target, false \
+    }
+#define NUMBER(member) FIELD(member, 0, TABLE_COUNT)
+#define BELOW(member, limit) FIELD(member, limit, TABLE_COUNT)
+#define FLAG(member) BELOW(member, 2)
+#define ID(member, target) FIELD(member, 0, target)
+#define COUNT_BELOW(member, target)                                        \
+    {                                                                      \
+        offsetof(ROW, member), sizeof(((ROW *)0)->member), 0, target, true \
+    }
+#define STRING(member) ID(member, TABLE_STRINGS)
+
+/* clang-format off */
+#define ROW struct overview
+static const struct field overview_fields[] = {
+    STRING(format), STRING(title), STRING(command), STRING(stamp),
+    BELOW(source.clock, CLOCK_COUNT), BELOW(source.scopes, EVIDENCE_COUNT),
+    BELOW(source.allocations, EVIDENCE_COUNT), BELOW(source.accesses, EVIDENCE_COUNT),
+    FLAG(source.addresses), FLAG(source.kernel_accesses), FLAG(source.lifetimes_assumed),
+    FLAG(source.cut), FLAG(source.unaligned),
+    BELOW(subtick_bits, 32), NUMBER(origin), BELOW(end, INT64_MAX), NUMBER(events), NUMBER(tracks),
+    NUMBER(scopes), NUMBER(async_spans), NUMBER(markers), NUMBER(links), NUMBER(samples),
+    NUMBER(allocations), NUMBER(reads), NUMBER(writes), ID(peak_space, TABLE_SPACES),
+    NUMBER(median_use_ratio), NUMBER(median_reuse_distance), FLAG(source.modes_unknown),
+    FLAG(has_waits), FLAG(source.callers_only), FLAG(source.counts_calls),
+};
+#undef ROW
+
+#define ROW struct site
+static const struct field site_fields[] = {
+    BELOW(kind, SITE_KIND_COUNT), STRING(name), STRING(function), STRING(file), NUMBER(line),
+    FLAG(runtime), FLAG(summary), FLAG(caller), STRING(formula),
+    ID(branch, TABLE_SITES), FLAG(may_reduce), FLAG(may_break),
+};
+#undef ROW
+
+#define ROW struct context
+static const struct field context_fields[] = {
+    ID(parent, TABLE_CONTEXTS), ID(site, TABLE_SITES), ID(call_site, TABLE_SITES), NUMBER(depth),
+    FLAG(conditional), NUMBER(first), NUMBER(calls), NUMBER(time), NUMBER(iterations),
+    NUMBER(summed_calls),
+};
+#undef ROW
+
+#define ROW struct process
+static const struct field process_fields[] = {
+    STRING(name), STRING(host), NUMBER(rank), NUMBER(sort_index),
+    BELOW(fate.ending, ENDING_COUNT), NUMBER(fate.exit_status), NUMBER(fate.duration),
+    ID(fate.last.context, TABLE_CONTEXTS), ID(fate.last.place, TABLE_SITES),
+    ID(fate.resident_track, TABLE_TRACKS),
+    NUMBER(fate.resident_peak), NUMBER(fate.resident_last), NUMBER(fate.limit),
+    STRING(fate.limit_group), NUMBER(fate.host_memory), NUMBER(fate.refusals),
+    NUMBER(fate.refused_size), ID(fate.refused.context, TABLE_CONTEXTS),
+    ID(fate.refused.place, TABLE_SITES),
+};
+#undef ROW
+
+#define ROW struct track
+static const struct field track_fields[] = {
+    BELOW(kind, TRACK_KIND_COUNT), ID(process, TABLE_PROCESSES), STRING(name),
+    ID(lane_of, TABLE_TRACKS), NUMBER(device), NUMBER(sort_index),
+    COUNT_BELOW(depth, TABLE_CONTEXTS), COUNT_BELOW(sample_depth, TABLE_CONTEXTS),
+    FLAG(summary), NUMBER(events), NUMBER(scopes), NUMBER(busy),
+};
+#undef ROW
+
+#define ROW struct space
+static const struct field space_fields[] = {
+    BELOW(kind, SPACE_KIND_COUNT), ID(process, TABLE_PROCESSES), STRING(name), NUMBER(peak),
+    NUMBER(peak_at), NUMBER(peak_sequence), NUMBER(lowest_peak),
+};
+#undef ROW
+
+#define ROW struct buffer
+static const struct field buffer_fields[] = {
+    BELOW(kind, BUFFER_KIND_COUNT), ID(space, TABLE_SPACES), STRING(name), ID(place, TABLE_SITES),
+    ID(context, TABLE_CONTEXTS), BELOW(access_evidence, EVIDENCE_COUNT), FLAG(input), FLAG(output),
+    FLAG(conditional), FLAG(minor), NUMBER(allocations), NUMBER(bytes), NUMBER(largest),
+    NUMBER(live_at_peak), NUMBER(live_at_end), NUMBER(reads), NUMBER(writes), NUMBER(read_bytes),
+    NUMBER(written_bytes), NUMBER(life_time), NUMBER(used_time), NUMBER(first), FLAG(unseen),
+};
+#undef ROW
+
+#define ROW struct pattern
+static const struct field pattern_fields[] = {
+    ID(buffer, TABLE_BUFFERS), ID(site, TABLE_SITES), ID(context, TABLE_CONTEXTS),
+    ID(track, TABLE_TRACKS), FLAG(write), FLAG(conditional), BELOW(access_class, CLASS_COUNT),
+    STRING(subset), NUMBER(width), NUMBER(stride), NUMBER(outer_stride), NUMBER(covered),
+    NUMBER(count), NUMBER(bytes), NUMBER(first), NUMBER(last), NUMBER(jumps), NUMBER(repeats_in),
+    ID(linear_loop, TABLE_CONTEXTS),
+};
+#undef ROW
+
+#define ROW struct edge
+static const struct field edge_fields[] = {
+    BELOW(kind, EDGE_KIND_COUNT), ID(from, TABLE_CONTEXTS), ID(to, TABLE_CONTEXTS),
+    ID(buffer, TABLE_BUFFERS), ID(carrier, TABLE_CONTEXTS), FLAG(approximate), NUMBER(bytes),
+    NUMBER(first), NUMBER(last),
+};
+#undef ROW
+
+#define ROW struct sample_total
+static const struct field sample_total_fields[] = {
+    STRING(event), ID(context, TABLE_CONTEXTS), NUMBER(count), NUMBER(weight),
+};
+#undef ROW
+
+#define ROW struct traffic
+static const struct field traffic_fields[] = {
+    BELOW(from, UINT32_MAX), BELOW(to, UINT32_MAX), NUMBER(count), NUMBER(bytes),
+};
+#undef ROW
+
+#define ROW struct repair
+static const struct field repair_fields[] = {STRING(reason), STRING(explanation), NUMBER(count)};
+#undef ROW
+
+#define ROW struct warning
+static const struct field warning_fields[] = {STRING(text)};
+#undef ROW
+
+/* Series of a kind that this reader does not know are never looked up, so any kind may pass. */
+#define ROW struct series_root
+static const struct field series_fields[] = {
+    NUMBER(key.kind), NUMBER(key.owner), NUMBER(key.row), NUMBER(node.start), NUMBER(node.end),
+    NUMBER(node.count), NUMBER(node.offset), NUMBER(node.size),
+};
+#undef ROW
+
+#define ROW struct note_chunk
+static const struct field note_chunk_fields[] = {NUMBER(first), NUMBER(offset), NUMBER(size)};
+#undef ROW
+
+#define ROW struct loop_pair
+static const struct field loop_pair_fields[] = {
+    ID(first, TABLE_CONTEXTS), ID(second, TABLE_CONTEXTS), NUMBER(meetings), FLAG(unequal),
+    FLAG(forbidden), FLAG(approximate), NUMBER(shared_bytes), ID(buffer, TABLE_BUFFERS),
+    NUMBER(buffer_bytes),
+    NUMBER(iterations), FLAG(in_step), FLAG(presumed),
+};
+#undef ROW
+
+#define ROW struct dead_gap
+static const struct field dead_gap_fields[] = {
+    ID(buffer, TABLE_BUFFERS), BELOW(start, INT64_MAX), BELOW(end, INT64_MAX),
+};
+#undef ROW
+
+#define ROW struct slack
+static const struct field slack_fields[] = {
+    ID(call, TABLE_CONTEXTS), ID(needed_in, TABLE_CONTEXTS), ID(buffer, TABLE_BUFFERS),
+    FLAG(received), ID(track, TABLE_TRACKS), NUMBER(tracks), BELOW(start, INT64_MAX),
+    BELOW(end, INT64_MAX),
+};
+#undef ROW
+
+#define ROW struct delay
+static const struct field delay_fields[] = {
+    ID(call, TABLE_CONTEXTS), ID(late_track, TABLE_TRACKS), FLAG(inferred), NUMBER(party),
+    NUMBER(waits), NUMBER(time), NUMBER(longest), ID(longest_track, TABLE_TRACKS),
+    BELOW(longest_at, INT64_MAX),
+};
+#undef ROW
+
+#define ROW struct cache_level
+static const struct field cache_level_fields[] = {
+    NUMBER(hierarchy), NUMBER(level), NUMBER(size), NUMBER(ways), NUMBER(line),
+};
+#undef ROW
+
+#define ROW struct cache_count
+static const struct field cache_count_fields[] = {
+    ID(level, TABLE_CACHE_LEVELS), ID(context, TABLE_CONTEXTS), ID(track, TABLE_TRACKS),
+    ID(buffer, TABLE_BUFFERS), ID(site, TABLE_SITES), FLAG(write), NUMBER(accesses), NUMBER(misses),
+};
+#undef ROW
+
+#define ROW struct curve_point
+static const struct field curve_point_fields[] = {NUMBER(size), NUMBER(accesses), NUMBER(misses)};
+#undef ROW
+/* clang-format on */
+
+#define TABLE(name, member, fields, first_row)                                     \
+    {                                                                              \
+        name, fields, COUNT_OF(fields), sizeof *((struct model *)0)->member.items, \
+            offsetof(struct model, member), first_row                              \
+    }
+
+const struct table_schema table_schemas[TABLE_COUNT] = {
+    [TABLE_STRINGS] = {.name = "strings"},
+    [TABLE_OVERVIEW] = {.name = "overview",
+                        .fields = overview_fields,
+                        .field_count = COUNT_OF(overview_fields)},
+    [TABLE_SITES] = TABLE("sites", sites, site_fields, 1),
+    [TABLE_CONTEXTS] = TABLE("contexts", contexts, context_fields, 1),
+    [TABLE_PROCESSES] = TABLE("processes", processes, process_fields, 1),
+    [TABLE_TRACKS] = TABLE("tracks", tracks, track_fields, 1),
+    [TABLE_SPACES] = TABLE("spaces", spaces, space_fields, 1),
+    [TABLE_BUFFERS] = TABLE("buffers", buffers, buffer_fields, 1),
+    [TABLE_PATTERNS] = TABLE("access", patterns, pattern_fields, 1),
+    [TABLE_EDGES] = TABLE("dataflow", edges, edge_fields, 0),
+    [TABLE_SAMPLE_TOTALS] = TABLE("samples", sample_totals, sample_total_fields, 0),
+    [TABLE_TRAFFIC] = TABLE("messages", traffic, traffic_fields, 0),
+    [TABLE_REPAIRS] = TABLE("repairs", repairs, repair_fields, 0),
+    [TABLE_WARNINGS] = TABLE("warnings", warnings, warning_fields, 0),
+    [TABLE_SERIES] = TABLE("series", series, series_fields, 0),
+    [TABLE_NOTE_CHUNKS] = TABLE("notes", note_chunks, note_chunk_fields, 0),
+    [TABLE_LOOP_PAIRS] = TABLE("loop-pairs", loop_pairs, loop_pair_fields, 0),
+    [TABLE_DEAD_GAPS] = TABLE("dead-gaps", dead_gaps, dead_gap_fields, 0),
+    [TABLE_DELAYS] = TABLE("delays", delays, delay_fields, 0),
+    [TABLE_CACHE_LEVELS] = TABLE("cache-levels", cache_levels, cache_level_fields, 0),
+    [TABLE_CACHE_COUNTS] = TABLE("cache-counts", cache_counts, cache_count_fields, 0),
+    [TABLE_MISS_CURVE] = TABLE("miss-curve", miss_curve, curve_point_fields, 0),
+    [TABLE_SLACKS] = TABLE("slacks", slacks, slack_fields, 0),
+};
