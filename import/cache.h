@@ -20,8 +20,7 @@ struct cache_slot {
 bool cache_find_slot(const struct import_request *request, struct cache_slot *slot);
 void cache_slot_free(struct cache_slot *slot);
 
-/* The slot's store if it is there, sound, and made from the same, finished inputs; else NULL. It
- * counts as used. */
+/* The slot's store, now counted as used; NULL unless it is sound and its inputs are unchanged. */
 struct store *cache_open(const struct cache_slot *slot);
 
 struct cached_store {

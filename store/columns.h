@@ -34,8 +34,7 @@ void columns_encode(const struct matrix *matrix, const enum column_base *bases, 
  */
 bool columns_decode(struct slice *rest, size_t least_width, struct matrix *matrix);
 
-/* Decodes only the first `width` columns, of at least two. What it leaves of `rest` is of no use.
- */
+/* Decodes only the first `width` columns, at least two. What it leaves of `rest` is of no use. */
 bool columns_decode_first(struct slice *rest, size_t width, struct matrix *matrix);
 
 #endif

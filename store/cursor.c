@@ -7,8 +7,7 @@ enum {
 
 struct cursor cursor_open(struct series series, struct interval range)
 {
-    /* Allocations overlap, so any earlier one may reach into the range; of others, only the last.
-     */
+    /* Any earlier allocation may reach into the range; of other items, only the last. */
     const uint64_t before =
         series.kind == SERIES_ALLOCATIONS ? 0 : series_count_before(&series, range.start);
     return (struct cursor){

@@ -105,11 +105,6 @@ static inline struct cell cell_of(enum series_kind kind, const union item *item)
     return cell;
 }
 
-void grid_paint_item(struct grid *grid, enum series_kind kind, const union item *item)
-{
-    grid_paint_cell(grid, kind, item->when, cell_of(kind, item));
-}
-
 void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width,
                      size_t count)
 {

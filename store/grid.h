@@ -28,8 +28,7 @@ struct cell {
             uint64_t highest;
             uint64_t lowest;
         };
-        struct { /* accesses: a bit for each 64th of the block; all bits where offsets are unknown
-                  */
+        struct { /* accesses: a bit for each 64th of the block; all, for unknown offsets */
             uint64_t read_bands;
             uint64_t write_bands;
         };
@@ -46,10 +45,7 @@ struct grid {
 /* The stretch that cells `first` up to but not including `end` cover. */
 struct interval grid_interval(const struct grid *grid, size_t first, size_t end);
 
-/* Adds one item of a series of `kind`. */
-void grid_paint_item(struct grid *grid, enum series_kind kind, const union item *item);
-
-/* The same for `count` items in order, each a row of `width` words. */
+/* Adds `count` items of a series of `kind`, in order, each a row of `width` words. */
 void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width,
                      size_t count);
 

@@ -269,8 +269,7 @@ struct edge {
     position last;
 };
 
-/* Two loops of which the second came next after the first, within one iteration of any outer loop.
- */
+/* Two loops of which the second came next after the first, in one iteration of any outer loop. */
 struct loop_pair {
     context_id first;
     context_id second;

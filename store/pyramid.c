@@ -24,8 +24,7 @@ static bool has_sums(enum series_kind kind)
     return kind == SERIES_SPANS || kind == SERIES_SAMPLES || kind == SERIES_WAITS;
 }
 
-/* Cell widths are powers of two and cells are aligned, so a child's cell lies in one parent cell.
- */
+/* Cells are aligned and their widths powers of two, so a child's cell lies in one parent cell. */
 static struct grid aligned_grid(struct node_ref extent)
 {
     unsigned shift = 0;

@@ -92,9 +92,10 @@ static void write_block(struct store_writer *store, struct series_writer *series
 /* While memory is short, no series keeps more than its share. */
 static bool is_due(const struct store_writer *store, size_t words, size_t width)
 {
-    if (store->pending_words <= PENDING_WORD_BUDGET || words == BLOCK_ITEMS * width)
-        return words == BLOCK_ITEMS * width;
-    return words >= SHORTEST_BLOCK * width && words * store->open_series >= PENDING_WORD_BUDGET;
+    if (words == BLOCK_ITEMS * width)
+        return true;
+    return store->pending_words > PENDING_WORD_BUDGET && words >= SHORTEST_BLOCK * width &&
+           words * store->open_series >= PENDING_WORD_BUDGET;
 }
 
 void series_append(struct store_writer *store, struct series_writer *series, const union item *item)

@@ -1,5 +1,4 @@
-/* Reads a store. It takes no lock and needs no write access. One thread may use a store at a time.
- */
+/* Reads a store, with no lock and no write access. One thread may use a store at a time. */
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 
@@ -12,8 +11,7 @@ struct store;
 /* Whether `path` is a store's folder, or what is left of one. */
 bool store_exists(const char *path);
 
-/* Opens a store and loads its tables; NULL on failure. Its files may be removed while it is open.
- */
+/* Opens a store and loads its tables, or gives NULL. Its files may be removed while it is open. */
 struct store *store_open(const char *path, struct error *error);
 
 /* Takes NULL. */

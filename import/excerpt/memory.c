@@ -135,8 +135,7 @@ static void copy_buffer(struct excerpt *excerpt, buffer_id id)
     vec_push(&excerpt->model->buffers, excerpt->whole ? *old : buffer);
 }
 
-/* An edge keeps only its total and its ends in time, so a cut one may carry anything, or nothing.
- */
+/* An edge has only its total and its ends in time, so a cut one may carry anything, or nothing. */
 static void copy_edges(const struct excerpt *excerpt)
 {
     const struct interval range = excerpt->range;

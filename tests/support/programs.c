@@ -9,7 +9,7 @@ const char *program_source(const char *name)
     return project_file(formatted("tests/data/programs/%s", name));
 }
 
-void build_c_app(const char *source)
+const char *with_headers(const char *source)
 {
     static const char *const headers[] = {"errno",  "fcntl",    "pthread",  "setjmp",
                                           "signal", "stdint",   "stdio",    "stdlib",
@@ -17,8 +17,12 @@ void build_c_app(const char *source)
     const char *text = "#define _GNU_SOURCE\n";
     for (size_t at = 0; at < COUNT_OF(headers); at++)
         text = formatted("%s#include <%s.h>\n", text, headers[at]);
-    build_app("cc", "-O0", "-pthread",
-              write_file("app.c", formatted("%s#line 1\n%s", text, source)));
+    return write_file("app.c", formatted("%s#line 1\n%s", text, source));
+}
+
+void build_c_app(const char *source)
+{
+    build_app("cc", "-O0", "-pthread", with_headers(source));
 }
 
 pid_t start_in_background(const char *const *words)

@@ -13,7 +13,10 @@ const char *program_source(const char *name);
 /* Builds `./app` with debug information from the compiler's further words. */
 #define build_app(compiler, ...) output_of(command(compiler, "-g", "-o", "app", __VA_ARGS__))
 
-/* The same from C source, to which the usual headers are added. */
+/* Writes C source as `app.c`, with the usual headers before its first line. Returns that name. */
+const char *with_headers(const char *source);
+
+/* Builds `./app` from such source. */
 void build_c_app(const char *source);
 
 /* Records a command into `run.catsdb`, which it replaces. */

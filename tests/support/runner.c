@@ -51,9 +51,12 @@ static void enter_private_folder(void)
     setenv("LC_ALL", "C.UTF-8", 1);
     setenv("TERM", "xterm-256color", 1);
     setlocale(LC_CTYPE, "");
-    static const char *const unwanted[] = {
-        "CATSCOPE_CACHE",  "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "NO_COLOR",
-        "DEBUGINFOD_URLS", "LINES",          "COLUMNS",         "EDITOR",         "VISUAL"};
+    static const char *const unwanted[] = {"CATSCOPE_CACHE",  "CATSCOPE_CACHE_LIMIT",
+                                           "XDG_CACHE_HOME",  "XDG_CONFIG_HOME",
+                                           "XDG_STATE_HOME",  "NO_COLOR",
+                                           "DEBUGINFOD_URLS", "LINES",
+                                           "COLUMNS",         "EDITOR",
+                                           "VISUAL"};
     for (size_t at = 0; at < COUNT_OF(unwanted); at++)
         unsetenv(unwanted[at]);
 }

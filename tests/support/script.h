@@ -44,8 +44,7 @@ void script_range(struct script *script, struct sink_range range);
 /* Enters a loop of a nest. */
 void script_affine(struct script *script, const char *name, uint64_t iterations);
 
-/* A whole loop that takes `time`, reads `count` doubles at `from` and writes them to `to`, if not
- * 0. */
+/* A whole loop that takes `time`, and copies `count` doubles. `from` or `to` may be 0 for none. */
 void script_sweep(struct script *script, const char *name, uint64_t from, uint64_t to,
                   uint64_t count, int64_t time);
 

@@ -135,8 +135,7 @@ bool is_null(yajl_val object, const char *key);
 size_t count_of(yajl_val list);
 yajl_val element(yajl_val list, size_t index);
 
-/* The first row whose members match pairs of key and value, numbers as text; find_row() may give
- * NULL. */
+/* The first row that matches pairs of key and value, numbers as text. find_row() may give NULL. */
 #define find_row(report, ...) find_row_with(report, WORDS(__VA_ARGS__), false)
 #define row_with(report, ...) find_row_with(report, WORDS(__VA_ARGS__), true)
 yajl_val find_row_with(yajl_val report, const char *const *pairs, bool required);

@@ -16,18 +16,7 @@ static inline const char *driver(const char *name)
 #define TRACED_CC driver("catscope-cc")
 #define TRACED_CXX driver("catscope-c++")
 
-/* Writes C source as `app.c`, with the usual headers before its first line. */
-static inline const char *with_headers(const char *source)
-{
-    static const char *const headers[] = {"pthread", "setjmp",   "signal",   "stdio", "stdlib",
-                                          "string",  "sys/mman", "sys/wait", "unistd"};
-    const char *text = "#define _GNU_SOURCE\n";
-    for (size_t at = 0; at < COUNT_OF(headers); at++)
-        text = formatted("%s#include <%s.h>\n", text, headers[at]);
-    return write_file("app.c", formatted("%s#line 1\n%s", text, source));
-}
-
-/* Builds it, and records a run of it into RUN. */
+/* Builds C source with catscope-cc, and records a run of it into RUN. */
 static inline struct run trace_c(const char *source)
 {
     build_app(TRACED_CC, "-O2", "-pthread", with_headers(source));
