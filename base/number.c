@@ -190,3 +190,13 @@ bool number_parse_double(struct slice text, double *value)
     *value = strtod(terminated.text, NULL);
     return isfinite(*value);
 }
+
+uint64_t number_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        const uint64_t remainder = a % b;
+        a = b;
+        b = remainder;
+    }
+    return a;
+}

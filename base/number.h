@@ -35,4 +35,7 @@ bool number_parse_unsigned(struct slice text, uint64_t *value);
 /* Reads all of `text` as a finite floating-point number. */
 bool number_parse_double(struct slice text, double *value);
 
+/* The greatest common divisor; the other number if one is 0. */
+uint64_t number_common_divisor(uint64_t a, uint64_t b);
+
 #endif

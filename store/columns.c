@@ -7,6 +7,7 @@
 #include "store/columns.h"
 
 #include "base/alloc.h"
+#include "base/number.h"
 #include "base/varint.h"
 #include "base/vec.h"
 
@@ -35,23 +36,13 @@ static struct base_walk bases_of(const struct matrix *matrix, enum column_base b
     }
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        const uint64_t remainder = a % b;
-        a = b;
-        b = remainder;
-    }
-    return a;
-}
-
 static uint64_t scale_of(const uint64_t *differences, size_t count)
 {
     uint64_t scale = 0;
     for (size_t at = 0; at < count && scale != 1; at++) {
         const uint64_t size = differences[at] >> 63 ? 0 - differences[at] : differences[at];
         if (size && size != scale)
-            scale = common_divisor(size, scale);
+            scale = number_common_divisor(size, scale);
     }
     return scale > INT64_MAX ? 1 : scale;
 }

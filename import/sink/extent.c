@@ -40,13 +40,3 @@ uint64_t figure_share(uint64_t figure, uint64_t part, uint64_t whole)
         (uint64_t)((long double)(figure % whole) * (long double)part / (long double)whole);
     return figure_add(figure_multiply(figure / whole, part), of_remainder);
 }
-
-uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        const uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}

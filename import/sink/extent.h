@@ -62,6 +62,4 @@ static inline int64_t floor_divide(int64_t dividend, int64_t divisor)
     return dividend / divisor - (dividend % divisor < 0);
 }
 
-uint64_t greatest_common_divisor(uint64_t a, uint64_t b);
-
 #endif

@@ -11,6 +11,7 @@
  *
  * Each pass begins an iteration, so an edge between two passes is carried by the loop.
  */
+#include "base/number.h"
 #include "import/sink/nest.h"
 
 enum {
@@ -164,7 +165,7 @@ static struct bounds bounds_of(const struct nest_part *part, const struct pass *
         const int64_t stride = nest_stride(part->step, loop);
         const int64_t travel = stride * (int64_t)(loop->iterations - 1);
         if (magnitude(stride) >= lap) {
-            *period = greatest_common_divisor(*period, magnitude(stride));
+            *period = number_common_divisor(*period, magnitude(stride));
         } else {
             bounds.start += MIN(travel, 0);
             bounds.end += MAX(travel, 0);
