@@ -293,9 +293,10 @@ static const struct node *keep(struct nodes *nodes, const struct node *node)
     return &nodes->slots.items[slot];
 }
 
-void node_keep_block(struct nodes *nodes, struct node_ref ref, struct matrix items)
+void node_keep_block(struct nodes *nodes, enum series_kind kind, struct node_ref ref,
+                     struct matrix items)
 {
-    keep(nodes, &(struct node){.offset = ref.offset, .items = items});
+    keep(nodes, &(struct node){.offset = ref.offset, .kind = kind, .items = items});
 }
 
 void node_forget(struct nodes *nodes, struct node_ref ref)
@@ -333,9 +334,12 @@ static bool may_read(struct watch *watch, struct node_ref ref)
 const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref,
                              enum node_detail detail)
 {
-    const uint64_t cached = map_get(&nodes->slot_of_offset, ref.offset);
-    if (cached && (detail == NODE_TO_DRAW || !nodes->slots.items[cached - 1].only_to_draw))
-        return &nodes->slots.items[cached - 1];
+    const uint64_t slot = map_get(&nodes->slot_of_offset, ref.offset);
+    if (slot) {
+        const struct node *cached = &nodes->slots.items[slot - 1];
+        if (cached->kind == kind && (detail == NODE_TO_DRAW || !cached->only_to_draw))
+            return cached;
+    }
     if (!may_read(&nodes->watch, ref))
         return NULL;
     node_forget(nodes, ref);
@@ -343,7 +347,7 @@ const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct 
     struct slice content;
     if (!pack_read(&nodes->pack, (struct frame_ref){ref.offset, ref.size}, &content))
         return NULL;
-    struct node node = {.offset = ref.offset, .only_to_draw = detail == NODE_TO_DRAW};
+    struct node node = {.offset = ref.offset, .kind = kind, .only_to_draw = detail == NODE_TO_DRAW};
     if (decode(nodes, kind, ref, content, &node))
         return keep(nodes, &node);
     node_free(&node);

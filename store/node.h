@@ -32,6 +32,7 @@ enum node_detail {
 
 struct node {
     uint64_t offset;
+    enum series_kind kind; /* that it was decoded and checked as */
     bool only_to_draw;
     struct matrix items; /* a block has these, and nothing else */
     struct tile_children children;
@@ -81,7 +82,8 @@ const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct 
                              enum node_detail detail);
 
 /* Puts a block that was just written in the cache, which takes over `items.words`. */
-void node_keep_block(struct nodes *nodes, struct node_ref ref, struct matrix items);
+void node_keep_block(struct nodes *nodes, enum series_kind kind, struct node_ref ref,
+                     struct matrix items);
 
 /* Drops a node from the cache, if it is there. */
 void node_forget(struct nodes *nodes, struct node_ref ref);

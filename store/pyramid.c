@@ -97,7 +97,7 @@ void pyramid_add_block(struct nodes *nodes, struct pyramid *pyramid, struct matr
 
     const struct node_ref block = node_write_block(nodes, kind, &items);
     if (has_pictures(kind))
-        node_keep_block(nodes, block, items);
+        node_keep_block(nodes, kind, block, items);
     else
         free(items.words);
     lowest->children.refs[lowest->children.count++] = block;

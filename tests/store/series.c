@@ -155,3 +155,26 @@ TEST(a_rare_context_is_found_and_counted)
     ck_assert_uint_gt(count, 2);
     store_close(store);
 }
+
+/* Checksums do not help against a store that was written wrong. */
+TEST(a_block_that_two_kinds_of_series_claim_is_checked_for_each)
+{
+    struct error error = {0};
+    struct store_writer *writer = store_writer_create("store", false, &error);
+    struct series_writer levels = {.key = {SERIES_COUNTER, 1, 0}};
+    series_append(writer, &levels, &(union item){.level = {{0, 1}, .value = 1000}});
+    series_finish(writer, &levels);
+    struct model *model = store_writer_model(writer);
+    const struct series_root as_spans = {{SERIES_SPANS, 1, 0}, model->series.items[0].node};
+    vec_push(&model->series, as_spans);
+    ck_assert(store_writer_commit(writer));
+    store_writer_close(writer);
+
+    struct store *store = store_open("store", &error);
+    struct series counter = store_series(store, SERIES_COUNTER, 1, 0);
+    struct series scopes = store_series(store, SERIES_SPANS, 1, 0);
+    union item item;
+    ck_assert(series_get(&counter, 0, &item));
+    ck_assert_msg(!series_get(&scopes, 0, &item), "a level passes for context 1000");
+    store_close(store);
+}
