@@ -71,7 +71,7 @@ static bool parse_name(struct slice name, key_press *key)
     if (slice_take_prefix(&name, "M-")) {
         if (name.length == 1)
             *key = (uint8_t)name.data[0];
-        else if (!parse_name(name, key))
+        else if (slice_starts_with(name, "M-") || !parse_name(name, key))
             return false;
         *key |= PRESS_META;
         return true;

@@ -52,6 +52,16 @@ TEST(a_bad_line_is_a_warning_and_the_rest_is_loaded)
         assert_contains(run.err, formatted("keymap:%d: ", line));
 }
 
+TEST(a_key_has_one_alt_at_most)
+{
+    struct keymap keymap = {0};
+    keymap_parse(&keymap, "test", slice_of("bind global <M-C-x> up\nbind global <M-M-x> up\n"));
+    ck_assert_int_eq(keymap_action(&keymap, ACTION_NONE, PRESS_META | PRESS_CONTROL('x')),
+                     ACTION_UP);
+    assert_contains(bytes_string(&keymap.warnings), "test:2: the key must be");
+    keymap_free(&keymap);
+}
+
 TEST(the_help_and_the_key_bar_follow_the_keymap)
 {
     assert_contains(line_with(screen("?", GEMM, "--keymap", "emacs"), "move down"), "C-n j Down");
