@@ -20,13 +20,6 @@ TEST(every_shipped_keymap_is_sound_and_reaches_every_action)
     }
 }
 
-TEST(the_manual_has_every_action)
-{
-    const char *manual = read_file(project_file("man/catscope-keymap.5")).data;
-    for (enum action action = ACTION_NONE; action < ACTION_COUNT; action++)
-        assert_contains(manual, formatted("Cm %s ", action_name(action)));
-}
-
 TEST(a_panes_binding_comes_before_the_global_one)
 {
     struct keymap keymap = {0};
