@@ -188,7 +188,7 @@ LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/input/no_symbols.c,import/input
 SOURCES := $(filter-out $(LEFT_OUT) tui/mpi/%,$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
 NOT_SUITES := tests/data/% tests/bench/% tests/fuzz/driver/% tests/faults/injector/%
 TEST_SOURCES := $(filter-out $(NOT_SUITES),$(sort $(shell find tests -name '*.c')))
-ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) collect tests examples -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))
+ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) collect tests examples -type f -name '*.[ch]' -not -path 'tests/data/*' -not -path 'examples/demo/*'))
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/shipped_keymaps.o
 CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o) $(BUILD)/shipped_keymaps.o
@@ -280,7 +280,7 @@ DISTRIBUTED := Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitigno
 dist:
 	@mkdir -p $(BUILD)
 	@{ test -e .git && git ls-files -z -- $(DISTRIBUTED) || \
-	   find $(DISTRIBUTED) -type f -print0; } | sort -z | \
+	   find $(DISTRIBUTED) -not -type d -print0; } | sort -z | \
 		tar --null -T - --owner=0 --group=0 --numeric-owner --transform 's|^|catscope-$(VERSION)/|S' \
 			-czf $(BUILD)/catscope-$(VERSION).tar.gz
 	@echo $(BUILD)/catscope-$(VERSION).tar.gz

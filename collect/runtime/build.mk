@@ -24,16 +24,6 @@ $(HELPERS)/libcatscope.so: $(RUNTIME_OBJECTS)
 
 PRELOADED := $(HELPERS)/libcatscope.so
 
-# The marks in Lackey's log need Valgrind's header.
-ifneq ($(if $(filter valgrind,$(WITHOUT)),,$(call has_library,valgrind)),)
-PRELOADED += $(HELPERS)/libcatscope-marks.so
-$(HELPERS)/libcatscope-marks.so: examples/allocmark.c $(BUILD)/flags
-	@mkdir -p $(@D)
-	@echo "LD $@"
-	@$(CC) $(CPPFLAGS) -isystem $$($(PKG_CONFIG) --variable=includedir valgrind)/.. -O2 -g \
-		$(LDFLAGS) -shared -fPIC -fno-builtin -Wl,-z,now $< -o $@
-endif
-
 # The layer is named after its family of MPI, so that several can stand side by side: build and
 # install once with each MPICC. It is linked to none, and takes the one that the program has.
 MPICC ?= mpicc

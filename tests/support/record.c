@@ -7,7 +7,7 @@ const char *record_lackey(const char *name, const char *flags, const char *sourc
     const char *log = formatted("%s.lackey", name);
     const struct slice no_input = slice_of("");
     output_of(run_program(WORDS("cc", "-O2", "-shared", "-fPIC", "-fno-builtin", "-Wl,-z,now", "-o",
-                                "allocmark.so", project_file("examples/allocmark.c")),
+                                "allocmark.so", project_file("collect/marks/allocmark.c")),
                           no_input));
     /* Valgrind 3.19 cannot read all of DWARF 5. */
     output_of(run_program(
