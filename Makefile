@@ -304,8 +304,10 @@ lint: $(addprefix tidy/,$(SOURCES) $(OTHER_SOURCES) $(filter tests/%.c,$(ALL_COD
 	@echo "FORMAT, MANUAL, WARNINGS"
 	@clang-format --dry-run -Werror $(ALL_CODE)
 	@mandoc -T lint -W warning man/*
-	@$(CC) $(LANGUAGE) $(OTHER_FLAGS) $(WARNINGS) -Werror -fsyntax-only \
-		$(sort $(SOURCES) $(OTHER_SOURCES) import/input/no_symbols.c)
+	@for compiler in "$(CC)" clang; do \
+		$$compiler $(LANGUAGE) $(OTHER_FLAGS) $(WARNINGS) -Werror -fsyntax-only \
+			$(sort $(SOURCES) $(OTHER_SOURCES) import/input/no_symbols.c) || exit; \
+	done
 
 tidy/%: FORCE
 	@echo "TIDY $*"

@@ -95,9 +95,10 @@ static struct value integer_operation(struct walk *walk, LLVMOpcode opcode, unsi
     struct terms *terms = walk->terms;
     int64_t x = -1;
     int64_t y = -1;
-    const bool both = form_is_number(terms, a.form, &x) & form_is_number(terms, b.form, &y);
+    const bool knows_x = form_is_number(terms, a.form, &x);
+    const bool knows_y = form_is_number(terms, b.form, &y);
     uint64_t result;
-    if (both && !a.targets && !b.targets && fold(opcode, x, y, width, &result))
+    if (knows_x && knows_y && !a.targets && !b.targets && fold(opcode, x, y, width, &result))
         return walk_number(walk, wrapped(result, width));
     const form_id power = y >= 0 && y < 63 ? form_of_number(terms, INT64_C(1) << y) : 0;
     switch (opcode) {
