@@ -12,12 +12,15 @@ ifneq ($(and $(X86_HOST),$(if $(filter zydis,$(WITHOUT)),,$(call has_library,zyd
 X86_SOURCES := $(wildcard collect/x86/*.c)
 X86_OBJECTS := $(X86_SOURCES:%.c=$(BUILD)/objects/%.o)
 OTHER_SOURCES += $(X86_SOURCES)
+ZYDIS_FLAGS := $(call library_flags,zydis)
+OTHER_FLAGS += $(ZYDIS_FLAGS)
+$(X86_OBJECTS): private LANGUAGE += $(ZYDIS_FLAGS)
 
 $(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BUILD)/objects/collect/replay/skeleton.o $(FLOW_OBJECTS) \
 		$(BASE_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -lZydis $(call with_run_paths,$(call link_flags,libzstd)) -lm -pthread -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call with_run_paths,$(call link_flags,zydis libzstd)) -lm -pthread -o $@
 
 all check: $(HELPERS)/catscope-x86
 install: install-x86
