@@ -54,8 +54,8 @@ records() {
     says '"format": "catscope-log"' "$1" report summary --json sort.catsdb
 }
 
-# refuses TEXT AWK: an endless trace ends with that message, within 1.5 GB and a minute of processor
-# time. The sanitizers of `make check` cannot run under such a cap.
+# refuses TEXT AWK: the trace, which may be endless, gets that message within 1.5 GB and a minute of
+# processor time. The sanitizers of `make check` cannot run under such a cap.
 refuses() {
     local output
     output=$(
@@ -71,7 +71,9 @@ refuses_what_is_past_a_limit() {
         printf "{\"ph\":\"X\",\"ts\":1,\"dur\":1,\"tid\":%d},\n", ++n'
     refuses "5,000,000 different stacks" 'while (++n < 999) calls = calls ";f"
         for (;;) print "root" ++n calls, 1'
-    echo "endless traces are refused under a cap on memory and time"
+    refuses "50,000 scopes that overlap" 'printf "["; while (++n <= 50002)
+        printf "{\"ph\":\"X\",\"ts\":%d,\"dur\":99999},\n", n'
+    echo "traces past a limit are refused under a cap on memory and time"
 }
 
 from_the_tarball() {
