@@ -1,4 +1,5 @@
 /* The cache: how large it grows, who may read it, and what happens where it cannot be used. */
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
@@ -117,6 +118,19 @@ TEST(a_missing_cache_is_created_and_a_read_only_one_still_serves)
     ck_assert_int_eq(integer(json_of_run(run), "events"), HPCCG_EVENTS);
     assert_contains(run.err, "cannot write to the cache not/yet/there: Permission denied");
     ck_assert(chmod("not/yet/there", 0700) == 0);
+}
+
+TEST(a_full_cache_says_how_to_move_it_and_a_bad_trace_does_not)
+{
+    enum {
+        STEP_BEFORE_THE_COMMIT = 6
+    };
+    struct run run;
+    ck_assert(
+        run_with_fault(formatted("errno %d", EDQUOT), STEP_BEFORE_THE_COMMIT, WORDS(GEMM), &run));
+    assert_contains(run.err, "quota exceeded");
+    assert_contains(run.err, "CATSCOPE_CACHE moves");
+    assert_lacks(catscope(write_file("bad", "no trace")).err, "CATSCOPE_CACHE");
 }
 
 TEST(a_store_that_is_closed_to_the_user_says_so)

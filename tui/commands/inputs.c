@@ -137,6 +137,16 @@ static void keep_cache_within(uint64_t limit, const struct cache_slot *newest)
              number_counted(removed, "older store", "older stores").text, number_size(limit).text);
 }
 
+/* The user has not chosen that place, and may not know that there is a choice. */
+static void suggest_another_cache(const struct cache_slot *slot, struct error *error)
+{
+    if (!strstr(error->message, path_base(slot->path)))
+        return;
+    const struct error cause = *error;
+    *error = (struct error){0};
+    error_set(error, "%s; CATSCOPE_CACHE moves the cache elsewhere", cause.message);
+}
+
 static struct store *import_into_cache(struct import_request request, const struct cache_slot *slot,
                                        struct error *error)
 {
@@ -151,8 +161,10 @@ static struct store *import_into_cache(struct import_request request, const stru
     const mode_t mask = make_files_private();
     const bool imported = inputs_import(request, slot->path, true, error);
     umask(mask);
-    if (!imported)
+    if (!imported) {
+        suggest_another_cache(slot, error);
         return NULL;
+    }
     tell("imported into %s (%s)", slot->path, number_size(folder_size(slot->path)).text);
     struct store *store = store_open(slot->path, &(struct error){0});
     keep_cache_within(limit, slot);
