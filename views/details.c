@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "views/figures.h"
 #include "views/glyphs.h"
 #include "views/labels.h"
 #include "views/reports/access.h"
@@ -194,7 +195,7 @@ void details_of_scope(struct store *store, context_id id, const struct span_item
         add_visit(out, store, visit);
     if (context->calls) {
         bytes_append_string(out, "\nAll recorded visits under this stack:\n");
-        add_count(out, "visits", context->calls);
+        add_count(out, "visits", site->caller ? UNKNOWN : context->calls);
         add_field(out, "inclusive", label_time(model, context->time).text);
         add_count(out, "iterations", context->iterations);
     }
@@ -237,8 +238,7 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
         const bool is_static = buffer->access_evidence == EVIDENCE_STATIC;
         const bool has_peak = !is_static || model->spaces.items[buffer->space].peak != UNKNOWN;
         add_size(out, "live at peak", has_peak ? buffer->live_at_peak : UNKNOWN);
-        add_size(out, "live at end",
-                 is_static && buffer->largest == UNKNOWN ? UNKNOWN : buffer->live_at_end);
+        add_size(out, "live at end", buffer_is_unsized(buffer) ? UNKNOWN : buffer->live_at_end);
     }
     add_count(out, "reads", figures.reads);
     add_count(out, "writes", figures.writes);
@@ -273,7 +273,7 @@ void details_of_range(struct store *store, struct interval range, struct bytes *
     for (size_t at = 0; at < MIN(profile.rows.count, (size_t)MOST_IN_RANGE); at++) {
         const struct profile_row *row = &profile.rows.items[at];
         const struct label amount =
-            profile.event ? number_grouped(row->samples) : label_time(model, row->self);
+            profile.event ? number_grouped(row->samples) : label_time(model, row->timed_self);
         bytes_printf(out, "  %20s  %s %s\n", amount.text, label_scope(model, row->site).text,
                      label_location(model, row->site).text);
     }

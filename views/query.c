@@ -200,15 +200,14 @@ bool query_has_track(const struct query *query, track_id track)
     return !query->tracks || query->tracks[track];
 }
 
-bool query_has_buffer(const struct query *query, const struct model *model, buffer_id buffer)
+bool *query_processes(const struct query *query, const struct model *model)
 {
-    if (!query->tracks)
-        return true;
-    const process_id owner = model->spaces.items[model->buffers.items[buffer].space].process;
-    for (track_id id = 1; id < model->tracks.count; id++)
-        if (query->tracks[id] && model->tracks.items[id].process == owner)
-            return true;
-    return false;
+    bool *is_chosen = NEW_ARRAY(bool, model->processes.count);
+    for (process_id id = 0; id < model->processes.count; id++)
+        is_chosen[id] = !query->tracks;
+    for (track_id id = 1; query->tracks && id < model->tracks.count; id++)
+        is_chosen[model->tracks.items[id].process] |= query->tracks[id];
+    return is_chosen;
 }
 
 void query_free(struct query *query)

@@ -66,8 +66,8 @@ bool latencies_parse(const char *text, struct latencies *latencies, struct error
 bool query_is_ranged(const struct query *query);
 bool query_has_track(const struct query *query, track_id track);
 
-/* Whether any chosen track belongs to the process that owns a buffer. */
-bool query_has_buffer(const struct query *query, const struct model *model, buffer_id buffer);
+/* For each process, whether a track of it is chosen. The caller frees them. */
+bool *query_processes(const struct query *query, const struct model *model);
 
 void query_free(struct query *query);
 

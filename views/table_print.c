@@ -1,9 +1,10 @@
 /* Prints a table for a person, a script or a spreadsheet. */
 #include <inttypes.h>
+#include <limits.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "views/labels.h"
+#include "views/print.h"
 #include "views/table.h"
 
 enum {
@@ -189,9 +190,9 @@ static void print_text(const struct table *table, struct bytes *line, FILE *out)
         append_text_line(table, values, widths, utf8, line);
         write_out(line, out);
     }
-    if (table->note.length)
-        fprintf(out, "%s%.*s\n", table->row_count ? "\n" : "", (int)table->note.length,
-                table->note.data);
+    if (table->row_count && table->note.length)
+        fputc('\n', out);
+    print_paragraphs(bytes_slice(&table->note), 0, INT_MAX, out);
 }
 
 void table_print(const struct table *table, enum table_style style, FILE *out)

@@ -90,6 +90,21 @@ TEST(many_harmless_ranks_are_a_dead_node)
     assert_lacks(screen("<Space>", "logs"), "rank 1 ");
 }
 
+TEST(the_name_of_a_host_stays_text)
+{
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        struct forged_log log = begin_rank(rank, "node\x1b[2J", GIB, "/job");
+        hold(&log, 10, 0, GIB);
+        add(&log, 0, (struct log_record){LOG_RESIDENT, 2000, LOG_FIELDS(GIB, GIB)});
+        save(&log, rank, 3000, false);
+    }
+    const char *const shown[] = {output_of(catscope("report", "memory", "logs")),
+                                 output_of(catscope("logs")), screen("<Enter>", "logs")};
+    assert_contains(shown[0], "node?[2J (2 ranks) peaks");
+    for (size_t at = 0; at < COUNT_OF(shown); at++)
+        assert_lacks(shown[at], "\x1b");
+}
+
 TEST(limits_of_single_ranks_add_up_for_their_host)
 {
     forge_job(4, 2 * GIB, true);

@@ -1,6 +1,7 @@
 /* How alike two trees are in shape, whatever their size. The measures are those of Zhuang et al. */
 #include "base/alloc.h"
 #include "views/diff/parts.h"
+#include "views/figures.h"
 #include "views/reports/profile.h"
 
 __extension__ typedef unsigned __int128 wide_number;
@@ -34,10 +35,10 @@ static struct weighed_tree weigh_tree(const struct model *model, const uint32_t 
                                 .has = NEW_ARRAY(bool, count)};
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct site *site = model_context_site(model, id);
-        if (diff_is_work(site) && !site->caller)
+        if (site_is_work(site) && !site->caller)
             weigh(&tree, model, number_of, id, model->contexts.items[id].calls);
     }
-    const string_id event = model->overview.scopes ? 0 : profile_commonest_event(model);
+    const string_id event = profile_event(model, &QUERY_EVERYTHING);
     vec_each (const struct sample_total, total, &model->sample_totals)
         if (total->event == event)
             weigh(&tree, model, number_of, total->context, total->weight);

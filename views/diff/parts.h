@@ -12,12 +12,6 @@ struct diff_row *diff_add_rows(struct diff *diff, enum diff_kind kind, size_t co
 /* Notes that a row's subject is at `place` in one run, unless an earlier place stands for it. */
 void diff_row_note_place(struct diff_row *row, enum diff_side side, struct diff_place place);
 
-/* A collector's own totals and async spans are no work on any stack. */
-static inline bool diff_is_work(const struct site *site)
-{
-    return !site->summary && site->kind != SITE_ASYNC;
-}
-
 void diff_add_scopes(struct diff *diff, const struct matching *contexts);
 void diff_add_likeness(struct diff *diff, const struct matching *contexts, uint64_t threshold);
 void diff_add_buffers(struct diff *diff, const struct matching *buffers);

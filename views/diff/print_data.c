@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "views/diff/print.h"
 #include "views/diff/words.h"
+#include "views/print.h"
 
 enum {
     KIND,
@@ -138,18 +139,15 @@ void diff_print_csv(const struct diff *diff, struct diff_choice choice, FILE *ou
     close_table(&table);
 }
 
-static struct label json_number(uint64_t figure)
-{
-    return figure == UNKNOWN ? label_printf("null") : label_printf("%" PRIu64, figure);
-}
-
 static void append_total(const struct diff *diff, enum diff_total total, struct bytes *out)
 {
     const struct change change = diff->totals[total];
     const bool has_fallen = !change_is_growth(change) && change_size(change);
-    bytes_printf(out,
-                 "\"%s\": {\"before\": %s, \"after\": %s, \"change\": ", diff_total_name(total),
-                 json_number(change.of[BEFORE]).text, json_number(change.of[AFTER]).text);
+    bytes_printf(out, "\"%s\": {\"before\": ", diff_total_name(total));
+    append_figure(out, change.of[BEFORE], "null");
+    bytes_append_string(out, ", \"after\": ");
+    append_figure(out, change.of[AFTER], "null");
+    bytes_append_string(out, ", \"change\": ");
     if (diff->why_not[total])
         bytes_append_string(out, "null}");
     else

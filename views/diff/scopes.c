@@ -1,5 +1,6 @@
 /* Time or samples, for the whole run and for each context. */
 #include "views/diff/parts.h"
+#include "views/figures.h"
 #include "views/reports/profile.h"
 
 static void compare_time(struct diff *diff)
@@ -40,49 +41,29 @@ static void add_to(struct diff_row *row, enum diff_figure figure, enum diff_side
     row->figures[figure].of[side] = figure_add(row->figures[figure].of[side], amount);
 }
 
-static struct diff_row *visit(struct diff_row *rows, const struct matching *contexts,
-                              const struct model *model, enum diff_side side, context_id id)
-{
-    struct diff_row *row = &rows[contexts->of[side][id]];
-    const site_id site = model->contexts.items[id].site;
-    diff_row_note_place(row, side, (struct diff_place){.context = id, .site = site});
-    return row;
-}
-
-static void add_visits(const struct diff *diff, enum diff_side side,
-                       const struct matching *contexts, struct diff_row *rows)
+/* `event` is whose samples to count, or 0 for scopes. */
+static void add_run(const struct diff *diff, enum diff_side side, string_id event,
+                    const struct matching *contexts, struct diff_row *rows)
 {
     const struct model *model = diff->models[side];
-    for (context_id id = 1; id < model->contexts.count; id++) {
-        const struct context *context = &model->contexts.items[id];
-        if (!context->calls || !diff_is_work(model_context_site(model, id)))
+    struct query query = QUERY_EVERYTHING;
+    query.event = event;
+    struct profile_row *profile = profile_by_context(diff->stores[side], &query);
+    /* Samples without a stack are all that the root has of its own. */
+    profile[0].inclusive = profile[0].self;
+    for (context_id id = 0; id < model->contexts.count; id++) {
+        const struct profile_row *figures = &profile[id];
+        const site_id site = model->contexts.items[id].site;
+        if ((!figures->calls && !figures->samples && !figures->inclusive_samples) ||
+            !site_is_work(&model->sites.items[site]))
             continue;
-        struct diff_row *row = visit(rows, contexts, model, side, id);
-        add_to(row, FIGURE_COUNT_OF, side, context->calls);
-        add_to(row, FIGURE_INCLUSIVE, side, context->time);
-        add_to(row, FIGURE_SELF, side, context->time);
-
-        /* A parent has the lower id, so its time is there to take from. */
-        uint64_t *above = &rows[contexts->of[side][context->parent]].figures[FIGURE_SELF].of[side];
-        const bool known = *above != UNKNOWN && context->time != UNKNOWN;
-        *above = known ? *above - MIN(*above, context->time) : UNKNOWN;
+        struct diff_row *row = &rows[contexts->of[side][id]];
+        diff_row_note_place(row, side, (struct diff_place){.context = id, .site = site});
+        add_to(row, FIGURE_COUNT_OF, side, diff->counted ? figures->self : figures->calls);
+        add_to(row, FIGURE_INCLUSIVE, side, figures->inclusive);
+        add_to(row, FIGURE_SELF, side, figures->self);
     }
-}
-
-static void add_samples(const struct diff *diff, enum diff_side side, string_id event,
-                        const struct matching *contexts, struct diff_row *rows)
-{
-    const struct model *model = diff->models[side];
-    vec_each (const struct sample_total, total, &model->sample_totals) {
-        if (total->event != event)
-            continue;
-        add_to(visit(rows, contexts, model, side, total->context),
-               diff->counted ? FIGURE_COUNT_OF : FIGURE_SELF, side, total->weight);
-        for (context_id at = total->context; at; at = model->contexts.items[at].parent)
-            add_to(visit(rows, contexts, model, side, at), FIGURE_INCLUSIVE, side, total->weight);
-        if (!total->context)
-            add_to(&rows[0], FIGURE_INCLUSIVE, side, total->weight);
-    }
+    free(profile);
 }
 
 void diff_add_scopes(struct diff *diff, const struct matching *contexts)
@@ -99,6 +80,7 @@ void diff_add_scopes(struct diff *diff, const struct matching *contexts)
 
     const size_t count = (size_t)contexts->count + 1;
     struct diff_row *rows = diff_add_rows(diff, DIFF_SCOPE, count);
+    /* A figure that is not set to 0 here stays unknown, whatever is added to it. */
     for (size_t at = 0; at < count; at++) {
         if (diff->counted)
             rows[at].figures[FIGURE_COUNT_OF] = rows[at].figures[FIGURE_INCLUSIVE] =
@@ -109,10 +91,6 @@ void diff_add_scopes(struct diff *diff, const struct matching *contexts)
         if (!diff->sampled && before->source.scopes == after->source.scopes)
             rows[at].figures[FIGURE_COUNT_OF] = (struct change){0};
     }
-    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
-        if (diff->sampled)
-            add_samples(diff, side, events[side], contexts, rows);
-        else
-            add_visits(diff, side, contexts, rows);
-    }
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
+        add_run(diff, side, diff->sampled ? events[side] : 0, contexts, rows);
 }

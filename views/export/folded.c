@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/export/export.h"
+#include "views/figures.h"
 #include "views/reports/profile.h"
 
 /* Contexts that differ only in their call sites or lines read the same, and share a line. */
@@ -19,59 +20,29 @@ struct stacks {
     VEC(struct stack) rows; /* the first is the empty stack */
 };
 
-static struct sums sum_tracks(const struct export_job *job, string_id event)
-{
-    struct sums sums = {0};
-    vec_each (const struct series_root, root, &job->model->series) {
-        const struct series_key key = root->key;
-        const bool wanted =
-            event ? key.kind == SERIES_SAMPLES && key.row == event : key.kind == SERIES_SPANS;
-        if (!wanted || !query_has_track(job->query, key.owner))
-            continue;
-        const struct series series = store_series(job->store, key.kind, key.owner, key.row);
-        series_sum(&series, job->query->range, &sums);
-    }
-    return sums;
-}
-
-static bool has_time(const struct sums *sums, context_id context)
-{
-    const uint64_t row = map_get(&sums->row_of_context, context);
-    return row && sums->rows.items[row - 1].amount != UNKNOWN;
-}
-
-/* The time of a scope that has none of its own, inside a fold, stays with the scope around it. */
-static void subtract_children(const struct model *model, const struct sums *sums, uint64_t *weights)
-{
-    vec_each (const struct sum, sum, &sums->rows) {
-        context_id above = model->contexts.items[sum->context].parent;
-        while (above && !has_time(sums, above))
-            above = model->contexts.items[above].parent;
-        if (sum->amount != UNKNOWN)
-            weights[above] -= MIN(weights[above], sum->amount);
-    }
-}
-
 /* The weight of each context, which the caller frees. */
-static uint64_t *weigh_contexts(struct export_job *job, string_id event)
+static uint64_t *weigh_contexts(struct export_job *job)
 {
-    struct sums sums = sum_tracks(job, event);
-    uint64_t *weights = NEW_ARRAY(uint64_t, job->model->contexts.count);
-    const struct source *source = &job->model->overview.source;
+    const struct model *model = job->model;
+    const struct source *source = &model->overview.source;
     const bool is_count = job->count_calls && !source->counts_calls;
+    const bool is_sampled = profile_event(model, job->query) != 0;
+    struct profile_row *rows = profile_by_context(job->store, job->query);
+    uint64_t *weights = NEW_ARRAY(uint64_t, model->contexts.count);
+    bool all_known = true;
+    for (context_id id = 0; id < model->contexts.count; id++) {
+        const uint64_t count = is_sampled ? rows[id].samples : rows[id].calls;
+        const uint64_t weight = is_count ? count : rows[id].timed_self;
+        weights[id] = weight == UNKNOWN ? 0 : weight;
+        all_known = all_known && (is_count ? count : rows[id].inclusive) != UNKNOWN;
+    }
+    free(rows);
     if (source_estimates_calls(source))
         export_notice(job, "the counts are estimates, from the calls that were seen in bursts");
-    bool all_known = true;
-    vec_each (const struct sum, sum, &sums.rows) {
-        const uint64_t weight = is_count ? sum->count : sum->amount;
-        weights[sum->context] = weight == UNKNOWN ? 0 : weight;
-        all_known = all_known && weight != UNKNOWN;
-    }
-    if (!event && !job->count_calls)
-        subtract_children(job->model, &sums, weights);
-    if (!all_known)
+    if (!all_known && is_count)
+        export_notice(job, "functions whose calls were not counted have no line of their own");
+    else if (!all_known)
         export_notice(job, "some scopes in folded loops have no figure; their time is the loop's");
-    sums_free(&sums);
     return weights;
 }
 
@@ -109,8 +80,7 @@ static void merge_contexts(const struct model *model, const uint64_t *weights,
         stack_of[id] = intern_add(&stacks->keys, INTERN_WORDS(stack.parent, stack.frame));
         if (stack_of[id] == stacks->rows.count)
             vec_push(&stacks->rows, stack);
-        /* These are no work on any stack, and would count the same time twice. */
-        if (!site->summary && site->kind != SITE_ASYNC) {
+        if (site_is_work(site)) {
             uint64_t *weight = &stacks->rows.items[stack_of[id]].weight;
             *weight = figure_add(*weight, weights[id]);
         }
@@ -137,14 +107,11 @@ static void append_line(const struct stacks *stacks, uint32_t leaf, struct bytes
 static void write_stacks(struct export_job *job)
 {
     const struct model *model = job->model;
-    string_id event = job->query->event;
-    if (!event && !model->overview.scopes)
-        event = profile_commonest_event(model);
-    if (!event && !model->overview.scopes) {
+    if (!profile_event(model, job->query) && !model->overview.scopes) {
         error_set(job->error, "this trace has neither scopes nor samples, so it has no stacks");
         return;
     }
-    uint64_t *weights = weigh_contexts(job, event);
+    uint64_t *weights = weigh_contexts(job);
     struct stacks stacks = {0};
     merge_contexts(model, weights, &stacks);
     for (uint32_t id = 0; id < stacks.rows.count && export_keep_going(job); id++)

@@ -3,19 +3,7 @@
 #include <inttypes.h>
 
 #include "base/map.h"
-#include "base/text.h"
-#include "views/glyphs.h"
-#include "views/labels.h"
 #include "views/memory/usage.h"
-
-enum {
-    NAMED_BUFFERS = 3,
-    JSON_BUFFERS = 5,
-    NEGLIGIBLE_PART = 1000, /* of the largest buffer */
-    NAMED_GROUPS = 2,
-    NAMED_RANGES = 6,
-    NAMED_FRAMES = 5
-};
 
 const char *ending_name(enum ending ending)
 {
@@ -78,8 +66,7 @@ static uint64_t usual_resident_size(const struct model *model)
     return median;
 }
 
-/* A launcher kills all ranks when one dies. The cause is one that grew, or else the first to end.
- */
+/* A launcher kills all ranks when one dies: the cause is one that grew, or the first to end. */
 process_list endings_troubled(struct store *store)
 {
     const struct model *model = store_model(store);
@@ -103,13 +90,6 @@ process_list endings_troubled(struct store *store)
 
 /* What was live */
 
-struct holding {
-    buffer_id buffer; /* the first of those with its name and place */
-    uint64_t bytes;
-};
-
-typedef VEC(struct holding) holding_list;
-
 static int compare_holdings(const void *a, const void *b)
 {
     const struct holding *left = a;
@@ -118,7 +98,7 @@ static int compare_holdings(const void *a, const void *b)
                                        : COMPARE(left->buffer, right->buffer);
 }
 
-static holding_list live_at_end(const struct model *model, process_id process)
+holding_list endings_holdings(const struct model *model, process_id process)
 {
     holding_list holdings = {0};
     struct map row_of_place = {0};
@@ -139,259 +119,4 @@ static holding_list live_at_end(const struct model *model, process_id process)
     map_free(&row_of_place);
     vec_sort(&holdings, compare_holdings);
     return holdings;
-}
-
-/* For people */
-
-/* "main › solve › MPI_Wait (solve.c:40)" */
-static void append_sighting(const struct model *model, struct sighting seen, bool utf8,
-                            struct bytes *out)
-{
-    const uint32_t depth = model->contexts.items[seen.context].depth;
-    /* The outermost scope of a light recording only stands for the thread. */
-    const bool has_root =
-        model_context_site(model, model_ancestor(model, seen.context, 1))->kind == SITE_REGION;
-    uint32_t first = has_root && depth > 1 ? 2 : 1;
-    if (depth - first >= NAMED_FRAMES) {
-        first = depth + 1 - NAMED_FRAMES;
-        bytes_printf(out, "%s %s ", glyph_text(GLYPH_ELLIPSIS, utf8), glyph_text(GLYPH_INTO, utf8));
-    }
-    for (uint32_t at = first; at <= depth; at++) {
-        const site_id site = model->contexts.items[model_ancestor(model, seen.context, at)].site;
-        if (at > first)
-            bytes_printf(out, " %s ", glyph_text(GLYPH_INTO, utf8));
-        bytes_append_string(out, label_site(model, site).text);
-    }
-    const struct label place = label_location(model, seen.place);
-    if (place.text[0])
-        bytes_printf(out, " (%s)", place.text);
-}
-
-static void append_holdings(const struct model *model, process_id process, size_t most,
-                            struct bytes *out)
-{
-    holding_list holdings = live_at_end(model, process);
-    for (size_t at = 0; at < MIN(holdings.count, most); at++) {
-        const struct holding *holding = &holdings.items[at];
-        if (holding->bytes < holdings.items[0].bytes / NEGLIGIBLE_PART)
-            break;
-        const struct label name = label_buffer(model, holding->buffer);
-        const struct label place =
-            label_location(model, model->buffers.items[holding->buffer].place);
-        bytes_printf(out, "%s%s %s", at ? ", " : "Live then: ", number_size(holding->bytes).text,
-                     name.text);
-        if (place.text[0] && strcmp(place.text, name.text) != 0)
-            bytes_printf(out, " (%s)", place.text);
-    }
-    if (holdings.count)
-        bytes_append_string(out, ".\n");
-    vec_free(&holdings);
-}
-
-static void append_refusals(const struct model *model, const struct fate *fate, bool utf8,
-                            struct bytes *out)
-{
-    bytes_printf(out, "An allocation of %s failed", number_size(fate->refused_size).text);
-    if (fate->refused.context) {
-        bytes_append_string(out, " in ");
-        append_sighting(model, fate->refused, utf8, out);
-    }
-    if (fate->refusals > 1)
-        bytes_printf(out, ", after %s", number_counted(fate->refusals - 1, "other", "others").text);
-    bytes_append_string(out, ".\n");
-}
-
-void endings_append_process(const struct model *model, process_id id, size_t buffers, bool utf8,
-                            struct bytes *out)
-{
-    static const char *const verbs[ENDING_COUNT] = {
-        [ENDING_EXIT] = "exited",
-        [ENDING_EXEC] = "became another program",
-        [ENDING_UNCLEAN] = "was killed or crashed",
-        [ENDING_RUNNING] = "was still running",
-        [ENDING_UNRECORDED] = "stopped logging",
-    };
-    const struct process *process = &model->processes.items[id];
-    const struct fate *fate = &process->fate;
-    if (fate->ending == ENDING_UNKNOWN)
-        return;
-    bytes_printf(out, "%s on %s %s", label_process(model, id).text,
-                 model_string(model, process->host), verbs[fate->ending]);
-    if (fate->ending == ENDING_EXIT)
-        bytes_printf(out, " with status %" PRIu32, fate->exit_status);
-    bytes_printf(out, " after %s", number_duration(fate->duration).text);
-    if (fate->resident_last)
-        bytes_printf(out, ", with %s resident", number_size(fate->resident_last).text);
-    bytes_append_string(out, ".\n");
-
-    if (fate->refusals)
-        append_refusals(model, fate, utf8, out);
-    if (fate->last.context && fate->ending != ENDING_EXIT && !fate->refusals) {
-        bytes_append_string(out, "Last seen in ");
-        append_sighting(model, fate->last, utf8, out);
-        bytes_append_string(out, ".\n");
-    }
-    append_holdings(model, id, buffers, out);
-}
-
-static int compare_by_rank(const void *a, const void *b, void *state)
-{
-    const struct process *processes = state;
-    return COMPARE(processes[*(const process_id *)a].rank, processes[*(const process_id *)b].rank);
-}
-
-/* "ranks 0-1,3", "rank 2 and 2 other processes", "bash 4711". It sorts the list. */
-static void append_names(const struct model *model, process_list *group, struct bytes *out)
-{
-    struct process *processes = model->processes.items;
-    if (group->count == 0)
-        return;
-    qsort_r(group->items, group->count, sizeof *group->items, compare_by_rank, processes);
-    size_t named = 0;
-    for (size_t ranges = 0; ranges < NAMED_RANGES && named < group->count; ranges++) {
-        const uint64_t first = processes[group->items[named]].rank;
-        if (first == UNKNOWN)
-            break;
-        uint64_t last = first;
-        while (++named < group->count && processes[group->items[named]].rank == last + 1)
-            last++;
-        const bool is_plural = group->count > 1 && processes[group->items[1]].rank != UNKNOWN;
-        bytes_append_string(out, ranges ? "," : is_plural ? "ranks " : "rank ");
-        bytes_printf(out, last > first ? "%" PRIu64 "-%" PRIu64 : "%" PRIu64, first, last);
-    }
-    if (named == 0)
-        bytes_append_string(out, label_process(model, group->items[named++]).text);
-    if (named < group->count)
-        bytes_printf(out, " and %s more", number_grouped(group->count - named).text);
-}
-
-/* Moves the processes that were last seen where the first of `rest` was. */
-static process_list take_alike(const struct model *model, process_list *rest, bool all)
-{
-    const struct process *processes = model->processes.items;
-    const context_id context = processes[rest->items[0]].fate.last.context;
-    process_list group = {0};
-    size_t kept = 0;
-    vec_each (const process_id, id, rest) {
-        if (all || processes[*id].fate.last.context == context)
-            vec_push(&group, *id);
-        else
-            rest->items[kept++] = *id;
-    }
-    rest->count = kept;
-    return group;
-}
-
-static void append_others(const struct model *model, process_list *rest, bool utf8,
-                          struct bytes *out)
-{
-    for (size_t groups = 0; rest->count; groups++) {
-        const bool is_last = groups == NAMED_GROUPS;
-        const struct sighting last = model->processes.items[rest->items[0]].fate.last;
-        process_list group = take_alike(model, rest, is_last);
-        uint64_t largest = 0;
-        vec_each (const process_id, id, &group)
-            largest = MAX(largest, model->processes.items[*id].fate.resident_last);
-        append_names(model, &group, out);
-        bytes_printf(out, " ended badly too, with %s%s resident", group.count > 1 ? "up to " : "",
-                     number_size(largest).text);
-        if (last.context && !is_last) {
-            bytes_append_string(out, ", last seen in ");
-            append_sighting(model, last, utf8, out);
-        }
-        bytes_append_string(out, ".\n");
-        vec_free(&group);
-    }
-}
-
-static void append_those_with(const struct model *model, enum ending ending, const char *predicate,
-                              struct bytes *out)
-{
-    process_list group = {0};
-    for (process_id id = 1; id < model->processes.count; id++)
-        if (model->processes.items[id].fate.ending == ending)
-            vec_push(&group, id);
-    if (group.count) {
-        append_names(model, &group, out);
-        bytes_printf(out, " %s.\n", predicate);
-    }
-    vec_free(&group);
-}
-
-static void append_survived_refusal(const struct model *model, bool utf8, struct bytes *out)
-{
-    for (process_id id = 1; id < model->processes.count; id++) {
-        const struct fate *fate = &model->processes.items[id].fate;
-        if (fate->refusals) {
-            bytes_printf(out, "%s: ", label_process(model, id).text);
-            append_refusals(model, fate, utf8, out);
-            return;
-        }
-    }
-}
-
-void endings_append_diagnosis(struct store *store, bool utf8, struct bytes *out)
-{
-    const struct model *model = store_model(store);
-    process_list troubled = endings_troubled(store);
-    if (troubled.count) {
-        endings_append_process(model, troubled.items[0], NAMED_BUFFERS, utf8, out);
-        memmove(troubled.items, troubled.items + 1, --troubled.count * sizeof *troubled.items);
-        append_others(model, &troubled, utf8, out);
-    } else {
-        append_survived_refusal(model, utf8, out);
-    }
-    vec_free(&troubled);
-    append_those_with(model, ENDING_RUNNING, "had not ended when the logs were read", out);
-    append_those_with(model, ENDING_UNRECORDED, "ran on after the log stopped, as on a full disk",
-                      out);
-}
-
-/* For scripts */
-
-static void append_json_stack(const struct model *model, context_id innermost, struct bytes *out)
-{
-    bytes_append_byte(out, '[');
-    for (uint32_t depth = 1; depth <= model->contexts.items[innermost].depth; depth++) {
-        const struct site *site =
-            model_context_site(model, model_ancestor(model, innermost, depth));
-        bytes_append_string(out, depth > 1 ? ", " : "");
-        text_append_json(out, model_string(model, site->name));
-    }
-    bytes_append_byte(out, ']');
-}
-
-static void append_json_process(const struct model *model, process_id id, struct bytes *out)
-{
-    const struct process *process = &model->processes.items[id];
-    bytes_append_string(out, "{\"name\": ");
-    text_append_json(out, label_process(model, id).text);
-    bytes_append_string(out, ", \"host\": ");
-    text_append_json(out, model_string(model, process->host));
-    bytes_printf(out, ", \"ending\": \"%s\", \"failed_allocations\": %" PRIu64 ", \"last_stack\": ",
-                 ending_name(process->fate.ending), process->fate.refusals);
-    append_json_stack(model, process->fate.last.context, out);
-
-    bytes_append_string(out, ", \"buffers\": [");
-    holding_list holdings = live_at_end(model, id);
-    for (size_t at = 0; at < MIN(holdings.count, (size_t)JSON_BUFFERS); at++) {
-        const struct buffer *buffer = &model->buffers.items[holdings.items[at].buffer];
-        bytes_printf(out, "%s{\"name\": ", at ? ", " : "");
-        text_append_json(out, model_string(model, buffer->name));
-        bytes_printf(out, ", \"live_bytes\": %" PRIu64 "}", holdings.items[at].bytes);
-    }
-    vec_free(&holdings);
-    bytes_append_string(out, "]}");
-}
-
-void endings_append_json(struct store *store, struct bytes *out)
-{
-    process_list troubled = endings_troubled(store);
-    bytes_append_byte(out, '[');
-    for (size_t at = 0; at < troubled.count; at++) {
-        bytes_append_string(out, at ? ",\n  " : "");
-        append_json_process(store_model(store), troubled.items[at], out);
-    }
-    bytes_append_byte(out, ']');
-    vec_free(&troubled);
 }

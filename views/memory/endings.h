@@ -2,7 +2,6 @@
 #ifndef VIEWS_MEMORY_ENDINGS_H
 #define VIEWS_MEMORY_ENDINGS_H
 
-#include "base/bytes.h"
 #include "base/number.h"
 #include "store/store.h"
 
@@ -11,7 +10,7 @@ typedef VEC(process_id) process_list;
 /* The name in reports, which is never changed; "" where the source does not tell. */
 const char *ending_name(enum ending ending);
 
-/* A few words for a row: "killed", "exit 1"; nothing for a process that did well. */
+/* A few words for a row: "unclean", "exit 1"; nothing for a process that did well. */
 struct label ending_label(const struct fate *fate);
 
 /* Whether it ended uncleanly, or failed after an allocation had. */
@@ -20,14 +19,15 @@ bool ending_is_bad(const struct fate *fate);
 /* Those processes, the likeliest cause first. Free the result. */
 process_list endings_troubled(struct store *store);
 
-/* Appends the diagnosis, a sentence a line; or nothing, if all went well. */
-void endings_append_diagnosis(struct store *store, bool utf8, struct bytes *out);
+/* What the buffers of one name and place hold together. */
+struct holding {
+    buffer_id buffer; /* the first of them */
+    uint64_t bytes;
+};
 
-/* Appends the same of one process, whatever its ending, with at most `buffers` of its buffers. */
-void endings_append_process(const struct model *model, process_id process, size_t buffers,
-                            bool utf8, struct bytes *out);
+typedef VEC(struct holding) holding_list;
 
-/* Appends a JSON array with an object for each troubled process. */
-void endings_append_json(struct store *store, struct bytes *out);
+/* What was live when a process ended, the largest first. Free the result. */
+holding_list endings_holdings(const struct model *model, process_id process);
 
 #endif

@@ -214,12 +214,7 @@ usage_list usage_compute(struct store *store, const struct query *query,
                          enum usage_grouping grouping)
 {
     const struct model *model = store_model(store);
-    bool *is_chosen = NEW_ARRAY(bool, model->processes.count);
-    for (process_id id = 1; id < model->processes.count; id++)
-        is_chosen[id] = !query->tracks;
-    for (track_id id = 1; query->tracks && id < model->tracks.count; id++)
-        is_chosen[model->tracks.items[id].process] |= query->tracks[id];
-
+    bool *is_chosen = query_processes(query, model);
     struct gathering gathering = {.store = store,
                                   .model = model,
                                   .grouping = grouping,

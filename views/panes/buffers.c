@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/details.h"
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/panes/pane.h"
 
@@ -60,8 +61,7 @@ static int compare_entries(const void *a, const void *b, void *context)
     const struct buffer_list *list = context;
     const struct entry *left = a;
     const struct entry *right = b;
-    /* Unknown figures go last, which the + 1 brings about. */
-    int order = COMPARE(right->figures[list->order] + 1, left->figures[list->order] + 1);
+    int order = figure_compare_falling(left->figures[list->order], right->figures[list->order]);
     if (order == 0)
         order = COMPARE(left->buffer, right->buffer);
     return list->reversed ? -order : order;

@@ -183,8 +183,7 @@ static void draw(struct pane *pane, struct area area)
         if (row >= rows || column >= columns)
             continue;
         struct traffic *cell = &cells[row * columns + column];
-        cell->count = figure_add(cell->count, traffic->count);
-        cell->bytes = figure_add(cell->bytes, traffic->bytes);
+        traffic_add(cell, traffic);
         most = MAX(most, amount_of(matrix, cell));
     }
     for (uint64_t at = 0; at < rows * columns; at++)
@@ -231,19 +230,18 @@ static void append_amounts(struct traffic sum, struct bytes *line)
 static void describe(struct pane *pane, struct status *status)
 {
     const struct matrix_pane *matrix = pane->state;
-    struct traffic sums[2] = {{0}}; /* outside the cell, and in it */
+    struct traffic in_cell = {0};
+    struct traffic in_all = {0};
     vec_each (const struct traffic, traffic, &matrix->rows) {
-        struct traffic *sum = &sums[is_selected(matrix, traffic)];
-        sum->count += traffic->count;
-        sum->bytes += traffic->bytes;
+        traffic_add(&in_all, traffic);
+        if (is_selected(matrix, traffic))
+            traffic_add(&in_cell, traffic);
     }
     bytes_printf(&status->lines[0], "%s to %s: ", ranks_label(matrix, SENDER).text,
                  ranks_label(matrix, RECEIVER).text);
-    append_amounts(sums[1], &status->lines[0]);
+    append_amounts(in_cell, &status->lines[0]);
     bytes_printf(&status->lines[1], "all %s ranks: ", number_grouped(matrix->ranks).text);
-    append_amounts((struct traffic){.count = sums[0].count + sums[1].count,
-                                    .bytes = sums[0].bytes + sums[1].bytes},
-                   &status->lines[1]);
+    append_amounts(in_all, &status->lines[1]);
 }
 
 static void details(struct pane *pane, struct bytes *out)
@@ -363,10 +361,8 @@ const struct pane_type messages_pane = {
     .action = ACTION_MESSAGES,
     .title = "Messages",
     .legend = "What each rank (a row) sends to each other (a column) in the chosen range. Where "
-              "there are "
-              "more ranks than cells, a cell adds up a block of them; zoom in to part it. "
-              "Collectives are "
-              "not counted.",
+              "there are more ranks than cells, a cell adds up a block of them; zoom in to part "
+              "it. Collectives are not counted.",
     .hints = hints,
     .applies = applies,
     .open = open_pane,

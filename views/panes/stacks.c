@@ -7,12 +7,6 @@
 #include "views/panes/pane.h"
 #include "views/stacks/bars.h"
 
-enum {
-    TOTAL_WIDTH = 8
-};
-
-static const char *const grouping_names[] = {"track", "rank", "scope"};
-
 struct stack_list {
     struct stacks stacks;
     VEC(const struct stack_row *) rows; /* those that pass the filter, as sorted */
@@ -164,27 +158,20 @@ static void draw(struct pane *pane, struct area area)
     if (!stacks->all.total) {
         pane_draw_empty(area, stacks->notes.length && scheme->basis != BASIS_TIMED
                                   ? bytes_string(&list->stacks.notes)
-                                  : "Nothing runs in this range, scope and choice of tracks.");
+                                  : NOTHING_RUNS);
         return;
     }
-    struct chart chart = {scheme, .name_width = (int)strlen("track"), .figures_width = TOTAL_WIDTH};
-    vec_each (const struct stack_row, row, &stacks->rows)
-        chart_admit(&chart, &row->stack, (double)row->stack.total);
-    chart_arrange(&chart, &stacks->all, area.width);
-    chart_draw_heading(&chart, area, grouping_names[list->grouping], "total", title_of(pane).text,
-                       list->order);
-    chart_draw_row(&chart, area_rows(area, 1, 1), &stacks->all, chart.longest,
-                   scheme_amount(scheme, stacks->all.total).text, INK_HEADING);
+    const struct chart chart = chart_of_totals(stacks, area.width);
+    chart_draw_heading(&chart, area, stack_grouping_names[list->grouping], "total",
+                       title_of(pane).text, list->order);
+    chart_draw_total(&chart, area_rows(area, 1, 1), &stacks->all, INK_HEADING);
 
     const int legend =
         MIN(draw_stack_legend(scheme, &stacks->all, area_rows(area, 0, 0)), area.height / 4);
     const struct area rows = area_rows(area, 2, area.height - 2 - legend);
-    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++) {
-        const struct stack *stack = &list->rows.items[row]->stack;
-        chart_draw_row(&chart, list_line(&pane->list, row), stack, (double)stack->total,
-                       scheme_amount(scheme, stack->total).text,
-                       list_style(&pane->list, row, INK_PLAIN));
-    }
+    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
+        chart_draw_total(&chart, list_line(&pane->list, row), &list->rows.items[row]->stack,
+                         list_style(&pane->list, row, INK_PLAIN));
 
     /* Where there is room, the notes follow the legend. */
     const int taken = (int)MIN(pane->list.count + 1, (size_t)rows.height);
@@ -252,7 +239,7 @@ static void sort_by_next_part(struct pane *pane)
     if (list->order >= stacks->scheme.count)
         list->order = MAX_PARTS;
     view_say(pane->view, "Sorted by %s.",
-             list->order == MAX_PARTS ? grouping_names[list->grouping]
+             list->order == MAX_PARTS ? stack_grouping_names[list->grouping]
                                       : stacks->scheme.names[list->order]);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/reports/report.h"
 
@@ -64,11 +65,8 @@ static int compare_rows(const void *a, const void *b)
 
 size_t access_cache_levels(const struct model *model, const struct query *query)
 {
-    size_t levels = 0;
-    while (levels < MIN(model->cache_levels.count, ACCESS_CACHE_LEVELS) &&
-           model->cache_levels.items[levels].hierarchy == 0)
-        levels++;
-    return query_is_ranged(query) ? 0 : levels;
+    const size_t levels = query_is_ranged(query) ? 0 : first_hierarchy_levels(model);
+    return MIN(levels, (size_t)ACCESS_CACHE_LEVELS);
 }
 
 /* Misses are counted by site, context, buffer and track, as patterns are. */
@@ -117,8 +115,9 @@ access_rows access_compute(struct store *store, const struct query *query)
         if (counts[id] > counts[row->pattern])
             row->pattern = id;
     }
-    if (rows.count && access_cache_levels(model, query))
-        add_misses(model, access_cache_levels(model, query), row_of_pattern, &rows);
+    const size_t levels = access_cache_levels(model, query);
+    if (rows.count && levels)
+        add_misses(model, levels, row_of_pattern, &rows);
     free(row_of_pattern);
     vec_sort(&rows, compare_rows);
     intern_free(&keys);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/reports/report.h"
 
@@ -116,32 +117,31 @@ static int compare_rows(const void *a, const void *b)
         return COMPARE(right->live_bytes, left->live_bytes);
     if (left->minor != right->minor)
         return COMPARE(left->minor, right->minor);
-    /* Unknown sizes go last, which the + 1 brings about. */
-    return left->bytes != right->bytes ? COMPARE(right->bytes + 1, left->bytes + 1)
+    return left->bytes != right->bytes ? figure_compare_falling(left->bytes, right->bytes)
                                        : COMPARE(left->buffer, right->buffer);
 }
 
 buffer_rows buffers_compute(struct store *store, const struct query *query)
 {
     const struct model *model = store_model(store);
+    bool *is_chosen = query_processes(query, model);
     buffer_rows rows = {0};
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
         struct buffer_row row = buffer_figures(model, id);
         /* The runtime's own blocks stay in, so that the rows add up to the summary's figures. */
         if ((buffer->minor && buffer->kind != BUFFER_ALLOCATED && !query->all) ||
-            !query_has_buffer(query, model, id) ||
+            !is_chosen[buffer_process(model, id)] ||
             (query_is_ranged(query) && !narrow_to(store, query->range, &row)))
             continue;
         if (query->live_at != LIVE_NOT_ASKED)
             row.live_bytes = live_bytes(store, query, id);
-        /* A block of unknown size holds a token byte, which only shows that it is live. */
-        if (row.live_bytes && buffer->largest == UNKNOWN &&
-            buffer->access_evidence == EVIDENCE_STATIC)
+        if (row.live_bytes && buffer_is_unsized(buffer))
             row.live_bytes = UNKNOWN;
         if (row.live_bytes)
             vec_push(&rows, row);
     }
+    free(is_chosen);
     vec_sort(&rows, compare_rows);
     return rows;
 }

@@ -1,5 +1,6 @@
 /* The edges from writers to readers. */
 #include "base/alloc.h"
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/reports/report.h"
 
@@ -58,9 +59,8 @@ static int compare_edges(const void *a, const void *b)
 {
     const struct edge *left = a;
     const struct edge *right = b;
-    /* Unknown amounts go last, which the + 1 brings about, in the order of the program. */
     if (left->bytes != right->bytes)
-        return COMPARE(right->bytes + 1, left->bytes + 1);
+        return figure_compare_falling(left->bytes, right->bytes);
     return left->first != right->first ? COMPARE(left->first, right->first)
                                        : COMPARE(left->carrier, right->carrier);
 }
@@ -68,13 +68,14 @@ static int compare_edges(const void *a, const void *b)
 static void build(struct store *store, const struct query *query, struct table *table)
 {
     const struct model *model = store_model(store);
+    bool *is_chosen = query_processes(query, model);
     VEC(struct edge) rows = {0};
     bool approximate = false;
     vec_each (const struct edge, edge, &model->edges) {
         if (edge->kind != EDGE_READ_AFTER_WRITE ||
             (model->buffers.items[edge->buffer].minor && !query->all) ||
             !interval_overlaps((struct interval){edge->first, edge->last + 1}, query->range) ||
-            !query_has_buffer(query, model, edge->buffer))
+            !is_chosen[buffer_process(model, edge->buffer)])
             continue;
         vec_push(&rows, *edge);
         /* An edge keeps only its total, which a range cannot split. */
@@ -82,6 +83,7 @@ static void build(struct store *store, const struct query *query, struct table *
             vec_last(&rows)->bytes = UNKNOWN;
         approximate = approximate || edge->approximate;
     }
+    free(is_chosen);
     vec_sort(&rows, compare_edges);
 
     table_set_columns(table, columns, COUNT_OF(columns));

@@ -1,14 +1,15 @@
 #include "views/findings/findings.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
 #include "views/findings/bundle.h"
 #include "views/findings/what_if.h"
 #include "views/labels.h"
+#include "views/print.h"
 #include "views/reports/report.h"
 
 enum {
     TEXT_WIDTH = 76,
+    TEXT_INDENT = 3,
     TEXTS_OF_FINDING = 4
 };
 
@@ -156,21 +157,6 @@ static void build(struct store *store, const struct query *query, struct table *
     findings_free(&findings);
 }
 
-static void print_paragraph(const char *indent, const char *text, FILE *out)
-{
-    const bool utf8 = text_locale_is_utf8();
-    struct bytes line = {0};
-    struct bytes safe = {0};
-    for (struct slice rest = slice_of(text); rest.length;) {
-        bytes_assign(&line, slice_trim(text_take_line(&rest, TEXT_WIDTH, utf8)));
-        safe.length = 0;
-        text_append_safe(&safe, bytes_string(&line), utf8);
-        fprintf(out, "%s%s\n", indent, bytes_string(&safe));
-    }
-    bytes_free(&safe);
-    bytes_free(&line);
-}
-
 /* Sentences do not fit in columns, so people get a paragraph for each finding. */
 static void print(struct store *store, const struct table *table, enum table_style style, FILE *out)
 {
@@ -192,17 +178,15 @@ static void print(struct store *store, const struct table *table, enum table_sty
             bytes_printf(&text, "  %s", location.text);
         if (at)
             fputc('\n', out);
-        print_paragraph("", bytes_string(&text), out);
+        print_paragraphs(bytes_slice(&text), 0, TEXT_WIDTH, out);
         text.length = 0;
         bundle_explain(model, finding, length, &text);
-        print_paragraph("   ", bytes_string(&text), out);
+        print_paragraphs(bytes_slice(&text), TEXT_INDENT, TEXT_WIDTH, out);
         at += length;
     }
-    text.length = 0;
-    bytes_append(&text, bytes_slice(&table->note));
-    if (table->row_count && text.length)
+    if (table->row_count && table->note.length)
         fputc('\n', out);
-    print_paragraph("", bytes_string(&text), out);
+    print_paragraphs(bytes_slice(&table->note), 0, TEXT_WIDTH, out);
     bytes_free(&text);
 }
 

@@ -1,6 +1,7 @@
 #include "views/reports/messages.h"
 
 #include "base/alloc.h"
+#include "views/figures.h"
 #include "views/reports/report.h"
 
 struct tally {
@@ -17,9 +18,7 @@ static void count_message(struct tally *tally, uint64_t from, const struct link_
         row = tally->rows.count;
         map_set(&tally->row_of_route, route, row);
     }
-    struct traffic *traffic = &tally->rows.items[row - 1];
-    traffic->count++;
-    traffic->bytes = figure_add(traffic->bytes, send->bytes);
+    traffic_add(&tally->rows.items[row - 1], &(struct traffic){.count = 1, .bytes = send->bytes});
 }
 
 static void count_track(struct tally *tally, struct store *store, track_id track,
@@ -39,9 +38,8 @@ static int compare_rows(const void *a, const void *b)
 {
     const struct traffic *left = a;
     const struct traffic *right = b;
-    /* Unknown amounts go last, which the + 1 brings about. */
     if (left->bytes != right->bytes)
-        return COMPARE(right->bytes + 1, left->bytes + 1);
+        return figure_compare_falling(left->bytes, right->bytes);
     if (left->count != right->count)
         return COMPARE(right->count, left->count);
     return left->from != right->from ? COMPARE(left->from, right->from)

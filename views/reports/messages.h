@@ -12,6 +12,13 @@ typedef VEC(struct traffic) traffic_rows;
  */
 traffic_rows messages_compute(struct store *store, const struct query *query);
 
+/* Adds the count and the bytes of `more`. */
+static inline void traffic_add(struct traffic *sum, const struct traffic *more)
+{
+    sum->count = figure_add(sum->count, more->count);
+    sum->bytes = figure_add(sum->bytes, more->bytes);
+}
+
 /* A sentence on what would supply messages; NULL if the store has some. */
 const char *messages_missing(const struct model *model);
 

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "views/branches.h"
-#include "views/reports/report.h"
+#include "views/figures.h"
 
 struct profiler {
     struct store *store;
@@ -73,25 +73,41 @@ static struct profile_row *row_of(const struct profiler *profiler, uint64_t cont
                                                 : profiler->model->contexts.items[context].site];
 }
 
-static uint64_t subtract(uint64_t from, uint64_t amount)
+/* The nearest context above this one whose time is known, or the root. */
+static context_id timed_ancestor(const struct model *model, const struct sums *sums,
+                                 uint64_t context)
 {
-    return from == UNKNOWN || amount == UNKNOWN ? UNKNOWN : from - MIN(from, amount);
+    context_id above = model->contexts.items[context].parent;
+    for (; above; above = model->contexts.items[above].parent) {
+        const uint64_t row = map_get(&sums->row_of_context, above);
+        if (row && sums->rows.items[row - 1].amount != UNKNOWN)
+            break;
+    }
+    return above;
 }
 
 static void add_scopes(const struct profiler *profiler, const struct sums *sums)
 {
+    const struct model *model = profiler->model;
     vec_each (const struct sum, sum, &sums->rows) {
         struct profile_row *row = row_of(profiler, sum->context);
+        const uint64_t timed = sum->amount == UNKNOWN ? 0 : sum->amount;
         row->calls = figure_add(row->calls, sum->count);
         row->iterations = figure_add(row->iterations, sum->iterations);
         row->self = figure_add(row->self, sum->amount);
-        if (profiler->by_context || profiler->outermost[sum->context])
+        row->timed_self = figure_add(row->timed_self, timed);
+        if (profiler->by_context || profiler->outermost[sum->context]) {
             row->inclusive = figure_add(row->inclusive, sum->amount);
+            row->timed_inclusive = figure_add(row->timed_inclusive, timed);
+        }
     }
     vec_each (const struct sum, sum, &sums->rows) {
-        struct profile_row *parent =
-            row_of(profiler, profiler->model->contexts.items[sum->context].parent);
-        parent->self = subtract(parent->self, sum->amount);
+        struct profile_row *parent = row_of(profiler, model->contexts.items[sum->context].parent);
+        parent->self = figure_subtract(parent->self, sum->amount);
+        if (sum->amount != UNKNOWN) {
+            struct profile_row *above = row_of(profiler, timed_ancestor(model, sums, sum->context));
+            above->timed_self = figure_subtract(above->timed_self, sum->amount);
+        }
     }
 }
 
@@ -100,12 +116,12 @@ static void add_samples(const struct profiler *profiler, const struct sums *sums
     vec_each (const struct sum, sum, &sums->rows) {
         struct profile_row *leaf = row_of(profiler, sum->context);
         leaf->samples = figure_add(leaf->samples, sum->count);
-        leaf->self = figure_add(leaf->self, sum->amount);
+        leaf->self = leaf->timed_self = figure_add(leaf->self, sum->amount);
         for (uint64_t at = sum->context; at; at = profiler->model->contexts.items[at].parent) {
             struct profile_row *row = row_of(profiler, at);
             if (!profiler->by_context && !profiler->outermost[at])
                 continue;
-            row->inclusive = figure_add(row->inclusive, sum->amount);
+            row->inclusive = row->timed_inclusive = figure_add(row->inclusive, sum->amount);
             row->inclusive_samples = figure_add(row->inclusive_samples, sum->count);
         }
     }
@@ -151,7 +167,7 @@ static void note_rank(const struct profiler *profiler, uint64_t rank, bool first
 {
     for (site_id site = 1; site < profiler->model->sites.count; site++) {
         struct profile_row *row = &profiler->rows[site];
-        const uint64_t own = subtract(row->inclusive, before[site]);
+        const uint64_t own = figure_subtract(row->inclusive, before[site]);
         before[site] = row->inclusive;
         row->least = first ? own : MIN(row->least, own);
         if (first || own > row->most) {
@@ -183,13 +199,12 @@ static size_t add_tracks(const struct profiler *profiler, const ranked_tracks *t
     return ranks;
 }
 
-/* Unknown figures go last, which the + 1 brings about. */
 static int compare_figures(const struct profile_row *left, const struct profile_row *right,
                            uint64_t left_figure, uint64_t right_figure)
 {
     if (left->ranks_last != right->ranks_last)
         return COMPARE(left->ranks_last, right->ranks_last);
-    return left_figure != right_figure ? COMPARE(right_figure + 1, left_figure + 1)
+    return left_figure != right_figure ? figure_compare_falling(left_figure, right_figure)
                                        : COMPARE(left->site, right->site);
 }
 
@@ -204,7 +219,7 @@ static int compare_self(const void *a, const void *b)
 {
     const struct profile_row *left = a;
     const struct profile_row *right = b;
-    return compare_figures(left, right, left->self, right->self);
+    return compare_figures(left, right, left->timed_self, right->timed_self);
 }
 
 void profile_sort_by_self(struct profile *profile)
@@ -224,7 +239,7 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             continue;
         row.site = id;
         row.share = shares ? shares[id] : NAN;
-        row.ranks_last = site->summary || site->kind == SITE_ASYNC;
+        row.ranks_last = !site_is_work(site);
         if (profiler->event)
             row.calls = row.iterations = UNKNOWN;
         else
@@ -241,7 +256,7 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
     vec_sort(&profile->rows, compare_inclusive);
 }
 
-static string_id event_of(const struct model *model, const struct query *query)
+string_id profile_event(const struct model *model, const struct query *query)
 {
     return query->event || model->overview.scopes ? query->event : profile_commonest_event(model);
 }
@@ -253,7 +268,7 @@ struct profile_row *profile_by_context(struct store *store, const struct query *
         .store = store,
         .model = model,
         .query = query,
-        .event = event_of(model, query),
+        .event = profile_event(model, query),
         .rows = NEW_ARRAY(struct profile_row, model->contexts.count),
         .by_context = true,
     };
@@ -275,7 +290,7 @@ struct profile_row *profile_by_context(struct store *store, const struct query *
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank)
 {
     const struct model *model = store_model(store);
-    struct profile profile = {.event = event_of(model, query)};
+    struct profile profile = {.event = profile_event(model, query)};
     const struct profiler profiler = {
         .store = store,
         .model = model,
@@ -300,140 +315,3 @@ struct profile profile_compute(struct store *store, const struct query *query, b
     free(profiler.rows);
     return profile;
 }
-
-/* The report */
-
-enum {
-    NAME,
-    FUNCTION,
-    KIND,
-    FILE_NAME,
-    LINE,
-    CALLS,
-    INCLUSIVE,
-    SELF,
-    ITERATIONS,
-    SAMPLES,
-    INCLUSIVE_SAMPLES,
-    LEAST,
-    MEAN,
-    MOST,
-    SLOWEST_RANK,
-    ESTIMATED,
-    FORMULA,
-    SHARE
-};
-
-static const struct column columns[] = {
-    [NAME] = {"name", "name", COLUMN_SCOPE},
-    [FUNCTION] = {"function", NULL, COLUMN_NAME},
-    [KIND] = {"kind", NULL, COLUMN_TEXT},
-    [FILE_NAME] = {"file", "where", COLUMN_FILE},
-    [LINE] = {"line", NULL, COLUMN_NUMBER},
-    [CALLS] = {"calls", "calls", COLUMN_AMOUNT},
-    [INCLUSIVE] = {"inclusive", "inclusive", COLUMN_TIME},
-    [SELF] = {"self", "self", COLUMN_TIME},
-    [ITERATIONS] = {"iterations", "iterations", COLUMN_AMOUNT},
-    [SAMPLES] = {"samples", "samples", COLUMN_AMOUNT},
-    [INCLUSIVE_SAMPLES] = {"inclusive_samples", "with callees", COLUMN_AMOUNT},
-    [LEAST] = {"min", "min", COLUMN_TIME},
-    [MEAN] = {"mean", "mean", COLUMN_TIME},
-    [MOST] = {"max", "max", COLUMN_TIME},
-    [SLOWEST_RANK] = {"max_rank", "on rank", COLUMN_NUMBER},
-    [ESTIMATED] = {"estimated", NULL, COLUMN_FLAG},
-    [FORMULA] = {"formula", "trips", COLUMN_TEXT},
-    [SHARE] = {"share", "of branch", COLUMN_PERCENT},
-};
-
-static void describe(const struct table *table, size_t index, struct value *values)
-{
-    const struct profile_row *row = (const struct profile_row *)table->rows + index;
-    const struct site *site = &table->model->sites.items[row->site];
-    values[NAME] = value_string(table->model, site->name);
-    values[KIND] = value_text(site_kind_name(site->kind));
-    values[FUNCTION] = value_string(table->model, site->function);
-    values[FILE_NAME] = value_string(table->model, site->file);
-    values[LINE] = value_line(site->line);
-    values[CALLS] = value_number(row->calls);
-    values[INCLUSIVE] = value_number(row->inclusive);
-    values[SELF] = value_number(row->self);
-    values[ITERATIONS] = value_number(row->iterations);
-    values[SAMPLES] = value_number(row->samples);
-    values[INCLUSIVE_SAMPLES] = value_number(row->inclusive_samples);
-    values[LEAST] = value_number(row->least);
-    values[MEAN] = value_number(row->mean);
-    values[MOST] = value_number(row->most);
-    values[SLOWEST_RANK] = value_number(row->slowest_rank);
-    values[ESTIMATED] = value_flag(source_estimates_calls(&table->model->overview.source));
-    values[FORMULA] = value_string(table->model, site->formula);
-    values[SHARE] = value_real(row->share);
-}
-
-static void explain(const struct profile *profile, struct table *table)
-{
-    const struct source *source = &table->model->overview.source;
-    if (profile->rows.count == 0)
-        report_note(table, "No scopes or samples here.");
-    else if (source_estimates_calls(source))
-        report_note(table,
-                    "Calls are estimates, from those seen in bursts. Rare ones may be missing.");
-    else if (source->counts_calls)
-        report_note(table, "Every call was counted, and none was timed.");
-    else if (profile->event)
-        report_note(table, "Inclusive and self are the samples' weights. --event chooses others.");
-    else if (source->scopes == EVIDENCE_STATIC && source->addresses)
-        report_note(table, "Each branch counts as taken, and a loop of unknown trips as run once.");
-    else if (source->scopes == EVIDENCE_FIRST_VISIT || source->scopes == EVIDENCE_STATIC)
-        report_note(table,
-                    "Each place is recorded once, so these figures show structure, not work.");
-    if (source->callers_only && profile->rows.count)
-        report_note(table,
-                    "A function has only the time of the MPI calls, waits and I/O beneath it.");
-    if (!profile->event && source->clock != CLOCK_NS && profile->rows.count)
-        report_note(table,
-                    label_printf("Inclusive and self count %s.", clock_name(source->clock)).text);
-}
-
-/* The samples' weights are calls, so `self` only repeats them, as do the samples of exact ones. */
-static void title_as_calls(struct column *shown, bool estimated)
-{
-    shown[CALLS].title = estimated ? "est. calls" : "calls";
-    shown[INCLUSIVE].title = estimated ? "est. with callees" : "with callees";
-    shown[SAMPLES].title = estimated ? "seen" : NULL;
-    shown[SELF].title = shown[INCLUSIVE_SAMPLES].title = NULL;
-}
-
-static void build(struct store *store, const struct query *query, struct table *table)
-{
-    const struct source *source = &store_model(store)->overview.source;
-    struct profile profile = profile_compute(store, query, true);
-    table_set_columns(table, columns, COUNT_OF(columns));
-    if (source->counts_calls) {
-        title_as_calls(table->columns, source_estimates_calls(source));
-        profile_sort_by_self(&profile);
-    } else {
-        table->columns[ESTIMATED].key = NULL;
-    }
-    for (size_t column = INCLUSIVE; column <= SLOWEST_RANK; column++) {
-        const bool of_samples = column == SAMPLES || column == INCLUSIVE_SAMPLES;
-        if ((of_samples && !profile.event) || (column >= LEAST && !profile.ranks))
-            table->columns[column].key = NULL;
-        if (profile.event && columns[column].type == COLUMN_TIME)
-            table->columns[column].type = COLUMN_AMOUNT;
-    }
-    if (table->model->overview.source.scopes != EVIDENCE_STATIC)
-        table->columns[FORMULA].key = NULL;
-    if (!profile.has_shares)
-        table->columns[SHARE].key = NULL;
-    table->rows = profile.rows.items;
-    table->row_count = profile.rows.count;
-    table->describe = describe;
-    explain(&profile, table);
-}
-
-const struct report profile_report = {
-    .name = "profile",
-    .description = "time, calls and iterations of each function, loop and region",
-    .heeds = HEEDS_RANGE | HEEDS_TRACKS | HEEDS_EVENT,
-    .build = build,
-};

@@ -1,5 +1,4 @@
-/* Where the time, or the samples, went: the figures behind the report and the explorer's details.
- */
+/* Where the time, or the samples, went: the figures behind every view of that. */
 #ifndef VIEWS_REPORTS_PROFILE_H
 #define VIEWS_REPORTS_PROFILE_H
 
@@ -12,6 +11,13 @@ struct profile_row {
     uint64_t calls;
     uint64_t inclusive; /* recursion counts once */
     uint64_t self;
+    /*
+     * The same as far as there are times. A scope in a fold may have none, which makes the two
+     * above UNKNOWN. Here it counts as 0, and its time stays with the nearest scope around it that
+     * has one.
+     */
+    uint64_t timed_inclusive;
+    uint64_t timed_self;
     uint64_t iterations;
     uint64_t samples; /* with this site as their leaf */
     uint64_t inclusive_samples;
@@ -33,14 +39,19 @@ struct profile {
 /* The event with the most samples, which is the default where there are no scopes; or 0. */
 string_id profile_commonest_event(const struct model *model);
 
+/* The event whose samples a query counts; 0 if it measures scopes. */
+string_id profile_event(const struct model *model, const struct query *query);
+
 /* Without a range, tracks or `by_rank`, this reads only the tables and takes no time. */
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank);
 
-/* The same figures for each context, by id, with no recursion to allow for. The caller frees them.
+/*
+ * The figures of each context, by id; the caller frees them. There is no recursion to allow for,
+ * and what does not apply, such as the samples of a scope, is 0.
  */
 struct profile_row *profile_by_context(struct store *store, const struct query *query);
 
-/* Sorts the rows by `self` instead. */
+/* Sorts the rows by `timed_self` instead. */
 void profile_sort_by_self(struct profile *profile);
 
 #endif

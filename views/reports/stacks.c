@@ -4,16 +4,9 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/labels.h"
+#include "views/print.h"
 #include "views/reports/report.h"
 #include "views/stacks/bars.h"
-
-enum {
-    TOTAL_WIDTH = 8,
-    LEGEND_ROWS = 16
-};
-
-/* In the order of enum stack_grouping. The first is the default. */
-static const char *const groupings[] = {"track", "rank", "scope", NULL};
 
 struct result {
     struct stacks stacks;
@@ -103,18 +96,15 @@ static void print_bars(const struct table *table, FILE *out)
     const struct result *result = table->rows;
     const struct stacks *stacks = &result->stacks;
     const struct stack_scheme *scheme = &stacks->scheme;
-    struct chart chart = {scheme, .name_width = (int)strlen("track"), .figures_width = TOTAL_WIDTH};
-    vec_each (const struct stack_row, row, &stacks->rows)
-        chart_admit(&chart, &row->stack, (double)row->stack.total);
-    chart_arrange(&chart, &stacks->all, REPORT_WIDTH);
+    const struct chart chart = chart_of_totals(stacks, REPORT_WIDTH);
 
     struct canvas canvas = {.utf8 = text_locale_is_utf8()};
     struct area line = canvas_reset(&canvas, REPORT_WIDTH, 1);
-    chart_draw_heading(&chart, line, groupings[result->grouping], "total", "", MAX_PARTS);
+    chart_draw_heading(&chart, line, stack_grouping_names[result->grouping], "total", "",
+                       MAX_PARTS);
     for (size_t at = 0; at <= table->row_count; at++) {
         const struct stack *stack = at ? &stacks->rows.items[at - 1].stack : &stacks->all;
-        chart_draw_row(&chart, print_canvas(&canvas, out), stack, (double)stack->total,
-                       scheme_amount(scheme, stack->total).text, INK_PLAIN);
+        chart_draw_total(&chart, print_canvas(&canvas, out), stack, INK_PLAIN);
     }
     print_canvas(&canvas, out);
     draw_stack_legend(scheme, &stacks->all,
@@ -138,9 +128,9 @@ static void print_text(const struct table *table, struct bytes *text, FILE *out)
         stack_append_table(&stacks->scheme, &stacks->all, text);
         fprintf(out, "%s%s", bytes_string(text), stacks->notes.length ? "\n" : "");
     } else if (!stacks->notes.length) {
-        fputs("Nothing runs in this range, scope and choice of tracks.\n", out);
+        fputs(NOTHING_RUNS "\n", out);
     }
-    print_paragraphs(bytes_slice(&stacks->notes), out);
+    print_paragraphs(bytes_slice(&stacks->notes), 0, REPORT_WIDTH, out);
 }
 
 static void print(struct store *store, const struct table *table, enum table_style style, FILE *out)
@@ -160,7 +150,7 @@ const struct report stacks_report = {
     .name = "stacks",
     .description = "each track's time or cycles, split into parts that add up",
     .heeds = HEEDS_RANGE | HEEDS_TRACKS | HEEDS_EVENT | HEEDS_SCOPE | HEEDS_LATENCIES,
-    .groupings = groupings,
+    .groupings = stack_grouping_names,
     .build = build,
     .print = print,
     .release = release,

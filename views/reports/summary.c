@@ -6,7 +6,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/labels.h"
-#include "views/memory/endings.h"
+#include "views/memory/diagnosis.h"
+#include "views/reports/messages.h"
 #include "views/reports/report.h"
 
 enum {
@@ -103,10 +104,8 @@ uint64_t summary_lowest_peak(const struct model *model)
 struct traffic summary_traffic(const struct model *model)
 {
     struct traffic total = {0};
-    vec_each (const struct traffic, traffic, &model->traffic) {
-        total.count = figure_add(total.count, traffic->count);
-        total.bytes = figure_add(total.bytes, traffic->bytes);
-    }
+    vec_each (const struct traffic, traffic, &model->traffic)
+        traffic_add(&total, traffic);
     return total;
 }
 
@@ -179,7 +178,7 @@ static void append_json(struct store *store, const struct table *table, struct b
         text_append_json(out, model_string(model, warning->text));
     }
     bytes_append_string(out, "],\n \"ended_badly\": ");
-    endings_append_json(store, out);
+    diagnosis_append_json(store, out);
     bytes_append_string(out, "}\n");
 }
 

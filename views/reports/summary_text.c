@@ -1,11 +1,10 @@
 /* The summary for people. */
 #include <math.h>
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "views/findings/bundle.h"
 #include "views/labels.h"
-#include "views/memory/endings.h"
+#include "views/memory/diagnosis.h"
 #include "views/memory/usage.h"
 #include "views/reports/buffers.h"
 #include "views/reports/profile.h"
@@ -125,7 +124,7 @@ static bool describe_endings(struct page *page, struct store *store)
 {
     struct bytes diagnosis = {0};
     struct bytes sentence = {0};
-    endings_append_diagnosis(store, page->utf8, &diagnosis);
+    diagnosis_append(store, page->utf8, &diagnosis);
     page->heading = "ended";
     for (struct slice rest = bytes_slice(&diagnosis); rest.length;) {
         bytes_assign(&sentence, slice_take_until(&rest, '\n'));
@@ -163,61 +162,44 @@ static void describe_limit(struct page *page, struct store *store)
     usage_list_free(&ranks);
 }
 
-/* Otherwise the hottest loop would be left out for having an inner one that is too short to time.
- */
-static void keep_untimed_scopes_in_self(const struct model *model, struct profile *profile)
+static void add_work_heading(struct page *page, const struct model *model, string_id event)
 {
-    const struct context *contexts = model->contexts.items;
-    double *own = NEW_ARRAY(double, model->sites.count);
-    for (context_id id = 1; id < model->contexts.count; id++) {
-        if (contexts[id].time == UNKNOWN)
-            continue;
-        context_id above = contexts[id].parent;
-        while (above && contexts[above].time == UNKNOWN)
-            above = contexts[above].parent;
-        own[contexts[id].site] += (double)contexts[id].time;
-        own[contexts[above].site] -= (double)contexts[id].time;
-    }
-    vec_each (struct profile_row, row, &profile->rows)
-        if (row->self == UNKNOWN && own[row->site] > 0)
-            row->self = (uint64_t)own[row->site];
-    free(own);
+    const struct source *source = &model->overview.source;
+    if (source->counts_calls)
+        bytes_printf(&page->line,
+                     "most calls%s:", source_estimates_calls(source) ? ", estimated" : "");
+    else if (event)
+        bytes_printf(&page->line,
+                     "most samples of %s, leaving out callees:", model_string(model, event));
+    else
+        bytes_printf(&page->line, "most %s, leaving out inner scopes%s:",
+                     source->clock == CLOCK_NS ? "time" : clock_name(source->clock),
+                     model->overview.tracks > 1 ? ", over all tracks" : "");
+    end_line(page);
 }
 
 static void describe_time(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
+    const struct source *source = &model->overview.source;
     struct profile profile = profile_compute(store, &QUERY_EVERYTHING, false);
-    if (model->overview.source.clock == CLOCK_NS && !profile.event)
-        keep_untimed_scopes_in_self(model, &profile);
     profile_sort_by_self(&profile);
     double total = 0;
     vec_each (const struct profile_row, row, &profile.rows)
-        total += row->ranks_last || row->self == UNKNOWN ? 0 : (double)row->self;
+        total += row->ranks_last || row->timed_self == UNKNOWN ? 0 : (double)row->timed_self;
 
-    const bool timed = model->overview.source.clock == CLOCK_NS && !profile.event;
+    const bool timed = source->clock == CLOCK_NS && !profile.event;
     page->heading = timed ? "time" : "work";
-    const struct source *source = &model->overview.source;
-    if (total > 0 && source->counts_calls)
-        bytes_printf(&page->line,
-                     "most calls%s:", source_estimates_calls(source) ? ", estimated" : "");
-    else if (total > 0 && profile.event)
-        bytes_printf(&page->line, "most samples of %s, leaving out callees:",
-                     model_string(model, profile.event));
-    else if (total > 0)
-        bytes_printf(&page->line, "most %s, leaving out inner scopes%s:",
-                     timed ? "time" : clock_name(model->overview.source.clock),
-                     model->overview.tracks > 1 ? ", over all tracks" : "");
-    end_line(page);
+    if (total > 0)
+        add_work_heading(page, model, profile.event);
     for (size_t at = 0; at < MIN(profile.rows.count, page->listed); at++) {
         const struct profile_row *row = &profile.rows.items[at];
-        if (row->ranks_last || row->self == 0 || row->self == UNKNOWN)
+        const uint64_t self = row->timed_self;
+        if (row->ranks_last || self == 0 || self == UNKNOWN)
             break;
-        const struct label amount =
-            timed
-                ? number_duration(row->self)
-                : number_grouped(profile.event && !source->counts_calls ? row->samples : row->self);
-        add_entry(page, 100 * (double)row->self / total, amount.text,
+        const uint64_t count = profile.event && !source->counts_calls ? row->samples : self;
+        add_entry(page, 100 * (double)self / total,
+                  (timed ? number_duration(self) : number_grouped(count)).text,
                   label_scope(model, row->site).text, label_location(model, row->site).text);
     }
     vec_free(&profile.rows);

@@ -8,7 +8,8 @@
 enum {
     SHORTEST_BAR = 18,
     WIDEST_NAME = 36,
-    COLUMN_WIDTH = 7
+    COLUMN_WIDTH = 7,
+    TOTAL_WIDTH = 8
 };
 
 struct part_look {
@@ -146,6 +147,23 @@ void chart_draw_row(const struct chart *chart, struct area line, const struct st
     }
 }
 
+struct chart chart_of_totals(const struct stacks *stacks, int width)
+{
+    struct chart chart = {&stacks->scheme, .name_width = (int)strlen("track"),
+                          .figures_width = TOTAL_WIDTH};
+    vec_each (const struct stack_row, row, &stacks->rows)
+        chart_admit(&chart, &row->stack, (double)row->stack.total);
+    chart_arrange(&chart, &stacks->all, width);
+    return chart;
+}
+
+void chart_draw_total(const struct chart *chart, struct area line, const struct stack *stack,
+                      cell_style name_style)
+{
+    chart_draw_row(chart, line, stack, (double)stack->total,
+                   scheme_amount(chart->scheme, stack->total).text, name_style);
+}
+
 /* Parts that share a mark, such as the issue ports, are named once, by what they have in common. */
 static struct label legend_name(const struct stack_scheme *scheme, const struct stack *typical,
                                 size_t part)
@@ -190,36 +208,12 @@ void append_largest_parts(const struct stack_scheme *scheme, const struct stack 
                           struct bytes *out)
 {
     bool taken[MAX_PARTS] = {0};
-    const char *dot = "";
+    bool is_first = true;
     for (size_t part; (part = take_largest(scheme, stack, taken)) < scheme->count;) {
-        bytes_printf(out, "%s%s%s %s", dot, *dot ? " " : "", scheme->names[part],
+        if (!is_first)
+            bytes_printf(out, " %s ", glyph_text(GLYPH_DOT, utf8));
+        bytes_printf(out, "%s %s", scheme->names[part],
                      number_percent(100 * stack_share(stack, part)).text);
-        dot = utf8 ? " ·" : " |";
+        is_first = false;
     }
-}
-
-struct area print_canvas(struct canvas *canvas, FILE *out)
-{
-    struct bytes text = {0};
-    canvas_append_text(canvas, &text);
-    while (slice_ends_with(bytes_slice(&text), "\n\n"))
-        text.length--;
-    fputs(bytes_string(&text), out);
-    bytes_free(&text);
-    return canvas_reset(canvas, canvas->width, canvas->height);
-}
-
-void print_paragraphs(struct slice text, FILE *out)
-{
-    const bool utf8 = text_locale_is_utf8();
-    struct bytes line = {0};
-    struct bytes safe = {0};
-    while (text.length) {
-        bytes_assign(&line, text_take_line(&text, REPORT_WIDTH, utf8));
-        safe.length = 0;
-        text_append_safe(&safe, bytes_string(&line), utf8);
-        fprintf(out, "%s\n", bytes_string(&safe));
-    }
-    bytes_free(&line);
-    bytes_free(&safe);
 }

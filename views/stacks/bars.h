@@ -3,14 +3,13 @@
 #ifndef VIEWS_STACKS_BARS_H
 #define VIEWS_STACKS_BARS_H
 
-#include <stdio.h>
-
 #include "views/canvas.h"
-#include "views/stacks/stack.h"
+#include "views/stacks/stacks.h"
 
 enum {
     MAX_SHARE_COLUMNS = 8,
-    REPORT_WIDTH = 100
+    REPORT_WIDTH = 100,
+    LEGEND_ROWS = 16 /* room enough for any legend at that width */
 };
 
 /* A row is a name, the caller's own figures, a bar, and the shares of the largest parts. */
@@ -40,6 +39,11 @@ void chart_draw_heading(const struct chart *chart, struct area line, const char 
 void chart_draw_row(const struct chart *chart, struct area line, const struct stack *stack,
                     double length, const char *figures, cell_style name_style);
 
+/* The chart of one store's stacks, whose figure is their total, and a row of it. */
+struct chart chart_of_totals(const struct stacks *stacks, int width);
+void chart_draw_total(const struct chart *chart, struct area line, const struct stack *stack,
+                      cell_style name_style);
+
 /* Fills a line with a stack's parts. */
 void draw_stack_bar(const struct stack_scheme *scheme, const struct stack *stack, struct area line);
 
@@ -50,11 +54,5 @@ int draw_stack_legend(const struct stack_scheme *scheme, const struct stack *typ
 /* Appends "compute 61% · sync 30%", largest first. */
 void append_largest_parts(const struct stack_scheme *scheme, const struct stack *stack, bool utf8,
                           struct bytes *out);
-
-/* Prints a canvas without its empty last rows, and blanks it. Returns it as an area. */
-struct area print_canvas(struct canvas *canvas, FILE *out);
-
-/* Prints lines of text that may come from a trace, broken at spaces. */
-void print_paragraphs(struct slice text, FILE *out);
 
 #endif

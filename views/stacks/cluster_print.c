@@ -1,9 +1,9 @@
 #include "base/text.h"
+#include "views/print.h"
 #include "views/stacks/cluster.h"
 
 enum {
-    PLOT_ROWS = 20,
-    LEGEND_ROWS = 16
+    PLOT_ROWS = 20
 };
 
 static void print_text(const struct clustering *clustering, FILE *out)

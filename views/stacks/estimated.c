@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "views/figures.h"
 #include "views/stacks/gather.h"
 
 enum {
@@ -10,12 +11,9 @@ enum {
     MEMORY_LATENCY = 200
 };
 
-/* The levels of the first hierarchy, which are the first rows. */
 static size_t count_levels(const struct model *model)
 {
-    size_t levels = 0;
-    while (levels < model->cache_levels.count && model->cache_levels.items[levels].hierarchy == 0)
-        levels++;
+    const size_t levels = first_hierarchy_levels(model);
     return MIN(levels, (size_t)MAX_LATENCIES - 1);
 }
 

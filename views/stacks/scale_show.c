@@ -4,14 +4,14 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "store/activity.h"
+#include "views/print.h"
 #include "views/stacks/scale.h"
 
 #define FIGURES "%6s %8s %6s %5s"
 
 enum {
     FIGURES_WIDTH = 28,
-    GROWTHS_PRINTED = 8,
-    LEGEND_ROWS = 16
+    GROWTHS_PRINTED = 8
 };
 
 static const char *const mode_names[] = {NULL, "strong", "weak", "size"};
@@ -117,7 +117,7 @@ static void print_text(const struct scaling *scaling, struct bytes *text, FILE *
     bytes_append(text, bytes_slice(&scaling->diagnosis));
     bytes_append_string(text, scaling->growths.count ? "\n\n" : "\n");
     scale_append_growths(scaling, GROWTHS_PRINTED, text);
-    print_paragraphs(bytes_slice(text), out);
+    print_paragraphs(bytes_slice(text), 0, REPORT_WIDTH, out);
 }
 
 static void append_step_json(const struct scaling *scaling, const struct scale_step *step,

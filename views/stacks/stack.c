@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "views/print.h"
 
 size_t scheme_part(struct stack_scheme *scheme, const char *name)
 {
@@ -53,43 +54,6 @@ void stack_add(struct stack *stack, size_t part, uint64_t amount)
 double stack_share(const struct stack *stack, size_t part)
 {
     return stack->total ? (double)stack->parts[part] / (double)stack->total : 0;
-}
-
-void append_figure(struct bytes *out, uint64_t figure, const char *absent)
-{
-    if (figure == UNKNOWN)
-        bytes_append_string(out, absent);
-    else
-        bytes_printf(out, "%" PRIu64, figure);
-}
-
-void append_real(struct bytes *out, double figure, const char *absent)
-{
-    if (isfinite(figure))
-        bytes_printf(out, "%.15g", figure);
-    else
-        bytes_append_string(out, absent);
-}
-
-void append_json_or_null(struct bytes *out, const char *text)
-{
-    if (text && *text)
-        text_append_json(out, text);
-    else
-        bytes_append_string(out, "null");
-}
-
-void append_json_lines(struct bytes *out, struct slice text)
-{
-    struct bytes line = {0};
-    bytes_append_byte(out, '[');
-    while (text.length) {
-        bytes_assign(&line, slice_take_until(&text, '\n'));
-        text_append_json(out, bytes_string(&line));
-        bytes_append_string(out, text.length ? ", " : "");
-    }
-    bytes_append_byte(out, ']');
-    bytes_free(&line);
 }
 
 static bool has_cpi(const struct stack_scheme *scheme, const struct stack *stack)

@@ -68,14 +68,4 @@ void stack_append_csv(const struct stack_scheme *scheme, const struct stack *sta
 void stack_append_table(const struct stack_scheme *scheme, const struct stack *stack,
                         struct bytes *out);
 
-/* Each appends a figure for scripts, or `absent` if it is UNKNOWN or not finite. */
-void append_figure(struct bytes *out, uint64_t figure, const char *absent);
-void append_real(struct bytes *out, double figure, const char *absent);
-
-/* Appends a JSON string, or null for an empty one. */
-void append_json_or_null(struct bytes *out, const char *text);
-
-/* Appends the lines of `text` as a JSON array of strings. */
-void append_json_lines(struct bytes *out, struct slice text);
-
 #endif

@@ -6,6 +6,9 @@
 #include "views/labels.h"
 #include "views/stacks/gather.h"
 
+const char *const stack_grouping_names[] = {
+    [STACKS_BY_TRACK] = "track", [STACKS_BY_PROCESS] = "rank", [STACKS_BY_SCOPE] = "scope", NULL};
+
 enum stack_basis stacks_basis(const struct model *model)
 {
     const struct overview *overview = &model->overview;

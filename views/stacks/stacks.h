@@ -12,6 +12,12 @@ enum stack_grouping {
     STACKS_BY_CALL   /* the same, with a row of its own for each call that is no computation */
 };
 
+/* The names of all but the last, then NULL. They are what --by takes, so they never change. */
+extern const char *const stack_grouping_names[];
+
+/* What the pane and the report say of stacks whose total is 0, unless a note explains it. */
+#define NOTHING_RUNS "Nothing runs in this range, scope and choice of tracks."
+
 struct stack_row {
     struct stack stack;
     uint64_t key;       /* the same for the same row of any query on this store */

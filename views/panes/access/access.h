@@ -1,4 +1,11 @@
-/* The access pane, shared by access.c, which keeps the rows, and draw.c. */
+/*
+ * The access pane, shared by its files:
+ *
+ *   access.c    takes the actions, and keeps the selection
+ *   rows.c      groups and sorts the accesses
+ *   describe.c  tells of the selection
+ *   draw.c      draws the rows and the plot
+ */
 #ifndef VIEWS_PANES_ACCESS_ACCESS_H
 #define VIEWS_PANES_ACCESS_ACCESS_H
 
@@ -30,6 +37,11 @@ struct access_entry {
     uint64_t misses[ACCESS_CACHE_LEVELS];
 };
 
+static inline uint64_t access_count(const struct access_entry *entry)
+{
+    return figure_add(entry->reads, entry->writes);
+}
+
 struct access_list {
     struct pane *pane;
     const struct model *model;
@@ -43,12 +55,21 @@ struct access_list {
     struct interval window;           /* of the plot */
 };
 
+/* rows.c */
+
+/* Lists the entries again, and keeps the groups unfolded that were. */
+void access_list_entries(struct access_list *access);
+
 /* The entry under the cursor. There must be rows. */
 const struct access_entry *access_selected(const struct access_list *access);
 
 /* The name that an entry's row shows. */
 struct label access_label(const struct access_list *access, const struct access_entry *entry);
 
+/* describe.c, draw.c */
+
+void access_describe(struct pane *pane, struct status *status);
+void access_details(struct pane *pane, struct bytes *out);
 void access_draw(struct pane *pane, struct area area);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/labels.h"
+#include "views/memory/diagnosis.h"
 #include "views/memory/endings.h"
 
 enum {
@@ -34,7 +35,7 @@ static bool is_urgent(const struct view *view)
 static void open_pane(struct pane *pane)
 {
     struct memory_view *memory = NEW(struct memory_view);
-    endings_append_diagnosis(pane->view->store, pane->view->utf8, &memory->diagnosis);
+    diagnosis_append(pane->view->store, pane->view->utf8, &memory->diagnosis);
     pane->state = memory;
 }
 
@@ -177,8 +178,8 @@ static void details(struct pane *pane, struct bytes *out)
     usage_append_sentence(usage, out);
     bytes_append_string(out, ".\n\n");
     if (usage->grouping == USAGE_BY_RANK)
-        endings_append_process(pane->view->model, usage->process, DETAILED_BUFFERS,
-                               pane->view->utf8, out);
+        diagnosis_append_process(pane->view->model, usage->process, DETAILED_BUFFERS,
+                                 pane->view->utf8, out);
 }
 
 static bool act(struct pane *pane, enum action action)

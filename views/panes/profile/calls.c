@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "views/figures.h"
 #include "views/panes/profile/profile.h"
 
 enum {
@@ -22,6 +23,21 @@ struct gatherer {
     struct map child_of; /* (parent, site) */
 };
 
+static struct amount total_of(const struct profile_row *row)
+{
+    return (struct amount){row->timed_inclusive, row->inclusive == UNKNOWN};
+}
+
+static struct amount self_of(const struct profile_row *row)
+{
+    return (struct amount){row->timed_self, row->self == UNKNOWN};
+}
+
+static void add_amount(struct amount *sum, struct amount more)
+{
+    *sum = (struct amount){figure_add(sum->value, more.value), sum->is_rough || more.is_rough};
+}
+
 static uint32_t add_to_child(struct gatherer *gatherer, uint32_t parent, struct call_node part)
 {
     uint32_t index = (uint32_t)map_get(&gatherer->child_of, map_key(parent, part.site));
@@ -29,16 +45,16 @@ static uint32_t add_to_child(struct gatherer *gatherer, uint32_t parent, struct 
         const struct site *site = &gatherer->calls->model->sites.items[part.site];
         index = (uint32_t)gatherer->all.count;
         const struct call_node node = {
-            part.site, part.context, site->summary || site->kind == SITE_ASYNC, 0, 0, 0};
+            .site = part.site, .context = part.context, .ranks_last = !site_is_work(site)};
         vec_push(&gatherer->all, (struct gathered){.node = node, .parent = parent, .index = index});
         map_set(&gatherer->child_of, map_key(parent, part.site), index);
     }
     struct gathered *child = &gatherer->all.items[index];
-    child->node.total = figure_add(child->node.total, part.total);
-    child->node.self = figure_add(child->node.self, part.self);
+    add_amount(&child->node.total, part.total);
+    add_amount(&child->node.self, part.self);
     child->node.calls = figure_add(child->node.calls, part.calls);
-    if (part.total > child->heaviest) {
-        child->heaviest = part.total;
+    if (part.total.value > child->heaviest) {
+        child->heaviest = part.total.value;
         child->node.context = part.context;
     }
     return index;
@@ -55,7 +71,7 @@ static void gather_top_down(struct gatherer *gatherer, const struct profile_row 
         if (calls && call_tree_flat_row(gatherer->calls, context->site))
             node_of[id] = add_to_child(
                 gatherer, node_of[context->parent],
-                (struct call_node){context->site, id, false, row->inclusive, row->self, calls});
+                (struct call_node){context->site, id, false, total_of(row), self_of(row), calls});
     }
     free(node_of);
 }
@@ -74,9 +90,10 @@ static void gather_bottom_up(struct gatherer *gatherer, const struct profile_row
         int callers = 0;
         for (context_id at = id; at && callers++ <= most_callers;
              at = model->contexts.items[at].parent)
-            node = add_to_child(gatherer, node,
-                                (struct call_node){model->contexts.items[at].site, at, false,
-                                                   row->self, at == id ? row->self : 0, calls});
+            node = add_to_child(
+                gatherer, node,
+                (struct call_node){model->contexts.items[at].site, at, false, self_of(row),
+                                   at == id ? self_of(row) : (struct amount){0}, calls});
     }
 }
 
@@ -87,7 +104,7 @@ static void gather_flat(struct gatherer *gatherer, const struct profile_row *by_
     for (size_t at = 1; at < gatherer->all.count; at++) {
         struct call_node *node = &gatherer->all.items[at].node;
         const struct profile_row *row = call_tree_flat_row(gatherer->calls, node->site);
-        node->total = row->inclusive;
+        node->total = total_of(row);
         node->calls = gatherer->calls->flat.event ? row->inclusive_samples : row->calls;
     }
 }
@@ -112,8 +129,7 @@ static uint64_t figure_of(const struct call_tree *calls, const struct call_node 
         return row->most - MIN(row->most, row->mean);
     if (calls->order == PROFILE_BY_CALLS)
         return node->calls;
-    /* Unknown figures go last, which the + 1 brings about. */
-    return (calls->order == PROFILE_BY_SELF ? node->self : node->total) + 1;
+    return (calls->order == PROFILE_BY_SELF ? node->self : node->total).value;
 }
 
 static int compare_gathered(const void *a, const void *b, void *context)
@@ -126,10 +142,11 @@ static int compare_gathered(const void *a, const void *b, void *context)
     if (left->node.ranks_last != right->node.ranks_last)
         return COMPARE(left->node.ranks_last, right->node.ranks_last);
     const struct site *sites = calls->model->sites.items;
-    int order = calls->order == PROFILE_BY_NAME
-                    ? strcmp(model_string(calls->model, sites[left->node.site].name),
-                             model_string(calls->model, sites[right->node.site].name))
-                    : COMPARE(figure_of(calls, &right->node), figure_of(calls, &left->node));
+    int order =
+        calls->order == PROFILE_BY_NAME
+            ? strcmp(model_string(calls->model, sites[left->node.site].name),
+                     model_string(calls->model, sites[right->node.site].name))
+            : figure_compare_falling(figure_of(calls, &left->node), figure_of(calls, &right->node));
     if (order == 0)
         order = COMPARE(left->index, right->index);
     return calls->reversed ? -order : order;
@@ -141,7 +158,7 @@ static bool starts_folded(const struct call_tree *calls, const struct call_node 
     if (calls->shape == SHAPE_FLAME)
         return false;
     return calls->shape != SHAPE_TOP_DOWN ||
-           (node->total < calls->whole / 20 && calls->pane->filter.length == 0);
+           (node->total.value < calls->whole / 20 && calls->pane->filter.length == 0);
 }
 
 /* Not recursive, since a recursive program makes a tree as deep as it likes. */
@@ -200,9 +217,8 @@ void call_tree_build(struct call_tree *calls)
     struct profile_row *by_context = profile_by_context(view->store, &query);
     calls->whole = 0;
     for (context_id id = 1; id < calls->model->contexts.count; id++) {
-        const struct site *site = model_context_site(calls->model, id);
-        if (calls->model->contexts.items[id].depth == 1 && !site->summary &&
-            site->kind != SITE_ASYNC)
+        if (calls->model->contexts.items[id].depth == 1 &&
+            site_is_work(model_context_site(calls->model, id)))
             calls->whole = figure_add(calls->whole, by_context[id].inclusive);
     }
     struct gatherer gatherer = {.calls = calls};

@@ -12,22 +12,28 @@ enum {
     WIDE_SCREEN = 120
 };
 
-struct label call_tree_amount(const struct call_tree *calls, uint64_t amount)
+struct label call_tree_amount(const struct call_tree *calls, struct amount amount)
 {
-    if (amount == UNKNOWN)
+    const struct source *source = &calls->model->overview.source;
+    if (!amount_is_known(amount))
         return label_printf("?");
-    if (source_estimates_calls(&calls->model->overview.source))
-        return label_printf("~%s", number_compact(amount).text);
-    const bool timed = calls->model->overview.source.clock == CLOCK_NS && !calls->flat.event;
-    return timed ? number_duration(amount) : number_compact(amount);
+    const bool timed = source->clock == CLOCK_NS && !calls->flat.event;
+    return label_printf(
+        "%s%.32s", amount.is_rough || source_estimates_calls(source) ? "~" : "",
+        (timed ? number_duration(amount.value) : number_compact(amount.value)).text);
+}
+
+struct label call_tree_figure(const struct call_tree *calls, uint64_t figure)
+{
+    return call_tree_amount(calls, (struct amount){figure, false});
 }
 
 /* The share of the whole; negative where there is none to give. */
 static double share_of(const struct call_tree *calls, const struct call_node *node)
 {
-    const bool known =
-        node->total != UNKNOWN && calls->whole && calls->whole != UNKNOWN && !node->ranks_last;
-    return known ? (double)node->total / (double)calls->whole : -1;
+    const bool known = amount_is_known(node->total) && calls->whole && calls->whole != UNKNOWN &&
+                       !node->ranks_last;
+    return known ? (double)node->total.value / (double)calls->whole : -1;
 }
 
 static bool shows_ranks(const struct call_tree *calls)
@@ -78,9 +84,9 @@ static void draw_heading(const struct call_tree *calls, struct area line)
 static void put_ranks(const struct call_tree *calls, const struct profile_row *row,
                       struct figure_line *figures)
 {
-    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, row->least).text);
-    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, row->mean).text);
-    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, row->most).text);
+    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_figure(calls, row->least).text);
+    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_figure(calls, row->mean).text);
+    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_figure(calls, row->most).text);
     put_figure(figures, RANK_WIDTH, INK_PLAIN,
                row->most == UNKNOWN ? "?" : label_printf("%" PRIu64, row->slowest_rank).text);
 }
@@ -106,7 +112,8 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
         put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN,
                    is_caller ? "" : call_tree_amount(calls, node->self).text);
         if (!is_counted(calls))
-            put_figure(&figures, CALLS_WIDTH, INK_PLAIN, number_compact(node->calls).text);
+            put_figure(&figures, CALLS_WIDTH, INK_PLAIN,
+                       node->calls == UNKNOWN ? "?" : number_compact(node->calls).text);
     }
 
     int x = figures.x + 2;
@@ -145,8 +152,9 @@ static void add_boxes(const struct call_tree *calls, uint32_t first, uint32_t en
 {
     for (uint32_t node = first; node < end; node = calls->tree.nodes.items[node].end) {
         const struct call_node *call = &calls->nodes.items[node];
-        const double width =
-            call->total == UNKNOWN || call->ranks_last ? 0 : (double)call->total * scale;
+        const double width = call->total.value == UNKNOWN || call->ranks_last
+                                 ? 0
+                                 : (double)call->total.value * scale;
         if (width >= 0.5 || node == pane_node(calls->pane))
             vec_push(boxes, (struct box){node, within.level, within.start, width});
         within.start += width;
@@ -157,7 +165,7 @@ static box_list lay_out_flame(const struct call_tree *calls, int columns)
 {
     const struct tree_node *nodes = calls->tree.nodes.items;
     const uint32_t root = calls->flame_root;
-    const uint64_t total = root == TREE_NONE ? calls->whole : calls->nodes.items[root].total;
+    const uint64_t total = root == TREE_NONE ? calls->whole : calls->nodes.items[root].total.value;
     const double scale = columns / (double)MAX(total, UINT64_C(1));
     box_list boxes = {0};
     add_boxes(calls, root == TREE_NONE ? 0 : root,

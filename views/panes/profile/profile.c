@@ -72,8 +72,8 @@ static uint32_t heaviest_child(const struct call_tree *calls, uint32_t parent)
     for (uint32_t child = parent == TREE_NONE ? 0 : parent + 1; child < end;
          child = nodes[child].end) {
         const struct call_node *call = &calls->nodes.items[child];
-        if (!call->ranks_last && call->total != UNKNOWN &&
-            (heaviest == TREE_NONE || call->total > calls->nodes.items[heaviest].total))
+        if (!call->ranks_last && amount_is_known(call->total) &&
+            (heaviest == TREE_NONE || call->total.value > calls->nodes.items[heaviest].total.value))
             heaviest = child;
     }
     return heaviest;
@@ -87,7 +87,7 @@ static void follow_hottest(struct call_tree *calls)
     if (node == TREE_NONE)
         return;
     for (uint32_t child; (child = heaviest_child(calls, node)) != TREE_NONE; node = child)
-        if (!upward && calls->nodes.items[child].total <= calls->nodes.items[node].self)
+        if (!upward && calls->nodes.items[child].total.value <= calls->nodes.items[node].self.value)
             break;
     pane_go_to_node(calls->pane, node);
 }
@@ -174,13 +174,23 @@ static bool act(struct pane *pane, enum action action)
     return true;
 }
 
+static struct label time_in_words(const struct model *model, struct amount time)
+{
+    if (!amount_is_known(time))
+        return label_time(model, UNKNOWN);
+    return label_printf("%s%.48s", time.is_rough ? "about " : "",
+                        label_time(model, time.value).text);
+}
+
 static struct label count_in_words(const struct call_tree *calls, const struct call_node *node)
 {
     const struct source *source = &calls->model->overview.source;
+    if (node->calls == UNKNOWN)
+        return label_printf("calls not counted");
     if (!source->counts_calls)
         return calls->flat.event ? number_counted(node->calls, "sample", "samples")
                                  : number_counted(node->calls, "call", "calls");
-    const uint64_t count = calls->shape == SHAPE_BOTTOM_UP ? node->total : node->self;
+    const uint64_t count = (calls->shape == SHAPE_BOTTOM_UP ? node->total : node->self).value;
     return label_printf("%s%s", source_estimates_calls(source) ? "about " : "",
                         number_counted(count, "call", "calls").text);
 }
@@ -196,15 +206,15 @@ static void describe(struct pane *pane, struct status *status)
     bytes_printf(&status->lines[0], "%s  ",
                  label_short_name(label_scope(model, node->site).text, 40).text);
     if (!calls->flat.event)
-        bytes_printf(&status->lines[0], "%s  ", label_time(model, node->total).text);
+        bytes_printf(&status->lines[0], "%s  ", time_in_words(model, node->total).text);
     bytes_printf(&status->lines[0], "%s  %s", count_in_words(calls, node).text,
                  label_location(model, node->site).text);
     if (row && row->most != UNKNOWN) {
         bytes_printf(&status->lines[1],
                      "from all callers, on %zu ranks: min %s, mean %s, max %s on rank %" PRIu64,
-                     calls->flat.ranks, call_tree_amount(calls, row->least).text,
-                     call_tree_amount(calls, row->mean).text,
-                     call_tree_amount(calls, row->most).text, row->slowest_rank);
+                     calls->flat.ranks, call_tree_figure(calls, row->least).text,
+                     call_tree_figure(calls, row->mean).text,
+                     call_tree_figure(calls, row->most).text, row->slowest_rank);
     } else if (model->contexts.items[node->context].parent) {
         bytes_append_string(&status->lines[1],
                             calls->shape >= SHAPE_BOTTOM_UP ? "most in " : "in ");
@@ -243,11 +253,11 @@ static const struct hint hints[] = {
 const struct pane_type profile_pane = {
     .action = ACTION_PROFILE,
     .title = "Profile",
-    .legend =
-        "Where the time goes in the chosen range and tracks: top-down, as a flame graph, bottom-up "
-        "(each scope's own time, split by its callers), and flat. Over several ranks, the flat "
-        "list "
-        "has the least, mean and most of each, and the rank with the most.",
+    .legend = "Where the time goes in the chosen range and tracks: top-down, as a flame graph, "
+              "bottom-up (each scope's own time, split by its callers), and flat. Over several "
+              "ranks, the flat list has the least, mean and most of each, and the rank with the "
+              "most. A ? is not known. A ~ is an estimate, or has scopes that were too short to "
+              "time, which count with the scope around them.",
     .hints = hints,
     .open = open_pane,
     .close = close_pane,

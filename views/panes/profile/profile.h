@@ -22,15 +22,26 @@ enum profile_order {
     PROFILE_ORDER_COUNT
 };
 
-/* A site, reached by one path. Bottom-up, `total` is the self time of the root that comes this way.
+/* A time, or the weight of samples. It is rough where some scopes have no time; see profile_row. */
+struct amount {
+    uint64_t value;
+    bool is_rough;
+};
+
+static inline bool amount_is_known(struct amount amount)
+{
+    return amount.value != UNKNOWN && (amount.value || !amount.is_rough);
+}
+
+/* A site, reached by one path. Bottom-up, its total is what the root's self time has of that path.
  */
 struct call_node {
     site_id site;
     context_id context; /* the heaviest of those that it merges */
     bool ranks_last;
-    uint64_t total;
-    uint64_t self;
-    uint64_t calls; /* or samples */
+    struct amount total;
+    struct amount self;
+    uint64_t calls; /* or samples; may be UNKNOWN */
 };
 
 struct call_tree {
@@ -56,8 +67,11 @@ void call_tree_build(struct call_tree *calls);
 /* A site's row of the flat profile, or NULL. */
 const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site);
 
-/* An amount of time, or of the samples' weight. */
-struct label call_tree_amount(const struct call_tree *calls, uint64_t amount);
+/* "1.25 ms"; "~1.25 ms" if it is rough or an estimate; "?" if nothing of it is known. */
+struct label call_tree_amount(const struct call_tree *calls, struct amount amount);
+
+/* The same for an exact figure, which may be UNKNOWN. */
+struct label call_tree_figure(const struct call_tree *calls, uint64_t figure);
 
 void call_tree_draw(struct pane *pane, struct area area);
 void call_tree_click(struct pane *pane, int x, int y);

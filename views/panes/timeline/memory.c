@@ -1,3 +1,4 @@
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/panes/timeline/timeline.h"
 
@@ -159,7 +160,7 @@ void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *ro
         draw_text(line, x, 0, INK_FAINT, count.text);
     draw_before(
         line, margin - 1, 0, INK_PLAIN,
-        buffer->largest == UNKNOWN && buffer->access_evidence == EVIDENCE_STATIC
+        buffer_is_unsized(buffer)
             ? "?"
             : number_size_compact(timeline->at_peak ? row->live_bytes : buffer_size(buffer)).text);
 

@@ -1,0 +1,139 @@
+/* The profile as a table. */
+#include "base/alloc.h"
+#include "views/reports/profile.h"
+#include "views/reports/report.h"
+
+enum {
+    NAME,
+    FUNCTION,
+    KIND,
+    FILE_NAME,
+    LINE,
+    CALLS,
+    INCLUSIVE,
+    SELF,
+    ITERATIONS,
+    SAMPLES,
+    INCLUSIVE_SAMPLES,
+    LEAST,
+    MEAN,
+    MOST,
+    SLOWEST_RANK,
+    ESTIMATED,
+    FORMULA,
+    SHARE
+};
+
+static const struct column columns[] = {
+    [NAME] = {"name", "name", COLUMN_SCOPE},
+    [FUNCTION] = {"function", NULL, COLUMN_NAME},
+    [KIND] = {"kind", NULL, COLUMN_TEXT},
+    [FILE_NAME] = {"file", "where", COLUMN_FILE},
+    [LINE] = {"line", NULL, COLUMN_NUMBER},
+    [CALLS] = {"calls", "calls", COLUMN_AMOUNT},
+    [INCLUSIVE] = {"inclusive", "inclusive", COLUMN_TIME},
+    [SELF] = {"self", "self", COLUMN_TIME},
+    [ITERATIONS] = {"iterations", "iterations", COLUMN_AMOUNT},
+    [SAMPLES] = {"samples", "samples", COLUMN_AMOUNT},
+    [INCLUSIVE_SAMPLES] = {"inclusive_samples", "with callees", COLUMN_AMOUNT},
+    [LEAST] = {"min", "min", COLUMN_TIME},
+    [MEAN] = {"mean", "mean", COLUMN_TIME},
+    [MOST] = {"max", "max", COLUMN_TIME},
+    [SLOWEST_RANK] = {"max_rank", "on rank", COLUMN_NUMBER},
+    [ESTIMATED] = {"estimated", NULL, COLUMN_FLAG},
+    [FORMULA] = {"formula", "trips", COLUMN_TEXT},
+    [SHARE] = {"share", "of branch", COLUMN_PERCENT},
+};
+
+static void describe(const struct table *table, size_t index, struct value *values)
+{
+    const struct profile_row *row = (const struct profile_row *)table->rows + index;
+    const struct site *site = &table->model->sites.items[row->site];
+    values[NAME] = value_string(table->model, site->name);
+    values[KIND] = value_text(site_kind_name(site->kind));
+    values[FUNCTION] = value_string(table->model, site->function);
+    values[FILE_NAME] = value_string(table->model, site->file);
+    values[LINE] = value_line(site->line);
+    values[CALLS] = value_number(row->calls);
+    values[INCLUSIVE] = value_number(row->inclusive);
+    values[SELF] = value_number(row->self);
+    values[ITERATIONS] = value_number(row->iterations);
+    values[SAMPLES] = value_number(row->samples);
+    values[INCLUSIVE_SAMPLES] = value_number(row->inclusive_samples);
+    values[LEAST] = value_number(row->least);
+    values[MEAN] = value_number(row->mean);
+    values[MOST] = value_number(row->most);
+    values[SLOWEST_RANK] = value_number(row->slowest_rank);
+    values[ESTIMATED] = value_flag(source_estimates_calls(&table->model->overview.source));
+    values[FORMULA] = value_string(table->model, site->formula);
+    values[SHARE] = value_real(row->share);
+}
+
+static void explain(const struct profile *profile, struct table *table)
+{
+    const struct source *source = &table->model->overview.source;
+    if (profile->rows.count == 0)
+        report_note(table, "No scopes or samples here.");
+    else if (source_estimates_calls(source))
+        report_note(table,
+                    "Calls are estimates, from those seen in bursts. Rare ones may be missing.");
+    else if (source->counts_calls)
+        report_note(table, "Every call was counted, and none was timed.");
+    else if (profile->event)
+        report_note(table, "Inclusive and self are the samples' weights. --event chooses others.");
+    else if (source->scopes == EVIDENCE_STATIC && source->addresses)
+        report_note(table, "Each branch counts as taken, and a loop of unknown trips as run once.");
+    else if (source->scopes == EVIDENCE_FIRST_VISIT || source->scopes == EVIDENCE_STATIC)
+        report_note(table,
+                    "Each place is recorded once, so these figures show structure, not work.");
+    if (source->callers_only && profile->rows.count)
+        report_note(table,
+                    "A function has only the time of the MPI calls, waits and I/O beneath it.");
+    if (!profile->event && source->clock != CLOCK_NS && profile->rows.count)
+        report_note(table,
+                    label_printf("Inclusive and self count %s.", clock_name(source->clock)).text);
+}
+
+/* The samples' weights are calls, so `self` only repeats them, as do the samples of exact ones. */
+static void title_as_calls(struct column *shown, bool estimated)
+{
+    shown[CALLS].title = estimated ? "est. calls" : "calls";
+    shown[INCLUSIVE].title = estimated ? "est. with callees" : "with callees";
+    shown[SAMPLES].title = estimated ? "seen" : NULL;
+    shown[SELF].title = shown[INCLUSIVE_SAMPLES].title = NULL;
+}
+
+static void build(struct store *store, const struct query *query, struct table *table)
+{
+    const struct source *source = &store_model(store)->overview.source;
+    struct profile profile = profile_compute(store, query, true);
+    table_set_columns(table, columns, COUNT_OF(columns));
+    if (source->counts_calls) {
+        title_as_calls(table->columns, source_estimates_calls(source));
+        profile_sort_by_self(&profile);
+    } else {
+        table->columns[ESTIMATED].key = NULL;
+    }
+    for (size_t column = INCLUSIVE; column <= SLOWEST_RANK; column++) {
+        const bool of_samples = column == SAMPLES || column == INCLUSIVE_SAMPLES;
+        if ((of_samples && !profile.event) || (column >= LEAST && !profile.ranks))
+            table->columns[column].key = NULL;
+        if (profile.event && columns[column].type == COLUMN_TIME)
+            table->columns[column].type = COLUMN_AMOUNT;
+    }
+    if (source->scopes != EVIDENCE_STATIC)
+        table->columns[FORMULA].key = NULL;
+    if (!profile.has_shares)
+        table->columns[SHARE].key = NULL;
+    table->rows = profile.rows.items;
+    table->row_count = profile.rows.count;
+    table->describe = describe;
+    explain(&profile, table);
+}
+
+const struct report profile_report = {
+    .name = "profile",
+    .description = "time, calls and iterations of each function, loop and region",
+    .heeds = HEEDS_RANGE | HEEDS_TRACKS | HEEDS_EVENT,
+    .build = build,
+};
