@@ -1,4 +1,7 @@
-/* ranks sender|uneven|split: rank 1 is late, with a message or at a collective. Work is a hidden sleep. */
+/*
+ * ranks sender|uneven|split: rank 1 is late, with a message or at a collective. Its work is a hidden
+ * sleep that adds up to MILLISECONDS, which the compiler is told.
+ */
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <string.h>
@@ -8,7 +11,7 @@
 
 static void work(int milliseconds)
 {
-    struct timespec time = {0, milliseconds * 1000000L};
+    struct timespec time = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     while (syscall(SYS_nanosleep, &time, &time) != 0)
         continue;
 }
@@ -16,7 +19,7 @@ static void work(int milliseconds)
 static void exchange(int rank, int ranks)
 {
     int value = 0;
-    work(rank == 1 ? 250 : 10);
+    work(rank == 1 ? MILLISECONDS / 2 : 10);
     for (int other = 0; rank == 1 && other < ranks; other++)
         if (other != 1)
             MPI_Send(&value, 1, MPI_INT, other, 0, MPI_COMM_WORLD);
@@ -27,7 +30,7 @@ static void exchange(int rank, int ranks)
 static void reduce(int rank, MPI_Comm group)
 {
     int sum;
-    work(rank == 1 ? 250 : 10);
+    work(rank == 1 ? MILLISECONDS / 2 : 10);
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, group);
 }
 

@@ -1,6 +1,7 @@
 /*
  * threads BOTTLENECK THREADS: the same work, with one planted reason why it does not scale.
- * Work is a sleep that no collector sees, so it takes as long on a slow or crowded machine.
+ * Work is a sleep that no collector sees, so it takes as long on a slow machine. It adds up to
+ * MILLISECONDS, which the compiler is told.
  */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -10,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MILLISECONDS = 480, ROUNDS = 2 };
+enum { ROUNDS = 2 };
 
 static int threads;
 static pthread_barrier_t barrier;
@@ -18,7 +19,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void work(int milliseconds)
 {
-    struct timespec time = {0, milliseconds * 1000000L};
+    struct timespec time = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     while (syscall(SYS_nanosleep, &time, &time) != 0)
         continue;
 }
