@@ -1,7 +1,7 @@
 /*
  * A trace's marks are one text file, with a line for each. Ids change when a trace is imported
- * again, so the file is named after the trace's content, and scopes,
- * buffers and tracks are checksums of their names. catscope(1) gives the layout.
+ * again, so the file is named after the trace's content, and scopes, buffers and tracks are
+ * checksums of their names. catscope(1) gives the layout.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,9 +12,10 @@
 #include "base/file.h"
 #include "tui/place.h"
 
-#define FIRST_LINE "catscope marks 1\n"
+#define BEFORE_VERSION "catscope marks "
 
 enum {
+    VERSION = 1,
     LARGEST_FILE = 1 << 20
 };
 
@@ -129,13 +130,19 @@ static void append_line(const struct model *model, char name, const struct place
     bytes_append_byte(out, '\n');
 }
 
-/* The lines after the first; none if there is no such file. */
-static struct slice read_lines(const char *path, struct bytes *text)
+/* The lines after the first; none if there is no such file, or if it is refused. */
+static struct slice read_lines(const char *path, struct bytes *text, struct error *error)
 {
     struct slice lines =
         path && file_read_whole(path, LARGEST_FILE, text) ? bytes_slice(text) : slice_of("");
-    slice_take_until(&lines, '\n');
-    return lines;
+    struct slice first = slice_take_until(&lines, '\n');
+    uint64_t version;
+    if (!slice_take_prefix(&first, BEFORE_VERSION) || !slice_take_decimal(&first, &version) ||
+        version <= VERSION)
+        return lines;
+    error_set(error, "The marks are of version %" PRIu64 ", from a newer catscope: %s", version,
+              path);
+    return slice_of("");
 }
 
 /* Another catscope may be reading it, so it is written aside and renamed. */
@@ -163,14 +170,14 @@ bool mark_save(const struct model *model, char name, const struct place *place, 
         return error_set(error, "cannot keep marks: neither HOME nor XDG_STATE_HOME is set");
     struct bytes old = {0};
     struct bytes text = {0};
-    bytes_append_string(&text, FIRST_LINE);
-    for (struct slice rest = read_lines(path, &old); rest.length;) {
+    bytes_printf(&text, BEFORE_VERSION "%d\n", VERSION);
+    for (struct slice rest = read_lines(path, &old, error); rest.length;) {
         const struct slice line = slice_take_until(&rest, '\n');
         if (line.length && line.data[0] != name)
             bytes_printf(&text, "%.*s\n", (int)line.length, line.data);
     }
     append_line(model, name, place, &text);
-    if (!replace_file(path, bytes_slice(&text)))
+    if (!error->failed && !replace_file(path, bytes_slice(&text)))
         error_set_errno(error, "cannot write %s", path);
     bytes_free(&old);
     bytes_free(&text);
@@ -205,16 +212,16 @@ static bool parse_line(const struct model *model, struct slice line, struct plac
            place->window.end <= model->overview.end + 1 && place->range.start <= place->range.end;
 }
 
-bool mark_load(const struct model *model, char name, struct place *place)
+bool mark_load(const struct model *model, char name, struct place *place, struct error *error)
 {
     char *path = marks_path(model);
     struct bytes text = {0};
     bool found = false;
-    for (struct slice rest = read_lines(path, &text); rest.length && !found;) {
+    for (struct slice rest = read_lines(path, &text, error); rest.length && !found;) {
         const struct slice line = slice_take_until(&rest, '\n');
         found = line.length && line.data[0] == name && parse_line(model, line, place);
     }
     bytes_free(&text);
     free(path);
-    return found;
+    return found || error_set(error, "There is no mark %c.", name);
 }

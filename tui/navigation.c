@@ -142,12 +142,10 @@ void explorer_use_mark(struct explorer *explorer, enum action action, key_press 
         return;
     if (action == ACTION_SET_MARK && mark_save(view->model, (char)key, &place, &error))
         view_say(view, "Mark %c is set.", (char)key);
-    else if (action == ACTION_SET_MARK)
-        view_say(view, "%s", error.message);
-    else if (mark_load(view->model, (char)key, &place))
+    else if (action == ACTION_GO_TO_MARK && mark_load(view->model, (char)key, &place, &error))
         go_to_place(explorer, &place);
     else
-        view_say(view, "There is no mark %c.", (char)key);
+        view_say(view, "%s", error.message);
 }
 
 void explorer_click(struct explorer *explorer, int x, int y)

@@ -1,5 +1,4 @@
-/* A place in the explorer to come back to: by the way back, or by a mark that outlasts the program.
- */
+/* A place in the explorer to come back to, by the way back or by a mark that is kept on disk. */
 #ifndef TUI_PLACE_H
 #define TUI_PLACE_H
 
@@ -16,7 +15,7 @@ struct place {
 bool mark_save(const struct model *model, char name, const struct place *place,
                struct error *error);
 
-/* Fails if this trace has no such mark. */
-bool mark_load(const struct model *model, char name, struct place *place);
+/* Fails, saying so, if this trace has no such mark. */
+bool mark_load(const struct model *model, char name, struct place *place, struct error *error);
 
 #endif

@@ -102,7 +102,7 @@ void fuzz_marks(struct slice data)
     fuzz_require(glob("state/catscope/marks/*", 0, NULL, &found) == 0, "no mark is saved");
     fuzz_save(found.gl_pathv[0], data);
     globfree(&found);
-    mark_load(model, 'a', &place);
+    mark_load(model, 'a', &place, &(struct error){0});
 }
 
 /* Each line is a word. */
