@@ -41,6 +41,7 @@ TEST(a_new_unused_buffer_shows_in_peak_and_findings_though_lines_moved)
     assert_contains(catscope("diff", before, after, "--fail-if", "time=+1s").err, "is no time");
     output_of(catscope("diff", before, after, "--fail-if", "findings=+1"));
 }
+
 TEST(small_changes_in_system_libraries_come_after_the_programs_own)
 {
     const char *before = record_lackey("a", "-O0", "int main(void) { return 0; }\n");

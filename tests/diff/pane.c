@@ -1,7 +1,7 @@
 /* Screens of the diff pane. */
 #include "tests/diff/runs.h"
 
-static const char *pane_after(const char *keys)
+static void write_runs(void)
 {
     /* clang-format off */
     RUN("a", ALLOCATE("grid", 2, 1024) ALLOCATE("steady", 3, 512)
@@ -9,6 +9,11 @@ static const char *pane_after(const char *keys)
     RUN("b", ALLOCATE("grid", 5, 3072) ALLOCATE("steady", 6, 512)
              CALL("solve", 13, READ(5) READ(6) READ(5) READ(6) READ(5)));
     /* clang-format on */
+}
+
+static const char *pane_after(const char *keys)
+{
+    write_runs();
     return screen(keys, "diff", "a", "b");
 }
 
@@ -25,7 +30,7 @@ TEST(it_opens_with_totals_and_changes)
 
 TEST(it_has_no_tab_without_a_baseline)
 {
-    pane_after("");
+    write_runs();
     assert_lacks(screen("", "b"), "Diff");
 }
 
@@ -45,8 +50,9 @@ TEST(it_sorts_filters_and_groups)
 
 TEST(details_show_both_runs)
 {
-    const char *text = output_of(
-        (pane_after(""), catscope("diff", "a", "b", "--screen", "80x70", "--keys", "sss<Enter>")));
+    write_runs();
+    const char *text =
+        output_of(catscope("diff", "a", "b", "--screen", "80x70", "--keys", "sss<Enter>"));
     assert_contains(line_with(text, "at peak "), "1.0 KiB      3.0 KiB");
     assert_contains(text, "a.c:2");
     assert_contains(text, "After");
@@ -60,7 +66,7 @@ TEST(the_selection_goes_to_other_panes_and_comes_back)
 
 TEST(a_narrow_screen_keeps_the_change)
 {
-    pane_after("");
+    write_runs();
     const char *text = output_of(catscope("diff", "a", "b", "--screen", "40x10", "--keys", "sss"));
     assert_contains(line_with(text, ">"), "grid");
     assert_contains(line_with(text, ">"), "+2.0 KiB");

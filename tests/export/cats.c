@@ -127,9 +127,7 @@ TEST(a_trace_that_would_make_the_viewer_throw_is_refused)
 #ifdef __x86_64__
 TEST(a_lackey_log_keeps_its_peak_and_leaves_the_stack_out)
 {
-    output_of(catscope("export", "--to", "cats", "-o", "out",
-                       project_file("examples/demo/stencil.lackey.zst"), "--exe",
-                       project_file("examples/demo/stencil.elf")));
+    output_of(catscope("export", "--to", "cats", "-o", "out", STENCIL_LOG));
     yajl_val summary = report("summary", "out");
     /* Five grids of 32 x 32 doubles, half of one, and four norms. */
     ck_assert_int_eq(integer(summary, "peak_bytes"), 5 * 8192 + 4096 + 32);

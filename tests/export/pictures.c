@@ -42,9 +42,7 @@ TEST(dot_is_refused_without_accesses)
 #ifdef __x86_64__
 TEST(dot_gives_bytes_and_dashes_what_a_loop_carries)
 {
-    const char *graph = output_of(catscope("export", "--to", "dot",
-                                           project_file("examples/demo/stencil.lackey.zst"),
-                                           "--exe", project_file("examples/demo/stencil.elf")));
+    const char *graph = output_of(catscope("export", "--to", "dot", STENCIL_LOG));
     const char *laplace = node_labelled(graph, "for j in laplace");
     const char *scale = node_labelled(graph, "for j in scale");
     const char *add = node_labelled(graph, "for j in add_into");

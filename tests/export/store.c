@@ -91,8 +91,7 @@ CORPUS_TEST(snapshots_are_not_cut)
 #ifdef __x86_64__
 TEST(two_halves_of_a_log_share_out_its_traffic)
 {
-    output_of(catscope("import", "-o", "whole", project_file("examples/demo/stencil.lackey.zst"),
-                       "--exe", project_file("examples/demo/stencil.elf")));
+    output_of(catscope("import", "-o", "whole", STENCIL_LOG));
     excerpt("whole", "--to", "70%");
     yajl_val first = report("buffers", "part");
     excerpt("whole", "--from", "70%", "--force");

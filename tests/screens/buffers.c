@@ -30,5 +30,5 @@ TEST(sorts_by_each_figure_in_turn)
 
 TEST(is_left_out_where_the_access_pane_has_more)
 {
-    ck_assert_ptr_null(strstr(screen("", project_file("tests/data/gemm.cats")), "Buffers"));
+    assert_lacks(screen("", project_file("tests/data/gemm.cats")), "Buffers");
 }
