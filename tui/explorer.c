@@ -170,6 +170,8 @@ static bool act_anywhere(struct explorer *explorer, enum action action)
     const size_t count = explorer->pane_count;
     if (explorer_pane(explorer, action))
         explorer_show(explorer, explorer_pane(explorer, action));
+    else if (action >= ACTION_TIMELINE && action < ACTION_NEXT_PANE)
+        view_say(&explorer->view, "Not here: it would %s.", action_help(action));
     else if (action == ACTION_NEXT_PANE || action == ACTION_PREVIOUS_PANE)
         explorer_show(
             explorer,

@@ -142,7 +142,7 @@ static void draw_status(struct explorer *explorer, struct area area)
     bytes_free(&status.lines[1]);
 }
 
-static struct label keys_of(const struct explorer *explorer, const struct hint *hint)
+struct label explorer_hint_keys(const struct explorer *explorer, const struct hint *hint)
 {
     const enum action pane = explorer->active->type->action;
     const struct label first = keymap_keys(explorer->keymap, pane, hint->action, 1);
@@ -153,13 +153,13 @@ static struct label keys_of(const struct explorer *explorer, const struct hint *
 
 static int hint_width(const struct explorer *explorer, const struct hint *hint)
 {
-    return (int)(strlen(keys_of(explorer, hint).text) + 1 + strlen(hint->text)) + 2;
+    return (int)(strlen(explorer_hint_keys(explorer, hint).text) + 1 + strlen(hint->text)) + 2;
 }
 
 static int draw_hint(const struct explorer *explorer, const struct hint *hint, struct area line,
                      int x)
 {
-    const struct label keys = keys_of(explorer, hint);
+    const struct label keys = explorer_hint_keys(explorer, hint);
     if (!keys.text[0])
         return x;
     return draw_text(line, draw_text(line, x, 0, INK_KEY, keys.text) + 1, 0, INK_PLAIN,
@@ -182,6 +182,13 @@ static void draw_key_bar(const struct explorer *explorer, struct area line)
     draw_hint(explorer, &close, line, x);
 }
 
+/* The first damage that a query has met in either store, or NULL. */
+static const char *damage_met(const struct view *view)
+{
+    const char *damage = store_error(view->store);
+    return damage || !view->baseline ? damage : store_error(view->baseline);
+}
+
 static void draw_bottom_line(struct explorer *explorer, struct area line)
 {
     struct prompt *prompt = &explorer->prompt;
@@ -193,8 +200,8 @@ static void draw_bottom_line(struct explorer *explorer, struct area line)
             MIN(text_width(bytes_string(&prompt->text), line.canvas->utf8), field.width);
         draw_before(field, end, 0, INK_PLAIN, bytes_string(&prompt->text));
         draw_restyle(line, start + end, 0, 1, INK_SELECTED_BAR);
-    } else if (store_error(explorer->view.store)) {
-        draw_status_line(line, INK_WARNING, store_error(explorer->view.store));
+    } else if (damage_met(&explorer->view)) {
+        draw_status_line(line, INK_WARNING, damage_met(&explorer->view));
     } else if (explorer->view.message.length) {
         draw_status_line(line, INK_HEADING, bytes_string(&explorer->view.message));
     } else {
@@ -202,8 +209,7 @@ static void draw_bottom_line(struct explorer *explorer, struct area line)
     }
 }
 
-/* Takes the second half from `*first`, beside it on a wide screen and else below it, and returns
- * it. */
+/* Takes a second half from `*first` and returns it: beside it on a wide screen, else below it. */
 static struct area split_area(struct area *first, bool with_rule)
 {
     const struct area whole = *first;

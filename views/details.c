@@ -1,6 +1,7 @@
 #include "views/details.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -10,6 +11,7 @@
 #include "views/reports/access.h"
 #include "views/reports/buffers.h"
 #include "views/reports/profile.h"
+#include "views/summed.h"
 
 enum {
     MOST_LISTED = 200,
@@ -58,6 +60,8 @@ void details_append_buffer_line(const struct model *model, buffer_id id, bool ut
     bytes_printf(out, "%s  %s", name.text, label_buffer_size(model, id, utf8).text);
     if (location.text[0] && strcmp(location.text, name.text) != 0)
         bytes_printf(out, "  %s", location.text);
+    if (buffer_rank(model, id) != UNKNOWN)
+        bytes_printf(out, "  rank %" PRIu64, buffer_rank(model, id));
     if (buffer->input || buffer->output)
         bytes_printf(out, "  %s%s%s", buffer->input ? "input" : "",
                      buffer->input && buffer->output ? " and " : "",
@@ -101,8 +105,7 @@ static void add_place(struct bytes *out, const struct model *model, site_id id)
         add_field(out, "source", model_string(model, site->file));
 }
 
-/* Starts a list at its first entry, and ends it when it grows too long. Returns whether to go on.
- */
+/* Starts a list at its first entry, and ends it when too long. Returns whether to go on. */
 static bool next_entry(struct bytes *out, const char *heading, size_t *listed)
 {
     if (*listed == 0)
@@ -128,7 +131,8 @@ static void add_edge(struct bytes *out, const struct model *model, const struct 
 {
     const site_id from = model->contexts.items[edge->from].site;
     const site_id to = model->contexts.items[edge->to].site;
-    bytes_printf(out, "  %s: %s %s -> %s %s", label_buffer(model, edge->buffer).text,
+    bytes_printf(out, "  %s: %s %s -> %s %s",
+                 label_buffer_within(model, edge->buffer, INT_MAX).text,
                  label_scope(model, from).text, label_location(model, from).text,
                  label_scope(model, to).text, label_location(model, to).text);
     if (edge->bytes != UNKNOWN)
@@ -139,19 +143,52 @@ static void add_edge(struct bytes *out, const struct model *model, const struct 
     bytes_append_byte(out, '\n');
 }
 
+/* Edges that differ only in the stacks of their ends would read alike, so they add up. */
+struct merged_edges {
+    struct intern keys;
+    VEC(struct edge) list;
+};
+
+static void merge_edge(const struct model *model, const struct edge *edge,
+                       struct merged_edges *merged)
+{
+    const struct context *contexts = model->contexts.items;
+    const uint32_t number = intern_add(
+        &merged->keys, INTERN_WORDS(edge->buffer, contexts[edge->from].site,
+                                    contexts[edge->to].site, contexts[edge->carrier].site));
+    if (!merged->list.count || number > merged->list.count) {
+        vec_push(&merged->list, *edge);
+        return;
+    }
+    struct edge *sum = &merged->list.items[number - 1];
+    sum->bytes = figure_add(sum->bytes, edge->bytes);
+    sum->approximate = sum->approximate && edge->approximate;
+}
+
+/* Consumes `merged`. */
+static void add_edges(struct bytes *out, const struct model *model, const char *heading,
+                      struct merged_edges *merged)
+{
+    size_t listed = 0;
+    vec_each (const struct edge, edge, &merged->list)
+        if (next_entry(out, heading, &listed))
+            add_edge(out, model, edge);
+    intern_free(&merged->keys);
+    vec_free(&merged->list);
+}
+
 static void add_edges_across(struct bytes *out, const struct model *model, context_id context,
                              bool inward)
 {
-    size_t listed = 0;
+    struct merged_edges merged = {0};
     vec_each (const struct edge, edge, &model->edges) {
         const bool from_inside = model_is_within(model, edge->from, context);
         const bool to_inside = model_is_within(model, edge->to, context);
         if (edge->kind == EDGE_READ_AFTER_WRITE && !model->buffers.items[edge->buffer].minor &&
-            from_inside != inward && to_inside == inward &&
-            next_entry(out, inward ? "Reads what others wrote" : "Writes what others read",
-                       &listed))
-            add_edge(out, model, edge);
+            from_inside != inward && to_inside == inward)
+            merge_edge(model, edge, &merged);
     }
+    add_edges(out, model, inward ? "Reads what others wrote" : "Writes what others read", &merged);
 }
 
 static void add_visit(struct bytes *out, struct store *store, const struct span_item *visit)
@@ -166,7 +203,8 @@ static void add_visit(struct bytes *out, struct store *store, const struct span_
     if (visit->folded)
         add_field(out, "folded", "the one body that is drawn stands for all iterations");
     if (visit->weight > 1)
-        add_field(out, "stands for", number_counted(visit->weight, "visit", "visits").text);
+        add_field(out, span_is_sum(model, visit) ? "sum of" : "stands for",
+                  number_counted(visit->weight, "visit", "visits").text);
     if (visit->note) {
         bytes_append_string(out, "\nArguments:\n");
         struct bytes note = {0};
@@ -249,11 +287,11 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
     add_field(out, "accesses seen", evidence_name(buffer->access_evidence));
 
     add_accesses(out, store, id);
-    size_t listed = 0;
+    struct merged_edges merged = {0};
     vec_each (const struct edge, edge, &model->edges)
-        if (edge->buffer == id && edge->kind == EDGE_READ_AFTER_WRITE &&
-            next_entry(out, "Dataflow", &listed))
-            add_edge(out, model, edge);
+        if (edge->buffer == id && edge->kind == EDGE_READ_AFTER_WRITE)
+            merge_edge(model, edge, &merged);
+    add_edges(out, model, "Dataflow", &merged);
     add_stack(out, model, buffer->context);
 }
 

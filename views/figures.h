@@ -2,7 +2,7 @@
 #ifndef VIEWS_FIGURES_H
 #define VIEWS_FIGURES_H
 
-#include "store/model.h"
+#include "store/series.h"
 
 /* Like figure_add(). The result is never below 0. */
 static inline uint64_t figure_subtract(uint64_t from, uint64_t amount)
@@ -14,6 +14,16 @@ static inline uint64_t figure_subtract(uint64_t from, uint64_t amount)
 static inline int figure_compare_falling(uint64_t left, uint64_t right)
 {
     return COMPARE(right + 1, left + 1);
+}
+
+/* How many of `steps` a figure takes, if `top` takes all. It rounds up, so that any amount shows.
+ */
+static inline int figure_scale(uint64_t figure, uint64_t top, int steps)
+{
+    if (figure == UNKNOWN || top == 0)
+        return 0;
+    const long double exact = (long double)MIN(figure, top) * steps / (long double)top;
+    return (int)exact + (exact > (int)exact);
 }
 
 /* A collector's own totals and async spans are on no stack, and would count a time twice. */
@@ -31,6 +41,13 @@ static inline bool buffer_is_unsized(const struct buffer *buffer)
 static inline process_id buffer_process(const struct model *model, buffer_id buffer)
 {
     return model->spaces.items[model->buffers.items[buffer].space].process;
+}
+
+/* The bytes of a footprint's series at a position. It has no item while nothing is live. */
+static inline uint64_t level_at(struct series *series, position at)
+{
+    struct level_item level;
+    return series_level_at(series, at, &level) ? level.value : 0;
 }
 
 /* The levels of the first simulated hierarchy, which are the first rows of `cache_levels`. */

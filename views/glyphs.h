@@ -37,4 +37,12 @@ enum glyph {
 
 const char *glyph_text(enum glyph glyph, bool utf8);
 
+/* A cell that is filled from below; `eighths` is taken to be at least 1 and at most all. */
+static inline enum glyph glyph_of_eighths(int eighths)
+{
+    if (eighths > GLYPH_EIGHTH_8 - GLYPH_EIGHTH_1)
+        return GLYPH_EIGHTH_8;
+    return eighths > 1 ? GLYPH_EIGHTH_1 + (unsigned)eighths - 1 : GLYPH_EIGHTH_1;
+}
+
 #endif

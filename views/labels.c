@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "views/figures.h"
 #include "views/glyphs.h"
 
 #define LACKEY_ADVICE "A Valgrind Lackey log has them (see catscope-formats(7))."
@@ -141,6 +142,25 @@ struct label label_buffer(const struct model *model, buffer_id buffer)
 {
     return label_short_name(model_string(model, model->buffers.items[buffer].name),
                             sizeof(struct label));
+}
+
+uint64_t buffer_rank(const struct model *model, buffer_id buffer)
+{
+    const uint64_t rank = model->processes.items[buffer_process(model, buffer)].rank;
+    vec_each (const struct process, other, &model->processes)
+        if (other != model->processes.items && other->rank != UNKNOWN && other->rank != rank)
+            return rank;
+    return UNKNOWN;
+}
+
+struct label label_buffer_within(const struct model *model, buffer_id buffer, int width)
+{
+    const uint64_t rank = buffer_rank(model, buffer);
+    const struct label before =
+        rank == UNKNOWN ? (struct label){""} : label_printf("r%" PRIu64 " ", rank);
+    return label_printf(
+        "%s%s", before.text,
+        label_tail(label_buffer(model, buffer), width - (int)strlen(before.text)).text);
 }
 
 struct label label_buffer_size(const struct model *model, buffer_id id, bool utf8)

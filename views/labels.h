@@ -32,6 +32,13 @@ struct label label_scope(const struct model *model, site_id site);
 
 struct label label_buffer(const struct model *model, buffer_id buffer);
 
+/* The rank that has a buffer, if the trace has several; else UNKNOWN. */
+uint64_t buffer_rank(const struct model *model, buffer_id buffer);
+
+/* A buffer's name as label_tail() has it, after that rank, since all ranks have the same: "r3 u".
+ */
+struct label label_buffer_within(const struct model *model, buffer_id buffer, int width);
+
 /* "8.0 KiB ×4", or "32.0 KiB in 4 blocks" where they differ. */
 struct label label_buffer_size(const struct model *model, buffer_id buffer, bool utf8);
 

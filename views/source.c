@@ -179,8 +179,9 @@ void source_draw(struct source_view *source, struct area area)
         bytes_free(&text);
         return;
     }
-    draw_before(area, FIGURE_WIDTH, 0, INK_FAINT, " total");
-    draw_before(area, 2 * FIGURE_WIDTH, 0, INK_FAINT, source->has_branches ? " branch" : " memory");
+    draw_before(area, FIGURE_WIDTH + 1, 0, INK_FAINT, " total ");
+    draw_before(area, 2 * FIGURE_WIDTH + 1, 0, INK_FAINT,
+                source->has_branches ? " branch " : " memory ");
     const int x = draw_text(area, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0, INK_HEADING,
                             label_printf(" %.64s ", path_base(source->path)).text);
     if (!source->has_branches)

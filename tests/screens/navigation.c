@@ -1,4 +1,5 @@
 /* What surrounds the panes: the source, splits, marks, the prompt, the way back and the mouse. */
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -51,6 +52,29 @@ TEST(marks_outlast_the_program_and_a_new_import)
     assert_contains(line_with(screen("'b", "copy"), ">"), "dead");
     assert_contains(screen("'c", "copy"), "There is no mark c");
     assert_contains(screen("'a", project_file("tests/data/gemm.cats")), "There is no mark a");
+}
+
+TEST(marks_of_a_newer_version_are_refused_and_kept)
+{
+    setenv("XDG_STATE_HOME", keep(realpath(".", NULL)), 1);
+    screen("ma", STENCIL_LOG);
+    glob_t files;
+    ck_assert_int_eq(glob("catscope/marks/*", 0, NULL, &files), 0);
+    const char *path = write_file(formatted("%s", files.gl_pathv[0]), "catscope marks 2\na new\n");
+    globfree(&files);
+    assert_contains(screen("'a", STENCIL_LOG), "marks are of version 2");
+    assert_contains(screen("mb", STENCIL_LOG), "marks are of version 2");
+    ck_assert_str_eq(read_file(path).data, "catscope marks 2\na new\n");
+
+    /* Version 1, as it was released. */
+    write_file(path, "catscope marks 1\na access 0 0 1000 0 18446744073709551615 0 0 0 0\n");
+    assert_contains(screen("'a", STENCIL_LOG), "[3 Access]");
+}
+
+TEST(the_help_begins_with_the_pane_and_a_missing_pane_says_what_it_needs)
+{
+    assert_contains(screen("2?", STENCIL_LOG), "In this pane:\n   Space        fold\n");
+    assert_contains(screen("6", STENCIL_LOG), "where there are messages");
 }
 
 TEST(the_way_back_retraces_the_jumps)

@@ -1,6 +1,7 @@
 /* The dataflow and access panes, and what holds for every pane. */
 #include <stdlib.h>
 
+#include "base/intern.h"
 #include "base/text.h"
 #include "tests/support/test.h"
 
@@ -91,6 +92,23 @@ TEST(details_open_and_close)
     assert_contains(screen("i", STENCIL_LOG), "45,088 bytes");
 }
 
+TEST(details_add_up_edges_that_would_read_alike)
+{
+    /* `advance` calls some kernels from several places. */
+    const char *shown =
+        output_of(catscope("--screen", "200x300", "--keys", "/advance<Enter><Enter>",
+                           project_file("tests/data/format-1/hydro.catsdb")));
+    struct intern seen = {0};
+    for (struct slice rest = slice_of(shown); rest.length;) {
+        const struct slice line = slice_take_until(&rest, '\n');
+        const size_t known = seen.keys.count;
+        if (slice_find(line, " -> "))
+            ck_assert_msg(intern_add(&seen, line) > known, "twice: %.*s", SLICE_ARGS(line));
+    }
+    ck_assert_uint_gt(seen.keys.count, 5);
+    intern_free(&seen);
+}
+
 static const struct {
     const char *trace;
     int width;
@@ -103,74 +121,23 @@ static const struct {
     {"tests/data/patterns.lackey.zst", 40, 10, "C"},
     {"tests/data/workers.chrome.json", 131, 17, "C.UTF-8"},
     {"tests/data/constructed_legacy.trace.json", 41, 60, "C.UTF-8"},
+    {"tests/data/format-1/hydro.catsdb", 80, 24, "C.UTF-8"},
+    {"tests/data/format-1/halo.catsdb", 160, 12, "C"},
     {"tests/data/gemm.cats", 1500, 12, "C"},
     {"tests/data/gemm.cats", 5, 3, "C"},
 };
 
 TABLE_TEST(any_keys_at_any_size_leave_a_sound_screen, settings)
 {
+    /* clang-format off */
     static const char *const keys[] = {
-        "j",
-        "j",
-        "j",
-        "k",
-        "h",
-        "l",
-        "l",
-        "H",
-        "L",
-        "g",
-        "G",
-        "<PgDn>",
-        "<PgUp>",
-        "+",
-        "+",
-        "+",
-        "-",
-        "0",
-        "f",
-        ",",
-        ".",
-        "p",
-        "[",
-        "]",
-        "<Lt>",
-        ">",
-        "v",
-        "<Enter>",
-        "<Esc>",
-        "<Esc>",
-        " ",
-        "z",
-        "/a<Enter>",
-        "n",
-        "N",
-        "\\l<Enter>",
-        "\\zzz<Enter>",
-        "s",
-        "S",
-        "b",
-        "a",
-        "1",
-        "1",
-        "2",
-        "3",
-        "4",
-        "5",
-        "<Tab>",
-        "i",
-        "?",
-        "o",
-        "|",
-        "W",
-        "!",
-        "t",
-        "J",
-        "<Backspace>",
-        "<Click-30,8>",
-        "ma",
-        "'a",
+        "j", "j", "j", "k", "h", "l", "l", "H", "L", "g", "G", "<PgDn>", "<PgUp>",
+        "+", "+", "+", "-", "0", "f", ",", ".", "p", "[", "]", "<Lt>", ">", "v",
+        "<Enter>", "<Esc>", "<Esc>", " ", "z", "/a<Enter>", "n", "N", "\\l<Enter>", "\\zzz<Enter>",
+        "s", "S", "b", "a", "1", "1", "2", "3", "4", "5", "6", "8", "9", "c", "<Tab>", "i", "?",
+        "o", "|", "W", "!", "t", "J", "<Backspace>", "<Click-30,8>", "ma", "'a",
     };
+    /* clang-format on */
     uint64_t state = (uint64_t)row;
     struct bytes pressed = {0};
     for (int count = 0; count < 1500; count++)

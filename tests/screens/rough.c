@@ -1,5 +1,7 @@
 /* Traces that lack some times or counts. What is missing must neither show as a figure nor hide
  * one. */
+#include <stdlib.h>
+
 #include "tests/support/script.h"
 #include "tests/support/test.h"
 
@@ -40,6 +42,96 @@ TEST(an_untimed_scope_counts_with_the_one_around_it_in_every_view)
                      "main 100\nmain;hot 700\nmain;warm 200\n");
     /* Scripts get only exact figures. */
     ck_assert(is_null(row_with(report("profile", store), "name", "hot"), "self"));
+}
+
+/*
+ * 630 ns on 63 columns. The loop runs one step of 100 ns in detail, and then two sums of 25 steps,
+ * 250 ns each. Every step reads `grid`, and writes a `scratch` that it frees again. As collectors
+ * do, a sum shows only the first of each.
+ */
+static const char *with_summed_steps(void)
+{
+    enum {
+        GRID = 0x1000,
+        SCRATCH = 0x2000,
+        LATER = 0x4000
+    };
+    struct script script;
+    script_begin(&script, "store");
+    script_enter(&script, SITE_FUNCTION, "main", (struct sink_scope){0});
+    script_allocate(&script, "grid", GRID, 1024);
+    script_allocate(&script, "later", LATER, 1024);
+    script_enter(&script, SITE_LOOP, "for t", (struct sink_scope){0});
+    for (int part = 0; part < 3; part++) {
+        if (part == 0)
+            script_enter(&script, SITE_FUNCTION, "step", (struct sink_scope){0});
+        else
+            enter_sum(&script, "step", 25, 250);
+        script.now.time += 2;
+        script_allocate(&script, "scratch", SCRATCH, 4096);
+        script_access(&script, (struct sink_access){.address = GRID, .width = 8});
+        script_access(&script,
+                      (struct sink_access){.flags = ACCESS_WRITE, .address = SCRATCH, .width = 8});
+        script.now.time += 6;
+        script_free(&script, SCRATCH);
+        if (part)
+            sink_allocate(
+                script.sink, script.now,
+                &(struct sink_block){.space = script.space,
+                                     .name = sink_string(script.sink, slice_of("scratch")),
+                                     .flags = BLOCK_ONLY_COUNTED,
+                                     .level = 24,
+                                     .size = UINT64_C(24) * 4096});
+        script_exit(&script, (part ? 250 : 100) - 8);
+    }
+    script_exit(&script, 0);
+    script.now.time += 15;
+    script_access(&script, (struct sink_access){.address = GRID, .width = 8});
+    script_access(&script, (struct sink_access){.address = LATER, .width = 8});
+    script_exit(&script, 14);
+    return script_finish(&script);
+}
+
+TEST(summed_iterations_fill_their_stretch_instead_of_showing_as_spikes)
+{
+    setenv("LC_ALL", "C", 1);
+    const char *store = with_summed_steps();
+    const char *shown = screen("", store);
+    const char *reads = "rrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrr";
+    assert_contains(shown, "[step    ][25x step               ][25x step               ]");
+    assert_contains(line_with(shown, " grid "), formatted("R---------%s-R.", reads));
+    assert_contains(line_with(shown, " later "), "............R.");
+    assert_contains(line_with(shown, " scratch"),
+                    "W         wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww");
+    /* Two thirds of the peak come and go, which are two of the chart's three rows. */
+    assert_contains(shown, "#         ............... summed iterations ................\n"
+                           "                 #         "
+                           "..................................................\n");
+    assert_contains(screen("jjl", store), "step  250 ns  sum of 25 visits");
+    assert_contains(screen("jjlg", store), "in these summed iterations, 4.0 KiB come and go");
+    assert_contains(screen("g", store), "2.0 KiB live here");
+    assert_contains(screen("3", store), reads);
+}
+
+/* Of the second write only the bounds are known, so it may have left the first one's bytes. */
+TEST(a_write_is_not_called_unread_where_edges_are_approximate)
+{
+    struct script script;
+    script_begin(&script, "store");
+    script_allocate(&script, "cells", 0x1000, 1024);
+    static const char *const names[] = {"odd", "even", "sum"};
+    for (size_t at = 0; at < COUNT_OF(names); at++) {
+        script_enter(&script, SITE_FUNCTION, names[at], (struct sink_scope){0});
+        script_range(&script, (struct sink_range){.flags = at < 2 ? ACCESS_WRITE : 0,
+                                                  .width = 8,
+                                                  .address = 0x1000,
+                                                  .size = 1024,
+                                                  .count = 64});
+        script_exit(&script, 10);
+    }
+    const char *shown = screen("2", script_finish(&script));
+    assert_contains(line_with(shown, "odd"), "W");
+    assert_lacks(shown, "W!");
 }
 
 /* `solve` is known only from the stacks of the waits, of which it makes `waits`. */

@@ -105,6 +105,16 @@ TEST(the_name_of_a_host_stays_text)
         assert_lacks(shown[at], "\x1b");
 }
 
+TEST(the_buffers_of_ranks_are_told_apart_and_follow_the_choice_of_tracks)
+{
+    forge_job(3, 0, false);
+    assert_contains(screen("1", "logs"), "3 buffers by size");
+    const char *one = screen("1:track rank:2<Enter>G", "logs");
+    assert_contains(one, "1 buffer by size");
+    assert_contains(line_with(one, ">"), ">r2 ");
+    assert_contains(one, "2.0 GiB  rank 2");
+}
+
 TEST(limits_of_single_ranks_add_up_for_their_host)
 {
     forge_job(4, 2 * GIB, true);
@@ -164,6 +174,16 @@ TEST(a_damaged_or_newer_log_does_not_hide_the_others)
     assert_contains(run.err, "2" LOG_SUFFIX " is damaged after byte");
     row_with(json_of_run(run), "name", "rank 0", "ending", "unclean");
     row_with(json_of_run(run), "name", "rank 2", "ending", "unrecorded");
+}
+
+TEST(the_pane_opens_on_the_device_that_holds_more_than_its_process)
+{
+    write_json("gpu.json",
+               "[{'ph':'X','name':'step','pid':1,'tid':1,'ts':0,'dur':9},"
+               "{'ph':'i','name':'[memory]','pid':1,'tid':1,'ts':1,'args':{'Addr':8,'Bytes':8}},"
+               "{'ph':'i','name':'[memory]','pid':1,'tid':1,'ts':2,'args':{'Device Type':1,"
+               "'Device Id':3,'Addr':64,'Bytes':512}}]");
+    assert_contains(line_with(screen("9", "gpu.json"), ">"), "gpu:3");
 }
 
 TEST(devices_have_rows_and_what_is_not_known_is_null)

@@ -49,6 +49,13 @@ static struct usage blank_usage(const struct gathering *gathering, process_id pr
     };
 }
 
+/* The row that a process has added to, or NULL. */
+static struct usage *row_of(const struct gathering *gathering, process_id id)
+{
+    const size_t row = gathering->row_of_process[id];
+    return row ? &gathering->rows.items[row - 1] : NULL;
+}
+
 static struct usage *row_for(struct gathering *gathering, process_id id)
 {
     const struct process *process = &gathering->model->processes.items[id];
@@ -131,9 +138,9 @@ static void add_limits(struct gathering *gathering)
         const uint64_t earlier = map_get(&sharers, key);
         map_set(&sharers, key, earlier + 1);
         map_set(&ranked_sharers, key, map_get(&ranked_sharers, key) + (process->rank != UNKNOWN));
-        if (!gathering->row_of_process[id] || !fate->host_memory)
+        struct usage *usage = row_of(gathering, id);
+        if (!usage || !fate->host_memory)
             continue;
-        struct usage *usage = &gathering->rows.items[gathering->row_of_process[id] - 1];
         const uint64_t own = fate->limit ? fate->limit : fate->host_memory;
         if (usage->limit == UNKNOWN)
             usage->limit = MIN(own, fate->host_memory);
@@ -155,10 +162,10 @@ static void count_ranks(struct gathering *gathering)
     struct map seen = {0};
     for (process_id id = 1; id < gathering->model->processes.count; id++) {
         const uint64_t rank = gathering->model->processes.items[id].rank;
-        const size_t row = gathering->row_of_process[id];
-        if (!row || rank == UNKNOWN || map_get(&seen, rank))
+        struct usage *usage = row_of(gathering, id);
+        if (!usage || rank == UNKNOWN || map_get(&seen, rank))
             continue;
-        gathering->rows.items[row - 1].ranks++;
+        usage->ranks++;
         map_set(&seen, rank, true);
     }
     map_free(&seen);
@@ -168,8 +175,7 @@ static void count_ranks(struct gathering *gathering)
 static void add_high_water_marks(struct gathering *gathering)
 {
     for (process_id id = 1; id < gathering->model->processes.count; id++) {
-        const size_t row = gathering->row_of_process[id];
-        struct usage *usage = row ? &gathering->rows.items[row - 1] : NULL;
+        struct usage *usage = row_of(gathering, id);
         if (usage && usage->resident != UNKNOWN)
             usage->resident =
                 MAX(usage->resident, gathering->model->processes.items[id].fate.resident_peak);

@@ -303,6 +303,10 @@ static bool act(struct pane *pane, enum action action)
         {ACTION_LAST, SENDER, INT32_MAX},
     };
     struct matrix_pane *matrix = pane->state;
+    if (action == ACTION_FILTER) {
+        view_say(pane->view, "A matrix has no filter; choose the senders with `:track rank:0-15`.");
+        return true;
+    }
     size_t move = 0;
     while (move < COUNT_OF(moves) && moves[move].action != action)
         move++;

@@ -83,12 +83,14 @@ void pane_draw_empty(struct area area, const char *reason)
         INK_PLAIN, reason);
 }
 
-void draw_access_mark(struct area area, int x, int y, bool read, bool written, cell_style added)
+void draw_access_mark(struct area area, int x, int y, bool read, bool written, bool is_spread)
 {
     if (read && written)
-        draw_text(area, x, y, INK_BOTH | added, "X");
-    else if (read || written)
-        draw_text(area, x, y, (read ? INK_READ : INK_WRITE) | added, read ? "R" : "W");
+        draw_text(area, x, y, INK_BOTH, is_spread ? "x" : "X");
+    else if (read)
+        draw_text(area, x, y, INK_READ, is_spread ? "r" : "R");
+    else if (written)
+        draw_text(area, x, y, INK_WRITE, is_spread ? "w" : "W");
 }
 
 struct match pane_search_among(struct pane *pane, match_test matches, size_t count,

@@ -90,8 +90,8 @@ bool pane_shows(struct pane *pane, const char *text);
 /* Fills an area with the reason why it has nothing to show. */
 void pane_draw_empty(struct area area, const char *reason);
 
-/* Draws R, W or X, as the accesses in a cell are reads, writes or both. */
-void draw_access_mark(struct area area, int x, int y, bool read, bool written, cell_style added);
+/* Draws R, W or X, as the accesses in a cell are reads, writes or both; small ones if spread. */
+void draw_access_mark(struct area area, int x, int y, bool read, bool written, bool is_spread);
 
 /* The lines under a pane that tell of its selection. */
 struct status {

@@ -288,7 +288,8 @@ static bool act(struct pane *pane, enum action action)
     else
         return false;
     refresh(pane);
-    const bool reorders = action == ACTION_SORT || action == ACTION_REVERSE;
+    const bool reorders = action == ACTION_SORT || action == ACTION_REVERSE ||
+                          (action == ACTION_GROUP && list->grouping == STACKS_BY_SCOPE);
     pane_go_to_row(pane, reorders ? 0 : pane->list.cursor);
     return true;
 }

@@ -105,8 +105,7 @@ static uint64_t live_bytes(struct store *store, const struct query *query, buffe
         return query->tracks || buffer->space == model->overview.peak_space ? buffer->live_at_peak
                                                                             : 0;
     struct series series = store_series(store, SERIES_BUFFER_LIVE, id, 0);
-    struct level_item level;
-    return series_level_at(&series, query->at, &level) ? level.value : 0;
+    return level_at(&series, query->at);
 }
 
 static int compare_rows(const void *a, const void *b)

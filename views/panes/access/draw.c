@@ -1,6 +1,6 @@
-#include "views/axis.h"
 #include "views/labels.h"
 #include "views/panes/access/access.h"
+#include "views/summed.h"
 
 enum {
     COUNT_WIDTH = 7,
@@ -91,8 +91,10 @@ static void draw_entry(const struct access_list *access, size_t row, struct area
     const struct pattern *pattern = &access->model->patterns.items[entry->pattern];
     int x = tree_draw_indent(&access->tree, node, line, 1, line.width);
     const int room = name_width(access, line.width) - x;
-    draw_within(line, x, 0, room, list_style(&access->pane->list, row, INK_PLAIN),
-                label_tail(access_label(access, entry), room).text);
+    const struct label name = entry->is_group == access->by_function
+                                  ? label_tail(access_label(access, entry), room)
+                                  : label_buffer_within(access->model, pattern->buffer, room);
+    draw_within(line, x, 0, room, list_style(&access->pane->list, row, INK_PLAIN), name.text);
     struct figure_line figures = {line, name_width(access, line.width)};
     put_figure(&figures, COUNT_WIDTH, INK_PLAIN,
                entry->reads ? number_compact(entry->reads).text : "");
@@ -131,15 +133,16 @@ static void draw_plot(const struct access_list *access, struct area area)
     const struct area plot =
         area_columns(area_rows(area, 1, area.height - 2), PLOT_MARGIN, AXIS_MAX_COLUMNS);
     const struct axis axis = axis_over(access->window, plot.width);
-    const struct series series =
-        store_series(access->pane->view->store, SERIES_ACCESSES, buffer, 0);
     struct cell cells[AXIS_MAX_COLUMNS];
-    axis_paint(&axis, &series, cells);
+    bool is_spread[AXIS_MAX_COLUMNS];
+    summed_paint_accesses(access->pane->view->store, buffer, &axis, cells, is_spread);
 
-    const int x =
-        draw_within(area, 1, 0, area.width / 2, INK_HEADING, label_buffer(model, buffer).text);
-    draw_text(area, x, 0, INK_FAINT,
-              model->overview.source.addresses ? ": offset over time" : ": accesses over time");
+    int x = draw_within(area, 1, 0, area.width / 2, INK_HEADING,
+                        label_buffer_within(model, buffer, area.width / 2).text);
+    x = draw_text(area, x, 0, INK_FAINT,
+                  model->overview.source.addresses ? ": offset over time" : ": accesses over time");
+    if (memchr(is_spread, true, (size_t)axis.columns))
+        draw_text(area, x, 0, INK_FAINT, "; r w x at some time in a sum");
     if (model->overview.source.addresses) {
         draw_before(area, PLOT_MARGIN - 2, 1, INK_FAINT,
                     number_size_compact(model->buffers.items[buffer].largest).text);
@@ -150,7 +153,7 @@ static void draw_plot(const struct access_list *access, struct area area)
         draw_glyph(area, PLOT_MARGIN - 1, y + 1, INK_FAINT, GLYPH_LINE);
         for (int column = 0; column < axis.columns; column++)
             draw_access_mark(plot, column, y, cells[column].read_bands & bands,
-                             cells[column].write_bands & bands, 0);
+                             cells[column].write_bands & bands, is_spread[column]);
     }
     axis_draw(&axis, model,
               area_columns(area_rows(area, area.height - 1, 1), PLOT_MARGIN, plot.width));

@@ -234,9 +234,7 @@ static void append_partners(const struct dataflow *dataflow, bool outward, struc
 
 static void append_traffic(const char *verb, uint64_t bytes, struct bytes *line)
 {
-    bytes_append_string(line, verb);
-    if (bytes != UNKNOWN)
-        bytes_printf(line, " %s", number_size(bytes).text);
+    bytes_printf(line, "%s %s", verb, bytes == UNKNOWN ? "it" : number_size(bytes).text);
 }
 
 static void describe(struct pane *pane, struct status *status)
@@ -255,7 +253,7 @@ static void describe(struct pane *pane, struct status *status)
 
     const struct flow_use use = dataflow_use(dataflow, pane_node(pane), true, dataflow->buffer);
     struct bytes *line = &status->lines[1];
-    bytes_printf(line, "%s: %s", label_buffer(model, dataflow->buffer).text,
+    bytes_printf(line, "%s: %s", label_buffer_within(model, dataflow->buffer, status->width).text,
                  use.read || use.written ? "" : "not used here");
     if (use.read) {
         append_traffic("reads", use.read_bytes, line);

@@ -46,7 +46,7 @@ struct dataflow {
     struct tree tree;
     VEC(struct flow_node) nodes;
     VEC(struct flow_use) uses;
-    struct map fold_of_context; /* 1 or 2 where the user has unfolded or folded it */
+    struct map fold_of_context; /* what the user has chosen, kept while the tree is rebuilt */
 
     VEC(struct stay) stays; /* by first row */
     size_t lane_count;

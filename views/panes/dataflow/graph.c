@@ -10,13 +10,19 @@ struct member {
     pattern_id pattern;
 };
 
+enum {
+    CHOSEN_UNFOLDED = 1,
+    CHOSEN_FOLDED
+};
+
 struct builder {
     struct dataflow *dataflow;
     const struct model *model;
     VEC(struct member) members;
     size_t *first_member; /* by context; one more marks the end */
     struct map produces;  /* (context, buffer) that some read takes its data from */
-    struct map carries;   /* (loop, buffer) */
+    struct map carries;   /* (loop, buffer), and (loop, 0) if there is any */
+    struct map blurred;   /* buffers with approximate edges */
 };
 
 static int compare_members(const void *a, const void *b)
@@ -107,22 +113,29 @@ static struct flow_use *last_use_of(struct dataflow *dataflow, buffer_id buffer)
     return vec_last(&dataflow->uses);
 }
 
+static bool may_be_read(const struct builder *builder, const struct pattern *write)
+{
+    const struct source *source = &builder->model->overview.source;
+    const struct buffer *buffer = &builder->model->buffers.items[write->buffer];
+    if (source->accesses != EVIDENCE_ALL || source->cut || buffer->output || buffer->unseen)
+        return true;
+    /* Where only bounds are known, a later write hides this one though it may leave it alone. */
+    if (buffer->reads && map_get(&builder->blurred, write->buffer))
+        return true;
+    return map_get(&builder->produces, map_key(write->context, write->buffer));
+}
+
 static void add_access(struct builder *builder, const struct pattern *pattern)
 {
-    const struct model *model = builder->model;
-    const struct source *source = &model->overview.source;
-    const struct buffer *buffer = &model->buffers.items[pattern->buffer];
     struct flow_use *use = last_use_of(builder->dataflow, pattern->buffer);
     if (!pattern->write) {
         use->read = true;
         use->read_bytes = figure_add(use->read_bytes, pattern->bytes);
         return;
     }
-    const bool all_reads_seen = source->accesses == EVIDENCE_ALL && !source->cut && !buffer->output;
     use->written = true;
     use->written_bytes = figure_add(use->written_bytes, pattern->bytes);
-    use->write_is_read = use->write_is_read || !all_reads_seen ||
-                         map_get(&builder->produces, map_key(pattern->context, pattern->buffer));
+    use->write_is_read = use->write_is_read || may_be_read(builder, pattern);
 }
 
 static void add_carried(struct builder *builder, context_id loop)
@@ -201,7 +214,7 @@ static void choose_folds(struct dataflow *dataflow)
         const bool is_root = nodes[node].parent == TREE_NONE;
         nodes[node].folded =
             chosen
-                ? chosen == 2
+                ? chosen == CHOSEN_FOLDED
                 : !is_root && (only_loops || model_context_site(dataflow->model, context)->runtime);
     }
     tree_list_rows(&dataflow->tree);
@@ -214,10 +227,12 @@ void dataflow_build(struct dataflow *dataflow)
     for (uint32_t node = 0; node < dataflow->nodes.count; node++)
         if (!tree_is_leaf(&dataflow->tree, node))
             map_set(&dataflow->fold_of_context, dataflow->nodes.items[node].context,
-                    dataflow->tree.nodes.items[node].folded ? 2 : 1);
+                    dataflow->tree.nodes.items[node].folded ? CHOSEN_FOLDED : CHOSEN_UNFOLDED);
     dataflow->tree.nodes.count = dataflow->nodes.count = dataflow->uses.count = 0;
 
     vec_each (const struct edge, edge, &model->edges) {
+        if (edge->approximate)
+            map_set(&builder.blurred, edge->buffer, 1);
         if (edge->kind != EDGE_READ_AFTER_WRITE)
             continue;
         map_set(&builder.produces, map_key(edge->from, edge->buffer), 1);
@@ -238,6 +253,7 @@ void dataflow_build(struct dataflow *dataflow)
     free(builder.first_member);
     map_free(&builder.produces);
     map_free(&builder.carries);
+    map_free(&builder.blurred);
 }
 
 size_t dataflow_uses(const struct dataflow *dataflow, uint32_t node, bool with_subtree,

@@ -131,7 +131,7 @@ static void draw_headings(const struct dataflow *dataflow, const struct lane_lay
             continue;
         const buffer_id buffer = nearest[place]->buffer;
         const int room = layout->width * layout->heading_rows - 1;
-        const struct label name = label_tail(label_buffer(dataflow->model, buffer), room);
+        const struct label name = label_buffer_within(dataflow->model, buffer, room);
         draw_within(area, (int)place * layout->width,
                     (int)(nearest[place]->lane % (size_t)layout->heading_rows), room,
                     buffer == dataflow->buffer ? INK_SELECTED_BAR : INK_HEADING, name.text);
@@ -152,7 +152,7 @@ static void draw_marks(const struct dataflow *dataflow, const struct lane_layout
         const struct flow_use use =
             dataflow_use(dataflow, node, merges(dataflow, node), stay->buffer);
         if (use.read || use.written)
-            draw_access_mark(line, x, 0, use.read, use.written, 0);
+            draw_access_mark(line, x, 0, use.read, use.written, false);
         else
             draw_glyph(line, x, 0, INK_FAINT, GLYPH_LINE);
         if (use.carried)

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/memory/endings.h"
 #include "views/panes/memory/memory.h"
@@ -16,14 +17,6 @@ enum {
     LEAST_LIST_HEIGHT = 4,
     EIGHTHS = 8
 };
-
-/* Rounds up, so that any memory at all shows. */
-static int scaled(uint64_t bytes, uint64_t top, int steps)
-{
-    if (bytes == UNKNOWN || top == 0)
-        return 0;
-    return (int)ceil((double)MIN(bytes, top) / (double)top * steps);
-}
 
 /* A host's bar, and those of its ranks, are as wide as its limit where it comes near to that. */
 static uint64_t full_scale(const struct memory_view *memory)
@@ -41,13 +34,13 @@ static uint64_t full_scale(const struct memory_view *memory)
 static void draw_bar(const struct usage *usage, uint64_t top, struct area bar)
 {
     const int solid =
-        scaled(usage->resident == UNKNOWN ? usage->peak : usage->resident, top, bar.width);
-    const int shaded = scaled(usage->peak, top, bar.width);
+        figure_scale(usage->resident == UNKNOWN ? usage->peak : usage->resident, top, bar.width);
+    const int shaded = figure_scale(usage->peak, top, bar.width);
     const cell_style ink = usage_is_critical(usage) ? INK_WARNING : INK_NEEDED;
     for (int x = 0; x < MAX(solid, shaded); x++)
         draw_glyph(bar, x, 0, ink, x < solid ? GLYPH_SHADE_4 : GLYPH_SHADE_2);
     if (usage->limit <= top && !isnan(usage_percent(usage)))
-        draw_glyph(bar, scaled(usage->limit, top, bar.width) - 1, 0, INK_WARNING, GLYPH_LINE);
+        draw_glyph(bar, figure_scale(usage->limit, top, bar.width) - 1, 0, INK_WARNING, GLYPH_LINE);
 }
 
 static struct label label_bytes(uint64_t bytes)
@@ -109,8 +102,7 @@ static void draw_column(struct area plot, int x, int solid_eighths, int shaded_r
         if (is_shaded && filled < EIGHTHS / 2)
             draw_glyph(plot, x, plot.height - 1 - row, INK_NEEDED, GLYPH_SHADE_2);
         else if (filled > 0)
-            draw_glyph(plot, x, plot.height - 1 - row, INK_NEEDED,
-                       GLYPH_EIGHTH_1 + (unsigned)filled - 1);
+            draw_glyph(plot, x, plot.height - 1 - row, INK_NEEDED, glyph_of_eighths(filled));
     }
 }
 
@@ -126,8 +118,8 @@ static void draw_levels(const struct usage *usage, struct interval range, uint64
     for (size_t x = 0; x < columns; x++) {
         const uint64_t allocated = MIN(tracked[x], usage->peak);
         draw_column(plot, (int)x,
-                    scaled(MIN(resident[x], usage_bytes(usage)), top, plot.height * EIGHTHS),
-                    allocated > resident[x] ? scaled(allocated, top, plot.height) : 0);
+                    figure_scale(MIN(resident[x], usage_bytes(usage)), top, plot.height * EIGHTHS),
+                    allocated > resident[x] ? figure_scale(allocated, top, plot.height) : 0);
     }
     free(tracked);
     free(resident);
@@ -148,7 +140,7 @@ static void draw_chart(const struct pane *pane, const struct usage *usage, struc
     draw_before(area, CHART_MARGIN - 2, 0, INK_FAINT, number_size_compact(top).text);
     draw_glyph(area, CHART_MARGIN - 1, 0, INK_FAINT, GLYPH_SCALE);
     if (shows_limit) {
-        const int y = plot.height - scaled(usage->limit, top, plot.height);
+        const int y = plot.height - figure_scale(usage->limit, top, plot.height);
         draw_repeated(plot, 0, y, plot.width, INK_WARNING, view_glyph(view, GLYPH_RULE));
         draw_text(plot, 1, y, INK_WARNING, " limit ");
     }

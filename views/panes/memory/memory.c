@@ -102,10 +102,15 @@ static void refresh(struct pane *pane)
     if (!selected && troubled.count)
         selected = troubled.items[0];
     vec_free(&troubled);
+    /* Of a process and its devices, it is the one that holds most. */
+    const struct usage *best = NULL;
     for (size_t row = 0; row < memory->rows.count; row++) {
         const struct usage *usage = memory->rows.items[row].usage;
-        if (usage->grouping == USAGE_BY_RANK && usage->process == selected)
+        if (usage->grouping != USAGE_BY_HOST && usage->process == selected &&
+            (!best || usage_bytes(usage) > usage_bytes(best))) {
+            best = usage;
             pane->list.cursor = row;
+        }
     }
 }
 
@@ -228,8 +233,9 @@ const struct pane_type memory_pane = {
     .action = ACTION_MEMORY,
     .title = "Memory",
     .legend = "The highest sum of allocated bytes, and of resident ones, of each host, rank and "
-              "device. A bar is solid where memory is resident, shaded where it is only allocated, "
-              "and as wide as the limit. Below is the selection over time.",
+              "device. A bar is solid where memory is resident, and shaded where it is only "
+              "allocated. A line marks a limit that is near, and the percentage is of that limit. "
+              "Below is the selection over time.",
     .hints = hints,
     .applies = applies,
     .is_urgent = is_urgent,

@@ -3,11 +3,13 @@
 #include "base/text.h"
 #include "views/labels.h"
 #include "views/panes/timeline/timeline.h"
+#include "views/summed.h"
 
 enum {
     /* Up to this many spans a column are placed one by one; more come from the tiles. */
     SPANS_PER_COLUMN = 4,
     NARROWEST_SHADED = 5,
+    NARROWEST_SUM = 9, /* for a count and the start of a name */
     /* Tracks, for a band and for a screen of bands. Each costs a query for every depth. */
     FEWEST_SAMPLED = 3,
     MOST_SAMPLED = 16,
@@ -21,11 +23,13 @@ struct column_content {
     bool ends;
     bool crowded;        /* several visits share it */
     uint64_t iterations; /* for the label; 0 for none */
+    uint64_t visits;     /* likewise: those that it is the sum of */
 };
 
-static void place_span(const struct axis *axis, const struct span_item *span, bool tied,
+static void place_span(const struct timeline *timeline, const struct span_item *span, bool tied,
                        int *free_from, struct column_content *columns)
 {
+    const struct axis *axis = &timeline->axis;
     const int natural = axis_column(axis, span->when.start);
     int first = MAX(natural, *free_from);
     int end = MIN(axis_column(axis, span->when.end), axis->columns);
@@ -42,6 +46,7 @@ static void place_span(const struct axis *axis, const struct span_item *span, bo
     columns[first].starts = natural >= 0;
     columns[first].iterations =
         span->iterations == UNKNOWN ? 0 : span->iterations / MAX(span->weight, UINT64_C(1));
+    columns[first].visits = span_is_sum(timeline->model, span) ? span->weight : 0;
     columns[end - 1].ends = span->when.end <= axis_extent(axis).end;
     *free_from = end;
 }
@@ -67,7 +72,7 @@ static void fill_from_spans(const struct timeline *timeline, track_id track, uin
     for (uint64_t index = first; index < end && series_get(&series, index, &item); index++) {
         const bool tied = item.when.start == last_start && item.when.end == item.when.start &&
                           end - first <= (uint64_t)axis->columns / SPANS_PER_COLUMN;
-        place_span(axis, &item.span, tied, &free_from, columns);
+        place_span(timeline, &item.span, tied, &free_from, columns);
         last_start = item.when.start;
     }
 }
@@ -178,6 +183,28 @@ static cell_style ink_of_bar(const struct timeline *timeline, context_id context
     return blends ? before : own;
 }
 
+/* "40× for i ×998" is the sum of 40 visits to a loop, each of 998 iterations on average. */
+static struct label label_of_bar(const struct timeline *timeline,
+                                 const struct column_content *content, int room)
+{
+    const struct model *model = timeline->model;
+    const char *times = view_glyph(timeline->view, GLYPH_TIMES);
+    struct label label =
+        label_tail(label_site(model, model->contexts.items[content->context].site), room);
+    const struct label summed =
+        label_printf("%.8s%s %.64s", number_compact(content->visits).text, times, label.text);
+    /* That a bar is a sum matters more than the end of its name, unless the one above says so. */
+    const context_id parent = model->contexts.items[content->context].parent;
+    const bool leads = !model->contexts.items[parent].summed_calls && room >= NARROWEST_SUM;
+    if (content->visits > 1 && (leads || text_width(summed.text, timeline->view->utf8) <= room))
+        label = summed;
+    const struct label counted =
+        label_printf("%.76s %s%.8s", label.text, times, number_compact(content->iterations).text);
+    if (content->iterations && text_width(counted.text, timeline->view->utf8) <= room)
+        label = counted;
+    return label;
+}
+
 static void draw_bar(const struct timeline *timeline, const struct column_content *columns,
                      struct area bar, cell_style ink)
 {
@@ -200,13 +227,7 @@ static void draw_bar(const struct timeline *timeline, const struct column_conten
         draw_text(bar, bar.width - 1, 0, ink, brackets + 1);
 
     const int room = bar.width - 1 - closed;
-    struct label label = label_tail(label_site(model, site), room);
-    const struct label counted =
-        label_printf("%.64s %s%s", label.text, view_glyph(timeline->view, GLYPH_TIMES),
-                     number_compact(columns->iterations).text);
-    if (columns->iterations && text_width(counted.text, timeline->view->utf8) <= room)
-        label = counted;
-    draw_within(bar, 1, 0, room, ink, label.text);
+    draw_within(bar, 1, 0, room, ink, label_of_bar(timeline, columns, room).text);
 }
 
 static void draw_bars(const struct timeline *timeline, const struct column_content *columns,

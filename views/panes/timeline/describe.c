@@ -1,8 +1,10 @@
 #include <inttypes.h>
 
 #include "views/details.h"
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/panes/timeline/timeline.h"
+#include "views/summed.h"
 
 static struct label length_of(const struct model *model, struct interval when)
 {
@@ -33,6 +35,21 @@ static bool describe_link(const struct timeline *timeline, bool outgoing, struct
     return true;
 }
 
+static void append_visits(const struct model *model, const struct span_item *span,
+                          struct bytes *line)
+{
+    const bool is_timed = span->total != UNKNOWN || span->when.end > span->when.start ||
+                          model->overview.source.clock != CLOCK_NS;
+    bytes_printf(line, "  %s", is_timed ? length_of(model, span->when).text : "not timed");
+    if (span->iterations != UNKNOWN)
+        bytes_printf(line, "  %s%s",
+                     number_counted(span->iterations, "iteration", "iterations").text,
+                     span->folded ? " (folded)" : "");
+    if (span->weight > 1)
+        bytes_printf(line, "  %s %s visits", span_is_sum(model, span) ? "sum of" : "one of",
+                     number_grouped(span->weight).text);
+}
+
 static void describe_visit(const struct timeline *timeline, struct status *status)
 {
     const struct model *model = timeline->model;
@@ -41,15 +58,9 @@ static void describe_visit(const struct timeline *timeline, struct status *statu
     struct bytes *line = &status->lines[0];
     bytes_append_string(line, label_short_name(label_scope(model, context->site).text, 44).text);
     if (visit->kind == SERIES_SPANS)
-        bytes_printf(line, "  %s", length_of(model, visit->span.when).text);
+        append_visits(model, &visit->span, line);
     else if (visit->kind == SERIES_SAMPLES)
         bytes_printf(line, "  a sample of %s", model_string(model, timeline->event));
-    if (visit->span.iterations != UNKNOWN)
-        bytes_printf(line, "  %s%s",
-                     number_counted(visit->span.iterations, "iteration", "iterations").text,
-                     visit->span.folded ? " (folded)" : "");
-    if (visit->span.weight > 1)
-        bytes_printf(line, "  one of %s visits", number_grouped(visit->span.weight).text);
     bytes_printf(line, "  %s", label_location(model, context->site).text);
 
     line = &status->lines[1];
@@ -96,8 +107,7 @@ static uint64_t level_at_cursor(const struct timeline *timeline, enum series_kin
                                 uint32_t owner)
 {
     struct series series = store_series(timeline->view->store, kind, owner, 0);
-    struct level_item level;
-    return series_level_at(&series, timeline->cursor, &level) ? level.value : 0;
+    return level_at(&series, timeline->cursor);
 }
 
 static void describe_footprint(const struct timeline *timeline, struct status *status)
@@ -108,9 +118,18 @@ static void describe_footprint(const struct timeline *timeline, struct status *s
     const uint64_t live = timeline->cursor == space->peak_at
                               ? space->peak
                               : level_at_cursor(timeline, SERIES_SPACE_LIVE, timeline->space);
-    bytes_printf(&status->lines[0], "%s: %s live here", label_space(model, timeline->space).text,
-                 number_size(live).text);
-    if (space->lowest_peak != UNKNOWN)
+    struct interval stretch;
+    const uint64_t swing =
+        summed_stretch_at(timeline->view->store, space->process, timeline->cursor, &stretch)
+            ? summed_swing(timeline->view->store, timeline->space, stretch)
+            : 0;
+    bytes_printf(&status->lines[0], "%s: ", label_space(model, timeline->space).text);
+    if (swing)
+        bytes_printf(&status->lines[0], "in these summed iterations, %s come and go",
+                     number_size(swing).text);
+    else
+        bytes_printf(&status->lines[0], "%s live here", number_size(live).text);
+    if (!swing && space->lowest_peak != UNKNOWN)
         bytes_printf(
             &status->lines[0], ", of which %s between first and last use",
             number_size(level_at_cursor(timeline, SERIES_SPACE_NEEDED, timeline->space)).text);
@@ -140,6 +159,10 @@ static void describe_buffer(const struct timeline *timeline, const struct buffer
     }
     if (timeline->at_peak)
         bytes_printf(line, "%s live at the peak", number_size(row->live_bytes).text);
+    else if (buffer->allocations > 1 &&
+             summed_stretch_at(timeline->view->store, buffer_process(model, row->buffer),
+                               timeline->cursor, &(struct interval){0}))
+        bytes_append_string(line, "in summed iterations here");
     else if (buffer->kind == BUFFER_ALLOCATED)
         bytes_printf(line, "%s live here",
                      number_size(level_at_cursor(timeline, SERIES_BUFFER_LIVE, row->buffer)).text);

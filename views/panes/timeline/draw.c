@@ -168,11 +168,12 @@ static void draw_rows(struct timeline *timeline, struct area area, int margin)
     timeline->pane->list.height = MAX(track_height, (int)for_buffers);
     if (!has_buffers)
         return;
+    timeline->shows_sums = false;
+    draw_part(timeline, &timeline->buffer_list, timeline->buffer_heading_row + 1,
+              area_rows(area, track_height + 1, area.height), margin);
     timeline_draw_buffer_heading(timeline, area_rows(area, track_height, 1), margin);
     if (timeline->pane->list.cursor == timeline->buffer_heading_row)
         draw_text(area, 0, track_height, INK_HEADING, ">");
-    draw_part(timeline, &timeline->buffer_list, timeline->buffer_heading_row + 1,
-              area_rows(area, track_height + 1, area.height), margin);
 }
 
 void timeline_draw(struct pane *pane, struct area area)

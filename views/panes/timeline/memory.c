@@ -1,6 +1,8 @@
+#include "base/alloc.h"
 #include "views/figures.h"
 #include "views/labels.h"
 #include "views/panes/timeline/timeline.h"
+#include "views/summed.h"
 
 enum {
     EIGHTHS = 8,
@@ -14,34 +16,84 @@ static void paint(const struct timeline *timeline, enum series_kind kind, uint32
     axis_paint(&timeline->axis, &series, cells);
 }
 
-/* Rounds up, so that any memory at all shows. */
-static int eighths_of(uint64_t bytes, uint64_t top, int rows)
+/* The bytes in one column of the chart. */
+struct heights {
+    uint64_t live;
+    uint64_t in_use;
+    uint64_t reach; /* of summed iterations; 0 outside them */
+};
+
+static void draw_column(const struct space *space, struct heights heights, struct area column)
 {
-    const long double exact =
-        (long double)MIN(bytes, top) * rows * EIGHTHS / (long double)MAX(top, UINT64_C(1));
-    return (int)exact + (exact > (int)exact);
+    const int steps = column.height * EIGHTHS;
+    const int live = figure_scale(heights.live, space->peak, steps);
+    const int reach = figure_scale(heights.reach, space->peak, steps);
+    const int in_use =
+        space->lowest_peak == UNKNOWN ? live : figure_scale(heights.in_use, space->peak, steps);
+    for (int row = 0; row * EIGHTHS < MAX(live, reach); row++) {
+        const int y = column.height - 1 - row;
+        const int filled = MIN(live - row * EIGHTHS, (int)EIGHTHS);
+        const bool idle = (in_use - row * EIGHTHS) * 2 < filled;
+        if (filled <= 0 || (filled < EIGHTHS / 2 && reach > (row + 1) * EIGHTHS))
+            draw_glyph(column, 0, y, INK_FAINT, GLYPH_SHADE_1);
+        else
+            draw_glyph(column, 0, y, idle ? INK_IDLE : INK_NEEDED,
+                       idle && filled == EIGHTHS ? GLYPH_SHADE_2 : glyph_of_eighths(filled));
+    }
+}
+
+/* The level in a column, without the few blocks that are shown of summed iterations. */
+static uint64_t level_at_rest(const struct timeline *timeline, enum series_kind kind,
+                              const struct cell *cell, int column)
+{
+    struct series series = store_series(timeline->view->store, kind, timeline->space, 0);
+    const struct interval when = axis_interval(&timeline->axis, column);
+    const uint64_t first = level_at(&series, when.start);
+    const uint64_t last = level_at(&series, when.end - 1);
+    return MIN(cell->lowest, MIN(first, last));
+}
+
+/* Says what the shade of a run means, in its topmost row, if that is a row of shade alone. */
+static void label_swing(const struct space *space, const struct heights *heights, struct area run)
+{
+    static const char *const labels[] = {" summed iterations: it rises and falls in the shade ",
+                                         " summed iterations ", " summed "};
+    const int rows = figure_scale(heights->reach, space->peak, run.height);
+    size_t at = 0;
+    while (at < COUNT_OF(labels) && (int)strlen(labels[at]) > run.width)
+        at++;
+    if (at < COUNT_OF(labels) && rows > figure_scale(heights->live, space->peak, run.height))
+        draw_text(run, (run.width - (int)strlen(labels[at])) / 2, run.height - rows, INK_FAINT,
+                  labels[at]);
 }
 
 static void draw_chart(const struct timeline *timeline, struct area plot)
 {
+    struct store *store = timeline->view->store;
     const struct space *space = &timeline->model->spaces.items[timeline->space];
     struct cell live[AXIS_MAX_COLUMNS];
     struct cell needed[AXIS_MAX_COLUMNS];
+    struct heights heights[AXIS_MAX_COLUMNS] = {{0}};
     paint(timeline, SERIES_SPACE_LIVE, timeline->space, live);
     paint(timeline, SERIES_SPACE_NEEDED, timeline->space, needed);
-    for (int column = 0; column < timeline->axis.columns; column++) {
-        const int height = eighths_of(live[column].highest, space->peak, plot.height);
-        const int in_use = space->lowest_peak == UNKNOWN
-                               ? height
-                               : eighths_of(needed[column].highest, space->peak, plot.height);
-        for (int row = 0; row * EIGHTHS < height; row++) {
-            const int filled = MIN(height - row * EIGHTHS, (int)EIGHTHS);
-            const bool idle = (in_use - row * EIGHTHS) * 2 < filled;
-            const enum glyph glyph =
-                idle && filled == EIGHTHS ? GLYPH_SHADE_2 : GLYPH_EIGHTH_1 + (unsigned)filled - 1;
-            draw_glyph(plot, column, plot.height - 1 - row, idle ? INK_IDLE : INK_NEEDED, glyph);
+
+    summed_runs runs = summed_runs_on(store, space->process, &timeline->axis);
+    vec_each (const struct summed_run, run, &runs) {
+        const uint64_t swing = summed_swing(store, timeline->space, run->stretch);
+        for (int x = run->first; swing && x < run->end; x++) {
+            const uint64_t rest = level_at_rest(timeline, SERIES_SPACE_LIVE, &live[x], x);
+            const uint64_t in_use = level_at_rest(timeline, SERIES_SPACE_NEEDED, &needed[x], x);
+            heights[x] = (struct heights){rest, in_use, figure_add(rest, swing)};
         }
     }
+    for (int x = 0; x < timeline->axis.columns; x++) {
+        const struct heights as_recorded = {live[x].highest, needed[x].highest, 0};
+        draw_column(space, heights[x].reach ? heights[x] : as_recorded, area_columns(plot, x, 1));
+    }
+    vec_each (const struct summed_run, run, &runs)
+        label_swing(space, &heights[(run->first + run->end) / 2],
+                    area_columns(plot, run->first, run->end - run->first));
+    vec_free(&runs);
 }
 
 void timeline_draw_footprint(struct timeline *timeline, struct area area, int margin)
@@ -95,7 +147,7 @@ void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, i
         label_printf(" by %s%s", orders[timeline->order], timeline->reversed ? ", reversed" : "")
             .text);
 
-    x = MAX(x + 3, margin);
+    x = MAX(x + 2, margin);
     if (timeline->model->patterns.count <= 1) {
         draw_legend_entry(line, x, INK_NEEDED, view_glyph(view, GLYPH_EIGHTH_1 + 4), "live bytes");
         return;
@@ -103,22 +155,26 @@ void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, i
     x = draw_legend_entry(line, x, INK_READ, "R", "read");
     x = draw_legend_entry(line, x, INK_WRITE, "W", "write");
     x = draw_legend_entry(line, x, INK_BOTH, "X", "both");
+    if (timeline->shows_sums)
+        x = draw_legend_entry(line, x, INK_BOTH, "x", "summed");
     x = draw_legend_entry(line, x, INK_NEEDED, view_glyph(view, GLYPH_RULE), "between uses");
     draw_legend_entry(line, x, INK_FAINT, view_glyph(view, GLYPH_IDLE), "idle");
 }
 
-static void draw_uses(const struct timeline *timeline, buffer_id buffer, struct area plot)
+static void draw_uses(struct timeline *timeline, buffer_id buffer, struct area plot)
 {
     struct cell live[AXIS_MAX_COLUMNS];
     struct cell needed[AXIS_MAX_COLUMNS];
     struct cell accesses[AXIS_MAX_COLUMNS];
+    bool is_spread[AXIS_MAX_COLUMNS];
     paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
     paint(timeline, SERIES_BUFFER_NEEDED, buffer, needed);
-    paint(timeline, SERIES_ACCESSES, buffer, accesses);
+    summed_paint_accesses(timeline->view->store, buffer, &timeline->axis, accesses, is_spread);
     for (int column = 0; column < timeline->axis.columns; column++) {
+        timeline->shows_sums = timeline->shows_sums || is_spread[column];
         if (accesses[column].flags)
             draw_access_mark(plot, column, 0, accesses[column].read_bands,
-                             accesses[column].write_bands, 0);
+                             accesses[column].write_bands, is_spread[column]);
         else if (needed[column].flags)
             draw_glyph(plot, column, 0, INK_NEEDED, GLYPH_RULE);
         else if (live[column].flags)
@@ -139,8 +195,7 @@ static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, s
     for (int column = 0; column < timeline->axis.columns; column++)
         if (live[column].flags)
             draw_glyph(plot, column, 0, INK_NEEDED,
-                       GLYPH_EIGHTH_1 +
-                           (unsigned)MAX(eighths_of(live[column].highest, top, 1) - 1, 0));
+                       glyph_of_eighths(figure_scale(live[column].highest, top, EIGHTHS)));
 }
 
 void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *row, struct area line,
@@ -152,7 +207,7 @@ void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *ro
     const struct label count = label_printf(" %s%s", view_glyph(timeline->view, GLYPH_TIMES),
                                             number_compact(buffer->allocations).text);
     const int room = margin - SIZE_COLUMNS - 2 - buffer->conditional;
-    const struct label name = label_tail(label_buffer(timeline->model, row->buffer), room);
+    const struct label name = label_buffer_within(timeline->model, row->buffer, room);
     int x = draw_within(line, 1, 0, room, buffer->minor ? INK_FAINT : INK_PLAIN, name.text);
     if (buffer->conditional)
         x = draw_text(line, x, 0, INK_BOTH, "?");

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/panes/timeline/timeline.h"
 
@@ -197,19 +198,23 @@ static int compare_buffers(const void *a, const void *b, void *context)
 static buffer_rows chosen_buffers(struct timeline *timeline)
 {
     const struct model *model = timeline->model;
+    const struct query query = view_query(timeline->view);
+    bool *is_chosen = query_processes(&query, model);
     buffer_rows rows = {0};
     for (int pass = 0; pass < 2 && rows.count == 0; pass++) {
         for (buffer_id id = 1; id < model->buffers.count; id++) {
             const struct buffer *buffer = &model->buffers.items[id];
             struct buffer_row row = buffer_figures(model, id);
             row.live_bytes = buffer->space == timeline->space ? buffer->live_at_peak : 0;
-            const bool listed =
-                timeline->at_peak ? row.live_bytes > 0 : !buffer->minor || timeline->view->show_all;
+            const bool listed = timeline->at_peak ? row.live_bytes > 0
+                                                  : (!buffer->minor || query.all) &&
+                                                        is_chosen[buffer_process(model, id)];
             if (listed &&
                 (pass == 1 || pane_shows(timeline->pane, model_string(model, buffer->name))))
                 vec_push(&rows, row);
         }
     }
+    free(is_chosen);
     if (rows.count)
         qsort_r(rows.items, rows.count, sizeof *rows.items, compare_buffers, timeline);
     return rows;

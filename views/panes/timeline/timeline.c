@@ -57,7 +57,8 @@ static void open_pane(struct pane *pane)
     const struct selection wanted = pane->view->selection;
     pane->list.cursor = timeline->tracks.count ? timeline->first_track_row : 0;
     timeline_select(timeline);
-    if (!timeline->visit.found && timeline_row(timeline)->kind == ROW_SPANS)
+    const enum row_kind kind = timeline_row(timeline)->kind;
+    if (!timeline->visit.found && (kind == ROW_SPANS || kind == ROW_FOLDED))
         timeline_move_sideways(timeline, true);
     start_at_main(timeline);
     if (wanted.context || wanted.buffer)
@@ -297,10 +298,13 @@ static const struct hint hints[] = {
 const struct pane_type timeline_pane = {
     .action = ACTION_TIMELINE,
     .title = "Timeline",
-    .legend =
-        "The footprint, the scopes of each track and the life of each buffer, on one axis. "
-        "[function] (loop) {parallel or kernel} <communication or wait> ?conditional?; "
-        "| is a scope of one cell, and : several. A ? after a buffer marks it as conditional.",
+    .legend = "The footprint, the scopes of each track and the life of each buffer, on one axis. "
+              "[function] (loop) {parallel or kernel} <communication or wait> ?conditional?; "
+              "| is a scope of one cell, and : several. A count after a loop is its iterations. A "
+              "? after a buffer marks it as conditional.\n"
+              "Of a loop's later iterations, a trace may have only sums. A bar with a count before "
+              "its name is as long as that many visits took together. The footprint then rises "
+              "and falls in the light shade, and a small r, w or x is a use at some time in them.",
     .hints = hints,
     .open = open_pane,
     .close = close_pane,

@@ -115,6 +115,7 @@ struct timeline {
     int track_room;            /* the rows that tracks may take before they form bands */
     struct list track_list;
     struct list buffer_list;
+    bool shows_sums; /* a buffer's row, as last drawn, has accesses of summed iterations */
 };
 
 /* order.c */
