@@ -126,6 +126,7 @@ struct finding bundle_total(const struct model *model, const struct finding *bun
     total.advice = bundle->shared_advice;
     total.gain = bundle->bundle.gain;
     total.share = bundle->bundle.share;
+    total.peak_gain = 0;
     for (size_t at = 1; at < length; at++) {
         total.doubt = total.doubt ? total.doubt : bundle[at].doubt;
         total.peak_cost = figure_add(total.peak_cost, bundle[at].peak_cost);

@@ -68,6 +68,7 @@ struct finding {
     uint64_t gain;      /* of this fix alone; may be UNKNOWN */
     double share;       /* of the unit's total, from 0 to 1 */
     double rank;        /* its share, unless its rule sets a better measure */
+    uint64_t peak_gain; /* beside a gain in traffic, if it is what the finding ranks by; else 0 */
     uint64_t peak_cost; /* the most that the fix could add to the peak */
     struct bundle bundle;
     uint32_t group;         /* the same for fixes that lower the peak only together; else 0 */

@@ -220,8 +220,11 @@ static void add(struct inquiry *inquiry, const struct candidate *candidate, bool
                                           "that the first computes: registers are not traced.");
     const size_t plain_length = finding->advice.length;
     const uint64_t peak_saved = temporaries_describe(inquiry, &candidate->pairs, &finding->advice);
-    if (beats_lifetime_fixes(inquiry, peak_saved))
-        finding->rank = MAX(finding->share, inquiry_share(inquiry, GAIN_PEAK_BYTES, peak_saved));
+    const double peak_share = inquiry_share(inquiry, GAIN_PEAK_BYTES, peak_saved);
+    if (peak_share > finding->share && beats_lifetime_fixes(inquiry, peak_saved)) {
+        finding->peak_gain = peak_saved;
+        finding->rank = peak_share;
+    }
 
     const context_id around = branch_to(model, pair->first, pair->second)->parent;
     bytes_printf(&finding->shared_advice,

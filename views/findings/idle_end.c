@@ -1,6 +1,8 @@
 #include "views/findings/idle_end.h"
 
+#include "views/figures.h"
 #include "views/findings/what_if.h"
+#include "views/summed.h"
 
 /* Idle for this share of its life, and for a notable one of the run, a buffer is idle for long. */
 #define LONG_IDLE 0.25
@@ -22,14 +24,11 @@ static struct interval idle_time(const struct stay *stay, const struct statement
                : (struct interval){bound->when.end, stay->when.end + !stay->freed};
 }
 
-/* Whether a source gave only sums of the scopes at a position, so that their order is made up. */
-static bool is_summed_at(struct store *store, track_id track, position at)
+/* Whether the source gave only sums of the scopes at a position, so that their order is made up. */
+static bool is_summed_at(struct store *store, const struct life *life, position at)
 {
-    struct span_item visit;
-    for (uint32_t row = 0; visit_at(store, track, row, at, &visit) && !visit.folded; row++)
-        if (visit.weight > 1 || visit.total)
-            return store_model(store)->contexts.items[visit.context].summed_calls > 0;
-    return false;
+    struct interval stretch;
+    return summed_stretch_at(store, buffer_process(store_model(store), life->buffer), at, &stretch);
 }
 
 /* Whether some other buffer's use begins or ends in an idle time of this one. */
@@ -51,7 +50,7 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
     vec_each (const struct stay, stay, &life->stays) {
         /* What it does there is known only from the stays that were shown, so those decide. */
         if (life->has_unshown_stays && stay->bytes <= largest &&
-            is_summed_at(store, track, stay->when.start)) {
+            is_summed_at(store, life, stay->when.start)) {
             vec_push(absences, (struct absence){.when = stay->when});
             continue;
         }
@@ -84,18 +83,18 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
  * A block is taken to be gone from all of a stay among sums, so that the stays in detail decide. If
  * the sums hold a higher peak than those, that is fair only to a fix that lowers their summit too.
  */
-static void doubt_absences_in_sums(struct store *store, track_id track, const struct life *life,
+static void doubt_absences_in_sums(struct store *store, const struct life *life,
                                    struct finding *fix)
 {
     const space_id space = store_model(store)->buffers.items[life->buffer].space;
     const struct what_if today = {.store = store, .space = space};
     if (!life->has_unshown_stays ||
-        !is_summed_at(store, track, store_model(store)->spaces.items[space].peak_at) ||
+        !is_summed_at(store, life, store_model(store)->spaces.items[space].peak_at) ||
         what_if_saving_at(store, fix, what_if_peak(&today, life->stays.items[0].when).at))
         return;
     size_t kept = 0;
     vec_each (const struct absence, absence, &fix->absences)
-        if (!is_summed_at(store, track, absence->when.start))
+        if (!is_summed_at(store, life, absence->when.start))
             fix->absences.items[kept++] = *absence;
     fix->absences.count = kept;
 }
@@ -135,7 +134,7 @@ struct finding *idle_end_add(struct inquiry *inquiry, enum finding_kind kind,
     }
 
     const bool is_long = is_long_idle(inquiry->model, life, &fix);
-    doubt_absences_in_sums(inquiry->store, access->track, life, &fix);
+    doubt_absences_in_sums(inquiry->store, life, &fix);
 
     struct finding *finding = inquiry_add_for_buffer(inquiry, kind, life->buffer);
     finding->absences = fix.absences;

@@ -1,6 +1,7 @@
 #include "views/findings/temporaries.h"
 
 #include "base/alloc.h"
+#include "views/figures.h"
 #include "views/findings/what_if.h"
 
 enum {
@@ -65,11 +66,6 @@ static struct role *find_roles(const struct model *model, const pair_list *pairs
     return roles;
 }
 
-static process_id process_of_buffer(const struct model *model, buffer_id buffer)
-{
-    return model->spaces.items[model->buffers.items[buffer].space].process;
-}
-
 static bool is_temporary(const struct buffer *buffer, struct role role)
 {
     return role.joins && !role.is_needed && buffer->kind == BUFFER_ALLOCATED && !buffer->input &&
@@ -79,13 +75,13 @@ static bool is_temporary(const struct buffer *buffer, struct role role)
 /* Keeps those of the process with the peak, or else of the first that has any. */
 static void keep_one_process(const struct model *model, finding_list *removals)
 {
-    process_id chosen = process_of_buffer(model, removals->items->buffer);
+    process_id chosen = buffer_process(model, removals->items->buffer);
     vec_each (const struct finding, removal, removals)
         if (model->buffers.items[removal->buffer].space == model->overview.peak_space)
-            chosen = process_of_buffer(model, removal->buffer);
+            chosen = buffer_process(model, removal->buffer);
     size_t kept = 0;
     vec_each (const struct finding, removal, removals)
-        if (process_of_buffer(model, removal->buffer) == chosen)
+        if (buffer_process(model, removal->buffer) == chosen)
             removals->items[kept++] = *removal;
     removals->count = kept;
 }

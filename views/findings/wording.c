@@ -28,6 +28,8 @@ struct label finding_gain_label(const struct model *model, const struct finding 
         return label_printf("unknown");
     if (finding->group)
         return label_printf("%s jointly", number_size(finding->joint_gain).text);
+    if (finding->peak_gain)
+        return label_printf("%s peak", number_size(finding->peak_gain).text);
     switch (finding->unit) {
     case GAIN_PEAK_BYTES:
         return label_printf("%s peak", number_size(finding->gain).text);

@@ -31,6 +31,7 @@ enum {
     GROUP,
     JOINT_GAIN,
     PEAK_WITH_ALL,
+    PEAK_GAIN,
     PEAK_COST,
     BUNDLE,
     BUNDLE_GAIN
@@ -54,6 +55,7 @@ static const struct column columns[] = {
     [GROUP] = {"group", NULL, COLUMN_NUMBER},
     [JOINT_GAIN] = {"joint_gain", NULL, COLUMN_BYTES},
     [PEAK_WITH_ALL] = {"peak_with_all", NULL, COLUMN_BYTES},
+    [PEAK_GAIN] = {"peak_gain", NULL, COLUMN_BYTES},
     [PEAK_COST] = {"peak_cost", NULL, COLUMN_BYTES},
     [BUNDLE] = {"bundle", NULL, COLUMN_NUMBER},
     [BUNDLE_GAIN] = {"bundle_gain", NULL, COLUMN_AMOUNT},
@@ -83,6 +85,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
         values[DOUBT] = value_text(finding->doubt);
     if (finding->peak_with_all)
         values[PEAK_WITH_ALL] = value_number(finding->peak_with_all);
+    if (finding->peak_gain)
+        values[PEAK_GAIN] = value_number(finding->peak_gain);
     if (finding->peak_cost)
         values[PEAK_COST] = value_number(finding->peak_cost);
     if (finding->bundle.number) {

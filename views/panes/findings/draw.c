@@ -1,6 +1,8 @@
 #include "base/text.h"
+#include "views/figures.h"
 #include "views/labels.h"
 #include "views/panes/findings/findings.h"
+#include "views/summed.h"
 
 enum {
     GAIN_END = 20,
@@ -101,9 +103,12 @@ static void draw_row(const struct findings_view *list, const struct columns *col
     if (shown.length > 1)
         draw_glyph(line, columns->subject, 0, INK_KEY,
                    list->choices[shown.first].open ? GLYPH_UNFOLDED : GLYPH_FOLDED);
-    draw_within(line, subject, 0, columns->place - subject - 1, plain, finding->subject.text);
+    const struct label place = label_location(list->model, finding->site);
+    draw_within(line, subject, 0,
+                (place.text[0] ? columns->place : columns->evidence) - subject - 1, plain,
+                finding->subject.text);
     draw_within(line, columns->place, 0, columns->evidence - columns->place - 1, INK_FAINT,
-                label_location(list->model, finding->site).text);
+                place.text);
     draw_text(line, columns->evidence, 0, finding->doubt ? INK_WARNING : plain,
               finding_evidence_name(finding));
 }
@@ -123,6 +128,21 @@ static void compute_charts(struct findings_view *list, int columns)
         forecast->today[column] = what_if_peak(&today, axis_interval(&axis, column)).bytes;
         forecast->then[column] = what_if_peak(&then, axis_interval(&axis, column)).bytes;
     }
+    /* Sums keep only a few of their blocks, so each is drawn at the height that it reaches. */
+    summed_runs runs =
+        summed_runs_on(store, list->model->spaces.items[forecast->space].process, &axis);
+    vec_each (const struct summed_run, run, &runs) {
+        /* A fix shows in the iterations in detail, which come just before. */
+        const struct interval with_detail = {axis_interval(&axis, MAX(run->first - 1, 0)).start,
+                                             run->stretch.end};
+        const uint64_t heights[] = {what_if_peak(&today, run->stretch).bytes,
+                                    what_if_peak(&then, with_detail).bytes};
+        for (int column = run->first; column < run->end; column++) {
+            forecast->today[column] = heights[0];
+            forecast->then[column] = MIN(heights[0], heights[1]);
+        }
+    }
+    vec_free(&runs);
     forecast->columns = columns;
 }
 
@@ -135,12 +155,10 @@ static void draw_chart(struct area area, const uint64_t *levels, uint64_t top, c
     for (int row = 0; row < plot.height; row++)
         draw_glyph(area, SCALE_WIDTH - 1, row + 1, INK_FAINT, row ? GLYPH_LINE : GLYPH_SCALE);
     for (int column = 0; column < plot.width; column++) {
-        const double share = (double)levels[column] / (double)MAX(top, UINT64_C(1));
-        /* Any memory at all shows. */
-        const int height = MAX((int)(share * plot.height * EIGHTHS + 0.5), levels[column] > 0);
+        const int height = figure_scale(levels[column], top, plot.height * EIGHTHS);
         for (int row = 0; row * EIGHTHS < height; row++)
             draw_glyph(plot, column, plot.height - 1 - row, ink,
-                       GLYPH_EIGHTH_1 + (unsigned)MIN(height - row * EIGHTHS, (int)EIGHTHS) - 1);
+                       glyph_of_eighths(height - row * EIGHTHS));
     }
 }
 
