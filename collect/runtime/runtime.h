@@ -1,7 +1,7 @@
 /*
  * The library that `catscope record` preloads. It is a guest in someone else's process, so it
- * takes no memory from malloc() for itself, installs no signal handler, keeps errno, and stops
- * recording rather than fail.
+ * takes no memory from malloc() for itself, keeps errno, spares the stack, and stops recording
+ * rather than fail. The light mode installs no signal handler.
  *
  *   wrappers (heap.c, waits.c, ...) ─▶ a thread's buffer (thread.c) ─▶ the file (file.c)
  *                                                  ▲ flushed ten times a second by sampler.c

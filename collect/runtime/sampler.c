@@ -16,7 +16,9 @@ enum {
     TICK_NS = 100 * 1000 * 1000,
     /* An unchanged size is logged this often, which dates the death of an idle process. */
     HEARTBEAT_NS = 1000 * 1000 * 1000,
-    EARLY_FLUSHES_A_TICK = 32
+    EARLY_FLUSHES_A_TICK = 32,
+    /* By default it would take `ulimit -s`, often gigabytes, out of the job's `ulimit -v`. */
+    STACK_SIZE = 8 * 1024 * 1024
 };
 
 struct status {
@@ -98,6 +100,18 @@ static void *run(void *unused)
     return NULL;
 }
 
+static bool create_thread(void)
+{
+    pthread_attr_t modest;
+    pthread_attr_init(&modest);
+    pthread_attr_setstacksize(&modest, STACK_SIZE);
+    /* The program's thread-local variables come out of that, and may not fit. */
+    const bool created = pthread_create(&sampler.thread, &modest, run, NULL) == 0 ||
+                         pthread_create(&sampler.thread, NULL, run, NULL) == 0;
+    pthread_attr_destroy(&modest);
+    return created;
+}
+
 void sampler_start(void)
 {
     /* The thread inherits this mask, and so takes none of the program's signals. */
@@ -106,7 +120,7 @@ void sampler_start(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     sampler.stopping = 0;
-    sampler.process = pthread_create(&sampler.thread, NULL, run, NULL) == 0 ? getpid() : 0;
+    sampler.process = create_thread() ? getpid() : 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (sampler.process)
         pthread_setname_np(sampler.thread, "catscope");

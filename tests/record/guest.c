@@ -92,6 +92,15 @@ TABLE_TEST(a_small_stack_does_not_overflow, small_stacks)
     row_with(report("profile", "logs"), "name", "write", "calls", "2");
 }
 
+TEST(a_large_limit_on_the_stack_costs_no_address_space)
+{
+    build_c_app("int main(void) { return !malloc(1000 << 20); }");
+    if (command("sh", "-c", "ulimit -s 1000000").status != 0)
+        return;
+    output_of(catscope("record", "--logs", "logs", "--", "sh", "-c",
+                       "ulimit -s 1000000; ulimit -v 1500000; exec ./app"));
+}
+
 TEST(a_child_that_passes_by_fork_leaves_its_parents_log_alone)
 {
     build_c_app("#include <sys/syscall.h>\n"
