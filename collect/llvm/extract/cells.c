@@ -1,5 +1,7 @@
 #include "collect/llvm/extract/cells.h"
 
+#include "base/number.h"
+
 /* A symbol's key, for what some event of the walk leaves in a cell. */
 #define CELL_KEY(key, at) \
     INTERN_WORDS(INPUT_CELL, key, (at)->object, (uint64_t)(at)->offset, (uint64_t)(at)->period)
@@ -11,12 +13,7 @@ enum {
 
 static int64_t common_divisor(int64_t a, int64_t b)
 {
-    while (b != 0) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a < 0 ? -a : a;
+    return (int64_t)number_common_divisor((uint64_t)llabs(a), (uint64_t)llabs(b));
 }
 
 static bool is_near(int64_t offset)
