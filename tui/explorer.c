@@ -202,7 +202,10 @@ static bool act_on_frame(struct explorer *explorer, enum action action)
         return true;
     case ACTION_SOURCE_UP:
     case ACTION_SOURCE_DOWN:
-        explorer->source.scrolled += action == ACTION_SOURCE_DOWN ? SOURCE_STEP : -SOURCE_STEP;
+        if (explorer->source_shown)
+            explorer->source.scrolled += action == ACTION_SOURCE_DOWN ? SOURCE_STEP : -SOURCE_STEP;
+        else
+            view_say(view, "The source is not shown.");
         return true;
     case ACTION_EDIT:
         if (source_follow(&explorer->source, view->selection.site))
@@ -222,7 +225,10 @@ static bool act_on_frame(struct explorer *explorer, enum action action)
         explorer_toggle_split(explorer);
         return true;
     case ACTION_OTHER_HALF:
-        explorer_show(explorer, explorer->beside ? explorer->beside : explorer->active);
+        if (explorer->beside)
+            explorer_show(explorer, explorer->beside);
+        else
+            view_say(view, "The screen is not split.");
         return true;
     case ACTION_ONLY_TRACK:
         toggle_only_track(explorer);

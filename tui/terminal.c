@@ -59,8 +59,7 @@ static void note_stop_signal(int number)
     stop_signal = number;
 }
 
-/* endwin() is not safe in a handler, but the program is lost anyway, and the terminal need not be.
- */
+/* endwin() is not safe in a handler, but only the terminal is left to save. */
 static void restore_and_crash(int number)
 {
     restore();

@@ -54,8 +54,7 @@ void axis_paint(const struct axis *axis, const struct series *series, struct cel
     }
 }
 
-/* `time` in the largest unit below `scale`, with the digits that show a difference of `precision`.
- */
+/* `time` in the largest unit below `scale`, with digits enough for a step of `precision`. */
 static struct label time_label(const struct model *model, uint64_t time, uint64_t scale,
                                uint64_t precision)
 {

@@ -4,8 +4,7 @@
 
 #include "store/store.h"
 
-/* Appends "main › for t › step", leaving out the runtime's outer frames, and any that pass `width`.
- */
+/* Appends "main › for t › step", without the runtime's outer frames or any past `width`. */
 void details_append_stack(const struct model *model, context_id context, bool utf8, int width,
                           struct bytes *out);
 

@@ -16,8 +16,7 @@ static inline int figure_compare_falling(uint64_t left, uint64_t right)
     return COMPARE(right + 1, left + 1);
 }
 
-/* How many of `steps` a figure takes, if `top` takes all. It rounds up, so that any amount shows.
- */
+/* How many of `steps` a figure takes, if `top` takes all. It rounds up, so that any shows. */
 static inline int figure_scale(uint64_t figure, uint64_t top, int steps)
 {
     if (figure == UNKNOWN || top == 0)

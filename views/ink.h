@@ -19,8 +19,7 @@ enum ink {
     INK_LINEAR,
     INK_STRIDED,
     INK_INDIRECT,
-    /* Bars. Functions take three shades in turn by name, and loops two, so that neighbours differ.
-     */
+    /* Bars. Functions take three shades in turn, and loops two, so that neighbours differ. */
     INK_FUNCTION,
     INK_LOOP = INK_FUNCTION + 3,
     INK_CONDITIONAL = INK_LOOP + 2,

@@ -40,8 +40,7 @@ static bool strip_brackets(struct slice rest, struct bytes *out)
     return out->length > 0;
 }
 
-/* Brackets straight after a name are C++'s; after a space they are prose, as in "Memcpy (H to D)".
- */
+/* Brackets right after a name are C++'s; after a space they are prose: "Memcpy (H to D)". */
 static bool has_signature(const char *name)
 {
     const char *bracket = strpbrk(name, "<(");
@@ -59,8 +58,7 @@ static struct slice without_qualifiers(struct slice name, size_t width)
     return name;
 }
 
-/* The length of the longest start of `text` that has at most `most` bytes and splits no character.
- */
+/* How much of `text` fits in `most` bytes without splitting a character. */
 static int whole_characters(struct slice text, size_t most)
 {
     size_t kept = MIN(most, text.length);

@@ -35,8 +35,7 @@ struct label label_buffer(const struct model *model, buffer_id buffer);
 /* The rank that has a buffer, if the trace has several; else UNKNOWN. */
 uint64_t buffer_rank(const struct model *model, buffer_id buffer);
 
-/* A buffer's name as label_tail() has it, after that rank, since all ranks have the same: "r3 u".
- */
+/* The name as label_tail() has it, after that rank, since all ranks use one name: "r3 u". */
 struct label label_buffer_within(const struct model *model, buffer_id buffer, int width);
 
 /* "8.0 KiB ×4", or "32.0 KiB in 4 blocks" where they differ. */

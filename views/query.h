@@ -35,8 +35,7 @@ struct query {
 
 #define QUERY_EVERYTHING ((struct query){.range = WHOLE_TRACE})
 
-/* Reads "1.5s", "20ms", "40%" or a value of the store's clock, as the first position of that time.
- */
+/* Reads "1.5s", "20ms", "40%" or a value of the clock, as the first position of that time. */
 bool query_parse_time(const struct model *model, const char *text, position *at,
                       struct error *error);
 

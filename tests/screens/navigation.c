@@ -77,6 +77,14 @@ TEST(the_help_begins_with_the_pane_and_a_missing_pane_says_what_it_needs)
     assert_contains(screen("6", STENCIL_LOG), "where there are messages");
 }
 
+TEST(a_key_that_has_nothing_to_act_on_says_so)
+{
+    assert_contains(screen("W", STENCIL_LOG), "not split");
+    assert_contains(screen("J", STENCIL_LOG), "not shown");
+    ck_assert_str_eq(screen("ooJJo", WITH_SOURCE), screen("o", WITH_SOURCE));
+    assert_contains(screen("6\\", project_file("tests/data/format-1/halo.catsdb")), "no filter");
+}
+
 TEST(the_way_back_retraces_the_jumps)
 {
     const char *found = screen("/sum<Enter>", STENCIL_LOG);

@@ -103,8 +103,7 @@ TEST(a_few_ranks_show_their_amounts)
     ck_assert_int_eq(line_with(screen("6.1", ring), "r1 main")[0], '>');
 }
 
-/* 18 rows hold 4,096 ranks in blocks of 256. The first block sends 1 + 2 + ... + 255 bytes within.
- */
+/* 18 rows hold 4,096 ranks in blocks of 256. The first sends 1 + 2 + ... + 255 bytes within. */
 TEST(thousands_of_ranks_add_up_in_blocks)
 {
     const char *ring = ring_of(4096);

@@ -89,8 +89,7 @@ static const struct {
     {"split", "reduce", "MPI_Allreduce in reduce, 100% of it for rank 1.", false},
 };
 
-/* The folder of logs. Starting MPI takes any time, so only the planted scope is held to its plan.
- */
+/* The folder of logs. Starting MPI takes any time, so only the planted scope is timed. */
 static const char *record_ranks(const char *bottleneck, const char *scope)
 {
     for (int work_ms = LEAST_WORK_MS;; work_ms *= 2) {

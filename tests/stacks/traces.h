@@ -14,8 +14,7 @@ struct scope_of_trace {
     int end;
 };
 
-/* `scopes` ends with one that has no name. `more` are further events, each with a comma after it.
- */
+/* `scopes` ends with one without a name. `more` are further events, each followed by a comma. */
 static inline const char *write_scopes(const char *file, const struct scope_of_trace *scopes,
                                        const char *more)
 {

@@ -79,8 +79,7 @@ enum {
     USUAL_HOT_THRESHOLD = WHOLE_SHARE / 10
 };
 
-/* An edge leads to a context, and weighs its calls; or its own samples, where there are no calls.
- */
+/* An edge leads to a context, and weighs its calls, or else its own samples. */
 struct likeness_of_trees {
     bool known;     /* both runs have a tree */
     double overlap; /* the sum, over all edges, of the smaller of their two shares of the weight */

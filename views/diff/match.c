@@ -193,8 +193,7 @@ static candidate_list list_unmatched(struct matcher *matcher)
     return unmatched;
 }
 
-/* A caller may have been renamed or inlined, and collectors differ in the outer frames they keep.
- */
+/* A caller may have been renamed or inlined, and collectors keep different outer frames. */
 static void match_within_functions(struct matcher *matcher)
 {
     candidate_list unmatched = list_unmatched(matcher);

@@ -1,5 +1,4 @@
-/* The dataflow graph for Graphviz: a node a context, and an arrow from each writer to its reader.
- */
+/* The dataflow graph for Graphviz: a node a context, and an arrow from writer to reader. */
 #include <inttypes.h>
 
 #include "base/alloc.h"

@@ -15,7 +15,7 @@ bool list_move(struct list *list, enum action action)
     return true;
 }
 
-void list_scroll(struct list *list, int height)
+static void scroll(struct list *list, int height)
 {
     const size_t shown = (size_t)MAX(height, 1);
     list->height = height;
@@ -41,7 +41,7 @@ void list_draw_marks(struct list *list, struct area rows)
 
 size_t list_place(struct list *list, struct area rows)
 {
-    list_scroll(list, rows.height);
+    scroll(list, rows.height);
     list_draw_marks(list, rows);
     return list->top;
 }

@@ -17,14 +17,12 @@ struct list {
 /* Moves the cursor, if `action` is one that does. */
 bool list_move(struct list *list, enum action action);
 
-/* Scrolls no more than it must to show the cursor in `height` rows. */
-void list_scroll(struct list *list, int height);
-
 /* Draws the cursor's mark on a row's first column, and arrows where rows are out of sight. */
 void list_draw_marks(struct list *list, struct area rows);
 
 /*
- * Does both, and leaves the other columns to the caller:
+ * Scrolls no more than it must to show the cursor, draws the marks, and leaves the other columns to
+ * the caller:
  *
  *     for (size_t row = list_place(list, area); list_shows(list, row); row++)
  *         draw_row(row, list_line(list, row));

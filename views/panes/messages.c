@@ -12,6 +12,8 @@ enum {
     NARROW_CELL = 2,
     NUMBER_CELL = 7, /* wide enough for the amount itself */
     SHADES = 4,
+    PAGE_BLOCKS = 16,
+    DEEPEST_ZOOM = 64, /* lay_out() brings it back to a rank a cell */
     MOST_LISTED = 200
 };
 
@@ -284,7 +286,7 @@ static void step_by_weight(struct matrix_pane *matrix, bool forward)
     }
 }
 
-static bool act(struct pane *pane, enum action action)
+static bool move_cursor(struct matrix_pane *matrix, enum action action)
 {
     static const struct {
         enum action action;
@@ -295,33 +297,53 @@ static bool act(struct pane *pane, enum action action)
         {ACTION_DOWN, SENDER, 1},
         {ACTION_LEFT, RECEIVER, -1},
         {ACTION_RIGHT, RECEIVER, 1},
-        {ACTION_PAGE_UP, SENDER, -16},
-        {ACTION_PAGE_DOWN, SENDER, 16},
-        {ACTION_PAN_LEFT, RECEIVER, -16},
-        {ACTION_PAN_RIGHT, RECEIVER, 16},
+        {ACTION_PAGE_UP, SENDER, -PAGE_BLOCKS},
+        {ACTION_PAGE_DOWN, SENDER, PAGE_BLOCKS},
+        {ACTION_PAN_LEFT, RECEIVER, -PAGE_BLOCKS},
+        {ACTION_PAN_RIGHT, RECEIVER, PAGE_BLOCKS},
         {ACTION_FIRST, SENDER, -INT32_MAX},
         {ACTION_LAST, SENDER, INT32_MAX},
     };
+    for (size_t at = 0; at < COUNT_OF(moves); at++) {
+        if (moves[at].action == action) {
+            move_by(matrix, moves[at].side, moves[at].blocks);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool act(struct pane *pane, enum action action)
+{
     struct matrix_pane *matrix = pane->state;
-    if (action == ACTION_FILTER) {
+    switch (action) {
+    case ACTION_FILTER:
         view_say(pane->view, "A matrix has no filter; choose the senders with `:track rank:0-15`.");
         return true;
-    }
-    size_t move = 0;
-    while (move < COUNT_OF(moves) && moves[move].action != action)
-        move++;
-    if (move < COUNT_OF(moves))
-        move_by(matrix, moves[move].side, moves[move].blocks);
-    else if (action == ACTION_PREVIOUS_EVENT || action == ACTION_NEXT_EVENT)
+    case ACTION_PREVIOUS_EVENT:
+    case ACTION_NEXT_EVENT:
         step_by_weight(matrix, action == ACTION_NEXT_EVENT);
-    else if (action == ACTION_ZOOM_IN || action == ACTION_FIT)
-        matrix->zoom += action == ACTION_FIT ? 32 : 1;
-    else if (action == ACTION_ZOOM_OUT || action == ACTION_ZOOM_WHOLE)
-        matrix->zoom = action == ACTION_ZOOM_OUT && matrix->zoom ? matrix->zoom - 1 : 0;
-    else if (action == ACTION_GROUP || action == ACTION_SORT)
+        break;
+    case ACTION_ZOOM_IN:
+        matrix->zoom++;
+        break;
+    case ACTION_ZOOM_OUT:
+        matrix->zoom -= matrix->zoom > 0;
+        break;
+    case ACTION_FIT:
+        matrix->zoom = DEEPEST_ZOOM;
+        break;
+    case ACTION_ZOOM_WHOLE:
+        matrix->zoom = 0;
+        break;
+    case ACTION_GROUP:
+    case ACTION_SORT:
         matrix->by_count = !matrix->by_count;
-    else
-        return false;
+        break;
+    default:
+        if (!move_cursor(matrix, action))
+            return false;
+    }
     select_sender(pane);
     return true;
 }

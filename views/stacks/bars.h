@@ -1,5 +1,4 @@
-/* Stacks as bars on a canvas, for panes and reports alike. Each part has a mark beside its colour.
- */
+/* Stacks as bars on a canvas, for panes and reports. Each part has a mark and a colour. */
 #ifndef VIEWS_STACKS_BARS_H
 #define VIEWS_STACKS_BARS_H
 

@@ -32,9 +32,6 @@ size_t cluster_nearest(const struct clustering *clustering, size_t run);
 
 /* cluster_draw.c. `chosen` is the run to highlight, or any greater number. */
 
-/* The letter or digit that stands for a leaf in the plot. */
-struct label cluster_mark(size_t leaf);
-
 /* Draws a heading, then the leaves from `first` on: mark, name, cluster, bar and tree. */
 void cluster_draw_tree(const struct clustering *clustering, struct area area, size_t first,
                        size_t chosen);

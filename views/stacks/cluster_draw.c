@@ -15,7 +15,8 @@ enum {
     LOADING_WIDTH = 7
 };
 
-struct label cluster_mark(size_t leaf)
+/* The letter that stands for a leaf in the plot. */
+static struct label mark_of(size_t leaf)
 {
     static const char marks[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     return label_printf("%c", leaf < strlen(marks) ? marks[leaf] : 'o');
@@ -138,7 +139,7 @@ void cluster_draw_tree(const struct clustering *clustering, struct area area, si
         const size_t run = clustering->leaves[leaf];
         const struct stack *stack = &runs->list.items[run].stack;
         const struct area line = area_rows(area, (int)(leaf - first) + 1, 1);
-        draw_text(line, 1, 0, ink_of_run(clustering, run, SIZE_MAX), cluster_mark(leaf).text);
+        draw_text(line, 1, 0, ink_of_run(clustering, run, SIZE_MAX), mark_of(leaf).text);
         draw_within(line, 3, 0, name_width, run == chosen ? INK_SELECTED_BAR : INK_PLAIN,
                     stack->name.text);
         draw_before(line, bar_x - 1, 0, ink_of_run(clustering, run, SIZE_MAX),
@@ -219,7 +220,7 @@ void cluster_draw_plot(const struct clustering *clustering, struct area area, si
         if (*other && *other - 1 == chosen)
             continue;
         draw_text(plot, column, row, ink_of_run(clustering, run, chosen),
-                  *other && run != chosen ? "*" : cluster_mark(leaf).text);
+                  *other && run != chosen ? "*" : mark_of(leaf).text);
         *other = run + 1;
     }
     free(occupant);

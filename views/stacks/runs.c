@@ -188,8 +188,7 @@ static bool check_comparable(const struct run *first, const struct run *other, s
     return true;
 }
 
-/* A new part goes right after the one that it follows in `other`, so kindred parts stay together.
- */
+/* A new part goes after the one that it follows in `other`, so kindred parts stay together. */
 static void merge_scheme(struct stack_scheme *scheme, const struct stack_scheme *other)
 {
     size_t next = 0;

@@ -1,5 +1,4 @@
-/* A cycle stack: a total, split into named parts that add up to it. docs/stacks.md has the rules.
- */
+/* A cycle stack: a total, split into named parts that add up. docs/stacks.md has the rules. */
 #ifndef VIEWS_STACKS_STACK_H
 #define VIEWS_STACKS_STACK_H
 

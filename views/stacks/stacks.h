@@ -42,8 +42,7 @@ struct stacks {
 /* What kind of stacks a store gives. It reads only the tables. */
 enum stack_basis stacks_basis(const struct model *model);
 
-/* Fails, saying why, unless there are no latencies, or one for each level of the store's estimate.
- */
+/* Fails, saying why, if latencies are given, but not one for each level of an estimate. */
 bool stacks_check_latencies(const struct model *model, const struct latencies *latencies,
                             struct error *error);
 

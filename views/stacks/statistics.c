@@ -6,8 +6,7 @@
 #include "base/alloc.h"
 #include "base/vec.h"
 
-/* A variance that is smaller than this share of the total, or than its square, is rounding error.
- */
+/* A variance below this share of the total, or below its square, is rounding error. */
 #define NEGLIGIBLE 1e-12
 
 enum {

@@ -60,8 +60,7 @@ static void select_row(struct pane *pane)
     share_selection(dataflow, false);
 }
 
-/* The node for a selection made elsewhere: its scope, the nearest above it, or a use of its buffer.
- */
+/* The node for a selection made elsewhere: its scope, one above it, or a use of its buffer. */
 static uint32_t node_for(const struct dataflow *dataflow, const struct selection *selection)
 {
     const struct model *model = dataflow->model;

@@ -298,8 +298,7 @@ bool dataflow_crosses(const struct dataflow *dataflow, uint32_t index, const str
         return near == node->context && (outward ? use.written : use.read) &&
                (far != near || dataflow_end_of(dataflow, edge, outward) != index);
     }
-    /* What a loop further out carries leaves the scope and comes back, even to the same statement.
-     */
+    /* What an outer loop carries leaves the scope and comes back, even to one statement. */
     const bool comes_back = edge->carrier && !model_is_within(model, edge->carrier, node->context);
     return model_is_within(model, near, node->context) &&
            (comes_back || !model_is_within(model, far, node->context));

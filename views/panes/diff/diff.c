@@ -170,7 +170,7 @@ static void describe(struct pane *pane, struct status *status)
     if (row->in[side].context) {
         bytes_append_string(first, "  ");
         details_append_stack(list->diff.models[side], row->in[side].context, pane->view->utf8,
-                             status->width - (int)first->length, first);
+                             status->width, first);
     }
     diff_append_changes(&list->diff, row, diff_list_figure(list, row), &status->lines[1]);
 }

@@ -7,8 +7,7 @@ enum {
     MOST_CALLERS = 32
 };
 
-/* The nodes as they are gathered, before they are sorted into the tree. Node 0 is above the roots.
- */
+/* A node as it is gathered, before it is sorted into the tree. Node 0 is above the roots. */
 struct gathered {
     struct call_node node;
     uint32_t parent;

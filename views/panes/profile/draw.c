@@ -12,7 +12,8 @@ enum {
     WIDE_SCREEN = 120
 };
 
-struct label call_tree_amount(const struct call_tree *calls, struct amount amount)
+/* "1.25 ms"; "~1.25 ms" if it is rough or an estimate; "?" if nothing of it is known. */
+static struct label label_amount(const struct call_tree *calls, struct amount amount)
 {
     const struct source *source = &calls->model->overview.source;
     if (!amount_is_known(amount))
@@ -25,7 +26,7 @@ struct label call_tree_amount(const struct call_tree *calls, struct amount amoun
 
 struct label call_tree_figure(const struct call_tree *calls, uint64_t figure)
 {
-    return call_tree_amount(calls, (struct amount){figure, false});
+    return label_amount(calls, (struct amount){figure, false});
 }
 
 /* The share of the whole; negative where there is none to give. */
@@ -97,7 +98,7 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
     const struct call_node *node = &calls->nodes.items[index];
     const double share = share_of(calls, node);
     struct figure_line figures = {line, 1};
-    put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_amount(calls, node->total).text);
+    put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN, label_amount(calls, node->total).text);
     put_figure(&figures, SHARE_WIDTH, INK_FAINT, share < 0 ? "" : number_percent(100 * share).text);
     if (line.width >= WIDE_SCREEN) {
         draw_repeated(line, figures.x + 1, 0, (int)(MIN(share, 1) * BAR_WIDTH + 0.5), INK_NEEDED,
@@ -110,7 +111,7 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
         const bool is_caller =
             calls->shape == SHAPE_BOTTOM_UP && calls->tree.nodes.items[index].depth > 0;
         put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN,
-                   is_caller ? "" : call_tree_amount(calls, node->self).text);
+                   is_caller ? "" : label_amount(calls, node->self).text);
         if (!is_counted(calls))
             put_figure(&figures, CALLS_WIDTH, INK_PLAIN,
                        node->calls == UNKNOWN ? "?" : number_compact(node->calls).text);
@@ -145,8 +146,7 @@ struct box {
 
 typedef VEC(struct box) box_list;
 
-/* Lays the siblings from `first` up to `end` side by side. Those under half a column are left out.
- */
+/* Lays the siblings from `first` to `end` side by side, without those under half a column. */
 static void add_boxes(const struct call_tree *calls, uint32_t first, uint32_t end,
                       struct box within, double scale, box_list *boxes)
 {

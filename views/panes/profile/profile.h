@@ -33,8 +33,7 @@ static inline bool amount_is_known(struct amount amount)
     return amount.value != UNKNOWN && (amount.value || !amount.is_rough);
 }
 
-/* A site, reached by one path. Bottom-up, its total is what the root's self time has of that path.
- */
+/* A site, reached by one path. Bottom-up, its total is that path's part of the root's self. */
 struct call_node {
     site_id site;
     context_id context; /* the heaviest of those that it merges */
@@ -60,17 +59,13 @@ struct call_tree {
     uint32_t flame_root; /* TREE_NONE to show all roots */
 };
 
-/* Computes the figures for the shared range and tracks, and builds the tree of the present shape.
- */
+/* Computes the figures for the shared range and tracks, and builds the present shape's tree. */
 void call_tree_build(struct call_tree *calls);
 
 /* A site's row of the flat profile, or NULL. */
 const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site);
 
-/* "1.25 ms"; "~1.25 ms" if it is rough or an estimate; "?" if nothing of it is known. */
-struct label call_tree_amount(const struct call_tree *calls, struct amount amount);
-
-/* The same for an exact figure, which may be UNKNOWN. */
+/* A time, or a weight of samples, which may be UNKNOWN. */
 struct label call_tree_figure(const struct call_tree *calls, uint64_t figure);
 
 void call_tree_draw(struct pane *pane, struct area area);

@@ -1,5 +1,4 @@
-/* Matches are the visits to matching scopes, in order of time, and after them the matching buffers.
- */
+/* Matches are the visits to matching scopes, in order of time, and then the matching buffers. */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/panes/timeline/timeline.h"
