@@ -3,10 +3,11 @@
  *
  *   formats ─▶ events.c ─┬▶ pair spool ─▶ pairs.c ─┐
  *                        └▶ event spool ◀──────────┘
- *                               └▶ tracks.c, scopes.c ─▶ memory spool ─▶ memory.c
+ *                               └▶ tracks.c, scopes.c ─▶ memory spool ─▶ memory/
  *
  * Events are first only spooled, because disorder shows late. The event spool gives them back a
  * track at a time, to be nested; the memory spool a process at a time, with their contexts.
+ * waits/ then reads back what was written, and merge/ joins the stores of several importers.
  */
 #ifndef IMPORT_SINK_STATE_H
 #define IMPORT_SINK_STATE_H
@@ -15,7 +16,7 @@
 #include "base/map.h"
 #include "import/sink/caches.h"
 #include "import/sink/session.h"
-#include "import/sink/spool.h"
+#include "import/sink/spool/spool.h"
 #include "store/items.h"
 
 enum {

@@ -10,7 +10,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "import/importer.h"
-#include "import/sink/parts.h"
+#include "import/sink/merge/parts.h"
 #include "store/folder.h"
 
 struct member {

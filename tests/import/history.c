@@ -1,4 +1,4 @@
-#include "import/sink/history.h"
+#include "import/sink/memory/history.h"
 
 #include "tests/support/test.h"
 

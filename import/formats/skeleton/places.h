@@ -4,8 +4,8 @@
 
 #include "import/code/pages.h"
 #include "import/input/symbols.h"
-#include "import/sink/blocks.h"
 #include "import/sink/caches.h"
+#include "import/sink/memory/blocks.h"
 
 /* Set `sink` and `space`, and leave the rest zeroed. */
 struct places {

@@ -12,7 +12,7 @@
 #endif
 
 #include "base/varint.h"
-#include "import/sink/spool.h"
+#include "import/sink/spool/spool.h"
 
 enum {
     KEY_WORDS = sizeof(struct spool_key) / sizeof(uint64_t),
