@@ -17,7 +17,8 @@ static void declare_globals(struct code *code, const struct module *module, spac
     size_t count;
     const struct symbol *symbols = symbols_all(module->symbols, &count);
     struct bytes name = {0};
-    for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+    for (size_t at = 0; at < count; at++) {
+        const struct symbol *symbol = &symbols[at];
         if (symbol->is_function)
             continue;
         demangle(slice_of(symbol->name), &name);
