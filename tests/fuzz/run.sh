@@ -19,6 +19,8 @@ trap 'rm -rf "$scratch"' EXIT
 export TMPDIR=$scratch
 # A small quarantine lets an import reuse the last one's pages, instead of faulting in new ones.
 export ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=8:allocator_release_to_os_interval_ms=-1
+# A library that is asked for gigabytes gets none, as on a login node. Our own code then exits.
+ASAN_OPTIONS+=:allocator_may_return_null=1:max_allocation_size_mb=1024
 export UBSAN_OPTIONS=print_stacktrace=1
 # libotf2 keeps memory and a descriptor for each damaged file.
 printf 'leak:%s\n' libotf2 libopen-trace-format2 >"$scratch/suppressions"
