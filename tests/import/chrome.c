@@ -1,4 +1,5 @@
 /* Chrome traces that are small enough to work out on paper. Times are in microseconds. */
+#include "tests/support/stores.h"
 #include "tests/support/test.h"
 
 #define ON(tid, phase, name, time) \
@@ -127,6 +128,22 @@ TEST(the_events_may_follow_other_members_of_any_size)
     const char *trace = write_json(
         "trace", formatted("{'padding': '%0200000d', 'traceEvents': [" SPAN("f", -5, 2) "{}]}", 0));
     assert_times(report("profile", trace), "f", 2, 2);
+}
+
+static const char *const off_the_stack[] = {"'ph': 'C', 'args': {'watts': 3}",
+                                            "'ph': 'b', 'id': 1"};
+
+TABLE_TEST(a_process_without_threads_has_its_name_and_rank, off_the_stack)
+{
+    const char *trace = write_json(
+        "trace",
+        formatted("{'distributedInfo': {'rank': 5}, 'traceEvents': ["
+                  "{'ph': 'M', 'pid': 9, 'name': 'process_name', 'args': {'name': 'meter'}},"
+                  "{'pid': 9, 'ts': 1, 'name': 'power', %s}]}",
+                  off_the_stack[row]));
+    const struct model *model = store_model(imported(trace));
+    ck_assert_str_eq(model_string(model, model->processes.items[1].name), "meter");
+    ck_assert_uint_eq(model->processes.items[1].rank, 5);
 }
 
 static const struct {

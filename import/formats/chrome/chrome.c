@@ -316,6 +316,8 @@ static bool read_trace(const struct reading *reading)
     bytes_free(&reader.category);
     map_free(&reader.track_of_thread);
     map_free(&reader.label_of_thread);
+    map_free(&reader.is_known_process);
+    vec_free(&reader.processes);
     vec_free(&reader.threads);
     vec_free(&reader.labels);
     vec_free(&reader.calls);

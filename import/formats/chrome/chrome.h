@@ -51,6 +51,11 @@ struct chrome_label {
     int64_t sort_index;
 };
 
+struct chrome_process {
+    process_id id;
+    string_id pid;
+};
+
 struct chrome_thread {
     track_id track;
     string_id pid;
@@ -82,6 +87,8 @@ struct chrome_reader {
     struct recent_thread recent[512]; /* by a hash of the ids */
     struct map track_of_thread;       /* by the strings of pid and tid */
     VEC(struct chrome_thread) threads;
+    struct map is_known_process;
+    VEC(struct chrome_process) processes;
     struct map label_of_thread; /* index + 1; a process has the tid 0 */
     VEC(struct chrome_label) labels;
     VEC(struct allocator_call) calls; /* by track */
@@ -115,8 +122,11 @@ struct slice chrome_argument(const struct chrome_event *event, const char *key);
 
 /* threads.c */
 
+/* Each gives that of the current event, and defines it on first use. */
 process_id chrome_process(struct chrome_reader *reader);
 track_id chrome_track(struct chrome_reader *reader);
+
+/* Keeps what an M event says, for chrome_label_tracks(). */
 void chrome_take_metadata(struct chrome_reader *reader);
 
 /* Names the processes and tracks, and gives them all `rank` unless that is UNKNOWN. */

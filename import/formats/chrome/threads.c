@@ -8,7 +8,13 @@
 
 process_id chrome_process(struct chrome_reader *reader)
 {
-    return sink_process(reader->sink, bytes_slice(&reader->event->pid));
+    const struct slice pid = bytes_slice(&reader->event->pid);
+    const process_id id = sink_process(reader->sink, pid);
+    if (!map_get(&reader->is_known_process, id)) {
+        map_set(&reader->is_known_process, id, true);
+        vec_push(&reader->processes, (struct chrome_process){id, sink_string(reader->sink, pid)});
+    }
+    return id;
 }
 
 /* uftrace leaves out the tid of a main thread. */
@@ -125,10 +131,11 @@ void chrome_label_tracks(struct chrome_reader *reader, uint64_t rank)
         const char *word = track->kind == TRACK_STREAM ? "stream" : "thread";
         track->name = label.name ? label.name : name_from_id(reader, word, thread->tid);
         track->sort_index = label.sort_index;
-
-        struct process *process = sink_process_at(reader->sink, track->process);
-        process->name = process_name(reader, thread->pid);
-        process->sort_index = label_of(reader, thread->pid, 0).sort_index;
+    }
+    vec_each (const struct chrome_process, known, &reader->processes) {
+        struct process *process = sink_process_at(reader->sink, known->id);
+        process->name = process_name(reader, known->pid);
+        process->sort_index = label_of(reader, known->pid, 0).sort_index;
         if (rank != UNKNOWN)
             process->rank = rank;
     }
