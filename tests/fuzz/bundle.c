@@ -75,7 +75,7 @@ static void write_database(const char *path, struct slice sql)
 static bool stays_inside(struct slice name)
 {
     for (size_t at = 0; at < name.length; at++)
-        if (!memchr(NAME_LETTERS, name.data[at], strlen(NAME_LETTERS)))
+        if (!name.data[at] || !strchr(NAME_LETTERS, name.data[at]))
             return false;
     return name.length <= LONGEST_NAME && !slice_find(name, "..");
 }
