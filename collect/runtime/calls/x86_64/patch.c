@@ -119,7 +119,7 @@ static uintptr_t function_of_area(uintptr_t area)
 /* What is left of the area becomes one instruction, which is quicker than gcc's many. */
 static void put_nops(char *out, const char *end)
 {
-    static const char nops[][8] = {
+    static const char *const nops[] = {
         "\x90",
         "\x66\x90",
         "\x0f\x1f\x00",
