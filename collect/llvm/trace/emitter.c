@@ -1,6 +1,9 @@
 #include "collect/llvm/trace/emitter.h"
 
+#include <llvm-c/Comdat.h>
+
 #include "base/alloc.h"
+#include "base/recent_lines.h"
 
 enum {
     MOST_ARGUMENTS = 4,
@@ -65,11 +68,31 @@ static LLVMValueRef begin_function(struct emitter *emitter, const char *name, LL
     return function;
 }
 
-LLVMValueRef emit_thread_variable(struct emitter *emitter, LLVMTypeRef type)
+/* All modules of a program or library share it, since each thread's stack must hold a copy. */
+static LLVMValueRef thread_variable(struct emitter *emitter, const char *name, LLVMTypeRef type)
 {
-    LLVMValueRef variable = add_variable(emitter, "catscope.own", LLVMConstNull(type));
+    LLVMValueRef variable = LLVMGetNamedGlobal(emitter->module->llvm, name);
+    if (variable)
+        return variable;
+    variable = add_variable(emitter, name, LLVMConstNull(type));
     LLVMSetThreadLocal(variable, true);
+    LLVMSetLinkage(variable, LLVMLinkOnceODRLinkage);
+    LLVMSetVisibility(variable, LLVMHiddenVisibility);
+    LLVMSetComdat(variable, LLVMGetOrInsertComdat(emitter->module->llvm, name));
     return variable;
+}
+
+LLVMValueRef emit_recent_lines(struct emitter *emitter)
+{
+    enum {
+        TABLES = 64 /* more than the gathers of most nests */
+    };
+    LLVMTypeRef line = LLVMInt32TypeInContext(emitter->module->context);
+    LLVMValueRef lines = thread_variable(emitter, "catscope.recent_lines",
+                                         LLVMArrayType(line, TABLES * RECENT_LINES));
+    LLVMValueRef first = emit_number(emitter, emitter->gather_count++ % TABLES * RECENT_LINES);
+    return LLVMBuildGEP2(emitter->builder, line,
+                         LLVMConstPointerCast(lines, LLVMPointerType(line, 0)), &first, 1, "");
 }
 
 static LLVMValueRef idle_hook(struct emitter *emitter, enum hook hook)
@@ -79,7 +102,8 @@ static LLVMValueRef idle_hook(struct emitter *emitter, enum hook hook)
         /* Each call writes to it, so threads must not share it. */
         LLVMTypeRef head =
             LLVMArrayType(emitter->word, sizeof(struct trace_frame_head) / sizeof(uint64_t));
-        LLVMBuildRet(emitter->builder, as_pointer(emitter, emit_thread_variable(emitter, head)));
+        LLVMBuildRet(emitter->builder,
+                     as_pointer(emitter, thread_variable(emitter, "catscope.frame", head)));
     } else {
         LLVMBuildRetVoid(emitter->builder);
     }

@@ -35,6 +35,7 @@ struct emitter {
     value_list functions; /* for the table, as is the rest */
     value_list globals;
     uint64_t untraced_count;
+    uint64_t gather_count;
 };
 
 void emitter_init(struct emitter *emitter, struct ir_module *module);
@@ -47,8 +48,8 @@ LLVMValueRef emit_number(const struct emitter *emitter, uint64_t number);
 /* A pointer or an unsigned integer as a word. */
 LLVMValueRef emit_word(const struct emitter *emitter, LLVMValueRef value);
 
-/* A zeroed variable of which each thread has its own. */
-LLVMValueRef emit_thread_variable(struct emitter *emitter, LLVMTypeRef type);
+/* The first word of a thread's table (base/recent_lines.h) for another gather. Many share one. */
+LLVMValueRef emit_recent_lines(struct emitter *emitter);
 
 /* A point at a place. Its texts must be ir_text()'s, or live as long. */
 struct trace_point point_at(enum trace_point_kind kind, struct ir_place place,

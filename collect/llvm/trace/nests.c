@@ -230,17 +230,15 @@ static void watch_steps(struct nest *nest, const struct group *group)
     vec_push(&nest->values, count);
 }
 
-/* The first line of a gather's own table, which outlasts the nest. This moves the builder. */
+/* The first line of a gather's table, which outlasts the nest. This moves the builder. */
 static LLVMValueRef add_recent_lines(const struct nest *nest, LLVMTypeRef line)
 {
     struct emitter *emitter = nest->plan->emitter;
     LLVMTypeRef pointer = LLVMPointerType(line, 0);
-    LLVMValueRef table = emit_thread_variable(emitter, LLVMArrayType(line, RECENT_LINES));
     /* Through a volatile word, so that a shared library does not look it up at each access. */
     LLVMValueRef word = add_alloca(nest->plan, pointer);
     scopes_go_to_end(nest->plan, nest->preheader);
-    LLVMSetVolatile(LLVMBuildStore(emitter->builder, LLVMConstPointerCast(table, pointer), word),
-                    true);
+    LLVMSetVolatile(LLVMBuildStore(emitter->builder, emit_recent_lines(emitter), word), true);
     LLVMValueRef first = LLVMBuildLoad2(emitter->builder, pointer, word, "");
     LLVMSetVolatile(first, true);
     return first;

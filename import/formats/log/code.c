@@ -109,21 +109,13 @@ struct symbols *logged_code_symbols(struct logged_code *code, module_id id)
     return module->symbols;
 }
 
-/* The result lasts until the next call. */
-static struct slice readable(struct logged_code *code, const char *linker_name)
-{
-    struct slice name = slice_of(linker_name);
-    demangle(slice_take_until(&name, '@'), &code->text);
-    return bytes_slice(&code->text);
-}
-
 /* Without a symbol it gives what addr2line can look up; or, in the runtime, nothing. */
 static struct slice function_at(struct logged_code *code, module_id id, uint64_t address)
 {
     const struct symbols *symbols = logged_code_symbols(code, id);
     const struct symbol *symbol = symbols ? symbols_at(symbols, address) : NULL;
     if (symbol && symbol->is_function)
-        return readable(code, symbol->name);
+        return demangle_symbol(symbol->name, &code->text);
     const char *path = code->modules.items[id].path;
     code->text.length = 0;
     if (id && !path_is_system(slice_of(path)))
@@ -150,7 +142,7 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
         frame.file = slice_of(line.outer_file ? line.outer_file : "");
         frame.line = line.outer_line;
         pair.calls[pair.count++] = call_of_frame(sink, &frame);
-        frame.function = readable(code, line.inlined_function);
+        frame.function = demangle_symbol(line.inlined_function, &code->text);
     }
     frame.file = slice_of(line.file ? line.file : "");
     frame.line = line.line;
@@ -158,7 +150,7 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
     const char *receiver =
         symbols_are_x86_64(symbols) && !call.in_runtime ? symbols_receiver(symbols, address) : NULL;
     if (receiver)
-        call.receiver = sink_string(sink, readable(code, receiver));
+        call.receiver = sink_string(sink, demangle_symbol(receiver, &code->text));
     const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
     if (wrapping.outer_scopes && pair.count) {
         pair.calls[0].receiver = call.receiver;

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "collect/log/log.h"
 #include "import/formats/log/code.h"
+#include "import/sink/waits.h"
 
 /* A function or a timed call on a logged stack. Row 0 is the thread itself. */
 struct stack_node {
@@ -17,13 +18,18 @@ struct stack_node {
     struct call_stack stack;
 };
 
+/* What an open call has said of the meeting that it is. A zeroed one is none. */
+struct logged_meeting {
+    bool is_stated;
+    enum meeting_kind kind;
+    uint64_t group;
+};
+
 struct entered_call {
     uint32_t node;
     uint32_t scopes; /* that were entered for it */
     int64_t start;
-    bool is_meeting;
-    enum log_meeting meeting;
-    uint64_t group;
+    struct logged_meeting meeting;
 };
 
 struct log_thread {
@@ -134,6 +140,13 @@ bool log_thread_take(struct log_process *process, struct log_thread *thread,
 uint64_t log_thread_address(struct log_thread *thread, uint64_t step);
 
 space_id log_space(struct log_process *process, enum log_space space);
+
+/* From the fields of a record: the kind of meeting, and its group. */
+struct logged_meeting log_meeting_of(const uint64_t *fields);
+
+/* Tells the sink of a call's meeting, if it is one, as the call returns. */
+void log_meeting_state(struct sink *sink, struct logged_meeting meeting, int64_t start,
+                       struct moment end);
 
 /* Ends the thread's open scopes at `time`. */
 void log_thread_end(struct log_process *process, struct log_thread *thread, uint64_t time);

@@ -1,7 +1,6 @@
 /* The records of a thread: blocks, timed calls and messages. */
 #include "base/number.h"
 #include "import/formats/log/reader.h"
-#include "import/sink/waits.h"
 
 uint64_t log_thread_address(struct log_thread *thread, uint64_t step)
 {
@@ -158,31 +157,42 @@ static bool enter_call(struct log_process *process, struct log_thread *thread,
     return true;
 }
 
-static void leave_call(struct log_process *process, struct log_thread *thread, uint64_t time,
-                       bool returned)
+struct logged_meeting log_meeting_of(const uint64_t *fields)
 {
     static const enum meeting_kind kinds[LOG_MEETING_COUNT] = {
         [LOG_MEETING_OF_THREADS] = MEETING_OF_THREADS,
         [LOG_MEETING_OF_RANKS] = MEETING_OF_RANKS,
         [LOG_MEETING_ROOTED] = MEETING_ROOTED,
     };
+    if (fields[0] >= LOG_MEETING_COUNT)
+        return (struct logged_meeting){0};
+    return (struct logged_meeting){true, kinds[fields[0]], fields[1]};
+}
+
+void log_meeting_state(struct sink *sink, struct logged_meeting meeting, int64_t start,
+                       struct moment end)
+{
+    if (meeting.is_stated)
+        sink_meeting(sink, (struct moment){.track = end.track, .time = start}, end.time,
+                     meeting.kind, meeting.group);
+}
+
+static void leave_call(struct log_process *process, struct log_thread *thread, uint64_t time,
+                       bool returned)
+{
     const struct entered_call call = thread->calls.items[--thread->calls.count];
     const struct moment moment = log_moment(process, thread, time);
     for (uint32_t left = 0; left < call.scopes; left++)
         sink_exit(process->sink, moment, &(struct sink_scope){0});
-    if (call.is_meeting && returned)
-        sink_meeting(process->sink, (struct moment){.track = thread->track, .time = call.start},
-                     moment.time, kinds[call.meeting], call.group);
+    if (returned)
+        log_meeting_state(process->sink, call.meeting, call.start, moment);
 }
 
 static bool take_meeting(struct log_thread *thread, const struct log_record *record)
 {
     if (thread->calls.count == 0)
         return false;
-    struct entered_call *call = vec_last(&thread->calls);
-    call->is_meeting = record->fields[0] < LOG_MEETING_COUNT;
-    call->meeting = (enum log_meeting)record->fields[0];
-    call->group = record->fields[1];
+    vec_last(&thread->calls)->meeting = log_meeting_of(record->fields);
     return true;
 }
 

@@ -2,7 +2,6 @@
 #include "import/formats/log/trace.h"
 
 #include "base/alloc.h"
-#include "import/sink/waits.h"
 
 static const struct repair_kind untraced = {"functions_not_traced",
                                             "functions are not traced, so findings are hints"};
@@ -86,19 +85,6 @@ static void leave(struct trace_reader *reader, struct trace_thread *state, struc
         &(struct sink_scope){.flags = is_counted ? SCOPE_COUNTED : 0, .iterations = iterations});
 }
 
-static void state_meeting(struct trace_reader *reader, const struct entered_scope *call,
-                          struct moment end)
-{
-    static const enum meeting_kind kinds[LOG_MEETING_COUNT] = {
-        [LOG_MEETING_OF_THREADS] = MEETING_OF_THREADS,
-        [LOG_MEETING_OF_RANKS] = MEETING_OF_RANKS,
-        [LOG_MEETING_ROOTED] = MEETING_ROOTED,
-    };
-    if (call->is_meeting)
-        sink_meeting(reader->sink, (struct moment){.track = end.track, .time = call->start},
-                     end.time, kinds[call->meeting], call->group);
-}
-
 static bool take_in_scope(struct trace_reader *reader, struct trace_thread *state,
                           struct moment moment, const struct log_record *record)
 {
@@ -111,11 +97,9 @@ static bool take_in_scope(struct trace_reader *reader, struct trace_thread *stat
             sink_iterate(reader->sink, moment);
         scope->has_iterated = true;
     } else if ((enum trace_kind)record->kind == TRACE_LOG_MEETING) {
-        scope->is_meeting = record->fields[0] < LOG_MEETING_COUNT;
-        scope->meeting = (enum log_meeting)record->fields[0];
-        scope->group = record->fields[1];
+        scope->meeting = log_meeting_of(record->fields);
     } else {
-        state_meeting(reader, scope, moment);
+        log_meeting_state(reader->sink, scope->meeting, scope->start, moment);
         leave(reader, state, moment, record->fields[1] ? record->fields[0] : UNKNOWN);
     }
     return true;

@@ -40,9 +40,7 @@ struct entered_scope {
     int64_t start;
     uint64_t iterations; /* as the end of the process states them, or UNKNOWN */
     bool has_iterated;
-    bool is_meeting;
-    enum log_meeting meeting;
-    uint64_t group;
+    struct logged_meeting meeting;
 };
 
 /* A sum that is being laid out: where its next child goes, and how far its own time reaches. */
