@@ -1,4 +1,4 @@
-/* Work that the user stops must leave no trace: above all, no figure from half of the events. */
+/* Work that the user stops, or that meets damage, must not pass off a part for the whole. */
 #include "tests/support/test.h"
 #include "tui/explorer.h"
 
@@ -88,4 +88,27 @@ TABLE_TEST(stopped_work_changes_nothing_and_can_be_done_again, cases)
     explorer_close(&explorer);
     keymap_free(&keymap);
     store_close(store);
+}
+
+TEST(damage_in_the_earlier_run_of_a_diff_is_told)
+{
+    output_of(catscope("import", "-o", "before", STENCIL_LOG));
+    output_of(catscope("import", "-o", "after", STENCIL_LOG));
+    const size_t size = read_file("before/events.pack").length;
+    write_bytes("before/events.pack", (struct slice){keep(NEW_ARRAY(char, size)), size});
+    struct error error = {0};
+    struct keymap keymap = {0};
+    struct store *before = store_open("before", &error);
+    struct store *after = store_open("after", &error);
+    keymap_load(&keymap, "default", &error);
+    ck_assert_msg(!error.failed, "%s", error.message);
+    struct explorer explorer;
+    explorer_open(&explorer,
+                  &(struct explorer_setup){
+                      .store = after, .baseline = before, .keymap = &keymap, .height = 24});
+    assert_contains(screen_of(&explorer), "before/events.pack is damaged");
+    explorer_close(&explorer);
+    keymap_free(&keymap);
+    store_close(before);
+    store_close(after);
 }
