@@ -57,7 +57,10 @@ TEST(a_key_has_one_alt_at_most)
 
 TEST(the_help_and_the_key_bar_follow_the_keymap)
 {
-    assert_contains(line_with(screen("?", GEMM, "--keymap", "emacs"), "move down"), "C-n j Down");
+    assert_contains(line_with(output_of(catscope("--screen", "80x100", "--keys", "?", GEMM,
+                                                 "--keymap", "emacs")),
+                              "move down"),
+                    "C-n j Down");
     assert_contains(screen("", GEMM, "--keymap", "wasd"), "w s zoom");
     ck_assert_int_eq(catscope("--screen", "80x24", "--keymap", "vim", GEMM).status, 1);
 }

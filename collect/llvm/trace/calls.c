@@ -90,6 +90,21 @@ static const char *name_of_descriptor(const struct plan *plan, LLVMValueRef valu
     return name;
 }
 
+/*
+ * A container allocates for itself, whatever its function returns, and getline() for its argument.
+ * What a function such as MPI_Init() keeps to itself is named after that.
+ */
+static const char *name_of_keeper(const struct plan *plan, LLVMValueRef call)
+{
+    LLVMValueRef first = ir_argument(call, 1);
+    const struct slice callee = slice_of(calls_callee_name(call));
+    const bool is_c = !slice_starts_with(callee, "_Z") && !slice_starts_with(callee, "_Fortran");
+    if (first && ir_is_pointer(first) &&
+        (!is_c || pointer_holder_size(plan->function.module, first)))
+        return ir_name_at(&plan->names, first).text;
+    return is_c && !ir_is_pointer(call) ? ir_text(plan->function.module, callee) : NULL;
+}
+
 static struct trace_point describe(struct plan *plan, LLVMValueRef call)
 {
     enum {
@@ -106,11 +121,9 @@ static struct trace_point describe(struct plan *plan, LLVMValueRef call)
     if (ir_is_pointer(call) && is_returned(call, MOST_CASTS))
         point.flags |= TRACE_RETURNED;
 
-    /* A container allocates for itself, whatever its function returns. */
-    LLVMValueRef first = ir_argument(call, 1);
-    if (!known && first && ir_is_pointer(first) && ir_callee(call) &&
+    if (!known && ir_callee(call) &&
         ((point.flags & TRACE_ALLOCATES) || ir_function_place(module, ir_callee(call)).system))
-        point.name = ir_name_at(&plan->names, first).text;
+        point.name = name_of_keeper(plan, call);
     if (!point.name && (allocates || (ir_is_pointer(call) && !is_fortran)))
         point.name = ir_name_of_receiver(&plan->names, call).text;
     if (!point.name && allocates)

@@ -27,33 +27,6 @@ static bool is_message_buffer(LLVMValueRef call, unsigned place)
     return false;
 }
 
-static bool holds_pointer(LLVMTypeRef type)
-{
-    switch (LLVMGetTypeKind(type)) {
-    case LLVMArrayTypeKind:
-        return holds_pointer(LLVMGetElementType(type));
-    case LLVMStructTypeKind:
-        for (unsigned at = 0; at < LLVMCountStructElementTypes(type); at++)
-            if (holds_pointer(LLVMStructGetTypeAtIndex(type, at)))
-                return true;
-        return false;
-    default:
-        return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
-    }
-}
-
-/* The bytes of a small variable that `pointer` points to the start of, if it may lead to blocks. */
-static uint32_t bytes_with_pointers(const struct ir_module *module, LLVMValueRef pointer)
-{
-    LLVMValueRef root = ir_pointer_root(pointer);
-    LLVMTypeRef type =
-        LLVMIsAAllocaInst(root) ? LLVMGetAllocatedType(root)
-        : LLVMIsAGlobalVariable(root) && !LLVMIsDeclaration(root) && !LLVMIsGlobalConstant(root)
-            ? LLVMGlobalGetValueType(root)
-            : NULL;
-    return type && holds_pointer(type) ? (uint32_t)LLVMABISizeOfType(module->layout, type) : 0;
-}
-
 /* How much of an argument's target the callee can use, if the runtime would guess more; else 0. */
 static uint32_t bytes_in_reach(LLVMValueRef call, unsigned place)
 {
@@ -92,7 +65,7 @@ void handover_report(struct plan *plan, LLVMValueRef call)
         LLVMValueRef root = pointer_root(pointer);
         if (!LLVMIsAArgument(root) && !pointer_is_followed(module, root)) {
             const bool holds_no_pointer = wanted.width && wanted.width < sizeof(uint64_t);
-            wanted.width = holds_no_pointer ? 0 : bytes_with_pointers(module, pointer);
+            wanted.width = holds_no_pointer ? 0 : pointer_holder_size(module, pointer);
             if (!wanted.width)
                 continue;
             pointer = ir_pointer_root(pointer);
@@ -118,7 +91,7 @@ void handover_clear_variables(struct plan *plan)
     each_block (block, plan->function.llvm) {
         each_instruction (instruction, block) {
             LLVMValueRef variable = variable_born_at(emitter->module, instruction);
-            const uint32_t size = variable ? bytes_with_pointers(emitter->module, variable) : 0;
+            const uint32_t size = variable ? pointer_holder_size(emitter->module, variable) : 0;
             if (size <= sizeof(uint64_t))
                 continue;
             LLVMPositionBuilderBefore(emitter->builder, LLVMGetNextInstruction(instruction));

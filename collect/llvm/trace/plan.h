@@ -75,6 +75,9 @@ bool pointer_is_followed(const struct ir_module *module, LLVMValueRef root);
 /* The bytes of a global that is followed, or of an alloca of fixed size; else 0. */
 uint64_t pointer_fixed_size(const struct ir_module *module, LLVMValueRef root);
 
+/* The bytes of the variable that `pointer` points into, if that has a pointer in it; else 0. */
+uint32_t pointer_holder_size(const struct ir_module *module, LLVMValueRef pointer);
+
 /* Whether a value changes in `loop` for any other reason than a store to a fixed address. */
 bool pointer_moves(const struct ir_function *function, LLVMValueRef value, uint32_t loop);
 

@@ -108,6 +108,32 @@ static bool is_followed(const struct ir_module *module, LLVMValueRef root, unsig
     return size >= SMALLEST_GLOBAL || (size == 0 && LLVMIsDeclaration(root));
 }
 
+static bool holds_pointer(LLVMTypeRef type)
+{
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMArrayTypeKind:
+        return holds_pointer(LLVMGetElementType(type));
+    case LLVMStructTypeKind:
+        for (unsigned at = 0; at < LLVMCountStructElementTypes(type); at++)
+            if (holds_pointer(LLVMStructGetTypeAtIndex(type, at)))
+                return true;
+        return false;
+    default:
+        return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
+    }
+}
+
+uint32_t pointer_holder_size(const struct ir_module *module, LLVMValueRef pointer)
+{
+    LLVMValueRef root = ir_pointer_root(pointer);
+    LLVMTypeRef type =
+        LLVMIsAAllocaInst(root) ? LLVMGetAllocatedType(root)
+        : LLVMIsAGlobalVariable(root) && !LLVMIsDeclaration(root) && !LLVMIsGlobalConstant(root)
+            ? LLVMGlobalGetValueType(root)
+            : NULL;
+    return type && holds_pointer(type) ? (uint32_t)LLVMABISizeOfType(module->layout, type) : 0;
+}
+
 static bool is_inside(const struct ir_function *function, LLVMValueRef value, uint32_t loop)
 {
     const uint32_t own = ir_loop_of(function, value);

@@ -335,3 +335,20 @@ TABLE_TEST(loops_are_fusable_for_sure_only_if_the_first_leaves_no_value, loop_pa
     row_with(report("findings", RUN, "--all"), "kind", "fusable-loops", "evidence",
              loop_pairs[row].evidence);
 }
+
+TEST(a_block_that_a_library_allocates_is_named_after_its_keeper)
+{
+    output_of(
+        command("env", formatted("OMPI_CC=%s", TRACED_CC), formatted("MPICH_CC=%s", TRACED_CC),
+                "mpicc", "-O2", "-o", "app",
+                with_headers("#include <mpi.h>\n"
+                             "int main(int argc, char **argv) {\n"
+                             "    char *text;\n"
+                             "    MPI_Init(&argc, &argv);\n"
+                             "    return asprintf(&text, \"%7000d\", argc) < 0 || MPI_Finalize();\n"
+                             "}\n")));
+    output_of(command(MPIRUN("1"), catscope_path(), "record", "--logs", "logs", "--", "./app"));
+    yajl_val buffers = report("buffers", "logs", "--all");
+    row_with(buffers, "name", "MPI_Init", "line", "4");
+    row_with(buffers, "name", "text", "line", "5");
+}
