@@ -1,6 +1,7 @@
 /* The formats' targets: a trace is refused with a message, or gives a store that is sound. */
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/file.h"
 #include "collect/replay/cache.h"
@@ -87,6 +88,15 @@ static bool runs_long(const char *path)
     return !has_steps_left(&steps);
 }
 
+static clock_t import_start;
+
+/* Few steps may also be slow ones, as where each sweeps gigabytes. Those get a second. */
+static bool allow_short_replay(const char *stage, uint64_t done, uint64_t total)
+{
+    (void)done, (void)total;
+    return strcmp(stage, "replaying") != 0 || clock() - import_start < CLOCKS_PER_SEC;
+}
+
 /* perf.data */
 
 /* The real perf is neither ours nor quick. This one answers every question with the whole input. */
@@ -107,6 +117,7 @@ static void replace_perf(void)
 static void import_and_use(const struct import_request *request)
 {
     struct error error = {0};
+    import_start = clock();
     if (!import_traces(request, OUTPUT_STORE, false, &error)) {
         fuzz_require(error.message[0] != '\0', "a refusal has no message");
         return;
@@ -129,7 +140,11 @@ void fuzz_import(const char *format, struct slice data)
         first_member = fuzz_unpack_bundle(data, INPUT_FOLDER);
         path = format_named(format)->find_in_folder ? INPUT_FOLDER : first_member;
     }
-    struct import_request request = {.paths = &path, .path_count = 1, .format = format, .jobs = 1};
+    struct import_request request = {.paths = &path,
+                                     .path_count = 1,
+                                     .format = format,
+                                     .jobs = 1,
+                                     .progress = allow_short_replay};
 
     /* The length stands in for the options, so that an input is still a trace and nothing more. */
     char *program = fuzz_project_file("examples/demo/stencil.elf");

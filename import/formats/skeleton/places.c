@@ -13,6 +13,7 @@ enum {
     STACK_ABOVE = 16 << 10,
     /* Pages this far apart still make one region. */
     TOUCH_STEP = 16 * PAGE,
+    MANY_TOUCHES = 1 << 10,
     MOST_TOUCHES = 1 << 20
 };
 
@@ -93,7 +94,10 @@ void places_touch(struct places *places, uint64_t start, uint64_t end)
         places->known_end = block->address + block->life.size;
         return;
     }
-    for (uint64_t step = 0; step <= MIN((end - start) / TOUCH_STEP, MOST_TOUCHES); step++)
+    const uint64_t steps = MIN((end - start) / TOUCH_STEP, MOST_TOUCHES);
+    if (steps >= MANY_TOUCHES && !places->keep_going(places->context))
+        return;
+    for (uint64_t step = 0; step <= steps; step++)
         pages_touch(&places->pages, MIN(start + step * TOUCH_STEP, end - 1));
     pages_touch(&places->pages, end - 1);
 }

@@ -7,10 +7,12 @@
 #include "import/sink/caches.h"
 #include "import/sink/memory/blocks.h"
 
-/* Set `sink` and `space`, and leave the rest zeroed. */
+/* Set the first four members, and leave the rest zeroed. */
 struct places {
     struct sink *sink;
     space_id space;
+    bool (*keep_going)(void *context); /* asked before long work; false has failed the import */
+    void *context;
     struct blocks blocks;          /* whose `buffer` is 1 + an index of `owners` */
     VEC(struct sink_owner) owners; /* each once */
     struct intern owner_keys;

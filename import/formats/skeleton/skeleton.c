@@ -136,7 +136,8 @@ static void read_recording(const struct reading *reading, uint64_t rank, struct 
         sink_set_command(sink, slice_of(skeleton_text(&reader.skeleton, reader.skeleton.command)));
         reader.process = process_of(sink, rank);
         const space_id space = sink_space(sink, reader.process, SPACE_HEAP, "heap");
-        reader.places = (struct places){.sink = sink, .space = space};
+        reader.places = (struct places){
+            .sink = sink, .space = space, .keep_going = keep_going, .context = &reader};
         reader.tape = (struct tape){.sink = sink, .space = space, .places = &reader.places};
         names_open(&reader.names, &reader.skeleton, reading);
         if (is_first_of_its_program(&reader.skeleton, programs)) {
