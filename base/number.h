@@ -35,6 +35,12 @@ bool number_parse_unsigned(struct slice text, uint64_t *value);
 /* Reads all of `text` as a finite floating-point number. */
 bool number_parse_double(struct slice text, double *value);
 
+/* The absolute value, which fits even for INT64_MIN. */
+static inline uint64_t number_magnitude(int64_t number)
+{
+    return number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+}
+
 /* The greatest common divisor; the other number if one is 0. */
 uint64_t number_common_divisor(uint64_t a, uint64_t b);
 

@@ -20,6 +20,12 @@ static inline bool interval_overlaps(struct interval item, struct interval range
     return item.start < range.end && (item.end > range.start || item.start >= range.start);
 }
 
+/* Here one of no length holds nothing. */
+static inline bool interval_holds(struct interval interval, uint64_t at)
+{
+    return interval.start <= at && at < interval.end;
+}
+
 /* One visit to a scope, or a marker. */
 struct span_item {
     struct interval when;

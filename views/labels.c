@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/number.h"
 #include "views/figures.h"
 #include "views/glyphs.h"
 
@@ -236,7 +237,7 @@ struct label label_time(const struct model *model, uint64_t time)
 
 struct label label_stride(int64_t stride)
 {
-    const uint64_t size = stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
+    const uint64_t size = number_magnitude(stride);
     return label_printf("%s%s", stride < 0 ? "-" : "", number_size(size).text);
 }
 

@@ -22,14 +22,15 @@ static uint32_t key_of(const struct model *model, const struct finding *finding,
 }
 
 /* Savings in peak do not add up, so the footprint is replayed with all of them. */
-static uint64_t gain_of(const struct inquiry *inquiry, const finding_list *members)
+static uint64_t gain_of(const struct inquiry *inquiry, const struct finding *first,
+                        const finding_list *members)
 {
-    const struct finding *first = members->items;
     if (first->group)
         return first->joint_gain;
     if (first->unit == GAIN_PEAK_BYTES) {
         const space_id space = inquiry->model->buffers.items[first->buffer].space;
-        const uint64_t peak = what_if_peak_with(inquiry->store, space, first, members->count);
+        const uint64_t peak =
+            what_if_peak_with(inquiry->store, space, members->items, members->count);
         return peak == UNKNOWN ? UNKNOWN : inquiry->model->spaces.items[space].peak - peak;
     }
     uint64_t gain = 0;
@@ -38,8 +39,9 @@ static uint64_t gain_of(const struct inquiry *inquiry, const finding_list *membe
     return gain;
 }
 
-static void make_bundle(struct inquiry *inquiry, const uint32_t *key_at, uint32_t key)
+static void make_bundle(struct inquiry *inquiry, const uint32_t *key_at, size_t first)
 {
+    const uint32_t key = key_at[first];
     finding_list members = {0};
     double rank = 0;
     for (size_t at = 0; at < inquiry->findings.count; at++) {
@@ -48,8 +50,8 @@ static void make_bundle(struct inquiry *inquiry, const uint32_t *key_at, uint32_
             rank = MAX(rank, inquiry->findings.items[at].rank);
         }
     }
-    const uint64_t gain = gain_of(inquiry, &members);
-    const enum gain_unit unit = members.items->unit;
+    const uint64_t gain = gain_of(inquiry, &inquiry->findings.items[first], &members);
+    const enum gain_unit unit = inquiry->findings.items[first].unit;
     const double share = inquiry_share(inquiry, unit, gain);
     vec_free(&members);
     for (size_t at = 0; at < inquiry->findings.count; at++) {
@@ -73,9 +75,10 @@ void bundle_gather(struct inquiry *inquiry)
         key_at[at] = key_of(inquiry->model, &inquiry->findings.items[at], &advices, &keys);
         members_of[key_at[at]]++;
     }
-    for (uint32_t key = 1; key <= count; key++)
-        if (members_of[key] >= SHORTEST_BUNDLE)
-            make_bundle(inquiry, key_at, key);
+    for (size_t at = 0; at < count; at++)
+        if (key_at[at] && members_of[key_at[at]] >= SHORTEST_BUNDLE &&
+            !inquiry->findings.items[at].bundle.number)
+            make_bundle(inquiry, key_at, at);
     free(members_of);
     free(key_at);
     intern_free(&keys);

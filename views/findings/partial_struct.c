@@ -1,4 +1,5 @@
 /* A loop that uses a few bytes of each element of an array. */
+#include "base/number.h"
 #include "views/findings/traffic.h"
 
 enum {
@@ -17,10 +18,10 @@ struct element {
  */
 static struct element element_of_size(const struct pattern *partial, uint64_t size)
 {
-    const uint64_t stride = stride_length(partial->stride);
+    const uint64_t stride = number_magnitude(partial->stride);
     if (size <= partial->width || size > stride || stride % size)
         return (struct element){0};
-    if (partial->outer_stride != NO_STRIDE && stride_length(partial->outer_stride) == size)
+    if (partial->outer_stride != NO_STRIDE && number_magnitude(partial->outer_stride) == size)
         return (struct element){size, partial->covered};
     const uint64_t used = partial->covered / (stride / size);
     return stride / size <= MOST_UNROLLED && used >= partial->width ? (struct element){size, used}
@@ -34,7 +35,7 @@ static struct element element_seen(const struct model *model, const struct patte
     vec_each (const struct pattern, other, &model->patterns) {
         if (other->buffer != partial->buffer || other->stride == NO_STRIDE)
             continue;
-        const struct element element = element_of_size(partial, stride_length(other->stride));
+        const struct element element = element_of_size(partial, number_magnitude(other->stride));
         if (element.size && other->covered > element.used &&
             (!smallest.size || element.size < smallest.size))
             smallest = element;
@@ -51,7 +52,7 @@ static void examine_walk(struct inquiry *inquiry, const struct walk *walk)
     struct element element = element_seen(model, pattern);
     const bool seen = element.size != 0;
     if (!seen)
-        element = (struct element){stride_length(pattern->stride), pattern->covered};
+        element = (struct element){number_magnitude(pattern->stride), pattern->covered};
     /* Every other element, as in a red-black sweep, is no struct. */
     if (element.used > element.size / (seen ? 2 : 4) ||
         (!seen && element.size > LARGEST_GUESSED_ELEMENT))
@@ -69,12 +70,12 @@ static void examine_walk(struct inquiry *inquiry, const struct walk *walk)
                  label_location(model, model->buffers.items[pattern->buffer].place).text);
     bytes_assign(&finding->brief, bytes_slice(&finding->message));
     if (pattern->outer_stride == NO_STRIDE ||
-        stride_length(pattern->outer_stride) != element.size ||
-        stride_length(pattern->stride) <= element.size)
+        number_magnitude(pattern->outer_stride) != element.size ||
+        number_magnitude(pattern->stride) <= element.size)
         return;
     const struct label also =
         label_printf(" It also steps over %.24s elements: interchange the loops, or transpose.",
-                     number_grouped(stride_length(pattern->stride) / element.size).text);
+                     number_grouped(number_magnitude(pattern->stride) / element.size).text);
     bytes_append_string(&finding->advice, also.text);
     bytes_append_string(&finding->brief, also.text);
 }

@@ -1,17 +1,12 @@
 #include "views/findings/statement.h"
 
-static bool holds(struct interval when, position at)
-{
-    return when.start <= at && at < when.end;
-}
-
 bool visit_at(struct store *store, track_id track, uint32_t row, position at,
               struct span_item *visit)
 {
     struct series spans = store_series(store, SERIES_SPANS, track, row);
     const uint64_t begun = series_count_before(&spans, at + 1);
     union item item;
-    if (!begun || !series_get(&spans, begun - 1, &item) || !holds(item.when, at))
+    if (!begun || !series_get(&spans, begun - 1, &item) || !interval_holds(item.when, at))
         return false;
     *visit = item.span;
     return true;
@@ -27,7 +22,8 @@ struct statement statement_at(struct store *store, track_id track, position at, 
         /* The user can put nothing between the runtime's outer frames. */
         const bool in_users_code =
             statement.scope && !model_context_site(model, statement.scope)->runtime;
-        if (!holds(visit.when, other) && (in_users_code || context_is_loop(model, context))) {
+        if (!interval_holds(visit.when, other) &&
+            (in_users_code || context_is_loop(model, context))) {
             statement.context = context;
             statement.when = visit.when;
             statement.weight = visit.weight;

@@ -1,4 +1,5 @@
 /* An inner loop that strides through a buffer, while a loop around it would be linear. */
+#include "base/number.h"
 #include "views/findings/traffic.h"
 
 /* A buffer that the loop walks linearly now, and would stride through once interchanged; or 0. */
@@ -6,7 +7,7 @@ static buffer_id harmed_by_interchange(const struct model *model, site_id loop)
 {
     vec_each (const struct pattern, pattern, &model->patterns)
         if (pattern->access_class == CLASS_LINEAR && pattern->outer_stride != NO_STRIDE &&
-            stride_length(pattern->outer_stride) > stride_length(pattern->stride) &&
+            number_magnitude(pattern->outer_stride) > number_magnitude(pattern->stride) &&
             traffic_loop_of(model, pattern) == loop)
             return pattern->buffer;
     return 0;

@@ -1,6 +1,7 @@
 #include "views/findings/traffic.h"
 
 #include "base/map.h"
+#include "base/number.h"
 
 enum {
     /* Any cache keeps this many lines from one iteration to the next. */
@@ -10,7 +11,7 @@ enum {
 context_id traffic_linear_loop(const struct model *model, const struct pattern *pattern)
 {
     if (pattern->outer_stride == NO_STRIDE || pattern->outer_stride == 0 ||
-        stride_length(pattern->outer_stride) > pattern->covered)
+        number_magnitude(pattern->outer_stride) > pattern->covered)
         return pattern->linear_loop;
     const context_id own = innermost_loop(model, pattern->context);
     return innermost_loop(model, model->contexts.items[own].parent);
@@ -33,7 +34,7 @@ uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern
         return 0;
     if (pattern->access_class == CLASS_INDIRECT)
         return figure_multiply(pattern->jumps, CACHE_LINE_BYTES - pattern->width);
-    const uint64_t brought = MIN(stride_length(pattern->stride), (uint64_t)CACHE_LINE_BYTES);
+    const uint64_t brought = MIN(number_magnitude(pattern->stride), (uint64_t)CACHE_LINE_BYTES);
     if (pattern->access_class != CLASS_STRIDED || !pattern->covered ||
         pattern->covered >= brought || follows_few_streams(model, pattern))
         return 0;

@@ -37,9 +37,4 @@ site_id traffic_loop_of(const struct model *model, const struct pattern *pattern
 /* The loop around a strided pattern's own in which it moves on by one element, or 0. */
 context_id traffic_linear_loop(const struct model *model, const struct pattern *pattern);
 
-static inline uint64_t stride_length(int64_t stride)
-{
-    return stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
-}
-
 #endif

@@ -1,6 +1,7 @@
 /* Forms as people read them, and as numbers for a trial size. */
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "collect/llvm/extract/terms.h"
 
 enum {
@@ -46,7 +47,7 @@ static uint64_t append_sign(struct bytes *out, int64_t number, bool first)
         bytes_append_string(out, first ? "-" : " - ");
     else if (!first)
         bytes_append_string(out, " + ");
-    return number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    return number_magnitude(number);
 }
 
 static int degree_of(const struct affine_term *term)

@@ -17,7 +17,7 @@ struct nest {
     value_list values; /* variables, or constants */
 };
 
-/* Adds a word to the function's frame. The builder stays where it is. */
+/* Adds a variable to the function's frame. The builder stays where it is. */
 static LLVMValueRef add_alloca(const struct plan *plan, LLVMTypeRef type)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(plan->function.module->context);

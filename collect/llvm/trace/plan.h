@@ -64,6 +64,17 @@ static inline uint32_t plan_node_of(const struct plan *plan, LLVMValueRef instru
     return ir_node_of(&plan->function, LLVMGetInstructionParent(instruction));
 }
 
+static inline uint32_t plan_successor(const struct plan *plan, uint32_t node, size_t index)
+{
+    const struct flow_graph *graph = &plan->function.graph;
+    return graph->edges.items[graph->nodes.items[node].out.items[index]].to;
+}
+
+static inline LLVMValueRef plan_terminator(const struct plan *plan, uint32_t node)
+{
+    return LLVMGetBasicBlockTerminator(plan->function.blocks.items[node]);
+}
+
 /* pointers.c */
 
 /* What a pointer is an offset of, even if it walks through a loop. */
@@ -102,6 +113,8 @@ void scopes_find(struct plan *plan);
 
 /* Whether `node` runs exactly once in each iteration of a loop. */
 bool scopes_is_steady(const struct plan *plan, const struct scope *loop, uint32_t node);
+
+/* scope_hooks.c */
 
 /* Adds the hooks of all scopes outside nests. Their points are final only after all else. */
 void scopes_instrument(struct plan *plan);

@@ -1,4 +1,4 @@
-/* The loops and conditionals of a function as a tree, and the hooks that enter and leave them. */
+/* The loops and conditionals of a function as a tree, and which of those loops are nests. */
 #include <llvm-c/DebugInfo.h>
 
 #include "base/alloc.h"
@@ -14,17 +14,6 @@ static bool is_named(const struct plan *plan, uint32_t node, const char *prefix)
 static bool dominates(const struct plan *plan, uint32_t above, uint32_t below)
 {
     return flow_dominates(&plan->function.dominators, above, below);
-}
-
-static uint32_t successor(const struct plan *plan, uint32_t node, size_t index)
-{
-    const struct flow_graph *graph = &plan->function.graph;
-    return graph->edges.items[graph->nodes.items[node].out.items[index]].to;
-}
-
-static LLVMValueRef terminator_of(const struct plan *plan, uint32_t node)
-{
-    return LLVMGetBasicBlockTerminator(plan->function.blocks.items[node]);
 }
 
 /* Clang names its blocks after the source's statements. Flang does not. */
@@ -48,11 +37,11 @@ static uint32_t body_of(const struct plan *plan, uint32_t loop)
             return *node;
     if (has_named_blocks(plan) || !ir_loop_tests_first(function, loop))
         return found->header;
-    const uint32_t first = successor(plan, found->header, 0);
+    const uint32_t first = plan_successor(plan, found->header, 0);
     const bool header_tests =
         function->graph.nodes.items[found->header].out.count == 2 &&
         function->nest.loop_of[first] == loop &&
-        !flow_loop_holds(&function->nest, loop, successor(plan, found->header, 1));
+        !flow_loop_holds(&function->nest, loop, plan_successor(plan, found->header, 1));
     return header_tests ? first : found->header;
 }
 
@@ -110,8 +99,8 @@ static bool has_several_exits(const struct plan *plan, uint32_t loop)
     size_t count = 0;
     vec_each (const uint32_t, exit, &function->nest.loops.items[loop].exits) {
         const struct flow_edge *edge = &function->graph.edges.items[*exit];
-        count += !LLVMIsAInvokeInst(terminator_of(plan, edge->from)) &&
-                 !LLVMIsAUnreachableInst(terminator_of(plan, edge->to));
+        count += !LLVMIsAInvokeInst(plan_terminator(plan, edge->from)) &&
+                 !LLVMIsAUnreachableInst(plan_terminator(plan, edge->to));
     }
     return count > 1;
 }
@@ -128,7 +117,8 @@ static const char *arm_at(const struct plan *plan, uint32_t node)
 {
     const struct ir_function *function = &plan->function;
     const uint32_t above = function->dominators.parent[node];
-    if (above == FLOW_NONE || is_inlined_from_library(function->module, terminator_of(plan, above)))
+    if (above == FLOW_NONE ||
+        is_inlined_from_library(function->module, plan_terminator(plan, above)))
         return NULL;
     if (is_named(plan, node, "if.then"))
         return "if";
@@ -137,10 +127,10 @@ static const char *arm_at(const struct plan *plan, uint32_t node)
     if (is_named(plan, node, "sw.bb") || is_named(plan, node, "sw.default"))
         return "case";
     const bool is_first_of_two =
-        !has_named_blocks(plan) && LLVMIsABranchInst(terminator_of(plan, above)) &&
+        !has_named_blocks(plan) && LLVMIsABranchInst(plan_terminator(plan, above)) &&
         function->graph.nodes.items[above].out.count == 2 &&
-        function->graph.nodes.items[node].in.count == 1 && successor(plan, above, 0) == node &&
-        function->nest.loop_of[successor(plan, above, 1)] == function->nest.loop_of[node];
+        function->graph.nodes.items[node].in.count == 1 && plan_successor(plan, above, 0) == node &&
+        function->nest.loop_of[plan_successor(plan, above, 1)] == function->nest.loop_of[node];
     return is_first_of_two ? "if" : NULL;
 }
 
@@ -195,10 +185,10 @@ static uint32_t choose_scope(struct plan *plan, uint32_t node, bool has_work)
         return around;
     scope.loop = plan->scopes.items[around].loop;
     LLVMValueRef first = LLVMGetFirstInstruction(function->blocks.items[node]);
-    const bool is_case = LLVMIsASwitchInst(terminator_of(plan, above));
+    const bool is_case = LLVMIsASwitchInst(plan_terminator(plan, above));
     scope.point = point_at(
         TRACE_CONDITIONAL,
-        ir_place_of(function->module, is_case ? first : terminator_of(plan, above)), plan->name);
+        ir_place_of(function->module, is_case ? first : plan_terminator(plan, above)), plan->name);
     return add_scope(plan, scope, arm);
 }
 
@@ -302,90 +292,4 @@ bool scopes_is_steady(const struct plan *plan, const struct scope *loop, uint32_
             return false;
     }
     return true;
-}
-
-/* Adding the hooks */
-
-void scopes_go_to_start(const struct plan *plan, uint32_t node)
-{
-    LLVMValueRef first = LLVMGetFirstInstruction(plan->function.blocks.items[node]);
-    while (LLVMIsAPHINode(first) || LLVMIsALandingPadInst(first))
-        first = LLVMGetNextInstruction(first);
-    LLVMPositionBuilderBefore(plan->emitter->builder, first);
-}
-
-void scopes_go_to_end(const struct plan *plan, uint32_t node)
-{
-    LLVMPositionBuilderBefore(plan->emitter->builder, terminator_of(plan, node));
-}
-
-/* Whether control may come to a node with a scope open that lies below `depth`. */
-static bool may_come_from_deeper(const struct plan *plan, uint32_t node, uint32_t depth)
-{
-    const struct flow_graph *graph = &plan->function.graph;
-    vec_each (const uint32_t, edge, &graph->nodes.items[node].in) {
-        const uint32_t from = graph->edges.items[*edge].from;
-        if (plan->scope_of[from] == FLOW_NONE)
-            continue;
-        const struct scope *scope = plan_scope_at(plan, from);
-        if (scope->nest)
-            scope = &plan->scopes.items[plan->scopes.items[scope->nest].parent];
-        const bool throws =
-            LLVMIsAInvokeInst(terminator_of(plan, from)) && successor(plan, from, 1) == node;
-        if (throws || scope->point.depth > depth)
-            return true;
-    }
-    return false;
-}
-
-static void instrument_start(struct plan *plan, uint32_t node)
-{
-    struct emitter *emitter = plan->emitter;
-    const struct scope *scope = plan_scope_at(plan, node);
-    const bool begins_arm = scope->point.kind == TRACE_CONDITIONAL && scope->head == node;
-    const struct scope *around = begins_arm ? &plan->scopes.items[scope->parent] : scope;
-    const uint32_t depth = around->point.depth;
-    const bool iterates = around->point.kind == TRACE_LOOP && around->body == node;
-    scopes_go_to_start(plan, node);
-    if (iterates)
-        emit_hook(emitter, HOOK_ITERATE, plan->frame, emit_number(emitter, depth));
-    if (begins_arm)
-        emit_hook(emitter, HOOK_ENTER, plan->frame, scope->emitted);
-    else if (!iterates && may_come_from_deeper(plan, node, depth))
-        emit_hook(emitter, HOOK_LEAVE, plan->frame, emit_number(emitter, depth + 1));
-}
-
-static void instrument_end(struct plan *plan, uint32_t node)
-{
-    LLVMValueRef last = terminator_of(plan, node);
-    if (!LLVMIsAReturnInst(last) && !LLVMIsAResumeInst(last))
-        return;
-    /* Clang marks a call as a tail call only where nothing may come between it and the return. */
-    LLVMValueRef before = LLVMGetPreviousInstruction(last);
-    if (before && LLVMIsABitCastInst(before))
-        before = LLVMGetPreviousInstruction(before);
-    const bool is_tail_call = before && LLVMIsACallInst(before) && LLVMIsTailCall(before);
-    LLVMPositionBuilderBefore(plan->emitter->builder, is_tail_call ? before : last);
-    emit_hook(plan->emitter, HOOK_LEAVE, plan->frame, emit_number(plan->emitter, 0));
-}
-
-void scopes_instrument(struct plan *plan)
-{
-    const struct ir_function *function = &plan->function;
-    struct emitter *emitter = plan->emitter;
-    vec_each (struct scope, scope, &plan->scopes)
-        if (!scope->nest && !scope->emitted)
-            scope->emitted = emit_room_for_points(emitter, 1);
-    for (uint32_t node = 0; node < function->blocks.count; node++) {
-        if (plan->scope_of[node] == FLOW_NONE || plan_scope_at(plan, node)->nest)
-            continue;
-        instrument_start(plan, node);
-        instrument_end(plan, node);
-    }
-    vec_each (const struct scope, scope, &plan->scopes) {
-        if (scope->nest || scope->point.kind != TRACE_LOOP)
-            continue;
-        scopes_go_to_end(plan, ir_node_of(function, ir_preheader(function, scope->loop)));
-        emit_hook(emitter, HOOK_ENTER, plan->frame, scope->emitted);
-    }
 }

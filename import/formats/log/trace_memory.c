@@ -1,4 +1,5 @@
 /* Accesses and blocks. */
+#include "base/number.h"
 #include "import/formats/log/trace.h"
 
 enum {
@@ -112,7 +113,7 @@ static void classify(struct sink_range *range, const struct group *group,
         range->access_class = CLASS_INDIRECT;
         range->jump_percent = (uint32_t)MIN(figures[2], 100);
     } else if (figures[0] == TRACE_STEPS_STEADY) {
-        const uint64_t step = stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
+        const uint64_t step = number_magnitude(stride);
         range->access_class = step == 0                          ? CLASS_CONSTANT
                               : covers_step(group, member, step) ? CLASS_LINEAR
                                                                  : CLASS_STRIDED;

@@ -114,11 +114,6 @@ void neighbours_leave_loop(struct memory *memory, track_id track)
     tier->needed_between = false;
 }
 
-static bool holds(struct interval sequences, uint64_t sequence)
-{
-    return sequences.start <= sequence && sequence < sequences.end;
-}
-
 static struct share *share_of(struct neighbours *neighbours, size_t pair, buffer_id buffer)
 {
     const uint64_t key = map_key((uint32_t)pair, buffer);
@@ -159,8 +154,8 @@ static void judge_in_second(struct memory *memory, const struct tier *tier, size
 {
     const struct history_cell *cell = piece->cell;
     const bool write = use->access->flags & ACCESS_WRITE;
-    const bool was_written = holds(tier->previous.sequences, cell->write_sequence);
-    const bool was_read = holds(tier->previous.sequences, cell->read_sequence);
+    const bool was_written = interval_holds(tier->previous.sequences, cell->write_sequence);
+    const bool was_read = interval_holds(tier->previous.sequences, cell->read_sequence);
     struct loop_pair *pair = &memory->model->loop_pairs.items[tier->pair - 1];
     if (pair->forbidden || (!write && !was_written && !was_read))
         return;
@@ -192,7 +187,7 @@ static void judge_in_second(struct memory *memory, const struct tier *tier, size
             widen(&share->read_ahead, piece);
     }
     const uint64_t latest = MAX(cell->write_sequence, cell->read_sequence);
-    if (write || !holds(tier->previous.sequences, latest) || lead.least || lead.most)
+    if (write || !interval_holds(tier->previous.sequences, latest) || lead.least || lead.most)
         return;
     /* Only the first of several reads of a byte could find it in a register or the cache. */
     const uint64_t bytes =
@@ -204,8 +199,8 @@ static void judge_in_second(struct memory *memory, const struct tier *tier, size
 static void judge_between(const struct memory *memory, struct tier *tier, const struct use *use,
                           const struct history_cell *cell)
 {
-    const bool was_written = holds(tier->previous.sequences, cell->write_sequence);
-    const bool was_read = holds(tier->previous.sequences, cell->read_sequence);
+    const bool was_written = interval_holds(tier->previous.sequences, cell->write_sequence);
+    const bool was_read = interval_holds(tier->previous.sequences, cell->read_sequence);
     /* Calls reuse the stack, so overwriting it is no dependence. */
     const bool on_stack = memory->model->buffers.items[use->block->buffer].kind == BUFFER_STACK;
     if (use->access->flags & ACCESS_WRITE ? !on_stack && (was_written || was_read) : was_written)

@@ -78,7 +78,7 @@ static void place(const struct flow *flow, const struct nest_part *part, const s
         start += MIN(travel, 0);
         end += MAX(travel, 0);
         if (travel)
-            repeats[rank++] = (struct repeat){magnitude(stride), pass->count};
+            repeats[rank++] = (struct repeat){number_magnitude(stride), pass->count};
     }
     use->extent = (struct extent){.start = (uint64_t)start, .end = (uint64_t)start + part->length};
     use->vague = !extent_repeat(&use->extent, repeats, rank);
@@ -164,8 +164,8 @@ static struct bounds bounds_of(const struct nest_part *part, const struct pass *
     for (const struct nest_step *loop = part->step->loop; loop != pass->loop; loop = loop->loop) {
         const int64_t stride = nest_stride(part->step, loop);
         const int64_t travel = stride * (int64_t)(loop->iterations - 1);
-        if (magnitude(stride) >= lap) {
-            *period = number_common_divisor(*period, magnitude(stride));
+        if (number_magnitude(stride) >= lap) {
+            *period = number_common_divisor(*period, number_magnitude(stride));
         } else {
             bounds.start += MIN(travel, 0);
             bounds.end += MAX(travel, 0);
@@ -202,7 +202,7 @@ static bool cut_slabs(struct part_list parts, const struct bounds *bounds, const
                       int64_t origin, nest_parts *cut)
 {
     const int64_t stride = nest_stride(parts.items[0].step, pass->loop);
-    const int64_t size = (int64_t)magnitude(stride);
+    const int64_t size = (int64_t)number_magnitude(stride);
     cut->count = 0;
     for (size_t at = 0; at < parts.count; at++) {
         const struct nest_part *part = &parts.items[at];
@@ -308,7 +308,7 @@ static void take_loop(struct flow *flow, const struct nest_step *loop, const str
         take_pass(flow, &pass, parts);
         return;
     }
-    if (in_step && stride && take_in_slabs(flow, pass, parts, magnitude(stride)))
+    if (in_step && stride && take_in_slabs(flow, pass, parts, number_magnitude(stride)))
         return;
     if (take_each_iteration(flow, pass, parts))
         return;

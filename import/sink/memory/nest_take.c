@@ -2,6 +2,7 @@
  * Counts, patterns and lives follow from each run's strides. Only a nest with a run that leaves its
  * block is taken in iterations.
  */
+#include "base/number.h"
 #include "import/sink/memory/nest.h"
 
 enum {
@@ -27,7 +28,7 @@ static bool find_reach(const struct nest_step *step, const struct nest_step *top
     bool sound = true;
     for (const struct nest_step *loop = step->loop; loop != top->loop; loop = loop->loop) {
         const int64_t stride = nest_stride(step, loop);
-        const uint64_t travel = figure_multiply(magnitude(stride), loop->iterations - 1);
+        const uint64_t travel = figure_multiply(number_magnitude(stride), loop->iterations - 1);
         sound = sound && travel < LARGEST_FIGURE && (stride >= 0 || travel <= reach->start);
         if (stride < 0)
             reach->start -= MIN(travel, reach->start);
@@ -88,7 +89,8 @@ static void remember_shape(struct memory *memory, const struct nest_step *run)
     size_t rank = 0;
     for (const struct nest_step *loop = run->loop; loop; loop = loop->loop)
         if (nest_stride(run, loop))
-            repeats[rank++] = (struct repeat){magnitude(nest_stride(run, loop)), loop->iterations};
+            repeats[rank++] =
+                (struct repeat){number_magnitude(nest_stride(run, loop)), loop->iterations};
     struct extent shape = {.start = run->use.extent.start,
                            .end = run->use.extent.start + run->length};
     extent_repeat(&shape, repeats, rank);
@@ -159,8 +161,8 @@ static void draw_slice(struct memory *memory, const struct nest_step *step,
     const uint64_t before = iterations.start;
     const uint64_t after = top->iterations - iterations.end;
     struct extent part = step->use.extent;
-    part.start += magnitude(stride) * (stride > 0 ? before : after);
-    part.end -= magnitude(stride) * (stride > 0 ? after : before);
+    part.start += number_magnitude(stride) * (stride > 0 ? before : after);
+    part.end -= number_magnitude(stride) * (stride > 0 ? after : before);
     uint64_t weight = figure_share(step->use.weight, iterations.end, top->iterations);
     if (weight != UNKNOWN)
         weight -= figure_share(step->use.weight, iterations.start, top->iterations);

@@ -1,5 +1,6 @@
 /* Classifies accesses by the usual step between their addresses. docs/design.md has the rules. */
 #include "base/alloc.h"
+#include "base/number.h"
 #include "base/recent_lines.h"
 #include "import/sink/memory/memory.h"
 
@@ -121,7 +122,7 @@ static void note_progress(struct pattern *pattern, struct walk *walk, const loop
     if (step)
         pattern->repeats_in &= ~(UINT64_C(1) << depth);
     walk->progress[depth].loop = loops->items[depth].context;
-    walk->progress[depth].leaps |= magnitude(step) != pattern->width;
+    walk->progress[depth].leaps |= number_magnitude(step) != pattern->width;
 }
 
 /* Call this before take_step(), which moves the walk on. */
@@ -312,7 +313,8 @@ static void classify(struct pattern *pattern, const struct walk *walk)
     if (inner->step == 0)
         pattern->access_class = CLASS_CONSTANT;
     else
-        pattern->access_class = magnitude(inner->step) <= element ? CLASS_LINEAR : CLASS_STRIDED;
+        pattern->access_class =
+            number_magnitude(inner->step) <= element ? CLASS_LINEAR : CLASS_STRIDED;
 }
 
 /* A strided pattern, with the part of each stride that it touches. */
@@ -334,7 +336,7 @@ static int compare_siblings(const void *a, const void *b)
 /* Unrolled, vectorised and whole-struct code strides at each site, yet leaves no gap. */
 static void judge_family(struct model *model, const struct sibling *family, size_t count)
 {
-    const uint64_t stride = magnitude(model->patterns.items[family->pattern].stride);
+    const uint64_t stride = number_magnitude(model->patterns.items[family->pattern].stride);
     uint64_t reached = 0; /* What passes the end of a stride covers the start of the next. */
     for (size_t at = 0; at < count; at++)
         reached = MAX(reached, family[at].end - MIN(family[at].end, stride));
@@ -365,7 +367,7 @@ static void judge_strided_together(struct model *model, const struct patterns *p
         const uint32_t family =
             intern_add(&families, INTERN_WORDS(walk->loop, pattern->track, pattern->buffer,
                                                (uint64_t)step->step));
-        const uint64_t phase = step->address % magnitude(step->step);
+        const uint64_t phase = step->address % number_magnitude(step->step);
         vec_push(&siblings, (struct sibling){family, id, phase, phase + pattern->width});
     }
     vec_sort(&siblings, compare_siblings);

@@ -38,7 +38,7 @@ void ranges_refine(const struct sink_range *range, struct extent *bounds)
     if (!steady || !range->stride || !range->width || extent_size(bounds) != range->size)
         return;
     /* The steps of outer loops are not known, but they and the stride add up to the travel. */
-    const uint64_t period = number_common_divisor(magnitude(range->stride), travel);
+    const uint64_t period = number_common_divisor(number_magnitude(range->stride), travel);
     if (period <= range->width || !travel)
         return;
     bounds->end = bounds->start + range->width;

@@ -1,5 +1,7 @@
 #include "import/sink/memory/visits.h"
 
+#include "base/number.h"
+
 enum {
     MOST_REMEMBERED = 1 << 16
 };
@@ -137,7 +139,7 @@ static struct lead between(int64_t least, int64_t most)
 /* The numbers of strides by which `moving` may be shifted to overlap `fixed`. */
 static struct lead shifts_to_overlap(const struct placement *moving, const struct placement *fixed)
 {
-    const int64_t stride = (int64_t)magnitude(moving->stride);
+    const int64_t stride = (int64_t)number_magnitude(moving->stride);
     const int64_t least = floor_divide(fixed->start - moving->end, stride) + 1;
     const int64_t most = floor_divide(fixed->end - moving->start - 1, stride);
     return moving->stride > 0 ? between(least, most) : between(-most, -least);

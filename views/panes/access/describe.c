@@ -1,3 +1,4 @@
+#include "base/number.h"
 #include "views/details.h"
 #include "views/labels.h"
 #include "views/panes/access/access.h"
@@ -8,8 +9,7 @@ enum {
 
 static void explain(const struct model *model, const struct pattern *pattern, struct bytes *line)
 {
-    const uint64_t stride =
-        pattern->stride < 0 ? 0 - (uint64_t)pattern->stride : (uint64_t)pattern->stride;
+    const uint64_t stride = number_magnitude(pattern->stride);
     if (label_missing_classes(model)) {
         bytes_append_string(line, label_missing_classes(model));
     } else if (pattern->subset) {
