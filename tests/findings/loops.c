@@ -1,5 +1,6 @@
 /* The rules about loops and accesses, on recorded programs. */
 #include "tests/support/record.h"
+#include "tests/support/script.h"
 #include "tests/support/test.h"
 
 #ifdef __x86_64__
@@ -66,6 +67,47 @@ TEST(a_loop_that_may_also_reduce_is_fusable_only_as_a_hint)
     assert_contains(
         string(row_with(softmax, "kind", "fusable-loops", "evidence", "hint"), "hint_reason"),
         "scalar");
+}
+
+TEST(a_slot_of_the_stack_that_both_loops_use_for_themselves_is_no_dependence)
+{
+    static const char scratch[] = "volatile double s;\n" LOOP "{ s = a[i]; b[i] = s + 1; }\n" LOOP
+                                  "{ s = b[i]; c[i] = s * 3; }\n";
+    static const char array[] =
+        "volatile double t[1025] = {0};\n" LOOP "b[i] = t[n - i];\n" LOOP "t[i] = b[i];\n";
+    row_with(findings_of("-O1", scratch), "kind", "fusable-loops", "evidence", "hint");
+    ck_assert(!find_row(findings_of("-O1", array), "kind", "fusable-loops", "line", "4"));
+}
+
+/* The second loop reads the first's last piece at its start, in what looks like the same order. */
+TEST(loops_that_come_in_pieces_are_not_judged_by_one_of_them)
+{
+    enum {
+        FIRST = 0x10000,
+        SECOND = 0x20000,
+        PIECE = 100
+    };
+    struct script script;
+    script_begin(&script, "pieces");
+    script_allocate(&script, "first", FIRST, 2 * PIECE * 8);
+    script_allocate(&script, "second", SECOND, 2 * PIECE * 8);
+    for (uint64_t piece = 0; piece < 4; piece++) {
+        const uint32_t flags = SCOPE_FOLDED | SCOPE_AFFINE | (piece % 2 ? SCOPE_CONTINUED : 0);
+        script_enter(&script, SITE_LOOP, piece < 2 ? "fill" : "swap",
+                     (struct sink_scope){.flags = flags, .iterations = PIECE});
+        const uint64_t offset = piece % 2 * PIECE * 8;
+        if (piece >= 2)
+            script_run(&script, (struct sink_run){.width = 8,
+                                                  .address = FIRST + PIECE * 8 - offset,
+                                                  .strides = {8}});
+        script_run(&script, (struct sink_run){.flags = ACCESS_WRITE,
+                                              .width = 8,
+                                              .address = (piece < 2 ? FIRST : SECOND) + offset,
+                                              .strides = {8}});
+        script_exit(&script, 10);
+    }
+    ck_assert(
+        !find_row(report("findings", script_finish(&script), "--all"), "kind", "fusable-loops"));
 }
 
 #define CELLS                                                                                     \

@@ -209,3 +209,15 @@ TABLE_TEST(no_block_gets_the_name_of_its_neighbour, optimised)
     for (size_t at = 0; at < named; at++)
         row_with(buffers, "name", names[at], "bytes", formatted("%d", 100 << at));
 }
+
+TEST(a_block_is_placed_at_the_caller_of_its_wrapper_however_deep_both_are_inlined)
+{
+    write_file("app.c", "#include <stdlib.h>\n"
+                        "#define INLINE static inline __attribute__((always_inline))\n"
+                        "INLINE double *take(int n) { return malloc(8 * n); }\n"
+                        "INLINE void work(void) { double *volatile x = take(777); free(x); }\n"
+                        "int main(void) { work(); }\n");
+    build_app("cc", "-O2", "app.c");
+    output_of(record("./app"));
+    row_with(report("buffers", RUN), "bytes", "6216", "line", "4");
+}

@@ -150,6 +150,9 @@ static void examine_without_loops(struct inquiry *inquiry, buffer_id id)
     bytes_printf(&finding->message, "%s (%s) is allocated again and again, one block at a time.",
                  finding->subject.text, label_buffer_size(model, id, false).text);
     bytes_append_string(&finding->advice, "Allocate it once, before the loop, and reuse it.");
+    bytes_append_string(&finding->shared_advice,
+                        "These are allocated again and again, one block at a time. Allocate each "
+                        "once, before its loop, and reuse it.");
 }
 
 static bool shows_loops(const struct model *model)

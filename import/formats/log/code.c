@@ -138,9 +138,12 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
 
     struct call_pair pair = {0};
     const struct source_line line = symbols_line(symbols, address - 1);
+    const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
     if (line.inlined_function) {
-        frame.file = slice_of(line.outer_file ? line.outer_file : "");
-        frame.line = line.outer_line;
+        /* A wrapper's own caller is the place of its block, even if that is inlined in turn. */
+        const char *file = wrapping.caller.line ? wrapping.caller.file : line.outer_file;
+        frame.file = slice_of(file ? file : "");
+        frame.line = wrapping.caller.line ? wrapping.caller.line : line.outer_line;
         pair.calls[pair.count++] = call_of_frame(sink, &frame);
         frame.function = demangle_symbol(line.inlined_function, &code->text);
     }
@@ -151,7 +154,6 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
         symbols_are_x86_64(symbols) && !call.in_runtime ? symbols_receiver(symbols, address) : NULL;
     if (receiver)
         call.receiver = sink_string(sink, demangle_symbol(receiver, &code->text));
-    const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
     if (wrapping.outer_scopes && pair.count) {
         pair.calls[0].receiver = call.receiver;
         pair.calls[0].forwards_result = wrapping.whole_symbol;

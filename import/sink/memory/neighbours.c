@@ -15,6 +15,7 @@ struct tier {
     struct visit current;
     bool needed_between; /* code after `previous` depends on it */
     size_t pair;         /* index + 1, while `current` follows `previous` */
+    size_t former_pair;  /* the same, of which `previous` was the second */
 };
 
 typedef VEC(struct tier) tier_list;
@@ -25,6 +26,7 @@ struct share {
     buffer_id buffer;
     uint64_t bytes;
     struct interval read_ahead; /* read by a later iteration of the first loop, too */
+    struct interval spills;     /* likewise, but slots of the stack */
     struct interval written;
     bool flows;     /* it reads what the first loop wrote */
     bool confirmed; /* in iterations whose order is known */
@@ -80,8 +82,14 @@ void neighbours_enter_loop(struct memory *memory, track_id track)
     if (model_context_site(memory->model, loop->context)->runtime)
         return; /* A library's loop is just code between the user's. */
     visit_begin(&tier->current, loop, memory->sequence);
-    if (tier->previous.context && tier->previous.context != loop->context)
+    if (tier->previous.context == loop->context) {
+        /* A loop that comes in pieces (SCOPE_CONTINUED) would be judged by only one of them. */
+        tier->current.too_irregular = true;
+        if (tier->former_pair)
+            memory->model->loop_pairs.items[tier->former_pair - 1].forbidden = true;
+    } else if (tier->previous.context) {
         meet(memory, tier, loop->visits);
+    }
 }
 
 void neighbours_iterate(struct memory *memory, track_id track)
@@ -110,6 +118,7 @@ void neighbours_leave_loop(struct memory *memory, track_id track)
     tier->previous.sequences.end = memory->sequence;
     tier->current = spare;
     tier->current.context = 0;
+    tier->former_pair = tier->pair;
     tier->pair = 0;
     tier->needed_between = false;
 }
@@ -149,6 +158,23 @@ static void judge_roughly(struct loop_pair *pair, struct share *share, bool was_
         share->bytes = UNKNOWN;
 }
 
+/*
+ * Whether a lead is that of a slot of the stack which each loop uses for itself: the first in its
+ * last iteration, and the second from its first. Like a register, it is then not followed.
+ */
+static bool is_spill(const struct memory *memory, const struct tier *tier, const struct use *use,
+                     struct lead lead)
+{
+    enum {
+        FEWEST_ITERATIONS = 8,
+        SLACK = 2 /* A loop's last iteration may be only its test. */
+    };
+    const uint64_t iterations = tier->previous.iterations;
+    return memory->model->buffers.items[use->block->buffer].kind == BUFFER_STACK &&
+           iterations >= FEWEST_ITERATIONS && lead.least > 0 &&
+           (uint64_t)lead.least + SLACK >= iterations;
+}
+
 static void judge_in_second(struct memory *memory, const struct tier *tier, size_t depth,
                             const struct use *use, const struct history_piece *piece)
 {
@@ -176,14 +202,18 @@ static void judge_in_second(struct memory *memory, const struct tier *tier, size
     if (was_written) {
         lead = visit_lead(&tier->previous, cell->write_sequence, &now, &piece->extent);
         note_lead(pair, share, lead);
-        pair->forbidden = lead.most > 0;
+        const bool is_respilled = write && is_spill(memory, tier, use, lead);
+        pair->forbidden = lead.most > 0 && !is_respilled;
+        pair->approximate |= is_respilled;
         pair->in_step &= write || lead.least == 0;
     }
     if (was_read) {
         lead = visit_lead(&tier->previous, cell->read_sequence, &now, &piece->extent);
         note_lead(pair, share, lead);
         /* This is about to replace that read in the cell, so a later write cannot see it. */
-        if (lead.most > 0)
+        if (is_spill(memory, tier, use, lead))
+            widen(&share->spills, piece);
+        else if (lead.most > 0)
             widen(&share->read_ahead, piece);
     }
     const uint64_t latest = MAX(cell->write_sequence, cell->read_sequence);
@@ -231,12 +261,16 @@ void neighbours_take(struct memory *memory, const struct use *use,
     }
 }
 
+static bool is_overwritten(const struct share *share, struct interval read)
+{
+    return read.start < share->written.end && share->written.start < read.end;
+}
+
 static void add_share(struct model *model, const struct share *share)
 {
     struct loop_pair *pair = &model->loop_pairs.items[share->pair - 1];
-    if (share->read_ahead.start < share->written.end &&
-        share->written.start < share->read_ahead.end)
-        pair->forbidden = true;
+    pair->forbidden |= is_overwritten(share, share->read_ahead);
+    pair->approximate |= is_overwritten(share, share->spills);
     const bool baseless = share->presumed && !share->confirmed;
     pair->forbidden |= baseless && (share->flows || share->written.end);
     pair->presumed |= share->presumed;
