@@ -50,6 +50,28 @@ TEST(a_bundle_is_one_row_that_opens_and_is_chosen_whole)
     assert_lacks(screen("4\\late<Enter>", store), "5 buffers");
 }
 
+/* `large` could be allocated after `last`, but is needed while that is live all the same. */
+TEST(a_fix_that_the_others_do_not_need_joins_no_group)
+{
+    yajl_val findings =
+        report("findings",
+               record_lackey("program", "-O1",
+                             "#include <stdlib.h>\n"
+                             "volatile double out; __attribute__((noipa)) void fill(double *x, int "
+                             "n) { for (int i = 0; i < n; i++) x[i] = i; out = x[1]; }\n"
+                             "__attribute__((noipa)) void mix(double *x, double *y) { for (int i = "
+                             "0; i < 1000; i++) out = x[i] = y[i] = i; out = x[1] + y[1]; }\n"
+                             "int main(void) {\n"
+                             "  double *a = malloc(96), *b = malloc(96), *c = malloc(96);\n"
+                             "  fill(a, 12); fill(b, 12); fill(c, 12);\n"
+                             "  double *large = malloc(8000), *last = malloc(8000);\n"
+                             "  mix(large, last);\n"
+                             "  free(last); free(large); free(a); free(b); free(c);\n"
+                             "}\n"));
+    row_with(findings, "kind", "late-free", "buffer", "b", "joint_gain", "288");
+    ck_assert(!find_row(findings, "kind", "early-allocation"));
+}
+
 /* Each of the 200 arrays has under 1% of the traffic. */
 TEST(a_loop_that_strides_through_many_buffers_is_judged_by_all_of_them)
 {

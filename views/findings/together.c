@@ -18,7 +18,7 @@ struct chain {
     struct inquiry *inquiry;
     space_id space;
     struct finding *fixes[LONGEST_CHAIN];
-    uint64_t summits[LONGEST_CHAIN]; /* at which each was chosen */
+    struct summit summits[LONGEST_CHAIN]; /* at which each was chosen */
     size_t count;
 };
 
@@ -56,7 +56,7 @@ static bool extend(struct chain *chain, struct summit summit)
     if (chain->count == LONGEST_CHAIN ||
         inquiry_share(inquiry, GAIN_PEAK_BYTES, most) < SMALLEST_SHARE / 10)
         return false;
-    chain->summits[chain->count] = summit.bytes;
+    chain->summits[chain->count] = summit;
     chain->fixes[chain->count++] = best;
     return true;
 }
@@ -81,6 +81,23 @@ static struct interval time_around(const struct chain *chain, position at)
     return around;
 }
 
+/* Drops a weak fix if the others reach `peak` without it, as when later ones lower its summit too.
+ */
+static void drop_if_needless(struct chain *chain, size_t index, uint64_t peak)
+{
+    struct chain others = *chain;
+    others.count--;
+    for (size_t at = index; at < others.count; at++) {
+        others.fixes[at] = chain->fixes[at + 1];
+        others.summits[at] = chain->summits[at + 1];
+    }
+    const position summit = chain->summits[index].at;
+    if (is_weak(chain->fixes[index]) &&
+        summit_in(&others, (struct interval){summit, summit + 1}).bytes <= peak &&
+        summit_in(&others, WHOLE_TRACE).bytes <= peak)
+        *chain = others;
+}
+
 /* Returns the peak with the chain, of which it keeps only the fixes that this needs. */
 static uint64_t build_chain(struct chain *chain)
 {
@@ -93,10 +110,15 @@ static uint64_t build_chain(struct chain *chain)
         summit = summit_in(chain, WHOLE_TRACE);
     }
     size_t kept = 0;
-    for (size_t at = 0; at < chain->count; at++)
-        if (chain->summits[at] > summit.bytes)
-            chain->fixes[kept++] = chain->fixes[at];
+    for (size_t at = 0; at < chain->count; at++) {
+        if (chain->summits[at].bytes <= summit.bytes)
+            continue;
+        chain->summits[kept] = chain->summits[at];
+        chain->fixes[kept++] = chain->fixes[at];
+    }
     chain->count = kept;
+    for (size_t at = kept; at-- > 0;)
+        drop_if_needless(chain, at, summit.bytes);
     return summit.bytes;
 }
 
