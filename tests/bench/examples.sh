@@ -38,6 +38,14 @@ waiting() {
         END { printf "%.1f", sum / 1e6 }'
 }
 
+# elapsed PROGRAM: the milliseconds of two ranks over that network, with their start.
+elapsed() {
+    local start
+    start=$(date +%s%N)
+    over_network mpirun -n 2 "$1" 64 48 >/dev/null
+    echo $((($(date +%s%N) - start) / 1000000))
+}
+
 if have valgrind; then
     heading "hydro, as written against tuned"
     after=$(peak "$examples/hydro-tuned")
@@ -65,5 +73,7 @@ if have valgrind mpirun "$examples/sparse"; then
     if have unshare ip tc && over_network true; then
         ratio "the same over TCP at 1 Gbit/s" "$(waiting "$examples/sparse" over_network)" \
             "$(waiting "$examples/sparse-tuned" over_network)" ms
+        ratio "the whole run there" "$(elapsed "$examples/sparse")" \
+            "$(elapsed "$examples/sparse-tuned")" ms
     fi
 fi

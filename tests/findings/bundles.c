@@ -72,6 +72,18 @@ TEST(a_fix_that_the_others_do_not_need_joins_no_group)
     ck_assert(!find_row(findings, "kind", "early-allocation"));
 }
 
+TEST(many_small_dead_buffers_are_listed_together)
+{
+    struct bytes source = {0};
+    bytes_append_string(&source, "#include <stdlib.h>\nvoid *volatile kept;\nint main(void) {\n");
+    for (int array = 0; array < 200; array++)
+        bytes_append_string(&source, "  kept = malloc(1000);\n");
+    bytes_append_string(&source, "}\n");
+    yajl_val findings =
+        report("findings", record_lackey("program", "-O1", keep(bytes_release(&source))));
+    row_with(findings, "kind", "unused", "gain", "1000", "bundle_gain", "200000");
+}
+
 /* Each of the 200 arrays has under 1% of the traffic. */
 TEST(a_loop_that_strides_through_many_buffers_is_judged_by_all_of_them)
 {

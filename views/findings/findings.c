@@ -100,19 +100,30 @@ static bool stands_without_gain(const struct inquiry *inquiry, const struct find
            (!about_timing || inquiry->model->buffers.items[finding->buffer].allocations == 1);
 }
 
-static bool is_wanted(const struct inquiry *inquiry, const struct finding *finding)
+static bool may_be_listed(const struct inquiry *inquiry, const struct finding *finding)
 {
-    const bool is_notable = MAX(finding->share, finding->rank) >= SMALLEST_SHARE ||
-                            stands_without_gain(inquiry, finding);
-    return (inquiry->all || (!finding->minor && is_notable)) &&
-           (!finding->only_jointly || finding->group);
+    return (inquiry->all || !finding->minor) && (!finding->only_jointly || finding->group);
+}
+
+/* Frees the findings that are not flagged, and the flags. */
+static void keep_flagged(finding_list *findings, bool *flags)
+{
+    size_t kept = 0;
+    for (size_t at = 0; at < findings->count; at++) {
+        if (flags[at])
+            findings->items[kept++] = findings->items[at];
+        else
+            finding_free(&findings->items[at]);
+    }
+    findings->count = kept;
+    free(flags);
 }
 
 /*
- * Drops what is not wanted from the ranked findings. Of those that several processes have, it keeps
- * the one in the space of the peak, so that predictions of that are whole; or else the first.
+ * Of a finding that several processes have, keeps the one that lowers the peak, so that predictions
+ * of that are whole; or else the first.
  */
-static void select_findings(struct inquiry *inquiry)
+static void drop_repeats(struct inquiry *inquiry)
 {
     const struct model *model = inquiry->model;
     finding_list *findings = &inquiry->findings;
@@ -121,21 +132,34 @@ static void select_findings(struct inquiry *inquiry)
     vec_each (const struct finding, finding, findings) {
         const space_id space = model->buffers.items[finding->buffer].space;
         const uint32_t key = key_of(model, finding, &keys);
-        const bool leads = finding->absences.count && space == model->overview.peak_space;
-        if (is_wanted(inquiry, finding) && (leads || !map_get(&space_of_key, key)))
+        const bool leads =
+            finding->absences.count && finding->share > 0 && space == model->overview.peak_space;
+        if (may_be_listed(inquiry, finding) && (leads || !map_get(&space_of_key, key)))
             map_set(&space_of_key, key, space);
     }
-    size_t kept = 0;
-    vec_each (struct finding, finding, findings) {
-        const uint64_t chosen = map_get(&space_of_key, key_of(model, finding, &keys));
-        if (is_wanted(inquiry, finding) && chosen == model->buffers.items[finding->buffer].space)
-            findings->items[kept++] = *finding;
-        else
-            finding_free(finding);
+    bool *flags = NEW_ARRAY(bool, findings->count);
+    for (size_t at = 0; at < findings->count; at++) {
+        const struct finding *finding = &findings->items[at];
+        flags[at] = may_be_listed(inquiry, finding) &&
+                    map_get(&space_of_key, key_of(model, finding, &keys)) ==
+                        model->buffers.items[finding->buffer].space;
     }
-    findings->count = kept;
+    keep_flagged(findings, flags);
     map_free(&space_of_key);
     intern_free(&keys);
+}
+
+static void drop_small_ones(struct inquiry *inquiry)
+{
+    finding_list *findings = &inquiry->findings;
+    bool *flags = NEW_ARRAY(bool, findings->count);
+    for (size_t at = 0; at < findings->count; at++) {
+        const struct finding *finding = &findings->items[at];
+        flags[at] =
+            MAX(MAX(finding->share, finding->bundle.share), finding->rank) >= SMALLEST_SHARE ||
+            stands_without_gain(inquiry, finding);
+    }
+    keep_flagged(findings, flags);
 }
 
 static void rank(struct inquiry *inquiry)
@@ -149,8 +173,10 @@ static void rank(struct inquiry *inquiry)
         bytes_string(&finding->brief);
     }
     vec_sort(&inquiry->findings, compare_findings);
-    select_findings(inquiry);
+    drop_repeats(inquiry);
     bundle_gather(inquiry);
+    if (!inquiry->all)
+        drop_small_ones(inquiry);
     vec_sort(&inquiry->findings, compare_findings);
 }
 

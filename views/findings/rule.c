@@ -81,7 +81,7 @@ bool inquiry_may_lower_peak(const struct inquiry *inquiry, buffer_id buffer)
     if (inquiry->model->spaces.items[row->space].kind == SPACE_STACK)
         return false;
     return inquiry->all || symbolic ||
-           (!row->minor && inquiry_share(inquiry, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_SHARE);
+           (!row->minor && inquiry_share(inquiry, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_PART);
 }
 
 const char *doubt_about_run(const struct model *model, enum evidence evidence)

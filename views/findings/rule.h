@@ -9,6 +9,9 @@
 /* The share of a unit's total below which a finding is not listed unless all are asked for. */
 #define SMALLEST_SHARE 0.01
 
+/* The same for one that may still count together with others. */
+#define SMALLEST_PART (SMALLEST_SHARE / 10)
+
 /* What the access patterns say of one buffer. */
 struct buffer_use {
     pattern_id first; /* holds its first access; 0 if it has none */

@@ -54,7 +54,7 @@ static bool extend(struct chain *chain, struct summit summit)
         }
     }
     if (chain->count == LONGEST_CHAIN ||
-        inquiry_share(inquiry, GAIN_PEAK_BYTES, most) < SMALLEST_SHARE / 10)
+        inquiry_share(inquiry, GAIN_PEAK_BYTES, most) < SMALLEST_PART)
         return false;
     chain->summits[chain->count] = summit;
     chain->fixes[chain->count++] = best;
