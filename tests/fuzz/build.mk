@@ -4,7 +4,8 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 120
 FUZZ_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_SOURCES := $(filter-out tui/%,$(SOURCES)) \
+FUZZED_COLLECTORS := collect/runtime/cgroup.c collect/x86/frames.c collect/x86/image.c
+FUZZ_SOURCES := $(filter-out tui/%,$(SOURCES)) $(FUZZED_COLLECTORS) \
 	tui/marks.c tui/commands/options.c tui/commands/extract/database.c \
 	$(filter-out %/found.c,$(wildcard tests/fuzz/*.c)) tests/fuzz/driver/main.c
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
@@ -26,10 +27,11 @@ $(BUILD)/fuzz/fuzzer: $(FUZZ_OBJECTS) $(BUILD)/shipped_keymaps.o
 	@echo "LD $@"
 	@$(FUZZ_CC) $(FUZZ_SANITIZE) -fsanitize=fuzzer $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
+$(BUILD)/checked/run-tests: $(FUZZED_COLLECTORS:%.c=$(BUILD)/checked/%.o)
 $(BUILD)/fuzz/fuzzer $(BUILD)/checked/run-tests: private LIBRARIES += -Wl,--wrap=frame_decompress
 
 .PHONY: fuzz
 fuzz: $(BUILD)/fuzz/fuzzer
 	@bash tests/fuzz/run.sh "$(BUILD)" $(FUZZ_SECONDS) $(FUZZ)
 
--include $(FUZZ_OBJECTS:.o=.d)
+-include $(FUZZ_OBJECTS:.o=.d) $(FUZZED_COLLECTORS:%.c=$(BUILD)/checked/%.d)

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "collect/log/call_trees.h"
 #include "collect/replay/cache.h"
+#include "collect/runtime/cgroup.h"
+#include "collect/x86/frames.h"
 #include "import/input/demangle.h"
 #include "import/input/json.h"
 #include "import/input/symbols_moves.h"
@@ -126,6 +128,27 @@ void fuzz_command_line(struct slice data)
     vec_free(&words);
 }
 
+/* The ELF file and the unwind tables of a program that is to be rewritten. */
+void fuzz_program(struct slice data)
+{
+    struct image image = {0};
+    if (image_open(&image, fuzz_save(INPUT_FILE, data), &(struct error){0})) {
+        vec_each (const struct image_symbol, function, &image.functions)
+            fuzz_require(strlen(function->name) < data.length, "a name leaves the file");
+        frame_list frames = frames_read(&image);
+        vec_each (const struct frame, frame, &frames) {
+            if (!frame->understood)
+                continue;
+            frame_starts_function(frame);
+            for (struct slice rules = frame->rules;
+                 rules.length && frames_take_rule(&rules, &(uint64_t){0});)
+                continue;
+        }
+        frames_free(&frames);
+    }
+    image_close(&image);
+}
+
 /* The small parsers: those of names, numbers, instructions and the values of options. */
 void fuzz_words(struct slice data)
 {
@@ -145,6 +168,7 @@ void fuzz_words(struct slice data)
     hierarchy_parse(word, &(struct hierarchy_shape){0}, &(struct error){0});
     struct burst_settings burst = default_burst_settings;
     burst_settings_parse(word, &burst, (char[ERROR_MESSAGE_SIZE]){0});
+    cgroup_find_limit(word, "no-cgroups", &(struct memory_limit){0});
     number_parse_double(data, &(double){0});
 #ifdef HAVE_LIBDW
     fuzz_require(move_decode(data).length <= data.length, "an instruction is longer than the code");

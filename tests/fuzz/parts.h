@@ -48,6 +48,7 @@ void fuzz_compile_commands(struct slice data);
 void fuzz_manifest(struct slice data);
 void fuzz_marks(struct slice data);
 void fuzz_command_line(struct slice data);
+void fuzz_program(struct slice data);
 void fuzz_words(struct slice data);
 
 #endif

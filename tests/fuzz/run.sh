@@ -52,6 +52,7 @@ gather_seeds() {
     { find tests/data examples "$corpus" -type f -not -name '*.sqlite*' -print0 2>/dev/null || true; } |
         FUZZ_TARGET=seeds xargs -0 "$fuzzer"
     cp -r tests/data/fuzz/* "$FUZZ_SEEDS"
+    cp tests/data/*.elf examples/demo/*.elf "$FUZZ_SEEDS/program"
     cp keymaps/*.keymap "$FUZZ_SEEDS/keymap"
     cp "$FUZZ_SEEDS"/{cats,chrome}/seed-* "$FUZZ_SEEDS/json"
     for seed in "$FUZZ_SEEDS"/*/seed-*; do
@@ -63,8 +64,8 @@ gather_seeds() {
         [[ ! -d $seed ]] || bundle "$seed" >"$FUZZ_SEEDS/otf2/$(basename "$seed")"
     done
     for seed in rank:0-1,3 peak=+5% 1.5ms 4,14,40 32K:8:64 interval=1ms,length=32 '<C-n>j' \
-        _ZN1a1bIiEEvT_ __m_MOD_f; do
-        printf %s "$seed" >"$FUZZ_SEEDS/words/$seed"
+        _ZN1a1bIiEEvT_ __m_MOD_f 0::/job/step 4:memory:/job; do
+        printf %s "$seed" >"$FUZZ_SEEDS/words/${seed//\//-}"
     done
 }
 
@@ -82,7 +83,7 @@ dictionary() {
 longest_input() {
     case $1 in
     store | words | command-line | manifest) echo 256 ;;
-    otf2 | skeleton | catscope-log) echo 49152 ;;
+    otf2 | skeleton | catscope-log | program) echo 49152 ;;
     *) echo 6144 ;;
     esac
 }

@@ -51,6 +51,7 @@ static const struct {
     {"words", fuzz_words},
     {"manifest", fuzz_manifest},
     {"marks", fuzz_marks},
+    {"program", fuzz_program},
     {"store", fuzz_store},
 };
 
