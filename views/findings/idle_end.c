@@ -67,11 +67,9 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
         const struct interval idle = idle_time(stay, &bound, end);
         if (idle.start < idle.end)
             vec_push(absences, (struct absence){.when = idle});
-        /* A fix that only passes other allocations must not be credited with a peak among the sums.
-         */
-        is_idle =
-            is_idle || (idle.start < idle.end &&
-                        (!life->has_unshown_stays || sees_other_uses(store, life->buffer, idle)));
+        /* A fix that only passes other allocations earns no credit for a peak among sums. */
+        if (idle.start < idle.end && !is_idle)
+            is_idle = !life->has_unshown_stays || sees_other_uses(store, life->buffer, idle);
     }
     /* Otherwise the allocation or free would run in iterations that now do without it. */
     const struct model *model = store_model(store);

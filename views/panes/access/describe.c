@@ -1,11 +1,8 @@
 #include "base/number.h"
+#include "base/recent_lines.h"
 #include "views/details.h"
 #include "views/labels.h"
 #include "views/panes/access/access.h"
-
-enum {
-    CACHE_LINE = 64
-};
 
 static void explain(const struct model *model, const struct pattern *pattern, struct bytes *line)
 {
@@ -15,9 +12,9 @@ static void explain(const struct model *model, const struct pattern *pattern, st
     } else if (pattern->subset) {
         bytes_append_string(line, "The class follows from the stated subset.");
     } else if (pattern->access_class == CLASS_STRIDED && pattern->covered &&
-               pattern->covered < CACHE_LINE) {
+               pattern->covered < CACHE_LINE_BYTES) {
         bytes_printf(line, "Uses %u of every %u bytes that it brings into cache",
-                     (unsigned)pattern->covered, (unsigned)MIN(stride, (uint64_t)CACHE_LINE));
+                     (unsigned)pattern->covered, (unsigned)MIN(stride, (uint64_t)CACHE_LINE_BYTES));
         if (pattern->outer_stride == (int64_t)pattern->width)
             bytes_append_string(line, "; the outer loop is linear");
     } else if (pattern->access_class == CLASS_LINEAR && pattern->covered) {
