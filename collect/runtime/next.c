@@ -107,9 +107,25 @@ struct binding next_binding_for(const char *name, uintptr_t code)
     return binding;
 }
 
+/*
+ * Before glibc 2.36, dlsym(RTLD_NEXT) gives the oldest version of a symbol (glibc bug 14932). The
+ * oldest pthread_cond_wait() has another layout of pthread_cond_t, and would never be woken.
+ */
+static void *default_version(void *library, const char *name)
+{
+    void *symbol = dlsym(library, name);
+    if (strncmp(name, "pthread_cond_", strlen("pthread_cond_")) != 0)
+        return symbol;
+    void *current = dlvsym(library, name, "GLIBC_2.3.2");
+    dlerror();
+    /* Another preloaded library's wrapper comes first, and is left in place. */
+    const bool is_glibc = module_of((uintptr_t)current).path == module_of((uintptr_t)symbol).path;
+    return current && is_glibc ? current : symbol;
+}
+
 any_function next_function_in(void *library, const char *name)
 {
-    void *symbol = library ? dlsym(library, name) : NULL;
+    void *symbol = library ? default_version(library, name) : NULL;
     if (!symbol)
         dlerror();
     any_function function;

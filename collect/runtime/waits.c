@@ -52,7 +52,6 @@ EXPORTED int pthread_rwlock_wrlock(pthread_rwlock_t *shared)
     TIMED_WAIT(pthread_rwlock_wrlock, shared);
 }
 
-/* dlsym() gives the default version of these, which is the one that programs link to. */
 EXPORTED int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     TIMED_WAIT(pthread_cond_wait, condition, mutex);
