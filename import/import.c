@@ -3,11 +3,11 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/worker.h"
-#include "import/formats/banner.h"
-#include "import/formats/foreign.h"
+#include "import/formats/common/banner.h"
+#include "import/formats/unsupported.h"
 #include "import/importer.h"
 #include "import/ranks.h"
-#include "import/team/team.h"
+#include "import/parallel/parallel_import.h"
 #include "store/store.h"
 
 enum {

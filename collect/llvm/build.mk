@@ -30,8 +30,8 @@ $(LLVM_OBJECTS): private LANGUAGE += $(LLVM_FLAGS)
 
 $(EXTRACTOR): $(call llvm_objects_in,extract)
 $(BUILD)/catscope-cc: $(filter-out $(call llvm_objects_in,extract),$(LLVM_OBJECTS)) \
-	$(BUILD)/objects/collect/log/log.o $(BUILD)/objects/collect/replay/counted.o
-$(EXTRACTOR) $(BUILD)/catscope-cc: $(call llvm_objects_in,analysis) $(FLOW_OBJECTS) $(BASE_OBJECTS)
+	$(BUILD)/objects/collect/formats/log.o $(BUILD)/objects/collect/formats/edge_counters.o
+$(EXTRACTOR) $(BUILD)/catscope-cc: $(call llvm_objects_in,analysis) $(BASE_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LLVM_LIBRARIES) -o $@
@@ -49,9 +49,5 @@ install-llvm: llvm
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(DRIVERS)
 
 -include $(LLVM_OBJECTS:.o=.d)
-
-else
-
-TEST_OBJECTS := $(filter-out $(BUILD)/checked/tests/collect/llvm/%,$(TEST_OBJECTS))
 
 endif

@@ -5,7 +5,8 @@ HELPERS := $(BUILD)/lib/catscope
 MPI_LAYER_SOURCES := $(wildcard collect/runtime/mpi/layer/*.c)
 RUNTIME_SOURCES := $(filter-out $(MPI_LAYER_SOURCES), \
 	$(sort $(shell find collect/runtime -name '*.c')))
-RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/preloaded/%.o,$(RUNTIME_SOURCES) $(wildcard collect/log/*.c))
+RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/preloaded/%.o,$(RUNTIME_SOURCES) \
+	base/launcher.c collect/formats/log.c collect/formats/call_trees.c)
 OTHER_SOURCES += $(RUNTIME_SOURCES)
 
 # Without -fno-builtin, gcc turns the malloc() and memset() of a wrapper into a call of the wrapper.

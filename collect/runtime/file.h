@@ -5,7 +5,7 @@
 #ifndef COLLECT_RUNTIME_FILE_H
 #define COLLECT_RUNTIME_FILE_H
 
-#include "collect/log/log.h"
+#include "collect/formats/log.h"
 #include "collect/runtime/system.h"
 
 /* Guards the file and the list of threads. */

@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "collect/log/launcher.h"
+#include "base/launcher.h"
 #include "collect/runtime/cgroup.h"
 #include "collect/runtime/file.h"
 #include "collect/runtime/mode.h"

@@ -16,7 +16,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "collect/log/log.h"
+#include "collect/formats/log.h"
 
 /* The library is built with hidden symbols, but for those that carry this. */
 #define EXPORTED __attribute__((visibility("default")))

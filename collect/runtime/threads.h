@@ -2,7 +2,7 @@
 #ifndef COLLECT_RUNTIME_THREADS_H
 #define COLLECT_RUNTIME_THREADS_H
 
-#include "collect/log/log.h"
+#include "collect/formats/log.h"
 
 /* What the calling thread was started for. */
 enum log_thread_role threads_own_role(void);

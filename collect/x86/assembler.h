@@ -4,7 +4,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "collect/replay/skeleton.h"
+#include "collect/formats/skeleton.h"
 
 struct assembler {
     struct bytes out;

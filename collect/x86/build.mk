@@ -16,8 +16,7 @@ ZYDIS_FLAGS := $(call library_flags,zydis)
 OTHER_FLAGS += $(ZYDIS_FLAGS)
 $(X86_OBJECTS): private LANGUAGE += $(ZYDIS_FLAGS)
 
-$(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BUILD)/objects/collect/replay/skeleton.o $(FLOW_OBJECTS) \
-		$(BASE_OBJECTS)
+$(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BUILD)/objects/collect/formats/skeleton.o $(BASE_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call with_run_paths,$(call link_flags,zydis libzstd)) -lm -pthread -o $@

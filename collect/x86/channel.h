@@ -13,7 +13,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "collect/replay/log.h"
+#include "collect/formats/skeleton_log.h"
 
 /* Names the memory file. */
 #define CHANNEL_VARIABLE "CATSCOPE_SKELETON"

@@ -12,7 +12,7 @@
 #ifndef COLLECT_X86_FUNCTION_H
 #define COLLECT_X86_FUNCTION_H
 
-#include "collect/flow/loops.h"
+#include "base/graph/loops.h"
 #include "collect/x86/instruction.h"
 #include "collect/x86/parts.h"
 

@@ -4,7 +4,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "collect/replay/skeleton.h"
+#include "collect/formats/skeleton.h"
 #include "collect/x86/image.h"
 
 #define ALL_MACHINE_REGISTERS (REGISTER_BIT(MACHINE_REGISTERS) - 1)

@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "collect/log/log.h"
+#include "collect/formats/log.h"
 #include "collect/x86/drain.h"
 
 enum {

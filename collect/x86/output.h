@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "base/bytes.h"
-#include "collect/replay/log.h"
+#include "collect/formats/skeleton_log.h"
 
 /* After a failure, which goes to `error`, that side takes nothing more. */
 struct output {

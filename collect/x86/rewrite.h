@@ -2,7 +2,7 @@
 #ifndef COLLECT_X86_REWRITE_H
 #define COLLECT_X86_REWRITE_H
 
-#include "collect/replay/skeleton.h"
+#include "collect/formats/skeleton.h"
 #include "collect/x86/image.h"
 
 /* Adds the file `path`, which `image` holds, to the skeleton, and creates the file `copy`. */

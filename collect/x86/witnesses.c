@@ -5,7 +5,7 @@
  * witness is added only where those do not suffice, and on the side that seems to be taken less.
  */
 #include "base/alloc.h"
-#include "collect/replay/log.h"
+#include "collect/formats/skeleton_log.h"
 #include "collect/x86/function.h"
 
 enum {

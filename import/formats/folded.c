@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "import/formats/format.h"
-#include "import/input/demangle.h"
+#include "import/frames/demangle.h"
 
 struct folded_line {
     struct slice stack;

@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "import/code/code.h"
+#include "import/instructions/code.h"
 #include "import/formats/format.h"
 
 enum {

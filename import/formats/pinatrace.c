@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "import/code/pages.h"
+#include "import/instructions/pages.h"
 #include "import/formats/format.h"
 
 static const struct repair_kind prefetch = {"prefetches",

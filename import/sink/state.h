@@ -16,7 +16,7 @@
 #include "base/map.h"
 #include "import/sink/caches.h"
 #include "import/sink/session.h"
-#include "import/sink/spool/spool.h"
+#include "import/spool/spool.h"
 #include "store/items.h"
 
 enum {

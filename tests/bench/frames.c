@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "tui/explorer.h"
+#include "tui/explorer/explorer.h"
 
 enum {
     WIDTH = 200,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "import/formats/sqlite_file.h"
+#include "import/formats/common/sqlite_file.h"
 #include "tests/fuzz/parts.h"
 
 #define FIRST_HEADING "=== "

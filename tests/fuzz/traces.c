@@ -4,9 +4,9 @@
 #include <time.h>
 
 #include "base/file.h"
-#include "collect/replay/cache.h"
+#include "import/recorded/replay/cache.h"
 #include "import/formats/format.h"
-#include "import/formats/skeleton/recording.h"
+#include "import/recorded/skeleton/recording.h"
 #include "import/import.h"
 #include "store/folder.h"
 #include "tests/fuzz/parts.h"

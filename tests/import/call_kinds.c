@@ -1,4 +1,4 @@
-#include "import/formats/call_kinds.h"
+#include "import/formats/common/call_kinds.h"
 
 #include "tests/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "import/sink/memory/history.h"
+#include "import/analysis/dataflow/history.h"
 
 #include "tests/support/test.h"
 

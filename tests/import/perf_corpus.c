@@ -1,5 +1,5 @@
 /* Real `perf script` output and folded stacks, against the values that a separate script found. */
-#include "import/input/demangle.h"
+#include "import/frames/demangle.h"
 #include "tests/import/expected.h"
 #include "tests/support/test.h"
 

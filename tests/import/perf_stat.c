@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "store/cursor.h"
-#include "tests/stacks/traces.h"
+#include "tests/cycles/traces.h"
 #include "tests/support/stores.h"
 
 /* Each says that a quarter retires, 5% is misspeculated, 15% waits for the front end. */

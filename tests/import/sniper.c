@@ -1,8 +1,8 @@
 /* The expected cycles are those of Sniper's own tools/cpistack_data.py on the same files. */
 #include <sys/stat.h>
 
-#include "import/formats/sqlite_file.h"
-#include "tests/stacks/traces.h"
+#include "import/formats/common/sqlite_file.h"
+#include "tests/cycles/traces.h"
 
 #ifdef HAVE_SQLITE3
 

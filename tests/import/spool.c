@@ -1,4 +1,4 @@
-#include "import/sink/spool/spool.h"
+#include "import/spool/spool.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Names and lines from ELF files. The tests of the formats that use them check what they say. */
-#include "import/input/symbols.h"
+#include "import/frames/symbols.h"
 
 #include <stdlib.h>
 #include <unistd.h>

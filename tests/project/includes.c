@@ -11,10 +11,9 @@ static const struct {
     {"store/", WORDS("store/", "base/")},
     {"keymaps/", WORDS("keymaps/", "base/")},
     {"collect/", WORDS("collect/", "base/")},
-    {"import/", WORDS("import/", "store/", "base/", "collect/log/", "collect/replay/")},
+    {"import/", WORDS("import/", "store/", "base/", "collect/formats/")},
     {"views/", WORDS("views/", "store/", "keymaps/", "base/")},
-    {"tui/", WORDS("tui/", "views/", "import/", "store/", "keymaps/", "base/", "collect/log/",
-                   "collect/replay/")},
+    {"tui/", WORDS("tui/", "views/", "import/", "store/", "keymaps/", "base/", "collect/formats/")},
 };
 
 /* Libraries that stay behind one folder. */

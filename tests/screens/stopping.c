@@ -1,6 +1,6 @@
 /* Work that the user stops, or that meets damage, must not pass off a part for the whole. */
 #include "tests/support/test.h"
-#include "tui/explorer.h"
+#include "tui/explorer/explorer.h"
 
 enum {
     THREADS = 12,

@@ -1,7 +1,7 @@
 /* Solving a loop gives what running it step by step gives, also where its numbers wrap. */
-#include "collect/replay/linear.h"
+#include "import/recorded/replay/linear.h"
 
-#include "collect/replay/arithmetic.h"
+#include "import/recorded/replay/arithmetic.h"
 #include "tests/support/test.h"
 
 enum {

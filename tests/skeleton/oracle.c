@@ -7,8 +7,8 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "collect/replay/expand.h"
-#include "import/formats/skeleton/recording.h"
+#include "import/recorded/replay/expand.h"
+#include "import/recorded/skeleton/recording.h"
 
 static struct run shell(const char *command)
 {

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "collect/log/log.h"
+#include "collect/formats/log.h"
 #include "tests/support/test.h"
 
 #define GIB (UINT64_C(1) << 30)

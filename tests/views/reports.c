@@ -1,6 +1,6 @@
 /* The options and the output styles of `catscope report`. */
 #include "tests/support/test.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 
 static const char *two_threads(void)
 {

@@ -7,7 +7,7 @@
 #include "store/store.h"
 #include "tui/commands/options.h"
 #include "views/panes/pane.h"
-#include "views/table.h"
+#include "views/table/table.h"
 
 enum exit_status {
     EXIT_DONE = 0,

@@ -2,8 +2,8 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "tui/commands/command.h"
-#include "views/stacks/cluster.h"
-#include "views/stacks/scale.h"
+#include "views/cycles/cluster.h"
+#include "views/cycles/scale.h"
 
 struct order {
     const struct arguments *arguments;

@@ -2,11 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "tui/busy.h"
+#include "tui/explorer/busy.h"
 #include "tui/commands/command.h"
-#include "tui/explorer.h"
-#include "tui/terminal.h"
-#include "views/stacks/stacks.h"
+#include "tui/explorer/explorer.h"
+#include "tui/explorer/terminal.h"
+#include "views/cycles/stacks.h"
 
 enum {
     LARGEST_SCREEN = 2000

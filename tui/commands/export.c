@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "import/excerpt/excerpt.h"
+#include "import/copy/slice/store_slice.h"
 #include "store/folder.h"
 #include "tui/commands/command.h"
 #include "tui/commands/output.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "collect/replay/cache.h"
+#include "import/recorded/replay/cache.h"
 #include "views/reports/report.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "tui/commands/command.h"
-#include "views/stacks/stacks.h"
+#include "views/cycles/stacks.h"
 
 struct order {
     const struct arguments *arguments;

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "base/number.h"
-#include "import/team/team.h"
+#include "import/parallel/parallel_import.h"
 #include "store/folder.h"
 #include "tui/commands/command.h"
 

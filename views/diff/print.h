@@ -3,7 +3,7 @@
 #define VIEWS_DIFF_PRINT_H
 
 #include "views/diff/diff.h"
-#include "views/table.h"
+#include "views/table/table.h"
 
 /* The rows to print: the first `top` of those that diff_row_is_listed() with `all`. */
 struct diff_choice {

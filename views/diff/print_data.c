@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "views/diff/print.h"
 #include "views/diff/words.h"
-#include "views/print.h"
+#include "views/table/print.h"
 
 enum {
     KIND,

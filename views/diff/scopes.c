@@ -1,6 +1,6 @@
 /* Time or samples, for the whole run and for each context. */
 #include "views/diff/parts.h"
-#include "views/figures.h"
+#include "views/data/counts.h"
 #include "views/reports/profile.h"
 
 static void compare_time(struct diff *diff)

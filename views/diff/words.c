@@ -1,6 +1,6 @@
 #include "views/diff/words.h"
 
-#include "views/labels.h"
+#include "views/text/labels.h"
 
 enum {
     /* Past this, a factor reads better. */

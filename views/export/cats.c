@@ -8,7 +8,7 @@
 #include "store/nesting.h"
 #include "store/playback.h"
 #include "views/export/export.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 
 /* The viewer reads a file into one JavaScript string. */
 #define VIEWER_LIMIT UINT64_C(536870888)

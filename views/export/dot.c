@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/export/export.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/reports/report.h"
 
 /* Within a label's quotes, Graphviz reads both backslash sequences and HTML entities. */

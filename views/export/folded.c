@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/export/export.h"
-#include "views/figures.h"
+#include "views/data/counts.h"
 #include "views/reports/profile.h"
 
 /* Contexts that differ only in their call sites or lines read the same, and share a line. */

@@ -1,8 +1,8 @@
 #include "views/findings/idle_end.h"
 
-#include "views/figures.h"
+#include "views/data/counts.h"
 #include "views/findings/what_if.h"
-#include "views/summed.h"
+#include "views/data/aggregated.h"
 
 /* Idle for this share of its life, and for a notable one of the run, a buffer is idle for long. */
 #define LONG_IDLE 0.25

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "store/activity.h"
 #include "views/findings/rule.h"
-#include "views/stacks/stacks.h"
+#include "views/cycles/stacks.h"
 
 /* The few must cause this much of the wait. */
 #define SHARE_OF_THE_FEW 0.8

@@ -4,7 +4,7 @@
 
 #include "views/findings/findings.h"
 #include "views/findings/life.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 
 /* The share of a unit's total below which a finding is not listed unless all are asked for. */
 #define SMALLEST_SHARE 0.01

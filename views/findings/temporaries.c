@@ -1,7 +1,7 @@
 #include "views/findings/temporaries.h"
 
 #include "base/alloc.h"
-#include "views/figures.h"
+#include "views/data/counts.h"
 #include "views/findings/what_if.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "views/glyphs.h"
-#include "views/labels.h"
+#include "views/draw/glyphs.h"
+#include "views/text/labels.h"
 #include "views/memory/endings.h"
 
 enum {

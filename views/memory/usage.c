@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 
 /* The kernel and the file cache count against a limit too, and the last samples are lost. */
 #define CRITICAL_PERCENT 85.0

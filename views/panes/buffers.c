@@ -3,9 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/details.h"
-#include "views/figures.h"
-#include "views/labels.h"
+#include "views/text/details.h"
+#include "views/data/counts.h"
+#include "views/text/labels.h"
 #include "views/panes/pane.h"
 
 enum {

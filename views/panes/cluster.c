@@ -1,5 +1,5 @@
 /* The workloads of `catscope cluster`: a dendrogram over their principal components. */
-#include "views/stacks/cluster.h"
+#include "views/cycles/cluster.h"
 
 #include "base/alloc.h"
 #include "base/text.h"

@@ -3,7 +3,7 @@
 #define VIEWS_PANES_LIST_H
 
 #include "keymaps/actions.h"
-#include "views/canvas.h"
+#include "views/draw/canvas.h"
 
 /* Its owner sets `count`. A cursor past that is on no row. */
 struct list {

@@ -7,8 +7,8 @@
 
 #include "base/number.h"
 #include "views/panes/list.h"
-#include "views/query.h"
-#include "views/tree.h"
+#include "views/data/query.h"
+#include "views/draw/tree.h"
 
 /* Any part may be unset: an id 0, a position UNKNOWN. */
 struct selection {

@@ -1,5 +1,5 @@
 /* The runs of `catscope scale` side by side, with the diagnosis and the places that grow. */
-#include "views/stacks/scale.h"
+#include "views/cycles/scale.h"
 
 #include "base/alloc.h"
 #include "base/text.h"

@@ -1,11 +1,11 @@
 /* A bar for the whole run, and one for each track, rank or scope. */
-#include "views/stacks/stacks.h"
+#include "views/cycles/stacks.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/panes/pane.h"
-#include "views/stacks/bars.h"
+#include "views/cycles/bars.h"
 
 struct stack_list {
     struct stacks stacks;

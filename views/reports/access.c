@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
-#include "views/figures.h"
-#include "views/labels.h"
+#include "views/data/counts.h"
+#include "views/text/labels.h"
 #include "views/reports/report.h"
 
 struct row_key {

@@ -2,7 +2,7 @@
 #ifndef VIEWS_REPORTS_ACCESS_H
 #define VIEWS_REPORTS_ACCESS_H
 
-#include "views/query.h"
+#include "views/data/query.h"
 
 enum {
     ACCESS_CACHE_LEVELS = 4

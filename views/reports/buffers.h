@@ -2,7 +2,7 @@
 #ifndef VIEWS_REPORTS_BUFFERS_H
 #define VIEWS_REPORTS_BUFFERS_H
 
-#include "views/query.h"
+#include "views/data/query.h"
 
 /* Any figure may be UNKNOWN, and the ratio NAN. */
 struct buffer_row {

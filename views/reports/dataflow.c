@@ -1,7 +1,7 @@
 /* The edges from writers to readers. */
 #include "base/alloc.h"
-#include "views/figures.h"
-#include "views/labels.h"
+#include "views/data/counts.h"
+#include "views/text/labels.h"
 #include "views/reports/report.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "views/findings/bundle.h"
 #include "views/findings/what_if.h"
-#include "views/labels.h"
-#include "views/print.h"
+#include "views/text/labels.h"
+#include "views/table/print.h"
 #include "views/reports/report.h"
 
 enum {

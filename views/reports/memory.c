@@ -1,6 +1,6 @@
 /* The peak of each rank, host or device, beside its resident size and its limit. */
 #include "base/alloc.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/memory/endings.h"
 #include "views/memory/usage.h"
 #include "views/reports/report.h"

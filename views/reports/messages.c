@@ -1,7 +1,7 @@
 #include "views/reports/messages.h"
 
 #include "base/alloc.h"
-#include "views/figures.h"
+#include "views/data/counts.h"
 #include "views/reports/report.h"
 
 struct tally {

@@ -2,7 +2,7 @@
 #ifndef VIEWS_REPORTS_MESSAGES_H
 #define VIEWS_REPORTS_MESSAGES_H
 
-#include "views/query.h"
+#include "views/data/query.h"
 
 typedef VEC(struct traffic) traffic_rows;
 

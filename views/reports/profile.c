@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "views/branches.h"
-#include "views/figures.h"
+#include "views/data/branches.h"
+#include "views/data/counts.h"
 
 struct profiler {
     struct store *store;

@@ -2,7 +2,7 @@
 #ifndef VIEWS_REPORTS_PROFILE_H
 #define VIEWS_REPORTS_PROFILE_H
 
-#include "views/query.h"
+#include "views/data/query.h"
 
 /* Any figure may be UNKNOWN. Of samples, `inclusive` and `self` are weights, which may be calls. */
 struct profile_row {

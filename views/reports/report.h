@@ -2,8 +2,8 @@
 #ifndef VIEWS_REPORTS_REPORT_H
 #define VIEWS_REPORTS_REPORT_H
 
-#include "views/query.h"
-#include "views/table.h"
+#include "views/data/query.h"
+#include "views/table/table.h"
 
 /* The parts of a query that a report heeds. Asking it for another is wrong usage. */
 enum report_scope {

@@ -1,12 +1,12 @@
 /* Its parts differ from source to source, so it prints itself instead of filling columns. */
-#include "views/stacks/stacks.h"
+#include "views/cycles/stacks.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/labels.h"
-#include "views/print.h"
+#include "views/text/labels.h"
+#include "views/table/print.h"
 #include "views/reports/report.h"
-#include "views/stacks/bars.h"
+#include "views/cycles/bars.h"
 
 struct result {
     struct stacks stacks;

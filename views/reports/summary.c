@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/memory/diagnosis.h"
 #include "views/reports/messages.h"
 #include "views/reports/report.h"

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "views/findings/bundle.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/usage.h"
 #include "views/reports/buffers.h"

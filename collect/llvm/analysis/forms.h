@@ -9,7 +9,7 @@
 #ifndef COLLECT_LLVM_ANALYSIS_FORMS_H
 #define COLLECT_LLVM_ANALYSIS_FORMS_H
 
-#include "collect/flow/affine.h"
+#include "collect/llvm/analysis/affine.h"
 #include "collect/llvm/analysis/function.h"
 #include "collect/llvm/analysis/writes.h"
 

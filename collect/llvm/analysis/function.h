@@ -2,7 +2,7 @@
 #ifndef COLLECT_LLVM_ANALYSIS_FUNCTION_H
 #define COLLECT_LLVM_ANALYSIS_FUNCTION_H
 
-#include "collect/flow/loops.h"
+#include "base/graph/loops.h"
 #include "collect/llvm/analysis/values.h"
 
 /* A snapshot, which instructions may be added to. New blocks and edges are not in it. */

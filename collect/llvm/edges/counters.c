@@ -3,7 +3,7 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "base/alloc.h"
-#include "collect/log/edges.h"
+#include "collect/formats/edges.h"
 
 struct maker {
     struct ir_module *module;

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "collect/flow/spanning.h"
+#include "base/graph/spanning.h"
 #include "collect/llvm/analysis/calls.h"
 #include "collect/llvm/analysis/places.h"
 #include "collect/llvm/edges/counters.h"

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "collect/log/edges.h"
+#include "collect/formats/edges.h"
 
 /* Lines and folders may differ from one build to the next, so they are no part of it. */
 static struct bytes identity_of(const struct counted_function *function)

@@ -3,7 +3,7 @@
 #define COLLECT_LLVM_EDGES_WEIGHTS_H
 
 #include "base/intern.h"
-#include "collect/replay/counted.h"
+#include "collect/formats/edge_counters.h"
 
 /* A zeroed one is empty. */
 struct weights {

@@ -8,7 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/intern.h"
-#include "collect/flow/affine.h"
+#include "collect/llvm/analysis/affine.h"
 
 enum {
     WORD = 8 /* the bytes of a pointer */

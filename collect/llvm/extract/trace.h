@@ -138,7 +138,7 @@ bool trace_count_runs(const struct trace *trace, scope_id scope, int64_t *count)
 
 /* output.c */
 
-/* Writes the trace for import/formats/static/. */
+/* Writes the trace for import/recorded/static/. */
 void trace_write(const struct trace *trace, FILE *out);
 
 #endif

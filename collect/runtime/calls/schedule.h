@@ -13,7 +13,7 @@
 #ifndef COLLECT_RUNTIME_CALLS_SCHEDULE_H
 #define COLLECT_RUNTIME_CALLS_SCHEDULE_H
 
-#include "collect/log/call_trees.h"
+#include "collect/formats/call_trees.h"
 #include "collect/runtime/calls/pool.h"
 #include "collect/runtime/runtime.h"
 

@@ -2,7 +2,7 @@
  * Each thread has counters of its own, so that none is lost to a race and none needs a lock. They
  * are added up as the process ends. Descriptions are copied, since a library may be unloaded first.
  */
-#include "collect/log/edges.h"
+#include "collect/formats/edges.h"
 
 #include <pthread.h>
 

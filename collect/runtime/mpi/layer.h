@@ -6,7 +6,7 @@
 #ifndef COLLECT_RUNTIME_MPI_LAYER_H
 #define COLLECT_RUNTIME_MPI_LAYER_H
 
-#include "collect/log/log.h"
+#include "collect/formats/log.h"
 
 #define MPI_LAYER_SYMBOL "catscope_mpi_layer"
 

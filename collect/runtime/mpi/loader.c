@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "collect/log/launcher.h"
+#include "base/launcher.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/runtime.h"
 

@@ -6,7 +6,7 @@
 #ifndef COLLECT_RUNTIME_TRACE_INTERFACE_H
 #define COLLECT_RUNTIME_TRACE_INTERFACE_H
 
-#include "collect/log/trace.h"
+#include "collect/formats/trace_log.h"
 
 enum {
     TRACE_INTERFACE_VERSION = 2,

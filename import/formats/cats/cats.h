@@ -3,7 +3,7 @@
 #define IMPORT_FORMATS_CATS_CATS_H
 
 #include "base/map.h"
-#include "import/formats/json_trace.h"
+#include "import/formats/common/json_trace.h"
 
 /* One dimension of a DaCe subset. A bound that is symbolic is UNKNOWN. */
 struct dimension {

@@ -3,7 +3,7 @@
 #define IMPORT_FORMATS_CHROME_CHROME_H
 
 #include "base/map.h"
-#include "import/formats/json_trace.h"
+#include "import/formats/common/json_trace.h"
 
 #define NO_TIME INT64_MIN
 

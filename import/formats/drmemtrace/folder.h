@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/vec.h"
-#include "import/code/code.h"
+#include "import/instructions/code.h"
 
 enum {
     /* Linux loads nothing below this but programs that are not position-independent. */

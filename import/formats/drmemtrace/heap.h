@@ -3,7 +3,7 @@
 #define IMPORT_FORMATS_DRMEMTRACE_HEAP_H
 
 #include "base/map.h"
-#include "import/code/code.h"
+#include "import/instructions/code.h"
 
 enum function_marker {
     MARKER_FUNCTION = 4,

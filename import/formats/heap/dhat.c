@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "import/formats/heap/valgrind_frame.h"
-#include "import/formats/json_trace.h"
+#include "import/formats/common/json_trace.h"
 
 enum {
     KNOWN_VERSION = 2,

@@ -10,9 +10,9 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "import/input/code_paths.h"
-#include "import/input/demangle.h"
-#include "import/input/symbols.h"
+#include "base/symbols/paths.h"
+#include "import/frames/demangle.h"
+#include "import/frames/symbols.h"
 
 enum {
     SMALLEST_PAGE = 4096,

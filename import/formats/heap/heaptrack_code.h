@@ -3,7 +3,7 @@
 #define IMPORT_FORMATS_HEAP_HEAPTRACK_CODE_H
 
 #include "import/formats/format.h"
-#include "import/formats/heap/call_stack.h"
+#include "import/frames/call_stack.h"
 
 typedef VEC(struct call) call_list;
 

@@ -2,7 +2,7 @@
 #ifndef IMPORT_FORMATS_HEAP_VALGRIND_FRAME_H
 #define IMPORT_FORMATS_HEAP_VALGRIND_FRAME_H
 
-#include "import/formats/heap/call_stack.h"
+#include "import/frames/call_stack.h"
 
 /*
  * Reads "0xADDRESS: name (file:line)" or "0xADDRESS: name (in module)". Any other text is taken

@@ -4,7 +4,7 @@
 #ifdef HAVE_SQLITE3
 
 #include "base/alloc.h"
-#include "import/formats/call_kinds.h"
+#include "import/formats/common/call_kinds.h"
 
 static const struct repair_kind other_type = {
     "unsupported_nvtx_event", "NVTX events are of types that are not shown; skipped"};

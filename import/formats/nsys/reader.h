@@ -3,7 +3,7 @@
 #define IMPORT_FORMATS_NSYS_READER_H
 
 #include "base/map.h"
-#include "import/formats/sqlite_file.h"
+#include "import/formats/common/sqlite_file.h"
 
 #ifdef HAVE_SQLITE3
 

@@ -4,8 +4,8 @@
 #ifdef HAVE_SQLITE3
 
 #include "base/file.h"
-#include "import/input/code_paths.h"
-#include "import/input/demangle.h"
+#include "base/symbols/paths.h"
+#include "import/frames/demangle.h"
 
 enum {
     SAMPLE_ID,

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "import/formats/call_kinds.h"
+#include "import/formats/common/call_kinds.h"
 
 static const struct repair_kind backward = {"span_without_duration",
                                             "whole scopes end before they start; given no length"};

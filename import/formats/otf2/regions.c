@@ -8,9 +8,9 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "import/formats/call_kinds.h"
-#include "import/input/code_paths.h"
-#include "import/input/demangle.h"
+#include "import/formats/common/call_kinds.h"
+#include "base/symbols/paths.h"
+#include "import/frames/demangle.h"
 
 /* SITE_FUNCTION where the role says no more than that. */
 static enum site_kind kind_of_role(OTF2_RegionRole role)

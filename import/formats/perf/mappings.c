@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "import/input/code_paths.h"
+#include "base/symbols/paths.h"
 
 static int compare_pieces(const void *a, const void *b)
 {

@@ -5,7 +5,7 @@
 #ifndef IMPORT_FORMATS_PERF_MAPPINGS_H
 #define IMPORT_FORMATS_PERF_MAPPINGS_H
 
-#include "import/code/pages.h"
+#include "import/instructions/pages.h"
 
 struct mapping {
     uint64_t start;

@@ -4,8 +4,8 @@
  */
 #include "import/formats/perf/stack.h"
 
-#include "import/input/code_paths.h"
-#include "import/input/demangle.h"
+#include "base/symbols/paths.h"
+#include "import/frames/demangle.h"
 
 #define UNKNOWN_SYMBOL "[unknown]"
 

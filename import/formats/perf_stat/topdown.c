@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "import/formats/perf_stat/line.h"
-#include "import/formats/stated_parts.h"
+#include "import/formats/common/stated_parts.h"
 
 /* The first level may miss 100% by this much through rounding alone. */
 #define ROUNDING 1.0

@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/formats/sniper/sniper.h"
-#include "import/formats/stated_parts.h"
+#include "import/formats/common/stated_parts.h"
 
 #define FEMTOSECONDS_PER_NANOSECOND 1e6
 

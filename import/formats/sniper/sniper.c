@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "import/formats/sqlite_file.h"
+#include "import/formats/common/sqlite_file.h"
 
 #define STATISTICS "sim.stats.sqlite3"
 

@@ -2,7 +2,7 @@
 
 #include <link.h>
 
-#include "collect/log/call_trees.h"
+#include "collect/formats/call_trees.h"
 
 #ifdef __x86_64__
 #define CAN_PATCH true

@@ -1,4 +1,4 @@
-#include "collect/log/edges.h"
+#include "collect/formats/edges.h"
 
 #include "tui/commands/record/mode.h"
 

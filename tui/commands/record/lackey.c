@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "collect/log/launcher.h"
+#include "base/launcher.h"
 #include "tui/commands/record/mode.h"
 
 /* Valgrind expands what follows a % in the name of its log. */

@@ -1,7 +1,7 @@
 /* How a mode changes the command and its environment. */
 #include "base/alloc.h"
 #include "base/file.h"
-#include "collect/log/log.h"
+#include "collect/formats/log.h"
 #include "tui/commands/companion.h"
 #include "tui/commands/record/mode.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "collect/log/launcher.h"
-#include "collect/replay/log.h"
+#include "base/launcher.h"
+#include "collect/formats/skeleton_log.h"
 #include "tui/commands/companion.h"
 #include "tui/commands/record/live.h"
 

@@ -1,4 +1,4 @@
-#include "collect/log/trace.h"
+#include "collect/formats/trace_log.h"
 #include "tui/commands/record/mode.h"
 
 static bool is_built_for(const struct program *program)

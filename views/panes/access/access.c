@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/axis.h"
-#include "views/labels.h"
+#include "views/draw/axis.h"
+#include "views/text/labels.h"
 
 /* When the selected line, or all of its buffer, is accessed. */
 static struct interval extent_of_selection(const struct access_list *access, bool whole_buffer)

@@ -1,6 +1,6 @@
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/panes/access/access.h"
-#include "views/summed.h"
+#include "views/data/aggregated.h"
 
 enum {
     COUNT_WIDTH = 7,

@@ -1,4 +1,4 @@
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/panes/access/access.h"
 
 const struct access_entry *access_selected(const struct access_list *access)

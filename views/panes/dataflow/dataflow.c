@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/details.h"
-#include "views/labels.h"
+#include "views/text/details.h"
+#include "views/text/labels.h"
 
 enum {
     PARTNERS_NAMED = 3

@@ -1,5 +1,5 @@
 #include "base/alloc.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/panes/dataflow/dataflow.h"
 
 /* A child scope or an access of a context. They are sorted into the order of the program. */

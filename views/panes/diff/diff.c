@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/details.h"
+#include "views/text/details.h"
 #include "views/diff/words.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 
 static bool applies(const struct view *view)
 {

@@ -1,5 +1,5 @@
 #include "views/diff/words.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/panes/diff/diff.h"
 
 enum {

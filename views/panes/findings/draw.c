@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "views/figures.h"
-#include "views/labels.h"
+#include "views/data/counts.h"
+#include "views/text/labels.h"
 #include "views/panes/findings/findings.h"
-#include "views/summed.h"
+#include "views/data/aggregated.h"
 
 enum {
     GAIN_END = 20,

@@ -2,7 +2,7 @@
 #ifndef VIEWS_PANES_FINDINGS_FINDINGS_H
 #define VIEWS_PANES_FINDINGS_FINDINGS_H
 
-#include "views/axis.h"
+#include "views/draw/axis.h"
 #include "views/findings/bundle.h"
 #include "views/findings/what_if.h"
 #include "views/panes/pane.h"

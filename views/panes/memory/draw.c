@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "views/figures.h"
-#include "views/labels.h"
+#include "views/data/counts.h"
+#include "views/text/labels.h"
 #include "views/memory/endings.h"
 #include "views/panes/memory/memory.h"
 

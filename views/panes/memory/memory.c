@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/endings.h"
 

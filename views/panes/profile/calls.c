@@ -1,5 +1,5 @@
 #include "base/alloc.h"
-#include "views/figures.h"
+#include "views/data/counts.h"
 #include "views/panes/profile/profile.h"
 
 enum {

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/details.h"
-#include "views/labels.h"
+#include "views/text/details.h"
+#include "views/text/labels.h"
 
 static void open_pane(struct pane *pane)
 {

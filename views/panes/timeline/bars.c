@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
-#include "views/summed.h"
+#include "views/data/aggregated.h"
 
 enum {
     /* Up to this many spans a column are placed one by one; more come from the tiles. */

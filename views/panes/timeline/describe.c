@@ -1,10 +1,10 @@
 #include <inttypes.h>
 
-#include "views/details.h"
-#include "views/figures.h"
-#include "views/labels.h"
+#include "views/text/details.h"
+#include "views/data/counts.h"
+#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
-#include "views/summed.h"
+#include "views/data/aggregated.h"
 
 static struct label length_of(const struct model *model, struct interval when)
 {

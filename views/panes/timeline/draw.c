@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "base/alloc.h"
-#include "views/figures.h"
-#include "views/labels.h"
+#include "views/data/counts.h"
+#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
-#include "views/summed.h"
+#include "views/data/aggregated.h"
 
 enum {
     EIGHTHS = 8,

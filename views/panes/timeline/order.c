@@ -1,5 +1,5 @@
 #include "base/alloc.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
 
 int timeline_track_rank(const struct track *track)

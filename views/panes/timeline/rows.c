@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/figures.h"
-#include "views/labels.h"
+#include "views/data/counts.h"
+#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
 
 enum {

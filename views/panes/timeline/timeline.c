@@ -1,7 +1,7 @@
 #include "views/panes/timeline/timeline.h"
 
 #include "base/alloc.h"
-#include "views/labels.h"
+#include "views/text/labels.h"
 #include "views/reports/profile.h"
 
 enum {

@@ -14,7 +14,7 @@
 #ifndef VIEWS_PANES_TIMELINE_TIMELINE_H
 #define VIEWS_PANES_TIMELINE_TIMELINE_H
 
-#include "views/axis.h"
+#include "views/draw/axis.h"
 #include "views/panes/pane.h"
 #include "views/reports/buffers.h"
 

@@ -1,0 +1,392 @@
+/* Classifies accesses by the usual step between their addresses. docs/design.md has the rules. */
+#include "base/alloc.h"
+#include "base/number.h"
+#include "base/recent_lines.h"
+#include "import/analysis/memory.h"
+
+enum {
+    CANDIDATES = 4,
+    FEWEST_STEPS = 3,
+    DOMINANT_PERCENT = 75,
+    LOOPS_FOLLOWED = 6 /* from the outermost in */
+};
+
+/*
+ * Finds a dominant step in constant space, by Misra and Gries's vote. A step that dominates soon
+ * holds a place for good, and `hits` counts it from then on, so no step is ever overrated.
+ */
+struct step_vote {
+    struct candidate {
+        int64_t step;
+        uint64_t votes;
+        uint64_t hits;
+        uint64_t address; /* where it was first taken */
+    } candidates[CANDIDATES];
+    uint64_t steps;
+};
+
+/* How a walk moves from one iteration to the next, in one of the loops around it. */
+struct progress {
+    uint64_t address; /* of its first access in the latest iteration */
+    context_id loop;  /* 0 until it has been in two iterations */
+    bool leaps;       /* some step was not of one element */
+};
+
+struct walk {
+    context_id loop; /* the innermost one */
+    uint64_t last_address;
+    uint64_t last_sequence;
+    uint64_t entry_address; /* of its first access in the current entry of that loop */
+    uint64_t entry_accesses;
+    struct extent shape; /* of its latest run, in all iterations of the nest */
+    struct step_vote inner;
+    struct step_vote outer;
+    struct progress progress[LOOPS_FOLLOWED];
+    struct recent_lines recent;
+};
+
+struct patterns {
+    struct intern keys;
+    VEC(struct walk) walks; /* by pattern */
+};
+
+struct patterns *patterns_create(void)
+{
+    struct patterns *patterns = NEW(struct patterns);
+    vec_extend(&patterns->walks, 1);
+    return patterns;
+}
+
+/* Counts `times` steps like that from `from`. */
+static void cast_votes(struct step_vote *vote, uint64_t from, int64_t step, uint64_t times)
+{
+    struct candidate *weakest = &vote->candidates[0];
+    vote->steps = figure_add(vote->steps, times);
+    for (size_t at = 0; at < CANDIDATES; at++) {
+        struct candidate *candidate = &vote->candidates[at];
+        if (candidate->hits && candidate->step == step) {
+            candidate->votes = figure_add(candidate->votes, times);
+            candidate->hits = figure_add(candidate->hits, times);
+            return;
+        }
+        if (candidate->votes < weakest->votes ||
+            (candidate->votes == weakest->votes && candidate->hits < weakest->hits))
+            weakest = candidate;
+    }
+    const uint64_t cancelled = MIN(times, weakest->votes);
+    for (size_t at = 0; at < CANDIDATES; at++)
+        vote->candidates[at].votes -= cancelled;
+    if (times > cancelled)
+        *weakest = (struct candidate){step, times - cancelled, times, from};
+}
+
+/* The candidate that dominates, or NULL. */
+static const struct candidate *winner_of(const struct step_vote *vote)
+{
+    for (size_t at = 0; vote->steps >= FEWEST_STEPS && at < CANDIDATES; at++)
+        if ((double)vote->candidates[at].hits * 100 >= (double)vote->steps * DOMINANT_PERCENT)
+            return &vote->candidates[at];
+    return NULL;
+}
+
+/* Where the loop `levels_out` from the innermost was entered; outside all loops, the start. */
+static uint64_t entry_of(const loop_stack *loops, size_t levels_out)
+{
+    return levels_out < loops->count ? loops->items[loops->count - 1 - levels_out].entry_sequence
+                                     : 1;
+}
+
+/* Takes the step to the first access of a use, which stands for `times` such steps. */
+static void take_step(struct walk *walk, const loop_stack *loops, uint64_t address, uint64_t times)
+{
+    if (walk->last_sequence >= entry_of(loops, 0)) {
+        cast_votes(&walk->inner, walk->last_address, (int64_t)(address - walk->last_address),
+                   times);
+        walk->entry_accesses++;
+        return;
+    }
+    if (walk->last_sequence >= entry_of(loops, 1)) {
+        /* A loop that gives one access an entry shows no step of its own. */
+        struct step_vote *vote = walk->entry_accesses == 1 ? &walk->inner : &walk->outer;
+        cast_votes(vote, walk->entry_address, (int64_t)(address - walk->entry_address), times);
+    }
+    walk->entry_address = address;
+    walk->entry_accesses = 1;
+}
+
+static void note_progress(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
+                          size_t depth, int64_t step)
+{
+    if (depth >= LOOPS_FOLLOWED)
+        return;
+    if (step)
+        pattern->repeats_in &= ~(UINT64_C(1) << depth);
+    walk->progress[depth].loop = loops->items[depth].context;
+    walk->progress[depth].leaps |= number_magnitude(step) != pattern->width;
+}
+
+/* Call this before take_step(), which moves the walk on. */
+static void note_movement(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
+                          uint64_t address)
+{
+    for (size_t at = MIN(loops->count, (size_t)LOOPS_FOLLOWED);
+         at-- > 0 && walk->last_sequence < loops->items[at].iteration_sequence;) {
+        if (walk->last_sequence >= loops->items[at].entry_sequence)
+            note_progress(pattern, walk, loops, at,
+                          (int64_t)(address - walk->progress[at].address));
+        walk->progress[at].address = address;
+    }
+}
+
+/* How many of the innermost loops are folds, whose further iterations no use will show. */
+static size_t count_folds(const loop_stack *loops)
+{
+    size_t folds = 0;
+    while (folds < loops->count &&
+           loops->items[loops->count - 1 - folds].folded_iterations != UNKNOWN)
+        folds++;
+    return folds;
+}
+
+/* Takes the steps of all further iterations of the innermost `folds` loops. */
+static void take_folded_steps(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
+                              size_t folds, const struct use *use)
+{
+    const uint64_t first = use->access->address;
+    size_t strides_taken = use->strides ? 0 : SINK_RUN_DEPTH;
+    for (size_t out = 0; out < folds; out++) {
+        const size_t depth = loops->count - 1 - out;
+        const struct open_loop *loop = &loops->items[depth];
+        const int64_t stride =
+            loop->affine && strides_taken < SINK_RUN_DEPTH ? use->strides[strides_taken++] : 0;
+        if (loop->folded_iterations < 2)
+            continue;
+        const uint64_t times = figure_multiply(loop->visits, loop->folded_iterations - 1);
+        const uint64_t travel = (loop->folded_iterations - 1) * (uint64_t)stride;
+        if (out < 2)
+            cast_votes(walk->entry_accesses == 1 ? &walk->inner : &walk->outer, first, stride,
+                       times);
+        note_progress(pattern, walk, loops, depth, stride);
+        walk->last_address += travel;
+        if (out == 0)
+            walk->entry_accesses = loop->folded_iterations;
+        else
+            walk->entry_address += travel;
+    }
+}
+
+static pattern_id pattern_of(struct memory *memory, const struct use *use)
+{
+    const struct sink_access *access = use->access;
+    const uint32_t mode = access->flags & (ACCESS_WRITE | ACCESS_CONDITIONAL);
+    const pattern_id id = intern_add(
+        &memory->patterns->keys,
+        INTERN_WORDS(map_key(use->block->buffer, access->site), map_key(use->context, use->track),
+                     map_key(access->subset, access->width << 3 | mode)));
+    if (id < memory->model->patterns.count)
+        return id;
+
+    const loop_stack *loops = &memory->loops.items[use->track];
+    vec_push(&memory->patterns->walks,
+             (struct walk){.loop = loops->count ? vec_last(loops)->context : 0});
+    vec_push(&memory->model->patterns,
+             (struct pattern){
+                 .buffer = use->block->buffer,
+                 .site = access->site,
+                 .context = use->context,
+                 .track = use->track,
+                 .write = mode & ACCESS_WRITE,
+                 .conditional = (mode & ACCESS_CONDITIONAL) ||
+                                memory->model->contexts.items[use->context].conditional,
+                 .access_class = access->stated_class,
+                 .subset = access->subset ? access->subset
+                                          : memory->model->sites.items[access->site].formula,
+                 .width = access->width,
+                 .stride = NO_STRIDE,
+                 .outer_stride = NO_STRIDE,
+                 .first = use->when.start,
+                 .repeats_in = (UINT64_C(1) << LOOPS_FOLLOWED) - 1,
+             });
+    return id;
+}
+
+static pattern_id count_use(struct memory *memory, const struct use *use)
+{
+    const pattern_id id = pattern_of(memory, use);
+    struct pattern *pattern = &memory->model->patterns.items[id];
+    pattern->count = figure_add(pattern->count, use->weight);
+    pattern->bytes = figure_add(pattern->bytes, use->bytes);
+    pattern->last = use->when.end;
+    return id;
+}
+
+pattern_id patterns_add(struct memory *memory, const struct use *use)
+{
+    const pattern_id id = count_use(memory, use);
+    struct pattern *pattern = &memory->model->patterns.items[id];
+    const bool consecutive = memory->model->overview.source.accesses == EVIDENCE_ALL;
+    if (use->extent.stated || (!consecutive && !use->strides)) {
+        pattern->repeats_in = 0;
+        return id;
+    }
+
+    struct walk *walk = &memory->patterns->walks.items[id];
+    const loop_stack *loops = &memory->loops.items[use->track];
+    const uint64_t address = use->access->address;
+    const size_t folds = count_folds(loops);
+    const uint64_t times = folds ? loops->items[loops->count - folds].visits : use->weight;
+    /* Runs that share a site, as the copies in an unrolled loop may, each keep their own stride. */
+    if (use->strides && folds && walk->last_sequence >= entry_of(loops, 0)) {
+        walk->entry_accesses = 1;
+    } else {
+        note_movement(pattern, walk, loops, address);
+        take_step(walk, loops, address, times);
+    }
+    if (recent_lines_miss(&walk->recent, address))
+        pattern->jumps = figure_add(pattern->jumps, times);
+    walk->last_address = address;
+    walk->last_sequence = memory->sequence;
+    take_folded_steps(pattern, walk, loops, folds, use);
+    return id;
+}
+
+void patterns_remember_shape(struct memory *memory, pattern_id pattern, const struct extent *shape)
+{
+    memory->patterns->walks.items[pattern].shape = *shape;
+}
+
+const struct extent *patterns_shape_within(const struct memory *memory, pattern_id pattern,
+                                           const struct extent *bounds)
+{
+    const struct extent *shape = &memory->patterns->walks.items[pattern].shape;
+    return shape->start == bounds->start && extent_limit(shape) == bounds->end ? shape : NULL;
+}
+
+bool patterns_was_shown(const struct memory *memory, pattern_id pattern)
+{
+    const loop_stack *loops = &memory->loops.items[memory->model->patterns.items[pattern].track];
+    return memory->patterns->walks.items[pattern].last_sequence >= entry_of(loops, 0);
+}
+
+pattern_id patterns_add_range(struct memory *memory, const struct use *use,
+                              const struct sink_range *range)
+{
+    const pattern_id id = count_use(memory, use);
+    struct pattern *pattern = &memory->model->patterns.items[id];
+    if (!use->vague) {
+        struct walk *walk = &memory->patterns->walks.items[id];
+        note_movement(pattern, walk, &memory->loops.items[use->track], range->address);
+        walk->last_sequence = memory->sequence;
+        pattern->stride = pattern->width;
+        return id;
+    }
+    if (!patterns_shape_within(memory, id, &use->extent))
+        pattern->repeats_in = 0;
+    if (range->access_class == CLASS_INDIRECT) {
+        const uint64_t jumps = figure_share(use->weight, MIN(range->jump_percent, 100U), 100);
+        pattern->jumps = figure_add(pattern->jumps, jumps);
+    } else if (range->access_class == pattern->access_class && range->access_class) {
+        const bool known = range->stride != 0 || range->access_class == CLASS_CONSTANT;
+        pattern->stride = known ? range->stride : NO_STRIDE;
+    }
+    return id;
+}
+
+static void classify(struct pattern *pattern, const struct walk *walk)
+{
+    for (const struct progress *in = walk->progress; in < walk->progress + LOOPS_FOLLOWED; in++)
+        if (in->loop && in->loop != walk->loop && !in->leaps && pattern->width)
+            pattern->linear_loop = in->loop;
+    if (walk->inner.steps < FEWEST_STEPS)
+        return;
+    const struct candidate *inner = winner_of(&walk->inner);
+    const struct candidate *outer = winner_of(&walk->outer);
+    if (outer)
+        pattern->outer_stride = outer->step;
+    if (!inner) {
+        pattern->access_class = CLASS_INDIRECT;
+        return;
+    }
+    /* Where the width is not given, nothing up to a word can be told from an element. */
+    const uint64_t element = pattern->width ? pattern->width : sizeof(uint64_t);
+    pattern->stride = inner->step;
+    if (inner->step == 0)
+        pattern->access_class = CLASS_CONSTANT;
+    else
+        pattern->access_class =
+            number_magnitude(inner->step) <= element ? CLASS_LINEAR : CLASS_STRIDED;
+}
+
+/* A strided pattern, with the part of each stride that it touches. */
+struct sibling {
+    uint32_t family; /* the same for one loop, track, buffer and stride */
+    pattern_id pattern;
+    uint64_t start;
+    uint64_t end;
+};
+
+static int compare_siblings(const void *a, const void *b)
+{
+    const struct sibling *left = a;
+    const struct sibling *right = b;
+    return left->family != right->family ? COMPARE(left->family, right->family)
+                                         : COMPARE(left->start, right->start);
+}
+
+/* Unrolled, vectorised and whole-struct code strides at each site, yet leaves no gap. */
+static void judge_family(struct model *model, const struct sibling *family, size_t count)
+{
+    const uint64_t stride = number_magnitude(model->patterns.items[family->pattern].stride);
+    uint64_t reached = 0; /* What passes the end of a stride covers the start of the next. */
+    for (size_t at = 0; at < count; at++)
+        reached = MAX(reached, family[at].end - MIN(family[at].end, stride));
+    uint64_t covered = reached;
+    for (size_t at = 0; at < count; at++) {
+        const uint64_t end = MAX(reached, MIN(family[at].end, stride));
+        covered += end - MAX(reached, family[at].start);
+        reached = end;
+    }
+    for (size_t at = 0; at < count; at++) {
+        struct pattern *pattern = &model->patterns.items[family[at].pattern];
+        pattern->covered = covered;
+        if (covered >= stride)
+            pattern->access_class = CLASS_LINEAR;
+    }
+}
+
+static void judge_strided_together(struct model *model, const struct patterns *patterns)
+{
+    struct intern families = {0};
+    VEC(struct sibling) siblings = {0};
+    for (pattern_id id = 1; id < model->patterns.count; id++) {
+        const struct pattern *pattern = &model->patterns.items[id];
+        const struct walk *walk = &patterns->walks.items[id];
+        const struct candidate *step = winner_of(&walk->inner);
+        if (pattern->access_class != CLASS_STRIDED || !step || !pattern->width)
+            continue;
+        const uint32_t family =
+            intern_add(&families, INTERN_WORDS(walk->loop, pattern->track, pattern->buffer,
+                                               (uint64_t)step->step));
+        const uint64_t phase = step->address % number_magnitude(step->step);
+        vec_push(&siblings, (struct sibling){family, id, phase, phase + pattern->width});
+    }
+    vec_sort(&siblings, compare_siblings);
+    for (size_t first = 0, end = 0; first < siblings.count; first = end) {
+        while (end < siblings.count && siblings.items[end].family == siblings.items[first].family)
+            end++;
+        judge_family(model, &siblings.items[first], end - first);
+    }
+    vec_free(&siblings);
+    intern_free(&families);
+}
+
+void patterns_finish(struct memory *memory)
+{
+    struct patterns *patterns = memory->patterns;
+    for (pattern_id id = 1; id < memory->model->patterns.count; id++)
+        classify(&memory->model->patterns.items[id], &patterns->walks.items[id]);
+    judge_strided_together(memory->model, patterns);
+    intern_free(&patterns->keys);
+    vec_free(&patterns->walks);
+    free(patterns);
+}

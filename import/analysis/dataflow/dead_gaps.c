@@ -1,0 +1,76 @@
+/*
+ * Finds the gaps between accesses to a block across which its content is dead. Each gap is taken
+ * for dead until a read finds data from before it. Only gaps in which the footprint changes are
+ * kept, since no other can hold a peak of its own.
+ */
+#include "base/alloc.h"
+#include "import/analysis/memory.h"
+
+/* Leaving a gap out only loses a finding. */
+enum {
+    MOST_OF_A_BUFFER = 1 << 14,
+    MOST_OF_ALL = 1 << 18
+};
+
+struct gap {
+    struct interval when;
+    uint64_t start_sequence;
+};
+
+typedef VEC(struct gap) gap_list;
+
+struct gaps {
+    VEC(gap_list) of_buffer;
+    size_t count;
+};
+
+struct gaps *gaps_create(void)
+{
+    return NEW(struct gaps);
+}
+
+void gaps_note_use(struct memory *memory, const struct block *block, position at)
+{
+    struct gaps *gaps = memory->gaps;
+    const struct allocation_item *life = &block->life;
+    const struct buffer *buffer = &memory->model->buffers.items[block->buffer];
+    if (!life->last_sequence || memory->spaces.items[buffer->space].live.since <= life->last_use ||
+        at <= life->last_use || buffer->kind != BUFFER_ALLOCATED ||
+        buffer->access_evidence != EVIDENCE_ALL || block->hides_gaps)
+        return;
+    vec_extend(&gaps->of_buffer, (size_t)block->buffer + 1);
+    gap_list *list = &gaps->of_buffer.items[block->buffer];
+    if (list->count == MOST_OF_A_BUFFER || gaps->count == MOST_OF_ALL)
+        return;
+    vec_push(list, (struct gap){{life->last_use, at}, life->last_sequence});
+    gaps->count++;
+}
+
+void gaps_note_read(struct memory *memory, const struct block *block,
+                    const struct history_piece *piece)
+{
+    struct gaps *gaps = memory->gaps;
+    if (block->buffer >= gaps->of_buffer.count)
+        return;
+    /* Data that the program never wrote, such as calloc's zeroes, is as old as can be. */
+    const uint64_t written = piece->approximate ? 0 : piece->cell->write_sequence;
+    gap_list *list = &gaps->of_buffer.items[block->buffer];
+    while (list->count && vec_last(list)->start_sequence >= written) {
+        list->count--;
+        gaps->count--;
+    }
+}
+
+void gaps_finish(struct memory *memory)
+{
+    struct gaps *gaps = memory->gaps;
+    for (buffer_id buffer = 0; buffer < gaps->of_buffer.count; buffer++) {
+        gap_list *list = &gaps->of_buffer.items[buffer];
+        vec_each (const struct gap, gap, list)
+            vec_push(&memory->model->dead_gaps,
+                     (struct dead_gap){buffer, gap->when.start, gap->when.end});
+        vec_free(list);
+    }
+    vec_free(&gaps->of_buffer);
+    free(gaps);
+}

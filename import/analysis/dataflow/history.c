@@ -1,0 +1,187 @@
+/* Chooses the form of each history, and keeps all of them within the budget. */
+#include "base/alloc.h"
+#include "import/analysis/dataflow/history_pages.h"
+#include "import/analysis/dataflow/history_spans.h"
+
+enum {
+    /* An access of up to this many bytes is a single one. */
+    WIDEST_SINGLE = 64,
+    /* Adding a span moves all after it, which a single access cannot pay for and a run can. */
+    SPANS_FOR_SINGLES = 1 << 9,
+    SPANS_FOR_RUNS = MOST_SPANS / 4,
+    SPANS_OF_LARGE_BLOCK = MOST_SPANS / 4 * 3,
+    OUTER_SPANS_OF_LARGE_BLOCK = 1 << 13,
+    SPANS_PAST_BUDGET = 1 << 6,
+    SPANS_WITHOUT_ADDRESSES = 1 << 8,
+    /* Runs that reach further would need too many pages. */
+    FURTHEST_PAGED_RUN = 1 << 28
+};
+
+struct history {
+    struct history *previous;
+    struct history *next;
+    struct shadow shadow; /* This or `spans` is empty. */
+    struct spans spans;
+    struct spans stated;
+    bool is_large;  /* its pages would pass the budget, and then blur the fields of its structs */
+    bool has_tried; /* to leave its pages for spans */
+    uint64_t reach_of_runs;
+    uint64_t paged_run_bytes; /* taken cell by cell since spans were last tried */
+};
+
+/* Moves a history from one form to the other. */
+struct mover {
+    struct history_visitor visitor;
+    struct histories *histories;
+    struct history *history;
+    struct history_cell cell; /* on its way into the shadow */
+};
+
+static void coarsen_to_budget(struct histories *histories)
+{
+    while (histories->used > histories->budget && histories->finest_shift < SHADOW_PAGE_SHIFT) {
+        histories->finest_shift++;
+        for (struct history *history = histories->first; history; history = history->next)
+            shadow_coarsen(histories, &history->shadow);
+    }
+}
+
+static void fill_cell(struct history_visitor *visitor, const struct history_piece *piece)
+{
+    const struct mover *mover = (const struct mover *)visitor;
+    *piece->cell = history_latest_of(*piece->cell, mover->cell);
+}
+
+static void move_to_shadow(struct history_visitor *visitor, const struct history_piece *piece)
+{
+    const struct mover *mover = (const struct mover *)visitor;
+    if (!piece->cell->write_sequence && !piece->cell->read_sequence)
+        return;
+    struct mover filler = {.visitor = {fill_cell}, .cell = *piece->cell};
+    coarsen_to_budget(mover->histories);
+    shadow_visit(mover->histories, &mover->history->shadow, &piece->extent, &filler.visitor);
+    if (piece->approximate)
+        shadow_doubt(&mover->history->shadow, &piece->extent);
+}
+
+static bool may_be_paged(const struct history *history)
+{
+    return history->reach_of_runs <= FURTHEST_PAGED_RUN;
+}
+
+static void move_to_spans(struct history_visitor *visitor, const struct history_piece *piece)
+{
+    struct history *history = ((struct mover *)visitor)->history;
+    if (history->spans.count > SPANS_FOR_RUNS) {
+        if (may_be_paged(history))
+            return;
+        spans_halve(&history->spans);
+    }
+    spans_append(&history->spans, piece);
+}
+
+/*
+ * Trying costs as much as a visit of every cell, so it waits until runs have cost as much. A large
+ * block tries at its first run, before that has filled any pages.
+ */
+static void try_spans(struct histories *histories, struct history *history, uint64_t run_bytes)
+{
+    history->paged_run_bytes += run_bytes;
+    if (history->paged_run_bytes < history->shadow.bytes && may_be_paged(history) &&
+        (history->has_tried || !history->is_large))
+        return;
+    history->has_tried = true;
+    history->paged_run_bytes = 0;
+    struct mover mover = {.visitor = {move_to_spans}, .history = history};
+    shadow_visit_all(&history->shadow, &mover.visitor);
+    if (history->spans.count > SPANS_FOR_RUNS && may_be_paged(history))
+        spans_free(&history->spans);
+    else
+        shadow_free(histories, &history->shadow);
+}
+
+static bool has_too_many_spans(const struct histories *histories, const struct history *history,
+                               bool single)
+{
+    const struct spans *spans = &history->spans;
+    if (histories->used > histories->budget)
+        return spans->count > SPANS_PAST_BUDGET;
+    if (history->is_large)
+        return spans->count > SPANS_OF_LARGE_BLOCK ||
+               (single && spans->list.count > OUTER_SPANS_OF_LARGE_BLOCK);
+    return spans->count > (single ? SPANS_FOR_SINGLES : SPANS_FOR_RUNS);
+}
+
+static void limit_spans(struct histories *histories, struct history *history, bool single)
+{
+    if (!has_too_many_spans(histories, history, single))
+        return;
+    if (!may_be_paged(history)) {
+        spans_halve(&history->spans);
+        return;
+    }
+    struct mover mover = {.visitor = {move_to_shadow}, histories, history};
+    spans_visit(&history->spans, &(struct extent){.end = INT64_MAX}, &mover.visitor);
+    spans_free(&history->spans);
+}
+
+static struct history *create(struct histories *histories)
+{
+    struct history *history = NEW(struct history);
+    history->next = histories->first;
+    if (histories->first)
+        histories->first->previous = history;
+    histories->first = history;
+    return history;
+}
+
+static void visit_addresses(struct histories *histories, struct history *history,
+                            const struct extent *extent, struct history_visitor *visitor)
+{
+    const bool single = extent->rank == 0 && extent->end - extent->start <= WIDEST_SINGLE;
+    const size_t spans_before = history->spans.count;
+    if (!single)
+        history->reach_of_runs = MAX(history->reach_of_runs, extent_limit(extent));
+    if (history->spans.count)
+        limit_spans(histories, history, single);
+    else if (!single)
+        try_spans(histories, history, extent_size(extent));
+
+    if (history->spans.count || (!single && !history->shadow.pages.count)) {
+        spans_visit(&history->spans, extent, visitor);
+    } else {
+        coarsen_to_budget(histories);
+        shadow_visit(histories, &history->shadow, extent, visitor);
+    }
+    histories->used += (history->spans.count - spans_before) * sizeof(struct span);
+}
+
+void history_visit(struct histories *histories, struct history **history, uint64_t size,
+                   const struct extent *extent, struct history_visitor *visitor)
+{
+    if (!*history)
+        *history = create(histories);
+    (*history)->is_large =
+        size / sizeof(double) > histories->budget / 2 / sizeof(struct history_cell);
+    if (!extent->stated) {
+        visit_addresses(histories, *history, extent, visitor);
+        return;
+    }
+    if ((*history)->stated.count >= SPANS_WITHOUT_ADDRESSES)
+        spans_halve(&(*history)->stated);
+    spans_visit(&(*history)->stated, extent, visitor);
+}
+
+void history_free(struct histories *histories, struct history *history)
+{
+    if (!history)
+        return;
+    if (history->next)
+        history->next->previous = history->previous;
+    *(history->previous ? &history->previous->next : &histories->first) = history->next;
+    histories->used -= history->spans.count * sizeof(struct span);
+    shadow_free(histories, &history->shadow);
+    spans_free(&history->spans);
+    spans_free(&history->stated);
+    free(history);
+}

@@ -1,0 +1,57 @@
+/*
+ * Who last wrote and who last read each part of a block. A history takes the form that suits the
+ * accesses: shadow memory for single ones, and spans for runs and for sources without addresses.
+ * Past a budget either grows coarser than the accesses.
+ */
+#ifndef IMPORT_ANALYSIS_DATAFLOW_HISTORY_H
+#define IMPORT_ANALYSIS_DATAFLOW_HISTORY_H
+
+#include "import/analysis/access/extent.h"
+
+/* Sequence numbers count memory events. 0 means that there was no such access. */
+struct history_cell {
+    context_id writer;
+    context_id reader; /* since the last write */
+    uint64_t write_sequence;
+    uint64_t read_sequence;
+};
+
+struct history_piece {
+    struct history_cell *cell;
+    struct extent extent;
+    bool approximate; /* the cell stands for more than this piece */
+};
+
+/* The first member of whatever takes pieces. It may change the cell, but search no history. */
+struct history_visitor {
+    void (*take)(struct history_visitor *visitor, const struct history_piece *piece);
+};
+
+struct history;
+
+/* All histories of an import. Set `budget`, in bytes, and leave the rest zeroed. */
+struct histories {
+    size_t budget;
+    size_t used;
+    unsigned finest_shift; /* no cell of shadow memory is smaller than 2 to this power */
+    struct history *first;
+};
+
+/* Hands each piece of `extent` to the visitor. `*history` starts as NULL and is that of one block
+ * of `size` bytes. */
+void history_visit(struct histories *histories, struct history **history, uint64_t size,
+                   const struct extent *extent, struct history_visitor *visitor);
+
+/* Takes NULL. */
+void history_free(struct histories *histories, struct history *history);
+
+/* A cell that stands for two. */
+static inline struct history_cell history_latest_of(struct history_cell a, struct history_cell b)
+{
+    const struct history_cell *write = a.write_sequence > b.write_sequence ? &a : &b;
+    const struct history_cell *read = a.read_sequence > b.read_sequence ? &a : &b;
+    return (struct history_cell){write->writer, read->reader, write->write_sequence,
+                                 read->read_sequence};
+}
+
+#endif

@@ -1,0 +1,222 @@
+#include "base/alloc.h"
+#include "import/analysis/memory.h"
+
+static const struct repair_kind missed_free = {
+    "alloc_on_live_id", "allocations took the place of a live block; that block ends there"};
+static const struct repair_kind unknown_free = {"free_of_dead_id",
+                                                "frees match no live block; dropped"};
+static const struct repair_kind impossible_size = {
+    "allocation_too_large", "allocations are larger than any address space; dropped"};
+
+/* Keeps sums of sizes far from overflow. */
+#define LARGEST_FOOTPRINT (UINT64_C(1) << 62)
+
+void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes)
+{
+    struct space *row = &memory->model->spaces.items[space];
+    if (row->peak != UNKNOWN && bytes <= row->peak)
+        return;
+    row->peak = bytes;
+    row->peak_at = memory->at;
+    row->peak_sequence = memory->sequence;
+}
+
+/* Makes a block count from now on. Its buffer and size are set. */
+static void begin_life(struct memory *memory, struct block *block)
+{
+    struct store_writer *store = memory->sink->store;
+    struct buffer *buffer = &memory->model->buffers.items[block->buffer];
+    struct level *live = &memory->spaces.items[buffer->space].live;
+    const uint64_t size = block->life.size;
+    block->life.when.start = memory->at;
+    block->life.birth_sequence = memory->sequence;
+    buffer->largest = MAX(buffer->largest, size);
+    level_raise(store, live, memory->at, size);
+    allocations_note_peak(memory, buffer->space, live->value);
+}
+
+static void complete_life(struct memory *memory, struct block *block, bool freed)
+{
+    block->life.when.end = memory->at;
+    block->life.death_sequence = memory->sequence;
+    block->life.freed = freed;
+    lifetimes_add(memory, block);
+}
+
+static void end_life(struct memory *memory, struct block *block)
+{
+    struct store_writer *store = memory->sink->store;
+    const space_id space = memory->model->buffers.items[block->buffer].space;
+    level_lower(store, &memory->spaces.items[space].live, memory->at, block->life.size);
+    complete_life(memory, block, true);
+}
+
+/* Ends and frees an allocation. Returns its history, which the caller must pass on or forget. */
+static struct history *remove_block(struct memory *memory, struct space_state *space,
+                                    struct block *block)
+{
+    struct history *history = dataflow_release(memory, block);
+    end_life(memory, block);
+    blocks_remove(&space->allocations, block);
+    return history;
+}
+
+static uint64_t bytes_held_before(const struct space_state *space)
+{
+    return space->held_before ? space->held_before->life.size : 0;
+}
+
+/* Makes the memory held from before the recording whatever the footprint lacks of `level`. */
+static void match_level(struct memory *memory, space_id id, uint64_t level)
+{
+    struct space_state *space = &memory->spaces.items[id];
+    const uint64_t recorded = space->live.value - bytes_held_before(space);
+    const uint64_t held = MIN(level - MIN(level, recorded), LARGEST_FOOTPRINT);
+    const bool from_the_start = !space->level_seen && space->live.blocks == 0;
+    space->level_seen = true;
+    if (held == bytes_held_before(space))
+        return;
+
+    if (space->held_before)
+        end_life(memory, space->held_before);
+    else
+        space->held_before = NEW(struct block);
+    const position now = memory->at;
+    if (from_the_start)
+        memory->at = space->live.since;
+    const struct sink_region region = {
+        .space = id,
+        .kind = BUFFER_HELD_BEFORE,
+        .name = sink_string(memory->sink, slice_of("(held before recording)")),
+    };
+    *space->held_before =
+        (struct block){.buffer = buffer_of_region(memory, &region), .life.size = held};
+    begin_life(memory, space->held_before);
+    struct buffer *buffer = &memory->model->buffers.items[space->held_before->buffer];
+    buffer->bytes = buffer->largest;
+    memory->at = now;
+    memory->sequence++;
+}
+
+static void end_blocks_in_the_way(struct memory *memory, struct space_state *space,
+                                  const struct sink_block *request)
+{
+    for (;;) {
+        struct block *old = blocks_find(&space->allocations, request->address);
+        if (!old)
+            old = blocks_overlapping(&space->allocations, request->address, request->size);
+        if (!old)
+            return;
+        sink_repair(memory->sink, &missed_free, 1);
+        dataflow_forget(memory, remove_block(memory, space, old));
+    }
+}
+
+static void count_blocks(struct memory *memory, buffer_id id, uint64_t count, uint64_t bytes)
+{
+    struct buffer *buffer = &memory->model->buffers.items[id];
+    struct overview *overview = &memory->model->overview;
+    buffer->allocations = figure_add(buffer->allocations, count);
+    buffer->bytes = figure_add(buffer->bytes, bytes);
+    overview->allocations = figure_add(overview->allocations, count);
+}
+
+static uint64_t size_of_one(const struct sink_block *request)
+{
+    if (request->flags & BLOCK_UNSIZED)
+        return UNKNOWN;
+    return request->flags & BLOCK_SEVERAL && request->copies ? request->size / request->copies
+                                                             : request->size;
+}
+
+void allocations_begin(struct memory *memory, const struct record *record)
+{
+    const struct sink_block *request = &record->block;
+    struct space_state *space = &memory->spaces.items[request->space];
+    if (request->flags & BLOCK_ONLY_COUNTED) {
+        count_blocks(memory, buffer_of_allocation(memory, request, record->context), request->level,
+                     request->size);
+        return;
+    }
+    if (figure_add(space->live.value, request->size) > LARGEST_FOOTPRINT) {
+        sink_repair(memory->sink, &impossible_size, 1);
+        return;
+    }
+
+    struct block *resized = NULL;
+    if (request->flags & BLOCK_RESIZED) {
+        resized = blocks_find(&space->allocations, request->previous);
+        sink_repair(memory->sink, &unknown_free, resized == NULL);
+    }
+    const buffer_id id =
+        resized ? resized->buffer : buffer_of_allocation(memory, request, record->context);
+    struct history *history = resized ? remove_block(memory, space, resized) : NULL;
+
+    const bool addressed = !(request->flags & BLOCK_SHARED_KEY);
+    if (addressed)
+        end_blocks_in_the_way(memory, space, request);
+    if (request->flags & BLOCK_LEVEL_KNOWN)
+        match_level(memory, request->space, request->level - MIN(request->level, request->size));
+
+    struct block *block = blocks_add(&space->allocations, request->address, request->size,
+                                     addressed && memory->model->overview.source.addresses);
+    block->buffer = id;
+    block->history = history;
+    block->life.weight = memory_weight(memory, record->track);
+    begin_life(memory, block);
+
+    count_blocks(memory, id, block->life.weight,
+                 figure_multiply(size_of_one(request), block->life.weight));
+    if (request->flags & BLOCK_UNSIZED) {
+        memory->model->buffers.items[id].largest = UNKNOWN;
+        space->has_unsized = true;
+    }
+}
+
+void allocations_end(struct memory *memory, const struct record *record)
+{
+    const struct sink_block *request = &record->block;
+    struct space_state *space = &memory->spaces.items[request->space];
+    const bool level_known = request->flags & BLOCK_LEVEL_KNOWN;
+    if (level_known && !space->level_seen)
+        match_level(memory, request->space, figure_add(request->level, request->size));
+
+    /* Under a known level, a free that matches nothing returns memory held from before. */
+    struct block *block = blocks_find(&space->allocations, request->address);
+    if (block)
+        dataflow_forget(memory, remove_block(memory, space, block));
+    else if (!level_known)
+        sink_repair(memory->sink, &unknown_free, 1);
+    if (level_known)
+        match_level(memory, request->space, request->level);
+}
+
+static void leave_live(struct memory *memory, struct block *block)
+{
+    if (!block)
+        return;
+    memory->model->buffers.items[block->buffer].live_at_end += block->life.size;
+    dataflow_forget(memory, dataflow_release(memory, block));
+    complete_life(memory, block, false);
+}
+
+void allocations_finish(struct memory *memory)
+{
+    struct model *model = memory->model;
+    for (space_id id = 1; id < memory->spaces.count; id++) {
+        struct space_state *space = &memory->spaces.items[id];
+        vec_each (struct block *, slot, &space->allocations.slots)
+            leave_live(memory, *slot);
+        leave_live(memory, space->held_before);
+        free(space->held_before);
+        blocks_free(&space->allocations);
+        level_finish(memory->sink->store, &space->live);
+
+        if (space->has_unsized)
+            model->spaces.items[id].peak = UNKNOWN;
+        const uint64_t peak = model->spaces.items[id].peak;
+        const space_id best = model->overview.peak_space;
+        if (peak != UNKNOWN && (!best || peak > model->spaces.items[best].peak))
+            model->overview.peak_space = id;
+    }
+}

@@ -1,0 +1,54 @@
+/* The live blocks of one memory space, found by their key or by any address inside them. */
+#ifndef IMPORT_ANALYSIS_FOOTPRINT_BLOCKS_H
+#define IMPORT_ANALYSIS_FOOTPRINT_BLOCKS_H
+
+#include "base/map.h"
+#include "store/items.h"
+
+struct block {
+    buffer_id buffer;
+    uint64_t address;
+    struct allocation_item life;
+    struct history *history;
+    size_t undecided;                 /* accesses; see dataflow.c */
+    const struct sink_region *region; /* if it is one */
+    size_t messages;                  /* see slacks.c */
+    /* See open_loops.c. */
+    size_t keeping_folds;
+    uint64_t latest_fold; /* the entry_sequence of the last that took it */
+    uint64_t needed_from_sequence;
+    position needed_from;
+    bool last_use_stated;
+    bool hides_gaps;
+    bool in_tree;
+    uint32_t slot;  /* its index in blocks.slots, + 1 */
+    uint32_t older; /* the slot of the block before it with the same key */
+};
+
+/* A zeroed one is empty. */
+struct blocks {
+    VEC(struct block *) slots; /* NULL where free */
+    VEC(uint32_t) free_slots;
+    struct map slot_of_key;
+    void *tree; /* of tsearch(), by address range */
+};
+
+/*
+ * Adds a zeroed block with this key and size. With `searchable`, the key is an address and
+ * blocks_overlapping() will find the block, which must then overlap no other.
+ */
+struct block *blocks_add(struct blocks *blocks, uint64_t key, uint64_t size, bool searchable);
+
+/* The youngest block with this key, or NULL. */
+struct block *blocks_find(const struct blocks *blocks, uint64_t key);
+
+/* Some searchable block that shares a byte with the `size` bytes at `address`, or NULL. */
+struct block *blocks_overlapping(const struct blocks *blocks, uint64_t address, uint64_t size);
+
+/* Frees a block, which must be the youngest with its key. */
+void blocks_remove(struct blocks *blocks, struct block *block);
+
+/* Frees all blocks. */
+void blocks_free(struct blocks *blocks);
+
+#endif

@@ -1,0 +1,104 @@
+#include "import/analysis/memory.h"
+
+const struct input_state *memory_input_of(const struct memory *memory, space_id space)
+{
+    const process_id process = memory->model->spaces.items[space].process;
+    return &memory->sink->inputs.items[memory->sink->processes.items[process].input];
+}
+
+static void take_record(struct memory *memory, const struct record *record)
+{
+    memory->at = record->key.time;
+    memory->sequence++;
+    if (nests_take(memory, record))
+        return;
+    switch (record->kind) {
+    case RECORD_ACCESS:
+        accesses_take(memory, record);
+        break;
+    case RECORD_RANGE:
+        ranges_take(memory, record);
+        break;
+    case RECORD_ALLOCATE:
+        allocations_begin(memory, record);
+        break;
+    case RECORD_FREE:
+        allocations_end(memory, record);
+        break;
+    case RECORD_PEAK:
+        allocations_note_peak(memory, record->block.space, record->block.level);
+        break;
+    case RECORD_TOTAL:
+        stated_add_total(memory, record);
+        break;
+    case RECORD_SNAPSHOT_PART:
+        stated_add_part(memory, record);
+        break;
+    case RECORD_SNAPSHOT:
+        stated_take_snapshot(memory, record);
+        break;
+    case RECORD_ENTER:
+        loops_enter(memory, record);
+        break;
+    case RECORD_ITERATE:
+        loops_iterate(memory, record->track);
+        break;
+    case RECORD_EXIT:
+        loops_take_exit(memory, record);
+        break;
+    default:
+        break;
+    }
+}
+
+void memory_analyse(struct sink *sink)
+{
+    struct memory memory = {
+        .sink = sink,
+        .model = sink->model,
+        .patterns = patterns_create(),
+        .dataflow = dataflow_create(),
+        .neighbours = neighbours_create(sink->model->tracks.count),
+        .nests = nests_create(sink->model->tracks.count),
+        .gaps = gaps_create(),
+        .slacks = slacks_create(),
+        .lifetimes = lifetimes_create(sink->error),
+    };
+    vec_extend(&memory.loops, sink->model->tracks.count);
+    vec_extend(&memory.buffers, 1);
+    for (space_id space = 0; space < sink->model->spaces.count; space++)
+        vec_push(&memory.spaces,
+                 (struct space_state){.live.series.key = {SERIES_SPACE_LIVE, space, 0}});
+    accesses_add_regions(&memory);
+
+    struct record record;
+    while (spool_next(sink->memory, &record.key)) {
+        sink_progress(sink, "analysing", memory.sequence, spool_count(sink->memory));
+        take_record(&memory, &record);
+    }
+    spool_close(sink->memory);
+    sink->memory = NULL;
+    nests_free(memory.nests);
+
+    /* Loops are still open only if the import has failed. */
+    for (track_id track = 0; track < memory.loops.count; track++)
+        while (memory.loops.items[track].count)
+            loops_leave(&memory, track);
+    memory.at = sink->model->overview.end;
+    sink->memory_events = memory.sequence++;
+    accesses_drop_regions(&memory);
+    stated_finish(&memory);
+    allocations_finish(&memory);
+    buffers_finish(&memory);
+    patterns_finish(&memory);
+    neighbours_finish(&memory);
+    gaps_finish(&memory);
+    slacks_finish(&memory);
+    dataflow_finish(&memory);
+    lifetimes_finish(&memory);
+
+    vec_each (loop_stack, loops, &memory.loops)
+        vec_free(loops);
+    vec_free(&memory.loops);
+    vec_free(&memory.spaces);
+}

@@ -1,0 +1,137 @@
+#include "import/copy/merge/parts.h"
+
+#include "import/copy/merge/message.h"
+
+enum {
+    PARCEL_SIZE = 1 << 20
+};
+
+/* What the clocks need to know of an input. */
+struct input_summary {
+    size_t index;
+    struct source source;
+    bool has_own_clock;
+    int64_t earliest;
+    int64_t latest;
+};
+
+void part_begin(struct sink *sink)
+{
+    sink->messages = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, sink->error);
+}
+
+void part_measure_inputs(struct sink *sink)
+{
+    clocks_measure(sink);
+}
+
+void part_describe_inputs(const struct sink *sink, struct bytes *out)
+{
+    vec_each (const struct input_state, input, &sink->inputs) {
+        struct input_summary summary;
+        memset(&summary, 0, sizeof summary); /* Its padding is sent too. */
+        summary.index = (size_t)(input - sink->inputs.items);
+        summary.source = input->source;
+        summary.has_own_clock = input->has_own_clock;
+        summary.earliest = input->earliest;
+        summary.latest = input->latest;
+        if (input->kept)
+            PARCEL_PUT(out, &summary);
+    }
+}
+
+void part_learn_inputs(struct sink *sink, struct slice description)
+{
+    for (struct input_summary summary; PARCEL_TAKE(&description, &summary);) {
+        if (summary.index >= sink->inputs.count) {
+            error_set(sink->error, "the processes of this import were given different traces");
+            return;
+        }
+        struct input_state *input = &sink->inputs.items[summary.index];
+        if (input->kept)
+            clocks_merge_source(&input->source, &summary.source);
+        else
+            input->source = summary.source;
+        input->kept = true;
+        input->has_own_clock = summary.has_own_clock;
+        input->earliest = MIN(input->earliest, summary.earliest);
+        input->latest = MAX(input->latest, summary.latest);
+    }
+}
+
+bool part_is_mergeable(const struct sink *sink)
+{
+    vec_each (const struct input_state, input, &sink->inputs)
+        if (input->kept &&
+            (input->source.accesses != EVIDENCE_NONE || input->source.clock == CLOCK_ACCESSES))
+            return false;
+    return true;
+}
+
+bool part_finish(struct sink *sink)
+{
+    if (sink->error->failed || !clocks_relate(sink))
+        return false;
+    sink_write_processes(sink);
+    sink_list_repairs(sink);
+    return !sink->error->failed;
+}
+
+static int64_t store_time(const struct sink *sink, track_id track, int64_t time)
+{
+    return (int64_t)model_time(sink->model, sink_position(sink, track, time));
+}
+
+static bool is_kept(const struct sink *sink, track_id track)
+{
+    return sink_keeps_process(sink, sink->model->tracks.items[track].process);
+}
+
+static void pack_first(const struct sink *sink, struct bytes *out)
+{
+    bytes_append_byte(out, PARCEL_FIRST);
+    PARCEL_PUT(out, &sink->memory_events);
+    for (site_id site = 1; site < sink->model->sites.count; site++) {
+        const uint64_t variant = sink_variant_of(sink, site);
+        PARCEL_PUT(out, &variant);
+    }
+}
+
+static bool pack_messages(struct sink *sink, struct bytes *out)
+{
+    bytes_assign(out, (struct slice){&(char){PARCEL_MESSAGES}, 1});
+    struct record record;
+    while (out->length < PARCEL_SIZE && spool_next(sink->messages, &record.key)) {
+        if (!is_kept(sink, record.track))
+            continue;
+        record.key.time =
+            key_from_time(store_time(sink, record.track, time_from_key(record.key.time)));
+        PARCEL_PUT(out, &record);
+    }
+    return out->length > 1;
+}
+
+static bool pack_meetings(struct sink *sink, struct bytes *out)
+{
+    bytes_assign(out, (struct slice){&(char){PARCEL_MEETINGS}, 1});
+    struct stated_meeting meeting;
+    while (sink->meetings && out->length < PARCEL_SIZE &&
+           spool_next(sink->meetings->spool, &meeting.key)) {
+        const track_id track = (track_id)meeting.key.group;
+        if (!is_kept(sink, track))
+            continue;
+        meeting.key.time = key_from_time(store_time(sink, track, time_from_key(meeting.key.time)));
+        meeting.departure = store_time(sink, track, meeting.departure);
+        PARCEL_PUT(out, &meeting);
+    }
+    return out->length > 1;
+}
+
+bool part_next_parcel(struct sink *sink, struct bytes *out)
+{
+    out->length = 0;
+    if (sink->parcels_sent++ > 0)
+        return pack_messages(sink, out) || pack_meetings(sink, out);
+    pack_first(sink, out);
+    return true;
+}

@@ -1,0 +1,47 @@
+/*
+ * Lets several sinks each finish a part of one trace, and another merge the stores that they wrote.
+ *
+ * A part has whole processes, so it can nest its scopes and analyse its memory alone. It needs only
+ * the others' clocks. What lies between processes, messages and meetings, it leaves to the merger.
+ */
+#ifndef IMPORT_COPY_MERGE_PARTS_H
+#define IMPORT_COPY_MERGE_PARTS_H
+
+#include "import/sink/session.h"
+#include "store/store.h"
+
+/* parts.c */
+
+/* Call this before the first input. Every part begins and ends every input, read or not. */
+void part_begin(struct sink *sink);
+
+/* Call this after the last input. The parts then tell each other of the inputs that they read. */
+void part_measure_inputs(struct sink *sink);
+void part_describe_inputs(const struct sink *sink, struct bytes *out);
+void part_learn_inputs(struct sink *sink, struct slice description);
+
+/* False where there are accesses: medians and pairs of loops do not follow from their parts'. */
+bool part_is_mergeable(const struct sink *sink);
+
+/* Takes the place of sink_finish(). */
+bool part_finish(struct sink *sink);
+
+/* Replaces `out` by more of what the merger needs beside the store. Returns false after the last.
+ */
+bool part_next_parcel(struct sink *sink, struct bytes *out);
+
+/* merge.c */
+
+struct merger;
+
+/* `sink` is a new one. With `same_processes`, each part has defined all processes of the trace. */
+struct merger *merger_create(struct sink *sink, bool same_processes);
+
+/* For each part in turn: its parcels, and then the rest of its store. */
+void merger_take_parcel(struct merger *merger, struct store *part, struct slice parcel);
+void merger_take_part(struct merger *merger, struct store *part);
+
+/* Takes the place of sink_finish(), and frees the merger. */
+bool merger_finish(struct merger *merger);
+
+#endif

@@ -1,0 +1,16 @@
+/* Makes a smaller store from a stretch of a store's time. */
+#ifndef IMPORT_COPY_SLICE_STORE_SLICE_H
+#define IMPORT_COPY_SLICE_STORE_SLICE_H
+
+#include "base/progress.h"
+#include "store/store.h"
+
+/*
+ * Writes `range` of `source`, which must begin and end on whole ticks, as a new store at `path`.
+ * Its clock starts at the start of the range. Scopes and blocks that reach over an edge are cut
+ * there. `progress` may be NULL. On failure nothing is left behind or changed.
+ */
+bool excerpt_write(struct store *source, struct interval range, const char *path, bool replace,
+                   progress_function progress, struct error *error);
+
+#endif

@@ -1,0 +1,211 @@
+#include "import/copy/slice/state.h"
+#include "import/sink/waits.h"
+
+struct track_copier {
+    struct excerpt *excerpt;
+    struct model *model;
+    struct map total_of_sample;  /* (event, context) to its row + 1 */
+    struct map traffic_of_route; /* (from, to) likewise */
+    struct map delay_rows;
+    struct bytes note;
+};
+
+static void begin_tables(const struct model *old, struct model *model)
+{
+    for (context_id id = 1; id < old->contexts.count; id++) {
+        struct context context = old->contexts.items[id];
+        context.calls = context.time = 0;
+        context.iterations = model_context_site(old, id)->kind == SITE_LOOP ? 0 : UNKNOWN;
+        vec_push(&model->contexts, context);
+    }
+    for (track_id id = 1; id < old->tracks.count; id++) {
+        struct track track = old->tracks.items[id];
+        track.depth = track.sample_depth = 0;
+        track.events = track.scopes = track.busy = 0;
+        vec_push(&model->tracks, track);
+    }
+}
+
+static void copy_note(struct track_copier *copier, struct span_item *span)
+{
+    if (!span->note)
+        return;
+    copier->note.length = 0;
+    store_note(copier->excerpt->source, span->note, &copier->note);
+    span->note = store_writer_note(copier->excerpt->writer, bytes_slice(&copier->note));
+}
+
+static void count_span(struct track_copier *copier, struct series_key key, struct span_item *span)
+{
+    struct model *model = copier->model;
+    const struct interval range = copier->excerpt->range;
+    /* Nothing tells how a loop's iterations, or a fold's time, spread over its length. */
+    if (span->when.start < range.start || span->when.end > range.end) {
+        span->iterations = UNKNOWN;
+        span->total = span->weight > 1 ? UNKNOWN : span->total;
+    }
+    const uint64_t length = model_time(model, interval_clamp(range, span->when.end)) -
+                            model_time(model, interval_clamp(range, span->when.start));
+    struct context *context = &model->contexts.items[span->context];
+    context->calls = figure_add(context->calls, span->weight);
+    context->time = figure_add(context->time, span->weight > 1 ? span->total : length);
+    context->iterations = figure_add(context->iterations, span->iterations);
+
+    struct track *track = &model->tracks.items[key.owner];
+    track->depth = MAX(track->depth, key.row + 1);
+    track->scopes = figure_add(track->scopes, span->weight);
+    track->busy += key.row == 0 ? length : 0;
+}
+
+static void count_sample(struct track_copier *copier, struct series_key key,
+                         const struct sample_item *sample)
+{
+    struct model *model = copier->model;
+    const context_id context = (context_id)sample->context;
+    const uint64_t identity = map_key(key.row, context);
+    if (!map_get(&copier->total_of_sample, identity)) {
+        vec_push(&model->sample_totals,
+                 (struct sample_total){.event = key.row, .context = context});
+        map_set(&copier->total_of_sample, identity, model->sample_totals.count);
+    }
+    struct sample_total *total =
+        &model->sample_totals.items[map_get(&copier->total_of_sample, identity) - 1];
+    total->count = figure_add(total->count, sample->count);
+    total->weight = figure_add(total->weight, sample->weight);
+    model->overview.samples = figure_add(model->overview.samples, sample->count);
+    struct track *track = &model->tracks.items[key.owner];
+    track->sample_depth = MAX(track->sample_depth, model->contexts.items[context].depth);
+}
+
+static void count_message(struct track_copier *copier, track_id sender,
+                          const struct link_item *link)
+{
+    struct model *model = copier->model;
+    const uint64_t rank = model->processes.items[model->tracks.items[sender].process].rank;
+    const uint64_t route = map_key((uint32_t)rank, (uint32_t)link->other_rank);
+    if (!map_get(&copier->traffic_of_route, route)) {
+        vec_push(&model->traffic, (struct traffic){.from = rank, .to = link->other_rank});
+        map_set(&copier->traffic_of_route, route, model->traffic.count);
+    }
+    struct traffic *traffic = &model->traffic.items[map_get(&copier->traffic_of_route, route) - 1];
+    traffic->count++;
+    traffic->bytes = figure_add(traffic->bytes, link->bytes);
+}
+
+static void move_link(struct track_copier *copier, track_id track, struct link_item *link)
+{
+    const struct excerpt *excerpt = copier->excerpt;
+    if (!interval_overlaps((struct interval){link->other_at, link->other_at}, excerpt->range)) {
+        link->other_track = 0;
+        link->other_at = link->when.start;
+    }
+    link->other_at = excerpt_position(excerpt, link->other_at);
+    if (link->outgoing && link->other_rank != UNKNOWN)
+        count_message(copier, track, link);
+    else if (link->outgoing && link->other_track)
+        copier->model->overview.links++;
+}
+
+static void take_item(struct track_copier *copier, struct series_key key, union item *item)
+{
+    copier->model->tracks.items[key.owner].events++;
+    copier->model->overview.events++;
+    if (key.kind == SERIES_SPANS || key.kind == SERIES_MARKERS)
+        copy_note(copier, &item->span);
+    if (key.kind == SERIES_SPANS)
+        count_span(copier, key, &item->span);
+    else if (key.kind == SERIES_MARKERS)
+        copier->model->overview.markers++;
+    else if (key.kind == SERIES_SAMPLES)
+        count_sample(copier, key, &item->sample);
+    else if (key.kind == SERIES_LINKS)
+        move_link(copier, key.owner, &item->link);
+}
+
+/* A scope of no length at the very start may have a parent that ends there, and is left out. */
+static bool has_lost_parent(const struct excerpt *excerpt, struct series_key key,
+                            const union item *item)
+{
+    const position start = excerpt->range.start;
+    if (key.kind != SERIES_SPANS || item->when.end != start)
+        return false;
+    for (uint32_t row = key.row; row-- > 0;) {
+        struct series above = store_series(excerpt->source, SERIES_SPANS, key.owner, row);
+        const uint64_t before = series_count_before(&above, start);
+        union item last;
+        if (before && series_get(&above, before - 1, &last) && last.when.end == start &&
+            model_is_within(excerpt->old, (context_id)item->span.context,
+                            (context_id)last.span.context))
+            return true;
+    }
+    return false;
+}
+
+static void copy_series(struct track_copier *copier, struct series_key key)
+{
+    struct excerpt *excerpt = copier->excerpt;
+    struct cursor cursor = excerpt_open(excerpt, key);
+    struct series_writer series = {.key = key};
+    for (union item item; excerpt_take(excerpt, &cursor, &item);) {
+        if (!interval_overlaps(item.when, excerpt->range) || has_lost_parent(excerpt, key, &item))
+            continue;
+        take_item(copier, key, &item);
+        excerpt_append(excerpt, &series, &item);
+    }
+    series_finish(excerpt->writer, &series);
+    cursor_close(&cursor);
+}
+
+static void copy_waits(struct track_copier *copier, struct series_key key)
+{
+    struct cursor cursor = excerpt_open(copier->excerpt, key);
+    struct series_writer series = {.key = key};
+    for (union item item; excerpt_take(copier->excerpt, &cursor, &item);) {
+        if (!interval_overlaps(item.when, copier->excerpt->range))
+            continue;
+        excerpt_append(copier->excerpt, &series, &item);
+        delays_add(copier->model, &copier->delay_rows, key.owner, &item.wait);
+    }
+    series_finish(copier->excerpt->writer, &series);
+    cursor_close(&cursor);
+}
+
+static void finish_tables(const struct excerpt *excerpt)
+{
+    struct model *model = excerpt->model;
+    vec_each (struct context, context, &model->contexts)
+        if (context->first != UNKNOWN)
+            context->first = MIN(excerpt_position(excerpt, context->first), model->overview.end);
+    for (track_id id = 1; id < model->tracks.count; id++) {
+        struct track *track = &model->tracks.items[id];
+        const struct track *old = &excerpt->old->tracks.items[id];
+        /* The memory events of a thread that never had scopes or samples need it as their owner. */
+        const bool only_memory = old->kind == TRACK_THREAD && !old->depth && !old->sample_depth;
+        if (only_memory || excerpt->whole)
+            track->events = old->events;
+        uint64_t *scopes =
+            track->kind == TRACK_ASYNC ? &model->overview.async_spans : &model->overview.scopes;
+        *scopes = figure_add(*scopes, track->scopes);
+        const bool active = track->scopes || track->sample_depth || (only_memory && old->events);
+        model->overview.tracks += active && track->kind != TRACK_ASYNC && !track->lane_of;
+    }
+}
+
+void excerpt_copy_tracks(struct excerpt *excerpt)
+{
+    struct track_copier copier = {.excerpt = excerpt, .model = excerpt->model};
+    begin_tables(excerpt->old, excerpt->model);
+    vec_each (const struct series_root, root, &excerpt->old->series) {
+        const enum series_kind kind = root->key.kind;
+        if (kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES ||
+            kind == SERIES_LINKS || kind == SERIES_COUNTER)
+            copy_series(&copier, root->key);
+        else if (kind == SERIES_WAITS)
+            copy_waits(&copier, root->key);
+    }
+    finish_tables(excerpt);
+    map_free(&copier.total_of_sample);
+    map_free(&copier.traffic_of_route);
+    map_free(&copier.delay_rows);
+    bytes_free(&copier.note);
+}

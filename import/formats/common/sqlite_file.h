@@ -1,0 +1,21 @@
+/* Gets an input into SQLite's hands, unchanged and whole. */
+#ifndef IMPORT_FORMATS_COMMON_SQLITE_FILE_H
+#define IMPORT_FORMATS_COMMON_SQLITE_FILE_H
+
+#include "import/formats/format.h"
+
+#define SQLITE_MAGIC "SQLite format 3"
+
+#ifdef HAVE_SQLITE3
+
+#include <sqlite3.h>
+
+/* Opens the input, or an unpacked copy, for reading. Close `*database` even if this fails. */
+bool sqlite_open_input(const struct reading *reading, sqlite3 **database);
+
+/* The text in a column of the current row, which lasts until the next; empty for NULL. */
+struct slice sqlite_text_at(sqlite3_stmt *row, int column);
+
+#endif
+
+#endif

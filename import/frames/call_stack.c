@@ -1,0 +1,112 @@
+#include "import/frames/call_stack.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/number.h"
+#include "base/symbols/paths.h"
+
+enum {
+    /* Loading moves code by whole pages, so these bits of an address are the same on all ranks. */
+    PAGE_OFFSET_MASK = 0xfff
+};
+
+static bool is_in_runtime(const struct call_frame *frame)
+{
+    static const char *const namespaces[] = {"std::", "void std::", "__gnu_cxx::", "operator new",
+                                             NULL};
+    if (frame->in_runtime || path_is_system(frame->module) || path_is_system(frame->file))
+        return true;
+    /* Start-up code and instances of templates lie in the program, but are not the user's. */
+    return slice_is(frame->function, "_start") ||
+           slice_starts_with_any(frame->function, namespaces);
+}
+
+/*
+ * Most of what a library allocates is for its caller: strings, containers, the results of Fortran
+ * intrinsics. So only these count as the runtime's own: loading, threads, files, locales and MPI.
+ */
+static bool keeps_blocks(const struct call_frame *frame)
+{
+    static const char *const functions[] = {
+        "_dl_",           "dlopen",        "call_init", "pthread_create", "__pthread_create",
+        "start_thread",   "GOMP_parallel", "__kmp_",    "__kmpc_fork",    "_IO_file_",
+        "__GI__IO_file_", "_IO_new_fopen", "__fopen",   "fopen",          "_gfortran_st_",
+        "setlocale",      "_nl_",          "__tz",      "__cxa_atexit",   "MPI_Init",
+        "PMPI_Init",      "mpi_init",      NULL};
+    return slice_find(frame->module, "/ld-linux") ||
+           slice_starts_with_any(frame->function, functions);
+}
+
+struct slice base_name(struct slice path)
+{
+    const char *slash = path.length ? memrchr(path.data, '/', path.length) : NULL;
+    return slash ? slice_after(path, (size_t)(slash + 1 - path.data)) : path;
+}
+
+/* A library's name says more than an address in it, which also differs from rank to rank. */
+static string_id function_name(struct sink *sink, const struct call_frame *frame, bool in_runtime)
+{
+    if (frame->function.length)
+        return sink_string(sink, frame->function);
+    const struct slice module = base_name(frame->module);
+    if (in_runtime && module.length)
+        return sink_string(sink, module);
+    const struct label name = label_printf("0x%" PRIx64 "%s%.*s", frame->address,
+                                           module.length ? " in " : "", SLICE_ARGS(module));
+    return sink_string(sink, slice_of(name.text));
+}
+
+struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
+{
+    static const char *const forwarders[] = {"operator new", "strdup", "__strdup", "__GI___strdup",
+                                             NULL};
+    const bool in_runtime = is_in_runtime(frame);
+    const string_id name = function_name(sink, frame, in_runtime);
+    const string_id file = sink_string(sink, path_without_dots(frame->file));
+
+    const struct site function = {.kind = SITE_FUNCTION,
+                                  .name = name,
+                                  .file = file,
+                                  .runtime = in_runtime,
+                                  .caller = frame->is_caller};
+    const struct site statement = {
+        .kind = SITE_STATEMENT,
+        .function = name,
+        .file = file,
+        .line = frame->line <= UINT32_MAX ? (uint32_t)frame->line : 0,
+        .runtime = in_runtime,
+    };
+    struct call call = {
+        .in_runtime = in_runtime,
+        .keeps_blocks = in_runtime && keeps_blocks(frame),
+        .forwards_result = slice_starts_with_any(frame->function, forwarders),
+    };
+    call.function = sink_site(sink, &function, frame->is_caller);
+    /* One line may allocate several arrays, as Fortran's ALLOCATE does. */
+    call.statement = sink_site(sink, &statement, frame->address & PAGE_OFFSET_MASK);
+    return call;
+}
+
+struct call_stack call_stack_push(struct sink *sink, struct call_stack stack,
+                                  const struct call *call)
+{
+    stack.context = sink_context(sink, stack.context, call->function, stack.innermost);
+    stack.innermost = call->statement;
+    stack.by_runtime = call->in_runtime && (stack.by_runtime || call->keeps_blocks);
+    if (!call->in_runtime && !(call->forwards_result && stack.place))
+        stack.place = call->statement;
+    if (!call->forwards_result)
+        stack.receiver = call->receiver;
+    return stack;
+}
+
+struct sink_block call_stack_block(const struct call_stack *stack, space_id space)
+{
+    return (struct sink_block){
+        .space = space,
+        .place = stack->place ? stack->place : stack->innermost,
+        .name = stack->receiver,
+        .flags = stack->by_runtime ? BLOCK_BY_RUNTIME : 0,
+    };
+}

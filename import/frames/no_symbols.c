@@ -1,0 +1,82 @@
+/* Stands in for symbols*.c in a build without libdw. No file opens, so the rest is never called. */
+#include "import/frames/symbols.h"
+
+struct symbols *symbols_open(const char *path, struct error *error)
+{
+    error_set(error, "cannot read %s: this catscope was built without libdw (elfutils)", path);
+    return NULL;
+}
+
+void symbols_close(struct symbols *symbols)
+{
+    (void)symbols;
+}
+
+const struct symbol *symbols_all(const struct symbols *symbols, size_t *count)
+{
+    *count = 0;
+    return symbols_at(symbols, 0);
+}
+
+const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
+{
+    (void)symbols, (void)address;
+    return NULL;
+}
+
+struct slice symbols_build_id(const struct symbols *symbols)
+{
+    return symbols_bytes(symbols, 0);
+}
+
+bool symbols_are_x86_64(const struct symbols *symbols)
+{
+    (void)symbols;
+    return false;
+}
+
+uint64_t symbols_end(const struct symbols *symbols)
+{
+    (void)symbols;
+    return 0;
+}
+
+struct slice symbols_bytes(const struct symbols *symbols, uint64_t address)
+{
+    (void)symbols, (void)address;
+    return slice_of("");
+}
+
+struct source_line symbols_line(struct symbols *symbols, uint64_t address)
+{
+    (void)symbols, (void)address;
+    return (struct source_line){0};
+}
+
+struct source_line symbols_function_line(struct symbols *symbols, uint64_t address)
+{
+    return symbols_line(symbols, address);
+}
+
+const char *symbols_variable_of_line(struct symbols *symbols, uint64_t address, uint32_t line)
+{
+    (void)line;
+    return symbols_receiver(symbols, address);
+}
+
+struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address)
+{
+    return (struct wrapping){.caller = symbols_line(symbols, address)};
+}
+
+bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t line)
+{
+    (void)symbols, (void)address, (void)line;
+    return true;
+}
+
+const char *symbols_receiver(struct symbols *symbols, uint64_t address)
+{
+    (void)symbols, (void)address;
+    return NULL;
+}

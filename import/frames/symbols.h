@@ -1,0 +1,77 @@
+/*
+ * Names and lines for the addresses of one ELF file, through libdw. Addresses are the file's own:
+ * subtract the load bias first. Texts last until the file is closed.
+ */
+#ifndef IMPORT_FRAMES_SYMBOLS_H
+#define IMPORT_FRAMES_SYMBOLS_H
+
+#include "base/error.h"
+#include "base/slice.h"
+
+struct symbols;
+
+struct symbol {
+    const char *name; /* as the linker has it */
+    uint64_t address;
+    uint64_t size;
+    bool is_function;
+    bool is_global;
+};
+
+/* The innermost frame at an address that is not in a system header. */
+struct source_line {
+    const char *inlined_function; /* NULL if the code is its symbol's own */
+    const char *file;             /* NULL if not known */
+    uint32_t line;
+    uint32_t inline_depth;
+    const char *outer_file; /* of inlined code: where its symbol's own code calls it */
+    uint32_t outer_line;
+};
+
+/* NULL on failure, also where catscope was built without libdw. */
+struct symbols *symbols_open(const char *path, struct error *error);
+
+/* Takes NULL. */
+void symbols_close(struct symbols *symbols);
+
+/* The functions and variables, by address, one for each address. */
+const struct symbol *symbols_all(const struct symbols *symbols, size_t *count);
+
+/* The function or variable that covers `address`, or NULL. */
+const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
+
+/* Empty if the file has none. */
+struct slice symbols_build_id(const struct symbols *symbols);
+
+bool symbols_are_x86_64(const struct symbols *symbols);
+
+/* The address after the last loaded byte. */
+uint64_t symbols_end(const struct symbols *symbols);
+
+/* The file's bytes from `address` to the end of their segment; empty if there are none. */
+struct slice symbols_bytes(const struct symbols *symbols, uint64_t address);
+
+struct source_line symbols_line(struct symbols *symbols, uint64_t address);
+
+/* Where the function whose code holds `address` is declared. */
+struct source_line symbols_function_line(struct symbols *symbols, uint64_t address);
+
+/* The variable declared on `line` and in scope at `address`, as a loop's counter is; or NULL. */
+const char *symbols_variable_of_line(struct symbols *symbols, uint64_t address, uint32_t line);
+
+/* Functions such as xmalloc() only hand on a block, whose place is then their caller's. */
+struct wrapping {
+    struct source_line caller; /* of those inlined at an address; without a line if none are */
+    size_t outer_scopes;       /* the scopes around them, or 0 */
+    bool whole_symbol;         /* the function that holds the address is one too */
+};
+
+struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address);
+
+/* Whether the loop on `line` may leave a result in a variable, as far as their types tell. */
+bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t line);
+
+/* The variable that receives the result of the x86-64 call that returns to `address`, or NULL. */
+const char *symbols_receiver(struct symbols *symbols, uint64_t address);
+
+#endif

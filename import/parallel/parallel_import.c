@@ -1,0 +1,264 @@
+/*
+ * The members meet four times: to start, to relate their clocks, once their parts are written, and
+ * once those are merged. Each meeting also spreads any failure, so nobody waits for one who has
+ * given up.
+ */
+#include "import/parallel/parallel_import.h"
+
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "import/importer.h"
+#include "import/copy/merge/parts.h"
+#include "store/folder.h"
+
+struct member {
+    const struct team *team;
+    const struct import_request *request;
+    const char *store_path;
+    struct error *error;
+    bool is_cut_off; /* from the others, so that it must not wait for them again */
+    char *part_path;
+    struct bytes message;
+};
+
+static bool is_leader(const struct member *self)
+{
+    return self->team->member == TEAM_LEADER;
+}
+
+static bool note_contact(struct member *self, bool reached, unsigned other)
+{
+    self->is_cut_off = !reached;
+    return reached ||
+           error_set(self->error, "the import lost its process %u, or was interrupted", other);
+}
+
+static bool send_to(struct member *self, unsigned to, struct slice message)
+{
+    return !self->is_cut_off && note_contact(self, self->team->send(self->team, to, message), to);
+}
+
+static bool receive_from(struct member *self, unsigned from)
+{
+    return !self->is_cut_off &&
+           note_contact(self, self->team->receive(self->team, from, &self->message), from);
+}
+
+/* Meetings */
+
+static void send_outcome(struct member *self, unsigned to)
+{
+    send_to(self, to, slice_of(self->error->failed ? self->error->message : ""));
+}
+
+static void receive_outcome(struct member *self, unsigned from)
+{
+    if (receive_from(self, from) && self->message.length)
+        error_set(self->error, "%s", bytes_string(&self->message));
+}
+
+/* Returns whether all have succeeded so far. */
+static bool meet(struct member *self)
+{
+    if (!is_leader(self)) {
+        send_outcome(self, TEAM_LEADER);
+        receive_outcome(self, TEAM_LEADER);
+        return !self->error->failed;
+    }
+    for (unsigned other = 1; other < self->team->size; other++)
+        receive_outcome(self, other);
+    for (unsigned other = 1; other < self->team->size; other++)
+        send_outcome(self, other);
+    return !self->error->failed;
+}
+
+/* Gives every member the leader's `text`. */
+static void broadcast(struct member *self, struct bytes *text)
+{
+    for (unsigned other = 1; is_leader(self) && other < self->team->size; other++)
+        send_to(self, other, bytes_slice(text));
+    if (!is_leader(self) && receive_from(self, TEAM_LEADER))
+        bytes_assign(text, bytes_slice(&self->message));
+}
+
+/*
+ * Beside the store, since that is the one place that every node is known to see. Each part is a
+ * draft of the leader, who alone may call this: so no other import has the name, and what a kill
+ * leaves is cleared.
+ */
+static char *path_of_part(const struct member *self, unsigned member)
+{
+    char *parent = path_parent(self->store_path);
+    struct bytes name = {0};
+    bytes_printf(&name, "%s/%.100s.part-%u", parent, path_base(self->store_path), member);
+    char *path = folder_draft_path(bytes_string(&name));
+    bytes_free(&name);
+    free(parent);
+    return path;
+}
+
+static bool begin_together(struct member *self, bool replace)
+{
+    if (is_leader(self)) {
+        folder_may_publish(self->store_path, replace, self->error);
+        self->part_path = path_of_part(self, TEAM_LEADER);
+        for (unsigned other = 1; other < self->team->size; other++) {
+            char *path = path_of_part(self, other);
+            send_to(self, other, slice_of(path));
+            free(path);
+        }
+    } else if (receive_from(self, TEAM_LEADER)) {
+        self->part_path = bytes_release(&self->message);
+    }
+    return meet(self);
+}
+
+static void share_inputs(struct member *self, struct sink *sink)
+{
+    struct bytes inputs = {0};
+    for (unsigned other = 1; is_leader(self) && other < self->team->size; other++)
+        if (receive_from(self, other))
+            part_learn_inputs(sink, bytes_slice(&self->message));
+    part_describe_inputs(sink, &inputs);
+    if (!is_leader(self))
+        send_to(self, TEAM_LEADER, bytes_slice(&inputs));
+    broadcast(self, &inputs);
+    if (!is_leader(self) && !self->is_cut_off)
+        part_learn_inputs(sink, bytes_slice(&inputs));
+    bytes_free(&inputs);
+}
+
+/* The parts */
+
+static uint64_t weight_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size + 1 : 1;
+}
+
+/* Neighbouring traces of about equal size, so that the parts in order are the traces in order. */
+static void choose_share(const struct member *self, struct importer *importer)
+{
+    const struct import_request *request = self->request;
+    const struct share share = {self->team->member, self->team->size};
+    if (request->path_count == 1) {
+        importer->share = share;
+        return;
+    }
+    uint64_t *weights = NEW_ARRAY(uint64_t, request->path_count);
+    uint64_t total = 0;
+    for (size_t at = 0; at < request->path_count; at++)
+        total += weights[at] = weight_of(request->paths[at]);
+    importer->first_input = importer->end_input = 0;
+    for (uint64_t at = 0, before = 0; at < request->path_count; before += weights[at++]) {
+        const unsigned reader = share_of_place(share.count, before + weights[at] / 2, total);
+        importer->first_input += reader < share.index;
+        importer->end_input += reader <= share.index;
+    }
+    free(weights);
+}
+
+static void merge_part(struct member *self, struct merger *merger, unsigned member,
+                       struct sink *own)
+{
+    char *path = path_of_part(self, member);
+    struct store *part = self->error->failed ? NULL : store_open(path, self->error);
+
+    /* Parcels are taken even after a failure, since their sender waits. */
+    while (member == TEAM_LEADER ? part_next_parcel(own, &self->message)
+                                 : receive_from(self, member) && self->message.length)
+        if (!self->error->failed)
+            merger_take_parcel(merger, part, bytes_slice(&self->message));
+    if (member != TEAM_LEADER)
+        receive_outcome(self, member);
+    if (!self->error->failed)
+        merger_take_part(merger, part);
+    store_close(part);
+    free(path);
+}
+
+static void merge_parts(struct member *self, const struct importer *part, bool replace)
+{
+    struct sink *own = part->sink;
+    const bool same_processes =
+        self->request->path_count == 1 && !(part->format && part->format->divides_processes);
+    struct importer whole;
+    const bool begun =
+        importer_begin(&whole, self->request, self->store_path, replace, self->error);
+    struct merger *merger = begun ? merger_create(whole.sink, same_processes) : NULL;
+    for (unsigned member = 0; member < self->team->size; member++)
+        merge_part(self, merger, member, own);
+    if (begun && merger_finish(merger))
+        importer_commit(&whole);
+    importer_end(&whole);
+}
+
+static void hand_over_part(struct member *self, struct sink *own)
+{
+    while (part_next_parcel(own, &self->message) &&
+           send_to(self, TEAM_LEADER, bytes_slice(&self->message)))
+        continue;
+    send_to(self, TEAM_LEADER, slice_of(""));
+    send_outcome(self, TEAM_LEADER);
+}
+
+/* Returns false if it turns out that the leader must import alone. */
+static bool import_in_parts(struct member *self, bool replace)
+{
+    struct importer part;
+    if (importer_begin(&part, self->request, self->part_path, true, self->error)) {
+        choose_share(self, &part);
+        part_begin(part.sink);
+        importer_read(&part);
+        part_measure_inputs(part.sink);
+    }
+    bool divisible = true;
+    if (meet(self)) {
+        share_inputs(self, part.sink);
+        divisible = self->is_cut_off || part_is_mergeable(part.sink);
+        if (divisible && importer_check_inputs(&part) && part_finish(part.sink))
+            importer_commit(&part);
+    }
+    if (divisible && meet(self)) {
+        if (is_leader(self))
+            merge_parts(self, &part, replace);
+        else
+            hand_over_part(self, part.sink);
+        meet(self);
+    }
+    importer_end(&part);
+    folder_remove(self->part_path);
+    return divisible;
+}
+
+bool team_can_read(const struct import_request *request)
+{
+    for (size_t at = 0; at < request->path_count; at++) {
+        struct stat status;
+        if (strcmp(request->paths[at], "-") == 0 ||
+            (stat(request->paths[at], &status) == 0 && !S_ISREG(status.st_mode) &&
+             !S_ISDIR(status.st_mode)))
+            return false;
+    }
+    return true;
+}
+
+bool team_import(const struct team *team, const struct import_request *request,
+                 const char *store_path, bool replace, struct error *error)
+{
+    char *path = path_trimmed(store_path);
+    struct member self = {.team = team, .request = request, .store_path = path, .error = error};
+    if (team->size > 1 && !team_can_read(request))
+        error_set(error, "several processes cannot share a pipe; give the traces as files");
+    if (begin_together(&self, replace) && (team->size == 1 || !import_in_parts(&self, replace))) {
+        if (is_leader(&self))
+            import_alone(request, path, replace, error);
+        meet(&self);
+    }
+    free(self.part_path);
+    bytes_free(&self.message);
+    free(path);
+    return !error->failed;
+}

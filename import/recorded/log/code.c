@@ -1,0 +1,194 @@
+#include "import/recorded/log/code.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "base/symbols/paths.h"
+#include "import/frames/demangle.h"
+
+struct module {
+    char *path;
+    struct bytes build_id;
+    bool is_program;
+    bool sought;
+    struct symbols *symbols;
+};
+
+struct logged_code {
+    const struct reading *reading;
+    struct intern module_keys;
+    VEC(struct module) modules;
+    struct intern call_keys;
+    VEC(struct call_pair) calls;
+    struct bytes text; /* scratch */
+};
+
+struct logged_code *logged_code_create(const struct reading *reading)
+{
+    struct logged_code *code = NEW(struct logged_code);
+    code->reading = reading;
+    vec_push(&code->modules, (struct module){.path = alloc_string(""), .sought = true});
+    vec_extend(&code->calls, 1);
+    return code;
+}
+
+void logged_code_close(struct logged_code *code)
+{
+    vec_each (struct module, module, &code->modules) {
+        free(module->path);
+        bytes_free(&module->build_id);
+        symbols_close(module->symbols);
+    }
+    intern_free(&code->module_keys);
+    vec_free(&code->modules);
+    intern_free(&code->call_keys);
+    vec_free(&code->calls);
+    bytes_free(&code->text);
+    free(code);
+}
+
+module_id logged_code_add_module(struct logged_code *code, struct slice path, struct slice build_id,
+                                 bool is_program)
+{
+    bytes_assign(&code->text, path);
+    bytes_append_byte(&code->text, '\0');
+    bytes_append(&code->text, build_id);
+    const module_id id = intern_add(&code->module_keys, bytes_slice(&code->text));
+    if (id == code->modules.count) {
+        struct module module = {.path = alloc_string(bytes_string(&code->text)),
+                                .is_program = is_program};
+        bytes_assign(&module.build_id, build_id);
+        vec_push(&code->modules, module);
+    }
+    return id;
+}
+
+/* Names from another build would be wrong without looking so. */
+static bool try_file(struct module *module, const char *path, struct error *failure)
+{
+    struct symbols *symbols = symbols_open(path, failure);
+    if (!symbols)
+        return false;
+    const struct slice id = symbols_build_id(symbols);
+    if (id.length != module->build_id.length ||
+        (id.length && memcmp(id.data, module->build_id.data, id.length) != 0)) {
+        symbols_close(symbols);
+        return error_set(failure, "%s is another build than the one that was recorded", path);
+    }
+    module->symbols = symbols;
+    return true;
+}
+
+/* Looks where the log says, then at --exe, then beside the log. */
+static void seek_file(const struct reading *reading, struct module *module)
+{
+    struct error failure = {0};
+    char *folder = path_parent(reading->path);
+    char *beside = path_join(folder, path_base(module->path));
+    const bool may_be_named = reading->executable && module->is_program;
+    const bool found = (may_be_named && !module->build_id.length &&
+                        try_file(module, reading->executable, &failure)) ||
+                       try_file(module, module->path, &failure) ||
+                       (may_be_named && try_file(module, reading->executable, &failure)) ||
+                       try_file(module, beside, &failure);
+    if (!found && !path_is_system(slice_of(module->path)) && module->path[0] == '/')
+        sink_warn(reading->sink, "%s; addresses stand for its names until you %s", failure.message,
+                  module->is_program ? "give it with --exe" : "put it beside the logs");
+    free(beside);
+    free(folder);
+}
+
+struct symbols *logged_code_symbols(struct logged_code *code, module_id id)
+{
+    struct module *module = &code->modules.items[id];
+    if (!module->sought)
+        seek_file(code->reading, module);
+    module->sought = true;
+    return module->symbols;
+}
+
+/* Without a symbol it gives what addr2line can look up; or, in the runtime, nothing. */
+static struct slice function_at(struct logged_code *code, module_id id, uint64_t address)
+{
+    const struct symbols *symbols = logged_code_symbols(code, id);
+    const struct symbol *symbol = symbols ? symbols_at(symbols, address) : NULL;
+    if (symbol && symbol->is_function)
+        return demangle_symbol(symbol->name, &code->text);
+    const char *path = code->modules.items[id].path;
+    code->text.length = 0;
+    if (id && !path_is_system(slice_of(path)))
+        bytes_printf(&code->text, "%.64s+0x%" PRIx64, path_base(path), address);
+    return slice_of(bytes_string(&code->text));
+}
+
+static struct call_pair describe_call(struct logged_code *code, module_id id, uint64_t address)
+{
+    struct sink *sink = code->reading->sink;
+    struct symbols *symbols = logged_code_symbols(code, id);
+    struct call_frame frame = {.function = function_at(code, id, address - 1),
+                               .file = slice_of(""),
+                               .module = slice_of(code->modules.items[id].path),
+                               .address = address,
+                               .is_caller = true};
+    /* The runtime's lines are of no use to the user, and its debug files are slow to unpack. */
+    if (!symbols || path_is_system(frame.module))
+        return (struct call_pair){1, {call_of_frame(sink, &frame)}};
+
+    struct call_pair pair = {0};
+    const struct source_line line = symbols_line(symbols, address - 1);
+    const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
+    if (line.inlined_function) {
+        /* A wrapper's own caller is the place of its block, even if that is inlined in turn. */
+        const char *file = wrapping.caller.line ? wrapping.caller.file : line.outer_file;
+        frame.file = slice_of(file ? file : "");
+        frame.line = wrapping.caller.line ? wrapping.caller.line : line.outer_line;
+        pair.calls[pair.count++] = call_of_frame(sink, &frame);
+        frame.function = demangle_symbol(line.inlined_function, &code->text);
+    }
+    frame.file = slice_of(line.file ? line.file : "");
+    frame.line = line.line;
+    struct call call = call_of_frame(sink, &frame);
+    const char *receiver =
+        symbols_are_x86_64(symbols) && !call.in_runtime ? symbols_receiver(symbols, address) : NULL;
+    if (receiver)
+        call.receiver = sink_string(sink, demangle_symbol(receiver, &code->text));
+    if (wrapping.outer_scopes && pair.count) {
+        pair.calls[0].receiver = call.receiver;
+        pair.calls[0].forwards_result = wrapping.whole_symbol;
+    }
+    call.forwards_result |= wrapping.outer_scopes || wrapping.whole_symbol;
+    pair.calls[pair.count++] = call;
+    return pair;
+}
+
+struct call_pair logged_code_call(struct logged_code *code, module_id module, uint64_t address)
+{
+    const uint32_t id = intern_add(&code->call_keys, INTERN_WORDS(module, address));
+    if (id == code->calls.count) {
+        const struct call_pair pair = describe_call(code, module, address);
+        vec_push(&code->calls, pair);
+    }
+    return code->calls.items[id];
+}
+
+struct site logged_code_function(struct logged_code *code, module_id module, uint64_t address)
+{
+    struct sink *sink = code->reading->sink;
+    const struct slice path = slice_of(code->modules.items[module].path);
+    const struct slice name = function_at(code, module, address);
+    struct site site = {.kind = SITE_FUNCTION, .runtime = path_is_system(path)};
+    site.name = sink_string(sink, name.length ? name : base_name(path));
+    if (!site.name)
+        site.name = sink_string(sink, slice_of(label_printf("0x%" PRIx64, address).text));
+    site.function = site.name;
+
+    struct symbols *symbols = site.runtime ? NULL : logged_code_symbols(code, module);
+    if (symbols) {
+        const struct source_line line = symbols_function_line(symbols, address);
+        site.file = sink_string(sink, slice_of(line.file ? line.file : ""));
+        site.line = line.line;
+    }
+    return site;
+}

@@ -1,0 +1,35 @@
+/* Names and lines for the code in logs, from the files that ran. All processes share the work. */
+#ifndef IMPORT_RECORDED_LOG_CODE_H
+#define IMPORT_RECORDED_LOG_CODE_H
+
+#include "import/formats/format.h"
+#include "import/frames/call_stack.h"
+#include "import/frames/symbols.h"
+
+struct logged_code;
+
+/* A module, numbered from 1 over all logs. 0 stands for code outside any. */
+typedef uint32_t module_id;
+
+/* The function that makes a call, and inside it the one that was inlined there, if any. */
+struct call_pair {
+    size_t count;
+    struct call calls[2];
+};
+
+struct logged_code *logged_code_create(const struct reading *reading);
+void logged_code_close(struct logged_code *code);
+
+module_id logged_code_add_module(struct logged_code *code, struct slice path, struct slice build_id,
+                                 bool is_program);
+
+/* The module's file; or NULL, after one warning, if it is gone or has been rebuilt. */
+struct symbols *logged_code_symbols(struct logged_code *code, module_id module);
+
+/* Describes the call that returns to `address`. Its functions are marked as mere callers. */
+struct call_pair logged_code_call(struct logged_code *code, module_id module, uint64_t address);
+
+/* The function whose code holds `address`, as a site of the kind SITE_FUNCTION. */
+struct site logged_code_function(struct logged_code *code, module_id module, uint64_t address);
+
+#endif

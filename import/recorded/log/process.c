@@ -1,0 +1,235 @@
+/* The records of a process: who it is, how much memory it has, and how it ends. */
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "import/recorded/log/reader.h"
+
+/* Times and leads each stay below this, so that their sum is within the sink's limit. */
+#define LATEST_TIME (UINT64_C(1) << 61)
+
+struct moment log_moment(const struct log_process *process, const struct log_thread *thread,
+                         uint64_t time)
+{
+    return (struct moment){.track = thread ? thread->track : 0,
+                           .time = (int64_t)MIN(time, LATEST_TIME - 1) + process->clock_lead};
+}
+
+module_id log_module(const struct log_process *process, uint64_t number)
+{
+    return number < process->modules.count ? process->modules.items[number] : 0;
+}
+
+static bool begin(struct log_process *process, const struct log_record *record)
+{
+    if (record->fields[2] >= LATEST_TIME)
+        return false;
+    struct sink *sink = process->sink;
+    const string_id host = sink_string(sink, record->text);
+    process->pid = record->fields[0];
+    process->forked = record->fields[3] != 0;
+    process->clock_lead = (int64_t)log_job_clock_lead(process->job, host, record->fields[2]);
+    process->started = record->time;
+
+    struct log_job *job = process->job;
+    process->id = sink_process(sink, slice_of(label_printf("process %zu", job->claims.count).text));
+    sink_process_at(sink, process->id)->host = host;
+    vec_push(&job->claims, (struct rank_claim){
+                               .process = process->id,
+                               .rank = UNKNOWN,
+                               .started = (uint64_t)log_moment(process, NULL, record->time).time,
+                           });
+    return true;
+}
+
+static void take_command(struct log_process *process, struct slice words)
+{
+    struct bytes command = {0};
+    for (struct slice rest = words; rest.length;) {
+        bytes_append_string(&command, command.length ? " " : "");
+        bytes_append(&command, slice_take_until(&rest, '\0'));
+    }
+    vec_last(&process->job->claims)->command = sink_string(process->sink, bytes_slice(&command));
+    bytes_free(&command);
+
+    const struct slice program = base_name(slice_take_until(&words, '\0'));
+    const struct label name =
+        label_printf("%.*s %" PRIu64, (int)MIN(program.length, 60), program.data, process->pid);
+    const string_id name_id = sink_string(process->sink, slice_of(name.text));
+    sink_process_at(process->sink, process->id)->name = name_id;
+}
+
+static void take_mode(struct log_process *process, struct slice name)
+{
+    const struct log_mode *mode = log_mode_named(name);
+    if (!mode)
+        sink_warn(process->sink,
+                  "this catscope does not know the mode \"%.*s\", so it shows only part of the log",
+                  SLICE_ARGS(name));
+    else
+        process->mode = mode;
+    if (process->mode->begin)
+        process->mode->begin(process);
+}
+
+static bool take_module(struct log_process *process, const struct log_record *record)
+{
+    const uint64_t id_length = record->fields[2];
+    if (record->fields[0] != MAX(process->modules.count, 1) || id_length > record->text.length)
+        return false;
+    const module_id module =
+        logged_code_add_module(process->job->code, slice_after(record->text, id_length),
+                               (struct slice){record->text.data, id_length}, record->fields[1]);
+    vec_extend(&process->modules, 1);
+    vec_push(&process->modules, module);
+    return true;
+}
+
+static void take_resident(struct log_process *process, const struct log_record *record)
+{
+    struct fate *fate = &process->fate;
+    if (!fate->resident_track)
+        fate->resident_track =
+            sink_track(process->sink, process->id, TRACK_COUNTER, slice_of("resident bytes"));
+    struct moment moment = log_moment(process, NULL, record->time);
+    moment.track = fate->resident_track;
+    sink_counter(process->sink, moment, (double)record->fields[0]);
+    fate->resident_last = record->fields[0];
+    fate->resident_peak = MAX(fate->resident_peak, MAX(record->fields[0], record->fields[1]));
+}
+
+static void take_ending(struct fate *fate, const struct log_record *record)
+{
+    if (record->fields[0] == LOG_ENDING_NONE)
+        fate->ending = ENDING_UNKNOWN;
+    else
+        fate->ending = record->fields[0] == LOG_ENDING_EXEC ? ENDING_EXEC : ENDING_EXIT;
+    fate->exit_status = (uint8_t)record->fields[1];
+}
+
+static bool take_own_record(struct log_process *process, const struct log_record *record)
+{
+    switch (record->kind) {
+    case LOG_PROCESS:
+        return begin(process, record);
+    case LOG_COMMAND:
+        take_command(process, record->text);
+        return true;
+    case LOG_MODE:
+        if (process->threads.count || process->of_mode)
+            return false;
+        take_mode(process, record->text);
+        return true;
+    case LOG_RANK:
+        process->rank = record->fields[0];
+        process->rank_from_mpi = record->fields[1] != 0;
+        return process->rank < UINT32_MAX;
+    case LOG_LIMIT:
+        process->fate.limit = record->fields[0];
+        process->fate.host_memory = record->fields[1];
+        process->fate.limit_group = sink_string(process->sink, record->text);
+        return true;
+    case LOG_MODULE:
+        return take_module(process, record);
+    case LOG_RESIDENT:
+        /* A clock that counts instructions has no place for a sample in time. */
+        if (sink_source(process->sink)->clock != CLOCK_INSTRUCTIONS)
+            take_resident(process, record);
+        return true;
+    case LOG_WARNING:
+        log_job_warn_once(process->job, record->text);
+        return true;
+    case LOG_END:
+        take_ending(&process->fate, record);
+        return true;
+    default:
+        return true;
+    }
+}
+
+static struct log_thread *thread_of(struct log_process *process, uint32_t stream)
+{
+    if (stream == LOG_PROCESS_STREAM)
+        return NULL;
+    if (!map_get(&process->thread_of_stream, stream)) {
+        vec_push(&process->threads, (struct log_thread){0});
+        map_set(&process->thread_of_stream, stream, process->threads.count);
+    }
+    return &process->threads.items[map_get(&process->thread_of_stream, stream) - 1];
+}
+
+static bool take_record(struct log_process *process, struct log_thread *thread,
+                        const struct log_record *record)
+{
+    const bool begins = !thread && record->kind == LOG_PROCESS;
+    if (begins != (process->id == 0) || record->time >= LATEST_TIME)
+        return false;
+    process->last_time = MAX(process->last_time, record->time);
+    if (record->kind < LOG_FIRST_OF_TRACE)
+        return thread ? log_thread_take(process, thread, record) : take_own_record(process, record);
+    if (thread && !thread->track)
+        return false;
+    return !process->mode->take || process->mode->take(process, thread, record);
+}
+
+bool log_process_take_chunk(struct log_process *process, uint32_t stream, struct slice records)
+{
+    struct log_thread *thread = thread_of(process, stream);
+    uint64_t fields[LOG_MAX_FIELDS];
+    struct log_record record;
+    while (records.length) {
+        if (!log_take_record(&records, thread ? &thread->clock : &process->clock, fields,
+                             &record) ||
+            !take_record(process, thread, &record))
+            return false;
+        sink_count_records(process->sink, 1);
+    }
+    return true;
+}
+
+/* A rank's wrapper script and children inherit its number, but only one process is the rank. */
+static void claim_rank(const struct log_process *process)
+{
+    struct rank_claim *claim = vec_last(&process->job->claims);
+    claim->rank = process->rank;
+    if (process->rank_from_mpi)
+        claim->strength = UINT64_MAX;
+    else if (!process->forked && process->fate.ending != ENDING_EXEC)
+        claim->strength = process->fate.resident_peak + 1;
+}
+
+static void state_fate(struct log_process *process, enum ending unended)
+{
+    struct fate *fate = &process->fate;
+    fate->duration = process->last_time - process->started;
+    if (fate->ending == ENDING_UNKNOWN)
+        fate->ending = unended;
+    /* Its blocks stay live, as they were at its end; but it has given back its pages. */
+    if (fate->resident_track && (fate->ending == ENDING_EXIT || fate->ending == ENDING_EXEC ||
+                                 fate->ending == ENDING_UNCLEAN)) {
+        struct moment moment = log_moment(process, NULL, process->last_time + 1);
+        moment.track = fate->resident_track;
+        sink_counter(process->sink, moment, 0);
+    }
+    sink_process_at(process->sink, process->id)->fate = *fate;
+    claim_rank(process);
+}
+
+void log_process_finish(struct log_process *process, enum ending unended)
+{
+    vec_each (struct log_thread, thread, &process->threads) {
+        if (thread->track)
+            log_thread_end(process, thread, process->last_time);
+        if (thread->track && process->mode->end_thread)
+            process->mode->end_thread(process, thread);
+        vec_free(&thread->node_of_frame);
+        vec_free(&thread->nodes);
+        vec_free(&thread->calls);
+    }
+    if (process->id && process->mode->end)
+        process->mode->end(process);
+    if (process->id)
+        state_fate(process, unended);
+    vec_free(&process->threads);
+    vec_free(&process->modules);
+    map_free(&process->thread_of_stream);
+}

@@ -1,0 +1,166 @@
+/* The state of reading the logs of `catscope record`: a job, its processes and their threads. */
+#ifndef IMPORT_RECORDED_LOG_READER_H
+#define IMPORT_RECORDED_LOG_READER_H
+
+#include "base/map.h"
+#include "collect/formats/log.h"
+#include "import/recorded/log/code.h"
+#include "import/sink/waits.h"
+
+/* A function or a timed call on a logged stack. Row 0 is the thread itself. */
+struct stack_node {
+    uint32_t parent;
+    uint32_t depth;
+    uint32_t shown; /* the node that a timed call beneath this one is shown under */
+    site_id site;
+    site_id call_site;
+    site_id own_place; /* the innermost statement of the user's code */
+    struct call_stack stack;
+};
+
+/* What an open call has said of the meeting that it is. A zeroed one is none. */
+struct logged_meeting {
+    bool is_stated;
+    enum meeting_kind kind;
+    uint64_t group;
+};
+
+struct entered_call {
+    uint32_t node;
+    uint32_t scopes; /* that were entered for it */
+    int64_t start;
+    struct logged_meeting meeting;
+};
+
+struct log_thread {
+    track_id track;
+    enum log_thread_role role;
+    bool has_root; /* a scope for its whole life is open */
+    uint64_t clock;
+    uint64_t last_address;
+    VEC(uint32_t) node_of_frame;
+    VEC(struct stack_node) nodes;
+    VEC(struct entered_call) calls;
+    void *of_mode; /* for the mode's reader */
+};
+
+struct log_process {
+    struct log_job *job;
+    struct sink *sink;
+    const struct log_mode *mode;
+    process_id id; /* 0 until the log has said who it is */
+    uint64_t pid;
+    uint64_t rank; /* may be UNKNOWN */
+    bool rank_from_mpi;
+    bool forked;
+    int64_t clock_lead; /* of the wall clock over the log's */
+    uint64_t clock;     /* of its own stream */
+    uint64_t started;
+    uint64_t last_time;
+    uint64_t last_event_time;
+    struct fate fate;
+    VEC(module_id) modules; /* by the log's own numbers */
+    struct map thread_of_stream;
+    VEC(struct log_thread) threads;
+    void *of_mode;
+};
+
+struct rank_claim {
+    process_id process;
+    uint64_t rank;
+    uint64_t strength;
+    uint64_t started; /* on the wall clock */
+    string_id command;
+};
+
+struct log_job {
+    const struct reading *reading;
+    struct logged_code *code;
+    struct map lead_of_host;
+    struct map warned;
+    struct error first_failure;    /* of a log in a folder */
+    const char *why_empty;         /* should the logs hold no events; or NULL */
+    VEC(struct rank_claim) claims; /* one for each process */
+};
+
+/* What reads the records that a way of recording adds. Each has a line in modes.c. */
+struct log_mode {
+    const char *name;
+
+    /* It enters scopes itself, under which the blocks and timed calls without a stack stand. */
+    bool own_scopes;
+
+    /* The rest is optional. This one may change the sink's source. */
+    void (*begin)(struct log_process *process);
+
+    /* Takes a kind from LOG_FIRST_OF_TRACE on; `thread` is NULL in the process's own stream. */
+    bool (*take)(struct log_process *process, struct log_thread *thread,
+                 const struct log_record *record);
+
+    /* At the end of the log: for each thread, and then for the process. They free `of_mode`. */
+    void (*end_thread)(struct log_process *process, struct log_thread *thread);
+    void (*end)(struct log_process *process);
+};
+
+/* modes.c: NULL for a mode that this catscope does not know. */
+const struct log_mode *log_mode_named(struct slice name);
+
+/* process.c. Each function that returns bool gives false for a record that makes no sense. */
+
+/* Takes the records of a chunk. */
+bool log_process_take_chunk(struct log_process *process, uint32_t stream, struct slice records);
+
+/* Ends what is open, and frees the state. `unended` stands where the log states no ending. */
+void log_process_finish(struct log_process *process, enum ending unended);
+
+/* A logged time as the sink's. `thread` may be NULL. */
+struct moment log_moment(const struct log_process *process, const struct log_thread *thread,
+                         uint64_t time);
+
+/* The module that the log calls `number`, or 0. */
+module_id log_module(const struct log_process *process, uint64_t number);
+
+/* job.c */
+
+/* One lead for all the processes of a host, so that their times agree exactly. */
+uint64_t log_job_clock_lead(struct log_job *job, string_id host, uint64_t own);
+
+/* Passes on a warning that every rank may have logged. */
+void log_job_warn_once(struct log_job *job, struct slice text);
+
+/* Gives each rank to one process and the store its command, and frees the job. */
+void log_job_finish(struct log_job *job);
+
+/* thread.c */
+
+bool log_thread_take(struct log_process *process, struct log_thread *thread,
+                     const struct log_record *record);
+
+/* Decodes an address field. Call it once for each, in the order of the fields. */
+uint64_t log_thread_address(struct log_thread *thread, uint64_t step);
+
+space_id log_space(struct log_process *process, enum log_space space);
+
+/* From the fields of a record: the kind of meeting, and its group. */
+struct logged_meeting log_meeting_of(const uint64_t *fields);
+
+/* Tells the sink of a call's meeting, if it is one, as the call returns. */
+void log_meeting_state(struct sink *sink, struct logged_meeting meeting, int64_t start,
+                       struct moment end);
+
+/* Ends the thread's open scopes at `time`. */
+void log_thread_end(struct log_process *process, struct log_thread *thread, uint64_t time);
+
+/* stacks.c */
+
+/* Sets up the empty stack of a new thread. */
+void log_stacks_begin(struct log_process *process, struct log_thread *thread);
+
+/* Takes a LOG_FRAME or a LOG_NAMED_FRAME. */
+bool log_stacks_define(struct log_process *process, struct log_thread *thread,
+                       const struct log_record *record);
+
+/* Finds the node of a frame. */
+bool log_stacks_node(const struct log_thread *thread, uint64_t frame, uint32_t *node);
+
+#endif

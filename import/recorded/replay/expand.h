@@ -1,0 +1,43 @@
+/* Spells runs and strings out, for those who want one access after another. */
+#ifndef IMPORT_RECORDED_REPLAY_EXPAND_H
+#define IMPORT_RECORDED_REPLAY_EXPAND_H
+
+#include "import/recorded/replay/walk.h"
+
+/* A modify comes as a read and then a write. */
+typedef void (*access_function)(void *context, const struct operation *operation, uint64_t address,
+                                bool write);
+
+static inline void expand_access(const struct operation *operation, uint64_t address,
+                                 access_function take, void *context)
+{
+    if (operation_reads(operation))
+        take(context, operation, address, false);
+    if (operation_writes(operation))
+        take(context, operation, address, true);
+}
+
+static inline void expand_run(const struct linear_run *run, access_function take, void *context)
+{
+    for (uint64_t trip = 0; trip < run->trips && run->accesses.count; trip++)
+        vec_each (const struct linear_access, access, &run->accesses)
+            expand_access(access->operation, access->address + trip * (uint64_t)access->stride,
+                          take, context);
+}
+
+/* How the C library goes about it is not known, so its strings give nothing. */
+static inline void expand_string(const struct walk_string *string, access_function take,
+                                 void *context)
+{
+    const struct operation *operation = string->operation;
+    for (uint64_t at = 0; at < string->count && !string_is_by_library(string); at++) {
+        const uint64_t offset = at * operation->width;
+        if (operation->code == OPERATION_COPY)
+            take(context, operation, string->source + offset, false);
+        take(context, operation, string->destination + offset, operation_writes(operation));
+        if (operation->code == OPERATION_MATCH)
+            take(context, operation, string->source + offset, false);
+    }
+}
+
+#endif

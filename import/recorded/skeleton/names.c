@@ -1,0 +1,267 @@
+#include "import/recorded/skeleton/names.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "base/symbols/paths.h"
+#include "import/frames/demangle.h"
+
+static uint32_t module_of(const struct skeleton *skeleton, const struct skeleton_block *block)
+{
+    return skeleton->functions.items[block->function].module;
+}
+
+/* NULL unless the file has the code that was traced. */
+static struct symbols *open_if_traced(const struct skeleton *skeleton, uint32_t module,
+                                      const char *path)
+{
+    struct symbols *symbols = path ? symbols_open(path, &(struct error){0}) : NULL;
+    uint64_t checksum = 0;
+    vec_each (const struct skeleton_block, block, &skeleton->blocks) {
+        if (!symbols || module_of(skeleton, block) != module)
+            continue;
+        const struct slice code = symbols_bytes(symbols, block->address);
+        checksum =
+            skeleton_checksum(checksum, (struct slice){code.data, MIN(code.length, block->size)});
+    }
+    if (checksum == skeleton->modules.items[module].checksum)
+        return symbols;
+    symbols_close(symbols);
+    return NULL;
+}
+
+static struct symbols *find_module(const struct skeleton *skeleton, uint32_t module,
+                                   const struct reading *reading)
+{
+    const char *original = skeleton_text(skeleton, skeleton->modules.items[module].path);
+    char *folder = path_parent(reading->path);
+    char *kept = path_join(folder, path_base(original));
+    const char *const paths[] = {module ? NULL : reading->executable, original, kept};
+    struct symbols *symbols = NULL;
+    for (size_t at = 0; at < COUNT_OF(paths) && !symbols; at++)
+        symbols = open_if_traced(skeleton, module, paths[at]);
+    free(kept);
+    free(folder);
+    return symbols;
+}
+
+void names_open(struct names *names, const struct skeleton *skeleton, const struct reading *reading)
+{
+    *names = (struct names){
+        .sink = reading->sink,
+        .skeleton = skeleton,
+        .symbols = NEW_ARRAY(struct symbols *, skeleton->modules.count),
+        .functions = NEW_ARRAY(site_id, skeleton->functions.count),
+        .loops = NEW_ARRAY(site_id, skeleton->loops.count),
+        .operations = NEW_ARRAY(site_id, skeleton->operations.count),
+        .endings = NEW_ARRAY(site_id, skeleton->blocks.count),
+    };
+    for (uint32_t module = 0; module < skeleton->modules.count; module++)
+        names->symbols[module] = find_module(skeleton, module, reading);
+}
+
+void names_warn_of_missing(const struct names *names)
+{
+    const struct skeleton *skeleton = names->skeleton;
+    for (uint32_t module = 0; module < skeleton->modules.count; module++)
+        if (!names->symbols[module])
+            sink_warn(names->sink,
+                      "%s is not here as it was traced, so it has no lines or variables%s",
+                      skeleton_text(skeleton, skeleton->modules.items[module].path),
+                      module ? "" : "; give it with --exe");
+}
+
+void names_close(struct names *names)
+{
+    for (size_t module = 0; module < names->skeleton->modules.count; module++)
+        symbols_close(names->symbols[module]);
+    free(names->symbols);
+    free(names->functions);
+    free(names->loops);
+    free(names->operations);
+    free(names->endings);
+    map_free(&names->receivers);
+    map_free(&names->allocations);
+}
+
+static struct symbols *symbols_of(const struct names *names, const struct skeleton_block *block)
+{
+    return names->symbols[module_of(names->skeleton, block)];
+}
+
+static struct source_line line_at(const struct names *names, const struct skeleton_block *block,
+                                  uint32_t offset)
+{
+    struct symbols *symbols = symbols_of(names, block);
+    return symbols ? symbols_line(symbols, block->address + offset) : (struct source_line){0};
+}
+
+static string_id readable(const struct names *names, const char *linker_name)
+{
+    struct bytes text = {0};
+    demangle(slice_of(linker_name), &text);
+    const string_id id = sink_string(names->sink, bytes_slice(&text));
+    bytes_free(&text);
+    return id;
+}
+
+static site_id site_on_line(const struct names *names, struct site site, struct source_line line,
+                            uint64_t variant)
+{
+    struct slice file = slice_of(line.file ? line.file : "");
+    while (slice_take_prefix(&file, "./"))
+        continue;
+    site.file = sink_string(names->sink, file);
+    site.line = line.line;
+    site.runtime = file.length && path_is_system(file);
+    if (line.inlined_function && site.kind != SITE_FUNCTION)
+        site.function = readable(names, line.inlined_function);
+    return sink_site(names->sink, &site, variant);
+}
+
+site_id names_function(struct names *names, uint32_t number)
+{
+    if (names->functions[number])
+        return names->functions[number];
+    const struct skeleton *skeleton = names->skeleton;
+    const struct skeleton_function *function = &skeleton->functions.items[number];
+    const char *path = skeleton_text(skeleton, skeleton->modules.items[function->module].path);
+    const struct label place = label_printf("%.64s+0x%" PRIx64, path_base(path), function->address);
+    const struct site site = {
+        .kind = SITE_FUNCTION,
+        .name =
+            readable(names, function->name ? skeleton_text(skeleton, function->name) : place.text),
+    };
+    struct symbols *symbols = names->symbols[function->module];
+    return names->functions[number] =
+               site_on_line(names, site,
+                            symbols ? symbols_function_line(symbols, function->address)
+                                    : (struct source_line){0},
+                            0);
+}
+
+static string_id function_name(struct names *names, const struct skeleton_block *block)
+{
+    const site_id function = names_function(names, block->function);
+    return sink_site_at(names->sink, function)->name;
+}
+
+static bool ends_iteration(const struct skeleton *skeleton, uint32_t loop,
+                           const struct skeleton_block *block)
+{
+    if (block->loop != loop || ending_edge_count(block->ending) < 2)
+        return false;
+    for (const struct skeleton_edge *edge = block->edges; edge < block->edges + 2; edge++)
+        if (edge->block == skeleton->loops.items[loop].header ||
+            !skeleton_loop_encloses(skeleton, loop, skeleton->blocks.items[edge->block].loop))
+            return true;
+    return false;
+}
+
+/* Of the branches that repeat or leave a loop, that of its statement is first and least inlined. */
+static const struct skeleton_block *loop_statement(const struct names *names, uint32_t loop,
+                                                   struct source_line *line)
+{
+    const struct skeleton *skeleton = names->skeleton;
+    const struct skeleton_block *header =
+        &skeleton->blocks.items[skeleton->loops.items[loop].header];
+    const struct skeleton_block *best = NULL;
+    const struct skeleton_block *block = header;
+    while (block > skeleton->blocks.items && block[-1].function == header->function)
+        block--;
+    for (; block <= vec_last(&skeleton->blocks) && block->function == header->function; block++) {
+        if (!ends_iteration(skeleton, loop, block))
+            continue;
+        const struct source_line here = line_at(names, block, block->last_offset);
+        if (here.line && (!best || map_key(here.inline_depth, here.line) <
+                                       map_key(line->inline_depth, line->line))) {
+            best = block;
+            *line = here;
+        }
+    }
+    if (!best)
+        *line = line_at(names, header, header->last_offset);
+    return best ? best : header;
+}
+
+site_id names_loop(struct names *names, uint32_t loop)
+{
+    if (names->loops[loop])
+        return names->loops[loop];
+    const struct skeleton *skeleton = names->skeleton;
+    struct source_line line = {0};
+    const struct skeleton_block *block = loop_statement(names, loop, &line);
+    const uint64_t header = skeleton->blocks.items[skeleton->loops.items[loop].header].address;
+    const char *counter =
+        line.line ? symbols_variable_of_line(symbols_of(names, block),
+                                             block->address + block->last_offset, line.line)
+                  : NULL;
+    const struct label name = counter     ? label_printf("for %.64s", counter)
+                              : line.line ? label_printf("loop")
+                                          : label_printf("loop at 0x%" PRIx64, header);
+    const struct site site = {
+        .kind = SITE_LOOP,
+        .name = sink_string(names->sink, slice_of(name.text)),
+        .function = function_name(names, block),
+        .may_reduce =
+            !line.line || symbols_loop_may_reduce(symbols_of(names, block),
+                                                  block->address + block->last_offset, line.line)};
+    return names->loops[loop] = site_on_line(names, site, line, header);
+}
+
+static site_id statement(struct names *names, const struct skeleton_block *block, uint32_t offset)
+{
+    const struct site site = {.kind = SITE_STATEMENT, .function = function_name(names, block)};
+    return site_on_line(names, site, line_at(names, block, offset), block->address + offset);
+}
+
+site_id names_operation(struct names *names, const struct skeleton_block *block,
+                        const struct operation *operation)
+{
+    site_id *site = &names->operations[operation - names->skeleton->operations.items];
+    if (!*site)
+        *site = statement(names, block, operation->offset);
+    return *site;
+}
+
+site_id names_ending(struct names *names, const struct skeleton_block *block)
+{
+    site_id *site = &names->endings[block - names->skeleton->blocks.items];
+    if (!*site)
+        *site = statement(names, block, block->last_offset);
+    return *site;
+}
+
+site_id names_allocation(struct names *names, const struct skeleton_block *block)
+{
+    const uint64_t key = (uint64_t)(block - names->skeleton->blocks.items);
+    struct symbols *symbols = symbols_of(names, block);
+    if (!map_get(&names->allocations, key)) {
+        const uint64_t address = block->address + block->last_offset;
+        const struct wrapping wrapping =
+            symbols ? symbols_wrapping(symbols, address) : (struct wrapping){0};
+        site_id place = wrapping.whole_symbol ? 0 : names_ending(names, block);
+        if (place && wrapping.caller.line) {
+            const struct site site = {.kind = SITE_STATEMENT,
+                                      .function = function_name(names, block)};
+            place = site_on_line(names, site, wrapping.caller, address);
+        }
+        map_set(&names->allocations, key, (uint64_t)place + 1);
+    }
+    return (site_id)(map_get(&names->allocations, key) - 1);
+}
+
+string_id names_receiver(struct names *names, const struct skeleton_block *block)
+{
+    const uint64_t key = (uint64_t)(block - names->skeleton->blocks.items);
+    struct symbols *symbols = symbols_of(names, block);
+    if (!map_get(&names->receivers, key)) {
+        const char *name = symbols && block->ending == END_CALL
+                               ? symbols_receiver(symbols, block->address + block->size)
+                               : NULL;
+        map_set(&names->receivers, key, (uint64_t)(name ? readable(names, name) : 0) + 1);
+    }
+    return (string_id)(map_get(&names->receivers, key) - 1);
+}

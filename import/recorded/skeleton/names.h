@@ -1,0 +1,43 @@
+/* Sites for a skeleton's functions, loops and instructions, from the files' debug information. */
+#ifndef IMPORT_RECORDED_SKELETON_NAMES_H
+#define IMPORT_RECORDED_SKELETON_NAMES_H
+
+#include "base/map.h"
+#include "collect/formats/skeleton.h"
+#include "import/formats/format.h"
+#include "import/frames/symbols.h"
+
+struct names {
+    struct sink *sink;
+    const struct skeleton *skeleton;
+    struct symbols **symbols; /* by module; NULL where the traced file is not to be had */
+    /* Each is 0 until it is asked for. */
+    site_id *functions;
+    site_id *loops;
+    site_id *operations;
+    site_id *endings;       /* by block */
+    struct map receivers;   /* by block: the string, plus 1 */
+    struct map allocations; /* likewise, their places */
+};
+
+/* Looks for each module's file. */
+void names_open(struct names *names, const struct skeleton *skeleton,
+                const struct reading *reading);
+void names_warn_of_missing(const struct names *names);
+void names_close(struct names *names);
+
+site_id names_function(struct names *names, uint32_t function);
+site_id names_loop(struct names *names, uint32_t loop);
+site_id names_operation(struct names *names, const struct skeleton_block *block,
+                        const struct operation *operation);
+
+/* The call or jump that ends a block. */
+site_id names_ending(struct names *names, const struct skeleton_block *block);
+
+/* The variable that receives the result of that call, or 0. */
+string_id names_receiver(struct names *names, const struct skeleton_block *block);
+
+/* The place of what the call that ends a block allocates; 0 in a wrapper such as xmalloc(). */
+site_id names_allocation(struct names *names, const struct skeleton_block *block);
+
+#endif

@@ -1,0 +1,153 @@
+/* An import by several processes, on one machine or under MPI, against that by one. */
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "tests/support/programs.h"
+#include "views/reports/report.h"
+
+#define RANK_FILES "rank0.json", "rank1.json", "rank2.json", "rank3.json"
+
+/* Ranks that share some names and not others, with notes, flows, counters, memory and repairs. */
+static void write_ranks(void)
+{
+    for (int rank = 0; rank < 4; rank++) {
+        struct bytes text = {0};
+        bytes_printf(&text, "[{'ph':'E','tid':9,'ts':%d}", rank);
+        for (int step = 0; step < 40; step++) {
+            const int at = step * 100 + rank * 7;
+            bytes_printf(
+                &text,
+                ",{'ph':'X','name':'only%d','tid':1,'ts':%d,'dur':%d,'args':{'rank':%d}}"
+                ",{'ph':'X','name':'step%d','tid':1,'ts':%d,'dur':50}"
+                ",{'ph':'X','name':'MPI_Barrier','tid':1,'ts':%d,'dur':%d}"
+                ",{'ph':'s','id':%d,'tid':1,'ts':%d},{'ph':'f','bp':'e','id':%d,'tid':2,'ts':%d}"
+                ",{'ph':'C','name':'load','ts':%d,'args':{'load':%d}}"
+                ",{'ph':'i','name':'[memory]','tid':1,'ts':%d,'args':{'Addr':%d,'Bytes':%d}}",
+                rank, at + 1, 5 + rank, rank, (step + rank) % 3, at, at + 51, 30 - rank * 7, step,
+                at + 2, step, at + 3, at, step * rank, at + 2, 4096 * (step + 1), 64 + rank % 3);
+        }
+        write_json(formatted("rank%d.json", rank), keep(bytes_release(&text)));
+    }
+}
+
+static void assert_same_stores(const char *one, const char *other)
+{
+    for (size_t at = 0; report_at(at); at++) {
+        const struct run expected = catscope("report", report_at(at)->name, "--json", one);
+        ck_assert_str_eq(catscope("report", report_at(at)->name, "--json", other).out,
+                         expected.out);
+    }
+    ck_assert_msg(strcmp(output_of(catscope("export", "--to", "chrome", other)),
+                         output_of(catscope("export", "--to", "chrome", one))) == 0,
+                  "their events differ");
+    output_of(catscope("verify", other));
+}
+
+static void assert_no_part_is_left(void)
+{
+    DIR *folder = opendir(".");
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
+        assert_lacks(entry->d_name, ".part-");
+    closedir(folder);
+}
+
+TEST(rank_files_side_by_side_give_the_same_store)
+{
+    write_ranks();
+    write_file("rank4.json", "no trace");
+    output_of(catscope("import", "-j1", "-o", "one", RANK_FILES, "rank4.json"));
+    const struct run run = catscope("import", "-j3", "-o", "team", RANK_FILES, "rank4.json");
+    assert_contains(run.err, "left out: rank4.json");
+    assert_same_stores("one", "team");
+    ck_assert_int_eq(integer(report("summary", "team"), "scopes"), 4 * 40 * 3);
+    assert_no_part_is_left();
+}
+
+static const char *const archives[] = {"otf2/scorep-stencil4d-32", "otf2/scorep-hip-memory",
+                                       "otf2/eztrace-halo-4"};
+
+CORPUS_TABLE_TEST(an_archive_is_divided_by_its_locations, archives)
+{
+    output_of(catscope("import", "-j1", "-o", "one", corpus(archives[row])));
+    output_of(catscope("import", "-j3", "-o", "team", corpus(archives[row])));
+    assert_same_stores("one", "team");
+}
+
+TEST(traces_with_accesses_are_left_to_one_process)
+{
+    const char *trace = project_file("tests/data/hpccg.cats");
+    output_of(catscope("import", "-j1", "--align", "start", "-o", "one", trace, trace));
+    output_of(catscope("import", "-j2", "--align", "start", "-o", "team", trace, trace));
+    ck_assert_str_eq(output_of(catscope("report", "findings", "--json", "team")),
+                     output_of(catscope("report", "findings", "--json", "one")));
+    assert_no_part_is_left();
+}
+
+TEST(clocks_that_do_not_fit_fail_all_members)
+{
+    write_json("a.json", "[{'ph':'X','name':'a','ts':1,'dur':5}]");
+    write_json("b.json", "[{'ph':'X','name':'b','ts':900,'dur':6}]");
+    const struct run run = catscope("import", "-j2", "-o", "team", "a.json", "b.json");
+    ck_assert_int_eq(run.status, 1);
+    assert_contains(run.err, "cannot be related");
+    ck_assert(!path_is_folder("team"));
+    assert_no_part_is_left();
+}
+
+/* Runs `script` in each rank, with $0 as catscope-mpi. False where that was not built. */
+static bool run_ranks(const char *script, struct run *run)
+{
+    const char *program =
+        formatted("%s/../catscope-mpi", (char *)keep(path_parent(catscope_path())));
+    if (access(program, X_OK) != 0) {
+        puts("skipped: tests/import/parallel.c: catscope-mpi was not built");
+        return false;
+    }
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 1);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 1);
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 1);
+    setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 1);
+    setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 1);
+    *run = run_program(WORDS("mpirun", "-n", "3", "sh", "-c", script, program), slice_of(""));
+    return true;
+}
+
+TEST(mpi_ranks_give_the_same_store)
+{
+    write_ranks();
+    struct run run;
+    if (!run_ranks("exec \"$0\" import -o team rank?.json", &run))
+        return;
+    ck_assert_msg(run.status == 0, "%s", run.err);
+    assert_contains(run.err, "on 3 ranks");
+    output_of(catscope("import", "-j1", "-o", "one", RANK_FILES));
+    assert_same_stores("one", "team");
+}
+
+TEST(a_folder_of_logs_is_divided_too)
+{
+    build_app("mpicc", "-O1", program_source("halo.c"));
+    output_of(command(MPIRUN("4"), catscope_path(), "record", "--logs", "logs", "--", "sh", "-c",
+                      "./app 2; true"));
+    output_of(catscope("import", "-j1", "-o", "one", "logs"));
+    ck_assert_int_eq(integer(report("summary", "one"), "messages"), 4 * 2 * 2);
+    output_of(catscope("import", "-j3", "-o", "three", "logs"));
+    assert_same_stores("one", "three");
+}
+
+TEST(an_mpi_rank_that_fails_is_heard_and_nothing_is_left)
+{
+    write_ranks();
+    /* The last rank's node does not see the folder that the others write to. */
+    ck_assert(mkdir("out", 0777) == 0 && mkdir("elsewhere", 0777) == 0);
+    struct run run;
+    if (!run_ranks("here=$PWD; test \"${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\" = 2 && cd elsewhere; "
+                   "exec \"$0\" import -o out/team \"$here\"/rank?.json",
+                   &run))
+        return;
+    ck_assert_int_ne(run.status, 0);
+    assert_contains(run.err, "cannot create out/.team.part-2");
+    ck_assert(rmdir("out") == 0);
+}

@@ -1,0 +1,68 @@
+#include "tui/explorer/busy.h"
+
+#include <time.h>
+
+#include "tui/explorer/terminal.h"
+
+enum {
+    BLINK_MS = 200,
+    /* Ten changes a second would be much of a slow link. */
+    MS_BETWEEN_NOTICES = 250,
+    MS_BETWEEN_LOOKS = 20
+};
+
+static struct {
+    int64_t start;
+    int64_t next_look;
+    int64_t next_notice;
+    bool noticed;
+} work;
+
+static int64_t milliseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void show_notice(const char *stage, uint64_t done, uint64_t total, int64_t now)
+{
+    const struct label amount =
+        total ? label_printf("%d%%", (int)(100.0 * (double)done / (double)total))
+              : number_size(done);
+    const double seconds = (double)(now - work.start) / 1000;
+    terminal_show_notice(
+        label_printf("%s: %.16s in %.1f s. Esc stops.", stage, amount.text, seconds).text);
+}
+
+static bool report_progress(const char *stage, uint64_t done, uint64_t total)
+{
+    const int64_t now = milliseconds_now();
+    if (now < work.next_look)
+        return true;
+    work.next_look = now + MS_BETWEEN_LOOKS;
+
+    /* An Esc that was typed before the notice was meant for what comes after this work. */
+    if (terminal_asks_to_stop(work.noticed))
+        return false;
+    if (now >= work.next_notice) {
+        show_notice(stage, done, total, now);
+        work.next_notice = now + MS_BETWEEN_NOTICES;
+        work.noticed = true;
+    }
+    return true;
+}
+
+void busy_begin(void)
+{
+    work.start = milliseconds_now();
+    work.next_look = work.next_notice = work.start + BLINK_MS;
+    work.noticed = false;
+}
+
+void busy_watch(const struct explorer *explorer)
+{
+    store_watch(explorer->view.store, report_progress);
+    if (explorer->view.baseline)
+        store_watch(explorer->view.baseline, report_progress);
+}

@@ -1,0 +1,45 @@
+/* The terminal, through ncurses. Between open and close, no signal or fatal() leaves it garbled. */
+#ifndef TUI_EXPLORER_TERMINAL_H
+#define TUI_EXPLORER_TERMINAL_H
+
+#include "keymaps/key.h"
+#include "views/draw/canvas.h"
+
+enum terminal_event {
+    TERMINAL_KEY,
+    TERMINAL_IDLE,    /* no key is waiting */
+    TERMINAL_CHANGED, /* its size may have changed */
+    TERMINAL_GONE     /* it hung up, or a signal asks us to stop */
+};
+
+/* Draws on standard output. Keys come from /dev/tty if standard input is no terminal. */
+bool terminal_open(struct error *error);
+
+/* Restores the terminal. If a signal has asked us to stop, this ends the program with it. */
+void terminal_close(void);
+
+/* Lends the terminal to a program, started without a shell, until it ends. */
+bool terminal_run(char *const *words, struct error *error);
+
+/* While we take the mouse, the terminal selects text only with Shift held. */
+void terminal_take_mouse(bool taken);
+
+int terminal_width(void);
+int terminal_height(void);
+
+/* Sends what differs from the screen; with `afresh`, everything. */
+void terminal_show(const struct canvas *canvas, bool afresh);
+
+/* Replaces the bottom line by some ASCII text, until the next terminal_show(). */
+void terminal_show_notice(const char *text);
+
+/*
+ * For slow work to call. Whether the terminal has gone, a signal asks us to stop, or, if that is
+ * heeded, Esc was pressed. Other keys wait for terminal_read(), unless an Esc cancels them.
+ */
+bool terminal_asks_to_stop(bool heed_escape);
+
+/* Gives the next event. With `wait` it sleeps until there is one, and is never idle. */
+enum terminal_event terminal_read(bool wait, key_press *key);
+
+#endif

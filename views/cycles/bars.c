@@ -1,0 +1,219 @@
+#include "views/cycles/bars.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+enum {
+    SHORTEST_BAR = 18,
+    WIDEST_NAME = 36,
+    COLUMN_WIDTH = 7,
+    TOTAL_WIDTH = 8
+};
+
+struct part_look {
+    const char *prefix; /* of the part's name; the first that fits is taken */
+    const char *mark;
+    enum ink ink;
+    const char *brief; /* over its column; NULL for what follows the last hyphen */
+};
+
+static const struct part_look *look_of(const char *name)
+{
+    static const struct part_look looks[] = {
+        {"compute", "=", INK_FUNCTION, "comp"},
+        {"base", "=", INK_FUNCTION, NULL},
+        {"communication", "C", INK_COMMUNICATION, "comm"},
+        {"sync", "S", INK_SYNC, NULL},
+        {"imbalance", "I", INK_LOOP, "imbal"},
+        {"io", "O", INK_PARALLEL, NULL},
+        {"idle", ".", INK_FAINT, NULL},
+        {"branch", "B", INK_CONDITIONAL, NULL},
+        {"frontend", "F", INK_REGION, "front"},
+        {"ifetch", "F", INK_REGION, NULL},
+        {"itlb", "T", INK_RUNTIME, NULL},
+        {"dtlb", "T", INK_RUNTIME, NULL},
+        {"depend", "d", INK_FUNCTION + 2, "dep"},
+        {"issue", "p", INK_FUNCTION + 1, NULL},
+        {"backend", "E", INK_LOOP + 1, "back"},
+        {"core", "X", INK_FUNCTION + 2, NULL},
+        {"mem-l1", "1", INK_KERNEL, NULL},
+        {"mem-l2", "2", INK_PARALLEL, NULL},
+        {"mem-l3", "3", INK_LOOP, NULL},
+        {"mem-l4", "4", INK_CONDITIONAL, NULL},
+        {"mem-dram", "D", INK_LOOP + 1, NULL},
+        {"mem-store", "W", INK_COMMUNICATION, NULL},
+        {"mem", "M", INK_SYNC, NULL},
+        {"", "+", INK_RUNTIME, NULL},
+    };
+    const struct part_look *look = looks;
+    while (!slice_starts_with(slice_of(name), look->prefix))
+        look++;
+    return look;
+}
+
+static struct label brief_name(const char *name)
+{
+    const char *hyphen = strrchr(name, '-');
+    const char *brief = look_of(name)->brief;
+    if (brief)
+        return label_printf("%.*s%.2s", hyphen ? 4 : COLUMN_WIDTH, brief, hyphen ? hyphen : "");
+    return label_printf("%.*s", COLUMN_WIDTH - 1, hyphen ? hyphen + 1 : name);
+}
+
+/* The largest part that is not 0 and not `taken`, which it then is; else the number of parts. */
+static size_t take_largest(const struct stack_scheme *scheme, const struct stack *stack,
+                           bool *taken)
+{
+    size_t largest = scheme->count;
+    for (size_t part = 0; part < scheme->count; part++)
+        if (!taken[part] && stack->parts[part] &&
+            (largest == scheme->count || stack->parts[part] > stack->parts[largest]))
+            largest = part;
+    if (largest < scheme->count)
+        taken[largest] = true;
+    return largest;
+}
+
+void chart_admit(struct chart *chart, const struct stack *stack, double length)
+{
+    chart->name_width = MAX(chart->name_width, text_width(stack->name.text, true));
+    chart->longest = fmax(chart->longest, length);
+}
+
+void chart_arrange(struct chart *chart, const struct stack *typical, int width)
+{
+    chart->name_width = MIN(chart->name_width, MIN(width / 4, (int)WIDEST_NAME));
+    chart->bar_x = 1 + chart->name_width + 1 + chart->figures_width + 2;
+    const int room = width - chart->bar_x - 1;
+    const int fitting = MIN((room - SHORTEST_BAR) / COLUMN_WIDTH, (int)MAX_SHARE_COLUMNS);
+    bool taken[MAX_PARTS] = {0};
+    for (int count = 0; count < fitting; count++)
+        take_largest(chart->scheme, typical, taken);
+    chart->column_count = 0;
+    for (size_t part = 0; part < chart->scheme->count; part++)
+        if (taken[part])
+            chart->columns[chart->column_count++] = part;
+    chart->bar_width = room - (int)chart->column_count * COLUMN_WIDTH;
+}
+
+static int column_end(const struct chart *chart, size_t column)
+{
+    return chart->bar_x + chart->bar_width + (int)(column + 1) * COLUMN_WIDTH;
+}
+
+void chart_draw_heading(const struct chart *chart, struct area line, const char *names,
+                        const char *figures, const char *title, size_t marked)
+{
+    draw_within(line, 1, 0, chart->name_width, INK_HEADING, names);
+    draw_before(line, chart->bar_x - 2, 0, INK_HEADING, figures);
+    draw_within(line, chart->bar_x, 0, chart->bar_width, INK_FAINT, title);
+    for (size_t column = 0; column < chart->column_count; column++) {
+        const size_t part = chart->columns[column];
+        draw_before(line, column_end(chart, column), 0,
+                    INK_HEADING | (part == marked ? STYLE_UNDERLINE : 0),
+                    brief_name(chart->scheme->names[part]).text);
+    }
+}
+
+void draw_stack_bar(const struct stack_scheme *scheme, const struct stack *stack, struct area line)
+{
+    /* Rounding the running sum keeps the bar's length right. */
+    double reached = 0;
+    int x = 0;
+    for (size_t part = 0; part < scheme->count; part++) {
+        const struct part_look *look = look_of(scheme->names[part]);
+        reached += stack_share(stack, part);
+        const int end = (int)lround(reached * line.width);
+        draw_repeated(line, x, 0, end - x, look->ink, look->mark);
+        x = end;
+    }
+}
+
+void chart_draw_row(const struct chart *chart, struct area line, const struct stack *stack,
+                    double length, const char *figures, cell_style name_style)
+{
+    draw_within(line, 1, 0, chart->name_width, name_style, stack->name.text);
+    draw_before(line, chart->bar_x - 2, 0, INK_PLAIN, figures);
+    const double filled = chart->longest > 0 ? fmin(length / chart->longest, 1) : 0;
+    draw_stack_bar(
+        chart->scheme, stack,
+        area_columns(line, chart->bar_x, MAX((int)lround(filled * chart->bar_width), 1)));
+    for (size_t column = 0; column < chart->column_count; column++) {
+        const double share = stack_share(stack, chart->columns[column]);
+        draw_before(line, column_end(chart, column), 0, share < 0.01 ? INK_FAINT : INK_PLAIN,
+                    number_percent(100 * share).text);
+    }
+}
+
+struct chart chart_of_totals(const struct stacks *stacks, int width)
+{
+    struct chart chart = {&stacks->scheme, .name_width = (int)strlen("track"),
+                          .figures_width = TOTAL_WIDTH};
+    vec_each (const struct stack_row, row, &stacks->rows)
+        chart_admit(&chart, &row->stack, (double)row->stack.total);
+    chart_arrange(&chart, &stacks->all, width);
+    return chart;
+}
+
+void chart_draw_total(const struct chart *chart, struct area line, const struct stack *stack,
+                      cell_style name_style)
+{
+    chart_draw_row(chart, line, stack, (double)stack->total,
+                   scheme_amount(chart->scheme, stack->total).text, name_style);
+}
+
+/* Parts that share a mark, such as the issue ports, are named once, by what they have in common. */
+static struct label legend_name(const struct stack_scheme *scheme, const struct stack *typical,
+                                size_t part)
+{
+    const struct part_look *look = look_of(scheme->names[part]);
+    struct label name = label_printf("%s", scheme->names[part]);
+    for (size_t other = 0; other < scheme->count; other++) {
+        if (other == part || !typical->parts[other] || look_of(scheme->names[other]) != look)
+            continue;
+        name = label_printf("%s", other < part ? "" : look->prefix[0] ? look->prefix : "other");
+        break;
+    }
+    return name;
+}
+
+int draw_stack_legend(const struct stack_scheme *scheme, const struct stack *typical,
+                      struct area area)
+{
+    int x = 1;
+    int y = 0;
+    for (size_t part = 0; part < scheme->count; part++) {
+        const struct part_look *look = look_of(scheme->names[part]);
+        const struct label name = scheme->unknown[part]
+                                      ? label_printf("%s unknown", scheme->names[part])
+                                      : legend_name(scheme, typical, part);
+        if (!name.text[0] || (!typical->parts[part] && !scheme->unknown[part]))
+            continue;
+        const int width = 2 + text_width(name.text, true);
+        if (x > 1 && x + width > area.width) {
+            x = 1;
+            y++;
+        }
+        draw_text(area, x, y, scheme->unknown[part] ? INK_FAINT : look->ink,
+                  scheme->unknown[part] ? "?" : look->mark);
+        draw_text(area, x + 2, y, INK_PLAIN, name.text);
+        x += width + 2;
+    }
+    return y + 1;
+}
+
+void append_largest_parts(const struct stack_scheme *scheme, const struct stack *stack, bool utf8,
+                          struct bytes *out)
+{
+    bool taken[MAX_PARTS] = {0};
+    bool is_first = true;
+    for (size_t part; (part = take_largest(scheme, stack, taken)) < scheme->count;) {
+        if (!is_first)
+            bytes_printf(out, " %s ", glyph_text(GLYPH_DOT, utf8));
+        bytes_printf(out, "%s %s", scheme->names[part],
+                     number_percent(100 * stack_share(stack, part)).text);
+        is_first = false;
+    }
+}

@@ -1,0 +1,44 @@
+/* What each basis provides: its parts, and their amounts by track and context. */
+#ifndef VIEWS_CYCLES_GATHER_H
+#define VIEWS_CYCLES_GATHER_H
+
+#include "store/activity.h"
+#include "views/cycles/stacks.h"
+
+struct gatherer {
+    struct store *store;
+    const struct model *model;
+    const struct query *query;
+    enum stack_grouping grouping;
+    struct stacks *stacks;
+    const struct conduct *conducts; /* by context */
+    bool *in_scope;                 /* likewise; NULL if the query names no scope */
+    context_id *own_scopes;         /* likewise, once looked up */
+    struct map row_of_key;          /* row + 1 */
+};
+
+/* The scheme must be complete before the first call. For `most_work`, a track's amounts come
+ * together. */
+void gather(struct gatherer *gatherer, track_id track, context_id context, size_t part,
+            uint64_t amount);
+void gather_instructions(struct gatherer *gatherer, track_id track, context_id context,
+                         uint64_t count);
+
+void gather_note(struct gatherer *gatherer, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Gives the scheme the parts of enum activity, in its order. */
+void scheme_add_activities(struct stack_scheme *scheme);
+
+/* Each sets the scheme's unit and parts, and gathers the chosen tracks. */
+void gather_timed(struct gatherer *gatherer);
+void gather_sampled(struct gatherer *gatherer);
+void gather_counted(struct gatherer *gatherer);
+void gather_estimated(struct gatherer *gatherer);
+
+/* Gathers the own length of each scope of a track, on a clock of instructions, a cycle each. */
+void gather_instructions_as_cycles(struct gatherer *gatherer, track_id track, size_t part);
+
+/* The event whose samples state parts, or 0. */
+string_id stated_parts_event(const struct model *model);
+
+#endif

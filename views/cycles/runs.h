@@ -1,0 +1,55 @@
+/* The stacks of several runs, on one scheme. They need no open store, so there can be many. */
+#ifndef VIEWS_CYCLES_RUNS_H
+#define VIEWS_CYCLES_RUNS_H
+
+#include "views/cycles/stacks.h"
+
+/* The stack of one scope, or of one call in it. */
+struct run_place {
+    struct stack stack; /* named after the scope */
+    struct label call;  /* may be empty, as may the location */
+    struct label location;
+    bool is_join;
+    bool is_launch; /* it starts or ends MPI */
+};
+
+struct run {
+    struct stack stack; /* of all its tracks, named after the run */
+    struct stack_scheme scheme;
+    struct label format;
+    struct bytes command;
+    struct bytes warnings; /* lines: why its figures may mislead */
+
+    /* The rest is known only where details were asked for. */
+    uint64_t time;    /* from start to end, in nanoseconds or estimated cycles; may be UNKNOWN */
+    uint64_t cores;   /* the most threads that work at once; may be UNKNOWN */
+    uint64_t streams; /* of GPUs */
+    bool whole;       /* its stack is not narrowed to a scope, so it covers `time` */
+    VEC(struct run_place) places;
+    struct intern scope_names;
+    struct label least_even; /* the scope that keeps others idle; may be empty */
+    bool is_serial;          /* one thread does nearly all of that scope's work */
+    uint64_t most_work;      /* of any one track */
+};
+
+struct runs {
+    VEC(struct run) list;
+    struct stack_scheme scheme; /* set by runs_unify() */
+};
+
+/* Adds the stacks of a store under `name`. Fails, saying why, if it has none. */
+bool runs_add(struct runs *runs, struct store *store, const struct query *query, const char *name,
+              bool with_details, struct error *error);
+
+/* Gives all stacks the same parts. Fails, saying why, if the runs cannot be compared. */
+bool runs_unify(struct runs *runs, struct error *error);
+
+/* A stack with the mean shares of unified runs. The caller frees it. */
+struct stack runs_typical(const struct runs *runs);
+
+void runs_free(struct runs *runs);
+
+/* The most threads of a timed run that work at once. One that only joins the others does not. */
+uint64_t count_working_threads(struct store *store);
+
+#endif

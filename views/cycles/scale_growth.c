@@ -1,0 +1,214 @@
+/* Finds the part that grows most from the first run to the last, and where, and says so. */
+#include <math.h>
+
+#include "store/activity.h"
+#include "views/cycles/scale.h"
+
+/* Of the last run's cost: a part that grows by less is no bottleneck, and a place is not listed. */
+#define SMALLEST_BOTTLENECK 0.05
+#define SMALLEST_GROWTH 0.005
+
+struct label scale_place_label(const struct run_place *place)
+{
+    const struct label scope =
+        place->location.text[0]
+            ? label_printf("%.40s (%.24s)", place->stack.name.text, place->location.text)
+            : place->stack.name;
+    return place->call.text[0] ? label_printf("%.26s in %.65s", place->call.text, scope.text)
+                               : scope;
+}
+
+/* `before` may be NULL. */
+static double growth_of(const struct scaling *scaling, const struct stack *before,
+                        const struct stack *after, size_t part)
+{
+    const struct scale_step *last = vec_last(&scaling->steps);
+    const double earlier = before ? (double)before->parts[part] * scaling->steps.items->weight : 0;
+    return ((double)after->parts[part] * last->weight - earlier) /
+           ((double)MAX(last->run->stack.total, 1) * last->weight);
+}
+
+static int compare_growths(const void *a, const void *b)
+{
+    const struct growth *left = a;
+    const struct growth *right = b;
+    if (left->share != right->share)
+        return COMPARE(right->share, left->share);
+    return left->place != right->place ? COMPARE(left->place, right->place)
+                                       : COMPARE(left->part, right->part);
+}
+
+static void list_growths(struct scaling *scaling)
+{
+    const struct run *first = scaling->steps.items->run;
+    struct intern labels = {0};
+    VEC(const struct stack *) before = {0}; /* by the id of the label */
+    vec_push(&before, NULL);
+    vec_each (const struct run_place, place, &first->places)
+        if (intern_add(&labels, slice_of(scale_place_label(place).text)) == before.count)
+            vec_push(&before, &place->stack);
+
+    vec_each (const struct run_place, place, &vec_last(&scaling->steps)->run->places) {
+        const uint32_t known = intern_find(&labels, slice_of(scale_place_label(place).text));
+        for (size_t part = 0; place->stack.name.text[0] && part < scaling->runs->scheme.count;
+             part++) {
+            const double share = growth_of(scaling, before.items[known], &place->stack, part);
+            if (share >= SMALLEST_GROWTH)
+                vec_push(&scaling->growths, (struct growth){part, place, share});
+        }
+    }
+    vec_sort(&scaling->growths, compare_growths);
+    vec_free(&before);
+    intern_free(&labels);
+}
+
+static bool is_lack_of_work(const struct scaling *scaling, size_t part)
+{
+    return scaling->runs->scheme.basis == BASIS_TIMED &&
+           (part == ACTIVITY_IMBALANCE || part == ACTIVITY_IDLE);
+}
+
+/*
+ * Threads that take turns at a lock finish one after another, and the early ones then wait or idle
+ * for about as long again. That is the lock's doing, unless the work is uneven enough to explain
+ * it.
+ */
+static void blame_lock(struct scaling *scaling)
+{
+    const struct run *last = vec_last(&scaling->steps)->run;
+    if (!is_lack_of_work(scaling, scaling->bottleneck.part) || last->cores == UNKNOWN)
+        return;
+    const double of_sync =
+        growth_of(scaling, &scaling->steps.items->run->stack, &last->stack, ACTIVITY_SYNC) -
+        scaling->of_launch;
+    const double of_uneven_work = ((double)last->most_work * (double)last->cores -
+                                   (double)last->stack.parts[ACTIVITY_COMPUTE]) /
+                                  (double)last->stack.total;
+    if (of_sync >= fmax(SMALLEST_BOTTLENECK, scaling->bottleneck.share / 3) &&
+        of_uneven_work < scaling->bottleneck.share / 2) {
+        scaling->consequence = scaling->bottleneck;
+        scaling->bottleneck = (struct growth){ACTIVITY_SYNC, NULL, of_sync};
+    }
+}
+
+/* What a step spends on starting and ending MPI, as a share of the last step's cost. */
+static double launch_of(const struct scaling *scaling, const struct scale_step *step)
+{
+    const struct scale_step *last = vec_last(&scaling->steps);
+    double time = 0;
+    vec_each (const struct run_place, place, &step->run->places)
+        if (place->is_launch && step->run->scheme.basis == BASIS_TIMED)
+            time += (double)place->stack.parts[ACTIVITY_SYNC];
+    return time * step->weight / ((double)MAX(last->run->stack.total, 1) * last->weight);
+}
+
+/* In a short run the launch outweighs all else, so it is the bottleneck only if nothing else is. */
+static void find_bottleneck(struct scaling *scaling)
+{
+    const struct scale_step *first = scaling->steps.items;
+    const struct scale_step *last = vec_last(&scaling->steps);
+    const double launch = launch_of(scaling, last);
+    scaling->of_launch = launch - launch_of(scaling, first);
+    for (size_t part = 0; part < scaling->runs->scheme.count; part++) {
+        const double share = growth_of(scaling, &first->run->stack, &last->run->stack, part) -
+                             (part == ACTIVITY_SYNC ? scaling->of_launch : 0);
+        if (share >= SMALLEST_BOTTLENECK * (1 - launch) && share > scaling->bottleneck.share)
+            scaling->bottleneck = (struct growth){part, NULL, share};
+    }
+    blame_lock(scaling);
+    const bool is_launch =
+        scaling->bottleneck.share == 0 && scaling->of_launch >= SMALLEST_BOTTLENECK;
+    if (is_launch) {
+        scaling->bottleneck = (struct growth){ACTIVITY_SYNC, NULL, scaling->of_launch};
+        scaling->of_launch = 0;
+    }
+    /* A place must explain a fair amount of it. Idle cores are in no place. */
+    vec_each (const struct growth, growth, &scaling->growths)
+        if (!scaling->where && growth->part == scaling->bottleneck.part &&
+            (growth->part != ACTIVITY_SYNC || growth->place->is_launch == is_launch) &&
+            scaling->bottleneck.share > 0 && growth->share >= scaling->bottleneck.share / 10)
+            scaling->where = growth->place;
+}
+
+static void append_span(const struct scaling *scaling, struct bytes *out)
+{
+    const struct scale_step *first = scaling->steps.items;
+    const struct scale_step *last = vec_last(&scaling->steps);
+    if (scaling->mode == SCALE_UNSTATED)
+        bytes_printf(out, "From %s to %s", first->label.text, last->label.text);
+    else if (scaling->mode == SCALE_SIZE)
+        bytes_printf(out, "From size %.15g to %.15g", first->size, last->size);
+    else
+        bytes_printf(out, "From %.15g to %.15g cores", first->cores, last->cores);
+}
+
+static void append_cause(const struct scaling *scaling, struct bytes *out)
+{
+    const struct run *last = vec_last(&scaling->steps)->run;
+    const size_t part = scaling->bottleneck.part;
+    const char *scope = last->least_even.text;
+    if (scaling->consequence.share > 0)
+        bytes_printf(out, "; threads that get through early add %s as %s",
+                     number_percent(100 * scaling->consequence.share).text,
+                     scaling->runs->scheme.names[scaling->consequence.part]);
+    /* Idleness in a place is sleep. */
+    if (!is_lack_of_work(scaling, part) || (part == ACTIVITY_IDLE && scaling->where) || !*scope)
+        return;
+    const bool is_news = !stacks_is_placeholder(scope) &&
+                         !(scaling->where && strcmp(scope, scaling->where->stack.name.text) == 0);
+    if (is_news || !scaling->where)
+        bytes_printf(out, ", while %s%s%s",
+                     last->is_serial ? "one thread works alone" : "some threads still work",
+                     is_news ? " in " : "", is_news ? scope : "");
+}
+
+static void append_runner_up(const struct scaling *scaling, struct bytes *out)
+{
+    vec_each (const struct growth, growth, &scaling->growths) {
+        if (growth->part == scaling->bottleneck.part || growth->place->is_launch)
+            continue;
+        if (growth->share >= scaling->bottleneck.share / 2 && scaling->consequence.share == 0)
+            bytes_printf(out, " Next is %s, in %s.", scaling->runs->scheme.names[growth->part],
+                         scale_place_label(growth->place).text);
+        break;
+    }
+    if (scaling->of_launch >= SMALLEST_BOTTLENECK)
+        bytes_printf(out, " Starting and ending MPI, set aside here, adds %s.",
+                     number_percent(100 * scaling->of_launch).text);
+}
+
+void scale_diagnose(struct scaling *scaling)
+{
+    list_growths(scaling);
+    find_bottleneck(scaling);
+    const struct stack_scheme *scheme = &scaling->runs->scheme;
+    const struct run *last = vec_last(&scaling->steps)->run;
+    const size_t part = scaling->bottleneck.part;
+    struct bytes *out = &scaling->diagnosis;
+    append_span(scaling, out);
+    if (scaling->bottleneck.share == 0) {
+        bytes_printf(out, ", no part grows by %s of the total.",
+                     number_percent(100 * SMALLEST_BOTTLENECK).text);
+        bytes_string(out);
+        return;
+    }
+    bytes_printf(out, ", %s grows%s%s", scheme->names[part],
+                 scaling->consequence.share > 0 ? "" : " most",
+                 scheme->basis == BASIS_ESTIMATED ? " by the estimate" : "");
+    const double before = stack_share(&scaling->steps.items->run->stack, part);
+    const double after = stack_share(&last->stack, part);
+    /* Where the total grows too, a part can grow and keep its share. */
+    if (after - before < scaling->bottleneck.share / 2)
+        bytes_printf(out, ", by %s of the total",
+                     number_percent(100 * scaling->bottleneck.share).text);
+    else
+        bytes_printf(out, ", from %s to %s of the total", number_percent(100 * before).text,
+                     number_percent(100 * after).text);
+    if (scaling->where)
+        bytes_printf(out, ", above all in %s", scale_place_label(scaling->where).text);
+
+    append_cause(scaling, out);
+    bytes_append_byte(out, '.');
+    append_runner_up(scaling, out);
+    bytes_string(out);
+}

@@ -1,0 +1,225 @@
+/* The runs side by side: for the pane, for people and for scripts. */
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "store/activity.h"
+#include "views/table/print.h"
+#include "views/cycles/scale.h"
+
+#define FIGURES "%6s %8s %6s %5s"
+
+enum {
+    FIGURES_WIDTH = 28,
+    GROWTHS_PRINTED = 8
+};
+
+static const char *const mode_names[] = {NULL, "strong", "weak", "size"};
+
+static double length_of(const struct scale_step *step)
+{
+    return (double)step->run->stack.total * step->weight;
+}
+
+/* The run's stack under the step's label. It borrows the parts. */
+static struct stack labelled(const struct scale_step *step)
+{
+    struct stack stack = step->run->stack;
+    stack.name = step->label;
+    return stack;
+}
+
+struct chart scale_chart(const struct scaling *scaling, int width)
+{
+    struct chart chart = {&scaling->runs->scheme, .name_width = (int)strlen("run"),
+                          .figures_width = FIGURES_WIDTH};
+    vec_each (const struct scale_step, step, &scaling->steps) {
+        const struct stack stack = labelled(step);
+        chart_admit(&chart, &stack, length_of(step));
+    }
+    chart_arrange(&chart, &scaling->typical, width);
+    return chart;
+}
+
+void scale_draw_heading(const struct scaling *scaling, const struct chart *chart, struct area line)
+{
+    static const char *const titles[] = {"all cores", "strong scaling", "weak scaling", "shares"};
+    const bool estimated = chart->scheme->basis == BASIS_ESTIMATED;
+    const char *time = estimated ? "cycles" : "time";
+    if (chart->scheme->basis == BASIS_TIMED && strcmp(chart->scheme->unit.text, "ns") != 0)
+        time = "instr.";
+    chart_draw_heading(
+        chart, line, "run",
+        label_printf(FIGURES, scaling->mode == SCALE_SIZE ? "size" : "cores", time, "faster",
+                     "eff.")
+            .text,
+        label_printf("%s%s", estimated ? "estimated " : "", titles[scaling->mode]).text, MAX_PARTS);
+}
+
+static struct label label_count(double count)
+{
+    if (isnan(count))
+        return label_printf("?");
+    return count < 1e5 || count > 1e18 ? label_printf("%.5g", count)
+                                       : number_compact((uint64_t)count);
+}
+
+static struct label label_length(const struct run *run)
+{
+    if (run->time == UNKNOWN)
+        return label_printf("?");
+    return run->scheme.basis == BASIS_TIMED || run->scheme.basis == BASIS_ESTIMATED
+               ? scheme_amount(&run->scheme, run->time)
+               : number_duration(run->time);
+}
+
+void scale_draw_step(const struct scaling *scaling, const struct chart *chart, size_t index,
+                     struct area line, cell_style name_style)
+{
+    const struct scale_step *step = &scaling->steps.items[index];
+    const struct stack stack = labelled(step);
+    const struct label figures = label_printf(
+        FIGURES, label_count(scaling->mode == SCALE_SIZE ? step->size : step->cores).text,
+        label_length(step->run).text,
+        isnan(step->speedup)
+            ? "?"
+            : label_printf("%.*f", step->speedup < 100 ? 2 : 0, step->speedup).text,
+        isnan(step->efficiency) ? "?" : label_printf("%.0f%%", 100 * step->efficiency).text);
+    chart_draw_row(chart, line, &stack, length_of(step), figures.text, name_style);
+}
+
+void scale_append_growths(const struct scaling *scaling, size_t most, struct bytes *out)
+{
+    if (scaling->growths.count)
+        bytes_append_string(out, "Growth, as a share of the last run:\n");
+    for (size_t at = 0; at < MIN(most, scaling->growths.count); at++) {
+        const struct growth *growth = &scaling->growths.items[at];
+        bytes_printf(out, "%6s  %-14s %s\n", number_percent(100 * growth->share).text,
+                     scaling->runs->scheme.names[growth->part],
+                     scale_place_label(growth->place).text);
+    }
+}
+
+static void print_text(const struct scaling *scaling, struct bytes *text, FILE *out)
+{
+    const struct chart chart = scale_chart(scaling, REPORT_WIDTH);
+    struct canvas canvas = {.utf8 = text_locale_is_utf8()};
+    const int count = (int)scaling->steps.count;
+    const struct area area = canvas_reset(&canvas, REPORT_WIDTH, count + LEGEND_ROWS);
+    scale_draw_heading(scaling, &chart, area);
+    for (int y = 0; y < count; y++)
+        scale_draw_step(scaling, &chart, (size_t)y, area_rows(area, 1 + y, 1), INK_PLAIN);
+    draw_stack_legend(chart.scheme, &scaling->typical, area_rows(area, count + 2, LEGEND_ROWS));
+    print_canvas(&canvas, out);
+    canvas_free(&canvas);
+
+    bytes_append_byte(text, '\n');
+    bytes_append(text, bytes_slice(&scaling->diagnosis));
+    bytes_append_string(text, scaling->growths.count ? "\n\n" : "\n");
+    scale_append_growths(scaling, GROWTHS_PRINTED, text);
+    print_paragraphs(bytes_slice(text), 0, REPORT_WIDTH, out);
+}
+
+static void append_step_json(const struct scaling *scaling, const struct scale_step *step,
+                             struct bytes *out)
+{
+    const struct {
+        const char *key;
+        double figure;
+    } figures[] = {{"cores", step->cores},
+                   {"size", step->size},
+                   {"speedup", step->speedup},
+                   {"efficiency", step->efficiency}};
+    bytes_append_string(out, "{\"run\": ");
+    text_append_json(out, step->run->stack.name.text);
+    bytes_append_string(out, ", \"label\": ");
+    text_append_json(out, step->label.text);
+    bytes_append_string(out, ", \"time\": ");
+    append_figure(out, step->run->time, "null");
+    for (size_t at = 0; at < COUNT_OF(figures); at++) {
+        bytes_printf(out, ", \"%s\": ", figures[at].key);
+        append_real(out, figures[at].figure, "null");
+    }
+    bytes_append_string(out, ", ");
+    stack_append_json(&scaling->runs->scheme, &step->run->stack, out);
+    bytes_append_byte(out, '}');
+}
+
+/* Where there is no place, `scope` may name one all the same. */
+static void append_growth_json(const struct scaling *scaling, struct growth growth,
+                               const char *scope, struct bytes *out)
+{
+    bytes_append_string(out, "{\"component\": ");
+    text_append_json(out, scaling->runs->scheme.names[growth.part]);
+    bytes_append_string(out, ", \"scope\": ");
+    append_json_or_null(out, growth.place ? growth.place->stack.name.text : scope);
+    bytes_append_string(out, ", \"call\": ");
+    append_json_or_null(out, growth.place ? growth.place->call.text : NULL);
+    bytes_append_string(out, ", \"location\": ");
+    append_json_or_null(out, growth.place ? growth.place->location.text : NULL);
+    bytes_printf(out, ", \"growth\": %.15g}", growth.share);
+}
+
+static void append_json(const struct scaling *scaling, struct bytes *out)
+{
+    const struct stack_scheme *scheme = &scaling->runs->scheme;
+    const struct growth bottleneck = {scaling->bottleneck.part, scaling->where,
+                                      scaling->bottleneck.share};
+    bytes_append_string(out, "{\"mode\": ");
+    append_json_or_null(out, mode_names[scaling->mode]);
+    bytes_printf(out, ", \"basis\": \"%s\", \"unit\": ", basis_name(scheme->basis));
+    text_append_json(out, scheme->unit.text);
+    bytes_append_string(out, ",\n \"diagnosis\": ");
+    text_append_json(out, scaling->diagnosis.data);
+    bytes_append_string(out, ",\n \"bottleneck\": ");
+    const bool is_idle = scheme->basis == BASIS_TIMED && bottleneck.part == ACTIVITY_IDLE;
+    if (bottleneck.share > 0)
+        append_growth_json(scaling, bottleneck,
+                           is_idle ? vec_last(&scaling->steps)->run->least_even.text : NULL, out);
+    else
+        bytes_append_string(out, "null");
+    bytes_append_string(out, ",\n \"warnings\": ");
+    append_json_lines(out, bytes_slice(&scaling->warnings));
+    bytes_append_string(out, ",\n \"growths\": [");
+    vec_each (const struct growth, growth, &scaling->growths) {
+        bytes_append_string(out, growth == scaling->growths.items ? "\n  " : ",\n  ");
+        append_growth_json(scaling, *growth, NULL, out);
+    }
+    bytes_append_string(out, "],\n \"rows\": [");
+    vec_each (const struct scale_step, step, &scaling->steps) {
+        bytes_append_string(out, step == scaling->steps.items ? "\n  " : ",\n  ");
+        append_step_json(scaling, step, out);
+    }
+    bytes_append_string(out, "\n]}\n");
+}
+
+static void append_csv(const struct scaling *scaling, struct bytes *out)
+{
+    bytes_append_string(out, "label,time,cores,size,speedup,efficiency");
+    stack_append_csv_heading(&scaling->runs->scheme, out);
+    vec_each (const struct scale_step, step, &scaling->steps) {
+        const double figures[] = {step->cores, step->size, step->speedup, step->efficiency};
+        bytes_append_byte(out, '\n');
+        text_append_csv(out, step->label.text);
+        bytes_append_byte(out, ',');
+        append_figure(out, step->run->time, "");
+        for (size_t at = 0; at < COUNT_OF(figures); at++) {
+            bytes_append_byte(out, ',');
+            append_real(out, figures[at], "");
+        }
+        stack_append_csv(&scaling->runs->scheme, &step->run->stack, out);
+    }
+    bytes_append_byte(out, '\n');
+}
+
+void scale_print(const struct scaling *scaling, enum table_style style, FILE *out)
+{
+    struct bytes text = {0};
+    if (style == STYLE_TEXT) {
+        print_text(scaling, &text, out);
+    } else {
+        (style == STYLE_JSON ? append_json : append_csv)(scaling, &text);
+        fputs(bytes_string(&text), out);
+    }
+    bytes_free(&text);
+}

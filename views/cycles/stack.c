@@ -1,0 +1,128 @@
+#include "views/cycles/stack.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "views/table/print.h"
+
+size_t scheme_part(struct stack_scheme *scheme, const char *name)
+{
+    for (size_t part = 0; part < scheme->count; part++)
+        if (strncmp(scheme->names[part], name, PART_NAME_SIZE - 1) == 0)
+            return part;
+    if (scheme->count < MAX_PARTS) {
+        scheme->count++;
+        snprintf(scheme->names[scheme->count - 1], PART_NAME_SIZE, "%s",
+                 scheme->count == MAX_PARTS ? "the rest" : name);
+    }
+    return scheme->count - 1;
+}
+
+const char *basis_name(enum stack_basis basis)
+{
+    static const char *const names[] = {NULL, "timed", "sampled", "counted", "estimated"};
+    return names[basis];
+}
+
+struct label scheme_amount(const struct stack_scheme *scheme, uint64_t amount)
+{
+    return strcmp(scheme->unit.text, "ns") == 0 ? number_duration(amount) : number_compact(amount);
+}
+
+struct stack stack_create(const struct stack_scheme *scheme, struct label name)
+{
+    return (struct stack){.name = name, .parts = NEW_ARRAY(uint64_t, scheme->count)};
+}
+
+void stack_free(struct stack *stack)
+{
+    free(stack->parts);
+    stack->parts = NULL;
+}
+
+void stack_add(struct stack *stack, size_t part, uint64_t amount)
+{
+    /* Past 64 bits the parts must still add up. */
+    amount = MIN(amount, UNKNOWN - 1 - stack->total);
+    stack->parts[part] += amount;
+    stack->total += amount;
+}
+
+double stack_share(const struct stack *stack, size_t part)
+{
+    return stack->total ? (double)stack->parts[part] / (double)stack->total : 0;
+}
+
+static bool has_cpi(const struct stack_scheme *scheme, const struct stack *stack)
+{
+    return stack->instructions && strcmp(scheme->unit.text, "cycles") == 0;
+}
+
+static double cpi_of(const struct stack *stack, uint64_t cycles)
+{
+    return (double)cycles / (double)stack->instructions;
+}
+
+void stack_append_json(const struct stack_scheme *scheme, const struct stack *stack,
+                       struct bytes *out)
+{
+    bytes_printf(out, "\"total\": %" PRIu64 ", \"components\": {", stack->total);
+    for (size_t part = 0; part < scheme->count; part++) {
+        bytes_append_string(out, part ? ", " : "");
+        text_append_json(out, scheme->names[part]);
+        bytes_append_string(out, ": ");
+        append_figure(out, scheme->unknown[part] ? UNKNOWN : stack->parts[part], "null");
+    }
+    bytes_append_string(out, "}, \"instructions\": ");
+    append_figure(out, stack->instructions ? stack->instructions : UNKNOWN, "null");
+    bytes_append_string(out, ", \"cpi\": ");
+    append_real(out, has_cpi(scheme, stack) ? cpi_of(stack, stack->total) : NAN, "null");
+}
+
+void stack_append_csv_heading(const struct stack_scheme *scheme, struct bytes *out)
+{
+    bytes_append_string(out, ",total");
+    for (size_t part = 0; part < scheme->count; part++) {
+        bytes_append_byte(out, ',');
+        text_append_csv(out, scheme->names[part]);
+    }
+}
+
+void stack_append_csv(const struct stack_scheme *scheme, const struct stack *stack,
+                      struct bytes *out)
+{
+    bytes_printf(out, ",%" PRIu64, stack->total);
+    for (size_t part = 0; part < scheme->count; part++) {
+        bytes_append_byte(out, ',');
+        append_figure(out, scheme->unknown[part] ? UNKNOWN : stack->parts[part], "");
+    }
+}
+
+static void append_line(const struct stack_scheme *scheme, const struct stack *stack,
+                        const char *name, uint64_t amount, struct bytes *out)
+{
+    const double percent = stack->total ? 100 * (double)amount / (double)stack->total : 0;
+    bytes_append_string(out, "  ");
+    text_append_safe(out, label_printf("%-16s", name).text, false);
+    if (amount == UNKNOWN) {
+        bytes_printf(out, " %10s\n", "unknown");
+        return;
+    }
+    bytes_printf(out, " %10s %7.2f%%", scheme_amount(scheme, amount).text, percent);
+    if (has_cpi(scheme, stack))
+        bytes_printf(out, " %7.2f CPI", cpi_of(stack, amount));
+    bytes_append_byte(out, '\n');
+}
+
+void stack_append_table(const struct stack_scheme *scheme, const struct stack *stack,
+                        struct bytes *out)
+{
+    for (size_t part = 0; part < scheme->count; part++)
+        if (stack->parts[part] || scheme->unknown[part])
+            append_line(scheme, stack, scheme->names[part],
+                        scheme->unknown[part] ? UNKNOWN : stack->parts[part], out);
+    append_line(scheme, stack, "total", stack->total, out);
+}

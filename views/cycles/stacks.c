@@ -1,0 +1,302 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "views/text/labels.h"
+#include "views/cycles/gather.h"
+
+const char *const stack_grouping_names[] = {
+    [STACKS_BY_TRACK] = "track", [STACKS_BY_PROCESS] = "rank", [STACKS_BY_SCOPE] = "scope", NULL};
+
+enum stack_basis stacks_basis(const struct model *model)
+{
+    const struct overview *overview = &model->overview;
+    if (stated_parts_event(model))
+        return BASIS_COUNTED;
+    if (model->cache_counts.count && overview->source.clock == CLOCK_INSTRUCTIONS)
+        return BASIS_ESTIMATED;
+    /* A count of instructions serves as one thread's time, but relates no threads. */
+    const bool has_time = overview->source.clock == CLOCK_NS ||
+                          (overview->source.clock == CLOCK_INSTRUCTIONS && overview->tracks == 1);
+    if (has_time && overview->scopes)
+        return BASIS_TIMED;
+    /* Samples of accesses, or of calls, say nothing of time. */
+    const bool has_samples = model->sample_totals.count &&
+                             overview->source.accesses == EVIDENCE_NONE &&
+                             !overview->source.counts_calls;
+    return has_samples ? BASIS_SAMPLED : BASIS_NONE;
+}
+
+/* Names */
+
+static bool is_worker(const struct track *track)
+{
+    return (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM) && !track->summary &&
+           (track->depth || track->sample_depth);
+}
+
+/* `workers` are those of the track's process, and `all_workers` those of the store. */
+static struct label name_track(const struct model *model, track_id id, uint64_t workers,
+                               uint64_t all_workers)
+{
+    const struct track *track = &model->tracks.items[id];
+    const struct label process = label_process(model, track->process);
+    const char *name = track->name ? model_string(model, track->name) : "thread";
+    const char *lane = track->lane_of ? " (overlapping)" : "";
+    const bool has_rank = model->processes.items[track->process].rank != UNKNOWN;
+    if (workers == 1 && (has_rank || (workers < all_workers && !track->name)))
+        return process;
+    if (workers == all_workers || !process.text[0] || strcmp(process.text, name) == 0)
+        return label_printf("%.72s%s", name, lane);
+    return label_printf("%.32s %.48s%s", process.text, name, lane);
+}
+
+/* By process; the first is the sum of all. The caller frees the result. */
+static uint64_t *count_workers(const struct model *model)
+{
+    uint64_t *workers = NEW_ARRAY(uint64_t, model->processes.count);
+    vec_each (const struct track, track, &model->tracks) {
+        if (is_worker(track) && track->process) {
+            workers[track->process]++;
+            workers[0]++;
+        }
+    }
+    return workers;
+}
+
+struct label stacks_track_label(const struct model *model, track_id track)
+{
+    uint64_t *workers = count_workers(model);
+    const struct label name =
+        name_track(model, track, workers[model->tracks.items[track].process], workers[0]);
+    free(workers);
+    return name;
+}
+
+bool stacks_is_placeholder(const char *scope)
+{
+    return strcmp(scope, "(own code)") == 0 || strcmp(scope, "Working") == 0;
+}
+
+context_id stacks_own_scope(const struct model *model, context_id context)
+{
+    for (; context && model->contexts.items[context].parent;
+         context = model->contexts.items[context].parent) {
+        const struct site *site = model_context_site(model, context);
+        struct call call;
+        if (!site->runtime && site->kind != SITE_SYNC && site->kind != SITE_COMMUNICATION &&
+            !call_named(slice_of(model_string(model, site->name)), &call))
+            break;
+    }
+    return context;
+}
+
+static struct label name_scope(const struct model *model, const struct stack_row *row)
+{
+    if (!row->context)
+        return label_printf("(in no scope)");
+    return label_scope(model, model->contexts.items[row->context].site);
+}
+
+static void name_rows(const struct gatherer *gatherer)
+{
+    const struct model *model = gatherer->model;
+    uint64_t *workers = count_workers(model);
+    vec_each (struct stack_row, row, &gatherer->stacks->rows) {
+        const process_id process = model->tracks.items[row->track].process;
+        if (gatherer->grouping == STACKS_BY_TRACK)
+            row->stack.name = name_track(model, row->track, workers[process], workers[0]);
+        else if (gatherer->grouping == STACKS_BY_PROCESS)
+            row->stack.name = label_process(model, process);
+        else
+            row->stack.name = name_scope(model, row);
+    }
+    free(workers);
+}
+
+/* Gathering */
+
+static struct stack_row *row_for(struct gatherer *gatherer, track_id track, context_id context)
+{
+    const struct model *model = gatherer->model;
+    struct stack_row row = {.track = track};
+    uint64_t key = track;
+    if (gatherer->grouping == STACKS_BY_PROCESS) {
+        key = model->tracks.items[track].process;
+    } else if (gatherer->grouping != STACKS_BY_TRACK) {
+        const context_id call = gatherer->conducts[context].call;
+        if (!gatherer->own_scopes[call])
+            gatherer->own_scopes[call] = stacks_own_scope(model, call);
+        row.context = gatherer->own_scopes[call];
+        if (gatherer->grouping == STACKS_BY_CALL && call != row.context &&
+            gatherer->conducts[call].activity != ACTIVITY_COMPUTE) {
+            const site_id call_site = model->contexts.items[call].call_site;
+            row.call = model->contexts.items[call].site;
+            row.call_site = model->sites.items[call_site].runtime ? 0 : call_site;
+        }
+        key = hash_word(hash_word(0, row.call_site),
+                        map_key(model->contexts.items[row.context].site, row.call));
+    }
+    if (!map_get(&gatherer->row_of_key, key)) {
+        row.key = key;
+        row.stack = stack_create(&gatherer->stacks->scheme, (struct label){{0}});
+        vec_push(&gatherer->stacks->rows, row);
+        map_set(&gatherer->row_of_key, key, gatherer->stacks->rows.count);
+    }
+    return &gatherer->stacks->rows.items[map_get(&gatherer->row_of_key, key) - 1];
+}
+
+static bool counts(const struct gatherer *gatherer, context_id context, uint64_t amount)
+{
+    return amount && amount != UNKNOWN && (!gatherer->in_scope || gatherer->in_scope[context]);
+}
+
+void gather(struct gatherer *gatherer, track_id track, context_id context, size_t part,
+            uint64_t amount)
+{
+    if (!counts(gatherer, context, amount))
+        return;
+    stack_add(&gatherer->stacks->all, part, amount);
+    struct stack_row *row = row_for(gatherer, track, context);
+    stack_add(&row->stack, part, amount);
+    if (part == 0) {
+        row->work_of_last = figure_add(row->last_track == track ? row->work_of_last : 0, amount);
+        row->last_track = track;
+        row->most_work = MAX(row->most_work, row->work_of_last);
+    }
+}
+
+void gather_instructions(struct gatherer *gatherer, track_id track, context_id context,
+                         uint64_t count)
+{
+    if (!counts(gatherer, context, count))
+        return;
+    struct stack *stacks[] = {&gatherer->stacks->all, &row_for(gatherer, track, context)->stack};
+    for (size_t at = 0; at < COUNT_OF(stacks); at++)
+        stacks[at]->instructions = figure_add(stacks[at]->instructions, count);
+}
+
+void gather_note(struct gatherer *gatherer, const char *format, ...)
+{
+    char text[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    bytes_printf(&gatherer->stacks->notes, "%s\n", text);
+}
+
+void scheme_add_activities(struct stack_scheme *scheme)
+{
+    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+        scheme_part(scheme, activity_name(activity));
+}
+
+/* The whole */
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+    const struct gatherer *gatherer = context;
+    const struct stack_row *rows[] = {a, b};
+    const struct model *model = gatherer->model;
+    if (gatherer->grouping == STACKS_BY_SCOPE || gatherer->grouping == STACKS_BY_CALL) {
+        const int order = COMPARE(rows[1]->stack.total, rows[0]->stack.total);
+        return order ? order : COMPARE(rows[0]->context, rows[1]->context);
+    }
+    const struct track *left = &model->tracks.items[rows[0]->track];
+    const struct track *right = &model->tracks.items[rows[1]->track];
+    const struct process *processes = model->processes.items;
+    const int orders[] = {
+        COMPARE(processes[left->process].rank, processes[right->process].rank),
+        COMPARE(processes[left->process].sort_index, processes[right->process].sort_index),
+        COMPARE(left->process, right->process),
+        COMPARE(left->kind, right->kind),
+        COMPARE(left->sort_index, right->sort_index),
+    };
+    for (size_t at = 0; at < COUNT_OF(orders); at++)
+        if (orders[at])
+            return orders[at];
+    return COMPARE(rows[0]->track, rows[1]->track);
+}
+
+static bool *mark_scope(const struct model *model, const bool *sites)
+{
+    bool *in_scope = NEW_ARRAY(bool, model->contexts.count);
+    for (context_id id = 1; id < model->contexts.count; id++)
+        in_scope[id] =
+            sites[model->contexts.items[id].site] || in_scope[model->contexts.items[id].parent];
+    return in_scope;
+}
+
+static void explain_absence(struct gatherer *gatherer)
+{
+    const struct model *model = gatherer->model;
+    if (strcmp(model_string(model, model->overview.format), "perf-stat") == 0)
+        gather_note(gatherer, "These counters do not say where the cycles go. `perf stat -M "
+                              "TopdownL1,TopdownL2` does, on a processor that has such counters.");
+    else
+        gather_note(gatherer, "This trace has neither times nor cycles. `catscope record` and "
+                              "`perf stat -M TopdownL1` supply them, and `catscope replay -o` an "
+                              "estimate.");
+}
+
+struct stacks stacks_compute(struct store *store, const struct query *query,
+                             enum stack_grouping grouping)
+{
+    static void (*const gatherers[])(struct gatherer *) = {
+        [BASIS_NONE] = explain_absence,       [BASIS_TIMED] = gather_timed,
+        [BASIS_SAMPLED] = gather_sampled,     [BASIS_COUNTED] = gather_counted,
+        [BASIS_ESTIMATED] = gather_estimated,
+    };
+    const struct model *model = store_model(store);
+    struct stacks stacks = {
+        .scheme.basis = stacks_basis(model),
+        .all = {.name = label_printf("all"), .parts = NEW_ARRAY(uint64_t, MAX_PARTS)},
+    };
+    struct conduct *conducts = conducts_of(model);
+    struct gatherer gatherer = {
+        .store = store,
+        .model = model,
+        .query = query,
+        .grouping = grouping,
+        .stacks = &stacks,
+        .conducts = conducts,
+        .in_scope = query->scope_sites ? mark_scope(model, query->scope_sites) : NULL,
+        .own_scopes = NEW_ARRAY(context_id, model->contexts.count),
+    };
+    gatherers[stacks.scheme.basis](&gatherer);
+    name_rows(&gatherer);
+    if (stacks.rows.count)
+        qsort_r(stacks.rows.items, stacks.rows.count, sizeof(struct stack_row), compare_rows,
+                &gatherer);
+    map_free(&gatherer.row_of_key);
+    free(gatherer.own_scopes);
+    free(gatherer.in_scope);
+    free(conducts);
+    return stacks;
+}
+
+void stacks_free(struct stacks *stacks)
+{
+    vec_each (struct stack_row, row, &stacks->rows)
+        stack_free(&row->stack);
+    vec_free(&stacks->rows);
+    stack_free(&stacks->all);
+    bytes_free(&stacks->notes);
+}
+
+const struct stack_row *stacks_least_even(const struct stacks *stacks, uint64_t threads)
+{
+    const struct stack_row *worst = NULL;
+    double longest = 0;
+    vec_each (const struct stack_row, row, &stacks->rows) {
+        const double unused =
+            (double)row->most_work * (double)threads - (double)row->stack.parts[0];
+        if (row->context && unused > longest) {
+            longest = unused;
+            worst = row;
+        }
+    }
+    return worst;
+}

@@ -1,0 +1,69 @@
+/* The stacks of one store: that of the whole run, and one for each track, rank or scope. */
+#ifndef VIEWS_CYCLES_STACKS_H
+#define VIEWS_CYCLES_STACKS_H
+
+#include "views/data/query.h"
+#include "views/cycles/stack.h"
+
+enum stack_grouping {
+    STACKS_BY_TRACK,
+    STACKS_BY_PROCESS,
+    STACKS_BY_SCOPE, /* the innermost of the program's own, with the libraries that it calls */
+    STACKS_BY_CALL   /* the same, with a row of its own for each call that is no computation */
+};
+
+/* The names of all but the last, then NULL. They are what --by takes, so they never change. */
+extern const char *const stack_grouping_names[];
+
+/* What the pane and the report say of stacks whose total is 0, unless a note explains it. */
+#define NOTHING_RUNS "Nothing runs in this range, scope and choice of tracks."
+
+struct stack_row {
+    struct stack stack;
+    uint64_t key;       /* the same for the same row of any query on this store */
+    track_id track;     /* the first that adds to it */
+    context_id context; /* by scope or call: likewise; 0 for the time outside every scope */
+    site_id call;       /* by call; 0 for the scope's own time */
+    site_id call_site;  /* where that call stands in the program's own code, if known */
+
+    /* Its first part, which is the useful work: how much the busiest track has of it. */
+    uint64_t most_work;
+    uint64_t work_of_last;
+    track_id last_track;
+};
+
+struct stacks {
+    struct stack_scheme scheme;
+    struct stack all;
+    VEC(struct stack_row) rows; /* tracks and processes in order, and scopes largest first */
+    struct bytes notes;         /* lines for people: what the figures leave out, or why none */
+};
+
+/* What kind of stacks a store gives. It reads only the tables. */
+enum stack_basis stacks_basis(const struct model *model);
+
+/* Fails, saying why, if latencies are given, but not one for each level of an estimate. */
+bool stacks_check_latencies(const struct model *model, const struct latencies *latencies,
+                            struct error *error);
+
+/* Heeds the query's range, tracks, event, scope and latencies. Release with stacks_free(). */
+struct stacks stacks_compute(struct store *store, const struct query *query,
+                             enum stack_grouping grouping);
+void stacks_free(struct stacks *stacks);
+
+/*
+ * The row of the scope whose work is spread least evenly over `threads`: it keeps the others
+ * waiting or idle longest. NULL if there is none.
+ */
+const struct stack_row *stacks_least_even(const struct stacks *stacks, uint64_t threads);
+
+/* "rank 3", "rank 3 worker" or "worker": as much as tells the track from the others. */
+struct label stacks_track_label(const struct model *model, track_id track);
+
+/* Whether a scope is only what a collector wraps each thread in, so that its name tells nothing. */
+bool stacks_is_placeholder(const char *scope);
+
+/* The innermost context on a stack that is the program's own code, or else the outermost. */
+context_id stacks_own_scope(const struct model *model, context_id context);
+
+#endif

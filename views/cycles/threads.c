@@ -1,0 +1,91 @@
+/* How many cores a run could keep busy, judged by the lives of its threads. */
+#include "base/alloc.h"
+#include "store/activity.h"
+#include "views/cycles/runs.h"
+
+/* A thread that joins for this much of the time in which all the others live does no work. */
+#define SHARE_OF_A_BYSTANDER 0.75
+
+struct life_of_thread {
+    process_id process;
+    track_id track;
+    struct interval when;
+};
+
+static int compare_lives(const void *a, const void *b)
+{
+    const struct life_of_thread *left = a;
+    const struct life_of_thread *right = b;
+    return left->process != right->process ? COMPARE(left->process, right->process)
+                                           : COMPARE(left->when.start, right->when.start);
+}
+
+static int compare_positions(const void *a, const void *b)
+{
+    return COMPARE(*(const position *)a, *(const position *)b);
+}
+
+/* The most of `lives`, which are in order of their start, that overlap; and when they all do. */
+static uint64_t find_peak(const struct life_of_thread *lives, size_t count, struct interval *when)
+{
+    position *ends = NEW_ARRAY(position, count);
+    for (size_t at = 0; at < count; at++)
+        ends[at] = lives[at].when.end;
+    qsort(ends, count, sizeof *ends, compare_positions);
+    uint64_t peak = 0;
+    for (size_t started = 1, ended = 0; started <= count; started++) {
+        while (ended < started - 1 && ends[ended] <= lives[started - 1].when.start)
+            ended++;
+        if (started - ended > peak) {
+            peak = started - ended;
+            *when = (struct interval){lives[started - 1].when.start, ends[ended]};
+        }
+    }
+    free(ends);
+    return peak;
+}
+
+static bool stands_by(struct store *store, const struct conduct *conducts, track_id track,
+                      struct interval when)
+{
+    const struct model *model = store_model(store);
+    struct sums sums = {0};
+    for (uint32_t row = 0; row < model->tracks.items[track].depth; row++) {
+        const struct series spans = store_series(store, SERIES_SPANS, track, row);
+        series_sum(&spans, when, &sums);
+    }
+    uint64_t joining = 0;
+    vec_each (const struct sum, sum, &sums.rows)
+        if (conducts[sum->context].awaits == AWAITS_THREAD_END && sum->amount != UNKNOWN)
+            joining += sum->amount;
+    sums_free(&sums);
+    const uint64_t length = model_time(model, when.end) - model_time(model, when.start);
+    return (double)joining > SHARE_OF_A_BYSTANDER * (double)length;
+}
+
+uint64_t count_working_threads(struct store *store)
+{
+    const struct model *model = store_model(store);
+    VEC(struct life_of_thread) lives = {0};
+    for (track_id id = 1; id < model->tracks.count; id++) {
+        const struct track *track = &model->tracks.items[id];
+        const struct node_ref extent = store_series(store, SERIES_SPANS, id, 0).root;
+        if (track->kind == TRACK_THREAD && track->depth && !track->lane_of && !track->summary)
+            vec_push(&lives,
+                     (struct life_of_thread){track->process, id, {extent.start, extent.end}});
+    }
+    vec_sort(&lives, compare_lives);
+
+    struct conduct *conducts = conducts_of(model);
+    uint64_t threads = 0;
+    for (size_t first = 0, end = 0; first < lives.count; first = end) {
+        while (end < lives.count && lives.items[end].process == lives.items[first].process)
+            end++;
+        struct interval when = {0};
+        const uint64_t peak = find_peak(&lives.items[first], end - first, &when);
+        threads += peak - (peak > 1 && stands_by(store, conducts, lives.items[first].track, when));
+    }
+    free(conducts);
+    vec_free(&lives);
+    return threads;
+}

@@ -1,0 +1,227 @@
+/* Splits each track's time by what its innermost scope does, and takes the waits out of that. */
+#include "base/alloc.h"
+#include "views/cycles/gather.h"
+
+/* A track's time in a range. Each row's amount is its own time, without that of inner scopes. */
+struct ledger {
+    struct gatherer *gatherer;
+    track_id track;
+    struct interval range;
+    struct sums sums;
+    uint64_t outside; /* of every scope */
+};
+
+static uint64_t length_of(const struct model *model, struct interval when)
+{
+    return when.start < when.end ? model_time(model, when.end) - model_time(model, when.start) : 0;
+}
+
+static uint64_t *own_time(struct ledger *ledger, context_id context)
+{
+    const uint64_t row = map_get(&ledger->sums.row_of_context, context);
+    return row ? &ledger->sums.rows.items[row - 1].amount : &ledger->outside;
+}
+
+/* Moves as much of `amount` as there is. */
+static uint64_t withdraw(uint64_t *from, uint64_t amount)
+{
+    amount = MIN(amount, *from);
+    *from -= amount;
+    return amount;
+}
+
+static void sum_scopes(struct ledger *ledger)
+{
+    const struct gatherer *gatherer = ledger->gatherer;
+    const struct model *model = gatherer->model;
+    for (uint32_t row = 0; row < model->tracks.items[ledger->track].depth; row++) {
+        const struct series spans = store_series(gatherer->store, SERIES_SPANS, ledger->track, row);
+        series_sum(&spans, ledger->range, &ledger->sums);
+    }
+    /* Parents come first. A time that a fold hides stays with the loop. */
+    vec_each (struct sum, sum, &ledger->sums.rows)
+        sum->amount = withdraw(own_time(ledger, model->contexts.items[sum->context].parent),
+                               sum->amount == UNKNOWN ? 0 : sum->amount);
+    vec_each (struct sum, sum, &ledger->sums.rows) {
+        const context_id call = gatherer->conducts[sum->context].call;
+        if (call != sum->context)
+            *own_time(ledger, call) += withdraw(&sum->amount, sum->amount);
+    }
+}
+
+static void gather_waits(struct ledger *ledger)
+{
+    const struct series waits =
+        store_series(ledger->gatherer->store, SERIES_WAITS, ledger->track, 0);
+    struct sums sums = {0};
+    series_sum(&waits, ledger->range, &sums);
+    vec_each (const struct sum, sum, &sums.rows) {
+        const context_id context = (context_id)sum->context;
+        gather(ledger->gatherer, ledger->track, context, ACTIVITY_IMBALANCE,
+               withdraw(own_time(ledger, context), sum->amount));
+    }
+    sums_free(&sums);
+}
+
+/*
+ * Whether the collector recorded a thread's calls but not the code that makes them. The time
+ * between its scopes is then that code's.
+ */
+static bool records_only_calls(const struct gatherer *gatherer, const struct series *outermost)
+{
+    struct sums sums = {0};
+    series_sum(outermost, WHOLE_TRACE, &sums);
+    size_t calls = 0;
+    bool declared = false;
+    bool has_regions = false;
+    vec_each (const struct sum, sum, &sums.rows) {
+        const struct site *site = model_context_site(gatherer->model, (context_id)sum->context);
+        struct call call;
+        const bool is_call = call_named(slice_of(model_string(gatherer->model, site->name)), &call);
+        calls += is_call;
+        declared = declared || (is_call && site->runtime);
+        has_regions = has_regions || site->kind == SITE_PARALLEL;
+    }
+    const bool only_calls = calls == sums.rows.count || (declared && !has_regions);
+    sums_free(&sums);
+    return only_calls;
+}
+
+static void gather_outside(struct ledger *ledger)
+{
+    struct gatherer *gatherer = ledger->gatherer;
+    const struct track *track = &gatherer->model->tracks.items[ledger->track];
+    /* A lane holds only the scopes that overlap on another track, which has the rest. */
+    if (track->lane_of)
+        return;
+    const struct series outermost = store_series(gatherer->store, SERIES_SPANS, ledger->track, 0);
+    const struct interval life = {MAX(outermost.root.start, ledger->range.start),
+                                  MIN(outermost.root.end, ledger->range.end)};
+    uint64_t idle = withdraw(&ledger->outside, length_of(gatherer->model, ledger->range) -
+                                                   length_of(gatherer->model, life));
+    if (ledger->outside &&
+        (track->kind != TRACK_THREAD || !records_only_calls(gatherer, &outermost)))
+        idle += withdraw(&ledger->outside, ledger->outside);
+    gather(gatherer, ledger->track, 0, ACTIVITY_COMPUTE, ledger->outside);
+    gather(gatherer, ledger->track, 0, ACTIVITY_IDLE, idle);
+}
+
+/* EZTrace wraps each thread in one scope, in which OpenMP's workers also wait for work. */
+static bool is_pool_of_workers(const struct ledger *ledger, context_id context)
+{
+    const struct gatherer *gatherer = ledger->gatherer;
+    const struct model *model = gatherer->model;
+    if (model->contexts.items[context].depth != 1 ||
+        strcmp(model_string(model, model_context_site(model, context)->name), "Working") != 0)
+        return false;
+    const struct series inner = store_series(gatherer->store, SERIES_SPANS, ledger->track, 1);
+    struct sums sums = {0};
+    series_sum(&inner, WHOLE_TRACE, &sums);
+    bool has_regions = false;
+    vec_each (const struct sum, sum, &sums.rows)
+        has_regions |= model_context_site(model, (context_id)sum->context)->kind == SITE_PARALLEL;
+    sums_free(&sums);
+
+    /* The first thread runs the program between the regions. */
+    const struct track *track = &model->tracks.items[ledger->track];
+    for (const struct track *other = track - 1; has_regions && other > model->tracks.items; other--)
+        if (other->process == track->process && other->depth)
+            return true;
+    return false;
+}
+
+static enum activity activity_in(const struct ledger *ledger, context_id context)
+{
+    const struct model *model = ledger->gatherer->model;
+    const enum activity activity = ledger->gatherer->conducts[context].activity;
+    if (activity != ACTIVITY_COMPUTE || model_context_site(model, context)->kind != SITE_REGION)
+        return activity;
+    /* On a GPU a region is only a label around kernels. */
+    const bool on_gpu = model->tracks.items[ledger->track].kind == TRACK_STREAM;
+    return on_gpu || is_pool_of_workers(ledger, context) ? ACTIVITY_IDLE : activity;
+}
+
+static void gather_track(struct gatherer *gatherer, track_id track)
+{
+    const struct interval range = {gatherer->query->range.start,
+                                   MIN(gatherer->query->range.end, gatherer->model->overview.end)};
+    struct ledger ledger = {gatherer, track, range, .outside = length_of(gatherer->model, range)};
+    if (!ledger.outside)
+        return;
+    /* An open end lets whole tiles answer. */
+    ledger.range.end = gatherer->query->range.end;
+    sum_scopes(&ledger);
+    if (!gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE])
+        gather_waits(&ledger);
+    ledger.range = range;
+    vec_each (const struct sum, sum, &ledger.sums.rows) {
+        const context_id context = (context_id)sum->context;
+        gather(gatherer, track, context, activity_in(&ledger, context), sum->amount);
+    }
+    gather_outside(&ledger);
+    sums_free(&ledger.sums);
+}
+
+void gather_instructions_as_cycles(struct gatherer *gatherer, track_id track, size_t part)
+{
+    struct ledger ledger = {gatherer, track, WHOLE_TRACE, .outside = UNKNOWN};
+    sum_scopes(&ledger);
+    vec_each (const struct sum, sum, &ledger.sums.rows) {
+        gather(gatherer, track, (context_id)sum->context, part, sum->amount);
+        gather_instructions(gatherer, track, (context_id)sum->context, sum->amount);
+    }
+    sums_free(&ledger.sums);
+}
+
+static uint64_t repairs_of(const struct model *model, const char *reason)
+{
+    vec_each (const struct repair, repair, &model->repairs)
+        if (strcmp(model_string(model, repair->reason), reason) == 0)
+            return repair->count;
+    return 0;
+}
+
+/* Says which waits the store cannot show. */
+static void judge_waits(struct gatherer *gatherer)
+{
+    const struct model *model = gatherer->model;
+    bool awaits[AWAITS_THREAD_END + 1] = {0};
+    for (context_id id = 1; id < model->contexts.count; id++)
+        awaits[gatherer->conducts[id].awaits] |= model->contexts.items[id].calls > 0;
+    const bool among_ranks =
+        awaits[AWAITS_ALL_RANKS] || awaits[AWAITS_SOME_RANKS] || awaits[AWAITS_SENDER];
+    const bool any = among_ranks || awaits[AWAITS_THREADS] || awaits[AWAITS_TEAM_AFTER];
+    if (!any || model->overview.tracks < 2)
+        return;
+
+    bool *unknown = &gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE];
+    const uint64_t unmatched = repairs_of(model, "send_without_receive") +
+                               repairs_of(model, "receive_without_send") +
+                               repairs_of(model, "send_call_without_message");
+    *unknown = !model->overview.has_waits || (among_ranks && model->overview.source.unaligned);
+    if (*unknown)
+        gather_note(gatherer, "Imbalance is unknown, and counts with the other parts: %s.",
+                    model->overview.has_waits ? "the ranks' clocks are not aligned"
+                                              : "the store predates it, so import the trace again");
+    else if (awaits[AWAITS_SENDER] && unmatched)
+        gather_note(gatherer,
+                    "%s lack one end, so a wait for their senders counts as communication.",
+                    number_counted(unmatched, "message", "messages").text);
+    else if (awaits[AWAITS_SENDER] && !model->traffic.count && !model->overview.links)
+        gather_note(gatherer, "The trace has no messages, so a wait for a late sender counts as "
+                              "communication.");
+}
+
+void gather_timed(struct gatherer *gatherer)
+{
+    const struct model *model = gatherer->model;
+    gatherer->stacks->scheme.unit = label_printf("%s", clock_name(model->overview.source.clock));
+    scheme_add_activities(&gatherer->stacks->scheme);
+    judge_waits(gatherer);
+    for (track_id id = 1; id < model->tracks.count; id++) {
+        const struct track *track = &model->tracks.items[id];
+        if (track->depth && !track->summary && track->kind != TRACK_ASYNC &&
+            query_has_track(gatherer->query, id))
+            gather_track(gatherer, id);
+    }
+}

@@ -1,0 +1,26 @@
+#include "views/data/branches.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+
+double *branch_shares(const struct model *model)
+{
+    double *runs = NEW_ARRAY(double, model->sites.count); /* of ways, and of their branches */
+    bool any = false;
+    vec_each (const struct context, context, &model->contexts) {
+        const site_id branch = model->sites.items[context->site].branch;
+        if (branch) {
+            runs[context->site] += (double)context->calls;
+            runs[branch] += (double)context->calls;
+            any = true;
+        }
+    }
+    double *shares = any ? NEW_ARRAY(double, model->sites.count) : NULL;
+    for (site_id id = 0; shares && id < model->sites.count; id++) {
+        const site_id branch = model->sites.items[id].branch;
+        shares[id] = branch && runs[branch] > 0 ? 100 * runs[id] / runs[branch] : NAN;
+    }
+    free(runs);
+    return shares;
+}

@@ -1,0 +1,61 @@
+/* Small rules on the figures of a model, which all views must apply alike. */
+#ifndef VIEWS_DATA_COUNTS_H
+#define VIEWS_DATA_COUNTS_H
+
+#include "store/series.h"
+
+/* Like figure_add(). The result is never below 0. */
+static inline uint64_t figure_subtract(uint64_t from, uint64_t amount)
+{
+    return from == UNKNOWN || amount == UNKNOWN ? UNKNOWN : from - MIN(from, amount);
+}
+
+/* For sorting: the largest first, and UNKNOWN last, since adding 1 wraps it round. */
+static inline int figure_compare_falling(uint64_t left, uint64_t right)
+{
+    return COMPARE(right + 1, left + 1);
+}
+
+/* How many of `steps` a figure takes, if `top` takes all. It rounds up, so that any shows. */
+static inline int figure_scale(uint64_t figure, uint64_t top, int steps)
+{
+    if (figure == UNKNOWN || top == 0)
+        return 0;
+    const long double exact = (long double)MIN(figure, top) * steps / (long double)top;
+    return (int)exact + (exact > (int)exact);
+}
+
+/* A collector's own totals and async spans are on no stack, and would count a time twice. */
+static inline bool site_is_work(const struct site *site)
+{
+    return !site->summary && site->kind != SITE_ASYNC;
+}
+
+/* A static source gives a block whose size it cannot tell a token byte, to show that it is live. */
+static inline bool buffer_is_unsized(const struct buffer *buffer)
+{
+    return buffer->largest == UNKNOWN && buffer->access_evidence == EVIDENCE_STATIC;
+}
+
+static inline process_id buffer_process(const struct model *model, buffer_id buffer)
+{
+    return model->spaces.items[model->buffers.items[buffer].space].process;
+}
+
+/* The bytes of a footprint's series at a position. It has no item while nothing is live. */
+static inline uint64_t level_at(struct series *series, position at)
+{
+    struct level_item level;
+    return series_level_at(series, at, &level) ? level.value : 0;
+}
+
+/* The levels of the first simulated hierarchy, which are the first rows of `cache_levels`. */
+static inline size_t first_hierarchy_levels(const struct model *model)
+{
+    size_t levels = 0;
+    while (levels < model->cache_levels.count && model->cache_levels.items[levels].hierarchy == 0)
+        levels++;
+    return levels;
+}
+
+#endif

@@ -1,0 +1,73 @@
+/* The part of a store that a report is about. */
+#ifndef VIEWS_DATA_QUERY_H
+#define VIEWS_DATA_QUERY_H
+
+#include "store/store.h"
+
+enum live_at {
+    LIVE_NOT_ASKED,
+    LIVE_AT_PEAK,
+    LIVE_AT_END,
+    LIVE_AT_POSITION
+};
+
+enum {
+    MAX_LATENCIES = 9
+};
+
+/* In cycles: that of each level of cache, then that of memory. None stands for the defaults. */
+struct latencies {
+    size_t count;
+    uint64_t cycles[MAX_LATENCIES];
+};
+
+struct query {
+    struct interval range;
+    bool *tracks;    /* which are chosen, by id; NULL for all. The query owns it */
+    string_id event; /* whose samples to count; 0 for the default */
+    enum live_at live_at;
+    position at;
+    bool *scope_sites; /* only these and what they call, by id; NULL for all. The query owns it */
+    size_t grouping;   /* which of a report's groupings */
+    struct latencies latencies;
+    bool all; /* also the runtime's own memory, and async spans */
+};
+
+#define QUERY_EVERYTHING ((struct query){.range = WHOLE_TRACE})
+
+/* Reads "1.5s", "20ms", "40%" or a value of the clock, as the first position of that time. */
+bool query_parse_time(const struct model *model, const char *text, position *at,
+                      struct error *error);
+
+/* Sets the range. Either end may be NULL. An end at or past that of the trace leaves it open. */
+bool query_set_range(struct query *query, const struct model *model, const char *from,
+                     const char *to, struct error *error);
+
+/* Takes "peak", "end" or a time. */
+bool query_set_live_at(struct query *query, const struct model *model, const char *text,
+                       struct error *error);
+
+/* Adds the tracks of "rank:0-15,20", "host:NAME", "gpu:0" or "thread:NAME". Fails if none match. */
+bool query_add_tracks(struct query *query, const struct model *model, const char *text,
+                      struct error *error);
+
+/* Chooses the samples of one event. Fails, listing them, if the store has no such event. */
+bool query_set_event(struct query *query, const struct model *model, const char *name,
+                     struct error *error);
+
+/* Chooses the scopes of that name, in full or as a pane shows it. Fails if there is none. */
+bool query_set_scope(struct query *query, const struct model *model, const char *name,
+                     struct error *error);
+
+/* Takes "4,14,40,200". */
+bool latencies_parse(const char *text, struct latencies *latencies, struct error *error);
+
+bool query_is_ranged(const struct query *query);
+bool query_has_track(const struct query *query, track_id track);
+
+/* For each process, whether a track of it is chosen. The caller frees them. */
+bool *query_processes(const struct query *query, const struct model *model);
+
+void query_free(struct query *query);
+
+#endif

@@ -1,0 +1,85 @@
+/* How alike two trees are in shape, whatever their size. The measures are those of Zhuang et al. */
+#include "base/alloc.h"
+#include "views/diff/parts.h"
+#include "views/data/counts.h"
+#include "views/reports/profile.h"
+
+__extension__ typedef unsigned __int128 wide_number;
+
+/* A context is the edge that leads to it, and has the number that matching gave it. */
+struct weighed_tree {
+    uint64_t *weights;
+    bool *has;
+    double total;
+    uint64_t heaviest;
+};
+
+static void weigh(struct weighed_tree *tree, const struct model *model, const uint32_t *number_of,
+                  context_id context, uint64_t weight)
+{
+    if (!context || weight == 0 || weight == UNKNOWN)
+        return;
+    uint64_t *sum = &tree->weights[number_of[context]];
+    *sum = figure_add(*sum, weight);
+    tree->total += (double)weight;
+    tree->heaviest = MAX(tree->heaviest, *sum);
+    for (; context && !tree->has[number_of[context]];
+         context = model->contexts.items[context].parent)
+        tree->has[number_of[context]] = true;
+}
+
+static struct weighed_tree weigh_tree(const struct model *model, const uint32_t *number_of,
+                                      size_t count)
+{
+    struct weighed_tree tree = {.weights = NEW_ARRAY(uint64_t, count),
+                                .has = NEW_ARRAY(bool, count)};
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct site *site = model_context_site(model, id);
+        if (site_is_work(site) && !site->caller)
+            weigh(&tree, model, number_of, id, model->contexts.items[id].calls);
+    }
+    const string_id event = profile_event(model, &QUERY_EVERYTHING);
+    vec_each (const struct sample_total, total, &model->sample_totals)
+        if (total->event == event)
+            weigh(&tree, model, number_of, total->context, total->weight);
+    return tree;
+}
+
+static bool is_hot(const struct weighed_tree *tree, size_t edge, uint64_t threshold)
+{
+    return tree->weights[edge] && (wide_number)tree->weights[edge] * WHOLE_SHARE >=
+                                      (wide_number)tree->heaviest * threshold;
+}
+
+static void compare_edge(const struct weighed_tree trees[SIDE_COUNT], size_t edge,
+                         struct likeness_of_trees *likeness)
+{
+    const struct weighed_tree *before = &trees[BEFORE];
+    const struct weighed_tree *after = &trees[AFTER];
+    likeness->overlap += MIN((double)before->weights[edge] / before->total,
+                             (double)after->weights[edge] / after->total);
+    likeness->shared_edges += before->has[edge] && after->has[edge];
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
+        likeness->edges[side] += trees[side].has[edge];
+    if (is_hot(before, edge, likeness->threshold)) {
+        likeness->hot_edges++;
+        likeness->covered_edges += is_hot(after, edge, likeness->threshold);
+    }
+}
+
+void diff_add_likeness(struct diff *diff, const struct matching *contexts, uint64_t threshold)
+{
+    const size_t count = (size_t)contexts->count + 1;
+    struct weighed_tree trees[SIDE_COUNT];
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
+        trees[side] = weigh_tree(diff->models[side], contexts->of[side], count);
+
+    diff->likeness.threshold = threshold;
+    diff->likeness.known = trees[BEFORE].heaviest && trees[AFTER].heaviest;
+    for (size_t edge = 1; diff->likeness.known && edge < count; edge++)
+        compare_edge(trees, edge, &diff->likeness);
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
+        free(trees[side].weights);
+        free(trees[side].has);
+    }
+}

@@ -1,0 +1,45 @@
+#include "views/draw/glyphs.h"
+
+static const struct {
+    const char *utf8;
+    const char *ascii;
+} glyphs[GLYPH_COUNT] = {
+    [GLYPH_DOT] = {"·", "|"},
+    [GLYPH_INTO] = {"›", ">"},
+    [GLYPH_TIMES] = {"×", "x"},
+    [GLYPH_ELLIPSIS] = {"…", "~"},
+    [GLYPH_RULE] = {"─", "-"},
+    [GLYPH_LINE] = {"│", "|"},
+    [GLYPH_TICK] = {"┬", "+"},
+    [GLYPH_SCALE] = {"┤", "|"},
+    [GLYPH_RANGE] = {"═", "="},
+    [GLYPH_CURSOR] = {"▼", "v"},
+    [GLYPH_UNFOLDED] = {"▾", "-"},
+    [GLYPH_FOLDED] = {"▸", "+"},
+    [GLYPH_MORE_ABOVE] = {"↑", "^"},
+    [GLYPH_MORE_BELOW] = {"↓", "v"},
+    [GLYPH_MORE_LEFT] = {"←", "<"},
+    [GLYPH_MORE_RIGHT] = {"→", ">"},
+    [GLYPH_SLIVER] = {"|", "|"},
+    [GLYPH_DENSE] = {":", ":"},
+    [GLYPH_MARKER] = {"◆", "*"},
+    [GLYPH_IDLE] = {"·", "."},
+    [GLYPH_CARRIED] = {"↺", "@"},
+    [GLYPH_SHADE_1] = {"░", "."},
+    [GLYPH_SHADE_2] = {"▒", "="},
+    [GLYPH_SHADE_3] = {"▓", "%"},
+    [GLYPH_SHADE_4] = {"█", "#"},
+    [GLYPH_EIGHTH_1] = {"▁", "_"},
+    {"▂", "_"},
+    {"▃", "_"},
+    {"▄", "o"},
+    {"▅", "o"},
+    {"▆", "o"},
+    {"▇", "#"},
+    [GLYPH_EIGHTH_8] = {"█", "#"},
+};
+
+const char *glyph_text(enum glyph glyph, bool utf8)
+{
+    return utf8 ? glyphs[glyph].utf8 : glyphs[glyph].ascii;
+}

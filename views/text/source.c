@@ -1,0 +1,208 @@
+#include "views/text/source.h"
+
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "views/text/labels.h"
+#include "views/reports/profile.h"
+
+enum {
+    LARGEST_FILE = 16 << 20,
+    TAB_WIDTH = 8,
+    FIGURE_WIDTH = 8,
+    NUMBER_WIDTH = 6
+};
+
+void source_forget(struct source_view *source)
+{
+    free(source->path);
+    bytes_free(&source->text);
+    vec_free(&source->rows);
+    source->path = NULL;
+    source->file = 0;
+    source->line = 0;
+    source->scrolled = 0;
+}
+
+/* The name comes from a trace, so only a plain file is opened: a pipe or a device could hang. */
+static bool try_path(struct source_view *source, const char *folder, const char *name)
+{
+    char *path = folder ? path_join(folder, name) : NULL;
+    const char *candidate = path ? path : name;
+    struct stat status;
+    if (stat(candidate, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
+        file_read_whole(candidate, LARGEST_FILE, &source->text))
+        source->path = realpath(candidate, NULL);
+    free(path);
+    return source->path != NULL;
+}
+
+/* What the user has said comes first. A folder is tried with ever shorter ends of the name. */
+static void find_file(struct source_view *source, const char *name)
+{
+    for (size_t at = 0; at < source->paths.map_count; at++) {
+        const char *map = source->paths.maps[at];
+        const size_t length = strcspn(map, "=");
+        if (strncmp(name, map, length) == 0 && try_path(source, map + length + 1, name + length))
+            return;
+    }
+    for (size_t at = 0; at < source->paths.folder_count; at++)
+        for (const char *end = name; *end; end = strchrnul(end + 1, '/'))
+            if (try_path(source, source->paths.folders[at], end))
+                return;
+    try_path(source, NULL, name);
+}
+
+/* The row of a site's line, or NULL if it is elsewhere. */
+static struct source_row *row_of(struct source_view *source, site_id id)
+{
+    const struct site *site = &store_model(source->store)->sites.items[id];
+    const bool here =
+        site->file == source->file && site->line >= 1 && site->line <= source->rows.count;
+    return here ? &source->rows.items[site->line - 1] : NULL;
+}
+
+/* Of a condition, the share is that of `true`; of a switch, that of its commonest case. */
+static void note_way(const struct model *model, struct source_row *row,
+                     const struct profile_row *way)
+{
+    const site_id branch = model->sites.items[way->site].branch;
+    const site_id shown = model->sites.items[row->way].branch;
+    if (branch && (!shown || branch < shown || (branch == shown && way->share > row->share))) {
+        row->way = way->site;
+        row->share = way->share;
+    }
+}
+
+static struct label label_way(const struct model *model, const struct source_row *row)
+{
+    const char *name = model_string(model, model->sites.items[row->way].name);
+    const bool is_false = strcmp(name, "if false") == 0;
+    return label_printf("%.8s %.16s", number_percent(is_false ? 100 - row->share : row->share).text,
+                        is_false || strcmp(name, "if true") == 0 ? "true" : name);
+}
+
+static void annotate(struct source_view *source)
+{
+    const struct model *model = store_model(source->store);
+    struct profile profile = profile_compute(source->store, &QUERY_EVERYTHING, false);
+    vec_each (const struct profile_row, scope, &profile.rows) {
+        /* Scopes on one line are nested, so their times must not be added. */
+        struct source_row *row = row_of(source, scope->site);
+        const uint64_t amount = profile.event ? scope->inclusive_samples : scope->inclusive;
+        if (row)
+            note_way(model, row, scope);
+        if (row && amount != UNKNOWN)
+            row->time = MAX(row->time, amount);
+    }
+    source->has_branches = profile.has_shares;
+    vec_free(&profile.rows);
+    vec_each (const struct pattern, pattern, &model->patterns) {
+        struct source_row *row = row_of(source, pattern->site);
+        if (row && !model->buffers.items[pattern->buffer].minor)
+            row->accesses = figure_add(row->accesses, pattern->count);
+    }
+    vec_each (const struct buffer, buffer, &model->buffers) {
+        struct source_row *row = row_of(source, buffer->place);
+        if (row && buffer->bytes != UNKNOWN)
+            row->allocated = figure_add(row->allocated, buffer->bytes);
+    }
+}
+
+bool source_follow(struct source_view *source, site_id id)
+{
+    const struct model *model = store_model(source->store);
+    const struct site *site = &model->sites.items[id];
+    if (site->file != source->file) {
+        source_forget(source);
+        source->file = site->file;
+        if (site->file)
+            find_file(source, model_string(model, site->file));
+        for (struct slice rest = bytes_slice(&source->text); source->path && rest.length;)
+            vec_push(&source->rows, (struct source_row){.text = slice_take_until(&rest, '\n')});
+        if (source->path)
+            annotate(source);
+    }
+    if (source->line != MAX(site->line, 1U))
+        source->scrolled = 0;
+    source->line = MAX(site->line, 1U);
+    return source->path != NULL;
+}
+
+void source_append_problem(const struct source_view *source, struct bytes *out)
+{
+    if (source->file)
+        bytes_printf(out,
+                     "Cannot find %s. Give its folder with --source-dir, or --source-map FROM=TO.",
+                     model_string(store_model(source->store), source->file));
+    else
+        bytes_append_string(out, "The trace gives no source file for the selection.");
+}
+
+static void expand_tabs(struct slice text, struct bytes *out)
+{
+    out->length = 0;
+    for (size_t at = 0; at < text.length; at++) {
+        if (text.data[at] == '\t')
+            bytes_printf(out, "%*s", (int)(TAB_WIDTH - out->length % TAB_WIDTH), "");
+        else if (text.data[at] != '\r')
+            bytes_append(out, (struct slice){text.data[at] ? &text.data[at] : "?", 1});
+    }
+}
+
+static void draw_figure(const struct model *model, const struct source_row *row, struct area line)
+{
+    const bool timed = model->overview.source.clock == CLOCK_NS && model->overview.scopes;
+    if (row->way) {
+        draw_before(line, 2 * FIGURE_WIDTH, 0, INK_READ, label_way(model, row).text);
+        return;
+    }
+    if (row->time)
+        draw_before(line, FIGURE_WIDTH, 0, INK_NEEDED,
+                    (timed ? number_duration(row->time) : number_compact(row->time)).text);
+    if (row->allocated)
+        draw_before(line, 2 * FIGURE_WIDTH, 0, INK_IDLE,
+                    label_printf("+%s", number_size_compact(row->allocated).text).text);
+    else if (row->accesses)
+        draw_before(line, 2 * FIGURE_WIDTH, 0, INK_READ, number_compact(row->accesses).text);
+}
+
+void source_draw(struct source_view *source, struct area area)
+{
+    const struct model *model = store_model(source->store);
+    struct bytes text = {0};
+    draw_repeated(area, 0, 0, area.width, INK_FAINT, glyph_text(GLYPH_RULE, area.canvas->utf8));
+    const struct area rows = area_rows(area, 1, area.height);
+    if (!source->path) {
+        source_append_problem(source, &text);
+        draw_paragraph(area_columns(rows, 1, rows.width - 2), INK_PLAIN, bytes_string(&text));
+        bytes_free(&text);
+        return;
+    }
+    draw_before(area, FIGURE_WIDTH + 1, 0, INK_FAINT, " total ");
+    draw_before(area, 2 * FIGURE_WIDTH + 1, 0, INK_FAINT,
+                source->has_branches ? " branch " : " memory ");
+    const int x = draw_text(area, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0, INK_HEADING,
+                            label_printf(" %.64s ", path_base(source->path)).text);
+    if (!source->has_branches)
+        draw_text(area, x, 0, INK_FAINT, "(accesses, or + bytes allocated) ");
+
+    const int64_t natural = (int64_t)source->line - 1 - rows.height / 3;
+    const int64_t last_top = MAX((int64_t)source->rows.count - rows.height, 0);
+    const int64_t top = MAX(MIN(natural + source->scrolled, last_top), 0);
+    if (source->scrolled)
+        source->scrolled = (int)(top - natural);
+    for (int y = 0; y < rows.height && (size_t)(top + y) < source->rows.count; y++) {
+        const struct source_row *row = &source->rows.items[top + y];
+        const struct area line = area_rows(rows, y, 1);
+        const bool selected = top + y + 1 == source->line;
+        draw_figure(model, row, line);
+        draw_before(line, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0,
+                    selected ? INK_SELECTED_BAR : INK_FAINT,
+                    label_printf("%s%lld", selected ? ">" : "", (long long)top + y + 1).text);
+        expand_tabs(row->text, &text);
+        draw_text(line, 2 * FIGURE_WIDTH + NUMBER_WIDTH + 1, 0, selected ? INK_HEADING : INK_PLAIN,
+                  bytes_string(&text));
+    }
+    bytes_free(&text);
+}
