@@ -4,7 +4,7 @@
 
 #include "base/slice.h"
 
-/* Folds `word` into `hash`. For a given `hash`, different words give different results. */
+/* Mixes `word` into `hash`. For a given `hash`, different words give different results. */
 static inline uint64_t hash_word(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);

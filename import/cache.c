@@ -112,9 +112,9 @@ bool cache_find_slot(const struct import_request *request, struct cache_slot *sl
     if (folder) {
         slot->path = slot_path(folder, request->paths[0], &identity);
         /* A job has thousands of files, so their state goes in as two checksums. */
-        const Bytef *summed = (const Bytef *)bytes_string(&state);
-        bytes_printf(&identity, "%08lx%08lx", crc32(0, summed, (uInt)state.length),
-                     adler32(1, summed, (uInt)state.length));
+        const Bytef *aggregated = (const Bytef *)bytes_string(&state);
+        bytes_printf(&identity, "%08lx%08lx", crc32(0, aggregated, (uInt)state.length),
+                     adler32(1, aggregated, (uInt)state.length));
         slot->stamp = bytes_release(&identity);
     }
     free(folder);
@@ -134,7 +134,7 @@ void cache_slot_free(struct cache_slot *slot)
 static bool has_running_process(const struct model *model)
 {
     vec_each (const struct process, process, &model->processes)
-        if (process->fate.ending == ENDING_RUNNING)
+        if (process->exit_info.ending == ENDING_RUNNING)
             return true;
     return false;
 }
@@ -206,7 +206,7 @@ bool cache_limit(uint64_t *limit, struct error *error)
     const bool has_number = slice_take_decimal(&rest, limit);
     const char *prefix = rest.length ? strchr(prefixes, rest.data[0]) : NULL;
     if (has_number && prefix) {
-        *limit = figure_multiply(*limit, UINT64_C(1) << 10 * (prefix - prefixes + 1));
+        *limit = count_multiply(*limit, UINT64_C(1) << 10 * (prefix - prefixes + 1));
         rest = slice_after(rest, 1);
         slice_take_prefix(&rest, "iB");
     }

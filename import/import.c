@@ -6,8 +6,8 @@
 #include "import/formats/common/banner.h"
 #include "import/formats/unsupported.h"
 #include "import/importer.h"
-#include "import/ranks.h"
 #include "import/parallel/parallel_import.h"
+#include "import/ranks.h"
 #include "store/store.h"
 
 enum {
@@ -42,7 +42,7 @@ static char *file_of(const char *path, struct error *error)
     }
     if (store_exists(path))
         error_set(error, "%s is a store already; open it on its own", path);
-    else if (!foreign_refuse_folder(path, error))
+    else if (!unsupported_refuse_folder(path, error))
         error_set(error, "%s is a folder that holds no store and no trace archive", path);
     return NULL;
 }
@@ -56,15 +56,15 @@ static const struct format *recognise(const struct import_request *request,
                   input->cut ? ": its compressed data is cut short" : "");
         return NULL;
     }
-    if (foreign_refuse(input, false))
+    if (unsupported_refuse(input, false))
         return NULL;
     const struct format *format =
         request->format ? format_named(request->format) : format_of(input->unread);
-    if (!format || format->probe(input->unread) == UNLIKE) {
+    if (!format || format->probe(input->unread) == NO_MATCH) {
         const struct format *below = banner_skip(reading, format);
         format = below ? below : format;
     }
-    if (!format && !foreign_refuse(input, true))
+    if (!format && !unsupported_refuse(input, true))
         input_fail(input, "this is no trace in a format that catscope reads; "
                           "`catscope --version` lists them");
     return format;

@@ -17,21 +17,22 @@ static bool is_parallel_body(const struct site *site, const char *name)
            strstr(name, ".omp_outlined");
 }
 
-static struct conduct conduct_of_site(const struct model *model, const struct site *site)
+static struct context_activity context_activity_of_site(const struct model *model,
+                                                        const struct site *site)
 {
     const char *name = model_string(model, site->name);
-    struct call call;
+    struct library_call call;
     if (call_named(slice_of(name), &call) && call.activity != ACTIVITY_COMPUTE) {
         /* OpenMP's constructs hold the program's own code: tasks, or a critical section. */
         const bool of_openmp = call_of_openmp(slice_of(name), &call);
-        return (struct conduct){call.activity, call.awaits, .in_library = !of_openmp};
+        return (struct context_activity){call.activity, call.awaits, .in_library = !of_openmp};
     }
     if (site->kind == SITE_COMMUNICATION)
-        return (struct conduct){.activity = ACTIVITY_COMMUNICATION, .in_library = true};
+        return (struct context_activity){.activity = ACTIVITY_COMMUNICATION, .in_library = true};
     if (site->kind == SITE_SYNC)
-        return (struct conduct){.activity = ACTIVITY_SYNC};
-    return (struct conduct){.awaits =
-                                is_parallel_body(site, name) ? AWAITS_TEAM_AFTER : AWAITS_NOBODY};
+        return (struct context_activity){.activity = ACTIVITY_SYNC};
+    return (struct context_activity){.awaits = is_parallel_body(site, name) ? AWAITS_TEAM_AFTER
+                                                                            : AWAITS_NOBODY};
 }
 
 /* uftrace shows the time off the processor as a scope, which goes on with what is around it. */
@@ -40,10 +41,11 @@ static bool is_off_processor(const struct model *model, const struct site *site)
     return slice_starts_with(slice_of(model_string(model, site->name)), "linux:schedule");
 }
 
-static void tell_parent(const struct model *model, context_id id, struct conduct *conducts)
+static void tell_parent(const struct model *model, context_id id,
+                        struct context_activity *context_activities)
 {
-    const struct conduct *child = &conducts[id];
-    struct conduct *parent = &conducts[model->contexts.items[id].parent];
+    const struct context_activity *child = &context_activities[id];
+    struct context_activity *parent = &context_activities[model->contexts.items[id].parent];
     const char *name = model_string(model, model_context_site(model, id)->name);
     const bool closes_region =
         child->awaits == AWAITS_THREADS && (strstr(name, "implicit") || strstr(name, "ibarrier"));
@@ -54,26 +56,27 @@ static void tell_parent(const struct model *model, context_id id, struct conduct
         parent->runs_own_code = true;
 }
 
-struct conduct *conducts_of(const struct model *model)
+struct context_activity *context_activities_of(const struct model *model)
 {
-    struct conduct *of_site = NEW_ARRAY(struct conduct, model->sites.count);
+    struct context_activity *of_site = NEW_ARRAY(struct context_activity, model->sites.count);
     for (site_id id = 1; id < model->sites.count; id++)
         if (model->sites.items[id].kind != SITE_STATEMENT)
-            of_site[id] = conduct_of_site(model, &model->sites.items[id]);
+            of_site[id] = context_activity_of_site(model, &model->sites.items[id]);
 
-    struct conduct *conducts = NEW_ARRAY(struct conduct, model->contexts.count);
+    struct context_activity *context_activities =
+        NEW_ARRAY(struct context_activity, model->contexts.count);
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct context *context = &model->contexts.items[id];
-        const struct conduct *parent = &conducts[context->parent];
+        const struct context_activity *parent = &context_activities[context->parent];
         if (parent->in_library || is_off_processor(model, model_context_site(model, id))) {
-            conducts[id] = (struct conduct){parent->activity, .call = parent->call,
-                                            .in_library = parent->in_library};
+            context_activities[id] = (struct context_activity){
+                parent->activity, .call = parent->call, .in_library = parent->in_library};
         } else {
-            conducts[id] = of_site[context->site];
-            conducts[id].call = id;
-            tell_parent(model, id, conducts);
+            context_activities[id] = of_site[context->site];
+            context_activities[id].call = id;
+            tell_parent(model, id, context_activities);
         }
     }
     free(of_site);
-    return conducts;
+    return context_activities;
 }

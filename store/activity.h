@@ -28,25 +28,25 @@ enum awaited {
     AWAITS_THREAD_END  /* a join */
 };
 
-struct call {
+struct library_call {
     enum site_kind kind; /* as the profile shows it */
     enum activity activity;
     enum awaited awaits;
 };
 
 /* Recognises a call of MPI, pthreads, CUDA, HIP or NCCL. */
-bool call_of_library(struct slice name, struct call *call);
+bool call_of_library(struct slice name, struct library_call *call);
 
 /* Recognises those of OpenMP's constructs that wait. */
-bool call_of_openmp(struct slice name, struct call *call);
+bool call_of_openmp(struct slice name, struct library_call *call);
 
 /* Recognises both, and also input and output, and sleeping. */
-bool call_named(struct slice name, struct call *call);
+bool call_named(struct slice name, struct library_call *call);
 
 /* Whether it is a form of MPI_Init or MPI_Finalize. */
 bool call_starts_or_ends_mpi(struct slice name);
 
-struct conduct {
+struct context_activity {
     enum activity activity; /* of the context's own time */
     enum awaited awaits;
     context_id call;    /* itself, or the library's call that it is an inner part of */
@@ -55,7 +55,7 @@ struct conduct {
 };
 
 /* The conduct of each context, by id. The caller frees the result. */
-struct conduct *conducts_of(const struct model *model);
+struct context_activity *context_activities_of(const struct model *model);
 
 /* The name in reports, which is never changed. */
 const char *activity_name(enum activity activity);

@@ -1,16 +1,16 @@
 /* What is known of the libraries' calls by their names. Fortran's bindings differ in case. */
 #include "store/activity.h"
 
-static const struct call plain_call = {SITE_FUNCTION, ACTIVITY_COMPUTE, AWAITS_NOBODY};
+static const struct library_call plain_call = {SITE_FUNCTION, ACTIVITY_COMPUTE, AWAITS_NOBODY};
 
-static struct call sync_call(enum awaited awaits)
+static struct library_call sync_call(enum awaited awaits)
 {
-    return (struct call){SITE_SYNC, ACTIVITY_SYNC, awaits};
+    return (struct library_call){SITE_SYNC, ACTIVITY_SYNC, awaits};
 }
 
-static struct call transfer_call(enum awaited awaits)
+static struct library_call transfer_call(enum awaited awaits)
 {
-    return (struct call){SITE_COMMUNICATION, ACTIVITY_COMMUNICATION, awaits};
+    return (struct library_call){SITE_COMMUNICATION, ACTIVITY_COMMUNICATION, awaits};
 }
 
 /* MPI */
@@ -47,7 +47,7 @@ static enum awaited awaited_by_transfer(struct slice name)
                : AWAITS_NOBODY;
 }
 
-static struct call call_in_mpi(struct slice name)
+static struct library_call call_in_mpi(struct slice name)
 {
     static const char *const agreements[] = {
         "finalize",     "comm_split", "comm_dup", "comm_create",       "cart_create",  "cart_sub",
@@ -57,9 +57,9 @@ static struct call call_in_mpi(struct slice name)
         "win_complete", "win_start", "win_post",  "win_sync",   NULL};
     /* These wait for messages, so their time is that of the transfer. */
     if (slice_starts_with_any_caseless(name, WORDS("wait", "probe", "mprobe")))
-        return (struct call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_SENDER};
+        return (struct library_call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_SENDER};
     if (slice_starts_with_any_caseless(name, WORDS("test", "iprobe", "improbe", "parrived")))
-        return (struct call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_NOBODY};
+        return (struct library_call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_NOBODY};
     if (slice_starts_with_any_caseless(name, WORDS("barrier", "win_fence")))
         return sync_call(AWAITS_ALL_RANKS);
     if (slice_starts_with_any_caseless(name, waits))
@@ -69,11 +69,11 @@ static struct call call_in_mpi(struct slice name)
     if (slice_starts_with_any_caseless(name, WORDS("initialized", "finalized")))
         return plain_call;
     if (slice_starts_with_any_caseless(name, agreements))
-        return (struct call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_ALL_RANKS};
+        return (struct library_call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_ALL_RANKS};
     if (slice_starts_with_any_caseless(name, WORDS("init")))
-        return (struct call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_NOBODY};
+        return (struct library_call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_NOBODY};
     if (slice_starts_with_any_caseless(name, WORDS("file_")))
-        return (struct call){SITE_FUNCTION, ACTIVITY_IO, AWAITS_NOBODY};
+        return (struct library_call){SITE_FUNCTION, ACTIVITY_IO, AWAITS_NOBODY};
     return plain_call;
 }
 
@@ -86,7 +86,7 @@ bool call_starts_or_ends_mpi(struct slice name)
 
 /* Threads and GPUs */
 
-static struct call call_in_pthreads(struct slice name)
+static struct library_call call_in_pthreads(struct slice name)
 {
     static const char *const locks[] = {
         "cond_wait",   "cond_timedwait", "cond_clockwait", "spin_lock",    "mutex_lock",
@@ -98,7 +98,7 @@ static struct call call_in_pthreads(struct slice name)
     return slice_starts_with_any_caseless(name, locks) ? sync_call(AWAITS_NOBODY) : plain_call;
 }
 
-static struct call call_in_gpu_runtime(struct slice name)
+static struct library_call call_in_gpu_runtime(struct slice name)
 {
     static const char *const transfers[] = {"Memcpy",    "Memset",   "MemPrefetch", "AllReduce",
                                             "AllGather", "AllToAll", "Reduce",      "Broadcast",
@@ -111,8 +111,8 @@ static struct call call_in_gpu_runtime(struct slice name)
     /* NCCL's own kernels are what waits for the other devices. */
     const bool needs_all = slice_find(name, "_AllReduce") || slice_find(name, "_AllGather") ||
                            slice_find(name, "_ReduceScatter");
-    return (struct call){SITE_FUNCTION, ACTIVITY_COMMUNICATION,
-                         needs_all ? AWAITS_ALL_RANKS : AWAITS_NOBODY};
+    return (struct library_call){SITE_FUNCTION, ACTIVITY_COMMUNICATION,
+                                 needs_all ? AWAITS_ALL_RANKS : AWAITS_NOBODY};
 }
 
 /* Takes the "cuda" of cudaMalloc, but not the "cu" of cube_root. */
@@ -123,7 +123,7 @@ static bool take_library(struct slice *name, const char *library)
            slice_take_prefix(name, library);
 }
 
-bool call_of_library(struct slice name, struct call *call)
+bool call_of_library(struct slice name, struct library_call *call)
 {
     const bool from_fortran = slice_ends_with(name, "_");
     if (slice_take_prefix(&name, "MPI_") || slice_take_prefix(&name, "PMPI_") ||
@@ -196,7 +196,7 @@ static bool is_sleep(struct slice name)
                                     "poll", "ppoll", "select", "epoll_wait", "omp idle"));
 }
 
-bool call_of_openmp(struct slice name, struct call *call)
+bool call_of_openmp(struct slice name, struct library_call *call)
 {
     const bool is_barrier = is_openmp_barrier(name);
     if (!is_barrier && !is_openmp_wait(name))
@@ -217,15 +217,15 @@ static struct slice public_name(struct slice name)
     return slice_starts_with(rest, "pthread_") ? rest : name;
 }
 
-bool call_named(struct slice name, struct call *call)
+bool call_named(struct slice name, struct library_call *call)
 {
     name = public_name(name);
     if (call_of_library(name, call) || call_of_openmp(name, call))
         return true;
     if (is_io(name))
-        *call = (struct call){SITE_FUNCTION, ACTIVITY_IO, AWAITS_NOBODY};
+        *call = (struct library_call){SITE_FUNCTION, ACTIVITY_IO, AWAITS_NOBODY};
     else if (is_sleep(name))
-        *call = (struct call){SITE_FUNCTION, ACTIVITY_IDLE, AWAITS_NOBODY};
+        *call = (struct library_call){SITE_FUNCTION, ACTIVITY_IDLE, AWAITS_NOBODY};
     else
         return false;
     return true;

@@ -45,8 +45,8 @@ static inline void merge(struct cell *into, const struct cell *from, enum merge_
 
 struct interval grid_interval(const struct grid *grid, size_t first, size_t end)
 {
-    return (struct interval){figure_add(grid->start, figure_multiply(first, grid->cell_width)),
-                             figure_add(grid->start, figure_multiply(end, grid->cell_width))};
+    return (struct interval){count_add(grid->start, count_multiply(first, grid->cell_width)),
+                             count_add(grid->start, count_multiply(end, grid->cell_width))};
 }
 
 void grid_paint_cell(struct grid *grid, enum series_kind kind, struct interval when,
@@ -83,7 +83,7 @@ static uint64_t band_of(const struct access_item *access)
 {
     if (access->offset >= access->block_size)
         return UINT64_MAX;
-    const uint64_t last = figure_add(access->offset, access->reach - (access->reach > 0));
+    const uint64_t last = count_add(access->offset, access->reach - (access->reach > 0));
     return UINT64_MAX << band_at(access->offset, access->block_size) &
            UINT64_MAX >> (OFFSET_BANDS - 1 - band_at(last, access->block_size));
 }

@@ -30,7 +30,7 @@ static inline bool interval_holds(struct interval interval, uint64_t at)
 struct span_item {
     struct interval when;
     uint64_t context;
-    uint64_t weight;     /* the visits that it stands for: more than 1 inside a fold */
+    uint64_t weight;     /* the visits that it stands for: more than 1 in a folded loop */
     uint64_t iterations; /* of all those visits; UNKNOWN unless it is a counted loop */
     uint64_t folded;     /* 1 for a loop whose one body stands for all its iterations */
     uint64_t total;      /* where weight > 1: the time of all those visits, or UNKNOWN */
@@ -54,7 +54,8 @@ struct link_item {
     uint64_t other_rank; /* likewise */
 };
 
-/* A value that holds for a while. A buffer has no item while none of its blocks counts. */
+/* One step of a step function, such as a footprint or a counter. A buffer has no item while none of
+ * its blocks counts. */
 struct level_item {
     struct interval when;
     uint64_t value;
@@ -65,7 +66,7 @@ struct level_item {
 struct allocation_item {
     struct interval when;
     uint64_t size;
-    uint64_t weight; /* the allocations that it stands for: more than 1 inside a fold */
+    uint64_t weight; /* the allocations that it stands for: more than 1 in a folded loop */
     uint64_t freed;
     uint64_t accesses;
     uint64_t birth_sequence;
@@ -96,8 +97,8 @@ struct wait_item {
     uint64_t context; /* whose own time it is part of; 0 outside every scope */
     uint64_t call;    /* the same, or else the parallel region that it follows */
     uint64_t late_track;
-    uint64_t party;    /* how many tracks take part */
-    uint64_t inferred; /* 1 if the source did not say who does */
+    uint64_t participants; /* how many tracks take part */
+    uint64_t inferred;     /* 1 if the source did not say who does */
 };
 
 enum {

@@ -28,7 +28,7 @@ void model_free(struct model *model)
     vec_free(&model->patterns);
     vec_free(&model->edges);
     vec_free(&model->sample_totals);
-    vec_free(&model->traffic);
+    vec_free(&model->message_totals);
     vec_free(&model->repairs);
     vec_free(&model->warnings);
     vec_free(&model->series);
@@ -39,7 +39,7 @@ void model_free(struct model *model)
     vec_free(&model->cache_levels);
     vec_free(&model->cache_counts);
     vec_free(&model->miss_curve);
-    vec_free(&model->slacks);
+    vec_free(&model->overlap_windows);
 }
 
 const char *model_string(const struct model *model, string_id id)

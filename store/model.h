@@ -32,7 +32,7 @@ typedef uint64_t note_id; /* free text beside an event; see store_note() */
  */
 typedef uint64_t position;
 
-/* A figure that the source cannot tell. Figures of type double use NAN. */
+/* A value that the source cannot tell. Values of type double use NAN. */
 #define UNKNOWN UINT64_MAX
 
 enum clock {
@@ -44,12 +44,13 @@ enum clock {
     CLOCK_COUNT
 };
 
+/* How much a source tells of one kind of event. */
 enum evidence {
     EVIDENCE_NONE,
-    EVIDENCE_TOTALS,
-    EVIDENCE_STATIC,
-    EVIDENCE_SAMPLED,
-    EVIDENCE_FIRST_VISIT,
+    EVIDENCE_TOTALS,      /* totals or snapshots, but no single event */
+    EVIDENCE_STATIC,      /* derived from the code, without a run */
+    EVIDENCE_SAMPLED,     /* some events, chosen by a timer or a counter */
+    EVIDENCE_FIRST_VISIT, /* each place in the code once for each stack */
     EVIDENCE_ALL,
     EVIDENCE_COUNT
 };
@@ -69,21 +70,23 @@ enum site_kind {
     SITE_KIND_COUNT
 };
 
+/* A place in the code. */
 struct site {
     enum site_kind kind;
     string_id name;
     string_id function; /* the function that holds it; a function's own name */
     string_id file;
     uint32_t line;
-    bool runtime; /* in a system library or an allocator, not in the user's code */
-    bool summary; /* the collector's own total, not work that the program did */
-    bool caller;  /* seen only on the stacks of recorded calls, so its own calls are not known */
+    bool runtime;         /* in a system library or an allocator, not in the user's code */
+    bool collector_total; /* a total that the collector made up, not the program's work */
+    bool caller; /* seen only on the stacks of recorded calls, so its own calls are not known */
     string_id formula; /* from static code: a loop's trips, a block's bytes or an access's index */
-    site_id branch;    /* of one way of a branch: the statement that all its ways share */
+    site_id branch;    /* of one arm of a branch: the statement that all its arms share */
     bool may_reduce;   /* a loop that may leave a result in a register, where no trace shows it */
     bool may_break;    /* a loop that may be left early, as a search is */
 };
 
+/* A node of the calling context tree: one control-flow stack, with its totals. */
 struct context {
     context_id parent; /* always a lower id */
     site_id site;
@@ -92,11 +95,12 @@ struct context {
     bool conditional; /* a conditional scope is on this stack */
     position first;   /* its first entry */
     uint64_t calls;
-    uint64_t time;         /* inclusive; may be UNKNOWN inside a fold */
-    uint64_t iterations;   /* UNKNOWN unless it is a loop that the source counted */
-    uint64_t summed_calls; /* those of `calls` of which the source gave only sums */
+    uint64_t time;             /* inclusive; may be UNKNOWN inside a folded loop */
+    uint64_t iterations;       /* UNKNOWN unless it is a loop that the source counted */
+    uint64_t aggregated_calls; /* those of `calls` that fall in aggregated iterations */
 };
 
+/* How a process ended. */
 enum ending {
     ENDING_UNKNOWN,
     ENDING_EXIT,
@@ -108,26 +112,26 @@ enum ending {
 };
 
 /* Where something happened: the stack, and the innermost statement of the user's own code. */
-struct sighting {
+struct code_location {
     context_id context;
     site_id place;
 };
 
-/* What a collector that watched a process can tell of it. Sizes are 0 where it cannot. */
-struct fate {
+/* How a process ended, and its RSS and memory limit. Sizes are 0 where the source cannot tell. */
+struct exit_info {
     enum ending ending;
     uint32_t exit_status;
     uint64_t duration;
-    struct sighting last;    /* its last recorded event */
-    track_id resident_track; /* a counter */
+    struct code_location last; /* its last recorded event */
+    track_id resident_track;   /* the counter of its RSS */
     uint64_t resident_peak;
     uint64_t resident_last;
     uint64_t limit;
     string_id limit_group; /* the processes of one host and group share the limit */
     uint64_t host_memory;
-    uint64_t refusals;     /* allocations that failed */
-    uint64_t refused_size; /* of the last of them */
-    struct sighting refused;
+    uint64_t failed_allocations; /* allocations that failed */
+    uint64_t failed_size;        /* of the last of them */
+    struct code_location failed_at;
 };
 
 struct process {
@@ -135,7 +139,7 @@ struct process {
     string_id host;
     uint64_t rank;      /* may be UNKNOWN */
     int64_t sort_index; /* the order that the source asks for */
-    struct fate fate;
+    struct exit_info exit_info;
 };
 
 enum track_kind {
@@ -155,7 +159,7 @@ struct track {
     int64_t sort_index; /* the order that the source asks for */
     uint32_t depth;     /* rows of scopes */
     uint32_t sample_depth;
-    bool summary; /* it holds only summary scopes */
+    bool collector_total; /* all its scopes are a collector's totals */
     uint64_t events;
     uint64_t scopes;
     uint64_t busy; /* the time that its outermost scopes cover */
@@ -169,6 +173,7 @@ enum space_kind {
     SPACE_KIND_COUNT
 };
 
+/* An address space or pool with a peak (high-water mark) of its own. */
 struct space {
     enum space_kind kind;
     process_id process;
@@ -188,6 +193,7 @@ enum buffer_kind {
     BUFFER_KIND_COUNT
 };
 
+/* The allocations that share space, place, context and name; or one global, stack or region. */
 struct buffer {
     enum buffer_kind kind;
     space_id space;
@@ -244,7 +250,7 @@ struct pattern {
     uint64_t bytes; /* may be UNKNOWN */
     position first;
     position last;
-    uint64_t jumps; /* accesses to a cache line that it had not touched lately */
+    uint64_t jumps; /* accesses that miss the site's recently used cache lines */
     /* Bit n: all iterations of its nth loop, from the outside, start at the same address. */
     uint64_t repeats_in;
     context_id linear_loop; /* the innermost loop outside its own in which it moves by its width */
@@ -257,6 +263,7 @@ enum edge_kind {
     EDGE_KIND_COUNT
 };
 
+/* A data dependence between two contexts, through one buffer. */
 struct edge {
     enum edge_kind kind;
     context_id from;
@@ -269,21 +276,22 @@ struct edge {
     position last;
 };
 
-/* Two loops of which the second came next after the first, in one iteration of any outer loop. */
+/* Adjacent loops, as candidates for fusion: in one iteration of any outer loop, the second ran
+ * right after the first. */
 struct loop_pair {
     context_id first;
     context_id second;
-    uint64_t meetings;
-    bool unequal;     /* at some meeting their iterations differed in number */
-    bool forbidden;   /* a dependence would be reversed if their iterations ran in step */
+    uint64_t occurrences;
+    bool unequal;     /* their trip counts differed in some occurrence */
+    bool forbidden;   /* fusing them would reverse a dependence */
     bool approximate; /* dependences were found without exact addresses or iterations */
     /* What the second reads, and the same iteration of the first touched last. May be UNKNOWN. */
     uint64_t shared_bytes;
     buffer_id buffer; /* which has most of those */
     uint64_t buffer_bytes;
-    uint64_t iterations; /* of the second, in all meetings; 0 if not known */
+    uint64_t iterations; /* of the second, in all occurrences; 0 if not known */
     bool in_step;        /* the second reads nothing that an earlier iteration of the first wrote */
-    bool presumed;       /* iterations that came as sums were taken to be like the first ones */
+    bool presumed;       /* aggregated iterations were assumed to be like the first ones */
 };
 
 /* The time between two accesses to a block, if nothing written before it is read after it. */
@@ -293,8 +301,9 @@ struct dead_gap {
     position end;
 };
 
-/* The time from a call that waits for messages until their buffers are next needed. */
-struct slack {
+/* Room to overlap communication with computation: the time from a call that waits for messages
+ * until their buffers are next used. */
+struct overlap_window {
     context_id call;
     context_id needed_in; /* the scope of the access or the free that ends the shortest such time */
     buffer_id buffer;     /* that it needs */
@@ -314,7 +323,7 @@ struct sample_total {
 };
 
 /* The messages from one rank to another. */
-struct traffic {
+struct message_total {
     uint64_t from;
     uint64_t to;
     uint64_t count;
@@ -325,8 +334,8 @@ struct traffic {
 struct delay {
     context_id call;
     track_id late_track;
-    bool inferred;  /* the source did not say who takes part */
-    uint64_t party; /* the most tracks that took part */
+    bool inferred;         /* the source did not say who takes part */
+    uint64_t participants; /* the most tracks that took part */
     uint64_t waits;
     uint64_t time;
     uint64_t longest;
@@ -362,7 +371,7 @@ struct curve_point {
     uint64_t misses;
 };
 
-/* Records that the importer dropped or mended for one reason. */
+/* Records that the importer dropped or repaired for one reason. */
 struct repair {
     string_id reason; /* a stable key, for scripts */
     string_id explanation;
@@ -471,7 +480,7 @@ struct model {
     /* No id refers to the tables below, so they have no blank row. */
     VEC(struct edge) edges;
     VEC(struct sample_total) sample_totals;
-    VEC(struct traffic) traffic;
+    VEC(struct message_total) message_totals;
     VEC(struct repair) repairs;
     VEC(struct warning) warnings;
     VEC(struct series_root) series; /* sorted by key */
@@ -482,7 +491,7 @@ struct model {
     VEC(struct cache_level) cache_levels;
     VEC(struct cache_count) cache_counts;
     VEC(struct curve_point) miss_curve;
-    VEC(struct slack) slacks;
+    VEC(struct overlap_window) overlap_windows;
 };
 
 /* Makes an empty model, with the blank rows in place. */
@@ -520,14 +529,14 @@ static inline bool source_estimates_calls(const struct source *source)
     return source->counts_calls && source->scopes == EVIDENCE_SAMPLED;
 }
 
-/* A sum that is UNKNOWN as soon as one part is, or when it does not fit. */
-static inline uint64_t figure_add(uint64_t a, uint64_t b)
+/* Adds counts, bytes or times. The result is UNKNOWN if either is, or on overflow. */
+static inline uint64_t count_add(uint64_t a, uint64_t b)
 {
     return a > UNKNOWN - b ? UNKNOWN : a + b;
 }
 
 /* The same for a product. */
-static inline uint64_t figure_multiply(uint64_t a, uint64_t b)
+static inline uint64_t count_multiply(uint64_t a, uint64_t b)
 {
     uint64_t product;
     return a == UNKNOWN || b == UNKNOWN || __builtin_mul_overflow(a, b, &product) ? UNKNOWN

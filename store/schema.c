@@ -40,7 +40,7 @@ static const struct field overview_fields[] = {
 #define ROW struct site
 static const struct field site_fields[] = {
     BELOW(kind, SITE_KIND_COUNT), STRING(name), STRING(function), STRING(file), NUMBER(line),
-    FLAG(runtime), FLAG(summary), FLAG(caller), STRING(formula),
+    FLAG(runtime), FLAG(collector_total), FLAG(caller), STRING(formula),
     ID(branch, TABLE_SITES), FLAG(may_reduce), FLAG(may_break),
 };
 #undef ROW
@@ -49,20 +49,20 @@ static const struct field site_fields[] = {
 static const struct field context_fields[] = {
     ID(parent, TABLE_CONTEXTS), ID(site, TABLE_SITES), ID(call_site, TABLE_SITES), NUMBER(depth),
     FLAG(conditional), NUMBER(first), NUMBER(calls), NUMBER(time), NUMBER(iterations),
-    NUMBER(summed_calls),
+    NUMBER(aggregated_calls),
 };
 #undef ROW
 
 #define ROW struct process
 static const struct field process_fields[] = {
     STRING(name), STRING(host), NUMBER(rank), NUMBER(sort_index),
-    BELOW(fate.ending, ENDING_COUNT), NUMBER(fate.exit_status), NUMBER(fate.duration),
-    ID(fate.last.context, TABLE_CONTEXTS), ID(fate.last.place, TABLE_SITES),
-    ID(fate.resident_track, TABLE_TRACKS),
-    NUMBER(fate.resident_peak), NUMBER(fate.resident_last), NUMBER(fate.limit),
-    STRING(fate.limit_group), NUMBER(fate.host_memory), NUMBER(fate.refusals),
-    NUMBER(fate.refused_size), ID(fate.refused.context, TABLE_CONTEXTS),
-    ID(fate.refused.place, TABLE_SITES),
+    BELOW(exit_info.ending, ENDING_COUNT), NUMBER(exit_info.exit_status), NUMBER(exit_info.duration),
+    ID(exit_info.last.context, TABLE_CONTEXTS), ID(exit_info.last.place, TABLE_SITES),
+    ID(exit_info.resident_track, TABLE_TRACKS),
+    NUMBER(exit_info.resident_peak), NUMBER(exit_info.resident_last), NUMBER(exit_info.limit),
+    STRING(exit_info.limit_group), NUMBER(exit_info.host_memory), NUMBER(exit_info.failed_allocations),
+    NUMBER(exit_info.failed_size), ID(exit_info.failed_at.context, TABLE_CONTEXTS),
+    ID(exit_info.failed_at.place, TABLE_SITES),
 };
 #undef ROW
 
@@ -71,7 +71,7 @@ static const struct field track_fields[] = {
     BELOW(kind, TRACK_KIND_COUNT), ID(process, TABLE_PROCESSES), STRING(name),
     ID(lane_of, TABLE_TRACKS), NUMBER(device), NUMBER(sort_index),
     COUNT_BELOW(depth, TABLE_CONTEXTS), COUNT_BELOW(sample_depth, TABLE_CONTEXTS),
-    FLAG(summary), NUMBER(events), NUMBER(scopes), NUMBER(busy),
+    FLAG(collector_total), NUMBER(events), NUMBER(scopes), NUMBER(busy),
 };
 #undef ROW
 
@@ -116,8 +116,8 @@ static const struct field sample_total_fields[] = {
 };
 #undef ROW
 
-#define ROW struct traffic
-static const struct field traffic_fields[] = {
+#define ROW struct message_total
+static const struct field message_total_fields[] = {
     BELOW(from, UINT32_MAX), BELOW(to, UINT32_MAX), NUMBER(count), NUMBER(bytes),
 };
 #undef ROW
@@ -144,7 +144,7 @@ static const struct field note_chunk_fields[] = {NUMBER(first), NUMBER(offset), 
 
 #define ROW struct loop_pair
 static const struct field loop_pair_fields[] = {
-    ID(first, TABLE_CONTEXTS), ID(second, TABLE_CONTEXTS), NUMBER(meetings), FLAG(unequal),
+    ID(first, TABLE_CONTEXTS), ID(second, TABLE_CONTEXTS), NUMBER(occurrences), FLAG(unequal),
     FLAG(forbidden), FLAG(approximate), NUMBER(shared_bytes), ID(buffer, TABLE_BUFFERS),
     NUMBER(buffer_bytes),
     NUMBER(iterations), FLAG(in_step), FLAG(presumed),
@@ -157,8 +157,8 @@ static const struct field dead_gap_fields[] = {
 };
 #undef ROW
 
-#define ROW struct slack
-static const struct field slack_fields[] = {
+#define ROW struct overlap_window
+static const struct field overlap_window_fields[] = {
     ID(call, TABLE_CONTEXTS), ID(needed_in, TABLE_CONTEXTS), ID(buffer, TABLE_BUFFERS),
     FLAG(received), ID(track, TABLE_TRACKS), NUMBER(tracks), BELOW(start, INT64_MAX),
     BELOW(end, INT64_MAX),
@@ -167,7 +167,7 @@ static const struct field slack_fields[] = {
 
 #define ROW struct delay
 static const struct field delay_fields[] = {
-    ID(call, TABLE_CONTEXTS), ID(late_track, TABLE_TRACKS), FLAG(inferred), NUMBER(party),
+    ID(call, TABLE_CONTEXTS), ID(late_track, TABLE_TRACKS), FLAG(inferred), NUMBER(participants),
     NUMBER(waits), NUMBER(time), NUMBER(longest), ID(longest_track, TABLE_TRACKS),
     BELOW(longest_at, INT64_MAX),
 };
@@ -211,7 +211,7 @@ const struct table_schema table_schemas[TABLE_COUNT] = {
     [TABLE_PATTERNS] = TABLE("access", patterns, pattern_fields, 1),
     [TABLE_EDGES] = TABLE("dataflow", edges, edge_fields, 0),
     [TABLE_SAMPLE_TOTALS] = TABLE("samples", sample_totals, sample_total_fields, 0),
-    [TABLE_TRAFFIC] = TABLE("messages", traffic, traffic_fields, 0),
+    [TABLE_MESSAGE_TOTALS] = TABLE("messages", message_totals, message_total_fields, 0),
     [TABLE_REPAIRS] = TABLE("repairs", repairs, repair_fields, 0),
     [TABLE_WARNINGS] = TABLE("warnings", warnings, warning_fields, 0),
     [TABLE_SERIES] = TABLE("series", series, series_fields, 0),
@@ -222,5 +222,5 @@ const struct table_schema table_schemas[TABLE_COUNT] = {
     [TABLE_CACHE_LEVELS] = TABLE("cache-levels", cache_levels, cache_level_fields, 0),
     [TABLE_CACHE_COUNTS] = TABLE("cache-counts", cache_counts, cache_count_fields, 0),
     [TABLE_MISS_CURVE] = TABLE("miss-curve", miss_curve, curve_point_fields, 0),
-    [TABLE_SLACKS] = TABLE("slacks", slacks, slack_fields, 0),
+    [TABLE_OVERLAP_WINDOWS] = TABLE("slacks", overlap_windows, overlap_window_fields, 0),
 };

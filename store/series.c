@@ -91,7 +91,7 @@ uint64_t series_first_from(struct series *series, position at)
 
 bool series_level_at(struct series *series, position at, struct level_item *level)
 {
-    const uint64_t started = series_count_before(series, figure_add(at, 1));
+    const uint64_t started = series_count_before(series, count_add(at, 1));
     union item item;
     if (!started || !series_get(series, started - 1, &item) || item.when.end <= at)
         return false;
@@ -189,9 +189,9 @@ static uint64_t count_in_node(const struct series *series, struct node_ref ref, 
         return 0;
     /* Sums count weights, so they serve only where every item weighs 1. */
     uint64_t all;
-    const uint64_t summed = wanted_in_sums(node, wanted, &all);
-    if (node->sums.count && (summed == 0 || (end >= ref.count && all == ref.count)))
-        return summed;
+    const uint64_t aggregated = wanted_in_sums(node, wanted, &all);
+    if (node->sums.count && (aggregated == 0 || (end >= ref.count && all == ref.count)))
+        return aggregated;
 
     uint64_t count = 0;
     for (size_t row = 0; row < MIN(node->items.rows, end); row++)

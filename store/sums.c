@@ -9,9 +9,9 @@ void sums_add(struct sums *sums, struct sum sum)
         return;
     }
     struct sum *row = &sums->rows.items[found - 1];
-    row->count = figure_add(row->count, sum.count);
-    row->amount = figure_add(row->amount, sum.amount);
-    row->iterations = figure_add(row->iterations, sum.iterations);
+    row->count = count_add(row->count, sum.count);
+    row->amount = count_add(row->amount, sum.amount);
+    row->iterations = count_add(row->iterations, sum.iterations);
 }
 
 static struct sum sum_of_span(const struct span_item *span, struct interval range, uint32_t bits)

@@ -1,8 +1,8 @@
 #include "collect/formats/edge_counters.h"
 
 #include "base/alloc.h"
-#include "base/varint.h"
 #include "base/graph/spanning.h"
+#include "base/varint.h"
 
 enum {
     UNIT_VERSION = 1

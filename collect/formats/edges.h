@@ -4,7 +4,8 @@
 
 #include "collect/formats/log.h"
 
-/* In the process's stream. The pieces of a unit join to what collect/formats/edge_counters.h describes. */
+/* In the process's stream. The pieces of a unit join to what collect/formats/edge_counters.h
+ * describes. */
 enum edges_kind {
     LOG_EDGES_PIECE = LOG_FIRST_OF_EDGES, /* text */
     LOG_EDGES_UNIT_END                    /* */

@@ -71,7 +71,7 @@ enum log_kind {
     LOG_RETURN = 25,      /* */
     LOG_SEND = 26,        /* peer's rank, channel, bytes */
     LOG_RECEIVE = 27,     /* peer's rank, channel, bytes */
-    LOG_MEETING = 28,     /* enum log_meeting, group: the open call is a barrier or collective */
+    LOG_SYNC_EVENT = 28,  /* enum log_sync_event, group: the open call is a barrier or collective */
 
     /* Each further mode has a range of kinds, and defines them in a header of its own. */
     LOG_FIRST_OF_TRACE = 32,
@@ -106,11 +106,11 @@ enum log_call_kind {
     LOG_CALL_KIND_COUNT
 };
 
-enum log_meeting {
-    LOG_MEETING_OF_THREADS, /* the group is the process's own name for a barrier */
-    LOG_MEETING_OF_RANKS,   /* the group is a communicator, and the same number on all its ranks */
-    LOG_MEETING_ROOTED,     /* likewise, but some may leave before all have come */
-    LOG_MEETING_COUNT
+enum log_sync_event {
+    LOG_SYNC_EVENT_OF_THREADS, /* the group is the process's own name for a barrier */
+    LOG_SYNC_EVENT_OF_RANKS, /* the group is a communicator, and the same number on all its ranks */
+    LOG_SYNC_EVENT_ROOTED,   /* likewise, but some may leave before all have come */
+    LOG_SYNC_EVENT_COUNT
 };
 
 struct log_record {

@@ -63,8 +63,8 @@ enum trace_space {
 /* How a scope that is logged in detail stands for its visits. */
 enum trace_form {
     TRACE_ONCE,
-    TRACE_FOLDED, /* a loop of a nest, whose one body stands for `iterations` */
-    TRACE_SUMMED, /* a scope of a nest, with its `visits` and `iterations` in all of it */
+    TRACE_FOLDED,     /* a loop of a nest, whose one body stands for `iterations` */
+    TRACE_AGGREGATED, /* a scope of a nest, with its `visits` and `iterations` in all of it */
     TRACE_FORM_COUNT
 };
 
@@ -94,14 +94,14 @@ enum trace_kind {
     TRACE_LOG_OMISSION,                   /* functions that are not traced; text: why */
 
     /* Of a thread, in detail. Addresses are steps, as in the rest of the log. */
-    TRACE_LOG_ENTER,   /* node, enum trace_form, visits, iterations */
-    TRACE_LOG_EXIT,    /* iterations, whether they are known */
-    TRACE_LOG_ITERATE, /* */
-    TRACE_LOG_MEETING, /* enum log_meeting, group */
-    TRACE_LOG_ACCESS,  /* point, space, address */
-    TRACE_LOG_RUN,     /* point, space, first address, stride of each loop from the innermost */
-    TRACE_LOG_RANGE,   /* point, space, lowest address, bytes to the highest, count,
-                          enum trace_steps, stride, percent that miss the recent lines */
+    TRACE_LOG_ENTER,      /* node, enum trace_form, visits, iterations */
+    TRACE_LOG_EXIT,       /* iterations, whether they are known */
+    TRACE_LOG_ITERATE,    /* */
+    TRACE_LOG_SYNC_EVENT, /* enum log_sync_event, group */
+    TRACE_LOG_ACCESS,     /* point, space, address */
+    TRACE_LOG_RUN,        /* point, space, first address, stride of each loop from the innermost */
+    TRACE_LOG_RANGE,      /* point, space, lowest address, bytes to the highest, count,
+                             enum trace_steps, stride, percent that miss the recent lines */
 
     /* After the fact. Each begins with the stream and the time that it is about. */
     TRACE_LOG_SUMMARY, /* ..., its end. Sums follow, as a tree below the scopes that were open. */

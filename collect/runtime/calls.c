@@ -65,12 +65,12 @@ bool calls_admit(struct thread *thread, const struct call_type *type, uintptr_t 
     return !runtime_mode->on_call || runtime_mode->on_call(thread, type->name, type->kind);
 }
 
-void calls_log_meeting(struct thread *thread, enum log_meeting kind, uint64_t group)
+void calls_log_sync_event(struct thread *thread, enum log_sync_event kind, uint64_t group)
 {
-    if (runtime_mode->on_meeting)
-        runtime_mode->on_meeting(thread, kind, group);
+    if (runtime_mode->on_sync_event)
+        runtime_mode->on_sync_event(thread, kind, group);
     else
-        thread_log(thread, &(struct log_record){.kind = LOG_MEETING, LOG_FIELDS(kind, group)});
+        thread_log(thread, &(struct log_record){.kind = LOG_SYNC_EVENT, LOG_FIELDS(kind, group)});
 }
 
 bool calls_begin(struct thread *thread, const struct call_type *type, uintptr_t stack_mark,
@@ -94,7 +94,7 @@ bool call_begin_barrier(const struct call_type *type, uintptr_t stack_mark, uint
         return false;
     const bool begun = calls_begin(thread, type, stack_mark, 0);
     if (begun && group)
-        calls_log_meeting(thread, LOG_MEETING_OF_THREADS, group);
+        calls_log_sync_event(thread, LOG_SYNC_EVENT_OF_THREADS, group);
     runtime_leave(thread);
     return begun;
 }

@@ -43,7 +43,7 @@ void calls_pop(struct thread *thread, uint64_t time);
 void calls_return_to(struct thread *thread, uintptr_t stack_mark);
 
 /* Says who takes part in the innermost open call. */
-void calls_log_meeting(struct thread *thread, enum log_meeting kind, uint64_t group);
+void calls_log_sync_event(struct thread *thread, enum log_sync_event kind, uint64_t group);
 
 /* Ends a run of polls, if one is open. Call it before anything else is logged. */
 void calls_settle(struct thread *thread);

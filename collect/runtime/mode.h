@@ -45,7 +45,7 @@ struct mode {
      */
     void (*begin_call)(struct thread *thread, uint64_t time);
     void (*end_call)(struct thread *thread, uint64_t time);
-    void (*on_meeting)(struct thread *thread, enum log_meeting kind, uint64_t group);
+    void (*on_sync_event)(struct thread *thread, enum log_sync_event kind, uint64_t group);
 
     bool own_stacks;   /* it logs scopes of its own, so that the runtime need not walk the stack */
     bool totals_only;  /* its log must not grow with the run: it has no blocks, calls or messages */

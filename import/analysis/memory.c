@@ -61,7 +61,7 @@ void memory_analyse(struct sink *sink)
         .neighbours = neighbours_create(sink->model->tracks.count),
         .nests = nests_create(sink->model->tracks.count),
         .gaps = gaps_create(),
-        .slacks = slacks_create(),
+        .overlap_windows = overlap_windows_create(),
         .lifetimes = lifetimes_create(sink->error),
     };
     vec_extend(&memory.loops, sink->model->tracks.count);
@@ -93,7 +93,7 @@ void memory_analyse(struct sink *sink)
     patterns_finish(&memory);
     neighbours_finish(&memory);
     gaps_finish(&memory);
-    slacks_finish(&memory);
+    overlap_windows_finish(&memory);
     dataflow_finish(&memory);
     lifetimes_finish(&memory);
 

@@ -21,9 +21,9 @@
 #ifndef IMPORT_ANALYSIS_MEMORY_H
 #define IMPORT_ANALYSIS_MEMORY_H
 
-#include "import/sink/level.h"
-#include "import/analysis/footprint/blocks.h"
 #include "import/analysis/dataflow/history.h"
+#include "import/analysis/footprint/blocks.h"
+#include "import/sink/level.h"
 #include "import/sink/state.h"
 
 /* In which iterations of a nest's loop a run is being taken, and where it then is in its block. */
@@ -34,7 +34,7 @@ struct placement {
     int64_t start; /* in iteration `first` of this loop and of those around it */
     int64_t end;
     bool unordered; /* the runs of the block are not taken in the order of this loop's iterations */
-    bool summed;    /* it stands for iteration `first` and any later ones */
+    bool aggregated; /* it stands for iteration `first` and any later ones */
 };
 
 struct open_loop {
@@ -107,7 +107,7 @@ static inline uint64_t use_bytes_in(const struct use *use, const struct history_
         return UNKNOWN;
     const uint64_t part = extent_size(&piece->extent);
     const uint64_t whole = extent_size(&use->extent);
-    return part == whole ? use->bytes : figure_share(use->bytes, part, whole);
+    return part == whole ? use->bytes : count_share(use->bytes, part, whole);
 }
 
 struct memory {
@@ -125,7 +125,7 @@ struct memory {
     struct neighbours *neighbours;
     struct nests *nests;
     struct gaps *gaps;
-    struct slacks *slacks;
+    struct overlap_windows *overlap_windows;
     struct lifetimes *lifetimes;
 };
 
@@ -293,17 +293,17 @@ void gaps_finish(struct memory *memory);
 
 /* slacks.c */
 
-struct slacks *slacks_create(void);
+struct overlap_windows *overlap_windows_create(void);
 
-/* Takes a message's range, with no block if it hits none, after slacks_note_use(). */
-void slacks_begin(struct memory *memory, const struct use *use);
+/* Takes a message's range, with no block if it hits none, after overlap_windows_note_use(). */
+void overlap_windows_begin(struct memory *memory, const struct use *use);
 
 /* These need only hear of a block that has `messages`. */
-void slacks_note_use(struct memory *memory, const struct use *use, position at);
-void slacks_release_block(struct memory *memory, struct block *block);
+void overlap_windows_note_use(struct memory *memory, const struct use *use, position at);
+void overlap_windows_release_block(struct memory *memory, struct block *block);
 
-/* Frees `memory->slacks`. */
-void slacks_finish(struct memory *memory);
+/* Frees `memory->overlap_windows`. */
+void overlap_windows_finish(struct memory *memory);
 
 /* lifetimes.c */
 

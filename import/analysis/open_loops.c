@@ -21,7 +21,7 @@ static struct open_loop loop_of(const struct memory *memory, const struct record
         .iteration_sequence = memory->sequence,
         .visits = visits,
         .repetitions = visits,
-        .weight = figure_multiply(visits, folded ? entry->scope.iterations : 1),
+        .weight = count_multiply(visits, folded ? entry->scope.iterations : 1),
         .folded_iterations = folded ? entry->scope.iterations : UNKNOWN,
         .counted_iterations = UNKNOWN,
         .recorded_once = folded || memory->model->overview.source.scopes != EVIDENCE_ALL,

@@ -81,15 +81,15 @@ static struct survey survey_head(struct slice head)
     return survey;
 }
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     if (memchr(head.data, '\0', head.length))
-        return UNLIKE;
+        return NO_MATCH;
     const struct survey survey = survey_head(head);
     /* A few bad lines are better reported by their number than as an unknown format. */
     const bool alike =
         survey.with_callers > 0 && !survey.starts_with_other && survey.others < survey.with_callers;
-    return alike ? POSSIBLE : UNLIKE;
+    return alike ? POSSIBLE : NO_MATCH;
 }
 
 static context_id context_of(struct folded_reader *reader, struct slice stack)
@@ -118,7 +118,7 @@ static void take_stack(struct folded_reader *reader, struct folded_line parts)
                    SLICE_ARGS(parts.count));
         return;
     }
-    reader->total = figure_add(reader->total, count);
+    reader->total = count_add(reader->total, count);
     if (reader->total == UNKNOWN) {
         input_fail(input, "the counts add up to more than 64 bits hold");
         return;

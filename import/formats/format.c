@@ -4,8 +4,8 @@
 
 const struct repair_kind unknown_event_repair = {"unknown_event_type",
                                                  "events are of a type that is not known; skipped"};
-const struct repair_kind foreign_line_repair = {"foreign_lines",
-                                                "lines are not the tool's; passed over"};
+const struct repair_kind unparsed_line_repair = {"foreign_lines",
+                                                 "lines are not the tool's; passed over"};
 
 void reading_note_cut(const struct reading *reading)
 {

@@ -5,8 +5,8 @@
 #include "import/input/input.h"
 #include "import/sink/sink.h"
 
-enum likeness {
-    UNLIKE,
+enum confidence {
+    NO_MATCH,
     POSSIBLE, /* if nothing else claims it, this format's errors will say the most */
     LIKELY,
     CERTAIN
@@ -41,7 +41,7 @@ struct format {
     const char *description;
 
     /* Judges the first 64 KiB or more, unpacked; or all there is. A NUL follows `head`. */
-    enum likeness (*probe)(struct slice head);
+    enum confidence (*probe)(struct slice head);
 
     /* Translates the whole input. On failure it sets the input's error and returns false. */
     bool (*read)(const struct reading *reading);
@@ -58,7 +58,7 @@ struct format {
 
 /* The repairs that several formats make. */
 extern const struct repair_kind unknown_event_repair;
-extern const struct repair_kind foreign_line_repair;
+extern const struct repair_kind unparsed_line_repair;
 
 /* Records that the trace breaks off at the input's current line, and warns once. */
 void reading_note_cut(const struct reading *reading);

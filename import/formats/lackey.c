@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "import/instructions/code.h"
 #include "import/formats/format.h"
+#include "import/instructions/code.h"
 
 enum {
     /* Valgrind loads the dynamic linker here, and the program below it. */
@@ -44,7 +44,7 @@ static bool parse_location(struct slice rest, uint64_t *address, uint64_t *size)
            slice_take_decimal(&rest, size) && slice_trim(rest).length == 0;
 }
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     if (slice_starts_with(slice_trim(head), "==") && slice_find(head, "== Lackey, an example"))
         return CERTAIN;
@@ -56,7 +56,7 @@ static enum likeness probe(struct slice head)
         if (slice_take_prefix(&line, "I  ") && parse_location(line, &address, &size))
             return LIKELY;
     }
-    return UNLIKE;
+    return NO_MATCH;
 }
 
 static void switch_thread(struct lackey_reader *reader, uint64_t number)
@@ -301,7 +301,7 @@ static void check_completeness(struct lackey_reader *reader, bool last_line_whol
                   "record with --trace-sched=yes",
                   name);
     /* Verbose output has many lines with no prefix. */
-    sink_repair(reading->sink, &foreign_line_repair, reader->verbose ? 0 : reader->foreign_lines);
+    sink_repair(reading->sink, &unparsed_line_repair, reader->verbose ? 0 : reader->foreign_lines);
 }
 
 static bool read_trace(const struct reading *reading)

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "import/instructions/pages.h"
 #include "import/formats/format.h"
+#include "import/instructions/pages.h"
 
 static const struct repair_kind prefetch = {"prefetches",
                                             "prefetches are no accesses; passed over"};
@@ -87,7 +87,7 @@ static bool parse_line(struct slice rest, struct pin_line *parsed)
     return true;
 }
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     size_t short_lines = 0;
     while (head.length) {
@@ -96,12 +96,12 @@ static enum likeness probe(struct slice head)
         if (line.length == 0 || line.data[0] == '#')
             continue;
         if (!parse_line(line, &parsed))
-            return head.length == 0 && short_lines > 1 ? POSSIBLE : UNLIKE;
+            return head.length == 0 && short_lines > 1 ? POSSIBLE : NO_MATCH;
         if (parsed.has_pc)
             return LIKELY;
         short_lines++;
     }
-    return short_lines > 1 ? POSSIBLE : UNLIKE;
+    return short_lines > 1 ? POSSIBLE : NO_MATCH;
 }
 
 static track_id track_of(struct pin_reader *reader, uint64_t thread)

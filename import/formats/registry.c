@@ -45,12 +45,12 @@ const struct format *format_named(const char *name)
 const struct format *format_of(struct slice head)
 {
     const struct format *best = NULL;
-    enum likeness highest = UNLIKE;
+    enum confidence highest = NO_MATCH;
     for (size_t at = 0; at < COUNT_OF(formats); at++) {
-        const enum likeness likeness = formats[at]->probe(head);
-        if (likeness > highest) {
+        const enum confidence confidence = formats[at]->probe(head);
+        if (confidence > highest) {
             best = formats[at];
-            highest = likeness;
+            highest = confidence;
         }
     }
     return best;

@@ -17,7 +17,7 @@ enum {
     PERFETTO_PACKET_TAG = 0x0a /* field 1, with a length */
 };
 
-struct foreign_kind {
+struct unsupported_kind {
     struct slice magic; /* may be empty */
     size_t offset;
     bool (*matches)(struct slice head); /* optional; it must agree too */
@@ -119,7 +119,7 @@ static bool is_perfetto(struct slice head)
 #define NO_CONVERTER "no command converts it into a trace; "
 
 /* The first that matches wins. */
-static const struct foreign_kind kinds[] = {
+static const struct unsupported_kind kinds[] = {
     {MAGIC("NVIDIA Tegra Profiler Report"), .what = "an Nsight Systems report",
      .advice = "convert it with", .command = "nsys export --type sqlite"},
     {MAGIC("NVR\0"), .what = "an Nsight Compute report",
@@ -177,7 +177,7 @@ static const struct foreign_kind kinds[] = {
      .command = "iconv -f UTF-16 -t UTF-8"},
 };
 
-static bool is_of_kind(struct slice head, const struct foreign_kind *kind)
+static bool is_of_kind(struct slice head, const struct unsupported_kind *kind)
 {
     const struct slice magic = kind->magic;
     if (head.length < kind->offset + magic.length ||
@@ -201,7 +201,7 @@ static void append_shell_word(struct bytes *out, const char *word)
     bytes_append_string(out, quote);
 }
 
-static void refuse(struct input *input, const struct foreign_kind *kind)
+static void refuse(struct input *input, const struct unsupported_kind *kind)
 {
     struct bytes command = {0};
     if (kind->command) {
@@ -213,7 +213,7 @@ static void refuse(struct input *input, const struct foreign_kind *kind)
     bytes_free(&command);
 }
 
-bool foreign_refuse(struct input *input, bool unclaimed)
+bool unsupported_refuse(struct input *input, bool unclaimed)
 {
     for (size_t at = 0; at < COUNT_OF(kinds); at++) {
         if ((unclaimed || !kinds[at].only_if_unclaimed) && is_of_kind(input->unread, &kinds[at])) {
@@ -239,7 +239,7 @@ static bool is_uftrace_folder(const char *path)
     return found;
 }
 
-bool foreign_refuse_folder(const char *path, struct error *error)
+bool unsupported_refuse_folder(const char *path, struct error *error)
 {
     if (!is_uftrace_folder(path))
         return false;

@@ -9,9 +9,9 @@
  * Ask before the formats: an archive's first member may look like a trace. Ask again `unclaimed`
  * if no format wants it, for the containers that some formats do come in.
  */
-bool foreign_refuse(struct input *input, bool unclaimed);
+bool unsupported_refuse(struct input *input, bool unclaimed);
 
 /* The same for a folder. */
-bool foreign_refuse_folder(const char *path, struct error *error);
+bool unsupported_refuse_folder(const char *path, struct error *error);
 
 #endif

@@ -20,7 +20,7 @@ static bool has_cr_line_ends(struct slice head)
     return !is_binary && !slice_find(text, "\n") && slice_find(text, "\r");
 }
 
-static void mend_line_ends(struct bytes *buffer)
+static void repair_line_ends(struct bytes *buffer)
 {
     for (size_t at = 0; at < buffer->length; at++)
         if (buffer->data[at] == '\r')
@@ -43,7 +43,7 @@ bool input_start(struct input *input, int descriptor, const char *name, progress
     input->line_start = input_offset(input);
     input->has_cr_line_ends = has_cr_line_ends(input->unread);
     if (input->has_cr_line_ends)
-        mend_line_ends(&input->buffer);
+        repair_line_ends(&input->buffer);
     return !error->failed;
 }
 
@@ -83,7 +83,7 @@ bool input_more(struct input *input)
 
     const struct unpacker_status status = read_ahead_next(input->reader, buffer);
     if (input->has_cr_line_ends)
-        mend_line_ends(buffer);
+        repair_line_ends(buffer);
     input->ended = buffer->length == input->unread.length;
     input->unread = (struct slice){bytes_string(buffer), buffer->length};
     input->cut = status.cut;

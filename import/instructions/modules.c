@@ -6,8 +6,8 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "import/instructions/state.h"
 #include "base/symbols/paths.h"
+#include "import/instructions/state.h"
 
 enum {
     DIRECT_CALL_OPCODE = 0xe8,

@@ -1,8 +1,8 @@
 /* Tells the sink about the memory that no allocation made: globals, stacks and mapped pages. */
 #include "base/file.h"
 #include "base/number.h"
-#include "import/instructions/state.h"
 #include "import/frames/demangle.h"
+#include "import/instructions/state.h"
 
 enum {
     /* A global up to this size is a scalar, not a buffer that anyone would tune. */
@@ -45,7 +45,7 @@ void regions_declare(struct code *code, struct pages *pages, space_id space)
             vec_push(&landmarks,
                      (struct landmark){
                          thread->lowest_slot - MIN(thread->lowest_slot, STACK_BELOW_CALLS),
-                         figure_add(thread->highest_slot, STACK_ABOVE_CALLS),
+                         count_add(thread->highest_slot, STACK_ABOVE_CALLS),
                          BUFFER_STACK,
                          sink_string(code->sink, slice_of("[stack]")),
                      });

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "import/instructions/state.h"
 #include "base/symbols/paths.h"
 #include "import/frames/demangle.h"
+#include "import/instructions/state.h"
 
 static const struct module *module_of(const struct code *code, node_id node)
 {

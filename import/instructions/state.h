@@ -12,10 +12,10 @@
 #define IMPORT_INSTRUCTIONS_STATE_H
 
 #include "base/map.h"
+#include "import/frames/symbols.h"
 #include "import/instructions/code.h"
 #include "import/instructions/journal.h"
 #include "import/instructions/pages.h"
-#include "import/frames/symbols.h"
 
 /* No single frame is this large, but the stacks of two threads are this far apart. */
 #define STACK_SWITCH_DISTANCE (UINT64_C(1) << 32)

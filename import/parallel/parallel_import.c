@@ -9,8 +9,8 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "import/importer.h"
 #include "import/copy/merge/parts.h"
+#include "import/importer.h"
 #include "store/folder.h"
 
 struct member {
@@ -167,10 +167,10 @@ static void merge_part(struct member *self, struct merger *merger, unsigned memb
     struct store *part = self->error->failed ? NULL : store_open(path, self->error);
 
     /* Parcels are taken even after a failure, since their sender waits. */
-    while (member == TEAM_LEADER ? part_next_parcel(own, &self->message)
+    while (member == TEAM_LEADER ? part_next_merge_message(own, &self->message)
                                  : receive_from(self, member) && self->message.length)
         if (!self->error->failed)
-            merger_take_parcel(merger, part, bytes_slice(&self->message));
+            merger_take_merge_message(merger, part, bytes_slice(&self->message));
     if (member != TEAM_LEADER)
         receive_outcome(self, member);
     if (!self->error->failed)
@@ -197,7 +197,7 @@ static void merge_parts(struct member *self, const struct importer *part, bool r
 
 static void hand_over_part(struct member *self, struct sink *own)
 {
-    while (part_next_parcel(own, &self->message) &&
+    while (part_next_merge_message(own, &self->message) &&
            send_to(self, TEAM_LEADER, bytes_slice(&self->message)))
         continue;
     send_to(self, TEAM_LEADER, slice_of(""));

@@ -25,7 +25,8 @@ const char *sink_text(const struct sink *sink, string_id string)
 
 site_id sink_site(struct sink *sink, const struct site *site, uint64_t variant)
 {
-    const uint32_t sort = (uint32_t)site->kind << 2 | (uint32_t)site->runtime << 1 | site->summary;
+    const uint32_t sort =
+        (uint32_t)site->kind << 2 | (uint32_t)site->runtime << 1 | site->collector_total;
     const site_id id = intern_add(&sink->site_keys, INTERN_WORDS(map_key(sort, site->name),
                                                                  map_key(site->file, site->line),
                                                                  site->function, variant));

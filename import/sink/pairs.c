@@ -17,7 +17,7 @@ struct pairing {
     /* The halves of the current group that wait for a partner: those from `first_waiting` on. */
     VEC(struct record) waiting;
     size_t first_waiting;
-    struct map traffic_of_route; /* row + 1 */
+    struct map total_of_route; /* row + 1 */
 };
 
 static void add_async_span(struct sink *sink, const struct record *begin, uint64_t duration)
@@ -125,13 +125,15 @@ static void count_message(struct pairing *pairing, const struct sink_message *me
 {
     struct model *model = pairing->sink->model;
     const uint64_t route = map_key(message->from, message->to);
-    if (!map_get(&pairing->traffic_of_route, route)) {
-        vec_push(&model->traffic, (struct traffic){.from = message->from, .to = message->to});
-        map_set(&pairing->traffic_of_route, route, model->traffic.count);
+    if (!map_get(&pairing->total_of_route, route)) {
+        vec_push(&model->message_totals,
+                 (struct message_total){.from = message->from, .to = message->to});
+        map_set(&pairing->total_of_route, route, model->message_totals.count);
     }
-    struct traffic *traffic = &model->traffic.items[map_get(&pairing->traffic_of_route, route) - 1];
-    traffic->count++;
-    traffic->bytes = figure_add(traffic->bytes, message->bytes);
+    struct message_total *total =
+        &model->message_totals.items[map_get(&pairing->total_of_route, route) - 1];
+    total->count++;
+    total->bytes = count_add(total->bytes, message->bytes);
 }
 
 /* The nth send meets the nth receive whichever comes first, so a skewed clock does no harm. */
@@ -176,5 +178,5 @@ void pairs_match(struct sink *sink)
     }
     give_up_waiting(&pairing);
     vec_free(&pairing.waiting);
-    map_free(&pairing.traffic_of_route);
+    map_free(&pairing.total_of_route);
 }

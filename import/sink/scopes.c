@@ -58,9 +58,9 @@ static void push(struct scopes *scopes, const struct record *record, struct inte
     if (scopes->open.count) {
         const struct open_scope *parent = vec_last(&scopes->open);
         const bool folded = parent->scope.flags & SCOPE_FOLDED;
-        open.weight = figure_multiply(parent->weight, folded ? parent->scope.iterations : 1);
+        open.weight = count_multiply(parent->weight, folded ? parent->scope.iterations : 1);
     }
-    if (open.scope.flags & SCOPE_SUMMED)
+    if (open.scope.flags & SCOPE_AGGREGATED)
         open.weight = open.scope.visits;
     if (!scopes_need_pairing(scopes)) {
         open.context = sink_context(scopes->sink, current_context(scopes), open.scope.site,
@@ -84,7 +84,7 @@ static struct span_item item_of(const struct open_scope *open)
     };
     if (scope->flags & (SCOPE_COUNTED | SCOPE_FOLDED))
         item.iterations =
-            figure_multiply(scope->iterations, scope->flags & SCOPE_SUMMED ? 1 : open->weight);
+            count_multiply(scope->iterations, scope->flags & SCOPE_AGGREGATED ? 1 : open->weight);
     if (open->weight > 1 || (scope->flags & SCOPE_LAID_OUT))
         item.total = scope->flags & SCOPE_TOTALLED ? scope->total : UNKNOWN;
     return item;
@@ -97,15 +97,15 @@ static void add_to_totals(struct scopes *scopes, const struct span_item *item, u
     const uint64_t length = model_time(model, item->when.end) - model_time(model, item->when.start);
     struct context *context = &model->contexts.items[item->context];
     context->first = MIN(context->first, item->when.start);
-    context->calls = figure_add(context->calls, calls);
-    context->time = figure_add(context->time, item->weight > 1 ? item->total : length);
-    context->iterations = figure_add(context->iterations, item->iterations);
+    context->calls = count_add(context->calls, calls);
+    context->time = count_add(context->time, item->weight > 1 ? item->total : length);
+    context->iterations = count_add(context->iterations, item->iterations);
 
     struct track *track = &model->tracks.items[scopes->track];
-    track->scopes = figure_add(track->scopes, calls);
+    track->scopes = count_add(track->scopes, calls);
     if (depth == 0)
         track->busy += length;
-    scopes->has_work = scopes->has_work || !model->sites.items[context->site].summary;
+    scopes->has_work = scopes->has_work || !model->sites.items[context->site].collector_total;
 }
 
 static void write_scope(struct scopes *scopes, const struct open_scope *open, size_t depth)
@@ -120,8 +120,8 @@ static void write_scope(struct scopes *scopes, const struct open_scope *open, si
     add_to_totals(scopes, &item.span, open->scope.flags & SCOPE_CONTINUED ? 0 : open->weight,
                   depth);
     if ((open->scope.flags & (SCOPE_LAID_OUT | SCOPE_CONTINUED)) == SCOPE_LAID_OUT) {
-        uint64_t *summed = &scopes->sink->model->contexts.items[open->context].summed_calls;
-        *summed = figure_add(*summed, open->weight);
+        uint64_t *aggregated = &scopes->sink->model->contexts.items[open->context].aggregated_calls;
+        *aggregated = count_add(*aggregated, open->weight);
     }
     forward_loop(scopes, open, RECORD_EXIT, open->when.end);
 }
@@ -307,7 +307,7 @@ void scopes_finish(struct scopes *scopes)
 
     struct track *track = sink_track_at(sink, scopes->track);
     track->depth = (uint32_t)scopes->rows.count;
-    track->summary = track->depth > 0 && !scopes->has_work;
+    track->collector_total = track->depth > 0 && !scopes->has_work;
     vec_each (struct series_writer, row, &scopes->rows)
         series_finish(sink->store, row);
     vec_free(&scopes->rows);

@@ -94,10 +94,11 @@ enum scope_flag {
     SCOPE_FOLDED = 2,   /* the one body that follows stands for all `iterations` */
     SCOPE_TOTALLED = 4, /* `total` is known */
     SCOPE_AFFINE = 8,   /* with SCOPE_FOLDED: accesses move by a stride; see sink_run() */
-    SCOPE_SUMMED = 16,  /* `visits` and `iterations` are of all iterations of the folds around it */
+    SCOPE_AGGREGATED =
+        16, /* `visits` and `iterations` are of all iterations of the folds around it */
     /*
-     * With SCOPE_SUMMED, outside folds: only its length is real, and not its place in time. Give
-     * its accesses at their own times, with `moment.stack`.
+     * With SCOPE_AGGREGATED, outside folds: only its length is real, and not its place in time.
+     * Give its accesses at their own times, with `moment.stack`.
      */
     SCOPE_LAID_OUT = 32,
     SCOPE_CONTINUED = 64, /* more iterations of the loop that has just ended: no further call */
@@ -112,7 +113,8 @@ struct sink_scope {
     uint64_t iterations;
     uint64_t total; /* of a scope inside a fold: its time in all iterations together */
     note_id note;
-    uint64_t visits; /* with SCOPE_SUMMED, on entry. Such a scope holds only scopes and ranges. */
+    uint64_t
+        visits; /* with SCOPE_AGGREGATED, on entry. Such a scope holds only scopes and ranges. */
 };
 
 void sink_enter(struct sink *sink, struct moment moment, const struct sink_scope *scope);
@@ -248,7 +250,8 @@ enum access_flag {
     ACCESS_EVERY_BYTE = 128, /* no byte of the range is left out, as with memcpy */
     ACCESS_BY_MESSAGE = 256, /* the open scope is a call that waits for a message in it */
     ACCESS_POSTED = 512,     /* only a use: a message begins, and a later call will wait for it */
-    ACCESS_SUMMED = 1024, /* it sums up this iteration of the innermost open loop, and later ones */
+    ACCESS_AGGREGATED =
+        1024, /* it sums up this iteration of the innermost open loop, and later ones */
 };
 
 struct sink_access {

@@ -152,8 +152,8 @@ struct sink {
     struct spool *pairs;
     struct spool *memory;
     struct spool *messages; /* only in a part (parts.h), which does not match them */
-    uint64_t parcels_sent;
-    struct stated_meetings *meetings; /* NULL until there is one */
+    uint64_t merge_messages_sent;
+    struct stated_sync_events *sync_events; /* NULL until there is one */
 };
 
 /* Keys are unsigned and times are not. */
@@ -238,7 +238,7 @@ void tracks_write_links(struct sink *sink);
 /* Finds who waits for whom, from the series that are written. */
 void waits_analyse(struct sink *sink);
 
-/* Releases what sink_meeting() keeps. */
+/* Releases what sink_sync_event() keeps. */
 void waits_close(struct sink *sink);
 
 /* Turns the memory spool into spaces, buffers, access patterns and dataflow. */

@@ -61,9 +61,9 @@ static void write_sample(struct track_writer *writer, const struct record *recor
     }
     struct sample_total *total =
         &model->sample_totals.items[map_get(writer->total_of_sample, key) - 1];
-    total->count = figure_add(total->count, sample.count);
-    total->weight = figure_add(total->weight, sample.weight);
-    model->overview.samples = figure_add(model->overview.samples, sample.count);
+    total->count = count_add(total->count, sample.count);
+    total->weight = count_add(total->weight, sample.weight);
+    model->overview.samples = count_add(model->overview.samples, sample.count);
 
     struct context *context = &model->contexts.items[record->context];
     struct track *track = &model->tracks.items[writer->id];
@@ -189,7 +189,7 @@ static void count_track(struct overview *overview, const struct track *track, bo
         overview->async_spans += track->scopes;
         return;
     }
-    overview->scopes = figure_add(overview->scopes, track->scopes);
+    overview->scopes = count_add(overview->scopes, track->scopes);
     overview->tracks += has_activity && !track->lane_of;
 }
 

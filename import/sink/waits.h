@@ -6,13 +6,13 @@
 #include "import/sink/sink.h"
 #include "store/items.h"
 
-enum meeting_kind {
+enum sync_event_kind {
     /* A barrier within one process. Its rounds are told apart by time. */
-    MEETING_OF_THREADS,
+    SYNC_EVENT_OF_THREADS,
     /* A collective that none can leave before all have come. */
-    MEETING_OF_RANKS,
+    SYNC_EVENT_OF_RANKS,
     /* A collective that some may leave at once, such as a broadcast. */
-    MEETING_ROOTED
+    SYNC_EVENT_ROOTED
 };
 
 /*
@@ -23,8 +23,8 @@ enum meeting_kind {
  * communicator, and is the same in every process. A process reports those in order: its nth meets
  * the nth of the others.
  */
-void sink_meeting(struct sink *sink, struct moment arrival, int64_t departure,
-                  enum meeting_kind kind, uint64_t group);
+void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure,
+                     enum sync_event_kind kind, uint64_t group);
 
 /* Adds a wait of `track` to the model's delays. `rows` is an index that starts out empty. */
 void delays_add(struct model *model, struct map *rows, track_id track,

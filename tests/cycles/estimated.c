@@ -1,6 +1,6 @@
 /* A sweep whose misses follow from its size: each of its 65,536 reads is to another line. */
-#include "tests/skeleton/oracle.h"
 #include "tests/cycles/traces.h"
+#include "tests/skeleton/oracle.h"
 
 enum {
     READS = 65536,

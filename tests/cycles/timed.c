@@ -69,15 +69,16 @@ static const struct {
     const char *call;
     int step_of_process;
     bool moves_data;
-} meetings[] = {
+} sync_events[] = {
     {"pthread_barrier_wait", 0, false}, {"GOMP_barrier", 0, false}, {"MPI_Barrier", 1, false},
     {"MPI_Allreduce", 1, true},         {"MPI_Reduce", 1, true},
 };
 
-TABLE_TEST(the_wait_for_the_last_to_arrive_is_imbalance, meetings)
+TABLE_TEST(the_wait_for_the_last_to_arrive_is_imbalance, sync_events)
 {
-    yajl_val stacks = stacks_of(two_rounds(meetings[row].call, meetings[row].step_of_process));
-    const int data = meetings[row].moves_data;
+    yajl_val stacks =
+        stacks_of(two_rounds(sync_events[row].call, sync_events[row].step_of_process));
+    const int data = sync_events[row].moves_data;
     assert_parts(element(stacks, 0), 60, 10 * data, 10 * !data, 40 + 90, 0, 0);
     assert_parts(element(stacks, 1), 142, 8 * data, 8 * !data, 50, 0, 0);
     assert_parts(element(stacks, 2), 133, 7 * data, 7 * !data, 20, 0, 40);
@@ -107,7 +108,7 @@ TEST(a_range_a_scope_and_a_grouping_narrow_the_same_figures)
     ck_assert_int_eq(catscope("report", "profile", trace, "--scope", "main").status, 2);
 }
 
-TEST(an_excerpt_has_the_figures_of_its_range)
+TEST(an_store_slice_has_the_figures_of_its_range)
 {
     const char *trace = two_rounds("MPI_Barrier", 1);
     output_of(catscope("export", "--to", "store", "--from", "40us", "--to", "170us", "-o", "part",
@@ -342,7 +343,7 @@ CORPUS_TABLE_TEST(waits_equal_those_in_otf2s_own_listing, recorded)
 }
 
 /* Its communicator has the id 0. */
-CORPUS_TEST(stated_meetings_make_an_exact_finding)
+CORPUS_TEST(stated_sync_events_make_an_exact_finding)
 {
     row_with(report("findings", corpus("otf2/eztrace-halo-4")), "kind", "imbalance", "evidence",
              "exact");

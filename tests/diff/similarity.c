@@ -61,7 +61,7 @@ TEST(the_report_and_the_pane_say_the_same)
     assert_contains(output_of(catscope("diff", "a", "b", "--screen", "80x24")), words);
 }
 
-TEST(without_two_trees_there_is_no_likeness)
+TEST(without_two_trees_there_is_no_similarity)
 {
     write_json("a", "[{'ph':'C','name':'n','pid':1,'ts':1,'args':{'v':1}}]");
     write_file("b", "m;a 1\n");

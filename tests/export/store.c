@@ -1,7 +1,7 @@
 /* A range as a smaller store. */
 #include "tests/support/test.h"
 
-#define excerpt(...) output_of(catscope("export", "--to", "store", "-o", "part", __VA_ARGS__))
+#define store_slice(...) output_of(catscope("export", "--to", "store", "-o", "part", __VA_ARGS__))
 
 #define MEMORY(time, address, bytes)                                                      \
     "{'ph':'i','name':'[memory]','pid':1,'tid':1,'ts':" #time ",'args':{'Addr':" #address \
@@ -23,7 +23,7 @@ static const char *timed_trace(void)
 
 TEST(scopes_are_cut_at_the_edges)
 {
-    excerpt(timed_trace(), "--from", "20us", "--to", "40us");
+    store_slice(timed_trace(), "--from", "20us", "--to", "40us");
     output_of(catscope("verify", "part"));
     yajl_val summary = report("summary", "part");
     ck_assert(boolean(summary, "cut"));
@@ -38,7 +38,7 @@ TEST(scopes_are_cut_at_the_edges)
 
 TEST(blocks_live_at_the_start_count_for_the_peak)
 {
-    excerpt(timed_trace(), "--from", "20us", "--to", "40us");
+    store_slice(timed_trace(), "--from", "20us", "--to", "40us");
     yajl_val summary = report("summary", "part");
     ck_assert_int_eq(integer(summary, "peak_bytes"), 1300);
     ck_assert_int_eq(integer(summary, "peak_time"), 5000);
@@ -62,7 +62,7 @@ TEST(an_empty_range_is_refused)
 TEST(the_whole_is_not_cut)
 {
     const char *trace = project_file("tests/data/hpccg.cats");
-    excerpt(trace);
+    store_slice(trace);
     static const char *const views[] = {"summary", "profile", "buffers", "dataflow", "access"};
     for (size_t at = 0; at < COUNT_OF(views); at++)
         ck_assert_msg(strcmp(output_of(catscope("report", views[at], "--json", "part")),
@@ -75,7 +75,7 @@ TEST(samples_are_counted_again)
     const char *trace = write_file("perf.txt", "app 7 1.000001: 100 cycles:\n\t 1 a (/app)\n\n"
                                                "app 7 1.000002: 250 cycles:\n\t 1 b (/app)\n\n"
                                                "app 7 1.000003: 9 cycles:\n\t 1 a (/app)\n\n");
-    excerpt(trace, "--from", "1us");
+    store_slice(trace, "--from", "1us");
     ck_assert_int_eq(integer(report("summary", "part"), "samples"), 2);
     ck_assert_int_eq(integer(row_with(report("profile", "part"), "name", "a"), "self"), 9);
 }
@@ -92,9 +92,9 @@ CORPUS_TEST(snapshots_are_not_cut)
 TEST(two_halves_of_a_log_share_out_its_traffic)
 {
     output_of(catscope("import", "-o", "whole", STENCIL_LOG));
-    excerpt("whole", "--to", "70%");
+    store_slice("whole", "--to", "70%");
     yajl_val first = report("buffers", "part");
-    excerpt("whole", "--from", "70%", "--force");
+    store_slice("whole", "--from", "70%", "--force");
     yajl_val second = report("buffers", "part");
     /* In each of four steps, laplace and scale both write 30 x 30 doubles. */
     const int64_t early = integer(row_with(first, "name", "tmp"), "written_bytes");

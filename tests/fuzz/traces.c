@@ -4,10 +4,10 @@
 #include <time.h>
 
 #include "base/file.h"
-#include "import/recorded/replay/cache.h"
 #include "import/formats/format.h"
-#include "import/recorded/skeleton/recording.h"
 #include "import/import.h"
+#include "import/recorded/replay/cache.h"
+#include "import/recorded/skeleton/recording.h"
 #include "store/folder.h"
 #include "tests/fuzz/parts.h"
 #include "views/reports/report.h"

@@ -168,8 +168,9 @@ TEST(gathers_in_rows_of_varying_length)
     begin(&script);
     script_affine(&script, "rows", N);
     script_enter(&script, SITE_LOOP, "entries",
-                 (struct sink_scope){
-                     .flags = SCOPE_SUMMED | SCOPE_COUNTED, .visits = N, .iterations = N * N + 7});
+                 (struct sink_scope){.flags = SCOPE_AGGREGATED | SCOPE_COUNTED,
+                                     .visits = N,
+                                     .iterations = N * N + 7});
     script_range(&script, (struct sink_range){.site = script_site(&script, SITE_STATEMENT, "", 1),
                                               .width = 8,
                                               .address = A,

@@ -278,7 +278,7 @@ static void compare_pairs(const struct comparison *both)
         const struct loop_pair *pair = both->runs->loop_pairs.items;
         while (pair->first != full->first || pair->second != full->second)
             pair++;
-        assert_same(both, pair, full, meetings);
+        assert_same(both, pair, full, occurrences);
         assert_same(both, pair, full, unequal);
         const bool with_fold = !model_context_site(both->full, full->first)->line ||
                                !model_context_site(both->full, full->second)->line;

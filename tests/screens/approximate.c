@@ -9,7 +9,7 @@ static void enter_sum(struct script *script, const char *name, uint64_t visits, 
 {
     const uint32_t timed = total == UNKNOWN ? 0 : SCOPE_TOTALLED;
     script_enter(script, SITE_FUNCTION, name,
-                 (struct sink_scope){.flags = SCOPE_SUMMED | SCOPE_LAID_OUT | timed,
+                 (struct sink_scope){.flags = SCOPE_AGGREGATED | SCOPE_LAID_OUT | timed,
                                      .visits = visits,
                                      .total = total});
 }
@@ -49,7 +49,7 @@ TEST(an_untimed_scope_counts_with_the_one_around_it_in_every_view)
  * 250 ns each. Every step reads `grid`, and writes a `scratch` that it frees again. As collectors
  * do, a sum shows only the first of each.
  */
-static const char *with_summed_steps(void)
+static const char *with_aggregated_steps(void)
 {
     enum {
         GRID = 0x1000,
@@ -92,10 +92,10 @@ static const char *with_summed_steps(void)
     return script_finish(&script);
 }
 
-TEST(summed_iterations_fill_their_stretch_instead_of_showing_as_spikes)
+TEST(aggregated_iterations_fill_their_stretch_instead_of_showing_as_spikes)
 {
     setenv("LC_ALL", "C", 1);
-    const char *store = with_summed_steps();
+    const char *store = with_aggregated_steps();
     const char *shown = screen("", store);
     const char *reads = "rrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrr";
     assert_contains(shown, "[step    ][25x step               ][25x step               ]");

@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "tui/explorer/busy.h"
 #include "tui/commands/command.h"
+#include "tui/explorer/busy.h"
 #include "tui/explorer/explorer.h"
 #include "tui/explorer/terminal.h"
 #include "views/cycles/stacks.h"

@@ -127,7 +127,7 @@ static bool write_store(const struct order *order, struct store *store, const st
     const char *path = order->output.path;
     const progress_function progress = inputs_begin_writing();
     const bool written =
-        excerpt_write(store, query->range, path, order->output.replace, progress, error);
+        store_slice_write(store, query->range, path, order->output.replace, progress, error);
     inputs_end_writing();
     if (written)
         tell("wrote %s (%s)", path, number_size(folder_size(path)).text);

@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "import/frames/demangle.h"
 #include "import/recorded/replay/expand.h"
 #include "import/recorded/skeleton/recording.h"
-#include "import/frames/demangle.h"
 #include "tui/commands/replay.h"
 
 enum {

@@ -2,8 +2,8 @@
 #ifndef VIEWS_CYCLES_BARS_H
 #define VIEWS_CYCLES_BARS_H
 
-#include "views/draw/canvas.h"
 #include "views/cycles/stacks.h"
+#include "views/draw/canvas.h"
 
 enum {
     MAX_SHARE_COLUMNS = 8,

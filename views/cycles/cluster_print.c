@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "views/table/print.h"
 #include "views/cycles/cluster.h"
+#include "views/table/print.h"
 
 enum {
     PLOT_ROWS = 20

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "views/data/counts.h"
 #include "views/cycles/gather.h"
+#include "views/data/counts.h"
 
 enum {
     PART_BASE,
@@ -86,10 +86,10 @@ void gather_estimated(struct gatherer *gatherer)
             continue;
         const uint64_t hits = count->accesses - MIN(count->misses, count->accesses);
         gather(gatherer, count->track, count->context, PART_FIRST_CACHE + count->level,
-               figure_multiply(hits, latencies.cycles[count->level]));
+               count_multiply(hits, latencies.cycles[count->level]));
         if (count->level + 1 == levels)
             gather(gatherer, count->track, count->context, memory,
-                   figure_multiply(count->misses, latencies.cycles[levels]));
+                   count_multiply(count->misses, latencies.cycles[levels]));
     }
 }
 

@@ -11,10 +11,10 @@ struct gatherer {
     const struct query *query;
     enum stack_grouping grouping;
     struct stacks *stacks;
-    const struct conduct *conducts; /* by context */
-    bool *in_scope;                 /* likewise; NULL if the query names no scope */
-    context_id *own_scopes;         /* likewise, once looked up */
-    struct map row_of_key;          /* row + 1 */
+    const struct context_activity *context_activities; /* by context */
+    bool *in_scope;         /* likewise; NULL if the query names no scope */
+    context_id *own_scopes; /* likewise, once looked up */
+    struct map row_of_key;  /* row + 1 */
 };
 
 /* The scheme must be complete before the first call. For `most_work`, a track's amounts come

@@ -17,8 +17,8 @@ static void warn_of_distortion(const struct model *model, struct run *run)
     const char *name = run->stack.name.text;
     uint64_t busy = 0;
     vec_each (const struct track, track, &model->tracks)
-        busy = figure_add(busy, track->kind == TRACK_THREAD ? track->busy : 0);
-    const uint64_t events = figure_add(overview->scopes, overview->allocations);
+        busy = count_add(busy, track->kind == TRACK_THREAD ? track->busy : 0);
+    const uint64_t events = count_add(overview->scopes, overview->allocations);
     if (overview->source.cut)
         bytes_printf(&run->warnings, "%s covers only a part of its run.\n", name);
     if (run->scheme.basis != BASIS_TIMED)
@@ -59,7 +59,7 @@ static void take_places(const struct model *model, struct stacks *stacks, struct
         /* A call that no scope of the program's holds is a scope itself. */
         const site_id site = row->call ? row->call : model->contexts.items[row->context].site;
         const char *name = model_string(model, model->sites.items[site].name);
-        struct call call;
+        struct library_call call;
         struct run_place place = {
             .stack = row->stack,
             .location = label_location(model, model->sites.items[row->call_site].line
@@ -83,18 +83,18 @@ static void measure(struct store *store, const struct query *query, struct run *
     const enum stack_basis basis = run->scheme.basis;
     struct stacks tracks = stacks_compute(store, query, STACKS_BY_TRACK);
     uint64_t longest = 0;
-    bool cores_are_summed = false;
+    bool cores_are_added = false;
     vec_each (const struct stack_row, row, &tracks.rows) {
         /* perf stat adds up the cores unless it is told not to. */
         if (basis == BASIS_COUNTED && slice_starts_with(slice_of(row->stack.name.text), "total"))
-            cores_are_summed = true;
+            cores_are_added = true;
         longest = MAX(longest, row->stack.total);
         run->most_work = MAX(run->most_work, row->stack.parts[0]);
         run->streams += model->tracks.items[row->track].kind == TRACK_STREAM &&
                         !model->tracks.items[row->track].lane_of;
     }
     run->cores = basis == BASIS_TIMED ? count_working_threads(store) : tracks.rows.count;
-    if (!run->cores || cores_are_summed)
+    if (!run->cores || cores_are_added)
         run->cores = UNKNOWN;
     run->whole = !query->scope_sites;
     if (basis == BASIS_TIMED || basis == BASIS_ESTIMATED)

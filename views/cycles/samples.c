@@ -1,7 +1,7 @@
 /* Stacks from samples: those of a profiler, and those in which a source states its parts. */
 #include "base/alloc.h"
-#include "views/reports/profile.h"
 #include "views/cycles/gather.h"
+#include "views/reports/profile.h"
 
 string_id stated_parts_event(const struct model *model)
 {
@@ -34,7 +34,7 @@ void gather_sampled(struct gatherer *gatherer)
         struct sums sums = sum_samples(gatherer, track, event);
         vec_each (const struct sum, sum, &sums.rows) {
             /* A thread that is caught running in poll() or sleep() is not idle. */
-            const enum activity activity = gatherer->conducts[sum->context].activity;
+            const enum activity activity = gatherer->context_activities[sum->context].activity;
             gather(gatherer, track, (context_id)sum->context,
                    activity == ACTIVITY_IDLE ? ACTIVITY_SYNC : activity, sum->amount);
         }

@@ -195,7 +195,7 @@ static void count_idle_cores(struct run *run)
             take_out(&place->stack, part, place->stack.parts[part]);
         }
     }
-    const uint64_t available = figure_multiply(run->cores + run->streams, run->time);
+    const uint64_t available = count_multiply(run->cores + run->streams, run->time);
     if (available != UNKNOWN && available > run->stack.total)
         stack_add(&run->stack, ACTIVITY_IDLE, available - run->stack.total);
 }

@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "store/activity.h"
-#include "views/table/print.h"
 #include "views/cycles/scale.h"
+#include "views/table/print.h"
 
 #define FIGURES "%6s %8s %6s %5s"
 

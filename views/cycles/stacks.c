@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "views/text/labels.h"
 #include "views/cycles/gather.h"
+#include "views/text/labels.h"
 
 const char *const stack_grouping_names[] = {
     [STACKS_BY_TRACK] = "track", [STACKS_BY_PROCESS] = "rank", [STACKS_BY_SCOPE] = "scope", NULL};
@@ -32,8 +32,8 @@ enum stack_basis stacks_basis(const struct model *model)
 
 static bool is_worker(const struct track *track)
 {
-    return (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM) && !track->summary &&
-           (track->depth || track->sample_depth);
+    return (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM) &&
+           !track->collector_total && (track->depth || track->sample_depth);
 }
 
 /* `workers` are those of the track's process, and `all_workers` those of the store. */
@@ -84,7 +84,7 @@ context_id stacks_own_scope(const struct model *model, context_id context)
     for (; context && model->contexts.items[context].parent;
          context = model->contexts.items[context].parent) {
         const struct site *site = model_context_site(model, context);
-        struct call call;
+        struct library_call call;
         if (!site->runtime && site->kind != SITE_SYNC && site->kind != SITE_COMMUNICATION &&
             !call_named(slice_of(model_string(model, site->name)), &call))
             break;
@@ -125,12 +125,12 @@ static struct stack_row *row_for(struct gatherer *gatherer, track_id track, cont
     if (gatherer->grouping == STACKS_BY_PROCESS) {
         key = model->tracks.items[track].process;
     } else if (gatherer->grouping != STACKS_BY_TRACK) {
-        const context_id call = gatherer->conducts[context].call;
+        const context_id call = gatherer->context_activities[context].call;
         if (!gatherer->own_scopes[call])
             gatherer->own_scopes[call] = stacks_own_scope(model, call);
         row.context = gatherer->own_scopes[call];
         if (gatherer->grouping == STACKS_BY_CALL && call != row.context &&
-            gatherer->conducts[call].activity != ACTIVITY_COMPUTE) {
+            gatherer->context_activities[call].activity != ACTIVITY_COMPUTE) {
             const site_id call_site = model->contexts.items[call].call_site;
             row.call = model->contexts.items[call].site;
             row.call_site = model->sites.items[call_site].runtime ? 0 : call_site;
@@ -161,7 +161,7 @@ void gather(struct gatherer *gatherer, track_id track, context_id context, size_
     struct stack_row *row = row_for(gatherer, track, context);
     stack_add(&row->stack, part, amount);
     if (part == 0) {
-        row->work_of_last = figure_add(row->last_track == track ? row->work_of_last : 0, amount);
+        row->work_of_last = count_add(row->last_track == track ? row->work_of_last : 0, amount);
         row->last_track = track;
         row->most_work = MAX(row->most_work, row->work_of_last);
     }
@@ -174,7 +174,7 @@ void gather_instructions(struct gatherer *gatherer, track_id track, context_id c
         return;
     struct stack *stacks[] = {&gatherer->stacks->all, &row_for(gatherer, track, context)->stack};
     for (size_t at = 0; at < COUNT_OF(stacks); at++)
-        stacks[at]->instructions = figure_add(stacks[at]->instructions, count);
+        stacks[at]->instructions = count_add(stacks[at]->instructions, count);
 }
 
 void gather_note(struct gatherer *gatherer, const char *format, ...)
@@ -254,14 +254,14 @@ struct stacks stacks_compute(struct store *store, const struct query *query,
         .scheme.basis = stacks_basis(model),
         .all = {.name = label_printf("all"), .parts = NEW_ARRAY(uint64_t, MAX_PARTS)},
     };
-    struct conduct *conducts = conducts_of(model);
+    struct context_activity *context_activities = context_activities_of(model);
     struct gatherer gatherer = {
         .store = store,
         .model = model,
         .query = query,
         .grouping = grouping,
         .stacks = &stacks,
-        .conducts = conducts,
+        .context_activities = context_activities,
         .in_scope = query->scope_sites ? mark_scope(model, query->scope_sites) : NULL,
         .own_scopes = NEW_ARRAY(context_id, model->contexts.count),
     };
@@ -273,7 +273,7 @@ struct stacks stacks_compute(struct store *store, const struct query *query,
     map_free(&gatherer.row_of_key);
     free(gatherer.own_scopes);
     free(gatherer.in_scope);
-    free(conducts);
+    free(context_activities);
     return stacks;
 }
 

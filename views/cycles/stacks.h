@@ -2,8 +2,8 @@
 #ifndef VIEWS_CYCLES_STACKS_H
 #define VIEWS_CYCLES_STACKS_H
 
-#include "views/data/query.h"
 #include "views/cycles/stack.h"
+#include "views/data/query.h"
 
 enum stack_grouping {
     STACKS_BY_TRACK,

@@ -45,8 +45,8 @@ static uint64_t find_peak(const struct life_of_thread *lives, size_t count, stru
     return peak;
 }
 
-static bool stands_by(struct store *store, const struct conduct *conducts, track_id track,
-                      struct interval when)
+static bool stands_by(struct store *store, const struct context_activity *context_activities,
+                      track_id track, struct interval when)
 {
     const struct model *model = store_model(store);
     struct sums sums = {0};
@@ -56,7 +56,7 @@ static bool stands_by(struct store *store, const struct conduct *conducts, track
     }
     uint64_t joining = 0;
     vec_each (const struct sum, sum, &sums.rows)
-        if (conducts[sum->context].awaits == AWAITS_THREAD_END && sum->amount != UNKNOWN)
+        if (context_activities[sum->context].awaits == AWAITS_THREAD_END && sum->amount != UNKNOWN)
             joining += sum->amount;
     sums_free(&sums);
     const uint64_t length = model_time(model, when.end) - model_time(model, when.start);
@@ -70,22 +70,24 @@ uint64_t count_working_threads(struct store *store)
     for (track_id id = 1; id < model->tracks.count; id++) {
         const struct track *track = &model->tracks.items[id];
         const struct node_ref extent = store_series(store, SERIES_SPANS, id, 0).root;
-        if (track->kind == TRACK_THREAD && track->depth && !track->lane_of && !track->summary)
+        if (track->kind == TRACK_THREAD && track->depth && !track->lane_of &&
+            !track->collector_total)
             vec_push(&lives,
                      (struct life_of_thread){track->process, id, {extent.start, extent.end}});
     }
     vec_sort(&lives, compare_lives);
 
-    struct conduct *conducts = conducts_of(model);
+    struct context_activity *context_activities = context_activities_of(model);
     uint64_t threads = 0;
     for (size_t first = 0, end = 0; first < lives.count; first = end) {
         while (end < lives.count && lives.items[end].process == lives.items[first].process)
             end++;
         struct interval when = {0};
         const uint64_t peak = find_peak(&lives.items[first], end - first, &when);
-        threads += peak - (peak > 1 && stands_by(store, conducts, lives.items[first].track, when));
+        threads += peak - (peak > 1 &&
+                           stands_by(store, context_activities, lives.items[first].track, when));
     }
-    free(conducts);
+    free(context_activities);
     vec_free(&lives);
     return threads;
 }

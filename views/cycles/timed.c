@@ -43,7 +43,7 @@ static void sum_scopes(struct ledger *ledger)
         sum->amount = withdraw(own_time(ledger, model->contexts.items[sum->context].parent),
                                sum->amount == UNKNOWN ? 0 : sum->amount);
     vec_each (struct sum, sum, &ledger->sums.rows) {
-        const context_id call = gatherer->conducts[sum->context].call;
+        const context_id call = gatherer->context_activities[sum->context].call;
         if (call != sum->context)
             *own_time(ledger, call) += withdraw(&sum->amount, sum->amount);
     }
@@ -76,7 +76,7 @@ static bool records_only_calls(const struct gatherer *gatherer, const struct ser
     bool has_regions = false;
     vec_each (const struct sum, sum, &sums.rows) {
         const struct site *site = model_context_site(gatherer->model, (context_id)sum->context);
-        struct call call;
+        struct library_call call;
         const bool is_call = call_named(slice_of(model_string(gatherer->model, site->name)), &call);
         calls += is_call;
         declared = declared || (is_call && site->runtime);
@@ -133,7 +133,7 @@ static bool is_pool_of_workers(const struct ledger *ledger, context_id context)
 static enum activity activity_in(const struct ledger *ledger, context_id context)
 {
     const struct model *model = ledger->gatherer->model;
-    const enum activity activity = ledger->gatherer->conducts[context].activity;
+    const enum activity activity = ledger->gatherer->context_activities[context].activity;
     if (activity != ACTIVITY_COMPUTE || model_context_site(model, context)->kind != SITE_REGION)
         return activity;
     /* On a GPU a region is only a label around kernels. */
@@ -187,7 +187,7 @@ static void judge_waits(struct gatherer *gatherer)
     const struct model *model = gatherer->model;
     bool awaits[AWAITS_THREAD_END + 1] = {0};
     for (context_id id = 1; id < model->contexts.count; id++)
-        awaits[gatherer->conducts[id].awaits] |= model->contexts.items[id].calls > 0;
+        awaits[gatherer->context_activities[id].awaits] |= model->contexts.items[id].calls > 0;
     const bool among_ranks =
         awaits[AWAITS_ALL_RANKS] || awaits[AWAITS_SOME_RANKS] || awaits[AWAITS_SENDER];
     const bool any = among_ranks || awaits[AWAITS_THREADS] || awaits[AWAITS_TEAM_AFTER];
@@ -207,7 +207,7 @@ static void judge_waits(struct gatherer *gatherer)
         gather_note(gatherer,
                     "%s lack one end, so a wait for their senders counts as communication.",
                     number_counted(unmatched, "message", "messages").text);
-    else if (awaits[AWAITS_SENDER] && !model->traffic.count && !model->overview.links)
+    else if (awaits[AWAITS_SENDER] && !model->message_totals.count && !model->overview.links)
         gather_note(gatherer, "The trace has no messages, so a wait for a late sender counts as "
                               "communication.");
 }
@@ -220,7 +220,7 @@ void gather_timed(struct gatherer *gatherer)
     judge_waits(gatherer);
     for (track_id id = 1; id < model->tracks.count; id++) {
         const struct track *track = &model->tracks.items[id];
-        if (track->depth && !track->summary && track->kind != TRACK_ASYNC &&
+        if (track->depth && !track->collector_total && track->kind != TRACK_ASYNC &&
             query_has_track(gatherer->query, id))
             gather_track(gatherer, id);
     }

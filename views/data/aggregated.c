@@ -13,10 +13,10 @@ enum {
 /* Without a total, it is a sum of scopes that were too short to time. */
 static bool is_laid_out(const struct model *model, const struct span_item *span)
 {
-    return span->total && model->contexts.items[span->context].summed_calls;
+    return span->total && model->contexts.items[span->context].aggregated_calls;
 }
 
-bool span_is_sum(const struct model *model, const struct span_item *span)
+bool span_is_aggregate(const struct model *model, const struct span_item *span)
 {
     return is_laid_out(model, span) && span->total != UNKNOWN;
 }
@@ -87,19 +87,20 @@ static bool stretch_among(struct store *store, const struct threads *threads, po
     return false;
 }
 
-bool summed_stretch_at(struct store *store, process_id process, position at,
-                       struct interval *stretch)
+bool aggregated_interval_at(struct store *store, process_id process, position at,
+                            struct interval *stretch)
 {
     const struct threads threads = threads_with_sums(store_model(store), process);
     return stretch_among(store, &threads, at, stretch);
 }
 
-summed_runs summed_runs_on(struct store *store, process_id process, const struct axis *axis)
+aggregated_column_list aggregated_columns_on(struct store *store, process_id process,
+                                             const struct axis *axis)
 {
     const struct threads threads = threads_with_sums(store_model(store), process);
-    summed_runs runs = {0};
+    aggregated_column_list runs = {0};
     for (int column = 0; threads.count && column < axis->columns;) {
-        struct summed_run run = {.first = column, .end = column};
+        struct aggregated_columns run = {.first = column, .end = column};
         if (stretch_among(store, &threads, axis_interval(axis, column).start, &run.stretch))
             while (run.end < axis->columns && axis_interval(axis, run.end).end <= run.stretch.end)
                 run.end++;
@@ -110,13 +111,13 @@ summed_runs summed_runs_on(struct store *store, process_id process, const struct
     return runs;
 }
 
-uint64_t summed_swing(struct store *store, space_id space, struct interval stretch)
+uint64_t aggregated_swing(struct store *store, space_id space, struct interval stretch)
 {
     struct addend live = {store_series(store, SERIES_SPACE_LIVE, space, 0), UNKNOWN};
     const uint64_t before = level_at(&live.series, stretch.start - (stretch.start > 0));
     const uint64_t after = level_at(&live.series, stretch.end - 1);
     const uint64_t highest = total_peak(&(addend_list){&live, 1, 1}, stretch).bytes;
-    return figure_subtract(highest, MAX(before, after));
+    return count_subtract(highest, MAX(before, after));
 }
 
 static struct cell all_accesses_in(const struct series *accesses, struct interval stretch)
@@ -144,16 +145,17 @@ static position last_use_of(struct store *store, buffer_id buffer)
     return needed.count && all_shown ? needed.end : UNKNOWN;
 }
 
-void summed_paint_accesses(struct store *store, buffer_id buffer, const struct axis *axis,
-                           struct cell *cells, bool *is_spread)
+void aggregated_paint_accesses(struct store *store, buffer_id buffer, const struct axis *axis,
+                               struct cell *cells, bool *is_spread)
 {
     const struct series accesses = store_series(store, SERIES_ACCESSES, buffer, 0);
     const struct interval used = {accesses.root.start, last_use_of(store, buffer)};
     axis_paint(axis, &accesses, cells);
     memset(is_spread, 0, (size_t)axis->columns * sizeof *is_spread);
 
-    summed_runs runs = summed_runs_on(store, buffer_process(store_model(store), buffer), axis);
-    vec_each (const struct summed_run, run, &runs) {
+    aggregated_column_list runs =
+        aggregated_columns_on(store, buffer_process(store_model(store), buffer), axis);
+    vec_each (const struct aggregated_columns, run, &runs) {
         const struct cell all = all_accesses_in(&accesses, run->stretch);
         for (int column = run->first; all.flags && column < run->end; column++) {
             is_spread[column] = interval_overlaps(used, axis_interval(axis, column));

@@ -11,32 +11,33 @@
 #include "views/draw/axis.h"
 
 /* Whether a span is as long as all the visits that it stands for, and not as one of them. */
-bool span_is_sum(const struct model *model, const struct span_item *span);
+bool span_is_aggregate(const struct model *model, const struct span_item *span);
 
 /* Finds the stretch around `at` in which a thread of the process runs summed iterations. */
-bool summed_stretch_at(struct store *store, process_id process, position at,
-                       struct interval *stretch);
+bool aggregated_interval_at(struct store *store, process_id process, position at,
+                            struct interval *stretch);
 
 /* Neighbouring columns of an axis that lie wholly in one such stretch. */
-struct summed_run {
+struct aggregated_columns {
     int first;
     int end;
     struct interval stretch; /* which may go on beyond the axis */
 };
 
-typedef VEC(struct summed_run) summed_runs;
+typedef VEC(struct aggregated_columns) aggregated_column_list;
 
 /* Free the result. */
-summed_runs summed_runs_on(struct store *store, process_id process, const struct axis *axis);
+aggregated_column_list aggregated_columns_on(struct store *store, process_id process,
+                                             const struct axis *axis);
 
 /* How far a space's footprint is seen to rise in a stretch, above its level at both ends. */
-uint64_t summed_swing(struct store *store, space_id space, struct interval stretch);
+uint64_t aggregated_swing(struct store *store, space_id space, struct interval stretch);
 
 /*
  * Paints the accesses to a buffer, a cell for each column. In a summed run, from the buffer's first
  * use to its last, a cell has all the accesses of the stretch, and its `is_spread` is set.
  */
-void summed_paint_accesses(struct store *store, buffer_id buffer, const struct axis *axis,
-                           struct cell *cells, bool *is_spread);
+void aggregated_paint_accesses(struct store *store, buffer_id buffer, const struct axis *axis,
+                               struct cell *cells, bool *is_spread);
 
 #endif

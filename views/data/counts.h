@@ -4,20 +4,20 @@
 
 #include "store/series.h"
 
-/* Like figure_add(). The result is never below 0. */
-static inline uint64_t figure_subtract(uint64_t from, uint64_t amount)
+/* Like count_add(). The result is never below 0. */
+static inline uint64_t count_subtract(uint64_t from, uint64_t amount)
 {
     return from == UNKNOWN || amount == UNKNOWN ? UNKNOWN : from - MIN(from, amount);
 }
 
 /* For sorting: the largest first, and UNKNOWN last, since adding 1 wraps it round. */
-static inline int figure_compare_falling(uint64_t left, uint64_t right)
+static inline int count_compare_falling(uint64_t left, uint64_t right)
 {
     return COMPARE(right + 1, left + 1);
 }
 
 /* How many of `steps` a figure takes, if `top` takes all. It rounds up, so that any shows. */
-static inline int figure_scale(uint64_t figure, uint64_t top, int steps)
+static inline int count_scale(uint64_t figure, uint64_t top, int steps)
 {
     if (figure == UNKNOWN || top == 0)
         return 0;
@@ -28,7 +28,7 @@ static inline int figure_scale(uint64_t figure, uint64_t top, int steps)
 /* A collector's own totals and async spans are on no stack, and would count a time twice. */
 static inline bool site_is_work(const struct site *site)
 {
-    return !site->summary && site->kind != SITE_ASYNC;
+    return !site->collector_total && site->kind != SITE_ASYNC;
 }
 
 /* A static source gives a block whose size it cannot tell a token byte, to show that it is live. */

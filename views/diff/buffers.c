@@ -6,7 +6,7 @@
 
 static uint64_t traffic_of(const struct buffer_row *figures)
 {
-    return figure_add(figures->read_bytes, figures->written_bytes);
+    return count_add(figures->read_bytes, figures->written_bytes);
 }
 
 /* Traffic is that of the program's own data, since sources differ in what else they see. */
@@ -21,9 +21,9 @@ static void add_up(struct diff *diff, enum diff_side side)
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer_row figures = buffer_figures(model, id);
         if (model->buffers.items[id].kind == BUFFER_ALLOCATED)
-            allocated = figure_add(allocated, figures.bytes);
+            allocated = count_add(allocated, figures.bytes);
         if (!figures.minor)
-            traffic = figure_add(traffic, traffic_of(&figures));
+            traffic = count_add(traffic, traffic_of(&figures));
     }
     /* A source that sees every allocation, and saw none, has a peak of 0. */
     const space_id space = model->overview.peak_space;
@@ -91,7 +91,7 @@ static void add_buffer(const struct model *model, enum diff_side side, buffer_id
         [FIGURE_COUNT_OF] = figures.allocations,
     };
     for (enum diff_figure figure = 0; figure < FIGURE_COUNT; figure++)
-        row->figures[figure].of[side] = figure_add(row->figures[figure].of[side], amounts[figure]);
+        row->figures[figure].of[side] = count_add(row->figures[figure].of[side], amounts[figure]);
     /* The runtime's own blocks stay in, so that the rows add up to the change of the peak. */
     row->minor = row->minor && buffer->minor && !is_held;
     diff_row_note_place(

@@ -128,7 +128,7 @@ struct diff diff_compute(struct store *before, struct store *after, uint64_t hot
     struct matching contexts = match_contexts(diff.models);
     struct matching buffers = match_buffers(diff.models, &contexts);
     diff_add_scopes(&diff, &contexts);
-    diff_add_likeness(&diff, &contexts, hot_threshold);
+    diff_add_similarity(&diff, &contexts, hot_threshold);
     diff_add_buffers(&diff, &buffers);
     diff_add_findings(&diff, &contexts, &buffers);
     matching_free(&contexts);

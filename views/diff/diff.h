@@ -80,7 +80,7 @@ enum {
 };
 
 /* An edge leads to a context, and weighs its calls, or else its own samples. */
-struct likeness_of_trees {
+struct similarity_of_trees {
     bool known;     /* both runs have a tree */
     double overlap; /* the sum, over all edges, of the smaller of their two shares of the weight */
     uint64_t edges[SIDE_COUNT];
@@ -95,7 +95,7 @@ struct diff {
     const struct model *models[SIDE_COUNT];
     bool sampled; /* scopes have the weights of samples, not time */
     bool counted; /* and those weights are calls */
-    struct likeness_of_trees likeness;
+    struct similarity_of_trees similarity;
     struct change totals[DIFF_TOTAL_COUNT];
     const char *why_not[DIFF_TOTAL_COUNT]; /* why a total cannot be compared, or NULL if it can */
     uint64_t findings_gained;              /* summed over the kinds of which there are now more */
@@ -116,9 +116,9 @@ static inline enum diff_side diff_row_side(const struct diff_row *row)
 }
 
 /* Hot-edge coverage, from 0 to 1. The likeness must be known. */
-static inline double likeness_coverage(const struct likeness_of_trees *likeness)
+static inline double similarity_coverage(const struct similarity_of_trees *similarity)
 {
-    return (double)likeness->covered_edges / (double)likeness->hot_edges;
+    return (double)similarity->covered_edges / (double)similarity->hot_edges;
 }
 
 static inline bool change_is_known(struct change change)

@@ -13,7 +13,7 @@ struct diff_row *diff_add_rows(struct diff *diff, enum diff_kind kind, size_t co
 void diff_row_note_place(struct diff_row *row, enum diff_side side, struct diff_place place);
 
 void diff_add_scopes(struct diff *diff, const struct matching *contexts);
-void diff_add_likeness(struct diff *diff, const struct matching *contexts, uint64_t threshold);
+void diff_add_similarity(struct diff *diff, const struct matching *contexts, uint64_t threshold);
 void diff_add_buffers(struct diff *diff, const struct matching *buffers);
 void diff_add_findings(struct diff *diff, const struct matching *contexts,
                        const struct matching *buffers);

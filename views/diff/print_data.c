@@ -163,22 +163,22 @@ static void append_run(const struct model *model, const char *key, struct bytes 
                  model->overview.source.cut ? "true" : "false");
 }
 
-static void append_likeness(const struct likeness_of_trees *likeness, struct bytes *out)
+static void append_similarity(const struct similarity_of_trees *similarity, struct bytes *out)
 {
-    if (!likeness->known) {
+    if (!similarity->known) {
         bytes_append_string(out, "\"trees\": null,\n ");
         return;
     }
     bytes_printf(out,
                  "\"trees\": {\"overlap\": %.4f, \"hot_edge_coverage\": %.4f, \"threshold\": %g",
-                 100 * likeness->overlap, 100 * likeness_coverage(likeness),
-                 (double)likeness->threshold / WHOLE_SHARE);
+                 100 * similarity->overlap, 100 * similarity_coverage(similarity),
+                 (double)similarity->threshold / WHOLE_SHARE);
     bytes_printf(out,
                  ",\n  \"hot_edges\": %" PRIu64 ", \"covered_edges\": %" PRIu64
                  ", \"edges_before\": %" PRIu64 ", \"edges_after\": %" PRIu64
                  ", \"shared_edges\": %" PRIu64 "},\n ",
-                 likeness->hot_edges, likeness->covered_edges, likeness->edges[BEFORE],
-                 likeness->edges[AFTER], likeness->shared_edges);
+                 similarity->hot_edges, similarity->covered_edges, similarity->edges[BEFORE],
+                 similarity->edges[AFTER], similarity->shared_edges);
 }
 
 void diff_print_json(const struct diff *diff, struct diff_choice choice, FILE *out)
@@ -187,7 +187,7 @@ void diff_print_json(const struct diff *diff, struct diff_choice choice, FILE *o
     bytes_append_byte(&text, '{');
     append_run(diff->models[BEFORE], "before", &text);
     append_run(diff->models[AFTER], "after", &text);
-    append_likeness(&diff->likeness, &text);
+    append_similarity(&diff->similarity, &text);
     bytes_append_string(&text, "\"totals\": {");
     for (enum diff_total total = 0; total < DIFF_TOTAL_COUNT; total++) {
         bytes_append_string(&text, total ? ",\n  " : "\n  ");

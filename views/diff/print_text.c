@@ -40,15 +40,15 @@ static void print_totals(const struct diff *diff, FILE *out)
     }
 }
 
-static void print_likeness(const struct likeness_of_trees *likeness, FILE *out)
+static void print_similarity(const struct similarity_of_trees *similarity, FILE *out)
 {
-    if (!likeness->known)
+    if (!similarity->known)
         return;
-    fprintf(out, "\ntrees   %s\n", diff_likeness_words(likeness).text);
+    fprintf(out, "\ntrees   %s\n", diff_similarity_words(similarity).text);
     fprintf(out, "edges   %s in both, %s only before, %s only after\n",
-            number_grouped(likeness->shared_edges).text,
-            number_grouped(likeness->edges[BEFORE] - likeness->shared_edges).text,
-            number_grouped(likeness->edges[AFTER] - likeness->shared_edges).text);
+            number_grouped(similarity->shared_edges).text,
+            number_grouped(similarity->edges[BEFORE] - similarity->shared_edges).text,
+            number_grouped(similarity->edges[AFTER] - similarity->shared_edges).text);
 }
 
 enum {
@@ -123,7 +123,7 @@ void diff_print_text(const struct diff *diff, struct diff_choice choice, FILE *o
 {
     print_titles(diff, out);
     print_totals(diff, out);
-    print_likeness(&diff->likeness, out);
+    print_similarity(&diff->similarity, out);
     print_rows(diff, choice, out);
     struct bytes caveats = {0};
     diff_append_caveats(diff, &caveats);

@@ -1,6 +1,6 @@
 /* Time or samples, for the whole run and for each context. */
-#include "views/diff/parts.h"
 #include "views/data/counts.h"
+#include "views/diff/parts.h"
 #include "views/reports/profile.h"
 
 static void compare_time(struct diff *diff)
@@ -28,7 +28,7 @@ static void compare_samples(struct diff *diff, string_id events[SIDE_COUNT])
         events[side] = intern_find(&model->strings, name);
         vec_each (const struct sample_total, total, &model->sample_totals)
             if (total->event == events[side])
-                weight = figure_add(weight, total->weight);
+                weight = count_add(weight, total->weight);
         diff->totals[DIFF_SAMPLES].of[side] = weight ? weight : UNKNOWN;
     }
     if (!change_is_known(diff->totals[DIFF_SAMPLES]))
@@ -38,7 +38,7 @@ static void compare_samples(struct diff *diff, string_id events[SIDE_COUNT])
 static void add_to(struct diff_row *row, enum diff_figure figure, enum diff_side side,
                    uint64_t amount)
 {
-    row->figures[figure].of[side] = figure_add(row->figures[figure].of[side], amount);
+    row->figures[figure].of[side] = count_add(row->figures[figure].of[side], amount);
 }
 
 /* `event` is whose samples to count, or 0 for scopes. */

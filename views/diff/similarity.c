@@ -1,7 +1,7 @@
 /* How alike two trees are in shape, whatever their size. The measures are those of Zhuang et al. */
 #include "base/alloc.h"
-#include "views/diff/parts.h"
 #include "views/data/counts.h"
+#include "views/diff/parts.h"
 #include "views/reports/profile.h"
 
 __extension__ typedef unsigned __int128 wide_number;
@@ -20,7 +20,7 @@ static void weigh(struct weighed_tree *tree, const struct model *model, const ui
     if (!context || weight == 0 || weight == UNKNOWN)
         return;
     uint64_t *sum = &tree->weights[number_of[context]];
-    *sum = figure_add(*sum, weight);
+    *sum = count_add(*sum, weight);
     tree->total += (double)weight;
     tree->heaviest = MAX(tree->heaviest, *sum);
     for (; context && !tree->has[number_of[context]];
@@ -52,32 +52,32 @@ static bool is_hot(const struct weighed_tree *tree, size_t edge, uint64_t thresh
 }
 
 static void compare_edge(const struct weighed_tree trees[SIDE_COUNT], size_t edge,
-                         struct likeness_of_trees *likeness)
+                         struct similarity_of_trees *similarity)
 {
     const struct weighed_tree *before = &trees[BEFORE];
     const struct weighed_tree *after = &trees[AFTER];
-    likeness->overlap += MIN((double)before->weights[edge] / before->total,
-                             (double)after->weights[edge] / after->total);
-    likeness->shared_edges += before->has[edge] && after->has[edge];
+    similarity->overlap += MIN((double)before->weights[edge] / before->total,
+                               (double)after->weights[edge] / after->total);
+    similarity->shared_edges += before->has[edge] && after->has[edge];
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
-        likeness->edges[side] += trees[side].has[edge];
-    if (is_hot(before, edge, likeness->threshold)) {
-        likeness->hot_edges++;
-        likeness->covered_edges += is_hot(after, edge, likeness->threshold);
+        similarity->edges[side] += trees[side].has[edge];
+    if (is_hot(before, edge, similarity->threshold)) {
+        similarity->hot_edges++;
+        similarity->covered_edges += is_hot(after, edge, similarity->threshold);
     }
 }
 
-void diff_add_likeness(struct diff *diff, const struct matching *contexts, uint64_t threshold)
+void diff_add_similarity(struct diff *diff, const struct matching *contexts, uint64_t threshold)
 {
     const size_t count = (size_t)contexts->count + 1;
     struct weighed_tree trees[SIDE_COUNT];
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
         trees[side] = weigh_tree(diff->models[side], contexts->of[side], count);
 
-    diff->likeness.threshold = threshold;
-    diff->likeness.known = trees[BEFORE].heaviest && trees[AFTER].heaviest;
-    for (size_t edge = 1; diff->likeness.known && edge < count; edge++)
-        compare_edge(trees, edge, &diff->likeness);
+    diff->similarity.threshold = threshold;
+    diff->similarity.known = trees[BEFORE].heaviest && trees[AFTER].heaviest;
+    for (size_t edge = 1; diff->similarity.known && edge < count; edge++)
+        compare_edge(trees, edge, &diff->similarity);
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
         free(trees[side].weights);
         free(trees[side].has);

@@ -119,12 +119,12 @@ struct label diff_total_title(const struct diff *diff, enum diff_total total)
     return label_printf("%s", total == DIFF_SAMPLES ? "samples (weight)" : diff_total_name(total));
 }
 
-struct label diff_likeness_words(const struct likeness_of_trees *likeness)
+struct label diff_similarity_words(const struct similarity_of_trees *similarity)
 {
     return label_printf(
-        "overlap %.1f%%, hot-edge coverage %.1f%% (%s of %s at %g)", 100 * likeness->overlap,
-        100 * likeness_coverage(likeness), number_grouped(likeness->covered_edges).text,
-        number_grouped(likeness->hot_edges).text, (double)likeness->threshold / WHOLE_SHARE);
+        "overlap %.1f%%, hot-edge coverage %.1f%% (%s of %s at %g)", 100 * similarity->overlap,
+        100 * similarity_coverage(similarity), number_grouped(similarity->covered_edges).text,
+        number_grouped(similarity->hot_edges).text, (double)similarity->threshold / WHOLE_SHARE);
 }
 
 struct label diff_row_label(const struct diff *diff, const struct diff_row *row, size_t width)

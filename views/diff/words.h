@@ -42,7 +42,7 @@ struct change_words diff_figure_words(const struct diff *diff, const struct diff
 struct label diff_total_title(const struct diff *diff, enum diff_total total);
 
 /* Both measures of a likeness that is known. */
-struct label diff_likeness_words(const struct likeness_of_trees *likeness);
+struct label diff_similarity_words(const struct similarity_of_trees *similarity);
 
 /* A row's subject, in at most `width` bytes. */
 struct label diff_row_label(const struct diff *diff, const struct diff_row *row, size_t width);

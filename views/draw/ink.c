@@ -81,6 +81,6 @@ enum ink ink_of_site(const struct model *model, site_id id)
     case SITE_FUNCTION:
         return site->runtime ? INK_RUNTIME : INK_FUNCTION + site->name % (INK_LOOP - INK_FUNCTION);
     default:
-        return site->summary ? INK_RUNTIME : INK_REGION;
+        return site->collector_total ? INK_RUNTIME : INK_REGION;
     }
 }

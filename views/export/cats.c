@@ -27,7 +27,7 @@ static bool may_stand_for_run(const struct export_job *job, track_id id)
 {
     const struct track *track = &job->model->tracks.items[id];
     return (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM) && track->events &&
-           !track->summary && query_has_track(job->query, id);
+           !track->collector_total && query_has_track(job->query, id);
 }
 
 /* The busiest chosen track of a process, or 0. */

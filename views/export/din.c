@@ -27,9 +27,9 @@ static uint64_t base_of(struct layout *layout, const struct memory_event *event)
     if (base)
         return base;
     const uint64_t size = MAX(event->item.access.block_size, 1U);
-    const uint64_t room = figure_multiply((size - 1) / BLOCK_ALIGNMENT + 1, BLOCK_ALIGNMENT);
+    const uint64_t room = count_multiply((size - 1) / BLOCK_ALIGNMENT + 1, BLOCK_ALIGNMENT);
     base = layout->next_address;
-    layout->next_address = figure_add(base, room);
+    layout->next_address = count_add(base, room);
     map_set(bases, key, base);
     return layout->next_address == UNKNOWN ? UNKNOWN : base;
 }
@@ -46,7 +46,7 @@ static bool has_folds(const struct export_job *job)
 {
     for (buffer_id id = 1; id < job->model->buffers.count; id++) {
         const struct buffer *buffer = &job->model->buffers.items[id];
-        if (figure_add(buffer->reads, buffer->writes) >
+        if (count_add(buffer->reads, buffer->writes) >
             store_series(job->store, SERIES_ACCESSES, id, 0).root.count)
             return true;
     }
@@ -67,7 +67,7 @@ static void write_access(struct export_job *job, struct layout *layout,
     const struct access_item *access = &event->item.access;
     if (!query_has_track(job->query, job->model->patterns.items[access->pattern].track))
         return;
-    const uint64_t address = figure_add(base_of(layout, event), access->offset);
+    const uint64_t address = count_add(base_of(layout, event), access->offset);
     if (access->weight != 1 || access->reach)
         refuse_folds(job);
     else if (address == UNKNOWN)

@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/export/export.h"
-#include "views/text/labels.h"
 #include "views/reports/report.h"
+#include "views/text/labels.h"
 
 /* Within a label's quotes, Graphviz reads both backslash sequences and HTML entities. */
 static void append_escaped(struct bytes *out, const char *text)

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "views/draw/canvas.h"
 #include "views/data/query.h"
+#include "views/draw/canvas.h"
 
 /* What a format takes notice of. Asking it for anything else is wrong usage. */
 enum export_scope {

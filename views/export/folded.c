@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/export/export.h"
 #include "views/data/counts.h"
+#include "views/export/export.h"
 #include "views/reports/profile.h"
 
 /* Contexts that differ only in their call sites or lines read the same, and share a line. */
@@ -82,7 +82,7 @@ static void merge_contexts(const struct model *model, const uint64_t *weights,
             vec_push(&stacks->rows, stack);
         if (site_is_work(site)) {
             uint64_t *weight = &stacks->rows.items[stack_of[id]].weight;
-            *weight = figure_add(*weight, weights[id]);
+            *weight = count_add(*weight, weights[id]);
         }
     }
     bytes_free(&text);

@@ -30,21 +30,24 @@ static struct allocation_item block_at(struct store *store, buffer_id buffer, ui
 }
 
 /* The innermost repeating loop with one visit that holds all of `when`, or 0. */
-static context_id loop_around(const struct inquiry *inquiry, buffer_id buffer, struct interval when)
+static context_id loop_around(const struct rule_context *rule_context, buffer_id buffer,
+                              struct interval when)
 {
-    const struct model *model = inquiry->model;
-    const track_id track = model->patterns.items[inquiry->uses[buffer].first].track;
-    return repeating_loop(model, statement_at(inquiry->store, track, when.start, when.end).scope);
+    const struct model *model = rule_context->model;
+    const track_id track = model->patterns.items[rule_context->uses[buffer].first].track;
+    return repeating_loop(model,
+                          statement_at(rule_context->store, track, when.start, when.end).scope);
 }
 
-static struct finding *add(struct inquiry *inquiry, buffer_id buffer, context_id loop,
+static struct finding *add(struct rule_context *rule_context, buffer_id buffer, context_id loop,
                            uint64_t gain)
 {
-    const struct model *model = inquiry->model;
-    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_ALLOCATION_IN_LOOP, buffer);
+    const struct model *model = rule_context->model;
+    struct finding *finding =
+        rule_context_add_for_buffer(rule_context, FINDING_ALLOCATION_IN_LOOP, buffer);
     finding->doubt = doubt_about_run(model, model->overview.source.allocations);
     finding->other_site = model->contexts.items[loop].site;
-    inquiry_set_gain(inquiry, finding, GAIN_ALLOCATIONS, gain);
+    rule_context_set_gain(rule_context, finding, GAIN_ALLOCATIONS, gain);
     return finding;
 }
 
@@ -58,7 +61,7 @@ static void advise_hoisting(const struct model *model, struct finding *finding)
 {
     const struct buffer *buffer = &model->buffers.items[finding->buffer];
     const struct label loop = label_placed_scope(model, finding->other_site);
-    const bool varies = buffer->bytes != figure_multiply(buffer->largest, buffer->allocations);
+    const bool varies = buffer->bytes != count_multiply(buffer->largest, buffer->allocations);
     bytes_printf(&finding->advice, "Allocate it once, before %s", loop.text);
     /* No figure, since the largest may be among the blocks that were only counted. */
     if (varies)
@@ -80,31 +83,31 @@ static uint64_t peak_cost_of(const struct buffer *buffer)
                : buffer->largest - MIN(buffer->largest, buffer->live_at_peak);
 }
 
-static void examine_in_loop(struct inquiry *inquiry, buffer_id id, context_id loop)
+static void examine_in_loop(struct rule_context *rule_context, buffer_id id, context_id loop)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[id];
     const struct context *row = &model->contexts.items[loop];
-    const struct allocation_item first = block_at(inquiry->store, id, 0);
-    const uint64_t stays = life_count_stays(inquiry->store, id);
+    const struct allocation_item first = block_at(rule_context->store, id, 0);
+    const uint64_t stays = life_count_stays(rule_context->store, id);
     /* Blocks that were only counted are taken to have stayed as the others did. */
-    const uint64_t shown = store_series(inquiry->store, SERIES_ALLOCATIONS, id, 0).root.count;
-    const uint64_t rounds = first.weight == 1 ? figure_multiply(buffer->allocations, stays) / shown
-                                              : figure_multiply(stays, first.weight);
+    const uint64_t shown = store_series(rule_context->store, SERIES_ALLOCATIONS, id, 0).root.count;
+    const uint64_t rounds = first.weight == 1 ? count_multiply(buffer->allocations, stays) / shown
+                                              : count_multiply(stays, first.weight);
     const bool counted = row->iterations != UNKNOWN && rounds != UNKNOWN;
     const bool seen_once = model->overview.source.scopes != EVIDENCE_ALL || first.weight != 1;
     if (!first.freed || (counted && rounds < row->iterations))
         return;
-    if ((!counted || seen_once) && loop_around(inquiry, id, first.when) != loop)
+    if ((!counted || seen_once) && loop_around(rule_context, id, first.when) != loop)
         return;
 
     /* Blocks that are live together are still needed side by side after hoisting. */
     const uint64_t side_by_side = counted ? (buffer->allocations + rounds - 1) / rounds : 0;
-    const uint64_t remaining = MIN(figure_multiply(row->calls, side_by_side), buffer->allocations);
+    const uint64_t remaining = MIN(count_multiply(row->calls, side_by_side), buffer->allocations);
     struct finding *finding =
-        add(inquiry, id, loop, counted ? buffer->allocations - remaining : UNKNOWN);
+        add(rule_context, id, loop, counted ? buffer->allocations - remaining : UNKNOWN);
     if (!counted) {
-        finding->share = inquiry_share(inquiry, GAIN_ALLOCATIONS, stays);
+        finding->share = rule_context_share(rule_context, GAIN_ALLOCATIONS, stays);
         if (!finding->doubt)
             finding->doubt = "the trace does not count the loop's iterations";
     }
@@ -116,21 +119,22 @@ static void examine_in_loop(struct inquiry *inquiry, buffer_id id, context_id lo
 }
 
 /* A realloc continues its buffer, whose context is therefore not the loop's. */
-static void examine_resized(struct inquiry *inquiry, buffer_id id)
+static void examine_resized(struct rule_context *rule_context, buffer_id id)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const uint64_t count = model->buffers.items[id].allocations;
-    if (count < FEWEST_ROUNDS || life_count_stays(inquiry->store, id) != count)
+    if (count < FEWEST_ROUNDS || life_count_stays(rule_context->store, id) != count)
         return;
-    const struct allocation_item second = block_at(inquiry->store, id, 1);
-    if (block_at(inquiry->store, id, 0).death_sequence != second.birth_sequence)
+    const struct allocation_item second = block_at(rule_context->store, id, 1);
+    if (block_at(rule_context->store, id, 0).death_sequence != second.birth_sequence)
         return;
-    const position last = block_at(inquiry->store, id, count - 1).when.start;
-    const context_id loop = loop_around(inquiry, id, (struct interval){second.when.start, last});
+    const position last = block_at(rule_context->store, id, count - 1).when.start;
+    const context_id loop =
+        loop_around(rule_context, id, (struct interval){second.when.start, last});
     if (!loop || model->contexts.items[loop].iterations > count)
         return;
 
-    struct finding *finding = add(inquiry, id, loop, count - 1);
+    struct finding *finding = add(rule_context, id, loop, count - 1);
     bytes_printf(&finding->message, "%s is resized in every iteration of %s, up to %s.",
                  finding->subject.text, label_placed_scope(model, finding->other_site).text,
                  number_size(model->buffers.items[id].largest).text);
@@ -138,14 +142,14 @@ static void examine_resized(struct inquiry *inquiry, buffer_id id)
 }
 
 /* A heap profiler shows no loops, but blocks that follow each other from one stack suggest one. */
-static void examine_without_loops(struct inquiry *inquiry, buffer_id id)
+static void examine_without_loops(struct rule_context *rule_context, buffer_id id)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[id];
     if (buffer->allocations < FEWEST_ROUNDS || !model->sites.items[buffer->place].line ||
-        buffer->live_at_end || life_count_stays(inquiry->store, id) != buffer->allocations)
+        buffer->live_at_end || life_count_stays(rule_context->store, id) != buffer->allocations)
         return;
-    struct finding *finding = add(inquiry, id, 0, buffer->allocations - 1);
+    struct finding *finding = add(rule_context, id, 0, buffer->allocations - 1);
     finding->doubt = "the trace does not show loops";
     bytes_printf(&finding->message, "%s (%s) is allocated again and again, one block at a time.",
                  finding->subject.text, label_buffer_size(model, id, false).text);
@@ -168,53 +172,53 @@ static uint64_t time_saved(const struct model *model, const struct finding *find
     const struct buffer *buffer = &model->buffers.items[finding->buffer];
     const uint64_t size = buffer->bytes / MAX(buffer->allocations, 1U);
     const bool faults = model->overview.source.clock == CLOCK_NS && size > LARGEST_KEPT_BLOCK;
-    return figure_multiply(finding->gain, TICKS_OF_AN_ALLOCATION +
-                                              (faults ? size / FAULTED_BYTES_IN_A_NANOSECOND : 0));
+    return count_multiply(finding->gain, TICKS_OF_AN_ALLOCATION +
+                                             (faults ? size / FAULTED_BYTES_IN_A_NANOSECOND : 0));
 }
 
 /* Most of a few allocations are still few, but large ones cost much. A loop's rank together. */
-static void rank_by_time(struct inquiry *inquiry, size_t first)
+static void rank_by_time(struct rule_context *rule_context, size_t first)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct source *source = &model->overview.source;
     const bool timed = source->accesses == EVIDENCE_ALL &&
                        (source->clock == CLOCK_NS || source->clock == CLOCK_INSTRUCTIONS);
     struct map saved_in_loop = {0};
-    for (size_t at = first; at < inquiry->findings.count; at++) {
-        const struct finding *finding = &inquiry->findings.items[at];
+    for (size_t at = first; at < rule_context->findings.count; at++) {
+        const struct finding *finding = &rule_context->findings.items[at];
         map_set(&saved_in_loop, finding->other_site,
-                figure_add(map_get(&saved_in_loop, finding->other_site),
-                           timed ? time_saved(model, finding) : finding->gain));
+                count_add(map_get(&saved_in_loop, finding->other_site),
+                          timed ? time_saved(model, finding) : finding->gain));
     }
-    for (size_t at = first; at < inquiry->findings.count; at++) {
-        struct finding *finding = &inquiry->findings.items[at];
+    for (size_t at = first; at < rule_context->findings.count; at++) {
+        struct finding *finding = &rule_context->findings.items[at];
         if (finding->other_site && (timed || finding->share >= SMALLEST_SHARE))
-            finding->rank = inquiry_share(inquiry, timed ? GAIN_TIME : GAIN_ALLOCATIONS,
-                                          map_get(&saved_in_loop, finding->other_site));
+            finding->rank = rule_context_share(rule_context, timed ? GAIN_TIME : GAIN_ALLOCATIONS,
+                                               map_get(&saved_in_loop, finding->other_site));
     }
     map_free(&saved_in_loop);
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    const size_t first = inquiry->findings.count;
-    const struct model *model = inquiry->model;
+    const size_t first = rule_context->findings.count;
+    const struct model *model = rule_context->model;
     const bool loops = shows_loops(model);
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
-        if (buffer->kind != BUFFER_ALLOCATED || (buffer->minor && !inquiry->all) ||
+        if (buffer->kind != BUFFER_ALLOCATED || (buffer->minor && !rule_context->all) ||
             model->spaces.items[buffer->space].kind == SPACE_STACK ||
-            !life_count_stays(inquiry->store, id))
+            !life_count_stays(rule_context->store, id))
             continue;
         const context_id loop = repeating_loop(model, buffer->context);
         if (!loops)
-            examine_without_loops(inquiry, id);
+            examine_without_loops(rule_context, id);
         else if (loop)
-            examine_in_loop(inquiry, id, loop);
+            examine_in_loop(rule_context, id, loop);
         else
-            examine_resized(inquiry, id);
+            examine_resized(rule_context, id);
     }
-    rank_by_time(inquiry, first);
+    rank_by_time(rule_context, first);
 }
 
 const struct rule allocation_in_loop_rule = {.name = "allocation-in-loop", .examine = examine};

@@ -22,40 +22,40 @@ static uint32_t key_of(const struct model *model, const struct finding *finding,
 }
 
 /* Savings in peak do not add up, so the footprint is replayed with all of them. */
-static uint64_t gain_of(const struct inquiry *inquiry, const struct finding *first,
+static uint64_t gain_of(const struct rule_context *rule_context, const struct finding *first,
                         const finding_list *members)
 {
     if (first->group)
         return first->joint_gain;
     if (first->unit == GAIN_PEAK_BYTES) {
-        const space_id space = inquiry->model->buffers.items[first->buffer].space;
+        const space_id space = rule_context->model->buffers.items[first->buffer].space;
         const uint64_t peak =
-            what_if_peak_with(inquiry->store, space, members->items, members->count);
-        return peak == UNKNOWN ? UNKNOWN : inquiry->model->spaces.items[space].peak - peak;
+            what_if_peak_with(rule_context->store, space, members->items, members->count);
+        return peak == UNKNOWN ? UNKNOWN : rule_context->model->spaces.items[space].peak - peak;
     }
     uint64_t gain = 0;
     vec_each (const struct finding, member, members)
-        gain = figure_add(gain, member->gain);
+        gain = count_add(gain, member->gain);
     return gain;
 }
 
-static void make_bundle(struct inquiry *inquiry, const uint32_t *key_at, size_t first)
+static void make_bundle(struct rule_context *rule_context, const uint32_t *key_at, size_t first)
 {
     const uint32_t key = key_at[first];
     finding_list members = {0};
     double rank = 0;
-    for (size_t at = 0; at < inquiry->findings.count; at++) {
+    for (size_t at = 0; at < rule_context->findings.count; at++) {
         if (key_at[at] == key) {
-            vec_push(&members, inquiry->findings.items[at]);
-            rank = MAX(rank, inquiry->findings.items[at].rank);
+            vec_push(&members, rule_context->findings.items[at]);
+            rank = MAX(rank, rule_context->findings.items[at].rank);
         }
     }
-    const uint64_t gain = gain_of(inquiry, &inquiry->findings.items[first], &members);
-    const enum gain_unit unit = inquiry->findings.items[first].unit;
-    const double share = inquiry_share(inquiry, unit, gain);
+    const uint64_t gain = gain_of(rule_context, &rule_context->findings.items[first], &members);
+    const enum gain_unit unit = rule_context->findings.items[first].unit;
+    const double share = rule_context_share(rule_context, unit, gain);
     vec_free(&members);
-    for (size_t at = 0; at < inquiry->findings.count; at++) {
-        struct finding *member = &inquiry->findings.items[at];
+    for (size_t at = 0; at < rule_context->findings.count; at++) {
+        struct finding *member = &rule_context->findings.items[at];
         if (key_at[at] != key)
             continue;
         member->bundle = (struct bundle){key, gain, share};
@@ -64,21 +64,22 @@ static void make_bundle(struct inquiry *inquiry, const uint32_t *key_at, size_t 
     }
 }
 
-void bundle_gather(struct inquiry *inquiry)
+void bundle_gather(struct rule_context *rule_context)
 {
-    const size_t count = inquiry->findings.count;
+    const size_t count = rule_context->findings.count;
     struct intern advices = {0};
     struct intern keys = {0};
     uint32_t *key_at = NEW_ARRAY(uint32_t, count);
     size_t *members_of = NEW_ARRAY(size_t, count + 1);
     for (size_t at = 0; at < count; at++) {
-        key_at[at] = key_of(inquiry->model, &inquiry->findings.items[at], &advices, &keys);
+        key_at[at] =
+            key_of(rule_context->model, &rule_context->findings.items[at], &advices, &keys);
         members_of[key_at[at]]++;
     }
     for (size_t at = 0; at < count; at++)
         if (key_at[at] && members_of[key_at[at]] >= SHORTEST_BUNDLE &&
-            !inquiry->findings.items[at].bundle.number)
-            make_bundle(inquiry, key_at, at);
+            !rule_context->findings.items[at].bundle.number)
+            make_bundle(rule_context, key_at, at);
     free(members_of);
     free(key_at);
     intern_free(&keys);
@@ -132,7 +133,7 @@ struct finding bundle_total(const struct model *model, const struct finding *bun
     total.peak_gain = 0;
     for (size_t at = 1; at < length; at++) {
         total.doubt = total.doubt ? total.doubt : bundle[at].doubt;
-        total.peak_cost = figure_add(total.peak_cost, bundle[at].peak_cost);
+        total.peak_cost = count_add(total.peak_cost, bundle[at].peak_cost);
         total.site = total.site == bundle[at].site ? total.site : 0;
     }
     return total;

@@ -4,13 +4,13 @@
 
 #include "views/findings/findings.h"
 
-struct inquiry;
+struct rule_context;
 
 /*
  * Numbers the sets of four or more findings that have the same `shared_advice` or `group`, and
  * gives their members the gain and the rank of the whole, so that sorting brings them together.
  */
-void bundle_gather(struct inquiry *inquiry);
+void bundle_gather(struct rule_context *rule_context);
 
 /*
  * How many of `count` ranked findings, from the first on, make a bundle. It is 1 for one that

@@ -1,20 +1,20 @@
 /* A buffer that is idle long before its first use. */
 #include "views/findings/idle_end.h"
 
-static void examine_life(struct inquiry *inquiry, const struct life *life)
+static void examine_life(struct rule_context *rule_context, const struct life *life)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[life->buffer];
     if (buffer->input || (!buffer->reads && !buffer->output))
         return;
     struct statement first;
     struct finding *finding =
-        idle_end_add(inquiry, FINDING_EARLY_ALLOCATION, life, BEFORE_FIRST_USE, &first);
+        idle_end_add(rule_context, FINDING_EARLY_ALLOCATION, life, BEFORE_FIRST_USE, &first);
     if (!finding)
         return;
 
     const struct label place = statement_label(model, &first, finding->other_site);
-    const struct label user = label_accessor(model, inquiry->uses[life->buffer].first);
+    const struct label user = label_accessor(model, rule_context->uses[life->buffer].first);
     if (life->stays.count > 1)
         bytes_printf(&finding->message,
                      "%s is each time allocated before other work, and first used in %s.",

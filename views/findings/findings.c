@@ -36,20 +36,20 @@ static bool hides_uses(const struct model *model)
     return untouched > allocated / 4;
 }
 
-static void apply_rules(struct inquiry *inquiry)
+static void apply_rules(struct rule_context *rule_context)
 {
-    for (buffer_id buffer = 1; buffer < inquiry->model->buffers.count; buffer++) {
-        if (!inquiry_may_lower_peak(inquiry, buffer))
+    for (buffer_id buffer = 1; buffer < rule_context->model->buffers.count; buffer++) {
+        if (!rule_context_may_lower_peak(rule_context, buffer))
             continue;
-        struct life life = life_read(inquiry->store, buffer);
+        struct life life = life_read(rule_context->store, buffer);
         for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
             if (rule_of(kind)->examine_life)
-                rule_of(kind)->examine_life(inquiry, &life);
+                rule_of(kind)->examine_life(rule_context, &life);
         life_free(&life);
     }
     for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
         if (rule_of(kind)->examine)
-            rule_of(kind)->examine(inquiry);
+            rule_of(kind)->examine(rule_context);
 }
 
 static int compare_findings(const void *a, const void *b)
@@ -91,18 +91,20 @@ static uint32_t key_of(const struct model *model, const struct finding *finding,
 }
 
 /* Without sizes, nothing shows whether a loop's blocks or a shared one would lower the peak. */
-static bool stands_without_gain(const struct inquiry *inquiry, const struct finding *finding)
+static bool stands_without_gain(const struct rule_context *rule_context,
+                                const struct finding *finding)
 {
     const bool about_timing = finding->kind == FINDING_EARLY_ALLOCATION ||
                               finding->kind == FINDING_LATE_FREE ||
                               finding->kind == FINDING_IDLE_GAP;
-    return inquiry_is_symbolic(inquiry, finding->unit) && finding->kind != FINDING_REUSABLE &&
-           (!about_timing || inquiry->model->buffers.items[finding->buffer].allocations == 1);
+    return rule_context_is_symbolic(rule_context, finding->unit) &&
+           finding->kind != FINDING_REUSABLE &&
+           (!about_timing || rule_context->model->buffers.items[finding->buffer].allocations == 1);
 }
 
-static bool may_be_listed(const struct inquiry *inquiry, const struct finding *finding)
+static bool may_be_listed(const struct rule_context *rule_context, const struct finding *finding)
 {
-    return (inquiry->all || !finding->minor) && (!finding->only_jointly || finding->group);
+    return (rule_context->all || !finding->minor) && (!finding->only_jointly || finding->group);
 }
 
 /* Frees the findings that are not flagged, and the flags. */
@@ -123,10 +125,10 @@ static void keep_flagged(finding_list *findings, bool *flags)
  * Of a finding that several processes have, keeps the one that lowers the peak, so that predictions
  * of that are whole; or else the first.
  */
-static void drop_repeats(struct inquiry *inquiry)
+static void drop_repeats(struct rule_context *rule_context)
 {
-    const struct model *model = inquiry->model;
-    finding_list *findings = &inquiry->findings;
+    const struct model *model = rule_context->model;
+    finding_list *findings = &rule_context->findings;
     struct intern keys = {0};
     struct map space_of_key = {0};
     vec_each (const struct finding, finding, findings) {
@@ -134,13 +136,13 @@ static void drop_repeats(struct inquiry *inquiry)
         const uint32_t key = key_of(model, finding, &keys);
         const bool leads =
             finding->absences.count && finding->share > 0 && space == model->overview.peak_space;
-        if (may_be_listed(inquiry, finding) && (leads || !map_get(&space_of_key, key)))
+        if (may_be_listed(rule_context, finding) && (leads || !map_get(&space_of_key, key)))
             map_set(&space_of_key, key, space);
     }
     bool *flags = NEW_ARRAY(bool, findings->count);
     for (size_t at = 0; at < findings->count; at++) {
         const struct finding *finding = &findings->items[at];
-        flags[at] = may_be_listed(inquiry, finding) &&
+        flags[at] = may_be_listed(rule_context, finding) &&
                     map_get(&space_of_key, key_of(model, finding, &keys)) ==
                         model->buffers.items[finding->buffer].space;
     }
@@ -149,22 +151,22 @@ static void drop_repeats(struct inquiry *inquiry)
     intern_free(&keys);
 }
 
-static void drop_small_ones(struct inquiry *inquiry)
+static void drop_small_ones(struct rule_context *rule_context)
 {
-    finding_list *findings = &inquiry->findings;
+    finding_list *findings = &rule_context->findings;
     bool *flags = NEW_ARRAY(bool, findings->count);
     for (size_t at = 0; at < findings->count; at++) {
         const struct finding *finding = &findings->items[at];
         flags[at] =
             MAX(MAX(finding->share, finding->bundle.share), finding->rank) >= SMALLEST_SHARE ||
-            stands_without_gain(inquiry, finding);
+            stands_without_gain(rule_context, finding);
     }
     keep_flagged(findings, flags);
 }
 
-static void rank(struct inquiry *inquiry)
+static void rank(struct rule_context *rule_context)
 {
-    vec_each (struct finding, finding, &inquiry->findings) {
+    vec_each (struct finding, finding, &rule_context->findings) {
         if (finding->rank == 0)
             finding->rank = finding->share;
         bytes_string(&finding->message);
@@ -172,18 +174,18 @@ static void rank(struct inquiry *inquiry)
         bytes_string(&finding->shared_advice);
         bytes_string(&finding->brief);
     }
-    vec_sort(&inquiry->findings, compare_findings);
-    drop_repeats(inquiry);
-    bundle_gather(inquiry);
-    if (!inquiry->all)
-        drop_small_ones(inquiry);
-    vec_sort(&inquiry->findings, compare_findings);
+    vec_sort(&rule_context->findings, compare_findings);
+    drop_repeats(rule_context);
+    bundle_gather(rule_context);
+    if (!rule_context->all)
+        drop_small_ones(rule_context);
+    vec_sort(&rule_context->findings, compare_findings);
 }
 
 finding_list findings_compute(struct store *store, bool all)
 {
     const struct model *model = store_model(store);
-    struct inquiry inquiry = {
+    struct rule_context rule_context = {
         .store = store,
         .model = model,
         .all = all,
@@ -194,11 +196,11 @@ finding_list findings_compute(struct store *store, bool all)
                    [GAIN_TIME] = model_time(model, model->overview.end),
                    [GAIN_ALLOCATIONS] = model->overview.allocations},
     };
-    apply_rules(&inquiry);
-    together_group_fixes(&inquiry);
-    rank(&inquiry);
-    free(inquiry.uses);
-    return inquiry.findings;
+    apply_rules(&rule_context);
+    together_group_fixes(&rule_context);
+    rank(&rule_context);
+    free(rule_context.uses);
+    return rule_context.findings;
 }
 
 void findings_free(finding_list *findings)

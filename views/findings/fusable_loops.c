@@ -25,10 +25,10 @@ static bool reads_in_one_place(const struct model *model, const struct loop_pair
     return places == 1;
 }
 
-static bool is_fusable(const struct inquiry *inquiry, const struct loop_pair *pair,
+static bool is_fusable(const struct rule_context *rule_context, const struct loop_pair *pair,
                        const bool *writes)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct context *first = &model->contexts.items[pair->first];
     const struct context *second = &model->contexts.items[pair->second];
     if (pair->forbidden || pair->unequal || !pair->shared_bytes ||
@@ -41,8 +41,8 @@ static bool is_fusable(const struct inquiry *inquiry, const struct loop_pair *pa
     if (!writes[pair->first])
         return false;
     if (pair->shared_bytes == UNKNOWN)
-        return inquiry->all && reads_in_one_place(model, pair);
-    return pair->meetings == calls_shown(first) && pair->meetings == calls_shown(second) &&
+        return rule_context->all && reads_in_one_place(model, pair);
+    return pair->occurrences == calls_shown(first) && pair->occurrences == calls_shown(second) &&
            first->calls == second->calls;
 }
 
@@ -51,7 +51,7 @@ static bool is_fusable(const struct inquiry *inquiry, const struct loop_pair *pa
 static uint64_t bytes_in_all_calls(const struct model *model, const struct loop_pair *pair)
 {
     const struct context *loop = &model->contexts.items[pair->second];
-    if (pair->shared_bytes == UNKNOWN || !loop->summed_calls || !calls_shown(loop))
+    if (pair->shared_bytes == UNKNOWN || !loop->aggregated_calls || !calls_shown(loop))
         return pair->shared_bytes;
     const bool counted =
         pair->iterations && pair->iterations != UNKNOWN && loop->iterations != UNKNOWN;
@@ -69,7 +69,7 @@ static const char *doubt_about(const struct model *model, const struct loop_pair
     if (model_context_site(model, pair->first)->may_reduce)
         return "the first loop may compute a scalar that the second needs, and registers are not "
                "traced";
-    if (pair->presumed || model->contexts.items[pair->first].summed_calls)
+    if (pair->presumed || model->contexts.items[pair->first].aggregated_calls)
         return DOUBT_ABOUT_SUMS;
     if (pair->approximate)
         return "its dependences are known only roughly";
@@ -163,13 +163,13 @@ static void add_pair(const struct model *model, struct candidate *candidate,
     vec_push(&candidate->pairs, pair);
     if (!candidate->pair || is_of_worker(model, candidate->pair))
         candidate->pair = pair;
-    candidate->bytes = figure_add(candidate->bytes, bytes_in_all_calls(model, pair));
+    candidate->bytes = count_add(candidate->bytes, bytes_in_all_calls(model, pair));
     candidate->doubt = candidate->doubt ? candidate->doubt : doubt_about(model, pair);
 }
 
-static candidate_list find_candidates(const struct inquiry *inquiry)
+static candidate_list find_candidates(const struct rule_context *rule_context)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     bool *writes = find_writers(model);
     uint32_t *numbers = number_candidates(model);
     candidate_list candidates = {0};
@@ -178,7 +178,7 @@ static candidate_list find_candidates(const struct inquiry *inquiry)
         vec_extend(&candidates, numbers[at]);
         struct candidate *candidate = &candidates.items[numbers[at] - 1];
         candidate->is_forbidden |= pair->forbidden || pair->unequal;
-        if (is_fusable(inquiry, pair, writes))
+        if (is_fusable(rule_context, pair, writes))
             add_pair(model, candidate, pair);
     }
     free(numbers);
@@ -187,21 +187,22 @@ static candidate_list find_candidates(const struct inquiry *inquiry)
 }
 
 /* The rules about lifetimes have had their turn by now. */
-static bool beats_lifetime_fixes(const struct inquiry *inquiry, uint64_t peak_saved)
+static bool beats_lifetime_fixes(const struct rule_context *rule_context, uint64_t peak_saved)
 {
-    vec_each (const struct finding, other, &inquiry->findings)
+    vec_each (const struct finding, other, &rule_context->findings)
         if (other->absences.count && other->gain >= peak_saved)
             return false;
     return true;
 }
 
-static void add(struct inquiry *inquiry, const struct candidate *candidate, bool has_neighbour)
+static void add(struct rule_context *rule_context, const struct candidate *candidate,
+                bool has_neighbour)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct loop_pair *pair = candidate->pair;
     const struct context *first = &model->contexts.items[pair->first];
     const struct context *second = &model->contexts.items[pair->second];
-    struct finding *finding = inquiry_add(inquiry, FINDING_FUSABLE_LOOPS, first->site);
+    struct finding *finding = rule_context_add(rule_context, FINDING_FUSABLE_LOOPS, first->site);
     finding->other_site = second->site;
     finding->buffer = pair->buffer;
     finding->subject = name_of(model, first->site, second->site);
@@ -209,7 +210,7 @@ static void add(struct inquiry *inquiry, const struct candidate *candidate, bool
     finding->minor = finding->minor || pair->shared_bytes == UNKNOWN;
     finding->context = pair->second;
     finding->at = second->first;
-    inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES, candidate->bytes);
+    rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES, candidate->bytes);
 
     name_loop(model, pair->second, pair->first, &finding->message);
     bytes_printf(&finding->message, " reads %s right after ",
@@ -219,9 +220,10 @@ static void add(struct inquiry *inquiry, const struct candidate *candidate, bool
     bytes_append_string(&finding->advice, "Fuse the two loops, unless the second needs a scalar "
                                           "that the first computes: registers are not traced.");
     const size_t plain_length = finding->advice.length;
-    const uint64_t peak_saved = temporaries_describe(inquiry, &candidate->pairs, &finding->advice);
-    const double peak_share = inquiry_share(inquiry, GAIN_PEAK_BYTES, peak_saved);
-    if (peak_share > finding->share && beats_lifetime_fixes(inquiry, peak_saved)) {
+    const uint64_t peak_saved =
+        temporaries_describe(rule_context, &candidate->pairs, &finding->advice);
+    const double peak_share = rule_context_share(rule_context, GAIN_PEAK_BYTES, peak_saved);
+    if (peak_share > finding->share && beats_lifetime_fixes(rule_context, peak_saved)) {
         finding->peak_gain = peak_saved;
         finding->rank = peak_share;
     }
@@ -239,10 +241,10 @@ static void add(struct inquiry *inquiry, const struct candidate *candidate, bool
                                               "may break a dependence.");
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    candidate_list candidates = find_candidates(inquiry);
-    uint32_t *pairs_of = NEW_ARRAY(uint32_t, inquiry->model->contexts.count);
+    candidate_list candidates = find_candidates(rule_context);
+    uint32_t *pairs_of = NEW_ARRAY(uint32_t, rule_context->model->contexts.count);
     vec_each (struct candidate, candidate, &candidates) {
         if (candidate->is_forbidden)
             candidate->pair = NULL;
@@ -253,7 +255,7 @@ static void examine(struct inquiry *inquiry)
     }
     vec_each (const struct candidate, candidate, &candidates)
         if (candidate->pair)
-            add(inquiry, candidate,
+            add(rule_context, candidate,
                 pairs_of[candidate->pair->first] > 1 || pairs_of[candidate->pair->second] > 1);
     vec_each (struct candidate, candidate, &candidates)
         vec_free(&candidate->pairs);

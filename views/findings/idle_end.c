@@ -1,8 +1,8 @@
 #include "views/findings/idle_end.h"
 
+#include "views/data/aggregated.h"
 #include "views/data/counts.h"
 #include "views/findings/what_if.h"
-#include "views/data/aggregated.h"
 
 /* Idle for this share of its life, and for a notable one of the run, a buffer is idle for long. */
 #define LONG_IDLE 0.25
@@ -25,10 +25,11 @@ static struct interval idle_time(const struct stay *stay, const struct statement
 }
 
 /* Whether the source gave only sums of the scopes at a position, so that their order is made up. */
-static bool is_summed_at(struct store *store, const struct life *life, position at)
+static bool is_aggregated_at(struct store *store, const struct life *life, position at)
 {
     struct interval stretch;
-    return summed_stretch_at(store, buffer_process(store_model(store), life->buffer), at, &stretch);
+    return aggregated_interval_at(store, buffer_process(store_model(store), life->buffer), at,
+                                  &stretch);
 }
 
 /* Whether some other buffer's use begins or ends in an idle time of this one. */
@@ -50,12 +51,12 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
     vec_each (const struct stay, stay, &life->stays) {
         /* What it does there is known only from the stays that were shown, so those decide. */
         if (life->has_unshown_stays && stay->bytes <= largest &&
-            is_summed_at(store, life, stay->when.start)) {
+            is_aggregated_at(store, life, stay->when.start)) {
             vec_push(absences, (struct absence){.when = stay->when});
             continue;
         }
         largest = MAX(largest, stay->bytes);
-        stays = figure_add(stays, stay->weight);
+        stays = count_add(stays, stay->weight);
         if (stay->first_use == UNKNOWN)
             continue;
         const struct statement bound = bound_of(store, track, stay, end);
@@ -87,12 +88,12 @@ static void doubt_absences_in_sums(struct store *store, const struct life *life,
     const space_id space = store_model(store)->buffers.items[life->buffer].space;
     const struct what_if today = {.store = store, .space = space};
     if (!life->has_unshown_stays ||
-        !is_summed_at(store, life, store_model(store)->spaces.items[space].peak_at) ||
+        !is_aggregated_at(store, life, store_model(store)->spaces.items[space].peak_at) ||
         what_if_saving_at(store, fix, what_if_peak(&today, life->stays.items[0].when).at))
         return;
     size_t kept = 0;
     vec_each (const struct absence, absence, &fix->absences)
-        if (!is_summed_at(store, life, absence->when.start))
+        if (!is_aggregated_at(store, life, absence->when.start))
             fix->absences.items[kept++] = *absence;
     fix->absences.count = kept;
 }
@@ -116,42 +117,42 @@ static bool is_long_idle(const struct model *model, const struct life *life,
     return idle >= LONG_IDLE * lived && idle >= SMALLEST_SHARE * (double)model->overview.end;
 }
 
-struct finding *idle_end_add(struct inquiry *inquiry, enum finding_kind kind,
+struct finding *idle_end_add(struct rule_context *rule_context, enum finding_kind kind,
                              const struct life *life, enum life_end end,
                              struct statement *statement)
 {
-    const struct buffer_use *use = &inquiry->uses[life->buffer];
+    const struct buffer_use *use = &rule_context->uses[life->buffer];
     const struct pattern *access =
-        &inquiry->model->patterns.items[end == BEFORE_FIRST_USE ? use->first : use->last];
+        &rule_context->model->patterns.items[end == BEFORE_FIRST_USE ? use->first : use->last];
     if (!use->first || (use->several_tracks && life->stays.count > 1))
         return NULL;
     struct finding fix = {.buffer = life->buffer};
-    if (!list_idle_times(inquiry->store, access->track, life, end, statement, &fix.absences)) {
+    if (!list_idle_times(rule_context->store, access->track, life, end, statement, &fix.absences)) {
         vec_free(&fix.absences);
         return NULL;
     }
 
-    const bool is_long = is_long_idle(inquiry->model, life, &fix);
-    doubt_absences_in_sums(inquiry->store, life, &fix);
+    const bool is_long = is_long_idle(rule_context->model, life, &fix);
+    doubt_absences_in_sums(rule_context->store, life, &fix);
 
-    struct finding *finding = inquiry_add_for_buffer(inquiry, kind, life->buffer);
+    struct finding *finding = rule_context_add_for_buffer(rule_context, kind, life->buffer);
     finding->absences = fix.absences;
-    finding->doubt = doubt_about_order(inquiry, life->buffer);
+    finding->doubt = doubt_about_order(rule_context, life->buffer);
     if (!finding->doubt && life->has_unshown_stays)
         finding->doubt = DOUBT_ABOUT_SUMS;
-    finding->minor = finding->minor || inquiry->hides_uses;
-    finding->other_site = statement_site(inquiry->model, statement, access->site);
+    finding->minor = finding->minor || rule_context->hides_uses;
+    finding->other_site = statement_site(rule_context->model, statement, access->site);
     finding->context = access->context;
     finding->track = access->track;
     finding->at = end == BEFORE_FIRST_USE ? access->first : access->last;
     /* A pattern in a fold ends with the first iteration, and the use of its buffer does not. */
     if (end == AFTER_LAST_USE)
         finding->at = MAX(finding->at, vec_last(&life->stays)->last_use);
-    inquiry_weigh_absences(inquiry, finding);
-    const space_id space = inquiry->model->buffers.items[life->buffer].space;
+    rule_context_weigh_absences(rule_context, finding);
+    const space_id space = rule_context->model->buffers.items[life->buffer].space;
     const bool gains =
-        finding->gain != 0 &&
-        what_if_saving_at(inquiry->store, &fix, inquiry->model->spaces.items[space].peak_at);
+        finding->gain != 0 && what_if_saving_at(rule_context->store, &fix,
+                                                rule_context->model->spaces.items[space].peak_at);
     finding->only_jointly = kind != FINDING_LEAK && !gains && !is_long;
     return finding;
 }

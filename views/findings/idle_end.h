@@ -14,7 +14,7 @@ enum life_end {
  * to the one that bounds them. Gives NULL where no single statement does so for all stays.
  * Where the buffer is not idle for long and the fix gains nothing, it counts only in a group.
  */
-struct finding *idle_end_add(struct inquiry *inquiry, enum finding_kind kind,
+struct finding *idle_end_add(struct rule_context *rule_context, enum finding_kind kind,
                              const struct life *life, enum life_end end,
                              struct statement *statement);
 

@@ -37,7 +37,7 @@ static uint64_t list_gaps_like(struct store *store, track_id track, const struct
             bounds.after.context != at_peak->after.context)
             continue;
         vec_push(absences, (struct absence){.when = time_between(&bounds)});
-        gaps = figure_add(gaps, bounds.before.weight);
+        gaps = count_add(gaps, bounds.before.weight);
     }
     return gaps;
 }
@@ -77,20 +77,20 @@ static bool is_always_dead(const struct model *model, const struct statement *be
     const uint64_t last_iterations = model_context_site(model, before->scope)->kind == SITE_LOOP
                                          ? model->contexts.items[before->scope].calls
                                          : 0;
-    return figure_add(gaps, last_iterations) >= statement_runs(model, before);
+    return count_add(gaps, last_iterations) >= statement_runs(model, before);
 }
 
-static void add(struct inquiry *inquiry, buffer_id id, track_id track, const struct bounds *bounds,
-                absence_list absences, uint64_t gaps)
+static void add(struct rule_context *rule_context, buffer_id id, track_id track,
+                const struct bounds *bounds, absence_list absences, uint64_t gaps)
 {
-    const struct model *model = inquiry->model;
-    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_IDLE_GAP, id);
+    const struct model *model = rule_context->model;
+    struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_IDLE_GAP, id);
     finding->absences = absences;
-    finding->doubt = doubt_about_order(inquiry, id);
+    finding->doubt = doubt_about_order(rule_context, id);
     finding->other_site = statement_site(model, &bounds->before, 0);
     finding->track = track;
     finding->at = bounds->before.when.end;
-    inquiry_weigh_absences(inquiry, finding);
+    rule_context_weigh_absences(rule_context, finding);
     finding->only_jointly = finding->gain == 0;
     bytes_printf(&finding->message,
                  "%s is idle across the peak, from %s to %s of the run, and what it then holds is "
@@ -107,17 +107,17 @@ static void add(struct inquiry *inquiry, buffer_id id, track_id track, const str
                      number_grouped(gaps).text);
 }
 
-static void examine_buffer(struct inquiry *inquiry, const struct dead_gap *first,
+static void examine_buffer(struct rule_context *rule_context, const struct dead_gap *first,
                            const struct dead_gap *end)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const buffer_id id = first->buffer;
     const struct buffer *buffer = &model->buffers.items[id];
     /* Gaps are those of single blocks, and say nothing of the others that are live. */
-    if (!inquiry_may_lower_peak(inquiry, id) || !buffer->reads || buffer->output ||
-        inquiry->uses[id].several_tracks ||
-        life_count_stays(inquiry->store, id) !=
-            store_series(inquiry->store, SERIES_ALLOCATIONS, id, 0).root.count)
+    if (!rule_context_may_lower_peak(rule_context, id) || !buffer->reads || buffer->output ||
+        rule_context->uses[id].several_tracks ||
+        life_count_stays(rule_context->store, id) !=
+            store_series(rule_context->store, SERIES_ALLOCATIONS, id, 0).root.count)
         return;
     const position peak = model->spaces.items[buffer->space].peak_at;
     const struct dead_gap *gap = first;
@@ -126,34 +126,35 @@ static void examine_buffer(struct inquiry *inquiry, const struct dead_gap *first
     if (gap == end || gap->start >= peak)
         return;
 
-    const track_id track = model->patterns.items[inquiry->uses[id].first].track;
-    struct bounds bounds = bounds_of(inquiry->store, track, gap);
+    const track_id track = model->patterns.items[rule_context->uses[id].first].track;
+    struct bounds bounds = bounds_of(rule_context->store, track, gap);
     if (!interval_overlaps(time_between(&bounds), (struct interval){peak, peak + 1}))
         return;
     absence_list absences = {0};
-    const uint64_t gaps = list_gaps_like(inquiry->store, track, &bounds, first, end, &absences);
+    const uint64_t gaps =
+        list_gaps_like(rule_context->store, track, &bounds, first, end, &absences);
     if (!is_always_dead(model, &bounds.before, gaps)) {
         vec_free(&absences);
         return;
     }
-    add_last_absence(inquiry->store, track, id, &bounds.before, &absences);
+    add_last_absence(rule_context->store, track, id, &bounds.before, &absences);
     struct span_item scope;
     const uint32_t depth = model->contexts.items[bounds.after.scope].depth;
     if (!bounds.after.context && depth &&
-        visit_at(inquiry->store, track, depth - 1, gap->end, &scope) && scope.folded &&
+        visit_at(rule_context->store, track, depth - 1, gap->end, &scope) && scope.folded &&
         scope.when.end == gap->end + 1)
         bounds.after.context = first_user_in(model, id, bounds.after.scope);
-    add(inquiry, id, track, &bounds, absences, gaps);
+    add(rule_context, id, track, &bounds, absences, gaps);
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    const struct dead_gap *gaps = inquiry->model->dead_gaps.items;
-    const size_t count = inquiry->model->dead_gaps.count;
+    const struct dead_gap *gaps = rule_context->model->dead_gaps.items;
+    const size_t count = rule_context->model->dead_gaps.count;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && gaps[end].buffer == gaps[first].buffer)
             end++;
-        examine_buffer(inquiry, &gaps[first], &gaps[end]);
+        examine_buffer(rule_context, &gaps[first], &gaps[end]);
     }
 }
 

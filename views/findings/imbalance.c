@@ -1,8 +1,8 @@
 /* Tracks that wait at a barrier, a collective or a receive, and mostly for the same few. */
 #include "base/alloc.h"
 #include "store/activity.h"
-#include "views/findings/rule.h"
 #include "views/cycles/stacks.h"
+#include "views/findings/rule.h"
 
 /* The few must cause this much of the wait. */
 #define SHARE_OF_THE_FEW 0.8
@@ -20,8 +20,8 @@ struct place {
 static void merge(struct delay *into, const struct delay *delay)
 {
     into->waits += delay->waits;
-    into->time = figure_add(into->time, delay->time);
-    into->party = MAX(into->party, delay->party);
+    into->time = count_add(into->time, delay->time);
+    into->participants = MAX(into->participants, delay->participants);
     into->inferred = into->inferred || delay->inferred;
     if (delay->longest >= into->longest) {
         into->call = delay->call;
@@ -44,7 +44,7 @@ static size_t count_the_few(const struct place *place, uint64_t *time)
 {
     size_t few = 0;
     for (*time = 0; (double)*time < SHARE_OF_THE_FEW * (double)place->all.time; few++)
-        *time = figure_add(*time, place->delays.items[few].time);
+        *time = count_add(*time, place->delays.items[few].time);
     return few;
 }
 
@@ -71,15 +71,15 @@ static uint64_t time_not_waiting(const struct stack_row *row)
 }
 
 /* The place in which `late` stays longest beyond what `waiting` does, if that is over `least`. */
-static struct excess find_excess(const struct inquiry *inquiry, track_id late, track_id waiting,
-                                 uint64_t least)
+static struct excess find_excess(const struct rule_context *rule_context, track_id late,
+                                 track_id waiting, uint64_t least)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     struct stacks of[2];
     for (size_t side = 0; side < COUNT_OF(of); side++) {
         struct query query = {.range = WHOLE_TRACE, .tracks = NEW_ARRAY(bool, model->tracks.count)};
         query.tracks[side ? waiting : late] = true;
-        of[side] = stacks_compute(inquiry->store, &query, STACKS_BY_CALL);
+        of[side] = stacks_compute(rule_context->store, &query, STACKS_BY_CALL);
         query_free(&query);
     }
     struct map others_time = {0};
@@ -89,7 +89,7 @@ static struct excess find_excess(const struct inquiry *inquiry, track_id late, t
     vec_each (const struct stack_row, row, &of[0].rows) {
         const uint64_t time = time_not_waiting(row);
         const uint64_t others = map_get(&others_time, row->key);
-        struct call call = {.awaits = AWAITS_NOBODY};
+        struct library_call call = {.awaits = AWAITS_NOBODY};
         const char *name = model_string(model, model->sites.items[row->call].name);
         call_named(slice_of(name), &call);
         /* Neither starting MPI nor a wait for others is what makes a track late. */
@@ -137,10 +137,10 @@ static site_id site_of(const struct model *model, context_id call)
                : model->contexts.items[stacks_own_scope(model, call)].site;
 }
 
-static void describe(const struct inquiry *inquiry, const struct place *place, size_t few,
+static void describe(const struct rule_context *rule_context, const struct place *place, size_t few,
                      uint64_t time, enum awaited awaits, struct finding *finding)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct delay *worst = place->delays.items;
     bytes_printf(&finding->message, "Tracks wait %s %s %s, %s of it for ",
                  label_time(model, place->all.time).text,
@@ -150,10 +150,11 @@ static void describe(const struct inquiry *inquiry, const struct place *place, s
     bytes_append_string(&finding->message, awaits == AWAITS_SENDER ? " to send." : ".");
 
     /* Half of what one track waits must be accounted for. Small findings are not worth the time. */
-    const struct excess excess = finding->share >= SMALLEST_SHARE
-                                     ? find_excess(inquiry, worst->late_track, worst->longest_track,
-                                                   worst->time / MAX(worst->party - 1, 1) / 2)
-                                     : (struct excess){0};
+    const struct excess excess =
+        finding->share >= SMALLEST_SHARE
+            ? find_excess(rule_context, worst->late_track, worst->longest_track,
+                          worst->time / MAX(worst->participants - 1, 1) / 2)
+            : (struct excess){0};
     const site_id scope = model->contexts.items[excess.scope].site;
     if (excess.call) {
         finding->other_site = scope;
@@ -172,26 +173,28 @@ static void describe(const struct inquiry *inquiry, const struct place *place, s
     bytes_append_string(&finding->advice, advice);
 }
 
-static void judge(struct inquiry *inquiry, const struct conduct *conducts, struct place *place)
+static void judge(struct rule_context *rule_context,
+                  const struct context_activity *context_activities, struct place *place)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct delay *all = &place->all;
-    if (!all->time || all->party < 2)
+    if (!all->time || all->participants < 2)
         return;
     vec_sort(&place->delays, compare_delays);
     uint64_t time;
     const size_t few = count_the_few(place, &time);
     /* The threads of each process meet apart, and all processes wait at the same time. */
-    const enum awaited awaits = conducts[all->call].awaits;
+    const enum awaited awaits = context_activities[all->call].awaits;
     const bool within_process = awaits == AWAITS_THREADS || awaits == AWAITS_TEAM_AFTER;
     const uint64_t processes = within_process ? count_processes(model, place, few) : 1;
     const uint64_t teams = MAX(processes, 1);
-    const uint64_t meetings = all->waits / (awaits == AWAITS_SENDER ? 1 : all->party - 1);
+    const uint64_t occurrences = all->waits / (awaits == AWAITS_SENDER ? 1 : all->participants - 1);
     /* Among many tracks, a few are last by chance if each is last only once. */
-    if (few * 2 > all->party * teams || (few > teams && few * 2 > meetings))
+    if (few * 2 > all->participants * teams || (few > teams && few * 2 > occurrences))
         return;
 
-    struct finding *finding = inquiry_add(inquiry, FINDING_IMBALANCE, site_of(model, all->call));
+    struct finding *finding =
+        rule_context_add(rule_context, FINDING_IMBALANCE, site_of(model, all->call));
     finding->minor = false; /* The call is the runtime's, but the user makes it. */
     finding->subject = label_call(model, model->contexts.items[all->call].site,
                                   model->contexts.items[stacks_own_scope(model, all->call)].site);
@@ -201,13 +204,13 @@ static void judge(struct inquiry *inquiry, const struct conduct *conducts, struc
     finding->doubt = all->inferred ? "the trace does not say who takes part; names and times tell"
                                    : doubt_about_run(model, model->overview.source.scopes);
     /* With the work spread evenly, all would arrive earlier by the mean wait. */
-    inquiry_set_gain(inquiry, finding, GAIN_TIME, time / all->party / teams);
-    describe(inquiry, place, few, time, awaits, finding);
+    rule_context_set_gain(rule_context, finding, GAIN_TIME, time / all->participants / teams);
+    describe(rule_context, place, few, time, awaits, finding);
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     if (!model->delays.count)
         return;
     VEC(struct place) places = {0};
@@ -227,12 +230,12 @@ static void examine(struct inquiry *inquiry)
         merge(&place->delays.items[map_get(&row_of_late, key) - 1], delay);
         merge(&place->all, delay);
     }
-    struct conduct *conducts = conducts_of(model);
+    struct context_activity *context_activities = context_activities_of(model);
     vec_each (struct place, place, &places) {
-        judge(inquiry, conducts, place);
+        judge(rule_context, context_activities, place);
         vec_free(&place->delays);
     }
-    free(conducts);
+    free(context_activities);
     vec_free(&places);
     map_free(&row_of_late);
     intern_free(&keys);

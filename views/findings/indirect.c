@@ -22,24 +22,24 @@ static struct loop_traffic *sum_by_loop(const struct model *model)
         if (buffer->minor)
             continue;
         struct loop_traffic *loop = &loops[traffic_loop_of(model, pattern)];
-        const uint64_t traffic = figure_add(pattern->bytes, traffic_wasted(model, pattern));
-        loop->all = figure_add(loop->all, traffic);
+        const uint64_t traffic = count_add(pattern->bytes, traffic_wasted(model, pattern));
+        loop->all = count_add(loop->all, traffic);
         if (pattern->access_class == CLASS_INDIRECT)
-            loop->indirect = figure_add(loop->indirect, traffic);
+            loop->indirect = count_add(loop->indirect, traffic);
         loop->largest_buffer = MAX(loop->largest_buffer, buffer->bytes);
     }
     return loops;
 }
 
-static void examine_walk(struct inquiry *inquiry, const struct walk *walk,
+static void examine_walk(struct rule_context *rule_context, const struct walk *walk,
                          const struct loop_traffic *loop)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
     if (loop->indirect <= loop->all / 2 || pattern->jumps <= pattern->count / 2 ||
         model->buffers.items[pattern->buffer].bytes < loop->largest_buffer / SMALL_TABLE)
         return;
-    struct finding *finding = traffic_add_finding(inquiry, FINDING_INDIRECT, walk);
+    struct finding *finding = traffic_add_finding(rule_context, FINDING_INDIRECT, walk);
     bytes_printf(&finding->message,
                  "%s %s %s, and %s of those accesses go to a line that it has not used lately.",
                  label_placed_scope(model, walk->loop).text,
@@ -50,12 +50,12 @@ static void examine_walk(struct inquiry *inquiry, const struct walk *walk,
                                           "accesses lie together, or change the format.");
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    walk_list walks = traffic_walks(inquiry, CLASS_INDIRECT);
-    struct loop_traffic *loops = sum_by_loop(inquiry->model);
+    walk_list walks = traffic_walks(rule_context, CLASS_INDIRECT);
+    struct loop_traffic *loops = sum_by_loop(rule_context->model);
     vec_each (const struct walk, walk, &walks)
-        examine_walk(inquiry, walk, &loops[walk->loop]);
+        examine_walk(rule_context, walk, &loops[walk->loop]);
     free(loops);
     vec_free(&walks);
 }

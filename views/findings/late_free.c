@@ -1,20 +1,21 @@
 /* A buffer that is idle long after its last use. */
 #include "views/findings/idle_end.h"
 
-static void examine_life(struct inquiry *inquiry, const struct life *life)
+static void examine_life(struct rule_context *rule_context, const struct life *life)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[life->buffer];
     if (buffer->output || !buffer->reads || buffer->live_at_end || !life->stays.count)
         return;
     struct statement last;
-    struct finding *finding = idle_end_add(inquiry, FINDING_LATE_FREE, life, AFTER_LAST_USE, &last);
+    struct finding *finding =
+        idle_end_add(rule_context, FINDING_LATE_FREE, life, AFTER_LAST_USE, &last);
     if (!finding)
         return;
 
     const struct label place = statement_label(model, &last, finding->other_site);
     bytes_printf(&finding->message, "%s is last used in %s, ", finding->subject.text,
-                 label_accessor(model, inquiry->uses[life->buffer].last).text);
+                 label_accessor(model, rule_context->uses[life->buffer].last).text);
     if (life->stays.count > 1)
         bytes_append_string(&finding->message, "and each time stays allocated past other work.");
     else

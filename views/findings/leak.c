@@ -33,24 +33,24 @@ static uint64_t most_needed(struct store *store, buffer_id buffer)
     return cell.highest;
 }
 
-static void add_pile(struct inquiry *inquiry, buffer_id id, uint64_t needed)
+static void add_pile(struct rule_context *rule_context, buffer_id id, uint64_t needed)
 {
-    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_LEAK, id);
-    finding->doubt = doubt_about_accesses(inquiry->model, id);
+    struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_LEAK, id);
+    finding->doubt = doubt_about_accesses(rule_context->model, id);
     vec_push(&finding->absences, (struct absence){WHOLE_TRACE, needed});
-    inquiry_weigh_absences(inquiry, finding);
+    rule_context_weigh_absences(rule_context, finding);
     bytes_printf(
         &finding->message, "%s piles up: %s is never freed, though at most %s is in use at once.",
-        finding->subject.text, number_size(inquiry->model->buffers.items[id].live_at_end).text,
+        finding->subject.text, number_size(rule_context->model->buffers.items[id].live_at_end).text,
         number_size(needed).text);
     bytes_append_string(&finding->advice, "Free each block after its last use.");
 }
 
-static void add_with_last_use(struct inquiry *inquiry, const struct life *life)
+static void add_with_last_use(struct rule_context *rule_context, const struct life *life)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     struct statement last;
-    struct finding *finding = idle_end_add(inquiry, FINDING_LEAK, life, AFTER_LAST_USE, &last);
+    struct finding *finding = idle_end_add(rule_context, FINDING_LEAK, life, AFTER_LAST_USE, &last);
     if (!finding)
         return;
     bytes_printf(&finding->message, "%s (%s) is last used at %s of the run, and never freed.",
@@ -63,12 +63,12 @@ static void add_with_last_use(struct inquiry *inquiry, const struct life *life)
                  place.text);
 }
 
-static void add_without_last_use(struct inquiry *inquiry, buffer_id id)
+static void add_without_last_use(struct rule_context *rule_context, buffer_id id)
 {
-    const struct buffer *buffer = &inquiry->model->buffers.items[id];
-    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_LEAK, id);
+    const struct buffer *buffer = &rule_context->model->buffers.items[id];
+    struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_LEAK, id);
     finding->doubt = "the trace does not show whether it is in use until the end";
-    finding->share = inquiry_share(inquiry, GAIN_PEAK_BYTES, buffer->live_at_end);
+    finding->share = rule_context_share(rule_context, GAIN_PEAK_BYTES, buffer->live_at_end);
     /* Programs often leave what they need until the end for the system to take back. */
     finding->minor = finding->minor || !piles_up(buffer);
     bytes_printf(&finding->message, "%s leaves %s that is never freed.", finding->subject.text,
@@ -76,37 +76,37 @@ static void add_without_last_use(struct inquiry *inquiry, buffer_id id)
     bytes_append_string(&finding->advice, "Free it after its last use.");
 }
 
-static void examine_leftover(struct inquiry *inquiry, buffer_id id)
+static void examine_leftover(struct rule_context *rule_context, buffer_id id)
 {
-    const struct buffer *buffer = &inquiry->model->buffers.items[id];
+    const struct buffer *buffer = &rule_context->model->buffers.items[id];
     if (buffer->access_evidence != EVIDENCE_ALL) {
         /* Where frees are paired by guess, only a stack with lines tells whose block is left. */
-        if (inquiry->model->sites.items[buffer->place].line ||
-            !inquiry->model->overview.source.lifetimes_assumed)
-            add_without_last_use(inquiry, id);
+        if (rule_context->model->sites.items[buffer->place].line ||
+            !rule_context->model->overview.source.lifetimes_assumed)
+            add_without_last_use(rule_context, id);
         return;
     }
     if (!buffer->reads)
         return; /* It is unused or write-only, and should go altogether. */
-    const uint64_t needed = most_needed(inquiry->store, id);
+    const uint64_t needed = most_needed(rule_context->store, id);
     if (piles_up(buffer) && needed <= buffer->live_at_end / 2) {
-        add_pile(inquiry, id, needed);
+        add_pile(rule_context, id, needed);
         return;
     }
-    struct life life = life_read(inquiry->store, id);
-    add_with_last_use(inquiry, &life);
+    struct life life = life_read(rule_context->store, id);
+    add_with_last_use(rule_context, &life);
     life_free(&life);
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     if (!shows_the_end(model))
         return;
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
-        if (buffer->live_at_end && !buffer->output && inquiry_may_lower_peak(inquiry, id))
-            examine_leftover(inquiry, id);
+        if (buffer->live_at_end && !buffer->output && rule_context_may_lower_peak(rule_context, id))
+            examine_leftover(rule_context, id);
     }
 }
 

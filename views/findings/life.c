@@ -14,7 +14,7 @@ static void add_block(struct life *life, const struct allocation_item *block)
     struct stay *stay = vec_last(&life->stays);
     stay->when.end = MAX(stay->when.end, block->when.end);
     stay->blocks++;
-    stay->bytes = figure_add(stay->bytes, block->size);
+    stay->bytes = count_add(stay->bytes, block->size);
     stay->freed = stay->freed && block->freed;
     if (!block->first_sequence)
         return;
@@ -37,10 +37,10 @@ struct life life_read(struct store *store, buffer_id buffer)
     uint64_t shown = 0;
     for (uint64_t at = 0; life.stays.count <= MOST_STAYS && series_get(&blocks, at, &item); at++) {
         add_block(&life, &item.allocation);
-        shown = figure_add(shown, item.allocation.weight);
+        shown = count_add(shown, item.allocation.weight);
     }
     life.has_unshown_stays =
-        shown < row->allocations || model->contexts.items[row->context].summed_calls;
+        shown < row->allocations || model->contexts.items[row->context].aggregated_calls;
     if (life.stays.count > MOST_STAYS)
         life_free(&life);
     return life;

@@ -48,7 +48,7 @@ static void judge_arrival(const struct model *model, const struct edge *edge, co
     const bool carried = edge->carrier && model_is_within(model, loop, edge->carrier);
     if (edge->kind == EDGE_READ_AFTER_WRITE && on_stack && edge->from == loop &&
         edge->to == scope && !context_is_loop(model, scope))
-        verdict->from_stack = figure_add(verdict->from_stack, edge->bytes);
+        verdict->from_stack = count_add(verdict->from_stack, edge->bytes);
     else if (edge->kind == EDGE_READ_AFTER_WRITE)
         verdict->varies |= !from_itself || carried;
     else if (edge->kind == EDGE_WRITE_AFTER_WRITE && !on_stack && !from_itself)
@@ -58,13 +58,13 @@ static void judge_arrival(const struct model *model, const struct edge *edge, co
         verdict->rewritten = edge->buffer;
 }
 
-static void add(struct inquiry *inquiry, context_id id, buffer_id rewritten)
+static void add(struct rule_context *rule_context, context_id id, buffer_id rewritten)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct context *scope = &model->contexts.items[id];
     const struct context *loop = &model->contexts.items[scope->parent];
-    struct finding *finding = inquiry_add(inquiry, FINDING_LOOP_INVARIANT,
-                                          scope->call_site ? scope->call_site : scope->site);
+    struct finding *finding = rule_context_add(rule_context, FINDING_LOOP_INVARIANT,
+                                               scope->call_site ? scope->call_site : scope->site);
     finding->other_site = loop->site;
     finding->buffer = rewritten;
     finding->subject = label_scope(model, scope->site);
@@ -73,9 +73,9 @@ static void add(struct inquiry *inquiry, context_id id, buffer_id rewritten)
         finding->doubt = "the trace does not show values in registers, such as the loop's counter";
     finding->context = id;
     finding->at = scope->first;
-    const uint64_t kept = figure_multiply(scope->time / scope->calls, loop->calls);
-    inquiry_set_gain(inquiry, finding, GAIN_TIME,
-                     scope->time == UNKNOWN ? UNKNOWN : scope->time - kept);
+    const uint64_t kept = count_multiply(scope->time / scope->calls, loop->calls);
+    rule_context_set_gain(rule_context, finding, GAIN_TIME,
+                          scope->time == UNKNOWN ? UNKNOWN : scope->time - kept);
     bytes_printf(&finding->message,
                  "In every iteration of %s, %s reads the same unchanged data and rewrites %s.",
                  label_placed_scope(model, loop->site).text, finding->subject.text,
@@ -84,9 +84,9 @@ static void add(struct inquiry *inquiry, context_id id, buffer_id rewritten)
                         "Do it once, before the loop, unless it takes a scalar that changes.");
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     if (!model->overview.source.addresses || model->overview.source.accesses != EVIDENCE_ALL)
         return;
     struct verdict *verdicts = NEW_ARRAY(struct verdict, model->contexts.count);
@@ -103,8 +103,8 @@ static void examine(struct inquiry *inquiry)
         const struct context *loop = &model->contexts.items[scope->parent];
         if (!verdict->varies && verdict->reads && verdict->rewritten &&
             scope->calls == loop->iterations && scope->calls > loop->calls &&
-            verdict->from_stack <= figure_multiply(scope->calls, RETURN_ADDRESS_BYTES))
-            add(inquiry, id, verdict->rewritten);
+            verdict->from_stack <= count_multiply(scope->calls, RETURN_ADDRESS_BYTES))
+            add(rule_context, id, verdict->rewritten);
     }
     free(verdicts);
 }

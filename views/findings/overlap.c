@@ -12,7 +12,7 @@ enum {
 struct work {
     struct store *store;
     const struct model *model;
-    const struct slack *slack;
+    const struct overlap_window *overlap_window;
     const bool *communicates; /* by context */
     struct map seen;
     size_t visits;
@@ -48,28 +48,28 @@ static void add_work(struct work *work, context_id id)
     if (map_get(&work->seen, id))
         return;
     map_set(&work->seen, id, 1);
-    work->time = figure_add(work->time, contexts[id].time);
+    work->time = count_add(work->time, contexts[id].time);
     if (!work->longest || contexts[id].time > contexts[work->longest].time)
         work->longest = id;
 }
 
 static void find_work(struct work *work, uint32_t row, struct interval within)
 {
-    const struct slack *slack = work->slack;
-    struct series spans = store_series(work->store, SERIES_SPANS, slack->track, row);
+    const struct overlap_window *overlap_window = work->overlap_window;
+    struct series spans = store_series(work->store, SERIES_SPANS, overlap_window->track, row);
     union item item;
     for (uint64_t at = series_first_from(&spans, within.start);
          series_get(&spans, at, &item) && item.when.start < within.end; at++) {
         const context_id context = (context_id)item.span.context;
         const bool is_loop = model_context_site(work->model, context)->kind == SITE_LOOP;
-        const bool begins_later =
-            item.when.start >= slack->start && !model_is_within(work->model, slack->call, context);
+        const bool begins_later = item.when.start >= overlap_window->start &&
+                                  !model_is_within(work->model, overlap_window->call, context);
         /* Nobody can wait in the middle of a loop that the call is not in. */
         if (work->visits++ >= MOST_VISITS ||
-            (is_loop && begins_later && item.when.end > slack->end))
+            (is_loop && begins_later && item.when.end > overlap_window->end))
             return;
-        const bool holds_need = model_is_within(work->model, slack->needed_in, context);
-        if (begins_later && item.when.end <= slack->end && !work->communicates[context] &&
+        const bool holds_need = model_is_within(work->model, overlap_window->needed_in, context);
+        if (begins_later && item.when.end <= overlap_window->end && !work->communicates[context] &&
             !holds_need)
             add_work(work, context);
         else if (!is_communication(work->model, context))
@@ -99,7 +99,7 @@ static bool ranks_share_a_host(const struct model *model)
 
 static void advise(const struct model *model, const struct work *work, struct finding *finding)
 {
-    const struct site *call = model_context_site(model, work->slack->call);
+    const struct site *call = model_context_site(model, work->overlap_window->call);
     struct slice name = slice_of(model_string(model, call->name));
     const struct label last = label_work(model, work->last);
     if (slice_find(name, "Wait") || slice_find(name, "wait"))
@@ -112,48 +112,52 @@ static void advise(const struct model *model, const struct work *work, struct fi
                                               "mostly copying: expect the gain over a network.");
 }
 
-static void add(struct inquiry *inquiry, const struct work *work)
+static void add(struct rule_context *rule_context, const struct work *work)
 {
-    const struct model *model = inquiry->model;
-    const struct slack *slack = work->slack;
-    const struct context *call = &model->contexts.items[slack->call];
+    const struct model *model = rule_context->model;
+    const struct overlap_window *overlap_window = work->overlap_window;
+    const struct context *call = &model->contexts.items[overlap_window->call];
     const site_id place = call->call_site ? call->call_site : call->site;
     const struct label name = label_site(model, call->site);
-    struct finding *finding = inquiry_add(inquiry, FINDING_OVERLAP, place);
+    struct finding *finding = rule_context_add(rule_context, FINDING_OVERLAP, place);
     finding->minor = call->call_site && finding->minor;
-    finding->buffer = slack->buffer;
+    finding->buffer = overlap_window->buffer;
     finding->other_site = statement_site(model, &(struct statement){.context = work->last}, 0);
     finding->subject =
-        label_printf("%.40s of %.48s", name.text, label_buffer(model, slack->buffer).text);
-    finding->doubt = doubt_about_order(inquiry, slack->buffer);
-    if (!finding->doubt && call->summed_calls)
+        label_printf("%.40s of %.48s", name.text, label_buffer(model, overlap_window->buffer).text);
+    finding->doubt = doubt_about_order(rule_context, overlap_window->buffer);
+    if (!finding->doubt && call->aggregated_calls)
         finding->doubt = DOUBT_ABOUT_SUMS;
-    finding->context = slack->call;
-    finding->track = slack->track;
-    finding->at = slack->start;
+    finding->context = overlap_window->call;
+    finding->track = overlap_window->track;
+    finding->at = overlap_window->start;
 
     /* Ranks wait side by side, so the run gains what one of them does. */
     const bool timed = call->time != UNKNOWN && work->time != UNKNOWN;
-    inquiry_set_gain(inquiry, finding, GAIN_TIME,
-                     timed ? MIN(call->time, work->time) / MAX(slack->tracks, 1U) : UNKNOWN);
+    rule_context_set_gain(rule_context, finding, GAIN_TIME,
+                          timed ? MIN(call->time, work->time) / MAX(overlap_window->tracks, 1U)
+                                : UNKNOWN);
     bytes_printf(&finding->message, "%s waits for %s, but %s%s then runs without %s it.", name.text,
-                 label_buffer(model, slack->buffer).text, label_work(model, work->longest).text,
+                 label_buffer(model, overlap_window->buffer).text,
+                 label_work(model, work->longest).text,
                  work->seen.count > 1 ? ", among others," : "",
-                 slack->received ? "touching" : "changing");
+                 overlap_window->received ? "touching" : "changing");
     advise(model, work, finding);
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     bool *communicates = find_communication(model);
-    vec_each (const struct slack, slack, &model->slacks) {
-        struct work work = {
-            .store = inquiry->store, .model = model, .slack = slack, .communicates = communicates};
-        if (slack->buffer && slack->start < slack->end)
-            find_work(&work, 0, (struct interval){slack->start, slack->end});
+    vec_each (const struct overlap_window, overlap_window, &model->overlap_windows) {
+        struct work work = {.store = rule_context->store,
+                            .model = model,
+                            .overlap_window = overlap_window,
+                            .communicates = communicates};
+        if (overlap_window->buffer && overlap_window->start < overlap_window->end)
+            find_work(&work, 0, (struct interval){overlap_window->start, overlap_window->end});
         if (work.time)
-            add(inquiry, &work);
+            add(rule_context, &work);
         map_free(&work.seen);
     }
     free(communicates);

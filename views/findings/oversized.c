@@ -6,9 +6,9 @@ enum {
     SPARSE_PART = 16 /* the same, scattered: a sparse format needs room for its index */
 };
 
-static void examine_life(struct inquiry *inquiry, const struct life *life)
+static void examine_life(struct rule_context *rule_context, const struct life *life)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[life->buffer];
     if (buffer->access_evidence != EVIDENCE_ALL || !life->stays.count || !life->widest_touch ||
         !buffer->reads || buffer->input || buffer->output)
@@ -16,26 +16,26 @@ static void examine_life(struct inquiry *inquiry, const struct life *life)
     /* Blocks that were only counted show no touches, and may be larger than those that do. */
     uint64_t shown = 0;
     vec_each (const struct stay, stay, &life->stays)
-        shown = figure_add(shown, figure_multiply(stay->blocks, stay->weight));
+        shown = count_add(shown, count_multiply(stay->blocks, stay->weight));
     if (shown < buffer->allocations &&
-        buffer->bytes != figure_multiply(buffer->largest, buffer->allocations))
+        buffer->bytes != count_multiply(buffer->largest, buffer->allocations))
         return;
     /* Each access may be to other bytes, so this is the most that can have been touched. */
-    const uint64_t accessed = figure_add(buffer->read_bytes, buffer->written_bytes);
+    const uint64_t accessed = count_add(buffer->read_bytes, buffer->written_bytes);
     const uint64_t size = buffer->bytes / MAX(buffer->allocations, UINT64_C(1));
     const bool compact = life->widest_touch <= size / SMALL_PART;
     if (!compact && accessed > size / SPARSE_PART)
         return;
 
-    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_OVERSIZED, life->buffer);
+    struct finding *finding =
+        rule_context_add_for_buffer(rule_context, FINDING_OVERSIZED, life->buffer);
     finding->doubt = doubt_about_accesses(model, life->buffer);
     vec_each (const struct stay, stay, &life->stays) {
         const struct interval when = {stay->when.start, stay->when.end + !stay->freed};
-        const uint64_t kept =
-            compact ? figure_multiply(life->widest_touch, stay->blocks) : accessed;
+        const uint64_t kept = compact ? count_multiply(life->widest_touch, stay->blocks) : accessed;
         vec_push(&finding->absences, (struct absence){when, kept});
     }
-    inquiry_weigh_absences(inquiry, finding);
+    rule_context_weigh_absences(rule_context, finding);
     bytes_printf(&finding->message, "Of %s (%s), this run touches at most %s%s.",
                  finding->subject.text, label_buffer_size(model, life->buffer, false).text,
                  number_size(compact ? life->widest_touch : accessed).text,

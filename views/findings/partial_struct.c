@@ -43,9 +43,9 @@ static struct element element_seen(const struct model *model, const struct patte
     return smallest;
 }
 
-static void examine_walk(struct inquiry *inquiry, const struct walk *walk)
+static void examine_walk(struct rule_context *rule_context, const struct walk *walk)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
     if (traffic_linear_loop(model, pattern))
         return;
@@ -58,7 +58,7 @@ static void examine_walk(struct inquiry *inquiry, const struct walk *walk)
         (!seen && element.size > LARGEST_GUESSED_ELEMENT))
         return;
 
-    struct finding *finding = traffic_add_finding(inquiry, FINDING_PARTIAL_STRUCT, walk);
+    struct finding *finding = traffic_add_finding(rule_context, FINDING_PARTIAL_STRUCT, walk);
     if (!finding->doubt && !seen)
         finding->doubt = "only the loop's own step suggests the size of an element";
     bytes_printf(&finding->message, "%s uses %s of each %s element of %s.",
@@ -80,11 +80,11 @@ static void examine_walk(struct inquiry *inquiry, const struct walk *walk)
     bytes_append_string(&finding->brief, also.text);
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    walk_list walks = traffic_walks(inquiry, CLASS_STRIDED);
+    walk_list walks = traffic_walks(rule_context, CLASS_STRIDED);
     vec_each (const struct walk, walk, &walks)
-        examine_walk(inquiry, walk);
+        examine_walk(rule_context, walk);
     vec_free(&walks);
 }
 

@@ -16,26 +16,28 @@ struct candidate {
 
 typedef VEC(struct candidate) candidate_list;
 
-static bool may_share(const struct inquiry *inquiry, buffer_id id)
+static bool may_share(const struct rule_context *rule_context, buffer_id id)
 {
-    const struct buffer *buffer = &inquiry->model->buffers.items[id];
-    return inquiry_may_lower_peak(inquiry, id) && !buffer->minor && buffer->allocations == 1 &&
-           buffer->live_at_peak && buffer->reads && !inquiry->uses[id].several_tracks &&
-           inquiry->uses[id].first;
+    const struct buffer *buffer = &rule_context->model->buffers.items[id];
+    return rule_context_may_lower_peak(rule_context, id) && !buffer->minor &&
+           buffer->allocations == 1 && buffer->live_at_peak && buffer->reads &&
+           !rule_context->uses[id].several_tracks && rule_context->uses[id].first;
 }
 
-static void add_candidate(struct inquiry *inquiry, buffer_id id, candidate_list *candidates)
+static void add_candidate(struct rule_context *rule_context, buffer_id id,
+                          candidate_list *candidates)
 {
-    const struct buffer *buffer = &inquiry->model->buffers.items[id];
-    const struct pattern *first = &inquiry->model->patterns.items[inquiry->uses[id].first];
-    struct life life = life_read(inquiry->store, id);
+    const struct buffer *buffer = &rule_context->model->buffers.items[id];
+    const struct pattern *first =
+        &rule_context->model->patterns.items[rule_context->uses[id].first];
+    struct life life = life_read(rule_context->store, id);
     /* One that begins with a read may count on being zeroed. */
     if (life.stays.count == 1 && (first->write || buffer->input)) {
         const struct stay *stay = life.stays.items;
         const position birth = stay->when.start;
         struct interval needed = {
-            statement_at(inquiry->store, first->track, stay->first_use, birth).when.start,
-            statement_at(inquiry->store, first->track, stay->last_use, birth).when.end};
+            statement_at(rule_context->store, first->track, stay->first_use, birth).when.start,
+            statement_at(rule_context->store, first->track, stay->last_use, birth).when.end};
         if (buffer->input)
             needed.start = birth;
         if (buffer->output)
@@ -65,22 +67,23 @@ static bool fits_into(const struct candidate *guest, const struct candidate *hos
            host->live.start <= guest->needed.start && guest->needed.end <= host->live.end;
 }
 
-static void add_pair(struct inquiry *inquiry, const struct candidate *guest,
+static void add_pair(struct rule_context *rule_context, const struct candidate *guest,
                      const struct candidate *host)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct label guest_name = label_buffer(model, guest->buffer);
     const struct label host_name = label_buffer(model, host->buffer);
-    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_REUSABLE, guest->buffer);
+    struct finding *finding =
+        rule_context_add_for_buffer(rule_context, FINDING_REUSABLE, guest->buffer);
     finding->other_buffer = host->buffer;
     finding->other_site = model->buffers.items[host->buffer].place;
     finding->subject = label_printf("%.44s, %.44s", guest_name.text, host_name.text);
-    finding->doubt = doubt_about_order(inquiry, guest->buffer);
+    finding->doubt = doubt_about_order(rule_context, guest->buffer);
     if (!finding->doubt)
-        finding->doubt = doubt_about_order(inquiry, host->buffer);
+        finding->doubt = doubt_about_order(rule_context, host->buffer);
     finding->minor = finding->minor || evidence_skips_accesses(model->overview.source.accesses);
     vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
-    inquiry_weigh_absences(inquiry, finding);
+    rule_context_weigh_absences(rule_context, finding);
     bytes_printf(&finding->message,
                  "%s is in use from %s to %s of the run and %s from %s to %s, yet both are live.",
                  host_name.text, label_progress(model, host->needed.start).text,
@@ -96,12 +99,12 @@ static void add_pair(struct inquiry *inquiry, const struct candidate *guest,
                  label_location(model, finding->site).text, host_name.text);
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
     candidate_list candidates = {0};
-    for (buffer_id id = 1; id < inquiry->model->buffers.count; id++)
-        if (may_share(inquiry, id))
-            add_candidate(inquiry, id, &candidates);
+    for (buffer_id id = 1; id < rule_context->model->buffers.count; id++)
+        if (may_share(rule_context, id))
+            add_candidate(rule_context, id, &candidates);
     vec_sort(&candidates, compare_candidates);
     candidates.count = MIN(candidates.count, (size_t)MOST_CANDIDATES);
 
@@ -109,7 +112,7 @@ static void examine(struct inquiry *inquiry)
         vec_each (struct candidate, guest, &candidates) {
             if (!fits_into(guest, host))
                 continue;
-            add_pair(inquiry, guest, host);
+            add_pair(rule_context, guest, host);
             guest->taken = host->taken = true;
         }
     }

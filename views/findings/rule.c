@@ -2,86 +2,89 @@
 
 #include "views/findings/what_if.h"
 
-struct finding *inquiry_add(struct inquiry *inquiry, enum finding_kind kind, site_id site)
+struct finding *rule_context_add(struct rule_context *rule_context, enum finding_kind kind,
+                                 site_id site)
 {
     const struct finding finding = {
         .kind = kind,
         .site = site,
         .gain = UNKNOWN,
-        .minor = inquiry->model->sites.items[site].runtime,
+        .minor = rule_context->model->sites.items[site].runtime,
         .at = UNKNOWN,
     };
-    vec_push(&inquiry->findings, finding);
-    return vec_last(&inquiry->findings);
+    vec_push(&rule_context->findings, finding);
+    return vec_last(&rule_context->findings);
 }
 
-struct finding *inquiry_add_for_buffer(struct inquiry *inquiry, enum finding_kind kind,
-                                       buffer_id buffer)
+struct finding *rule_context_add_for_buffer(struct rule_context *rule_context,
+                                            enum finding_kind kind, buffer_id buffer)
 {
-    const struct buffer *row = &inquiry->model->buffers.items[buffer];
-    struct finding *finding = inquiry_add(inquiry, kind, row->place);
+    const struct buffer *row = &rule_context->model->buffers.items[buffer];
+    struct finding *finding = rule_context_add(rule_context, kind, row->place);
     finding->buffer = buffer;
-    finding->subject = label_buffer(inquiry->model, buffer);
+    finding->subject = label_buffer(rule_context->model, buffer);
     finding->minor = finding->minor || row->minor;
     finding->context = row->context;
     finding->at = row->first;
     return finding;
 }
 
-double inquiry_share(const struct inquiry *inquiry, enum gain_unit unit, uint64_t amount)
+double rule_context_share(const struct rule_context *rule_context, enum gain_unit unit,
+                          uint64_t amount)
 {
-    const uint64_t total = inquiry->totals[unit];
+    const uint64_t total = rule_context->totals[unit];
     if (amount == UNKNOWN || total == UNKNOWN || total == 0)
         return 0;
     return (double)MIN(amount, total) / (double)total;
 }
 
-void inquiry_set_gain(const struct inquiry *inquiry, struct finding *finding, enum gain_unit unit,
-                      uint64_t gain)
+void rule_context_set_gain(const struct rule_context *rule_context, struct finding *finding,
+                           enum gain_unit unit, uint64_t gain)
 {
     finding->unit = unit;
     finding->gain = gain;
-    finding->share = inquiry_share(inquiry, unit, gain);
+    finding->share = rule_context_share(rule_context, unit, gain);
 }
 
-void inquiry_weigh_absences(const struct inquiry *inquiry, struct finding *finding)
+void rule_context_weigh_absences(const struct rule_context *rule_context, struct finding *finding)
 {
-    const struct buffer *buffer = &inquiry->model->buffers.items[finding->buffer];
-    const struct space *space = &inquiry->model->spaces.items[buffer->space];
-    if (!what_if_is_known(inquiry->store, buffer->space)) {
-        inquiry_set_gain(inquiry, finding, GAIN_PEAK_BYTES, UNKNOWN);
-        finding->share = inquiry_share(inquiry, GAIN_PEAK_BYTES, buffer->live_at_peak);
+    const struct buffer *buffer = &rule_context->model->buffers.items[finding->buffer];
+    const struct space *space = &rule_context->model->spaces.items[buffer->space];
+    if (!what_if_is_known(rule_context->store, buffer->space)) {
+        rule_context_set_gain(rule_context, finding, GAIN_PEAK_BYTES, UNKNOWN);
+        finding->share = rule_context_share(rule_context, GAIN_PEAK_BYTES, buffer->live_at_peak);
         finding->absences.count = 0;
         return;
     }
     uint64_t gain = 0;
-    if (what_if_saving_at(inquiry->store, finding, space->peak_at)) {
+    if (what_if_saving_at(rule_context->store, finding, space->peak_at)) {
         const struct finding *fix = finding;
-        const struct what_if alone = {inquiry->store, buffer->space, &fix, 1};
+        const struct what_if alone = {rule_context->store, buffer->space, &fix, 1};
         gain = space->peak - what_if_peak(&alone, WHOLE_TRACE).bytes;
     }
-    inquiry_set_gain(inquiry, finding, GAIN_PEAK_BYTES, gain);
+    rule_context_set_gain(rule_context, finding, GAIN_PEAK_BYTES, gain);
 }
 
-bool inquiry_is_symbolic(const struct inquiry *inquiry, enum gain_unit unit)
+bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain_unit unit)
 {
-    const struct source *source = &inquiry->model->overview.source;
+    const struct source *source = &rule_context->model->overview.source;
     return source->accesses == EVIDENCE_STATIC && source->addresses &&
-           inquiry->totals[unit] == UNKNOWN;
+           rule_context->totals[unit] == UNKNOWN;
 }
 
-bool inquiry_may_lower_peak(const struct inquiry *inquiry, buffer_id buffer)
+bool rule_context_may_lower_peak(const struct rule_context *rule_context, buffer_id buffer)
 {
-    const struct buffer *row = &inquiry->model->buffers.items[buffer];
-    const bool symbolic = inquiry_is_symbolic(inquiry, GAIN_PEAK_BYTES) ||
+    const struct buffer *row = &rule_context->model->buffers.items[buffer];
+    const bool symbolic = rule_context_is_symbolic(rule_context, GAIN_PEAK_BYTES) ||
                           (row->access_evidence == EVIDENCE_STATIC && row->bytes == UNKNOWN);
     if (row->kind != BUFFER_ALLOCATED || row->bytes == 0 || (row->bytes == UNKNOWN && !symbolic))
         return false;
     /* An array on the stack lives as long as its function, and the compiler drops a dead one. */
-    if (inquiry->model->spaces.items[row->space].kind == SPACE_STACK)
+    if (rule_context->model->spaces.items[row->space].kind == SPACE_STACK)
         return false;
-    return inquiry->all || symbolic ||
-           (!row->minor && inquiry_share(inquiry, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_PART);
+    return rule_context->all || symbolic ||
+           (!row->minor &&
+            rule_context_share(rule_context, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_PART);
 }
 
 const char *doubt_about_run(const struct model *model, enum evidence evidence)
@@ -114,10 +117,10 @@ const char *doubt_about_accesses(const struct model *model, buffer_id buffer)
     return doubt;
 }
 
-const char *doubt_about_order(const struct inquiry *inquiry, buffer_id buffer)
+const char *doubt_about_order(const struct rule_context *rule_context, buffer_id buffer)
 {
-    const char *doubt = doubt_about_accesses(inquiry->model, buffer);
-    if (!doubt && inquiry->uses[buffer].several_tracks)
+    const char *doubt = doubt_about_accesses(rule_context->model, buffer);
+    if (!doubt && rule_context->uses[buffer].several_tracks)
         return "several threads use it, and another run may order them differently";
     return doubt;
 }

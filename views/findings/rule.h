@@ -19,7 +19,7 @@ struct buffer_use {
     bool several_tracks;
 };
 
-struct inquiry {
+struct rule_context {
     struct store *store;
     const struct model *model;
     bool all;
@@ -33,31 +33,33 @@ struct rule {
     const char *name; /* the `kind` of reports, so never renamed */
 
     /* Optional: called for each allocated buffer that is large enough to matter to the peak. */
-    void (*examine_life)(struct inquiry *inquiry, const struct life *life);
+    void (*examine_life)(struct rule_context *rule_context, const struct life *life);
 
     /* Optional: called once. */
-    void (*examine)(struct inquiry *inquiry);
+    void (*examine)(struct rule_context *rule_context);
 };
 
 const struct rule *rule_of(enum finding_kind kind);
 
 /* Each adds a finding for the rule to complete, which is valid until the next is added. */
-struct finding *inquiry_add(struct inquiry *inquiry, enum finding_kind kind, site_id site);
-struct finding *inquiry_add_for_buffer(struct inquiry *inquiry, enum finding_kind kind,
-                                       buffer_id buffer);
+struct finding *rule_context_add(struct rule_context *rule_context, enum finding_kind kind,
+                                 site_id site);
+struct finding *rule_context_add_for_buffer(struct rule_context *rule_context,
+                                            enum finding_kind kind, buffer_id buffer);
 
 /* Sets the gain, and the share that it is of the unit's total. */
-void inquiry_set_gain(const struct inquiry *inquiry, struct finding *finding, enum gain_unit unit,
-                      uint64_t gain);
+void rule_context_set_gain(const struct rule_context *rule_context, struct finding *finding,
+                           enum gain_unit unit, uint64_t gain);
 
 /* The share of a unit's total that `amount` is; 0 if either is unknown. */
-double inquiry_share(const struct inquiry *inquiry, enum gain_unit unit, uint64_t amount);
+double rule_context_share(const struct rule_context *rule_context, enum gain_unit unit,
+                          uint64_t amount);
 
 /* Sets the gain to what the finding's absences take off the peak of its buffer's space. */
-void inquiry_weigh_absences(const struct inquiry *inquiry, struct finding *finding);
+void rule_context_weigh_absences(const struct rule_context *rule_context, struct finding *finding);
 
 /* Whether a buffer is an allocation that could make a listed difference to the peak. */
-bool inquiry_may_lower_peak(const struct inquiry *inquiry, buffer_id buffer);
+bool rule_context_may_lower_peak(const struct rule_context *rule_context, buffer_id buffer);
 
 /* Why the source may have missed scopes, allocations or accesses by the program itself, or NULL. */
 const char *doubt_about_run(const struct model *model, enum evidence evidence);
@@ -66,7 +68,7 @@ const char *doubt_about_run(const struct model *model, enum evidence evidence);
 const char *doubt_about_accesses(const struct model *model, buffer_id buffer);
 
 /* The same for the order of its accesses. */
-const char *doubt_about_order(const struct inquiry *inquiry, buffer_id buffer);
+const char *doubt_about_order(const struct rule_context *rule_context, buffer_id buffer);
 
 /* Whether a source leaves out accesses as a matter of course, so that seeing none means little. */
 static inline bool evidence_skips_accesses(enum evidence evidence)
@@ -79,7 +81,7 @@ static inline bool evidence_skips_accesses(enum evidence evidence)
 /* The calls of a context whose events the source showed in order. */
 static inline uint64_t calls_shown(const struct context *context)
 {
-    return context->calls - MIN(context->calls, context->summed_calls);
+    return context->calls - MIN(context->calls, context->aggregated_calls);
 }
 
 static inline bool context_is_loop(const struct model *model, context_id context)
@@ -94,6 +96,6 @@ context_id innermost_loop(const struct model *model, context_id context);
 struct label label_placed_scope(const struct model *model, site_id site);
 
 /* Whether the total of a unit is a formula of static code, so that no gain is too small to show. */
-bool inquiry_is_symbolic(const struct inquiry *inquiry, enum gain_unit unit);
+bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain_unit unit);
 
 #endif

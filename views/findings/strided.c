@@ -13,9 +13,9 @@ static buffer_id harmed_by_interchange(const struct model *model, site_id loop)
     return 0;
 }
 
-static void add(struct inquiry *inquiry, const struct walk *walk, context_id linear)
+static void add(struct rule_context *rule_context, const struct walk *walk, context_id linear)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
     const struct label name = label_buffer(model, pattern->buffer);
     const struct label inner = label_placed_scope(model, walk->loop);
@@ -23,7 +23,7 @@ static void add(struct inquiry *inquiry, const struct walk *walk, context_id lin
     const context_id own = innermost_loop(model, pattern->context);
     const bool is_next = linear == innermost_loop(model, model->contexts.items[own].parent);
     const buffer_id harmed = harmed_by_interchange(model, walk->loop);
-    struct finding *finding = traffic_add_finding(inquiry, FINDING_STRIDED, walk);
+    struct finding *finding = traffic_add_finding(rule_context, FINDING_STRIDED, walk);
     finding->other_site = model->contexts.items[linear].site;
     bytes_printf(&finding->message, "%s steps through %s by %s, while ", inner.text, name.text,
                  label_stride(pattern->stride).text);
@@ -48,14 +48,14 @@ static void add(struct inquiry *inquiry, const struct walk *walk, context_id lin
         inner.text, outer.text);
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    walk_list walks = traffic_walks(inquiry, CLASS_STRIDED);
+    walk_list walks = traffic_walks(rule_context, CLASS_STRIDED);
     vec_each (const struct walk, walk, &walks) {
-        const context_id linear =
-            traffic_linear_loop(inquiry->model, &inquiry->model->patterns.items[walk->busiest]);
+        const context_id linear = traffic_linear_loop(
+            rule_context->model, &rule_context->model->patterns.items[walk->busiest]);
         if (linear)
-            add(inquiry, walk, linear);
+            add(rule_context, walk, linear);
     }
     vec_free(&walks);
 }

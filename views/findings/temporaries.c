@@ -86,12 +86,12 @@ static void keep_one_process(const struct model *model, finding_list *removals)
     removals->count = kept;
 }
 
-static uint64_t peak_saved(const struct inquiry *inquiry, const finding_list *removals)
+static uint64_t peak_saved(const struct rule_context *rule_context, const finding_list *removals)
 {
-    const space_id space = inquiry->model->overview.peak_space;
+    const space_id space = rule_context->model->overview.peak_space;
     const uint64_t peak =
-        what_if_peak_with(inquiry->store, space, removals->items, removals->count);
-    return peak == UNKNOWN ? 0 : inquiry->model->spaces.items[space].peak - peak;
+        what_if_peak_with(rule_context->store, space, removals->items, removals->count);
+    return peak == UNKNOWN ? 0 : rule_context->model->spaces.items[space].peak - peak;
 }
 
 static void name_all(const struct model *model, const finding_list *removals, struct bytes *out)
@@ -99,7 +99,7 @@ static void name_all(const struct model *model, const finding_list *removals, st
     uint64_t bytes = 0;
     for (size_t at = 0; at < removals->count; at++) {
         const buffer_id buffer = removals->items[at].buffer;
-        bytes = figure_add(bytes, model->buffers.items[buffer].largest);
+        bytes = count_add(bytes, model->buffers.items[buffer].largest);
         if (at < MOST_NAMED)
             bytes_printf(out, "%s %s", at ? "," : "", label_buffer(model, buffer).text);
     }
@@ -108,10 +108,10 @@ static void name_all(const struct model *model, const finding_list *removals, st
     bytes_printf(out, " (%s)", number_size(bytes).text);
 }
 
-uint64_t temporaries_describe(const struct inquiry *inquiry, const pair_list *pairs,
+uint64_t temporaries_describe(const struct rule_context *rule_context, const pair_list *pairs,
                               struct bytes *out)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     vec_each (const struct loop_pair *, pair, pairs)
         if (!(*pair)->in_step)
             return 0;
@@ -135,7 +135,7 @@ uint64_t temporaries_describe(const struct inquiry *inquiry, const pair_list *pa
     name_all(model, &removals, out);
     bytes_printf(out, " then %s%s%s", rows_stay ? "shrink" : "disappear",
                  removals.count == 1 ? "s" : "", rows_stay ? " to one iteration's part" : "");
-    const uint64_t saved = peak_saved(inquiry, &removals);
+    const uint64_t saved = peak_saved(rule_context, &removals);
     if (saved)
         bytes_printf(out, ", which takes %s%s off the peak", rows_stay ? "up to " : "",
                      number_size(saved).text);

@@ -12,7 +12,7 @@ typedef VEC(const struct loop_pair *) pair_list;
  * Appends a sentence that names those of one process, if there are any. Returns what their going
  * takes off the peak, or 0 if that is not known.
  */
-uint64_t temporaries_describe(const struct inquiry *inquiry, const pair_list *pairs,
+uint64_t temporaries_describe(const struct rule_context *rule_context, const pair_list *pairs,
                               struct bytes *out);
 
 #endif

@@ -15,7 +15,7 @@ enum {
 };
 
 struct chain {
-    struct inquiry *inquiry;
+    struct rule_context *rule_context;
     space_id space;
     struct finding *fixes[LONGEST_CHAIN];
     struct summit summits[LONGEST_CHAIN]; /* at which each was chosen */
@@ -29,9 +29,9 @@ static bool is_weak(const struct finding *fix)
 
 static bool may_join(const struct chain *chain, const struct finding *fix)
 {
-    const struct inquiry *inquiry = chain->inquiry;
+    const struct rule_context *rule_context = chain->rule_context;
     if (fix->minor || fix->other_buffer || !fix->absences.count ||
-        inquiry->model->buffers.items[fix->buffer].space != chain->space)
+        rule_context->model->buffers.items[fix->buffer].space != chain->space)
         return false;
     for (size_t at = 0; at < chain->count; at++)
         if (chain->fixes[at] == fix)
@@ -42,19 +42,19 @@ static bool may_join(const struct chain *chain, const struct finding *fix)
 /* Adds the fix that takes most off a summit. Returns false if none takes enough. */
 static bool extend(struct chain *chain, struct summit summit)
 {
-    struct inquiry *inquiry = chain->inquiry;
+    struct rule_context *rule_context = chain->rule_context;
     struct finding *best = NULL;
     uint64_t most = 0;
-    vec_each (struct finding, fix, &inquiry->findings) {
+    vec_each (struct finding, fix, &rule_context->findings) {
         const uint64_t saving =
-            may_join(chain, fix) ? what_if_saving_at(inquiry->store, fix, summit.at) : 0;
+            may_join(chain, fix) ? what_if_saving_at(rule_context->store, fix, summit.at) : 0;
         if (saving > most) {
             most = saving;
             best = fix;
         }
     }
     if (chain->count == LONGEST_CHAIN ||
-        inquiry_share(inquiry, GAIN_PEAK_BYTES, most) < SMALLEST_PART)
+        rule_context_share(rule_context, GAIN_PEAK_BYTES, most) < SMALLEST_PART)
         return false;
     chain->summits[chain->count] = summit;
     chain->fixes[chain->count++] = best;
@@ -63,14 +63,15 @@ static bool extend(struct chain *chain, struct summit summit)
 
 static struct summit summit_in(const struct chain *chain, struct interval range)
 {
-    const struct what_if what_if = {chain->inquiry->store, chain->space,
+    const struct what_if what_if = {chain->rule_context->store, chain->space,
                                     (const struct finding *const *)chain->fixes, chain->count};
     return what_if_peak(&what_if, range);
 }
 
 static struct interval time_around(const struct chain *chain, position at)
 {
-    struct series live = store_series(chain->inquiry->store, SERIES_SPACE_LIVE, chain->space, 0);
+    struct series live =
+        store_series(chain->rule_context->store, SERIES_SPACE_LIVE, chain->space, 0);
     const uint64_t index = series_first_from(&live, at);
     struct interval around = WHOLE_TRACE;
     union item item;
@@ -101,7 +102,7 @@ static void drop_if_needless(struct chain *chain, size_t index, uint64_t peak)
 /* Returns the peak with the chain, of which it keeps only the fixes that this needs. */
 static uint64_t build_chain(struct chain *chain)
 {
-    const struct space *space = &chain->inquiry->model->spaces.items[chain->space];
+    const struct space *space = &chain->rule_context->model->spaces.items[chain->space];
     struct summit summit = {space->peak, space->peak_at};
     while (extend(chain, summit)) {
         const struct interval around = time_around(chain, summit.at);
@@ -138,16 +139,16 @@ static void name_partners(const struct chain *chain, struct finding *fix, uint64
     bytes_printf(&fix->advice, ": to %s.", number_size(peak).text);
 }
 
-static void group_in_space(struct inquiry *inquiry, space_id space)
+static void group_in_space(struct rule_context *rule_context, space_id space)
 {
-    struct chain chain = {.inquiry = inquiry, .space = space};
+    struct chain chain = {.rule_context = rule_context, .space = space};
     const uint64_t after = build_chain(&chain);
-    struct chain strong = {.inquiry = inquiry, .space = space};
+    struct chain strong = {.rule_context = rule_context, .space = space};
     for (size_t at = 0; at < chain.count; at++)
         if (!is_weak(chain.fixes[at]) && chain.fixes[at]->unit == GAIN_PEAK_BYTES)
             strong.fixes[strong.count++] = chain.fixes[at];
     const uint64_t gain = summit_in(&strong, WHOLE_TRACE).bytes - after;
-    const double share = inquiry_share(inquiry, GAIN_PEAK_BYTES, gain);
+    const double share = rule_context_share(rule_context, GAIN_PEAK_BYTES, gain);
     for (size_t at = 0; share >= SMALLEST_SHARE && at < chain.count; at++) {
         struct finding *fix = chain.fixes[at];
         if (!is_weak(fix))
@@ -159,15 +160,15 @@ static void group_in_space(struct inquiry *inquiry, space_id space)
     }
 }
 
-void together_group_fixes(struct inquiry *inquiry)
+void together_group_fixes(struct rule_context *rule_context)
 {
     struct map done = {0};
-    vec_each (const struct finding, fix, &inquiry->findings) {
-        const space_id space = inquiry->model->buffers.items[fix->buffer].space;
+    vec_each (const struct finding, fix, &rule_context->findings) {
+        const space_id space = rule_context->model->buffers.items[fix->buffer].space;
         if (!fix->absences.count || fix->minor || !is_weak(fix) || map_get(&done, space))
             continue;
         map_set(&done, space, 1);
-        group_in_space(inquiry, space);
+        group_in_space(rule_context, space);
     }
     map_free(&done);
 }

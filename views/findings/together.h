@@ -5,6 +5,6 @@
 #include "views/findings/rule.h"
 
 /* Groups the fixes that lower the peak only together, ranks them by that gain, and says so. */
-void together_group_fixes(struct inquiry *inquiry);
+void together_group_fixes(struct rule_context *rule_context);
 
 #endif

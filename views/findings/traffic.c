@@ -25,7 +25,7 @@ static bool follows_few_streams(const struct model *model, const struct pattern 
     const uint64_t steps =
         model->contexts.items[innermost_loop(model, pattern->context)].iterations;
     const uint64_t rounds = model->contexts.items[linear].iterations;
-    return linear && rounds != UNKNOWN && steps <= figure_multiply(rounds, FEW_STREAMS);
+    return linear && rounds != UNKNOWN && steps <= count_multiply(rounds, FEW_STREAMS);
 }
 
 uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern)
@@ -33,13 +33,13 @@ uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern
     if (!pattern->width || pattern->width >= CACHE_LINE_BYTES || pattern->count == UNKNOWN)
         return 0;
     if (pattern->access_class == CLASS_INDIRECT)
-        return figure_multiply(pattern->jumps, CACHE_LINE_BYTES - pattern->width);
+        return count_multiply(pattern->jumps, CACHE_LINE_BYTES - pattern->width);
     const uint64_t brought = MIN(number_magnitude(pattern->stride), (uint64_t)CACHE_LINE_BYTES);
     if (pattern->access_class != CLASS_STRIDED || !pattern->covered ||
         pattern->covered >= brought || follows_few_streams(model, pattern))
         return 0;
     /* Siblings that touch other parts of the same line share its waste. */
-    return figure_multiply(pattern->count, (brought - pattern->covered) * pattern->width) /
+    return count_multiply(pattern->count, (brought - pattern->covered) * pattern->width) /
            pattern->covered;
 }
 
@@ -48,10 +48,10 @@ uint64_t traffic_total(const struct model *model)
     uint64_t total = 0;
     vec_each (const struct buffer, buffer, &model->buffers)
         if (!buffer->minor)
-            total = figure_add(total, figure_add(buffer->read_bytes, buffer->written_bytes));
+            total = count_add(total, count_add(buffer->read_bytes, buffer->written_bytes));
     vec_each (const struct pattern, pattern, &model->patterns)
         if (!model->buffers.items[pattern->buffer].minor)
-            total = figure_add(total, traffic_wasted(model, pattern));
+            total = count_add(total, traffic_wasted(model, pattern));
     return total;
 }
 
@@ -88,7 +88,7 @@ static tally_list tally_walks(const struct model *model, enum access_class acces
         struct tally *tally = &tallies.items[number - 1];
         tally->walk.loop = loop;
         tally->interchangeable = interchangeable;
-        tally->wasted[pattern->write] = figure_add(tally->wasted[pattern->write], wasted);
+        tally->wasted[pattern->write] = count_add(tally->wasted[pattern->write], wasted);
         tally->walk.wasted = MAX(tally->wasted[0], tally->wasted[1]);
         if (pattern->count > model->patterns.items[tally->walk.busiest].count)
             tally->walk.busiest = id;
@@ -97,21 +97,22 @@ static tally_list tally_walks(const struct model *model, enum access_class acces
     return tallies;
 }
 
-walk_list traffic_walks(const struct inquiry *inquiry, enum access_class access_class)
+walk_list traffic_walks(const struct rule_context *rule_context, enum access_class access_class)
 {
-    tally_list tallies = tally_walks(inquiry->model, access_class);
+    tally_list tallies = tally_walks(rule_context->model, access_class);
     struct map wasted_in_loop = {0};
     vec_each (const struct tally, tally, &tallies)
         if (tally->interchangeable)
             map_set(&wasted_in_loop, tally->walk.loop,
-                    figure_add(map_get(&wasted_in_loop, tally->walk.loop), tally->walk.wasted));
+                    count_add(map_get(&wasted_in_loop, tally->walk.loop), tally->walk.wasted));
     walk_list walks = {0};
     vec_each (const struct tally, tally, &tallies) {
         struct walk walk = tally->walk;
         walk.wasted_in_loop =
             tally->interchangeable ? map_get(&wasted_in_loop, walk.loop) : walk.wasted;
-        if (inquiry->all || inquiry_is_symbolic(inquiry, GAIN_TRAFFIC_BYTES) ||
-            inquiry_share(inquiry, GAIN_TRAFFIC_BYTES, walk.wasted_in_loop) >= SMALLEST_SHARE)
+        if (rule_context->all || rule_context_is_symbolic(rule_context, GAIN_TRAFFIC_BYTES) ||
+            rule_context_share(rule_context, GAIN_TRAFFIC_BYTES, walk.wasted_in_loop) >=
+                SMALLEST_SHARE)
             vec_push(&walks, walk);
     }
     map_free(&wasted_in_loop);
@@ -119,12 +120,12 @@ walk_list traffic_walks(const struct inquiry *inquiry, enum access_class access_
     return walks;
 }
 
-struct finding *traffic_add_finding(struct inquiry *inquiry, enum finding_kind kind,
+struct finding *traffic_add_finding(struct rule_context *rule_context, enum finding_kind kind,
                                     const struct walk *walk)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
-    struct finding *finding = inquiry_add(inquiry, kind, pattern->site);
+    struct finding *finding = rule_context_add(rule_context, kind, pattern->site);
     finding->doubt = doubt_about_run(model, model->buffers.items[pattern->buffer].access_evidence);
     if (model->buffers.items[pattern->buffer].kind == BUFFER_REGION) {
         finding->doubt = "a range of addresses stands in for allocations that were not traced";
@@ -137,7 +138,7 @@ struct finding *traffic_add_finding(struct inquiry *inquiry, enum finding_kind k
     finding->context = pattern->context;
     finding->track = pattern->track;
     finding->at = pattern->first;
-    inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES, walk->wasted);
-    finding->rank = inquiry_share(inquiry, GAIN_TRAFFIC_BYTES, walk->wasted_in_loop);
+    rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES, walk->wasted);
+    finding->rank = rule_context_share(rule_context, GAIN_TRAFFIC_BYTES, walk->wasted_in_loop);
     return finding;
 }

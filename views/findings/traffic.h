@@ -25,10 +25,10 @@ struct walk {
 typedef VEC(struct walk) walk_list;
 
 /* The walks of one class that waste enough to be listed. The caller frees the list. */
-walk_list traffic_walks(const struct inquiry *inquiry, enum access_class access_class);
+walk_list traffic_walks(const struct rule_context *rule_context, enum access_class access_class);
 
 /* Adds a finding at a walk's busiest access, with its waste as the gain. */
-struct finding *traffic_add_finding(struct inquiry *inquiry, enum finding_kind kind,
+struct finding *traffic_add_finding(struct rule_context *rule_context, enum finding_kind kind,
                                     const struct walk *walk);
 
 /* The innermost loop around a pattern, or 0. */

@@ -128,7 +128,7 @@ static void count(struct survey *survey, enum fault fault, context_id call,
     tally->fault = fault;
     tally->call = call;
     tally->copies++;
-    tally->idle = figure_add(tally->idle, idle);
+    tally->idle = count_add(tally->idle, idle);
     if (idle >= tally->longest) {
         tally->longest = idle;
         tally->context = (context_id)copy->context;
@@ -177,20 +177,20 @@ static void survey_stream(struct survey *survey, const bool *copies)
         survey_row(survey, copies, row);
 }
 
-static void add(struct inquiry *inquiry, const struct tally *tally)
+static void add(struct rule_context *rule_context, const struct tally *tally)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct context *call = &model->contexts.items[tally->call ? tally->call : tally->context];
     const struct label copies = number_counted(tally->copies, "copy", "copies");
     const unsigned device = model->tracks.items[tally->track].device;
-    struct finding *finding = inquiry_add(inquiry, FINDING_TRANSFER, call->site);
+    struct finding *finding = rule_context_add(rule_context, FINDING_TRANSFER, call->site);
     finding->minor = false; /* The call is the runtime's, but the user makes it. */
     finding->subject = label_in_function(name_of(model, tally->call ? tally->call : tally->context),
                                          name_of(model, call->parent), sizeof(struct label));
     finding->context = tally->context;
     finding->track = tally->track;
     finding->at = tally->at;
-    inquiry_set_gain(inquiry, finding, GAIN_TIME, tally->idle);
+    rule_context_set_gain(rule_context, finding, GAIN_TIME, tally->idle);
     if (tally->fault == ROUND_TRIP) {
         finding->doubt = "the trace gives the sizes of copies, but not their addresses";
         bytes_printf(&finding->message,
@@ -208,21 +208,21 @@ static void add(struct inquiry *inquiry, const struct tally *tally)
                                           "runs, or keep the data on the device.");
 }
 
-static void examine(struct inquiry *inquiry)
+static void examine(struct rule_context *rule_context)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     bool *copies = NEW_ARRAY(bool, model->contexts.count);
     bool shows_kernels = false;
     for (context_id id = 1; id < model->contexts.count; id++) {
         copies[id] = is_copy(model, id, true) || is_copy(model, id, false);
         shows_kernels = shows_kernels || model_context_site(model, id)->kind == SITE_KERNEL;
     }
-    struct survey survey = {.store = inquiry->store, .model = model};
+    struct survey survey = {.store = rule_context->store, .model = model};
     for (survey.stream = 1; shows_kernels && survey.stream < model->tracks.count; survey.stream++)
         if (model->tracks.items[survey.stream].kind == TRACK_STREAM)
             survey_stream(&survey, copies);
     vec_each (const struct tally, tally, &survey.tallies)
-        add(inquiry, tally);
+        add(rule_context, tally);
     vec_free(&survey.tallies);
     vec_free(&survey.siblings);
     intern_free(&survey.keys);

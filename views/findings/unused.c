@@ -1,21 +1,22 @@
 /* A buffer that is allocated and never accessed. */
 #include "views/findings/rule.h"
 
-static void examine_life(struct inquiry *inquiry, const struct life *life)
+static void examine_life(struct rule_context *rule_context, const struct life *life)
 {
-    const struct buffer *buffer = &inquiry->model->buffers.items[life->buffer];
+    const struct buffer *buffer = &rule_context->model->buffers.items[life->buffer];
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
         buffer->written_bytes || buffer->unseen)
         return;
 
-    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_UNUSED, life->buffer);
-    finding->doubt = doubt_about_accesses(inquiry->model, life->buffer);
+    struct finding *finding =
+        rule_context_add_for_buffer(rule_context, FINDING_UNUSED, life->buffer);
+    finding->doubt = doubt_about_accesses(rule_context->model, life->buffer);
     finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence);
     vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
-    inquiry_weigh_absences(inquiry, finding);
+    rule_context_weigh_absences(rule_context, finding);
     bytes_printf(&finding->message, "%s (%s) is allocated, but no access to it is seen.",
                  finding->subject.text,
-                 label_buffer_size(inquiry->model, life->buffer, false).text);
+                 label_buffer_size(rule_context->model, life->buffer, false).text);
     bytes_append_string(&finding->advice, "Remove it.");
     bytes_append_string(&finding->shared_advice, "No access to these is seen. Remove them.");
 }

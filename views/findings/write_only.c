@@ -9,28 +9,30 @@ static bool declares_outputs(const struct model *model)
     return false;
 }
 
-static void examine_life(struct inquiry *inquiry, const struct life *life)
+static void examine_life(struct rule_context *rule_context, const struct life *life)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[life->buffer];
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
         !buffer->written_bytes || buffer->unseen)
         return;
 
-    struct finding *finding = inquiry_add_for_buffer(inquiry, FINDING_WRITE_ONLY, life->buffer);
+    struct finding *finding =
+        rule_context_add_for_buffer(rule_context, FINDING_WRITE_ONLY, life->buffer);
     finding->doubt = doubt_about_accesses(model, life->buffer);
     /* A static trace shows a kernel without the caller that reads its results. */
     finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence) ||
                      (buffer->access_evidence == EVIDENCE_STATIC &&
                       !model->overview.source.addresses && !declares_outputs(model));
-    const struct pattern *writer = &model->patterns.items[inquiry->uses[life->buffer].first];
+    const struct pattern *writer = &model->patterns.items[rule_context->uses[life->buffer].first];
     finding->other_site = writer->site;
     finding->context = writer->context;
     vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
-    inquiry_weigh_absences(inquiry, finding);
+    rule_context_weigh_absences(rule_context, finding);
     if (finding->share < SMALLEST_SHARE &&
-        inquiry_share(inquiry, GAIN_TRAFFIC_BYTES, buffer->written_bytes) >= SMALLEST_SHARE)
-        inquiry_set_gain(inquiry, finding, GAIN_TRAFFIC_BYTES, buffer->written_bytes);
+        rule_context_share(rule_context, GAIN_TRAFFIC_BYTES, buffer->written_bytes) >=
+            SMALLEST_SHARE)
+        rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES, buffer->written_bytes);
 
     bytes_printf(&finding->message, "%s (%s) is written", finding->subject.text,
                  label_buffer_size(model, life->buffer, false).text);

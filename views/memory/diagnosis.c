@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "views/draw/glyphs.h"
-#include "views/text/labels.h"
 #include "views/memory/endings.h"
+#include "views/text/labels.h"
 
 enum {
     NAMED_BUFFERS = 3,
@@ -19,8 +19,8 @@ enum {
 /* For people */
 
 /* "main › solve › MPI_Wait (solve.c:40)" */
-static void append_sighting(const struct model *model, struct sighting seen, bool utf8,
-                            struct bytes *out)
+static void append_code_location(const struct model *model, struct code_location seen, bool utf8,
+                                 struct bytes *out)
 {
     const uint32_t depth = model->contexts.items[seen.context].depth;
     /* The outermost scope of a light recording only stands for the thread. */
@@ -63,16 +63,17 @@ static void append_holdings(const struct model *model, process_id process, size_
     vec_free(&holdings);
 }
 
-static void append_refusals(const struct model *model, const struct fate *fate, bool utf8,
-                            struct bytes *out)
+static void append_failed_allocations(const struct model *model, const struct exit_info *exit_info,
+                                      bool utf8, struct bytes *out)
 {
-    bytes_printf(out, "An allocation of %s failed", number_size(fate->refused_size).text);
-    if (fate->refused.context) {
+    bytes_printf(out, "An allocation of %s failed", number_size(exit_info->failed_size).text);
+    if (exit_info->failed_at.context) {
         bytes_append_string(out, " in ");
-        append_sighting(model, fate->refused, utf8, out);
+        append_code_location(model, exit_info->failed_at, utf8, out);
     }
-    if (fate->refusals > 1)
-        bytes_printf(out, ", after %s", number_counted(fate->refusals - 1, "other", "others").text);
+    if (exit_info->failed_allocations > 1)
+        bytes_printf(out, ", after %s",
+                     number_counted(exit_info->failed_allocations - 1, "other", "others").text);
     bytes_append_string(out, ".\n");
 }
 
@@ -87,23 +88,24 @@ void diagnosis_append_process(const struct model *model, process_id id, size_t b
         [ENDING_UNRECORDED] = "stopped logging",
     };
     const struct process *process = &model->processes.items[id];
-    const struct fate *fate = &process->fate;
-    if (fate->ending == ENDING_UNKNOWN)
+    const struct exit_info *exit_info = &process->exit_info;
+    if (exit_info->ending == ENDING_UNKNOWN)
         return;
     bytes_printf(out, "%s on %s %s", label_process(model, id).text,
-                 model_string(model, process->host), verbs[fate->ending]);
-    if (fate->ending == ENDING_EXIT)
-        bytes_printf(out, " with status %" PRIu32, fate->exit_status);
-    bytes_printf(out, " after %s", number_duration(fate->duration).text);
-    if (fate->resident_last)
-        bytes_printf(out, ", with %s resident", number_size(fate->resident_last).text);
+                 model_string(model, process->host), verbs[exit_info->ending]);
+    if (exit_info->ending == ENDING_EXIT)
+        bytes_printf(out, " with status %" PRIu32, exit_info->exit_status);
+    bytes_printf(out, " after %s", number_duration(exit_info->duration).text);
+    if (exit_info->resident_last)
+        bytes_printf(out, ", with %s resident", number_size(exit_info->resident_last).text);
     bytes_append_string(out, ".\n");
 
-    if (fate->refusals)
-        append_refusals(model, fate, utf8, out);
-    if (fate->last.context && fate->ending != ENDING_EXIT && !fate->refusals) {
+    if (exit_info->failed_allocations)
+        append_failed_allocations(model, exit_info, utf8, out);
+    if (exit_info->last.context && exit_info->ending != ENDING_EXIT &&
+        !exit_info->failed_allocations) {
         bytes_append_string(out, "Last seen in ");
-        append_sighting(model, fate->last, utf8, out);
+        append_code_location(model, exit_info->last, utf8, out);
         bytes_append_string(out, ".\n");
     }
     append_holdings(model, id, buffers, out);
@@ -144,11 +146,11 @@ static void append_names(const struct model *model, process_list *group, struct 
 static process_list take_alike(const struct model *model, process_list *rest, bool all)
 {
     const struct process *processes = model->processes.items;
-    const context_id context = processes[rest->items[0]].fate.last.context;
+    const context_id context = processes[rest->items[0]].exit_info.last.context;
     process_list group = {0};
     size_t kept = 0;
     vec_each (const process_id, id, rest) {
-        if (all || processes[*id].fate.last.context == context)
+        if (all || processes[*id].exit_info.last.context == context)
             vec_push(&group, *id);
         else
             rest->items[kept++] = *id;
@@ -162,17 +164,17 @@ static void append_others(const struct model *model, process_list *rest, bool ut
 {
     for (size_t groups = 0; rest->count; groups++) {
         const bool is_last = groups == NAMED_GROUPS;
-        const struct sighting last = model->processes.items[rest->items[0]].fate.last;
+        const struct code_location last = model->processes.items[rest->items[0]].exit_info.last;
         process_list group = take_alike(model, rest, is_last);
         uint64_t largest = 0;
         vec_each (const process_id, id, &group)
-            largest = MAX(largest, model->processes.items[*id].fate.resident_last);
+            largest = MAX(largest, model->processes.items[*id].exit_info.resident_last);
         append_names(model, &group, out);
         bytes_printf(out, " ended badly too, with %s%s resident", group.count > 1 ? "up to " : "",
                      number_size(largest).text);
         if (last.context && !is_last) {
             bytes_append_string(out, ", last seen in ");
-            append_sighting(model, last, utf8, out);
+            append_code_location(model, last, utf8, out);
         }
         bytes_append_string(out, ".\n");
         vec_free(&group);
@@ -184,7 +186,7 @@ static void append_those_with(const struct model *model, enum ending ending, con
 {
     process_list group = {0};
     for (process_id id = 1; id < model->processes.count; id++)
-        if (model->processes.items[id].fate.ending == ending)
+        if (model->processes.items[id].exit_info.ending == ending)
             vec_push(&group, id);
     if (group.count) {
         append_names(model, &group, out);
@@ -196,10 +198,10 @@ static void append_those_with(const struct model *model, enum ending ending, con
 static void append_survived_refusal(const struct model *model, bool utf8, struct bytes *out)
 {
     for (process_id id = 1; id < model->processes.count; id++) {
-        const struct fate *fate = &model->processes.items[id].fate;
-        if (fate->refusals) {
+        const struct exit_info *exit_info = &model->processes.items[id].exit_info;
+        if (exit_info->failed_allocations) {
             bytes_printf(out, "%s: ", label_process(model, id).text);
-            append_refusals(model, fate, utf8, out);
+            append_failed_allocations(model, exit_info, utf8, out);
             return;
         }
     }
@@ -244,8 +246,8 @@ static void append_json_process(const struct model *model, process_id id, struct
     bytes_append_string(out, ", \"host\": ");
     text_append_json(out, model_string(model, process->host));
     bytes_printf(out, ", \"ending\": \"%s\", \"failed_allocations\": %" PRIu64 ", \"last_stack\": ",
-                 ending_name(process->fate.ending), process->fate.refusals);
-    append_json_stack(model, process->fate.last.context, out);
+                 ending_name(process->exit_info.ending), process->exit_info.failed_allocations);
+    append_json_stack(model, process->exit_info.last.context, out);
 
     bytes_append_string(out, ", \"buffers\": [");
     holding_list holdings = endings_holdings(model, id);

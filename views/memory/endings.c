@@ -15,17 +15,18 @@ const char *ending_name(enum ending ending)
     return names[ending];
 }
 
-struct label ending_label(const struct fate *fate)
+struct label ending_label(const struct exit_info *exit_info)
 {
-    if (fate->ending == ENDING_EXIT && fate->exit_status)
-        return label_printf("exit %" PRIu32, fate->exit_status);
-    const bool is_usual = fate->ending == ENDING_EXIT || fate->ending == ENDING_EXEC;
-    return label_printf("%s", is_usual ? "" : ending_name(fate->ending));
+    if (exit_info->ending == ENDING_EXIT && exit_info->exit_status)
+        return label_printf("exit %" PRIu32, exit_info->exit_status);
+    const bool is_usual = exit_info->ending == ENDING_EXIT || exit_info->ending == ENDING_EXEC;
+    return label_printf("%s", is_usual ? "" : ending_name(exit_info->ending));
 }
 
-bool ending_is_bad(const struct fate *fate)
+bool ending_is_bad(const struct exit_info *exit_info)
 {
-    return fate->ending == ENDING_UNCLEAN || (fate->refusals && fate->exit_status);
+    return exit_info->ending == ENDING_UNCLEAN ||
+           (exit_info->failed_allocations && exit_info->exit_status);
 }
 
 /* Ordering */
@@ -58,8 +59,8 @@ static uint64_t usual_resident_size(const struct model *model)
 {
     VEC(uint64_t) sizes = {0};
     vec_each (const struct process, process, &model->processes)
-        if (process->fate.resident_last)
-            vec_push(&sizes, process->fate.resident_last);
+        if (process->exit_info.resident_last)
+            vec_push(&sizes, process->exit_info.resident_last);
     vec_sort(&sizes, compare_sizes);
     const uint64_t median = sizes.count ? sizes.items[(sizes.count - 1) / 2] : 0;
     vec_free(&sizes);
@@ -73,12 +74,12 @@ process_list endings_troubled(struct store *store)
     const uint64_t usual = usual_resident_size(model);
     VEC(struct suspect) suspects = {0};
     for (process_id id = 1; id < model->processes.count; id++) {
-        const struct fate *fate = &model->processes.items[id].fate;
-        const bool stands_out = fate->resident_last - fate->resident_last / 3 > usual;
-        if (ending_is_bad(fate))
-            vec_push(&suspects,
-                     (struct suspect){id, fate->refusals > 0, stands_out ? fate->resident_last : 0,
-                                      usage_end_of(store, id)});
+        const struct exit_info *exit_info = &model->processes.items[id].exit_info;
+        const bool stands_out = exit_info->resident_last - exit_info->resident_last / 3 > usual;
+        if (ending_is_bad(exit_info))
+            vec_push(&suspects, (struct suspect){id, exit_info->failed_allocations > 0,
+                                                 stands_out ? exit_info->resident_last : 0,
+                                                 usage_end_of(store, id)});
     }
     vec_sort(&suspects, compare_suspects);
     process_list troubled = {0};

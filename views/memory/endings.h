@@ -11,10 +11,10 @@ typedef VEC(process_id) process_list;
 const char *ending_name(enum ending ending);
 
 /* A few words for a row: "unclean", "exit 1"; nothing for a process that did well. */
-struct label ending_label(const struct fate *fate);
+struct label ending_label(const struct exit_info *exit_info);
 
 /* Whether it ended uncleanly, or failed after an allocation had. */
-bool ending_is_bad(const struct fate *fate);
+bool ending_is_bad(const struct exit_info *exit_info);
 
 /* Those processes, the likeliest cause first. Free the result. */
 process_list endings_troubled(struct store *store);

@@ -36,7 +36,7 @@ void total_bounds(const addend_list *addends, struct interval range, size_t coun
         series_paint(&addend->series, &grid);
         for (size_t at = 0; at < count && grid.start + at * grid.cell_width < addend->end; at++)
             if (grid.cells[at].flags & CELL_FILLED)
-                bounds[at] = figure_add(bounds[at], bytes_of(addend, grid.cells[at].highest));
+                bounds[at] = count_add(bounds[at], bytes_of(addend, grid.cells[at].highest));
     }
     free(grid.cells);
 }

@@ -20,7 +20,7 @@ struct gathering {
 
 position usage_end_of(struct store *store, process_id process)
 {
-    const track_id track = store_model(store)->processes.items[process].fate.resident_track;
+    const track_id track = store_model(store)->processes.items[process].exit_info.resident_track;
     struct series series = store_series(store, SERIES_COUNTER, track, 0);
     union item last;
     if (!track || !series.root.count || !series_get(&series, series.root.count - 1, &last))
@@ -109,7 +109,7 @@ static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
 static void gather_residents(struct gathering *gathering, const bool *is_chosen)
 {
     for (process_id id = 1; id < gathering->model->processes.count; id++) {
-        const track_id track = gathering->model->processes.items[id].fate.resident_track;
+        const track_id track = gathering->model->processes.items[id].exit_info.resident_track;
         if (!track || !is_chosen[id])
             continue;
         struct usage *usage = row_for(gathering, id);
@@ -122,7 +122,8 @@ static void gather_residents(struct gathering *gathering, const bool *is_chosen)
 /* What a process counts against: its cgroup if that has a limit, and else the whole host. */
 static uint64_t limit_key(const struct process *process)
 {
-    return map_key(process->host, process->fate.limit ? process->fate.limit_group + 1 : 0);
+    return map_key(process->host,
+                   process->exit_info.limit ? process->exit_info.limit_group + 1 : 0);
 }
 
 /* A host may use what its cgroups may use together, if it has that much. */
@@ -133,19 +134,19 @@ static void add_limits(struct gathering *gathering)
     struct map ranked_sharers = {0};
     for (process_id id = 1; id < model->processes.count; id++) {
         const struct process *process = &model->processes.items[id];
-        const struct fate *fate = &process->fate;
+        const struct exit_info *exit_info = &process->exit_info;
         const uint64_t key = limit_key(process);
         const uint64_t earlier = map_get(&sharers, key);
         map_set(&sharers, key, earlier + 1);
         map_set(&ranked_sharers, key, map_get(&ranked_sharers, key) + (process->rank != UNKNOWN));
         struct usage *usage = row_of(gathering, id);
-        if (!usage || !fate->host_memory)
+        if (!usage || !exit_info->host_memory)
             continue;
-        const uint64_t own = fate->limit ? fate->limit : fate->host_memory;
+        const uint64_t own = exit_info->limit ? exit_info->limit : exit_info->host_memory;
         if (usage->limit == UNKNOWN)
-            usage->limit = MIN(own, fate->host_memory);
+            usage->limit = MIN(own, exit_info->host_memory);
         else if (!earlier)
-            usage->limit = MIN(figure_add(usage->limit, own), fate->host_memory);
+            usage->limit = MIN(count_add(usage->limit, own), exit_info->host_memory);
     }
     vec_each (struct usage, usage, &gathering->rows) {
         const uint64_t key = limit_key(&model->processes.items[usage->process]);
@@ -178,7 +179,7 @@ static void add_high_water_marks(struct gathering *gathering)
         struct usage *usage = row_of(gathering, id);
         if (usage && usage->resident != UNKNOWN)
             usage->resident =
-                MAX(usage->resident, gathering->model->processes.items[id].fate.resident_peak);
+                MAX(usage->resident, gathering->model->processes.items[id].exit_info.resident_peak);
     }
 }
 

@@ -3,8 +3,8 @@
 #define VIEWS_MEMORY_USAGE_H
 
 #include "base/number.h"
-#include "views/memory/total.h"
 #include "views/data/query.h"
+#include "views/memory/total.h"
 
 enum usage_grouping {
     USAGE_BY_RANK, /* a process without a rank has a row of its own */

@@ -3,10 +3,10 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/text/details.h"
 #include "views/data/counts.h"
-#include "views/text/labels.h"
 #include "views/panes/pane.h"
+#include "views/text/details.h"
+#include "views/text/labels.h"
 
 enum {
     FIGURE_WIDTH = 9
@@ -61,7 +61,7 @@ static int compare_entries(const void *a, const void *b, void *context)
     const struct buffer_list *list = context;
     const struct entry *left = a;
     const struct entry *right = b;
-    int order = figure_compare_falling(left->figures[list->order], right->figures[list->order]);
+    int order = count_compare_falling(left->figures[list->order], right->figures[list->order]);
     if (order == 0)
         order = COMPARE(left->buffer, right->buffer);
     return list->reversed ? -order : order;

@@ -23,7 +23,7 @@ enum side {
 };
 
 struct matrix_pane {
-    traffic_rows rows; /* the heaviest first */
+    message_total_list rows; /* the heaviest first */
     uint64_t ranks;
     bool by_count;
     unsigned zoom;      /* how often the blocks have been halved from those that show everything */
@@ -44,10 +44,10 @@ static bool applies(const struct view *view)
 static void open_pane(struct pane *pane)
 {
     struct matrix_pane *matrix = NEW(struct matrix_pane);
-    const struct traffic *heaviest = NULL;
-    vec_each (const struct traffic, traffic, &pane->view->model->traffic) {
-        matrix->ranks = MAX(matrix->ranks, MAX(traffic->from, traffic->to) + 1);
-        heaviest = heaviest && heaviest->bytes >= traffic->bytes ? heaviest : traffic;
+    const struct message_total *heaviest = NULL;
+    vec_each (const struct message_total, total, &pane->view->model->message_totals) {
+        matrix->ranks = MAX(matrix->ranks, MAX(total->from, total->to) + 1);
+        heaviest = heaviest && heaviest->bytes >= total->bytes ? heaviest : total;
     }
     matrix->cursor[SENDER] = heaviest ? heaviest->from : 0;
     matrix->cursor[RECEIVER] = heaviest ? heaviest->to : 0;
@@ -81,9 +81,9 @@ static void select_sender(struct pane *pane)
             pane->view->selection = (struct selection){.track = id, .at = pane->view->selection.at};
 }
 
-static uint64_t amount_of(const struct matrix_pane *matrix, const struct traffic *traffic)
+static uint64_t amount_of(const struct matrix_pane *matrix, const struct message_total *total)
 {
-    return matrix->by_count ? traffic->count : traffic->bytes;
+    return matrix->by_count ? total->count : total->bytes;
 }
 
 static struct label amount_label(const struct matrix_pane *matrix, uint64_t amount)
@@ -154,8 +154,8 @@ static void draw_legend(const struct matrix_pane *matrix, uint64_t most, struct 
                            .text);
 }
 
-static void draw_cell(const struct matrix_pane *matrix, const struct traffic *cell, uint64_t most,
-                      struct area area)
+static void draw_cell(const struct matrix_pane *matrix, const struct message_total *cell,
+                      uint64_t most, struct area area)
 {
     const char *shade =
         glyph_text(GLYPH_SHADE_1 + shade_of(amount_of(matrix, cell), most), area.canvas->utf8);
@@ -177,15 +177,15 @@ static void draw(struct pane *pane, struct area area)
 
     const uint64_t rows = (uint64_t)matrix->grid.height;
     const uint64_t columns = (uint64_t)(matrix->grid.width / matrix->cell_width);
-    struct traffic *cells = NEW_ARRAY(struct traffic, rows * columns);
+    struct message_total *cells = NEW_ARRAY(struct message_total, rows * columns);
     uint64_t most = 0;
-    vec_each (const struct traffic, traffic, &matrix->rows) {
-        const uint64_t row = traffic->from / matrix->block - matrix->first[SENDER];
-        const uint64_t column = traffic->to / matrix->block - matrix->first[RECEIVER];
+    vec_each (const struct message_total, total, &matrix->rows) {
+        const uint64_t row = total->from / matrix->block - matrix->first[SENDER];
+        const uint64_t column = total->to / matrix->block - matrix->first[RECEIVER];
         if (row >= rows || column >= columns)
             continue;
-        struct traffic *cell = &cells[row * columns + column];
-        traffic_add(cell, traffic);
+        struct message_total *cell = &cells[row * columns + column];
+        message_total_add(cell, total);
         most = MAX(most, amount_of(matrix, cell));
     }
     for (uint64_t at = 0; at < rows * columns; at++)
@@ -207,10 +207,10 @@ static void draw(struct pane *pane, struct area area)
                              LEGEND_WIDTH - 2));
 }
 
-static bool is_selected(const struct matrix_pane *matrix, const struct traffic *traffic)
+static bool is_selected(const struct matrix_pane *matrix, const struct message_total *total)
 {
-    return traffic->from / matrix->block == matrix->cursor[SENDER] / matrix->block &&
-           traffic->to / matrix->block == matrix->cursor[RECEIVER] / matrix->block;
+    return total->from / matrix->block == matrix->cursor[SENDER] / matrix->block &&
+           total->to / matrix->block == matrix->cursor[RECEIVER] / matrix->block;
 }
 
 static struct label ranks_label(const struct matrix_pane *matrix, enum side side)
@@ -221,7 +221,7 @@ static struct label ranks_label(const struct matrix_pane *matrix, enum side side
                          : label_printf("ranks %" PRIu64 "-%" PRIu64, first, last);
 }
 
-static void append_amounts(struct traffic sum, struct bytes *line)
+static void append_amounts(struct message_total sum, struct bytes *line)
 {
     bytes_printf(line, "%s, %s", number_counted(sum.count, "message", "messages").text,
                  number_size(sum.bytes).text);
@@ -232,12 +232,12 @@ static void append_amounts(struct traffic sum, struct bytes *line)
 static void describe(struct pane *pane, struct status *status)
 {
     const struct matrix_pane *matrix = pane->state;
-    struct traffic in_cell = {0};
-    struct traffic in_all = {0};
-    vec_each (const struct traffic, traffic, &matrix->rows) {
-        traffic_add(&in_all, traffic);
-        if (is_selected(matrix, traffic))
-            traffic_add(&in_cell, traffic);
+    struct message_total in_cell = {0};
+    struct message_total in_all = {0};
+    vec_each (const struct message_total, total, &matrix->rows) {
+        message_total_add(&in_all, total);
+        if (is_selected(matrix, total))
+            message_total_add(&in_cell, total);
     }
     bytes_printf(&status->lines[0], "%s to %s: ", ranks_label(matrix, SENDER).text,
                  ranks_label(matrix, RECEIVER).text);
@@ -252,11 +252,11 @@ static void details(struct pane *pane, struct bytes *out)
     size_t listed = 0;
     bytes_printf(out, "From %s to %s, the most bytes first:\n", ranks_label(matrix, SENDER).text,
                  ranks_label(matrix, RECEIVER).text);
-    vec_each (const struct traffic, traffic, &matrix->rows) {
-        if (!is_selected(matrix, traffic) || listed++ >= MOST_LISTED)
+    vec_each (const struct message_total, total, &matrix->rows) {
+        if (!is_selected(matrix, total) || listed++ >= MOST_LISTED)
             continue;
-        bytes_printf(out, "  %6" PRIu64 " -> %-6" PRIu64 " ", traffic->from, traffic->to);
-        append_amounts(*traffic, out);
+        bytes_printf(out, "  %6" PRIu64 " -> %-6" PRIu64 " ", total->from, total->to);
+        append_amounts(*total, out);
         bytes_append_byte(out, '\n');
     }
     if (listed > MOST_LISTED)

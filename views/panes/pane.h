@@ -6,9 +6,9 @@
 #define VIEWS_PANES_PANE_H
 
 #include "base/number.h"
-#include "views/panes/list.h"
 #include "views/data/query.h"
 #include "views/draw/tree.h"
+#include "views/panes/list.h"
 
 /* Any part may be unset: an id 0, a position UNKNOWN. */
 struct selection {

@@ -3,9 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/text/labels.h"
-#include "views/panes/pane.h"
 #include "views/cycles/bars.h"
+#include "views/panes/pane.h"
+#include "views/text/labels.h"
 
 struct stack_list {
     struct stacks stacks;
@@ -192,7 +192,7 @@ static uint64_t delay_caused(const struct pane *pane, const struct stack_row *ro
         if (delay->late_track == row->track ||
             (whole_process && model->tracks.items[delay->late_track].process ==
                                   model->tracks.items[row->track].process))
-            time = figure_add(time, delay->time);
+            time = count_add(time, delay->time);
     return time;
 }
 

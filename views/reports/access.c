@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "views/data/counts.h"
-#include "views/text/labels.h"
 #include "views/reports/report.h"
+#include "views/text/labels.h"
 
 struct row_key {
     uint64_t words[6];
@@ -50,7 +50,7 @@ static uint64_t *count_by_pattern(struct store *store, const struct query *query
         for (uint64_t at = series_count_before(&series, query->range.start);
              at < end && series_get(&series, at, &item); at++)
             counts[item.access.pattern] =
-                figure_add(counts[item.access.pattern], item.access.weight);
+                count_add(counts[item.access.pattern], item.access.weight);
     }
     return counts;
 }
@@ -111,7 +111,7 @@ access_rows access_compute(struct store *store, const struct query *query)
         vec_extend(&rows, number);
         row_of_pattern[id] = number;
         struct access_row *row = &rows.items[number - 1];
-        row->count = figure_add(row->count, counts[id]);
+        row->count = count_add(row->count, counts[id]);
         if (counts[id] > counts[row->pattern])
             row->pattern = id;
     }

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "views/data/counts.h"
-#include "views/text/labels.h"
 #include "views/reports/report.h"
+#include "views/text/labels.h"
 
 struct buffer_row buffer_figures(const struct model *model, buffer_id id)
 {
@@ -57,8 +57,8 @@ static bool count_accesses(struct store *store, struct interval range, struct bu
         const uint64_t width = store_model(store)->patterns.items[item.access.pattern].width;
         uint64_t *count = item.access.write ? &row->writes : &row->reads;
         uint64_t *bytes = item.access.write ? &row->written_bytes : &row->read_bytes;
-        *count = figure_add(*count, item.access.weight);
-        *bytes = figure_add(*bytes, figure_multiply(width, item.access.weight));
+        *count = count_add(*count, item.access.weight);
+        *bytes = count_add(*bytes, count_multiply(width, item.access.weight));
     }
     return end > first;
 }
@@ -76,9 +76,9 @@ static void count_allocations(struct store *store, struct interval range, struct
     union item item;
     for (uint64_t at = series_count_before(&series, range.start);
          at < end && series_get(&series, at, &item); at++) {
-        row->allocations = figure_add(row->allocations, item.allocation.weight);
+        row->allocations = count_add(row->allocations, item.allocation.weight);
         row->bytes =
-            figure_add(row->bytes, figure_multiply(item.allocation.size, item.allocation.weight));
+            count_add(row->bytes, count_multiply(item.allocation.size, item.allocation.weight));
     }
 }
 
@@ -116,7 +116,7 @@ static int compare_rows(const void *a, const void *b)
         return COMPARE(right->live_bytes, left->live_bytes);
     if (left->minor != right->minor)
         return COMPARE(left->minor, right->minor);
-    return left->bytes != right->bytes ? figure_compare_falling(left->bytes, right->bytes)
+    return left->bytes != right->bytes ? count_compare_falling(left->bytes, right->bytes)
                                        : COMPARE(left->buffer, right->buffer);
 }
 

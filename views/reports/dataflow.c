@@ -1,8 +1,8 @@
 /* The edges from writers to readers. */
 #include "base/alloc.h"
 #include "views/data/counts.h"
-#include "views/text/labels.h"
 #include "views/reports/report.h"
+#include "views/text/labels.h"
 
 enum {
     BUFFER,
@@ -60,7 +60,7 @@ static int compare_edges(const void *a, const void *b)
     const struct edge *left = a;
     const struct edge *right = b;
     if (left->bytes != right->bytes)
-        return figure_compare_falling(left->bytes, right->bytes);
+        return count_compare_falling(left->bytes, right->bytes);
     return left->first != right->first ? COMPARE(left->first, right->first)
                                        : COMPARE(left->carrier, right->carrier);
 }

@@ -3,9 +3,9 @@
 #include "base/alloc.h"
 #include "views/findings/bundle.h"
 #include "views/findings/what_if.h"
-#include "views/text/labels.h"
-#include "views/table/print.h"
 #include "views/reports/report.h"
+#include "views/table/print.h"
+#include "views/text/labels.h"
 
 enum {
     TEXT_WIDTH = 76,

@@ -1,9 +1,9 @@
 /* The peak of each rank, host or device, beside its resident size and its limit. */
 #include "base/alloc.h"
-#include "views/text/labels.h"
 #include "views/memory/endings.h"
 #include "views/memory/usage.h"
 #include "views/reports/report.h"
+#include "views/text/labels.h"
 
 enum {
     NAME,
@@ -37,7 +37,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
 {
     const struct usage *usage = &((const usage_list *)table->rows)->items[index];
     const struct model *model = table->model;
-    const struct fate *fate = &model->processes.items[usage->process].fate;
+    const struct exit_info *exit_info = &model->processes.items[usage->process].exit_info;
     values[NAME] = value_text(usage->name.text);
     values[HOST] = value_string(model, usage->host);
     values[RANKS] = value_number(usage->ranks ? usage->ranks : UNKNOWN);
@@ -48,8 +48,9 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[LIMIT] = value_number(usage->limit);
     values[LIMIT_SHARERS] = value_number(usage->limit == UNKNOWN ? UNKNOWN : usage->limit_sharers);
     values[LIMIT_PERCENT] = value_real(usage_percent(usage));
-    values[ENDING] = value_text(ending_name(fate->ending));
-    values[EXIT_STATUS] = value_number(fate->ending == ENDING_EXIT ? fate->exit_status : UNKNOWN);
+    values[ENDING] = value_text(ending_name(exit_info->ending));
+    values[EXIT_STATUS] =
+        value_number(exit_info->ending == ENDING_EXIT ? exit_info->exit_status : UNKNOWN);
 }
 
 /* Each rank may look harmless while their host is full. */

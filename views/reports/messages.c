@@ -5,7 +5,7 @@
 #include "views/reports/report.h"
 
 struct tally {
-    traffic_rows rows;
+    message_total_list rows;
     struct map row_of_route; /* row + 1 */
 };
 
@@ -14,11 +14,12 @@ static void count_message(struct tally *tally, uint64_t from, const struct link_
     const uint64_t route = map_key((uint32_t)from, (uint32_t)send->other_rank);
     uint64_t row = map_get(&tally->row_of_route, route);
     if (row == 0 || row > tally->rows.count) {
-        vec_push(&tally->rows, (struct traffic){.from = from, .to = send->other_rank});
+        vec_push(&tally->rows, (struct message_total){.from = from, .to = send->other_rank});
         row = tally->rows.count;
         map_set(&tally->row_of_route, route, row);
     }
-    traffic_add(&tally->rows.items[row - 1], &(struct traffic){.count = 1, .bytes = send->bytes});
+    message_total_add(&tally->rows.items[row - 1],
+                      &(struct message_total){.count = 1, .bytes = send->bytes});
 }
 
 static void count_track(struct tally *tally, struct store *store, track_id track,
@@ -36,24 +37,24 @@ static void count_track(struct tally *tally, struct store *store, track_id track
 
 static int compare_rows(const void *a, const void *b)
 {
-    const struct traffic *left = a;
-    const struct traffic *right = b;
+    const struct message_total *left = a;
+    const struct message_total *right = b;
     if (left->bytes != right->bytes)
-        return figure_compare_falling(left->bytes, right->bytes);
+        return count_compare_falling(left->bytes, right->bytes);
     if (left->count != right->count)
         return COMPARE(right->count, left->count);
     return left->from != right->from ? COMPARE(left->from, right->from)
                                      : COMPARE(left->to, right->to);
 }
 
-traffic_rows messages_compute(struct store *store, const struct query *query)
+message_total_list messages_compute(struct store *store, const struct query *query)
 {
     const struct model *model = store_model(store);
     struct tally tally = {0};
     if (!query_is_ranged(query) && !query->tracks) {
-        vec_each (const struct traffic, traffic, &model->traffic)
-            vec_push(&tally.rows, *traffic);
-    } else if (model->traffic.count) {
+        vec_each (const struct message_total, total, &model->message_totals)
+            vec_push(&tally.rows, *total);
+    } else if (model->message_totals.count) {
         for (track_id track = 1; track < model->tracks.count; track++)
             if (query_has_track(query, track))
                 count_track(&tally, store, track, query->range);
@@ -65,9 +66,10 @@ traffic_rows messages_compute(struct store *store, const struct query *query)
 
 const char *messages_missing(const struct model *model)
 {
-    return model->traffic.count ? NULL
-                                : "This trace records no messages between ranks. Score-P and "
-                                  "EZTrace record those of MPI's point-to-point calls.";
+    return model->message_totals.count
+               ? NULL
+               : "This trace records no messages between ranks. Score-P and "
+                 "EZTrace record those of MPI's point-to-point calls.";
 }
 
 enum {
@@ -86,16 +88,16 @@ static const struct column columns[] = {
 
 static void describe(const struct table *table, size_t index, struct value *values)
 {
-    const struct traffic *traffic = (const struct traffic *)table->rows + index;
-    values[FROM] = value_number(traffic->from);
-    values[TO] = value_number(traffic->to);
-    values[COUNT] = value_number(traffic->count);
-    values[BYTES] = value_number(traffic->bytes);
+    const struct message_total *total = (const struct message_total *)table->rows + index;
+    values[FROM] = value_number(total->from);
+    values[TO] = value_number(total->to);
+    values[COUNT] = value_number(total->count);
+    values[BYTES] = value_number(total->bytes);
 }
 
 static void build(struct store *store, const struct query *query, struct table *table)
 {
-    const traffic_rows rows = messages_compute(store, query);
+    const message_total_list rows = messages_compute(store, query);
     table_set_columns(table, columns, COUNT_OF(columns));
     table->rows = rows.items;
     table->row_count = rows.count;

@@ -4,19 +4,19 @@
 
 #include "views/data/query.h"
 
-typedef VEC(struct traffic) traffic_rows;
+typedef VEC(struct message_total) message_total_list;
 
 /*
  * A row for each pair of ranks, the most bytes first. The caller frees them. A message counts
  * where it is sent: if its sender's track is chosen, and the send lies in the range.
  */
-traffic_rows messages_compute(struct store *store, const struct query *query);
+message_total_list messages_compute(struct store *store, const struct query *query);
 
 /* Adds the count and the bytes of `more`. */
-static inline void traffic_add(struct traffic *sum, const struct traffic *more)
+static inline void message_total_add(struct message_total *sum, const struct message_total *more)
 {
-    sum->count = figure_add(sum->count, more->count);
-    sum->bytes = figure_add(sum->bytes, more->bytes);
+    sum->count = count_add(sum->count, more->count);
+    sum->bytes = count_add(sum->bytes, more->bytes);
 }
 
 /* A sentence on what would supply messages; NULL if the store has some. */

@@ -100,9 +100,9 @@ static miss_rows add_up(const struct model *model, const struct query *query)
         if (!rows.count || number > rows.count)
             vec_push(&rows, key);
         struct miss_row *row = &rows.items[number - 1];
-        row->accesses = figure_add(row->accesses, count->accesses);
-        row->misses = figure_add(row->misses, count->misses);
-        row->write_misses = figure_add(row->write_misses, count->write ? count->misses : 0);
+        row->accesses = count_add(row->accesses, count->accesses);
+        row->misses = count_add(row->misses, count->misses);
+        row->write_misses = count_add(row->write_misses, count->write ? count->misses : 0);
     }
     intern_free(&keys);
     vec_sort(&rows, compare_rows);

@@ -21,7 +21,7 @@ string_id profile_commonest_event(const struct model *model)
     struct map counts = {0};
     string_id commonest = 0;
     vec_each (const struct sample_total, total, &model->sample_totals) {
-        map_set(&counts, total->event, figure_add(map_get(&counts, total->event), total->count));
+        map_set(&counts, total->event, count_add(map_get(&counts, total->event), total->count));
         if (map_get(&counts, total->event) > map_get(&counts, commonest))
             commonest = total->event;
     }
@@ -92,21 +92,21 @@ static void add_scopes(const struct profiler *profiler, const struct sums *sums)
     vec_each (const struct sum, sum, &sums->rows) {
         struct profile_row *row = row_of(profiler, sum->context);
         const uint64_t timed = sum->amount == UNKNOWN ? 0 : sum->amount;
-        row->calls = figure_add(row->calls, sum->count);
-        row->iterations = figure_add(row->iterations, sum->iterations);
-        row->self = figure_add(row->self, sum->amount);
-        row->timed_self = figure_add(row->timed_self, timed);
+        row->calls = count_add(row->calls, sum->count);
+        row->iterations = count_add(row->iterations, sum->iterations);
+        row->self = count_add(row->self, sum->amount);
+        row->timed_self = count_add(row->timed_self, timed);
         if (profiler->by_context || profiler->outermost[sum->context]) {
-            row->inclusive = figure_add(row->inclusive, sum->amount);
-            row->timed_inclusive = figure_add(row->timed_inclusive, timed);
+            row->inclusive = count_add(row->inclusive, sum->amount);
+            row->timed_inclusive = count_add(row->timed_inclusive, timed);
         }
     }
     vec_each (const struct sum, sum, &sums->rows) {
         struct profile_row *parent = row_of(profiler, model->contexts.items[sum->context].parent);
-        parent->self = figure_subtract(parent->self, sum->amount);
+        parent->self = count_subtract(parent->self, sum->amount);
         if (sum->amount != UNKNOWN) {
             struct profile_row *above = row_of(profiler, timed_ancestor(model, sums, sum->context));
-            above->timed_self = figure_subtract(above->timed_self, sum->amount);
+            above->timed_self = count_subtract(above->timed_self, sum->amount);
         }
     }
 }
@@ -115,14 +115,14 @@ static void add_samples(const struct profiler *profiler, const struct sums *sums
 {
     vec_each (const struct sum, sum, &sums->rows) {
         struct profile_row *leaf = row_of(profiler, sum->context);
-        leaf->samples = figure_add(leaf->samples, sum->count);
-        leaf->self = leaf->timed_self = figure_add(leaf->self, sum->amount);
+        leaf->samples = count_add(leaf->samples, sum->count);
+        leaf->self = leaf->timed_self = count_add(leaf->self, sum->amount);
         for (uint64_t at = sum->context; at; at = profiler->model->contexts.items[at].parent) {
             struct profile_row *row = row_of(profiler, at);
             if (!profiler->by_context && !profiler->outermost[at])
                 continue;
-            row->inclusive = row->timed_inclusive = figure_add(row->inclusive, sum->amount);
-            row->inclusive_samples = figure_add(row->inclusive_samples, sum->count);
+            row->inclusive = row->timed_inclusive = count_add(row->inclusive, sum->amount);
+            row->inclusive_samples = count_add(row->inclusive_samples, sum->count);
         }
     }
 }
@@ -167,7 +167,7 @@ static void note_rank(const struct profiler *profiler, uint64_t rank, bool first
 {
     for (site_id site = 1; site < profiler->model->sites.count; site++) {
         struct profile_row *row = &profiler->rows[site];
-        const uint64_t own = figure_subtract(row->inclusive, before[site]);
+        const uint64_t own = count_subtract(row->inclusive, before[site]);
         before[site] = row->inclusive;
         row->least = first ? own : MIN(row->least, own);
         if (first || own > row->most) {
@@ -204,7 +204,7 @@ static int compare_figures(const struct profile_row *left, const struct profile_
 {
     if (left->ranks_last != right->ranks_last)
         return COMPARE(left->ranks_last, right->ranks_last);
-    return left_figure != right_figure ? figure_compare_falling(left_figure, right_figure)
+    return left_figure != right_figure ? count_compare_falling(left_figure, right_figure)
                                        : COMPARE(left->site, right->site);
 }
 

@@ -3,10 +3,10 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/text/labels.h"
-#include "views/table/print.h"
-#include "views/reports/report.h"
 #include "views/cycles/bars.h"
+#include "views/reports/report.h"
+#include "views/table/print.h"
+#include "views/text/labels.h"
 
 struct result {
     struct stacks stacks;

@@ -5,10 +5,10 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/text/labels.h"
 #include "views/memory/diagnosis.h"
 #include "views/reports/messages.h"
 #include "views/reports/report.h"
+#include "views/text/labels.h"
 
 enum {
     FORMAT,
@@ -80,7 +80,7 @@ static void describe_memory(const struct table *table, struct value *values)
     const bool has_accesses =
         source->accesses != EVIDENCE_NONE && source->accesses != EVIDENCE_TOTALS;
     values[ALLOCATIONS] = number_if(source->allocations != EVIDENCE_NONE, overview->allocations);
-    values[ACCESSES] = number_if(has_accesses, figure_add(overview->reads, overview->writes));
+    values[ACCESSES] = number_if(has_accesses, count_add(overview->reads, overview->writes));
     values[READS] = number_if(has_accesses && !source->modes_unknown, overview->reads);
     values[WRITES] = number_if(has_accesses && !source->modes_unknown, overview->writes);
     values[PEAK_BYTES] = value_number(space->peak);
@@ -101,11 +101,11 @@ uint64_t summary_lowest_peak(const struct model *model)
     return lowest;
 }
 
-struct traffic summary_traffic(const struct model *model)
+struct message_total summary_messages(const struct model *model)
 {
-    struct traffic total = {0};
-    vec_each (const struct traffic, traffic, &model->traffic)
-        traffic_add(&total, traffic);
+    struct message_total total = {0};
+    vec_each (const struct message_total, pair, &model->message_totals)
+        message_total_add(&total, pair);
     return total;
 }
 
@@ -115,7 +115,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     const struct model *model = table->model;
     const struct overview *overview = &model->overview;
     const struct source *source = &overview->source;
-    const struct traffic traffic = summary_traffic(model);
+    const struct message_total traffic = summary_messages(model);
     uint64_t counters = 0;
     vec_each (const struct track, track, &model->tracks)
         counters += track->kind == TRACK_COUNTER && track->events;

@@ -8,7 +8,7 @@
 uint64_t summary_lowest_peak(const struct model *model);
 
 /* The count and bytes of all messages. */
-struct traffic summary_traffic(const struct model *model);
+struct message_total summary_messages(const struct model *model);
 
 /* Appends the summary for people, as lines of safe text. */
 void summary_append_text(struct store *store, struct bytes *out);

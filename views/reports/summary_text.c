@@ -3,12 +3,12 @@
 
 #include "base/text.h"
 #include "views/findings/bundle.h"
-#include "views/text/labels.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/usage.h"
 #include "views/reports/buffers.h"
 #include "views/reports/profile.h"
 #include "views/reports/summary.h"
+#include "views/text/labels.h"
 
 enum {
     LISTED = 5,
@@ -105,8 +105,8 @@ static void describe_trace(struct page *page, const struct model *model)
     else
         add_count(page, overview->samples, "sample", "samples");
     add_count(page, overview->allocations, "allocation", "allocations");
-    add_count(page, figure_add(overview->reads, overview->writes), "access", "accesses");
-    add_count(page, summary_traffic(model).count, "message", "messages");
+    add_count(page, count_add(overview->reads, overview->writes), "access", "accesses");
+    add_count(page, summary_messages(model).count, "message", "messages");
     add_count(page, overview->links, "flow", "flows");
     add_count(page, overview->async_spans, "async span", "async spans");
     add_count(page, overview->markers, "marker", "markers");
@@ -142,7 +142,7 @@ static void describe_limit(struct page *page, struct store *store)
     const struct model *model = store_model(store);
     bool has_limits = false;
     vec_each (const struct process, process, &model->processes)
-        has_limits = has_limits || process->fate.host_memory;
+        has_limits = has_limits || process->exit_info.host_memory;
     if (!has_limits)
         return;
     usage_list hosts = usage_compute(store, &QUERY_EVERYTHING, USAGE_BY_HOST);

@@ -3,9 +3,9 @@
 #include <limits.h>
 
 #include "base/text.h"
-#include "views/text/labels.h"
 #include "views/table/print.h"
 #include "views/table/table.h"
+#include "views/text/labels.h"
 
 enum {
     WIDEST_NAME = 44,

@@ -5,13 +5,13 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "views/data/aggregated.h"
 #include "views/data/counts.h"
 #include "views/draw/glyphs.h"
-#include "views/text/labels.h"
 #include "views/reports/access.h"
 #include "views/reports/buffers.h"
 #include "views/reports/profile.h"
-#include "views/data/aggregated.h"
+#include "views/text/labels.h"
 
 enum {
     MOST_LISTED = 200,
@@ -161,7 +161,7 @@ static void merge_edge(const struct model *model, const struct edge *edge,
         return;
     }
     struct edge *sum = &merged->list.items[number - 1];
-    sum->bytes = figure_add(sum->bytes, edge->bytes);
+    sum->bytes = count_add(sum->bytes, edge->bytes);
     sum->approximate = sum->approximate && edge->approximate;
 }
 
@@ -203,7 +203,7 @@ static void add_visit(struct bytes *out, struct store *store, const struct span_
     if (visit->folded)
         add_field(out, "folded", "the one body that is drawn stands for all iterations");
     if (visit->weight > 1)
-        add_field(out, span_is_sum(model, visit) ? "sum of" : "stands for",
+        add_field(out, span_is_aggregate(model, visit) ? "sum of" : "stands for",
                   number_counted(visit->weight, "visit", "visits").text);
     if (visit->note) {
         bytes_append_string(out, "\nArguments:\n");
@@ -227,7 +227,8 @@ void details_of_scope(struct store *store, context_id id, const struct span_item
     bytes_append_string(out, "Scope:\n");
     add_field(out, "name", model_string(model, site->name));
     add_field(out, "kind",
-              site->summary ? "the collector's own total, not work" : site_kind_name(site->kind));
+              site->collector_total ? "the collector's own total, not work"
+                                    : site_kind_name(site->kind));
     add_place(out, model, context->site);
     if (visit)
         add_visit(out, store, visit);

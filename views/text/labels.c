@@ -175,7 +175,7 @@ struct label label_buffer_size(const struct model *model, buffer_id id, bool utf
         return label_printf("%s at the peak", number_size(buffer->live_at_peak).text);
     if (buffer->allocations <= 1)
         return number_size(buffer->bytes);
-    if (buffer->bytes == figure_multiply(buffer->largest, buffer->allocations))
+    if (buffer->bytes == count_multiply(buffer->largest, buffer->allocations))
         return label_printf("%s %s%s", number_size(buffer->largest).text,
                             glyph_text(GLYPH_TIMES, utf8),
                             number_grouped(buffer->allocations).text);
@@ -242,12 +242,12 @@ struct label label_stride(int64_t stride)
 }
 
 /* Within a sum the timeline has only a few of the blocks and accesses. */
-static bool has_summed_loops(const struct model *model)
+static bool has_aggregated_loops(const struct model *model)
 {
     if (!model->overview.peak_space || model->overview.source.clock != CLOCK_NS)
         return false;
     vec_each (const struct context, context, &model->contexts)
-        if (context->summed_calls && model->sites.items[context->site].kind == SITE_FUNCTION)
+        if (context->aggregated_calls && model->sites.items[context->site].kind == SITE_FUNCTION)
             return true;
     return false;
 }
@@ -277,7 +277,7 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
         source->unaligned ? "clocks unrelated" : NULL,
         source->modes_unknown ? "writes may show as reads" : NULL,
         source->callers_only ? "only waits and I/O are timed" : NULL,
-        has_summed_loops(model) ? "later iterations are drawn as sums" : NULL,
+        has_aggregated_loops(model) ? "later iterations are drawn as sums" : NULL,
     };
     size_t count = 0;
     for (size_t at = 0; at < MAX_CAVEATS; at++)

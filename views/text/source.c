@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "views/text/labels.h"
 #include "views/reports/profile.h"
+#include "views/text/labels.h"
 
 enum {
     LARGEST_FILE = 16 << 20,
@@ -100,12 +100,12 @@ static void annotate(struct source_view *source)
     vec_each (const struct pattern, pattern, &model->patterns) {
         struct source_row *row = row_of(source, pattern->site);
         if (row && !model->buffers.items[pattern->buffer].minor)
-            row->accesses = figure_add(row->accesses, pattern->count);
+            row->accesses = count_add(row->accesses, pattern->count);
     }
     vec_each (const struct buffer, buffer, &model->buffers) {
         struct source_row *row = row_of(source, buffer->place);
         if (row && buffer->bytes != UNKNOWN)
-            row->allocated = figure_add(row->allocated, buffer->bytes);
+            row->allocated = count_add(row->allocated, buffer->bytes);
     }
 }
 

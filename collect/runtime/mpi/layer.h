@@ -74,7 +74,7 @@ struct mpi_observer {
     void (*rank)(uint64_t rank);
     void (*message)(struct thread *thread, enum log_kind kind, uint64_t peer, uint64_t channel,
                     uint64_t bytes);
-    void (*meeting)(struct thread *thread, enum log_meeting kind, uint64_t group);
+    void (*sync_event)(struct thread *thread, enum log_sync_event kind, uint64_t group);
     /* NULL unless the mode wants it. */
     void (*transfer)(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
 };

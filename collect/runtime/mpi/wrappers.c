@@ -52,15 +52,15 @@ static void log_message(struct thread *thread, enum log_kind kind, uint64_t peer
                                             LOG_FIELDS(peer, channel, bytes)});
 }
 
-static void log_meeting(struct thread *thread, enum log_meeting kind, uint64_t group)
+static void log_sync_event(struct thread *thread, enum log_sync_event kind, uint64_t group)
 {
     if (calls_are_in_library(thread))
-        calls_log_meeting(thread, kind, group);
+        calls_log_sync_event(thread, kind, group);
 }
 
 static struct mpi_observer observer_for(struct thread *thread)
 {
-    return (struct mpi_observer){thread, log_rank, log_message, log_meeting,
+    return (struct mpi_observer){thread, log_rank, log_message, log_sync_event,
                                  runtime_mode->on_transfer};
 }
 

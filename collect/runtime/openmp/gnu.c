@@ -60,7 +60,7 @@ __attribute__((noinline)) static void time_closing_barrier(region_body body)
                            .frame = frame, .content = type->content, .stack_mark = STACK_MARK},
                        0);
             if (!openmp_has_tasks)
-                calls_log_meeting(thread, LOG_MEETING_OF_THREADS, own_team);
+                calls_log_sync_event(thread, LOG_SYNC_EVENT_OF_THREADS, own_team);
         }
         runtime_leave(thread);
     }

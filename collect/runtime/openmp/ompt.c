@@ -156,7 +156,7 @@ static void wait_in_region(int kind, int endpoint, const uint64_t *region, const
     if (endpoint == SCOPE_BEGINS) {
         in_barrier = calls_begin(thread, openmp_barrier_type(kind != SYNC_EXPLICIT_BARRIER), 0, 0);
         if (in_barrier && !openmp_has_tasks)
-            calls_log_meeting(thread, LOG_MEETING_OF_THREADS, team_of(own->serial)->group);
+            calls_log_sync_event(thread, LOG_SYNC_EVENT_OF_THREADS, team_of(own->serial)->group);
     } else if (in_barrier && thread->call_count > own->calls_outside + 1) {
         calls_pop(thread, end_of_own_region());
         in_barrier = false;

@@ -249,5 +249,5 @@ const struct mode trace_mode = {
     .own_stacks = true,
     .begin_call = timed_begin,
     .end_call = timed_end,
-    .on_meeting = timed_meet,
+    .on_sync_event = timed_meet,
 };

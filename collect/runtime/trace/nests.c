@@ -93,7 +93,7 @@ static void take_scope(struct report *report, struct node *node, struct trace_po
 
     if (node && report->thread) {
         TRACE_LOG_EVENT(report->tracer, report->thread, TRACE_LOG_ENTER, report->start,
-                        node_number(node), trips ? TRACE_FOLDED : TRACE_SUMMED, visits,
+                        node_number(node), trips ? TRACE_FOLDED : TRACE_AGGREGATED, visits,
                         trips ? trips : iterations);
     } else if (node) {
         node->iterations += iterations;

@@ -105,11 +105,11 @@ static struct tracer *tracer_in_call(const struct thread *thread)
                : NULL;
 }
 
-void timed_meet(struct thread *thread, enum log_meeting kind, uint64_t group)
+void timed_meet(struct thread *thread, enum log_sync_event kind, uint64_t group)
 {
     struct tracer *tracer = tracer_in_call(thread);
     if (tracer && !tracer->summary.root)
-        TRACE_LOG_EVENT(tracer, thread, TRACE_LOG_MEETING, 0, kind, group);
+        TRACE_LOG_EVENT(tracer, thread, TRACE_LOG_SYNC_EVENT, 0, kind, group);
 }
 
 static bool only_posts(const char *name)

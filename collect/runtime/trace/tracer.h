@@ -342,7 +342,7 @@ void hook_hand_over(struct trace_frame *function, struct trace_point *access, ui
 bool timed_admit(struct thread *thread, const char *name, enum log_call_kind kind);
 void timed_begin(struct thread *thread, uint64_t time);
 void timed_end(struct thread *thread, uint64_t time);
-void timed_meet(struct thread *thread, enum log_meeting kind, uint64_t group);
+void timed_meet(struct thread *thread, enum log_sync_event kind, uint64_t group);
 void timed_transfer(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
 
 /* A timed call's frame has been ended by the program's going on. */

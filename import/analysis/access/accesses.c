@@ -78,7 +78,7 @@ void accesses_count(struct memory *memory, uint32_t flags, uint64_t count)
     struct overview *overview = &memory->model->overview;
     uint64_t *total = flags & ACCESS_WRITE ? &overview->writes : &overview->reads;
     if (!(flags & (ACCESS_BY_KERNEL | ACCESS_USE_ONLY | ACCESS_UNSEEN)))
-        *total = figure_add(*total, count);
+        *total = count_add(*total, count);
 }
 
 void accesses_note_use(struct memory *memory, const struct use *use, position at)
@@ -87,7 +87,7 @@ void accesses_note_use(struct memory *memory, const struct use *use, position at
     struct allocation_item *life = &block->life;
     const bool stated = use->access->flags & ACCESS_USE_ONLY;
     if (block->messages)
-        slacks_note_use(memory, use, at);
+        overlap_windows_note_use(memory, use, at);
     if (!stated && !use->extent.stated)
         gaps_note_use(memory, block, at);
     if (!life->first_sequence) {
@@ -112,13 +112,13 @@ void accesses_add_to_buffer(struct memory *memory, const struct use *use)
     struct buffer *buffer = &memory->model->buffers.items[use->block->buffer];
     uint64_t *count = write ? &buffer->writes : &buffer->reads;
     uint64_t *bytes = write ? &buffer->written_bytes : &buffer->read_bytes;
-    *count = figure_add(*count, use->weight);
-    *bytes = figure_add(*bytes, use->bytes);
+    *count = count_add(*count, use->weight);
+    *bytes = count_add(*bytes, use->bytes);
 
     /* A block that a fold allocates stands for many, which share the accesses. */
     struct allocation_item *life = &use->block->life;
     life->accesses =
-        figure_add(life->accesses, life->weight > 1 ? use->weight / life->weight : use->weight);
+        count_add(life->accesses, life->weight > 1 ? use->weight / life->weight : use->weight);
     if (!memory->model->sites.items[use->access->site].runtime)
         memory->buffers.items[use->block->buffer].used_by_program = true;
 }
@@ -186,11 +186,11 @@ void accesses_take(struct memory *memory, const struct record *record)
         take_unseen(memory, use);
     if (access->flags & (ACCESS_USE_ONLY | ACCESS_UNSEEN))
         return;
-    use.bytes = access->width ? figure_multiply(access->width, use.weight) : UNKNOWN;
+    use.bytes = access->width ? count_multiply(access->width, use.weight) : UNKNOWN;
     accesses_add_to_buffer(memory, &use);
     accesses_write_item(memory, &use, patterns_add(memory, &use), use.when, &use.extent,
                         use.weight);
     if (access->width && !use.extent.stated)
-        use.bytes = figure_multiply(extent_size(&use.extent), use.weight);
+        use.bytes = count_multiply(extent_size(&use.extent), use.weight);
     dataflow_add(memory, &use);
 }

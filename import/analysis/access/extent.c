@@ -32,11 +32,11 @@ bool extent_repeat(struct extent *extent, struct repeat *repeats, size_t count)
     return exact;
 }
 
-uint64_t figure_share(uint64_t figure, uint64_t part, uint64_t whole)
+uint64_t count_share(uint64_t figure, uint64_t part, uint64_t whole)
 {
     if (figure == UNKNOWN || part == whole)
         return figure;
     const uint64_t of_remainder =
         (uint64_t)((long double)(figure % whole) * (long double)part / (long double)whole);
-    return figure_add(figure_multiply(figure / whole, part), of_remainder);
+    return count_add(count_multiply(figure / whole, part), of_remainder);
 }

@@ -47,7 +47,7 @@ static inline uint64_t extent_size(const struct extent *extent)
 }
 
 /* `figure` times `part` over `whole`, rounded down. UNKNOWN stays so. */
-uint64_t figure_share(uint64_t figure, uint64_t part, uint64_t whole);
+uint64_t count_share(uint64_t figure, uint64_t part, uint64_t whole);
 
 /* The quotient, rounded toward minus infinity. `divisor` is positive. */
 static inline int64_t floor_divide(int64_t dividend, int64_t divisor)

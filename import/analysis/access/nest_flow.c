@@ -31,8 +31,8 @@ struct pass {
     uint64_t count;
     unsigned split_loops; /* those of these loops that take several passes */
     bool unordered;
-    bool rough;      /* the order of reads and writes is lost */
-    bool reads_only; /* writes are left to a later pass */
+    bool approximate; /* the order of reads and writes is lost */
+    bool reads_only;  /* writes are left to a later pass */
 };
 
 struct part_list {
@@ -93,8 +93,8 @@ static uint64_t count_visits(const struct flow *flow, const struct nest_part *pa
         pass->outer ? count_visits(flow, part, pass->outer, loop - 1, repetitions) : flow->weight;
     loop->repetitions = *repetitions;
     if (!nest_stride(part->step, pass->loop))
-        *repetitions = figure_multiply(*repetitions, pass->count);
-    return figure_multiply(visits, pass->count);
+        *repetitions = count_multiply(*repetitions, pass->count);
+    return count_multiply(visits, pass->count);
 }
 
 static void take_part(const struct flow *flow, const struct nest_part *part,
@@ -110,11 +110,10 @@ static void take_part(const struct flow *flow, const struct nest_part *part,
     place(flow, part, pass, &use);
     if (run->use.vague)
         ranges_refine(&run->record.range, &use.extent);
-    use.vague = use.vague || run->use.vague || pass->rough;
+    use.vague = use.vague || run->use.vague || pass->approximate;
     use.unordered = pass->unordered && flow->several_contexts;
-    use.bytes =
-        figure_share(figure_share(use.bytes, part->length, run->length), visits, run->visits);
-    if (pass->rough)
+    use.bytes = count_share(count_share(use.bytes, part->length, run->length), visits, run->visits);
+    if (pass->approximate)
         use.bytes = UNKNOWN;
     flow->memory->sequence++;
     dataflow_add(flow->memory, &use);
@@ -257,7 +256,7 @@ static bool take_in_slabs(struct flow *flow, struct pass pass, struct part_list 
 
 static bool take_each_iteration(struct flow *flow, struct pass pass, struct part_list parts)
 {
-    const uint64_t cost = figure_multiply(pass.loop->iterations, parts.count);
+    const uint64_t cost = count_multiply(pass.loop->iterations, parts.count);
     if (cost > flow->affordable_parts || pass.loop->iterations > MOST_SINGLE_ITERATIONS)
         return false;
     flow->affordable_parts -= cost;
@@ -267,11 +266,11 @@ static bool take_each_iteration(struct flow *flow, struct pass pass, struct part
 }
 
 /* Finds what comes from before the loop, then what is passed on within and between iterations. */
-static void take_roughly(struct flow *flow, struct pass pass, struct part_list parts)
+static void take_approximately(struct flow *flow, struct pass pass, struct part_list parts)
 {
     pass.unordered = true;
-    if (!pass.rough) {
-        pass.rough = pass.reads_only = true;
+    if (!pass.approximate) {
+        pass.approximate = pass.reads_only = true;
         take_pass(flow, &pass, parts);
         pass.reads_only = false;
         take_pass(flow, &pass, parts);
@@ -314,7 +313,7 @@ static void take_loop(struct flow *flow, const struct nest_step *loop, const str
         return;
     pass.unordered = true;
     if (writes)
-        take_roughly(flow, pass, parts);
+        take_approximately(flow, pass, parts);
     else
         take_pass(flow, &pass, parts);
 }

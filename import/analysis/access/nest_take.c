@@ -23,17 +23,16 @@ static const struct repair_kind scattered_runs = {
 static bool find_reach(const struct nest_step *step, const struct nest_step *top,
                        struct interval *reach)
 {
-    *reach =
-        (struct interval){step->access.address, figure_add(step->access.address, step->length)};
+    *reach = (struct interval){step->access.address, count_add(step->access.address, step->length)};
     bool sound = true;
     for (const struct nest_step *loop = step->loop; loop != top->loop; loop = loop->loop) {
         const int64_t stride = nest_stride(step, loop);
-        const uint64_t travel = figure_multiply(number_magnitude(stride), loop->iterations - 1);
+        const uint64_t travel = count_multiply(number_magnitude(stride), loop->iterations - 1);
         sound = sound && travel < LARGEST_FIGURE && (stride >= 0 || travel <= reach->start);
         if (stride < 0)
             reach->start -= MIN(travel, reach->start);
         else
-            reach->end = figure_add(reach->end, travel);
+            reach->end = count_add(reach->end, travel);
     }
     return sound && reach->end - reach->start < LARGEST_FIGURE;
 }
@@ -105,7 +104,7 @@ static void count_step(struct memory *memory, struct nest_step *step, struct int
     step->visits = memory_weight(memory, record->track);
     use->when = when;
     use->weight = is_range ? ranges_count(&record->range, step->visits) : step->visits;
-    use->bytes = step->access.width ? figure_multiply(step->access.width, use->weight) : UNKNOWN;
+    use->bytes = step->access.width ? count_multiply(step->access.width, use->weight) : UNKNOWN;
     accesses_count(memory, step->access.flags, use->weight);
     if (step->unseen.end)
         ranges_take_unseen(memory, record, step->access.space, step->unseen.start,
@@ -163,9 +162,9 @@ static void draw_slice(struct memory *memory, const struct nest_step *step,
     struct extent part = step->use.extent;
     part.start += number_magnitude(stride) * (stride > 0 ? before : after);
     part.end -= number_magnitude(stride) * (stride > 0 ? after : before);
-    uint64_t weight = figure_share(step->use.weight, iterations.end, top->iterations);
+    uint64_t weight = count_share(step->use.weight, iterations.end, top->iterations);
     if (weight != UNKNOWN)
-        weight -= figure_share(step->use.weight, iterations.start, top->iterations);
+        weight -= count_share(step->use.weight, iterations.start, top->iterations);
     if (weight)
         accesses_write_item(memory, &step->use, step->pattern, when, &part, weight);
 }
@@ -174,8 +173,8 @@ static void draw_slice(struct memory *memory, const struct nest_step *step,
 static struct interval part_of(struct interval whole, uint64_t index, uint64_t count)
 {
     const uint64_t length = whole.end - whole.start;
-    return (struct interval){whole.start + figure_share(length, index, count),
-                             whole.start + figure_share(length, index + 1, count)};
+    return (struct interval){whole.start + count_share(length, index, count),
+                             whole.start + count_share(length, index + 1, count)};
 }
 
 /* The runs of a buffer take turns, as its items may not overlap in time. */

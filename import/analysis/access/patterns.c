@@ -61,12 +61,12 @@ struct patterns *patterns_create(void)
 static void cast_votes(struct step_vote *vote, uint64_t from, int64_t step, uint64_t times)
 {
     struct candidate *weakest = &vote->candidates[0];
-    vote->steps = figure_add(vote->steps, times);
+    vote->steps = count_add(vote->steps, times);
     for (size_t at = 0; at < CANDIDATES; at++) {
         struct candidate *candidate = &vote->candidates[at];
         if (candidate->hits && candidate->step == step) {
-            candidate->votes = figure_add(candidate->votes, times);
-            candidate->hits = figure_add(candidate->hits, times);
+            candidate->votes = count_add(candidate->votes, times);
+            candidate->hits = count_add(candidate->hits, times);
             return;
         }
         if (candidate->votes < weakest->votes ||
@@ -161,7 +161,7 @@ static void take_folded_steps(struct pattern *pattern, struct walk *walk, const 
             loop->affine && strides_taken < SINK_RUN_DEPTH ? use->strides[strides_taken++] : 0;
         if (loop->folded_iterations < 2)
             continue;
-        const uint64_t times = figure_multiply(loop->visits, loop->folded_iterations - 1);
+        const uint64_t times = count_multiply(loop->visits, loop->folded_iterations - 1);
         const uint64_t travel = (loop->folded_iterations - 1) * (uint64_t)stride;
         if (out < 2)
             cast_votes(walk->entry_accesses == 1 ? &walk->inner : &walk->outer, first, stride,
@@ -214,8 +214,8 @@ static pattern_id count_use(struct memory *memory, const struct use *use)
 {
     const pattern_id id = pattern_of(memory, use);
     struct pattern *pattern = &memory->model->patterns.items[id];
-    pattern->count = figure_add(pattern->count, use->weight);
-    pattern->bytes = figure_add(pattern->bytes, use->bytes);
+    pattern->count = count_add(pattern->count, use->weight);
+    pattern->bytes = count_add(pattern->bytes, use->bytes);
     pattern->last = use->when.end;
     return id;
 }
@@ -243,7 +243,7 @@ pattern_id patterns_add(struct memory *memory, const struct use *use)
         take_step(walk, loops, address, times);
     }
     if (recent_lines_miss(&walk->recent, address))
-        pattern->jumps = figure_add(pattern->jumps, times);
+        pattern->jumps = count_add(pattern->jumps, times);
     walk->last_address = address;
     walk->last_sequence = memory->sequence;
     take_folded_steps(pattern, walk, loops, folds, use);
@@ -283,8 +283,8 @@ pattern_id patterns_add_range(struct memory *memory, const struct use *use,
     if (!patterns_shape_within(memory, id, &use->extent))
         pattern->repeats_in = 0;
     if (range->access_class == CLASS_INDIRECT) {
-        const uint64_t jumps = figure_share(use->weight, MIN(range->jump_percent, 100U), 100);
-        pattern->jumps = figure_add(pattern->jumps, jumps);
+        const uint64_t jumps = count_share(use->weight, MIN(range->jump_percent, 100U), 100);
+        pattern->jumps = count_add(pattern->jumps, jumps);
     } else if (range->access_class == pattern->access_class && range->access_class) {
         const bool known = range->stride != 0 || range->access_class == CLASS_CONSTANT;
         pattern->stride = known ? range->stride : NO_STRIDE;

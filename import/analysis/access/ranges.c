@@ -28,7 +28,7 @@ uint64_t ranges_count(const struct sink_range *range, uint64_t weight)
 {
     if (!(range->flags & ACCESS_EVERY_BYTE))
         return range->count;
-    return figure_multiply(range->size / ranges_access(range).width, weight);
+    return count_multiply(range->size / ranges_access(range).width, weight);
 }
 
 void ranges_refine(const struct sink_range *range, struct extent *bounds)
@@ -56,7 +56,7 @@ static void take_unseen_among(struct memory *memory, const struct blocks *blocks
         unseen->access.address = block->address;
         memory->sequence++;
         accesses_take(memory, unseen);
-        start = figure_add(block->address, block->life.size);
+        start = count_add(block->address, block->life.size);
     }
 }
 
@@ -66,8 +66,8 @@ void ranges_take_unseen(struct memory *memory, const struct record *record, spac
     const struct space_state *state = &memory->spaces.items[space];
     struct record unseen = *record;
     unseen.access = (struct sink_access){.space = space, .flags = ACCESS_UNSEEN};
-    take_unseen_among(memory, &state->allocations, &unseen, address, figure_add(address, size));
-    take_unseen_among(memory, &state->globals, &unseen, address, figure_add(address, size));
+    take_unseen_among(memory, &state->allocations, &unseen, address, count_add(address, size));
+    take_unseen_among(memory, &state->globals, &unseen, address, count_add(address, size));
 }
 
 static void take_in_block(struct memory *memory, const struct use *use,
@@ -82,7 +82,7 @@ static void take_in_block(struct memory *memory, const struct use *use,
     const struct extent *shape =
         use->vague ? patterns_shape_within(memory, pattern, &use->extent) : NULL;
     struct use shaped = *use;
-    shaped.is_novel = (range->flags & ACCESS_SUMMED) && !patterns_was_shown(memory, pattern);
+    shaped.is_novel = (range->flags & ACCESS_AGGREGATED) && !patterns_was_shown(memory, pattern);
     if (shape)
         shaped.extent = *shape;
     else if (use->vague)
@@ -105,16 +105,16 @@ void ranges_take(struct memory *memory, const struct record *record)
     accesses_count(memory, access.flags, use.weight);
     if (!range->size || !use.weight || (range->flags & ACCESS_BY_ALLOCATOR))
         return;
-    use.bytes = access.width ? figure_multiply(access.width, use.weight) : UNKNOWN;
+    use.bytes = access.width ? count_multiply(access.width, use.weight) : UNKNOWN;
     use.block = accesses_block_at(memory, range->space, range->address);
     if (use.block) {
         use.extent.start = range->address - use.block->address;
-        use.extent.end = MIN(figure_add(use.extent.start, range->size), use.block->life.size);
+        use.extent.end = MIN(count_add(use.extent.start, range->size), use.block->life.size);
         take_in_block(memory, &use, range);
     }
     if ((range->flags & ACCESS_BY_MESSAGE) && !(range->flags & ACCESS_POSTED))
-        slacks_begin(memory, &use);
+        overlap_windows_begin(memory, &use);
     /* A sum may be of larger blocks from the same place too, and never reaches into another. */
-    if (extent_size(&use.extent) < range->size && !(range->flags & ACCESS_SUMMED))
+    if (extent_size(&use.extent) < range->size && !(range->flags & ACCESS_AGGREGATED))
         ranges_take_unseen(memory, record, range->space, range->address, range->size);
 }

@@ -87,7 +87,7 @@ static void add_edge(struct memory *memory, context_id from, const struct arriva
                                               .carrier = carrier,
                                               .first = to->when.start});
     struct edge *edge = &model->edges.items[id - 1];
-    edge->bytes = figure_add(edge->bytes, to->bytes);
+    edge->bytes = count_add(edge->bytes, to->bytes);
     edge->first = MIN(edge->first, to->when.start);
     edge->last = MAX(edge->last, to->when.end);
     edge->approximate = edge->approximate || to->approximate;
@@ -236,7 +236,7 @@ static void decide_piece(struct history_visitor *visitor, const struct history_p
     const struct open_loop *loop = decider->loop;
     struct arrival first = access->arrival;
     first.bytes =
-        figure_share(first.bytes, extent_size(&piece->extent), extent_size(&access->extent));
+        count_share(first.bytes, extent_size(&piece->extent), extent_size(&access->extent));
     if (first.kind == EDGE_READ_AFTER_WRITE)
         gaps_note_read(decider->memory, first.block, piece);
 
@@ -288,7 +288,7 @@ struct history *dataflow_release(struct memory *memory, struct block *block)
             decide_accesses_to(memory, loop, block);
     loops_release_block(memory, block);
     if (block->messages)
-        slacks_release_block(memory, block);
+        overlap_windows_release_block(memory, block);
     struct history *history = block->history;
     block->history = NULL;
     return history;

@@ -234,7 +234,7 @@ static uint64_t visit_span(const struct search *search, const struct frame *fram
 
     const uint64_t stride = search->extent->repeats[window.level].stride;
     const uint64_t common =
-        period ? figure_multiply(period / number_common_divisor(period, stride), stride) : stride;
+        period ? count_multiply(period / number_common_divisor(period, stride), stride) : stride;
     if (common == period)
         return visit_periods(search, frame, index, window);
     if (common >= (window.end - window.start) / 2) {

@@ -57,7 +57,7 @@ static struct tier *turn_tier(struct memory *memory, track_id track)
     return &tiers->items[depth - 1];
 }
 
-static void meet(struct memory *memory, struct tier *tier, uint64_t meetings)
+static void meet(struct memory *memory, struct tier *tier, uint64_t occurrences)
 {
     struct model *model = memory->model;
     struct map *pairs = &memory->neighbours->pair_of_contexts;
@@ -70,7 +70,7 @@ static void meet(struct memory *memory, struct tier *tier, uint64_t meetings)
     }
     tier->pair = map_get(pairs, key);
     struct loop_pair *pair = &model->loop_pairs.items[tier->pair - 1];
-    pair->meetings = figure_add(pair->meetings, meetings);
+    pair->occurrences = count_add(pair->occurrences, occurrences);
     pair->forbidden |= tier->needed_between || tier->previous.too_irregular;
     pair->approximate |= tier->previous.recorded_once || tier->current.recorded_once;
 }
@@ -111,7 +111,7 @@ void neighbours_leave_loop(struct memory *memory, track_id track)
         struct loop_pair *pair = &memory->model->loop_pairs.items[tier->pair - 1];
         pair->unequal |= tier->previous.iterations != tier->current.iterations;
         pair->iterations =
-            figure_add(pair->iterations, figure_multiply(tier->current.iterations, loop->visits));
+            count_add(pair->iterations, count_multiply(tier->current.iterations, loop->visits));
     }
     const struct visit spare = tier->previous;
     tier->previous = tier->current;
@@ -147,8 +147,8 @@ static void note_lead(struct loop_pair *pair, struct share *share, struct lead l
 }
 
 /* Without addresses or iterations, only whole buffers can be judged. */
-static void judge_roughly(struct loop_pair *pair, struct share *share, bool was_read,
-                          const struct history_piece *piece)
+static void judge_approximately(struct loop_pair *pair, struct share *share, bool was_read,
+                                const struct history_piece *piece)
 {
     pair->approximate = true;
     pair->in_step = false;
@@ -167,12 +167,12 @@ static bool is_spill(const struct memory *memory, const struct tier *tier, const
 {
     enum {
         FEWEST_ITERATIONS = 8,
-        SLACK = 2 /* A loop's last iteration may be only its test. */
+        OVERLAP_WINDOW = 2 /* A loop's last iteration may be only its test. */
     };
     const uint64_t iterations = tier->previous.iterations;
     return memory->model->buffers.items[use->block->buffer].kind == BUFFER_STACK &&
            iterations >= FEWEST_ITERATIONS && lead.least > 0 &&
-           (uint64_t)lead.least + SLACK >= iterations;
+           (uint64_t)lead.least + OVERLAP_WINDOW >= iterations;
 }
 
 static void judge_in_second(struct memory *memory, const struct tier *tier, size_t depth,
@@ -192,7 +192,7 @@ static void judge_in_second(struct memory *memory, const struct tier *tier, size
     if (write)
         widen(&share->written, piece);
     if (use->extent.stated || tier->previous.recorded_once) {
-        judge_roughly(pair, share, was_read, piece);
+        judge_approximately(pair, share, was_read, piece);
         return;
     }
 
@@ -221,9 +221,9 @@ static void judge_in_second(struct memory *memory, const struct tier *tier, size
         return;
     /* Only the first of several reads of a byte could find it in a register or the cache. */
     const uint64_t bytes =
-        figure_multiply(extent_size(&piece->extent), loops->items[depth].repetitions);
+        count_multiply(extent_size(&piece->extent), loops->items[depth].repetitions);
     share->bytes =
-        figure_add(share->bytes, use->vague ? MIN(bytes, use_bytes_in(use, piece)) : bytes);
+        count_add(share->bytes, use->vague ? MIN(bytes, use_bytes_in(use, piece)) : bytes);
 }
 
 static void judge_between(const struct memory *memory, struct tier *tier, const struct use *use,
@@ -276,7 +276,7 @@ static void add_share(struct model *model, const struct share *share)
     pair->presumed |= share->presumed;
     if (baseless || model->buffers.items[share->buffer].minor)
         return;
-    pair->shared_bytes = figure_add(pair->shared_bytes, share->bytes);
+    pair->shared_bytes = count_add(pair->shared_bytes, share->bytes);
     if (share->bytes > pair->buffer_bytes) {
         pair->buffer = share->buffer;
         pair->buffer_bytes = share->bytes;

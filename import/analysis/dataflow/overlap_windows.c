@@ -20,55 +20,60 @@ struct pending {
     bool received;
 };
 
-struct slacks {
+struct overlap_windows {
     VEC(struct pending) pending;
     struct map row_of_call; /* index + 1 */
     struct map callers;     /* by call and track */
 };
 
-struct slacks *slacks_create(void)
+struct overlap_windows *overlap_windows_create(void)
 {
-    return NEW(struct slacks);
+    return NEW(struct overlap_windows);
 }
 
-static void add_slack(struct memory *memory, struct slack slack)
+static void add_overlap_window(struct memory *memory, struct overlap_window overlap_window)
 {
-    struct slacks *slacks = memory->slacks;
+    struct overlap_windows *overlap_windows = memory->overlap_windows;
     struct model *model = memory->model;
-    if (!map_get(&slacks->row_of_call, slack.call)) {
-        vec_push(&model->slacks, slack);
-        map_set(&slacks->row_of_call, slack.call, model->slacks.count);
+    if (!map_get(&overlap_windows->row_of_call, overlap_window.call)) {
+        vec_push(&model->overlap_windows, overlap_window);
+        map_set(&overlap_windows->row_of_call, overlap_window.call, model->overlap_windows.count);
     }
-    struct slack *row = &model->slacks.items[map_get(&slacks->row_of_call, slack.call) - 1];
-    slack.tracks = row->tracks + !map_get(&slacks->callers, map_key(slack.call, slack.track));
-    map_set(&slacks->callers, map_key(slack.call, slack.track), 1);
-    if (slack.end - slack.start < row->end - row->start)
-        *row = slack;
-    row->tracks = slack.tracks;
+    struct overlap_window *row =
+        &model->overlap_windows
+             .items[map_get(&overlap_windows->row_of_call, overlap_window.call) - 1];
+    overlap_window.tracks =
+        row->tracks +
+        !map_get(&overlap_windows->callers, map_key(overlap_window.call, overlap_window.track));
+    map_set(&overlap_windows->callers, map_key(overlap_window.call, overlap_window.track), 1);
+    if (overlap_window.end - overlap_window.start < row->end - row->start)
+        *row = overlap_window;
+    row->tracks = overlap_window.tracks;
 }
 
 /* One buffer that is needed ends the slack of all that the call waits for. */
-static void end_slack(struct memory *memory, struct pending needed, context_id needed_in,
-                      position at)
+static void end_overlap_window(struct memory *memory, struct pending needed, context_id needed_in,
+                               position at)
 {
-    struct slacks *slacks = memory->slacks;
+    struct overlap_windows *overlap_windows = memory->overlap_windows;
     size_t kept = 0;
-    vec_each (const struct pending, pending, &slacks->pending) {
+    vec_each (const struct pending, pending, &overlap_windows->pending) {
         if (pending->call != needed.call || pending->track != needed.track) {
-            slacks->pending.items[kept++] = *pending;
+            overlap_windows->pending.items[kept++] = *pending;
             continue;
         }
         needed.at = MAX(needed.at, pending->at);
         pending->block->messages--;
     }
-    slacks->pending.count = kept;
-    add_slack(memory, (struct slack){.call = needed.call,
-                                     .needed_in = needed_in,
-                                     .buffer = needed.block ? needed.block->buffer : 0,
-                                     .received = needed.received,
-                                     .track = needed.track,
-                                     .start = needed.at,
-                                     .end = MAX(at, needed.at)});
+    overlap_windows->pending.count = kept;
+    add_overlap_window(memory,
+                       (struct overlap_window){.call = needed.call,
+                                               .needed_in = needed_in,
+                                               .buffer = needed.block ? needed.block->buffer : 0,
+                                               .received = needed.received,
+                                               .track = needed.track,
+                                               .start = needed.at,
+                                               .end = MAX(at, needed.at)});
 }
 
 static bool is_same_buffer(const struct pending *a, const struct pending *b)
@@ -77,9 +82,9 @@ static bool is_same_buffer(const struct pending *a, const struct pending *b)
            a->offsets.start == b->offsets.start && a->offsets.end == b->offsets.end;
 }
 
-void slacks_begin(struct memory *memory, const struct use *use)
+void overlap_windows_begin(struct memory *memory, const struct use *use)
 {
-    struct slacks *slacks = memory->slacks;
+    struct overlap_windows *overlap_windows = memory->overlap_windows;
     const struct pending message = {
         .call = use->context,
         .track = use->track,
@@ -92,49 +97,49 @@ void slacks_begin(struct memory *memory, const struct use *use)
     const struct buffer *buffer =
         &memory->model->buffers.items[use->block ? use->block->buffer : 0];
     if (!use->block || buffer->kind == BUFFER_STACK || (use->block->region && buffer->minor) ||
-        slacks->pending.count == MOST_PENDING) {
-        end_slack(memory, message, message.call, memory->at);
+        overlap_windows->pending.count == MOST_PENDING) {
+        end_overlap_window(memory, message, message.call, memory->at);
         return;
     }
-    vec_each (struct pending, pending, &slacks->pending) {
+    vec_each (struct pending, pending, &overlap_windows->pending) {
         if (is_same_buffer(pending, &message)) {
             pending->at = message.at;
             return;
         }
     }
-    vec_push(&slacks->pending, message);
+    vec_push(&overlap_windows->pending, message);
     use->block->messages++;
 }
 
-void slacks_note_use(struct memory *memory, const struct use *use, position at)
+void overlap_windows_note_use(struct memory *memory, const struct use *use, position at)
 {
     const struct interval offsets = {use->extent.start, extent_limit(&use->extent)};
     const bool changes = use->access->flags & (ACCESS_WRITE | ACCESS_UNSEEN);
-    for (size_t next = 0; next < memory->slacks->pending.count;) {
-        const struct pending pending = memory->slacks->pending.items[next++];
+    for (size_t next = 0; next < memory->overlap_windows->pending.count;) {
+        const struct pending pending = memory->overlap_windows->pending.items[next++];
         if (pending.block == use->block && (changes || pending.received) &&
             interval_overlaps(pending.offsets, offsets)) {
-            end_slack(memory, pending, use->context, at);
+            end_overlap_window(memory, pending, use->context, at);
             next = 0;
         }
     }
 }
 
-void slacks_release_block(struct memory *memory, struct block *block)
+void overlap_windows_release_block(struct memory *memory, struct block *block)
 {
     for (size_t next = 0; block->messages;) {
-        const struct pending pending = memory->slacks->pending.items[next++];
+        const struct pending pending = memory->overlap_windows->pending.items[next++];
         if (pending.block == block) {
-            end_slack(memory, pending, 0, memory->at);
+            end_overlap_window(memory, pending, 0, memory->at);
             next = 0;
         }
     }
 }
 
-void slacks_finish(struct memory *memory)
+void overlap_windows_finish(struct memory *memory)
 {
-    vec_free(&memory->slacks->pending);
-    map_free(&memory->slacks->row_of_call);
-    map_free(&memory->slacks->callers);
-    free(memory->slacks);
+    vec_free(&memory->overlap_windows->pending);
+    map_free(&memory->overlap_windows->row_of_call);
+    map_free(&memory->overlap_windows->callers);
+    free(memory->overlap_windows);
 }

@@ -82,10 +82,10 @@ struct placement visit_placement(const struct visit *visit, const loop_stack *lo
     const struct sink_access *access = use->access;
     struct placement placement =
         in_one_iteration(visit->recorded_once ? 0 : visit->iterations - 1, piece);
-    placement.summed = (access->flags & ACCESS_SUMMED) && depth + 1 == loops->count;
+    placement.aggregated = (access->flags & ACCESS_AGGREGATED) && depth + 1 == loops->count;
     placement.unordered =
         (access->flags & ACCESS_UNSEEN) || (use->vague && visit->recorded_once) ||
-        (placement.summed && (use->is_novel || access->stated_class == CLASS_INDIRECT));
+        (placement.aggregated && (use->is_novel || access->stated_class == CLASS_INDIRECT));
     return placement;
 }
 
@@ -93,9 +93,9 @@ void visit_note_use(struct visit *visit, const loop_stack *loops, size_t depth,
                     const struct use *use, uint64_t sequence)
 {
     const struct placement placement = visit_placement(visit, loops, depth, use, &use->extent);
-    if (visit->recorded_once || !(visit->in_nest || placement.summed || placement.unordered))
+    if (visit->recorded_once || !(visit->in_nest || placement.aggregated || placement.unordered))
         return;
-    visit->has_sums |= placement.summed;
+    visit->has_sums |= placement.aggregated;
     if (visit->runs.count < MOST_REMEMBERED)
         vec_push(&visit->runs, (struct placed_run){sequence, placement});
     else
@@ -166,7 +166,7 @@ static struct lead lead_among_sums(const struct placement *own, const struct pla
     const struct placement fixed = in_one_iteration(0, piece);
     const int64_t other_first =
         moves(other) ? iterations_meeting(other, &fixed).least : (int64_t)other->first;
-    const bool comes_later = !other->summed && (int64_t)own->first > other_first;
+    const bool comes_later = !other->aggregated && (int64_t)own->first > other_first;
     return comes_later ? unknown_lead : (struct lead){.presumed = true};
 }
 
@@ -176,7 +176,7 @@ struct lead visit_lead(const struct visit *visit, uint64_t sequence, const struc
     const struct placement own = placement_of(visit, sequence, piece);
     if (own.unordered || other->unordered)
         return unknown_lead;
-    if (own.summed || other->summed)
+    if (own.aggregated || other->aggregated)
         return lead_among_sums(&own, other, piece);
     if (moves(&own) && moves(other)) {
         if (own.stride != other->stride)

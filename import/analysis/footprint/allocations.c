@@ -116,9 +116,9 @@ static void count_blocks(struct memory *memory, buffer_id id, uint64_t count, ui
 {
     struct buffer *buffer = &memory->model->buffers.items[id];
     struct overview *overview = &memory->model->overview;
-    buffer->allocations = figure_add(buffer->allocations, count);
-    buffer->bytes = figure_add(buffer->bytes, bytes);
-    overview->allocations = figure_add(overview->allocations, count);
+    buffer->allocations = count_add(buffer->allocations, count);
+    buffer->bytes = count_add(buffer->bytes, bytes);
+    overview->allocations = count_add(overview->allocations, count);
 }
 
 static uint64_t size_of_one(const struct sink_block *request)
@@ -138,7 +138,7 @@ void allocations_begin(struct memory *memory, const struct record *record)
                      request->size);
         return;
     }
-    if (figure_add(space->live.value, request->size) > LARGEST_FOOTPRINT) {
+    if (count_add(space->live.value, request->size) > LARGEST_FOOTPRINT) {
         sink_repair(memory->sink, &impossible_size, 1);
         return;
     }
@@ -166,7 +166,7 @@ void allocations_begin(struct memory *memory, const struct record *record)
     begin_life(memory, block);
 
     count_blocks(memory, id, block->life.weight,
-                 figure_multiply(size_of_one(request), block->life.weight));
+                 count_multiply(size_of_one(request), block->life.weight));
     if (request->flags & BLOCK_UNSIZED) {
         memory->model->buffers.items[id].largest = UNKNOWN;
         space->has_unsized = true;
@@ -179,7 +179,7 @@ void allocations_end(struct memory *memory, const struct record *record)
     struct space_state *space = &memory->spaces.items[request->space];
     const bool level_known = request->flags & BLOCK_LEVEL_KNOWN;
     if (level_known && !space->level_seen)
-        match_level(memory, request->space, figure_add(request->level, request->size));
+        match_level(memory, request->space, count_add(request->level, request->size));
 
     /* Under a known level, a free that matches nothing returns memory held from before. */
     struct block *block = blocks_find(&space->allocations, request->address);

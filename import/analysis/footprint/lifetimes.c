@@ -41,7 +41,7 @@ static void median_add(struct median *median, double value, uint64_t weight)
 {
     spool_add(median->values,
               &(struct spool_key){.time = level_from_double(value), .rank = weight});
-    median->total_weight = figure_add(median->total_weight, weight);
+    median->total_weight = count_add(median->total_weight, weight);
 }
 
 /* The mean of the middle two where the count is even, and NAN where it is 0. */
@@ -52,7 +52,7 @@ static double median_finish(struct median *median)
     uint64_t passed = 0;
     struct spool_key value;
     while (isnan(upper) && spool_next(median->values, &value)) {
-        passed = figure_add(passed, value.rank);
+        passed = count_add(passed, value.rank);
         if (isnan(lower) && passed > (median->total_weight - 1) / 2)
             lower = level_to_double(value.time);
         if (passed > median->total_weight / 2)
@@ -75,8 +75,8 @@ static void add_use_figures(struct memory *memory, const struct block *block)
     const uint64_t lived = model_time(model, life->when.end) - model_time(model, life->when.start);
     const uint64_t used = model_time(model, life->last_use) - model_time(model, life->first_use);
     struct buffer *buffer = &memory->model->buffers.items[block->buffer];
-    buffer->life_time = figure_add(buffer->life_time, lived);
-    buffer->used_time = figure_add(buffer->used_time, used);
+    buffer->life_time = count_add(buffer->life_time, lived);
+    buffer->used_time = count_add(buffer->used_time, used);
     if (!source_shows_use(&memory_input_of(memory, buffer->space)->source))
         return;
 

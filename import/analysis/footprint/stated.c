@@ -43,7 +43,7 @@ static buffer_id stated_buffer(struct memory *memory, const struct sink_block *b
 
 static void add_to(uint64_t *figure, uint64_t amount)
 {
-    *figure = figure_add(*figure, amount);
+    *figure = count_add(*figure, amount);
 }
 
 void stated_add_total(struct memory *memory, const struct record *record)
@@ -69,7 +69,7 @@ void stated_add_total(struct memory *memory, const struct record *record)
     case TOTAL_LIVE_AT_PEAK:
         add_to(&buffer->live_at_peak, amount);
         allocations_note_peak(memory, buffer->space,
-                              figure_add(space->peak == UNKNOWN ? 0 : space->peak, amount));
+                              count_add(space->peak == UNKNOWN ? 0 : space->peak, amount));
         break;
     case TOTAL_LIVE_AT_END:
         add_to(&buffer->live_at_end, amount);

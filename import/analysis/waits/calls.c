@@ -26,7 +26,7 @@ struct survey {
     uint64_t ranks;         /* processes with a rank */
     struct map root_of_row; /* (track, row) to its series + 1 */
     struct map root_of_links;
-    struct stated_meeting stated; /* the next one */
+    struct stated_sync_event stated; /* the next one */
     bool has_stated;
     uint64_t calls_done;
     uint64_t calls_total;
@@ -69,7 +69,7 @@ static void await_senders(struct survey *survey, const struct span_item *call)
         .when = {call->when.start, call->when.start},
         .context = call->context,
         .call = call->context,
-        .party = MAX(survey->ranks, 2),
+        .participants = MAX(survey->ranks, 2),
     };
     union item item;
     for (;
@@ -92,13 +92,13 @@ static void await_senders(struct survey *survey, const struct span_item *call)
 
 static void next_stated(struct survey *survey)
 {
-    survey->has_stated =
-        survey->sink->meetings && spool_next(survey->sink->meetings->spool, &survey->stated.key);
+    survey->has_stated = survey->sink->sync_events &&
+                         spool_next(survey->sink->sync_events->spool, &survey->stated.key);
 }
 
 /* Takes what the format said of a call, if anything. */
 static bool take_stated(struct survey *survey, const struct span_item *call,
-                        struct stated_meeting *stated)
+                        struct stated_sync_event *stated)
 {
     for (; survey->has_stated && survey->stated.key.group <= survey->track; next_stated(survey)) {
         *stated = survey->stated;
@@ -118,14 +118,15 @@ static bool take_stated(struct survey *survey, const struct span_item *call,
 static position arrival_at(struct survey *survey, const struct span_item *call)
 {
     const uint32_t depth = survey->model->contexts.items[call->context].depth;
-    if (!survey->analysis->conducts[call->context].runs_own_code || depth >= survey->rows.count)
+    if (!survey->analysis->context_activities[call->context].runs_own_code ||
+        depth >= survey->rows.count)
         return call->when.start;
     struct series *inner = &survey->rows.items[depth].spans;
     union item last;
     for (uint64_t before = series_count_before(inner, call->when.end);
          before && series_get(inner, before - 1, &last) && last.when.start >= call->when.start;
          before--)
-        if (survey->analysis->conducts[last.span.context].activity == ACTIVITY_COMPUTE)
+        if (survey->analysis->context_activities[last.span.context].activity == ACTIVITY_COMPUTE)
             return MIN(last.when.end, call->when.end);
     return call->when.start;
 }
@@ -159,16 +160,16 @@ static uint64_t group_key(uint32_t family, process_id process, uint64_t name)
 
 /* Each completes an attendance, or fails if the meeting cannot be judged. */
 
-static bool attend_as_stated(const struct survey *survey, const struct stated_meeting *stated,
+static bool attend_as_stated(const struct survey *survey, const struct stated_sync_event *stated,
                              struct attendance *attendance)
 {
-    if (stated->kind == MEETING_OF_THREADS) {
+    if (stated->kind == SYNC_EVENT_OF_THREADS) {
         attendance->key.group =
             group_key(FAMILY_OF_STATED, process_of(survey, survey->track), stated->group);
         return true;
     }
     attendance->gathering =
-        stated->kind == MEETING_OF_RANKS ? GATHER_BY_ROUND : GATHER_BY_ROUND_SOME;
+        stated->kind == SYNC_EVENT_OF_RANKS ? GATHER_BY_ROUND : GATHER_BY_ROUND_SOME;
     attendance->key.group = group_key(FAMILY_OF_STATED, 0, stated->group);
     attendance->key.time = stated->round;
     return !survey->model->overview.source.unaligned;
@@ -176,7 +177,7 @@ static bool attend_as_stated(const struct survey *survey, const struct stated_me
 
 static bool attend_by_name(struct survey *survey, size_t depth, struct attendance *attendance)
 {
-    const enum awaited awaits = survey->analysis->conducts[attendance->call].awaits;
+    const enum awaited awaits = survey->analysis->context_activities[attendance->call].awaits;
     const struct context *call = &survey->model->contexts.items[attendance->call];
     const string_id name = survey->model->sites.items[call->site].name;
     const process_id process = process_of(survey, survey->track);
@@ -215,8 +216,9 @@ static void attend(struct survey *survey, size_t depth)
         .call = (context_id)call->context,
         .gathering = GATHER_BY_TIME,
     };
-    const bool is_region = survey->analysis->conducts[call->context].awaits == AWAITS_TEAM_AFTER;
-    struct stated_meeting stated;
+    const bool is_region =
+        survey->analysis->context_activities[call->context].awaits == AWAITS_TEAM_AFTER;
+    struct stated_sync_event stated;
     const bool judged = !is_region && take_stated(survey, call, &stated)
                             ? attend_as_stated(survey, &stated, &attendance)
                             : attend_by_name(survey, depth, &attendance);
@@ -256,7 +258,7 @@ static void survey_track(struct survey *survey)
     }
     for (struct row *row; !survey->sink->error->failed && (row = earliest_row(survey));) {
         sink_progress(survey->sink, "calls", survey->calls_done++, survey->calls_total);
-        if (survey->analysis->conducts[row->call.context].awaits == AWAITS_SENDER)
+        if (survey->analysis->context_activities[row->call.context].awaits == AWAITS_SENDER)
             await_senders(survey, &row->call);
         else
             attend(survey, (size_t)(row - survey->rows.items));
@@ -268,15 +270,15 @@ static void survey_track(struct survey *survey)
 
 static bool may_wait(const struct survey *survey, context_id id)
 {
-    const struct conduct *conduct = &survey->analysis->conducts[id];
-    if (conduct->awaits == AWAITS_SENDER)
+    const struct context_activity *context_activity = &survey->analysis->context_activities[id];
+    if (context_activity->awaits == AWAITS_SENDER)
         return survey->root_of_links.count > 0;
-    if (conduct->awaits != AWAITS_NOBODY)
-        return conduct->awaits != AWAITS_THREAD_END;
+    if (context_activity->awaits != AWAITS_NOBODY)
+        return context_activity->awaits != AWAITS_THREAD_END;
     /* A format may state a meeting in a call whose name says nothing. */
-    struct call call;
+    struct library_call call;
     const struct site *site = model_context_site(survey->model, id);
-    return survey->has_stated && conduct->call == id && !conduct->runs_own_code &&
+    return survey->has_stated && context_activity->call == id && !context_activity->runs_own_code &&
            (site->kind == SITE_SYNC || site->kind == SITE_COMMUNICATION) &&
            !call_named(slice_of(model_string(survey->model, site->name)), &call);
 }
@@ -299,7 +301,7 @@ static void prepare(struct survey *survey)
         survey->wanted[id] = context->calls && may_wait(survey, id);
         if (survey->wanted[id]) {
             survey->wanted_depths[context->depth - 1] = true;
-            survey->calls_total = figure_add(survey->calls_total, context->calls);
+            survey->calls_total = count_add(survey->calls_total, context->calls);
         }
     }
 }

@@ -13,8 +13,8 @@
 #include "import/sink/waits.h"
 #include "store/activity.h"
 
-/* From sink_meeting(). It sorts by track and arrival, on the source's clock. */
-struct stated_meeting {
+/* From sink_sync_event(). It sorts by track and arrival, on the source's clock. */
+struct stated_sync_event {
     struct spool_key key;
     int64_t departure;
     uint64_t kind;
@@ -22,7 +22,7 @@ struct stated_meeting {
     uint64_t round;
 };
 
-struct stated_meetings {
+struct stated_sync_events {
     struct spool *spool;
     struct map rounds; /* so far, by process and group */
 };
@@ -53,7 +53,7 @@ struct wait_record {
 
 struct wait_analysis {
     struct sink *sink;
-    const struct conduct *conducts;
+    const struct context_activity *context_activities;
     struct spool *attendances;
     struct spool *waits;
 };
@@ -65,6 +65,6 @@ void waits_add(struct wait_analysis *analysis, track_id track, struct wait_item 
 void waits_survey_calls(struct wait_analysis *analysis);
 
 /* Turns the attendances into waits. */
-void waits_hold_meetings(struct wait_analysis *analysis);
+void waits_hold_sync_events(struct wait_analysis *analysis);
 
 #endif

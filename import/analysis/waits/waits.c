@@ -8,38 +8,38 @@ enum {
     WAIT_SPOOL_BUDGET = 3 << 20
 };
 
-void sink_meeting(struct sink *sink, struct moment arrival, int64_t departure,
-                  enum meeting_kind kind, uint64_t group)
+void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure,
+                     enum sync_event_kind kind, uint64_t group)
 {
-    if (!sink->meetings) {
-        sink->meetings = NEW(struct stated_meetings);
-        sink->meetings->spool =
-            spool_create(sizeof(struct stated_meeting), WAIT_SPOOL_BUDGET, sink->error);
+    if (!sink->sync_events) {
+        sink->sync_events = NEW(struct stated_sync_events);
+        sink->sync_events->spool =
+            spool_create(sizeof(struct stated_sync_event), WAIT_SPOOL_BUDGET, sink->error);
     }
-    struct stated_meeting meeting = {
+    struct stated_sync_event sync_event = {
         .key = {.group = arrival.track, .time = key_from_time(arrival.time)},
         .departure = departure,
         .kind = kind,
         .group = group,
     };
-    meeting.key.sequence = spool_count(sink->meetings->spool);
-    if (kind != MEETING_OF_THREADS) {
+    sync_event.key.sequence = spool_count(sink->sync_events->spool);
+    if (kind != SYNC_EVENT_OF_THREADS) {
         const uint64_t key =
             hash_word(hash_word(0, group), sink_track_at(sink, arrival.track)->process);
-        meeting.round = map_get(&sink->meetings->rounds, key) + 1;
-        map_set(&sink->meetings->rounds, key, meeting.round);
+        sync_event.round = map_get(&sink->sync_events->rounds, key) + 1;
+        map_set(&sink->sync_events->rounds, key, sync_event.round);
     }
-    spool_add(sink->meetings->spool, &meeting.key);
+    spool_add(sink->sync_events->spool, &sync_event.key);
 }
 
 void waits_close(struct sink *sink)
 {
-    if (!sink->meetings)
+    if (!sink->sync_events)
         return;
-    spool_close(sink->meetings->spool);
-    map_free(&sink->meetings->rounds);
-    free(sink->meetings);
-    sink->meetings = NULL;
+    spool_close(sink->sync_events->spool);
+    map_free(&sink->sync_events->rounds);
+    free(sink->sync_events);
+    sink->sync_events = NULL;
 }
 
 void waits_add(struct wait_analysis *analysis, track_id track, struct wait_item wait)
@@ -64,8 +64,8 @@ void delays_add(struct model *model, struct map *rows, track_id track, const str
     struct delay *delay = &model->delays.items[map_get(rows, key) - 1];
     const uint64_t time = model_time(model, wait->when.end) - model_time(model, wait->when.start);
     delay->waits++;
-    delay->time = figure_add(delay->time, time);
-    delay->party = MAX(delay->party, wait->party);
+    delay->time = count_add(delay->time, time);
+    delay->participants = MAX(delay->participants, wait->participants);
     delay->inferred = delay->inferred || wait->inferred;
     if (time > delay->longest) {
         delay->longest = time;
@@ -105,19 +105,19 @@ void waits_analyse(struct sink *sink)
 {
     if (sink->error->failed || sink->model->overview.source.clock != CLOCK_NS)
         return;
-    struct conduct *conducts = conducts_of(sink->model);
+    struct context_activity *context_activities = context_activities_of(sink->model);
     struct wait_analysis analysis = {
         .sink = sink,
-        .conducts = conducts,
+        .context_activities = context_activities,
         .attendances = spool_create(sizeof(struct attendance), WAIT_SPOOL_BUDGET, sink->error),
         .waits = spool_create(sizeof(struct wait_record), WAIT_SPOOL_BUDGET, sink->error),
     };
     waits_survey_calls(&analysis);
     waits_close(sink);
-    waits_hold_meetings(&analysis);
+    waits_hold_sync_events(&analysis);
     spool_close(analysis.attendances);
     write_waits(&analysis);
     spool_close(analysis.waits);
-    free(conducts);
+    free(context_activities);
     sink->model->overview.has_waits = true;
 }

@@ -19,7 +19,7 @@ struct merger *merger_create(struct sink *sink, bool same_processes)
 static void take_first(struct merger *merger, struct store *part, struct slice rest)
 {
     uint64_t memory_events = 0;
-    PARCEL_TAKE(&rest, &memory_events);
+    MERGE_MESSAGE_TAKE(&rest, &memory_events);
     merger->sequence_shift = merger->sink->memory_events;
     merger->sink->memory_events += memory_events;
     merge_tables(merger, store_model(part), rest);
@@ -27,38 +27,39 @@ static void take_first(struct merger *merger, struct store *part, struct slice r
 
 static void take_messages(struct merger *merger, struct slice rest)
 {
-    for (struct record record; PARCEL_TAKE(&rest, &record);) {
+    for (struct record record; MERGE_MESSAGE_TAKE(&rest, &record);) {
         record.track = merger->ids.tracks[record.track];
         spool_add(merger->sink->pairs, &record.key);
     }
 }
 
-static void take_meetings(struct merger *merger, struct slice rest)
+static void take_sync_events(struct merger *merger, struct slice rest)
 {
     struct sink *sink = merger->sink;
-    if (!sink->meetings) {
-        sink->meetings = NEW(struct stated_meetings);
-        sink->meetings->spool =
-            spool_create(sizeof(struct stated_meeting), SIDE_SPOOL_BUDGET, sink->error);
+    if (!sink->sync_events) {
+        sink->sync_events = NEW(struct stated_sync_events);
+        sink->sync_events->spool =
+            spool_create(sizeof(struct stated_sync_event), SIDE_SPOOL_BUDGET, sink->error);
     }
-    for (struct stated_meeting meeting; PARCEL_TAKE(&rest, &meeting);) {
-        meeting.key.group = merger->ids.tracks[meeting.key.group];
-        spool_add(sink->meetings->spool, &meeting.key);
+    for (struct stated_sync_event sync_event; MERGE_MESSAGE_TAKE(&rest, &sync_event);) {
+        sync_event.key.group = merger->ids.tracks[sync_event.key.group];
+        spool_add(sink->sync_events->spool, &sync_event.key);
     }
 }
 
-void merger_take_parcel(struct merger *merger, struct store *part, struct slice parcel)
+void merger_take_merge_message(struct merger *merger, struct store *part,
+                               struct slice merge_message)
 {
-    const struct slice content = slice_after(parcel, 1);
-    switch ((enum parcel_kind)parcel.data[0]) {
-    case PARCEL_FIRST:
+    const struct slice content = slice_after(merge_message, 1);
+    switch ((enum merge_message_kind)merge_message.data[0]) {
+    case MERGE_MESSAGE_FIRST:
         take_first(merger, part, content);
         break;
-    case PARCEL_MESSAGES:
+    case MERGE_MESSAGE_MESSAGES:
         take_messages(merger, content);
         break;
-    case PARCEL_MEETINGS:
-        take_meetings(merger, content);
+    case MERGE_MESSAGE_SYNC_EVENTS:
+        take_sync_events(merger, content);
         break;
     }
 }

@@ -5,19 +5,19 @@
 #include "import/analysis/waits/state.h"
 
 /* A parcel's first byte. Times in it are on the store's clock, and ids are the part's own. */
-enum parcel_kind {
-    PARCEL_FIRST,    /* words: the number of memory events, then the variant of each site */
-    PARCEL_MESSAGES, /* struct record */
-    PARCEL_MEETINGS  /* struct stated_meeting */
+enum merge_message_kind {
+    MERGE_MESSAGE_FIRST,    /* words: the number of memory events, then the variant of each site */
+    MERGE_MESSAGE_MESSAGES, /* struct record */
+    MERGE_MESSAGE_SYNC_EVENTS /* struct stated_sync_event */
 };
 
-#define PARCEL_PUT(parcel, value) \
-    bytes_append(parcel, (struct slice){(const char *)(value), sizeof *(value)})
+#define MERGE_MESSAGE_PUT(merge_message, value) \
+    bytes_append(merge_message, (struct slice){(const char *)(value), sizeof *(value)})
 
 /* Consumes the next value, or is false. */
-#define PARCEL_TAKE(rest, value) parcel_take(rest, (char *)(value), sizeof *(value))
+#define MERGE_MESSAGE_TAKE(rest, value) merge_message_take(rest, (char *)(value), sizeof *(value))
 
-static inline bool parcel_take(struct slice *rest, char *value, size_t size)
+static inline bool merge_message_take(struct slice *rest, char *value, size_t size)
 {
     if (rest->length < size)
         return false;

@@ -3,7 +3,7 @@
 #include "import/copy/merge/message.h"
 
 enum {
-    PARCEL_SIZE = 1 << 20
+    MERGE_MESSAGE_SIZE = 1 << 20
 };
 
 /* What the clocks need to know of an input. */
@@ -36,13 +36,13 @@ void part_describe_inputs(const struct sink *sink, struct bytes *out)
         summary.earliest = input->earliest;
         summary.latest = input->latest;
         if (input->kept)
-            PARCEL_PUT(out, &summary);
+            MERGE_MESSAGE_PUT(out, &summary);
     }
 }
 
 void part_learn_inputs(struct sink *sink, struct slice description)
 {
-    for (struct input_summary summary; PARCEL_TAKE(&description, &summary);) {
+    for (struct input_summary summary; MERGE_MESSAGE_TAKE(&description, &summary);) {
         if (summary.index >= sink->inputs.count) {
             error_set(sink->error, "the processes of this import were given different traces");
             return;
@@ -89,49 +89,50 @@ static bool is_kept(const struct sink *sink, track_id track)
 
 static void pack_first(const struct sink *sink, struct bytes *out)
 {
-    bytes_append_byte(out, PARCEL_FIRST);
-    PARCEL_PUT(out, &sink->memory_events);
+    bytes_append_byte(out, MERGE_MESSAGE_FIRST);
+    MERGE_MESSAGE_PUT(out, &sink->memory_events);
     for (site_id site = 1; site < sink->model->sites.count; site++) {
         const uint64_t variant = sink_variant_of(sink, site);
-        PARCEL_PUT(out, &variant);
+        MERGE_MESSAGE_PUT(out, &variant);
     }
 }
 
 static bool pack_messages(struct sink *sink, struct bytes *out)
 {
-    bytes_assign(out, (struct slice){&(char){PARCEL_MESSAGES}, 1});
+    bytes_assign(out, (struct slice){&(char){MERGE_MESSAGE_MESSAGES}, 1});
     struct record record;
-    while (out->length < PARCEL_SIZE && spool_next(sink->messages, &record.key)) {
+    while (out->length < MERGE_MESSAGE_SIZE && spool_next(sink->messages, &record.key)) {
         if (!is_kept(sink, record.track))
             continue;
         record.key.time =
             key_from_time(store_time(sink, record.track, time_from_key(record.key.time)));
-        PARCEL_PUT(out, &record);
+        MERGE_MESSAGE_PUT(out, &record);
     }
     return out->length > 1;
 }
 
-static bool pack_meetings(struct sink *sink, struct bytes *out)
+static bool pack_sync_events(struct sink *sink, struct bytes *out)
 {
-    bytes_assign(out, (struct slice){&(char){PARCEL_MEETINGS}, 1});
-    struct stated_meeting meeting;
-    while (sink->meetings && out->length < PARCEL_SIZE &&
-           spool_next(sink->meetings->spool, &meeting.key)) {
-        const track_id track = (track_id)meeting.key.group;
+    bytes_assign(out, (struct slice){&(char){MERGE_MESSAGE_SYNC_EVENTS}, 1});
+    struct stated_sync_event sync_event;
+    while (sink->sync_events && out->length < MERGE_MESSAGE_SIZE &&
+           spool_next(sink->sync_events->spool, &sync_event.key)) {
+        const track_id track = (track_id)sync_event.key.group;
         if (!is_kept(sink, track))
             continue;
-        meeting.key.time = key_from_time(store_time(sink, track, time_from_key(meeting.key.time)));
-        meeting.departure = store_time(sink, track, meeting.departure);
-        PARCEL_PUT(out, &meeting);
+        sync_event.key.time =
+            key_from_time(store_time(sink, track, time_from_key(sync_event.key.time)));
+        sync_event.departure = store_time(sink, track, sync_event.departure);
+        MERGE_MESSAGE_PUT(out, &sync_event);
     }
     return out->length > 1;
 }
 
-bool part_next_parcel(struct sink *sink, struct bytes *out)
+bool part_next_merge_message(struct sink *sink, struct bytes *out)
 {
     out->length = 0;
-    if (sink->parcels_sent++ > 0)
-        return pack_messages(sink, out) || pack_meetings(sink, out);
+    if (sink->merge_messages_sent++ > 0)
+        return pack_messages(sink, out) || pack_sync_events(sink, out);
     pack_first(sink, out);
     return true;
 }

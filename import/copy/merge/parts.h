@@ -28,7 +28,7 @@ bool part_finish(struct sink *sink);
 
 /* Replaces `out` by more of what the merger needs beside the store. Returns false after the last.
  */
-bool part_next_parcel(struct sink *sink, struct bytes *out);
+bool part_next_merge_message(struct sink *sink, struct bytes *out);
 
 /* merge.c */
 
@@ -38,7 +38,8 @@ struct merger;
 struct merger *merger_create(struct sink *sink, bool same_processes);
 
 /* For each part in turn: its parcels, and then the rest of its store. */
-void merger_take_parcel(struct merger *merger, struct store *part, struct slice parcel);
+void merger_take_merge_message(struct merger *merger, struct store *part,
+                               struct slice merge_message);
 void merger_take_part(struct merger *merger, struct store *part);
 
 /* Takes the place of sink_finish(), and frees the merger. */

@@ -46,7 +46,7 @@ static void join_sites(struct merger *merger, const struct model *part, struct s
     for (site_id id = 1; id < part->sites.count; id++) {
         struct site site = part->sites.items[id];
         uint64_t variant = 0;
-        PARCEL_TAKE(&variants, &variant);
+        MERGE_MESSAGE_TAKE(&variants, &variant);
         table_translate_row("sites", &site, &merger->ids);
         merger->ids.sites[id] = sink_site(merger->sink, &site, variant);
     }
@@ -60,9 +60,9 @@ static void join_contexts(struct merger *merger, const struct model *part)
         merger->ids.contexts[id] = sink_context(merger->sink, own.parent, own.site, own.call_site);
         struct context *all = &merger->sink->model->contexts.items[merger->ids.contexts[id]];
         all->first = MIN(all->first, own.first);
-        all->calls = figure_add(all->calls, own.calls);
-        all->time = figure_add(all->time, own.time);
-        all->iterations = figure_add(all->iterations, own.iterations);
+        all->calls = count_add(all->calls, own.calls);
+        all->time = count_add(all->time, own.time);
+        all->iterations = count_add(all->iterations, own.iterations);
     }
 }
 
@@ -99,8 +99,8 @@ static void join_sample_totals(struct merger *merger, const struct model *part)
         }
         struct sample_total *all =
             &model->sample_totals.items[map_get(&merger->total_of_sample, key) - 1];
-        all->count = figure_add(all->count, own->count);
-        all->weight = figure_add(all->weight, own->weight);
+        all->count = count_add(all->count, own->count);
+        all->weight = count_add(all->weight, own->weight);
     }
 }
 
@@ -139,9 +139,9 @@ static void join_overview(struct merger *merger, const struct model *part)
     all->async_spans += own.async_spans;
     all->markers += own.markers;
     all->links += own.links;
-    all->scopes = figure_add(all->scopes, own.scopes);
-    all->samples = figure_add(all->samples, own.samples);
-    all->allocations = figure_add(all->allocations, own.allocations);
+    all->scopes = count_add(all->scopes, own.scopes);
+    all->samples = count_add(all->samples, own.samples);
+    all->allocations = count_add(all->allocations, own.allocations);
     if (own.peak_space && (!all->peak_space || model->spaces.items[own.peak_space].peak >
                                                    model->spaces.items[all->peak_space].peak))
         all->peak_space = own.peak_space;

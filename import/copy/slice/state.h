@@ -11,7 +11,7 @@
 #include "store/series_writer.h"
 #include "store/store.h"
 
-struct excerpt {
+struct store_slice {
     struct store *source;
     const struct model *old;
     struct store_writer *writer;
@@ -27,28 +27,30 @@ struct excerpt {
 };
 
 /* An old position on the excerpt's axis; the nearer edge, if it lies outside. */
-position excerpt_position(const struct excerpt *excerpt, position at);
+position store_slice_position(const struct store_slice *store_slice, position at);
 
 /* Opens the old series under `key`, within the range. */
-struct cursor excerpt_open(const struct excerpt *excerpt, struct series_key key);
+struct cursor store_slice_open(const struct store_slice *store_slice, struct series_key key);
 
 /* Copies out a cursor's next item, still at its old time. Fails at the end, or after an error. */
-bool excerpt_take(struct excerpt *excerpt, struct cursor *cursor, union item *item);
+bool store_slice_take(struct store_slice *store_slice, struct cursor *cursor, union item *item);
 
 /* Moves an item to the excerpt's axis, and appends it. */
-void excerpt_append(struct excerpt *excerpt, struct series_writer *series, union item *item);
+void store_slice_append(struct store_slice *store_slice, struct series_writer *series,
+                        union item *item);
 
 /* Copies a series that adds to no total, such as a level, under a new owner. */
-void excerpt_copy_plain(struct excerpt *excerpt, struct series_key key, uint32_t owner);
+void store_slice_copy_plain(struct store_slice *store_slice, struct series_key key, uint32_t owner);
 
 /* tracks.c: scopes, samples, markers, links and counters, with their totals. */
-void excerpt_copy_tracks(struct excerpt *excerpt);
+void store_slice_copy_tracks(struct store_slice *store_slice);
 
 /* accesses.c: first lists the patterns that occur in the range, then copies a buffer at a time. */
-void excerpt_choose_patterns(struct excerpt *excerpt);
-void excerpt_copy_accesses(struct excerpt *excerpt, buffer_id old, struct buffer *buffer);
+void store_slice_choose_patterns(struct store_slice *store_slice);
+void store_slice_copy_accesses(struct store_slice *store_slice, buffer_id old,
+                               struct buffer *buffer);
 
 /* memory.c: spaces, buffers, patterns and edges, with their series. */
-void excerpt_copy_memory(struct excerpt *excerpt);
+void store_slice_copy_memory(struct store_slice *store_slice);
 
 #endif

@@ -11,50 +11,52 @@ enum {
     ITEMS_BETWEEN_REPORTS = 1 << 15
 };
 
-position excerpt_position(const struct excerpt *excerpt, position at)
+position store_slice_position(const struct store_slice *store_slice, position at)
 {
-    return interval_clamp(excerpt->range, at) - excerpt->range.start;
+    return interval_clamp(store_slice->range, at) - store_slice->range.start;
 }
 
-struct cursor excerpt_open(const struct excerpt *excerpt, struct series_key key)
+struct cursor store_slice_open(const struct store_slice *store_slice, struct series_key key)
 {
-    return cursor_open(store_series(excerpt->source, key.kind, key.owner, key.row), excerpt->range);
+    return cursor_open(store_series(store_slice->source, key.kind, key.owner, key.row),
+                       store_slice->range);
 }
 
-bool excerpt_take(struct excerpt *excerpt, struct cursor *cursor, union item *item)
+bool store_slice_take(struct store_slice *store_slice, struct cursor *cursor, union item *item)
 {
-    const union item *next = excerpt->error->failed ? NULL : cursor_take(cursor);
+    const union item *next = store_slice->error->failed ? NULL : cursor_take(cursor);
     if (!next)
         return false;
     *item = *next;
-    if (excerpt->items_done++ % ITEMS_BETWEEN_REPORTS == 0 && excerpt->progress &&
-        !excerpt->progress("copying", excerpt->items_done, excerpt->items_total))
-        return error_set(excerpt->error, "interrupted");
+    if (store_slice->items_done++ % ITEMS_BETWEEN_REPORTS == 0 && store_slice->progress &&
+        !store_slice->progress("copying", store_slice->items_done, store_slice->items_total))
+        return error_set(store_slice->error, "interrupted");
     return true;
 }
 
-void excerpt_append(struct excerpt *excerpt, struct series_writer *series, union item *item)
+void store_slice_append(struct store_slice *store_slice, struct series_writer *series,
+                        union item *item)
 {
-    item->when = (struct interval){excerpt_position(excerpt, item->when.start),
-                                   excerpt_position(excerpt, item->when.end)};
-    series_append(excerpt->writer, series, item);
+    item->when = (struct interval){store_slice_position(store_slice, item->when.start),
+                                   store_slice_position(store_slice, item->when.end)};
+    series_append(store_slice->writer, series, item);
 }
 
-void excerpt_copy_plain(struct excerpt *excerpt, struct series_key key, uint32_t owner)
+void store_slice_copy_plain(struct store_slice *store_slice, struct series_key key, uint32_t owner)
 {
-    struct cursor cursor = excerpt_open(excerpt, key);
+    struct cursor cursor = store_slice_open(store_slice, key);
     struct series_writer series = {.key = {key.kind, owner, key.row}};
-    for (union item item; excerpt_take(excerpt, &cursor, &item);)
-        excerpt_append(excerpt, &series, &item);
-    series_finish(excerpt->writer, &series);
+    for (union item item; store_slice_take(store_slice, &cursor, &item);)
+        store_slice_append(store_slice, &series, &item);
+    series_finish(store_slice->writer, &series);
     cursor_close(&cursor);
 }
 
-static uint64_t count_items(const struct excerpt *excerpt)
+static uint64_t count_items(const struct store_slice *store_slice)
 {
     uint64_t count = 0;
-    vec_each (const struct series_root, root, &excerpt->old->series) {
-        struct cursor cursor = excerpt_open(excerpt, root->key);
+    vec_each (const struct series_root, root, &store_slice->old->series) {
+        struct cursor cursor = store_slice_open(store_slice, root->key);
         const uint64_t passes = root->key.kind == SERIES_ACCESSES ? 2 : 1;
         count += passes * (cursor.end - MIN(cursor.end, cursor.next));
         cursor_close(&cursor);
@@ -77,40 +79,40 @@ static void copy_definitions(const struct model *old, struct model *model)
 }
 
 /* The counts start at 0, for the copying to add to. */
-static void begin_overview(const struct excerpt *excerpt)
+static void begin_overview(const struct store_slice *store_slice)
 {
-    const struct overview *old = &excerpt->old->overview;
+    const struct overview *old = &store_slice->old->overview;
     const position tick = UINT64_C(1) << old->subtick_bits;
-    const position end = MIN(figure_add(excerpt->range.end, tick - 1), old->end);
-    excerpt->model->overview = (struct overview){
+    const position end = MIN(count_add(store_slice->range.end, tick - 1), old->end);
+    store_slice->model->overview = (struct overview){
         .format = old->format,
         .title = old->title,
         .command = old->command,
         .source = old->source,
         .subtick_bits = old->subtick_bits,
-        .origin = old->origin + (int64_t)model_time(excerpt->old, excerpt->range.start),
-        .end = end - excerpt->range.start,
+        .origin = old->origin + (int64_t)model_time(store_slice->old, store_slice->range.start),
+        .end = end - store_slice->range.start,
         .median_use_ratio = NAN,
         .median_reuse_distance = NAN,
         .has_waits = old->has_waits,
     };
 }
 
-static void finish_overview(const struct excerpt *excerpt)
+static void finish_overview(const struct store_slice *store_slice)
 {
-    struct model *model = excerpt->model;
-    if (excerpt->whole) {
-        model->overview = excerpt->old->overview;
+    struct model *model = store_slice->model;
+    if (store_slice->whole) {
+        model->overview = store_slice->old->overview;
         model->overview.stamp = 0;
         return;
     }
-    const uint64_t from = model_time(model, excerpt->range.start);
+    const uint64_t from = model_time(model, store_slice->range.start);
     struct bytes text = {0};
     bytes_printf(&text,
                  "this is an excerpt, from %" PRIu64 " to %" PRIu64 " of %" PRIu64
                  " %s; its clock starts again at 0",
                  from, from + model_time(model, model->overview.end),
-                 model_time(model, excerpt->old->overview.end),
+                 model_time(model, store_slice->old->overview.end),
                  clock_name(model->overview.source.clock));
     vec_push(&model->warnings, (struct warning){intern_add(&model->strings, bytes_slice(&text))});
     bytes_free(&text);
@@ -126,8 +128,8 @@ static bool states_its_memory(const struct model *model)
     return false;
 }
 
-bool excerpt_write(struct store *source, struct interval range, const char *path, bool replace,
-                   progress_function progress, struct error *error)
+bool store_slice_write(struct store *source, struct interval range, const char *path, bool replace,
+                       progress_function progress, struct error *error)
 {
     const struct model *old = store_model(source);
     if (range.start >= range.end || range.start > old->overview.end)
@@ -139,7 +141,7 @@ bool excerpt_write(struct store *source, struct interval range, const char *path
     struct store_writer *writer = store_writer_create(path, replace, error);
     if (!writer)
         return false;
-    struct excerpt excerpt = {
+    struct store_slice store_slice = {
         .source = source,
         .old = old,
         .writer = writer,
@@ -151,18 +153,18 @@ bool excerpt_write(struct store *source, struct interval range, const char *path
         .buffer_of = NEW_ARRAY(buffer_id, old->buffers.count),
         .pattern_of = NEW_ARRAY(pattern_id, old->patterns.count),
     };
-    excerpt.items_total = count_items(&excerpt);
-    copy_definitions(old, excerpt.model);
-    begin_overview(&excerpt);
-    excerpt_copy_tracks(&excerpt);
-    excerpt_copy_memory(&excerpt);
-    finish_overview(&excerpt);
+    store_slice.items_total = count_items(&store_slice);
+    copy_definitions(old, store_slice.model);
+    begin_overview(&store_slice);
+    store_slice_copy_tracks(&store_slice);
+    store_slice_copy_memory(&store_slice);
+    finish_overview(&store_slice);
 
     if (store_error(source))
         error_set(error, "%s", store_error(source));
     store_writer_commit(writer);
     store_writer_close(writer);
-    free(excerpt.buffer_of);
-    free(excerpt.pattern_of);
+    free(store_slice.buffer_of);
+    free(store_slice.pattern_of);
     return !error->failed;
 }

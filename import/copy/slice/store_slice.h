@@ -10,7 +10,7 @@
  * Its clock starts at the start of the range. Scopes and blocks that reach over an edge are cut
  * there. `progress` may be NULL. On failure nothing is left behind or changed.
  */
-bool excerpt_write(struct store *source, struct interval range, const char *path, bool replace,
-                   progress_function progress, struct error *error);
+bool store_slice_write(struct store *source, struct interval range, const char *path, bool replace,
+                       progress_function progress, struct error *error);
 
 #endif

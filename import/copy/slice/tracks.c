@@ -2,10 +2,10 @@
 #include "import/sink/waits.h"
 
 struct track_copier {
-    struct excerpt *excerpt;
+    struct store_slice *store_slice;
     struct model *model;
-    struct map total_of_sample;  /* (event, context) to its row + 1 */
-    struct map traffic_of_route; /* (from, to) likewise */
+    struct map total_of_sample; /* (event, context) to its row + 1 */
+    struct map total_of_route;  /* (from, to) likewise */
     struct map delay_rows;
     struct bytes note;
 };
@@ -31,14 +31,14 @@ static void copy_note(struct track_copier *copier, struct span_item *span)
     if (!span->note)
         return;
     copier->note.length = 0;
-    store_note(copier->excerpt->source, span->note, &copier->note);
-    span->note = store_writer_note(copier->excerpt->writer, bytes_slice(&copier->note));
+    store_note(copier->store_slice->source, span->note, &copier->note);
+    span->note = store_writer_note(copier->store_slice->writer, bytes_slice(&copier->note));
 }
 
 static void count_span(struct track_copier *copier, struct series_key key, struct span_item *span)
 {
     struct model *model = copier->model;
-    const struct interval range = copier->excerpt->range;
+    const struct interval range = copier->store_slice->range;
     /* Nothing tells how a loop's iterations, or a fold's time, spread over its length. */
     if (span->when.start < range.start || span->when.end > range.end) {
         span->iterations = UNKNOWN;
@@ -47,13 +47,13 @@ static void count_span(struct track_copier *copier, struct series_key key, struc
     const uint64_t length = model_time(model, interval_clamp(range, span->when.end)) -
                             model_time(model, interval_clamp(range, span->when.start));
     struct context *context = &model->contexts.items[span->context];
-    context->calls = figure_add(context->calls, span->weight);
-    context->time = figure_add(context->time, span->weight > 1 ? span->total : length);
-    context->iterations = figure_add(context->iterations, span->iterations);
+    context->calls = count_add(context->calls, span->weight);
+    context->time = count_add(context->time, span->weight > 1 ? span->total : length);
+    context->iterations = count_add(context->iterations, span->iterations);
 
     struct track *track = &model->tracks.items[key.owner];
     track->depth = MAX(track->depth, key.row + 1);
-    track->scopes = figure_add(track->scopes, span->weight);
+    track->scopes = count_add(track->scopes, span->weight);
     track->busy += key.row == 0 ? length : 0;
 }
 
@@ -70,9 +70,9 @@ static void count_sample(struct track_copier *copier, struct series_key key,
     }
     struct sample_total *total =
         &model->sample_totals.items[map_get(&copier->total_of_sample, identity) - 1];
-    total->count = figure_add(total->count, sample->count);
-    total->weight = figure_add(total->weight, sample->weight);
-    model->overview.samples = figure_add(model->overview.samples, sample->count);
+    total->count = count_add(total->count, sample->count);
+    total->weight = count_add(total->weight, sample->weight);
+    model->overview.samples = count_add(model->overview.samples, sample->count);
     struct track *track = &model->tracks.items[key.owner];
     track->sample_depth = MAX(track->sample_depth, model->contexts.items[context].depth);
 }
@@ -83,23 +83,25 @@ static void count_message(struct track_copier *copier, track_id sender,
     struct model *model = copier->model;
     const uint64_t rank = model->processes.items[model->tracks.items[sender].process].rank;
     const uint64_t route = map_key((uint32_t)rank, (uint32_t)link->other_rank);
-    if (!map_get(&copier->traffic_of_route, route)) {
-        vec_push(&model->traffic, (struct traffic){.from = rank, .to = link->other_rank});
-        map_set(&copier->traffic_of_route, route, model->traffic.count);
+    if (!map_get(&copier->total_of_route, route)) {
+        vec_push(&model->message_totals,
+                 (struct message_total){.from = rank, .to = link->other_rank});
+        map_set(&copier->total_of_route, route, model->message_totals.count);
     }
-    struct traffic *traffic = &model->traffic.items[map_get(&copier->traffic_of_route, route) - 1];
-    traffic->count++;
-    traffic->bytes = figure_add(traffic->bytes, link->bytes);
+    struct message_total *total =
+        &model->message_totals.items[map_get(&copier->total_of_route, route) - 1];
+    total->count++;
+    total->bytes = count_add(total->bytes, link->bytes);
 }
 
 static void move_link(struct track_copier *copier, track_id track, struct link_item *link)
 {
-    const struct excerpt *excerpt = copier->excerpt;
-    if (!interval_overlaps((struct interval){link->other_at, link->other_at}, excerpt->range)) {
+    const struct store_slice *store_slice = copier->store_slice;
+    if (!interval_overlaps((struct interval){link->other_at, link->other_at}, store_slice->range)) {
         link->other_track = 0;
         link->other_at = link->when.start;
     }
-    link->other_at = excerpt_position(excerpt, link->other_at);
+    link->other_at = store_slice_position(store_slice, link->other_at);
     if (link->outgoing && link->other_rank != UNKNOWN)
         count_message(copier, track, link);
     else if (link->outgoing && link->other_track)
@@ -123,18 +125,18 @@ static void take_item(struct track_copier *copier, struct series_key key, union 
 }
 
 /* A scope of no length at the very start may have a parent that ends there, and is left out. */
-static bool has_lost_parent(const struct excerpt *excerpt, struct series_key key,
+static bool has_lost_parent(const struct store_slice *store_slice, struct series_key key,
                             const union item *item)
 {
-    const position start = excerpt->range.start;
+    const position start = store_slice->range.start;
     if (key.kind != SERIES_SPANS || item->when.end != start)
         return false;
     for (uint32_t row = key.row; row-- > 0;) {
-        struct series above = store_series(excerpt->source, SERIES_SPANS, key.owner, row);
+        struct series above = store_series(store_slice->source, SERIES_SPANS, key.owner, row);
         const uint64_t before = series_count_before(&above, start);
         union item last;
         if (before && series_get(&above, before - 1, &last) && last.when.end == start &&
-            model_is_within(excerpt->old, (context_id)item->span.context,
+            model_is_within(store_slice->old, (context_id)item->span.context,
                             (context_id)last.span.context))
             return true;
     }
@@ -143,59 +145,61 @@ static bool has_lost_parent(const struct excerpt *excerpt, struct series_key key
 
 static void copy_series(struct track_copier *copier, struct series_key key)
 {
-    struct excerpt *excerpt = copier->excerpt;
-    struct cursor cursor = excerpt_open(excerpt, key);
+    struct store_slice *store_slice = copier->store_slice;
+    struct cursor cursor = store_slice_open(store_slice, key);
     struct series_writer series = {.key = key};
-    for (union item item; excerpt_take(excerpt, &cursor, &item);) {
-        if (!interval_overlaps(item.when, excerpt->range) || has_lost_parent(excerpt, key, &item))
+    for (union item item; store_slice_take(store_slice, &cursor, &item);) {
+        if (!interval_overlaps(item.when, store_slice->range) ||
+            has_lost_parent(store_slice, key, &item))
             continue;
         take_item(copier, key, &item);
-        excerpt_append(excerpt, &series, &item);
+        store_slice_append(store_slice, &series, &item);
     }
-    series_finish(excerpt->writer, &series);
+    series_finish(store_slice->writer, &series);
     cursor_close(&cursor);
 }
 
 static void copy_waits(struct track_copier *copier, struct series_key key)
 {
-    struct cursor cursor = excerpt_open(copier->excerpt, key);
+    struct cursor cursor = store_slice_open(copier->store_slice, key);
     struct series_writer series = {.key = key};
-    for (union item item; excerpt_take(copier->excerpt, &cursor, &item);) {
-        if (!interval_overlaps(item.when, copier->excerpt->range))
+    for (union item item; store_slice_take(copier->store_slice, &cursor, &item);) {
+        if (!interval_overlaps(item.when, copier->store_slice->range))
             continue;
-        excerpt_append(copier->excerpt, &series, &item);
+        store_slice_append(copier->store_slice, &series, &item);
         delays_add(copier->model, &copier->delay_rows, key.owner, &item.wait);
     }
-    series_finish(copier->excerpt->writer, &series);
+    series_finish(copier->store_slice->writer, &series);
     cursor_close(&cursor);
 }
 
-static void finish_tables(const struct excerpt *excerpt)
+static void finish_tables(const struct store_slice *store_slice)
 {
-    struct model *model = excerpt->model;
+    struct model *model = store_slice->model;
     vec_each (struct context, context, &model->contexts)
         if (context->first != UNKNOWN)
-            context->first = MIN(excerpt_position(excerpt, context->first), model->overview.end);
+            context->first =
+                MIN(store_slice_position(store_slice, context->first), model->overview.end);
     for (track_id id = 1; id < model->tracks.count; id++) {
         struct track *track = &model->tracks.items[id];
-        const struct track *old = &excerpt->old->tracks.items[id];
+        const struct track *old = &store_slice->old->tracks.items[id];
         /* The memory events of a thread that never had scopes or samples need it as their owner. */
         const bool only_memory = old->kind == TRACK_THREAD && !old->depth && !old->sample_depth;
-        if (only_memory || excerpt->whole)
+        if (only_memory || store_slice->whole)
             track->events = old->events;
         uint64_t *scopes =
             track->kind == TRACK_ASYNC ? &model->overview.async_spans : &model->overview.scopes;
-        *scopes = figure_add(*scopes, track->scopes);
+        *scopes = count_add(*scopes, track->scopes);
         const bool active = track->scopes || track->sample_depth || (only_memory && old->events);
         model->overview.tracks += active && track->kind != TRACK_ASYNC && !track->lane_of;
     }
 }
 
-void excerpt_copy_tracks(struct excerpt *excerpt)
+void store_slice_copy_tracks(struct store_slice *store_slice)
 {
-    struct track_copier copier = {.excerpt = excerpt, .model = excerpt->model};
-    begin_tables(excerpt->old, excerpt->model);
-    vec_each (const struct series_root, root, &excerpt->old->series) {
+    struct track_copier copier = {.store_slice = store_slice, .model = store_slice->model};
+    begin_tables(store_slice->old, store_slice->model);
+    vec_each (const struct series_root, root, &store_slice->old->series) {
         const enum series_kind kind = root->key.kind;
         if (kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES ||
             kind == SERIES_LINKS || kind == SERIES_COUNTER)
@@ -203,9 +207,9 @@ void excerpt_copy_tracks(struct excerpt *excerpt)
         else if (kind == SERIES_WAITS)
             copy_waits(&copier, root->key);
     }
-    finish_tables(excerpt);
+    finish_tables(store_slice);
     map_free(&copier.total_of_sample);
-    map_free(&copier.traffic_of_route);
+    map_free(&copier.total_of_route);
     map_free(&copier.delay_rows);
     bytes_free(&copier.note);
 }

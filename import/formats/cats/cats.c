@@ -3,14 +3,14 @@
 
 #include "base/alloc.h"
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     if (json_first_byte(head) != '{' || slice_find(head, "\"traceEvents\""))
-        return UNLIKE;
+        return NO_MATCH;
     if (slice_find(head, "\"all_cfg_stats\"") || slice_find(head, "\"BasicBlock\"") ||
         slice_find(head, "\"inout\""))
         return LIKELY; /* The reference viewer's other inputs, which deserve a clear refusal. */
-    return slice_find(head, "\"events\"") || slice_find(head, "\"start_time\"") ? LIKELY : UNLIKE;
+    return slice_find(head, "\"events\"") || slice_find(head, "\"start_time\"") ? LIKELY : NO_MATCH;
 }
 
 /* Tracers from before 2025-05-27 write the kind of scope as a raw byte. */

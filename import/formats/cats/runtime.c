@@ -1,7 +1,7 @@
 /* The form that cats-llvm's runtime writes: each place once for each stack, in program order. */
 #include "base/number.h"
-#include "import/formats/cats/cats.h"
 #include "base/symbols/paths.h"
+#include "import/formats/cats/cats.h"
 #include "import/frames/demangle.h"
 
 static const struct repair_kind shared_name = {

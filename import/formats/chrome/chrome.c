@@ -16,16 +16,16 @@ static const struct repair_kind lengthless = {
 static const struct repair_kind thread_time = {
     "thread_time_as_duration", "whole scopes have only a \"tdur\", which serves as their length"};
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     const char first = json_first_byte(head);
     if (first == '{')
         return slice_find(head, "\"traceEvents\"") ? CERTAIN : POSSIBLE;
     if (first != '[')
-        return UNLIKE;
+        return NO_MATCH;
     const char second = json_first_byte(slice_after(slice_trim(head), 1));
     if (second != '{' && second != ']' && second != '\0')
-        return UNLIKE;
+        return NO_MATCH;
     return slice_find(head, "\"ph\"") ? LIKELY : POSSIBLE;
 }
 
@@ -64,7 +64,8 @@ static bool is_summary(const struct chrome_event *event)
 static site_id site_of(struct chrome_reader *reader, string_id name, enum site_kind kind)
 {
     if (is_summary(reader->event))
-        return sink_site(reader->sink, &(struct site){SITE_REGION, name, .summary = true}, 0);
+        return sink_site(reader->sink, &(struct site){SITE_REGION, name, .collector_total = true},
+                         0);
     if (name >= reader->site_of_name.count)
         vec_extend(&reader->site_of_name, name + 1U);
     struct named_site *known = &reader->site_of_name.items[name];

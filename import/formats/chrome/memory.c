@@ -133,7 +133,7 @@ void chrome_end_call(struct chrome_reader *reader, struct moment moment, string_
     struct sink_block block = heap_block(reader, address);
     block.size = call.arguments[takes_only_size ? 0 : 1];
     if (slice_is(function, "calloc"))
-        block.size = figure_multiply(call.arguments[0], call.arguments[1]);
+        block.size = count_multiply(call.arguments[0], call.arguments[1]);
     if (slice_is(function, "realloc") && call.arguments[0]) {
         block.flags = BLOCK_RESIZED;
         block.previous = call.arguments[0];

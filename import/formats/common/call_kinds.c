@@ -4,7 +4,7 @@
 
 bool call_kind_of(struct slice name, enum site_kind *kind)
 {
-    struct call call;
+    struct library_call call;
     if (!call_of_library(name, &call))
         return false;
     *kind = call.kind;

@@ -11,9 +11,9 @@ struct open_file {
     bool finished;
 };
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
-    return stream_recognises(head) ? CERTAIN : UNLIKE;
+    return stream_recognises(head) ? CERTAIN : NO_MATCH;
 }
 
 static void finish_file(struct sink *sink, struct open_file *file)

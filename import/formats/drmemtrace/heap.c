@@ -79,7 +79,7 @@ static void end_call(struct heap_call *call, struct code *code, uint64_t result)
     const enum signature signature = call->allocator->signature;
     uint64_t size = call->arguments[signature == TAKES_SIZE ? 0 : 1];
     if (signature == TAKES_COUNT_AND_SIZE)
-        size = figure_multiply(call->arguments[0], size);
+        size = count_multiply(call->arguments[0], size);
     const uint64_t previous = signature == TAKES_BLOCK_AND_SIZE ? call->arguments[0] : 0;
     code_reallocate(code, previous, result, size, call->caller);
     call->allocator = NULL;

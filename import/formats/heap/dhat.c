@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "import/formats/heap/valgrind_frame.h"
 #include "import/formats/common/json_trace.h"
+#include "import/formats/heap/valgrind_frame.h"
 
 enum {
     KNOWN_VERSION = 2,
@@ -39,20 +39,20 @@ struct dhat_reader {
     VEC(struct call) calls;
 };
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     if (json_first_byte(head) != '{')
-        return UNLIKE;
+        return NO_MATCH;
     /* A tool that sorts keys may move the version out of sight. */
     const bool has_flags = slice_find(head, "\"bkacc\"") && slice_find(head, "\"bklt\"");
-    return has_flags || slice_find(head, "\"dhatFileVersion\"") ? CERTAIN : UNLIKE;
+    return has_flags || slice_find(head, "\"dhatFileVersion\"") ? CERTAIN : NO_MATCH;
 }
 
 static void read_total(struct dhat_reader *reader, struct program_point *point, size_t kind)
 {
     if (!json_unsigned(&reader->json, total_keys[kind], &point->totals[kind]))
         return;
-    reader->sums[kind] = figure_add(reader->sums[kind], point->totals[kind]);
+    reader->sums[kind] = count_add(reader->sums[kind], point->totals[kind]);
     if (reader->sums[kind] > LARGEST_SUM)
         json_fail(&reader->json, "\"%s\" is larger than any run could make it", total_keys[kind]);
 }

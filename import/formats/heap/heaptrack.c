@@ -14,14 +14,14 @@ enum {
     LONGEST_COMMAND = 8192 /* heaptrack keeps 4,096 bytes, and the header follows */
 };
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     head = slice_trim(head);
     struct slice line = slice_take_until(&head, '\n');
     uint64_t version[2];
     if (!slice_take_prefix(&line, "v") ||
         (!take_numbers(line, version, 2) && !take_numbers(line, version, 1)))
-        return UNLIKE;
+        return NO_MATCH;
     return slice_find(head, "\nI ") ? CERTAIN : LIKELY;
 }
 

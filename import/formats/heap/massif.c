@@ -40,11 +40,11 @@ struct massif_reader {
     bool last_line_cut;
 };
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     head = slice_trim(head);
     const bool starts_well = slice_starts_with(head, "desc:") || slice_starts_with(head, "cmd:");
-    return starts_well && slice_find(head, "\ntime_unit:") ? CERTAIN : UNLIKE;
+    return starts_well && slice_find(head, "\ntime_unit:") ? CERTAIN : NO_MATCH;
 }
 
 /* The next line that says something, trimmed. A last one that may have lost its end is left out. */

@@ -2,10 +2,10 @@
 #include "base/alloc.h"
 #include "import/formats/nsys/reader.h"
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     if (!slice_starts_with(head, SQLITE_MAGIC))
-        return UNLIKE;
+        return NO_MATCH;
     /* The list of tables may lie beyond the head. */
     return slice_find(head, "StringIds") ? LIKELY : POSSIBLE;
 }

@@ -5,36 +5,37 @@
 
 enum {
     /* Early ones, so that clocks have had little time to drift. */
-    MEETINGS_KEPT = 64,
+    SYNC_EVENTS_KEPT = 64,
     /* Drift can make the constraints contradict each other, and then they never settle. */
     MOST_PASSES = 16
 };
 
 /* A rank's meetings, in order. The nth of each rank are one collective. */
 struct attendance {
-    const struct otf_meeting *meetings;
+    const struct otf_sync_event *sync_events;
     size_t count;
     int64_t shift;
 };
 
 typedef VEC(struct attendance) attendances;
 
-void otf_note_meeting(struct otf_reader *reader, OTF2_CommRef communicator, int64_t begin,
-                      int64_t end)
+void otf_note_sync_event(struct otf_reader *reader, OTF2_CommRef communicator, int64_t begin,
+                         int64_t end)
 {
     /* Only within one communicator do all ranks agree on the order of collectives. */
-    if (reader->meetings.count == 0)
-        reader->meeting_communicator = communicator;
-    if (communicator != reader->meeting_communicator || reader->cursor.meetings == MEETINGS_KEPT)
+    if (reader->sync_events.count == 0)
+        reader->sync_event_communicator = communicator;
+    if (communicator != reader->sync_event_communicator ||
+        reader->cursor.sync_events == SYNC_EVENTS_KEPT)
         return;
-    reader->cursor.meetings++;
-    vec_push(&reader->meetings, (struct otf_meeting){reader->cursor.process, begin, end});
+    reader->cursor.sync_events++;
+    vec_push(&reader->sync_events, (struct otf_sync_event){reader->cursor.process, begin, end});
 }
 
-static int compare_meetings(const void *a, const void *b)
+static int compare_sync_events(const void *a, const void *b)
 {
-    const struct otf_meeting *left = a;
-    const struct otf_meeting *right = b;
+    const struct otf_sync_event *left = a;
+    const struct otf_sync_event *right = b;
     return left->process != right->process ? COMPARE(left->process, right->process)
                                            : COMPARE(left->end, right->end);
 }
@@ -48,26 +49,26 @@ static int compare_times(const void *a, const void *b)
 static int64_t usual_lead(const struct attendance *reference, const struct attendance *rank,
                           size_t count)
 {
-    int64_t leads[MEETINGS_KEPT];
+    int64_t leads[SYNC_EVENTS_KEPT];
     for (size_t at = 0; at < count; at++)
-        leads[at] = reference->meetings[at].end - rank->meetings[at].end;
+        leads[at] = reference->sync_events[at].end - rank->sync_events[at].end;
     qsort(leads, count, sizeof leads[0], compare_times);
     return leads[count / 2];
 }
 
 /* Delays the ranks that would leave a meeting before the last has come. Returns whether any did. */
-static bool delay_early_leavers(const attendances *ranks, size_t meeting)
+static bool delay_early_leavers(const attendances *ranks, size_t sync_event)
 {
     int64_t last_arrival = INT64_MIN;
     vec_each (const struct attendance, rank, ranks)
-        last_arrival = MAX(last_arrival, rank->meetings[meeting].begin + rank->shift);
+        last_arrival = MAX(last_arrival, rank->sync_events[sync_event].begin + rank->shift);
     bool delayed = false;
     vec_each (struct attendance, rank, ranks) {
-        if (rank->meetings[meeting].end + rank->shift >= last_arrival)
+        if (rank->sync_events[sync_event].end + rank->shift >= last_arrival)
             continue;
         /* The limit keeps these sums in range. The sink refuses a shift that is so large. */
         const int64_t latest = MIN(last_arrival, SINK_TIME_LIMIT);
-        rank->shift = latest - rank->meetings[meeting].end;
+        rank->shift = latest - rank->sync_events[sync_event].end;
         delayed = true;
     }
     return delayed;
@@ -75,7 +76,7 @@ static bool delay_early_leavers(const attendances *ranks, size_t meeting)
 
 static void find_shifts(const attendances *ranks)
 {
-    size_t shared = MEETINGS_KEPT;
+    size_t shared = SYNC_EVENTS_KEPT;
     vec_each (const struct attendance, rank, ranks)
         shared = MIN(shared, rank->count);
     vec_each (struct attendance, rank, ranks)
@@ -84,24 +85,24 @@ static void find_shifts(const attendances *ranks)
     bool delayed = true;
     for (int pass = 0; delayed && pass < MOST_PASSES; pass++) {
         delayed = false;
-        for (size_t meeting = 0; meeting < shared; meeting++)
-            delayed = delay_early_leavers(ranks, meeting) || delayed;
+        for (size_t sync_event = 0; sync_event < shared; sync_event++)
+            delayed = delay_early_leavers(ranks, sync_event) || delayed;
     }
 }
 
 bool otf_align_ranks(struct otf_reader *reader)
 {
     attendances ranks = {0};
-    vec_sort(&reader->meetings, compare_meetings);
-    vec_each (const struct otf_meeting, meeting, &reader->meetings) {
-        if (ranks.count == 0 || vec_last(&ranks)->meetings->process != meeting->process)
-            vec_push(&ranks, (struct attendance){.meetings = meeting});
+    vec_sort(&reader->sync_events, compare_sync_events);
+    vec_each (const struct otf_sync_event, sync_event, &reader->sync_events) {
+        if (ranks.count == 0 || vec_last(&ranks)->sync_events->process != sync_event->process)
+            vec_push(&ranks, (struct attendance){.sync_events = sync_event});
         vec_last(&ranks)->count++;
     }
     /* Those that did meet are aligned even if another's file is lost. */
     find_shifts(&ranks);
     vec_each (const struct attendance, rank, &ranks)
-        sink_shift_process(reader->sink, rank->meetings->process, rank->shift);
+        sink_shift_process(reader->sink, rank->sync_events->process, rank->shift);
     const bool all_met = ranks.count > 0 && ranks.count == reader->rank_count;
     vec_free(&ranks);
     return all_met;

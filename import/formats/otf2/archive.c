@@ -149,7 +149,7 @@ bool otf_read_archive(const struct reading *reading)
     otf_free_definitions(&reader->definitions);
     map_free(&reader->counter_levels);
     vec_free(&reader->memory_steps);
-    vec_free(&reader->meetings);
+    vec_free(&reader->sync_events);
     bytes_free(&reader->scratch);
     bytes_free(&archive.path);
     free(archive.stem);

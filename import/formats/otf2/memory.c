@@ -57,7 +57,7 @@ static void allocate_address(struct otf_reader *reader, struct moment moment,
                              const struct otf_allocator_call *call)
 {
     struct sink_block block = heap_block(reader, call->result);
-    block.size = call->count == UNKNOWN ? call->size : figure_multiply(call->count, call->size);
+    block.size = call->count == UNKNOWN ? call->size : count_multiply(call->count, call->size);
     if (call->argument != 0 && call->argument != UNKNOWN) {
         block.flags = BLOCK_RESIZED;
         block.previous = call->argument;

@@ -211,17 +211,17 @@ static bool holds_up_all(struct otf_reader *reader, const struct collective *col
            (is_from_all_to_all(collective->operation) && collective->received > 0);
 }
 
-static void state_meeting(struct otf_reader *reader, const struct collective *collective,
-                          int64_t start, struct moment end)
+static void state_sync_event(struct otf_reader *reader, const struct collective *collective,
+                             int64_t start, struct moment end)
 {
     const bool needs_all = collective->operation == OTF2_COLLECTIVE_OP_BARRIER ||
                            is_from_all_to_all(collective->operation);
     /* All ranks use one id for the communicators in which each is alone. */
     const struct otf_definition *peers = peers_of(reader, collective->communicator);
     const bool alone = peers && peers->group.type == OTF2_GROUP_TYPE_COMM_SELF;
-    sink_meeting(reader->sink, (struct moment){.track = end.track, .time = start}, end.time,
-                 needs_all ? MEETING_OF_RANKS : MEETING_ROOTED,
-                 map_key(alone ? reader->cursor.process : 0, collective->communicator));
+    sink_sync_event(reader->sink, (struct moment){.track = end.track, .time = start}, end.time,
+                    needs_all ? SYNC_EVENT_OF_RANKS : SYNC_EVENT_ROOTED,
+                    map_key(alone ? reader->cursor.process : 0, collective->communicator));
 }
 
 /* libotf2 fixes the parameters of its callbacks, and most of them go unused. */
@@ -279,9 +279,9 @@ static OTF2_CallbackCode on_collective_end(OTF_EVENT_PARAMETERS, OTF2_Collective
     const char *name = sink_text(reader->sink, sink_site_at(reader->sink, call)->name);
     const bool blocks = strncasecmp(name, "MPI_I", strlen("MPI_I")) != 0;
     if (blocks)
-        state_meeting(reader, &collective, start, end);
+        state_sync_event(reader, &collective, start, end);
     if (blocks && holds_up_all(reader, &collective))
-        otf_note_meeting(reader, communicator, start, end.time);
+        otf_note_sync_event(reader, communicator, start, end.time);
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -4,12 +4,12 @@
 #include "base/file.h"
 #include "import/formats/otf2/archive.h"
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     /* The second byte gives the byte order. */
     const bool is_anchor =
         head.length > 2 && head.data[0] == '\3' && slice_starts_with(slice_after(head, 2), "OTF2");
-    return is_anchor ? CERTAIN : UNLIKE;
+    return is_anchor ? CERTAIN : NO_MATCH;
 }
 
 static int has_anchor_name(const struct dirent *entry)
@@ -52,7 +52,7 @@ static void mention_other_archives(const struct reading *reading)
 
 static bool read_trace(const struct reading *reading)
 {
-    if (probe(reading->input->unread) == UNLIKE)
+    if (probe(reading->input->unread) == NO_MATCH)
         return error_set(reading->input->error, "%s: byte 0: this is no OTF2 anchor file",
                          reading->input->name);
     if (!otf_read_archive(reading))

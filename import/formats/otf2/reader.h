@@ -145,7 +145,7 @@ struct otf_memory_step {
 };
 
 /* One rank's part in a collective that nobody leaves before all have come. */
-struct otf_meeting {
+struct otf_sync_event {
     process_id process;
     int64_t begin;
     int64_t end;
@@ -160,7 +160,7 @@ struct otf_cursor {
     struct bytes notes; /* of the open calls, outermost first */
     bool in_collective;
     int64_t collective_start;
-    size_t meetings;
+    size_t sync_events;
     struct map track_of_metric;       /* by metric and index of the member */
     struct map peers_of_communicator; /* the id + 1 of its remote group */
 };
@@ -178,8 +178,8 @@ struct otf_reader {
     struct map counter_levels;                /* by track: the last value of a memory metric */
     VEC(struct otf_memory_step) memory_steps; /* of the current process */
     bool memory_steps_sorted;
-    OTF2_CommRef meeting_communicator; /* set once there are meetings */
-    VEC(struct otf_meeting) meetings;
+    OTF2_CommRef sync_event_communicator; /* set once there are meetings */
+    VEC(struct otf_sync_event) sync_events;
     struct bytes scratch;
 };
 
@@ -259,8 +259,8 @@ void otf_end_allocator_call(struct otf_reader *reader, struct moment moment,
 /* alignment.c */
 
 /* Keeps a collective of all ranks, if it is among the first few. */
-void otf_note_meeting(struct otf_reader *reader, OTF2_CommRef communicator, int64_t begin,
-                      int64_t end);
+void otf_note_sync_event(struct otf_reader *reader, OTF2_CommRef communicator, int64_t begin,
+                         int64_t end);
 
 /* Shifts the ranks' clocks so that their meetings coincide. Fails if a rank was at none. */
 bool otf_align_ranks(struct otf_reader *reader);

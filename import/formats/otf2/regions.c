@@ -8,8 +8,8 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "import/formats/common/call_kinds.h"
 #include "base/symbols/paths.h"
+#include "import/formats/common/call_kinds.h"
 #include "import/frames/demangle.h"
 
 /* SITE_FUNCTION where the role says no more than that. */

@@ -23,10 +23,10 @@ struct event_counts {
     unsigned data_sources;
 };
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     return slice_starts_with(head, MAGIC) || slice_starts_with(head, SWAPPED_MAGIC) ? CERTAIN
-                                                                                    : UNLIKE;
+                                                                                    : NO_MATCH;
 }
 
 /* perf seeks, so what is packed or comes through a pipe is copied first. */
@@ -120,7 +120,7 @@ static bool read_samples(struct recording *recording, const char *fields)
 
 static bool read_trace(const struct reading *reading)
 {
-    if (probe(reading->input->unread) == UNLIKE)
+    if (probe(reading->input->unread) == NO_MATCH)
         return error_set(reading->input->error,
                          "%s: it does not begin with " MAGIC ", so `perf record` did not write it",
                          reading->input->name);

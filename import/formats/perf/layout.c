@@ -65,12 +65,12 @@ enum perf_anchor perf_find_anchor(struct slice head)
     return has_sample(head, ANCHOR_NONE) ? ANCHOR_NONE : ANCHOR_TIME;
 }
 
-enum likeness perf_probe(struct slice head)
+enum confidence perf_probe(struct slice head)
 {
     const enum perf_anchor anchor = perf_find_anchor(head);
     if (has_sample(head, anchor))
         return anchor == ANCHOR_NONE ? POSSIBLE : LIKELY;
     const bool has_header =
         slice_starts_with(head, "# ========") && slice_find(head, "# captured on");
-    return has_header ? POSSIBLE : UNLIKE;
+    return has_header ? POSSIBLE : NO_MATCH;
 }

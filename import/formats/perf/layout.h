@@ -6,7 +6,7 @@
 #include "import/formats/perf/line.h"
 
 /* The format's `probe`. */
-enum likeness perf_probe(struct slice head);
+enum confidence perf_probe(struct slice head);
 
 /* The surest anchor that the first samples in `head` have. */
 enum perf_anchor perf_find_anchor(struct slice head);

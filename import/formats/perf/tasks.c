@@ -56,7 +56,7 @@ static void take_mapping(struct perf_tasks *tasks, const struct perf_heading *he
     /* The heading of a record that perf made up for a running process has the pid 0. */
     if (start < UINT64_MAX)
         mappings_add(perf_tasks_process(tasks, heading->pid.length ? pid : heading->pid), start,
-                     figure_add(start, length), slice_trim(rest));
+                     count_add(start, length), slice_trim(rest));
 }
 
 /* "PID:TID):(PARENT_PID:PARENT_TID)" */

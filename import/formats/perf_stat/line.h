@@ -85,8 +85,8 @@ struct stat_figures {
 
 /* A zeroed one is at the start. */
 struct stat_stacks {
-    const char *unit; /* that of the first stack, which the others must share */
-    uint64_t mended;  /* stacks whose first level did not add up */
+    const char *unit;  /* that of the first stack, which the others must share */
+    uint64_t repaired; /* stacks whose first level did not add up */
     uint64_t left_out;
 };
 

@@ -47,7 +47,7 @@ static bool has_metric(const struct stat_line *line)
     return false;
 }
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     enum {
         LINES_TRIED = 40
@@ -63,7 +63,7 @@ static enum likeness probe(struct slice head)
             (verdict == STAT_READ && (line.event.length || has_metric(&line))))
             return LIKELY;
     }
-    return UNLIKE;
+    return NO_MATCH;
 }
 
 static void finish_interval(struct stat_reader *reader)
@@ -176,7 +176,7 @@ static void pass_over(struct stat_reader *reader)
         sink_warn(reader->sink, "%s:%" PRIu64 ": this line is not perf's; such lines are left out",
                   input->name, input->line);
     }
-    sink_repair(reader->sink, &foreign_line_repair, 1);
+    sink_repair(reader->sink, &unparsed_line_repair, 1);
 }
 
 static void take_text(struct stat_reader *reader, struct slice text, bool complete)
@@ -213,7 +213,7 @@ static void finish(struct stat_reader *reader)
     sink_source(sink)->clock = end ? CLOCK_NS : CLOCK_NONE;
     sink_source(sink)->scopes = EVIDENCE_TOTALS;
     sink_declare_own_clock(sink);
-    sink_repair(sink, &unbalanced, reader->stacks.mended);
+    sink_repair(sink, &unbalanced, reader->stacks.repaired);
     sink_repair(sink, &unweighed, reader->stacks.left_out);
     if (reader->multiplexed)
         sink_warn(sink, "%s: some counters took turns, so their values are perf's estimates",

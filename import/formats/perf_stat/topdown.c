@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "import/formats/perf_stat/line.h"
 #include "import/formats/common/stated_parts.h"
+#include "import/formats/perf_stat/line.h"
 
 /* The first level may miss 100% by this much through rounding alone. */
 #define ROUNDING 1.0
@@ -200,7 +200,8 @@ void stat_state_stack(struct sink *sink, struct moment moment, const struct stat
         return;
     }
     const bool is_complete = known > METRIC_BACKEND;
-    stacks->mended += first_level > 100 + ROUNDING || (is_complete && first_level < 100 - ROUNDING);
+    stacks->repaired +=
+        first_level > 100 + ROUNDING || (is_complete && first_level < 100 - ROUNDING);
 
     parts[PART_OTHER] = 100;
     split(&parts[PART_OTHER], parts, METRIC_RETIRING, METRIC_SMT, METRIC_BACKEND + 1);

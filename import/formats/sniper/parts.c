@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "import/formats/sniper/sniper.h"
 #include "import/formats/common/stated_parts.h"
+#include "import/formats/sniper/sniper.h"
 
 #define FEMTOSECONDS_PER_NANOSECOND 1e6
 

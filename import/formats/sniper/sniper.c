@@ -14,11 +14,12 @@ static bool is_summary_for_people(struct slice head)
     return slice_starts_with(first, "| Core 0") && slice_find(head, "Instructions");
 }
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     if (slice_starts_with(head, SQLITE_MAGIC))
-        return slice_find(head, "metricname") && slice_find(head, "prefixname") ? CERTAIN : UNLIKE;
-    return is_summary_for_people(head) ? LIKELY : UNLIKE;
+        return slice_find(head, "metricname") && slice_find(head, "prefixname") ? CERTAIN
+                                                                                : NO_MATCH;
+    return is_summary_for_people(head) ? LIKELY : NO_MATCH;
 }
 
 static char *find_in_folder(const char *folder)

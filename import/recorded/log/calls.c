@@ -77,7 +77,7 @@ static bool take_counts(struct counted_tree *tree, struct slice rest)
         uint64_t seen;
         uint64_t unseen;
         if (!take_item(&rest, &step, &seen, &unseen) || step >= tree->nodes.count - number ||
-            figure_add(seen, unseen) == UNKNOWN)
+            count_add(seen, unseen) == UNKNOWN)
             return false;
         number += step;
         tree->nodes.items[number].seen = seen;

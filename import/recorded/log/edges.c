@@ -61,7 +61,7 @@ static void add_ways(struct sink *sink, struct moment now, const struct counted_
         site.name = sink_string(sink, slice_of(name_of_way(edge).text));
         sink_enter(sink, now,
                    &(struct sink_scope){.site = sink_site(sink, &site, from),
-                                        .flags = SCOPE_SUMMED | SCOPE_TOTALLED,
+                                        .flags = SCOPE_AGGREGATED | SCOPE_TOTALLED,
                                         .visits = edge->count});
         sink_exit(sink, now, &(struct sink_scope){0});
     }
@@ -74,13 +74,12 @@ static void add_function(struct log_process *process, const struct counted_funct
     uint64_t instructions = 0;
     vec_each (const struct counted_node, node, &function->nodes)
         if (node->count <= INT64_MAX)
-            instructions =
-                figure_add(instructions, figure_multiply(node->count, node->instructions));
+            instructions = count_add(instructions, count_multiply(node->count, node->instructions));
     /* The child of a fork runs on in functions that it has not called. */
     const uint64_t entries = function->nodes.items[0].count;
     const uint64_t calls = was_reached(sink, entries) ? entries : 0;
     if ((calls == 0 && instructions == 0) ||
-        figure_add(state->instructions, instructions) > MOST_INSTRUCTIONS)
+        count_add(state->instructions, instructions) > MOST_INSTRUCTIONS)
         return;
     const string_id name = sink_string(sink, function->name);
     const struct site site = {.kind = SITE_FUNCTION,
@@ -94,7 +93,7 @@ static void add_function(struct log_process *process, const struct counted_funct
     };
     sink_enter(sink, now,
                &(struct sink_scope){.site = sink_site(sink, &site, 0),
-                                    .flags = SCOPE_SUMMED | SCOPE_TOTALLED,
+                                    .flags = SCOPE_AGGREGATED | SCOPE_TOTALLED,
                                     .visits = calls,
                                     .total = instructions});
     add_ways(sink, now, function, site);

@@ -10,9 +10,9 @@
 #include "import/recorded/log/reader.h"
 #include "import/sink/session.h"
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
-    return slice_starts_with(head, LOG_MAGIC) ? CERTAIN : UNLIKE;
+    return slice_starts_with(head, LOG_MAGIC) ? CERTAIN : NO_MATCH;
 }
 
 /* The runtime holds a lock on its log for as long as the process lives. */
@@ -29,7 +29,7 @@ static bool is_being_written(const char *path)
 
 static bool take_header(struct input *input, enum log_state *state)
 {
-    if (!input_need(input, LOG_HEADER_SIZE) || probe(input->unread) == UNLIKE)
+    if (!input_need(input, LOG_HEADER_SIZE) || probe(input->unread) == NO_MATCH)
         return error_set(input->error, "%s is no log of `catscope record`", input->name);
     const unsigned version = (uint8_t)input->unread.data[LOG_VERSION_OFFSET];
     if (version > LOG_VERSION)
@@ -77,7 +77,7 @@ static void read_log(struct log_job *job, struct input *input, const char *path)
     if (!whole || input->cut || state == LOG_STATE_STOPPED)
         unended = ENDING_UNRECORDED;
     log_process_finish(&process, unended);
-    if (process.id && process.fate.ending == unended)
+    if (process.id && process.exit_info.ending == unended)
         sink_source(sink)->cut = true;
 }
 

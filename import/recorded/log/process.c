@@ -86,24 +86,25 @@ static bool take_module(struct log_process *process, const struct log_record *re
 
 static void take_resident(struct log_process *process, const struct log_record *record)
 {
-    struct fate *fate = &process->fate;
-    if (!fate->resident_track)
-        fate->resident_track =
+    struct exit_info *exit_info = &process->exit_info;
+    if (!exit_info->resident_track)
+        exit_info->resident_track =
             sink_track(process->sink, process->id, TRACK_COUNTER, slice_of("resident bytes"));
     struct moment moment = log_moment(process, NULL, record->time);
-    moment.track = fate->resident_track;
+    moment.track = exit_info->resident_track;
     sink_counter(process->sink, moment, (double)record->fields[0]);
-    fate->resident_last = record->fields[0];
-    fate->resident_peak = MAX(fate->resident_peak, MAX(record->fields[0], record->fields[1]));
+    exit_info->resident_last = record->fields[0];
+    exit_info->resident_peak =
+        MAX(exit_info->resident_peak, MAX(record->fields[0], record->fields[1]));
 }
 
-static void take_ending(struct fate *fate, const struct log_record *record)
+static void take_ending(struct exit_info *exit_info, const struct log_record *record)
 {
     if (record->fields[0] == LOG_ENDING_NONE)
-        fate->ending = ENDING_UNKNOWN;
+        exit_info->ending = ENDING_UNKNOWN;
     else
-        fate->ending = record->fields[0] == LOG_ENDING_EXEC ? ENDING_EXEC : ENDING_EXIT;
-    fate->exit_status = (uint8_t)record->fields[1];
+        exit_info->ending = record->fields[0] == LOG_ENDING_EXEC ? ENDING_EXEC : ENDING_EXIT;
+    exit_info->exit_status = (uint8_t)record->fields[1];
 }
 
 static bool take_own_record(struct log_process *process, const struct log_record *record)
@@ -124,9 +125,9 @@ static bool take_own_record(struct log_process *process, const struct log_record
         process->rank_from_mpi = record->fields[1] != 0;
         return process->rank < UINT32_MAX;
     case LOG_LIMIT:
-        process->fate.limit = record->fields[0];
-        process->fate.host_memory = record->fields[1];
-        process->fate.limit_group = sink_string(process->sink, record->text);
+        process->exit_info.limit = record->fields[0];
+        process->exit_info.host_memory = record->fields[1];
+        process->exit_info.limit_group = sink_string(process->sink, record->text);
         return true;
     case LOG_MODULE:
         return take_module(process, record);
@@ -139,7 +140,7 @@ static bool take_own_record(struct log_process *process, const struct log_record
         log_job_warn_once(process->job, record->text);
         return true;
     case LOG_END:
-        take_ending(&process->fate, record);
+        take_ending(&process->exit_info, record);
         return true;
     default:
         return true;
@@ -193,24 +194,25 @@ static void claim_rank(const struct log_process *process)
     claim->rank = process->rank;
     if (process->rank_from_mpi)
         claim->strength = UINT64_MAX;
-    else if (!process->forked && process->fate.ending != ENDING_EXEC)
-        claim->strength = process->fate.resident_peak + 1;
+    else if (!process->forked && process->exit_info.ending != ENDING_EXEC)
+        claim->strength = process->exit_info.resident_peak + 1;
 }
 
-static void state_fate(struct log_process *process, enum ending unended)
+static void state_exit_info(struct log_process *process, enum ending unended)
 {
-    struct fate *fate = &process->fate;
-    fate->duration = process->last_time - process->started;
-    if (fate->ending == ENDING_UNKNOWN)
-        fate->ending = unended;
+    struct exit_info *exit_info = &process->exit_info;
+    exit_info->duration = process->last_time - process->started;
+    if (exit_info->ending == ENDING_UNKNOWN)
+        exit_info->ending = unended;
     /* Its blocks stay live, as they were at its end; but it has given back its pages. */
-    if (fate->resident_track && (fate->ending == ENDING_EXIT || fate->ending == ENDING_EXEC ||
-                                 fate->ending == ENDING_UNCLEAN)) {
+    if (exit_info->resident_track &&
+        (exit_info->ending == ENDING_EXIT || exit_info->ending == ENDING_EXEC ||
+         exit_info->ending == ENDING_UNCLEAN)) {
         struct moment moment = log_moment(process, NULL, process->last_time + 1);
-        moment.track = fate->resident_track;
+        moment.track = exit_info->resident_track;
         sink_counter(process->sink, moment, 0);
     }
-    sink_process_at(process->sink, process->id)->fate = *fate;
+    sink_process_at(process->sink, process->id)->exit_info = *exit_info;
     claim_rank(process);
 }
 
@@ -228,7 +230,7 @@ void log_process_finish(struct log_process *process, enum ending unended)
     if (process->id && process->mode->end)
         process->mode->end(process);
     if (process->id)
-        state_fate(process, unended);
+        state_exit_info(process, unended);
     vec_free(&process->threads);
     vec_free(&process->modules);
     map_free(&process->thread_of_stream);

@@ -19,9 +19,9 @@ struct stack_node {
 };
 
 /* What an open call has said of the meeting that it is. A zeroed one is none. */
-struct logged_meeting {
+struct logged_sync_event {
     bool is_stated;
-    enum meeting_kind kind;
+    enum sync_event_kind kind;
     uint64_t group;
 };
 
@@ -29,7 +29,7 @@ struct entered_call {
     uint32_t node;
     uint32_t scopes; /* that were entered for it */
     int64_t start;
-    struct logged_meeting meeting;
+    struct logged_sync_event sync_event;
 };
 
 struct log_thread {
@@ -58,7 +58,7 @@ struct log_process {
     uint64_t started;
     uint64_t last_time;
     uint64_t last_event_time;
-    struct fate fate;
+    struct exit_info exit_info;
     VEC(module_id) modules; /* by the log's own numbers */
     struct map thread_of_stream;
     VEC(struct log_thread) threads;
@@ -142,11 +142,11 @@ uint64_t log_thread_address(struct log_thread *thread, uint64_t step);
 space_id log_space(struct log_process *process, enum log_space space);
 
 /* From the fields of a record: the kind of meeting, and its group. */
-struct logged_meeting log_meeting_of(const uint64_t *fields);
+struct logged_sync_event log_sync_event_of(const uint64_t *fields);
 
 /* Tells the sink of a call's meeting, if it is one, as the call returns. */
-void log_meeting_state(struct sink *sink, struct logged_meeting meeting, int64_t start,
-                       struct moment end);
+void log_sync_event_state(struct sink *sink, struct logged_sync_event sync_event, int64_t start,
+                          struct moment end);
 
 /* Ends the thread's open scopes at `time`. */
 void log_thread_end(struct log_process *process, struct log_thread *thread, uint64_t time);

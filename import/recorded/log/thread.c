@@ -40,9 +40,10 @@ static void begin(struct log_process *process, struct log_thread *thread,
                    &(struct sink_scope){.site = root});
 }
 
-static struct sighting sighting_of(const struct log_thread *thread, const struct stack_node *node)
+static struct code_location code_location_of(const struct log_thread *thread,
+                                             const struct stack_node *node)
 {
-    return (struct sighting){thread->nodes.items[node->shown].stack.context, node->own_place};
+    return (struct code_location){thread->nodes.items[node->shown].stack.context, node->own_place};
 }
 
 /* The process's last stack is where one of the program's own threads was seen last. */
@@ -51,7 +52,7 @@ static void note_activity(struct log_process *process, const struct log_thread *
 {
     if (thread->role != LOG_THREAD_HELPER && node->depth && time >= process->last_event_time) {
         process->last_event_time = time;
-        process->fate.last = sighting_of(thread, node);
+        process->exit_info.last = code_location_of(thread, node);
     }
 }
 
@@ -115,9 +116,9 @@ static bool refuse(struct log_process *process, struct log_thread *thread,
     sink_marker(sink, log_moment(process, thread, record->time),
                 &(struct sink_scope){.site = sink_site(sink, &site, 0),
                                      .note = sink_note(sink, slice_of(size.text))});
-    process->fate.refusals++;
-    process->fate.refused_size = record->fields[1];
-    process->fate.refused = sighting_of(thread, node);
+    process->exit_info.failed_allocations++;
+    process->exit_info.failed_size = record->fields[1];
+    process->exit_info.failed_at = code_location_of(thread, node);
     note_activity(process, thread, node, record->time);
     return true;
 }
@@ -157,24 +158,24 @@ static bool enter_call(struct log_process *process, struct log_thread *thread,
     return true;
 }
 
-struct logged_meeting log_meeting_of(const uint64_t *fields)
+struct logged_sync_event log_sync_event_of(const uint64_t *fields)
 {
-    static const enum meeting_kind kinds[LOG_MEETING_COUNT] = {
-        [LOG_MEETING_OF_THREADS] = MEETING_OF_THREADS,
-        [LOG_MEETING_OF_RANKS] = MEETING_OF_RANKS,
-        [LOG_MEETING_ROOTED] = MEETING_ROOTED,
+    static const enum sync_event_kind kinds[LOG_SYNC_EVENT_COUNT] = {
+        [LOG_SYNC_EVENT_OF_THREADS] = SYNC_EVENT_OF_THREADS,
+        [LOG_SYNC_EVENT_OF_RANKS] = SYNC_EVENT_OF_RANKS,
+        [LOG_SYNC_EVENT_ROOTED] = SYNC_EVENT_ROOTED,
     };
-    if (fields[0] >= LOG_MEETING_COUNT)
-        return (struct logged_meeting){0};
-    return (struct logged_meeting){true, kinds[fields[0]], fields[1]};
+    if (fields[0] >= LOG_SYNC_EVENT_COUNT)
+        return (struct logged_sync_event){0};
+    return (struct logged_sync_event){true, kinds[fields[0]], fields[1]};
 }
 
-void log_meeting_state(struct sink *sink, struct logged_meeting meeting, int64_t start,
-                       struct moment end)
+void log_sync_event_state(struct sink *sink, struct logged_sync_event sync_event, int64_t start,
+                          struct moment end)
 {
-    if (meeting.is_stated)
-        sink_meeting(sink, (struct moment){.track = end.track, .time = start}, end.time,
-                     meeting.kind, meeting.group);
+    if (sync_event.is_stated)
+        sink_sync_event(sink, (struct moment){.track = end.track, .time = start}, end.time,
+                        sync_event.kind, sync_event.group);
 }
 
 static void leave_call(struct log_process *process, struct log_thread *thread, uint64_t time,
@@ -185,14 +186,14 @@ static void leave_call(struct log_process *process, struct log_thread *thread, u
     for (uint32_t left = 0; left < call.scopes; left++)
         sink_exit(process->sink, moment, &(struct sink_scope){0});
     if (returned)
-        log_meeting_state(process->sink, call.meeting, call.start, moment);
+        log_sync_event_state(process->sink, call.sync_event, call.start, moment);
 }
 
-static bool take_meeting(struct log_thread *thread, const struct log_record *record)
+static bool take_sync_event(struct log_thread *thread, const struct log_record *record)
 {
     if (thread->calls.count == 0)
         return false;
-    vec_last(&thread->calls)->meeting = log_meeting_of(record->fields);
+    vec_last(&thread->calls)->sync_event = log_sync_event_of(record->fields);
     return true;
 }
 
@@ -249,8 +250,8 @@ bool log_thread_take(struct log_process *process, struct log_thread *thread,
             return false;
         leave_call(process, thread, record->time, true);
         return true;
-    case LOG_MEETING:
-        return take_meeting(thread, record);
+    case LOG_SYNC_EVENT:
+        return take_sync_event(thread, record);
     case LOG_SEND:
     case LOG_RECEIVE:
         return take_message(process, thread, record);

@@ -66,8 +66,8 @@ static bool enter(struct trace_reader *reader, struct trace_thread *state, struc
     scope.iterations = fields[3];
     if (fields[1] == TRACE_FOLDED)
         scope.flags = SCOPE_FOLDED | SCOPE_AFFINE;
-    else if (fields[1] == TRACE_SUMMED)
-        scope.flags = SCOPE_SUMMED | (is_loop(reader, node) ? SCOPE_COUNTED : 0);
+    else if (fields[1] == TRACE_AGGREGATED)
+        scope.flags = SCOPE_AGGREGATED | (is_loop(reader, node) ? SCOPE_COUNTED : 0);
     sink_enter(reader->sink, moment, &scope);
     vec_push(&state->open, (struct entered_scope){node, moment.time, .iterations = UNKNOWN});
     state->unfinished_nest.node = 0;
@@ -96,10 +96,10 @@ static bool take_in_scope(struct trace_reader *reader, struct trace_thread *stat
         if (scope->has_iterated)
             sink_iterate(reader->sink, moment);
         scope->has_iterated = true;
-    } else if ((enum trace_kind)record->kind == TRACE_LOG_MEETING) {
-        scope->meeting = log_meeting_of(record->fields);
+    } else if ((enum trace_kind)record->kind == TRACE_LOG_SYNC_EVENT) {
+        scope->sync_event = log_sync_event_of(record->fields);
     } else {
-        log_meeting_state(reader->sink, scope->meeting, scope->start, moment);
+        log_sync_event_state(reader->sink, scope->sync_event, scope->start, moment);
         leave(reader, state, moment, record->fields[1] ? record->fields[0] : UNKNOWN);
     }
     return true;
@@ -135,7 +135,7 @@ static bool begin_sum(struct trace_reader *reader, struct trace_thread *state,
     if (!node || state->sums.count == 0)
         return false;
     struct sink_scope scope = trace_scope_of(reader, node);
-    scope.flags = SCOPE_SUMMED | SCOPE_LAID_OUT | (is_loop(reader, node) ? SCOPE_COUNTED : 0) |
+    scope.flags = SCOPE_AGGREGATED | SCOPE_LAID_OUT | (is_loop(reader, node) ? SCOPE_COUNTED : 0) |
                   (fields[4] ? SCOPE_TOTALLED : 0);
     scope.visits = fields[1];
     scope.iterations = fields[2];
@@ -180,7 +180,7 @@ static bool take(struct log_process *process, struct log_thread *thread,
         return enter(reader, state, moment, record->fields);
     case TRACE_LOG_EXIT:
     case TRACE_LOG_ITERATE:
-    case TRACE_LOG_MEETING:
+    case TRACE_LOG_SYNC_EVENT:
         return take_in_scope(reader, state, moment, record);
     case TRACE_LOG_SUMMARY:
         return begin_summary(reader, state, record);
@@ -212,10 +212,10 @@ static void end_thread(struct log_process *process, struct log_thread *thread)
                    &scope);
         vec_push(&state->open, *nest);
     }
-    if (state->open.count && thread->role == LOG_THREAD_OWN && !process->fate.last.context) {
+    if (state->open.count && thread->role == LOG_THREAD_OWN && !process->exit_info.last.context) {
         const uint32_t node = vec_last(&state->open)->node;
-        process->fate.last =
-            (struct sighting){reader->nodes.items[node].context, trace_scope_of(reader, node).site};
+        process->exit_info.last = (struct code_location){reader->nodes.items[node].context,
+                                                         trace_scope_of(reader, node).site};
     }
     while (state->open.count)
         leave(reader, state, log_moment(process, thread, process->last_time),

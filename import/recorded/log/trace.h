@@ -40,7 +40,7 @@ struct entered_scope {
     int64_t start;
     uint64_t iterations; /* as the end of the process states them, or UNKNOWN */
     bool has_iterated;
-    struct logged_meeting meeting;
+    struct logged_sync_event sync_event;
 };
 
 /* A sum that is being laid out: where its next child goes, and how far its own time reaches. */

@@ -143,11 +143,11 @@ static void take_range(struct trace_reader *reader, struct moment moment, const 
          member++) {
         struct sink_range range = {.space = group->space,
                                    .site = trace_site_of_access(reader, member, group->node),
-                                   .flags =
-                                       access_flags_of(member) | (moment.stack ? ACCESS_SUMMED : 0),
+                                   .flags = access_flags_of(member) |
+                                            (moment.stack ? ACCESS_AGGREGATED : 0),
                                    .width = member->width,
                                    .address = group->address + member->offset,
-                                   .size = figure_add(figures[0], member->width),
+                                   .size = count_add(figures[0], member->width),
                                    .count = figures[1]};
         if (member->flags & TRACE_UNSEEN) {
             sink_access(reader->sink, moment,
@@ -156,7 +156,7 @@ static void take_range(struct trace_reader *reader, struct moment moment, const 
             continue;
         }
         if (member->flags & TRACE_EVERY_BYTE) {
-            range.size = figure_add(figures[0], 1);
+            range.size = count_add(figures[0], 1);
             describe_bytes(&range, member, moment.stack == 0);
         } else {
             classify(&range, group, member, figures + 2);

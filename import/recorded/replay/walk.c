@@ -1,8 +1,8 @@
 #include "import/recorded/replay/walk.h"
 
 #include "base/alloc.h"
-#include "import/recorded/replay/arithmetic.h"
 #include "collect/formats/skeleton_log.h"
+#include "import/recorded/replay/arithmetic.h"
 
 enum {
     BLOCKS_BETWEEN_QUESTIONS = 1 << 20

@@ -70,7 +70,7 @@ void places_add_module(struct places *places, const char *path, const struct sym
 void places_add_stack(struct places *places, uint64_t lowest, uint64_t highest)
 {
     vec_push(&places->landmarks,
-             (struct landmark){lowest - MIN(lowest, STACK_BELOW), figure_add(highest, STACK_ABOVE),
+             (struct landmark){lowest - MIN(lowest, STACK_BELOW), count_add(highest, STACK_ABOVE),
                                BUFFER_STACK, sink_string(places->sink, slice_of("[stack]"))});
 }
 

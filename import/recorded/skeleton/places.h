@@ -2,10 +2,10 @@
 #ifndef IMPORT_RECORDED_SKELETON_PLACES_H
 #define IMPORT_RECORDED_SKELETON_PLACES_H
 
-#include "import/instructions/pages.h"
-#include "import/frames/symbols.h"
-#include "import/sink/caches.h"
 #include "import/analysis/footprint/blocks.h"
+#include "import/frames/symbols.h"
+#include "import/instructions/pages.h"
+#include "import/sink/caches.h"
 
 /* Set the first four members, and leave the rest zeroed. */
 struct places {

@@ -1,6 +1,6 @@
 /* Tells the sink what is on the tape. */
-#include "import/recorded/skeleton/places.h"
 #include "import/recorded/skeleton/loop_folding.h"
+#include "import/recorded/skeleton/places.h"
 
 /* One of the iterations of a stretch that is spelt out, within others that are. */
 struct unrolling {

@@ -14,9 +14,9 @@
 
 #include "import/recorded/replay/cache.h"
 #include "import/recorded/replay/walk.h"
+#include "import/recorded/skeleton/loop_folding.h"
 #include "import/recorded/skeleton/names.h"
 #include "import/recorded/skeleton/places.h"
-#include "import/recorded/skeleton/loop_folding.h"
 
 struct open_scope {
     site_id site;

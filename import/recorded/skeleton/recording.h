@@ -1,10 +1,11 @@
-/* Reads what `catscope record --mode skeleton` writes. collect/formats/skeleton_log.h has the layout. */
+/* Reads what `catscope record --mode skeleton` writes. collect/formats/skeleton_log.h has the
+ * layout. */
 #ifndef IMPORT_RECORDED_SKELETON_RECORDING_H
 #define IMPORT_RECORDED_SKELETON_RECORDING_H
 
 #include "collect/formats/skeleton_log.h"
-#include "import/recorded/replay/walk.h"
 #include "import/input/input.h"
+#include "import/recorded/replay/walk.h"
 
 struct skeleton_outcome {
     struct walk_counts counts;

@@ -12,9 +12,9 @@ enum {
     NAMES_IN_A_WARNING = 12
 };
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
-    return slice_starts_with(head, RECORDING_MAGIC) ? CERTAIN : UNLIKE;
+    return slice_starts_with(head, RECORDING_MAGIC) ? CERTAIN : NO_MATCH;
 }
 
 static void take_module(void *context, uint32_t number, uint64_t bias)

@@ -63,7 +63,7 @@ void static_allocate(struct static_reader *reader)
         leave_heap(reader, previous);
     }
     const struct static_block block =
-        add_block(reader, figure_multiply(static_figure(event, STATIC_SIZE), request.copies));
+        add_block(reader, count_multiply(static_figure(event, STATIC_SIZE), request.copies));
     request.flags |= block.sized ? BLOCK_SEVERAL : BLOCK_UNSIZED;
     request.space = block.space;
     request.address = block.address;
@@ -190,10 +190,10 @@ void static_access(struct static_reader *reader)
         range.width = width == UNKNOWN || width % WORD == 0 ? WORD : 1;
         range.stride = (int32_t)range.width;
         words = width == UNKNOWN ? UNKNOWN : width / range.width;
-        range.count = figure_multiply(scope->runs, words);
+        range.count = count_multiply(scope->runs, words);
     }
     /* One place that is accessed once is as exact as a run. */
-    const bool in_place = inside && range.size == width && !scope->summed;
+    const bool in_place = inside && range.size == width && !scope->aggregated;
     if (whole && in_place)
         range.flags |= ACCESS_EVERY_BYTE;
     if (!whole && inside && event->numbers[STATIC_OFFSET] != NO_NUMBER &&
@@ -201,5 +201,5 @@ void static_access(struct static_reader *reader)
         take_run(reader, &range, block->address);
     else
         sink_range(reader->sink, reader->now, &range);
-    pass_time(reader, figure_multiply(scope->least_runs, words == UNKNOWN ? 1 : words));
+    pass_time(reader, count_multiply(scope->least_runs, words == UNKNOWN ? 1 : words));
 }

@@ -9,8 +9,8 @@ struct static_scope {
     uint64_t runs;       /* of its body, in all; may be UNKNOWN */
     uint64_t least_runs; /* the same, if each unknown loop ran once */
     int64_t start;
-    uint32_t nest; /* the loops around it, and with it, that take runs */
-    bool summed;   /* its runs are no multiple of those of the scope around it */
+    uint32_t nest;   /* the loops around it, and with it, that take runs */
+    bool aggregated; /* its runs are no multiple of those of the scope around it */
     bool conditional;
 };
 

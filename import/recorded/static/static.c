@@ -23,11 +23,11 @@ static const struct repair_kind unresolved[] = {
     {"unknown_trips", "loops have a trip count that depends on the input or on data"},
 };
 
-static enum likeness probe(struct slice head)
+static enum confidence probe(struct slice head)
 {
     head.length = MIN(head.length, (size_t)64);
     return json_first_byte(head) == '{' && slice_find(head, "\"" VERSION_KEY "\"") ? CERTAIN
-                                                                                   : UNLIKE;
+                                                                                   : NO_MATCH;
 }
 
 static uint32_t line_of(const struct static_event *event, enum static_number member)
@@ -86,18 +86,19 @@ static void enter(struct static_reader *reader)
         .least_runs = outer.least_runs,
         .start = reader->now.time,
         .nest = outer.nest,
-        .summed = outer.summed || total != UNKNOWN || scope.visits != outer.runs,
+        .aggregated = outer.aggregated || total != UNKNOWN || scope.visits != outer.runs,
         .conditional = outer.conditional || kind == SITE_CONDITIONAL,
     };
     if (kind == SITE_LOOP || static_flag(event, STATIC_RECURSIVE)) {
         const uint64_t trips = static_figure(event, STATIC_TRIPS);
-        inner.runs = total != UNKNOWN ? total : figure_multiply(scope.visits, trips);
+        inner.runs = total != UNKNOWN ? total : count_multiply(scope.visits, trips);
         inner.least_runs = total != UNKNOWN
                                ? total
-                               : figure_multiply(outer.least_runs, trips == UNKNOWN ? 1 : trips);
+                               : count_multiply(outer.least_runs, trips == UNKNOWN ? 1 : trips);
         scope.flags = SCOPE_FOLDED;
-        scope.iterations = inner.summed ? inner.runs : trips;
-        if (static_flag(event, STATIC_REGULAR) && !inner.summed && trips > 0 && trips != UNKNOWN) {
+        scope.iterations = inner.aggregated ? inner.runs : trips;
+        if (static_flag(event, STATIC_REGULAR) && !inner.aggregated && trips > 0 &&
+            trips != UNKNOWN) {
             scope.flags |= SCOPE_AFFINE;
             inner.nest++;
         } else if (outer.nest > 0) {
@@ -108,7 +109,7 @@ static void enter(struct static_reader *reader)
         json_fail(&reader->json, "regular loops may be nested only %d deep", SINK_RUN_DEPTH);
     if (json_stopped(&reader->json))
         return;
-    scope.flags |= inner.summed ? SCOPE_SUMMED : 0U;
+    scope.flags |= inner.aggregated ? SCOPE_AGGREGATED : 0U;
     sink_enter(reader->sink, reader->now, &scope);
     vec_push(&reader->scopes, inner);
 }

@@ -53,7 +53,7 @@ static const struct {
     {"{ t[i] = work(a[i]); if (t[i] < 0) break; }", "c[i] = work(t[i]);", false},
 };
 
-TABLE_TEST(summed_loops_are_fusable_only_if_they_begin_so_and_go_on_steadily, pairs)
+TABLE_TEST(aggregated_loops_are_fusable_only_if_they_begin_so_and_go_on_steadily, pairs)
 {
     yajl_val found = find_row(findings_of(two_loops(pairs[row].first, pairs[row].second)), "kind",
                               "fusable-loops", "line", "8");

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/number.h"
 #include "base/launcher.h"
+#include "base/number.h"
 #include "tui/commands/record/mode.h"
 
 /* Valgrind expands what follows a % in the name of its log. */

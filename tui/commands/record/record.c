@@ -7,8 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "base/number.h"
 #include "base/launcher.h"
+#include "base/number.h"
 #include "store/folder.h"
 #include "tui/commands/record/calls.h"
 #include "tui/commands/record/child.h"

@@ -45,8 +45,8 @@ static void select_row(struct pane *pane)
 }
 
 /* How well an entry stands for a selection made elsewhere. */
-static int likeness(const struct access_list *access, const struct access_entry *entry,
-                    const struct selection *selection)
+static int similarity(const struct access_list *access, const struct access_entry *entry,
+                      const struct selection *selection)
 {
     const struct pattern *pattern = &access->model->patterns.items[entry->pattern];
     const bool same_buffer = pattern->buffer == selection->buffer;
@@ -69,10 +69,10 @@ static void refresh(struct pane *pane)
         return;
     uint32_t best = 0;
     for (uint32_t node = 1; node < access->entries.count; node++)
-        if (likeness(access, &access->entries.items[node], wanted) >
-            likeness(access, &access->entries.items[best], wanted))
+        if (similarity(access, &access->entries.items[node], wanted) >
+            similarity(access, &access->entries.items[best], wanted))
             best = node;
-    if (wanted->buffer_leads && likeness(access, &access->entries.items[best], wanted) == 0)
+    if (wanted->buffer_leads && similarity(access, &access->entries.items[best], wanted) == 0)
         view_say(pane->view, "No access to %s is listed.",
                  label_buffer(access->model, wanted->buffer).text);
     pane->list.cursor = tree_reveal(&access->tree, best);

@@ -39,7 +39,7 @@ struct access_entry {
 
 static inline uint64_t access_count(const struct access_entry *entry)
 {
-    return figure_add(entry->reads, entry->writes);
+    return count_add(entry->reads, entry->writes);
 }
 
 struct access_list {

@@ -1,8 +1,8 @@
 #include "base/number.h"
 #include "base/recent_lines.h"
+#include "views/panes/access/access.h"
 #include "views/text/details.h"
 #include "views/text/labels.h"
-#include "views/panes/access/access.h"
 
 static void explain(const struct model *model, const struct pattern *pattern, struct bytes *line)
 {

@@ -1,6 +1,6 @@
-#include "views/text/labels.h"
-#include "views/panes/access/access.h"
 #include "views/data/aggregated.h"
+#include "views/panes/access/access.h"
+#include "views/text/labels.h"
 
 enum {
     COUNT_WIDTH = 7,
@@ -135,7 +135,7 @@ static void draw_plot(const struct access_list *access, struct area area)
     const struct axis axis = axis_over(access->window, plot.width);
     struct cell cells[AXIS_MAX_COLUMNS];
     bool is_spread[AXIS_MAX_COLUMNS];
-    summed_paint_accesses(access->pane->view->store, buffer, &axis, cells, is_spread);
+    aggregated_paint_accesses(access->pane->view->store, buffer, &axis, cells, is_spread);
 
     int x = draw_within(area, 1, 0, area.width / 2, INK_HEADING,
                         label_buffer_within(model, buffer, area.width / 2).text);

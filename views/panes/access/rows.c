@@ -1,5 +1,5 @@
-#include "views/text/labels.h"
 #include "views/panes/access/access.h"
+#include "views/text/labels.h"
 
 const struct access_entry *access_selected(const struct access_list *access)
 {
@@ -31,10 +31,10 @@ static void add_row(const struct model *model, const struct access_row *row,
         entry->pattern = row->pattern;
     uint64_t *of_mode = pattern->write ? &entry->writes : &entry->reads;
     uint64_t *of_class = &entry->of_class[pattern->access_class];
-    *of_mode = figure_add(*of_mode, row->count);
-    *of_class = figure_add(*of_class, row->count);
+    *of_mode = count_add(*of_mode, row->count);
+    *of_class = count_add(*of_class, row->count);
     for (size_t level = 0; level < ACCESS_CACHE_LEVELS; level++)
-        entry->misses[level] = figure_add(entry->misses[level], row->misses[level]);
+        entry->misses[level] = count_add(entry->misses[level], row->misses[level]);
 }
 
 static uint64_t figure_of(const struct access_entry *entry, enum access_order order)

@@ -1,6 +1,6 @@
 #include "base/alloc.h"
-#include "views/text/labels.h"
 #include "views/panes/dataflow/dataflow.h"
+#include "views/text/labels.h"
 
 /* A child scope or an access of a context. They are sorted into the order of the program. */
 struct member {
@@ -130,11 +130,11 @@ static void add_access(struct builder *builder, const struct pattern *pattern)
     struct flow_use *use = last_use_of(builder->dataflow, pattern->buffer);
     if (!pattern->write) {
         use->read = true;
-        use->read_bytes = figure_add(use->read_bytes, pattern->bytes);
+        use->read_bytes = count_add(use->read_bytes, pattern->bytes);
         return;
     }
     use->written = true;
-    use->written_bytes = figure_add(use->written_bytes, pattern->bytes);
+    use->written_bytes = count_add(use->written_bytes, pattern->bytes);
     use->write_is_read = use->write_is_read || may_be_read(builder, pattern);
 }
 
@@ -278,8 +278,8 @@ struct flow_use dataflow_use(const struct dataflow *dataflow, uint32_t node, boo
         merged.written = merged.written || use->written;
         merged.write_is_read = merged.write_is_read || use->write_is_read;
         merged.carried = merged.carried || use->carried;
-        merged.read_bytes = figure_add(merged.read_bytes, use->read_bytes);
-        merged.written_bytes = figure_add(merged.written_bytes, use->written_bytes);
+        merged.read_bytes = count_add(merged.read_bytes, use->read_bytes);
+        merged.written_bytes = count_add(merged.written_bytes, use->written_bytes);
     }
     return merged;
 }

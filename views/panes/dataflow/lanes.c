@@ -1,6 +1,6 @@
 #include "base/alloc.h"
-#include "views/text/labels.h"
 #include "views/panes/dataflow/dataflow.h"
+#include "views/text/labels.h"
 
 enum {
     NARROWEST_LANE = 3,

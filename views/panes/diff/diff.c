@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/text/details.h"
 #include "views/diff/words.h"
+#include "views/text/details.h"
 #include "views/text/labels.h"
 
 static bool applies(const struct view *view)

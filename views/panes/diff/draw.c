@@ -1,6 +1,6 @@
 #include "views/diff/words.h"
-#include "views/text/labels.h"
 #include "views/panes/diff/diff.h"
+#include "views/text/labels.h"
 
 enum {
     FIGURE_WIDTH = 10,
@@ -83,9 +83,9 @@ static int draw_totals(const struct diff *diff, const struct columns *columns, s
         else
             draw_amounts(columns, line, &words, INK_PLAIN, ink_of_change(change));
     }
-    if (diff->likeness.known && y < area.height)
+    if (diff->similarity.known && y < area.height)
         draw_within(area, 3, y++, area.width - 3, INK_PLAIN,
-                    diff_likeness_words(&diff->likeness).text);
+                    diff_similarity_words(&diff->similarity).text);
     return y;
 }
 

@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "views/data/counts.h"
-#include "views/text/labels.h"
-#include "views/panes/findings/findings.h"
 #include "views/data/aggregated.h"
+#include "views/data/counts.h"
+#include "views/panes/findings/findings.h"
+#include "views/text/labels.h"
 
 enum {
     GAIN_END = 20,
@@ -129,9 +129,9 @@ static void compute_charts(struct findings_view *list, int columns)
         forecast->then[column] = what_if_peak(&then, axis_interval(&axis, column)).bytes;
     }
     /* Sums keep only a few of their blocks, so each is drawn at the height that it reaches. */
-    summed_runs runs =
-        summed_runs_on(store, list->model->spaces.items[forecast->space].process, &axis);
-    vec_each (const struct summed_run, run, &runs) {
+    aggregated_column_list runs =
+        aggregated_columns_on(store, list->model->spaces.items[forecast->space].process, &axis);
+    vec_each (const struct aggregated_columns, run, &runs) {
         /* A fix shows in the iterations in detail, which come just before. */
         const struct interval with_detail = {axis_interval(&axis, MAX(run->first - 1, 0)).start,
                                              run->stretch.end};
@@ -155,7 +155,7 @@ static void draw_chart(struct area area, const uint64_t *levels, uint64_t top, c
     for (int row = 0; row < plot.height; row++)
         draw_glyph(area, SCALE_WIDTH - 1, row + 1, INK_FAINT, row ? GLYPH_LINE : GLYPH_SCALE);
     for (int column = 0; column < plot.width; column++) {
-        const int height = figure_scale(levels[column], top, plot.height * EIGHTHS);
+        const int height = count_scale(levels[column], top, plot.height * EIGHTHS);
         for (int row = 0; row * EIGHTHS < height; row++)
             draw_glyph(plot, column, plot.height - 1 - row, ink,
                        glyph_of_eighths(height - row * EIGHTHS));

@@ -146,7 +146,7 @@ static void select_row(struct pane *pane)
 }
 
 /* How well a finding stands for a selection made elsewhere. */
-static int likeness(const struct finding *finding, const struct selection *selection)
+static int similarity(const struct finding *finding, const struct selection *selection)
 {
     if (finding->buffer != selection->buffer)
         return 0;
@@ -184,8 +184,8 @@ static void find_cursor(struct findings_view *list, const struct finding *before
             const struct finding *finding = &list->findings.items[at];
             const bool stays =
                 is_same_finding(finding, before) && (row.length > 1) == (length_before > 1);
-            const int score = 4 * likeness(finding, &pane->view->selection) + 2 * stays +
-                              (row.is_member && likeness(finding, &pane->view->selection));
+            const int score = 4 * similarity(finding, &pane->view->selection) + 2 * stays +
+                              (row.is_member && similarity(finding, &pane->view->selection));
             if (score > best) {
                 best = score;
                 pane->list.cursor = index;

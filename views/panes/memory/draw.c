@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "views/data/counts.h"
-#include "views/text/labels.h"
 #include "views/memory/endings.h"
 #include "views/panes/memory/memory.h"
+#include "views/text/labels.h"
 
 enum {
     NAME_END = 18,
@@ -34,13 +34,13 @@ static uint64_t full_scale(const struct memory_view *memory)
 static void draw_bar(const struct usage *usage, uint64_t top, struct area bar)
 {
     const int solid =
-        figure_scale(usage->resident == UNKNOWN ? usage->peak : usage->resident, top, bar.width);
-    const int shaded = figure_scale(usage->peak, top, bar.width);
+        count_scale(usage->resident == UNKNOWN ? usage->peak : usage->resident, top, bar.width);
+    const int shaded = count_scale(usage->peak, top, bar.width);
     const cell_style ink = usage_is_critical(usage) ? INK_WARNING : INK_NEEDED;
     for (int x = 0; x < MAX(solid, shaded); x++)
         draw_glyph(bar, x, 0, ink, x < solid ? GLYPH_SHADE_4 : GLYPH_SHADE_2);
     if (usage->limit <= top && !isnan(usage_percent(usage)))
-        draw_glyph(bar, figure_scale(usage->limit, top, bar.width) - 1, 0, INK_WARNING, GLYPH_LINE);
+        draw_glyph(bar, count_scale(usage->limit, top, bar.width) - 1, 0, INK_WARNING, GLYPH_LINE);
 }
 
 static struct label label_bytes(uint64_t bytes)
@@ -50,8 +50,8 @@ static struct label label_bytes(uint64_t bytes)
 
 static void draw_remark(const struct model *model, const struct usage *usage, struct area line)
 {
-    const struct fate *fate = &model->processes.items[usage->process].fate;
-    const struct label ending = ending_label(fate);
+    const struct exit_info *exit_info = &model->processes.items[usage->process].exit_info;
+    const struct label ending = ending_label(exit_info);
     if (usage->grouping == USAGE_BY_RANK && ending.text[0])
         draw_before(line, line.width, 0, INK_WARNING, ending.text);
     else if (usage_is_critical(usage))
@@ -118,8 +118,8 @@ static void draw_levels(const struct usage *usage, struct interval range, uint64
     for (size_t x = 0; x < columns; x++) {
         const uint64_t allocated = MIN(tracked[x], usage->peak);
         draw_column(plot, (int)x,
-                    figure_scale(MIN(resident[x], usage_bytes(usage)), top, plot.height * EIGHTHS),
-                    allocated > resident[x] ? figure_scale(allocated, top, plot.height) : 0);
+                    count_scale(MIN(resident[x], usage_bytes(usage)), top, plot.height * EIGHTHS),
+                    allocated > resident[x] ? count_scale(allocated, top, plot.height) : 0);
     }
     free(tracked);
     free(resident);
@@ -140,7 +140,7 @@ static void draw_chart(const struct pane *pane, const struct usage *usage, struc
     draw_before(area, CHART_MARGIN - 2, 0, INK_FAINT, number_size_compact(top).text);
     draw_glyph(area, CHART_MARGIN - 1, 0, INK_FAINT, GLYPH_SCALE);
     if (shows_limit) {
-        const int y = plot.height - figure_scale(usage->limit, top, plot.height);
+        const int y = plot.height - count_scale(usage->limit, top, plot.height);
         draw_repeated(plot, 0, y, plot.width, INK_WARNING, view_glyph(view, GLYPH_RULE));
         draw_text(plot, 1, y, INK_WARNING, " limit ");
     }

@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/text/labels.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/endings.h"
+#include "views/text/labels.h"
 
 enum {
     DETAILED_BUFFERS = 20,
@@ -19,7 +19,7 @@ static bool applies(const struct view *view)
     vec_each (const struct space, space, &view->model->spaces)
         spaces += space->process && space->peak != UNKNOWN;
     vec_each (const struct process, process, &view->model->processes)
-        if (process->fate.resident_track)
+        if (process->exit_info.resident_track)
             return true;
     return spaces > 1;
 }
@@ -27,7 +27,7 @@ static bool applies(const struct view *view)
 static bool is_urgent(const struct view *view)
 {
     vec_each (const struct process, process, &view->model->processes)
-        if (ending_is_bad(&process->fate))
+        if (ending_is_bad(&process->exit_info))
             return true;
     return false;
 }

@@ -34,7 +34,8 @@ static struct amount self_of(const struct profile_row *row)
 
 static void add_amount(struct amount *sum, struct amount more)
 {
-    *sum = (struct amount){figure_add(sum->value, more.value), sum->is_rough || more.is_rough};
+    *sum = (struct amount){count_add(sum->value, more.value),
+                           sum->is_approximate || more.is_approximate};
 }
 
 static uint32_t add_to_child(struct gatherer *gatherer, uint32_t parent, struct call_node part)
@@ -51,7 +52,7 @@ static uint32_t add_to_child(struct gatherer *gatherer, uint32_t parent, struct 
     struct gathered *child = &gatherer->all.items[index];
     add_amount(&child->node.total, part.total);
     add_amount(&child->node.self, part.self);
-    child->node.calls = figure_add(child->node.calls, part.calls);
+    child->node.calls = count_add(child->node.calls, part.calls);
     if (part.total.value > child->heaviest) {
         child->heaviest = part.total.value;
         child->node.context = part.context;
@@ -145,7 +146,7 @@ static int compare_gathered(const void *a, const void *b, void *context)
         calls->order == PROFILE_BY_NAME
             ? strcmp(model_string(calls->model, sites[left->node.site].name),
                      model_string(calls->model, sites[right->node.site].name))
-            : figure_compare_falling(figure_of(calls, &left->node), figure_of(calls, &right->node));
+            : count_compare_falling(figure_of(calls, &left->node), figure_of(calls, &right->node));
     if (order == 0)
         order = COMPARE(left->index, right->index);
     return calls->reversed ? -order : order;
@@ -218,7 +219,7 @@ void call_tree_build(struct call_tree *calls)
     for (context_id id = 1; id < calls->model->contexts.count; id++) {
         if (calls->model->contexts.items[id].depth == 1 &&
             site_is_work(model_context_site(calls->model, id)))
-            calls->whole = figure_add(calls->whole, by_context[id].inclusive);
+            calls->whole = count_add(calls->whole, by_context[id].inclusive);
     }
     struct gatherer gatherer = {.calls = calls};
     vec_extend(&gatherer.all, 1);

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "views/text/labels.h"
 #include "views/panes/profile/profile.h"
+#include "views/text/labels.h"
 
 enum {
     AMOUNT_WIDTH = 9,
@@ -20,7 +20,7 @@ static struct label label_amount(const struct call_tree *calls, struct amount am
         return label_printf("?");
     const bool timed = source->clock == CLOCK_NS && !calls->flat.event;
     return label_printf(
-        "%s%.32s", amount.is_rough || source_estimates_calls(source) ? "~" : "",
+        "%s%.32s", amount.is_approximate || source_estimates_calls(source) ? "~" : "",
         (timed ? number_duration(amount.value) : number_compact(amount.value)).text);
 }
 

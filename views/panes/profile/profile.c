@@ -178,7 +178,7 @@ static struct label time_in_words(const struct model *model, struct amount time)
 {
     if (!amount_is_known(time))
         return label_time(model, UNKNOWN);
-    return label_printf("%s%.48s", time.is_rough ? "about " : "",
+    return label_printf("%s%.48s", time.is_approximate ? "about " : "",
                         label_time(model, time.value).text);
 }
 

@@ -25,12 +25,12 @@ enum profile_order {
 /* A time, or the weight of samples. It is rough where some scopes have no time; see profile_row. */
 struct amount {
     uint64_t value;
-    bool is_rough;
+    bool is_approximate;
 };
 
 static inline bool amount_is_known(struct amount amount)
 {
-    return amount.value != UNKNOWN && (amount.value || !amount.is_rough);
+    return amount.value != UNKNOWN && (amount.value || !amount.is_approximate);
 }
 
 /* A site, reached by one path. Bottom-up, its total is that path's part of the root's self. */

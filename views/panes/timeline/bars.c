@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/text/labels.h"
-#include "views/panes/timeline/timeline.h"
 #include "views/data/aggregated.h"
+#include "views/panes/timeline/timeline.h"
+#include "views/text/labels.h"
 
 enum {
     /* Up to this many spans a column are placed one by one; more come from the tiles. */
@@ -46,7 +46,7 @@ static void place_span(const struct timeline *timeline, const struct span_item *
     columns[first].starts = natural >= 0;
     columns[first].iterations =
         span->iterations == UNKNOWN ? 0 : span->iterations / MAX(span->weight, UINT64_C(1));
-    columns[first].visits = span_is_sum(timeline->model, span) ? span->weight : 0;
+    columns[first].visits = span_is_aggregate(timeline->model, span) ? span->weight : 0;
     columns[end - 1].ends = span->when.end <= axis_extent(axis).end;
     *free_from = end;
 }
@@ -191,13 +191,13 @@ static struct label label_of_bar(const struct timeline *timeline,
     const char *times = view_glyph(timeline->view, GLYPH_TIMES);
     struct label label =
         label_tail(label_site(model, model->contexts.items[content->context].site), room);
-    const struct label summed =
+    const struct label aggregated =
         label_printf("%.8s%s %.64s", number_compact(content->visits).text, times, label.text);
     /* That a bar is a sum matters more than the end of its name, unless the one above says so. */
     const context_id parent = model->contexts.items[content->context].parent;
-    const bool leads = !model->contexts.items[parent].summed_calls && room >= NARROWEST_SUM;
-    if (content->visits > 1 && (leads || text_width(summed.text, timeline->view->utf8) <= room))
-        label = summed;
+    const bool leads = !model->contexts.items[parent].aggregated_calls && room >= NARROWEST_SUM;
+    if (content->visits > 1 && (leads || text_width(aggregated.text, timeline->view->utf8) <= room))
+        label = aggregated;
     const struct label counted =
         label_printf("%.76s %s%.8s", label.text, times, number_compact(content->iterations).text);
     if (content->iterations && text_width(counted.text, timeline->view->utf8) <= room)

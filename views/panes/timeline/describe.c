@@ -1,10 +1,10 @@
 #include <inttypes.h>
 
-#include "views/text/details.h"
-#include "views/data/counts.h"
-#include "views/text/labels.h"
-#include "views/panes/timeline/timeline.h"
 #include "views/data/aggregated.h"
+#include "views/data/counts.h"
+#include "views/panes/timeline/timeline.h"
+#include "views/text/details.h"
+#include "views/text/labels.h"
 
 static struct label length_of(const struct model *model, struct interval when)
 {
@@ -46,7 +46,7 @@ static void append_visits(const struct model *model, const struct span_item *spa
                      number_counted(span->iterations, "iteration", "iterations").text,
                      span->folded ? " (folded)" : "");
     if (span->weight > 1)
-        bytes_printf(line, "  %s %s visits", span_is_sum(model, span) ? "sum of" : "one of",
+        bytes_printf(line, "  %s %s visits", span_is_aggregate(model, span) ? "sum of" : "one of",
                      number_grouped(span->weight).text);
 }
 
@@ -120,8 +120,8 @@ static void describe_footprint(const struct timeline *timeline, struct status *s
                               : level_at_cursor(timeline, SERIES_SPACE_LIVE, timeline->space);
     struct interval stretch;
     const uint64_t swing =
-        summed_stretch_at(timeline->view->store, space->process, timeline->cursor, &stretch)
-            ? summed_swing(timeline->view->store, timeline->space, stretch)
+        aggregated_interval_at(timeline->view->store, space->process, timeline->cursor, &stretch)
+            ? aggregated_swing(timeline->view->store, timeline->space, stretch)
             : 0;
     bytes_printf(&status->lines[0], "%s: ", label_space(model, timeline->space).text);
     if (swing)
@@ -160,8 +160,8 @@ static void describe_buffer(const struct timeline *timeline, const struct buffer
     if (timeline->at_peak)
         bytes_printf(line, "%s live at the peak", number_size(row->live_bytes).text);
     else if (buffer->allocations > 1 &&
-             summed_stretch_at(timeline->view->store, buffer_process(model, row->buffer),
-                               timeline->cursor, &(struct interval){0}))
+             aggregated_interval_at(timeline->view->store, buffer_process(model, row->buffer),
+                                    timeline->cursor, &(struct interval){0}))
         bytes_append_string(line, "in summed iterations here");
     else if (buffer->kind == BUFFER_ALLOCATED)
         bytes_printf(line, "%s live here",

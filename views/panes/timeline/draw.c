@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
+#include "views/text/labels.h"
 
 enum {
     NARROWEST_MARGIN = 17,
@@ -17,8 +17,8 @@ static struct label band_label(const struct timeline *timeline, struct band band
         &model->tracks.items[timeline->tracks.items[band.first + band.count - 1]];
     const uint64_t first_rank = model->processes.items[first->process].rank;
     const uint64_t last_rank = model->processes.items[last->process].rank;
-    if (first->summary || first->kind == TRACK_COUNTER)
-        return label_printf("%zu %s", band.count, first->summary ? "totals" : "counters");
+    if (first->collector_total || first->kind == TRACK_COUNTER)
+        return label_printf("%zu %s", band.count, first->collector_total ? "totals" : "counters");
     if (first_rank != UNKNOWN && last_rank != UNKNOWN && first_rank != last_rank &&
         !timeline->track_figures)
         return label_printf("r%" PRIu64 "-%" PRIu64, first_rank, last_rank);

@@ -1,8 +1,8 @@
 #include "base/alloc.h"
-#include "views/data/counts.h"
-#include "views/text/labels.h"
-#include "views/panes/timeline/timeline.h"
 #include "views/data/aggregated.h"
+#include "views/data/counts.h"
+#include "views/panes/timeline/timeline.h"
+#include "views/text/labels.h"
 
 enum {
     EIGHTHS = 8,
@@ -26,10 +26,10 @@ struct heights {
 static void draw_column(const struct space *space, struct heights heights, struct area column)
 {
     const int steps = column.height * EIGHTHS;
-    const int live = figure_scale(heights.live, space->peak, steps);
-    const int reach = figure_scale(heights.reach, space->peak, steps);
+    const int live = count_scale(heights.live, space->peak, steps);
+    const int reach = count_scale(heights.reach, space->peak, steps);
     const int in_use =
-        space->lowest_peak == UNKNOWN ? live : figure_scale(heights.in_use, space->peak, steps);
+        space->lowest_peak == UNKNOWN ? live : count_scale(heights.in_use, space->peak, steps);
     for (int row = 0; row * EIGHTHS < MAX(live, reach); row++) {
         const int y = column.height - 1 - row;
         const int filled = MIN(live - row * EIGHTHS, (int)EIGHTHS);
@@ -58,11 +58,11 @@ static void label_swing(const struct space *space, const struct heights *heights
 {
     static const char *const labels[] = {" summed iterations: it rises and falls in the shade ",
                                          " summed iterations ", " summed "};
-    const int rows = figure_scale(heights->reach, space->peak, run.height);
+    const int rows = count_scale(heights->reach, space->peak, run.height);
     size_t at = 0;
     while (at < COUNT_OF(labels) && (int)strlen(labels[at]) > run.width)
         at++;
-    if (at < COUNT_OF(labels) && rows > figure_scale(heights->live, space->peak, run.height))
+    if (at < COUNT_OF(labels) && rows > count_scale(heights->live, space->peak, run.height))
         draw_text(run, (run.width - (int)strlen(labels[at])) / 2, run.height - rows, INK_FAINT,
                   labels[at]);
 }
@@ -77,20 +77,20 @@ static void draw_chart(const struct timeline *timeline, struct area plot)
     paint(timeline, SERIES_SPACE_LIVE, timeline->space, live);
     paint(timeline, SERIES_SPACE_NEEDED, timeline->space, needed);
 
-    summed_runs runs = summed_runs_on(store, space->process, &timeline->axis);
-    vec_each (const struct summed_run, run, &runs) {
-        const uint64_t swing = summed_swing(store, timeline->space, run->stretch);
+    aggregated_column_list runs = aggregated_columns_on(store, space->process, &timeline->axis);
+    vec_each (const struct aggregated_columns, run, &runs) {
+        const uint64_t swing = aggregated_swing(store, timeline->space, run->stretch);
         for (int x = run->first; swing && x < run->end; x++) {
             const uint64_t rest = level_at_rest(timeline, SERIES_SPACE_LIVE, &live[x], x);
             const uint64_t in_use = level_at_rest(timeline, SERIES_SPACE_NEEDED, &needed[x], x);
-            heights[x] = (struct heights){rest, in_use, figure_add(rest, swing)};
+            heights[x] = (struct heights){rest, in_use, count_add(rest, swing)};
         }
     }
     for (int x = 0; x < timeline->axis.columns; x++) {
         const struct heights as_recorded = {live[x].highest, needed[x].highest, 0};
         draw_column(space, heights[x].reach ? heights[x] : as_recorded, area_columns(plot, x, 1));
     }
-    vec_each (const struct summed_run, run, &runs)
+    vec_each (const struct aggregated_columns, run, &runs)
         label_swing(space, &heights[(run->first + run->end) / 2],
                     area_columns(plot, run->first, run->end - run->first));
     vec_free(&runs);
@@ -169,7 +169,7 @@ static void draw_uses(struct timeline *timeline, buffer_id buffer, struct area p
     bool is_spread[AXIS_MAX_COLUMNS];
     paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
     paint(timeline, SERIES_BUFFER_NEEDED, buffer, needed);
-    summed_paint_accesses(timeline->view->store, buffer, &timeline->axis, accesses, is_spread);
+    aggregated_paint_accesses(timeline->view->store, buffer, &timeline->axis, accesses, is_spread);
     for (int column = 0; column < timeline->axis.columns; column++) {
         timeline->shows_sums = timeline->shows_sums || is_spread[column];
         if (accesses[column].flags)
@@ -195,7 +195,7 @@ static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, s
     for (int column = 0; column < timeline->axis.columns; column++)
         if (live[column].flags)
             draw_glyph(plot, column, 0, INK_NEEDED,
-                       glyph_of_eighths(figure_scale(live[column].highest, top, EIGHTHS)));
+                       glyph_of_eighths(count_scale(live[column].highest, top, EIGHTHS)));
 }
 
 void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *row, struct area line,

@@ -1,10 +1,10 @@
 #include "base/alloc.h"
-#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
+#include "views/text/labels.h"
 
 int timeline_track_rank(const struct track *track)
 {
-    if (track->summary)
+    if (track->collector_total)
         return 3;
     if (track->kind == TRACK_COUNTER)
         return 2;
@@ -90,7 +90,7 @@ static uint64_t figure_of(const struct timeline *timeline, track_id track, site_
     }
     uint64_t figure = 0;
     vec_each (const struct sum, sum, &sums.rows)
-        figure = figure_add(figure, part_of_figure(timeline, sum, depth == 0, site));
+        figure = count_add(figure, part_of_figure(timeline, sum, depth == 0, site));
     sums_free(&sums);
     return figure;
 }

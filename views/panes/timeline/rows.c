@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/data/counts.h"
-#include "views/text/labels.h"
 #include "views/panes/timeline/timeline.h"
+#include "views/text/labels.h"
 
 enum {
     /* A band of fewer tracks hides more than it saves. */
@@ -229,7 +229,7 @@ const struct timeline_row *timeline_row(const struct timeline *timeline)
 }
 
 /* How well a row stands in for one that was there before. */
-static int likeness(const struct timeline_row *row, const struct timeline_row *wanted)
+static int similarity(const struct timeline_row *row, const struct timeline_row *wanted)
 {
     if (!wanted->track)
         return (row->kind == wanted->kind) +
@@ -243,8 +243,8 @@ static void go_to_likest(struct timeline *timeline, const struct timeline_row *w
 {
     int best = 0;
     for (size_t at = 0; at < timeline->rows.count; at++) {
-        if (likeness(&timeline->rows.items[at], wanted) > best) {
-            best = likeness(&timeline->rows.items[at], wanted);
+        if (similarity(&timeline->rows.items[at], wanted) > best) {
+            best = similarity(&timeline->rows.items[at], wanted);
             timeline->pane->list.cursor = at;
         }
     }

@@ -1,8 +1,8 @@
 #include "views/panes/timeline/timeline.h"
 
 #include "base/alloc.h"
-#include "views/text/labels.h"
 #include "views/reports/profile.h"
+#include "views/text/labels.h"
 
 enum {
     FEWEST_TRACK_ROWS = 8,

@@ -51,10 +51,10 @@ static void meet(const struct mpi_call *call, const struct mpi_observer *observe
     if (!communicator)
         return;
     const bool waits_for_all = call->role == ROLE_COLLECTIVE || call->role == ROLE_ALLREDUCE;
-    observer->meeting(observer->thread,
-                      waits_for_all && !communicator->is_inter ? LOG_MEETING_OF_RANKS
-                                                               : LOG_MEETING_ROOTED,
-                      communicator->id);
+    observer->sync_event(observer->thread,
+                         waits_for_all && !communicator->is_inter ? LOG_SYNC_EVENT_OF_RANKS
+                                                                  : LOG_SYNC_EVENT_ROOTED,
+                         communicator->id);
     if (observer->transfer)
         report_collective_buffers(call, communicator->own_rank, observer);
     communicator_release(communicator);
