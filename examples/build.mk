@@ -18,7 +18,7 @@ $(EXAMPLES):
 		$(if $(filter %-tuned,$@),-DTUNED) $(filter %.c,$^) $(LDFLAGS) -lm -o $@
 
 .PHONY: examples
-examples check: $(EXAMPLES)
+examples test-tools: $(EXAMPLES)
 bench-tools: $(EXAMPLES)
 
 # Records the demo again, and draws the screens of the README and the guide from it.

@@ -1,7 +1,7 @@
 # `make check` and `make check-quick`. The program and the tests are built under the sanitizers.
 # CK_RUN_SUITE=import/ chooses the test files whose names start so.
 
-.PHONY: check check-quick
+.PHONY: check check-quick test-tools
 
 # Tests of real traces that are too large or not ours to ship run where this folder has them.
 export CATSCOPE_CORPUS ?= ../shared/traces
@@ -14,10 +14,12 @@ CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o) $(BUILD)/shipped_keymaps.
 # Evaluated once, when it is first used.
 TEST_FLAGS = $(eval TEST_FLAGS := $(call library_flags,$(FOR_TESTS)))$(TEST_FLAGS)
 
-check: $(BUILD)/checked/catscope $(BUILD)/checked/run-tests
+test-tools: $(BUILD)/checked/catscope $(BUILD)/checked/run-tests
+
+check: test-tools
 	$(BUILD)/checked/run-tests
 
-check-quick: $(BUILD)/checked/catscope $(BUILD)/checked/run-tests
+check-quick: test-tools
 	$(BUILD)/checked/run-tests --quick
 
 $(BUILD)/checked/%.o: %.c $(BUILD)/flags

@@ -41,7 +41,7 @@ $(BUILD)/catscope-c++: $(BUILD)/catscope-cc
 	@ln -f $< $@
 
 .PHONY: llvm install-llvm
-all check: llvm
+all test-tools: llvm
 llvm: $(EXTRACTOR) $(DRIVERS)
 install: install-llvm
 install-llvm: llvm

@@ -7,5 +7,5 @@ $(BUILD)/lib/catscope/libcatscope-marks.so: collect/marks/allocmark.c $(BUILD)/f
 	@$(CC) $(CPPFLAGS) -isystem $$($(PKG_CONFIG) --variable=includedir valgrind)/.. -O2 -g \
 		$(LDFLAGS) -shared -fPIC -fno-builtin -Wl,-z,now $< -o $@
 
-all check install-preloaded: $(BUILD)/lib/catscope/libcatscope-marks.so
+all test-tools install-preloaded: $(BUILD)/lib/catscope/libcatscope-marks.so
 endif

@@ -52,7 +52,7 @@ $(HELPERS)/libcatscope-$(MPI_FAMILY).so: $(MPI_LAYER_OBJECTS)
 -include $(MPI_LAYER_OBJECTS:.o=.d)
 endif
 
-all check: $(PRELOADED)
+all test-tools: $(PRELOADED)
 install: install-preloaded
 .PHONY: install-preloaded
 install-preloaded: $(PRELOADED)

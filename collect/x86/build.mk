@@ -21,7 +21,7 @@ $(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BUILD)/objects/collect/formats/skeleto
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call with_run_paths,$(call link_flags,zydis libzstd)) -lm -pthread -o $@
 
-all check: $(HELPERS)/catscope-x86
+all test-tools: $(HELPERS)/catscope-x86
 install: install-x86
 .PHONY: install-x86
 install-x86: $(HELPERS)/catscope-x86

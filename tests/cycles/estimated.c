@@ -16,15 +16,15 @@ static const char *replayed(const char *kibibytes)
     return kibibytes;
 }
 
-static bool build_sweep(void)
+static void build_sweep(void)
 {
-    return can_record_with("cc") && build_program("cc -O1 -g $DATA/planted/sweep.c");
+    require_skeletons_with("cc");
+    build_program("cc -O1 -g $DATA/planted/sweep.c");
 }
 
 TEST(each_access_costs_the_latency_of_its_level)
 {
-    if (!build_sweep())
-        return;
+    build_sweep();
     const char *store = replayed("128");
     yajl_val stacks = stacks_of(store, "--scope", "for at", "--latency", "1,10,100");
     yajl_val all = member(stacks, "all");
@@ -49,8 +49,7 @@ TEST(each_access_costs_the_latency_of_its_level)
 
 TEST(threads_do_not_count_each_others_instructions)
 {
-    if (!can_record_with("cc"))
-        return;
+    require_skeletons_with("cc");
     write_file("two.c", "#include <pthread.h>\nstatic volatile int cells[2][64];\n"
                         "static void *fill(void *row) { for (int at = 0; at < 9000; at++) "
                         "cells[(long)row][at % 64] = at; return 0; }\n"
@@ -65,8 +64,7 @@ TEST(threads_do_not_count_each_others_instructions)
 
 TEST(scale_finds_a_working_set_beyond_the_cache)
 {
-    if (!build_sweep())
-        return;
+    build_sweep();
     const char *diagnosis = string(
         json_of_run(catscope("scale", "--json", replayed("2048"), replayed("16"))), "diagnosis");
     assert_contains(diagnosis, "From size 16 to 2048, mem-dram grows most by the estimate");

@@ -334,7 +334,7 @@ static const struct {
     {"otf2/scorep-ping-pong-papi", 0, 71163, 107026},
 };
 
-CORPUS_TABLE_TEST(waits_equal_those_in_otf2s_own_listing, recorded)
+TABLE_TEST(waits_equal_those_in_otf2s_own_listing, recorded)
 {
     yajl_val stacks = stacks_of(corpus(recorded[row].archive));
     ck_assert_int_lt(llabs(part(member(stacks, "all"), "imbalance") - recorded[row].of_all), 50);
@@ -343,13 +343,13 @@ CORPUS_TABLE_TEST(waits_equal_those_in_otf2s_own_listing, recorded)
 }
 
 /* Its communicator has the id 0. */
-CORPUS_TEST(stated_sync_events_make_an_exact_finding)
+TEST(stated_sync_events_make_an_exact_finding)
 {
     row_with(report("findings", corpus("otf2/eztrace-halo-4")), "kind", "imbalance", "evidence",
              "exact");
 }
 
-CORPUS_TEST(openmp_workers_are_idle_between_regions)
+TEST(openmp_workers_are_idle_between_regions)
 {
     yajl_val stacks = stacks_of(corpus("otf2/eztrace-openmp"));
     ck_assert_double_lt(share(element(stacks, 0), "idle"), 0.01);

@@ -1,14 +1,10 @@
 /* The example applications check their own physics, and tuning must not change what they print. */
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/vec.h"
 #include "tests/support/programs.h"
 
 static const char *example(const char *name)
 {
-    const char *checked = keep(path_parent(catscope_path()));
-    return formatted("%s/../examples/%s", checked, name);
+    return built(formatted("examples/%s", name));
 }
 
 static const struct {
@@ -31,8 +27,6 @@ static const char *output_of_example(const char *name, const char *argument)
 TABLE_TEST(both_variants_print_the_same_result, applications)
 {
     const char *name = applications[row].name;
-    if (strcmp(name, "sparse") == 0 && access(example(name), X_OK) != 0)
-        return; /* It is built only where there is MPI. */
     const char *first = output_of_example(name, applications[row].argument);
     assert_contains(first, applications[row].verdict);
     ck_assert_str_eq(output_of_example(formatted("%s-tuned", name), applications[row].argument),

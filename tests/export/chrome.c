@@ -85,7 +85,7 @@ static const char *const traces[] = {
     "quirks/control-char.json",
 };
 
-CORPUS_TABLE_TEST(real_traces_round_trip, traces)
+TABLE_TEST(real_traces_round_trip, traces)
 {
     const char *trace = corpus(traces[row]);
     output_of(catscope("export", "--to", "chrome", "-o", "out.json", trace));

@@ -80,7 +80,7 @@ TEST(samples_are_counted_again)
     ck_assert_int_eq(integer(row_with(report("profile", "part"), "name", "a"), "self"), 9);
 }
 
-CORPUS_TEST(snapshots_are_not_cut)
+TEST(snapshots_are_not_cut)
 {
     const struct run run = catscope("export", "--to", "store", "-o", "part", "--from", "50%",
                                     corpus("massif/stencil.massif"));

@@ -101,9 +101,7 @@ TABLE_TEST(a_signal_to_stop_leaves_a_whole_store_and_nothing_else, stop_signals)
 
 TEST(a_stopped_extraction_leaves_no_copy_of_the_code)
 {
-    /* Where LLVM is missing there is nothing to stop. */
-    if (!strstr(output_of(catscope("--version")), "catscope-extract"))
-        return;
+    built("lib/catscope/catscope-extract");
     signal(SIGTERM, SIG_DFL);
     write_file("code.c", "int main(void) { return 0; }\n");
     struct run run;

@@ -87,7 +87,7 @@ TEST(each_planted_access_pattern_is_found_and_no_other)
     ck_assert_uint_eq(count_kind(findings, "partial-struct"), 2);
 }
 
-CORPUS_TEST(the_fortran_faults_are_found)
+TEST(the_fortran_faults_are_found)
 {
     yajl_val findings = report("findings", corpus("lackey/fields-marked.lackey.zst"), "--exe",
                                corpus("lackey/exe/fields.elf"));
@@ -101,7 +101,7 @@ CORPUS_TEST(the_fortran_faults_are_found)
 
 #endif
 
-CORPUS_TEST(first_visits_prove_no_buffer_unused)
+TEST(first_visits_prove_no_buffer_unused)
 {
     const char *trace = corpus("cats/cloudsc.cats");
     ck_assert_uint_eq(count_of(report("findings", trace)), 0);
@@ -119,7 +119,7 @@ TEST(first_visits_give_hints_about_lifetimes)
         is_null(row_with(findings, "kind", "allocation-in-loop", "buffer", "scratch"), "gain"));
 }
 
-CORPUS_TEST(heap_profiles_give_only_what_they_can_show)
+TEST(heap_profiles_give_only_what_they_can_show)
 {
     yajl_val dhat = report("findings", corpus("dhat/stencil.dhat.json"));
     ck_assert_uint_eq(count_of(dhat), 2);
@@ -133,7 +133,7 @@ CORPUS_TEST(heap_profiles_give_only_what_they_can_show)
     ck_assert_uint_eq(count_of(report("findings", corpus("massif/stencil.massif"), "--all")), 0);
 }
 
-CORPUS_TEST(tensors_that_outlive_a_profile_are_no_leaks)
+TEST(tensors_that_outlive_a_profile_are_no_leaks)
 {
     ck_assert_uint_eq(
         count_of(report("findings", corpus("chrome/kineto-memory-addr.json.gz"), "--all")), 0);

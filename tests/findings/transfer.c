@@ -61,7 +61,7 @@ TABLE_TEST(data_goes_there_and_back_unused_only_if_no_kernel_runs_between, trips
 }
 
 /* The sum of end - start over the rows of CUPTI_ACTIVITY_KIND_MEMCPY with each copyKind. */
-CORPUS_TEST(saxpy_idles_on_all_its_copies)
+TEST(saxpy_idles_on_all_its_copies)
 {
     yajl_val findings = report("findings", corpus("nsys/saxpy-mpi-nvtx.sqlite.gz"));
     ck_assert_int_eq(integer(element(findings, 0), "gain"), 186001123);

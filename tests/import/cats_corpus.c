@@ -24,7 +24,7 @@ static int64_t count_or_zero(yajl_val object, const char *key)
     return member(object, key) ? integer(object, key) : 0;
 }
 
-CORPUS_TABLE_TEST(counts_match, traces)
+TABLE_TEST(counts_match, traces)
 {
     yajl_val expected = expected_for(traces[row]);
     yajl_val counts = member(expected, "event_counts");
@@ -71,7 +71,7 @@ static const char *const viewable[] = {
     "cats/constructed_legacy.trace.json",
 };
 
-CORPUS_TABLE_TEST(metrics_match_the_viewer, viewable)
+TABLE_TEST(metrics_match_the_viewer, viewable)
 {
     yajl_val expected = expected_for(viewable[row]);
     yajl_val viewer = member(expected, "viewer");
@@ -100,7 +100,7 @@ CORPUS_TABLE_TEST(metrics_match_the_viewer, viewable)
     ck_assert_int_eq(sum_of(report("buffers", corpus(viewable[row])), "bytes", NULL), bytes);
 }
 
-CORPUS_TEST(each_buffer_of_cloudsc_matches)
+TEST(each_buffer_of_cloudsc_matches)
 {
     yajl_val listed = member(member(expected_for("cats/cloudsc.cats"), "viewer"), "buffers");
     yajl_val buffers = report("buffers", corpus("cats/cloudsc.cats"));
@@ -121,7 +121,7 @@ CORPUS_TEST(each_buffer_of_cloudsc_matches)
  * The viewer keeps a block in the footprint for good once its address is allocated again, and we
  * end it there. So this replays the trace's own events under our rule.
  */
-CORPUS_TEST(a_missed_free_ends_the_earlier_block)
+TEST(a_missed_free_ends_the_earlier_block)
 {
     const char *trace = corpus("cats/lulesh_serial_O0.cats.gz");
     yajl_val events = member(parse_json(read_unpacked(trace).data), "events");
@@ -149,7 +149,7 @@ CORPUS_TEST(a_missed_free_ends_the_earlier_block)
     ck_assert_int_eq(integer(report("summary", trace), "peak_bytes"), peak);
 }
 
-CORPUS_TEST(the_map_gives_inputs_and_outputs)
+TEST(the_map_gives_inputs_and_outputs)
 {
     yajl_val roles =
         member(member(expected_for("cats/constructed_legacy.trace.json"), "viewer"), "io");
@@ -162,7 +162,7 @@ CORPUS_TEST(the_map_gives_inputs_and_outputs)
     }
 }
 
-CORPUS_TEST(unescaped_file_names_arrive_as_written)
+TEST(unescaped_file_names_arrive_as_written)
 {
     const char *trace = corpus("cats/odd_filename.cats");
     ck_assert_str_eq(string(row_with(report("buffers", trace), "name", "cells"), "file"),

@@ -20,7 +20,7 @@ static const char *const traces[] = {
     "quirks/rocprof-shaped.json",
 };
 
-CORPUS_TABLE_TEST(counts_and_times_match, traces)
+TABLE_TEST(counts_and_times_match, traces)
 {
     yajl_val expected = expected_for(traces[row]);
     yajl_val summary = report("summary", corpus(traces[row]));
@@ -50,7 +50,7 @@ CORPUS_TABLE_TEST(counts_and_times_match, traces)
     }
 }
 
-CORPUS_TEST(clang_counts_recursion_once_and_ranks_its_totals_last)
+TEST(clang_counts_recursion_once_and_ranks_its_totals_last)
 {
     yajl_val profile = report("profile", corpus("chrome/clang16-time-trace.json"));
     ck_assert_str_eq(string(element(profile, 0), "name"), "ExecuteCompiler");
@@ -65,7 +65,7 @@ CORPUS_TEST(clang_counts_recursion_once_and_ranks_its_totals_last)
                          at >= count_of(profile) - totals);
 }
 
-CORPUS_TEST(pytorch_peak_includes_memory_held_before_recording)
+TEST(pytorch_peak_includes_memory_held_before_recording)
 {
     const char *trace = corpus("chrome/kineto-memory-addr.json.gz");
     yajl_val memory = member(expected_for("chrome/kineto-memory-addr.json.gz"), "memory");
@@ -84,7 +84,7 @@ CORPUS_TEST(pytorch_peak_includes_memory_held_before_recording)
     ck_assert_str_ne(string(element(report("profile", trace), 0), "name"), "PyTorch Profiler (0)");
 }
 
-CORPUS_TEST(pytorch_without_addresses_pairs_frees_by_size)
+TEST(pytorch_without_addresses_pairs_frees_by_size)
 {
     const char *name = "chrome/kineto-2021-resnet50-memory-noaddr.json.gz";
     yajl_val gpu = member(member(expected_for(name), "memory"), "type1/id0");
@@ -93,7 +93,7 @@ CORPUS_TEST(pytorch_without_addresses_pairs_frees_by_size)
     ck_assert(boolean(summary, "lifetimes_assumed"));
 }
 
-CORPUS_TEST(uftrace_arguments_give_the_heap)
+TEST(uftrace_arguments_give_the_heap)
 {
     const char *name = "chrome/uftrace-workers-malloc.json";
     yajl_val heap = member(expected_for(name), "heap");
@@ -105,7 +105,7 @@ CORPUS_TEST(uftrace_arguments_give_the_heap)
     ck_assert_uint_eq(count_of(report("buffers", corpus(name), "--at", "end")), 0);
 }
 
-CORPUS_TEST(async_spans_counters_and_instants_stay_off_the_stack)
+TEST(async_spans_counters_and_instants_stay_off_the_stack)
 {
     const char *trace = corpus("quirks/async-counter-instant.json");
     yajl_val summary = report("summary", trace);
@@ -118,7 +118,7 @@ CORPUS_TEST(async_spans_counters_and_instants_stay_off_the_stack)
         5000 + 7000);
 }
 
-CORPUS_TEST(rocprof_flow_and_dace_counter_are_one_each)
+TEST(rocprof_flow_and_dace_counter_are_one_each)
 {
     yajl_val rocprof = report("summary", corpus("quirks/rocprof-shaped.json"));
     ck_assert_int_eq(integer(rocprof, "flows"), 1);

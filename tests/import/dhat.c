@@ -74,7 +74,7 @@ TABLE_TEST(refuses, malformed)
 static const char *const traces[] = {"dhat/fields.dhat.json", "dhat/patterns.dhat.json",
                                      "dhat/stencil.dhat.json"};
 
-CORPUS_TABLE_TEST(matches_dhats_own_summary, traces)
+TABLE_TEST(matches_dhats_own_summary, traces)
 {
     const char *trace = corpus(traces[row]);
     yajl_val expected = expected_for(traces[row]);
@@ -100,7 +100,7 @@ CORPUS_TABLE_TEST(matches_dhats_own_summary, traces)
     }
 }
 
-CORPUS_TEST(copies_match_dhats_own_summary)
+TEST(copies_match_dhats_own_summary)
 {
     yajl_val expected = expected_for("dhat/fields-copy.dhat.json");
     yajl_val profile = report("profile", corpus("dhat/fields-copy.dhat.json"));

@@ -54,7 +54,7 @@ static const char *const traces[] = {
 #endif
 };
 
-CORPUS_TABLE_TEST(counts_match, traces)
+TABLE_TEST(counts_match, traces)
 {
     yajl_val expected = expected_for(traces[row]);
     yajl_val summary = report("summary", corpus(traces[row]));
@@ -70,7 +70,7 @@ CORPUS_TABLE_TEST(counts_match, traces)
 }
 
 #ifdef HAVE_MINIZIP
-CORPUS_TEST(a_cut_or_damaged_archive_is_refused)
+TEST(a_cut_or_damaged_archive_is_refused)
 {
     const struct slice whole = read_file(corpus("drmemtrace/drmemtrace.simple_app.trace.zip"));
     assert_refused(write_bytes("cut.zip", (struct slice){whole.data, whole.length / 2}),
@@ -80,7 +80,7 @@ CORPUS_TEST(a_cut_or_damaged_archive_is_refused)
     assert_refused(write_bytes("bad.zip", (struct slice){copy, whole.length}), "bad.zip: record ");
 }
 #else
-CORPUS_TEST(an_archive_names_the_missing_package)
+TEST(an_archive_names_the_missing_package)
 {
     assert_refused(corpus("drmemtrace/drmemtrace.simple_app.trace.zip"), "libminizip-dev");
 }

@@ -186,7 +186,7 @@ static const char *const traces[] = {
     "heaptrack/stencil.heaptrack.zst",
 };
 
-CORPUS_TABLE_TEST(matches_heaptrack_print, traces)
+TABLE_TEST(matches_heaptrack_print, traces)
 {
     const char *trace = corpus(traces[row]);
     yajl_val expected = expected_for(traces[row]);

@@ -46,7 +46,7 @@ static void check_sites(yajl_val sites, yajl_val buffers)
                          totals[figure]);
 }
 
-CORPUS_TABLE_TEST(totals_and_sites_match, logs)
+TABLE_TEST(totals_and_sites_match, logs)
 {
     yajl_val expected = expected_for(logs[row].log);
     yajl_val summary = report_of("summary", row);
@@ -74,7 +74,7 @@ CORPUS_TABLE_TEST(totals_and_sites_match, logs)
 
 static const int marked[] = {0, 1, 2};
 
-CORPUS_TABLE_TEST(strides_match, marked)
+TABLE_TEST(strides_match, marked)
 {
     yajl_val strides = member(expected_for(logs[row].log), "strides");
     yajl_val access = report_of("access", row);
@@ -91,7 +91,7 @@ CORPUS_TABLE_TEST(strides_match, marked)
     }
 }
 
-CORPUS_TEST(fortran_arrays_have_their_names)
+TEST(fortran_arrays_have_their_names)
 {
     yajl_val buffers = report_of("buffers", 2);
     row_with(buffers, "name", "final", "line", "36");

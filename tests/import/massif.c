@@ -147,7 +147,7 @@ static const char *time_of(yajl_val expected)
     return formatted("%s%s", time->u.number.r, strcmp(unit, "ms") == 0 ? "ms" : "");
 }
 
-CORPUS_TABLE_TEST(matches_ms_print, traces)
+TABLE_TEST(matches_ms_print, traces)
 {
     const char *trace = corpus(traces[row]);
     yajl_val expected = expected_for(traces[row]);
@@ -163,7 +163,7 @@ CORPUS_TABLE_TEST(matches_ms_print, traces)
                      integer(expected, "last_snapshot_heap_bytes"));
 }
 
-CORPUS_TEST(sites_match_ms_print)
+TEST(sites_match_ms_print)
 {
     yajl_val pages = expected_for("massif/patterns-pages.massif");
     ck_assert_int_eq(

@@ -43,7 +43,7 @@ static void assert_copies(struct store *store, yajl_val copies)
     }
 }
 
-CORPUS_TABLE_TEST(counts_and_times_match, traces)
+TABLE_TEST(counts_and_times_match, traces)
 {
     yajl_val expected = expected_for(traces[row].name);
     yajl_val tables = member(expected, "rows");
@@ -70,7 +70,7 @@ CORPUS_TABLE_TEST(counts_and_times_match, traces)
     assert_copies(store, member(expected, "memcpy_copyKind_count_bytes"));
 }
 
-CORPUS_TEST(mpi_comes_through_nvtx)
+TEST(mpi_comes_through_nvtx)
 {
     yajl_val profile = report("profile", corpus(traces[0].name), "--track", "rank:0");
     assert_top(profile, member(expected_for(traces[0].name), "top3_nvtx_ns_calls"));

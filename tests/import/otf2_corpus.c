@@ -12,7 +12,7 @@ static const char *const traces[] = {
     "otf2/eztrace-openmp",        "otf2/eztrace-pthread-memory",
 };
 
-CORPUS_TABLE_TEST(counts_and_times_match, traces)
+TABLE_TEST(counts_and_times_match, traces)
 {
     yajl_val expected = expected_for(traces[row]);
     yajl_val records = member(expected, "records");
@@ -48,7 +48,7 @@ CORPUS_TABLE_TEST(counts_and_times_match, traces)
     }
 }
 
-CORPUS_TEST(halo_exchange_is_a_ring_of_aligned_ranks)
+TEST(halo_exchange_is_a_ring_of_aligned_ranks)
 {
     struct store *store = imported(corpus("otf2/eztrace-halo-4"));
     yajl_val messages = report("messages", "imported.catsdb");
@@ -73,7 +73,7 @@ CORPUS_TEST(halo_exchange_is_a_ring_of_aligned_ranks)
     }
 }
 
-CORPUS_TEST(stencil_has_hosts_and_matches_every_message)
+TEST(stencil_has_hosts_and_matches_every_message)
 {
     const char *trace = corpus("otf2/scorep-stencil4d-32/traces.otf2");
     ck_assert_int_eq(repairs(report("summary", trace), "send_without_receive"), 0);
@@ -82,7 +82,7 @@ CORPUS_TEST(stencil_has_hosts_and_matches_every_message)
     row_with(profile, "name", "MPI_Waitall", "kind", "sync");
 }
 
-CORPUS_TEST(papi_counters_end_at_their_last_values)
+TEST(papi_counters_end_at_their_last_values)
 {
     const char *trace = "otf2/scorep-ping-pong-papi";
     yajl_val metrics = member(expected_for(trace), "last_metric_value_per_location");
@@ -100,7 +100,7 @@ CORPUS_TEST(papi_counters_end_at_their_last_values)
     }
 }
 
-CORPUS_TEST(hip_allocations_and_kernels_find_their_devices)
+TEST(hip_allocations_and_kernels_find_their_devices)
 {
     const char *trace = "otf2/scorep-hip-memory";
     yajl_val expected = expected_for(trace);
@@ -119,7 +119,7 @@ CORPUS_TEST(hip_allocations_and_kernels_find_their_devices)
     assert_contains(string(row_with(second, "kind", "kernel"), "name"), "light_kernel");
 }
 
-CORPUS_TEST(eztrace_arguments_give_the_heap)
+TEST(eztrace_arguments_give_the_heap)
 {
     const char *trace = "otf2/eztrace-pthread-memory";
     yajl_val heap = member(expected_for(trace), "heap_malloc_free_only");
@@ -130,7 +130,7 @@ CORPUS_TEST(eztrace_arguments_give_the_heap)
                      integer(heap, "peak_bytes") + 3 * 22 * 16 + 128);
 }
 
-CORPUS_TEST(eztrace_openmp_regions_have_their_kinds)
+TEST(eztrace_openmp_regions_have_their_kinds)
 {
     yajl_val profile = report("profile", corpus("otf2/eztrace-openmp"));
     row_with(profile, "name", "OpenMP Parallel", "kind", "parallel");

@@ -68,7 +68,7 @@ TEST(rank_files_side_by_side_give_the_same_store)
 static const char *const archives[] = {"otf2/scorep-stencil4d-32", "otf2/scorep-hip-memory",
                                        "otf2/eztrace-halo-4"};
 
-CORPUS_TABLE_TEST(an_archive_is_divided_by_its_locations, archives)
+TABLE_TEST(an_archive_is_divided_by_its_locations, archives)
 {
     output_of(catscope("import", "-j1", "-o", "one", corpus(archives[row])));
     output_of(catscope("import", "-j3", "-o", "team", corpus(archives[row])));
@@ -96,30 +96,22 @@ TEST(clocks_that_do_not_fit_fail_all_members)
     assert_no_part_is_left();
 }
 
-/* Runs `script` in each rank, with $0 as catscope-mpi. False where that was not built. */
-static bool run_ranks(const char *script, struct run *run)
+/* Runs `script` in each rank, with $0 as catscope-mpi. */
+static struct run run_ranks(const char *script)
 {
-    const char *program =
-        formatted("%s/../catscope-mpi", (char *)keep(path_parent(catscope_path())));
-    if (access(program, X_OK) != 0) {
-        puts("skipped: tests/import/parallel.c: catscope-mpi was not built");
-        return false;
-    }
+    const char *program = built("catscope-mpi");
     setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 1);
     setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 1);
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 1);
     setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 1);
     setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 1);
-    *run = run_program(WORDS("mpirun", "-n", "3", "sh", "-c", script, program), slice_of(""));
-    return true;
+    return run_program(WORDS("mpirun", "-n", "3", "sh", "-c", script, program), slice_of(""));
 }
 
 TEST(mpi_ranks_give_the_same_store)
 {
     write_ranks();
-    struct run run;
-    if (!run_ranks("exec \"$0\" import -o team rank?.json", &run))
-        return;
+    const struct run run = run_ranks("exec \"$0\" import -o team rank?.json");
     ck_assert_msg(run.status == 0, "%s", run.err);
     assert_contains(run.err, "on 3 ranks");
     output_of(catscope("import", "-j1", "-o", "one", RANK_FILES));
@@ -142,11 +134,9 @@ TEST(an_mpi_rank_that_fails_is_heard_and_nothing_is_left)
     write_ranks();
     /* The last rank's node does not see the folder that the others write to. */
     ck_assert(mkdir("out", 0777) == 0 && mkdir("elsewhere", 0777) == 0);
-    struct run run;
-    if (!run_ranks("here=$PWD; test \"${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\" = 2 && cd elsewhere; "
-                   "exec \"$0\" import -o out/team \"$here\"/rank?.json",
-                   &run))
-        return;
+    const struct run run =
+        run_ranks("here=$PWD; test \"${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\" = 2 && cd elsewhere; "
+                  "exec \"$0\" import -o out/team \"$here\"/rank?.json");
     ck_assert_int_ne(run.status, 0);
     assert_contains(run.err, "cannot create out/.team.part-2");
     ck_assert(rmdir("out") == 0);

@@ -38,7 +38,7 @@ static void assert_top(yajl_val profile, const char *key, yajl_val top)
     bytes_free(&name);
 }
 
-CORPUS_TABLE_TEST(samples_match_for_each_event, scripts)
+TABLE_TEST(samples_match_for_each_event, scripts)
 {
     const char *trace = corpus(scripts[row]);
     yajl_val expected = expected_for(scripts[row]);
@@ -66,7 +66,7 @@ CORPUS_TABLE_TEST(samples_match_for_each_event, scripts)
     }
 }
 
-CORPUS_TEST(merged_mappings_come_apart_as_the_program_made_them)
+TEST(merged_mappings_come_apart_as_the_program_made_them)
 {
     const char *name = "perf-mem/pagefault-addr-mmap.txt";
     yajl_val mappings = member(expected_for(name), "mapping_start_bytes_samples");
@@ -83,7 +83,7 @@ CORPUS_TEST(merged_mappings_come_apart_as_the_program_made_them)
     }
 }
 
-CORPUS_TEST(symbols_and_modules_may_hold_spaces_and_parentheses)
+TEST(symbols_and_modules_may_hold_spaces_and_parentheses)
 {
     yajl_val profile = report("profile", corpus("quirks/dso-spaces.perf.txt"));
     ck_assert_uint_eq(count_of(profile), 2);
@@ -91,7 +91,7 @@ CORPUS_TEST(symbols_and_modules_may_hold_spaces_and_parentheses)
     ck_assert_int_eq(integer(row_with(profile, "name", "run"), "inclusive"), 100);
 }
 
-CORPUS_TEST(load_samples_are_reads)
+TEST(load_samples_are_reads)
 {
     const char *trace = corpus("quirks/pebs-shaped.perf.txt");
     yajl_val summary = report("summary", trace);
@@ -103,7 +103,7 @@ CORPUS_TEST(load_samples_are_reads)
     ck_assert_int_eq(sum_of(accesses, "count", "buffer", "[0x7f0000209000]"), 1);
 }
 
-CORPUS_TABLE_TEST(folded_stacks_match, folded)
+TABLE_TEST(folded_stacks_match, folded)
 {
     yajl_val expected = expected_for(folded[row]);
     yajl_val summary = report("summary", corpus(folded[row]));

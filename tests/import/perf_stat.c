@@ -171,7 +171,7 @@ static const struct {
     {"quirks/stat-optional-columns.csv", "CPU0 cpu/event=0x3c,umask=0x0/", 700, 2},
 };
 
-CORPUS_TABLE_TEST(counters_add_up_to_their_columns, recorded)
+TABLE_TEST(counters_add_up_to_their_columns, recorded)
 {
     struct store *store = imported(corpus(recorded[row].file));
     const struct model *model = store_model(store);

@@ -6,7 +6,7 @@ static const char *const traces[] = {
     "pinatrace/threads-tid.pinatrace.zst",
 };
 
-CORPUS_TABLE_TEST(counts_match, traces)
+TABLE_TEST(counts_match, traces)
 {
     yajl_val expected = expected_for(traces[row]);
     yajl_val summary = report("summary", corpus(traces[row]));

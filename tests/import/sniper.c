@@ -71,7 +71,7 @@ TEST(the_configuration_must_be_there_and_sound)
 
 static const char *const runs[] = {"sniper/rob", "sniper/interval", "sniper/interval-fp"};
 
-CORPUS_TABLE_TEST(real_runs_match_the_tools_text, runs)
+TABLE_TEST(real_runs_match_the_tools_text, runs)
 {
     yajl_val all = member(stacks_of(corpus(runs[row])), "all");
     struct slice text = read_file(corpus(formatted("%s/cpistack.txt", runs[row])));

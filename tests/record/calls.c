@@ -297,7 +297,7 @@ TEST(a_build_that_would_count_twice_is_refused)
 TEST(vector_arguments_reach_a_function_that_is_seen_for_the_first_time)
 {
     if (!__builtin_cpu_supports("avx2"))
-        return;
+        skip("this processor has no AVX2");
     build_app(
         "cc", "-O2", "-mavx2", PATCHES,
         write_file("app.c",

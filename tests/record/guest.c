@@ -42,11 +42,8 @@ TABLE_TEST(a_change_of_namespace_succeeds_and_the_log_is_still_written_out, lone
                           "    char *note = malloc(777);\n"
                           "    if (count > 1) usleep(600000), raise(SIGKILL); }\n",
                           lonely_calls[row]));
-    if (command("./app").status != 0) {
-        puts("skipped a test of namespaces: this system allows none");
-        fflush(stdout);
-        return;
-    }
+    if (command("./app").status != 0)
+        skip("this system allows no namespaces");
     const struct run run =
         command(PATIENTLY, catscope_path(), "record", "--logs", "logs", "./app", "and die");
     ck_assert_int_eq(run.status, 128 + SIGKILL);
@@ -96,7 +93,7 @@ TEST(a_large_limit_on_the_stack_costs_no_address_space)
 {
     build_c_app("int main(void) { return !malloc(1000 << 20); }");
     if (command("sh", "-c", "ulimit -s 1000000").status != 0)
-        return;
+        skip("the hard limit on the stack is lower");
     output_of(catscope("record", "--logs", "logs", "--", "sh", "-c",
                        "ulimit -s 1000000; ulimit -v 1500000; exec ./app"));
 }

@@ -41,7 +41,7 @@ TABLE_TEST(counts_and_peaks_equal_those_of_dhat, programs)
 static const char *const corpus_programs[] = {"stencil.c", "patterns.c", "alloc_patterns.c",
                                               "recursion_exits.c"};
 
-CORPUS_TABLE_TEST(so_do_those_of_the_larger_programs, corpus_programs)
+TABLE_TEST(so_do_those_of_the_larger_programs, corpus_programs)
 {
     build_app("cc", "-O1", "-gdwarf-4", corpus(formatted("../programs/%s", corpus_programs[row])),
               "-lm");

@@ -35,8 +35,7 @@ static const struct build builds[] = {
 
 static void check_build(const struct build *build)
 {
-    if (!can_record_with(build->compiler))
-        return;
+    require_skeletons_with(build->compiler);
     build_program(formatted("%s %s -lm", build->compiler, build->flags_and_source));
     setenv("OMP_NUM_THREADS", "3", 1);
     setenv("OMP_WAIT_POLICY", "passive", 1);
@@ -60,7 +59,7 @@ static const struct build corpus_builds[] = {
     {"gfortran", "-O2" SHARED("fields.f90"), "12 2"},
 };
 
-CORPUS_TABLE_TEST(traces_of_the_corpus_programs_are_lackeys, corpus_builds)
+TABLE_TEST(traces_of_the_corpus_programs_are_lackeys, corpus_builds)
 {
     setenv("CORPUS", corpus("."), 1);
     check_build(&corpus_builds[row]);
@@ -80,8 +79,7 @@ TABLE_TEST(traces_of_vector_code_are_lackeys, vector_builds)
 
 TEST(an_affine_kernel_comes_in_runs_from_a_short_log)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     build_program("gcc -O2 $DATA/skeleton/kernels.c");
     const struct agreement agreement = assert_trace_is_lackeys("", "gemm 40 1");
     ck_assert_uint_gt(agreement.accesses, 3 * 40 * 40 * 40);
@@ -99,9 +97,10 @@ static const struct {
 TABLE_TEST(traces_of_real_libraries_are_lackeys, libraries)
 {
     const char *file = formatted("\"$(gcc -print-file-name=lib%s.so)\"", libraries[row].library);
-    if (!can_record_with("gcc") ||
-        run_program(WORDS("sh", "-c", formatted("test -e %s", file)), slice_of("")).status != 0)
-        return;
+    require_skeletons_with("gcc");
+    require_tool(
+        libraries[row].library,
+        run_program(WORDS("sh", "-c", formatted("test -e %s", file)), slice_of("")).status == 0);
     build_program(
         formatted("gcc -O2 $DATA/skeleton/%s -l%s", libraries[row].source, libraries[row].library));
     const struct agreement agreement =

@@ -20,15 +20,10 @@ static const char *companion(const char *name)
     return formatted("%s/../lib/catscope/%s", (char *)keep(path_parent(catscope_path())), name);
 }
 
-bool can_record_with(const char *program)
+void require_skeletons_with(const char *compiler)
 {
-    const char *missing = access(companion("catscope-x86"), X_OK) != 0             ? "catscope-x86"
-                          : shell(formatted("command -v %s", program)).status != 0 ? program
-                                                                                   : NULL;
-    if (missing)
-        printf("skipped a test of skeletons: there is no %s\n", missing);
-    fflush(stdout);
-    return !missing;
+    built("lib/catscope/catscope-x86");
+    require_program(compiler);
 }
 
 const char *build_program(const char *command)

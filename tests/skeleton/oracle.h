@@ -4,8 +4,8 @@
 
 #include "tests/support/test.h"
 
-/* Whether skeletons can be recorded here, and `program` is installed. If not, it says so. */
-bool can_record_with(const char *program);
+/* Skips the test unless skeletons can be recorded here, and `compiler` is installed. */
+void require_skeletons_with(const char *compiler);
 
 /* Runs a compiler's command line in the shell, with $DATA for tests/data/, to make ./program. */
 const char *build_program(const char *command);

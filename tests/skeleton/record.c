@@ -9,17 +9,15 @@
 
 #define record_skeleton(...) record("--mode", "skeleton", __VA_ARGS__)
 
-static bool build_optimised(const char *source)
+static void build_optimised(const char *source)
 {
-    if (!can_record_with("gcc"))
-        return false;
+    require_skeletons_with("gcc");
     write_file("app.c", formatted("#include <pthread.h>\n#include <signal.h>\n#include <stdio.h>\n"
                                   "#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"
                                   "#include <sys/time.h>\n#include <sys/wait.h>\n"
                                   "#define APART __attribute__((noipa))\n#line 1\n%s",
                                   source));
     build_app("gcc", "-O1", "-pthread", "app.c");
-    return true;
 }
 
 static int64_t accesses_to(const char *buffer, const char *mode)
@@ -29,8 +27,7 @@ static int64_t accesses_to(const char *buffer, const char *mode)
 
 TEST(a_nest_has_its_loops_buffers_and_classes)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     build_app("gcc", "-O1", project_file("tests/data/skeleton/kernels.c"));
     const struct slice before = read_file("app");
     ck_assert_str_eq(output_of(record_skeleton("--", "./app", "all", "40", "9")),
@@ -57,14 +54,12 @@ TEST(a_nest_has_its_loops_buffers_and_classes)
 
 TEST(a_loop_with_special_ends_is_entered_once)
 {
-    if (!build_optimised(
-            "double in[5000], out[5000], edge[2];\n"
-            "APART void smooth(int n) {\n"
-            "  for (int i = 0; i < n; i++)\n"
-            "    if (i == 0 || i == n - 1) edge[i > 0] += 1; else out[i] = in[i - 1];\n"
-            "}\n"
-            "int main(void) { for (int t = 0; t < 20; t++) smooth(5000); }\n"))
-        return;
+    build_optimised("double in[5000], out[5000], edge[2];\n"
+                    "APART void smooth(int n) {\n"
+                    "  for (int i = 0; i < n; i++)\n"
+                    "    if (i == 0 || i == n - 1) edge[i > 0] += 1; else out[i] = in[i - 1];\n"
+                    "}\n"
+                    "int main(void) { for (int t = 0; t < 20; t++) smooth(5000); }\n");
     output_of(record_skeleton("./app"));
     yajl_val loop = row_with(report("profile", RUN), "kind", "loop", "line", "3");
     ck_assert_int_eq(integer(loop, "calls"), 20);
@@ -74,13 +69,11 @@ TEST(a_loop_with_special_ends_is_entered_once)
 
 TEST(memcpy_carries_dataflow)
 {
-    if (!build_optimised(
-            "APART void fill(char *p, int n) { for (int i = 0; i < n; i++) p[i] = i; }\n"
-            "APART void copy(char *to, char *from, int n) { memcpy(to, from, n); }\n"
-            "int main(void) {\n"
-            "  char *from = malloc(800), *to = malloc(800);\n"
-            "  fill(from, 800); copy(to, from, 400); return to[0]; }\n"))
-        return;
+    build_optimised("APART void fill(char *p, int n) { for (int i = 0; i < n; i++) p[i] = i; }\n"
+                    "APART void copy(char *to, char *from, int n) { memcpy(to, from, n); }\n"
+                    "int main(void) {\n"
+                    "  char *from = malloc(800), *to = malloc(800);\n"
+                    "  fill(from, 800); copy(to, from, 400); return to[0]; }\n");
     output_of(record_skeleton("./app"));
     ck_assert_int_eq(
         sum_of(report("dataflow", RUN), "bytes", "from_function", "fill", "to", "copy"), 400);
@@ -88,11 +81,10 @@ TEST(memcpy_carries_dataflow)
 
 TEST(a_buffer_that_only_a_library_uses_is_not_called_unused)
 {
-    if (!build_optimised(
-            "int main(void) {\n"
-            "  char *text = malloc(50000); char *volatile idle = malloc(50000);\n"
-            "  snprintf(text, 50000, \"%d\", getpid()); puts(text); free(text); free(idle); }\n"))
-        return;
+    build_optimised(
+        "int main(void) {\n"
+        "  char *text = malloc(50000); char *volatile idle = malloc(50000);\n"
+        "  snprintf(text, 50000, \"%d\", getpid()); puts(text); free(text); free(idle); }\n");
     output_of(record_skeleton("./app"));
     yajl_val findings = report("findings", RUN);
     row_with(findings, "kind", "unused");
@@ -102,10 +94,9 @@ TEST(a_buffer_that_only_a_library_uses_is_not_called_unused)
 
 TEST(the_lowest_peak_saves_nothing_on_a_librarys_own_blocks)
 {
-    if (!build_optimised("int main(void) {\n"
-                         "  FILE *closed = fopen(\"/dev/null\", \"w\");\n"
-                         "  fputs(\"some text\", closed); puts(\"more\"); fclose(closed); }\n"))
-        return;
+    build_optimised("int main(void) {\n"
+                    "  FILE *closed = fopen(\"/dev/null\", \"w\");\n"
+                    "  fputs(\"some text\", closed); puts(\"more\"); fclose(closed); }\n");
     output_of(record_skeleton("./app"));
     yajl_val summary = report("summary", RUN);
     ck_assert_int_gt(integer(summary, "peak_bytes"), 1000);
@@ -114,8 +105,7 @@ TEST(the_lowest_peak_saves_nothing_on_a_librarys_own_blocks)
 
 TEST(folding_keeps_every_access_of_tangled_control_flow)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     build_app("gcc", "-O2", project_file("tests/data/skeleton/control.c"));
     ck_assert_int_eq(record_skeleton("--keep", "kept", "./app").status, 3);
     int64_t lines = 0;
@@ -128,18 +118,16 @@ TEST(folding_keeps_every_access_of_tangled_control_flow)
 /* Each thread writes more log than its ring of chunks holds. */
 TEST(threads_have_their_tracks_and_see_each_others_blocks)
 {
-    if (!build_optimised(
-            "APART void *chase(void *block) {\n"
-            "  volatile long *next = block; long at = 0;\n"
-            "  for (int step = 0; step < 150000; step++) at = next[at];\n"
-            "  return 0; }\n"
-            "int main(void) {\n"
-            "  for (int round = 0; round < 2; round++) {\n"
-            "    long *ring = calloc(64, 8); pthread_t threads[2];\n"
-            "    for (int t = 0; t < 2; t++) pthread_create(threads + t, 0, chase, ring);\n"
-            "    for (int t = 0; t < 2; t++) pthread_join(threads[t], 0);\n"
-            "    free(ring); } }\n"))
-        return;
+    build_optimised("APART void *chase(void *block) {\n"
+                    "  volatile long *next = block; long at = 0;\n"
+                    "  for (int step = 0; step < 150000; step++) at = next[at];\n"
+                    "  return 0; }\n"
+                    "int main(void) {\n"
+                    "  for (int round = 0; round < 2; round++) {\n"
+                    "    long *ring = calloc(64, 8); pthread_t threads[2];\n"
+                    "    for (int t = 0; t < 2; t++) pthread_create(threads + t, 0, chase, ring);\n"
+                    "    for (int t = 0; t < 2; t++) pthread_join(threads[t], 0);\n"
+                    "    free(ring); } }\n");
     output_of(record_skeleton("./app"));
     ck_assert_int_eq(integer(report("summary", RUN), "tracks"), 5);
     ck_assert_int_eq(sum_of(report("access", RUN), "count", "function", "chase"), 4 * 150000);
@@ -148,8 +136,7 @@ TEST(threads_have_their_tracks_and_see_each_others_blocks)
 /* Threads take turns at each row, right after its run. */
 TEST(runs_stay_whole_where_openmp_threads_take_turns)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     build_app("gcc", "-O1", "-fopenmp",
               write_file("app.c", "double grid[90][100]; volatile int width = 100;\n"
                                   "int main(void) { for (int t = 0; t < 5; t++) {\n"
@@ -164,18 +151,17 @@ TEST(runs_stay_whole_where_openmp_threads_take_turns)
 
 TEST(signal_handlers_do_not_disturb_the_log)
 {
-    if (!build_optimised("volatile long ticks, next[8];\n"
-                         "void tick(int number) { ticks = ticks + 1 + next[number & 7]; }\n"
-                         "APART long chase(void) { long at = 0;\n"
-                         "  for (int step = 0; step < 1000; step++) at = next[at];\n"
-                         "  return at; }\n"
-                         "int main(void) {\n"
-                         "  signal(SIGALRM, tick); long calls = 0;\n"
-                         "  setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, 0);\n"
-                         "  for (; ticks < 20; calls++) chase();\n"
-                         "  if (signal(SIGALRM, SIG_IGN) != tick) return 1;\n"
-                         "  printf(\"%ld %ld\", calls, ticks); }\n"))
-        return;
+    build_optimised("volatile long ticks, next[8];\n"
+                    "void tick(int number) { ticks = ticks + 1 + next[number & 7]; }\n"
+                    "APART long chase(void) { long at = 0;\n"
+                    "  for (int step = 0; step < 1000; step++) at = next[at];\n"
+                    "  return at; }\n"
+                    "int main(void) {\n"
+                    "  signal(SIGALRM, tick); long calls = 0;\n"
+                    "  setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, 0);\n"
+                    "  for (; ticks < 20; calls++) chase();\n"
+                    "  if (signal(SIGALRM, SIG_IGN) != tick) return 1;\n"
+                    "  printf(\"%ld %ld\", calls, ticks); }\n");
     char *rest;
     const long calls = strtol(output_of(record_skeleton("./app")), &rest, 10);
     ck_assert_int_eq(sum_of(report("access", RUN), "count", "function", "chase"), 1000 * calls);
@@ -185,20 +171,19 @@ TEST(signal_handlers_do_not_disturb_the_log)
 
 TEST(children_run_but_stay_out_of_the_trace)
 {
-    if (!build_optimised("volatile long next[8];\n"
-                         "APART long chase(int steps) { long at = 0;\n"
-                         "  while (steps--) at = next[at];\n"
-                         "  return at; }\n"
-                         "int main(int argc, char **argv) {\n"
-                         "  if (argc > 1) return chase(7) + 5;\n"
-                         "  int forked, executed;\n"
-                         "  if (fork() == 0) exit(chase(500000) + 4);\n"
-                         "  wait(&forked);\n"
-                         "  if (fork() == 0) execl(\"/proc/self/exe\", \"app\", \"again\", NULL);\n"
-                         "  wait(&executed);\n"
-                         "  printf(\"%d %d\", WEXITSTATUS(forked), WEXITSTATUS(executed));\n"
-                         "  return chase(100) + 6; }\n"))
-        return;
+    build_optimised("volatile long next[8];\n"
+                    "APART long chase(int steps) { long at = 0;\n"
+                    "  while (steps--) at = next[at];\n"
+                    "  return at; }\n"
+                    "int main(int argc, char **argv) {\n"
+                    "  if (argc > 1) return chase(7) + 5;\n"
+                    "  int forked, executed;\n"
+                    "  if (fork() == 0) exit(chase(500000) + 4);\n"
+                    "  wait(&forked);\n"
+                    "  if (fork() == 0) execl(\"/proc/self/exe\", \"app\", \"again\", NULL);\n"
+                    "  wait(&executed);\n"
+                    "  printf(\"%d %d\", WEXITSTATUS(forked), WEXITSTATUS(executed));\n"
+                    "  return chase(100) + 6; }\n");
     const struct run run = record_skeleton("./app");
     ck_assert_int_eq(run.status, 6);
     ck_assert_str_eq(run.out, "4 5");
@@ -207,10 +192,9 @@ TEST(children_run_but_stay_out_of_the_trace)
 
 TEST(the_ranks_of_a_job_open_from_its_folder)
 {
-    if (!build_optimised("volatile long cells[100];\n"
-                         "int main(void) { int rank = atoi(getenv(\"PMI_RANK\"));\n"
-                         "  for (int i = 0; i < 10 + rank; i++) cells[i] = i; }\n"))
-        return;
+    build_optimised("volatile long cells[100];\n"
+                    "int main(void) { int rank = atoi(getenv(\"PMI_RANK\"));\n"
+                    "  for (int i = 0; i < 10 + rank; i++) cells[i] = i; }\n");
     static const int ranks[] = {10, 0, 2};
     for (size_t at = 0; at < COUNT_OF(ranks); at++)
         output_of(command("env", formatted("PMI_RANK=%d", ranks[at]), catscope_path(), "record",
@@ -228,11 +212,10 @@ TEST(the_ranks_of_a_job_open_from_its_folder)
 
 TEST(a_crash_keeps_the_trace_up_to_it)
 {
-    if (!build_optimised(
-            "long table[64];\n"
-            "APART void fill(long *to, long n) { for (long i = 0; i != n; i++) to[i] = i; }\n"
-            "int main(void) { fill(table, 64); fill(0, 1L << 50); }\n"))
-        return;
+    build_optimised(
+        "long table[64];\n"
+        "APART void fill(long *to, long n) { for (long i = 0; i != n; i++) to[i] = i; }\n"
+        "int main(void) { fill(table, 64); fill(0, 1L << 50); }\n");
     const struct run run = record_skeleton("./app");
     ck_assert_int_eq(run.status, 128 + SIGSEGV);
     assert_contains(run.err, "the trace stops at its last record");
@@ -242,8 +225,7 @@ TEST(a_crash_keeps_the_trace_up_to_it)
 /* Such an unwinder reads the tables of the moved code, so its own trace is not the original's. */
 TEST(exceptions_work_with_an_unwinder_that_is_traced_too)
 {
-    if (!can_record_with("g++"))
-        return;
+    require_skeletons_with("g++");
     build_app("g++", "-O1", "-static-libstdc++", "-static-libgcc",
               project_file("tests/data/skeleton/throwing.cpp"));
     ck_assert_str_eq(output_of(catscope("record", "--mode", "skeleton", "--logs", "kept", "./app")),
@@ -252,13 +234,11 @@ TEST(exceptions_work_with_an_unwinder_that_is_traced_too)
 
 TEST(a_function_that_cannot_be_traced_runs_and_is_listed)
 {
-    if (!build_optimised(
-            "long bits[4] = {0, 8};\n"
-            "APART int test_bit(long at) { char set;\n"
-            "  __asm__(\"btq %1, %2; setc %0\" : \"=r\"(set) : \"r\"(at), \"m\"(bits));\n"
-            "  return set; }\n"
-            "int main(void) { return 40 + test_bit(67); }\n"))
-        return;
+    build_optimised("long bits[4] = {0, 8};\n"
+                    "APART int test_bit(long at) { char set;\n"
+                    "  __asm__(\"btq %1, %2; setc %0\" : \"=r\"(set) : \"r\"(at), \"m\"(bits));\n"
+                    "  return set; }\n"
+                    "int main(void) { return 40 + test_bit(67); }\n");
     const struct run run = record_skeleton("--keep", "kept", "./app");
     ck_assert_int_eq(run.status, 41);
     assert_contains(line_with(run.err, "1 function could not be traced"), "test_bit");
@@ -268,8 +248,7 @@ TEST(a_function_that_cannot_be_traced_runs_and_is_listed)
 
 TEST(a_library_beside_the_program_is_found_and_traced_on_request)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     output_of(command("gcc", "-g", "-O1", "-shared", "-fPIC", "-Wl,-soname,libsum.so", "-o",
                       "libsum.so",
                       write_file("sum.c", "int sum(int *a, int n) { int s = 0;\n"
@@ -287,13 +266,12 @@ TEST(a_library_beside_the_program_is_found_and_traced_on_request)
 /* Valgrind cannot run these. Where the processor cannot either, they are only rewritten. */
 TEST(avx_512_lanes_follow_their_masks)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     build_app("gcc", "-O2", project_file("tests/data/skeleton/wide_lanes.c"));
     const struct run run = record_skeleton("./app");
     assert_lacks(run.err, "use_lanes");
     if (strcmp(output_of(run), "none\n") == 0)
-        return;
+        skip("this processor has no AVX-512");
     ck_assert_int_eq(accesses_to("table", "read"), 2 * 3);
     ck_assert_int_eq(accesses_to("table", "write"), 2 * 3);
     ck_assert_int_eq(accesses_to("letters", "write"), 3);
@@ -310,8 +288,7 @@ static void assert_not_recorded(const char *message, const char *other_mode, str
 
 TEST(files_that_cannot_be_rewritten_are_refused_with_other_modes)
 {
-    if (!build_optimised("int main(void) { puts(\"ran\"); }\n"))
-        return;
+    build_optimised("int main(void) { puts(\"ran\"); }\n");
     chmod(write_file("script", "#!/bin/sh\necho ran\n"), 0755);
     assert_not_recorded("is a script", "--mode light", record_skeleton("./script"));
 

@@ -113,8 +113,7 @@ TABLE_TEST(impossible_caches_are_wrong_usage, bad_caches)
 
 TEST(a_long_replay_of_a_short_log_can_be_interrupted)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     build_app("gcc", "-O2", project_file("tests/data/skeleton/kernels.c"));
     output_of(
         catscope("record", "--mode", "skeleton", "--logs", "kept", "./app", "gemm", "700", "1"));
@@ -149,8 +148,7 @@ static int64_t cachegrind_misses(const char *function, int level)
  */
 TEST(misses_agree_with_cachegrinds)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     build_app("gcc", "-O2", "-fno-ipa-sra", "-fno-ipa-cp",
               project_file("tests/data/skeleton/kernels.c"));
     output_of(command("valgrind", "--tool=cachegrind", "--cache-sim=yes", "--D1=16384,4,64",
@@ -174,8 +172,7 @@ TEST(misses_agree_with_cachegrinds)
 
 TEST(a_store_shows_misses_by_buffer_in_the_access_pane)
 {
-    if (!can_record_with("gcc"))
-        return;
+    require_skeletons_with("gcc");
     build_app("gcc", "-O1",
               write_file("app.c", "_Alignas(64) volatile double large[8192], small[64];\n"
                                   "int main(void) { for (int t = 0; t < 10; t++)\n"

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -26,21 +27,21 @@ struct suite_entry {
 struct outcome {
     int run;
     int failed;
+    int skipped; /* of those that ran */
 };
 
+static const char *const quick_suites[] = {"base/",  "store/",   "keymaps/", "project/",
+                                           "views/", "screens/", "import/",  NULL};
+
+static const char *chosen_prefixes = "";
 static VEC(struct suite_entry) suites;
 static SRunner *runner;
-static int skipped;
+static struct outcome *suite_outcome; /* of the suite that this process runs */
+static bool quick;
 static char *project_folder;
 static char *corpus_folder;
 static char *program;
 static char *scratch_folder;
-
-static const char *corpus_setting(void)
-{
-    const char *folder = getenv("CATSCOPE_CORPUS");
-    return folder && path_is_folder(folder) ? folder : NULL;
-}
 
 static void enter_private_folder(void)
 {
@@ -62,13 +63,8 @@ static void enter_private_folder(void)
 }
 
 /* The suite of "tests/import/chrome.c" is "import/chrome". */
-TCase *test_case_for(const char *file, const char *name, bool needs_corpus)
+TCase *test_case_for(const char *file)
 {
-    if (needs_corpus && !corpus_setting()) {
-        printf("skipped: %s: %s needs the traces in $CATSCOPE_CORPUS\n", file, name);
-        skipped++;
-        return NULL;
-    }
     vec_each (const struct suite_entry, entry, &suites)
         if (strcmp(entry->file, file) == 0)
             return entry->test_case;
@@ -93,8 +89,40 @@ const char *project_file(const char *name)
     return keep(path_join(project_folder, name));
 }
 
+void skip(const char *reason)
+{
+    printf("skipped: %s: %s\n", tcase_name(), reason);
+    fflush(stdout);
+    suite_outcome->skipped++;
+    _exit(EXIT_SUCCESS);
+}
+
+void require_tool(const char *tool, bool is_present)
+{
+    if (is_present)
+        return;
+    const char *may_lack = getenv("CATSCOPE_MAY_LACK");
+    ck_assert_msg(!may_lack || strstr(may_lack, tool), "%s is not installed", tool);
+    skip(formatted("it needs %s", tool));
+}
+
+void require_program(const char *name)
+{
+    const char *const *search = WORDS("sh", "-c", "command -v \"$0\"", name);
+    require_tool(name, run_program(search, slice_of("")).status == 0);
+}
+
+const char *built(const char *name)
+{
+    const char *path = formatted("%s/../%s", (char *)keep(path_parent(program)), name);
+    require_tool(path_base(name), access(path, F_OK) == 0);
+    return path;
+}
+
 const char *corpus(const char *name)
 {
+    if (!corpus_folder)
+        skip("it needs the traces in $CATSCOPE_CORPUS");
     return keep(path_join(corpus_folder, name));
 }
 
@@ -116,12 +144,31 @@ static void start_suite(const char *name, struct outcome *outcome)
     fflush(stdout);
     if (fork() != 0)
         return;
+    suite_outcome = outcome;
+    const time_t start = time(NULL);
     srunner_run(runner, name, NULL, CK_SILENT);
-    *outcome = (struct outcome){srunner_ntests_run(runner), srunner_ntests_failed(runner)};
-    printf("%s: ", name);
+    outcome->run = srunner_ntests_run(runner);
+    outcome->failed = srunner_ntests_failed(runner);
+    printf("%s (%.0f s): ", name, difftime(time(NULL), start));
     srunner_print(runner, CK_ENV);
     fflush(stdout);
     _exit(EXIT_SUCCESS);
+}
+
+/* $CK_RUN_SUITE lists prefixes, with spaces between them. */
+static bool is_chosen(const char *suite)
+{
+    const struct slice name = slice_of(suite);
+    if (quick && (!slice_starts_with_any(name, quick_suites) || slice_ends_with(name, "_corpus")))
+        return false;
+    if (!*chosen_prefixes)
+        return true;
+    for (struct slice rest = slice_of(chosen_prefixes); rest.length;) {
+        const struct slice prefix = slice_take_until(&rest, ' ');
+        if (prefix.length && strncmp(suite, prefix.data, prefix.length) == 0)
+            return true;
+    }
+    return false;
 }
 
 static struct outcome run_suites(void)
@@ -131,10 +178,9 @@ static struct outcome run_suites(void)
     struct outcome total = {0};
     if (outcomes == MAP_FAILED)
         return total;
-    const char *chosen = getenv("CK_RUN_SUITE");
     long free_cores = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), MOST_AT_ONCE);
     for (size_t at = 0; at < suites.count; at++) {
-        if (chosen && strcmp(chosen, suites.items[at].name) != 0)
+        if (!is_chosen(suites.items[at].name))
             continue;
         if (free_cores > 0)
             free_cores--;
@@ -147,15 +193,20 @@ static struct outcome run_suites(void)
     for (size_t at = 0; at < suites.count; at++) {
         total.run += outcomes[at].run;
         total.failed += outcomes[at].failed;
+        total.skipped += outcomes[at].skipped;
     }
     return total;
 }
 
 int main(int argc, char **argv)
 {
-    (void)argc;
+    quick = argc > 1 && strcmp(argv[1], "--quick") == 0;
+    const char *chosen = getenv("CK_RUN_SUITE");
+    if (chosen)
+        chosen_prefixes = chosen;
     project_folder = realpath(".", NULL);
-    corpus_folder = corpus_setting() ? realpath(corpus_setting(), NULL) : NULL;
+    const char *corpus_setting = getenv("CATSCOPE_CORPUS");
+    corpus_folder = corpus_setting ? realpath(corpus_setting, NULL) : NULL;
     program = realpath(formatted("%s/catscope", (char *)keep(path_parent(argv[0]))), NULL);
     scratch_folder = path_join(path_scratch_folder(), "catscope-tests-XXXXXX");
     if (!program || !path_is_folder("tests/data") || !mkdtemp(scratch_folder)) {
@@ -163,7 +214,8 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     const struct outcome total = run_suites();
-    printf("%d passed, %d failed, %d skipped\n", total.run - total.failed, total.failed, skipped);
+    printf("%d passed, %d failed, %d skipped\n", total.run - total.failed - total.skipped,
+           total.failed, total.skipped);
     srunner_free(runner);
     nftw(scratch_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     return total.failed || total.run == 0 ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -14,31 +14,40 @@
 
 /* Defining tests */
 
-#define DEFINE_TEST(name, count, needs_corpus)                           \
-    static void name##_body(int row);                                    \
-    START_TEST(name)                                                     \
-    {                                                                    \
-        name##_body(_i);                                                 \
-    }                                                                    \
-    END_TEST                                                             \
-    __attribute__((constructor)) static void name##_register(void)       \
-    {                                                                    \
-        TCase *test_case = test_case_for(__FILE__, #name, needs_corpus); \
-        if (test_case)                                                   \
-            tcase_add_loop_test(test_case, name, 0, (int)(count));       \
-    }                                                                    \
+#define DEFINE_TEST(name, count)                                             \
+    static void name##_body(int row);                                        \
+    START_TEST(name)                                                         \
+    {                                                                        \
+        name##_body(_i);                                                     \
+    }                                                                        \
+    END_TEST                                                                 \
+    __attribute__((constructor)) static void name##_register(void)           \
+    {                                                                        \
+        tcase_add_loop_test(test_case_for(__FILE__), name, 0, (int)(count)); \
+    }                                                                        \
     static void name##_body(__attribute__((unused)) int row)
 
-#define TEST(name) DEFINE_TEST(name, 1, false)
+#define TEST(name) DEFINE_TEST(name, 1)
 
 /* Runs once for each element of `table`, whose index is `row`. */
-#define TABLE_TEST(name, table) DEFINE_TEST(name, COUNT_OF(table), false)
+#define TABLE_TEST(name, table) DEFINE_TEST(name, COUNT_OF(table))
 
-/* These use corpus(), and are skipped, with a line that says so, where there is none. */
-#define CORPUS_TEST(name) DEFINE_TEST(name, 1, true)
-#define CORPUS_TABLE_TEST(name, table) DEFINE_TEST(name, COUNT_OF(table), true)
+TCase *test_case_for(const char *file);
 
-TCase *test_case_for(const char *file, const char *name, bool needs_corpus);
+/* Ends the test, and counts it as skipped. For what no package can supply, such as AVX-512. */
+_Noreturn void skip(const char *reason);
+
+/*
+ * Skips the test if a tool is missing. Where $CATSCOPE_MAY_LACK is set, as in CI, that is a failure
+ * unless it names the tool.
+ */
+void require_tool(const char *tool, bool is_present);
+
+/* The same for a program on $PATH. */
+void require_program(const char *name);
+
+/* The path of an optional part of this build, such as "catscope-cc". It requires that part. */
+const char *built(const char *name);
 
 #define assert_contains(text, part) \
     ck_assert_msg(strstr(text, part), "\"%s\" is not in:\n%.3000s", part, text)
@@ -69,7 +78,7 @@ const char *formatted(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The absolute path of a file in the repository, such as "tests/data/gemm.cats". */
 const char *project_file(const char *name);
 
-/* The same in the folder of real traces that $CATSCOPE_CORPUS names. */
+/* The same in the folder of real traces that $CATSCOPE_CORPUS names. Without it, this skips. */
 const char *corpus(const char *name);
 
 /* Each writes into the test's folder, and returns `name`. */

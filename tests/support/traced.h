@@ -7,14 +7,8 @@
 #include "base/file.h"
 #include "tests/support/programs.h"
 
-/* A driver of this build, such as "catscope-cc". */
-static inline const char *driver(const char *name)
-{
-    return formatted("%s/../%s", (char *)keep(path_parent(catscope_path())), name);
-}
-
-#define TRACED_CC driver("catscope-cc")
-#define TRACED_CXX driver("catscope-c++")
+#define TRACED_CC built("catscope-cc")
+#define TRACED_CXX built("catscope-c++")
 
 /* Builds C source with catscope-cc, and records a run of it into RUN. */
 static inline struct run trace_c(const char *source)

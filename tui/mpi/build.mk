@@ -12,7 +12,7 @@ $(BUILD)/catscope-mpi: $(BUILD)/objects/tui/mpi/main.o $(filter-out %/commands/m
 	@echo "LD $@"
 	@$(MPICC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
-all check: $(BUILD)/catscope-mpi
+all test-tools: $(BUILD)/catscope-mpi
 install: install-mpi
 .PHONY: install-mpi
 install-mpi: $(BUILD)/catscope-mpi

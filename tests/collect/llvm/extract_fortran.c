@@ -1,6 +1,4 @@
 /* `catscope extract` on Fortran's arrays. The expected sizes follow from the sources. */
-#include <stdio.h>
-
 #include "tests/support/programs.h"
 
 #define extract(...) catscope("extract", "-o", RUN, __VA_ARGS__)
@@ -8,11 +6,7 @@
 TEST(each_way_to_allocate_an_array_has_its_size)
 {
     const struct run run = extract(program_source("arrays.f90"), "--set", "n=30");
-    if (run.status == 1 && (strstr(run.err, "needs flang") || strstr(run.err, "install flang"))) {
-        puts("skipped a test of Fortran: this build has no flang");
-        fflush(stdout);
-        return;
-    }
+    require_tool("flang", !strstr(run.err, "needs flang") && !strstr(run.err, "install flang"));
     output_of(run);
     static const struct {
         const char *name;

@@ -84,7 +84,7 @@ TABLE_TEST(counts_and_peaks_equal_those_of_dhat, programs)
     assert_totals_equal_dhat();
 }
 
-CORPUS_TEST(the_stencil_has_its_planted_findings)
+TEST(the_stencil_has_its_planted_findings)
 {
     const char *source = corpus("../programs/stencil.c");
     measure_by_dhat(source, "32", "4");
@@ -208,11 +208,11 @@ TEST(blocks_have_the_names_of_the_source)
 /* Only a build with LLVM 19 or later has the driver, and it needs flang. */
 TEST(fortran_arrays_have_their_names_and_strides)
 {
-    const char *compiler = driver("catscope-fc");
-    if (access(compiler, X_OK) != 0 || command(compiler, "--version").status != 0) {
+    const char *compiler = formatted("%s/catscope-fc", (char *)keep(path_parent(TRACED_CC)));
+    const bool has_flang = command(compiler, "--version").status == 0;
+    if (!has_flang)
         assert_contains(command(TRACED_CC, "-c", program_source("fields.f90")).err, "flang");
-        return;
-    }
+    require_tool("flang", has_flang);
     build_app(compiler, "-O2", program_source("fields.f90"));
     output_of(record("./app", "32", "5"));
     row_with(report("buffers", RUN), "name", "seed", "bytes", "8192", "written_bytes", "8192");
