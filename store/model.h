@@ -516,19 +516,6 @@ static inline uint64_t model_time(const struct model *model, position at)
     return at >> model->overview.subtick_bits;
 }
 
-/* Whether use ratios and reuse distances mean anything for this source. */
-static inline bool source_shows_use(const struct source *source)
-{
-    const bool in_order = source->accesses == EVIDENCE_ALL || source->accesses == EVIDENCE_STATIC ||
-                          source->accesses == EVIDENCE_FIRST_VISIT;
-    return in_order && !source->lifetimes_assumed;
-}
-
-static inline bool source_estimates_calls(const struct source *source)
-{
-    return source->counts_calls && source->scopes == EVIDENCE_SAMPLED;
-}
-
 /* Adds counts, bytes or times. The result is UNKNOWN if either is, or on overflow. */
 static inline uint64_t count_add(uint64_t a, uint64_t b)
 {

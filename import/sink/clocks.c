@@ -1,6 +1,7 @@
 /* Puts all inputs on one clock that starts at 0, or says why they do not fit on one. */
 #include "base/number.h"
 #include "import/sink/state.h"
+#include "store/evidence.h"
 
 enum {
     /* Where only accesses advance the clock, most scopes have no length and need room to show. */

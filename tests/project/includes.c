@@ -63,3 +63,32 @@ TABLE_TEST(a_folder_includes_only_what_it_may, layers)
     ck_assert_int_eq(nftw(project_file(layers[layer].folder), check_file, 8, FTW_PHYS), 0);
     ck_assert_uint_gt(files_read, 0);
 }
+
+static int check_reads_of_source(const char *path, const struct stat *status, int type,
+                                 struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    if (!slice_ends_with(slice_of(path), ".c") && !slice_ends_with(slice_of(path), ".h"))
+        return 0;
+    files_read++;
+    /* These print the evidence itself: as caveats, or in the summary. */
+    static const char *const printers[] = {"views/text/labels.c", "views/findings/rule.c",
+                                           "views/reports/summary.c"};
+    for (size_t at = 0; at < COUNT_OF(printers); at++)
+        if (slice_ends_with(slice_of(path), printers[at]))
+            return 0;
+    static const char *const reads[] = {"overview.source", "overview->source", "struct source ",
+                                        "source.clock",    "CLOCK_NS",         "CLOCK_NONE"};
+    const struct slice text = read_file(path);
+    for (size_t at = 0; at < COUNT_OF(reads); at++)
+        ck_assert_msg(!memmem(text.data, text.length, reads[at], strlen(reads[at])),
+                      "%s has \"%s\"; ask a question of store/evidence.h", path, reads[at]);
+    return 0;
+}
+
+TEST(views_ask_named_questions_about_the_evidence)
+{
+    ck_assert_int_eq(nftw(project_file("views/"), check_reads_of_source, 8, FTW_PHYS), 0);
+    ck_assert_int_eq(nftw(project_file("tui/"), check_reads_of_source, 8, FTW_PHYS), 0);
+    ck_assert_uint_gt(files_read, 0);
+}

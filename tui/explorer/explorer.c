@@ -1,6 +1,7 @@
 #include "tui/explorer/explorer.h"
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/reports/summary.h"
 
 /* Without a clock there is no timeline to look at. */
@@ -14,7 +15,7 @@ static struct pane *first_pane(struct explorer *explorer)
         if (type->is_urgent && type->is_urgent(&explorer->view))
             pane = explorer_pane(explorer, type->action);
     }
-    if (!pane && explorer->view.model->overview.source.clock == CLOCK_NONE) {
+    if (!pane && !trace_has_clock(explorer->view.model)) {
         pane = explorer_pane(explorer, ACTION_BUFFERS);
         pane = pane ? pane : explorer_pane(explorer, ACTION_PROFILE);
     }

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "store/activity.h"
+#include "store/evidence.h"
 #include "views/text/labels.h"
 
 enum {
@@ -19,17 +20,16 @@ static void warn_of_distortion(const struct model *model, struct run *run)
     vec_each (const struct track, track, &model->tracks)
         busy = count_add(busy, track->kind == TRACK_THREAD ? track->busy : 0);
     const uint64_t events = count_add(overview->scopes, overview->allocations);
-    if (overview->source.cut)
+    if (trace_is_cut(model))
         bytes_printf(&run->warnings, "%s covers only a part of its run.\n", name);
     if (run->scheme.basis != BASIS_TIMED)
         return;
-    if (overview->source.clock != CLOCK_NS)
+    if (!trace_has_real_time(model))
         bytes_printf(&run->warnings,
                      "The collector of %s distorts time, so instructions stand for it; they show "
                      "no waits and no cache misses.\n",
                      name);
-    else if (overview->source.accesses != EVIDENCE_NONE &&
-             overview->source.accesses != EVIDENCE_SAMPLED)
+    else if (trace_has_every_access(model))
         bytes_printf(&run->warnings,
                      "The collector of %s distorts time: it records memory accesses.\n", name);
     else if (events && events != UNKNOWN && busy && busy / events < CROWDED_NANOSECONDS)
@@ -99,7 +99,7 @@ static void measure(struct store *store, const struct query *query, struct run *
     run->whole = !query->scope_sites;
     if (basis == BASIS_TIMED || basis == BASIS_ESTIMATED)
         run->time = longest;
-    else if (run->whole && model->overview.source.clock == CLOCK_NS && model->overview.end)
+    else if (run->whole && trace_has_real_time(model) && model->overview.end)
         run->time = model_time(model, model->overview.end);
     stacks_free(&tracks);
 }

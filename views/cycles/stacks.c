@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "store/evidence.h"
 #include "views/cycles/gather.h"
 #include "views/text/labels.h"
 
@@ -14,17 +15,16 @@ enum stack_basis stacks_basis(const struct model *model)
     const struct overview *overview = &model->overview;
     if (stated_parts_event(model))
         return BASIS_COUNTED;
-    if (model->cache_counts.count && overview->source.clock == CLOCK_INSTRUCTIONS)
+    if (model->cache_counts.count && trace_clock_counts_instructions(model))
         return BASIS_ESTIMATED;
     /* A count of instructions serves as one thread's time, but relates no threads. */
-    const bool has_time = overview->source.clock == CLOCK_NS ||
-                          (overview->source.clock == CLOCK_INSTRUCTIONS && overview->tracks == 1);
+    const bool has_time = trace_has_real_time(model) ||
+                          (trace_clock_counts_instructions(model) && overview->tracks == 1);
     if (has_time && overview->scopes)
         return BASIS_TIMED;
     /* Samples of accesses, or of calls, say nothing of time. */
-    const bool has_samples = model->sample_totals.count &&
-                             overview->source.accesses == EVIDENCE_NONE &&
-                             !overview->source.counts_calls;
+    const bool has_samples =
+        model->sample_totals.count && !trace_has_accesses(model) && !trace_counts_calls(model);
     return has_samples ? BASIS_SAMPLED : BASIS_NONE;
 }
 

@@ -1,5 +1,6 @@
 /* Splits each track's time by what its innermost scope does, and takes the waits out of that. */
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/cycles/gather.h"
 
 /* A track's time in a range. Each row's amount is its own time, without that of inner scopes. */
@@ -198,7 +199,7 @@ static void judge_waits(struct gatherer *gatherer)
     const uint64_t unmatched = repairs_of(model, "send_without_receive") +
                                repairs_of(model, "receive_without_send") +
                                repairs_of(model, "send_call_without_message");
-    *unknown = !model->overview.has_waits || (among_ranks && model->overview.source.unaligned);
+    *unknown = !model->overview.has_waits || (among_ranks && !trace_has_common_clock(model));
     if (*unknown)
         gather_note(gatherer, "Imbalance is unknown, and counts with the other parts: %s.",
                     model->overview.has_waits ? "the ranks' clocks are not aligned"
@@ -215,7 +216,7 @@ static void judge_waits(struct gatherer *gatherer)
 void gather_timed(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
-    gatherer->stacks->scheme.unit = label_printf("%s", clock_name(model->overview.source.clock));
+    gatherer->stacks->scheme.unit = label_printf("%s", trace_clock_name(model));
     scheme_add_activities(&gatherer->stacks->scheme);
     judge_waits(gatherer);
     for (track_id id = 1; id < model->tracks.count; id++) {

@@ -1,5 +1,6 @@
 #include "views/data/aggregated.h"
 
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/memory/total.h"
 
@@ -67,10 +68,9 @@ struct threads {
 
 static struct threads threads_with_sums(const struct model *model, process_id process)
 {
-    const struct source *source = &model->overview.source;
     struct threads threads = {0};
     /* No other source leaves out blocks or accesses for a sum. */
-    if (source->clock != CLOCK_NS || source->accesses != EVIDENCE_ALL)
+    if (!trace_has_real_time(model) || !trace_has_every_access(model))
         return threads;
     for (track_id id = 1; id < model->tracks.count && threads.count < THREADS_ASKED; id++)
         if (model->tracks.items[id].process == process && model->tracks.items[id].depth)

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/text/labels.h"
 
 static bool take_suffix(struct slice *text, const char *suffix)
@@ -32,11 +33,11 @@ bool query_parse_time(const struct model *model, const char *text, position *at,
         size_t unit = 0;
         while (unit < COUNT_OF(units) && !take_suffix(&number, units[unit].suffix))
             unit++;
-        if (unit < COUNT_OF(units) && overview->source.clock != CLOCK_NS)
+        if (unit < COUNT_OF(units) && !trace_has_real_time(model))
             return error_set(error,
                              "\"%s\" is a time, but this trace's clock is \"%s\"; give a plain "
                              "number or a percentage",
-                             text, clock_name(overview->source.clock));
+                             text, trace_clock_name(model));
         number_parse_scaled(number, unit < COUNT_OF(units) ? units[unit].scale : 0, &time);
     }
     if (time < 0)
@@ -50,7 +51,7 @@ bool query_set_range(struct query *query, const struct model *model, const char 
                      const char *to, struct error *error)
 {
     struct interval *range = &query->range;
-    if ((from || to) && model->overview.source.clock == CLOCK_NONE)
+    if ((from || to) && !trace_has_clock(model))
         return error_set(error, "this trace has no clock, so --from and --to cannot apply");
     if ((from && !query_parse_time(model, from, &range->start, error)) ||
         (to && !query_parse_time(model, to, &range->end, error)))

@@ -2,6 +2,7 @@
 #include "views/reports/buffers.h"
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/diff/parts.h"
 
 static uint64_t traffic_of(const struct buffer_row *figures)
@@ -13,9 +14,8 @@ static uint64_t traffic_of(const struct buffer_row *figures)
 static void add_up(struct diff *diff, enum diff_side side)
 {
     const struct model *model = diff->models[side];
-    const struct source *source = &model->overview.source;
-    const bool sees_blocks = source->allocations != EVIDENCE_NONE;
-    const bool sees_bytes = source->accesses == EVIDENCE_ALL || source->accesses == EVIDENCE_TOTALS;
+    const bool sees_blocks = trace_has_allocations(model);
+    const bool sees_bytes = trace_measures_traffic(model);
     uint64_t allocated = sees_blocks ? 0 : UNKNOWN;
     uint64_t traffic = sees_bytes ? 0 : UNKNOWN;
     for (buffer_id id = 1; id < model->buffers.count; id++) {
@@ -27,7 +27,7 @@ static void add_up(struct diff *diff, enum diff_side side)
     }
     /* A source that sees every allocation, and saw none, has a peak of 0. */
     const space_id space = model->overview.peak_space;
-    const bool none_made = !space && source->allocations == EVIDENCE_ALL;
+    const bool none_made = !space && trace_has_every_allocation(model);
     diff->totals[DIFF_PEAK].of[side] = none_made ? 0 : model->spaces.items[space].peak;
     diff->totals[DIFF_ALLOCATIONS].of[side] = sees_blocks ? model->overview.allocations : UNKNOWN;
     diff->totals[DIFF_ALLOCATED].of[side] = allocated;
@@ -36,8 +36,7 @@ static void add_up(struct diff *diff, enum diff_side side)
 
 static bool sees_each_place_once(const struct model *model)
 {
-    const enum evidence evidence = model->overview.source.allocations;
-    return evidence == EVIDENCE_FIRST_VISIT || evidence == EVIDENCE_STATIC;
+    return trace_has_first_visits_only(model) || trace_is_static(model);
 }
 
 static void compare_totals(struct diff *diff)

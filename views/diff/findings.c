@@ -1,26 +1,23 @@
 /* Findings that have come or gone: those that `report findings` lists without --all. */
 #include "views/findings/findings.h"
 
+#include "store/evidence.h"
 #include "views/diff/parts.h"
 
 /* The rules read blocks, accesses and the copies of a GPU. Without any, silence means nothing. */
 static bool gives_rules_evidence(const struct model *model)
 {
-    const struct source *source = &model->overview.source;
     vec_each (const struct track, track, &model->tracks)
         if (track->kind == TRACK_STREAM)
             return true;
-    return source->allocations != EVIDENCE_NONE || source->accesses != EVIDENCE_NONE;
+    return trace_has_allocations(model) || trace_has_accesses(model);
 }
 
 static const char *why_not_comparable(const struct diff *diff)
 {
-    const struct source *before = &diff->models[BEFORE]->overview.source;
-    const struct source *after = &diff->models[AFTER]->overview.source;
     if (!change_is_known(diff->totals[DIFF_FINDINGS]))
         return "they need allocations or accesses in both traces";
-    if (before->allocations != after->allocations || before->accesses != after->accesses ||
-        before->addresses != after->addresses)
+    if (!traces_have_same_memory_evidence(diff->models[BEFORE], diff->models[AFTER]))
         return "the traces hold different evidence, so different rules apply";
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "views/diff/limit.h"
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/diff/words.h"
 
 /* Amounts are read in millionths, so that "2.5%" and "1.5GiB" are exact. */
@@ -97,9 +98,8 @@ bool limit_parse(const char *text, struct limit *limit, struct error *error)
 /* Instructions and accesses measure work. A count of allocations or of first visits does not. */
 static bool clock_measures_work(const struct model *model)
 {
-    const struct source *source = &model->overview.source;
-    return source->clock == CLOCK_NS || source->clock == CLOCK_INSTRUCTIONS ||
-           (source->clock == CLOCK_ACCESSES && source->accesses == EVIDENCE_ALL);
+    return trace_has_real_time(model) || trace_clock_counts_instructions(model) ||
+           (trace_clock_counts_accesses(model) && trace_has_every_access(model));
 }
 
 bool limit_applies(const struct limit *limit, const struct diff *diff, struct error *error)
@@ -111,8 +111,7 @@ bool limit_applies(const struct limit *limit, const struct diff *diff, struct er
     if (!reason && limit->is_time && diff_total_unit(diff, DIFF_TIME, AFTER) != UNIT_NANOSECONDS)
         reason = "the clock of these traces is no time; give a percentage or a plain number";
     /* A run that crashed early is fast and small, and must not pass for that. */
-    if (!reason &&
-        (diff->models[BEFORE]->overview.source.cut || diff->models[AFTER]->overview.source.cut))
+    if (!reason && (trace_is_cut(diff->models[BEFORE]) || trace_is_cut(diff->models[AFTER])))
         reason = "a trace is cut short, so the figure of its whole run is not known";
     return !reason || error_set(error, "cannot check %s: %s", limit->text, reason);
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/diff/print.h"
 #include "views/diff/words.h"
 #include "views/table/print.h"
@@ -158,9 +159,8 @@ static void append_run(const struct model *model, const char *key, struct bytes 
 {
     bytes_printf(out, "\"%s\": {\"title\": ", key);
     text_append_json(out, model_string(model, model->overview.title));
-    bytes_printf(out, ", \"clock\": \"%s\", \"cut\": %s},\n ",
-                 clock_name(model->overview.source.clock),
-                 model->overview.source.cut ? "true" : "false");
+    bytes_printf(out, ", \"clock\": \"%s\", \"cut\": %s},\n ", trace_clock_name(model),
+                 trace_is_cut(model) ? "true" : "false");
 }
 
 static void append_similarity(const struct similarity_of_trees *similarity, struct bytes *out)

@@ -1,4 +1,5 @@
 /* Time or samples, for the whole run and for each context. */
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/diff/parts.h"
 #include "views/reports/profile.h"
@@ -7,13 +8,12 @@ static void compare_time(struct diff *diff)
 {
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
         const struct model *model = diff->models[side];
-        const bool timed = model->overview.source.clock != CLOCK_NONE;
+        const bool timed = trace_has_clock(model);
         diff->totals[DIFF_TIME].of[side] = timed ? model_time(model, model->overview.end) : UNKNOWN;
     }
     if (!change_is_known(diff->totals[DIFF_TIME]))
         diff->why_not[DIFF_TIME] = "it needs a clock in both traces";
-    else if (diff->models[BEFORE]->overview.source.clock !=
-             diff->models[AFTER]->overview.source.clock)
+    else if (!traces_have_same_clock(diff->models[BEFORE], diff->models[AFTER]))
         diff->why_not[DIFF_TIME] = "the traces have different clocks";
 }
 
@@ -74,7 +74,8 @@ void diff_add_scopes(struct diff *diff, const struct matching *contexts)
     const struct overview *before = &diff->models[BEFORE]->overview;
     const struct overview *after = &diff->models[AFTER]->overview;
     diff->sampled = !before->scopes || !after->scopes;
-    diff->counted = diff->sampled && before->source.counts_calls && after->source.counts_calls;
+    diff->counted = diff->sampled && trace_counts_calls(diff->models[BEFORE]) &&
+                    trace_counts_calls(diff->models[AFTER]);
     if (diff->sampled && diff->why_not[DIFF_SAMPLES])
         return;
 
@@ -88,7 +89,8 @@ void diff_add_scopes(struct diff *diff, const struct matching *contexts)
         else if (diff->sampled || !diff->why_not[DIFF_TIME])
             rows[at].figures[FIGURE_SELF] = rows[at].figures[FIGURE_INCLUSIVE] = (struct change){0};
         /* First visits cannot be set against all visits. */
-        if (!diff->sampled && before->source.scopes == after->source.scopes)
+        if (!diff->sampled &&
+            traces_have_same_scope_evidence(diff->models[BEFORE], diff->models[AFTER]))
             rows[at].figures[FIGURE_COUNT_OF] = (struct change){0};
     }
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)

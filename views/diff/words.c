@@ -1,5 +1,6 @@
 #include "views/diff/words.h"
 
+#include "store/evidence.h"
 #include "views/text/labels.h"
 
 enum {
@@ -52,8 +53,7 @@ enum diff_unit diff_total_unit(const struct diff *diff, enum diff_total total, e
 {
     if (diff_total_is_bytes(total))
         return UNIT_BYTES;
-    const bool is_time =
-        total == DIFF_TIME && diff->models[side]->overview.source.clock == CLOCK_NS;
+    const bool is_time = total == DIFF_TIME && trace_has_real_time(diff->models[side]);
     return is_time ? UNIT_NANOSECONDS : UNIT_COUNT;
 }
 
@@ -111,9 +111,9 @@ struct change_words diff_figure_words(const struct diff *diff, const struct diff
 
 struct label diff_total_title(const struct diff *diff, enum diff_total total)
 {
-    const enum clock clock = diff->models[AFTER]->overview.source.clock;
-    if (total == DIFF_TIME && !diff->why_not[total] && clock != CLOCK_NS)
-        return label_printf("time (%s)", clock_name(clock));
+    const struct model *after = diff->models[AFTER];
+    if (total == DIFF_TIME && !diff->why_not[total] && !trace_has_real_time(after))
+        return label_printf("time (%s)", trace_clock_name(after));
     if (total == DIFF_SAMPLES && diff->counted)
         return label_printf("calls");
     return label_printf("%s", total == DIFF_SAMPLES ? "samples (weight)" : diff_total_name(total));

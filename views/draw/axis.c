@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 
 enum {
     COLUMNS_BETWEEN_TICKS = 13,
@@ -60,7 +61,7 @@ static struct label time_label(const struct model *model, uint64_t time, uint64_
 {
     static const char *const times[] = {" ns", " us", " ms", " s"};
     static const char *const counts[] = {"", "k", "M", "G"};
-    const bool timed = model->overview.source.clock == CLOCK_NS;
+    const bool timed = trace_has_real_time(model);
     if (time == 0 || (!timed && precision < 1000))
         return number_grouped(time);
     size_t unit = 0;

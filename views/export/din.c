@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "store/evidence.h"
 #include "store/playback.h"
 #include "views/export/export.h"
 
@@ -78,8 +79,7 @@ static void write_access(struct export_job *job, struct layout *layout,
 
 static void write_trace(struct export_job *job)
 {
-    const struct source *source = &job->model->overview.source;
-    if (!source->addresses || job->model->patterns.count <= 1) {
+    if (!trace_has_addresses(job->model) || job->model->patterns.count <= 1) {
         error_set(job->error, "din needs the addresses of accesses, and this trace has none; "
                               "a Valgrind Lackey log has them");
         return;
@@ -88,11 +88,11 @@ static void write_trace(struct export_job *job)
         refuse_folds(job);
         return;
     }
-    if (source->accesses != EVIDENCE_ALL || has_unseen_code(job->model))
+    if (!trace_has_every_access(job->model) || has_unseen_code(job->model))
         export_notice(job, "this trace has only some of the accesses, so simulated misses will "
                            "not be the program's");
 
-    if (source->modes_unknown)
+    if (trace_confuses_modes(job->model))
         export_notice(job, "some accesses that are written as reads may have been writes");
 
     struct playback *playback = playback_open(job->store, job->query->range);

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/export/export.h"
 #include "views/reports/profile.h"
@@ -24,8 +25,7 @@ struct stacks {
 static uint64_t *weigh_contexts(struct export_job *job)
 {
     const struct model *model = job->model;
-    const struct source *source = &model->overview.source;
-    const bool is_count = job->count_calls && !source->counts_calls;
+    const bool is_count = job->count_calls && !trace_counts_calls(model);
     const bool is_sampled = profile_event(model, job->query) != 0;
     struct profile_row *rows = profile_by_context(job->store, job->query);
     uint64_t *weights = NEW_ARRAY(uint64_t, model->contexts.count);
@@ -37,7 +37,7 @@ static uint64_t *weigh_contexts(struct export_job *job)
         all_known = all_known && (is_count ? count : rows[id].inclusive) != UNKNOWN;
     }
     free(rows);
-    if (source_estimates_calls(source))
+    if (trace_estimates_calls(model))
         export_notice(job, "the counts are estimates, from the calls that were seen in bursts");
     if (!all_known && is_count)
         export_notice(job, "functions whose calls were not counted have no line of their own");

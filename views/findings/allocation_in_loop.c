@@ -1,5 +1,6 @@
 /* A buffer that is allocated and freed, or resized, in every iteration of a loop. */
 #include "base/map.h"
+#include "store/evidence.h"
 #include "views/findings/statement.h"
 
 enum {
@@ -45,7 +46,7 @@ static struct finding *add(struct rule_context *rule_context, buffer_id buffer, 
     const struct model *model = rule_context->model;
     struct finding *finding =
         rule_context_add_for_buffer(rule_context, FINDING_ALLOCATION_IN_LOOP, buffer);
-    finding->doubt = doubt_about_run(model, model->overview.source.allocations);
+    finding->doubt = doubt_about_allocations(model);
     finding->other_site = model->contexts.items[loop].site;
     rule_context_set_gain(rule_context, finding, GAIN_ALLOCATIONS, gain);
     return finding;
@@ -95,7 +96,7 @@ static void examine_in_loop(struct rule_context *rule_context, buffer_id id, con
     const uint64_t rounds = first.weight == 1 ? count_multiply(buffer->allocations, stays) / shown
                                               : count_multiply(stays, first.weight);
     const bool counted = row->iterations != UNKNOWN && rounds != UNKNOWN;
-    const bool seen_once = model->overview.source.scopes != EVIDENCE_ALL || first.weight != 1;
+    const bool seen_once = !trace_has_every_scope(model) || first.weight != 1;
     if (!first.freed || (counted && rounds < row->iterations))
         return;
     if ((!counted || seen_once) && loop_around(rule_context, id, first.when) != loop)
@@ -171,7 +172,7 @@ static uint64_t time_saved(const struct model *model, const struct finding *find
 {
     const struct buffer *buffer = &model->buffers.items[finding->buffer];
     const uint64_t size = buffer->bytes / MAX(buffer->allocations, 1U);
-    const bool faults = model->overview.source.clock == CLOCK_NS && size > LARGEST_KEPT_BLOCK;
+    const bool faults = trace_has_real_time(model) && size > LARGEST_KEPT_BLOCK;
     return count_multiply(finding->gain, TICKS_OF_AN_ALLOCATION +
                                              (faults ? size / FAULTED_BYTES_IN_A_NANOSECOND : 0));
 }
@@ -180,9 +181,8 @@ static uint64_t time_saved(const struct model *model, const struct finding *find
 static void rank_by_time(struct rule_context *rule_context, size_t first)
 {
     const struct model *model = rule_context->model;
-    const struct source *source = &model->overview.source;
-    const bool timed = source->accesses == EVIDENCE_ALL &&
-                       (source->clock == CLOCK_NS || source->clock == CLOCK_INSTRUCTIONS);
+    const bool timed = trace_has_every_access(model) &&
+                       (trace_has_real_time(model) || trace_clock_counts_instructions(model));
     struct map saved_in_loop = {0};
     for (size_t at = first; at < rule_context->findings.count; at++) {
         const struct finding *finding = &rule_context->findings.items[at];

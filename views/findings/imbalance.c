@@ -202,7 +202,7 @@ static void judge(struct rule_context *rule_context,
     finding->track = all->longest_track;
     finding->at = all->longest_at - (awaits == AWAITS_TEAM_AFTER && all->longest_at);
     finding->doubt = all->inferred ? "the trace does not say who takes part; names and times tell"
-                                   : doubt_about_run(model, model->overview.source.scopes);
+                                   : doubt_about_scopes(model);
     /* With the work spread evenly, all would arrive earlier by the mean wait. */
     rule_context_set_gain(rule_context, finding, GAIN_TIME, time / all->participants / teams);
     describe(rule_context, place, few, time, awaits, finding);

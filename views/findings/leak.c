@@ -1,12 +1,11 @@
 /* A buffer that is never freed, and is not in use until the end. */
+#include "store/evidence.h"
 #include "views/findings/idle_end.h"
 
 /* A profiler that records a window of the run leaves live whatever the program still needs. */
 static bool shows_the_end(const struct model *model)
 {
-    const struct source *source = &model->overview.source;
-    if (source->cut ||
-        (source->allocations != EVIDENCE_ALL && source->allocations != EVIDENCE_TOTALS))
+    if (trace_is_cut(model) || !trace_counts_every_allocation(model))
         return false;
     vec_each (const struct buffer, buffer, &model->buffers)
         if (buffer->kind == BUFFER_HELD_BEFORE)
@@ -82,7 +81,7 @@ static void examine_leftover(struct rule_context *rule_context, buffer_id id)
     if (buffer->access_evidence != EVIDENCE_ALL) {
         /* Where frees are paired by guess, only a stack with lines tells whose block is left. */
         if (rule_context->model->sites.items[buffer->place].line ||
-            !rule_context->model->overview.source.lifetimes_assumed)
+            !trace_assumes_lifetimes(rule_context->model))
             add_without_last_use(rule_context, id);
         return;
     }

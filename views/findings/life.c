@@ -1,5 +1,7 @@
 #include "views/findings/life.h"
 
+#include "store/evidence.h"
+
 enum {
     MOST_STAYS = 1 << 14
 };
@@ -28,7 +30,7 @@ struct life life_read(struct store *store, buffer_id buffer)
     const struct model *model = store_model(store);
     const struct buffer *row = &model->buffers.items[buffer];
     struct life life = {.buffer = buffer};
-    if (!source_shows_use(&model->overview.source) || row->access_evidence < EVIDENCE_STATIC ||
+    if (!trace_shows_use(model) || !evidence_has_events(row->access_evidence) ||
         (!row->reads && !row->writes))
         return life;
 

@@ -1,5 +1,6 @@
 /* A scope in a loop that reads nothing that the loop writes, and rewrites the same data. */
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/findings/rule.h"
 
 enum {
@@ -87,7 +88,7 @@ static void add(struct rule_context *rule_context, context_id id, buffer_id rewr
 static void examine(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
-    if (!model->overview.source.addresses || model->overview.source.accesses != EVIDENCE_ALL)
+    if (!trace_has_addresses(model) || !trace_has_every_access(model))
         return;
     struct verdict *verdicts = NEW_ARRAY(struct verdict, model->contexts.count);
     vec_each (const struct pattern, pattern, &model->patterns)

@@ -1,4 +1,5 @@
 /* Two buffers that are live together but never in use together. */
+#include "store/evidence.h"
 #include "views/findings/statement.h"
 
 enum {
@@ -81,7 +82,7 @@ static void add_pair(struct rule_context *rule_context, const struct candidate *
     finding->doubt = doubt_about_order(rule_context, guest->buffer);
     if (!finding->doubt)
         finding->doubt = doubt_about_order(rule_context, host->buffer);
-    finding->minor = finding->minor || evidence_skips_accesses(model->overview.source.accesses);
+    finding->minor = finding->minor || trace_has_first_visits_only(model);
     vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
     rule_context_weigh_absences(rule_context, finding);
     bytes_printf(&finding->message,

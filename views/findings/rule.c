@@ -1,5 +1,6 @@
 #include "views/findings/rule.h"
 
+#include "store/evidence.h"
 #include "views/findings/what_if.h"
 
 struct finding *rule_context_add(struct rule_context *rule_context, enum finding_kind kind,
@@ -67,9 +68,7 @@ void rule_context_weigh_absences(const struct rule_context *rule_context, struct
 
 bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain_unit unit)
 {
-    const struct source *source = &rule_context->model->overview.source;
-    return source->accesses == EVIDENCE_STATIC && source->addresses &&
-           rule_context->totals[unit] == UNKNOWN;
+    return trace_is_extracted(rule_context->model) && rule_context->totals[unit] == UNKNOWN;
 }
 
 bool rule_context_may_lower_peak(const struct rule_context *rule_context, buffer_id buffer)
@@ -103,6 +102,16 @@ const char *doubt_about_run(const struct model *model, enum evidence evidence)
     if (model->overview.source.lifetimes_assumed)
         return "the trace does not say which block a free ends";
     return NULL;
+}
+
+const char *doubt_about_scopes(const struct model *model)
+{
+    return doubt_about_run(model, model->overview.source.scopes);
+}
+
+const char *doubt_about_allocations(const struct model *model)
+{
+    return doubt_about_run(model, model->overview.source.allocations);
 }
 
 const char *doubt_about_accesses(const struct model *model, buffer_id buffer)

@@ -63,6 +63,8 @@ bool rule_context_may_lower_peak(const struct rule_context *rule_context, buffer
 
 /* Why the source may have missed scopes, allocations or accesses by the program itself, or NULL. */
 const char *doubt_about_run(const struct model *model, enum evidence evidence);
+const char *doubt_about_scopes(const struct model *model);
+const char *doubt_about_allocations(const struct model *model);
 
 /* Why the source may have missed any access to a buffer, or NULL. */
 const char *doubt_about_accesses(const struct model *model, buffer_id buffer);

@@ -1,4 +1,5 @@
 /* The names and sentences that all findings share. */
+#include "store/evidence.h"
 #include "views/findings/rule.h"
 
 const char *finding_kind_name(enum finding_kind kind)
@@ -36,7 +37,7 @@ struct label finding_gain_label(const struct model *model, const struct finding 
     case GAIN_TRAFFIC_BYTES:
         return label_printf("%s traffic", number_size(finding->gain).text);
     case GAIN_TIME:
-        return model->overview.source.clock == CLOCK_INSTRUCTIONS
+        return trace_clock_counts_instructions(model)
                    ? label_printf("%s instr.", number_compact(finding->gain).text)
                    : label_time(model, finding->gain);
     default:

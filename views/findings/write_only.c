@@ -1,4 +1,5 @@
 /* A buffer that is written and never read, and is no declared output. */
+#include "store/evidence.h"
 #include "views/findings/rule.h"
 
 static bool declares_outputs(const struct model *model)
@@ -22,8 +23,8 @@ static void examine_life(struct rule_context *rule_context, const struct life *l
     finding->doubt = doubt_about_accesses(model, life->buffer);
     /* A static trace shows a kernel without the caller that reads its results. */
     finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence) ||
-                     (buffer->access_evidence == EVIDENCE_STATIC &&
-                      !model->overview.source.addresses && !declares_outputs(model));
+                     (buffer->access_evidence == EVIDENCE_STATIC && !trace_has_addresses(model) &&
+                      !declares_outputs(model));
     const struct pattern *writer = &model->patterns.items[rule_context->uses[life->buffer].first];
     finding->other_site = writer->site;
     finding->context = writer->context;

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "store/evidence.h"
 #include "views/text/labels.h"
 
 /* The kernel and the file cache count against a limit too, and the last samples are lost. */
@@ -185,13 +186,12 @@ static void add_high_water_marks(struct gathering *gathering)
 
 static void find_peaks(const struct model *model, const struct query *query, struct usage *usage)
 {
-    const struct source *source = &model->overview.source;
     const struct interval range = usage_range(model, query);
-    const bool can_add = source->clock != CLOCK_NONE && !source->unaligned;
+    const bool can_add = trace_has_common_clock(model);
     if (usage->tracked.count == 1 && !query_is_ranged(query)) {
         usage->peak = model->spaces.items[usage->space].peak;
         usage->peak_at =
-            source->clock == CLOCK_NONE ? UNKNOWN : model->spaces.items[usage->space].peak_at;
+            trace_has_clock(model) ? model->spaces.items[usage->space].peak_at : UNKNOWN;
     } else if (usage->tracked.count && (can_add || usage->tracked.count == 1) &&
                usage->tracked.items[0].series.root.count) {
         const struct total_peak peak = total_peak(&usage->tracked, range);

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/panes/pane.h"
 #include "views/text/details.h"
@@ -39,9 +40,7 @@ struct buffer_list {
 
 static bool applies(const struct view *view)
 {
-    const struct overview *overview = &view->model->overview;
-    const enum evidence accesses = overview->source.accesses;
-    return overview->peak_space && (accesses == EVIDENCE_NONE || accesses == EVIDENCE_TOTALS);
+    return view->model->overview.peak_space && !trace_has_accesses(view->model);
 }
 
 static void open_pane(struct pane *pane)

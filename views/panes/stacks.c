@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/cycles/bars.h"
 #include "views/panes/pane.h"
 #include "views/text/labels.h"
@@ -23,8 +24,7 @@ static bool applies(const struct view *view)
 {
     /* Instructions alone would make one plain bar. */
     const enum stack_basis basis = stacks_basis(view->model);
-    return basis == BASIS_TIMED ? view->model->overview.source.clock == CLOCK_NS
-                                : basis != BASIS_NONE;
+    return basis == BASIS_TIMED ? trace_has_real_time(view->model) : basis != BASIS_NONE;
 }
 
 /* Counters and simulators give no timeline worth starting on. */

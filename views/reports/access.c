@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
@@ -166,7 +167,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[FILE_NAME] = value_string(model, site->file);
     values[LINE] = value_line(site->line);
     values[MODE] = value_text(pattern->write ? "write" : "read");
-    values[MODE].known = pattern->write || !model->overview.source.modes_unknown;
+    values[MODE].known = pattern->write || !trace_confuses_modes(model);
     values[CLASS] = value_text(access_class_name(pattern->access_class));
     values[STRIDE] = value_stride(pattern->stride);
     values[COUNT] = value_number(row->count);
@@ -179,7 +180,7 @@ static void build(struct store *store, const struct query *query, struct table *
 {
     const access_rows rows = access_compute(store, query);
     table_set_columns(table, columns, COUNT_OF(columns));
-    if (table->model->overview.source.accesses == EVIDENCE_STATIC)
+    if (trace_is_static(table->model))
         table->columns[SCOPE].title = "scope";
     table->rows = rows.items;
     table->row_count = rows.count;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
@@ -12,11 +13,10 @@ struct buffer_row buffer_figures(const struct model *model, buffer_id id)
     const struct buffer *buffer = &model->buffers.items[id];
     const enum evidence evidence = buffer->access_evidence;
     const bool is_allocated = buffer->kind == BUFFER_ALLOCATED;
-    const bool has_counts = evidence != EVIDENCE_NONE && evidence != EVIDENCE_TOTALS;
+    const bool has_counts = evidence_has_events(evidence);
     const bool has_bytes = evidence == EVIDENCE_ALL || evidence == EVIDENCE_TOTALS ||
-                           (evidence == EVIDENCE_STATIC && model->overview.source.addresses);
-    const bool has_ratio =
-        is_allocated && buffer->life_time && source_shows_use(&model->overview.source);
+                           (evidence == EVIDENCE_STATIC && trace_has_addresses(model));
+    const bool has_ratio = is_allocated && buffer->life_time && trace_shows_use(model);
     return (struct buffer_row){
         .buffer = id,
         .minor = buffer->minor,
@@ -207,8 +207,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[BYTES] = value_number(row->bytes);
     values[READ_BYTES] = value_number(row->read_bytes);
     values[WRITTEN_BYTES] = value_number(row->written_bytes);
-    values[READS] = value_number(model->overview.source.modes_unknown ? UNKNOWN : row->reads);
-    values[WRITES] = value_number(model->overview.source.modes_unknown ? UNKNOWN : row->writes);
+    values[READS] = value_number(trace_confuses_modes(model) ? UNKNOWN : row->reads);
+    values[WRITES] = value_number(trace_confuses_modes(model) ? UNKNOWN : row->writes);
     values[USE_RATIO] = value_real(row->use_ratio);
     values[KIND] = value_text(buffer_kind_name(buffer->kind));
     values[SPACE] = value_string(model, in_heap ? space->name : 0);
@@ -225,16 +225,15 @@ static void describe(const struct table *table, size_t index, struct value *valu
 static void build(struct store *store, const struct query *query, struct table *table)
 {
     const struct model *model = table->model;
-    const struct source *source = &model->overview.source;
     const buffer_rows rows = buffers_compute(store, query);
     table_set_columns(table, columns, COUNT_OF(columns));
     if (query->live_at == LIVE_NOT_ASKED)
         table->columns[LIVE_BYTES].key = NULL;
-    if (source->allocations != EVIDENCE_STATIC)
+    if (!trace_is_static(model))
         table->columns[FORMULA].key = NULL;
     if (model->spaces.count <= 2)
         table->columns[SPACE].title = NULL;
-    if (source->addresses && source->accesses == EVIDENCE_ALL)
+    if (trace_has_addresses(model) && trace_has_every_access(model))
         table->columns[READS].title = table->columns[WRITES].title = NULL;
     table->rows = rows.items;
     table->row_count = rows.count;
@@ -243,9 +242,9 @@ static void build(struct store *store, const struct query *query, struct table *
     report_note(table, label_missing_allocations(model));
     if (rows.count == 0 && table->note.length == 0)
         report_note(table, "No buffer is live here.");
-    if (rows.count && source->allocations == EVIDENCE_SAMPLED && query->live_at == LIVE_NOT_ASKED)
+    if (rows.count && trace_has_heap_snapshots(model) && query->live_at == LIVE_NOT_ASKED)
         report_note(table, "Snapshots have no totals; --at peak shows what each buffer holds.");
-    if (rows.count && source->accesses == EVIDENCE_FIRST_VISIT)
+    if (rows.count && trace_has_first_visits_only(model))
         report_note(table,
                     "Each place is recorded once, so a buffer without accesses may still be used.");
 }

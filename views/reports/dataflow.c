@@ -1,5 +1,6 @@
 /* The edges from writers to readers. */
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
@@ -96,7 +97,7 @@ static void build(struct store *store, const struct query *query, struct table *
         report_note(table, missing ? missing : "Nothing that is written here is read here.");
     if (approximate)
         report_note(table,
-                    model->overview.source.addresses
+                    trace_has_addresses(model)
                         ? "Some edges are approximate: their accesses are known only by their "
                           "bounds, or outgrew the importer's budget."
                         : "Without addresses, edges go by whole buffers, so some may not exist.");

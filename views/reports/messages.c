@@ -1,6 +1,7 @@
 #include "views/reports/messages.h"
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/reports/report.h"
 
@@ -106,7 +107,7 @@ static void build(struct store *store, const struct query *query, struct table *
     const char *missing = messages_missing(table->model);
     if (rows.count == 0)
         report_note(table, missing ? missing : "No message is sent here.");
-    else if (query_is_ranged(query) && table->model->overview.source.unaligned)
+    else if (query_is_ranged(query) && !trace_has_common_clock(table->model))
         report_note(table, "The ranks' clocks are not aligned, so the range differs among them.");
 }
 

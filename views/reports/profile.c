@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/data/branches.h"
 #include "views/data/counts.h"
 
@@ -244,7 +245,7 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             row.calls = row.iterations = UNKNOWN;
         else
             row.samples = row.inclusive_samples = UNKNOWN;
-        if (profiler->event && profiler->model->overview.source.counts_calls)
+        if (profiler->event && trace_counts_calls(profiler->model))
             row.calls = row.self;
         if (site->caller)
             row.calls = UNKNOWN;

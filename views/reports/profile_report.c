@@ -1,5 +1,6 @@
 /* The profile as a table. */
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/reports/profile.h"
 #include "views/reports/report.h"
 
@@ -64,34 +65,34 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[MEAN] = value_number(row->mean);
     values[MOST] = value_number(row->most);
     values[SLOWEST_RANK] = value_number(row->slowest_rank);
-    values[ESTIMATED] = value_flag(source_estimates_calls(&table->model->overview.source));
+    values[ESTIMATED] = value_flag(trace_estimates_calls(table->model));
     values[FORMULA] = value_string(table->model, site->formula);
     values[SHARE] = value_real(row->share);
 }
 
 static void explain(const struct profile *profile, struct table *table)
 {
-    const struct source *source = &table->model->overview.source;
     if (profile->rows.count == 0)
         report_note(table, "No scopes or samples here.");
-    else if (source_estimates_calls(source))
+    else if (trace_estimates_calls(table->model))
         report_note(table,
                     "Calls are estimates, from those seen in bursts. Rare ones may be missing.");
-    else if (source->counts_calls)
+    else if (trace_counts_calls(table->model))
         report_note(table, "Every call was counted, and none was timed.");
     else if (profile->event)
         report_note(table, "Inclusive and self are the samples' weights. --event chooses others.");
-    else if (source->scopes == EVIDENCE_STATIC && source->addresses)
+    else if (trace_is_extracted(table->model))
         report_note(table, "Each branch counts as taken, and a loop of unknown trips as run once.");
-    else if (source->scopes == EVIDENCE_FIRST_VISIT || source->scopes == EVIDENCE_STATIC)
+    else if (trace_has_first_visits_only(table->model) || trace_is_static(table->model))
         report_note(table,
                     "Each place is recorded once, so these figures show structure, not work.");
-    if (source->callers_only && profile->rows.count)
+    if (trace_times_only_waits(table->model) && profile->rows.count)
         report_note(table,
                     "A function has only the time of the MPI calls, waits and I/O beneath it.");
-    if (!profile->event && source->clock != CLOCK_NS && profile->rows.count)
-        report_note(table,
-                    label_printf("Inclusive and self count %s.", clock_name(source->clock)).text);
+    if (!profile->event && !trace_has_real_time(table->model) && profile->rows.count)
+        report_note(
+            table,
+            label_printf("Inclusive and self count %s.", trace_clock_name(table->model)).text);
 }
 
 /* The samples' weights are calls, so `self` only repeats them, as do the samples of exact ones. */
@@ -105,11 +106,10 @@ static void title_as_calls(struct column *shown, bool estimated)
 
 static void build(struct store *store, const struct query *query, struct table *table)
 {
-    const struct source *source = &store_model(store)->overview.source;
     struct profile profile = profile_compute(store, query, true);
     table_set_columns(table, columns, COUNT_OF(columns));
-    if (source->counts_calls) {
-        title_as_calls(table->columns, source_estimates_calls(source));
+    if (trace_counts_calls(store_model(store))) {
+        title_as_calls(table->columns, trace_estimates_calls(store_model(store)));
         profile_sort_by_self(&profile);
     } else {
         table->columns[ESTIMATED].key = NULL;
@@ -121,7 +121,7 @@ static void build(struct store *store, const struct query *query, struct table *
         if (profile.event && columns[column].type == COLUMN_TIME)
             table->columns[column].type = COLUMN_AMOUNT;
     }
-    if (source->scopes != EVIDENCE_STATIC)
+    if (!trace_is_static(store_model(store)))
         table->columns[FORMULA].key = NULL;
     if (!profile.has_shares)
         table->columns[SHARE].key = NULL;

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/memory/diagnosis.h"
 #include "views/reports/messages.h"
 #include "views/reports/report.h"
@@ -75,17 +76,15 @@ static void describe_memory(const struct table *table, struct value *values)
 {
     const struct model *model = table->model;
     const struct overview *overview = &model->overview;
-    const struct source *source = &overview->source;
     const struct space *space = &model->spaces.items[overview->peak_space];
-    const bool has_accesses =
-        source->accesses != EVIDENCE_NONE && source->accesses != EVIDENCE_TOTALS;
-    values[ALLOCATIONS] = number_if(source->allocations != EVIDENCE_NONE, overview->allocations);
+    const bool has_accesses = trace_has_accesses(model);
+    values[ALLOCATIONS] = number_if(trace_has_allocations(model), overview->allocations);
     values[ACCESSES] = number_if(has_accesses, count_add(overview->reads, overview->writes));
-    values[READS] = number_if(has_accesses && !source->modes_unknown, overview->reads);
-    values[WRITES] = number_if(has_accesses && !source->modes_unknown, overview->writes);
+    values[READS] = number_if(has_accesses && !trace_confuses_modes(model), overview->reads);
+    values[WRITES] = number_if(has_accesses && !trace_confuses_modes(model), overview->writes);
     values[PEAK_BYTES] = value_number(space->peak);
     values[PEAK_SPACE] = value_text(((const struct label *)table->rows)->text);
-    values[PEAK_TIME] = number_if(overview->peak_space && source->clock != CLOCK_NONE,
+    values[PEAK_TIME] = number_if(overview->peak_space && trace_has_clock(model),
                                   model_time(model, space->peak_at));
     values[LOWEST_PEAK] = value_number(summary_lowest_peak(model));
     values[USE_RATIO] = value_real(overview->median_use_ratio);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/findings/bundle.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/usage.h"
@@ -96,11 +97,11 @@ static void describe_trace(struct page *page, const struct model *model)
     end_line(page);
 
     page->heading = "holds";
-    if (overview->source.clock != CLOCK_NONE && overview->source.clock != CLOCK_ACCESSES)
+    if (trace_has_clock(model) && !trace_clock_counts_accesses(model))
         add_part(page, "", slice_of(label_time(model, model_time(model, overview->end)).text));
     add_count(page, overview->tracks, "track", "tracks");
     add_count(page, overview->scopes, "scope", "scopes");
-    if (overview->source.counts_calls)
+    if (trace_counts_calls(model))
         add_count(page, overview->samples, "counted call", "counted calls");
     else
         add_count(page, overview->samples, "sample", "samples");
@@ -164,16 +165,15 @@ static void describe_limit(struct page *page, struct store *store)
 
 static void add_work_heading(struct page *page, const struct model *model, string_id event)
 {
-    const struct source *source = &model->overview.source;
-    if (source->counts_calls)
+    if (trace_counts_calls(model))
         bytes_printf(&page->line,
-                     "most calls%s:", source_estimates_calls(source) ? ", estimated" : "");
+                     "most calls%s:", trace_estimates_calls(model) ? ", estimated" : "");
     else if (event)
         bytes_printf(&page->line,
                      "most samples of %s, leaving out callees:", model_string(model, event));
     else
         bytes_printf(&page->line, "most %s, leaving out inner scopes%s:",
-                     source->clock == CLOCK_NS ? "time" : clock_name(source->clock),
+                     trace_has_real_time(model) ? "time" : trace_clock_name(model),
                      model->overview.tracks > 1 ? ", over all tracks" : "");
     end_line(page);
 }
@@ -181,14 +181,13 @@ static void add_work_heading(struct page *page, const struct model *model, strin
 static void describe_time(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
-    const struct source *source = &model->overview.source;
     struct profile profile = profile_compute(store, &QUERY_EVERYTHING, false);
     profile_sort_by_self(&profile);
     double total = 0;
     vec_each (const struct profile_row, row, &profile.rows)
         total += row->ranks_last || row->timed_self == UNKNOWN ? 0 : (double)row->timed_self;
 
-    const bool timed = source->clock == CLOCK_NS && !profile.event;
+    const bool timed = trace_has_real_time(model) && !profile.event;
     page->heading = timed ? "time" : "work";
     if (total > 0)
         add_work_heading(page, model, profile.event);
@@ -197,7 +196,7 @@ static void describe_time(struct page *page, struct store *store)
         const uint64_t self = row->timed_self;
         if (row->ranks_last || self == 0 || self == UNKNOWN)
             break;
-        const uint64_t count = profile.event && !source->counts_calls ? row->samples : self;
+        const uint64_t count = profile.event && !trace_counts_calls(model) ? row->samples : self;
         add_entry(page, 100 * (double)self / total,
                   (timed ? number_duration(self) : number_grouped(count)).text,
                   label_scope(model, row->site).text, label_location(model, row->site).text);
@@ -233,7 +232,7 @@ static void describe_memory(struct page *page, struct store *store)
     }
     bytes_printf(&page->line, "peak %s (%s bytes) in %s", number_size(space->peak).text,
                  number_grouped(space->peak).text, label_space(model, overview->peak_space).text);
-    if (overview->source.clock != CLOCK_NONE)
+    if (trace_has_clock(model))
         bytes_printf(&page->line, ", after %s",
                      label_time(model, model_time(model, space->peak_at)).text);
     end_line(page);
@@ -247,7 +246,7 @@ static void describe_memory(struct page *page, struct store *store)
     if (!isnan(overview->median_use_ratio))
         bytes_printf(&page->line, "the median block is in use for %s of its life%s",
                      number_percent(overview->median_use_ratio).text,
-                     overview->source.accesses == EVIDENCE_FIRST_VISIT ? ", by first visits" : "");
+                     trace_has_first_visits_only(model) ? ", by first visits" : "");
     end_line(page);
 }
 

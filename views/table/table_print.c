@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/table/print.h"
 #include "views/table/table.h"
 #include "views/text/labels.h"
@@ -128,8 +129,8 @@ static struct label readable(const struct table *table, size_t column, const str
     case COLUMN_BYTES:
         return number_size(value.number);
     case COLUMN_TIME:
-        return table->model->overview.source.clock == CLOCK_NS ? number_duration(value.number)
-                                                               : number_grouped(value.number);
+        return trace_has_real_time(table->model) ? number_duration(value.number)
+                                                 : number_grouped(value.number);
     case COLUMN_STRIDE:
         return label_stride(value.stride);
     case COLUMN_PERCENT:

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/data/aggregated.h"
 #include "views/data/counts.h"
 #include "views/draw/glyphs.h"
@@ -197,7 +198,7 @@ static void add_visit(struct bytes *out, struct store *store, const struct span_
     const uint64_t start = model_time(model, visit->when.start);
     bytes_append_string(out, "\nThis visit:\n");
     bytes_printf(out, "  %-14s%s (%s)\n", "start", number_grouped(start).text,
-                 clock_name(model->overview.source.clock));
+                 trace_clock_name(model));
     add_field(out, "length", label_time(model, model_time(model, visit->when.end) - start).text);
     add_count(out, "iterations", visit->iterations);
     if (visit->folded)

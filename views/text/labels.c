@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/draw/glyphs.h"
 
@@ -244,7 +245,7 @@ struct label label_stride(int64_t stride)
 /* Within a sum the timeline has only a few of the blocks and accesses. */
 static bool has_aggregated_loops(const struct model *model)
 {
-    if (!model->overview.peak_space || model->overview.source.clock != CLOCK_NS)
+    if (!model->overview.peak_space || !trace_has_real_time(model))
         return false;
     vec_each (const struct context, context, &model->contexts)
         if (context->aggregated_calls && model->sites.items[context->site].kind == SITE_FUNCTION)
@@ -288,17 +289,16 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
 
 const char *label_missing_allocations(const struct model *model)
 {
-    const struct source *source = &model->overview.source;
     if (model->overview.peak_space)
         return NULL;
-    if (source->allocations == EVIDENCE_FIRST_VISIT)
+    if (trace_has_first_visits_only(model))
         return "The tracer saw no allocation. It misses posix_memalign, stack and global arrays.";
-    if (source->allocations == EVIDENCE_STATIC && model->overview.allocations)
+    if (trace_is_static(model) && model->overview.allocations)
         return "Some sizes depend on the input, so there is no peak. `extract --set` gives them "
                "values.";
-    if (source->allocations != EVIDENCE_NONE)
+    if (trace_has_allocations(model))
         return "This run made no allocation.";
-    if (source->accesses == EVIDENCE_ALL)
+    if (trace_has_every_access(model))
         return "This trace has no allocations, so address regions stand in for buffers. "
                "`catscope record --mode lackey` adds them.";
     return "This trace has no allocations. heaptrack records them, and so can Lackey, Score-P, "
@@ -329,7 +329,7 @@ const char *label_missing_classes(const struct model *model)
     const struct source *source = &model->overview.source;
     if (source->accesses == EVIDENCE_SAMPLED)
         return "No classes: they need successive addresses, and these are sampled.";
-    if (source->accesses == EVIDENCE_STATIC || source->addresses)
+    if (trace_is_static(model) || trace_has_addresses(model))
         return NULL;
     return "No classes: this trace has no addresses. A Valgrind Lackey log has them.";
 }

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "store/evidence.h"
 #include "views/reports/profile.h"
 #include "views/text/labels.h"
 
@@ -152,7 +153,7 @@ static void expand_tabs(struct slice text, struct bytes *out)
 
 static void draw_figure(const struct model *model, const struct source_row *row, struct area line)
 {
-    const bool timed = model->overview.source.clock == CLOCK_NS && model->overview.scopes;
+    const bool timed = trace_has_real_time(model) && model->overview.scopes;
     if (row->way) {
         draw_before(line, 2 * FIGURE_WIDTH, 0, INK_READ, label_way(model, row).text);
         return;

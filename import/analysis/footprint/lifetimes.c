@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "import/analysis/footprint/lives.h"
 #include "import/analysis/memory.h"
+#include "store/evidence.h"
 
 /* Sorted by space, then sequence. A rank of 0 begins the need for a block, and 1 ends it. */
 struct need_record {

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "store/cursor.h"
+#include "store/evidence.h"
 
 /* The format counts microseconds. A tick of any other clock than ns passes for a nanosecond. */
 static void append_time(struct bytes *out, const char *key, uint64_t ticks)
@@ -247,7 +248,7 @@ static void write_series(struct chrome_writer *writer, struct series_key key)
 static bool can_be_shown(struct export_job *job)
 {
     const struct overview *overview = &job->model->overview;
-    if (overview->source.clock == CLOCK_NONE)
+    if (!trace_has_clock(job->model))
         return error_set(job->error, "this trace has no clock, so no timeline; try --to folded");
     if (overview->samples && !overview->scopes && !overview->peak_space)
         return error_set(job->error, "this trace has only samples; try --to folded");
@@ -255,9 +256,9 @@ static bool can_be_shown(struct export_job *job)
         return error_set(job->error, "this trace has only accesses; try --to din");
     if (overview->samples)
         export_notice(job, "the samples are left out; --to folded writes them");
-    if (overview->source.clock != CLOCK_NS)
+    if (!trace_has_real_time(job->model))
         export_notice(job, "this trace's clock counts %s; each is written as a nanosecond",
-                      clock_name(overview->source.clock));
+                      trace_clock_name(job->model));
     return true;
 }
 
@@ -273,7 +274,7 @@ static void write_trace(struct export_job *job)
         write_series(&writer, root->key);
     chrome_write_memory(&writer);
     bytes_printf(&job->text, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"clock\":\"%s\"}}\n",
-                 clock_name(job->model->overview.source.clock));
+                 trace_clock_name(job->model));
     bytes_free(&writer.name);
     bytes_free(&writer.note);
 }

@@ -1,3 +1,4 @@
+#include "store/evidence.h"
 #include "views/data/aggregated.h"
 #include "views/panes/access/access.h"
 #include "views/text/labels.h"
@@ -140,10 +141,10 @@ static void draw_plot(const struct access_list *access, struct area area)
     int x = draw_within(area, 1, 0, area.width / 2, INK_HEADING,
                         label_buffer_within(model, buffer, area.width / 2).text);
     x = draw_text(area, x, 0, INK_FAINT,
-                  model->overview.source.addresses ? ": offset over time" : ": accesses over time");
+                  trace_has_addresses(model) ? ": offset over time" : ": accesses over time");
     if (memchr(is_spread, true, (size_t)axis.columns))
         draw_text(area, x, 0, INK_FAINT, "; r w x at some time in a sum");
-    if (model->overview.source.addresses) {
+    if (trace_has_addresses(model)) {
         draw_before(area, PLOT_MARGIN - 2, 1, INK_FAINT,
                     number_size_compact(model->buffers.items[buffer].largest).text);
         draw_before(area, PLOT_MARGIN - 2, plot.height, INK_FAINT, "0");
@@ -169,7 +170,7 @@ void access_draw(struct pane *pane, struct area area)
         return;
     }
     int plot_height =
-        access->model->overview.source.addresses ? MIN(area.height * 2 / 5, OFFSET_BANDS / 2) : 3;
+        trace_has_addresses(access->model) ? MIN(area.height * 2 / 5, OFFSET_BANDS / 2) : 3;
     if (area.height < LOWEST_WITH_PLOT)
         plot_height = 0;
     const struct area rows = area_rows(area, 1, area.height - 1 - plot_height);

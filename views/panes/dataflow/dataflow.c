@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/text/details.h"
 #include "views/text/labels.h"
 
@@ -264,9 +265,8 @@ static void describe(struct pane *pane, struct status *status)
         bytes_append_string(line, use.write_is_read ? "" : ", never read");
     }
     if (use.carried)
-        bytes_append_string(line, model->overview.source.addresses
-                                      ? "; carried by the loop"
-                                      : "; perhaps carried by the loop");
+        bytes_append_string(line, trace_has_addresses(model) ? "; carried by the loop"
+                                                             : "; perhaps carried by the loop");
 }
 
 static void details(struct pane *pane, struct bytes *out)

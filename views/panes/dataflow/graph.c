@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/panes/dataflow/dataflow.h"
 #include "views/text/labels.h"
 
@@ -115,9 +116,9 @@ static struct flow_use *last_use_of(struct dataflow *dataflow, buffer_id buffer)
 
 static bool may_be_read(const struct builder *builder, const struct pattern *write)
 {
-    const struct source *source = &builder->model->overview.source;
     const struct buffer *buffer = &builder->model->buffers.items[write->buffer];
-    if (source->accesses != EVIDENCE_ALL || source->cut || buffer->output || buffer->unseen)
+    if (!trace_has_every_access(builder->model) || trace_is_cut(builder->model) || buffer->output ||
+        buffer->unseen)
         return true;
     /* Where only bounds are known, a later write hides this one though it may leave it alone. */
     if (buffer->reads && map_get(&builder->blurred, write->buffer))

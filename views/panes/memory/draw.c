@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/memory/endings.h"
 #include "views/panes/memory/memory.h"
@@ -182,7 +183,7 @@ void memory_draw(struct pane *pane, struct area area)
     const int wanted = (int)MIN(pane->list.count, (size_t)area.height) + 2;
     int chart_height = MIN(MAX(area.height - wanted, area.height / 3), area.height / 2 + 3);
     if (chart_height < LEAST_CHART_HEIGHT || area.height < LEAST_CHART_HEIGHT + LEAST_LIST_HEIGHT ||
-        pane->view->model->overview.source.clock == CLOCK_NONE)
+        !trace_has_clock(pane->view->model))
         chart_height = 0;
     const struct area rows =
         area_rows(area, 1, area.height - 1 - chart_height - (chart_height > 0));

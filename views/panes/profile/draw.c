@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "store/evidence.h"
 #include "views/panes/profile/profile.h"
 #include "views/text/labels.h"
 
@@ -15,12 +16,11 @@ enum {
 /* "1.25 ms"; "~1.25 ms" if it is rough or an estimate; "?" if nothing of it is known. */
 static struct label label_amount(const struct call_tree *calls, struct amount amount)
 {
-    const struct source *source = &calls->model->overview.source;
     if (!amount_is_known(amount))
         return label_printf("?");
-    const bool timed = source->clock == CLOCK_NS && !calls->flat.event;
+    const bool timed = trace_has_real_time(calls->model) && !calls->flat.event;
     return label_printf(
-        "%s%.32s", amount.is_approximate || source_estimates_calls(source) ? "~" : "",
+        "%s%.32s", amount.is_approximate || trace_estimates_calls(calls->model) ? "~" : "",
         (timed ? number_duration(amount.value) : number_compact(amount.value)).text);
 }
 
@@ -45,7 +45,7 @@ static bool shows_ranks(const struct call_tree *calls)
 /* Where calls are all that was counted, `self` has them already. */
 static bool is_counted(const struct call_tree *calls)
 {
-    return calls->model->overview.source.counts_calls;
+    return trace_counts_calls(calls->model);
 }
 
 static void draw_heading(const struct call_tree *calls, struct area line)
@@ -73,7 +73,7 @@ static void draw_heading(const struct call_tree *calls, struct area line)
     }
     const int x =
         draw_text(line, figures.x + (figures.x > 1 ? 2 : 0), 0, INK_HEADING, shapes[calls->shape]);
-    const bool estimated = source_estimates_calls(&calls->model->overview.source);
+    const bool estimated = trace_estimates_calls(calls->model);
     draw_text(line, x, 0, INK_FAINT,
               label_printf(" by %s%s%s%s%.40s", orders[calls->order],
                            calls->reversed ? ", reversed" : "", calls->flat.event ? ", " : "",

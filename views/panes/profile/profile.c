@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/evidence.h"
 #include "views/text/details.h"
 #include "views/text/labels.h"
 
@@ -128,7 +129,7 @@ static bool act_on_flame(struct call_tree *calls, enum action action)
 static void sort_by_next(struct call_tree *calls)
 {
     calls->order = (calls->order + 1) % PROFILE_ORDER_COUNT;
-    if (calls->order == PROFILE_BY_CALLS && calls->model->overview.source.counts_calls)
+    if (calls->order == PROFILE_BY_CALLS && trace_counts_calls(calls->model))
         calls->order++;
     if (calls->order == PROFILE_BY_SPREAD && (calls->shape != SHAPE_FLAT || !calls->flat.ranks))
         calls->order++;
@@ -184,14 +185,13 @@ static struct label time_in_words(const struct model *model, struct amount time)
 
 static struct label count_in_words(const struct call_tree *calls, const struct call_node *node)
 {
-    const struct source *source = &calls->model->overview.source;
     if (node->calls == UNKNOWN)
         return label_printf("calls not counted");
-    if (!source->counts_calls)
+    if (!trace_counts_calls(calls->model))
         return calls->flat.event ? number_counted(node->calls, "sample", "samples")
                                  : number_counted(node->calls, "call", "calls");
     const uint64_t count = (calls->shape == SHAPE_BOTTOM_UP ? node->total : node->self).value;
-    return label_printf("%s%s", source_estimates_calls(source) ? "about " : "",
+    return label_printf("%s%s", trace_estimates_calls(calls->model) ? "about " : "",
                         number_counted(count, "call", "calls").text);
 }
 

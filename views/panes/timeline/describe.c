@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "store/evidence.h"
 #include "views/data/aggregated.h"
 #include "views/data/counts.h"
 #include "views/panes/timeline/timeline.h"
@@ -26,7 +27,7 @@ static bool describe_link(const struct timeline *timeline, bool outgoing, struct
                      model_string(model, model->tracks.items[link.other_track].name));
     if (!link.other_track)
         bytes_append_string(line, ", other end not recorded");
-    else if (!model->overview.source.unaligned)
+    else if (trace_has_common_clock(model))
         bytes_printf(line, ", %s %s",
                      length_of(model, (struct interval){MIN(link.other_at, link.when.start),
                                                         MAX(link.other_at, link.when.start)})
@@ -38,8 +39,8 @@ static bool describe_link(const struct timeline *timeline, bool outgoing, struct
 static void append_visits(const struct model *model, const struct span_item *span,
                           struct bytes *line)
 {
-    const bool is_timed = span->total != UNKNOWN || span->when.end > span->when.start ||
-                          model->overview.source.clock != CLOCK_NS;
+    const bool is_timed =
+        span->total != UNKNOWN || span->when.end > span->when.start || !trace_has_real_time(model);
     bytes_printf(line, "  %s", is_timed ? length_of(model, span->when).text : "not timed");
     if (span->iterations != UNKNOWN)
         bytes_printf(line, "  %s%s",
@@ -176,7 +177,7 @@ void timeline_describe(struct pane *pane, struct status *status)
 {
     const struct timeline *timeline = pane->state;
     const struct timeline_row *row = timeline_row(timeline);
-    if (timeline->model->overview.source.clock == CLOCK_NONE)
+    if (!trace_has_clock(timeline->model))
         return;
     if (timeline->visit.found)
         describe_visit(timeline, status);

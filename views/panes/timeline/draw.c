@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "store/evidence.h"
 #include "views/panes/timeline/timeline.h"
 #include "views/text/labels.h"
 
@@ -179,7 +180,7 @@ static void draw_rows(struct timeline *timeline, struct area area, int margin)
 void timeline_draw(struct pane *pane, struct area area)
 {
     struct timeline *timeline = pane->state;
-    if (timeline->model->overview.source.clock == CLOCK_NONE) {
+    if (!trace_has_clock(timeline->model)) {
         pane_draw_empty(area, "This trace has totals, but no time or order to draw them over. "
                               "The profile or the buffers pane shows what it has.");
         return;

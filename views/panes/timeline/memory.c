@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/data/aggregated.h"
 #include "views/data/counts.h"
 #include "views/panes/timeline/timeline.h"
@@ -220,7 +221,7 @@ void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *ro
             : number_size_compact(timeline->at_peak ? row->live_bytes : buffer_size(buffer)).text);
 
     const struct area plot = area_columns(line, margin, line.width);
-    if (buffer->access_evidence >= EVIDENCE_STATIC && timeline->model->patterns.count > 1)
+    if (evidence_has_events(buffer->access_evidence) && timeline->model->patterns.count > 1)
         draw_uses(timeline, row->buffer, plot);
     else
         draw_live_bytes(timeline, row->buffer, plot);

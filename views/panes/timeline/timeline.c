@@ -1,6 +1,7 @@
 #include "views/panes/timeline/timeline.h"
 
 #include "base/alloc.h"
+#include "store/evidence.h"
 #include "views/reports/profile.h"
 #include "views/text/labels.h"
 
@@ -18,8 +19,7 @@ static void start_at_main(struct timeline *timeline)
          id++) {
         if (model_context_site(model, id)->name != name || !timeline_go_to_context(timeline, id, 0))
             continue;
-        if (timeline->visit.kind == SERIES_SPANS &&
-            model->overview.source.clock == CLOCK_INSTRUCTIONS)
+        if (timeline->visit.kind == SERIES_SPANS && trace_clock_counts_instructions(model))
             timeline->view->window = window_around(timeline->visit.span.when, timeline->bounds);
         timeline->track_list.top = timeline->visit.depth;
         return;
