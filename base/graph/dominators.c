@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 
-static uint32_t common_dominator(const struct flow_dominators *dominators, uint32_t a, uint32_t b)
+static uint32_t common_dominator(const struct cfg_dominators *dominators, uint32_t a, uint32_t b)
 {
     while (a != b) {
         if (dominators->order.rank[a] > dominators->order.rank[b])
@@ -15,23 +15,23 @@ static uint32_t common_dominator(const struct flow_dominators *dominators, uint3
 }
 
 /* What dominates all those predecessors of `node` that are in the tree so far. */
-static uint32_t above_predecessors(const struct flow_graph *graph,
-                                   const struct flow_dominators *dominators, uint32_t node)
+static uint32_t above_predecessors(const struct cfg *graph, const struct cfg_dominators *dominators,
+                                   uint32_t node)
 {
-    uint32_t common = FLOW_NONE;
+    uint32_t common = CFG_NONE;
     vec_each (const uint32_t, edge, &graph->nodes.items[node].in) {
         const uint32_t before = graph->edges.items[*edge].from;
-        if (dominators->parent[before] == FLOW_NONE && dominators->order.rank[before] != 0)
+        if (dominators->parent[before] == CFG_NONE && dominators->order.rank[before] != 0)
             continue;
-        common = common == FLOW_NONE ? before : common_dominator(dominators, common, before);
+        common = common == CFG_NONE ? before : common_dominator(dominators, common, before);
     }
     return common;
 }
 
 /* Numbers the tree so that each subtree is a range. Parents precede children in the order. */
-static void number_subtrees(struct flow_dominators *dominators, size_t node_count)
+static void number_subtrees(struct cfg_dominators *dominators, size_t node_count)
 {
-    const struct flow_order *order = &dominators->order;
+    const struct cfg_order *order = &dominators->order;
     for (uint32_t rank = order->count; rank-- > 0;) {
         const uint32_t node = order->nodes[rank];
         dominators->size[node]++;
@@ -48,17 +48,17 @@ static void number_subtrees(struct flow_dominators *dominators, size_t node_coun
     free(taken);
 }
 
-struct flow_dominators flow_dominators_of(const struct flow_graph *graph)
+struct cfg_dominators cfg_dominators_of(const struct cfg *graph)
 {
     const size_t node_count = graph->nodes.count;
-    struct flow_dominators dominators = {
-        .order = flow_order_of(graph),
+    struct cfg_dominators dominators = {
+        .order = cfg_order_of(graph),
         .parent = NEW_ARRAY(uint32_t, node_count),
         .first = NEW_ARRAY(uint32_t, node_count),
         .size = NEW_ARRAY(uint32_t, node_count),
     };
     for (size_t node = 0; node < node_count; node++)
-        dominators.parent[node] = FLOW_NONE;
+        dominators.parent[node] = CFG_NONE;
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t rank = 1; rank < dominators.order.count; rank++) {
@@ -72,17 +72,17 @@ struct flow_dominators flow_dominators_of(const struct flow_graph *graph)
     return dominators;
 }
 
-bool flow_dominates(const struct flow_dominators *dominators, uint32_t above, uint32_t below)
+bool cfg_dominates(const struct cfg_dominators *dominators, uint32_t above, uint32_t below)
 {
     return dominators->size[below] > 0 &&
            dominators->first[below] - dominators->first[above] < dominators->size[above];
 }
 
-void flow_dominators_free(struct flow_dominators *dominators)
+void cfg_dominators_free(struct cfg_dominators *dominators)
 {
-    flow_order_free(&dominators->order);
+    cfg_order_free(&dominators->order);
     free(dominators->parent);
     free(dominators->first);
     free(dominators->size);
-    *dominators = (struct flow_dominators){0};
+    *dominators = (struct cfg_dominators){0};
 }

@@ -4,18 +4,18 @@
 
 #include "base/graph/graph.h"
 
-struct flow_dominators {
-    struct flow_order order;
-    uint32_t *parent; /* by node: its nearest dominator; FLOW_NONE if it has none */
+struct cfg_dominators {
+    struct cfg_order order;
+    uint32_t *parent; /* by node: its nearest dominator; CFG_NONE if it has none */
     uint32_t *first;  /* by node: where its subtree starts in a preorder of the tree */
     uint32_t *size;   /* by node: how many it dominates, itself included; 0 if it is not reached */
 };
 
-struct flow_dominators flow_dominators_of(const struct flow_graph *graph);
+struct cfg_dominators cfg_dominators_of(const struct cfg *graph);
 
 /* A node dominates itself. False if the entry does not reach both. */
-bool flow_dominates(const struct flow_dominators *dominators, uint32_t above, uint32_t below);
+bool cfg_dominates(const struct cfg_dominators *dominators, uint32_t above, uint32_t below);
 
-void flow_dominators_free(struct flow_dominators *dominators);
+void cfg_dominators_free(struct cfg_dominators *dominators);
 
 #endif

@@ -2,25 +2,25 @@
 
 #include "base/alloc.h"
 
-uint32_t flow_add_node(struct flow_graph *graph)
+uint32_t cfg_add_node(struct cfg *graph)
 {
-    vec_push(&graph->nodes, (struct flow_node){0});
+    vec_push(&graph->nodes, (struct cfg_node){0});
     return (uint32_t)graph->nodes.count - 1;
 }
 
-uint32_t flow_add_edge(struct flow_graph *graph, uint32_t from, uint32_t to)
+uint32_t cfg_add_edge(struct cfg *graph, uint32_t from, uint32_t to)
 {
     const uint32_t edge = (uint32_t)graph->edges.count;
     vec_extend(&graph->nodes, (size_t)MAX(from, to) + 1);
-    vec_push(&graph->edges, (struct flow_edge){from, to});
+    vec_push(&graph->edges, (struct cfg_edge){from, to});
     vec_push(&graph->nodes.items[from].out, edge);
     vec_push(&graph->nodes.items[to].in, edge);
     return edge;
 }
 
-void flow_graph_free(struct flow_graph *graph)
+void cfg_free(struct cfg *graph)
 {
-    vec_each (struct flow_node, node, &graph->nodes) {
+    vec_each (struct cfg_node, node, &graph->nodes) {
         vec_free(&node->out);
         vec_free(&node->in);
     }
@@ -28,24 +28,24 @@ void flow_graph_free(struct flow_graph *graph)
     vec_free(&graph->edges);
 }
 
-/* The successor that is `index` places from the last, or FLOW_NONE when there are no more. */
-static uint32_t successor_from_last(const struct flow_graph *graph, uint32_t node, size_t index)
+/* The successor that is `index` places from the last, or CFG_NONE when there are no more. */
+static uint32_t successor_from_last(const struct cfg *graph, uint32_t node, size_t index)
 {
-    const struct flow_node *lists = &graph->nodes.items[node];
+    const struct cfg_node *lists = &graph->nodes.items[node];
     if (index >= lists->out.count)
-        return FLOW_NONE;
+        return CFG_NONE;
     return graph->edges.items[lists->out.items[lists->out.count - 1 - index]].to;
 }
 
-struct flow_order flow_order_of(const struct flow_graph *graph)
+struct cfg_order cfg_order_of(const struct cfg *graph)
 {
     const size_t node_count = graph->nodes.count;
-    struct flow_order order = {
+    struct cfg_order order = {
         .nodes = NEW_ARRAY(uint32_t, node_count),
         .rank = NEW_ARRAY(uint32_t, node_count),
     };
     for (size_t node = 0; node < node_count; node++)
-        order.rank[node] = FLOW_NONE;
+        order.rank[node] = CFG_NONE;
     if (node_count == 0)
         return order;
 
@@ -60,10 +60,10 @@ struct flow_order flow_order_of(const struct flow_graph *graph)
     while (depth > 0) {
         struct visit *top = &path[depth - 1];
         const uint32_t next = successor_from_last(graph, top->node, top->taken++);
-        if (next == FLOW_NONE) {
+        if (next == CFG_NONE) {
             order.nodes[order.count++] = top->node;
             depth--;
-        } else if (order.rank[next] == FLOW_NONE) {
+        } else if (order.rank[next] == CFG_NONE) {
             order.rank[next] = 0;
             path[depth++] = (struct visit){next, 0};
         }
@@ -73,14 +73,14 @@ struct flow_order flow_order_of(const struct flow_graph *graph)
     for (uint32_t at = 0; at < order.count; at++)
         order.rank[order.nodes[at]] = order.count - 1 - at;
     for (uint32_t node = 0; node < node_count; node++)
-        if (order.rank[node] != FLOW_NONE)
+        if (order.rank[node] != CFG_NONE)
             order.nodes[order.rank[node]] = node;
     return order;
 }
 
-void flow_order_free(struct flow_order *order)
+void cfg_order_free(struct cfg_order *order)
 {
     free(order->nodes);
     free(order->rank);
-    *order = (struct flow_order){0};
+    *order = (struct cfg_order){0};
 }

@@ -8,41 +8,41 @@
 #include "base/vec.h"
 
 /* No node, edge or loop. */
-#define FLOW_NONE UINT32_MAX
+#define CFG_NONE UINT32_MAX
 
-struct flow_edge {
+struct cfg_edge {
     uint32_t from;
     uint32_t to;
 };
 
 /* Each list holds edge numbers, in the order in which the edges were added. */
-struct flow_node {
+struct cfg_node {
     VEC(uint32_t) out;
     VEC(uint32_t) in;
 };
 
 /* A zeroed one is empty. Nodes and edges are numbered from 0, and node 0 is the entry. */
-struct flow_graph {
-    VEC(struct flow_node) nodes;
-    VEC(struct flow_edge) edges;
+struct cfg {
+    VEC(struct cfg_node) nodes;
+    VEC(struct cfg_edge) edges;
 };
 
 /* Each returns the new number. An edge adds the nodes up to its ends where they are missing. */
-uint32_t flow_add_node(struct flow_graph *graph);
-uint32_t flow_add_edge(struct flow_graph *graph, uint32_t from, uint32_t to);
+uint32_t cfg_add_node(struct cfg *graph);
+uint32_t cfg_add_edge(struct cfg *graph, uint32_t from, uint32_t to);
 
-void flow_graph_free(struct flow_graph *graph);
+void cfg_free(struct cfg *graph);
 
 /* What the entry reaches, in reverse postorder: only an edge that closes a cycle goes up. */
-struct flow_order {
+struct cfg_order {
     uint32_t count;
     uint32_t *nodes;
-    uint32_t *rank; /* by node: its place in `nodes`, or FLOW_NONE if it is not reached */
+    uint32_t *rank; /* by node: its place in `nodes`, or CFG_NONE if it is not reached */
 };
 
 /* Where there is a choice, the end of a node's earlier edge comes first, as in source text. */
-struct flow_order flow_order_of(const struct flow_graph *graph);
+struct cfg_order cfg_order_of(const struct cfg *graph);
 
-void flow_order_free(struct flow_order *order);
+void cfg_order_free(struct cfg_order *order);
 
 #endif

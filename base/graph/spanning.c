@@ -7,7 +7,7 @@ static const double ASSUMED_ITERATIONS = 10;
 static const double RARE_SHARE = 0.001;
 
 struct estimate {
-    const struct flow_graph *graph;
+    const struct cfg *graph;
     const bool *rare;
     double *weights;
     bool *settled; /* by edge: it has its weight, as an exit does from its header on */
@@ -38,30 +38,30 @@ static void distribute(struct estimate *estimate, const uint32_t *edges, size_t 
     }
 }
 
-double *flow_estimate_weights(const struct flow_graph *graph, const bool *rare)
+double *cfg_estimate_weights(const struct cfg *graph, const bool *rare)
 {
-    struct flow_dominators dominators = flow_dominators_of(graph);
-    struct flow_nest nest = flow_nest_of(graph, &dominators);
+    struct cfg_dominators dominators = cfg_dominators_of(graph);
+    struct cfg_nest nest = cfg_nest_of(graph, &dominators);
     struct estimate estimate = {graph, rare, NEW_ARRAY(double, graph->edges.count),
                                 NEW_ARRAY(bool, graph->edges.count)};
     for (uint32_t rank = 0; rank < dominators.order.count; rank++) {
         const uint32_t node = dominators.order.nodes[rank];
-        const struct flow_node *lists = &graph->nodes.items[node];
+        const struct cfg_node *lists = &graph->nodes.items[node];
         double weight = rank == 0;
         vec_each (const uint32_t, edge, &lists->in)
             if (dominators.order.rank[graph->edges.items[*edge].from] < rank)
                 weight += estimate.weights[*edge];
-        const uint32_t headed = flow_loop_headed_by(&nest, node);
-        if (headed != FLOW_NONE) {
-            const struct flow_loop *loop = &nest.loops.items[headed];
+        const uint32_t headed = cfg_loop_headed_by(&nest, node);
+        if (headed != CFG_NONE) {
+            const struct cfg_loop *loop = &nest.loops.items[headed];
             distribute(&estimate, loop->exits.items, loop->exits.count, weight);
             weight = MIN(weight * ASSUMED_ITERATIONS, 1e100);
         }
         distribute(&estimate, lists->out.items, lists->out.count, weight);
     }
     free(estimate.settled);
-    flow_nest_free(&nest);
-    flow_dominators_free(&dominators);
+    cfg_nest_free(&nest);
+    cfg_dominators_free(&dominators);
     return estimate.weights;
 }
 
@@ -89,7 +89,7 @@ static uint32_t leader_of(uint32_t *leaders, uint32_t node)
 }
 
 /* Kruskal's method. */
-bool *flow_spanning_tree(const struct flow_graph *graph, const double *weights)
+bool *cfg_spanning_tree(const struct cfg *graph, const double *weights)
 {
     VEC(struct weighed_edge) edges = {0};
     for (uint32_t edge = 0; edge < graph->edges.count; edge++)
@@ -117,18 +117,18 @@ struct balance {
     uint32_t open_edges; /* their numbers, combined by exclusive or, so that the last one shows */
 };
 
-static void settle(struct balance *balances, struct flow_edge ends, uint64_t count)
+static void settle(struct balance *balances, struct cfg_edge ends, uint64_t count)
 {
     balances[ends.from].surplus -= count;
     balances[ends.to].surplus += count;
 }
 
-bool flow_solve_counts(const struct flow_graph *graph, const bool *in_tree, uint64_t *counts)
+bool cfg_solve_counts(const struct cfg *graph, const bool *in_tree, uint64_t *counts)
 {
     struct balance *balances = NEW_ARRAY(struct balance, graph->nodes.count);
     size_t unsolved = 0;
     for (uint32_t edge = 0; edge < graph->edges.count; edge++) {
-        const struct flow_edge ends = graph->edges.items[edge];
+        const struct cfg_edge ends = graph->edges.items[edge];
         if (!in_tree[edge]) {
             settle(balances, ends, counts[edge]);
             continue;
@@ -143,7 +143,7 @@ bool flow_solve_counts(const struct flow_graph *graph, const bool *in_tree, uint
     for (uint32_t start = 0; start < graph->nodes.count; start++) {
         for (uint32_t leaf = start; balances[leaf].open_count == 1; unsolved--) {
             const uint32_t edge = balances[leaf].open_edges;
-            const struct flow_edge ends = graph->edges.items[edge];
+            const struct cfg_edge ends = graph->edges.items[edge];
             counts[edge] = ends.from == leaf ? balances[leaf].surplus : 0 - balances[leaf].surplus;
             settle(balances, ends, counts[edge]);
             balances[leaf].open_count = 0;
@@ -156,7 +156,7 @@ bool flow_solve_counts(const struct flow_graph *graph, const bool *in_tree, uint
     return unsolved == 0;
 }
 
-uint64_t flow_node_count(const struct flow_graph *graph, const uint64_t *counts, uint32_t node)
+uint64_t cfg_node_count(const struct cfg *graph, const uint64_t *counts, uint32_t node)
 {
     uint64_t count = 0;
     vec_each (const uint32_t, edge, &graph->nodes.items[node].in)

@@ -13,22 +13,22 @@
  * entered it, and the other ways of a branch share the rest equally. Edges that are `rare` (which
  * may be NULL) get a thousandth of a share. Returns a weight for each edge; the caller frees it.
  */
-double *flow_estimate_weights(const struct flow_graph *graph, const bool *rare);
+double *cfg_estimate_weights(const struct cfg *graph, const bool *rare);
 
 /*
  * Whether each edge is in a spanning forest of greatest weight, directions aside; the caller frees
  * it. Of equal edges the earlier is taken. An edge that cannot hold a counter weighs INFINITY, and
  * is left out only if such edges form a cycle.
  */
-bool *flow_spanning_tree(const struct flow_graph *graph, const double *weights);
+bool *cfg_spanning_tree(const struct cfg *graph, const double *weights);
 
 /*
  * Fills in `counts` for the edges `in_tree` from those of the others, modulo 2^64. False if the
  * former hold a cycle, and so are not determined.
  */
-bool flow_solve_counts(const struct flow_graph *graph, const bool *in_tree, uint64_t *counts);
+bool cfg_solve_counts(const struct cfg *graph, const bool *in_tree, uint64_t *counts);
 
 /* How often a node ran: the sum over the edges that enter it. */
-uint64_t flow_node_count(const struct flow_graph *graph, const uint64_t *counts, uint32_t node);
+uint64_t cfg_node_count(const struct cfg *graph, const uint64_t *counts, uint32_t node);
 
 #endif

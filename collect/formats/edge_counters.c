@@ -73,13 +73,13 @@ static bool take_function(struct slice *rest, struct counted_function *function)
         if (!take_numbers(rest, fields, COUNT_OF(fields)))
             return false;
         vec_push(&function->nodes, (struct counted_node){fields[0], fields[1], 0});
-        flow_add_node(&function->graph);
+        cfg_add_node(&function->graph);
     }
     for (uint64_t fields[4]; function->edges.count < head[3];) {
         if (!take_numbers(rest, fields, COUNT_OF(fields)) || fields[0] >= head[2] ||
             fields[1] >= head[2] || fields[2] >> 1 >= WAY_COUNT)
             return false;
-        flow_add_edge(&function->graph, (uint32_t)fields[0], (uint32_t)fields[1]);
+        cfg_add_edge(&function->graph, (uint32_t)fields[0], (uint32_t)fields[1]);
         vec_push(&function->edges,
                  (struct counted_edge){fields[2] & 1, (enum counted_way)(fields[2] >> 1),
                                        (int64_t)zigzag_decode(fields[3]), 0});
@@ -109,11 +109,11 @@ static bool solve(struct slice *rest, struct counted_unit *unit, struct counted_
         in_tree[at] = !function->edges.items[at].has_counter;
         whole = whole && (in_tree[at] || take_counter(rest, unit, &counts[at]));
     }
-    whole = whole && flow_solve_counts(&function->graph, in_tree, counts);
+    whole = whole && cfg_solve_counts(&function->graph, in_tree, counts);
     for (size_t at = 0; at < function->edges.count; at++)
         function->edges.items[at].count = counts[at];
     for (uint32_t at = 0; at < function->nodes.count; at++)
-        function->nodes.items[at].count = flow_node_count(&function->graph, counts, at);
+        function->nodes.items[at].count = cfg_node_count(&function->graph, counts, at);
     free(in_tree);
     free(counts);
     return whole;
@@ -138,7 +138,7 @@ bool counted_unit_read(struct counted_unit *unit, struct slice data)
 void counted_unit_free(struct counted_unit *unit)
 {
     vec_each (struct counted_function, function, &unit->functions) {
-        flow_graph_free(&function->graph);
+        cfg_free(&function->graph);
         vec_free(&function->nodes);
         vec_free(&function->edges);
     }

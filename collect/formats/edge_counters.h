@@ -37,7 +37,7 @@ struct counted_function {
     struct slice file;
     uint64_t line;
     bool by_blocks; /* each node but the exit has a counter, and the edges stay unknown */
-    struct flow_graph graph;
+    struct cfg graph;
     VEC(struct counted_node) nodes;
     VEC(struct counted_edge) edges;
 };

@@ -106,7 +106,7 @@ void describe_function(struct function *function, uint32_t module, struct skelet
                                    });
     if (function->problem)
         return;
-    vec_each (const struct flow_loop, loop, &function->nest.loops)
+    vec_each (const struct cfg_loop, loop, &function->nest.loops)
         vec_push(&skeleton->loops, (struct skeleton_loop){origins.block + loop->header - 1,
                                                           shifted(loop->parent, origins.loop)});
     vec_each (struct block, block, &function->blocks)

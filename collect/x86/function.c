@@ -218,8 +218,8 @@ static void note_arguments(struct function *function)
 
 static void add_step_edge(struct function *function, uint32_t from, uint32_t to)
 {
-    flow_add_edge(&function->graph, node_of_block(function->steps.items[from].block),
-                  node_of_block(function->steps.items[to].block));
+    cfg_add_edge(&function->graph, node_of_block(function->steps.items[from].block),
+                 node_of_block(function->steps.items[to].block));
 }
 
 static void add_exception_edges(struct function *function, const struct call_site *site)
@@ -236,20 +236,20 @@ static void add_block_edges(struct function *function, uint32_t number)
 {
     const struct block *block = &function->blocks.items[number];
     if (block->arrivals & 1U << ARRIVAL_ENTRY)
-        flow_add_edge(&function->graph, 0, node_of_block(number));
+        cfg_add_edge(&function->graph, 0, node_of_block(number));
     if (block->ending == END_CALL &&
         import_never_returns(function->steps.items[block->first + block->count - 1].import))
         return;
     for (const struct skeleton_edge *edge = block->edges; edge < block->edges + 2; edge++)
         if (edge->block != SKELETON_NONE)
-            flow_add_edge(&function->graph, node_of_block(number), node_of_block(edge->block));
+            cfg_add_edge(&function->graph, node_of_block(number), node_of_block(edge->block));
 }
 
 /* The graph only serves to find loops. An edge too many or too few does not change the trace. */
 static void find_loops(struct function *function)
 {
     for (size_t node = 0; node <= function->blocks.count; node++)
-        flow_add_node(&function->graph);
+        cfg_add_node(&function->graph);
     for (uint32_t number = 0; number < function->blocks.count; number++)
         add_block_edges(function, number);
     vec_each (const struct table_entry, entry, &function->table_entries)
@@ -259,12 +259,12 @@ static void find_loops(struct function *function)
         for (size_t at = 0; part->frame && at < part->frame->call_sites.count; at++)
             add_exception_edges(function, &part->frame->call_sites.items[at]);
 
-    function->dominators = flow_dominators_of(&function->graph);
-    function->nest = flow_nest_of(&function->graph, &function->dominators);
+    function->dominators = cfg_dominators_of(&function->graph);
+    function->nest = cfg_nest_of(&function->graph, &function->dominators);
     for (uint32_t number = 0; number < function->blocks.count; number++) {
         struct block *block = &function->blocks.items[number];
         block->loop = function->nest.loop_of[node_of_block(number)];
-        block->depth = block->loop == FLOW_NONE ? 0 : function->nest.loops.items[block->loop].depth;
+        block->depth = block->loop == CFG_NONE ? 0 : function->nest.loops.items[block->loop].depth;
     }
 }
 
@@ -289,7 +289,7 @@ void function_free(struct function *function)
     vec_free(&function->steps);
     vec_free(&function->table_entries);
     vec_free(&function->blocks);
-    flow_nest_free(&function->nest);
-    flow_dominators_free(&function->dominators);
-    flow_graph_free(&function->graph);
+    cfg_nest_free(&function->nest);
+    cfg_dominators_free(&function->dominators);
+    cfg_free(&function->graph);
 }

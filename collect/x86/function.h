@@ -69,9 +69,9 @@ struct function {
     uint32_t tags; /* how many are given out */
 
     /* Node 0 of the graph leads to every entry, and node n + 1 is block n. */
-    struct flow_graph graph;
-    struct flow_dominators dominators;
-    struct flow_nest nest;
+    struct cfg graph;
+    struct cfg_dominators dominators;
+    struct cfg_nest nest;
 };
 
 /* False, with a `problem`, if it must run unchanged. Call function_free() in either case. */
@@ -106,7 +106,7 @@ static inline uint32_t block_edge_count(const struct block *block)
 static inline bool leaves_loop(const struct function *function, const struct block *from,
                                uint32_t to)
 {
-    return !flow_loop_holds(&function->nest, from->loop, node_of_block(to));
+    return !cfg_loop_holds(&function->nest, from->loop, node_of_block(to));
 }
 
 static inline register_set arrival_registers(const struct block *block)

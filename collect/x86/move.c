@@ -268,7 +268,7 @@ static void move_block(struct mover *mover, uint32_t number)
     struct block *block = &function->blocks.items[number];
     const uint64_t start = assembler_here(mover->code);
     write_arrivals(mover, number);
-    if (flow_loop_headed_by(&function->nest, node_of_block(number)) != FLOW_NONE)
+    if (cfg_loop_headed_by(&function->nest, node_of_block(number)) != CFG_NONE)
         assemble_alignment(mover->code, LOOP_ALIGNMENT);
     block->moved = assembler_here(mover->code);
     if (block->checks_buffer)

@@ -40,7 +40,7 @@ static bool writes_records(const struct function *function, uint32_t loop)
             return true;
         for (uint32_t side = 0; side < block_edge_count(block); side++)
             if (block->edges[side].tag &&
-                flow_loop_holds(&function->nest, loop, node_of_block(block->edges[side].block)))
+                cfg_loop_holds(&function->nest, loop, node_of_block(block->edges[side].block)))
                 return true;
     }
     return false;
@@ -52,12 +52,12 @@ static bool may_close_logging_cycle(const struct function *function, uint32_t fr
     const uint32_t *rank = function->dominators.order.rank;
     const uint32_t source = node_of_block(from);
     const uint32_t target = node_of_block(to);
-    if (rank[source] == FLOW_NONE)
+    if (rank[source] == CFG_NONE)
         return to <= from;
     if (rank[target] > rank[source])
         return false;
-    const uint32_t loop = flow_loop_headed_by(&function->nest, target);
-    return loop == FLOW_NONE || !flow_loop_holds(&function->nest, loop, source) ||
+    const uint32_t loop = cfg_loop_headed_by(&function->nest, target);
+    return loop == CFG_NONE || !cfg_loop_holds(&function->nest, loop, source) ||
            writes_records(function, loop);
 }
 

@@ -46,7 +46,7 @@ static register_set spread_unknown(const struct function *function, const struct
     return unknown & ALL_MACHINE_REGISTERS;
 }
 
-static register_set unknown_in_loop(const struct function *function, const struct flow_loop *loop)
+static register_set unknown_in_loop(const struct function *function, const struct cfg_loop *loop)
 {
     register_set unknown = 0;
     for (register_set before = ~unknown; before != unknown;) {
@@ -61,9 +61,9 @@ static register_set unknown_in_loop(const struct function *function, const struc
 static register_set logged_on_exit(const struct slicer *slicer, const struct block *from,
                                    uint32_t to)
 {
-    const struct flow_nest *nest = &slicer->function->nest;
+    const struct cfg_nest *nest = &slicer->function->nest;
     register_set registers = 0;
-    for (uint32_t loop = from->loop; !flow_loop_holds(nest, loop, node_of_block(to));
+    for (uint32_t loop = from->loop; !cfg_loop_holds(nest, loop, node_of_block(to));
          loop = nest->loops.items[loop].parent)
         registers = slicer->unknown_in[loop];
     return registers;

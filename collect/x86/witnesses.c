@@ -97,7 +97,7 @@ static void tag_records(struct function *function)
                 block->edges[side].tag = new_tag(function);
     }
     /* Only the log can tell when a signal has ended a loop that has no way out. */
-    vec_each (const struct flow_loop, loop, &function->nest.loops) {
+    vec_each (const struct cfg_loop, loop, &function->nest.loops) {
         struct block *header = &function->blocks.items[loop->header - 1];
         if (!loop->exits.count && !header->tag)
             header->tag = new_tag(function);

@@ -11,8 +11,8 @@ struct emission {
 static bool is_at_hand(const struct ir_function *function, LLVMValueRef value, uint32_t node)
 {
     return !LLVMIsAInstruction(value) ||
-           flow_dominates(&function->dominators,
-                          ir_node_of(function, LLVMGetInstructionParent(value)), node);
+           cfg_dominates(&function->dominators,
+                         ir_node_of(function, LLVMGetInstructionParent(value)), node);
 }
 
 bool ir_form_is_at_hand(const struct ir_forms *forms, const struct affine *form, uint32_t node)

@@ -23,7 +23,7 @@ bool ir_is_invariant(const struct ir_forms *forms, const struct affine *form, ui
     uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
     for (uint32_t at = affine_symbols(form, symbols); at-- > 0;) {
         const uint32_t varies_in = loop_of_symbol(forms, symbols[at]);
-        if (varies_in != FLOW_NONE && flow_loop_encloses(&forms->function->nest, loop, varies_in))
+        if (varies_in != CFG_NONE && cfg_loop_encloses(&forms->function->nest, loop, varies_in))
             return false;
     }
     return form->known;
@@ -61,7 +61,7 @@ static struct affine as_symbol(struct ir_forms *forms, LLVMValueRef value)
     if (!map_get(&forms->symbol_of, IR_KEY(value))) {
         struct ir_symbol symbol = {value, ir_loop_of(forms->function, value)};
         if (is_pure(value) || LLVMIsALoadInst(value))
-            while (symbol.varies_in != FLOW_NONE && !varies_during(forms, value, symbol.varies_in))
+            while (symbol.varies_in != CFG_NONE && !varies_during(forms, value, symbol.varies_in))
                 symbol.varies_in = forms->function->nest.loops.items[symbol.varies_in].parent;
         vec_push(&forms->symbols, symbol);
         map_set(&forms->symbol_of, IR_KEY(value), forms->symbols.count);
@@ -115,8 +115,8 @@ static struct affine induction_form(struct ir_forms *forms, LLVMValueRef phi)
 {
     const struct ir_function *function = forms->function;
     const uint32_t node = ir_node_of(function, LLVMGetInstructionParent(phi));
-    const uint32_t loop = node == FLOW_NONE ? node : flow_loop_headed_by(&function->nest, node);
-    if (loop == FLOW_NONE || !ir_preheader(function, loop) || !ir_latch(function, loop))
+    const uint32_t loop = node == CFG_NONE ? node : cfg_loop_headed_by(&function->nest, node);
+    if (loop == CFG_NONE || !ir_preheader(function, loop) || !ir_latch(function, loop))
         return (struct affine){0};
 
     struct affine step = affine_constant(0);
@@ -203,14 +203,14 @@ struct affine ir_form(struct ir_forms *forms, LLVMValueRef value, uint32_t loop)
     uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
     for (uint32_t at = affine_symbols(form, symbols); at-- > 0;)
         if (AFFINE_IS_COUNTER(symbols[at]) &&
-            !flow_loop_encloses(&forms->function->nest, AFFINE_LOOP_OF(symbols[at]), loop))
+            !cfg_loop_encloses(&forms->function->nest, AFFINE_LOOP_OF(symbols[at]), loop))
             return as_symbol(forms, value);
     return form->known ? *form : as_symbol(forms, value);
 }
 
 void ir_forms_init(struct ir_forms *forms, const struct ir_function *function)
 {
-    const struct flow_nest *nest = &function->nest;
+    const struct cfg_nest *nest = &function->nest;
     *forms = (struct ir_forms){
         .function = function,
         .loop_writes = NEW_ARRAY(struct ir_writes, nest->loops.count),
@@ -221,7 +221,7 @@ void ir_forms_init(struct ir_forms *forms, const struct ir_function *function)
                 ir_writes_add(&forms->loop_writes[loop], function->module, instruction);
 
     /* Taking definitions before their uses keeps the recursion shallow. */
-    const struct flow_order *order = &function->dominators.order;
+    const struct cfg_order *order = &function->dominators.order;
     for (uint32_t rank = 0; rank < order->count; rank++)
         each_instruction (instruction, function->blocks.items[order->nodes[rank]])
             if (ir_is_pointer(instruction) || ir_integer_width(instruction))

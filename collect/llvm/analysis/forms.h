@@ -15,7 +15,7 @@
 
 struct ir_symbol {
     LLVMValueRef value;
-    uint32_t varies_in; /* the innermost loop during which it may change, or FLOW_NONE */
+    uint32_t varies_in; /* the innermost loop during which it may change, or CFG_NONE */
 };
 
 /* Make it before the function is instrumented: added calls would seem to write anything. */
@@ -31,7 +31,7 @@ struct ir_forms {
 void ir_forms_init(struct ir_forms *forms, const struct ir_function *function);
 
 /*
- * The form of an integer or pointer for a user in `loop`, which may be FLOW_NONE. It is always
+ * The form of an integer or pointer for a user in `loop`, which may be CFG_NONE. It is always
  * known, at worst as a symbol of its own, and has counters only of `loop` and those around it.
  */
 struct affine ir_form(struct ir_forms *forms, LLVMValueRef value, uint32_t loop);

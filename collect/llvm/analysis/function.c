@@ -5,16 +5,15 @@ void ir_function_init(struct ir_function *function, struct ir_module *module, LL
     *function = (struct ir_function){.module = module, .llvm = llvm};
     each_block (block, llvm) {
         vec_push(&function->blocks, block);
-        map_set(&function->nodes, IR_KEY(block), flow_add_node(&function->graph) + 1);
+        map_set(&function->nodes, IR_KEY(block), cfg_add_node(&function->graph) + 1);
     }
     for (uint32_t node = 0; node < function->blocks.count; node++) {
         LLVMValueRef last = LLVMGetBasicBlockTerminator(function->blocks.items[node]);
         for (unsigned way = 0; way < LLVMGetNumSuccessors(last); way++)
-            flow_add_edge(&function->graph, node,
-                          ir_node_of(function, LLVMGetSuccessor(last, way)));
+            cfg_add_edge(&function->graph, node, ir_node_of(function, LLVMGetSuccessor(last, way)));
     }
-    function->dominators = flow_dominators_of(&function->graph);
-    function->nest = flow_nest_of(&function->graph, &function->dominators);
+    function->dominators = cfg_dominators_of(&function->graph);
+    function->nest = cfg_nest_of(&function->graph, &function->dominators);
 }
 
 uint32_t ir_node_of(const struct ir_function *function, LLVMBasicBlockRef block)
@@ -25,9 +24,9 @@ uint32_t ir_node_of(const struct ir_function *function, LLVMBasicBlockRef block)
 uint32_t ir_loop_of(const struct ir_function *function, LLVMValueRef value)
 {
     if (!LLVMIsAInstruction(value))
-        return FLOW_NONE;
+        return CFG_NONE;
     const uint32_t node = ir_node_of(function, LLVMGetInstructionParent(value));
-    return node == FLOW_NONE ? FLOW_NONE : function->nest.loop_of[node];
+    return node == CFG_NONE ? CFG_NONE : function->nest.loop_of[node];
 }
 
 static LLVMBasicBlockRef only_source(const struct ir_function *function, const uint32_t *edges,
@@ -38,19 +37,19 @@ static LLVMBasicBlockRef only_source(const struct ir_function *function, const u
 
 LLVMBasicBlockRef ir_preheader(const struct ir_function *function, uint32_t loop)
 {
-    const struct flow_loop *found = &function->nest.loops.items[loop];
+    const struct cfg_loop *found = &function->nest.loops.items[loop];
     return only_source(function, found->entries.items, found->entries.count);
 }
 
 LLVMBasicBlockRef ir_latch(const struct ir_function *function, uint32_t loop)
 {
-    const struct flow_loop *found = &function->nest.loops.items[loop];
+    const struct cfg_loop *found = &function->nest.loops.items[loop];
     return only_source(function, found->back_edges.items, found->back_edges.count);
 }
 
 bool ir_loop_tests_first(const struct ir_function *function, uint32_t loop)
 {
-    const struct flow_loop *found = &function->nest.loops.items[loop];
+    const struct cfg_loop *found = &function->nest.loops.items[loop];
     LLVMBasicBlockRef latch = ir_latch(function, loop);
     bool tests = false;
     vec_each (const uint32_t, edge, &found->exits) {
@@ -59,16 +58,16 @@ bool ir_loop_tests_first(const struct ir_function *function, uint32_t loop)
         if (block == latch)
             return false;
         tests |= LLVMIsABranchInst(LLVMGetBasicBlockTerminator(block)) &&
-                 flow_in_every_iteration(&function->graph, &function->dominators, found, from);
+                 cfg_in_every_iteration(&function->graph, &function->dominators, found, from);
     }
     return tests;
 }
 
 void ir_function_free(struct ir_function *function)
 {
-    flow_nest_free(&function->nest);
-    flow_dominators_free(&function->dominators);
-    flow_graph_free(&function->graph);
+    cfg_nest_free(&function->nest);
+    cfg_dominators_free(&function->dominators);
+    cfg_free(&function->graph);
     map_free(&function->nodes);
     vec_free(&function->blocks);
 }

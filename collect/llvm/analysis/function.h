@@ -11,18 +11,18 @@ struct ir_function {
     LLVMValueRef llvm;
     VEC(LLVMBasicBlockRef) blocks; /* by node, in the function's own order */
     struct map nodes;              /* a block to its node, from 1 */
-    struct flow_graph graph;       /* a node's nth edge out is its terminator's nth successor */
-    struct flow_dominators dominators;
-    struct flow_nest nest;
+    struct cfg graph;              /* a node's nth edge out is its terminator's nth successor */
+    struct cfg_dominators dominators;
+    struct cfg_nest nest;
 };
 
 /* `llvm` has a body. */
 void ir_function_init(struct ir_function *function, struct ir_module *module, LLVMValueRef llvm);
 
-/* FLOW_NONE for a block that was added later. */
+/* CFG_NONE for a block that was added later. */
 uint32_t ir_node_of(const struct ir_function *function, LLVMBasicBlockRef block);
 
-/* The innermost loop around an instruction. FLOW_NONE outside loops, and for other values. */
+/* The innermost loop around an instruction. CFG_NONE outside loops, and for other values. */
 uint32_t ir_loop_of(const struct ir_function *function, LLVMValueRef value);
 
 /* The only block that enters a loop, and the only one that repeats it; NULL if there are more. */

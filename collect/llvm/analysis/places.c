@@ -88,7 +88,7 @@ struct ir_place ir_function_place(struct ir_module *module, LLVMValueRef functio
 struct ir_place ir_loop_place(const struct ir_function *function, uint32_t loop)
 {
     struct ir_module *module = function->module;
-    const struct flow_loop *found = &function->nest.loops.items[loop];
+    const struct cfg_loop *found = &function->nest.loops.items[loop];
     vec_each (const uint32_t, edge, &found->back_edges) {
         LLVMBasicBlockRef latch = function->blocks.items[function->graph.edges.items[*edge].from];
         LLVMValueRef start = ir_node_operand(

@@ -33,16 +33,16 @@ bool ir_trips_while(LLVMIntPredicate predicate, const struct affine *difference,
     return !affine_is_constant(&trips->step) || trips->step.constant > 0;
 }
 
-/* The only edge that leaves a loop other than by an exception, or FLOW_NONE. */
-static uint32_t only_exit(const struct ir_function *function, const struct flow_loop *loop)
+/* The only edge that leaves a loop other than by an exception, or CFG_NONE. */
+static uint32_t only_exit(const struct ir_function *function, const struct cfg_loop *loop)
 {
-    uint32_t found = FLOW_NONE;
+    uint32_t found = CFG_NONE;
     vec_each (const uint32_t, edge, &loop->exits) {
         LLVMBasicBlockRef from = function->blocks.items[function->graph.edges.items[*edge].from];
         if (LLVMIsAInvokeInst(LLVMGetBasicBlockTerminator(from)))
             continue;
-        if (found != FLOW_NONE)
-            return FLOW_NONE;
+        if (found != CFG_NONE)
+            return CFG_NONE;
         found = *edge;
     }
     return found;
@@ -51,14 +51,14 @@ static uint32_t only_exit(const struct ir_function *function, const struct flow_
 bool ir_loop_trips(struct ir_forms *forms, uint32_t loop, struct ir_trips *trips)
 {
     const struct ir_function *function = forms->function;
-    const struct flow_loop *found = &function->nest.loops.items[loop];
+    const struct cfg_loop *found = &function->nest.loops.items[loop];
     const uint32_t exit = only_exit(function, found);
-    if (exit == FLOW_NONE)
+    if (exit == CFG_NONE)
         return false;
     const uint32_t node = function->graph.edges.items[exit].from;
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(function->blocks.items[node]);
     if (!LLVMIsABranchInst(branch) || function->nest.loop_of[node] != loop ||
-        !flow_in_every_iteration(&function->graph, &function->dominators, found, node))
+        !cfg_in_every_iteration(&function->graph, &function->dominators, found, node))
         return false;
     LLVMValueRef test = LLVMGetCondition(branch);
     if (!LLVMIsAICmpInst(test))

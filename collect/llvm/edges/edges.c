@@ -56,11 +56,11 @@ static LLVMValueRef start_of(LLVMBasicBlockRef block)
     return first;
 }
 
-static void add_edge(struct survey *survey, struct flow_edge ends, LLVMValueRef place,
+static void add_edge(struct survey *survey, struct cfg_edge ends, LLVMValueRef place,
                      struct counted_edge edge)
 {
     const bool to_exit = ends.to == survey->code.blocks.count;
-    flow_add_edge(&survey->counted.graph, ends.from, ends.to);
+    cfg_add_edge(&survey->counted.graph, ends.from, ends.to);
     vec_push(&survey->counted.edges, edge);
     vec_push(&survey->places, place);
     vec_push(&survey->rare, to_exit && !place);
@@ -80,7 +80,7 @@ static struct counted_edge choice_of(LLVMValueRef last, unsigned way)
 
 static void add_block(struct survey *survey, uint32_t node)
 {
-    const struct flow_graph *graph = &survey->code.graph;
+    const struct cfg *graph = &survey->code.graph;
     const uint32_t exit = (uint32_t)survey->code.blocks.count;
     LLVMBasicBlockRef block = survey->code.blocks.items[node];
     LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
@@ -98,17 +98,17 @@ static void add_block(struct survey *survey, uint32_t node)
         LLVMValueRef place = ways == 1 ? last : NULL;
         if (graph->nodes.items[to].in.count == 1)
             place = start_of(survey->code.blocks.items[to]);
-        add_edge(survey, (struct flow_edge){node, to}, place, choice_of(last, way));
+        add_edge(survey, (struct cfg_edge){node, to}, place, choice_of(last, way));
     }
     /* Nothing may stand between a call and its return if that must be a tail call. */
     LLVMValueRef before = LLVMGetPreviousInstruction(last);
     const bool is_tail = before && LLVMIsACallInst(before) && LLVMIsTailCall(before);
     if (leaves || ways == 0)
-        add_edge(survey, (struct flow_edge){node, exit}, leaves || is_tail ? NULL : last,
+        add_edge(survey, (struct cfg_edge){node, exit}, leaves || is_tail ? NULL : last,
                  (struct counted_edge){0});
     LLVMValueRef pad = LLVMGetPreviousInstruction(start_of(block));
     if (pad && LLVMIsALandingPadInst(pad))
-        add_edge(survey, (struct flow_edge){exit, node}, start_of(block), (struct counted_edge){0});
+        add_edge(survey, (struct cfg_edge){exit, node}, start_of(block), (struct counted_edge){0});
 }
 
 static void survey_function(struct survey *survey, struct ir_module *module, LLVMValueRef function)
@@ -122,21 +122,21 @@ static void survey_function(struct survey *survey, struct ir_module *module, LLV
     for (uint32_t node = 0; node < exit; node++)
         add_block(survey, node);
     vec_push(&survey->counted.nodes, (struct counted_node){0});
-    add_edge(survey, (struct flow_edge){exit, 0}, start_of(LLVMGetEntryBasicBlock(function)),
+    add_edge(survey, (struct cfg_edge){exit, 0}, start_of(LLVMGetEntryBasicBlock(function)),
              (struct counted_edge){0});
 }
 
 /* The estimate is made without the edges from the exit, which would make one loop of everything. */
 static double *estimate(const struct survey *survey)
 {
-    const struct flow_graph *closed = &survey->counted.graph;
+    const struct cfg *closed = &survey->counted.graph;
     const uint32_t exit = (uint32_t)survey->code.blocks.count;
-    struct flow_graph open = {0};
-    vec_each (const struct flow_edge, edge, &closed->edges)
-        flow_add_edge(&open, edge->from == exit ? exit + 1 : edge->from, edge->to);
-    double *weights = flow_estimate_weights(&open, survey->rare.items);
+    struct cfg open = {0};
+    vec_each (const struct cfg_edge, edge, &closed->edges)
+        cfg_add_edge(&open, edge->from == exit ? exit + 1 : edge->from, edge->to);
+    double *weights = cfg_estimate_weights(&open, survey->rare.items);
     weights[closed->edges.count - 1] = 1;
-    flow_graph_free(&open);
+    cfg_free(&open);
     return weights;
 }
 
@@ -153,7 +153,7 @@ static bool choose_edges(struct survey *survey, enum placement placement, const 
         if (!survey->places.items[at])
             weights[at] = INFINITY;
     }
-    bool *in_tree = flow_spanning_tree(&counted->graph, weights);
+    bool *in_tree = cfg_spanning_tree(&counted->graph, weights);
     bool possible = true;
     for (size_t at = 0; at < counted->edges.count; at++) {
         possible &= in_tree[at] || survey->places.items[at];

@@ -12,7 +12,7 @@ static struct bytes identity_of(const struct counted_function *function)
     struct bytes key = {0};
     varint_append(&key, function->edges.count);
     bytes_append(&key, function->name);
-    vec_each (const struct flow_edge, edge, &function->graph.edges) {
+    vec_each (const struct cfg_edge, edge, &function->graph.edges) {
         varint_append(&key, edge->from);
         varint_append(&key, edge->to);
     }

@@ -136,7 +136,7 @@ struct value calls_enter(struct walk *walk, LLVMValueRef call, LLVMValueRef func
     };
     walk->frame = &frame;
     define_parameters(walk, arguments);
-    paths_walk_region(walk, FLOW_NONE);
+    paths_walk_region(walk, CFG_NONE);
     leave(walk, &frame);
     return frame.result;
 }

@@ -90,7 +90,7 @@ struct value compare_values(struct walk *walk, LLVMValueRef test, struct value a
     /* Otherwise each std::vector of a symbolic size would be allocated on a condition. */
     const bool in_library = LLVMIsAInstruction(test) && walk_is_in_library(walk, test);
     const bool in_own_loop = in_library && terms->loop && symbol->loop == terms->loop &&
-                             ir_loop_of(&walk->frame->body->function, test) != FLOW_NONE;
+                             ir_loop_of(&walk->frame->body->function, test) != CFG_NONE;
     const int usual = in_library && !in_own_loop ? usual_outcome(terms, symbol) : -1;
     return usual >= 0 ? walk_number(walk, usual) : (struct value){form, 0};
 }

@@ -16,7 +16,7 @@ enum {
 
 struct round {
     struct walk *walk;
-    const struct flow_loop *shape;
+    const struct cfg_loop *shape;
     uint32_t number; /* in its function */
     loop_id loop;
     scope_id scope;
@@ -241,12 +241,12 @@ static void leave(const struct round *round, size_t exits)
     const struct ir_function *function = &walk->frame->body->function;
     vec_each (const uint32_t, edge, &round->shape->exits) {
         struct path *exit = &walk->frame->edges[*edge];
-        const struct flow_edge ends = function->graph.edges.items[*edge];
+        const struct cfg_edge ends = function->graph.edges.items[*edge];
         if (!exit->taken)
             continue;
         exit->test = 0;
         exit->scope = round->entry.scope;
-        if (!flow_loop_holds(&function->nest, round->shape->parent, ends.to))
+        if (!cfg_loop_holds(&function->nest, round->shape->parent, ends.to))
             continue;
         LLVMValueRef last = LLVMGetBasicBlockTerminator(function->blocks.items[ends.from]);
         if (exits > 1)

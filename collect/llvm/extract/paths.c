@@ -26,7 +26,7 @@ static bool is_failure_status(LLVMValueRef status)
 }
 
 /* Whether main's status is a failure when it comes to its `return` by this edge. */
-static bool returns_failure(const struct ir_function *function, struct flow_edge edge)
+static bool returns_failure(const struct ir_function *function, struct cfg_edge edge)
 {
     LLVMBasicBlockRef to = function->blocks.items[edge.to];
     LLVMValueRef last = LLVMGetBasicBlockTerminator(to);
@@ -38,7 +38,7 @@ static bool returns_failure(const struct ir_function *function, struct flow_edge
 
 bool *paths_find_successes(const struct ir_function *function, bool is_main)
 {
-    const struct flow_graph *graph = &function->graph;
+    const struct cfg *graph = &function->graph;
     bool *succeeds = NEW_ARRAY(bool, graph->nodes.count);
     VEC(uint32_t) pending = {0};
     /* Only where no return succeeds does exit(0) count, since it is also how --help ends. */
@@ -152,7 +152,7 @@ bool paths_meet(struct walk *walk, const uint32_t *edges, size_t count, value_li
         struct path *waiting = &walk->frame->edges[edges[at]];
         if (!waiting->taken)
             continue;
-        const struct flow_edge ends = function->graph.edges.items[edges[at]];
+        const struct cfg_edge ends = function->graph.edges.items[edges[at]];
         block = function->blocks.items[ends.to];
         join_phis(walk, function->blocks.items[ends.from], block, phis);
         count_path(walk, waiting->scope, -1);
@@ -198,7 +198,7 @@ static int decided_way(struct walk *walk, LLVMValueRef last, form_id *test)
 static way_list open_ways(struct walk *walk, uint32_t node, LLVMValueRef last, form_id *test)
 {
     const struct body *body = walk->frame->body;
-    const struct flow_node *lists = &body->function.graph.nodes.items[node];
+    const struct cfg_node *lists = &body->function.graph.nodes.items[node];
     const int decided = lists->out.count ? decided_way(walk, last, test) : -1;
     way_list ways = {0};
     for (unsigned way = 0; way < lists->out.count; way++) {
@@ -225,7 +225,7 @@ static void branch(struct walk *walk, uint32_t node, LLVMValueRef last)
     vec_each (const unsigned, way, &ways) {
         const uint32_t edge = function->graph.nodes.items[node].out.items[*way];
         const uint32_t to = function->graph.edges.items[edge].to;
-        if (rank[to] <= rank[node] && !flow_dominates(&function->dominators, to, node)) {
+        if (rank[to] <= rank[node] && !cfg_dominates(&function->dominators, to, node)) {
             walk_doubt(walk, DOUBT_JUMP);
             continue;
         }
@@ -238,7 +238,7 @@ static void branch(struct walk *walk, uint32_t node, LLVMValueRef last)
             next->memory = cells_clone(&walk->path.memory);
         }
         /* A path that leaves a loop does not make the rest of its body conditional. */
-        if (!flow_loop_holds(&function->nest, function->nest.loop_of[node], to))
+        if (!cfg_loop_holds(&function->nest, function->nest.loop_of[node], to))
             continue;
         if (ways.count > 1)
             next->scope = walk_add_scope(walk, (struct scope){.kind = SCOPE_CONDITIONAL,
@@ -288,8 +288,8 @@ static void walk_block(struct walk *walk, uint32_t node)
 void paths_walk_region(struct walk *walk, uint32_t loop)
 {
     const struct ir_function *function = &walk->frame->body->function;
-    const struct flow_nest *nest = &function->nest;
-    const bool whole = loop == FLOW_NONE;
+    const struct cfg_nest *nest = &function->nest;
+    const bool whole = loop == CFG_NONE;
     const uint32_t *nodes =
         whole ? function->dominators.order.nodes : nest->loops.items[loop].nodes.items;
     const size_t count =
@@ -297,9 +297,9 @@ void paths_walk_region(struct walk *walk, uint32_t loop)
     value_list phis = {0};
     walk_block(walk, nodes[0]);
     for (const uint32_t *node = nodes + 1; node < nodes + count; node++) {
-        const struct flow_node *lists = &function->graph.nodes.items[*node];
-        const uint32_t headed = flow_loop_headed_by(nest, *node);
-        if (headed != FLOW_NONE && nest->loops.items[headed].parent == loop) {
+        const struct cfg_node *lists = &function->graph.nodes.items[*node];
+        const uint32_t headed = cfg_loop_headed_by(nest, *node);
+        if (headed != CFG_NONE && nest->loops.items[headed].parent == loop) {
             loops_walk(walk, headed);
         } else if (nest->loop_of[*node] == loop &&
                    paths_meet(walk, lists->in.items, lists->in.count, &phis)) {

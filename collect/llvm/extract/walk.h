@@ -164,7 +164,7 @@ form_id walk_name(struct walk *walk, form_id form, const char *name);
 /* The caller frees the flags. `is_main` makes an error of returning a number other than 0. */
 bool *paths_find_successes(const struct ir_function *function, bool is_main);
 
-/* Walks the blocks of a loop, or of the function for FLOW_NONE, from the current path. */
+/* Walks the blocks of a loop, or of the function for CFG_NONE, from the current path. */
 void paths_walk_region(struct walk *walk, uint32_t loop);
 
 /* Makes the paths that wait on some edges the current one. False if there are none. */

@@ -116,7 +116,7 @@ static void find_in_node(struct plan *plan, uint32_t node)
 
 void groups_find(struct plan *plan)
 {
-    const struct flow_order *order = &plan->function.dominators.order;
+    const struct cfg_order *order = &plan->function.dominators.order;
     plan->calls_in = NEW_ARRAY(bool, plan->function.blocks.count);
     for (uint32_t rank = 0; rank < order->count; rank++)
         find_in_node(plan, order->nodes[rank]);
@@ -149,7 +149,7 @@ static void instrument_group(struct plan *plan, const struct group *group)
     const struct affine address = form_of(plan, group->pointer, group->node);
     struct affine start;
     struct affine step;
-    const bool is_affine = loop != FLOW_NONE &&
+    const bool is_affine = loop != CFG_NONE &&
                            ir_progression(&plan->forms, &address, loop, &start, &step) &&
                            affine_is_constant(&step);
     point_list points = {0};

@@ -102,7 +102,7 @@ static size_t find_steps(const struct nest *nest, const struct group *group,
                          struct affine steps[TRACE_NEST_DEPTH], bool *in_all_loops)
 {
     struct plan *plan = nest->plan;
-    const struct flow_nest *loops = &plan->function.nest;
+    const struct cfg_nest *loops = &plan->function.nest;
     uint32_t loop = loops->loop_of[group->node];
     struct affine rest = ir_form(&plan->forms, group->pointer, loop);
     struct affine start;
@@ -274,9 +274,9 @@ static void add_range(struct nest *nest, const struct group *group, const struct
     const struct ir_function *function = &plan->function;
     const struct bounds bounds = {add_variable(nest, UINT64_MAX), add_variable(nest, 0)};
     LLVMValueRef stride = step ? keep_step(nest, group, step) : emit_number(plan->emitter, 0);
-    const struct flow_loop *loop = &function->nest.loops.items[function->nest.loop_of[group->node]];
+    const struct cfg_loop *loop = &function->nest.loops.items[function->nest.loop_of[group->node]];
     if (step &&
-        flow_in_every_iteration(&function->graph, &function->dominators, loop, group->node)) {
+        cfg_in_every_iteration(&function->graph, &function->dominators, loop, group->node)) {
         widen_after_loop(nest, group, bounds, stride);
     } else {
         scopes_go_to_end(plan, group->node);

@@ -18,7 +18,7 @@ struct scope {
     struct trace_point point;
     uint32_t parent;
     uint32_t head; /* its first node */
-    uint32_t loop; /* itself, or the innermost loop around it that is a scope, or FLOW_NONE */
+    uint32_t loop; /* itself, or the innermost loop around it that is a scope, or CFG_NONE */
     uint32_t body; /* of a loop: the node that begins an iteration */
     uint32_t nest; /* the scope of the nest that it is part of, or 0 */
     LLVMValueRef emitted;
@@ -50,7 +50,7 @@ struct plan {
     value_list arrays;        /* the allocas that may be large */
     bool *calls_in;           /* by node */
     VEC(struct scope) scopes;
-    uint32_t *scope_of; /* by node; FLOW_NONE if it is never reached */
+    uint32_t *scope_of; /* by node; CFG_NONE if it is never reached */
     LLVMValueRef frame; /* what the hook at the function's entry returns */
 };
 
@@ -66,7 +66,7 @@ static inline uint32_t plan_node_of(const struct plan *plan, LLVMValueRef instru
 
 static inline uint32_t plan_successor(const struct plan *plan, uint32_t node, size_t index)
 {
-    const struct flow_graph *graph = &plan->function.graph;
+    const struct cfg *graph = &plan->function.graph;
     return graph->edges.items[graph->nodes.items[node].out.items[index]].to;
 }
 

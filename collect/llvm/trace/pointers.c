@@ -137,7 +137,7 @@ uint32_t pointer_holder_size(const struct ir_module *module, LLVMValueRef pointe
 static bool is_inside(const struct ir_function *function, LLVMValueRef value, uint32_t loop)
 {
     const uint32_t own = ir_loop_of(function, value);
-    return own != FLOW_NONE && flow_loop_encloses(&function->nest, loop, own);
+    return own != CFG_NONE && cfg_loop_encloses(&function->nest, loop, own);
 }
 
 static bool moves(const struct ir_function *function, LLVMValueRef value, uint32_t loop,
@@ -175,5 +175,5 @@ static bool is_gathered(const struct ir_function *function, LLVMValueRef value, 
 
 bool pointer_is_gathered(const struct ir_function *function, LLVMValueRef pointer, uint32_t loop)
 {
-    return loop != FLOW_NONE && is_gathered(function, pointer, loop, &(unsigned){0});
+    return loop != CFG_NONE && is_gathered(function, pointer, loop, &(unsigned){0});
 }

@@ -17,10 +17,10 @@ void scopes_go_to_end(const struct plan *plan, uint32_t node)
 /* Whether control may come to a node with a scope open that lies below `depth`. */
 static bool may_come_from_deeper(const struct plan *plan, uint32_t node, uint32_t depth)
 {
-    const struct flow_graph *graph = &plan->function.graph;
+    const struct cfg *graph = &plan->function.graph;
     vec_each (const uint32_t, edge, &graph->nodes.items[node].in) {
         const uint32_t from = graph->edges.items[*edge].from;
-        if (plan->scope_of[from] == FLOW_NONE)
+        if (plan->scope_of[from] == CFG_NONE)
             continue;
         const struct scope *scope = plan_scope_at(plan, from);
         if (scope->nest)
@@ -72,7 +72,7 @@ void scopes_instrument(struct plan *plan)
         if (!scope->nest && !scope->emitted)
             scope->emitted = emit_room_for_points(emitter, 1);
     for (uint32_t node = 0; node < function->blocks.count; node++) {
-        if (plan->scope_of[node] == FLOW_NONE || plan_scope_at(plan, node)->nest)
+        if (plan->scope_of[node] == CFG_NONE || plan_scope_at(plan, node)->nest)
             continue;
         instrument_start(plan, node);
         instrument_end(plan, node);

@@ -13,7 +13,7 @@ static bool is_named(const struct plan *plan, uint32_t node, const char *prefix)
 
 static bool dominates(const struct plan *plan, uint32_t above, uint32_t below)
 {
-    return flow_dominates(&plan->function.dominators, above, below);
+    return cfg_dominates(&plan->function.dominators, above, below);
 }
 
 /* Clang names its blocks after the source's statements. Flang does not. */
@@ -27,13 +27,13 @@ static bool has_named_blocks(const struct plan *plan)
 static uint32_t body_of(const struct plan *plan, uint32_t loop)
 {
     const struct ir_function *function = &plan->function;
-    const struct flow_loop *found = &function->nest.loops.items[loop];
+    const struct cfg_loop *found = &function->nest.loops.items[loop];
     vec_each (const uint32_t, node, &found->nodes)
         if (function->nest.loop_of[*node] == loop &&
             (is_named(plan, *node, "for.body") || is_named(plan, *node, "while.body") ||
              is_named(plan, *node, "omp.inner.for.body") ||
              is_named(plan, *node, "omp.dispatch.body")) &&
-            flow_in_every_iteration(&function->graph, &function->dominators, found, *node))
+            cfg_in_every_iteration(&function->graph, &function->dominators, found, *node))
             return *node;
     if (has_named_blocks(plan) || !ir_loop_tests_first(function, loop))
         return found->header;
@@ -41,7 +41,7 @@ static uint32_t body_of(const struct plan *plan, uint32_t loop)
     const bool header_tests =
         function->graph.nodes.items[found->header].out.count == 2 &&
         function->nest.loop_of[first] == loop &&
-        !flow_loop_holds(&function->nest, loop, plan_successor(plan, found->header, 1));
+        !cfg_loop_holds(&function->nest, loop, plan_successor(plan, found->header, 1));
     return header_tests ? first : found->header;
 }
 
@@ -86,8 +86,8 @@ static bool leaves_a_value(const struct plan *plan, uint32_t loop)
     vec_each (const uint32_t, node, &function->nest.loops.items[loop].nodes)
         each_instruction (instruction, function->blocks.items[*node])
             each_use (use, instruction)
-                if (!flow_loop_encloses(&function->nest, loop,
-                                        ir_loop_of(function, LLVMGetUser(use))))
+                if (!cfg_loop_encloses(&function->nest, loop,
+                                       ir_loop_of(function, LLVMGetUser(use))))
                     return true;
     return false;
 }
@@ -98,7 +98,7 @@ static bool has_several_exits(const struct plan *plan, uint32_t loop)
     const struct ir_function *function = &plan->function;
     size_t count = 0;
     vec_each (const uint32_t, exit, &function->nest.loops.items[loop].exits) {
-        const struct flow_edge *edge = &function->graph.edges.items[*exit];
+        const struct cfg_edge *edge = &function->graph.edges.items[*exit];
         count += !LLVMIsAInvokeInst(plan_terminator(plan, edge->from)) &&
                  !LLVMIsAUnreachableInst(plan_terminator(plan, edge->to));
     }
@@ -117,7 +117,7 @@ static const char *arm_at(const struct plan *plan, uint32_t node)
 {
     const struct ir_function *function = &plan->function;
     const uint32_t above = function->dominators.parent[node];
-    if (above == FLOW_NONE ||
+    if (above == CFG_NONE ||
         is_inlined_from_library(function->module, plan_terminator(plan, above)))
         return NULL;
     if (is_named(plan, node, "if.then"))
@@ -144,7 +144,7 @@ static bool *find_work(const struct plan *plan)
     for (uint32_t rank = function->dominators.order.count; rank-- > 1;) {
         const uint32_t node = function->dominators.order.nodes[rank];
         has_work[node] |=
-            plan->calls_in[node] || flow_loop_headed_by(&function->nest, node) != FLOW_NONE;
+            plan->calls_in[node] || cfg_loop_headed_by(&function->nest, node) != CFG_NONE;
         has_work[function->dominators.parent[node]] |= has_work[node];
     }
     return has_work;
@@ -163,12 +163,12 @@ static uint32_t choose_scope(struct plan *plan, uint32_t node, bool has_work)
     const struct ir_function *function = &plan->function;
     const uint32_t above = function->dominators.parent[node];
     uint32_t around = plan->scope_of[above];
-    while (!flow_loop_holds(&function->nest, plan->scopes.items[around].loop, node))
+    while (!cfg_loop_holds(&function->nest, plan->scopes.items[around].loop, node))
         around = plan->scopes.items[around].parent;
 
     struct scope scope = {.parent = around, .head = node};
-    scope.loop = flow_loop_headed_by(&function->nest, node);
-    if (scope.loop != FLOW_NONE) {
+    scope.loop = cfg_loop_headed_by(&function->nest, node);
+    if (scope.loop != CFG_NONE) {
         /* A computed goto can leave a loop without these. */
         LLVMBasicBlockRef preheader = ir_preheader(function, scope.loop);
         if (!preheader || !ir_latch(function, scope.loop) ||
@@ -194,7 +194,7 @@ static uint32_t choose_scope(struct plan *plan, uint32_t node, bool has_work)
 
 /* Choosing the nests */
 
-static bool may_store_pointer(const struct plan *plan, const struct flow_loop *loop)
+static bool may_store_pointer(const struct plan *plan, const struct cfg_loop *loop)
 {
     vec_each (const uint32_t, node, &loop->nodes) {
         each_instruction (instruction, plan->function.blocks.items[*node]) {
@@ -214,7 +214,7 @@ static bool keeps_to_blocks(struct plan *plan, uint32_t loop)
     const struct ir_function *function = &plan->function;
     const bool pointers_stay = !may_store_pointer(plan, &function->nest.loops.items[loop]);
     vec_each (const struct group, group, &plan->groups) {
-        if (!flow_loop_holds(&function->nest, loop, group->node))
+        if (!cfg_loop_holds(&function->nest, loop, group->node))
             continue;
         const struct affine root =
             ir_form(&plan->forms, group->root, function->nest.loop_of[group->node]);
@@ -227,18 +227,18 @@ static bool keeps_to_blocks(struct plan *plan, uint32_t loop)
 
 static bool has_own_exits(const struct plan *plan, uint32_t loop)
 {
-    const struct flow_graph *graph = &plan->function.graph;
+    const struct cfg *graph = &plan->function.graph;
     vec_each (const uint32_t, exit, &plan->function.nest.loops.items[loop].exits)
         vec_each (const uint32_t, edge, &graph->nodes.items[graph->edges.items[*exit].to].in)
-            if (!flow_loop_holds(&plan->function.nest, loop, graph->edges.items[*edge].from))
+            if (!cfg_loop_holds(&plan->function.nest, loop, graph->edges.items[*edge].from))
                 return false;
     return true;
 }
 
 static bool can_be_nest(struct plan *plan, uint32_t loop)
 {
-    const struct flow_nest *nest = &plan->function.nest;
-    const struct flow_loop *found = &nest->loops.items[loop];
+    const struct cfg_nest *nest = &plan->function.nest;
+    const struct cfg_loop *found = &nest->loops.items[loop];
     if (nest->irreducible || found->exits.count == 0)
         return false;
     vec_each (const uint32_t, node, &found->nodes) {
@@ -255,7 +255,7 @@ void scopes_find(struct plan *plan)
 {
     const struct ir_function *function = &plan->function;
     const bool is_region = ir_is_outlined(function->llvm);
-    struct scope own = {.loop = FLOW_NONE};
+    struct scope own = {.loop = CFG_NONE};
     own.point = point_at(is_region ? TRACE_PARALLEL : TRACE_FUNCTION,
                          ir_function_place(function->module, function->llvm), plan->name);
     own.point.name = is_region ? "omp parallel" : plan->name;
@@ -263,7 +263,7 @@ void scopes_find(struct plan *plan)
 
     plan->scope_of = NEW_ARRAY(uint32_t, function->blocks.count);
     for (size_t node = 1; node < function->blocks.count; node++)
-        plan->scope_of[node] = FLOW_NONE;
+        plan->scope_of[node] = CFG_NONE;
     bool *has_work = find_work(plan);
     for (uint32_t rank = 1; rank < function->dominators.order.count; rank++) {
         const uint32_t node = function->dominators.order.nodes[rank];
@@ -282,9 +282,9 @@ void scopes_find(struct plan *plan)
 bool scopes_is_steady(const struct plan *plan, const struct scope *loop, uint32_t node)
 {
     const struct ir_function *function = &plan->function;
-    const struct flow_loop *found = &function->nest.loops.items[loop->loop];
+    const struct cfg_loop *found = &function->nest.loops.items[loop->loop];
     if (function->nest.loop_of[node] != loop->loop || !dominates(plan, loop->body, node) ||
-        !flow_in_every_iteration(&function->graph, &function->dominators, found, node))
+        !cfg_in_every_iteration(&function->graph, &function->dominators, found, node))
         return false;
     vec_each (const uint32_t, exit, &found->exits) {
         const uint32_t from = function->graph.edges.items[*exit].from;
