@@ -28,6 +28,11 @@ enum awaited {
     AWAITS_THREAD_END  /* a join */
 };
 
+static inline bool site_is_communication_or_sync(const struct site *site)
+{
+    return site->kind == SITE_COMMUNICATION || site->kind == SITE_SYNC;
+}
+
 struct library_call {
     enum site_kind kind; /* as the profile shows it */
     enum activity activity;

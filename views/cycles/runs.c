@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "store/activity.h"
 #include "store/evidence.h"
+#include "store/quirks.h"
 #include "views/text/labels.h"
 
 enum {
@@ -85,8 +86,7 @@ static void measure(struct store *store, const struct query *query, struct run *
     uint64_t longest = 0;
     bool cores_are_added = false;
     vec_each (const struct stack_row, row, &tracks.rows) {
-        /* perf stat adds up the cores unless it is told not to. */
-        if (basis == BASIS_COUNTED && slice_starts_with(slice_of(row->stack.name.text), "total"))
+        if (basis == BASIS_COUNTED && track_name_is_all_cores(row->stack.name.text))
             cores_are_added = true;
         longest = MAX(longest, row->stack.total);
         run->most_work = MAX(run->most_work, row->stack.parts[0]);
@@ -141,7 +141,7 @@ bool runs_add(struct runs *runs, struct store *store, const struct query *query,
     struct run run = {
         .stack = stacks.all,
         .scheme = stacks.scheme,
-        .format = label_printf("%s", model_string(model, model->overview.format)),
+        .is_simulated = model_is_from_simulator(model),
         .time = UNKNOWN,
         .cores = UNKNOWN,
     };
@@ -167,7 +167,7 @@ static const char *origin_of(const struct run *run)
     case BASIS_ESTIMATED:
         return "a cache model";
     default:
-        return strcmp(run->format.text, "sniper") == 0 ? "a simulator" : "hardware counters";
+        return run->is_simulated ? "a simulator" : "hardware counters";
     }
 }
 

@@ -16,7 +16,7 @@ struct run_place {
 struct run {
     struct stack stack; /* of all its tracks, named after the run */
     struct stack_scheme scheme;
-    struct label format;
+    bool is_simulated;
     struct bytes command;
     struct bytes warnings; /* lines: why its figures may mislead */
 

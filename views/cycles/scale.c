@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "store/activity.h"
+#include "store/quirks.h"
 
 /* Are they one program? */
 
@@ -23,8 +24,7 @@ static double kinship(const struct intern *one, const struct intern *other)
     size_t names = 0;
     size_t shared = 0;
     vec_each (const struct slice, name, &fewer->keys) {
-        const bool is_common = stacks_is_placeholder(name->data) || slice_is(*name, "main") ||
-                               slice_is(*name, "EZTrace finalize");
+        const bool is_common = scope_is_from_collector(name->data) || slice_is(*name, "main");
         names += !is_common;
         shared += !is_common && intern_find(fewer == one ? other : one, *name);
     }

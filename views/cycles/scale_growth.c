@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "store/activity.h"
+#include "store/quirks.h"
 #include "views/cycles/scale.h"
 
 /* Of the last run's cost: a part that grows by less is no bottleneck, and a place is not listed. */
@@ -154,7 +155,7 @@ static void append_cause(const struct scaling *scaling, struct bytes *out)
     /* Idleness in a place is sleep. */
     if (!is_lack_of_work(scaling, part) || (part == ACTIVITY_IDLE && scaling->where) || !*scope)
         return;
-    const bool is_news = !stacks_is_placeholder(scope) &&
+    const bool is_news = !scope_is_placeholder(scope) &&
                          !(scaling->where && strcmp(scope, scaling->where->stack.name.text) == 0);
     if (is_news || !scaling->where)
         bytes_printf(out, ", while %s%s%s",

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "store/evidence.h"
+#include "store/quirks.h"
 #include "views/cycles/gather.h"
 #include "views/text/labels.h"
 
@@ -74,18 +75,13 @@ struct label stacks_track_label(const struct model *model, track_id track)
     return name;
 }
 
-bool stacks_is_placeholder(const char *scope)
-{
-    return strcmp(scope, "(own code)") == 0 || strcmp(scope, "Working") == 0;
-}
-
 context_id stacks_own_scope(const struct model *model, context_id context)
 {
     for (; context && model->contexts.items[context].parent;
          context = model->contexts.items[context].parent) {
         const struct site *site = model_context_site(model, context);
         struct library_call call;
-        if (!site->runtime && site->kind != SITE_SYNC && site->kind != SITE_COMMUNICATION &&
+        if (!site->runtime && !site_is_communication_or_sync(site) &&
             !call_named(slice_of(model_string(model, site->name)), &call))
             break;
     }
@@ -232,7 +228,7 @@ static bool *mark_scope(const struct model *model, const bool *sites)
 static void explain_absence(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
-    if (strcmp(model_string(model, model->overview.format), "perf-stat") == 0)
+    if (model_is_from_hardware_counters(model))
         gather_note(gatherer, "These counters do not say where the cycles go. `perf stat -M "
                               "TopdownL1,TopdownL2` does, on a processor that has such counters.");
     else

@@ -60,9 +60,6 @@ const struct stack_row *stacks_least_even(const struct stacks *stacks, uint64_t 
 /* "rank 3", "rank 3 worker" or "worker": as much as tells the track from the others. */
 struct label stacks_track_label(const struct model *model, track_id track);
 
-/* Whether a scope is only what a collector wraps each thread in, so that its name tells nothing. */
-bool stacks_is_placeholder(const char *scope);
-
 /* The innermost context on a stack that is the program's own code, or else the outermost. */
 context_id stacks_own_scope(const struct model *model, context_id context);
 

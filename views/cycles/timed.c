@@ -1,6 +1,7 @@
 /* Splits each track's time by what its innermost scope does, and takes the waits out of that. */
 #include "base/alloc.h"
 #include "store/evidence.h"
+#include "store/quirks.h"
 #include "views/cycles/gather.h"
 
 /* A track's time in a range. Each row's amount is its own time, without that of inner scopes. */
@@ -107,13 +108,13 @@ static void gather_outside(struct ledger *ledger)
     gather(gatherer, ledger->track, 0, ACTIVITY_IDLE, idle);
 }
 
-/* EZTrace wraps each thread in one scope, in which OpenMP's workers also wait for work. */
+/* Whether a scope around a whole thread is where an OpenMP worker waits for work. */
 static bool is_pool_of_workers(const struct ledger *ledger, context_id context)
 {
     const struct gatherer *gatherer = ledger->gatherer;
     const struct model *model = gatherer->model;
     if (model->contexts.items[context].depth != 1 ||
-        strcmp(model_string(model, model_context_site(model, context)->name), "Working") != 0)
+        !scope_includes_idle_workers(model_string(model, model_context_site(model, context)->name)))
         return false;
     const struct series inner = store_series(gatherer->store, SERIES_SPANS, ledger->track, 1);
     struct sums sums = {0};

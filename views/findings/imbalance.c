@@ -1,6 +1,7 @@
 /* Tracks that wait at a barrier, a collective or a receive, and mostly for the same few. */
 #include "base/alloc.h"
 #include "store/activity.h"
+#include "store/quirks.h"
 #include "views/cycles/stacks.h"
 #include "views/findings/rule.h"
 
@@ -108,7 +109,7 @@ static struct excess find_excess(const struct rule_context *rule_context, track_
 /* "MPI_Wait in solve". The scope is left out where it is the call, or its name tells nothing. */
 static struct label label_call(const struct model *model, site_id call, site_id scope)
 {
-    if (call == scope || stacks_is_placeholder(label_site(model, scope).text))
+    if (call == scope || scope_is_placeholder(label_site(model, scope).text))
         return label_scope(model, call);
     return label_printf("%.40s in %.48s", label_site(model, call).text,
                         label_scope(model, scope).text);
@@ -160,7 +161,7 @@ static void describe(const struct rule_context *rule_context, const struct place
         finding->other_site = scope;
         bytes_printf(&finding->message, " The late one is held up in %s.",
                      label_call(model, excess.call, scope).text);
-    } else if (scope && !stacks_is_placeholder(label_site(model, scope).text)) {
+    } else if (scope && !scope_is_placeholder(label_site(model, scope).text)) {
         finding->other_site = scope;
         bytes_printf(&finding->message, " The extra work is in %s.",
                      label_placed_scope(model, scope).text);

@@ -1,6 +1,7 @@
 /* A blocking message or an early wait, followed by work that does not touch its buffer. */
 #include "base/alloc.h"
 #include "base/map.h"
+#include "store/activity.h"
 #include "views/findings/statement.h"
 
 enum {
@@ -21,18 +22,12 @@ struct work {
     context_id last;
 };
 
-static bool is_communication(const struct model *model, context_id context)
-{
-    const enum site_kind kind = model_context_site(model, context)->kind;
-    return kind == SITE_COMMUNICATION || kind == SITE_SYNC;
-}
-
 /* For each context, whether it or a scope in it communicates. The caller frees the flags. */
 static bool *find_communication(const struct model *model)
 {
     bool *communicates = NEW_ARRAY(bool, model->contexts.count);
     for (context_id id = (context_id)model->contexts.count - 1; id > 0; id--) {
-        communicates[id] |= is_communication(model, id);
+        communicates[id] |= site_is_communication_or_sync(model_context_site(model, id));
         communicates[model->contexts.items[id].parent] |= communicates[id];
     }
     return communicates;
@@ -72,7 +67,7 @@ static void find_work(struct work *work, uint32_t row, struct interval within)
         if (begins_later && item.when.end <= overlap_window->end && !work->communicates[context] &&
             !holds_need)
             add_work(work, context);
-        else if (!is_communication(work->model, context))
+        else if (!site_is_communication_or_sync(model_context_site(work->model, context)))
             find_work(work, row + 1,
                       (struct interval){MAX(within.start, item.when.start),
                                         MIN(within.end, item.when.end)});

@@ -1,5 +1,6 @@
 /* A device that idles on a blocking copy, or data that goes to it and comes back unused. */
 #include "base/alloc.h"
+#include "store/quirks.h"
 #include "views/findings/statement.h"
 
 enum fault {
@@ -32,14 +33,6 @@ struct survey {
 static const char *name_of(const struct model *model, uint64_t context)
 {
     return model_string(model, model_context_site(model, (context_id)context)->name);
-}
-
-static bool is_copy(const struct model *model, uint64_t context, bool upload)
-{
-    const char *name = name_of(model, context);
-    return model_context_site(model, (context_id)context)->kind == SITE_COMMUNICATION &&
-           (strstr(name, upload ? "HtoD" : "DtoH") ||
-            strcmp(name, upload ? "copy host to device" : "copy device to host") == 0);
 }
 
 /* Kernels that run side by side count twice, which errs towards a busy device. */
@@ -84,31 +77,18 @@ static bool blocks(const struct model *model, const struct span_item *call,
     const char *name = name_of(model, call->context);
     if (!strstr(name, "Memcpy"))
         return false;
-    return !strstr(name, "Async") ||
-           (strstr(name_of(model, copy->context), "Pageable") && call->when.end >= copy->when.end);
-}
-
-static uint64_t bytes_of(struct store *store, const struct span_item *copy)
-{
-    struct bytes note = {0};
-    store_note(store, copy->note, &note);
-    const char *key = strstr(bytes_string(&note), "bytes");
-    struct slice digits = slice_of(key ? key + strlen("bytes") : "");
-    digits = slice_after(digits, strspn(digits.data, "\": "));
-    uint64_t bytes = UNKNOWN;
-    slice_take_decimal(&digits, &bytes);
-    bytes_free(&note);
-    return bytes;
+    return !strstr(name, "Async") || (gpu_copy_is_pageable(model, (context_id)copy->context) &&
+                                      call->when.end >= copy->when.end);
 }
 
 static bool comes_back_unused(const struct survey *survey, const struct span_item *copy,
                               const struct span_item *next)
 {
-    if (!is_copy(survey->model, copy->context, true) ||
-        !is_copy(survey->model, next->context, false))
+    if (gpu_copy_direction(survey->model, (context_id)copy->context) != GPU_COPY_TO_DEVICE ||
+        gpu_copy_direction(survey->model, (context_id)next->context) != GPU_COPY_TO_HOST)
         return false;
-    const uint64_t bytes = bytes_of(survey->store, copy);
-    return bytes != UNKNOWN && bytes == bytes_of(survey->store, next) &&
+    const uint64_t bytes = gpu_copy_bytes(survey->store, copy->note);
+    return bytes != UNKNOWN && bytes == gpu_copy_bytes(survey->store, next->note) &&
            kernel_time(survey, (struct interval){copy->when.start, next->when.end}) == 0;
 }
 
@@ -156,7 +136,9 @@ static void survey_row(struct survey *survey, const bool *copies, uint32_t row)
             const uint64_t busy = kernel_time(survey, copy.when);
             if (busy < length)
                 count(survey,
-                      is_copy(model, copy.span.context, true) ? BLOCKING_UPLOAD : BLOCKING_DOWNLOAD,
+                      gpu_copy_direction(model, (context_id)copy.span.context) == GPU_COPY_TO_DEVICE
+                          ? BLOCKING_UPLOAD
+                          : BLOCKING_DOWNLOAD,
                       (context_id)call.context, &copy.span, length - busy);
         }
     }
@@ -214,7 +196,7 @@ static void examine(struct rule_context *rule_context)
     bool *copies = NEW_ARRAY(bool, model->contexts.count);
     bool shows_kernels = false;
     for (context_id id = 1; id < model->contexts.count; id++) {
-        copies[id] = is_copy(model, id, true) || is_copy(model, id, false);
+        copies[id] = gpu_copy_direction(model, id) != GPU_COPY_NONE;
         shows_kernels = shows_kernels || model_context_site(model, id)->kind == SITE_KERNEL;
     }
     struct survey survey = {.store = rule_context->store, .model = model};

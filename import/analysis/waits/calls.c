@@ -279,7 +279,7 @@ static bool may_wait(const struct survey *survey, context_id id)
     struct library_call call;
     const struct site *site = model_context_site(survey->model, id);
     return survey->has_stated && context_activity->call == id && !context_activity->runs_own_code &&
-           (site->kind == SITE_SYNC || site->kind == SITE_COMMUNICATION) &&
+           site_is_communication_or_sync(site) &&
            !call_named(slice_of(model_string(survey->model, site->name)), &call);
 }
 

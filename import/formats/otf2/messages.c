@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/sink/waits.h"
+#include "store/activity.h"
 
 static const struct repair_kind peerless = {
     "message_without_peer",
@@ -176,7 +177,7 @@ static void show_collective(struct otf_reader *reader, const struct collective *
     struct otf_cursor *cursor = &reader->cursor;
     const struct site *call =
         sink_site_at(reader->sink, cursor->calls.count ? vec_last(&cursor->calls)->site : 0);
-    if (call->runtime || call->kind == SITE_COMMUNICATION || call->kind == SITE_SYNC) {
+    if (call->runtime || site_is_communication_or_sync(call)) {
         describe_collective(reader, collective, &cursor->notes);
         return;
     }

@@ -1,0 +1,68 @@
+#include "store/quirks.h"
+
+/* "Working" is EZTrace's scope. */
+bool scope_includes_idle_workers(const char *name)
+{
+    return strcmp(name, "Working") == 0;
+}
+
+/* "(own code)" is that of `catscope record`. */
+bool scope_is_placeholder(const char *name)
+{
+    return strcmp(name, "(own code)") == 0 || scope_includes_idle_workers(name);
+}
+
+bool scope_is_from_collector(const char *name)
+{
+    return scope_is_placeholder(name) || strcmp(name, "EZTrace finalize") == 0;
+}
+
+bool model_is_from_hardware_counters(const struct model *model)
+{
+    return strcmp(model_string(model, model->overview.format), "perf-stat") == 0;
+}
+
+bool model_is_from_simulator(const struct model *model)
+{
+    return strcmp(model_string(model, model->overview.format), "sniper") == 0;
+}
+
+/* perf stat adds up the cores by default. */
+bool track_name_is_all_cores(const char *name)
+{
+    return slice_starts_with(slice_of(name), "total");
+}
+
+/* Kineto writes "Memcpy HtoD (Pageable -> Device)"; the other names are for Nsight Systems. */
+enum gpu_copy gpu_copy_direction(const struct model *model, context_id context)
+{
+    const struct site *site = model_context_site(model, context);
+    const char *name = model_string(model, site->name);
+    if (site->kind != SITE_COMMUNICATION)
+        return GPU_COPY_NONE;
+    if (strstr(name, "HtoD") || strcmp(name, "copy host to device") == 0)
+        return GPU_COPY_TO_DEVICE;
+    if (strstr(name, "DtoH") || strcmp(name, "copy device to host") == 0)
+        return GPU_COPY_TO_HOST;
+    return GPU_COPY_NONE;
+}
+
+bool gpu_copy_is_pageable(const struct model *model, context_id context)
+{
+    return strstr(model_string(model, model_context_site(model, context)->name), "Pageable");
+}
+
+/* The note has `bytes: N` from Nsight Systems, and `"bytes": N` from a Chrome event's arguments. */
+uint64_t gpu_copy_bytes(struct store *store, note_id note)
+{
+    struct bytes text = {0};
+    store_note(store, note, &text);
+    struct slice rest = slice_of(bytes_string(&text));
+    uint64_t bytes = UNKNOWN;
+    if (slice_take_past(&rest, "bytes")) {
+        rest = slice_after(rest, strspn(rest.data, "\": "));
+        slice_take_decimal(&rest, &bytes);
+    }
+    bytes_free(&text);
+    return bytes;
+}

@@ -1,0 +1,40 @@
+/*
+ * The names and texts of particular collectors that stores keep as they came. Existing stores must
+ * stay readable, so the importer cannot normalise them; views ask here instead.
+ */
+#ifndef STORE_QUIRKS_H
+#define STORE_QUIRKS_H
+
+#include "store/store.h"
+
+/* Whether a collector wraps each thread in this scope, so that its name says nothing. */
+bool scope_is_placeholder(const char *name);
+
+/* Whether it is a placeholder that also covers the time in which OpenMP workers wait for work. */
+bool scope_includes_idle_workers(const char *name);
+
+/* Whether a collector adds this scope to the trace of any program. */
+bool scope_is_from_collector(const char *name);
+
+/* Where counted cycles come from. Both are false for a trace without them. */
+bool model_is_from_hardware_counters(const struct model *model);
+bool model_is_from_simulator(const struct model *model);
+
+/* Whether a track holds the counts of all cores added up. Only for counted cycles. */
+bool track_name_is_all_cores(const char *name);
+
+enum gpu_copy {
+    GPU_COPY_NONE, /* no copy between host and device */
+    GPU_COPY_TO_DEVICE,
+    GPU_COPY_TO_HOST
+};
+
+enum gpu_copy gpu_copy_direction(const struct model *model, context_id context);
+
+/* Whether the host memory of a copy is known not to be pinned. */
+bool gpu_copy_is_pageable(const struct model *model, context_id context);
+
+/* The size that the note of a copy states, or UNKNOWN. */
+uint64_t gpu_copy_bytes(struct store *store, note_id note);
+
+#endif
