@@ -1,9 +1,10 @@
 /* What follows from the forms of offsets and trip counts once the walk is over. */
 #include "base/alloc.h"
+#include "base/number.h"
+#include "base/stride.h"
 #include "collect/llvm/extract/trace.h"
 
 enum {
-    LARGEST_ELEMENT = 512, /* bytes of a struct whose fields together may count as linear */
     NEAREST_EVENTS = 256,  /* on each side of an access, among which its siblings are sought */
     LONGEST_SUM = 1 << 20, /* iterations that are added up one by one */
     DEEPEST_NEST = 64,
@@ -102,14 +103,12 @@ static bool is_access(const struct event *event)
 
 /* Whether a loop's accesses to one object leave no gap in a stride, as a struct's fields may. */
 static bool fills_stride(const struct trace *trace, const struct event *access, loop_id loop,
-                         int64_t stride)
+                         uint64_t stride)
 {
-    if (stride < -LARGEST_ELEMENT || stride > LARGEST_ELEMENT)
-        return false;
-    const int64_t period = llabs(stride);
     const struct affine own = form_at(&trace->terms, access->offset);
     const size_t place = (size_t)(access - trace->events.items);
-    bool touched[LARGEST_ELEMENT] = {false};
+    struct stride_access siblings[2 * NEAREST_EVENTS];
+    size_t count = 0;
     for (size_t at = place - MIN(place, (size_t)NEAREST_EVENTS);
          at < MIN(trace->events.count, place + NEAREST_EVENTS); at++) {
         const struct event *other = &trace->events.items[at];
@@ -118,10 +117,10 @@ static bool fills_stride(const struct trace *trace, const struct event *access, 
             continue;
         struct affine apart = form_at(&trace->terms, other->offset);
         apart = affine_subtract(&apart, &own);
-        for (int64_t byte = 0; affine_is_constant(&apart) && byte < other->width; byte++)
-            touched[(apart.constant % period + period + byte) % period] = true;
+        if (affine_is_constant(&apart))
+            siblings[count++] = (struct stride_access){apart.constant, other->width};
     }
-    return memchr(touched, false, (size_t)period) == NULL;
+    return stride_covered_bytes(siblings, count, stride) == stride;
 }
 
 static void classify(const struct trace *trace, const struct event *access, loop_id loop,
@@ -140,7 +139,7 @@ static void classify(const struct trace *trace, const struct event *access, loop
     shape->access_class = ir_class_of_step(&step, access->width);
     shape->stride = affine_is_constant(&step) ? step.constant : 0;
     if (shape->access_class == IR_CLASS_STRIDED && shape->stride != 0 &&
-        fills_stride(trace, access, loop, shape->stride))
+        fills_stride(trace, access, loop, number_magnitude(shape->stride)))
         shape->access_class = IR_CLASS_LINEAR;
 }
 

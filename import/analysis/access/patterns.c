@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/recent_lines.h"
+#include "base/stride.h"
 #include "import/analysis/memory.h"
 
 enum {
@@ -317,67 +318,48 @@ static void classify(struct pattern *pattern, const struct walk *walk)
             number_magnitude(inner->step) <= element ? CLASS_LINEAR : CLASS_STRIDED;
 }
 
-/* A strided pattern, with the part of each stride that it touches. */
-struct sibling {
-    uint32_t family; /* the same for one loop, track, buffer and stride */
-    pattern_id pattern;
-    uint64_t start;
-    uint64_t end;
+/* The patterns of one loop, track, buffer and stride. */
+struct family {
+    VEC(struct stride_access) accesses;
+    uint64_t covered;
 };
 
-static int compare_siblings(const void *a, const void *b)
+/* Strided patterns are linear if their family leaves no gap in the stride. */
+static void classify_families(struct model *model, const struct patterns *patterns)
 {
-    const struct sibling *left = a;
-    const struct sibling *right = b;
-    return left->family != right->family ? COMPARE(left->family, right->family)
-                                         : COMPARE(left->start, right->start);
-}
-
-/* Unrolled, vectorised and whole-struct code strides at each site, yet leaves no gap. */
-static void judge_family(struct model *model, const struct sibling *family, size_t count)
-{
-    const uint64_t stride = number_magnitude(model->patterns.items[family->pattern].stride);
-    uint64_t reached = 0; /* What passes the end of a stride covers the start of the next. */
-    for (size_t at = 0; at < count; at++)
-        reached = MAX(reached, family[at].end - MIN(family[at].end, stride));
-    uint64_t covered = reached;
-    for (size_t at = 0; at < count; at++) {
-        const uint64_t end = MAX(reached, MIN(family[at].end, stride));
-        covered += end - MAX(reached, family[at].start);
-        reached = end;
-    }
-    for (size_t at = 0; at < count; at++) {
-        struct pattern *pattern = &model->patterns.items[family[at].pattern];
-        pattern->covered = covered;
-        if (covered >= stride)
-            pattern->access_class = CLASS_LINEAR;
-    }
-}
-
-static void judge_strided_together(struct model *model, const struct patterns *patterns)
-{
-    struct intern families = {0};
-    VEC(struct sibling) siblings = {0};
+    struct intern keys = {0};
+    VEC(struct family) families = {0};
+    uint32_t *family_of = NEW_ARRAY(uint32_t, model->patterns.count);
     for (pattern_id id = 1; id < model->patterns.count; id++) {
         const struct pattern *pattern = &model->patterns.items[id];
         const struct walk *walk = &patterns->walks.items[id];
         const struct candidate *step = winner_of(&walk->inner);
-        if (pattern->access_class != CLASS_STRIDED || !step || !pattern->width)
+        if (!step || !step->step || !pattern->width)
             continue;
-        const uint32_t family =
-            intern_add(&families, INTERN_WORDS(walk->loop, pattern->track, pattern->buffer,
-                                               (uint64_t)step->step));
-        const uint64_t phase = step->address % number_magnitude(step->step);
-        vec_push(&siblings, (struct sibling){family, id, phase, phase + pattern->width});
+        family_of[id] = intern_add(
+            &keys, INTERN_WORDS(walk->loop, pattern->track, pattern->buffer, (uint64_t)step->step));
+        vec_extend(&families, family_of[id] + 1U);
+        vec_push(&families.items[family_of[id]].accesses,
+                 (struct stride_access){(int64_t)step->address, pattern->width});
     }
-    vec_sort(&siblings, compare_siblings);
-    for (size_t first = 0, end = 0; first < siblings.count; first = end) {
-        while (end < siblings.count && siblings.items[end].family == siblings.items[first].family)
-            end++;
-        judge_family(model, &siblings.items[first], end - first);
+    for (pattern_id id = 1; id < model->patterns.count; id++) {
+        struct pattern *pattern = &model->patterns.items[id];
+        if (!family_of[id] || pattern->access_class != CLASS_STRIDED)
+            continue;
+        struct family *family = &families.items[family_of[id]];
+        const uint64_t stride = number_magnitude(pattern->stride);
+        if (!family->covered)
+            family->covered =
+                stride_covered_bytes(family->accesses.items, family->accesses.count, stride);
+        pattern->covered = family->covered;
+        if (pattern->covered == stride)
+            pattern->access_class = CLASS_LINEAR;
     }
-    vec_free(&siblings);
-    intern_free(&families);
+    vec_each (struct family, family, &families)
+        vec_free(&family->accesses);
+    vec_free(&families);
+    intern_free(&keys);
+    free(family_of);
 }
 
 void patterns_finish(struct memory *memory)
@@ -385,7 +367,7 @@ void patterns_finish(struct memory *memory)
     struct patterns *patterns = memory->patterns;
     for (pattern_id id = 1; id < memory->model->patterns.count; id++)
         classify(&memory->model->patterns.items[id], &patterns->walks.items[id]);
-    judge_strided_together(memory->model, patterns);
+    classify_families(memory->model, patterns);
     intern_free(&patterns->keys);
     vec_free(&patterns->walks);
     free(patterns);

@@ -1,5 +1,7 @@
 /* Accesses and blocks. */
+#include "base/alloc.h"
 #include "base/number.h"
+#include "base/stride.h"
 #include "import/recorded/log/trace.h"
 
 enum {
@@ -89,19 +91,18 @@ static void take_run(struct trace_reader *reader, struct moment moment, const st
     }
 }
 
-/* Whether the members that read, or write, leave no gap in a step, as with a whole struct. */
-static bool covers_step(const struct group *group, const struct logged_point *own, uint64_t step)
+/* The class of all members, if the group's address moves by a steady `step`. */
+static enum access_class class_of_step(const struct group *group, uint64_t step)
 {
-    uint64_t covered = 0;
-    uint64_t latest = 0;
-    for (const struct logged_point *member = group->members; member < group->members + group->count;
-         member++) {
-        if ((member->flags ^ own->flags) & TRACE_WRITE || (covered && member->offset == latest))
-            continue;
-        covered += member->width;
-        latest = member->offset;
-    }
-    return covered >= step;
+    if (step == 0)
+        return CLASS_CONSTANT;
+    struct stride_access *accesses = NEW_ARRAY(struct stride_access, group->count);
+    for (size_t at = 0; at < group->count; at++)
+        accesses[at] =
+            (struct stride_access){(int64_t)group->members[at].offset, group->members[at].width};
+    const uint64_t covered = stride_covered_bytes(accesses, group->count, step);
+    free(accesses);
+    return covered == step ? CLASS_LINEAR : CLASS_STRIDED;
 }
 
 /* `figures` are the steps' kind, the stride and the percentage of jumps. */
@@ -114,9 +115,7 @@ static void classify(struct sink_range *range, const struct group *group,
         range->jump_percent = (uint32_t)MIN(figures[2], 100);
     } else if (figures[0] == TRACE_STEPS_STEADY) {
         const uint64_t step = number_magnitude(stride);
-        range->access_class = step == 0                          ? CLASS_CONSTANT
-                              : covers_step(group, member, step) ? CLASS_LINEAR
-                                                                 : CLASS_STRIDED;
+        range->access_class = class_of_step(group, step);
         range->stride = step <= INT32_MAX ? (int32_t)stride : 0;
     }
 }
