@@ -61,6 +61,7 @@ static void join_contexts(struct merger *merger, const struct model *part)
         struct context *all = &merger->sink->model->contexts.items[merger->ids.contexts[id]];
         all->first = MIN(all->first, own.first);
         all->calls = count_add(all->calls, own.calls);
+        all->aggregated_calls = count_add(all->aggregated_calls, own.aggregated_calls);
         all->time = count_add(all->time, own.time);
         all->iterations = count_add(all->iterations, own.iterations);
     }

@@ -10,11 +10,12 @@ struct track_copier {
     struct bytes note;
 };
 
-static void begin_tables(const struct model *old, struct model *model)
+static void begin_tables(const struct model *old, struct model *model, bool whole)
 {
     for (context_id id = 1; id < old->contexts.count; id++) {
         struct context context = old->contexts.items[id];
         context.calls = context.time = 0;
+        context.aggregated_calls = whole ? context.aggregated_calls : 0;
         context.iterations = model_context_site(old, id)->kind == SITE_LOOP ? 0 : UNKNOWN;
         vec_push(&model->contexts, context);
     }
@@ -50,6 +51,11 @@ static void count_span(struct track_copier *copier, struct series_key key, struc
     context->calls = count_add(context->calls, span->weight);
     context->time = count_add(context->time, span->weight > 1 ? span->total : length);
     context->iterations = count_add(context->iterations, span->iterations);
+    /* A scope inside a folded loop looks like an aggregated one, so the old count is the limit. */
+    if (!span->folded && (span->weight > 1 || span->total))
+        context->aggregated_calls =
+            MIN(count_add(context->aggregated_calls, span->weight),
+                copier->store_slice->old->contexts.items[span->context].aggregated_calls);
 
     struct track *track = &model->tracks.items[key.owner];
     track->depth = MAX(track->depth, key.row + 1);
@@ -198,7 +204,7 @@ static void finish_tables(const struct store_slice *store_slice)
 void store_slice_copy_tracks(struct store_slice *store_slice)
 {
     struct track_copier copier = {.store_slice = store_slice, .model = store_slice->model};
-    begin_tables(store_slice->old, store_slice->model);
+    begin_tables(store_slice->old, store_slice->model, store_slice->whole);
     vec_each (const struct series_root, root, &store_slice->old->series) {
         const enum series_kind kind = root->key.kind;
         if (kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES ||

@@ -1,0 +1,63 @@
+/* What a merge and a store slice keep of aggregated iterations. */
+#include "import/copy/merge/message.h"
+#include "import/copy/merge/parts.h"
+#include "import/copy/slice/store_slice.h"
+#include "tests/support/script.h"
+#include "tests/support/test.h"
+
+/* One call in detail until 100 ns, then 10 aggregated calls until 300 ns and 20 until 700 ns. */
+static struct store *with_aggregated_calls(void)
+{
+    struct script script;
+    script_begin(&script, "store");
+    script_enter(&script, SITE_FUNCTION, "step", (struct sink_scope){0});
+    script_exit(&script, 100);
+    for (uint64_t visits = 10; visits <= 20; visits += 10) {
+        script_enter(
+            &script, SITE_FUNCTION, "step",
+            (struct sink_scope){.flags = SCOPE_AGGREGATED | SCOPE_LAID_OUT | SCOPE_TOTALLED,
+                                .visits = visits,
+                                .total = 20 * visits});
+        script_exit(&script, 20 * (int64_t)visits);
+    }
+    return script_finish_and_open(&script);
+}
+
+static const struct {
+    struct interval range;
+    uint64_t calls;
+    uint64_t aggregated_calls;
+} slices[] = {{{0, UNKNOWN}, 31, 30}, {{0, 50}, 1, 0}, {{0, 300}, 11, 10}, {{300, 700}, 20, 20}};
+
+TABLE_TEST(a_slice_counts_only_its_own_aggregated_calls, slices)
+{
+    struct error error = {0};
+    struct store *whole = with_aggregated_calls();
+    ck_assert(store_slice_write(whole, slices[row].range, "slice", false, NULL, &error));
+    struct store *slice = store_open("slice", &error);
+    const struct context *step = &store_model(slice)->contexts.items[1];
+    ck_assert_uint_eq(step->calls, slices[row].calls);
+    ck_assert_uint_eq(step->aggregated_calls, slices[row].aggregated_calls);
+    store_close(slice);
+    store_close(whole);
+}
+
+TEST(a_merge_adds_up_aggregated_calls)
+{
+    struct error error = {0};
+    struct store *part = with_aggregated_calls();
+    struct store_writer *writer = store_writer_create("merged", false, &error);
+    struct sink *sink = sink_create(writer, &(struct sink_options){0}, &error);
+    struct merger *merger = merger_create(sink, false);
+    for (int parts = 0; parts < 2; parts++) {
+        merger_take_merge_message(merger, part, (struct slice){&(char){MERGE_MESSAGE_FIRST}, 1});
+        merger_take_part(merger, part);
+    }
+    ck_assert_msg(merger_finish(merger), "%s", error.message);
+    const struct context *step = &store_writer_model(writer)->contexts.items[1];
+    ck_assert_uint_eq(step->calls, 2 * 31);
+    ck_assert_uint_eq(step->aggregated_calls, 2 * 30);
+    sink_close(sink);
+    store_writer_close(writer);
+    store_close(part);
+}
