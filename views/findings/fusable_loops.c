@@ -10,8 +10,7 @@ static bool *find_writers(const struct model *model)
     vec_each (const struct pattern, pattern, &model->patterns)
         if (pattern->write && !model->buffers.items[pattern->buffer].minor)
             writes[pattern->context] = true;
-    for (size_t id = model->contexts.count - 1; id > 0; id--)
-        writes[model->contexts.items[id].parent] |= writes[id];
+    flag_enclosing_scopes(model, writes);
     return writes;
 }
 

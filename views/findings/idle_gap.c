@@ -74,9 +74,8 @@ static context_id first_user_in(const struct model *model, buffer_id id, context
 static bool is_always_dead(const struct model *model, const struct statement *before, uint64_t gaps)
 {
     /* No gap follows the last iteration of a loop. */
-    const uint64_t last_iterations = model_context_site(model, before->scope)->kind == SITE_LOOP
-                                         ? model->contexts.items[before->scope].calls
-                                         : 0;
+    const uint64_t last_iterations =
+        context_is_loop(model, before->scope) ? model->contexts.items[before->scope].calls : 0;
     return count_add(gaps, last_iterations) >= statement_runs(model, before);
 }
 

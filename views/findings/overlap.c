@@ -26,10 +26,9 @@ struct work {
 static bool *find_communication(const struct model *model)
 {
     bool *communicates = NEW_ARRAY(bool, model->contexts.count);
-    for (context_id id = (context_id)model->contexts.count - 1; id > 0; id--) {
-        communicates[id] |= site_is_communication_or_sync(model_context_site(model, id));
-        communicates[model->contexts.items[id].parent] |= communicates[id];
-    }
+    for (context_id id = 1; id < model->contexts.count; id++)
+        communicates[id] = site_is_communication_or_sync(model_context_site(model, id));
+    flag_enclosing_scopes(model, communicates);
     return communicates;
 }
 
@@ -56,7 +55,7 @@ static void find_work(struct work *work, uint32_t row, struct interval within)
     for (uint64_t at = series_first_from(&spans, within.start);
          series_get(&spans, at, &item) && item.when.start < within.end; at++) {
         const context_id context = (context_id)item.span.context;
-        const bool is_loop = model_context_site(work->model, context)->kind == SITE_LOOP;
+        const bool is_loop = context_is_loop(work->model, context);
         const bool begins_later = item.when.start >= overlap_window->start &&
                                   !model_is_within(work->model, overlap_window->call, context);
         /* Nobody can wait in the middle of a loop that the call is not in. */

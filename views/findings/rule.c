@@ -136,9 +136,15 @@ const char *doubt_about_order(const struct rule_context *rule_context, buffer_id
 
 context_id innermost_loop(const struct model *model, context_id context)
 {
-    while (context && model_context_site(model, context)->kind != SITE_LOOP)
+    while (context && !context_is_loop(model, context))
         context = model->contexts.items[context].parent;
     return context;
+}
+
+void flag_enclosing_scopes(const struct model *model, bool *flags)
+{
+    for (size_t id = model->contexts.count - 1; id > 0; id--)
+        flags[model->contexts.items[id].parent] |= flags[id];
 }
 
 struct label label_placed_scope(const struct model *model, site_id site)

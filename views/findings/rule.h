@@ -94,6 +94,9 @@ static inline bool context_is_loop(const struct model *model, context_id context
 /* The innermost loop on a stack, or 0. */
 context_id innermost_loop(const struct model *model, context_id context);
 
+/* Takes a flag for each context, and also sets those of all ancestors of a flagged context. */
+void flag_enclosing_scopes(const struct model *model, bool *flags);
+
 /* "for i in scale (stencil.c:22)". */
 struct label label_placed_scope(const struct model *model, site_id site);
 
