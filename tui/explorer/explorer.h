@@ -106,7 +106,7 @@ void explorer_complete_command(struct explorer *explorer);
 void explorer_draw(struct explorer *explorer, struct area screen);
 
 /* The keys of an entry of the active pane's key bar: "+ -". */
-struct label explorer_hint_keys(const struct explorer *explorer, const struct hint *hint);
+struct label explorer_hint_keys(const struct explorer *explorer, const struct key_hint *hint);
 
 /* help.c: appends the help, which is made from the keymap. */
 void explorer_append_help(const struct explorer *explorer, struct bytes *out);

@@ -68,11 +68,12 @@ static void draw_title(struct explorer *explorer, struct area line)
     const int room = line.width - tabs_width(explorer, &form) - 2;
     int x = 0;
     if (room >= SHORTEST_TITLE)
-        x = draw_within(line, 1, 0, room, INK_HEADING, model_string(model, model->overview.title)) +
+        x = draw_within(line, 1, 0, room, COLOUR_HEADING,
+                        model_string(model, model->overview.title)) +
             1;
     for (const struct pane *pane = explorer->panes; pane < explorer->panes + explorer->pane_count;
          pane++) {
-        const int end = draw_text(line, x, 0, pane == explorer->active ? INK_KEY : INK_PLAIN,
+        const int end = draw_text(line, x, 0, pane == explorer->active ? COLOUR_KEY : COLOUR_PLAIN,
                                   tab_of(explorer, pane, &form).text);
         explorer->tabs[pane - explorer->panes] = area_columns(line, x, end - x);
         x = end;
@@ -84,12 +85,12 @@ static void draw_rule(struct explorer *explorer, struct area line)
 {
     const struct view *view = &explorer->view;
     const struct model *model = view->model;
-    draw_repeated(line, 0, 0, line.width, INK_FAINT, view_glyph(view, GLYPH_RULE));
+    draw_repeated(line, 0, 0, line.width, COLOUR_FAINT, view_glyph(view, GLYPH_RULE));
     int end = line.width - 1;
     if (view->range.end != UNKNOWN) {
         const uint64_t length =
             model_time(model, view->range.end) - model_time(model, view->range.start);
-        end = draw_before(line, end, 0, INK_KEY,
+        end = draw_before(line, end, 0, COLOUR_KEY,
                           label_printf(" range of %s ", label_time(model, length).text).text);
     }
     uint64_t chosen = 0;
@@ -97,52 +98,52 @@ static void draw_rule(struct explorer *explorer, struct area line)
         chosen += view->tracks[id];
     if (chosen)
         end =
-            draw_before(line, end, 0, INK_KEY,
+            draw_before(line, end, 0, COLOUR_KEY,
                         label_printf(" %s ", number_counted(chosen, "track", "tracks").text).text);
     if (explorer->active->filter.length)
         end = draw_before(
-            line, end, 0, INK_KEY,
+            line, end, 0, COLOUR_KEY,
             label_printf(" filter: %.20s ", bytes_string(&explorer->active->filter)).text);
 
     const char *caveats[MAX_CAVEATS];
     struct bytes text = {0};
     for (size_t at = 0, count = label_caveats(model, caveats); at < count; at++)
         bytes_printf(&text, "%s %s ", at ? view_glyph(view, GLYPH_DOT) : "", caveats[at]);
-    draw_within(line, 1, 0, end - 1, INK_WARNING, bytes_string(&text));
+    draw_within(line, 1, 0, end - 1, COLOUR_WARNING, bytes_string(&text));
     bytes_free(&text);
 }
 
 /* A line that is too long loses its middle: its end has the line number, or what to do. */
-static void draw_status_line(struct area line, cell_style ink, const char *text)
+static void draw_status_line(struct area line, cell_style colour, const char *text)
 {
     const int room = line.width - 1;
     if (text_width(text, line.canvas->utf8) <= room) {
-        draw_text(line, 1, 0, ink, text);
+        draw_text(line, 1, 0, colour, text);
         return;
     }
     const int head = room * 2 / 5;
     const struct area tail = area_columns(line, 1 + head, room);
-    draw_within(line, 1, 0, head, ink, text);
-    draw_before(tail, tail.width, 0, ink, text);
+    draw_within(line, 1, 0, head, colour, text);
+    draw_before(tail, tail.width, 0, colour, text);
 }
 
 static void draw_status(struct explorer *explorer, struct area area)
 {
     /* While a command is typed, a message lists its completions. */
     if (explorer->prompt.purpose && explorer->view.message.length) {
-        draw_paragraph(area_columns(area, 1, area.width), INK_KEY,
+        draw_paragraph(area_columns(area, 1, area.width), COLOUR_KEY,
                        bytes_string(&explorer->view.message));
         return;
     }
     struct status status = {.width = area.width - 1};
     explorer->active->type->describe(explorer->active, &status);
-    draw_status_line(area_rows(area, 0, 1), INK_PLAIN, bytes_string(&status.lines[0]));
-    draw_within(area, 1, 1, status.width, INK_PLAIN, bytes_string(&status.lines[1]));
+    draw_status_line(area_rows(area, 0, 1), COLOUR_PLAIN, bytes_string(&status.lines[0]));
+    draw_within(area, 1, 1, status.width, COLOUR_PLAIN, bytes_string(&status.lines[1]));
     bytes_free(&status.lines[0]);
     bytes_free(&status.lines[1]);
 }
 
-struct label explorer_hint_keys(const struct explorer *explorer, const struct hint *hint)
+struct label explorer_hint_keys(const struct explorer *explorer, const struct key_hint *hint)
 {
     const enum action pane = explorer->active->type->action;
     const struct label first = keymap_keys(explorer->keymap, pane, hint->action, 1);
@@ -151,31 +152,32 @@ struct label explorer_hint_keys(const struct explorer *explorer, const struct hi
                          : first;
 }
 
-static int hint_width(const struct explorer *explorer, const struct hint *hint)
+static int hint_width(const struct explorer *explorer, const struct key_hint *hint)
 {
     return (int)(strlen(explorer_hint_keys(explorer, hint).text) + 1 + strlen(hint->text)) + 2;
 }
 
-static int draw_hint(const struct explorer *explorer, const struct hint *hint, struct area line,
+static int draw_hint(const struct explorer *explorer, const struct key_hint *hint, struct area line,
                      int x)
 {
     const struct label keys = explorer_hint_keys(explorer, hint);
     if (!keys.text[0])
         return x;
-    return draw_text(line, draw_text(line, x, 0, INK_KEY, keys.text) + 1, 0, INK_PLAIN,
+    return draw_text(line, draw_text(line, x, 0, COLOUR_KEY, keys.text) + 1, 0, COLOUR_PLAIN,
                      hint->text) +
            2;
 }
 
 static void draw_key_bar(const struct explorer *explorer, struct area line)
 {
-    static const struct hint pager_hints[] = {
+    static const struct key_hint pager_hints[] = {
         {ACTION_DOWN, ACTION_UP, "scroll"}, {ACTION_BACK, ACTION_NONE, "back"}, {0}};
-    const struct hint help = {ACTION_HELP, ACTION_NONE, "help"};
-    const struct hint close = {ACTION_CLOSE, ACTION_NONE, explorer->pager.open ? "close" : "quit"};
+    const struct key_hint help = {ACTION_HELP, ACTION_NONE, "help"};
+    const struct key_hint close = {ACTION_CLOSE, ACTION_NONE,
+                                   explorer->pager.open ? "close" : "quit"};
     int x = draw_hint(explorer, &help, line, 1);
-    for (const struct hint *hint = explorer->pager.open ? pager_hints
-                                                        : explorer->active->type->hints;
+    for (const struct key_hint *hint = explorer->pager.open ? pager_hints
+                                                            : explorer->active->type->hints;
          hint->text; hint++)
         if (x + hint_width(explorer, hint) + hint_width(explorer, &close) - 2 <= line.width)
             x = draw_hint(explorer, hint, line, x);
@@ -193,17 +195,17 @@ static void draw_bottom_line(struct explorer *explorer, struct area line)
 {
     struct prompt *prompt = &explorer->prompt;
     if (prompt->purpose) {
-        const int start =
-            draw_text(line, 1, 0, INK_KEY, label_printf("%s: ", action_name(prompt->purpose)).text);
+        const int start = draw_text(line, 1, 0, COLOUR_KEY,
+                                    label_printf("%s: ", action_name(prompt->purpose)).text);
         const struct area field = area_columns(line, start, line.width - start - 1);
         const int end =
             MIN(text_width(bytes_string(&prompt->text), line.canvas->utf8), field.width);
-        draw_before(field, end, 0, INK_PLAIN, bytes_string(&prompt->text));
-        draw_restyle(line, start + end, 0, 1, INK_SELECTED_BAR);
+        draw_before(field, end, 0, COLOUR_PLAIN, bytes_string(&prompt->text));
+        draw_restyle(line, start + end, 0, 1, COLOUR_SELECTED_BAR);
     } else if (damage_met(&explorer->view)) {
-        draw_status_line(line, INK_WARNING, damage_met(&explorer->view));
+        draw_status_line(line, COLOUR_WARNING, damage_met(&explorer->view));
     } else if (explorer->view.message.length) {
-        draw_status_line(line, INK_HEADING, bytes_string(&explorer->view.message));
+        draw_status_line(line, COLOUR_HEADING, bytes_string(&explorer->view.message));
     } else {
         draw_key_bar(explorer, line);
     }
@@ -217,13 +219,13 @@ static struct area split_area(struct area *first, bool with_rule)
         const int middle = whole.width - MAX(whole.width * 2 / 5, (int)FULL_WIDTH);
         *first = area_columns(whole, 0, middle);
         for (int y = 0; y < whole.height; y++)
-            draw_glyph(whole, middle, y, INK_FAINT, GLYPH_LINE);
+            draw_glyph(whole, middle, y, COLOUR_FAINT, GLYPH_LINE);
         return area_columns(whole, middle + 1, whole.width);
     }
     const int middle = (whole.height + 1) * 11 / 20;
     *first = area_rows(whole, 0, middle);
     if (with_rule)
-        draw_repeated(whole, 0, middle, whole.width, INK_FAINT,
+        draw_repeated(whole, 0, middle, whole.width, COLOUR_FAINT,
                       glyph_text(GLYPH_RULE, whole.canvas->utf8));
     return area_rows(whole, middle + with_rule, whole.height);
 }
@@ -249,7 +251,7 @@ void explorer_draw(struct explorer *explorer, struct area screen)
     explorer->height = screen.height;
     if (screen.width < NARROWEST_SCREEN || screen.height < LOWEST_SCREEN) {
         draw_paragraph(
-            screen, INK_PLAIN,
+            screen, COLOUR_PLAIN,
             label_printf("catscope needs at least %dx%d.", NARROWEST_SCREEN, LOWEST_SCREEN).text);
         return;
     }

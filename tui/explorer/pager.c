@@ -36,12 +36,13 @@ static size_t draw_lines(struct pager *pager, struct area area, size_t top)
     for (struct slice rest = bytes_slice(&pager->text); rest.length;) {
         struct slice line = slice_take_until(&rest, '\n');
         const bool indented = slice_starts_with(line, " ");
-        const cell_style ink = slice_ends_with(line, ":") && !indented ? INK_HEADING : INK_PLAIN;
+        const cell_style colour =
+            slice_ends_with(line, ":") && !indented ? COLOUR_HEADING : COLOUR_PLAIN;
         int x = 0;
         do {
             bytes_assign(&piece, text_take_line(&line, area.width - x, area.canvas->utf8));
             if (count >= top && count - top < (size_t)area.height)
-                draw_text(area, x, (int)(count - top), ink, bytes_string(&piece));
+                draw_text(area, x, (int)(count - top), colour, bytes_string(&piece));
             count++;
             x = indented ? HANGING_INDENT : 0;
         } while (line.length);

@@ -43,7 +43,7 @@ static struct {
     SCREEN *screen;
     FILE *keyboard;
     sigset_t mask_before; /* signals arrive only while we wait, so that none is missed */
-    attr_t attributes[INK_COUNT];
+    attr_t attributes[COLOUR_COUNT];
     bool coloured;
     VEC(struct typed) typed_ahead; /* during slow work */
 } terminal;
@@ -94,16 +94,16 @@ static void choose_colours(void)
 {
     const char *refusal = getenv("NO_COLOR");
     terminal.coloured = !(refusal && *refusal) && has_colors() && start_color() == OK &&
-                        use_default_colors() == OK && COLOR_PAIRS >= INK_COUNT;
-    for (enum ink ink = 0; ink < INK_COUNT; ink++) {
-        const struct ink_look *look = ink_look(ink);
+                        use_default_colors() == OK && COLOR_PAIRS >= COLOUR_COUNT;
+    for (enum colour_role colour = 0; colour < COLOUR_COUNT; colour++) {
+        const struct palette_entry *look = palette_entry(colour);
         const struct colours colours = COLORS == 256 ? look->of_256 : look->of_8;
-        const bool has_pair = terminal.coloured && (colours.foreground != COLOUR_DEFAULT ||
-                                                    colours.background != COLOUR_DEFAULT);
-        terminal.attributes[ink] =
+        const bool has_pair = terminal.coloured && (colours.foreground != TERMINAL_DEFAULT ||
+                                                    colours.background != TERMINAL_DEFAULT);
+        terminal.attributes[colour] =
             attributes_of(look->always | (terminal.coloured ? 0 : look->without_colour));
-        if (has_pair && init_pair((short)ink, colours.foreground, colours.background) == OK)
-            terminal.attributes[ink] |= (attr_t)COLOR_PAIR(ink);
+        if (has_pair && init_pair((short)colour, colours.foreground, colours.background) == OK)
+            terminal.attributes[colour] |= (attr_t)COLOR_PAIR(colour);
     }
 }
 
@@ -222,7 +222,7 @@ void terminal_show(const struct canvas *canvas, bool afresh)
         for (int x = 0; x < canvas->width; x++) {
             const struct canvas_cell *cell = canvas_at(canvas, x, y);
             const attr_t attributes =
-                terminal.attributes[cell->style & INK_MASK] | attributes_of(cell->style);
+                terminal.attributes[cell->style & COLOUR_MASK] | attributes_of(cell->style);
             const wchar_t text[] = {(wchar_t)cell->character, L'\0'};
             cchar_t shown;
             if (cell->character && setcchar(&shown, text, attributes & ~A_COLOR,

@@ -15,37 +15,37 @@ enum {
 struct part_look {
     const char *prefix; /* of the part's name; the first that fits is taken */
     const char *mark;
-    enum ink ink;
+    enum colour_role colour;
     const char *brief; /* over its column; NULL for what follows the last hyphen */
 };
 
 static const struct part_look *look_of(const char *name)
 {
     static const struct part_look looks[] = {
-        {"compute", "=", INK_FUNCTION, "comp"},
-        {"base", "=", INK_FUNCTION, NULL},
-        {"communication", "C", INK_COMMUNICATION, "comm"},
-        {"sync", "S", INK_SYNC, NULL},
-        {"imbalance", "I", INK_LOOP, "imbal"},
-        {"io", "O", INK_PARALLEL, NULL},
-        {"idle", ".", INK_FAINT, NULL},
-        {"branch", "B", INK_CONDITIONAL, NULL},
-        {"frontend", "F", INK_REGION, "front"},
-        {"ifetch", "F", INK_REGION, NULL},
-        {"itlb", "T", INK_RUNTIME, NULL},
-        {"dtlb", "T", INK_RUNTIME, NULL},
-        {"depend", "d", INK_FUNCTION + 2, "dep"},
-        {"issue", "p", INK_FUNCTION + 1, NULL},
-        {"backend", "E", INK_LOOP + 1, "back"},
-        {"core", "X", INK_FUNCTION + 2, NULL},
-        {"mem-l1", "1", INK_KERNEL, NULL},
-        {"mem-l2", "2", INK_PARALLEL, NULL},
-        {"mem-l3", "3", INK_LOOP, NULL},
-        {"mem-l4", "4", INK_CONDITIONAL, NULL},
-        {"mem-dram", "D", INK_LOOP + 1, NULL},
-        {"mem-store", "W", INK_COMMUNICATION, NULL},
-        {"mem", "M", INK_SYNC, NULL},
-        {"", "+", INK_RUNTIME, NULL},
+        {"compute", "=", COLOUR_FUNCTION, "comp"},
+        {"base", "=", COLOUR_FUNCTION, NULL},
+        {"communication", "C", COLOUR_COMMUNICATION, "comm"},
+        {"sync", "S", COLOUR_SYNC, NULL},
+        {"imbalance", "I", COLOUR_LOOP, "imbal"},
+        {"io", "O", COLOUR_PARALLEL, NULL},
+        {"idle", ".", COLOUR_FAINT, NULL},
+        {"branch", "B", COLOUR_CONDITIONAL, NULL},
+        {"frontend", "F", COLOUR_REGION, "front"},
+        {"ifetch", "F", COLOUR_REGION, NULL},
+        {"itlb", "T", COLOUR_RUNTIME, NULL},
+        {"dtlb", "T", COLOUR_RUNTIME, NULL},
+        {"depend", "d", COLOUR_FUNCTION + 2, "dep"},
+        {"issue", "p", COLOUR_FUNCTION + 1, NULL},
+        {"backend", "E", COLOUR_LOOP + 1, "back"},
+        {"core", "X", COLOUR_FUNCTION + 2, NULL},
+        {"mem-l1", "1", COLOUR_KERNEL, NULL},
+        {"mem-l2", "2", COLOUR_PARALLEL, NULL},
+        {"mem-l3", "3", COLOUR_LOOP, NULL},
+        {"mem-l4", "4", COLOUR_CONDITIONAL, NULL},
+        {"mem-dram", "D", COLOUR_LOOP + 1, NULL},
+        {"mem-store", "W", COLOUR_COMMUNICATION, NULL},
+        {"mem", "M", COLOUR_SYNC, NULL},
+        {"", "+", COLOUR_RUNTIME, NULL},
     };
     const struct part_look *look = looks;
     while (!slice_starts_with(slice_of(name), look->prefix))
@@ -106,13 +106,13 @@ static int column_end(const struct chart *chart, size_t column)
 void chart_draw_heading(const struct chart *chart, struct area line, const char *names,
                         const char *figures, const char *title, size_t marked)
 {
-    draw_within(line, 1, 0, chart->name_width, INK_HEADING, names);
-    draw_before(line, chart->bar_x - 2, 0, INK_HEADING, figures);
-    draw_within(line, chart->bar_x, 0, chart->bar_width, INK_FAINT, title);
+    draw_within(line, 1, 0, chart->name_width, COLOUR_HEADING, names);
+    draw_before(line, chart->bar_x - 2, 0, COLOUR_HEADING, figures);
+    draw_within(line, chart->bar_x, 0, chart->bar_width, COLOUR_FAINT, title);
     for (size_t column = 0; column < chart->column_count; column++) {
         const size_t part = chart->columns[column];
         draw_before(line, column_end(chart, column), 0,
-                    INK_HEADING | (part == marked ? STYLE_UNDERLINE : 0),
+                    COLOUR_HEADING | (part == marked ? STYLE_UNDERLINE : 0),
                     brief_name(chart->scheme->names[part]).text);
     }
 }
@@ -126,7 +126,7 @@ void draw_stack_bar(const struct stack_scheme *scheme, const struct stack *stack
         const struct part_look *look = look_of(scheme->names[part]);
         reached += stack_share(stack, part);
         const int end = (int)lround(reached * line.width);
-        draw_repeated(line, x, 0, end - x, look->ink, look->mark);
+        draw_repeated(line, x, 0, end - x, look->colour, look->mark);
         x = end;
     }
 }
@@ -135,14 +135,14 @@ void chart_draw_row(const struct chart *chart, struct area line, const struct st
                     double length, const char *figures, cell_style name_style)
 {
     draw_within(line, 1, 0, chart->name_width, name_style, stack->name.text);
-    draw_before(line, chart->bar_x - 2, 0, INK_PLAIN, figures);
+    draw_before(line, chart->bar_x - 2, 0, COLOUR_PLAIN, figures);
     const double filled = chart->longest > 0 ? fmin(length / chart->longest, 1) : 0;
     draw_stack_bar(
         chart->scheme, stack,
         area_columns(line, chart->bar_x, MAX((int)lround(filled * chart->bar_width), 1)));
     for (size_t column = 0; column < chart->column_count; column++) {
         const double share = stack_share(stack, chart->columns[column]);
-        draw_before(line, column_end(chart, column), 0, share < 0.01 ? INK_FAINT : INK_PLAIN,
+        draw_before(line, column_end(chart, column), 0, share < 0.01 ? COLOUR_FAINT : COLOUR_PLAIN,
                     number_percent(100 * share).text);
     }
 }
@@ -196,9 +196,9 @@ int draw_stack_legend(const struct stack_scheme *scheme, const struct stack *typ
             x = 1;
             y++;
         }
-        draw_text(area, x, y, scheme->unknown[part] ? INK_FAINT : look->ink,
+        draw_text(area, x, y, scheme->unknown[part] ? COLOUR_FAINT : look->colour,
                   scheme->unknown[part] ? "?" : look->mark);
-        draw_text(area, x + 2, y, INK_PLAIN, name.text);
+        draw_text(area, x + 2, y, COLOUR_PLAIN, name.text);
         x += width + 2;
     }
     return y + 1;

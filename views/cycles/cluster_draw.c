@@ -22,12 +22,13 @@ static struct label mark_of(size_t leaf)
     return label_printf("%c", leaf < strlen(marks) ? marks[leaf] : 'o');
 }
 
-static cell_style ink_of_run(const struct clustering *clustering, size_t run, size_t chosen)
+static cell_style colour_of_run(const struct clustering *clustering, size_t run, size_t chosen)
 {
-    static const enum ink inks[] = {INK_READ,   INK_WRITE, INK_BOTH,
-                                    INK_NEEDED, INK_IDLE,  INK_INDIRECT};
-    return run == chosen ? INK_SELECTED_BAR
-                         : inks[(clustering->cluster_of[run] - 1) % COUNT_OF(inks)] | STYLE_BOLD;
+    static const enum colour_role palette[] = {COLOUR_READ,   COLOUR_WRITE, COLOUR_BOTH,
+                                               COLOUR_NEEDED, COLOUR_IDLE,  COLOUR_INDIRECT};
+    return run == chosen
+               ? COLOUR_SELECTED_BAR
+               : palette[(clustering->cluster_of[run] - 1) % COUNT_OF(palette)] | STYLE_BOLD;
 }
 
 /* The tree */
@@ -109,7 +110,7 @@ static void draw_branches(const struct clustering *clustering, struct area area,
     trace(&pen, 2 * clustering->shares.rows - 2);
     for (int y = 0; y < area.height; y++)
         for (int x = 0; x < area.width; x++)
-            draw_text(area, x, y, INK_PLAIN,
+            draw_text(area, x, y, COLOUR_PLAIN,
                       text_of_strokes(pen.strokes[y * area.width + x], area.canvas->utf8));
     free(pen.strokes);
 }
@@ -128,21 +129,21 @@ void cluster_draw_tree(const struct clustering *clustering, struct area area, si
     const struct label longest =
         label_printf("%.2f", clustering->merges[runs->list.count - 2].distance);
 
-    draw_text(area, 3, 0, INK_HEADING, "workload");
-    draw_before(area, bar_x - 1, 0, INK_HEADING, "no.");
-    draw_text(area, bar_x, 0, INK_FAINT,
+    draw_text(area, 3, 0, COLOUR_HEADING, "workload");
+    draw_before(area, bar_x - 1, 0, COLOUR_HEADING, "no.");
+    draw_text(area, bar_x, 0, COLOUR_FAINT,
               runs->scheme.basis == BASIS_ESTIMATED ? "estimated shares" : "shares");
-    draw_text(area, tree_x, 0, INK_FAINT, "0  distance");
-    draw_before(area, area.width - 1, 0, INK_FAINT, longest.text);
+    draw_text(area, tree_x, 0, COLOUR_FAINT, "0  distance");
+    draw_before(area, area.width - 1, 0, COLOUR_FAINT, longest.text);
     for (size_t leaf = first; leaf < runs->list.count && (int)(leaf - first) + 1 < area.height;
          leaf++) {
         const size_t run = clustering->leaves[leaf];
         const struct stack *stack = &runs->list.items[run].stack;
         const struct area line = area_rows(area, (int)(leaf - first) + 1, 1);
-        draw_text(line, 1, 0, ink_of_run(clustering, run, SIZE_MAX), mark_of(leaf).text);
-        draw_within(line, 3, 0, name_width, run == chosen ? INK_SELECTED_BAR : INK_PLAIN,
+        draw_text(line, 1, 0, colour_of_run(clustering, run, SIZE_MAX), mark_of(leaf).text);
+        draw_within(line, 3, 0, name_width, run == chosen ? COLOUR_SELECTED_BAR : COLOUR_PLAIN,
                     stack->name.text);
-        draw_before(line, bar_x - 1, 0, ink_of_run(clustering, run, SIZE_MAX),
+        draw_before(line, bar_x - 1, 0, colour_of_run(clustering, run, SIZE_MAX),
                     label_printf("%zu", clustering->cluster_of[run]).text);
         draw_stack_bar(&runs->scheme, stack, area_columns(line, bar_x, bar_width));
     }
@@ -188,7 +189,7 @@ void cluster_draw_plot(const struct clustering *clustering, struct area area, si
 {
     const struct principal_components *components = &clustering->components;
     if (components->count == 0) {
-        draw_text(area, 1, 0, INK_PLAIN, "All stacks have the same shares.");
+        draw_text(area, 1, 0, COLOUR_PLAIN, "All stacks have the same shares.");
         return;
     }
     const struct axis_of_scores across = axis_of(components, 0);
@@ -196,18 +197,18 @@ void cluster_draw_plot(const struct clustering *clustering, struct area area, si
     const struct area plot = area_columns(area_rows(area, 1, area.height - 1), 2, area.width - 4);
     if (plot.width <= 0 || plot.height <= 0)
         return;
-    const int x = draw_text(area, 1, 0, INK_HEADING,
+    const int x = draw_text(area, 1, 0, COLOUR_HEADING,
                             components->count > 1 ? "PC1 across, PC2 up" : "PC1 across");
-    draw_text(area, x + 2, 0, INK_FAINT,
+    draw_text(area, x + 2, 0, COLOUR_FAINT,
               label_printf("%.2f by %.2f", across.most - across.least, up.most - up.least).text);
     const int zero_x = cell_of(across, 0, plot.width);
     const int zero_y = plot.height - 1 - cell_of(up, 0, plot.height);
     for (int y = 0; y < plot.height; y++)
-        draw_glyph(plot, zero_x, y, INK_FAINT, GLYPH_LINE);
-    draw_repeated(plot, 0, zero_y, plot.width, INK_FAINT,
+        draw_glyph(plot, zero_x, y, COLOUR_FAINT, GLYPH_LINE);
+    draw_repeated(plot, 0, zero_y, plot.width, COLOUR_FAINT,
                   glyph_text(GLYPH_RULE, area.canvas->utf8));
     draw_text(
-        plot, zero_x, zero_y, INK_FAINT,
+        plot, zero_x, zero_y, COLOUR_FAINT,
         text_of_strokes(STROKE_LEFT | STROKE_RIGHT | STROKE_UP | STROKE_DOWN, area.canvas->utf8));
 
     /* A cell with several workloads has a star, unless one is the chosen one. */
@@ -219,7 +220,7 @@ void cluster_draw_plot(const struct clustering *clustering, struct area area, si
         size_t *other = &occupant[row * plot.width + column];
         if (*other && *other - 1 == chosen)
             continue;
-        draw_text(plot, column, row, ink_of_run(clustering, run, chosen),
+        draw_text(plot, column, row, colour_of_run(clustering, run, chosen),
                   *other && run != chosen ? "*" : mark_of(leaf).text);
         *other = run + 1;
     }
@@ -256,21 +257,21 @@ void cluster_draw_loadings(const struct clustering *clustering, struct area area
         MIN(components->count, (size_t)MAX((area.width - PART_WIDTH) / LOADING_WIDTH, 0));
     if (shown == 0)
         return;
-    draw_text(area, 1, 0, INK_HEADING, "loadings");
-    draw_text(area, 1, 1, INK_FAINT, "variance");
+    draw_text(area, 1, 0, COLOUR_HEADING, "loadings");
+    draw_text(area, 1, 1, COLOUR_FAINT, "variance");
     for (size_t at = 0; at < shown; at++) {
         const int end = PART_WIDTH + (int)(at + 1) * LOADING_WIDTH;
-        draw_before(area, end, 0, INK_HEADING, label_printf("PC%zu", at + 1).text);
-        draw_before(area, end, 1, INK_KEY, label_explained(components, at).text);
+        draw_before(area, end, 0, COLOUR_HEADING, label_printf("PC%zu", at + 1).text);
+        draw_before(area, end, 1, COLOUR_KEY, label_explained(components, at).text);
     }
     bool taken[MAX_PARTS] = {0};
     int y = 2;
     for (size_t part; (part = take_strongest(components, shown, taken)) < MAX_PARTS; y++) {
-        draw_within(area, 1, y, PART_WIDTH, INK_PLAIN, clustering->runs->scheme.names[part]);
+        draw_within(area, 1, y, PART_WIDTH, COLOUR_PLAIN, clustering->runs->scheme.names[part]);
         for (size_t at = 0; at < shown; at++) {
             const double loading = *reals_at(&components->loadings, at, part);
             draw_before(area, PART_WIDTH + (int)(at + 1) * LOADING_WIDTH, y,
-                        fabs(loading) < 0.2 ? INK_FAINT : INK_PLAIN,
+                        fabs(loading) < 0.2 ? COLOUR_FAINT : COLOUR_PLAIN,
                         label_printf("%.2f", fabs(loading) < 0.005 ? 0 : loading).text);
         }
     }

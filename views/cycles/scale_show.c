@@ -108,7 +108,7 @@ static void print_text(const struct scaling *scaling, struct bytes *text, FILE *
     const struct area area = canvas_reset(&canvas, REPORT_WIDTH, count + LEGEND_ROWS);
     scale_draw_heading(scaling, &chart, area);
     for (int y = 0; y < count; y++)
-        scale_draw_step(scaling, &chart, (size_t)y, area_rows(area, 1 + y, 1), INK_PLAIN);
+        scale_draw_step(scaling, &chart, (size_t)y, area_rows(area, 1 + y, 1), COLOUR_PLAIN);
     draw_stack_legend(chart.scheme, &scaling->typical, area_rows(area, count + 2, LEGEND_ROWS));
     print_canvas(&canvas, out);
     canvas_free(&canvas);

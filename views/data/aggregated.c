@@ -111,7 +111,7 @@ aggregated_column_list aggregated_columns_on(struct store *store, process_id pro
     return runs;
 }
 
-uint64_t aggregated_swing(struct store *store, space_id space, struct interval stretch)
+uint64_t aggregated_transient_bytes(struct store *store, space_id space, struct interval stretch)
 {
     struct addend live = {store_series(store, SERIES_SPACE_LIVE, space, 0), UNKNOWN};
     const uint64_t before = level_at(&live.series, stretch.start - (stretch.start > 0));
@@ -146,20 +146,20 @@ static position last_use_of(struct store *store, buffer_id buffer)
 }
 
 void aggregated_paint_accesses(struct store *store, buffer_id buffer, const struct axis *axis,
-                               struct cell *cells, bool *is_spread)
+                               struct cell *cells, bool *is_aggregated)
 {
     const struct series accesses = store_series(store, SERIES_ACCESSES, buffer, 0);
     const struct interval used = {accesses.root.start, last_use_of(store, buffer)};
     axis_paint(axis, &accesses, cells);
-    memset(is_spread, 0, (size_t)axis->columns * sizeof *is_spread);
+    memset(is_aggregated, 0, (size_t)axis->columns * sizeof *is_aggregated);
 
     aggregated_column_list runs =
         aggregated_columns_on(store, buffer_process(store_model(store), buffer), axis);
     vec_each (const struct aggregated_columns, run, &runs) {
         const struct cell all = all_accesses_in(&accesses, run->stretch);
         for (int column = run->first; all.flags && column < run->end; column++) {
-            is_spread[column] = interval_overlaps(used, axis_interval(axis, column));
-            if (is_spread[column])
+            is_aggregated[column] = interval_overlaps(used, axis_interval(axis, column));
+            if (is_aggregated[column])
                 cells[column] = all;
         }
     }

@@ -31,13 +31,13 @@ aggregated_column_list aggregated_columns_on(struct store *store, process_id pro
                                              const struct axis *axis);
 
 /* How far a space's footprint is seen to rise in a stretch, above its level at both ends. */
-uint64_t aggregated_swing(struct store *store, space_id space, struct interval stretch);
+uint64_t aggregated_transient_bytes(struct store *store, space_id space, struct interval stretch);
 
 /*
  * Paints the accesses to a buffer, a cell for each column. In a summed run, from the buffer's first
- * use to its last, a cell has all the accesses of the stretch, and its `is_spread` is set.
+ * use to its last, a cell has all the accesses of the stretch, and its `is_aggregated` is set.
  */
 void aggregated_paint_accesses(struct store *store, buffer_id buffer, const struct axis *axis,
-                               struct cell *cells, bool *is_spread);
+                               struct cell *cells, bool *is_aggregated);
 
 #endif

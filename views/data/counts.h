@@ -11,7 +11,7 @@ static inline uint64_t count_subtract(uint64_t from, uint64_t amount)
 }
 
 /* For sorting: the largest first, and UNKNOWN last, since adding 1 wraps it round. */
-static inline int count_compare_falling(uint64_t left, uint64_t right)
+static inline int count_compare_descending(uint64_t left, uint64_t right)
 {
     return COMPARE(right + 1, left + 1);
 }

@@ -99,7 +99,8 @@ void axis_draw(const struct axis *axis, const struct model *model, struct area a
     const uint64_t last = model_time(model, extent.end - 1);
     const int ticks = MAX(1, axis->columns / COLUMNS_BETWEEN_TICKS);
     const uint64_t step = round_step((last - first) / (uint64_t)(ticks + 1) + 1);
-    draw_repeated(area, 0, 0, axis->columns, INK_FAINT, glyph_text(GLYPH_RULE, area.canvas->utf8));
+    draw_repeated(area, 0, 0, axis->columns, COLOUR_FAINT,
+                  glyph_text(GLYPH_RULE, area.canvas->utf8));
 
     int free_from = 0;
     for (uint64_t time = (first + step - 1) / step * step; time <= last; time += step) {
@@ -107,9 +108,9 @@ void axis_draw(const struct axis *axis, const struct model *model, struct area a
         const struct label label = time_label(model, time, last, step);
         if (column < free_from)
             continue;
-        draw_glyph(area, column, 0, INK_FAINT, GLYPH_TICK);
+        draw_glyph(area, column, 0, COLOUR_FAINT, GLYPH_TICK);
         if (column + (int)strlen(label.text) < axis->columns)
-            free_from = draw_text(area, column + 1, 0, INK_FAINT, label.text) + 1;
+            free_from = draw_text(area, column + 1, 0, COLOUR_FAINT, label.text) + 1;
     }
 }
 

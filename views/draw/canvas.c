@@ -10,7 +10,7 @@ struct area canvas_reset(struct canvas *canvas, int width, int height)
     canvas->height = height;
     canvas->cells = alloc_resize(canvas->cells, count, sizeof *canvas->cells);
     for (size_t at = 0; at < count; at++)
-        canvas->cells[at] = (struct canvas_cell){' ', INK_PLAIN};
+        canvas->cells[at] = (struct canvas_cell){' ', COLOUR_PLAIN};
     return (struct area){canvas, 0, 0, width, height};
 }
 

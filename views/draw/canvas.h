@@ -7,7 +7,7 @@
 
 #include "base/bytes.h"
 #include "views/draw/glyphs.h"
-#include "views/draw/ink.h"
+#include "views/draw/palette.h"
 
 struct canvas_cell {
     uint32_t character; /* 0 in the cell that a wide character spills into */

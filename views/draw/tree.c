@@ -77,10 +77,10 @@ int tree_draw_indent(const struct tree *tree, uint32_t node, struct area line, i
     const uint32_t depth = tree->nodes.items[node].depth;
     x += (int)MIN(depth, (uint32_t)MAX(width - 2, 0));
     if ((int)depth > width - 2)
-        draw_before(line, x, 0, INK_FAINT, label_printf("%u", (unsigned)depth).text);
+        draw_before(line, x, 0, COLOUR_FAINT, label_printf("%u", (unsigned)depth).text);
     if (!tree_is_leaf(tree, node))
-        draw_glyph(line, x, 0, INK_FAINT,
-                   tree->nodes.items[node].folded ? GLYPH_FOLDED : GLYPH_UNFOLDED);
+        draw_glyph(line, x, 0, COLOUR_FAINT,
+                   tree->nodes.items[node].folded ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
     return x + 2;
 }
 

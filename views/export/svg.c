@@ -36,7 +36,7 @@ struct paint {
 
 static struct paint paint_of(cell_style style)
 {
-    const struct ink_look *look = ink_look(style & INK_MASK);
+    const struct palette_entry *look = palette_entry(style & COLOUR_MASK);
     const unsigned text = rgb_of(look->of_256.foreground, PLAIN_TEXT);
     const unsigned ground = rgb_of(look->of_256.background, PAPER);
     style |= look->always;

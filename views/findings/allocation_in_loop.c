@@ -46,7 +46,7 @@ static struct finding *add(struct rule_context *rule_context, buffer_id buffer, 
     const struct model *model = rule_context->model;
     struct finding *finding =
         rule_context_add_for_buffer(rule_context, FINDING_ALLOCATION_IN_LOOP, buffer);
-    finding->doubt = doubt_about_allocations(model);
+    finding->caveat = caveat_about_allocations(model);
     finding->other_site = model->contexts.items[loop].site;
     rule_context_set_gain(rule_context, finding, GAIN_ALLOCATIONS, gain);
     return finding;
@@ -61,7 +61,7 @@ static bool is_fortran(const struct model *model, site_id site)
 static void advise_hoisting(const struct model *model, struct finding *finding)
 {
     const struct buffer *buffer = &model->buffers.items[finding->buffer];
-    const struct label loop = label_placed_scope(model, finding->other_site);
+    const struct label loop = label_scope_with_location(model, finding->other_site);
     const bool varies = buffer->bytes != count_multiply(buffer->largest, buffer->allocations);
     bytes_printf(&finding->advice, "Allocate it once, before %s", loop.text);
     /* No figure, since the largest may be among the blocks that were only counted. */
@@ -90,11 +90,12 @@ static void examine_in_loop(struct rule_context *rule_context, buffer_id id, con
     const struct buffer *buffer = &model->buffers.items[id];
     const struct context *row = &model->contexts.items[loop];
     const struct allocation_item first = block_at(rule_context->store, id, 0);
-    const uint64_t stays = life_count_stays(rule_context->store, id);
+    const uint64_t intervals = lifetime_count_intervals(rule_context->store, id);
     /* Blocks that were only counted are taken to have stayed as the others did. */
     const uint64_t shown = store_series(rule_context->store, SERIES_ALLOCATIONS, id, 0).root.count;
-    const uint64_t rounds = first.weight == 1 ? count_multiply(buffer->allocations, stays) / shown
-                                              : count_multiply(stays, first.weight);
+    const uint64_t rounds = first.weight == 1
+                                ? count_multiply(buffer->allocations, intervals) / shown
+                                : count_multiply(intervals, first.weight);
     const bool counted = row->iterations != UNKNOWN && rounds != UNKNOWN;
     const bool seen_once = !trace_has_every_scope(model) || first.weight != 1;
     if (!first.freed || (counted && rounds < row->iterations))
@@ -108,13 +109,13 @@ static void examine_in_loop(struct rule_context *rule_context, buffer_id id, con
     struct finding *finding =
         add(rule_context, id, loop, counted ? buffer->allocations - remaining : UNKNOWN);
     if (!counted) {
-        finding->share = rule_context_share(rule_context, GAIN_ALLOCATIONS, stays);
-        if (!finding->doubt)
-            finding->doubt = "the trace does not count the loop's iterations";
+        finding->share = rule_context_share(rule_context, GAIN_ALLOCATIONS, intervals);
+        if (!finding->caveat)
+            finding->caveat = "the trace does not count the loop's iterations";
     }
     bytes_printf(&finding->message, "%s (%s) is allocated and freed in every iteration of %s.",
                  finding->subject.text, label_buffer_size(model, id, false).text,
-                 label_placed_scope(model, row->site).text);
+                 label_scope_with_location(model, row->site).text);
     advise_hoisting(model, finding);
     finding->peak_cost = peak_cost_of(buffer);
 }
@@ -124,7 +125,7 @@ static void examine_resized(struct rule_context *rule_context, buffer_id id)
 {
     const struct model *model = rule_context->model;
     const uint64_t count = model->buffers.items[id].allocations;
-    if (count < FEWEST_ROUNDS || life_count_stays(rule_context->store, id) != count)
+    if (count < FEWEST_ROUNDS || lifetime_count_intervals(rule_context->store, id) != count)
         return;
     const struct allocation_item second = block_at(rule_context->store, id, 1);
     if (block_at(rule_context->store, id, 0).death_sequence != second.birth_sequence)
@@ -137,7 +138,7 @@ static void examine_resized(struct rule_context *rule_context, buffer_id id)
 
     struct finding *finding = add(rule_context, id, loop, count - 1);
     bytes_printf(&finding->message, "%s is resized in every iteration of %s, up to %s.",
-                 finding->subject.text, label_placed_scope(model, finding->other_site).text,
+                 finding->subject.text, label_scope_with_location(model, finding->other_site).text,
                  number_size(model->buffers.items[id].largest).text);
     bytes_append_string(&finding->advice, "Allocate its final size before the loop.");
 }
@@ -148,10 +149,11 @@ static void examine_without_loops(struct rule_context *rule_context, buffer_id i
     const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[id];
     if (buffer->allocations < FEWEST_ROUNDS || !model->sites.items[buffer->place].line ||
-        buffer->live_at_end || life_count_stays(rule_context->store, id) != buffer->allocations)
+        buffer->live_at_end ||
+        lifetime_count_intervals(rule_context->store, id) != buffer->allocations)
         return;
     struct finding *finding = add(rule_context, id, 0, buffer->allocations - 1);
-    finding->doubt = "the trace does not show loops";
+    finding->caveat = "the trace does not show loops";
     bytes_printf(&finding->message, "%s (%s) is allocated again and again, one block at a time.",
                  finding->subject.text, label_buffer_size(model, id, false).text);
     bytes_append_string(&finding->advice, "Allocate it once, before the loop, and reuse it.");
@@ -208,7 +210,7 @@ static void examine(struct rule_context *rule_context)
         const struct buffer *buffer = &model->buffers.items[id];
         if (buffer->kind != BUFFER_ALLOCATED || (buffer->minor && !rule_context->all) ||
             model->spaces.items[buffer->space].kind == SPACE_STACK ||
-            !life_count_stays(rule_context->store, id))
+            !lifetime_count_intervals(rule_context->store, id))
             continue;
         const context_id loop = repeating_loop(model, buffer->context);
         if (!loops)

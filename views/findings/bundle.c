@@ -132,7 +132,7 @@ struct finding bundle_total(const struct model *model, const struct finding *bun
     total.share = bundle->bundle.share;
     total.peak_gain = 0;
     for (size_t at = 1; at < length; at++) {
-        total.doubt = total.doubt ? total.doubt : bundle[at].doubt;
+        total.caveat = total.caveat ? total.caveat : bundle[at].caveat;
         total.peak_cost = count_add(total.peak_cost, bundle[at].peak_cost);
         total.site = total.site == bundle[at].site ? total.site : 0;
     }

@@ -1,21 +1,21 @@
 /* A buffer that is idle long before its first use. */
-#include "views/findings/idle_end.h"
+#include "views/findings/trim_lifetime.h"
 
-static void examine_life(struct rule_context *rule_context, const struct life *life)
+static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
     const struct model *model = rule_context->model;
-    const struct buffer *buffer = &model->buffers.items[life->buffer];
+    const struct buffer *buffer = &model->buffers.items[lifetime->buffer];
     if (buffer->input || (!buffer->reads && !buffer->output))
         return;
     struct statement first;
-    struct finding *finding =
-        idle_end_add(rule_context, FINDING_EARLY_ALLOCATION, life, BEFORE_FIRST_USE, &first);
+    struct finding *finding = trim_lifetime_add(rule_context, FINDING_EARLY_ALLOCATION, lifetime,
+                                                BEFORE_FIRST_USE, &first);
     if (!finding)
         return;
 
     const struct label place = statement_label(model, &first, finding->other_site);
-    const struct label user = label_accessor(model, rule_context->uses[life->buffer].first);
-    if (life->stays.count > 1)
+    const struct label user = label_accessor(model, rule_context->uses[lifetime->buffer].first);
+    if (lifetime->intervals.count > 1)
         bytes_printf(&finding->message,
                      "%s is each time allocated before other work, and first used in %s.",
                      finding->subject.text, user.text);
@@ -30,4 +30,4 @@ static void examine_life(struct rule_context *rule_context, const struct life *l
 }
 
 const struct rule early_allocation_rule = {.name = "early-allocation",
-                                           .examine_life = examine_life};
+                                           .examine_lifetime = examine_lifetime};

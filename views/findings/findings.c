@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "views/findings/bundle.h"
+#include "views/findings/joint_fixes.h"
 #include "views/findings/rule.h"
-#include "views/findings/together.h"
 #include "views/findings/traffic.h"
 
 static struct buffer_use *gather_uses(const struct model *model)
@@ -23,7 +23,7 @@ static struct buffer_use *gather_uses(const struct model *model)
     return uses;
 }
 
-static bool hides_uses(const struct model *model)
+static bool misses_many_uses(const struct model *model)
 {
     size_t allocated = 0;
     size_t untouched = 0;
@@ -41,11 +41,11 @@ static void apply_rules(struct rule_context *rule_context)
     for (buffer_id buffer = 1; buffer < rule_context->model->buffers.count; buffer++) {
         if (!rule_context_may_lower_peak(rule_context, buffer))
             continue;
-        struct life life = life_read(rule_context->store, buffer);
+        struct lifetime lifetime = lifetime_read(rule_context->store, buffer);
         for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
-            if (rule_of(kind)->examine_life)
-                rule_of(kind)->examine_life(rule_context, &life);
-        life_free(&life);
+            if (rule_of(kind)->examine_lifetime)
+                rule_of(kind)->examine_lifetime(rule_context, &lifetime);
+        lifetime_free(&lifetime);
     }
     for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
         if (rule_of(kind)->examine)
@@ -78,7 +78,7 @@ static void finding_free(struct finding *finding)
     bytes_free(&finding->advice);
     bytes_free(&finding->shared_advice);
     bytes_free(&finding->brief);
-    vec_free(&finding->absences);
+    vec_free(&finding->freed_intervals);
 }
 
 /* Equal for findings that say the same, perhaps of different processes. */
@@ -104,7 +104,7 @@ static bool stands_without_gain(const struct rule_context *rule_context,
 
 static bool may_be_listed(const struct rule_context *rule_context, const struct finding *finding)
 {
-    return (rule_context->all || !finding->minor) && (!finding->only_jointly || finding->group);
+    return (rule_context->all || !finding->minor) && (!finding->needs_group || finding->group);
 }
 
 /* Frees the findings that are not flagged, and the flags. */
@@ -134,8 +134,8 @@ static void drop_repeats(struct rule_context *rule_context)
     vec_each (const struct finding, finding, findings) {
         const space_id space = model->buffers.items[finding->buffer].space;
         const uint32_t key = key_of(model, finding, &keys);
-        const bool leads =
-            finding->absences.count && finding->share > 0 && space == model->overview.peak_space;
+        const bool leads = finding->freed_intervals.count && finding->share > 0 &&
+                           space == model->overview.peak_space;
         if (may_be_listed(rule_context, finding) && (leads || !map_get(&space_of_key, key)))
             map_set(&space_of_key, key, space);
     }
@@ -190,14 +190,14 @@ finding_list findings_compute(struct store *store, bool all)
         .model = model,
         .all = all,
         .uses = gather_uses(model),
-        .hides_uses = hides_uses(model),
+        .misses_many_uses = misses_many_uses(model),
         .totals = {[GAIN_PEAK_BYTES] = model->spaces.items[model->overview.peak_space].peak,
                    [GAIN_TRAFFIC_BYTES] = traffic_total(model),
                    [GAIN_TIME] = model_time(model, model->overview.end),
                    [GAIN_ALLOCATIONS] = model->overview.allocations},
     };
     apply_rules(&rule_context);
-    together_group_fixes(&rule_context);
+    joint_fixes_group(&rule_context);
     rank(&rule_context);
     free(rule_context.uses);
     return rule_context.findings;

@@ -37,12 +37,12 @@ enum gain_unit {
 };
 
 /* A time in which a fix leaves at most `kept` bytes of its buffer. */
-struct absence {
+struct freed_interval {
     struct interval when;
     uint64_t kept;
 };
 
-typedef VEC(struct absence) absence_list;
+typedef VEC(struct freed_interval) freed_interval_list;
 
 /* What the members of a bundle (bundle.h) have in common. */
 struct bundle {
@@ -53,7 +53,7 @@ struct bundle {
 
 struct finding {
     enum finding_kind kind;
-    const char *doubt;      /* why it is only a hint, in static storage; NULL if it is exact */
+    const char *caveat;     /* why it is only a hint, in static storage; NULL if it is exact */
     buffer_id buffer;       /* 0 if it is about none */
     buffer_id other_buffer; /* whose storage it could share */
     site_id site;           /* the allocation, the access or the first loop */
@@ -74,7 +74,7 @@ struct finding {
     uint32_t group;         /* the same for fixes that lower the peak only together; else 0 */
     uint64_t joint_gain;    /* of that group */
     uint64_t peak_with_all; /* for a report to fill in; else 0 */
-    bool only_jointly;      /* it is dropped unless a group needs it */
+    bool needs_group;       /* it is dropped unless a group needs it */
     bool minor; /* about the runtime, or too doubtful to list unless all are asked for */
 
     /* Where the evidence is. */
@@ -82,7 +82,7 @@ struct finding {
     track_id track;
     position at;
 
-    absence_list absences; /* in order; empty unless the fix changes the footprint */
+    freed_interval_list freed_intervals; /* in order; empty unless the fix changes the footprint */
 };
 
 typedef VEC(struct finding) finding_list;

@@ -41,8 +41,8 @@ static bool is_fusable(const struct rule_context *rule_context, const struct loo
         return false;
     if (pair->shared_bytes == UNKNOWN)
         return rule_context->all && reads_in_one_place(model, pair);
-    return pair->occurrences == calls_shown(first) && pair->occurrences == calls_shown(second) &&
-           first->calls == second->calls;
+    return pair->occurrences == calls_in_detail(first) &&
+           pair->occurrences == calls_in_detail(second) && first->calls == second->calls;
 }
 
 /* The calls that came as sums are taken to share as much in each iteration as those that did not.
@@ -50,26 +50,26 @@ static bool is_fusable(const struct rule_context *rule_context, const struct loo
 static uint64_t bytes_in_all_calls(const struct model *model, const struct loop_pair *pair)
 {
     const struct context *loop = &model->contexts.items[pair->second];
-    if (pair->shared_bytes == UNKNOWN || !loop->aggregated_calls || !calls_shown(loop))
+    if (pair->shared_bytes == UNKNOWN || !loop->aggregated_calls || !calls_in_detail(loop))
         return pair->shared_bytes;
     const bool counted =
         pair->iterations && pair->iterations != UNKNOWN && loop->iterations != UNKNOWN;
     const double scale = counted ? (double)loop->iterations / (double)pair->iterations
-                                 : (double)loop->calls / (double)calls_shown(loop);
+                                 : (double)loop->calls / (double)calls_in_detail(loop);
     const double bytes = (double)pair->shared_bytes * scale + 0.5;
     return bytes < (double)INT64_MAX ? (uint64_t)bytes : UNKNOWN;
 }
 
-static const char *doubt_about(const struct model *model, const struct loop_pair *pair)
+static const char *caveat_for_pair(const struct model *model, const struct loop_pair *pair)
 {
-    const char *doubt = doubt_about_accesses(model, pair->buffer);
-    if (doubt)
-        return doubt;
+    const char *caveat = caveat_about_accesses(model, pair->buffer);
+    if (caveat)
+        return caveat;
     if (model_context_site(model, pair->first)->may_reduce)
         return "the first loop may compute a scalar that the second needs, and registers are not "
                "traced";
     if (pair->presumed || model->contexts.items[pair->first].aggregated_calls)
-        return DOUBT_ABOUT_SUMS;
+        return CAVEAT_AGGREGATED;
     if (pair->approximate)
         return "its dependences are known only roughly";
     if (model->overview.tracks > 1)
@@ -109,7 +109,7 @@ static void name_loop(const struct model *model, context_id loop, context_id oth
         bytes_printf(out, "%s (%s, called at %s)", label_scope(model, site).text,
                      label_location(model, site).text, call.text);
     else
-        bytes_append_string(out, label_placed_scope(model, site).text);
+        bytes_append_string(out, label_scope_with_location(model, site).text);
 }
 
 /* Two loops of the source, in all the contexts in which they meet. */
@@ -117,7 +117,7 @@ struct candidate {
     pair_list pairs;              /* the fusable ones */
     const struct loop_pair *pair; /* that stands for them; NULL if there is no finding */
     uint64_t bytes;
-    const char *doubt;
+    const char *caveat;
     bool is_forbidden; /* in some context, and the code is the same for all */
 };
 
@@ -163,7 +163,7 @@ static void add_pair(const struct model *model, struct candidate *candidate,
     if (!candidate->pair || is_of_worker(model, candidate->pair))
         candidate->pair = pair;
     candidate->bytes = count_add(candidate->bytes, bytes_in_all_calls(model, pair));
-    candidate->doubt = candidate->doubt ? candidate->doubt : doubt_about(model, pair);
+    candidate->caveat = candidate->caveat ? candidate->caveat : caveat_for_pair(model, pair);
 }
 
 static candidate_list find_candidates(const struct rule_context *rule_context)
@@ -189,7 +189,7 @@ static candidate_list find_candidates(const struct rule_context *rule_context)
 static bool beats_lifetime_fixes(const struct rule_context *rule_context, uint64_t peak_saved)
 {
     vec_each (const struct finding, other, &rule_context->findings)
-        if (other->absences.count && other->gain >= peak_saved)
+        if (other->freed_intervals.count && other->gain >= peak_saved)
             return false;
     return true;
 }
@@ -205,7 +205,7 @@ static void add(struct rule_context *rule_context, const struct candidate *candi
     finding->other_site = second->site;
     finding->buffer = pair->buffer;
     finding->subject = name_of(model, first->site, second->site);
-    finding->doubt = candidate->doubt;
+    finding->caveat = candidate->caveat;
     finding->minor = finding->minor || pair->shared_bytes == UNKNOWN;
     finding->context = pair->second;
     finding->at = second->first;
@@ -231,7 +231,7 @@ static void add(struct rule_context *rule_context, const struct candidate *candi
     bytes_printf(&finding->shared_advice,
                  "Fuse these pairs of loops in %s, unless the second needs a scalar that the first "
                  "computes. Three together may break a dependence.",
-                 around ? label_placed_scope(model, model->contexts.items[around].site).text
+                 around ? label_scope_with_location(model, model->contexts.items[around].site).text
                         : "the program");
     bytes_printf(&finding->brief, "%s%s", bytes_string(&finding->message),
                  bytes_string(&finding->advice) + plain_length);

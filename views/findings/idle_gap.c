@@ -28,7 +28,7 @@ static bool is_same_statement(const struct statement *a, const struct statement 
  */
 static uint64_t list_gaps_like(struct store *store, track_id track, const struct bounds *at_peak,
                                const struct dead_gap *first, const struct dead_gap *end,
-                               absence_list *absences)
+                               freed_interval_list *freed_intervals)
 {
     uint64_t gaps = 0;
     for (const struct dead_gap *gap = first; gap < end; gap++) {
@@ -36,26 +36,27 @@ static uint64_t list_gaps_like(struct store *store, track_id track, const struct
         if (!is_same_statement(&bounds.before, &at_peak->before) ||
             bounds.after.context != at_peak->after.context)
             continue;
-        vec_push(absences, (struct absence){.when = time_between(&bounds)});
+        vec_push(freed_intervals, (struct freed_interval){.when = time_between(&bounds)});
         gaps = count_add(gaps, bounds.before.weight);
     }
     return gaps;
 }
 
 /* The free also runs in the last iteration of a loop, and the block may then be gone for good. */
-static void add_last_absence(struct store *store, track_id track, buffer_id id,
-                             const struct statement *before, absence_list *absences)
+static void add_last_interval(struct store *store, track_id track, buffer_id id,
+                              const struct statement *before, freed_interval_list *freed_intervals)
 {
-    struct life life = life_read(store, id);
-    if (life.stays.count && absences->count) {
-        const struct stay *stay = vec_last(&life.stays);
-        const position last_gap_start = vec_last(absences)->when.start;
-        const struct statement last = statement_at(store, track, stay->last_use, last_gap_start);
+    struct lifetime lifetime = lifetime_read(store, id);
+    if (lifetime.intervals.count && freed_intervals->count) {
+        const struct live_interval *live = vec_last(&lifetime.intervals);
+        const position last_gap_start = vec_last(freed_intervals)->when.start;
+        const struct statement last = statement_at(store, track, live->last_use, last_gap_start);
         if (is_same_statement(&last, before) && last.when.end > last_gap_start &&
-            last.when.end < stay->when.end)
-            vec_push(absences, (struct absence){.when = {last.when.end, stay->when.end + 1}});
+            last.when.end < live->when.end)
+            vec_push(freed_intervals,
+                     (struct freed_interval){.when = {last.when.end, live->when.end + 1}});
     }
-    life_free(&life);
+    lifetime_free(&lifetime);
 }
 
 /* A gap that ends with a fold ends at the buffer's first use in the next iteration. */
@@ -76,21 +77,21 @@ static bool is_always_dead(const struct model *model, const struct statement *be
     /* No gap follows the last iteration of a loop. */
     const uint64_t last_iterations =
         context_is_loop(model, before->scope) ? model->contexts.items[before->scope].calls : 0;
-    return count_add(gaps, last_iterations) >= statement_runs(model, before);
+    return count_add(gaps, last_iterations) >= statement_executions(model, before);
 }
 
 static void add(struct rule_context *rule_context, buffer_id id, track_id track,
-                const struct bounds *bounds, absence_list absences, uint64_t gaps)
+                const struct bounds *bounds, freed_interval_list freed_intervals, uint64_t gaps)
 {
     const struct model *model = rule_context->model;
     struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_IDLE_GAP, id);
-    finding->absences = absences;
-    finding->doubt = doubt_about_order(rule_context, id);
+    finding->freed_intervals = freed_intervals;
+    finding->caveat = caveat_about_order(rule_context, id);
     finding->other_site = statement_site(model, &bounds->before, 0);
     finding->track = track;
     finding->at = bounds->before.when.end;
-    rule_context_weigh_absences(rule_context, finding);
-    finding->only_jointly = finding->gain == 0;
+    rule_context_set_peak_gain(rule_context, finding);
+    finding->needs_group = finding->gain == 0;
     bytes_printf(&finding->message,
                  "%s is idle across the peak, from %s to %s of the run, and what it then holds is "
                  "never read.",
@@ -115,7 +116,7 @@ static void examine_buffer(struct rule_context *rule_context, const struct dead_
     /* Gaps are those of single blocks, and say nothing of the others that are live. */
     if (!rule_context_may_lower_peak(rule_context, id) || !buffer->reads || buffer->output ||
         rule_context->uses[id].several_tracks ||
-        life_count_stays(rule_context->store, id) !=
+        lifetime_count_intervals(rule_context->store, id) !=
             store_series(rule_context->store, SERIES_ALLOCATIONS, id, 0).root.count)
         return;
     const position peak = model->spaces.items[buffer->space].peak_at;
@@ -129,21 +130,21 @@ static void examine_buffer(struct rule_context *rule_context, const struct dead_
     struct bounds bounds = bounds_of(rule_context->store, track, gap);
     if (!interval_overlaps(time_between(&bounds), (struct interval){peak, peak + 1}))
         return;
-    absence_list absences = {0};
+    freed_interval_list freed_intervals = {0};
     const uint64_t gaps =
-        list_gaps_like(rule_context->store, track, &bounds, first, end, &absences);
+        list_gaps_like(rule_context->store, track, &bounds, first, end, &freed_intervals);
     if (!is_always_dead(model, &bounds.before, gaps)) {
-        vec_free(&absences);
+        vec_free(&freed_intervals);
         return;
     }
-    add_last_absence(rule_context->store, track, id, &bounds.before, &absences);
+    add_last_interval(rule_context->store, track, id, &bounds.before, &freed_intervals);
     struct span_item scope;
     const uint32_t depth = model->contexts.items[bounds.after.scope].depth;
     if (!bounds.after.context && depth &&
         visit_at(rule_context->store, track, depth - 1, gap->end, &scope) && scope.folded &&
         scope.when.end == gap->end + 1)
         bounds.after.context = first_user_in(model, id, bounds.after.scope);
-    add(rule_context, id, track, &bounds, absences, gaps);
+    add(rule_context, id, track, &bounds, freed_intervals, gaps);
 }
 
 static void examine(struct rule_context *rule_context)

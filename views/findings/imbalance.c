@@ -164,7 +164,7 @@ static void describe(const struct rule_context *rule_context, const struct place
     } else if (scope && !scope_is_placeholder(label_site(model, scope).text)) {
         finding->other_site = scope;
         bytes_printf(&finding->message, " The extra work is in %s.",
-                     label_placed_scope(model, scope).text);
+                     label_scope_with_location(model, scope).text);
     }
     const char *advice = "Spread the work before it more evenly, or hand it out dynamically.";
     if (excess.is_lock)
@@ -202,8 +202,8 @@ static void judge(struct rule_context *rule_context,
     finding->context = all->call;
     finding->track = all->longest_track;
     finding->at = all->longest_at - (awaits == AWAITS_TEAM_AFTER && all->longest_at);
-    finding->doubt = all->inferred ? "the trace does not say who takes part; names and times tell"
-                                   : doubt_about_scopes(model);
+    finding->caveat = all->inferred ? "the trace does not say who takes part; names and times tell"
+                                    : caveat_about_scopes(model);
     /* With the work spread evenly, all would arrive earlier by the mean wait. */
     rule_context_set_gain(rule_context, finding, GAIN_TIME, time / all->participants / teams);
     describe(rule_context, place, few, time, awaits, finding);

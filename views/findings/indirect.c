@@ -42,7 +42,7 @@ static void examine_walk(struct rule_context *rule_context, const struct walk *w
     struct finding *finding = traffic_add_finding(rule_context, FINDING_INDIRECT, walk);
     bytes_printf(&finding->message,
                  "%s %s %s, and %s of those accesses go to a line that it has not used lately.",
-                 label_placed_scope(model, walk->loop).text,
+                 label_scope_with_location(model, walk->loop).text,
                  pattern->write ? "scatters into" : "gathers from",
                  label_buffer(model, pattern->buffer).text,
                  number_percent(100.0 * (double)pattern->jumps / (double)pattern->count).text);

@@ -1,6 +1,6 @@
 /* A buffer that is never freed, and is not in use until the end. */
 #include "store/evidence.h"
-#include "views/findings/idle_end.h"
+#include "views/findings/trim_lifetime.h"
 
 /* A profiler that records a window of the run leaves live whatever the program still needs. */
 static bool shows_the_end(const struct model *model)
@@ -35,9 +35,9 @@ static uint64_t most_needed(struct store *store, buffer_id buffer)
 static void add_pile(struct rule_context *rule_context, buffer_id id, uint64_t needed)
 {
     struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_LEAK, id);
-    finding->doubt = doubt_about_accesses(rule_context->model, id);
-    vec_push(&finding->absences, (struct absence){WHOLE_TRACE, needed});
-    rule_context_weigh_absences(rule_context, finding);
+    finding->caveat = caveat_about_accesses(rule_context->model, id);
+    vec_push(&finding->freed_intervals, (struct freed_interval){WHOLE_TRACE, needed});
+    rule_context_set_peak_gain(rule_context, finding);
     bytes_printf(
         &finding->message, "%s piles up: %s is never freed, though at most %s is in use at once.",
         finding->subject.text, number_size(rule_context->model->buffers.items[id].live_at_end).text,
@@ -45,16 +45,17 @@ static void add_pile(struct rule_context *rule_context, buffer_id id, uint64_t n
     bytes_append_string(&finding->advice, "Free each block after its last use.");
 }
 
-static void add_with_last_use(struct rule_context *rule_context, const struct life *life)
+static void add_with_last_use(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
     const struct model *model = rule_context->model;
     struct statement last;
-    struct finding *finding = idle_end_add(rule_context, FINDING_LEAK, life, AFTER_LAST_USE, &last);
+    struct finding *finding =
+        trim_lifetime_add(rule_context, FINDING_LEAK, lifetime, AFTER_LAST_USE, &last);
     if (!finding)
         return;
     bytes_printf(&finding->message, "%s (%s) is last used at %s of the run, and never freed.",
                  finding->subject.text,
-                 number_size(model->buffers.items[life->buffer].live_at_end).text,
+                 number_size(model->buffers.items[lifetime->buffer].live_at_end).text,
                  label_progress(model, finding->at).text);
     const struct label place = statement_label(model, &last, finding->other_site);
     bytes_printf(&finding->advice, "Free it just after %s.", place.text);
@@ -66,7 +67,7 @@ static void add_without_last_use(struct rule_context *rule_context, buffer_id id
 {
     const struct buffer *buffer = &rule_context->model->buffers.items[id];
     struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_LEAK, id);
-    finding->doubt = "the trace does not show whether it is in use until the end";
+    finding->caveat = "the trace does not show whether it is in use until the end";
     finding->share = rule_context_share(rule_context, GAIN_PEAK_BYTES, buffer->live_at_end);
     /* Programs often leave what they need until the end for the system to take back. */
     finding->minor = finding->minor || !piles_up(buffer);
@@ -92,9 +93,9 @@ static void examine_leftover(struct rule_context *rule_context, buffer_id id)
         add_pile(rule_context, id, needed);
         return;
     }
-    struct life life = life_read(rule_context->store, id);
-    add_with_last_use(rule_context, &life);
-    life_free(&life);
+    struct lifetime lifetime = lifetime_read(rule_context->store, id);
+    add_with_last_use(rule_context, &lifetime);
+    lifetime_free(&lifetime);
 }
 
 static void examine(struct rule_context *rule_context)

@@ -69,9 +69,9 @@ static void add(struct rule_context *rule_context, context_id id, buffer_id rewr
     finding->other_site = loop->site;
     finding->buffer = rewritten;
     finding->subject = label_scope(model, scope->site);
-    finding->doubt = doubt_about_accesses(model, rewritten);
-    if (!finding->doubt)
-        finding->doubt = "the trace does not show values in registers, such as the loop's counter";
+    finding->caveat = caveat_about_accesses(model, rewritten);
+    if (!finding->caveat)
+        finding->caveat = "the trace does not show values in registers, such as the loop's counter";
     finding->context = id;
     finding->at = scope->first;
     const uint64_t kept = count_multiply(scope->time / scope->calls, loop->calls);
@@ -79,7 +79,7 @@ static void add(struct rule_context *rule_context, context_id id, buffer_id rewr
                           scope->time == UNKNOWN ? UNKNOWN : scope->time - kept);
     bytes_printf(&finding->message,
                  "In every iteration of %s, %s reads the same unchanged data and rewrites %s.",
-                 label_placed_scope(model, loop->site).text, finding->subject.text,
+                 label_scope_with_location(model, loop->site).text, finding->subject.text,
                  label_buffer(model, rewritten).text);
     bytes_append_string(&finding->advice,
                         "Do it once, before the loop, unless it takes a scalar that changes.");

@@ -119,9 +119,9 @@ static void add(struct rule_context *rule_context, const struct work *work)
     finding->other_site = statement_site(model, &(struct statement){.context = work->last}, 0);
     finding->subject =
         label_printf("%.40s of %.48s", name.text, label_buffer(model, overlap_window->buffer).text);
-    finding->doubt = doubt_about_order(rule_context, overlap_window->buffer);
-    if (!finding->doubt && call->aggregated_calls)
-        finding->doubt = DOUBT_ABOUT_SUMS;
+    finding->caveat = caveat_about_order(rule_context, overlap_window->buffer);
+    if (!finding->caveat && call->aggregated_calls)
+        finding->caveat = CAVEAT_AGGREGATED;
     finding->context = overlap_window->call;
     finding->track = overlap_window->track;
     finding->at = overlap_window->start;

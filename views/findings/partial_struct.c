@@ -59,10 +59,10 @@ static void examine_walk(struct rule_context *rule_context, const struct walk *w
         return;
 
     struct finding *finding = traffic_add_finding(rule_context, FINDING_PARTIAL_STRUCT, walk);
-    if (!finding->doubt && !seen)
-        finding->doubt = "only the loop's own step suggests the size of an element";
+    if (!finding->caveat && !seen)
+        finding->caveat = "only the loop's own step suggests the size of an element";
     bytes_printf(&finding->message, "%s uses %s of each %s element of %s.",
-                 label_placed_scope(model, walk->loop).text, number_size(element.used).text,
+                 label_scope_with_location(model, walk->loop).text, number_size(element.used).text,
                  number_size(element.size).text, label_buffer(model, pattern->buffer).text);
     bytes_append_string(&finding->advice, "Keep the fields that it uses in arrays of their own.");
     bytes_printf(&finding->shared_advice, "Keep the fields of %s (%s) in arrays of their own.",

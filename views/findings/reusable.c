@@ -31,22 +31,22 @@ static void add_candidate(struct rule_context *rule_context, buffer_id id,
     const struct buffer *buffer = &rule_context->model->buffers.items[id];
     const struct pattern *first =
         &rule_context->model->patterns.items[rule_context->uses[id].first];
-    struct life life = life_read(rule_context->store, id);
+    struct lifetime lifetime = lifetime_read(rule_context->store, id);
     /* One that begins with a read may count on being zeroed. */
-    if (life.stays.count == 1 && (first->write || buffer->input)) {
-        const struct stay *stay = life.stays.items;
-        const position birth = stay->when.start;
+    if (lifetime.intervals.count == 1 && (first->write || buffer->input)) {
+        const struct live_interval *live = lifetime.intervals.items;
+        const position birth = live->when.start;
         struct interval needed = {
-            statement_at(rule_context->store, first->track, stay->first_use, birth).when.start,
-            statement_at(rule_context->store, first->track, stay->last_use, birth).when.end};
+            statement_at(rule_context->store, first->track, live->first_use, birth).when.start,
+            statement_at(rule_context->store, first->track, live->last_use, birth).when.end};
         if (buffer->input)
             needed.start = birth;
         if (buffer->output)
-            needed.end = stay->when.end;
+            needed.end = live->when.end;
         vec_push(candidates,
-                 (struct candidate){id, buffer->space, buffer->largest, stay->when, needed, false});
+                 (struct candidate){id, buffer->space, buffer->largest, live->when, needed, false});
     }
-    life_free(&life);
+    lifetime_free(&lifetime);
 }
 
 /* Larger first; of two alike, the one that is needed first, whose storage the other inherits. */
@@ -79,12 +79,12 @@ static void add_pair(struct rule_context *rule_context, const struct candidate *
     finding->other_buffer = host->buffer;
     finding->other_site = model->buffers.items[host->buffer].place;
     finding->subject = label_printf("%.44s, %.44s", guest_name.text, host_name.text);
-    finding->doubt = doubt_about_order(rule_context, guest->buffer);
-    if (!finding->doubt)
-        finding->doubt = doubt_about_order(rule_context, host->buffer);
+    finding->caveat = caveat_about_order(rule_context, guest->buffer);
+    if (!finding->caveat)
+        finding->caveat = caveat_about_order(rule_context, host->buffer);
     finding->minor = finding->minor || trace_has_first_visits_only(model);
-    vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
-    rule_context_weigh_absences(rule_context, finding);
+    vec_push(&finding->freed_intervals, (struct freed_interval){.when = WHOLE_TRACE});
+    rule_context_set_peak_gain(rule_context, finding);
     bytes_printf(&finding->message,
                  "%s is in use from %s to %s of the run and %s from %s to %s, yet both are live.",
                  host_name.text, label_progress(model, host->needed.start).text,

@@ -47,14 +47,14 @@ void rule_context_set_gain(const struct rule_context *rule_context, struct findi
     finding->share = rule_context_share(rule_context, unit, gain);
 }
 
-void rule_context_weigh_absences(const struct rule_context *rule_context, struct finding *finding)
+void rule_context_set_peak_gain(const struct rule_context *rule_context, struct finding *finding)
 {
     const struct buffer *buffer = &rule_context->model->buffers.items[finding->buffer];
     const struct space *space = &rule_context->model->spaces.items[buffer->space];
     if (!what_if_is_known(rule_context->store, buffer->space)) {
         rule_context_set_gain(rule_context, finding, GAIN_PEAK_BYTES, UNKNOWN);
         finding->share = rule_context_share(rule_context, GAIN_PEAK_BYTES, buffer->live_at_peak);
-        finding->absences.count = 0;
+        finding->freed_intervals.count = 0;
         return;
     }
     uint64_t gain = 0;
@@ -83,10 +83,10 @@ bool rule_context_may_lower_peak(const struct rule_context *rule_context, buffer
         return false;
     return rule_context->all || symbolic ||
            (!row->minor &&
-            rule_context_share(rule_context, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_PART);
+            rule_context_share(rule_context, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_JOINT_SHARE);
 }
 
-const char *doubt_about_run(const struct model *model, enum evidence evidence)
+const char *caveat_about_run(const struct model *model, enum evidence evidence)
 {
     static const char *const of_evidence[EVIDENCE_COUNT] = {
         [EVIDENCE_NONE] = "the trace does not show accesses",
@@ -104,34 +104,34 @@ const char *doubt_about_run(const struct model *model, enum evidence evidence)
     return NULL;
 }
 
-const char *doubt_about_scopes(const struct model *model)
+const char *caveat_about_scopes(const struct model *model)
 {
-    return doubt_about_run(model, model->overview.source.scopes);
+    return caveat_about_run(model, model->overview.source.scopes);
 }
 
-const char *doubt_about_allocations(const struct model *model)
+const char *caveat_about_allocations(const struct model *model)
 {
-    return doubt_about_run(model, model->overview.source.allocations);
+    return caveat_about_run(model, model->overview.source.allocations);
 }
 
-const char *doubt_about_accesses(const struct model *model, buffer_id buffer)
+const char *caveat_about_accesses(const struct model *model, buffer_id buffer)
 {
     const struct source *source = &model->overview.source;
-    const char *doubt = doubt_about_run(model, buffer ? model->buffers.items[buffer].access_evidence
-                                                      : source->accesses);
-    if (!doubt && model->buffers.items[buffer].unseen)
+    const char *caveat = caveat_about_run(
+        model, buffer ? model->buffers.items[buffer].access_evidence : source->accesses);
+    if (!caveat && model->buffers.items[buffer].unseen)
         return "it is handed to code that the trace does not show";
-    if (!doubt && !source->kernel_accesses)
+    if (!caveat && !source->kernel_accesses)
         return "the trace does not show what system calls read and write";
-    return doubt;
+    return caveat;
 }
 
-const char *doubt_about_order(const struct rule_context *rule_context, buffer_id buffer)
+const char *caveat_about_order(const struct rule_context *rule_context, buffer_id buffer)
 {
-    const char *doubt = doubt_about_accesses(rule_context->model, buffer);
-    if (!doubt && rule_context->uses[buffer].several_tracks)
+    const char *caveat = caveat_about_accesses(rule_context->model, buffer);
+    if (!caveat && rule_context->uses[buffer].several_tracks)
         return "several threads use it, and another run may order them differently";
-    return doubt;
+    return caveat;
 }
 
 context_id innermost_loop(const struct model *model, context_id context)
@@ -147,7 +147,7 @@ void flag_enclosing_scopes(const struct model *model, bool *flags)
         flags[model->contexts.items[id].parent] |= flags[id];
 }
 
-struct label label_placed_scope(const struct model *model, site_id site)
+struct label label_scope_with_location(const struct model *model, site_id site)
 {
     const struct label location = label_location(model, site);
     if (!location.text[0])

@@ -3,14 +3,14 @@
 #define VIEWS_FINDINGS_RULE_H
 
 #include "views/findings/findings.h"
-#include "views/findings/life.h"
+#include "views/findings/lifetime.h"
 #include "views/text/labels.h"
 
 /* The share of a unit's total below which a finding is not listed unless all are asked for. */
 #define SMALLEST_SHARE 0.01
 
 /* The same for one that may still count together with others. */
-#define SMALLEST_PART (SMALLEST_SHARE / 10)
+#define SMALLEST_JOINT_SHARE (SMALLEST_SHARE / 10)
 
 /* What the access patterns say of one buffer. */
 struct buffer_use {
@@ -25,7 +25,7 @@ struct rule_context {
     bool all;
     struct buffer_use *uses; /* by buffer */
     uint64_t totals[GAIN_UNIT_COUNT];
-    bool hides_uses; /* the source skips accesses, and that makes many buffers look unused */
+    bool misses_many_uses; /* the source skips accesses, and that makes many buffers look unused */
     finding_list findings;
 };
 
@@ -33,7 +33,7 @@ struct rule {
     const char *name; /* the `kind` of reports, so never renamed */
 
     /* Optional: called for each allocated buffer that is large enough to matter to the peak. */
-    void (*examine_life)(struct rule_context *rule_context, const struct life *life);
+    void (*examine_lifetime)(struct rule_context *rule_context, const struct lifetime *lifetime);
 
     /* Optional: called once. */
     void (*examine)(struct rule_context *rule_context);
@@ -56,21 +56,21 @@ double rule_context_share(const struct rule_context *rule_context, enum gain_uni
                           uint64_t amount);
 
 /* Sets the gain to what the finding's absences take off the peak of its buffer's space. */
-void rule_context_weigh_absences(const struct rule_context *rule_context, struct finding *finding);
+void rule_context_set_peak_gain(const struct rule_context *rule_context, struct finding *finding);
 
 /* Whether a buffer is an allocation that could make a listed difference to the peak. */
 bool rule_context_may_lower_peak(const struct rule_context *rule_context, buffer_id buffer);
 
 /* Why the source may have missed scopes, allocations or accesses by the program itself, or NULL. */
-const char *doubt_about_run(const struct model *model, enum evidence evidence);
-const char *doubt_about_scopes(const struct model *model);
-const char *doubt_about_allocations(const struct model *model);
+const char *caveat_about_run(const struct model *model, enum evidence evidence);
+const char *caveat_about_scopes(const struct model *model);
+const char *caveat_about_allocations(const struct model *model);
 
 /* Why the source may have missed any access to a buffer, or NULL. */
-const char *doubt_about_accesses(const struct model *model, buffer_id buffer);
+const char *caveat_about_accesses(const struct model *model, buffer_id buffer);
 
 /* The same for the order of its accesses. */
-const char *doubt_about_order(const struct rule_context *rule_context, buffer_id buffer);
+const char *caveat_about_order(const struct rule_context *rule_context, buffer_id buffer);
 
 /* Whether a source leaves out accesses as a matter of course, so that seeing none means little. */
 static inline bool evidence_skips_accesses(enum evidence evidence)
@@ -78,10 +78,10 @@ static inline bool evidence_skips_accesses(enum evidence evidence)
     return evidence == EVIDENCE_FIRST_VISIT || evidence == EVIDENCE_SAMPLED;
 }
 
-#define DOUBT_ABOUT_SUMS "only the first iterations were traced in order, and the rest as sums"
+#define CAVEAT_AGGREGATED "only the first iterations were traced in order, and the rest as sums"
 
 /* The calls of a context whose events the source showed in order. */
-static inline uint64_t calls_shown(const struct context *context)
+static inline uint64_t calls_in_detail(const struct context *context)
 {
     return context->calls - MIN(context->calls, context->aggregated_calls);
 }
@@ -98,7 +98,7 @@ context_id innermost_loop(const struct model *model, context_id context);
 void flag_enclosing_scopes(const struct model *model, bool *flags);
 
 /* "for i in scale (stencil.c:22)". */
-struct label label_placed_scope(const struct model *model, site_id site);
+struct label label_scope_with_location(const struct model *model, site_id site);
 
 /* Whether the total of a unit is a formula of static code, so that no gain is too small to show. */
 bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain_unit unit);

@@ -35,11 +35,11 @@ struct statement statement_at(struct store *store, track_id track, position at, 
     return statement;
 }
 
-uint64_t statement_runs(const struct model *model, const struct statement *statement)
+uint64_t statement_executions(const struct model *model, const struct statement *statement)
 {
     const struct context *scope = &model->contexts.items[statement->scope];
     if (statement->context)
-        return calls_shown(&model->contexts.items[statement->context]);
+        return calls_in_detail(&model->contexts.items[statement->context]);
     return context_is_loop(model, statement->scope) ? scope->iterations : scope->calls;
 }
 

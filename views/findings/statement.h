@@ -22,7 +22,7 @@ bool visit_at(struct store *store, track_id track, uint32_t row, position at,
 struct statement statement_at(struct store *store, track_id track, position at, position other);
 
 /* How often the run came to a statement; may be UNKNOWN. */
-uint64_t statement_runs(const struct model *model, const struct statement *statement);
+uint64_t statement_executions(const struct model *model, const struct statement *statement);
 
 /* Its line. `access` stands in where it is no call or loop. */
 site_id statement_site(const struct model *model, const struct statement *statement,

@@ -18,8 +18,8 @@ static void add(struct rule_context *rule_context, const struct walk *walk, cont
     const struct model *model = rule_context->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
     const struct label name = label_buffer(model, pattern->buffer);
-    const struct label inner = label_placed_scope(model, walk->loop);
-    const struct label outer = label_placed_scope(model, model->contexts.items[linear].site);
+    const struct label inner = label_scope_with_location(model, walk->loop);
+    const struct label outer = label_scope_with_location(model, model->contexts.items[linear].site);
     const context_id own = innermost_loop(model, pattern->context);
     const bool is_next = linear == innermost_loop(model, model->contexts.items[own].parent);
     const buffer_id harmed = harmed_by_interchange(model, walk->loop);

@@ -116,7 +116,7 @@ uint64_t temporaries_describe(const struct rule_context *rule_context, const pai
         if (!(*pair)->in_step)
             return 0;
     struct role *roles = find_roles(model, pairs);
-    struct absence always = {.when = WHOLE_TRACE};
+    struct freed_interval always = {.when = WHOLE_TRACE};
     finding_list removals = {0};
     bool rows_stay = false;
     for (buffer_id id = 1; id < model->buffers.count; id++) {
@@ -125,7 +125,7 @@ uint64_t temporaries_describe(const struct rule_context *rule_context, const pai
             continue;
         rows_stay |= roles[id].holds_rows;
         vec_push(&removals,
-                 (struct finding){.buffer = id, .absences = {.items = &always, .count = 1}});
+                 (struct finding){.buffer = id, .freed_intervals = {.items = &always, .count = 1}});
     }
     free(roles);
     if (!removals.count)

@@ -126,9 +126,10 @@ struct finding *traffic_add_finding(struct rule_context *rule_context, enum find
     const struct model *model = rule_context->model;
     const struct pattern *pattern = &model->patterns.items[walk->busiest];
     struct finding *finding = rule_context_add(rule_context, kind, pattern->site);
-    finding->doubt = doubt_about_run(model, model->buffers.items[pattern->buffer].access_evidence);
+    finding->caveat =
+        caveat_about_run(model, model->buffers.items[pattern->buffer].access_evidence);
     if (model->buffers.items[pattern->buffer].kind == BUFFER_REGION) {
-        finding->doubt = "a range of addresses stands in for allocations that were not traced";
+        finding->caveat = "a range of addresses stands in for allocations that were not traced";
         /* With no line either, it may as well be the dynamic linker's. */
         finding->minor = finding->minor || !model->sites.items[pattern->site].line;
     }

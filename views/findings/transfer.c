@@ -174,14 +174,14 @@ static void add(struct rule_context *rule_context, const struct tally *tally)
     finding->at = tally->at;
     rule_context_set_gain(rule_context, finding, GAIN_TIME, tally->idle);
     if (tally->fault == ROUND_TRIP) {
-        finding->doubt = "the trace gives the sizes of copies, but not their addresses";
+        finding->caveat = "the trace gives the sizes of copies, but not their addresses";
         bytes_printf(&finding->message,
                      "After %s to gpu:%u by %s, as many bytes come back before any kernel runs.",
                      copies.text, device, finding->subject.text);
         bytes_append_string(&finding->advice, "Keep the data on one side.");
         return;
     }
-    finding->doubt = "the trace does not show whether other work could run meanwhile";
+    finding->caveat = "the trace does not show whether other work could run meanwhile";
     bytes_printf(
         &finding->message, "%s blocks on %s %s gpu:%u, which runs no kernel for %s of them.",
         finding->subject.text, copies.text, tally->fault == BLOCKING_UPLOAD ? "to" : "from", device,

@@ -1,24 +1,24 @@
 /* A buffer that is allocated and never accessed. */
 #include "views/findings/rule.h"
 
-static void examine_life(struct rule_context *rule_context, const struct life *life)
+static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
-    const struct buffer *buffer = &rule_context->model->buffers.items[life->buffer];
+    const struct buffer *buffer = &rule_context->model->buffers.items[lifetime->buffer];
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
         buffer->written_bytes || buffer->unseen)
         return;
 
     struct finding *finding =
-        rule_context_add_for_buffer(rule_context, FINDING_UNUSED, life->buffer);
-    finding->doubt = doubt_about_accesses(rule_context->model, life->buffer);
+        rule_context_add_for_buffer(rule_context, FINDING_UNUSED, lifetime->buffer);
+    finding->caveat = caveat_about_accesses(rule_context->model, lifetime->buffer);
     finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence);
-    vec_push(&finding->absences, (struct absence){.when = WHOLE_TRACE});
-    rule_context_weigh_absences(rule_context, finding);
+    vec_push(&finding->freed_intervals, (struct freed_interval){.when = WHOLE_TRACE});
+    rule_context_set_peak_gain(rule_context, finding);
     bytes_printf(&finding->message, "%s (%s) is allocated, but no access to it is seen.",
                  finding->subject.text,
-                 label_buffer_size(rule_context->model, life->buffer, false).text);
+                 label_buffer_size(rule_context->model, lifetime->buffer, false).text);
     bytes_append_string(&finding->advice, "Remove it.");
     bytes_append_string(&finding->shared_advice, "No access to these is seen. Remove them.");
 }
 
-const struct rule unused_rule = {.name = "unused", .examine_life = examine_life};
+const struct rule unused_rule = {.name = "unused", .examine_lifetime = examine_lifetime};

@@ -4,14 +4,14 @@
  */
 #include "views/findings/what_if.h"
 
-#include "views/findings/life.h"
+#include "views/findings/lifetime.h"
 
 enum {
     LEVELS_READ_AT_ONCE = 256
 };
 
 /* A buffer that is absent, but for `kept` bytes, throughout the stretch being searched. */
-struct absentee {
+struct freed_buffer {
     buffer_id buffer;
     uint64_t kept;
     bool unbroken; /* it has blocks all the time from its first to its last */
@@ -21,8 +21,8 @@ struct absentee {
 
 struct search {
     struct series live;
-    VEC(struct absentee) absent;
-    struct summit best;
+    VEC(struct freed_buffer) freed;
+    struct peak best;
 };
 
 static uint64_t less(uint64_t bytes, uint64_t taken)
@@ -37,26 +37,27 @@ static struct cell extremes_in(const struct series *series, struct interval rang
     return cell;
 }
 
-static uint64_t level_of(struct absentee *absentee, position at)
+static uint64_t level_of(struct freed_buffer *freed_buffer, position at)
 {
-    const struct interval known = absentee->level.when;
+    const struct interval known = freed_buffer->level.when;
     if ((at < known.start || at >= known.end) &&
-        !series_level_at(&absentee->live, at, &absentee->level))
-        absentee->level = (struct level_item){0};
-    return absentee->level.value;
+        !series_level_at(&freed_buffer->live, at, &freed_buffer->level))
+        freed_buffer->level = (struct level_item){0};
+    return freed_buffer->level.value;
 }
 
 static uint64_t upper_bound(struct search *search, struct interval range)
 {
     uint64_t bound = extremes_in(&search->live, range).highest;
-    vec_each (struct absentee, absentee, &search->absent) {
-        const struct node_ref life = absentee->live.root;
-        uint64_t lowest = level_of(absentee, range.start);
-        if (absentee->level.when.end < range.end)
-            lowest = absentee->unbroken && life.start <= range.start && range.end <= life.end
-                         ? extremes_in(&absentee->live, range).lowest
-                         : 0;
-        bound = less(bound, less(lowest, absentee->kept));
+    vec_each (struct freed_buffer, freed_buffer, &search->freed) {
+        const struct node_ref lifetime = freed_buffer->live.root;
+        uint64_t lowest = level_of(freed_buffer, range.start);
+        if (freed_buffer->level.when.end < range.end)
+            lowest =
+                freed_buffer->unbroken && lifetime.start <= range.start && range.end <= lifetime.end
+                    ? extremes_in(&freed_buffer->live, range).lowest
+                    : 0;
+        bound = less(bound, less(lowest, freed_buffer->kept));
     }
     return bound;
 }
@@ -69,10 +70,10 @@ static void read_levels(struct search *search, struct interval range, uint64_t f
         uint64_t bytes = item.level.value;
         if (bytes <= search->best.bytes)
             continue;
-        vec_each (struct absentee, absentee, &search->absent)
-            bytes = less(bytes, less(level_of(absentee, at), absentee->kept));
+        vec_each (struct freed_buffer, freed_buffer, &search->freed)
+            bytes = less(bytes, less(level_of(freed_buffer, at), freed_buffer->kept));
         if (bytes > search->best.bytes)
-            search->best = (struct summit){bytes, at};
+            search->best = (struct peak){bytes, at};
     }
 }
 
@@ -95,17 +96,17 @@ static void search_stretch(struct search *search, struct interval range)
 }
 
 /* The first absence of a fix that ends after `at`, or NULL. */
-static const struct absence *absence_from(const struct finding *fix, position at)
+static const struct freed_interval *freed_interval_from(const struct finding *fix, position at)
 {
     size_t low = 0;
-    for (size_t high = fix->absences.count; low < high;) {
+    for (size_t high = fix->freed_intervals.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (fix->absences.items[middle].when.end <= at)
+        if (fix->freed_intervals.items[middle].when.end <= at)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < fix->absences.count ? &fix->absences.items[low] : NULL;
+    return low < fix->freed_intervals.count ? &fix->freed_intervals.items[low] : NULL;
 }
 
 static bool applies(const struct what_if *what_if, const struct finding *fix)
@@ -113,47 +114,49 @@ static bool applies(const struct what_if *what_if, const struct finding *fix)
     if (store_model(what_if->store)->buffers.items[fix->buffer].space != what_if->space)
         return false;
     for (size_t at = 0; fix->other_buffer && at < what_if->count; at++)
-        if (what_if->fixes[at]->buffer == fix->other_buffer && what_if->fixes[at]->absences.count)
+        if (what_if->fixes[at]->buffer == fix->other_buffer &&
+            what_if->fixes[at]->freed_intervals.count)
             return false;
     return true;
 }
 
-static void add_absentee(struct store *store, struct search *search, buffer_id buffer,
-                         uint64_t kept)
+static void add_freed_buffer(struct store *store, struct search *search, buffer_id buffer,
+                             uint64_t kept)
 {
-    vec_each (struct absentee, absentee, &search->absent) {
-        if (absentee->buffer == buffer) {
-            absentee->kept = MIN(absentee->kept, kept);
+    vec_each (struct freed_buffer, freed_buffer, &search->freed) {
+        if (freed_buffer->buffer == buffer) {
+            freed_buffer->kept = MIN(freed_buffer->kept, kept);
             return;
         }
     }
-    vec_push(&search->absent, (struct absentee){
-                                  .buffer = buffer,
-                                  .kept = kept,
-                                  .unbroken = life_count_stays(store, buffer) == 1,
-                                  .live = store_series(store, SERIES_BUFFER_LIVE, buffer, 0),
-                              });
+    vec_push(&search->freed, (struct freed_buffer){
+                                 .buffer = buffer,
+                                 .kept = kept,
+                                 .unbroken = lifetime_count_intervals(store, buffer) == 1,
+                                 .live = store_series(store, SERIES_BUFFER_LIVE, buffer, 0),
+                             });
 }
 
 /* Lists the buffers that are absent at `at`, and returns where that next changes. */
-static position list_absent(const struct what_if *what_if, struct search *search, position at)
+static position list_freed_buffers(const struct what_if *what_if, struct search *search,
+                                   position at)
 {
     position change = UNKNOWN;
-    search->absent.count = 0;
+    search->freed.count = 0;
     for (size_t index = 0; index < what_if->count; index++) {
         const struct finding *fix = what_if->fixes[index];
-        const struct absence *absence = absence_from(fix, at);
-        if (!absence || !applies(what_if, fix))
+        const struct freed_interval *freed_interval = freed_interval_from(fix, at);
+        if (!freed_interval || !applies(what_if, fix))
             continue;
-        const bool begun = absence->when.start <= at;
-        change = MIN(change, begun ? absence->when.end : absence->when.start);
+        const bool begun = freed_interval->when.start <= at;
+        change = MIN(change, begun ? freed_interval->when.end : freed_interval->when.start);
         if (begun)
-            add_absentee(what_if->store, search, fix->buffer, absence->kept);
+            add_freed_buffer(what_if->store, search, fix->buffer, freed_interval->kept);
     }
     return change;
 }
 
-struct summit what_if_peak(const struct what_if *what_if, struct interval range)
+struct peak what_if_peak(const struct what_if *what_if, struct interval range)
 {
     struct search search = {
         .live = store_series(what_if->store, SERIES_SPACE_LIVE, what_if->space, 0),
@@ -161,11 +164,11 @@ struct summit what_if_peak(const struct what_if *what_if, struct interval range)
     const position end = MIN(range.end, store_model(what_if->store)->overview.end + 1);
     const uint64_t peak = store_model(what_if->store)->spaces.items[what_if->space].peak;
     for (position at = range.start; at < end && search.best.bytes < peak;) {
-        const position change = list_absent(what_if, &search, at);
+        const position change = list_freed_buffers(what_if, &search, at);
         search_stretch(&search, (struct interval){at, MIN(change, end)});
         at = change;
     }
-    vec_free(&search.absent);
+    vec_free(&search.freed);
     return search.best;
 }
 
@@ -180,11 +183,12 @@ bool what_if_is_known(struct store *store, space_id space)
 
 uint64_t what_if_saving_at(struct store *store, const struct finding *fix, position at)
 {
-    const struct absence *absence = absence_from(fix, at);
-    if (!absence || absence->when.start > at)
+    const struct freed_interval *freed_interval = freed_interval_from(fix, at);
+    if (!freed_interval || freed_interval->when.start > at)
         return 0;
-    struct absentee absentee = {.live = store_series(store, SERIES_BUFFER_LIVE, fix->buffer, 0)};
-    return less(level_of(&absentee, at), absence->kept);
+    struct freed_buffer freed_buffer = {
+        .live = store_series(store, SERIES_BUFFER_LIVE, fix->buffer, 0)};
+    return less(level_of(&freed_buffer, at), freed_interval->kept);
 }
 
 uint64_t what_if_peak_with(struct store *store, space_id space, const struct finding *findings,
@@ -192,7 +196,7 @@ uint64_t what_if_peak_with(struct store *store, space_id space, const struct fin
 {
     VEC(const struct finding *) fixes = {0};
     for (size_t at = 0; at < count; at++)
-        if (findings[at].absences.count)
+        if (findings[at].freed_intervals.count)
             vec_push(&fixes, &findings[at]);
     const struct what_if what_if = {store, space, fixes.items, fixes.count};
     const uint64_t peak = fixes.count && what_if_is_known(store, space)

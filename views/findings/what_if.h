@@ -15,7 +15,7 @@ struct what_if {
     size_t count;
 };
 
-struct summit {
+struct peak {
     uint64_t bytes;
     position at;
 };
@@ -24,7 +24,7 @@ struct summit {
 bool what_if_is_known(struct store *store, space_id space);
 
 /* The highest footprint in `range`, exactly. */
-struct summit what_if_peak(const struct what_if *what_if, struct interval range);
+struct peak what_if_peak(const struct what_if *what_if, struct interval range);
 
 /* The peak with those of some findings that change the footprint; UNKNOWN if none does. */
 uint64_t what_if_peak_with(struct store *store, space_id space, const struct finding *findings,

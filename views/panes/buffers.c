@@ -60,7 +60,7 @@ static int compare_entries(const void *a, const void *b, void *context)
     const struct buffer_list *list = context;
     const struct entry *left = a;
     const struct entry *right = b;
-    int order = count_compare_falling(left->figures[list->order], right->figures[list->order]);
+    int order = count_compare_descending(left->figures[list->order], right->figures[list->order]);
     if (order == 0)
         order = COMPARE(left->buffer, right->buffer);
     return list->reversed ? -order : order;
@@ -131,12 +131,12 @@ static void select_row(struct pane *pane)
 static void draw_heading(const struct pane *pane, struct area line)
 {
     const struct buffer_list *list = pane->state;
-    struct figure_line figures = {line, 1};
+    struct column_line figures = {line, 1};
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         if (list->is_known[figure])
             put_heading(&figures, FIGURE_WIDTH, figure == list->order, headings[figure]);
-    const int x = draw_text(line, figures.x + 2, 0, INK_HEADING, "buffer");
-    draw_text(line, x, 0, INK_FAINT, label_printf(" by %s", headings[list->order]).text);
+    const int x = draw_text(line, figures.x + 2, 0, COLOUR_HEADING, "buffer");
+    draw_text(line, x, 0, COLOUR_FAINT, label_printf(" by %s", headings[list->order]).text);
 }
 
 static struct label label_figure(const struct entry *entry, enum figure figure)
@@ -152,20 +152,20 @@ static void draw_entry(const struct pane *pane, size_t row, struct area line)
     const struct buffer_list *list = pane->state;
     const struct model *model = pane->view->model;
     const struct entry *entry = &list->entries.items[row];
-    struct figure_line figures = {line, 1};
+    struct column_line figures = {line, 1};
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
         if (list->is_known[figure])
-            put_figure(&figures, FIGURE_WIDTH, entry->figures[figure] ? INK_PLAIN : INK_FAINT,
+            put_column(&figures, FIGURE_WIDTH, entry->figures[figure] ? COLOUR_PLAIN : COLOUR_FAINT,
                        label_figure(entry, figure).text);
     int x = figures.x + 2;
-    x = draw_within(line, x, 0, line.width - x, list_style(&pane->list, row, INK_PLAIN),
+    x = draw_within(line, x, 0, line.width - x, list_style(&pane->list, row, COLOUR_PLAIN),
                     label_tail(label_buffer(model, entry->buffer), line.width - x).text);
     const struct buffer *buffer = &model->buffers.items[entry->buffer];
     if (model->spaces.count > 2)
-        x = draw_text(line, x + 2, 0, INK_FAINT, label_space(model, buffer->space).text);
+        x = draw_text(line, x + 2, 0, COLOUR_FAINT, label_space(model, buffer->space).text);
     const struct label scope = label_scope(model, model->contexts.items[buffer->context].site);
     if (buffer->context && strcmp(scope.text, model_string(model, buffer->name)) != 0)
-        draw_within(line, x + 2, 0, line.width - x - 2, INK_FAINT, scope.text);
+        draw_within(line, x + 2, 0, line.width - x - 2, COLOUR_FAINT, scope.text);
 }
 
 static void draw(struct pane *pane, struct area area)
@@ -218,7 +218,7 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
     return text_matches(label_buffer(pane->view->model, buffer_at(pane, row)).text, pattern);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_SORT, ACTION_NONE, "sort"},
     {ACTION_ENTER, ACTION_NONE, "details"},
     {ACTION_SOURCE, ACTION_NONE, "source"},

@@ -117,7 +117,7 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
                         pattern);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "clusters"},
     {ACTION_GROUP, ACTION_NONE, "tree, plot or both"},
     {ACTION_ENTER, ACTION_NONE, "details"},

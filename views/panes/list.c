@@ -32,11 +32,11 @@ void list_draw_marks(struct list *list, struct area rows)
 {
     list->area = rows;
     if (list->top > 0)
-        draw_glyph(rows, 0, 0, INK_FAINT, GLYPH_MORE_ABOVE);
+        draw_glyph(rows, 0, 0, COLOUR_FAINT, GLYPH_MORE_ABOVE);
     if (list->top + (size_t)rows.height < list->count)
-        draw_glyph(rows, 0, rows.height - 1, INK_FAINT, GLYPH_MORE_BELOW);
+        draw_glyph(rows, 0, rows.height - 1, COLOUR_FAINT, GLYPH_MORE_BELOW);
     if (list->cursor < list->count)
-        draw_text(rows, 0, (int)(list->cursor - list->top), INK_HEADING, ">");
+        draw_text(rows, 0, (int)(list->cursor - list->top), COLOUR_HEADING, ">");
 }
 
 size_t list_place(struct list *list, struct area rows)
@@ -58,7 +58,7 @@ struct area list_line(const struct list *list, size_t row)
 
 cell_style list_style(const struct list *list, size_t row, cell_style usual)
 {
-    return row == list->cursor ? INK_SELECTED_BAR : usual;
+    return row == list->cursor ? COLOUR_SELECTED_BAR : usual;
 }
 
 bool list_row_at(const struct list *list, int x, int y, size_t *row)
@@ -67,13 +67,13 @@ bool list_row_at(const struct list *list, int x, int y, size_t *row)
     return area_holds(list->area, x, y) && *row < list->count;
 }
 
-void put_figure(struct figure_line *line, int width, cell_style style, const char *text)
+void put_column(struct column_line *line, int width, cell_style style, const char *text)
 {
     line->x += width;
     draw_before(line->area, line->x, 0, style, text);
 }
 
-void put_heading(struct figure_line *line, int width, bool sorts, const char *text)
+void put_heading(struct column_line *line, int width, bool sorts, const char *text)
 {
-    put_figure(line, width, INK_HEADING | (sorts ? STYLE_UNDERLINE : 0), text);
+    put_column(line, width, COLOUR_HEADING | (sorts ? STYLE_UNDERLINE : 0), text);
 }

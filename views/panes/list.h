@@ -39,14 +39,14 @@ cell_style list_style(const struct list *list, size_t row, cell_style usual);
 bool list_row_at(const struct list *list, int x, int y, size_t *row);
 
 /* A line that is filled from the left with columns, each aligned to the right. */
-struct figure_line {
+struct column_line {
     struct area area;
     int x; /* where the last column ends */
 };
 
-void put_figure(struct figure_line *line, int width, cell_style style, const char *text);
+void put_column(struct column_line *line, int width, cell_style style, const char *text);
 
 /* The heading of the column that sorts the rows is underlined. */
-void put_heading(struct figure_line *line, int width, bool sorts, const char *text);
+void put_heading(struct column_line *line, int width, bool sorts, const char *text);
 
 #endif

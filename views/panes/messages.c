@@ -116,17 +116,17 @@ static void lay_out(struct matrix_pane *matrix, struct area room)
 
 static void draw_labels(const struct matrix_pane *matrix, struct area area)
 {
-    draw_text(area, 1, 0, INK_HEADING, "from");
+    draw_text(area, 1, 0, COLOUR_HEADING, "from");
     const int columns = matrix->grid.width / matrix->cell_width;
     const int step = matrix->cell_width == NUMBER_CELL ? 1 : 4;
     for (int column = 0; column < columns; column += step)
-        draw_text(area, LABEL_WIDTH + column * matrix->cell_width, 0, INK_HEADING,
+        draw_text(area, LABEL_WIDTH + column * matrix->cell_width, 0, COLOUR_HEADING,
                   label_printf("%s%" PRIu64, column ? "" : "to ",
                                (matrix->first[RECEIVER] + (uint64_t)column) * matrix->block)
                       .text);
     for (int row = 0; row < matrix->grid.height; row++)
         draw_before(
-            area, LABEL_WIDTH - 1, row + 1, INK_HEADING,
+            area, LABEL_WIDTH - 1, row + 1, COLOUR_HEADING,
             label_printf("%" PRIu64, (matrix->first[SENDER] + (uint64_t)row) * matrix->block).text);
 }
 
@@ -141,14 +141,14 @@ static unsigned shade_of(uint64_t amount, uint64_t most)
 
 static void draw_legend(const struct matrix_pane *matrix, uint64_t most, struct area area)
 {
-    draw_text(area, 0, 0, INK_HEADING, matrix->by_count ? "messages" : "bytes");
+    draw_text(area, 0, 0, COLOUR_HEADING, matrix->by_count ? "messages" : "bytes");
     for (unsigned step = 0; step < SHADES && most >> 2 * step; step++) {
-        draw_glyph(area, 0, 1 + (int)step, INK_NEEDED, GLYPH_SHADE_4 - step);
-        draw_text(area, 2, 1 + (int)step, INK_FAINT,
+        draw_glyph(area, 0, 1 + (int)step, COLOUR_NEEDED, GLYPH_SHADE_4 - step);
+        draw_text(area, 2, 1 + (int)step, COLOUR_FAINT,
                   label_printf("up to %s", amount_label(matrix, most >> 2 * step).text).text);
     }
     if (matrix->block > 1)
-        draw_paragraph(area_rows(area, SHADES + 2, area.height), INK_FAINT,
+        draw_paragraph(area_rows(area, SHADES + 2, area.height), COLOUR_FAINT,
                        label_printf("A cell adds up %" PRIu64 " by %" PRIu64 " ranks.",
                                     matrix->block, matrix->block)
                            .text);
@@ -160,11 +160,11 @@ static void draw_cell(const struct matrix_pane *matrix, const struct message_tot
     const char *shade =
         glyph_text(GLYPH_SHADE_1 + shade_of(amount_of(matrix, cell), most), area.canvas->utf8);
     if (cell->count == 0)
-        draw_glyph(area, 0, 0, INK_FAINT, GLYPH_IDLE);
+        draw_glyph(area, 0, 0, COLOUR_FAINT, GLYPH_IDLE);
     else if (matrix->cell_width == NARROW_CELL)
-        draw_repeated(area, 0, 0, NARROW_CELL, INK_NEEDED, shade);
+        draw_repeated(area, 0, 0, NARROW_CELL, COLOUR_NEEDED, shade);
     else
-        draw_text(area, draw_text(area, 0, 0, INK_NEEDED, shade), 0, INK_PLAIN,
+        draw_text(area, draw_text(area, 0, 0, COLOUR_NEEDED, shade), 0, COLOUR_PLAIN,
                   amount_label(matrix, amount_of(matrix, cell)).text);
 }
 
@@ -198,10 +198,10 @@ static void draw(struct pane *pane, struct area area)
                   matrix->cell_width;
     const int y = (int)(matrix->cursor[SENDER] / matrix->block - matrix->first[SENDER]);
     if (matrix->cell_width == NARROW_CELL)
-        draw_text(matrix->grid, x, y, INK_SELECTED_BAR, "[]");
+        draw_text(matrix->grid, x, y, COLOUR_SELECTED_BAR, "[]");
     else
-        draw_restyle(matrix->grid, x + 1, y, NUMBER_CELL - 2, INK_SELECTED_BAR);
-    draw_text(area, 0, y + 1, INK_HEADING, ">");
+        draw_restyle(matrix->grid, x + 1, y, NUMBER_CELL - 2, COLOUR_SELECTED_BAR);
+    draw_text(area, 0, y + 1, COLOUR_HEADING, ">");
     draw_legend(matrix, most,
                 area_columns(area_rows(area, 1, area.height), LABEL_WIDTH + matrix->grid.width + 2,
                              LEGEND_WIDTH - 2));
@@ -374,7 +374,7 @@ static void click(struct pane *pane, int x, int y)
     select_sender(pane);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
     {ACTION_GROUP, ACTION_NONE, "bytes or count"},
     {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "heaviest pairs"},

@@ -80,17 +80,17 @@ void pane_draw_empty(struct area area, const char *reason)
     };
     draw_paragraph(
         area_columns(area_rows(area, area.height > 4, area.height), 2, MIN(area.width - 3, WIDEST)),
-        INK_PLAIN, reason);
+        COLOUR_PLAIN, reason);
 }
 
-void draw_access_mark(struct area area, int x, int y, bool read, bool written, bool is_spread)
+void draw_access_mark(struct area area, int x, int y, bool read, bool written, bool is_aggregated)
 {
     if (read && written)
-        draw_text(area, x, y, INK_BOTH, is_spread ? "x" : "X");
+        draw_text(area, x, y, COLOUR_BOTH, is_aggregated ? "x" : "X");
     else if (read)
-        draw_text(area, x, y, INK_READ, is_spread ? "r" : "R");
+        draw_text(area, x, y, COLOUR_READ, is_aggregated ? "r" : "R");
     else if (written)
-        draw_text(area, x, y, INK_WRITE, is_spread ? "w" : "W");
+        draw_text(area, x, y, COLOUR_WRITE, is_aggregated ? "w" : "W");
 }
 
 struct match pane_search_among(struct pane *pane, match_test matches, size_t count,

@@ -91,7 +91,7 @@ bool pane_shows(struct pane *pane, const char *text);
 void pane_draw_empty(struct area area, const char *reason);
 
 /* Draws R, W or X, as the accesses in a cell are reads, writes or both; small ones if spread. */
-void draw_access_mark(struct area area, int x, int y, bool read, bool written, bool is_spread);
+void draw_access_mark(struct area area, int x, int y, bool read, bool written, bool is_aggregated);
 
 /* The lines under a pane that tell of its selection. */
 struct status {
@@ -126,7 +126,7 @@ struct match pane_search_rows(struct pane *pane, match_test matches, const char 
 struct match pane_search(struct pane *pane, const char *pattern, enum search_step step);
 
 /* An entry of the key bar. */
-struct hint {
+struct key_hint {
     enum action action;
     enum action partner; /* whose key stands beside it, or ACTION_NONE */
     const char *text;
@@ -135,8 +135,8 @@ struct hint {
 struct pane_type {
     enum action action; /* shows it; its name is also the pane's */
     const char *title;
-    const char *legend;       /* for the help */
-    const struct hint *hints; /* most useful first; the last has no text */
+    const char *legend;           /* for the help */
+    const struct key_hint *hints; /* most useful first; the last has no text */
 
     /* Sets `pane->state`. `pane->list.height` is that of the area that it will have. */
     void (*open)(struct pane *pane);

@@ -65,16 +65,16 @@ static void draw(struct pane *pane, struct area area)
     scale_draw_heading(scaling, &chart, area);
     for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
         scale_draw_step(scaling, &chart, list->steps.items[row], list_line(&pane->list, row),
-                        list_style(&pane->list, row, INK_PLAIN));
+                        list_style(&pane->list, row, COLOUR_PLAIN));
 
     struct area rest = area_rows(area, rows.height + 2, area.height);
     const int legend = draw_stack_legend(chart.scheme, &scaling->typical, rest);
     struct bytes growths = {0};
     scale_append_growths(scaling, (size_t)area.height, &growths);
-    rest = draw_block(area_rows(rest, legend + 1, rest.height), INK_HEADING,
+    rest = draw_block(area_rows(rest, legend + 1, rest.height), COLOUR_HEADING,
                       bytes_slice(&scaling->diagnosis));
-    rest = draw_block(rest, INK_WARNING, bytes_slice(&scaling->warnings));
-    draw_block(rest, INK_PLAIN, bytes_slice(&growths));
+    rest = draw_block(rest, COLOUR_WARNING, bytes_slice(&scaling->warnings));
+    draw_block(rest, COLOUR_PLAIN, bytes_slice(&growths));
     bytes_free(&growths);
 }
 
@@ -108,7 +108,7 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
     return text_matches(step_at(pane, row)->label.text, pattern);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_ENTER, ACTION_NONE, "details"},
     {ACTION_STACKS, ACTION_NONE, "stacks of the last run"},
     {ACTION_FINDINGS, ACTION_NONE, "its findings"},

@@ -164,21 +164,21 @@ static void draw(struct pane *pane, struct area area)
     const struct chart chart = chart_of_totals(stacks, area.width);
     chart_draw_heading(&chart, area, stack_grouping_names[list->grouping], "total",
                        title_of(pane).text, list->order);
-    chart_draw_total(&chart, area_rows(area, 1, 1), &stacks->all, INK_HEADING);
+    chart_draw_total(&chart, area_rows(area, 1, 1), &stacks->all, COLOUR_HEADING);
 
     const int legend =
         MIN(draw_stack_legend(scheme, &stacks->all, area_rows(area, 0, 0)), area.height / 4);
     const struct area rows = area_rows(area, 2, area.height - 2 - legend);
     for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
         chart_draw_total(&chart, list_line(&pane->list, row), &list->rows.items[row]->stack,
-                         list_style(&pane->list, row, INK_PLAIN));
+                         list_style(&pane->list, row, COLOUR_PLAIN));
 
     /* Where there is room, the notes follow the legend. */
     const int taken = (int)MIN(pane->list.count + 1, (size_t)rows.height);
     const struct area below = area_rows(area, 2 + taken, area.height);
     draw_stack_legend(scheme, &stacks->all, below);
     draw_paragraph(area_columns(area_rows(below, legend + 1, below.height), 1, below.width - 2),
-                   INK_FAINT, bytes_string(&list->stacks.notes));
+                   COLOUR_FAINT, bytes_string(&list->stacks.notes));
 }
 
 /* The time that others have waited for a row's track or process, in the whole run. */
@@ -300,7 +300,7 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
     return text_matches(list->rows.items[row]->stack.name.text, pattern);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_GROUP, ACTION_NONE, "by scope or track"},
     {ACTION_FIT, ACTION_ZOOM_WHOLE, "one scope, all"},
     {ACTION_SORT, ACTION_NONE, "sort"},

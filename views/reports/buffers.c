@@ -116,7 +116,7 @@ static int compare_rows(const void *a, const void *b)
         return COMPARE(right->live_bytes, left->live_bytes);
     if (left->minor != right->minor)
         return COMPARE(left->minor, right->minor);
-    return left->bytes != right->bytes ? count_compare_falling(left->bytes, right->bytes)
+    return left->bytes != right->bytes ? count_compare_descending(left->bytes, right->bytes)
                                        : COMPARE(left->buffer, right->buffer);
 }
 

@@ -61,7 +61,7 @@ static int compare_edges(const void *a, const void *b)
     const struct edge *left = a;
     const struct edge *right = b;
     if (left->bytes != right->bytes)
-        return count_compare_falling(left->bytes, right->bytes);
+        return count_compare_descending(left->bytes, right->bytes);
     return left->first != right->first ? COMPARE(left->first, right->first)
                                        : COMPARE(left->carrier, right->carrier);
 }

@@ -81,8 +81,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[OTHER_BUFFER] = value_string(model, model->buffers.items[finding->other_buffer].name);
     if (finding->gain != UNKNOWN)
         values[SHARE] = value_real(100 * finding->share);
-    if (finding->doubt)
-        values[DOUBT] = value_text(finding->doubt);
+    if (finding->caveat)
+        values[DOUBT] = value_text(finding->caveat);
     if (finding->peak_with_all)
         values[PEAK_WITH_ALL] = value_number(finding->peak_with_all);
     if (finding->peak_gain)
@@ -122,7 +122,7 @@ static struct finding *rows_of(const finding_list *findings)
         rows[at].advice = copy_text(rows[at].advice, &space);
         rows[at].shared_advice = copy_text(rows[at].shared_advice, &space);
         rows[at].brief = copy_text(rows[at].brief, &space);
-        rows[at].absences = (absence_list){0};
+        rows[at].freed_intervals = (freed_interval_list){0};
     }
     return rows;
 }
@@ -139,7 +139,7 @@ static void predict_peak(struct store *store, finding_list *findings, struct tab
     if (peak >= today)
         return;
     vec_each (struct finding, fix, findings)
-        if (fix->absences.count && model->buffers.items[fix->buffer].space == space)
+        if (fix->freed_intervals.count && model->buffers.items[fix->buffer].space == space)
             fix->peak_with_all = peak;
     report_note(table, label_printf("With all these fixes, the peak falls by %.16s, to %.16s.",
                                     number_size(today - peak).text, number_size(peak).text)

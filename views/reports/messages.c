@@ -41,7 +41,7 @@ static int compare_rows(const void *a, const void *b)
     const struct message_total *left = a;
     const struct message_total *right = b;
     if (left->bytes != right->bytes)
-        return count_compare_falling(left->bytes, right->bytes);
+        return count_compare_descending(left->bytes, right->bytes);
     if (left->count != right->count)
         return COMPARE(right->count, left->count);
     return left->from != right->from ? COMPARE(left->from, right->from)

@@ -205,7 +205,7 @@ static int compare_figures(const struct profile_row *left, const struct profile_
 {
     if (left->ranks_last != right->ranks_last)
         return COMPARE(left->ranks_last, right->ranks_last);
-    return left_figure != right_figure ? count_compare_falling(left_figure, right_figure)
+    return left_figure != right_figure ? count_compare_descending(left_figure, right_figure)
                                        : COMPARE(left->site, right->site);
 }
 

@@ -104,7 +104,7 @@ static void print_bars(const struct table *table, FILE *out)
                        MAX_PARTS);
     for (size_t at = 0; at <= table->row_count; at++) {
         const struct stack *stack = at ? &stacks->rows.items[at - 1].stack : &stacks->all;
-        chart_draw_total(&chart, print_canvas(&canvas, out), stack, INK_PLAIN);
+        chart_draw_total(&chart, print_canvas(&canvas, out), stack, COLOUR_PLAIN);
     }
     print_canvas(&canvas, out);
     draw_stack_legend(scheme, &stacks->all,

@@ -155,38 +155,38 @@ static void draw_figure(const struct model *model, const struct source_row *row,
 {
     const bool timed = trace_has_real_time(model) && model->overview.scopes;
     if (row->way) {
-        draw_before(line, 2 * FIGURE_WIDTH, 0, INK_READ, label_way(model, row).text);
+        draw_before(line, 2 * FIGURE_WIDTH, 0, COLOUR_READ, label_way(model, row).text);
         return;
     }
     if (row->time)
-        draw_before(line, FIGURE_WIDTH, 0, INK_NEEDED,
+        draw_before(line, FIGURE_WIDTH, 0, COLOUR_NEEDED,
                     (timed ? number_duration(row->time) : number_compact(row->time)).text);
     if (row->allocated)
-        draw_before(line, 2 * FIGURE_WIDTH, 0, INK_IDLE,
+        draw_before(line, 2 * FIGURE_WIDTH, 0, COLOUR_IDLE,
                     label_printf("+%s", number_size_compact(row->allocated).text).text);
     else if (row->accesses)
-        draw_before(line, 2 * FIGURE_WIDTH, 0, INK_READ, number_compact(row->accesses).text);
+        draw_before(line, 2 * FIGURE_WIDTH, 0, COLOUR_READ, number_compact(row->accesses).text);
 }
 
 void source_draw(struct source_view *source, struct area area)
 {
     const struct model *model = store_model(source->store);
     struct bytes text = {0};
-    draw_repeated(area, 0, 0, area.width, INK_FAINT, glyph_text(GLYPH_RULE, area.canvas->utf8));
+    draw_repeated(area, 0, 0, area.width, COLOUR_FAINT, glyph_text(GLYPH_RULE, area.canvas->utf8));
     const struct area rows = area_rows(area, 1, area.height);
     if (!source->path) {
         source_append_problem(source, &text);
-        draw_paragraph(area_columns(rows, 1, rows.width - 2), INK_PLAIN, bytes_string(&text));
+        draw_paragraph(area_columns(rows, 1, rows.width - 2), COLOUR_PLAIN, bytes_string(&text));
         bytes_free(&text);
         return;
     }
-    draw_before(area, FIGURE_WIDTH + 1, 0, INK_FAINT, " total ");
-    draw_before(area, 2 * FIGURE_WIDTH + 1, 0, INK_FAINT,
+    draw_before(area, FIGURE_WIDTH + 1, 0, COLOUR_FAINT, " total ");
+    draw_before(area, 2 * FIGURE_WIDTH + 1, 0, COLOUR_FAINT,
                 source->has_branches ? " branch " : " memory ");
-    const int x = draw_text(area, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0, INK_HEADING,
+    const int x = draw_text(area, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0, COLOUR_HEADING,
                             label_printf(" %.64s ", path_base(source->path)).text);
     if (!source->has_branches)
-        draw_text(area, x, 0, INK_FAINT, "(accesses, or + bytes allocated) ");
+        draw_text(area, x, 0, COLOUR_FAINT, "(accesses, or + bytes allocated) ");
 
     const int64_t natural = (int64_t)source->line - 1 - rows.height / 3;
     const int64_t last_top = MAX((int64_t)source->rows.count - rows.height, 0);
@@ -199,11 +199,11 @@ void source_draw(struct source_view *source, struct area area)
         const bool selected = top + y + 1 == source->line;
         draw_figure(model, row, line);
         draw_before(line, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0,
-                    selected ? INK_SELECTED_BAR : INK_FAINT,
+                    selected ? COLOUR_SELECTED_BAR : COLOUR_FAINT,
                     label_printf("%s%lld", selected ? ">" : "", (long long)top + y + 1).text);
         expand_tabs(row->text, &text);
-        draw_text(line, 2 * FIGURE_WIDTH + NUMBER_WIDTH + 1, 0, selected ? INK_HEADING : INK_PLAIN,
-                  bytes_string(&text));
+        draw_text(line, 2 * FIGURE_WIDTH + NUMBER_WIDTH + 1, 0,
+                  selected ? COLOUR_HEADING : COLOUR_PLAIN, bytes_string(&text));
     }
     bytes_free(&text);
 }

@@ -154,7 +154,7 @@ static bool entry_matches(struct pane *pane, size_t node, const char *pattern)
     return text_matches(access_label(access, &access->entries.items[node]).text, pattern);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_GROUP, ACTION_NONE, "group"},
     {ACTION_SORT, ACTION_NONE, "sort"},
     {ACTION_FOLD, ACTION_NONE, "fold"},

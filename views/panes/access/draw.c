@@ -12,13 +12,13 @@ enum {
 
 static const struct {
     enum glyph glyph;
-    enum ink ink;
+    enum colour_role colour;
 } class_looks[CLASS_COUNT] = {
-    [CLASS_UNKNOWN] = {GLYPH_IDLE, INK_FAINT},
-    [CLASS_CONSTANT] = {GLYPH_SHADE_1, INK_CONSTANT},
-    [CLASS_LINEAR] = {GLYPH_SHADE_2, INK_LINEAR},
-    [CLASS_STRIDED] = {GLYPH_SHADE_3, INK_STRIDED},
-    [CLASS_INDIRECT] = {GLYPH_SHADE_4, INK_INDIRECT},
+    [CLASS_UNKNOWN] = {GLYPH_IDLE, COLOUR_FAINT},
+    [CLASS_CONSTANT] = {GLYPH_SHADE_1, COLOUR_CONSTANT},
+    [CLASS_LINEAR] = {GLYPH_SHADE_2, COLOUR_LINEAR},
+    [CLASS_STRIDED] = {GLYPH_SHADE_3, COLOUR_STRIDED},
+    [CLASS_INDIRECT] = {GLYPH_SHADE_4, COLOUR_INDIRECT},
 };
 
 /* The names give up what the legend needs beside the misses in 80 columns. */
@@ -29,7 +29,7 @@ static int name_width(const struct access_list *access, int width)
 
 static cell_style heading_style(const struct access_list *access, enum access_order order)
 {
-    return INK_HEADING | (access->order == order ? STYLE_UNDERLINE : 0);
+    return COLOUR_HEADING | (access->order == order ? STYLE_UNDERLINE : 0);
 }
 
 static void draw_heading(const struct access_list *access, struct area line)
@@ -39,10 +39,10 @@ static void draw_heading(const struct access_list *access, struct area line)
     int x = draw_text(line, 1, 0, heading_style(access, BY_NAME),
                       access->by_function ? "function" : "buffer");
     if (access->order != BY_ACCESSES)
-        x = draw_text(line, x, 0, INK_FAINT, label_printf(" by %s", orders[access->order]).text);
+        x = draw_text(line, x, 0, COLOUR_FAINT, label_printf(" by %s", orders[access->order]).text);
     if (access->reversed)
-        draw_glyph(line, x, 0, INK_FAINT, GLYPH_MORE_ABOVE);
-    struct figure_line figures = {line, name_width(access, line.width)};
+        draw_glyph(line, x, 0, COLOUR_FAINT, GLYPH_MORE_ABOVE);
+    struct column_line figures = {line, name_width(access, line.width)};
     put_heading(&figures, COUNT_WIDTH, access->order == BY_READS, "reads");
     put_heading(&figures, COUNT_WIDTH, access->order == BY_WRITES, "writes");
     if (access->cache_levels)
@@ -51,7 +51,7 @@ static void draw_heading(const struct access_list *access, struct area line)
     x = figures.x;
     for (enum access_class kind = CLASS_CONSTANT;
          !label_missing_classes(access->model) && kind < CLASS_COUNT; kind++) {
-        x = draw_glyph(line, x + 1 + (kind == CLASS_CONSTANT), 0, class_looks[kind].ink,
+        x = draw_glyph(line, x + 1 + (kind == CLASS_CONSTANT), 0, class_looks[kind].colour,
                        class_looks[kind].glyph);
         x = draw_text(line, x + 1, 0, heading_style(access, (enum access_order)kind),
                       access_class_name(kind));
@@ -71,15 +71,15 @@ static void draw_bar(const struct access_list *access, const struct access_entry
     const int room = MAX(bar.width - CLASS_COUNT, 1);
     if (label_missing_classes(access->model)) {
         const int reads = cells_for(access, entry->reads, room);
-        draw_repeated(bar, 0, 0, reads, INK_READ, "R");
-        draw_repeated(bar, reads, 0, cells_for(access, entry->writes, room), INK_WRITE, "W");
+        draw_repeated(bar, 0, 0, reads, COLOUR_READ, "R");
+        draw_repeated(bar, reads, 0, cells_for(access, entry->writes, room), COLOUR_WRITE, "W");
         return;
     }
     int x = 0;
     for (unsigned step = 1; step <= CLASS_COUNT; step++) {
         const enum access_class kind = step % CLASS_COUNT; /* The unknown ones come last. */
         const int cells = cells_for(access, entry->of_class[kind], room);
-        draw_repeated(bar, x, 0, cells, class_looks[kind].ink,
+        draw_repeated(bar, x, 0, cells, class_looks[kind].colour,
                       glyph_text(class_looks[kind].glyph, bar.canvas->utf8));
         x += cells;
     }
@@ -95,26 +95,26 @@ static void draw_entry(const struct access_list *access, size_t row, struct area
     const struct label name = entry->is_group == access->by_function
                                   ? label_tail(access_label(access, entry), room)
                                   : label_buffer_within(access->model, pattern->buffer, room);
-    draw_within(line, x, 0, room, list_style(&access->pane->list, row, INK_PLAIN), name.text);
-    struct figure_line figures = {line, name_width(access, line.width)};
-    put_figure(&figures, COUNT_WIDTH, INK_PLAIN,
+    draw_within(line, x, 0, room, list_style(&access->pane->list, row, COLOUR_PLAIN), name.text);
+    struct column_line figures = {line, name_width(access, line.width)};
+    put_column(&figures, COUNT_WIDTH, COLOUR_PLAIN,
                entry->reads ? number_compact(entry->reads).text : "");
-    put_figure(&figures, COUNT_WIDTH, INK_PLAIN,
+    put_column(&figures, COUNT_WIDTH, COLOUR_PLAIN,
                entry->writes ? number_compact(entry->writes).text : "");
     if (access->cache_levels)
-        put_figure(&figures, COUNT_WIDTH, INK_PLAIN, number_compact(entry->misses[0]).text);
+        put_column(&figures, COUNT_WIDTH, COLOUR_PLAIN, number_compact(entry->misses[0]).text);
 
     const struct area rest = area_columns(line, figures.x + 2, line.width);
     if (entry->is_group) {
         draw_bar(access, entry, rest);
         return;
     }
-    x = draw_text(rest, 0, 0, class_looks[pattern->access_class].ink,
+    x = draw_text(rest, 0, 0, class_looks[pattern->access_class].colour,
                   label_pattern(access->model, entry->pattern).text);
-    x = draw_text(rest, x ? MAX(x + 1, CLASS_WIDTH) : 0, 0, INK_FAINT,
+    x = draw_text(rest, x ? MAX(x + 1, CLASS_WIDTH) : 0, 0, COLOUR_FAINT,
                   label_location(access->model, pattern->site).text);
     if (pattern->conditional)
-        draw_text(rest, x + 1, 0, INK_FAINT, "conditional");
+        draw_text(rest, x + 1, 0, COLOUR_FAINT, "conditional");
 }
 
 /* The bands of offsets that fall on row `row` of `rows`, counted from the bottom. */
@@ -135,26 +135,26 @@ static void draw_plot(const struct access_list *access, struct area area)
         area_columns(area_rows(area, 1, area.height - 2), PLOT_MARGIN, AXIS_MAX_COLUMNS);
     const struct axis axis = axis_over(access->window, plot.width);
     struct cell cells[AXIS_MAX_COLUMNS];
-    bool is_spread[AXIS_MAX_COLUMNS];
-    aggregated_paint_accesses(access->pane->view->store, buffer, &axis, cells, is_spread);
+    bool is_aggregated[AXIS_MAX_COLUMNS];
+    aggregated_paint_accesses(access->pane->view->store, buffer, &axis, cells, is_aggregated);
 
-    int x = draw_within(area, 1, 0, area.width / 2, INK_HEADING,
+    int x = draw_within(area, 1, 0, area.width / 2, COLOUR_HEADING,
                         label_buffer_within(model, buffer, area.width / 2).text);
-    x = draw_text(area, x, 0, INK_FAINT,
+    x = draw_text(area, x, 0, COLOUR_FAINT,
                   trace_has_addresses(model) ? ": offset over time" : ": accesses over time");
-    if (memchr(is_spread, true, (size_t)axis.columns))
-        draw_text(area, x, 0, INK_FAINT, "; r w x at some time in a sum");
+    if (memchr(is_aggregated, true, (size_t)axis.columns))
+        draw_text(area, x, 0, COLOUR_FAINT, "; r w x at some time in a sum");
     if (trace_has_addresses(model)) {
-        draw_before(area, PLOT_MARGIN - 2, 1, INK_FAINT,
+        draw_before(area, PLOT_MARGIN - 2, 1, COLOUR_FAINT,
                     number_size_compact(model->buffers.items[buffer].largest).text);
-        draw_before(area, PLOT_MARGIN - 2, plot.height, INK_FAINT, "0");
+        draw_before(area, PLOT_MARGIN - 2, plot.height, COLOUR_FAINT, "0");
     }
     for (int y = 0; y < plot.height; y++) {
         const uint64_t bands = bands_of_row(plot.height - 1 - y, plot.height);
-        draw_glyph(area, PLOT_MARGIN - 1, y + 1, INK_FAINT, GLYPH_LINE);
+        draw_glyph(area, PLOT_MARGIN - 1, y + 1, COLOUR_FAINT, GLYPH_LINE);
         for (int column = 0; column < axis.columns; column++)
             draw_access_mark(plot, column, y, cells[column].read_bands & bands,
-                             cells[column].write_bands & bands, is_spread[column]);
+                             cells[column].write_bands & bands, is_aggregated[column]);
     }
     axis_draw(&axis, model,
               area_columns(area_rows(area, area.height - 1, 1), PLOT_MARGIN, plot.width));

@@ -317,7 +317,7 @@ static struct match search(struct pane *pane, const char *pattern, enum search_s
     return match;
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_FOLD, ACTION_NONE, "fold"},
     {ACTION_PRODUCER, ACTION_CONSUMER, "producer, consumer"},
     {ACTION_LEFT, ACTION_RIGHT, "buffer"},

@@ -134,11 +134,11 @@ static void draw_headings(const struct dataflow *dataflow, const struct lane_lay
         const struct label name = label_buffer_within(dataflow->model, buffer, room);
         draw_within(area, (int)place * layout->width,
                     (int)(nearest[place]->lane % (size_t)layout->heading_rows), room,
-                    buffer == dataflow->buffer ? INK_SELECTED_BAR : INK_HEADING, name.text);
+                    buffer == dataflow->buffer ? COLOUR_SELECTED_BAR : COLOUR_HEADING, name.text);
     }
     free(nearest);
     if (dataflow->first_lane + layout->shown < dataflow->lane_count)
-        draw_glyph(area, area.width - 1, area.height - 1, INK_KEY, GLYPH_MORE_RIGHT);
+        draw_glyph(area, area.width - 1, area.height - 1, COLOUR_KEY, GLYPH_MORE_RIGHT);
 }
 
 static void draw_marks(const struct dataflow *dataflow, const struct lane_layout *layout,
@@ -154,13 +154,13 @@ static void draw_marks(const struct dataflow *dataflow, const struct lane_layout
         if (use.read || use.written)
             draw_access_mark(line, x, 0, use.read, use.written, false);
         else
-            draw_glyph(line, x, 0, INK_FAINT, GLYPH_LINE);
+            draw_glyph(line, x, 0, COLOUR_FAINT, GLYPH_LINE);
         if (use.carried)
-            draw_glyph(line, x + 1, 0, INK_BOTH, GLYPH_CARRIED);
+            draw_glyph(line, x + 1, 0, COLOUR_BOTH, GLYPH_CARRIED);
         else if (use.written && !use.write_is_read)
-            draw_text(line, x + 1, 0, INK_WARNING, "!");
+            draw_text(line, x + 1, 0, COLOUR_WARNING, "!");
         if (row == dataflow->pane->list.cursor && stay->buffer == dataflow->buffer)
-            draw_restyle(line, x, 0, 1, INK_SELECTED_BAR);
+            draw_restyle(line, x, 0, 1, COLOUR_SELECTED_BAR);
     }
 }
 
@@ -184,13 +184,13 @@ static void draw_scope(const struct dataflow *dataflow, size_t row, struct area 
     if (!node->is_run && context->iterations != UNKNOWN && context->calls)
         name = label_printf("%.64s %s%s", name.text, view_glyph(dataflow->view, GLYPH_TIMES),
                             number_compact(context->iterations / context->calls).text);
-    const cell_style ink = node->is_run ? INK_FAINT : INK_PLAIN;
-    draw_within(line, x, 0, room, list_style(&dataflow->pane->list, row, ink), name.text);
+    const cell_style colour = node->is_run ? COLOUR_FAINT : COLOUR_PLAIN;
+    draw_within(line, x, 0, room, list_style(&dataflow->pane->list, row, colour), name.text);
     /* The line number matters more than the start of the file's name. */
     const size_t dropped = strlen(location.text) - (size_t)location_width;
-    draw_before(line, line.width, 0, INK_FAINT, location.text + dropped);
+    draw_before(line, line.width, 0, COLOUR_FAINT, location.text + dropped);
     if (dropped)
-        draw_glyph(line, line.width - location_width, 0, INK_FAINT, GLYPH_ELLIPSIS);
+        draw_glyph(line, line.width - location_width, 0, COLOUR_FAINT, GLYPH_ELLIPSIS);
 }
 
 void dataflow_draw(struct pane *pane, struct area area)
@@ -208,12 +208,12 @@ void dataflow_draw(struct pane *pane, struct area area)
     const struct area rows = area_rows(area, layout.heading_rows, area.height);
     const size_t top = list_place(&pane->list, rows);
 
-    const int x = draw_text(area, 1, layout.heading_rows - 1, INK_HEADING, "scope");
+    const int x = draw_text(area, 1, layout.heading_rows - 1, COLOUR_HEADING, "scope");
     draw_within(
-        area, x + 2, layout.heading_rows - 1, tree_width - x - 2, INK_FAINT,
+        area, x + 2, layout.heading_rows - 1, tree_width - x - 2, COLOUR_FAINT,
         label_printf("%s carried  ! never read", view_glyph(pane->view, GLYPH_CARRIED)).text);
     if (dataflow->first_lane > 0)
-        draw_glyph(area, tree_width, layout.heading_rows - 1, INK_KEY, GLYPH_MORE_LEFT);
+        draw_glyph(area, tree_width, layout.heading_rows - 1, COLOUR_KEY, GLYPH_MORE_LEFT);
     draw_headings(dataflow, &layout, area_rows(lanes, 0, layout.heading_rows));
     for (size_t row = top; list_shows(&pane->list, row); row++) {
         const struct area line = list_line(&pane->list, row);

@@ -209,7 +209,7 @@ static bool row_matches(struct pane *pane, size_t index, const char *pattern)
     return text_matches(name_of(list, list->rows.items[index]).text, pattern);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_ENTER, ACTION_NONE, "details"},      {ACTION_GROUP, ACTION_NONE, "kind"},
     {ACTION_SORT, ACTION_NONE, "sort"},          {ACTION_SEARCH, ACTION_NONE, "search"},
     {ACTION_FILTER, ACTION_NONE, "filter"},      {ACTION_REVERSE, ACTION_NONE, "reverse"},

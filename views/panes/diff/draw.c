@@ -53,22 +53,22 @@ static void draw_amounts(const struct columns *columns, struct area line,
     draw_before(line, columns->percent_end, 0, changed, words->percent.text);
 }
 
-static cell_style ink_of_change(struct change change)
+static cell_style colour_of_change(struct change change)
 {
     if (change_size(change) == 0)
-        return INK_FAINT;
-    return change_is_growth(change) ? INK_WARNING : INK_NEEDED;
+        return COLOUR_FAINT;
+    return change_is_growth(change) ? COLOUR_WARNING : COLOUR_NEEDED;
 }
 
 /* Returns the number of rows that they take. */
 static int draw_totals(const struct diff *diff, const struct columns *columns, struct area area)
 {
     const struct model *before = diff->models[BEFORE];
-    const int x = draw_text(area, 1, 0, INK_HEADING, "against ");
-    draw_within(area, x, 0, columns->figure + FIGURE_WIDTH - x, INK_HEADING,
+    const int x = draw_text(area, 1, 0, COLOUR_HEADING, "against ");
+    draw_within(area, x, 0, columns->figure + FIGURE_WIDTH - x, COLOUR_HEADING,
                 model_string(before, before->overview.title));
     draw_amounts(columns, area, &(struct change_words){{"before"}, {"after"}, {"change"}, {""}},
-                 INK_HEADING, INK_HEADING);
+                 COLOUR_HEADING, COLOUR_HEADING);
     int y = 1;
     for (enum diff_total total = 0; total < DIFF_TOTAL_COUNT && y < area.height; total++) {
         const struct change change = diff->totals[total];
@@ -76,15 +76,15 @@ static int draw_totals(const struct diff *diff, const struct columns *columns, s
             continue;
         const struct area line = area_rows(area, y++, 1);
         const struct change_words words = diff_total_words(diff, total);
-        const int end = draw_text(line, 3, 0, INK_PLAIN, diff_total_title(diff, total).text);
+        const int end = draw_text(line, 3, 0, COLOUR_PLAIN, diff_total_title(diff, total).text);
         if (diff->why_not[total])
             draw_within(line, MAX(end + 1, (int)REASON_COLUMN), 0, line.width - REASON_COLUMN,
-                        INK_FAINT, diff->why_not[total]);
+                        COLOUR_FAINT, diff->why_not[total]);
         else
-            draw_amounts(columns, line, &words, INK_PLAIN, ink_of_change(change));
+            draw_amounts(columns, line, &words, COLOUR_PLAIN, colour_of_change(change));
     }
     if (diff->similarity.known && y < area.height)
-        draw_within(area, 3, y++, area.width - 3, INK_PLAIN,
+        draw_within(area, 3, y++, area.width - 3, COLOUR_PLAIN,
                     diff_similarity_words(&diff->similarity).text);
     return y;
 }
@@ -97,14 +97,14 @@ static void draw_heading(const struct diff_list *list, struct area line)
         [DIFF_BUFFER] = "buffers",
         [DIFF_KIND_COUNT] = "changes",
     };
-    int x = draw_text(line, 1, 0, INK_HEADING, subjects[list->only]);
+    int x = draw_text(line, 1, 0, COLOUR_HEADING, subjects[list->only]);
     const char *order = list->order == FIGURE_COUNT_OF ? "count" : "share of their total";
     if (list->order < FIGURE_COUNT_OF)
         order = diff_figure_name(DIFF_SCOPE, list->order);
-    x = draw_text(line, x, 0, INK_FAINT,
+    x = draw_text(line, x, 0, COLOUR_FAINT,
                   label_printf(" (%s) by %s", number_grouped(list->rows.count).text, order).text);
     if (list->reversed)
-        draw_glyph(line, x, 0, INK_FAINT, GLYPH_MORE_ABOVE);
+        draw_glyph(line, x, 0, COLOUR_FAINT, GLYPH_MORE_ABOVE);
 }
 
 static void draw_row(const struct pane *pane, const struct columns *columns, size_t index,
@@ -114,17 +114,17 @@ static void draw_row(const struct pane *pane, const struct columns *columns, siz
     const struct diff_row *row = list->rows.items[index];
     const enum diff_figure figure = diff_list_figure(list, row);
     const struct change_words words = diff_figure_words(&list->diff, row, figure);
-    const cell_style ink = ink_of_change(row->figures[figure]);
+    const cell_style colour = colour_of_change(row->figures[figure]);
     const int room = MAX(columns->name_end - 3, 1);
     if (row->status == DIFF_ADDED || row->status == DIFF_REMOVED)
-        draw_text(line, 1, 0, ink, row->status == DIFF_ADDED ? "+" : "-");
-    draw_within(line, 3, 0, room, list_style(&pane->list, index, INK_PLAIN),
+        draw_text(line, 1, 0, colour, row->status == DIFF_ADDED ? "+" : "-");
+    draw_within(line, 3, 0, room, list_style(&pane->list, index, COLOUR_PLAIN),
                 label_tail(diff_row_label(&list->diff, row, sizeof(struct label)), room).text);
     if (columns->place)
-        draw_within(line, columns->place, 0, PLACE_WIDTH - 1, INK_FAINT,
+        draw_within(line, columns->place, 0, PLACE_WIDTH - 1, COLOUR_FAINT,
                     diff_row_location(&list->diff, row).text);
-    draw_text(line, columns->figure, 0, INK_FAINT, diff_figure_name(row->kind, figure));
-    draw_amounts(columns, line, &words, INK_PLAIN, ink);
+    draw_text(line, columns->figure, 0, COLOUR_FAINT, diff_figure_name(row->kind, figure));
+    draw_amounts(columns, line, &words, COLOUR_PLAIN, colour);
 }
 
 void diff_pane_draw(struct pane *pane, struct area area)

@@ -36,7 +36,7 @@ static void draw_peaks(const struct findings_view *list, struct area line)
         if (forecast->peak_with_all < list->model->spaces.items[forecast->space].peak)
             bytes_printf(&text, " %s with all %s", dot, number_size(forecast->peak_with_all).text);
     }
-    draw_text(line, 1, 0, INK_PLAIN, bytes_string(&text));
+    draw_text(line, 1, 0, COLOUR_PLAIN, bytes_string(&text));
     bytes_free(&text);
 }
 
@@ -75,12 +75,12 @@ static struct columns lay_out(const struct findings_view *list, int width)
 
 static void draw_heading(const struct columns *columns, struct area line)
 {
-    draw_before(line, GAIN_END, 0, INK_HEADING, "gain");
-    draw_text(line, columns->kind, 0, INK_HEADING, "finding");
-    draw_text(line, columns->subject, 0, INK_HEADING, "what");
-    draw_text(line, columns->place, 0, INK_HEADING, "where");
+    draw_before(line, GAIN_END, 0, COLOUR_HEADING, "gain");
+    draw_text(line, columns->kind, 0, COLOUR_HEADING, "finding");
+    draw_text(line, columns->subject, 0, COLOUR_HEADING, "what");
+    draw_text(line, columns->place, 0, COLOUR_HEADING, "where");
     if (columns->evidence + (int)strlen("evidence") <= line.width)
-        draw_text(line, columns->evidence, 0, INK_HEADING, "evidence");
+        draw_text(line, columns->evidence, 0, COLOUR_HEADING, "evidence");
 }
 
 static void draw_row(const struct findings_view *list, const struct columns *columns, size_t row,
@@ -90,26 +90,26 @@ static void draw_row(const struct findings_view *list, const struct columns *col
     const struct finding total =
         bundle_total(list->model, &list->findings.items[shown.first], shown.length);
     const struct finding *finding = &total;
-    const cell_style plain = finding->minor ? INK_FAINT : INK_PLAIN;
+    const cell_style plain = finding->minor ? COLOUR_FAINT : COLOUR_PLAIN;
     const int subject = columns->subject + indent_of(shown);
     if (findings_is_chosen(list, shown))
-        draw_text(line, 1, 0, INK_KEY, "x");
+        draw_text(line, 1, 0, COLOUR_KEY, "x");
     /* A joint gain is that of the head alone. */
     if (!shown.is_member || !finding->group)
-        draw_before(line, GAIN_END, 0, shown.is_member ? INK_FAINT : plain,
+        draw_before(line, GAIN_END, 0, shown.is_member ? COLOUR_FAINT : plain,
                     finding_gain_label(list->model, finding).text);
-    draw_text(line, columns->kind, 0, row == list->pane->list.cursor ? INK_SELECTED_BAR : plain,
+    draw_text(line, columns->kind, 0, row == list->pane->list.cursor ? COLOUR_SELECTED_BAR : plain,
               findings_kind_label(list, shown).text);
     if (shown.length > 1)
-        draw_glyph(line, columns->subject, 0, INK_KEY,
-                   list->choices[shown.first].open ? GLYPH_UNFOLDED : GLYPH_FOLDED);
+        draw_glyph(line, columns->subject, 0, COLOUR_KEY,
+                   list->choices[shown.first].open ? GLYPH_EXPANDED : GLYPH_COLLAPSED);
     const struct label place = label_location(list->model, finding->site);
     draw_within(line, subject, 0,
                 (place.text[0] ? columns->place : columns->evidence) - subject - 1, plain,
                 finding->subject.text);
-    draw_within(line, columns->place, 0, columns->evidence - columns->place - 1, INK_FAINT,
+    draw_within(line, columns->place, 0, columns->evidence - columns->place - 1, COLOUR_FAINT,
                 place.text);
-    draw_text(line, columns->evidence, 0, finding->doubt ? INK_WARNING : plain,
+    draw_text(line, columns->evidence, 0, finding->caveat ? COLOUR_WARNING : plain,
               finding_evidence_name(finding));
 }
 
@@ -146,18 +146,18 @@ static void compute_charts(struct findings_view *list, int columns)
     forecast->columns = columns;
 }
 
-static void draw_chart(struct area area, const uint64_t *levels, uint64_t top, cell_style ink,
+static void draw_chart(struct area area, const uint64_t *levels, uint64_t top, cell_style colour,
                        const char *title)
 {
     const struct area plot = area_columns(area_rows(area, 1, area.height), SCALE_WIDTH, area.width);
-    draw_within(area, SCALE_WIDTH, 0, plot.width, INK_HEADING, title);
-    draw_before(area, SCALE_WIDTH - 2, 1, INK_FAINT, number_size_compact(top).text);
+    draw_within(area, SCALE_WIDTH, 0, plot.width, COLOUR_HEADING, title);
+    draw_before(area, SCALE_WIDTH - 2, 1, COLOUR_FAINT, number_size_compact(top).text);
     for (int row = 0; row < plot.height; row++)
-        draw_glyph(area, SCALE_WIDTH - 1, row + 1, INK_FAINT, row ? GLYPH_LINE : GLYPH_SCALE);
+        draw_glyph(area, SCALE_WIDTH - 1, row + 1, COLOUR_FAINT, row ? GLYPH_LINE : GLYPH_SCALE);
     for (int column = 0; column < plot.width; column++) {
         const int height = count_scale(levels[column], top, plot.height * EIGHTHS);
         for (int row = 0; row * EIGHTHS < height; row++)
-            draw_glyph(plot, column, plot.height - 1 - row, ink,
+            draw_glyph(plot, column, plot.height - 1 - row, colour,
                        glyph_of_eighths(height - row * EIGHTHS));
     }
 }
@@ -171,7 +171,7 @@ static void draw_charts(struct findings_view *list, struct area area)
         return;
     if (forecast->columns != half - SCALE_WIDTH)
         compute_charts(list, half - SCALE_WIDTH);
-    draw_chart(area_columns(area, 0, half), forecast->today, peak, INK_IDLE,
+    draw_chart(area_columns(area, 0, half), forecast->today, peak, COLOUR_IDLE,
                label_printf("%.48s today: %.16s", label_space(list->model, forecast->space).text,
                             number_size(peak).text)
                    .text);
@@ -179,7 +179,7 @@ static void draw_charts(struct findings_view *list, struct area area)
                                                                    number_size(forecast->peak).text)
                                                     : label_printf("no fix is chosen");
     draw_chart(area_columns(area, half, half), forecast->then, peak,
-               forecast->fixes.count ? INK_NEEDED : INK_FAINT, then.text);
+               forecast->fixes.count ? COLOUR_NEEDED : COLOUR_FAINT, then.text);
 }
 
 static void draw_nothing(const struct findings_view *list, struct area area)
@@ -198,7 +198,7 @@ static void draw_nothing(const struct findings_view *list, struct area area)
 static bool changes_footprint(const struct findings_view *list)
 {
     vec_each (const struct finding, finding, &list->findings)
-        if (finding->absences.count)
+        if (finding->freed_intervals.count)
             return list->forecast.space != 0;
     return false;
 }
@@ -214,7 +214,7 @@ void findings_draw(struct pane *pane, struct area area)
     findings_explain_row(list, &text);
     const struct area text_columns = area_columns(area, 1, MIN(area.width - 2, (int)WIDEST_TEXT));
     const int text_needs =
-        draw_paragraph(area_rows(text_columns, 0, 0), INK_PLAIN, bytes_string(&text));
+        draw_paragraph(area_rows(text_columns, 0, 0), COLOUR_PLAIN, bytes_string(&text));
 
     /* The list keeps its height from row to row; a long text takes its room from the charts. */
     const int body = area.height - 2;
@@ -234,7 +234,8 @@ void findings_draw(struct pane *pane, struct area area)
     const int text_height = is_head && changes_footprint(list)
                                 ? MIN(text_needs, MAX(room / 2, (int)SHORTEST_TEXT))
                                 : text_needs;
-    draw_paragraph(area_rows(text_columns, text_top, text_height), INK_PLAIN, bytes_string(&text));
+    draw_paragraph(area_rows(text_columns, text_top, text_height), COLOUR_PLAIN,
+                   bytes_string(&text));
     const int left = room - text_height;
     const int chart_height = MIN(left - (left > LOWEST_CHART), (int)HIGHEST_CHART);
     if (changes_footprint(list) && chart_height >= LOWEST_CHART)

@@ -29,7 +29,7 @@ bool findings_is_chosen(const struct findings_view *list, struct findings_row ro
 {
     bool any = false;
     for (size_t at = row.first; at < row.first + row.length; at++) {
-        if (list->findings.items[at].absences.count && !list->choices[at].chosen)
+        if (list->findings.items[at].freed_intervals.count && !list->choices[at].chosen)
             return false;
         any |= list->choices[at].chosen;
     }
@@ -64,7 +64,7 @@ static uint64_t apply_fixes(struct findings_view *list, bool all)
     forecast->fixes.count = 0;
     for (size_t at = 0; at < list->findings.count; at++) {
         const struct finding *fix = &list->findings.items[at];
-        if (fix->absences.count && space_of(list, fix) == forecast->space &&
+        if (fix->freed_intervals.count && space_of(list, fix) == forecast->space &&
             (all ? !fix->minor : list->choices[at].chosen))
             vec_push(&forecast->fixes, fix);
     }
@@ -141,7 +141,7 @@ static void select_row(struct pane *pane)
         .track = finding->track,
         .at = finding->at,
     };
-    if (finding->absences.count)
+    if (finding->freed_intervals.count)
         show_space(list, space_of(list, finding));
 }
 
@@ -205,7 +205,7 @@ static void refresh(struct pane *pane)
         compute(list);
     list_rows(list);
     find_cursor(list, &before, length_before);
-    if (list->rows.count && findings_selected(list)->absences.count)
+    if (list->rows.count && findings_selected(list)->freed_intervals.count)
         show_space(list, space_of(list, findings_selected(list)));
 }
 
@@ -233,8 +233,8 @@ static bool set_chosen(struct findings_view *list, struct findings_row row, bool
 {
     bool any = false;
     for (size_t at = row.first; at < row.first + row.length; at++) {
-        any |= list->findings.items[at].absences.count > 0;
-        list->choices[at].chosen = chosen && list->findings.items[at].absences.count;
+        any |= list->findings.items[at].freed_intervals.count > 0;
+        list->choices[at].chosen = chosen && list->findings.items[at].freed_intervals.count;
     }
     return any;
 }
@@ -322,7 +322,7 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
     return false;
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_FOLD, ACTION_NONE, "what if"},
     {ACTION_ENTER, ACTION_NONE, "show me"},
     {ACTION_SOURCE, ACTION_NONE, "source"},

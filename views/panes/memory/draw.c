@@ -37,11 +37,12 @@ static void draw_bar(const struct usage *usage, uint64_t top, struct area bar)
     const int solid =
         count_scale(usage->resident == UNKNOWN ? usage->peak : usage->resident, top, bar.width);
     const int shaded = count_scale(usage->peak, top, bar.width);
-    const cell_style ink = usage_is_critical(usage) ? INK_WARNING : INK_NEEDED;
+    const cell_style colour = usage_is_critical(usage) ? COLOUR_WARNING : COLOUR_NEEDED;
     for (int x = 0; x < MAX(solid, shaded); x++)
-        draw_glyph(bar, x, 0, ink, x < solid ? GLYPH_SHADE_4 : GLYPH_SHADE_2);
+        draw_glyph(bar, x, 0, colour, x < solid ? GLYPH_SHADE_4 : GLYPH_SHADE_2);
     if (usage->limit <= top && !isnan(usage_percent(usage)))
-        draw_glyph(bar, count_scale(usage->limit, top, bar.width) - 1, 0, INK_WARNING, GLYPH_LINE);
+        draw_glyph(bar, count_scale(usage->limit, top, bar.width) - 1, 0, COLOUR_WARNING,
+                   GLYPH_LINE);
 }
 
 static struct label label_bytes(uint64_t bytes)
@@ -54,12 +55,12 @@ static void draw_remark(const struct model *model, const struct usage *usage, st
     const struct exit_info *exit_info = &model->processes.items[usage->process].exit_info;
     const struct label ending = ending_label(exit_info);
     if (usage->grouping == USAGE_BY_RANK && ending.text[0])
-        draw_before(line, line.width, 0, INK_WARNING, ending.text);
+        draw_before(line, line.width, 0, COLOUR_WARNING, ending.text);
     else if (usage_is_critical(usage))
-        draw_before(line, line.width, 0, INK_WARNING | STYLE_BOLD,
+        draw_before(line, line.width, 0, COLOUR_WARNING | STYLE_BOLD,
                     label_printf("%.8s full", number_percent(usage_percent(usage)).text).text);
     else if (!isnan(usage_percent(usage)))
-        draw_before(line, line.width, 0, INK_FAINT, number_percent(usage_percent(usage)).text);
+        draw_before(line, line.width, 0, COLOUR_FAINT, number_percent(usage_percent(usage)).text);
 }
 
 static void draw_row(const struct pane *pane, size_t index, uint64_t top, struct area line)
@@ -67,15 +68,15 @@ static void draw_row(const struct pane *pane, size_t index, uint64_t top, struct
     const struct memory_row *row = &((const struct memory_view *)pane->state)->rows.items[index];
     const struct usage *usage = row->usage;
     if (usage->grouping == USAGE_BY_HOST)
-        draw_glyph(line, 1, 0, INK_FAINT, row->is_folded ? GLYPH_FOLDED : GLYPH_UNFOLDED);
+        draw_glyph(line, 1, 0, COLOUR_FAINT, row->is_folded ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
     const int x = row->is_nested ? 5 : 3;
-    draw_within(line, x, 0, NAME_END + 2 - x, list_style(&pane->list, index, INK_PLAIN),
+    draw_within(line, x, 0, NAME_END + 2 - x, list_style(&pane->list, index, COLOUR_PLAIN),
                 usage->name.text);
 
     const uint64_t figures[FIGURE_COUNT] = {usage->peak, usage->resident, usage->limit};
-    struct figure_line columns = {line, NAME_END};
+    struct column_line columns = {line, NAME_END};
     for (int at = 0; at < FIGURE_COUNT - (usage->limit_sharers > 1); at++)
-        put_figure(&columns, FIGURE_WIDTH, figures[at] == UNKNOWN ? INK_FAINT : INK_PLAIN,
+        put_column(&columns, FIGURE_WIDTH, figures[at] == UNKNOWN ? COLOUR_FAINT : COLOUR_PLAIN,
                    label_bytes(figures[at]).text);
     draw_bar(usage, top, area_columns(line, BAR_START, line.width - BAR_START - REMARK_WIDTH));
     draw_remark(pane->view->model, usage, area_columns(line, 0, line.width - 1));
@@ -84,14 +85,14 @@ static void draw_row(const struct pane *pane, size_t index, uint64_t top, struct
 static void draw_heading(struct area line, bool has_residents)
 {
     static const char *const titles[FIGURE_COUNT] = {"peak", "resident", "limit"};
-    struct figure_line columns = {line, NAME_END};
+    struct column_line columns = {line, NAME_END};
     for (int at = 0; at < FIGURE_COUNT; at++)
         put_heading(&columns, FIGURE_WIDTH, false, titles[at]);
     if (!has_residents)
         return;
-    int x = draw_glyph(line, BAR_START, 0, INK_NEEDED, GLYPH_SHADE_4);
-    x = draw_text(line, x, 0, INK_FAINT, " resident  ");
-    draw_text(line, draw_glyph(line, x, 0, INK_NEEDED, GLYPH_SHADE_2), 0, INK_FAINT,
+    int x = draw_glyph(line, BAR_START, 0, COLOUR_NEEDED, GLYPH_SHADE_4);
+    x = draw_text(line, x, 0, COLOUR_FAINT, " resident  ");
+    draw_text(line, draw_glyph(line, x, 0, COLOUR_NEEDED, GLYPH_SHADE_2), 0, COLOUR_FAINT,
               " only allocated");
 }
 
@@ -101,9 +102,9 @@ static void draw_column(struct area plot, int x, int solid_eighths, int shaded_r
         const int filled = MIN(solid_eighths - row * EIGHTHS, (int)EIGHTHS);
         const bool is_shaded = row < shaded_rows - 1 || (row < shaded_rows && filled <= 0);
         if (is_shaded && filled < EIGHTHS / 2)
-            draw_glyph(plot, x, plot.height - 1 - row, INK_NEEDED, GLYPH_SHADE_2);
+            draw_glyph(plot, x, plot.height - 1 - row, COLOUR_NEEDED, GLYPH_SHADE_2);
         else if (filled > 0)
-            draw_glyph(plot, x, plot.height - 1 - row, INK_NEEDED, glyph_of_eighths(filled));
+            draw_glyph(plot, x, plot.height - 1 - row, COLOUR_NEEDED, glyph_of_eighths(filled));
     }
 }
 
@@ -138,21 +139,21 @@ static void draw_chart(const struct pane *pane, const struct usage *usage, struc
     if (plot.width <= 0)
         return;
 
-    draw_before(area, CHART_MARGIN - 2, 0, INK_FAINT, number_size_compact(top).text);
-    draw_glyph(area, CHART_MARGIN - 1, 0, INK_FAINT, GLYPH_SCALE);
+    draw_before(area, CHART_MARGIN - 2, 0, COLOUR_FAINT, number_size_compact(top).text);
+    draw_glyph(area, CHART_MARGIN - 1, 0, COLOUR_FAINT, GLYPH_SCALE);
     if (shows_limit) {
         const int y = plot.height - count_scale(usage->limit, top, plot.height);
-        draw_repeated(plot, 0, y, plot.width, INK_WARNING, view_glyph(view, GLYPH_RULE));
-        draw_text(plot, 1, y, INK_WARNING, " limit ");
+        draw_repeated(plot, 0, y, plot.width, COLOUR_WARNING, view_glyph(view, GLYPH_RULE));
+        draw_text(plot, 1, y, COLOUR_WARNING, " limit ");
     }
     draw_levels(usage, range, top, plot);
 
     const struct area axis =
         area_columns(area_rows(area, plot.height, 1), CHART_MARGIN, plot.width);
-    draw_repeated(axis, 0, 0, axis.width, INK_FAINT, view_glyph(view, GLYPH_RULE));
-    draw_text(axis, 0, 0, INK_FAINT, label_printf("%.60s over time ", usage->name.text).text);
+    draw_repeated(axis, 0, 0, axis.width, COLOUR_FAINT, view_glyph(view, GLYPH_RULE));
+    draw_text(axis, 0, 0, COLOUR_FAINT, label_printf("%.60s over time ", usage->name.text).text);
     const struct label end = label_time(view->model, model_time(view->model, range.end));
-    draw_before(axis, axis.width, 0, INK_FAINT, label_printf(" %.60s", end.text).text);
+    draw_before(axis, axis.width, 0, COLOUR_FAINT, label_printf(" %.60s", end.text).text);
 }
 
 /* Returns the rows that it takes, with a blank one below. */
@@ -162,7 +163,7 @@ static int draw_diagnosis(struct memory_view *memory, struct area area)
     struct bytes sentence = {0};
     for (struct slice rest = bytes_slice(&memory->diagnosis); rest.length && y < area.height;) {
         bytes_assign(&sentence, slice_take_until(&rest, '\n'));
-        y += draw_paragraph(area_rows(area, y, area.height - y), y ? INK_PLAIN : INK_WARNING,
+        y += draw_paragraph(area_rows(area, y, area.height - y), y ? COLOUR_PLAIN : COLOUR_WARNING,
                             bytes_string(&sentence));
     }
     bytes_free(&sentence);

@@ -219,7 +219,7 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
     return text_matches(memory->rows.items[row].usage->name.text, pattern);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_ENTER, ACTION_NONE, "details"},
     {ACTION_PEAK, ACTION_NONE, "show the peak"},
     {ACTION_SOURCE, ACTION_NONE, "source"},

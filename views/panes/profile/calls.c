@@ -142,11 +142,11 @@ static int compare_gathered(const void *a, const void *b, void *context)
     if (left->node.ranks_last != right->node.ranks_last)
         return COMPARE(left->node.ranks_last, right->node.ranks_last);
     const struct site *sites = calls->model->sites.items;
-    int order =
-        calls->order == PROFILE_BY_NAME
-            ? strcmp(model_string(calls->model, sites[left->node.site].name),
-                     model_string(calls->model, sites[right->node.site].name))
-            : count_compare_falling(figure_of(calls, &left->node), figure_of(calls, &right->node));
+    int order = calls->order == PROFILE_BY_NAME
+                    ? strcmp(model_string(calls->model, sites[left->node.site].name),
+                             model_string(calls->model, sites[right->node.site].name))
+                    : count_compare_descending(figure_of(calls, &left->node),
+                                               figure_of(calls, &right->node));
     if (order == 0)
         order = COMPARE(left->index, right->index);
     return calls->reversed ? -order : order;

@@ -53,7 +53,7 @@ static void draw_heading(const struct call_tree *calls, struct area line)
     static const char *const shapes[SHAPE_COUNT] = {"top-down", "flame graph", "bottom-up", "flat"};
     static const char *const orders[PROFILE_ORDER_COUNT] = {"total", "self", "count", "spread",
                                                             "name"};
-    struct figure_line figures = {line, 1};
+    struct column_line figures = {line, 1};
     if (calls->shape != SHAPE_FLAME) {
         put_heading(&figures, AMOUNT_WIDTH, calls->order == PROFILE_BY_TOTAL, "total");
         figures.x += SHARE_WIDTH + (line.width >= WIDE_SCREEN ? BAR_WIDTH + 1 : 0);
@@ -71,10 +71,10 @@ static void draw_heading(const struct call_tree *calls, struct area line)
             put_heading(&figures, CALLS_WIDTH, calls->order == PROFILE_BY_CALLS,
                         calls->flat.event ? "samples" : "calls");
     }
-    const int x =
-        draw_text(line, figures.x + (figures.x > 1 ? 2 : 0), 0, INK_HEADING, shapes[calls->shape]);
+    const int x = draw_text(line, figures.x + (figures.x > 1 ? 2 : 0), 0, COLOUR_HEADING,
+                            shapes[calls->shape]);
     const bool estimated = trace_estimates_calls(calls->model);
-    draw_text(line, x, 0, INK_FAINT,
+    draw_text(line, x, 0, COLOUR_FAINT,
               label_printf(" by %s%s%s%s%.40s", orders[calls->order],
                            calls->reversed ? ", reversed" : "", calls->flat.event ? ", " : "",
                            estimated ? "estimated " : "",
@@ -83,12 +83,12 @@ static void draw_heading(const struct call_tree *calls, struct area line)
 }
 
 static void put_ranks(const struct call_tree *calls, const struct profile_row *row,
-                      struct figure_line *figures)
+                      struct column_line *figures)
 {
-    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_figure(calls, row->least).text);
-    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_figure(calls, row->mean).text);
-    put_figure(figures, AMOUNT_WIDTH, INK_PLAIN, call_tree_figure(calls, row->most).text);
-    put_figure(figures, RANK_WIDTH, INK_PLAIN,
+    put_column(figures, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_figure(calls, row->least).text);
+    put_column(figures, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_figure(calls, row->mean).text);
+    put_column(figures, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_figure(calls, row->most).text);
+    put_column(figures, RANK_WIDTH, COLOUR_PLAIN,
                row->most == UNKNOWN ? "?" : label_printf("%" PRIu64, row->slowest_rank).text);
 }
 
@@ -97,11 +97,12 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
     const uint32_t index = calls->tree.rows.items[row];
     const struct call_node *node = &calls->nodes.items[index];
     const double share = share_of(calls, node);
-    struct figure_line figures = {line, 1};
-    put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN, label_amount(calls, node->total).text);
-    put_figure(&figures, SHARE_WIDTH, INK_FAINT, share < 0 ? "" : number_percent(100 * share).text);
+    struct column_line figures = {line, 1};
+    put_column(&figures, AMOUNT_WIDTH, COLOUR_PLAIN, label_amount(calls, node->total).text);
+    put_column(&figures, SHARE_WIDTH, COLOUR_FAINT,
+               share < 0 ? "" : number_percent(100 * share).text);
     if (line.width >= WIDE_SCREEN) {
-        draw_repeated(line, figures.x + 1, 0, (int)(MIN(share, 1) * BAR_WIDTH + 0.5), INK_NEEDED,
+        draw_repeated(line, figures.x + 1, 0, (int)(MIN(share, 1) * BAR_WIDTH + 0.5), COLOUR_NEEDED,
                       view_glyph(calls->pane->view, GLYPH_EIGHTH_8 - 1));
         figures.x += BAR_WIDTH + 1;
     }
@@ -110,10 +111,10 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
     if (!shows_ranks(calls) || line.width >= WIDE_SCREEN) {
         const bool is_caller =
             calls->shape == SHAPE_BOTTOM_UP && calls->tree.nodes.items[index].depth > 0;
-        put_figure(&figures, AMOUNT_WIDTH, INK_PLAIN,
+        put_column(&figures, AMOUNT_WIDTH, COLOUR_PLAIN,
                    is_caller ? "" : label_amount(calls, node->self).text);
         if (!is_counted(calls))
-            put_figure(&figures, CALLS_WIDTH, INK_PLAIN,
+            put_column(&figures, CALLS_WIDTH, COLOUR_PLAIN,
                        node->calls == UNKNOWN ? "?" : number_compact(node->calls).text);
     }
 
@@ -123,17 +124,18 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
     const struct label name = calls->shape == SHAPE_TOP_DOWN
                                   ? label_site(calls->model, node->site)
                                   : label_scope(calls->model, node->site);
-    const cell_style ink =
-        calls->model->sites.items[node->site].runtime || node->ranks_last ? INK_FAINT : INK_PLAIN;
-    x = draw_within(line, x, 0, line.width, list_style(&calls->pane->list, row, ink),
+    const cell_style colour = calls->model->sites.items[node->site].runtime || node->ranks_last
+                                  ? COLOUR_FAINT
+                                  : COLOUR_PLAIN;
+    x = draw_within(line, x, 0, line.width, list_style(&calls->pane->list, row, colour),
                     label_tail(name, line.width - x).text);
     const struct profile_row *flat = call_tree_flat_row(calls, node->site);
     if (flat && calls->model->sites.items[node->site].branch)
-        x = draw_text(line, x + 2, 0, INK_NEEDED,
+        x = draw_text(line, x + 2, 0, COLOUR_NEEDED,
                       label_printf("%.16s of its branch", number_percent(flat->share).text).text);
     const struct label location = label_location(calls->model, node->site);
     if (x + 2 + (int)strlen(location.text) <= line.width)
-        draw_text(line, x + 2, 0, INK_FAINT, location.text);
+        draw_text(line, x + 2, 0, COLOUR_FAINT, location.text);
 }
 
 /* A box of the flame graph, in columns. */
@@ -196,12 +198,12 @@ static struct area area_of_box(const struct box *box, struct area area, int top)
 }
 
 static void draw_box(const struct call_tree *calls, const struct box *box, struct area area,
-                     cell_style ink)
+                     cell_style colour)
 {
-    draw_repeated(area, 0, 0, area.width, ink, " ");
-    draw_glyph(area, 0, 0, ink, GLYPH_SLIVER);
+    draw_repeated(area, 0, 0, area.width, colour, " ");
+    draw_glyph(area, 0, 0, colour, GLYPH_SLIVER);
     draw_within(
-        area, 1, 0, area.width, ink,
+        area, 1, 0, area.width, colour,
         label_tail(label_site(calls->model, calls->nodes.items[box->node].site), area.width - 1)
             .text);
 }
@@ -212,10 +214,10 @@ static void draw_flame(struct call_tree *calls, struct area area)
     const int top = first_level(calls, area.height);
     vec_each (const struct box, box, &boxes)
         draw_box(calls, box, area_of_box(box, area, top),
-                 ink_of_site(calls->model, calls->nodes.items[box->node].site));
+                 colour_of_site(calls->model, calls->nodes.items[box->node].site));
     vec_each (const struct box, box, &boxes)
         if (box->node == pane_node(calls->pane))
-            draw_box(calls, box, area_of_box(box, area, top), INK_SELECTED_BAR);
+            draw_box(calls, box, area_of_box(box, area, top), COLOUR_SELECTED_BAR);
     vec_free(&boxes);
     calls->pane->list.area = area;
 }

@@ -238,7 +238,7 @@ static bool node_matches(struct pane *pane, size_t node, const char *pattern)
         pattern);
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_GROUP, ACTION_NONE, "tree, flame, flat"},
     {ACTION_HOTTEST, ACTION_NONE, "hottest"},
     {ACTION_SORT, ACTION_NONE, "sort"},

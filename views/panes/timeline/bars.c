@@ -165,19 +165,19 @@ static const char *brackets_of(enum site_kind kind)
     }
 }
 
-static bool is_function_shade(cell_style ink)
+static bool is_function_shade(cell_style colour)
 {
-    return ink >= INK_FUNCTION && ink < INK_LOOP;
+    return colour >= COLOUR_FUNCTION && colour < COLOUR_LOOP;
 }
 
 /* A shade says nothing of a bar too narrow for its name, and each change sends 21 bytes. */
-static cell_style ink_of_bar(const struct timeline *timeline, context_id context, int width,
-                             cell_style before)
+static cell_style colour_of_bar(const struct timeline *timeline, context_id context, int width,
+                                cell_style before)
 {
     const site_id site = timeline->model->contexts.items[context].site;
     if (timeline->highlighted && !timeline->highlighted[site])
-        return INK_FAINT;
-    const cell_style own = ink_of_site(timeline->model, site);
+        return COLOUR_FAINT;
+    const cell_style own = colour_of_site(timeline->model, site);
     const bool blends =
         width < NARROWEST_SHADED && is_function_shade(own) && is_function_shade(before);
     return blends ? before : own;
@@ -206,42 +206,42 @@ static struct label label_of_bar(const struct timeline *timeline,
 }
 
 static void draw_bar(const struct timeline *timeline, const struct column_content *columns,
-                     struct area bar, cell_style ink)
+                     struct area bar, cell_style colour)
 {
     const struct model *model = timeline->model;
     const site_id site = model->contexts.items[columns->context].site;
     const char *brackets = brackets_of(model->sites.items[site].kind);
     if (bar.width == 1) {
-        draw_glyph(bar, 0, 0, ink, columns->crowded ? GLYPH_DENSE : GLYPH_SLIVER);
+        draw_glyph(bar, 0, 0, colour, columns->crowded ? GLYPH_DENSE : GLYPH_SLIVER);
         return;
     }
     for (int column = 0; column < bar.width; column++)
-        draw_text(bar, column, 0, ink,
+        draw_text(bar, column, 0, colour,
                   columns[column].crowded ? view_glyph(timeline->view, GLYPH_DENSE) : " ");
     if (columns->starts)
-        draw_text(bar, 0, 0, ink, label_printf("%c", brackets[0]).text);
+        draw_text(bar, 0, 0, colour, label_printf("%c", brackets[0]).text);
     else if (!columns->crowded)
-        draw_glyph(bar, 0, 0, ink, GLYPH_SLIVER);
+        draw_glyph(bar, 0, 0, colour, GLYPH_SLIVER);
     const bool closed = columns[bar.width - 1].ends && bar.width > 3;
     if (closed)
-        draw_text(bar, bar.width - 1, 0, ink, brackets + 1);
+        draw_text(bar, bar.width - 1, 0, colour, brackets + 1);
 
     const int room = bar.width - 1 - closed;
-    draw_within(bar, 1, 0, room, ink, label_of_bar(timeline, columns, room).text);
+    draw_within(bar, 1, 0, room, colour, label_of_bar(timeline, columns, room).text);
 }
 
 static void draw_bars(const struct timeline *timeline, const struct column_content *columns,
                       struct area plot)
 {
-    cell_style ink = INK_PLAIN;
+    cell_style colour = COLOUR_PLAIN;
     for (int first = 0, end = 1; first < timeline->axis.columns; first = end++) {
         while (end < timeline->axis.columns && columns[end].context == columns[first].context &&
                !columns[end].starts)
             end++;
         if (!columns[first].context)
             continue;
-        ink = ink_of_bar(timeline, columns[first].context, end - first, ink);
-        draw_bar(timeline, &columns[first], area_columns(plot, first, end - first), ink);
+        colour = colour_of_bar(timeline, columns[first].context, end - first, colour);
+        draw_bar(timeline, &columns[first], area_columns(plot, first, end - first), colour);
     }
 }
 
@@ -254,8 +254,8 @@ static void draw_markers(const struct timeline *timeline, track_id track, struct
         if (!(cells[column].flags & CELL_STARTS))
             continue;
         const site_id site = timeline->model->contexts.items[cells[column].context].site;
-        draw_glyph(plot, column, 0, INK_BOTH, GLYPH_MARKER);
-        draw_within(plot, column + 1, 0, next - column - 2, INK_FAINT,
+        draw_glyph(plot, column, 0, COLOUR_BOTH, GLYPH_MARKER);
+        draw_within(plot, column + 1, 0, next - column - 2, COLOUR_FAINT,
                     label_site(timeline->model, site).text);
         next = column;
     }
@@ -278,7 +278,7 @@ static void draw_counter(const struct timeline *timeline, track_id track, struct
     for (int column = 0; column < timeline->axis.columns; column++) {
         const double share = (level_to_double(cells[column].highest) - lowest) / (highest - lowest);
         if (cells[column].flags)
-            draw_glyph(plot, column, 0, INK_NEEDED,
+            draw_glyph(plot, column, 0, COLOUR_NEEDED,
                        GLYPH_EIGHTH_1 + (share > 0 ? (unsigned)(fmin(share, 1) * 7) : 0));
     }
 }

@@ -122,7 +122,7 @@ static void describe_footprint(const struct timeline *timeline, struct status *s
     struct interval stretch;
     const uint64_t swing =
         aggregated_interval_at(timeline->view->store, space->process, timeline->cursor, &stretch)
-            ? aggregated_swing(timeline->view->store, timeline->space, stretch)
+            ? aggregated_transient_bytes(timeline->view->store, timeline->space, stretch)
             : 0;
     bytes_printf(&status->lines[0], "%s: ", label_space(model, timeline->space).text);
     if (swing)

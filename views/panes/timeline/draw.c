@@ -32,7 +32,7 @@ static void draw_track_name(struct label name, struct area room)
     struct slice text = slice_of(name.text);
     if (text.length > (size_t)room.width)
         slice_take_prefix(&text, "thread ");
-    draw_within(room, 0, 0, room.width, INK_HEADING, text.data);
+    draw_within(room, 0, 0, room.width, COLOUR_HEADING, text.data);
 }
 
 /* `topmost` rows name their track even if its first row has scrolled away. */
@@ -43,22 +43,22 @@ static void draw_track_margin(const struct timeline *timeline, const struct time
     const struct timeline_row *next = row + 1;
     const bool has_more = row != vec_last(&timeline->rows) && next->track == row->track;
     if (row->kind == ROW_FOLDED || row->kind == ROW_BAND)
-        draw_glyph(margin, 1, 0, INK_FAINT, GLYPH_FOLDED);
+        draw_glyph(margin, 1, 0, COLOUR_FAINT, GLYPH_COLLAPSED);
     else if (row->line == 0 && has_more)
-        draw_glyph(margin, 1, 0, INK_FAINT, GLYPH_UNFOLDED);
+        draw_glyph(margin, 1, 0, COLOUR_FAINT, GLYPH_EXPANDED);
 
     if (row->kind == ROW_BAND)
-        draw_within(margin, 3, 0, margin.width, INK_HEADING,
+        draw_within(margin, 3, 0, margin.width, COLOUR_HEADING,
                     band_label(timeline, timeline->bands.items[row->band]).text);
     else if (row->line == 0 || topmost)
         draw_track_name(timeline_track_label(timeline, row->track),
                         area_columns(margin, 3, margin.width));
     else if (row->kind != ROW_SPANS && row->depth == 0)
-        draw_within(margin, 3, 0, margin.width, INK_FAINT,
+        draw_within(margin, 3, 0, margin.width, COLOUR_FAINT,
                     row->kind == ROW_MARKERS ? "markers" : "samples");
     else if (row->line == 1 && model->processes.count > 2)
         draw_within(
-            margin, 3, 0, margin.width, INK_FAINT,
+            margin, 3, 0, margin.width, COLOUR_FAINT,
             model_string(model,
                          model->processes.items[model->tracks.items[row->track].process].name));
 }
@@ -70,13 +70,13 @@ static void mark_selection(const struct timeline *timeline, const struct timelin
     const struct visit *visit = &timeline->visit;
     const int cursor = axis_column(axis, timeline->cursor);
     if (!visit->found || row->kind == ROW_FOLDED) {
-        draw_restyle(plot, cursor, 0, 1, INK_SELECTED_BAR);
+        draw_restyle(plot, cursor, 0, 1, COLOUR_SELECTED_BAR);
         return;
     }
     const int first = axis_column(axis, visit->span.when.start);
     const int end = MAX(axis_column(axis, visit->span.when.end), first + 1);
     if (interval_overlaps(visit->span.when, axis_extent(axis)))
-        draw_restyle(plot, first, 0, end - first, INK_SELECTED_BAR);
+        draw_restyle(plot, first, 0, end - first, COLOUR_SELECTED_BAR);
 }
 
 /* Marks where the selected scope's messages and flows have their other ends. */
@@ -86,7 +86,7 @@ static void mark_links(const struct timeline *timeline, const struct timeline_ro
     for (int outgoing = 0; row->line == 0 && outgoing < 2; outgoing++) {
         struct link_item link;
         if (timeline_find_link(timeline, outgoing, false, &link) && link.other_track == row->track)
-            draw_glyph(plot, axis_column(&timeline->axis, link.other_at), 0, INK_SELECTED_BAR,
+            draw_glyph(plot, axis_column(&timeline->axis, link.other_at), 0, COLOUR_SELECTED_BAR,
                        GLYPH_MARKER);
     }
 }
@@ -112,7 +112,7 @@ static void draw_part(struct timeline *timeline, struct list *list, size_t first
         if (index == cursor)
             mark_selection(timeline, row, plot);
         if (index == cursor && row->kind == ROW_BUFFER)
-            draw_restyle(line, 1, 0, margin - 2, INK_SELECTED_BAR);
+            draw_restyle(line, 1, 0, margin - 2, COLOUR_SELECTED_BAR);
     }
 }
 
@@ -126,14 +126,14 @@ static void draw_ruler(const struct timeline *timeline, struct area line, int ma
     if (range.end != UNKNOWN && interval_overlaps(range, axis_extent(axis))) {
         const int first = MAX(axis_column(axis, range.start), 0);
         const int count = MAX(axis_column(axis, range.end) - first, 1);
-        draw_repeated(plot, first, 0, count, INK_KEY, view_glyph(timeline->view, GLYPH_RANGE));
+        draw_repeated(plot, first, 0, count, COLOUR_KEY, view_glyph(timeline->view, GLYPH_RANGE));
     }
-    draw_glyph(plot, axis_column(axis, timeline->cursor), 0, INK_KEY, GLYPH_CURSOR);
-    draw_before(line, margin - 2, 0, INK_KEY, axis_label(axis, model, timeline->cursor).text);
+    draw_glyph(plot, axis_column(axis, timeline->cursor), 0, COLOUR_KEY, GLYPH_CURSOR);
+    draw_before(line, margin - 2, 0, COLOUR_KEY, axis_label(axis, model, timeline->cursor).text);
     if (timeline->view->window.start > timeline->bounds.start)
-        draw_glyph(line, margin - 1, 0, INK_FAINT, GLYPH_MORE_LEFT);
+        draw_glyph(line, margin - 1, 0, COLOUR_FAINT, GLYPH_MORE_LEFT);
     if (timeline->view->window.end < timeline->bounds.end)
-        draw_glyph(line, line.width - 1, 0, INK_FAINT, GLYPH_MORE_RIGHT);
+        draw_glyph(line, line.width - 1, 0, COLOUR_FAINT, GLYPH_MORE_RIGHT);
 }
 
 /* The depths below the deepest scope in view would only be blank, so they yield their room. */
@@ -174,7 +174,7 @@ static void draw_rows(struct timeline *timeline, struct area area, int margin)
               area_rows(area, track_height + 1, area.height), margin);
     timeline_draw_buffer_heading(timeline, area_rows(area, track_height, 1), margin);
     if (timeline->pane->list.cursor == timeline->buffer_heading_row)
-        draw_text(area, 0, track_height, INK_HEADING, ">");
+        draw_text(area, 0, track_height, COLOUR_HEADING, ">");
 }
 
 void timeline_draw(struct pane *pane, struct area area)
@@ -194,7 +194,7 @@ void timeline_draw(struct pane *pane, struct area area)
         y = 1 + (timeline->footprint_folded ? 0 : MIN(area.height / 6, TALLEST_CHART));
         timeline_draw_footprint(timeline, area_rows(area, 0, y), margin);
         if (pane->list.cursor == 0)
-            draw_text(area, 0, 0, INK_HEADING, ">");
+            draw_text(area, 0, 0, COLOUR_HEADING, ">");
     }
     draw_ruler(timeline, area_rows(area, y, 1), margin);
     draw_rows(timeline, area_rows(area, y + 1, area.height), margin);

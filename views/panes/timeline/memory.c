@@ -36,9 +36,9 @@ static void draw_column(const struct space *space, struct heights heights, struc
         const int filled = MIN(live - row * EIGHTHS, (int)EIGHTHS);
         const bool idle = (in_use - row * EIGHTHS) * 2 < filled;
         if (filled <= 0 || (filled < EIGHTHS / 2 && reach > (row + 1) * EIGHTHS))
-            draw_glyph(column, 0, y, INK_FAINT, GLYPH_SHADE_1);
+            draw_glyph(column, 0, y, COLOUR_FAINT, GLYPH_SHADE_1);
         else
-            draw_glyph(column, 0, y, idle ? INK_IDLE : INK_NEEDED,
+            draw_glyph(column, 0, y, idle ? COLOUR_IDLE : COLOUR_NEEDED,
                        idle && filled == EIGHTHS ? GLYPH_SHADE_2 : glyph_of_eighths(filled));
     }
 }
@@ -64,7 +64,7 @@ static void label_swing(const struct space *space, const struct heights *heights
     while (at < COUNT_OF(labels) && (int)strlen(labels[at]) > run.width)
         at++;
     if (at < COUNT_OF(labels) && rows > count_scale(heights->live, space->peak, run.height))
-        draw_text(run, (run.width - (int)strlen(labels[at])) / 2, run.height - rows, INK_FAINT,
+        draw_text(run, (run.width - (int)strlen(labels[at])) / 2, run.height - rows, COLOUR_FAINT,
                   labels[at]);
 }
 
@@ -80,7 +80,7 @@ static void draw_chart(const struct timeline *timeline, struct area plot)
 
     aggregated_column_list runs = aggregated_columns_on(store, space->process, &timeline->axis);
     vec_each (const struct aggregated_columns, run, &runs) {
-        const uint64_t swing = aggregated_swing(store, timeline->space, run->stretch);
+        const uint64_t swing = aggregated_transient_bytes(store, timeline->space, run->stretch);
         for (int x = run->first; swing && x < run->end; x++) {
             const uint64_t rest = level_at_rest(timeline, SERIES_SPACE_LIVE, &live[x], x);
             const uint64_t in_use = level_at_rest(timeline, SERIES_SPACE_NEEDED, &needed[x], x);
@@ -101,65 +101,69 @@ void timeline_draw_footprint(struct timeline *timeline, struct area area, int ma
 {
     const struct model *model = timeline->model;
     const struct space *space = &model->spaces.items[timeline->space];
-    draw_glyph(area, 1, 0, INK_FAINT, timeline->footprint_folded ? GLYPH_FOLDED : GLYPH_UNFOLDED);
-    draw_within(area, 3, 0, margin - 4, INK_HEADING, label_space(model, timeline->space).text);
-    int x = draw_text(area, margin, 0, INK_PLAIN,
+    draw_glyph(area, 1, 0, COLOUR_FAINT,
+               timeline->footprint_folded ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
+    draw_within(area, 3, 0, margin - 4, COLOUR_HEADING, label_space(model, timeline->space).text);
+    int x = draw_text(area, margin, 0, COLOUR_PLAIN,
                       label_printf("peak %s", number_size(space->peak).text).text);
     if (space->lowest_peak != UNKNOWN) {
-        x = draw_text(area, x, 0, INK_PLAIN,
+        x = draw_text(area, x, 0, COLOUR_PLAIN,
                       label_printf(" %s lowest possible %s", view_glyph(timeline->view, GLYPH_DOT),
                                    number_size(space->lowest_peak).text)
                           .text);
-        x = draw_text(area, draw_glyph(area, x + 3, 0, INK_NEEDED, GLYPH_SHADE_4), 0, INK_FAINT,
-                      " in use ");
-        draw_text(area, draw_glyph(area, x, 0, INK_IDLE, GLYPH_SHADE_2), 0, INK_FAINT, " idle");
+        x = draw_text(area, draw_glyph(area, x + 3, 0, COLOUR_NEEDED, GLYPH_SHADE_4), 0,
+                      COLOUR_FAINT, " in use ");
+        draw_text(area, draw_glyph(area, x, 0, COLOUR_IDLE, GLYPH_SHADE_2), 0, COLOUR_FAINT,
+                  " idle");
     }
 
     const struct area chart = area_rows(area, 1, area.height);
     for (int row = 0; row < chart.height; row += (chart.height + 1) / 2) {
         const uint64_t level =
             space->peak / (uint64_t)chart.height * (uint64_t)(chart.height - row);
-        draw_before(chart, margin - 2, row, INK_FAINT,
+        draw_before(chart, margin - 2, row, COLOUR_FAINT,
                     number_size_compact(row ? level : space->peak).text);
-        draw_glyph(chart, margin - 1, row, INK_FAINT, GLYPH_SCALE);
+        draw_glyph(chart, margin - 1, row, COLOUR_FAINT, GLYPH_SCALE);
     }
     draw_chart(timeline, area_columns(chart, margin, chart.width));
 }
 
-static int draw_legend_entry(struct area line, int x, cell_style ink, const char *symbol,
+static int draw_legend_entry(struct area line, int x, cell_style colour, const char *symbol,
                              const char *meaning)
 {
     if (x + 2 + (int)strlen(meaning) > line.width)
         return line.width;
-    return draw_text(line, draw_text(line, x, 0, ink, symbol) + 1, 0, INK_FAINT, meaning) + 2;
+    return draw_text(line, draw_text(line, x, 0, colour, symbol) + 1, 0, COLOUR_FAINT, meaning) + 2;
 }
 
 void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, int margin)
 {
     static const char *const orders[ORDER_COUNT] = {"size", "birth", "idle bytes", "name"};
     const struct view *view = timeline->view;
-    draw_glyph(line, 1, 0, INK_FAINT, timeline->buffers_folded ? GLYPH_FOLDED : GLYPH_UNFOLDED);
-    int x = draw_text(line, 3, 0, INK_HEADING,
+    draw_glyph(line, 1, 0, COLOUR_FAINT,
+               timeline->buffers_folded ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
+    int x = draw_text(line, 3, 0, COLOUR_HEADING,
                       timeline->at_peak
                           ? label_printf("%zu live at the peak", timeline->buffer_count).text
                           : number_counted(timeline->buffer_count, "buffer", "buffers").text);
     x = draw_text(
-        line, x, 0, INK_FAINT,
+        line, x, 0, COLOUR_FAINT,
         label_printf(" by %s%s", orders[timeline->order], timeline->reversed ? ", reversed" : "")
             .text);
 
     x = MAX(x + 2, margin);
     if (timeline->model->patterns.count <= 1) {
-        draw_legend_entry(line, x, INK_NEEDED, view_glyph(view, GLYPH_EIGHTH_1 + 4), "live bytes");
+        draw_legend_entry(line, x, COLOUR_NEEDED, view_glyph(view, GLYPH_EIGHTH_1 + 4),
+                          "live bytes");
         return;
     }
-    x = draw_legend_entry(line, x, INK_READ, "R", "read");
-    x = draw_legend_entry(line, x, INK_WRITE, "W", "write");
-    x = draw_legend_entry(line, x, INK_BOTH, "X", "both");
+    x = draw_legend_entry(line, x, COLOUR_READ, "R", "read");
+    x = draw_legend_entry(line, x, COLOUR_WRITE, "W", "write");
+    x = draw_legend_entry(line, x, COLOUR_BOTH, "X", "both");
     if (timeline->shows_sums)
-        x = draw_legend_entry(line, x, INK_BOTH, "x", "summed");
-    x = draw_legend_entry(line, x, INK_NEEDED, view_glyph(view, GLYPH_RULE), "between uses");
-    draw_legend_entry(line, x, INK_FAINT, view_glyph(view, GLYPH_IDLE), "idle");
+        x = draw_legend_entry(line, x, COLOUR_BOTH, "x", "summed");
+    x = draw_legend_entry(line, x, COLOUR_NEEDED, view_glyph(view, GLYPH_RULE), "between uses");
+    draw_legend_entry(line, x, COLOUR_FAINT, view_glyph(view, GLYPH_IDLE), "idle");
 }
 
 static void draw_uses(struct timeline *timeline, buffer_id buffer, struct area plot)
@@ -167,19 +171,20 @@ static void draw_uses(struct timeline *timeline, buffer_id buffer, struct area p
     struct cell live[AXIS_MAX_COLUMNS];
     struct cell needed[AXIS_MAX_COLUMNS];
     struct cell accesses[AXIS_MAX_COLUMNS];
-    bool is_spread[AXIS_MAX_COLUMNS];
+    bool is_aggregated[AXIS_MAX_COLUMNS];
     paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
     paint(timeline, SERIES_BUFFER_NEEDED, buffer, needed);
-    aggregated_paint_accesses(timeline->view->store, buffer, &timeline->axis, accesses, is_spread);
+    aggregated_paint_accesses(timeline->view->store, buffer, &timeline->axis, accesses,
+                              is_aggregated);
     for (int column = 0; column < timeline->axis.columns; column++) {
-        timeline->shows_sums = timeline->shows_sums || is_spread[column];
+        timeline->shows_sums = timeline->shows_sums || is_aggregated[column];
         if (accesses[column].flags)
             draw_access_mark(plot, column, 0, accesses[column].read_bands,
-                             accesses[column].write_bands, is_spread[column]);
+                             accesses[column].write_bands, is_aggregated[column]);
         else if (needed[column].flags)
-            draw_glyph(plot, column, 0, INK_NEEDED, GLYPH_RULE);
+            draw_glyph(plot, column, 0, COLOUR_NEEDED, GLYPH_RULE);
         else if (live[column].flags)
-            draw_glyph(plot, column, 0, INK_FAINT, GLYPH_IDLE);
+            draw_glyph(plot, column, 0, COLOUR_FAINT, GLYPH_IDLE);
     }
 }
 
@@ -195,7 +200,7 @@ static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, s
     top += top / (EIGHTHS - 1) + 1;
     for (int column = 0; column < timeline->axis.columns; column++)
         if (live[column].flags)
-            draw_glyph(plot, column, 0, INK_NEEDED,
+            draw_glyph(plot, column, 0, COLOUR_NEEDED,
                        glyph_of_eighths(count_scale(live[column].highest, top, EIGHTHS)));
 }
 
@@ -209,13 +214,13 @@ void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *ro
                                             number_compact(buffer->allocations).text);
     const int room = margin - SIZE_COLUMNS - 2 - buffer->conditional;
     const struct label name = label_buffer_within(timeline->model, row->buffer, room);
-    int x = draw_within(line, 1, 0, room, buffer->minor ? INK_FAINT : INK_PLAIN, name.text);
+    int x = draw_within(line, 1, 0, room, buffer->minor ? COLOUR_FAINT : COLOUR_PLAIN, name.text);
     if (buffer->conditional)
-        x = draw_text(line, x, 0, INK_BOTH, "?");
+        x = draw_text(line, x, 0, COLOUR_BOTH, "?");
     if (repeated && x + (int)strlen(count.text) <= room + 2)
-        draw_text(line, x, 0, INK_FAINT, count.text);
+        draw_text(line, x, 0, COLOUR_FAINT, count.text);
     draw_before(
-        line, margin - 1, 0, INK_PLAIN,
+        line, margin - 1, 0, COLOUR_PLAIN,
         buffer_is_unsized(buffer)
             ? "?"
             : number_size_compact(timeline->at_peak ? row->live_bytes : buffer_size(buffer)).text);

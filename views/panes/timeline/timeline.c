@@ -285,7 +285,7 @@ static bool act(struct pane *pane, enum action action)
     }
 }
 
-static const struct hint hints[] = {
+static const struct key_hint hints[] = {
     {ACTION_SEARCH, ACTION_NONE, "search"},     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
     {ACTION_FIT, ACTION_NONE, "fit"},           {ACTION_PEAK, ACTION_NONE, "peak"},
     {ACTION_ENTER, ACTION_NONE, "details"},     {ACTION_SOURCE, ACTION_NONE, "source"},

@@ -20,7 +20,7 @@ const char *gain_unit_name(enum gain_unit unit)
 
 const char *finding_evidence_name(const struct finding *finding)
 {
-    return finding->doubt ? "hint" : "exact";
+    return finding->caveat ? "hint" : "exact";
 }
 
 struct label finding_gain_label(const struct model *model, const struct finding *finding)
@@ -85,8 +85,8 @@ void finding_explain_gain(const struct model *model, const struct finding *findi
     bytes_printf(out, "%s ", gain_sentence(model, finding).text);
     if (finding->peak_cost)
         bytes_printf(out, "May raise the peak by %s. ", number_size(finding->peak_cost).text);
-    if (finding->doubt)
-        bytes_printf(out, "A hint: %s.", finding->doubt);
+    if (finding->caveat)
+        bytes_printf(out, "A hint: %s.", finding->caveat);
     else
         bytes_append_string(out, "Exact for this run.");
 }

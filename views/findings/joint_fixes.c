@@ -2,7 +2,7 @@
  * Fixes are applied one after another, each time the one that takes most off the present summit.
  * Those of them that gain nothing alone make one group.
  */
-#include "views/findings/together.h"
+#include "views/findings/joint_fixes.h"
 
 #include "base/map.h"
 #include "views/findings/what_if.h"
@@ -18,11 +18,11 @@ struct chain {
     struct rule_context *rule_context;
     space_id space;
     struct finding *fixes[LONGEST_CHAIN];
-    struct summit summits[LONGEST_CHAIN]; /* at which each was chosen */
+    struct peak local_peaks[LONGEST_CHAIN]; /* at which each was chosen */
     size_t count;
 };
 
-static bool is_weak(const struct finding *fix)
+static bool gains_little_alone(const struct finding *fix)
 {
     return fix->share < SMALLEST_SHARE;
 }
@@ -30,7 +30,7 @@ static bool is_weak(const struct finding *fix)
 static bool may_join(const struct chain *chain, const struct finding *fix)
 {
     const struct rule_context *rule_context = chain->rule_context;
-    if (fix->minor || fix->other_buffer || !fix->absences.count ||
+    if (fix->minor || fix->other_buffer || !fix->freed_intervals.count ||
         rule_context->model->buffers.items[fix->buffer].space != chain->space)
         return false;
     for (size_t at = 0; at < chain->count; at++)
@@ -40,28 +40,28 @@ static bool may_join(const struct chain *chain, const struct finding *fix)
 }
 
 /* Adds the fix that takes most off a summit. Returns false if none takes enough. */
-static bool extend(struct chain *chain, struct summit summit)
+static bool extend(struct chain *chain, struct peak local_peak)
 {
     struct rule_context *rule_context = chain->rule_context;
     struct finding *best = NULL;
     uint64_t most = 0;
     vec_each (struct finding, fix, &rule_context->findings) {
         const uint64_t saving =
-            may_join(chain, fix) ? what_if_saving_at(rule_context->store, fix, summit.at) : 0;
+            may_join(chain, fix) ? what_if_saving_at(rule_context->store, fix, local_peak.at) : 0;
         if (saving > most) {
             most = saving;
             best = fix;
         }
     }
     if (chain->count == LONGEST_CHAIN ||
-        rule_context_share(rule_context, GAIN_PEAK_BYTES, most) < SMALLEST_PART)
+        rule_context_share(rule_context, GAIN_PEAK_BYTES, most) < SMALLEST_JOINT_SHARE)
         return false;
-    chain->summits[chain->count] = summit;
+    chain->local_peaks[chain->count] = local_peak;
     chain->fixes[chain->count++] = best;
     return true;
 }
 
-static struct summit summit_in(const struct chain *chain, struct interval range)
+static struct peak peak_in(const struct chain *chain, struct interval range)
 {
     const struct what_if what_if = {chain->rule_context->store, chain->space,
                                     (const struct finding *const *)chain->fixes, chain->count};
@@ -90,12 +90,12 @@ static void drop_if_needless(struct chain *chain, size_t index, uint64_t peak)
     others.count--;
     for (size_t at = index; at < others.count; at++) {
         others.fixes[at] = chain->fixes[at + 1];
-        others.summits[at] = chain->summits[at + 1];
+        others.local_peaks[at] = chain->local_peaks[at + 1];
     }
-    const position summit = chain->summits[index].at;
-    if (is_weak(chain->fixes[index]) &&
-        summit_in(&others, (struct interval){summit, summit + 1}).bytes <= peak &&
-        summit_in(&others, WHOLE_TRACE).bytes <= peak)
+    const position local_peak = chain->local_peaks[index].at;
+    if (gains_little_alone(chain->fixes[index]) &&
+        peak_in(&others, (struct interval){local_peak, local_peak + 1}).bytes <= peak &&
+        peak_in(&others, WHOLE_TRACE).bytes <= peak)
         *chain = others;
 }
 
@@ -103,24 +103,24 @@ static void drop_if_needless(struct chain *chain, size_t index, uint64_t peak)
 static uint64_t build_chain(struct chain *chain)
 {
     const struct space *space = &chain->rule_context->model->spaces.items[chain->space];
-    struct summit summit = {space->peak, space->peak_at};
-    while (extend(chain, summit)) {
-        const struct interval around = time_around(chain, summit.at);
-        while (extend(chain, summit_in(chain, around)))
+    struct peak local_peak = {space->peak, space->peak_at};
+    while (extend(chain, local_peak)) {
+        const struct interval around = time_around(chain, local_peak.at);
+        while (extend(chain, peak_in(chain, around)))
             continue;
-        summit = summit_in(chain, WHOLE_TRACE);
+        local_peak = peak_in(chain, WHOLE_TRACE);
     }
     size_t kept = 0;
     for (size_t at = 0; at < chain->count; at++) {
-        if (chain->summits[at].bytes <= summit.bytes)
+        if (chain->local_peaks[at].bytes <= local_peak.bytes)
             continue;
-        chain->summits[kept] = chain->summits[at];
+        chain->local_peaks[kept] = chain->local_peaks[at];
         chain->fixes[kept++] = chain->fixes[at];
     }
     chain->count = kept;
     for (size_t at = kept; at-- > 0;)
-        drop_if_needless(chain, at, summit.bytes);
-    return summit.bytes;
+        drop_if_needless(chain, at, local_peak.bytes);
+    return local_peak.bytes;
 }
 
 static void name_partners(const struct chain *chain, struct finding *fix, uint64_t peak)
@@ -143,15 +143,15 @@ static void group_in_space(struct rule_context *rule_context, space_id space)
 {
     struct chain chain = {.rule_context = rule_context, .space = space};
     const uint64_t after = build_chain(&chain);
-    struct chain strong = {.rule_context = rule_context, .space = space};
+    struct chain sufficient = {.rule_context = rule_context, .space = space};
     for (size_t at = 0; at < chain.count; at++)
-        if (!is_weak(chain.fixes[at]) && chain.fixes[at]->unit == GAIN_PEAK_BYTES)
-            strong.fixes[strong.count++] = chain.fixes[at];
-    const uint64_t gain = summit_in(&strong, WHOLE_TRACE).bytes - after;
+        if (!gains_little_alone(chain.fixes[at]) && chain.fixes[at]->unit == GAIN_PEAK_BYTES)
+            sufficient.fixes[sufficient.count++] = chain.fixes[at];
+    const uint64_t gain = peak_in(&sufficient, WHOLE_TRACE).bytes - after;
     const double share = rule_context_share(rule_context, GAIN_PEAK_BYTES, gain);
     for (size_t at = 0; share >= SMALLEST_SHARE && at < chain.count; at++) {
         struct finding *fix = chain.fixes[at];
-        if (!is_weak(fix))
+        if (!gains_little_alone(fix))
             continue;
         fix->group = space;
         fix->joint_gain = gain;
@@ -160,12 +160,13 @@ static void group_in_space(struct rule_context *rule_context, space_id space)
     }
 }
 
-void together_group_fixes(struct rule_context *rule_context)
+void joint_fixes_group(struct rule_context *rule_context)
 {
     struct map done = {0};
     vec_each (const struct finding, fix, &rule_context->findings) {
         const space_id space = rule_context->model->buffers.items[fix->buffer].space;
-        if (!fix->absences.count || fix->minor || !is_weak(fix) || map_get(&done, space))
+        if (!fix->freed_intervals.count || fix->minor || !gains_little_alone(fix) ||
+            map_get(&done, space))
             continue;
         map_set(&done, space, 1);
         group_in_space(rule_context, space);

@@ -1,0 +1,67 @@
+/* What a cell means, from which its colours follow. Colour is never the only thing that tells. */
+#ifndef VIEWS_DRAW_PALETTE_H
+#define VIEWS_DRAW_PALETTE_H
+
+#include "store/model.h"
+
+enum colour_role {
+    COLOUR_PLAIN,
+    COLOUR_FAINT,
+    COLOUR_HEADING,
+    COLOUR_KEY,
+    COLOUR_WARNING,
+    COLOUR_READ,
+    COLOUR_WRITE,
+    COLOUR_BOTH,
+    COLOUR_NEEDED,
+    COLOUR_IDLE,
+    COLOUR_CONSTANT,
+    COLOUR_LINEAR,
+    COLOUR_STRIDED,
+    COLOUR_INDIRECT,
+    /* Bars. Functions take three shades in turn, and loops two, so that neighbours differ. */
+    COLOUR_FUNCTION,
+    COLOUR_LOOP = COLOUR_FUNCTION + 3,
+    COLOUR_CONDITIONAL = COLOUR_LOOP + 2,
+    COLOUR_PARALLEL,
+    COLOUR_COMMUNICATION,
+    COLOUR_SYNC,
+    COLOUR_KERNEL,
+    COLOUR_REGION,
+    COLOUR_RUNTIME,
+    COLOUR_SELECTED_BAR,
+    COLOUR_COUNT
+};
+
+/* An ink, with any of these added. */
+typedef unsigned cell_style;
+
+enum {
+    COLOUR_MASK = 0xff,
+    STYLE_BOLD = 0x100,
+    STYLE_REVERSE = 0x200,
+    STYLE_UNDERLINE = 0x400
+};
+
+enum {
+    TERMINAL_DEFAULT = -1
+};
+
+struct colours {
+    int16_t foreground;
+    int16_t background;
+};
+
+struct palette_entry {
+    struct colours of_256;
+    struct colours of_8;
+    cell_style always; /* added whatever the terminal */
+    cell_style without_colour;
+};
+
+const struct palette_entry *palette_entry(enum colour_role colour);
+
+/* The ink of a scope's bar. */
+enum colour_role colour_of_site(const struct model *model, site_id site);
+
+#endif

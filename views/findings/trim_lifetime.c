@@ -1,0 +1,162 @@
+#include "views/findings/trim_lifetime.h"
+
+#include "views/data/aggregated.h"
+#include "views/data/counts.h"
+#include "views/findings/what_if.h"
+
+/* Idle for this share of its life, and for a notable one of the run, a buffer is idle for long. */
+#define LONG_IDLE 0.25
+
+static struct statement bound_of(struct store *store, track_id track,
+                                 const struct live_interval *live, enum lifetime_end end)
+{
+    if (end == BEFORE_FIRST_USE)
+        return statement_at(store, track, live->first_use, live->when.start);
+    return statement_at(store, track, live->last_use,
+                        live->freed ? live->when.end : live->when.start);
+}
+
+static struct interval idle_time(const struct live_interval *live, const struct statement *bound,
+                                 enum lifetime_end end)
+{
+    return end == BEFORE_FIRST_USE
+               ? (struct interval){live->when.start, bound->when.start}
+               : (struct interval){bound->when.end, live->when.end + !live->freed};
+}
+
+/* Whether the source gave only sums of the scopes at a position, so that their order is made up. */
+static bool is_aggregated_at(struct store *store, const struct lifetime *lifetime, position at)
+{
+    struct interval stretch;
+    return aggregated_interval_at(store, buffer_process(store_model(store), lifetime->buffer), at,
+                                  &stretch);
+}
+
+/* Whether some other buffer's use begins or ends in an idle time of this one. */
+static bool sees_other_uses(struct store *store, buffer_id buffer, struct interval idle)
+{
+    const space_id space = store_model(store)->buffers.items[buffer].space;
+    struct series needed = store_series(store, SERIES_SPACE_NEEDED, space, 0);
+    return series_count_before(&needed, idle.end) > series_count_before(&needed, idle.start);
+}
+
+/* Lists the idle times, and fails unless the same statement bounds them all. */
+static bool list_idle_times(struct store *store, track_id track, const struct lifetime *lifetime,
+                            enum lifetime_end end, struct statement *statement,
+                            freed_interval_list *freed_intervals)
+{
+    bool found = false;
+    bool is_idle = false;
+    uint64_t intervals = 0;
+    uint64_t largest = 0;
+    vec_each (const struct live_interval, live, &lifetime->intervals) {
+        /* What it does there is known only from the stays that were shown, so those decide. */
+        if (lifetime->partly_aggregated && live->bytes <= largest &&
+            is_aggregated_at(store, lifetime, live->when.start)) {
+            vec_push(freed_intervals, (struct freed_interval){.when = live->when});
+            continue;
+        }
+        largest = MAX(largest, live->bytes);
+        intervals = count_add(intervals, live->weight);
+        if (live->first_use == UNKNOWN)
+            continue;
+        const struct statement bound = bound_of(store, track, live, end);
+        if (!found)
+            *statement = bound;
+        else if (bound.scope != statement->scope || bound.context != statement->context)
+            return false;
+        found = true;
+        const struct interval idle = idle_time(live, &bound, end);
+        if (idle.start < idle.end)
+            vec_push(freed_intervals, (struct freed_interval){.when = idle});
+        /* A fix that only passes other allocations earns no credit for a peak among sums. */
+        if (idle.start < idle.end && !is_idle)
+            is_idle =
+                !lifetime->partly_aggregated || sees_other_uses(store, lifetime->buffer, idle);
+    }
+    /* Otherwise the allocation or free would run in iterations that now do without it. */
+    const struct model *model = store_model(store);
+    return is_idle && (!context_is_loop(model, statement->scope) ||
+                       statement_executions(model, statement) <= intervals);
+}
+
+/*
+ * A block is taken to be gone from all of a stay among sums, so that the stays in detail decide. If
+ * the sums hold a higher peak than those, that is fair only to a fix that lowers their summit too.
+ */
+static void drop_unproven_intervals(struct store *store, const struct lifetime *lifetime,
+                                    struct finding *fix)
+{
+    const space_id space = store_model(store)->buffers.items[lifetime->buffer].space;
+    const struct what_if today = {.store = store, .space = space};
+    if (!lifetime->partly_aggregated ||
+        !is_aggregated_at(store, lifetime, store_model(store)->spaces.items[space].peak_at) ||
+        what_if_saving_at(store, fix, what_if_peak(&today, lifetime->intervals.items[0].when).at))
+        return;
+    size_t kept = 0;
+    vec_each (const struct freed_interval, freed_interval, &fix->freed_intervals)
+        if (!is_aggregated_at(store, lifetime, freed_interval->when.start))
+            fix->freed_intervals.items[kept++] = *freed_interval;
+    fix->freed_intervals.count = kept;
+}
+
+static bool is_long_idle(const struct model *model, const struct lifetime *lifetime,
+                         const struct finding *fix)
+{
+    double idle = 0;
+    double lived = 0;
+    const struct freed_interval *freed_interval = fix->freed_intervals.items;
+    vec_each (const struct live_interval, live, &lifetime->intervals) {
+        const bool has_freed_interval = freed_interval <= vec_last(&fix->freed_intervals) &&
+                                        freed_interval->when.start <= live->when.end;
+        const struct interval gone =
+            has_freed_interval ? freed_interval++->when : (struct interval){0};
+        /* One that is gone throughout stands among sums. */
+        if (gone.start == live->when.start && gone.end == live->when.end)
+            continue;
+        idle += (double)(gone.end - gone.start);
+        lived += (double)(live->when.end - live->when.start);
+    }
+    return idle >= LONG_IDLE * lived && idle >= SMALLEST_SHARE * (double)model->overview.end;
+}
+
+struct finding *trim_lifetime_add(struct rule_context *rule_context, enum finding_kind kind,
+                                  const struct lifetime *lifetime, enum lifetime_end end,
+                                  struct statement *statement)
+{
+    const struct buffer_use *use = &rule_context->uses[lifetime->buffer];
+    const struct pattern *access =
+        &rule_context->model->patterns.items[end == BEFORE_FIRST_USE ? use->first : use->last];
+    if (!use->first || (use->several_tracks && lifetime->intervals.count > 1))
+        return NULL;
+    struct finding fix = {.buffer = lifetime->buffer};
+    if (!list_idle_times(rule_context->store, access->track, lifetime, end, statement,
+                         &fix.freed_intervals)) {
+        vec_free(&fix.freed_intervals);
+        return NULL;
+    }
+
+    const bool is_long = is_long_idle(rule_context->model, lifetime, &fix);
+    drop_unproven_intervals(rule_context->store, lifetime, &fix);
+
+    struct finding *finding = rule_context_add_for_buffer(rule_context, kind, lifetime->buffer);
+    finding->freed_intervals = fix.freed_intervals;
+    finding->caveat = caveat_about_order(rule_context, lifetime->buffer);
+    if (!finding->caveat && lifetime->partly_aggregated)
+        finding->caveat = CAVEAT_AGGREGATED;
+    finding->minor = finding->minor || rule_context->misses_many_uses;
+    finding->other_site = statement_site(rule_context->model, statement, access->site);
+    finding->context = access->context;
+    finding->track = access->track;
+    finding->at = end == BEFORE_FIRST_USE ? access->first : access->last;
+    /* A pattern in a fold ends with the first iteration, and the use of its buffer does not. */
+    if (end == AFTER_LAST_USE)
+        finding->at = MAX(finding->at, vec_last(&lifetime->intervals)->last_use);
+    rule_context_set_peak_gain(rule_context, finding);
+    const space_id space = rule_context->model->buffers.items[lifetime->buffer].space;
+    const bool gains =
+        finding->gain != 0 && what_if_saving_at(rule_context->store, &fix,
+                                                rule_context->model->spaces.items[space].peak_at);
+    finding->needs_group = kind != FINDING_LEAK && !gains && !is_long;
+    return finding;
+}
