@@ -94,21 +94,6 @@ void text_append_safe(struct bytes *out, const char *text, bool utf8)
     }
 }
 
-void text_append_json(struct bytes *out, const char *text)
-{
-    bytes_append_byte(out, '"');
-    for (struct slice rest = slice_of(text); rest.length;) {
-        const uint32_t character = text_take_character(&rest);
-        if (character == '"' || character == '\\')
-            bytes_printf(out, "\\%c", (char)character);
-        else if (text_is_control(character))
-            bytes_printf(out, "\\u%04x", (unsigned)character);
-        else
-            text_append_character(out, character);
-    }
-    bytes_append_byte(out, '"');
-}
-
 void text_append_csv(struct bytes *out, const char *text)
 {
     /* Spreadsheets pass over leading blanks, and some split at semicolons. */

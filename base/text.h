@@ -34,9 +34,6 @@ struct slice text_take_line(struct slice *rest, int width, bool utf8);
 /* Appends `text` in a form that is safe for a terminal, on one line. */
 void text_append_safe(struct bytes *out, const char *text, bool utf8);
 
-/* Appends `text` as a quoted JSON string: valid UTF-8, with every control character escaped. */
-void text_append_json(struct bytes *out, const char *text);
-
 /* Appends `text` as one CSV field that a spreadsheet will not take for a formula. */
 void text_append_csv(struct bytes *out, const char *text);
 

@@ -24,15 +24,6 @@ TABLE_TEST(control_codes_never_pass, unsafe_texts)
     ck_assert_str_eq(keep(bytes_release(&out)), unsafe_texts[row].safe);
 }
 
-TEST(json_strings_read_back)
-{
-    const char *text = "q\" b\\ \n\x01 caf\xc3\xa9 \xf0\x9f\x90\x88 \xe2\x80\xae\xe2\x80\xac";
-    struct bytes out = {0};
-    text_append_json(&out, text);
-    assert_lacks(bytes_string(&out), "\xe2\x80");
-    ck_assert_str_eq(parse_json(keep(bytes_release(&out)))->u.string, text);
-}
-
 static const struct {
     const char *text;
     int64_t nanoseconds;

@@ -53,18 +53,9 @@ static struct shortened shorten(const struct table *table, uint64_t top)
     return shortened;
 }
 
-static void print_json_rows(const struct table *table)
-{
-    struct bytes members = {0};
-    for (size_t row = 0; row < table->row_count; row++) {
-        members.length = 0;
-        table_append_json_members(table, row, &members);
-        printf("%s\n  {%s}", row ? "," : "", bytes_string(&members));
-    }
-    bytes_free(&members);
-}
-
-static void print_section(struct store *store, size_t section, uint64_t top, bool json)
+/* Prints text if `json` is NULL. */
+static void print_section(struct store *store, size_t section, uint64_t top,
+                          struct json_writer *json)
 {
     struct query query = QUERY_EVERYTHING;
     query.grouping = section;
@@ -76,9 +67,8 @@ static void print_section(struct store *store, size_t section, uint64_t top, boo
     table.row_count = shortened.rows.count;
     table.describe = describe_kept;
     if (json) {
-        printf("%s\"%s\": [", section ? ",\n" : "{", sections[section].key);
-        print_json_rows(&table);
-        fputs(section + 1 < COUNT_OF(sections) ? "]" : "]}\n", stdout);
+        json_printf(json, section ? "\n" : "{");
+        table_put_rows(&table, sections[section].key, json);
     } else {
         printf("%s%s\n", section ? "\n" : "", sections[section].title);
         table_print(&table, STYLE_TEXT, stdout);
@@ -114,8 +104,12 @@ static enum exit_status simulate(const struct arguments *arguments, struct cache
     if (!store)
         return EXIT_FAILED;
     inputs_print_warnings(store);
+    struct json_writer writer = {.file = stdout};
+    struct json_writer *json = arguments_has(arguments, OPTION_JSON) ? &writer : NULL;
     for (size_t section = 0; section < COUNT_OF(sections); section++)
-        print_section(store, section, top, arguments_has(arguments, OPTION_JSON));
+        print_section(store, section, top, json);
+    if (json)
+        json_printf(json, "}");
     store_close(store);
     return EXIT_DONE;
 }

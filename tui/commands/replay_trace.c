@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/json_writer.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "import/frames/demangle.h"
@@ -168,27 +169,11 @@ static struct places_in_code count_places(const struct skeleton *skeleton)
     return places;
 }
 
-static void append_reason(struct bytes *out, const char *name, const char *reason, bool json)
-{
-    if (json) {
-        bytes_append_string(out, "{\"name\": ");
-        text_append_json(out, name);
-        bytes_append_string(out, ", \"reason\": ");
-        text_append_json(out, reason);
-        bytes_append_byte(out, '}');
-    } else {
-        bytes_append_string(out, "not traced: ");
-        text_append_safe(out, name, text_locale_is_utf8());
-        bytes_append_string(out, ": ");
-        text_append_safe(out, reason, text_locale_is_utf8());
-        bytes_append_byte(out, '\n');
-    }
-}
-
-static void append_skipped(const struct skeleton *skeleton, bool json, struct bytes *out)
+/* Prints text if `json` is NULL. */
+static void print_skipped(const struct skeleton *skeleton, struct json_writer *json)
 {
     struct bytes name = {0};
-    const char *separator = "";
+    struct bytes line = {0};
     vec_each (const struct skeleton_function, function, &skeleton->functions) {
         if (!function->skipped)
             continue;
@@ -196,15 +181,22 @@ static void append_skipped(const struct skeleton *skeleton, bool json, struct by
         const char *file = skeleton_text(skeleton, skeleton->modules.items[function->module].path);
         if (!name.length)
             bytes_printf(&name, "%s+0x%" PRIx64, path_base(file), function->address);
-        bytes_append_string(out, separator);
-        append_reason(out, bytes_string(&name), skeleton_text(skeleton, function->skipped), json);
-        separator = json ? ", " : "";
+        const char *reason = skeleton_text(skeleton, function->skipped);
+        if (json) {
+            json_printf(json, "{name: %s, reason: %s}", bytes_string(&name), reason);
+        } else {
+            bytes_printf(&name, ": %s", reason);
+            line.length = 0;
+            text_append_safe(&line, bytes_string(&name), text_locale_is_utf8());
+            printf("not traced: %s\n", bytes_string(&line));
+        }
     }
+    bytes_free(&line);
     bytes_free(&name);
 }
 
 static void print_figures(const struct skeleton *skeleton, const struct walk_counts *counts,
-                          uint64_t accesses_in_runs, bool json)
+                          uint64_t accesses_in_runs, bool as_json)
 {
     const struct places_in_code places = count_places(skeleton);
     const struct {
@@ -225,19 +217,19 @@ static void print_figures(const struct skeleton *skeleton, const struct walk_cou
         {"witnesses", "  that are witnesses", counts->witnesses},
         {"log_bytes", "bytes of log, unpacked", counts->log_bytes},
     };
-    struct bytes out = {0};
-    for (size_t at = 0; at < COUNT_OF(figures); at++) {
-        if (json)
-            bytes_printf(&out, "%s\"%s\": %" PRIu64 ", ", at ? "" : "{", figures[at].key,
-                         figures[at].value);
-        else
-            bytes_printf(&out, "%-26s %15s\n", figures[at].title,
-                         number_grouped(figures[at].value).text);
+    if (!as_json) {
+        for (size_t at = 0; at < COUNT_OF(figures); at++)
+            printf("%-26s %15s\n", figures[at].title, number_grouped(figures[at].value).text);
+        print_skipped(skeleton, NULL);
+        return;
     }
-    bytes_append_string(&out, json ? "\"skipped\": [" : "");
-    append_skipped(skeleton, json, &out);
-    printf("%s%s", bytes_string(&out), json ? "]}\n" : "");
-    bytes_free(&out);
+    struct json_writer json = {.file = stdout};
+    json_printf(&json, "{");
+    for (size_t at = 0; at < COUNT_OF(figures); at++)
+        json_printf(&json, "%s: %" PRIu64, figures[at].key, figures[at].value);
+    json_printf(&json, "skipped: [");
+    print_skipped(skeleton, &json);
+    json_printf(&json, "]}");
 }
 
 enum exit_status replay_print_figures(const struct arguments *arguments, struct error *error)

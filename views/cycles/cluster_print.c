@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "base/text.h"
 #include "views/cycles/cluster.h"
 #include "views/table/print.h"
@@ -23,70 +25,55 @@ static void print_text(const struct clustering *clustering, FILE *out)
     canvas_free(&canvas);
 }
 
-/* Appends an object with a figure for each part. */
-static void append_by_part(const struct stack_scheme *scheme, const double *figures,
-                           struct bytes *out)
+static void put_by_part(const struct stack_scheme *scheme, const char *key, const double *values,
+                        struct json_writer *json)
 {
-    bytes_append_byte(out, '{');
-    for (size_t part = 0; part < scheme->count; part++) {
-        bytes_append_string(out, part ? ", " : "");
-        text_append_json(out, scheme->names[part]);
-        bytes_append_string(out, ": ");
-        if (scheme->unknown[part])
-            bytes_append_string(out, "null");
-        else
-            append_real(out, figures[part], "null");
-    }
-    bytes_append_byte(out, '}');
+    json_printf(json, "%s: {", key);
+    for (size_t part = 0; part < scheme->count; part++)
+        json_printf(json, "%s: %g", scheme->names[part],
+                    scheme->unknown[part] ? NAN : values[part]);
+    json_printf(json, "}");
 }
 
-static void append_run_json(const struct clustering *clustering, size_t run, struct bytes *out)
+static void put_run(const struct clustering *clustering, size_t run, struct json_writer *json)
 {
     const struct runs *runs = clustering->runs;
-    bytes_append_string(out, "{\"run\": ");
-    text_append_json(out, runs->list.items[run].stack.name.text);
-    bytes_printf(out, ", \"cluster\": %zu, \"scores\": [", clustering->cluster_of[run]);
+    json_printf(json, "\n  {run: %s, cluster: %zu, scores: [",
+                runs->list.items[run].stack.name.text, clustering->cluster_of[run]);
     for (size_t at = 0; at < clustering->components.count; at++)
-        bytes_printf(out, "%s%.15g", at ? ", " : "",
-                     *reals_at(&clustering->components.scores, run, at));
-    bytes_append_string(out, "], \"shares\": ");
-    append_by_part(&runs->scheme, reals_at(&clustering->shares, run, 0), out);
-    bytes_append_string(out, ", ");
-    stack_append_json(&runs->scheme, &runs->list.items[run].stack, out);
-    bytes_append_byte(out, '}');
+        json_printf(json, "%g", *reals_at(&clustering->components.scores, run, at));
+    json_printf(json, "]");
+    put_by_part(&runs->scheme, "shares", reals_at(&clustering->shares, run, 0), json);
+    stack_put_members(&runs->scheme, &runs->list.items[run].stack, json);
+    json_printf(json, "}");
 }
 
-static void append_json(const struct clustering *clustering, struct bytes *out)
+static void print_json(const struct clustering *clustering, struct json_writer *json)
 {
     const struct stack_scheme *scheme = &clustering->runs->scheme;
     const struct principal_components *components = &clustering->components;
     const size_t count = clustering->shares.rows;
-    bytes_printf(out,
-                 "{\"basis\": \"%s\", \"scaling\": \"centred\", \"metric\": \"euclidean\", "
-                 "\"linkage\": \"average\", \"clusters\": %zu,\n \"warnings\": ",
-                 basis_name(scheme->basis), clustering->cluster_count);
-    append_json_lines(out, bytes_slice(&clustering->warnings));
-    bytes_append_string(out, ",\n \"principal_components\": [");
+    json_printf(json, "{basis: %s, scaling: %s, metric: %s, linkage: %s, clusters: %zu,\n ",
+                basis_name(scheme->basis), "centred", "euclidean", "average",
+                clustering->cluster_count);
+    json_put_lines(json, "warnings", bytes_slice(&clustering->warnings));
+    json_printf(json, "\n principal_components: [");
     for (size_t at = 0; at < components->count; at++) {
-        bytes_printf(
-            out, "%s\n  {\"variance\": %.15g, \"explained\": %.15g, \"loadings\": ", at ? "," : "",
-            components->variances[at], components->variances[at] / components->total_variance);
-        append_by_part(scheme, reals_at(&components->loadings, at, 0), out);
-        bytes_append_byte(out, '}');
+        json_printf(json, "\n  {variance: %g, explained: %g", components->variances[at],
+                    components->variances[at] / components->total_variance);
+        put_by_part(scheme, "loadings", reals_at(&components->loadings, at, 0), json);
+        json_printf(json, "}");
     }
-    bytes_append_string(out, "],\n \"merges\": [");
+    json_printf(json, "],\n merges: [");
     for (size_t at = 0; at + 1 < count; at++) {
         const struct merge *merge = &clustering->merges[at];
-        bytes_printf(out,
-                     "%s\n  {\"left\": %zu, \"right\": %zu, \"distance\": %.15g, \"size\": %zu}",
-                     at ? "," : "", merge->left, merge->right, merge->distance, merge->size);
+        json_printf(json, "\n  {left: %zu, right: %zu, distance: %g, size: %zu}", merge->left,
+                    merge->right, merge->distance, merge->size);
     }
-    bytes_append_string(out, "],\n \"rows\": [");
-    for (size_t run = 0; run < count; run++) {
-        bytes_append_string(out, run ? ",\n  " : "\n  ");
-        append_run_json(clustering, run, out);
-    }
-    bytes_append_string(out, "\n]}\n");
+    json_printf(json, "],\n rows: [");
+    for (size_t run = 0; run < count; run++)
+        put_run(clustering, run, json);
+    json_printf(json, "\n]}");
 }
 
 static void append_csv(const struct clustering *clustering, struct bytes *out)
@@ -109,12 +96,13 @@ static void append_csv(const struct clustering *clustering, struct bytes *out)
 
 void cluster_print(const struct clustering *clustering, enum table_style style, FILE *out)
 {
-    if (style == STYLE_TEXT) {
-        print_text(clustering, out);
-        return;
-    }
     struct bytes text = {0};
-    (style == STYLE_JSON ? append_json : append_csv)(clustering, &text);
+    if (style == STYLE_TEXT)
+        print_text(clustering, out);
+    else if (style == STYLE_JSON)
+        print_json(clustering, &(struct json_writer){.file = out});
+    else
+        append_csv(clustering, &text);
     fputs(bytes_string(&text), out);
     bytes_free(&text);
 }

@@ -120,77 +120,54 @@ static void print_text(const struct scaling *scaling, struct bytes *text, FILE *
     print_paragraphs(bytes_slice(text), 0, REPORT_WIDTH, out);
 }
 
-static void append_step_json(const struct scaling *scaling, const struct scale_step *step,
-                             struct bytes *out)
+static void put_step(const struct scaling *scaling, const struct scale_step *step,
+                     struct json_writer *json)
 {
-    const struct {
-        const char *key;
-        double figure;
-    } figures[] = {{"cores", step->cores},
-                   {"size", step->size},
-                   {"speedup", step->speedup},
-                   {"efficiency", step->efficiency}};
-    bytes_append_string(out, "{\"run\": ");
-    text_append_json(out, step->run->stack.name.text);
-    bytes_append_string(out, ", \"label\": ");
-    text_append_json(out, step->label.text);
-    bytes_append_string(out, ", \"time\": ");
-    append_figure(out, step->run->time, "null");
-    for (size_t at = 0; at < COUNT_OF(figures); at++) {
-        bytes_printf(out, ", \"%s\": ", figures[at].key);
-        append_real(out, figures[at].figure, "null");
-    }
-    bytes_append_string(out, ", ");
-    stack_append_json(&scaling->runs->scheme, &step->run->stack, out);
-    bytes_append_byte(out, '}');
+    json_printf(json,
+                "\n  {run: %s, label: %s, time: %" PRIu64
+                ", cores: %g, size: %g, speedup: %g, efficiency: %g",
+                step->run->stack.name.text, step->label.text, step->run->time, step->cores,
+                step->size, step->speedup, step->efficiency);
+    stack_put_members(&scaling->runs->scheme, &step->run->stack, json);
+    json_printf(json, "}");
 }
 
-/* Where there is no place, `scope` may name one all the same. */
-static void append_growth_json(const struct scaling *scaling, struct growth growth,
-                               const char *scope, struct bytes *out)
+/* `scope` is used if the growth has no place; it may be "". */
+static void put_growth(const struct scaling *scaling, struct growth growth, const char *scope,
+                       struct json_writer *json)
 {
-    bytes_append_string(out, "{\"component\": ");
-    text_append_json(out, scaling->runs->scheme.names[growth.part]);
-    bytes_append_string(out, ", \"scope\": ");
-    append_json_or_null(out, growth.place ? growth.place->stack.name.text : scope);
-    bytes_append_string(out, ", \"call\": ");
-    append_json_or_null(out, growth.place ? growth.place->call.text : NULL);
-    bytes_append_string(out, ", \"location\": ");
-    append_json_or_null(out, growth.place ? growth.place->location.text : NULL);
-    bytes_printf(out, ", \"growth\": %.15g}", growth.share);
+    json_printf(json, "{component: %s, scope: %s, call: %s, location: %s, growth: %g}",
+                scaling->runs->scheme.names[growth.part],
+                null_if_empty(growth.place ? growth.place->stack.name.text : scope),
+                null_if_empty(growth.place ? growth.place->call.text : ""),
+                null_if_empty(growth.place ? growth.place->location.text : ""), growth.share);
 }
 
-static void append_json(const struct scaling *scaling, struct bytes *out)
+static void print_json(const struct scaling *scaling, struct json_writer *json)
 {
     const struct stack_scheme *scheme = &scaling->runs->scheme;
     const struct growth bottleneck = {scaling->bottleneck.part, scaling->where,
                                       scaling->bottleneck.share};
-    bytes_append_string(out, "{\"mode\": ");
-    append_json_or_null(out, mode_names[scaling->mode]);
-    bytes_printf(out, ", \"basis\": \"%s\", \"unit\": ", basis_name(scheme->basis));
-    text_append_json(out, scheme->unit.text);
-    bytes_append_string(out, ",\n \"diagnosis\": ");
-    text_append_json(out, scaling->diagnosis.data);
-    bytes_append_string(out, ",\n \"bottleneck\": ");
     const bool is_idle = scheme->basis == BASIS_TIMED && bottleneck.part == ACTIVITY_IDLE;
+    json_printf(json, "{mode: %s, basis: %s, unit: %s,\n diagnosis: %s,\n bottleneck:",
+                mode_names[scaling->mode], basis_name(scheme->basis), scheme->unit.text,
+                scaling->diagnosis.data);
     if (bottleneck.share > 0)
-        append_growth_json(scaling, bottleneck,
-                           is_idle ? vec_last(&scaling->steps)->run->least_even.text : NULL, out);
+        put_growth(scaling, bottleneck,
+                   is_idle ? vec_last(&scaling->steps)->run->least_even.text : "", json);
     else
-        bytes_append_string(out, "null");
-    bytes_append_string(out, ",\n \"warnings\": ");
-    append_json_lines(out, bytes_slice(&scaling->warnings));
-    bytes_append_string(out, ",\n \"growths\": [");
+        json_printf(json, "null");
+    json_printf(json, "\n ");
+    json_put_lines(json, "warnings", bytes_slice(&scaling->warnings));
+    json_printf(json, "\n growths: [");
     vec_each (const struct growth, growth, &scaling->growths) {
-        bytes_append_string(out, growth == scaling->growths.items ? "\n  " : ",\n  ");
-        append_growth_json(scaling, *growth, NULL, out);
+        json_printf(json, "\n  ");
+        put_growth(scaling, *growth, "", json);
     }
-    bytes_append_string(out, "],\n \"rows\": [");
-    vec_each (const struct scale_step, step, &scaling->steps) {
-        bytes_append_string(out, step == scaling->steps.items ? "\n  " : ",\n  ");
-        append_step_json(scaling, step, out);
-    }
-    bytes_append_string(out, "\n]}\n");
+    json_printf(json, "],\n rows: [");
+    vec_each (const struct scale_step, step, &scaling->steps)
+        put_step(scaling, step, json);
+    json_printf(json, "\n]}");
 }
 
 static void append_csv(const struct scaling *scaling, struct bytes *out)
@@ -198,15 +175,12 @@ static void append_csv(const struct scaling *scaling, struct bytes *out)
     bytes_append_string(out, "label,time,cores,size,speedup,efficiency");
     stack_append_csv_heading(&scaling->runs->scheme, out);
     vec_each (const struct scale_step, step, &scaling->steps) {
-        const double figures[] = {step->cores, step->size, step->speedup, step->efficiency};
+        const double values[] = {step->cores, step->size, step->speedup, step->efficiency};
         bytes_append_byte(out, '\n');
         text_append_csv(out, step->label.text);
-        bytes_append_byte(out, ',');
-        append_figure(out, step->run->time, "");
-        for (size_t at = 0; at < COUNT_OF(figures); at++) {
-            bytes_append_byte(out, ',');
-            append_real(out, figures[at], "");
-        }
+        append_csv_count(out, step->run->time);
+        for (size_t at = 0; at < COUNT_OF(values); at++)
+            bytes_printf(out, isfinite(values[at]) ? ",%.15g" : ",", values[at]);
         stack_append_csv(&scaling->runs->scheme, &step->run->stack, out);
     }
     bytes_append_byte(out, '\n');
@@ -217,8 +191,10 @@ void scale_print(const struct scaling *scaling, enum table_style style, FILE *ou
     struct bytes text = {0};
     if (style == STYLE_TEXT) {
         print_text(scaling, &text, out);
+    } else if (style == STYLE_JSON) {
+        print_json(scaling, &(struct json_writer){.file = out});
     } else {
-        (style == STYLE_JSON ? append_json : append_csv)(scaling, &text);
+        append_csv(scaling, &text);
         fputs(bytes_string(&text), out);
     }
     bytes_free(&text);

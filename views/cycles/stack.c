@@ -1,6 +1,5 @@
 #include "views/cycles/stack.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -66,20 +65,16 @@ static double cpi_of(const struct stack *stack, uint64_t cycles)
     return (double)cycles / (double)stack->instructions;
 }
 
-void stack_append_json(const struct stack_scheme *scheme, const struct stack *stack,
-                       struct bytes *out)
+void stack_put_members(const struct stack_scheme *scheme, const struct stack *stack,
+                       struct json_writer *json)
 {
-    bytes_printf(out, "\"total\": %" PRIu64 ", \"components\": {", stack->total);
-    for (size_t part = 0; part < scheme->count; part++) {
-        bytes_append_string(out, part ? ", " : "");
-        text_append_json(out, scheme->names[part]);
-        bytes_append_string(out, ": ");
-        append_figure(out, scheme->unknown[part] ? UNKNOWN : stack->parts[part], "null");
-    }
-    bytes_append_string(out, "}, \"instructions\": ");
-    append_figure(out, stack->instructions ? stack->instructions : UNKNOWN, "null");
-    bytes_append_string(out, ", \"cpi\": ");
-    append_real(out, has_cpi(scheme, stack) ? cpi_of(stack, stack->total) : NAN, "null");
+    json_printf(json, "total: %" PRIu64 ", components: {", stack->total);
+    for (size_t part = 0; part < scheme->count; part++)
+        json_printf(json, "%s: %" PRIu64, scheme->names[part],
+                    scheme->unknown[part] ? UNKNOWN : stack->parts[part]);
+    json_printf(json, "}, instructions: %" PRIu64 ", cpi: %g",
+                stack->instructions ? stack->instructions : UNKNOWN,
+                has_cpi(scheme, stack) ? cpi_of(stack, stack->total) : NAN);
 }
 
 void stack_append_csv_heading(const struct stack_scheme *scheme, struct bytes *out)
@@ -94,11 +89,9 @@ void stack_append_csv_heading(const struct stack_scheme *scheme, struct bytes *o
 void stack_append_csv(const struct stack_scheme *scheme, const struct stack *stack,
                       struct bytes *out)
 {
-    bytes_printf(out, ",%" PRIu64, stack->total);
-    for (size_t part = 0; part < scheme->count; part++) {
-        bytes_append_byte(out, ',');
-        append_figure(out, scheme->unknown[part] ? UNKNOWN : stack->parts[part], "");
-    }
+    append_csv_count(out, stack->total);
+    for (size_t part = 0; part < scheme->count; part++)
+        append_csv_count(out, scheme->unknown[part] ? UNKNOWN : stack->parts[part]);
 }
 
 static void append_line(const struct stack_scheme *scheme, const struct stack *stack,

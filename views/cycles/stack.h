@@ -2,7 +2,7 @@
 #ifndef VIEWS_CYCLES_STACK_H
 #define VIEWS_CYCLES_STACK_H
 
-#include "base/bytes.h"
+#include "base/json_writer.h"
 #include "base/number.h"
 #include "store/model.h"
 
@@ -54,9 +54,9 @@ void stack_add(struct stack *stack, size_t part, uint64_t amount);
 /* From 0 to 1; 0 in an empty stack. */
 double stack_share(const struct stack *stack, size_t part);
 
-/* Appends the members "total" and "components" and, where they are known, the instructions. */
-void stack_append_json(const struct stack_scheme *scheme, const struct stack *stack,
-                       struct bytes *out);
+/* Writes the members "total", "components", "instructions" and "cpi". */
+void stack_put_members(const struct stack_scheme *scheme, const struct stack *stack,
+                       struct json_writer *json);
 
 /* Each appends a comma and a field for the total and for each part. */
 void stack_append_csv_heading(const struct stack_scheme *scheme, struct bytes *out);

@@ -1,11 +1,10 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
 #include "store/evidence.h"
 #include "views/diff/print.h"
 #include "views/diff/words.h"
-#include "views/table/print.h"
+#include "views/table/table.h"
 
 enum {
     KIND,
@@ -140,68 +139,60 @@ void diff_print_csv(const struct diff *diff, struct diff_choice choice, FILE *ou
     close_table(&table);
 }
 
-static void append_total(const struct diff *diff, enum diff_total total, struct bytes *out)
+static void put_total(const struct diff *diff, enum diff_total total, struct json_writer *json)
 {
     const struct change change = diff->totals[total];
     const bool has_fallen = !change_is_growth(change) && change_size(change);
-    bytes_printf(out, "\"%s\": {\"before\": ", diff_total_name(total));
-    append_figure(out, change.of[BEFORE], "null");
-    bytes_append_string(out, ", \"after\": ");
-    append_figure(out, change.of[AFTER], "null");
-    bytes_append_string(out, ", \"change\": ");
+    json_printf(json, "\n  %s: {before: %" PRIu64 ", after: %" PRIu64, diff_total_name(total),
+                change.of[BEFORE], change.of[AFTER]);
     if (diff->why_not[total])
-        bytes_append_string(out, "null}");
+        json_printf(json, "change: null");
     else
-        bytes_printf(out, "%s%" PRIu64 "}", has_fallen ? "-" : "", change_size(change));
+        json_put_raw(json, "change",
+                     label_printf("%s%" PRIu64, has_fallen ? "-" : "", change_size(change)).text);
+    json_printf(json, "}");
 }
 
-static void append_run(const struct model *model, const char *key, struct bytes *out)
+static void put_run(const struct model *model, const char *key, struct json_writer *json)
 {
-    bytes_printf(out, "\"%s\": {\"title\": ", key);
-    text_append_json(out, model_string(model, model->overview.title));
-    bytes_printf(out, ", \"clock\": \"%s\", \"cut\": %s},\n ", trace_clock_name(model),
-                 trace_is_cut(model) ? "true" : "false");
+    json_printf(json, "%s: {title: %s, clock: %s", key, model_string(model, model->overview.title),
+                clock_name(model->overview.source.clock));
+    json_put_raw(json, "cut", model->overview.source.cut ? "true" : "false");
+    json_printf(json, "},\n ");
 }
 
-static void append_similarity(const struct similarity_of_trees *similarity, struct bytes *out)
+static void put_similarity(const struct similarity_of_trees *similarity, struct json_writer *json)
 {
     if (!similarity->known) {
-        bytes_append_string(out, "\"trees\": null,\n ");
+        json_printf(json, "trees: null");
         return;
     }
-    bytes_printf(out,
-                 "\"trees\": {\"overlap\": %.4f, \"hot_edge_coverage\": %.4f, \"threshold\": %g",
-                 100 * similarity->overlap, 100 * similarity_coverage(similarity),
-                 (double)similarity->threshold / WHOLE_SHARE);
-    bytes_printf(out,
-                 ",\n  \"hot_edges\": %" PRIu64 ", \"covered_edges\": %" PRIu64
-                 ", \"edges_before\": %" PRIu64 ", \"edges_after\": %" PRIu64
-                 ", \"shared_edges\": %" PRIu64 "},\n ",
-                 similarity->hot_edges, similarity->covered_edges, similarity->edges[BEFORE],
-                 similarity->edges[AFTER], similarity->shared_edges);
+    json_printf(json, "trees: {");
+    json_put_raw(json, "overlap", label_printf("%.4f", 100 * similarity->overlap).text);
+    json_put_raw(json, "hot_edge_coverage",
+                 label_printf("%.4f", 100 * similarity_coverage(similarity)).text);
+    json_put_raw(json, "threshold",
+                 label_printf("%g", (double)similarity->threshold / WHOLE_SHARE).text);
+    json_printf(json,
+                "\n  hot_edges: %" PRIu64 ", covered_edges: %" PRIu64 ", edges_before: %" PRIu64
+                ", edges_after: %" PRIu64 ", shared_edges: %" PRIu64 "}",
+                similarity->hot_edges, similarity->covered_edges, similarity->edges[BEFORE],
+                similarity->edges[AFTER], similarity->shared_edges);
 }
 
 void diff_print_json(const struct diff *diff, struct diff_choice choice, FILE *out)
 {
-    struct bytes text = {0};
-    bytes_append_byte(&text, '{');
-    append_run(diff->models[BEFORE], "before", &text);
-    append_run(diff->models[AFTER], "after", &text);
-    append_similarity(&diff->similarity, &text);
-    bytes_append_string(&text, "\"totals\": {");
-    for (enum diff_total total = 0; total < DIFF_TOTAL_COUNT; total++) {
-        bytes_append_string(&text, total ? ",\n  " : "\n  ");
-        append_total(diff, total, &text);
-    }
-    fprintf(out, "%s},\n \"rows\": [", bytes_string(&text));
-
+    struct json_writer json = {.file = out};
     struct table table = open_table(diff, choice);
-    for (size_t row = 0; row < table.row_count; row++) {
-        text.length = 0;
-        table_append_json_members(&table, row, &text);
-        fprintf(out, "%s\n  {%s}", row ? "," : "", bytes_string(&text));
-    }
-    fputs(table.row_count ? "\n]}\n" : "]}\n", out);
+    json_printf(&json, "{");
+    put_run(diff->models[BEFORE], "before", &json);
+    put_run(diff->models[AFTER], "after", &json);
+    put_similarity(&diff->similarity, &json);
+    json_printf(&json, "\n totals: {");
+    for (enum diff_total total = 0; total < DIFF_TOTAL_COUNT; total++)
+        put_total(diff, total, &json);
+    json_printf(&json, "},\n ");
+    table_put_rows(&table, "rows", &json);
+    json_printf(&json, "}");
     close_table(&table);
-    bytes_free(&text);
 }

@@ -2,9 +2,7 @@
  * The runtime trace of C.A.T.S., as its viewer reads it. That has one stack and one footprint, so
  * this writes one thread and one memory space.
  */
-#include <inttypes.h>
-
-#include "base/text.h"
+#include "base/json_writer.h"
 #include "store/nesting.h"
 #include "store/playback.h"
 #include "views/export/export.h"
@@ -17,7 +15,7 @@ struct cats_writer {
     struct export_job *job;
     track_id track;
     space_id space;
-    uint64_t events;
+    struct json_writer json;
     uint64_t accesses;
     uint64_t size;
     bool has_folds;
@@ -59,12 +57,9 @@ static void begin_event(struct cats_writer *writer, const char *function, site_i
 {
     const struct model *model = writer->job->model;
     const struct site *site = &model->sites.items[place];
-    struct bytes *out = &writer->job->text;
-    bytes_append_string(out, writer->events++ ? ",\n{\"funcname\": " : "\n{\"funcname\": ");
-    text_append_json(out, *function ? function : "unknown");
-    bytes_append_string(out, ", \"filename\": ");
-    text_append_json(out, site->file ? model_string(model, site->file) : "unknown");
-    bytes_printf(out, ", \"line\": %" PRIu32 ", \"col\": 0, \"type\": \"%s\"", site->line, type);
+    json_printf(&writer->json, "\n{funcname: %s, filename: %s, line: %u, col: 0, type: %s",
+                *function ? function : "unknown",
+                site->file ? model_string(model, site->file) : "unknown", site->line, type);
 }
 
 /* The viewer takes every type that it does not know for a conditional, even the tracer's "para". */
@@ -87,17 +82,16 @@ static void write_scope(struct cats_writer *writer, const struct nesting_step *s
     begin_event(writer, model_string(model, name), id,
                 step->is_entry ? "scope_entry" : "scope_exit");
     if (step->is_entry)
-        bytes_printf(&writer->job->text, ", \"scope_type\": \"%s\"", type);
-    bytes_printf(&writer->job->text, ", \"id\": %" PRIu32 "}", id);
+        json_printf(&writer->json, "scope_type: %s", type);
+    json_printf(&writer->json, "id: %u}", id);
     writer->has_folds = writer->has_folds || step->span.folded;
 }
 
-static void append_block(struct export_job *job, const struct memory_event *event)
+static void put_block(struct cats_writer *writer, const struct memory_event *event)
 {
-    const struct buffer *buffer = &job->model->buffers.items[event->buffer];
-    bytes_append_string(&job->text, ", \"buffer_name\": ");
-    text_append_json(&job->text, model_string(job->model, buffer->name));
-    bytes_printf(&job->text, ", \"buffer_id\": %" PRIu64, event->block);
+    const struct model *model = writer->job->model;
+    json_printf(&writer->json, "buffer_name: %s, buffer_id: %" PRIu64,
+                model_string(model, model->buffers.items[event->buffer].name), event->block);
 }
 
 static void write_block(struct cats_writer *writer, const struct memory_event *event)
@@ -105,18 +99,17 @@ static void write_block(struct cats_writer *writer, const struct memory_event *e
     struct export_job *job = writer->job;
     if (event->kind == MEMORY_ALLOCATE) {
         begin_event(writer, "malloc", job->model->buffers.items[event->buffer].place, "allocation");
-        bytes_printf(&job->text, ", \"size\": %" PRIu64, event->item.allocation.size);
+        json_printf(&writer->json, "size: %" PRIu64, event->item.allocation.size);
     } else {
         begin_event(writer, "free", 0, "deallocation");
     }
-    append_block(job, event);
-    bytes_append_byte(&job->text, '}');
+    put_block(writer, event);
+    json_printf(&writer->json, "}");
 }
 
 static void write_access(struct cats_writer *writer, const struct memory_event *event)
 {
-    struct export_job *job = writer->job;
-    const struct model *model = job->model;
+    const struct model *model = writer->job->model;
     const struct pattern *pattern = &model->patterns.items[event->item.access.pattern];
     if (pattern->track != writer->track)
         return;
@@ -124,11 +117,11 @@ static void write_access(struct cats_writer *writer, const struct memory_event *
     if (!function)
         function = model_context_site(model, pattern->context)->function;
     begin_event(writer, model_string(model, function), pattern->site, "access");
-    bytes_printf(&job->text, ", \"mode\": \"%c\"", event->kind == MEMORY_WRITE ? 'w' : 'r');
-    append_block(job, event);
+    json_printf(&writer->json, "mode: %s", event->kind == MEMORY_WRITE ? "w" : "r");
+    put_block(writer, event);
     if (event->item.access.offset != UNKNOWN)
-        bytes_printf(&job->text, ", \"offset\": %" PRIu64, event->item.access.offset);
-    bytes_append_byte(&job->text, '}');
+        json_printf(&writer->json, "offset: %" PRIu64, event->item.access.offset);
+    json_printf(&writer->json, "}");
     writer->accesses++;
 }
 
@@ -153,7 +146,7 @@ static void write_events(struct cats_writer *writer, struct playback *memory,
     struct nesting_step step;
     bool has_step = nesting_next(&scopes, &step);
     bool has_event = true;
-    bytes_append_string(&job->text, "{\"events\": [");
+    json_printf(&writer->json, "{events: [");
     while ((has_step || has_event) && export_keep_going(job)) {
         const size_t length_before = job->text.length;
         if (has_step && (!has_event || step.at <= event.at)) {
@@ -168,7 +161,7 @@ static void write_events(struct cats_writer *writer, struct playback *memory,
         }
         writer->size += job->text.length - length_before;
     }
-    bytes_append_string(&job->text, "\n]}\n");
+    json_printf(&writer->json, "\n]}");
     nesting_close(&scopes);
 }
 
@@ -196,7 +189,7 @@ static void tell_what_is_lost(const struct cats_writer *writer)
 
 static void write_trace(struct export_job *job)
 {
-    struct cats_writer writer = {.job = job, .space = choose_space(job)};
+    struct cats_writer writer = {.job = job, .space = choose_space(job), .json.bytes = &job->text};
     struct playback *memory = play_space(job, writer.space);
     struct memory_event first;
     if (playback_next(memory, &first)) {

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "views/draw/glyphs.h"
 #include "views/memory/endings.h"
 #include "views/text/labels.h"
@@ -226,49 +225,38 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
 
 /* For scripts */
 
-static void append_json_stack(const struct model *model, context_id innermost, struct bytes *out)
-{
-    bytes_append_byte(out, '[');
-    for (uint32_t depth = 1; depth <= model->contexts.items[innermost].depth; depth++) {
-        const struct site *site =
-            model_context_site(model, model_ancestor(model, innermost, depth));
-        bytes_append_string(out, depth > 1 ? ", " : "");
-        text_append_json(out, model_string(model, site->name));
-    }
-    bytes_append_byte(out, ']');
-}
-
-static void append_json_process(const struct model *model, process_id id, struct bytes *out)
+static void put_process(const struct model *model, process_id id, struct json_writer *json)
 {
     const struct process *process = &model->processes.items[id];
-    bytes_append_string(out, "{\"name\": ");
-    text_append_json(out, label_process(model, id).text);
-    bytes_append_string(out, ", \"host\": ");
-    text_append_json(out, model_string(model, process->host));
-    bytes_printf(out, ", \"ending\": \"%s\", \"failed_allocations\": %" PRIu64 ", \"last_stack\": ",
-                 ending_name(process->exit_info.ending), process->exit_info.failed_allocations);
-    append_json_stack(model, process->exit_info.last.context, out);
-
-    bytes_append_string(out, ", \"buffers\": [");
+    const context_id last = process->exit_info.last.context;
+    json_printf(json,
+                "{name: %s, host: %s, ending: %s, failed_allocations: %" PRIu64 ", last_stack: [",
+                label_process(model, id).text, model_string(model, process->host),
+                ending_name(process->exit_info.ending), process->exit_info.failed_allocations);
+    for (uint32_t depth = 1; depth <= model->contexts.items[last].depth; depth++) {
+        const struct site *site = model_context_site(model, model_ancestor(model, last, depth));
+        json_printf(json, "%s", model_string(model, site->name));
+    }
+    json_printf(json, "], buffers: [");
     holding_list holdings = endings_holdings(model, id);
     for (size_t at = 0; at < MIN(holdings.count, (size_t)JSON_BUFFERS); at++) {
         const struct buffer *buffer = &model->buffers.items[holdings.items[at].buffer];
-        bytes_printf(out, "%s{\"name\": ", at ? ", " : "");
-        text_append_json(out, model_string(model, buffer->name));
-        bytes_printf(out, ", \"live_bytes\": %" PRIu64 "}", holdings.items[at].bytes);
+        json_printf(json, "{name: %s, live_bytes: %" PRIu64 "}", model_string(model, buffer->name),
+                    holdings.items[at].bytes);
     }
     vec_free(&holdings);
-    bytes_append_string(out, "]}");
+    json_printf(json, "]}");
 }
 
-void diagnosis_append_json(struct store *store, struct bytes *out)
+void diagnosis_put_json(struct store *store, const char *key, struct json_writer *json)
 {
     process_list troubled = endings_troubled(store);
-    bytes_append_byte(out, '[');
+    json_printf(json, "%s: [", key);
     for (size_t at = 0; at < troubled.count; at++) {
-        bytes_append_string(out, at ? ",\n  " : "");
-        append_json_process(store_model(store), troubled.items[at], out);
+        if (at)
+            json_printf(json, "\n  ");
+        put_process(store_model(store), troubled.items[at], json);
     }
-    bytes_append_byte(out, ']');
+    json_printf(json, "]");
     vec_free(&troubled);
 }

@@ -2,6 +2,7 @@
 #ifndef VIEWS_MEMORY_DIAGNOSIS_H
 #define VIEWS_MEMORY_DIAGNOSIS_H
 
+#include "base/json_writer.h"
 #include "store/store.h"
 
 /* Appends a sentence a line; or nothing, if all went well. */
@@ -11,7 +12,7 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out);
 void diagnosis_append_process(const struct model *model, process_id process, size_t buffers,
                               bool utf8, struct bytes *out);
 
-/* Appends a JSON array with an object for each troubled process. */
-void diagnosis_append_json(struct store *store, struct bytes *out);
+/* Writes an array under `key`, with an object for each process that ended abnormally. */
+void diagnosis_put_json(struct store *store, const char *key, struct json_writer *json);
 
 #endif

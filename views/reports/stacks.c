@@ -27,53 +27,43 @@ static void release(struct table *table)
     stacks_free(&((struct result *)table->rows)->stacks);
 }
 
-static void append_json_identity(const struct table *table, const struct stack_row *row,
-                                 struct bytes *out)
+static void put_row(const struct table *table, const struct stack_row *row,
+                    struct json_writer *json)
 {
     const struct model *model = table->model;
-    if (((const struct result *)table->rows)->grouping != STACKS_BY_SCOPE) {
-        bytes_append_string(out, "\"track\": ");
-        text_append_json(out, row->stack.name.text);
-        bytes_append_string(out, ", \"rank\": ");
-        append_figure(out, model->processes.items[model->tracks.items[row->track].process].rank,
-                      "null");
-        return;
+    const struct result *result = table->rows;
+    if (result->grouping == STACKS_BY_SCOPE) {
+        const struct site *site = model_context_site(model, row->context);
+        json_printf(json, "\n  {scope: %s, file: %s, line: %" PRIu64,
+                    null_if_empty(model_string(model, site->name)),
+                    null_if_empty(model_string(model, site->file)),
+                    site->line ? site->line : UNKNOWN);
+    } else {
+        json_printf(json, "\n  {track: %s, rank: %" PRIu64, row->stack.name.text,
+                    model->processes.items[model->tracks.items[row->track].process].rank);
     }
-    const struct site *site = model_context_site(model, row->context);
-    bytes_append_string(out, "\"scope\": ");
-    append_json_or_null(out, model_string(model, site->name));
-    bytes_append_string(out, ", \"file\": ");
-    append_json_or_null(out, model_string(model, site->file));
-    bytes_append_string(out, ", \"line\": ");
-    append_figure(out, site->line ? site->line : UNKNOWN, "null");
+    stack_put_members(&result->stacks.scheme, &row->stack, json);
+    json_printf(json, "}\n");
 }
 
-static void print_json(const struct table *table, struct bytes *text, FILE *out)
+static void print_json(const struct table *table, struct json_writer *json)
 {
     const struct stacks *stacks = &((const struct result *)table->rows)->stacks;
-    bytes_append_string(text, "{\"basis\": ");
-    append_json_or_null(text, basis_name(stacks->scheme.basis));
-    bytes_append_string(text, ", \"unit\": ");
-    append_json_or_null(text, stacks->scheme.unit.text);
-    bytes_printf(text, ", \"estimate\": %s, \"notes\": ",
-                 stacks->scheme.basis == BASIS_ESTIMATED ? "true" : "false");
-    append_json_lines(text, bytes_slice(&stacks->notes));
+    json_printf(json, "{basis: %s, unit: %s", basis_name(stacks->scheme.basis),
+                null_if_empty(stacks->scheme.unit.text));
+    json_put_raw(json, "estimate", stacks->scheme.basis == BASIS_ESTIMATED ? "true" : "false");
+    json_put_lines(json, "notes", bytes_slice(&stacks->notes));
     if (stacks->scheme.basis == BASIS_NONE) {
-        bytes_append_string(text, ",\n \"all\": null");
+        json_printf(json, "\n all: null");
     } else {
-        bytes_append_string(text, ",\n \"all\": {\"track\": \"all\", ");
-        stack_append_json(&stacks->scheme, &stacks->all, text);
-        bytes_append_byte(text, '}');
+        json_printf(json, "\n all: {track: %s", "all");
+        stack_put_members(&stacks->scheme, &stacks->all, json);
+        json_printf(json, "}");
     }
-    fprintf(out, "%s,\n \"rows\": [", bytes_string(text));
-    for (size_t at = 0; at < table->row_count; at++) {
-        text->length = 0;
-        append_json_identity(table, &stacks->rows.items[at], text);
-        bytes_append_string(text, ", ");
-        stack_append_json(&stacks->scheme, &stacks->rows.items[at].stack, text);
-        fprintf(out, "%s\n  {%s}", at ? "," : "", bytes_string(text));
-    }
-    fputs(table->row_count ? "\n]}\n" : "]}\n", out);
+    json_printf(json, "\n rows: [");
+    for (size_t at = 0; at < table->row_count; at++)
+        put_row(table, &stacks->rows.items[at], json);
+    json_printf(json, "]}");
 }
 
 static void print_csv(const struct table *table, struct bytes *text, FILE *out)
@@ -138,7 +128,7 @@ static void print(struct store *store, const struct table *table, enum table_sty
     (void)store;
     struct bytes text = {0};
     if (style == STYLE_JSON)
-        print_json(table, &text, out);
+        print_json(table, &(struct json_writer){.file = out});
     else if (style == STYLE_CSV)
         print_csv(table, &text, out);
     else

@@ -1,10 +1,7 @@
 /* The summary for scripts: a table of one row, to which JSON adds the evidence and the repairs. */
 #include "views/reports/summary.h"
 
-#include <inttypes.h>
-
 #include "base/alloc.h"
-#include "base/text.h"
 #include "store/evidence.h"
 #include "views/memory/diagnosis.h"
 #include "views/reports/messages.h"
@@ -153,32 +150,23 @@ static void build(struct store *store, const struct query *query, struct table *
     table->describe = describe;
 }
 
-static void append_json(struct store *store, const struct table *table, struct bytes *out)
+static void print_json(struct store *store, const struct table *table, struct json_writer *json)
 {
     const struct model *model = table->model;
     const struct source *source = &model->overview.source;
-    bytes_append_byte(out, '{');
-    table_append_json_members(table, 0, out);
-    bytes_printf(
-        out,
-        ",\n \"evidence\": {\"scopes\": \"%s\", \"allocations\": \"%s\", \"accesses\": \"%s\"}",
-        evidence_name(source->scopes), evidence_name(source->allocations),
-        evidence_name(source->accesses));
-
-    bytes_append_string(out, ",\n \"repairs\": {");
-    vec_each (const struct repair, repair, &model->repairs) {
-        bytes_append_string(out, repair == model->repairs.items ? "" : ", ");
-        text_append_json(out, model_string(model, repair->reason));
-        bytes_printf(out, ": %" PRIu64, repair->count);
-    }
-    bytes_append_string(out, "},\n \"warnings\": [");
-    vec_each (const struct warning, warning, &model->warnings) {
-        bytes_append_string(out, warning == model->warnings.items ? "" : ", ");
-        text_append_json(out, model_string(model, warning->text));
-    }
-    bytes_append_string(out, "],\n \"ended_badly\": ");
-    diagnosis_append_json(store, out);
-    bytes_append_string(out, "}\n");
+    json_printf(json, "{");
+    table_put_members(table, 0, json);
+    json_printf(json, "\n evidence: {scopes: %s, allocations: %s, accesses: %s},\n repairs: {",
+                evidence_name(source->scopes), evidence_name(source->allocations),
+                evidence_name(source->accesses));
+    vec_each (const struct repair, repair, &model->repairs)
+        json_printf(json, "%s: %" PRIu64, model_string(model, repair->reason), repair->count);
+    json_printf(json, "},\n warnings: [");
+    vec_each (const struct warning, warning, &model->warnings)
+        json_printf(json, "%s", model_string(model, warning->text));
+    json_printf(json, "],\n ");
+    diagnosis_put_json(store, "ended_badly", json);
+    json_printf(json, "}");
 }
 
 static void print(struct store *store, const struct table *table, enum table_style style, FILE *out)
@@ -187,7 +175,7 @@ static void print(struct store *store, const struct table *table, enum table_sty
     if (style == STYLE_CSV)
         table_print(table, style, out);
     else if (style == STYLE_JSON)
-        append_json(store, table, &text);
+        print_json(store, table, &(struct json_writer){.file = out});
     else
         summary_append_text(store, &text);
     fputs(bytes_string(&text), out);

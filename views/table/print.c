@@ -1,45 +1,12 @@
 #include "views/table/print.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/text.h"
 
-void append_figure(struct bytes *out, uint64_t figure, const char *absent)
+void append_csv_count(struct bytes *out, uint64_t count)
 {
-    if (figure == UNKNOWN)
-        bytes_append_string(out, absent);
-    else
-        bytes_printf(out, "%" PRIu64, figure);
-}
-
-void append_real(struct bytes *out, double figure, const char *absent)
-{
-    if (isfinite(figure))
-        bytes_printf(out, "%.15g", figure);
-    else
-        bytes_append_string(out, absent);
-}
-
-void append_json_or_null(struct bytes *out, const char *text)
-{
-    if (text && *text)
-        text_append_json(out, text);
-    else
-        bytes_append_string(out, "null");
-}
-
-void append_json_lines(struct bytes *out, struct slice text)
-{
-    struct bytes line = {0};
-    bytes_append_byte(out, '[');
-    while (text.length) {
-        bytes_assign(&line, slice_take_until(&text, '\n'));
-        text_append_json(out, bytes_string(&line));
-        bytes_append_string(out, text.length ? ", " : "");
-    }
-    bytes_append_byte(out, ']');
-    bytes_free(&line);
+    bytes_printf(out, count == UNKNOWN ? "," : ",%" PRIu64, count);
 }
 
 struct area print_canvas(struct canvas *canvas, FILE *out)

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/bytes.h"
+#include "base/json_writer.h"
 #include "base/number.h"
 #include "store/model.h"
 
@@ -83,7 +83,10 @@ enum table_style {
 /* Prints all rows. JSON is {"rows": [...]}. */
 void table_print(const struct table *table, enum table_style style, FILE *out);
 
-/* Appends the members of one row's JSON object, without its braces. */
-void table_append_json_members(const struct table *table, size_t row, struct bytes *out);
+/* Writes one row's values as members of the open JSON object. */
+void table_put_members(const struct table *table, size_t row, struct json_writer *json);
+
+/* Writes an array under `key`, with an object for each row on a line of its own. */
+void table_put_rows(const struct table *table, const char *key, struct json_writer *json);
 
 #endif

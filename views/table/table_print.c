@@ -27,48 +27,43 @@ static void write_out(struct bytes *text, FILE *out)
 
 /* For scripts */
 
-static void append_exact(struct bytes *out, enum column_type type, struct value value)
+static struct label exact(enum column_type type, struct value value)
 {
     if (type == COLUMN_FLAG)
-        bytes_append_string(out, value.flag ? "true" : "false");
-    else if (type == COLUMN_STRIDE)
-        bytes_printf(out, "%" PRId64, value.stride);
-    else if (type == COLUMN_PERCENT || type == COLUMN_REAL)
-        bytes_printf(out, "%.15g", value.real);
-    else
-        bytes_printf(out, "%" PRIu64, value.number);
+        return label_printf(value.flag ? "true" : "false");
+    if (type == COLUMN_STRIDE)
+        return label_printf("%" PRId64, value.stride);
+    if (type == COLUMN_PERCENT || type == COLUMN_REAL)
+        return label_printf("%.15g", value.real);
+    return label_printf("%" PRIu64, value.number);
 }
 
-void table_append_json_members(const struct table *table, size_t row, struct bytes *out)
+void table_put_members(const struct table *table, size_t row, struct json_writer *json)
 {
     struct value values[TABLE_MAX_COLUMNS];
     table_row(table, row, values);
-    const char *separator = "";
     for (size_t at = 0; at < TABLE_MAX_COLUMNS; at++) {
         const struct column *column = &table->columns[at];
         if (!column->key)
             continue;
-        bytes_printf(out, "%s\"%s\": ", separator, column->key);
-        separator = ", ";
         if (!values[at].known)
-            bytes_append_string(out, "null");
+            json_printf(json, "%s: null", column->key);
         else if (is_text(column->type))
-            text_append_json(out, values[at].text);
+            json_printf(json, "%s: %s", column->key, values[at].text);
         else
-            append_exact(out, column->type, values[at]);
+            json_put_raw(json, column->key, exact(column->type, values[at]).text);
     }
 }
 
-static void print_json(const struct table *table, struct bytes *line, FILE *out)
+void table_put_rows(const struct table *table, const char *key, struct json_writer *json)
 {
-    fputs("{\"rows\": [", out);
+    json_printf(json, "%s: [", key);
     for (size_t row = 0; row < table->row_count; row++) {
-        bytes_append_string(line, row ? ",\n  {" : "\n  {");
-        table_append_json_members(table, row, line);
-        bytes_append_byte(line, '}');
-        write_out(line, out);
+        json_printf(json, "\n  {");
+        table_put_members(table, row, json);
+        json_printf(json, "}\n");
     }
-    fputs(table->row_count ? "\n]}\n" : "]}\n", out);
+    json_printf(json, "]");
 }
 
 /* Without `values`, this is the header. */
@@ -87,7 +82,7 @@ static void append_csv_line(const struct table *table, const struct value *value
         else if (values[at].known && is_text(column->type))
             text_append_csv(out, values[at].text);
         else if (values[at].known)
-            append_exact(out, column->type, values[at]);
+            bytes_append_string(out, exact(column->type, values[at]).text);
     }
     bytes_append_byte(out, '\n');
 }
@@ -199,11 +194,13 @@ static void print_text(const struct table *table, struct bytes *line, FILE *out)
 void table_print(const struct table *table, enum table_style style, FILE *out)
 {
     struct bytes line = {0};
-    if (style == STYLE_JSON)
-        print_json(table, &line, out);
-    else if (style == STYLE_CSV)
-        print_csv(table, &line, out);
-    else
-        print_text(table, &line, out);
+    if (style == STYLE_JSON) {
+        struct json_writer json = {.file = out};
+        json_printf(&json, "{");
+        table_put_rows(table, "rows", &json);
+        json_printf(&json, "}");
+    } else {
+        (style == STYLE_CSV ? print_csv : print_text)(table, &line, out);
+    }
     bytes_free(&line);
 }

@@ -1,8 +1,6 @@
 /* One JSON document, with an event on each line. A figure that is not known is left out. */
-#include <inttypes.h>
-
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/json_writer.h"
 #include "collect/llvm/extract/trace.h"
 
 enum {
@@ -13,8 +11,7 @@ enum {
 struct writer {
     const struct trace *trace;
     const struct terms *terms;
-    FILE *out;
-    struct bytes line;
+    struct json_writer json;
     scope_id open;
     scope_id uncounted;   /* the outermost open loop whose runs were not given, or 0 */
     uint32_t *heights;    /* by scope: the loops nested in it; too many if it is irregular */
@@ -28,32 +25,29 @@ struct writer {
 
 static void begin(struct writer *writer, const char *event)
 {
-    writer->line.length = 0;
-    bytes_printf(&writer->line, ",\n{\"event\": \"%s\"", event);
+    json_printf(&writer->json, "\n{event: %s", event);
 }
 
 static void end(struct writer *writer)
 {
-    fprintf(writer->out, "%s}", bytes_string(&writer->line));
+    json_printf(&writer->json, "}");
 }
 
 static void put_number(struct writer *writer, const char *key, int64_t number)
 {
-    bytes_printf(&writer->line, ", \"%s\": %" PRId64, key, number);
+    json_printf(&writer->json, "%s: %" PRId64, key, number);
 }
 
 static void put_flag(struct writer *writer, const char *key, bool set)
 {
     if (set)
-        bytes_printf(&writer->line, ", \"%s\": true", key);
+        json_printf(&writer->json, "%s: true", key);
 }
 
 static void put_text(struct writer *writer, const char *key, const char *text)
 {
-    if (!text || !*text)
-        return;
-    bytes_printf(&writer->line, ", \"%s\": ", key);
-    text_append_json(&writer->line, text);
+    if (text && *text)
+        json_printf(&writer->json, "%s: %s", key, text);
 }
 
 /* A formula with a part that has no name would tell nothing. */
@@ -349,20 +343,21 @@ void trace_write(const struct trace *trace, FILE *out)
     struct writer writer = {
         .trace = trace,
         .terms = &trace->terms,
-        .out = out,
+        .json.file = out,
         .heights = NEW_ARRAY(uint32_t, trace->scopes.count),
         .allocates = NEW_ARRAY(bool, trace->scopes.count),
         .announced = NEW_ARRAY(bool, trace->objects.count),
         .several = NEW_ARRAY(bool, trace->objects.count),
     };
     measure_nests(&writer);
-    fprintf(out, "{\"catscope_static\": %d, \"events\": [\n{\"event\": \"start\"}", FORMAT_VERSION);
+    json_printf(&writer.json, "{catscope_static: %d, events: [", FORMAT_VERSION);
+    begin(&writer, "start");
+    end(&writer);
     vec_each (const struct event, event, &trace->events)
         write_event(&writer, event);
     move_to(&writer, 0);
     write_summary(&writer);
-    fputs("\n]}\n", out);
-    bytes_free(&writer.line);
+    json_printf(&writer.json, "\n]}");
     map_free(&writer.region_of);
     intern_free(&writer.inputs);
     free(writer.heights);

@@ -5,25 +5,23 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "base/text.h"
 #include "store/cursor.h"
 #include "store/evidence.h"
 
 /* The format counts microseconds. A tick of any other clock than ns passes for a nanosecond. */
-static void append_time(struct bytes *out, const char *key, uint64_t ticks)
+static void put_time(struct json_writer *json, const char *key, uint64_t ticks)
 {
-    bytes_printf(out, ",\"%s\":%" PRIu64 ".%03u", key, ticks / 1000, (unsigned)(ticks % 1000));
+    json_put_raw(json, key,
+                 label_printf("%" PRIu64 ".%03u", ticks / 1000, (unsigned)(ticks % 1000)).text);
 }
 
 void chrome_begin_event(struct chrome_writer *writer, char phase, track_id track, position at,
                         const char *name)
 {
-    bytes_printf(writer->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32,
-                 writer->events++ ? "," : "", phase, writer->model->tracks.items[track].process,
-                 track);
-    append_time(writer->out, "ts", model_time(writer->model, at));
-    bytes_append_string(writer->out, ",\"name\":");
-    text_append_json(writer->out, name);
+    json_printf(writer->json, "\n{ph: %s, pid: %u, tid: %u", (char[]){phase, '\0'},
+                writer->model->tracks.items[track].process, track);
+    put_time(writer->json, "ts", model_time(writer->model, at));
+    json_printf(writer->json, "name: %s", name);
 }
 
 /* Metadata has a time too, and readers that look at it must not find one outside the range. */
@@ -32,13 +30,11 @@ static void write_metadata(struct chrome_writer *writer, track_id track, const c
 {
     const position at = writer->job->query->range.start;
     chrome_begin_event(writer, 'M', track, at, label_printf("%s_name", subject).text);
-    bytes_append_string(writer->out, ",\"args\":{\"name\":");
-    text_append_json(writer->out, name);
-    bytes_append_string(writer->out, "}}");
+    json_printf(writer->json, "args: {name: %s}}", name);
     if (sort_index == 0)
         return;
     chrome_begin_event(writer, 'M', track, at, label_printf("%s_sort_index", subject).text);
-    bytes_printf(writer->out, ",\"args\":{\"sort_index\":%" PRId64 "}}", sort_index);
+    json_printf(writer->json, "args: {sort_index: %" PRId64 "}}", sort_index);
 }
 
 static void write_process_name(struct chrome_writer *writer, track_id track)
@@ -94,25 +90,13 @@ static void begin_scope_event(struct chrome_writer *writer, char phase, track_id
     if (site->function && site->function != site->name)
         bytes_printf(&writer->name, " in %s", model_string(model, site->function));
     chrome_begin_event(writer, phase, track, at, bytes_string(&writer->name));
-    bytes_append_string(writer->out, ",\"cat\":");
-    text_append_json(writer->out, category_of(model, site, track));
+    json_printf(writer->json, "cat: %s", category_of(model, site, track));
 }
 
-static void append_key(struct chrome_writer *writer, struct slice key)
+static void put_if_known(struct json_writer *json, const char *key, uint64_t value)
 {
-    if (writer->out->data[writer->out->length - 1] != '{')
-        bytes_append_byte(writer->out, ',');
-    bytes_assign(&writer->name, key);
-    text_append_json(writer->out, bytes_string(&writer->name));
-    bytes_append_byte(writer->out, ':');
-}
-
-static void append_figure(struct chrome_writer *writer, const char *key, uint64_t figure)
-{
-    if (figure == UNKNOWN)
-        return;
-    append_key(writer, slice_of(key));
-    bytes_printf(writer->out, "%" PRIu64, figure);
+    if (value != UNKNOWN)
+        json_printf(json, "%s: %" PRIu64, key, value);
 }
 
 /* Takes the rest of a line, and the lines after it that have no key of their own. */
@@ -129,7 +113,7 @@ static struct slice take_value(struct slice *rest)
 }
 
 /* A note is lines of "key: value". It does not keep types, so every value is a string. */
-static void append_note(struct chrome_writer *writer, note_id note)
+static void put_note(struct chrome_writer *writer, note_id note)
 {
     writer->note.length = 0;
     store_note(writer->job->store, note, &writer->note);
@@ -141,9 +125,10 @@ static void append_note(struct chrome_writer *writer, note_id note)
             key = (struct slice){value.data, (size_t)(colon - value.data)};
             value = slice_after(value, key.length + strlen(": "));
         }
-        append_key(writer, key);
+        bytes_assign(&writer->key, key);
         bytes_assign(&writer->name, value);
-        text_append_json(writer->out, bytes_string(&writer->name));
+        json_printf(writer->json, "%s: %s", bytes_string(&writer->key),
+                    bytes_string(&writer->name));
     }
 }
 
@@ -151,18 +136,16 @@ static void end_with_arguments(struct chrome_writer *writer, const struct span_i
 {
     const struct site *site = model_context_site(writer->model, (context_id)span->context);
     const struct interval range = writer->job->query->range;
-    bytes_append_string(writer->out, ",\"args\":{");
+    json_printf(writer->json, "args: {");
     if (span->note)
-        append_note(writer, span->note);
-    if (site->file) {
-        append_key(writer, slice_of("file"));
-        text_append_json(writer->out, model_string(writer->model, site->file));
-    }
-    append_figure(writer, "line", site->line ? site->line : UNKNOWN);
+        put_note(writer, span->note);
+    if (site->file)
+        json_printf(writer->json, "file: %s", model_string(writer->model, site->file));
+    put_if_known(writer->json, "line", site->line ? site->line : UNKNOWN);
     if (span->when.start >= range.start && span->when.end <= range.end)
-        append_figure(writer, "iterations", span->iterations);
-    append_figure(writer, "stands_for", span->weight > 1 ? span->weight : UNKNOWN);
-    bytes_append_string(writer->out, "}}");
+        put_if_known(writer->json, "iterations", span->iterations);
+    put_if_known(writer->json, "stands_for", span->weight > 1 ? span->weight : UNKNOWN);
+    json_printf(writer->json, "}}");
 }
 
 static void write_span(struct chrome_writer *writer, track_id track, const union item *item)
@@ -173,22 +156,22 @@ static void write_span(struct chrome_writer *writer, track_id track, const union
     const position end = interval_clamp(writer->job->query->range, item->when.end);
     if (model->tracks.items[track].kind != TRACK_ASYNC) {
         begin_scope_event(writer, 'X', track, start, site);
-        append_time(writer->out, "dur", model_time(model, end) - model_time(model, start));
+        put_time(writer->json, "dur", model_time(model, end) - model_time(model, start));
         end_with_arguments(writer, &item->span);
         return;
     }
     begin_scope_event(writer, 'b', track, start, site);
-    bytes_printf(writer->out, ",\"id\":%" PRIu64, ++writer->last_id);
+    json_printf(writer->json, "id: %" PRIu64, ++writer->last_id);
     end_with_arguments(writer, &item->span);
     begin_scope_event(writer, 'e', track, end, site);
-    bytes_printf(writer->out, ",\"id\":%" PRIu64 "}", writer->last_id);
+    json_printf(writer->json, "id: %" PRIu64 "}", writer->last_id);
 }
 
 static void write_marker(struct chrome_writer *writer, track_id track, const union item *item)
 {
     const struct site *site = model_context_site(writer->model, (context_id)item->span.context);
     begin_scope_event(writer, 'i', track, item->when.start, site);
-    bytes_append_string(writer->out, ",\"s\":\"t\"");
+    json_printf(writer->json, "s: %s", "t");
     end_with_arguments(writer, &item->span);
 }
 
@@ -200,9 +183,9 @@ static void write_counter(struct chrome_writer *writer, track_id track, const un
         return;
     chrome_begin_event(writer, 'C', track,
                        interval_clamp(writer->job->query->range, item->when.start), name);
-    bytes_append_string(writer->out, ",\"args\":{");
-    append_key(writer, slice_of(name));
-    bytes_printf(writer->out, "%.17g}}", value);
+    json_printf(writer->json, "args: {");
+    json_put_raw(writer->json, name, label_printf("%.17g", value).text);
+    json_printf(writer->json, "}}");
 }
 
 /* The receiving end writes the whole arrow, since only it knows the scope that it was bound to. */
@@ -216,13 +199,11 @@ static void write_link(struct chrome_writer *writer, track_id track, const union
         return;
     const char *name = link->bytes == UNKNOWN ? "flow" : "message";
     chrome_begin_event(writer, 's', sender, link->other_at, name);
-    bytes_printf(writer->out, ",\"cat\":\"%s\",\"id\":%" PRIu64 ",\"args\":{", name,
-                 ++writer->last_id);
-    append_figure(writer, "bytes", link->bytes);
-    bytes_append_string(writer->out, "}}");
+    json_printf(writer->json, "cat: %s, id: %" PRIu64 ", args: {", name, ++writer->last_id);
+    put_if_known(writer->json, "bytes", link->bytes);
+    json_printf(writer->json, "}}");
     chrome_begin_event(writer, 'f', track, link->when.start, name);
-    bytes_printf(writer->out, ",\"cat\":\"%s\",\"id\":%" PRIu64 ",\"bp\":\"e\"}", name,
-                 writer->last_id);
+    json_printf(writer->json, "cat: %s, id: %" PRIu64 ", bp: %s}", name, writer->last_id, "e");
 }
 
 static void write_series(struct chrome_writer *writer, struct series_key key)
@@ -266,15 +247,17 @@ static void write_trace(struct export_job *job)
 {
     if (!can_be_shown(job))
         return;
-    struct chrome_writer writer = {.job = job, .model = job->model, .out = &job->text};
-    bytes_append_string(&job->text, "{\"traceEvents\":[");
+    struct json_writer json = {.bytes = &job->text, .compact = true};
+    struct chrome_writer writer = {.job = job, .model = job->model, .json = &json};
+    json_printf(&json, "{traceEvents: [");
     write_names(&writer);
     /* Outer rows come first, which is how readers nest scopes that have the same extent. */
     vec_each (const struct series_root, root, &job->model->series)
         write_series(&writer, root->key);
     chrome_write_memory(&writer);
-    bytes_printf(&job->text, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"clock\":\"%s\"}}\n",
-                 trace_clock_name(job->model));
+    json_printf(&json, "\n], displayTimeUnit: %s, otherData: {clock: %s}}", "ns",
+                clock_name(job->model->overview.source.clock));
+    bytes_free(&writer.key);
     bytes_free(&writer.name);
     bytes_free(&writer.note);
 }

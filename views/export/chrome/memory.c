@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "base/text.h"
 #include "store/cursor.h"
 #include "store/playback.h"
 #include "views/export/chrome/chrome.h"
@@ -49,18 +48,17 @@ static track_id allocating_thread(const struct chrome_writer *writer, const trac
     return threads->items[0];
 }
 
-static void append_device(const struct chrome_writer *writer, space_id space)
+static void put_device(const struct chrome_writer *writer, space_id space)
 {
     struct slice name =
         slice_of(model_string(writer->model, writer->model->spaces.items[space].name));
     uint64_t gpu;
     if (slice_is(name, "heap"))
-        bytes_printf(writer->out, "\"Device Type\":%d,\"Device Id\":-1", TORCH_CPU);
+        json_printf(writer->json, "Device Type: %d, Device Id: -1", TORCH_CPU);
     else if (slice_take_prefix(&name, "gpu:") && slice_take_decimal(&name, &gpu))
-        bytes_printf(writer->out, "\"Device Type\":%d,\"Device Id\":%" PRIu64, TORCH_CUDA, gpu);
+        json_printf(writer->json, "Device Type: %d, Device Id: %" PRIu64, TORCH_CUDA, gpu);
     else
-        bytes_printf(writer->out, "\"Device Type\":%d,\"Device Id\":%" PRIu32, TORCH_PRIVATE_USE,
-                     space);
+        json_printf(writer->json, "Device Type: %d, Device Id: %u", TORCH_PRIVATE_USE, space);
 }
 
 static void write_block(struct chrome_writer *writer, track_id thread,
@@ -68,13 +66,13 @@ static void write_block(struct chrome_writer *writer, track_id thread,
 {
     const struct buffer *buffer = &writer->model->buffers.items[event->buffer];
     chrome_begin_event(writer, 'i', thread, event->at, "[memory]");
-    bytes_append_string(writer->out, ",\"s\":\"t\",\"args\":{");
-    append_device(writer, buffer->space);
-    bytes_printf(writer->out,
-                 ",\"Addr\":%" PRIu64 ",\"Bytes\":%s%" PRIu64 ",\"Buffer\":", event->block,
-                 event->kind == MEMORY_FREE ? "-" : "", event->item.allocation.size);
-    text_append_json(writer->out, model_string(writer->model, buffer->name));
-    bytes_append_string(writer->out, "}}");
+    json_printf(writer->json, "s: %s, args: {", "t");
+    put_device(writer, buffer->space);
+    const struct label bytes = label_printf("%s%" PRIu64, event->kind == MEMORY_FREE ? "-" : "",
+                                            event->item.allocation.size);
+    json_printf(writer->json, "Addr: %" PRIu64, event->block);
+    json_put_raw(writer->json, "Bytes", bytes.text);
+    json_printf(writer->json, "Buffer: %s}}", model_string(writer->model, buffer->name));
 }
 
 static void write_blocks(struct chrome_writer *writer, space_id space, const track_list *threads)
@@ -97,7 +95,7 @@ static void write_level(struct chrome_writer *writer, track_id thread, const cha
                         position at, uint64_t bytes)
 {
     chrome_begin_event(writer, 'C', thread, MAX(at, writer->job->query->range.start), name);
-    bytes_printf(writer->out, ",\"args\":{\"live\":%" PRIu64 "}}", bytes);
+    json_printf(writer->json, "args: {live: %" PRIu64 "}}", bytes);
 }
 
 static void write_footprint(struct chrome_writer *writer, space_id space, track_id thread)
