@@ -54,7 +54,7 @@ static bool read_interval(struct slice text, struct burst_settings *settings)
     return read_number(text, "", 2, BILLION, &settings->interval);
 }
 
-/* Returns NULL, or else what the setting takes. */
+/* Returns NULL, or a message that names the valid values. */
 static const char *apply(struct slice name, struct slice value, struct burst_settings *settings)
 {
     const struct {

@@ -1,6 +1,6 @@
 /*
  * What the modes `calls` and `burst` add to a log, and the settings of bursting. A thread's tree is
- * written piece by piece as it grows, in the process's stream. Its nodes are numbered from 1, and a
+ * written incrementally as it grows, in the process's stream. Its nodes are numbered from 1, and a
  * record's text is a list of varints.
  */
 #ifndef COLLECT_FORMATS_CALL_TREES_H
@@ -12,14 +12,14 @@
 
 enum call_tree_kind {
     /*
-     * The thread's stream. For each next node: how many nodes before it its parent is, and its
-     * function's module and address. The parent of the outermost functions is node 0.
+     * The thread's stream. For each new node: the distance back to its parent, and its function's
+     * module and address. The parent of the outermost functions is node 0.
      */
     LOG_TREE_NODES = LOG_FIRST_OF_CALLS,
     /*
-     * The thread's stream. For some nodes: the step from the number before, or from 0; the calls
-     * that were seen so far; and by how much the estimate exceeds those. Node 0 has the calls that
-     * found no room in the tree.
+     * The thread's stream. For each changed node: its number as a delta from the previous one, or
+     * from 0; the calls counted so far; and the estimate's excess over that count. Node 0 counts
+     * the calls that did not fit in the tree.
      */
     LOG_TREE_COUNTS
 };
@@ -34,7 +34,7 @@ struct burst_settings {
     bool compensates;
     uint64_t warm_up; /* a thread's first calls, which are all counted */
     uint64_t most_nodes;
-    uint64_t seed; /* 0 for another in each process */
+    uint64_t seed; /* 0 for a different seed in each process */
 };
 
 extern const struct burst_settings default_burst_settings;

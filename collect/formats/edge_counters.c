@@ -30,7 +30,7 @@ static void describe(const struct counted_function *function, struct bytes *out)
         const struct counted_edge *edge = &function->edges.items[at];
         varint_append(out, function->graph.edges.items[at].from);
         varint_append(out, function->graph.edges.items[at].to);
-        varint_append(out, (uint64_t)edge->way << 1 | edge->has_counter);
+        varint_append(out, (uint64_t)edge->arm << 1 | edge->has_counter);
         varint_append(out, zigzag_encode((uint64_t)edge->label));
     }
 }
@@ -77,11 +77,11 @@ static bool take_function(struct slice *rest, struct counted_function *function)
     }
     for (uint64_t fields[4]; function->edges.count < head[3];) {
         if (!take_numbers(rest, fields, COUNT_OF(fields)) || fields[0] >= head[2] ||
-            fields[1] >= head[2] || fields[2] >> 1 >= WAY_COUNT)
+            fields[1] >= head[2] || fields[2] >> 1 >= ARM_COUNT)
             return false;
         cfg_add_edge(&function->graph, (uint32_t)fields[0], (uint32_t)fields[1]);
         vec_push(&function->edges,
-                 (struct counted_edge){fields[2] & 1, (enum counted_way)(fields[2] >> 1),
+                 (struct counted_edge){fields[2] & 1, (enum branch_arm)(fields[2] >> 1),
                                        (int64_t)zigzag_decode(fields[3]), 0});
     }
     return true;

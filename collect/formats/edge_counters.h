@@ -1,6 +1,6 @@
 /*
- * The functions of one compiled file, with the places of their counters. A unit is varints and
- * length-prefixed texts: a version, the number of functions, each of them, and after a run the
+ * The CFGs of one translation unit, with the placement of their counters. A unit is varints and
+ * length-prefixed strings: a version, the number of functions, each function, and after a run the
  * value of each counter in turn.
  */
 #ifndef COLLECT_FORMATS_EDGE_COUNTERS_H
@@ -15,28 +15,28 @@ struct counted_node {
     uint64_t count;
 };
 
-enum counted_way {
-    WAY_NONE, /* the edge is no choice of a branch */
-    WAY_TRUE,
-    WAY_FALSE,
-    WAY_DEFAULT,
-    WAY_CASE,
-    WAY_COUNT
+enum branch_arm {
+    ARM_NONE, /* the edge is not an arm of a branch */
+    ARM_TRUE,
+    ARM_FALSE,
+    ARM_DEFAULT,
+    ARM_CASE,
+    ARM_COUNT
 };
 
 struct counted_edge {
     bool has_counter;
-    enum counted_way way;
+    enum branch_arm arm;
     int64_t label; /* of a case */
     uint64_t count;
 };
 
-/* Its graph is closed: the last node is the exit, and the last edge leads back to the entry. */
+/* The CFG is closed: the last node is the exit, and the last edge leads back to the entry. */
 struct counted_function {
     struct slice name; /* borrowed, as is the file */
     struct slice file;
     uint64_t line;
-    bool by_blocks; /* each node but the exit has a counter, and the edges stay unknown */
+    bool by_blocks; /* each basic block has a counter, and edge counts stay unknown */
     struct cfg graph;
     VEC(struct counted_node) nodes;
     VEC(struct counted_edge) edges;

@@ -1,11 +1,10 @@
-/* What the mode `edges` adds to the log, and what its code asks of the runtime. */
+/* What the mode `edges` adds to the log, and the runtime function that instrumented code calls. */
 #ifndef COLLECT_FORMATS_EDGES_H
 #define COLLECT_FORMATS_EDGES_H
 
 #include "collect/formats/log.h"
 
-/* In the process's stream. The pieces of a unit join to what collect/formats/edge_counters.h
- * describes. */
+/* In the process's stream. A unit's pieces concatenate to the format of edge_counters.h. */
 enum edges_kind {
     LOG_EDGES_PIECE = LOG_FIRST_OF_EDGES, /* text */
     LOG_EDGES_UNIT_END                    /* */

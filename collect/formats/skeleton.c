@@ -95,8 +95,8 @@ static void code_block(struct codec *codec, struct skeleton_block *block)
         CODE(edge->tag);
         CODE(edge->registers);
     }
-    CODE(block->witnesses.first);
-    CODE(block->witnesses.count);
+    CODE(block->taken_tags.first);
+    CODE(block->taken_tags.count);
     CODE(block->callee);
 }
 
@@ -118,14 +118,14 @@ static void code_operation(struct codec *codec, struct operation *operation)
     }
 }
 
-static void code_arrival(struct codec *codec, struct skeleton_arrival *arrival)
+static void code_entry_point(struct codec *codec, struct skeleton_entry_point *entry_point)
 {
-    CODE(arrival->kind);
-    CODE(arrival->block);
-    CODE(arrival->registers);
+    CODE(entry_point->kind);
+    CODE(entry_point->block);
+    CODE(entry_point->registers);
 }
 
-static void code_witness(struct codec *codec, uint32_t *tag)
+static void code_tag(struct codec *codec, uint32_t *tag)
 {
     CODE(*tag);
 }
@@ -139,13 +139,13 @@ static void code_skeleton(struct codec *codec, struct skeleton *skeleton)
     CODE_TABLE(&skeleton->loops, code_loop);
     CODE_TABLE(&skeleton->blocks, code_block);
     CODE_TABLE(&skeleton->operations, code_operation);
-    CODE_TABLE(&skeleton->arrivals, code_arrival);
-    CODE_TABLE(&skeleton->witnesses, code_witness);
+    CODE_TABLE(&skeleton->entry_points, code_entry_point);
+    CODE_TABLE(&skeleton->taken_tags, code_tag);
 }
 
 void skeleton_encode(const struct skeleton *skeleton, struct bytes *out)
 {
-    /* Writing gives each field the value that it has. */
+    /* CODE() assigns to each field even when encoding, so it needs a mutable copy. */
     struct skeleton unchanged = *skeleton;
     code_skeleton(&(struct codec){.out = out}, &unchanged);
 }
@@ -155,7 +155,7 @@ static bool is_integer_width(uint32_t width)
     return width == 1 || width == 2 || width == 4 || width == 8;
 }
 
-static bool is_sound_operation(const struct operation *operation)
+static bool is_valid_operation(const struct operation *operation)
 {
     const struct lanes *lanes = &operation->lanes;
     if (operation->code >= OPERATION_COUNT || operation->target >= REGISTER_COUNT ||
@@ -169,17 +169,17 @@ static bool is_sound_operation(const struct operation *operation)
                                           : is_integer_width(operation->width);
 }
 
-static bool lies_within(struct span_of_items span, size_t count)
+static bool lies_within(struct index_range span, size_t count)
 {
     return (uint64_t)span.first + span.count <= count;
 }
 
-static bool is_sound_block(const struct skeleton *skeleton, const struct skeleton_block *block)
+static bool is_valid_block(const struct skeleton *skeleton, const struct skeleton_block *block)
 {
     if (block->function >= skeleton->functions.count || (unsigned)block->ending >= END_KIND_COUNT ||
         (block->loop != SKELETON_NONE && block->loop >= skeleton->loops.count) ||
         !lies_within(block->operations, skeleton->operations.count) ||
-        !lies_within(block->witnesses, skeleton->witnesses.count))
+        !lies_within(block->taken_tags, skeleton->taken_tags.count))
         return false;
     if (block->ending == END_COMPUTED &&
         (block->condition >= CONDITION_COUNT || !is_integer_width(block->compared_width)))
@@ -194,7 +194,7 @@ static bool is_sound_block(const struct skeleton *skeleton, const struct skeleto
     return true;
 }
 
-static bool is_sound(const struct skeleton *skeleton)
+static bool is_valid(const struct skeleton *skeleton)
 {
     bool sound = skeleton->modules.count > 0;
     vec_each (const struct skeleton_function, function, &skeleton->functions)
@@ -203,13 +203,13 @@ static bool is_sound(const struct skeleton *skeleton)
         sound = sound && loop->header < skeleton->blocks.count &&
                 (loop->parent == SKELETON_NONE || loop->parent < loop - skeleton->loops.items);
     vec_each (const struct operation, operation, &skeleton->operations)
-        sound = sound && is_sound_operation(operation);
+        sound = sound && is_valid_operation(operation);
     vec_each (const struct skeleton_block, block, &skeleton->blocks)
-        sound = sound && is_sound_block(skeleton, block);
-    vec_each (const struct skeleton_arrival, arrival, &skeleton->arrivals)
-        sound = sound && (unsigned)arrival->kind < ARRIVAL_COUNT &&
-                arrival->block < skeleton->blocks.count &&
-                !(arrival->registers >> MACHINE_REGISTERS);
+        sound = sound && is_valid_block(skeleton, block);
+    vec_each (const struct skeleton_entry_point, entry_point, &skeleton->entry_points)
+        sound = sound && (unsigned)entry_point->kind < ENTRY_POINT_KIND_COUNT &&
+                entry_point->block < skeleton->blocks.count &&
+                !(entry_point->registers >> MACHINE_REGISTERS);
     return sound;
 }
 
@@ -217,7 +217,7 @@ bool skeleton_decode(struct slice data, struct skeleton *skeleton)
 {
     struct codec codec = {.rest = data};
     code_skeleton(&codec, skeleton);
-    return !codec.damaged && is_sound(skeleton);
+    return !codec.damaged && is_valid(skeleton);
 }
 
 void skeleton_free(struct skeleton *skeleton)
@@ -228,8 +228,8 @@ void skeleton_free(struct skeleton *skeleton)
     vec_free(&skeleton->loops);
     vec_free(&skeleton->blocks);
     vec_free(&skeleton->operations);
-    vec_free(&skeleton->arrivals);
-    vec_free(&skeleton->witnesses);
+    vec_free(&skeleton->entry_points);
+    vec_free(&skeleton->taken_tags);
 }
 
 /* FNV-1a. It is part of the format, so it does not follow base/hash.h. */

@@ -1,10 +1,11 @@
 /*
- * A skeleton: a program reduced to the instructions that compute its addresses and branches.
+ * A skeleton: a program sliced down to the instructions that compute its addresses and branches. In
+ * this file a block is a basic block.
  *
  * It runs on a copy of the integer registers. What it cannot compute, such as a loaded value, it
- * takes from the log (log.h). Control comes into a function at an arrival, which logs the registers
- * that are needed from there on, and stays until a call, a return or an indirect jump. Nothing is
- * carried over those, so exceptions, longjmp and callbacks need no special care.
+ * takes from the log (skeleton_log.h). Control enters a function at an entry point, which logs the
+ * live-in registers, and stays until a call, a return or an indirect jump. No state is carried
+ * across those, so exceptions, longjmp and callbacks need no special care.
  *
  * Files hold these enums as numbers, so a new value goes at the end.
  */
@@ -18,7 +19,7 @@
 /* No block, loop or function. */
 #define SKELETON_NONE UINT32_MAX
 
-/* The first sixteen are numbered as the processor numbers them. */
+/* The first sixteen have their x86 encodings. */
 enum skeleton_register {
     REGISTER_RAX,
     REGISTER_RCX,
@@ -30,10 +31,10 @@ enum skeleton_register {
     REGISTER_RDI,
     MACHINE_REGISTERS = 16,
     REGISTER_ZERO = MACHINE_REGISTERS,
-    REGISTER_BIAS,   /* where the module was loaded */
+    REGISTER_BIAS,   /* the module's load bias */
     REGISTER_THREAD, /* the base of %fs */
     REGISTER_TEMPORARY,
-    REGISTER_COMPARED, /* with REGISTER_COMPARED_TO, what the flags stand for */
+    REGISTER_COMPARED, /* with REGISTER_COMPARED_TO, the operands that last set the flags */
     REGISTER_COMPARED_TO,
     REGISTER_COUNT
 };
@@ -44,7 +45,7 @@ typedef uint32_t register_set;
 
 /* Below, `operand` is right * scale + constant, and `address` is left + operand. */
 enum operation_code {
-    /* target = left OPERATOR operand, cut to `width` bytes */
+    /* target = left OPERATOR operand, truncated to `width` bytes */
     OPERATION_ADD,
     OPERATION_MULTIPLY,
     OPERATION_AND,
@@ -53,7 +54,7 @@ enum operation_code {
     OPERATION_SHIFT_LEFT,
     OPERATION_SHIFT_RIGHT,
     OPERATION_SHIFT_SIGNED,
-    OPERATION_EXTEND,  /* target = the lowest `width` bytes of left, with their sign */
+    OPERATION_EXTEND,  /* target = the lowest `width` bytes of left, sign-extended */
     OPERATION_COMPARE, /* the flags are those of left - operand */
     OPERATION_LOGGED,  /* target = the next `width` bytes of the log */
     /* An access of `width` bytes at `address` */
@@ -69,7 +70,7 @@ enum operation_code {
     /* A fill or copy by the C library's memset, memcpy or memmove, which the block calls. */
     OPERATION_LIBRARY_FILL,
     OPERATION_LIBRARY_COPY,
-    OPERATION_HAND_OVER, /* left may be an argument of the untraced function that the block calls */
+    OPERATION_POINTER_ESCAPE, /* left may be a pointer passed to the untraced callee */
     /* An access of `width` bytes for each lane that the logged mask selects; see `struct lanes`. */
     OPERATION_READ_LANES,
     OPERATION_WRITE_LANES,
@@ -107,17 +108,17 @@ struct operation {
 };
 
 enum block_ending {
-    END_PLAIN,     /* on to edges[0] */
-    END_COMPUTED,  /* edges[1] if the condition holds, else edges[0] */
-    END_WITNESSED, /* edges[1] if the next tag in the log is one of the block's witnesses */
-    /* After the rest, the log goes on with an arrival. */
+    END_PLAIN,    /* on to edges[0] */
+    END_COMPUTED, /* edges[1] if the condition holds, else edges[0] */
+    END_LOGGED,   /* edges[1] if the next tag in the log is in the block's `taken_tags` */
+    /* After each of the following, the next record is an entry point's. */
     END_CALL,
     END_RETURN,
-    END_JUMP, /* through a table, or to another function */
+    END_JUMP, /* through a jump table, or a tail call */
     END_KIND_COUNT
 };
 
-/* How many of its edges a block with that ending follows without an arrival. */
+/* The number of successors that are reached without an entry point. */
 static inline uint32_t ending_edge_count(enum block_ending ending)
 {
     if (ending >= END_CALL)
@@ -125,7 +126,7 @@ static inline uint32_t ending_edge_count(enum block_ending ending)
     return ending == END_PLAIN ? 1 : 2;
 }
 
-/* As the processor numbers them: an odd one is the opposite of the even one before it. */
+/* x86 condition codes: an odd one negates the even one before it. */
 enum condition {
     CONDITION_BELOW = 2,
     CONDITION_EQUAL = 4,
@@ -143,13 +144,13 @@ struct skeleton_edge {
     register_set registers;
 };
 
-/* A stretch of one of the skeleton's vectors. */
-struct span_of_items {
+/* A range of indexes in one of the skeleton's vectors. */
+struct index_range {
     uint32_t first;
     uint32_t count;
 };
 
-/* Addresses are those of the module's file. */
+/* Addresses are link-time addresses, without the load bias. */
 struct skeleton_block {
     uint64_t address;
     uint32_t size;
@@ -157,27 +158,27 @@ struct skeleton_block {
     uint32_t last_offset; /* of its last instruction */
     uint32_t function;
     uint32_t loop; /* the innermost */
-    uint32_t tag;  /* if not 0, it has a record: the tag, then what its operations take */
-    struct span_of_items operations;
+    uint32_t tag;  /* if not 0, it has a record: the tag, then its logged values */
+    struct index_range operations;
     enum block_ending ending;
     uint32_t condition;
     uint32_t compared_width;
     struct skeleton_edge edges[2];
-    struct span_of_items witnesses;
-    uint32_t callee; /* the name of the untraced function that it goes on to, if known */
+    struct index_range taken_tags;
+    uint32_t callee; /* the name of the untraced function that it calls, if known */
 };
 
-enum arrival_kind {
-    ARRIVAL_ENTRY,   /* the function was called */
-    ARRIVAL_RETURN,  /* a call has returned */
-    ARRIVAL_JUMP,    /* through a table */
-    ARRIVAL_LANDING, /* with an exception */
-    ARRIVAL_COUNT
+enum entry_point_kind {
+    ENTRY_BY_CALL,      /* the function was called */
+    ENTRY_BY_RETURN,    /* a call has returned */
+    ENTRY_BY_JUMP,      /* through a jump table */
+    ENTRY_BY_EXCEPTION, /* a landing pad */
+    ENTRY_POINT_KIND_COUNT
 };
 
 /* Its record is its token, then 8 bytes for each of `registers`, which include %rsp. */
-struct skeleton_arrival {
-    enum arrival_kind kind;
+struct skeleton_entry_point {
+    enum entry_point_kind kind;
     uint32_t block;
     register_set registers;
 };
@@ -189,9 +190,9 @@ struct skeleton_loop {
 
 struct skeleton_function {
     uint32_t module;
-    uint32_t name; /* as the linker has it; 0 in a stripped file */
+    uint32_t name; /* its symbol; 0 in a stripped file */
     uint64_t address;
-    uint32_t skipped; /* why it ran unchanged; 0 if it was traced */
+    uint32_t skipped; /* why it was not instrumented; 0 if it was */
 };
 
 struct skeleton_module {
@@ -210,8 +211,8 @@ struct skeleton {
     VEC(struct skeleton_loop) loops;
     VEC(struct skeleton_block) blocks;
     VEC(struct operation) operations;
-    VEC(struct skeleton_arrival) arrivals;
-    VEC(uint32_t) witnesses;
+    VEC(struct skeleton_entry_point) entry_points;
+    VEC(uint32_t) taken_tags;
 };
 
 void skeleton_encode(const struct skeleton *skeleton, struct bytes *out);
@@ -242,7 +243,7 @@ static inline uint32_t lanes_mask_size(const struct operation *operation)
                                                : sizeof(uint64_t);
 }
 
-/* Whether it tells of memory, and not only of a register. */
+/* Whether it concerns memory, and not only registers. */
 static inline bool operation_is_access(const struct operation *operation)
 {
     return operation->code >= OPERATION_READ;

@@ -1,9 +1,9 @@
 /*
- * What a rewritten program logs, and how a recording holds it. Numbers are little-endian.
+ * The log of a rewritten program, and the file format of a recording. Numbers are little-endian.
  *
  * Each thread writes a stream of records. A record starts with 16 bits. If these are odd, 16 more
- * follow, and the 32 are 2 * arrival + 1. Else they are 2 * tag, and the tag is one of those below
- * or belongs to a block or edge of the current function.
+ * follow, and the 32 are 2 * entry point + 1. Else they are 2 * tag, and the tag is one of those
+ * below or belongs to a block or edge of the current function.
  *
  * A recording is RECORDING_MAGIC and then pieces, each a `struct piece_head` and its bytes: the
  * skeleton, whole records of the streams in an order that respects the threads' synchronisation,
@@ -17,26 +17,26 @@
 /* The version, in decimal, and a newline follow it. */
 #define RECORDING_MAGIC "catscope skeleton "
 
-/* The recording's name in a kept folder. The rewritten files lie beside it, under their own. */
+/* The recording's name in a kept folder. The rewritten files lie beside it, under their names. */
 #define RECORDING_FILE "run.skeleton.zst"
 
-/* With the number of a rank, the name of its kept folder within that of its job. */
+/* Followed by the rank, the name of a rank's folder within the job's kept folder. */
 #define RANK_FOLDER_PREFIX "rank-"
 
 enum {
     RECORDING_VERSION = 1,
     TAG_SIZE = 2,
-    ARRIVAL_TOKEN_SIZE = 4,
+    ENTRY_POINT_TOKEN_SIZE = 4,
     MOST_STREAMS = 4096
 };
 
 /* After each of these tags come 8 bytes for each value that its comment names. */
 enum log_tag {
-    TAG_THREAD = 1, /* the base of %fs; 1 if the stream is for signal handlers, else 0 */
-    TAG_MODULE,     /* its number; its bias */
-    TAG_ALLOCATE,   /* address; size; the address that realloc was given, or 0 */
-    TAG_FREE,       /* address */
-    TAG_ESCAPE,     /* nothing: an indirect jump led to an unforeseen place in its function */
+    TAG_THREAD = 1,   /* the base of %fs; 1 if the stream is for signal handlers, else 0 */
+    TAG_MODULE,       /* its number; its load bias */
+    TAG_ALLOCATE,     /* address; size; the address that realloc was given, or 0 */
+    TAG_FREE,         /* address */
+    TAG_UNKNOWN_JUMP, /* nothing: an indirect jump to an unknown target within its function */
     TAG_FIRST_PROBE = 16,
     TAG_LAST_PROBE = INT16_MAX
 };

@@ -1,9 +1,10 @@
 /*
- * What `catscope record --mode trace` adds to the log.
+ * The records that `catscope record --mode trace` adds to the log.
  *
- * A thread is logged in detail, event by event, until a loop has had its share of the log. From
- * then on it only counts, and logs a summary: how often each scope below the loop ran, and what
- * each access covered. So the log grows with the program's structure and not with its run time.
+ * A thread is logged in detail, event by event, until a loop exhausts its detail budget. The
+ * remaining iterations are aggregated: the log gets only how often each scope inside the loop ran,
+ * and the address bounds of each access. So the log grows with the program's structure and not with
+ * its run time.
  */
 #ifndef COLLECT_FORMATS_TRACE_LOG_H
 #define COLLECT_FORMATS_TRACE_LOG_H
@@ -13,7 +14,7 @@
 /* Instrumented code refers to this function of the runtime. */
 #define TRACE_ATTACH_SYMBOL "catscope_trace_attach"
 
-/* A point is a place in the code. */
+/* A point is an instrumented location in the code. */
 enum trace_point_kind {
     TRACE_FUNCTION,
     TRACE_LOOP,
@@ -29,27 +30,27 @@ enum trace_point_kind {
 enum trace_point_flag {
     TRACE_SYSTEM = 1 << 0, /* in a library's header */
 
-    /* Of a loop */
-    TRACE_NEST = 1 << 1,    /* it calls nothing, and reports all that it did when it ends */
-    TRACE_REGULAR = 1 << 2, /* within a nest: each iteration around it runs it equally often */
+    /* Loop flags */
+    TRACE_NEST = 1 << 1,    /* it makes no calls, so one hook at its exit reports everything */
+    TRACE_REGULAR = 1 << 2, /* within a nest: its trip count is the same on every entry */
 
-    TRACE_REDUCES = 1 << 14, /* it leaves a value in a register for the code after it */
-    TRACE_BREAKS = 1 << 15,  /* it can be left in more than one place */
+    TRACE_REDUCES = 1 << 14, /* it has a live-out value in a register, as a reduction does */
+    TRACE_BREAKS = 1 << 15,  /* it has more than one exit */
 
-    /* Of a call */
-    TRACE_ALLOCATES = 1 << 3, /* the callee is an allocator, and so uses no block for itself */
-    TRACE_RETURNED = 1 << 4,  /* the function returns the result, so its caller names it better */
+    /* Call flags */
+    TRACE_ALLOCATES = 1 << 3, /* the callee is an allocator: the block is the caller's */
+    TRACE_RETURNED = 1 << 4,  /* the result is returned, so the caller's name for it is better */
 
-    /* Of an access */
+    /* Access flags */
     TRACE_WRITE = 1 << 5,
-    TRACE_AFFINE = 1 << 6,      /* its address takes the same step in each iteration */
+    TRACE_AFFINE = 1 << 6,      /* its address has a constant stride */
     TRACE_GATHERED = 1 << 7,    /* its index is loaded from memory */
     TRACE_RUN = 1 << 8,         /* affine in every loop of its nest */
-    TRACE_EVERY_BYTE = 1 << 9,  /* of a stretch whose size is known only at run time */
+    TRACE_EVERY_BYTE = 1 << 9,  /* a contiguous range, sized at run time, as with memcpy */
     TRACE_BY_KERNEL = 1 << 10,  /* as with write() */
-    TRACE_UNSEEN = 1 << 11,     /* the block is handed to code that is not instrumented */
+    TRACE_UNSEEN = 1 << 11,     /* the block escapes to uninstrumented code */
     TRACE_BY_MESSAGE = 1 << 12, /* with TRACE_UNSEEN: unless MPI's wrappers see the transfer */
-    TRACE_POSTED = 1 << 13,     /* a message begins, and a later call waits for it */
+    TRACE_POSTED = 1 << 13,     /* it starts a nonblocking transfer, which a later call completes */
 };
 
 enum trace_space {
@@ -60,15 +61,15 @@ enum trace_space {
     TRACE_SPACE_COUNT
 };
 
-/* How a scope that is logged in detail stands for its visits. */
-enum trace_form {
+/* What one logged scope entry represents. */
+enum trace_entry_kind {
     TRACE_ONCE,
     TRACE_FOLDED,     /* a loop of a nest, whose one body stands for `iterations` */
-    TRACE_AGGREGATED, /* a scope of a nest, with its `visits` and `iterations` in all of it */
-    TRACE_FORM_COUNT
+    TRACE_AGGREGATED, /* a scope in a nest, with total `visits` and `iterations` over the nest */
+    TRACE_ENTRY_KIND_COUNT
 };
 
-/* What is known of the steps between the addresses of a range. */
+/* What is known of the address deltas of a range. */
 enum trace_steps {
     TRACE_STEPS_UNKNOWN,
     TRACE_STEPS_STEADY, /* most equal the stride */
@@ -82,10 +83,10 @@ enum {
 
 /*
  * A node is one control-flow stack. Points and nodes have numbers above 0 that are unique in the
- * process, and are defined before their first use. Offsets and strides are in zigzag form.
+ * process, and are defined before their first use. Offsets and strides are in zigzag encoding.
  */
 enum trace_kind {
-    /* Of the process */
+    /* Process records */
     TRACE_LOG_POINT = LOG_FIRST_OF_TRACE, /* number, kind, flags, line, column, width, offset,
                                              length, bytes of name, bytes of function;
                                              text: name, function, file */
@@ -93,8 +94,8 @@ enum trace_kind {
     TRACE_LOG_GLOBAL,                     /* point, address, size */
     TRACE_LOG_OMISSION,                   /* functions that are not traced; text: why */
 
-    /* Of a thread, in detail. Addresses are steps, as in the rest of the log. */
-    TRACE_LOG_ENTER,      /* node, enum trace_form, visits, iterations */
+    /* Thread records, in detail. Addresses are delta-encoded, as in the rest of the log. */
+    TRACE_LOG_ENTER,      /* node, enum trace_entry_kind, visits, iterations */
     TRACE_LOG_EXIT,       /* iterations, whether they are known */
     TRACE_LOG_ITERATE,    /* */
     TRACE_LOG_SYNC_EVENT, /* enum log_sync_event, group */
@@ -103,17 +104,19 @@ enum trace_kind {
     TRACE_LOG_RANGE,      /* point, space, lowest address, bytes to the highest, count,
                              enum trace_steps, stride, percent that miss the recent lines */
 
-    /* After the fact. Each begins with the stream and the time that it is about. */
-    TRACE_LOG_SUMMARY, /* ..., its end. Sums follow, as a tree below the scopes that were open. */
-    TRACE_LOG_SUM,     /* (neither) node, visits, iterations, time, whether all were timed */
-    TRACE_LOG_SUM_END, /* (neither) */
-    TRACE_LOG_TALLY,   /* ..., node, time of the last access, then as a range */
-    TRACE_LOG_USE,     /* ..., space, address, size, whether by unseen code */
-    TRACE_LOG_BIRTH,   /* ..., node or 0, point or 0, space, size, address, former or 0 */
-    TRACE_LOG_MORE,    /* ..., node, point, space, bytes, count: blocks that came and went */
-    TRACE_LOG_DEATH,   /* ..., space, address */
-    TRACE_LOG_PEAK,    /* ..., space, bytes */
-    TRACE_LOG_OPEN, /* ..., node, depth, whether it was entered, iterations: a scope at the end */
+    /* Deferred records. Each begins with a stream and a time, written "..." here. */
+    TRACE_LOG_AGGREGATION, /* ..., end time. Scope totals follow, as a tree below the open scopes.
+                            */
+    TRACE_LOG_SCOPE_TOTAL, /* (no prefix) node, visits, iterations, time, whether all were timed */
+    TRACE_LOG_SCOPE_TOTAL_END, /* (no prefix) */
+    TRACE_LOG_ACCESS_TOTAL,    /* ..., node, time of the last access, then as TRACE_LOG_RANGE */
+    TRACE_LOG_USE,             /* ..., space, address, size, whether by uninstrumented code */
+    TRACE_LOG_ALLOCATE,    /* ..., node or 0, point or 0, space, size, address, old address or 0 */
+    TRACE_LOG_SHORT_LIVED, /* ..., node, point, space, bytes, count: blocks that were only counted
+                            */
+    TRACE_LOG_FREE,        /* ..., space, address */
+    TRACE_LOG_PEAK,        /* ..., space, bytes */
+    TRACE_LOG_OPEN, /* ..., node, depth, whether its entry was logged, iterations: open at exit */
 };
 
 #endif

@@ -51,24 +51,24 @@ static void describe_block(const struct function *function, struct block *block,
         .operations.first = (uint32_t)skeleton->operations.count,
         .ending = block->ending,
         .compared_width = block->compared_width,
-        .witnesses = {(uint32_t)skeleton->witnesses.count, (uint32_t)block->witnesses.count},
+        .taken_tags = {(uint32_t)skeleton->taken_tags.count, (uint32_t)block->taken_tags.count},
     };
     for (size_t side = 0; side < 2; side++) {
         out.edges[side] = block->edges[side];
         out.edges[side].block = shifted(block->edges[side].block, origins.block);
     }
-    vec_each (const uint32_t, tag, &block->witnesses)
-        vec_push(&skeleton->witnesses, *tag);
+    vec_each (const uint32_t, tag, &block->taken_tags)
+        vec_push(&skeleton->taken_tags, *tag);
     if (block->count)
         describe_steps(&function->steps.items[block->first], &out, skeleton);
 
-    for (enum arrival_kind kind = 0; kind < ARRIVAL_COUNT; kind++) {
-        if (!(block->arrivals >> kind & 1))
+    for (enum entry_point_kind kind = 0; kind < ENTRY_POINT_KIND_COUNT; kind++) {
+        if (!(block->entry_points >> kind & 1))
             continue;
-        block->arrival_numbers[kind] = (uint32_t)skeleton->arrivals.count;
-        vec_push(&skeleton->arrivals,
-                 (struct skeleton_arrival){kind, (uint32_t)skeleton->blocks.count,
-                                           arrival_registers(block)});
+        block->entry_point_numbers[kind] = (uint32_t)skeleton->entry_points.count;
+        vec_push(&skeleton->entry_points,
+                 (struct skeleton_entry_point){kind, (uint32_t)skeleton->blocks.count,
+                                               entry_point_registers(block)});
     }
     vec_push(&skeleton->blocks, out);
 

@@ -27,7 +27,7 @@ static void decode_part(struct function *function, const struct part *part)
         step.import = instruction_import(function->image, &step.is);
         add_library_effect(&step);
         step.starts_block = at == part->code.start;
-        step.arrivals = step.starts_block && !part->is_cold ? 1U << ARRIVAL_ENTRY : 0;
+        step.entry_points = step.starts_block && !part->is_cold ? 1U << ENTRY_BY_CALL : 0;
         if (step.is.problem)
             function->problem = step.is.problem;
         vec_push(&function->steps, step);
@@ -62,12 +62,12 @@ static bool holds(const struct function *function, uint64_t address)
 }
 
 /* Starts a block at `address`, if that is within the function. */
-static void mark_target(struct function *function, uint64_t address, uint32_t arrivals)
+static void mark_target(struct function *function, uint64_t address, uint32_t entry_points)
 {
     const uint32_t at = function_step_at(function, address);
     if (at != SKELETON_NONE) {
         function->steps.items[at].starts_block = true;
-        function->steps.items[at].arrivals |= arrivals;
+        function->steps.items[at].entry_points |= entry_points;
     } else if (holds(function, address)) {
         function->problem = "a jump into the middle of an instruction";
     }
@@ -86,7 +86,7 @@ static void mark_landing_pads(struct function *function, const struct part *part
             (site->landing_pad && !holds(function, site->landing_pad)))
             function->problem = "an exception table that reaches outside it";
         else if (site->landing_pad)
-            mark_target(function, site->landing_pad, 1U << ARRIVAL_LANDING);
+            mark_target(function, site->landing_pad, 1U << ENTRY_BY_EXCEPTION);
     }
 }
 
@@ -106,7 +106,7 @@ static void mark_blocks(struct function *function)
         if (next && step->is.transfer != TRANSFER_NONE)
             next->starts_block = true;
         if (next && step->is.transfer == TRANSFER_CALL)
-            next->arrivals |= 1U << ARRIVAL_RETURN;
+            next->entry_points |= 1U << ENTRY_BY_RETURN;
         if (step->is.target && step->is.transfer != TRANSFER_CALL)
             mark_target(function, step->is.target, 0);
     }
@@ -140,7 +140,7 @@ static void link_block(struct function *function, uint32_t number)
         block.edges[0].block = block_for(function, after);
         break;
     case TRANSFER_BRANCH:
-        block.ending = END_WITNESSED;
+        block.ending = END_LOGGED;
         block.edges[0].block = block_for(function, after);
         block.edges[1].block = block_for(function, last->is.target);
         break;
@@ -171,7 +171,7 @@ static void form_blocks(struct function *function)
             vec_push(&function->blocks, (struct block){
                                             .first = (uint32_t)(step - function->steps.items),
                                             .edges = {no_edge, no_edge},
-                                            .arrivals = step->arrivals,
+                                            .entry_points = step->entry_points,
                                         });
         vec_last(&function->blocks)->count++;
         step->block = (uint32_t)function->blocks.count - 1;
@@ -184,7 +184,7 @@ static void form_blocks(struct function *function)
 static void hand_over(struct step *step, uint8_t name)
 {
     step->is.operations[step->is.operation_count++] = (struct operation){
-        .code = OPERATION_HAND_OVER,
+        .code = OPERATION_POINTER_ESCAPE,
         .width = 1,
         .target = REGISTER_ZERO,
         .left = name,
@@ -207,7 +207,7 @@ static void note_arguments(struct function *function)
         for (struct step *step = first; step < call; step++) {
             written |= step->is.overwrites;
             /* A prologue pushes the values of the caller. */
-            if (step->is.pushed != REGISTER_ZERO && (!(block->arrivals & 1U << ARRIVAL_ENTRY) ||
+            if (step->is.pushed != REGISTER_ZERO && (!(block->entry_points & 1U << ENTRY_BY_CALL) ||
                                                      written & REGISTER_BIT(step->is.pushed)))
                 hand_over(step, step->is.pushed);
         }
@@ -235,7 +235,7 @@ static void add_exception_edges(struct function *function, const struct call_sit
 static void add_block_edges(struct function *function, uint32_t number)
 {
     const struct block *block = &function->blocks.items[number];
-    if (block->arrivals & 1U << ARRIVAL_ENTRY)
+    if (block->entry_points & 1U << ENTRY_BY_CALL)
         cfg_add_edge(&function->graph, 0, node_of_block(number));
     if (block->ending == END_CALL &&
         import_never_returns(function->steps.items[block->first + block->count - 1].import))
@@ -285,7 +285,7 @@ bool function_analyse(struct function *function, const struct image *image,
 void function_free(struct function *function)
 {
     vec_each (struct block, block, &function->blocks)
-        vec_free(&block->witnesses);
+        vec_free(&block->taken_tags);
     vec_free(&function->steps);
     vec_free(&function->table_entries);
     vec_free(&function->blocks);

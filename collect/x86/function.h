@@ -22,11 +22,11 @@ struct step {
     const struct part *part;
     bool starts_block;
     uint32_t block;
-    uint32_t arrivals;  /* a bit for each enum arrival_kind that leads here */
-    const char *import; /* the function that it calls or jumps to, or NULL */
-    uint32_t kept;      /* a bit for each of its operations that the skeleton has */
-    register_set live;  /* after it */
-    uint64_t moved;     /* where its new code starts, with all that comes before it */
+    uint32_t entry_points; /* a bit for each enum entry_point_kind that leads here */
+    const char *import;    /* the function that it calls or jumps to, or NULL */
+    uint32_t kept;         /* a bit for each of its operations that the skeleton has */
+    register_set live;     /* after it */
+    uint64_t moved;        /* where its new code starts, with all that comes before it */
     uint64_t moved_end;
 };
 
@@ -36,7 +36,7 @@ struct block {
     uint64_t leaves_to;
     enum block_ending ending;
     struct skeleton_edge edges[2]; /* to blocks of this function, or SKELETON_NONE */
-    uint32_t arrivals;
+    uint32_t entry_points;
     uint32_t loop;
     uint32_t depth;
 
@@ -44,13 +44,13 @@ struct block {
     register_set needed;     /* by the skeleton, at its start */
     uint32_t record_size;    /* without the tag */
     uint32_t tag;
-    VEC(uint32_t) witnesses;
+    VEC(uint32_t) taken_tags;
 
     register_set live; /* in the program, at its start */
     bool checks_buffer;
-    uint32_t arrival_numbers[ARRIVAL_COUNT];
+    uint32_t entry_point_numbers[ENTRY_POINT_KIND_COUNT];
     uint64_t moved;
-    uint64_t moved_arrivals[ARRIVAL_COUNT];
+    uint64_t moved_entry_points[ENTRY_POINT_KIND_COUNT];
 };
 
 /* An indirect jump may lead from one step to another. */
@@ -109,7 +109,7 @@ static inline bool leaves_loop(const struct function *function, const struct blo
     return !cfg_loop_holds(&function->nest, from->loop, node_of_block(to));
 }
 
-static inline register_set arrival_registers(const struct block *block)
+static inline register_set entry_point_registers(const struct block *block)
 {
     return (block->needed | REGISTER_BIT(REGISTER_RSP)) & ALL_MACHINE_REGISTERS;
 }

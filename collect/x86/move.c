@@ -95,7 +95,7 @@ static void look_up_target(struct mover *mover, const struct part *part)
     assemble_with_memory(code, OPCODE_STORE, 8, REGISTER_RAX, IN_STREAM(jump_target));
     assembler_end_skip(code, unforeseen);
     const size_t found = assemble_skip(code, CONDITION_EQUAL + 1);
-    record_tag(code, TAG_ESCAPE, 0, 0);
+    record_tag(code, TAG_UNKNOWN_JUMP, 0, 0);
     assembler_end_skip(code, found);
     assembler_end_skip(code, elsewhere);
 }
@@ -126,19 +126,19 @@ static void write_lookup_table(struct mover *mover, const struct part *part)
         const uint32_t number = function_step_at(function, at);
         const struct step *step = number == SKELETON_NONE ? NULL : &function->steps.items[number];
         const uint64_t target =
-            step && step->arrivals & 1U << ARRIVAL_JUMP
-                ? function->blocks.items[step->block].moved_arrivals[ARRIVAL_JUMP]
+            step && step->entry_points & 1U << ENTRY_BY_JUMP
+                ? function->blocks.items[step->block].moved_entry_points[ENTRY_BY_JUMP]
                 : table;
         assemble_number(mover->code, target - table, sizeof(int32_t));
     }
 }
 
-static void write_arrival(struct mover *mover, struct block *block, enum arrival_kind kind)
+static void write_entry_point(struct mover *mover, struct block *block, enum entry_point_kind kind)
 {
-    block->moved_arrivals[kind] = assembler_here(mover->code);
+    block->moved_entry_points[kind] = assembler_here(mover->code);
     record_check_room(mover->code, block->live);
-    record_arrival(mover->code, block->arrival_numbers[kind], arrival_registers(block),
-                   block->live);
+    record_entry_point(mover->code, block->entry_point_numbers[kind], entry_point_registers(block),
+                       block->live);
 }
 
 /* Moved code calls moved code directly. Any other caller may be a thread that is not known yet. */
@@ -151,24 +151,24 @@ static void write_entry(struct mover *mover, struct block *block, uint64_t origi
     assemble_advance(mover->code, REGISTER_RSP, RED_ZONE);
     assemble_alignment(mover->code, ENTRY_ALIGNMENT);
     map_set(&segment->moved_entries, original, assembler_here(mover->code));
-    write_arrival(mover, block, ARRIVAL_ENTRY);
+    write_entry_point(mover, block, ENTRY_BY_CALL);
 }
 
 /* A return arrives behind its call. The other arrivals stand before their block. */
-static uint32_t arrivals_before(const struct block *block)
+static uint32_t entry_points_before(const struct block *block)
 {
-    return block->arrivals & ~(1U << ARRIVAL_RETURN);
+    return block->entry_points & ~(1U << ENTRY_BY_RETURN);
 }
 
-static void write_arrivals(struct mover *mover, uint32_t number)
+static void write_entry_points(struct mover *mover, uint32_t number)
 {
     struct block *block = &mover->function->blocks.items[number];
-    for (uint32_t rest = arrivals_before(block); rest;) {
-        const enum arrival_kind kind = (enum arrival_kind)__builtin_ctz(rest);
-        if (kind == ARRIVAL_ENTRY)
+    for (uint32_t rest = entry_points_before(block); rest;) {
+        const enum entry_point_kind kind = (enum entry_point_kind)__builtin_ctz(rest);
+        if (kind == ENTRY_BY_CALL)
             write_entry(mover, block, mover->function->steps.items[block->first].is.address);
         else
-            write_arrival(mover, block, kind);
+            write_entry_point(mover, block, kind);
         rest &= rest - 1;
         if (rest)
             aim_at_block(mover, assemble_jump(mover->code), number);
@@ -189,7 +189,7 @@ static void go_on(struct mover *mover, uint32_t number)
     const struct block *block = &function->blocks.items[number];
     const struct skeleton_edge *edge = &block->edges[0];
     record_edge(mover, edge);
-    if (edge->block != number + 1 || arrivals_before(block + 1))
+    if (edge->block != number + 1 || entry_points_before(block + 1))
         aim_at_block(mover, assemble_jump(mover->code), edge->block);
 }
 
@@ -222,7 +222,7 @@ static void move_call(struct mover *mover, uint32_t number, const struct step *c
     if (import_synchronises(call->import) || (callee && callee->synchronises))
         assemble_with_memory(mover->code, OPCODE_INDIRECT, 0, INDIRECT_CALL,
                              IN_STREAM(synchronise));
-    write_arrival(mover, block + 1, ARRIVAL_RETURN);
+    write_entry_point(mover, block + 1, ENTRY_BY_RETURN);
     go_on(mover, number);
 }
 
@@ -267,7 +267,7 @@ static void move_block(struct mover *mover, uint32_t number)
     struct function *function = mover->function;
     struct block *block = &function->blocks.items[number];
     const uint64_t start = assembler_here(mover->code);
-    write_arrivals(mover, number);
+    write_entry_points(mover, number);
     if (cfg_loop_headed_by(&function->nest, node_of_block(number)) != CFG_NONE)
         assemble_alignment(mover->code, LOOP_ALIGNMENT);
     block->moved = assembler_here(mover->code);

@@ -66,11 +66,11 @@ void probes_plan(struct function *function)
     find_live_registers(function);
 
     /* Between two checks, no record is written twice. */
-    size_t most_bytes = ARRIVAL_TOKEN_SIZE + MACHINE_REGISTERS * sizeof(uint64_t);
+    size_t most_bytes = ENTRY_POINT_TOKEN_SIZE + MACHINE_REGISTERS * sizeof(uint64_t);
     for (uint32_t number = 0; number < function->blocks.count; number++) {
         const struct block *block = &function->blocks.items[number];
         if (block->live & LIVE_FLAGS &&
-            block->arrivals & (1U << ARRIVAL_ENTRY | 1U << ARRIVAL_JUMP))
+            block->entry_points & (1U << ENTRY_BY_CALL | 1U << ENTRY_BY_JUMP))
             function->problem = "flags that are set before a jump to it";
         most_bytes += block->tag ? TAG_SIZE + block->record_size : 0;
         for (uint32_t side = 0; side < block_edge_count(block); side++) {

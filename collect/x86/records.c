@@ -25,7 +25,7 @@ static struct pen begin_piece(struct assembler *assembler, struct record *record
         /* A store of 16 bits is slow to decode. What follows a tag overwrites the other 16. */
         assemble_with_memory(assembler, OPCODE_STORE_NUMBER, 4, 0, place_in(record, pen));
         assemble_number(assembler, record->token, sizeof record->token);
-        record->written = record->token & 1 ? ARRIVAL_TOKEN_SIZE : TAG_SIZE;
+        record->written = record->token & 1 ? ENTRY_POINT_TOKEN_SIZE : TAG_SIZE;
     }
     return pen;
 }
@@ -96,10 +96,11 @@ void record_tag(struct assembler *assembler, uint32_t tag, register_set values, 
     write_values(assembler, &record, values, sizeof(uint64_t), live);
 }
 
-void record_arrival(struct assembler *assembler, uint32_t arrival, register_set values,
-                    register_set live)
+void record_entry_point(struct assembler *assembler, uint32_t entry_point, register_set values,
+                        register_set live)
 {
-    struct record record = {.token = 2 * arrival + 1, .size = ARRIVAL_TOKEN_SIZE + size_of(values)};
+    struct record record = {.token = 2 * entry_point + 1,
+                            .size = ENTRY_POINT_TOKEN_SIZE + size_of(values)};
     write_values(assembler, &record, values, sizeof(uint64_t), live);
 }
 

@@ -34,8 +34,8 @@ void record_lanes(struct assembler *assembler, struct record *record,
 
 /* Whole records. */
 void record_tag(struct assembler *assembler, uint32_t tag, register_set values, register_set live);
-void record_arrival(struct assembler *assembler, uint32_t arrival, register_set values,
-                    register_set live);
+void record_entry_point(struct assembler *assembler, uint32_t entry_point, register_set values,
+                        register_set live);
 
 /* Goes on to the next chunk if this one is full. */
 void record_check_room(struct assembler *assembler, register_set live);

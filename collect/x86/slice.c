@@ -33,7 +33,7 @@ static register_set inputs_of(const struct operation *operation)
 static register_set spread_unknown(const struct function *function, const struct block *block,
                                    register_set unknown)
 {
-    if (block->arrivals & ~(1U << ARRIVAL_ENTRY))
+    if (block->entry_points & ~(1U << ENTRY_BY_CALL))
         unknown |= ALL_MACHINE_REGISTERS & ~REGISTER_BIT(REGISTER_RSP);
     for (uint32_t at = block->first; at < block->first + block->count; at++) {
         const struct instruction *instruction = &function->steps.items[at].is;
@@ -160,9 +160,9 @@ static bool spread_costs(const struct slicer *slicer, uint32_t number)
     const struct block *block = &blocks[number];
     const struct costs costs = costs_after(slicer, number);
     bool changed = false;
-    if (block->arrivals)
+    if (block->entry_points)
         changed = raise_costs(slicer, number, &costs, ALL_MACHINE_REGISTERS,
-                              block->arrivals == 1U << ARRIVAL_ENTRY ? 1 : cost_in(block));
+                              block->entry_points == 1U << ENTRY_BY_CALL ? 1 : cost_in(block));
     for (uint32_t side = 0; side < block_edge_count(block); side++) {
         const uint32_t next = block->edges[side].block;
         changed |= raise_costs(slicer, next, &costs, logged_on_exit(slicer, block, next),
@@ -196,7 +196,7 @@ static void choose_branches(const struct slicer *slicer)
     }
     for (uint32_t number = 0; number < function->blocks.count; number++) {
         struct block *block = &function->blocks.items[number];
-        if (block->ending != END_WITNESSED)
+        if (block->ending != END_LOGGED)
             continue;
         block->compared_width = comparison_before(function, block);
         if (block->compared_width &&

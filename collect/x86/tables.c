@@ -33,7 +33,7 @@ static uint32_t entry_of(const struct function *function, uint64_t table, size_t
 static void add_entry(struct function *function, uint32_t from, uint32_t to)
 {
     function->steps.items[to].starts_block = true;
-    function->steps.items[to].arrivals |= 1U << ARRIVAL_JUMP;
+    function->steps.items[to].entry_points |= 1U << ENTRY_BY_JUMP;
     vec_push(&function->table_entries, (struct table_entry){from, to});
 }
 
@@ -101,7 +101,7 @@ static void add_orphans(struct function *function)
     bool reached = false;
     for (uint32_t at = 0; at < function->steps.count; at++) {
         const struct step *step = &function->steps.items[at];
-        reached = (reached && step->is.address != step->part->code.start) || step->arrivals ||
+        reached = (reached && step->is.address != step->part->code.start) || step->entry_points ||
                   map_get(&targets, step->is.address);
         if (!reached && step->is.is_padding)
             continue;

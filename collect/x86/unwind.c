@@ -71,7 +71,7 @@ static void write_exception_table(struct assembler *out, const struct function *
         if (site->landing_pad) {
             const struct step *step =
                 &function->steps.items[function_step_at(function, site->landing_pad)];
-            pad = function->blocks.items[step->block].moved_arrivals[ARRIVAL_LANDING];
+            pad = function->blocks.items[step->block].moved_entry_points[ENTRY_BY_EXCEPTION];
         }
         assemble_number(out, first - start, sizeof(uint32_t));
         assemble_number(out, moved_place(function, part, site->code.end) - first, sizeof(uint32_t));

@@ -110,15 +110,15 @@ void witnesses_place(struct function *function)
 
     /* Later branches go first, so that earlier ones can use their witnesses. */
     for (size_t at = function->blocks.count; at > 0; at--)
-        if (function->blocks.items[at - 1].ending == END_WITNESSED)
+        if (function->blocks.items[at - 1].ending == END_LOGGED)
             separate_sides(function, &function->blocks.items[at - 1]);
 
     vec_each (struct block, block, &function->blocks) {
-        if (block->ending != END_WITNESSED)
+        if (block->ending != END_LOGGED)
             continue;
         struct region region = {0};
         explore(function, block, &block->edges[1], &region);
         for (size_t at = 0; at < region.tag_count; at++)
-            vec_push(&block->witnesses, region.tags[at]);
+            vec_push(&block->taken_tags, region.tags[at]);
     }
 }

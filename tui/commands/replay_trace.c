@@ -153,11 +153,12 @@ struct places_in_code {
 
 static struct places_in_code count_places(const struct skeleton *skeleton)
 {
-    struct places_in_code places = {.probes = skeleton->arrivals.count};
+    struct places_in_code places = {.probes = skeleton->entry_points.count};
     vec_each (const struct skeleton_function, function, &skeleton->functions)
         places.skipped += function->skipped != 0;
     vec_each (const struct operation, operation, &skeleton->operations) {
-        places.accesses += operation_is_access(operation) && operation->code != OPERATION_HAND_OVER;
+        places.accesses +=
+            operation_is_access(operation) && operation->code != OPERATION_POINTER_ESCAPE;
         places.probes += operation_logged_size(operation) != 0;
     }
     vec_each (const struct skeleton_block, block, &skeleton->blocks) {
@@ -214,7 +215,7 @@ static void print_figures(const struct skeleton *skeleton, const struct walk_cou
         {"accesses", "accesses", counts->accesses},
         {"accesses_in_runs", "  in affine runs", accesses_in_runs},
         {"probes", "probes run", counts->probes},
-        {"witnesses", "  that are witnesses", counts->witnesses},
+        {"witnesses", "  that are witnesses", counts->taken_tags},
         {"log_bytes", "bytes of log, unpacked", counts->log_bytes},
     };
     if (!as_json) {

@@ -66,15 +66,15 @@ static void add_edge(struct survey *survey, struct cfg_edge ends, LLVMValueRef p
     vec_push(&survey->rare, to_exit && !place);
 }
 
-static struct counted_edge choice_of(LLVMValueRef last, unsigned way)
+static struct counted_edge choice_of(LLVMValueRef last, unsigned arm)
 {
     struct counted_edge edge = {0};
     if (LLVMIsABranchInst(last) && LLVMIsConditional(last))
-        edge.way = way == 0 ? WAY_TRUE : WAY_FALSE;
+        edge.arm = arm == 0 ? ARM_TRUE : ARM_FALSE;
     else if (LLVMIsASwitchInst(last))
-        edge.way = way == 0 ? WAY_DEFAULT : WAY_CASE;
-    if (edge.way == WAY_CASE)
-        ir_constant(LLVMGetOperand(last, 2 * way), &edge.label);
+        edge.arm = arm == 0 ? ARM_DEFAULT : ARM_CASE;
+    if (edge.arm == ARM_CASE)
+        ir_constant(LLVMGetOperand(last, 2 * arm), &edge.label);
     return edge;
 }
 
@@ -92,18 +92,18 @@ static void add_block(struct survey *survey, uint32_t node)
     }
     vec_push(&survey->counted.nodes, counted);
 
-    const unsigned ways = LLVMGetNumSuccessors(last);
-    for (unsigned way = 0; way < (LLVMIsAInvokeInst(last) ? 1 : ways); way++) {
-        const uint32_t to = graph->edges.items[graph->nodes.items[node].out.items[way]].to;
-        LLVMValueRef place = ways == 1 ? last : NULL;
+    const unsigned arms = LLVMGetNumSuccessors(last);
+    for (unsigned arm = 0; arm < (LLVMIsAInvokeInst(last) ? 1 : arms); arm++) {
+        const uint32_t to = graph->edges.items[graph->nodes.items[node].out.items[arm]].to;
+        LLVMValueRef place = arms == 1 ? last : NULL;
         if (graph->nodes.items[to].in.count == 1)
             place = start_of(survey->code.blocks.items[to]);
-        add_edge(survey, (struct cfg_edge){node, to}, place, choice_of(last, way));
+        add_edge(survey, (struct cfg_edge){node, to}, place, choice_of(last, arm));
     }
     /* Nothing may stand between a call and its return if that must be a tail call. */
     LLVMValueRef before = LLVMGetPreviousInstruction(last);
     const bool is_tail = before && LLVMIsACallInst(before) && LLVMIsTailCall(before);
-    if (leaves || ways == 0)
+    if (leaves || arms == 0)
         add_edge(survey, (struct cfg_edge){node, exit}, leaves || is_tail ? NULL : last,
                  (struct counted_edge){0});
     LLVMValueRef pad = LLVMGetPreviousInstruction(start_of(block));

@@ -1,14 +1,14 @@
-/* Logs the new nodes and the changed counts of a tree, while its thread goes on. */
+/* Logs the new nodes and the changed counts of a tree, while its thread keeps running. */
 #include "collect/runtime/calls/recorder.h"
 #include "collect/runtime/file.h"
 
 enum {
     ITEM_NUMBERS = 3,
-    /* Reading a node takes about as long as logging this part of a byte. */
-    NODES_A_BYTE = 16
+    /* Reading this many nodes takes about as long as logging one byte. */
+    NODES_PER_BYTE = 16
 };
 
-/* The record that is being filled. Callers hold the lock of the list, so one is enough. */
+/* The record that is being filled. Callers hold the lock of the recorder list, so one is enough. */
 static struct {
     enum call_tree_kind kind;
     uint32_t stream;
@@ -86,5 +86,5 @@ uint64_t checkpoint_write(struct recorder *recorder)
     batch.written = 0;
     write_nodes(recorder);
     write_counts(recorder);
-    return batch.written + recorder->logged_nodes / NODES_A_BYTE;
+    return batch.written + recorder->logged_nodes / NODES_PER_BYTE;
 }

@@ -9,7 +9,7 @@ void machine_preserve(void (*task)(void *state), void *state)
     task(state);
 }
 
-/* `catscope record` has told the user, if the program has nothing else. */
+/* `catscope record` has warned the user, if the program has no hooks. */
 void machine_patch(uintptr_t code)
 {
     (void)code;

@@ -10,7 +10,7 @@
 #include "collect/runtime/runtime.h"
 
 enum {
-    /* Each side may hold a lock that the other needs, so neither waits for good. */
+    /* Each side may hold a lock that the other needs, so both waits time out. */
     LONGEST_WAIT_NS = 100 * 1000 * 1000
 };
 
@@ -31,7 +31,7 @@ static void await_none(const atomic_int *count)
         sched_yield();
 }
 
-/* The C library's own function would leave the signal that cancels a thread. */
+/* pthread_sigmask() would not block glibc's cancellation signal. */
 static void set_signal_mask(int how, const sigset_t *mask, sigset_t *before)
 {
     syscall(SYS_rt_sigprocmask, how, mask, before, _NSIG / 8);

@@ -1,13 +1,13 @@
 /*
- * The hooks of -finstrument-functions. They run for inlined functions too, which no walk of the
- * machine's stack would find, so they keep a stack of their own even between bursts.
+ * The hooks of -finstrument-functions. They run for inlined functions too, which unwinding would
+ * not find, so they keep a shadow stack even between bursts.
  */
 #include "base/hash.h"
 #include "collect/runtime/calls/guard.h"
 #include "collect/runtime/calls/recorder.h"
 
 struct open_function {
-    uintptr_t function; /* 0 above the top, and so for a moment at the top too */
+    uintptr_t function; /* 0 above the top, and briefly at the top during a push or pop */
     uintptr_t stack_pointer;
     struct call_node *node; /* NULL until a burst needs it */
 };
@@ -55,7 +55,7 @@ static struct call_node *node_of_stack(struct call_tree *tree)
     return node;
 }
 
-__attribute__((noinline)) static void see_call(void)
+__attribute__((noinline)) static void count_call(void)
 {
     struct recorder *recorder = recorder_own();
     if (!recorder)
@@ -67,7 +67,7 @@ __attribute__((noinline)) static void see_call(void)
         call_node_count(node_of_stack(&recorder->tree), schedule_take_call(schedule));
 }
 
-/* The fences keep the stack sound for a signal handler at every step. */
+/* The fences keep the stack consistent for a signal handler at every step. */
 static inline void push(uintptr_t function, uintptr_t stack_pointer)
 {
     const size_t top = open.count++;
@@ -77,8 +77,8 @@ static inline void push(uintptr_t function, uintptr_t stack_pointer)
     item->node = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     item->function = function;
-    if (--calls_to_pass < 0)
-        see_call();
+    if (--calls_to_skip < 0)
+        count_call();
 }
 
 static inline void pop(void)
@@ -88,7 +88,7 @@ static inline void pop(void)
     open.count--;
 }
 
-/* These two stand apart, so that the hooks themselves need no frame. */
+/* These two are not inlined, so that the hooks themselves need no stack frame. */
 __attribute__((noinline)) static void push_on_full_stack(uintptr_t function,
                                                          uintptr_t stack_pointer)
 {
@@ -142,8 +142,8 @@ bool hooks_are_open(void)
     return open.count > 0;
 }
 
-/* A handler's frames on another stack may lie above all those of the thread's own. */
-static bool is_left(const struct open_function *item, uintptr_t stack_pointer)
+/* A signal handler's frames on a sigaltstack may lie above all of the thread's own. */
+static bool is_unwound(const struct open_function *item, uintptr_t stack_pointer)
 {
     return !item->function || item->stack_pointer < stack_pointer ||
            item->stack_pointer > open.items[0].stack_pointer;
@@ -151,7 +151,7 @@ static bool is_left(const struct open_function *item, uintptr_t stack_pointer)
 
 void hooks_unwind_to(uintptr_t stack_pointer, bool by_jump)
 {
-    while (open.count && is_left(&open.items[open.count - 1], stack_pointer))
+    while (open.count && is_unwound(&open.items[open.count - 1], stack_pointer))
         pop();
     /* A caller of setjmp() is never inlined, so whatever shares its frame was inlined into it. */
     while (by_jump && open.count > 1 &&

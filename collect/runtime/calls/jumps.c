@@ -1,6 +1,6 @@
-/* The ways to leave a function that pass by its exit hook. */
+/* Wrappers for longjmp() and C++ catch, which leave functions without their exit hooks. */
 
-/* Or the header would rename the functions that are defined here. */
+/* Otherwise <setjmp.h> would rename the functions that are defined here. */
 #undef _FORTIFY_SOURCE
 
 #include "collect/runtime/calls/machine.h"
@@ -15,7 +15,7 @@ static void warn_of_jump(void)
         return;
     warned = true;
     runtime_warn(false, "longjmp() cannot be followed on this system, so the calls after one may "
-                        "stand under functions that it has left");
+                        "appear under functions that it has left");
     runtime_leave(thread);
 }
 
@@ -47,7 +47,7 @@ WRAP_JUMP(_longjmp)
 WRAP_JUMP(siglongjmp)
 WRAP_JUMP(__longjmp_chk)
 
-/* gcc runs the exit hooks as an exception passes, but clang does not. */
+/* gcc runs the exit hooks during unwinding, but clang does not. */
 EXPORTED void *__cxa_begin_catch(void *exception)
 {
     hooks_unwind_to((uintptr_t)__builtin_dwarf_cfa(), false);

@@ -1,11 +1,11 @@
-/* What depends on the processor. x86_64/ has it all, and elsewhere.c what is portable. */
+/* The processor-specific functions. x86_64/ implements them; elsewhere.c has portable stubs. */
 #ifndef COLLECT_RUNTIME_CALLS_MACHINE_H
 #define COLLECT_RUNTIME_CALLS_MACHINE_H
 
 #include <setjmp.h>
 #include <stdint.h>
 
-/* Runs `task`, and then puts back the vector registers. */
+/* Runs `task`, and then restores the vector registers. */
 void machine_preserve(void (*task)(void *state), void *state);
 
 /*
@@ -15,7 +15,7 @@ void machine_preserve(void (*task)(void *state), void *state);
  */
 void machine_patch(uintptr_t code);
 
-/* The stack pointer that a longjmp() to `buffer` restores, or 0 if that cannot be told. */
+/* The stack pointer that a longjmp() to `buffer` restores, or 0 if that is unknown. */
 uintptr_t machine_jump_target(const struct __jmp_buf_tag *buffer);
 
 #endif

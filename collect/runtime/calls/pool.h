@@ -1,7 +1,7 @@
 /*
- * One thread's memory, and tables in it. Nothing moves or goes before the thread has: a signal
- * handler may add to a table while the code that it interrupted is reading the table's last size.
- * Only pool_find() may be called outside the guard.
+ * A per-thread arena, and hash tables in it. Nothing is moved or freed before the thread exits: a
+ * signal handler may grow a table while the interrupted code still reads the old one. Only
+ * pool_find() may be called outside the guard.
  */
 #ifndef COLLECT_RUNTIME_CALLS_POOL_H
 #define COLLECT_RUNTIME_CALLS_POOL_H
@@ -19,10 +19,10 @@ struct pool {
 /* Zeroed memory, or NULL. */
 void *pool_take(struct pool *pool, size_t size);
 
-/* A copy of an array with twice the room, which it notes in `*capacity`; or NULL. */
+/* A copy of an array with twice the capacity, which updates `*capacity`; or NULL. */
 void *pool_grow(struct pool *pool, const void *items, size_t item_size, size_t *capacity);
 
-/* Releases all, which may include `pool` itself. */
+/* Frees all of its memory, which may include `pool` itself. */
 void pool_release(struct pool *pool);
 
 /* The first member of whatever a table holds. */
@@ -61,7 +61,7 @@ static inline struct pool_key *pool_find(const struct pool_table *table, uintptr
 struct pool_key *pool_add(struct pool *pool, struct pool_table **table, struct pool_key key,
                           size_t size);
 
-/* Makes the table find nothing. Its items stay valid. Takes NULL. */
+/* Empties the table. Its items stay valid. Accepts NULL. */
 void pool_clear(struct pool_table *table);
 
 #endif

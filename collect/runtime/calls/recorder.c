@@ -1,4 +1,4 @@
-/* The life of the recorders: threads, forks, libraries, and when the trees are logged. */
+/* The recorders' life cycle: threads, forks, libraries, and when the trees are logged. */
 #include "collect/runtime/calls/recorder.h"
 
 #include <link.h>
@@ -12,10 +12,11 @@
 
 enum {
     /*
-     * A small tree is logged at every tick. A large one waits until its bytes are paid for, so that
-     * a run of days leaves a small log; but a kill never loses more than a twentieth of the run.
+     * A small tree is logged at every tick. For a large one the interval grows with its bytes, so
+     * that a run of days leaves a small log; but a kill never loses more than a twentieth of the
+     * run.
      */
-    NANOSECONDS_A_BYTE = 1000 * 1000,
+    NANOSECONDS_PER_BYTE = 1000 * 1000,
     LARGEST_LOSS_DIVISOR = 20
 };
 
@@ -72,7 +73,7 @@ static void prepare(void *unused)
         recorder_of_thread->unloads = recorder_unloads;
         call_tree_forget_code(&recorder_of_thread->tree);
     } else {
-        calls_to_pass = INT32_MAX;
+        calls_to_skip = INT32_MAX;
     }
 }
 
@@ -80,10 +81,10 @@ struct recorder *recorder_prepare(void)
 {
     /* The runtime has called the program's code, such as an allocator of its own. */
     if (!recorder_of_thread && runtime_is_inside()) {
-        calls_to_pass = 0;
+        calls_to_skip = 0;
         return NULL;
     }
-    if (recorder_of_thread || calls_to_pass <= 0)
+    if (recorder_of_thread || calls_to_skip <= 0)
         guarded(prepare, NULL);
     return recorder_of_thread;
 }
@@ -101,7 +102,7 @@ static void after_fork_in_child(void)
     guard_reopen(true);
     hooks_forget_tree();
     recorder_of_thread = NULL;
-    calls_to_pass = 0;
+    calls_to_skip = 0;
     all.held = 0;
     all.first = NULL;
     all.next_checkpoint = 0;
@@ -118,8 +119,8 @@ static int read_unloads(struct dl_phdr_info *module, size_t size, void *unused)
 }
 
 /*
- * Every module calls this hook of gprof's, if there is one, before its constructors. That is the
- * moment to patch it. A wrapper of dlopen() would come too late, and change its search path.
+ * Every module calls this gprof hook, if it is defined, before its constructors: the right moment
+ * to patch it. A wrapper of dlopen() would come too late, and change its search path.
  */
 EXPORTED void __gmon_start__(void); /* NOLINT(bugprone-reserved-identifier,cert-*) */
 EXPORTED void __gmon_start__(void)  /* NOLINT(bugprone-reserved-identifier,cert-*) */
@@ -138,7 +139,7 @@ EXPORTED void __gmon_start__(void)  /* NOLINT(bugprone-reserved-identifier,cert-
 
 static void begin_thread(struct thread *thread)
 {
-    /* The log must tell of a thread before it does of its tree. */
+    /* The log must define a thread before its tree. */
     thread_flush(thread);
     if (recorder_is_wanted)
         return;
@@ -163,7 +164,7 @@ static void start(struct thread *thread)
     machine_patch(0);
 }
 
-/* It may yet call functions, from its destructors, so its recorder stays until it is gone. */
+/* TLS destructors may still call functions, so the recorder stays until the thread is gone. */
 static void end_thread(struct thread *thread)
 {
     (void)thread;
@@ -175,7 +176,7 @@ static void end_thread(struct thread *thread)
     lock_release(&all.held);
 }
 
-/* Logs the trees of threads that are gone, and releases them; and with `living` the others too. */
+/* Logs and frees the trees of exited threads. With `living`, logs the others too. */
 static uint64_t write_trees(bool living)
 {
     uint64_t work = 0;
@@ -202,7 +203,7 @@ static void tick(void)
     const uint64_t work = write_trees(is_due);
     if (is_due && work)
         all.next_checkpoint =
-            now + MIN(work * NANOSECONDS_A_BYTE, (now - all.started) / LARGEST_LOSS_DIVISOR);
+            now + MIN(work * NANOSECONDS_PER_BYTE, (now - all.started) / LARGEST_LOSS_DIVISOR);
 }
 
 static void finish(struct thread *thread)
@@ -211,9 +212,9 @@ static void finish(struct thread *thread)
     write_trees(true);
 }
 
-#define COUNTING_MODE(its_name)                                                       \
+#define COUNTING_MODE(mode_name)                                                      \
     {                                                                                 \
-        .name = (its_name), .start = start, .begin_thread = begin_thread,             \
+        .name = (mode_name), .start = start, .begin_thread = begin_thread,            \
         .end_thread = end_thread, .tick = tick, .finish = finish, .own_stacks = true, \
         .totals_only = true,                                                          \
     }

@@ -14,14 +14,14 @@
 /* A thread has one from its first counted call on. */
 struct recorder {
     struct schedule schedule;
-    unsigned unloads;      /* recorder_unloads, as of what it knows of code */
-    struct walker *walker; /* x86_64/entries.c's, once a patched function has been called */
+    unsigned unloads;          /* recorder_unloads when its address caches were last valid */
+    struct unwinder *unwinder; /* x86_64/entries.c's, once a patched function has been called */
     struct call_tree tree;
     struct pool pool; /* holds the recorder too */
     uint32_t stream;
     pid_t tid;
 
-    /* Under the lock of the list */
+    /* Protected by the lock of the recorder list */
     struct recorder *next;
     uint32_t logged_nodes;
     bool has_ended;
@@ -30,12 +30,12 @@ struct recorder {
 /* Whether one of the two modes is on. */
 extern atomic_bool recorder_is_wanted;
 
-/* Changes when new code may lie where a library was. */
+/* Changes when a library was unloaded, so that its addresses may be reused. */
 extern atomic_uint recorder_unloads;
 
 extern THREAD_LOCAL struct recorder *recorder_of_thread;
 
-/* The rare half of recorder_own(). */
+/* The slow path of recorder_own(). */
 struct recorder *recorder_prepare(void);
 
 /* The calling thread's recorder, or NULL if the present call cannot be counted. */
@@ -53,10 +53,10 @@ uint64_t checkpoint_write(struct recorder *recorder);
 
 /* hooks.c */
 
-/* Drops the calling thread's pointers into its tree, which it is about to leave behind. */
+/* Drops the calling thread's pointers into its tree, before the tree is abandoned. */
 void hooks_forget_tree(void);
 
-/* The frames below `stack_pointer` are gone, although their exit hooks have not run. */
+/* Pops the frames below `stack_pointer`, which were unwound without their exit hooks. */
 void hooks_unwind_to(uintptr_t stack_pointer, bool by_jump);
 
 /* Whether the calling thread is in a function with hooks. */

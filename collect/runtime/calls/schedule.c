@@ -7,18 +7,18 @@
 
 enum {
     WHOLE = 100, /* percent */
-    SAMPLES_A_STEP = 16,
-    POLLS_AN_INTERVAL = 8,
+    SAMPLES_PER_STEP = 16,
+    POLLS_PER_INTERVAL = 8,
     LONGEST_POLL_STEP = 4096,
-    CALLS_A_WALKED_FRAME = 32
+    CALLS_PER_WALKED_FRAME = 32
 };
 
 struct history_entry {
-    uint32_t mark;   /* of a signature; 0 if there is none yet */
+    uint32_t mark;   /* a hash of the signature; 0 if the entry is empty */
     uint32_t credit; /* toward its next burst, in percent */
 };
 
-THREAD_LOCAL volatile int32_t calls_to_pass;
+THREAD_LOCAL volatile int32_t calls_to_skip;
 
 static uint64_t random_below(struct schedule *schedule, uint64_t bound)
 {
@@ -26,32 +26,32 @@ static uint64_t random_below(struct schedule *schedule, uint64_t bound)
 }
 
 /*
- * After a warm-up it starts short, and grows as the root of the calls so far. So a short run has
- * enough bursts, and a long one, which needs ever fewer of them, costs ever less.
+ * After a warm-up the interval starts short, and grows as the square root of the calls so far. So a
+ * short run has enough bursts, and the overhead of a long one keeps falling.
  */
 static uint64_t mean_interval(const struct schedule *schedule)
 {
     const struct burst_settings *settings = schedule->settings;
     if (settings->is_timed || settings->warm_up == 0)
         return settings->interval;
-    return MIN(2 * settings->length + schedule->samples / SAMPLES_A_STEP, settings->interval);
+    return MIN(2 * settings->length + schedule->samples / SAMPLES_PER_STEP, settings->interval);
 }
 
-/* A fixed interval would keep step with a loop, and see the same calls of it each time. */
+/* A fixed interval would alias with a loop, and sample the same calls each time. */
 static uint64_t next_interval(struct schedule *schedule)
 {
     const uint64_t mean = mean_interval(schedule);
     return mean / 2 + random_below(schedule, mean + 1);
 }
 
-/* Makes the `count`th call from now the next to arrive here. */
+/* Skips calls so that the `count`th from now takes the slow path. */
 static void wait_for(struct schedule *schedule, uint64_t count)
 {
-    schedule->passing = (int32_t)MIN(MAX(count, 1) - 1, INT32_MAX);
-    calls_to_pass = schedule->passing;
+    schedule->skipping = (int32_t)MIN(MAX(count, 1) - 1, INT32_MAX);
+    calls_to_skip = schedule->skipping;
 }
 
-void schedule_rest(struct schedule *schedule)
+void schedule_next_sample(struct schedule *schedule)
 {
     if (schedule->settings->is_timed) {
         schedule->polled_at = runtime_now();
@@ -78,14 +78,14 @@ bool schedule_init(struct schedule *schedule, const struct burst_settings *setti
     schedule->poll_step = 1;
     schedule->history = pool_take(pool, settings->history_size * sizeof *schedule->history);
     if (!schedule_is_bursting(schedule))
-        schedule_rest(schedule);
+        schedule_next_sample(schedule);
     return schedule->history != NULL;
 }
 
 static bool time_is_up(struct schedule *schedule)
 {
     const uint64_t now = runtime_now();
-    const uint64_t wanted = schedule->settings->interval / POLLS_AN_INTERVAL;
+    const uint64_t wanted = schedule->settings->interval / POLLS_PER_INTERVAL;
     const uint64_t taken = now - schedule->polled_at;
     if (taken > wanted)
         schedule->poll_step = MAX(schedule->poll_step / 4, 1);
@@ -97,13 +97,13 @@ static bool time_is_up(struct schedule *schedule)
 
 bool schedule_is_due(struct schedule *schedule)
 {
-    /* A signal handler came between the count and this call, and took the sample. */
-    const int32_t left = calls_to_pass;
+    /* A signal handler ran between the decrement and this call, and took the sample. */
+    const int32_t left = calls_to_skip;
     if (left >= 0)
         return false;
-    schedule->since_sample += (uint64_t)((int64_t)schedule->passing - left);
+    schedule->since_sample += (uint64_t)((int64_t)schedule->skipping - left);
     if (!schedule->settings->is_timed || time_is_up(schedule)) {
-        /* This keeps a handler out for now, and holds if it jumps away. */
+        /* This keeps signal handlers from sampling now, and stays valid if one longjmps out. */
         wait_for(schedule, LONGEST_POLL_STEP);
         return true;
     }
@@ -112,9 +112,9 @@ bool schedule_is_due(struct schedule *schedule)
 }
 
 /*
- * How many samples this one bursts for, in percent; 0 if it is skipped. A signature's re-enabled
- * bursts are evenly spaced from a random start. Each has the same chance as with a die for each
- * sample, but their number does not scatter.
+ * This sample's weight in percent; 0 if it is skipped. A signature's re-enabled bursts are evenly
+ * spaced from a random start: each has the same probability as with independent draws, but their
+ * number has no variance.
  */
 static uint64_t consult_history(struct schedule *schedule, uint64_t signature)
 {
@@ -142,7 +142,7 @@ bool schedule_take_sample(struct schedule *schedule, uint64_t signature)
     schedule->samples++;
     schedule->since_sample = 0;
     if (percent == 0) {
-        schedule_rest(schedule);
+        schedule_next_sample(schedule);
         return false;
     }
     /* Rounded at random, so that it is right on average. */
@@ -155,5 +155,5 @@ bool schedule_take_sample(struct schedule *schedule, uint64_t signature)
 
 void schedule_note_walk(struct schedule *schedule, size_t frames)
 {
-    schedule->least_gap = CALLS_A_WALKED_FRAME * frames;
+    schedule->least_gap = CALLS_PER_WALKED_FRAME * frames;
 }

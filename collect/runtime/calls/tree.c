@@ -21,7 +21,7 @@ void call_tree_forget_code(struct call_tree *tree)
     tree->known_code = (struct address_range){0};
 }
 
-/* This cannot wait until the node is logged, by when its library may be gone. */
+/* This cannot wait until the node is logged, since its library may be unloaded by then. */
 static void locate(struct call_tree *tree, struct call_node *node)
 {
     const uintptr_t code = node->key.code;

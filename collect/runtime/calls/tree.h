@@ -8,7 +8,7 @@
 struct call_node {
     struct pool_key key; /* its function, and its parent */
     _Atomic uint64_t seen;
-    _Atomic uint64_t unseen; /* the further calls that those stand for */
+    _Atomic uint64_t unseen; /* the estimated further calls */
 
     _Atomic(struct call_node *) next; /* in the order of their numbers */
     uint64_t logged_seen;
@@ -20,8 +20,8 @@ struct call_node {
 struct call_tree {
     struct pool *pool;
     struct pool_table *nodes;
-    struct call_node root;    /* above the outermost functions */
-    struct call_node outside; /* stands for every node that there was no room for */
+    struct call_node root;    /* the parent of the outermost functions */
+    struct call_node outside; /* stands for all nodes that did not fit */
     struct call_node *last;
     uint32_t most_nodes;
 
@@ -34,10 +34,10 @@ struct call_tree {
 /* Sets up a zeroed tree. */
 void call_tree_init(struct call_tree *tree, struct pool *pool, uint32_t most_nodes);
 
-/* After a library was unloaded its addresses may be another's, so each gets a new node. */
+/* After dlclose(), addresses may be reused, so each gets a new node. */
 void call_tree_forget_code(struct call_tree *tree);
 
-/* The rare half of call_tree_child(). */
+/* The slow path of call_tree_child(). */
 struct call_node *call_tree_add(struct call_tree *tree, const struct call_node *parent,
                                 uintptr_t function);
 
@@ -49,7 +49,7 @@ static inline struct call_node *call_tree_child(struct call_tree *tree,
     return found ? (struct call_node *)found : call_tree_add(tree, parent, function);
 }
 
-/* Counts one call that stands for `weight` of them, at least 1. Only the tree's thread may. */
+/* Counts one call with a `weight` of at least 1. Only the tree's thread may call this. */
 static inline void call_node_count(struct call_node *node, uint64_t weight)
 {
     const uint64_t unseen = atomic_load_explicit(&node->unseen, memory_order_relaxed);

@@ -12,7 +12,7 @@
 
 struct counters {
     struct counters *next;
-    pid_t tid; /* of the thread that has them, or had them last */
+    pid_t tid; /* of the thread that owns them, or last did */
     bool has_ended;
     uint64_t values[];
 };
@@ -61,7 +61,7 @@ static struct unit *unit_for(struct slice description, uint64_t count)
     return unit;
 }
 
-/* Those of a thread that is gone count on for another, or memory would grow with the run. */
+/* Reuses the counters of an exited thread, so that memory does not grow with the run. */
 static struct counters *counters_for(struct unit *unit, const struct thread *thread)
 {
     struct counters *counters = unit->threads;

@@ -1,4 +1,4 @@
-/* Instrumented modules announce themselves from their constructors. */
+/* Instrumented modules register with the runtime from their constructors. */
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -11,7 +11,7 @@ enum {
     FEWEST_FUNCTION_SLOTS = 1 << 12
 };
 
-/* A hash set that is read without a lock, so one that has been outgrown stays. */
+/* A hash set that is read without a lock, so an outgrown table is never freed. */
 struct function_set {
     size_t capacity;
     size_t count;
@@ -19,8 +19,8 @@ struct function_set {
 };
 
 static const struct trace_hooks hooks = {
-    hook_begin, hook_enter,       hook_iterate,   hook_leave,   hook_end_nest,
-    hook_touch, hook_touch_bytes, hook_hand_over, hook_declare, hook_fork,
+    hook_begin,  hook_enter,        hook_iterate, hook_leave,   hook_end_nest,
+    hook_access, hook_access_bytes, hook_escape,  hook_declare, hook_fork,
 };
 
 /* The loader runs one constructor at a time. */
@@ -58,13 +58,14 @@ static void add_function(uint64_t address)
     *slot_for(set, address) = address;
 }
 
-static void announce(struct thread *thread, const struct trace_module *module)
+static void log_module(struct thread *thread, const struct trace_module *module)
 {
     uint64_t clock = 0;
     for (size_t at = 0; at < module->global_count; at++) {
         const struct trace_global *global = &module->globals[at];
-        ledger_begin(thread, &clock,
-                     &(struct birth){TRACE_SPACE_GLOBAL, global->address, .size = global->size});
+        block_table_add(
+            thread, &clock,
+            &(struct new_block){TRACE_SPACE_GLOBAL, global->address, .size = global->size});
         file_log((struct log_record){
             .kind = (enum log_kind)TRACE_LOG_GLOBAL,
             LOG_FIELDS(point_number(global->variable), global->address, global->size)});
@@ -77,13 +78,13 @@ static void announce(struct thread *thread, const struct trace_module *module)
     }
 }
 
-void attach_announce_all(struct thread *thread)
+void attach_log_modules(struct thread *thread)
 {
     for (const struct trace_module *module = modules; module; module = module->next)
-        announce(thread, module);
+        log_module(thread, module);
 }
 
-/* Nodes and tallies point into a library's data, so dlclose() must leave it there. */
+/* Nodes and totals point into a library's data, so dlclose() must not unload it. */
 static void keep_loaded(const struct trace_module *module)
 {
     Dl_info place;
@@ -105,7 +106,7 @@ EXPORTED void catscope_trace_attach(struct trace_module *module)
         keep_loaded(module);
         for (size_t at = 0; at < module->function_count; at++)
             add_function(module->functions[at]);
-        announce(thread, module);
+        log_module(thread, module);
         module->next = modules;
         modules = module;
         *module->hooks = hooks;

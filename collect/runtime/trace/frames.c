@@ -1,24 +1,24 @@
-/* Scopes begin and end, and here it is decided which are logged and which are only counted. */
+/* Scope entry and exit, and the choice between logging in detail and aggregating. */
 #include "collect/runtime/trace/tracer.h"
 
 enum {
-    /* A loop is logged in detail for this many iterations, and then while it has records left. */
+    /* A loop's detail budget: at least this many iterations, then up to this many records. */
     FEWEST_ITERATIONS = 2,
     RECORDS_OF_OUTER_LOOP = 4096,
     RECORDS_OF_INNER_LOOP = 512,
-    /* Past these a loop that is not in sight is at work, as when qsort() calls back. */
-    MOST_VISITS_IN_TURN = 64,
+    /* More than these imply an uninstrumented loop, as when qsort() calls back. */
+    MOST_VISITS_PER_ITERATION = 64,
     MOST_OWN_RECORDS = 4096,
 
     /* Reading the clock twice takes about a twentieth of this. */
     SHORTEST_TIMED_NS = 1000,
-    VISITS_TO_JUDGE = 256,
-    ITERATIONS_BY_ONE_CLOCK = 64,
-    /* A function may push this many frames without asking. */
+    VISITS_PER_TIMING_CHECK = 256,
+    ITERATIONS_PER_CLOCK_READ = 64,
+    /* A function may push this many frames without a check for room. */
     SPARE_FRAMES = 256
 };
 
-/* For functions that are not being traced. They write to it, so threads do not share it. */
+/* The frame of untraced functions. They write to it, so it is thread-local. */
 static THREAD_LOCAL struct trace_frame_head idle_frame;
 
 static bool has_room(const struct tracer *tracer, size_t frames)
@@ -26,21 +26,21 @@ static bool has_room(const struct tracer *tracer, size_t frames)
     return tracer->top + frames < tracer->frames + MOST_FRAMES;
 }
 
-/* Counting */
+/* Aggregating */
 
 static inline void begin_counted(struct tracer *tracer, struct trace_frame *frame)
 {
     struct node *node = frame->node;
     frame->state = FRAME_COUNTED;
     if (node->open_visits++ == 0) {
-        if (node->is_too_short && node->is_in_summary) {
+        if (node->is_too_short && node->is_aggregated) {
             node->lacks_time = true;
         } else {
             frame->state = FRAME_TIMED;
             frame->start = tracer_time(tracer);
         }
     }
-    node->is_in_summary = true;
+    node->is_aggregated = true;
     node->visits++;
 }
 
@@ -51,7 +51,7 @@ static void end_timed(struct tracer *tracer, const struct trace_frame *frame, ui
     const uint64_t length = end - MIN(end, frame->start);
     node->time += length;
     node->timed_time += length;
-    if (++node->timed_visits < VISITS_TO_JUDGE && !node->is_too_short)
+    if (++node->timed_visits < VISITS_PER_TIMING_CHECK && !node->is_too_short)
         return;
     node->is_too_short = node->timed_time < node->timed_visits * SHORTEST_TIMED_NS &&
                          node->scope->kind != TRACE_TIMED_CALL;
@@ -67,15 +67,16 @@ static inline struct trace_frame *push(struct tracer *tracer, struct node *node)
     return frame;
 }
 
-/* The usual case of a summary, which needs no lock and no log. NULL if this is not one. */
-static inline struct trace_frame *push_known(struct tracer *tracer, const struct trace_point *scope,
-                                             const struct trace_point *call)
+/* The fast path while aggregating, without lock or log. NULL if the slow path is needed. */
+static inline struct trace_frame *
+push_cached(struct tracer *tracer, const struct trace_point *scope, const struct trace_point *call)
 {
     struct trace_frame *top = tracer->top;
-    const struct summary *summary = &tracer->summary;
-    if (!summary->root || (top == summary->root && summary->extent != SUMMARY_TO_THE_END))
+    const struct aggregation *aggregation = &tracer->aggregation;
+    if (!aggregation->root ||
+        (top == aggregation->root && aggregation->extent != AGGREGATION_TO_THE_END))
         return NULL;
-    struct node *node = node_known_child(tracer, top->node, scope, call);
+    struct node *node = node_cached_child(tracer, top->node, scope, call);
     if (!node)
         return NULL;
     tracer->is_busy = true;
@@ -89,25 +90,27 @@ static inline struct trace_frame *push_known(struct tracer *tracer, const struct
 
 /* Entering */
 
-static bool comes_too_often(const struct trace_frame *parent, struct node *node)
+static bool repeats_too_often(const struct trace_frame *parent, struct node *node)
 {
-    node->visits_in_turn = node->turn == parent->turn ? node->visits_in_turn + 1 : 1;
-    node->turn = parent->turn;
-    return node->gathers || node->visits_in_turn > MOST_VISITS_IN_TURN;
+    node->visits_in_iteration =
+        node->iteration_id == parent->iteration_id ? node->visits_in_iteration + 1 : 1;
+    node->iteration_id = parent->iteration_id;
+    return node->merges_recursion || node->visits_in_iteration > MOST_VISITS_PER_ITERATION;
 }
 
 static void choose_detail(struct tracer *tracer, struct thread *thread, struct node *node)
 {
-    const struct summary *summary = &tracer->summary;
-    if (summary->root && (summary->root != tracer->top || summary->extent != SUMMARY_OF_REPEATS))
+    const struct aggregation *aggregation = &tracer->aggregation;
+    if (aggregation->root &&
+        (aggregation->root != tracer->top || aggregation->extent != AGGREGATION_OF_REPEATS))
         return;
-    /* A worker's regions come as often as its leader's, which has a say of its own. */
+    /* A worker's regions repeat as its leader's do, and the leader decides on aggregation. */
     const bool is_repeat = !(tracer->top == tracer->frames && thread->role == LOG_THREAD_POOLED) &&
-                           comes_too_often(tracer->top, node);
-    if (is_repeat && !summary->root)
-        summary_open(tracer, SUMMARY_OF_REPEATS);
-    else if (!is_repeat && summary->root)
-        summary_close(tracer, thread);
+                           repeats_too_often(tracer->top, node);
+    if (is_repeat && !aggregation->root)
+        aggregation_open(tracer, AGGREGATION_OF_REPEATS);
+    else if (!is_repeat && aggregation->root)
+        aggregation_close(tracer, thread);
 }
 
 struct trace_frame *frames_push(struct tracer *tracer, struct thread *thread,
@@ -119,15 +122,15 @@ struct trace_frame *frames_push(struct tracer *tracer, struct thread *thread,
         return NULL;
     choose_detail(tracer, thread, node);
     struct trace_frame *frame = push(tracer, node);
-    if (tracer->summary.root) {
+    if (tracer->aggregation.root) {
         begin_counted(tracer, frame);
         frame->start = time ? time : frame->start;
         return frame;
     }
     const uint64_t number = node_number(node);
-    frame->state = scope->flags & TRACE_NEST ? FRAME_AWAITED : FRAME_LOGGED;
+    frame->state = scope->flags & TRACE_NEST ? FRAME_DEFERRED : FRAME_LOGGED;
     frame->iterations = 0;
-    frame->turn = ++tracer->turns;
+    frame->iteration_id = ++tracer->last_iteration_id;
     frame->records_before = tracer->records;
     frame->start = time ? time : tracer_time(tracer);
     tracer->own_records = 0;
@@ -148,7 +151,7 @@ static struct trace_frame *begin_slowly(struct trace_point *function)
         lock_take(&tracer->guard);
         if (tracer->top == tracer->frames) {
             tracer->stack_top = (uintptr_t)__builtin_frame_address(0);
-            summary_follow(tracer, thread);
+            aggregation_follow_leader(tracer, thread);
         }
         frame = frames_push(tracer, thread, function, tracer_present_call(tracer), 0);
         lock_release(&tracer->guard);
@@ -162,12 +165,12 @@ static struct trace_frame *begin_slowly(struct trace_point *function)
 struct trace_frame *hook_begin(struct trace_point *function)
 {
     struct tracer *tracer = own_tracer;
-    /* Only a signal handler can begin in these. */
-    if (tracer && (tracer->is_busy || tracer->top->state == FRAME_AWAITED))
+    /* In these states, only a signal handler can enter a function. */
+    if (tracer && (tracer->is_busy || tracer->top->state == FRAME_DEFERRED))
         return (struct trace_frame *)&idle_frame;
     struct trace_frame *frame = NULL;
     if (tracer && has_room(tracer, SPARE_FRAMES))
-        frame = push_known(tracer, function, tracer_present_call(tracer));
+        frame = push_cached(tracer, function, tracer_present_call(tracer));
     if (!frame)
         frame = begin_slowly(function);
     return frame ? frame : (struct trace_frame *)&idle_frame;
@@ -193,9 +196,9 @@ static inline void pop_counted(struct tracer *tracer, uint64_t time)
 static void pop_logged(struct tracer *tracer, struct thread *thread, uint64_t time)
 {
     const struct trace_frame *frame = tracer->top;
-    if (tracer->summary.root)
-        summary_close(tracer, thread);
-    /* A nest that is cut short has told nothing of its iterations. */
+    if (tracer->aggregation.root)
+        aggregation_close(tracer, thread);
+    /* A nest that was left before its exit hook has no known trip count. */
     const bool is_counted = frame->state == FRAME_LOGGED;
     if (!is_counted)
         TRACE_LOG_EVENT(tracer, thread, TRACE_LOG_ENTER, frame->start, node_number(frame->node));
@@ -212,7 +215,8 @@ void frames_pop_to(struct tracer *tracer, struct thread *thread, const struct tr
 {
     while (tracer->top > kept) {
         while (ends_arrays(tracer, tracer->top - 1))
-            ledger_end(thread, &tracer->clock, tracer->arrays[--tracer->array_count].address);
+            block_table_remove(thread, &tracer->clock,
+                               tracer->arrays[--tracer->array_count].address);
         if (tracer->top->node->scope->kind == TRACE_TIMED_CALL)
             timed_forget(tracer, thread, tracer->top);
         if (tracer->top->state >= FRAME_COUNTED)
@@ -231,7 +235,7 @@ static void pop_slowly(struct tracer *tracer, struct trace_frame *kept)
     } else {
         /* The log has stopped. */
         tracer->top = kept;
-        tracer->summary.root = NULL;
+        tracer->aggregation.root = NULL;
     }
 }
 
@@ -260,7 +264,7 @@ void hook_enter(struct trace_frame *function, struct trace_point *scope)
         return;
     struct tracer *tracer = parent->head.tracer;
     pop_to(tracer, parent);
-    if (!has_room(tracer, 1) || push_known(tracer, scope, NULL))
+    if (!has_room(tracer, 1) || push_cached(tracer, scope, NULL))
         return;
     struct thread *thread = tracer_enter(tracer);
     if (thread) {
@@ -271,7 +275,7 @@ void hook_enter(struct trace_frame *function, struct trace_point *scope)
 
 /* Iterating */
 
-static bool has_had_its_share(const struct tracer *tracer, const struct trace_frame *loop)
+static bool exceeds_detail_budget(const struct tracer *tracer, const struct trace_frame *loop)
 {
     if (loop->iterations <= FEWEST_ITERATIONS)
         return false;
@@ -287,31 +291,32 @@ static void iterate_in_detail(struct tracer *tracer, struct trace_frame *loop)
     struct thread *thread = tracer_enter(tracer);
     if (!thread)
         return;
-    if (tracer->summary.root)
-        summary_close(tracer, thread);
+    if (tracer->aggregation.root)
+        aggregation_close(tracer, thread);
     loop->iterations++;
-    loop->turn = ++tracer->turns;
+    loop->iteration_id = ++tracer->last_iteration_id;
     tracer->own_records = 0;
     TRACE_LOG_EVENT(tracer, thread, TRACE_LOG_ITERATE, tracer_time(tracer), 0);
-    if (has_had_its_share(tracer, loop))
-        summary_open(tracer, SUMMARY_TO_THE_END);
+    if (exceeds_detail_budget(tracer, loop))
+        aggregation_open(tracer, AGGREGATION_TO_THE_END);
     tracer_leave(tracer, thread);
 }
 
-/* A summary is cut between iterations of its own loop, unless those take very long. */
+/* Totals are logged between iterations of the root loop, unless one takes very long. */
 static void log_if_due(struct tracer *tracer, const struct trace_frame *loop)
 {
-    const struct summary *summary = &tracer->summary;
-    const bool is_overdue = tracer->clock - summary->due > summary->due - summary->start;
-    if (loop != summary->root && !is_overdue)
+    const struct aggregation *aggregation = &tracer->aggregation;
+    const bool is_overdue =
+        tracer->clock - aggregation->due > aggregation->due - aggregation->start;
+    if (loop != aggregation->root && !is_overdue)
         return;
-    /* The other threads of a region are counting now, and their part is logged with this one. */
-    for (const struct trace_frame *frame = loop; frame > summary->root; frame--)
+    /* Not inside a parallel region: its workers are still adding to totals logged with ours. */
+    for (const struct trace_frame *frame = loop; frame > aggregation->root; frame--)
         if (frame->node->scope->kind == TRACE_PARALLEL)
             return;
     struct thread *thread = tracer_enter(tracer);
     if (thread) {
-        summary_log(tracer, thread);
+        aggregation_log(tracer, thread);
         tracer_leave(tracer, thread);
     }
 }
@@ -322,27 +327,28 @@ void hook_iterate(struct trace_frame *function, uint64_t depth)
     if (!loop)
         return;
     struct tracer *tracer = loop->head.tracer;
-    const struct summary *summary = &tracer->summary;
+    const struct aggregation *aggregation = &tracer->aggregation;
     pop_to(tracer, loop);
-    if (!summary->root || (loop == summary->root && summary->extent == SUMMARY_OF_REPEATS)) {
+    if (!aggregation->root ||
+        (loop == aggregation->root && aggregation->extent == AGGREGATION_OF_REPEATS)) {
         iterate_in_detail(tracer, loop);
         return;
     }
-    if (tracer->clock > summary->due)
+    if (tracer->clock > aggregation->due)
         log_if_due(tracer, loop);
-    if (++loop->node->iterations % ITERATIONS_BY_ONE_CLOCK == 0)
+    if (++loop->node->iterations % ITERATIONS_PER_CLOCK_READ == 0)
         tracer_time(tracer);
 }
 
-bool frames_settle(struct tracer *tracer, struct thread *thread, struct trace_frame *frame)
+bool frames_prepare_access(struct tracer *tracer, struct thread *thread, struct trace_frame *frame)
 {
-    const struct summary *summary = &tracer->summary;
+    const struct aggregation *aggregation = &tracer->aggregation;
     frames_pop_to(tracer, thread, frame, 0);
-    if (summary->root == frame && summary->extent == SUMMARY_OF_REPEATS)
-        summary_close(tracer, thread);
-    if (!summary->root && ++tracer->own_records > MOST_OWN_RECORDS)
-        summary_open(tracer, SUMMARY_TO_THE_END);
-    return !summary->root;
+    if (aggregation->root == frame && aggregation->extent == AGGREGATION_OF_REPEATS)
+        aggregation_close(tracer, thread);
+    if (!aggregation->root && ++tracer->own_records > MOST_OWN_RECORDS)
+        aggregation_open(tracer, AGGREGATION_TO_THE_END);
+    return !aggregation->root;
 }
 
 /* Arrays on the stack */
@@ -359,15 +365,17 @@ void hook_declare(struct trace_frame *function, struct trace_point *variable, ui
         return;
     while (!variable && ends_arrays(tracer, function - 1) &&
            tracer->arrays[tracer->array_count - 1].address < address)
-        ledger_end(thread, &tracer->clock, tracer->arrays[--tracer->array_count].address);
+        block_table_remove(thread, &tracer->clock, tracer->arrays[--tracer->array_count].address);
     if (variable && tracer->array_count < MOST_STACK_ARRAYS) {
         tracer->arrays[tracer->array_count++] = (struct stack_array){address, function};
-        ledger_begin(
+        block_table_add(
             thread, &tracer->clock,
-            &(struct birth){TRACE_SPACE_STACK, address, size,
-                            .crowd =
-                                node_crowd(tracer, tracer->top->node, variable, TRACE_SPACE_STACK),
-                            .summary = tracer->summary.root ? &tracer->summary.crowds : NULL});
+            &(struct new_block){TRACE_SPACE_STACK, address, size,
+                                .alloc_group = node_alloc_group(tracer, tracer->top->node, variable,
+                                                                TRACE_SPACE_STACK),
+                                .aggregation = tracer->aggregation.root
+                                                   ? &tracer->aggregation.alloc_groups
+                                                   : NULL});
     }
     tracer_leave(tracer, thread);
 }

@@ -1,7 +1,7 @@
 /*
- * What instrumented code and the runtime agree on. Each module has a table of hooks that do
- * nothing, and a constructor that lets the runtime fill it in, if one is preloaded. So a program
- * needs no library to link or to run. A change to anything here needs a new version.
+ * The ABI between instrumented code and the runtime. Each module has a table of no-op hooks, and a
+ * constructor that lets a preloaded runtime fill it in. So a program needs no library to link or to
+ * run. A change to anything here needs a new version.
  */
 #ifndef COLLECT_RUNTIME_TRACE_INTERFACE_H
 #define COLLECT_RUNTIME_TRACE_INTERFACE_H
@@ -11,10 +11,12 @@
 enum {
     TRACE_INTERFACE_VERSION = 2,
     TRACE_SMALLEST_STACK_ARRAY = 1024,
-    TRACE_GUESSED_VARIABLE = 24, /* bytes of one that is handed over, if its size is not known */
+    TRACE_GUESSED_VARIABLE = 24, /* bytes assumed for an escaping variable of unknown size */
     TRACE_VALUES_OF_SCOPE = 2,   /* visits, iterations */
-    /* Lowest address, highest, count, stride; and the accesses of a gather that miss its recent
-     * lines, or else the steps that equal the one before. */
+    /*
+     * Lowest address, highest, count, stride; and for a gather the accesses that miss its recent
+     * cache lines, or else the number of address deltas that equal the previous one.
+     */
     TRACE_VALUES_OF_RANGE = 5
     /* A run has its last address, then a stride for each loop around it, from the innermost. */
 };
@@ -30,15 +32,15 @@ struct trace_point {
     uint32_t flags;
     uint32_t line;
     uint32_t column;
-    uint32_t width;  /* with TRACE_UNSEEN: of the variable that is handed over, or 0 */
-    uint32_t slot;   /* an access's place among those of its scope; a scope's number of them */
-    uint32_t length; /* the points of a group or a nest stand in one array */
-    uint32_t depth;  /* scopes between its function and it; a scope counts itself */
+    uint32_t width;  /* with TRACE_UNSEEN: of the escaping variable, or 0 */
+    uint32_t slot;   /* an access's index within its scope; for a scope, the number of slots */
+    uint32_t length; /* the points of a group or a nest are consecutive in one array */
+    uint32_t depth;  /* nesting depth within its function; a scope counts itself */
 };
 
 /*
- * An open scope. Hooks are given the frame of the function, and the depth of what they concern, so
- * each of them also ends whatever an exception or a jump has left open.
+ * An open scope. Hooks receive the function's frame and a nesting depth, so each hook can also
+ * close the scopes that an exception or a longjmp left open.
  */
 struct trace_frame;
 
@@ -60,15 +62,15 @@ struct trace_hooks {
     void (*end_nest)(struct trace_frame *function, struct trace_point *nest,
                      const uint64_t *values);
 
-    void (*touch)(struct trace_frame *function, struct trace_point *group, uint64_t address);
-    void (*touch_bytes)(struct trace_frame *function, struct trace_point *access, uint64_t address,
-                        uint64_t size);
+    void (*access)(struct trace_frame *function, struct trace_point *group, uint64_t address);
+    void (*access_bytes)(struct trace_frame *function, struct trace_point *access, uint64_t address,
+                         uint64_t size);
 
     /* Before a call of a function that may not be instrumented. */
-    void (*hand_over)(struct trace_frame *function, struct trace_point *access, uint64_t address,
-                      uint64_t callee);
+    void (*escape)(struct trace_frame *function, struct trace_point *access, uint64_t address,
+                   uint64_t callee);
 
-    /* An array on the stack begins; or, without a point, those below `address` end. */
+    /* Declares a stack array; or, with a NULL `variable`, ends those below `address`. */
     void (*declare)(struct trace_frame *function, struct trace_point *variable, uint64_t address,
                     uint64_t size);
 
@@ -88,7 +90,7 @@ struct trace_module {
     struct trace_hooks *hooks;
     const char *source;
     uint64_t untraced_count;   /* functions that could not be instrumented */
-    const uint64_t *functions; /* the addresses of those that were, if others may call them */
+    const uint64_t *functions; /* addresses of instrumented functions that other modules may call */
     uint64_t function_count;
     const struct trace_global *globals;
     uint64_t global_count;

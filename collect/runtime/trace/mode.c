@@ -1,4 +1,4 @@
-/* The life of the tracers: threads come and go, and the process forks, crashes or ends. */
+/* The tracers' life cycle: thread start and exit, fork, fatal signals and process exit. */
 #include "collect/runtime/mode.h"
 
 #include <pthread.h>
@@ -63,7 +63,7 @@ void tracer_leave(struct tracer *tracer, struct thread *thread)
 
 /* Threads */
 
-/* That of a thread which has ended comes with its tree, and so with what that has used up. */
+/* Reuses the tracer of an exited thread if possible, with its tree and its spent budgets. */
 static struct tracer *take_tracer(void)
 {
     struct tracer *tracer = all_tracers;
@@ -93,11 +93,11 @@ static void begin_thread(struct thread *thread)
         return;
     thread->of_mode = own_tracer = tracer;
     tracer->stream = thread->stream;
-    tracer->frames[0].turn = ++tracer->turns;
+    tracer->frames[0].iteration_id = ++tracer->last_iteration_id;
     /* The child of a fork starts with its parent's stack. */
     for (struct trace_frame *frame = tracer->frames + 1; frame <= tracer->top; frame++)
         TRACE_LOG(thread, TRACE_LOG_ENTER, tracer_time(tracer), node_number(frame->node));
-    /* Other threads may log on this one's behalf, and the reader must know it by then. */
+    /* Other threads may log on this one's behalf, so the log must define it first. */
     thread_flush(thread);
 }
 
@@ -108,8 +108,8 @@ static void end_thread(struct thread *thread)
         return;
     lock_take(&tracer->guard);
     frames_pop_to(tracer, thread, tracer->frames, 0);
-    if (tracer->summary.root)
-        summary_close(tracer, thread);
+    if (tracer->aggregation.root)
+        aggregation_close(tracer, thread);
     lock_release(&tracer->guard);
     thread->of_mode = own_tracer = NULL;
     lock_take(&tracers_lock);
@@ -126,33 +126,33 @@ static bool on_block(struct thread *thread, const struct block_event *event)
     uint64_t *clock = tracer && !(tracer->leader && tracer->top == tracer->frames) ? &tracer->clock
                                                                                    : &spare_clock;
     if (event->kind == LOG_FREE) {
-        ledger_end(thread, clock, event->address);
+        block_table_remove(thread, clock, event->address);
         return false;
     }
-    struct birth birth = {(enum trace_space)event->space, event->address, event->size,
-                          event->former, .is_foreign = true};
+    struct new_block new_block = {(enum trace_space)event->space, event->address, event->size,
+                                  event->former, .is_untraced = true};
     if (!tracer || tracer->top == tracer->frames) {
-        ledger_begin(thread, clock, &birth);
+        block_table_add(thread, clock, &new_block);
         return false;
     }
     lock_take(&tracer->guard);
     struct trace_point *call = tracer_present_call(tracer);
-    birth.crowd = node_crowd(tracer, tracer->top->node, call, birth.space);
-    birth.is_foreign = !call || !(call->flags & TRACE_ALLOCATES);
-    birth.summary = tracer->summary.root ? &tracer->summary.crowds : NULL;
-    tracer->records += birth.summary ? 0 : 2;
-    ledger_begin(thread, clock, &birth);
+    new_block.alloc_group = node_alloc_group(tracer, tracer->top->node, call, new_block.space);
+    new_block.is_untraced = !call || !(call->flags & TRACE_ALLOCATES);
+    new_block.aggregation = tracer->aggregation.root ? &tracer->aggregation.alloc_groups : NULL;
+    tracer->records += new_block.aggregation ? 0 : 2;
+    block_table_add(thread, clock, &new_block);
     lock_release(&tracer->guard);
     return false;
 }
 
-/* The end */
+/* Process exit */
 
 /* Open scopes stay open, since handlers may still run, and exec may fail. */
 static void log_what_is_open(struct tracer *tracer, struct thread *thread)
 {
-    if (tracer->summary.root)
-        summary_log(tracer, thread);
+    if (tracer->aggregation.root)
+        aggregation_log(tracer, thread);
     for (struct trace_frame *frame = tracer->frames + 1;
          frame <= tracer->top && frame->state < FRAME_COUNTED; frame++)
         TRACE_LOG(thread, TRACE_LOG_OPEN, 0, tracer->stream, frame->start, node_number(frame->node),
@@ -168,13 +168,13 @@ static void finish(struct thread *thread)
         log_what_is_open(tracer, thread);
         lock_release(&tracer->guard);
     }
-    ledger_settle(thread, &(struct crowd *){NULL});
+    block_table_flush(thread, &(struct alloc_group *){NULL});
     const uint64_t now = thread_time(thread);
-    ledger_finish(thread, now);
-    TRACE_LOG(thread, TRACE_LOG_SUMMARY, now, thread->stream, now, now);
+    block_table_finish(thread, now);
+    TRACE_LOG(thread, TRACE_LOG_AGGREGATION, now, thread->stream, now, now);
 }
 
-/* The handler has been reset, so the signal does what it would have done when this returns. */
+/* SA_RESETHAND has restored the default action, which takes effect when this returns. */
 static void end_by_signal(int number, siginfo_t *cause, void *context)
 {
     (void)context;
@@ -204,17 +204,17 @@ void tracer_catch_fatal_signals(void)
     }
 }
 
-/* The child's log begins with its next event, for which every hook now takes its slow path. */
+/* The child's log begins with its next event, so every hook must take its slow path. */
 static void forget_parent(void)
 {
     struct tracer *tracer = own_tracer;
     tracers_lock = 0;
     all_tracers = tracer;
-    ledger_forget();
+    block_table_reset();
     nodes_forget_numbers();
     if (!tracer)
         return;
-    summary_forget(tracer);
+    aggregation_forget(tracer);
     tracer->next = NULL;
     tracer->guard = 0;
     tracer->array_count = 0;
@@ -230,7 +230,7 @@ static void start(struct thread *thread)
 {
     static bool has_started;
     if (has_started) {
-        attach_announce_all(thread);
+        attach_log_modules(thread);
         return;
     }
     has_started = true;
@@ -249,5 +249,5 @@ const struct mode trace_mode = {
     .own_stacks = true,
     .begin_call = timed_begin,
     .end_call = timed_end,
-    .on_sync_event = timed_meet,
+    .on_sync_event = timed_sync_event,
 };

@@ -1,16 +1,16 @@
-/* The report of a nest: its points in the order of the source, and the values of each. */
+/* Loop nests: the exit hook passes the nest's points in source order, and values for each. */
 #include "collect/runtime/trace/tracer.h"
 
 struct report {
     struct tracer *tracer;
-    struct thread *thread; /* NULL in a summary */
+    struct thread *thread; /* NULL while aggregating */
     const uint64_t *values;
     uint64_t start;
     size_t loop_count; /* of the open ones, outermost first */
     uint64_t trips[TRACE_NEST_DEPTH];
 };
 
-/* Takes the values of a run that has had `count` accesses. */
+/* Consumes the values of a run of `count` accesses. */
 static struct range take_run(struct report *report, uint64_t count, uint64_t *first)
 {
     const uint64_t *strides = report->values + 1;
@@ -28,7 +28,7 @@ static struct range take_run(struct report *report, uint64_t count, uint64_t *fi
 static void log_run(const struct report *report, struct trace_point *group, uint64_t first,
                     const uint64_t *strides)
 {
-    const struct block *block = touches_block_at(report->tracer, report->thread, first);
+    const struct block *block = accesses_block_at(report->tracer, report->thread, first);
     uint64_t coded[TRACE_NEST_DEPTH] = {0};
     for (size_t at = 0; at < report->loop_count; at++)
         coded[at] = zigzag_encode(strides[at]);
@@ -48,7 +48,7 @@ static inline void take_group(struct report *report, struct node *node, struct t
         range = take_run(report, iterations, &first);
     } else {
         range = (struct range){values[0], values[1], values[2], .stride = values[3]};
-        /* The first two accesses have no step before theirs. */
+        /* The first two accesses have no previous delta to compare with. */
         if (group->flags & TRACE_GATHERED)
             range.jumps = values[4];
         else
@@ -58,18 +58,18 @@ static inline void take_group(struct report *report, struct node *node, struct t
     if (!node || range.count == 0)
         return;
     if (!report->thread)
-        touches_count_range(report->tracer, NULL, node, group, &range, report->start);
+        accesses_count_range(report->tracer, NULL, node, group, &range, report->start);
     else if (group->flags & TRACE_RUN)
         log_run(report, group, first, values + 1);
     else
-        touches_log_range(report->tracer, report->thread, group, &range, 0);
+        accesses_log_range(report->tracer, report->thread, group, &range, 0);
 }
 
 static struct node *child_of(const struct report *report, struct node *parent,
                              struct trace_point *scope)
 {
     struct tracer *tracer = report->tracer;
-    struct node *child = node_known_child(tracer, parent, scope, NULL);
+    struct node *child = node_cached_child(tracer, parent, scope, NULL);
     struct thread *thread = child || report->thread ? report->thread : tracer_enter(tracer);
     if (!child && thread)
         child = node_child(tracer, parent, scope, NULL);
@@ -78,7 +78,7 @@ static struct node *child_of(const struct report *report, struct node *parent,
     return child;
 }
 
-/* `node` is NULL for a scope that has not run, whose values are passed over. */
+/* `node` is NULL for a scope that has not run, whose values are skipped. */
 static void take_scope(struct report *report, struct node *node, struct trace_point *scope)
 {
     const uint64_t visits = report->values[0];
@@ -99,7 +99,7 @@ static void take_scope(struct report *report, struct node *node, struct trace_po
         node->iterations += iterations;
         if (!(scope->flags & TRACE_NEST)) {
             node->visits += visits;
-            node->is_in_summary = node->lacks_time = true;
+            node->is_aggregated = node->lacks_time = true;
         }
     }
     for (struct trace_point *part = scope + 1; part < scope + scope->length; part += part->length) {
@@ -122,7 +122,7 @@ void hook_end_nest(struct trace_frame *function, struct trace_point *nest, const
     struct tracer *tracer = frame->head.tracer;
     struct report report = {.tracer = tracer, .values = values, .start = tracer->clock};
     if (frame->state >= FRAME_COUNTED) {
-        /* Its blocks were in use until now, so it is timed first. */
+        /* End its timing first: the accesses below take the exit's timestamp as their last use. */
         struct node *node = frame->node;
         hook_leave(function, nest->depth);
         take_scope(&report, node, nest);
@@ -134,7 +134,7 @@ void hook_end_nest(struct trace_frame *function, struct trace_point *nest, const
         return;
     }
     const uint64_t end = tracer_time(tracer);
-    if (frame->state == FRAME_AWAITED) {
+    if (frame->state == FRAME_DEFERRED) {
         report.start = frame->start;
         take_scope(&report, frame->node, nest);
         frame->state = FRAME_LOGGED;

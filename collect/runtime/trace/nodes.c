@@ -1,9 +1,9 @@
-/* The tree of a thread's stacks, and the definitions that the log needs of them. */
+/* A thread's calling context tree, and the log's definitions of nodes and points. */
 #include "collect/runtime/file.h"
 #include "collect/runtime/trace/tracer.h"
 
 enum {
-    /* Of one outermost call. Beyond either, a recursion's calls are gathered in one node. */
+    /* Per outermost call. Beyond either limit, recursive calls are merged into one node. */
     MOST_RECURSIONS = 200,
     DEEPEST_RECURSION = 32
 };
@@ -69,21 +69,21 @@ void nodes_forget_numbers(void)
     last_of_former_log = last_number;
 }
 
-/* The node that is to take a recursive call; or NULL for a new one, which may have to gather. */
+/* The ancestor that merges a recursive call; or NULL for a new node, setting `*merges` for it. */
 static struct node *place_recursion(struct node *parent, const struct trace_point *scope,
-                                    bool *gathers)
+                                    bool *merges_recursion)
 {
     struct node *outermost = NULL;
     uint32_t depth = 0;
     for (struct node *above = parent; above; above = above->parent) {
         if (above->scope != scope)
             continue;
-        if (above->gathers)
+        if (above->merges_recursion)
             return above;
         outermost = above;
         depth++;
     }
-    *gathers |=
+    *merges_recursion |=
         outermost && (depth >= DEEPEST_RECURSION || ++outermost->recursions > MOST_RECURSIONS);
     return NULL;
 }
@@ -95,14 +95,14 @@ static struct node *find_or_add(struct tracer *tracer, struct node *parent,
     for (; *link; link = &(*link)->next_sibling)
         if ((*link)->scope == scope && (*link)->call == call)
             return *link;
-    bool gathers = parent->gathers;
+    bool merges_recursion = parent->merges_recursion;
     const bool is_function = scope->depth == 0;
-    struct node *node = is_function ? place_recursion(parent, scope, &gathers) : NULL;
+    struct node *node = is_function ? place_recursion(parent, scope, &merges_recursion) : NULL;
     if (node)
         return node;
     node = arena_take(&tracer->arena, sizeof *node + scope->slot * sizeof *node->slots);
     if (node)
-        *node = (struct node){.gathers = gathers,
+        *node = (struct node){.merges_recursion = merges_recursion,
                               .slot_count = scope->slot,
                               .scope = scope,
                               .call = call,
@@ -113,7 +113,7 @@ static struct node *find_or_add(struct tracer *tracer, struct node *parent,
 struct node *node_child(struct tracer *tracer, struct node *parent, struct trace_point *scope,
                         struct trace_point *call)
 {
-    struct node *child = node_known_child(tracer, parent, scope, call);
+    struct node *child = node_cached_child(tracer, parent, scope, call);
     if (!child) {
         child = find_or_add(tracer, parent, scope, call);
         *node_edge(tracer, parent, scope, call) = (struct edge){parent, scope, call, child};
@@ -121,20 +121,21 @@ struct node *node_child(struct tracer *tracer, struct node *parent, struct trace
     return child;
 }
 
-struct crowd *node_crowd(struct tracer *tracer, struct node *node, struct trace_point *point,
-                         enum trace_space space)
+struct alloc_group *node_alloc_group(struct tracer *tracer, struct node *node,
+                                     struct trace_point *point, enum trace_space space)
 {
-    struct crowd *crowd = node->crowds;
-    while (crowd && (crowd->point != point || crowd->space != space))
-        crowd = crowd->next;
-    if (!crowd) {
-        crowd = arena_take(&tracer->arena, sizeof *crowd);
-        if (!crowd)
+    struct alloc_group *alloc_group = node->alloc_groups;
+    while (alloc_group && (alloc_group->point != point || alloc_group->space != space))
+        alloc_group = alloc_group->next;
+    if (!alloc_group) {
+        alloc_group = arena_take(&tracer->arena, sizeof *alloc_group);
+        if (!alloc_group)
             return NULL;
-        *crowd = (struct crowd){.next = node->crowds, .point = point, .space = space};
-        node->crowds = crowd;
+        *alloc_group =
+            (struct alloc_group){.next = node->alloc_groups, .point = point, .space = space};
+        node->alloc_groups = alloc_group;
     }
     point_number(point);
-    crowd->node_number = node_number(node);
-    return crowd;
+    alloc_group->node_number = node_number(node);
+    return alloc_group;
 }

@@ -1,4 +1,4 @@
-/* The calls that the runtime's wrappers time are scopes like any other, with points of our own. */
+/* Calls timed by the runtime's wrappers (MPI, waits, I/O) are scopes, with synthetic points. */
 #include "collect/runtime/trace/tracer.h"
 
 enum transfer {
@@ -16,7 +16,7 @@ enum {
 #define TRANSFER_POINT(place, own_flags) \
     [place] = {.kind = TRACE_ACCESS, .flags = (own_flags), .slot = (place), .length = 1}
 
-/* They have no place, and so take that of the call. */
+/* They have no source location, so the importer uses that of the call. */
 static struct trace_point transfers[TRANSFER_COUNT] = {
     TRANSFER_POINT(TRANSFER_READ, TRACE_EVERY_BYTE | TRACE_BY_MESSAGE),
     TRANSFER_POINT(TRANSFER_WRITE, TRACE_EVERY_BYTE | TRACE_BY_MESSAGE | TRACE_WRITE),
@@ -62,10 +62,10 @@ void timed_begin(struct thread *thread, uint64_t time)
     if (!tracer)
         return;
     lock_take(&tracer->guard);
-    /* A worker hears of the end of its last barrier only when it is needed again. */
-    const bool outlasts_summary = tracer->leader && tracer->top == tracer->frames;
+    /* OMPT reports the end of a worker's last barrier only when its next region starts. */
+    const bool outlasts_aggregation = tracer->leader && tracer->top == tracer->frames;
     const bool is_shown =
-        tracer->timed_call && !outlasts_summary && tracer->top->state != FRAME_AWAITED;
+        tracer->timed_call && !outlasts_aggregation && tracer->top->state != FRAME_DEFERRED;
     tracer->timed_frames[thread->call_count - 1] =
         is_shown
             ? frames_push(tracer, thread, tracer->timed_call, tracer_present_call(tracer), time)
@@ -105,10 +105,10 @@ static struct tracer *tracer_in_call(const struct thread *thread)
                : NULL;
 }
 
-void timed_meet(struct thread *thread, enum log_sync_event kind, uint64_t group)
+void timed_sync_event(struct thread *thread, enum log_sync_event kind, uint64_t group)
 {
     struct tracer *tracer = tracer_in_call(thread);
-    if (tracer && !tracer->summary.root)
+    if (tracer && !tracer->aggregation.root)
         TRACE_LOG_EVENT(tracer, thread, TRACE_LOG_SYNC_EVENT, 0, kind, group);
 }
 
@@ -129,7 +129,7 @@ void timed_transfer(struct thread *thread, uintptr_t address, uint64_t bytes, bo
                                                                                 : TRANSFER_READ;
     bytes = MAX(bytes, 1);
     lock_take(&tracer->guard);
-    touches_take_range(tracer, thread, &transfers[transfer],
-                       &(struct range){address, address + bytes - 1, .count = bytes});
+    accesses_take_range(tracer, thread, &transfers[transfer],
+                        &(struct range){address, address + bytes - 1, .count = bytes});
     lock_release(&tracer->guard);
 }

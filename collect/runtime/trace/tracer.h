@@ -1,14 +1,14 @@
 /*
- * The state of one traced thread: its stack of frames, and the tree of all stacks it has had.
+ * The state of one traced thread: its control-flow stack and its calling context tree.
  *
- * In detail, each hook enters the runtime and logs. Above the root of a summary, hooks only add to
- * nodes and tallies, and enter the runtime when they meet a stack or a block for the first time.
+ * In detail, each hook enters the runtime and logs an event. During an aggregation (trace_log.h),
+ * hooks only add to counters, and enter the runtime only for a new context or block.
  *
- *   frames.c   scopes begin and end      touches.c  accesses, and the blocks they hit
- *   nodes.c    the tree                  nests.c    loops that report when they end
- *   summary.c  logs what was counted     timed.c    MPI calls, waits and I/O
- *   ledger.c   blocks and peaks          mode.c     threads, forks, crashes and the end
- *   attach.c   instrumented modules      unseen.c   blocks handed to other code
+ *   frames.c       scope entry and exit     accesses.c  accesses, and the blocks they hit
+ *   nodes.c        the context tree         nests.c     loop nests, reported at their exit
+ *   aggregation.c  logs the totals          timed.c     MPI calls, waits and I/O
+ *   block_table.c  blocks and peaks         mode.c      threads, forks, crashes and exit
+ *   attach.c       instrumented modules     escape.c    blocks passed to uninstrumented code
  */
 #ifndef COLLECT_RUNTIME_TRACE_TRACER_H
 #define COLLECT_RUNTIME_TRACE_TRACER_H
@@ -17,7 +17,7 @@
 #include "base/recent_lines.h"
 #include "base/vec.h"
 #include "collect/runtime/system.h"
-#include "collect/runtime/trace/ledger.h"
+#include "collect/runtime/trace/block_table.h"
 
 /* A time of 0 stands for that of the stream's last record. */
 #define TRACE_LOG(thread, kind, time, ...) \
@@ -26,22 +26,22 @@
 enum {
     MOST_FRAMES = 1 << 16,
     MOST_STACK_ARRAYS = 1 << 10,
-    KNOWN_EDGES = 1 << 11,
-    KNOWN_SIGHTINGS = 1 << 11
+    EDGE_CACHE_SIZE = 1 << 11,
+    LOOKUP_CACHE_SIZE = 1 << 11
 };
 
-/* Zeroed memory that is never given back. A zeroed one is empty. */
+/* A bump allocator of zeroed memory that is never freed. A zeroed one is empty. */
 struct arena {
     char *next;
     size_t left;
 };
 
-/* The accesses of one group, in one node, to one block or to a crowd. */
-struct tally {
+/* The aggregated accesses of one access group, in one node, to one block or alloc_group. */
+struct access_total {
     uint64_t lowest; /* offsets in the block */
     uint64_t highest;
     uint64_t count;  /* with TRACE_EVERY_BYTE, of bytes */
-    uint64_t stride; /* a vote among the steps between addresses */
+    uint64_t stride; /* the majority vote's candidate among the address deltas */
     uint64_t votes;
     uint64_t agreeing;
     uint64_t jumps;
@@ -50,41 +50,41 @@ struct tally {
     struct block *block;
     struct trace_point *group;
     struct node *node;
-    struct tally *next_of_slot;
-    struct tally *next; /* in order of first access, or spare */
+    struct access_total *next_of_slot;
+    struct access_total *next; /* in order of first access, or in the free list */
 };
 
-/* Where a group's last access went. */
+/* Caches the target of an access group's last access. */
 struct slot {
-    struct sighting sighting; /* of a block only while there is a tally for it */
-    struct tally *tally;
+    struct block_lookup lookup; /* holds a block only while `total` is set */
+    struct access_total *total;
     uint64_t address;
     uint64_t time;
-    struct tally *tallies;
+    struct access_total *totals;
     struct recent_lines recent;
-    bool is_own; /* the tally is the sighted block's, and not that of another in its crowd */
+    bool is_own; /* `total` is the block's own, not that of its alloc_group's representative */
 };
 
 struct node {
-    /* In the open summary */
+    /* For the current aggregation */
     uint64_t visits;
     uint64_t iterations;
     uint64_t time;
     uint32_t open_visits;
-    bool is_in_summary;
+    bool is_aggregated;
     bool lacks_time; /* some visits were not timed */
 
-    bool is_too_short; /* to be timed */
-    bool gathers;      /* it takes deeper recursion, or lies below a node that does */
+    bool is_too_short;     /* to be timed */
+    bool merges_recursion; /* it merges all deeper recursion, or lies below a node that does */
     uint32_t slot_count;
     uint32_t recursions;
-    uint64_t timed_visits; /* since it was last judged */
+    uint64_t timed_visits; /* since `is_too_short` was last set */
     uint64_t timed_time;
 
     /* In detail */
-    uint64_t records; /* that it has cost */
-    uint64_t turn;    /* of its parent's frame, and its visits in that */
-    uint64_t visits_in_turn;
+    uint64_t records;      /* logged for it so far */
+    uint64_t iteration_id; /* of its parent's frame, at its last visit */
+    uint64_t visits_in_iteration;
 
     uint64_t number;
     struct trace_point *scope;
@@ -92,15 +92,15 @@ struct node {
     struct node *parent;
     struct node *first_child;
     struct node *next_sibling;
-    struct crowd *crowds;
+    struct alloc_group *alloc_groups;
     struct slot slots[];
 };
 
 enum frame_state {
     FRAME_LOGGED,
-    FRAME_AWAITED, /* a nest, which is logged when it has ended */
+    FRAME_DEFERRED, /* a nest, which is logged at its exit */
     FRAME_COUNTED,
-    FRAME_TIMED /* counted too */
+    FRAME_TIMED /* counted and timed */
 };
 
 struct trace_frame {
@@ -110,48 +110,48 @@ struct trace_frame {
     uint64_t start;
     /* In detail */
     uint64_t iterations;
-    uint64_t turn;
+    uint64_t iteration_id;
     uint64_t records_before;
 };
 
-enum summary_extent {
-    SUMMARY_TO_THE_END, /* of its root */
-    SUMMARY_OF_REPEATS, /* until its root does something else */
-    SUMMARY_OF_TEAM     /* until that of the thread which starts the parallel regions ends */
+enum aggregation_extent {
+    AGGREGATION_TO_THE_END, /* until its root scope ends */
+    AGGREGATION_OF_REPEATS, /* while its root keeps entering the same scopes */
+    AGGREGATION_OF_WORKER   /* an OpenMP worker's: until its leader's ends */
 };
 
-struct summary {
+struct aggregation {
     struct trace_frame *root; /* NULL in detail */
-    enum summary_extent extent;
+    enum aggregation_extent extent;
     uint64_t start;
     uint64_t due;
-    struct tally *first_tally;
-    struct tally *last_tally;
-    struct crowd *crowds;
+    struct access_total *first_total;
+    struct access_total *last_total;
+    struct alloc_group *alloc_groups;
 };
 
 struct tracer {
     struct trace_frame *top;
-    struct summary summary;
-    uint64_t clock;        /* the latest time that it has read */
-    volatile bool is_busy; /* so a signal handler must keep off */
-    lock guard;            /* held inside the runtime, and by a thread that logs its summary */
+    struct aggregation aggregation;
+    uint64_t clock;        /* its latest timestamp */
+    volatile bool is_busy; /* so a signal handler must not touch it */
+    lock guard;            /* held inside the runtime, and by a thread that logs its totals */
     uint32_t stream;       /* 0 in the child of a fork, until the thread has one again */
     uint64_t records;      /* logged in detail */
-    uint64_t turns;
+    uint64_t last_iteration_id;
     uint64_t own_records; /* since the last scope began or ended */
     uintptr_t stack_top;
 
-    atomic_bool counted_at_fork;   /* it was in a summary as it started its latest region */
-    struct tracer *_Atomic leader; /* whose summary its own is part of */
-    struct tracer *next;           /* among all */
+    atomic_bool counted_at_fork;   /* it was aggregating when it began its last parallel region */
+    struct tracer *_Atomic leader; /* the thread whose aggregation this worker follows */
+    struct tracer *next;           /* in all_tracers */
     bool is_spare;
 
     struct trace_point *timed_call; /* the one that is about to begin, or NULL */
     struct trace_frame *timed_frames[MAX_OPEN_CALLS];
 
     struct arena arena;
-    struct tally *spare_tallies;
+    struct access_total *spare_totals;
     size_t array_count;
     struct stack_array {
         uint64_t address;
@@ -162,12 +162,12 @@ struct tracer {
         const struct trace_point *scope;
         const struct trace_point *call;
         struct node *child;
-    } edges[KNOWN_EDGES];
-    struct sighting sightings[KNOWN_SIGHTINGS];
+    } edges[EDGE_CACHE_SIZE];
+    struct block_lookup lookups[LOOKUP_CACHE_SIZE];
     struct trace_frame frames[MOST_FRAMES]; /* the first stands for the thread */
 };
 
-/* Now, with room for an event between this and the last. */
+/* The current time, at least 2 ns after the last timestamp so that an event fits between. */
 static inline uint64_t tracer_time(struct tracer *tracer)
 {
     const uint64_t now = runtime_now();
@@ -207,10 +207,10 @@ void tracer_leave(struct tracer *tracer, struct thread *thread);
 /* NULL, after a warning, if there is no memory. */
 void *arena_take(struct arena *arena, size_t size);
 
-/* Counts live only in memory, so this mode needs a last word. The program's own handlers stay. */
+/* Flushes the in-memory totals on a fatal signal. The program's own handlers are not replaced. */
 void tracer_catch_fatal_signals(void);
 
-/* Tells the log that accesses are missing, so that no finding passes for exact. */
+/* Logs that accesses are missing, so that no finding is reported as exact. */
 void tracer_log_omission(uint64_t functions, const char *reason);
 
 /* attach.c */
@@ -218,16 +218,16 @@ void tracer_log_omission(uint64_t functions, const char *reason);
 /* Whether the function at an address is instrumented. */
 bool attach_has_function(uint64_t address);
 
-/* In a new log: tells it of the modules that are attached already. */
-void attach_announce_all(struct thread *thread);
+/* Logs the modules that are already attached, at the start of a new log. */
+void attach_log_modules(struct thread *thread);
 
 /* nodes.c */
 
-/* The number of a point, after the log has been told of it and of the rest of its group. */
+/* The number of a point. On first use, logs the definitions of the point and its group. */
 uint64_t point_number(struct trace_point *point);
 uint64_t node_number(struct node *node);
 
-/* In the child of a fork: all numbers are to be given anew. */
+/* In the child of a fork: invalidates all numbers, so that definitions are logged again. */
 void nodes_forget_numbers(void);
 
 static inline struct edge *node_edge(struct tracer *tracer, const struct node *parent,
@@ -235,26 +235,26 @@ static inline struct edge *node_edge(struct tracer *tracer, const struct node *p
                                      const struct trace_point *call)
 {
     const uint64_t key = (uintptr_t)parent + (uintptr_t)scope * 3 + (uintptr_t)call * 5;
-    return &tracer->edges[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % KNOWN_EDGES];
+    return &tracer->edges[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % EDGE_CACHE_SIZE];
 }
 
-/* A child that was asked for lately, or NULL. */
-static inline struct node *node_known_child(struct tracer *tracer, const struct node *parent,
-                                            const struct trace_point *scope,
-                                            const struct trace_point *call)
+/* The child, if it is in the edge cache; or NULL. */
+static inline struct node *node_cached_child(struct tracer *tracer, const struct node *parent,
+                                             const struct trace_point *scope,
+                                             const struct trace_point *call)
 {
     const struct edge *edge = node_edge(tracer, parent, scope, call);
     return edge->parent == parent && edge->scope == scope && edge->call == call ? edge->child
                                                                                 : NULL;
 }
 
-/* Finds or adds one, with the guard held. In deep recursion it is an ancestor. May be NULL. */
+/* Finds or adds a child, with the guard held. In deep recursion it is an ancestor. May be NULL. */
 struct node *node_child(struct tracer *tracer, struct node *parent, struct trace_point *scope,
                         struct trace_point *call);
 
-/* The blocks that a place in a node allocates. May be NULL. */
-struct crowd *node_crowd(struct tracer *tracer, struct node *node, struct trace_point *point,
-                         enum trace_space space);
+/* The alloc_group of an allocation site in a node. May be NULL. */
+struct alloc_group *node_alloc_group(struct tracer *tracer, struct node *node,
+                                     struct trace_point *point, enum trace_space space);
 
 /* frames.c */
 
@@ -273,31 +273,31 @@ struct trace_frame *frames_push(struct tracer *tracer, struct thread *thread,
 void frames_pop_to(struct tracer *tracer, struct thread *thread, const struct trace_frame *kept,
                    uint64_t time);
 
-/* Before an access of the frame's own: whether it is to be logged in detail. */
-bool frames_settle(struct tracer *tracer, struct thread *thread, struct trace_frame *frame);
+/* Prepares for an access in `frame`. Returns whether to log it in detail. */
+bool frames_prepare_access(struct tracer *tracer, struct thread *thread, struct trace_frame *frame);
 
-/* summary.c */
+/* aggregation.c */
 
-/* From now on, all above the top frame is only counted. */
-void summary_open(struct tracer *tracer, enum summary_extent extent);
+/* Starts to aggregate everything inside the top frame. */
+void aggregation_open(struct tracer *tracer, enum aggregation_extent extent);
 
-/* Logs what was counted so far, and likewise for the threads that work for this one. */
-void summary_log(struct tracer *tracer, struct thread *thread);
-void summary_close(struct tracer *tracer, struct thread *thread);
+/* Logs the totals so far, and those of this thread's OpenMP workers. */
+void aggregation_log(struct tracer *tracer, struct thread *thread);
+void aggregation_close(struct tracer *tracer, struct thread *thread);
 
 void hook_fork(struct trace_frame *function);
 
-/* A thread has no open scope and begins to work, perhaps in the region that was started last. */
-void summary_follow(struct tracer *tracer, struct thread *thread);
+/* When a worker with no open scope starts to work: makes it aggregate if its leader does. */
+void aggregation_follow_leader(struct tracer *tracer, struct thread *thread);
 
-/* In the child of a fork: drops all that was counted. */
-void summary_forget(struct tracer *tracer);
+/* In the child of a fork: drops all totals. */
+void aggregation_forget(struct tracer *tracer);
 
-/* touches.c */
+/* accesses.c */
 
-void hook_touch(struct trace_frame *function, struct trace_point *group, uint64_t address);
-void hook_touch_bytes(struct trace_frame *function, struct trace_point *access, uint64_t address,
-                      uint64_t size);
+void hook_access(struct trace_frame *function, struct trace_point *group, uint64_t address);
+void hook_access_bytes(struct trace_frame *function, struct trace_point *access, uint64_t address,
+                       uint64_t size);
 
 /* Many accesses of a group to one block. */
 struct range {
@@ -306,46 +306,46 @@ struct range {
     uint64_t count;
     uint64_t stride;
     uint64_t jumps;
-    bool is_steady; /* it is not affine, but was seen to keep its stride */
+    bool is_steady; /* not provably affine, but its observed stride is constant */
 };
 
 /* The logged block at an address, or NULL. It is valid while the program may use it. */
-const struct block *touches_block_at(struct tracer *tracer, struct thread *thread,
-                                     uint64_t address);
-struct sighting touches_sight(struct tracer *tracer, uint64_t address);
+const struct block *accesses_block_at(struct tracer *tracer, struct thread *thread,
+                                      uint64_t address);
+struct block_lookup accesses_lookup(struct tracer *tracer, uint64_t address);
 
-void touches_log_range(struct tracer *tracer, struct thread *thread, struct trace_point *group,
-                       const struct range *range, uint64_t time);
+void accesses_log_range(struct tracer *tracer, struct thread *thread, struct trace_point *group,
+                        const struct range *range, uint64_t time);
 
-/* Counts a range that began at `since`. Without a `thread`, it enters the runtime if it must. */
-void touches_count_range(struct tracer *tracer, struct thread *thread, struct node *node,
-                         struct trace_point *group, const struct range *range, uint64_t since);
+/* Adds a range that began at `since` to the totals. Without `thread`, it may enter the runtime. */
+void accesses_count_range(struct tracer *tracer, struct thread *thread, struct node *node,
+                          struct trace_point *group, const struct range *range, uint64_t since);
 
-/* One or the other, for the top frame. */
-void touches_take_range(struct tracer *tracer, struct thread *thread, struct trace_point *group,
-                        const struct range *range);
+/* Logs or aggregates a range, as the top frame requires. */
+void accesses_take_range(struct tracer *tracer, struct thread *thread, struct trace_point *group,
+                         const struct range *range);
 
-/* Logs and drops the tallies of a summary that ends at `end`. */
-void touches_log_tallies(struct tracer *tracer, struct thread *thread, uint64_t end);
+/* Logs and drops the access totals of an aggregation that ends at `end`. */
+void accesses_log_totals(struct tracer *tracer, struct thread *thread, uint64_t end);
 
 /* nests.c */
 
 void hook_end_nest(struct trace_frame *function, struct trace_point *nest, const uint64_t *values);
 
-/* unseen.c */
+/* escape.c */
 
-void hook_hand_over(struct trace_frame *function, struct trace_point *access, uint64_t address,
-                    uint64_t callee);
+void hook_escape(struct trace_frame *function, struct trace_point *access, uint64_t address,
+                 uint64_t callee);
 
 /* timed.c: see struct mode. */
 
 bool timed_admit(struct thread *thread, const char *name, enum log_call_kind kind);
 void timed_begin(struct thread *thread, uint64_t time);
 void timed_end(struct thread *thread, uint64_t time);
-void timed_meet(struct thread *thread, enum log_sync_event kind, uint64_t group);
+void timed_sync_event(struct thread *thread, enum log_sync_event kind, uint64_t group);
 void timed_transfer(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
 
-/* A timed call's frame has been ended by the program's going on. */
+/* Drops a timed call whose frame was popped before the call reported its end. */
 void timed_forget(struct tracer *tracer, struct thread *thread, const struct trace_frame *frame);
 
 #endif

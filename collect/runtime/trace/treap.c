@@ -2,13 +2,13 @@
 
 #include "base/hash.h"
 
-/* A parent outranks its children, which keeps the tree shallow whatever the order of arrival. */
-static uint64_t rank_of(const struct stretch *stretch)
+/* A parent's priority is above its children's, which keeps the tree balanced in any order. */
+static uint64_t priority_of(const struct treap_node *node)
 {
-    return hash_word(0, stretch->start);
+    return hash_word(0, node->start);
 }
 
-struct neighbours treap_around(struct stretch *root, uint64_t address)
+struct neighbours treap_around(struct treap_node *root, uint64_t address)
 {
     struct neighbours found = {NULL, NULL};
     while (root) {
@@ -19,22 +19,22 @@ struct neighbours treap_around(struct stretch *root, uint64_t address)
     return found;
 }
 
-static struct stretch **link_toward(struct stretch *parent, uint64_t address)
+static struct treap_node **link_toward(struct treap_node *parent, uint64_t address)
 {
     return address < parent->start ? &parent->below : &parent->above;
 }
 
-void treap_insert(struct stretch **root, struct stretch *stretch)
+void treap_insert(struct treap_node **root, struct treap_node *node)
 {
-    const uint64_t rank = rank_of(stretch);
-    while (*root && rank_of(*root) > rank)
-        root = link_toward(*root, stretch->start);
+    const uint64_t priority = priority_of(node);
+    while (*root && priority_of(*root) > priority)
+        root = link_toward(*root, node->start);
 
-    /* What stood here is split between its two sides. */
-    struct stretch **below = &stretch->below;
-    struct stretch **above = &stretch->above;
-    for (struct stretch *rest = *root; rest;) {
-        if (rest->start < stretch->start) {
+    /* Split the displaced subtree between the new node's two sides. */
+    struct treap_node **below = &node->below;
+    struct treap_node **above = &node->above;
+    for (struct treap_node *rest = *root; rest;) {
+        if (rest->start < node->start) {
             *below = rest;
             below = &rest->above;
             rest = rest->above;
@@ -45,17 +45,17 @@ void treap_insert(struct stretch **root, struct stretch *stretch)
         }
     }
     *below = *above = NULL;
-    *root = stretch;
+    *root = node;
 }
 
-void treap_remove(struct stretch **root, struct stretch *stretch)
+void treap_remove(struct treap_node **root, struct treap_node *node)
 {
-    while (*root != stretch)
-        root = link_toward(*root, stretch->start);
-    struct stretch *below = stretch->below;
-    struct stretch *above = stretch->above;
+    while (*root != node)
+        root = link_toward(*root, node->start);
+    struct treap_node *below = node->below;
+    struct treap_node *above = node->above;
     while (below && above) {
-        if (rank_of(below) > rank_of(above)) {
+        if (priority_of(below) > priority_of(above)) {
             *root = below;
             root = &below->above;
             below = below->above;

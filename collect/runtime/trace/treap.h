@@ -1,28 +1,28 @@
-/* Stretches of addresses that do not overlap, in order. The owner of each holds its memory. */
+/* An intrusive treap of disjoint address ranges, ordered by start. */
 #ifndef COLLECT_RUNTIME_TRACE_TREAP_H
 #define COLLECT_RUNTIME_TRACE_TREAP_H
 
 #include <stdint.h>
 
-struct stretch {
+struct treap_node {
     uint64_t start;
     uint64_t size;
-    struct stretch *below;
-    struct stretch *above;
+    struct treap_node *below;
+    struct treap_node *above;
 };
 
 /* The nearest that starts at or below an address, and above it. Either may be NULL. */
 struct neighbours {
-    struct stretch *below;
-    struct stretch *above;
+    struct treap_node *below;
+    struct treap_node *above;
 };
 
-struct neighbours treap_around(struct stretch *root, uint64_t address);
+struct neighbours treap_around(struct treap_node *root, uint64_t address);
 
-/* No other has the same start. */
-void treap_insert(struct stretch **root, struct stretch *stretch);
+/* No other node may have the same start. */
+void treap_insert(struct treap_node **root, struct treap_node *node);
 
-/* It is in the treap. */
-void treap_remove(struct stretch **root, struct stretch *stretch);
+/* `node` must be in the treap. */
+void treap_remove(struct treap_node **root, struct treap_node *node);
 
 #endif

@@ -1,4 +1,4 @@
-/* The trees of the modes `calls` and `burst`. Each node becomes a sample that weighs its calls. */
+/* The trees of the modes `calls` and `burst`. Each node becomes a sample weighted by its calls. */
 #include "base/alloc.h"
 #include "base/number.h"
 #include "collect/formats/call_trees.h"
@@ -10,7 +10,7 @@ struct counted_node {
     uint64_t calls;
 };
 
-/* Row 0 has the calls that found no room. */
+/* Row 0 has the calls that did not fit in the tree. */
 struct counted_tree {
     VEC(struct counted_node) nodes;
 };
@@ -135,7 +135,9 @@ static void end_thread(struct log_process *process, struct log_thread *thread)
     if (tree->nodes.items[0].calls)
         tree->nodes.items[0].context = context_without_room(process);
     vec_each (const struct counted_node, node, &tree->nodes) {
-        /* A function that a burst found on the stack was called, though no burst saw that. */
+        /*
+         * A function that a burst found on the stack was called at least once, even if unsampled.
+         */
         const uint64_t calls = MAX(node->calls, (uint64_t)(is_estimated && !process->forked));
         moment.stack = node->context;
         if (node->context && calls)
@@ -153,10 +155,10 @@ static void end(struct log_process *process)
     free(code);
 }
 
-#define COUNTING_MODE(its_name)                                               \
-    {                                                                         \
-        .name = (its_name), .own_scopes = true, .begin = begin, .take = take, \
-        .end_thread = end_thread, .end = end,                                 \
+#define COUNTING_MODE(mode_name)                                               \
+    {                                                                          \
+        .name = (mode_name), .own_scopes = true, .begin = begin, .take = take, \
+        .end_thread = end_thread, .end = end,                                  \
     }
 
 const struct log_mode calls_log_mode = COUNTING_MODE("calls");

@@ -1,6 +1,6 @@
 /*
  * The counters of the mode `edges`. Each function is one scope, as long as the instructions that it
- * ran, and holds a conditional scope for each way of a branch that was taken.
+ * ran, and holds a conditional scope for each branch arm that was taken.
  */
 #include "collect/formats/edges.h"
 
@@ -37,20 +37,20 @@ static bool was_reached(struct sink *sink, uint64_t count)
     return count > 0 && count <= INT64_MAX;
 }
 
-static struct label name_of_way(const struct counted_edge *edge)
+static struct label name_of_arm(const struct counted_edge *edge)
 {
-    static const char *const names[WAY_COUNT] = {"", "if true", "if false", "default"};
-    return edge->way == WAY_CASE ? label_printf("case %" PRId64, edge->label)
-                                 : label_printf("%s", names[edge->way]);
+    static const char *const names[ARM_COUNT] = {"", "if true", "if false", "default"};
+    return edge->arm == ARM_CASE ? label_printf("case %" PRId64, edge->label)
+                                 : label_printf("%s", names[edge->arm]);
 }
 
-static void add_ways(struct sink *sink, struct moment now, const struct counted_function *function,
+static void add_arms(struct sink *sink, struct moment now, const struct counted_function *function,
                      struct site site)
 {
     for (size_t at = 0; at < function->edges.count; at++) {
         const struct counted_edge *edge = &function->edges.items[at];
         const uint32_t from = function->graph.edges.items[at].from;
-        if (edge->way == WAY_NONE || !was_reached(sink, edge->count))
+        if (edge->arm == ARM_NONE || !was_reached(sink, edge->count))
             continue;
         site.kind = SITE_STATEMENT;
         site.name = 0;
@@ -58,7 +58,7 @@ static void add_ways(struct sink *sink, struct moment now, const struct counted_
         site.line = (uint32_t)function->nodes.items[from].line;
         site.branch = sink_site(sink, &site, from);
         site.kind = SITE_CONDITIONAL;
-        site.name = sink_string(sink, slice_of(name_of_way(edge).text));
+        site.name = sink_string(sink, slice_of(name_of_arm(edge).text));
         sink_enter(sink, now,
                    &(struct sink_scope){.site = sink_site(sink, &site, from),
                                         .flags = SCOPE_AGGREGATED | SCOPE_TOTALLED,
@@ -75,7 +75,7 @@ static void add_function(struct log_process *process, const struct counted_funct
     vec_each (const struct counted_node, node, &function->nodes)
         if (node->count <= INT64_MAX)
             instructions = count_add(instructions, count_multiply(node->count, node->instructions));
-    /* The child of a fork runs on in functions that it has not called. */
+    /* The child of a fork continues in functions that it has not called. */
     const uint64_t entries = function->nodes.items[0].count;
     const uint64_t calls = was_reached(sink, entries) ? entries : 0;
     if ((calls == 0 && instructions == 0) ||
@@ -96,7 +96,7 @@ static void add_function(struct log_process *process, const struct counted_funct
                                     .flags = SCOPE_AGGREGATED | SCOPE_TOTALLED,
                                     .visits = calls,
                                     .total = instructions});
-    add_ways(sink, now, function, site);
+    add_arms(sink, now, function, site);
     now.time += (int64_t)instructions;
     sink_exit(sink, now, &(struct sink_scope){0});
     state->instructions += instructions;

@@ -1,4 +1,4 @@
-/* Scopes: those that were logged one by one, and the sums of a summary. */
+/* The scopes of a trace log: those logged in detail, and the totals of aggregated iterations. */
 #include "import/recorded/log/trace.h"
 
 #include "base/alloc.h"
@@ -58,7 +58,7 @@ static bool enter(struct trace_reader *reader, struct trace_thread *state, struc
                   const uint64_t *fields)
 {
     const uint32_t node = trace_node_row(reader, fields[0]);
-    if (!node || fields[1] >= TRACE_FORM_COUNT ||
+    if (!node || fields[1] >= TRACE_ENTRY_KIND_COUNT ||
         (fields[1] == TRACE_FOLDED && (fields[3] == 0 || !is_loop(reader, node))))
         return false;
     struct sink_scope scope = trace_scope_of(reader, node);
@@ -105,34 +105,34 @@ static bool take_in_scope(struct trace_reader *reader, struct trace_thread *stat
     return true;
 }
 
-/* Summaries. Sums are laid end to end, each as long as all its visits took. */
+/* Aggregations. Their scopes are placed end to end, each as long as all its visits took. */
 
-static void end_sum(struct trace_reader *reader, struct trace_thread *state)
+static void end_scope_total(struct trace_reader *reader, struct trace_thread *state)
 {
-    const int64_t end = state->sums.items[--state->sums.count].end;
-    vec_last(&state->sums)->next = end;
-    sink_exit(reader->sink, (struct moment){.track = state->summary_track, .time = end},
+    const int64_t end = state->placed.items[--state->placed.count].end;
+    vec_last(&state->placed)->next = end;
+    sink_exit(reader->sink, (struct moment){.track = state->aggregation_track, .time = end},
               &(struct sink_scope){0});
 }
 
-static bool begin_summary(struct trace_reader *reader, struct trace_thread *state,
-                          const struct log_record *record)
+static bool begin_aggregation(struct trace_reader *reader, struct trace_thread *state,
+                              const struct log_record *record)
 {
     struct moment start;
-    if (state->sums.count > 1 || !trace_moment_of(reader, record, &start))
+    if (state->placed.count > 1 || !trace_moment_of(reader, record, &start))
         return false;
     const int64_t end = log_moment(reader->process, NULL, record->fields[2]).time;
-    state->summary_track = start.track;
-    state->sums.count = 0;
-    vec_push(&state->sums, (struct laid_sum){start.time, MAX(start.time, end - 1)});
+    state->aggregation_track = start.track;
+    state->placed.count = 0;
+    vec_push(&state->placed, (struct placed_scope){start.time, MAX(start.time, end - 1)});
     return true;
 }
 
-static bool begin_sum(struct trace_reader *reader, struct trace_thread *state,
-                      const uint64_t *fields)
+static bool begin_scope_total(struct trace_reader *reader, struct trace_thread *state,
+                              const uint64_t *fields)
 {
     const uint32_t node = trace_node_row(reader, fields[0]);
-    if (!node || state->sums.count == 0)
+    if (!node || state->placed.count == 0)
         return false;
     struct sink_scope scope = trace_scope_of(reader, node);
     scope.flags = SCOPE_AGGREGATED | SCOPE_LAID_OUT | (is_loop(reader, node) ? SCOPE_COUNTED : 0) |
@@ -140,11 +140,11 @@ static bool begin_sum(struct trace_reader *reader, struct trace_thread *state,
     scope.visits = fields[1];
     scope.iterations = fields[2];
     scope.total = fields[3];
-    const struct laid_sum around = *vec_last(&state->sums);
+    const struct placed_scope around = *vec_last(&state->placed);
     const int64_t length = (int64_t)MIN(scope.total, (uint64_t)(around.end - around.next));
-    sink_enter(reader->sink, (struct moment){.track = state->summary_track, .time = around.next},
-               &scope);
-    vec_push(&state->sums, (struct laid_sum){around.next, around.next + length});
+    sink_enter(reader->sink,
+               (struct moment){.track = state->aggregation_track, .time = around.next}, &scope);
+    vec_push(&state->placed, (struct placed_scope){around.next, around.next + length});
     return true;
 }
 
@@ -182,14 +182,14 @@ static bool take(struct log_process *process, struct log_thread *thread,
     case TRACE_LOG_ITERATE:
     case TRACE_LOG_SYNC_EVENT:
         return take_in_scope(reader, state, moment, record);
-    case TRACE_LOG_SUMMARY:
-        return begin_summary(reader, state, record);
-    case TRACE_LOG_SUM:
-        return begin_sum(reader, state, record->fields);
-    case TRACE_LOG_SUM_END:
-        if (state->sums.count < 2)
+    case TRACE_LOG_AGGREGATION:
+        return begin_aggregation(reader, state, record);
+    case TRACE_LOG_SCOPE_TOTAL:
+        return begin_scope_total(reader, state, record->fields);
+    case TRACE_LOG_SCOPE_TOTAL_END:
+        if (state->placed.count < 2)
             return false;
-        end_sum(reader, state);
+        end_scope_total(reader, state);
         return true;
     case TRACE_LOG_OPEN:
         return take_open_scope(reader, record);
@@ -203,8 +203,8 @@ static void end_thread(struct log_process *process, struct log_thread *thread)
 {
     struct trace_reader *reader = process->of_mode;
     struct trace_thread *state = state_of(thread);
-    while (state->sums.count > 1)
-        end_sum(reader, state);
+    while (state->placed.count > 1)
+        end_scope_total(reader, state);
     const struct entered_scope *nest = &state->unfinished_nest;
     if (nest->node) {
         const struct sink_scope scope = trace_scope_of(reader, nest->node);
@@ -221,7 +221,7 @@ static void end_thread(struct log_process *process, struct log_thread *thread)
         leave(reader, state, log_moment(process, thread, process->last_time),
               vec_last(&state->open)->iterations);
     vec_free(&state->open);
-    vec_free(&state->sums);
+    vec_free(&state->placed);
     free(state);
 }
 

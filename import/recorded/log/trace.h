@@ -1,4 +1,4 @@
-/* Reading what `record --mode trace` logs. Each function gives false for a record of no sense. */
+/* Reading what `record --mode trace` logs. Each function returns false for an invalid record. */
 #ifndef IMPORT_RECORDED_LOG_TRACE_H
 #define IMPORT_RECORDED_LOG_TRACE_H
 
@@ -11,7 +11,7 @@ struct logged_point {
     uint32_t width;
     uint32_t length;
     uint64_t offset;
-    uint64_t variant; /* tells it from others on its line */
+    uint64_t variant; /* distinguishes it from others on its line */
     string_id name;
     site_id site;
 };
@@ -21,7 +21,7 @@ struct logged_node {
     uint32_t scope; /* points */
     uint32_t call;
     uint32_t function; /* the node of the function that it is, or lies in */
-    site_id place;     /* the innermost call that the user's own code makes on the way to it */
+    site_id place;     /* the innermost call site in the user's code on its stack */
     context_id context;
 };
 
@@ -38,22 +38,22 @@ struct trace_reader {
 struct entered_scope {
     uint32_t node;
     int64_t start;
-    uint64_t iterations; /* as the end of the process states them, or UNKNOWN */
+    uint64_t iterations; /* from TRACE_LOG_OPEN, or UNKNOWN */
     bool has_iterated;
     struct logged_sync_event sync_event;
 };
 
-/* A sum that is being laid out: where its next child goes, and how far its own time reaches. */
-struct laid_sum {
+/* An aggregated scope being placed on the time axis: where its next child starts, and its end. */
+struct placed_scope {
     int64_t next;
     int64_t end;
 };
 
 struct trace_thread {
     VEC(struct entered_scope) open;
-    struct entered_scope unfinished_nest; /* in which the process ended, if it has a node */
-    track_id summary_track;
-    VEC(struct laid_sum) sums; /* the first is the summary itself */
+    struct entered_scope unfinished_nest; /* where the process ended, if `node` is set */
+    track_id aggregation_track;
+    VEC(struct placed_scope) placed; /* the first is the aggregation itself */
 };
 
 /* trace_places.c */

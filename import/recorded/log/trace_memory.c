@@ -240,15 +240,15 @@ static bool take_after_the_fact(struct trace_reader *reader, const struct log_re
     space_id space;
     if (!trace_moment_of(reader, record, &moment))
         return false;
-    if (kind == TRACE_LOG_TALLY)
+    if (kind == TRACE_LOG_ACCESS_TOTAL)
         return take_tally(reader, moment, fields);
     if (kind == TRACE_LOG_USE)
         return take_use(reader, moment, fields);
-    if (kind == TRACE_LOG_BIRTH || kind == TRACE_LOG_MORE)
-        return take_birth(reader, moment, fields, kind == TRACE_LOG_MORE);
+    if (kind == TRACE_LOG_ALLOCATE || kind == TRACE_LOG_SHORT_LIVED)
+        return take_birth(reader, moment, fields, kind == TRACE_LOG_SHORT_LIVED);
     if (!find_space(reader, fields[0], &space))
         return false;
-    if (kind == TRACE_LOG_DEATH)
+    if (kind == TRACE_LOG_FREE)
         sink_free(reader->sink, moment, &(struct sink_block){space, .address = fields[1]});
     else
         sink_peak(reader->sink, moment, space, fields[1]);
@@ -261,5 +261,6 @@ bool trace_take_memory(struct trace_reader *reader, struct log_thread *thread, u
     const enum trace_kind kind = (enum trace_kind)record->kind;
     if (kind >= TRACE_LOG_ACCESS && kind <= TRACE_LOG_RANGE)
         return take_in_detail(reader, thread, node, record);
-    return kind < TRACE_LOG_TALLY || kind > TRACE_LOG_PEAK || take_after_the_fact(reader, record);
+    return kind < TRACE_LOG_ACCESS_TOTAL || kind > TRACE_LOG_PEAK ||
+           take_after_the_fact(reader, record);
 }

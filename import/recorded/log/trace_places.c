@@ -67,7 +67,7 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
     return true;
 }
 
-static bool is_users(const struct logged_point *point)
+static bool is_user_code(const struct logged_point *point)
 {
     return point->site && !(point->flags & TRACE_SYSTEM);
 }
@@ -86,7 +86,7 @@ bool trace_define_node(struct trace_reader *reader, const struct log_record *rec
     const struct logged_node *parent = &reader->nodes.items[node.parent];
     const bool is_inner = scope->kind == TRACE_LOOP || scope->kind == TRACE_CONDITIONAL;
     node.function = is_inner ? parent->function : (uint32_t)reader->nodes.count;
-    node.place = is_users(call) ? call->site : parent->place;
+    node.place = is_user_code(call) ? call->site : parent->place;
     node.context = sink_context(reader->sink, parent->context, scope->site, call->site);
     vec_push(&reader->nodes, node);
     map_set(&reader->node_of_number, fields[0], reader->nodes.count - 1);
@@ -105,9 +105,9 @@ struct sink_block trace_block_of(const struct trace_reader *reader, uint32_t nod
     const struct logged_point *call = &reader->points.items[point];
     const bool is_own = call->kind == TRACE_VARIABLE || (call->flags & TRACE_ALLOCATES);
     struct sink_block block = {0};
-    /* A wrapper's callers know better what it allocates, as do those of a library's templates. */
+    /* Name the block at the caller if this is an allocation wrapper or a library template. */
     for (;;) {
-        if (is_users(call)) {
+        if (is_user_code(call)) {
             block.place = call->site;
             block.name = call->name ? call->name : block.name;
             if (!(call->flags & TRACE_RETURNED))
@@ -128,7 +128,7 @@ site_id trace_site_of_access(const struct trace_reader *reader, const struct log
                              uint32_t node)
 {
     const site_id place = reader->nodes.items[node].place;
-    if (!place || (is_users(access) && sink_site_at(reader->sink, access->site)->function))
+    if (!place || (is_user_code(access) && sink_site_at(reader->sink, access->site)->function))
         return access->site;
     const struct site site = *sink_site_at(reader->sink, place);
     return sink_site(reader->sink, &site, access->variant);

@@ -81,23 +81,23 @@ static void take_registers(struct walk *walk, register_set registers)
         walk->current->registers[__builtin_ctz(registers)] = take_word(walk);
 }
 
-static void take_arrival(struct walk *walk)
+static void take_entry_point(struct walk *walk)
 {
     const struct skeleton *skeleton = walk->skeleton;
     struct stream *stream = walk->current;
-    const uint64_t number = take_number(walk, ARRIVAL_TOKEN_SIZE) / 2;
-    if (number >= skeleton->arrivals.count) {
+    const uint64_t number = take_number(walk, ENTRY_POINT_TOKEN_SIZE) / 2;
+    if (number >= skeleton->entry_points.count) {
         walk->damaged = true;
         return;
     }
-    const struct skeleton_arrival *arrival = &skeleton->arrivals.items[number];
-    take_registers(walk, arrival->registers);
+    const struct skeleton_entry_point *entry_point = &skeleton->entry_points.items[number];
+    take_registers(walk, entry_point->registers);
     stream->phase = BEFORE_BLOCK;
-    stream->block = &skeleton->blocks.items[arrival->block];
+    stream->block = &skeleton->blocks.items[entry_point->block];
     stream->registers[REGISTER_BIAS] =
         walk->biases[skeleton->functions.items[stream->block->function].module];
     if (walk->visitor.arrive && !walk->damaged)
-        walk->visitor.arrive(walk->visitor.context, arrival, stream->registers[REGISTER_RSP]);
+        walk->visitor.arrive(walk->visitor.context, entry_point, stream->registers[REGISTER_RSP]);
 }
 
 static void announce_thread(const struct walk *walk)
@@ -146,7 +146,7 @@ static void take_runtime_record(struct walk *walk)
         allocation.address = take_word(walk);
         if (visitor->release && !walk->damaged)
             visitor->release(visitor->context, allocation.address);
-    } else if (tag == TAG_ESCAPE) {
+    } else if (tag == TAG_UNKNOWN_JUMP) {
         walk->counts.escapes++;
     } else {
         walk->damaged = true;
@@ -261,8 +261,8 @@ static bool is_witnessed(struct walk *walk, const struct skeleton_block *block)
     if (walk->rest.length < TAG_SIZE)
         return false;
     const uint64_t next = number_at(walk->rest.data, TAG_SIZE);
-    for (uint32_t at = 0; at < block->witnesses.count; at++)
-        if (2 * (uint64_t)walk->skeleton->witnesses.items[block->witnesses.first + at] == next)
+    for (uint32_t at = 0; at < block->taken_tags.count; at++)
+        if (2 * (uint64_t)walk->skeleton->taken_tags.items[block->taken_tags.first + at] == next)
             return true;
     return false;
 }
@@ -290,9 +290,9 @@ static bool pass_branch(struct walk *walk, struct stream *stream)
     if (block->ending == END_COMPUTED)
         taken = condition_holds(block, stream->registers[REGISTER_COMPARED],
                                 stream->registers[REGISTER_COMPARED_TO]);
-    else if (block->ending == END_WITNESSED && walk->rest.length)
+    else if (block->ending == END_LOGGED && walk->rest.length)
         taken = is_witnessed(walk, block);
-    else if (block->ending == END_WITNESSED)
+    else if (block->ending == END_LOGGED)
         return false;
     stream->edge = &block->edges[taken];
     stream->phase = ON_EDGE;
@@ -307,7 +307,7 @@ static bool pass_edge(struct walk *walk, struct stream *stream)
             return false;
         take_tag(walk, edge->tag);
         take_registers(walk, edge->registers);
-        walk->counts.witnesses += !edge->registers;
+        walk->counts.taken_tags += !edge->registers;
     }
     stream->block = &walk->skeleton->blocks.items[edge->block];
     stream->phase = BEFORE_BLOCK;
@@ -371,7 +371,7 @@ bool walk_feed(struct walk *walk, uint32_t number, struct slice records)
         if (pass(walk, walk->current))
             continue;
         if (walk->rest.data[0] & 1)
-            take_arrival(walk);
+            take_entry_point(walk);
         else
             take_runtime_record(walk);
     }

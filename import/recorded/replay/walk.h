@@ -39,7 +39,8 @@ struct walk_visitor {
     /* What follows is this thread's. */
     void (*thread)(void *context, struct walk_thread thread);
     void (*module)(void *context, uint32_t module, uint64_t bias);
-    void (*arrive)(void *context, const struct skeleton_arrival *arrival, uint64_t stack_pointer);
+    void (*arrive)(void *context, const struct skeleton_entry_point *entry_point,
+                   uint64_t stack_pointer);
     void (*allocate)(void *context, const struct walk_allocation *allocation);
     void (*release)(void *context, uint64_t address);
     void (*hand_over)(void *context, uint64_t value);
@@ -50,12 +51,12 @@ struct walk_visitor {
 
 struct walk_counts {
     uint64_t log_bytes;
-    uint64_t probes;    /* places that wrote to the log, each time they did */
-    uint64_t witnesses; /* those that only told which way a branch went */
+    uint64_t probes;     /* places that wrote to the log, each time they did */
+    uint64_t taken_tags; /* those that only told which way a branch went */
     uint64_t blocks;
     uint64_t instructions;
     uint64_t accesses; /* a modify counts twice */
-    uint64_t escapes;  /* see TAG_ESCAPE */
+    uint64_t escapes;  /* see TAG_UNKNOWN_JUMP */
     uint32_t threads;
 };
 

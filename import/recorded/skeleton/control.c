@@ -106,13 +106,13 @@ void control_settle(struct skeleton_reader *reader)
  * The stack pointer tells which frames are gone, whether by a tail call, a longjmp or an exception.
  * A function that is not on the stack when control comes back to it is a coroutine.
  */
-void control_take_arrival(void *context, const struct skeleton_arrival *arrival,
-                          uint64_t stack_pointer)
+void control_take_entry_point(void *context, const struct skeleton_entry_point *entry_point,
+                              uint64_t stack_pointer)
 {
     struct skeleton_reader *reader = context;
     struct traced_thread *thread = reader->thread;
-    const uint32_t function = reader->skeleton.blocks.items[arrival->block].function;
-    const bool is_entry = arrival->kind == ARRIVAL_ENTRY;
+    const uint32_t function = reader->skeleton.blocks.items[entry_point->block].function;
+    const bool is_entry = entry_point->kind == ENTRY_BY_CALL;
     thread->lowest_stack = MIN(thread->lowest_stack, stack_pointer);
     thread->highest_stack = MAX(thread->highest_stack, stack_pointer);
 

@@ -66,8 +66,8 @@ struct skeleton_reader {
 /* control.c */
 
 void control_take_thread(void *reader, struct walk_thread thread);
-void control_take_arrival(void *reader, const struct skeleton_arrival *arrival,
-                          uint64_t stack_pointer);
+void control_take_entry_point(void *reader, const struct skeleton_entry_point *entry_point,
+                              uint64_t stack_pointer);
 void control_take_block(void *reader, const struct skeleton_block *block);
 
 /* The current thread's track. */

@@ -91,7 +91,7 @@ static void replay(struct skeleton_reader *reader)
         .run = data_take_run,
         .thread = control_take_thread,
         .module = take_module,
-        .arrive = control_take_arrival,
+        .arrive = control_take_entry_point,
         .allocate = data_take_allocation,
         .release = data_take_release,
         .hand_over = data_take_hand_over,

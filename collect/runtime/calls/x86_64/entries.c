@@ -1,7 +1,7 @@
 /*
- * Finds the node of a patched function that is being entered. Returns are not seen, so a context is
- * what the machine's stack holds, whether a burst walks all of it or only up to the caller. That is
- * why a sampled tree has no node that the complete one lacks.
+ * Finds the node of a patched function that is being entered. Returns are not hooked, so the
+ * context comes from unwinding the call stack, whether fully or only up to the caller. Therefore a
+ * sampled tree has no node that the complete one lacks.
  */
 #include "collect/runtime/calls/x86_64/patch.h"
 
@@ -18,12 +18,12 @@ struct call_site {
     struct frame_rule rule;
 };
 
-/* A frame, as it is while it makes a call. */
+/* The unwinder's registers for a frame, at the call that it is making. */
 struct cursor {
     uintptr_t code;
     uintptr_t stack_pointer;
     uintptr_t frame_pointer;
-    bool at_signal; /* a walk has ended where the kernel called a handler */
+    bool at_signal; /* unwinding stopped at a signal frame */
 };
 
 struct patched_frame {
@@ -32,20 +32,20 @@ struct patched_frame {
     struct call_node *node;
 };
 
-struct walker {
+struct unwinder {
     struct recorder *recorder;
     struct pool_table *sites;
     unsigned unloads;
     volatile bool is_busy;
 
-    /* The stack as of the last call of this burst. What has not returned since is still right. */
+    /* The call stack at the last call of this burst. Frames that have not returned are valid. */
     struct patched_frame *path;
     size_t depth;
     size_t capacity;
 };
 
 struct site_search {
-    struct walker *walker;
+    struct unwinder *unwinder;
     uintptr_t code;
     const struct call_site *found;
 };
@@ -53,9 +53,9 @@ struct site_search {
 static void add_site(void *state)
 {
     struct site_search *search = state;
-    struct walker *walker = search->walker;
+    struct unwinder *unwinder = search->unwinder;
     struct call_site *site =
-        (struct call_site *)pool_add(&walker->recorder->pool, &walker->sites,
+        (struct call_site *)pool_add(&unwinder->recorder->pool, &unwinder->sites,
                                      (struct pool_key){search->code, NULL}, sizeof *site);
     if (!site)
         return;
@@ -67,11 +67,11 @@ static void add_site(void *state)
     search->found = site;
 }
 
-__attribute__((noinline)) static const struct call_site *learn_site(struct walker *walker,
+__attribute__((noinline)) static const struct call_site *learn_site(struct unwinder *unwinder,
                                                                     uintptr_t code)
 {
     static const struct call_site unknown;
-    struct site_search search = {walker, code, &unknown};
+    struct site_search search = {unwinder, code, &unknown};
     guarded(add_site, &search);
     return search.found;
 }
@@ -82,12 +82,12 @@ static inline uintptr_t word_at(uintptr_t base, int32_t offset)
 }
 
 /* Moves to the caller of the next patched function, and returns that function; or 0 at the end. */
-static inline uintptr_t step_out(struct walker *walker, struct cursor *cursor)
+static inline uintptr_t unwind_one(struct unwinder *unwinder, struct cursor *cursor)
 {
     for (;;) {
         const struct call_site *site =
-            (struct call_site *)pool_find(walker->sites, cursor->code, NULL);
-        const struct frame_rule *rule = &(site ? site : learn_site(walker, cursor->code))->rule;
+            (struct call_site *)pool_find(unwinder->sites, cursor->code, NULL);
+        const struct frame_rule *rule = &(site ? site : learn_site(unwinder, cursor->code))->rule;
         uintptr_t top = 0;
         if (rule->top == TOP_FROM_SP)
             top = cursor->stack_pointer + (uintptr_t)rule->top_offset;
@@ -115,151 +115,153 @@ static inline struct cursor caller_of(const struct patched_entry *entry)
                            false};
 }
 
-static uint64_t signature_of(struct walker *walker, const struct patched_entry *entry)
+static uint64_t signature_of(struct unwinder *unwinder, const struct patched_entry *entry)
 {
     struct cursor cursor = caller_of(entry);
     uint64_t signature = 0;
-    uint64_t depth = walker->recorder->schedule.settings->signature_depth;
+    uint64_t depth = unwinder->recorder->schedule.settings->signature_depth;
     for (uintptr_t function = entry->stub->function; function;) {
         signature = hash_word(signature, function);
-        function = --depth ? step_out(walker, &cursor) : 0;
+        function = --depth ? unwind_one(unwinder, &cursor) : 0;
     }
     return signature;
 }
 
 static void grow_path(void *state)
 {
-    struct walker *walker = state;
-    struct patched_frame *larger =
-        pool_grow(&walker->recorder->pool, walker->path, sizeof *walker->path, &walker->capacity);
+    struct unwinder *unwinder = state;
+    struct patched_frame *larger = pool_grow(&unwinder->recorder->pool, unwinder->path,
+                                             sizeof *unwinder->path, &unwinder->capacity);
     if (larger)
-        walker->path = larger;
+        unwinder->path = larger;
 }
 
-static inline bool push(struct walker *walker, uintptr_t top, uintptr_t function,
+static inline bool push(struct unwinder *unwinder, uintptr_t top, uintptr_t function,
                         struct call_node *node)
 {
-    if (walker->depth == walker->capacity)
-        guarded(grow_path, walker);
-    if (walker->depth == walker->capacity)
+    if (unwinder->depth == unwinder->capacity)
+        guarded(grow_path, unwinder);
+    if (unwinder->depth == unwinder->capacity)
         return false;
-    walker->path[walker->depth++] = (struct patched_frame){top, function, node};
+    unwinder->path[unwinder->depth++] = (struct patched_frame){top, function, node};
     return true;
 }
 
-/* Makes the path from the whole stack, and returns the caller's node. */
-__attribute__((noinline)) static struct call_node *walk_stack(struct walker *walker,
+/* Rebuilds `path` by unwinding the whole stack, and returns the caller's node. */
+__attribute__((noinline)) static struct call_node *walk_stack(struct unwinder *unwinder,
                                                               const struct patched_entry *entry)
 {
-    struct call_tree *tree = &walker->recorder->tree;
+    struct call_tree *tree = &unwinder->recorder->tree;
     struct cursor cursor = caller_of(entry);
-    walker->depth = 0;
-    for (uintptr_t function; (function = step_out(walker, &cursor));) {
-        if (!push(walker, cursor.stack_pointer, function, NULL)) {
-            walker->depth = 0;
+    unwinder->depth = 0;
+    for (uintptr_t function; (function = unwind_one(unwinder, &cursor));) {
+        if (!push(unwinder, cursor.stack_pointer, function, NULL)) {
+            unwinder->depth = 0;
             return &tree->outside;
         }
     }
     struct call_node *node = &tree->root;
-    for (size_t at = walker->depth; at-- > 0;)
-        node = walker->path[at].node = call_tree_child(tree, node, walker->path[at].function);
-    for (size_t inner = 0, outer = walker->depth; inner + 1 < outer--; inner++) {
-        const struct patched_frame swapped = walker->path[inner];
-        walker->path[inner] = walker->path[outer];
-        walker->path[outer] = swapped;
+    for (size_t at = unwinder->depth; at-- > 0;)
+        node = unwinder->path[at].node = call_tree_child(tree, node, unwinder->path[at].function);
+    for (size_t inner = 0, outer = unwinder->depth; inner + 1 < outer--; inner++) {
+        const struct patched_frame swapped = unwinder->path[inner];
+        unwinder->path[inner] = unwinder->path[outer];
+        unwinder->path[outer] = swapped;
     }
-    schedule_note_walk(&walker->recorder->schedule, walker->depth);
+    schedule_note_walk(&unwinder->recorder->schedule, unwinder->depth);
     return node;
 }
 
-static inline struct call_node *node_of_caller(struct walker *walker,
+static inline struct call_node *node_of_caller(struct unwinder *unwinder,
                                                const struct patched_entry *entry)
 {
     struct cursor cursor = caller_of(entry);
-    const uintptr_t caller = step_out(walker, &cursor);
-    for (; walker->depth; walker->depth--) {
-        const struct patched_frame *last = &walker->path[walker->depth - 1];
+    const uintptr_t caller = unwind_one(unwinder, &cursor);
+    for (; unwinder->depth; unwinder->depth--) {
+        const struct patched_frame *last = &unwinder->path[unwinder->depth - 1];
         if (last->top == cursor.stack_pointer && last->function == caller)
             return last->node;
     }
-    return walk_stack(walker, entry);
+    return walk_stack(unwinder, entry);
 }
 
-static inline void see(struct walker *walker, const struct patched_entry *entry)
+static inline void count_call(struct unwinder *unwinder, const struct patched_entry *entry)
 {
-    struct schedule *schedule = &walker->recorder->schedule;
+    struct schedule *schedule = &unwinder->recorder->schedule;
     if (!schedule_is_bursting(schedule)) {
         if (!schedule_is_due(schedule) ||
-            !schedule_take_sample(schedule, signature_of(walker, entry)))
+            !schedule_take_sample(schedule, signature_of(unwinder, entry)))
             return;
-        walker->depth = 0;
+        unwinder->depth = 0;
     }
     const uintptr_t function = entry->stub->function;
     struct call_node *node =
-        call_tree_child(&walker->recorder->tree, node_of_caller(walker, entry), function);
-    push(walker, (uintptr_t)(entry + 1), function, node);
+        call_tree_child(&unwinder->recorder->tree, node_of_caller(unwinder, entry), function);
+    push(unwinder, (uintptr_t)(entry + 1), function, node);
     call_node_count(node, schedule_take_call(schedule));
 }
 
-static struct call_node *node_in_handler(struct walker *walker, struct cursor *cursor,
+static struct call_node *node_in_handler(struct unwinder *unwinder, struct cursor *cursor,
                                          uintptr_t function)
 {
-    struct call_tree *tree = &walker->recorder->tree;
+    struct call_tree *tree = &unwinder->recorder->tree;
     if (!function)
         return &tree->root;
-    return call_tree_child(tree, node_in_handler(walker, cursor, step_out(walker, cursor)),
+    return call_tree_child(tree, node_in_handler(unwinder, cursor, unwind_one(unwinder, cursor)),
                            function);
 }
 
 /*
- * A handler that has interrupted see() must leave the path alone, so it walks its own few frames at
- * every call. Returns false if this is no handler: one has jumped out, and see() will never end.
+ * A signal handler that interrupted count_call() must not change `path`, so it unwinds its own few
+ * frames at every call. Returns false outside a handler: then one has longjmped out, and the
+ * interrupted count_call() will never resume.
  */
-__attribute__((noinline)) static bool see_in_handler(struct walker *walker,
-                                                     const struct patched_entry *entry)
+__attribute__((noinline)) static bool count_call_in_handler(struct unwinder *unwinder,
+                                                            const struct patched_entry *entry)
 {
     struct cursor cursor = caller_of(entry);
-    while (step_out(walker, &cursor))
+    while (unwind_one(unwinder, &cursor))
         continue;
     if (!cursor.at_signal)
         return runtime_is_inside();
-    const struct schedule *schedule = &walker->recorder->schedule;
+    const struct schedule *schedule = &unwinder->recorder->schedule;
     cursor = caller_of(entry);
     if (schedule_is_bursting(schedule))
-        call_node_count(node_in_handler(walker, &cursor, entry->stub->function), schedule->weight);
+        call_node_count(node_in_handler(unwinder, &cursor, entry->stub->function),
+                        schedule->weight);
     return true;
 }
 
-static void prepare_walker(void *state)
+static void prepare_unwinder(void *state)
 {
     struct recorder *recorder = state;
-    if (!recorder->walker)
-        recorder->walker = pool_take(&recorder->pool, sizeof *recorder->walker);
-    if (!recorder->walker)
+    if (!recorder->unwinder)
+        recorder->unwinder = pool_take(&recorder->pool, sizeof *recorder->unwinder);
+    if (!recorder->unwinder)
         return;
-    recorder->walker->recorder = recorder;
-    recorder->walker->unloads = recorder->unloads;
-    pool_clear(recorder->walker->sites);
+    recorder->unwinder->recorder = recorder;
+    recorder->unwinder->unloads = recorder->unloads;
+    pool_clear(recorder->unwinder->sites);
 }
 
-void entries_see(const struct patched_entry *entry)
+void entries_count_call(const struct patched_entry *entry)
 {
     struct recorder *recorder = recorder_own();
-    if (recorder && (!recorder->walker || recorder->walker->unloads != recorder->unloads))
-        guarded(prepare_walker, recorder);
-    struct walker *walker = recorder ? recorder->walker : NULL;
-    if (!walker)
+    if (recorder && (!recorder->unwinder || recorder->unwinder->unloads != recorder->unloads))
+        guarded(prepare_unwinder, recorder);
+    struct unwinder *unwinder = recorder ? recorder->unwinder : NULL;
+    if (!unwinder)
         return;
-    if (walker->is_busy) {
-        if (see_in_handler(walker, entry))
+    if (unwinder->is_busy) {
+        if (count_call_in_handler(unwinder, entry))
             return;
-        walker->depth = 0;
+        unwinder->depth = 0;
     }
-    walker->is_busy = true;
+    unwinder->is_busy = true;
     atomic_signal_fence(memory_order_seq_cst);
-    see(walker, entry);
+    count_call(unwinder, entry);
     atomic_signal_fence(memory_order_seq_cst);
-    walker->is_busy = false;
+    unwinder->is_busy = false;
 }
 
 #endif

@@ -53,12 +53,12 @@ static char *put_branch(char *out, const char *opcode, const char *target)
     return put_instruction(out, opcode, (int32_t)((uintptr_t)target - end));
 }
 
-/* The variable is as far from the thread pointer in every thread. */
+/* The TLS offset is the same in every thread. */
 static char *put_decrement(char *out)
 {
     uintptr_t thread_pointer;
     __asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
-    return put_instruction(out, DECREMENT, (int32_t)((uintptr_t)&calls_to_pass - thread_pointer));
+    return put_instruction(out, DECREMENT, (int32_t)((uintptr_t)&calls_to_skip - thread_pointer));
 }
 
 static char *entry_of(uintptr_t function)
@@ -82,7 +82,7 @@ bool patch_is_at(uintptr_t function)
     return memcmp(code, decrement, sizeof decrement) == 0;
 }
 
-/* The length of the instruction if it does nothing, or else 0. gcc writes 0x90, clang long ones. */
+/* The length of the instruction if it is a NOP, or else 0. gcc writes 0x90, clang long NOPs. */
 static size_t nop_size(const char *code)
 {
     static const struct {
@@ -116,7 +116,7 @@ static uintptr_t function_of_area(uintptr_t area)
     return function;
 }
 
-/* What is left of the area becomes one instruction, which is quicker than gcc's many. */
+/* Fills the rest of the area with long NOPs, which are faster than gcc's one-byte ones. */
 static void put_nops(char *out, const char *end)
 {
     static const char *const nops[] = {
@@ -163,7 +163,7 @@ static char *map_at(uintptr_t address, size_t size)
     return (uintptr_t)got == address ? memory_at(address) : NULL;
 }
 
-/* A jump reaches 2 GiB. Just above a program is where its heap grows, so that is tried last. */
+/* A rel32 jump reaches 2 GiB. The heap grows just above the program, so that is tried last. */
 static char *map_near(struct address_range code, size_t size)
 {
     const uintptr_t start = code.start / PAGE * PAGE;
@@ -179,7 +179,7 @@ static void patch_areas(struct patcher *patcher, struct patch_areas areas,
                         struct address_range code)
 {
     for (size_t at = 0; at < areas.count; at++) {
-        /* The linker leaves the entries of functions that it has dropped. */
+        /* The linker keeps the entries of functions that it has discarded. */
         const uintptr_t area = patch_area_at(areas, at);
         if (!range_holds(code, area))
             continue;

@@ -1,11 +1,11 @@
 /*
  * A patched function counts down, and calls patch_trampoline once the count is below 0:
  *
- *   function:  decl %fs:calls_to_pass        or, in fewer than 14 bytes:  jmp stub
+ *   function:  decl %fs:calls_to_skip        or, in fewer than 14 bytes:  jmp stub
  *              js   seen
  *   body:      ...
  *
- *   stub:      decl %fs:calls_to_pass
+ *   stub:      decl %fs:calls_to_skip
  *              jns  body
  *   seen:      call *patch_trampoline
  *              jmp  body
@@ -36,10 +36,10 @@ struct patched_entry {
 /* patch.c: whether the function that starts there is patched. */
 bool patch_is_at(uintptr_t function);
 
-/* registers.c: calls entries_see(), and keeps every register but the flags. */
+/* registers.c: calls entries_count_call(), and preserves every register but the flags. */
 void patch_trampoline(void);
 
 /* entries.c */
-void entries_see(const struct patched_entry *entry);
+void entries_count_call(const struct patched_entry *entry);
 
 #endif

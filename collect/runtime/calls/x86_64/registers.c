@@ -1,4 +1,4 @@
-/* What has to be said in assembly, or read from the C library's own layout. */
+/* The parts that need assembly, or knowledge of glibc's jmp_buf layout. */
 #include "collect/runtime/calls/machine.h"
 
 #ifdef __x86_64__
@@ -9,7 +9,7 @@
 #include "collect/runtime/runtime.h"
 
 enum {
-    /* x87, SSE, AVX and AVX-512. Tiles are far larger, and the C library never touches them. */
+    /* x87, SSE, AVX and AVX-512. AMX tiles are far larger, and the C library never touches them. */
     SAVED_COMPONENTS = 0xe7,
     SAVED_SIZE = 2688,
     HEADER_START = 512,
@@ -21,8 +21,8 @@ enum {
 };
 
 /*
- * gcc may keep values in any register across a call of a function that it knows to leave that one
- * alone, so this saves more than the arguments. It realigns the stack for the same reason.
+ * With -fipa-ra, gcc may keep values in caller-saved registers across a call, so this saves more
+ * than the arguments. It realigns the stack for the same reason.
  */
 __asm__(".pushsection .text\n"
         ".globl patch_trampoline\n"
@@ -31,7 +31,7 @@ __asm__(".pushsection .text\n"
         ".p2align 4\n"
         "patch_trampoline:\n"
         "    .cfi_startproc\n"
-        /* An unwinder passes over the stub, which has no table, to the function's caller. */
+        /* The CFI skips the stub, which has no FDE, and unwinds to the function's caller. */
         "    .cfi_def_cfa_offset 16\n"
         "    .byte 0xf3, 0x0f, 0x1e, 0xfa\n" /* endbr64 */
         "    push %rbp\n"
@@ -44,7 +44,7 @@ __asm__(".pushsection .text\n"
         "    .endr\n"
         "    and $-16, %rsp\n"
         "    mov %rbp, %rdi\n"
-        "    call entries_see\n"
+        "    call entries_count_call\n"
         "    lea -72(%rbp), %rsp\n"
         "    .irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax\n"
         "    pop %\\name\n"
@@ -57,7 +57,7 @@ __asm__(".pushsection .text\n"
         ".size patch_trampoline, . - patch_trampoline\n"
         ".popsection\n");
 
-/* Asked only once, since a virtual machine takes microseconds to answer. */
+/* Cached, since CPUID takes microseconds in a virtual machine. */
 static bool has_xsave(void)
 {
     static atomic_uint features;
@@ -86,18 +86,18 @@ void machine_preserve(void (*task)(void *state), void *state)
     __asm__ volatile("xrstor64 %0" : : "m"(saved), "a"(SAVED_COMPONENTS), "d"(0));
 }
 
-/* glibc scrambles the pointers in a jump buffer with a secret that it keeps at %fs:0x30. */
+/* glibc mangles the pointers in a jmp_buf with the pointer guard at %fs:0x30. */
 static uintptr_t stack_pointer_in(const struct __jmp_buf_tag *buffer)
 {
-    uintptr_t secret;
-    __asm__("mov %%fs:0x30, %0" : "=r"(secret));
+    uintptr_t pointer_guard;
+    __asm__("mov %%fs:0x30, %0" : "=r"(pointer_guard));
     const uintptr_t word = (uintptr_t)buffer->__jmpbuf[JUMP_BUFFER_SP];
-    return (word >> MANGLING_ROTATION | word << (64 - MANGLING_ROTATION)) ^ secret;
+    return (word >> MANGLING_ROTATION | word << (64 - MANGLING_ROTATION)) ^ pointer_guard;
 }
 
 uintptr_t machine_jump_target(const struct __jmp_buf_tag *buffer)
 {
-    /* That layout is no promise, so it is tried on a buffer whose answer is known. */
+    /* That layout is not a public ABI, so check it on a buffer whose stack pointer is known. */
     jmp_buf own;
     _setjmp(own);
     const bool is_understood = (uintptr_t)own - stack_pointer_in(own) < LARGEST_OWN_FRAME;

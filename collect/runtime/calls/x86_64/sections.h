@@ -1,4 +1,4 @@
-/* The list in which the compiler notes where it has left room in each function. */
+/* The section __patchable_function_entries, which lists the NOP area of each function. */
 #ifndef COLLECT_RUNTIME_CALLS_X86_64_SECTIONS_H
 #define COLLECT_RUNTIME_CALLS_X86_64_SECTIONS_H
 
@@ -12,7 +12,7 @@ struct patch_areas {
     size_t count;
 };
 
-/* Empty if the module has none. Only its file has the names of sections, so that is read. */
+/* Empty if the module has none. Section headers are not loaded, so this reads the file. */
 struct patch_areas patch_areas_of(const struct dl_phdr_info *module);
 
 static inline uintptr_t patch_area_at(struct patch_areas areas, size_t index)
