@@ -158,7 +158,7 @@ void store_watch(struct store *store, progress_function progress)
     store->nodes.watch = (struct watch){.progress = progress};
 }
 
-void store_tell_progress(struct store *store, const char *stage, uint64_t done, uint64_t total)
+void store_set_progress(struct store *store, const char *stage, uint64_t done, uint64_t total)
 {
     struct watch *watch = &store->nodes.watch;
     watch->stage = done < total ? stage : NULL;

@@ -40,7 +40,7 @@ const char *store_error(const struct store *store);
 void store_watch(struct store *store, progress_function progress);
 
 /* Says how far a long piece of work is. Without it, the progress is in bytes read. */
-void store_tell_progress(struct store *store, const char *stage, uint64_t done, uint64_t total);
+void store_set_progress(struct store *store, const char *stage, uint64_t done, uint64_t total);
 
 bool store_is_stopped(const struct store *store);
 

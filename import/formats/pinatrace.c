@@ -188,7 +188,7 @@ static bool read_trace(const struct reading *reading)
     if (reader.has_pcs && !reader.ended)
         reading_note_cut(reading);
     if (reader.moment.track)
-        sink_reach(sink, reader.moment);
+        sink_extend_trace(sink, reader.moment);
 
     pages_declare(&reader.pages, sink, reader.space, NULL, 0);
     map_free(&reader.track_of_thread);

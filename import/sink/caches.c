@@ -8,7 +8,7 @@ uint32_t sink_cache_level(struct sink *sink, const struct cache_level *level)
     return (uint32_t)sink->model->cache_levels.count - 1;
 }
 
-void sink_cache_count(struct sink *sink, const struct sink_owner *owner,
+void sink_cache_count(struct sink *sink, const struct sink_cache_owner *owner,
                       const struct cache_count *count)
 {
     vec_push(&sink->model->cache_counts, *count);
@@ -20,7 +20,7 @@ void sink_curve_point(struct sink *sink, const struct curve_point *point)
     vec_push(&sink->model->miss_curve, *point);
 }
 
-static uint32_t number_of(struct intern *keys, struct sink_owner owner)
+static uint32_t number_of(struct intern *keys, struct sink_cache_owner owner)
 {
     const bool is_allocated = owner.kind == BUFFER_ALLOCATED;
     const bool is_global = owner.kind == BUFFER_GLOBAL;
@@ -31,7 +31,7 @@ static uint32_t number_of(struct intern *keys, struct sink_owner owner)
 
 /* A global or a stack becomes a buffer at its first access, which the format need not have given.
  */
-static buffer_id add_buffer(struct sink *sink, const struct sink_owner *owner)
+static buffer_id add_buffer(struct sink *sink, const struct sink_cache_owner *owner)
 {
     const bool is_stack = owner->kind == BUFFER_STACK;
     const string_id name = is_stack ? sink_string(sink, slice_of("[stack]")) : owner->name;
@@ -51,13 +51,13 @@ void caches_find_buffers(struct sink *sink)
     struct map buffer_of_number = {0};
     for (buffer_id id = 1; id < model->buffers.count && sink->cache_owners.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
-        const struct sink_owner owner = {buffer->kind,    buffer->space, buffer->place,
-                                         buffer->context, buffer->name,  buffer->bytes};
+        const struct sink_cache_owner owner = {buffer->kind,    buffer->space, buffer->place,
+                                               buffer->context, buffer->name,  buffer->bytes};
         if (buffer->kind != BUFFER_REGION)
             map_set(&buffer_of_number, number_of(&keys, owner), id);
     }
     for (size_t at = 0; at < sink->cache_owners.count; at++) {
-        const struct sink_owner *owner = &sink->cache_owners.items[at];
+        const struct sink_cache_owner *owner = &sink->cache_owners.items[at];
         const uint32_t number = number_of(&keys, *owner);
         if (!map_get(&buffer_of_number, number) &&
             (owner->kind == BUFFER_GLOBAL || owner->kind == BUFFER_STACK))

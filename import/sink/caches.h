@@ -5,7 +5,7 @@
 #include "import/sink/sink.h"
 
 /* Tells a buffer by what the format has told the sink of it. */
-struct sink_owner {
+struct sink_cache_owner {
     enum buffer_kind kind; /* BUFFER_REGION for memory that is none of the others */
     space_id space;
     site_id place; /* of an allocation, with its stack */
@@ -18,7 +18,7 @@ struct sink_owner {
 uint32_t sink_cache_level(struct sink *sink, const struct cache_level *level);
 
 /* The sink sets the count's buffer. */
-void sink_cache_count(struct sink *sink, const struct sink_owner *owner,
+void sink_cache_count(struct sink *sink, const struct sink_cache_owner *owner,
                       const struct cache_count *count);
 
 void sink_curve_point(struct sink *sink, const struct curve_point *point);

@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "import/sink/state.h"
 
-void sink_reach(struct sink *sink, struct moment moment)
+void sink_extend_trace(struct sink *sink, struct moment moment)
 {
     struct track_state *track = &sink->tracks.items[moment.track];
     if (!track->used || moment.time < track->earliest)
@@ -14,7 +14,7 @@ void sink_reach(struct sink *sink, struct moment moment)
 
 static void add(struct sink *sink, struct spool *spool, struct moment moment, struct record *record)
 {
-    sink_reach(sink, moment);
+    sink_extend_trace(sink, moment);
     record->key.time = key_from_time(moment.time);
     record->key.sequence = ++sink->sequence;
     record->track = moment.track;
@@ -66,7 +66,7 @@ void sink_exit(struct sink *sink, struct moment moment, const struct sink_scope 
 void sink_span(struct sink *sink, struct moment start, int64_t end, const struct sink_scope *scope)
 {
     sink->tracks.items[start.track].has_spans = true;
-    sink_reach(sink, (struct moment){.track = start.track, .time = end});
+    sink_extend_trace(sink, (struct moment){.track = start.track, .time = end});
     add_to_track(sink, start, rank_of_span((uint64_t)end - (uint64_t)start.time),
                  &(struct record){.kind = RECORD_SPAN, .scope = *scope});
 }

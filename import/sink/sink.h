@@ -87,7 +87,7 @@ struct moment {
 };
 
 /* Makes the trace last at least until `moment`. */
-void sink_reach(struct sink *sink, struct moment moment);
+void sink_extend_trace(struct sink *sink, struct moment moment);
 
 enum scope_flag {
     SCOPE_COUNTED = 1,  /* `iterations` is known */
@@ -264,7 +264,7 @@ struct sink_access {
     uint64_t first_element;
     uint64_t end_element;
     string_id subset;
-    enum access_class stated_class;
+    enum access_class reported_class;
 };
 
 void sink_access(struct sink *sink, struct moment moment, const struct sink_access *access);

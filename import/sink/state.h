@@ -144,7 +144,7 @@ struct sink {
     VEC(struct process_state) processes;
     VEC(struct track_state) tracks;
     VEC(struct sink_region) regions;
-    VEC(struct sink_owner) cache_owners; /* for each of the model's `cache_counts` */
+    VEC(struct sink_cache_owner) cache_owners; /* for each of the model's `cache_counts` */
 
     uint64_t sequence;      /* events so far */
     uint64_t memory_events; /* that were numbered, once they are analysed */

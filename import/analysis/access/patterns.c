@@ -199,7 +199,7 @@ static pattern_id pattern_of(struct memory *memory, const struct use *use)
                  .write = mode & ACCESS_WRITE,
                  .conditional = (mode & ACCESS_CONDITIONAL) ||
                                 memory->model->contexts.items[use->context].conditional,
-                 .access_class = access->stated_class,
+                 .access_class = access->reported_class,
                  .subset = access->subset ? access->subset
                                           : memory->model->sites.items[access->site].formula,
                  .width = access->width,

@@ -13,13 +13,13 @@ struct sink_access ranges_access(const struct sink_range *range)
         .flags = range->flags | (range->flags & ACCESS_POSTED ? ACCESS_USE_ONLY : 0),
         .width = range->width,
         .address = range->address,
-        .stated_class = range->access_class,
+        .reported_class = range->access_class,
     };
     if (range->flags & ACCESS_EVERY_BYTE) {
         access.width = range->width ? range->width : WORD_BYTES;
         if (range->size % access.width)
             access.width = 1;
-        access.stated_class = CLASS_LINEAR;
+        access.reported_class = CLASS_LINEAR;
     }
     return access;
 }

@@ -85,7 +85,7 @@ struct placement visit_placement(const struct visit *visit, const loop_stack *lo
     placement.aggregated = (access->flags & ACCESS_AGGREGATED) && depth + 1 == loops->count;
     placement.unordered =
         (access->flags & ACCESS_UNSEEN) || (use->vague && visit->recorded_once) ||
-        (placement.aggregated && (use->is_novel || access->stated_class == CLASS_INDIRECT));
+        (placement.aggregated && (use->is_novel || access->reported_class == CLASS_INDIRECT));
     return placement;
 }
 

@@ -160,7 +160,7 @@ static bool read_trace(const struct reading *reading)
         .space = sink_space(sink, process, SPACE_HEAP, "heap"),
     };
     read_document(&reader);
-    sink_reach(sink, reader.now);
+    sink_extend_trace(sink, reader.now);
 
     free_event(&reader.event);
     intern_free(&reader.ids);

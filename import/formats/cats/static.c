@@ -168,7 +168,7 @@ static void take_access(struct cats_reader *reader)
                  (event->conditional ? ACCESS_CONDITIONAL : 0U),
         .address = sink_string(reader->sink, bytes_slice(&event->buffer_name)),
         .subset = sink_string(reader->sink, bytes_slice(&subset->text)),
-        .stated_class = subset->access_class,
+        .reported_class = subset->access_class,
     };
     /* Without the container's shape, only a plain range of one dimension has a known extent. */
     if (subset->parts == 1 && subset->dimensions == 1 && subset->last.step == 1 &&

@@ -206,7 +206,7 @@ static OTF2_CallbackCode on_buffer_flush(OTF_EVENT_PARAMETERS, OTF2_TimeStamp en
 /* For records whose news the scopes around them give too. */
 static OTF2_CallbackCode take_time_only(struct otf_reader *reader, OTF2_TimeStamp ticks)
 {
-    sink_reach(reader->sink, otf_take_record(reader, ticks));
+    sink_extend_trace(reader->sink, otf_take_record(reader, ticks));
     return OTF2_CALLBACK_SUCCESS;
 }
 

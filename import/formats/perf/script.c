@@ -65,8 +65,8 @@ static void close_sample(struct script_reader *reader)
             return;
         }
         sample->moment.time = (int64_t)reader->samples;
-        sink_reach(reader->reading->sink,
-                   (struct moment){.track = sample->moment.track, .time = sample->moment.time + 1});
+        sink_extend_trace(reader->reading->sink, (struct moment){.track = sample->moment.track,
+                                                                 .time = sample->moment.time + 1});
     }
     reader->samples++;
     sample->moment.stack = perf_stack_context(&reader->stack);

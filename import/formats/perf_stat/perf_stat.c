@@ -208,8 +208,8 @@ static void finish(struct stat_reader *reader)
                         : has_length               ? llround(reader->length)
                                                    : 0;
     const track_id whole = sink_track(sink, reader->process, TRACK_THREAD, slice_of("total"));
-    sink_reach(sink, (struct moment){.track = whole});
-    sink_reach(sink, (struct moment){.track = whole, .time = end});
+    sink_extend_trace(sink, (struct moment){.track = whole});
+    sink_extend_trace(sink, (struct moment){.track = whole, .time = end});
     sink_source(sink)->clock = end ? CLOCK_NS : CLOCK_NONE;
     sink_source(sink)->scopes = EVIDENCE_TOTALS;
     sink_declare_own_clock(sink);

@@ -195,6 +195,6 @@ void sniper_state_stacks(struct sniper_run *run, struct sink *sink)
         if (instructions <= 0)
             core->instructions = core->other_instructions;
         state_core(run, core, sink, (struct moment){.track = track});
-        sink_reach(sink, (struct moment){.track = track, .time = length});
+        sink_extend_trace(sink, (struct moment){.track = track, .time = length});
     }
 }

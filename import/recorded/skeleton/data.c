@@ -155,7 +155,7 @@ void data_take_allocation(void *context, const struct walk_allocation *allocatio
     moment.stack = place_block(reader, &block);
     sink_allocate(reader->sink, moment, &block);
     places_allocate(&reader->places, block.address, block.size,
-                    &(struct sink_owner){.place = block.place, .context = moment.stack});
+                    &(struct sink_cache_owner){.place = block.place, .context = moment.stack});
     map_set(&reader->blocks_of_libraries, block.address, block.flags & BLOCK_BY_RUNTIME);
     note_unseen_use(reader, moment, block.address);
 }

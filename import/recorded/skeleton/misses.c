@@ -206,8 +206,8 @@ static void report_level(struct skeleton_reader *reader, size_t hierarchy, size_
             .accesses = missing_in(outcomes, MOST_CACHE_LEVELS, level),
             .misses = missing_in(outcomes, MOST_CACHE_LEVELS, level + 1),
         };
-        struct sink_owner owner = {.kind =
-                                       key.owner == STACK_MEMORY ? BUFFER_STACK : BUFFER_REGION};
+        struct sink_cache_owner owner = {.kind = key.owner == STACK_MEMORY ? BUFFER_STACK
+                                                                           : BUFFER_REGION};
         if (key.owner != STACK_MEMORY && key.owner != OTHER_MEMORY)
             owner = reader->places.owners.items[key.owner - 1];
         owner.space = reader->places.space;

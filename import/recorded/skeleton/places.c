@@ -18,7 +18,7 @@ enum {
 };
 
 void places_allocate(struct places *places, uint64_t address, uint64_t size,
-                     const struct sink_owner *owner)
+                     const struct sink_cache_owner *owner)
 {
     const uint32_t number = intern_add(
         &places->owner_keys, INTERN_WORDS(map_key(owner->kind, owner->name),
@@ -48,9 +48,9 @@ static void add_global(struct places *places, const struct symbol *symbol, uint6
     if (blocks_overlapping(&places->blocks, region.address, region.size))
         return;
     sink_region(places->sink, &region);
-    places_allocate(
-        places, region.address, region.size,
-        &(struct sink_owner){.kind = BUFFER_GLOBAL, .name = region.name, .size = region.size});
+    places_allocate(places, region.address, region.size,
+                    &(struct sink_cache_owner){
+                        .kind = BUFFER_GLOBAL, .name = region.name, .size = region.size});
 }
 
 void places_add_module(struct places *places, const char *path, const struct symbols *symbols,

@@ -13,8 +13,8 @@ struct places {
     space_id space;
     bool (*keep_going)(void *context); /* asked before long work; false has failed the import */
     void *context;
-    struct blocks blocks;          /* whose `buffer` is 1 + an index of `owners` */
-    VEC(struct sink_owner) owners; /* each once */
+    struct blocks blocks;                /* whose `buffer` is 1 + an index of `owners` */
+    VEC(struct sink_cache_owner) owners; /* each once */
     struct intern owner_keys;
     VEC(struct landmark) landmarks;
     struct pages pages;
@@ -31,7 +31,7 @@ void places_add_module(struct places *places, const char *path, const struct sym
 void places_add_stack(struct places *places, uint64_t lowest, uint64_t highest);
 
 void places_allocate(struct places *places, uint64_t address, uint64_t size,
-                     const struct sink_owner *owner);
+                     const struct sink_cache_owner *owner);
 
 /* Whether there was such a block. */
 bool places_release(struct places *places, uint64_t address);

@@ -217,7 +217,7 @@ static bool read_static(const struct reading *reading)
                       "up to %d; use a newer one",
                       version, NEWEST_VERSION);
     }
-    sink_reach(reader.sink, reader.now);
+    sink_extend_trace(reader.sink, reader.now);
     explain(&reader);
     static_event_free(&reader.event);
     vec_free(&reader.scopes);

@@ -112,7 +112,7 @@ void timeline_reorder_tracks(struct timeline *timeline, bool reverse)
     uint64_t *figures =
         timeline->track_order == TRACKS_AS_TRACED ? NULL : NEW_ARRAY(uint64_t, model->tracks.count);
     for (track_id track = 1; figures && track < model->tracks.count; track++) {
-        store_tell_progress(timeline->view->store, "Sorting", track, model->tracks.count);
+        store_set_progress(timeline->view->store, "Sorting", track, model->tracks.count);
         figures[track] = figure_of(timeline, track, site);
     }
     if (store_is_stopped(timeline->view->store)) {

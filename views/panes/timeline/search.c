@@ -59,8 +59,8 @@ static void end_search(struct scope_search *search)
 static void tell_progress(const struct scope_search *search, const char *stage,
                           const struct searched *current)
 {
-    store_tell_progress(search->timeline->view->store, stage,
-                        (uint64_t)(current - search->all.items), search->all.count);
+    store_set_progress(search->timeline->view->store, stage,
+                       (uint64_t)(current - search->all.items), search->all.count);
 }
 
 static const bool *wanted_in(const struct scope_search *search, const struct searched *searched)
