@@ -15,7 +15,7 @@ static char *all_reports(void)
     FILE *out = open_memstream(&text, &length);
     for (size_t at = 0; !error.failed && report_at(at); at++) {
         struct query query = QUERY_EVERYTHING;
-        query.range.start = report_at(at)->heeds & HEEDS_RANGE ? 1 : 0;
+        query.range.start = report_at(at)->accepts & ACCEPTS_RANGE ? 1 : 0;
         if (!report_print(report_at(at), store, &query, UINT64_MAX, STYLE_JSON, out))
             error_set(&error, "%s", store_error(store));
     }

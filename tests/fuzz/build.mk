@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 120
 FUZZ_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZED_COLLECTORS := collect/runtime/cgroup.c collect/x86/frames.c collect/x86/image.c
 FUZZ_SOURCES := $(filter-out tui/%,$(SOURCES)) $(FUZZED_COLLECTORS) \
-	tui/explorer/marks.c tui/commands/options.c tui/commands/extract/database.c \
+	tui/explorer/marks.c tui/commands/options.c tui/commands/extract/compile_commands.c \
 	$(filter-out %/found.c,$(wildcard tests/fuzz/*.c)) tests/fuzz/driver/main.c
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/%.o)
 

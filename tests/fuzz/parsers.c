@@ -18,9 +18,9 @@
 #include "store/folder.h"
 #include "store/manifest.h"
 #include "tests/fuzz/parts.h"
-#include "tui/commands/extract/database.h"
+#include "tui/commands/extract/compile_commands.h"
 #include "tui/commands/options.h"
-#include "tui/explorer/place.h"
+#include "tui/explorer/view_state.h"
 #include "views/diff/limit.h"
 
 static bool take_json(struct slice data, struct bytes *copy)
@@ -98,7 +98,7 @@ void fuzz_marks(struct slice data)
 {
     const struct model *model = sample_model();
     setenv("XDG_STATE_HOME", "state", 1);
-    struct place place = {0};
+    struct view_state place = {0};
     mark_save(model, 'z', &place, &(struct error){0});
     glob_t found;
     fuzz_require(glob("state/catscope/marks/*", 0, NULL, &found) == 0, "no mark is saved");

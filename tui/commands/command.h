@@ -13,7 +13,7 @@ enum exit_status {
     EXIT_DONE = 0,
     EXIT_FAILED = 1,
     EXIT_USAGE = 2,
-    EXIT_LIMIT_PASSED = 3
+    EXIT_LIMIT_EXCEEDED = 3
 };
 
 struct command {

@@ -5,7 +5,7 @@
 #include "views/cycles/cluster.h"
 #include "views/cycles/scale.h"
 
-struct order {
+struct invocation {
     const struct arguments *arguments;
     struct import_request request; /* for all operands */
     struct latencies latencies;
@@ -14,30 +14,30 @@ struct order {
     bool explores;
 };
 
-static bool read_labels(struct order *order, struct error *error)
+static bool read_labels(struct invocation *invocation, struct error *error)
 {
-    const word_list *given = &order->arguments->values[OPTION_LABEL];
-    const size_t runs = order->arguments->operands.count;
+    const word_list *given = &invocation->arguments->values[OPTION_LABEL];
+    const size_t runs = invocation->arguments->operands.count;
     vec_each (const char *, text, given) {
         /* A label of its own may hold a comma. */
         for (struct slice rest = slice_of(*text); rest.length;) {
             struct bytes label = {0};
             bytes_assign(&label, slice_take_until(&rest, given->count == runs ? '\0' : ','));
-            vec_push(&order->labels, bytes_release(&label));
+            vec_push(&invocation->labels, bytes_release(&label));
         }
     }
-    return given->count == 0 || order->labels.count == runs ||
+    return given->count == 0 || invocation->labels.count == runs ||
            error_set(error, "give a label for each of the %zu runs, not %zu", runs,
-                     order->labels.count);
+                     invocation->labels.count);
 }
 
-static bool read_order(struct order *order, struct error *error)
+static bool read_invocation(struct invocation *invocation, struct error *error)
 {
-    const struct arguments *arguments = order->arguments;
+    const struct arguments *arguments = invocation->arguments;
     const char *latencies = arguments_value(arguments, OPTION_LATENCY);
-    if (!command_style(arguments, &order->style, error))
+    if (!command_style(arguments, &invocation->style, error))
         return false;
-    order->explores = order->style == STYLE_TEXT && explore_is_wanted(arguments);
+    invocation->explores = invocation->style == STYLE_TEXT && explore_is_wanted(arguments);
     if (arguments->operands.count < 2)
         return error_set(error, "give two runs or more, each a trace or a store");
     vec_each (const char *, operand, &arguments->operands)
@@ -45,23 +45,24 @@ static bool read_order(struct order *order, struct error *error)
             return error_set(error, "a run cannot come from standard input; import it first");
     if (arguments_has(arguments, OPTION_STRONG) && arguments_has(arguments, OPTION_WEAK))
         return error_set(error, "give either --strong or --weak");
-    if (order->style != STYLE_TEXT &&
+    if (invocation->style != STYLE_TEXT &&
         (arguments_has(arguments, OPTION_SCREEN) || arguments_has(arguments, OPTION_KEYS)))
         return error_set(error, "--screen and --keys are for the explorer, not for a report");
-    return (!latencies || latencies_parse(latencies, &order->latencies, error)) &&
-           read_labels(order, error) && inputs_request(arguments, 0, &order->request, error);
+    return (!latencies || latencies_parse(latencies, &invocation->latencies, error)) &&
+           read_labels(invocation, error) &&
+           inputs_request(arguments, 0, &invocation->request, error);
 }
 
-static void free_order(struct order *order)
+static void free_invocation(struct invocation *invocation)
 {
-    vec_each (char *, label, &order->labels)
+    vec_each (char *, label, &invocation->labels)
         free(*label);
-    vec_free(&order->labels);
+    vec_free(&invocation->labels);
 }
 
-static struct store *open_run(const struct order *order, size_t run, struct error *error)
+static struct store *open_run(const struct invocation *invocation, size_t run, struct error *error)
 {
-    struct import_request request = order->request;
+    struct import_request request = invocation->request;
     request.paths += run;
     request.path_count = 1;
     return inputs_open(&request, error);
@@ -83,21 +84,21 @@ static struct label name_of_run(const word_list *paths, size_t run)
 }
 
 /* One store is open at a time, so that any number of runs fit in memory. */
-static bool read_runs(const struct order *order, bool for_scale, struct runs *runs,
+static bool read_runs(const struct invocation *invocation, bool for_scale, struct runs *runs,
                       struct error *error)
 {
-    const word_list *paths = &order->arguments->operands;
-    const char *scope = arguments_value(order->arguments, OPTION_SCOPE);
+    const word_list *paths = &invocation->arguments->operands;
+    const char *scope = arguments_value(invocation->arguments, OPTION_SCOPE);
     for (size_t run = 0; run < paths->count && !error->failed; run++) {
-        struct store *store = open_run(order, run, error);
+        struct store *store = open_run(invocation, run, error);
         if (!store)
             return false;
         inputs_print_warnings(store);
-        struct query query = {.range = WHOLE_TRACE, .latencies = order->latencies};
-        const struct label name = order->labels.count && !for_scale
-                                      ? label_printf("%s", order->labels.items[run])
+        struct query query = {.range = WHOLE_TRACE, .latencies = invocation->latencies};
+        const struct label name = invocation->labels.count && !for_scale
+                                      ? label_printf("%s", invocation->labels.items[run])
                                       : name_of_run(paths, run);
-        if (stacks_check_latencies(store_model(store), &query.latencies, error) &&
+        if (cycle_stacks_check_latencies(store_model(store), &query.latencies, error) &&
             (!scope || query_set_scope(&query, store_model(store), scope, error)))
             runs_add(runs, store, &query, name.text, for_scale, error);
         query_free(&query);
@@ -107,48 +108,49 @@ static bool read_runs(const struct order *order, bool for_scale, struct runs *ru
 }
 
 /* The other panes show one of the runs. */
-static enum exit_status explore_with_run(const struct order *order, size_t run,
+static enum exit_status explore_with_run(const struct invocation *invocation, size_t run,
                                          struct comparison comparison, struct error *error)
 {
-    struct store *store = open_run(order, run, error);
+    struct store *store = open_run(invocation, run, error);
     const enum exit_status status =
-        store ? explore_comparison(store, comparison, order->arguments, error) : EXIT_FAILED;
+        store ? explore_comparison(store, comparison, invocation->arguments, error) : EXIT_FAILED;
     inputs_close(store, error);
     return status;
 }
 
-static enum exit_status show_scale(const struct order *order, struct runs *runs,
+static enum exit_status show_scale(const struct invocation *invocation, struct runs *runs,
                                    struct error *error)
 {
-    const struct arguments *arguments = order->arguments;
+    const struct arguments *arguments = invocation->arguments;
     const enum scale_mode mode = arguments_has(arguments, OPTION_WEAK)     ? SCALE_WEAK
                                  : arguments_has(arguments, OPTION_STRONG) ? SCALE_STRONG
                                                                            : SCALE_UNSTATED;
     struct scaling scaling;
     enum exit_status status = EXIT_FAILED;
-    if (scale_compute(&scaling, runs, mode, (const char *const *)order->labels.items, error)) {
+    if (scale_compute(&scaling, runs, mode, (const char *const *)invocation->labels.items, error)) {
         tell_warnings(bytes_slice(&scaling.warnings));
         status = EXIT_DONE;
-        if (order->explores)
-            status = explore_with_run(order, vec_last(&scaling.steps)->number,
+        if (invocation->explores)
+            status = explore_with_run(invocation, vec_last(&scaling.steps)->number,
                                       (struct comparison){.scaling = &scaling}, error);
         else
-            scale_print(&scaling, order->style, stdout);
+            scale_print(&scaling, invocation->style, stdout);
     }
     scale_free(&scaling);
     return status;
 }
 
-static enum exit_status show_cluster(const struct order *order, const struct runs *runs,
+static enum exit_status show_cluster(const struct invocation *invocation, const struct runs *runs,
                                      struct error *error)
 {
     struct clustering clustering = cluster_compute(runs);
     tell_warnings(bytes_slice(&clustering.warnings));
     enum exit_status status = EXIT_DONE;
-    if (order->explores)
-        status = explore_with_run(order, 0, (struct comparison){.clustering = &clustering}, error);
+    if (invocation->explores)
+        status =
+            explore_with_run(invocation, 0, (struct comparison){.clustering = &clustering}, error);
     else
-        cluster_print(&clustering, order->style, stdout);
+        cluster_print(&clustering, invocation->style, stdout);
     cluster_free(&clustering);
     return status;
 }
@@ -156,17 +158,17 @@ static enum exit_status show_cluster(const struct order *order, const struct run
 static enum exit_status compare(const struct arguments *arguments, bool for_scale,
                                 struct error *error)
 {
-    struct order order = {.arguments = arguments};
+    struct invocation invocation = {.arguments = arguments};
     struct runs runs = {0};
     enum exit_status status = EXIT_USAGE;
-    if (read_order(&order, error)) {
+    if (read_invocation(&invocation, error)) {
         status = EXIT_FAILED;
-        if (read_runs(&order, for_scale, &runs, error))
-            status =
-                for_scale ? show_scale(&order, &runs, error) : show_cluster(&order, &runs, error);
+        if (read_runs(&invocation, for_scale, &runs, error))
+            status = for_scale ? show_scale(&invocation, &runs, error)
+                               : show_cluster(&invocation, &runs, error);
     }
     runs_free(&runs);
-    free_order(&order);
+    free_invocation(&invocation);
     return status;
 }
 

@@ -6,7 +6,7 @@
 #include "tui/explorer/busy.h"
 #include "tui/explorer/explorer.h"
 #include "tui/explorer/terminal.h"
-#include "views/cycles/stacks.h"
+#include "views/cycles/cycle_stacks.h"
 
 enum {
     LARGEST_SCREEN = 2000
@@ -79,7 +79,7 @@ static void run_editor(struct explorer *explorer)
 /* Returns false if the user has stopped it, which leaves the canvas with parts missing. */
 static bool draw_unless_stopped(struct explorer *explorer, struct canvas *canvas)
 {
-    const struct place place = explorer_place(explorer);
+    const struct view_state place = explorer_view_state(explorer);
     busy_begin();
     draw(explorer, canvas, terminal_size());
     return !explorer_end_work(explorer, &place);
@@ -109,7 +109,7 @@ static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
         if (explorer->request == REQUEST_EDITOR)
             run_editor(explorer);
         if (explorer->request == REQUEST_MOUSE)
-            terminal_take_mouse(!explorer->mouse_left_alone);
+            terminal_take_mouse(!explorer->mouse_released);
     }
 }
 
@@ -122,8 +122,9 @@ static enum exit_status run_explorer(struct explorer_setup setup, const struct a
     if (size_text && !parse_screen_size(size_text, &size))
         return usage_error(error, "--screen takes a size such as 80x24, not \"%s\"", size_text);
     const char *latencies = arguments_value(arguments, OPTION_LATENCY);
-    if (latencies && !(latencies_parse(latencies, &setup.latencies, error) &&
-                       stacks_check_latencies(store_model(setup.store), &setup.latencies, error)))
+    if (latencies &&
+        !(latencies_parse(latencies, &setup.latencies, error) &&
+          cycle_stacks_check_latencies(store_model(setup.store), &setup.latencies, error)))
         return EXIT_USAGE;
     const word_list *maps = &arguments->values[OPTION_SOURCE_MAP];
     const word_list *folders = &arguments->values[OPTION_SOURCE_DIR];

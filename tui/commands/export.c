@@ -16,10 +16,10 @@
 static const struct export_format store_export = {
     .name = "store",
     .description = "a range of time as a smaller store",
-    .heeds = EXPORT_HEEDS_RANGE,
+    .accepts = EXPORT_ACCEPTS_RANGE,
 };
 
-struct order {
+struct invocation {
     const struct arguments *arguments;
     const struct export_format *format;
     const char *end_time; /* or NULL */
@@ -28,62 +28,62 @@ struct order {
 };
 
 /* --to gives both the format and the end of the range. Only a time starts with no letter. */
-static bool read_targets(struct order *order, struct error *error)
+static bool read_targets(struct invocation *invocation, struct error *error)
 {
-    vec_each (const char *, value, &order->arguments->values[OPTION_TO]) {
+    vec_each (const char *, value, &invocation->arguments->values[OPTION_TO]) {
         const struct export_format *format =
             strcmp(*value, store_export.name) == 0 ? &store_export : export_format_named(*value);
-        if (format && order->format)
-            error_set(error, "give one format, not %s and %s", order->format->name, *value);
+        if (format && invocation->format)
+            error_set(error, "give one format, not %s and %s", invocation->format->name, *value);
         else if (format)
-            order->format = format;
+            invocation->format = format;
         else if (strspn(*value, "0123456789.+- ") > 0)
-            order->end_time = *value;
+            invocation->end_time = *value;
         else
             error_set(error, "there is no export format \"%s\"", *value);
     }
-    if (!order->format)
+    if (!invocation->format)
         error_set(error, "name a format, such as --to chrome");
-    return order->format && !error->failed;
+    return invocation->format && !error->failed;
 }
 
-static bool check_options(const struct order *order, struct error *error)
+static bool check_options(const struct invocation *invocation, struct error *error)
 {
     static const struct {
         enum option option;
-        enum export_scope needs;
+        enum export_option needs;
     } narrowing[] = {
-        {OPTION_FROM, EXPORT_HEEDS_RANGE},        {OPTION_TRACK, EXPORT_HEEDS_TRACKS},
-        {OPTION_WEIGHT, EXPORT_HEEDS_WEIGHT},     {OPTION_EVENT, EXPORT_HEEDS_WEIGHT},
-        {OPTION_ALL, EXPORT_HEEDS_ALL},           {OPTION_KEYS, EXPORT_HEEDS_SCREEN},
-        {OPTION_SCREEN, EXPORT_HEEDS_SCREEN},     {OPTION_KEYMAP, EXPORT_HEEDS_SCREEN},
-        {OPTION_SOURCE_DIR, EXPORT_HEEDS_SCREEN}, {OPTION_SOURCE_MAP, EXPORT_HEEDS_SCREEN},
+        {OPTION_FROM, EXPORT_ACCEPTS_RANGE},        {OPTION_TRACK, EXPORT_ACCEPTS_TRACKS},
+        {OPTION_WEIGHT, EXPORT_ACCEPTS_WEIGHT},     {OPTION_EVENT, EXPORT_ACCEPTS_WEIGHT},
+        {OPTION_ALL, EXPORT_ACCEPTS_ALL},           {OPTION_KEYS, EXPORT_ACCEPTS_SCREEN},
+        {OPTION_SCREEN, EXPORT_ACCEPTS_SCREEN},     {OPTION_KEYMAP, EXPORT_ACCEPTS_SCREEN},
+        {OPTION_SOURCE_DIR, EXPORT_ACCEPTS_SCREEN}, {OPTION_SOURCE_MAP, EXPORT_ACCEPTS_SCREEN},
     };
-    const struct export_format *format = order->format;
+    const struct export_format *format = invocation->format;
     for (size_t at = 0; at < COUNT_OF(narrowing); at++)
-        if (arguments_value(order->arguments, narrowing[at].option) &&
-            !(format->heeds & narrowing[at].needs))
+        if (arguments_value(invocation->arguments, narrowing[at].option) &&
+            !(format->accepts & narrowing[at].needs))
             return error_set(error, "--%s does not apply to the format %s",
                              option_name(narrowing[at].option), format->name);
-    if (order->end_time && !(format->heeds & EXPORT_HEEDS_RANGE))
+    if (invocation->end_time && !(format->accepts & EXPORT_ACCEPTS_RANGE))
         return error_set(error, "an end time does not apply to the format %s", format->name);
     return true;
 }
 
-static bool read_order(struct order *order, struct error *error)
+static bool read_invocation(struct invocation *invocation, struct error *error)
 {
-    const char *weight = arguments_value(order->arguments, OPTION_WEIGHT);
-    const char *path = arguments_value(order->arguments, OPTION_OUTPUT);
-    order->count_calls = weight && strcmp(weight, "calls") == 0;
-    order->output.path = path && strcmp(path, "-") != 0 ? path : NULL;
-    order->output.replace = arguments_has(order->arguments, OPTION_FORCE);
-    if (!read_targets(order, error) || !check_options(order, error))
+    const char *weight = arguments_value(invocation->arguments, OPTION_WEIGHT);
+    const char *path = arguments_value(invocation->arguments, OPTION_OUTPUT);
+    invocation->count_calls = weight && strcmp(weight, "calls") == 0;
+    invocation->output.path = path && strcmp(path, "-") != 0 ? path : NULL;
+    invocation->output.replace = arguments_has(invocation->arguments, OPTION_FORCE);
+    if (!read_targets(invocation, error) || !check_options(invocation, error))
         return false;
-    if (weight && !order->count_calls && strcmp(weight, "self") != 0)
+    if (weight && !invocation->count_calls && strcmp(weight, "self") != 0)
         return error_set(error, "--weight takes self or calls, not \"%s\"", weight);
     if (path && !*path)
         return error_set(error, "-o needs a name");
-    if (order->format == &store_export && !order->output.path)
+    if (invocation->format == &store_export && !invocation->output.path)
         return error_set(error, "name the store to make with -o, such as -o part.catsdb");
     return true;
 }
@@ -97,23 +97,25 @@ static bool is_same_file(const char *path, const char *other)
 }
 
 /* Done before the import, which may take long. */
-static bool check_destination(const struct order *order, struct error *error)
+static bool check_destination(const struct invocation *invocation, struct error *error)
 {
-    const char *path = order->output.path;
-    vec_each (const char *, input, &order->arguments->operands)
+    const char *path = invocation->output.path;
+    vec_each (const char *, input, &invocation->arguments->operands)
         if (path && is_same_file(path, *input))
             return error_set(error, "%s is the input; choose another name", path);
-    return order->format == &store_export ? folder_may_publish(path, order->output.replace, error)
-                                          : output_check(&order->output, error);
+    return invocation->format == &store_export
+               ? folder_may_publish(path, invocation->output.replace, error)
+               : output_check(&invocation->output, error);
 }
 
-static bool build_query(const struct order *order, const struct model *model, struct query *query,
-                        struct error *error)
+static bool build_query(const struct invocation *invocation, const struct model *model,
+                        struct query *query, struct error *error)
 {
-    const struct arguments *arguments = order->arguments;
+    const struct arguments *arguments = invocation->arguments;
     const char *event = arguments_value(arguments, OPTION_EVENT);
     query->all = arguments_has(arguments, OPTION_ALL);
-    query_set_range(query, model, arguments_value(arguments, OPTION_FROM), order->end_time, error);
+    query_set_range(query, model, arguments_value(arguments, OPTION_FROM), invocation->end_time,
+                    error);
     vec_each (const char *, tracks, &arguments->values[OPTION_TRACK])
         query_add_tracks(query, model, *tracks, error);
     if (event)
@@ -121,13 +123,13 @@ static bool build_query(const struct order *order, const struct model *model, st
     return !error->failed;
 }
 
-static bool write_store(const struct order *order, struct store *store, const struct query *query,
-                        struct error *error)
+static bool write_store(const struct invocation *invocation, struct store *store,
+                        const struct query *query, struct error *error)
 {
-    const char *path = order->output.path;
+    const char *path = invocation->output.path;
     const progress_function progress = inputs_begin_writing();
     const bool written =
-        store_slice_write(store, query->range, path, order->output.replace, progress, error);
+        store_slice_write(store, query->range, path, invocation->output.replace, progress, error);
     inputs_end_writing();
     if (written)
         tell("wrote %s (%s)", path, number_size(folder_size(path)).text);
@@ -135,16 +137,16 @@ static bool write_store(const struct order *order, struct store *store, const st
 }
 
 /* A picture is always UTF-8, but the widths of characters come from the locale. */
-static enum exit_status draw_screen(const struct order *order, struct store *store,
+static enum exit_status draw_screen(const struct invocation *invocation, struct store *store,
                                     struct canvas *screen, struct error *error)
 {
     screen->utf8 = text_locale_is_utf8() || setlocale(LC_CTYPE, "C.UTF-8");
-    const enum exit_status status = explore_offscreen(store, order->arguments, screen, error);
+    const enum exit_status status = explore_offscreen(store, invocation->arguments, screen, error);
     setlocale(LC_CTYPE, "");
     return status;
 }
 
-static enum exit_status write_text(struct order *order, struct store *store,
+static enum exit_status write_text(struct invocation *invocation, struct store *store,
                                    const struct query *query, struct error *error)
 {
     struct canvas screen = {0};
@@ -152,17 +154,17 @@ static enum exit_status write_text(struct order *order, struct store *store,
         .store = store,
         .model = store_model(store),
         .query = query,
-        .count_calls = order->count_calls,
+        .count_calls = invocation->count_calls,
         .screen = &screen,
         .error = error,
     };
     enum exit_status status = EXIT_DONE;
-    if (order->format->heeds & EXPORT_HEEDS_SCREEN)
-        status = draw_screen(order, store, &screen, error);
-    if (status == EXIT_DONE && output_open(&order->output, error)) {
-        job.out = order->output.file;
-        export_run(order->format, &job);
-        output_close(&order->output, error);
+    if (invocation->format->accepts & EXPORT_ACCEPTS_SCREEN)
+        status = draw_screen(invocation, store, &screen, error);
+    if (status == EXIT_DONE && output_open(&invocation->output, error)) {
+        job.out = invocation->output.file;
+        export_run(invocation->format, &job);
+        output_close(&invocation->output, error);
     }
     if (!error->failed)
         tell_warnings(bytes_slice(&job.notices));
@@ -174,14 +176,14 @@ static enum exit_status write_text(struct order *order, struct store *store,
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
-    struct order order = {.arguments = arguments};
+    struct invocation invocation = {.arguments = arguments};
     struct import_request request;
-    if (!read_order(&order, error) || !inputs_request(arguments, 0, &request, error))
+    if (!read_invocation(&invocation, error) || !inputs_request(arguments, 0, &request, error))
         return EXIT_USAGE;
-    if (!check_destination(&order, error))
+    if (!check_destination(&invocation, error))
         return EXIT_FAILED;
-    if (order.format == export_format_named("din") && replay_is_skeleton(request.paths[0]))
-        return replay_export_din(arguments, &order.output, error);
+    if (invocation.format == export_format_named("din") && replay_is_skeleton(request.paths[0]))
+        return replay_export_din(arguments, &invocation.output, error);
     struct store *store = inputs_open(&request, error);
     if (!store)
         return EXIT_FAILED;
@@ -189,12 +191,12 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 
     struct query query = QUERY_EVERYTHING;
     enum exit_status status;
-    if (!build_query(&order, store_model(store), &query, error))
+    if (!build_query(&invocation, store_model(store), &query, error))
         status = EXIT_USAGE;
-    else if (order.format == &store_export)
-        status = write_store(&order, store, &query, error) ? EXIT_DONE : EXIT_FAILED;
+    else if (invocation.format == &store_export)
+        status = write_store(&invocation, store, &query, error) ? EXIT_DONE : EXIT_FAILED;
     else
-        status = write_text(&order, store, &query, error);
+        status = write_text(&invocation, store, &query, error);
     query_free(&query);
     inputs_close(store, error);
     return status;

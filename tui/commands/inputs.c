@@ -17,13 +17,13 @@
 
 static volatile sig_atomic_t stop_signal;
 
-struct lent_store {
+struct open_cached_store {
     const struct store *store;
     char *path;
 };
 
 /* Those that inputs_open() has taken from the cache, and that are still open. */
-static VEC(struct lent_store) lent;
+static VEC(struct open_cached_store) open_cached;
 
 bool inputs_request(const struct arguments *arguments, size_t first, struct import_request *request,
                     struct error *error)
@@ -95,7 +95,7 @@ static mode_t make_files_private(void)
 }
 
 /* The store is removed as soon as it is open, and its disk space returns when it is closed. */
-static struct store *import_for_now(struct import_request request, struct error *error)
+static struct store *import_temporarily(struct import_request request, struct error *error)
 {
     uint64_t unique = 0;
     getentropy(&unique, sizeof unique);
@@ -169,7 +169,7 @@ static struct store *import_into_cache(struct import_request request, const stru
     struct store *store = store_open(slot->path, &(struct error){0});
     keep_cache_within(limit, slot);
     /* Another catscope may have cleared it away already. */
-    return store ? store : import_for_now(request, error);
+    return store ? store : import_temporarily(request, error);
 }
 
 /* An import that was killed while it replaced a store may have left that under another name. */
@@ -196,21 +196,21 @@ struct store *inputs_open(const struct import_request *request, struct error *er
     const bool cacheable = cache_find_slot(request, &slot) && !request->caches;
     struct store *store = cacheable ? cache_open(&slot) : NULL;
     if (store)
-        vec_push(&lent, (struct lent_store){store, alloc_string(slot.path)});
+        vec_push(&open_cached, (struct open_cached_store){store, alloc_string(slot.path)});
     else
         store = cacheable && cache_is_writable(&slot) ? import_into_cache(*request, &slot, error)
-                                                      : import_for_now(*request, error);
+                                                      : import_temporarily(*request, error);
     cache_slot_free(&slot);
     return store;
 }
 
 /* The path that the cache has the store under, which the caller frees; or NULL. */
-static char *give_back(const struct store *store)
+static char *forget_cached(const struct store *store)
 {
-    for (size_t at = 0; at < lent.count; at++) {
-        if (lent.items[at].store == store) {
-            char *path = lent.items[at].path;
-            lent.items[at] = lent.items[--lent.count];
+    for (size_t at = 0; at < open_cached.count; at++) {
+        if (open_cached.items[at].store == store) {
+            char *path = open_cached.items[at].path;
+            open_cached.items[at] = open_cached.items[--open_cached.count];
             return path;
         }
     }
@@ -219,7 +219,7 @@ static char *give_back(const struct store *store)
 
 bool inputs_close(struct store *store, struct error *error)
 {
-    char *path = give_back(store);
+    char *path = forget_cached(store);
     const char *damage = store && error->failed ? store_error(store) : NULL;
     const bool removed = damage && path && folder_discard(path);
     /* What else went wrong may only follow from it. */

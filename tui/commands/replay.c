@@ -139,7 +139,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (error->failed)
         return EXIT_FAILED;
     return caches.count ? simulate(arguments, &caches, top, error)
-                        : replay_print_figures(arguments, error);
+                        : replay_print_counts(arguments, error);
 }
 
 static void print_help(FILE *out)

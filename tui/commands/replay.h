@@ -9,7 +9,7 @@
 bool replay_is_skeleton(const char *path);
 
 /* Prints what the recording in the operand holds and what it cost. */
-enum exit_status replay_print_figures(const struct arguments *arguments, struct error *error);
+enum exit_status replay_print_counts(const struct arguments *arguments, struct error *error);
 
 /* Writes its accesses in Dinero's din format, at their true addresses. */
 enum exit_status replay_export_din(const struct arguments *arguments, struct output *output,

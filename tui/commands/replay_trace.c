@@ -1,4 +1,4 @@
-/* What is made straight from a kept skeleton: its accesses as din, and its figures. */
+/* Output made directly from a kept skeleton: its accesses as din, and its counts. */
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -38,7 +38,7 @@ static bool replay(const char *path, struct skeleton *skeleton, const struct wal
     return !error->failed;
 }
 
-static void pass_block(void *context, const struct skeleton_block *block)
+static void ignore_block(void *context, const struct skeleton_block *block)
 {
     (void)context;
     (void)block;
@@ -102,12 +102,13 @@ enum exit_status replay_export_din(const struct arguments *arguments, struct out
 {
     if (arguments->operands.count > 1 || arguments->values[OPTION_TO].count > 1 ||
         arguments_value(arguments, OPTION_FROM) || arguments_value(arguments, OPTION_TRACK))
-        return usage_error(error, "the din of a skeleton is of one whole run, and all its threads");
+        return usage_error(error,
+                           "a skeleton's din export covers one whole run and all its threads");
     if (!output_open(output, error))
         return EXIT_FAILED;
     struct din din = {.file = output->file, .error = error};
     const struct walk_visitor visitor = {.context = &din,
-                                         .block = pass_block,
+                                         .block = ignore_block,
                                          .access = write_access,
                                          .string = write_string,
                                          .run = write_run,
@@ -121,16 +122,16 @@ enum exit_status replay_export_din(const struct arguments *arguments, struct out
     return output_close(output, error) ? EXIT_DONE : EXIT_FAILED;
 }
 
-/* Figures */
+/* Counts */
 
-static void pass_access(void *context, const struct operation *operation, uint64_t address)
+static void ignore_access(void *context, const struct operation *operation, uint64_t address)
 {
     (void)context;
     (void)operation;
     (void)address;
 }
 
-static void pass_string(void *context, const struct walk_string *string)
+static void ignore_string(void *context, const struct walk_string *string)
 {
     (void)context;
     (void)string;
@@ -143,31 +144,31 @@ static void count_run(void *context, const struct linear_run *run)
         *accesses_in_runs += run->trips * (access->operation->code == OPERATION_MODIFY ? 2 : 1);
 }
 
-/* What is in the code, as against what ran. */
-struct places_in_code {
+/* Static counts: sites in the code, not executions. */
+struct static_counts {
     uint64_t skipped;
     uint64_t accesses;
     uint64_t probes;
     uint64_t witnesses;
 };
 
-static struct places_in_code count_places(const struct skeleton *skeleton)
+static struct static_counts count_statically(const struct skeleton *skeleton)
 {
-    struct places_in_code places = {.probes = skeleton->entry_points.count};
+    struct static_counts sites = {.probes = skeleton->entry_points.count};
     vec_each (const struct skeleton_function, function, &skeleton->functions)
-        places.skipped += function->skipped != 0;
+        sites.skipped += function->skipped != 0;
     vec_each (const struct operation, operation, &skeleton->operations) {
-        places.accesses +=
+        sites.accesses +=
             operation_is_access(operation) && operation->code != OPERATION_POINTER_ESCAPE;
-        places.probes += operation_logged_size(operation) != 0;
+        sites.probes += operation_logged_size(operation) != 0;
     }
     vec_each (const struct skeleton_block, block, &skeleton->blocks) {
         for (const struct skeleton_edge *edge = block->edges; edge < block->edges + 2; edge++) {
-            places.probes += edge->tag != 0;
-            places.witnesses += edge->tag && !edge->registers;
+            sites.probes += edge->tag != 0;
+            sites.witnesses += edge->tag && !edge->registers;
         }
     }
-    return places;
+    return sites;
 }
 
 /* Prints text if `json` is NULL. */
@@ -196,22 +197,22 @@ static void print_skipped(const struct skeleton *skeleton, struct json_writer *j
     bytes_free(&name);
 }
 
-static void print_figures(const struct skeleton *skeleton, const struct walk_counts *counts,
-                          uint64_t accesses_in_runs, bool as_json)
+static void print_counts(const struct skeleton *skeleton, const struct walk_counts *counts,
+                         uint64_t accesses_in_runs, bool as_json)
 {
-    const struct places_in_code places = count_places(skeleton);
+    const struct static_counts sites = count_statically(skeleton);
     const struct {
         const char *key;
         const char *title;
         uint64_t value;
-    } figures[] = {
-        {"functions", "functions traced", skeleton->functions.count - places.skipped},
-        {"block_sites", "blocks in them", skeleton->blocks.count},
-        {"access_sites", "places that access memory", places.accesses},
-        {"probe_sites", "probes placed", places.probes},
-        {"witness_sites", "  that are witnesses", places.witnesses},
+    } rows[] = {
+        {"functions", "functions traced", skeleton->functions.count - sites.skipped},
+        {"block_sites", "basic blocks in them", skeleton->blocks.count},
+        {"access_sites", "memory access sites", sites.accesses},
+        {"probe_sites", "probes placed", sites.probes},
+        {"witness_sites", "  that are witnesses", sites.witnesses},
         {"instructions", "instructions run", counts->instructions},
-        {"blocks", "blocks run", counts->blocks},
+        {"blocks", "basic blocks run", counts->blocks},
         {"accesses", "accesses", counts->accesses},
         {"accesses_in_runs", "  in affine runs", accesses_in_runs},
         {"probes", "probes run", counts->probes},
@@ -219,33 +220,33 @@ static void print_figures(const struct skeleton *skeleton, const struct walk_cou
         {"log_bytes", "bytes of log, unpacked", counts->log_bytes},
     };
     if (!as_json) {
-        for (size_t at = 0; at < COUNT_OF(figures); at++)
-            printf("%-26s %15s\n", figures[at].title, number_grouped(figures[at].value).text);
+        for (size_t at = 0; at < COUNT_OF(rows); at++)
+            printf("%-26s %15s\n", rows[at].title, number_grouped(rows[at].value).text);
         print_skipped(skeleton, NULL);
         return;
     }
     struct json_writer json = {.file = stdout};
     json_printf(&json, "{");
-    for (size_t at = 0; at < COUNT_OF(figures); at++)
-        json_printf(&json, "%s: %" PRIu64, figures[at].key, figures[at].value);
+    for (size_t at = 0; at < COUNT_OF(rows); at++)
+        json_printf(&json, "%s: %" PRIu64, rows[at].key, rows[at].value);
     json_printf(&json, "skipped: [");
     print_skipped(skeleton, &json);
     json_printf(&json, "]}");
 }
 
-enum exit_status replay_print_figures(const struct arguments *arguments, struct error *error)
+enum exit_status replay_print_counts(const struct arguments *arguments, struct error *error)
 {
     uint64_t accesses_in_runs = 0;
     const struct walk_visitor visitor = {.context = &accesses_in_runs,
-                                         .block = pass_block,
-                                         .access = pass_access,
-                                         .string = pass_string,
+                                         .block = ignore_block,
+                                         .access = ignore_access,
+                                         .string = ignore_string,
                                          .run = count_run};
     struct skeleton skeleton = {0};
     struct skeleton_outcome outcome = {0};
     if (replay(arguments->operands.items[0], &skeleton, &visitor, &outcome, error))
-        print_figures(&skeleton, &outcome.counts, accesses_in_runs,
-                      arguments_has(arguments, OPTION_JSON));
+        print_counts(&skeleton, &outcome.counts, accesses_in_runs,
+                     arguments_has(arguments, OPTION_JSON));
     skeleton_free(&skeleton);
     return error->failed ? EXIT_FAILED : EXIT_DONE;
 }

@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "tui/commands/command.h"
-#include "views/cycles/stacks.h"
+#include "views/cycles/cycle_stacks.h"
 
-struct order {
+struct invocation {
     const struct arguments *arguments;
     const struct report *report;
     struct import_request request;
@@ -18,15 +18,16 @@ static bool check_options(const struct report *report, const struct arguments *a
 {
     static const struct {
         enum option option;
-        enum report_scope needs;
+        enum report_option needs;
     } narrowing[] = {
-        {OPTION_FROM, HEEDS_RANGE},        {OPTION_TO, HEEDS_RANGE},   {OPTION_TRACK, HEEDS_TRACKS},
-        {OPTION_EVENT, HEEDS_EVENT},       {OPTION_AT, HEEDS_LIVE_AT}, {OPTION_SCOPE, HEEDS_SCOPE},
-        {OPTION_LATENCY, HEEDS_LATENCIES},
+        {OPTION_FROM, ACCEPTS_RANGE},        {OPTION_TO, ACCEPTS_RANGE},
+        {OPTION_TRACK, ACCEPTS_TRACKS},      {OPTION_EVENT, ACCEPTS_EVENT},
+        {OPTION_AT, ACCEPTS_LIVE_AT},        {OPTION_SCOPE, ACCEPTS_SCOPE},
+        {OPTION_LATENCY, ACCEPTS_LATENCIES},
     };
     for (size_t at = 0; at < COUNT_OF(narrowing); at++)
         if (arguments_value(arguments, narrowing[at].option) &&
-            !(report->heeds & narrowing[at].needs))
+            !(report->accepts & narrowing[at].needs))
             return error_set(error, "--%s does not apply to the %s report",
                              option_name(narrowing[at].option), report->name);
     return true;
@@ -67,19 +68,20 @@ static bool build_query(const struct arguments *arguments, const struct model *m
     if (scope)
         query_set_scope(query, model, scope, error);
     if (latencies && latencies_parse(latencies, &query->latencies, error))
-        stacks_check_latencies(model, &query->latencies, error);
+        cycle_stacks_check_latencies(model, &query->latencies, error);
     return !error->failed;
 }
 
-static enum exit_status print_store(const struct order *order, struct store *store,
+static enum exit_status print_store(const struct invocation *invocation, struct store *store,
                                     struct error *error)
 {
     inputs_print_warnings(store);
-    struct query query = order->query;
+    struct query query = invocation->query;
     enum exit_status status = EXIT_DONE;
-    if (!build_query(order->arguments, store_model(store), &query, error)) {
+    if (!build_query(invocation->arguments, store_model(store), &query, error)) {
         status = EXIT_USAGE;
-    } else if (!report_print(order->report, store, &query, order->top, order->style, stdout)) {
+    } else if (!report_print(invocation->report, store, &query, invocation->top, invocation->style,
+                             stdout)) {
         error_set(error, "%s", store_error(store));
         status = EXIT_FAILED;
     }
@@ -88,11 +90,11 @@ static enum exit_status print_store(const struct order *order, struct store *sto
 }
 
 /* Nothing is printed of a damaged store, so one from the cache can be made again at once. */
-static enum exit_status print_input(const struct order *order, struct error *error)
+static enum exit_status print_input(const struct invocation *invocation, struct error *error)
 {
     for (bool may_repeat = true;; may_repeat = false) {
-        struct store *store = inputs_open(&order->request, error);
-        const enum exit_status status = store ? print_store(order, store, error) : EXIT_FAILED;
+        struct store *store = inputs_open(&invocation->request, error);
+        const enum exit_status status = store ? print_store(invocation, store, error) : EXIT_FAILED;
         if (!inputs_close(store, error) || !may_repeat)
             return status;
         *error = (struct error){0};
@@ -101,13 +103,14 @@ static enum exit_status print_input(const struct order *order, struct error *err
 
 enum exit_status report_summary(const struct arguments *arguments, struct error *error)
 {
-    struct order order = {.arguments = arguments,
-                          .report = report_named("summary"),
-                          .query = QUERY_EVERYTHING,
-                          .top = UINT64_MAX,
-                          .style = STYLE_TEXT};
-    return inputs_request(arguments, 0, &order.request, error) ? print_input(&order, error)
-                                                               : EXIT_USAGE;
+    struct invocation invocation = {.arguments = arguments,
+                                    .report = report_named("summary"),
+                                    .query = QUERY_EVERYTHING,
+                                    .top = UINT64_MAX,
+                                    .style = STYLE_TEXT};
+    return inputs_request(arguments, 0, &invocation.request, error)
+               ? print_input(&invocation, error)
+               : EXIT_USAGE;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
@@ -117,15 +120,15 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     const struct report *report = report_named(arguments->operands.items[0]);
     if (!report)
         return usage_error(error, "there is no view \"%s\"", arguments->operands.items[0]);
-    struct order order = {
+    struct invocation invocation = {
         .arguments = arguments, .report = report, .query = QUERY_EVERYTHING, .top = UINT64_MAX};
-    if (!command_top(arguments, &order.top, error) ||
-        !command_style(arguments, &order.style, error) ||
+    if (!command_top(arguments, &invocation.top, error) ||
+        !command_style(arguments, &invocation.style, error) ||
         !check_options(report, arguments, error) ||
-        !choose_grouping(report, arguments_value(arguments, OPTION_BY), &order.query, error) ||
-        !inputs_request(arguments, 1, &order.request, error))
+        !choose_grouping(report, arguments_value(arguments, OPTION_BY), &invocation.query, error) ||
+        !inputs_request(arguments, 1, &invocation.request, error))
         return EXIT_USAGE;
-    return print_input(&order, error);
+    return print_input(&invocation, error);
 }
 
 static void print_help(FILE *out)

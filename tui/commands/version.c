@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "import/formats/format.h"
 #include "store/manifest.h"
-#include "tui/commands/companion.h"
+#include "tui/commands/installed.h"
 
 #define VERSION "0.2.0"
 
@@ -34,11 +34,11 @@ static void print_libraries(const char *heading, bool built_in, FILE *out)
     }
 }
 
-static void print_companions(FILE *out)
+static void print_installed(FILE *out)
 {
     struct bytes names = {0};
     struct bytes safe = {0};
-    companion_append_names(&names);
+    installed_append_names(&names);
     text_append_safe(&safe, names.length ? bytes_string(&names) : " nothing, so it cannot record",
                      false);
     fprintf(out, "\ninstalled with it:\n %s\n", bytes_string(&safe));
@@ -53,5 +53,5 @@ void version_print(FILE *out)
         fprintf(out, "  %-12s %s\n", format_at(at)->name, format_at(at)->description);
     print_libraries("\nbuilt with:\n", true, out);
     print_libraries("\nleft out:\n", false, out);
-    print_companions(out);
+    print_installed(out);
 }

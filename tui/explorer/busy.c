@@ -5,15 +5,15 @@
 #include "tui/explorer/terminal.h"
 
 enum {
-    BLINK_MS = 200,
+    MS_BEFORE_NOTICE = 200,
     /* Ten changes a second would be much of a slow link. */
     MS_BETWEEN_NOTICES = 250,
-    MS_BETWEEN_LOOKS = 20
+    MS_BETWEEN_POLLS = 20
 };
 
 static struct {
     int64_t start;
-    int64_t next_look;
+    int64_t next_poll;
     int64_t next_notice;
     bool noticed;
 } work;
@@ -38,9 +38,9 @@ static void show_notice(const char *stage, uint64_t done, uint64_t total, int64_
 static bool report_progress(const char *stage, uint64_t done, uint64_t total)
 {
     const int64_t now = milliseconds_now();
-    if (now < work.next_look)
+    if (now < work.next_poll)
         return true;
-    work.next_look = now + MS_BETWEEN_LOOKS;
+    work.next_poll = now + MS_BETWEEN_POLLS;
 
     /* An Esc that was typed before the notice was meant for what comes after this work. */
     if (terminal_asks_to_stop(work.noticed))
@@ -56,7 +56,7 @@ static bool report_progress(const char *stage, uint64_t done, uint64_t total)
 void busy_begin(void)
 {
     work.start = milliseconds_now();
-    work.next_look = work.next_notice = work.start + BLINK_MS;
+    work.next_poll = work.next_notice = work.start + MS_BEFORE_NOTICE;
     work.noticed = false;
 }
 

@@ -69,7 +69,7 @@ void explorer_close(struct explorer *explorer)
     bytes_free(&explorer->prompt.text);
     bytes_free(&explorer->search);
     source_forget(&explorer->source);
-    vec_free(&explorer->trail);
+    vec_free(&explorer->jump_list);
     free(explorer->view.tracks);
     bytes_free(&explorer->view.message);
 }
@@ -235,10 +235,10 @@ static bool act_on_frame(struct explorer *explorer, enum action action)
         toggle_only_track(explorer);
         return true;
     case ACTION_MOUSE:
-        explorer->mouse_left_alone = !explorer->mouse_left_alone;
+        explorer->mouse_released = !explorer->mouse_released;
         explorer->request = REQUEST_MOUSE;
         view_say(view, "The mouse now %s.",
-                 explorer->mouse_left_alone ? "selects text" : "moves the cursor");
+                 explorer->mouse_released ? "selects text" : "moves the cursor");
         return true;
     default:
         return false;
@@ -324,7 +324,7 @@ void explorer_press(struct explorer *explorer, key_press key)
         explorer_press(explorer, key & ~(key_press)PRESS_META);
         return;
     }
-    const struct place before = explorer_place(explorer);
+    const struct view_state before = explorer_view_state(explorer);
     explorer->view.message.length = 0;
     explorer->awaiting_mark = ACTION_NONE;
     if (explorer->prompt.purpose)

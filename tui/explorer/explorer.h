@@ -4,8 +4,8 @@
 
 #include "keymaps/keymap.h"
 #include "tui/explorer/pager.h"
-#include "tui/explorer/place.h"
 #include "tui/explorer/prompt.h"
+#include "tui/explorer/view_state.h"
 #include "views/text/source.h"
 
 enum {
@@ -19,7 +19,7 @@ enum request {
     REQUEST_NOTHING,
     REQUEST_REDRAW,
     REQUEST_EDITOR, /* on `source.path`, at `source.line` */
-    REQUEST_MOUSE,  /* as `mouse_left_alone` says */
+    REQUEST_MOUSE,  /* as `mouse_released` says */
     REQUEST_QUIT
 };
 
@@ -33,9 +33,9 @@ struct explorer {
     bool active_is_second;
     bool source_shown;
     struct source_view source;
-    VEC(struct place) trail;   /* where jumps came from, the latest last */
-    enum action awaiting_mark; /* the action that the next key names a mark for */
-    bool mouse_left_alone;
+    VEC(struct view_state) jump_list; /* where jumps came from, the latest last */
+    enum action awaiting_mark;        /* the action that the next key names a mark for */
+    bool mouse_released;
 
     /* As last drawn. */
     int height;
@@ -81,10 +81,10 @@ void explorer_toggle_split(struct explorer *explorer);
 /* Brings the other half of a split, if any, to the shared selection. */
 void explorer_update_beside(struct explorer *explorer);
 
-struct place explorer_place(const struct explorer *explorer);
+struct view_state explorer_view_state(const struct explorer *explorer);
 
 /* Adds `from` to the trail, unless the explorer is still there. */
-void explorer_note_jump(struct explorer *explorer, const struct place *from);
+void explorer_note_jump(struct explorer *explorer, const struct view_state *from);
 void explorer_go_to_previous(struct explorer *explorer);
 
 /* Sets, or goes to, the mark that `key` names. */
@@ -94,11 +94,11 @@ void explorer_use_mark(struct explorer *explorer, enum action action, key_press 
  * Ends a piece of work on the stores. If it was stopped, this drops all that came of it, goes back
  * to where it began, and returns true.
  */
-bool explorer_end_work(struct explorer *explorer, const struct place *began);
+bool explorer_end_work(struct explorer *explorer, const struct view_state *began);
 
 void explorer_click(struct explorer *explorer, int x, int y);
 
-/* typed.c */
+/* prompt_commands.c */
 void explorer_run_command(struct explorer *explorer, const char *text);
 void explorer_complete_command(struct explorer *explorer);
 

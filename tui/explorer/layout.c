@@ -185,7 +185,7 @@ static void draw_key_bar(const struct explorer *explorer, struct area line)
 }
 
 /* The first damage that a query has met in either store, or NULL. */
-static const char *damage_met(const struct view *view)
+static const char *damage_found(const struct view *view)
 {
     const char *damage = store_error(view->store);
     return damage || !view->baseline ? damage : store_error(view->baseline);
@@ -202,8 +202,8 @@ static void draw_bottom_line(struct explorer *explorer, struct area line)
             MIN(text_width(bytes_string(&prompt->text), line.canvas->utf8), field.width);
         draw_before(field, end, 0, COLOUR_PLAIN, bytes_string(&prompt->text));
         draw_restyle(line, start + end, 0, 1, COLOUR_SELECTED_BAR);
-    } else if (damage_met(&explorer->view)) {
-        draw_status_line(line, COLOUR_WARNING, damage_met(&explorer->view));
+    } else if (damage_found(&explorer->view)) {
+        draw_status_line(line, COLOUR_WARNING, damage_found(&explorer->view));
     } else if (explorer->view.message.length) {
         draw_status_line(line, COLOUR_HEADING, bytes_string(&explorer->view.message));
     } else {

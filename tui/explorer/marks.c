@@ -10,7 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "tui/explorer/place.h"
+#include "tui/explorer/view_state.h"
 
 #define BEFORE_VERSION "catscope marks "
 
@@ -110,7 +110,7 @@ static uint32_t id_of(const struct model *model, enum field field, uint64_t chec
     return id < count ? id : 0;
 }
 
-static void append_line(const struct model *model, char name, const struct place *place,
+static void append_line(const struct model *model, char name, const struct view_state *place,
                         struct bytes *out)
 {
     const uint64_t fields[FIELD_COUNT] = {
@@ -163,7 +163,8 @@ static bool replace_file(const char *path, struct slice text)
     return written;
 }
 
-bool mark_save(const struct model *model, char name, const struct place *place, struct error *error)
+bool mark_save(const struct model *model, char name, const struct view_state *place,
+               struct error *error)
 {
     char *path = marks_path(model);
     if (!path)
@@ -185,7 +186,7 @@ bool mark_save(const struct model *model, char name, const struct place *place, 
     return !error->failed;
 }
 
-static bool parse_line(const struct model *model, struct slice line, struct place *place)
+static bool parse_line(const struct model *model, struct slice line, struct view_state *place)
 {
     slice_take_until(&line, ' ');
     const enum action pane = action_named(slice_take_until(&line, ' '));
@@ -195,7 +196,7 @@ static bool parse_line(const struct model *model, struct slice line, struct plac
         if (!slice_take_decimal(&line, &fields[field]))
             return false;
     }
-    *place = (struct place){
+    *place = (struct view_state){
         .pane = pane,
         .selection = {.context = id_of(model, CONTEXT, fields[CONTEXT]),
                       .buffer = id_of(model, BUFFER, fields[BUFFER]),
@@ -212,7 +213,7 @@ static bool parse_line(const struct model *model, struct slice line, struct plac
            place->window.end <= model->overview.end + 1 && place->range.start <= place->range.end;
 }
 
-bool mark_load(const struct model *model, char name, struct place *place, struct error *error)
+bool mark_load(const struct model *model, char name, struct view_state *place, struct error *error)
 {
     char *path = marks_path(model);
     struct bytes text = {0};

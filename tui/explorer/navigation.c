@@ -4,7 +4,7 @@
 #include "tui/explorer/explorer.h"
 
 enum {
-    LONGEST_TRAIL = 100
+    MAX_JUMPS = 100
 };
 
 struct pane *explorer_pane(struct explorer *explorer, enum action action)
@@ -57,14 +57,14 @@ void explorer_update_beside(struct explorer *explorer)
     view->selection = selection;
 }
 
-struct place explorer_place(const struct explorer *explorer)
+struct view_state explorer_view_state(const struct explorer *explorer)
 {
     const struct view *view = &explorer->view;
-    return (struct place){explorer->active->type->action, view->selection, view->range,
-                          view->window};
+    return (struct view_state){explorer->active->type->action, view->selection, view->range,
+                               view->window};
 }
 
-static void go_to_place(struct explorer *explorer, const struct place *place)
+static void restore_view_state(struct explorer *explorer, const struct view_state *place)
 {
     struct pane *pane = explorer_pane(explorer, place->pane);
     explorer_show(explorer,
@@ -75,24 +75,24 @@ static void go_to_place(struct explorer *explorer, const struct place *place)
     refresh(explorer, explorer->active);
 }
 
-void explorer_note_jump(struct explorer *explorer, const struct place *from)
+void explorer_note_jump(struct explorer *explorer, const struct view_state *from)
 {
-    const struct place now = explorer_place(explorer);
+    const struct view_state now = explorer_view_state(explorer);
     if (now.pane == from->pane && now.selection.at == from->selection.at &&
         now.selection.context == from->selection.context &&
         now.selection.buffer == from->selection.buffer &&
         memcmp(&now.window, &from->window, sizeof now.window) == 0)
         return;
-    if (explorer->trail.count == LONGEST_TRAIL)
-        memmove(explorer->trail.items, explorer->trail.items + 1,
-                --explorer->trail.count * sizeof *from);
-    vec_push(&explorer->trail, *from);
+    if (explorer->jump_list.count == MAX_JUMPS)
+        memmove(explorer->jump_list.items, explorer->jump_list.items + 1,
+                --explorer->jump_list.count * sizeof *from);
+    vec_push(&explorer->jump_list, *from);
 }
 
 void explorer_go_to_previous(struct explorer *explorer)
 {
-    if (explorer->trail.count)
-        go_to_place(explorer, &explorer->trail.items[--explorer->trail.count]);
+    if (explorer->jump_list.count)
+        restore_view_state(explorer, &explorer->jump_list.items[--explorer->jump_list.count]);
     else
         view_say(&explorer->view, "There is no earlier view.");
 }
@@ -104,13 +104,13 @@ static bool end_work_on_stores(const struct view *view)
 }
 
 /* The timeline keeps no figures but those that it checks itself. Any other pane may. */
-static void drop_figures(struct pane *pane)
+static void drop_results(struct pane *pane)
 {
     if (pane && pane->type->action != ACTION_TIMELINE)
         pane_close(pane);
 }
 
-bool explorer_end_work(struct explorer *explorer, const struct place *began)
+bool explorer_end_work(struct explorer *explorer, const struct view_state *began)
 {
     struct view *view = &explorer->view;
     bool stopped = false;
@@ -119,8 +119,8 @@ bool explorer_end_work(struct explorer *explorer, const struct place *began)
         struct pane *earlier = explorer_pane(explorer, began->pane);
         if (stopped || earlier == explorer->active || earlier == explorer->beside)
             earlier = explorer_pane(explorer, ACTION_TIMELINE);
-        drop_figures(explorer->active);
-        drop_figures(explorer->beside);
+        drop_results(explorer->active);
+        drop_results(explorer->beside);
         explorer->beside = NULL;
         view->selection = began->selection;
         view->range = began->range;
@@ -136,14 +136,14 @@ bool explorer_end_work(struct explorer *explorer, const struct place *began)
 void explorer_use_mark(struct explorer *explorer, enum action action, key_press key)
 {
     struct view *view = &explorer->view;
-    struct place place = explorer_place(explorer);
+    struct view_state place = explorer_view_state(explorer);
     struct error error = {0};
     if (key > INT8_MAX || !isalnum((int)key))
         return;
     if (action == ACTION_SET_MARK && mark_save(view->model, (char)key, &place, &error))
         view_say(view, "Mark %c is set.", (char)key);
     else if (action == ACTION_GO_TO_MARK && mark_load(view->model, (char)key, &place, &error))
-        go_to_place(explorer, &place);
+        restore_view_state(explorer, &place);
     else
         view_say(view, "%s", error.message);
 }

@@ -34,7 +34,7 @@ static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
 
 static volatile sig_atomic_t stop_signal;
 
-struct typed {
+struct queued_event {
     enum terminal_event event;
     key_press key;
 };
@@ -45,7 +45,7 @@ static struct {
     sigset_t mask_before; /* signals arrive only while we wait, so that none is missed */
     attr_t attributes[COLOUR_COUNT];
     bool coloured;
-    VEC(struct typed) typed_ahead; /* during slow work */
+    VEC(struct queued_event) typed_ahead; /* during slow work */
 } terminal;
 
 static void restore(void)
@@ -92,8 +92,8 @@ static attr_t attributes_of(cell_style flags)
 /* Ink n has colour pair n; pair 0 is the terminal's own. */
 static void choose_colours(void)
 {
-    const char *refusal = getenv("NO_COLOR");
-    terminal.coloured = !(refusal && *refusal) && has_colors() && start_color() == OK &&
+    const char *no_color = getenv("NO_COLOR");
+    terminal.coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
                         use_default_colors() == OK && COLOR_PAIRS >= COLOUR_COUNT;
     for (enum colour_role colour = 0; colour < COLOUR_COUNT; colour++) {
         const struct palette_entry *look = palette_entry(colour);
@@ -334,28 +334,28 @@ enum terminal_event terminal_read(bool wait, key_press *key)
 {
     if (terminal.typed_ahead.count == 0)
         return read_event(wait, key);
-    struct typed *waiting = terminal.typed_ahead.items;
-    const struct typed first = waiting[0];
+    struct queued_event *waiting = terminal.typed_ahead.items;
+    const struct queued_event first = waiting[0];
     memmove(waiting, waiting + 1, --terminal.typed_ahead.count * sizeof first);
     *key = first.key;
     return first.event;
 }
 
-bool terminal_asks_to_stop(bool heed_escape)
+bool terminal_asks_to_stop(bool accept_escape)
 {
     struct pollfd keyboard = {.fd = fileno(terminal.keyboard), .events = POLLIN};
     ppoll(&keyboard, 1, &(struct timespec){0}, &terminal.mask_before);
     if (keyboard.revents & (POLLHUP | POLLERR | POLLNVAL))
         return true;
     for (;;) {
-        struct typed typed = {0};
-        typed.event = read_event(false, &typed.key);
-        if (typed.event == TERMINAL_IDLE || typed.event == TERMINAL_GONE)
-            return typed.event == TERMINAL_GONE;
-        if (heed_escape && typed.event == TERMINAL_KEY && typed.key == PRESS_ESCAPE) {
+        struct queued_event queued = {0};
+        queued.event = read_event(false, &queued.key);
+        if (queued.event == TERMINAL_IDLE || queued.event == TERMINAL_GONE)
+            return queued.event == TERMINAL_GONE;
+        if (accept_escape && queued.event == TERMINAL_KEY && queued.key == PRESS_ESCAPE) {
             terminal.typed_ahead.count = 0;
             return true;
         }
-        vec_push(&terminal.typed_ahead, typed);
+        vec_push(&terminal.typed_ahead, queued);
     }
 }

@@ -37,7 +37,7 @@ void terminal_show_notice(const char *text);
  * For slow work to call. Whether the terminal has gone, a signal asks us to stop, or, if that is
  * heeded, Esc was pressed. Other keys wait for terminal_read(), unless an Esc cancels them.
  */
-bool terminal_asks_to_stop(bool heed_escape);
+bool terminal_asks_to_stop(bool accept_escape);
 
 /* Gives the next event. With `wait` it sleeps until there is one, and is never idle. */
 enum terminal_event terminal_read(bool wait, key_press *key);

@@ -63,7 +63,7 @@ static struct label brief_name(const char *name)
 }
 
 /* The largest part that is not 0 and not `taken`, which it then is; else the number of parts. */
-static size_t take_largest(const struct stack_scheme *scheme, const struct stack *stack,
+static size_t take_largest(const struct cycle_stack_scheme *scheme, const struct cycle_stack *stack,
                            bool *taken)
 {
     size_t largest = scheme->count;
@@ -76,16 +76,16 @@ static size_t take_largest(const struct stack_scheme *scheme, const struct stack
     return largest;
 }
 
-void chart_admit(struct chart *chart, const struct stack *stack, double length)
+void chart_make_room(struct chart *chart, const struct cycle_stack *stack, double length)
 {
     chart->name_width = MAX(chart->name_width, text_width(stack->name.text, true));
     chart->longest = fmax(chart->longest, length);
 }
 
-void chart_arrange(struct chart *chart, const struct stack *typical, int width)
+void chart_arrange(struct chart *chart, const struct cycle_stack *typical, int width)
 {
     chart->name_width = MIN(chart->name_width, MIN(width / 4, (int)WIDEST_NAME));
-    chart->bar_x = 1 + chart->name_width + 1 + chart->figures_width + 2;
+    chart->bar_x = 1 + chart->name_width + 1 + chart->values_width + 2;
     const int room = width - chart->bar_x - 1;
     const int fitting = MIN((room - SHORTEST_BAR) / COLUMN_WIDTH, (int)MAX_SHARE_COLUMNS);
     bool taken[MAX_PARTS] = {0};
@@ -104,10 +104,10 @@ static int column_end(const struct chart *chart, size_t column)
 }
 
 void chart_draw_heading(const struct chart *chart, struct area line, const char *names,
-                        const char *figures, const char *title, size_t marked)
+                        const char *values, const char *title, size_t marked)
 {
     draw_within(line, 1, 0, chart->name_width, COLOUR_HEADING, names);
-    draw_before(line, chart->bar_x - 2, 0, COLOUR_HEADING, figures);
+    draw_before(line, chart->bar_x - 2, 0, COLOUR_HEADING, values);
     draw_within(line, chart->bar_x, 0, chart->bar_width, COLOUR_FAINT, title);
     for (size_t column = 0; column < chart->column_count; column++) {
         const size_t part = chart->columns[column];
@@ -117,47 +117,48 @@ void chart_draw_heading(const struct chart *chart, struct area line, const char 
     }
 }
 
-void draw_stack_bar(const struct stack_scheme *scheme, const struct stack *stack, struct area line)
+void draw_cycle_stack_bar(const struct cycle_stack_scheme *scheme, const struct cycle_stack *stack,
+                          struct area line)
 {
     /* Rounding the running sum keeps the bar's length right. */
     double reached = 0;
     int x = 0;
     for (size_t part = 0; part < scheme->count; part++) {
         const struct part_look *look = look_of(scheme->names[part]);
-        reached += stack_share(stack, part);
+        reached += cycle_stack_share(stack, part);
         const int end = (int)lround(reached * line.width);
         draw_repeated(line, x, 0, end - x, look->colour, look->mark);
         x = end;
     }
 }
 
-void chart_draw_row(const struct chart *chart, struct area line, const struct stack *stack,
-                    double length, const char *figures, cell_style name_style)
+void chart_draw_row(const struct chart *chart, struct area line, const struct cycle_stack *stack,
+                    double length, const char *values, cell_style name_style)
 {
     draw_within(line, 1, 0, chart->name_width, name_style, stack->name.text);
-    draw_before(line, chart->bar_x - 2, 0, COLOUR_PLAIN, figures);
+    draw_before(line, chart->bar_x - 2, 0, COLOUR_PLAIN, values);
     const double filled = chart->longest > 0 ? fmin(length / chart->longest, 1) : 0;
-    draw_stack_bar(
+    draw_cycle_stack_bar(
         chart->scheme, stack,
         area_columns(line, chart->bar_x, MAX((int)lround(filled * chart->bar_width), 1)));
     for (size_t column = 0; column < chart->column_count; column++) {
-        const double share = stack_share(stack, chart->columns[column]);
+        const double share = cycle_stack_share(stack, chart->columns[column]);
         draw_before(line, column_end(chart, column), 0, share < 0.01 ? COLOUR_FAINT : COLOUR_PLAIN,
                     number_percent(100 * share).text);
     }
 }
 
-struct chart chart_of_totals(const struct stacks *stacks, int width)
+struct chart chart_of_totals(const struct cycle_stacks *stacks, int width)
 {
     struct chart chart = {&stacks->scheme, .name_width = (int)strlen("track"),
-                          .figures_width = TOTAL_WIDTH};
-    vec_each (const struct stack_row, row, &stacks->rows)
-        chart_admit(&chart, &row->stack, (double)row->stack.total);
+                          .values_width = TOTAL_WIDTH};
+    vec_each (const struct cycle_stack_row, row, &stacks->rows)
+        chart_make_room(&chart, &row->stack, (double)row->stack.total);
     chart_arrange(&chart, &stacks->all, width);
     return chart;
 }
 
-void chart_draw_total(const struct chart *chart, struct area line, const struct stack *stack,
+void chart_draw_total(const struct chart *chart, struct area line, const struct cycle_stack *stack,
                       cell_style name_style)
 {
     chart_draw_row(chart, line, stack, (double)stack->total,
@@ -165,8 +166,8 @@ void chart_draw_total(const struct chart *chart, struct area line, const struct 
 }
 
 /* Parts that share a mark, such as the issue ports, are named once, by what they have in common. */
-static struct label legend_name(const struct stack_scheme *scheme, const struct stack *typical,
-                                size_t part)
+static struct label legend_name(const struct cycle_stack_scheme *scheme,
+                                const struct cycle_stack *typical, size_t part)
 {
     const struct part_look *look = look_of(scheme->names[part]);
     struct label name = label_printf("%s", scheme->names[part]);
@@ -179,8 +180,8 @@ static struct label legend_name(const struct stack_scheme *scheme, const struct 
     return name;
 }
 
-int draw_stack_legend(const struct stack_scheme *scheme, const struct stack *typical,
-                      struct area area)
+int draw_cycle_stack_legend(const struct cycle_stack_scheme *scheme,
+                            const struct cycle_stack *typical, struct area area)
 {
     int x = 1;
     int y = 0;
@@ -204,8 +205,8 @@ int draw_stack_legend(const struct stack_scheme *scheme, const struct stack *typ
     return y + 1;
 }
 
-void append_largest_parts(const struct stack_scheme *scheme, const struct stack *stack, bool utf8,
-                          struct bytes *out)
+void append_largest_parts(const struct cycle_stack_scheme *scheme, const struct cycle_stack *stack,
+                          bool utf8, struct bytes *out)
 {
     bool taken[MAX_PARTS] = {0};
     bool is_first = true;
@@ -213,7 +214,7 @@ void append_largest_parts(const struct stack_scheme *scheme, const struct stack 
         if (!is_first)
             bytes_printf(out, " %s ", glyph_text(GLYPH_DOT, utf8));
         bytes_printf(out, "%s %s", scheme->names[part],
-                     number_percent(100 * stack_share(stack, part)).text);
+                     number_percent(100 * cycle_stack_share(stack, part)).text);
         is_first = false;
     }
 }

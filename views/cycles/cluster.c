@@ -56,7 +56,7 @@ struct clustering cluster_compute(const struct runs *runs)
         bytes_append(&clustering.warnings, bytes_slice(&runs->list.items[run].warnings));
         for (size_t part = 0; part < runs->scheme.count; part++)
             *reals_at(&clustering.shares, run, part) =
-                stack_share(&runs->list.items[run].stack, part);
+                cycle_stack_share(&runs->list.items[run].stack, part);
     }
     clustering.components = principal_components_of(&clustering.shares);
     clustering.merges = average_linkage(&clustering.shares);
@@ -71,7 +71,7 @@ void cluster_free(struct clustering *clustering)
     free(clustering->merges);
     free(clustering->leaves);
     free(clustering->cluster_of);
-    stack_free(&clustering->typical);
+    cycle_stack_free(&clustering->typical);
     bytes_free(&clustering->warnings);
 }
 

@@ -15,8 +15,8 @@ struct clustering {
     struct merge *merges;
     size_t *leaves; /* the runs, in the dendrogram's order */
     size_t cluster_count;
-    size_t *cluster_of;   /* by run; numbered from 1 in the order of the leaves */
-    struct stack typical; /* the mean of the shares */
+    size_t *cluster_of;         /* by run; numbered from 1 in the order of the leaves */
+    struct cycle_stack typical; /* the mean of the shares */
     struct bytes warnings;
 };
 

@@ -138,14 +138,14 @@ void cluster_draw_tree(const struct clustering *clustering, struct area area, si
     for (size_t leaf = first; leaf < runs->list.count && (int)(leaf - first) + 1 < area.height;
          leaf++) {
         const size_t run = clustering->leaves[leaf];
-        const struct stack *stack = &runs->list.items[run].stack;
+        const struct cycle_stack *stack = &runs->list.items[run].stack;
         const struct area line = area_rows(area, (int)(leaf - first) + 1, 1);
         draw_text(line, 1, 0, colour_of_run(clustering, run, SIZE_MAX), mark_of(leaf).text);
         draw_within(line, 3, 0, name_width, run == chosen ? COLOUR_SELECTED_BAR : COLOUR_PLAIN,
                     stack->name.text);
         draw_before(line, bar_x - 1, 0, colour_of_run(clustering, run, SIZE_MAX),
                     label_printf("%zu", clustering->cluster_of[run]).text);
-        draw_stack_bar(&runs->scheme, stack, area_columns(line, bar_x, bar_width));
+        draw_cycle_stack_bar(&runs->scheme, stack, area_columns(line, bar_x, bar_width));
     }
     draw_branches(clustering,
                   area_columns(area_rows(area, 1, area.height), tree_x, area.width - tree_x - 1),
@@ -159,7 +159,7 @@ static struct label label_explained(const struct principal_components *component
     return number_percent(100 * components->variances[index] / components->total_variance);
 }
 
-struct axis_of_scores {
+struct score_axis {
     double least;
     double most;
 };
@@ -169,9 +169,9 @@ static double score_of(const struct principal_components *components, size_t run
     return index < components->count ? *reals_at(&components->scores, run, index) : 0;
 }
 
-static struct axis_of_scores axis_of(const struct principal_components *components, size_t index)
+static struct score_axis axis_of(const struct principal_components *components, size_t index)
 {
-    struct axis_of_scores axis = {0, 0};
+    struct score_axis axis = {0, 0};
     for (size_t run = 0; run < components->scores.rows; run++) {
         axis.least = fmin(axis.least, score_of(components, run, index));
         axis.most = fmax(axis.most, score_of(components, run, index));
@@ -179,7 +179,7 @@ static struct axis_of_scores axis_of(const struct principal_components *componen
     return axis;
 }
 
-static int cell_of(struct axis_of_scores axis, double score, int cells)
+static int cell_of(struct score_axis axis, double score, int cells)
 {
     const double span = axis.most - axis.least;
     return (int)lround((span > 0 ? (score - axis.least) / span : 0.5) * (cells - 1));
@@ -192,8 +192,8 @@ void cluster_draw_plot(const struct clustering *clustering, struct area area, si
         draw_text(area, 1, 0, COLOUR_PLAIN, "All stacks have the same shares.");
         return;
     }
-    const struct axis_of_scores across = axis_of(components, 0);
-    const struct axis_of_scores up = axis_of(components, 1);
+    const struct score_axis across = axis_of(components, 0);
+    const struct score_axis up = axis_of(components, 1);
     const struct area plot = area_columns(area_rows(area, 1, area.height - 1), 2, area.width - 4);
     if (plot.width <= 0 || plot.height <= 0)
         return;

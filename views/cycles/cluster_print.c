@@ -14,8 +14,8 @@ static void print_text(const struct clustering *clustering, FILE *out)
     struct canvas canvas = {.utf8 = text_locale_is_utf8()};
     struct area area = canvas_reset(&canvas, REPORT_WIDTH, count + LEGEND_ROWS);
     cluster_draw_tree(clustering, area, 0, SIZE_MAX);
-    draw_stack_legend(&clustering->runs->scheme, &clustering->typical,
-                      area_rows(area, count + 2, LEGEND_ROWS));
+    draw_cycle_stack_legend(&clustering->runs->scheme, &clustering->typical,
+                            area_rows(area, count + 2, LEGEND_ROWS));
     print_canvas(&canvas, out);
 
     area = canvas_reset(&canvas, REPORT_WIDTH, PLOT_ROWS + MAX_PARTS + 4);
@@ -25,8 +25,8 @@ static void print_text(const struct clustering *clustering, FILE *out)
     canvas_free(&canvas);
 }
 
-static void put_by_part(const struct stack_scheme *scheme, const char *key, const double *values,
-                        struct json_writer *json)
+static void put_by_part(const struct cycle_stack_scheme *scheme, const char *key,
+                        const double *values, struct json_writer *json)
 {
     json_printf(json, "%s: {", key);
     for (size_t part = 0; part < scheme->count; part++)
@@ -44,13 +44,13 @@ static void put_run(const struct clustering *clustering, size_t run, struct json
         json_printf(json, "%g", *reals_at(&clustering->components.scores, run, at));
     json_printf(json, "]");
     put_by_part(&runs->scheme, "shares", reals_at(&clustering->shares, run, 0), json);
-    stack_put_members(&runs->scheme, &runs->list.items[run].stack, json);
+    cycle_stack_put_members(&runs->scheme, &runs->list.items[run].stack, json);
     json_printf(json, "}");
 }
 
 static void print_json(const struct clustering *clustering, struct json_writer *json)
 {
-    const struct stack_scheme *scheme = &clustering->runs->scheme;
+    const struct cycle_stack_scheme *scheme = &clustering->runs->scheme;
     const struct principal_components *components = &clustering->components;
     const size_t count = clustering->shares.rows;
     json_printf(json, "{basis: %s, scaling: %s, metric: %s, linkage: %s, clusters: %zu,\n ",
@@ -82,14 +82,14 @@ static void append_csv(const struct clustering *clustering, struct bytes *out)
     bytes_append_string(out, "run,cluster");
     for (size_t at = 0; at < clustering->components.count; at++)
         bytes_printf(out, ",pc%zu", at + 1);
-    stack_append_csv_heading(&runs->scheme, out);
+    cycle_stack_append_csv_heading(&runs->scheme, out);
     for (size_t run = 0; run < runs->list.count; run++) {
         bytes_append_byte(out, '\n');
         text_append_csv(out, runs->list.items[run].stack.name.text);
         bytes_printf(out, ",%zu", clustering->cluster_of[run]);
         for (size_t at = 0; at < clustering->components.count; at++)
             bytes_printf(out, ",%.15g", *reals_at(&clustering->components.scores, run, at));
-        stack_append_csv(&runs->scheme, &runs->list.items[run].stack, out);
+        cycle_stack_append_csv(&runs->scheme, &runs->list.items[run].stack, out);
     }
     bytes_append_byte(out, '\n');
 }

@@ -17,7 +17,7 @@ static size_t count_levels(const struct model *model)
     return MIN(levels, (size_t)MAX_LATENCIES - 1);
 }
 
-static struct latencies usual_latencies(size_t levels)
+static struct latencies default_latencies(size_t levels)
 {
     static const uint64_t of_caches[MAX_LATENCIES] = {4, 14, 40, 80, 80, 80, 80, 80};
     struct latencies latencies = {.count = levels + 1};
@@ -26,7 +26,7 @@ static struct latencies usual_latencies(size_t levels)
     return latencies;
 }
 
-static void state_method(struct gatherer *gatherer, const struct latencies *latencies)
+static void note_method(struct gatherer *gatherer, const struct latencies *latencies)
 {
     struct bytes costs = {0};
     for (size_t level = 0; level + 1 < latencies->count; level++)
@@ -40,7 +40,7 @@ static void state_method(struct gatherer *gatherer, const struct latencies *late
 }
 
 /* One clock counts the instructions of all threads, so a scope's length is not its own. */
-static void share_out_instructions(struct gatherer *gatherer)
+static void apportion_instructions(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     double accesses = 0;
@@ -63,8 +63,8 @@ void gather_estimated(struct gatherer *gatherer)
     const struct model *model = gatherer->model;
     const size_t levels = count_levels(model);
     const struct latencies latencies =
-        gatherer->query->latencies.count ? gatherer->query->latencies : usual_latencies(levels);
-    struct stack_scheme *scheme = &gatherer->stacks->scheme;
+        gatherer->query->latencies.count ? gatherer->query->latencies : default_latencies(levels);
+    struct cycle_stack_scheme *scheme = &gatherer->stacks->scheme;
     scheme->unit = label_printf("cycles");
     scheme_part(scheme, "base");
     for (size_t level = 0; level < levels; level++)
@@ -74,10 +74,10 @@ void gather_estimated(struct gatherer *gatherer)
         gather_note(gatherer, "Misses are counted for the whole run, so a range has no estimate.");
         return;
     }
-    state_method(gatherer, &latencies);
+    note_method(gatherer, &latencies);
 
     if (model->overview.tracks > 1)
-        share_out_instructions(gatherer);
+        apportion_instructions(gatherer);
     for (track_id track = 1; model->overview.tracks <= 1 && track < model->tracks.count; track++)
         if (query_has_track(gatherer->query, track))
             gather_instructions_as_cycles(gatherer, track, PART_BASE);
@@ -93,8 +93,8 @@ void gather_estimated(struct gatherer *gatherer)
     }
 }
 
-bool stacks_check_latencies(const struct model *model, const struct latencies *latencies,
-                            struct error *error)
+bool cycle_stacks_check_latencies(const struct model *model, const struct latencies *latencies,
+                                  struct error *error)
 {
     const size_t levels = count_levels(model);
     if (latencies->count == 0 || (levels && latencies->count == levels + 1))

@@ -3,14 +3,14 @@
 #define VIEWS_CYCLES_GATHER_H
 
 #include "store/activity.h"
-#include "views/cycles/stacks.h"
+#include "views/cycles/cycle_stacks.h"
 
 struct gatherer {
     struct store *store;
     const struct model *model;
     const struct query *query;
-    enum stack_grouping grouping;
-    struct stacks *stacks;
+    enum cycle_stack_grouping grouping;
+    struct cycle_stacks *stacks;
     const struct context_activity *context_activities; /* by context */
     bool *in_scope;         /* likewise; NULL if the query names no scope */
     context_id *own_scopes; /* likewise, once looked up */
@@ -27,7 +27,7 @@ void gather_instructions(struct gatherer *gatherer, track_id track, context_id c
 void gather_note(struct gatherer *gatherer, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Gives the scheme the parts of enum activity, in its order. */
-void scheme_add_activities(struct stack_scheme *scheme);
+void scheme_add_activities(struct cycle_stack_scheme *scheme);
 
 /* Each sets the scheme's unit and parts, and gathers the chosen tracks. */
 void gather_timed(struct gatherer *gatherer);

@@ -10,7 +10,7 @@
 
 enum {
     /* Recording an event takes 50 to 200 ns, which is then more than a few percent. */
-    CROWDED_NANOSECONDS = 2000
+    DISTORTING_EVENT_INTERVAL_NS = 2000
 };
 
 static void warn_of_distortion(const struct model *model, struct run *run)
@@ -33,7 +33,7 @@ static void warn_of_distortion(const struct model *model, struct run *run)
     else if (trace_has_every_access(model))
         bytes_printf(&run->warnings,
                      "The collector of %s distorts time: it records memory accesses.\n", name);
-    else if (events && events != UNKNOWN && busy && busy / events < CROWDED_NANOSECONDS)
+    else if (events && events != UNKNOWN && busy && busy / events < DISTORTING_EVENT_INTERVAL_NS)
         bytes_printf(&run->warnings,
                      "The collector of %s distorts time: it records an event every %s.\n", name,
                      number_duration(busy / events).text);
@@ -54,9 +54,9 @@ static void take_notes(const struct runs *runs, struct slice notes, struct run *
     bytes_free(&note);
 }
 
-static void take_places(const struct model *model, struct stacks *stacks, struct run *run)
+static void take_places(const struct model *model, struct cycle_stacks *stacks, struct run *run)
 {
-    vec_each (struct stack_row, row, &stacks->rows) {
+    vec_each (struct cycle_stack_row, row, &stacks->rows) {
         /* A call that no scope of the program's holds is a scope itself. */
         const site_id site = row->call ? row->call : model->contexts.items[row->context].site;
         const char *name = model_string(model, model->sites.items[site].name);
@@ -81,11 +81,11 @@ static void take_places(const struct model *model, struct stacks *stacks, struct
 static void measure(struct store *store, const struct query *query, struct run *run)
 {
     const struct model *model = store_model(store);
-    const enum stack_basis basis = run->scheme.basis;
-    struct stacks tracks = stacks_compute(store, query, STACKS_BY_TRACK);
+    const enum cycle_stack_basis basis = run->scheme.basis;
+    struct cycle_stacks tracks = cycle_stacks_compute(store, query, STACKS_BY_TRACK);
     uint64_t longest = 0;
     bool cores_are_added = false;
-    vec_each (const struct stack_row, row, &tracks.rows) {
+    vec_each (const struct cycle_stack_row, row, &tracks.rows) {
         if (basis == BASIS_COUNTED && track_name_is_all_cores(row->stack.name.text))
             cores_are_added = true;
         longest = MAX(longest, row->stack.total);
@@ -101,21 +101,22 @@ static void measure(struct store *store, const struct query *query, struct run *
         run->time = longest;
     else if (run->whole && trace_has_real_time(model) && model->overview.end)
         run->time = model_time(model, model->overview.end);
-    stacks_free(&tracks);
+    cycle_stacks_free(&tracks);
 }
 
-static void take_details(struct store *store, const struct query *query, struct stacks *stacks,
-                         struct run *run)
+static void take_details(struct store *store, const struct query *query,
+                         struct cycle_stacks *stacks, struct run *run)
 {
     const struct model *model = store_model(store);
     measure(store, query, run);
     if (run->scheme.basis == BASIS_COUNTED)
         return;
-    const struct stack_row *least_even =
-        run->cores == UNKNOWN ? NULL : stacks_least_even(stacks, run->cores + run->streams);
-    if (least_even) {
-        run->least_even = least_even->stack.name;
-        run->is_serial = least_even->most_work >= least_even->stack.parts[0] / 10 * 9;
+    const struct cycle_stack_row *most_imbalanced =
+        run->cores == UNKNOWN ? NULL
+                              : cycle_stacks_most_imbalanced(stacks, run->cores + run->streams);
+    if (most_imbalanced) {
+        run->most_imbalanced = most_imbalanced->stack.name;
+        run->is_serial = most_imbalanced->most_work >= most_imbalanced->stack.parts[0] / 10 * 9;
     }
     take_places(model, stacks, run);
     for (context_id id = 1; id < model->contexts.count; id++)
@@ -127,15 +128,15 @@ bool runs_add(struct runs *runs, struct store *store, const struct query *query,
               bool with_details, struct error *error)
 {
     const struct model *model = store_model(store);
-    struct stacks stacks =
-        stacks_compute(store, query, with_details ? STACKS_BY_CALL : STACKS_BY_PROCESS);
+    struct cycle_stacks stacks =
+        cycle_stacks_compute(store, query, with_details ? STACKS_BY_CALL : STACKS_BY_PROCESS);
     if (stacks.all.total == 0) {
         struct slice notes = bytes_slice(&stacks.notes);
         const struct slice reason = stacks.scheme.basis == BASIS_NONE
                                         ? slice_take_until(&notes, '\n')
                                         : slice_of("Nothing runs in it.");
         error_set(error, "%s has no cycle stack. %.*s", name, SLICE_ARGS(reason));
-        stacks_free(&stacks);
+        cycle_stacks_free(&stacks);
         return false;
     }
     struct run run = {
@@ -153,7 +154,7 @@ bool runs_add(struct runs *runs, struct store *store, const struct query *query,
     if (with_details)
         take_details(store, query, &stacks, &run);
     vec_push(&runs->list, run);
-    stacks_free(&stacks);
+    cycle_stacks_free(&stacks);
     return !store_error(store) || error_set(error, "%s", store_error(store));
 }
 
@@ -189,7 +190,7 @@ static bool check_comparable(const struct run *first, const struct run *other, s
 }
 
 /* A new part goes after the one that it follows in `other`, so kindred parts stay together. */
-static void merge_scheme(struct stack_scheme *scheme, const struct stack_scheme *other)
+static void merge_scheme(struct cycle_stack_scheme *scheme, const struct cycle_stack_scheme *other)
 {
     size_t next = 0;
     for (size_t part = 0; part < other->count; part++) {
@@ -204,8 +205,8 @@ static void merge_scheme(struct stack_scheme *scheme, const struct stack_scheme 
     }
 }
 
-static void move_to_scheme(struct stack *stack, const struct stack_scheme *old,
-                           struct stack_scheme *scheme)
+static void move_to_scheme(struct cycle_stack *stack, const struct cycle_stack_scheme *old,
+                           struct cycle_stack_scheme *scheme)
 {
     uint64_t *parts = NEW_ARRAY(uint64_t, scheme->count);
     for (size_t part = 0; part < old->count; part++)
@@ -230,25 +231,25 @@ bool runs_unify(struct runs *runs, struct error *error)
     return true;
 }
 
-struct stack runs_typical(const struct runs *runs)
+struct cycle_stack runs_typical(const struct runs *runs)
 {
     const double units_of_each = 1e9;
-    struct stack typical = stack_create(&runs->scheme, (struct label){{0}});
+    struct cycle_stack typical = cycle_stack_create(&runs->scheme, (struct label){{0}});
     vec_each (const struct run, run, &runs->list)
         for (size_t part = 0; part < runs->scheme.count; part++)
-            stack_add(&typical, part,
-                      (uint64_t)ceil(stack_share(&run->stack, part) * units_of_each));
+            cycle_stack_add(&typical, part,
+                            (uint64_t)ceil(cycle_stack_share(&run->stack, part) * units_of_each));
     return typical;
 }
 
 void runs_free(struct runs *runs)
 {
     vec_each (struct run, run, &runs->list) {
-        stack_free(&run->stack);
+        cycle_stack_free(&run->stack);
         bytes_free(&run->command);
         bytes_free(&run->warnings);
         vec_each (struct run_place, place, &run->places)
-            stack_free(&place->stack);
+            cycle_stack_free(&place->stack);
         vec_free(&run->places);
         intern_free(&run->scope_names);
     }

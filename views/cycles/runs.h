@@ -2,20 +2,20 @@
 #ifndef VIEWS_CYCLES_RUNS_H
 #define VIEWS_CYCLES_RUNS_H
 
-#include "views/cycles/stacks.h"
+#include "views/cycles/cycle_stacks.h"
 
 /* The stack of one scope, or of one call in it. */
 struct run_place {
-    struct stack stack; /* named after the scope */
-    struct label call;  /* may be empty, as may the location */
+    struct cycle_stack stack; /* named after the scope */
+    struct label call;        /* may be empty, as may the location */
     struct label location;
     bool is_join;
     bool is_launch; /* it starts or ends MPI */
 };
 
 struct run {
-    struct stack stack; /* of all its tracks, named after the run */
-    struct stack_scheme scheme;
+    struct cycle_stack stack; /* of all its tracks, named after the run */
+    struct cycle_stack_scheme scheme;
     bool is_simulated;
     struct bytes command;
     struct bytes warnings; /* lines: why its figures may mislead */
@@ -27,14 +27,14 @@ struct run {
     bool whole;       /* its stack is not narrowed to a scope, so it covers `time` */
     VEC(struct run_place) places;
     struct intern scope_names;
-    struct label least_even; /* the scope that keeps others idle; may be empty */
-    bool is_serial;          /* one thread does nearly all of that scope's work */
-    uint64_t most_work;      /* of any one track */
+    struct label most_imbalanced; /* the scope that keeps others idle; may be empty */
+    bool is_serial;               /* one thread does nearly all of that scope's work */
+    uint64_t most_work;           /* of any one track */
 };
 
 struct runs {
     VEC(struct run) list;
-    struct stack_scheme scheme; /* set by runs_unify() */
+    struct cycle_stack_scheme scheme; /* set by runs_unify() */
 };
 
 /* Adds the stacks of a store under `name`. Fails, saying why, if it has none. */
@@ -45,7 +45,7 @@ bool runs_add(struct runs *runs, struct store *store, const struct query *query,
 bool runs_unify(struct runs *runs, struct error *error);
 
 /* A stack with the mean shares of unified runs. The caller frees it. */
-struct stack runs_typical(const struct runs *runs);
+struct cycle_stack runs_typical(const struct runs *runs);
 
 void runs_free(struct runs *runs);
 

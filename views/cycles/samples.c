@@ -25,7 +25,7 @@ void gather_sampled(struct gatherer *gatherer)
     const struct model *model = gatherer->model;
     const string_id event =
         gatherer->query->event ? gatherer->query->event : profile_commonest_event(model);
-    struct stack_scheme *scheme = &gatherer->stacks->scheme;
+    struct cycle_stack_scheme *scheme = &gatherer->stacks->scheme;
     scheme->unit = label_printf("%s", event ? model_string(model, event) : "samples");
     scheme_add_activities(scheme);
     scheme->unknown[ACTIVITY_IMBALANCE] = scheme->unknown[ACTIVITY_IDLE] = true;

@@ -18,7 +18,7 @@ static struct label program_of(struct run *run)
 }
 
 /* The share of the fewer names that the other run has too, without those that every run has. */
-static double kinship(const struct intern *one, const struct intern *other)
+static double name_similarity(const struct intern *one, const struct intern *other)
 {
     const struct intern *fewer = one->keys.count <= other->keys.count ? one : other;
     size_t names = 0;
@@ -31,8 +31,8 @@ static double kinship(const struct intern *one, const struct intern *other)
     return names ? (double)shared / (double)names : 1;
 }
 
-static bool check_kin(struct scaling *scaling, struct run *first, struct run *other,
-                      struct error *error)
+static bool check_same_program(struct scaling *scaling, struct run *first, struct run *other,
+                               struct error *error)
 {
     const char *names[] = {first->stack.name.text, other->stack.name.text};
     if (strcmp(first->scheme.unit.text, other->scheme.unit.text) != 0)
@@ -43,7 +43,7 @@ static bool check_kin(struct scaling *scaling, struct run *first, struct run *ot
     if (named && strcmp(programs[0].text, programs[1].text) == 0)
         return true;
     /* Some benchmarks are built anew, under another name, for each size. */
-    if (kinship(&first->scope_names, &other->scope_names) < (named ? 0.75 : 1.0 / 3))
+    if (name_similarity(&first->scope_names, &other->scope_names) < (named ? 0.75 : 1.0 / 3))
         return error_set(error,
                          "%s and %s cannot be compared: they have few scopes in common, so they "
                          "are not one program; `catscope cluster` compares programs",
@@ -113,10 +113,10 @@ static bool vary(const struct scaling *scaling, bool by_cores)
     const struct scale_step *first = scaling->steps.items;
     bool differ = false;
     vec_each (const struct scale_step, step, &scaling->steps) {
-        const double figure = by_cores ? step->cores : step->size;
-        if (isnan(figure))
+        const double value = by_cores ? step->cores : step->size;
+        if (isnan(value))
             return false;
-        differ = differ || figure != (by_cores ? first->cores : first->size);
+        differ = differ || value != (by_cores ? first->cores : first->size);
     }
     return differ;
 }
@@ -177,7 +177,7 @@ static int compare_steps(const void *a, const void *b, void *context)
 
 /* Figures */
 
-static void take_out(struct stack *stack, size_t part, uint64_t amount)
+static void take_out(struct cycle_stack *stack, size_t part, uint64_t amount)
 {
     stack->parts[part] -= amount;
     stack->total -= amount;
@@ -197,10 +197,10 @@ static void count_idle_cores(struct run *run)
     }
     const uint64_t available = count_multiply(run->cores + run->streams, run->time);
     if (available != UNKNOWN && available > run->stack.total)
-        stack_add(&run->stack, ACTIVITY_IDLE, available - run->stack.total);
+        cycle_stack_add(&run->stack, ACTIVITY_IDLE, available - run->stack.total);
 }
 
-static void rate(const struct scaling *scaling, struct scale_step *step)
+static void compute_speedup(const struct scaling *scaling, struct scale_step *step)
 {
     const struct scale_step *first = scaling->steps.items;
     const struct run *run = step->run;
@@ -208,8 +208,8 @@ static void rate(const struct scaling *scaling, struct scale_step *step)
     const double faster = timed ? (double)first->run->time / (double)run->time : NAN;
     const double more_cores = step->cores / first->cores;
     /* Where only some ranks were recorded, they stand for all. */
-    const bool stands_for_more = run->scheme.basis == BASIS_TIMED && run->cores != UNKNOWN;
-    step->weight = stands_for_more ? step->cores / (double)run->cores : 1;
+    const bool is_extrapolated = run->scheme.basis == BASIS_TIMED && run->cores != UNKNOWN;
+    step->weight = is_extrapolated ? step->cores / (double)run->cores : 1;
     step->speedup = faster;
     step->efficiency = NAN;
     if (scaling->mode == SCALE_STRONG) {
@@ -234,7 +234,7 @@ bool scale_compute(struct scaling *scaling, struct runs *runs, enum scale_mode m
 {
     *scaling = (struct scaling){.runs = runs, .mode = mode};
     vec_each (struct run, run, &runs->list) {
-        if (!check_kin(scaling, runs->list.items, run, error))
+        if (!check_same_program(scaling, runs->list.items, run, error))
             return false;
         bytes_append(&scaling->warnings, bytes_slice(&run->warnings));
         vec_push(&scaling->steps, (struct scale_step){
@@ -252,7 +252,7 @@ bool scale_compute(struct scaling *scaling, struct runs *runs, enum scale_mode m
     qsort_r(scaling->steps.items, scaling->steps.count, sizeof(struct scale_step), compare_steps,
             &scaling->mode);
     vec_each (struct scale_step, step, &scaling->steps)
-        rate(scaling, step);
+        compute_speedup(scaling, step);
     scaling->typical = runs_typical(runs);
     scale_diagnose(scaling);
     return true;
@@ -262,7 +262,7 @@ void scale_free(struct scaling *scaling)
 {
     vec_free(&scaling->steps);
     vec_free(&scaling->growths);
-    stack_free(&scaling->typical);
+    cycle_stack_free(&scaling->typical);
     bytes_free(&scaling->diagnosis);
     bytes_free(&scaling->warnings);
 }

@@ -41,7 +41,7 @@ struct scaling {
     struct growth consequence;    /* a part that grows more, but only because of that; or 0 */
     double of_launch;             /* the growth in starting and ending MPI, if that was set aside */
     const struct run_place *where; /* the bottleneck grows most; may be NULL */
-    struct stack typical;          /* the mean of the shares */
+    struct cycle_stack typical;    /* the mean of the shares */
     struct bytes diagnosis;        /* a sentence; terminated */
     struct bytes warnings;         /* lines */
 };
@@ -61,7 +61,7 @@ void scale_diagnose(struct scaling *scaling);
 /* "MPI_Wait in solve (cg.c:40)". */
 struct label scale_place_label(const struct run_place *place);
 
-/* scale_show.c */
+/* scale_print.c */
 
 struct chart scale_chart(const struct scaling *scaling, int width);
 void scale_draw_heading(const struct scaling *scaling, const struct chart *chart, struct area line);

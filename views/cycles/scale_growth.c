@@ -20,8 +20,8 @@ struct label scale_place_label(const struct run_place *place)
 }
 
 /* `before` may be NULL. */
-static double growth_of(const struct scaling *scaling, const struct stack *before,
-                        const struct stack *after, size_t part)
+static double growth_of(const struct scaling *scaling, const struct cycle_stack *before,
+                        const struct cycle_stack *after, size_t part)
 {
     const struct scale_step *last = vec_last(&scaling->steps);
     const double earlier = before ? (double)before->parts[part] * scaling->steps.items->weight : 0;
@@ -43,7 +43,7 @@ static void list_growths(struct scaling *scaling)
 {
     const struct run *first = scaling->steps.items->run;
     struct intern labels = {0};
-    VEC(const struct stack *) before = {0}; /* by the id of the label */
+    VEC(const struct cycle_stack *) before = {0}; /* by the id of the label */
     vec_push(&before, NULL);
     vec_each (const struct run_place, place, &first->places)
         if (intern_add(&labels, slice_of(scale_place_label(place).text)) == before.count)
@@ -147,7 +147,7 @@ static void append_cause(const struct scaling *scaling, struct bytes *out)
 {
     const struct run *last = vec_last(&scaling->steps)->run;
     const size_t part = scaling->bottleneck.part;
-    const char *scope = last->least_even.text;
+    const char *scope = last->most_imbalanced.text;
     if (scaling->consequence.share > 0)
         bytes_printf(out, "; threads that get through early add %s as %s",
                      number_percent(100 * scaling->consequence.share).text,
@@ -155,12 +155,13 @@ static void append_cause(const struct scaling *scaling, struct bytes *out)
     /* Idleness in a place is sleep. */
     if (!is_lack_of_work(scaling, part) || (part == ACTIVITY_IDLE && scaling->where) || !*scope)
         return;
-    const bool is_news = !scope_is_placeholder(scope) &&
-                         !(scaling->where && strcmp(scope, scaling->where->stack.name.text) == 0);
-    if (is_news || !scaling->where)
+    const bool adds_scope =
+        !scope_is_placeholder(scope) &&
+        !(scaling->where && strcmp(scope, scaling->where->stack.name.text) == 0);
+    if (adds_scope || !scaling->where)
         bytes_printf(out, ", while %s%s%s",
                      last->is_serial ? "one thread works alone" : "some threads still work",
-                     is_news ? " in " : "", is_news ? scope : "");
+                     adds_scope ? " in " : "", adds_scope ? scope : "");
 }
 
 static void append_runner_up(const struct scaling *scaling, struct bytes *out)
@@ -182,7 +183,7 @@ void scale_diagnose(struct scaling *scaling)
 {
     list_growths(scaling);
     find_bottleneck(scaling);
-    const struct stack_scheme *scheme = &scaling->runs->scheme;
+    const struct cycle_stack_scheme *scheme = &scaling->runs->scheme;
     const struct run *last = vec_last(&scaling->steps)->run;
     const size_t part = scaling->bottleneck.part;
     struct bytes *out = &scaling->diagnosis;
@@ -196,8 +197,8 @@ void scale_diagnose(struct scaling *scaling)
     bytes_printf(out, ", %s grows%s%s", scheme->names[part],
                  scaling->consequence.share > 0 ? "" : " most",
                  scheme->basis == BASIS_ESTIMATED ? " by the estimate" : "");
-    const double before = stack_share(&scaling->steps.items->run->stack, part);
-    const double after = stack_share(&last->stack, part);
+    const double before = cycle_stack_share(&scaling->steps.items->run->stack, part);
+    const double after = cycle_stack_share(&last->stack, part);
     /* Where the total grows too, a part can grow and keep its share. */
     if (after - before < scaling->bottleneck.share / 2)
         bytes_printf(out, ", by %s of the total",

@@ -5,7 +5,7 @@
 #include "views/cycles/gather.h"
 
 /* A track's time in a range. Each row's amount is its own time, without that of inner scopes. */
-struct ledger {
+struct track_time {
     struct gatherer *gatherer;
     track_id track;
     struct interval range;
@@ -18,49 +18,50 @@ static uint64_t length_of(const struct model *model, struct interval when)
     return when.start < when.end ? model_time(model, when.end) - model_time(model, when.start) : 0;
 }
 
-static uint64_t *own_time(struct ledger *ledger, context_id context)
+static uint64_t *own_time(struct track_time *track_time, context_id context)
 {
-    const uint64_t row = map_get(&ledger->sums.row_of_context, context);
-    return row ? &ledger->sums.rows.items[row - 1].amount : &ledger->outside;
+    const uint64_t row = map_get(&track_time->sums.row_of_context, context);
+    return row ? &track_time->sums.rows.items[row - 1].amount : &track_time->outside;
 }
 
 /* Moves as much of `amount` as there is. */
-static uint64_t withdraw(uint64_t *from, uint64_t amount)
+static uint64_t take_up_to(uint64_t *from, uint64_t amount)
 {
     amount = MIN(amount, *from);
     *from -= amount;
     return amount;
 }
 
-static void sum_scopes(struct ledger *ledger)
+static void sum_scopes(struct track_time *track_time)
 {
-    const struct gatherer *gatherer = ledger->gatherer;
+    const struct gatherer *gatherer = track_time->gatherer;
     const struct model *model = gatherer->model;
-    for (uint32_t row = 0; row < model->tracks.items[ledger->track].depth; row++) {
-        const struct series spans = store_series(gatherer->store, SERIES_SPANS, ledger->track, row);
-        series_sum(&spans, ledger->range, &ledger->sums);
+    for (uint32_t row = 0; row < model->tracks.items[track_time->track].depth; row++) {
+        const struct series spans =
+            store_series(gatherer->store, SERIES_SPANS, track_time->track, row);
+        series_sum(&spans, track_time->range, &track_time->sums);
     }
     /* Parents come first. A time that a fold hides stays with the loop. */
-    vec_each (struct sum, sum, &ledger->sums.rows)
-        sum->amount = withdraw(own_time(ledger, model->contexts.items[sum->context].parent),
-                               sum->amount == UNKNOWN ? 0 : sum->amount);
-    vec_each (struct sum, sum, &ledger->sums.rows) {
+    vec_each (struct sum, sum, &track_time->sums.rows)
+        sum->amount = take_up_to(own_time(track_time, model->contexts.items[sum->context].parent),
+                                 sum->amount == UNKNOWN ? 0 : sum->amount);
+    vec_each (struct sum, sum, &track_time->sums.rows) {
         const context_id call = gatherer->context_activities[sum->context].call;
         if (call != sum->context)
-            *own_time(ledger, call) += withdraw(&sum->amount, sum->amount);
+            *own_time(track_time, call) += take_up_to(&sum->amount, sum->amount);
     }
 }
 
-static void gather_waits(struct ledger *ledger)
+static void gather_waits(struct track_time *track_time)
 {
     const struct series waits =
-        store_series(ledger->gatherer->store, SERIES_WAITS, ledger->track, 0);
+        store_series(track_time->gatherer->store, SERIES_WAITS, track_time->track, 0);
     struct sums sums = {0};
-    series_sum(&waits, ledger->range, &sums);
+    series_sum(&waits, track_time->range, &sums);
     vec_each (const struct sum, sum, &sums.rows) {
         const context_id context = (context_id)sum->context;
-        gather(ledger->gatherer, ledger->track, context, ACTIVITY_IMBALANCE,
-               withdraw(own_time(ledger, context), sum->amount));
+        gather(track_time->gatherer, track_time->track, context, ACTIVITY_IMBALANCE,
+               take_up_to(own_time(track_time, context), sum->amount));
     }
     sums_free(&sums);
 }
@@ -89,34 +90,35 @@ static bool records_only_calls(const struct gatherer *gatherer, const struct ser
     return only_calls;
 }
 
-static void gather_outside(struct ledger *ledger)
+static void gather_outside(struct track_time *track_time)
 {
-    struct gatherer *gatherer = ledger->gatherer;
-    const struct track *track = &gatherer->model->tracks.items[ledger->track];
+    struct gatherer *gatherer = track_time->gatherer;
+    const struct track *track = &gatherer->model->tracks.items[track_time->track];
     /* A lane holds only the scopes that overlap on another track, which has the rest. */
     if (track->lane_of)
         return;
-    const struct series outermost = store_series(gatherer->store, SERIES_SPANS, ledger->track, 0);
-    const struct interval life = {MAX(outermost.root.start, ledger->range.start),
-                                  MIN(outermost.root.end, ledger->range.end)};
-    uint64_t idle = withdraw(&ledger->outside, length_of(gatherer->model, ledger->range) -
-                                                   length_of(gatherer->model, life));
-    if (ledger->outside &&
+    const struct series outermost =
+        store_series(gatherer->store, SERIES_SPANS, track_time->track, 0);
+    const struct interval life = {MAX(outermost.root.start, track_time->range.start),
+                                  MIN(outermost.root.end, track_time->range.end)};
+    uint64_t idle = take_up_to(&track_time->outside, length_of(gatherer->model, track_time->range) -
+                                                         length_of(gatherer->model, life));
+    if (track_time->outside &&
         (track->kind != TRACK_THREAD || !records_only_calls(gatherer, &outermost)))
-        idle += withdraw(&ledger->outside, ledger->outside);
-    gather(gatherer, ledger->track, 0, ACTIVITY_COMPUTE, ledger->outside);
-    gather(gatherer, ledger->track, 0, ACTIVITY_IDLE, idle);
+        idle += take_up_to(&track_time->outside, track_time->outside);
+    gather(gatherer, track_time->track, 0, ACTIVITY_COMPUTE, track_time->outside);
+    gather(gatherer, track_time->track, 0, ACTIVITY_IDLE, idle);
 }
 
 /* Whether a scope around a whole thread is where an OpenMP worker waits for work. */
-static bool is_pool_of_workers(const struct ledger *ledger, context_id context)
+static bool is_pool_of_workers(const struct track_time *track_time, context_id context)
 {
-    const struct gatherer *gatherer = ledger->gatherer;
+    const struct gatherer *gatherer = track_time->gatherer;
     const struct model *model = gatherer->model;
     if (model->contexts.items[context].depth != 1 ||
         !scope_includes_idle_workers(model_string(model, model_context_site(model, context)->name)))
         return false;
-    const struct series inner = store_series(gatherer->store, SERIES_SPANS, ledger->track, 1);
+    const struct series inner = store_series(gatherer->store, SERIES_SPANS, track_time->track, 1);
     struct sums sums = {0};
     series_sum(&inner, WHOLE_TRACE, &sums);
     bool has_regions = false;
@@ -125,54 +127,55 @@ static bool is_pool_of_workers(const struct ledger *ledger, context_id context)
     sums_free(&sums);
 
     /* The first thread runs the program between the regions. */
-    const struct track *track = &model->tracks.items[ledger->track];
+    const struct track *track = &model->tracks.items[track_time->track];
     for (const struct track *other = track - 1; has_regions && other > model->tracks.items; other--)
         if (other->process == track->process && other->depth)
             return true;
     return false;
 }
 
-static enum activity activity_in(const struct ledger *ledger, context_id context)
+static enum activity activity_in(const struct track_time *track_time, context_id context)
 {
-    const struct model *model = ledger->gatherer->model;
-    const enum activity activity = ledger->gatherer->context_activities[context].activity;
+    const struct model *model = track_time->gatherer->model;
+    const enum activity activity = track_time->gatherer->context_activities[context].activity;
     if (activity != ACTIVITY_COMPUTE || model_context_site(model, context)->kind != SITE_REGION)
         return activity;
     /* On a GPU a region is only a label around kernels. */
-    const bool on_gpu = model->tracks.items[ledger->track].kind == TRACK_STREAM;
-    return on_gpu || is_pool_of_workers(ledger, context) ? ACTIVITY_IDLE : activity;
+    const bool on_gpu = model->tracks.items[track_time->track].kind == TRACK_STREAM;
+    return on_gpu || is_pool_of_workers(track_time, context) ? ACTIVITY_IDLE : activity;
 }
 
 static void gather_track(struct gatherer *gatherer, track_id track)
 {
     const struct interval range = {gatherer->query->range.start,
                                    MIN(gatherer->query->range.end, gatherer->model->overview.end)};
-    struct ledger ledger = {gatherer, track, range, .outside = length_of(gatherer->model, range)};
-    if (!ledger.outside)
+    struct track_time track_time = {gatherer, track, range,
+                                    .outside = length_of(gatherer->model, range)};
+    if (!track_time.outside)
         return;
     /* An open end lets whole tiles answer. */
-    ledger.range.end = gatherer->query->range.end;
-    sum_scopes(&ledger);
+    track_time.range.end = gatherer->query->range.end;
+    sum_scopes(&track_time);
     if (!gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE])
-        gather_waits(&ledger);
-    ledger.range = range;
-    vec_each (const struct sum, sum, &ledger.sums.rows) {
+        gather_waits(&track_time);
+    track_time.range = range;
+    vec_each (const struct sum, sum, &track_time.sums.rows) {
         const context_id context = (context_id)sum->context;
-        gather(gatherer, track, context, activity_in(&ledger, context), sum->amount);
+        gather(gatherer, track, context, activity_in(&track_time, context), sum->amount);
     }
-    gather_outside(&ledger);
-    sums_free(&ledger.sums);
+    gather_outside(&track_time);
+    sums_free(&track_time.sums);
 }
 
 void gather_instructions_as_cycles(struct gatherer *gatherer, track_id track, size_t part)
 {
-    struct ledger ledger = {gatherer, track, WHOLE_TRACE, .outside = UNKNOWN};
-    sum_scopes(&ledger);
-    vec_each (const struct sum, sum, &ledger.sums.rows) {
+    struct track_time track_time = {gatherer, track, WHOLE_TRACE, .outside = UNKNOWN};
+    sum_scopes(&track_time);
+    vec_each (const struct sum, sum, &track_time.sums.rows) {
         gather(gatherer, track, (context_id)sum->context, part, sum->amount);
         gather_instructions(gatherer, track, (context_id)sum->context, sum->amount);
     }
-    sums_free(&ledger.sums);
+    sums_free(&track_time.sums);
 }
 
 static uint64_t repairs_of(const struct model *model, const char *reason)
@@ -184,7 +187,7 @@ static uint64_t repairs_of(const struct model *model, const char *reason)
 }
 
 /* Says which waits the store cannot show. */
-static void judge_waits(struct gatherer *gatherer)
+static void note_unknown_waits(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     bool awaits[AWAITS_THREAD_END + 1] = {0};
@@ -219,7 +222,7 @@ void gather_timed(struct gatherer *gatherer)
     const struct model *model = gatherer->model;
     gatherer->stacks->scheme.unit = label_printf("%s", trace_clock_name(model));
     scheme_add_activities(&gatherer->stacks->scheme);
-    judge_waits(gatherer);
+    note_unknown_waits(gatherer);
     for (track_id id = 1; id < model->tracks.count; id++) {
         const struct track *track = &model->tracks.items[id];
         if (track->depth && !track->collector_total && track->kind != TRACK_ASYNC &&

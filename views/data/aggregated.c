@@ -2,7 +2,7 @@
 
 #include "store/evidence.h"
 #include "views/data/counts.h"
-#include "views/memory/total.h"
+#include "views/memory/level_sum.h"
 
 enum {
     /* The threads of a process mostly run the same loops, and each costs a query a column. */
@@ -116,7 +116,7 @@ uint64_t aggregated_transient_bytes(struct store *store, space_id space, struct 
     struct addend live = {store_series(store, SERIES_SPACE_LIVE, space, 0), UNKNOWN};
     const uint64_t before = level_at(&live.series, stretch.start - (stretch.start > 0));
     const uint64_t after = level_at(&live.series, stretch.end - 1);
-    const uint64_t highest = total_peak(&(addend_list){&live, 1, 1}, stretch).bytes;
+    const uint64_t highest = level_sum_peak(&(addend_list){&live, 1, 1}, stretch).bytes;
     return count_subtract(highest, MAX(before, after));
 }
 

@@ -5,9 +5,9 @@
 #include "store/evidence.h"
 #include "views/diff/parts.h"
 
-static uint64_t traffic_of(const struct buffer_row *figures)
+static uint64_t traffic_of(const struct buffer_row *metrics)
 {
-    return count_add(figures->read_bytes, figures->written_bytes);
+    return count_add(metrics->read_bytes, metrics->written_bytes);
 }
 
 /* Traffic is that of the program's own data, since sources differ in what else they see. */
@@ -19,11 +19,11 @@ static void add_up(struct diff *diff, enum diff_side side)
     uint64_t allocated = sees_blocks ? 0 : UNKNOWN;
     uint64_t traffic = sees_bytes ? 0 : UNKNOWN;
     for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer_row figures = buffer_figures(model, id);
+        const struct buffer_row metrics = buffer_totals(model, id);
         if (model->buffers.items[id].kind == BUFFER_ALLOCATED)
-            allocated = count_add(allocated, figures.bytes);
-        if (!figures.minor)
-            traffic = count_add(traffic, traffic_of(&figures));
+            allocated = count_add(allocated, metrics.bytes);
+        if (!metrics.minor)
+            traffic = count_add(traffic, traffic_of(&metrics));
     }
     /* A source that sees every allocation, and saw none, has a peak of 0. */
     const space_id space = model->overview.peak_space;
@@ -62,35 +62,35 @@ static void compare_totals(struct diff *diff)
 static void begin_row(const struct diff *diff, struct diff_row *row)
 {
     static const struct {
-        enum diff_figure figure;
+        enum diff_metric metric;
         enum diff_total total;
     } parts[] = {
-        {FIGURE_PEAK, DIFF_PEAK},
-        {FIGURE_BYTES, DIFF_ALLOCATED},
-        {FIGURE_TRAFFIC, DIFF_TRAFFIC},
-        {FIGURE_COUNT_OF, DIFF_ALLOCATIONS},
+        {METRIC_PEAK, DIFF_PEAK},
+        {METRIC_BYTES, DIFF_ALLOCATED},
+        {METRIC_TRAFFIC, DIFF_TRAFFIC},
+        {METRIC_OCCURRENCES, DIFF_ALLOCATIONS},
     };
     row->minor = true;
     for (size_t at = 0; at < COUNT_OF(parts); at++)
         if (!diff->why_not[parts[at].total])
-            row->figures[parts[at].figure] = (struct change){0};
+            row->metrics[parts[at].metric] = (struct change){0};
 }
 
 static void add_buffer(const struct model *model, enum diff_side side, buffer_id id,
                        struct diff_row *row)
 {
     const struct buffer *buffer = &model->buffers.items[id];
-    const struct buffer_row figures = buffer_figures(model, id);
+    const struct buffer_row metrics = buffer_totals(model, id);
     const bool is_held = buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE;
     const uint64_t at_peak = buffer->space == model->overview.peak_space ? buffer->live_at_peak : 0;
-    const uint64_t amounts[FIGURE_COUNT] = {
-        [FIGURE_PEAK] = is_held ? at_peak : UNKNOWN,
-        [FIGURE_BYTES] = figures.bytes,
-        [FIGURE_TRAFFIC] = traffic_of(&figures),
-        [FIGURE_COUNT_OF] = figures.allocations,
+    const uint64_t amounts[METRIC_COUNT] = {
+        [METRIC_PEAK] = is_held ? at_peak : UNKNOWN,
+        [METRIC_BYTES] = metrics.bytes,
+        [METRIC_TRAFFIC] = traffic_of(&metrics),
+        [METRIC_OCCURRENCES] = metrics.allocations,
     };
-    for (enum diff_figure figure = 0; figure < FIGURE_COUNT; figure++)
-        row->figures[figure].of[side] = count_add(row->figures[figure].of[side], amounts[figure]);
+    for (enum diff_metric metric = 0; metric < METRIC_COUNT; metric++)
+        row->metrics[metric].of[side] = count_add(row->metrics[metric].of[side], amounts[metric]);
     /* The runtime's own blocks stay in, so that the rows add up to the change of the peak. */
     row->minor = row->minor && buffer->minor && !is_held;
     diff_row_note_place(

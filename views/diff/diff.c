@@ -7,8 +7,8 @@ static const double NOTABLE_SHARE = 0.01;
 struct diff_row *diff_add_rows(struct diff *diff, enum diff_kind kind, size_t count)
 {
     struct diff_row blank = {.kind = kind};
-    for (enum diff_figure figure = 0; figure < FIGURE_COUNT; figure++)
-        blank.figures[figure] = NO_CHANGE_KNOWN;
+    for (enum diff_metric metric = 0; metric < METRIC_COUNT; metric++)
+        blank.metrics[metric] = NO_CHANGE_KNOWN;
     const size_t first = diff->rows.count;
     vec_reserve(&diff->rows, first + count + 1);
     for (size_t at = 0; at < count; at++)
@@ -28,48 +28,48 @@ void diff_row_note_place(struct diff_row *row, enum diff_side side, struct diff_
 }
 
 /* What all the rows of a kind add up to, in whichever run that is more. */
-struct wholes {
-    double of[DIFF_KIND_COUNT][FIGURE_COUNT];
+struct kind_totals {
+    double of[DIFF_KIND_COUNT][METRIC_COUNT];
 };
 
-static struct wholes sum_rows(const struct diff *diff)
+static struct kind_totals sum_rows(const struct diff *diff)
 {
-    struct wholes wholes = {0};
-    for (enum diff_figure figure = 0; figure < FIGURE_COUNT; figure++) {
+    struct kind_totals kind_totals = {0};
+    for (enum diff_metric metric = 0; metric < METRIC_COUNT; metric++) {
         double sums[DIFF_KIND_COUNT][SIDE_COUNT] = {0};
         vec_each (const struct diff_row, row, &diff->rows) {
-            if (row->minor || !change_is_known(row->figures[figure]))
+            if (row->minor || !change_is_known(row->metrics[metric]))
                 continue;
-            sums[row->kind][BEFORE] += (double)row->figures[figure].of[BEFORE];
-            sums[row->kind][AFTER] += (double)row->figures[figure].of[AFTER];
+            sums[row->kind][BEFORE] += (double)row->metrics[metric].of[BEFORE];
+            sums[row->kind][AFTER] += (double)row->metrics[metric].of[AFTER];
         }
         for (enum diff_kind kind = 0; kind < DIFF_KIND_COUNT; kind++)
-            wholes.of[kind][figure] = MAX(MAX(sums[kind][BEFORE], sums[kind][AFTER]), 1.0);
+            kind_totals.of[kind][metric] = MAX(MAX(sums[kind][BEFORE], sums[kind][AFTER]), 1.0);
     }
-    return wholes;
+    return kind_totals;
 }
 
 /* Callers inherit every change in inclusive time, so it leads a row only where nothing else can. */
-static void choose_lead(struct diff_row *row, const struct wholes *wholes)
+static void choose_lead(struct diff_row *row, const struct kind_totals *kind_totals)
 {
-    row->lead = FIGURE_COUNT_OF;
-    for (enum diff_figure figure = FIGURE_COUNT; figure-- > 0;) {
-        const struct change change = row->figures[figure];
-        const double share = (double)change_size(change) / wholes->of[row->kind][figure];
-        if (figure != FIGURE_INCLUSIVE && change_is_known(change) && share >= row->share) {
-            row->lead = figure;
+    row->lead = METRIC_OCCURRENCES;
+    for (enum diff_metric metric = METRIC_COUNT; metric-- > 0;) {
+        const struct change change = row->metrics[metric];
+        const double share = (double)change_size(change) / kind_totals->of[row->kind][metric];
+        if (metric != METRIC_INCLUSIVE && change_is_known(change) && share >= row->share) {
+            row->lead = metric;
             row->share = share;
         }
     }
-    if (row->share == 0 && change_size(row->figures[FIGURE_INCLUSIVE]))
-        row->lead = FIGURE_INCLUSIVE;
+    if (row->share == 0 && change_size(row->metrics[METRIC_INCLUSIVE]))
+        row->lead = METRIC_INCLUSIVE;
 }
 
 static enum diff_status status_of(const struct diff_row *row)
 {
     if (row->in[BEFORE].present != row->in[AFTER].present)
         return row->in[AFTER].present ? DIFF_ADDED : DIFF_REMOVED;
-    return change_size(row->figures[row->lead]) ? DIFF_CHANGED : DIFF_SAME;
+    return change_size(row->metrics[row->lead]) ? DIFF_CHANGED : DIFF_SAME;
 }
 
 /*
@@ -81,7 +81,7 @@ static int tier_of(const struct diff_row *row)
     if (row->status == DIFF_SAME)
         return 4;
     if (row->kind == DIFF_FINDING)
-        return change_is_growth(row->figures[FIGURE_COUNT_OF]) ? 0 : 1;
+        return change_is_growth(row->metrics[METRIC_OCCURRENCES]) ? 0 : 1;
     return row->of_runtime && row->share < NOTABLE_SHARE ? 3 : 2;
 }
 
@@ -105,12 +105,12 @@ static int compare_rows(const void *a, const void *b)
 
 static void rank_rows(struct diff *diff)
 {
-    const struct wholes wholes = sum_rows(diff);
+    const struct kind_totals kind_totals = sum_rows(diff);
     size_t kept = 0;
     vec_each (struct diff_row, row, &diff->rows) {
         if (!row->in[BEFORE].present && !row->in[AFTER].present)
             continue;
-        choose_lead(row, &wholes);
+        choose_lead(row, &kind_totals);
         row->status = status_of(row);
         const enum diff_side side = diff_row_side(row);
         row->of_runtime = row->kind == DIFF_SCOPE &&

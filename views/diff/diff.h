@@ -28,14 +28,14 @@ enum diff_total {
 };
 
 /* Of two figures that have changed by the same share, the earlier one here leads its row. */
-enum diff_figure {
-    FIGURE_SELF,
-    FIGURE_INCLUSIVE,
-    FIGURE_PEAK, /* bytes live at the peak */
-    FIGURE_BYTES,
-    FIGURE_TRAFFIC,
-    FIGURE_COUNT_OF, /* calls, samples, allocations or findings */
-    FIGURE_COUNT
+enum diff_metric {
+    METRIC_SELF,
+    METRIC_INCLUSIVE,
+    METRIC_PEAK, /* bytes live at the peak */
+    METRIC_BYTES,
+    METRIC_TRAFFIC,
+    METRIC_OCCURRENCES, /* calls, samples, allocations or findings */
+    METRIC_COUNT
 };
 
 enum diff_kind {
@@ -68,19 +68,19 @@ struct diff_row {
     bool of_runtime;     /* a scope in a system library */
     const char *finding; /* its kind */
     struct diff_place in[SIDE_COUNT];
-    struct change figures[FIGURE_COUNT]; /* both UNKNOWN where a figure does not apply */
-    enum diff_figure lead;               /* the one whose change matters most */
+    struct change metrics[METRIC_COUNT]; /* both UNKNOWN where a figure does not apply */
+    enum diff_metric lead;               /* the one whose change matters most */
     double share;                        /* that change, as a part of the run's total */
 };
 
 /* Thresholds are in millionths, so that a weight of just that share is not lost to rounding. */
 enum {
     WHOLE_SHARE = 1000000,
-    USUAL_HOT_THRESHOLD = WHOLE_SHARE / 10
+    DEFAULT_HOT_THRESHOLD = WHOLE_SHARE / 10
 };
 
 /* An edge leads to a context, and weighs its calls, or else its own samples. */
-struct similarity_of_trees {
+struct tree_similarity {
     bool known;     /* both runs have a tree */
     double overlap; /* the sum, over all edges, of the smaller of their two shares of the weight */
     uint64_t edges[SIDE_COUNT];
@@ -95,7 +95,7 @@ struct diff {
     const struct model *models[SIDE_COUNT];
     bool sampled; /* scopes have the weights of samples, not time */
     bool counted; /* and those weights are calls */
-    struct similarity_of_trees similarity;
+    struct tree_similarity similarity;
     struct change totals[DIFF_TOTAL_COUNT];
     const char *why_not[DIFF_TOTAL_COUNT]; /* why a total cannot be compared, or NULL if it can */
     uint64_t findings_gained;              /* summed over the kinds of which there are now more */
@@ -116,7 +116,7 @@ static inline enum diff_side diff_row_side(const struct diff_row *row)
 }
 
 /* Hot-edge coverage, from 0 to 1. The likeness must be known. */
-static inline double similarity_coverage(const struct similarity_of_trees *similarity)
+static inline double similarity_coverage(const struct tree_similarity *similarity)
 {
     return (double)similarity->covered_edges / (double)similarity->hot_edges;
 }

@@ -52,10 +52,10 @@ static void add_finding(struct diff *diff, struct pairing *pairing, enum diff_si
                    INTERN_WORDS(finding->kind, pairing->buffers->of[side][place.buffer], context));
     const size_t index = pairing->first_row + key - 1;
     if (index == diff->rows.count)
-        diff_add_rows(diff, DIFF_FINDING, 1)->figures[FIGURE_COUNT_OF] = (struct change){0};
+        diff_add_rows(diff, DIFF_FINDING, 1)->metrics[METRIC_OCCURRENCES] = (struct change){0};
     struct diff_row *row = &diff->rows.items[index];
     row->finding = finding_kind_name(finding->kind);
-    row->figures[FIGURE_COUNT_OF].of[side]++;
+    row->metrics[METRIC_OCCURRENCES].of[side]++;
     diff_row_note_place(row, side, place);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "store/evidence.h"
-#include "views/diff/words.h"
+#include "views/diff/labels.h"
 
 /* Amounts are read in millionths, so that "2.5%" and "1.5GiB" are exact. */
 enum {
@@ -116,7 +116,7 @@ bool limit_applies(const struct limit *limit, const struct diff *diff, struct er
     return !reason || error_set(error, "cannot check %s: %s", limit->text, reason);
 }
 
-bool limit_is_passed(const struct limit *limit, const struct diff *diff)
+bool limit_is_exceeded(const struct limit *limit, const struct diff *diff)
 {
     const struct change change = diff->totals[limit->total];
     if (limit->form == LIMIT_CEILING)
@@ -132,7 +132,7 @@ bool limit_is_passed(const struct limit *limit, const struct diff *diff)
 void limit_append_verdict(const struct limit *limit, const struct diff *diff, struct bytes *out)
 {
     const struct change change = diff->totals[limit->total];
-    const struct change_words words = diff_total_words(diff, limit->total);
+    const struct change_labels labels = diff_total_labels(diff, limit->total);
     if (limit->total == DIFF_FINDINGS && limit->form != LIMIT_CEILING) {
         bytes_printf(out, "%s is exceeded: %s", limit->text,
                      number_counted(diff->findings_gained, "new finding", "new findings").text);
@@ -140,5 +140,5 @@ void limit_append_verdict(const struct limit *limit, const struct diff *diff, st
     }
     bytes_printf(out, "%s is exceeded: from %s to %s (%s%s%s)", limit->text,
                  number_grouped(change.of[BEFORE]).text, number_grouped(change.of[AFTER]).text,
-                 words.change.text, words.percent.text[0] ? ", " : "", words.percent.text);
+                 labels.change.text, labels.percent.text[0] ? ", " : "", labels.percent.text);
 }

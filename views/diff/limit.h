@@ -25,7 +25,7 @@ bool limit_parse(const char *text, struct limit *limit, struct error *error);
 bool limit_applies(const struct limit *limit, const struct diff *diff, struct error *error);
 
 /* Whether a limit that applies is exceeded. Reaching it exactly is within it. */
-bool limit_is_passed(const struct limit *limit, const struct diff *diff);
+bool limit_is_exceeded(const struct limit *limit, const struct diff *diff);
 
 /* Appends "peak=+5% is exceeded: ...", with the figures. */
 void limit_append_verdict(const struct limit *limit, const struct diff *diff, struct bytes *out);

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "views/diff/namesakes.h"
+#include "views/diff/same_named.h"
 
 struct matcher {
     const struct model *const *models;
@@ -16,7 +16,7 @@ struct matcher {
 };
 
 /* Some names hold a line or an offset, as "train.py(45): step" and "loop +0x1e32" do. */
-static uint32_t lasting_name(struct matcher *matcher, const char *name)
+static uint32_t stable_name(struct matcher *matcher, const char *name)
 {
     struct bytes *text = &matcher->text;
     uint64_t moving;
@@ -50,7 +50,7 @@ void matching_free(struct matching *matching)
 
 /* Contexts */
 
-struct stacked {
+struct context_entry {
     uint32_t depth;
     enum diff_side side;
     context_id id;
@@ -58,9 +58,9 @@ struct stacked {
     uint64_t signature; /* its counts, and the names of its children */
 };
 
-typedef VEC(struct stacked) stacked_list;
+typedef VEC(struct context_entry) context_list;
 
-static void list_contexts(struct matcher *matcher, enum diff_side side, stacked_list *list)
+static void list_contexts(struct matcher *matcher, enum diff_side side, context_list *list)
 {
     const struct model *model = matcher->models[side];
     uint32_t *name_of_site = NEW_ARRAY(uint32_t, model->sites.count);
@@ -69,10 +69,10 @@ static void list_contexts(struct matcher *matcher, enum diff_side side, stacked_
         const struct context *context = &model->contexts.items[id];
         uint32_t *name = &name_of_site[context->site];
         if (!*name)
-            *name = lasting_name(matcher, model_string(model, model_context_site(model, id)->name));
-        vec_push(list,
-                 (struct stacked){context->depth, side, id, *name,
-                                  hash_word(hash_word(1, context->calls), context->iterations)});
+            *name = stable_name(matcher, model_string(model, model_context_site(model, id)->name));
+        vec_push(list, (struct context_entry){
+                           context->depth, side, id, *name,
+                           hash_word(hash_word(1, context->calls), context->iterations)});
         if (context->parent)
             list->items[first + context->parent - 1].signature += hash_word(0, *name);
     }
@@ -81,26 +81,26 @@ static void list_contexts(struct matcher *matcher, enum diff_side side, stacked_
 
 static int compare_depths(const void *a, const void *b)
 {
-    const struct stacked *left = a;
-    const struct stacked *right = b;
+    const struct context_entry *left = a;
+    const struct context_entry *right = b;
     return left->depth != right->depth
                ? COMPARE(left->depth, right->depth)
                : COMPARE(map_key(left->side, left->id), map_key(right->side, right->id));
 }
 
-static void nominate_context(struct matcher *matcher, const struct stacked *stacked)
+static void add_context_candidate(struct matcher *matcher, const struct context_entry *entry)
 {
-    const struct model *model = matcher->models[stacked->side];
-    const struct context *context = &model->contexts.items[stacked->id];
+    const struct model *model = matcher->models[entry->side];
+    const struct context *context = &model->contexts.items[entry->id];
     const struct site *site = &model->sites.items[context->site];
-    const uint32_t parent = matcher->matching.of[stacked->side][context->parent];
+    const uint32_t parent = matcher->matching.of[entry->side][context->parent];
     const struct candidate candidate = {
-        .family = intern_add(&matcher->families, INTERN_WORDS(parent, stacked->name, site->kind)),
-        .side = stacked->side,
+        .family = intern_add(&matcher->families, INTERN_WORDS(parent, entry->name, site->kind)),
+        .side = entry->side,
         .line = site->line,
         .site = context->site,
-        .id = stacked->id,
-        .signature = stacked->signature,
+        .id = entry->id,
+        .signature = entry->signature,
     };
     vec_push(&matcher->candidates, candidate);
 }
@@ -108,7 +108,7 @@ static void nominate_context(struct matcher *matcher, const struct stacked *stac
 struct matching match_contexts(const struct model *const models[SIDE_COUNT])
 {
     struct matcher matcher = {.models = models};
-    stacked_list contexts = {0};
+    context_list contexts = {0};
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
         matcher.matching.of[side] = NEW_ARRAY(uint32_t, models[side]->contexts.count);
         list_contexts(&matcher, side, &contexts);
@@ -116,9 +116,9 @@ struct matching match_contexts(const struct model *const models[SIDE_COUNT])
     /* A level at a time, since a family is made of the children of matched parents. */
     vec_sort(&contexts, compare_depths);
     for (size_t at = 0; at < contexts.count; at++) {
-        nominate_context(&matcher, &contexts.items[at]);
+        add_context_candidate(&matcher, &contexts.items[at]);
         if (at + 1 == contexts.count || contexts.items[at + 1].depth != contexts.items[at].depth)
-            namesakes_match(&matcher.candidates, &matcher.matching);
+            match_same_named(&matcher.candidates, &matcher.matching);
     }
     vec_free(&contexts);
     return finish(&matcher);
@@ -144,7 +144,7 @@ static struct candidate buffer_candidate(struct matcher *matcher, enum diff_side
     const struct buffer *buffer = &model->buffers.items[id];
     const uint32_t name = is_named_after_place(model, buffer)
                               ? 0
-                              : lasting_name(matcher, model_string(model, buffer->name));
+                              : stable_name(matcher, model_string(model, buffer->name));
     /* Ranks differ in which GPU they use, so only the kind of space counts. */
     const uint64_t kinds = map_key(buffer->kind, model->spaces.items[buffer->space].kind);
     return (struct candidate){
@@ -185,7 +185,7 @@ static candidate_list list_unmatched(struct matcher *matcher)
             if (!function ||
                 map_get(&runs_of_number, matcher->matching.of[side][id]) == IN_BOTH_RUNS)
                 continue;
-            const uint32_t within = lasting_name(matcher, model_string(model, function));
+            const uint32_t within = stable_name(matcher, model_string(model, function));
             vec_push(&unmatched, buffer_candidate(matcher, side, id, within));
         }
     }
@@ -203,7 +203,7 @@ static void match_within_functions(struct matcher *matcher)
     vec_each (const struct candidate, candidate, &unmatched)
         if (map_get(&runs_of_family, candidate->family) == IN_BOTH_RUNS)
             vec_push(&matcher->candidates, *candidate);
-    namesakes_match(&matcher->candidates, &matcher->matching);
+    match_same_named(&matcher->candidates, &matcher->matching);
     map_free(&runs_of_family);
     vec_free(&unmatched);
 }
@@ -219,7 +219,7 @@ struct matching match_buffers(const struct model *const models[SIDE_COUNT],
             vec_push(&matcher.candidates, buffer_candidate(&matcher, side, id, within));
         }
     }
-    namesakes_match(&matcher.candidates, &matcher.matching);
+    match_same_named(&matcher.candidates, &matcher.matching);
     match_within_functions(&matcher);
     return finish(&matcher);
 }

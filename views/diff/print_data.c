@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "store/evidence.h"
+#include "views/diff/labels.h"
 #include "views/diff/print.h"
-#include "views/diff/words.h"
 #include "views/table/table.h"
 
 enum {
@@ -17,15 +17,15 @@ enum {
     LINE,
     LINE_BEFORE,
     SEVERAL,
-    FIRST_FIGURE,
-    COLUMNS_A_FIGURE = 3
+    FIRST_METRIC,
+    COLUMNS_PER_METRIC = 3
 };
 
-#define FIGURE_COLUMNS(figure, key)                                                      \
-    [FIRST_FIGURE + COLUMNS_A_FIGURE * (figure)] = {key "_before", NULL, COLUMN_AMOUNT}, \
-                                       {key "_after", NULL, COLUMN_AMOUNT},              \
-    {                                                                                    \
-        key "_change", NULL, COLUMN_STRIDE                                               \
+#define METRIC_COLUMNS(metric, key)                                                        \
+    [FIRST_METRIC + COLUMNS_PER_METRIC * (metric)] = {key "_before", NULL, COLUMN_AMOUNT}, \
+                                         {key "_after", NULL, COLUMN_AMOUNT},              \
+    {                                                                                      \
+        key "_change", NULL, COLUMN_STRIDE                                                 \
     }
 
 static const struct column columns[] = {
@@ -39,12 +39,12 @@ static const struct column columns[] = {
     [LINE] = {"line", NULL, COLUMN_NUMBER},
     [LINE_BEFORE] = {"line_before", NULL, COLUMN_NUMBER},
     [SEVERAL] = {"several", NULL, COLUMN_FLAG},
-    FIGURE_COLUMNS(FIGURE_SELF, "self"),
-    FIGURE_COLUMNS(FIGURE_INCLUSIVE, "inclusive"),
-    FIGURE_COLUMNS(FIGURE_PEAK, "peak"),
-    FIGURE_COLUMNS(FIGURE_BYTES, "bytes"),
-    FIGURE_COLUMNS(FIGURE_TRAFFIC, "traffic"),
-    FIGURE_COLUMNS(FIGURE_COUNT_OF, "count"),
+    METRIC_COLUMNS(METRIC_SELF, "self"),
+    METRIC_COLUMNS(METRIC_INCLUSIVE, "inclusive"),
+    METRIC_COLUMNS(METRIC_PEAK, "peak"),
+    METRIC_COLUMNS(METRIC_BYTES, "bytes"),
+    METRIC_COLUMNS(METRIC_TRAFFIC, "traffic"),
+    METRIC_COLUMNS(METRIC_OCCURRENCES, "count"),
 };
 
 struct listing {
@@ -61,7 +61,7 @@ static struct value signed_change(struct change change)
     return value_stride(change_is_growth(change) ? size : -size);
 }
 
-static const char *spell_stack(const struct model *model, context_id context, struct bytes *text)
+static const char *format_stack(const struct model *model, context_id context, struct bytes *text)
 {
     VEC(string_id) names = {0};
     for (context_id at = context; at; at = model->contexts.items[at].parent)
@@ -95,17 +95,17 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[NAME] =
         value_string(model, place->buffer ? model->buffers.items[place->buffer].name : scope->name);
     values[FUNCTION] = value_string(model, scope->function);
-    values[CONTEXT] = value_text(spell_stack(model, around, &listing->context));
+    values[CONTEXT] = value_text(format_stack(model, around, &listing->context));
     values[FINDING] = value_text(row->finding);
     values[FILE_NAME] = value_string(model, model->sites.items[place->site].file);
     values[LINE] = line_in(listing->diff, row, AFTER);
     values[LINE_BEFORE] = line_in(listing->diff, row, BEFORE);
     values[SEVERAL] = value_flag(row->in[BEFORE].several || row->in[AFTER].several);
-    for (enum diff_figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        struct value *three = &values[FIRST_FIGURE + COLUMNS_A_FIGURE * figure];
-        three[0] = value_number(row->figures[figure].of[BEFORE]);
-        three[1] = value_number(row->figures[figure].of[AFTER]);
-        three[2] = signed_change(row->figures[figure]);
+    for (enum diff_metric metric = 0; metric < METRIC_COUNT; metric++) {
+        struct value *three = &values[FIRST_METRIC + COLUMNS_PER_METRIC * metric];
+        three[0] = value_number(row->metrics[metric].of[BEFORE]);
+        three[1] = value_number(row->metrics[metric].of[AFTER]);
+        three[2] = signed_change(row->metrics[metric]);
     }
 }
 
@@ -161,7 +161,7 @@ static void put_run(const struct model *model, const char *key, struct json_writ
     json_printf(json, "},\n ");
 }
 
-static void put_similarity(const struct similarity_of_trees *similarity, struct json_writer *json)
+static void put_similarity(const struct tree_similarity *similarity, struct json_writer *json)
 {
     if (!similarity->known) {
         json_printf(json, "trees: null");

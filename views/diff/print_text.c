@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
+#include "views/diff/labels.h"
 #include "views/diff/print.h"
-#include "views/diff/words.h"
 
 enum {
     WIDEST_NAME = 40
@@ -21,30 +21,30 @@ static void print_titles(const struct diff *diff, FILE *out)
 }
 
 /* Amounts differ in unit from row to row, so a table's typed columns cannot hold them. */
-static void print_figures(const char *title, const struct change_words *words, FILE *out)
+static void print_metrics(const char *title, const struct change_labels *labels, FILE *out)
 {
-    fprintf(out, "%-19s %13s %13s %14s", title, words->before.text, words->after.text,
-            words->change.text);
+    fprintf(out, "%-19s %13s %13s %14s", title, labels->before.text, labels->after.text,
+            labels->change.text);
 }
 
 static void print_totals(const struct diff *diff, FILE *out)
 {
-    print_figures("", &(struct change_words){{"before"}, {"after"}, {"change"}, {""}}, out);
+    print_metrics("", &(struct change_labels){{"before"}, {"after"}, {"change"}, {""}}, out);
     fputc('\n', out);
     for (enum diff_total total = 0; total < DIFF_TOTAL_COUNT; total++) {
         if (diff->totals[total].of[BEFORE] == UNKNOWN && diff->totals[total].of[AFTER] == UNKNOWN)
             continue;
-        const struct change_words words = diff_total_words(diff, total);
-        print_figures(diff_total_title(diff, total).text, &words, out);
-        fprintf(out, words.percent.text[0] ? " %7s\n" : "%s\n", words.percent.text);
+        const struct change_labels labels = diff_total_labels(diff, total);
+        print_metrics(diff_total_title(diff, total).text, &labels, out);
+        fprintf(out, labels.percent.text[0] ? " %7s\n" : "%s\n", labels.percent.text);
     }
 }
 
-static void print_similarity(const struct similarity_of_trees *similarity, FILE *out)
+static void print_similarity(const struct tree_similarity *similarity, FILE *out)
 {
     if (!similarity->known)
         return;
-    fprintf(out, "\ntrees   %s\n", diff_similarity_words(similarity).text);
+    fprintf(out, "\ntrees   %s\n", diff_similarity_label(similarity).text);
     fprintf(out, "edges   %s in both, %s only before, %s only after\n",
             number_grouped(similarity->shared_edges).text,
             number_grouped(similarity->edges[BEFORE] - similarity->shared_edges).text,
@@ -55,7 +55,7 @@ enum {
     STATUS,
     NAME,
     WHERE,
-    FIGURE,
+    METRIC,
     WAS,
     IS,
     CHANGE,
@@ -64,7 +64,7 @@ enum {
 
 static const struct column columns[] = {
     [STATUS] = {"status", "status", COLUMN_TEXT}, [NAME] = {"name", "name", COLUMN_TEXT},
-    [WHERE] = {"where", "where", COLUMN_TEXT},    [FIGURE] = {"figure", "figure", COLUMN_TEXT},
+    [WHERE] = {"where", "where", COLUMN_TEXT},    [METRIC] = {"figure", "figure", COLUMN_TEXT},
     [WAS] = {"before", "before", COLUMN_TEXT},    [IS] = {"after", "after", COLUMN_TEXT},
     [CHANGE] = {"change", "change", COLUMN_TEXT}, [ALSO] = {"also", "also", COLUMN_TEXT},
 };
@@ -75,7 +75,7 @@ struct listing {
     /* The text of the row last described. */
     struct label name;
     struct label where;
-    struct change_words words;
+    struct change_labels labels;
     struct bytes also;
 };
 
@@ -85,16 +85,16 @@ static void describe(const struct table *table, size_t index, struct value *valu
     const struct diff_row *row = listing->rows.items[index];
     listing->name = diff_row_label(listing->diff, row, WIDEST_NAME);
     listing->where = diff_row_location(listing->diff, row);
-    listing->words = diff_figure_words(listing->diff, row, row->lead);
+    listing->labels = diff_metric_labels(listing->diff, row, row->lead);
     listing->also.length = 0;
     diff_append_changes(listing->diff, row, row->lead, &listing->also);
     values[STATUS] = value_text(diff_status_name(row->status));
     values[NAME] = value_text(listing->name.text);
     values[WHERE] = value_text(listing->where.text);
-    values[FIGURE] = value_text(diff_figure_name(row->kind, row->lead));
-    values[WAS] = value_text(listing->words.before.text);
-    values[IS] = value_text(listing->words.after.text);
-    values[CHANGE] = value_text(listing->words.change.text);
+    values[METRIC] = value_text(diff_metric_name(row->kind, row->lead));
+    values[WAS] = value_text(listing->labels.before.text);
+    values[IS] = value_text(listing->labels.after.text);
+    values[CHANGE] = value_text(listing->labels.change.text);
     values[ALSO] = value_text(bytes_string(&listing->also));
 }
 

@@ -35,10 +35,10 @@ static void compare_samples(struct diff *diff, string_id events[SIDE_COUNT])
         diff->why_not[DIFF_SAMPLES] = "it needs samples of the same event in both traces";
 }
 
-static void add_to(struct diff_row *row, enum diff_figure figure, enum diff_side side,
+static void add_to(struct diff_row *row, enum diff_metric metric, enum diff_side side,
                    uint64_t amount)
 {
-    row->figures[figure].of[side] = count_add(row->figures[figure].of[side], amount);
+    row->metrics[metric].of[side] = count_add(row->metrics[metric].of[side], amount);
 }
 
 /* `event` is whose samples to count, or 0 for scopes. */
@@ -52,16 +52,16 @@ static void add_run(const struct diff *diff, enum diff_side side, string_id even
     /* Samples without a stack are all that the root has of its own. */
     profile[0].inclusive = profile[0].self;
     for (context_id id = 0; id < model->contexts.count; id++) {
-        const struct profile_row *figures = &profile[id];
+        const struct profile_row *metrics = &profile[id];
         const site_id site = model->contexts.items[id].site;
-        if ((!figures->calls && !figures->samples && !figures->inclusive_samples) ||
+        if ((!metrics->calls && !metrics->samples && !metrics->inclusive_samples) ||
             !site_is_work(&model->sites.items[site]))
             continue;
         struct diff_row *row = &rows[contexts->of[side][id]];
         diff_row_note_place(row, side, (struct diff_place){.context = id, .site = site});
-        add_to(row, FIGURE_COUNT_OF, side, diff->counted ? figures->self : figures->calls);
-        add_to(row, FIGURE_INCLUSIVE, side, figures->inclusive);
-        add_to(row, FIGURE_SELF, side, figures->self);
+        add_to(row, METRIC_OCCURRENCES, side, diff->counted ? metrics->self : metrics->calls);
+        add_to(row, METRIC_INCLUSIVE, side, metrics->inclusive);
+        add_to(row, METRIC_SELF, side, metrics->self);
     }
     free(profile);
 }
@@ -84,14 +84,14 @@ void diff_add_scopes(struct diff *diff, const struct matching *contexts)
     /* A figure that is not set to 0 here stays unknown, whatever is added to it. */
     for (size_t at = 0; at < count; at++) {
         if (diff->counted)
-            rows[at].figures[FIGURE_COUNT_OF] = rows[at].figures[FIGURE_INCLUSIVE] =
+            rows[at].metrics[METRIC_OCCURRENCES] = rows[at].metrics[METRIC_INCLUSIVE] =
                 (struct change){0};
         else if (diff->sampled || !diff->why_not[DIFF_TIME])
-            rows[at].figures[FIGURE_SELF] = rows[at].figures[FIGURE_INCLUSIVE] = (struct change){0};
+            rows[at].metrics[METRIC_SELF] = rows[at].metrics[METRIC_INCLUSIVE] = (struct change){0};
         /* First visits cannot be set against all visits. */
         if (!diff->sampled &&
             traces_have_same_scope_evidence(diff->models[BEFORE], diff->models[AFTER]))
-            rows[at].figures[FIGURE_COUNT_OF] = (struct change){0};
+            rows[at].metrics[METRIC_OCCURRENCES] = (struct change){0};
     }
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
         add_run(diff, side, diff->sampled ? events[side] : 0, contexts, rows);

@@ -7,14 +7,14 @@
 __extension__ typedef unsigned __int128 wide_number;
 
 /* A context is the edge that leads to it, and has the number that matching gave it. */
-struct weighed_tree {
+struct weighted_tree {
     uint64_t *weights;
     bool *has;
     double total;
     uint64_t heaviest;
 };
 
-static void weigh(struct weighed_tree *tree, const struct model *model, const uint32_t *number_of,
+static void weigh(struct weighted_tree *tree, const struct model *model, const uint32_t *number_of,
                   context_id context, uint64_t weight)
 {
     if (!context || weight == 0 || weight == UNKNOWN)
@@ -28,11 +28,11 @@ static void weigh(struct weighed_tree *tree, const struct model *model, const ui
         tree->has[number_of[context]] = true;
 }
 
-static struct weighed_tree weigh_tree(const struct model *model, const uint32_t *number_of,
-                                      size_t count)
+static struct weighted_tree weigh_tree(const struct model *model, const uint32_t *number_of,
+                                       size_t count)
 {
-    struct weighed_tree tree = {.weights = NEW_ARRAY(uint64_t, count),
-                                .has = NEW_ARRAY(bool, count)};
+    struct weighted_tree tree = {.weights = NEW_ARRAY(uint64_t, count),
+                                 .has = NEW_ARRAY(bool, count)};
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct site *site = model_context_site(model, id);
         if (site_is_work(site) && !site->caller)
@@ -45,17 +45,17 @@ static struct weighed_tree weigh_tree(const struct model *model, const uint32_t 
     return tree;
 }
 
-static bool is_hot(const struct weighed_tree *tree, size_t edge, uint64_t threshold)
+static bool is_hot(const struct weighted_tree *tree, size_t edge, uint64_t threshold)
 {
     return tree->weights[edge] && (wide_number)tree->weights[edge] * WHOLE_SHARE >=
                                       (wide_number)tree->heaviest * threshold;
 }
 
-static void compare_edge(const struct weighed_tree trees[SIDE_COUNT], size_t edge,
-                         struct similarity_of_trees *similarity)
+static void compare_edge(const struct weighted_tree trees[SIDE_COUNT], size_t edge,
+                         struct tree_similarity *similarity)
 {
-    const struct weighed_tree *before = &trees[BEFORE];
-    const struct weighed_tree *after = &trees[AFTER];
+    const struct weighted_tree *before = &trees[BEFORE];
+    const struct weighted_tree *after = &trees[AFTER];
     similarity->overlap += MIN((double)before->weights[edge] / before->total,
                                (double)after->weights[edge] / after->total);
     similarity->shared_edges += before->has[edge] && after->has[edge];
@@ -70,7 +70,7 @@ static void compare_edge(const struct weighed_tree trees[SIDE_COUNT], size_t edg
 void diff_add_similarity(struct diff *diff, const struct matching *contexts, uint64_t threshold)
 {
     const size_t count = (size_t)contexts->count + 1;
-    struct weighed_tree trees[SIDE_COUNT];
+    struct weighted_tree trees[SIDE_COUNT];
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
         trees[side] = weigh_tree(diff->models[side], contexts->of[side], count);
 

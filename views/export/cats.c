@@ -21,7 +21,7 @@ struct cats_writer {
     bool has_folds;
 };
 
-static bool may_stand_for_run(const struct export_job *job, track_id id)
+static bool is_candidate_track(const struct export_job *job, track_id id)
 {
     const struct track *track = &job->model->tracks.items[id];
     return (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM) && track->events &&
@@ -34,7 +34,7 @@ static track_id choose_track(const struct export_job *job, process_id process)
     const struct track *tracks = job->model->tracks.items;
     track_id best = 0;
     for (track_id id = 1; id < job->model->tracks.count; id++)
-        if (tracks[id].process == process && may_stand_for_run(job, id) &&
+        if (tracks[id].process == process && is_candidate_track(job, id) &&
             (!best || tracks[id].events > tracks[best].events))
             best = id;
     return best;
@@ -165,7 +165,7 @@ static void write_events(struct cats_writer *writer, struct playback *memory,
     nesting_close(&scopes);
 }
 
-static void tell_what_is_lost(const struct cats_writer *writer)
+static void note_omissions(const struct cats_writer *writer)
 {
     struct export_job *job = writer->job;
     const struct model *model = job->model;
@@ -195,7 +195,7 @@ static void write_trace(struct export_job *job)
     if (playback_next(memory, &first)) {
         writer.track = choose_track(job, job->model->spaces.items[writer.space].process);
         write_events(&writer, memory, first);
-        tell_what_is_lost(&writer);
+        note_omissions(&writer);
     } else {
         error_set(job->error, "the C.A.T.S. viewer cannot load a trace without allocations, and "
                               "no single one is recorded here");
@@ -206,6 +206,6 @@ static void write_trace(struct export_job *job)
 const struct export_format cats_export = {
     .name = "cats",
     .description = "C.A.T.S. JSON, for the cats-viz timeline",
-    .heeds = EXPORT_HEEDS_RANGE | EXPORT_HEEDS_TRACKS,
+    .accepts = EXPORT_ACCEPTS_RANGE | EXPORT_ACCEPTS_TRACKS,
     .write = write_trace,
 };

@@ -114,6 +114,6 @@ static void write_trace(struct export_job *job)
 const struct export_format din_export = {
     .name = "din",
     .description = "data accesses for a cache simulator, at laid-out addresses",
-    .heeds = EXPORT_HEEDS_RANGE | EXPORT_HEEDS_TRACKS,
+    .accepts = EXPORT_ACCEPTS_RANGE | EXPORT_ACCEPTS_TRACKS,
     .write = write_trace,
 };

@@ -87,6 +87,6 @@ static void write_graph(struct export_job *job)
 const struct export_format dot_export = {
     .name = "dot",
     .description = "the dataflow graph, for Graphviz",
-    .heeds = EXPORT_HEEDS_RANGE | EXPORT_HEEDS_TRACKS | EXPORT_HEEDS_ALL,
+    .accepts = EXPORT_ACCEPTS_RANGE | EXPORT_ACCEPTS_TRACKS | EXPORT_ACCEPTS_ALL,
     .write = write_graph,
 };

@@ -8,12 +8,12 @@
 #include "views/draw/canvas.h"
 
 /* What a format takes notice of. Asking it for anything else is wrong usage. */
-enum export_scope {
-    EXPORT_HEEDS_RANGE = 1,
-    EXPORT_HEEDS_TRACKS = 2,
-    EXPORT_HEEDS_WEIGHT = 4, /* and the choice of a sampled event */
-    EXPORT_HEEDS_ALL = 8,
-    EXPORT_HEEDS_SCREEN = 16,
+enum export_option {
+    EXPORT_ACCEPTS_RANGE = 1,
+    EXPORT_ACCEPTS_TRACKS = 2,
+    EXPORT_ACCEPTS_WEIGHT = 4, /* and the choice of a sampled event */
+    EXPORT_ACCEPTS_ALL = 8,
+    EXPORT_ACCEPTS_SCREEN = 16,
 };
 
 /* One export on its way out. The caller fills the first group, and frees the two texts. */
@@ -33,7 +33,7 @@ struct export_job {
 struct export_format {
     const char *name; /* on the command line, so never renamed */
     const char *description;
-    unsigned heeds;
+    unsigned accepts;
 
     /* Appends to the job's text. It refuses a store by setting the error before any output. */
     void (*write)(struct export_job *job);

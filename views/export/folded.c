@@ -47,7 +47,7 @@ static uint64_t *weigh_contexts(struct export_job *job)
 }
 
 /* The format has no escapes, so what would split a frame or a line is replaced. */
-static void spell_frame(const char *name, struct bytes *frame)
+static void escape_frame(const char *name, struct bytes *frame)
 {
     frame->length = 0;
     for (struct slice rest = slice_trim(slice_of(name)); rest.length;) {
@@ -74,7 +74,7 @@ static void merge_contexts(const struct model *model, const uint64_t *weights,
     vec_push(&stacks->rows, (struct stack){.weight = weights[0]});
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct site *site = model_context_site(model, id);
-        spell_frame(model_string(model, site->name), &text);
+        escape_frame(model_string(model, site->name), &text);
         const struct stack stack = {.parent = stack_of[model->contexts.items[id].parent],
                                     .frame = intern_add(&stacks->frames, bytes_slice(&text))};
         stack_of[id] = intern_add(&stacks->keys, INTERN_WORDS(stack.parent, stack.frame));
@@ -126,6 +126,6 @@ static void write_stacks(struct export_job *job)
 const struct export_format folded_export = {
     .name = "folded",
     .description = "folded stacks, for flame graphs",
-    .heeds = EXPORT_HEEDS_RANGE | EXPORT_HEEDS_TRACKS | EXPORT_HEEDS_WEIGHT,
+    .accepts = EXPORT_ACCEPTS_RANGE | EXPORT_ACCEPTS_TRACKS | EXPORT_ACCEPTS_WEIGHT,
     .write = write_stacks,
 };

@@ -8,7 +8,7 @@ enum {
     CELL_HEIGHT = 18,
     FONT_SIZE = 15, /* monospace letters are 0.6 of this wide */
     BASELINE = 14,
-    PAPER = 0xffffff,
+    BACKGROUND = 0xffffff,
     PLAIN_TEXT = 0x1c1c1c
 };
 
@@ -30,7 +30,7 @@ static unsigned rgb_of(int colour, unsigned by_default)
 
 struct paint {
     unsigned text;
-    unsigned ground;
+    unsigned background;
     cell_style style;
 };
 
@@ -38,10 +38,10 @@ static struct paint paint_of(cell_style style)
 {
     const struct palette_entry *look = palette_entry(style & COLOUR_MASK);
     const unsigned text = rgb_of(look->of_256.foreground, PLAIN_TEXT);
-    const unsigned ground = rgb_of(look->of_256.background, PAPER);
+    const unsigned background = rgb_of(look->of_256.background, BACKGROUND);
     style |= look->always;
-    return style & STYLE_REVERSE ? (struct paint){ground, text, style}
-                                 : (struct paint){text, ground, style};
+    return style & STYLE_REVERSE ? (struct paint){background, text, style}
+                                 : (struct paint){text, background, style};
 }
 
 /* A canvas holds only printable characters, all of which XML allows. */
@@ -58,31 +58,31 @@ static void append_escaped(struct bytes *out, uint32_t character)
 }
 
 /* Cells of one row that share a style. */
-struct stretch {
+struct cell_span {
     int y;
     int start;
     int end;
 };
 
-static void append_text(const struct canvas *canvas, struct stretch stretch, struct paint paint,
+static void append_text(const struct canvas *canvas, struct cell_span span, struct paint paint,
                         struct bytes *out)
 {
-    const struct canvas_cell *row = canvas_at(canvas, 0, stretch.y);
-    while (stretch.start < stretch.end && row[stretch.start].character == ' ')
-        stretch.start++;
-    while (stretch.start < stretch.end && row[stretch.end - 1].character == ' ')
-        stretch.end--;
-    if (stretch.start == stretch.end)
+    const struct canvas_cell *row = canvas_at(canvas, 0, span.y);
+    while (span.start < span.end && row[span.start].character == ' ')
+        span.start++;
+    while (span.start < span.end && row[span.end - 1].character == ' ')
+        span.end--;
+    if (span.start == span.end)
         return;
     /* The stated length keeps the columns in line, whichever font the reader has. */
     bytes_printf(out,
                  "<text x=\"%d\" y=\"%d\" textLength=\"%d\" lengthAdjust=\"spacingAndGlyphs\" "
                  "fill=\"#%06x\"%s%s xml:space=\"preserve\">",
-                 stretch.start * CELL_WIDTH, stretch.y * CELL_HEIGHT + BASELINE,
-                 (stretch.end - stretch.start) * CELL_WIDTH, paint.text,
+                 span.start * CELL_WIDTH, span.y * CELL_HEIGHT + BASELINE,
+                 (span.end - span.start) * CELL_WIDTH, paint.text,
                  paint.style & STYLE_BOLD ? " font-weight=\"bold\"" : "",
                  paint.style & STYLE_UNDERLINE ? " text-decoration=\"underline\"" : "");
-    for (int x = stretch.start; x < stretch.end; x++)
+    for (int x = span.start; x < span.end; x++)
         append_escaped(out, row[x].character);
     bytes_append_string(out, "</text>\n");
 }
@@ -90,17 +90,16 @@ static void append_text(const struct canvas *canvas, struct stretch stretch, str
 static void append_row(const struct canvas *canvas, int y, struct bytes *out)
 {
     const struct canvas_cell *row = canvas_at(canvas, 0, y);
-    for (struct stretch stretch = {.y = y}; stretch.start < canvas->width;
-         stretch.start = stretch.end) {
-        while (stretch.end < canvas->width && row[stretch.end].style == row[stretch.start].style)
-            stretch.end++;
-        const struct paint paint = paint_of(row[stretch.start].style);
-        if (paint.ground != PAPER)
+    for (struct cell_span span = {.y = y}; span.start < canvas->width; span.start = span.end) {
+        while (span.end < canvas->width && row[span.end].style == row[span.start].style)
+            span.end++;
+        const struct paint paint = paint_of(row[span.start].style);
+        if (paint.background != BACKGROUND)
             bytes_printf(out,
                          "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#%06x\"/>\n",
-                         stretch.start * CELL_WIDTH, y * CELL_HEIGHT,
-                         (stretch.end - stretch.start) * CELL_WIDTH, CELL_HEIGHT, paint.ground);
-        append_text(canvas, stretch, paint, out);
+                         span.start * CELL_WIDTH, y * CELL_HEIGHT,
+                         (span.end - span.start) * CELL_WIDTH, CELL_HEIGHT, paint.background);
+        append_text(canvas, span, paint, out);
     }
 }
 
@@ -114,7 +113,7 @@ static void write_picture(struct export_job *job)
                  "viewBox=\"0 0 %d %d\" font-family=\"DejaVu Sans Mono, Menlo, monospace\" "
                  "font-size=\"%d\">\n"
                  "<rect width=\"100%%\" height=\"100%%\" fill=\"#%06x\"/>\n",
-                 width, height, width, height, FONT_SIZE, (unsigned)PAPER);
+                 width, height, width, height, FONT_SIZE, (unsigned)BACKGROUND);
     for (int y = 0; y < job->screen->height && export_keep_going(job); y++)
         append_row(job->screen, y, &job->text);
     bytes_append_string(&job->text, "</svg>\n");
@@ -123,6 +122,6 @@ static void write_picture(struct export_job *job)
 const struct export_format svg_export = {
     .name = "svg",
     .description = "a picture of the timeline, or of the screen that --keys leads to",
-    .heeds = EXPORT_HEEDS_SCREEN,
+    .accepts = EXPORT_ACCEPTS_SCREEN,
     .write = write_picture,
 };

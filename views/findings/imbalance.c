@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "store/activity.h"
 #include "store/quirks.h"
-#include "views/cycles/stacks.h"
+#include "views/cycles/cycle_stacks.h"
 #include "views/findings/rule.h"
 
 /* The few must cause this much of the wait. */
@@ -66,7 +66,7 @@ struct excess {
     bool is_lock;
 };
 
-static uint64_t time_not_waiting(const struct stack_row *row)
+static uint64_t time_not_waiting(const struct cycle_stack_row *row)
 {
     return row->stack.total - row->stack.parts[ACTIVITY_IMBALANCE];
 }
@@ -76,18 +76,18 @@ static struct excess find_excess(const struct rule_context *rule_context, track_
                                  track_id waiting, uint64_t least)
 {
     const struct model *model = rule_context->model;
-    struct stacks of[2];
+    struct cycle_stacks of[2];
     for (size_t side = 0; side < COUNT_OF(of); side++) {
         struct query query = {.range = WHOLE_TRACE, .tracks = NEW_ARRAY(bool, model->tracks.count)};
         query.tracks[side ? waiting : late] = true;
-        of[side] = stacks_compute(rule_context->store, &query, STACKS_BY_CALL);
+        of[side] = cycle_stacks_compute(rule_context->store, &query, STACKS_BY_CALL);
         query_free(&query);
     }
     struct map others_time = {0};
-    vec_each (const struct stack_row, row, &of[1].rows)
+    vec_each (const struct cycle_stack_row, row, &of[1].rows)
         map_set(&others_time, row->key, time_not_waiting(row));
     struct excess excess = {0};
-    vec_each (const struct stack_row, row, &of[0].rows) {
+    vec_each (const struct cycle_stack_row, row, &of[0].rows) {
         const uint64_t time = time_not_waiting(row);
         const uint64_t others = map_get(&others_time, row->key);
         struct library_call call = {.awaits = AWAITS_NOBODY};
@@ -101,8 +101,8 @@ static struct excess find_excess(const struct rule_context *rule_context, track_
         excess = (struct excess){row->context, row->call, row->stack.parts[ACTIVITY_SYNC] > 0};
     }
     map_free(&others_time);
-    stacks_free(&of[0]);
-    stacks_free(&of[1]);
+    cycle_stacks_free(&of[0]);
+    cycle_stacks_free(&of[1]);
     return excess;
 }
 
@@ -124,7 +124,7 @@ static void append_names(const struct model *model, const struct place *place, s
                      at == 0         ? ""
                      : at + 1 == few ? " and "
                                      : ", ",
-                     stacks_track_label(model, place->delays.items[at].late_track).text);
+                     cycle_stacks_track_label(model, place->delays.items[at].late_track).text);
     if (few > named)
         bytes_printf(out, " and %s more", number_grouped(few - named).text);
 }
@@ -135,7 +135,7 @@ static site_id site_of(const struct model *model, context_id call)
     const site_id call_site = model->contexts.items[call].call_site;
     return call_site && !model->sites.items[call_site].runtime
                ? call_site
-               : model->contexts.items[stacks_own_scope(model, call)].site;
+               : model->contexts.items[cycle_stacks_own_scope(model, call)].site;
 }
 
 static void describe(const struct rule_context *rule_context, const struct place *place, size_t few,
@@ -197,8 +197,9 @@ static void judge(struct rule_context *rule_context,
     struct finding *finding =
         rule_context_add(rule_context, FINDING_IMBALANCE, site_of(model, all->call));
     finding->minor = false; /* The call is the runtime's, but the user makes it. */
-    finding->subject = label_call(model, model->contexts.items[all->call].site,
-                                  model->contexts.items[stacks_own_scope(model, all->call)].site);
+    finding->subject =
+        label_call(model, model->contexts.items[all->call].site,
+                   model->contexts.items[cycle_stacks_own_scope(model, all->call)].site);
     finding->context = all->call;
     finding->track = all->longest_track;
     finding->at = all->longest_at - (awaits == AWAITS_TEAM_AFTER && all->longest_at);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "views/draw/glyphs.h"
-#include "views/memory/endings.h"
+#include "views/memory/exits.h"
 #include "views/text/labels.h"
 
 enum {
@@ -41,25 +41,24 @@ static void append_code_location(const struct model *model, struct code_location
         bytes_printf(out, " (%s)", place.text);
 }
 
-static void append_holdings(const struct model *model, process_id process, size_t most,
-                            struct bytes *out)
+static void append_live_buffers(const struct model *model, process_id process, size_t most,
+                                struct bytes *out)
 {
-    holding_list holdings = endings_holdings(model, process);
-    for (size_t at = 0; at < MIN(holdings.count, most); at++) {
-        const struct holding *holding = &holdings.items[at];
-        if (holding->bytes < holdings.items[0].bytes / NEGLIGIBLE_PART)
+    live_buffer_list live_buffers = exits_live_buffers(model, process);
+    for (size_t at = 0; at < MIN(live_buffers.count, most); at++) {
+        const struct live_buffer *live = &live_buffers.items[at];
+        if (live->bytes < live_buffers.items[0].bytes / NEGLIGIBLE_PART)
             break;
-        const struct label name = label_buffer(model, holding->buffer);
-        const struct label place =
-            label_location(model, model->buffers.items[holding->buffer].place);
-        bytes_printf(out, "%s%s %s", at ? ", " : "Live then: ", number_size(holding->bytes).text,
+        const struct label name = label_buffer(model, live->buffer);
+        const struct label place = label_location(model, model->buffers.items[live->buffer].place);
+        bytes_printf(out, "%s%s %s", at ? ", " : "Live then: ", number_size(live->bytes).text,
                      name.text);
         if (place.text[0] && strcmp(place.text, name.text) != 0)
             bytes_printf(out, " (%s)", place.text);
     }
-    if (holdings.count)
+    if (live_buffers.count)
         bytes_append_string(out, ".\n");
-    vec_free(&holdings);
+    vec_free(&live_buffers);
 }
 
 static void append_failed_allocations(const struct model *model, const struct exit_info *exit_info,
@@ -107,7 +106,7 @@ void diagnosis_append_process(const struct model *model, process_id id, size_t b
         append_code_location(model, exit_info->last, utf8, out);
         bytes_append_string(out, ".\n");
     }
-    append_holdings(model, id, buffers, out);
+    append_live_buffers(model, id, buffers, out);
 }
 
 static int compare_by_rank(const void *a, const void *b, void *state)
@@ -142,7 +141,7 @@ static void append_names(const struct model *model, process_list *group, struct 
 }
 
 /* Moves the processes that were last seen where the first of `rest` was. */
-static process_list take_alike(const struct model *model, process_list *rest, bool all)
+static process_list take_same_location(const struct model *model, process_list *rest, bool all)
 {
     const struct process *processes = model->processes.items;
     const context_id context = processes[rest->items[0]].exit_info.last.context;
@@ -164,7 +163,7 @@ static void append_others(const struct model *model, process_list *rest, bool ut
     for (size_t groups = 0; rest->count; groups++) {
         const bool is_last = groups == NAMED_GROUPS;
         const struct code_location last = model->processes.items[rest->items[0]].exit_info.last;
-        process_list group = take_alike(model, rest, is_last);
+        process_list group = take_same_location(model, rest, is_last);
         uint64_t largest = 0;
         vec_each (const process_id, id, &group)
             largest = MAX(largest, model->processes.items[*id].exit_info.resident_last);
@@ -180,8 +179,8 @@ static void append_others(const struct model *model, process_list *rest, bool ut
     }
 }
 
-static void append_those_with(const struct model *model, enum ending ending, const char *predicate,
-                              struct bytes *out)
+static void append_processes_with(const struct model *model, enum ending ending,
+                                  const char *predicate, struct bytes *out)
 {
     process_list group = {0};
     for (process_id id = 1; id < model->processes.count; id++)
@@ -194,7 +193,7 @@ static void append_those_with(const struct model *model, enum ending ending, con
     vec_free(&group);
 }
 
-static void append_survived_refusal(const struct model *model, bool utf8, struct bytes *out)
+static void append_survived_failure(const struct model *model, bool utf8, struct bytes *out)
 {
     for (process_id id = 1; id < model->processes.count; id++) {
         const struct exit_info *exit_info = &model->processes.items[id].exit_info;
@@ -209,18 +208,18 @@ static void append_survived_refusal(const struct model *model, bool utf8, struct
 void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
 {
     const struct model *model = store_model(store);
-    process_list troubled = endings_troubled(store);
-    if (troubled.count) {
-        diagnosis_append_process(model, troubled.items[0], NAMED_BUFFERS, utf8, out);
-        memmove(troubled.items, troubled.items + 1, --troubled.count * sizeof *troubled.items);
-        append_others(model, &troubled, utf8, out);
+    process_list abnormal = exits_list_abnormal(store);
+    if (abnormal.count) {
+        diagnosis_append_process(model, abnormal.items[0], NAMED_BUFFERS, utf8, out);
+        memmove(abnormal.items, abnormal.items + 1, --abnormal.count * sizeof *abnormal.items);
+        append_others(model, &abnormal, utf8, out);
     } else {
-        append_survived_refusal(model, utf8, out);
+        append_survived_failure(model, utf8, out);
     }
-    vec_free(&troubled);
-    append_those_with(model, ENDING_RUNNING, "had not ended when the logs were read", out);
-    append_those_with(model, ENDING_UNRECORDED, "ran on after the log stopped, as on a full disk",
-                      out);
+    vec_free(&abnormal);
+    append_processes_with(model, ENDING_RUNNING, "had not ended when the logs were read", out);
+    append_processes_with(model, ENDING_UNRECORDED,
+                          "ran on after the log stopped, as on a full disk", out);
 }
 
 /* For scripts */
@@ -238,25 +237,25 @@ static void put_process(const struct model *model, process_id id, struct json_wr
         json_printf(json, "%s", model_string(model, site->name));
     }
     json_printf(json, "], buffers: [");
-    holding_list holdings = endings_holdings(model, id);
-    for (size_t at = 0; at < MIN(holdings.count, (size_t)JSON_BUFFERS); at++) {
-        const struct buffer *buffer = &model->buffers.items[holdings.items[at].buffer];
+    live_buffer_list live_buffers = exits_live_buffers(model, id);
+    for (size_t at = 0; at < MIN(live_buffers.count, (size_t)JSON_BUFFERS); at++) {
+        const struct buffer *buffer = &model->buffers.items[live_buffers.items[at].buffer];
         json_printf(json, "{name: %s, live_bytes: %" PRIu64 "}", model_string(model, buffer->name),
-                    holdings.items[at].bytes);
+                    live_buffers.items[at].bytes);
     }
-    vec_free(&holdings);
+    vec_free(&live_buffers);
     json_printf(json, "]}");
 }
 
 void diagnosis_put_json(struct store *store, const char *key, struct json_writer *json)
 {
-    process_list troubled = endings_troubled(store);
+    process_list abnormal = exits_list_abnormal(store);
     json_printf(json, "%s: [", key);
-    for (size_t at = 0; at < troubled.count; at++) {
+    for (size_t at = 0; at < abnormal.count; at++) {
         if (at)
             json_printf(json, "\n  ");
-        put_process(store_model(store), troubled.items[at], json);
+        put_process(store_model(store), abnormal.items[at], json);
     }
     json_printf(json, "]");
-    vec_free(&troubled);
+    vec_free(&abnormal);
 }

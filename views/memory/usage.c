@@ -107,7 +107,7 @@ static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
     }
 }
 
-static void gather_residents(struct gathering *gathering, const bool *is_chosen)
+static void gather_rss(struct gathering *gathering, const bool *is_chosen)
 {
     for (process_id id = 1; id < gathering->model->processes.count; id++) {
         const track_id track = gathering->model->processes.items[id].exit_info.resident_track;
@@ -194,12 +194,12 @@ static void find_peaks(const struct model *model, const struct query *query, str
             trace_has_clock(model) ? model->spaces.items[usage->space].peak_at : UNKNOWN;
     } else if (usage->tracked.count && (can_add || usage->tracked.count == 1) &&
                usage->tracked.items[0].series.root.count) {
-        const struct total_peak peak = total_peak(&usage->tracked, range);
+        const struct level_sum_peak peak = level_sum_peak(&usage->tracked, range);
         usage->peak = peak.bytes;
         usage->peak_at = peak.at;
     }
     if (usage->residents.count)
-        usage->resident = total_peak(&usage->residents, range).bytes;
+        usage->resident = level_sum_peak(&usage->residents, range).bytes;
 }
 
 uint64_t usage_bytes(const struct usage *usage)
@@ -228,7 +228,7 @@ usage_list usage_compute(struct store *store, const struct query *query,
                                   .row_of_process = NEW_ARRAY(size_t, model->processes.count)};
     gather_spaces(&gathering, is_chosen);
     if (grouping != USAGE_BY_DEVICE) {
-        gather_residents(&gathering, is_chosen);
+        gather_rss(&gathering, is_chosen);
         add_limits(&gathering);
         count_ranks(&gathering);
     }

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "views/data/query.h"
-#include "views/memory/total.h"
+#include "views/memory/level_sum.h"
 
 enum usage_grouping {
     USAGE_BY_RANK, /* a process without a rank has a row of its own */

@@ -41,18 +41,19 @@ static size_t chosen_run(const struct pane *pane)
 static void draw(struct pane *pane, struct area area)
 {
     const struct clustering *clustering = pane->view->comparison.clustering;
-    const struct stack_scheme *scheme = &clustering->runs->scheme;
+    const struct cycle_stack_scheme *scheme = &clustering->runs->scheme;
     const enum arrangement arrangement = *(const enum arrangement *)pane->state;
     struct area rest = area;
     pane->list.area = area_rows(area, 0, 0);
     if (arrangement != SHOW_PLOT) {
-        const int legend = MIN(draw_stack_legend(scheme, &clustering->typical, pane->list.area), 2);
+        const int legend =
+            MIN(draw_cycle_stack_legend(scheme, &clustering->typical, pane->list.area), 2);
         const int for_plot =
             arrangement == SHOW_BOTH ? MAX(area.height * 2 / 5, (int)LOWEST_PLOT) : 0;
         const int rows = MIN((int)pane->list.count, MAX(area.height - 1 - legend - for_plot, 1));
         const size_t top = list_place(&pane->list, area_rows(area, 1, rows));
         cluster_draw_tree(clustering, area_rows(area, 0, 1 + rows), top, chosen_run(pane));
-        draw_stack_legend(scheme, &clustering->typical, area_rows(area, 1 + rows, legend));
+        draw_cycle_stack_legend(scheme, &clustering->typical, area_rows(area, 1 + rows, legend));
         const int used = 1 + rows + legend;
         rest = area_rows(area, used + (area.height - used > LOWEST_PLOT), area.height);
     }
@@ -82,9 +83,9 @@ static void details(struct pane *pane, struct bytes *out)
     const struct clustering *clustering = pane->view->comparison.clustering;
     const struct run *run = &clustering->runs->list.items[chosen_run(pane)];
     bytes_printf(out, "%s:\n", run->stack.name.text);
-    struct stack_scheme scheme = clustering->runs->scheme;
+    struct cycle_stack_scheme scheme = clustering->runs->scheme;
     scheme.unit = run->scheme.unit;
-    stack_append_table(&scheme, &run->stack, out);
+    cycle_stack_append_table(&scheme, &run->stack, out);
     bytes_append_string(out, "\nScores:\n");
     for (size_t at = 0; at < clustering->components.count; at++)
         bytes_printf(out, "  PC%-3zu %7.3f\n", at + 1,

@@ -68,7 +68,7 @@ static void draw(struct pane *pane, struct area area)
                         list_style(&pane->list, row, COLOUR_PLAIN));
 
     struct area rest = area_rows(area, rows.height + 2, area.height);
-    const int legend = draw_stack_legend(chart.scheme, &scaling->typical, rest);
+    const int legend = draw_cycle_stack_legend(chart.scheme, &scaling->typical, rest);
     struct bytes growths = {0};
     scale_append_growths(scaling, (size_t)area.height, &growths);
     rest = draw_block(area_rows(rest, legend + 1, rest.height), COLOUR_HEADING,
@@ -93,9 +93,9 @@ static void details(struct pane *pane, struct bytes *out)
 {
     const struct scaling *scaling = pane->view->comparison.scaling;
     if (pane->list.count) {
-        const struct stack *stack = &step_at(pane, pane->list.cursor)->run->stack;
+        const struct cycle_stack *stack = &step_at(pane, pane->list.cursor)->run->stack;
         bytes_printf(out, "%s:\n", stack->name.text);
-        stack_append_table(&scaling->runs->scheme, stack, out);
+        cycle_stack_append_table(&scaling->runs->scheme, stack, out);
     }
     bytes_printf(out, "\n%s\n\n", scaling->diagnosis.data);
     scale_append_growths(scaling, SIZE_MAX, out);

@@ -1,5 +1,5 @@
 /* A bar for the whole run, and one for each track, rank or scope. */
-#include "views/cycles/stacks.h"
+#include "views/cycles/cycle_stacks.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -9,9 +9,9 @@
 #include "views/text/labels.h"
 
 struct stack_list {
-    struct stacks stacks;
-    VEC(const struct stack_row *) rows; /* those that pass the filter, as sorted */
-    enum stack_grouping grouping;
+    struct cycle_stacks stacks;
+    VEC(const struct cycle_stack_row *) rows; /* those that pass the filter, as sorted */
+    enum cycle_stack_grouping grouping;
     site_id scope; /* that it is narrowed to, or 0 */
     size_t order;  /* a part, or MAX_PARTS for the rows' own order */
     bool reversed;
@@ -23,14 +23,14 @@ struct stack_list {
 static bool applies(const struct view *view)
 {
     /* Instructions alone would make one plain bar. */
-    const enum stack_basis basis = stacks_basis(view->model);
+    const enum cycle_stack_basis basis = cycle_stacks_basis(view->model);
     return basis == BASIS_TIMED ? trace_has_real_time(view->model) : basis != BASIS_NONE;
 }
 
 /* Counters and simulators give no timeline worth starting on. */
 static bool is_urgent(const struct view *view)
 {
-    return stacks_basis(view->model) == BASIS_COUNTED;
+    return cycle_stacks_basis(view->model) == BASIS_COUNTED;
 }
 
 static void open_pane(struct pane *pane)
@@ -43,7 +43,7 @@ static void open_pane(struct pane *pane)
 static void close_pane(struct pane *pane)
 {
     struct stack_list *list = pane->state;
-    stacks_free(&list->stacks);
+    cycle_stacks_free(&list->stacks);
     vec_free(&list->rows);
     bytes_free(&list->computed_for);
     free(list);
@@ -69,16 +69,16 @@ static void compute(struct stack_list *list, const struct view *view)
         query.scope_sites = NEW_ARRAY(bool, view->model->sites.count);
         query.scope_sites[list->scope] = true;
     }
-    stacks_free(&list->stacks);
-    list->stacks = stacks_compute(view->store, &query, list->grouping);
+    cycle_stacks_free(&list->stacks);
+    list->stacks = cycle_stacks_compute(view->store, &query, list->grouping);
     free(query.scope_sites);
 }
 
 static int compare_rows(const void *a, const void *b, void *context)
 {
     const struct stack_list *list = context;
-    const struct stack_row *left = *(const struct stack_row *const *)a;
-    const struct stack_row *right = *(const struct stack_row *const *)b;
+    const struct cycle_stack_row *left = *(const struct cycle_stack_row *const *)a;
+    const struct cycle_stack_row *right = *(const struct cycle_stack_row *const *)b;
     int order = 0;
     if (list->order < list->stacks.scheme.count)
         order = COMPARE(right->stack.parts[list->order], left->stack.parts[list->order]);
@@ -86,7 +86,7 @@ static int compare_rows(const void *a, const void *b, void *context)
     return list->reversed ? -order : order;
 }
 
-static bool stands_for(const struct pane *pane, const struct stack_row *row)
+static bool stands_for(const struct pane *pane, const struct cycle_stack_row *row)
 {
     const struct model *model = pane->view->model;
     const struct selection *selection = &pane->view->selection;
@@ -107,7 +107,7 @@ static void refresh(struct pane *pane)
     struct stack_list *list = pane->state;
     compute(list, pane->view);
     list->rows.count = 0;
-    vec_each (const struct stack_row, row, &list->stacks.rows)
+    vec_each (const struct cycle_stack_row, row, &list->stacks.rows)
         if (pane_shows(pane, row->stack.name.text))
             vec_push(&list->rows, row);
     if (list->rows.count)
@@ -119,7 +119,7 @@ static void refresh(struct pane *pane)
             pane->list.cursor = at;
 }
 
-static const struct stack_row *selected(const struct pane *pane)
+static const struct cycle_stack_row *selected(const struct pane *pane)
 {
     const struct stack_list *list = pane->state;
     return list->rows.count ? list->rows.items[pane->list.cursor] : NULL;
@@ -127,7 +127,7 @@ static const struct stack_row *selected(const struct pane *pane)
 
 static void select_row(struct pane *pane)
 {
-    const struct stack_row *row = selected(pane);
+    const struct cycle_stack_row *row = selected(pane);
     const struct model *model = pane->view->model;
     struct selection *selection = &pane->view->selection;
     /* The scope stays selected while the cursor moves among tracks. */
@@ -143,7 +143,7 @@ static void select_row(struct pane *pane)
 static struct label title_of(const struct pane *pane)
 {
     const struct stack_list *list = pane->state;
-    const struct stack_scheme *scheme = &list->stacks.scheme;
+    const struct cycle_stack_scheme *scheme = &list->stacks.scheme;
     return label_printf("%s%.24s%s%.48s", scheme->basis == BASIS_ESTIMATED ? "estimated " : "",
                         scheme->basis == BASIS_TIMED ? "time" : scheme->unit.text,
                         list->scope ? " in " : "",
@@ -153,8 +153,8 @@ static struct label title_of(const struct pane *pane)
 static void draw(struct pane *pane, struct area area)
 {
     struct stack_list *list = pane->state;
-    const struct stacks *stacks = &list->stacks;
-    const struct stack_scheme *scheme = &stacks->scheme;
+    const struct cycle_stacks *stacks = &list->stacks;
+    const struct cycle_stack_scheme *scheme = &stacks->scheme;
     if (!stacks->all.total) {
         pane_draw_empty(area, stacks->notes.length && scheme->basis != BASIS_TIMED
                                   ? bytes_string(&list->stacks.notes)
@@ -162,12 +162,12 @@ static void draw(struct pane *pane, struct area area)
         return;
     }
     const struct chart chart = chart_of_totals(stacks, area.width);
-    chart_draw_heading(&chart, area, stack_grouping_names[list->grouping], "total",
+    chart_draw_heading(&chart, area, cycle_stack_grouping_names[list->grouping], "total",
                        title_of(pane).text, list->order);
     chart_draw_total(&chart, area_rows(area, 1, 1), &stacks->all, COLOUR_HEADING);
 
     const int legend =
-        MIN(draw_stack_legend(scheme, &stacks->all, area_rows(area, 0, 0)), area.height / 4);
+        MIN(draw_cycle_stack_legend(scheme, &stacks->all, area_rows(area, 0, 0)), area.height / 4);
     const struct area rows = area_rows(area, 2, area.height - 2 - legend);
     for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
         chart_draw_total(&chart, list_line(&pane->list, row), &list->rows.items[row]->stack,
@@ -176,13 +176,13 @@ static void draw(struct pane *pane, struct area area)
     /* Where there is room, the notes follow the legend. */
     const int taken = (int)MIN(pane->list.count + 1, (size_t)rows.height);
     const struct area below = area_rows(area, 2 + taken, area.height);
-    draw_stack_legend(scheme, &stacks->all, below);
+    draw_cycle_stack_legend(scheme, &stacks->all, below);
     draw_paragraph(area_columns(area_rows(below, legend + 1, below.height), 1, below.width - 2),
                    COLOUR_FAINT, bytes_string(&list->stacks.notes));
 }
 
 /* The time that others have waited for a row's track or process, in the whole run. */
-static uint64_t delay_caused(const struct pane *pane, const struct stack_row *row)
+static uint64_t delay_caused(const struct pane *pane, const struct cycle_stack_row *row)
 {
     const struct model *model = pane->view->model;
     const bool whole_process =
@@ -200,7 +200,7 @@ static void describe(struct pane *pane, struct status *status)
 {
     const struct stack_list *list = pane->state;
     const struct view *view = pane->view;
-    const struct stack_row *row = selected(pane);
+    const struct cycle_stack_row *row = selected(pane);
     if (!row)
         return;
     bytes_printf(&status->lines[0], "%s  ", row->stack.name.text);
@@ -217,14 +217,14 @@ static void describe(struct pane *pane, struct status *status)
 static void details(struct pane *pane, struct bytes *out)
 {
     const struct stack_list *list = pane->state;
-    const struct stacks *stacks = &list->stacks;
-    const struct stack_row *row = selected(pane);
+    const struct cycle_stacks *stacks = &list->stacks;
+    const struct cycle_stack_row *row = selected(pane);
     if (row) {
         bytes_printf(out, "%s, %s:\n", row->stack.name.text, title_of(pane).text);
-        stack_append_table(&stacks->scheme, &row->stack, out);
+        cycle_stack_append_table(&stacks->scheme, &row->stack, out);
     }
     bytes_printf(out, "%sAll:\n", row ? "\n" : "");
-    stack_append_table(&stacks->scheme, &stacks->all, out);
+    cycle_stack_append_table(&stacks->scheme, &stacks->all, out);
     bytes_append_byte(out, '\n');
     bytes_append(out, bytes_slice(&stacks->notes));
 }
@@ -232,14 +232,14 @@ static void details(struct pane *pane, struct bytes *out)
 static void sort_by_next_part(struct pane *pane)
 {
     struct stack_list *list = pane->state;
-    const struct stacks *stacks = &list->stacks;
+    const struct cycle_stacks *stacks = &list->stacks;
     list->order = list->order == MAX_PARTS ? 0 : list->order + 1;
     while (list->order < stacks->scheme.count && !stacks->all.parts[list->order])
         list->order++;
     if (list->order >= stacks->scheme.count)
         list->order = MAX_PARTS;
     view_say(pane->view, "Sorted by %s.",
-             list->order == MAX_PARTS ? stack_grouping_names[list->grouping]
+             list->order == MAX_PARTS ? cycle_stack_grouping_names[list->grouping]
                                       : stacks->scheme.names[list->order]);
 }
 

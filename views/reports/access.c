@@ -197,6 +197,6 @@ static void build(struct store *store, const struct query *query, struct table *
 const struct report access_report = {
     .name = "access",
     .description = "how each line walks each buffer: constant, linear, strided or indirect",
-    .heeds = HEEDS_RANGE | HEEDS_TRACKS,
+    .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS,
     .build = build,
 };

@@ -8,7 +8,7 @@
 #include "views/reports/report.h"
 #include "views/text/labels.h"
 
-struct buffer_row buffer_figures(const struct model *model, buffer_id id)
+struct buffer_row buffer_totals(const struct model *model, buffer_id id)
 {
     const struct buffer *buffer = &model->buffers.items[id];
     const enum evidence evidence = buffer->access_evidence;
@@ -37,10 +37,10 @@ uint64_t buffer_size(const struct buffer *buffer)
     return MAX(buffer->largest == UNKNOWN ? 0 : buffer->largest, buffer->live_at_peak);
 }
 
-static void restart(uint64_t *figure)
+static void restart(uint64_t *count)
 {
-    if (*figure != UNKNOWN)
-        *figure = 0;
+    if (*count != UNKNOWN)
+        *count = 0;
 }
 
 static bool count_accesses(struct store *store, struct interval range, struct buffer_row *row)
@@ -127,7 +127,7 @@ buffer_rows buffers_compute(struct store *store, const struct query *query)
     buffer_rows rows = {0};
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
-        struct buffer_row row = buffer_figures(model, id);
+        struct buffer_row row = buffer_totals(model, id);
         /* The runtime's own blocks stay in, so that the rows add up to the summary's figures. */
         if ((buffer->minor && buffer->kind != BUFFER_ALLOCATED && !query->all) ||
             !is_chosen[buffer_process(model, id)] ||
@@ -252,6 +252,6 @@ static void build(struct store *store, const struct query *query, struct table *
 const struct report buffers_report = {
     .name = "buffers",
     .description = "the size, traffic and use of each buffer",
-    .heeds = HEEDS_RANGE | HEEDS_TRACKS | HEEDS_LIVE_AT,
+    .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS | ACCEPTS_LIVE_AT,
     .build = build,
 };

@@ -21,7 +21,7 @@ struct buffer_row {
 typedef VEC(struct buffer_row) buffer_rows;
 
 /* The figures of one buffer over the whole trace. */
-struct buffer_row buffer_figures(const struct model *model, buffer_id buffer);
+struct buffer_row buffer_totals(const struct model *model, buffer_id buffer);
 
 /* The one size that stands for a buffer: its largest block, or its part of the peak if more. */
 uint64_t buffer_size(const struct buffer *buffer);

@@ -106,6 +106,6 @@ static void build(struct store *store, const struct query *query, struct table *
 const struct report dataflow_report = {
     .name = "dataflow",
     .description = "which scope reads what which other scope wrote",
-    .heeds = HEEDS_RANGE | HEEDS_TRACKS,
+    .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS,
     .build = build,
 };

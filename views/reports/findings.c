@@ -27,7 +27,7 @@ enum {
     OTHER_LINE,
     OTHER_BUFFER,
     SHARE,
-    DOUBT,
+    HINT_REASON,
     GROUP,
     JOINT_GAIN,
     PEAK_WITH_ALL,
@@ -51,7 +51,7 @@ static const struct column columns[] = {
     [OTHER_LINE] = {"other_line", NULL, COLUMN_NUMBER},
     [OTHER_BUFFER] = {"other_buffer", NULL, COLUMN_NAME},
     [SHARE] = {"share", NULL, COLUMN_PERCENT},
-    [DOUBT] = {"hint_reason", NULL, COLUMN_TEXT},
+    [HINT_REASON] = {"hint_reason", NULL, COLUMN_TEXT},
     [GROUP] = {"group", NULL, COLUMN_NUMBER},
     [JOINT_GAIN] = {"joint_gain", NULL, COLUMN_BYTES},
     [PEAK_WITH_ALL] = {"peak_with_all", NULL, COLUMN_BYTES},
@@ -82,7 +82,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     if (finding->gain != UNKNOWN)
         values[SHARE] = value_real(100 * finding->share);
     if (finding->caveat)
-        values[DOUBT] = value_text(finding->caveat);
+        values[HINT_REASON] = value_text(finding->caveat);
     if (finding->peak_with_all)
         values[PEAK_WITH_ALL] = value_number(finding->peak_with_all);
     if (finding->peak_gain)

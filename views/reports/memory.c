@@ -1,6 +1,6 @@
 /* The peak of each rank, host or device, beside its resident size and its limit. */
 #include "base/alloc.h"
-#include "views/memory/endings.h"
+#include "views/memory/exits.h"
 #include "views/memory/usage.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
@@ -99,7 +99,7 @@ static void release(struct table *table)
 const struct report memory_report = {
     .name = "memory",
     .description = "peak, resident size and limit of each rank, host or device",
-    .heeds = HEEDS_RANGE | HEEDS_TRACKS,
+    .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS,
     .groupings =
         (const char *const[]){
             [USAGE_BY_RANK] = "rank", [USAGE_BY_HOST] = "host", [USAGE_BY_DEVICE] = "device", NULL},

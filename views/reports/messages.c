@@ -114,6 +114,6 @@ static void build(struct store *store, const struct query *query, struct table *
 const struct report messages_report = {
     .name = "messages",
     .description = "point-to-point messages and bytes from each rank to each other",
-    .heeds = HEEDS_RANGE | HEEDS_TRACKS,
+    .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS,
     .build = build,
 };

@@ -168,7 +168,7 @@ static void build(struct store *store, const struct query *query, struct table *
 const struct report misses_report = {
     .name = "misses",
     .description = "simulated cache misses by level, buffer or loop, or by the cache's size",
-    .heeds = HEEDS_TRACKS,
+    .accepts = ACCEPTS_TRACKS,
     .groupings = groupings,
     .build = build,
 };

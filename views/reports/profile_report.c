@@ -134,6 +134,6 @@ static void build(struct store *store, const struct query *query, struct table *
 const struct report profile_report = {
     .name = "profile",
     .description = "time, calls and iterations of each function, loop and region",
-    .heeds = HEEDS_RANGE | HEEDS_TRACKS | HEEDS_EVENT,
+    .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS | ACCEPTS_EVENT,
     .build = build,
 };

@@ -33,8 +33,8 @@ const struct report *report_named(const char *name)
 }
 
 /* Such a report may meet damage as it prints, so its text is held back until the end. */
-static void print_own_way(const struct report *report, struct store *store,
-                          const struct table *table, enum table_style style, FILE *out)
+static void print_custom(const struct report *report, struct store *store,
+                         const struct table *table, enum table_style style, FILE *out)
 {
     char *text = NULL;
     size_t length = 0;
@@ -57,7 +57,7 @@ bool report_print(const struct report *report, struct store *store, const struct
     table.row_count = MIN(table.row_count, top);
     const bool sound = store_error(store) == NULL;
     if (sound && report->print)
-        print_own_way(report, store, &table, style, out);
+        print_custom(report, store, &table, style, out);
     else if (sound)
         table_print(&table, style, out);
     if (report->release)

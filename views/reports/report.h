@@ -6,19 +6,19 @@
 #include "views/table/table.h"
 
 /* The parts of a query that a report heeds. Asking it for another is wrong usage. */
-enum report_scope {
-    HEEDS_RANGE = 1,
-    HEEDS_TRACKS = 2,
-    HEEDS_EVENT = 4,
-    HEEDS_LIVE_AT = 8,
-    HEEDS_SCOPE = 16,
-    HEEDS_LATENCIES = 32,
+enum report_option {
+    ACCEPTS_RANGE = 1,
+    ACCEPTS_TRACKS = 2,
+    ACCEPTS_EVENT = 4,
+    ACCEPTS_LIVE_AT = 8,
+    ACCEPTS_SCOPE = 16,
+    ACCEPTS_LATENCIES = 32,
 };
 
 struct report {
     const char *name; /* on the command line, so never renamed */
     const char *description;
-    unsigned heeds;
+    unsigned accepts;
     const char *const *groupings; /* optional: what --by takes, the default first, then NULL */
 
     /* Fills a table that has its `model` set and is otherwise zeroed. */

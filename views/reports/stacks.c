@@ -1,5 +1,5 @@
 /* Its parts differ from source to source, so it prints itself instead of filling columns. */
-#include "views/cycles/stacks.h"
+#include "views/cycles/cycle_stacks.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -9,25 +9,25 @@
 #include "views/text/labels.h"
 
 struct result {
-    struct stacks stacks;
-    enum stack_grouping grouping;
+    struct cycle_stacks stacks;
+    enum cycle_stack_grouping grouping;
 };
 
 static void build(struct store *store, const struct query *query, struct table *table)
 {
     struct result *result = NEW(struct result);
-    result->grouping = (enum stack_grouping)query->grouping;
-    result->stacks = stacks_compute(store, query, result->grouping);
+    result->grouping = (enum cycle_stack_grouping)query->grouping;
+    result->stacks = cycle_stacks_compute(store, query, result->grouping);
     table->rows = result;
     table->row_count = result->stacks.rows.count;
 }
 
 static void release(struct table *table)
 {
-    stacks_free(&((struct result *)table->rows)->stacks);
+    cycle_stacks_free(&((struct result *)table->rows)->stacks);
 }
 
-static void put_row(const struct table *table, const struct stack_row *row,
+static void put_row(const struct table *table, const struct cycle_stack_row *row,
                     struct json_writer *json)
 {
     const struct model *model = table->model;
@@ -42,13 +42,13 @@ static void put_row(const struct table *table, const struct stack_row *row,
         json_printf(json, "\n  {track: %s, rank: %" PRIu64, row->stack.name.text,
                     model->processes.items[model->tracks.items[row->track].process].rank);
     }
-    stack_put_members(&result->stacks.scheme, &row->stack, json);
+    cycle_stack_put_members(&result->stacks.scheme, &row->stack, json);
     json_printf(json, "}\n");
 }
 
 static void print_json(const struct table *table, struct json_writer *json)
 {
-    const struct stacks *stacks = &((const struct result *)table->rows)->stacks;
+    const struct cycle_stacks *stacks = &((const struct result *)table->rows)->stacks;
     json_printf(json, "{basis: %s, unit: %s", basis_name(stacks->scheme.basis),
                 null_if_empty(stacks->scheme.unit.text));
     json_put_raw(json, "estimate", stacks->scheme.basis == BASIS_ESTIMATED ? "true" : "false");
@@ -57,7 +57,7 @@ static void print_json(const struct table *table, struct json_writer *json)
         json_printf(json, "\n all: null");
     } else {
         json_printf(json, "\n all: {track: %s", "all");
-        stack_put_members(&stacks->scheme, &stacks->all, json);
+        cycle_stack_put_members(&stacks->scheme, &stacks->all, json);
         json_printf(json, "}");
     }
     json_printf(json, "\n rows: [");
@@ -69,14 +69,14 @@ static void print_json(const struct table *table, struct json_writer *json)
 static void print_csv(const struct table *table, struct bytes *text, FILE *out)
 {
     const struct result *result = table->rows;
-    const struct stacks *stacks = &result->stacks;
-    stack_append_csv_heading(&stacks->scheme, text);
+    const struct cycle_stacks *stacks = &result->stacks;
+    cycle_stack_append_csv_heading(&stacks->scheme, text);
     fprintf(out, "%s%s\n", result->grouping == STACKS_BY_SCOPE ? "scope" : "track",
             bytes_string(text));
     for (size_t at = 0; at < table->row_count; at++) {
         text->length = 0;
         text_append_csv(text, stacks->rows.items[at].stack.name.text);
-        stack_append_csv(&stacks->scheme, &stacks->rows.items[at].stack, text);
+        cycle_stack_append_csv(&stacks->scheme, &stacks->rows.items[at].stack, text);
         fprintf(out, "%s\n", bytes_string(text));
     }
 }
@@ -84,28 +84,29 @@ static void print_csv(const struct table *table, struct bytes *text, FILE *out)
 static void print_bars(const struct table *table, FILE *out)
 {
     const struct result *result = table->rows;
-    const struct stacks *stacks = &result->stacks;
-    const struct stack_scheme *scheme = &stacks->scheme;
+    const struct cycle_stacks *stacks = &result->stacks;
+    const struct cycle_stack_scheme *scheme = &stacks->scheme;
     const struct chart chart = chart_of_totals(stacks, REPORT_WIDTH);
 
     struct canvas canvas = {.utf8 = text_locale_is_utf8()};
     struct area line = canvas_reset(&canvas, REPORT_WIDTH, 1);
-    chart_draw_heading(&chart, line, stack_grouping_names[result->grouping], "total", "",
+    chart_draw_heading(&chart, line, cycle_stack_grouping_names[result->grouping], "total", "",
                        MAX_PARTS);
     for (size_t at = 0; at <= table->row_count; at++) {
-        const struct stack *stack = at ? &stacks->rows.items[at - 1].stack : &stacks->all;
+        const struct cycle_stack *stack = at ? &stacks->rows.items[at - 1].stack : &stacks->all;
         chart_draw_total(&chart, print_canvas(&canvas, out), stack, COLOUR_PLAIN);
     }
     print_canvas(&canvas, out);
-    draw_stack_legend(scheme, &stacks->all,
-                      area_rows(canvas_reset(&canvas, REPORT_WIDTH, LEGEND_ROWS), 1, LEGEND_ROWS));
+    draw_cycle_stack_legend(
+        scheme, &stacks->all,
+        area_rows(canvas_reset(&canvas, REPORT_WIDTH, LEGEND_ROWS), 1, LEGEND_ROWS));
     print_canvas(&canvas, out);
     canvas_free(&canvas);
 }
 
 static void print_text(const struct table *table, struct bytes *text, FILE *out)
 {
-    const struct stacks *stacks = &((const struct result *)table->rows)->stacks;
+    const struct cycle_stacks *stacks = &((const struct result *)table->rows)->stacks;
     if (stacks->all.total) {
         print_bars(table, out);
         bytes_append_string(text, stacks->scheme.basis == BASIS_ESTIMATED ? "\nAll, estimated, in "
@@ -115,7 +116,7 @@ static void print_text(const struct table *table, struct bytes *text, FILE *out)
                                                                      : stacks->scheme.unit.text,
                          false);
         bytes_append_string(text, ":\n");
-        stack_append_table(&stacks->scheme, &stacks->all, text);
+        cycle_stack_append_table(&stacks->scheme, &stacks->all, text);
         fprintf(out, "%s%s", bytes_string(text), stacks->notes.length ? "\n" : "");
     } else if (!stacks->notes.length) {
         fputs(NOTHING_RUNS "\n", out);
@@ -139,8 +140,8 @@ static void print(struct store *store, const struct table *table, enum table_sty
 const struct report stacks_report = {
     .name = "stacks",
     .description = "each track's time or cycles, split into parts that add up",
-    .heeds = HEEDS_RANGE | HEEDS_TRACKS | HEEDS_EVENT | HEEDS_SCOPE | HEEDS_LATENCIES,
-    .groupings = stack_grouping_names,
+    .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS | ACCEPTS_EVENT | ACCEPTS_SCOPE | ACCEPTS_LATENCIES,
+    .groupings = cycle_stack_grouping_names,
     .build = build,
     .print = print,
     .release = release,

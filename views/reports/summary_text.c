@@ -14,7 +14,7 @@
 enum {
     LISTED = 5,
     LISTED_WITH_FINDINGS = 3, /* of each list, so that all fit one screen */
-    LISTED_WITH_ENDINGS = 2,
+    LISTED_WITH_EXITS = 2,
     NOTABLE_PERCENT = 5, /* of a limit, for a single process */
     HEADING_WIDTH = 10,
     ADVICE_INDENT = 2,
@@ -121,7 +121,7 @@ static void describe_trace(struct page *page, const struct model *model)
 }
 
 /* Returns whether there was anything to say. */
-static bool describe_endings(struct page *page, struct store *store)
+static bool describe_exits(struct page *page, struct store *store)
 {
     struct bytes diagnosis = {0};
     struct bytes sentence = {0};
@@ -131,10 +131,10 @@ static bool describe_endings(struct page *page, struct store *store)
         bytes_assign(&sentence, slice_take_until(&rest, '\n'));
         add_sentence(page, bytes_string(&sentence));
     }
-    const bool has_news = diagnosis.length > 0;
+    const bool has_lines = diagnosis.length > 0;
     bytes_free(&diagnosis);
     bytes_free(&sentence);
-    return has_news;
+    return has_lines;
 }
 
 /* Names whichever host or rank comes nearest to its limit. */
@@ -300,8 +300,8 @@ void summary_append_text(struct store *store, struct bytes *out)
                         .utf8 = text_locale_is_utf8(),
                         .listed = findings.count ? LISTED_WITH_FINDINGS : LISTED};
     describe_trace(&page, model);
-    if (describe_endings(&page, store))
-        page.listed = LISTED_WITH_ENDINGS;
+    if (describe_exits(&page, store))
+        page.listed = LISTED_WITH_EXITS;
     describe_limit(&page, store);
     describe_time(&page, store);
     describe_memory(&page, store);

@@ -55,7 +55,7 @@ void details_append_buffer_line(const struct model *model, buffer_id id, bool ut
                                 struct bytes *out)
 {
     const struct buffer *buffer = &model->buffers.items[id];
-    const struct buffer_row figures = buffer_figures(model, id);
+    const struct buffer_row figures = buffer_totals(model, id);
     const struct label name = label_buffer(model, id);
     const struct label location = label_location(model, buffer->place);
     bytes_printf(out, "%s  %s", name.text, label_buffer_size(model, id, utf8).text);
@@ -266,7 +266,7 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
 {
     const struct model *model = store_model(store);
     const struct buffer *buffer = &model->buffers.items[id];
-    const struct buffer_row figures = buffer_figures(model, id);
+    const struct buffer_row figures = buffer_totals(model, id);
     bytes_append_string(out, "Buffer:\n");
     add_field(out, "name", model_string(model, buffer->name));
     add_field(out, "kind", buffer_kind_name(buffer->kind));

@@ -11,8 +11,8 @@
 #include "base/number.h"
 #include "store/folder.h"
 #include "tui/commands/command.h"
-#include "tui/commands/companion.h"
-#include "tui/commands/extract/database.h"
+#include "tui/commands/extract/compile_commands.h"
+#include "tui/commands/installed.h"
 
 struct extraction {
     const struct arguments *arguments;
@@ -134,7 +134,7 @@ static bool run_extractor(const char *program, const char *plan, const char *tra
 static bool make_trace(struct extraction *job, struct error *error)
 {
     char *program =
-        companion_find("catscope-extract", "LLVM 14 or later (llvm-dev and clang)", error);
+        installed_find("catscope-extract", "LLVM 14 or later (llvm-dev and clang)", error);
     if (!program)
         return false;
     char *pattern = path_join(path_scratch_folder(), "catscope-extract-XXXXXX");

@@ -42,7 +42,7 @@ void recording_prefix_command(struct recording *recording, const char *const *wo
 
 void recording_set_variable(struct recording *recording, const char *name, const char *value);
 
-/* Preloads a companion library, before any that the user preloads. See companion_find(). */
+/* Preloads a companion library, before any that the user preloads. See installed_find(). */
 bool recording_preload(struct recording *recording, const char *library, const char *needs,
                        struct error *error);
 

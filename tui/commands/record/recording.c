@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "collect/formats/log.h"
-#include "tui/commands/companion.h"
+#include "tui/commands/installed.h"
 #include "tui/commands/record/mode.h"
 
 void recording_prefix_command(struct recording *recording, const char *const *words)
@@ -37,7 +37,7 @@ static void prepend_to_list(struct recording *recording, const char *variable, c
 bool recording_preload(struct recording *recording, const char *library, const char *needs,
                        struct error *error)
 {
-    char *path = companion_find(library, needs, error);
+    char *path = installed_find(library, needs, error);
     if (!path)
         return false;
     if (strchr(path, ':')) {

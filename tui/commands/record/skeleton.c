@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/launcher.h"
 #include "collect/formats/skeleton_log.h"
-#include "tui/commands/companion.h"
+#include "tui/commands/installed.h"
 #include "tui/commands/record/live.h"
 
 #define OTHER_MODES "--mode lackey gives addresses too, and --mode light memory and waits"
@@ -49,9 +49,9 @@ static bool prepare(struct recording *recording, struct error *error)
 {
     if (!check_program(&recording->program, error))
         return false;
-    char *recorder = companion_find(
+    char *recorder = installed_find(
         "catscope-x86", "Zydis 4 (libzydis-dev), on x86-64 only. Without it, " OTHER_MODES, error);
-    char *runtime = companion_find("libcatscope.so", "any C compiler", error);
+    char *runtime = installed_find("libcatscope.so", "any C compiler", error);
     char *folder = make_folder(recording, error);
     if (!error->failed && !recording->logs_kept)
         recording->live = live_import_create(error);

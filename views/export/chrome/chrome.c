@@ -265,6 +265,6 @@ static void write_trace(struct export_job *job)
 const struct export_format chrome_export = {
     .name = "chrome",
     .description = "Chrome Trace Event JSON, for Perfetto",
-    .heeds = EXPORT_HEEDS_RANGE | EXPORT_HEEDS_TRACKS,
+    .accepts = EXPORT_ACCEPTS_RANGE | EXPORT_ACCEPTS_TRACKS,
     .write = write_trace,
 };

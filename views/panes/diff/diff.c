@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/diff/words.h"
+#include "views/diff/labels.h"
 #include "views/text/details.h"
 #include "views/text/labels.h"
 
@@ -15,9 +15,9 @@ static void open_pane(struct pane *pane)
 {
     struct diff_list *list = NEW(struct diff_list);
     *list = (struct diff_list){
-        .diff = diff_compute(pane->view->baseline, pane->view->store, USUAL_HOT_THRESHOLD),
+        .diff = diff_compute(pane->view->baseline, pane->view->store, DEFAULT_HOT_THRESHOLD),
         .only = DIFF_KIND_COUNT,
-        .order = FIGURE_COUNT};
+        .order = METRIC_COUNT};
     pane->state = list;
 }
 
@@ -40,20 +40,20 @@ static int compare_rows(const void *a, const void *b, void *context)
     const struct diff_row *left = *(const struct diff_row *const *)a;
     const struct diff_row *right = *(const struct diff_row *const *)b;
     int order = 0;
-    if (list->order != FIGURE_COUNT)
-        order = COMPARE(change_size(right->figures[list->order]),
-                        change_size(left->figures[list->order]));
+    if (list->order != METRIC_COUNT)
+        order = COMPARE(change_size(right->metrics[list->order]),
+                        change_size(left->metrics[list->order]));
     if (order == 0)
         order = COMPARE(left, right);
     return list->reversed ? -order : order;
 }
 
-static bool is_wanted(const struct pane *pane, const struct diff_row *row, enum diff_figure order)
+static bool is_wanted(const struct pane *pane, const struct diff_row *row, enum diff_metric order)
 {
     const struct diff_list *list = pane->state;
     return diff_row_is_listed(row, pane->view->show_all) &&
            (list->only == DIFF_KIND_COUNT || row->kind == list->only) &&
-           (order == FIGURE_COUNT || change_is_known(row->figures[order]));
+           (order == METRIC_COUNT || change_is_known(row->metrics[order]));
 }
 
 static void list_rows(struct pane *pane)
@@ -117,7 +117,7 @@ static void refresh(struct pane *pane)
         pane_go_to_row(pane, pane->list.cursor);
 }
 
-static bool any_row_is_wanted(const struct pane *pane, enum diff_figure order)
+static bool any_row_is_wanted(const struct pane *pane, enum diff_metric order)
 {
     const struct diff_list *list = pane->state;
     vec_each (const struct diff_row, row, &list->diff.rows)
@@ -130,14 +130,14 @@ static bool act(struct pane *pane, enum action action)
 {
     struct diff_list *list = pane->state;
     if (action == ACTION_GROUP) {
-        list->order = FIGURE_COUNT;
+        list->order = METRIC_COUNT;
         do
             list->only = (list->only + 1) % (DIFF_KIND_COUNT + 1);
         while (list->only != DIFF_KIND_COUNT && !any_row_is_wanted(pane, list->order));
     } else if (action == ACTION_SORT) {
         do
-            list->order = (list->order + 1) % (FIGURE_COUNT + 1);
-        while (list->order != FIGURE_COUNT && !any_row_is_wanted(pane, list->order));
+            list->order = (list->order + 1) % (METRIC_COUNT + 1);
+        while (list->order != METRIC_COUNT && !any_row_is_wanted(pane, list->order));
     } else if (action == ACTION_REVERSE) {
         list->reversed = !list->reversed;
     } else {
@@ -172,7 +172,7 @@ static void describe(struct pane *pane, struct status *status)
         details_append_stack(list->diff.models[side], row->in[side].context, pane->view->utf8,
                              status->width, first);
     }
-    diff_append_changes(&list->diff, row, diff_list_figure(list, row), &status->lines[1]);
+    diff_append_changes(&list->diff, row, diff_list_metric(list, row), &status->lines[1]);
 }
 
 static void details(struct pane *pane, struct bytes *out)
@@ -184,10 +184,10 @@ static void details(struct pane *pane, struct bytes *out)
     bytes_append_string(out, "Change:\n");
     append_place(&list->diff, row, out);
     bytes_append_byte(out, '\n');
-    for (enum diff_figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        const struct change_words words = diff_figure_words(&list->diff, row, figure);
-        if (change_is_known(row->figures[figure]))
-            bytes_printf(out, "%-10s %12s %12s %13s %7s\n", diff_figure_name(row->kind, figure),
+    for (enum diff_metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const struct change_labels words = diff_metric_labels(&list->diff, row, metric);
+        if (change_is_known(row->metrics[metric]))
+            bytes_printf(out, "%-10s %12s %12s %13s %7s\n", diff_metric_name(row->kind, metric),
                          words.before.text, words.after.text, words.change.text,
                          words.percent.text);
     }

@@ -9,16 +9,16 @@ struct diff_list {
     struct diff diff;
     VEC(const struct diff_row *) rows;
     enum diff_kind only;    /* DIFF_KIND_COUNT for every kind */
-    enum diff_figure order; /* FIGURE_COUNT for the diff's own order */
+    enum diff_metric order; /* METRIC_COUNT for the diff's own order */
     bool reversed;
     const struct diff_row *chosen; /* the row last selected here, or NULL */
 };
 
 /* The figure that a row shows: the one that the list is sorted by, or else its leading one. */
-static inline enum diff_figure diff_list_figure(const struct diff_list *list,
+static inline enum diff_metric diff_list_metric(const struct diff_list *list,
                                                 const struct diff_row *row)
 {
-    return list->order == FIGURE_COUNT ? row->lead : list->order;
+    return list->order == METRIC_COUNT ? row->lead : list->order;
 }
 
 void diff_pane_draw(struct pane *pane, struct area area);

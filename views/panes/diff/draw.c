@@ -1,9 +1,9 @@
-#include "views/diff/words.h"
+#include "views/diff/labels.h"
 #include "views/panes/diff/diff.h"
 #include "views/text/labels.h"
 
 enum {
-    FIGURE_WIDTH = 10,
+    METRIC_WIDTH = 10,
     AMOUNT_WIDTH = 12,
     PERCENT_WIDTH = 7,
     NARROWEST_WITH_BOTH_RUNS = 72,
@@ -18,7 +18,7 @@ enum {
 struct columns {
     int name_end;
     int place;
-    int figure;
+    int metric;
     int before_end;
     int after_end;
     int change_end;
@@ -35,7 +35,7 @@ static struct columns columns_for(int width)
         columns.before_end = x - AMOUNT_WIDTH;
         x -= 2 * AMOUNT_WIDTH;
     }
-    columns.figure = x -= FIGURE_WIDTH - 1;
+    columns.metric = x -= METRIC_WIDTH - 1;
     if (width >= NARROWEST_WITH_PLACES)
         columns.place = x -= PLACE_WIDTH;
     columns.name_end = x - 1;
@@ -43,7 +43,7 @@ static struct columns columns_for(int width)
 }
 
 static void draw_amounts(const struct columns *columns, struct area line,
-                         const struct change_words *words, cell_style plain, cell_style changed)
+                         const struct change_labels *words, cell_style plain, cell_style changed)
 {
     if (columns->before_end) {
         draw_before(line, columns->before_end, 0, plain, words->before.text);
@@ -65,9 +65,9 @@ static int draw_totals(const struct diff *diff, const struct columns *columns, s
 {
     const struct model *before = diff->models[BEFORE];
     const int x = draw_text(area, 1, 0, COLOUR_HEADING, "against ");
-    draw_within(area, x, 0, columns->figure + FIGURE_WIDTH - x, COLOUR_HEADING,
+    draw_within(area, x, 0, columns->metric + METRIC_WIDTH - x, COLOUR_HEADING,
                 model_string(before, before->overview.title));
-    draw_amounts(columns, area, &(struct change_words){{"before"}, {"after"}, {"change"}, {""}},
+    draw_amounts(columns, area, &(struct change_labels){{"before"}, {"after"}, {"change"}, {""}},
                  COLOUR_HEADING, COLOUR_HEADING);
     int y = 1;
     for (enum diff_total total = 0; total < DIFF_TOTAL_COUNT && y < area.height; total++) {
@@ -75,7 +75,7 @@ static int draw_totals(const struct diff *diff, const struct columns *columns, s
         if (change.of[BEFORE] == UNKNOWN && change.of[AFTER] == UNKNOWN)
             continue;
         const struct area line = area_rows(area, y++, 1);
-        const struct change_words words = diff_total_words(diff, total);
+        const struct change_labels words = diff_total_labels(diff, total);
         const int end = draw_text(line, 3, 0, COLOUR_PLAIN, diff_total_title(diff, total).text);
         if (diff->why_not[total])
             draw_within(line, MAX(end + 1, (int)REASON_COLUMN), 0, line.width - REASON_COLUMN,
@@ -85,7 +85,7 @@ static int draw_totals(const struct diff *diff, const struct columns *columns, s
     }
     if (diff->similarity.known && y < area.height)
         draw_within(area, 3, y++, area.width - 3, COLOUR_PLAIN,
-                    diff_similarity_words(&diff->similarity).text);
+                    diff_similarity_label(&diff->similarity).text);
     return y;
 }
 
@@ -98,9 +98,9 @@ static void draw_heading(const struct diff_list *list, struct area line)
         [DIFF_KIND_COUNT] = "changes",
     };
     int x = draw_text(line, 1, 0, COLOUR_HEADING, subjects[list->only]);
-    const char *order = list->order == FIGURE_COUNT_OF ? "count" : "share of their total";
-    if (list->order < FIGURE_COUNT_OF)
-        order = diff_figure_name(DIFF_SCOPE, list->order);
+    const char *order = list->order == METRIC_OCCURRENCES ? "count" : "share of their total";
+    if (list->order < METRIC_OCCURRENCES)
+        order = diff_metric_name(DIFF_SCOPE, list->order);
     x = draw_text(line, x, 0, COLOUR_FAINT,
                   label_printf(" (%s) by %s", number_grouped(list->rows.count).text, order).text);
     if (list->reversed)
@@ -112,9 +112,9 @@ static void draw_row(const struct pane *pane, const struct columns *columns, siz
 {
     const struct diff_list *list = pane->state;
     const struct diff_row *row = list->rows.items[index];
-    const enum diff_figure figure = diff_list_figure(list, row);
-    const struct change_words words = diff_figure_words(&list->diff, row, figure);
-    const cell_style colour = colour_of_change(row->figures[figure]);
+    const enum diff_metric metric = diff_list_metric(list, row);
+    const struct change_labels words = diff_metric_labels(&list->diff, row, metric);
+    const cell_style colour = colour_of_change(row->metrics[metric]);
     const int room = MAX(columns->name_end - 3, 1);
     if (row->status == DIFF_ADDED || row->status == DIFF_REMOVED)
         draw_text(line, 1, 0, colour, row->status == DIFF_ADDED ? "+" : "-");
@@ -123,7 +123,7 @@ static void draw_row(const struct pane *pane, const struct columns *columns, siz
     if (columns->place)
         draw_within(line, columns->place, 0, PLACE_WIDTH - 1, COLOUR_FAINT,
                     diff_row_location(&list->diff, row).text);
-    draw_text(line, columns->figure, 0, COLOUR_FAINT, diff_figure_name(row->kind, figure));
+    draw_text(line, columns->metric, 0, COLOUR_FAINT, diff_metric_name(row->kind, metric));
     draw_amounts(columns, line, &words, COLOUR_PLAIN, colour);
 }
 

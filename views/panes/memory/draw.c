@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/data/counts.h"
-#include "views/memory/endings.h"
+#include "views/memory/exits.h"
 #include "views/panes/memory/memory.h"
 #include "views/text/labels.h"
 
@@ -114,9 +114,9 @@ static void draw_levels(const struct usage *usage, struct interval range, uint64
     const size_t columns = (size_t)plot.width;
     uint64_t *tracked = NEW_ARRAY(uint64_t, columns);
     uint64_t *resident = NEW_ARRAY(uint64_t, columns);
-    total_bounds(&usage->tracked, range, columns, tracked);
-    total_bounds(usage->residents.count ? &usage->residents : &usage->tracked, range, columns,
-                 resident);
+    level_sum_bounds(&usage->tracked, range, columns, tracked);
+    level_sum_bounds(usage->residents.count ? &usage->residents : &usage->tracked, range, columns,
+                     resident);
     for (size_t x = 0; x < columns; x++) {
         const uint64_t allocated = MIN(tracked[x], usage->peak);
         draw_column(plot, (int)x,

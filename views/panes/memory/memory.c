@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/memory/diagnosis.h"
-#include "views/memory/endings.h"
+#include "views/memory/exits.h"
 #include "views/text/labels.h"
 
 enum {
@@ -27,7 +27,7 @@ static bool applies(const struct view *view)
 static bool is_urgent(const struct view *view)
 {
     vec_each (const struct process, process, &view->model->processes)
-        if (ending_is_bad(&process->exit_info))
+        if (exit_is_abnormal(&process->exit_info))
             return true;
     return false;
 }
@@ -98,7 +98,7 @@ static void refresh(struct pane *pane)
     list_rows(pane);
 
     process_id selected = view->model->tracks.items[view->selection.track].process;
-    process_list troubled = endings_troubled(view->store);
+    process_list troubled = exits_list_abnormal(view->store);
     if (!selected && troubled.count)
         selected = troubled.items[0];
     vec_free(&troubled);

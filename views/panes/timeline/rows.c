@@ -204,7 +204,7 @@ static buffer_rows chosen_buffers(struct timeline *timeline)
     for (int pass = 0; pass < 2 && rows.count == 0; pass++) {
         for (buffer_id id = 1; id < model->buffers.count; id++) {
             const struct buffer *buffer = &model->buffers.items[id];
-            struct buffer_row row = buffer_figures(model, id);
+            struct buffer_row row = buffer_totals(model, id);
             row.live_bytes = buffer->space == timeline->space ? buffer->live_at_peak : 0;
             const bool listed = timeline->at_peak ? row.live_bytes > 0
                                                   : (!buffer->minor || query.all) &&

@@ -1,10 +1,10 @@
 /* A place in the explorer to come back to, by the way back or by a mark that is kept on disk. */
-#ifndef TUI_EXPLORER_PLACE_H
-#define TUI_EXPLORER_PLACE_H
+#ifndef TUI_EXPLORER_VIEW_STATE_H
+#define TUI_EXPLORER_VIEW_STATE_H
 
 #include "views/panes/pane.h"
 
-struct place {
+struct view_state {
     enum action pane;
     struct selection selection;
     struct interval range;
@@ -12,10 +12,10 @@ struct place {
 };
 
 /* Keeps a place under a letter or digit, in a file under $XDG_STATE_HOME. */
-bool mark_save(const struct model *model, char name, const struct place *place,
+bool mark_save(const struct model *model, char name, const struct view_state *place,
                struct error *error);
 
 /* Fails, saying so, if this trace has no such mark. */
-bool mark_load(const struct model *model, char name, struct place *place, struct error *error);
+bool mark_load(const struct model *model, char name, struct view_state *place, struct error *error);
 
 #endif

@@ -8,10 +8,10 @@
 #include "views/cycles/gather.h"
 #include "views/text/labels.h"
 
-const char *const stack_grouping_names[] = {
+const char *const cycle_stack_grouping_names[] = {
     [STACKS_BY_TRACK] = "track", [STACKS_BY_PROCESS] = "rank", [STACKS_BY_SCOPE] = "scope", NULL};
 
-enum stack_basis stacks_basis(const struct model *model)
+enum cycle_stack_basis cycle_stacks_basis(const struct model *model)
 {
     const struct overview *overview = &model->overview;
     if (stated_parts_event(model))
@@ -66,7 +66,7 @@ static uint64_t *count_workers(const struct model *model)
     return workers;
 }
 
-struct label stacks_track_label(const struct model *model, track_id track)
+struct label cycle_stacks_track_label(const struct model *model, track_id track)
 {
     uint64_t *workers = count_workers(model);
     const struct label name =
@@ -75,7 +75,7 @@ struct label stacks_track_label(const struct model *model, track_id track)
     return name;
 }
 
-context_id stacks_own_scope(const struct model *model, context_id context)
+context_id cycle_stacks_own_scope(const struct model *model, context_id context)
 {
     for (; context && model->contexts.items[context].parent;
          context = model->contexts.items[context].parent) {
@@ -88,7 +88,7 @@ context_id stacks_own_scope(const struct model *model, context_id context)
     return context;
 }
 
-static struct label name_scope(const struct model *model, const struct stack_row *row)
+static struct label name_scope(const struct model *model, const struct cycle_stack_row *row)
 {
     if (!row->context)
         return label_printf("(in no scope)");
@@ -99,7 +99,7 @@ static void name_rows(const struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     uint64_t *workers = count_workers(model);
-    vec_each (struct stack_row, row, &gatherer->stacks->rows) {
+    vec_each (struct cycle_stack_row, row, &gatherer->stacks->rows) {
         const process_id process = model->tracks.items[row->track].process;
         if (gatherer->grouping == STACKS_BY_TRACK)
             row->stack.name = name_track(model, row->track, workers[process], workers[0]);
@@ -113,17 +113,18 @@ static void name_rows(const struct gatherer *gatherer)
 
 /* Gathering */
 
-static struct stack_row *row_for(struct gatherer *gatherer, track_id track, context_id context)
+static struct cycle_stack_row *row_for(struct gatherer *gatherer, track_id track,
+                                       context_id context)
 {
     const struct model *model = gatherer->model;
-    struct stack_row row = {.track = track};
+    struct cycle_stack_row row = {.track = track};
     uint64_t key = track;
     if (gatherer->grouping == STACKS_BY_PROCESS) {
         key = model->tracks.items[track].process;
     } else if (gatherer->grouping != STACKS_BY_TRACK) {
         const context_id call = gatherer->context_activities[context].call;
         if (!gatherer->own_scopes[call])
-            gatherer->own_scopes[call] = stacks_own_scope(model, call);
+            gatherer->own_scopes[call] = cycle_stacks_own_scope(model, call);
         row.context = gatherer->own_scopes[call];
         if (gatherer->grouping == STACKS_BY_CALL && call != row.context &&
             gatherer->context_activities[call].activity != ACTIVITY_COMPUTE) {
@@ -136,7 +137,7 @@ static struct stack_row *row_for(struct gatherer *gatherer, track_id track, cont
     }
     if (!map_get(&gatherer->row_of_key, key)) {
         row.key = key;
-        row.stack = stack_create(&gatherer->stacks->scheme, (struct label){{0}});
+        row.stack = cycle_stack_create(&gatherer->stacks->scheme, (struct label){{0}});
         vec_push(&gatherer->stacks->rows, row);
         map_set(&gatherer->row_of_key, key, gatherer->stacks->rows.count);
     }
@@ -153,9 +154,9 @@ void gather(struct gatherer *gatherer, track_id track, context_id context, size_
 {
     if (!counts(gatherer, context, amount))
         return;
-    stack_add(&gatherer->stacks->all, part, amount);
-    struct stack_row *row = row_for(gatherer, track, context);
-    stack_add(&row->stack, part, amount);
+    cycle_stack_add(&gatherer->stacks->all, part, amount);
+    struct cycle_stack_row *row = row_for(gatherer, track, context);
+    cycle_stack_add(&row->stack, part, amount);
     if (part == 0) {
         row->work_of_last = count_add(row->last_track == track ? row->work_of_last : 0, amount);
         row->last_track = track;
@@ -168,7 +169,8 @@ void gather_instructions(struct gatherer *gatherer, track_id track, context_id c
 {
     if (!counts(gatherer, context, count))
         return;
-    struct stack *stacks[] = {&gatherer->stacks->all, &row_for(gatherer, track, context)->stack};
+    struct cycle_stack *stacks[] = {&gatherer->stacks->all,
+                                    &row_for(gatherer, track, context)->stack};
     for (size_t at = 0; at < COUNT_OF(stacks); at++)
         stacks[at]->instructions = count_add(stacks[at]->instructions, count);
 }
@@ -183,7 +185,7 @@ void gather_note(struct gatherer *gatherer, const char *format, ...)
     bytes_printf(&gatherer->stacks->notes, "%s\n", text);
 }
 
-void scheme_add_activities(struct stack_scheme *scheme)
+void scheme_add_activities(struct cycle_stack_scheme *scheme)
 {
     for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
         scheme_part(scheme, activity_name(activity));
@@ -194,7 +196,7 @@ void scheme_add_activities(struct stack_scheme *scheme)
 static int compare_rows(const void *a, const void *b, void *context)
 {
     const struct gatherer *gatherer = context;
-    const struct stack_row *rows[] = {a, b};
+    const struct cycle_stack_row *rows[] = {a, b};
     const struct model *model = gatherer->model;
     if (gatherer->grouping == STACKS_BY_SCOPE || gatherer->grouping == STACKS_BY_CALL) {
         const int order = COMPARE(rows[1]->stack.total, rows[0]->stack.total);
@@ -237,8 +239,8 @@ static void explain_absence(struct gatherer *gatherer)
                               "estimate.");
 }
 
-struct stacks stacks_compute(struct store *store, const struct query *query,
-                             enum stack_grouping grouping)
+struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query *query,
+                                         enum cycle_stack_grouping grouping)
 {
     static void (*const gatherers[])(struct gatherer *) = {
         [BASIS_NONE] = explain_absence,       [BASIS_TIMED] = gather_timed,
@@ -246,8 +248,8 @@ struct stacks stacks_compute(struct store *store, const struct query *query,
         [BASIS_ESTIMATED] = gather_estimated,
     };
     const struct model *model = store_model(store);
-    struct stacks stacks = {
-        .scheme.basis = stacks_basis(model),
+    struct cycle_stacks stacks = {
+        .scheme.basis = cycle_stacks_basis(model),
         .all = {.name = label_printf("all"), .parts = NEW_ARRAY(uint64_t, MAX_PARTS)},
     };
     struct context_activity *context_activities = context_activities_of(model);
@@ -264,7 +266,7 @@ struct stacks stacks_compute(struct store *store, const struct query *query,
     gatherers[stacks.scheme.basis](&gatherer);
     name_rows(&gatherer);
     if (stacks.rows.count)
-        qsort_r(stacks.rows.items, stacks.rows.count, sizeof(struct stack_row), compare_rows,
+        qsort_r(stacks.rows.items, stacks.rows.count, sizeof(struct cycle_stack_row), compare_rows,
                 &gatherer);
     map_free(&gatherer.row_of_key);
     free(gatherer.own_scopes);
@@ -273,20 +275,21 @@ struct stacks stacks_compute(struct store *store, const struct query *query,
     return stacks;
 }
 
-void stacks_free(struct stacks *stacks)
+void cycle_stacks_free(struct cycle_stacks *stacks)
 {
-    vec_each (struct stack_row, row, &stacks->rows)
-        stack_free(&row->stack);
+    vec_each (struct cycle_stack_row, row, &stacks->rows)
+        cycle_stack_free(&row->stack);
     vec_free(&stacks->rows);
-    stack_free(&stacks->all);
+    cycle_stack_free(&stacks->all);
     bytes_free(&stacks->notes);
 }
 
-const struct stack_row *stacks_least_even(const struct stacks *stacks, uint64_t threads)
+const struct cycle_stack_row *cycle_stacks_most_imbalanced(const struct cycle_stacks *stacks,
+                                                           uint64_t threads)
 {
-    const struct stack_row *worst = NULL;
+    const struct cycle_stack_row *worst = NULL;
     double longest = 0;
-    vec_each (const struct stack_row, row, &stacks->rows) {
+    vec_each (const struct cycle_stack_row, row, &stacks->rows) {
         const double unused =
             (double)row->most_work * (double)threads - (double)row->stack.parts[0];
         if (row->context && unused > longest) {

@@ -1,6 +1,6 @@
 /* The sum of several levels over time, such as the footprints of all the ranks of a host. */
-#ifndef VIEWS_MEMORY_TOTAL_H
-#define VIEWS_MEMORY_TOTAL_H
+#ifndef VIEWS_MEMORY_LEVEL_SUM_H
+#define VIEWS_MEMORY_LEVEL_SUM_H
 
 #include "store/store.h"
 
@@ -11,16 +11,16 @@ struct addend {
 
 typedef VEC(struct addend) addend_list;
 
-struct total_peak {
+struct level_sum_peak {
     uint64_t bytes;
     position at; /* where it is first reached */
 };
 
 /* The highest sum in `range`, exactly. Peaks that do not coincide do not add up. */
-struct total_peak total_peak(const addend_list *addends, struct interval range);
+struct level_sum_peak level_sum_peak(const addend_list *addends, struct interval range);
 
 /* For each of `count` equal parts of `range`, the sum of each level's highest value in it. */
-void total_bounds(const addend_list *addends, struct interval range, size_t count,
-                  uint64_t *bounds);
+void level_sum_bounds(const addend_list *addends, struct interval range, size_t count,
+                      uint64_t *bounds);
 
 #endif

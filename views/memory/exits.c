@@ -1,4 +1,4 @@
-#include "views/memory/endings.h"
+#include "views/memory/exits.h"
 
 #include <inttypes.h>
 
@@ -23,7 +23,7 @@ struct label ending_label(const struct exit_info *exit_info)
     return label_printf("%s", is_usual ? "" : ending_name(exit_info->ending));
 }
 
-bool ending_is_bad(const struct exit_info *exit_info)
+bool exit_is_abnormal(const struct exit_info *exit_info)
 {
     return exit_info->ending == ENDING_UNCLEAN ||
            (exit_info->failed_allocations && exit_info->exit_status);
@@ -33,7 +33,7 @@ bool ending_is_bad(const struct exit_info *exit_info)
 
 struct suspect {
     process_id process;
-    bool was_refused;
+    bool allocation_failed;
     uint64_t excess; /* its resident size, if that stands out */
     position end;
 };
@@ -42,8 +42,8 @@ static int compare_suspects(const void *a, const void *b)
 {
     const struct suspect *left = a;
     const struct suspect *right = b;
-    if (left->was_refused != right->was_refused)
-        return COMPARE(right->was_refused, left->was_refused);
+    if (left->allocation_failed != right->allocation_failed)
+        return COMPARE(right->allocation_failed, left->allocation_failed);
     if (left->excess != right->excess)
         return COMPARE(right->excess, left->excess);
     return left->end != right->end ? COMPARE(left->end, right->end)
@@ -55,7 +55,7 @@ static int compare_sizes(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static uint64_t usual_resident_size(const struct model *model)
+static uint64_t median_rss(const struct model *model)
 {
     VEC(uint64_t) sizes = {0};
     vec_each (const struct process, process, &model->processes)
@@ -68,40 +68,40 @@ static uint64_t usual_resident_size(const struct model *model)
 }
 
 /* A launcher kills all ranks when one dies: the cause is one that grew, or the first to end. */
-process_list endings_troubled(struct store *store)
+process_list exits_list_abnormal(struct store *store)
 {
     const struct model *model = store_model(store);
-    const uint64_t usual = usual_resident_size(model);
+    const uint64_t usual = median_rss(model);
     VEC(struct suspect) suspects = {0};
     for (process_id id = 1; id < model->processes.count; id++) {
         const struct exit_info *exit_info = &model->processes.items[id].exit_info;
         const bool stands_out = exit_info->resident_last - exit_info->resident_last / 3 > usual;
-        if (ending_is_bad(exit_info))
+        if (exit_is_abnormal(exit_info))
             vec_push(&suspects, (struct suspect){id, exit_info->failed_allocations > 0,
                                                  stands_out ? exit_info->resident_last : 0,
                                                  usage_end_of(store, id)});
     }
     vec_sort(&suspects, compare_suspects);
-    process_list troubled = {0};
+    process_list abnormal = {0};
     vec_each (const struct suspect, suspect, &suspects)
-        vec_push(&troubled, suspect->process);
+        vec_push(&abnormal, suspect->process);
     vec_free(&suspects);
-    return troubled;
+    return abnormal;
 }
 
 /* What was live */
 
-static int compare_holdings(const void *a, const void *b)
+static int compare_live_buffers(const void *a, const void *b)
 {
-    const struct holding *left = a;
-    const struct holding *right = b;
+    const struct live_buffer *left = a;
+    const struct live_buffer *right = b;
     return left->bytes != right->bytes ? COMPARE(right->bytes, left->bytes)
                                        : COMPARE(left->buffer, right->buffer);
 }
 
-holding_list endings_holdings(const struct model *model, process_id process)
+live_buffer_list exits_live_buffers(const struct model *model, process_id process)
 {
-    holding_list holdings = {0};
+    live_buffer_list live_buffers = {0};
     struct map row_of_place = {0};
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
@@ -110,14 +110,14 @@ holding_list endings_holdings(const struct model *model, process_id process)
             continue;
         const uint64_t key = map_key(buffer->place, buffer->name);
         const size_t row = map_get(&row_of_place, key);
-        if (row && row <= holdings.count) {
-            holdings.items[row - 1].bytes += buffer->live_at_end;
+        if (row && row <= live_buffers.count) {
+            live_buffers.items[row - 1].bytes += buffer->live_at_end;
         } else {
-            vec_push(&holdings, (struct holding){id, buffer->live_at_end});
-            map_set(&row_of_place, key, holdings.count);
+            vec_push(&live_buffers, (struct live_buffer){id, buffer->live_at_end});
+            map_set(&row_of_place, key, live_buffers.count);
         }
     }
     map_free(&row_of_place);
-    vec_sort(&holdings, compare_holdings);
-    return holdings;
+    vec_sort(&live_buffers, compare_live_buffers);
+    return live_buffers;
 }

@@ -1,4 +1,4 @@
-#include "views/diff/words.h"
+#include "views/diff/labels.h"
 
 #include "store/evidence.h"
 #include "views/text/labels.h"
@@ -38,15 +38,15 @@ const char *diff_status_name(enum diff_status status)
     return names[status];
 }
 
-const char *diff_figure_name(enum diff_kind kind, enum diff_figure figure)
+const char *diff_metric_name(enum diff_kind kind, enum diff_metric metric)
 {
     static const char *const counted[DIFF_KIND_COUNT] = {
         [DIFF_FINDING] = "findings", [DIFF_SCOPE] = "calls", [DIFF_BUFFER] = "blocks"};
-    static const char *const names[FIGURE_COUNT] = {
-        [FIGURE_SELF] = "self",   [FIGURE_INCLUSIVE] = "inclusive", [FIGURE_PEAK] = "at peak",
-        [FIGURE_BYTES] = "bytes", [FIGURE_TRAFFIC] = "traffic",
+    static const char *const names[METRIC_COUNT] = {
+        [METRIC_SELF] = "self",   [METRIC_INCLUSIVE] = "inclusive", [METRIC_PEAK] = "at peak",
+        [METRIC_BYTES] = "bytes", [METRIC_TRAFFIC] = "traffic",
     };
-    return figure == FIGURE_COUNT_OF ? counted[kind] : names[figure];
+    return metric == METRIC_OCCURRENCES ? counted[kind] : names[metric];
 }
 
 enum diff_unit diff_total_unit(const struct diff *diff, enum diff_total total, enum diff_side side)
@@ -66,47 +66,47 @@ static struct label amount_in(enum diff_unit unit, uint64_t amount)
     return unit == UNIT_BYTES ? number_size(amount) : number_duration(amount);
 }
 
-static struct change_words words_of(struct change change, enum diff_unit unit)
+static struct change_labels labels_of(struct change change, enum diff_unit unit)
 {
-    struct change_words words = {.before = amount_in(unit, change.of[BEFORE]),
-                                 .after = amount_in(unit, change.of[AFTER])};
+    struct change_labels labels = {.before = amount_in(unit, change.of[BEFORE]),
+                                   .after = amount_in(unit, change.of[AFTER])};
     const uint64_t size = change_size(change);
     if (size == 0) {
-        words.change = label_printf(change_is_known(change) ? "0" : "-");
-        return words;
+        labels.change = label_printf(change_is_known(change) ? "0" : "-");
+        return labels;
     }
     const char sign = change_is_growth(change) ? '+' : '-';
-    words.change = label_printf("%c%s", sign, amount_in(unit, size).text);
+    labels.change = label_printf("%c%s", sign, amount_in(unit, size).text);
     if (change.of[BEFORE] == 0)
-        return words;
+        return labels;
     const double ratio = (double)size / (double)change.of[BEFORE];
     if (ratio < LARGEST_RATIO_IN_PERCENT)
-        words.percent = label_printf("%c%s", sign, number_percent(100 * ratio).text);
+        labels.percent = label_printf("%c%s", sign, number_percent(100 * ratio).text);
     else
-        words.percent =
+        labels.percent =
             label_printf("x%s", number_compact((uint64_t)MIN(ratio + 1.5, (double)INT64_MAX)).text);
-    return words;
+    return labels;
 }
 
-struct change_words diff_total_words(const struct diff *diff, enum diff_total total)
+struct change_labels diff_total_labels(const struct diff *diff, enum diff_total total)
 {
     const struct change change = diff->totals[total];
     if (!diff->why_not[total])
-        return words_of(change, diff_total_unit(diff, total, AFTER));
-    return (struct change_words){
+        return labels_of(change, diff_total_unit(diff, total, AFTER));
+    return (struct change_labels){
         .before = amount_in(diff_total_unit(diff, total, BEFORE), change.of[BEFORE]),
         .after = amount_in(diff_total_unit(diff, total, AFTER), change.of[AFTER]),
         .change = label_printf("-"),
     };
 }
 
-struct change_words diff_figure_words(const struct diff *diff, const struct diff_row *row,
-                                      enum diff_figure figure)
+struct change_labels diff_metric_labels(const struct diff *diff, const struct diff_row *row,
+                                        enum diff_metric metric)
 {
-    enum diff_unit unit = figure == FIGURE_COUNT_OF ? UNIT_COUNT : UNIT_BYTES;
-    if (figure == FIGURE_SELF || figure == FIGURE_INCLUSIVE)
+    enum diff_unit unit = metric == METRIC_OCCURRENCES ? UNIT_COUNT : UNIT_BYTES;
+    if (metric == METRIC_SELF || metric == METRIC_INCLUSIVE)
         unit = diff_total_unit(diff, diff->sampled ? DIFF_SAMPLES : DIFF_TIME, AFTER);
-    return words_of(row->figures[figure], unit);
+    return labels_of(row->metrics[metric], unit);
 }
 
 struct label diff_total_title(const struct diff *diff, enum diff_total total)
@@ -119,7 +119,7 @@ struct label diff_total_title(const struct diff *diff, enum diff_total total)
     return label_printf("%s", total == DIFF_SAMPLES ? "samples (weight)" : diff_total_name(total));
 }
 
-struct label diff_similarity_words(const struct similarity_of_trees *similarity)
+struct label diff_similarity_label(const struct tree_similarity *similarity)
 {
     return label_printf(
         "overlap %.1f%%, hot-edge coverage %.1f%% (%s of %s at %g)", 100 * similarity->overlap,
@@ -151,14 +151,14 @@ struct label diff_row_location(const struct diff *diff, const struct diff_row *r
 }
 
 void diff_append_changes(const struct diff *diff, const struct diff_row *row,
-                         enum diff_figure except, struct bytes *out)
+                         enum diff_metric except, struct bytes *out)
 {
     const char *separator = "";
-    for (enum diff_figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (figure == except || !change_size(row->figures[figure]))
+    for (enum diff_metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (metric == except || !change_size(row->metrics[metric]))
             continue;
-        bytes_printf(out, "%s%s %s", separator, diff_figure_name(row->kind, figure),
-                     diff_figure_words(diff, row, figure).change.text);
+        bytes_printf(out, "%s%s %s", separator, diff_metric_name(row->kind, metric),
+                     diff_metric_labels(diff, row, metric).change.text);
         separator = ", ";
     }
 }
@@ -166,7 +166,7 @@ void diff_append_changes(const struct diff *diff, const struct diff_row *row,
 const char *diff_why_no_rows(const struct diff *diff)
 {
     vec_each (const struct diff_row, row, &diff->rows)
-        if (change_is_known(row->figures[row->lead]))
+        if (change_is_known(row->metrics[row->lead]))
             return "No scope, buffer or finding has changed in a figure that both traces tell.";
     return "These traces have no scopes or buffers whose figures can be compared.";
 }

@@ -1,4 +1,4 @@
-#include "tui/commands/companion.h"
+#include "tui/commands/installed.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static char *own_folder(void)
     return folder;
 }
 
-char *companion_find(const char *name, const char *needs, struct error *error)
+char *installed_find(const char *name, const char *needs, struct error *error)
 {
     char *home = own_folder();
     char *found = NULL;
@@ -35,20 +35,20 @@ char *companion_find(const char *name, const char *needs, struct error *error)
     return found;
 }
 
-static int has_companion_name(const struct dirent *entry)
+static int is_catscope_file(const struct dirent *entry)
 {
     const struct slice name = slice_of(entry->d_name);
     return (slice_starts_with(name, "catscope-") && !slice_find(name, ".")) ||
            slice_starts_with(name, "libcatscope");
 }
 
-void companion_append_names(struct bytes *out)
+void installed_append_names(struct bytes *out)
 {
     char *home = own_folder();
     for (size_t at = 0; at < COUNT_OF(places); at++) {
         char *folder = path_join(home, places[at]);
         struct dirent **entries = NULL;
-        const int count = scandir(folder, &entries, has_companion_name, alphasort);
+        const int count = scandir(folder, &entries, is_catscope_file, alphasort);
         for (int entry = 0; entry < count; entry++) {
             char *path = path_join(folder, entries[entry]->d_name);
             if (!path_is_folder(path))

@@ -1,6 +1,6 @@
 /* The words for a diff, so that the report, the pane and the limits say the same. */
-#ifndef VIEWS_DIFF_WORDS_H
-#define VIEWS_DIFF_WORDS_H
+#ifndef VIEWS_DIFF_LABELS_H
+#define VIEWS_DIFF_LABELS_H
 
 #include "views/diff/diff.h"
 
@@ -11,7 +11,7 @@ enum diff_unit {
 };
 
 /* A change as people read it. What is not known is "-". */
-struct change_words {
+struct change_labels {
     struct label before;
     struct label after;
     struct label change;  /* "+8.0 KiB" */
@@ -24,7 +24,7 @@ const char *diff_kind_name(enum diff_kind kind);
 const char *diff_status_name(enum diff_status status);
 
 /* What a figure is called in a row of that kind, such as "calls" or "blocks". */
-const char *diff_figure_name(enum diff_kind kind, enum diff_figure figure);
+const char *diff_metric_name(enum diff_kind kind, enum diff_metric metric);
 
 static inline bool diff_total_is_bytes(enum diff_total total)
 {
@@ -34,15 +34,15 @@ static inline bool diff_total_is_bytes(enum diff_total total)
 /* The unit of a total in one run. */
 enum diff_unit diff_total_unit(const struct diff *diff, enum diff_total total, enum diff_side side);
 
-struct change_words diff_total_words(const struct diff *diff, enum diff_total total);
-struct change_words diff_figure_words(const struct diff *diff, const struct diff_row *row,
-                                      enum diff_figure figure);
+struct change_labels diff_total_labels(const struct diff *diff, enum diff_total total);
+struct change_labels diff_metric_labels(const struct diff *diff, const struct diff_row *row,
+                                        enum diff_metric metric);
 
 /* A total's name, with what it counts where that is not plain: "time (instructions)". */
 struct label diff_total_title(const struct diff *diff, enum diff_total total);
 
 /* Both measures of a likeness that is known. */
-struct label diff_similarity_words(const struct similarity_of_trees *similarity);
+struct label diff_similarity_label(const struct tree_similarity *similarity);
 
 /* A row's subject, in at most `width` bytes. */
 struct label diff_row_label(const struct diff *diff, const struct diff_row *row, size_t width);
@@ -52,7 +52,7 @@ struct label diff_row_location(const struct diff *diff, const struct diff_row *r
 
 /* Appends "bytes +8.0 KiB, blocks +1" for the changes in all figures but `except`. */
 void diff_append_changes(const struct diff *diff, const struct diff_row *row,
-                         enum diff_figure except, struct bytes *out);
+                         enum diff_metric except, struct bytes *out);
 
 /* The sentence for a diff in which no row has changed. */
 const char *diff_why_no_rows(const struct diff *diff);

@@ -1,6 +1,6 @@
 /* What went wrong with a job's processes: kills, crashes and allocations that failed. */
-#ifndef VIEWS_MEMORY_ENDINGS_H
-#define VIEWS_MEMORY_ENDINGS_H
+#ifndef VIEWS_MEMORY_EXITS_H
+#define VIEWS_MEMORY_EXITS_H
 
 #include "base/number.h"
 #include "store/store.h"
@@ -14,20 +14,20 @@ const char *ending_name(enum ending ending);
 struct label ending_label(const struct exit_info *exit_info);
 
 /* Whether it ended uncleanly, or failed after an allocation had. */
-bool ending_is_bad(const struct exit_info *exit_info);
+bool exit_is_abnormal(const struct exit_info *exit_info);
 
 /* Those processes, the likeliest cause first. Free the result. */
-process_list endings_troubled(struct store *store);
+process_list exits_list_abnormal(struct store *store);
 
 /* What the buffers of one name and place hold together. */
-struct holding {
+struct live_buffer {
     buffer_id buffer; /* the first of them */
     uint64_t bytes;
 };
 
-typedef VEC(struct holding) holding_list;
+typedef VEC(struct live_buffer) live_buffer_list;
 
 /* What was live when a process ended, the largest first. Free the result. */
-holding_list endings_holdings(const struct model *model, process_id process);
+live_buffer_list exits_live_buffers(const struct model *model, process_id process);
 
 #endif

@@ -1,4 +1,4 @@
-#include "views/diff/namesakes.h"
+#include "views/diff/same_named.h"
 
 #include "base/map.h"
 
@@ -59,7 +59,7 @@ static void match_family(member_list members[SIDE_COUNT], struct matching *match
 {
     const bool equally_many = members[BEFORE].count == members[AFTER].count;
     const size_t pairs = equally_many ? 0 : pair_by_signature(members, matching);
-    const bool in_doubt =
+    const bool ambiguous =
         !equally_many && members[BEFORE].count > pairs && members[AFTER].count > pairs;
 
     const uint32_t first_free = matching->count + 1;
@@ -67,7 +67,7 @@ static void match_family(member_list members[SIDE_COUNT], struct matching *match
         uint32_t next = first_free;
         vec_each (struct member, member, &members[side]) {
             if (!member->number)
-                member->number = in_doubt ? first_free : next++;
+                member->number = ambiguous ? first_free : next++;
             matching->count = MAX(matching->count, member->number);
             for (size_t at = 0; at < member->count; at++)
                 matching->of[side][member->first[at].id] = member->number;
@@ -76,7 +76,7 @@ static void match_family(member_list members[SIDE_COUNT], struct matching *match
     }
 }
 
-void namesakes_match(candidate_list *candidates, struct matching *matching)
+void match_same_named(candidate_list *candidates, struct matching *matching)
 {
     vec_sort(candidates, compare_candidates);
     member_list members[SIDE_COUNT] = {0};

@@ -1,11 +1,11 @@
 /* The stacks of one store: that of the whole run, and one for each track, rank or scope. */
-#ifndef VIEWS_CYCLES_STACKS_H
-#define VIEWS_CYCLES_STACKS_H
+#ifndef VIEWS_CYCLES_CYCLE_STACKS_H
+#define VIEWS_CYCLES_CYCLE_STACKS_H
 
-#include "views/cycles/stack.h"
+#include "views/cycles/cycle_stack.h"
 #include "views/data/query.h"
 
-enum stack_grouping {
+enum cycle_stack_grouping {
     STACKS_BY_TRACK,
     STACKS_BY_PROCESS,
     STACKS_BY_SCOPE, /* the innermost of the program's own, with the libraries that it calls */
@@ -13,13 +13,13 @@ enum stack_grouping {
 };
 
 /* The names of all but the last, then NULL. They are what --by takes, so they never change. */
-extern const char *const stack_grouping_names[];
+extern const char *const cycle_stack_grouping_names[];
 
 /* What the pane and the report say of stacks whose total is 0, unless a note explains it. */
 #define NOTHING_RUNS "Nothing runs in this range, scope and choice of tracks."
 
-struct stack_row {
-    struct stack stack;
+struct cycle_stack_row {
+    struct cycle_stack stack;
     uint64_t key;       /* the same for the same row of any query on this store */
     track_id track;     /* the first that adds to it */
     context_id context; /* by scope or call: likewise; 0 for the time outside every scope */
@@ -32,35 +32,36 @@ struct stack_row {
     track_id last_track;
 };
 
-struct stacks {
-    struct stack_scheme scheme;
-    struct stack all;
-    VEC(struct stack_row) rows; /* tracks and processes in order, and scopes largest first */
-    struct bytes notes;         /* lines for people: what the figures leave out, or why none */
+struct cycle_stacks {
+    struct cycle_stack_scheme scheme;
+    struct cycle_stack all;
+    VEC(struct cycle_stack_row) rows; /* tracks and processes in order, and scopes largest first */
+    struct bytes notes; /* lines for people: what the figures leave out, or why none */
 };
 
 /* What kind of stacks a store gives. It reads only the tables. */
-enum stack_basis stacks_basis(const struct model *model);
+enum cycle_stack_basis cycle_stacks_basis(const struct model *model);
 
 /* Fails, saying why, if latencies are given, but not one for each level of an estimate. */
-bool stacks_check_latencies(const struct model *model, const struct latencies *latencies,
-                            struct error *error);
+bool cycle_stacks_check_latencies(const struct model *model, const struct latencies *latencies,
+                                  struct error *error);
 
-/* Heeds the query's range, tracks, event, scope and latencies. Release with stacks_free(). */
-struct stacks stacks_compute(struct store *store, const struct query *query,
-                             enum stack_grouping grouping);
-void stacks_free(struct stacks *stacks);
+/* Heeds the query's range, tracks, event, scope and latencies. Release with cycle_stacks_free(). */
+struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query *query,
+                                         enum cycle_stack_grouping grouping);
+void cycle_stacks_free(struct cycle_stacks *stacks);
 
 /*
  * The row of the scope whose work is spread least evenly over `threads`: it keeps the others
  * waiting or idle longest. NULL if there is none.
  */
-const struct stack_row *stacks_least_even(const struct stacks *stacks, uint64_t threads);
+const struct cycle_stack_row *cycle_stacks_most_imbalanced(const struct cycle_stacks *stacks,
+                                                           uint64_t threads);
 
 /* "rank 3", "rank 3 worker" or "worker": as much as tells the track from the others. */
-struct label stacks_track_label(const struct model *model, track_id track);
+struct label cycle_stacks_track_label(const struct model *model, track_id track);
 
 /* The innermost context on a stack that is the program's own code, or else the outermost. */
-context_id stacks_own_scope(const struct model *model, context_id context);
+context_id cycle_stacks_own_scope(const struct model *model, context_id context);
 
 #endif

@@ -1,6 +1,6 @@
 /* The programs and libraries that come with catscope, found from where it stands itself. */
-#ifndef TUI_COMMANDS_COMPANION_H
-#define TUI_COMMANDS_COMPANION_H
+#ifndef TUI_COMMANDS_INSTALLED_H
+#define TUI_COMMANDS_INSTALLED_H
 
 #include "base/bytes.h"
 
@@ -9,9 +9,9 @@
  * rest in lib/catscope/, of the build or of the prefix. If it is not there, the error says that it
  * is built only with `needs`, such as "LLVM (llvm-dev)", and the result is NULL.
  */
-char *companion_find(const char *name, const char *needs, struct error *error);
+char *installed_find(const char *name, const char *needs, struct error *error);
 
 /* Appends a space and a name for each one that is there. */
-void companion_append_names(struct bytes *out);
+void installed_append_names(struct bytes *out);
 
 #endif

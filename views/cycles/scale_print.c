@@ -7,10 +7,10 @@
 #include "views/cycles/scale.h"
 #include "views/table/print.h"
 
-#define FIGURES "%6s %8s %6s %5s"
+#define VALUES "%6s %8s %6s %5s"
 
 enum {
-    FIGURES_WIDTH = 28,
+    VALUES_WIDTH = 28,
     GROWTHS_PRINTED = 8
 };
 
@@ -22,9 +22,9 @@ static double length_of(const struct scale_step *step)
 }
 
 /* The run's stack under the step's label. It borrows the parts. */
-static struct stack labelled(const struct scale_step *step)
+static struct cycle_stack labelled(const struct scale_step *step)
 {
-    struct stack stack = step->run->stack;
+    struct cycle_stack stack = step->run->stack;
     stack.name = step->label;
     return stack;
 }
@@ -32,10 +32,10 @@ static struct stack labelled(const struct scale_step *step)
 struct chart scale_chart(const struct scaling *scaling, int width)
 {
     struct chart chart = {&scaling->runs->scheme, .name_width = (int)strlen("run"),
-                          .figures_width = FIGURES_WIDTH};
+                          .values_width = VALUES_WIDTH};
     vec_each (const struct scale_step, step, &scaling->steps) {
-        const struct stack stack = labelled(step);
-        chart_admit(&chart, &stack, length_of(step));
+        const struct cycle_stack stack = labelled(step);
+        chart_make_room(&chart, &stack, length_of(step));
     }
     chart_arrange(&chart, &scaling->typical, width);
     return chart;
@@ -50,8 +50,7 @@ void scale_draw_heading(const struct scaling *scaling, const struct chart *chart
         time = "instr.";
     chart_draw_heading(
         chart, line, "run",
-        label_printf(FIGURES, scaling->mode == SCALE_SIZE ? "size" : "cores", time, "faster",
-                     "eff.")
+        label_printf(VALUES, scaling->mode == SCALE_SIZE ? "size" : "cores", time, "faster", "eff.")
             .text,
         label_printf("%s%s", estimated ? "estimated " : "", titles[scaling->mode]).text, MAX_PARTS);
 }
@@ -77,15 +76,15 @@ void scale_draw_step(const struct scaling *scaling, const struct chart *chart, s
                      struct area line, cell_style name_style)
 {
     const struct scale_step *step = &scaling->steps.items[index];
-    const struct stack stack = labelled(step);
-    const struct label figures = label_printf(
-        FIGURES, label_count(scaling->mode == SCALE_SIZE ? step->size : step->cores).text,
+    const struct cycle_stack stack = labelled(step);
+    const struct label values = label_printf(
+        VALUES, label_count(scaling->mode == SCALE_SIZE ? step->size : step->cores).text,
         label_length(step->run).text,
         isnan(step->speedup)
             ? "?"
             : label_printf("%.*f", step->speedup < 100 ? 2 : 0, step->speedup).text,
         isnan(step->efficiency) ? "?" : label_printf("%.0f%%", 100 * step->efficiency).text);
-    chart_draw_row(chart, line, &stack, length_of(step), figures.text, name_style);
+    chart_draw_row(chart, line, &stack, length_of(step), values.text, name_style);
 }
 
 void scale_append_growths(const struct scaling *scaling, size_t most, struct bytes *out)
@@ -109,7 +108,8 @@ static void print_text(const struct scaling *scaling, struct bytes *text, FILE *
     scale_draw_heading(scaling, &chart, area);
     for (int y = 0; y < count; y++)
         scale_draw_step(scaling, &chart, (size_t)y, area_rows(area, 1 + y, 1), COLOUR_PLAIN);
-    draw_stack_legend(chart.scheme, &scaling->typical, area_rows(area, count + 2, LEGEND_ROWS));
+    draw_cycle_stack_legend(chart.scheme, &scaling->typical,
+                            area_rows(area, count + 2, LEGEND_ROWS));
     print_canvas(&canvas, out);
     canvas_free(&canvas);
 
@@ -128,7 +128,7 @@ static void put_step(const struct scaling *scaling, const struct scale_step *ste
                 ", cores: %g, size: %g, speedup: %g, efficiency: %g",
                 step->run->stack.name.text, step->label.text, step->run->time, step->cores,
                 step->size, step->speedup, step->efficiency);
-    stack_put_members(&scaling->runs->scheme, &step->run->stack, json);
+    cycle_stack_put_members(&scaling->runs->scheme, &step->run->stack, json);
     json_printf(json, "}");
 }
 
@@ -145,7 +145,7 @@ static void put_growth(const struct scaling *scaling, struct growth growth, cons
 
 static void print_json(const struct scaling *scaling, struct json_writer *json)
 {
-    const struct stack_scheme *scheme = &scaling->runs->scheme;
+    const struct cycle_stack_scheme *scheme = &scaling->runs->scheme;
     const struct growth bottleneck = {scaling->bottleneck.part, scaling->where,
                                       scaling->bottleneck.share};
     const bool is_idle = scheme->basis == BASIS_TIMED && bottleneck.part == ACTIVITY_IDLE;
@@ -154,7 +154,7 @@ static void print_json(const struct scaling *scaling, struct json_writer *json)
                 scaling->diagnosis.data);
     if (bottleneck.share > 0)
         put_growth(scaling, bottleneck,
-                   is_idle ? vec_last(&scaling->steps)->run->least_even.text : "", json);
+                   is_idle ? vec_last(&scaling->steps)->run->most_imbalanced.text : "", json);
     else
         json_printf(json, "null");
     json_printf(json, "\n ");
@@ -173,7 +173,7 @@ static void print_json(const struct scaling *scaling, struct json_writer *json)
 static void append_csv(const struct scaling *scaling, struct bytes *out)
 {
     bytes_append_string(out, "label,time,cores,size,speedup,efficiency");
-    stack_append_csv_heading(&scaling->runs->scheme, out);
+    cycle_stack_append_csv_heading(&scaling->runs->scheme, out);
     vec_each (const struct scale_step, step, &scaling->steps) {
         const double values[] = {step->cores, step->size, step->speedup, step->efficiency};
         bytes_append_byte(out, '\n');
@@ -181,7 +181,7 @@ static void append_csv(const struct scaling *scaling, struct bytes *out)
         append_csv_count(out, step->run->time);
         for (size_t at = 0; at < COUNT_OF(values); at++)
             bytes_printf(out, isfinite(values[at]) ? ",%.15g" : ",", values[at]);
-        stack_append_csv(&scaling->runs->scheme, &step->run->stack, out);
+        cycle_stack_append_csv(&scaling->runs->scheme, &step->run->stack, out);
     }
     bytes_append_byte(out, '\n');
 }

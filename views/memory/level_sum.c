@@ -1,5 +1,5 @@
 /* Zoom tiles bound the sum in each part of the range, so most parts need never be read. */
-#include "views/memory/total.h"
+#include "views/memory/level_sum.h"
 
 #include "base/alloc.h"
 #include "store/cursor.h"
@@ -26,7 +26,8 @@ static uint64_t part_width(struct interval range, size_t count)
     return MAX((range.end - range.start + count - 1) / count, UINT64_C(1));
 }
 
-void total_bounds(const addend_list *addends, struct interval range, size_t count, uint64_t *bounds)
+void level_sum_bounds(const addend_list *addends, struct interval range, size_t count,
+                      uint64_t *bounds)
 {
     struct grid grid = {range.start, part_width(range, count), count,
                         NEW_ARRAY(struct cell, count)};
@@ -46,13 +47,13 @@ static int compare_steps(const void *a, const void *b)
     return COMPARE(((const struct step *)a)->at, ((const struct step *)b)->at);
 }
 
-static void raise_peak(struct total_peak *peak, uint64_t bytes, position at)
+static void raise_peak(struct level_sum_peak *peak, uint64_t bytes, position at)
 {
     if (bytes > peak->bytes || (bytes == peak->bytes && at < peak->at))
-        *peak = (struct total_peak){bytes, at};
+        *peak = (struct level_sum_peak){bytes, at};
 }
 
-static void scan_part(const addend_list *addends, struct interval part, struct total_peak *peak)
+static void scan_part(const addend_list *addends, struct interval part, struct level_sum_peak *peak)
 {
     VEC(struct step) steps = {0};
     vec_each (const struct addend, addend, addends) {
@@ -80,12 +81,12 @@ static void scan_part(const addend_list *addends, struct interval part, struct t
     vec_free(&steps);
 }
 
-struct total_peak total_peak(const addend_list *addends, struct interval range)
+struct level_sum_peak level_sum_peak(const addend_list *addends, struct interval range)
 {
     uint64_t bounds[PART_COUNT];
-    total_bounds(addends, range, PART_COUNT, bounds);
+    level_sum_bounds(addends, range, PART_COUNT, bounds);
     const uint64_t width = part_width(range, PART_COUNT);
-    struct total_peak peak = {0, range.start};
+    struct level_sum_peak peak = {0, range.start};
     for (;;) {
         size_t best = 0;
         for (size_t at = 1; at < PART_COUNT; at++)

@@ -4,18 +4,18 @@
 #include "views/cycles/runs.h"
 
 /* A thread that joins for this much of the time in which all the others live does no work. */
-#define SHARE_OF_A_BYSTANDER 0.75
+#define JOINING_SHARE 0.75
 
-struct life_of_thread {
+struct thread_lifetime {
     process_id process;
     track_id track;
     struct interval when;
 };
 
-static int compare_lives(const void *a, const void *b)
+static int compare_lifetimes(const void *a, const void *b)
 {
-    const struct life_of_thread *left = a;
-    const struct life_of_thread *right = b;
+    const struct thread_lifetime *left = a;
+    const struct thread_lifetime *right = b;
     return left->process != right->process ? COMPARE(left->process, right->process)
                                            : COMPARE(left->when.start, right->when.start);
 }
@@ -25,28 +25,30 @@ static int compare_positions(const void *a, const void *b)
     return COMPARE(*(const position *)a, *(const position *)b);
 }
 
-/* The most of `lives`, which are in order of their start, that overlap; and when they all do. */
-static uint64_t find_peak(const struct life_of_thread *lives, size_t count, struct interval *when)
+/* The most of `lifetimes`, which are in order of their start, that overlap; and when they all do.
+ */
+static uint64_t find_peak(const struct thread_lifetime *lifetimes, size_t count,
+                          struct interval *when)
 {
     position *ends = NEW_ARRAY(position, count);
     for (size_t at = 0; at < count; at++)
-        ends[at] = lives[at].when.end;
+        ends[at] = lifetimes[at].when.end;
     qsort(ends, count, sizeof *ends, compare_positions);
     uint64_t peak = 0;
     for (size_t started = 1, ended = 0; started <= count; started++) {
-        while (ended < started - 1 && ends[ended] <= lives[started - 1].when.start)
+        while (ended < started - 1 && ends[ended] <= lifetimes[started - 1].when.start)
             ended++;
         if (started - ended > peak) {
             peak = started - ended;
-            *when = (struct interval){lives[started - 1].when.start, ends[ended]};
+            *when = (struct interval){lifetimes[started - 1].when.start, ends[ended]};
         }
     }
     free(ends);
     return peak;
 }
 
-static bool stands_by(struct store *store, const struct context_activity *context_activities,
-                      track_id track, struct interval when)
+static bool only_joins(struct store *store, const struct context_activity *context_activities,
+                       track_id track, struct interval when)
 {
     const struct model *model = store_model(store);
     struct sums sums = {0};
@@ -60,34 +62,35 @@ static bool stands_by(struct store *store, const struct context_activity *contex
             joining += sum->amount;
     sums_free(&sums);
     const uint64_t length = model_time(model, when.end) - model_time(model, when.start);
-    return (double)joining > SHARE_OF_A_BYSTANDER * (double)length;
+    return (double)joining > JOINING_SHARE * (double)length;
 }
 
 uint64_t count_working_threads(struct store *store)
 {
     const struct model *model = store_model(store);
-    VEC(struct life_of_thread) lives = {0};
+    VEC(struct thread_lifetime) lifetimes = {0};
     for (track_id id = 1; id < model->tracks.count; id++) {
         const struct track *track = &model->tracks.items[id];
         const struct node_ref extent = store_series(store, SERIES_SPANS, id, 0).root;
         if (track->kind == TRACK_THREAD && track->depth && !track->lane_of &&
             !track->collector_total)
-            vec_push(&lives,
-                     (struct life_of_thread){track->process, id, {extent.start, extent.end}});
+            vec_push(&lifetimes,
+                     (struct thread_lifetime){track->process, id, {extent.start, extent.end}});
     }
-    vec_sort(&lives, compare_lives);
+    vec_sort(&lifetimes, compare_lifetimes);
 
     struct context_activity *context_activities = context_activities_of(model);
     uint64_t threads = 0;
-    for (size_t first = 0, end = 0; first < lives.count; first = end) {
-        while (end < lives.count && lives.items[end].process == lives.items[first].process)
+    for (size_t first = 0, end = 0; first < lifetimes.count; first = end) {
+        while (end < lifetimes.count &&
+               lifetimes.items[end].process == lifetimes.items[first].process)
             end++;
         struct interval when = {0};
-        const uint64_t peak = find_peak(&lives.items[first], end - first, &when);
-        threads += peak - (peak > 1 &&
-                           stands_by(store, context_activities, lives.items[first].track, when));
+        const uint64_t peak = find_peak(&lifetimes.items[first], end - first, &when);
+        threads += peak - (peak > 1 && only_joins(store, context_activities,
+                                                  lifetimes.items[first].track, when));
     }
     free(context_activities);
-    vec_free(&lives);
+    vec_free(&lifetimes);
     return threads;
 }

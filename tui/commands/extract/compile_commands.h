@@ -1,6 +1,6 @@
 /* compile_commands.json, as CMake, Meson and Bear write it. */
-#ifndef TUI_COMMANDS_EXTRACT_DATABASE_H
-#define TUI_COMMANDS_EXTRACT_DATABASE_H
+#ifndef TUI_COMMANDS_EXTRACT_COMPILE_COMMANDS_H
+#define TUI_COMMANDS_EXTRACT_COMPILE_COMMANDS_H
 
 #include "base/error.h"
 #include "base/vec.h"

@@ -1,4 +1,4 @@
-#include "views/cycles/stack.h"
+#include "views/cycles/cycle_stack.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "views/table/print.h"
 
-size_t scheme_part(struct stack_scheme *scheme, const char *name)
+size_t scheme_part(struct cycle_stack_scheme *scheme, const char *name)
 {
     for (size_t part = 0; part < scheme->count; part++)
         if (strncmp(scheme->names[part], name, PART_NAME_SIZE - 1) == 0)
@@ -20,29 +20,29 @@ size_t scheme_part(struct stack_scheme *scheme, const char *name)
     return scheme->count - 1;
 }
 
-const char *basis_name(enum stack_basis basis)
+const char *basis_name(enum cycle_stack_basis basis)
 {
     static const char *const names[] = {NULL, "timed", "sampled", "counted", "estimated"};
     return names[basis];
 }
 
-struct label scheme_amount(const struct stack_scheme *scheme, uint64_t amount)
+struct label scheme_amount(const struct cycle_stack_scheme *scheme, uint64_t amount)
 {
     return strcmp(scheme->unit.text, "ns") == 0 ? number_duration(amount) : number_compact(amount);
 }
 
-struct stack stack_create(const struct stack_scheme *scheme, struct label name)
+struct cycle_stack cycle_stack_create(const struct cycle_stack_scheme *scheme, struct label name)
 {
-    return (struct stack){.name = name, .parts = NEW_ARRAY(uint64_t, scheme->count)};
+    return (struct cycle_stack){.name = name, .parts = NEW_ARRAY(uint64_t, scheme->count)};
 }
 
-void stack_free(struct stack *stack)
+void cycle_stack_free(struct cycle_stack *stack)
 {
     free(stack->parts);
     stack->parts = NULL;
 }
 
-void stack_add(struct stack *stack, size_t part, uint64_t amount)
+void cycle_stack_add(struct cycle_stack *stack, size_t part, uint64_t amount)
 {
     /* Past 64 bits the parts must still add up. */
     amount = MIN(amount, UNKNOWN - 1 - stack->total);
@@ -50,23 +50,23 @@ void stack_add(struct stack *stack, size_t part, uint64_t amount)
     stack->total += amount;
 }
 
-double stack_share(const struct stack *stack, size_t part)
+double cycle_stack_share(const struct cycle_stack *stack, size_t part)
 {
     return stack->total ? (double)stack->parts[part] / (double)stack->total : 0;
 }
 
-static bool has_cpi(const struct stack_scheme *scheme, const struct stack *stack)
+static bool has_cpi(const struct cycle_stack_scheme *scheme, const struct cycle_stack *stack)
 {
     return stack->instructions && strcmp(scheme->unit.text, "cycles") == 0;
 }
 
-static double cpi_of(const struct stack *stack, uint64_t cycles)
+static double cpi_of(const struct cycle_stack *stack, uint64_t cycles)
 {
     return (double)cycles / (double)stack->instructions;
 }
 
-void stack_put_members(const struct stack_scheme *scheme, const struct stack *stack,
-                       struct json_writer *json)
+void cycle_stack_put_members(const struct cycle_stack_scheme *scheme,
+                             const struct cycle_stack *stack, struct json_writer *json)
 {
     json_printf(json, "total: %" PRIu64 ", components: {", stack->total);
     for (size_t part = 0; part < scheme->count; part++)
@@ -77,7 +77,7 @@ void stack_put_members(const struct stack_scheme *scheme, const struct stack *st
                 has_cpi(scheme, stack) ? cpi_of(stack, stack->total) : NAN);
 }
 
-void stack_append_csv_heading(const struct stack_scheme *scheme, struct bytes *out)
+void cycle_stack_append_csv_heading(const struct cycle_stack_scheme *scheme, struct bytes *out)
 {
     bytes_append_string(out, ",total");
     for (size_t part = 0; part < scheme->count; part++) {
@@ -86,15 +86,15 @@ void stack_append_csv_heading(const struct stack_scheme *scheme, struct bytes *o
     }
 }
 
-void stack_append_csv(const struct stack_scheme *scheme, const struct stack *stack,
-                      struct bytes *out)
+void cycle_stack_append_csv(const struct cycle_stack_scheme *scheme,
+                            const struct cycle_stack *stack, struct bytes *out)
 {
     append_csv_count(out, stack->total);
     for (size_t part = 0; part < scheme->count; part++)
         append_csv_count(out, scheme->unknown[part] ? UNKNOWN : stack->parts[part]);
 }
 
-static void append_line(const struct stack_scheme *scheme, const struct stack *stack,
+static void append_line(const struct cycle_stack_scheme *scheme, const struct cycle_stack *stack,
                         const char *name, uint64_t amount, struct bytes *out)
 {
     const double percent = stack->total ? 100 * (double)amount / (double)stack->total : 0;
@@ -110,8 +110,8 @@ static void append_line(const struct stack_scheme *scheme, const struct stack *s
     bytes_append_byte(out, '\n');
 }
 
-void stack_append_table(const struct stack_scheme *scheme, const struct stack *stack,
-                        struct bytes *out)
+void cycle_stack_append_table(const struct cycle_stack_scheme *scheme,
+                              const struct cycle_stack *stack, struct bytes *out)
 {
     for (size_t part = 0; part < scheme->count; part++)
         if (stack->parts[part] || scheme->unknown[part])

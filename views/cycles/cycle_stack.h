@@ -1,13 +1,13 @@
 /* A cycle stack: a total, split into named parts that add up. docs/stacks.md has the rules. */
-#ifndef VIEWS_CYCLES_STACK_H
-#define VIEWS_CYCLES_STACK_H
+#ifndef VIEWS_CYCLES_CYCLE_STACK_H
+#define VIEWS_CYCLES_CYCLE_STACK_H
 
 #include "base/json_writer.h"
 #include "base/number.h"
 #include "store/model.h"
 
 /* Where the figures come from. Only stacks of one basis and unit can be compared. */
-enum stack_basis {
+enum cycle_stack_basis {
     BASIS_NONE,
     BASIS_TIMED,     /* scopes with times; the parts are those of enum activity */
     BASIS_SAMPLED,   /* the same parts, from the stacks of samples */
@@ -21,15 +21,15 @@ enum {
 };
 
 /* What all the stacks of a set have in common. */
-struct stack_scheme {
-    enum stack_basis basis;
+struct cycle_stack_scheme {
+    enum cycle_stack_basis basis;
     struct label unit; /* "ns", "cycles", "slots", or a sampled event */
     size_t count;
     char names[MAX_PARTS][PART_NAME_SIZE];
     bool unknown[MAX_PARTS]; /* the source cannot tell it from the others, which include it */
 };
 
-struct stack {
+struct cycle_stack {
     struct label name;
     uint64_t total;
     uint64_t instructions; /* 0 if not known */
@@ -37,34 +37,34 @@ struct stack {
 };
 
 /* The index of a part, which is added if it is new. The last one takes all that do not fit. */
-size_t scheme_part(struct stack_scheme *scheme, const char *name);
+size_t scheme_part(struct cycle_stack_scheme *scheme, const char *name);
 
 /* "timed", "sampled", "counted" or "estimated"; NULL for none. */
-const char *basis_name(enum stack_basis basis);
+const char *basis_name(enum cycle_stack_basis basis);
 
 /* An amount for people: "1.25 ms", "6.5M". */
-struct label scheme_amount(const struct stack_scheme *scheme, uint64_t amount);
+struct label scheme_amount(const struct cycle_stack_scheme *scheme, uint64_t amount);
 
 /* An empty stack. */
-struct stack stack_create(const struct stack_scheme *scheme, struct label name);
-void stack_free(struct stack *stack);
+struct cycle_stack cycle_stack_create(const struct cycle_stack_scheme *scheme, struct label name);
+void cycle_stack_free(struct cycle_stack *stack);
 
-void stack_add(struct stack *stack, size_t part, uint64_t amount);
+void cycle_stack_add(struct cycle_stack *stack, size_t part, uint64_t amount);
 
 /* From 0 to 1; 0 in an empty stack. */
-double stack_share(const struct stack *stack, size_t part);
+double cycle_stack_share(const struct cycle_stack *stack, size_t part);
 
 /* Writes the members "total", "components", "instructions" and "cpi". */
-void stack_put_members(const struct stack_scheme *scheme, const struct stack *stack,
-                       struct json_writer *json);
+void cycle_stack_put_members(const struct cycle_stack_scheme *scheme,
+                             const struct cycle_stack *stack, struct json_writer *json);
 
 /* Each appends a comma and a field for the total and for each part. */
-void stack_append_csv_heading(const struct stack_scheme *scheme, struct bytes *out);
-void stack_append_csv(const struct stack_scheme *scheme, const struct stack *stack,
-                      struct bytes *out);
+void cycle_stack_append_csv_heading(const struct cycle_stack_scheme *scheme, struct bytes *out);
+void cycle_stack_append_csv(const struct cycle_stack_scheme *scheme,
+                            const struct cycle_stack *stack, struct bytes *out);
 
 /* Appends a line for each part that is not 0, with its amount, share and cycles an instruction. */
-void stack_append_table(const struct stack_scheme *scheme, const struct stack *stack,
-                        struct bytes *out);
+void cycle_stack_append_table(const struct cycle_stack_scheme *scheme,
+                              const struct cycle_stack *stack, struct bytes *out);
 
 #endif

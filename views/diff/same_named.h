@@ -1,6 +1,6 @@
 /* Decides which is which among things that have one name and one parent. */
-#ifndef VIEWS_DIFF_NAMESAKES_H
-#define VIEWS_DIFF_NAMESAKES_H
+#ifndef VIEWS_DIFF_SAME_NAMED_H
+#define VIEWS_DIFF_SAME_NAMED_H
 
 #include "views/diff/match.h"
 
@@ -20,6 +20,6 @@ typedef VEC(struct candidate) candidate_list;
  * they pair up in the order of the source. Otherwise signatures decide, and those that are still
  * in doubt share one number: their sum is right, while a guess might show changes that never were.
  */
-void namesakes_match(candidate_list *candidates, struct matching *matching);
+void match_same_named(candidate_list *candidates, struct matching *matching);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tui/commands/extract/database.h"
+#include "tui/commands/extract/compile_commands.h"
 
 #include "base/alloc.h"
 #include "base/file.h"
