@@ -99,9 +99,9 @@ TEST(lifetimes_are_judged_over_whole_loops)
     assert_none(findings, "reusable", "line", "5", "other_line", "4");
 }
 
-TEST(a_gain_ends_at_the_next_highest_summit)
+TEST(a_gain_ends_at_the_next_highest_local_peak)
 {
-    /* The peak is 8,000 + 16,000; a later summit of 21,000 does not have `early`. */
+    /* The peak is 8,000 + 16,000; a later local peak of 21,000 does not have `early`. */
     yajl_val findings = report("findings", record("int main(void) {\n"
                                                   "  double *early = malloc(8 * N);\n"
                                                   "  double *a = calloc(2 * N, 8); sum(a, 2 * N);\n"
@@ -113,7 +113,7 @@ TEST(a_gain_ends_at_the_next_highest_summit)
     assert_exact(findings, "early-allocation", "4", 3000);
 }
 
-TEST(fixes_that_lower_equal_summits_are_listed_together)
+TEST(fixes_that_lower_equal_local_peaks_are_listed_together)
 {
     yajl_val findings = report("findings", record("int main(void) {\n"
                                                   "  double *one = keep = malloc(8 * N);\n"

@@ -45,9 +45,9 @@ TEST(an_untimed_scope_counts_with_the_one_around_it_in_every_view)
 }
 
 /*
- * 630 ns on 63 columns. The loop runs one step of 100 ns in detail, and then two sums of 25 steps,
- * 250 ns each. Every step reads `grid`, and writes a `scratch` that it frees again. As collectors
- * do, a sum shows only the first of each.
+ * 630 ns on 63 columns. The loop runs one step of 100 ns in detail, and then two totals of 25
+ * steps, 250 ns each. Every step reads `grid`, and writes a `scratch` that it frees again. As
+ * collectors do, a total has only the first of each.
  */
 static const char *with_aggregated_steps(void)
 {
@@ -104,11 +104,12 @@ TEST(aggregated_iterations_fill_their_stretch_instead_of_showing_as_spikes)
     assert_contains(line_with(shown, " scratch"),
                     "W         wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww");
     /* Two thirds of the peak come and go, which are two of the chart's three rows. */
-    assert_contains(shown, "#         ............... summed iterations ................\n"
+    assert_contains(shown, "#         ............. aggregated iterations ..............\n"
                            "                 #         "
                            "..................................................\n");
-    assert_contains(screen("jjl", store), "step  250 ns  sum of 25 visits");
-    assert_contains(screen("jjlg", store), "in these summed iterations, 4.0 KiB come and go");
+    assert_contains(screen("jjl", store), "step  250 ns  total of 25 visits");
+    assert_contains(screen("jjlg", store),
+                    "4.0 KiB allocated and freed in these aggregated iterations");
     assert_contains(screen("g", store), "2.0 KiB live here");
     assert_contains(screen("3", store), reads);
 }

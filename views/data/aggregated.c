@@ -6,41 +6,42 @@
 
 enum {
     /* The threads of a process mostly run the same loops, and each costs a query a column. */
-    THREADS_ASKED = 8,
-    /* A tile may show an item one cell off, so a stretch is painted in many. */
-    CELLS_OF_A_STRETCH = 256
+    MOST_THREADS_CHECKED = 8,
+    /* A tile may show an item one cell off, so an interval is painted with many cells. */
+    CELLS_PER_INTERVAL = 256
 };
 
-/* Without a total, it is a sum of scopes that were too short to time. */
-static bool is_laid_out(const struct model *model, const struct span_item *span)
+/* Includes aggregates of scopes that were too short to time, whose total is UNKNOWN. */
+static bool is_aggregated_span(const struct model *model, const struct span_item *span)
 {
     return span->total && model->contexts.items[span->context].aggregated_calls;
 }
 
 bool span_is_aggregate(const struct model *model, const struct span_item *span)
 {
-    return is_laid_out(model, span) && span->total != UNKNOWN;
+    return is_aggregated_span(model, span) && span->total != UNKNOWN;
 }
 
-/* It begins with the first of a row of sums, and lasts until a scope in detail follows them. */
-static struct interval stretch_of(const struct model *model, struct series *row, uint64_t index,
-                                  struct interval parent)
+/* From the first of consecutive aggregated spans to the next span that was traced in detail. */
+static struct interval interval_of(const struct model *model, struct series *row, uint64_t index,
+                                   struct interval parent)
 {
-    struct interval stretch = parent;
+    struct interval interval = parent;
     union item item;
     for (uint64_t at = index; series_get(row, at, &item); at--) {
-        if (item.when.start < parent.start || !is_laid_out(model, &item.span))
+        if (item.when.start < parent.start || !is_aggregated_span(model, &item.span))
             break;
-        stretch.start = item.when.start;
+        interval.start = item.when.start;
     }
-    for (uint64_t at = index + 1; series_get(row, at, &item) && item.when.start < stretch.end; at++)
-        if (!is_laid_out(model, &item.span))
-            stretch.end = item.when.start;
-    return stretch;
+    for (uint64_t at = index + 1; series_get(row, at, &item) && item.when.start < interval.end;
+         at++)
+        if (!is_aggregated_span(model, &item.span))
+            interval.end = item.when.start;
+    return interval;
 }
 
-static bool stretch_on_track(struct store *store, track_id track, position at,
-                             struct interval *stretch)
+static bool interval_on_track(struct store *store, track_id track, position at,
+                              struct interval *interval)
 {
     const struct model *model = store_model(store);
     struct interval parent = {0, model->overview.end};
@@ -50,9 +51,9 @@ static bool stretch_on_track(struct store *store, track_id track, position at,
         union item item;
         if (!started || !series_get(&row, started - 1, &item) || item.when.start < parent.start)
             return false;
-        if (is_laid_out(model, &item.span)) {
-            *stretch = stretch_of(model, &row, started - 1, parent);
-            return at < stretch->end;
+        if (is_aggregated_span(model, &item.span)) {
+            *interval = interval_of(model, &row, started - 1, parent);
+            return at < interval->end;
         }
         if (item.when.end <= at || item.span.folded)
             return false;
@@ -63,70 +64,72 @@ static bool stretch_on_track(struct store *store, track_id track, position at,
 
 struct threads {
     size_t count;
-    track_id tracks[THREADS_ASKED];
+    track_id tracks[MOST_THREADS_CHECKED];
 };
 
-static struct threads threads_with_sums(const struct model *model, process_id process)
+static struct threads threads_to_check(const struct model *model, process_id process)
 {
     struct threads threads = {0};
-    /* No other source leaves out blocks or accesses for a sum. */
+    /* Only `record --mode trace` omits the blocks and accesses of aggregated iterations. */
     if (!trace_has_real_time(model) || !trace_has_every_access(model))
         return threads;
-    for (track_id id = 1; id < model->tracks.count && threads.count < THREADS_ASKED; id++)
+    for (track_id id = 1; id < model->tracks.count && threads.count < MOST_THREADS_CHECKED; id++)
         if (model->tracks.items[id].process == process && model->tracks.items[id].depth)
             threads.tracks[threads.count++] = id;
     return threads;
 }
 
-static bool stretch_among(struct store *store, const struct threads *threads, position at,
-                          struct interval *stretch)
+static bool interval_among(struct store *store, const struct threads *threads, position at,
+                           struct interval *interval)
 {
     for (size_t thread = 0; thread < threads->count; thread++)
-        if (stretch_on_track(store, threads->tracks[thread], at, stretch))
+        if (interval_on_track(store, threads->tracks[thread], at, interval))
             return true;
     return false;
 }
 
 bool aggregated_interval_at(struct store *store, process_id process, position at,
-                            struct interval *stretch)
+                            struct interval *interval)
 {
-    const struct threads threads = threads_with_sums(store_model(store), process);
-    return stretch_among(store, &threads, at, stretch);
+    const struct threads threads = threads_to_check(store_model(store), process);
+    return interval_among(store, &threads, at, interval);
 }
 
 aggregated_column_list aggregated_columns_on(struct store *store, process_id process,
                                              const struct axis *axis)
 {
-    const struct threads threads = threads_with_sums(store_model(store), process);
-    aggregated_column_list runs = {0};
+    const struct threads threads = threads_to_check(store_model(store), process);
+    aggregated_column_list groups = {0};
     for (int column = 0; threads.count && column < axis->columns;) {
-        struct aggregated_columns run = {.first = column, .end = column};
-        if (stretch_among(store, &threads, axis_interval(axis, column).start, &run.stretch))
-            while (run.end < axis->columns && axis_interval(axis, run.end).end <= run.stretch.end)
-                run.end++;
-        if (run.end > run.first)
-            vec_push(&runs, run);
-        column = MAX(run.end, column + 1);
+        struct aggregated_columns group = {.first = column, .end = column};
+        if (interval_among(store, &threads, axis_interval(axis, column).start, &group.interval))
+            while (group.end < axis->columns &&
+                   axis_interval(axis, group.end).end <= group.interval.end)
+                group.end++;
+        if (group.end > group.first)
+            vec_push(&groups, group);
+        column = MAX(group.end, column + 1);
     }
-    return runs;
+    return groups;
 }
 
-uint64_t aggregated_transient_bytes(struct store *store, space_id space, struct interval stretch)
+uint64_t aggregated_transient_bytes(struct store *store, space_id space, struct interval interval)
 {
     struct addend live = {store_series(store, SERIES_SPACE_LIVE, space, 0), UNKNOWN};
-    const uint64_t before = level_at(&live.series, stretch.start - (stretch.start > 0));
-    const uint64_t after = level_at(&live.series, stretch.end - 1);
-    const uint64_t highest = level_sum_peak(&(addend_list){&live, 1, 1}, stretch).bytes;
+    const uint64_t before = level_at(&live.series, interval.start - (interval.start > 0));
+    const uint64_t after = level_at(&live.series, interval.end - 1);
+    const uint64_t highest = level_sum_peak(&(addend_list){&live, 1, 1}, interval).bytes;
     return count_subtract(highest, MAX(before, after));
 }
 
-static struct cell all_accesses_in(const struct series *accesses, struct interval stretch)
+static struct cell all_accesses_in(const struct series *accesses, struct interval interval)
 {
     struct cell all = {0};
-    if (series_count_before(accesses, stretch.start) == series_count_before(accesses, stretch.end))
+    if (series_count_before(accesses, interval.start) ==
+        series_count_before(accesses, interval.end))
         return all;
-    const struct axis axis = axis_over(stretch, CELLS_OF_A_STRETCH);
-    struct cell cells[CELLS_OF_A_STRETCH];
+    const struct axis axis = axis_over(interval, CELLS_PER_INTERVAL);
+    struct cell cells[CELLS_PER_INTERVAL];
     axis_paint(&axis, accesses, cells);
     for (int at = 0; at < axis.columns; at++) {
         all.flags |= cells[at].flags;
@@ -136,7 +139,7 @@ static struct cell all_accesses_in(const struct series *accesses, struct interva
     return all;
 }
 
-/* An access is shown where a sum first makes it, but the last use of a block is exact. */
+/* Aggregated iterations store only a site's first access, but a block's last use is exact. */
 static position last_use_of(struct store *store, buffer_id buffer)
 {
     const struct node_ref needed = store_series(store, SERIES_BUFFER_NEEDED, buffer, 0).root;
@@ -153,15 +156,15 @@ void aggregated_paint_accesses(struct store *store, buffer_id buffer, const stru
     axis_paint(axis, &accesses, cells);
     memset(is_aggregated, 0, (size_t)axis->columns * sizeof *is_aggregated);
 
-    aggregated_column_list runs =
+    aggregated_column_list groups =
         aggregated_columns_on(store, buffer_process(store_model(store), buffer), axis);
-    vec_each (const struct aggregated_columns, run, &runs) {
-        const struct cell all = all_accesses_in(&accesses, run->stretch);
-        for (int column = run->first; all.flags && column < run->end; column++) {
+    vec_each (const struct aggregated_columns, group, &groups) {
+        const struct cell all = all_accesses_in(&accesses, group->interval);
+        for (int column = group->first; all.flags && column < group->end; column++) {
             is_aggregated[column] = interval_overlaps(used, axis_interval(axis, column));
             if (is_aggregated[column])
                 cells[column] = all;
         }
     }
-    vec_free(&runs);
+    vec_free(&groups);
 }

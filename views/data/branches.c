@@ -6,21 +6,22 @@
 
 double *branch_shares(const struct model *model)
 {
-    double *runs = NEW_ARRAY(double, model->sites.count); /* of ways, and of their branches */
+    double *executions = NEW_ARRAY(double, model->sites.count); /* of arms, and of their branches */
     bool any = false;
     vec_each (const struct context, context, &model->contexts) {
         const site_id branch = model->sites.items[context->site].branch;
         if (branch) {
-            runs[context->site] += (double)context->calls;
-            runs[branch] += (double)context->calls;
+            executions[context->site] += (double)context->calls;
+            executions[branch] += (double)context->calls;
             any = true;
         }
     }
     double *shares = any ? NEW_ARRAY(double, model->sites.count) : NULL;
     for (site_id id = 0; shares && id < model->sites.count; id++) {
         const site_id branch = model->sites.items[id].branch;
-        shares[id] = branch && runs[branch] > 0 ? 100 * runs[id] / runs[branch] : NAN;
+        shares[id] =
+            branch && executions[branch] > 0 ? 100 * executions[id] / executions[branch] : NAN;
     }
-    free(runs);
+    free(executions);
     return shares;
 }

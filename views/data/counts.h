@@ -1,4 +1,4 @@
-/* Small rules on the figures of a model, which all views must apply alike. */
+/* Small helpers for the counts of a model, which all views must apply alike. */
 #ifndef VIEWS_DATA_COUNTS_H
 #define VIEWS_DATA_COUNTS_H
 
@@ -16,12 +16,12 @@ static inline int count_compare_descending(uint64_t left, uint64_t right)
     return COMPARE(right + 1, left + 1);
 }
 
-/* How many of `steps` a figure takes, if `top` takes all. It rounds up, so that any shows. */
-static inline int count_scale(uint64_t figure, uint64_t top, int steps)
+/* Scales a value from 0..top to 0..steps. It rounds up, so that any nonzero value shows. */
+static inline int count_scale(uint64_t value, uint64_t top, int steps)
 {
-    if (figure == UNKNOWN || top == 0)
+    if (value == UNKNOWN || top == 0)
         return 0;
-    const long double exact = (long double)MIN(figure, top) * steps / (long double)top;
+    const long double exact = (long double)MIN(value, top) * steps / (long double)top;
     return (int)exact + (exact > (int)exact);
 }
 
@@ -31,7 +31,7 @@ static inline bool site_is_work(const struct site *site)
     return !site->collector_total && site->kind != SITE_ASYNC;
 }
 
-/* A static source gives a block whose size it cannot tell a token byte, to show that it is live. */
+/* A static source gives a block of unknown size one placeholder byte, to show that it is live. */
 static inline bool buffer_is_unsized(const struct buffer *buffer)
 {
     return buffer->largest == UNKNOWN && buffer->access_evidence == EVIDENCE_STATIC;

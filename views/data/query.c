@@ -41,7 +41,7 @@ bool query_parse_time(const struct model *model, const char *text, position *at,
         number_parse_scaled(number, unit < COUNT_OF(units) ? units[unit].scale : 0, &time);
     }
     if (time < 0)
-        return error_set(error, "\"%s\" is no time; give one such as 1.5s, 20ms, 40%% or 1200",
+        return error_set(error, "\"%s\" is not a time; give one such as 1.5s, 20ms, 40%% or 1200",
                          text);
     *at = MIN((uint64_t)time, model_time(model, overview->end) + 1) << overview->subtick_bits;
     return true;
@@ -126,7 +126,7 @@ bool query_add_tracks(struct query *query, const struct model *model, const char
     }
     if (malformed)
         return error_set(error,
-                         "\"%s\" chooses no tracks; give rank:0-15, host:NAME, gpu:0 or "
+                         "\"%s\" is not a choice of tracks; give rank:0-15, host:NAME, gpu:0 or "
                          "thread:NAME",
                          text);
     return found || error_set(error, "this trace has no track that matches %s", text);
@@ -178,13 +178,13 @@ bool latencies_parse(const char *text, struct latencies *latencies, struct error
         LONGEST_LATENCY = 100000
     };
     struct slice rest = slice_of(text);
-    bool sound = true;
+    bool valid = true;
     latencies->count = 0;
     do {
         uint64_t *cycles = &latencies->cycles[latencies->count++];
-        sound = slice_take_decimal(&rest, cycles) && *cycles <= LONGEST_LATENCY;
-    } while (sound && latencies->count < MAX_LATENCIES && slice_take_prefix(&rest, ","));
-    return (sound && rest.length == 0 && latencies->count > 1) ||
+        valid = slice_take_decimal(&rest, cycles) && *cycles <= LONGEST_LATENCY;
+    } while (valid && latencies->count < MAX_LATENCIES && slice_take_prefix(&rest, ","));
+    return (valid && rest.length == 0 && latencies->count > 1) ||
            error_set(error,
                      "--latency takes the cycles of each cache and of memory, such as "
                      "4,14,40,200, not \"%s\"",

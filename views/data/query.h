@@ -15,7 +15,7 @@ enum {
     MAX_LATENCIES = 9
 };
 
-/* In cycles: that of each level of cache, then that of memory. None stands for the defaults. */
+/* In cycles: that of each level of cache, then that of memory. A count of 0 means the defaults. */
 struct latencies {
     size_t count;
     uint64_t cycles[MAX_LATENCIES];

@@ -23,7 +23,7 @@ struct axis axis_over(struct interval window, int columns);
 /* The first column of the cell that holds `at`: -1 before the window, `columns` after it. */
 int axis_column(const struct axis *axis, position at);
 
-/* The time that a column stands for. */
+/* The interval that a column covers. */
 struct interval axis_interval(const struct axis *axis, int column);
 
 /* All that the axis covers, which is a little more than its window. */
@@ -35,7 +35,7 @@ void axis_paint(const struct axis *axis, const struct series *series, struct cel
 /* Draws a rule with ticks and times on the first row of `area`. */
 void axis_draw(const struct axis *axis, const struct model *model, struct area area);
 
-/* A position as a time with enough digits to tell it from the next column. */
+/* A position as a time with enough digits to distinguish it from the next column. */
 struct label axis_label(const struct axis *axis, const struct model *model, position at);
 
 /* Windows: each result lies within `bounds`. */

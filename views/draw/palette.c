@@ -1,6 +1,6 @@
 /*
  * Text colours are mid-tones, which read on both light and dark backgrounds; bars are black on
- * pastels. Reads and writes are blue and orange, which all kinds of colour vision tell apart.
+ * pastels. Reads and writes are blue and orange, which colour-blind users can distinguish.
  */
 #include "views/draw/palette.h"
 
@@ -27,7 +27,7 @@ enum {
         BLACK, of_8        \
     }
 
-static const struct palette_entry looks[COLOUR_COUNT] = {
+static const struct palette_entry palette[COLOUR_COUNT] = {
     [COLOUR_PLAIN] = {TEXT(TERMINAL_DEFAULT, TERMINAL_DEFAULT), 0, 0},
     [COLOUR_FAINT] = {TEXT(244, TERMINAL_DEFAULT), 0, 0},
     [COLOUR_HEADING] = {TEXT(TERMINAL_DEFAULT, TERMINAL_DEFAULT), STYLE_BOLD, 0},
@@ -60,7 +60,7 @@ static const struct palette_entry looks[COLOUR_COUNT] = {
 
 const struct palette_entry *palette_entry(enum colour_role colour)
 {
-    return &looks[colour];
+    return &palette[colour];
 }
 
 enum colour_role colour_of_site(const struct model *model, site_id id)

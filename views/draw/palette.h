@@ -1,4 +1,4 @@
-/* What a cell means, from which its colours follow. Colour is never the only thing that tells. */
+/* Colours by role. Panes never convey anything by colour alone. */
 #ifndef VIEWS_DRAW_PALETTE_H
 #define VIEWS_DRAW_PALETTE_H
 
@@ -33,7 +33,7 @@ enum colour_role {
     COLOUR_COUNT
 };
 
-/* An ink, with any of these added. */
+/* A colour_role, ORed with any of the STYLE_ attributes below. */
 typedef unsigned cell_style;
 
 enum {
@@ -55,13 +55,13 @@ struct colours {
 struct palette_entry {
     struct colours of_256;
     struct colours of_8;
-    cell_style always; /* added whatever the terminal */
+    cell_style always; /* attributes on any terminal */
     cell_style without_colour;
 };
 
 const struct palette_entry *palette_entry(enum colour_role colour);
 
-/* The ink of a scope's bar. */
+/* The colour of a scope's bar. */
 enum colour_role colour_of_site(const struct model *model, site_id site);
 
 #endif

@@ -1,4 +1,4 @@
-/* A tree whose nodes fold, shown as rows. A pane keeps its own data in an array beside `nodes`. */
+/* A tree of collapsible rows. A pane keeps its own data in an array parallel to `nodes`. */
 #ifndef VIEWS_DRAW_TREE_H
 #define VIEWS_DRAW_TREE_H
 
@@ -13,22 +13,22 @@ struct tree_node {
     uint32_t parent; /* TREE_NONE for a root */
     uint32_t end;    /* its descendants are the nodes after it and before this one */
     uint32_t depth;
-    bool folded;
+    bool collapsed;
 };
 
 /* A zeroed one is empty. */
 struct tree {
     VEC(struct tree_node) nodes; /* parents before their children, in the order shown */
-    VEC(uint32_t) rows;          /* the nodes that no folded ancestor hides */
+    VEC(uint32_t) rows;          /* the nodes that no collapsed ancestor hides */
 };
 
 /* Appends a child of `parent`, which must be the last node or one of its ancestors. */
-uint32_t tree_add(struct tree *tree, uint32_t parent, bool folded);
+uint32_t tree_add(struct tree *tree, uint32_t parent, bool collapsed);
 
 /* Completes the tree after the last tree_add(), and lists its rows. */
 void tree_finish(struct tree *tree);
 
-/* Lists the rows again after `folded` has changed. */
+/* Lists the rows again after `collapsed` has changed. */
 void tree_list_rows(struct tree *tree);
 
 static inline bool tree_is_leaf(const struct tree *tree, uint32_t node)
@@ -39,12 +39,12 @@ static inline bool tree_is_leaf(const struct tree *tree, uint32_t node)
 /* The row that shows a node: its own, or that of the ancestor that hides it. */
 size_t tree_row_of(const struct tree *tree, uint32_t node);
 
-/* Each changes what is folded, and returns the row on which the cursor then belongs. */
+/* Each changes what is collapsed, and returns the row on which the cursor then belongs. */
 size_t tree_reveal(struct tree *tree, uint32_t node);
-size_t tree_toggle(struct tree *tree, size_t row); /* on a leaf, folds its parent */
+size_t tree_toggle(struct tree *tree, size_t row); /* on a leaf, collapses its parent */
 size_t tree_toggle_all(struct tree *tree, size_t row);
 
-/* Draws the indentation and the fold mark, in at most `width` cells. Returns the next column. */
+/* Draws the indentation and the expand mark, within `width` cells. Returns the next column. */
 int tree_draw_indent(const struct tree *tree, uint32_t node, struct area line, int x, int width);
 
 void tree_free(struct tree *tree);

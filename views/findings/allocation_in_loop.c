@@ -4,15 +4,15 @@
 #include "views/findings/statement.h"
 
 enum {
-    FEWEST_ROUNDS = 3, /* to infer a loop that the source does not show */
-    /* With its free: about this many instructions, or nanoseconds once the cache has paid. */
-    TICKS_OF_AN_ALLOCATION = 150,
-    /* The system takes larger blocks back, and must then fault in and clear their pages again. */
-    LARGEST_KEPT_BLOCK = 128 << 10,
-    FAULTED_BYTES_IN_A_NANOSECOND = 4
+    FEWEST_REPEATS = 3, /* to infer a loop that the source does not show */
+    /* Of a malloc and its free: instructions, or nanoseconds including cache misses. */
+    ALLOCATION_COST = 150,
+    /* glibc unmaps larger blocks when freed, so each allocation pays for page faults. */
+    MMAP_THRESHOLD = 128 << 10,
+    FAULTED_BYTES_PER_NS = 4
 };
 
-/* The innermost loop of the user's that may go round, or 0. */
+/* The innermost loop in the user's code that may iterate more than once, or 0. */
 static context_id repeating_loop(const struct model *model, context_id context)
 {
     context_id loop = innermost_loop(model, context);
@@ -64,7 +64,7 @@ static void advise_hoisting(const struct model *model, struct finding *finding)
     const struct label loop = label_scope_with_location(model, finding->other_site);
     const bool varies = buffer->bytes != count_multiply(buffer->largest, buffer->allocations);
     bytes_printf(&finding->advice, "Allocate it once, before %s", loop.text);
-    /* No figure, since the largest may be among the blocks that were only counted. */
+    /* The size is not given, since the largest block may be in aggregated iterations. */
     if (varies)
         bytes_append_string(&finding->advice, ", at its largest size");
     bytes_append_string(&finding->advice, is_fortran(model, finding->site)
@@ -76,7 +76,7 @@ static void advise_hoisting(const struct model *model, struct finding *finding)
         loop.text);
 }
 
-/* A hoisted block lives throughout its loop, so also where the peak may now be without it. */
+/* A hoisted block is live throughout its loop, and so perhaps at a peak that it now misses. */
 static uint64_t peak_cost_of(const struct buffer *buffer)
 {
     return buffer->largest == UNKNOWN
@@ -91,21 +91,21 @@ static void examine_in_loop(struct rule_context *rule_context, buffer_id id, con
     const struct context *row = &model->contexts.items[loop];
     const struct allocation_item first = block_at(rule_context->store, id, 0);
     const uint64_t intervals = lifetime_count_intervals(rule_context->store, id);
-    /* Blocks that were only counted are taken to have stayed as the others did. */
+    /* Blocks in aggregated iterations are assumed to have lifetimes like the others. */
     const uint64_t shown = store_series(rule_context->store, SERIES_ALLOCATIONS, id, 0).root.count;
-    const uint64_t rounds = first.weight == 1
-                                ? count_multiply(buffer->allocations, intervals) / shown
-                                : count_multiply(intervals, first.weight);
-    const bool counted = row->iterations != UNKNOWN && rounds != UNKNOWN;
+    const uint64_t repeats = first.weight == 1
+                                 ? count_multiply(buffer->allocations, intervals) / shown
+                                 : count_multiply(intervals, first.weight);
+    const bool counted = row->iterations != UNKNOWN && repeats != UNKNOWN;
     const bool seen_once = !trace_has_every_scope(model) || first.weight != 1;
-    if (!first.freed || (counted && rounds < row->iterations))
+    if (!first.freed || (counted && repeats < row->iterations))
         return;
     if ((!counted || seen_once) && loop_around(rule_context, id, first.when) != loop)
         return;
 
-    /* Blocks that are live together are still needed side by side after hoisting. */
-    const uint64_t side_by_side = counted ? (buffer->allocations + rounds - 1) / rounds : 0;
-    const uint64_t remaining = MIN(count_multiply(row->calls, side_by_side), buffer->allocations);
+    /* Blocks that are live together still need separate storage after hoisting. */
+    const uint64_t live_together = counted ? (buffer->allocations + repeats - 1) / repeats : 0;
+    const uint64_t remaining = MIN(count_multiply(row->calls, live_together), buffer->allocations);
     struct finding *finding =
         add(rule_context, id, loop, counted ? buffer->allocations - remaining : UNKNOWN);
     if (!counted) {
@@ -125,7 +125,7 @@ static void examine_resized(struct rule_context *rule_context, buffer_id id)
 {
     const struct model *model = rule_context->model;
     const uint64_t count = model->buffers.items[id].allocations;
-    if (count < FEWEST_ROUNDS || lifetime_count_intervals(rule_context->store, id) != count)
+    if (count < FEWEST_REPEATS || lifetime_count_intervals(rule_context->store, id) != count)
         return;
     const struct allocation_item second = block_at(rule_context->store, id, 1);
     if (block_at(rule_context->store, id, 0).death_sequence != second.birth_sequence)
@@ -148,7 +148,7 @@ static void examine_without_loops(struct rule_context *rule_context, buffer_id i
 {
     const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[id];
-    if (buffer->allocations < FEWEST_ROUNDS || !model->sites.items[buffer->place].line ||
+    if (buffer->allocations < FEWEST_REPEATS || !model->sites.items[buffer->place].line ||
         buffer->live_at_end ||
         lifetime_count_intervals(rule_context->store, id) != buffer->allocations)
         return;
@@ -174,12 +174,12 @@ static uint64_t time_saved(const struct model *model, const struct finding *find
 {
     const struct buffer *buffer = &model->buffers.items[finding->buffer];
     const uint64_t size = buffer->bytes / MAX(buffer->allocations, 1U);
-    const bool faults = trace_has_real_time(model) && size > LARGEST_KEPT_BLOCK;
-    return count_multiply(finding->gain, TICKS_OF_AN_ALLOCATION +
-                                             (faults ? size / FAULTED_BYTES_IN_A_NANOSECOND : 0));
+    const bool faults = trace_has_real_time(model) && size > MMAP_THRESHOLD;
+    return count_multiply(finding->gain,
+                          ALLOCATION_COST + (faults ? size / FAULTED_BYTES_PER_NS : 0));
 }
 
-/* Most of a few allocations are still few, but large ones cost much. A loop's rank together. */
+/* Ranks by estimated time saved, or else by allocations saved, summed per loop. */
 static void rank_by_time(struct rule_context *rule_context, size_t first)
 {
     const struct model *model = rule_context->model;

@@ -21,7 +21,7 @@ static uint32_t key_of(const struct model *model, const struct finding *finding,
     return intern_add(keys, INTERN_WORDS(advice, finding->unit, finding->minor, space));
 }
 
-/* Savings in peak do not add up, so the footprint is replayed with all of them. */
+/* Gains in peak do not add up, so the footprint is replayed with all members' fixes. */
 static uint64_t gain_of(const struct rule_context *rule_context, const struct finding *first,
                         const finding_list *members)
 {

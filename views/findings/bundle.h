@@ -1,4 +1,4 @@
-/* Findings that come down to one change, which people are told as one. */
+/* A bundle is a set of findings that one change fixes. Reports and the pane show it as one. */
 #ifndef VIEWS_FINDINGS_BUNDLE_H
 #define VIEWS_FINDINGS_BUNDLE_H
 
@@ -13,15 +13,15 @@ struct rule_context;
 void bundle_gather(struct rule_context *rule_context);
 
 /*
- * How many of `count` ranked findings, from the first on, make a bundle. It is 1 for one that
- * stands alone, which the functions below take too.
+ * The length of the bundle at the start of `count` ranked findings. A single finding has length 1,
+ * and the functions below accept it as a bundle.
  */
 size_t bundle_length(const struct finding *findings, size_t count);
 
 /* How many bundles and single findings they make. */
 size_t bundle_count(const struct finding *findings, size_t count);
 
-/* One finding with the figures, subject and advice of all, whose texts it borrows. */
+/* A finding with the whole bundle's gain, subject and advice. It borrows the members' texts. */
 struct finding bundle_total(const struct model *model, const struct finding *bundle, size_t length);
 
 /* The name of its kind, or "lifetimes" for a mixture. */

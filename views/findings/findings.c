@@ -14,7 +14,7 @@ static struct buffer_use *gather_uses(const struct model *model)
     for (pattern_id id = 1; id < model->patterns.count; id++) {
         struct buffer_use *use = &uses[patterns[id].buffer];
         if (!use->first)
-            use->first = use->last = id; /* Patterns stand in order of their first access. */
+            use->first = use->last = id; /* Patterns are sorted by their first access. */
         if (patterns[id].last >= patterns[use->last].last)
             use->last = id;
         if (patterns[id].track != patterns[use->first].track)
@@ -81,7 +81,7 @@ static void finding_free(struct finding *finding)
     vec_free(&finding->freed_intervals);
 }
 
-/* Equal for findings that say the same, perhaps of different processes. */
+/* Equal for duplicate findings, such as those of different processes. */
 static uint32_t key_of(const struct model *model, const struct finding *finding,
                        struct intern *keys)
 {
@@ -90,9 +90,9 @@ static uint32_t key_of(const struct model *model, const struct finding *finding,
                                          buffer->context, finding->other_site));
 }
 
-/* Without sizes, nothing shows whether a loop's blocks or a shared one would lower the peak. */
-static bool stands_without_gain(const struct rule_context *rule_context,
-                                const struct finding *finding)
+/* Sizes are symbolic. Reuse, or retiming repeated allocations, then may not lower the peak. */
+static bool is_listed_without_gain(const struct rule_context *rule_context,
+                                   const struct finding *finding)
 {
     const bool about_timing = finding->kind == FINDING_EARLY_ALLOCATION ||
                               finding->kind == FINDING_LATE_FREE ||
@@ -122,8 +122,8 @@ static void keep_flagged(finding_list *findings, bool *flags)
 }
 
 /*
- * Of a finding that several processes have, keeps the one that lowers the peak, so that predictions
- * of that are whole; or else the first.
+ * Deduplicates findings across processes. Prefers the process with the peak, so that the predicted
+ * peak includes all its fixes; otherwise keeps the first.
  */
 static void drop_repeats(struct rule_context *rule_context)
 {
@@ -159,7 +159,7 @@ static void drop_small_ones(struct rule_context *rule_context)
         const struct finding *finding = &findings->items[at];
         flags[at] =
             MAX(MAX(finding->share, finding->bundle.share), finding->rank) >= SMALLEST_SHARE ||
-            stands_without_gain(rule_context, finding);
+            is_listed_without_gain(rule_context, finding);
     }
     keep_flagged(findings, flags);
 }

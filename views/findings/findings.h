@@ -1,5 +1,4 @@
-/* What to change in the traced program, where, and what that gains. docs/findings.md has the rules.
- */
+/* What to change in the traced program, where, and the gain. See docs/findings.md. */
 #ifndef VIEWS_FINDINGS_FINDINGS_H
 #define VIEWS_FINDINGS_FINDINGS_H
 
@@ -36,7 +35,7 @@ enum gain_unit {
     GAIN_UNIT_COUNT
 };
 
-/* A time in which a fix leaves at most `kept` bytes of its buffer. */
+/* An interval in which a fix frees its buffer, except for at most `kept` bytes. */
 struct freed_interval {
     struct interval when;
     uint64_t kept;
@@ -44,7 +43,7 @@ struct freed_interval {
 
 typedef VEC(struct freed_interval) freed_interval_list;
 
-/* What the members of a bundle (bundle.h) have in common. */
+/* Shared by the members of a bundle: findings that one change fixes (bundle.h). */
 struct bundle {
     uint32_t number; /* 0 for a finding that stands alone */
     uint64_t gain;   /* of all together; may be UNKNOWN */
@@ -55,27 +54,27 @@ struct finding {
     enum finding_kind kind;
     const char *caveat;     /* why it is only a hint, in static storage; NULL if it is exact */
     buffer_id buffer;       /* 0 if it is about none */
-    buffer_id other_buffer; /* whose storage it could share */
+    buffer_id other_buffer; /* whose storage `buffer` could reuse */
     site_id site;           /* the allocation, the access or the first loop */
     site_id other_site;     /* the second loop, or where the allocation or free should go */
     struct label subject;   /* the buffers or scopes, in a few words */
-    struct bytes message;   /* what was seen; terminated, as is the advice */
+    struct bytes message;   /* what was seen; NUL-terminated, like the texts below */
     struct bytes advice;
-    struct bytes shared_advice; /* for all that have the same; empty if it cannot be bundled */
+    struct bytes shared_advice; /* for its bundle; empty if it cannot be bundled */
     struct bytes brief;         /* its line in a bundle; empty if its name is enough */
 
     enum gain_unit unit;
     uint64_t gain;      /* of this fix alone; may be UNKNOWN */
     double share;       /* of the unit's total, from 0 to 1 */
     double rank;        /* its share, unless its rule sets a better measure */
-    uint64_t peak_gain; /* beside a gain in traffic, if it is what the finding ranks by; else 0 */
+    uint64_t peak_gain; /* set if a traffic finding ranks by its gain in peak; else 0 */
     uint64_t peak_cost; /* the most that the fix could add to the peak */
     struct bundle bundle;
     uint32_t group;         /* the same for fixes that lower the peak only together; else 0 */
     uint64_t joint_gain;    /* of that group */
     uint64_t peak_with_all; /* for a report to fill in; else 0 */
     bool needs_group;       /* it is dropped unless a group needs it */
-    bool minor; /* about the runtime, or too doubtful to list unless all are asked for */
+    bool minor;             /* about the runtime, or very uncertain: listed only with --all */
 
     /* Where the evidence is. */
     context_id context;
@@ -99,7 +98,7 @@ const char *finding_kind_name(enum finding_kind kind);
 const char *gain_unit_name(enum gain_unit unit);
 const char *finding_evidence_name(const struct finding *finding);
 
-/* The gain for people, with its unit: "8.0 KiB peak", "3 allocations"; "unknown" if it is. */
+/* The gain as text, with its unit: "8.0 KiB peak", "3 allocations"; "unknown" if it is. */
 struct label finding_gain_label(const struct model *model, const struct finding *finding);
 
 /* Appends three lines of sentences: what was seen, what to do, and the gain with its evidence. */

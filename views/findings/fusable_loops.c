@@ -1,4 +1,4 @@
-/* Neighbouring loops over the same iterations that share data, with no dependence in the way. */
+/* Adjacent loops with equal trip counts that share data, and whose fusion is legal. */
 #include "base/alloc.h"
 #include "base/map.h"
 #include "views/findings/temporaries.h"
@@ -14,7 +14,7 @@ static bool *find_writers(const struct model *model)
     return writes;
 }
 
-/* Without addresses, several reads of one buffer in a loop are taken for a stencil's. */
+/* Without addresses, several reads of one buffer in a loop are assumed to be a stencil. */
 static bool reads_in_one_place(const struct model *model, const struct loop_pair *pair)
 {
     size_t places = 0;
@@ -33,10 +33,10 @@ static bool is_fusable(const struct rule_context *rule_context, const struct loo
     if (pair->forbidden || pair->unequal || !pair->shared_bytes ||
         first->iterations <= first->calls)
         return false;
-    /* Two searches that happened to take equally long need not do so again. */
+    /* Loops with an early exit may have had equal trip counts by chance. */
     if (model->sites.items[first->site].may_break || model->sites.items[second->site].may_break)
         return false;
-    /* A loop that writes nothing leaves its result in a register, where we cannot follow it. */
+    /* A loop that writes nothing leaves its result in a register, which is not traced. */
     if (!writes[pair->first])
         return false;
     if (pair->shared_bytes == UNKNOWN)
@@ -45,8 +45,7 @@ static bool is_fusable(const struct rule_context *rule_context, const struct loo
            pair->occurrences == calls_in_detail(second) && first->calls == second->calls;
 }
 
-/* The calls that came as sums are taken to share as much in each iteration as those that did not.
- */
+/* Aggregated calls are assumed to share as many bytes per iteration as those traced in detail. */
 static uint64_t bytes_in_all_calls(const struct model *model, const struct loop_pair *pair)
 {
     const struct context *loop = &model->contexts.items[pair->second];
@@ -71,7 +70,7 @@ static const char *caveat_for_pair(const struct model *model, const struct loop_
     if (pair->presumed || model->contexts.items[pair->first].aggregated_calls)
         return CAVEAT_AGGREGATED;
     if (pair->approximate)
-        return "its dependences are known only roughly";
+        return "its dependences are only approximate";
     if (model->overview.tracks > 1)
         return "dependences between threads are not followed";
     return NULL;
@@ -92,7 +91,8 @@ static struct label name_of(const struct model *model, site_id first, site_id se
 }
 
 /* The call or loop that leads to `loop`, in the innermost scope that holds `other` too. */
-static const struct context *branch_to(const struct model *model, context_id loop, context_id other)
+static const struct context *child_leading_to(const struct model *model, context_id loop,
+                                              context_id other)
 {
     while (!model_is_within(model, other, model->contexts.items[loop].parent))
         loop = model->contexts.items[loop].parent;
@@ -104,7 +104,8 @@ static void name_loop(const struct model *model, context_id loop, context_id oth
                       struct bytes *out)
 {
     const site_id site = model->contexts.items[loop].site;
-    const struct label call = label_location(model, branch_to(model, loop, other)->call_site);
+    const struct label call =
+        label_location(model, child_leading_to(model, loop, other)->call_site);
     if (call.text[0] && model->sites.items[site].line)
         bytes_printf(out, "%s (%s, called at %s)", label_scope(model, site).text,
                      label_location(model, site).text, call.text);
@@ -112,10 +113,10 @@ static void name_loop(const struct model *model, context_id loop, context_id oth
         bytes_append_string(out, label_scope_with_location(model, site).text);
 }
 
-/* Two loops of the source, in all the contexts in which they meet. */
+/* Two loops of the source code, in all the contexts in which they are adjacent. */
 struct candidate {
     pair_list pairs;              /* the fusable ones */
-    const struct loop_pair *pair; /* that stands for them; NULL if there is no finding */
+    const struct loop_pair *pair; /* the representative; NULL if there is no finding */
     uint64_t bytes;
     const char *caveat;
     bool is_forbidden; /* in some context, and the code is the same for all */
@@ -123,8 +124,8 @@ struct candidate {
 
 typedef VEC(struct candidate) candidate_list;
 
-/* Such a thread's stack starts at the region, without the calls that tell pairs apart. */
-static bool is_of_worker(const struct model *model, const struct loop_pair *pair)
+/* A worker's stack starts at the parallel region, without the calls that distinguish pairs. */
+static bool is_in_worker_thread(const struct model *model, const struct loop_pair *pair)
 {
     return model_context_site(model, model_ancestor(model, pair->first, 1))->kind == SITE_PARALLEL;
 }
@@ -140,14 +141,14 @@ static uint32_t *number_candidates(const struct model *model)
             const struct loop_pair *pair = &model->loop_pairs.items[at];
             const uint64_t sites = map_key(model->contexts.items[pair->first].site,
                                            model->contexts.items[pair->second].site);
-            if (is_of_worker(model, pair) != of_workers)
+            if (is_in_worker_thread(model, pair) != of_workers)
                 continue;
             numbers[at] = of_workers ? (uint32_t)map_get(&number_of_sites, sites) : 0;
             if (!numbers[at])
                 numbers[at] = intern_add(
-                    &keys,
-                    INTERN_WORDS(sites, branch_to(model, pair->first, pair->second)->call_site,
-                                 branch_to(model, pair->second, pair->first)->call_site));
+                    &keys, INTERN_WORDS(
+                               sites, child_leading_to(model, pair->first, pair->second)->call_site,
+                               child_leading_to(model, pair->second, pair->first)->call_site));
             map_set(&number_of_sites, sites, numbers[at]);
         }
     }
@@ -160,7 +161,7 @@ static void add_pair(const struct model *model, struct candidate *candidate,
                      const struct loop_pair *pair)
 {
     vec_push(&candidate->pairs, pair);
-    if (!candidate->pair || is_of_worker(model, candidate->pair))
+    if (!candidate->pair || is_in_worker_thread(model, candidate->pair))
         candidate->pair = pair;
     candidate->bytes = count_add(candidate->bytes, bytes_in_all_calls(model, pair));
     candidate->caveat = candidate->caveat ? candidate->caveat : caveat_for_pair(model, pair);
@@ -185,7 +186,7 @@ static candidate_list find_candidates(const struct rule_context *rule_context)
     return candidates;
 }
 
-/* The rules about lifetimes have had their turn by now. */
+/* Relies on the lifetime rules having run before this one. */
 static bool beats_lifetime_fixes(const struct rule_context *rule_context, uint64_t peak_saved)
 {
     vec_each (const struct finding, other, &rule_context->findings)
@@ -215,7 +216,7 @@ static void add(struct rule_context *rule_context, const struct candidate *candi
     bytes_printf(&finding->message, " reads %s right after ",
                  label_buffer(model, pair->buffer).text);
     name_loop(model, pair->first, pair->second, &finding->message);
-    bytes_append_string(&finding->message, " has been through it.");
+    bytes_append_string(&finding->message, " has accessed it.");
     bytes_append_string(&finding->advice, "Fuse the two loops, unless the second needs a scalar "
                                           "that the first computes: registers are not traced.");
     const size_t plain_length = finding->advice.length;
@@ -227,7 +228,7 @@ static void add(struct rule_context *rule_context, const struct candidate *candi
         finding->rank = peak_share;
     }
 
-    const context_id around = branch_to(model, pair->first, pair->second)->parent;
+    const context_id around = child_leading_to(model, pair->first, pair->second)->parent;
     bytes_printf(&finding->shared_advice,
                  "Fuse these pairs of loops in %s, unless the second needs a scalar that the first "
                  "computes. Three together may break a dependence.",

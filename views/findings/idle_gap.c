@@ -23,8 +23,8 @@ static bool is_same_statement(const struct statement *a, const struct statement 
 }
 
 /*
- * Lists the gaps that lie between the same two statements as the one at the peak, and returns how
- * many they stand for.
+ * Lists the gaps that lie between the same two statements as the one at the peak, and returns their
+ * number, weighted for folded loops.
  */
 static uint64_t list_gaps_like(struct store *store, track_id track, const struct bounds *at_peak,
                                const struct dead_gap *first, const struct dead_gap *end,
@@ -42,7 +42,7 @@ static uint64_t list_gaps_like(struct store *store, track_id track, const struct
     return gaps;
 }
 
-/* The free also runs in the last iteration of a loop, and the block may then be gone for good. */
+/* The free also runs in the last iteration of a loop, after which the block may stay freed. */
 static void add_last_interval(struct store *store, track_id track, buffer_id id,
                               const struct statement *before, freed_interval_list *freed_intervals)
 {
@@ -59,7 +59,7 @@ static void add_last_interval(struct store *store, track_id track, buffer_id id,
     lifetime_free(&lifetime);
 }
 
-/* A gap that ends with a fold ends at the buffer's first use in the next iteration. */
+/* A gap that ends with a folded loop ends at the buffer's first use in the next iteration. */
 static context_id first_user_in(const struct model *model, buffer_id id, context_id scope)
 {
     vec_each (const struct pattern, pattern, &model->patterns)
@@ -71,7 +71,7 @@ static context_id first_user_in(const struct model *model, buffer_id id, context
     return 0;
 }
 
-/* A free after a statement runs each time that it does, so the content must be dead each time. */
+/* A free after a statement runs at each execution, so the content must be dead after each. */
 static bool is_always_dead(const struct model *model, const struct statement *before, uint64_t gaps)
 {
     /* No gap follows the last iteration of a loop. */

@@ -1,19 +1,19 @@
-/* Tracks that wait at a barrier, a collective or a receive, and mostly for the same few. */
+/* Load imbalance: waits at a barrier, collective or receive, mostly for a few stragglers. */
 #include "base/alloc.h"
 #include "store/activity.h"
 #include "store/quirks.h"
 #include "views/cycles/cycle_stacks.h"
 #include "views/findings/rule.h"
 
-/* The few must cause this much of the wait. */
-#define SHARE_OF_THE_FEW 0.8
+/* The stragglers must cause this much of the wait. */
+#define STRAGGLER_SHARE 0.8
 
 enum {
     MOST_NAMED = 3
 };
 
 /* The waits at one call of one scope, whatever the stack above that. */
-struct place {
+struct wait_site {
     VEC(struct delay) delays; /* one for each late track, the worst first */
     struct delay all;         /* its call is that of the longest wait */
 };
@@ -41,19 +41,20 @@ static int compare_delays(const void *a, const void *b)
 }
 
 /* How many of the late tracks cause most of the wait. `time` becomes what they cause. */
-static size_t count_the_few(const struct place *place, uint64_t *time)
+static size_t count_stragglers(const struct wait_site *wait_site, uint64_t *time)
 {
-    size_t few = 0;
-    for (*time = 0; (double)*time < SHARE_OF_THE_FEW * (double)place->all.time; few++)
-        *time = count_add(*time, place->delays.items[few].time);
-    return few;
+    size_t stragglers = 0;
+    for (*time = 0; (double)*time < STRAGGLER_SHARE * (double)wait_site->all.time; stragglers++)
+        *time = count_add(*time, wait_site->delays.items[stragglers].time);
+    return stragglers;
 }
 
-static uint64_t count_processes(const struct model *model, const struct place *place, size_t few)
+static uint64_t count_processes(const struct model *model, const struct wait_site *wait_site,
+                                size_t stragglers)
 {
     struct map seen = {0};
-    for (size_t at = 0; at < few; at++)
-        map_set(&seen, model->tracks.items[place->delays.items[at].late_track].process, 1);
+    for (size_t at = 0; at < stragglers; at++)
+        map_set(&seen, model->tracks.items[wait_site->delays.items[at].late_track].process, 1);
     const uint64_t count = seen.count;
     map_free(&seen);
     return count;
@@ -61,7 +62,7 @@ static uint64_t count_processes(const struct model *model, const struct place *p
 
 /* Where a late track spends its extra time. */
 struct excess {
-    context_id scope; /* 0 if no place explains enough */
+    context_id scope; /* 0 if no scope explains enough */
     site_id call;     /* 0 for the scope's own work */
     bool is_lock;
 };
@@ -71,7 +72,7 @@ static uint64_t time_not_waiting(const struct cycle_stack_row *row)
     return row->stack.total - row->stack.parts[ACTIVITY_IMBALANCE];
 }
 
-/* The place in which `late` stays longest beyond what `waiting` does, if that is over `least`. */
+/* The call or scope in which `late` most exceeds `waiting`'s time, if by more than `least`. */
 static struct excess find_excess(const struct rule_context *rule_context, track_id late,
                                  track_id waiting, uint64_t least)
 {
@@ -106,7 +107,7 @@ static struct excess find_excess(const struct rule_context *rule_context, track_
     return excess;
 }
 
-/* "MPI_Wait in solve". The scope is left out where it is the call, or its name tells nothing. */
+/* "MPI_Wait in solve". The scope is left out where it is the call, or its name is a placeholder. */
 static struct label label_call(const struct model *model, site_id call, site_id scope)
 {
     if (call == scope || scope_is_placeholder(label_site(model, scope).text))
@@ -115,18 +116,18 @@ static struct label label_call(const struct model *model, site_id call, site_id 
                         label_scope(model, scope).text);
 }
 
-static void append_names(const struct model *model, const struct place *place, size_t few,
-                         struct bytes *out)
+static void append_names(const struct model *model, const struct wait_site *wait_site,
+                         size_t stragglers, struct bytes *out)
 {
-    const size_t named = MIN(few, (size_t)MOST_NAMED);
+    const size_t named = MIN(stragglers, (size_t)MOST_NAMED);
     for (size_t at = 0; at < named; at++)
         bytes_printf(out, "%s%s",
-                     at == 0         ? ""
-                     : at + 1 == few ? " and "
-                                     : ", ",
-                     cycle_stacks_track_label(model, place->delays.items[at].late_track).text);
-    if (few > named)
-        bytes_printf(out, " and %s more", number_grouped(few - named).text);
+                     at == 0                ? ""
+                     : at + 1 == stragglers ? " and "
+                                            : ", ",
+                     cycle_stacks_track_label(model, wait_site->delays.items[at].late_track).text);
+    if (stragglers > named)
+        bytes_printf(out, " and %s more", number_grouped(stragglers - named).text);
 }
 
 /* The line of the call where that is known, else the scope that makes it. */
@@ -138,19 +139,19 @@ static site_id site_of(const struct model *model, context_id call)
                : model->contexts.items[cycle_stacks_own_scope(model, call)].site;
 }
 
-static void describe(const struct rule_context *rule_context, const struct place *place, size_t few,
-                     uint64_t time, enum awaited awaits, struct finding *finding)
+static void describe(const struct rule_context *rule_context, const struct wait_site *wait_site,
+                     size_t stragglers, uint64_t time, enum awaited awaits, struct finding *finding)
 {
     const struct model *model = rule_context->model;
-    const struct delay *worst = place->delays.items;
+    const struct delay *worst = wait_site->delays.items;
     bytes_printf(&finding->message, "Tracks wait %s %s %s, %s of it for ",
-                 label_time(model, place->all.time).text,
+                 label_time(model, wait_site->all.time).text,
                  awaits == AWAITS_TEAM_AFTER ? "at the end of" : "in", finding->subject.text,
-                 number_percent(100 * (double)time / (double)place->all.time).text);
-    append_names(model, place, few, &finding->message);
+                 number_percent(100 * (double)time / (double)wait_site->all.time).text);
+    append_names(model, wait_site, stragglers, &finding->message);
     bytes_append_string(&finding->message, awaits == AWAITS_SENDER ? " to send." : ".");
 
-    /* Half of what one track waits must be accounted for. Small findings are not worth the time. */
+    /* The excess must explain half of one track's wait. The search is slow: skip small findings. */
     const struct excess excess =
         finding->share >= SMALLEST_SHARE
             ? find_excess(rule_context, worst->late_track, worst->longest_track,
@@ -159,7 +160,7 @@ static void describe(const struct rule_context *rule_context, const struct place
     const site_id scope = model->contexts.items[excess.scope].site;
     if (excess.call) {
         finding->other_site = scope;
-        bytes_printf(&finding->message, " The late one is held up in %s.",
+        bytes_printf(&finding->message, " The late track is held up in %s.",
                      label_call(model, excess.call, scope).text);
     } else if (scope && !scope_is_placeholder(label_site(model, scope).text)) {
         finding->other_site = scope;
@@ -168,30 +169,32 @@ static void describe(const struct rule_context *rule_context, const struct place
     }
     const char *advice = "Spread the work before it more evenly, or hand it out dynamically.";
     if (excess.is_lock)
-        advice = "Relieve the wait that holds it up: take the lock less often, or for less long.";
+        advice = "Reduce the contention: take the lock less often, or hold it for less time.";
     else if (awaits == AWAITS_SENDER)
         advice = "Send earlier, or give the receivers work to do meanwhile.";
     bytes_append_string(&finding->advice, advice);
 }
 
-static void judge(struct rule_context *rule_context,
-                  const struct context_activity *context_activities, struct place *place)
+static void examine_wait_site(struct rule_context *rule_context,
+                              const struct context_activity *context_activities,
+                              struct wait_site *wait_site)
 {
     const struct model *model = rule_context->model;
-    const struct delay *all = &place->all;
+    const struct delay *all = &wait_site->all;
     if (!all->time || all->participants < 2)
         return;
-    vec_sort(&place->delays, compare_delays);
+    vec_sort(&wait_site->delays, compare_delays);
     uint64_t time;
-    const size_t few = count_the_few(place, &time);
-    /* The threads of each process meet apart, and all processes wait at the same time. */
+    const size_t stragglers = count_stragglers(wait_site, &time);
+    /* Each process's threads synchronise separately, and all processes wait at the same time. */
     const enum awaited awaits = context_activities[all->call].awaits;
     const bool within_process = awaits == AWAITS_THREADS || awaits == AWAITS_TEAM_AFTER;
-    const uint64_t processes = within_process ? count_processes(model, place, few) : 1;
+    const uint64_t processes = within_process ? count_processes(model, wait_site, stragglers) : 1;
     const uint64_t teams = MAX(processes, 1);
     const uint64_t occurrences = all->waits / (awaits == AWAITS_SENDER ? 1 : all->participants - 1);
     /* Among many tracks, a few are last by chance if each is last only once. */
-    if (few * 2 > all->participants * teams || (few > teams && few * 2 > occurrences))
+    if (stragglers * 2 > all->participants * teams ||
+        (stragglers > teams && stragglers * 2 > occurrences))
         return;
 
     struct finding *finding =
@@ -203,11 +206,11 @@ static void judge(struct rule_context *rule_context,
     finding->context = all->call;
     finding->track = all->longest_track;
     finding->at = all->longest_at - (awaits == AWAITS_TEAM_AFTER && all->longest_at);
-    finding->caveat = all->inferred ? "the trace does not say who takes part; names and times tell"
+    finding->caveat = all->inferred ? "the participants are inferred from names and times"
                                     : caveat_about_scopes(model);
     /* With the work spread evenly, all would arrive earlier by the mean wait. */
     rule_context_set_gain(rule_context, finding, GAIN_TIME, time / all->participants / teams);
-    describe(rule_context, place, few, time, awaits, finding);
+    describe(rule_context, wait_site, stragglers, time, awaits, finding);
 }
 
 static void examine(struct rule_context *rule_context)
@@ -215,30 +218,30 @@ static void examine(struct rule_context *rule_context)
     const struct model *model = rule_context->model;
     if (!model->delays.count)
         return;
-    VEC(struct place) places = {0};
+    VEC(struct wait_site) wait_sites = {0};
     struct intern keys = {0};
     struct map row_of_late = {0}; /* (place, track) to its row + 1 */
     vec_each (const struct delay, delay, &model->delays) {
         const uint32_t number =
             intern_add(&keys, INTERN_WORDS(model->contexts.items[delay->call].site,
                                            site_of(model, delay->call)));
-        vec_extend(&places, number);
-        struct place *place = &places.items[number - 1];
+        vec_extend(&wait_sites, number);
+        struct wait_site *wait_site = &wait_sites.items[number - 1];
         const uint64_t key = map_key(number, delay->late_track);
         if (!map_get(&row_of_late, key)) {
-            vec_push(&place->delays, (struct delay){.late_track = delay->late_track});
-            map_set(&row_of_late, key, place->delays.count);
+            vec_push(&wait_site->delays, (struct delay){.late_track = delay->late_track});
+            map_set(&row_of_late, key, wait_site->delays.count);
         }
-        merge(&place->delays.items[map_get(&row_of_late, key) - 1], delay);
-        merge(&place->all, delay);
+        merge(&wait_site->delays.items[map_get(&row_of_late, key) - 1], delay);
+        merge(&wait_site->all, delay);
     }
     struct context_activity *context_activities = context_activities_of(model);
-    vec_each (struct place, place, &places) {
-        judge(rule_context, context_activities, place);
-        vec_free(&place->delays);
+    vec_each (struct wait_site, wait_site, &wait_sites) {
+        examine_wait_site(rule_context, context_activities, wait_site);
+        vec_free(&wait_site->delays);
     }
     free(context_activities);
-    vec_free(&places);
+    vec_free(&wait_sites);
     map_free(&row_of_late);
     intern_free(&keys);
 }

@@ -31,18 +31,18 @@ static struct loop_traffic *sum_by_loop(const struct model *model)
     return loops;
 }
 
-static void examine_walk(struct rule_context *rule_context, const struct walk *walk,
-                         const struct loop_traffic *loop)
+static void examine_accesses(struct rule_context *rule_context,
+                             const struct loop_accesses *accesses, const struct loop_traffic *loop)
 {
     const struct model *model = rule_context->model;
-    const struct pattern *pattern = &model->patterns.items[walk->busiest];
+    const struct pattern *pattern = &model->patterns.items[accesses->busiest];
     if (loop->indirect <= loop->all / 2 || pattern->jumps <= pattern->count / 2 ||
         model->buffers.items[pattern->buffer].bytes < loop->largest_buffer / SMALL_TABLE)
         return;
-    struct finding *finding = traffic_add_finding(rule_context, FINDING_INDIRECT, walk);
+    struct finding *finding = traffic_add_finding(rule_context, FINDING_INDIRECT, accesses);
     bytes_printf(&finding->message,
-                 "%s %s %s, and %s of those accesses go to a line that it has not used lately.",
-                 label_scope_with_location(model, walk->loop).text,
+                 "%s %s %s, and %s of those accesses miss its recently used cache lines.",
+                 label_scope_with_location(model, accesses->loop).text,
                  pattern->write ? "scatters into" : "gathers from",
                  label_buffer(model, pattern->buffer).text,
                  number_percent(100.0 * (double)pattern->jumps / (double)pattern->count).text);
@@ -52,12 +52,12 @@ static void examine_walk(struct rule_context *rule_context, const struct walk *w
 
 static void examine(struct rule_context *rule_context)
 {
-    walk_list walks = traffic_walks(rule_context, CLASS_INDIRECT);
+    loop_accesses_list list = traffic_wasteful_accesses(rule_context, CLASS_INDIRECT);
     struct loop_traffic *loops = sum_by_loop(rule_context->model);
-    vec_each (const struct walk, walk, &walks)
-        examine_walk(rule_context, walk, &loops[walk->loop]);
+    vec_each (const struct loop_accesses, accesses, &list)
+        examine_accesses(rule_context, accesses, &loops[accesses->loop]);
     free(loops);
-    vec_free(&walks);
+    vec_free(&list);
 }
 
 const struct rule indirect_rule = {.name = "indirect", .examine = examine};

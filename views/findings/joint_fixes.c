@@ -1,6 +1,6 @@
 /*
- * Fixes are applied one after another, each time the one that takes most off the present summit.
- * Those of them that gain nothing alone make one group.
+ * A greedy search builds a chain of fixes: each step adds the fix that lowers the current peak
+ * most. The fixes in the chain that gain little alone form one group.
  */
 #include "views/findings/joint_fixes.h"
 
@@ -9,7 +9,7 @@
 
 enum {
     LONGEST_CHAIN = 256,
-    /* Summits recur with each step of a program, so most searches need only see the nearest. */
+    /* Local peaks recur with each time step, so most searches need only this neighbourhood. */
     NEARBY_LEVELS = 256,
     MOST_NAMED = 4
 };
@@ -39,7 +39,7 @@ static bool may_join(const struct chain *chain, const struct finding *fix)
     return true;
 }
 
-/* Adds the fix that takes most off a summit. Returns false if none takes enough. */
+/* Adds the fix that lowers a local peak most. Returns false if none lowers it enough. */
 static bool extend(struct chain *chain, struct peak local_peak)
 {
     struct rule_context *rule_context = chain->rule_context;
@@ -82,8 +82,7 @@ static struct interval time_around(const struct chain *chain, position at)
     return around;
 }
 
-/* Drops a weak fix if the others reach `peak` without it, as when later ones lower its summit too.
- */
+/* Drops a fix that gains little alone, if the others reach `peak` without it. */
 static void drop_if_needless(struct chain *chain, size_t index, uint64_t peak)
 {
     struct chain others = *chain;
@@ -99,7 +98,7 @@ static void drop_if_needless(struct chain *chain, size_t index, uint64_t peak)
         *chain = others;
 }
 
-/* Returns the peak with the chain, of which it keeps only the fixes that this needs. */
+/* Builds the chain, drops the fixes that it does not need, and returns the resulting peak. */
 static uint64_t build_chain(struct chain *chain)
 {
     const struct space *space = &chain->rule_context->model->spaces.items[chain->space];

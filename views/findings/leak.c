@@ -2,7 +2,7 @@
 #include "store/evidence.h"
 #include "views/findings/trim_lifetime.h"
 
-/* A profiler that records a window of the run leaves live whatever the program still needs. */
+/* If a profiler records only a window of the run, blocks that are live at its end are no leaks. */
 static bool shows_the_end(const struct model *model)
 {
     if (trace_is_cut(model) || !trace_counts_every_allocation(model))
@@ -16,8 +16,8 @@ static bool shows_the_end(const struct model *model)
     return true;
 }
 
-/* The usual leak: a block that each round allocates, uses and forgets. */
-static bool piles_up(const struct buffer *buffer)
+/* The usual leak: each iteration allocates and uses a block, and never frees it. */
+static bool accumulates(const struct buffer *buffer)
 {
     return buffer->allocations > 1 && buffer->live_at_end > buffer->bytes / buffer->allocations &&
            (buffer->largest == UNKNOWN || buffer->live_at_end > buffer->largest);
@@ -32,7 +32,7 @@ static uint64_t most_needed(struct store *store, buffer_id buffer)
     return cell.highest;
 }
 
-static void add_pile(struct rule_context *rule_context, buffer_id id, uint64_t needed)
+static void add_accumulating(struct rule_context *rule_context, buffer_id id, uint64_t needed)
 {
     struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_LEAK, id);
     finding->caveat = caveat_about_accesses(rule_context->model, id);
@@ -69,8 +69,8 @@ static void add_without_last_use(struct rule_context *rule_context, buffer_id id
     struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_LEAK, id);
     finding->caveat = "the trace does not show whether it is in use until the end";
     finding->share = rule_context_share(rule_context, GAIN_PEAK_BYTES, buffer->live_at_end);
-    /* Programs often leave what they need until the end for the system to take back. */
-    finding->minor = finding->minor || !piles_up(buffer);
+    /* Programs often leave what they need until the end for the OS to reclaim. */
+    finding->minor = finding->minor || !accumulates(buffer);
     bytes_printf(&finding->message, "%s leaves %s that is never freed.", finding->subject.text,
                  number_size(buffer->live_at_end).text);
     bytes_append_string(&finding->advice, "Free it after its last use.");
@@ -80,17 +80,17 @@ static void examine_leftover(struct rule_context *rule_context, buffer_id id)
 {
     const struct buffer *buffer = &rule_context->model->buffers.items[id];
     if (buffer->access_evidence != EVIDENCE_ALL) {
-        /* Where frees are paired by guess, only a stack with lines tells whose block is left. */
+        /* If lifetimes are assumed, only a stack with line numbers identifies the leaked block. */
         if (rule_context->model->sites.items[buffer->place].line ||
             !trace_assumes_lifetimes(rule_context->model))
             add_without_last_use(rule_context, id);
         return;
     }
     if (!buffer->reads)
-        return; /* It is unused or write-only, and should go altogether. */
+        return; /* It is unused or write-only, and should be removed. */
     const uint64_t needed = most_needed(rule_context->store, id);
-    if (piles_up(buffer) && needed <= buffer->live_at_end / 2) {
-        add_pile(rule_context, id, needed);
+    if (accumulates(buffer) && needed <= buffer->live_at_end / 2) {
+        add_accumulating(rule_context, id, needed);
         return;
     }
     struct lifetime lifetime = lifetime_read(rule_context->store, id);

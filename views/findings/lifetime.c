@@ -3,7 +3,7 @@
 #include "store/evidence.h"
 
 enum {
-    MOST_STAYS = 1 << 14
+    MOST_INTERVALS = 1 << 14
 };
 
 static void add_block(struct lifetime *lifetime, const struct allocation_item *block)
@@ -37,14 +37,14 @@ struct lifetime lifetime_read(struct store *store, buffer_id buffer)
     struct series blocks = store_series(store, SERIES_ALLOCATIONS, buffer, 0);
     union item item;
     uint64_t shown = 0;
-    for (uint64_t at = 0; lifetime.intervals.count <= MOST_STAYS && series_get(&blocks, at, &item);
-         at++) {
+    for (uint64_t at = 0;
+         lifetime.intervals.count <= MOST_INTERVALS && series_get(&blocks, at, &item); at++) {
         add_block(&lifetime, &item.allocation);
         shown = count_add(shown, item.allocation.weight);
     }
     lifetime.partly_aggregated =
         shown < row->allocations || model->contexts.items[row->context].aggregated_calls;
-    if (lifetime.intervals.count > MOST_STAYS)
+    if (lifetime.intervals.count > MOST_INTERVALS)
         lifetime_free(&lifetime);
     return lifetime;
 }
@@ -56,7 +56,7 @@ void lifetime_free(struct lifetime *lifetime)
 
 uint64_t lifetime_count_intervals(struct store *store, buffer_id buffer)
 {
-    /* Each birth and each death begins a level, except a death that leaves no block. */
+    /* Each allocation and each free begins a level, except a free that leaves no block. */
     const uint64_t events = 2 * store_series(store, SERIES_ALLOCATIONS, buffer, 0).root.count;
     const uint64_t levels = store_series(store, SERIES_BUFFER_LIVE, buffer, 0).root.count;
     return events - MIN(events, levels);

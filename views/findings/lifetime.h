@@ -4,23 +4,23 @@
 
 #include "store/store.h"
 
-/* A time in which a buffer has blocks without a break. A realloc makes none. */
+/* An interval in which a buffer always has a live block. A realloc does not end it. */
 struct live_interval {
     struct interval when;
     position first_use; /* UNKNOWN if there is none */
     position last_use;
     uint64_t blocks;
     uint64_t bytes;
-    uint64_t weight; /* the stays that it stands for: more than 1 inside a fold */
+    uint64_t weight; /* the intervals that it represents: more than 1 in a folded loop */
     bool freed;      /* all of its blocks */
 };
 
 struct lifetime {
     buffer_id buffer;
     VEC(struct live_interval)
-        intervals;          /* none if the source shows no use, or there are too many to hold */
+    intervals;              /* none if the source shows no use, or there are too many to hold */
     uint64_t widest_touch;  /* of any block, from its lowest touched byte to its highest */
-    bool partly_aggregated; /* the source gave some of its blocks only among sums */
+    bool partly_aggregated; /* some of its blocks are in aggregated iterations */
 };
 
 /* Streams the allocations of a buffer. Release the result with lifetime_free(). */

@@ -7,12 +7,12 @@ enum {
     RETURN_ADDRESS_BYTES = 8
 };
 
-/* What is known of a scope that stands directly in a loop. */
-struct verdict {
+/* What is known of a scope that is directly in a loop. */
+struct scope_facts {
     bool varies;
     bool reads;          /* a buffer; if not, its values must come from registers */
     buffer_id rewritten; /* in the next iteration */
-    uint64_t from_stack; /* bytes that the loop put there for it */
+    uint64_t from_stack; /* bytes of stack memory that the loop wrote and the scope read */
 };
 
 static context_id parent_of(const struct model *model, context_id context)
@@ -20,8 +20,8 @@ static context_id parent_of(const struct model *model, context_id context)
     return model->contexts.items[context].parent;
 }
 
-static void judge_pattern(const struct model *model, const struct pattern *pattern,
-                          struct verdict *verdicts)
+static void note_pattern(const struct model *model, const struct pattern *pattern,
+                         struct scope_facts *facts_of)
 {
     uint32_t loops_around = 0;
     for (context_id at = pattern->context; at; at = parent_of(model, at))
@@ -32,15 +32,15 @@ static void judge_pattern(const struct model *model, const struct pattern *patte
             continue;
         const uint32_t bit = --loops_around;
         const uint64_t iterations = MAX(model->contexts.items[loop].iterations, UINT64_C(1));
-        verdicts[scope].varies |=
+        facts_of[scope].varies |=
             bit >= 64 || !(pattern->repeats_in >> bit & 1) || pattern->count % iterations != 0;
-        verdicts[scope].reads |= !pattern->write && !model->buffers.items[pattern->buffer].minor;
+        facts_of[scope].reads |= !pattern->write && !model->buffers.items[pattern->buffer].minor;
     }
 }
 
-/* Judges an edge that ends in `scope`, which stands directly in `loop`. */
-static void judge_arrival(const struct model *model, const struct edge *edge, context_id scope,
-                          context_id loop, struct verdict *verdict)
+/* Notes an edge that ends in `scope`, which is directly in `loop`. */
+static void note_incoming_edge(const struct model *model, const struct edge *edge, context_id scope,
+                               context_id loop, struct scope_facts *facts)
 {
     if (!model_is_within(model, edge->from, loop))
         return;
@@ -49,14 +49,14 @@ static void judge_arrival(const struct model *model, const struct edge *edge, co
     const bool carried = edge->carrier && model_is_within(model, loop, edge->carrier);
     if (edge->kind == EDGE_READ_AFTER_WRITE && on_stack && edge->from == loop &&
         edge->to == scope && !context_is_loop(model, scope))
-        verdict->from_stack = count_add(verdict->from_stack, edge->bytes);
+        facts->from_stack = count_add(facts->from_stack, edge->bytes);
     else if (edge->kind == EDGE_READ_AFTER_WRITE)
-        verdict->varies |= !from_itself || carried;
+        facts->varies |= !from_itself || carried;
     else if (edge->kind == EDGE_WRITE_AFTER_WRITE && !on_stack && !from_itself)
-        verdict->varies = true; /* It resets what the rest of the loop changes. */
+        facts->varies = true; /* It resets what the rest of the loop changes. */
     else if (edge->kind == EDGE_WRITE_AFTER_WRITE && edge->carrier == loop &&
              !model->buffers.items[edge->buffer].minor)
-        verdict->rewritten = edge->buffer;
+        facts->rewritten = edge->buffer;
 }
 
 static void add(struct rule_context *rule_context, context_id id, buffer_id rewritten)
@@ -90,24 +90,24 @@ static void examine(struct rule_context *rule_context)
     const struct model *model = rule_context->model;
     if (!trace_has_addresses(model) || !trace_has_every_access(model))
         return;
-    struct verdict *verdicts = NEW_ARRAY(struct verdict, model->contexts.count);
+    struct scope_facts *facts_of = NEW_ARRAY(struct scope_facts, model->contexts.count);
     vec_each (const struct pattern, pattern, &model->patterns)
-        judge_pattern(model, pattern, verdicts);
+        note_pattern(model, pattern, facts_of);
     vec_each (const struct edge, edge, &model->edges)
         for (context_id scope = edge->to; scope; scope = parent_of(model, scope))
-            if (!verdicts[scope].varies && context_is_loop(model, parent_of(model, scope)))
-                judge_arrival(model, edge, scope, parent_of(model, scope), &verdicts[scope]);
+            if (!facts_of[scope].varies && context_is_loop(model, parent_of(model, scope)))
+                note_incoming_edge(model, edge, scope, parent_of(model, scope), &facts_of[scope]);
 
     for (context_id id = 1; id < model->contexts.count; id++) {
-        const struct verdict *verdict = &verdicts[id];
+        const struct scope_facts *facts = &facts_of[id];
         const struct context *scope = &model->contexts.items[id];
         const struct context *loop = &model->contexts.items[scope->parent];
-        if (!verdict->varies && verdict->reads && verdict->rewritten &&
+        if (!facts->varies && facts->reads && facts->rewritten &&
             scope->calls == loop->iterations && scope->calls > loop->calls &&
-            verdict->from_stack <= count_multiply(scope->calls, RETURN_ADDRESS_BYTES))
-            add(rule_context, id, verdict->rewritten);
+            facts->from_stack <= count_multiply(scope->calls, RETURN_ADDRESS_BYTES))
+            add(rule_context, id, facts->rewritten);
     }
-    free(verdicts);
+    free(facts_of);
 }
 
 const struct rule loop_invariant_rule = {.name = "loop-invariant", .examine = examine};

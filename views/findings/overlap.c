@@ -5,15 +5,15 @@
 #include "views/findings/statement.h"
 
 enum {
-    MOST_VISITS = 1 << 12, /* that are looked at after one call */
-    TRIFLE = 4 /* Work under one part in so many of the longest is not worth waiting after. */
+    MOST_VISITS = 1 << 12, /* examined after one call */
+    NEGLIGIBLE_RATIO = 4   /* The wait is not moved past work this much shorter than the longest. */
 };
 
-/* The whole calls and loops in a slack that do not communicate themselves. */
+/* The whole calls and loops in an overlap window that do not communicate themselves. */
 struct work {
     struct store *store;
     const struct model *model;
-    const struct overlap_window *overlap_window;
+    const struct overlap_window *window;
     const bool *communicates; /* by context */
     struct map seen;
     size_t visits;
@@ -37,7 +37,7 @@ static void add_work(struct work *work, context_id id)
     const struct context *contexts = work->model->contexts.items;
     if (model_context_site(work->model, id)->runtime && !contexts[id].call_site)
         return;
-    if (contexts[id].time >= contexts[work->longest].time / TRIFLE || !work->longest)
+    if (contexts[id].time >= contexts[work->longest].time / NEGLIGIBLE_RATIO || !work->longest)
         work->last = id;
     if (map_get(&work->seen, id))
         return;
@@ -49,22 +49,22 @@ static void add_work(struct work *work, context_id id)
 
 static void find_work(struct work *work, uint32_t row, struct interval within)
 {
-    const struct overlap_window *overlap_window = work->overlap_window;
-    struct series spans = store_series(work->store, SERIES_SPANS, overlap_window->track, row);
+    const struct overlap_window *window = work->window;
+    struct series spans = store_series(work->store, SERIES_SPANS, window->track, row);
     union item item;
     for (uint64_t at = series_first_from(&spans, within.start);
          series_get(&spans, at, &item) && item.when.start < within.end; at++) {
         const context_id context = (context_id)item.span.context;
         const bool is_loop = context_is_loop(work->model, context);
-        const bool begins_later = item.when.start >= overlap_window->start &&
-                                  !model_is_within(work->model, overlap_window->call, context);
-        /* Nobody can wait in the middle of a loop that the call is not in. */
+        const bool begins_later = item.when.start >= window->start &&
+                                  !model_is_within(work->model, window->call, context);
+        /* The wait cannot move into a loop that does not contain the call. */
         if (work->visits++ >= MOST_VISITS ||
-            (is_loop && begins_later && item.when.end > overlap_window->end))
+            (is_loop && begins_later && item.when.end > window->end))
             return;
-        const bool holds_need = model_is_within(work->model, overlap_window->needed_in, context);
-        if (begins_later && item.when.end <= overlap_window->end && !work->communicates[context] &&
-            !holds_need)
+        const bool needs_buffer = model_is_within(work->model, window->needed_in, context);
+        if (begins_later && item.when.end <= window->end && !work->communicates[context] &&
+            !needs_buffer)
             add_work(work, context);
         else if (!site_is_communication_or_sync(model_context_site(work->model, context)))
             find_work(work, row + 1,
@@ -93,7 +93,7 @@ static bool ranks_share_a_host(const struct model *model)
 
 static void advise(const struct model *model, const struct work *work, struct finding *finding)
 {
-    const struct site *call = model_context_site(model, work->overlap_window->call);
+    const struct site *call = model_context_site(model, work->window->call);
     struct slice name = slice_of(model_string(model, call->name));
     const struct label last = label_work(model, work->last);
     if (slice_find(name, "Wait") || slice_find(name, "wait"))
@@ -109,33 +109,31 @@ static void advise(const struct model *model, const struct work *work, struct fi
 static void add(struct rule_context *rule_context, const struct work *work)
 {
     const struct model *model = rule_context->model;
-    const struct overlap_window *overlap_window = work->overlap_window;
-    const struct context *call = &model->contexts.items[overlap_window->call];
+    const struct overlap_window *window = work->window;
+    const struct context *call = &model->contexts.items[window->call];
     const site_id place = call->call_site ? call->call_site : call->site;
     const struct label name = label_site(model, call->site);
     struct finding *finding = rule_context_add(rule_context, FINDING_OVERLAP, place);
     finding->minor = call->call_site && finding->minor;
-    finding->buffer = overlap_window->buffer;
+    finding->buffer = window->buffer;
     finding->other_site = statement_site(model, &(struct statement){.context = work->last}, 0);
     finding->subject =
-        label_printf("%.40s of %.48s", name.text, label_buffer(model, overlap_window->buffer).text);
-    finding->caveat = caveat_about_order(rule_context, overlap_window->buffer);
+        label_printf("%.40s of %.48s", name.text, label_buffer(model, window->buffer).text);
+    finding->caveat = caveat_about_order(rule_context, window->buffer);
     if (!finding->caveat && call->aggregated_calls)
         finding->caveat = CAVEAT_AGGREGATED;
-    finding->context = overlap_window->call;
-    finding->track = overlap_window->track;
-    finding->at = overlap_window->start;
+    finding->context = window->call;
+    finding->track = window->track;
+    finding->at = window->start;
 
-    /* Ranks wait side by side, so the run gains what one of them does. */
+    /* Ranks wait concurrently, so the run gains the mean over them. */
     const bool timed = call->time != UNKNOWN && work->time != UNKNOWN;
     rule_context_set_gain(rule_context, finding, GAIN_TIME,
-                          timed ? MIN(call->time, work->time) / MAX(overlap_window->tracks, 1U)
-                                : UNKNOWN);
+                          timed ? MIN(call->time, work->time) / MAX(window->tracks, 1U) : UNKNOWN);
     bytes_printf(&finding->message, "%s waits for %s, but %s%s then runs without %s it.", name.text,
-                 label_buffer(model, overlap_window->buffer).text,
-                 label_work(model, work->longest).text,
+                 label_buffer(model, window->buffer).text, label_work(model, work->longest).text,
                  work->seen.count > 1 ? ", among others," : "",
-                 overlap_window->received ? "touching" : "changing");
+                 window->received ? "touching" : "changing");
     advise(model, work, finding);
 }
 
@@ -143,13 +141,13 @@ static void examine(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
     bool *communicates = find_communication(model);
-    vec_each (const struct overlap_window, overlap_window, &model->overlap_windows) {
+    vec_each (const struct overlap_window, window, &model->overlap_windows) {
         struct work work = {.store = rule_context->store,
                             .model = model,
-                            .overlap_window = overlap_window,
+                            .window = window,
                             .communicates = communicates};
-        if (overlap_window->buffer && overlap_window->start < overlap_window->end)
-            find_work(&work, 0, (struct interval){overlap_window->start, overlap_window->end});
+        if (window->buffer && window->start < window->end)
+            find_work(&work, 0, (struct interval){window->start, window->end});
         if (work.time)
             add(rule_context, &work);
         map_free(&work.seen);

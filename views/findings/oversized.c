@@ -2,7 +2,7 @@
 #include "views/findings/rule.h"
 
 enum {
-    SMALL_PART = 4,  /* one in so many bytes, lying together */
+    SMALL_PART = 4,  /* at most 1/4 is touched, contiguously */
     SPARSE_PART = 16 /* the same, scattered: a sparse format needs room for its index */
 };
 
@@ -13,7 +13,7 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
     if (buffer->access_evidence != EVIDENCE_ALL || !lifetime->intervals.count ||
         !lifetime->widest_touch || !buffer->reads || buffer->input || buffer->output)
         return;
-    /* Blocks that were only counted show no touches, and may be larger than those that do. */
+    /* Blocks in aggregated iterations have no touched extent, and may be larger than the others. */
     uint64_t shown = 0;
     vec_each (const struct live_interval, live, &lifetime->intervals)
         shown = count_add(shown, count_multiply(live->blocks, live->weight));

@@ -14,8 +14,7 @@ struct element {
     uint64_t used;
 };
 
-/* The element, if a step of `size` is one. The loop may be unrolled, or run across an inner array.
- */
+/* The use of each element, if elements have `size`. Allows for unrolling and for inner arrays. */
 static struct element element_of_size(const struct pattern *partial, uint64_t size)
 {
     const uint64_t stride = number_magnitude(partial->stride);
@@ -28,7 +27,7 @@ static struct element element_of_size(const struct pattern *partial, uint64_t si
                                                                     : (struct element){0};
 }
 
-/* The step of another loop that touches more of each, as one that fills structs does. */
+/* Infers the element size from the stride of a loop that touches more, such as an initialiser. */
 static struct element element_seen(const struct model *model, const struct pattern *partial)
 {
     struct element smallest = {0};
@@ -43,10 +42,11 @@ static struct element element_seen(const struct model *model, const struct patte
     return smallest;
 }
 
-static void examine_walk(struct rule_context *rule_context, const struct walk *walk)
+static void examine_accesses(struct rule_context *rule_context,
+                             const struct loop_accesses *accesses)
 {
     const struct model *model = rule_context->model;
-    const struct pattern *pattern = &model->patterns.items[walk->busiest];
+    const struct pattern *pattern = &model->patterns.items[accesses->busiest];
     if (traffic_linear_loop(model, pattern))
         return;
     struct element element = element_seen(model, pattern);
@@ -58,12 +58,13 @@ static void examine_walk(struct rule_context *rule_context, const struct walk *w
         (!seen && element.size > LARGEST_GUESSED_ELEMENT))
         return;
 
-    struct finding *finding = traffic_add_finding(rule_context, FINDING_PARTIAL_STRUCT, walk);
+    struct finding *finding = traffic_add_finding(rule_context, FINDING_PARTIAL_STRUCT, accesses);
     if (!finding->caveat && !seen)
-        finding->caveat = "only the loop's own step suggests the size of an element";
+        finding->caveat = "only the loop's own stride suggests the size of an element";
     bytes_printf(&finding->message, "%s uses %s of each %s element of %s.",
-                 label_scope_with_location(model, walk->loop).text, number_size(element.used).text,
-                 number_size(element.size).text, label_buffer(model, pattern->buffer).text);
+                 label_scope_with_location(model, accesses->loop).text,
+                 number_size(element.used).text, number_size(element.size).text,
+                 label_buffer(model, pattern->buffer).text);
     bytes_append_string(&finding->advice, "Keep the fields that it uses in arrays of their own.");
     bytes_printf(&finding->shared_advice, "Keep the fields of %s (%s) in arrays of their own.",
                  label_buffer(model, pattern->buffer).text,
@@ -82,10 +83,10 @@ static void examine_walk(struct rule_context *rule_context, const struct walk *w
 
 static void examine(struct rule_context *rule_context)
 {
-    walk_list walks = traffic_walks(rule_context, CLASS_STRIDED);
-    vec_each (const struct walk, walk, &walks)
-        examine_walk(rule_context, walk);
-    vec_free(&walks);
+    loop_accesses_list list = traffic_wasteful_accesses(rule_context, CLASS_STRIDED);
+    vec_each (const struct loop_accesses, accesses, &list)
+        examine_accesses(rule_context, accesses);
+    vec_free(&list);
 }
 
 const struct rule partial_struct_rule = {.name = "partial-struct", .examine = examine};

@@ -1,3 +1,4 @@
+/* The list of rules. */
 #include "views/findings/rule.h"
 
 #define RULES(X)                                           \

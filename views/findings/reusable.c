@@ -32,7 +32,7 @@ static void add_candidate(struct rule_context *rule_context, buffer_id id,
     const struct pattern *first =
         &rule_context->model->patterns.items[rule_context->uses[id].first];
     struct lifetime lifetime = lifetime_read(rule_context->store, id);
-    /* One that begins with a read may count on being zeroed. */
+    /* A buffer that is read first may rely on being zeroed. */
     if (lifetime.intervals.count == 1 && (first->write || buffer->input)) {
         const struct live_interval *live = lifetime.intervals.items;
         const position birth = live->when.start;
@@ -49,7 +49,7 @@ static void add_candidate(struct rule_context *rule_context, buffer_id id,
     lifetime_free(&lifetime);
 }
 
-/* Larger first; of two alike, the one that is needed first, whose storage the other inherits. */
+/* Larger first; among equals, the one that is needed first, whose storage the other reuses. */
 static int compare_candidates(const void *a, const void *b)
 {
     const struct candidate *left = a;
@@ -61,36 +61,36 @@ static int compare_candidates(const void *a, const void *b)
                : COMPARE(left->buffer, right->buffer);
 }
 
-static bool fits_into(const struct candidate *guest, const struct candidate *host)
+static bool fits_into(const struct candidate *moved, const struct candidate *target)
 {
-    return !guest->taken && !host->taken && guest != host && guest->space == host->space &&
-           guest->size <= host->size && !interval_overlaps(guest->needed, host->needed) &&
-           host->live.start <= guest->needed.start && guest->needed.end <= host->live.end;
+    return !moved->taken && !target->taken && moved != target && moved->space == target->space &&
+           moved->size <= target->size && !interval_overlaps(moved->needed, target->needed) &&
+           target->live.start <= moved->needed.start && moved->needed.end <= target->live.end;
 }
 
-static void add_pair(struct rule_context *rule_context, const struct candidate *guest,
-                     const struct candidate *host)
+static void add_pair(struct rule_context *rule_context, const struct candidate *moved,
+                     const struct candidate *target)
 {
     const struct model *model = rule_context->model;
-    const struct label guest_name = label_buffer(model, guest->buffer);
-    const struct label host_name = label_buffer(model, host->buffer);
+    const struct label guest_name = label_buffer(model, moved->buffer);
+    const struct label host_name = label_buffer(model, target->buffer);
     struct finding *finding =
-        rule_context_add_for_buffer(rule_context, FINDING_REUSABLE, guest->buffer);
-    finding->other_buffer = host->buffer;
-    finding->other_site = model->buffers.items[host->buffer].place;
+        rule_context_add_for_buffer(rule_context, FINDING_REUSABLE, moved->buffer);
+    finding->other_buffer = target->buffer;
+    finding->other_site = model->buffers.items[target->buffer].place;
     finding->subject = label_printf("%.44s, %.44s", guest_name.text, host_name.text);
-    finding->caveat = caveat_about_order(rule_context, guest->buffer);
+    finding->caveat = caveat_about_order(rule_context, moved->buffer);
     if (!finding->caveat)
-        finding->caveat = caveat_about_order(rule_context, host->buffer);
+        finding->caveat = caveat_about_order(rule_context, target->buffer);
     finding->minor = finding->minor || trace_has_first_visits_only(model);
     vec_push(&finding->freed_intervals, (struct freed_interval){.when = WHOLE_TRACE});
     rule_context_set_peak_gain(rule_context, finding);
     bytes_printf(&finding->message,
                  "%s is in use from %s to %s of the run and %s from %s to %s, yet both are live.",
-                 host_name.text, label_progress(model, host->needed.start).text,
-                 label_progress(model, host->needed.end).text, guest_name.text,
-                 label_progress(model, guest->needed.start).text,
-                 label_progress(model, guest->needed.end).text);
+                 host_name.text, label_progress(model, target->needed.start).text,
+                 label_progress(model, target->needed.end).text, guest_name.text,
+                 label_progress(model, moved->needed.start).text,
+                 label_progress(model, moved->needed.end).text);
     bytes_printf(&finding->advice, "Keep %s in the storage of %s, zeroed if need be.",
                  guest_name.text, host_name.text);
     bytes_append_string(&finding->shared_advice,
@@ -109,12 +109,12 @@ static void examine(struct rule_context *rule_context)
     vec_sort(&candidates, compare_candidates);
     candidates.count = MIN(candidates.count, (size_t)MOST_CANDIDATES);
 
-    vec_each (struct candidate, host, &candidates) {
-        vec_each (struct candidate, guest, &candidates) {
-            if (!fits_into(guest, host))
+    vec_each (struct candidate, target, &candidates) {
+        vec_each (struct candidate, moved, &candidates) {
+            if (!fits_into(moved, target))
                 continue;
-            add_pair(rule_context, guest, host);
-            guest->taken = host->taken = true;
+            add_pair(rule_context, moved, target);
+            moved->taken = target->taken = true;
         }
     }
     vec_free(&candidates);

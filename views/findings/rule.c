@@ -120,7 +120,7 @@ const char *caveat_about_accesses(const struct model *model, buffer_id buffer)
     const char *caveat = caveat_about_run(
         model, buffer ? model->buffers.items[buffer].access_evidence : source->accesses);
     if (!caveat && model->buffers.items[buffer].unseen)
-        return "it is handed to code that the trace does not show";
+        return "it is passed to code that is not traced";
     if (!caveat && !source->kernel_accesses)
         return "the trace does not show what system calls read and write";
     return caveat;

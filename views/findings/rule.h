@@ -1,4 +1,4 @@
-/* What a rule provides, and what rules share. Each exports one, and has a line in registry.c. */
+/* The interface of a rule, and shared helpers. Each rule's file has a line in registry.c. */
 #ifndef VIEWS_FINDINGS_RULE_H
 #define VIEWS_FINDINGS_RULE_H
 
@@ -9,7 +9,7 @@
 /* The share of a unit's total below which a finding is not listed unless all are asked for. */
 #define SMALLEST_SHARE 0.01
 
-/* The same for one that may still count together with others. */
+/* The same for a finding that may still count as part of a group or bundle. */
 #define SMALLEST_JOINT_SHARE (SMALLEST_SHARE / 10)
 
 /* What the access patterns say of one buffer. */
@@ -55,7 +55,7 @@ void rule_context_set_gain(const struct rule_context *rule_context, struct findi
 double rule_context_share(const struct rule_context *rule_context, enum gain_unit unit,
                           uint64_t amount);
 
-/* Sets the gain to what the finding's absences take off the peak of its buffer's space. */
+/* Sets the gain to what its freed intervals take off the peak of its buffer's space. */
 void rule_context_set_peak_gain(const struct rule_context *rule_context, struct finding *finding);
 
 /* Whether a buffer is an allocation that could make a listed difference to the peak. */
@@ -72,15 +72,15 @@ const char *caveat_about_accesses(const struct model *model, buffer_id buffer);
 /* The same for the order of its accesses. */
 const char *caveat_about_order(const struct rule_context *rule_context, buffer_id buffer);
 
-/* Whether a source leaves out accesses as a matter of course, so that seeing none means little. */
+/* Whether a source omits accesses by design, so that a buffer without any may still be used. */
 static inline bool evidence_skips_accesses(enum evidence evidence)
 {
     return evidence == EVIDENCE_FIRST_VISIT || evidence == EVIDENCE_SAMPLED;
 }
 
-#define CAVEAT_AGGREGATED "only the first iterations were traced in order, and the rest as sums"
+#define CAVEAT_AGGREGATED "only the first iterations were traced in order; the rest are aggregated"
 
-/* The calls of a context whose events the source showed in order. */
+/* The calls of a context that are not in aggregated iterations. */
 static inline uint64_t calls_in_detail(const struct context *context)
 {
     return context->calls - MIN(context->calls, context->aggregated_calls);
@@ -100,7 +100,7 @@ void flag_enclosing_scopes(const struct model *model, bool *flags);
 /* "for i in scale (stencil.c:22)". */
 struct label label_scope_with_location(const struct model *model, site_id site);
 
-/* Whether the total of a unit is a formula of static code, so that no gain is too small to show. */
+/* Whether a unit's total is a formula of an extracted trace, so that no gain counts as small. */
 bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain_unit unit);
 
 #endif

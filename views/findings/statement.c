@@ -19,7 +19,7 @@ struct statement statement_at(struct store *store, track_id track, position at, 
     struct span_item visit;
     for (uint32_t row = 0; visit_at(store, track, row, at, &visit); row++) {
         const context_id context = (context_id)visit.context;
-        /* The user can put nothing between the runtime's outer frames. */
+        /* The user cannot insert code between the runtime's outer frames. */
         const bool in_users_code =
             statement.scope && !model_context_site(model, statement.scope)->runtime;
         if (!interval_holds(visit.when, other) &&

@@ -11,7 +11,7 @@ struct statement {
     context_id scope;   /* which holds it */
     context_id context; /* the call or loop; 0 for an access in the scope itself */
     struct interval when;
-    uint64_t weight; /* the times that this one stands for: more than 1 inside a fold */
+    uint64_t weight; /* the executions that it represents: more than 1 in a folded loop */
 };
 
 /* Finds the visit that holds a position, in one row of a track's scopes. */
@@ -21,10 +21,10 @@ bool visit_at(struct store *store, track_id track, uint32_t row, position at,
 /* The statement that holds `at`, in the innermost visit that holds `other` too. */
 struct statement statement_at(struct store *store, track_id track, position at, position other);
 
-/* How often the run came to a statement; may be UNKNOWN. */
+/* How often a statement was executed; may be UNKNOWN. */
 uint64_t statement_executions(const struct model *model, const struct statement *statement);
 
-/* Its line. `access` stands in where it is no call or loop. */
+/* Its line. Returns `access` if it is not a call or loop. */
 site_id statement_site(const struct model *model, const struct statement *statement,
                        site_id access);
 

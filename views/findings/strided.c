@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "views/findings/traffic.h"
 
-/* A buffer that the loop walks linearly now, and would stride through once interchanged; or 0. */
+/* A buffer that the loop accesses linearly, and would stride through once interchanged; or 0. */
 static buffer_id harmed_by_interchange(const struct model *model, site_id loop)
 {
     vec_each (const struct pattern, pattern, &model->patterns)
@@ -13,17 +13,18 @@ static buffer_id harmed_by_interchange(const struct model *model, site_id loop)
     return 0;
 }
 
-static void add(struct rule_context *rule_context, const struct walk *walk, context_id linear)
+static void add(struct rule_context *rule_context, const struct loop_accesses *accesses,
+                context_id linear)
 {
     const struct model *model = rule_context->model;
-    const struct pattern *pattern = &model->patterns.items[walk->busiest];
+    const struct pattern *pattern = &model->patterns.items[accesses->busiest];
     const struct label name = label_buffer(model, pattern->buffer);
-    const struct label inner = label_scope_with_location(model, walk->loop);
+    const struct label inner = label_scope_with_location(model, accesses->loop);
     const struct label outer = label_scope_with_location(model, model->contexts.items[linear].site);
     const context_id own = innermost_loop(model, pattern->context);
     const bool is_next = linear == innermost_loop(model, model->contexts.items[own].parent);
-    const buffer_id harmed = harmed_by_interchange(model, walk->loop);
-    struct finding *finding = traffic_add_finding(rule_context, FINDING_STRIDED, walk);
+    const buffer_id harmed = harmed_by_interchange(model, accesses->loop);
+    struct finding *finding = traffic_add_finding(rule_context, FINDING_STRIDED, accesses);
     finding->other_site = model->contexts.items[linear].site;
     bytes_printf(&finding->message, "%s steps through %s by %s, while ", inner.text, name.text,
                  label_stride(pattern->stride).text);
@@ -50,14 +51,14 @@ static void add(struct rule_context *rule_context, const struct walk *walk, cont
 
 static void examine(struct rule_context *rule_context)
 {
-    walk_list walks = traffic_walks(rule_context, CLASS_STRIDED);
-    vec_each (const struct walk, walk, &walks) {
+    loop_accesses_list list = traffic_wasteful_accesses(rule_context, CLASS_STRIDED);
+    vec_each (const struct loop_accesses, accesses, &list) {
         const context_id linear = traffic_linear_loop(
-            rule_context->model, &rule_context->model->patterns.items[walk->busiest]);
+            rule_context->model, &rule_context->model->patterns.items[accesses->busiest]);
         if (linear)
-            add(rule_context, walk, linear);
+            add(rule_context, accesses, linear);
     }
-    vec_free(&walks);
+    vec_free(&list);
 }
 
 const struct rule strided_rule = {.name = "strided", .examine = examine};

@@ -8,11 +8,11 @@ enum {
     MOST_NAMED = 6
 };
 
-/* What speaks for and against a buffer's being a temporary of the pair. */
+/* The facts that decide whether a buffer is a temporary of the pair. */
 struct role {
-    bool joins;      /* the second loop reads what the first wrote */
+    bool connects;   /* the second loop reads what the first wrote */
     bool is_needed;  /* elsewhere, or from one iteration to another */
-    bool holds_rows; /* inner loops pass it on; only the outer ones were judged */
+    bool holds_rows; /* accessed in inner loops; only the outer loops were checked */
 };
 
 enum side {
@@ -21,58 +21,59 @@ enum side {
     SIDE_SECOND
 };
 
-/* Where a context lies. */
-struct place {
+/* Which loop of the pair contains a context. */
+struct membership {
     enum side side;
     context_id loop; /* of that side */
 };
 
 /* By context. The caller frees them. */
-static struct place *find_places(const struct model *model, const pair_list *pairs)
+static struct membership *find_memberships(const struct model *model, const pair_list *pairs)
 {
-    struct place *places = NEW_ARRAY(struct place, model->contexts.count);
+    struct membership *memberships = NEW_ARRAY(struct membership, model->contexts.count);
     vec_each (const struct loop_pair *, pair, pairs) {
-        places[(*pair)->first] = (struct place){SIDE_FIRST, (*pair)->first};
-        places[(*pair)->second] = (struct place){SIDE_SECOND, (*pair)->second};
+        memberships[(*pair)->first] = (struct membership){SIDE_FIRST, (*pair)->first};
+        memberships[(*pair)->second] = (struct membership){SIDE_SECOND, (*pair)->second};
     }
     for (context_id id = 1; id < model->contexts.count; id++)
-        if (!places[id].side)
-            places[id] = places[model->contexts.items[id].parent];
-    return places;
+        if (!memberships[id].side)
+            memberships[id] = memberships[model->contexts.items[id].parent];
+    return memberships;
 }
 
 /* By buffer. The caller frees them. */
 static struct role *find_roles(const struct model *model, const pair_list *pairs)
 {
-    struct place *places = find_places(model, pairs);
+    struct membership *memberships = find_memberships(model, pairs);
     struct role *roles = NEW_ARRAY(struct role, model->buffers.count);
     vec_each (const struct pattern, pattern, &model->patterns) {
-        const struct place place = places[pattern->context];
-        roles[pattern->buffer].is_needed |= place.side == SIDE_NEITHER;
-        roles[pattern->buffer].holds_rows |= innermost_loop(model, pattern->context) != place.loop;
+        const struct membership membership = memberships[pattern->context];
+        roles[pattern->buffer].is_needed |= membership.side == SIDE_NEITHER;
+        roles[pattern->buffer].holds_rows |=
+            innermost_loop(model, pattern->context) != membership.loop;
     }
     vec_each (const struct edge, edge, &model->edges) {
         if (edge->kind != EDGE_READ_AFTER_WRITE)
             continue;
-        const bool joins =
-            places[edge->from].side == SIDE_FIRST && places[edge->to].side == SIDE_SECOND;
+        const bool connects =
+            memberships[edge->from].side == SIDE_FIRST && memberships[edge->to].side == SIDE_SECOND;
         const bool is_carried =
-            edge->carrier && model_is_within(model, places[edge->to].loop, edge->carrier);
-        roles[edge->buffer].joins |= joins;
-        /* Sums do not show in which iteration a value is read, so a loop may not read its own. */
-        roles[edge->buffer].is_needed |= is_carried || (edge->approximate && !joins);
+            edge->carrier && model_is_within(model, memberships[edge->to].loop, edge->carrier);
+        roles[edge->buffer].connects |= connects;
+        /* An approximate edge within one loop may be a loop-carried dependence. */
+        roles[edge->buffer].is_needed |= is_carried || (edge->approximate && !connects);
     }
-    free(places);
+    free(memberships);
     return roles;
 }
 
 static bool is_temporary(const struct buffer *buffer, struct role role)
 {
-    return role.joins && !role.is_needed && buffer->kind == BUFFER_ALLOCATED && !buffer->input &&
+    return role.connects && !role.is_needed && buffer->kind == BUFFER_ALLOCATED && !buffer->input &&
            !buffer->output && !buffer->unseen;
 }
 
-/* Keeps those of the process with the peak, or else of the first that has any. */
+/* Keeps the removals of the process with the peak, or else of the first that has any. */
 static void keep_one_process(const struct model *model, finding_list *removals)
 {
     process_id chosen = buffer_process(model, removals->items->buffer);

@@ -17,8 +17,7 @@ context_id traffic_linear_loop(const struct model *model, const struct pattern *
     return innermost_loop(model, model->contexts.items[own].parent);
 }
 
-/* Whether a short loop, such as one over three coordinates, uses up its lines on its next entries.
- */
+/* Whether a short loop (over x, y, z, say) uses the rest of its lines when next entered. */
 static bool follows_few_streams(const struct model *model, const struct pattern *pattern)
 {
     const context_id linear = traffic_linear_loop(model, pattern);
@@ -38,7 +37,7 @@ uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern
     if (pattern->access_class != CLASS_STRIDED || !pattern->covered ||
         pattern->covered >= brought || follows_few_streams(model, pattern))
         return 0;
-    /* Siblings that touch other parts of the same line share its waste. */
+    /* Access sites that touch other parts of the same line share its waste. */
     return count_multiply(pattern->count, (brought - pattern->covered) * pattern->width) /
            pattern->covered;
 }
@@ -62,14 +61,14 @@ site_id traffic_loop_of(const struct model *model, const struct pattern *pattern
 
 /* A read and a write of one element bring in its line once, so the greater of the two counts. */
 struct tally {
-    struct walk walk;
+    struct loop_accesses accesses;
     bool interchangeable;
     uint64_t wasted[2]; /* by `write` */
 };
 
 typedef VEC(struct tally) tally_list;
 
-static tally_list tally_walks(const struct model *model, enum access_class access_class)
+static tally_list tally_accesses(const struct model *model, enum access_class access_class)
 {
     struct intern keys = {0};
     tally_list tallies = {0};
@@ -86,45 +85,47 @@ static tally_list tally_walks(const struct model *model, enum access_class acces
             &keys, INTERN_WORDS(loop, pattern->buffer, (uint64_t)pattern->stride, interchangeable));
         vec_extend(&tallies, number);
         struct tally *tally = &tallies.items[number - 1];
-        tally->walk.loop = loop;
+        tally->accesses.loop = loop;
         tally->interchangeable = interchangeable;
         tally->wasted[pattern->write] = count_add(tally->wasted[pattern->write], wasted);
-        tally->walk.wasted = MAX(tally->wasted[0], tally->wasted[1]);
-        if (pattern->count > model->patterns.items[tally->walk.busiest].count)
-            tally->walk.busiest = id;
+        tally->accesses.wasted = MAX(tally->wasted[0], tally->wasted[1]);
+        if (pattern->count > model->patterns.items[tally->accesses.busiest].count)
+            tally->accesses.busiest = id;
     }
     intern_free(&keys);
     return tallies;
 }
 
-walk_list traffic_walks(const struct rule_context *rule_context, enum access_class access_class)
+loop_accesses_list traffic_wasteful_accesses(const struct rule_context *rule_context,
+                                             enum access_class access_class)
 {
-    tally_list tallies = tally_walks(rule_context->model, access_class);
+    tally_list tallies = tally_accesses(rule_context->model, access_class);
     struct map wasted_in_loop = {0};
     vec_each (const struct tally, tally, &tallies)
         if (tally->interchangeable)
-            map_set(&wasted_in_loop, tally->walk.loop,
-                    count_add(map_get(&wasted_in_loop, tally->walk.loop), tally->walk.wasted));
-    walk_list walks = {0};
+            map_set(
+                &wasted_in_loop, tally->accesses.loop,
+                count_add(map_get(&wasted_in_loop, tally->accesses.loop), tally->accesses.wasted));
+    loop_accesses_list list = {0};
     vec_each (const struct tally, tally, &tallies) {
-        struct walk walk = tally->walk;
-        walk.wasted_in_loop =
-            tally->interchangeable ? map_get(&wasted_in_loop, walk.loop) : walk.wasted;
+        struct loop_accesses accesses = tally->accesses;
+        accesses.wasted_in_loop =
+            tally->interchangeable ? map_get(&wasted_in_loop, accesses.loop) : accesses.wasted;
         if (rule_context->all || rule_context_is_symbolic(rule_context, GAIN_TRAFFIC_BYTES) ||
-            rule_context_share(rule_context, GAIN_TRAFFIC_BYTES, walk.wasted_in_loop) >=
+            rule_context_share(rule_context, GAIN_TRAFFIC_BYTES, accesses.wasted_in_loop) >=
                 SMALLEST_SHARE)
-            vec_push(&walks, walk);
+            vec_push(&list, accesses);
     }
     map_free(&wasted_in_loop);
     vec_free(&tallies);
-    return walks;
+    return list;
 }
 
 struct finding *traffic_add_finding(struct rule_context *rule_context, enum finding_kind kind,
-                                    const struct walk *walk)
+                                    const struct loop_accesses *accesses)
 {
     const struct model *model = rule_context->model;
-    const struct pattern *pattern = &model->patterns.items[walk->busiest];
+    const struct pattern *pattern = &model->patterns.items[accesses->busiest];
     struct finding *finding = rule_context_add(rule_context, kind, pattern->site);
     finding->caveat =
         caveat_about_run(model, model->buffers.items[pattern->buffer].access_evidence);
@@ -135,11 +136,11 @@ struct finding *traffic_add_finding(struct rule_context *rule_context, enum find
     }
     finding->buffer = pattern->buffer;
     finding->subject = label_printf("%.40s in %.48s", label_buffer(model, pattern->buffer).text,
-                                    label_accessor(model, walk->busiest).text);
+                                    label_accessor(model, accesses->busiest).text);
     finding->context = pattern->context;
     finding->track = pattern->track;
     finding->at = pattern->first;
-    rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES, walk->wasted);
-    finding->rank = rule_context_share(rule_context, GAIN_TRAFFIC_BYTES, walk->wasted_in_loop);
+    rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES, accesses->wasted);
+    finding->rank = rule_context_share(rule_context, GAIN_TRAFFIC_BYTES, accesses->wasted_in_loop);
     return finding;
 }

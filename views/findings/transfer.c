@@ -3,15 +3,15 @@
 #include "store/quirks.h"
 #include "views/findings/statement.h"
 
-enum fault {
+enum problem {
     BLOCKING_UPLOAD,
     BLOCKING_DOWNLOAD,
     ROUND_TRIP
 };
 
-/* The copies with one fault that one host call makes. */
+/* The copies with one problem that one host call makes. */
 struct tally {
-    enum fault fault;
+    enum problem problem;
     context_id call;
     uint64_t copies;
     uint64_t idle;
@@ -25,7 +25,7 @@ struct survey {
     struct store *store;
     const struct model *model;
     track_id stream;
-    VEC(track_id) siblings; /* the streams of its device, itself included */
+    VEC(track_id) device_streams; /* the streams of its device, itself included */
     struct intern keys;
     VEC(struct tally) tallies;
 };
@@ -40,7 +40,7 @@ static uint64_t kernel_time(const struct survey *survey, struct interval when)
 {
     const struct model *model = survey->model;
     uint64_t time = 0;
-    vec_each (const track_id, stream, &survey->siblings) {
+    vec_each (const track_id, stream, &survey->device_streams) {
         for (uint32_t row = 0; row < model->tracks.items[*stream].depth; row++) {
             struct series spans = store_series(survey->store, SERIES_SPANS, *stream, row);
             union item item;
@@ -97,15 +97,15 @@ static uint64_t length_of(const struct model *model, const struct span_item *spa
     return model_time(model, span->when.end) - model_time(model, span->when.start);
 }
 
-static void count(struct survey *survey, enum fault fault, context_id call,
+static void count(struct survey *survey, enum problem problem, context_id call,
                   const struct span_item *copy, uint64_t idle)
 {
     const struct track *stream = &survey->model->tracks.items[survey->stream];
     const uint32_t number =
-        intern_add(&survey->keys, INTERN_WORDS(fault, call, stream->process, stream->device));
+        intern_add(&survey->keys, INTERN_WORDS(problem, call, stream->process, stream->device));
     vec_extend(&survey->tallies, number);
     struct tally *tally = &survey->tallies.items[number - 1];
-    tally->fault = fault;
+    tally->problem = problem;
     tally->call = call;
     tally->copies++;
     tally->idle = count_add(tally->idle, idle);
@@ -148,12 +148,12 @@ static void survey_stream(struct survey *survey, const bool *copies)
 {
     const struct model *model = survey->model;
     const struct track *stream = &model->tracks.items[survey->stream];
-    survey->siblings.count = 0;
+    survey->device_streams.count = 0;
     for (track_id id = 1; id < model->tracks.count; id++) {
         const struct track *other = &model->tracks.items[id];
         if (other->kind == TRACK_STREAM && other->process == stream->process &&
             other->device == stream->device)
-            vec_push(&survey->siblings, id);
+            vec_push(&survey->device_streams, id);
     }
     for (uint32_t row = 0; row < stream->depth; row++)
         survey_row(survey, copies, row);
@@ -173,7 +173,7 @@ static void add(struct rule_context *rule_context, const struct tally *tally)
     finding->track = tally->track;
     finding->at = tally->at;
     rule_context_set_gain(rule_context, finding, GAIN_TIME, tally->idle);
-    if (tally->fault == ROUND_TRIP) {
+    if (tally->problem == ROUND_TRIP) {
         finding->caveat = "the trace gives the sizes of copies, but not their addresses";
         bytes_printf(&finding->message,
                      "After %s to gpu:%u by %s, as many bytes come back before any kernel runs.",
@@ -184,8 +184,8 @@ static void add(struct rule_context *rule_context, const struct tally *tally)
     finding->caveat = "the trace does not show whether other work could run meanwhile";
     bytes_printf(
         &finding->message, "%s blocks on %s %s gpu:%u, which runs no kernel for %s of them.",
-        finding->subject.text, copies.text, tally->fault == BLOCKING_UPLOAD ? "to" : "from", device,
-        label_time(model, tally->idle).text);
+        finding->subject.text, copies.text, tally->problem == BLOCKING_UPLOAD ? "to" : "from",
+        device, label_time(model, tally->idle).text);
     bytes_append_string(&finding->advice, "Copy asynchronously from pinned memory while a kernel "
                                           "runs, or keep the data on the device.");
 }
@@ -206,7 +206,7 @@ static void examine(struct rule_context *rule_context)
     vec_each (const struct tally, tally, &survey.tallies)
         add(rule_context, tally);
     vec_free(&survey.tallies);
-    vec_free(&survey.siblings);
+    vec_free(&survey.device_streams);
     intern_free(&survey.keys);
     free(copies);
 }

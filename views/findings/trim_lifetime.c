@@ -4,7 +4,7 @@
 #include "views/data/counts.h"
 #include "views/findings/what_if.h"
 
-/* Idle for this share of its life, and for a notable one of the run, a buffer is idle for long. */
+/* A long idle time is this share of the buffer's lifetime, and SMALLEST_SHARE of the run. */
 #define LONG_IDLE 0.25
 
 static struct statement bound_of(struct store *store, track_id track,
@@ -24,16 +24,16 @@ static struct interval idle_time(const struct live_interval *live, const struct 
                : (struct interval){bound->when.end, live->when.end + !live->freed};
 }
 
-/* Whether the source gave only sums of the scopes at a position, so that their order is made up. */
+/* Whether a position is in aggregated iterations, where the order of scopes is synthetic. */
 static bool is_aggregated_at(struct store *store, const struct lifetime *lifetime, position at)
 {
-    struct interval stretch;
+    struct interval interval;
     return aggregated_interval_at(store, buffer_process(store_model(store), lifetime->buffer), at,
-                                  &stretch);
+                                  &interval);
 }
 
 /* Whether some other buffer's use begins or ends in an idle time of this one. */
-static bool sees_other_uses(struct store *store, buffer_id buffer, struct interval idle)
+static bool has_other_uses(struct store *store, buffer_id buffer, struct interval idle)
 {
     const space_id space = store_model(store)->buffers.items[buffer].space;
     struct series needed = store_series(store, SERIES_SPACE_NEEDED, space, 0);
@@ -50,7 +50,7 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
     uint64_t intervals = 0;
     uint64_t largest = 0;
     vec_each (const struct live_interval, live, &lifetime->intervals) {
-        /* What it does there is known only from the stays that were shown, so those decide. */
+        /* Uses in aggregated iterations are unknown, so the intervals traced in detail decide. */
         if (lifetime->partly_aggregated && live->bytes <= largest &&
             is_aggregated_at(store, lifetime, live->when.start)) {
             vec_push(freed_intervals, (struct freed_interval){.when = live->when});
@@ -69,29 +69,28 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
         const struct interval idle = idle_time(live, &bound, end);
         if (idle.start < idle.end)
             vec_push(freed_intervals, (struct freed_interval){.when = idle});
-        /* A fix that only passes other allocations earns no credit for a peak among sums. */
+        /* With aggregated iterations, moving only past other allocations does not count. */
         if (idle.start < idle.end && !is_idle)
-            is_idle =
-                !lifetime->partly_aggregated || sees_other_uses(store, lifetime->buffer, idle);
+            is_idle = !lifetime->partly_aggregated || has_other_uses(store, lifetime->buffer, idle);
     }
-    /* Otherwise the allocation or free would run in iterations that now do without it. */
+    /* Otherwise the allocation or free would run in iterations that do not need the buffer. */
     const struct model *model = store_model(store);
     return is_idle && (!context_is_loop(model, statement->scope) ||
                        statement_executions(model, statement) <= intervals);
 }
 
 /*
- * A block is taken to be gone from all of a stay among sums, so that the stays in detail decide. If
- * the sums hold a higher peak than those, that is fair only to a fix that lowers their summit too.
+ * Live intervals in aggregated iterations are assumed to be freed entirely. If the peak lies in
+ * such iterations, that holds only for a fix that also lowers the peak of the first live interval.
  */
 static void drop_unproven_intervals(struct store *store, const struct lifetime *lifetime,
                                     struct finding *fix)
 {
     const space_id space = store_model(store)->buffers.items[lifetime->buffer].space;
-    const struct what_if today = {.store = store, .space = space};
+    const struct what_if current = {.store = store, .space = space};
     if (!lifetime->partly_aggregated ||
         !is_aggregated_at(store, lifetime, store_model(store)->spaces.items[space].peak_at) ||
-        what_if_saving_at(store, fix, what_if_peak(&today, lifetime->intervals.items[0].when).at))
+        what_if_saving_at(store, fix, what_if_peak(&current, lifetime->intervals.items[0].when).at))
         return;
     size_t kept = 0;
     vec_each (const struct freed_interval, freed_interval, &fix->freed_intervals)
@@ -111,7 +110,7 @@ static bool is_long_idle(const struct model *model, const struct lifetime *lifet
                                         freed_interval->when.start <= live->when.end;
         const struct interval gone =
             has_freed_interval ? freed_interval++->when : (struct interval){0};
-        /* One that is gone throughout stands among sums. */
+        /* An interval that is freed entirely is in aggregated iterations. */
         if (gone.start == live->when.start && gone.end == live->when.end)
             continue;
         idle += (double)(gone.end - gone.start);
@@ -149,7 +148,7 @@ struct finding *trim_lifetime_add(struct rule_context *rule_context, enum findin
     finding->context = access->context;
     finding->track = access->track;
     finding->at = end == BEFORE_FIRST_USE ? access->first : access->last;
-    /* A pattern in a fold ends with the first iteration, and the use of its buffer does not. */
+    /* A pattern in a folded loop ends with the first iteration, but its buffer is used later. */
     if (end == AFTER_LAST_USE)
         finding->at = MAX(finding->at, vec_last(&lifetime->intervals)->last_use);
     rule_context_set_peak_gain(rule_context, finding);

@@ -1,4 +1,4 @@
-/* The time before a buffer's first use or after its last, which three rules take off its life. */
+/* Trims the idle time before a buffer's first use or after its last. Three rules use this. */
 #ifndef VIEWS_FINDINGS_TRIM_LIFETIME_H
 #define VIEWS_FINDINGS_TRIM_LIFETIME_H
 
@@ -10,9 +10,9 @@ enum lifetime_end {
 };
 
 /*
- * Adds a finding whose absences are the idle times at one end of each stay, and sets `*statement`
- * to the one that bounds them. Gives NULL where no single statement does so for all stays.
- * Where the buffer is not idle for long and the fix gains nothing, it counts only in a group.
+ * Adds a finding that frees the idle time at one end of each live interval, and sets `*statement`
+ * to the statement at which that time ends or starts. Returns NULL if the intervals differ in it.
+ * If the idle time is short and the fix gains nothing, the finding counts only in a group.
  */
 struct finding *trim_lifetime_add(struct rule_context *rule_context, enum finding_kind kind,
                                   const struct lifetime *lifetime, enum lifetime_end end,

@@ -1,6 +1,6 @@
 /*
- * Time is cut where an absence begins or ends. Each stretch is searched by branch and bound: the
- * zoom tiles bound the footprint from above, so single levels are read only near the summit.
+ * Time is split where a freed interval begins or ends. Each part is searched by branch and bound:
+ * the zoom tiles bound the footprint from above, so single levels are read only near the peak.
  */
 #include "views/findings/what_if.h"
 
@@ -10,11 +10,11 @@ enum {
     LEVELS_READ_AT_ONCE = 256
 };
 
-/* A buffer that is absent, but for `kept` bytes, throughout the stretch being searched. */
+/* A buffer that is freed, except for `kept` bytes, throughout the interval being searched. */
 struct freed_buffer {
     buffer_id buffer;
     uint64_t kept;
-    bool unbroken; /* it has blocks all the time from its first to its last */
+    bool always_live; /* it has blocks all the time from its first to its last */
     struct series live;
     struct level_item level; /* the last one looked up */
 };
@@ -25,7 +25,7 @@ struct search {
     struct peak best;
 };
 
-static uint64_t less(uint64_t bytes, uint64_t taken)
+static uint64_t subtract(uint64_t bytes, uint64_t taken)
 {
     return bytes - MIN(bytes, taken);
 }
@@ -53,11 +53,11 @@ static uint64_t upper_bound(struct search *search, struct interval range)
         const struct node_ref lifetime = freed_buffer->live.root;
         uint64_t lowest = level_of(freed_buffer, range.start);
         if (freed_buffer->level.when.end < range.end)
-            lowest =
-                freed_buffer->unbroken && lifetime.start <= range.start && range.end <= lifetime.end
-                    ? extremes_in(&freed_buffer->live, range).lowest
-                    : 0;
-        bound = less(bound, less(lowest, freed_buffer->kept));
+            lowest = freed_buffer->always_live && lifetime.start <= range.start &&
+                             range.end <= lifetime.end
+                         ? extremes_in(&freed_buffer->live, range).lowest
+                         : 0;
+        bound = subtract(bound, subtract(lowest, freed_buffer->kept));
     }
     return bound;
 }
@@ -71,13 +71,13 @@ static void read_levels(struct search *search, struct interval range, uint64_t f
         if (bytes <= search->best.bytes)
             continue;
         vec_each (struct freed_buffer, freed_buffer, &search->freed)
-            bytes = less(bytes, less(level_of(freed_buffer, at), freed_buffer->kept));
+            bytes = subtract(bytes, subtract(level_of(freed_buffer, at), freed_buffer->kept));
         if (bytes > search->best.bytes)
             search->best = (struct peak){bytes, at};
     }
 }
 
-static void search_stretch(struct search *search, struct interval range)
+static void search_interval(struct search *search, struct interval range)
 {
     const uint64_t first = series_first_from(&search->live, range.start);
     const uint64_t end = series_count_before(&search->live, range.end);
@@ -90,12 +90,12 @@ static void search_stretch(struct search *search, struct interval range)
     const uint64_t bounds[2] = {upper_bound(search, halves[0]), upper_bound(search, halves[1])};
     const size_t higher = bounds[1] > bounds[0];
     if (bounds[higher] > search->best.bytes)
-        search_stretch(search, halves[higher]);
+        search_interval(search, halves[higher]);
     if (bounds[!higher] > search->best.bytes)
-        search_stretch(search, halves[!higher]);
+        search_interval(search, halves[!higher]);
 }
 
-/* The first absence of a fix that ends after `at`, or NULL. */
+/* The first freed interval of a fix that ends after `at`, or NULL. */
 static const struct freed_interval *freed_interval_from(const struct finding *fix, position at)
 {
     size_t low = 0;
@@ -132,12 +132,12 @@ static void add_freed_buffer(struct store *store, struct search *search, buffer_
     vec_push(&search->freed, (struct freed_buffer){
                                  .buffer = buffer,
                                  .kept = kept,
-                                 .unbroken = lifetime_count_intervals(store, buffer) == 1,
+                                 .always_live = lifetime_count_intervals(store, buffer) == 1,
                                  .live = store_series(store, SERIES_BUFFER_LIVE, buffer, 0),
                              });
 }
 
-/* Lists the buffers that are absent at `at`, and returns where that next changes. */
+/* Lists the buffers that are freed at `at`, and returns where that next changes. */
 static position list_freed_buffers(const struct what_if *what_if, struct search *search,
                                    position at)
 {
@@ -165,7 +165,7 @@ struct peak what_if_peak(const struct what_if *what_if, struct interval range)
     const uint64_t peak = store_model(what_if->store)->spaces.items[what_if->space].peak;
     for (position at = range.start; at < end && search.best.bytes < peak;) {
         const position change = list_freed_buffers(what_if, &search, at);
-        search_stretch(&search, (struct interval){at, MIN(change, end)});
+        search_interval(&search, (struct interval){at, MIN(change, end)});
         at = change;
     }
     vec_free(&search.freed);
@@ -188,7 +188,7 @@ uint64_t what_if_saving_at(struct store *store, const struct finding *fix, posit
         return 0;
     struct freed_buffer freed_buffer = {
         .live = store_series(store, SERIES_BUFFER_LIVE, fix->buffer, 0)};
-    return less(level_of(&freed_buffer, at), freed_interval->kept);
+    return subtract(level_of(&freed_buffer, at), freed_interval->kept);
 }
 
 uint64_t what_if_peak_with(struct store *store, space_id space, const struct finding *findings,

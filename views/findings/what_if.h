@@ -26,7 +26,7 @@ bool what_if_is_known(struct store *store, space_id space);
 /* The highest footprint in `range`, exactly. */
 struct peak what_if_peak(const struct what_if *what_if, struct interval range);
 
-/* The peak with those of some findings that change the footprint; UNKNOWN if none does. */
+/* The peak with the findings' fixes applied; UNKNOWN if none of them changes the footprint. */
 uint64_t what_if_peak_with(struct store *store, space_id space, const struct finding *findings,
                            size_t count);
 

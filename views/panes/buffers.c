@@ -10,31 +10,31 @@
 #include "views/text/labels.h"
 
 enum {
-    FIGURE_WIDTH = 9
+    METRIC_WIDTH = 9
 };
 
-enum figure {
+enum metric {
     AT_PEAK,
     AT_END,
     BYTES,
     BLOCKS,
     READ,
     WRITTEN,
-    FIGURE_COUNT
+    METRIC_COUNT
 };
 
-static const char *const headings[FIGURE_COUNT] = {"at peak", "at end", "in all",
+static const char *const headings[METRIC_COUNT] = {"at peak", "at end", "in all",
                                                    "blocks",  "read",   "written"};
 
 struct entry {
     buffer_id buffer;
-    uint64_t figures[FIGURE_COUNT]; /* any may be UNKNOWN */
+    uint64_t metrics[METRIC_COUNT]; /* any may be UNKNOWN */
 };
 
 struct buffer_list {
     VEC(struct entry) entries;
-    bool is_known[FIGURE_COUNT]; /* of some entry; the other columns are left out */
-    enum figure order;
+    bool is_known[METRIC_COUNT]; /* of some entry; the other columns are left out */
+    enum metric order;
     bool reversed;
 };
 
@@ -60,7 +60,7 @@ static int compare_entries(const void *a, const void *b, void *context)
     const struct buffer_list *list = context;
     const struct entry *left = a;
     const struct entry *right = b;
-    int order = count_compare_descending(left->figures[list->order], right->figures[list->order]);
+    int order = count_compare_descending(left->metrics[list->order], right->metrics[list->order]);
     if (order == 0)
         order = COMPARE(left->buffer, right->buffer);
     return list->reversed ? -order : order;
@@ -97,8 +97,8 @@ static void refresh(struct pane *pane)
         if (!pane_shows(pane, label_buffer(view->model, row->buffer).text))
             continue;
         const struct entry entry = entry_of(view->model, row);
-        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-            list->is_known[figure] |= entry.figures[figure] != UNKNOWN;
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            list->is_known[metric] |= entry.metrics[metric] != UNKNOWN;
         vec_push(&list->entries, entry);
     }
     vec_free(&rows);
@@ -131,20 +131,20 @@ static void select_row(struct pane *pane)
 static void draw_heading(const struct pane *pane, struct area line)
 {
     const struct buffer_list *list = pane->state;
-    struct column_line figures = {line, 1};
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        if (list->is_known[figure])
-            put_heading(&figures, FIGURE_WIDTH, figure == list->order, headings[figure]);
-    const int x = draw_text(line, figures.x + 2, 0, COLOUR_HEADING, "buffer");
+    struct column_line columns = {line, 1};
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (list->is_known[metric])
+            put_heading(&columns, METRIC_WIDTH, metric == list->order, headings[metric]);
+    const int x = draw_text(line, columns.x + 2, 0, COLOUR_HEADING, "buffer");
     draw_text(line, x, 0, COLOUR_FAINT, label_printf(" by %s", headings[list->order]).text);
 }
 
-static struct label label_figure(const struct entry *entry, enum figure figure)
+static struct label label_metric(const struct entry *entry, enum metric metric)
 {
-    const uint64_t value = entry->figures[figure];
+    const uint64_t value = entry->metrics[metric];
     if (value == UNKNOWN)
         return label_printf("?");
-    return figure == BLOCKS ? number_compact(value) : number_size_compact(value);
+    return metric == BLOCKS ? number_compact(value) : number_size_compact(value);
 }
 
 static void draw_entry(const struct pane *pane, size_t row, struct area line)
@@ -152,12 +152,12 @@ static void draw_entry(const struct pane *pane, size_t row, struct area line)
     const struct buffer_list *list = pane->state;
     const struct model *model = pane->view->model;
     const struct entry *entry = &list->entries.items[row];
-    struct column_line figures = {line, 1};
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        if (list->is_known[figure])
-            put_column(&figures, FIGURE_WIDTH, entry->figures[figure] ? COLOUR_PLAIN : COLOUR_FAINT,
-                       label_figure(entry, figure).text);
-    int x = figures.x + 2;
+    struct column_line columns = {line, 1};
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (list->is_known[metric])
+            put_column(&columns, METRIC_WIDTH, entry->metrics[metric] ? COLOUR_PLAIN : COLOUR_FAINT,
+                       label_metric(entry, metric).text);
+    int x = columns.x + 2;
     x = draw_within(line, x, 0, line.width - x, list_style(&pane->list, row, COLOUR_PLAIN),
                     label_tail(label_buffer(model, entry->buffer), line.width - x).text);
     const struct buffer *buffer = &model->buffers.items[entry->buffer];
@@ -206,7 +206,7 @@ static bool act(struct pane *pane, enum action action)
         list->reversed = !list->reversed;
     else
         do
-            list->order = (list->order + 1) % FIGURE_COUNT;
+            list->order = (list->order + 1) % METRIC_COUNT;
         while (list->order != AT_PEAK && !list->is_known[list->order]);
     sort_entries(list);
     pane_go_to_row(pane, 0);

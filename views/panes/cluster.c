@@ -105,7 +105,7 @@ static bool act(struct pane *pane, enum action action)
     else if (action == ACTION_ZOOM_OUT)
         cluster_cut(clustering, clustering->cluster_count - 1);
     else if (action == ACTION_FILTER)
-        view_say(pane->view, "A tree needs all its leaves; search instead.");
+        view_say(pane->view, "The dendrogram cannot be filtered; search instead.");
     else
         return false;
     return true;
@@ -129,7 +129,7 @@ static const struct key_hint hints[] = {
 const struct pane_type cluster_pane = {
     .action = ACTION_CLUSTER,
     .title = "Cluster",
-    .legend = "Workloads whose stacks have like shares join early in the tree (average linkage), "
+    .legend = "Workloads with similar cycle stacks join early in the tree (average linkage), "
               "and lie close in the plot of the first two principal components. A letter is a "
               "workload, and * several. The loadings say what each component is made of. The "
               "other panes show the first workload given.",

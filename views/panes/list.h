@@ -1,4 +1,4 @@
-/* Rows that scroll under a cursor, and the columns of figures on them. */
+/* Rows that scroll under a cursor, and the columns of numbers on them. */
 #ifndef VIEWS_PANES_LIST_H
 #define VIEWS_PANES_LIST_H
 
@@ -10,7 +10,7 @@ struct list {
     size_t count;
     size_t cursor;
     size_t top;
-    int height;       /* what a page is */
+    int height;       /* the rows of a page */
     struct area area; /* where its rows were last drawn */
 };
 

@@ -1,4 +1,4 @@
-/* Who sends how much to whom, as a matrix in which a cell may stand for a block of ranks. */
+/* The communication matrix. With many ranks, a cell adds up a block of senders and receivers. */
 #include "views/reports/messages.h"
 
 #include <inttypes.h>
@@ -13,7 +13,7 @@ enum {
     NUMBER_CELL = 7, /* wide enough for the amount itself */
     SHADES = 4,
     PAGE_BLOCKS = 16,
-    DEEPEST_ZOOM = 64, /* lay_out() brings it back to a rank a cell */
+    DEEPEST_ZOOM = 64, /* lay_out() clamps it to one rank per cell */
     MOST_LISTED = 200
 };
 
@@ -387,7 +387,7 @@ const struct pane_type messages_pane = {
     .action = ACTION_MESSAGES,
     .title = "Messages",
     .legend = "What each rank (a row) sends to each other (a column) in the chosen range. Where "
-              "there are more ranks than cells, a cell adds up a block of them; zoom in to part "
+              "there are more ranks than cells, a cell adds up a block of them; zoom in to split "
               "it. Collectives are not counted.",
     .hints = hints,
     .applies = applies,

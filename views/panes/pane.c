@@ -56,10 +56,10 @@ bool pane_act(struct pane *pane, enum action action)
     if (pane->type->act && pane->type->act(pane, action))
         return true;
     const size_t cursor = pane->list.cursor;
-    const bool can_fold = pane->tree && pane->list.count;
-    if (can_fold && action == ACTION_FOLD)
+    const bool can_collapse = pane->tree && pane->list.count;
+    if (can_collapse && action == ACTION_FOLD)
         pane_go_to_row(pane, tree_toggle(pane->tree, cursor));
-    else if (can_fold && action == ACTION_FOLD_ALL)
+    else if (can_collapse && action == ACTION_FOLD_ALL)
         pane_go_to_row(pane, tree_toggle_all(pane->tree, cursor));
     else if (!list_move(&pane->list, action))
         return false;

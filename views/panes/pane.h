@@ -38,7 +38,7 @@ struct view {
     struct interval window;     /* what the timeline shows */
     bool *tracks;               /* the chosen ones, by id; NULL for all */
     string_id event;            /* whose samples count; 0 for the default */
-    struct latencies latencies; /* for estimated stacks */
+    struct latencies latencies; /* for estimated cycle stacks */
     bool show_all;
     struct bytes message;    /* shown until the next key */
     enum action wanted_pane; /* set by an action, to show the selection in another pane */
@@ -58,7 +58,7 @@ struct pane {
     const struct pane_type *type;
     struct view *view;
     struct list list;
-    struct tree *tree; /* set by a pane whose rows are those of a tree, which then fold */
+    struct tree *tree; /* set by a pane whose rows are those of a collapsible tree */
     struct bytes filter;
     void *state; /* the type's own */
 };
@@ -72,7 +72,7 @@ void pane_close(struct pane *pane);
 /* Moves the cursor, after any change to the tree, and makes its row the shared selection. */
 void pane_go_to_row(struct pane *pane, size_t row);
 
-/* The same for a node of the tree, which it unfolds as far as it must. */
+/* The same for a node of the tree, expanding its ancestors. */
 void pane_go_to_node(struct pane *pane, uint32_t node);
 
 /* The node of the tree under the cursor. There must be rows. */
@@ -81,7 +81,7 @@ static inline uint32_t pane_node(const struct pane *pane)
     return pane->tree->rows.items[pane->list.cursor];
 }
 
-/* Offers an action to the type, and else moves or folds. Returns whether either took it. */
+/* Offers an action to the type, else moves or collapses. Returns whether it was handled. */
 bool pane_act(struct pane *pane, enum action action);
 
 /* Whether `text` passes the pane's filter. */
@@ -90,10 +90,10 @@ bool pane_shows(struct pane *pane, const char *text);
 /* Fills an area with the reason why it has nothing to show. */
 void pane_draw_empty(struct area area, const char *reason);
 
-/* Draws R, W or X, as the accesses in a cell are reads, writes or both; small ones if spread. */
+/* Draws R, W or X, for reads, writes or both in a cell; lower case if aggregated. */
 void draw_access_mark(struct area area, int x, int y, bool read, bool written, bool is_aggregated);
 
-/* The lines under a pane that tell of its selection. */
+/* The lines under a pane that describe its selection. */
 struct status {
     int width;
     struct bytes lines[2];
@@ -145,7 +145,7 @@ struct pane_type {
     void (*draw)(struct pane *pane, struct area area);
     void (*describe)(struct pane *pane, struct status *status);
 
-    /* Appends all there is to say of the selection, or nothing. */
+    /* Appends the full details of the selection, or nothing. */
     void (*details)(struct pane *pane, struct bytes *out);
 
     /* One of the two: the test for pane_search_rows(), or a search of its own. */
@@ -157,7 +157,7 @@ struct pane_type {
     /* Whether the store has anything for it. Without this it always has its tab. */
     bool (*applies)(const struct view *view);
 
-    /* Whether it has news that the user should see first, so that it is the first pane. */
+    /* Whether the explorer should open on this pane, as after an OOM kill. */
     bool (*is_urgent)(const struct view *view);
 
     /* Lists the rows again for the present filter and range, and goes to the shared selection. */

@@ -1,3 +1,4 @@
+/* The list of panes, in the order of their tabs. */
 #include "base/alloc.h"
 #include "views/panes/pane.h"
 

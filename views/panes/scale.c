@@ -110,7 +110,7 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
 
 static const struct key_hint hints[] = {
     {ACTION_ENTER, ACTION_NONE, "details"},
-    {ACTION_STACKS, ACTION_NONE, "stacks of the last run"},
+    {ACTION_STACKS, ACTION_NONE, "last run's cycle stacks"},
     {ACTION_FINDINGS, ACTION_NONE, "its findings"},
     {0},
 };

@@ -1,4 +1,4 @@
-/* A bar for the whole run, and one for each track, rank or scope. */
+/* Cycle stacks: a bar for the whole run, and one for each track, rank or scope. */
 #include "views/cycles/cycle_stacks.h"
 
 #include "base/alloc.h"
@@ -16,7 +16,7 @@ struct stack_list {
     size_t order;  /* a part, or MAX_PARTS for the rows' own order */
     bool reversed;
 
-    /* What `stacks` was computed for, so that a split does not compute it again at each key. */
+    /* What `stacks` was computed for, so that a split screen does not recompute it at each key. */
     struct bytes computed_for;
 };
 
@@ -86,7 +86,7 @@ static int compare_rows(const void *a, const void *b, void *context)
     return list->reversed ? -order : order;
 }
 
-static bool stands_for(const struct pane *pane, const struct cycle_stack_row *row)
+static bool matches_selection(const struct pane *pane, const struct cycle_stack_row *row)
 {
     const struct model *model = pane->view->model;
     const struct selection *selection = &pane->view->selection;
@@ -115,7 +115,7 @@ static void refresh(struct pane *pane)
     pane->list.count = list->rows.count;
     pane->list.cursor = 0;
     for (size_t at = 0; at < list->rows.count; at++)
-        if (stands_for(pane, list->rows.items[at]))
+        if (matches_selection(pane, list->rows.items[at]))
             pane->list.cursor = at;
 }
 

@@ -55,7 +55,7 @@ void details_append_buffer_line(const struct model *model, buffer_id id, bool ut
                                 struct bytes *out)
 {
     const struct buffer *buffer = &model->buffers.items[id];
-    const struct buffer_row figures = buffer_totals(model, id);
+    const struct buffer_row row = buffer_totals(model, id);
     const struct label name = label_buffer(model, id);
     const struct label location = label_location(model, buffer->place);
     bytes_printf(out, "%s  %s", name.text, label_buffer_size(model, id, utf8).text);
@@ -69,10 +69,10 @@ void details_append_buffer_line(const struct model *model, buffer_id id, bool ut
                      buffer->output ? "output" : "");
     if (buffer->conditional)
         bytes_append_string(out, "  conditional");
-    if (figures.reads == 0 && figures.writes == 0)
+    if (row.reads == 0 && row.writes == 0)
         bytes_append_string(out, "  no access seen");
-    else if (!isnan(figures.use_ratio))
-        bytes_printf(out, "  in use for %s of its life", number_percent(figures.use_ratio).text);
+    else if (!isnan(row.use_ratio))
+        bytes_printf(out, "  in use for %s of its life", number_percent(row.use_ratio).text);
 }
 
 static void add_field(struct bytes *out, const char *name, const char *value)
@@ -144,7 +144,7 @@ static void add_edge(struct bytes *out, const struct model *model, const struct 
     bytes_append_byte(out, '\n');
 }
 
-/* Edges that differ only in the stacks of their ends would read alike, so they add up. */
+/* Edges that differ only in the stacks of their ends would print alike, so they are merged. */
 struct merged_edges {
     struct intern keys;
     VEC(struct edge) list;
@@ -204,7 +204,7 @@ static void add_visit(struct bytes *out, struct store *store, const struct span_
     if (visit->folded)
         add_field(out, "folded", "the one body that is drawn stands for all iterations");
     if (visit->weight > 1)
-        add_field(out, span_is_aggregate(model, visit) ? "sum of" : "stands for",
+        add_field(out, span_is_aggregate(model, visit) ? "aggregates" : "stands for",
                   number_counted(visit->weight, "visit", "visits").text);
     if (visit->note) {
         bytes_append_string(out, "\nArguments:\n");
@@ -266,13 +266,13 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
 {
     const struct model *model = store_model(store);
     const struct buffer *buffer = &model->buffers.items[id];
-    const struct buffer_row figures = buffer_totals(model, id);
+    const struct buffer_row row = buffer_totals(model, id);
     bytes_append_string(out, "Buffer:\n");
     add_field(out, "name", model_string(model, buffer->name));
     add_field(out, "kind", buffer_kind_name(buffer->kind));
     add_place(out, model, buffer->place);
-    add_count(out, "allocations", figures.allocations);
-    add_size(out, "in all", figures.bytes);
+    add_count(out, "allocations", row.allocations);
+    add_size(out, "in all", row.bytes);
     if (buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE) {
         add_field(out, "space", label_space(model, buffer->space).text);
         const bool is_static = buffer->access_evidence == EVIDENCE_STATIC;
@@ -280,12 +280,12 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
         add_size(out, "live at peak", has_peak ? buffer->live_at_peak : UNKNOWN);
         add_size(out, "live at end", buffer_is_unsized(buffer) ? UNKNOWN : buffer->live_at_end);
     }
-    add_count(out, "reads", figures.reads);
-    add_count(out, "writes", figures.writes);
-    add_size(out, "read", figures.read_bytes);
-    add_size(out, "written", figures.written_bytes);
-    if (!isnan(figures.use_ratio))
-        add_field(out, "in use", number_percent(figures.use_ratio).text);
+    add_count(out, "reads", row.reads);
+    add_count(out, "writes", row.writes);
+    add_size(out, "read", row.read_bytes);
+    add_size(out, "written", row.written_bytes);
+    if (!isnan(row.use_ratio))
+        add_field(out, "in use", number_percent(row.use_ratio).text);
     add_field(out, "accesses seen", evidence_name(buffer->access_evidence));
 
     add_accesses(out, store, id);

@@ -77,7 +77,7 @@ struct label label_tail(struct label name, int width)
     if (!is_place || (int)tail.length <= width || width < (int)strlen(line) + 2)
         return label_printf("%s", tail.data);
 
-    /* Places in one file differ only in their lines, so it is the file's name that gives way. */
+    /* Locations in one file differ only in their lines, so the file name is shortened. */
     const int kept = whole_characters(tail, (size_t)width - strlen(line) - 1);
     return label_printf("%.*s~%s", kept, tail.data, line);
 }
@@ -242,7 +242,7 @@ struct label label_stride(int64_t stride)
     return label_printf("%s%s", stride < 0 ? "-" : "", number_size(size).text);
 }
 
-/* Within a sum the timeline has only a few of the blocks and accesses. */
+/* In aggregated iterations, the timeline has only a few of the blocks and accesses. */
 static bool has_aggregated_loops(const struct model *model)
 {
     if (!model->overview.peak_space || !trace_has_real_time(model))
@@ -278,7 +278,7 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
         source->unaligned ? "clocks unrelated" : NULL,
         source->modes_unknown ? "writes may show as reads" : NULL,
         source->callers_only ? "only waits and I/O are timed" : NULL,
-        has_aggregated_loops(model) ? "later iterations are drawn as sums" : NULL,
+        has_aggregated_loops(model) ? "later iterations are aggregated" : NULL,
     };
     size_t count = 0;
     for (size_t at = 0; at < MAX_CAVEATS; at++)

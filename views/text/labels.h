@@ -1,4 +1,4 @@
-/* The words for things in a store, so that reports and panes say the same. */
+/* Labels for things in a store, shared so that reports and panes use the same words. */
 #ifndef VIEWS_TEXT_LABELS_H
 #define VIEWS_TEXT_LABELS_H
 
@@ -11,7 +11,7 @@ struct label label_short_name(const char *name, size_t width);
 
 /*
  * Drops leading qualifiers, as in "aten::mm", until a name fits in `width` cells or has none. A
- * place that does not fit keeps its line: "lul~:190".
+ * file:line that does not fit keeps its line: "lul~:190".
  */
 struct label label_tail(struct label name, int width);
 
@@ -27,7 +27,7 @@ struct label label_location(const struct model *model, site_id site);
 /* A site's short name. */
 struct label label_site(const struct model *model, site_id site);
 
-/* A site as label_in_function() has it. */
+/* label_in_function() for a site. */
 struct label label_scope(const struct model *model, site_id site);
 
 struct label label_buffer(const struct model *model, buffer_id buffer);
@@ -35,7 +35,7 @@ struct label label_buffer(const struct model *model, buffer_id buffer);
 /* The rank that has a buffer, if the trace has several; else UNKNOWN. */
 uint64_t buffer_rank(const struct model *model, buffer_id buffer);
 
-/* The name as label_tail() has it, after that rank, since all ranks use one name: "r3 u". */
+/* label_tail() of the name, prefixed with that rank, since all ranks use one name: "r3 u". */
 struct label label_buffer_within(const struct model *model, buffer_id buffer, int width);
 
 /* "8.0 KiB ×4", or "32.0 KiB in 4 blocks" where they differ. */
@@ -59,7 +59,7 @@ struct label label_time(const struct model *model, uint64_t time);
 /* "8 B", "-2.0 KiB". */
 struct label label_stride(int64_t stride);
 
-/* What limits every figure, such as "event order, not time" and "first visits only". */
+/* Caveats on the whole trace, such as "event order, not time" and "first visits only". */
 enum {
     MAX_CAVEATS = 8
 };

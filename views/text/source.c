@@ -10,7 +10,7 @@
 enum {
     LARGEST_FILE = 16 << 20,
     TAB_WIDTH = 8,
-    FIGURE_WIDTH = 8,
+    METRIC_WIDTH = 8,
     NUMBER_WIDTH = 6
 };
 
@@ -38,7 +38,7 @@ static bool try_path(struct source_view *source, const char *folder, const char 
     return source->path != NULL;
 }
 
-/* What the user has said comes first. A folder is tried with ever shorter ends of the name. */
+/* Tries --source-map, then --source-dir with ever shorter suffixes of the name, then the name. */
 static void find_file(struct source_view *source, const char *name)
 {
     for (size_t at = 0; at < source->paths.map_count; at++) {
@@ -64,20 +64,20 @@ static struct source_row *row_of(struct source_view *source, site_id id)
 }
 
 /* Of a condition, the share is that of `true`; of a switch, that of its commonest case. */
-static void note_way(const struct model *model, struct source_row *row,
-                     const struct profile_row *way)
+static void note_arm(const struct model *model, struct source_row *row,
+                     const struct profile_row *arm)
 {
-    const site_id branch = model->sites.items[way->site].branch;
-    const site_id shown = model->sites.items[row->way].branch;
-    if (branch && (!shown || branch < shown || (branch == shown && way->share > row->share))) {
-        row->way = way->site;
-        row->share = way->share;
+    const site_id branch = model->sites.items[arm->site].branch;
+    const site_id shown = model->sites.items[row->arm].branch;
+    if (branch && (!shown || branch < shown || (branch == shown && arm->share > row->share))) {
+        row->arm = arm->site;
+        row->share = arm->share;
     }
 }
 
-static struct label label_way(const struct model *model, const struct source_row *row)
+static struct label label_arm(const struct model *model, const struct source_row *row)
 {
-    const char *name = model_string(model, model->sites.items[row->way].name);
+    const char *name = model_string(model, model->sites.items[row->arm].name);
     const bool is_false = strcmp(name, "if false") == 0;
     return label_printf("%.8s %.16s", number_percent(is_false ? 100 - row->share : row->share).text,
                         is_false || strcmp(name, "if true") == 0 ? "true" : name);
@@ -92,7 +92,7 @@ static void annotate(struct source_view *source)
         struct source_row *row = row_of(source, scope->site);
         const uint64_t amount = profile.event ? scope->inclusive_samples : scope->inclusive;
         if (row)
-            note_way(model, row, scope);
+            note_arm(model, row, scope);
         if (row && amount != UNKNOWN)
             row->time = MAX(row->time, amount);
     }
@@ -151,21 +151,21 @@ static void expand_tabs(struct slice text, struct bytes *out)
     }
 }
 
-static void draw_figure(const struct model *model, const struct source_row *row, struct area line)
+static void draw_metrics(const struct model *model, const struct source_row *row, struct area line)
 {
     const bool timed = trace_has_real_time(model) && model->overview.scopes;
-    if (row->way) {
-        draw_before(line, 2 * FIGURE_WIDTH, 0, COLOUR_READ, label_way(model, row).text);
+    if (row->arm) {
+        draw_before(line, 2 * METRIC_WIDTH, 0, COLOUR_READ, label_arm(model, row).text);
         return;
     }
     if (row->time)
-        draw_before(line, FIGURE_WIDTH, 0, COLOUR_NEEDED,
+        draw_before(line, METRIC_WIDTH, 0, COLOUR_NEEDED,
                     (timed ? number_duration(row->time) : number_compact(row->time)).text);
     if (row->allocated)
-        draw_before(line, 2 * FIGURE_WIDTH, 0, COLOUR_IDLE,
+        draw_before(line, 2 * METRIC_WIDTH, 0, COLOUR_IDLE,
                     label_printf("+%s", number_size_compact(row->allocated).text).text);
     else if (row->accesses)
-        draw_before(line, 2 * FIGURE_WIDTH, 0, COLOUR_READ, number_compact(row->accesses).text);
+        draw_before(line, 2 * METRIC_WIDTH, 0, COLOUR_READ, number_compact(row->accesses).text);
 }
 
 void source_draw(struct source_view *source, struct area area)
@@ -180,10 +180,10 @@ void source_draw(struct source_view *source, struct area area)
         bytes_free(&text);
         return;
     }
-    draw_before(area, FIGURE_WIDTH + 1, 0, COLOUR_FAINT, " total ");
-    draw_before(area, 2 * FIGURE_WIDTH + 1, 0, COLOUR_FAINT,
+    draw_before(area, METRIC_WIDTH + 1, 0, COLOUR_FAINT, " total ");
+    draw_before(area, 2 * METRIC_WIDTH + 1, 0, COLOUR_FAINT,
                 source->has_branches ? " branch " : " memory ");
-    const int x = draw_text(area, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0, COLOUR_HEADING,
+    const int x = draw_text(area, 2 * METRIC_WIDTH + NUMBER_WIDTH, 0, COLOUR_HEADING,
                             label_printf(" %.64s ", path_base(source->path)).text);
     if (!source->has_branches)
         draw_text(area, x, 0, COLOUR_FAINT, "(accesses, or + bytes allocated) ");
@@ -197,12 +197,12 @@ void source_draw(struct source_view *source, struct area area)
         const struct source_row *row = &source->rows.items[top + y];
         const struct area line = area_rows(rows, y, 1);
         const bool selected = top + y + 1 == source->line;
-        draw_figure(model, row, line);
-        draw_before(line, 2 * FIGURE_WIDTH + NUMBER_WIDTH, 0,
+        draw_metrics(model, row, line);
+        draw_before(line, 2 * METRIC_WIDTH + NUMBER_WIDTH, 0,
                     selected ? COLOUR_SELECTED_BAR : COLOUR_FAINT,
                     label_printf("%s%lld", selected ? ">" : "", (long long)top + y + 1).text);
         expand_tabs(row->text, &text);
-        draw_text(line, 2 * FIGURE_WIDTH + NUMBER_WIDTH + 1, 0,
+        draw_text(line, 2 * METRIC_WIDTH + NUMBER_WIDTH + 1, 0,
                   selected ? COLOUR_HEADING : COLOUR_PLAIN, bytes_string(&text));
     }
     bytes_free(&text);

@@ -18,7 +18,7 @@ struct source_row {
     uint64_t time; /* inclusive, of the scopes that start on the line */
     uint64_t accesses;
     uint64_t allocated;
-    site_id way; /* of the line's first branch: the way that is shown, or 0 */
+    site_id arm; /* of the line's first branch: the arm that is shown, or 0 */
     double share;
 };
 
@@ -35,7 +35,7 @@ struct source_view {
     VEC(struct source_row) rows;
 };
 
-/* Goes to a site, reading its file unless that is the one at hand. Returns whether there is one. */
+/* Goes to a site, reading its file unless that is loaded. Returns whether it was found. */
 bool source_follow(struct source_view *source, site_id site);
 
 /* Why source_follow() failed. */

@@ -1,3 +1,4 @@
+/* The Access pane: its actions and its selection. */
 #include "views/panes/access/access.h"
 
 #include "base/alloc.h"
@@ -44,7 +45,7 @@ static void select_row(struct pane *pane)
     fit_plot(access);
 }
 
-/* How well an entry stands for a selection made elsewhere. */
+/* How well an entry matches a selection made elsewhere. */
 static int similarity(const struct access_list *access, const struct access_entry *entry,
                       const struct selection *selection)
 {
@@ -157,7 +158,7 @@ static bool entry_matches(struct pane *pane, size_t node, const char *pattern)
 static const struct key_hint hints[] = {
     {ACTION_GROUP, ACTION_NONE, "group"},
     {ACTION_SORT, ACTION_NONE, "sort"},
-    {ACTION_FOLD, ACTION_NONE, "fold"},
+    {ACTION_FOLD, ACTION_NONE, "collapse"},
     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom plot"},
     {ACTION_SOURCE, ACTION_NONE, "source"},
     {ACTION_ENTER, ACTION_NONE, "details"},
@@ -171,9 +172,10 @@ static const struct key_hint hints[] = {
 const struct pane_type access_pane = {
     .action = ACTION_ACCESS,
     .title = "Access",
-    .legend = "How each buffer is walked: at one address (constant), element by element (linear), "
-              "in larger steps (strided) or with no usual step (indirect). Below, the offsets that "
-              "are read (R) and written (W) while the selection runs.",
+    .legend =
+        "How each buffer is accessed: at one address (constant), element by element (linear), "
+        "in larger steps (strided) or with no regular step (indirect). Below, the offsets that "
+        "are read (R) and written (W) while the selection runs.",
     .hints = hints,
     .open = open_pane,
     .close = close_pane,

@@ -3,7 +3,7 @@
  *
  *   access.c    takes the actions, and keeps the selection
  *   rows.c      groups and sorts the accesses
- *   describe.c  tells of the selection
+ *   describe.c  describes the selection
  *   draw.c      draws the rows and the plot
  */
 #ifndef VIEWS_PANES_ACCESS_ACCESS_H
@@ -50,14 +50,14 @@ struct access_list {
     bool reversed;
     size_t cache_levels; /* that have misses to show */
     struct tree tree;
-    VEC(struct access_entry) entries; /* beside the tree's nodes */
+    VEC(struct access_entry) entries; /* parallel to the tree's nodes */
     uint64_t busiest;                 /* the accesses of the largest group */
     struct interval window;           /* of the plot */
 };
 
 /* rows.c */
 
-/* Lists the entries again, and keeps the groups unfolded that were. */
+/* Lists the entries again, and keeps expanded groups expanded. */
 void access_list_entries(struct access_list *access);
 
 /* The entry under the cursor. There must be rows. */

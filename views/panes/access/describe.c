@@ -1,3 +1,4 @@
+/* The Access pane's status lines and details. */
 #include "base/number.h"
 #include "base/recent_lines.h"
 #include "views/panes/access/access.h"
@@ -18,10 +19,9 @@ static void explain(const struct model *model, const struct pattern *pattern, st
         if (pattern->outer_stride == (int64_t)pattern->width)
             bytes_append_string(line, "; the outer loop is linear");
     } else if (pattern->access_class == CLASS_LINEAR && pattern->covered) {
-        bytes_append_string(line, "With its siblings in the loop, it leaves no gaps.");
+        bytes_append_string(line, "With the loop's other accesses, it leaves no gaps.");
     } else if (pattern->access_class == CLASS_INDIRECT) {
-        bytes_append_string(
-            line, "No step between its addresses dominates: a gather, a scatter or a chase.");
+        bytes_append_string(line, "No stride dominates: a gather, a scatter or pointer chasing.");
     } else if (pattern->access_class == CLASS_UNKNOWN) {
         bytes_append_string(line, "It takes too few steps in one loop to have a class.");
     }

@@ -1,3 +1,4 @@
+/* Draws the Access pane: its rows, and the plot of offsets over time. */
 #include "store/evidence.h"
 #include "views/data/aggregated.h"
 #include "views/panes/access/access.h"
@@ -13,7 +14,7 @@ enum {
 static const struct {
     enum glyph glyph;
     enum colour_role colour;
-} class_looks[CLASS_COUNT] = {
+} class_styles[CLASS_COUNT] = {
     [CLASS_UNKNOWN] = {GLYPH_IDLE, COLOUR_FAINT},
     [CLASS_CONSTANT] = {GLYPH_SHADE_1, COLOUR_CONSTANT},
     [CLASS_LINEAR] = {GLYPH_SHADE_2, COLOUR_LINEAR},
@@ -21,7 +22,7 @@ static const struct {
     [CLASS_INDIRECT] = {GLYPH_SHADE_4, COLOUR_INDIRECT},
 };
 
-/* The names give up what the legend needs beside the misses in 80 columns. */
+/* With a column of misses, names are narrower so that the legend fits in 80 columns. */
 static int name_width(const struct access_list *access, int width)
 {
     return MAX(width / 5, access->cache_levels ? 17 : 20);
@@ -42,17 +43,17 @@ static void draw_heading(const struct access_list *access, struct area line)
         x = draw_text(line, x, 0, COLOUR_FAINT, label_printf(" by %s", orders[access->order]).text);
     if (access->reversed)
         draw_glyph(line, x, 0, COLOUR_FAINT, GLYPH_MORE_ABOVE);
-    struct column_line figures = {line, name_width(access, line.width)};
-    put_heading(&figures, COUNT_WIDTH, access->order == BY_READS, "reads");
-    put_heading(&figures, COUNT_WIDTH, access->order == BY_WRITES, "writes");
+    struct column_line columns = {line, name_width(access, line.width)};
+    put_heading(&columns, COUNT_WIDTH, access->order == BY_READS, "reads");
+    put_heading(&columns, COUNT_WIDTH, access->order == BY_WRITES, "writes");
     if (access->cache_levels)
-        put_heading(&figures, COUNT_WIDTH, access->order == BY_MISSES, "misses");
+        put_heading(&columns, COUNT_WIDTH, access->order == BY_MISSES, "misses");
 
-    x = figures.x;
+    x = columns.x;
     for (enum access_class kind = CLASS_CONSTANT;
          !label_missing_classes(access->model) && kind < CLASS_COUNT; kind++) {
-        x = draw_glyph(line, x + 1 + (kind == CLASS_CONSTANT), 0, class_looks[kind].colour,
-                       class_looks[kind].glyph);
+        x = draw_glyph(line, x + 1 + (kind == CLASS_CONSTANT), 0, class_styles[kind].colour,
+                       class_styles[kind].glyph);
         x = draw_text(line, x + 1, 0, heading_style(access, (enum access_order)kind),
                       access_class_name(kind));
     }
@@ -79,8 +80,8 @@ static void draw_bar(const struct access_list *access, const struct access_entry
     for (unsigned step = 1; step <= CLASS_COUNT; step++) {
         const enum access_class kind = step % CLASS_COUNT; /* The unknown ones come last. */
         const int cells = cells_for(access, entry->of_class[kind], room);
-        draw_repeated(bar, x, 0, cells, class_looks[kind].colour,
-                      glyph_text(class_looks[kind].glyph, bar.canvas->utf8));
+        draw_repeated(bar, x, 0, cells, class_styles[kind].colour,
+                      glyph_text(class_styles[kind].glyph, bar.canvas->utf8));
         x += cells;
     }
 }
@@ -96,20 +97,20 @@ static void draw_entry(const struct access_list *access, size_t row, struct area
                                   ? label_tail(access_label(access, entry), room)
                                   : label_buffer_within(access->model, pattern->buffer, room);
     draw_within(line, x, 0, room, list_style(&access->pane->list, row, COLOUR_PLAIN), name.text);
-    struct column_line figures = {line, name_width(access, line.width)};
-    put_column(&figures, COUNT_WIDTH, COLOUR_PLAIN,
+    struct column_line columns = {line, name_width(access, line.width)};
+    put_column(&columns, COUNT_WIDTH, COLOUR_PLAIN,
                entry->reads ? number_compact(entry->reads).text : "");
-    put_column(&figures, COUNT_WIDTH, COLOUR_PLAIN,
+    put_column(&columns, COUNT_WIDTH, COLOUR_PLAIN,
                entry->writes ? number_compact(entry->writes).text : "");
     if (access->cache_levels)
-        put_column(&figures, COUNT_WIDTH, COLOUR_PLAIN, number_compact(entry->misses[0]).text);
+        put_column(&columns, COUNT_WIDTH, COLOUR_PLAIN, number_compact(entry->misses[0]).text);
 
-    const struct area rest = area_columns(line, figures.x + 2, line.width);
+    const struct area rest = area_columns(line, columns.x + 2, line.width);
     if (entry->is_group) {
         draw_bar(access, entry, rest);
         return;
     }
-    x = draw_text(rest, 0, 0, class_looks[pattern->access_class].colour,
+    x = draw_text(rest, 0, 0, class_styles[pattern->access_class].colour,
                   label_pattern(access->model, entry->pattern).text);
     x = draw_text(rest, x ? MAX(x + 1, CLASS_WIDTH) : 0, 0, COLOUR_FAINT,
                   label_location(access->model, pattern->site).text);
@@ -143,7 +144,7 @@ static void draw_plot(const struct access_list *access, struct area area)
     x = draw_text(area, x, 0, COLOUR_FAINT,
                   trace_has_addresses(model) ? ": offset over time" : ": accesses over time");
     if (memchr(is_aggregated, true, (size_t)axis.columns))
-        draw_text(area, x, 0, COLOUR_FAINT, "; r w x at some time in a sum");
+        draw_text(area, x, 0, COLOUR_FAINT, "; r w x are aggregated");
     if (trace_has_addresses(model)) {
         draw_before(area, PLOT_MARGIN - 2, 1, COLOUR_FAINT,
                     number_size_compact(model->buffers.items[buffer].largest).text);

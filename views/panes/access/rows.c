@@ -1,3 +1,4 @@
+/* Groups and sorts the rows of the Access pane. */
 #include "views/panes/access/access.h"
 #include "views/text/labels.h"
 
@@ -37,7 +38,7 @@ static void add_row(const struct model *model, const struct access_row *row,
         entry->misses[level] = count_add(entry->misses[level], row->misses[level]);
 }
 
-static uint64_t figure_of(const struct access_entry *entry, enum access_order order)
+static uint64_t sort_key_of(const struct access_entry *entry, enum access_order order)
 {
     if (order == BY_MISSES)
         return entry->misses[0];
@@ -53,7 +54,7 @@ static int compare_entries(const void *a, const void *b, void *context)
     const struct access_entry *right = b;
     int order = access->order == BY_NAME
                     ? strcmp(access_label(access, left).text, access_label(access, right).text)
-                    : COMPARE(figure_of(right, access->order), figure_of(left, access->order));
+                    : COMPARE(sort_key_of(right, access->order), sort_key_of(left, access->order));
     if (order == 0)
         order = COMPARE(access_count(right), access_count(left));
     if (order == 0)
@@ -99,10 +100,10 @@ static group_list gather_groups(struct access_list *access)
 
 void access_list_entries(struct access_list *access)
 {
-    struct map unfolded = {0};
+    struct map expanded = {0};
     for (size_t node = 0; node < access->entries.count; node++)
-        if (access->entries.items[node].is_group && !access->tree.nodes.items[node].folded)
-            map_set(&unfolded, access->entries.items[node].group, 1);
+        if (access->entries.items[node].is_group && !access->tree.nodes.items[node].collapsed)
+            map_set(&expanded, access->entries.items[node].group, 1);
     access->entries.count = access->tree.nodes.count = 0;
     access->busiest = 1;
 
@@ -111,7 +112,7 @@ void access_list_entries(struct access_list *access)
         qsort_r(groups.items, groups.count, sizeof *groups.items, compare_entries, access);
     vec_each (struct group, group, &groups) {
         const uint32_t parent =
-            tree_add(&access->tree, TREE_NONE, !map_get(&unfolded, group->entry.group));
+            tree_add(&access->tree, TREE_NONE, !map_get(&expanded, group->entry.group));
         vec_push(&access->entries, group->entry);
         access->busiest = MAX(access->busiest, access_count(&group->entry));
         qsort_r(group->lines.items, group->lines.count, sizeof *group->lines.items, compare_entries,
@@ -123,7 +124,7 @@ void access_list_entries(struct access_list *access)
         vec_free(&group->lines);
     }
     vec_free(&groups);
-    map_free(&unfolded);
+    map_free(&expanded);
     tree_finish(&access->tree);
     access->pane->list.count = access->tree.rows.count;
 }

@@ -1,3 +1,4 @@
+/* The Dataflow pane: its actions, selection and status lines. */
 #include "views/panes/dataflow/dataflow.h"
 
 #include "base/alloc.h"
@@ -7,7 +8,7 @@
 #include "views/text/labels.h"
 
 enum {
-    PARTNERS_NAMED = 3
+    ENDPOINTS_NAMED = 3
 };
 
 static void open_pane(struct pane *pane)
@@ -24,8 +25,8 @@ static void close_pane(struct pane *pane)
     tree_free(&dataflow->tree);
     vec_free(&dataflow->nodes);
     vec_free(&dataflow->uses);
-    vec_free(&dataflow->stays);
-    map_free(&dataflow->fold_of_context);
+    vec_free(&dataflow->spans);
+    map_free(&dataflow->choice_of_context);
     free(dataflow);
 }
 
@@ -44,7 +45,7 @@ static void share_selection(struct dataflow *dataflow, bool buffer_leads)
     selection->buffer = dataflow->buffer;
     selection->buffer_leads = buffer_leads;
     selection->site =
-        node->is_run ? node->statement : dataflow->model->contexts.items[node->context].site;
+        node->is_statements ? node->statement : dataflow->model->contexts.items[node->context].site;
     selection->at = node->first;
 }
 
@@ -53,7 +54,7 @@ static void select_row(struct pane *pane)
 {
     struct dataflow *dataflow = pane->state;
     const uint32_t node = pane_node(pane);
-    dataflow_assign_lanes(dataflow); /* Folds may have changed. */
+    dataflow_assign_lanes(dataflow); /* Rows may have collapsed or expanded. */
     size_t first;
     const size_t end = dataflow_uses(dataflow, node, true, &first);
     if (first < end && !touches(dataflow, node, true, dataflow->buffer))
@@ -69,7 +70,7 @@ static uint32_t node_for(const struct dataflow *dataflow, const struct selection
     for (uint32_t index = 0; index < dataflow->nodes.count; index++) {
         const struct flow_node *node = &dataflow->nodes.items[index];
         if (model_is_within(model, selection->context, node->context) &&
-            (!node->is_run ||
+            (!node->is_statements ||
              (node->context == selection->context && node->statement == selection->site)))
             best = index;
     }
@@ -105,17 +106,17 @@ static void move_sideways(struct dataflow *dataflow, bool rightward, size_t lane
 {
     const size_t row = dataflow->pane->list.cursor;
     const uint32_t node = pane_node(dataflow->pane);
-    const struct stay *current = dataflow_stay(dataflow, dataflow->buffer);
+    const struct lane_span *current = dataflow_lane_span(dataflow, dataflow->buffer);
     for (; lanes > 0; lanes--) {
-        const struct stay *nearest = NULL;
-        vec_each (const struct stay, stay, &dataflow->stays) {
-            const bool beside = (row >= stay->first_row && row <= stay->last_row) ||
-                                touches(dataflow, node, true, stay->buffer);
+        const struct lane_span *nearest = NULL;
+        vec_each (const struct lane_span, span, &dataflow->spans) {
+            const bool beside = (row >= span->first_row && row <= span->last_row) ||
+                                touches(dataflow, node, true, span->buffer);
             const bool ahead =
-                !current || (stay != current &&
-                             (rightward ? stay->lane > current->lane : stay->lane < current->lane));
-            if (beside && ahead && (!nearest || (stay->lane < nearest->lane) == rightward))
-                nearest = stay;
+                !current || (span != current &&
+                             (rightward ? span->lane > current->lane : span->lane < current->lane));
+            if (beside && ahead && (!nearest || (span->lane < nearest->lane) == rightward))
+                nearest = span;
         }
         current = nearest ? nearest : current;
     }
@@ -130,7 +131,7 @@ static void step_along_lane(struct dataflow *dataflow, bool forward)
     struct list *list = &dataflow->pane->list;
     for (size_t row = list->cursor; forward ? ++row < list->count : row-- > 0;) {
         const uint32_t node = tree->rows.items[row];
-        if (touches(dataflow, node, tree->nodes.items[node].folded, dataflow->buffer)) {
+        if (touches(dataflow, node, tree->nodes.items[node].collapsed, dataflow->buffer)) {
             list->cursor = row;
             share_selection(dataflow, true);
             return;
@@ -164,7 +165,7 @@ static void follow_edge(struct dataflow *dataflow, bool outward)
         return;
     }
     dataflow->buffer = best->buffer;
-    /* A folded row stands for its end of the edge, unless that row is this one. */
+    /* A collapsed row stands for its end of the edge, unless that row is this one. */
     const size_t row = tree_row_of(&dataflow->tree, target);
     if (row == dataflow->pane->list.cursor)
         pane_go_to_node(dataflow->pane, target);
@@ -199,13 +200,13 @@ static bool act(struct pane *pane, enum action action)
     }
 }
 
-/* A loop goes by the name of its function, unless the selection is in that function too. */
-static struct label partner_name(const struct dataflow *dataflow, context_id partner)
+/* A loop is labelled with its function, unless the selection is in that function too. */
+static struct label endpoint_name(const struct dataflow *dataflow, context_id endpoint)
 {
     const struct model *model = dataflow->model;
     const struct site *own =
         model_context_site(model, dataflow->nodes.items[pane_node(dataflow->pane)].context);
-    const site_id id = model->contexts.items[partner].site;
+    const site_id id = model->contexts.items[endpoint].site;
     const struct site *site = &model->sites.items[id];
     if (site->function && site->function != own->function)
         return label_short_name(model_string(model, site->function), 28);
@@ -213,7 +214,7 @@ static struct label partner_name(const struct dataflow *dataflow, context_id par
                       : label_site(model, id);
 }
 
-static void append_partners(const struct dataflow *dataflow, bool outward, struct bytes *line)
+static void append_endpoints(const struct dataflow *dataflow, bool outward, struct bytes *line)
 {
     struct intern named = {0};
     vec_each (const struct edge, edge, &dataflow->model->edges) {
@@ -221,14 +222,14 @@ static void append_partners(const struct dataflow *dataflow, bool outward, struc
             !dataflow_crosses(dataflow, pane_node(dataflow->pane), edge, outward))
             continue;
         const struct label name =
-            label_printf("%s%s", partner_name(dataflow, outward ? edge->to : edge->from).text,
+            label_printf("%s%s", endpoint_name(dataflow, outward ? edge->to : edge->from).text,
                          edge->carrier ? view_glyph(dataflow->view, GLYPH_CARRIED) : "");
         const size_t known = named.keys.count;
-        if (intern_add(&named, slice_of(name.text)) > known && known < PARTNERS_NAMED)
+        if (intern_add(&named, slice_of(name.text)) > known && known < ENDPOINTS_NAMED)
             bytes_printf(line, "%s %s", known ? "," : (outward ? " for" : " from"), name.text);
     }
-    if (named.keys.count > PARTNERS_NAMED)
-        bytes_printf(line, " and %zu more", named.keys.count - PARTNERS_NAMED);
+    if (named.keys.count > ENDPOINTS_NAMED)
+        bytes_printf(line, " and %zu more", named.keys.count - ENDPOINTS_NAMED);
     intern_free(&named);
 }
 
@@ -245,9 +246,9 @@ static void describe(struct pane *pane, struct status *status)
         return;
     const struct flow_node *node = &dataflow->nodes.items[pane_node(pane)];
     const site_id site = model->contexts.items[node->context].site;
-    bytes_printf(&status->lines[0], "%s%s  %s", node->is_run ? "statements of " : "",
+    bytes_printf(&status->lines[0], "%s%s  %s", node->is_statements ? "statements of " : "",
                  label_scope(model, site).text,
-                 label_location(model, node->is_run ? node->statement : site).text);
+                 label_location(model, node->is_statements ? node->statement : site).text);
     if (!dataflow->buffer)
         return;
 
@@ -257,11 +258,11 @@ static void describe(struct pane *pane, struct status *status)
                  use.read || use.written ? "" : "not used here");
     if (use.read) {
         append_traffic("reads", use.read_bytes, line);
-        append_partners(dataflow, false, line);
+        append_endpoints(dataflow, false, line);
     }
     if (use.written) {
         append_traffic(use.read ? "; writes" : "writes", use.written_bytes, line);
-        append_partners(dataflow, true, line);
+        append_endpoints(dataflow, true, line);
         bytes_append_string(line, use.write_is_read ? "" : ", never read");
     }
     if (use.carried)
@@ -301,7 +302,7 @@ static bool node_matches(struct pane *pane, size_t index, const char *pattern)
     const struct flow_node *node = &dataflow->nodes.items[index];
     const char *name =
         model_string(dataflow->model, model_context_site(dataflow->model, node->context)->name);
-    return (!node->is_run && text_matches(name, pattern)) ||
+    return (!node->is_statements && text_matches(name, pattern)) ||
            matching_buffer(dataflow, (uint32_t)index, pattern);
 }
 
@@ -318,7 +319,7 @@ static struct match search(struct pane *pane, const char *pattern, enum search_s
 }
 
 static const struct key_hint hints[] = {
-    {ACTION_FOLD, ACTION_NONE, "fold"},
+    {ACTION_FOLD, ACTION_NONE, "collapse"},
     {ACTION_PRODUCER, ACTION_CONSUMER, "producer, consumer"},
     {ACTION_LEFT, ACTION_RIGHT, "buffer"},
     {ACTION_ENTER, ACTION_NONE, "details"},
@@ -326,7 +327,7 @@ static const struct key_hint hints[] = {
     {ACTION_SOURCE, ACTION_NONE, "source"},
     {ACTION_SEARCH, ACTION_NONE, "search"},
     {ACTION_FILTER, ACTION_NONE, "filter"},
-    {ACTION_FOLD_ALL, ACTION_NONE, "fold all"},
+    {ACTION_FOLD_ALL, ACTION_NONE, "collapse all"},
     {0},
 };
 
@@ -335,7 +336,7 @@ const struct pane_type dataflow_pane = {
     .title = "Dataflow",
     .legend = "The scopes that use buffers, in program order, with a lane for each buffer: R read, "
               "W written, X both, ! written and never read. A loop is marked where one iteration "
-              "reads what an earlier one wrote. A folded scope shows all that is inside it.",
+              "reads what an earlier one wrote. A collapsed scope shows all that is inside it.",
     .hints = hints,
     .open = open_pane,
     .close = close_pane,

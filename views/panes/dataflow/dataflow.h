@@ -1,7 +1,7 @@
 /*
  * The dataflow pane, shared by its files:
  *
- *   dataflow.c  takes the actions, and tells of the selection
+ *   dataflow.c  takes the actions, and describes the selection
  *   graph.c     builds the tree of scopes, with what each reads and writes
  *   lanes.c     gives each buffer a lane, and draws
  */
@@ -10,11 +10,11 @@
 
 #include "views/panes/pane.h"
 
-/* A scope, or a run of its own statements that stands between two of its children. */
+/* A scope, or a sequence of its own statements between two of its children. */
 struct flow_node {
     context_id context;
-    site_id statement; /* the first of a run; 0 for a scope */
-    bool is_run;
+    site_id statement; /* the first of a sequence; 0 for a scope */
+    bool is_statements;
     position first;
     size_t first_use; /* those of a subtree lie together in `uses` */
 };
@@ -31,7 +31,7 @@ struct flow_use {
 };
 
 /* The rows on which a buffer has its lane. */
-struct stay {
+struct lane_span {
     buffer_id buffer;
     size_t first_row;
     size_t last_row;
@@ -46,9 +46,9 @@ struct dataflow {
     struct tree tree;
     VEC(struct flow_node) nodes;
     VEC(struct flow_use) uses;
-    struct map fold_of_context; /* what the user has chosen, kept while the tree is rebuilt */
+    struct map choice_of_context; /* collapsed or expanded by the user; survives a rebuild */
 
-    VEC(struct stay) stays; /* by first row */
+    VEC(struct lane_span) spans; /* by first row */
     size_t lane_count;
     size_t lanes_that_fit; /* as last drawn */
     size_t first_lane;
@@ -79,8 +79,8 @@ uint32_t dataflow_end_of(const struct dataflow *dataflow, const struct edge *edg
 
 void dataflow_assign_lanes(struct dataflow *dataflow);
 
-/* The stay of a buffer, or NULL. */
-const struct stay *dataflow_stay(const struct dataflow *dataflow, buffer_id buffer);
+/* The lane span of a buffer, or NULL. */
+const struct lane_span *dataflow_lane_span(const struct dataflow *dataflow, buffer_id buffer);
 
 void dataflow_draw(struct pane *pane, struct area area);
 

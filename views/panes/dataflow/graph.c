@@ -1,3 +1,4 @@
+/* Builds the Dataflow pane's tree of scopes, with what each reads and writes. */
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/panes/dataflow/dataflow.h"
@@ -12,18 +13,18 @@ struct member {
 };
 
 enum {
-    CHOSEN_UNFOLDED = 1,
-    CHOSEN_FOLDED
+    CHOSEN_EXPANDED = 1,
+    CHOSEN_COLLAPSED
 };
 
 struct builder {
     struct dataflow *dataflow;
     const struct model *model;
     VEC(struct member) members;
-    size_t *first_member; /* by context; one more marks the end */
-    struct map produces;  /* (context, buffer) that some read takes its data from */
-    struct map carries;   /* (loop, buffer), and (loop, 0) if there is any */
-    struct map blurred;   /* buffers with approximate edges */
+    size_t *first_member;   /* by context; one more marks the end */
+    struct map produces;    /* (context, buffer) that some read takes its data from */
+    struct map carries;     /* (loop, buffer), and (loop, 0) if there is any */
+    struct map approximate; /* buffers with approximate edges */
 };
 
 static int compare_members(const void *a, const void *b)
@@ -120,8 +121,8 @@ static bool may_be_read(const struct builder *builder, const struct pattern *wri
     if (!trace_has_every_access(builder->model) || trace_is_cut(builder->model) || buffer->output ||
         buffer->unseen)
         return true;
-    /* Where only bounds are known, a later write hides this one though it may leave it alone. */
-    if (buffer->reads && map_get(&builder->blurred, write->buffer))
+    /* With approximate edges, a later write may seem to overwrite this one without doing so. */
+    if (buffer->reads && map_get(&builder->approximate, write->buffer))
         return true;
     return map_get(&builder->produces, map_key(write->context, write->buffer));
 }
@@ -155,7 +156,7 @@ struct open_context {
     uint32_t node;
     size_t next_member;
     bool has_children;
-    bool in_run;
+    bool in_statements;
 };
 
 static struct open_context open_context(const struct builder *builder, context_id context,
@@ -167,7 +168,7 @@ static struct open_context open_context(const struct builder *builder, context_i
     return open;
 }
 
-/* Not recursive, since a recursive program makes a tree as deep as it likes. */
+/* Not recursive, since a recursive program makes an arbitrarily deep tree. */
 static void add_nodes(struct builder *builder)
 {
     if (builder->members.count == 0)
@@ -182,10 +183,10 @@ static void add_nodes(struct builder *builder)
         }
         const struct member member = builder->members.items[open->next_member++];
         const struct pattern *pattern = &builder->model->patterns.items[member.pattern];
-        if (!member.child && open->has_children && !open->in_run)
+        if (!member.child && open->has_children && !open->in_statements)
             add_node(builder, open->node,
                      (struct flow_node){open->context, pattern->site, true, member.first, 0});
-        open->in_run = !member.child;
+        open->in_statements = !member.child;
         if (!member.child) {
             add_access(builder, pattern);
             continue;
@@ -199,8 +200,8 @@ static void add_nodes(struct builder *builder)
     vec_free(&stack);
 }
 
-/* A function around a single nest of loops starts folded, and so does the runtime's code. */
-static void choose_folds(struct dataflow *dataflow)
+/* A function around a single nest of loops starts collapsed, and so does the runtime's code. */
+static void collapse_initially(struct dataflow *dataflow)
 {
     struct tree_node *nodes = dataflow->tree.nodes.items;
     for (uint32_t node = 0; node < dataflow->nodes.count; node++) {
@@ -211,11 +212,11 @@ static void choose_folds(struct dataflow *dataflow)
             only_loops =
                 model_context_site(dataflow->model, dataflow->nodes.items[inner].context)->kind ==
                 SITE_LOOP;
-        const uint64_t chosen = map_get(&dataflow->fold_of_context, context);
+        const uint64_t chosen = map_get(&dataflow->choice_of_context, context);
         const bool is_root = nodes[node].parent == TREE_NONE;
-        nodes[node].folded =
+        nodes[node].collapsed =
             chosen
-                ? chosen == CHOSEN_FOLDED
+                ? chosen == CHOSEN_COLLAPSED
                 : !is_root && (only_loops || model_context_site(dataflow->model, context)->runtime);
     }
     tree_list_rows(&dataflow->tree);
@@ -227,13 +228,14 @@ void dataflow_build(struct dataflow *dataflow)
     struct builder builder = {.dataflow = dataflow, .model = model};
     for (uint32_t node = 0; node < dataflow->nodes.count; node++)
         if (!tree_is_leaf(&dataflow->tree, node))
-            map_set(&dataflow->fold_of_context, dataflow->nodes.items[node].context,
-                    dataflow->tree.nodes.items[node].folded ? CHOSEN_FOLDED : CHOSEN_UNFOLDED);
+            map_set(&dataflow->choice_of_context, dataflow->nodes.items[node].context,
+                    dataflow->tree.nodes.items[node].collapsed ? CHOSEN_COLLAPSED
+                                                               : CHOSEN_EXPANDED);
     dataflow->tree.nodes.count = dataflow->nodes.count = dataflow->uses.count = 0;
 
     vec_each (const struct edge, edge, &model->edges) {
         if (edge->approximate)
-            map_set(&builder.blurred, edge->buffer, 1);
+            map_set(&builder.approximate, edge->buffer, 1);
         if (edge->kind != EDGE_READ_AFTER_WRITE)
             continue;
         map_set(&builder.produces, map_key(edge->from, edge->buffer), 1);
@@ -248,13 +250,13 @@ void dataflow_build(struct dataflow *dataflow)
         add_nodes(&builder);
     }
     tree_finish(&dataflow->tree);
-    choose_folds(dataflow);
+    collapse_initially(dataflow);
 
     vec_free(&builder.members);
     free(builder.first_member);
     map_free(&builder.produces);
     map_free(&builder.carries);
-    map_free(&builder.blurred);
+    map_free(&builder.approximate);
 }
 
 size_t dataflow_uses(const struct dataflow *dataflow, uint32_t node, bool with_subtree,
@@ -294,12 +296,12 @@ bool dataflow_crosses(const struct dataflow *dataflow, uint32_t index, const str
     const context_id far = outward ? edge->to : edge->from;
     if (edge->kind != EDGE_READ_AFTER_WRITE)
         return false;
-    if (node->is_run) {
+    if (node->is_statements) {
         const struct flow_use use = dataflow_use(dataflow, index, false, edge->buffer);
         return near == node->context && (outward ? use.written : use.read) &&
                (far != near || dataflow_end_of(dataflow, edge, outward) != index);
     }
-    /* What an outer loop carries leaves the scope and comes back, even to one statement. */
+    /* A dependence carried by an outer loop crosses the scope even if both ends are inside. */
     const bool comes_back = edge->carrier && !model_is_within(model, edge->carrier, node->context);
     return model_is_within(model, near, node->context) &&
            (comes_back || !model_is_within(model, far, node->context));
@@ -307,7 +309,7 @@ bool dataflow_crosses(const struct dataflow *dataflow, uint32_t index, const str
 
 uint32_t dataflow_end_of(const struct dataflow *dataflow, const struct edge *edge, bool reader)
 {
-    /* Of a scope's runs, it is the last one that began before the edge was first taken. */
+    /* Of a scope's statement sequences, take the last that began before the edge first occurred. */
     uint32_t found = TREE_NONE;
     for (uint32_t index = 0; index < dataflow->nodes.count; index++) {
         const struct flow_node *node = &dataflow->nodes.items[index];

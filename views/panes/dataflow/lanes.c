@@ -1,3 +1,4 @@
+/* Assigns a lane to each buffer, and draws the Dataflow pane. */
 #include "base/alloc.h"
 #include "views/panes/dataflow/dataflow.h"
 #include "views/text/labels.h"
@@ -10,62 +11,63 @@ enum {
     MOST_HEADING_ROWS = 3
 };
 
-/* A row shows its own uses, and those of its descendants while it is folded. */
+/* A row shows its own uses, and those of its descendants while it is collapsed. */
 static bool merges(const struct dataflow *dataflow, uint32_t node)
 {
-    return dataflow->tree.nodes.items[node].folded;
+    return dataflow->tree.nodes.items[node].collapsed;
 }
 
-static void list_stays(struct dataflow *dataflow)
+static void list_lane_spans(struct dataflow *dataflow)
 {
     const struct tree *tree = &dataflow->tree;
-    size_t *stay_of = NEW_ARRAY(size_t, dataflow->model->buffers.count); /* index + 1 */
-    dataflow->stays.count = 0;
+    size_t *span_of = NEW_ARRAY(size_t, dataflow->model->buffers.count); /* index + 1 */
+    dataflow->spans.count = 0;
     for (size_t row = 0; row < tree->rows.count; row++) {
         const uint32_t node = tree->rows.items[row];
         size_t at;
         for (const size_t end = dataflow_uses(dataflow, node, merges(dataflow, node), &at);
              at < end; at++) {
             const struct flow_use *use = &dataflow->uses.items[at];
-            if (!stay_of[use->buffer] &&
+            if (!span_of[use->buffer] &&
                 (use->read || use->written || dataflow->pane->filter.length == 0)) {
-                vec_push(&dataflow->stays, (struct stay){.buffer = use->buffer, .first_row = row});
-                stay_of[use->buffer] = dataflow->stays.count;
+                vec_push(&dataflow->spans,
+                         (struct lane_span){.buffer = use->buffer, .first_row = row});
+                span_of[use->buffer] = dataflow->spans.count;
             }
-            if (stay_of[use->buffer])
-                dataflow->stays.items[stay_of[use->buffer] - 1].last_row = row;
+            if (span_of[use->buffer])
+                dataflow->spans.items[span_of[use->buffer] - 1].last_row = row;
         }
     }
-    free(stay_of);
+    free(span_of);
 }
 
 void dataflow_assign_lanes(struct dataflow *dataflow)
 {
-    list_stays(dataflow);
+    list_lane_spans(dataflow);
     /* A lane is used again only when there is no room for another, and after a blank row. */
     VEC(size_t) free_from = {0};
-    vec_each (struct stay, stay, &dataflow->stays) {
-        stay->lane = free_from.count;
+    vec_each (struct lane_span, span, &dataflow->spans) {
+        span->lane = free_from.count;
         for (size_t lane = 0;
-             dataflow->stays.count > dataflow->lanes_that_fit && lane < free_from.count; lane++) {
-            if (free_from.items[lane] <= stay->first_row) {
-                stay->lane = lane;
+             dataflow->spans.count > dataflow->lanes_that_fit && lane < free_from.count; lane++) {
+            if (free_from.items[lane] <= span->first_row) {
+                span->lane = lane;
                 break;
             }
         }
-        vec_extend(&free_from, stay->lane + 1);
-        free_from.items[stay->lane] = stay->last_row + 2;
+        vec_extend(&free_from, span->lane + 1);
+        free_from.items[span->lane] = span->last_row + 2;
     }
     dataflow->lane_count = free_from.count;
     dataflow->pane->list.count = dataflow->tree.rows.count;
     vec_free(&free_from);
 }
 
-const struct stay *dataflow_stay(const struct dataflow *dataflow, buffer_id buffer)
+const struct lane_span *dataflow_lane_span(const struct dataflow *dataflow, buffer_id buffer)
 {
-    vec_each (const struct stay, stay, &dataflow->stays)
-        if (stay->buffer == buffer)
-            return stay;
+    vec_each (const struct lane_span, span, &dataflow->spans)
+        if (span->buffer == buffer)
+            return span;
     return NULL;
 }
 
@@ -87,7 +89,7 @@ static struct lane_layout lay_out(struct dataflow *dataflow, int room, int heigh
     layout.heading_rows =
         MIN((NAME_WIDTH + layout.width - 1) / layout.width, MOST_HEADING_ROWS + (height > 30));
 
-    const struct stay *selected = dataflow_stay(dataflow, dataflow->buffer);
+    const struct lane_span *selected = dataflow_lane_span(dataflow, dataflow->buffer);
     dataflow->first_lane =
         MIN(dataflow->first_lane, dataflow->lane_count - MIN(dataflow->lane_count, layout.shown));
     if (selected && selected->lane < dataflow->first_lane)
@@ -97,18 +99,18 @@ static struct lane_layout lay_out(struct dataflow *dataflow, int room, int heigh
     return layout;
 }
 
-/* The column of a stay's lane, or -1 if it is scrolled away. */
+/* The column of a span's lane, or -1 if it is scrolled away. */
 static int column_of(const struct dataflow *dataflow, const struct lane_layout *layout,
-                     const struct stay *stay)
+                     const struct lane_span *span)
 {
-    const size_t place = stay->lane - dataflow->first_lane;
-    return stay->lane >= dataflow->first_lane && place < layout->shown ? (int)place * layout->width
+    const size_t place = span->lane - dataflow->first_lane;
+    return span->lane >= dataflow->first_lane && place < layout->shown ? (int)place * layout->width
                                                                        : -1;
 }
 
-static size_t distance_from(const struct stay *stay, size_t row)
+static size_t distance_from(const struct lane_span *span, size_t row)
 {
-    return row < stay->first_row ? stay->first_row - row : row - MIN(row, stay->last_row);
+    return row < span->first_row ? span->first_row - row : row - MIN(row, span->last_row);
 }
 
 /* A lane that is used more than once is headed by the buffer nearest to the cursor. */
@@ -116,15 +118,15 @@ static void draw_headings(const struct dataflow *dataflow, const struct lane_lay
                           struct area area)
 {
     const struct list *list = &dataflow->pane->list;
-    const struct stay **nearest = NEW_ARRAY(const struct stay *, layout->shown);
-    vec_each (const struct stay, stay, &dataflow->stays) {
+    const struct lane_span **nearest = NEW_ARRAY(const struct lane_span *, layout->shown);
+    vec_each (const struct lane_span, span, &dataflow->spans) {
         const bool in_view =
-            stay->last_row >= list->top && stay->first_row < list->top + (size_t)list->height;
-        if (column_of(dataflow, layout, stay) < 0 || !in_view)
+            span->last_row >= list->top && span->first_row < list->top + (size_t)list->height;
+        if (column_of(dataflow, layout, span) < 0 || !in_view)
             continue;
-        const struct stay **best = &nearest[stay->lane - dataflow->first_lane];
-        if (!*best || distance_from(stay, list->cursor) < distance_from(*best, list->cursor))
-            *best = stay;
+        const struct lane_span **best = &nearest[span->lane - dataflow->first_lane];
+        if (!*best || distance_from(span, list->cursor) < distance_from(*best, list->cursor))
+            *best = span;
     }
     for (size_t place = 0; place < layout->shown; place++) {
         if (!nearest[place])
@@ -145,12 +147,12 @@ static void draw_marks(const struct dataflow *dataflow, const struct lane_layout
                        size_t row, struct area line)
 {
     const uint32_t node = dataflow->tree.rows.items[row];
-    vec_each (const struct stay, stay, &dataflow->stays) {
-        const int x = column_of(dataflow, layout, stay);
-        if (x < 0 || distance_from(stay, row) > 0)
+    vec_each (const struct lane_span, span, &dataflow->spans) {
+        const int x = column_of(dataflow, layout, span);
+        if (x < 0 || distance_from(span, row) > 0)
             continue;
         const struct flow_use use =
-            dataflow_use(dataflow, node, merges(dataflow, node), stay->buffer);
+            dataflow_use(dataflow, node, merges(dataflow, node), span->buffer);
         if (use.read || use.written)
             draw_access_mark(line, x, 0, use.read, use.written, false);
         else
@@ -159,7 +161,7 @@ static void draw_marks(const struct dataflow *dataflow, const struct lane_layout
             draw_glyph(line, x + 1, 0, COLOUR_BOTH, GLYPH_CARRIED);
         else if (use.written && !use.write_is_read)
             draw_text(line, x + 1, 0, COLOUR_WARNING, "!");
-        if (row == dataflow->pane->list.cursor && stay->buffer == dataflow->buffer)
+        if (row == dataflow->pane->list.cursor && span->buffer == dataflow->buffer)
             draw_restyle(line, x, 0, 1, COLOUR_SELECTED_BAR);
     }
 }
@@ -171,20 +173,20 @@ static void draw_scope(const struct dataflow *dataflow, size_t row, struct area 
     const struct flow_node *node = &dataflow->nodes.items[index];
     const struct context *context = &model->contexts.items[node->context];
     const struct label location =
-        label_location(model, node->is_run ? node->statement : context->site);
+        label_location(model, node->is_statements ? node->statement : context->site);
     const int x = tree_draw_indent(&dataflow->tree, index, line, 1, line.width / 3);
     const int spare =
         line.width - x - 1 -
-        (int)strlen(node->is_run ? "statements" : label_site(model, context->site).text);
+        (int)strlen(node->is_statements ? "statements" : label_site(model, context->site).text);
     const int location_width = MIN((int)strlen(location.text), MAX(line.width * 2 / 5, spare));
     const int room = line.width - x - location_width - (location_width > 0);
 
-    struct label name = node->is_run ? label_printf("statements")
-                                     : label_tail(label_site(model, context->site), room);
-    if (!node->is_run && context->iterations != UNKNOWN && context->calls)
+    struct label name = node->is_statements ? label_printf("statements")
+                                            : label_tail(label_site(model, context->site), room);
+    if (!node->is_statements && context->iterations != UNKNOWN && context->calls)
         name = label_printf("%.64s %s%s", name.text, view_glyph(dataflow->view, GLYPH_TIMES),
                             number_compact(context->iterations / context->calls).text);
-    const cell_style colour = node->is_run ? COLOUR_FAINT : COLOUR_PLAIN;
+    const cell_style colour = node->is_statements ? COLOUR_FAINT : COLOUR_PLAIN;
     draw_within(line, x, 0, room, list_style(&dataflow->pane->list, row, colour), name.text);
     /* The line number matters more than the start of the file's name. */
     const size_t dropped = strlen(location.text) - (size_t)location_width;

@@ -1,3 +1,4 @@
+/* The Diff pane: its rows, actions and selection. */
 #include "views/panes/diff/diff.h"
 
 #include "base/alloc.h"
@@ -90,7 +91,7 @@ static void select_row(struct pane *pane)
     pane->view->selection = selection_of(pane->view, list->chosen);
 }
 
-static bool stands_for(const struct diff_row *row, const struct selection *selection)
+static bool matches_selection(const struct diff_row *row, const struct selection *selection)
 {
     const struct diff_place *place = &row->in[AFTER];
     if (selection->buffer_leads)
@@ -104,11 +105,11 @@ static void refresh(struct pane *pane)
     const struct selection *wanted = &pane->view->selection;
     const bool has_selection = wanted->context || wanted->buffer;
     list_rows(pane);
-    /* Several rows may be about one buffer, and the one that was left is the one to return to. */
+    /* Several rows may be about one buffer, so prefer the row that was last selected. */
     bool found = false;
     for (size_t at = 0; at < list->rows.count; at++) {
         const struct diff_row *row = list->rows.items[at];
-        if (stands_for(row, wanted) && (row == list->chosen || (has_selection && !found))) {
+        if (matches_selection(row, wanted) && (row == list->chosen || (has_selection && !found))) {
             pane->list.cursor = at;
             found = true;
         }

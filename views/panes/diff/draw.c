@@ -1,3 +1,4 @@
+/* Draws the Diff pane: the totals, then the changes. */
 #include "views/diff/labels.h"
 #include "views/panes/diff/diff.h"
 #include "views/text/labels.h"

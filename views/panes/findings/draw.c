@@ -1,3 +1,4 @@
+/* Draws the Findings pane: the list, the explanation, and the footprint before and after fixes. */
 #include "base/text.h"
 #include "views/data/aggregated.h"
 #include "views/data/counts.h"
@@ -48,7 +49,7 @@ struct columns {
     int evidence;
 };
 
-/* A head has its glyph before its subject, and its members stand under that subject. */
+/* A bundle's row has a glyph before its subject, and its members are indented to match. */
 static int indent_of(struct findings_row row)
 {
     return row.length > 1 || row.is_member ? 2 : 0;
@@ -94,7 +95,7 @@ static void draw_row(const struct findings_view *list, const struct columns *col
     const int subject = columns->subject + indent_of(shown);
     if (findings_is_chosen(list, shown))
         draw_text(line, 1, 0, COLOUR_KEY, "x");
-    /* A joint gain is that of the head alone. */
+    /* A joint gain is shown only on the bundle's row. */
     if (!shown.is_member || !finding->group)
         draw_before(line, GAIN_END, 0, shown.is_member ? COLOUR_FAINT : plain,
                     finding_gain_label(list->model, finding).text);
@@ -121,28 +122,28 @@ static void compute_charts(struct findings_view *list, int columns)
     const position start = store_series(store, SERIES_SPACE_LIVE, forecast->space, 0).root.start;
     const struct axis axis =
         axis_over((struct interval){start, list->model->overview.end + 1}, columns);
-    const struct what_if today = {.store = store, .space = forecast->space};
-    const struct what_if then = {store, forecast->space, forecast->fixes.items,
-                                 forecast->fixes.count};
+    const struct what_if current = {.store = store, .space = forecast->space};
+    const struct what_if predicted = {store, forecast->space, forecast->fixes.items,
+                                      forecast->fixes.count};
     for (int column = 0; column < columns; column++) {
-        forecast->today[column] = what_if_peak(&today, axis_interval(&axis, column)).bytes;
-        forecast->then[column] = what_if_peak(&then, axis_interval(&axis, column)).bytes;
+        forecast->current[column] = what_if_peak(&current, axis_interval(&axis, column)).bytes;
+        forecast->predicted[column] = what_if_peak(&predicted, axis_interval(&axis, column)).bytes;
     }
-    /* Sums keep only a few of their blocks, so each is drawn at the height that it reaches. */
-    aggregated_column_list runs =
+    /* Aggregated iterations keep only a few blocks, so each interval is drawn at its maximum. */
+    aggregated_column_list groups =
         aggregated_columns_on(store, list->model->spaces.items[forecast->space].process, &axis);
-    vec_each (const struct aggregated_columns, run, &runs) {
+    vec_each (const struct aggregated_columns, group, &groups) {
         /* A fix shows in the iterations in detail, which come just before. */
-        const struct interval with_detail = {axis_interval(&axis, MAX(run->first - 1, 0)).start,
-                                             run->stretch.end};
-        const uint64_t heights[] = {what_if_peak(&today, run->stretch).bytes,
-                                    what_if_peak(&then, with_detail).bytes};
-        for (int column = run->first; column < run->end; column++) {
-            forecast->today[column] = heights[0];
-            forecast->then[column] = MIN(heights[0], heights[1]);
+        const struct interval with_detail = {axis_interval(&axis, MAX(group->first - 1, 0)).start,
+                                             group->interval.end};
+        const uint64_t heights[] = {what_if_peak(&current, group->interval).bytes,
+                                    what_if_peak(&predicted, with_detail).bytes};
+        for (int column = group->first; column < group->end; column++) {
+            forecast->current[column] = heights[0];
+            forecast->predicted[column] = MIN(heights[0], heights[1]);
         }
     }
-    vec_free(&runs);
+    vec_free(&groups);
     forecast->columns = columns;
 }
 
@@ -171,15 +172,16 @@ static void draw_charts(struct findings_view *list, struct area area)
         return;
     if (forecast->columns != half - SCALE_WIDTH)
         compute_charts(list, half - SCALE_WIDTH);
-    draw_chart(area_columns(area, 0, half), forecast->today, peak, COLOUR_IDLE,
+    draw_chart(area_columns(area, 0, half), forecast->current, peak, COLOUR_IDLE,
                label_printf("%.48s today: %.16s", label_space(list->model, forecast->space).text,
                             number_size(peak).text)
                    .text);
-    const struct label then = forecast->fixes.count ? label_printf("with the chosen fixes: %.16s",
-                                                                   number_size(forecast->peak).text)
-                                                    : label_printf("no fix is chosen");
-    draw_chart(area_columns(area, half, half), forecast->then, peak,
-               forecast->fixes.count ? COLOUR_NEEDED : COLOUR_FAINT, then.text);
+    const struct label predicted =
+        forecast->fixes.count
+            ? label_printf("with the chosen fixes: %.16s", number_size(forecast->peak).text)
+            : label_printf("no fix is chosen");
+    draw_chart(area_columns(area, half, half), forecast->predicted, peak,
+               forecast->fixes.count ? COLOUR_NEEDED : COLOUR_FAINT, predicted.text);
 }
 
 static void draw_nothing(const struct findings_view *list, struct area area)
@@ -229,7 +231,7 @@ void findings_draw(struct pane *pane, struct area area)
 
     const int text_top = 2 + row_count + 1;
     const int room = area.height - text_top;
-    /* The members of a bundle give way to the charts, since its row opens to them. */
+    /* A bundle's list of members is cut to fit the charts, since expanding its row shows them. */
     const bool is_head = list->rows.items[pane->list.cursor].length > 1;
     const int text_height = is_head && changes_footprint(list)
                                 ? MIN(text_needs, MAX(room / 2, (int)SHORTEST_TEXT))

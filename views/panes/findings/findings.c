@@ -1,3 +1,4 @@
+/* The Findings pane: its rows, actions and chosen fixes. */
 #include "views/panes/findings/findings.h"
 
 #include "base/alloc.h"
@@ -145,7 +146,7 @@ static void select_row(struct pane *pane)
         show_space(list, space_of(list, finding));
 }
 
-/* How well a finding stands for a selection made elsewhere. */
+/* How well a finding matches a selection made elsewhere. */
 static int similarity(const struct finding *finding, const struct selection *selection)
 {
     if (finding->buffer != selection->buffer)
@@ -171,7 +172,7 @@ static void list_rows(struct findings_view *list)
     pane->list.count = list->rows.count;
 }
 
-/* Puts the cursor on what stands best for the selection, else where it was. */
+/* Puts the cursor on the best match for the selection, else where it was. */
 static void find_cursor(struct findings_view *list, const struct finding *before,
                         size_t length_before)
 {
@@ -227,8 +228,7 @@ static void close_pane(struct pane *pane)
     free(list);
 }
 
-/* Chooses those of a row's fixes that change the footprint, or none. False if it has no such fix.
- */
+/* Chooses or unchooses a row's fixes that change the footprint. False if it has none. */
 static bool set_chosen(struct findings_view *list, struct findings_row row, bool chosen)
 {
     bool any = false;
@@ -245,7 +245,7 @@ static void choose(struct findings_view *list)
     if (set_chosen(list, row, !findings_is_chosen(list, row)))
         update_forecast(list);
     else
-        view_say(list->pane->view, "The trace predicts no other footprint for this fix.");
+        view_say(list->pane->view, "No change of the footprint can be predicted for this fix.");
 }
 
 /* Chooses every listed fix, or none if some are chosen. */
@@ -313,7 +313,7 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
 {
     const struct findings_view *list = pane->state;
     const struct findings_row shown = list->rows.items[row];
-    /* A closed bundle answers for its members. */
+    /* A collapsed bundle matches if any member does. */
     if (shown.length > 1 && list->choices[shown.first].open)
         return false;
     for (size_t at = shown.first; at < shown.first + shown.length; at++)

@@ -7,15 +7,15 @@
 #include "views/findings/what_if.h"
 #include "views/panes/pane.h"
 
-/* The footprint of one space with the chosen fixes. It is kept, since a frame must not scan. */
+/* The footprint of one space with the chosen fixes. Cached, so that redrawing is cheap. */
 struct forecast {
     space_id space; /* 0 if the store has no footprint to redraw */
     VEC(const struct finding *) fixes;
     uint64_t peak;
     uint64_t peak_with_all;
     int columns; /* of the two charts; 0 until they are computed */
-    uint64_t today[AXIS_MAX_COLUMNS];
-    uint64_t then[AXIS_MAX_COLUMNS];
+    uint64_t current[AXIS_MAX_COLUMNS];
+    uint64_t predicted[AXIS_MAX_COLUMNS];
 };
 
 /* One finding, or the head of a bundle, which its members follow if it is open. */
@@ -37,12 +37,12 @@ struct findings_view {
     bool computed;
     bool all; /* as `findings` was computed */
     finding_list findings;
-    struct choice *choices;        /* beside `findings` */
+    struct choice *choices;        /* parallel to `findings` */
     VEC(struct findings_row) rows; /* under a filter, the findings that pass it, without heads */
     struct forecast forecast;
 };
 
-/* A row's kind for people: "late free". */
+/* A row's kind as text: "late free". */
 struct label findings_kind_label(const struct findings_view *list, struct findings_row row);
 
 /* Whether all of a row's fixes that change the footprint are chosen, and there are some. */

@@ -1,3 +1,4 @@
+/* Draws the Memory pane: the diagnosis, a bar for each row, and the selected row over time. */
 #include <math.h>
 
 #include "base/alloc.h"
@@ -9,9 +10,9 @@
 
 enum {
     NAME_END = 18,
-    FIGURE_WIDTH = 9,
-    FIGURE_COUNT = 3,
-    BAR_START = NAME_END + FIGURE_COUNT * FIGURE_WIDTH + 2,
+    METRIC_WIDTH = 9,
+    METRIC_COUNT = 3,
+    BAR_START = NAME_END + METRIC_COUNT * METRIC_WIDTH + 2,
     REMARK_WIDTH = 11,
     CHART_MARGIN = 8,
     LEAST_CHART_HEIGHT = 4,
@@ -19,7 +20,7 @@ enum {
     EIGHTHS = 8
 };
 
-/* A host's bar, and those of its ranks, are as wide as its limit where it comes near to that. */
+/* The scale of the bars: the largest usage, or a limit of which at least a quarter is used. */
 static uint64_t full_scale(const struct memory_view *memory)
 {
     uint64_t top = 0;
@@ -68,26 +69,26 @@ static void draw_row(const struct pane *pane, size_t index, uint64_t top, struct
     const struct memory_row *row = &((const struct memory_view *)pane->state)->rows.items[index];
     const struct usage *usage = row->usage;
     if (usage->grouping == USAGE_BY_HOST)
-        draw_glyph(line, 1, 0, COLOUR_FAINT, row->is_folded ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
+        draw_glyph(line, 1, 0, COLOUR_FAINT, row->is_collapsed ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
     const int x = row->is_nested ? 5 : 3;
     draw_within(line, x, 0, NAME_END + 2 - x, list_style(&pane->list, index, COLOUR_PLAIN),
                 usage->name.text);
 
-    const uint64_t figures[FIGURE_COUNT] = {usage->peak, usage->resident, usage->limit};
+    const uint64_t metrics[METRIC_COUNT] = {usage->peak, usage->resident, usage->limit};
     struct column_line columns = {line, NAME_END};
-    for (int at = 0; at < FIGURE_COUNT - (usage->limit_sharers > 1); at++)
-        put_column(&columns, FIGURE_WIDTH, figures[at] == UNKNOWN ? COLOUR_FAINT : COLOUR_PLAIN,
-                   label_bytes(figures[at]).text);
+    for (int at = 0; at < METRIC_COUNT - (usage->limit_sharers > 1); at++)
+        put_column(&columns, METRIC_WIDTH, metrics[at] == UNKNOWN ? COLOUR_FAINT : COLOUR_PLAIN,
+                   label_bytes(metrics[at]).text);
     draw_bar(usage, top, area_columns(line, BAR_START, line.width - BAR_START - REMARK_WIDTH));
     draw_remark(pane->view->model, usage, area_columns(line, 0, line.width - 1));
 }
 
 static void draw_heading(struct area line, bool has_residents)
 {
-    static const char *const titles[FIGURE_COUNT] = {"peak", "resident", "limit"};
+    static const char *const titles[METRIC_COUNT] = {"peak", "resident", "limit"};
     struct column_line columns = {line, NAME_END};
-    for (int at = 0; at < FIGURE_COUNT; at++)
-        put_heading(&columns, FIGURE_WIDTH, false, titles[at]);
+    for (int at = 0; at < METRIC_COUNT; at++)
+        put_heading(&columns, METRIC_WIDTH, false, titles[at]);
     if (!has_residents)
         return;
     int x = draw_glyph(line, BAR_START, 0, COLOUR_NEEDED, GLYPH_SHADE_4);

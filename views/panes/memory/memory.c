@@ -1,3 +1,4 @@
+/* The Memory pane: its rows, actions and selection. */
 #include "views/panes/memory/memory.h"
 
 #include "base/alloc.h"
@@ -50,7 +51,7 @@ static void close_pane(struct pane *pane)
     struct memory_view *memory = pane->state;
     free_usages(memory);
     vec_free(&memory->rows);
-    map_free(&memory->folded_hosts);
+    map_free(&memory->collapsed_hosts);
     bytes_free(&memory->diagnosis);
     free(memory);
 }
@@ -75,10 +76,11 @@ static void list_rows(struct pane *pane)
     add_rows(pane, USAGE_BY_DEVICE, NULL);
     for (size_t at = 0; has_tree && at < hosts->count; at++) {
         const struct usage *host = &hosts->items[at];
-        const bool starts_folded = at > 0 && hosts->count > MOST_OPEN_HOSTS;
-        const bool is_folded = starts_folded != (map_get(&memory->folded_hosts, host->host) != 0);
-        vec_push(&memory->rows, (struct memory_row){host, .is_folded = is_folded});
-        if (!is_folded)
+        const bool starts_collapsed = at > 0 && hosts->count > MOST_OPEN_HOSTS;
+        const bool is_collapsed =
+            starts_collapsed != (map_get(&memory->collapsed_hosts, host->host) != 0);
+        vec_push(&memory->rows, (struct memory_row){host, .is_collapsed = is_collapsed});
+        if (!is_collapsed)
             add_rows(pane, USAGE_BY_RANK, host);
     }
     if (!has_tree)
@@ -102,7 +104,7 @@ static void refresh(struct pane *pane)
     if (!selected && troubled.count)
         selected = troubled.items[0];
     vec_free(&troubled);
-    /* Of a process and its devices, it is the one that holds most. */
+    /* Among the selected process and its devices, go to the row with the most bytes. */
     const struct usage *best = NULL;
     for (size_t row = 0; row < memory->rows.count; row++) {
         const struct usage *usage = memory->rows.items[row].usage;
@@ -205,7 +207,7 @@ static bool act(struct pane *pane, enum action action)
             pane->list.cursor--;
         const string_id host = selected_usage(pane)->host;
         if (selected_usage(pane)->grouping == USAGE_BY_HOST)
-            map_set(&memory->folded_hosts, host, !map_get(&memory->folded_hosts, host));
+            map_set(&memory->collapsed_hosts, host, !map_get(&memory->collapsed_hosts, host));
     } else {
         return false;
     }
@@ -223,7 +225,7 @@ static const struct key_hint hints[] = {
     {ACTION_ENTER, ACTION_NONE, "details"},
     {ACTION_PEAK, ACTION_NONE, "show the peak"},
     {ACTION_SOURCE, ACTION_NONE, "source"},
-    {ACTION_FOLD, ACTION_NONE, "fold"},
+    {ACTION_FOLD, ACTION_NONE, "collapse"},
     {ACTION_GROUP, ACTION_NONE, "group"},
     {ACTION_SEARCH, ACTION_NONE, "search"},
     {0},
@@ -232,7 +234,7 @@ static const struct key_hint hints[] = {
 const struct pane_type memory_pane = {
     .action = ACTION_MEMORY,
     .title = "Memory",
-    .legend = "The highest sum of allocated bytes, and of resident ones, of each host, rank and "
+    .legend = "The high-water mark of allocated bytes, and of RSS, of each host, rank and "
               "device. A bar is solid where memory is resident, and shaded where it is only "
               "allocated. A line marks a limit that is near, and the percentage is of that limit. "
               "Below is the selection over time.",

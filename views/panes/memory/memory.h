@@ -9,13 +9,13 @@
 struct memory_row {
     const struct usage *usage;
     bool is_nested; /* a rank under its host */
-    bool is_folded;
+    bool is_collapsed;
 };
 
 struct memory_view {
     usage_list usages[USAGE_GROUPING_COUNT];
     VEC(struct memory_row) rows;
-    struct map folded_hosts;
+    struct map collapsed_hosts;
     bool is_flat; /* ranks alone, the largest first */
     struct bytes diagnosis;
 };

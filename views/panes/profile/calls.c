@@ -1,3 +1,4 @@
+/* Builds the Profile pane's top-down, bottom-up and flat trees. */
 #include "base/alloc.h"
 #include "views/data/counts.h"
 #include "views/panes/profile/profile.h"
@@ -97,7 +98,7 @@ static void gather_bottom_up(struct gatherer *gatherer, const struct profile_row
     }
 }
 
-/* The figures are the report's; the contexts serve only to lead back to the other panes. */
+/* The values are the report's; the contexts serve only to lead back to the other panes. */
 static void gather_flat(struct gatherer *gatherer, const struct profile_row *by_context)
 {
     gather_bottom_up(gatherer, by_context, 0);
@@ -122,7 +123,7 @@ static void apply_filter(struct gatherer *gatherer)
         all[all[at].parent].kept = all[all[at].parent].kept || all[at].kept;
 }
 
-static uint64_t figure_of(const struct call_tree *calls, const struct call_node *node)
+static uint64_t sort_key_of(const struct call_tree *calls, const struct call_node *node)
 {
     const struct profile_row *row = call_tree_flat_row(calls, node->site);
     if (calls->order == PROFILE_BY_SPREAD && row && row->most != UNKNOWN)
@@ -145,15 +146,15 @@ static int compare_gathered(const void *a, const void *b, void *context)
     int order = calls->order == PROFILE_BY_NAME
                     ? strcmp(model_string(calls->model, sites[left->node.site].name),
                              model_string(calls->model, sites[right->node.site].name))
-                    : count_compare_descending(figure_of(calls, &left->node),
-                                               figure_of(calls, &right->node));
+                    : count_compare_descending(sort_key_of(calls, &left->node),
+                                               sort_key_of(calls, &right->node));
     if (order == 0)
         order = COMPARE(left->index, right->index);
     return calls->reversed ? -order : order;
 }
 
-/* Top-down, what takes a twentieth of the whole starts unfolded. */
-static bool starts_folded(const struct call_tree *calls, const struct call_node *node)
+/* Top-down, what takes a twentieth of the whole starts expanded. */
+static bool starts_collapsed(const struct call_tree *calls, const struct call_node *node)
 {
     if (calls->shape == SHAPE_FLAME)
         return false;
@@ -161,7 +162,7 @@ static bool starts_folded(const struct call_tree *calls, const struct call_node 
            (node->total.value < calls->whole / 20 && calls->pane->filter.length == 0);
 }
 
-/* Not recursive, since a recursive program makes a tree as deep as it likes. */
+/* Not recursive, since a recursive program makes an arbitrarily deep tree. */
 static void sort_into_tree(struct gatherer *gatherer)
 {
     struct call_tree *calls = gatherer->calls;
@@ -190,7 +191,7 @@ static void sort_into_tree(struct gatherer *gatherer)
         if (!child->kept)
             continue;
         const uint32_t node =
-            tree_add(&calls->tree, level->node, starts_folded(calls, &child->node));
+            tree_add(&calls->tree, level->node, starts_collapsed(calls, &child->node));
         vec_push(&calls->nodes, child->node);
         vec_push(&path, (struct level){first_child[child->index], child->index, node});
     }

@@ -1,3 +1,4 @@
+/* Draws the Profile pane, as a tree, a flat list or a flame graph. */
 #include <inttypes.h>
 
 #include "store/evidence.h"
@@ -13,7 +14,7 @@ enum {
     WIDE_SCREEN = 120
 };
 
-/* "1.25 ms"; "~1.25 ms" if it is rough or an estimate; "?" if nothing of it is known. */
+/* "1.25 ms"; "~1.25 ms" if it is approximate or an estimate; "?" if it is unknown. */
 static struct label label_amount(const struct call_tree *calls, struct amount amount)
 {
     if (!amount_is_known(amount))
@@ -24,9 +25,9 @@ static struct label label_amount(const struct call_tree *calls, struct amount am
         (timed ? number_duration(amount.value) : number_compact(amount.value)).text);
 }
 
-struct label call_tree_figure(const struct call_tree *calls, uint64_t figure)
+struct label call_tree_label_value(const struct call_tree *calls, uint64_t value)
 {
-    return label_amount(calls, (struct amount){figure, false});
+    return label_amount(calls, (struct amount){value, false});
 }
 
 /* The share of the whole; negative where there is none to give. */
@@ -53,25 +54,25 @@ static void draw_heading(const struct call_tree *calls, struct area line)
     static const char *const shapes[SHAPE_COUNT] = {"top-down", "flame graph", "bottom-up", "flat"};
     static const char *const orders[PROFILE_ORDER_COUNT] = {"total", "self", "count", "spread",
                                                             "name"};
-    struct column_line figures = {line, 1};
+    struct column_line columns = {line, 1};
     if (calls->shape != SHAPE_FLAME) {
-        put_heading(&figures, AMOUNT_WIDTH, calls->order == PROFILE_BY_TOTAL, "total");
-        figures.x += SHARE_WIDTH + (line.width >= WIDE_SCREEN ? BAR_WIDTH + 1 : 0);
+        put_heading(&columns, AMOUNT_WIDTH, calls->order == PROFILE_BY_TOTAL, "total");
+        columns.x += SHARE_WIDTH + (line.width >= WIDE_SCREEN ? BAR_WIDTH + 1 : 0);
     }
     if (shows_ranks(calls)) {
-        put_heading(&figures, AMOUNT_WIDTH, false, "min");
-        put_heading(&figures, AMOUNT_WIDTH, false, "mean");
-        put_heading(&figures, AMOUNT_WIDTH, calls->order == PROFILE_BY_SPREAD, "max");
-        put_heading(&figures, RANK_WIDTH, false, "rank");
+        put_heading(&columns, AMOUNT_WIDTH, false, "min");
+        put_heading(&columns, AMOUNT_WIDTH, false, "mean");
+        put_heading(&columns, AMOUNT_WIDTH, calls->order == PROFILE_BY_SPREAD, "max");
+        put_heading(&columns, RANK_WIDTH, false, "rank");
     }
     if (calls->shape != SHAPE_FLAME && (!shows_ranks(calls) || line.width >= WIDE_SCREEN)) {
-        put_heading(&figures, AMOUNT_WIDTH, calls->order == PROFILE_BY_SELF,
+        put_heading(&columns, AMOUNT_WIDTH, calls->order == PROFILE_BY_SELF,
                     is_counted(calls) ? "calls" : "self");
         if (!is_counted(calls))
-            put_heading(&figures, CALLS_WIDTH, calls->order == PROFILE_BY_CALLS,
+            put_heading(&columns, CALLS_WIDTH, calls->order == PROFILE_BY_CALLS,
                         calls->flat.event ? "samples" : "calls");
     }
-    const int x = draw_text(line, figures.x + (figures.x > 1 ? 2 : 0), 0, COLOUR_HEADING,
+    const int x = draw_text(line, columns.x + (columns.x > 1 ? 2 : 0), 0, COLOUR_HEADING,
                             shapes[calls->shape]);
     const bool estimated = trace_estimates_calls(calls->model);
     draw_text(line, x, 0, COLOUR_FAINT,
@@ -83,12 +84,12 @@ static void draw_heading(const struct call_tree *calls, struct area line)
 }
 
 static void put_ranks(const struct call_tree *calls, const struct profile_row *row,
-                      struct column_line *figures)
+                      struct column_line *columns)
 {
-    put_column(figures, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_figure(calls, row->least).text);
-    put_column(figures, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_figure(calls, row->mean).text);
-    put_column(figures, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_figure(calls, row->most).text);
-    put_column(figures, RANK_WIDTH, COLOUR_PLAIN,
+    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_label_value(calls, row->least).text);
+    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_label_value(calls, row->mean).text);
+    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_label_value(calls, row->most).text);
+    put_column(columns, RANK_WIDTH, COLOUR_PLAIN,
                row->most == UNKNOWN ? "?" : label_printf("%" PRIu64, row->slowest_rank).text);
 }
 
@@ -97,28 +98,28 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
     const uint32_t index = calls->tree.rows.items[row];
     const struct call_node *node = &calls->nodes.items[index];
     const double share = share_of(calls, node);
-    struct column_line figures = {line, 1};
-    put_column(&figures, AMOUNT_WIDTH, COLOUR_PLAIN, label_amount(calls, node->total).text);
-    put_column(&figures, SHARE_WIDTH, COLOUR_FAINT,
+    struct column_line columns = {line, 1};
+    put_column(&columns, AMOUNT_WIDTH, COLOUR_PLAIN, label_amount(calls, node->total).text);
+    put_column(&columns, SHARE_WIDTH, COLOUR_FAINT,
                share < 0 ? "" : number_percent(100 * share).text);
     if (line.width >= WIDE_SCREEN) {
-        draw_repeated(line, figures.x + 1, 0, (int)(MIN(share, 1) * BAR_WIDTH + 0.5), COLOUR_NEEDED,
+        draw_repeated(line, columns.x + 1, 0, (int)(MIN(share, 1) * BAR_WIDTH + 0.5), COLOUR_NEEDED,
                       view_glyph(calls->pane->view, GLYPH_EIGHTH_8 - 1));
-        figures.x += BAR_WIDTH + 1;
+        columns.x += BAR_WIDTH + 1;
     }
     if (shows_ranks(calls))
-        put_ranks(calls, call_tree_flat_row(calls, node->site), &figures);
+        put_ranks(calls, call_tree_flat_row(calls, node->site), &columns);
     if (!shows_ranks(calls) || line.width >= WIDE_SCREEN) {
         const bool is_caller =
             calls->shape == SHAPE_BOTTOM_UP && calls->tree.nodes.items[index].depth > 0;
-        put_column(&figures, AMOUNT_WIDTH, COLOUR_PLAIN,
+        put_column(&columns, AMOUNT_WIDTH, COLOUR_PLAIN,
                    is_caller ? "" : label_amount(calls, node->self).text);
         if (!is_counted(calls))
-            put_column(&figures, CALLS_WIDTH, COLOUR_PLAIN,
+            put_column(&columns, CALLS_WIDTH, COLOUR_PLAIN,
                        node->calls == UNKNOWN ? "?" : number_compact(node->calls).text);
     }
 
-    int x = figures.x + 2;
+    int x = columns.x + 2;
     if (calls->shape != SHAPE_FLAT)
         x = tree_draw_indent(&calls->tree, index, line, x, (line.width - x) / 2);
     const struct label name = calls->shape == SHAPE_TOP_DOWN

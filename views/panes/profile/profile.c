@@ -1,3 +1,4 @@
+/* The Profile pane: its actions, selection and status lines. */
 #include "views/panes/profile/profile.h"
 
 #include <inttypes.h>
@@ -168,7 +169,7 @@ static bool act(struct pane *pane, enum action action)
     default:
         return false;
     }
-    /* A new order is asked for to see what comes first in it. */
+    /* After a change of order, the cursor goes to the top. */
     refresh(pane);
     if (action != ACTION_GROUP || calls->shape >= SHAPE_BOTTOM_UP)
         pane_go_to_row(pane, 0);
@@ -212,9 +213,9 @@ static void describe(struct pane *pane, struct status *status)
     if (row && row->most != UNKNOWN) {
         bytes_printf(&status->lines[1],
                      "from all callers, on %zu ranks: min %s, mean %s, max %s on rank %" PRIu64,
-                     calls->flat.ranks, call_tree_figure(calls, row->least).text,
-                     call_tree_figure(calls, row->mean).text,
-                     call_tree_figure(calls, row->most).text, row->slowest_rank);
+                     calls->flat.ranks, call_tree_label_value(calls, row->least).text,
+                     call_tree_label_value(calls, row->mean).text,
+                     call_tree_label_value(calls, row->most).text, row->slowest_rank);
     } else if (model->contexts.items[node->context].parent) {
         bytes_append_string(&status->lines[1],
                             calls->shape >= SHAPE_BOTTOM_UP ? "most in " : "in ");
@@ -242,7 +243,7 @@ static const struct key_hint hints[] = {
     {ACTION_GROUP, ACTION_NONE, "tree, flame, flat"},
     {ACTION_HOTTEST, ACTION_NONE, "hottest"},
     {ACTION_SORT, ACTION_NONE, "sort"},
-    {ACTION_FOLD, ACTION_NONE, "fold"},
+    {ACTION_FOLD, ACTION_NONE, "collapse"},
     {ACTION_SOURCE, ACTION_NONE, "source"},
     {ACTION_SEARCH, ACTION_NONE, "search"},
     {ACTION_FILTER, ACTION_NONE, "filter"},
@@ -254,9 +255,9 @@ const struct pane_type profile_pane = {
     .action = ACTION_PROFILE,
     .title = "Profile",
     .legend = "Where the time goes in the chosen range and tracks: top-down, as a flame graph, "
-              "bottom-up (each scope's own time, split by its callers), and flat. Over several "
-              "ranks, the flat list has the least, mean and most of each, and the rank with the "
-              "most. A ? is not known. A ~ is an estimate, or has scopes that were too short to "
+              "bottom-up (self or exclusive time, split by callers), and flat. Over several "
+              "ranks, the flat list has the min, mean and max of each, and the rank with the "
+              "max. A ? is not known. A ~ is an estimate, or has scopes that were too short to "
               "time, which count with the scope around them.",
     .hints = hints,
     .open = open_pane,

@@ -22,7 +22,7 @@ enum profile_order {
     PROFILE_ORDER_COUNT
 };
 
-/* A time, or the weight of samples. It is rough where some scopes have no time; see profile_row. */
+/* A time, or the weight of samples. Approximate if some scopes are untimed; see profile_row. */
 struct amount {
     uint64_t value;
     bool is_approximate;
@@ -59,14 +59,14 @@ struct call_tree {
     uint32_t flame_root; /* TREE_NONE to show all roots */
 };
 
-/* Computes the figures for the shared range and tracks, and builds the present shape's tree. */
+/* Computes the values for the shared range and tracks, and builds the present shape's tree. */
 void call_tree_build(struct call_tree *calls);
 
 /* A site's row of the flat profile, or NULL. */
 const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site);
 
 /* A time, or a weight of samples, which may be UNKNOWN. */
-struct label call_tree_figure(const struct call_tree *calls, uint64_t figure);
+struct label call_tree_label_value(const struct call_tree *calls, uint64_t value);
 
 void call_tree_draw(struct pane *pane, struct area area);
 void call_tree_click(struct pane *pane, int x, int y);

@@ -1,3 +1,4 @@
+/* Draws the timeline's scopes, samples, markers and counters. */
 #include <math.h>
 
 #include "base/text.h"
@@ -9,7 +10,7 @@ enum {
     /* Up to this many spans a column are placed one by one; more come from the tiles. */
     SPANS_PER_COLUMN = 4,
     NARROWEST_SHADED = 5,
-    NARROWEST_SUM = 9, /* for a count and the start of a name */
+    NARROWEST_AGGREGATE = 9, /* for a count and the start of a name */
     /* Tracks, for a band and for a screen of bands. Each costs a query for every depth. */
     FEWEST_SAMPLED = 3,
     MOST_SAMPLED = 16,
@@ -23,7 +24,7 @@ struct column_content {
     bool ends;
     bool crowded;        /* several visits share it */
     uint64_t iterations; /* for the label; 0 for none */
-    uint64_t visits;     /* likewise: those that it is the sum of */
+    uint64_t visits;     /* likewise: the visits that it aggregates */
 };
 
 static void place_span(const struct timeline *timeline, const struct span_item *span, bool tied,
@@ -33,7 +34,7 @@ static void place_span(const struct timeline *timeline, const struct span_item *
     const int natural = axis_column(axis, span->when.start);
     int first = MAX(natural, *free_from);
     int end = MIN(axis_column(axis, span->when.end), axis->columns);
-    /* No zoom parts scopes of no length at one time, so they queue up instead. */
+    /* No zoom separates zero-length scopes at one time, so they take successive columns. */
     if (end <= first && (first == natural || tied))
         end = first + 1;
     if (end <= first || end > axis->columns) {
@@ -93,16 +94,16 @@ static void fill_from_samples(const struct timeline *timeline, track_id track, u
 
 /* Shows, at each time, the scope at the chosen depth, or the innermost where the stack is
  * shallower. */
-static void fill_folded(const struct timeline *timeline, track_id id,
-                        struct column_content *columns)
+static void fill_collapsed(const struct timeline *timeline, track_id id,
+                           struct column_content *columns)
 {
     const struct track *track = &timeline->model->tracks.items[id];
     const size_t count = (size_t)timeline->axis.columns;
     if (track->depth == 0)
-        fill_from_samples(timeline, id, timeline->folded_depth, true, columns);
+        fill_from_samples(timeline, id, timeline->collapsed_depth, true, columns);
     /* Where no scope has a fair share of any cell, none of their children can have one. */
     bool any_fair = true;
-    for (uint32_t depth = 0; any_fair && depth < MIN(track->depth, timeline->folded_depth + 1);
+    for (uint32_t depth = 0; any_fair && depth < MIN(track->depth, timeline->collapsed_depth + 1);
          depth++) {
         struct cell cells[AXIS_MAX_COLUMNS];
         const struct series series = timeline_series(timeline, SERIES_SPANS, id, depth);
@@ -127,7 +128,7 @@ size_t timeline_band_sample(const struct timeline *timeline, struct band band)
     return MIN(band.count, MAX(MIN(share, (size_t)MOST_SAMPLED), (size_t)FEWEST_SAMPLED));
 }
 
-/* Each column shows what most of the band's tracks are doing, by Boyer and Moore's vote. */
+/* Each column shows what most of the band's tracks are doing, by Boyer-Moore majority vote. */
 static void fill_band(const struct timeline *timeline, struct band band,
                       struct column_content *columns)
 {
@@ -136,7 +137,7 @@ static void fill_band(const struct timeline *timeline, struct band band,
     for (size_t at = 0; at < drawn; at++) {
         struct column_content own[AXIS_MAX_COLUMNS];
         memset(own, 0, (size_t)timeline->axis.columns * sizeof *own);
-        fill_folded(timeline, timeline->tracks.items[band.first + at * band.count / drawn], own);
+        fill_collapsed(timeline, timeline->tracks.items[band.first + at * band.count / drawn], own);
         for (int column = 0; column < timeline->axis.columns; column++) {
             if (own[column].context && votes[column] == 0)
                 columns[column] = own[column];
@@ -146,7 +147,7 @@ static void fill_band(const struct timeline *timeline, struct band band,
     }
 }
 
-/* The brackets tell the kind of scope where there is no colour. */
+/* The brackets show the kind of scope where there is no colour. */
 static const char *brackets_of(enum site_kind kind)
 {
     switch (kind) {
@@ -170,7 +171,7 @@ static bool is_function_shade(cell_style colour)
     return colour >= COLOUR_FUNCTION && colour < COLOUR_LOOP;
 }
 
-/* A shade says nothing of a bar too narrow for its name, and each change sends 21 bytes. */
+/* A narrow bar keeps its neighbour's shade: each colour change costs 21 bytes of output. */
 static cell_style colour_of_bar(const struct timeline *timeline, context_id context, int width,
                                 cell_style before)
 {
@@ -183,7 +184,7 @@ static cell_style colour_of_bar(const struct timeline *timeline, context_id cont
     return blends ? before : own;
 }
 
-/* "40× for i ×998" is the sum of 40 visits to a loop, each of 998 iterations on average. */
+/* "40× for i ×998" aggregates 40 visits to a loop, each of 998 iterations on average. */
 static struct label label_of_bar(const struct timeline *timeline,
                                  const struct column_content *content, int room)
 {
@@ -193,9 +194,10 @@ static struct label label_of_bar(const struct timeline *timeline,
         label_tail(label_site(model, model->contexts.items[content->context].site), room);
     const struct label aggregated =
         label_printf("%.8s%s %.64s", number_compact(content->visits).text, times, label.text);
-    /* That a bar is a sum matters more than the end of its name, unless the one above says so. */
+    /* The visit count may truncate the name, unless the parent's bar is aggregated too. */
     const context_id parent = model->contexts.items[content->context].parent;
-    const bool leads = !model->contexts.items[parent].aggregated_calls && room >= NARROWEST_SUM;
+    const bool leads =
+        !model->contexts.items[parent].aggregated_calls && room >= NARROWEST_AGGREGATE;
     if (content->visits > 1 && (leads || text_width(aggregated.text, timeline->view->utf8) <= room))
         label = aggregated;
     const struct label counted =
@@ -292,8 +294,8 @@ void timeline_draw_track_row(struct timeline *timeline, const struct timeline_ro
         fill_from_spans(timeline, row->track, row->depth, columns);
     else if (row->kind == ROW_SAMPLES)
         fill_from_samples(timeline, row->track, row->depth, false, columns);
-    else if (row->kind == ROW_FOLDED)
-        fill_folded(timeline, row->track, columns);
+    else if (row->kind == ROW_COLLAPSED)
+        fill_collapsed(timeline, row->track, columns);
     else if (row->kind == ROW_BAND)
         fill_band(timeline, timeline->bands.items[row->band], columns);
     else if (row->kind == ROW_MARKERS)

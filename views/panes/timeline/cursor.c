@@ -1,3 +1,4 @@
+/* Moves the timeline's cursor through time, and keeps the selection. */
 #include "views/panes/timeline/timeline.h"
 
 enum {
@@ -154,9 +155,9 @@ void timeline_select(struct timeline *timeline)
     const struct visit before = timeline->visit;
     const struct interval cell = cursor_cell(timeline);
     timeline->visit.found = false;
-    if (row->kind == ROW_FOLDED)
+    if (row->kind == ROW_COLLAPSED)
         timeline->visit =
-            innermost_at(timeline, row->track, timeline->folded_depth, timeline->cursor, cell);
+            innermost_at(timeline, row->track, timeline->collapsed_depth, timeline->cursor, cell);
 
     if (shows_one_series(row))
         timeline->visit =
@@ -207,7 +208,7 @@ void timeline_move_sideways(struct timeline *timeline, bool forward)
             return;
         }
     }
-    if (row->kind == ROW_FOLDED && forward && !timeline->visit.found) {
+    if (row->kind == ROW_COLLAPSED && forward && !timeline->visit.found) {
         const struct visit next = visit_at(timeline, SERIES_SPANS, row->track, 0, cell.end,
                                            (struct interval){cell.end, UNKNOWN});
         timeline_go_to_time(timeline, next.found ? MAX(next.span.when.start, cell.end) : cell.end);
@@ -269,7 +270,7 @@ static struct visit neighbouring_visit(const struct timeline *timeline,
                                        const struct timeline_row *row, bool forward)
 {
     if (row->kind == ROW_SPANS ||
-        (row->kind == ROW_FOLDED && timeline->model->tracks.items[row->track].depth))
+        (row->kind == ROW_COLLAPSED && timeline->model->tracks.items[row->track].depth))
         return neighbouring_entry(timeline, row->track, forward);
     const enum series_kind kind = row->kind == ROW_MARKERS ? SERIES_MARKERS : SERIES_SAMPLES;
     const struct series series = timeline_series(timeline, kind, row->track, row->depth);
@@ -283,7 +284,7 @@ void timeline_step_event(struct timeline *timeline, bool forward)
     const struct timeline_row *row = timeline_row(timeline);
     position change = UNKNOWN;
     struct visit visit = {0};
-    if (shows_one_series(row) || row->kind == ROW_FOLDED) {
+    if (shows_one_series(row) || row->kind == ROW_COLLAPSED) {
         visit = neighbouring_visit(timeline, row, forward);
     } else if (row->kind == ROW_COUNTER) {
         find_change(timeline, SERIES_COUNTER, row->track, forward, &change);

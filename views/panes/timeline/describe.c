@@ -1,3 +1,4 @@
+/* The timeline's status lines and details. */
 #include <inttypes.h>
 
 #include "store/evidence.h"
@@ -47,7 +48,7 @@ static void append_visits(const struct model *model, const struct span_item *spa
                      number_counted(span->iterations, "iteration", "iterations").text,
                      span->folded ? " (folded)" : "");
     if (span->weight > 1)
-        bytes_printf(line, "  %s %s visits", span_is_aggregate(model, span) ? "sum of" : "one of",
+        bytes_printf(line, "  %s %s visits", span_is_aggregate(model, span) ? "total of" : "one of",
                      number_grouped(span->weight).text);
 }
 
@@ -88,7 +89,7 @@ static void describe_track(const struct timeline *timeline, const struct timelin
         const size_t drawn = timeline_band_sample(timeline, timeline->bands.items[row->band]);
         if (drawn < count)
             bytes_printf(line, "; drawn from %zu of them", drawn);
-        bytes_append_string(&status->lines[1], "Unfold the band to see each.");
+        bytes_append_string(&status->lines[1], "Expand the band to see each.");
         return;
     }
     bytes_append_string(line, model_string(model, track->name));
@@ -119,18 +120,18 @@ static void describe_footprint(const struct timeline *timeline, struct status *s
     const uint64_t live = timeline->cursor == space->peak_at
                               ? space->peak
                               : level_at_cursor(timeline, SERIES_SPACE_LIVE, timeline->space);
-    struct interval stretch;
-    const uint64_t swing =
-        aggregated_interval_at(timeline->view->store, space->process, timeline->cursor, &stretch)
-            ? aggregated_transient_bytes(timeline->view->store, timeline->space, stretch)
+    struct interval interval;
+    const uint64_t transient =
+        aggregated_interval_at(timeline->view->store, space->process, timeline->cursor, &interval)
+            ? aggregated_transient_bytes(timeline->view->store, timeline->space, interval)
             : 0;
     bytes_printf(&status->lines[0], "%s: ", label_space(model, timeline->space).text);
-    if (swing)
-        bytes_printf(&status->lines[0], "in these summed iterations, %s come and go",
-                     number_size(swing).text);
+    if (transient)
+        bytes_printf(&status->lines[0], "%s allocated and freed in these aggregated iterations",
+                     number_size(transient).text);
     else
         bytes_printf(&status->lines[0], "%s live here", number_size(live).text);
-    if (!swing && space->lowest_peak != UNKNOWN)
+    if (!transient && space->lowest_peak != UNKNOWN)
         bytes_printf(
             &status->lines[0], ", of which %s between first and last use",
             number_size(level_at_cursor(timeline, SERIES_SPACE_NEEDED, timeline->space)).text);
@@ -163,7 +164,7 @@ static void describe_buffer(const struct timeline *timeline, const struct buffer
     else if (buffer->allocations > 1 &&
              aggregated_interval_at(timeline->view->store, buffer_process(model, row->buffer),
                                     timeline->cursor, &(struct interval){0}))
-        bytes_append_string(line, "in summed iterations here");
+        bytes_append_string(line, "in aggregated iterations here");
     else if (buffer->kind == BUFFER_ALLOCATED)
         bytes_printf(line, "%s live here",
                      number_size(level_at_cursor(timeline, SERIES_BUFFER_LIVE, row->buffer)).text);

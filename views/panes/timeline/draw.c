@@ -1,3 +1,4 @@
+/* Lays out the timeline's footprint, ruler, tracks and buffers. */
 #include <inttypes.h>
 
 #include "store/evidence.h"
@@ -21,7 +22,7 @@ static struct label band_label(const struct timeline *timeline, struct band band
     if (first->collector_total || first->kind == TRACK_COUNTER)
         return label_printf("%zu %s", band.count, first->collector_total ? "totals" : "counters");
     if (first_rank != UNKNOWN && last_rank != UNKNOWN && first_rank != last_rank &&
-        !timeline->track_figures)
+        !timeline->track_sort_keys)
         return label_printf("r%" PRIu64 "-%" PRIu64, first_rank, last_rank);
     return label_printf("%zu tracks", band.count);
 }
@@ -42,7 +43,7 @@ static void draw_track_margin(const struct timeline *timeline, const struct time
     const struct model *model = timeline->model;
     const struct timeline_row *next = row + 1;
     const bool has_more = row != vec_last(&timeline->rows) && next->track == row->track;
-    if (row->kind == ROW_FOLDED || row->kind == ROW_BAND)
+    if (row->kind == ROW_COLLAPSED || row->kind == ROW_BAND)
         draw_glyph(margin, 1, 0, COLOUR_FAINT, GLYPH_COLLAPSED);
     else if (row->line == 0 && has_more)
         draw_glyph(margin, 1, 0, COLOUR_FAINT, GLYPH_EXPANDED);
@@ -69,7 +70,7 @@ static void mark_selection(const struct timeline *timeline, const struct timelin
     const struct axis *axis = &timeline->axis;
     const struct visit *visit = &timeline->visit;
     const int cursor = axis_column(axis, timeline->cursor);
-    if (!visit->found || row->kind == ROW_FOLDED) {
+    if (!visit->found || row->kind == ROW_COLLAPSED) {
         draw_restyle(plot, cursor, 0, 1, COLOUR_SELECTED_BAR);
         return;
     }
@@ -136,7 +137,7 @@ static void draw_ruler(const struct timeline *timeline, struct area line, int ma
         draw_glyph(line, line.width - 1, 0, COLOUR_FAINT, GLYPH_MORE_RIGHT);
 }
 
-/* The depths below the deepest scope in view would only be blank, so they yield their room. */
+/* The depths below the deepest scope in view would only be blank, so they get no rows. */
 static size_t track_rows_wanted(const struct timeline *timeline)
 {
     size_t wanted = timeline->track_list.count;
@@ -169,7 +170,7 @@ static void draw_rows(struct timeline *timeline, struct area area, int margin)
     timeline->pane->list.height = MAX(track_height, (int)for_buffers);
     if (!has_buffers)
         return;
-    timeline->shows_sums = false;
+    timeline->shows_aggregated = false;
     draw_part(timeline, &timeline->buffer_list, timeline->buffer_heading_row + 1,
               area_rows(area, track_height + 1, area.height), margin);
     timeline_draw_buffer_heading(timeline, area_rows(area, track_height, 1), margin);
@@ -191,7 +192,7 @@ void timeline_draw(struct pane *pane, struct area area)
 
     int y = 0;
     if (timeline->space) {
-        y = 1 + (timeline->footprint_folded ? 0 : MIN(area.height / 6, TALLEST_CHART));
+        y = 1 + (timeline->footprint_collapsed ? 0 : MIN(area.height / 6, TALLEST_CHART));
         timeline_draw_footprint(timeline, area_rows(area, 0, y), margin);
         if (pane->list.cursor == 0)
             draw_text(area, 0, 0, COLOUR_HEADING, ">");

@@ -1,3 +1,4 @@
+/* Draws the timeline's footprint chart and buffer rows. */
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/data/aggregated.h"
@@ -21,7 +22,7 @@ static void paint(const struct timeline *timeline, enum series_kind kind, uint32
 struct heights {
     uint64_t live;
     uint64_t in_use;
-    uint64_t reach; /* of summed iterations; 0 outside them */
+    uint64_t reach; /* the maximum in aggregated iterations; 0 outside them */
 };
 
 static void draw_column(const struct space *space, struct heights heights, struct area column)
@@ -43,9 +44,9 @@ static void draw_column(const struct space *space, struct heights heights, struc
     }
 }
 
-/* The level in a column, without the few blocks that are shown of summed iterations. */
-static uint64_t level_at_rest(const struct timeline *timeline, enum series_kind kind,
-                              const struct cell *cell, int column)
+/* The level in a column, without the few blocks that are stored of aggregated iterations. */
+static uint64_t baseline_level(const struct timeline *timeline, enum series_kind kind,
+                               const struct cell *cell, int column)
 {
     struct series series = store_series(timeline->view->store, kind, timeline->space, 0);
     const struct interval when = axis_interval(&timeline->axis, column);
@@ -54,18 +55,19 @@ static uint64_t level_at_rest(const struct timeline *timeline, enum series_kind 
     return MIN(cell->lowest, MIN(first, last));
 }
 
-/* Says what the shade of a run means, in its topmost row, if that is a row of shade alone. */
-static void label_swing(const struct space *space, const struct heights *heights, struct area run)
+/* Labels the shaded area of aggregated iterations, if its top row has nothing else. */
+static void label_aggregated(const struct space *space, const struct heights *heights,
+                             struct area group)
 {
-    static const char *const labels[] = {" summed iterations: it rises and falls in the shade ",
-                                         " summed iterations ", " summed "};
-    const int rows = count_scale(heights->reach, space->peak, run.height);
+    static const char *const labels[] = {" aggregated iterations: it varies within the shade ",
+                                         " aggregated iterations ", " aggregated "};
+    const int rows = count_scale(heights->reach, space->peak, group.height);
     size_t at = 0;
-    while (at < COUNT_OF(labels) && (int)strlen(labels[at]) > run.width)
+    while (at < COUNT_OF(labels) && (int)strlen(labels[at]) > group.width)
         at++;
-    if (at < COUNT_OF(labels) && rows > count_scale(heights->live, space->peak, run.height))
-        draw_text(run, (run.width - (int)strlen(labels[at])) / 2, run.height - rows, COLOUR_FAINT,
-                  labels[at]);
+    if (at < COUNT_OF(labels) && rows > count_scale(heights->live, space->peak, group.height))
+        draw_text(group, (group.width - (int)strlen(labels[at])) / 2, group.height - rows,
+                  COLOUR_FAINT, labels[at]);
 }
 
 static void draw_chart(const struct timeline *timeline, struct area plot)
@@ -78,23 +80,24 @@ static void draw_chart(const struct timeline *timeline, struct area plot)
     paint(timeline, SERIES_SPACE_LIVE, timeline->space, live);
     paint(timeline, SERIES_SPACE_NEEDED, timeline->space, needed);
 
-    aggregated_column_list runs = aggregated_columns_on(store, space->process, &timeline->axis);
-    vec_each (const struct aggregated_columns, run, &runs) {
-        const uint64_t swing = aggregated_transient_bytes(store, timeline->space, run->stretch);
-        for (int x = run->first; swing && x < run->end; x++) {
-            const uint64_t rest = level_at_rest(timeline, SERIES_SPACE_LIVE, &live[x], x);
-            const uint64_t in_use = level_at_rest(timeline, SERIES_SPACE_NEEDED, &needed[x], x);
-            heights[x] = (struct heights){rest, in_use, count_add(rest, swing)};
+    aggregated_column_list groups = aggregated_columns_on(store, space->process, &timeline->axis);
+    vec_each (const struct aggregated_columns, group, &groups) {
+        const uint64_t transient =
+            aggregated_transient_bytes(store, timeline->space, group->interval);
+        for (int x = group->first; transient && x < group->end; x++) {
+            const uint64_t rest = baseline_level(timeline, SERIES_SPACE_LIVE, &live[x], x);
+            const uint64_t in_use = baseline_level(timeline, SERIES_SPACE_NEEDED, &needed[x], x);
+            heights[x] = (struct heights){rest, in_use, count_add(rest, transient)};
         }
     }
     for (int x = 0; x < timeline->axis.columns; x++) {
         const struct heights as_recorded = {live[x].highest, needed[x].highest, 0};
         draw_column(space, heights[x].reach ? heights[x] : as_recorded, area_columns(plot, x, 1));
     }
-    vec_each (const struct aggregated_columns, run, &runs)
-        label_swing(space, &heights[(run->first + run->end) / 2],
-                    area_columns(plot, run->first, run->end - run->first));
-    vec_free(&runs);
+    vec_each (const struct aggregated_columns, group, &groups)
+        label_aggregated(space, &heights[(group->first + group->end) / 2],
+                         area_columns(plot, group->first, group->end - group->first));
+    vec_free(&groups);
 }
 
 void timeline_draw_footprint(struct timeline *timeline, struct area area, int margin)
@@ -102,7 +105,7 @@ void timeline_draw_footprint(struct timeline *timeline, struct area area, int ma
     const struct model *model = timeline->model;
     const struct space *space = &model->spaces.items[timeline->space];
     draw_glyph(area, 1, 0, COLOUR_FAINT,
-               timeline->footprint_folded ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
+               timeline->footprint_collapsed ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
     draw_within(area, 3, 0, margin - 4, COLOUR_HEADING, label_space(model, timeline->space).text);
     int x = draw_text(area, margin, 0, COLOUR_PLAIN,
                       label_printf("peak %s", number_size(space->peak).text).text);
@@ -141,7 +144,7 @@ void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, i
     static const char *const orders[ORDER_COUNT] = {"size", "birth", "idle bytes", "name"};
     const struct view *view = timeline->view;
     draw_glyph(line, 1, 0, COLOUR_FAINT,
-               timeline->buffers_folded ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
+               timeline->buffers_collapsed ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
     int x = draw_text(line, 3, 0, COLOUR_HEADING,
                       timeline->at_peak
                           ? label_printf("%zu live at the peak", timeline->buffer_count).text
@@ -160,8 +163,8 @@ void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, i
     x = draw_legend_entry(line, x, COLOUR_READ, "R", "read");
     x = draw_legend_entry(line, x, COLOUR_WRITE, "W", "write");
     x = draw_legend_entry(line, x, COLOUR_BOTH, "X", "both");
-    if (timeline->shows_sums)
-        x = draw_legend_entry(line, x, COLOUR_BOTH, "x", "summed");
+    if (timeline->shows_aggregated)
+        x = draw_legend_entry(line, x, COLOUR_BOTH, "x", "aggregated");
     x = draw_legend_entry(line, x, COLOUR_NEEDED, view_glyph(view, GLYPH_RULE), "between uses");
     draw_legend_entry(line, x, COLOUR_FAINT, view_glyph(view, GLYPH_IDLE), "idle");
 }
@@ -177,7 +180,7 @@ static void draw_uses(struct timeline *timeline, buffer_id buffer, struct area p
     aggregated_paint_accesses(timeline->view->store, buffer, &timeline->axis, accesses,
                               is_aggregated);
     for (int column = 0; column < timeline->axis.columns; column++) {
-        timeline->shows_sums = timeline->shows_sums || is_aggregated[column];
+        timeline->shows_aggregated = timeline->shows_aggregated || is_aggregated[column];
         if (accesses[column].flags)
             draw_access_mark(plot, column, 0, accesses[column].read_bands,
                              accesses[column].write_bands, is_aggregated[column]);

@@ -1,8 +1,9 @@
+/* Sorts the timeline's tracks. */
 #include "base/alloc.h"
 #include "views/panes/timeline/timeline.h"
 #include "views/text/labels.h"
 
-int timeline_track_rank(const struct track *track)
+int timeline_track_tier(const struct track *track)
 {
     if (track->collector_total)
         return 3;
@@ -15,17 +16,17 @@ enum {
     KEY_PARTS = 9
 };
 
-/* A lane sorts as the track that it belongs to, and so stands right after it. */
+/* A lane sorts as the track that it belongs to, and so comes right after it. */
 static void fill_key(const struct timeline *timeline, track_id id, int64_t key[KEY_PARTS])
 {
     const struct model *model = timeline->model;
     const track_id owner = model->tracks.items[id].lane_of ? model->tracks.items[id].lane_of : id;
     const struct track *track = &model->tracks.items[owner];
     const struct process *process = &model->processes.items[track->process];
-    const int64_t figure =
-        timeline->track_figures ? (int64_t)MIN(timeline->track_figures[owner], INT64_MAX) : 0;
+    const int64_t sort_key =
+        timeline->track_sort_keys ? (int64_t)MIN(timeline->track_sort_keys[owner], INT64_MAX) : 0;
     const int64_t parts[KEY_PARTS] = {
-        timeline_track_rank(track), -figure,        (int64_t)process->rank,
+        timeline_track_tier(track), -sort_key,      (int64_t)process->rank,
         process->sort_index,        track->process, track->kind,
         track->sort_index,          owner,          id,
     };
@@ -64,8 +65,8 @@ static bool is_under(const struct model *model, context_id context, site_id site
     return context != 0;
 }
 
-static uint64_t part_of_figure(const struct timeline *timeline, const struct sum *sum, bool sampled,
-                               site_id site)
+static uint64_t part_of_sort_key(const struct timeline *timeline, const struct sum *sum,
+                                 bool sampled, site_id site)
 {
     const struct model *model = timeline->model;
     const context_id id = (context_id)sum->context;
@@ -79,7 +80,7 @@ static uint64_t part_of_figure(const struct timeline *timeline, const struct sum
     return counts ? sum->amount : 0;
 }
 
-static uint64_t figure_of(const struct timeline *timeline, track_id track, site_id site)
+static uint64_t sort_key_of(const struct timeline *timeline, track_id track, site_id site)
 {
     const uint32_t depth = timeline->model->tracks.items[track].depth;
     struct sums sums = {0};
@@ -88,11 +89,11 @@ static uint64_t figure_of(const struct timeline *timeline, track_id track, site_
             timeline_series(timeline, depth ? SERIES_SPANS : SERIES_SAMPLES, track, row);
         series_sum(&series, timeline->view->range, &sums);
     }
-    uint64_t figure = 0;
+    uint64_t sort_key = 0;
     vec_each (const struct sum, sum, &sums.rows)
-        figure = count_add(figure, part_of_figure(timeline, sum, depth == 0, site));
+        sort_key = count_add(sort_key, part_of_sort_key(timeline, sum, depth == 0, site));
     sums_free(&sums);
-    return figure;
+    return sort_key;
 }
 
 void timeline_reorder_tracks(struct timeline *timeline, bool reverse)
@@ -109,19 +110,19 @@ void timeline_reorder_tracks(struct timeline *timeline, bool reverse)
     timeline->track_order = (before + 1) % TRACK_ORDER_COUNT;
     if (timeline->track_order == TRACKS_BY_SELECTION && !site)
         timeline->track_order++;
-    uint64_t *figures =
+    uint64_t *sort_keys =
         timeline->track_order == TRACKS_AS_TRACED ? NULL : NEW_ARRAY(uint64_t, model->tracks.count);
-    for (track_id track = 1; figures && track < model->tracks.count; track++) {
+    for (track_id track = 1; sort_keys && track < model->tracks.count; track++) {
         store_set_progress(timeline->view->store, "Sorting", track, model->tracks.count);
-        figures[track] = figure_of(timeline, track, site);
+        sort_keys[track] = sort_key_of(timeline, track, site);
     }
     if (store_is_stopped(timeline->view->store)) {
         timeline->track_order = before;
-        free(figures);
+        free(sort_keys);
         return;
     }
-    free(timeline->track_figures);
-    timeline->track_figures = figures;
+    free(timeline->track_sort_keys);
+    timeline->track_sort_keys = sort_keys;
     view_say(timeline->view, "Tracks are sorted by %s%s.", names[timeline->track_order],
              timeline->track_order == TRACKS_BY_SELECTION ? label_scope(model, site).text : "");
 }

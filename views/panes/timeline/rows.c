@@ -1,3 +1,4 @@
+/* Decides which rows the timeline has, and groups tracks into bands where they do not fit. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -10,7 +11,7 @@
 enum {
     /* A band of fewer tracks hides more than it saves. */
     FEWEST_BANDED = 4,
-    DEFAULT_FOLDED_DEPTH = 7
+    DEFAULT_COLLAPSED_DEPTH = 7
 };
 
 static bool has_markers(const struct timeline *timeline, track_id track)
@@ -24,7 +25,7 @@ static uint32_t sample_rows(const struct timeline *timeline, track_id track)
     return sampled ? timeline->model->tracks.items[track].sample_depth : 0;
 }
 
-static size_t rows_when_unfolded(const struct timeline *timeline, track_id id)
+static size_t rows_when_expanded(const struct timeline *timeline, track_id id)
 {
     const struct track *track = &timeline->model->tracks.items[id];
     if (track->kind == TRACK_COUNTER)
@@ -62,7 +63,7 @@ static void list_tracks(struct timeline *timeline)
     timeline->tracks.count = 0;
     for (int pass = 0; pass < 2 && timeline->tracks.count == 0; pass++)
         for (track_id id = 1; id < model->tracks.count; id++)
-            if (query_has_track(&query, id) && rows_when_unfolded(timeline, id) &&
+            if (query_has_track(&query, id) && rows_when_expanded(timeline, id) &&
                 (pass == 1 || track_passes(timeline, id)))
                 vec_push(&timeline->tracks, id);
     timeline_sort_tracks(timeline);
@@ -83,9 +84,9 @@ static void list_highlighted(struct timeline *timeline)
         free(matching);
 }
 
-static int rank_at(const struct timeline *timeline, size_t index)
+static int tier_at(const struct timeline *timeline, size_t index)
 {
-    return timeline_track_rank(&timeline->model->tracks.items[timeline->tracks.items[index]]);
+    return timeline_track_tier(&timeline->model->tracks.items[timeline->tracks.items[index]]);
 }
 
 static void list_bands(struct timeline *timeline)
@@ -93,18 +94,18 @@ static void list_bands(struct timeline *timeline)
     const size_t room = (size_t)timeline->track_room;
     timeline->bands.count = 0;
     for (size_t first = 0, end = 0; first < timeline->tracks.count; first = end) {
-        while (end < timeline->tracks.count && rank_at(timeline, end) == rank_at(timeline, first))
+        while (end < timeline->tracks.count && tier_at(timeline, end) == tier_at(timeline, first))
             end++;
         const size_t count = end - first;
         size_t size = (count + room - 1) / room;
-        if (rank_at(timeline, first) > 0 && count < timeline->tracks.count)
+        if (tier_at(timeline, first) > 0 && count < timeline->tracks.count)
             size = count >= FEWEST_BANDED ? count : 1;
         for (size_t at = first; at < end; at += size)
             vec_push(&timeline->bands, (struct band){at, MIN(size, end - at)});
     }
 }
 
-void timeline_choose_looks(struct timeline *timeline)
+void timeline_choose_expanded(struct timeline *timeline)
 {
     const struct model *model = timeline->model;
     list_tracks(timeline);
@@ -117,17 +118,17 @@ void timeline_choose_looks(struct timeline *timeline)
         const uint64_t own_rank = model->processes.items[track->process].rank;
         timeline->several_ranks = timeline->several_ranks || (rank != UNKNOWN && own_rank != rank);
         rank = own_rank;
-        if (timeline_track_rank(track) > 0)
+        if (timeline_track_tier(track) > 0)
             continue;
         working++;
-        rows += rows_when_unfolded(timeline, *id);
+        rows += rows_when_expanded(timeline, *id);
         deepest = MAX(deepest, MAX(track->depth, track->sample_depth));
     }
     timeline->deepest = deepest - 1;
-    timeline->folded_depth = MIN(timeline->deepest, (uint32_t)DEFAULT_FOLDED_DEPTH);
+    timeline->collapsed_depth = MIN(timeline->deepest, (uint32_t)DEFAULT_COLLAPSED_DEPTH);
     const bool all_fit = rows <= (size_t)timeline->track_room;
     for (size_t at = 0; at < timeline->tracks.count; at++)
-        timeline->looks[timeline->tracks.items[at]].unfolded = all_fit || working == 1;
+        timeline->displays[timeline->tracks.items[at]].expanded = all_fit || working == 1;
 }
 
 static void add_track_rows(struct timeline *timeline, track_id id, size_t band)
@@ -135,8 +136,8 @@ static void add_track_rows(struct timeline *timeline, track_id id, size_t band)
     const struct track *track = &timeline->model->tracks.items[id];
     struct timeline_row row = {.track = id, .band = band};
     if (track->kind == TRACK_COUNTER ||
-        (!timeline->looks[id].unfolded && rows_when_unfolded(timeline, id) > 1)) {
-        row.kind = track->kind == TRACK_COUNTER ? ROW_COUNTER : ROW_FOLDED;
+        (!timeline->displays[id].expanded && rows_when_expanded(timeline, id) > 1)) {
+        row.kind = track->kind == TRACK_COUNTER ? ROW_COUNTER : ROW_COLLAPSED;
         vec_push(&timeline->rows, row);
         return;
     }
@@ -159,7 +160,7 @@ static void add_band_rows(struct timeline *timeline, size_t index)
     const track_id *tracks = timeline->tracks.items + band.first;
     bool opened = band.count == 1;
     for (size_t at = 0; at < band.count; at++)
-        opened = opened || timeline->looks[tracks[at]].out_of_band;
+        opened = opened || timeline->displays[tracks[at]].ungrouped;
     if (!opened)
         vec_push(&timeline->rows,
                  (struct timeline_row){.kind = ROW_BAND, .track = tracks[0], .band = index});
@@ -228,7 +229,7 @@ const struct timeline_row *timeline_row(const struct timeline *timeline)
     return cursor < timeline->rows.count ? &timeline->rows.items[cursor] : &none;
 }
 
-/* How well a row stands in for one that was there before. */
+/* How well a row matches one that was there before. */
 static int similarity(const struct timeline_row *row, const struct timeline_row *wanted)
 {
     if (!wanted->track)
@@ -239,7 +240,7 @@ static int similarity(const struct timeline_row *row, const struct timeline_row 
     return row->kind == ROW_BAND && row->band == wanted->band;
 }
 
-static void go_to_likest(struct timeline *timeline, const struct timeline_row *wanted)
+static void go_to_most_similar(struct timeline *timeline, const struct timeline_row *wanted)
 {
     int best = 0;
     for (size_t at = 0; at < timeline->rows.count; at++) {
@@ -269,7 +270,7 @@ void timeline_list_rows(struct timeline *timeline)
     timeline->buffer_count = buffers.count;
     if (buffers.count)
         vec_push(&timeline->rows, (struct timeline_row){.kind = ROW_BUFFER_HEADING});
-    for (size_t at = 0; !timeline->buffers_folded && at < buffers.count; at++)
+    for (size_t at = 0; !timeline->buffers_collapsed && at < buffers.count; at++)
         vec_push(&timeline->rows,
                  (struct timeline_row){.kind = ROW_BUFFER, .buffer = buffers.items[at]});
     vec_free(&buffers);
@@ -277,7 +278,7 @@ void timeline_list_rows(struct timeline *timeline)
     struct list *list = &timeline->pane->list;
     list->count = timeline->rows.count;
     list->cursor = MIN(list->cursor, list->count - (list->count > 0));
-    go_to_likest(timeline, &before);
+    go_to_most_similar(timeline, &before);
 }
 
 bool timeline_go_to_track(struct timeline *timeline, track_id track, enum series_kind kind,
@@ -287,22 +288,23 @@ bool timeline_go_to_track(struct timeline *timeline, track_id track, enum series
         .kind = ROW_SPANS, .track = track, .depth = depth, .band = SIZE_MAX};
     if (kind != SERIES_SPANS)
         wanted.kind = kind == SERIES_SAMPLES ? ROW_SAMPLES : ROW_MARKERS;
-    struct track_look *look = &timeline->looks[track];
-    if (!look->unfolded || !look->out_of_band) {
-        *look = (struct track_look){.unfolded = true, .out_of_band = true};
+    struct track_display *display = &timeline->displays[track];
+    if (!display->expanded || !display->ungrouped) {
+        *display = (struct track_display){.expanded = true, .ungrouped = true};
         timeline_list_rows(timeline);
     }
-    go_to_likest(timeline, &wanted);
+    go_to_most_similar(timeline, &wanted);
     return timeline_row(timeline)->track == track;
 }
 
 bool timeline_go_to_buffer(struct timeline *timeline, buffer_id buffer)
 {
     const struct buffer *wanted = &timeline->model->buffers.items[buffer];
-    if (timeline->buffers_folded || (timeline->at_peak && !wanted->live_at_peak)) {
-        timeline->buffers_folded = timeline->at_peak = false;
+    if (timeline->buffers_collapsed || (timeline->at_peak && !wanted->live_at_peak)) {
+        timeline->buffers_collapsed = timeline->at_peak = false;
         timeline_list_rows(timeline);
     }
-    go_to_likest(timeline, &(struct timeline_row){.kind = ROW_BUFFER, .buffer.buffer = buffer});
+    go_to_most_similar(timeline,
+                       &(struct timeline_row){.kind = ROW_BUFFER, .buffer.buffer = buffer});
     return timeline_row(timeline)->buffer.buffer == buffer;
 }

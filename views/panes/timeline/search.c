@@ -13,7 +13,7 @@ struct searched {
 struct scope_search {
     struct timeline *timeline;
     bool *named;   /* by context */
-    bool *through; /* by context: it, or one above it, is named. Samples match so */
+    bool *through; /* by context: it or an ancestor is named; used to match samples */
     VEC(struct searched) all;
 };
 
@@ -56,8 +56,8 @@ static void end_search(struct scope_search *search)
     vec_free(&search->all);
 }
 
-static void tell_progress(const struct scope_search *search, const char *stage,
-                          const struct searched *current)
+static void report_progress(const struct scope_search *search, const char *stage,
+                            const struct searched *current)
 {
     store_set_progress(search->timeline->view->store, stage,
                        (uint64_t)(current - search->all.items), search->all.count);
@@ -69,7 +69,7 @@ static const bool *wanted_in(const struct scope_search *search, const struct sea
 }
 
 /* Orders the series, to break ties in time. */
-static int compare_places(const struct searched *searched, const struct visit *visit)
+static int compare_series(const struct searched *searched, const struct visit *visit)
 {
     if (searched->track != visit->track)
         return COMPARE(searched->track, visit->track);
@@ -81,7 +81,7 @@ static int compare_places(const struct searched *searched, const struct visit *v
 /* The items of a series that come before `visit`, which may be just a time. */
 static uint64_t items_before(const struct searched *searched, const struct visit *visit)
 {
-    const int place = visit->found ? compare_places(searched, visit) : 1;
+    const int place = visit->found ? compare_series(searched, visit) : 1;
     return place == 0
                ? visit->index
                : series_count_before(&searched->series, visit->span.when.start + (place < 0));
@@ -108,9 +108,9 @@ static struct visit nearest_match(const struct scope_search *search, const struc
     const bool forward = step != SEARCH_BACKWARD;
     struct visit best = {0};
     vec_each (const struct searched, searched, &search->all) {
-        tell_progress(search, "Searching", searched);
+        report_progress(search, "Searching", searched);
         uint64_t index = items_before(searched, from);
-        if (step == SEARCH_FORWARD && from->found && compare_places(searched, from) == 0)
+        if (step == SEARCH_FORWARD && from->found && compare_series(searched, from) == 0)
             index++;
         if ((!forward && index-- == 0) ||
             !series_find_wanted(&searched->series, wanted_in(search, searched), forward, &index))
@@ -127,7 +127,7 @@ static uint64_t matches_before(const struct scope_search *search, const struct v
 {
     uint64_t count = 0;
     vec_each (const struct searched, searched, &search->all) {
-        tell_progress(search, stage, searched);
+        report_progress(search, stage, searched);
         count += series_count_wanted(&searched->series, wanted_in(search, searched),
                                      items_before(searched, visit));
     }

@@ -1,3 +1,4 @@
+/* The Timeline pane: its actions. */
 #include "views/panes/timeline/timeline.h"
 
 #include "base/alloc.h"
@@ -45,20 +46,20 @@ static void open_pane(struct pane *pane)
         .model = model,
         .bounds = bounds,
         .axis = axis_over(bounds, COLUMNS_UNTIL_DRAWN),
-        .looks = NEW_ARRAY(struct track_look, model->tracks.count),
+        .displays = NEW_ARRAY(struct track_display, model->tracks.count),
         .space = model->overview.peak_space,
         .track_room = MAX(room, FEWEST_TRACK_ROWS),
     };
     pane->state = timeline;
     choose_event(timeline);
-    timeline_choose_looks(timeline);
+    timeline_choose_expanded(timeline);
     timeline_list_rows(timeline);
 
     const struct selection wanted = pane->view->selection;
     pane->list.cursor = timeline->tracks.count ? timeline->first_track_row : 0;
     timeline_select(timeline);
     const enum row_kind kind = timeline_row(timeline)->kind;
-    if (!timeline->visit.found && (kind == ROW_SPANS || kind == ROW_FOLDED))
+    if (!timeline->visit.found && (kind == ROW_SPANS || kind == ROW_COLLAPSED))
         timeline_move_sideways(timeline, true);
     start_at_main(timeline);
     if (wanted.context || wanted.buffer)
@@ -71,8 +72,8 @@ static void close_pane(struct pane *pane)
     vec_free(&timeline->tracks);
     vec_free(&timeline->bands);
     vec_free(&timeline->rows);
-    free(timeline->looks);
-    free(timeline->track_figures);
+    free(timeline->displays);
+    free(timeline->track_sort_keys);
     free(timeline->highlighted);
     free(timeline);
 }
@@ -146,7 +147,7 @@ static void go_to_peak(struct timeline *timeline)
         return;
     }
     timeline->at_peak = true;
-    timeline->buffers_folded = timeline->reversed = false;
+    timeline->buffers_collapsed = timeline->reversed = false;
     timeline->order = ORDER_SIZE;
     timeline_list_rows(timeline);
     timeline->pane->list.cursor = timeline->buffer_count ? timeline->buffer_heading_row + 1 : 0;
@@ -168,30 +169,30 @@ static void show_next_space(struct timeline *timeline)
         timeline->pane->list.cursor = 0; /* A selected buffer would bring its own space back. */
 }
 
-static void fold(struct timeline *timeline)
+static void toggle_row(struct timeline *timeline)
 {
     const struct timeline_row *row = timeline_row(timeline);
-    struct track_look *look = &timeline->looks[row->track];
+    struct track_display *display = &timeline->displays[row->track];
     if (row->kind == ROW_FOOTPRINT) {
-        timeline->footprint_folded = !timeline->footprint_folded;
+        timeline->footprint_collapsed = !timeline->footprint_collapsed;
     } else if (row->kind == ROW_BAND) {
-        look->out_of_band = true;
+        display->ungrouped = true;
     } else if (row->track) {
-        look->unfolded = !look->unfolded;
+        display->expanded = !display->expanded;
     } else {
-        timeline->buffers_folded = !timeline->buffers_folded;
+        timeline->buffers_collapsed = !timeline->buffers_collapsed;
         timeline->pane->list.cursor = timeline->buffer_heading_row;
     }
 }
 
-static void fold_all(struct timeline *timeline)
+static void toggle_all_rows(struct timeline *timeline)
 {
     bool any_open = false;
     vec_each (const track_id, track, &timeline->tracks)
         any_open =
-            any_open || timeline->looks[*track].unfolded || timeline->looks[*track].out_of_band;
+            any_open || timeline->displays[*track].expanded || timeline->displays[*track].ungrouped;
     vec_each (const track_id, track, &timeline->tracks)
-        timeline->looks[*track] = (struct track_look){!any_open, !any_open};
+        timeline->displays[*track] = (struct track_display){!any_open, !any_open};
 }
 
 /* The actions that change which rows there are, or what they show. */
@@ -199,19 +200,19 @@ static bool rearrange(struct timeline *timeline, enum action action)
 {
     switch (action) {
     case ACTION_FOLD:
-        fold(timeline);
+        toggle_row(timeline);
         return true;
     case ACTION_FOLD_ALL:
-        fold_all(timeline);
+        toggle_all_rows(timeline);
         return true;
     case ACTION_SHALLOWER:
     case ACTION_DEEPER:
         if (action == ACTION_DEEPER)
-            timeline->folded_depth += timeline->folded_depth < timeline->deepest;
+            timeline->collapsed_depth += timeline->collapsed_depth < timeline->deepest;
         else
-            timeline->folded_depth -= timeline->folded_depth > 0;
-        view_say(timeline->view, "Folded tracks show depth %u of %u.",
-                 (unsigned)timeline->folded_depth + 1, (unsigned)timeline->deepest + 1);
+            timeline->collapsed_depth -= timeline->collapsed_depth > 0;
+        view_say(timeline->view, "Collapsed tracks show depth %u of %u.",
+                 (unsigned)timeline->collapsed_depth + 1, (unsigned)timeline->deepest + 1);
         return true;
     case ACTION_SORT:
     case ACTION_REVERSE:
@@ -289,7 +290,7 @@ static const struct key_hint hints[] = {
     {ACTION_SEARCH, ACTION_NONE, "search"},     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
     {ACTION_FIT, ACTION_NONE, "fit"},           {ACTION_PEAK, ACTION_NONE, "peak"},
     {ACTION_ENTER, ACTION_NONE, "details"},     {ACTION_SOURCE, ACTION_NONE, "source"},
-    {ACTION_FOLD, ACTION_NONE, "fold"},         {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "step"},
+    {ACTION_FOLD, ACTION_NONE, "collapse"},     {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "step"},
     {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"}, {ACTION_ZOOM_WHOLE, ACTION_NONE, "whole"},
     {ACTION_RANGE, ACTION_NONE, "range"},       {ACTION_FILTER, ACTION_NONE, "filter"},
     {ACTION_SORT, ACTION_NONE, "sort"},         {0},
@@ -302,9 +303,9 @@ const struct pane_type timeline_pane = {
               "[function] (loop) {parallel or kernel} <communication or wait> ?conditional?; "
               "| is a scope of one cell, and : several. A count after a loop is its iterations. A "
               "? after a buffer marks it as conditional.\n"
-              "Of a loop's later iterations, a trace may have only sums. A bar with a count before "
-              "its name is as long as that many visits took together. The footprint then rises "
-              "and falls in the light shade, and a small r, w or x is a use at some time in them.",
+              "A loop's later iterations may be aggregated into totals. A bar with a count before "
+              "its name is as long as that many visits took together. The footprint then varies "
+              "within the light shade, and a small r, w or x is a use at some time in them.",
     .hints = hints,
     .open = open_pane,
     .close = close_pane,

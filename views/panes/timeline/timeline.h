@@ -9,7 +9,7 @@
  *   draw.c      lays out the parts
  *   bars.c      draws scopes, samples, markers and counters
  *   memory.c    draws the footprint and the buffers
- *   describe.c  tells of the selection
+ *   describe.c  describes the selection
  */
 #ifndef VIEWS_PANES_TIMELINE_TIMELINE_H
 #define VIEWS_PANES_TIMELINE_TIMELINE_H
@@ -20,12 +20,12 @@
 
 enum row_kind {
     ROW_FOOTPRINT,
-    ROW_SPANS,   /* one depth of an unfolded track */
+    ROW_SPANS,   /* one depth of an expanded track */
     ROW_SAMPLES, /* likewise */
     ROW_MARKERS,
     ROW_COUNTER,
-    ROW_FOLDED, /* a whole track, at the chosen depth */
-    ROW_BAND,   /* several tracks */
+    ROW_COLLAPSED, /* a whole track, at the chosen depth */
+    ROW_BAND,      /* several tracks */
     ROW_BUFFER_HEADING,
     ROW_BUFFER
 };
@@ -45,9 +45,9 @@ struct band {
     size_t count;
 };
 
-struct track_look {
-    bool unfolded;
-    bool out_of_band;
+struct track_display {
+    bool expanded;
+    bool ungrouped;
 };
 
 /* A span, sample or marker. */
@@ -92,18 +92,18 @@ struct timeline {
     VEC(track_id) tracks; /* those that pass the filter, in order */
     enum track_order track_order;
     bool tracks_reversed;
-    uint64_t *track_figures; /* by track: what they are sorted by; NULL while as traced */
+    uint64_t *track_sort_keys; /* by track: what they are sorted by; NULL while as traced */
     VEC(struct band) bands;
-    struct track_look *looks; /* by track */
-    uint32_t folded_depth;
+    struct track_display *displays; /* by track */
+    uint32_t collapsed_depth;
     uint32_t deepest;
     bool several_ranks;
     string_id event;   /* whose samples are drawn */
     bool *highlighted; /* by site, where the filter matches some; else NULL */
 
     space_id space;
-    bool footprint_folded;
-    bool buffers_folded;
+    bool footprint_collapsed;
+    bool buffers_collapsed;
     bool at_peak; /* the buffers are those that are live there */
     enum buffer_order order;
     bool reversed;
@@ -115,7 +115,8 @@ struct timeline {
     int track_room;            /* the rows that tracks may take before they form bands */
     struct list track_list;
     struct list buffer_list;
-    bool shows_sums; /* a buffer's row, as last drawn, has accesses of summed iterations */
+    bool
+        shows_aggregated; /* a buffer's row, as last drawn, has accesses of aggregated iterations */
 };
 
 /* order.c */
@@ -127,12 +128,12 @@ void timeline_sort_tracks(struct timeline *timeline);
 void timeline_reorder_tracks(struct timeline *timeline, bool reverse);
 
 /* 0 for a track that shows work. Markers, counters and the collector's own totals follow. */
-int timeline_track_rank(const struct track *track);
+int timeline_track_tier(const struct track *track);
 
 /* rows.c */
 
-/* Chooses what starts unfolded. */
-void timeline_choose_looks(struct timeline *timeline);
+/* Chooses what starts expanded. */
+void timeline_choose_expanded(struct timeline *timeline);
 
 /* Lists the rows again, and keeps the cursor on the same thing if that is still there. */
 void timeline_list_rows(struct timeline *timeline);
@@ -140,7 +141,7 @@ void timeline_list_rows(struct timeline *timeline);
 /* The row under the cursor. */
 const struct timeline_row *timeline_row(const struct timeline *timeline);
 
-/* Each moves to the row that shows the thing, unfolding if need be. Fails if it is filtered out. */
+/* Each moves to the row that shows the thing, expanding if need be. Fails if it is filtered out. */
 bool timeline_go_to_track(struct timeline *timeline, track_id track, enum series_kind kind,
                           uint32_t depth);
 bool timeline_go_to_buffer(struct timeline *timeline, buffer_id buffer);
