@@ -156,8 +156,8 @@ static void put_total(const struct diff *diff, enum diff_total total, struct jso
 static void put_run(const struct model *model, const char *key, struct json_writer *json)
 {
     json_printf(json, "%s: {title: %s, clock: %s", key, model_string(model, model->overview.title),
-                clock_name(model->overview.source.clock));
-    json_put_raw(json, "cut", model->overview.source.cut ? "true" : "false");
+                trace_clock_name(model));
+    json_put_raw(json, "cut", trace_is_cut(model) ? "true" : "false");
     json_printf(json, "},\n ");
 }
 

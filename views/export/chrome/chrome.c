@@ -256,7 +256,7 @@ static void write_trace(struct export_job *job)
         write_series(&writer, root->key);
     chrome_write_memory(&writer);
     json_printf(&json, "\n], displayTimeUnit: %s, otherData: {clock: %s}}", "ns",
-                clock_name(job->model->overview.source.clock));
+                trace_clock_name(job->model));
     bytes_free(&writer.key);
     bytes_free(&writer.name);
     bytes_free(&writer.note);
