@@ -17,8 +17,7 @@ char *path_join(const char *folder, const char *name)
 
 const char *path_base(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return slice_after_last(slice_of(path), '/').data;
 }
 
 char *path_trimmed(const char *path)

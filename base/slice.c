@@ -63,6 +63,12 @@ void slice_take_blanks(struct slice *rest)
         *rest = slice_after(*rest, 1);
 }
 
+struct slice slice_after_last(struct slice slice, char separator)
+{
+    const char *last = slice.length ? memrchr(slice.data, separator, slice.length) : NULL;
+    return last ? slice_after(slice, (size_t)(last + 1 - slice.data)) : slice;
+}
+
 struct slice slice_trim(struct slice slice)
 {
     slice_take_blanks(&slice);

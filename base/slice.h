@@ -51,6 +51,9 @@ bool slice_starts_with_any_caseless(struct slice slice, const char *const *prefi
 /* Where `needle` first stands in the slice, or NULL. */
 const char *slice_find(struct slice slice, const char *needle);
 
+/* What follows the last `separator`, or all of the slice if it has none. */
+struct slice slice_after_last(struct slice slice, char separator);
+
 /* The slice without white space at either end. */
 struct slice slice_trim(struct slice slice);
 

@@ -1,6 +1,7 @@
 #include "store/activity.h"
 
 #include "base/alloc.h"
+#include "base/symbols/frames.h"
 
 const char *activity_name(enum activity activity)
 {
@@ -8,13 +9,6 @@ const char *activity_name(enum activity activity)
         "compute", "communication", "sync", "imbalance", "io", "idle",
     };
     return names[activity];
-}
-
-/* Compilers move the body of a parallel region into a function of its own. */
-static bool is_parallel_body(const struct site *site, const char *name)
-{
-    return site->kind == SITE_PARALLEL || strstr(name, "._omp_fn.") ||
-           strstr(name, ".omp_outlined");
 }
 
 static struct context_activity context_activity_of_site(const struct model *model,
@@ -31,8 +25,8 @@ static struct context_activity context_activity_of_site(const struct model *mode
         return (struct context_activity){.activity = ACTIVITY_COMMUNICATION, .in_library = true};
     if (site->kind == SITE_SYNC)
         return (struct context_activity){.activity = ACTIVITY_SYNC};
-    return (struct context_activity){.awaits = is_parallel_body(site, name) ? AWAITS_TEAM_AFTER
-                                                                            : AWAITS_NOBODY};
+    const bool is_region = site->kind == SITE_PARALLEL || function_outlined_suffix(name);
+    return (struct context_activity){.awaits = is_region ? AWAITS_TEAM_AFTER : AWAITS_NOBODY};
 }
 
 /* uftrace shows the time off the processor as a scope, which goes on with what is around it. */

@@ -51,6 +51,9 @@ bool call_named(struct slice name, struct library_call *call);
 /* Whether it is a form of MPI_Init or MPI_Finalize. */
 bool call_starts_or_ends_mpi(struct slice name);
 
+/* Whether a library's function or module is only the layer that leads to an MPI or OpenMP call. */
+bool call_is_binding(struct slice name);
+
 struct context_activity {
     enum activity activity; /* of the context's own time */
     enum awaited awaits;

@@ -15,6 +15,13 @@ static struct library_call transfer_call(enum awaited awaits)
 
 /* MPI */
 
+/* Takes "MPI_" or "PMPI_", in either case. */
+static bool take_mpi_prefix(struct slice *name)
+{
+    return slice_starts_with_any_caseless(*name, WORDS("mpi_", "pmpi_")) &&
+           slice_take_past(name, "_");
+}
+
 static bool is_mpi_transfer(struct slice name)
 {
     /* Each has a non-blocking twin, whose name has an I or an R in front. */
@@ -79,9 +86,15 @@ static struct library_call call_in_mpi(struct slice name)
 
 bool call_starts_or_ends_mpi(struct slice name)
 {
-    slice_take_prefix(&name, "P");
-    return slice_starts_with_any_caseless(name, WORDS("mpi_init", "mpi_finalize")) &&
-           !slice_starts_with_any_caseless(name, WORDS("mpi_initialized", "mpi_finalized"));
+    return take_mpi_prefix(&name) &&
+           slice_starts_with_any_caseless(name, WORDS("init", "finalize")) &&
+           !slice_starts_with_any_caseless(name, WORDS("initialized", "finalized"));
+}
+
+bool call_is_binding(struct slice name)
+{
+    return take_mpi_prefix(&name) ||
+           slice_starts_with_any_caseless(name, WORDS("ompi_", "libmpi", "__kmp", "libomp"));
 }
 
 /* Threads and GPUs */
@@ -125,9 +138,10 @@ static bool take_library(struct slice *name, const char *library)
 
 bool call_of_library(struct slice name, struct library_call *call)
 {
-    const bool from_fortran = slice_ends_with(name, "_");
-    if (slice_take_prefix(&name, "MPI_") || slice_take_prefix(&name, "PMPI_") ||
-        (from_fortran && slice_take_prefix(&name, "mpi_")))
+    /* In lower case only a Fortran symbol is MPI's: mpi_send_halo() is the user's function. */
+    const bool may_be_mpi =
+        slice_starts_with_any(name, WORDS("MPI_", "PMPI_")) || slice_ends_with(name, "_");
+    if (may_be_mpi && take_mpi_prefix(&name))
         *call = call_in_mpi(name);
     else if (slice_take_prefix(&name, "pthread_"))
         *call = call_in_pthreads(name);

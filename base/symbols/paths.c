@@ -1,19 +1,27 @@
 #include "base/symbols/paths.h"
 
-#include "base/alloc.h"
+#include <ctype.h>
 
 bool path_is_system(struct slice path)
 {
-    static const char *const parts[] = {"/include/c++/", "/libstdc++", "/libgfortran", "/libgomp",
-                                        "/libc.so",      "/libm.so",   "/libgcc_s",    "/libomp.so",
-                                        "/libmpi",       "/ld-linux",  "/vgpreload_"};
-    if (slice_starts_with_any(path, WORDS("/usr/include/", "/usr/lib", "/usr/bin/../", "/lib/",
-                                          "/lib64/", "c++/", "/usr/local/lib/gcc/")))
+    /* Compilers and their libraries may be installed, or have been built, under any prefix. */
+    static const char *const folders[] = {
+        "/include/c++/", "/lib/clang/",   "/lib/gcc/", "/libstdc++-v3/",
+        "/libgomp/",     "/libgfortran/", NULL};
+    static const char *const libraries[] = {"libc.so",  "libm.so",    "libstdc++", "libgfortran",
+                                            "libgomp",  "libgcc_s",   "libomp.so", "libmpi",
+                                            "ld-linux", "vgpreload_", NULL};
+    if (slice_starts_with_any(
+            path, WORDS("/usr/include/", "/usr/lib", "/usr/bin/../", "/lib/", "/lib64/")))
         return true;
-    for (size_t at = 0; at < COUNT_OF(parts); at++)
-        if (slice_find(path, parts[at]))
+    for (const char *const *folder = folders; *folder; folder++)
+        if (slice_find(path, *folder))
             return true;
-    return false;
+    const struct slice name = slice_after_last(path, '/');
+    if (slice_starts_with_any(name, libraries) && slice_find(name, ".so"))
+        return true;
+    /* cats-llvm shortens the paths of standard headers to "c++/12/vector". */
+    return slice_take_prefix(&path, "c++/") && path.length && isdigit((unsigned char)*path.data);
 }
 
 struct slice path_without_dots(struct slice path)

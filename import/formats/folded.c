@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/number.h"
+#include "base/symbols/frames.h"
 #include "import/formats/format.h"
 #include "import/frames/demangle.h"
 
@@ -102,7 +103,8 @@ static context_id context_of(struct folded_reader *reader, struct slice stack)
         const struct site site = {
             .kind = SITE_FUNCTION,
             .name = sink_string(sink, bytes_slice(&reader->name)),
-            .runtime = slice_ends_with(frame, "_[k]"),
+            .runtime =
+                slice_ends_with(frame, "_[k]") || function_is_runtime(bytes_slice(&reader->name)),
         };
         context = sink_context(sink, context, sink_site(sink, &site, 0), 0);
     } while (stack.length);

@@ -4,23 +4,13 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
 
 enum {
     /* Loading moves code by whole pages, so these bits of an address are the same on all ranks. */
     PAGE_OFFSET_MASK = 0xfff
 };
-
-static bool is_in_runtime(const struct call_frame *frame)
-{
-    static const char *const namespaces[] = {"std::", "void std::", "__gnu_cxx::", "operator new",
-                                             NULL};
-    if (frame->in_runtime || path_is_system(frame->module) || path_is_system(frame->file))
-        return true;
-    /* Start-up code and instances of templates lie in the program, but are not the user's. */
-    return slice_is(frame->function, "_start") ||
-           slice_starts_with_any(frame->function, namespaces);
-}
 
 /*
  * Most of what a library allocates is for its caller: strings, containers, the results of Fortran
@@ -38,18 +28,12 @@ static bool keeps_blocks(const struct call_frame *frame)
            slice_starts_with_any(frame->function, functions);
 }
 
-struct slice base_name(struct slice path)
-{
-    const char *slash = path.length ? memrchr(path.data, '/', path.length) : NULL;
-    return slash ? slice_after(path, (size_t)(slash + 1 - path.data)) : path;
-}
-
 /* A library's name says more than an address in it, which also differs from rank to rank. */
 static string_id function_name(struct sink *sink, const struct call_frame *frame, bool in_runtime)
 {
     if (frame->function.length)
         return sink_string(sink, frame->function);
-    const struct slice module = base_name(frame->module);
+    const struct slice module = slice_after_last(frame->module, '/');
     if (in_runtime && module.length)
         return sink_string(sink, module);
     const struct label name = label_printf("0x%" PRIx64 "%s%.*s", frame->address,
@@ -61,7 +45,8 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
 {
     static const char *const forwarders[] = {"operator new", "strdup", "__strdup", "__GI___strdup",
                                              NULL};
-    const bool in_runtime = is_in_runtime(frame);
+    const bool in_runtime =
+        frame->in_runtime || frame_is_runtime(frame->function, frame->file, frame->module);
     const string_id name = function_name(sink, frame, in_runtime);
     const string_id file = sink_string(sink, path_without_dots(frame->file));
 

@@ -44,7 +44,4 @@ struct call_stack call_stack_push(struct sink *sink, struct call_stack stack,
 /* Describes the blocks allocated under a stack, but for their size and address. */
 struct sink_block call_stack_block(const struct call_stack *stack, space_id space);
 
-/* The part of `path` after its last slash. */
-struct slice base_name(struct slice path);
-
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
 #include "import/frames/demangle.h"
 #include "import/instructions/state.h"
@@ -47,24 +48,19 @@ static struct label address_label(const struct code *code, node_id node)
 static site_id add_site(struct code *code, struct site site, node_id node, struct source_line line,
                         uint64_t variant)
 {
-    site.runtime = site.runtime || module_of(code, node)->is_runtime;
-    if (line.file) {
-        const struct slice file = path_without_dots(slice_of(line.file));
-        site.file = sink_string(code->sink, file);
-        site.line = line.line;
-        site.runtime = site.runtime || path_is_system(file);
-    }
+    const struct slice file = path_without_dots(slice_of(line.file ? line.file : ""));
+    site.file = sink_string(code->sink, file);
+    site.line = line.file ? line.line : 0;
     if (line.inlined_function && site.kind != SITE_FUNCTION)
         site.function = readable_name(code, line.inlined_function);
+    /* An access is not judged by name: an array that std::sort() alone touches is the user's. */
+    const bool is_access = site.kind == SITE_STATEMENT && !code->nodes.items[node].callee;
+    const string_id function = site.kind == SITE_FUNCTION ? site.name
+                               : is_access                ? 0
+                                                          : site.function;
+    site.runtime = module_of(code, node)->is_runtime ||
+                   frame_is_runtime(slice_of(sink_text(code->sink, function)), file, slice_of(""));
     return sink_site(code->sink, &site, variant);
-}
-
-/* The C runtime links these into every program. */
-static bool is_start_up_code(const char *name)
-{
-    return slice_is_any(slice_of(name), WORDS("_start", "_init", "_fini", "__libc_csu_init",
-                                              "frame_dummy", "register_tm_clones",
-                                              "deregister_tm_clones", "__do_global_dtors_aux"));
 }
 
 site_id sites_function(struct code *code, node_id entry)
@@ -80,7 +76,6 @@ site_id sites_function(struct code *code, node_id entry)
         const uint64_t address = node->function - module->bias;
         const struct symbol *symbol = symbols_at(module->symbols, address);
         site.name = symbol ? readable_name(code, symbol->name) : 0;
-        site.runtime = symbol && is_start_up_code(symbol->name);
         if (has_lines(module))
             line = symbols_function_line(module->symbols, address);
     }

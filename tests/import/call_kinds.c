@@ -11,6 +11,7 @@ static const struct {
     {"MPI_Irecv", SITE_COMMUNICATION},
     {"MPI_Rget", SITE_COMMUNICATION},
     {"mpi_allreduce_", SITE_COMMUNICATION},
+    {"pmpi_allreduce_", SITE_COMMUNICATION},
     {"MPI_Waitall", SITE_SYNC},
     {"MPI_Barrier", SITE_SYNC},
     {"MPI_Init", SITE_FUNCTION},

@@ -1,6 +1,7 @@
 #include "collect/llvm/analysis/calls.h"
 
 #include "base/alloc.h"
+#include "base/symbols/frames.h"
 
 static const struct ir_known known_functions[] = {
     {"malloc", IR_ALLOCATES, .size = 1},
@@ -133,11 +134,9 @@ LLVMValueRef ir_outlined(LLVMValueRef instruction)
     return LLVMIsAFunction(ir_strip_casts(ir_argument(instruction, known->pointer)));
 }
 
-/* Version 14 calls it ".omp_outlined.", 19 "main.omp_outlined", and flang "main..omp_par". */
 bool ir_is_outlined(LLVMValueRef function)
 {
-    const char *name = ir_value_name(function);
-    return strstr(name, ".omp_outlined") || strstr(name, "..omp_par");
+    return function_outlined_suffix(ir_value_name(function)) != NULL;
 }
 
 bool ir_is_outlined_body(LLVMValueRef function)

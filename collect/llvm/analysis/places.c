@@ -3,6 +3,8 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "base/bytes.h"
+#include "base/symbols/frames.h"
+#include "base/symbols/paths.h"
 #include "collect/llvm/analysis/calls.h"
 
 /* The operands that the debug nodes of functions, types and namespaces have in common. */
@@ -10,14 +12,6 @@ enum {
     SCOPE_OPERAND = 1,
     NAME_OPERAND = 2,
 };
-
-static bool is_system_file(const char *path)
-{
-    return slice_starts_with_any(slice_of(path),
-                                 WORDS("/usr/include/", "/usr/lib/", "/usr/lib64/")) ||
-           strstr(path, "/include/c++/") || strstr(path, "/lib/clang/") ||
-           strstr(path, "/lib/gcc/");
-}
 
 static uint32_t add_path(struct ir_module *module, LLVMMetadataRef file)
 {
@@ -43,7 +37,7 @@ struct ir_place ir_place_in_file(struct ir_module *module, LLVMMetadataRef file,
         map_set(&module->paths, IR_KEY(file), add_path(module, file));
     const char *path =
         intern_key(&module->texts, (uint32_t)map_get(&module->paths, IR_KEY(file))).data;
-    return (struct ir_place){.file = path, .line = line, .system = is_system_file(path)};
+    return (struct ir_place){.file = path, .line = line, .system = path_is_system(slice_of(path))};
 }
 
 static struct ir_place place_at(struct ir_module *module, LLVMMetadataRef location)
@@ -79,10 +73,8 @@ struct ir_place ir_function_place(struct ir_module *module, LLVMValueRef functio
     if (described)
         return ir_place_in_file(module, LLVMDIScopeGetFile(described),
                                 LLVMDISubprogramGetLine(described));
-    const bool is_standard_library = slice_starts_with_any(
-        slice_of(ir_value_name(function)),
-        WORDS("_ZSt", "_ZNSt", "_ZNKSt", "_ZNSa", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"));
-    return (struct ir_place){.file = "", .system = is_standard_library};
+    return (struct ir_place){.file = "",
+                             .system = function_is_runtime(slice_of(ir_value_name(function)))};
 }
 
 struct ir_place ir_loop_place(const struct ir_function *function, uint32_t loop)

@@ -1,5 +1,6 @@
 /* The form that cats-llvm's runtime writes: each place once for each stack, in program order. */
 #include "base/number.h"
+#include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
 #include "import/formats/cats/cats.h"
 #include "import/frames/demangle.h"
@@ -45,13 +46,6 @@ static struct site site_here(struct cats_reader *reader, enum site_kind kind)
     };
 }
 
-/* A scope's file is that of its first instruction, which may be inlined, so the name must tell. */
-static bool is_of_standard_library(struct slice linker_name)
-{
-    return slice_starts_with_any(
-        linker_name, WORDS("_ZSt", "_ZNSt", "_ZNKSt", "_ZNSa", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"));
-}
-
 static enum site_kind kind_of_scope(struct slice type)
 {
     if (slice_starts_with(type, "func"))
@@ -82,7 +76,8 @@ static void take_scope(struct cats_reader *reader, bool entry)
     struct site site = site_here(reader, kind_of_scope(bytes_slice(&event->scope_type)));
     const bool is_function = site.kind == SITE_FUNCTION;
     site.function = function_name(reader);
-    site.runtime = is_of_standard_library(bytes_slice(&event->function));
+    /* A scope's file is that of its first instruction, which may be inlined from anywhere. */
+    site.runtime = function_is_runtime(bytes_slice(&event->function));
     site.name = is_function ? site.function
                             : sink_string(reader->sink, slice_of(site_kind_name(site.kind)));
     /* Many loops have no line, and two functions may share what is left of their names. */

@@ -50,7 +50,7 @@ static bool is_in_c_library(const struct call_frame *frame)
         slice_starts_with(frame->function, "_") && !slice_find(frame->function, "_MOD_");
     return frame->address >= FIRST_LIBRARY_ADDRESS &&
            (reserved_name || slice_find(frame->function, "@GLIBC") ||
-            slice_starts_with_any(base_name(frame->file), files));
+            slice_starts_with_any(slice_after_last(frame->file, '/'), files));
 }
 
 /* Takes ":NUMBER" from the end. */

@@ -4,7 +4,7 @@
 #ifdef HAVE_SQLITE3
 
 #include "base/file.h"
-#include "base/symbols/paths.h"
+#include "base/symbols/frames.h"
 #include "import/frames/demangle.h"
 
 enum {
@@ -34,7 +34,7 @@ static site_id define_frame(const struct nsys_rows *frames)
     struct nsys_reader *reader = frames->reader;
     const struct slice module = nsys_string(frames, FRAME_MODULE);
     const char *module_name = path_base(module.data);
-    struct site site = {.runtime = path_is_system(module) || *module_name == '['};
+    struct site site = {.runtime = module_is_runtime(module)};
     reader->name.length = 0;
     bytes_printf(&reader->name, *module_name == '[' ? "%s" : "[%s]",
                  *module_name ? module_name : "unknown");
@@ -43,6 +43,7 @@ static site_id define_frame(const struct nsys_rows *frames)
     if (symbol.length && !nsys_integer(frames, FRAME_UNRESOLVED))
         demangle(symbol, &reader->name);
     site.name = sink_string(reader->sink, bytes_slice(&reader->name));
+    site.runtime |= function_is_runtime(bytes_slice(&reader->name));
     return sink_site(reader->sink, &site, 0);
 }
 

@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "base/symbols/paths.h"
+#include "base/symbols/frames.h"
 #include "import/formats/common/call_kinds.h"
 #include "import/frames/demangle.h"
 
@@ -120,8 +120,9 @@ static site_id define_site(struct otf_reader *reader, const struct otf_definitio
         const struct slice file = otf_text(reader, region->region.file);
         site.file = sink_string(reader->sink, file);
         site.line = region->region.line;
-        site.runtime = site.runtime || path_is_system(file);
     }
+    site.runtime |= frame_is_runtime(bytes_slice(&reader->scratch),
+                                     slice_of(sink_text(reader->sink, site.file)), slice_of(""));
     return sink_site(reader->sink, &site, 0);
 }
 

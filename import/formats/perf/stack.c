@@ -4,6 +4,7 @@
  */
 #include "import/formats/perf/stack.h"
 
+#include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
 #include "import/frames/demangle.h"
 
@@ -12,12 +13,12 @@
 static void add_symbol(struct perf_stack *stack, const struct perf_frame *frame,
                        struct slice symbol)
 {
-    const bool runtime = path_is_system(frame->module) || slice_is(frame->module, "[vdso]") ||
-                         slice_starts_with(frame->module, "[kernel");
     const uint32_t id =
         intern_add(&stack->symbols, symbol.length ? symbol : slice_of(UNKNOWN_SYMBOL));
     vec_push(&stack->frames,
-             (struct stack_frame){.address = frame->address, .symbol = id, .runtime = runtime});
+             (struct stack_frame){.address = frame->address,
+                                  .symbol = id,
+                                  .in_runtime_module = module_is_runtime(frame->module)});
 }
 
 void perf_stack_add(struct perf_stack *stack, const struct perf_frame *frame)
@@ -55,13 +56,14 @@ static site_id function_of(struct perf_stack *stack, const struct stack_frame *f
         .kind = SITE_FUNCTION,
         .name = sink_string(stack->sink, bytes_slice(&stack->name)),
         .file = known ? frame->file : 0,
-        .runtime = known && frame->runtime,
+        .runtime =
+            known && (frame->in_runtime_module || function_is_runtime(bytes_slice(&stack->name))),
     };
     *function = sink_site(stack->sink, &site, 0);
     return *function;
 }
 
-static site_id statement_of(struct perf_stack *stack, const struct stack_frame *frame,
+static site_id statement_of(struct perf_stack *stack, const struct stack_frame *frame, bool runtime,
                             uint64_t variant)
 {
     const site_id function = function_of(stack, frame);
@@ -70,9 +72,17 @@ static site_id statement_of(struct perf_stack *stack, const struct stack_frame *
         .function = sink_site_at(stack->sink, function)->name,
         .file = frame->file,
         .line = frame->line,
-        .runtime = frame->runtime,
+        .runtime = runtime,
     };
     return sink_site(stack->sink, &site, variant);
+}
+
+static site_id call_site_of(struct perf_stack *stack, const struct stack_frame *frame)
+{
+    const struct site *function = sink_site_at(stack->sink, function_of(stack, frame));
+    const bool runtime = frame->in_runtime_module || function->runtime ||
+                         path_is_system(slice_of(sink_text(stack->sink, frame->file)));
+    return statement_of(stack, frame, runtime, 0);
 }
 
 context_id perf_stack_context(struct perf_stack *stack)
@@ -84,14 +94,16 @@ context_id perf_stack_context(struct perf_stack *stack)
     for (size_t at = stack->frames.count; at-- > 0;) {
         const struct stack_frame *frame = &stack->frames.items[at];
         context = sink_context(stack->sink, context, function_of(stack, frame), call_site);
-        call_site = at > 0 && frame->line ? statement_of(stack, frame, 0) : 0;
+        call_site = at > 0 && frame->line ? call_site_of(stack, frame) : 0;
     }
     return context;
 }
 
+/* Only the module counts: an array that std::sort() alone touches is still the user's. */
 site_id perf_stack_instruction(struct perf_stack *stack)
 {
-    return statement_of(stack, stack->frames.items, stack->frames.items[0].address);
+    const struct stack_frame *leaf = stack->frames.items;
+    return statement_of(stack, leaf, leaf->in_runtime_module, leaf->address);
 }
 
 void perf_stack_free(struct perf_stack *stack)

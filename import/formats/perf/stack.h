@@ -9,7 +9,7 @@
 struct stack_frame {
     uint64_t address;
     uint32_t symbol; /* id in `symbols` */
-    bool runtime;
+    bool in_runtime_module;
     string_id file;
     uint32_t line;
 };

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
 #include "import/frames/demangle.h"
 
@@ -178,17 +179,18 @@ struct site logged_code_function(struct logged_code *code, module_id module, uin
     struct sink *sink = code->reading->sink;
     const struct slice path = slice_of(code->modules.items[module].path);
     const struct slice name = function_at(code, module, address);
-    struct site site = {.kind = SITE_FUNCTION, .runtime = path_is_system(path)};
-    site.name = sink_string(sink, name.length ? name : base_name(path));
+    struct site site = {.kind = SITE_FUNCTION};
+    site.name = sink_string(sink, name.length ? name : slice_after_last(path, '/'));
     if (!site.name)
         site.name = sink_string(sink, slice_of(label_printf("0x%" PRIx64, address).text));
     site.function = site.name;
 
-    struct symbols *symbols = site.runtime ? NULL : logged_code_symbols(code, module);
+    struct symbols *symbols = path_is_system(path) ? NULL : logged_code_symbols(code, module);
     if (symbols) {
         const struct source_line line = symbols_function_line(symbols, address);
         site.file = sink_string(sink, slice_of(line.file ? line.file : ""));
         site.line = line.line;
     }
+    site.runtime = frame_is_runtime(name, slice_of(sink_text(sink, site.file)), path);
     return site;
 }

@@ -51,7 +51,7 @@ static void take_command(struct log_process *process, struct slice words)
     vec_last(&process->job->claims)->command = sink_string(process->sink, bytes_slice(&command));
     bytes_free(&command);
 
-    const struct slice program = base_name(slice_take_until(&words, '\0'));
+    const struct slice program = slice_after_last(slice_take_until(&words, '\0'), '/');
     const struct label name =
         label_printf("%.*s %" PRIu64, (int)MIN(program.length, 60), program.data, process->pid);
     const string_id name_id = sink_string(process->sink, slice_of(name.text));

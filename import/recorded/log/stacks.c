@@ -1,7 +1,9 @@
 /* Turns a thread's logged frames into contexts, leaving out those that tell the user nothing. */
 #include "base/alloc.h"
 #include "base/number.h"
+#include "base/symbols/frames.h"
 #include "import/recorded/log/reader.h"
+#include "store/activity.h"
 
 void log_stacks_begin(struct log_process *process, struct log_thread *thread)
 {
@@ -33,14 +35,6 @@ static uint32_t add_node(struct log_thread *thread, struct stack_node node)
     return (uint32_t)thread->nodes.count - 1;
 }
 
-/* The call's own name says all that these would. */
-static bool is_binding(const struct sink *sink, site_id function)
-{
-    const char *name = sink_text(sink, sink_site_at(sink, function)->name);
-    return slice_starts_with_any_caseless(
-        slice_of(name), WORDS("mpi_", "pmpi_", "ompi_", "libmpi", "__kmp", "libomp"));
-}
-
 /* What stands above main(), or a thread's routine, is the same everywhere and gets no scope. */
 static uint32_t add_start_up_frame(struct log_thread *thread, uint32_t parent,
                                    const struct call *call)
@@ -49,14 +43,6 @@ static uint32_t add_start_up_frame(struct log_thread *thread, uint32_t parent,
     node.stack.innermost = call->statement;
     node.stack.by_runtime = true;
     return add_node(thread, node);
-}
-
-/* Where a compiler's name for the body of a parallel region begins, or NULL for another name. */
-static const char *outlined_part(const struct sink *sink, string_id function)
-{
-    const char *name = sink_text(sink, function);
-    const char *part = strstr(name, "._omp_fn.");
-    return part ? part : strstr(name, ".omp_outlined");
 }
 
 /* The region's own scope stands for its body. */
@@ -75,17 +61,18 @@ static uint32_t add_outlined_frame(struct log_thread *thread, uint32_t parent,
 static uint32_t add_frame(struct sink *sink, struct log_thread *thread, uint32_t parent,
                           const struct call *call)
 {
+    const char *name = sink_text(sink, sink_site_at(sink, call->function)->name);
     if (thread->nodes.items[parent].depth == 0) {
         if (call->in_runtime)
             return add_start_up_frame(thread, parent, call);
         parent = 0;
-    } else if (outlined_part(sink, sink_site_at(sink, call->function)->name)) {
+    } else if (function_outlined_suffix(name)) {
         return add_outlined_frame(thread, parent, call);
     }
     const struct stack_node above = thread->nodes.items[parent];
     /* Of a library's frames, the one that the program called says most: H5Dwrite, not its parts. */
     const bool enters_library = above.shown == parent && !sink_site_at(sink, above.site)->runtime &&
-                                !is_binding(sink, call->function);
+                                !call_is_binding(slice_of(name));
     return add_node(thread,
                     (struct stack_node){
                         .parent = parent,
@@ -113,7 +100,7 @@ static site_id site_of_call(struct log_process *process, const struct log_record
         site =
             logged_code_function(process->job->code, log_module(process, record->fields[2]), body);
     const char *function = sink_text(process->sink, site.function);
-    const char *suffix = outlined_part(process->sink, site.function);
+    const char *suffix = function_outlined_suffix(function);
     if (suffix) {
         const struct label source_name = label_printf("%.*s", (int)(suffix - function), function);
         site.function = sink_string(process->sink, slice_of(source_name.text));

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
 #include "import/frames/demangle.h"
 
@@ -110,12 +111,11 @@ static string_id readable(const struct names *names, const char *linker_name)
 static site_id site_on_line(const struct names *names, struct site site, struct source_line line,
                             uint64_t variant)
 {
-    struct slice file = slice_of(line.file ? line.file : "");
-    while (slice_take_prefix(&file, "./"))
-        continue;
+    const struct slice file = path_without_dots(slice_of(line.file ? line.file : ""));
     site.file = sink_string(names->sink, file);
     site.line = line.line;
-    site.runtime = file.length && path_is_system(file);
+    const char *function = site.kind == SITE_FUNCTION ? sink_text(names->sink, site.name) : "";
+    site.runtime = frame_is_runtime(slice_of(function), file, slice_of(""));
     if (line.inlined_function && site.kind != SITE_FUNCTION)
         site.function = readable(names, line.inlined_function);
     return sink_site(names->sink, &site, variant);
