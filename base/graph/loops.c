@@ -47,16 +47,17 @@ static void claim_body(struct cfg_nest *nest, const struct cfg *graph,
     vec_free(&pending);
 }
 
-/* Enters `node`, and those of its edges that are exits, in each loop around it. */
+/* Adds `node` to each loop around it, and its edges to the exits of the loops that they leave. */
 static void list_node(struct cfg_nest *nest, const struct cfg *graph, uint32_t node)
 {
-    for (uint32_t number = nest->loop_of[node]; number < nest->loops.count;) {
-        struct cfg_loop *loop = &nest->loops.items[number];
-        vec_push(&loop->nodes, node);
-        vec_each (const uint32_t, edge, &graph->nodes.items[node].out)
-            if (!cfg_loop_holds(nest, number, graph->edges.items[*edge].to))
-                vec_push(&loop->exits, *edge);
-        number = loop->parent;
+    struct cfg_loop *loops = nest->loops.items;
+    for (uint32_t loop = nest->loop_of[node]; loop < nest->loops.count; loop = loops[loop].parent)
+        vec_push(&loops[loop].nodes, node);
+    vec_each (const uint32_t, edge, &graph->nodes.items[node].out) {
+        const uint32_t to = graph->edges.items[*edge].to;
+        for (uint32_t loop = nest->loop_of[node];
+             loop < nest->loops.count && !cfg_loop_holds(nest, loop, to); loop = loops[loop].parent)
+            vec_push(&loops[loop].exits, *edge);
     }
 }
 

@@ -38,9 +38,9 @@ void code_close(struct code *code)
     vec_free(&code->loops);
     vec_free(&code->modules);
     vec_free(&code->nodes);
-    vec_free(&code->flows);
+    vec_free(&code->edges);
     map_free(&code->node_of_address);
-    map_free(&code->known_flows);
+    map_free(&code->known_edges);
     map_free(&code->thread_of_track);
     journal_close(&code->journal);
     free(code->program_path);
@@ -71,15 +71,15 @@ static node_id node_at(struct code *code, node_id likely, uint64_t address, uint
     return id;
 }
 
-static void add_flow(struct code *code, node_id from, node_id to)
+static void add_edge(struct code *code, node_id from, node_id to)
 {
     /* A `rep` instruction repeats itself, but is no loop of the program's. */
     if (code->nodes.items[from].latest_successor == to || from == to)
         return;
     code->nodes.items[from].latest_successor = to;
-    if (!map_get(&code->known_flows, map_key(from, to))) {
-        map_set(&code->known_flows, map_key(from, to), 1);
-        vec_push(&code->flows, (struct flow){from, to});
+    if (!map_get(&code->known_edges, map_key(from, to))) {
+        map_set(&code->known_edges, map_key(from, to), 1);
+        vec_push(&code->edges, (struct cfg_edge){from, to});
     }
 }
 
@@ -134,7 +134,7 @@ static bool record_return(struct code *code, node_id target)
             continue;
         sink_repair(code->sink, &unwound, thread->frames.count - depth - 1);
         thread->frames.count = depth;
-        add_flow(code, frame.call, target);
+        add_edge(code, frame.call, target);
         journal_write(&code->journal, JOURNAL_RETURN, target);
         journal_write_number(&code->journal, depth);
         return true;
@@ -169,7 +169,7 @@ static void record_transfer(struct code *code, node_id id)
         sink_repair(code->sink, &early_call, 1);
         enter_frame(code, id);
     } else if (kind != INSTRUCTION_RETURN || !record_return(code, id)) {
-        add_flow(code, thread->last, id);
+        add_edge(code, thread->last, id);
         journal_write(&code->journal, JOURNAL_STEP, id);
     }
 }

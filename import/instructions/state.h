@@ -11,6 +11,7 @@
 #ifndef IMPORT_INSTRUCTIONS_STATE_H
 #define IMPORT_INSTRUCTIONS_STATE_H
 
+#include "base/graph/graph.h"
 #include "base/map.h"
 #include "import/frames/symbols.h"
 #include "import/instructions/code.h"
@@ -46,12 +47,6 @@ struct node {
     site_id allocation_site;
     bool receiver_sought;
     string_id receiver; /* the variable that takes the result of this call */
-};
-
-/* Control passed from one instruction to another in the same frame, maybe over a call. */
-struct flow {
-    node_id from;
-    node_id to;
 };
 
 struct loop {
@@ -104,8 +99,8 @@ struct code {
 
     VEC(struct node) nodes;
     struct map node_of_address;
-    VEC(struct flow) flows;
-    struct map known_flows;
+    VEC(struct cfg_edge) edges; /* within one frame; an edge may skip over a call */
+    struct map known_edges;
     VEC(struct loop) loops;
     VEC(struct module) modules;
     char *program_path;
