@@ -55,7 +55,7 @@ static void append_folder_state(struct bytes *state, const char *path, int depth
     closedir(folder);
 }
 
-/* Adds a file to what names the slot and to what dates it. `path` may be NULL. */
+/* Adds a file's path to `identity`, and its size and dates to `state`. `path` may be NULL. */
 static bool add_file(const char *path, struct bytes *identity, struct bytes *state)
 {
     char *absolute = path && strcmp(path, "-") != 0 ? realpath(path, NULL) : NULL;
@@ -112,9 +112,9 @@ bool cache_find_slot(const struct import_request *request, struct cache_slot *sl
     if (folder) {
         slot->path = slot_path(folder, request->paths[0], &identity);
         /* A job has thousands of files, so their state goes in as two checksums. */
-        const Bytef *aggregated = (const Bytef *)bytes_string(&state);
-        bytes_printf(&identity, "%08lx%08lx", crc32(0, aggregated, (uInt)state.length),
-                     adler32(1, aggregated, (uInt)state.length));
+        const Bytef *checksummed = (const Bytef *)bytes_string(&state);
+        bytes_printf(&identity, "%08lx%08lx", crc32(0, checksummed, (uInt)state.length),
+                     adler32(1, checksummed, (uInt)state.length));
         slot->stamp = bytes_release(&identity);
     }
     free(folder);
@@ -130,7 +130,7 @@ void cache_slot_free(struct cache_slot *slot)
     *slot = (struct cache_slot){0};
 }
 
-/* A kill changes no log, so nothing would tell us when such a store is out of date. */
+/* Killing a process does not change its log, so such a store could go stale unnoticed. */
 static bool has_running_process(const struct model *model)
 {
     vec_each (const struct process, process, &model->processes)
@@ -153,12 +153,12 @@ struct store *cache_open(const struct cache_slot *slot)
         store_close(store);
         return NULL;
     }
-    /* The folder's date is that of the last use, since clusters mount without access times. */
+    /* The folder's mtime records the last use, since clusters mount with noatime. */
     utimensat(AT_FDCWD, slot->path, NULL, 0);
     return store;
 }
 
-/* Only what the cache itself named is its own, even if the folder is shared with other stores. */
+/* Only names that the cache generates count, since the folder may hold other stores. */
 static int has_cache_name(const struct dirent *entry)
 {
     const size_t tail_length = strlen("-01234567" STORE_SUFFIX);

@@ -20,7 +20,7 @@ struct cache_slot {
 bool cache_find_slot(const struct import_request *request, struct cache_slot *slot);
 void cache_slot_free(struct cache_slot *slot);
 
-/* The slot's store, now counted as used; NULL unless it is sound and its inputs are unchanged. */
+/* Opens the slot's store and marks it used; NULL if it is damaged or its inputs have changed. */
 struct store *cache_open(const struct cache_slot *slot);
 
 struct cached_store {

@@ -16,7 +16,7 @@ enum {
     MOST_JOBS = 256
 };
 
-/* Formats know only the progress function, so a failure of the sink stops them through it. */
+/* A format sees only the progress function, so that is how a failure of the sink stops it. */
 static _Thread_local struct {
     progress_function progress;
     const struct error *sink_error;
@@ -103,7 +103,7 @@ static bool read_file(struct importer *importer, const char *file, const char *f
     return !error->failed && is_ours;
 }
 
-/* Reads one input. If that fails, the store keeps nothing that the input has said. */
+/* Reads one input. If that fails, the store keeps nothing from it. */
 static bool read_input(struct importer *importer, const char *path, uint64_t rank,
                        struct error *failure)
 {
@@ -123,7 +123,7 @@ static bool read_input(struct importer *importer, const char *path, uint64_t ran
     if (kept)
         return true;
     model->warnings.count = warnings;
-    /* Spooled events refer to these rows, so they must stay, but as nobody's. */
+    /* Spooled events refer to these rows, so they are blanked and not removed. */
     for (size_t process = first_process; process < model->processes.count; process++)
         model->processes.items[process] = (struct process){.rank = UNKNOWN};
     return false;
@@ -254,7 +254,7 @@ static bool is_divisible(const char *path)
 /* Merging parts costs processor time, so traces are read side by side only if the user asks. */
 static unsigned readers_of(const struct import_request *request)
 {
-    if (request->jobs < 2 || !team_can_read(request))
+    if (request->jobs < 2 || !parallel_import_can_read(request))
         return 1;
     const unsigned jobs = jobs_of(request);
     if (request->path_count > 1)
@@ -266,6 +266,6 @@ bool import_traces(const struct import_request *request, const char *store_path,
                    struct error *error)
 {
     const unsigned readers = readers_of(request);
-    return readers > 1 ? team_import_here(readers, request, store_path, replace, error)
+    return readers > 1 ? parallel_import_local(readers, request, store_path, replace, error)
                        : import_alone(request, store_path, replace, error);
 }

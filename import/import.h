@@ -15,7 +15,7 @@ struct import_request {
     const char *executable;
     const char *title; /* of the store, instead of the first path */
     const char *io_map;
-    const struct cache_request *caches; /* for a skeleton to be run through */
+    const struct cache_request *caches; /* to simulate while replaying a skeleton */
     bool align_start;
     uint64_t jobs;     /* the most threads to use; 0 for the default */
     const char *stamp; /* kept in the overview */

@@ -1,4 +1,4 @@
-/* The steps of an import, for a team to take one by one. Private to import/. */
+/* The steps of an import, which a parallel import calls one by one. Private to import/. */
 #ifndef IMPORT_IMPORTER_H
 #define IMPORT_IMPORTER_H
 

@@ -7,7 +7,8 @@
 
 /*
  * A rank for each path, in an array that the caller frees: the numbers in the paths if those look
- * like ranks, and else the order of the paths. A lone trace, or a stray one, gets UNKNOWN.
+ * like ranks, and else the order of the paths. A single trace gets UNKNOWN, as does one without a
+ * number among numbered ones.
  */
 uint64_t *ranks_of_paths(const char *const *paths, size_t count);
 

@@ -102,7 +102,7 @@ void columns_encode(const struct matrix *matrix, const enum column_base *bases, 
     free(differences);
 }
 
-/* varint_take(), likewise. */
+/* varint_take(), likewise without a branch on the length. */
 static inline bool take_number(struct slice *rest, uint64_t *number)
 {
     const uint8_t *bytes = (const uint8_t *)rest->data;
@@ -142,7 +142,7 @@ static bool decode_differences(struct slice *rest, struct matrix *matrix, size_t
     return true;
 }
 
-/* A base lies above or to the left, so it is whole by the time that it is added. */
+/* A base lies above or to the left, so it is already decoded when it is added. */
 static void add_bases(struct matrix matrix, const enum column_base *bases, size_t width)
 {
     struct base_walk walks[MAX_WIDTH];

@@ -7,7 +7,7 @@
 /* What a word is stored as a difference from. */
 enum column_base {
     BASE_FIRST,    /* the column's first word: for ids, whose values recur */
-    BASE_ABOVE,    /* the word above it: for what drifts */
+    BASE_ABOVE,    /* the word above it: for values that change slowly */
     BASE_LEFT,     /* the word to its left: for an end beside its start */
     BASE_LAST_END, /* the second word of the row above: for a start that follows that end */
     BASE_COUNT
@@ -34,7 +34,7 @@ void columns_encode(const struct matrix *matrix, const enum column_base *bases, 
  */
 bool columns_decode(struct slice *rest, size_t least_width, struct matrix *matrix);
 
-/* Decodes only the first `width` columns, at least two. What it leaves of `rest` is of no use. */
+/* Decodes only the first `width` columns, at least two. `rest` is unusable afterwards. */
 bool columns_decode_first(struct slice *rest, size_t width, struct matrix *matrix);
 
 #endif

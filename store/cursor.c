@@ -1,7 +1,7 @@
 #include "store/cursor.h"
 
 enum {
-    /* Merging more series than the store's cache holds would else decode a block for each item. */
+    /* Otherwise, merging more series than the cache holds would decode a node for each item. */
     FETCHED_AT_ONCE = 32
 };
 
@@ -24,7 +24,7 @@ static void fetch(struct cursor *cursor)
     while (cursor->next < cursor->end && cursor->fetched.count < FETCHED_AT_ONCE) {
         union item item;
         if (!series_get(&cursor->series, cursor->next++, &item))
-            cursor->next = cursor->end; /* store_error() tells of the damage. */
+            cursor->next = cursor->end; /* store_error() reports the damage. */
         else if (item.when.end >= cursor->from)
             vec_push(&cursor->fetched, item);
     }

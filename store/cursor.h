@@ -14,8 +14,8 @@ struct cursor {
 };
 
 /*
- * Gives the items that start before the end of `range` and last at least until its start. So one
- * that ends just there is given too: it is what held when the range began. Close the result.
+ * Gives the items that start before the end of `range` and last at least until its start. That
+ * includes one that ends exactly there: the value in effect when the range began. Close the result.
  */
 struct cursor cursor_open(struct series series, struct interval range);
 

@@ -15,7 +15,7 @@
 #include "base/number.h"
 #include "store/manifest.h"
 
-/* A draft is named ".NAME.draft-HOST-PID", and a store that steps aside for it that and ".old". */
+/* A draft is named ".NAME.draft-HOST-PID". A store being replaced gets that name plus ".old". */
 #define DRAFT_MARK ".draft-"
 #define DISPLACED_SUFFIX ".old"
 
@@ -58,7 +58,7 @@ bool folder_may_publish(const char *path, bool replace, struct error *error)
     if (lstat(path, &status) != 0)
         return errno == ENOENT || error_set_errno(error, "cannot create %s", path);
     const bool is_store = S_ISDIR(status.st_mode) && manifest_exists(path);
-    /* It may be closed to us, or another catscope may have removed it just now. */
+    /* It may be unreadable, or another catscope may have just removed it. */
     if (!is_store && S_ISDIR(status.st_mode) && access(path, R_OK | X_OK) != 0)
         return errno == ENOENT || error_set_errno(error, "cannot replace %s", path);
     if (!is_store)
@@ -112,7 +112,7 @@ static bool parse_draft_name(const char *name, struct draft_name *draft)
     return rest.length == 0;
 }
 
-/* Only on its own host can we tell that a process is gone. */
+/* Whether a process has ended can be checked only on its own host. */
 static bool is_abandoned(const struct draft_name *draft)
 {
     return slice_is(draft->host, own_host().text) && kill(draft->owner, 0) != 0 && errno == ESRCH;
@@ -125,14 +125,14 @@ static bool is_own(const char *path, mode_t type)
            status.st_uid == geteuid();
 }
 
-/* That of an export is a plain file. */
+/* The draft of an export is a plain file. */
 static void remove_draft(const char *path)
 {
     if (!folder_remove(path) && is_own(path, S_IFREG))
         unlink(path);
 }
 
-/* A store that had stepped aside goes back, unless another has taken its place. */
+/* A store that was moved aside is restored, unless another has replaced it. */
 static void clear_draft(const char *parent, const char *path, const struct draft_name *draft)
 {
     struct bytes place = {0};
@@ -180,7 +180,7 @@ char *folder_claim_draft(const char *path)
     free(parent);
 
     char *draft = folder_draft_path(path);
-    remove_draft(draft); /* A killed process may have had our number. */
+    remove_draft(draft); /* A killed process may have had the same pid. */
     return draft;
 }
 
@@ -205,7 +205,7 @@ static bool exchange(const char *draft, const char *path)
 #endif
 }
 
-/* A rename cannot replace a full folder, so the old store steps aside until it has worked. */
+/* rename() cannot replace a non-empty folder, so the old store is moved aside first. */
 static bool replace_in_two_steps(const char *draft, const char *path)
 {
     struct bytes old = {0};
@@ -225,7 +225,7 @@ bool folder_publish(const char *draft, const char *path, bool replace, struct er
     enum {
         ATTEMPTS = 8
     };
-    /* Another import may take the place between our look and our rename. Then we look again. */
+    /* Retry if another import creates `path` between the check and the rename. */
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         if (!folder_may_publish(path, replace, error))
             return false;

@@ -1,4 +1,4 @@
-/* A store's folder: what is in it, and how it comes to be and goes without harming other files. */
+/* A store's folder: its files, and how to publish and remove it without harming other files. */
 #ifndef STORE_FOLDER_H
 #define STORE_FOLDER_H
 
@@ -15,8 +15,8 @@
 bool folder_may_publish(const char *path, bool replace, struct error *error);
 
 /*
- * A hidden name beside `path`, which the caller frees. It is this process's own, and a store or
- * file under it counts as a leftover once the process has ended.
+ * The path of a draft (an unfinished store or file): a hidden name beside `path`, which the caller
+ * frees. It is unique to this process, and counts as a leftover once the process has ended.
  */
 char *folder_draft_path(const char *path);
 
@@ -30,7 +30,7 @@ size_t folder_clear_leftovers(const char *parent);
 /* Whether `path` is a folder, not a link to one, and belongs to the user. */
 bool folder_is_own(const char *path);
 
-/* Clears the leftovers beside `path`, and gives folder_draft_path(), under which nothing is. */
+/* Clears the leftovers beside `path`, and returns folder_draft_path(), at which nothing exists. */
 char *folder_claim_draft(const char *path);
 
 /* The same, and creates that folder; NULL on failure. */

@@ -5,7 +5,7 @@
 enum {
     /* On event columns, level 3 saves at most 5% and takes up to half as long again. */
     COMPRESSION_LEVEL = 1,
-    /* A damaged header must not make us allocate without bound. */
+    /* A damaged header must not cause an unbounded allocation. */
     MAX_CONTENT_SIZE = 1 << 28
 };
 

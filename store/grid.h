@@ -1,6 +1,6 @@
 /*
- * A stretch of time cut into equal cells, each standing for all the items that fall in it.
- * A row of the screen and a zoom tile are both grids, so one piece of code fills both.
+ * A time interval cut into equal cells, each standing for all the items that fall in it. A row of
+ * the screen and a zoom tile are both grids, so one piece of code fills both.
  */
 #ifndef STORE_GRID_H
 #define STORE_GRID_H
@@ -42,7 +42,7 @@ struct grid {
     struct cell *cells; /* borrowed; zeroed before painting */
 };
 
-/* The stretch that cells `first` up to but not including `end` cover. */
+/* The interval that cells `first` up to but not including `end` cover. */
 struct interval grid_interval(const struct grid *grid, size_t first, size_t end);
 
 /* Adds `count` items of a series of `kind`, in order, each a row of `width` words. */

@@ -110,32 +110,32 @@ static bool parse(const char *folder, struct slice rest, struct manifest *manife
 static bool read_manifest(const char *folder, struct manifest *manifest, struct error *error)
 {
     struct bytes text = {0};
-    bool sound = read_text(folder, &text);
-    if (sound)
-        sound = parse(folder, bytes_slice(&text), manifest, error);
+    bool valid = read_text(folder, &text);
+    if (valid)
+        valid = parse(folder, bytes_slice(&text), manifest, error);
     else if (errno == ENOENT || errno == ENOTDIR)
         error_set(error, "%s is not a complete store: it has no manifest", folder);
     else
         error_set_errno(error, "cannot read the manifest of %s", folder);
     bytes_free(&text);
-    return sound;
+    return valid;
 }
 
-static bool check_file(const char *folder, const char *name, uint64_t stated, struct error *error)
+static bool check_file(const char *folder, const char *name, uint64_t expected, struct error *error)
 {
     uint64_t found;
     return checksum_file(folder, name, &found, error) &&
-           (found == stated ||
+           (found == expected ||
             error_set(error, "%s/%s is damaged; import the trace again", folder, name));
 }
 
 bool manifest_check(const char *folder, uint64_t *pack_size, struct error *error)
 {
     struct manifest manifest = {0};
-    const bool sound = read_manifest(folder, &manifest, error) &&
+    const bool valid = read_manifest(folder, &manifest, error) &&
                        check_file(folder, STORE_DATABASE_FILE, manifest.database_checksum, error);
     *pack_size = manifest.pack_size;
-    return sound;
+    return valid;
 }
 
 bool manifest_check_pack(const char *folder, struct error *error)

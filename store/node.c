@@ -10,7 +10,7 @@
 #define WORDS_IN(type) (sizeof(type) / sizeof(uint64_t))
 #define WORD_OF(type, member) (offsetof(type, member) / sizeof(uint64_t))
 
-/* The fuzzers have fewer. */
+/* The fuzzers are built with fewer. */
 #ifndef CACHE_SLOTS
 #define CACHE_SLOTS 8192
 #endif
@@ -204,8 +204,8 @@ static bool column_is_below(const struct matrix *items, size_t column, size_t li
     return true;
 }
 
-/* Views use the ids in items as indexes, so a store from elsewhere must not hold wild ones. */
-static bool block_is_sound(const struct model *model, enum series_kind kind,
+/* Views use the ids in items as indexes, so ids from an untrusted store must be in range. */
+static bool block_is_valid(const struct model *model, enum series_kind kind,
                            const struct matrix *items)
 {
     if (holds_contexts(kind))
@@ -221,7 +221,7 @@ static bool block_is_sound(const struct model *model, enum series_kind kind,
     return true;
 }
 
-static bool tile_is_sound(const struct model *model, enum series_kind kind, const struct node *tile)
+static bool tile_is_valid(const struct model *model, enum series_kind kind, const struct node *tile)
 {
     /* Children are written first, so a walk down the tree always ends. */
     for (size_t child = 0; child < tile->children.count; child++)
@@ -247,8 +247,8 @@ static bool decode(const struct nodes *nodes, enum series_kind kind, struct node
     node->only_to_draw = is_block ? in_part : node->only_to_draw;
     if (!is_block && !decode_tile(rest, node))
         return false;
-    if (!nodes->are_trusted && !(is_block ? block_is_sound(nodes->model, kind, &node->items)
-                                          : tile_is_sound(nodes->model, kind, node)))
+    if (!nodes->are_trusted && !(is_block ? block_is_valid(nodes->model, kind, &node->items)
+                                          : tile_is_valid(nodes->model, kind, node)))
         return false;
 
     /* A valid frame in the wrong place must not pass for the right one. */

@@ -1,8 +1,8 @@
 /*
  * The nodes of a series, private to store/. A series is a tree in the pack. Its leaves are blocks
- * of items. Each inner node is a tile: the references to its children, a picture of them, and,
- * where that is much smaller than they are, their sums. No query reads more than a few nodes of
- * each level, however long the trace.
+ * of items (in store/, "block" means such a leaf). Each inner node is a zoom tile: references to
+ * its children, a downsampled picture of them, and their sums by context if those are small enough.
+ * No query reads more than a few nodes of each level, however long the trace.
  */
 #ifndef STORE_NODE_H
 #define STORE_NODE_H
@@ -40,12 +40,12 @@ struct node {
     VEC(struct sum) sums;
 };
 
-/* Who is told of each read from the pack, and what. See store_watch(). */
+/* The progress callback for reads from the pack, and its state. See store_watch(). */
 struct watch {
     progress_function progress;
     bool stopped;
     uint64_t bytes_read;
-    const char *stage; /* NULL unless the caller has said how far it is */
+    const char *stage; /* NULL unless set by store_set_progress() */
     uint64_t done;
     uint64_t total;
 };
@@ -54,7 +54,7 @@ struct watch {
 struct nodes {
     struct pack pack;
     const struct model *model; /* the ids in items are checked against it */
-    bool are_trusted;          /* unless this process wrote them */
+    bool are_trusted;          /* this process wrote them, so ids are not checked */
     struct map slot_of_offset; /* slot + 1 */
     VEC(struct node) slots;    /* a ring, emptied oldest first */
     size_t oldest;

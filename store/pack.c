@@ -66,7 +66,7 @@ bool pack_damaged(struct pack *pack, uint64_t offset)
                      pack->name, offset);
 }
 
-/* `cp` over an open store keeps its file, and another store's frames have sound checksums too. */
+/* `cp` over an open store reuses the inode, and another store's frames have valid checksums too. */
 static bool is_unchanged(struct pack *pack)
 {
     struct stat status;

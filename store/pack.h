@@ -52,7 +52,7 @@ bool pack_read(struct pack *pack, struct frame_ref frame, struct slice *content)
 /* The same for the bytes as they are stored. */
 bool pack_read_plain(struct pack *pack, struct frame_ref frame, struct slice *bytes);
 
-/* Records that the frame at `offset` makes no sense, and returns false. */
+/* Records that the frame at `offset` is damaged, and returns false. */
 bool pack_damaged(struct pack *pack, uint64_t offset);
 
 /* Closes the file, dropping what is pending. */

@@ -111,7 +111,9 @@ static void begin_life(struct playback *playback, struct pending birth)
     schedule(playback, &death);
 }
 
-/* Accesses have no sequence numbers. They go first at their position, if their block is there. */
+/*
+ * Accesses have no sequence numbers. They come first at their position, once their block is live.
+ */
 static bool awaits_its_block(const struct playback *playback, const struct pending *pending)
 {
     return pending->sequence < pending->event.block &&

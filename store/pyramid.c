@@ -1,6 +1,6 @@
 /*
- * A tile's picture is made by querying its children, as a view would. They wait in the cache of
- * nodes, and are read back from the pack only if too many series are written at once.
+ * A tile's picture is made by querying its children, as a view would. They stay in the node cache,
+ * and are read back from the pack only if too many series are written at once.
  */
 #include "store/pyramid.h"
 
@@ -54,7 +54,7 @@ static void add_picture(struct nodes *nodes, enum series_kind kind, struct node 
     }
 }
 
-/* Makes one node of those that wait at a level. */
+/* Writes the parent of the nodes at a level, or returns the only one. */
 static struct node_ref join(struct nodes *nodes, enum series_kind kind,
                             const struct pyramid_level *level)
 {

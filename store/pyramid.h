@@ -1,10 +1,10 @@
-/* Grows the tree of a series from its blocks, in one pass. Private to store/. */
+/* Builds the tree of a series bottom-up from its blocks, in one pass. Private to store/. */
 #ifndef STORE_PYRAMID_H
 #define STORE_PYRAMID_H
 
 #include "store/node.h"
 
-/* The nodes of one height that wait for a parent. */
+/* The nodes of one height that have no parent yet. */
 struct pyramid_level {
     struct tile_children children;
     struct sums sums; /* of all their items, in a series that has sums */

@@ -164,7 +164,7 @@ void series_sum(const struct series *series, struct interval range, struct sums 
     sum_node(series, series->root, range, sums);
 }
 
-/* A tile's sums tell at once that it has no wanted item, or how many it has. */
+/* The number of wanted items under a tile, from its sums; `*all` gets that of all items. */
 static uint64_t wanted_in_sums(const struct node *tile, const bool *wanted, uint64_t *all)
 {
     uint64_t count = 0;
@@ -187,11 +187,11 @@ static uint64_t count_in_node(const struct series *series, struct node_ref ref, 
     const struct node *node = end ? load(series, ref) : NULL;
     if (!node)
         return 0;
-    /* Sums count weights, so they serve only where every item weighs 1. */
+    /* Sums count weights, so they equal item counts only if every weight is 1. */
     uint64_t all;
-    const uint64_t aggregated = wanted_in_sums(node, wanted, &all);
-    if (node->sums.count && (aggregated == 0 || (end >= ref.count && all == ref.count)))
-        return aggregated;
+    const uint64_t summed = wanted_in_sums(node, wanted, &all);
+    if (node->sums.count && (summed == 0 || (end >= ref.count && all == ref.count)))
+        return summed;
 
     uint64_t count = 0;
     for (size_t row = 0; row < MIN(node->items.rows, end); row++)

@@ -5,12 +5,15 @@
 #include "store/writer_state.h"
 
 enum {
-    /* Past this many words in unwritten blocks of all series, blocks are written short. */
+    /*
+     * Past this many words in unwritten blocks of all series, blocks are written before they are
+     * full.
+     */
     PENDING_WORD_BUDGET = 2 << 20,
     SHORTEST_BLOCK = 16,
     /* Enough work to be worth waking a thread for. */
     WORDS_IN_BATCH = 128 * 1024,
-    MOST_CHORES_IN_BATCH = 4096
+    MOST_TASKS_IN_BATCH = 4096
 };
 
 struct series series_written(struct store_writer *store, const struct series_root *root)
@@ -20,47 +23,47 @@ struct series series_written(struct store_writer *store, const struct series_roo
 
 /* The worker's side */
 
-static void do_chores(void *subject)
+static void run_tasks(void *subject)
 {
     struct store_writer *store = subject;
-    vec_each (const struct chore, chore, &store->given) {
-        if (chore->items.rows) {
-            pyramid_add_block(&store->nodes, chore->pyramid, chore->items);
+    vec_each (const struct write_task, task, &store->given) {
+        if (task->items.rows) {
+            pyramid_add_block(&store->nodes, task->pyramid, task->items);
             continue;
         }
-        const struct node_ref root = pyramid_finish(&store->nodes, chore->pyramid);
-        vec_push(&store->model.series, (struct series_root){chore->pyramid->key, root});
-        free(chore->pyramid);
+        const struct node_ref root = pyramid_finish(&store->nodes, task->pyramid);
+        vec_push(&store->model.series, (struct series_root){task->pyramid->key, root});
+        free(task->pyramid);
     }
     store->given.count = 0;
 }
 
 /* The caller's side */
 
-static void wait_for_chores(struct store_writer *store)
+static void wait_for_tasks(struct store_writer *store)
 {
     worker_wait(store->worker);
     if (store->worker_error.failed)
         error_set(store->error, "%s", store->worker_error.message);
 }
 
-static void hand_over_chores(struct store_writer *store)
+static void hand_over_tasks(struct store_writer *store)
 {
-    wait_for_chores(store);
-    const chore_list emptied = store->given;
+    wait_for_tasks(store);
+    const write_task_list emptied = store->given;
     store->given = store->gathered;
     store->gathered = emptied;
     store->gathered_words = 0;
-    worker_give(store->worker, do_chores, store);
+    worker_give(store->worker, run_tasks, store);
 }
 
-static void add_chore(struct store_writer *store, struct chore chore)
+static void add_task(struct store_writer *store, struct write_task task)
 {
-    vec_push(&store->gathered, chore);
-    store->gathered_words += chore.items.rows * chore.items.width;
+    vec_push(&store->gathered, task);
+    store->gathered_words += task.items.rows * task.items.width;
     if (!store->worker || store->gathered_words >= WORDS_IN_BATCH ||
-        store->gathered.count == MOST_CHORES_IN_BATCH)
-        hand_over_chores(store);
+        store->gathered.count == MOST_TASKS_IN_BATCH)
+        hand_over_tasks(store);
 }
 
 void series_begin_background(struct store_writer *store)
@@ -72,8 +75,8 @@ void series_begin_background(struct store_writer *store)
 
 void series_end_background(struct store_writer *store)
 {
-    hand_over_chores(store);
-    wait_for_chores(store);
+    hand_over_tasks(store);
+    wait_for_tasks(store);
     worker_dismiss(store->worker);
     store->worker = NULL;
     store->nodes.pack.error = store->error;
@@ -86,7 +89,7 @@ static void write_block(struct store_writer *store, struct series_writer *series
     store->pending_words -= series->words.count;
     series->words.items = NULL;
     vec_free(&series->words);
-    add_chore(store, (struct chore){series->pyramid, items});
+    add_task(store, (struct write_task){series->pyramid, items});
 }
 
 /* While memory is short, no series keeps more than its share. */
@@ -109,7 +112,7 @@ void series_append(struct store_writer *store, struct series_writer *series, con
     const size_t width = series->width;
     vec_reserve(&series->words, series->words.count + width);
     uint64_t *row = series->words.items + series->words.count;
-    /* The item was just written word by word, and wider loads would have to wait for that. */
+    /* The item was just stored word by word, and wider loads would stall store forwarding. */
     for (size_t word = 0; word < width; word++)
         row[word] = item->words[word];
     series->words.count += width;
@@ -124,7 +127,7 @@ void series_finish(struct store_writer *store, struct series_writer *series)
         return;
     if (series->words.count)
         write_block(store, series);
-    add_chore(store, (struct chore){.pyramid = series->pyramid});
+    add_task(store, (struct write_task){.pyramid = series->pyramid});
     series->pyramid = NULL;
     store->open_series--;
 }

@@ -8,7 +8,7 @@
 /* Set `key` and leave the rest zeroed. Any number may be open at once. */
 struct series_writer {
     struct series_key key;
-    VEC(uint64_t) words;     /* the items of the block in the making */
+    VEC(uint64_t) words;     /* the items of the unfinished block */
     size_t width;            /* of an item */
     struct pyramid *pyramid; /* NULL before the first item */
 };
@@ -21,8 +21,8 @@ void series_append(struct store_writer *store, struct series_writer *series,
 void series_finish(struct store_writer *store, struct series_writer *series);
 
 /*
- * Between these two, a worker writes the blocks if one is to be had. The caller may then only
- * append to series and finish them, and must leave the model's table of series alone.
+ * Between these two, a worker thread writes the blocks if one is available. The caller may then
+ * only append to series and finish them, and must not touch the model's table of series.
  */
 void series_begin_background(struct store_writer *store);
 void series_end_background(struct store_writer *store);

@@ -29,7 +29,7 @@ struct store {
 bool store_exists(const char *path)
 {
     char *pack = path_join(path, STORE_PACK_FILE);
-    /* Opening a folder that is closed to us gives the real cause. */
+    /* An unreadable folder counts, so that opening it reports the real cause. */
     const bool exists = manifest_exists(path) || access(pack, F_OK) == 0 ||
                         (errno == EACCES && path_is_folder(path));
     free(pack);
@@ -67,7 +67,7 @@ static struct store *open_files(const char *path, struct error *error)
     return NULL;
 }
 
-/* `held` keeps the folder's inode from being used again. */
+/* The descriptor `held` keeps the folder's inode number from being reused. */
 static bool was_replaced(int held, const char *path)
 {
     struct stat before;

@@ -30,16 +30,16 @@ void store_note(struct store *store, note_id note, struct bytes *out);
 /* Gives all the notes of a chunk as they are stored, valid until the next read. */
 bool store_note_chunk(struct store *store, const struct note_chunk *chunk, struct slice *text);
 
-/* The first damage that a query has met, or NULL. Results since then may lack something. */
+/* The first damage that a query has found, or NULL. Later results may be incomplete. */
 const char *store_error(const struct store *store);
 
 /*
- * Tells `progress` of each read from disk. Once that returns false the work is stopped: queries
- * give less than they should, as on a damaged store, and what came of them must be thrown away.
+ * Calls `progress` at each read from disk. Once that returns false the work is stopped: queries
+ * return incomplete results, as on a damaged store, and the caller must discard them.
  */
 void store_watch(struct store *store, progress_function progress);
 
-/* Says how far a long piece of work is. Without it, the progress is in bytes read. */
+/* Sets the progress of a long piece of work. Without this, progress is in bytes read. */
 void store_set_progress(struct store *store, const char *stage, uint64_t done, uint64_t total);
 
 bool store_is_stopped(const struct store *store);

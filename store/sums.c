@@ -23,7 +23,7 @@ static struct sum sum_of_span(const struct span_item *span, struct interval rang
         .context = span->context,
         .count = span->weight,
         .amount = (end >> bits) - (start >> bits),
-        /* Nothing tells how a loop's iterations, or a fold's time, spread over its length. */
+        /* How iterations, or a folded scope's time, are spread over a span is not known. */
         .iterations = whole ? span->iterations : UNKNOWN,
     };
     if (span->weight > 1)

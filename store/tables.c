@@ -1,6 +1,6 @@
 /*
- * A chunk of strings is a run of (varint length, bytes). A chunk of any other table is a matrix
- * with a column for each field that schema.c lists.
+ * A chunk of strings is a sequence of (varint length, bytes). A chunk of any other table is a
+ * matrix with a column for each field that schema.c lists.
  */
 #include "store/tables.h"
 
@@ -173,7 +173,7 @@ void table_translate_row(const char *name, void *row, const struct id_maps *ids)
     }
 }
 
-const char *table_filled_beside(const struct model *model, const char *const *names)
+const char *table_nonempty_except(const struct model *model, const char *const *names)
 {
     for (size_t table = 0; table < TABLE_COUNT; table++) {
         const struct table_schema *schema = &table_schemas[table];

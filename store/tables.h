@@ -16,7 +16,7 @@ bool table_decode_chunk(struct model *model, size_t table, struct slice chunk);
 /* Whether every id and enum in the model is in range, and the contexts form a tree. */
 bool tables_are_consistent(const struct model *model);
 
-/* For each table, what each id of one model is in another. */
+/* For each table, a map from the ids of one model to those of another. */
 struct id_maps {
     uint32_t *strings;
     uint32_t *sites;
@@ -31,7 +31,7 @@ struct id_maps {
 void table_translate_row(const char *name, void *row, const struct id_maps *ids);
 
 /* The name of a table that has rows and is not among `names`, which end with NULL; or NULL. */
-const char *table_filled_beside(const struct model *model, const char *const *names);
+const char *table_nonempty_except(const struct model *model, const char *const *names);
 
 /* The order of model.series, for qsort() and bsearch(). */
 int series_root_compare(const void *a, const void *b);

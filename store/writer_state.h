@@ -7,30 +7,33 @@
 #include "store/writer.h"
 
 /* A block to add to a tree or, without items, a tree to finish and free. */
-struct chore {
+struct write_task {
     struct pyramid *pyramid;
     struct matrix items;
 };
 
-typedef VEC(struct chore) chore_list;
+typedef VEC(struct write_task) write_task_list;
 
 struct store_writer {
     struct model model;
     struct nodes nodes;
     struct error *error;
     char *path;
-    char *draft; /* the folder in the making; NULL once published */
+    char *draft; /* the unfinished folder; NULL once published */
     bool replace;
     size_t pending_words; /* in all open series */
-    struct bytes notes;   /* the chunk in the making */
+    struct bytes notes;   /* the unfinished chunk */
     note_id first_note;   /* the id of its first byte */
 
     size_t open_series;
-    chore_list gathered;
+    write_task_list gathered;
     size_t gathered_words;
-    /* While there is a worker, `nodes`, `model.series` and these two are its own. */
+    /*
+     * While there is a worker, only it may touch `nodes`, `model.series`, `given` and
+     * `worker_error`.
+     */
     struct worker *worker;
-    chore_list given;
+    write_task_list given;
     struct error worker_error;
 };
 

@@ -1,4 +1,10 @@
+/* The memory stage's main loop: passes each spooled record to the analysis that handles it. */
 #include "import/analysis/memory.h"
+
+#include "import/analysis/access/access.h"
+#include "import/analysis/dataflow/dataflow.h"
+#include "import/analysis/footprint/footprint.h"
+#include "import/analysis/open_loops.h"
 
 const struct input_state *memory_input_of(const struct memory *memory, space_id space)
 {
@@ -10,7 +16,7 @@ static void take_record(struct memory *memory, const struct record *record)
 {
     memory->at = record->key.time;
     memory->sequence++;
-    if (nests_take(memory, record))
+    if (nests_collect(memory, record))
         return;
     switch (record->kind) {
     case RECORD_ACCESS:
@@ -29,13 +35,13 @@ static void take_record(struct memory *memory, const struct record *record)
         allocations_note_peak(memory, record->block.space, record->block.level);
         break;
     case RECORD_TOTAL:
-        stated_add_total(memory, record);
+        heap_profile_add_total(memory, record);
         break;
     case RECORD_SNAPSHOT_PART:
-        stated_add_part(memory, record);
+        heap_profile_add_part(memory, record);
         break;
     case RECORD_SNAPSHOT:
-        stated_take_snapshot(memory, record);
+        heap_profile_add_snapshot(memory, record);
         break;
     case RECORD_ENTER:
         loops_enter(memory, record);
@@ -58,9 +64,9 @@ void memory_analyse(struct sink *sink)
         .model = sink->model,
         .patterns = patterns_create(),
         .dataflow = dataflow_create(),
-        .neighbours = neighbours_create(sink->model->tracks.count),
+        .loop_pairs = loop_pairs_create(sink->model->tracks.count),
         .nests = nests_create(sink->model->tracks.count),
-        .gaps = gaps_create(),
+        .gaps = dead_gaps_create(),
         .overlap_windows = overlap_windows_create(),
         .lifetimes = lifetimes_create(sink->error),
     };
@@ -87,12 +93,12 @@ void memory_analyse(struct sink *sink)
     memory.at = sink->model->overview.end;
     sink->memory_events = memory.sequence++;
     accesses_drop_regions(&memory);
-    stated_finish(&memory);
+    heap_profile_finish(&memory);
     allocations_finish(&memory);
     buffers_finish(&memory);
     patterns_finish(&memory);
-    neighbours_finish(&memory);
-    gaps_finish(&memory);
+    loop_pairs_finish(&memory);
+    dead_gaps_finish(&memory);
     overlap_windows_finish(&memory);
     dataflow_finish(&memory);
     lifetimes_finish(&memory);

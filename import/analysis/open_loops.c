@@ -1,8 +1,11 @@
 /*
- * A fold shows its first iteration only. A block from before the fold that this iteration uses is
- * used by all others too, so it is needed from the fold's entry to its exit.
+ * Tracks the loops that each track is in. A folded loop shows only its first iteration, but an
+ * older block that this iteration uses is used by all others too. It is therefore needed from the
+ * loop's entry to its exit.
  */
-#include "import/analysis/memory.h"
+#include "import/analysis/open_loops.h"
+#include "import/analysis/access/access.h"
+#include "import/analysis/dataflow/dataflow.h"
 
 uint64_t memory_weight(const struct memory *memory, track_id track)
 {
@@ -32,7 +35,7 @@ static struct open_loop loop_of(const struct memory *memory, const struct record
 void loops_enter(struct memory *memory, const struct record *entry)
 {
     vec_push(&memory->loops.items[entry->track], loop_of(memory, entry));
-    neighbours_enter_loop(memory, entry->track);
+    loop_pairs_enter_loop(memory, entry->track);
 }
 
 void loops_enter_in_nest(struct memory *memory, const struct record *entry, uint64_t visits)
@@ -42,7 +45,7 @@ void loops_enter_in_nest(struct memory *memory, const struct record *entry, uint
     loop.recorded_once = false;
     loop.in_nest = true;
     vec_push(&memory->loops.items[entry->track], loop);
-    neighbours_enter_loop(memory, entry->track);
+    loop_pairs_enter_loop(memory, entry->track);
 }
 
 void loops_iterate(struct memory *memory, track_id track)
@@ -51,7 +54,7 @@ void loops_iterate(struct memory *memory, track_id track)
     if (!loops->count)
         return;
     vec_last(loops)->iteration_sequence = memory->sequence;
-    neighbours_iterate(memory, track);
+    loop_pairs_iterate(memory, track);
 }
 
 static bool hides_iterations(const struct open_loop *loop)
@@ -59,7 +62,7 @@ static bool hides_iterations(const struct open_loop *loop)
     return loop->recorded_once && loop->folded_iterations != UNKNOWN && loop->folded_iterations > 1;
 }
 
-void loops_keep_block(struct memory *memory, const struct use *use)
+void loops_keep_block(struct memory *memory, const struct block_use *use)
 {
     struct block *block = use->block;
     vec_each (struct open_loop, loop, &memory->loops.items[use->track]) {
@@ -70,9 +73,9 @@ void loops_keep_block(struct memory *memory, const struct use *use)
             block->needed_from_sequence = loop->entry_sequence;
             block->needed_from = loop->entry;
         }
-        if (block->latest_fold != loop->entry_sequence) {
-            block->latest_fold = loop->entry_sequence;
-            block->keeping_folds++;
+        if (block->latest_keeping_loop != loop->entry_sequence) {
+            block->latest_keeping_loop = loop->entry_sequence;
+            block->keeping_loops++;
             vec_push(&loop->kept, block);
         }
         return;
@@ -81,13 +84,13 @@ void loops_keep_block(struct memory *memory, const struct use *use)
 
 void loops_release_block(struct memory *memory, struct block *block)
 {
-    for (size_t track = 0; block->keeping_folds && track < memory->loops.count; track++) {
+    for (size_t track = 0; block->keeping_loops && track < memory->loops.count; track++) {
         vec_each (struct open_loop, loop, &memory->loops.items[track]) {
             for (size_t at = loop->kept.count; at-- > 0;) {
                 if (loop->kept.items[at] != block)
                     continue;
                 loop->kept.items[at] = loop->kept.items[--loop->kept.count];
-                block->keeping_folds--;
+                block->keeping_loops--;
             }
         }
     }
@@ -98,12 +101,12 @@ static void use_kept_blocks(struct memory *memory, struct open_loop *loop)
     const position last = memory->at - (memory->at > loop->entry);
     vec_each (struct block *, kept, &loop->kept) {
         struct block *block = *kept;
-        if (!block->last_use_stated) {
-            gaps_note_use(memory, block, last);
+        if (!block->last_use_is_exact) {
+            dead_gaps_note_use(memory, block, last);
             block->life.last_use = MAX(block->life.last_use, last);
         }
         block->life.last_sequence = memory->sequence;
-        block->keeping_folds--;
+        block->keeping_loops--;
     }
     vec_free(&loop->kept);
 }
@@ -113,7 +116,7 @@ void loops_leave(struct memory *memory, track_id track)
     loop_stack *loops = &memory->loops.items[track];
     if (!loops->count)
         return;
-    neighbours_leave_loop(memory, track);
+    loop_pairs_leave_loop(memory, track);
     struct open_loop *loop = &loops->items[--loops->count];
     use_kept_blocks(memory, loop);
     dataflow_leave_loop(memory, track, loop);

@@ -1,7 +1,7 @@
 /*
- * The members meet four times: to start, to relate their clocks, once their parts are written, and
- * once those are merged. Each meeting also spreads any failure, so nobody waits for one who has
- * given up.
+ * The members pass four barriers: at the start, before relating their clocks, once their parts are
+ * written, and once those are merged. Each barrier also propagates any failure, so no member waits
+ * for one that has stopped.
  */
 #include "import/parallel/parallel_import.h"
 
@@ -14,39 +14,40 @@
 #include "store/folder.h"
 
 struct member {
-    const struct team *team;
+    const struct import_group *group;
     const struct import_request *request;
     const char *store_path;
     struct error *error;
-    bool is_cut_off; /* from the others, so that it must not wait for them again */
+    bool is_disconnected; /* a send or receive failed, so it must not wait again */
     char *part_path;
     struct bytes message;
 };
 
 static bool is_leader(const struct member *self)
 {
-    return self->team->member == TEAM_LEADER;
+    return self->group->member == IMPORT_LEADER;
 }
 
-static bool note_contact(struct member *self, bool reached, unsigned other)
+static bool note_connection(struct member *self, bool reached, unsigned other)
 {
-    self->is_cut_off = !reached;
+    self->is_disconnected = !reached;
     return reached ||
            error_set(self->error, "the import lost its process %u, or was interrupted", other);
 }
 
 static bool send_to(struct member *self, unsigned to, struct slice message)
 {
-    return !self->is_cut_off && note_contact(self, self->team->send(self->team, to, message), to);
+    return !self->is_disconnected &&
+           note_connection(self, self->group->send(self->group, to, message), to);
 }
 
 static bool receive_from(struct member *self, unsigned from)
 {
-    return !self->is_cut_off &&
-           note_contact(self, self->team->receive(self->team, from, &self->message), from);
+    return !self->is_disconnected &&
+           note_connection(self, self->group->receive(self->group, from, &self->message), from);
 }
 
-/* Meetings */
+/* Barriers and broadcasts */
 
 static void send_outcome(struct member *self, unsigned to)
 {
@@ -60,16 +61,16 @@ static void receive_outcome(struct member *self, unsigned from)
 }
 
 /* Returns whether all have succeeded so far. */
-static bool meet(struct member *self)
+static bool barrier(struct member *self)
 {
     if (!is_leader(self)) {
-        send_outcome(self, TEAM_LEADER);
-        receive_outcome(self, TEAM_LEADER);
+        send_outcome(self, IMPORT_LEADER);
+        receive_outcome(self, IMPORT_LEADER);
         return !self->error->failed;
     }
-    for (unsigned other = 1; other < self->team->size; other++)
+    for (unsigned other = 1; other < self->group->size; other++)
         receive_outcome(self, other);
-    for (unsigned other = 1; other < self->team->size; other++)
+    for (unsigned other = 1; other < self->group->size; other++)
         send_outcome(self, other);
     return !self->error->failed;
 }
@@ -77,16 +78,16 @@ static bool meet(struct member *self)
 /* Gives every member the leader's `text`. */
 static void broadcast(struct member *self, struct bytes *text)
 {
-    for (unsigned other = 1; is_leader(self) && other < self->team->size; other++)
+    for (unsigned other = 1; is_leader(self) && other < self->group->size; other++)
         send_to(self, other, bytes_slice(text));
-    if (!is_leader(self) && receive_from(self, TEAM_LEADER))
+    if (!is_leader(self) && receive_from(self, IMPORT_LEADER))
         bytes_assign(text, bytes_slice(&self->message));
 }
 
 /*
- * Beside the store, since that is the one place that every node is known to see. Each part is a
- * draft of the leader, who alone may call this: so no other import has the name, and what a kill
- * leaves is cleared.
+ * Parts lie beside the store, the one place that every node is known to see. Only the leader may
+ * call this: each part is named as its draft, so no other import has the name, and the leftovers of
+ * a kill are cleared.
  */
 static char *path_of_part(const struct member *self, unsigned member)
 {
@@ -103,29 +104,29 @@ static bool begin_together(struct member *self, bool replace)
 {
     if (is_leader(self)) {
         folder_may_publish(self->store_path, replace, self->error);
-        self->part_path = path_of_part(self, TEAM_LEADER);
-        for (unsigned other = 1; other < self->team->size; other++) {
+        self->part_path = path_of_part(self, IMPORT_LEADER);
+        for (unsigned other = 1; other < self->group->size; other++) {
             char *path = path_of_part(self, other);
             send_to(self, other, slice_of(path));
             free(path);
         }
-    } else if (receive_from(self, TEAM_LEADER)) {
+    } else if (receive_from(self, IMPORT_LEADER)) {
         self->part_path = bytes_release(&self->message);
     }
-    return meet(self);
+    return barrier(self);
 }
 
 static void share_inputs(struct member *self, struct sink *sink)
 {
     struct bytes inputs = {0};
-    for (unsigned other = 1; is_leader(self) && other < self->team->size; other++)
+    for (unsigned other = 1; is_leader(self) && other < self->group->size; other++)
         if (receive_from(self, other))
             part_learn_inputs(sink, bytes_slice(&self->message));
     part_describe_inputs(sink, &inputs);
     if (!is_leader(self))
-        send_to(self, TEAM_LEADER, bytes_slice(&inputs));
+        send_to(self, IMPORT_LEADER, bytes_slice(&inputs));
     broadcast(self, &inputs);
-    if (!is_leader(self) && !self->is_cut_off)
+    if (!is_leader(self) && !self->is_disconnected)
         part_learn_inputs(sink, bytes_slice(&inputs));
     bytes_free(&inputs);
 }
@@ -138,11 +139,11 @@ static uint64_t weight_of(const char *path)
     return stat(path, &status) == 0 ? (uint64_t)status.st_size + 1 : 1;
 }
 
-/* Neighbouring traces of about equal size, so that the parts in order are the traces in order. */
+/* Gives each member consecutive traces of about equal total size, which keeps them in order. */
 static void choose_share(const struct member *self, struct importer *importer)
 {
     const struct import_request *request = self->request;
-    const struct share share = {self->team->member, self->team->size};
+    const struct share share = {self->group->member, self->group->size};
     if (request->path_count == 1) {
         importer->share = share;
         return;
@@ -166,12 +167,12 @@ static void merge_part(struct member *self, struct merger *merger, unsigned memb
     char *path = path_of_part(self, member);
     struct store *part = self->error->failed ? NULL : store_open(path, self->error);
 
-    /* Parcels are taken even after a failure, since their sender waits. */
-    while (member == TEAM_LEADER ? part_next_merge_message(own, &self->message)
-                                 : receive_from(self, member) && self->message.length)
+    /* Merge messages are received even after a failure, since their sender blocks. */
+    while (member == IMPORT_LEADER ? part_next_message(own, &self->message)
+                                   : receive_from(self, member) && self->message.length)
         if (!self->error->failed)
-            merger_take_merge_message(merger, part, bytes_slice(&self->message));
-    if (member != TEAM_LEADER)
+            merger_take_message(merger, part, bytes_slice(&self->message));
+    if (member != IMPORT_LEADER)
         receive_outcome(self, member);
     if (!self->error->failed)
         merger_take_part(merger, part);
@@ -188,7 +189,7 @@ static void merge_parts(struct member *self, const struct importer *part, bool r
     const bool begun =
         importer_begin(&whole, self->request, self->store_path, replace, self->error);
     struct merger *merger = begun ? merger_create(whole.sink, same_processes) : NULL;
-    for (unsigned member = 0; member < self->team->size; member++)
+    for (unsigned member = 0; member < self->group->size; member++)
         merge_part(self, merger, member, own);
     if (begun && merger_finish(merger))
         importer_commit(&whole);
@@ -197,11 +198,11 @@ static void merge_parts(struct member *self, const struct importer *part, bool r
 
 static void hand_over_part(struct member *self, struct sink *own)
 {
-    while (part_next_merge_message(own, &self->message) &&
-           send_to(self, TEAM_LEADER, bytes_slice(&self->message)))
+    while (part_next_message(own, &self->message) &&
+           send_to(self, IMPORT_LEADER, bytes_slice(&self->message)))
         continue;
-    send_to(self, TEAM_LEADER, slice_of(""));
-    send_outcome(self, TEAM_LEADER);
+    send_to(self, IMPORT_LEADER, slice_of(""));
+    send_outcome(self, IMPORT_LEADER);
 }
 
 /* Returns false if it turns out that the leader must import alone. */
@@ -215,25 +216,25 @@ static bool import_in_parts(struct member *self, bool replace)
         part_measure_inputs(part.sink);
     }
     bool divisible = true;
-    if (meet(self)) {
+    if (barrier(self)) {
         share_inputs(self, part.sink);
-        divisible = self->is_cut_off || part_is_mergeable(part.sink);
+        divisible = self->is_disconnected || part_is_mergeable(part.sink);
         if (divisible && importer_check_inputs(&part) && part_finish(part.sink))
             importer_commit(&part);
     }
-    if (divisible && meet(self)) {
+    if (divisible && barrier(self)) {
         if (is_leader(self))
             merge_parts(self, &part, replace);
         else
             hand_over_part(self, part.sink);
-        meet(self);
+        barrier(self);
     }
     importer_end(&part);
     folder_remove(self->part_path);
     return divisible;
 }
 
-bool team_can_read(const struct import_request *request)
+bool parallel_import_can_read(const struct import_request *request)
 {
     for (size_t at = 0; at < request->path_count; at++) {
         struct stat status;
@@ -245,17 +246,17 @@ bool team_can_read(const struct import_request *request)
     return true;
 }
 
-bool team_import(const struct team *team, const struct import_request *request,
-                 const char *store_path, bool replace, struct error *error)
+bool parallel_import(const struct import_group *group, const struct import_request *request,
+                     const char *store_path, bool replace, struct error *error)
 {
     char *path = path_trimmed(store_path);
-    struct member self = {.team = team, .request = request, .store_path = path, .error = error};
-    if (team->size > 1 && !team_can_read(request))
+    struct member self = {.group = group, .request = request, .store_path = path, .error = error};
+    if (group->size > 1 && !parallel_import_can_read(request))
         error_set(error, "several processes cannot share a pipe; give the traces as files");
-    if (begin_together(&self, replace) && (team->size == 1 || !import_in_parts(&self, replace))) {
+    if (begin_together(&self, replace) && (group->size == 1 || !import_in_parts(&self, replace))) {
         if (is_leader(&self))
             import_alone(request, path, replace, error);
-        meet(&self);
+        barrier(&self);
     }
     free(self.part_path);
     bytes_free(&self.message);

@@ -29,7 +29,8 @@ static uint32_t number_of(struct intern *keys, struct sink_cache_owner owner)
                                          is_global ? owner.name : 0, is_global ? owner.size : 0));
 }
 
-/* A global or a stack becomes a buffer at its first access, which the format need not have given.
+/*
+ * A global or a thread's stack becomes a buffer at its first access, and there may have been none.
  */
 static buffer_id add_buffer(struct sink *sink, const struct sink_cache_owner *owner)
 {

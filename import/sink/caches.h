@@ -4,7 +4,7 @@
 
 #include "import/sink/sink.h"
 
-/* Tells a buffer by what the format has told the sink of it. */
+/* Identifies a buffer by what the format passed to sink_allocate() or sink_region(). */
 struct sink_cache_owner {
     enum buffer_kind kind; /* BUFFER_REGION for memory that is none of the others */
     space_id space;

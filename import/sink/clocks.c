@@ -8,7 +8,7 @@ enum {
     ACCESS_CLOCK_SUBTICK_BITS = 16
 };
 
-/* A clock past September 2001, in nanoseconds, is taken for the wall clock. */
+/* A clock past September 2001, in nanoseconds, is assumed to be the wall clock. */
 #define WALL_CLOCK_START INT64_C(1000000000000000000)
 
 void sink_declare_own_clock(struct sink *sink)

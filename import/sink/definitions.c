@@ -155,7 +155,7 @@ void sink_shift_process(struct sink *sink, process_id process, int64_t offset)
 {
     int64_t *shift = &sink->processes.items[process].shift;
     if (__builtin_add_overflow(*shift, offset, shift))
-        *shift = INT64_MAX; /* Aligning the clocks refuses it. */
+        *shift = INT64_MAX; /* clocks_measure() rejects this. */
 }
 
 void sink_shift_input(struct sink *sink, int64_t offset)

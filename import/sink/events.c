@@ -22,21 +22,21 @@ static void add(struct sink *sink, struct spool *spool, struct moment moment, st
     spool_add(spool, &record->key);
 }
 
-static void add_to_track(struct sink *sink, struct moment moment, uint64_t rank,
+static void add_to_track(struct sink *sink, struct moment moment, uint64_t tiebreak,
                          struct record *record)
 {
     record->key.group = moment.track;
-    record->key.rank = rank;
+    record->key.tiebreak = tiebreak;
     add(sink, sink->events, moment, record);
 }
 
 static void add_point(struct sink *sink, struct moment moment, struct record *record)
 {
     const bool last = vec_last(&sink->inputs)->arrival_order_ignored;
-    add_to_track(sink, moment, last ? RANK_LAST : RANK_BY_ARRIVAL, record);
+    add_to_track(sink, moment, last ? TIEBREAK_LAST : TIEBREAK_BY_ARRIVAL, record);
 }
 
-/* Ids are the input's own, and each family of pairs has its own set of them. */
+/* Ids are local to an input, and async spans and flows have separate sets of them. */
 static uint64_t pair_group(const struct sink *sink, enum record_kind family, uint64_t id)
 {
     return hash_word(hash_word(0, map_key((uint32_t)sink->inputs.count, family)), id);
@@ -52,14 +52,14 @@ static void add_to_pair(struct sink *sink, struct moment moment, uint64_t group,
 void sink_enter(struct sink *sink, struct moment moment, const struct sink_scope *scope)
 {
     sink->tracks.items[moment.track].has_entries = true;
-    add_to_track(sink, moment, RANK_BY_ARRIVAL,
+    add_to_track(sink, moment, TIEBREAK_BY_ARRIVAL,
                  &(struct record){.kind = RECORD_ENTER, .scope = *scope});
 }
 
 void sink_exit(struct sink *sink, struct moment moment, const struct sink_scope *scope)
 {
     sink->tracks.items[moment.track].has_entries = true;
-    add_to_track(sink, moment, RANK_BY_ARRIVAL,
+    add_to_track(sink, moment, TIEBREAK_BY_ARRIVAL,
                  &(struct record){.kind = RECORD_EXIT, .scope = *scope});
 }
 
@@ -67,7 +67,7 @@ void sink_span(struct sink *sink, struct moment start, int64_t end, const struct
 {
     sink->tracks.items[start.track].has_spans = true;
     sink_extend_trace(sink, (struct moment){.track = start.track, .time = end});
-    add_to_track(sink, start, rank_of_span((uint64_t)end - (uint64_t)start.time),
+    add_to_track(sink, start, tiebreak_of_span((uint64_t)end - (uint64_t)start.time),
                  &(struct record){.kind = RECORD_SPAN, .scope = *scope});
 }
 
@@ -160,7 +160,7 @@ void sink_async_end(struct sink *sink, struct moment moment, uint64_t id,
 void sink_flow(struct sink *sink, struct moment moment, uint64_t id, enum flow_step step)
 {
     add_to_pair(sink, moment, pair_group(sink, RECORD_FLOW, id),
-                &(struct record){.key.rank = step, .kind = RECORD_FLOW, .step = step});
+                &(struct record){.key.tiebreak = step, .kind = RECORD_FLOW, .step = step});
 }
 
 /* Ranks are the job's, so the two ends of a message may come from different inputs. */

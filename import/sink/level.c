@@ -5,7 +5,7 @@ void level_set(struct store_writer *store, struct level *level, position at, uin
 {
     /* A value that held for no time is written too: it may be the peak. */
     if (level->blocks) {
-        union item item; /* An initialiser would clear all the longest kind's words, each time. */
+        union item item; /* An initialiser would zero the whole union, which is slow. */
         item.level = (struct level_item){{level->since, at}, level->value, level->blocks};
         series_append(store, &level->series, &item);
     }

@@ -15,7 +15,7 @@ struct level {
 void level_set(struct store_writer *store, struct level *level, position at, uint64_t value,
                uint64_t blocks);
 
-/* One block of `size` bytes begins to count, or ceases to. */
+/* Adds one block of `size` bytes, or removes one. */
 void level_raise(struct store_writer *store, struct level *level, position at, uint64_t size);
 void level_lower(struct store_writer *store, struct level *level, position at, uint64_t size);
 

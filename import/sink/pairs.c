@@ -14,7 +14,7 @@ static const struct repair_kind receive_unmatched = {
 
 struct pairing {
     struct sink *sink;
-    /* The halves of the current group that wait for a partner: those from `first_waiting` on. */
+    /* The unmatched halves of the current group are those from `first_waiting` on. */
     VEC(struct record) waiting;
     size_t first_waiting;
     struct map total_of_route; /* row + 1 */
@@ -25,7 +25,7 @@ static void add_async_span(struct sink *sink, const struct record *begin, uint64
     struct record span = *begin;
     span.kind = RECORD_SPAN;
     span.key.group = span.track;
-    span.key.rank = rank_of_span(duration);
+    span.key.tiebreak = tiebreak_of_span(duration);
     sink->tracks.items[span.track].has_spans = true;
     spool_add(sink->events, &span.key);
 }
@@ -72,7 +72,7 @@ static void add_link_end(struct sink *sink, const struct record *end, const stru
         link.other_rank = outgoing ? end->message.to : end->message.from;
     }
     const struct record record = {
-        .key = {end->track, end->key.time, RANK_BY_ARRIVAL, end->key.sequence},
+        .key = {end->track, end->key.time, TIEBREAK_BY_ARRIVAL, end->key.sequence},
         .kind = RECORD_LINK,
         .track = end->track,
         .link = link,
@@ -86,7 +86,7 @@ static void add_link(struct sink *sink, const struct record *from, const struct 
     add_link_end(sink, to, from, false);
 }
 
-static void give_up_on(struct sink *sink, const struct record *half)
+static void repair_unmatched(struct sink *sink, const struct record *half)
 {
     if (half->kind == RECORD_ASYNC_BEGIN) {
         add_async_span(sink, half, time_until(sink, half, sink->model->overview.end));
@@ -100,17 +100,17 @@ static void give_up_on(struct sink *sink, const struct record *half)
     }
 }
 
-static void give_up_waiting(struct pairing *pairing)
+static void repair_all_unmatched(struct pairing *pairing)
 {
     for (size_t at = pairing->first_waiting; at < pairing->waiting.count; at++)
-        give_up_on(pairing->sink, &pairing->waiting.items[at]);
+        repair_unmatched(pairing->sink, &pairing->waiting.items[at]);
     pairing->waiting.count = pairing->first_waiting = 0;
 }
 
 static void continue_flow(struct pairing *pairing, const struct record *point)
 {
     if (point->step == FLOW_START) {
-        give_up_waiting(pairing);
+        repair_all_unmatched(pairing);
     } else if (pairing->waiting.count) {
         add_link(pairing->sink, &pairing->waiting.items[--pairing->waiting.count], point);
         pairing->sink->model->overview.links++;
@@ -136,7 +136,7 @@ static void count_message(struct pairing *pairing, const struct sink_message *me
     total->bytes = count_add(total->bytes, message->bytes);
 }
 
-/* The nth send meets the nth receive whichever comes first, so a skewed clock does no harm. */
+/* The nth send matches the nth receive whichever comes first, so clock skew does no harm. */
 static void match_message(struct pairing *pairing, const struct record *end)
 {
     if (end->kind == RECORD_SEND)
@@ -164,7 +164,7 @@ void pairs_match(struct sink *sink)
         if (!sink_keeps_process(sink, sink->model->tracks.items[record.track].process))
             continue;
         if (record.key.group != group)
-            give_up_waiting(&pairing);
+            repair_all_unmatched(&pairing);
         group = record.key.group;
 
         if (record.kind == RECORD_ASYNC_BEGIN)
@@ -176,7 +176,7 @@ void pairs_match(struct sink *sink)
         else
             match_message(&pairing, &record);
     }
-    give_up_waiting(&pairing);
+    repair_all_unmatched(&pairing);
     vec_free(&pairing.waiting);
     map_free(&pairing.total_of_route);
 }

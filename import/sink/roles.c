@@ -33,7 +33,7 @@ static const char *class_of(char letter)
     }
 }
 
-/* Maps are written for a browser. POSIX differs in its classes, and has no lazy or plain groups. */
+/* Maps use JavaScript's regular expressions. POSIX has other classes, and no (?:...) groups. */
 static void translate_pattern(struct slice rest, struct bytes *out)
 {
     bool in_brackets = false;

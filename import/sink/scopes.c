@@ -13,7 +13,7 @@ static const struct repair_kind overlapping = {
     "overlapping_scopes", "scopes overlap another without nesting; they get a lane of their own"};
 
 enum {
-    /* Exits that are still to come follow closely, or never. */
+    /* The exit of a scope that was cut off follows soon, or never. */
     MAX_CUT_OFF = 64
 };
 
@@ -30,14 +30,14 @@ static void send_to_memory(struct scopes *scopes, struct record *record, positio
     const struct spool_key key = {
         .group = scopes->sink->model->tracks.items[scopes->track].process,
         .time = MAX(at, last->time),
-        .rank = at > last->time ? arrival : MAX(arrival, last->rank),
+        .tiebreak = at > last->time ? arrival : MAX(arrival, last->tiebreak),
     };
     record->track = scopes->track;
     record->key = *last = key;
     spool_add(scopes->sink->memory, &record->key);
 }
 
-/* The memory stage needs loops to weigh folds, to classify accesses and to find carried edges. */
+/* The memory stage needs loops for weights, access classes and loop-carried dependences. */
 static inline void forward_loop(struct scopes *scopes, const struct open_scope *open,
                                 enum record_kind kind, position at)
 {
@@ -131,8 +131,8 @@ static void respool_as_span(struct scopes *scopes, const struct open_scope *open
     const struct model *model = scopes->sink->model;
     struct record span = {
         .key = open->key, .kind = RECORD_SPAN, .track = scopes->track, .scope = open->scope};
-    span.key.rank =
-        rank_of_span(model_time(model, open->when.end) - model_time(model, open->when.start));
+    span.key.tiebreak =
+        tiebreak_of_span(model_time(model, open->when.end) - model_time(model, open->when.start));
     spool_add(scopes->later, &span.key);
 }
 

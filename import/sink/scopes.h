@@ -30,7 +30,7 @@ struct scopes {
     VEC(struct series_writer) rows;
     VEC(struct lane) lanes;
     struct spool_key last_forwarded;
-    bool has_work; /* some scope was not a summary */
+    bool has_work; /* some scope was not a collector's total */
 };
 
 /*
@@ -43,12 +43,12 @@ static inline bool scopes_need_pairing(const struct scopes *scopes)
     return state->has_spans && state->has_entries;
 }
 
-/* Each takes the next record of the track, which stands at `at`. */
+/* Each takes the next record of the track, whose position is `at`. */
 void scopes_enter(struct scopes *scopes, const struct record *record, position at);
 void scopes_exit(struct scopes *scopes, const struct record *record, position at);
 void scopes_span(struct scopes *scopes, const struct record *record, position at);
 
-/* Sends a memory event or an iteration on to the memory spool, with the context it stands in. */
+/* Adds a memory event or an iteration to the memory spool, with its context. */
 void scopes_forward(struct scopes *scopes, const struct record *record, position at);
 
 /* Ends what is still open, and releases everything. */

@@ -147,7 +147,7 @@ void sink_report_progress(struct sink *sink, const char *stage, uint64_t done, u
         error_set(sink->error, "interrupted");
 }
 
-/* A stack that was given whole is entered when the first event below it happens. */
+/* A context from sink_context() has no entry event, so it begins with its first descendant. */
 static void spread_first_entries(struct model *model)
 {
     for (size_t id = model->contexts.count - 1; id > 0; id--) {
@@ -172,7 +172,7 @@ void sink_write_processes(struct sink *sink)
     spread_first_entries(sink->model);
 }
 
-/* The commonest come first, so that their order does not depend on who read what. */
+/* Sorted by count, then reason, so that a parallel import gives the same order. */
 static bool goes_before(const struct model *model, struct repair left, struct repair right)
 {
     if (left.count != right.count)

@@ -1,5 +1,4 @@
-/* The importer's side of the sink: it starts one, hands it to a format for each input, and ends it.
- */
+/* The importer's side of the sink: create it, pass it to a format for each input, and finish it. */
 #ifndef IMPORT_SINK_SESSION_H
 #define IMPORT_SINK_SESSION_H
 

@@ -3,11 +3,11 @@
  *
  *   formats ─▶ events.c ─┬▶ pair spool ─▶ pairs.c ─┐
  *                        └▶ event spool ◀──────────┘
- *                               └▶ tracks.c, scopes.c ─▶ memory spool ─▶ memory/
+ *                               └▶ tracks.c, scopes.c ─▶ memory spool ─▶ import/analysis/
  *
- * Events are first only spooled, because disorder shows late. The event spool gives them back a
- * track at a time, to be nested; the memory spool a process at a time, with their contexts.
- * waits/ then reads back what was written, and merge/ joins the stores of several importers.
+ * Events are only spooled at first, because a later one may still sort before them. The event spool
+ * returns them a track at a time, to be nested; the memory spool a process at a time, with their
+ * contexts. import/analysis/waits/ then reads back what was written.
  */
 #ifndef IMPORT_SINK_STATE_H
 #define IMPORT_SINK_STATE_H
@@ -147,13 +147,13 @@ struct sink {
     VEC(struct sink_cache_owner) cache_owners; /* for each of the model's `cache_counts` */
 
     uint64_t sequence;      /* events so far */
-    uint64_t memory_events; /* that were numbered, once they are analysed */
+    uint64_t memory_events; /* how many, once they are analysed */
     struct spool *events;
     struct spool *pairs;
     struct spool *memory;
     struct spool *messages; /* only in a part (parts.h), which does not match them */
     uint64_t merge_messages_sent;
-    struct stated_sync_events *sync_events; /* NULL until there is one */
+    struct reported_sync_events *sync_events; /* NULL until there is one */
 };
 
 /* Keys are unsigned and times are not. */
@@ -168,21 +168,21 @@ static inline int64_t time_from_key(uint64_t key)
 }
 
 /*
- * Records of one time sort by rank. Entries and exits come first and keep their order, so that a
- * scope can end and the next begin at one time. Spans follow, the longest first, as it is the
- * outermost. Then come points whose order of arrival means nothing.
+ * Records with equal times sort by `tiebreak`. Entries and exits come first and keep their order,
+ * so that a scope can end and the next begin at one time. Spans follow, the longest (outermost)
+ * first. Last come the point events of inputs whose arrival order means nothing.
  */
-#define RANK_BY_ARRIVAL UINT64_C(0)
-#define RANK_LAST UINT64_MAX
+#define TIEBREAK_BY_ARRIVAL UINT64_C(0)
+#define TIEBREAK_LAST UINT64_MAX
 
-static inline uint64_t rank_of_span(uint64_t duration)
+static inline uint64_t tiebreak_of_span(uint64_t duration)
 {
-    return RANK_LAST - 1 - duration;
+    return TIEBREAK_LAST - 1 - duration;
 }
 
 static inline uint64_t duration_of_span(const struct record *span)
 {
-    return RANK_LAST - 1 - span->key.rank;
+    return TIEBREAK_LAST - 1 - span->key.tiebreak;
 }
 
 /* Whether the input that defined `process` was kept. */
@@ -199,7 +199,7 @@ static inline position sink_position(const struct sink *sink, track_id track, in
 /* Reports progress, and fails the import if the user has asked to stop. */
 void sink_report_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total);
 
-/* The same now and then, for a loop over records. */
+/* The same every RECORDS_BETWEEN_REPORTS records. */
 static inline void sink_progress(struct sink *sink, const char *stage, uint64_t done,
                                  uint64_t total)
 {
@@ -207,7 +207,7 @@ static inline void sink_progress(struct sink *sink, const char *stage, uint64_t 
         sink_report_progress(sink, stage, done, total);
 }
 
-/* What sink_site() was given for a site. */
+/* The `variant` that sink_site() was given. */
 uint64_t sink_variant_of(const struct sink *sink, site_id site);
 
 /* The stages that need no more than one process at a time, once the clocks are related. */
@@ -217,16 +217,16 @@ void sink_write_processes(struct sink *sink);
 void sink_list_repair(struct sink *sink, struct repair repair);
 void sink_list_repairs(struct sink *sink);
 
-/* Finds the extent of each input. */
+/* Finds the earliest and latest time of each input. */
 bool clocks_measure(struct sink *sink);
 
 /* Relates the clocks of the inputs, and sets the overview's source, origin and end. */
 bool clocks_relate(struct sink *sink);
 
-/* Makes `all` what it and `one` can both tell. */
+/* Combines the evidence of `one` into `all`, keeping the weaker of each kind. */
 void clocks_merge_source(struct source *all, const struct source *one);
 
-/* Turns the pair spool into spans and links in the event spool, and into the traffic table. */
+/* Turns the pair spool into spans and links in the event spool, and into message totals. */
 void pairs_match(struct sink *sink);
 
 /* Writes the series of every track, and fills the memory spool. */
@@ -235,7 +235,7 @@ void tracks_write(struct sink *sink);
 /* The same where the tracks are written already, and the event spool holds only links. */
 void tracks_write_links(struct sink *sink);
 
-/* Finds who waits for whom, from the series that are written. */
+/* Finds which track waits for which, from the written series. */
 void waits_analyse(struct sink *sink);
 
 /* Releases what sink_sync_event() keeps. */

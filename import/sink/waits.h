@@ -1,4 +1,4 @@
-/* Who waits for whom: what a format can say of barriers and collectives. */
+/* Sync events: how a format reports the participants of barriers and collectives. */
 #ifndef IMPORT_SINK_WAITS_H
 #define IMPORT_SINK_WAITS_H
 
@@ -9,19 +9,19 @@
 enum sync_event_kind {
     /* A barrier within one process. Its rounds are told apart by time. */
     SYNC_EVENT_OF_THREADS,
-    /* A collective that none can leave before all have come. */
+    /* A collective that no rank can leave before all have arrived. */
     SYNC_EVENT_OF_RANKS,
     /* A collective that some may leave at once, such as a broadcast. */
     SYNC_EVENT_ROOTED
 };
 
 /*
- * Says who takes part in the blocking call that lasts from `arrival` to `departure`, which the
- * format also reports as a scope. Without it, that is inferred from the names of the calls.
+ * Reports the sync event of the blocking call from `arrival` to `departure`, which the format also
+ * reports as a scope. Without this, participants are inferred from the names of the calls.
  *
- * Among threads, `group` is the process's own name for the barrier. Among ranks it stands for the
- * communicator, and is the same in every process. A process reports those in order: its nth meets
- * the nth of the others.
+ * Among threads, `group` is the process's own id for the barrier. Among ranks it identifies the
+ * communicator, and is the same in every process. Each process reports a group's collectives in
+ * order: its nth matches the nth of the others.
  */
 void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure,
                      enum sync_event_kind kind, uint64_t group);

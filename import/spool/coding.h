@@ -1,7 +1,7 @@
 /*
- * How a spool packs a record: a mask of the words that differ from the record before it, and then
- * those differences. A number's length stands in its first byte, so that it is written and read
- * without a loop, whose end the processor could not foresee.
+ * How a spool encodes a record: a mask of the words that differ from the previous record, and then
+ * those differences. A number's length is in its first byte, so it is written and read without a
+ * loop, whose exit would be mispredicted.
  */
 #ifndef IMPORT_SPOOL_CODING_H
 #define IMPORT_SPOOL_CODING_H

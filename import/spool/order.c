@@ -71,7 +71,7 @@ static void merge_sort(const struct sorting *sorting, struct entry *entries, siz
     }
 }
 
-/* Untangles the groups by counting, and then sorts each by time. */
+/* A counting sort by group, and then a merge sort of each group by time. */
 static void sort_dense(const struct sorting *sorting, struct entry *entries, uint32_t count,
                        size_t groups)
 {

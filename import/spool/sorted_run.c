@@ -1,18 +1,18 @@
 /*
- * On disk, a tape is a row of frames, each after a header. Frames may part anywhere in a record.
+ * On disk, a sorted run is a sequence of frames, each after a header. A record may straddle frames.
  * The records of a regular loop compress a hundredfold and others hardly at all, so compression is
- * tried now and then, and kept up while it pays.
+ * tried periodically, and continued while it saves enough.
  */
 #include "import/spool/sorted_run.h"
 
 #include "base/vec.h"
 
 enum {
-    /* One frame of each tape is in memory while they merge. */
+    /* One frame of each sorted run is in memory during the merge. */
     FRAME_SIZE = 14 * 1024,
     FRAMES_BETWEEN_TRIALS = 63,
     LEAST_SAVING = 4,
-    /* This level looks for repeats, and spends nothing on entropy. */
+    /* This zstd level finds matches, but skips entropy coding of literals. */
     COMPRESSION_LEVEL = -1
 };
 
@@ -21,14 +21,14 @@ struct frame_header {
     uint32_t is_compressed;
 };
 
-void tape_file_init(struct tape_file *file, size_t width, struct error *error)
+void sorted_run_file_init(struct sorted_run_file *file, size_t width, struct error *error)
 {
-    *file = (struct tape_file){.width = width};
+    *file = (struct sorted_run_file){.width = width};
     pack_init_scratch(&file->pack, error);
     file->pack.framer.level = COMPRESSION_LEVEL;
 }
 
-void tape_file_close(struct tape_file *file)
+void sorted_run_file_close(struct sorted_run_file *file)
 {
     pack_close(&file->pack);
     bytes_free(&file->frame);
@@ -36,7 +36,7 @@ void tape_file_close(struct tape_file *file)
 
 /* Writing */
 
-static void write_frame(struct tape_file *file, struct slice content)
+static void write_frame(struct sorted_run_file *file, struct slice content)
 {
     struct frame_header header = {0};
     if (file->frames_to_copy) {
@@ -53,7 +53,7 @@ static void write_frame(struct tape_file *file, struct slice content)
     pack_append_plain(&file->pack, stored);
 }
 
-static void write_frames(struct tape_file *file, struct slice rest)
+static void write_frames(struct sorted_run_file *file, struct slice rest)
 {
     while (rest.length) {
         const size_t size =
@@ -63,18 +63,18 @@ static void write_frames(struct tape_file *file, struct slice rest)
     }
 }
 
-static void flush(struct tape_writer *writer)
+static void flush(struct sorted_run_writer *writer)
 {
     write_frames(writer->file, bytes_slice(&writer->coded));
     writer->coded.length = 0;
 }
 
-struct tape_writer tape_begin(struct tape_file *file)
+struct sorted_run_writer sorted_run_begin(struct sorted_run_file *file)
 {
-    return (struct tape_writer){.file = file, .start = pack_size(&file->pack)};
+    return (struct sorted_run_writer){.file = file, .start = pack_size(&file->pack)};
 }
 
-void tape_write(struct tape_writer *writer, const record_word *record)
+void sorted_run_write(struct sorted_run_writer *writer, const record_word *record)
 {
     struct bytes *coded = &writer->coded;
     if (coded->length >= FRAME_SIZE)
@@ -84,13 +84,14 @@ void tape_write(struct tape_writer *writer, const record_word *record)
     coded->length = (size_t)(end - coded->data);
 }
 
-void tape_write_coded(struct tape_writer *writer, struct slice coded, const record_word *last)
+void sorted_run_write_coded(struct sorted_run_writer *writer, struct slice coded,
+                            const record_word *last)
 {
-    /* Only the first record must be coded anew, against what the tape ends with. */
+    /* Only the first record must be encoded again, against the last one written. */
     record_word first[MAX_RECORD_WORDS] = {0};
     const struct slice rest =
         slice_after(coded, (size_t)(take_record(coded.data, first) - coded.data));
-    tape_write(writer, first);
+    sorted_run_write(writer, first);
     if (rest.length < FRAME_SIZE) {
         bytes_append(&writer->coded, rest);
     } else {
@@ -100,17 +101,17 @@ void tape_write_coded(struct tape_writer *writer, struct slice coded, const reco
     memcpy(writer->record, last, writer->file->width * sizeof *last);
 }
 
-struct tape tape_finish(struct tape_writer *writer)
+struct sorted_run sorted_run_finish(struct sorted_run_writer *writer)
 {
     flush(writer);
     bytes_free(&writer->coded);
-    return (struct tape){writer->start, pack_size(&writer->file->pack)};
+    return (struct sorted_run){writer->start, pack_size(&writer->file->pack)};
 }
 
 /* Reading */
 
 /* Consumes a frame from `rest`. Its content is valid until the next read. */
-static bool read_frame(struct tape_file *file, struct tape *rest, struct slice *content)
+static bool read_frame(struct sorted_run_file *file, struct sorted_run *rest, struct slice *content)
 {
     struct frame_header header;
     if (!pack_read_plain(&file->pack, (struct frame_ref){rest->start, sizeof header}, content))
@@ -122,7 +123,7 @@ static bool read_frame(struct tape_file *file, struct tape *rest, struct slice *
                                 : pack_read_plain(&file->pack, frame, content);
 }
 
-bool tape_refill(struct tape_reader *reader)
+bool sorted_run_refill(struct sorted_run_reader *reader)
 {
     struct bytes *coded = &reader->coded;
     while (reader->rest.start < reader->rest.end &&

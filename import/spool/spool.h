@@ -11,7 +11,7 @@
 struct spool_key {
     uint64_t group;
     uint64_t time;
-    uint64_t rank;
+    uint64_t tiebreak;
     uint64_t sequence;
 };
 

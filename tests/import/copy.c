@@ -50,7 +50,7 @@ TEST(a_merge_adds_up_aggregated_calls)
     struct sink *sink = sink_create(writer, &(struct sink_options){0}, &error);
     struct merger *merger = merger_create(sink, false);
     for (int parts = 0; parts < 2; parts++) {
-        merger_take_merge_message(merger, part, (struct slice){&(char){MERGE_MESSAGE_FIRST}, 1});
+        merger_take_message(merger, part, (struct slice){&(char){MERGE_MESSAGE_HEADER}, 1});
         merger_take_part(merger, part);
     }
     ck_assert_msg(merger_finish(merger), "%s", error.message);

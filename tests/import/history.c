@@ -22,9 +22,10 @@ static void check_level(struct checker *checker, const struct history_piece *pie
                         uint64_t start)
 {
     const struct extent *extent = &piece->extent;
-    for (uint64_t copy = 0; level < extent->rank && copy < extent->repeats[level].count; copy++)
+    for (uint64_t copy = 0; level < extent->dimensions && copy < extent->repeats[level].count;
+         copy++)
         check_level(checker, piece, level + 1, start + copy * extent->repeats[level].stride);
-    for (uint64_t at = 0; level == extent->rank && at < extent->end - extent->start; at++) {
+    for (uint64_t at = 0; level == extent->dimensions && at < extent->end - extent->start; at++) {
         checker->wrong_bytes += checker->oracle[start + at] != piece->cell->write_sequence;
         checker->oracle[start + at] = checker->sequence;
     }
@@ -48,11 +49,11 @@ static struct extent random_extent(uint64_t *random, bool single)
     const uint64_t start = next_random(random) % 2048 * 4;
     struct extent extent = {start, start + 4 * (1 + next_random(random) % (single ? 2 : 30))};
     struct repeat repeats[SINK_RUN_DEPTH];
-    const size_t rank = single ? 0 : next_random(random) % (SINK_RUN_DEPTH + 1);
-    for (size_t at = 0; at < rank; at++)
+    const size_t dimensions = single ? 0 : next_random(random) % (SINK_RUN_DEPTH + 1);
+    for (size_t at = 0; at < dimensions; at++)
         repeats[at] = (struct repeat){strides[next_random(random) % COUNT_OF(strides)],
                                       2 + next_random(random) % 8};
-    extent_repeat(&extent, repeats, rank);
+    extent_repeat(&extent, repeats, dimensions);
     return extent;
 }
 

@@ -29,7 +29,7 @@ enum shape {
     HASHED_GROUPS
 };
 
-/* Budgets for one tape of each sort, for a few, and for more than are merged at once. */
+/* Budgets for one sorted run of each kind, for a few, and for more than are merged at once. */
 static const struct {
     enum shape shape;
     size_t budget;

@@ -1,4 +1,4 @@
-/* catscope-mpi: `catscope import`, with the ranks of an MPI job as its team. */
+/* catscope-mpi: `catscope import` as a parallel import by the ranks of an MPI job. */
 #include <locale.h>
 #include <mpi.h>
 #include <signal.h>
@@ -15,34 +15,34 @@
 
 static progress_function progress;
 
-/* MPI's own waits spin, and would not notice a signal. Returns false if one asks us to stop. */
-static bool rest_a_moment(void)
+/* MPI's blocking calls spin and would miss a signal. Returns false if a signal stops the import. */
+static bool sleep_briefly(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
     return progress("waiting", 0, 0);
 }
 
-static bool send_message(const struct team *team, unsigned to, struct slice message)
+static bool send_message(const struct import_group *group, unsigned to, struct slice message)
 {
-    (void)team;
-    /* Synchronous, so that the parcels of many ranks do not pile up at the first. */
+    (void)group;
+    /* Synchronous, so that the merge messages of many ranks do not pile up at rank 0. */
     MPI_Request request;
     MPI_Issend(message.data, (int)message.length, MPI_BYTE, (int)to, 0, MPI_COMM_WORLD, &request);
     int done = 0;
     do
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-    while (!done && rest_a_moment());
+    while (!done && sleep_briefly());
     return done; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait(). */
 }
 
-static bool receive_message(const struct team *team, unsigned from, struct bytes *message)
+static bool receive_message(const struct import_group *group, unsigned from, struct bytes *message)
 {
-    (void)team;
+    (void)group;
     MPI_Status status;
     int arrived = 0;
     do
         MPI_Iprobe((int)from, 0, MPI_COMM_WORLD, &arrived, &status);
-    while (!arrived && rest_a_moment());
+    while (!arrived && sleep_briefly());
     message->length = 0;
     if (!arrived)
         return false;
@@ -76,21 +76,21 @@ static bool read_request(const struct arguments *arguments, struct import_reques
     return inputs_request(arguments, 1, request, error);
 }
 
-static bool tell_of_store(const struct team *team, const char *path, struct error *error)
+static bool report_store(const struct import_group *group, const char *path, struct error *error)
 {
     struct label events;
     if (!inputs_review(path, &events, error))
         return false;
     tell("imported %s into %s (%s) on %s", events.text, path, number_size(folder_size(path)).text,
-         number_counted(team->size, "rank", "ranks").text);
+         number_counted(group->size, "rank", "ranks").text);
     return true;
 }
 
-static enum exit_status run(const struct team *team, const struct arguments *arguments,
+static enum exit_status run(const struct import_group *group, const struct arguments *arguments,
                             struct error *error)
 {
     if (arguments_has(arguments, OPTION_HELP)) {
-        if (team->member == TEAM_LEADER)
+        if (group->member == IMPORT_LEADER)
             print_help();
         return EXIT_DONE;
     }
@@ -103,9 +103,9 @@ static enum exit_status run(const struct team *team, const struct arguments *arg
 
     request.progress = progress = inputs_begin_writing();
     const bool imported =
-        team_import(team, &request, path, arguments_has(arguments, OPTION_FORCE), error);
+        parallel_import(group, &request, path, arguments_has(arguments, OPTION_FORCE), error);
     inputs_end_writing();
-    return imported && (team->member != TEAM_LEADER || tell_of_store(team, path, error))
+    return imported && (group->member != IMPORT_LEADER || report_store(group, path, error))
                ? EXIT_DONE
                : EXIT_FAILED;
 }
@@ -120,15 +120,16 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    const struct team team = {(unsigned)rank, (unsigned)size, send_message, receive_message};
+    const struct import_group group = {(unsigned)rank, (unsigned)size, send_message,
+                                       receive_message};
 
     struct error error = {0};
     struct arguments arguments;
     const enum exit_status status = arguments_parse(&arguments, argc, argv, &error)
-                                        ? run(&team, &arguments, &error)
+                                        ? run(&group, &arguments, &error)
                                         : EXIT_USAGE;
     arguments_free(&arguments);
-    if (status != EXIT_DONE && rank == TEAM_LEADER)
+    if (status != EXIT_DONE && rank == IMPORT_LEADER)
         tell("%s%s", error.message, status == EXIT_USAGE ? " (see `catscope-mpi --help`)" : "");
     MPI_Finalize();
     return (int)status;

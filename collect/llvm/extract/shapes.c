@@ -1,11 +1,11 @@
-/* What follows from the forms of offsets and trip counts once the walk is over. */
+/* Derives execution counts, access classes and bounds from affine offsets and trip counts. */
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/stride.h"
 #include "collect/llvm/extract/trace.h"
 
 enum {
-    NEAREST_EVENTS = 256,  /* on each side of an access, among which its siblings are sought */
+    NEAREST_EVENTS = 256,  /* searched on each side of an access for its siblings */
     LONGEST_SUM = 1 << 20, /* iterations that are added up one by one */
     DEEPEST_NEST = 64,
 };
@@ -14,7 +14,7 @@ enum {
 struct nest {
     const struct scope *loops[DEEPEST_NEST];
     size_t depth;
-    bool open_ended; /* a recursion lies around it, or more loops than fit */
+    bool open_ended; /* it is inside a recursion, or more loops than fit */
 };
 
 static struct nest nest_around(const struct trace *trace, scope_id id)
@@ -29,9 +29,9 @@ static struct nest nest_around(const struct trace *trace, scope_id id)
     return nest;
 }
 
-/* Sums over the loops from `level` on, whose `trips` have the outer counters put in. */
-static bool sum_runs(const struct nest *nest, const struct affine *trips, size_t level,
-                     int64_t *budget, int64_t *count)
+/* Counts the iterations of the loops from `level` in. Outer counters are substituted in `trips`. */
+static bool count_iterations(const struct nest *nest, const struct affine *trips, size_t level,
+                             int64_t *budget, int64_t *count)
 {
     *count = 1;
     if (level == nest->depth)
@@ -44,7 +44,7 @@ static bool sum_runs(const struct nest *nest, const struct affine *trips, size_t
     for (size_t inner = level + 1; inner < nest->depth; inner++)
         matters |= affine_mentions(&trips[inner], counter);
     if (!matters)
-        return sum_runs(nest, trips, level + 1, budget, count) &&
+        return count_iterations(nest, trips, level + 1, budget, count) &&
                !__builtin_mul_overflow(*count, iterations, count);
 
     *budget -= iterations;
@@ -56,7 +56,7 @@ static bool sum_runs(const struct nest *nest, const struct affine *trips, size_t
         for (size_t inner = level + 1; inner < nest->depth; inner++)
             now[inner] = affine_substitute(&trips[inner], counter, &value);
         int64_t part;
-        known = sum_runs(nest, now, level + 1, budget, &part) &&
+        known = count_iterations(nest, now, level + 1, budget, &part) &&
                 !__builtin_add_overflow(*count, part, count);
     }
     free(now);
@@ -70,12 +70,12 @@ bool trace_count_runs(const struct trace *trace, scope_id scope, int64_t *count)
     for (size_t level = 0; level < nest.depth; level++)
         trips[level] = form_at(&trace->terms, nest.loops[level]->trips);
     int64_t budget = LONGEST_SUM;
-    const bool known = !nest.open_ended && sum_runs(&nest, trips, 0, &budget, count);
+    const bool known = !nest.open_ended && count_iterations(&nest, trips, 0, &budget, count);
     free(trips);
     return known;
 }
 
-/* The lowest or highest value of an offset: each counter is at one end, from the inside out. */
+/* An offset's minimum or maximum: each induction variable, innermost first, is set to an end. */
 static bool extreme_of(const struct terms *terms, const struct nest *nest, struct affine offset,
                        bool highest, int64_t *extreme)
 {

@@ -1,4 +1,8 @@
-#include "import/analysis/memory.h"
+/* Finds the block that an access hits, and adds the access to the counts and to the analyses. */
+#include "import/analysis/access/access.h"
+#include "import/analysis/dataflow/dataflow.h"
+#include "import/analysis/footprint/footprint.h"
+#include "import/analysis/open_loops.h"
 
 static const struct repair_kind dead_block = {
     "access_to_dead_id", "accesses name no live block; counted, but for no buffer"};
@@ -54,7 +58,7 @@ static struct block *find_block(struct memory *memory, const struct sink_access 
     return block;
 }
 
-static void set_extent(struct use *use)
+static void set_extent(struct block_use *use)
 {
     const struct sink_access *access = use->access;
     struct extent *extent = &use->extent;
@@ -62,7 +66,7 @@ static void set_extent(struct use *use)
         use->whole_buffer = access->end_element <= access->first_element;
         extent->start = use->whole_buffer ? 0 : access->first_element;
         extent->end = use->whole_buffer ? UINT64_MAX : access->end_element;
-        extent->stated = true;
+        extent->in_elements = true;
     } else if (access->flags & ACCESS_UNSEEN) {
         extent->end = use->block->life.size;
     } else {
@@ -81,23 +85,23 @@ void accesses_count(struct memory *memory, uint32_t flags, uint64_t count)
         *total = count_add(*total, count);
 }
 
-void accesses_note_use(struct memory *memory, const struct use *use, position at)
+void accesses_note_use(struct memory *memory, const struct block_use *use, position at)
 {
     struct block *block = use->block;
     struct allocation_item *life = &block->life;
-    const bool stated = use->access->flags & ACCESS_USE_ONLY;
+    const bool use_only = use->access->flags & ACCESS_USE_ONLY;
     if (block->messages)
         overlap_windows_note_use(memory, use, at);
-    if (!stated && !use->extent.stated)
-        gaps_note_use(memory, block, at);
+    if (!use_only && !use->extent.in_elements)
+        dead_gaps_note_use(memory, block, at);
     if (!life->first_sequence) {
         life->first_use = block->needed_from = MAX(at, life->when.start);
         life->first_sequence = block->needed_from_sequence = memory->sequence;
     }
     life->last_use = MAX(at, MAX(life->last_use, life->first_use));
     life->last_sequence = memory->sequence;
-    block->last_use_stated = stated;
-    if (!use->extent.stated) {
+    block->last_use_is_exact = use_only;
+    if (!use->extent.in_elements) {
         life->touched_start =
             life->touched_end ? MIN(life->touched_start, use->extent.start) : use->extent.start;
         life->touched_end = MAX(life->touched_end, extent_limit(&use->extent));
@@ -106,7 +110,7 @@ void accesses_note_use(struct memory *memory, const struct use *use, position at
         loops_keep_block(memory, use);
 }
 
-void accesses_add_to_buffer(struct memory *memory, const struct use *use)
+void accesses_add_to_buffer(struct memory *memory, const struct block_use *use)
 {
     const bool write = use->access->flags & ACCESS_WRITE;
     struct buffer *buffer = &memory->model->buffers.items[use->block->buffer];
@@ -115,7 +119,7 @@ void accesses_add_to_buffer(struct memory *memory, const struct use *use)
     *count = count_add(*count, use->weight);
     *bytes = count_add(*bytes, use->bytes);
 
-    /* A block that a fold allocates stands for many, which share the accesses. */
+    /* A block allocated in a folded loop stands for many, which share the accesses. */
     struct allocation_item *life = &use->block->life;
     life->accesses =
         count_add(life->accesses, life->weight > 1 ? use->weight / life->weight : use->weight);
@@ -123,19 +127,19 @@ void accesses_add_to_buffer(struct memory *memory, const struct use *use)
         memory->buffers.items[use->block->buffer].used_by_program = true;
 }
 
-void accesses_write_item(struct memory *memory, const struct use *use, pattern_id pattern,
+void accesses_write_item(struct memory *memory, const struct block_use *use, pattern_id pattern,
                          struct interval when, const struct extent *part, uint64_t weight)
 {
-    /* A nest is written when it ends, and another thread's may have filled its time by then. */
+    /* Items may not overlap, but a nest is written at its end, maybe after another thread's. */
     struct buffer_state *state = &memory->buffers.items[use->block->buffer];
     when.start = MAX(when.start, state->accessed_until);
     when.end = state->accessed_until = MAX(when.end, when.start);
-    const bool single = part->stated || (use->weight == 1 && !use->vague);
+    const bool single = part->in_elements || (use->weight == 1 && !use->bounds_only);
     const struct access_item item = {
         .when = when,
         .pattern = pattern,
         .write = (use->access->flags & ACCESS_WRITE) != 0,
-        .offset = part->stated ? UNKNOWN : part->start,
+        .offset = part->in_elements ? UNKNOWN : part->start,
         .block_size = use->block->life.size,
         .weight = weight,
         .block = use->block->life.birth_sequence,
@@ -145,16 +149,16 @@ void accesses_write_item(struct memory *memory, const struct use *use, pattern_i
 }
 
 /* Unseen code may have read all of the block, and then written all of it. */
-static void take_unseen(struct memory *memory, struct use use)
+static void take_unseen(struct memory *memory, struct block_use use)
 {
     struct buffer *buffer = &memory->model->buffers.items[use.block->buffer];
     buffer->unseen = true;
-    /* A stack or a region holds many variables, of which that code has had only one. */
+    /* Stack memory or a region holds many variables, and that code was given only one. */
     if (buffer->kind == BUFFER_STACK || buffer->kind == BUFFER_REGION)
         return;
     struct sink_access access = *use.access;
     use.access = &access;
-    use.vague = true;
+    use.bounds_only = true;
     use.bytes = UNKNOWN;
     access.flags &= ~(uint32_t)ACCESS_WRITE;
     dataflow_add(memory, &use);
@@ -166,7 +170,7 @@ static void take_unseen(struct memory *memory, struct use use)
 void accesses_take(struct memory *memory, const struct record *record)
 {
     const struct sink_access *access = &record->access;
-    struct use use = {
+    struct block_use use = {
         .access = access,
         .track = record->track,
         .context = record->context,
@@ -190,7 +194,7 @@ void accesses_take(struct memory *memory, const struct record *record)
     accesses_add_to_buffer(memory, &use);
     accesses_write_item(memory, &use, patterns_add(memory, &use), use.when, &use.extent,
                         use.weight);
-    if (access->width && !use.extent.stated)
+    if (access->width && !use.extent.in_elements)
         use.bytes = count_multiply(extent_size(&use.extent), use.weight);
     dataflow_add(memory, &use);
 }

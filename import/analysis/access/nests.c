@@ -1,9 +1,10 @@
-/* The records of a nest wait until its outermost loop ends. */
+/* Buffers the records of an affine nest until its outermost loop ends. */
 #include "base/alloc.h"
 #include "import/analysis/access/nest.h"
+#include "import/analysis/open_loops.h"
 
 enum {
-    /* Deeper loops are taken for a part of the body around them. */
+    /* Deeper loops count as part of the enclosing body. */
     DEEPEST_NEST = 64
 };
 
@@ -39,7 +40,7 @@ static struct sink_access access_of(const struct record *record)
                                 .address = run->address};
 }
 
-/* Sets the pointers, now that the steps have stopped moving. */
+/* Sets the pointers between steps, once their vector no longer grows. */
 static void link_steps(struct nest *nest)
 {
     struct nest_step *steps = nest->steps.items;
@@ -47,12 +48,13 @@ static void link_steps(struct nest *nest)
         const struct record *record = &step->record;
         for (size_t inner = (size_t)(step - steps) + 1; inner < step->end; inner = steps[inner].end)
             steps[inner].loop = step;
-        step->use = (struct use){
+        step->use = (struct block_use){
             .access = &step->access,
             .strides = record->kind == RECORD_RUN ? record->run.strides : NULL,
             .track = record->track,
             .context = record->context,
-            .vague = record->kind == RECORD_RANGE && !(record->range.flags & ACCESS_EVERY_BYTE),
+            .bounds_only =
+                record->kind == RECORD_RANGE && !(record->range.flags & ACCESS_EVERY_BYTE),
         };
     }
 }
@@ -64,10 +66,10 @@ static void add_step(struct nest *nest, const struct record *record)
         step.affine_depth = nest->steps.items[*vec_last(&nest->open_loops)].affine_depth;
     if (record->kind == RECORD_ENTER) {
         const bool folded = record->scope.flags & SCOPE_FOLDED;
-        /* Two iterations show every kind of edge, and their weight is unknown all the same. */
+        /* For an unknown trip count, two iterations produce every kind of edge. */
         const uint64_t iterations =
             record->scope.iterations == UNKNOWN ? 2 : record->scope.iterations;
-        step.iterations = folded ? MAX(MIN(iterations, LARGEST_FIGURE), 1) : 1;
+        step.iterations = folded ? MAX(MIN(iterations, LARGEST_VALUE), 1) : 1;
         step.affine_depth += folded && (record->scope.flags & SCOPE_AFFINE);
         vec_push(&nest->open_loops, nest->steps.count);
     } else {
@@ -85,7 +87,7 @@ static void close_loop(struct memory *memory, struct nest *nest)
         return;
     link_steps(nest);
     memory->nests->single_iterations = 0;
-    nest_take(memory, nest, nest->steps.items, nest->steps.items[0].record.key.time);
+    nest_analyse(memory, nest, nest->steps.items, nest->steps.items[0].record.key.time);
     nest->steps.count = 0;
 }
 
@@ -99,14 +101,14 @@ static bool take_outside(struct memory *memory, struct nest *nest, const struct 
     } else if (record->scope.iterations > 1) {
         add_step(nest, record);
     } else {
-        /* The loops within one iteration follow each other, and are nests of their own. */
+        /* With a single iteration, each inner loop is a nest of its own. */
         plain.scope.flags = 0;
         loops_enter(memory, &plain);
     }
     return true;
 }
 
-bool nests_take(struct memory *memory, const struct record *record)
+bool nests_collect(struct memory *memory, const struct record *record)
 {
     struct nest *nest = &memory->nests->of_track.items[record->track];
     const enum record_kind kind = record->kind;

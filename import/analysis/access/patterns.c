@@ -1,9 +1,12 @@
-/* Classifies accesses by the usual step between their addresses. docs/design.md has the rules. */
+/*
+ * Classifies accesses by the dominant step between their addresses. docs/design.md has the rules.
+ */
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/recent_lines.h"
 #include "base/stride.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/access/access.h"
+#include "import/analysis/open_loops.h"
 
 enum {
     CANDIDATES = 4,
@@ -13,8 +16,8 @@ enum {
 };
 
 /*
- * Finds a dominant step in constant space, by Misra and Gries's vote. A step that dominates soon
- * holds a place for good, and `hits` counts it from then on, so no step is ever overrated.
+ * Finds a dominant step in constant space, with the Misra-Gries algorithm. A dominant step soon
+ * keeps a slot for good, and `hits` counts it only from then on, so no count is too high.
  */
 struct step_vote {
     struct candidate {
@@ -26,11 +29,11 @@ struct step_vote {
     uint64_t steps;
 };
 
-/* How a walk moves from one iteration to the next, in one of the loops around it. */
-struct progress {
-    uint64_t address; /* of its first access in the latest iteration */
-    context_id loop;  /* 0 until it has been in two iterations */
-    bool leaps;       /* some step was not of one element */
+/* How a pattern's address moves between iterations of one enclosing loop. */
+struct loop_movement {
+    uint64_t address;   /* of its first access in the latest iteration */
+    context_id loop;    /* 0 until it has been in two iterations */
+    bool non_unit_step; /* some step was not of one element */
 };
 
 struct walk {
@@ -42,7 +45,7 @@ struct walk {
     struct extent shape; /* of its latest run, in all iterations of the nest */
     struct step_vote inner;
     struct step_vote outer;
-    struct progress progress[LOOPS_FOLLOWED];
+    struct loop_movement movement[LOOPS_FOLLOWED];
     struct recent_lines recent;
 };
 
@@ -58,7 +61,7 @@ struct patterns *patterns_create(void)
     return patterns;
 }
 
-/* Counts `times` steps like that from `from`. */
+/* Counts `times` occurrences of `step`, the first of them from the address `from`. */
 static void cast_votes(struct step_vote *vote, uint64_t from, int64_t step, uint64_t times)
 {
     struct candidate *weakest = &vote->candidates[0];
@@ -90,7 +93,7 @@ static const struct candidate *winner_of(const struct step_vote *vote)
     return NULL;
 }
 
-/* Where the loop `levels_out` from the innermost was entered; outside all loops, the start. */
+/* The sequence number at the entry of the loop `levels_out` from the innermost; else 1. */
 static uint64_t entry_of(const loop_stack *loops, size_t levels_out)
 {
     return levels_out < loops->count ? loops->items[loops->count - 1 - levels_out].entry_sequence
@@ -107,7 +110,7 @@ static void take_step(struct walk *walk, const loop_stack *loops, uint64_t addre
         return;
     }
     if (walk->last_sequence >= entry_of(loops, 1)) {
-        /* A loop that gives one access an entry shows no step of its own. */
+        /* With one access per entry, the inner loop has no step of its own. */
         struct step_vote *vote = walk->entry_accesses == 1 ? &walk->inner : &walk->outer;
         cast_votes(vote, walk->entry_address, (int64_t)(address - walk->entry_address), times);
     }
@@ -115,31 +118,31 @@ static void take_step(struct walk *walk, const loop_stack *loops, uint64_t addre
     walk->entry_accesses = 1;
 }
 
-static void note_progress(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
-                          size_t depth, int64_t step)
+static void note_loop_step(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
+                           size_t depth, int64_t step)
 {
     if (depth >= LOOPS_FOLLOWED)
         return;
     if (step)
         pattern->repeats_in &= ~(UINT64_C(1) << depth);
-    walk->progress[depth].loop = loops->items[depth].context;
-    walk->progress[depth].leaps |= number_magnitude(step) != pattern->width;
+    walk->movement[depth].loop = loops->items[depth].context;
+    walk->movement[depth].non_unit_step |= number_magnitude(step) != pattern->width;
 }
 
-/* Call this before take_step(), which moves the walk on. */
+/* Call this before take_step(), which updates the walk. */
 static void note_movement(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
                           uint64_t address)
 {
     for (size_t at = MIN(loops->count, (size_t)LOOPS_FOLLOWED);
          at-- > 0 && walk->last_sequence < loops->items[at].iteration_sequence;) {
         if (walk->last_sequence >= loops->items[at].entry_sequence)
-            note_progress(pattern, walk, loops, at,
-                          (int64_t)(address - walk->progress[at].address));
-        walk->progress[at].address = address;
+            note_loop_step(pattern, walk, loops, at,
+                           (int64_t)(address - walk->movement[at].address));
+        walk->movement[at].address = address;
     }
 }
 
-/* How many of the innermost loops are folds, whose further iterations no use will show. */
+/* How many of the innermost loops are folded, so that their later iterations have no records. */
 static size_t count_folds(const loop_stack *loops)
 {
     size_t folds = 0;
@@ -151,7 +154,7 @@ static size_t count_folds(const loop_stack *loops)
 
 /* Takes the steps of all further iterations of the innermost `folds` loops. */
 static void take_folded_steps(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
-                              size_t folds, const struct use *use)
+                              size_t folds, const struct block_use *use)
 {
     const uint64_t first = use->access->address;
     size_t strides_taken = use->strides ? 0 : SINK_RUN_DEPTH;
@@ -167,7 +170,7 @@ static void take_folded_steps(struct pattern *pattern, struct walk *walk, const 
         if (out < 2)
             cast_votes(walk->entry_accesses == 1 ? &walk->inner : &walk->outer, first, stride,
                        times);
-        note_progress(pattern, walk, loops, depth, stride);
+        note_loop_step(pattern, walk, loops, depth, stride);
         walk->last_address += travel;
         if (out == 0)
             walk->entry_accesses = loop->folded_iterations;
@@ -176,7 +179,7 @@ static void take_folded_steps(struct pattern *pattern, struct walk *walk, const 
     }
 }
 
-static pattern_id pattern_of(struct memory *memory, const struct use *use)
+static pattern_id pattern_of(struct memory *memory, const struct block_use *use)
 {
     const struct sink_access *access = use->access;
     const uint32_t mode = access->flags & (ACCESS_WRITE | ACCESS_CONDITIONAL);
@@ -211,7 +214,7 @@ static pattern_id pattern_of(struct memory *memory, const struct use *use)
     return id;
 }
 
-static pattern_id count_use(struct memory *memory, const struct use *use)
+static pattern_id count_use(struct memory *memory, const struct block_use *use)
 {
     const pattern_id id = pattern_of(memory, use);
     struct pattern *pattern = &memory->model->patterns.items[id];
@@ -221,12 +224,12 @@ static pattern_id count_use(struct memory *memory, const struct use *use)
     return id;
 }
 
-pattern_id patterns_add(struct memory *memory, const struct use *use)
+pattern_id patterns_add(struct memory *memory, const struct block_use *use)
 {
     const pattern_id id = count_use(memory, use);
     struct pattern *pattern = &memory->model->patterns.items[id];
     const bool consecutive = memory->model->overview.source.accesses == EVIDENCE_ALL;
-    if (use->extent.stated || (!consecutive && !use->strides)) {
+    if (use->extent.in_elements || (!consecutive && !use->strides)) {
         pattern->repeats_in = 0;
         return id;
     }
@@ -263,18 +266,18 @@ const struct extent *patterns_shape_within(const struct memory *memory, pattern_
     return shape->start == bounds->start && extent_limit(shape) == bounds->end ? shape : NULL;
 }
 
-bool patterns_was_shown(const struct memory *memory, pattern_id pattern)
+bool patterns_seen_in_detail(const struct memory *memory, pattern_id pattern)
 {
     const loop_stack *loops = &memory->loops.items[memory->model->patterns.items[pattern].track];
     return memory->patterns->walks.items[pattern].last_sequence >= entry_of(loops, 0);
 }
 
-pattern_id patterns_add_range(struct memory *memory, const struct use *use,
+pattern_id patterns_add_range(struct memory *memory, const struct block_use *use,
                               const struct sink_range *range)
 {
     const pattern_id id = count_use(memory, use);
     struct pattern *pattern = &memory->model->patterns.items[id];
-    if (!use->vague) {
+    if (!use->bounds_only) {
         struct walk *walk = &memory->patterns->walks.items[id];
         note_movement(pattern, walk, &memory->loops.items[use->track], range->address);
         walk->last_sequence = memory->sequence;
@@ -295,8 +298,9 @@ pattern_id patterns_add_range(struct memory *memory, const struct use *use,
 
 static void classify(struct pattern *pattern, const struct walk *walk)
 {
-    for (const struct progress *in = walk->progress; in < walk->progress + LOOPS_FOLLOWED; in++)
-        if (in->loop && in->loop != walk->loop && !in->leaps && pattern->width)
+    for (const struct loop_movement *in = walk->movement; in < walk->movement + LOOPS_FOLLOWED;
+         in++)
+        if (in->loop && in->loop != walk->loop && !in->non_unit_step && pattern->width)
             pattern->linear_loop = in->loop;
     if (walk->inner.steps < FEWEST_STEPS)
         return;
@@ -308,7 +312,7 @@ static void classify(struct pattern *pattern, const struct walk *walk)
         pattern->access_class = CLASS_INDIRECT;
         return;
     }
-    /* Where the width is not given, nothing up to a word can be told from an element. */
+    /* Without a width, any step of up to a word may be one element. */
     const uint64_t element = pattern->width ? pattern->width : sizeof(uint64_t);
     pattern->stride = inner->step;
     if (inner->step == 0)

@@ -1,5 +1,8 @@
+/* Handles ranges: accesses of which only the address bounds are known. */
 #include "base/number.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/access/access.h"
+#include "import/analysis/dataflow/dataflow.h"
+#include "import/analysis/open_loops.h"
 
 enum {
     WORD_BYTES = 8
@@ -37,7 +40,7 @@ void ranges_refine(const struct sink_range *range, struct extent *bounds)
     const bool steady = range->access_class == CLASS_STRIDED || range->access_class == CLASS_LINEAR;
     if (!steady || !range->stride || !range->width || extent_size(bounds) != range->size)
         return;
-    /* The steps of outer loops are not known, but they and the stride add up to the travel. */
+    /* Outer strides are unknown, but all strides together add up to `travel`. */
     const uint64_t period = number_common_divisor(number_magnitude(range->stride), travel);
     if (period <= range->width || !travel)
         return;
@@ -70,7 +73,7 @@ void ranges_take_unseen(struct memory *memory, const struct record *record, spac
     take_unseen_among(memory, &state->globals, &unseen, address, count_add(address, size));
 }
 
-static void take_in_block(struct memory *memory, const struct use *use,
+static void take_in_block(struct memory *memory, const struct block_use *use,
                           const struct sink_range *range)
 {
     accesses_note_use(memory, use, memory->at);
@@ -80,12 +83,13 @@ static void take_in_block(struct memory *memory, const struct use *use,
     const pattern_id pattern = patterns_add_range(memory, use, range);
     accesses_write_item(memory, use, pattern, use->when, &use->extent, use->weight);
     const struct extent *shape =
-        use->vague ? patterns_shape_within(memory, pattern, &use->extent) : NULL;
-    struct use shaped = *use;
-    shaped.is_novel = (range->flags & ACCESS_AGGREGATED) && !patterns_was_shown(memory, pattern);
+        use->bounds_only ? patterns_shape_within(memory, pattern, &use->extent) : NULL;
+    struct block_use shaped = *use;
+    shaped.from_new_site =
+        (range->flags & ACCESS_AGGREGATED) && !patterns_seen_in_detail(memory, pattern);
     if (shape)
         shaped.extent = *shape;
-    else if (use->vague)
+    else if (use->bounds_only)
         ranges_refine(range, &shaped.extent);
     dataflow_add(memory, &shaped);
 }
@@ -94,12 +98,12 @@ void ranges_take(struct memory *memory, const struct record *record)
 {
     const struct sink_range *range = &record->range;
     const struct sink_access access = ranges_access(range);
-    struct use use = {
+    struct block_use use = {
         .access = &access,
         .track = record->track,
         .context = record->context,
         .when = {memory->at, memory->at},
-        .vague = !(range->flags & ACCESS_EVERY_BYTE),
+        .bounds_only = !(range->flags & ACCESS_EVERY_BYTE),
         .weight = ranges_count(range, memory_weight(memory, record->track)),
     };
     accesses_count(memory, access.flags, use.weight);
@@ -114,7 +118,10 @@ void ranges_take(struct memory *memory, const struct record *record)
     }
     if ((range->flags & ACCESS_BY_MESSAGE) && !(range->flags & ACCESS_POSTED))
         overlap_windows_begin(memory, &use);
-    /* A sum may be of larger blocks from the same place too, and never reaches into another. */
+    /*
+     * An aggregated range may exceed its block only because it also covers larger blocks of that
+     * site.
+     */
     if (extent_size(&use.extent) < range->size && !(range->flags & ACCESS_AGGREGATED))
         ranges_take_unseen(memory, record, range->space, range->address, range->size);
 }

@@ -1,41 +1,42 @@
 /*
- * An edge runs from the last writer of some data to each later reader. A loop carries it when both
- * ends lie in one entry of the loop, but in different iterations.
+ * Finds data dependences. An edge runs from the last writer of some bytes to each later reader. It
+ * is loop-carried if both ends lie in one entry of a loop, but in different iterations.
  *
- * Where one body stands for all iterations, the second is never seen. A read of data from before
- * such a loop is therefore left undecided until the loop ends: if the body has by then written the
- * same data, every iteration but the first reads that instead. A fold treats writes likewise.
+ * If one body stands for all iterations, the second iteration is never seen. So a read of data from
+ * before such a loop is deferred until the loop ends: if the body has by then written the same
+ * bytes, every iteration but the first reads that write instead. Folded loops defer writes too.
  */
+#include "import/analysis/dataflow/dataflow.h"
 #include "base/alloc.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/access/access.h"
+#include "import/analysis/open_loops.h"
 
 enum {
     HISTORY_BUDGET = 40 << 20,
-    /* A body that is recorded once is short. This only bounds a trace that is not what it claims.
-     */
-    MAX_UNDECIDED = 1 << 16
+    /* A body that is recorded once is short, so only a malformed trace reaches this. */
+    MAX_DEFERRED = 1 << 16
 };
 
-/* What is doubtful about the cells that name a context. */
-enum doubt {
-    DOUBTFUL_WRITER = 1,
-    DOUBTFUL_READER = 2
+/* Marks a context that history cells may wrongly name as the last writer or reader. */
+enum uncertainty {
+    UNCERTAIN_WRITER = 1,
+    UNCERTAIN_READER = 2
 };
 
 struct dataflow {
     struct histories histories;
     struct intern edge_keys;
-    struct map doubts; /* by context and buffer */
+    struct map uncertainties; /* by context and buffer */
 };
 
 /* The earlier end of an edge. */
-struct origin {
+struct edge_source {
     context_id context;
     uint64_t sequence; /* 0 if there is none */
 };
 
 /* The later end. */
-struct arrival {
+struct edge_target {
     enum edge_kind kind;
     struct block *block;
     context_id context;
@@ -44,11 +45,11 @@ struct arrival {
     bool approximate;
 };
 
-struct undecided_access {
-    struct origin origin;
-    struct arrival arrival;
+struct deferred_access {
+    struct edge_source source;
+    struct edge_target target;
     struct extent extent;
-    uint64_t unchanged_since; /* no later access bears on its origin */
+    uint64_t unchanged_since; /* no later access changes its source */
 };
 
 struct dataflow *dataflow_create(void)
@@ -62,15 +63,15 @@ void dataflow_finish(struct memory *memory)
 {
     struct dataflow *dataflow = memory->dataflow;
     vec_each (struct edge, edge, &memory->model->edges)
-        if (map_get(&dataflow->doubts, map_key(edge->from, edge->buffer)) &
-            (edge->kind == EDGE_WRITE_AFTER_READ ? DOUBTFUL_READER : DOUBTFUL_WRITER))
+        if (map_get(&dataflow->uncertainties, map_key(edge->from, edge->buffer)) &
+            (edge->kind == EDGE_WRITE_AFTER_READ ? UNCERTAIN_READER : UNCERTAIN_WRITER))
             edge->approximate = true;
     intern_free(&dataflow->edge_keys);
-    map_free(&dataflow->doubts);
+    map_free(&dataflow->uncertainties);
     free(dataflow);
 }
 
-static void add_edge(struct memory *memory, context_id from, const struct arrival *to,
+static void add_edge(struct memory *memory, context_id from, const struct edge_target *to,
                      context_id carrier)
 {
     struct model *model = memory->model;
@@ -94,113 +95,112 @@ static void add_edge(struct memory *memory, context_id from, const struct arriva
 }
 
 static context_id carrier_of(const struct model *model, const loop_stack *loops,
-                             struct origin origin)
+                             struct edge_source source)
 {
     for (size_t at = loops->count; at-- > 0;) {
         const struct open_loop *loop = &loops->items[at];
-        if (origin.sequence < loop->entry_sequence)
+        if (source.sequence < loop->entry_sequence)
             continue;
         /* Another thread may have written during the loop without being in it. */
-        const bool carried = origin.sequence < loop->iteration_sequence &&
-                             model_is_within(model, origin.context, loop->context);
+        const bool carried = source.sequence < loop->iteration_sequence &&
+                             model_is_within(model, source.context, loop->context);
         return carried ? loop->context : 0;
     }
     return 0;
 }
 
-static struct origin origin_in(const struct history_cell *cell, enum edge_kind kind)
+static struct edge_source source_in(const struct history_cell *cell, enum edge_kind kind)
 {
-    return kind == EDGE_WRITE_AFTER_READ ? (struct origin){cell->reader, cell->read_sequence}
-                                         : (struct origin){cell->writer, cell->write_sequence};
+    return kind == EDGE_WRITE_AFTER_READ ? (struct edge_source){cell->reader, cell->read_sequence}
+                                         : (struct edge_source){cell->writer, cell->write_sequence};
 }
 
-/* The innermost loop whose later iterations may give an arrival another origin, or NULL. */
-static struct open_loop *deciding_loop(loop_stack *loops, const struct arrival *arrival,
-                                       uint64_t unchanged_since)
+/* The innermost loop whose later iterations may give the access another source, or NULL. */
+static struct open_loop *deferring_loop(loop_stack *loops, const struct edge_target *target,
+                                        uint64_t unchanged_since)
 {
-    const uint64_t newest = MAX(unchanged_since, arrival->block->life.birth_sequence);
+    const uint64_t newest = MAX(unchanged_since, target->block->life.birth_sequence);
     for (size_t at = loops->count; at-- > 0 && newest < loops->items[at].entry_sequence;) {
         struct open_loop *loop = &loops->items[at];
         if (!loop->recorded_once ||
-            (loop->folded_iterations == UNKNOWN && arrival->kind != EDGE_READ_AFTER_WRITE))
+            (loop->folded_iterations == UNKNOWN && target->kind != EDGE_READ_AFTER_WRITE))
             continue;
-        if (loop->undecided.count < MAX_UNDECIDED)
+        if (loop->deferred.count < MAX_DEFERRED)
             return loop;
-        arrival->block->hides_gaps = true;
+        target->block->hides_gaps = true;
     }
     return NULL;
 }
 
-/* Adds the edge of an arrival, unless the end of some open loop must decide it. */
-static void settle(struct memory *memory, loop_stack *loops, struct origin origin,
-                   const struct arrival *arrival, const struct extent *extent,
-                   uint64_t unchanged_since)
+/* Adds an edge, or defers it until the end of an open loop. */
+static void add_or_defer(struct memory *memory, loop_stack *loops, struct edge_source source,
+                         const struct edge_target *target, const struct extent *extent,
+                         uint64_t unchanged_since)
 {
-    struct open_loop *loop = deciding_loop(loops, arrival, unchanged_since);
+    struct open_loop *loop = deferring_loop(loops, target, unchanged_since);
     if (loop) {
-        vec_push(&loop->undecided,
-                 (struct undecided_access){origin, *arrival, *extent, unchanged_since});
-        arrival->block->undecided++;
-    } else if (origin.sequence) {
-        add_edge(memory, origin.context, arrival, carrier_of(memory->model, loops, origin));
+        vec_push(&loop->deferred,
+                 (struct deferred_access){source, *target, *extent, unchanged_since});
+        target->block->deferred++;
+    } else if (source.sequence) {
+        add_edge(memory, source.context, target, carrier_of(memory->model, loops, source));
     }
 }
 
-static void add_doubt(struct dataflow *dataflow, context_id context, buffer_id buffer,
-                      enum doubt doubt)
+static void add_uncertainty(struct dataflow *dataflow, context_id context, buffer_id buffer,
+                            enum uncertainty uncertainty)
 {
     const uint64_t key = map_key(context, buffer);
-    map_set(&dataflow->doubts, key, map_get(&dataflow->doubts, key) | doubt);
+    map_set(&dataflow->uncertainties, key, map_get(&dataflow->uncertainties, key) | uncertainty);
 }
 
-/* Either the use or what it is about to replace in the cell may be the true origin of later edges.
- */
-static void doubt_cell(struct dataflow *dataflow, const struct use *use,
-                       const struct history_cell *cell)
+/* Later edges may truly start at the use, or at the access that it replaces in the cell. */
+static void mark_cell_uncertain(struct dataflow *dataflow, const struct block_use *use,
+                                const struct history_cell *cell)
 {
     const bool write = use->access->flags & ACCESS_WRITE;
     const buffer_id buffer = use->block->buffer;
-    add_doubt(dataflow, use->context, buffer, write ? DOUBTFUL_WRITER : DOUBTFUL_READER);
+    add_uncertainty(dataflow, use->context, buffer, write ? UNCERTAIN_WRITER : UNCERTAIN_READER);
     if (cell->read_sequence)
-        add_doubt(dataflow, cell->reader, buffer, DOUBTFUL_READER);
+        add_uncertainty(dataflow, cell->reader, buffer, UNCERTAIN_READER);
     if (write && cell->write_sequence)
-        add_doubt(dataflow, cell->writer, buffer, DOUBTFUL_WRITER);
+        add_uncertainty(dataflow, cell->writer, buffer, UNCERTAIN_WRITER);
 }
 
-struct taker {
+struct use_visitor {
     struct history_visitor visitor;
     struct memory *memory;
-    const struct use *use;
+    const struct block_use *use;
 };
 
 static void take_piece(struct history_visitor *visitor, const struct history_piece *piece)
 {
-    struct memory *memory = ((struct taker *)visitor)->memory;
-    const struct use *use = ((struct taker *)visitor)->use;
+    struct memory *memory = ((struct use_visitor *)visitor)->memory;
+    const struct block_use *use = ((struct use_visitor *)visitor)->use;
     const bool write = use->access->flags & ACCESS_WRITE;
     loop_stack *loops = &memory->loops.items[use->track];
     struct history_cell *cell = piece->cell;
-    struct arrival arrival = {
+    struct edge_target target = {
         .kind = write ? EDGE_WRITE_AFTER_WRITE : EDGE_READ_AFTER_WRITE,
         .block = use->block,
         .context = use->context,
         .when = use->when,
         .bytes = use_bytes_in(use, piece),
-        .approximate = piece->approximate || use->whole_buffer || use->vague,
+        .approximate = piece->approximate || use->whole_buffer || use->bounds_only,
     };
 
-    neighbours_take(memory, use, piece);
-    if (use->vague || use->unordered)
-        doubt_cell(memory->dataflow, use, cell);
-    settle(memory, loops, origin_in(cell, arrival.kind), &arrival, &piece->extent,
-           cell->write_sequence);
-    /* What a vague write leaves out may still be read. */
-    if (!write || use->vague)
-        gaps_note_read(memory, use->block, piece);
+    loop_pairs_note_piece(memory, use, piece);
+    if (use->bounds_only || use->unordered)
+        mark_cell_uncertain(memory->dataflow, use, cell);
+    add_or_defer(memory, loops, source_in(cell, target.kind), &target, &piece->extent,
+                 cell->write_sequence);
+    /* Bytes that a bounds-only write skips may still be read later. */
+    if (!write || use->bounds_only)
+        dead_gaps_note_read(memory, use->block, piece);
     if (write) {
-        arrival.kind = EDGE_WRITE_AFTER_READ;
-        settle(memory, loops, origin_in(cell, arrival.kind), &arrival, &piece->extent,
-               MAX(cell->write_sequence, cell->read_sequence));
+        target.kind = EDGE_WRITE_AFTER_READ;
+        add_or_defer(memory, loops, source_in(cell, target.kind), &target, &piece->extent,
+                     MAX(cell->write_sequence, cell->read_sequence));
         *cell = (struct history_cell){.writer = use->context, .write_sequence = memory->sequence};
     } else {
         cell->reader = use->context;
@@ -208,84 +208,84 @@ static void take_piece(struct history_visitor *visitor, const struct history_pie
     }
 }
 
-void dataflow_add(struct memory *memory, const struct use *use)
+void dataflow_add(struct memory *memory, const struct block_use *use)
 {
     struct dataflow *dataflow = memory->dataflow;
-    /* Between two samples, anyone may have written. */
+    /* Any write may have happened between two samples. */
     if (memory->model->overview.source.accesses == EVIDENCE_SAMPLED)
         return;
-    neighbours_note_use(memory, use);
-    struct taker taker = {{take_piece}, memory, use};
+    loop_pairs_note_use(memory, use);
+    struct use_visitor use_visitor = {{take_piece}, memory, use};
     history_visit(&dataflow->histories, &use->block->history, use->block->life.size, &use->extent,
-                  &taker.visitor);
+                  &use_visitor.visitor);
 }
 
-struct decider {
+struct deferred_visitor {
     struct history_visitor visitor;
     struct memory *memory;
     loop_stack *loops;
     const struct open_loop *loop;
-    const struct undecided_access *access;
+    const struct deferred_access *access;
 };
 
-/* Gives the later iterations of an access to what the loop did last, and settles the first. */
-static void decide_piece(struct history_visitor *visitor, const struct history_piece *piece)
+/* Later iterations of a deferred access depend on the loop's own body; the first, on its source. */
+static void resolve_piece(struct history_visitor *visitor, const struct history_piece *piece)
 {
-    const struct decider *decider = (const struct decider *)visitor;
-    const struct undecided_access *access = decider->access;
-    const struct open_loop *loop = decider->loop;
-    struct arrival first = access->arrival;
+    const struct deferred_visitor *deferred_visitor = (const struct deferred_visitor *)visitor;
+    const struct deferred_access *access = deferred_visitor->access;
+    const struct open_loop *loop = deferred_visitor->loop;
+    struct edge_target first = access->target;
     first.bytes =
         count_share(first.bytes, extent_size(&piece->extent), extent_size(&access->extent));
     if (first.kind == EDGE_READ_AFTER_WRITE)
-        gaps_note_read(decider->memory, first.block, piece);
+        dead_gaps_note_read(deferred_visitor->memory, first.block, piece);
 
     if (piece->cell->write_sequence >= loop->entry_sequence && loop->folded_iterations > 1) {
         const bool counted = loop->folded_iterations != UNKNOWN && first.bytes != UNKNOWN;
-        const struct origin origin = origin_in(piece->cell, first.kind);
-        struct arrival later = first;
+        const struct edge_source source = source_in(piece->cell, first.kind);
+        struct edge_target later = first;
         later.approximate = later.approximate || piece->approximate || !counted;
         first.bytes = counted ? first.bytes / loop->folded_iterations : UNKNOWN;
         later.bytes = counted ? later.bytes - first.bytes : UNKNOWN;
-        if (origin.sequence)
-            add_edge(decider->memory, origin.context, &later, loop->context);
+        if (source.sequence)
+            add_edge(deferred_visitor->memory, source.context, &later, loop->context);
     }
-    settle(decider->memory, decider->loops, access->origin, &first, &piece->extent,
-           access->unchanged_since);
+    add_or_defer(deferred_visitor->memory, deferred_visitor->loops, access->source, &first,
+                 &piece->extent, access->unchanged_since);
 }
 
 void dataflow_leave_loop(struct memory *memory, track_id track, struct open_loop *loop)
 {
-    vec_each (const struct undecided_access, access, &loop->undecided) {
-        struct block *block = access->arrival.block;
-        struct decider decider = {
-            {decide_piece}, memory, &memory->loops.items[track], loop, access};
-        block->undecided--;
+    vec_each (const struct deferred_access, access, &loop->deferred) {
+        struct block *block = access->target.block;
+        struct deferred_visitor deferred_visitor = {
+            {resolve_piece}, memory, &memory->loops.items[track], loop, access};
+        block->deferred--;
         history_visit(&memory->dataflow->histories, &block->history, block->life.size,
-                      &access->extent, &decider.visitor);
+                      &access->extent, &deferred_visitor.visitor);
     }
-    vec_free(&loop->undecided);
+    vec_free(&loop->deferred);
 }
 
 /* A block that is freed within a loop is not used again in the next iteration. */
-static void decide_accesses_to(struct memory *memory, struct open_loop *loop, struct block *block)
+static void resolve_accesses_to(struct memory *memory, struct open_loop *loop, struct block *block)
 {
     size_t kept = 0;
-    vec_each (const struct undecided_access, access, &loop->undecided) {
-        if (access->arrival.block != block)
-            loop->undecided.items[kept++] = *access;
-        else if (access->origin.sequence)
-            add_edge(memory, access->origin.context, &access->arrival, 0);
+    vec_each (const struct deferred_access, access, &loop->deferred) {
+        if (access->target.block != block)
+            loop->deferred.items[kept++] = *access;
+        else if (access->source.sequence)
+            add_edge(memory, access->source.context, &access->target, 0);
     }
-    block->undecided -= loop->undecided.count - kept;
-    loop->undecided.count = kept;
+    block->deferred -= loop->deferred.count - kept;
+    loop->deferred.count = kept;
 }
 
 struct history *dataflow_release(struct memory *memory, struct block *block)
 {
-    for (size_t track = 0; block->undecided && track < memory->loops.count; track++)
+    for (size_t track = 0; block->deferred && track < memory->loops.count; track++)
         vec_each (struct open_loop, loop, &memory->loops.items[track])
-            decide_accesses_to(memory, loop, block);
+            resolve_accesses_to(memory, loop, block);
     loops_release_block(memory, block);
     if (block->messages)
         overlap_windows_release_block(memory, block);

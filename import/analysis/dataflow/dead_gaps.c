@@ -1,10 +1,10 @@
 /*
- * Finds the gaps between accesses to a block across which its content is dead. Each gap is taken
- * for dead until a read finds data from before it. Only gaps in which the footprint changes are
- * kept, since no other can hold a peak of its own.
+ * Finds the gaps between accesses to a block across which its content is dead. Each gap is assumed
+ * dead until a read finds data from before it. Only gaps in which the footprint changes are kept,
+ * since freeing the block in any other gap cannot lower the peak.
  */
 #include "base/alloc.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/dataflow/dataflow.h"
 
 /* Leaving a gap out only loses a finding. */
 enum {
@@ -19,19 +19,19 @@ struct gap {
 
 typedef VEC(struct gap) gap_list;
 
-struct gaps {
+struct dead_gaps {
     VEC(gap_list) of_buffer;
     size_t count;
 };
 
-struct gaps *gaps_create(void)
+struct dead_gaps *dead_gaps_create(void)
 {
-    return NEW(struct gaps);
+    return NEW(struct dead_gaps);
 }
 
-void gaps_note_use(struct memory *memory, const struct block *block, position at)
+void dead_gaps_note_use(struct memory *memory, const struct block *block, position at)
 {
-    struct gaps *gaps = memory->gaps;
+    struct dead_gaps *gaps = memory->gaps;
     const struct allocation_item *life = &block->life;
     const struct buffer *buffer = &memory->model->buffers.items[block->buffer];
     if (!life->last_sequence || memory->spaces.items[buffer->space].live.since <= life->last_use ||
@@ -46,13 +46,13 @@ void gaps_note_use(struct memory *memory, const struct block *block, position at
     gaps->count++;
 }
 
-void gaps_note_read(struct memory *memory, const struct block *block,
-                    const struct history_piece *piece)
+void dead_gaps_note_read(struct memory *memory, const struct block *block,
+                         const struct history_piece *piece)
 {
-    struct gaps *gaps = memory->gaps;
+    struct dead_gaps *gaps = memory->gaps;
     if (block->buffer >= gaps->of_buffer.count)
         return;
-    /* Data that the program never wrote, such as calloc's zeroes, is as old as can be. */
+    /* Data that the program never wrote, such as calloc's zeroes, predates every gap. */
     const uint64_t written = piece->approximate ? 0 : piece->cell->write_sequence;
     gap_list *list = &gaps->of_buffer.items[block->buffer];
     while (list->count && vec_last(list)->start_sequence >= written) {
@@ -61,9 +61,9 @@ void gaps_note_read(struct memory *memory, const struct block *block,
     }
 }
 
-void gaps_finish(struct memory *memory)
+void dead_gaps_finish(struct memory *memory)
 {
-    struct gaps *gaps = memory->gaps;
+    struct dead_gaps *gaps = memory->gaps;
     for (buffer_id buffer = 0; buffer < gaps->of_buffer.count; buffer++) {
         gap_list *list = &gaps->of_buffer.items[buffer];
         vec_each (const struct gap, gap, list)

@@ -1,12 +1,12 @@
-/* Chooses the form of each history, and keeps all of them within the budget. */
+/* Chooses shadow memory or spans for each history, and keeps all of them within the budget. */
 #include "base/alloc.h"
 #include "import/analysis/dataflow/history_pages.h"
 #include "import/analysis/dataflow/history_spans.h"
 
 enum {
-    /* An access of up to this many bytes is a single one. */
+    /* Accesses of up to this many bytes count as single accesses, and wider ones as runs. */
     WIDEST_SINGLE = 64,
-    /* Adding a span moves all after it, which a single access cannot pay for and a run can. */
+    /* Inserting a span takes linear time, which is acceptable per run but not per access. */
     SPANS_FOR_SINGLES = 1 << 9,
     SPANS_FOR_RUNS = MOST_SPANS / 4,
     SPANS_OF_LARGE_BLOCK = MOST_SPANS / 4 * 3,
@@ -22,11 +22,11 @@ struct history {
     struct history *next;
     struct shadow shadow; /* This or `spans` is empty. */
     struct spans spans;
-    struct spans stated;
-    bool is_large;  /* its pages would pass the budget, and then blur the fields of its structs */
-    bool has_tried; /* to leave its pages for spans */
+    struct spans element_spans;
+    bool is_large;  /* its shadow memory would exceed the budget and coarsen */
+    bool has_tried; /* to convert its shadow memory to spans */
     uint64_t reach_of_runs;
-    uint64_t paged_run_bytes; /* taken cell by cell since spans were last tried */
+    uint64_t paged_run_bytes; /* visited in shadow memory since spans were last tried */
 };
 
 /* Moves a history from one form to the other. */
@@ -34,7 +34,7 @@ struct mover {
     struct history_visitor visitor;
     struct histories *histories;
     struct history *history;
-    struct history_cell cell; /* on its way into the shadow */
+    struct history_cell cell; /* being copied into shadow memory */
 };
 
 static void coarsen_to_budget(struct histories *histories)
@@ -61,7 +61,7 @@ static void move_to_shadow(struct history_visitor *visitor, const struct history
     coarsen_to_budget(mover->histories);
     shadow_visit(mover->histories, &mover->history->shadow, &piece->extent, &filler.visitor);
     if (piece->approximate)
-        shadow_doubt(&mover->history->shadow, &piece->extent);
+        shadow_mark_approximate(&mover->history->shadow, &piece->extent);
 }
 
 static bool may_be_paged(const struct history *history)
@@ -81,7 +81,7 @@ static void move_to_spans(struct history_visitor *visitor, const struct history_
 }
 
 /*
- * Trying costs as much as a visit of every cell, so it waits until runs have cost as much. A large
+ * Converting to spans visits every cell, so it is tried only once runs have cost as much. A large
  * block tries at its first run, before that has filled any pages.
  */
 static void try_spans(struct histories *histories, struct history *history, uint64_t run_bytes)
@@ -138,7 +138,7 @@ static struct history *create(struct histories *histories)
 static void visit_addresses(struct histories *histories, struct history *history,
                             const struct extent *extent, struct history_visitor *visitor)
 {
-    const bool single = extent->rank == 0 && extent->end - extent->start <= WIDEST_SINGLE;
+    const bool single = extent->dimensions == 0 && extent->end - extent->start <= WIDEST_SINGLE;
     const size_t spans_before = history->spans.count;
     if (!single)
         history->reach_of_runs = MAX(history->reach_of_runs, extent_limit(extent));
@@ -163,13 +163,13 @@ void history_visit(struct histories *histories, struct history **history, uint64
         *history = create(histories);
     (*history)->is_large =
         size / sizeof(double) > histories->budget / 2 / sizeof(struct history_cell);
-    if (!extent->stated) {
+    if (!extent->in_elements) {
         visit_addresses(histories, *history, extent, visitor);
         return;
     }
-    if ((*history)->stated.count >= SPANS_WITHOUT_ADDRESSES)
-        spans_halve(&(*history)->stated);
-    spans_visit(&(*history)->stated, extent, visitor);
+    if ((*history)->element_spans.count >= SPANS_WITHOUT_ADDRESSES)
+        spans_halve(&(*history)->element_spans);
+    spans_visit(&(*history)->element_spans, extent, visitor);
 }
 
 void history_free(struct histories *histories, struct history *history)
@@ -182,6 +182,6 @@ void history_free(struct histories *histories, struct history *history)
     histories->used -= history->spans.count * sizeof(struct span);
     shadow_free(histories, &history->shadow);
     spans_free(&history->spans);
-    spans_free(&history->stated);
+    spans_free(&history->element_spans);
     free(history);
 }

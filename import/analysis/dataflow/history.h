@@ -1,7 +1,7 @@
 /*
- * Who last wrote and who last read each part of a block. A history takes the form that suits the
- * accesses: shadow memory for single ones, and spans for runs and for sources without addresses.
- * Past a budget either grows coarser than the accesses.
+ * The last writer and last reader of each part of a block. A history is shadow memory for single
+ * accesses, and a list of spans for runs and for sources without addresses. Past the memory budget,
+ * either form becomes coarser than the accesses.
  */
 #ifndef IMPORT_ANALYSIS_DATAFLOW_HISTORY_H
 #define IMPORT_ANALYSIS_DATAFLOW_HISTORY_H
@@ -22,7 +22,7 @@ struct history_piece {
     bool approximate; /* the cell stands for more than this piece */
 };
 
-/* The first member of whatever takes pieces. It may change the cell, but search no history. */
+/* Embed it as a first member. `take` may change the cell, but must not visit any history. */
 struct history_visitor {
     void (*take)(struct history_visitor *visitor, const struct history_piece *piece);
 };
@@ -37,15 +37,17 @@ struct histories {
     struct history *first;
 };
 
-/* Hands each piece of `extent` to the visitor. `*history` starts as NULL and is that of one block
- * of `size` bytes. */
+/*
+ * Passes each piece of `extent` to the visitor. `*history` belongs to one block of `size` bytes,
+ * and starts as NULL.
+ */
 void history_visit(struct histories *histories, struct history **history, uint64_t size,
                    const struct extent *extent, struct history_visitor *visitor);
 
 /* Takes NULL. */
 void history_free(struct histories *histories, struct history *history);
 
-/* A cell that stands for two. */
+/* Merges two cells: the later write and the later read. */
 static inline struct history_cell history_latest_of(struct history_cell a, struct history_cell b)
 {
     const struct history_cell *write = a.write_sequence > b.write_sequence ? &a : &b;

@@ -43,7 +43,7 @@ void shadow_coarsen(struct histories *histories, struct shadow *shadow)
             change_cell_size(histories, shadow, page, histories->finest_shift);
 }
 
-/* The page, with cells that are fine enough for bytes `start` to `end` of it, if that may be. */
+/* The page, with cells fine enough for its bytes `start` to `end` if the budget allows. */
 static struct shadow_page *prepare_page(struct histories *histories, struct shadow *shadow,
                                         uint64_t number, uint64_t start, uint64_t end)
 {
@@ -75,7 +75,7 @@ static bool cells_are_equal(const struct history_cell *a, const struct history_c
            a->writer == b->writer && a->reader == b->reader;
 }
 
-/* Equal neighbours, as a wide access leaves them, are one piece. */
+/* Adjacent equal cells, as a wide access leaves them, are visited as one piece. */
 static void visit_page(struct shadow_page *page, uint64_t start, uint64_t end,
                        struct history_visitor *visitor)
 {
@@ -99,7 +99,7 @@ static void visit_level(struct histories *histories, struct shadow *shadow,
                         const struct extent *extent, unsigned level, uint64_t start,
                         struct history_visitor *visitor)
 {
-    if (level < extent->rank) {
+    if (level < extent->dimensions) {
         const struct repeat repeat = extent->repeats[level];
         for (uint64_t copy = 0; copy < repeat.count; copy++)
             visit_level(histories, shadow, extent, level + 1, start + copy * repeat.stride,
@@ -139,7 +139,7 @@ void shadow_visit_all(struct shadow *shadow, struct history_visitor *visitor)
     }
 }
 
-void shadow_doubt(struct shadow *shadow, const struct extent *extent)
+void shadow_mark_approximate(struct shadow *shadow, const struct extent *extent)
 {
     const uint64_t last = (extent_limit(extent) - 1) / PAGE_BYTES;
     for (uint64_t number = extent->start / PAGE_BYTES; number <= last; number++) {

@@ -9,7 +9,7 @@ enum {
     SHADOW_PAGE_SHIFT = 12
 };
 
-/* A zeroed one is empty. What it takes counts in `histories->used`. */
+/* A zeroed one is empty. Its memory counts in `histories->used`. */
 struct shadow {
     VEC(struct shadow_page) pages;
     struct map page_of_number; /* index + 1 */
@@ -25,8 +25,8 @@ void shadow_visit_all(struct shadow *shadow, struct history_visitor *visitor);
 /* Makes no cell smaller than `histories->finest_shift` allows. */
 void shadow_coarsen(struct histories *histories, struct shadow *shadow);
 
-/* Says of the pages that hold any of `extent` that their cells stand for more than they seem to. */
-void shadow_doubt(struct shadow *shadow, const struct extent *extent);
+/* Marks the pages that overlap `extent` as approximate. */
+void shadow_mark_approximate(struct shadow *shadow, const struct extent *extent);
 
 /* Leaves it empty. */
 void shadow_free(struct histories *histories, struct shadow *shadow);

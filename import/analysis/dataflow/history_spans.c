@@ -7,14 +7,14 @@ struct search {
     struct history_visitor *visitor;
 };
 
-/* A list, and what its places stand for in the block. */
+/* A list of spans, and the offsets in the block that it stands for. */
 struct frame {
     span_list *list;
     uint64_t size;
-    struct extent copies; /* of its place 0 */
+    struct extent copies; /* where its offset 0 lies in the block */
 };
 
-/* The part of a list in which one level of the extent goes on repeating. */
+/* The part of a list over which one level of the extent repeats. */
 struct window {
     unsigned level;
     int64_t origin; /* where some copy starts */
@@ -62,12 +62,12 @@ static bool are_alike(const struct span *a, const struct span *b)
     return true;
 }
 
-static size_t index_at(const span_list *list, uint64_t place)
+static size_t index_at(const span_list *list, uint64_t offset)
 {
     size_t low = 0;
     for (size_t high = list->count; high - low > 1;) {
         const size_t middle = low + (high - low) / 2;
-        if (list->items[middle].start <= place)
+        if (list->items[middle].start <= offset)
             low = middle;
         else
             high = middle;
@@ -80,16 +80,16 @@ static uint64_t end_of(const struct frame *frame, size_t index)
     return index + 1 < frame->list->count ? frame->list->items[index + 1].start : frame->size;
 }
 
-static void split(struct spans *spans, span_list *list, size_t index, uint64_t place)
+static void split(struct spans *spans, span_list *list, size_t index, uint64_t offset)
 {
     vec_reserve(list, list->count + 1);
     struct span *span = &list->items[index];
     memmove(span + 2, span + 1, (list->count++ - index - 1) * sizeof *span);
     span[1] = copy_of(spans, span);
-    span[1].start = place;
+    span[1].start = offset;
 }
 
-/* Makes a span of its own of a part of the one at `index`. */
+/* Splits the span at `index`, and returns the piece from `start` to `end`. */
 static struct span *isolate(struct spans *spans, const struct frame *frame, size_t index,
                             uint64_t start, uint64_t end)
 {
@@ -110,7 +110,7 @@ static void give_period(struct spans *spans, struct span *span, uint64_t period)
     spans->count++;
 }
 
-static void drop_idle_period(struct spans *spans, struct span *span)
+static void drop_trivial_period(struct spans *spans, struct span *span)
 {
     if (span->inner.count > 1 || span->inner.items[0].period)
         return;
@@ -121,7 +121,7 @@ static void drop_idle_period(struct spans *spans, struct span *span)
     spans->count--;
 }
 
-/* Joins the spans from `start` to `end` with neighbours that have become the same. */
+/* Merges equal adjacent spans from `start` to `end`. */
 static void join_alike(struct spans *spans, span_list *list, uint64_t start, uint64_t end)
 {
     size_t kept = index_at(list, start - (start > 0));
@@ -143,15 +143,15 @@ static void join_alike(struct spans *spans, span_list *list, uint64_t start, uin
 static void visit_window(const struct search *search, const struct frame *frame,
                          struct window window);
 
-/* Visits the copy of `window.level` that starts at `window.origin`, as far as the window has it. */
+/* Visits the copy of `window.level` that starts at `window.origin`, clipped to the window. */
 static void visit_copy(const struct search *search, const struct frame *frame, struct window window)
 {
     const struct extent *extent = search->extent;
     const int64_t reach = (int64_t)extent_reach(extent, window.level);
     int64_t start = window.origin;
     int64_t end = window.origin + reach;
-    if (window.level < extent->rank) {
-        /* Whole periods need fewer spans, so take the empty room before and after, too. */
+    if (window.level < extent->dimensions) {
+        /* Whole periods need fewer spans, so include the gaps before and after. */
         const int64_t stride = (int64_t)extent->repeats[window.level].stride;
         const int64_t room = stride - (int64_t)extent_reach(extent, window.level + 1);
         const int64_t before = start - floor_divide(start, stride) * stride;
@@ -177,7 +177,7 @@ static void visit_each_copy(const struct search *search, const struct frame *fra
             continue;
         }
         window.start = (uint64_t)MAX(window.origin, (int64_t)window.start);
-        window.level = search->extent->rank;
+        window.level = search->extent->dimensions;
         window.approximate = true;
         visit_window(search, frame, window);
         return;
@@ -204,8 +204,8 @@ static uint64_t visit_periods(const struct search *search, const struct frame *f
     struct frame inner = {.size = period, .copies = frame->copies};
     inner.copies.start += base;
     uint64_t periods = base == window.start ? (window.end - base) / period : 1;
-    if (periods > 1 && inner.copies.rank < SINK_RUN_DEPTH)
-        inner.copies.repeats[inner.copies.rank++] = (struct repeat){period, periods};
+    if (periods > 1 && inner.copies.dimensions < SINK_RUN_DEPTH)
+        inner.copies.repeats[inner.copies.dimensions++] = (struct repeat){period, periods};
     else
         periods = 1;
     const uint64_t end = MIN(window.end, base + periods * period);
@@ -216,16 +216,16 @@ static uint64_t visit_periods(const struct search *search, const struct frame *f
     window.start -= base;
     window.end = MIN(end - base, period);
     visit_window(search, &inner, window);
-    drop_idle_period(search->spans, span);
+    drop_trivial_period(search->spans, span);
     return end;
 }
 
-/* Visits the start of a window that lies within one span. Returns how far it came. */
+/* Visits the start of a window that lies within one span. Returns the offset reached. */
 static uint64_t visit_span(const struct search *search, const struct frame *frame, size_t index,
                            struct window window)
 {
     const uint64_t period = frame->list->items[index].period;
-    if (window.level == search->extent->rank) {
+    if (window.level == search->extent->dimensions) {
         if (period)
             return visit_periods(search, frame, index, window);
         visit_cell(search, frame, index, window);
@@ -269,8 +269,8 @@ void spans_visit(struct spans *spans, const struct extent *extent, struct histor
 {
     make_first_span(spans);
     const struct search search = {spans, extent, visitor};
-    const struct frame frame = {&spans->list, UINT64_MAX, {.stated = extent->stated}};
-    if (extent->rank)
+    const struct frame frame = {&spans->list, UINT64_MAX, {.in_elements = extent->in_elements}};
+    if (extent->dimensions)
         visit_copy(&search, &frame,
                    (struct window){.origin = (int64_t)extent->start, .end = INT64_MAX});
     else

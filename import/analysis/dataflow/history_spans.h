@@ -9,10 +9,10 @@
 
 typedef VEC(struct span) span_list;
 
-/* It lasts until the next one starts. */
+/* A span extends to the start of the next one. */
 struct span {
     uint64_t start;
-    uint64_t period; /* if not 0, the place x has what `inner` has at x % period */
+    uint64_t period; /* if not 0, offset x has the cell of `inner` at x % period */
     bool approximate;
     union {
         struct history_cell cell;
@@ -26,7 +26,7 @@ struct spans {
     size_t count; /* in all lists */
 };
 
-/* Past this many spans, strides are taken for solid stretches. */
+/* Past this many spans, strided extents are treated as contiguous. */
 enum {
     MOST_SPANS = 1 << 16
 };
@@ -34,10 +34,10 @@ enum {
 /* A strided extent ends below 2^62. */
 void spans_visit(struct spans *spans, const struct extent *extent, struct history_visitor *visitor);
 
-/* Adds a piece of one stretch that lies after all others. */
+/* Adds a contiguous piece that lies after all others. */
 void spans_append(struct spans *spans, const struct history_piece *piece);
 
-/* Joins neighbours in pairs, and gives up all periods. */
+/* Merges adjacent spans in pairs, and drops all periods. */
 void spans_halve(struct spans *spans);
 
 /* Leaves them empty. */

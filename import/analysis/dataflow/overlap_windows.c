@@ -1,16 +1,17 @@
 /*
- * A call that waits for messages could wait later: until something touches what it received, or
- * changes what it sent. Visits that follow each other before that, as in a loop over neighbours,
- * count as one.
+ * Finds overlap windows. A call that waits for messages could be delayed until the program touches
+ * a received buffer or overwrites a sent one. Repeated calls before then, as in a loop over
+ * neighbour ranks, count as one.
  */
 #include "base/alloc.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/access/access.h"
+#include "import/analysis/dataflow/dataflow.h"
 
 enum {
     MOST_PENDING = 256
 };
 
-/* The buffer of a message that nothing has needed yet. */
+/* A message buffer that the program has not needed yet. */
 struct pending {
     context_id call;
     track_id track;
@@ -31,41 +32,38 @@ struct overlap_windows *overlap_windows_create(void)
     return NEW(struct overlap_windows);
 }
 
-static void add_overlap_window(struct memory *memory, struct overlap_window overlap_window)
+static void add_overlap_window(struct memory *memory, struct overlap_window window)
 {
-    struct overlap_windows *overlap_windows = memory->overlap_windows;
+    struct overlap_windows *windows = memory->overlap_windows;
     struct model *model = memory->model;
-    if (!map_get(&overlap_windows->row_of_call, overlap_window.call)) {
-        vec_push(&model->overlap_windows, overlap_window);
-        map_set(&overlap_windows->row_of_call, overlap_window.call, model->overlap_windows.count);
+    if (!map_get(&windows->row_of_call, window.call)) {
+        vec_push(&model->overlap_windows, window);
+        map_set(&windows->row_of_call, window.call, model->overlap_windows.count);
     }
     struct overlap_window *row =
-        &model->overlap_windows
-             .items[map_get(&overlap_windows->row_of_call, overlap_window.call) - 1];
-    overlap_window.tracks =
-        row->tracks +
-        !map_get(&overlap_windows->callers, map_key(overlap_window.call, overlap_window.track));
-    map_set(&overlap_windows->callers, map_key(overlap_window.call, overlap_window.track), 1);
-    if (overlap_window.end - overlap_window.start < row->end - row->start)
-        *row = overlap_window;
-    row->tracks = overlap_window.tracks;
+        &model->overlap_windows.items[map_get(&windows->row_of_call, window.call) - 1];
+    window.tracks = row->tracks + !map_get(&windows->callers, map_key(window.call, window.track));
+    map_set(&windows->callers, map_key(window.call, window.track), 1);
+    if (window.end - window.start < row->end - row->start)
+        *row = window;
+    row->tracks = window.tracks;
 }
 
-/* One buffer that is needed ends the slack of all that the call waits for. */
+/* The first buffer that is needed ends the window of all messages of that call. */
 static void end_overlap_window(struct memory *memory, struct pending needed, context_id needed_in,
                                position at)
 {
-    struct overlap_windows *overlap_windows = memory->overlap_windows;
+    struct overlap_windows *windows = memory->overlap_windows;
     size_t kept = 0;
-    vec_each (const struct pending, pending, &overlap_windows->pending) {
+    vec_each (const struct pending, pending, &windows->pending) {
         if (pending->call != needed.call || pending->track != needed.track) {
-            overlap_windows->pending.items[kept++] = *pending;
+            windows->pending.items[kept++] = *pending;
             continue;
         }
         needed.at = MAX(needed.at, pending->at);
         pending->block->messages--;
     }
-    overlap_windows->pending.count = kept;
+    windows->pending.count = kept;
     add_overlap_window(memory,
                        (struct overlap_window){.call = needed.call,
                                                .needed_in = needed_in,
@@ -82,9 +80,9 @@ static bool is_same_buffer(const struct pending *a, const struct pending *b)
            a->offsets.start == b->offsets.start && a->offsets.end == b->offsets.end;
 }
 
-void overlap_windows_begin(struct memory *memory, const struct use *use)
+void overlap_windows_begin(struct memory *memory, const struct block_use *use)
 {
-    struct overlap_windows *overlap_windows = memory->overlap_windows;
+    struct overlap_windows *windows = memory->overlap_windows;
     const struct pending message = {
         .call = use->context,
         .track = use->track,
@@ -93,25 +91,25 @@ void overlap_windows_begin(struct memory *memory, const struct use *use)
         .offsets = {use->extent.start, use->extent.end},
         .received = use->access->flags & ACCESS_WRITE,
     };
-    /* A scalar may be used from a register or a part of the stack that the source does not show. */
+    /* A scalar may be used from a register, or from stack memory that the source does not trace. */
     const struct buffer *buffer =
         &memory->model->buffers.items[use->block ? use->block->buffer : 0];
     if (!use->block || buffer->kind == BUFFER_STACK || (use->block->region && buffer->minor) ||
-        overlap_windows->pending.count == MOST_PENDING) {
+        windows->pending.count == MOST_PENDING) {
         end_overlap_window(memory, message, message.call, memory->at);
         return;
     }
-    vec_each (struct pending, pending, &overlap_windows->pending) {
+    vec_each (struct pending, pending, &windows->pending) {
         if (is_same_buffer(pending, &message)) {
             pending->at = message.at;
             return;
         }
     }
-    vec_push(&overlap_windows->pending, message);
+    vec_push(&windows->pending, message);
     use->block->messages++;
 }
 
-void overlap_windows_note_use(struct memory *memory, const struct use *use, position at)
+void overlap_windows_note_use(struct memory *memory, const struct block_use *use, position at)
 {
     const struct interval offsets = {use->extent.start, extent_limit(&use->extent)};
     const bool changes = use->access->flags & (ACCESS_WRITE | ACCESS_UNSEEN);

@@ -6,7 +6,7 @@ enum {
     MOST_REMEMBERED = 1 << 16
 };
 
-/* Iterations that began at equal distances. */
+/* Consecutive iterations whose sequence numbers are evenly spaced. */
 struct even_iterations {
     uint64_t sequence;
     uint64_t step;
@@ -19,9 +19,9 @@ struct placed_run {
     struct placement placement;
 };
 
-static const struct lead unknown_lead = {.least = INT64_MIN, .most = INT64_MAX};
+static const struct distance unknown_distance = {.least = INT64_MIN, .most = INT64_MAX};
 
-/* Adds an iteration that begins at the same distance as those before it, if it does. */
+/* Adds an iteration to `even` if it keeps the spacing. */
 static bool continues(struct even_iterations *even, uint64_t sequence)
 {
     if (even->count == 1)
@@ -49,7 +49,7 @@ void visit_begin(struct visit *visit, const struct open_loop *loop, uint64_t seq
     visit->sequences.start = sequence;
     visit->recorded_once = loop->recorded_once;
     visit->in_nest = loop->in_nest;
-    visit->has_sums = visit->too_irregular = false;
+    visit->has_aggregated = visit->too_irregular = false;
     visit->iterations = visit->beginnings.count = visit->runs.count = 0;
     if (loop->recorded_once || loop->in_nest)
         visit->iterations = loop->folded_iterations;
@@ -72,11 +72,11 @@ static struct placement in_one_iteration(uint64_t iteration, const struct extent
 }
 
 struct placement visit_placement(const struct visit *visit, const loop_stack *loops, size_t depth,
-                                 const struct use *use, const struct extent *piece)
+                                 const struct block_use *use, const struct extent *piece)
 {
     if (visit->in_nest) {
         struct placement placement = loops->items[depth].placement;
-        placement.unordered |= use->vague;
+        placement.unordered |= use->bounds_only;
         return placement;
     }
     const struct sink_access *access = use->access;
@@ -84,18 +84,18 @@ struct placement visit_placement(const struct visit *visit, const loop_stack *lo
         in_one_iteration(visit->recorded_once ? 0 : visit->iterations - 1, piece);
     placement.aggregated = (access->flags & ACCESS_AGGREGATED) && depth + 1 == loops->count;
     placement.unordered =
-        (access->flags & ACCESS_UNSEEN) || (use->vague && visit->recorded_once) ||
-        (placement.aggregated && (use->is_novel || access->reported_class == CLASS_INDIRECT));
+        (access->flags & ACCESS_UNSEEN) || (use->bounds_only && visit->recorded_once) ||
+        (placement.aggregated && (use->from_new_site || access->reported_class == CLASS_INDIRECT));
     return placement;
 }
 
 void visit_note_use(struct visit *visit, const loop_stack *loops, size_t depth,
-                    const struct use *use, uint64_t sequence)
+                    const struct block_use *use, uint64_t sequence)
 {
     const struct placement placement = visit_placement(visit, loops, depth, use, &use->extent);
     if (visit->recorded_once || !(visit->in_nest || placement.aggregated || placement.unordered))
         return;
-    visit->has_sums |= placement.aggregated;
+    visit->has_aggregated |= placement.aggregated;
     if (visit->runs.count < MOST_REMEMBERED)
         vec_push(&visit->runs, (struct placed_run){sequence, placement});
     else
@@ -131,13 +131,14 @@ static struct placement placement_of(const struct visit *visit, uint64_t sequenc
     return in_one_iteration(even->first + MIN(passed, even->count - 1), piece);
 }
 
-static struct lead between(int64_t least, int64_t most)
+static struct distance between(int64_t least, int64_t most)
 {
-    return (struct lead){.least = least, .most = most};
+    return (struct distance){.least = least, .most = most};
 }
 
 /* The numbers of strides by which `moving` may be shifted to overlap `fixed`. */
-static struct lead shifts_to_overlap(const struct placement *moving, const struct placement *fixed)
+static struct distance shifts_to_overlap(const struct placement *moving,
+                                         const struct placement *fixed)
 {
     const int64_t stride = (int64_t)number_magnitude(moving->stride);
     const int64_t least = floor_divide(fixed->start - moving->end, stride) + 1;
@@ -145,10 +146,11 @@ static struct lead shifts_to_overlap(const struct placement *moving, const struc
     return moving->stride > 0 ? between(least, most) : between(-most, -least);
 }
 
-/* The iterations in which a run that moves meets an access that does not. */
-static struct lead iterations_meeting(const struct placement *moving, const struct placement *fixed)
+/* The iterations in which a run with a stride overlaps an access at a fixed address. */
+static struct distance iterations_overlapping(const struct placement *moving,
+                                              const struct placement *fixed)
 {
-    const struct lead shifts = shifts_to_overlap(moving, fixed);
+    const struct distance shifts = shifts_to_overlap(moving, fixed);
     const int64_t first = (int64_t)moving->first;
     return between(first + MAX(shifts.least, 0),
                    first + MIN(shifts.most, (int64_t)moving->count - 1));
@@ -159,40 +161,41 @@ static bool moves(const struct placement *placement)
     return placement->stride && placement->count > 1;
 }
 
-/* Sums show no order, except that none of them comes before their first iteration. */
-static struct lead lead_among_sums(const struct placement *own, const struct placement *other,
-                                   const struct extent *piece)
+/* Aggregated accesses have no order, except that none precedes their first iteration. */
+static struct distance aggregated_distance(const struct placement *own,
+                                           const struct placement *other,
+                                           const struct extent *piece)
 {
     const struct placement fixed = in_one_iteration(0, piece);
     const int64_t other_first =
-        moves(other) ? iterations_meeting(other, &fixed).least : (int64_t)other->first;
+        moves(other) ? iterations_overlapping(other, &fixed).least : (int64_t)other->first;
     const bool comes_later = !other->aggregated && (int64_t)own->first > other_first;
-    return comes_later ? unknown_lead : (struct lead){.presumed = true};
+    return comes_later ? unknown_distance : (struct distance){.presumed = true};
 }
 
-struct lead visit_lead(const struct visit *visit, uint64_t sequence, const struct placement *other,
-                       const struct extent *piece)
+struct distance visit_distance(const struct visit *visit, uint64_t sequence,
+                               const struct placement *other, const struct extent *piece)
 {
     const struct placement own = placement_of(visit, sequence, piece);
     if (own.unordered || other->unordered)
-        return unknown_lead;
+        return unknown_distance;
     if (own.aggregated || other->aggregated)
-        return lead_among_sums(&own, other, piece);
+        return aggregated_distance(&own, other, piece);
     if (moves(&own) && moves(other)) {
         if (own.stride != other->stride)
-            return unknown_lead;
-        const struct lead shifts = shifts_to_overlap(&own, other);
+            return unknown_distance;
+        const struct distance shifts = shifts_to_overlap(&own, other);
         const int64_t head_start = (int64_t)own.first - (int64_t)other->first;
         return between(head_start + shifts.least, head_start + shifts.most);
     }
 
-    /* Of accesses that stay put, the last of this visit and the first of the other matter. */
+    /* For fixed addresses, the last access of this visit and the first of the other matter. */
     const int64_t own_last = (int64_t)(own.first + own.count - 1);
     const int64_t other_first = (int64_t)other->first;
-    const struct lead mine =
-        moves(&own) ? iterations_meeting(&own, other) : between(own_last, own_last);
-    const struct lead theirs =
-        moves(other) ? iterations_meeting(other, &own) : between(other_first, other_first);
+    const struct distance mine =
+        moves(&own) ? iterations_overlapping(&own, other) : between(own_last, own_last);
+    const struct distance theirs =
+        moves(other) ? iterations_overlapping(other, &own) : between(other_first, other_first);
     return between(mine.least - theirs.most, mine.most - theirs.least);
 }
 

@@ -1,5 +1,8 @@
+/* Matches frees to allocations, and keeps the footprint and the peak of each space. */
 #include "base/alloc.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/dataflow/dataflow.h"
+#include "import/analysis/footprint/footprint.h"
+#include "import/analysis/open_loops.h"
 
 static const struct repair_kind missed_free = {
     "alloc_on_live_id", "allocations took the place of a live block; that block ends there"};
@@ -21,7 +24,7 @@ void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes
     row->peak_sequence = memory->sequence;
 }
 
-/* Makes a block count from now on. Its buffer and size are set. */
+/* Adds a block to the footprint. Its buffer and size must be set. */
 static void begin_life(struct memory *memory, struct block *block)
 {
     struct store_writer *store = memory->sink->store;
@@ -51,7 +54,7 @@ static void end_life(struct memory *memory, struct block *block)
     complete_life(memory, block, true);
 }
 
-/* Ends and frees an allocation. Returns its history, which the caller must pass on or forget. */
+/* Ends and frees a block. Returns its history, for the caller to reuse or dataflow_forget(). */
 static struct history *remove_block(struct memory *memory, struct space_state *space,
                                     struct block *block)
 {
@@ -66,7 +69,9 @@ static uint64_t bytes_held_before(const struct space_state *space)
     return space->held_before ? space->held_before->life.size : 0;
 }
 
-/* Makes the memory held from before the recording whatever the footprint lacks of `level`. */
+/*
+ * Resizes the "held before recording" block so that the footprint equals the allocator's `level`.
+ */
 static void match_level(struct memory *memory, space_id id, uint64_t level)
 {
     struct space_state *space = &memory->spaces.items[id];
@@ -181,7 +186,9 @@ void allocations_end(struct memory *memory, const struct record *record)
     if (level_known && !space->level_seen)
         match_level(memory, request->space, count_add(request->level, request->size));
 
-    /* Under a known level, a free that matches nothing returns memory held from before. */
+    /*
+     * If the allocator's total is known, an unmatched free releases memory from before recording.
+     */
     struct block *block = blocks_find(&space->allocations, request->address);
     if (block)
         dataflow_forget(memory, remove_block(memory, space, block));

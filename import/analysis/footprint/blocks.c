@@ -17,7 +17,7 @@ static int compare_ranges(const void *a, const void *b)
 
 struct block *blocks_add(struct blocks *blocks, uint64_t key, uint64_t size, bool searchable)
 {
-    /* glibc's calloc() passes by the cache of freed blocks that makes its malloc() fast. */
+    /* Not calloc(): in glibc it bypasses the tcache. */
     struct block *block = alloc_resize(NULL, 1, sizeof *block);
     *block = (struct block){.address = key, .life.size = size};
     if (blocks->free_slots.count) {

@@ -10,15 +10,15 @@ struct block {
     uint64_t address;
     struct allocation_item life;
     struct history *history;
-    size_t undecided;                 /* accesses; see dataflow.c */
+    size_t deferred;                  /* deferred accesses; see dataflow.c */
     const struct sink_region *region; /* if it is one */
-    size_t messages;                  /* see slacks.c */
+    size_t messages;                  /* pending; see overlap_windows.c */
     /* See open_loops.c. */
-    size_t keeping_folds;
-    uint64_t latest_fold; /* the entry_sequence of the last that took it */
+    size_t keeping_loops;
+    uint64_t latest_keeping_loop; /* the entry_sequence of the last loop that kept it */
     uint64_t needed_from_sequence;
     position needed_from;
-    bool last_use_stated;
+    bool last_use_is_exact;
     bool hides_gaps;
     bool in_tree;
     uint32_t slot;  /* its index in blocks.slots, + 1 */

@@ -1,5 +1,6 @@
+/* Groups allocations into buffers, and names the buffers. */
 #include "base/file.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/footprint/footprint.h"
 
 /* Finds or adds the buffer with the identity of `wanted`. */
 static buffer_id intern_buffer(struct memory *memory, struct buffer wanted, uint64_t variant)

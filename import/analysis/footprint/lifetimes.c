@@ -1,12 +1,18 @@
-/* What can be known only when a block has died comes in the wrong order, so it is spooled. */
+/*
+ * Computes the lowest peak and the medians from the lifetimes of blocks. A lifetime is known only
+ * at the free, which is the wrong order for these, so the values are spooled.
+ */
 #include <math.h>
 
 #include "base/alloc.h"
-#include "import/analysis/footprint/lives.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/footprint/allocation_series.h"
+#include "import/analysis/footprint/footprint.h"
 #include "store/evidence.h"
 
-/* Sorted by space, then sequence. A rank of 0 begins the need for a block, and 1 ends it. */
+/*
+ * Sorted by space, then sequence. The tiebreak is 0 where a block becomes needed, 1 where that
+ * ends.
+ */
 struct need_record {
     struct spool_key key;
     position at;
@@ -14,14 +20,14 @@ struct need_record {
     uint64_t size;
 };
 
-/* Values for a median: each is the time of a key, and its weight the rank. */
+/* A weighted median. Each value is spooled as a key's `time`, with its weight as `tiebreak`. */
 struct median {
     struct spool *values;
     uint64_t total_weight;
 };
 
 struct lifetimes {
-    struct spool *lives;
+    struct spool *allocations;
     struct spool *needs;
     struct median use_ratio;
     struct median reuse_distance;
@@ -31,7 +37,7 @@ struct lifetimes *lifetimes_create(struct error *error)
 {
     struct lifetimes *lifetimes = NEW(struct lifetimes);
     const size_t value_budget = SIDE_SPOOL_BUDGET / 4;
-    lifetimes->lives = lives_create(error);
+    lifetimes->allocations = allocation_series_create(error);
     lifetimes->needs = spool_create(sizeof(struct need_record), SIDE_SPOOL_BUDGET, error);
     lifetimes->use_ratio.values = spool_create(sizeof(struct spool_key), value_budget, error);
     lifetimes->reuse_distance.values = spool_create(sizeof(struct spool_key), value_budget, error);
@@ -41,7 +47,7 @@ struct lifetimes *lifetimes_create(struct error *error)
 static void median_add(struct median *median, double value, uint64_t weight)
 {
     spool_add(median->values,
-              &(struct spool_key){.time = level_from_double(value), .rank = weight});
+              &(struct spool_key){.time = level_from_double(value), .tiebreak = weight});
     median->total_weight = count_add(median->total_weight, weight);
 }
 
@@ -53,7 +59,7 @@ static double median_finish(struct median *median)
     uint64_t passed = 0;
     struct spool_key value;
     while (isnan(upper) && spool_next(median->values, &value)) {
-        passed = count_add(passed, value.rank);
+        passed = count_add(passed, value.tiebreak);
         if (isnan(lower) && passed > (median->total_weight - 1) / 2)
             lower = level_to_double(value.time);
         if (passed > median->total_weight / 2)
@@ -63,13 +69,13 @@ static double median_finish(struct median *median)
     return (lower + upper) / 2;
 }
 
-/* Where a source records a place only once, the use that it shows is not all the use there was. */
+/* False for first visits and samples, which leave out some uses. */
 static bool shows_every_use(const struct source *source)
 {
     return source->accesses == EVIDENCE_ALL || source->accesses == EVIDENCE_STATIC;
 }
 
-static void add_use_figures(struct memory *memory, const struct block *block)
+static void add_use_metrics(struct memory *memory, const struct block *block)
 {
     const struct model *model = memory->model;
     const struct allocation_item *life = &block->life;
@@ -102,7 +108,7 @@ static void add_need(struct memory *memory, const struct block *block)
     };
     struct need_record end = begin;
     end.key.time = buffer->output ? life->death_sequence - 1 : life->last_sequence;
-    end.key.rank = 1;
+    end.key.tiebreak = 1;
     end.at = buffer->output ? life->when.end : life->last_use;
     spool_add(memory->lifetimes->needs, &begin.key);
     spool_add(memory->lifetimes->needs, &end.key);
@@ -110,10 +116,10 @@ static void add_need(struct memory *memory, const struct block *block)
 
 void lifetimes_add(struct memory *memory, const struct block *block)
 {
-    lives_add(memory->lifetimes->lives, block->buffer, &block->life);
+    allocation_series_add(memory->lifetimes->allocations, block->buffer, &block->life);
     if (memory->model->buffers.items[block->buffer].kind != BUFFER_ALLOCATED)
         return;
-    add_use_figures(memory, block);
+    add_use_metrics(memory, block);
     if (block->life.first_sequence)
         add_need(memory, block);
 }
@@ -122,7 +128,7 @@ static void apply_need(struct store_writer *store, struct level *level,
                        const struct need_record *need)
 {
     const position at = MAX(need->at, level->since);
-    if (need->key.rank == 0)
+    if (need->key.tiebreak == 0)
         level_raise(store, level, at, need->size);
     else
         level_lower(store, level, at, need->size);
@@ -171,7 +177,7 @@ static void write_needs(struct memory *memory)
 void lifetimes_finish(struct memory *memory)
 {
     struct lifetimes *lifetimes = memory->lifetimes;
-    lives_write(memory->sink, lifetimes->lives);
+    allocation_series_write(memory->sink, lifetimes->allocations);
     write_needs(memory);
     spool_close(lifetimes->needs);
     memory->model->overview.median_use_ratio = median_finish(&lifetimes->use_ratio);

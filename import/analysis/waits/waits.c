@@ -1,4 +1,4 @@
-/* The two ends of the wait analysis: what formats state, and what the store keeps. */
+/* The wait analysis's input and output: reported sync events, and the waits in the store. */
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "import/analysis/waits/state.h"
@@ -12,11 +12,11 @@ void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure
                      enum sync_event_kind kind, uint64_t group)
 {
     if (!sink->sync_events) {
-        sink->sync_events = NEW(struct stated_sync_events);
+        sink->sync_events = NEW(struct reported_sync_events);
         sink->sync_events->spool =
-            spool_create(sizeof(struct stated_sync_event), WAIT_SPOOL_BUDGET, sink->error);
+            spool_create(sizeof(struct reported_sync_event), WAIT_SPOOL_BUDGET, sink->error);
     }
-    struct stated_sync_event sync_event = {
+    struct reported_sync_event sync_event = {
         .key = {.group = arrival.track, .time = key_from_time(arrival.time)},
         .departure = departure,
         .kind = kind,
@@ -89,7 +89,7 @@ static void write_waits(struct wait_analysis *analysis)
             series = (struct series_writer){.key = {SERIES_WAITS, track, 0}};
             reached = 0;
         }
-        /* No moment may count twice. */
+        /* Waits on one track must not overlap. */
         record.wait.when.start = MAX(record.wait.when.start, reached);
         if (record.wait.when.start >= record.wait.when.end)
             continue;
@@ -109,13 +109,13 @@ void waits_analyse(struct sink *sink)
     struct wait_analysis analysis = {
         .sink = sink,
         .context_activities = context_activities,
-        .attendances = spool_create(sizeof(struct attendance), WAIT_SPOOL_BUDGET, sink->error),
+        .participants = spool_create(sizeof(struct participant), WAIT_SPOOL_BUDGET, sink->error),
         .waits = spool_create(sizeof(struct wait_record), WAIT_SPOOL_BUDGET, sink->error),
     };
-    waits_survey_calls(&analysis);
+    waits_scan_calls(&analysis);
     waits_close(sink);
-    waits_hold_sync_events(&analysis);
-    spool_close(analysis.attendances);
+    waits_from_sync_events(&analysis);
+    spool_close(analysis.participants);
     write_waits(&analysis);
     spool_close(analysis.waits);
     free(context_activities);

@@ -1,4 +1,4 @@
-/* Items hold ids, which differ from part to part, so each series is read and written anew. */
+/* Merges the series of parts. Items hold ids, which differ between parts, so each is rewritten. */
 #include "import/copy/merge/merge.h"
 
 #include "base/alloc.h"
@@ -16,7 +16,7 @@ struct merger *merger_create(struct sink *sink, bool same_processes)
     return merger;
 }
 
-static void take_first(struct merger *merger, struct store *part, struct slice rest)
+static void take_header(struct merger *merger, struct store *part, struct slice rest)
 {
     uint64_t memory_events = 0;
     MERGE_MESSAGE_TAKE(&rest, &memory_events);
@@ -37,25 +37,24 @@ static void take_sync_events(struct merger *merger, struct slice rest)
 {
     struct sink *sink = merger->sink;
     if (!sink->sync_events) {
-        sink->sync_events = NEW(struct stated_sync_events);
+        sink->sync_events = NEW(struct reported_sync_events);
         sink->sync_events->spool =
-            spool_create(sizeof(struct stated_sync_event), SIDE_SPOOL_BUDGET, sink->error);
+            spool_create(sizeof(struct reported_sync_event), SIDE_SPOOL_BUDGET, sink->error);
     }
-    for (struct stated_sync_event sync_event; MERGE_MESSAGE_TAKE(&rest, &sync_event);) {
+    for (struct reported_sync_event sync_event; MERGE_MESSAGE_TAKE(&rest, &sync_event);) {
         sync_event.key.group = merger->ids.tracks[sync_event.key.group];
         spool_add(sink->sync_events->spool, &sync_event.key);
     }
 }
 
-void merger_take_merge_message(struct merger *merger, struct store *part,
-                               struct slice merge_message)
+void merger_take_message(struct merger *merger, struct store *part, struct slice message)
 {
-    const struct slice content = slice_after(merge_message, 1);
-    switch ((enum merge_message_kind)merge_message.data[0]) {
-    case MERGE_MESSAGE_FIRST:
-        take_first(merger, part, content);
+    const struct slice content = slice_after(message, 1);
+    switch ((enum merge_message_kind)message.data[0]) {
+    case MERGE_MESSAGE_HEADER:
+        take_header(merger, part, content);
         break;
-    case MERGE_MESSAGE_MESSAGES:
+    case MERGE_MESSAGE_POINT_TO_POINT:
         take_messages(merger, content);
         break;
     case MERGE_MESSAGE_SYNC_EVENTS:
@@ -64,7 +63,7 @@ void merger_take_merge_message(struct merger *merger, struct store *part,
     }
 }
 
-/* Fails for the kinds that no part has. */
+/* Fails for the kinds of series that cannot be merged. */
 static bool translate_key(const struct id_maps *ids, struct series_key *key)
 {
     switch (key->kind) {

@@ -12,7 +12,7 @@ struct merger {
     size_t parts_taken;
     struct map total_of_sample; /* (event, context) to its row + 1 */
     struct id_maps ids;         /* of the current part */
-    uint64_t sequence_shift;    /* its memory events are numbered after those of the parts before */
+    uint64_t sequence_shift;    /* added to its memory events' sequence numbers */
 };
 
 /* Adds the tables of a part to the model, and fills `merger->ids`. */

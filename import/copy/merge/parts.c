@@ -1,3 +1,6 @@
+/*
+ * A part's side of a parallel import: what it exchanges with other parts and sends to the merger.
+ */
 #include "import/copy/merge/parts.h"
 
 #include "import/copy/merge/message.h"
@@ -6,8 +9,8 @@ enum {
     MERGE_MESSAGE_SIZE = 1 << 20
 };
 
-/* What the clocks need to know of an input. */
-struct input_summary {
+/* What clocks_relate() needs to know of an input. */
+struct input_description {
     size_t index;
     struct source source;
     bool has_own_clock;
@@ -28,34 +31,34 @@ void part_measure_inputs(struct sink *sink)
 void part_describe_inputs(const struct sink *sink, struct bytes *out)
 {
     vec_each (const struct input_state, input, &sink->inputs) {
-        struct input_summary summary;
-        memset(&summary, 0, sizeof summary); /* Its padding is sent too. */
-        summary.index = (size_t)(input - sink->inputs.items);
-        summary.source = input->source;
-        summary.has_own_clock = input->has_own_clock;
-        summary.earliest = input->earliest;
-        summary.latest = input->latest;
+        struct input_description described;
+        memset(&described, 0, sizeof described); /* Its padding is sent too. */
+        described.index = (size_t)(input - sink->inputs.items);
+        described.source = input->source;
+        described.has_own_clock = input->has_own_clock;
+        described.earliest = input->earliest;
+        described.latest = input->latest;
         if (input->kept)
-            MERGE_MESSAGE_PUT(out, &summary);
+            MERGE_MESSAGE_PUT(out, &described);
     }
 }
 
 void part_learn_inputs(struct sink *sink, struct slice description)
 {
-    for (struct input_summary summary; MERGE_MESSAGE_TAKE(&description, &summary);) {
-        if (summary.index >= sink->inputs.count) {
+    for (struct input_description described; MERGE_MESSAGE_TAKE(&description, &described);) {
+        if (described.index >= sink->inputs.count) {
             error_set(sink->error, "the processes of this import were given different traces");
             return;
         }
-        struct input_state *input = &sink->inputs.items[summary.index];
+        struct input_state *input = &sink->inputs.items[described.index];
         if (input->kept)
-            clocks_merge_source(&input->source, &summary.source);
+            clocks_merge_source(&input->source, &described.source);
         else
-            input->source = summary.source;
+            input->source = described.source;
         input->kept = true;
-        input->has_own_clock = summary.has_own_clock;
-        input->earliest = MIN(input->earliest, summary.earliest);
-        input->latest = MAX(input->latest, summary.latest);
+        input->has_own_clock = described.has_own_clock;
+        input->earliest = MIN(input->earliest, described.earliest);
+        input->latest = MAX(input->latest, described.latest);
     }
 }
 
@@ -87,9 +90,9 @@ static bool is_kept(const struct sink *sink, track_id track)
     return sink_keeps_process(sink, sink->model->tracks.items[track].process);
 }
 
-static void pack_first(const struct sink *sink, struct bytes *out)
+static void pack_header(const struct sink *sink, struct bytes *out)
 {
-    bytes_append_byte(out, MERGE_MESSAGE_FIRST);
+    bytes_append_byte(out, MERGE_MESSAGE_HEADER);
     MERGE_MESSAGE_PUT(out, &sink->memory_events);
     for (site_id site = 1; site < sink->model->sites.count; site++) {
         const uint64_t variant = sink_variant_of(sink, site);
@@ -99,7 +102,7 @@ static void pack_first(const struct sink *sink, struct bytes *out)
 
 static bool pack_messages(struct sink *sink, struct bytes *out)
 {
-    bytes_assign(out, (struct slice){&(char){MERGE_MESSAGE_MESSAGES}, 1});
+    bytes_assign(out, (struct slice){&(char){MERGE_MESSAGE_POINT_TO_POINT}, 1});
     struct record record;
     while (out->length < MERGE_MESSAGE_SIZE && spool_next(sink->messages, &record.key)) {
         if (!is_kept(sink, record.track))
@@ -114,7 +117,7 @@ static bool pack_messages(struct sink *sink, struct bytes *out)
 static bool pack_sync_events(struct sink *sink, struct bytes *out)
 {
     bytes_assign(out, (struct slice){&(char){MERGE_MESSAGE_SYNC_EVENTS}, 1});
-    struct stated_sync_event sync_event;
+    struct reported_sync_event sync_event;
     while (sink->sync_events && out->length < MERGE_MESSAGE_SIZE &&
            spool_next(sink->sync_events->spool, &sync_event.key)) {
         const track_id track = (track_id)sync_event.key.group;
@@ -128,11 +131,11 @@ static bool pack_sync_events(struct sink *sink, struct bytes *out)
     return out->length > 1;
 }
 
-bool part_next_merge_message(struct sink *sink, struct bytes *out)
+bool part_next_message(struct sink *sink, struct bytes *out)
 {
     out->length = 0;
     if (sink->merge_messages_sent++ > 0)
         return pack_messages(sink, out) || pack_sync_events(sink, out);
-    pack_first(sink, out);
+    pack_header(sink, out);
     return true;
 }

@@ -1,8 +1,8 @@
 /*
- * Lets several sinks each finish a part of one trace, and another merge the stores that they wrote.
+ * Lets several sinks each write a part of one trace, and another sink merge their stores.
  *
- * A part has whole processes, so it can nest its scopes and analyse its memory alone. It needs only
- * the others' clocks. What lies between processes, messages and meetings, it leaves to the merger.
+ * A part has whole processes, so it can nest its scopes and analyse its memory alone, given the
+ * other parts' clocks. Messages and sync events span processes, and are left to the merger.
  */
 #ifndef IMPORT_COPY_MERGE_PARTS_H
 #define IMPORT_COPY_MERGE_PARTS_H
@@ -15,20 +15,19 @@
 /* Call this before the first input. Every part begins and ends every input, read or not. */
 void part_begin(struct sink *sink);
 
-/* Call this after the last input. The parts then tell each other of the inputs that they read. */
+/* Call this after the last input. The parts then exchange descriptions of the inputs they read. */
 void part_measure_inputs(struct sink *sink);
 void part_describe_inputs(const struct sink *sink, struct bytes *out);
 void part_learn_inputs(struct sink *sink, struct slice description);
 
-/* False where there are accesses: medians and pairs of loops do not follow from their parts'. */
+/* False if there are accesses: medians and loop pairs cannot be combined from parts. */
 bool part_is_mergeable(const struct sink *sink);
 
 /* Takes the place of sink_finish(). */
 bool part_finish(struct sink *sink);
 
-/* Replaces `out` by more of what the merger needs beside the store. Returns false after the last.
- */
-bool part_next_merge_message(struct sink *sink, struct bytes *out);
+/* Replaces `out` by the part's next merge message. Returns false after the last. */
+bool part_next_message(struct sink *sink, struct bytes *out);
 
 /* merge.c */
 
@@ -37,9 +36,8 @@ struct merger;
 /* `sink` is a new one. With `same_processes`, each part has defined all processes of the trace. */
 struct merger *merger_create(struct sink *sink, bool same_processes);
 
-/* For each part in turn: its parcels, and then the rest of its store. */
-void merger_take_merge_message(struct merger *merger, struct store *part,
-                               struct slice merge_message);
+/* For each part in turn: its merge messages, and then the rest of its store. */
+void merger_take_message(struct merger *merger, struct store *part, struct slice message);
 void merger_take_part(struct merger *merger, struct store *part);
 
 /* Takes the place of sink_finish(), and frees the merger. */

@@ -1,4 +1,4 @@
-/* What describes the program is joined with its equal; what belongs to a process is appended. */
+/* Merges tables. Equal sites and contexts become one row; rows of a process are appended. */
 #include "base/alloc.h"
 #include "import/copy/merge/merge.h"
 #include "import/copy/merge/message.h"
@@ -105,7 +105,7 @@ static void join_sample_totals(struct merger *merger, const struct model *part)
     }
 }
 
-static void join_remarks(struct merger *merger, const struct model *part)
+static void join_repairs_and_warnings(struct merger *merger, const struct model *part)
 {
     const struct model *model = merger->sink->model;
     const uint32_t *strings = merger->ids.strings;
@@ -114,7 +114,7 @@ static void join_remarks(struct merger *merger, const struct model *part)
             merger->sink,
             (struct repair){strings[repair->reason], strings[repair->explanation], repair->count});
     vec_each (const struct warning, warning, &part->warnings) {
-        /* Each reader of an archive says what there is to say of the whole. */
+        /* Every reader of an archive repeats the warnings about the whole archive. */
         bool said = false;
         vec_each (const struct warning, earlier, &model->warnings)
             said = said || earlier->text == strings[warning->text];
@@ -153,7 +153,7 @@ void merge_tables(struct merger *merger, const struct model *part, struct slice 
     static const char *const merged[] = {"strings",  "overview", "sites",   "contexts", "processes",
                                          "tracks",   "spaces",   "buffers", "samples",  "repairs",
                                          "warnings", "series",   "notes",   NULL};
-    const char *other = table_filled_beside(part, merged);
+    const char *other = table_nonempty_except(part, merged);
     if (other) {
         error_set(merger->sink->error,
                   "the table \"%s\" cannot be merged; import these traces in one process", other);
@@ -164,6 +164,6 @@ void merge_tables(struct merger *merger, const struct model *part, struct slice 
     join_contexts(merger, part);
     append_rows(merger, part);
     join_sample_totals(merger, part);
-    join_remarks(merger, part);
+    join_repairs_and_warnings(merger, part);
     join_overview(merger, part);
 }

@@ -1,3 +1,4 @@
+/* Copies accesses into a store slice, and recounts their patterns. */
 #include "import/copy/slice/state.h"
 
 struct first_access {
@@ -13,28 +14,27 @@ static int compare_first_accesses(const void *a, const void *b)
                                  : COMPARE(left->pattern, right->pattern);
 }
 
-void store_slice_choose_patterns(struct store_slice *store_slice)
+void slicer_choose_patterns(struct slicer *slicer)
 {
     VEC(struct first_access) firsts = {0};
-    for (buffer_id id = 1; id < store_slice->old->buffers.count; id++) {
-        struct cursor cursor =
-            store_slice_open(store_slice, (struct series_key){SERIES_ACCESSES, id, 0});
-        for (union item item; store_slice_take(store_slice, &cursor, &item);) {
+    for (buffer_id id = 1; id < slicer->old->buffers.count; id++) {
+        struct cursor cursor = slicer_open(slicer, (struct series_key){SERIES_ACCESSES, id, 0});
+        for (union item item; slicer_take(slicer, &cursor, &item);) {
             const pattern_id pattern = (pattern_id)item.access.pattern;
-            if (!store_slice->pattern_of[pattern])
+            if (!slicer->pattern_of[pattern])
                 vec_push(&firsts, (struct first_access){item.when.start, pattern});
-            store_slice->pattern_of[pattern] = pattern;
+            slicer->pattern_of[pattern] = pattern;
         }
         cursor_close(&cursor);
     }
-    /* Patterns stand in order of their first access. They keep the classes of the whole run. */
+    /* Patterns are ordered by first access. They keep the classes of the whole run. */
     vec_sort(&firsts, compare_first_accesses);
     vec_each (const struct first_access, first, &firsts) {
-        struct pattern pattern = store_slice->old->patterns.items[first->pattern];
+        struct pattern pattern = slicer->old->patterns.items[first->pattern];
         pattern.count = pattern.bytes = 0;
-        pattern.first = store_slice_position(store_slice, first->at);
-        store_slice->pattern_of[first->pattern] = (pattern_id)store_slice->model->patterns.count;
-        vec_push(&store_slice->model->patterns, pattern);
+        pattern.first = slicer_position(slicer, first->at);
+        slicer->pattern_of[first->pattern] = (pattern_id)slicer->model->patterns.count;
+        vec_push(&slicer->model->patterns, pattern);
     }
     vec_free(&firsts);
 }
@@ -59,18 +59,16 @@ static void count_access(struct model *model, const struct access_item *access,
     model->overview.events++;
 }
 
-void store_slice_copy_accesses(struct store_slice *store_slice, buffer_id old,
-                               struct buffer *buffer)
+void slicer_copy_accesses(struct slicer *slicer, buffer_id old, struct buffer *buffer)
 {
-    struct cursor cursor =
-        store_slice_open(store_slice, (struct series_key){SERIES_ACCESSES, old, 0});
-    struct series_writer series = {.key = {SERIES_ACCESSES, store_slice->buffer_of[old], 0}};
-    for (union item item; store_slice_take(store_slice, &cursor, &item);) {
-        item.access.pattern = store_slice->pattern_of[item.access.pattern];
-        store_slice->model->patterns.items[item.access.pattern].buffer = series.key.owner;
-        store_slice_append(store_slice, &series, &item);
-        count_access(store_slice->model, &item.access, buffer);
+    struct cursor cursor = slicer_open(slicer, (struct series_key){SERIES_ACCESSES, old, 0});
+    struct series_writer series = {.key = {SERIES_ACCESSES, slicer->buffer_of[old], 0}};
+    for (union item item; slicer_take(slicer, &cursor, &item);) {
+        item.access.pattern = slicer->pattern_of[item.access.pattern];
+        slicer->model->patterns.items[item.access.pattern].buffer = series.key.owner;
+        slicer_append(slicer, &series, &item);
+        count_access(slicer->model, &item.access, buffer);
     }
-    series_finish(store_slice->writer, &series);
+    series_finish(slicer->writer, &series);
     cursor_close(&cursor);
 }

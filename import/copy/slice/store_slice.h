@@ -1,4 +1,4 @@
-/* Makes a smaller store from a stretch of a store's time. */
+/* Writes a store slice: a smaller store with one time interval of another. */
 #ifndef IMPORT_COPY_SLICE_STORE_SLICE_H
 #define IMPORT_COPY_SLICE_STORE_SLICE_H
 

@@ -1,8 +1,9 @@
+/* Copies the series of tracks into a store slice, and recounts contexts, samples and messages. */
 #include "import/copy/slice/state.h"
 #include "import/sink/waits.h"
 
 struct track_copier {
-    struct store_slice *store_slice;
+    struct slicer *slicer;
     struct model *model;
     struct map total_of_sample; /* (event, context) to its row + 1 */
     struct map total_of_route;  /* (from, to) likewise */
@@ -32,15 +33,15 @@ static void copy_note(struct track_copier *copier, struct span_item *span)
     if (!span->note)
         return;
     copier->note.length = 0;
-    store_note(copier->store_slice->source, span->note, &copier->note);
-    span->note = store_writer_note(copier->store_slice->writer, bytes_slice(&copier->note));
+    store_note(copier->slicer->source, span->note, &copier->note);
+    span->note = store_writer_note(copier->slicer->writer, bytes_slice(&copier->note));
 }
 
 static void count_span(struct track_copier *copier, struct series_key key, struct span_item *span)
 {
     struct model *model = copier->model;
-    const struct interval range = copier->store_slice->range;
-    /* Nothing tells how a loop's iterations, or a fold's time, spread over its length. */
+    const struct interval range = copier->slicer->range;
+    /* How iterations, or a folded scope's time, are spread over a span is not known. */
     if (span->when.start < range.start || span->when.end > range.end) {
         span->iterations = UNKNOWN;
         span->total = span->weight > 1 ? UNKNOWN : span->total;
@@ -55,7 +56,7 @@ static void count_span(struct track_copier *copier, struct series_key key, struc
     if (!span->folded && (span->weight > 1 || span->total))
         context->aggregated_calls =
             MIN(count_add(context->aggregated_calls, span->weight),
-                copier->store_slice->old->contexts.items[span->context].aggregated_calls);
+                copier->slicer->old->contexts.items[span->context].aggregated_calls);
 
     struct track *track = &model->tracks.items[key.owner];
     track->depth = MAX(track->depth, key.row + 1);
@@ -102,12 +103,12 @@ static void count_message(struct track_copier *copier, track_id sender,
 
 static void move_link(struct track_copier *copier, track_id track, struct link_item *link)
 {
-    const struct store_slice *store_slice = copier->store_slice;
-    if (!interval_overlaps((struct interval){link->other_at, link->other_at}, store_slice->range)) {
+    const struct slicer *slicer = copier->slicer;
+    if (!interval_overlaps((struct interval){link->other_at, link->other_at}, slicer->range)) {
         link->other_track = 0;
         link->other_at = link->when.start;
     }
-    link->other_at = store_slice_position(store_slice, link->other_at);
+    link->other_at = slicer_position(slicer, link->other_at);
     if (link->outgoing && link->other_rank != UNKNOWN)
         count_message(copier, track, link);
     else if (link->outgoing && link->other_track)
@@ -131,18 +132,18 @@ static void take_item(struct track_copier *copier, struct series_key key, union 
 }
 
 /* A scope of no length at the very start may have a parent that ends there, and is left out. */
-static bool has_lost_parent(const struct store_slice *store_slice, struct series_key key,
+static bool has_lost_parent(const struct slicer *slicer, struct series_key key,
                             const union item *item)
 {
-    const position start = store_slice->range.start;
+    const position start = slicer->range.start;
     if (key.kind != SERIES_SPANS || item->when.end != start)
         return false;
     for (uint32_t row = key.row; row-- > 0;) {
-        struct series above = store_series(store_slice->source, SERIES_SPANS, key.owner, row);
+        struct series above = store_series(slicer->source, SERIES_SPANS, key.owner, row);
         const uint64_t before = series_count_before(&above, start);
         union item last;
         if (before && series_get(&above, before - 1, &last) && last.when.end == start &&
-            model_is_within(store_slice->old, (context_id)item->span.context,
+            model_is_within(slicer->old, (context_id)item->span.context,
                             (context_id)last.span.context))
             return true;
     }
@@ -151,47 +152,45 @@ static bool has_lost_parent(const struct store_slice *store_slice, struct series
 
 static void copy_series(struct track_copier *copier, struct series_key key)
 {
-    struct store_slice *store_slice = copier->store_slice;
-    struct cursor cursor = store_slice_open(store_slice, key);
+    struct slicer *slicer = copier->slicer;
+    struct cursor cursor = slicer_open(slicer, key);
     struct series_writer series = {.key = key};
-    for (union item item; store_slice_take(store_slice, &cursor, &item);) {
-        if (!interval_overlaps(item.when, store_slice->range) ||
-            has_lost_parent(store_slice, key, &item))
+    for (union item item; slicer_take(slicer, &cursor, &item);) {
+        if (!interval_overlaps(item.when, slicer->range) || has_lost_parent(slicer, key, &item))
             continue;
         take_item(copier, key, &item);
-        store_slice_append(store_slice, &series, &item);
+        slicer_append(slicer, &series, &item);
     }
-    series_finish(store_slice->writer, &series);
+    series_finish(slicer->writer, &series);
     cursor_close(&cursor);
 }
 
 static void copy_waits(struct track_copier *copier, struct series_key key)
 {
-    struct cursor cursor = store_slice_open(copier->store_slice, key);
+    struct cursor cursor = slicer_open(copier->slicer, key);
     struct series_writer series = {.key = key};
-    for (union item item; store_slice_take(copier->store_slice, &cursor, &item);) {
-        if (!interval_overlaps(item.when, copier->store_slice->range))
+    for (union item item; slicer_take(copier->slicer, &cursor, &item);) {
+        if (!interval_overlaps(item.when, copier->slicer->range))
             continue;
-        store_slice_append(copier->store_slice, &series, &item);
+        slicer_append(copier->slicer, &series, &item);
         delays_add(copier->model, &copier->delay_rows, key.owner, &item.wait);
     }
-    series_finish(copier->store_slice->writer, &series);
+    series_finish(copier->slicer->writer, &series);
     cursor_close(&cursor);
 }
 
-static void finish_tables(const struct store_slice *store_slice)
+static void finish_tables(const struct slicer *slicer)
 {
-    struct model *model = store_slice->model;
+    struct model *model = slicer->model;
     vec_each (struct context, context, &model->contexts)
         if (context->first != UNKNOWN)
-            context->first =
-                MIN(store_slice_position(store_slice, context->first), model->overview.end);
+            context->first = MIN(slicer_position(slicer, context->first), model->overview.end);
     for (track_id id = 1; id < model->tracks.count; id++) {
         struct track *track = &model->tracks.items[id];
-        const struct track *old = &store_slice->old->tracks.items[id];
+        const struct track *old = &slicer->old->tracks.items[id];
         /* The memory events of a thread that never had scopes or samples need it as their owner. */
         const bool only_memory = old->kind == TRACK_THREAD && !old->depth && !old->sample_depth;
-        if (only_memory || store_slice->whole)
+        if (only_memory || slicer->whole)
             track->events = old->events;
         uint64_t *scopes =
             track->kind == TRACK_ASYNC ? &model->overview.async_spans : &model->overview.scopes;
@@ -201,11 +200,11 @@ static void finish_tables(const struct store_slice *store_slice)
     }
 }
 
-void store_slice_copy_tracks(struct store_slice *store_slice)
+void slicer_copy_tracks(struct slicer *slicer)
 {
-    struct track_copier copier = {.store_slice = store_slice, .model = store_slice->model};
-    begin_tables(store_slice->old, store_slice->model, store_slice->whole);
-    vec_each (const struct series_root, root, &store_slice->old->series) {
+    struct track_copier copier = {.slicer = slicer, .model = slicer->model};
+    begin_tables(slicer->old, slicer->model, slicer->whole);
+    vec_each (const struct series_root, root, &slicer->old->series) {
         const enum series_kind kind = root->key.kind;
         if (kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES ||
             kind == SERIES_LINKS || kind == SERIES_COUNTER)
@@ -213,7 +212,7 @@ void store_slice_copy_tracks(struct store_slice *store_slice)
         else if (kind == SERIES_WAITS)
             copy_waits(&copier, root->key);
     }
-    finish_tables(store_slice);
+    finish_tables(slicer);
     map_free(&copier.total_of_sample);
     map_free(&copier.total_of_route);
     map_free(&copier.delay_rows);

@@ -1,4 +1,4 @@
-/* Accesses and blocks. */
+/* Translates the accesses, allocations and frees of a trace-mode log. */
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/stride.h"
@@ -105,22 +105,22 @@ static enum access_class class_of_step(const struct group *group, uint64_t step)
     return covered == step ? CLASS_LINEAR : CLASS_STRIDED;
 }
 
-/* `figures` are the steps' kind, the stride and the percentage of jumps. */
+/* `fields` are an enum trace_steps, the stride and the percentage of jumps. */
 static void classify(struct sink_range *range, const struct group *group,
-                     const struct logged_point *member, const uint64_t *figures)
+                     const struct logged_point *member, const uint64_t *fields)
 {
-    const int64_t stride = (int64_t)zigzag_decode(figures[1]);
-    if ((member->flags & TRACE_GATHERED) || figures[0] == TRACE_STEPS_ERRATIC) {
+    const int64_t stride = (int64_t)zigzag_decode(fields[1]);
+    if ((member->flags & TRACE_GATHERED) || fields[0] == TRACE_STEPS_ERRATIC) {
         range->access_class = CLASS_INDIRECT;
-        range->jump_percent = (uint32_t)MIN(figures[2], 100);
-    } else if (figures[0] == TRACE_STEPS_STEADY) {
+        range->jump_percent = (uint32_t)MIN(fields[2], 100);
+    } else if (fields[0] == TRACE_STEPS_STEADY) {
         const uint64_t step = number_magnitude(stride);
         range->access_class = class_of_step(group, step);
         range->stride = step <= INT32_MAX ? (int32_t)stride : 0;
     }
 }
 
-/* Of one copy or transfer all bytes are known; of a summary's, only their number. */
+/* A single memcpy or message touches every byte. For aggregated ones, only the total is known. */
 static void describe_bytes(struct sink_range *range, const struct logged_point *point, bool is_one)
 {
     if (is_one) {
@@ -134,9 +134,9 @@ static void describe_bytes(struct sink_range *range, const struct logged_point *
     range->stride = (int32_t)range->width;
 }
 
-/* `figures` start with the bytes to the highest address. A tally has its `moment.stack`. */
+/* `fields` are those of TRACE_LOG_RANGE after the address. `moment.stack` is set if aggregated. */
 static void take_range(struct trace_reader *reader, struct moment moment, const struct group *group,
-                       const uint64_t *figures)
+                       const uint64_t *fields)
 {
     for (const struct logged_point *member = group->members; member < group->members + group->count;
          member++) {
@@ -146,8 +146,8 @@ static void take_range(struct trace_reader *reader, struct moment moment, const 
                                             (moment.stack ? ACCESS_AGGREGATED : 0),
                                    .width = member->width,
                                    .address = group->address + member->offset,
-                                   .size = count_add(figures[0], member->width),
-                                   .count = figures[1]};
+                                   .size = count_add(fields[0], member->width),
+                                   .count = fields[1]};
         if (member->flags & TRACE_UNSEEN) {
             sink_access(reader->sink, moment,
                         &(struct sink_access){range.space, range.site, ACCESS_UNSEEN,
@@ -155,10 +155,10 @@ static void take_range(struct trace_reader *reader, struct moment moment, const 
             continue;
         }
         if (member->flags & TRACE_EVERY_BYTE) {
-            range.size = count_add(figures[0], 1);
+            range.size = count_add(fields[0], 1);
             describe_bytes(&range, member, moment.stack == 0);
         } else {
-            classify(&range, group, member, figures + 2);
+            classify(&range, group, member, fields + 2);
         }
         sink_range(reader->sink, moment, &range);
     }
@@ -180,9 +180,10 @@ static bool take_in_detail(struct trace_reader *reader, struct log_thread *threa
     return true;
 }
 
-/* Each of the rest takes the fields that follow the stream and the time. */
+/* Deferred records. `fields` are those after the stream and the time. */
 
-static bool take_tally(struct trace_reader *reader, struct moment moment, const uint64_t *fields)
+static bool take_access_total(struct trace_reader *reader, struct moment moment,
+                              const uint64_t *fields)
 {
     struct group group = {.node = trace_node_row(reader, fields[0]), .address = fields[4]};
     if (!group.node || !find_group(reader, fields + 2, &group))
@@ -211,8 +212,8 @@ static bool take_use(struct trace_reader *reader, struct moment moment, const ui
     return true;
 }
 
-static bool take_birth(struct trace_reader *reader, struct moment moment, const uint64_t *fields,
-                       bool only_counts)
+static bool take_allocation(struct trace_reader *reader, struct moment moment,
+                            const uint64_t *fields, bool only_counts)
 {
     const uint32_t node = trace_node_row(reader, fields[0]);
     struct sink_block block = trace_block_of(reader, node, trace_point_row(reader, fields[1]));
@@ -232,7 +233,7 @@ static bool take_birth(struct trace_reader *reader, struct moment moment, const 
     return true;
 }
 
-static bool take_after_the_fact(struct trace_reader *reader, const struct log_record *record)
+static bool take_deferred(struct trace_reader *reader, const struct log_record *record)
 {
     const enum trace_kind kind = (enum trace_kind)record->kind;
     const uint64_t *fields = record->fields + 2;
@@ -241,11 +242,11 @@ static bool take_after_the_fact(struct trace_reader *reader, const struct log_re
     if (!trace_moment_of(reader, record, &moment))
         return false;
     if (kind == TRACE_LOG_ACCESS_TOTAL)
-        return take_tally(reader, moment, fields);
+        return take_access_total(reader, moment, fields);
     if (kind == TRACE_LOG_USE)
         return take_use(reader, moment, fields);
     if (kind == TRACE_LOG_ALLOCATE || kind == TRACE_LOG_SHORT_LIVED)
-        return take_birth(reader, moment, fields, kind == TRACE_LOG_SHORT_LIVED);
+        return take_allocation(reader, moment, fields, kind == TRACE_LOG_SHORT_LIVED);
     if (!find_space(reader, fields[0], &space))
         return false;
     if (kind == TRACE_LOG_FREE)
@@ -261,6 +262,5 @@ bool trace_take_memory(struct trace_reader *reader, struct log_thread *thread, u
     const enum trace_kind kind = (enum trace_kind)record->kind;
     if (kind >= TRACE_LOG_ACCESS && kind <= TRACE_LOG_RANGE)
         return take_in_detail(reader, thread, node, record);
-    return kind < TRACE_LOG_ACCESS_TOTAL || kind > TRACE_LOG_PEAK ||
-           take_after_the_fact(reader, record);
+    return kind < TRACE_LOG_ACCESS_TOTAL || kind > TRACE_LOG_PEAK || take_deferred(reader, record);
 }

@@ -1,12 +1,12 @@
 /*
- * Figures that a source states instead of showing blocks: totals of the run, or snapshots.
+ * Handles heap profiles that have no single blocks: totals of the run (DHAT) or snapshots (Massif).
  *
  * Only some snapshots list their parts. The buffers of a space always add up to its footprint,
- * because a buffer of its own takes whatever no part accounts for.
+ * because an extra buffer gets the bytes that no part accounts for.
  */
 #include "base/alloc.h"
 #include "base/number.h"
-#include "import/analysis/memory.h"
+#include "import/analysis/footprint/footprint.h"
 
 enum {
     /* A snapshot this close to the peak may stand for it. Massif itself allows 1%. */
@@ -33,22 +33,22 @@ struct snapshots {
 };
 
 /* No single block was seen, so the size of the largest is not known. */
-static buffer_id stated_buffer(struct memory *memory, const struct sink_block *blocks,
-                               context_id context)
+static buffer_id profile_buffer(struct memory *memory, const struct sink_block *blocks,
+                                context_id context)
 {
     const buffer_id id = buffer_of_allocation(memory, blocks, context);
     memory->model->buffers.items[id].largest = UNKNOWN;
     return id;
 }
 
-static void add_to(uint64_t *figure, uint64_t amount)
+static void add_to(uint64_t *value, uint64_t amount)
 {
-    *figure = count_add(*figure, amount);
+    *value = count_add(*value, amount);
 }
 
-void stated_add_total(struct memory *memory, const struct record *record)
+void heap_profile_add_total(struct memory *memory, const struct record *record)
 {
-    const buffer_id id = stated_buffer(memory, &record->block, record->context);
+    const buffer_id id = profile_buffer(memory, &record->block, record->context);
     struct buffer *buffer = &memory->model->buffers.items[id];
     const uint64_t amount = record->block.size;
     struct space *space = &memory->model->spaces.items[buffer->space];
@@ -85,11 +85,11 @@ static struct snapshots *snapshots_of(struct memory *memory, space_id space)
     return state->snapshots;
 }
 
-/* Snapshots do not tell how much came and went between them. */
+/* Snapshots do not show what was allocated and freed between them. */
 static buffer_id snapshot_buffer(struct memory *memory, const struct sink_block *blocks,
                                  context_id context)
 {
-    const buffer_id id = stated_buffer(memory, blocks, context);
+    const buffer_id id = profile_buffer(memory, blocks, context);
     struct buffer *buffer = &memory->model->buffers.items[id];
     buffer->allocations = buffer->bytes = UNKNOWN;
     return id;
@@ -106,7 +106,7 @@ static buffer_id remainder_of(struct memory *memory, space_id space)
     return snapshots->remainder;
 }
 
-void stated_add_part(struct memory *memory, const struct record *record)
+void heap_profile_add_part(struct memory *memory, const struct record *record)
 {
     struct listing *arriving = &snapshots_of(memory, record->block.space)->arriving;
     const buffer_id id = snapshot_buffer(memory, &record->block, record->context);
@@ -128,7 +128,7 @@ static void copy_listing(struct listing *to, const struct listing *from)
     to->bytes = from->bytes;
 }
 
-/* Gives the buffers' series the parts that have arrived, in place of those shown so far. */
+/* Writes the newly arrived parts to the buffers' series, in place of the previous parts. */
 static void show_arrived(struct memory *memory, struct snapshots *snapshots)
 {
     struct map bytes_of = {0};
@@ -146,7 +146,7 @@ static void show_arrived(struct memory *memory, struct snapshots *snapshots)
     snapshots->arriving.bytes = 0;
 }
 
-void stated_take_snapshot(struct memory *memory, const struct record *record)
+void heap_profile_add_snapshot(struct memory *memory, const struct record *record)
 {
     const space_id space = record->block.space;
     const uint64_t footprint = record->block.level;
@@ -155,7 +155,7 @@ void stated_take_snapshot(struct memory *memory, const struct record *record)
     set_level(memory, &memory->spaces.items[space].live, footprint);
     allocations_note_peak(memory, space, footprint);
 
-    /* Earlier parts stand until others arrive, or until the footprint proves them out of date. */
+    /* Earlier parts stay valid until new ones arrive, or the footprint drops below their sum. */
     snapshots->shown_is_latest = snapshots->arriving.parts.count > 0;
     if (snapshots->shown_is_latest || footprint < snapshots->shown.bytes)
         show_arrived(memory, snapshots);
@@ -169,7 +169,7 @@ void stated_take_snapshot(struct memory *memory, const struct record *record)
     }
 }
 
-static void settle_peak(struct memory *memory, space_id space, const struct listing *largest)
+static void attribute_peak(struct memory *memory, space_id space, const struct listing *largest)
 {
     const uint64_t peak = memory->model->spaces.items[space].peak;
     const bool near = peak - largest->bytes <= peak / 100 * PEAK_TOLERANCE_PERCENT;
@@ -189,8 +189,8 @@ static void settle_peak(struct memory *memory, space_id space, const struct list
                   memory_input_of(memory, space)->name, number_size(peak - largest->bytes).text);
 }
 
-/* Parts of an earlier snapshot would be taken for leaks, so only those of the last one count. */
-static void settle_end(struct memory *memory, space_id space, const struct snapshots *snapshots)
+/* Parts of an earlier snapshot would look like leaks, so only those of the last one count. */
+static void attribute_end(struct memory *memory, space_id space, const struct snapshots *snapshots)
 {
     uint64_t unlisted = memory->spaces.items[space].live.value;
     for (size_t at = 0; snapshots->shown_is_latest && at < snapshots->shown.parts.count; at++) {
@@ -204,15 +204,15 @@ static void settle_end(struct memory *memory, space_id space, const struct snaps
     }
 }
 
-void stated_finish(struct memory *memory)
+void heap_profile_finish(struct memory *memory)
 {
     for (space_id space = 1; space < memory->spaces.count; space++) {
         struct snapshots *snapshots = memory->spaces.items[space].snapshots;
         if (!snapshots)
             continue;
         if (!memory->sink->error->failed) {
-            settle_peak(memory, space, &snapshots->largest);
-            settle_end(memory, space, snapshots);
+            attribute_peak(memory, space, &snapshots->largest);
+            attribute_end(memory, space, snapshots);
         }
         vec_free(&snapshots->arriving.parts);
         vec_free(&snapshots->shown.parts);

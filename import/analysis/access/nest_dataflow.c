@@ -1,21 +1,23 @@
 /*
- * Dataflow only needs the accesses to each address in their order. So each block is taken alone,
- * and a loop is replaced by a few passes through its body, in each of which a run stands for many
- * iterations:
+ * Finds the dependences in an affine nest without expanding its iterations. Only the order of the
+ * accesses to each address matters. So each block is analysed alone, and a loop is replaced by a
+ * few passes through its body, in each of which a run stands for many iterations:
  *
- * - If no run moves, the first iteration is one pass and all others are a second.
- * - If all move by one stride, the body's addresses are cut in slabs of that size. The runs in the
+ * - If all strides are 0, the first iteration is one pass and all others are a second.
+ * - If all strides are equal, the body's addresses are cut into slabs of that size. The runs in the
  *   slab furthest ahead reach every address first, so they are the first pass, and so on backward.
- * - If all are reads, their order decides only who read last, and one pass will do.
- * - Otherwise each iteration is a pass while that is cheap, and else the edges are approximate.
+ * - If all runs are reads, their order only decides the last reader, and one pass is enough.
+ * - Otherwise each iteration is a pass if that is cheap; if not, the edges are approximate.
  *
- * Each pass begins an iteration, so an edge between two passes is carried by the loop.
+ * Each pass counts as a new iteration, so an edge between two passes is loop-carried.
  */
 #include "base/number.h"
 #include "import/analysis/access/nest.h"
+#include "import/analysis/dataflow/dataflow.h"
+#include "import/analysis/open_loops.h"
 
 enum {
-    /* What may be spent on single iterations, each of which can leave pieces for all later ones. */
+    /* Budgets for one pass per iteration. Each such pass can fragment the history further. */
     AFFORDABLE_PARTS = 256,
     MOST_SINGLE_ITERATIONS = 64,
     /* Passes multiply with the depth. */
@@ -29,7 +31,7 @@ struct pass {
     const struct nest_step *loop;
     uint64_t first;
     uint64_t count;
-    unsigned split_loops; /* those of these loops that take several passes */
+    unsigned split_loops; /* how many of these loops need several passes */
     bool unordered;
     bool approximate; /* the order of reads and writes is lost */
     bool reads_only;  /* writes are left to a later pass */
@@ -44,7 +46,7 @@ struct flow {
     struct memory *memory;
     const struct nest *nest;
     track_id track;
-    uint64_t weight; /* of the folds around the nest */
+    uint64_t weight; /* of the folded loops around the nest */
     uint64_t affordable_parts;
     bool several_contexts;
 };
@@ -61,13 +63,13 @@ static int64_t offset_of(const struct nest_part *part, const struct pass *pass)
     return offset;
 }
 
-/* Gives a use the extent of a part in a pass, and tells each loop where that is. */
+/* Sets the use's extent to that of a part in a pass, and the placement of each enclosing loop. */
 static void place(const struct flow *flow, const struct nest_part *part, const struct pass *pass,
-                  struct use *use)
+                  struct block_use *use)
 {
     struct open_loop *const innermost = vec_last(&flow->memory->loops.items[flow->track]);
     struct repeat repeats[SINK_RUN_DEPTH];
-    size_t rank = 0;
+    size_t dimensions = 0;
     int64_t start = offset_of(part, pass);
     int64_t end = start + (int64_t)part->length;
     for (size_t out = 0; pass; pass = pass->outer, out++) {
@@ -78,13 +80,15 @@ static void place(const struct flow *flow, const struct nest_part *part, const s
         start += MIN(travel, 0);
         end += MAX(travel, 0);
         if (travel)
-            repeats[rank++] = (struct repeat){number_magnitude(stride), pass->count};
+            repeats[dimensions++] = (struct repeat){number_magnitude(stride), pass->count};
     }
     use->extent = (struct extent){.start = (uint64_t)start, .end = (uint64_t)start + part->length};
-    use->vague = !extent_repeat(&use->extent, repeats, rank);
+    use->bounds_only = !extent_repeat(&use->extent, repeats, dimensions);
 }
 
-/* Tells each loop how many of its entries come to the same addresses. Returns the part's visits. */
+/*
+ * Sets the `repetitions` of each enclosing loop. Returns how often the part executes in the pass.
+ */
 static uint64_t count_visits(const struct flow *flow, const struct nest_part *part,
                              const struct pass *pass, struct open_loop *loop, uint64_t *repetitions)
 {
@@ -103,14 +107,14 @@ static void take_part(const struct flow *flow, const struct nest_part *part,
     const struct nest_step *run = part->step;
     if (pass->reads_only && (run->access.flags & ACCESS_WRITE))
         return;
-    struct use use = run->use;
+    struct block_use use = run->use;
     uint64_t repetitions;
     const uint64_t visits = count_visits(
         flow, part, pass, vec_last(&flow->memory->loops.items[flow->track]), &repetitions);
     place(flow, part, pass, &use);
-    if (run->use.vague)
+    if (run->use.bounds_only)
         ranges_refine(&run->record.range, &use.extent);
-    use.vague = use.vague || run->use.vague || pass->approximate;
+    use.bounds_only = use.bounds_only || run->use.bounds_only || pass->approximate;
     use.unordered = pass->unordered && flow->several_contexts;
     use.bytes = count_share(count_share(use.bytes, part->length, run->length), visits, run->visits);
     if (pass->approximate)
@@ -136,7 +140,7 @@ static void take_pass(struct flow *flow, const struct pass *pass, struct part_li
                 take_part(flow, &within.items[at], pass);
             continue;
         }
-        /* Even a loop that leaves the block alone parts its neighbours. */
+        /* Even a loop that does not touch the block keeps two others from being adjacent. */
         memory->sequence++;
         loops_enter_in_nest(memory, &step->record, 0);
         if (within.count)
@@ -154,7 +158,7 @@ struct bounds {
     int64_t end;
 };
 
-/* Steps of at least `lap` are left out, and `*period` becomes a divisor of each of them. */
+/* Strides of at least `lap` are left out, and `*period` becomes a divisor of each of them. */
 static struct bounds bounds_of(const struct nest_part *part, const struct pass *pass, uint64_t lap,
                                uint64_t *period)
 {
@@ -174,8 +178,8 @@ static struct bounds bounds_of(const struct nest_part *part, const struct pass *
 }
 
 /*
- * Where inner loops step further than this one ever gets, as down the columns of a matrix, bounds
- * are taken within one such step. Returns false if the iterations do not stay within it.
+ * If an inner loop's stride exceeds this loop's whole travel, as down the columns of a matrix,
+ * bounds are taken modulo that stride. Returns false if the iterations do not stay within it.
  */
 static bool find_bounds(struct part_list parts, const struct pass *pass, uint64_t slab_size,
                         struct bounds *bounds)
@@ -265,7 +269,7 @@ static bool take_each_iteration(struct flow *flow, struct pass pass, struct part
     return true;
 }
 
-/* Finds what comes from before the loop, then what is passed on within and between iterations. */
+/* Three passes: reads of data from before the loop, then edges within and between iterations. */
 static void take_approximately(struct flow *flow, struct pass pass, struct part_list parts)
 {
     pass.unordered = true;
@@ -318,8 +322,8 @@ static void take_loop(struct flow *flow, const struct nest_step *loop, const str
         take_pass(flow, &pass, parts);
 }
 
-void nest_flow(struct memory *memory, const struct nest *nest, const struct nest_step *loop,
-               const struct nest_part *parts, size_t count)
+void nest_dataflow(struct memory *memory, const struct nest *nest, const struct nest_step *loop,
+                   const struct nest_part *parts, size_t count)
 {
     const track_id track = loop->record.track;
     struct flow flow = {

@@ -1,15 +1,16 @@
 /*
- * Counts, patterns and lives follow from each run's strides. Only a nest with a run that leaves its
- * block is taken in iterations.
+ * Derives a nest's counts, patterns and first and last uses from the strides of its runs. A nest is
+ * expanded into single iterations only if one of its runs crosses a block boundary.
  */
 #include "base/number.h"
 #include "import/analysis/access/nest.h"
+#include "import/analysis/open_loops.h"
 
 enum {
-    /* A long nest is drawn in slices of its outermost loop, each about this part of the trace. */
+    /* A long nest gets an access item for each such fraction of the trace that it lasts. */
     SLICES_IN_TRACE = 1 << 10,
     MOST_SLICES = 1 << 8,
-    /* Of one nest, to follow runs from block to block. */
+    /* The most iterations of one nest that are expanded to follow runs from block to block. */
     MOST_SINGLE_ITERATIONS = 1 << 22
 };
 
@@ -24,20 +25,20 @@ static bool find_reach(const struct nest_step *step, const struct nest_step *top
                        struct interval *reach)
 {
     *reach = (struct interval){step->access.address, count_add(step->access.address, step->length)};
-    bool sound = true;
+    bool in_range = true;
     for (const struct nest_step *loop = step->loop; loop != top->loop; loop = loop->loop) {
         const int64_t stride = nest_stride(step, loop);
         const uint64_t travel = count_multiply(number_magnitude(stride), loop->iterations - 1);
-        sound = sound && travel < LARGEST_FIGURE && (stride >= 0 || travel <= reach->start);
+        in_range = in_range && travel < LARGEST_VALUE && (stride >= 0 || travel <= reach->start);
         if (stride < 0)
             reach->start -= MIN(travel, reach->start);
         else
             reach->end = count_add(reach->end, travel);
     }
-    return sound && reach->end - reach->start < LARGEST_FIGURE;
+    return in_range && reach->end - reach->start < LARGEST_VALUE;
 }
 
-/* Gives a step its block, or none. Returns false if its accesses do not all hit the same. */
+/* Sets a step's block, or NULL. Returns false if its accesses do not all hit the same block. */
 static bool find_block(struct memory *memory, struct nest_step *step, const struct nest_step *top)
 {
     const struct space_state *space = &memory->spaces.items[step->access.space];
@@ -50,7 +51,7 @@ static bool find_block(struct memory *memory, struct nest_step *step, const stru
     if (!size || (step->access.flags & ACCESS_BY_ALLOCATOR))
         return true;
     struct block *block = accesses_block_at(memory, step->access.space, reach.start);
-    if (block && reach.end - block->address > MIN(block->life.size, LARGEST_FIGURE))
+    if (block && reach.end - block->address > MIN(block->life.size, LARGEST_VALUE))
         return false;
     if (!block && blocks_overlapping(&space->regions, reach.start, size))
         return false;
@@ -66,13 +67,15 @@ static bool find_block(struct memory *memory, struct nest_step *step, const stru
     return true;
 }
 
-/* A range keeps the part in its first block, and everything else is left to `unseen`. */
-static void give_up_on(struct memory *memory, struct nest_step *step, const struct nest_step *top)
+/* A range is clipped to its first block. All other addresses are treated as ACCESS_UNSEEN. */
+static void mark_unresolved(struct memory *memory, struct nest_step *step,
+                            const struct nest_step *top)
 {
-    struct use *use = &step->use;
+    struct block_use *use = &step->use;
     find_reach(step, top, &step->unseen);
-    use->block =
-        use->vague ? accesses_block_at(memory, step->access.space, step->access.address) : NULL;
+    use->block = use->bounds_only
+                     ? accesses_block_at(memory, step->access.space, step->access.address)
+                     : NULL;
     if (!use->block)
         return;
     use->extent = (struct extent){.start = step->access.address - use->block->address};
@@ -80,19 +83,19 @@ static void give_up_on(struct memory *memory, struct nest_step *step, const stru
     use->extent.end = use->extent.start + step->length;
 }
 
-/* Taking a nest whole */
+/* Analysing a nest without expanding it */
 
 static void remember_shape(struct memory *memory, const struct nest_step *run)
 {
     struct repeat repeats[SINK_RUN_DEPTH];
-    size_t rank = 0;
+    size_t dimensions = 0;
     for (const struct nest_step *loop = run->loop; loop; loop = loop->loop)
         if (nest_stride(run, loop))
-            repeats[rank++] =
+            repeats[dimensions++] =
                 (struct repeat){number_magnitude(nest_stride(run, loop)), loop->iterations};
     struct extent shape = {.start = run->use.extent.start,
                            .end = run->use.extent.start + run->length};
-    extent_repeat(&shape, repeats, rank);
+    extent_repeat(&shape, repeats, dimensions);
     patterns_remember_shape(memory, run->pattern, &shape);
 }
 
@@ -100,7 +103,7 @@ static void count_step(struct memory *memory, struct nest_step *step, struct int
 {
     const struct record *record = &step->record;
     const bool is_range = record->kind == RECORD_RANGE;
-    struct use *use = &step->use;
+    struct block_use *use = &step->use;
     step->visits = memory_weight(memory, record->track);
     use->when = when;
     use->weight = is_range ? ranges_count(&record->range, step->visits) : step->visits;
@@ -151,10 +154,10 @@ static int compare_parts(const void *a, const void *b)
                                   : COMPARE(left, right);
 }
 
-/* Draws what a step does from one iteration of `top` up to another. */
-static void draw_slice(struct memory *memory, const struct nest_step *step,
-                       const struct nest_step *top, struct interval iterations,
-                       struct interval when)
+/* Writes the access item of a step for some `iterations` of `top`. */
+static void write_step_item(struct memory *memory, const struct nest_step *step,
+                            const struct nest_step *top, struct interval iterations,
+                            struct interval when)
 {
     const int64_t stride = nest_stride(step, top);
     const uint64_t before = iterations.start;
@@ -177,9 +180,9 @@ static struct interval part_of(struct interval whole, uint64_t index, uint64_t c
                              whole.start + count_share(length, index + 1, count)};
 }
 
-/* The runs of a buffer take turns, as its items may not overlap in time. */
-static void draw_buffer(struct memory *memory, const struct nest_step *top,
-                        const struct nest_part *parts, size_t count)
+/* The runs of a buffer alternate in time, since its items may not overlap. */
+static void write_buffer_items(struct memory *memory, const struct nest_step *top,
+                               const struct nest_part *parts, size_t count)
 {
     const struct interval when = {parts->step->use.when.start, memory->at};
     const uint64_t wanted =
@@ -187,13 +190,13 @@ static void draw_buffer(struct memory *memory, const struct nest_step *top,
     const uint64_t slices = MAX(MIN(wanted, MIN(top->iterations, (uint64_t)MOST_SLICES)), 1);
     for (uint64_t slice = 0; slice < slices; slice++)
         for (size_t at = 0; at < count; at++)
-            draw_slice(memory, parts[at].step, top,
-                       part_of((struct interval){0, top->iterations}, slice, slices),
-                       part_of(when, slice * count + at, slices * count));
+            write_step_item(memory, parts[at].step, top,
+                            part_of((struct interval){0, top->iterations}, slice, slices),
+                            part_of(when, slice * count + at, slices * count));
 }
 
-static void take_whole(struct memory *memory, struct nest *nest, struct nest_step *top,
-                       position start)
+static void analyse_unexpanded(struct memory *memory, struct nest *nest, struct nest_step *top,
+                               position start)
 {
     const track_id track = top->record.track;
     const struct interval when = {start, memory->at - (memory->at > start)};
@@ -211,7 +214,7 @@ static void take_whole(struct memory *memory, struct nest *nest, struct nest_ste
         const struct block *block = parts->items[first].step->use.block;
         while (end < parts->count && parts->items[end].step->use.block == block)
             end++;
-        nest_flow(memory, nest, top, &parts->items[first], end - first);
+        nest_dataflow(memory, nest, top, &parts->items[first], end - first);
     }
     memory->sequence++;
     for (size_t first = 0, end = 0; first < parts->count; first = end) {
@@ -221,13 +224,13 @@ static void take_whole(struct memory *memory, struct nest *nest, struct nest_ste
             life->last_use = MAX(life->last_use, when.end);
             life->last_sequence = memory->sequence;
         }
-        draw_buffer(memory, top, &parts->items[first], end - first);
+        write_buffer_items(memory, top, &parts->items[first], end - first);
     }
     memory->sequence++;
     loops_leave(memory, track);
 }
 
-/* Taking a nest in iterations */
+/* Expanding a nest into iterations */
 
 static void take_single(struct memory *memory, const struct nest_step *step)
 {
@@ -247,14 +250,14 @@ static void take_iteration(struct memory *memory, struct nest *nest, struct nest
     for (struct nest_step *step = top + 1; step < &steps[top->end]; step = &steps[step->end]) {
         memory->sequence++;
         if (step->iterations)
-            nest_take(memory, nest, step, start);
+            nest_analyse(memory, nest, step, start);
         else
             take_single(memory, step);
     }
 }
 
-static void take_in_iterations(struct memory *memory, struct nest *nest, struct nest_step *top,
-                               position start)
+static void analyse_expanded(struct memory *memory, struct nest *nest, struct nest_step *top,
+                             position start)
 {
     const struct interval when = {start, memory->at};
     struct nest_step *const end = &nest->steps.items[top->end];
@@ -283,21 +286,21 @@ static void take_in_iterations(struct memory *memory, struct nest *nest, struct 
     loops_leave(memory, entry.track);
 }
 
-void nest_take(struct memory *memory, struct nest *nest, struct nest_step *top, position start)
+void nest_analyse(struct memory *memory, struct nest *nest, struct nest_step *top, position start)
 {
     struct nests *nests = memory->nests;
     for (struct nest_step *step = top + 1; step < &nest->steps.items[top->end]; step++) {
         if (step->iterations || find_block(memory, step, top))
             continue;
-        /* What is vague already gains nothing from single iterations. */
-        const bool vague = step->use.vague || (step->access.flags & ACCESS_UNSEEN);
-        if (!vague && nests->single_iterations + top->iterations <= MOST_SINGLE_ITERATIONS) {
+        /* Expanding gains nothing where only bounds are known. */
+        const bool bounds_only = step->use.bounds_only || (step->access.flags & ACCESS_UNSEEN);
+        if (!bounds_only && nests->single_iterations + top->iterations <= MOST_SINGLE_ITERATIONS) {
             nests->single_iterations += top->iterations;
-            take_in_iterations(memory, nest, top, start);
+            analyse_expanded(memory, nest, top, start);
             return;
         }
-        sink_repair(memory->sink, &scattered_runs, !vague);
-        give_up_on(memory, step, top);
+        sink_repair(memory->sink, &scattered_runs, !bounds_only);
+        mark_unresolved(memory, step, top);
     }
-    take_whole(memory, nest, top, start);
+    analyse_unexpanded(memory, nest, top, start);
 }

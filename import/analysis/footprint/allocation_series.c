@@ -1,14 +1,14 @@
-#include "import/analysis/footprint/lives.h"
+#include "import/analysis/footprint/allocation_series.h"
 
 #include "import/sink/level.h"
 
-/* Sorted by buffer, then birth. */
+/* Sorted by buffer, then allocation. */
 struct life_record {
     struct spool_key key;
     struct allocation_item life;
 };
 
-struct death {
+struct pending_free {
     uint64_t sequence;
     position at;
     uint64_t size;
@@ -18,35 +18,36 @@ struct buffer_writer {
     struct store_writer *store;
     struct series_writer allocations;
     struct level live;
-    VEC(struct death) deaths; /* of the blocks that are live: a heap, the earliest first */
+    VEC(struct pending_free) frees; /* of the live blocks: a min-heap */
 };
 
-struct spool *lives_create(struct error *error)
+struct spool *allocation_series_create(struct error *error)
 {
     return spool_create(sizeof(struct life_record), 2 * (size_t)SIDE_SPOOL_BUDGET, error);
 }
 
-void lives_add(struct spool *lives, buffer_id buffer, const struct allocation_item *life)
+void allocation_series_add(struct spool *lifetimes, buffer_id buffer,
+                           const struct allocation_item *life)
 {
     const struct life_record record = {{.group = buffer, .time = life->birth_sequence}, *life};
-    spool_add(lives, &record.key);
+    spool_add(lifetimes, &record.key);
 }
 
-static void push_death(struct buffer_writer *writer, struct death death)
+static void push_free(struct buffer_writer *writer, struct pending_free pending_free)
 {
-    vec_push(&writer->deaths, death);
-    struct death *heap = writer->deaths.items;
-    size_t at = writer->deaths.count - 1;
-    for (; at > 0 && heap[(at - 1) / 2].sequence > death.sequence; at = (at - 1) / 2)
+    vec_push(&writer->frees, pending_free);
+    struct pending_free *heap = writer->frees.items;
+    size_t at = writer->frees.count - 1;
+    for (; at > 0 && heap[(at - 1) / 2].sequence > pending_free.sequence; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
-    heap[at] = death;
+    heap[at] = pending_free;
 }
 
-static struct death pop_death(struct buffer_writer *writer)
+static struct pending_free pop_free(struct buffer_writer *writer)
 {
-    struct death *heap = writer->deaths.items;
-    const struct death earliest = heap[0];
-    const size_t count = --writer->deaths.count;
+    struct pending_free *heap = writer->frees.items;
+    const struct pending_free earliest = heap[0];
+    const size_t count = --writer->frees.count;
     size_t at = 0;
     for (size_t child = 1; child < count; child = 2 * at + 1) {
         child += child + 1 < count && heap[child + 1].sequence < heap[child].sequence;
@@ -62,9 +63,9 @@ static struct death pop_death(struct buffer_writer *writer)
 /* A block that ends where another begins, as in a realloc, ends first. */
 static void end_blocks_up_to(struct buffer_writer *writer, uint64_t sequence)
 {
-    while (writer->deaths.count && writer->deaths.items[0].sequence <= sequence) {
-        const struct death death = pop_death(writer);
-        level_lower(writer->store, &writer->live, death.at, death.size);
+    while (writer->frees.count && writer->frees.items[0].sequence <= sequence) {
+        const struct pending_free pending_free = pop_free(writer);
+        level_lower(writer->store, &writer->live, pending_free.at, pending_free.size);
     }
 }
 
@@ -74,10 +75,10 @@ static void write_life(struct buffer_writer *writer, const struct allocation_ite
     end_blocks_up_to(writer, life->birth_sequence);
     level_raise(writer->store, &writer->live, life->when.start, life->size);
     if (life->freed)
-        push_death(writer, (struct death){life->death_sequence, life->when.end, life->size});
+        push_free(writer, (struct pending_free){life->death_sequence, life->when.end, life->size});
 }
 
-static void turn_to_buffer(struct buffer_writer *writer, buffer_id next)
+static void switch_buffer(struct buffer_writer *writer, buffer_id next)
 {
     end_blocks_up_to(writer, UINT64_MAX);
     level_finish(writer->store, &writer->live);
@@ -86,14 +87,14 @@ static void turn_to_buffer(struct buffer_writer *writer, buffer_id next)
     writer->allocations = (struct series_writer){.key = {SERIES_ALLOCATIONS, next, 0}};
 }
 
-void lives_write(struct sink *sink, struct spool *lives)
+void allocation_series_write(struct sink *sink, struct spool *lifetimes)
 {
     struct buffer_writer writer = {.store = sink->store};
     struct life_record record;
-    for (uint64_t done = 0; spool_next(lives, &record.key); done++) {
-        sink_progress(sink, "writing", done, spool_count(lives));
+    for (uint64_t done = 0; spool_next(lifetimes, &record.key); done++) {
+        sink_progress(sink, "writing", done, spool_count(lifetimes));
         if (record.key.group != writer.allocations.key.owner)
-            turn_to_buffer(&writer, (buffer_id)record.key.group);
+            switch_buffer(&writer, (buffer_id)record.key.group);
         write_life(&writer, &record.life);
 
         struct buffer *buffer = &sink->model->buffers.items[record.key.group];
@@ -101,7 +102,7 @@ void lives_write(struct sink *sink, struct spool *lives)
         if (record.life.birth_sequence <= peak && peak < record.life.death_sequence)
             buffer->live_at_peak += record.life.size;
     }
-    turn_to_buffer(&writer, 0);
-    vec_free(&writer.deaths);
-    spool_close(lives);
+    switch_buffer(&writer, 0);
+    vec_free(&writer.frees);
+    spool_close(lifetimes);
 }

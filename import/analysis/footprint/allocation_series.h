@@ -1,0 +1,19 @@
+/*
+ * Writes each buffer's series of allocations, and from it the buffer's footprint. Lifetimes arrive
+ * in the order of the frees, so they are spooled. That also lets the buffers be written one at a
+ * time, with full store nodes, however many there are.
+ */
+#ifndef IMPORT_ANALYSIS_FOOTPRINT_ALLOCATION_SERIES_H
+#define IMPORT_ANALYSIS_FOOTPRINT_ALLOCATION_SERIES_H
+
+#include "import/sink/state.h"
+
+struct spool *allocation_series_create(struct error *error);
+
+void allocation_series_add(struct spool *lifetimes, buffer_id buffer,
+                           const struct allocation_item *life);
+
+/* Needs the peaks, and sets each buffer's `live_at_peak`. Closes `lifetimes`. */
+void allocation_series_write(struct sink *sink, struct spool *lifetimes);
+
+#endif

@@ -1,0 +1,47 @@
+/* The analyses of allocations: buffers, footprints, peaks and lifetimes. */
+#ifndef IMPORT_ANALYSIS_FOOTPRINT_FOOTPRINT_H
+#define IMPORT_ANALYSIS_FOOTPRINT_FOOTPRINT_H
+
+#include "import/analysis/memory.h"
+
+/* buffers.c: groups allocations into buffers */
+
+/* The buffer of an allocation in `context`. */
+buffer_id buffer_of_allocation(struct memory *memory, const struct sink_block *block,
+                               context_id context);
+
+/* The buffer of memory that no recorded allocation made. */
+buffer_id buffer_of_region(struct memory *memory, const struct sink_region *region);
+
+/* Finishes their series, and decides which are minor. */
+void buffers_finish(struct memory *memory);
+
+/* allocations.c: matches frees, and keeps footprints and peaks */
+
+void allocations_begin(struct memory *memory, const struct record *record);
+void allocations_end(struct memory *memory, const struct record *record);
+void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes);
+
+/* Ends the blocks that are still live, and chooses the space with the highest peak. */
+void allocations_finish(struct memory *memory);
+
+/* heap_profiles.c: totals and snapshots, from sources without single blocks */
+
+void heap_profile_add_total(struct memory *memory, const struct record *record);
+void heap_profile_add_part(struct memory *memory, const struct record *record);
+void heap_profile_add_snapshot(struct memory *memory, const struct record *record);
+
+/* Decides from the snapshots what is live at the peak and at the end. */
+void heap_profile_finish(struct memory *memory);
+
+/* lifetimes.c: the lowest peak, the medians and the series of allocations */
+
+struct lifetimes *lifetimes_create(struct error *error);
+
+/* Takes a block that was freed, or is live at the end of the trace. */
+void lifetimes_add(struct memory *memory, const struct block *block);
+
+/* Needs the peaks. Frees `memory->lifetimes`. */
+void lifetimes_finish(struct memory *memory);
+
+#endif
