@@ -66,12 +66,12 @@ enum log_kind {
     LOG_ALLOCATE = 20,    /* frame, enum log_space, address, size */
     LOG_RESIZE = 21,      /* frame, enum log_space, address, size, former address */
     LOG_FREE = 22,        /* enum log_space, address */
-    LOG_REFUSED = 23,     /* frame, size */
-    LOG_CALL = 24,        /* a named frame */
-    LOG_RETURN = 25,      /* */
-    LOG_SEND = 26,        /* peer's rank, channel, bytes */
-    LOG_RECEIVE = 27,     /* peer's rank, channel, bytes */
-    LOG_SYNC_EVENT = 28,  /* enum log_sync_event, group: the open call is a barrier or collective */
+    LOG_FAILED_ALLOCATION = 23, /* frame, size */
+    LOG_CALL = 24,              /* a named frame */
+    LOG_RETURN = 25,            /* */
+    LOG_SEND = 26,              /* peer's rank, channel, bytes */
+    LOG_RECEIVE = 27,           /* peer's rank, channel, bytes */
+    LOG_SYNC_EVENT = 28, /* enum log_sync_event, group: the open call is a barrier or collective */
 
     /* Each further mode has a range of kinds, and defines them in a header of its own. */
     LOG_FIRST_OF_TRACE = 32,

@@ -61,4 +61,4 @@ install-preloaded: $(PRELOADED)
 -include $(RUNTIME_OBJECTS:.o=.d)
 
 # The one part of the runtime that the tests call directly.
-$(BUILD)/checked/run-tests: $(BUILD)/checked/collect/runtime/cgroup.o
+$(BUILD)/checked/run-tests: $(BUILD)/checked/collect/runtime/log/cgroup.o

@@ -19,7 +19,7 @@ EXPORTED void _Exit(int status) /* NOLINT(bugprone-reserved-identifier) */
 }
 
 /* An exec that returns has failed. */
-static int carry_on(int result)
+static int resume_after_exec(int result)
 {
     runtime_end(LOG_ENDING_NONE, 0);
     return result;
@@ -28,19 +28,19 @@ static int carry_on(int result)
 EXPORTED int execve(const char *path, char *const words[], char *const environment[])
 {
     runtime_end(LOG_ENDING_EXEC, 0);
-    return carry_on(NEXT(execve)(path, words, environment));
+    return resume_after_exec(NEXT(execve)(path, words, environment));
 }
 
 EXPORTED int execvpe(const char *name, char *const words[], char *const environment[])
 {
     runtime_end(LOG_ENDING_EXEC, 0);
-    return carry_on(NEXT(execvpe)(name, words, environment));
+    return resume_after_exec(NEXT(execvpe)(name, words, environment));
 }
 
 EXPORTED int fexecve(int descriptor, char *const words[], char *const environment[])
 {
     runtime_end(LOG_ENDING_EXEC, 0);
-    return carry_on(NEXT(fexecve)(descriptor, words, environment));
+    return resume_after_exec(NEXT(fexecve)(descriptor, words, environment));
 }
 
 EXPORTED int execv(const char *path, char *const words[])

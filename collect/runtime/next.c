@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/runtime/modules.h"
+#include "collect/runtime/stacks/modules.h"
 
 enum {
     EXIT_NO_SYMBOL = 127

@@ -2,16 +2,16 @@
 #include <errno.h>
 #include <sched.h>
 
+#include "collect/runtime/log/writer.h"
 #include "collect/runtime/next.h"
-#include "collect/runtime/sampler.h"
 
 /* If it gives true, follow it with resume(). */
-static bool pause_sampler(void)
+static bool pause_writer(void)
 {
     struct thread *thread = runtime_enter();
     if (!thread)
         return false;
-    const bool stopped = sampler_stop();
+    const bool stopped = writer_stop();
     runtime_leave(thread);
     return stopped;
 }
@@ -20,28 +20,28 @@ static int resume(int result)
 {
     struct thread *thread = runtime_enter();
     if (thread) {
-        sampler_start();
+        writer_start();
         runtime_leave(thread);
     }
     return result;
 }
 
 /* The kernel keeps some namespaces for processes with a single thread. */
-static bool make_way(int result)
+static bool needs_single_thread(int result)
 {
-    return result != 0 && (errno == EINVAL || errno == EUSERS) && pause_sampler();
+    return result != 0 && (errno == EINVAL || errno == EUSERS) && pause_writer();
 }
 
 EXPORTED int unshare(int flags)
 {
     const int result = NEXT(unshare)(flags);
-    return make_way(result) ? resume(NEXT(unshare)(flags)) : result;
+    return needs_single_thread(result) ? resume(NEXT(unshare)(flags)) : result;
 }
 
 EXPORTED int setns(int descriptor, int type)
 {
     const int result = NEXT(setns)(descriptor, type);
-    return make_way(result) ? resume(NEXT(setns)(descriptor, type)) : result;
+    return needs_single_thread(result) ? resume(NEXT(setns)(descriptor, type)) : result;
 }
 
 /* The C library has no header for it. */
@@ -54,5 +54,5 @@ EXPORTED int capset(void *header, const void *capabilities);
 int capset(void *header, const void *capabilities)
 {
     const int result = NEXT(capset)(header, capabilities);
-    return result == 0 && pause_sampler() ? resume(result) : result;
+    return result == 0 && pause_writer() ? resume(result) : result;
 }

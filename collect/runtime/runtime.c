@@ -10,15 +10,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/runtime/blocks.h"
-#include "collect/runtime/calls.h"
-#include "collect/runtime/file.h"
-#include "collect/runtime/identity.h"
+#include "collect/runtime/log/file.h"
+#include "collect/runtime/log/identity.h"
+#include "collect/runtime/log/writer.h"
+#include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/next.h"
-#include "collect/runtime/sampler.h"
-#include "collect/runtime/stack.h"
-#include "collect/runtime/threads.h"
+#include "collect/runtime/stacks/stack.h"
+#include "collect/runtime/thread_start.h"
+#include "collect/runtime/timed/calls.h"
 
 enum phase {
     PHASE_UNOPENED, /* other libraries allocate before our constructor runs, so any call may open */
@@ -70,7 +70,7 @@ static bool open_log(void)
 static void start(struct thread *thread)
 {
     stack_load_unwinder();
-    sampler_start();
+    writer_start();
     if (runtime_mode->start)
         runtime_mode->start(thread);
 }
@@ -146,11 +146,11 @@ void runtime_end(enum log_ending ending, int status)
         return;
     if (ending != LOG_ENDING_NONE && phase != PHASE_ENDED && runtime_mode->finish)
         runtime_mode->finish(thread);
-    calls_settle(thread);
+    calls_end_polling(thread);
     phase = ending == LOG_ENDING_NONE ? PHASE_RECORDING : PHASE_ENDED;
     sampler_measure();
     threads_flush();
-    file_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, (uint8_t)status)});
+    process_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, (uint8_t)status)});
     runtime_leave(thread);
 }
 
@@ -169,7 +169,7 @@ void runtime_warn(bool aloud, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    file_log((struct log_record){.kind = LOG_WARNING, .text = slice_of(text)});
+    process_log((struct log_record){.kind = LOG_WARNING, .text = slice_of(text)});
     if (aloud)
         dprintf(STDERR_FILENO, "catscope: warning: %s\n", text);
 }

@@ -3,9 +3,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/runtime/file.h"
-#include "collect/runtime/stack.h"
-#include "collect/runtime/threads.h"
+#include "collect/runtime/log/file.h"
+#include "collect/runtime/stacks/stack.h"
+#include "collect/runtime/thread_start.h"
 
 enum {
     LONGEST_WAIT_FOR_UNWINDING_NS = 200 * 1000 * 1000

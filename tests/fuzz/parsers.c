@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collect/formats/call_trees.h"
-#include "collect/runtime/cgroup.h"
+#include "collect/runtime/log/cgroup.h"
 #include "collect/x86/frames.h"
 #include "import/frames/demangle.h"
 #include "import/frames/symbols_moves.h"

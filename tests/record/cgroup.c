@@ -1,5 +1,5 @@
 /* The limit of a job, in hierarchies laid out as Slurm does. */
-#include "collect/runtime/cgroup.h"
+#include "collect/runtime/log/cgroup.h"
 
 #include "base/file.h"
 #include "tests/support/test.h"

@@ -1,6 +1,6 @@
 /* Logs the new nodes and the changed counts of a tree, while its thread keeps running. */
 #include "collect/runtime/calls/recorder.h"
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 
 enum {
     ITEM_NUMBERS = 3,
@@ -21,9 +21,9 @@ static struct {
 static void flush(void)
 {
     if (batch.length)
-        file_log((struct log_record){.kind = (enum log_kind)batch.kind,
-                                     LOG_FIELDS(batch.stream),
-                                     .text = {batch.text, batch.length}});
+        process_log((struct log_record){.kind = (enum log_kind)batch.kind,
+                                        LOG_FIELDS(batch.stream),
+                                        .text = {batch.text, batch.length}});
     batch.written += batch.length;
     batch.length = 0;
     batch.last_number = 0;

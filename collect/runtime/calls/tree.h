@@ -3,7 +3,7 @@
 #define COLLECT_RUNTIME_CALLS_TREE_H
 
 #include "collect/runtime/calls/pool.h"
-#include "collect/runtime/modules.h"
+#include "collect/runtime/stacks/modules.h"
 
 struct call_node {
     struct pool_key key; /* its function, and its parent */

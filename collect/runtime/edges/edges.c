@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "base/vec.h"
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 #include "collect/runtime/mode.h"
 
 struct counters {
@@ -110,7 +110,8 @@ static void end_thread(struct thread *thread)
 
 static void log_piece(const char *data, size_t length)
 {
-    file_log((struct log_record){.kind = (enum log_kind)LOG_EDGES_PIECE, .text = {data, length}});
+    process_log(
+        (struct log_record){.kind = (enum log_kind)LOG_EDGES_PIECE, .text = {data, length}});
 }
 
 static void log_unit(const struct unit *unit)
@@ -129,7 +130,7 @@ static void log_unit(const struct unit *unit)
             length = 0;
         }
     }
-    file_log((struct log_record){.kind = (enum log_kind)LOG_EDGES_UNIT_END});
+    process_log((struct log_record){.kind = (enum log_kind)LOG_EDGES_UNIT_END});
 }
 
 /* After an exec that fails, counting starts afresh, and the importer adds the two parts. */

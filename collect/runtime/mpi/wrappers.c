@@ -2,13 +2,13 @@
  * Stands in for MPI_X and for PMPI_X. All Fortran bindings end in one or the other, with C's
  * handles, so they need no wrappers of their own. A call within a call is only passed on.
  */
-#include "collect/runtime/calls.h"
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/mpi/functions.h"
 #include "collect/runtime/mpi/loader.h"
 #include "collect/runtime/next.h"
-#include "collect/runtime/threads.h"
+#include "collect/runtime/thread_start.h"
+#include "collect/runtime/timed/calls.h"
 
 enum {
     /* Polls that follow this closely are one wait, and not work with a test in between. */
@@ -38,7 +38,7 @@ bool mpi_sees_transfers(void)
 
 static void log_rank(uint64_t rank)
 {
-    file_log((struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
+    process_log((struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
 }
 
 /* A send dates from the start of its call, and a receive from now. */
@@ -105,8 +105,8 @@ static void end_call(struct thread *thread, const struct mpi_call *call, uintptr
 {
     const unsigned word = answer_word(call->role);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const bool is_fruitless = word && call->succeeded && *(const int *)call->words[word] == 0;
-    if (is_fruitless && thread->call_count &&
+    const bool found_nothing = word && call->succeeded && *(const int *)call->words[word] == 0;
+    if (found_nothing && thread->call_count &&
         thread->calls[thread->call_count - 1].stack_mark == stack_mark)
         thread->polled_until = runtime_now();
     else

@@ -5,7 +5,7 @@
  */
 #include "collect/runtime/openmp/gnu_library.h"
 #include "collect/runtime/openmp/openmp.h"
-#include "collect/runtime/threads.h"
+#include "collect/runtime/thread_start.h"
 
 #define CALLER __builtin_return_address(0)
 
@@ -38,7 +38,7 @@ static THREAD_LOCAL uint64_t own_team;
 
 static void time_barrier(void (*barrier)(void), bool is_implicit)
 {
-    const bool logged = !openmp_calls_back && own_team &&
+    const bool logged = !openmp_has_ompt && own_team &&
                         call_begin_barrier(openmp_barrier_type(is_implicit), STACK_MARK,
                                            openmp_has_tasks ? 0 : own_team);
     barrier();
@@ -103,7 +103,7 @@ static bool prepare_region(struct region *region, region_body body, void *data)
                         .library = *gnu_library_for(GNU_omp_get_cancellation, (uintptr_t)body)};
     /* Asking also makes LLVM's runtime start up, and say that it calls back. */
     region->may_be_cancelled = GNU_NEXT(omp_get_cancellation, body)();
-    region->group = openmp_calls_back ? 0 : openmp_team_group();
+    region->group = openmp_has_ompt ? 0 : openmp_team_group();
     struct thread *thread = region->group ? runtime_enter() : NULL;
     if (!thread)
         return false;
@@ -164,7 +164,7 @@ void GOMP_sections_end(void)
 
 static void note_lock_wait(const struct call_type *type, uint64_t start)
 {
-    if (!openmp_calls_back)
+    if (!openmp_has_ompt)
         call_note_if_slow(type, STACK_MARK, start, SHORTEST_LOCK_WAIT_NS);
 }
 

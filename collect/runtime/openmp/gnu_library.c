@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "collect/runtime/modules.h"
+#include "collect/runtime/stacks/modules.h"
 
 #define NAME(name) #name,
 

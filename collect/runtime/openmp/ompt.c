@@ -3,10 +3,10 @@
  * the few numbers and types that are needed stand here, as OpenMP 5.0 fixes them.
  */
 #include "base/alloc.h"
-#include "collect/runtime/modules.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/openmp/openmp.h"
-#include "collect/runtime/threads.h"
+#include "collect/runtime/stacks/modules.h"
+#include "collect/runtime/thread_start.h"
 
 enum ompt_event {
     EVENT_PARALLEL_BEGIN = 3,
@@ -122,7 +122,7 @@ static void leave_team(struct thread *thread)
     if (unlogged_regions) {
         unlogged_regions--;
     } else if (membership_count) {
-        calls_settle(thread);
+        calls_end_polling(thread);
         while (thread->call_count > memberships[membership_count - 1].calls_outside)
             calls_pop(thread, end_of_own_region());
         membership_count--;
@@ -214,6 +214,6 @@ struct tool *ompt_start_tool(unsigned version, const char *runtime)
 {
     (void)version, (void)runtime;
     static struct tool tool = {initialize, finalize, 0};
-    openmp_calls_back = true;
+    openmp_has_ompt = true;
     return &tool;
 }

@@ -1,6 +1,6 @@
 #include "collect/runtime/openmp/openmp.h"
 
-atomic_bool openmp_calls_back;
+atomic_bool openmp_has_ompt;
 atomic_bool openmp_has_tasks;
 
 const struct call_type *openmp_barrier_type(bool is_implicit)

@@ -2,7 +2,7 @@
 #ifndef COLLECT_RUNTIME_OPENMP_OPENMP_H
 #define COLLECT_RUNTIME_OPENMP_OPENMP_H
 
-#include "collect/runtime/calls.h"
+#include "collect/runtime/timed/calls.h"
 
 enum {
     /* Taking a free lock is quicker. libgomp has no way to try one that it made itself. */
@@ -10,7 +10,7 @@ enum {
 };
 
 /* Set once the runtime calls back. It also has GNU's entry points, which then log nothing. */
-extern atomic_bool openmp_calls_back;
+extern atomic_bool openmp_has_ompt;
 
 /* Set once the program has made a task. From then on, a thread may be working inside a barrier. */
 extern atomic_bool openmp_has_tasks;

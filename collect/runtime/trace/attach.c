@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/trace/tracer.h"
 
@@ -66,7 +66,7 @@ static void log_module(struct thread *thread, const struct trace_module *module)
         block_table_add(
             thread, &clock,
             &(struct new_block){TRACE_SPACE_GLOBAL, global->address, .size = global->size});
-        file_log((struct log_record){
+        process_log((struct log_record){
             .kind = (enum log_kind)TRACE_LOG_GLOBAL,
             LOG_FIELDS(point_number(global->variable), global->address, global->size)});
     }

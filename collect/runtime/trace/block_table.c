@@ -1,6 +1,6 @@
 #include "collect/runtime/trace/block_table.h"
 
-#include "collect/runtime/sampler.h"
+#include "collect/runtime/log/writer.h"
 #include "collect/runtime/trace/tracer.h"
 
 enum {

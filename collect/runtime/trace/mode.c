@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 #include "collect/runtime/trace/tracer.h"
 
 enum {
@@ -18,9 +18,9 @@ static lock tracers_lock;
 
 void tracer_log_omission(uint64_t functions, const char *reason)
 {
-    file_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_OMISSION,
-                                 LOG_FIELDS(functions),
-                                 .text = slice_of(reason)});
+    process_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_OMISSION,
+                                    LOG_FIELDS(functions),
+                                    .text = slice_of(reason)});
 }
 
 static void *take_pages(size_t size)

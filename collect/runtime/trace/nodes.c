@@ -1,5 +1,5 @@
 /* A thread's calling context tree, and the log's definitions of nodes and points. */
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 #include "collect/runtime/trace/tracer.h"
 
 enum {
@@ -23,7 +23,7 @@ static void log_point(const struct trace_point *point, uint64_t number)
     char *function = put_text(text, point->name);
     char *file = put_text(function, point->function);
     const char *end = put_text(file, point->file);
-    file_log((struct log_record){
+    process_log((struct log_record){
         .kind = (enum log_kind)TRACE_LOG_POINT,
         LOG_FIELDS(number, point->kind, point->flags, point->line, point->column, point->width,
                    zigzag_encode((uint64_t)point->offset), point->length,
@@ -58,8 +58,8 @@ uint64_t node_number(struct node *node)
     lock_take(&numbering);
     node->number = ++last_number;
     lock_release(&numbering);
-    file_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_NODE,
-                                 LOG_FIELDS(node->number, parent, scope, call)});
+    process_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_NODE,
+                                    LOG_FIELDS(node->number, parent, scope, call)});
     return node->number;
 }
 

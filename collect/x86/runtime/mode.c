@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "collect/runtime/modules.h"
+#include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/system.h"
 #include "collect/x86/runtime/signals.h"
 #include "collect/x86/runtime/streams.h"

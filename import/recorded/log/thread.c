@@ -241,7 +241,7 @@ bool log_thread_take(struct log_process *process, struct log_thread *thread,
         return allocate(process, thread, record);
     case LOG_FREE:
         return release(process, thread, record);
-    case LOG_REFUSED:
+    case LOG_FAILED_ALLOCATION:
         return refuse(process, thread, record);
     case LOG_CALL:
         return enter_call(process, thread, record);

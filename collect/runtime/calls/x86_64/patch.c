@@ -14,7 +14,7 @@
 #include "collect/runtime/calls/schedule.h"
 #include "collect/runtime/calls/x86_64/frames.h"
 #include "collect/runtime/calls/x86_64/sections.h"
-#include "collect/runtime/modules.h"
+#include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/system.h"
 
 #define END_BRANCH "\xf3\x0f\x1e\xfa"

@@ -1,6 +1,6 @@
 /* Blocks of memory: heap.c and mappings.c see them come and go, and blocks.c logs them. */
-#ifndef COLLECT_RUNTIME_BLOCKS_H
-#define COLLECT_RUNTIME_BLOCKS_H
+#ifndef COLLECT_RUNTIME_MEMORY_BLOCKS_H
+#define COLLECT_RUNTIME_MEMORY_BLOCKS_H
 
 #include "collect/runtime/mode.h"
 
@@ -11,10 +11,10 @@
 void blocks_log(struct thread *thread, const struct block_event *event);
 
 /* How many allocations the calling thread has logged. */
-uint64_t blocks_births(void);
+uint64_t blocks_allocation_count(void);
 
 /* Logs an allocation that failed, and writes it out at once, since the program may well end. */
-void blocks_log_refusal(struct thread *thread, size_t size);
+void blocks_log_failure(struct thread *thread, size_t size);
 
 /*
  * A resize frees one address and takes another, so no moment is right for logging it. Between

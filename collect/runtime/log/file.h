@@ -2,8 +2,8 @@
  * The process's log file. It is written with pwrite() and not mapped, because a mapped file ends
  * the program with SIGBUS when the disk or the quota is full.
  */
-#ifndef COLLECT_RUNTIME_FILE_H
-#define COLLECT_RUNTIME_FILE_H
+#ifndef COLLECT_RUNTIME_LOG_FILE_H
+#define COLLECT_RUNTIME_LOG_FILE_H
 
 #include "collect/formats/log.h"
 #include "collect/runtime/system.h"
@@ -21,7 +21,7 @@ bool file_is_writing(void);
 void file_write_chunk(uint32_t stream, struct slice records);
 
 /* Writes a record of the process's stream at once, with the present time. It takes the lock. */
-void file_log(struct log_record record);
+void process_log(struct log_record record);
 
 /* In the child of a fork: lets go of the parent's log. */
 void file_forget(void);

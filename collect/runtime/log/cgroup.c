@@ -1,4 +1,4 @@
-#include "collect/runtime/cgroup.h"
+#include "collect/runtime/log/cgroup.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "collect/runtime/modules.h"
+#include "collect/runtime/stacks/modules.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "base/vec.h"
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 #include "collect/runtime/next.h"
 
 enum {
@@ -152,9 +152,9 @@ static void log_module(uint32_t id, const struct dl_phdr_info *module)
     const struct slice build_id = build_id_of(module);
     char *path = mempcpy(known.text, build_id.data, build_id.length);
     const size_t length = build_id.length + write_path(module->dlpi_name, path);
-    file_log((struct log_record){.kind = LOG_MODULE,
-                                 LOG_FIELDS(id, !*module->dlpi_name, build_id.length),
-                                 .text = {known.text, length}});
+    process_log((struct log_record){.kind = LOG_MODULE,
+                                    LOG_FIELDS(id, !*module->dlpi_name, build_id.length),
+                                    .text = {known.text, length}});
 }
 
 struct code_place modules_locate(uintptr_t address)

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collect/runtime/blocks.h"
+#include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/system.h"
 
@@ -111,7 +111,7 @@ static void note_failure(struct thread *thread, bool wanted_memory, size_t size)
 {
     thread->program_errno = errno;
     if (wanted_memory && errno == ENOMEM)
-        blocks_log_refusal(thread, size);
+        blocks_log_failure(thread, size);
 }
 
 /* With 64-bit offsets the header names this function mmap64, so both names are spelled out. */

@@ -1,4 +1,4 @@
-#include "collect/runtime/sampler.h"
+#include "collect/runtime/log/writer.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 #include "collect/runtime/mode.h"
 
 enum {
@@ -63,8 +63,8 @@ static struct status read_status(void)
 static void log_status(struct status status)
 {
     if (status.resident)
-        file_log((struct log_record){.kind = LOG_RESIDENT,
-                                     LOG_FIELDS(status.resident, status.most_resident)});
+        process_log((struct log_record){.kind = LOG_RESIDENT,
+                                        LOG_FIELDS(status.resident, status.most_resident)});
 }
 
 void sampler_measure(void)
@@ -112,7 +112,7 @@ static bool create_thread(void)
     return created;
 }
 
-void sampler_start(void)
+void writer_start(void)
 {
     /* The thread inherits this mask, and so takes none of the program's signals. */
     sigset_t all;
@@ -129,7 +129,7 @@ void sampler_start(void)
                             "and a kill loses more of the log");
 }
 
-bool sampler_stop(void)
+bool writer_stop(void)
 {
     /* The child of vfork() shares this memory, but not the thread. */
     pid_t own = getpid();

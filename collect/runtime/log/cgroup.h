@@ -1,6 +1,6 @@
 /* The limit that a batch system puts on a job's memory. */
-#ifndef COLLECT_RUNTIME_CGROUP_H
-#define COLLECT_RUNTIME_CGROUP_H
+#ifndef COLLECT_RUNTIME_LOG_CGROUP_H
+#define COLLECT_RUNTIME_LOG_CGROUP_H
 
 #include <stdint.h>
 

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "collect/runtime/calls.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/timed/calls.h"
 
 /* The body of a wrapper that times its call. */
 #define TIMED_WAIT(function, ...)                                                   \

@@ -1,6 +1,6 @@
 /* Calling stacks. A thread logs each distinct frame once, and from then on gives its number. */
-#ifndef COLLECT_RUNTIME_STACK_H
-#define COLLECT_RUNTIME_STACK_H
+#ifndef COLLECT_RUNTIME_STACKS_STACK_H
+#define COLLECT_RUNTIME_STACKS_STACK_H
 
 #include "collect/runtime/runtime.h"
 

@@ -1,14 +1,14 @@
 /* The runtime's one thread. It logs the resident size and flushes the other threads' buffers. */
-#ifndef COLLECT_RUNTIME_SAMPLER_H
-#define COLLECT_RUNTIME_SAMPLER_H
+#ifndef COLLECT_RUNTIME_LOG_WRITER_H
+#define COLLECT_RUNTIME_LOG_WRITER_H
 
 #include <stdbool.h>
 
 /* If no thread can be started, it logs a warning. */
-void sampler_start(void);
+void writer_start(void);
 
 /* Ends the thread, and waits until the kernel no longer counts it. False if there was none. */
-bool sampler_stop(void);
+bool writer_stop(void);
 
 /* Logs the resident size now. */
 void sampler_measure(void);

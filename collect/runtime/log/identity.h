@@ -1,6 +1,6 @@
 /* Who and where the process is, with which its log begins. */
-#ifndef COLLECT_RUNTIME_IDENTITY_H
-#define COLLECT_RUNTIME_IDENTITY_H
+#ifndef COLLECT_RUNTIME_LOG_IDENTITY_H
+#define COLLECT_RUNTIME_LOG_IDENTITY_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,7 +136,7 @@ void file_write_chunk(uint32_t stream, struct slice records)
                  mempcpy(output.chunk + LOG_CHUNK_HEADER_SIZE, records.data, records.length));
 }
 
-void file_log(struct log_record record)
+void process_log(struct log_record record)
 {
     lock_take(&file_lock);
     record.time = runtime_now();

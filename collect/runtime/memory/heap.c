@@ -9,10 +9,10 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/vec.h"
-#include "collect/runtime/blocks.h"
+#include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
-#include "collect/runtime/modules.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/stacks/modules.h"
 
 /* The allocator behind ours: the C library's, or one that the user preloads or links. */
 static struct {
@@ -87,7 +87,7 @@ static void *finish(struct thread *thread, void *block, size_t size)
                                .kind = LOG_ALLOCATE, .address = (uintptr_t)block, .size = size});
     } else if (size) {
         thread->program_errno = errno;
-        blocks_log_refusal(thread, size);
+        blocks_log_failure(thread, size);
     }
     runtime_leave(thread);
     return block;
@@ -147,7 +147,7 @@ static void *resize_logged(struct thread *thread, void *old, size_t size)
         blocks_log(thread, &(struct block_event){.kind = LOG_FREE, .address = former});
     } else {
         thread->program_errno = errno;
-        blocks_log_refusal(thread, size);
+        blocks_log_failure(thread, size);
     }
     blocks_end_resize(former);
     runtime_leave(thread);

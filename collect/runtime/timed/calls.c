@@ -1,4 +1,4 @@
-#include "collect/runtime/calls.h"
+#include "collect/runtime/timed/calls.h"
 
 #include "collect/runtime/mode.h"
 
@@ -22,7 +22,7 @@ void calls_pop(struct thread *thread, uint64_t time)
                                                 .time = time ? time : thread_time(thread)});
 }
 
-void calls_settle(struct thread *thread)
+void calls_end_polling(struct thread *thread)
 {
     if (thread->polled_until)
         calls_pop(thread, thread->polled_until);
@@ -32,7 +32,7 @@ void calls_settle(struct thread *thread)
 /* Stacks grow downward, so the frames that are gone have the lower addresses. */
 void calls_return_to(struct thread *thread, uintptr_t stack_mark)
 {
-    calls_settle(thread);
+    calls_end_polling(thread);
     while (thread->call_count) {
         const struct open_call *call = &thread->calls[thread->call_count - 1];
         if (call->content != HOLDS_NOTHING && (!call->stack_mark || call->stack_mark > stack_mark))
@@ -43,7 +43,7 @@ void calls_return_to(struct thread *thread, uintptr_t stack_mark)
 
 void calls_end_all(struct thread *thread)
 {
-    calls_settle(thread);
+    calls_end_polling(thread);
     while (thread->call_count)
         calls_pop(thread, 0);
 }

@@ -1,18 +1,18 @@
-#include "collect/runtime/blocks.h"
+#include "collect/runtime/memory/blocks.h"
 
 #include <sched.h>
 
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "collect/runtime/calls.h"
-#include "collect/runtime/sampler.h"
+#include "collect/runtime/log/writer.h"
+#include "collect/runtime/timed/calls.h"
 
 enum {
     LARGE_BLOCK = 1 << 20
 };
 
 static atomic_uintptr_t being_resized[1024];
-static THREAD_LOCAL uint64_t births;
+static THREAD_LOCAL uint64_t allocation_count;
 
 static atomic_uintptr_t *resize_slot(uintptr_t address)
 {
@@ -31,7 +31,7 @@ void blocks_end_resize(uintptr_t former)
     atomic_store_explicit(resize_slot(former), 0, memory_order_release);
 }
 
-static void log_birth(struct thread *thread, const struct block_event *event)
+static void log_allocation(struct thread *thread, const struct block_event *event)
 {
     const frame_id frame = stack_capture(thread);
     const uint64_t address = thread_address_step(thread, event->address);
@@ -48,7 +48,7 @@ static void log_birth(struct thread *thread, const struct block_event *event)
 
 void blocks_log(struct thread *thread, const struct block_event *event)
 {
-    births += event->kind != LOG_FREE;
+    allocation_count += event->kind != LOG_FREE;
     if (thread->call_count)
         calls_return_to(thread, STACK_MARK);
     while (event->kind != LOG_FREE && event->address != event->former &&
@@ -58,7 +58,7 @@ void blocks_log(struct thread *thread, const struct block_event *event)
         (runtime_mode->on_block && !runtime_mode->on_block(thread, event)))
         return;
     if (event->kind != LOG_FREE) {
-        log_birth(thread, event);
+        log_allocation(thread, event);
         return;
     }
     const uint64_t address = thread_address_step(thread, event->address);
@@ -66,17 +66,17 @@ void blocks_log(struct thread *thread, const struct block_event *event)
                                             LOG_FIELDS(event->space, address)});
 }
 
-uint64_t blocks_births(void)
+uint64_t blocks_allocation_count(void)
 {
-    return births;
+    return allocation_count;
 }
 
-void blocks_log_refusal(struct thread *thread, size_t size)
+void blocks_log_failure(struct thread *thread, size_t size)
 {
-    calls_settle(thread);
+    calls_end_polling(thread);
     const frame_id frame = stack_capture(thread);
-    thread_log(thread,
-               &(struct log_record){LOG_REFUSED, thread_time(thread), LOG_FIELDS(frame, size)});
+    thread_log(thread, &(struct log_record){LOG_FAILED_ALLOCATION, thread_time(thread),
+                                            LOG_FIELDS(frame, size)});
     thread_flush(thread);
 }
 

@@ -1,4 +1,4 @@
-#include "collect/runtime/identity.h"
+#include "collect/runtime/log/identity.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/launcher.h"
-#include "collect/runtime/cgroup.h"
-#include "collect/runtime/file.h"
+#include "collect/runtime/log/cgroup.h"
+#include "collect/runtime/log/file.h"
 #include "collect/runtime/mode.h"
 
 /* Static, since the first call may come on a small stack. The lock on opening guards them. */
@@ -44,9 +44,10 @@ static void log_limit(void)
     sysinfo(&host);
     path_read_text("/proc/self/cgroup", text, sizeof text);
     cgroup_find_limit(text, "/sys/fs/cgroup", &limit);
-    file_log((struct log_record){.kind = LOG_LIMIT,
-                                 LOG_FIELDS(limit.bytes, (uint64_t)host.totalram * host.mem_unit),
-                                 .text = slice_of(limit.group)});
+    process_log(
+        (struct log_record){.kind = LOG_LIMIT,
+                            LOG_FIELDS(limit.bytes, (uint64_t)host.totalram * host.mem_unit),
+                            .text = slice_of(limit.group)});
 }
 
 bool identity_open_log(const char *folder, bool forked)
@@ -58,16 +59,16 @@ bool identity_open_log(const char *folder, bool forked)
     if (!file_create(folder, stem_of(&launch, launched, system.nodename)))
         return false;
 
-    file_log((struct log_record){
+    process_log((struct log_record){
         .kind = LOG_PROCESS,
         LOG_FIELDS((uint64_t)getpid(), (uint64_t)getppid(), wall_clock_lead(), forked),
         .text = slice_of(system.nodename)});
-    file_log((struct log_record){.kind = LOG_JOB, .text = slice_of(launch.job)});
-    file_log((struct log_record){.kind = LOG_MODE, .text = slice_of(runtime_mode->name)});
+    process_log((struct log_record){.kind = LOG_JOB, .text = slice_of(launch.job)});
+    process_log((struct log_record){.kind = LOG_MODE, .text = slice_of(runtime_mode->name)});
     const size_t length = path_read_text("/proc/self/cmdline", text, sizeof text);
-    file_log((struct log_record){.kind = LOG_COMMAND, .text = {text, length}});
+    process_log((struct log_record){.kind = LOG_COMMAND, .text = {text, length}});
     if (launched)
-        file_log((struct log_record){.kind = LOG_RANK, LOG_FIELDS(launch.rank, false)});
+        process_log((struct log_record){.kind = LOG_RANK, LOG_FIELDS(launch.rank, false)});
     log_limit();
     return true;
 }

@@ -1,6 +1,6 @@
 /* The start of the program's threads. */
-#ifndef COLLECT_RUNTIME_THREADS_H
-#define COLLECT_RUNTIME_THREADS_H
+#ifndef COLLECT_RUNTIME_THREAD_START_H
+#define COLLECT_RUNTIME_THREAD_START_H
 
 #include "collect/formats/log.h"
 

@@ -1,8 +1,8 @@
 /* Timed calls: waits, messages, I/O and parallel regions. */
-#ifndef COLLECT_RUNTIME_CALLS_H
-#define COLLECT_RUNTIME_CALLS_H
+#ifndef COLLECT_RUNTIME_TIMED_CALLS_H
+#define COLLECT_RUNTIME_TIMED_CALLS_H
 
-#include "collect/runtime/stack.h"
+#include "collect/runtime/stacks/stack.h"
 
 /* Where the calling wrapper's frame is. A call whose frame is gone was left by a jump. */
 #define STACK_MARK ((uintptr_t)__builtin_frame_address(0))
@@ -46,7 +46,7 @@ void calls_return_to(struct thread *thread, uintptr_t stack_mark);
 void calls_log_sync_event(struct thread *thread, enum log_sync_event kind, uint64_t group);
 
 /* Ends a run of polls, if one is open. Call it before anything else is logged. */
-void calls_settle(struct thread *thread);
+void calls_end_polling(struct thread *thread);
 
 void calls_end_all(struct thread *thread);
 

@@ -1,4 +1,4 @@
-#include "collect/runtime/stack.h"
+#include "collect/runtime/stacks/stack.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -9,8 +9,8 @@
 #include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/mode.h"
-#include "collect/runtime/modules.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/system.h"
 
 enum {

@@ -1,11 +1,11 @@
-#include "collect/runtime/threads.h"
+#include "collect/runtime/thread_start.h"
 
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collect/runtime/next.h"
-#include "collect/runtime/stack.h"
+#include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/system.h"
 
 enum {

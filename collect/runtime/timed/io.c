@@ -9,8 +9,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "collect/runtime/calls.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/timed/calls.h"
 
 enum {
     /* A call into the C library's buffers takes far less, and one that reaches a device more. */

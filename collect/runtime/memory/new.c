@@ -2,7 +2,7 @@
  * C++'s allocation functions. libstdc++'s call malloc(), which logs the block. Those of jemalloc,
  * tcmalloc and their kin do not, so a block that has not been logged on return is logged here.
  */
-#include "collect/runtime/blocks.h"
+#include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/next.h"
 
 /* Any further arguments are an alignment, a size or a tag, and are passed on as words. */
@@ -14,9 +14,9 @@ static atomic_bool bypasses_malloc;
 /* It holds nothing while `real` runs, which may throw. */
 static void *allocate(new_function real, size_t size, uintptr_t second, uintptr_t third)
 {
-    const uint64_t before = blocks_births();
+    const uint64_t before = blocks_allocation_count();
     void *block = real(size, second, third);
-    struct thread *thread = block && blocks_births() == before ? runtime_enter() : NULL;
+    struct thread *thread = block && blocks_allocation_count() == before ? runtime_enter() : NULL;
     if (thread) {
         if (!bypasses_malloc)
             bypasses_malloc = true;

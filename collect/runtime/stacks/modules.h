@@ -1,6 +1,6 @@
 /* The program and its libraries. Code is logged as a module and an address within its file. */
-#ifndef COLLECT_RUNTIME_MODULES_H
-#define COLLECT_RUNTIME_MODULES_H
+#ifndef COLLECT_RUNTIME_STACKS_MODULES_H
+#define COLLECT_RUNTIME_STACKS_MODULES_H
 
 #include <link.h>
 
