@@ -32,7 +32,7 @@ enum {
     CLICK_ROW_SHIFT = 24
 };
 
-/* Columns and rows count from 0. One past the largest that fits is that largest. */
+/* Columns and rows count from 0, and are clamped to the largest that fits. */
 key_press key_click(uint64_t column, uint64_t row);
 int key_click_column(key_press click);
 int key_click_row(key_press click);

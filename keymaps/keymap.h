@@ -16,7 +16,7 @@ struct binding {
 /* A zeroed one is empty. */
 struct keymap {
     VEC(struct binding) bindings; /* the latest file's first, so that hints show its keys */
-    struct bytes warnings;        /* a line for each line of a file that was passed over */
+    struct bytes warnings;        /* a line for each invalid line of a file */
 };
 
 /*

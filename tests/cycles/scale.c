@@ -166,7 +166,7 @@ TEST(collectors_that_distort_time_are_warned_of)
 
     const char *lackey = project_file("tests/data/format-1/stencil.catsdb");
     assert_contains(catscope("scale", lackey, lackey, "--label", "1,2").err,
-                    "distorts time, so instructions stand for it");
+                    "distorts time, so instructions are used instead");
     assert_contains(catscope("scale", lackey, "a").err, "counted instructions and from measured");
 }
 

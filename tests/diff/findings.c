@@ -38,7 +38,8 @@ TEST(a_new_unused_buffer_shows_in_peak_and_findings_though_lines_moved)
     ck_assert_int_eq(integer(data, "traffic_change"), 500 * 8);
     ck_assert_int_eq(catscope("diff", before, after, "--fail-if", "findings=+0").status, 3);
     ck_assert_int_eq(catscope("diff", before, after, "--fail-if", "time=+0").status, 3);
-    assert_contains(catscope("diff", before, after, "--fail-if", "time=+1s").err, "is no time");
+    assert_contains(catscope("diff", before, after, "--fail-if", "time=+1s").err,
+                    "does not count time");
     output_of(catscope("diff", before, after, "--fail-if", "findings=+1"));
 }
 

@@ -44,7 +44,7 @@ TEST(the_input_is_never_replaced)
 TEST(a_link_is_not_written_through)
 {
     ck_assert_int_eq(symlink(write_file("target", "precious"), "link"), 0);
-    assert_fails(export_gemm("--to", "dot", "-o", "link", "--force"), "no plain file");
+    assert_fails(export_gemm("--to", "dot", "-o", "link", "--force"), "not a regular file");
     ck_assert_str_eq(read_file("target").data, "precious");
 }
 

@@ -1,3 +1,4 @@
+/* `catscope cache`: lists or clears the stores that were imported on first use. */
 #include "import/cache.h"
 
 #include <errno.h>

@@ -22,7 +22,7 @@ struct command {
     const char *description;
     option_set options;
 
-    /* The operands lack the name. Unless it is done, it sets `error`, for main to print. */
+    /* The operands exclude the name. Unless it returns EXIT_DONE, it sets `error` for main(). */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);
 
     /* Optional: adds to the help. */
@@ -72,11 +72,11 @@ enum exit_status report_summary(const struct arguments *arguments, struct error 
 bool inputs_request(const struct arguments *arguments, size_t first, struct import_request *request,
                     struct error *error);
 
-/* These stand round the writing of a store, and give it what inputs_import() describes. */
+/* Bracket the writing of a store, for a progress bar and signal handling as in inputs_import(). */
 progress_function inputs_begin_writing(void);
 void inputs_end_writing(void);
 
-/* Imports with a progress bar. A signal to stop cleans up first, and then ends the program. */
+/* Imports with a progress bar. SIGINT, SIGTERM or SIGHUP cleans up, and then ends the program. */
 bool inputs_import(struct import_request request, const char *store_path, bool replace,
                    struct error *error);
 
@@ -84,12 +84,12 @@ bool inputs_import(struct import_request request, const char *store_path, bool r
 struct store *inputs_open(const struct import_request *request, struct error *error);
 
 /*
- * Closes such a store, or NULL. If the command has failed and met damage in it, `error` names that.
- * A store of the cache is then removed, and the result is true: inputs_open() will import afresh.
+ * Closes such a store; accepts NULL. If the command failed and the store is damaged, `error` names
+ * the damage. A cached store is then removed and the result is true, so the caller may retry.
  */
 bool inputs_close(struct store *store, struct error *error);
 
-/* Prints what the importer had to say about the traces. */
+/* Prints the importer's warnings. */
 void inputs_print_warnings(const struct store *store);
 
 /* The same for a store that was just made, and gives its size as "25 events". */

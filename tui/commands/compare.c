@@ -19,7 +19,7 @@ static bool read_labels(struct invocation *invocation, struct error *error)
     const word_list *given = &invocation->arguments->values[OPTION_LABEL];
     const size_t runs = invocation->arguments->operands.count;
     vec_each (const char *, text, given) {
-        /* A label of its own may hold a comma. */
+        /* With one --label per run, a label may contain a comma. */
         for (struct slice rest = slice_of(*text); rest.length;) {
             struct bytes label = {0};
             bytes_assign(&label, slice_take_until(&rest, given->count == runs ? '\0' : ','));
@@ -186,7 +186,7 @@ static void print_scale_help(FILE *out)
 {
     fputs(
         "\nCores are counted in each run, and the size is the one numeric argument that differs.\n"
-        "Where they cannot be, state them: --label cores=1,cores=8 or --label size=1k,size=4k.\n",
+        "Where that fails, state them: --label cores=1,cores=8 or --label size=1k,size=4k.\n",
         out);
 }
 

@@ -1,3 +1,4 @@
+/* `catscope diff`: compares two traces, and checks --fail-if limits. */
 #include "views/diff/diff.h"
 
 #include "tui/commands/command.h"
@@ -13,7 +14,7 @@ struct invocation {
     VEC(struct limit) limits;
 };
 
-/* A gate must never wait for a key, so a limit asks for a report too. */
+/* A CI gate must never wait for a key, so --fail-if also selects the report. */
 static bool asks_for_report(const struct invocation *invocation)
 {
     const struct arguments *arguments = invocation->arguments;
@@ -58,7 +59,7 @@ static bool read_invocation(struct invocation *invocation, struct error *error)
             return false;
         vec_push(&invocation->limits, limit);
     }
-    /* Each operand is first once, since only the first is checked for being a terminal. */
+    /* Called for each operand, since it checks only the first for being a terminal. */
     return inputs_request(arguments, 1, &invocation->request, error) &&
            inputs_request(arguments, 0, &invocation->request, error);
 }
@@ -112,7 +113,7 @@ static enum exit_status report(const struct invocation *invocation, const struct
         diff_print_csv(diff, invocation->choice, stdout);
     else
         diff_print_text(diff, invocation->choice, stdout);
-    /* In a log that takes both streams, the verdict then stands after the report. */
+    /* Flush, so that the verdict follows the report in a log of both streams. */
     if (fflush(stdout) != 0) {
         error_set_errno(error, "cannot write the output");
         return EXIT_FAILED;
@@ -149,7 +150,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 static void print_help(FILE *out)
 {
     fputs("\nlimits, on peak, time, findings, traffic, allocations, allocated or samples:\n"
-          "  peak=+5%     B may exceed A by this part\n"
+          "  peak=+5%     B may exceed A by this percentage\n"
           "  peak=+64MiB  or by this amount; also time=+20ms, findings=+0\n"
           "  peak=2GiB    B may be at most this\n"
           "\n--all also lists what has not changed. Give --exe twice for two programs.\n",

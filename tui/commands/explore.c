@@ -1,3 +1,4 @@
+/* `catscope INPUT`: runs the explorer, on a terminal or offscreen. */
 #include <unistd.h>
 
 #include "base/alloc.h"

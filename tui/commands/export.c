@@ -1,3 +1,4 @@
+/* `catscope export`: writes a trace in another format, or a store slice. */
 #include "views/export/export.h"
 
 #include <locale.h>
@@ -12,7 +13,7 @@
 #include "tui/commands/output.h"
 #include "tui/commands/replay.h"
 
-/* A store is no stream of text, so it stands outside the registry, and has no write(). */
+/* A store is not a text stream, so it is not in the registry, and has no write(). */
 static const struct export_format store_export = {
     .name = "store",
     .description = "a range of time as a smaller store",

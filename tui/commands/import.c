@@ -1,3 +1,4 @@
+/* `catscope import`: makes a store from traces. */
 #include "base/number.h"
 #include "store/folder.h"
 #include "tui/commands/command.h"

@@ -22,7 +22,7 @@ struct open_cached_store {
     char *path;
 };
 
-/* Those that inputs_open() has taken from the cache, and that are still open. */
+/* The stores that inputs_open() has taken from the cache, and that are still open. */
 static VEC(struct open_cached_store) open_cached;
 
 bool inputs_request(const struct arguments *arguments, size_t first, struct import_request *request,
@@ -88,7 +88,7 @@ bool inputs_import(struct import_request request, const char *store_path, bool r
     return imported;
 }
 
-/* Traces can be confidential, so what we keep unasked is for the user's eyes only. */
+/* Traces can be confidential, so cached and temporary stores are readable only by their owner. */
 static mode_t make_files_private(void)
 {
     return umask(S_IRWXG | S_IRWXO);
@@ -100,7 +100,7 @@ static struct store *import_temporarily(struct import_request request, struct er
     uint64_t unique = 0;
     getentropy(&unique, sizeof unique);
     char *name = path_join(path_scratch_folder(), label_printf("catscope-%" PRIx64, unique).text);
-    /* Under the name of a draft, the next import clears it away if this one is killed. */
+    /* Named as a draft, so the next import removes it if this one is killed. */
     char *path = folder_draft_path(name);
 
     const mode_t mask = make_files_private();
@@ -137,7 +137,7 @@ static void keep_cache_within(uint64_t limit, const struct cache_slot *newest)
              number_counted(removed, "older store", "older stores").text, number_size(limit).text);
 }
 
-/* The user has not chosen that place, and may not know that there is a choice. */
+/* If the error is about the cache's folder, add how to choose another. */
 static void suggest_another_cache(const struct cache_slot *slot, struct error *error)
 {
     if (!strstr(error->message, path_base(slot->path)))
@@ -154,7 +154,7 @@ static struct store *import_into_cache(struct import_request request, const stru
     if (!cache_limit(&limit, error))
         return NULL;
     request.stamp = slot->stamp;
-    /* What is there is out of date or damaged, and a quota may have no room for both. */
+    /* The existing store is stale or damaged, and a quota may have no room for both. */
     if (folder_is_own(slot->path))
         folder_discard(slot->path);
     progress_bar_announce(slot->path);
@@ -222,7 +222,7 @@ bool inputs_close(struct store *store, struct error *error)
     char *path = forget_cached(store);
     const char *damage = store && error->failed ? store_error(store) : NULL;
     const bool removed = damage && path && folder_discard(path);
-    /* What else went wrong may only follow from it. */
+    /* Any other error may be a consequence of the damage, so report that instead. */
     if (damage)
         *error = (struct error){0};
     if (removed)

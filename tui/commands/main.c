@@ -1,3 +1,4 @@
+/* The list of commands, and the entry point that dispatches to them. */
 #include <locale.h>
 #include <signal.h>
 

@@ -67,7 +67,7 @@ bool output_check(const struct output *output, struct error *error)
         return errno == ENOENT || error_set_errno(error, "cannot create %s", path);
     if (!S_ISREG(status.st_mode))
         return error_set(error, "%s exists and is %s; choose another name", path,
-                         store_exists(path) ? "a store" : "no plain file");
+                         store_exists(path) ? "a store" : "not a regular file");
     return output->replace || error_set(error, "%s exists; give --force to replace it", path);
 }
 
@@ -92,7 +92,7 @@ bool output_open(struct output *output, struct error *error)
     return false;
 }
 
-/* A link fails if the name has been taken meanwhile. Not every file system has links. */
+/* link() fails if the name was taken meanwhile. Some file systems have no hard links. */
 static void publish(const struct output *output, struct error *error)
 {
     if (!output->replace && link(output->draft, output->path) == 0)

@@ -1,4 +1,4 @@
-/* A command's output file, which appears whole or not at all. One may be open at a time. */
+/* A command's output file, which is published atomically. One may be open at a time. */
 #ifndef TUI_COMMANDS_OUTPUT_H
 #define TUI_COMMANDS_OUTPUT_H
 

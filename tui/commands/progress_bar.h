@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Names where the work writes, to be said above the bar. `path` must last until it is cleared. */
+/* Sets the output path that is printed above the bar. It must last until the bar is cleared. */
 void progress_bar_announce(const char *path);
 
 /* Takes the arguments of a progress_function, and draws at most ten times a second. */

@@ -23,7 +23,7 @@ static const struct {
     {"curve", "Miss-ratio curve", false},
 };
 
-/* A table's rows stand cache by cache, and the first `top` of each are kept. */
+/* A table cut to the first `top` rows of each cache. Its rows are sorted by cache. */
 struct shortened {
     const struct table *whole;
     VEC(size_t) rows;

@@ -1,4 +1,4 @@
-/* What is made straight from a kept skeleton, without a store. */
+/* Output made directly from a kept skeleton, without a store. */
 #ifndef TUI_COMMANDS_REPLAY_H
 #define TUI_COMMANDS_REPLAY_H
 
@@ -8,7 +8,7 @@
 /* Whether `path` is a kept folder, or the recording in one. */
 bool replay_is_skeleton(const char *path);
 
-/* Prints what the recording in the operand holds and what it cost. */
+/* Prints the recording's static and dynamic counts, and the functions that were not traced. */
 enum exit_status replay_print_counts(const struct arguments *arguments, struct error *error);
 
 /* Writes its accesses in Dinero's din format, at their true addresses. */

@@ -1,3 +1,4 @@
+/* `catscope report`: prints a view as text, JSON or CSV. */
 #include "views/reports/report.h"
 
 #include "base/alloc.h"
@@ -8,7 +9,7 @@ struct invocation {
     const struct arguments *arguments;
     const struct report *report;
     struct import_request request;
-    struct query query; /* as far as it does not depend on the store */
+    struct query query; /* the parts that do not depend on the store */
     uint64_t top;
     enum table_style style;
 };
@@ -89,7 +90,7 @@ static enum exit_status print_store(const struct invocation *invocation, struct 
     return status;
 }
 
-/* Nothing is printed of a damaged store, so one from the cache can be made again at once. */
+/* A damaged store prints nothing, so a cached one can be imported again and retried once. */
 static enum exit_status print_input(const struct invocation *invocation, struct error *error)
 {
     for (bool may_repeat = true;; may_repeat = false) {

@@ -3,12 +3,12 @@
 #define TUI_COMMANDS_STOP_SIGNALS_H
 
 /*
- * Sends them to `handler`, but for those that are ignored, as under nohup. They interrupt system
- * calls, so that a read from a silent pipe ends too. Release them before catching them again.
+ * Installs `handler`, except for ignored signals, as under nohup. They interrupt system calls, so a
+ * blocked read from a pipe ends too. Release them before catching them again.
  */
 void stop_signals_catch(void (*handler)(int number));
 
-/* Gives them back the actions that they had. */
+/* Restores their previous actions. */
 void stop_signals_release(void);
 
 #endif

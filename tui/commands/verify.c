@@ -1,3 +1,4 @@
+/* `catscope verify`: checks a store against its checksums. */
 #include "store/manifest.h"
 #include "tui/commands/command.h"
 

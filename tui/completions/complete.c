@@ -8,7 +8,7 @@
 
 #define FILES "<files>"
 
-/* What the words before the cursor have said. */
+/* The state after parsing the words before the cursor. */
 struct line {
     const struct command *command;
     const char *first_operand;

@@ -1,4 +1,4 @@
-/* `catscope --complete WORD...`, which the shells' scripts ask, so that they need no lists. */
+/* `catscope --complete WORD...`, which the completion scripts call, so that they need no lists. */
 #ifndef TUI_COMPLETIONS_COMPLETE_H
 #define TUI_COMPLETIONS_COMPLETE_H
 

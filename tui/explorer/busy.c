@@ -6,7 +6,7 @@
 
 enum {
     MS_BEFORE_NOTICE = 200,
-    /* Ten changes a second would be much of a slow link. */
+    /* More frequent updates would use much of a slow link's bandwidth. */
     MS_BETWEEN_NOTICES = 250,
     MS_BETWEEN_POLLS = 20
 };

@@ -1,4 +1,4 @@
-/* Work that takes longer than a blink shows its progress on the bottom line, and yields to Esc. */
+/* Work that takes over 200 ms shows its progress on the bottom line, and Esc cancels it. */
 #ifndef TUI_EXPLORER_BUSY_H
 #define TUI_EXPLORER_BUSY_H
 
@@ -7,7 +7,7 @@
 /* Watches the explorer's stores from now on. The terminal must be open. */
 void busy_watch(const struct explorer *explorer);
 
-/* Starts the blink anew: call it before each piece of work. */
+/* Restarts the timer: call it before each piece of work. */
 void busy_begin(void);
 
 #endif

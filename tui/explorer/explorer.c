@@ -172,7 +172,7 @@ static bool act_anywhere(struct explorer *explorer, enum action action)
     if (explorer_pane(explorer, action))
         explorer_show(explorer, explorer_pane(explorer, action));
     else if (action >= ACTION_TIMELINE && action < ACTION_NEXT_PANE)
-        view_say(&explorer->view, "Not here: it would %s.", action_help(action));
+        view_say(&explorer->view, "Cannot %s.", action_help(action));
     else if (action == ACTION_NEXT_PANE || action == ACTION_PREVIOUS_PANE)
         explorer_show(
             explorer,
@@ -190,7 +190,7 @@ static bool act_anywhere(struct explorer *explorer, enum action action)
     return true;
 }
 
-/* The actions that concern what surrounds a pane. */
+/* The actions on the frame around a pane: source, marks, split, tracks and mouse. */
 static bool act_on_frame(struct explorer *explorer, enum action action)
 {
     enum {
@@ -245,7 +245,7 @@ static bool act_on_frame(struct explorer *explorer, enum action action)
     }
 }
 
-/* What a pane has left undone. */
+/* The default for actions that the pane did not handle. */
 static void act_by_default(struct explorer *explorer, enum action action)
 {
     struct pane *pane = explorer->active;
@@ -269,7 +269,7 @@ static void act_by_default(struct explorer *explorer, enum action action)
     case ACTION_SHOW_ALL:
         explorer->view.show_all = !explorer->view.show_all;
         pane_refresh(pane);
-        view_say(&explorer->view, "The stack and the runtime's memory are %s.",
+        view_say(&explorer->view, "Stack memory and the runtime's memory are %s.",
                  explorer->view.show_all ? "shown" : "hidden");
         break;
     case ACTION_PEAK:
@@ -301,7 +301,7 @@ void explorer_act(struct explorer *explorer, enum action action)
         explorer_show(explorer, wanted);
 }
 
-/* Whether an action may land far away, so that the way back should lead to where it began. */
+/* Whether an action can move far, so that its starting view belongs on the jump list. */
 static bool is_jump(enum action action)
 {
     static const enum action jumps[] = {

@@ -1,4 +1,4 @@
-/* The explorer: keys in, a canvas out. It knows no terminal, so scripts and tests can drive it. */
+/* The explorer: keys in, a canvas out. It uses no terminal, so scripts and tests can drive it. */
 #ifndef TUI_EXPLORER_EXPLORER_H
 #define TUI_EXPLORER_EXPLORER_H
 
@@ -14,7 +14,7 @@ enum {
     FRAME_ROWS = 5
 };
 
-/* What the explorer asks of whoever runs it. That clears the request. */
+/* A request from the explorer to its main loop, which clears it. */
 enum request {
     REQUEST_NOTHING,
     REQUEST_REDRAW,
@@ -83,7 +83,7 @@ void explorer_update_beside(struct explorer *explorer);
 
 struct view_state explorer_view_state(const struct explorer *explorer);
 
-/* Adds `from` to the trail, unless the explorer is still there. */
+/* Adds `from` to the jump list, unless the view has not changed. */
 void explorer_note_jump(struct explorer *explorer, const struct view_state *from);
 void explorer_go_to_previous(struct explorer *explorer);
 
@@ -91,8 +91,8 @@ void explorer_go_to_previous(struct explorer *explorer);
 void explorer_use_mark(struct explorer *explorer, enum action action, key_press key);
 
 /*
- * Ends a piece of work on the stores. If it was stopped, this drops all that came of it, goes back
- * to where it began, and returns true.
+ * Ends a piece of work on the stores. If it was cancelled, this drops its partial results, restores
+ * the view `began`, and returns true.
  */
 bool explorer_end_work(struct explorer *explorer, const struct view_state *began);
 

@@ -1,3 +1,4 @@
+/* The help screen, made from the active pane's legend and the keymap. */
 #include "tui/explorer/explorer.h"
 
 enum {
@@ -21,7 +22,7 @@ void explorer_append_help(const struct explorer *explorer, struct bytes *out)
              "  goto T         go to a time: 1.5s, 40% or a clock value\n"
              "  range T T      choose a range\n"
              "  track WHICH    choose tracks: rank:0-15, host:NAME, gpu:0, thread:NAME, all\n"
-             "  event NAME     choose whose samples count, or default\n"
+             "  event NAME     choose the sampled event, or default\n"
              "  ACTION         do any action, by its name in keymap files\n");
     bytes_append_string(out,
                         "\nA search or filter ignores case unless it has a capital letter. Ctrl-Z "

@@ -1,4 +1,4 @@
-/* The frame around a pane: its tab, the limits of the evidence, the selection, the key bar. */
+/* The frame around a pane: tabs, caveats, the status lines and the key bar. */
 #include "base/text.h"
 #include "tui/explorer/explorer.h"
 #include "views/text/labels.h"
@@ -10,7 +10,7 @@ enum {
     FULL_WIDTH = 80 /* all that a pane needs */
 };
 
-/* How the tabs give way as the screen narrows. No word is ever cut. */
+/* How tabs are shortened as the screen narrows. No word is ever cut. */
 struct tab_form {
     bool tight;           /* one space between tabs, not two */
     bool bare[MAX_PANES]; /* only the key */
@@ -47,7 +47,7 @@ static bool has_nothing_to_show(const struct pane *pane)
            (action == ACTION_ACCESS && label_missing_accesses(pane->view->model));
 }
 
-/* The spacing goes first, then the titles of empty panes, then the trace's name, then titles. */
+/* Drops the spacing first, then empty panes' titles, then the trace's name, then all titles. */
 static struct tab_form fit_tabs(const struct explorer *explorer, int width)
 {
     const int beside_name = width - SHORTEST_TITLE - 2;
@@ -80,7 +80,7 @@ static void draw_title(struct explorer *explorer, struct area line)
     }
 }
 
-/* What narrows the view stands on the right, and what limits the evidence on the left. */
+/* The range, tracks and filter go on the right, and the trace's caveats on the left. */
 static void draw_rule(struct explorer *explorer, struct area line)
 {
     const struct view *view = &explorer->view;
@@ -184,7 +184,7 @@ static void draw_key_bar(const struct explorer *explorer, struct area line)
     draw_hint(explorer, &close, line, x);
 }
 
-/* The first damage that a query has met in either store, or NULL. */
+/* The first damage that a query has found in either store, or NULL. */
 static const char *damage_found(const struct view *view)
 {
     const char *damage = store_error(view->store);

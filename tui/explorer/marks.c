@@ -43,7 +43,7 @@ static uint64_t add_name(uint64_t checksum, const struct model *model, string_id
     return checksum;
 }
 
-/* The caller frees it. NULL where there is no home to keep it in. */
+/* The caller frees it. NULL if neither HOME nor XDG_STATE_HOME is set. */
 static char *marks_path(const struct model *model)
 {
     const struct overview *overview = &model->overview;
@@ -145,7 +145,7 @@ static struct slice read_lines(const char *path, struct bytes *text, struct erro
     return slice_of("");
 }
 
-/* Another catscope may be reading it, so it is written aside and renamed. */
+/* Another catscope may be reading it, so write a temporary file and rename that. */
 static bool replace_file(const char *path, struct slice text)
 {
     char *folder = path_parent(path);

@@ -1,4 +1,4 @@
-/* Which panes are shown, and the ways back to a place: the trail of jumps, and marks. */
+/* Which panes are shown, the jump list, and marks. */
 #include <ctype.h>
 
 #include "tui/explorer/explorer.h"
@@ -44,7 +44,7 @@ void explorer_toggle_split(struct explorer *explorer)
 
 void explorer_update_beside(struct explorer *explorer)
 {
-    /* It follows the selection, and must neither change it nor speak. */
+    /* The other pane follows the selection, and must not change it or set a message. */
     struct view *view = &explorer->view;
     const struct selection selection = view->selection;
     const struct bytes message = view->message;
@@ -103,7 +103,7 @@ static bool end_work_on_stores(const struct view *view)
     return store_end_work(view->store) || baseline_stopped;
 }
 
-/* The timeline keeps no figures but those that it checks itself. Any other pane may. */
+/* Any pane may have cached partial results, except the timeline, which validates its own. */
 static void drop_results(struct pane *pane)
 {
     if (pane && pane->type->action != ACTION_TIMELINE)
@@ -115,7 +115,7 @@ bool explorer_end_work(struct explorer *explorer, const struct view_state *began
     struct view *view = &explorer->view;
     bool stopped = false;
     while (end_work_on_stores(view)) {
-        /* To show a pane whose figures were dropped would be to start the same work again. */
+        /* Showing a pane whose results were dropped would start the same work again. */
         struct pane *earlier = explorer_pane(explorer, began->pane);
         if (stopped || earlier == explorer->active || earlier == explorer->beside)
             earlier = explorer_pane(explorer, ACTION_TIMELINE);

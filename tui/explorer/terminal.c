@@ -59,7 +59,7 @@ static void note_stop_signal(int number)
     stop_signal = number;
 }
 
-/* endwin() is not safe in a handler, but only the terminal is left to save. */
+/* endwin() is not async-signal-safe, but the process is crashing anyway. */
 static void restore_and_crash(int number)
 {
     restore();
@@ -107,7 +107,7 @@ static void choose_colours(void)
     }
 }
 
-/* A login node often lacks the entry of a newer terminal, nearly all of which behave as xterm. */
+/* A login node often lacks a newer terminal's terminfo entry; nearly all behave as xterm. */
 static SCREEN *open_screen(void)
 {
     static const char *const types[] = {NULL, "xterm-256color", "xterm", "vt100"};

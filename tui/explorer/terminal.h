@@ -21,7 +21,7 @@ void terminal_close(void);
 /* Lends the terminal to a program, started without a shell, until it ends. */
 bool terminal_run(char *const *words, struct error *error);
 
-/* While we take the mouse, the terminal selects text only with Shift held. */
+/* While the mouse is captured, the terminal selects text only with Shift held. */
 void terminal_take_mouse(bool taken);
 
 int terminal_width(void);
@@ -34,8 +34,8 @@ void terminal_show(const struct canvas *canvas, bool afresh);
 void terminal_show_notice(const char *text);
 
 /*
- * For slow work to call. Whether the terminal has gone, a signal asks us to stop, or, if that is
- * heeded, Esc was pressed. Other keys wait for terminal_read(), unless an Esc cancels them.
+ * Polled by slow work. Whether the terminal has hung up, a stop signal has arrived or, with
+ * `accept_escape`, Esc was pressed. Other keys are queued for terminal_read(); an Esc drops them.
  */
 bool terminal_asks_to_stop(bool accept_escape);
 

@@ -1,4 +1,4 @@
-/* A place in the explorer to come back to, by the way back or by a mark that is kept on disk. */
+/* A view to return to: an entry of the jump list, or a mark that is saved on disk. */
 #ifndef TUI_EXPLORER_VIEW_STATE_H
 #define TUI_EXPLORER_VIEW_STATE_H
 
@@ -11,7 +11,7 @@ struct view_state {
     struct interval window;
 };
 
-/* Keeps a place under a letter or digit, in a file under $XDG_STATE_HOME. */
+/* Saves a view under a letter or digit, in a file under $XDG_STATE_HOME. */
 bool mark_save(const struct model *model, char name, const struct view_state *place,
                struct error *error);
 

@@ -13,10 +13,10 @@ enum {
 };
 
 struct part_look {
-    const char *prefix; /* of the part's name; the first that fits is taken */
+    const char *prefix; /* of the part's name; the first match is used */
     const char *mark;
     enum colour_role colour;
-    const char *brief; /* over its column; NULL for what follows the last hyphen */
+    const char *brief; /* column heading; NULL for the text after the name's last hyphen */
 };
 
 static const struct part_look *look_of(const char *name)
@@ -62,7 +62,7 @@ static struct label brief_name(const char *name)
     return label_printf("%.*s", COLUMN_WIDTH - 1, hyphen ? hyphen + 1 : name);
 }
 
-/* The largest part that is not 0 and not `taken`, which it then is; else the number of parts. */
+/* Returns the largest nonzero part not yet `taken`, and marks it; scheme->count if none is left. */
 static size_t take_largest(const struct cycle_stack_scheme *scheme, const struct cycle_stack *stack,
                            bool *taken)
 {
@@ -165,7 +165,7 @@ void chart_draw_total(const struct chart *chart, struct area line, const struct 
                    scheme_amount(chart->scheme, stack->total).text, name_style);
 }
 
-/* Parts that share a mark, such as the issue ports, are named once, by what they have in common. */
+/* Parts drawn with one character, such as the issue ports, share one entry: their prefix. */
 static struct label legend_name(const struct cycle_stack_scheme *scheme,
                                 const struct cycle_stack *typical, size_t part)
 {

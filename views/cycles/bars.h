@@ -1,4 +1,4 @@
-/* Stacks as bars on a canvas, for panes and reports. Each part has a mark and a colour. */
+/* Cycle stacks as bars, for panes and reports. Each part has a character and a colour. */
 #ifndef VIEWS_CYCLES_BARS_H
 #define VIEWS_CYCLES_BARS_H
 
@@ -11,12 +11,12 @@ enum {
     LEGEND_ROWS = 16 /* room enough for any legend at that width */
 };
 
-/* A row is a name, the caller's own figures, a bar, and the shares of the largest parts. */
+/* A row is a name, a text of the caller's values, a bar, and the shares of the largest parts. */
 struct chart {
     const struct cycle_stack_scheme *scheme;
     int name_width;
     int values_width;
-    double longest; /* the length of a bar that fills its room */
+    double longest; /* the `length` that gives a full-width bar */
 
     /* From chart_arrange(). */
     int bar_x;
@@ -28,26 +28,26 @@ struct chart {
 /* Lays a chart out in `width` cells. The parts that are largest in `typical` get columns. */
 void chart_arrange(struct chart *chart, const struct cycle_stack *typical, int width);
 
-/* Makes room for a stack's name and for a bar of `length`. Call it before chart_arrange(). */
+/* Widens the chart for a name and a bar of `length`. Call it before chart_arrange(). */
 void chart_make_room(struct chart *chart, const struct cycle_stack *stack, double length);
 
-/* `title` stands over the bars. The part `marked` is underlined, if there is one such. */
+/* `title` is drawn over the bars. The column of part `marked`, if any, is underlined. */
 void chart_draw_heading(const struct chart *chart, struct area line, const char *names,
                         const char *values, const char *title, size_t marked);
 
 void chart_draw_row(const struct chart *chart, struct area line, const struct cycle_stack *stack,
                     double length, const char *values, cell_style name_style);
 
-/* The chart of one store's stacks, whose figure is their total, and a row of it. */
+/* A chart of one store's cycle stacks, with the total beside each bar; and one row of it. */
 struct chart chart_of_totals(const struct cycle_stacks *stacks, int width);
 void chart_draw_total(const struct chart *chart, struct area line, const struct cycle_stack *stack,
                       cell_style name_style);
 
-/* Fills a line with a stack's parts. */
+/* Draws a cycle stack as a bar that fills the line. */
 void draw_cycle_stack_bar(const struct cycle_stack_scheme *scheme, const struct cycle_stack *stack,
                           struct area line);
 
-/* Names the marks of the parts that `typical` has, and returns the rows that this needs. */
+/* Draws the legend for the parts that `typical` has, and returns the number of rows used. */
 int draw_cycle_stack_legend(const struct cycle_stack_scheme *scheme,
                             const struct cycle_stack *typical, struct area area);
 

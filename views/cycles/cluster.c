@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-/* Lists the leaves under a node, and numbers the clusters that the cut leaves whole. */
+/* Lists the leaves under a node, and numbers each subtree below the cut as a cluster. */
 static void walk(struct clustering *clustering, size_t node, size_t cluster, size_t *leaves,
                  size_t *clusters)
 {

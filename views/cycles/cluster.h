@@ -1,4 +1,4 @@
-/* Many workloads, placed by the shares of their stacks. */
+/* Clustering and principal component analysis (PCA) of workloads by their cycle stacks. */
 #ifndef VIEWS_CYCLES_CLUSTER_H
 #define VIEWS_CYCLES_CLUSTER_H
 
@@ -7,7 +7,7 @@
 #include "views/cycles/statistics.h"
 #include "views/table/table.h"
 
-/* A row of a matrix is a run, in the order given, and a column is a part. */
+/* In the matrices, a row is a run, in the order given, and a column is a part. */
 struct clustering {
     const struct runs *runs;
     struct reals shares;
@@ -20,17 +20,17 @@ struct clustering {
     struct bytes warnings;
 };
 
-/* Borrows two unified runs or more. It cuts the tree where the merges' distance rises most. */
+/* Borrows at least two runs, after runs_unify(). Cuts the tree at the largest gap in distance. */
 struct clustering cluster_compute(const struct runs *runs);
 void cluster_free(struct clustering *clustering);
 
-/* Cuts the tree into `count` clusters, or as near to that as there can be. */
+/* Cuts the tree into `count` clusters, clamped to between 1 and the number of runs. */
 void cluster_cut(struct clustering *clustering, size_t count);
 
-/* The other run whose stack is most like that of `run`. */
+/* The other run whose shares are closest to those of `run`. */
 size_t cluster_nearest(const struct clustering *clustering, size_t run);
 
-/* cluster_draw.c. `chosen` is the run to highlight, or any greater number. */
+/* cluster_draw.c. `chosen` is the run to highlight; out of range for none. */
 
 /* Draws a heading, then the leaves from `first` on: mark, name, cluster, bar and tree. */
 void cluster_draw_tree(const struct clustering *clustering, struct area area, size_t first,

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "views/cycles/cluster.h"
 
-/* Of the variance: a part with less has loadings that mean nothing. */
+/* A part with less than this share of the variance has meaningless loadings. */
 #define SMALLEST_LISTED 1e-4
 
 enum {
@@ -40,7 +40,7 @@ enum stroke {
     STROKE_DOWN = 8
 };
 
-/* The strokes in each cell of the rows that are shown. */
+/* The line segments in each visible cell of the dendrogram. */
 struct pen {
     const struct clustering *clustering;
     struct area area;
@@ -189,7 +189,7 @@ void cluster_draw_plot(const struct clustering *clustering, struct area area, si
 {
     const struct principal_components *components = &clustering->components;
     if (components->count == 0) {
-        draw_text(area, 1, 0, COLOUR_PLAIN, "All stacks have the same shares.");
+        draw_text(area, 1, 0, COLOUR_PLAIN, "All cycle stacks have the same shares.");
         return;
     }
     const struct score_axis across = axis_of(components, 0);
@@ -211,7 +211,7 @@ void cluster_draw_plot(const struct clustering *clustering, struct area area, si
         plot, zero_x, zero_y, COLOUR_FAINT,
         text_of_strokes(STROKE_LEFT | STROKE_RIGHT | STROKE_UP | STROKE_DOWN, area.canvas->utf8));
 
-    /* A cell with several workloads has a star, unless one is the chosen one. */
+    /* A cell with several workloads shows '*', unless the highlighted one is among them. */
     size_t *occupant = NEW_ARRAY(size_t, (size_t)plot.width * (size_t)plot.height); /* run + 1 */
     for (size_t leaf = 0; leaf < clustering->shares.rows; leaf++) {
         const size_t run = clustering->leaves[leaf];

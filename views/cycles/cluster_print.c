@@ -1,3 +1,4 @@
+/* A clustering as text, JSON or CSV. */
 #include <math.h>
 
 #include "base/text.h"

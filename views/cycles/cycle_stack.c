@@ -44,7 +44,7 @@ void cycle_stack_free(struct cycle_stack *stack)
 
 void cycle_stack_add(struct cycle_stack *stack, size_t part, uint64_t amount)
 {
-    /* Past 64 bits the parts must still add up. */
+    /* Saturate, so that the parts still add up to the total. */
     amount = MIN(amount, UNKNOWN - 1 - stack->total);
     stack->parts[part] += amount;
     stack->total += amount;

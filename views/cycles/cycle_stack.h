@@ -6,11 +6,11 @@
 #include "base/number.h"
 #include "store/model.h"
 
-/* Where the figures come from. Only stacks of one basis and unit can be compared. */
+/* The source of the amounts. Only cycle stacks of one basis and unit can be compared. */
 enum cycle_stack_basis {
     BASIS_NONE,
     BASIS_TIMED,     /* scopes with times; the parts are those of enum activity */
-    BASIS_SAMPLED,   /* the same parts, from the stacks of samples */
+    BASIS_SAMPLED,   /* the same parts, from the call stacks of samples */
     BASIS_COUNTED,   /* parts that hardware counters or a simulator state */
     BASIS_ESTIMATED, /* instructions and cache misses, at stated latencies */
 };
@@ -20,13 +20,13 @@ enum {
     PART_NAME_SIZE = 32
 };
 
-/* What all the stacks of a set have in common. */
+/* The unit and parts that a set of cycle stacks has in common. */
 struct cycle_stack_scheme {
     enum cycle_stack_basis basis;
     struct label unit; /* "ns", "cycles", "slots", or a sampled event */
     size_t count;
     char names[MAX_PARTS][PART_NAME_SIZE];
-    bool unknown[MAX_PARTS]; /* the source cannot tell it from the others, which include it */
+    bool unknown[MAX_PARTS]; /* not measured separately: other parts include it */
 };
 
 struct cycle_stack {
@@ -36,7 +36,7 @@ struct cycle_stack {
     uint64_t *parts;       /* as many as its scheme has; owned */
 };
 
-/* The index of a part, which is added if it is new. The last one takes all that do not fit. */
+/* The index of a part, which is added if new. Past MAX_PARTS, all share the last index. */
 size_t scheme_part(struct cycle_stack_scheme *scheme, const char *name);
 
 /* "timed", "sampled", "counted" or "estimated"; NULL for none. */
@@ -45,13 +45,13 @@ const char *basis_name(enum cycle_stack_basis basis);
 /* An amount for people: "1.25 ms", "6.5M". */
 struct label scheme_amount(const struct cycle_stack_scheme *scheme, uint64_t amount);
 
-/* An empty stack. */
+/* An empty cycle stack. */
 struct cycle_stack cycle_stack_create(const struct cycle_stack_scheme *scheme, struct label name);
 void cycle_stack_free(struct cycle_stack *stack);
 
 void cycle_stack_add(struct cycle_stack *stack, size_t part, uint64_t amount);
 
-/* From 0 to 1; 0 in an empty stack. */
+/* From 0 to 1; 0 if the total is 0. */
 double cycle_stack_share(const struct cycle_stack *stack, size_t part);
 
 /* Writes the members "total", "components", "instructions" and "cpi". */
@@ -63,7 +63,7 @@ void cycle_stack_append_csv_heading(const struct cycle_stack_scheme *scheme, str
 void cycle_stack_append_csv(const struct cycle_stack_scheme *scheme,
                             const struct cycle_stack *stack, struct bytes *out);
 
-/* Appends a line for each part that is not 0, with its amount, share and cycles an instruction. */
+/* Appends a line for each nonzero part, with its amount, share and CPI. */
 void cycle_stack_append_table(const struct cycle_stack_scheme *scheme,
                               const struct cycle_stack *stack, struct bytes *out);
 

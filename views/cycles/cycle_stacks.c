@@ -18,7 +18,7 @@ enum cycle_stack_basis cycle_stacks_basis(const struct model *model)
         return BASIS_COUNTED;
     if (model->cache_counts.count && trace_clock_counts_instructions(model))
         return BASIS_ESTIMATED;
-    /* A count of instructions serves as one thread's time, but relates no threads. */
+    /* An instruction count can serve as time for one thread, but cannot align several. */
     const bool has_time = trace_has_real_time(model) ||
                           (trace_clock_counts_instructions(model) && overview->tracks == 1);
     if (has_time && overview->scopes)
@@ -37,7 +37,7 @@ static bool is_worker(const struct track *track)
            !track->collector_total && (track->depth || track->sample_depth);
 }
 
-/* `workers` are those of the track's process, and `all_workers` those of the store. */
+/* `workers` counts the threads and streams of the track's process, `all_workers` all of them. */
 static struct label name_track(const struct model *model, track_id id, uint64_t workers,
                                uint64_t all_workers)
 {
@@ -53,7 +53,7 @@ static struct label name_track(const struct model *model, track_id id, uint64_t 
     return label_printf("%.32s %.48s%s", process.text, name, lane);
 }
 
-/* By process; the first is the sum of all. The caller frees the result. */
+/* By process; entry 0 is the total. The caller frees the result. */
 static uint64_t *count_workers(const struct model *model)
 {
     uint64_t *workers = NEW_ARRAY(uint64_t, model->processes.count);
@@ -191,7 +191,7 @@ void scheme_add_activities(struct cycle_stack_scheme *scheme)
         scheme_part(scheme, activity_name(activity));
 }
 
-/* The whole */
+/* Computing and sorting */
 
 static int compare_rows(const void *a, const void *b, void *context)
 {
@@ -231,7 +231,7 @@ static void explain_absence(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     if (model_is_from_hardware_counters(model))
-        gather_note(gatherer, "These counters do not say where the cycles go. `perf stat -M "
+        gather_note(gatherer, "These counters do not show where the cycles go. `perf stat -M "
                               "TopdownL1,TopdownL2` does, on a processor that has such counters.");
     else
         gather_note(gatherer, "This trace has neither times nor cycles. `catscope record` and "

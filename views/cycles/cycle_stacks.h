@@ -1,4 +1,4 @@
-/* The stacks of one store: that of the whole run, and one for each track, rank or scope. */
+/* The cycle stacks of one store: of the whole run, and of each track, rank or scope. */
 #ifndef VIEWS_CYCLES_CYCLE_STACKS_H
 #define VIEWS_CYCLES_CYCLE_STACKS_H
 
@@ -8,25 +8,25 @@
 enum cycle_stack_grouping {
     STACKS_BY_TRACK,
     STACKS_BY_PROCESS,
-    STACKS_BY_SCOPE, /* the innermost of the program's own, with the libraries that it calls */
+    STACKS_BY_SCOPE, /* the innermost user scope, including the libraries that it calls */
     STACKS_BY_CALL   /* the same, with a row of its own for each call that is no computation */
 };
 
 /* The names of all but the last, then NULL. They are what --by takes, so they never change. */
 extern const char *const cycle_stack_grouping_names[];
 
-/* What the pane and the report say of stacks whose total is 0, unless a note explains it. */
+/* Shown when the total is 0 and no note explains why. */
 #define NOTHING_RUNS "Nothing runs in this range, scope and choice of tracks."
 
 struct cycle_stack_row {
     struct cycle_stack stack;
     uint64_t key;       /* the same for the same row of any query on this store */
-    track_id track;     /* the first that adds to it */
-    context_id context; /* by scope or call: likewise; 0 for the time outside every scope */
-    site_id call;       /* by call; 0 for the scope's own time */
-    site_id call_site;  /* where that call stands in the program's own code, if known */
+    track_id track;     /* the first track that contributes */
+    context_id context; /* by scope or call: the first one; 0 outside every scope */
+    site_id call;       /* by call; 0 for the scope's exclusive time */
+    site_id call_site;  /* that call's site in the user's code, if known */
 
-    /* Its first part, which is the useful work: how much the busiest track has of it. */
+    /* Useful work (part 0): the busiest track's, and the running total of `last_track`. */
     uint64_t most_work;
     uint64_t work_of_last;
     track_id last_track;
@@ -36,17 +36,17 @@ struct cycle_stacks {
     struct cycle_stack_scheme scheme;
     struct cycle_stack all;
     VEC(struct cycle_stack_row) rows; /* tracks and processes in order, and scopes largest first */
-    struct bytes notes; /* lines for people: what the figures leave out, or why none */
+    struct bytes notes;               /* lines of text: what is left out, or why there is nothing */
 };
 
-/* What kind of stacks a store gives. It reads only the tables. */
+/* The basis of a store's cycle stacks. It reads only the tables. */
 enum cycle_stack_basis cycle_stacks_basis(const struct model *model);
 
-/* Fails, saying why, if latencies are given, but not one for each level of an estimate. */
+/* Fails, saying why, if latencies are given but do not match the store's cache levels. */
 bool cycle_stacks_check_latencies(const struct model *model, const struct latencies *latencies,
                                   struct error *error);
 
-/* Heeds the query's range, tracks, event, scope and latencies. Release with cycle_stacks_free(). */
+/* Uses the query's range, tracks, event, scope and latencies. Free the result. */
 struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query *query,
                                          enum cycle_stack_grouping grouping);
 void cycle_stacks_free(struct cycle_stacks *stacks);
@@ -58,10 +58,10 @@ void cycle_stacks_free(struct cycle_stacks *stacks);
 const struct cycle_stack_row *cycle_stacks_most_imbalanced(const struct cycle_stacks *stacks,
                                                            uint64_t threads);
 
-/* "rank 3", "rank 3 worker" or "worker": as much as tells the track from the others. */
+/* "rank 3", "rank 3 worker" or "worker": the shortest that identifies the track. */
 struct label cycle_stacks_track_label(const struct model *model, track_id track);
 
-/* The innermost context on a stack that is the program's own code, or else the outermost. */
+/* The innermost enclosing context in the user's code, or else the outermost context. */
 context_id cycle_stacks_own_scope(const struct model *model, context_id context);
 
 #endif

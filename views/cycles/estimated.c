@@ -39,7 +39,7 @@ static void note_method(struct gatherer *gatherer, const struct latencies *laten
     bytes_free(&costs);
 }
 
-/* One clock counts the instructions of all threads, so a scope's length is not its own. */
+/* The clock counts all threads' instructions, so a scope's duration includes other threads'. */
 static void apportion_instructions(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
@@ -55,7 +55,7 @@ static void apportion_instructions(struct gatherer *gatherer)
         gather_instructions(gatherer, count->track, count->context, instructions);
     }
     gather_note(gatherer,
-                "Instructions are shared out among threads and scopes by their accesses.");
+                "Instructions are split among threads and scopes in proportion to accesses.");
 }
 
 void gather_estimated(struct gatherer *gatherer)
@@ -103,5 +103,5 @@ bool cycle_stacks_check_latencies(const struct model *model, const struct latenc
     if (!levels)
         return error_set(error, "--latency is for a cache replay, which %s is not", title);
     return error_set(error, "%s has %s, so --latency needs %zu numbers: one more for memory", title,
-                     number_counted(levels, "level of cache", "levels of cache").text, levels + 1);
+                     number_counted(levels, "cache level", "cache levels").text, levels + 1);
 }

@@ -1,4 +1,4 @@
-/* What each basis provides: its parts, and their amounts by track and context. */
+/* The interface of each basis: it defines the parts, and adds amounts by track and context. */
 #ifndef VIEWS_CYCLES_GATHER_H
 #define VIEWS_CYCLES_GATHER_H
 
@@ -12,13 +12,12 @@ struct gatherer {
     enum cycle_stack_grouping grouping;
     struct cycle_stacks *stacks;
     const struct context_activity *context_activities; /* by context */
-    bool *in_scope;         /* likewise; NULL if the query names no scope */
-    context_id *own_scopes; /* likewise, once looked up */
+    bool *in_scope;         /* by context; NULL if the query names no scope */
+    context_id *own_scopes; /* by context: a cache of cycle_stacks_own_scope() */
     struct map row_of_key;  /* row + 1 */
 };
 
-/* The scheme must be complete before the first call. For `most_work`, a track's amounts come
- * together. */
+/* The scheme must be complete first. Add one track's amounts consecutively, for `most_work`. */
 void gather(struct gatherer *gatherer, track_id track, context_id context, size_t part,
             uint64_t amount);
 void gather_instructions(struct gatherer *gatherer, track_id track, context_id context,
@@ -35,10 +34,10 @@ void gather_sampled(struct gatherer *gatherer);
 void gather_counted(struct gatherer *gatherer);
 void gather_estimated(struct gatherer *gatherer);
 
-/* Gathers the own length of each scope of a track, on a clock of instructions, a cycle each. */
+/* On an instruction clock: adds each scope's exclusive instructions, at one cycle each. */
 void gather_instructions_as_cycles(struct gatherer *gatherer, track_id track, size_t part);
 
-/* The event whose samples state parts, or 0. */
+/* The event whose samples carry ready-made parts (perf stat, Sniper), or 0. */
 string_id stated_parts_event(const struct model *model);
 
 #endif

@@ -9,7 +9,7 @@
 #include "views/text/labels.h"
 
 enum {
-    /* Recording an event takes 50 to 200 ns, which is then more than a few percent. */
+    /* Recording an event takes 50 to 200 ns: at this interval, more than a few percent. */
     DISTORTING_EVENT_INTERVAL_NS = 2000
 };
 
@@ -26,10 +26,11 @@ static void warn_of_distortion(const struct model *model, struct run *run)
     if (run->scheme.basis != BASIS_TIMED)
         return;
     if (!trace_has_real_time(model))
-        bytes_printf(&run->warnings,
-                     "The collector of %s distorts time, so instructions stand for it; they show "
-                     "no waits and no cache misses.\n",
-                     name);
+        bytes_printf(
+            &run->warnings,
+            "The collector of %s distorts time, so instructions are used instead; they show "
+            "no waits and no cache misses.\n",
+            name);
     else if (trace_has_every_access(model))
         bytes_printf(&run->warnings,
                      "The collector of %s distorts time: it records memory accesses.\n", name);
@@ -39,7 +40,7 @@ static void warn_of_distortion(const struct model *model, struct run *run)
                      number_duration(busy / events).text);
 }
 
-/* What an earlier run has said is said once. */
+/* Adds the notes as warnings, except those that an earlier run already has. */
 static void take_notes(const struct runs *runs, struct slice notes, struct run *run)
 {
     struct bytes note = {0};
@@ -57,7 +58,7 @@ static void take_notes(const struct runs *runs, struct slice notes, struct run *
 static void take_places(const struct model *model, struct cycle_stacks *stacks, struct run *run)
 {
     vec_each (struct cycle_stack_row, row, &stacks->rows) {
-        /* A call that no scope of the program's holds is a scope itself. */
+        /* A call outside all of the program's scopes counts as a scope itself. */
         const site_id site = row->call ? row->call : model->contexts.items[row->context].site;
         const char *name = model_string(model, model->sites.items[site].name);
         struct library_call call;
@@ -176,7 +177,7 @@ static bool check_comparable(const struct run *first, const struct run *other, s
 {
     if (strcmp(origin_of(first), origin_of(other)) != 0)
         return error_set(
-            error, "%s and %s cannot be compared: their stacks come from %s and from %s",
+            error, "%s and %s cannot be compared: their cycle stacks come from %s and from %s",
             first->stack.name.text, other->stack.name.text, origin_of(first), origin_of(other));
     if (first->scheme.basis == BASIS_TIMED &&
         first->scheme.unknown[ACTIVITY_IMBALANCE] != other->scheme.unknown[ACTIVITY_IMBALANCE])
@@ -189,7 +190,7 @@ static bool check_comparable(const struct run *first, const struct run *other, s
     return true;
 }
 
-/* A new part goes after the one that it follows in `other`, so kindred parts stay together. */
+/* A new part goes after its predecessor in `other`, so related parts stay together. */
 static void merge_scheme(struct cycle_stack_scheme *scheme, const struct cycle_stack_scheme *other)
 {
     size_t next = 0;

@@ -1,4 +1,4 @@
-/* Stacks from samples: those of a profiler, and those in which a source states its parts. */
+/* Cycle stacks from samples: a profiler's, or those that carry ready-made parts. */
 #include "base/alloc.h"
 #include "views/cycles/gather.h"
 #include "views/reports/profile.h"
@@ -29,11 +29,11 @@ void gather_sampled(struct gatherer *gatherer)
     scheme->unit = label_printf("%s", event ? model_string(model, event) : "samples");
     scheme_add_activities(scheme);
     scheme->unknown[ACTIVITY_IMBALANCE] = scheme->unknown[ACTIVITY_IDLE] = true;
-    gather_note(gatherer, "Samples show only running threads, and not whom they wait for.");
+    gather_note(gatherer, "Samples show only running threads, and not what they wait for.");
     for (track_id track = 1; track < model->tracks.count; track++) {
         struct sums sums = sum_samples(gatherer, track, event);
         vec_each (const struct sum, sum, &sums.rows) {
-            /* A thread that is caught running in poll() or sleep() is not idle. */
+            /* A thread that was sampled in poll() or sleep() was running, so it is not idle. */
             const enum activity activity = gatherer->context_activities[sum->context].activity;
             gather(gatherer, track, (context_id)sum->context,
                    activity == ACTIVITY_IDLE ? ACTIVITY_SYNC : activity, sum->amount);
@@ -42,7 +42,7 @@ void gather_sampled(struct gatherer *gatherer)
     }
 }
 
-/* The part of each context. Formats define their sites in the order in which parts should stand. */
+/* The part of each site. Formats define their sites in the order of the parts. */
 static size_t *list_parts(struct gatherer *gatherer, string_id event)
 {
     const struct model *model = gatherer->model;

@@ -6,7 +6,7 @@
 #include "store/activity.h"
 #include "store/quirks.h"
 
-/* Are they one program? */
+/* Checking that the runs are of one program */
 
 static struct label program_of(struct run *run)
 {
@@ -17,7 +17,7 @@ static struct label program_of(struct run *run)
     return label_printf("%.*s", SLICE_ARGS(name));
 }
 
-/* The share of the fewer names that the other run has too, without those that every run has. */
+/* The share of the smaller set's names that the other set has too, ignoring universal names. */
 static double name_similarity(const struct intern *one, const struct intern *other)
 {
     const struct intern *fewer = one->keys.count <= other->keys.count ? one : other;
@@ -54,7 +54,7 @@ static bool check_same_program(struct scaling *scaling, struct run *first, struc
     return true;
 }
 
-/* What tells them apart? */
+/* Finding each run's cores and size */
 
 static bool parse_amount(struct slice text, double *amount)
 {
@@ -121,7 +121,7 @@ static bool vary(const struct scaling *scaling, bool by_cores)
     return differ;
 }
 
-/* A bare number is the size, unless --strong or --weak needs cores that the runs do not tell. */
+/* A bare number is the size; or the cores, for --strong or --weak on runs with equal cores. */
 static bool read_labels(struct scaling *scaling, const char *const *labels, struct error *error)
 {
     const bool cores_vary = vary(scaling, true);
@@ -160,7 +160,7 @@ static bool choose_mode(struct scaling *scaling, bool has_labels, struct error *
     if (vary(scaling, false))
         scaling->mode = SCALE_SIZE;
     return scaling->mode == SCALE_SIZE || has_labels ||
-           error_set(error, "neither cores nor an input size tell the runs apart; state them, as "
+           error_set(error, "the runs differ neither in cores nor in input size; state them, as "
                             "in --label cores=1,cores=4 or --label size=100,size=400");
 }
 
@@ -175,7 +175,7 @@ static int compare_steps(const void *a, const void *b, void *context)
     return order ? order : COMPARE(left->number, right->number);
 }
 
-/* Figures */
+/* Speed-up and efficiency */
 
 static void take_out(struct cycle_stack *stack, size_t part, uint64_t amount)
 {
@@ -183,7 +183,7 @@ static void take_out(struct cycle_stack *stack, size_t part, uint64_t amount)
     stack->total -= amount;
 }
 
-/* Threads come and go, and one may only join the others. What counts is whether a core has work. */
+/* Recounts idle time per core instead of per thread, since threads start, end and join. */
 static void count_idle_cores(struct run *run)
 {
     if (run->scheme.basis != BASIS_TIMED || !run->whole || run->cores == UNKNOWN)
@@ -207,7 +207,7 @@ static void compute_speedup(const struct scaling *scaling, struct scale_step *st
     const bool timed = run->time && run->time != UNKNOWN && first->run->time != UNKNOWN;
     const double faster = timed ? (double)first->run->time / (double)run->time : NAN;
     const double more_cores = step->cores / first->cores;
-    /* Where only some ranks were recorded, they stand for all. */
+    /* If only some ranks were recorded, extrapolate to all. */
     const bool is_extrapolated = run->scheme.basis == BASIS_TIMED && run->cores != UNKNOWN;
     step->weight = is_extrapolated ? step->cores / (double)run->cores : 1;
     step->speedup = faster;
@@ -219,8 +219,7 @@ static void compute_speedup(const struct scaling *scaling, struct scale_step *st
         step->efficiency = faster;
         step->weight /= more_cores;
     } else if (scaling->mode == SCALE_SIZE) {
-        /* Work need not be proportional to the size: instructions tell it better, and bars show
-         * shares. */
+        /* Work need not grow with the size, so prefer instruction counts. Bars show shares. */
         const uint64_t instructions[] = {first->run->stack.instructions, run->stack.instructions};
         step->efficiency = faster * (instructions[0] && instructions[1]
                                          ? (double)instructions[1] / (double)instructions[0]

@@ -7,13 +7,13 @@
 #include "views/table/table.h"
 
 enum scale_mode {
-    SCALE_UNSTATED, /* asked for: take it from the runs. Found: the runs have only names */
+    SCALE_UNSTATED, /* as input: infer it. As a result: the runs have only names */
     SCALE_STRONG,   /* more cores for the same work */
     SCALE_WEAK,     /* more cores, each with the same work */
     SCALE_SIZE      /* more work for the same cores */
 };
 
-/* A figure that cannot be told is NAN. */
+/* One run of the series. Unknown values are NAN. */
 struct scale_step {
     struct run *run;
     size_t number; /* of the run, in the order given */
@@ -22,7 +22,7 @@ struct scale_step {
     double size;
     double speedup; /* both against the first step */
     double efficiency;
-    double weight; /* times an amount of its stack, that is its cost for the first step's work */
+    double weight; /* scales its amounts to the cost of the first step's work */
 };
 
 /* How much one part grows, from the first step to the last. */
@@ -36,20 +36,20 @@ struct scaling {
     struct runs *runs;
     enum scale_mode mode;
     VEC(struct scale_step) steps; /* by rising cores or size */
-    VEC(struct growth) growths;   /* of the places that matter, the largest first */
+    VEC(struct growth) growths;   /* of the significant places, largest first */
     struct growth bottleneck;     /* its share is 0 if no part grows enough to matter */
     struct growth consequence;    /* a part that grows more, but only because of that; or 0 */
     double of_launch;             /* the growth in starting and ending MPI, if that was set aside */
-    const struct run_place *where; /* the bottleneck grows most; may be NULL */
+    const struct run_place *where; /* where the bottleneck grows most; may be NULL */
     struct cycle_stack typical;    /* the mean of the shares */
     struct bytes diagnosis;        /* a sentence; terminated */
     struct bytes warnings;         /* lines */
 };
 
 /*
- * Borrows unified runs with details, and counts the time in which a core has no thread, or one that
- * joins, as idle. `labels` has one for each run, or is NULL: "cores=8", "size=1e6", a number or a
- * name. Fails, saying why, if the runs cannot be compared. Free the result even then.
+ * Borrows runs with details, after runs_unify(). A core counts as idle while it has no thread or
+ * its thread waits in a join. `labels` is NULL or has one for each run: "cores=8", "size=1e6", a
+ * number or a name. Fails, saying why, if the runs are not comparable. Free the result even then.
  */
 bool scale_compute(struct scaling *scaling, struct runs *runs, enum scale_mode mode,
                    const char *const *labels, struct error *error);

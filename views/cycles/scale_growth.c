@@ -1,11 +1,11 @@
-/* Finds the part that grows most from the first run to the last, and where, and says so. */
+/* Finds the part that grows most from the first run to the last, and where: the diagnosis. */
 #include <math.h>
 
 #include "store/activity.h"
 #include "store/quirks.h"
 #include "views/cycles/scale.h"
 
-/* Of the last run's cost: a part that grows by less is no bottleneck, and a place is not listed. */
+/* The least growth of a bottleneck and of a listed place, as shares of the last run's cost. */
 #define SMALLEST_BOTTLENECK 0.05
 #define SMALLEST_GROWTH 0.005
 
@@ -70,9 +70,8 @@ static bool is_lack_of_work(const struct scaling *scaling, size_t part)
 }
 
 /*
- * Threads that take turns at a lock finish one after another, and the early ones then wait or idle
- * for about as long again. That is the lock's doing, unless the work is uneven enough to explain
- * it.
+ * Threads that contend for a lock finish one after another, so the early ones wait or idle for
+ * about as long again. Blame the lock for that, unless load imbalance explains it.
  */
 static void blame_lock(struct scaling *scaling)
 {
@@ -103,7 +102,7 @@ static double launch_of(const struct scaling *scaling, const struct scale_step *
     return time * step->weight / ((double)MAX(last->run->stack.total, 1) * last->weight);
 }
 
-/* In a short run the launch outweighs all else, so it is the bottleneck only if nothing else is. */
+/* MPI_Init and MPI_Finalize dominate short runs, so they are blamed only as a last resort. */
 static void find_bottleneck(struct scaling *scaling)
 {
     const struct scale_step *first = scaling->steps.items;
@@ -123,7 +122,7 @@ static void find_bottleneck(struct scaling *scaling)
         scaling->bottleneck = (struct growth){ACTIVITY_SYNC, NULL, scaling->of_launch};
         scaling->of_launch = 0;
     }
-    /* A place must explain a fair amount of it. Idle cores are in no place. */
+    /* The place must explain a tenth of the growth. Idle cores have no place. */
     vec_each (const struct growth, growth, &scaling->growths)
         if (!scaling->where && growth->part == scaling->bottleneck.part &&
             (growth->part != ACTIVITY_SYNC || growth->place->is_launch == is_launch) &&
@@ -152,7 +151,7 @@ static void append_cause(const struct scaling *scaling, struct bytes *out)
         bytes_printf(out, "; threads that get through early add %s as %s",
                      number_percent(100 * scaling->consequence.share).text,
                      scaling->runs->scheme.names[scaling->consequence.part]);
-    /* Idleness in a place is sleep. */
+    /* Idle time that has a place is a sleep, not a lack of work. */
     if (!is_lack_of_work(scaling, part) || (part == ACTIVITY_IDLE && scaling->where) || !*scope)
         return;
     const bool adds_scope =

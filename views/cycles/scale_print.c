@@ -1,4 +1,4 @@
-/* The runs side by side: for the pane, for people and for scripts. */
+/* A scaling series as rows of the pane, text, JSON or CSV. */
 #include <math.h>
 
 #include "base/alloc.h"
@@ -21,7 +21,7 @@ static double length_of(const struct scale_step *step)
     return (double)step->run->stack.total * step->weight;
 }
 
-/* The run's stack under the step's label. It borrows the parts. */
+/* The run's cycle stack, named after the step's label. It borrows the parts. */
 static struct cycle_stack labelled(const struct scale_step *step)
 {
     struct cycle_stack stack = step->run->stack;

@@ -22,20 +22,20 @@ struct reals reals_create(size_t rows, size_t columns);
 /* The Euclidean distance between two rows. */
 double reals_distance(const struct reals *reals, size_t one, size_t other);
 
-/* Those that have any variance, the largest first. */
+/* The components with nonzero variance, largest first. */
 struct principal_components {
     size_t count;
     double total_variance;
-    double *variances;     /* of a sample: divided by one less than the number of rows */
-    struct reals loadings; /* a row for each; its largest is positive */
-    struct reals scores;   /* a row for each of the matrix's */
+    double *variances;     /* sample variances: divided by rows - 1 */
+    struct reals loadings; /* a row per component; its largest entry is positive */
+    struct reals scores;   /* a row per row of the input */
 };
 
 /* Centres the columns, and does not scale them. It needs two rows or more. */
 struct principal_components principal_components_of(const struct reals *matrix);
 void principal_components_free(struct principal_components *components);
 
-/* A cluster is a row, or else the merge that its number exceeds the number of rows by. */
+/* As in SciPy's linkage matrix: cluster n is row n if n < rows, and else merge n - rows. */
 struct merge {
     size_t left; /* the lower number */
     size_t right;

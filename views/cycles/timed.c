@@ -1,16 +1,16 @@
-/* Splits each track's time by what its innermost scope does, and takes the waits out of that. */
+/* Splits each track's time by the activity of its innermost scope, and separates imbalance. */
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "store/quirks.h"
 #include "views/cycles/gather.h"
 
-/* A track's time in a range. Each row's amount is its own time, without that of inner scopes. */
+/* A track's time in a range. Each row's amount is its exclusive time. */
 struct track_time {
     struct gatherer *gatherer;
     track_id track;
     struct interval range;
     struct sums sums;
-    uint64_t outside; /* of every scope */
+    uint64_t outside; /* time outside every scope */
 };
 
 static uint64_t length_of(const struct model *model, struct interval when)
@@ -24,7 +24,7 @@ static uint64_t *own_time(struct track_time *track_time, context_id context)
     return row ? &track_time->sums.rows.items[row - 1].amount : &track_time->outside;
 }
 
-/* Moves as much of `amount` as there is. */
+/* Subtracts up to `amount` from `*from`, and returns what it took. */
 static uint64_t take_up_to(uint64_t *from, uint64_t amount)
 {
     amount = MIN(amount, *from);
@@ -41,7 +41,7 @@ static void sum_scopes(struct track_time *track_time)
             store_series(gatherer->store, SERIES_SPANS, track_time->track, row);
         series_sum(&spans, track_time->range, &track_time->sums);
     }
-    /* Parents come first. A time that a fold hides stays with the loop. */
+    /* Parents come first. Unknown times inside a folded loop stay with the loop. */
     vec_each (struct sum, sum, &track_time->sums.rows)
         sum->amount = take_up_to(own_time(track_time, model->contexts.items[sum->context].parent),
                                  sum->amount == UNKNOWN ? 0 : sum->amount);
@@ -67,8 +67,8 @@ static void gather_waits(struct track_time *track_time)
 }
 
 /*
- * Whether the collector recorded a thread's calls but not the code that makes them. The time
- * between its scopes is then that code's.
+ * Whether the collector recorded only a thread's library calls, and not the code that makes them.
+ * The time between scopes is then computation.
  */
 static bool records_only_calls(const struct gatherer *gatherer, const struct series *outermost)
 {
@@ -94,7 +94,7 @@ static void gather_outside(struct track_time *track_time)
 {
     struct gatherer *gatherer = track_time->gatherer;
     const struct track *track = &gatherer->model->tracks.items[track_time->track];
-    /* A lane holds only the scopes that overlap on another track, which has the rest. */
+    /* A lane holds only another track's overlapping scopes; that track accounts for the rest. */
     if (track->lane_of)
         return;
     const struct series outermost =
@@ -153,7 +153,7 @@ static void gather_track(struct gatherer *gatherer, track_id track)
                                     .outside = length_of(gatherer->model, range)};
     if (!track_time.outside)
         return;
-    /* An open end lets whole tiles answer. */
+    /* With the query's unclipped end, whole zoom tiles can answer the sums. */
     track_time.range.end = gatherer->query->range.end;
     sum_scopes(&track_time);
     if (!gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE])
@@ -186,7 +186,7 @@ static uint64_t repairs_of(const struct model *model, const char *reason)
     return 0;
 }
 
-/* Says which waits the store cannot show. */
+/* Adds a note on the waits that the store cannot show. */
 static void note_unknown_waits(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;

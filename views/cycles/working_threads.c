@@ -1,9 +1,9 @@
-/* How many cores a run could keep busy, judged by the lives of its threads. */
+/* How many cores a run could keep busy, from the lifetimes of its threads. */
 #include "base/alloc.h"
 #include "store/activity.h"
 #include "views/cycles/runs.h"
 
-/* A thread that joins for this much of the time in which all the others live does no work. */
+/* A thread is not counted if it waits in a join for this share of the time of most threads. */
 #define JOINING_SHARE 0.75
 
 struct thread_lifetime {
@@ -25,8 +25,7 @@ static int compare_positions(const void *a, const void *b)
     return COMPARE(*(const position *)a, *(const position *)b);
 }
 
-/* The most of `lifetimes`, which are in order of their start, that overlap; and when they all do.
- */
+/* The most `lifetimes` (sorted by start) that overlap, and the interval in which they do. */
 static uint64_t find_peak(const struct thread_lifetime *lifetimes, size_t count,
                           struct interval *when)
 {

@@ -10,7 +10,7 @@ static uint64_t traffic_of(const struct buffer_row *metrics)
     return count_add(metrics->read_bytes, metrics->written_bytes);
 }
 
-/* Traffic is that of the program's own data, since sources differ in what else they see. */
+/* Traffic leaves out minor buffers, since sources differ in which of those they record. */
 static void add_up(struct diff *diff, enum diff_side side)
 {
     const struct model *model = diff->models[side];
@@ -25,7 +25,7 @@ static void add_up(struct diff *diff, enum diff_side side)
         if (!metrics.minor)
             traffic = count_add(traffic, traffic_of(&metrics));
     }
-    /* A source that sees every allocation, and saw none, has a peak of 0. */
+    /* A source that records every allocation, and has none, has a peak of 0. */
     const space_id space = model->overview.peak_space;
     const bool none_made = !space && trace_has_every_allocation(model);
     diff->totals[DIFF_PEAK].of[side] = none_made ? 0 : model->spaces.items[space].peak;
@@ -55,7 +55,7 @@ static void compare_totals(struct diff *diff)
         if (needs[total] && !change_is_known(diff->totals[total]))
             diff->why_not[total] = needs[total];
         else if (needs[total] && !alike)
-            diff->why_not[total] = "only one of the traces records every visit to a place";
+            diff->why_not[total] = "only one of the traces records more than first visits";
     }
 }
 

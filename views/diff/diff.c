@@ -27,7 +27,7 @@ void diff_row_note_place(struct diff_row *row, enum diff_side side, struct diff_
     known->present = true;
 }
 
-/* What all the rows of a kind add up to, in whichever run that is more. */
+/* The total of each metric over the rows of each kind: the larger of the two runs' totals. */
 struct kind_totals {
     double of[DIFF_KIND_COUNT][METRIC_COUNT];
 };
@@ -49,7 +49,7 @@ static struct kind_totals sum_rows(const struct diff *diff)
     return kind_totals;
 }
 
-/* Callers inherit every change in inclusive time, so it leads a row only where nothing else can. */
+/* Callers inherit every change in inclusive time, so it leads a row only as a last resort. */
 static void choose_lead(struct diff_row *row, const struct kind_totals *kind_totals)
 {
     row->lead = METRIC_OCCURRENCES;
@@ -73,8 +73,8 @@ static enum diff_status status_of(const struct diff_row *row)
 }
 
 /*
- * New findings are what to act on, so they come first, and then those that are gone. Any edit
- * stirs the loader and the allocator a little, which must not bury the program's own changes.
+ * New findings come first, then removed ones. Any edit slightly changes the time in the loader and
+ * the allocator, so small changes in the runtime rank below the program's own.
  */
 static int tier_of(const struct diff_row *row)
 {

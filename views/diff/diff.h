@@ -1,4 +1,4 @@
-/* What changed between two runs: the figures behind the report, the pane and the limits. */
+/* What changed between two runs: the data behind the report, the pane and --fail-if. */
 #ifndef VIEWS_DIFF_DIFF_H
 #define VIEWS_DIFF_DIFF_H
 
@@ -11,7 +11,7 @@ enum diff_side {
     SIDE_COUNT
 };
 
-/* A figure in both runs. What a run lacks is 0 there; what it cannot tell is UNKNOWN. */
+/* A value in both runs: 0 if the subject is absent from a run, UNKNOWN if it was not measured. */
 struct change {
     uint64_t of[SIDE_COUNT];
 };
@@ -27,7 +27,7 @@ enum diff_total {
     DIFF_TOTAL_COUNT
 };
 
-/* Of two figures that have changed by the same share, the earlier one here leads its row. */
+/* If two metrics changed by the same share, the one listed first leads the row. */
 enum diff_metric {
     METRIC_SELF,
     METRIC_INCLUSIVE,
@@ -52,7 +52,7 @@ enum diff_status {
     DIFF_REMOVED
 };
 
-/* Where a row's subject is in one run. Of several, it is the first. */
+/* Where a row's scope, buffer or finding is in one run. If there are several, the first. */
 struct diff_place {
     bool present;
     context_id context;
@@ -64,30 +64,30 @@ struct diff_place {
 struct diff_row {
     enum diff_kind kind;
     enum diff_status status;
-    bool minor;          /* the stack, or the runtime's own memory */
+    bool minor;          /* stack memory, or the runtime's own */
     bool of_runtime;     /* a scope in a system library */
     const char *finding; /* its kind */
     struct diff_place in[SIDE_COUNT];
-    struct change metrics[METRIC_COUNT]; /* both UNKNOWN where a figure does not apply */
-    enum diff_metric lead;               /* the one whose change matters most */
+    struct change metrics[METRIC_COUNT]; /* both UNKNOWN if a metric does not apply */
+    enum diff_metric lead;               /* the metric with the largest relative change */
     double share;                        /* that change, as a part of the run's total */
 };
 
-/* Thresholds are in millionths, so that a weight of just that share is not lost to rounding. */
+/* Thresholds are in millionths, so that a weight exactly at the threshold compares exactly. */
 enum {
     WHOLE_SHARE = 1000000,
     DEFAULT_HOT_THRESHOLD = WHOLE_SHARE / 10
 };
 
-/* An edge leads to a context, and weighs its calls, or else its own samples. */
+/* Compares calling context trees. An edge's weight is its context's calls, or else samples. */
 struct tree_similarity {
     bool known;     /* both runs have a tree */
     double overlap; /* the sum, over all edges, of the smaller of their two shares of the weight */
     uint64_t edges[SIDE_COUNT];
     uint64_t shared_edges;
     uint64_t threshold;     /* a hot edge weighs at least this share of its tree's heaviest */
-    uint64_t hot_edges;     /* of the earlier tree, which is the yardstick */
-    uint64_t covered_edges; /* those of them that are hot in the later one too */
+    uint64_t hot_edges;     /* in the earlier tree, which is the reference */
+    uint64_t covered_edges; /* of hot_edges: also hot in the later tree */
 };
 
 struct diff {
@@ -98,7 +98,7 @@ struct diff {
     struct tree_similarity similarity;
     struct change totals[DIFF_TOTAL_COUNT];
     const char *why_not[DIFF_TOTAL_COUNT]; /* why a total cannot be compared, or NULL if it can */
-    uint64_t findings_gained;              /* summed over the kinds of which there are now more */
+    uint64_t findings_gained;              /* summed over the kinds that increased */
     VEC(struct diff_row) rows;             /* most important first; the unchanged ones last */
 };
 
@@ -106,16 +106,16 @@ struct diff {
 struct diff diff_compute(struct store *before, struct store *after, uint64_t hot_threshold);
 void diff_free(struct diff *diff);
 
-/* Whether a row is listed. Without `all`, only what has changed in the program's own parts is. */
+/* Whether a row is listed. Without `all`, only changed rows that are not minor are. */
 bool diff_row_is_listed(const struct diff_row *row, bool all);
 
-/* The run that names a row: the later one, unless its subject is gone. */
+/* The run that a row takes its name from: the later one, unless the row was removed. */
 static inline enum diff_side diff_row_side(const struct diff_row *row)
 {
     return row->in[AFTER].present ? AFTER : BEFORE;
 }
 
-/* Hot-edge coverage, from 0 to 1. The likeness must be known. */
+/* Hot-edge coverage, from 0 to 1. The similarity must be known. */
 static inline double similarity_coverage(const struct tree_similarity *similarity)
 {
     return (double)similarity->covered_edges / (double)similarity->hot_edges;
@@ -126,7 +126,7 @@ static inline bool change_is_known(struct change change)
     return change.of[BEFORE] != UNKNOWN && change.of[AFTER] != UNKNOWN;
 }
 
-/* How far a figure has moved, up or down; 0 if that is not known. */
+/* The absolute difference; 0 if it is not known. */
 static inline uint64_t change_size(struct change change)
 {
     if (!change_is_known(change))

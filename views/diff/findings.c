@@ -1,10 +1,10 @@
-/* Findings that have come or gone: those that `report findings` lists without --all. */
+/* Added and removed findings, among those that `report findings` lists without --all. */
 #include "views/findings/findings.h"
 
 #include "store/evidence.h"
 #include "views/diff/parts.h"
 
-/* The rules read blocks, accesses and the copies of a GPU. Without any, silence means nothing. */
+/* The rules need allocations, accesses or GPU copies. Without any, the count is unknown. */
 static bool gives_rules_evidence(const struct model *model)
 {
     vec_each (const struct track, track, &model->tracks)
@@ -22,7 +22,7 @@ static const char *why_not_comparable(const struct diff *diff)
     return NULL;
 }
 
-/* A finding about a buffer's life belongs where that is allocated, wherever its evidence lies. */
+/* A finding about a buffer's lifetime is placed at the allocation, wherever its evidence is. */
 static struct diff_place place_of(const struct model *model, const struct finding *finding)
 {
     const struct buffer *buffer = &model->buffers.items[finding->buffer];
@@ -43,7 +43,7 @@ static void add_finding(struct diff *diff, struct pairing *pairing, enum diff_si
                         const struct finding *finding)
 {
     const struct diff_place place = place_of(diff->models[side], finding);
-    /* A matched buffer says where it is allocated, even if the contexts around it differ. */
+    /* The matched buffer identifies the allocation, even if the enclosing contexts differ. */
     const bool at_allocation =
         place.buffer && place.context == diff->models[side]->buffers.items[place.buffer].context;
     const uint32_t context = at_allocation ? 0 : pairing->contexts->of[side][place.context];
@@ -59,7 +59,7 @@ static void add_finding(struct diff *diff, struct pairing *pairing, enum diff_si
     diff_row_note_place(row, side, place);
 }
 
-/* By kind, so that a finding that moves is no gain, and one that goes excuses no other kind. */
+/* Counted by kind: a moved finding is not new, and a removed one offsets only its own kind. */
 static uint64_t count_gained(const finding_list findings[SIDE_COUNT])
 {
     struct change counts[FINDING_KIND_COUNT] = {0};

@@ -167,8 +167,8 @@ const char *diff_why_no_rows(const struct diff *diff)
 {
     vec_each (const struct diff_row, row, &diff->rows)
         if (change_is_known(row->metrics[row->lead]))
-            return "No scope, buffer or finding has changed in a figure that both traces tell.";
-    return "These traces have no scopes or buffers whose figures can be compared.";
+            return "No scope, buffer or finding has changed in a metric that both traces have.";
+    return "These traces have no scopes or buffers whose metrics can be compared.";
 }
 
 void diff_append_caveats(const struct diff *diff, struct bytes *out)

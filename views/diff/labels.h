@@ -1,4 +1,4 @@
-/* The words for a diff, so that the report, the pane and the limits say the same. */
+/* The text of a diff, shared by the report, the pane and the limits. */
 #ifndef VIEWS_DIFF_LABELS_H
 #define VIEWS_DIFF_LABELS_H
 
@@ -23,7 +23,7 @@ const char *diff_total_name(enum diff_total total);
 const char *diff_kind_name(enum diff_kind kind);
 const char *diff_status_name(enum diff_status status);
 
-/* What a figure is called in a row of that kind, such as "calls" or "blocks". */
+/* The name of a metric in a row of that kind, such as "calls" or "blocks". */
 const char *diff_metric_name(enum diff_kind kind, enum diff_metric metric);
 
 static inline bool diff_total_is_bytes(enum diff_total total)
@@ -41,16 +41,16 @@ struct change_labels diff_metric_labels(const struct diff *diff, const struct di
 /* A total's name, with what it counts where that is not plain: "time (instructions)". */
 struct label diff_total_title(const struct diff *diff, enum diff_total total);
 
-/* Both measures of a likeness that is known. */
+/* Overlap and hot-edge coverage. The similarity must be known. */
 struct label diff_similarity_label(const struct tree_similarity *similarity);
 
 /* A row's subject, in at most `width` bytes. */
 struct label diff_row_label(const struct diff *diff, const struct diff_row *row, size_t width);
 
-/* Its file and line in the run that names it; may be empty. */
+/* Its file and line in the run of diff_row_side(); may be empty. */
 struct label diff_row_location(const struct diff *diff, const struct diff_row *row);
 
-/* Appends "bytes +8.0 KiB, blocks +1" for the changes in all figures but `except`. */
+/* Appends "bytes +8.0 KiB, blocks +1" for the changes in all metrics but `except`. */
 void diff_append_changes(const struct diff *diff, const struct diff_row *row,
                          enum diff_metric except, struct bytes *out);
 

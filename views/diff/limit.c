@@ -10,7 +10,7 @@ enum {
     MILLION = 1000000
 };
 
-/* Products of two figures need more than 64 bits. */
+/* Products of two values need more than 64 bits. */
 __extension__ typedef unsigned __int128 wide_number;
 
 struct suffix {
@@ -70,7 +70,7 @@ static bool parse_amount(struct slice rest, struct limit *limit)
         return number_parse_unsigned(number, &limit->amount);
     if (!slice_is(unit, "%"))
         return parse_with_unit(number, unit, limit);
-    /* Without its sign, "5%" might mean growth or a part of the earlier figure. */
+    /* Without a sign, "5%" could mean growth by 5%, or 5% of the earlier value. */
     const bool has_sign = limit->form == LIMIT_GROWTH;
     limit->form = LIMIT_PERCENT;
     return has_sign && parse_scaled(number, MILLIONTHS_SCALE, &limit->amount);
@@ -85,12 +85,12 @@ bool limit_parse(const char *text, struct limit *limit, struct error *error)
         limit->total++;
     if (limit->total == DIFF_TOTAL_COUNT)
         return error_set(error,
-                         "\"%s\" limits no figure; there are peak, time, findings, traffic, "
+                         "\"%s\" names no total; there are peak, time, findings, traffic, "
                          "allocations, allocated and samples",
                          text);
     return parse_amount(rest, limit) ||
            error_set(error,
-                     "\"%s\" is no limit; give one such as peak=+5%%, peak=+64MiB, time=+20ms, "
+                     "\"%s\" is not a limit; give one such as peak=+5%%, peak=+64MiB, time=+20ms, "
                      "findings=+0 or, as a ceiling, peak=2GiB",
                      text);
 }
@@ -109,10 +109,11 @@ bool limit_applies(const struct limit *limit, const struct diff *diff, struct er
         !(clock_measures_work(diff->models[BEFORE]) && clock_measures_work(diff->models[AFTER])))
         reason = "the clock gives only the order of events";
     if (!reason && limit->is_time && diff_total_unit(diff, DIFF_TIME, AFTER) != UNIT_NANOSECONDS)
-        reason = "the clock of these traces is no time; give a percentage or a plain number";
-    /* A run that crashed early is fast and small, and must not pass for that. */
+        reason =
+            "the clock of these traces does not count time; give a percentage or a plain number";
+    /* A run that crashed early looks fast and small, and must not pass the check. */
     if (!reason && (trace_is_cut(diff->models[BEFORE]) || trace_is_cut(diff->models[AFTER])))
-        reason = "a trace is cut short, so the figure of its whole run is not known";
+        reason = "a trace is cut short, so the total of its whole run is not known";
     return !reason || error_set(error, "cannot check %s: %s", limit->text, reason);
 }
 

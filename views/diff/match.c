@@ -15,7 +15,7 @@ struct matcher {
     candidate_list candidates;
 };
 
-/* Some names hold a line or an offset, as "train.py(45): step" and "loop +0x1e32" do. */
+/* Interns a name without the line or offset in it, as in "train.py(45): step", "loop +0x1e32". */
 static uint32_t stable_name(struct matcher *matcher, const char *name)
 {
     struct bytes *text = &matcher->text;
@@ -55,7 +55,7 @@ struct context_entry {
     enum diff_side side;
     context_id id;
     uint32_t name;
-    uint64_t signature; /* its counts, and the names of its children */
+    uint64_t signature; /* a hash of its counts and its children's names */
 };
 
 typedef VEC(struct context_entry) context_list;
@@ -136,7 +136,7 @@ static bool is_named_after_place(const struct model *model, const struct buffer 
            slice_take_prefix(&name, ":") && slice_take_decimal(&name, &line) && name.length == 0;
 }
 
-/* `within` is what namesakes must share: a matched context, or the name of a function. */
+/* `within` is what two buffers must share to match: a matched context, or a function's name. */
 static struct candidate buffer_candidate(struct matcher *matcher, enum diff_side side, buffer_id id,
                                          uint32_t within)
 {
@@ -166,7 +166,7 @@ static void note_run(struct map *runs, uint32_t key, enum diff_side side)
     map_set(runs, key, map_get(runs, key) | 1U << side);
 }
 
-/* The buffers that have no counterpart so far, in families by the function that allocates them. */
+/* The buffers that are still unmatched, in families by the function that allocates them. */
 static candidate_list list_unmatched(struct matcher *matcher)
 {
     struct map runs_of_number = {0};

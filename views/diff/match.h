@@ -1,13 +1,13 @@
 /*
- * Pairs the scopes or buffers of two runs by context and name. Lines move, so they only give the
- * order of namesakes, such as two loops over i in one function.
+ * Pairs the scopes or buffers of two runs by context and name. Edits move lines, so lines only
+ * order items of the same name, such as two loops over i in one function.
  */
 #ifndef VIEWS_DIFF_MATCH_H
 #define VIEWS_DIFF_MATCH_H
 
 #include "views/diff/diff.h"
 
-/* Things with the same number are the same thing. Numbers count from 1; 0 is the empty stack. */
+/* Matched contexts or buffers have the same number. Numbers start at 1; 0 is the root context. */
 struct matching {
     uint32_t *of[SIDE_COUNT]; /* by context or buffer id */
     uint32_t count;           /* the highest number */

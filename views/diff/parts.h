@@ -1,4 +1,4 @@
-/* The parts of a diff. Each sets its totals, with the reasons why not, and appends its rows. */
+/* The steps of a diff. Each sets its totals, or their `why_not`, and appends its rows. */
 #ifndef VIEWS_DIFF_PARTS_H
 #define VIEWS_DIFF_PARTS_H
 
@@ -6,10 +6,10 @@
 
 #define NO_CHANGE_KNOWN ((struct change){{UNKNOWN, UNKNOWN}})
 
-/* Appends `count` rows that are in neither run and have no figures, and returns the first. */
+/* Appends `count` rows that are in neither run and have no values, and returns the first. */
 struct diff_row *diff_add_rows(struct diff *diff, enum diff_kind kind, size_t count);
 
-/* Notes that a row's subject is at `place` in one run, unless an earlier place stands for it. */
+/* Records a row's place in one run. If it has one already, this only updates `several`. */
 void diff_row_note_place(struct diff_row *row, enum diff_side side, struct diff_place place);
 
 void diff_add_scopes(struct diff *diff, const struct matching *contexts);

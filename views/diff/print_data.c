@@ -1,3 +1,4 @@
+/* A diff as JSON or CSV. */
 #include <inttypes.h>
 
 #include "base/alloc.h"

@@ -1,3 +1,4 @@
+/* A diff as text. */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/diff/labels.h"
@@ -64,7 +65,7 @@ enum {
 
 static const struct column columns[] = {
     [STATUS] = {"status", "status", COLUMN_TEXT}, [NAME] = {"name", "name", COLUMN_TEXT},
-    [WHERE] = {"where", "where", COLUMN_TEXT},    [METRIC] = {"figure", "figure", COLUMN_TEXT},
+    [WHERE] = {"where", "where", COLUMN_TEXT},    [METRIC] = {"metric", "metric", COLUMN_TEXT},
     [WAS] = {"before", "before", COLUMN_TEXT},    [IS] = {"after", "after", COLUMN_TEXT},
     [CHANGE] = {"change", "change", COLUMN_TEXT}, [ALSO] = {"also", "also", COLUMN_TEXT},
 };

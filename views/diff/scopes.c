@@ -41,7 +41,7 @@ static void add_to(struct diff_row *row, enum diff_metric metric, enum diff_side
     row->metrics[metric].of[side] = count_add(row->metrics[metric].of[side], amount);
 }
 
-/* `event` is whose samples to count, or 0 for scopes. */
+/* `event` is the sampled event to count, or 0 to measure scopes. */
 static void add_run(const struct diff *diff, enum diff_side side, string_id event,
                     const struct matching *contexts, struct diff_row *rows)
 {
@@ -49,7 +49,7 @@ static void add_run(const struct diff *diff, enum diff_side side, string_id even
     struct query query = QUERY_EVERYTHING;
     query.event = event;
     struct profile_row *profile = profile_by_context(diff->stores[side], &query);
-    /* Samples without a stack are all that the root has of its own. */
+    /* The root's self weight is that of samples without a call stack. */
     profile[0].inclusive = profile[0].self;
     for (context_id id = 0; id < model->contexts.count; id++) {
         const struct profile_row *metrics = &profile[id];
@@ -81,14 +81,14 @@ void diff_add_scopes(struct diff *diff, const struct matching *contexts)
 
     const size_t count = (size_t)contexts->count + 1;
     struct diff_row *rows = diff_add_rows(diff, DIFF_SCOPE, count);
-    /* A figure that is not set to 0 here stays unknown, whatever is added to it. */
+    /* A metric that is not set to 0 here stays UNKNOWN, whatever is added to it. */
     for (size_t at = 0; at < count; at++) {
         if (diff->counted)
             rows[at].metrics[METRIC_OCCURRENCES] = rows[at].metrics[METRIC_INCLUSIVE] =
                 (struct change){0};
         else if (diff->sampled || !diff->why_not[DIFF_TIME])
             rows[at].metrics[METRIC_SELF] = rows[at].metrics[METRIC_INCLUSIVE] = (struct change){0};
-        /* First visits cannot be set against all visits. */
+        /* Counts of first visits cannot be compared with counts of all visits. */
         if (!diff->sampled &&
             traces_have_same_scope_evidence(diff->models[BEFORE], diff->models[AFTER]))
             rows[at].metrics[METRIC_OCCURRENCES] = (struct change){0};

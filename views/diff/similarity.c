@@ -1,4 +1,4 @@
-/* How alike two trees are in shape, whatever their size. The measures are those of Zhuang et al. */
+/* The similarity of two calling context trees: overlap and hot-edge coverage (Zhuang et al.). */
 #include "base/alloc.h"
 #include "views/data/counts.h"
 #include "views/diff/parts.h"
@@ -6,7 +6,7 @@
 
 __extension__ typedef unsigned __int128 wide_number;
 
-/* A context is the edge that leads to it, and has the number that matching gave it. */
+/* Indexed by matching number: each context stands for the edge that leads to it. */
 struct weighted_tree {
     uint64_t *weights;
     bool *has;

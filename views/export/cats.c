@@ -1,6 +1,6 @@
 /*
- * The runtime trace of C.A.T.S., as its viewer reads it. That has one stack and one footprint, so
- * this writes one thread and one memory space.
+ * The C.A.T.S. runtime trace, as its viewer reads it. The format has one control-flow stack and one
+ * footprint, so this writes one thread and one memory space.
  */
 #include "base/json_writer.h"
 #include "store/nesting.h"
@@ -125,8 +125,7 @@ static void write_access(struct cats_writer *writer, const struct memory_event *
     writer->accesses++;
 }
 
-/* Stack and global data stay out, as in the tracer's own files: as blocks, they would add to the
- * peak. */
+/* Stack memory and globals are left out, as by the tracer: they would add to the peak. */
 static struct playback *play_space(const struct export_job *job, space_id space)
 {
     struct playback *playback = playback_open(job->store, job->query->range);
@@ -178,9 +177,8 @@ static void note_omissions(const struct cats_writer *writer)
             label_printf("%s", model_string(model, model->tracks.items[writer->track].name)).text,
             label_space(model, writer->space).text);
     if (writer->has_folds)
-        export_notice(job,
-                      "each folded loop is written as one iteration, and each of its runs as a "
-                      "few accesses");
+        export_notice(job, "each folded loop is written as one iteration, and each access run as a "
+                           "few accesses");
     if (writer->accesses == 0)
         export_notice(job, "there are no accesses, so the viewer's time axis will have no length");
     if (writer->size > VIEWER_LIMIT)
@@ -198,7 +196,7 @@ static void write_trace(struct export_job *job)
         note_omissions(&writer);
     } else {
         error_set(job->error, "the C.A.T.S. viewer cannot load a trace without allocations, and "
-                              "no single one is recorded here");
+                              "this trace has no individual ones");
     }
     playback_close(memory);
 }

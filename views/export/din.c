@@ -1,6 +1,6 @@
 /*
- * Dinero's din: a line an access, with 0 (read) or 1 (write) and a hexadecimal address. A store has
- * offsets, not addresses, so each block is laid out after the last when it is first accessed.
+ * Dinero's din format: one access a line, as 0 (read) or 1 (write) and a hexadecimal address. A
+ * store has offsets, not addresses, so blocks are laid out in the order of their first access.
  */
 #include <inttypes.h>
 
@@ -16,7 +16,7 @@ enum {
 struct layout {
     uint64_t next_address;
     struct map of_block;  /* the live ones */
-    struct map of_buffer; /* globals, stacks and regions, which are one block each */
+    struct map of_buffer; /* globals, stack memory and regions: one block each */
 };
 
 /* The address of an access's block, or UNKNOWN once 64 bits are used up. */
@@ -42,7 +42,7 @@ static void refuse_folds(struct export_job *job)
               "folder of `record --mode skeleton --keep DIR` or a Lackey log instead");
 }
 
-/* Whether an item stands for several accesses, as far as that shows before any is written. */
+/* Whether some item stands for several accesses, as far as the counts show in advance. */
 static bool has_folds(const struct export_job *job)
 {
     for (buffer_id id = 1; id < job->model->buffers.count; id++) {

@@ -1,4 +1,4 @@
-/* The dataflow graph for Graphviz: a node a context, and an arrow from writer to reader. */
+/* The dataflow graph for Graphviz: one node per context, and arrows from writers to readers. */
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -48,7 +48,7 @@ static void write_edge(struct export_job *job, const struct edge *edge)
     bytes_printf(out, "  s%" PRIu32 " -> s%" PRIu32 " [", edge->from, edge->to);
     append_label(out, label_buffer(job->model, edge->buffer).text,
                  edge->bytes == UNKNOWN ? "" : number_size(edge->bytes).text);
-    /* A carried edge points back in the program, and must not pull its ends out of order. */
+    /* A loop-carried edge points backward, and must not affect the ranking of nodes. */
     if (edge->carrier)
         bytes_append_string(out, ", style=dashed, constraint=false");
     if (edge->approximate)

@@ -7,7 +7,7 @@
 #include "views/data/query.h"
 #include "views/draw/canvas.h"
 
-/* What a format takes notice of. Asking it for anything else is wrong usage. */
+/* The options that a format accepts. Giving it any other is a usage error. */
 enum export_option {
     EXPORT_ACCEPTS_RANGE = 1,
     EXPORT_ACCEPTS_TRACKS = 2,
@@ -16,18 +16,18 @@ enum export_option {
     EXPORT_ACCEPTS_SCREEN = 16,
 };
 
-/* One export on its way out. The caller fills the first group, and frees the two texts. */
+/* One export in progress. The caller fills the first group, and frees `text` and `notices`. */
 struct export_job {
     struct store *store;
     const struct model *model;
     const struct query *query;
     bool count_calls;            /* rather than self time */
-    const struct canvas *screen; /* only for a format that heeds it */
+    const struct canvas *screen; /* only with EXPORT_ACCEPTS_SCREEN */
     FILE *out;
     struct error *error;
 
-    struct bytes text;    /* waits to be written */
-    struct bytes notices; /* for people, a line each: what the format could not hold */
+    struct bytes text;    /* buffered output */
+    struct bytes notices; /* warnings, one a line: what the format could not hold */
 };
 
 struct export_format {
@@ -50,7 +50,7 @@ bool export_run(const struct export_format *format, struct export_job *job);
 
 /* For formats */
 
-/* Writes the text out once there is enough of it. Call it in every loop, and stop when it fails. */
+/* Flushes the text when the buffer is full. Call it in every loop, and stop when it fails. */
 bool export_keep_going(struct export_job *job);
 
 void export_notice(struct export_job *job, const char *format, ...) PRINTF_LIKE(2, 3);

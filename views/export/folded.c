@@ -8,7 +8,7 @@
 #include "views/export/export.h"
 #include "views/reports/profile.h"
 
-/* Contexts that differ only in their call sites or lines read the same, and share a line. */
+/* Contexts that differ only in call site or line print the same, and share an output line. */
 struct stack {
     uint32_t parent;
     uint32_t frame;
@@ -42,7 +42,8 @@ static uint64_t *weigh_contexts(struct export_job *job)
     if (!all_known && is_count)
         export_notice(job, "functions whose calls were not counted have no line of their own");
     else if (!all_known)
-        export_notice(job, "some scopes in folded loops have no figure; their time is the loop's");
+        export_notice(job,
+                      "some scopes in folded loops were not measured; their time is the loop's");
     return weights;
 }
 

@@ -1,3 +1,4 @@
+/* The list of export formats. */
 #include "base/alloc.h"
 #include "views/export/export.h"
 

@@ -9,7 +9,7 @@
 enum {
     NAMED_BUFFERS = 3,
     JSON_BUFFERS = 5,
-    NEGLIGIBLE_PART = 1000, /* of the largest buffer */
+    NEGLIGIBLE_PART = 1000, /* buffers below 1/1000 of the largest are not named */
     NAMED_GROUPS = 2,
     NAMED_RANGES = 6,
     NAMED_FRAMES = 5
@@ -140,7 +140,7 @@ static void append_names(const struct model *model, process_list *group, struct 
         bytes_printf(out, " and %s more", number_grouped(group->count - named).text);
 }
 
-/* Moves the processes that were last seen where the first of `rest` was. */
+/* Removes and returns the processes with the same last context as the first; or `all` of them. */
 static process_list take_same_location(const struct model *model, process_list *rest, bool all)
 {
     const struct process *processes = model->processes.items;

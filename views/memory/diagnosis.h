@@ -5,10 +5,10 @@
 #include "base/json_writer.h"
 #include "store/store.h"
 
-/* Appends a sentence a line; or nothing, if all went well. */
+/* Appends one sentence per line; nothing if all processes ended normally. */
 void diagnosis_append(struct store *store, bool utf8, struct bytes *out);
 
-/* Appends the same of one process, whatever its ending, with at most `buffers` of its buffers. */
+/* The same for one process, however it ended, listing at most `buffers` live buffers. */
 void diagnosis_append_process(const struct model *model, process_id process, size_t buffers,
                               bool utf8, struct bytes *out);
 

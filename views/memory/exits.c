@@ -34,7 +34,7 @@ bool exit_is_abnormal(const struct exit_info *exit_info)
 struct suspect {
     process_id process;
     bool allocation_failed;
-    uint64_t excess; /* its resident size, if that stands out */
+    uint64_t excess; /* its RSS, if that is over 1.5 times the median */
     position end;
 };
 
@@ -67,7 +67,7 @@ static uint64_t median_rss(const struct model *model)
     return median;
 }
 
-/* A launcher kills all ranks when one dies: the cause is one that grew, or the first to end. */
+/* A launcher kills all ranks when one dies. The cause is likely one that grew, or died first. */
 process_list exits_list_abnormal(struct store *store)
 {
     const struct model *model = store_model(store);

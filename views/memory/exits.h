@@ -1,4 +1,4 @@
-/* What went wrong with a job's processes: kills, crashes and allocations that failed. */
+/* Abnormal exits of a job's processes: kills (such as OOM), crashes and failed allocations. */
 #ifndef VIEWS_MEMORY_EXITS_H
 #define VIEWS_MEMORY_EXITS_H
 
@@ -7,19 +7,19 @@
 
 typedef VEC(process_id) process_list;
 
-/* The name in reports, which is never changed; "" where the source does not tell. */
+/* The name in reports, which never changes; "" if the source does not record it. */
 const char *ending_name(enum ending ending);
 
-/* A few words for a row: "unclean", "exit 1"; nothing for a process that did well. */
+/* A few words for a row: "unclean", "exit 1"; empty after a normal exit. */
 struct label ending_label(const struct exit_info *exit_info);
 
-/* Whether it ended uncleanly, or failed after an allocation had. */
+/* Whether it was killed or crashed, or exited with an error after a failed allocation. */
 bool exit_is_abnormal(const struct exit_info *exit_info);
 
-/* Those processes, the likeliest cause first. Free the result. */
+/* The processes that exited abnormally, the likeliest cause first. Free the result. */
 process_list exits_list_abnormal(struct store *store);
 
-/* What the buffers of one name and place hold together. */
+/* The live bytes of all buffers with one name and place. */
 struct live_buffer {
     buffer_id buffer; /* the first of them */
     uint64_t bytes;

@@ -1,4 +1,4 @@
-/* Zoom tiles bound the sum in each part of the range, so most parts need never be read. */
+/* Branch and bound: zoom tiles bound the sum in each part of the range, so most are never read. */
 #include "views/memory/level_sum.h"
 
 #include "base/alloc.h"
@@ -10,7 +10,7 @@ enum {
 
 struct step {
     position at;
-    uint64_t change; /* wraps round for a fall */
+    uint64_t change; /* modulo 2^64, so a decrease wraps */
 };
 
 static uint64_t bytes_of(const struct addend *addend, uint64_t level)

@@ -1,4 +1,4 @@
-/* The sum of several levels over time, such as the footprints of all the ranks of a host. */
+/* The sum of several step functions of time, such as the footprints of all ranks on a host. */
 #ifndef VIEWS_MEMORY_LEVEL_SUM_H
 #define VIEWS_MEMORY_LEVEL_SUM_H
 
@@ -6,7 +6,7 @@
 
 struct addend {
     struct series series; /* of a space, or a counter of bytes */
-    position end;         /* it counts only before this, when its process ended */
+    position end;         /* where its process ended; it counts as 0 from there on */
 };
 
 typedef VEC(struct addend) addend_list;

@@ -7,7 +7,7 @@
 #include "store/evidence.h"
 #include "views/text/labels.h"
 
-/* The kernel and the file cache count against a limit too, and the last samples are lost. */
+/* Kernel memory and the page cache count against a limit too, and the last samples are lost. */
 #define CRITICAL_PERCENT 85.0
 
 struct gathering {
@@ -100,7 +100,7 @@ static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
             add_space(gathering, row_for(gathering, space->process), id);
             continue;
         }
-        /* Two ranks may each call another device gpu:0, so their spaces are never added up. */
+        /* gpu:0 may be a different device in each rank, so device spaces are never added up. */
         vec_push(&gathering->rows, blank_usage(gathering, space->process));
         vec_last(&gathering->rows)->name = label_space(model, id);
         add_space(gathering, vec_last(&gathering->rows), id);
@@ -120,14 +120,14 @@ static void gather_rss(struct gathering *gathering, const bool *is_chosen)
     }
 }
 
-/* What a process counts against: its cgroup if that has a limit, and else the whole host. */
+/* Identifies a process's limit: its cgroup if that has one, and else the whole host. */
 static uint64_t limit_key(const struct process *process)
 {
     return map_key(process->host,
                    process->exit_info.limit ? process->exit_info.limit_group + 1 : 0);
 }
 
-/* A host may use what its cgroups may use together, if it has that much. */
+/* A host's limit is the sum of its cgroups' limits, capped at its physical memory. */
 static void add_limits(struct gathering *gathering)
 {
     const struct model *model = gathering->model;
@@ -173,7 +173,7 @@ static void count_ranks(struct gathering *gathering)
     map_free(&seen);
 }
 
-/* The kernel keeps each process's highest size, which may fall between two samples. */
+/* The kernel's RSS high-water mark also covers a peak between two samples. */
 static void add_high_water_marks(struct gathering *gathering)
 {
     for (process_id id = 1; id < gathering->model->processes.count; id++) {

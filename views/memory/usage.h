@@ -1,4 +1,4 @@
-/* How much memory each rank, host or device uses, and how much it may. */
+/* The peak footprint, peak RSS and memory limit of each rank, host or device. */
 #ifndef VIEWS_MEMORY_USAGE_H
 #define VIEWS_MEMORY_USAGE_H
 
@@ -13,7 +13,7 @@ enum usage_grouping {
     USAGE_GROUPING_COUNT
 };
 
-/* Any figure may be UNKNOWN. */
+/* Any value may be UNKNOWN. */
 struct usage {
     struct label name;
     enum usage_grouping grouping;
@@ -23,7 +23,7 @@ struct usage {
     uint64_t ranks; /* 0 where its processes have none */
     uint64_t peak;  /* of the tracked bytes in all its spaces together */
     position peak_at;
-    uint64_t resident;
+    uint64_t resident; /* peak RSS */
     uint64_t limit;
     uint64_t limit_sharers; /* the rows of this grouping that count against the same limit */
     addend_list tracked;
@@ -38,13 +38,13 @@ usage_list usage_compute(struct store *store, const struct query *query,
 
 void usage_list_free(usage_list *list);
 
-/* The greater of the tracked and the resident peak; 0 if neither is known. */
+/* The greater of the tracked peak and the peak RSS; 0 if neither is known. */
 uint64_t usage_bytes(const struct usage *usage);
 
 /* Those bytes in percent of the limit; NAN if there is none, or if other rows share it. */
 double usage_percent(const struct usage *usage);
 
-/* Whether they come so near to the limit that the job is in danger. */
+/* Whether usage is so near the limit that the job risks an OOM kill. */
 bool usage_is_critical(const struct usage *usage);
 
 /* The row that comes nearest to its limit, or NULL if none has one of its own. */

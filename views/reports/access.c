@@ -196,7 +196,8 @@ static void build(struct store *store, const struct query *query, struct table *
 
 const struct report access_report = {
     .name = "access",
-    .description = "how each line walks each buffer: constant, linear, strided or indirect",
+    .description =
+        "each line's access pattern on each buffer: constant, linear, strided or indirect",
     .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS,
     .build = build,
 };

@@ -1,4 +1,4 @@
-/* How buffers are walked, for the report and for the explorer. */
+/* The access patterns of buffers, for the report and for the explorer. */
 #ifndef VIEWS_REPORTS_ACCESS_H
 #define VIEWS_REPORTS_ACCESS_H
 
@@ -10,7 +10,7 @@ enum {
 
 /* The patterns that share a buffer, a source line, a mode, a class and a stride. */
 struct access_row {
-    pattern_id pattern; /* the busiest of them, which stands for all */
+    pattern_id pattern; /* the one with the most accesses, as a representative */
     uint64_t count;
     uint64_t misses[ACCESS_CACHE_LEVELS]; /* see access_cache_levels() */
 };

@@ -100,7 +100,7 @@ static uint64_t live_bytes(struct store *store, const struct query *query, buffe
     const struct buffer *buffer = &model->buffers.items[id];
     if (query->live_at == LIVE_AT_END)
         return buffer->live_at_end;
-    /* Each space has its own peak, but the peak of the trace is that of one. */
+    /* Each space has its own peak; the trace's peak is that of the highest space. */
     if (query->live_at == LIVE_AT_PEAK)
         return query->tracks || buffer->space == model->overview.peak_space ? buffer->live_at_peak
                                                                             : 0;
@@ -128,7 +128,7 @@ buffer_rows buffers_compute(struct store *store, const struct query *query)
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer *buffer = &model->buffers.items[id];
         struct buffer_row row = buffer_totals(model, id);
-        /* The runtime's own blocks stay in, so that the rows add up to the summary's figures. */
+        /* The runtime's own blocks stay in, so that the rows add up to the summary's totals. */
         if ((buffer->minor && buffer->kind != BUFFER_ALLOCATED && !query->all) ||
             !is_chosen[buffer_process(model, id)] ||
             (query_is_ranged(query) && !narrow_to(store, query->range, &row)))
@@ -245,8 +245,9 @@ static void build(struct store *store, const struct query *query, struct table *
     if (rows.count && trace_has_heap_snapshots(model) && query->live_at == LIVE_NOT_ASKED)
         report_note(table, "Snapshots have no totals; --at peak shows what each buffer holds.");
     if (rows.count && trace_has_first_visits_only(model))
-        report_note(table,
-                    "Each place is recorded once, so a buffer without accesses may still be used.");
+        report_note(
+            table,
+            "Only first visits are recorded, so a buffer without accesses may still be used.");
 }
 
 const struct report buffers_report = {

@@ -1,10 +1,10 @@
-/* The figures of each buffer, for the report and for the explorer. */
+/* The size, traffic and use of each buffer, for the report and for the explorer. */
 #ifndef VIEWS_REPORTS_BUFFERS_H
 #define VIEWS_REPORTS_BUFFERS_H
 
 #include "views/data/query.h"
 
-/* Any figure may be UNKNOWN, and the ratio NAN. */
+/* Any count may be UNKNOWN, and the ratio NAN. */
 struct buffer_row {
     buffer_id buffer;
     bool minor;
@@ -20,10 +20,10 @@ struct buffer_row {
 
 typedef VEC(struct buffer_row) buffer_rows;
 
-/* The figures of one buffer over the whole trace. */
+/* The totals of one buffer over the whole trace. */
 struct buffer_row buffer_totals(const struct model *model, buffer_id buffer);
 
-/* The one size that stands for a buffer: its largest block, or its part of the peak if more. */
+/* A buffer's nominal size: the greater of its largest block and its live bytes at the peak. */
 uint64_t buffer_size(const struct buffer *buffer);
 
 /* The buffers of a query, largest first; with `live_at`, only those that are live. */

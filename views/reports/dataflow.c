@@ -1,4 +1,4 @@
-/* The edges from writers to readers. */
+/* The dataflow report: read-after-write dependences between scopes. */
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/data/counts.h"
@@ -35,7 +35,7 @@ static const struct column columns[] = {
     [APPROXIMATE] = {"approximate", NULL, COLUMN_FLAG},
 };
 
-/* Fills a scope's four columns. */
+/* Fills the four columns of one end of an edge. */
 static void describe_end(const struct model *model, context_id context, struct value *values)
 {
     const struct site *site = model_context_site(model, context);
@@ -99,8 +99,8 @@ static void build(struct store *store, const struct query *query, struct table *
         report_note(table,
                     trace_has_addresses(model)
                         ? "Some edges are approximate: their accesses are known only by their "
-                          "bounds, or outgrew the importer's budget."
-                        : "Without addresses, edges go by whole buffers, so some may not exist.");
+                          "bounds, or exceeded the shadow memory budget."
+                        : "Without addresses, edges are per whole buffer, so some may not exist.");
 }
 
 const struct report dataflow_report = {

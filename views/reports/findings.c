@@ -1,3 +1,4 @@
+/* The findings report: a table for scripts, and a paragraph for each finding as text. */
 #include "views/findings/findings.h"
 
 #include "base/alloc.h"

@@ -1,4 +1,4 @@
-/* The peak of each rank, host or device, beside its resident size and its limit. */
+/* The memory report: the peak of each rank, host or device, beside its RSS and its limit. */
 #include "base/alloc.h"
 #include "views/memory/exits.h"
 #include "views/memory/usage.h"
@@ -98,7 +98,7 @@ static void release(struct table *table)
 
 const struct report memory_report = {
     .name = "memory",
-    .description = "peak, resident size and limit of each rank, host or device",
+    .description = "peak, RSS and memory limit of each rank, host or device",
     .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS,
     .groupings =
         (const char *const[]){

@@ -1,4 +1,4 @@
-/* Who sends how much to whom, for the report and for the explorer. */
+/* Message counts and bytes between ranks, for the report and for the explorer. */
 #ifndef VIEWS_REPORTS_MESSAGES_H
 #define VIEWS_REPORTS_MESSAGES_H
 
@@ -19,7 +19,7 @@ static inline void message_total_add(struct message_total *sum, const struct mes
     sum->bytes = count_add(sum->bytes, more->bytes);
 }
 
-/* A sentence on what would supply messages; NULL if the store has some. */
+/* A sentence on which collectors record messages; NULL if the store has some. */
 const char *messages_missing(const struct model *model);
 
 #endif

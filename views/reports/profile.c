@@ -163,7 +163,7 @@ static ranked_tracks chosen_tracks(const struct model *model, const struct query
     return tracks;
 }
 
-/* `before` has each site's inclusive figure as it stood before this rank was added. */
+/* `before` has each site's inclusive value from before this rank was added. */
 static void note_rank(const struct profiler *profiler, uint64_t rank, bool first, uint64_t *before)
 {
     for (site_id site = 1; site < profiler->model->sites.count; site++) {

@@ -1,20 +1,20 @@
-/* Where the time, or the samples, went: the figures behind every view of that. */
+/* Inclusive and exclusive (self) time or samples, for every view that shows a profile. */
 #ifndef VIEWS_REPORTS_PROFILE_H
 #define VIEWS_REPORTS_PROFILE_H
 
 #include "views/data/query.h"
 
-/* Any figure may be UNKNOWN. Of samples, `inclusive` and `self` are weights, which may be calls. */
+/* Any value may be UNKNOWN. For samples, `inclusive` and `self` are weights, which may be calls. */
 struct profile_row {
     site_id site;
-    bool ranks_last; /* a summary or an async span, which is no work on any stack */
+    bool ranks_last; /* a collector's total or an async span: not the program's work */
     uint64_t calls;
     uint64_t inclusive; /* recursion counts once */
     uint64_t self;
     /*
-     * The same as far as there are times. A scope in a fold may have none, which makes the two
-     * above UNKNOWN. Here it counts as 0, and its time stays with the nearest scope around it that
-     * has one.
+     * The same, counting only known times. A scope in a folded loop may have none, which makes the
+     * two above UNKNOWN. Here it counts as 0, and its time stays with the nearest timed scope
+     * around it.
      */
     uint64_t timed_inclusive;
     uint64_t timed_self;
@@ -31,8 +31,8 @@ struct profile_row {
 
 struct profile {
     VEC(struct profile_row) rows; /* the highest `inclusive` first; the caller frees them */
-    string_id event;              /* whose samples it counts; 0 if it measures scopes */
-    size_t ranks;                 /* compared; 0 unless there are several, and that was asked for */
+    string_id event;              /* the sampled event; 0 if it measures scopes */
+    size_t ranks;                 /* 0 unless `by_rank` was given and there are several */
     bool has_shares;
 };
 
@@ -42,12 +42,12 @@ string_id profile_commonest_event(const struct model *model);
 /* The event whose samples a query counts; 0 if it measures scopes. */
 string_id profile_event(const struct model *model, const struct query *query);
 
-/* Without a range, tracks or `by_rank`, this reads only the tables and takes no time. */
+/* Without a range, tracks or `by_rank`, this is fast: it reads only the tables. */
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank);
 
 /*
- * The figures of each context, by id; the caller frees them. There is no recursion to allow for,
- * and what does not apply, such as the samples of a scope, is 0.
+ * A row for each context, by id; the caller frees them. Recursion needs no correction here. Values
+ * that do not apply, such as the samples of a scope, are 0.
  */
 struct profile_row *profile_by_context(struct store *store, const struct query *query);
 

@@ -82,10 +82,10 @@ static void explain(const struct profile *profile, struct table *table)
     else if (profile->event)
         report_note(table, "Inclusive and self are the samples' weights. --event chooses others.");
     else if (trace_is_extracted(table->model))
-        report_note(table, "Each branch counts as taken, and a loop of unknown trips as run once.");
+        report_note(table, "Each branch counts as taken, and an unknown trip count as 1.");
     else if (trace_has_first_visits_only(table->model) || trace_is_static(table->model))
         report_note(table,
-                    "Each place is recorded once, so these figures show structure, not work.");
+                    "Each place is recorded once, so these counts show structure, not work.");
     if (trace_times_only_waits(table->model) && profile->rows.count)
         report_note(table,
                     "A function has only the time of the MPI calls, waits and I/O beneath it.");
@@ -95,7 +95,7 @@ static void explain(const struct profile *profile, struct table *table)
             label_printf("Inclusive and self count %s.", trace_clock_name(table->model)).text);
 }
 
-/* The samples' weights are calls, so `self` only repeats them, as do the samples of exact ones. */
+/* When sample weights are calls, `self` duplicates `calls`, and so does `samples` if exact. */
 static void title_as_calls(struct column *shown, bool estimated)
 {
     shown[CALLS].title = estimated ? "est. calls" : "calls";

@@ -32,7 +32,7 @@ const struct report *report_named(const char *name)
     return NULL;
 }
 
-/* Such a report may meet damage as it prints, so its text is held back until the end. */
+/* A custom printer may find the store damaged midway, so its output is buffered. */
 static void print_custom(const struct report *report, struct store *store,
                          const struct table *table, enum table_style style, FILE *out)
 {

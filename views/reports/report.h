@@ -5,7 +5,7 @@
 #include "views/data/query.h"
 #include "views/table/table.h"
 
-/* The parts of a query that a report heeds. Asking it for another is wrong usage. */
+/* The parts of a query that a report accepts. Giving it any other is a usage error. */
 enum report_option {
     ACCEPTS_RANGE = 1,
     ACCEPTS_TRACKS = 2,
@@ -38,11 +38,11 @@ const struct report *report_at(size_t index);
 /* The report of that name, or NULL. */
 const struct report *report_named(const char *name);
 
-/* Prints at most `top` rows. Prints nothing, and fails, if it meets damage in the store. */
+/* Prints at most `top` rows. Prints nothing, and fails, if the store turns out to be damaged. */
 bool report_print(const struct report *report, struct store *store, const struct query *query,
                   uint64_t top, enum table_style style, FILE *out);
 
-/* Adds a sentence to the table's note. Takes NULL. */
+/* Adds a sentence to the table's note. Ignores NULL. */
 void report_note(struct table *table, const char *sentence);
 
 #endif

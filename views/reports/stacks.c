@@ -1,4 +1,4 @@
-/* Its parts differ from source to source, so it prints itself instead of filling columns. */
+/* The cycle stacks report. The parts vary by source, so it has a custom printer and no columns. */
 #include "views/cycles/cycle_stacks.h"
 
 #include "base/alloc.h"

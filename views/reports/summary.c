@@ -53,6 +53,7 @@ static const struct column columns[] = {
     [PEAK_TIME] = {"peak_time", NULL, COLUMN_TIME},
     [LOWEST_PEAK] = {"min_peak_bytes", NULL, COLUMN_BYTES},
     [USE_RATIO] = {"median_use_ratio", NULL, COLUMN_PERCENT},
+    /* The mean time between a block's accesses, not an LRU stack distance. */
     [REUSE_DISTANCE] = {"median_reuse_distance", NULL, COLUMN_REAL},
     [MESSAGES] = {"messages", NULL, COLUMN_AMOUNT},
     [MESSAGE_BYTES] = {"message_bytes", NULL, COLUMN_BYTES},

@@ -271,7 +271,7 @@ static void describe_finding(struct page *page, const struct model *model,
     page->indent = 0;
 }
 
-/* Fills the rest of the screen, and gives one finding even where nothing is left of it. */
+/* Fills the rest of the screen, but shows one finding even if no room is left. */
 static void describe_findings(struct page *page, const struct model *model,
                               const finding_list *findings)
 {

@@ -1,4 +1,4 @@
-/* What the reports that print themselves have in common. */
+/* Helpers for the reports that have a custom printer. */
 #ifndef VIEWS_TABLE_PRINT_H
 #define VIEWS_TABLE_PRINT_H
 

@@ -1,4 +1,4 @@
-/* A report's result: typed columns, and rows that are described on demand. */
+/* A report's result: typed columns, and rows whose values are computed on demand. */
 #ifndef VIEWS_TABLE_TABLE_H
 #define VIEWS_TABLE_TABLE_H
 
@@ -45,7 +45,7 @@ struct value {
     };
 };
 
-/* Each gives an unknown value for the model's own mark of one: "", line 0, UNKNOWN, NAN... */
+/* Each maps the model's marker for unknown ("", line 0, UNKNOWN, NAN...) to an unknown value. */
 struct value value_text(const char *text);
 struct value value_string(const struct model *model, string_id string);
 struct value value_line(uint32_t line);
@@ -63,7 +63,7 @@ struct table {
     /* Sets the known ones of `values`, one for each column. */
     void (*describe)(const struct table *table, size_t row, struct value *values);
 
-    struct bytes note; /* for people: why rows or figures are missing */
+    struct bytes note; /* for people: why rows or values are missing */
 };
 
 /* Sets the columns from an array that is indexed like `values` in describe(). */

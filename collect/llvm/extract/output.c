@@ -1,4 +1,4 @@
-/* One JSON document, with an event on each line. A figure that is not known is left out. */
+/* Writes the static trace: one JSON document, with an event a line. Unknown values are left out. */
 #include "base/alloc.h"
 #include "base/json_writer.h"
 #include "collect/llvm/extract/trace.h"
@@ -13,11 +13,11 @@ struct writer {
     const struct terms *terms;
     struct json_writer json;
     scope_id open;
-    scope_id uncounted;   /* the outermost open loop whose runs were not given, or 0 */
-    uint32_t *heights;    /* by scope: the loops nested in it; too many if it is irregular */
-    bool *allocates;      /* by scope: it, or one inside it, does */
+    scope_id uncounted;   /* the outermost open loop without a known trip count, or 0 */
+    uint32_t *heights;    /* by scope: depth of its loop nest; over the limit if irregular */
+    bool *allocates;      /* by scope: it or a nested scope allocates */
     bool *announced;      /* by object */
-    bool *several;        /* by object: it stands for blocks that live together */
+    bool *several;        /* by object: it stands for several blocks that are live at once */
     struct map region_of; /* an alloca to the first object that it made */
     struct intern inputs; /* the names that unknown sizes and trips depend on */
     uint64_t doubts[DOUBT_COUNT];
@@ -50,7 +50,7 @@ static void put_text(struct writer *writer, const char *key, const char *text)
         json_printf(&writer->json, "%s: %s", key, text);
 }
 
-/* A formula with a part that has no name would tell nothing. */
+/* A formula with an unnamed term is useless, and is left out. */
 static void put_formula(struct writer *writer, const char *key, const char *prefix,
                         const struct affine *form)
 {
@@ -73,7 +73,7 @@ static bool is_count(const struct writer *writer, form_id form, int64_t *count)
     return form_is_number(writer->terms, form, count) && *count >= 0;
 }
 
-/* A nest is regular if its trips are numbers, and it neither allocates nor frees. */
+/* A loop nest is regular if its trip counts are constants, and it neither allocates nor frees. */
 static void measure_nests(struct writer *writer)
 {
     const struct trace *trace = writer->trace;
@@ -219,7 +219,7 @@ static void write_allocation(struct writer *writer, const struct event *event)
     }
 }
 
-/* The block that an event is about. All calls of a function share the blocks of its arrays. */
+/* Declares an event's block on first use. All calls of a function share its local arrays. */
 static object_id announce(struct writer *writer, object_id id)
 {
     const struct object *object = &writer->trace->objects.items[id];
@@ -238,7 +238,7 @@ static object_id announce(struct writer *writer, object_id id)
     return id;
 }
 
-/* Gives the offset and the steps of an access that moves only with the regular loops around it. */
+/* Writes the offset and strides of an access that is affine in the regular loops around it. */
 static void put_progression(struct writer *writer, const struct event *event)
 {
     static const char *const keys[DEEPEST_REGULAR_NEST] = {"step1", "step2", "step3"};

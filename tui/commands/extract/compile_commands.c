@@ -6,8 +6,9 @@
 #include "import/input/json.h"
 
 /*
- * The commands are often gcc's, whose other flags clang may refuse. None of these makes the
- * compiler write a file or load a plugin, so a database can make us do no more than read.
+ * The commands are often gcc's, whose other flags clang may refuse. None of these flags makes the
+ * compiler write a file or load a plugin, so an untrusted compile_commands.json can only cause
+ * reads.
  */
 static const char *const flags_with_values[] = {"-I",        "-D",         "-U",       "-isystem",
                                                 "-iquote",   "-idirafter", "-include", "-imacros",

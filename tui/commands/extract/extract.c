@@ -63,7 +63,7 @@ static bool is_assembly_or_cuda(const char *file)
     return ending && slice_is_any(slice_of(ending), WORDS(".s", ".S", ".cu"));
 }
 
-/* Of a database, only the files that are named beside it are taken, if any are. */
+/* If files are named beside compile_commands.json, only those are taken from it. */
 static bool plan_files(struct extraction *job, struct error *error)
 {
     const char *const *files = job->arguments->operands.items;
@@ -103,7 +103,7 @@ static bool write_plan(const struct extraction *job, const char *path, struct er
            error_set_errno(error, "cannot write %s", path);
 }
 
-/* Its complaint comes in the place of the trace. A signal to stop us stops it. */
+/* On failure, the trace file holds the extractor's message. A stop signal is passed on. */
 static bool run_extractor(const char *program, const char *plan, const char *trace,
                           struct error *error)
 {
@@ -175,7 +175,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-/* A signal to stop waits until the scratch folder, which holds the user's code, is gone. */
+/* A stop signal is deferred until the scratch folder, which holds the user's code, is removed. */
 static bool make_store(struct extraction *job, const char *store, struct error *error)
 {
     enum {

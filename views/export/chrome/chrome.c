@@ -8,7 +8,7 @@
 #include "store/cursor.h"
 #include "store/evidence.h"
 
-/* The format counts microseconds. A tick of any other clock than ns passes for a nanosecond. */
+/* The format counts microseconds. One tick of any other clock is written as a nanosecond. */
 static void put_time(struct json_writer *json, const char *key, uint64_t ticks)
 {
     json_put_raw(json, key,
@@ -188,7 +188,7 @@ static void write_counter(struct chrome_writer *writer, track_id track, const un
     json_printf(writer->json, "}}");
 }
 
-/* The receiving end writes the whole arrow, since only it knows the scope that it was bound to. */
+/* The receiver writes both ends of the arrow, since only it knows the scope it is bound to. */
 static void write_link(struct chrome_writer *writer, track_id track, const union item *item)
 {
     const struct link_item *link = &item->link;

@@ -37,7 +37,7 @@ static bool is_in_scope(const struct chrome_writer *writer, track_id track, cont
            item.when.end >= at;
 }
 
-/* A block does not name its thread, but the thread that was in its context then must be it. */
+/* A block records no thread, so find the one that was in its context when it was allocated. */
 static track_id allocating_thread(const struct chrome_writer *writer, const track_list *threads,
                                   const struct memory_event *event)
 {
@@ -83,7 +83,7 @@ static void write_blocks(struct chrome_writer *writer, space_id space, const tra
         if (model->buffers.items[id].space == space)
             playback_add(playback, id, false);
 
-    /* The sign of the size is all that tells an allocation from a free, so it cannot be 0. */
+    /* Only the sign of the size distinguishes an allocation from a free, so skip size 0. */
     struct memory_event event;
     while (export_keep_going(writer->job) && playback_next(playback, &event))
         if (event.item.allocation.size > 0)
