@@ -119,6 +119,11 @@ void json_printf(struct json_writer *json, const char *format, ...)
     va_end(arguments);
 }
 
+const char *null_if_empty(const char *text)
+{
+    return *text ? text : NULL;
+}
+
 void json_put_raw(struct json_writer *json, const char *key, const char *value)
 {
     json_printf(json, "%s:", key);

@@ -35,9 +35,6 @@ void json_put_raw(struct json_writer *json, const char *key, const char *value);
 void json_put_lines(struct json_writer *json, const char *key, struct slice text);
 
 /* For %s, where an empty string means unknown. */
-static inline const char *null_if_empty(const char *text)
-{
-    return *text ? text : NULL;
-}
+const char *null_if_empty(const char *text);
 
 #endif
