@@ -40,7 +40,7 @@ TEST(an_improvement_passes_no_limit)
     output_of(catscope("diff", "b", "a", "--fail-if", "peak=+0", "--fail-if", "time=+0%"));
 }
 
-TEST(each_passed_limit_is_named_and_the_report_still_printed)
+TEST(each_exceeded_limit_is_named_and_the_report_still_printed)
 {
     write_runs();
     const struct run run = catscope("diff", "a", "b", "--json", "--fail-if", "peak=+1%",
@@ -69,7 +69,7 @@ TEST(what_cannot_be_told_is_an_error)
     assert_cannot_check("a", "bare", "peak=+5%", "allocations");
     assert_cannot_check("bare", "bare", "findings=+0", "allocations or accesses");
     assert_cannot_check("a", "counted", "time=+5%", "different clocks");
-    assert_cannot_check("a", "counted", "peak=+5%", "every visit");
+    assert_cannot_check("a", "counted", "peak=+5%", "first visits");
     assert_cannot_check("counted", "counted", "time=+5%", "only the order");
     assert_cannot_check("a", "cut", "time=+5%", "cut short");
 }
