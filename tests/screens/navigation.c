@@ -73,7 +73,7 @@ TEST(marks_of_a_newer_version_are_refused_and_kept)
 
 TEST(the_help_begins_with_the_pane_and_a_missing_pane_says_what_it_needs)
 {
-    assert_contains(screen("2?", STENCIL_LOG), "In this pane:\n   Space        collapse\n");
+    assert_contains(screen("2?", STENCIL_LOG), "In this pane:\n   Space        fold\n");
     assert_contains(screen("6", STENCIL_LOG), "which needs MPI messages");
 }
 

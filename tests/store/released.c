@@ -53,7 +53,7 @@ TEST(format_1_keeps_sums_and_fates)
     row_with(report("memory", hydro), "peak_bytes", "304304", "ending", "exit");
     row_with(report("profile", hydro), "name", "advance", "calls", "1194");
     row_with(report("findings", hydro), "kind", "write-only", "buffer", "entropy");
-    assert_contains(screen("", hydro), "later iterations are drawn as sums");
+    assert_contains(screen("", hydro), "later iterations are aggregated");
     assert_contains(screen("4z", hydro), "297K");
 }
 

@@ -158,7 +158,7 @@ static bool entry_matches(struct pane *pane, size_t node, const char *pattern)
 static const struct key_hint hints[] = {
     {ACTION_GROUP, ACTION_NONE, "group"},
     {ACTION_SORT, ACTION_NONE, "sort"},
-    {ACTION_FOLD, ACTION_NONE, "collapse"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},
     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom plot"},
     {ACTION_SOURCE, ACTION_NONE, "source"},
     {ACTION_ENTER, ACTION_NONE, "details"},

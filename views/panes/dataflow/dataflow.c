@@ -319,7 +319,7 @@ static struct match search(struct pane *pane, const char *pattern, enum search_s
 }
 
 static const struct key_hint hints[] = {
-    {ACTION_FOLD, ACTION_NONE, "collapse"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},
     {ACTION_PRODUCER, ACTION_CONSUMER, "producer, consumer"},
     {ACTION_LEFT, ACTION_RIGHT, "buffer"},
     {ACTION_ENTER, ACTION_NONE, "details"},
@@ -327,7 +327,7 @@ static const struct key_hint hints[] = {
     {ACTION_SOURCE, ACTION_NONE, "source"},
     {ACTION_SEARCH, ACTION_NONE, "search"},
     {ACTION_FILTER, ACTION_NONE, "filter"},
-    {ACTION_FOLD_ALL, ACTION_NONE, "collapse all"},
+    {ACTION_FOLD_ALL, ACTION_NONE, "fold all"},
     {0},
 };
 

@@ -225,7 +225,7 @@ static const struct key_hint hints[] = {
     {ACTION_ENTER, ACTION_NONE, "details"},
     {ACTION_PEAK, ACTION_NONE, "show the peak"},
     {ACTION_SOURCE, ACTION_NONE, "source"},
-    {ACTION_FOLD, ACTION_NONE, "collapse"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},
     {ACTION_GROUP, ACTION_NONE, "group"},
     {ACTION_SEARCH, ACTION_NONE, "search"},
     {0},

@@ -243,7 +243,7 @@ static const struct key_hint hints[] = {
     {ACTION_GROUP, ACTION_NONE, "tree, flame, flat"},
     {ACTION_HOTTEST, ACTION_NONE, "hottest"},
     {ACTION_SORT, ACTION_NONE, "sort"},
-    {ACTION_FOLD, ACTION_NONE, "collapse"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},
     {ACTION_SOURCE, ACTION_NONE, "source"},
     {ACTION_SEARCH, ACTION_NONE, "search"},
     {ACTION_FILTER, ACTION_NONE, "filter"},

@@ -165,7 +165,7 @@ void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, i
     x = draw_legend_entry(line, x, COLOUR_BOTH, "X", "both");
     if (timeline->shows_aggregated)
         x = draw_legend_entry(line, x, COLOUR_BOTH, "x", "aggregated");
-    x = draw_legend_entry(line, x, COLOUR_NEEDED, view_glyph(view, GLYPH_RULE), "between uses");
+    x = draw_legend_entry(line, x, COLOUR_NEEDED, view_glyph(view, GLYPH_RULE), "in use");
     draw_legend_entry(line, x, COLOUR_FAINT, view_glyph(view, GLYPH_IDLE), "idle");
 }
 

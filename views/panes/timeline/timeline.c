@@ -290,7 +290,7 @@ static const struct key_hint hints[] = {
     {ACTION_SEARCH, ACTION_NONE, "search"},     {ACTION_ZOOM_IN, ACTION_ZOOM_OUT, "zoom"},
     {ACTION_FIT, ACTION_NONE, "fit"},           {ACTION_PEAK, ACTION_NONE, "peak"},
     {ACTION_ENTER, ACTION_NONE, "details"},     {ACTION_SOURCE, ACTION_NONE, "source"},
-    {ACTION_FOLD, ACTION_NONE, "collapse"},     {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "step"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},         {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "step"},
     {ACTION_PAN_LEFT, ACTION_PAN_RIGHT, "pan"}, {ACTION_ZOOM_WHOLE, ACTION_NONE, "whole"},
     {ACTION_RANGE, ACTION_NONE, "range"},       {ACTION_FILTER, ACTION_NONE, "filter"},
     {ACTION_SORT, ACTION_NONE, "sort"},         {0},
