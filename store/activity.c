@@ -29,7 +29,7 @@ static struct context_activity context_activity_of_site(const struct model *mode
     return (struct context_activity){.awaits = is_region ? AWAITS_TEAM_AFTER : AWAITS_NOBODY};
 }
 
-/* uftrace shows the time off the processor as a scope, which goes on with what is around it. */
+/* uftrace records off-CPU time as a scope, which inherits the activity of its parent. */
 static bool is_off_processor(const struct model *model, const struct site *site)
 {
     return slice_starts_with(slice_of(model_string(model, site->name)), "linux:schedule");
@@ -43,7 +43,7 @@ static void tell_parent(const struct model *model, context_id id,
     const char *name = model_string(model, model_context_site(model, id)->name);
     const bool closes_region =
         child->awaits == AWAITS_THREADS && (strstr(name, "implicit") || strstr(name, "ibarrier"));
-    /* A region around a body is one region, and the body tells when each thread was done. */
+    /* Prefer a recorded closing barrier, or the outlined body, for when each thread finished. */
     if (parent->awaits == AWAITS_TEAM_AFTER && (closes_region || child->awaits == parent->awaits))
         parent->awaits = AWAITS_NOBODY;
     if (parent->activity != ACTIVITY_COMPUTE && child->activity == ACTIVITY_COMPUTE)

@@ -1,6 +1,6 @@
 /*
- * What a thread does while it is in a scope: the parts of a cycle stack. It follows from names and
- * kinds alone, so the importer and the views agree, and it holds for a store of any age.
+ * What a thread does while it is in a scope: the components of a cycle stack. Activities are
+ * derived from site names and kinds alone, so the importer and the views agree, for old stores too.
  */
 #ifndef STORE_ACTIVITY_H
 #define STORE_ACTIVITY_H
@@ -11,7 +11,7 @@ enum activity {
     ACTIVITY_COMPUTE,
     ACTIVITY_COMMUNICATION,
     ACTIVITY_SYNC,
-    ACTIVITY_IMBALANCE, /* never that of a whole scope: the importer finds it within calls */
+    ACTIVITY_IMBALANCE, /* only ever part of a call's time; the importer computes it */
     ACTIVITY_IO,
     ACTIVITY_IDLE,
     ACTIVITY_COUNT
@@ -21,8 +21,8 @@ enum activity {
 enum awaited {
     AWAITS_NOBODY,
     AWAITS_THREADS,    /* a barrier within the process */
-    AWAITS_ALL_RANKS,  /* a collective that none can leave before all have come */
-    AWAITS_SOME_RANKS, /* one with a root, which some may leave at once */
+    AWAITS_ALL_RANKS,  /* a collective that no rank leaves before all have entered */
+    AWAITS_SOME_RANKS, /* a rooted collective, which some ranks may leave at once */
     AWAITS_SENDER,
     AWAITS_TEAM_AFTER, /* a parallel region whose closing barrier was not recorded */
     AWAITS_THREAD_END  /* a join */
@@ -42,10 +42,10 @@ struct library_call {
 /* Recognises a call of MPI, pthreads, CUDA, HIP or NCCL. */
 bool call_of_library(struct slice name, struct library_call *call);
 
-/* Recognises those of OpenMP's constructs that wait. */
+/* Recognises the OpenMP constructs that wait. */
 bool call_of_openmp(struct slice name, struct library_call *call);
 
-/* Recognises both, and also input and output, and sleeping. */
+/* Recognises all that the two above do, and also I/O and sleep calls. */
 bool call_named(struct slice name, struct library_call *call);
 
 /* Whether it is a form of MPI_Init or MPI_Finalize. */
@@ -55,22 +55,22 @@ bool call_starts_or_ends_mpi(struct slice name);
 bool call_is_binding(struct slice name);
 
 struct context_activity {
-    enum activity activity; /* of the context's own time */
+    enum activity activity; /* of the context's exclusive time */
     enum awaited awaits;
-    context_id call;    /* itself, or the library's call that it is an inner part of */
-    bool in_library;    /* so all that it calls is part of it */
+    context_id call;    /* itself, or the library call that encloses it */
+    bool in_library;    /* its callees count as part of it */
     bool runs_own_code; /* a wait in which the thread does other work, as a barrier runs tasks */
 };
 
-/* The conduct of each context, by id. The caller frees the result. */
+/* The activity of each context, by id. The caller frees the result. */
 struct context_activity *context_activities_of(const struct model *model);
 
 /* The name in reports, which is never changed. */
 const char *activity_name(enum activity activity);
 
 /*
- * Sources that count cycles state their parts as samples of an event with this prefix, which the
- * unit follows. The sample's innermost site names the part.
+ * Sources that count cycles give the parts of their cycle stack as samples. The event's name is
+ * this prefix followed by the unit, and the sample's innermost site names the part.
  */
 #define STATED_PARTS_EVENT "stack:"
 

@@ -1,4 +1,4 @@
-/* What is known of the libraries' calls by their names. Fortran's bindings differ in case. */
+/* Classifies library calls by name. Most tests ignore case, for Fortran's bindings. */
 #include "store/activity.h"
 
 static const struct library_call plain_call = {SITE_FUNCTION, ACTIVITY_COMPUTE, AWAITS_NOBODY};
@@ -24,7 +24,7 @@ static bool take_mpi_prefix(struct slice *name)
 
 static bool is_mpi_transfer(struct slice name)
 {
-    /* Each has a non-blocking twin, whose name has an I or an R in front. */
+    /* The non-blocking and request-based variants have an I or an R in front. */
     static const char *const transfers[] = {
         "send",       "bsend",          "ssend",     "rsend",       "recv",         "mrecv",
         "start",      "bcast",          "gather",    "scatter",     "allgather",    "alltoall",
@@ -40,7 +40,7 @@ static bool is_mpi_transfer(struct slice name)
 
 static enum awaited awaited_by_transfer(struct slice name)
 {
-    /* A persistent one only makes a request. */
+    /* A persistent operation (*_init) only creates a request. */
     if (slice_find(name, "_init"))
         return AWAITS_NOBODY;
     if (slice_starts_with_any_caseless(name, WORDS("recv", "mrecv", "sendrecv")))
@@ -121,7 +121,7 @@ static struct library_call call_in_gpu_runtime(struct slice name)
     if (!slice_starts_with_any_caseless(name, WORDS("Kernel_", "DevKernel_")))
         return slice_starts_with_any_caseless(name, transfers) ? transfer_call(AWAITS_NOBODY)
                                                                : plain_call;
-    /* NCCL's own kernels are what waits for the other devices. */
+    /* With NCCL, the wait for the other devices happens in its kernels. */
     const bool needs_all = slice_find(name, "_AllReduce") || slice_find(name, "_AllGather") ||
                            slice_find(name, "_ReduceScatter");
     return (struct library_call){SITE_FUNCTION, ACTIVITY_COMMUNICATION,
@@ -157,7 +157,7 @@ bool call_of_library(struct slice name, struct library_call *call)
 
 /* OpenMP and the C library */
 
-/* Takes the words that tools put before the name of a construct. */
+/* Consumes the prefix that tools put before the name of a construct. */
 static bool take_directive(struct slice *name)
 {
     return slice_take_prefix(name, "!$omp ") || slice_take_prefix(name, "omp ") ||
@@ -219,7 +219,7 @@ bool call_of_openmp(struct slice name, struct library_call *call)
     return true;
 }
 
-/* Samples have the names that the C library uses within, such as __GI___libc_write. */
+/* Samples have the C library's internal names, such as __GI___libc_write. */
 static struct slice public_name(struct slice name)
 {
     struct slice rest = name;

@@ -1,4 +1,4 @@
-/* The iterative method of Cooper, Harvey and Kennedy, which settles quickly on real code. */
+/* The iterative method of Cooper, Harvey and Kennedy, which converges quickly on real code. */
 #include "base/graph/dominators.h"
 
 #include "base/alloc.h"
@@ -14,7 +14,7 @@ static uint32_t common_dominator(const struct cfg_dominators *dominators, uint32
     return a;
 }
 
-/* What dominates all those predecessors of `node` that are in the tree so far. */
+/* The nearest common dominator of the predecessors of `node` that are in the tree so far. */
 static uint32_t above_predecessors(const struct cfg *graph, const struct cfg_dominators *dominators,
                                    uint32_t node)
 {

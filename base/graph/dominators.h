@@ -6,7 +6,7 @@
 
 struct cfg_dominators {
     struct cfg_order order;
-    uint32_t *parent; /* by node: its nearest dominator; CFG_NONE if it has none */
+    uint32_t *parent; /* by node: its immediate dominator; CFG_NONE if it has none */
     uint32_t *first;  /* by node: where its subtree starts in a preorder of the tree */
     uint32_t *size;   /* by node: how many it dominates, itself included; 0 if it is not reached */
 };

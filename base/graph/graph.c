@@ -49,7 +49,7 @@ struct cfg_order cfg_order_of(const struct cfg *graph)
     if (node_count == 0)
         return order;
 
-    /* Generated code can chain more blocks than the call stack would hold. */
+    /* Not recursive: generated code can chain enough basic blocks to overflow the call stack. */
     struct visit {
         uint32_t node;
         uint32_t taken;

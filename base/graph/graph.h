@@ -1,4 +1,4 @@
-/* Directed graphs of numbered nodes and edges. Parallel edges and self-loops are allowed. */
+/* Control-flow graphs of numbered nodes and edges. Parallel edges and self-loops are allowed. */
 #ifndef BASE_GRAPH_GRAPH_H
 #define BASE_GRAPH_GRAPH_H
 
@@ -33,14 +33,14 @@ uint32_t cfg_add_edge(struct cfg *graph, uint32_t from, uint32_t to);
 
 void cfg_free(struct cfg *graph);
 
-/* What the entry reaches, in reverse postorder: only an edge that closes a cycle goes up. */
+/* The reachable nodes in reverse postorder. Only edges that close a cycle lead to a lower rank. */
 struct cfg_order {
     uint32_t count;
     uint32_t *nodes;
     uint32_t *rank; /* by node: its place in `nodes`, or CFG_NONE if it is not reached */
 };
 
-/* Where there is a choice, the end of a node's earlier edge comes first, as in source text. */
+/* Successors keep the order of their edges where possible, which follows the source text. */
 struct cfg_order cfg_order_of(const struct cfg *graph);
 
 void cfg_order_free(struct cfg_order *order);

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-/* Adds the loop that `header` heads, if it heads one, and notes cycles that nothing heads. */
+/* Adds the loop of `header`, if it has back edges, and detects irreducible cycles. */
 static void find_loop(struct cfg_nest *nest, const struct cfg *graph,
                       const struct cfg_dominators *dominators, uint32_t header)
 {
@@ -67,7 +67,7 @@ struct cfg_nest cfg_nest_of(const struct cfg *graph, const struct cfg_dominators
     struct cfg_nest nest = {.loop_of = NEW_ARRAY(uint32_t, graph->nodes.count)};
     for (size_t node = 0; node < graph->nodes.count; node++)
         nest.loop_of[node] = CFG_NONE;
-    /* Outer loops come first, so each node is left with the innermost that claims it. */
+    /* Outer loops come first, so each node ends up assigned to its innermost loop. */
     for (uint32_t rank = 0; rank < order->count; rank++) {
         const size_t known = nest.loops.count;
         find_loop(&nest, graph, dominators, order->nodes[rank]);

@@ -17,7 +17,7 @@ struct cfg_loop {
 struct cfg_nest {
     VEC(struct cfg_loop) loops; /* by the order of their headers, so outer before inner */
     uint32_t *loop_of;          /* by node: the innermost loop that holds it, or CFG_NONE */
-    bool irreducible;           /* some cycle has several ways in, and is no loop here */
+    bool irreducible;           /* some cycle has several entries, so is not listed */
 };
 
 struct cfg_nest cfg_nest_of(const struct cfg *graph, const struct cfg_dominators *dominators);
@@ -31,7 +31,7 @@ bool cfg_loop_holds(const struct cfg_nest *nest, uint32_t loop, uint32_t node);
 /* The loop that `node` is the header of, or CFG_NONE. */
 uint32_t cfg_loop_headed_by(const struct cfg_nest *nest, uint32_t node);
 
-/* Whether `node` is passed in every iteration of `loop` that reaches a back edge. */
+/* Whether `node` executes in every iteration of `loop` that reaches a back edge. */
 bool cfg_in_every_iteration(const struct cfg *graph, const struct cfg_dominators *dominators,
                             const struct cfg_loop *loop, uint32_t node);
 

@@ -10,7 +10,7 @@ struct estimate {
     const struct cfg *graph;
     const bool *rare;
     double *weights;
-    bool *settled; /* by edge: it has its weight, as an exit does from its header on */
+    bool *settled; /* by edge: its weight is final; loop exits are set at the header */
 };
 
 static double share_of(const struct estimate *estimate, uint32_t edge)
@@ -78,7 +78,7 @@ static int heaviest_first(const void *a, const void *b)
     return order != 0 ? order : COMPARE(left->edge, right->edge);
 }
 
-/* The node that stands for all that are joined to `node`. */
+/* The representative of the union-find set of `node`. */
 static uint32_t leader_of(uint32_t *leaders, uint32_t node)
 {
     while (leaders[node] != node) {
@@ -112,9 +112,9 @@ bool *cfg_spanning_tree(const struct cfg *graph, const double *weights)
 }
 
 struct balance {
-    uint64_t surplus;    /* what is known to enter, less what is known to leave */
+    uint64_t surplus;    /* known inflow minus known outflow */
     uint32_t open_count; /* its edges whose counts are not known yet */
-    uint32_t open_edges; /* their numbers, combined by exclusive or, so that the last one shows */
+    uint32_t open_edges; /* the XOR of their numbers, which identifies the last one left */
 };
 
 static void settle(struct balance *balances, struct cfg_edge ends, uint64_t count)

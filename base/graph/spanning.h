@@ -1,7 +1,7 @@
 /*
  * Counter placement after Ball and Larus. In a closed graph, one with an edge from the exit to the
- * entry, as much leaves each node as enters it. So the counts of the edges outside a spanning tree
- * give all the others, and the heaviest tree leaves the counters where they run least.
+ * entry, flow is conserved at each node. So the counts of the edges outside a spanning tree give
+ * all the others, and a maximum spanning tree puts the counters on the coldest edges.
  */
 #ifndef BASE_GRAPH_SPANNING_H
 #define BASE_GRAPH_SPANNING_H
@@ -9,22 +9,23 @@
 #include "base/graph/graph.h"
 
 /*
- * A guess at how often each edge runs for one entry: a loop runs ten times, its exits share what
- * entered it, and the other ways of a branch share the rest equally. Edges that are `rare` (which
- * may be NULL) get a thousandth of a share. Returns a weight for each edge; the caller frees it.
+ * Estimates each edge's frequency per function entry: a loop runs ten times, its exits share its
+ * entry frequency, and the other arms of a branch share the rest equally. Edges that are `rare`
+ * (which may be NULL) get a thousandth of a share. Returns a weight for each edge; the caller frees
+ * it.
  */
 double *cfg_estimate_weights(const struct cfg *graph, const bool *rare);
 
 /*
- * Whether each edge is in a spanning forest of greatest weight, directions aside; the caller frees
- * it. Of equal edges the earlier is taken. An edge that cannot hold a counter weighs INFINITY, and
- * is left out only if such edges form a cycle.
+ * Whether each edge is in a maximum spanning forest, ignoring directions; the caller frees it. Of
+ * equal edges the earlier is taken. An edge that cannot hold a counter weighs INFINITY, and is left
+ * out only if such edges form a cycle.
  */
 bool *cfg_spanning_tree(const struct cfg *graph, const double *weights);
 
 /*
  * Fills in `counts` for the edges `in_tree` from those of the others, modulo 2^64. False if the
- * former hold a cycle, and so are not determined.
+ * tree edges form a cycle, which leaves their counts undetermined.
  */
 bool cfg_solve_counts(const struct cfg *graph, const bool *in_tree, uint64_t *counts);
 

@@ -7,7 +7,7 @@
 
 enum confidence {
     NO_MATCH,
-    POSSIBLE, /* if nothing else claims it, this format's errors will say the most */
+    POSSIBLE, /* chosen if no other format matches, for its more useful errors */
     LIKELY,
     CERTAIN
 };
@@ -18,13 +18,13 @@ struct share {
     unsigned count;
 };
 
-/* Which of `count` readers takes the thing at `place`, which lies below `total`. */
+/* Which of `count` readers takes item number `place` of `total`. */
 static inline unsigned share_of_place(unsigned count, uint64_t place, uint64_t total)
 {
     return (unsigned)((long double)place * count / (long double)total);
 }
 
-/* One input on its way into the sink. */
+/* The import of one input. */
 struct reading {
     struct input *input; /* with its name, and the error that a format sets */
     struct sink *sink;
@@ -40,7 +40,7 @@ struct format {
     const char *name; /* for --format and the summary, so never renamed */
     const char *description;
 
-    /* Judges the first 64 KiB or more, unpacked; or all there is. A NUL follows `head`. */
+    /* Rates the first 64 KiB or more, decompressed, or all there is. A NUL follows `head`. */
     enum confidence (*probe)(struct slice head);
 
     /* Translates the whole input. On failure it sets the input's error and returns false. */
@@ -60,7 +60,7 @@ struct format {
 extern const struct repair_kind unknown_event_repair;
 extern const struct repair_kind unparsed_line_repair;
 
-/* Records that the trace breaks off at the input's current line, and warns once. */
+/* Records that the trace is truncated at the input's current line, and warns once. */
 void reading_note_cut(const struct reading *reading);
 
 /* The formats in order, then NULL. */

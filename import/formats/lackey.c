@@ -287,7 +287,7 @@ static void check_completeness(struct lackey_reader *reader, bool last_line_whol
         reading_note_cut(reading);
     if (reader->several_processes)
         sink_warn(reading->sink,
-                  "%s mixes several processes, so its figures are unreliable; "
+                  "%s mixes several processes, so its results are unreliable; "
                   "record with --log-file=NAME.%%p",
                   name);
     else if (has_summary && reader->stated_instructions != reader->instructions)

@@ -117,7 +117,7 @@ static track_id track_of(struct pin_reader *reader, uint64_t thread)
     return track;
 }
 
-/* The trace has no load addresses, so an instruction's address stands for its function. */
+/* The trace has no load addresses, so an instruction's address serves as its function's name. */
 static site_id site_of(struct pin_reader *reader, uint64_t pc)
 {
     struct sink *sink = reader->reading->sink;

@@ -23,7 +23,7 @@ struct unsupported_kind {
     bool (*matches)(struct slice head); /* optional; it must agree too */
     bool only_if_unclaimed;
     const char *what;
-    const char *advice;  /* where a command follows, it leads up to that */
+    const char *advice;  /* is followed by the command, if there is one */
     const char *command; /* optional; the file's name comes after it */
     const char *command_end;
 };
@@ -63,7 +63,7 @@ static bool is_cube(struct slice head)
     return slice_find(head, "CUBEX.") || slice_starts_with(head, "anchor.xml");
 }
 
-/* Whether `rest` is a run of protobuf fields, of which the last may be cut if `cut`. */
+/* Whether `rest` is a sequence of protobuf fields; the last may be truncated if `cut`. */
 static bool is_protobuf_message(struct slice rest, bool cut)
 {
     enum {
@@ -98,7 +98,7 @@ static bool is_binary(struct slice head)
     return false;
 }
 
-/* A Perfetto trace has no magic: it is a run of packets, and starts as an empty line does. */
+/* A Perfetto trace has no magic: it is a sequence of packets, and its first byte is a newline. */
 static bool is_perfetto(struct slice head)
 {
     struct slice rest = head;

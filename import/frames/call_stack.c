@@ -28,7 +28,7 @@ static bool keeps_blocks(const struct call_frame *frame)
            slice_starts_with_any(frame->function, functions);
 }
 
-/* A library's name says more than an address in it, which also differs from rank to rank. */
+/* Unnamed runtime code is named after its module, since addresses differ from rank to rank. */
 static string_id function_name(struct sink *sink, const struct call_frame *frame, bool in_runtime)
 {
     if (frame->function.length)

@@ -1,26 +1,26 @@
-/* The stacks under which heap profilers record allocations, and whose blocks they are. */
+/* The call stacks of allocations, and whether a block belongs to the user or the runtime. */
 #ifndef IMPORT_FRAMES_CALL_STACK_H
 #define IMPORT_FRAMES_CALL_STACK_H
 
 #include "import/sink/sink.h"
 
-/* A function, and the call in it that leads on. Texts may be empty. */
+/* A function, and its call to the next inner frame. Texts may be empty. */
 struct call_frame {
     struct slice function;
     struct slice file;
     uint64_t line;
     struct slice module; /* the path of its program or library */
     uint64_t address;
-    bool in_runtime; /* the format knows so, where the paths do not tell */
+    bool in_runtime; /* set by a format that knows more than frame_is_runtime() */
     bool is_caller;  /* for site.caller */
 };
 
-/* The same in the sink's terms. */
+/* A frame, translated into sites. */
 struct call {
     site_id function;
     site_id statement;
     bool in_runtime;
-    bool keeps_blocks;    /* what is allocated below it is the runtime's own */
+    bool keeps_blocks;    /* blocks allocated below it belong to the runtime */
     bool forwards_result; /* it returns the block that it allocates, as operator new does */
     string_id receiver;   /* the variable that takes the result; for the format to fill in */
 };

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 
 enum {
-    /* A cut name is tried with up to this many nested lists closed. */
+    /* A truncated name is tried with up to this many nested lists closed. */
     MAX_OPEN_LISTS = 6,
     LONGEST_CUT_NAME = 256
 };

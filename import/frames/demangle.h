@@ -6,8 +6,8 @@
 
 /*
  * Replaces the content of `out` by the readable form of a C++ name, or by Fortran's
- * module::procedure. A C++ name that was cut short gives what can be read of it, followed by "...".
- * Any other name is copied.
+ * module::procedure. A truncated C++ name gives what can be read of it, followed by "...". Any
+ * other name is copied.
  */
 void demangle(struct slice name, struct bytes *out);
 

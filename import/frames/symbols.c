@@ -14,7 +14,7 @@ static size_t leading_underscores(const char *name)
     return strspn(name, "_");
 }
 
-/* Of several names for one address, the one that a programmer would call comes first. */
+/* Among aliases for one address, the public name comes first. */
 static int compare_symbols(const void *a, const void *b)
 {
     const struct symbol *left = a;
@@ -33,7 +33,7 @@ static int compare_symbols(const void *a, const void *b)
     return strcmp(left->name, right->name);
 }
 
-/* libdw searches its table from end to end for every address, so we sort a copy. */
+/* libdw searches its table linearly for every address, so we sort a copy. */
 static void read_table(struct symbols *symbols)
 {
     const int count = dwfl_module_getsymtab(symbols->module);

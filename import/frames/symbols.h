@@ -56,19 +56,19 @@ struct source_line symbols_line(struct symbols *symbols, uint64_t address);
 /* Where the function whose code holds `address` is declared. */
 struct source_line symbols_function_line(struct symbols *symbols, uint64_t address);
 
-/* The variable declared on `line` and in scope at `address`, as a loop's counter is; or NULL. */
+/* The variable declared on `line` and in scope at `address`, such as a loop counter; or NULL. */
 const char *symbols_variable_of_line(struct symbols *symbols, uint64_t address, uint32_t line);
 
-/* Functions such as xmalloc() only hand on a block, whose place is then their caller's. */
+/* Allocation wrappers, such as xmalloc(). Their blocks are attributed to their caller. */
 struct wrapping {
-    struct source_line caller; /* of those inlined at an address; without a line if none are */
-    size_t outer_scopes;       /* the scopes around them, or 0 */
-    bool whole_symbol;         /* the function that holds the address is one too */
+    struct source_line caller; /* of the inlined wrappers; its line is 0 if there are none */
+    size_t outer_scopes;       /* how many DWARF scopes enclose those wrappers, or 0 */
+    bool whole_symbol;         /* the out-of-line function is a wrapper too */
 };
 
 struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address);
 
-/* Whether the loop on `line` may leave a result in a variable, as far as their types tell. */
+/* Whether the loop on `line` may be a reduction, judging by the types of variables in scope. */
 bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t line);
 
 /* The variable that receives the result of the x86-64 call that returns to `address`, or NULL. */

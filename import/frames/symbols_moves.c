@@ -107,7 +107,7 @@ struct move move_decode(struct slice bytes)
     } else if (form->written == WRITES_NEITHER) {
         move.effect = MOVE_NOTHING;
     }
-    /* Places on the stack would no longer be where we have them. */
+    /* A change of rsp would invalidate the tracked stack slots. */
     const bool moves_frame = move.effect == MOVE_TO_REGISTER && move.target == X86_RSP;
     return moves_frame ? (struct move){0} : move;
 }

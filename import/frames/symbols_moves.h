@@ -13,7 +13,7 @@ enum {
 };
 
 enum move_effect {
-    MOVE_NOTHING, /* that could hold a pointer which we follow */
+    MOVE_NOTHING, /* writes nothing that could hold the tracked pointer */
     MOVE_TO_REGISTER,
     MOVE_TO_MEMORY, /* at `displacement` from the register `target` */
     MOVE_TO_GLOBAL  /* at `displacement` from the next instruction */

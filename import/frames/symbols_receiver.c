@@ -13,7 +13,7 @@ enum {
     MAX_INSTRUCTIONS = 12
 };
 
-/* An address that counts from a register. */
+/* A register-relative address. */
 struct slot {
     uint32_t base; /* the bit of its register; 0 if there is no such address */
     int64_t offset;
@@ -23,7 +23,7 @@ struct slot {
 struct holders {
     uint32_t registers; /* a bit for each DWARF register number */
     struct slot slot;   /* on the stack */
-    struct slot field;  /* what the last instruction stored it in, if that is elsewhere */
+    struct slot field;  /* the memory that the last instruction stored it in */
     uint64_t global;    /* an address, or 0 */
     uint32_t line;      /* of the call */
 };
@@ -118,7 +118,7 @@ static struct slot canonical_frame_address(struct symbols *symbols, uint64_t add
     return slot;
 }
 
-/* gcc counts a frame's variables from the canonical frame address, and clang from a register. */
+/* gcc's frame base is the canonical frame address (CFA), and clang's is a register. */
 static struct slot frame_base_at(struct symbols *symbols, uint64_t address)
 {
     vec_each (Dwarf_Die, scope, &symbols->scopes) {
@@ -131,7 +131,7 @@ static struct slot frame_base_at(struct symbols *symbols, uint64_t address)
     return (struct slot){0};
 }
 
-/* Compilers and standard libraries name their own variables so. */
+/* Whether it is a variable of the compiler or the standard library. */
 static bool is_internal(const char *name)
 {
     return !name || name[0] == '_' || strchr(name, '.') || strcmp(name, "this") == 0;

@@ -1,4 +1,4 @@
-/* The inside of `struct symbols`, shared by the files that read ELF and DWARF. */
+/* The definition of `struct symbols`, shared by the files that read ELF and DWARF. */
 #ifndef IMPORT_FRAMES_SYMBOLS_STATE_H
 #define IMPORT_FRAMES_SYMBOLS_STATE_H
 
@@ -26,7 +26,7 @@ struct symbols {
 /* Fills `symbols->scopes` with the unit, functions and blocks around `address`, outermost first. */
 bool symbols_find_scopes(struct symbols *symbols, uint64_t address);
 
-/* Moves `line` out to the place where `inlined` was called. */
+/* Sets `line` to the call site of `inlined`. */
 void symbols_step_out(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_line *line);
 
 /* Finds the type of `die` under its typedefs and qualifiers. Returns its tag, or 0 for void. */

@@ -1,4 +1,4 @@
-/* What the types of a function's variables and result tell about its code. */
+/* Recognises allocation wrappers and possible reductions from DWARF types. */
 #include <dwarf.h>
 
 #include "import/frames/symbols_state.h"
@@ -31,7 +31,7 @@ static bool may_change(Dwarf_Die *variable)
            dwarf_tag(&type) != DW_TAG_const_type;
 }
 
-/* One that returns a bare array, and has a variable for no other, hands on what it allocates. */
+/* An allocation wrapper returns a pointer to void or scalars, and has at most one local pointer. */
 static bool is_wrapper(Dwarf_Die *function)
 {
     Dwarf_Die result;
@@ -83,7 +83,7 @@ bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t
             if (dwarf_tag(&child) != DW_TAG_variable || !may_change(&child) ||
                 symbols_type_of(&child, &type) != DW_TAG_base_type)
                 continue;
-            /* The counter has the innermost block to itself. */
+            /* The induction variable is declared on the loop's line, in a lexical block. */
             const bool is_counter = dwarf_decl_line(&child, &declared) == 0 &&
                                     (uint32_t)declared == line &&
                                     dwarf_tag(scope) == DW_TAG_lexical_block;

@@ -1,4 +1,4 @@
-/* A trace as a stream of bytes: from a file or a pipe, unpacked if it is gzip or zstd. */
+/* A trace as a stream of bytes: from a file or a pipe, decompressed if it is gzip or zstd. */
 #ifndef IMPORT_INPUT_INPUT_H
 #define IMPORT_INPUT_INPUT_H
 
@@ -6,7 +6,7 @@
 #include "base/progress.h"
 
 enum {
-    /* No line or token may be longer. It bounds the memory that a foreign file can take. */
+    /* No line or token may be longer. This bounds the memory used on a file that is not a trace. */
     INPUT_LONGEST_RECORD = 16 << 20
 };
 
@@ -16,7 +16,7 @@ struct input {
     struct slice unread; /* what is buffered; a NUL follows it. Readers consume from its front */
     uint64_t line;       /* for messages, from 1; a reader of `unread` counts the lines itself */
     uint64_t line_start; /* the offset of that line */
-    bool cut;            /* the compressed stream broke off */
+    bool cut;            /* the compressed stream is truncated */
 
     /* The rest is private. */
     struct read_ahead *reader;
@@ -25,8 +25,8 @@ struct input {
     bool ended;
     bool has_cr_line_ends;
     bool has_path;
-    uint64_t plain_size; /* 0 for a pipe, and for what is packed */
-    bool line_pending;   /* input_line() has given out `line`, and not yet moved on */
+    uint64_t plain_size; /* 0 for a pipe, and for compressed input */
+    bool line_pending;   /* input_line() has returned line number `line` */
     progress_function progress;
 };
 
@@ -50,7 +50,7 @@ bool input_more(struct input *input);
 /* Makes `unread` hold at least `size` bytes. Returns false if the input ends first. */
 bool input_need(struct input *input, size_t size);
 
-/* The number of unpacked bytes before `unread`. */
+/* The number of decompressed bytes before `unread`. */
 static inline uint64_t input_offset(const struct input *input)
 {
     return input->buffer_offset + (input->buffer.length - input->unread.length);
@@ -64,7 +64,7 @@ bool input_line(struct input *input, struct slice *line, bool *complete);
 
 /*
  * For a library or program that wants a file: the input's size if nothing of it has been consumed
- * and its path gives the same bytes, without unpacking; else 0.
+ * and its path gives the same bytes, without decompression; else 0.
  */
 uint64_t input_size_in_place(const struct input *input);
 

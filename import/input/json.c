@@ -156,7 +156,7 @@ bool json_next_element(struct json *json)
     return advance(json, ']');
 }
 
-/* Out of line, like the other general paths, so that the quick ones have no registers to save. */
+/* Out of line, like the other general paths, so that the fast paths save no registers. */
 __attribute__((noinline)) static bool read_key(struct json *json, struct slice *key)
 {
     if (!advance(json, '}'))

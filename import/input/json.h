@@ -7,7 +7,7 @@
  *             ... consume exactly one value ...
  *
  * After an error, or where the input ends too soon, every call returns false, so loops end by
- * themselves. json_stopped() then tells a value that was read whole from one that was not.
+ * themselves. json_stopped() then shows whether a value was read completely.
  */
 #ifndef IMPORT_INPUT_JSON_H
 #define IMPORT_INPUT_JSON_H

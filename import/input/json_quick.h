@@ -1,5 +1,5 @@
 /*
- * Short cuts for the tokens that make up nearly all of a trace: plain keys, strings and numbers,
+ * Fast paths for the tokens that make up nearly all of a trace: plain keys, strings and numbers,
  * far from the end of the buffer. Each consumes nothing unless it succeeds, and leaves everything
  * else, every error included, to the general parser. Private to json.c.
  */
@@ -19,7 +19,7 @@ enum {
     QUICK_MARGIN = LONGEST_QUICK_STRING + 4 * STRIDE
 };
 
-/* Of STRIDE bytes, how many at the front need no escape in a string, and how many are digits. */
+/* Of the next VECTOR_SIZE bytes, how many at the front need no escape, and how many are digits. */
 
 #ifdef __SSE2__
 
@@ -104,7 +104,7 @@ static inline bool surely_follows_string(const char *at)
     return at[0] == '}' && (at[1] == ',' || at[1] == '}');
 }
 
-/* Takes a string or a number. STRIDE bytes may be read past the end of `text`. */
+/* Takes a string or a number. VECTOR_SIZE bytes may be read past the end of `text`. */
 static inline bool take_quick_scalar(struct json *json, struct slice *text)
 {
     const char *start = json->input->unread.data;
@@ -133,7 +133,7 @@ static inline bool take_quick_scalar(struct json *json, struct slice *text)
     return true;
 }
 
-/* bytes_append() for what take_quick_scalar() gave. Whole strides are copied without a call. */
+/* bytes_append() for what take_quick_scalar() gave. Short texts are copied inline. */
 static inline void append_quick_text(struct bytes *out, struct slice text)
 {
     const size_t room = text.length + STRIDE;

@@ -22,7 +22,7 @@ static const char *after_blanks(const char *at)
     return at + strspn(at, " \t\r\n");
 }
 
-/* `after` is NUL-terminated. What the end of the input hides is given the benefit of the doubt. */
+/* `after` is NUL-terminated. The end of the input counts as a valid continuation. */
 static bool could_follow_string(const char *after)
 {
     after = after_blanks(after);
@@ -54,7 +54,7 @@ static bool find_end(struct json *json, size_t *end, bool *broken)
         const bool ended = at >= input->unread.length;
         const char *here = input->unread.data + (ended ? 0 : at);
         if (first_quote && (ended || *here == '\n' || (*here == '"' && here[1] == ':'))) {
-            /* That was no stray quote but a fault in the grammar, which the caller will name. */
+            /* The first quote did end the string. The caller reports the syntax error after it. */
             *end = first_quote;
             return true;
         }

@@ -7,7 +7,7 @@
 
 enum {
     CHUNK_SIZE = 256 * 1024,
-    /* Most files end sooner, and a format may have better use for the only worker. */
+    /* Small files get no worker thread, since the format may make better use of the only one. */
     CHUNKS_BEFORE_HIRING = 4
 };
 
@@ -15,9 +15,9 @@ struct read_ahead {
     struct error *error;
     uint64_t chunks_given;
     struct worker *worker;
-    /* While there is a worker, the rest is its own. */
+    /* While there is a worker, only it may touch the fields below. */
     struct unpacker *unpacker;
-    struct error failure; /* told only once all that came before it has been taken */
+    struct error failure; /* reported only after the data before it has been read */
     struct bytes next;
 };
 
@@ -54,7 +54,7 @@ struct unpacker_status read_ahead_next(struct read_ahead *reader, struct bytes *
         error_set(reader->error, "%s", reader->failure.message);
     const struct unpacker_status status = unpacker_status(reader->unpacker);
 
-    /* Not for a pipe: no signal would end a worker's wait for it. */
+    /* Not for a pipe: no signal would interrupt the worker's blocking read. */
     if (++reader->chunks_given == CHUNKS_BEFORE_HIRING && status.file_size)
         reader->worker = worker_hire();
     if (reader->worker)

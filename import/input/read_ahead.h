@@ -1,4 +1,4 @@
-/* Has a worker read and unpack the next chunk of a file while the last one is parsed. */
+/* Reads and decompresses the next chunk on a worker thread while the current one is parsed. */
 #ifndef IMPORT_INPUT_READ_AHEAD_H
 #define IMPORT_INPUT_READ_AHEAD_H
 

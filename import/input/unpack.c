@@ -18,7 +18,7 @@ enum {
     MOST_PACKED_SIZE = 128 * 1024,
     MAGIC_SIZE = 4,
     GZIP_WINDOW_BITS = 15 + 16,
-    /* Lets through what `zstd --long=31` writes. */
+    /* Accepts what `zstd --long=31` writes. */
     ZSTD_WINDOW_BITS = 31
 };
 

@@ -1,4 +1,4 @@
-/* Reads a file, and undoes gzip or zstd if its first bytes say so. Used through input.h. */
+/* Reads a file, and decompresses it if it has the magic of gzip or zstd. Used through input.h. */
 #ifndef IMPORT_INPUT_UNPACK_H
 #define IMPORT_INPUT_UNPACK_H
 
@@ -19,7 +19,7 @@ struct unpacker_status {
 /* Takes over `descriptor`. `name` and `error` are borrowed. */
 struct unpacker *unpacker_create(int descriptor, const char *name, struct error *error);
 
-/* Gives up to `size` unpacked bytes. Returns 0 at the end, and on failure, with the error set. */
+/* Reads up to `size` decompressed bytes. Returns 0 at the end, or with the error set. */
 size_t unpacker_read(struct unpacker *unpacker, char *out, size_t size);
 
 struct unpacker_status unpacker_status(const struct unpacker *unpacker);

@@ -1,6 +1,6 @@
 /*
  * Turns a trace of executed machine instructions into function and loop scopes, named accesses and
- * named allocations. A loop shows only at its first backward branch, so this takes two passes:
+ * named allocations. A loop is only recognisable at its first back edge, so this takes two passes:
  * the calls here build a control-flow graph and a journal, and code_finish() replays the journal
  * into the sink. The clock counts instructions.
  */
@@ -26,7 +26,7 @@ struct code *code_create(struct sink *sink, process_id process, const struct cod
 /* Addresses from `start` to `end` (0 if unknown) are those of the ELF file `path`, plus `bias`. */
 struct code_module {
     struct slice path; /* empty for the program itself */
-    uint64_t bias;     /* UNKNOWN to try those that Valgrind uses */
+    uint64_t bias;     /* the load bias; UNKNOWN to try those that Valgrind uses */
     uint64_t start;
     uint64_t end;
 };
@@ -37,10 +37,10 @@ void code_add_module(struct code *code, const struct code_module *module);
 /* Names the program's file, as the trace has it. */
 void code_set_program(struct code *code, struct slice path);
 
-/* Gives what follows to `track`. Call it before the first instruction. */
+/* Attributes what follows to `track`. Call it before the first instruction. */
 void code_switch_thread(struct code *code, track_id track);
 
-/* An x86-64 instruction of a source that does not tell calls and returns. Its accesses will. */
+/* An x86-64 instruction from a source that does not mark calls and returns. They are inferred. */
 void code_instruction(struct code *code, uint64_t address, uint32_t length);
 
 enum instruction_kind {
@@ -50,7 +50,7 @@ enum instruction_kind {
     INSTRUCTION_RETURN
 };
 
-/* An instruction of a source that does tell them. It may be of any architecture. */
+/* An instruction from a source that does mark them. It may be of any architecture. */
 void code_typed_instruction(struct code *code, uint64_t address, uint32_t length,
                             enum instruction_kind kind);
 
@@ -60,7 +60,7 @@ void code_interrupt(struct code *code);
 /* The innermost signal handler, if there is one, has ended. */
 void code_resume(struct code *code);
 
-/* The thread ran on unrecorded, so its stack is no longer known. */
+/* Part of the thread's execution was not recorded, so its stack is no longer known. */
 void code_skip(struct code *code);
 
 /* An access by the last instruction. `flags` are the sink's ACCESS_WRITE and ACCESS_BY_KERNEL. */

@@ -53,7 +53,7 @@ static void collect_branches(struct code *code, const struct cfg *graph)
 
 /*
  * Unoptimised loops test at the top, so their header runs once more than their body. They are
- * known by a first block that only reads and then branches, in a loop that does store.
+ * recognised by a first basic block that only reads and then branches, in a loop that does store.
  */
 static void find_top_tests(struct code *code, const struct cfg *graph)
 {

@@ -1,6 +1,6 @@
 /*
- * A trace names files on the machine where it was made. Names from a different build would be
- * wrong without looking so, so a file is used only if it has the calls that the trace saw.
+ * Finds the ELF files of an instruction trace. Another build's symbols would give plausible but
+ * wrong names, so a file is used only if it has the call instructions that the trace saw.
  */
 #include <unistd.h>
 
@@ -41,7 +41,7 @@ void code_add_module(struct code *code, const struct code_module *added)
             module->start = MIN(module->start, added->start);
             module->end = MAX(module->end, added->end);
         }
-        /* A guess gives way to what is known, and the same file may be loaded again elsewhere. */
+        /* An unknown bias adds nothing. Another known bias means that the file was loaded again. */
         if (module->bias == added->bias || added->bias == UNKNOWN)
             return;
     }

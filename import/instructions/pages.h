@@ -1,4 +1,4 @@
-/* The pages that a trace touches. Runs of them stand in for buffers that no allocation explains. */
+/* The pages that a trace touches. Adjacent ones form regions, for accesses outside allocations. */
 #ifndef IMPORT_INSTRUCTIONS_PAGES_H
 #define IMPORT_INSTRUCTIONS_PAGES_H
 
@@ -10,7 +10,7 @@ struct pages {
     struct map bits_of_group; /* a bit for each of 64 neighbouring pages */
 };
 
-/* A stretch of addresses with a known purpose. It becomes a region of its own, and a minor one. */
+/* An address range with a known purpose, such as a thread's stack. It becomes a minor region. */
 struct landmark {
     uint64_t start;
     uint64_t end;
@@ -21,7 +21,7 @@ struct landmark {
 /* Notes the page that holds `address`. */
 void pages_touch(struct pages *pages, uint64_t address);
 
-/* Declares a region for each landmark, and for each run of pages outside them; empties `pages`. */
+/* Declares a region for each known region and each group of other pages; empties `pages`. */
 void pages_declare(struct pages *pages, struct sink *sink, space_id space,
                    const struct landmark *landmarks, size_t landmark_count);
 

@@ -1,6 +1,6 @@
 /*
- * Where a trace has no opcodes, transfers are told by what they do to the stack. A call stores
- * eight bytes and jumps. A return loads from such a slot and goes on after that call.
+ * The first pass. Without opcodes, calls and returns are inferred from their stack accesses. A call
+ * stores eight bytes and jumps. A return loads from such a slot and goes on after that call.
  */
 #include "base/alloc.h"
 #include "base/varint.h"
@@ -119,7 +119,7 @@ static void record_call(struct code *code, node_id callee)
     enter_frame(code, callee);
 }
 
-/* Returns false if the last instruction returned to no call that is open. */
+/* Returns false if the last instruction did not return to any open call. */
 static bool record_return(struct code *code, node_id target)
 {
     struct thread *thread = code->thread;
@@ -142,7 +142,7 @@ static bool record_return(struct code *code, node_id target)
     return false;
 }
 
-/* What the last instruction was. Where that is a guess, record_return() may yet refute it. */
+/* The kind of the last instruction. record_return() may still reject an inferred return. */
 static enum instruction_kind last_kind(const struct thread *thread, bool jumped)
 {
     if (thread->last_kind != INSTRUCTION_UNTYPED)
@@ -161,7 +161,7 @@ static void record_transfer(struct code *code, node_id id)
         code->nodes.items[id].address != last->address + last->length && id != thread->last;
     last->jumps = last->jumps || jumped;
 
-    /* A call of the next instruction only finds out where it is, and never returns. */
+    /* A call to the next instruction only reads the program counter, and never returns. */
     const enum instruction_kind kind = last_kind(thread, jumped);
     if (kind == INSTRUCTION_CALL && (jumped || id == thread->last)) {
         record_call(code, id);
@@ -201,7 +201,7 @@ void code_interrupt(struct code *code)
     struct thread *thread = code->thread;
     if (!thread->last)
         return;
-    /* Where the last instruction leads shows only after the handler. */
+    /* The last instruction's successor is only seen after the handler. */
     vec_push(&thread->frames, (struct frame){.call = thread->last,
                                              .is_handler = true,
                                              .interrupted_kind = thread->last_kind,

@@ -1,4 +1,4 @@
-/* Tells the sink about the memory that no allocation made: globals, stacks and mapped pages. */
+/* Declares the memory outside any allocation: globals, stack memory and mapped pages. */
 #include "base/file.h"
 #include "base/number.h"
 #include "import/frames/demangle.h"
@@ -7,7 +7,7 @@
 enum {
     /* A global up to this size is a scalar, not a buffer that anyone would tune. */
     LARGEST_SCALAR = 16,
-    /* Leaf functions work below the deepest call, and the environment lies above the first. */
+    /* Leaf frames lie below the deepest call, and the environment above the first. */
     STACK_BELOW_CALLS = 64 * 1024,
     STACK_ABOVE_CALLS = 16 * 1024
 };
@@ -22,7 +22,7 @@ static void declare_globals(struct code *code, const struct module *module, spac
         if (symbol->is_function)
             continue;
         demangle(slice_of(symbol->name), &name);
-        /* A name with a version is a library's variable, which the linker copied. */
+        /* A versioned name is a library's variable, placed here by a copy relocation. */
         const bool foreign = strchr(symbol->name, '@') != NULL;
         sink_region(code->sink, &(struct sink_region){
                                     .space = space,

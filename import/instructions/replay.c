@@ -1,4 +1,4 @@
-/* The second pass: opens and closes scopes as the journal's instructions go by. */
+/* The second pass: opens and closes scopes as it reads the journal's instructions. */
 #include "base/alloc.h"
 #include "base/varint.h"
 #include "import/instructions/state.h"
@@ -95,7 +95,7 @@ static void open_function(struct replay *replay, node_id entry, node_id call)
                                       .call_site = call_site});
 }
 
-/* A PLT entry jumps through memory, perhaps after an endbr64; until bound, on to a push. */
+/* A PLT entry jumps through memory, perhaps after an endbr64; before lazy binding, to a push. */
 static bool is_stub(const struct replay *replay, const struct node *node)
 {
     enum {
@@ -137,7 +137,7 @@ static void take_return(struct replay *replay, uint64_t depth)
 
 static void take_resumption(struct replay *replay, node_id interrupted)
 {
-    /* Scopes close as the next instruction starts, and this entry is none. */
+    /* Scopes close at the start of the next instruction, and this entry is not an instruction. */
     replay->time++;
     take_return(replay, journal_read_number(&replay->code->journal));
     replay->time--;
@@ -174,7 +174,7 @@ static void take_tail_call(struct replay *replay, node_id target)
         return;
     }
 
-    /* The dynamic linker hands over to the function that it has found; it does not call it. */
+    /* The dynamic linker's resolver jumps to the resolved function, which replaces its scope. */
     const module_id from = node_of(replay, thread->last)->module;
     const bool handed_over =
         replay->code->modules.items[from].is_runtime && !thread->in_stub &&
@@ -380,7 +380,7 @@ void replay_journal(struct code *code)
         last_times[replay.thread - threads] = replay.time;
     }
 
-    /* A program ends in exit(), so its outer scopes are open by right and need no repair. */
+    /* A program ends in exit(), so its outer scopes are expected to be open: not a repair. */
     for (size_t at = 0; at < code->threads.count; at++) {
         replay.thread = &threads[at];
         replay.time = last_times[at] + 1;

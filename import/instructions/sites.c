@@ -13,7 +13,7 @@ static const struct module *module_of(const struct code *code, node_id node)
     return &code->modules.items[code->nodes.items[node].module];
 }
 
-/* The runtime's lines are of no use to the user, and its debug files are slow to unpack. */
+/* The runtime's lines are of no use to the user, and its debug files are slow to decompress. */
 static bool has_lines(const struct module *module)
 {
     return module->symbols && !module->is_runtime;
@@ -87,7 +87,7 @@ site_id sites_function(struct code *code, node_id entry)
     return node->function_site;
 }
 
-/* The loop statement stands before its body, and outside whatever was inlined into that. */
+/* The loop statement is the branch with the least inline depth, then the lowest line. */
 static node_id loop_statement(const struct code *code, const struct loop *loop,
                               struct source_line *line)
 {

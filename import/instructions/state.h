@@ -1,11 +1,11 @@
 /*
- * The inside of `struct code`, shared by its files:
+ * The definition of `struct code`, shared by its files:
  *
- *   record.c   the first pass: tells calls and returns, and writes the graph and the journal
+ *   record.c   the first pass: finds calls and returns, and writes the CFG and the journal
  *   modules.c  finds and checks the ELF files
  *   loops.c    finds the natural loops of the graph
  *   sites.c    names functions, loops and statements
- *   regions.c  declares the memory that no allocation made
+ *   regions.c  declares globals, stack memory and other unallocated memory
  *   replay.c   the second pass
  */
 #ifndef IMPORT_INSTRUCTIONS_STATE_H
@@ -30,7 +30,7 @@ typedef uint32_t module_id;
 struct node {
     uint64_t address;
     uint32_t length;
-    node_id latest_successor; /* spares most look-ups */
+    node_id latest_successor; /* saves most look-ups */
     node_id callee;           /* the first that it called */
     bool loads;
     bool stores;
@@ -53,8 +53,8 @@ struct loop {
     node_id header;
     loop_id parent;
     uint32_t depth;        /* 1 for an outermost loop */
-    node_id top_test;      /* leaving from here means that the last iteration never began */
-    VEC(node_id) branches; /* those that leave it or repeat it */
+    node_id top_test;      /* an exit from here does not count as an iteration */
+    VEC(node_id) branches; /* the sources of its exits and back edges */
     site_id site;
 };
 
@@ -65,7 +65,7 @@ struct module {
     uint64_t bias;
     uint64_t start;
     uint64_t end;
-    bool sought;             /* only modules whose code ran are looked for */
+    bool sought;             /* only the files of executed modules are searched for */
     struct symbols *symbols; /* NULL unless the file is there and is the traced one */
 };
 

@@ -101,7 +101,7 @@ TEST(each_core_and_interval_counts_for_itself)
     ck_assert_int_eq(part(second_core, "backend"), 600);
     ck_assert_int_eq(part(second_core, "base"), 2400);
     ck_assert_int_eq(integer(member(stacks_of(stat, "--from", "1s"), "all"), "total"), 4000);
-    assert_contains(catscope("report", "stacks", stat).err, "took turns");
+    assert_contains(catscope("report", "stacks", stat).err, "were multiplexed");
 }
 
 TEST(the_two_types_of_a_hybrid_processor_stay_apart)
@@ -147,7 +147,7 @@ static const struct {
     {"# started on Monday\n5,,cycles,9,100.00,,\n# started on Tuesday\n", ":3: another run starts"},
     {"<not supported>,,cycles,0,100.00,,\n", "holds no events"},
     {"<not supported>,,cycles,0,100.00,,\n1.250.000,,slots,6.250.000,100.00,,\n",
-     ":2: no line has its figures as `perf stat` writes them"},
+     ":2: no line has its values as `perf stat` writes them"},
 };
 
 TABLE_TEST(what_would_be_misread_is_refused, refusals)

@@ -14,7 +14,7 @@ enum ir_effect {
     IR_COMPUTES,    /* it writes nothing that the program can reach, errno aside */
 };
 
-/* The arguments are places from 1, and 0 where the function has no such one. */
+/* The numeric fields are argument positions from 1; 0 if the function has no such argument. */
 struct ir_known {
     const char *name; /* see ir_name_matches() */
     enum ir_effect effect;
@@ -32,7 +32,7 @@ bool ir_is_call(LLVMValueRef value);
 /* The function that a call names, through casts and aliases. NULL for an indirect call. */
 LLVMValueRef ir_callee(LLVMValueRef call);
 
-/* Whether an instruction only informs the compiler: of a variable, a lifetime or an assumption. */
+/* Whether an instruction is a debug, lifetime or assumption intrinsic, with no effect. */
 bool ir_is_annotation(LLVMValueRef instruction);
 
 /* Whether a symbol is `pattern`, which stands for a prefix if it ends in '*'. */
@@ -42,7 +42,7 @@ bool ir_name_matches(const char *name, const char *pattern);
 const struct ir_known *ir_known_function(const char *name);
 const struct ir_known *ir_known_call(LLVMValueRef instruction);
 
-/* The argument at a place from 1. NULL for 0, and past the last. */
+/* The argument at a position from 1. NULL for 0, and past the last. */
 LLVMValueRef ir_argument(LLVMValueRef call, unsigned place);
 
 /*
@@ -54,7 +54,7 @@ LLVMValueRef ir_outlined(LLVMValueRef instruction);
 /* Whether the compiler made this function from an OpenMP construct. */
 bool ir_is_outlined(LLVMValueRef function);
 
-/* Whether it is the half of such a function that -g splits off. */
+/* Whether it is the inner "_debug__" function that clang -g splits off an outlined body. */
 bool ir_is_outlined_body(LLVMValueRef function);
 
 #endif

@@ -108,7 +108,7 @@ static void append_qualified(struct bytes *out, LLVMValueRef scope)
     bytes_append(out, name);
 }
 
-/* The function that starts an outlined one, or NULL. Version 14 passes it through a cast. */
+/* The function that forks an outlined OpenMP body, or NULL. LLVM 14 passes the body via a cast. */
 static LLVMValueRef starter_of(LLVMValueRef outlined)
 {
     each_use (use, outlined) {

@@ -1,4 +1,4 @@
-/* Where code stands in the source. Without -g, files are empty and lines 0. */
+/* Source locations of LLVM IR. Without -g, files are empty and lines 0. */
 #ifndef COLLECT_LLVM_ANALYSIS_PLACES_H
 #define COLLECT_LLVM_ANALYSIS_PLACES_H
 
@@ -10,7 +10,7 @@ struct ir_place {
     uint32_t line;
     uint32_t column;
     bool system;      /* in a header of the system or the compiler */
-    bool from_system; /* the code itself is, though it may be inlined at the user's line */
+    bool from_system; /* the code comes from such a header, even if inlined at a user's line */
 };
 
 /* Of inlined code, the innermost place that is the user's. */
@@ -26,7 +26,7 @@ struct ir_place ir_place_in_file(struct ir_module *module, LLVMMetadataRef file,
 
 /*
  * The source's name for a function, with its classes and namespaces; else its symbol. An OpenMP
- * region has the name of the function that it stands in.
+ * region has the name of its enclosing function.
  */
 const char *ir_function_name(struct ir_module *module, LLVMValueRef function);
 

@@ -1,4 +1,4 @@
-/* The document, and the members of its events. */
+/* Parses C.A.T.S. JSON: the document, and the members of its events. */
 #include "import/formats/cats/cats.h"
 
 #include "base/alloc.h"
@@ -9,7 +9,7 @@ static enum confidence probe(struct slice head)
         return NO_MATCH;
     if (slice_find(head, "\"all_cfg_stats\"") || slice_find(head, "\"BasicBlock\"") ||
         slice_find(head, "\"inout\""))
-        return LIKELY; /* The reference viewer's other inputs, which deserve a clear refusal. */
+        return LIKELY; /* The reference viewer's other inputs, which get a specific error. */
     return slice_find(head, "\"events\"") || slice_find(head, "\"start_time\"") ? LIKELY : NO_MATCH;
 }
 

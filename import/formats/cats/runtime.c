@@ -9,7 +9,7 @@ static const struct repair_kind shared_name = {
     "buffer_name_ambiguous",
     "allocations have no id and a live block's name; accesses go to the latest"};
 
-/* The tracer cuts function and buffer names here, with no mark. */
+/* The tracer silently truncates function and buffer names to this length. */
 enum {
     LONGEST_NAME = 63
 };
@@ -27,7 +27,7 @@ static string_id function_name(struct cats_reader *reader)
     if (index == reader->function_names.count) {
         struct bytes *text = &reader->scratch;
         demangle(name.length ? name : slice_of("(unknown)"), text);
-        /* What is left of a mangled name may be valid by chance, with fewer parameters. */
+        /* A truncated mangled name may be valid by chance, with fewer parameters. */
         if (name.length == LONGEST_NAME && slice_starts_with(name, "_Z") &&
             !slice_ends_with(bytes_slice(text), "..."))
             bytes_append_string(text, "...");
@@ -80,7 +80,7 @@ static void take_scope(struct cats_reader *reader, bool entry)
     site.runtime = function_is_runtime(bytes_slice(&event->function));
     site.name = is_function ? site.function
                             : sink_string(reader->sink, slice_of(site_kind_name(site.kind)));
-    /* Many loops have no line, and two functions may share what is left of their names. */
+    /* Many loops have no line, and two functions may share a truncated name. */
     const bool name_suffices = is_function && event->function.length < LONGEST_NAME;
     scope.site = sink_site(reader->sink, &site, name_suffices ? 0 : scope.match);
     sink_enter(reader->sink, reader->now, &scope);

@@ -25,7 +25,7 @@ static void take_batch(void *subject)
     }
 }
 
-/* Returns whether more may follow. `*whole` is cleared if an event breaks off. */
+/* Returns whether more may follow. `*whole` is cleared if an event is truncated. */
 static bool fill_batch(struct json *json, struct batch *batch, size_t capacity, bool *whole)
 {
     const uint64_t start = input_offset(json->input);

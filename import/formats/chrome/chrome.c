@@ -1,4 +1,4 @@
-/* The document, and what each phase of event becomes. */
+/* Parses a Chrome trace's document, and translates each event by its phase. */
 #include "import/formats/chrome/chrome.h"
 
 #include <strings.h>

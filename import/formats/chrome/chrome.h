@@ -37,7 +37,7 @@ struct chrome_event {
     VEC(struct argument) argument_list;
 };
 
-/* A call to the allocator that uftrace has seen begin. */
+/* An open allocator call in a uftrace trace. */
 struct allocator_call {
     string_id function;
     uint64_t arguments[2];
@@ -75,7 +75,7 @@ struct named_site {
     site_id site;
 };
 
-/* While events are read, a worker may translate them, and then all but `json` is its own. */
+/* While events are read, a worker may translate them, and then owns all fields but `json`. */
 struct chrome_reader {
     struct sink *sink;
     struct json *json;
@@ -122,7 +122,7 @@ struct slice chrome_argument(const struct chrome_event *event, const char *key);
 
 /* threads.c */
 
-/* Each gives that of the current event, and defines it on first use. */
+/* The process and the track of the current event, each defined on first use. */
 process_id chrome_process(struct chrome_reader *reader);
 track_id chrome_track(struct chrome_reader *reader);
 
@@ -141,7 +141,7 @@ bool chrome_take_memory_event(struct chrome_reader *reader, struct moment moment
 void chrome_begin_call(struct chrome_reader *reader, struct moment moment, string_id name);
 void chrome_end_call(struct chrome_reader *reader, struct moment moment, string_id name);
 
-/* Whether a scope of this name only hands out memory, so that its caller should name the buffer. */
+/* Whether a scope of this name is an allocator, so that its caller should name the buffer. */
 bool chrome_is_allocator(struct slice name);
 
 #endif

@@ -96,7 +96,7 @@ static struct chrome_label label_of(const struct chrome_reader *reader, string_i
     return found ? reader->labels.items[found - 1] : (struct chrome_label){0};
 }
 
-/* A bare number says little, so it gets a word in front. */
+/* Prefixes a purely numeric id with `word`. */
 static string_id name_from_id(struct chrome_reader *reader, const char *word, string_id id)
 {
     const char *text = sink_text(reader->sink, id);

@@ -8,8 +8,8 @@ enum {
 };
 
 /*
- * A faint likeness is not enough where it could cost lines that the user says are data, pick a
- * piece out of JSON, or take the rows of a table, whose heading is `above`, for folded stacks.
+ * A POSSIBLE match is not enough if the user named the format, if `rest` may be a fragment of JSON,
+ * or if `above` may be the heading of a table whose rows look like folded stacks.
  */
 static const struct format *format_starting(struct slice above, struct slice rest,
                                             const struct format *wanted)

@@ -1,4 +1,4 @@
-/* Lines above a trace that are no part of it, as where a job's output was saved whole. */
+/* Skips unrelated lines before a trace, as in a job's saved standard output. */
 #ifndef IMPORT_FORMATS_COMMON_BANNER_H
 #define IMPORT_FORMATS_COMMON_BANNER_H
 

@@ -1,4 +1,4 @@
-/* What a call into MPI, a thread library or a GPU runtime does, told by its name alone. */
+/* What a call into MPI, a thread library or a GPU runtime does, judged by its name alone. */
 #ifndef IMPORT_FORMATS_COMMON_CALL_KINDS_H
 #define IMPORT_FORMATS_COMMON_CALL_KINDS_H
 

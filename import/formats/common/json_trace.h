@@ -5,7 +5,7 @@
 #include "import/formats/format.h"
 #include "import/input/json.h"
 
-/* Checks the end of the document, reports a cut and broken strings, and frees the parser. */
+/* Checks the end of the document, reports truncation and invalid strings, and frees the parser. */
 bool json_trace_finish(const struct reading *reading, struct json *json);
 
 #endif

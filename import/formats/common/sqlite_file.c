@@ -26,7 +26,7 @@ static uint64_t big_endian(struct slice header, size_t offset, size_t size)
     return number;
 }
 
-/* The least size that the header allows. SQLite would fill a cut page with zeros. */
+/* The least size that the header allows. SQLite would fill a truncated page with zeros. */
 static uint64_t declared_size(struct slice header)
 {
     if (header.length < HEADER_SIZE)
@@ -55,7 +55,7 @@ static bool open_immutable(const struct reading *reading, sqlite3 **database, co
 
 /*
  * Returns the size of the copy. To open a file, SQLite needs its name and its size but not yet its
- * content. So the file loses its name before it is filled, and even a kill leaves nothing.
+ * content. So the file is unlinked before it is filled, and even a kill leaves nothing.
  */
 static uint64_t open_scratch_copy(const struct reading *reading, sqlite3 **database,
                                   uint64_t whole_size)

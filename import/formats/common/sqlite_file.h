@@ -1,4 +1,4 @@
-/* Gets an input into SQLite's hands, unchanged and whole. */
+/* Opens an input as a read-only SQLite database, and checks that it is not truncated. */
 #ifndef IMPORT_FORMATS_COMMON_SQLITE_FILE_H
 #define IMPORT_FORMATS_COMMON_SQLITE_FILE_H
 
@@ -10,7 +10,7 @@
 
 #include <sqlite3.h>
 
-/* Opens the input, or an unpacked copy, for reading. Close `*database` even if this fails. */
+/* Opens the input, or a decompressed copy, for reading. Close `*database` even if this fails. */
 bool sqlite_open_input(const struct reading *reading, sqlite3 **database);
 
 /* The text in a column of the current row, which lasts until the next; empty for NULL. */

@@ -28,7 +28,7 @@ static void finish_file(struct sink *sink, struct open_file *file)
               stream->input->name, stream->records);
 }
 
-/* Threads take turns in the order of their timestamps, so that a reader follows its writer. */
+/* Interleaves the threads by timestamp, so that a read comes after the write it depends on. */
 static void merge_files(const struct reading *reading, struct traced_process *process,
                         struct open_file *files, size_t count)
 {

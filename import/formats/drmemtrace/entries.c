@@ -43,7 +43,7 @@ static void choose_thread(struct traced_process *process, struct trace_file *fil
     file->thread = map_get(&process->thread_of_id, id);
 }
 
-/* Switches only for a record that needs it, since a thread lasts until its latest turn. */
+/* Switches only for a record that needs it, since a switch extends the thread's lifetime. */
 static struct traced_thread *running_thread(struct traced_process *process, struct trace_file *file)
 {
     if (!file->thread)
@@ -200,7 +200,7 @@ static void take_entry(struct traced_process *process, struct trace_file *file, 
         take_marker(process, file, entry);
         break;
     default:
-        /* Prefetches, flushes, machine code, and repeats, whose accesses are the first round's. */
+        /* Prefetches, flushes, encodings, and `rep` repeats, whose accesses go to the first. */
         if (entry.type >= ENTRY_TYPE_COUNT)
             stream_fail(&file->stream,
                         label_printf("its type %u is unknown; the file is damaged or too new",

@@ -24,13 +24,13 @@ struct traced_process {
     uint64_t pid;
     VEC(struct traced_thread) threads;
     struct map thread_of_id; /* index + 1 */
-    size_t current;          /* the one that `code` is on: index + 1 */
+    size_t current;          /* the current thread of `code`: index + 1 */
     uint64_t instructions;
     uint64_t lowest_instruction;
     bool has_function_markers; /* other than those of system calls */
 };
 
-/* Where the reading of one file stands. Set `stream`, and zero the rest. */
+/* The read position in one file. Set `stream`, and zero the rest. */
 struct trace_file {
     struct stream stream;
     size_t thread;      /* index + 1 */

@@ -9,7 +9,7 @@ enum {
     LARGEST_LOG = 64 << 20
 };
 
-/* Those that we cannot unpack are listed too, so that no thread is left out in silence. */
+/* Unsupported compressions are listed too, so that no thread is silently left out. */
 static int is_thread_file(const struct dirent *entry)
 {
     static const char *const suffixes[] = {".trace",     ".trace.gz", ".trace.zip",

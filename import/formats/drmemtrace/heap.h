@@ -16,7 +16,7 @@ struct allocator;
 
 /* The allocator call that one thread is in. A zeroed one is in none. */
 struct heap_call {
-    uint64_t marked_function; /* the one that the latest markers speak of */
+    uint64_t marked_function; /* the function that the latest markers refer to */
     const struct allocator *allocator;
     uint64_t function;
     uint64_t caller;

@@ -36,8 +36,8 @@ struct entry {
 
 struct stream {
     struct input *input; /* with the file's name, and the error */
-    uint64_t records;    /* given out so far */
-    bool has_footer;     /* the latest record is one, and no part of another follows */
+    uint64_t records;    /* returned so far */
+    bool has_footer;     /* the latest record is a footer, and no partial record follows */
 
     /* The rest is private. */
     size_t record_size;

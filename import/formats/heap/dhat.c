@@ -25,7 +25,7 @@ struct program_point {
     uint64_t line; /* of the file, for messages */
 };
 
-/* The table of frames follows the points that refer to it, so these wait. */
+/* The frame table comes after the program points that refer to it, so these are buffered. */
 struct dhat_reader {
     struct sink *sink;
     struct json json;
@@ -43,7 +43,7 @@ static enum confidence probe(struct slice head)
 {
     if (json_first_byte(head) != '{')
         return NO_MATCH;
-    /* A tool that sorts keys may move the version out of sight. */
+    /* A tool that sorts keys may move the version beyond the head. */
     const bool has_flags = slice_find(head, "\"bkacc\"") && slice_find(head, "\"bklt\"");
     return has_flags || slice_find(head, "\"dhatFileVersion\"") ? CERTAIN : NO_MATCH;
 }
@@ -136,7 +136,7 @@ static void read_document(struct dhat_reader *reader)
     if (!reader->version || !reader->has_points || !reader->mode.length)
         json_fail(json,
                   "DHAT's output has \"dhatFileVersion\", \"mode\" and \"pps\"; this does not");
-    /* Some of the totals would pass for all of them, and the frames come last. */
+    /* Partial totals would look complete, and the frame table comes last. */
     if (json->cut)
         input_fail(json->input, "the file is cut short here, and DHAT's totals need all of it");
 }

@@ -9,7 +9,7 @@ enum {
     NEWEST_FORMAT = 3,
     /* From release 1.3 on, a code address is its call's last byte, and not the one after it. */
     RELEASE_WITH_CALL_ADDRESSES = 0x10300,
-    /* Since 1.4, nothing follows the time and resident size that are written on exit. */
+    /* Since 1.4, nothing follows the time and RSS that are written on exit. */
     RELEASE_WITH_CLOSING_LINES = 0x10400,
     LONGEST_COMMAND = 8192 /* heaptrack keeps 4,096 bytes, and the header follows */
 };
@@ -152,7 +152,7 @@ static bool take_record(struct heaptrack_reader *reader, char kind, struct slice
     case 'A':
         sink_warn(reader->sink,
                   "%s: heaptrack was attached to a running process, so blocks from "
-                  "before that are in no figure",
+                  "before that are not counted",
                   reader->input->name);
         return true;
     case 'c': /* Ticks of 10 ms are too coarse to order events by. */
@@ -199,7 +199,7 @@ static void free_reader(struct heaptrack_reader *reader)
     vec_free(&reader->segments);
 }
 
-/* The interpreter signs off even if the program was killed, and lost its last events. */
+/* heaptrack_interpret writes its trailer even if the program was killed and events are lost. */
 static bool has_ended(const struct heaptrack_reader *reader)
 {
     const bool closed = reader->last_kind == 'R' || reader->last_kind == 'c';

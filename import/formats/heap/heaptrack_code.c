@@ -1,5 +1,5 @@
 /*
- * heaptrack records no build id, and names from another build would be wrong without looking so.
+ * heaptrack records no build id, and another build's symbols would give plausible but wrong names.
  * For a raw trace, a file must therefore have the recorded segments to the byte. An interpreted
  * trace has no segments, but has lines to compare. In both, each address must follow a call.
  */
@@ -237,7 +237,7 @@ void traced_code_describe(struct traced_code *code, uint64_t address, call_list 
     frame.module = slice_of(module->path);
     frame.function =
         function ? demangle_symbol(function->name, &code->text) : slice_of(offset.text);
-    /* The runtime's lines are of no use to the user, and its debug files are slow to unpack. */
+    /* The runtime's lines are of no use to the user, and its debug files are slow to decompress. */
     if (function && !path_is_system(frame.module))
         describe_source(code, module, frame, return_address, calls);
     else
@@ -257,7 +257,7 @@ static bool has_call_at(struct traced_code *code, uint64_t return_address, site_
            strcmp(path_base(line.file), path_base(file)) == 0;
 }
 
-/* The trace does not say where the program was loaded, but it was at a whole page. */
+/* The trace does not say where the program was loaded, but the load bias is page-aligned. */
 static uint64_t find_bias(struct traced_code *code, uint64_t return_address, site_id place)
 {
     const uint64_t end = MIN(symbols_end(code->program), LARGEST_PROGRAM);

@@ -20,7 +20,7 @@ struct loaded_module {
     size_t segment_count;
 };
 
-/* `to_return` is what takes one of the trace's code addresses to the return address of its call. */
+/* Adding `to_return` to a code address in the trace gives the return address of its call. */
 struct traced_code *traced_code_create(const struct reading *reading, uint64_t to_return);
 
 /* Warns if --exe was of no use, and frees `code`. Takes NULL. */

@@ -36,7 +36,7 @@ struct massif_reader {
     int time_scale; /* the power of ten that takes the file's times to the clock's */
     uint64_t snapshots;
     VEC(struct open_node) path; /* from the allocator outwards */
-    VEC(struct part) parts;     /* held back until their tree has proved whole */
+    VEC(struct part) parts;     /* buffered until their tree is known to be complete */
     bool last_line_cut;
 };
 
@@ -47,7 +47,7 @@ static enum confidence probe(struct slice head)
     return starts_well && slice_find(head, "\ntime_unit:") ? CERTAIN : NO_MATCH;
 }
 
-/* The next line that says something, trimmed. A last one that may have lost its end is left out. */
+/* The next line that is not blank or a comment, trimmed. A truncated last line is left out. */
 static bool next_line(struct massif_reader *reader, struct slice *line)
 {
     for (bool complete; input_line(reader->input, line, &complete);) {
@@ -133,7 +133,7 @@ static bool read_time(struct massif_reader *reader)
     return true;
 }
 
-/* Gives the bytes that no child of the last node has claimed to the stack that ends in it. */
+/* Attributes the last node's bytes, less those of its children, to the stack that ends in it. */
 static void close_node(struct massif_reader *reader)
 {
     const uint64_t bytes = vec_last(&reader->path)->bytes_left;

@@ -1,6 +1,7 @@
 /*
  * Without --fullpath-after, Valgrind gives a source file no folder and does not name its module.
- * Even with it, the C library's folders are relative. So names must tell what is the system's.
+ * Even with it, the C library's folders are relative. So runtime frames must also be recognised by
+ * their base names.
  */
 #include "import/formats/heap/valgrind_frame.h"
 
@@ -112,7 +113,7 @@ struct call valgrind_frame_read(struct sink *sink, struct slice text)
 
     if (slice_is(frame.function, "???"))
         frame.function.length = 0;
-    /* Past the outermost frame, Valgrind takes whatever is on the stack for addresses. */
+    /* Past the outermost frame, Valgrind misreads stack contents as return addresses. */
     const bool is_stray = !frame.function.length && !frame.module.length && !frame.file.length;
     frame.in_runtime = is_stray || slice_is(frame.function, "(below main)") ||
                        is_standard_header(frame.file) ||

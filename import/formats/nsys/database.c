@@ -29,7 +29,7 @@ bool nsys_open(struct nsys_reader *reader)
                          "%s: this SQLite database is no Nsight Systems export: it has no table "
                          "StringIds",
                          input->name);
-    /* One transaction spares every look-up of a string the start of its own. */
+    /* One transaction for all string look-ups is faster than one for each. */
     if (sqlite3_exec(reader->database, "BEGIN", NULL, NULL, NULL) != SQLITE_OK ||
         sqlite3_prepare_v2(reader->database, "SELECT value FROM StringIds WHERE id = ?", -1,
                            &reader->string_lookup, NULL) != SQLITE_OK)

@@ -1,4 +1,4 @@
-/* Processes, threads and streams. Those without events stay unknown: they are other people's. */
+/* Processes, threads and streams. Those without events are left out: they are unrelated. */
 #include "import/formats/nsys/reader.h"
 
 #ifdef HAVE_SQLITE3
@@ -66,7 +66,7 @@ static struct process *known_process(struct nsys_reader *reader, int64_t global_
     return id ? sink_process_at(reader->sink, id) : NULL;
 }
 
-/* The id stays in the name, since a job's processes and threads are mostly called alike. */
+/* The id stays in the name, since a job's processes and threads mostly share their names. */
 static string_id name_with_id(struct nsys_reader *reader, const char *name, uint64_t id)
 {
     reader->name.length = 0;

@@ -21,7 +21,7 @@ static struct nsys_rows start_query(struct nsys_reader *reader, const char *tabl
     return rows;
 }
 
-/* Views do not count: one could run for ever. */
+/* SQL views are ignored: one could run for ever. */
 bool nsys_has_column(struct nsys_reader *reader, const char *table, const char *column)
 {
     struct nsys_rows rows = start_query(

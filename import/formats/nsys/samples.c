@@ -28,7 +28,7 @@ struct stacks {
     struct map site_of_frame; /* by the ids of symbol and module */
 };
 
-/* An address without a symbol goes by its module, whose folder is the user's own business. */
+/* An address without a symbol is named after its module, without the folder, which is private. */
 static site_id define_frame(const struct nsys_rows *frames)
 {
     struct nsys_reader *reader = frames->reader;

@@ -4,13 +4,13 @@
 #ifdef CAN_READ_OTF2
 
 enum {
-    /* Early ones, so that clocks have had little time to drift. */
+    /* Only the first ones are used, before the clocks have drifted far. */
     SYNC_EVENTS_KEPT = 64,
-    /* Drift can make the constraints contradict each other, and then they never settle. */
+    /* Drift can make the constraints contradict each other, and then they never converge. */
     MOST_PASSES = 16
 };
 
-/* A rank's meetings, in order. The nth of each rank are one collective. */
+/* A rank's sync events, in order. The nth of each rank are one collective. */
 struct attendance {
     const struct otf_sync_event *sync_events;
     size_t count;
@@ -56,7 +56,7 @@ static int64_t usual_lead(const struct attendance *reference, const struct atten
     return leads[count / 2];
 }
 
-/* Delays the ranks that would leave a meeting before the last has come. Returns whether any did. */
+/* Delays the ranks that would leave a collective before the last enters. Returns whether any. */
 static bool delay_early_leavers(const attendances *ranks, size_t sync_event)
 {
     int64_t last_arrival = INT64_MIN;
@@ -99,7 +99,7 @@ bool otf_align_ranks(struct otf_reader *reader)
             vec_push(&ranks, (struct attendance){.sync_events = sync_event});
         vec_last(&ranks)->count++;
     }
-    /* Those that did meet are aligned even if another's file is lost. */
+    /* Ranks with sync events are aligned even if another rank's file is lost. */
     find_shifts(&ranks);
     vec_each (const struct attendance, rank, &ranks)
         sink_shift_process(reader->sink, rank->sync_events->process, rank->shift);

@@ -1,4 +1,4 @@
-/* Opens an archive, reads its definitions, and finishes what only all its events can tell. */
+/* Opens an archive, reads its definitions, and aligns the clocks once all events are read. */
 #include "import/formats/otf2/archive.h"
 
 #ifdef CAN_READ_OTF2
@@ -14,7 +14,7 @@ enum {
     LARGEST_ANCHOR = 1 << 20
 };
 
-/* Takes the place of the library's printing. */
+/* Keeps libotf2's error message, which it would otherwise print. */
 __attribute__((format(printf, 6, 0))) static OTF2_ErrorCode
 keep_complaint(void *data, const char *file, uint64_t line, const char *function,
                OTF2_ErrorCode code, const char *format, va_list arguments)
@@ -37,14 +37,14 @@ bool otf_fail_in_library(struct otf_archive *archive, const char *what)
                      archive->complaint.failed ? archive->complaint.message : "it gives no cause");
 }
 
-/* The library finds the other files by the anchor's name, and does not notice a cut anchor. */
+/* libotf2 finds the other files by the anchor's name, and does not notice a truncated anchor. */
 static bool check_anchor(struct otf_archive *archive)
 {
     const struct reading *reading = archive->reading;
     struct input *input = reading->input;
     input_need(input, LARGEST_ANCHOR);
     char *path = realpath(reading->path, NULL);
-    /* A link that stands beside links to the other files keeps its name. */
+    /* A symlink named *.otf2 is not resolved: the other files may be symlinks beside it. */
     const char *anchor =
         slice_ends_with(slice_of(reading->path), ANCHOR_SUFFIX) ? reading->path : path;
     if (input_size_in_place(input) && anchor && slice_ends_with(slice_of(anchor), ANCHOR_SUFFIX))

@@ -11,7 +11,7 @@ struct otf_archive {
     struct error *error;
     char *stem; /* the anchor's path without its suffix */
     OTF2_Reader *library;
-    struct error complaint; /* the library's first since it was cleared */
+    struct error complaint; /* libotf2's first error since this was cleared */
     OTF2_EvtReaderCallbacks *callbacks;
     uint64_t event_chunk_size;
     uint64_t definition_chunk_size;
@@ -29,10 +29,10 @@ struct otf_archive {
 /* Translates the archive whose anchor `reading` has opened. */
 bool otf_read_archive(const struct reading *reading);
 
-/* Translates the events of every location. A lost file costs only its own; damage fails. */
+/* Translates the events of every location. A missing file is skipped; a damaged one fails. */
 bool otf_read_locations(struct otf_archive *archive);
 
-/* Sets the error to the library's complaint about `what` in the current file. Returns false. */
+/* Sets the error to libotf2's message about `what` in the current file. Returns false. */
 bool otf_fail_in_library(struct otf_archive *archive, const char *what);
 
 #endif

@@ -1,4 +1,4 @@
-/* Keeps the global definitions as they come. Other files make sense of them. */
+/* Stores the global definitions unchanged, for the other files to interpret. */
 #include "import/formats/otf2/reader.h"
 
 #ifdef CAN_READ_OTF2

@@ -203,7 +203,7 @@ static OTF2_CallbackCode on_buffer_flush(OTF_EVENT_PARAMETERS, OTF2_TimeStamp en
     return take_marker(data, ticks, "trace buffer flush");
 }
 
-/* For records whose news the scopes around them give too. */
+/* For records that add nothing to the scopes around them. */
 static OTF2_CallbackCode take_time_only(struct otf_reader *reader, OTF2_TimeStamp ticks)
 {
     sink_extend_trace(reader->sink, otf_take_record(reader, ticks));

@@ -88,7 +88,7 @@ static bool read_last_chunk(int descriptor, uint64_t chunk_size, struct otf_file
     if (fstat(descriptor, &status) != 0)
         return false;
     file->size = (uint64_t)status.st_size;
-    /* A chunk whose header is cut tells nothing, so the one before it counts as the last. */
+    /* A chunk with a truncated header is unusable, so the one before it counts as the last. */
     const uint64_t start = (file->size - MIN(file->size, HEADER_SIZE)) / chunk_size * chunk_size;
     return file_read_at(descriptor, start, (size_t)MIN(file->size - start, chunk_size), chunk);
 }

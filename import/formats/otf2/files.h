@@ -1,6 +1,6 @@
 /*
- * Tells whether a file of an OTF2 archive is whole. libotf2 does not notice a file that was cut
- * short: it goes on into whatever its buffer held, and may invent records or never end.
+ * Checks whether a file of an OTF2 archive is complete. libotf2 does not notice truncation: it
+ * reads on into stale buffer contents, and may invent records or never end.
  */
 #ifndef IMPORT_FORMATS_OTF2_FILES_H
 #define IMPORT_FORMATS_OTF2_FILES_H

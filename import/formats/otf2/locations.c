@@ -11,7 +11,7 @@
 
 enum {
     EVENTS_BETWEEN_REPORTS = 1 << 15,
-    /* A full disk may cut the file of every rank. */
+    /* A full disk may truncate the file of every rank. */
     MOST_FILES_LISTED = 8
 };
 
@@ -35,7 +35,7 @@ static struct otf_file turn_to_file(struct otf_archive *archive, bool holds_even
         holds_events ? archive->event_chunk_size : archive->definition_chunk_size, holds_events);
 }
 
-/* Call it while errno is still that of the examination. */
+/* Call it while errno is still that of otf_examine_file(). */
 static void note_loss(struct otf_archive *archive, struct otf_file file, const char *consequence)
 {
     struct error loss = {0};
@@ -52,8 +52,8 @@ static void note_loss(struct otf_archive *archive, struct otf_file file, const c
 }
 
 /*
- * They map the location's ids to global ones, and correct its clock. Returns whether its events can
- * be understood.
+ * Local definitions map the location's ids to global ones, and correct its clock. Returns whether
+ * its events can be interpreted.
  */
 static bool read_local_definitions(struct otf_archive *archive)
 {

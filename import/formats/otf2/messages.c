@@ -275,7 +275,7 @@ static OTF2_CallbackCode on_collective_end(OTF_EVENT_PARAMETERS, OTF2_Collective
     cursor->in_collective = false;
     show_collective(reader, &collective, start, end);
 
-    /* EZTrace records the non-blocking ones in the same way, though they wait for nobody. */
+    /* EZTrace records non-blocking collectives in the same way, though they do not wait. */
     const site_id call = cursor->calls.count ? vec_last(&cursor->calls)->site : 0;
     const char *name = sink_text(reader->sink, sink_site_at(reader->sink, call)->name);
     const bool blocks = strncasecmp(name, "MPI_I", strlen("MPI_I")) != 0;

@@ -37,7 +37,7 @@ static char *find_in_folder(const char *folder)
 
 #ifdef CAN_READ_OTF2
 
-/* A user who named only the folder must learn which of its archives this is. */
+/* Warns which archive was chosen, if the folder has several. */
 static void mention_other_archives(const struct reading *reading)
 {
     char *folder = path_parent(reading->path);

@@ -46,7 +46,7 @@ static process_id process_of(struct otf_reader *reader, OTF2_LocationGroupRef id
     return process;
 }
 
-/* A rank is a place in the list of the locations that take part in MPI. */
+/* A rank is an index into the list of the locations that take part in MPI. */
 static void assign_ranks(struct otf_reader *reader)
 {
     const struct otf_definition *world = otf_find(reader, OTF_COMM_LOCATIONS, OTF2_PARADIGM_MPI);

@@ -52,7 +52,7 @@ struct otf_location_group {
 struct otf_location {
     OTF2_LocationType type;
     OTF2_LocationGroupRef group;
-    uint64_t declared_events; /* EZTrace's figure is wrong, but not 0 */
+    uint64_t declared_events; /* EZTrace's count is wrong, but not 0 */
     process_id process;
 };
 
@@ -144,7 +144,7 @@ struct otf_memory_step {
     space_id space;
 };
 
-/* One rank's part in a collective that nobody leaves before all have come. */
+/* One rank's part in a collective that no rank leaves before all have entered. */
 struct otf_sync_event {
     process_id process;
     int64_t begin;
@@ -178,7 +178,7 @@ struct otf_reader {
     struct map counter_levels;                /* by track: the last value of a memory metric */
     VEC(struct otf_memory_step) memory_steps; /* of the current process */
     bool memory_steps_sorted;
-    OTF2_CommRef sync_event_communicator; /* set once there are meetings */
+    OTF2_CommRef sync_event_communicator; /* set once there are sync events */
     VEC(struct otf_sync_event) sync_events;
     struct bytes scratch;
 };
@@ -227,7 +227,7 @@ context_id otf_stack_of(struct otf_reader *reader, OTF2_CallingContextRef contex
 /* The callbacks for every record that is translated. They take the reader as their user data. */
 OTF2_EvtReaderCallbacks *otf_new_event_callbacks(void);
 
-/* Counts a record as translated, and gives its place on the current track. */
+/* Counts a record as translated, and returns its moment on the current track. */
 struct moment otf_take_record(struct otf_reader *reader, OTF2_TimeStamp ticks);
 
 /* messages.c and metrics.c */
@@ -238,7 +238,7 @@ void otf_add_metric_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 /* Notes a call that has ended, in case it should have recorded a message and did not. */
 void otf_check_send_call(struct otf_reader *reader, const struct otf_call *call);
 
-/* Tells the user of all such calls. */
+/* Warns of all such calls. */
 void otf_warn_of_unrecorded_sends(struct otf_reader *reader, const char *archive);
 
 /* memory.c */
@@ -262,7 +262,7 @@ void otf_end_allocator_call(struct otf_reader *reader, struct moment moment,
 void otf_note_sync_event(struct otf_reader *reader, OTF2_CommRef communicator, int64_t begin,
                          int64_t end);
 
-/* Shifts the ranks' clocks so that their meetings coincide. Fails if a rank was at none. */
+/* Shifts the ranks' clocks so that their sync events coincide. Fails if a rank has none. */
 bool otf_align_ranks(struct otf_reader *reader);
 
 #endif

@@ -56,7 +56,7 @@ static enum site_kind kind_of_role(OTF2_RegionRole role)
     }
 }
 
-/* EZTrace calls every region a function of the user's. */
+/* EZTrace declares every region as a user function. */
 static void classify_eztrace_region(struct slice name, struct site *site)
 {
     static const struct {

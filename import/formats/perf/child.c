@@ -64,7 +64,7 @@ bool perf_child_start(struct perf_child *child, const struct reading *reading,
     return true;
 }
 
-/* Keeps the words of the complaint, on one line. */
+/* Keeps the start of perf's standard error, joined into one line. */
 static void read_complaint(struct perf_child *child)
 {
     char text[LONGEST_COMPLAINT];

@@ -24,7 +24,7 @@ bool perf_child_start(struct perf_child *child, const struct reading *reading,
                       const char *const *words, int standard_input);
 
 /*
- * Waits for perf, and ends it if its output is left unread. Fails with perf's own words if it
+ * Waits for perf, and kills it if its output is left unread. Fails with perf's message if perf
  * failed, and else with any error of `output`. The caller frees `complaint`.
  */
 bool perf_child_finish(struct perf_child *child, const struct reading *reading);

@@ -29,7 +29,7 @@ static enum confidence probe(struct slice head)
                                                                                     : NO_MATCH;
 }
 
-/* perf seeks, so what is packed or comes through a pipe is copied first. */
+/* perf seeks, so compressed or piped input is copied first. */
 static bool locate(struct recording *recording)
 {
     struct input *input = recording->reading->input;
@@ -111,7 +111,7 @@ static bool read_samples(struct recording *recording, const char *fields)
                   *complaint ? ": " : "", complaint);
     else if (read && *complaint)
         sink_warn(reading->sink, "%s: perf says: %s", name, complaint);
-    /* perf succeeds on a recording that was made through a pipe and breaks off. */
+    /* perf succeeds on a recording that was made through a pipe and is truncated. */
     if (slice_find(bytes_slice(&child.complaint), "unexpected end"))
         sink_source(reading->sink)->cut = true;
     bytes_free(&child.complaint);

@@ -6,7 +6,7 @@ enum {
     /* The low bits of a data source, as in PERF_MEM_OP_*. */
     SOURCE_LOAD = 2,
     SOURCE_STORE = 4,
-    /* No data lies below this address, and no latency reads as more. */
+    /* No data lies below this address, and no latency, read as hexadecimal, is above it. */
     LOWEST_ADDRESS = 0x100000,
     /* perf puts one blank more before the instruction pointer than before the data address. */
     POINTER_WIDTH = PERF_COLUMN_WIDTH + 2

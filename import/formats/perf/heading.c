@@ -89,7 +89,7 @@ static struct slice word_from_end(const struct leading *leading, size_t back)
     return back < leading->count ? leading->words[leading->count - 1 - back].text : slice_of("");
 }
 
-/* Only its width tells a period after a tid from a tid after a comm that ends in a number. */
+/* In "comm 12 34", only its width shows whether the last number is a period or the tid. */
 static void take_period_off(struct leading *leading, struct perf_heading *heading)
 {
     if (leading->count == 0)

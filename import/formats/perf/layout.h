@@ -8,7 +8,7 @@
 /* The format's `probe`. */
 enum confidence perf_probe(struct slice head);
 
-/* The surest anchor that the first samples in `head` have. */
+/* The most reliable anchor that the first samples in `head` have. */
 enum perf_anchor perf_find_anchor(struct slice head);
 
 bool perf_is_indented(struct slice line);

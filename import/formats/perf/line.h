@@ -1,13 +1,14 @@
 /*
  * The lines of `perf script`. Any field can be left out and nothing declares which, so fields are
- * told by their shape and by the widths in which perf prints them. Slices point into the line.
+ * recognised by their shape and by the widths in which perf prints them. Slices point into the
+ * line.
  */
 #ifndef IMPORT_FORMATS_PERF_LINE_H
 #define IMPORT_FORMATS_PERF_LINE_H
 
 #include "base/slice.h"
 
-/* The field by which the first line of a sample is known. */
+/* The field that identifies the first line of a sample. */
 enum perf_anchor {
     ANCHOR_NONE,
     ANCHOR_EVENT,
@@ -69,7 +70,7 @@ struct perf_word {
     size_t width; /* with the blanks before it */
 };
 
-/* Consumes the next run of characters that are not blank. Its text is empty at the end. */
+/* Consumes the next blank-separated word. Its text is empty at the end. */
 struct perf_word perf_take_word(struct slice *rest);
 
 /* Whether the word is a hexadecimal number that fills a column. */

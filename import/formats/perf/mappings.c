@@ -1,6 +1,6 @@
 /*
- * The kernel reports a new mapping merged with its like neighbours, and again at each change of
- * protection. So a record claims only the addresses that its name does not hold already.
+ * The kernel reports a new mapping merged with similar neighbours, and again at each change of
+ * protection. So a record adds only the addresses that are not yet mapped under its name.
  */
 #include "import/formats/perf/mappings.h"
 

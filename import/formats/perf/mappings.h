@@ -1,6 +1,6 @@
 /*
  * The address space of one process, as MMAP records show it. A mapping that a sampled access hits
- * becomes a region. Runs of pages stand in where there is no mapping.
+ * becomes a region. Outside any mapping, adjacent touched pages form regions.
  */
 #ifndef IMPORT_FORMATS_PERF_MAPPINGS_H
 #define IMPORT_FORMATS_PERF_MAPPINGS_H

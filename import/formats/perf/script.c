@@ -33,7 +33,7 @@ struct script_reader {
     uint64_t samples;
     uint64_t foreign_lines;
     bool saw_chain;
-    bool after_blank; /* the latest line was one */
+    bool after_blank; /* the latest line was blank */
 };
 
 static void report_access(struct script_reader *reader)

@@ -1,6 +1,6 @@
 /*
- * A function is known by its name alone: an inlined frame has no module, and a frame's line is
- * where the function stood when it was sampled. Lines therefore go into call sites.
+ * A function is identified by its name alone: an inlined frame has no module, and a frame's line is
+ * the sampled line, not the declaration. Lines therefore go into call sites.
  */
 #include "import/formats/perf/stack.h"
 

@@ -53,7 +53,7 @@ static void take_mapping(struct perf_tasks *tasks, const struct perf_heading *he
         tasks->first_mapping_pid = number;
     if (!heading->pid.length && number != tasks->first_mapping_pid)
         tasks->processes_mixed = true;
-    /* The heading of a record that perf made up for a running process has the pid 0. */
+    /* The heading of a record that perf synthesized for a running process has the pid 0. */
     if (start < UINT64_MAX)
         mappings_add(perf_tasks_process(tasks, heading->pid.length ? pid : heading->pid), start,
                      count_add(start, length), slice_trim(rest));

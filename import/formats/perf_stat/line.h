@@ -1,4 +1,4 @@
-/* One line of `perf stat -x` or `perf stat -j`, and the figures that a cycle stack is made of. */
+/* One line of `perf stat -x` or `perf stat -j`, and the values that a cycle stack is made of. */
 #ifndef IMPORT_FORMATS_PERF_STAT_LINE_H
 #define IMPORT_FORMATS_PERF_STAT_LINE_H
 
@@ -39,10 +39,10 @@ enum stat_counter {
 
 #define NO_INTERVAL INT64_C(-1)
 
-/* Its slices point into the line. A figure that it lacks is NAN. */
+/* Its slices point into the line. A value that it lacks is NAN. */
 struct stat_line {
     int64_t time;       /* the end of its interval in nanoseconds, or NO_INTERVAL */
-    struct label place; /* "CPU3", "S0-D0-C1" or a thread; empty for the whole */
+    struct label place; /* "CPU3", "S0-D0-C1" or a thread; empty for the total */
     struct slice event; /* empty on a line of metrics alone */
     struct slice unit;
     double value;
@@ -52,7 +52,7 @@ struct stat_line {
 
 enum stat_verdict {
     STAT_READ,
-    STAT_HEADING, /* perf's own, with no figures */
+    STAT_HEADING, /* a heading or comment, with no values */
     STAT_FOREIGN,
     STAT_AMBIGUOUS /* commas are both its separators and its decimal marks */
 };
@@ -72,11 +72,11 @@ struct stat_dialect {
 enum stat_verdict stat_parse_line(struct slice text, struct stat_dialect *dialect,
                                   struct stat_line *line);
 
-/* Each gives the count of its kind for a name that it does not know. */
+/* For an unknown name, these return METRIC_COUNT and COUNTER_COUNT. */
 enum stat_metric stat_metric_named(struct slice name);
 enum stat_counter stat_counter_named(struct slice event);
 
-/* All that one core, or the whole, counted in one interval. */
+/* All that one core, or all cores together, counted in one interval. */
 struct stat_figures {
     double metrics[METRIC_COUNT];
     double counters[COUNTER_COUNT];
@@ -85,12 +85,12 @@ struct stat_figures {
 
 /* A zeroed one is at the start. */
 struct stat_stacks {
-    const char *unit;  /* that of the first stack, which the others must share */
-    uint64_t repaired; /* stacks whose first level did not add up */
+    const char *unit;  /* of the first cycle stack; the others must share it */
+    uint64_t repaired; /* cycle stacks whose first level did not add up */
     uint64_t left_out;
 };
 
-/* Turns the figures into a stack, if they tell where the cycles go. */
+/* Reports the values as a cycle stack, if they include top-down metrics or stall counts. */
 void stat_state_stack(struct sink *sink, struct moment moment, const struct stat_figures *figures,
                       struct stat_stacks *stacks);
 

@@ -1,4 +1,4 @@
-/* `perf stat -x` and `-j`: counters become rows of the timeline, and top-down metrics stacks. */
+/* `perf stat -x` and `-j`: counters become timeline rows, and top-down metrics cycle stacks. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -7,7 +7,7 @@
 
 #define FOR_PEOPLE "Performance counter stats for"
 
-/* In percent of the time. A counter that took no turns may still miss a moment. */
+/* In percent of the time. A counter that is not multiplexed may still fall just short of 100. */
 #define ALWAYS_COUNTED 99
 
 static const struct repair_kind uncounted = {
@@ -129,7 +129,7 @@ static void take_counter(struct stat_reader *reader, const struct stat_line *lin
     bytes_free(&name);
     sink_counter(reader->sink, moment, line->value);
 
-    /* An event that several groups count is an estimate of the same figure each time. */
+    /* An event that several groups count is an estimate of the same value each time. */
     const enum stat_counter counter = stat_counter_named(line->event);
     if (counter < COUNTER_COUNT && isnan(figures->counters[counter]))
         figures->counters[counter] = line->value;
@@ -167,7 +167,7 @@ static void take_line(struct stat_reader *reader, const struct stat_line *line)
         take_counter(reader, line, figures);
 }
 
-/* It may be the program's own output, or a damaged line whose figures are now missing. */
+/* It may be the program's own output, or a damaged line whose values are then missing. */
 static void pass_over(struct stat_reader *reader)
 {
     const struct input *input = reader->reading->input;
@@ -190,7 +190,7 @@ static void take_text(struct stat_reader *reader, struct slice text, bool comple
         input_fail(input, "commas are both separators and decimal marks here; run `perf stat` "
                           "with LC_ALL=C, or with -x ';'");
     else if (slice_starts_with(slice_trim(text), FOR_PEOPLE))
-        input_fail(input, "this is perf stat's text for people; run it with -x, or -j");
+        input_fail(input, "this is perf stat's human-readable output; run it with -x, or -j");
     else if (!complete && (verdict == STAT_FOREIGN || reader->dialect.column_count))
         reading_note_cut(reader->reading);
     else if (verdict == STAT_READ)
@@ -216,7 +216,7 @@ static void finish(struct stat_reader *reader)
     sink_repair(sink, &unbalanced, reader->stacks.repaired);
     sink_repair(sink, &unweighed, reader->stacks.left_out);
     if (reader->multiplexed)
-        sink_warn(sink, "%s: some counters took turns, so their values are perf's estimates",
+        sink_warn(sink, "%s: some counters were multiplexed, so their values are perf's estimates",
                   reader->reading->input->name);
 }
 
@@ -235,7 +235,7 @@ static bool read_trace(const struct reading *reading)
         take_text(&reader, text, complete);
     if (!reader.has_figures && reader.first_foreign_line)
         error_set(reading->input->error,
-                  "%s:%" PRIu64 ": no line has its figures as `perf stat` writes them, which is "
+                  "%s:%" PRIu64 ": no line has its values as `perf stat` writes them, which is "
                   "without separators of thousands",
                   reading->input->name, reader.first_foreign_line);
     finish(&reader);

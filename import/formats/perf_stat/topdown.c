@@ -1,4 +1,4 @@
-/* From top-down metrics, or from counts of stalls, to the parts of a stack. */
+/* From top-down metrics, or from counts of stalls, to the parts of a cycle stack. */
 #include <ctype.h>
 #include <math.h>
 
@@ -76,7 +76,7 @@ enum stat_counter stat_counter_named(struct slice event)
         {"stalled_cycles_frontend", COUNTER_FRONTEND_STALLS},
         {"stalled_cycles_backend", COUNTER_BACKEND_STALLS},
     };
-    /* Neither the unit that counts, as in cpu_core/cycles/u, nor a modifier matters. */
+    /* Neither the PMU, as in cpu_core/cycles/u, nor a modifier matters. */
     if (slice_starts_with(event, "cpu") && slice_find(event, "/")) {
         slice_take_until(&event, '/');
         event = slice_take_until(&event, '/');
@@ -104,7 +104,7 @@ static const char *const part_names[PART_COUNT] = {
     [PART_OTHER] = "other",
 };
 
-/* Of the known ones from `first` to `last`; `*known` becomes their number. */
+/* Adds the values from `first` to `last` that are not NAN; `*known` becomes their number. */
 static double sum_of(const double *figures, size_t first, size_t last, size_t *known)
 {
     double sum = 0;
@@ -120,7 +120,7 @@ static double sum_of(const double *figures, size_t first, size_t last, size_t *k
 
 /*
  * Takes the parts from `first` to `last` out of `*parent`. They are scaled to fit it, and to fill
- * it if the first `enough` of them are known, which are then all there is.
+ * it completely if the first `enough` of them are known.
  */
 static void split(double *parent, double *parts, size_t first, size_t last, size_t enough)
 {
@@ -150,7 +150,7 @@ static void derive_metrics(const double *counters, double *parts)
     }
     const double stalls = sum_of(counters, COUNTER_FRONTEND_STALLS, COUNTER_BACKEND_STALLS, &known);
     if (stalls > 0 && cycles > 0) {
-        /* Both ends can stall in one cycle. */
+        /* Front end and back end can both stall in one cycle. */
         const double whole = fmax(cycles, stalls);
         parts[METRIC_RETIRING] = 100 * (whole - stalls) / whole;
         parts[METRIC_FRONTEND] = 100 * counters[COUNTER_FRONTEND_STALLS] / whole;
@@ -158,7 +158,7 @@ static void derive_metrics(const double *counters, double *parts)
     }
 }
 
-/* What the shares are shares of, in the unit of the earlier stacks; NAN if that was not counted. */
+/* The total that the percentages refer to, in the earlier cycle stacks' unit; NAN if unknown. */
 static double whole_of(const struct stat_figures *figures, struct stat_stacks *stacks)
 {
     size_t known;

@@ -1,4 +1,4 @@
-/* The three settings of sim.cfg that a stack depends on. */
+/* The three settings of sim.cfg that a cycle stack depends on. */
 #include "base/number.h"
 #include "import/formats/sniper/sniper.h"
 

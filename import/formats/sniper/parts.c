@@ -1,4 +1,4 @@
-/* Which statistic is which part, and the corrections that Sniper's own tool makes. */
+/* Maps Sniper's statistics to cycle stack parts, with the corrections of its cpistack tool. */
 #include <math.h>
 
 #include "base/alloc.h"
@@ -95,7 +95,7 @@ static void take_part(struct sniper_core *core, struct slice metric, bool of_pat
 void sniper_take_statistic(struct sniper_run *run, struct slice object, struct slice metric,
                            uint64_t number, int64_t before, int64_t after)
 {
-    /* Those of threads repeat those of cores. */
+    /* Per-thread statistics duplicate the per-core ones. */
     if (number >= run->cores.count || slice_is(object, "thread"))
         return;
     struct sniper_core *core = &run->cores.items[number];
@@ -144,7 +144,7 @@ static bool is_wait(const struct part *part)
                               strcmp(part->times[0], "StartTime") == 0);
 }
 
-/* A wait is booked when it ends, so one that began before the first snapshot is too long. */
+/* A wait is accounted when it ends, so one that began before the first snapshot is too long. */
 static void trim_early_wait(double early, double *cycles)
 {
     double candidates = 0;

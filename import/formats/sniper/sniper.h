@@ -10,11 +10,11 @@ struct sniper_core {
     double dispatch_width;
     double instructions;
     double other_instructions; /* as the core counts them, where the model does not */
-    double width_cycles;       /* in which only the width of dispatch held it back */
+    double width_cycles;       /* limited only by the dispatch width */
     double begin;
     double end;
     VEC(double) times;            /* by part */
-    VEC(double) on_critical_path; /* likewise: what the interval model blames for its base */
+    VEC(double) on_critical_path; /* by part: the interval model's split of the base time */
 };
 
 struct sniper_run {
@@ -33,7 +33,7 @@ bool sniper_read_config(struct slice text, const char *name, struct sniper_run *
 void sniper_take_statistic(struct sniper_run *run, struct slice object, struct slice metric,
                            uint64_t core, int64_t before, int64_t after);
 
-/* States the stack of each core. */
+/* Reports the cycle stack of each core. */
 void sniper_state_stacks(struct sniper_run *run, struct sink *sink);
 
 #endif

@@ -66,7 +66,7 @@ module_id logged_code_add_module(struct logged_code *code, struct slice path, st
     return id;
 }
 
-/* Names from another build would be wrong without looking so. */
+/* Checks the build id, since another build's symbols would give plausible but wrong names. */
 static bool try_file(struct module *module, const char *path, struct error *failure)
 {
     struct symbols *symbols = symbols_open(path, failure);
@@ -110,7 +110,7 @@ struct symbols *logged_code_symbols(struct logged_code *code, module_id id)
     return module->symbols;
 }
 
-/* Without a symbol it gives what addr2line can look up; or, in the runtime, nothing. */
+/* Without a symbol, returns MODULE+OFFSET for addr2line, or "" for runtime code. */
 static struct slice function_at(struct logged_code *code, module_id id, uint64_t address)
 {
     const struct symbols *symbols = logged_code_symbols(code, id);
@@ -133,7 +133,7 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
                                .module = slice_of(code->modules.items[id].path),
                                .address = address,
                                .is_caller = true};
-    /* The runtime's lines are of no use to the user, and its debug files are slow to unpack. */
+    /* The runtime's lines are of no use to the user, and its debug files are slow to decompress. */
     if (!symbols || path_is_system(frame.module))
         return (struct call_pair){1, {call_of_frame(sink, &frame)}};
 
@@ -141,7 +141,7 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
     const struct source_line line = symbols_line(symbols, address - 1);
     const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
     if (line.inlined_function) {
-        /* A wrapper's own caller is the place of its block, even if that is inlined in turn. */
+        /* A block belongs to the caller of an allocation wrapper, even if that is inlined too. */
         const char *file = wrapping.caller.line ? wrapping.caller.file : line.outer_file;
         frame.file = slice_of(file ? file : "");
         frame.line = wrapping.caller.line ? wrapping.caller.line : line.outer_line;

@@ -1,4 +1,4 @@
-/* Names and lines for the code in logs, from the files that ran. All processes share the work. */
+/* Names and lines for the code in logs, from the ELF files. One cache serves all processes. */
 #ifndef IMPORT_RECORDED_LOG_CODE_H
 #define IMPORT_RECORDED_LOG_CODE_H
 
@@ -11,7 +11,7 @@ struct logged_code;
 /* A module, numbered from 1 over all logs. 0 stands for code outside any. */
 typedef uint32_t module_id;
 
-/* The function that makes a call, and inside it the one that was inlined there, if any. */
+/* The function that makes a call, then the function inlined at the call site, if any. */
 struct call_pair {
     size_t count;
     struct call calls[2];
@@ -26,7 +26,7 @@ module_id logged_code_add_module(struct logged_code *code, struct slice path, st
 /* The module's file; or NULL, after one warning, if it is gone or has been rebuilt. */
 struct symbols *logged_code_symbols(struct logged_code *code, module_id module);
 
-/* Describes the call that returns to `address`. Its functions are marked as mere callers. */
+/* Describes the call that returns to `address`. Its functions get `site.caller` set. */
 struct call_pair logged_code_call(struct logged_code *code, module_id module, uint64_t address);
 
 /* The function whose code holds `address`, as a site of the kind SITE_FUNCTION. */

@@ -1,4 +1,4 @@
-/* Turns a thread's logged frames into contexts, leaving out those that tell the user nothing. */
+/* Turns a thread's logged frames into contexts, leaving out the runtime's internal frames. */
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/symbols/frames.h"
@@ -35,7 +35,7 @@ static uint32_t add_node(struct log_thread *thread, struct stack_node node)
     return (uint32_t)thread->nodes.count - 1;
 }
 
-/* What stands above main(), or a thread's routine, is the same everywhere and gets no scope. */
+/* The callers of main(), or of a thread's start routine, are always the same and get no scope. */
 static uint32_t add_start_up_frame(struct log_thread *thread, uint32_t parent,
                                    const struct call *call)
 {
@@ -45,7 +45,7 @@ static uint32_t add_start_up_frame(struct log_thread *thread, uint32_t parent,
     return add_node(thread, node);
 }
 
-/* The region's own scope stands for its body. */
+/* An outlined OpenMP body gets no scope, since its parallel region has one. */
 static uint32_t add_outlined_frame(struct log_thread *thread, uint32_t parent,
                                    const struct call *call)
 {
@@ -70,7 +70,7 @@ static uint32_t add_frame(struct sink *sink, struct log_thread *thread, uint32_t
         return add_outlined_frame(thread, parent, call);
     }
     const struct stack_node above = thread->nodes.items[parent];
-    /* Of a library's frames, the one that the program called says most: H5Dwrite, not its parts. */
+    /* Of a library's frames, show only the one that the program called, such as H5Dwrite. */
     const bool enters_library = above.shown == parent && !sink_site_at(sink, above.site)->runtime &&
                                 !call_is_binding(slice_of(name));
     return add_node(thread,
@@ -117,7 +117,7 @@ static uint32_t add_timed_call(struct log_process *process, struct log_thread *t
     const struct stack_node above = thread->nodes.items[parent];
     const site_id site = site_of_call(process, record);
     const bool is_region = record->fields[1] == LOG_CALL_PARALLEL;
-    /* What a library allocates while it waits or sends is its own. */
+    /* Blocks allocated inside a timed library call belong to the runtime. */
     const struct call_stack stack = {
         .context = sink_context(process->sink, above.stack.context, site, above.stack.innermost),
         .place = is_region ? above.stack.place : site,
