@@ -35,8 +35,8 @@ static bool is_off_processor(const struct model *model, const struct site *site)
     return slice_starts_with(slice_of(model_string(model, site->name)), "linux:schedule");
 }
 
-static void tell_parent(const struct model *model, context_id id,
-                        struct context_activity *context_activities)
+static void update_parent(const struct model *model, context_id id,
+                          struct context_activity *context_activities)
 {
     const struct context_activity *child = &context_activities[id];
     struct context_activity *parent = &context_activities[model->contexts.items[id].parent];
@@ -68,7 +68,7 @@ struct context_activity *context_activities_of(const struct model *model)
         } else {
             context_activities[id] = of_site[context->site];
             context_activities[id].call = id;
-            tell_parent(model, id, context_activities);
+            update_parent(model, id, context_activities);
         }
     }
     free(of_site);

@@ -32,9 +32,9 @@ static bool is_mpi_transfer(struct slice name)
         "accumulate", "get_accumulate", "fetch_and", "compare_and", "pready",       NULL};
     if (name.length == 0 || slice_starts_with_any_caseless(name, WORDS("reduce_local")))
         return false;
-    const bool is_twin = strchr("IiRr", name.data[0]) != NULL &&
-                         slice_starts_with_any_caseless(slice_after(name, 1), transfers);
-    return is_twin || slice_is_any(name, WORDS("Get", "Rget", "get_")) ||
+    const bool is_variant = strchr("IiRr", name.data[0]) != NULL &&
+                            slice_starts_with_any_caseless(slice_after(name, 1), transfers);
+    return is_variant || slice_is_any(name, WORDS("Get", "Rget", "get_")) ||
            slice_starts_with_any_caseless(name, transfers);
 }
 
@@ -56,7 +56,7 @@ static enum awaited awaited_by_transfer(struct slice name)
 
 static struct library_call call_in_mpi(struct slice name)
 {
-    static const char *const agreements[] = {
+    static const char *const collective_setup[] = {
         "finalize",     "comm_split", "comm_dup", "comm_create",       "cart_create",  "cart_sub",
         "graph_create", "win_create", "win_free", "dist_graph_create", "win_allocate", NULL};
     static const char *const waits[] = {
@@ -75,7 +75,7 @@ static struct library_call call_in_mpi(struct slice name)
         return transfer_call(awaited_by_transfer(name));
     if (slice_starts_with_any_caseless(name, WORDS("initialized", "finalized")))
         return plain_call;
-    if (slice_starts_with_any_caseless(name, agreements))
+    if (slice_starts_with_any_caseless(name, collective_setup))
         return (struct library_call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_ALL_RANKS};
     if (slice_starts_with_any_caseless(name, WORDS("init")))
         return (struct library_call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_NOBODY};

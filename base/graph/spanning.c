@@ -65,25 +65,25 @@ double *cfg_estimate_weights(const struct cfg *graph, const bool *rare)
     return estimate.weights;
 }
 
-struct weighed_edge {
+struct weighted_edge {
     double weight;
     uint32_t edge;
 };
 
 static int heaviest_first(const void *a, const void *b)
 {
-    const struct weighed_edge *left = a;
-    const struct weighed_edge *right = b;
+    const struct weighted_edge *left = a;
+    const struct weighted_edge *right = b;
     const int order = COMPARE(right->weight, left->weight);
     return order != 0 ? order : COMPARE(left->edge, right->edge);
 }
 
 /* The representative of the union-find set of `node`. */
-static uint32_t leader_of(uint32_t *leaders, uint32_t node)
+static uint32_t find_set(uint32_t *parents, uint32_t node)
 {
-    while (leaders[node] != node) {
-        leaders[node] = leaders[leaders[node]];
-        node = leaders[node];
+    while (parents[node] != node) {
+        parents[node] = parents[parents[node]];
+        node = parents[node];
     }
     return node;
 }
@@ -91,22 +91,22 @@ static uint32_t leader_of(uint32_t *leaders, uint32_t node)
 /* Kruskal's method. */
 bool *cfg_spanning_tree(const struct cfg *graph, const double *weights)
 {
-    VEC(struct weighed_edge) edges = {0};
+    VEC(struct weighted_edge) edges = {0};
     for (uint32_t edge = 0; edge < graph->edges.count; edge++)
-        vec_push(&edges, (struct weighed_edge){weights[edge], edge});
+        vec_push(&edges, (struct weighted_edge){weights[edge], edge});
     vec_sort(&edges, heaviest_first);
 
-    uint32_t *leaders = NEW_ARRAY(uint32_t, graph->nodes.count);
+    uint32_t *parents = NEW_ARRAY(uint32_t, graph->nodes.count);
     for (uint32_t node = 0; node < graph->nodes.count; node++)
-        leaders[node] = node;
+        parents[node] = node;
     bool *in_tree = NEW_ARRAY(bool, graph->edges.count);
-    vec_each (const struct weighed_edge, next, &edges) {
-        const uint32_t from = leader_of(leaders, graph->edges.items[next->edge].from);
-        const uint32_t to = leader_of(leaders, graph->edges.items[next->edge].to);
+    vec_each (const struct weighted_edge, next, &edges) {
+        const uint32_t from = find_set(parents, graph->edges.items[next->edge].from);
+        const uint32_t to = find_set(parents, graph->edges.items[next->edge].to);
         in_tree[next->edge] = from != to;
-        leaders[from] = to;
+        parents[from] = to;
     }
-    free(leaders);
+    free(parents);
     vec_free(&edges);
     return in_tree;
 }

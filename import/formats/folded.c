@@ -13,7 +13,7 @@ struct folded_line {
 };
 
 /* What the lines at the start of a file look like. */
-struct survey {
+struct line_counts {
     size_t stacks;
     size_t with_callers;
     size_t with_two_counts;
@@ -61,9 +61,9 @@ static bool has_callers(struct slice stack)
     return false;
 }
 
-static struct survey survey_head(struct slice head)
+static struct line_counts count_lines(struct slice head)
 {
-    struct survey survey = {0};
+    struct line_counts line_counts = {0};
     while (head.length) {
         const bool complete = slice_find(head, "\n") != NULL;
         const struct slice line = slice_take_until(&head, '\n');
@@ -71,25 +71,26 @@ static struct survey survey_head(struct slice head)
         if (is_comment(line))
             continue;
         if (split_line(line, &parts)) {
-            survey.stacks++;
-            survey.with_callers += has_callers(parts.stack);
-            survey.with_two_counts += split_line(parts.stack, &parts);
+            line_counts.stacks++;
+            line_counts.with_callers += has_callers(parts.stack);
+            line_counts.with_two_counts += split_line(parts.stack, &parts);
         } else if (complete) {
-            survey.others++;
-            survey.starts_with_other = survey.starts_with_other || survey.stacks == 0;
+            line_counts.others++;
+            line_counts.starts_with_other =
+                line_counts.starts_with_other || line_counts.stacks == 0;
         }
     }
-    return survey;
+    return line_counts;
 }
 
 static enum confidence probe(struct slice head)
 {
     if (memchr(head.data, '\0', head.length))
         return NO_MATCH;
-    const struct survey survey = survey_head(head);
+    const struct line_counts line_counts = count_lines(head);
     /* A few bad lines are better reported by their number than as an unknown format. */
-    const bool alike =
-        survey.with_callers > 0 && !survey.starts_with_other && survey.others < survey.with_callers;
+    const bool alike = line_counts.with_callers > 0 && !line_counts.starts_with_other &&
+                       line_counts.others < line_counts.with_callers;
     return alike ? POSSIBLE : NO_MATCH;
 }
 
@@ -154,8 +155,8 @@ static void take_line(struct folded_reader *reader, struct slice line, bool comp
 
 static bool read_trace(const struct reading *reading)
 {
-    const struct survey survey = survey_head(reading->input->unread);
-    if (survey.stacks > 1 && survey.with_two_counts == survey.stacks)
+    const struct line_counts line_counts = count_lines(reading->input->unread);
+    if (line_counts.stacks > 1 && line_counts.with_two_counts == line_counts.stacks)
         return input_fail(reading->input, "each line has two counts, as in a differential flame "
                                           "graph; import the two profiles that it was made from");
 

@@ -32,7 +32,7 @@ struct lackey_reader {
     bool has_modules;
     uint64_t instructions;
     uint64_t stated_instructions; /* in the closing summary, or UNKNOWN */
-    uint64_t foreign_lines;
+    uint64_t unparsed_lines;
     struct bytes module_path; /* whose addresses the next line gives */
     struct transfer transfer;
     bool has_hidden_transfers;
@@ -275,7 +275,7 @@ static void take_line(struct lackey_reader *reader, struct slice line)
         take_system_call(reader, line);
     else if (slice_trim(line).length && !slice_starts_with(line, "SB ") &&
              !slice_starts_with(line, " --> "))
-        reader->foreign_lines++;
+        reader->unparsed_lines++;
 }
 
 static void check_completeness(struct lackey_reader *reader, bool last_line_whole)
@@ -301,7 +301,7 @@ static void check_completeness(struct lackey_reader *reader, bool last_line_whol
                   "record with --trace-sched=yes",
                   name);
     /* Verbose output has many lines with no prefix. */
-    sink_repair(reading->sink, &unparsed_line_repair, reader->verbose ? 0 : reader->foreign_lines);
+    sink_repair(reading->sink, &unparsed_line_repair, reader->verbose ? 0 : reader->unparsed_lines);
 }
 
 static bool read_trace(const struct reading *reading)

@@ -16,7 +16,7 @@ enum {
  * Most of what a library allocates is for its caller: strings, containers, the results of Fortran
  * intrinsics. So only these count as the runtime's own: loading, threads, files, locales and MPI.
  */
-static bool keeps_blocks(const struct call_frame *frame)
+static bool owns_blocks(const struct call_frame *frame)
 {
     static const char *const functions[] = {
         "_dl_",           "dlopen",        "call_init", "pthread_create", "__pthread_create",
@@ -64,7 +64,7 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
     };
     struct call call = {
         .in_runtime = in_runtime,
-        .keeps_blocks = in_runtime && keeps_blocks(frame),
+        .owns_blocks = in_runtime && owns_blocks(frame),
         .forwards_result = slice_starts_with_any(frame->function, forwarders),
     };
     call.function = sink_site(sink, &function, frame->is_caller);
@@ -78,7 +78,7 @@ struct call_stack call_stack_push(struct sink *sink, struct call_stack stack,
 {
     stack.context = sink_context(sink, stack.context, call->function, stack.innermost);
     stack.innermost = call->statement;
-    stack.by_runtime = call->in_runtime && (stack.by_runtime || call->keeps_blocks);
+    stack.by_runtime = call->in_runtime && (stack.by_runtime || call->owns_blocks);
     if (!call->in_runtime && !(call->forwards_result && stack.place))
         stack.place = call->statement;
     if (!call->forwards_result)

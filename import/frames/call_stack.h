@@ -20,7 +20,7 @@ struct call {
     site_id function;
     site_id statement;
     bool in_runtime;
-    bool keeps_blocks;    /* blocks allocated below it belong to the runtime */
+    bool owns_blocks;     /* blocks allocated below it belong to the runtime */
     bool forwards_result; /* it returns the block that it allocates, as operator new does */
     string_id receiver;   /* the variable that takes the result; for the format to fill in */
 };

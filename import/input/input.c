@@ -81,13 +81,13 @@ bool input_more(struct input *input)
         memmove(buffer->data, input->unread.data, input->unread.length);
     buffer->length = input->unread.length;
 
-    const struct unpacker_status status = read_ahead_next(input->reader, buffer);
+    const struct decompressor_status status = read_ahead_next(input->reader, buffer);
     if (input->has_cr_line_ends)
         repair_line_ends(buffer);
     input->ended = buffer->length == input->unread.length;
     input->unread = (struct slice){bytes_string(buffer), buffer->length};
     input->cut = status.cut;
-    input->plain_size = status.packed ? 0 : status.file_size;
+    input->plain_size = status.compressed ? 0 : status.file_size;
     if (input->progress && !input->progress("reading", status.bytes_read, status.file_size))
         return error_set(input->error, "interrupted");
     return !input->ended;

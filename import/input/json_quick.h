@@ -13,10 +13,10 @@
 #include "import/input/json.h"
 
 enum {
-    STRIDE = 16,
+    VECTOR_SIZE = 16,
     LONGEST_QUICK_STRING = 512,
     /* With this much unread, none of these functions looks past the end. */
-    QUICK_MARGIN = LONGEST_QUICK_STRING + 4 * STRIDE
+    QUICK_MARGIN = LONGEST_QUICK_STRING + 4 * VECTOR_SIZE
 };
 
 /* Of the next VECTOR_SIZE bytes, how many at the front need no escape, and how many are digits. */
@@ -34,7 +34,7 @@ static inline size_t count_plain(const char *at)
     const __m128i special = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
                                          _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
     const int stops = _mm_movemask_epi8(_mm_or_si128(special, bytes_up_to(bytes, ' ' - 1)));
-    return (size_t)__builtin_ctz((unsigned)stops | 1U << STRIDE);
+    return (size_t)__builtin_ctz((unsigned)stops | 1U << VECTOR_SIZE);
 }
 
 static inline size_t count_digits(const char *at)
@@ -48,7 +48,8 @@ static inline size_t count_digits(const char *at)
 static inline size_t count_plain(const char *at)
 {
     size_t count = 0;
-    while (count < STRIDE && at[count] != '"' && at[count] != '\\' && (uint8_t)at[count] >= ' ')
+    while (count < VECTOR_SIZE && at[count] != '"' && at[count] != '\\' &&
+           (uint8_t)at[count] >= ' ')
         count++;
     return count;
 }
@@ -56,7 +57,7 @@ static inline size_t count_plain(const char *at)
 static inline size_t count_digits(const char *at)
 {
     size_t count = 0;
-    while (count < STRIDE && at[count] >= '0' && at[count] <= '9')
+    while (count < VECTOR_SIZE && at[count] >= '0' && at[count] <= '9')
         count++;
     return count;
 }
@@ -111,7 +112,7 @@ static inline bool take_quick_scalar(struct json *json, struct slice *text)
     const char *end = start;
     if (*start == '"') {
         end = ++start;
-        for (size_t count = STRIDE; count == STRIDE && end < start + LONGEST_QUICK_STRING;
+        for (size_t count = VECTOR_SIZE; count == VECTOR_SIZE && end < start + LONGEST_QUICK_STRING;
              end += count)
             count = count_plain(end);
         if (*end != '"' || !surely_follows_string(end + 1))
@@ -136,12 +137,12 @@ static inline bool take_quick_scalar(struct json *json, struct slice *text)
 /* bytes_append() for what take_quick_scalar() gave. Short texts are copied inline. */
 static inline void append_quick_text(struct bytes *out, struct slice text)
 {
-    const size_t room = text.length + STRIDE;
+    const size_t room = text.length + VECTOR_SIZE;
     char *end =
         out->length + room < out->capacity ? out->data + out->length : bytes_reserve(out, room);
     out->length += text.length;
-    if (text.length <= STRIDE)
-        memcpy(end, text.data, STRIDE);
+    if (text.length <= VECTOR_SIZE)
+        memcpy(end, text.data, VECTOR_SIZE);
     else
         memcpy(end, text.data, text.length);
 }

@@ -8,7 +8,7 @@
 enum {
     CHUNK_SIZE = 256 * 1024,
     /* Small files get no worker thread, since the format may make better use of the only one. */
-    CHUNKS_BEFORE_HIRING = 4
+    CHUNKS_BEFORE_WORKER = 4
 };
 
 struct read_ahead {
@@ -16,7 +16,7 @@ struct read_ahead {
     uint64_t chunks_given;
     struct worker *worker;
     /* While there is a worker, only it may touch the fields below. */
-    struct unpacker *unpacker;
+    struct decompressor *decompressor;
     struct error failure; /* reported only after the data before it has been read */
     struct bytes next;
 };
@@ -25,15 +25,15 @@ struct read_ahead *read_ahead_create(int descriptor, const char *name, struct er
 {
     struct read_ahead *reader = NEW(struct read_ahead);
     reader->error = error;
-    reader->unpacker = unpacker_create(descriptor, name, &reader->failure);
+    reader->decompressor = decompressor_create(descriptor, name, &reader->failure);
     return reader;
 }
 
 static void append_chunk(struct read_ahead *reader, struct bytes *out)
 {
-    const size_t size = unpacker_buffer_size(reader->unpacker, CHUNK_SIZE);
+    const size_t size = decompressor_buffer_size(reader->decompressor, CHUNK_SIZE);
     if (!reader->failure.failed)
-        out->length += unpacker_read(reader->unpacker, bytes_reserve(out, size), size);
+        out->length += decompressor_read(reader->decompressor, bytes_reserve(out, size), size);
 }
 
 static void fetch_next(void *subject)
@@ -43,7 +43,7 @@ static void fetch_next(void *subject)
     append_chunk(reader, &reader->next);
 }
 
-struct unpacker_status read_ahead_next(struct read_ahead *reader, struct bytes *out)
+struct decompressor_status read_ahead_next(struct read_ahead *reader, struct bytes *out)
 {
     worker_wait(reader->worker);
     if (reader->worker)
@@ -52,10 +52,10 @@ struct unpacker_status read_ahead_next(struct read_ahead *reader, struct bytes *
         append_chunk(reader, out);
     if (reader->failure.failed)
         error_set(reader->error, "%s", reader->failure.message);
-    const struct unpacker_status status = unpacker_status(reader->unpacker);
+    const struct decompressor_status status = decompressor_status(reader->decompressor);
 
     /* Not for a pipe: no signal would interrupt the worker's blocking read. */
-    if (++reader->chunks_given == CHUNKS_BEFORE_HIRING && status.file_size)
+    if (++reader->chunks_given == CHUNKS_BEFORE_WORKER && status.file_size)
         reader->worker = worker_hire();
     if (reader->worker)
         worker_give(reader->worker, fetch_next, reader);
@@ -67,7 +67,7 @@ void read_ahead_close(struct read_ahead *reader)
     if (!reader)
         return;
     worker_dismiss(reader->worker);
-    unpacker_close(reader->unpacker);
+    decompressor_close(reader->decompressor);
     bytes_free(&reader->next);
     free(reader);
 }

@@ -3,7 +3,7 @@
 #define IMPORT_INPUT_READ_AHEAD_H
 
 #include "base/bytes.h"
-#include "import/input/unpack.h"
+#include "import/input/decompress.h"
 
 struct read_ahead;
 
@@ -11,7 +11,7 @@ struct read_ahead;
 struct read_ahead *read_ahead_create(int descriptor, const char *name, struct error *error);
 
 /* Appends the next chunk to `out`. It is empty at the end, and on failure, with the error set. */
-struct unpacker_status read_ahead_next(struct read_ahead *reader, struct bytes *out);
+struct decompressor_status read_ahead_next(struct read_ahead *reader, struct bytes *out);
 
 /* Takes NULL. */
 void read_ahead_close(struct read_ahead *reader);

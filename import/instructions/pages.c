@@ -39,35 +39,38 @@ static page_list sorted_pages(const struct pages *pages)
     return list;
 }
 
-static const struct landmark *landmark_of(uint64_t page, const struct landmark *landmarks,
-                                          size_t count)
+static const struct known_region *
+known_region_of(uint64_t page, const struct known_region *known_regions, size_t count)
 {
     for (size_t at = 0; at < count; at++)
-        if (page >= landmarks[at].start >> PAGE_SHIFT && page << PAGE_SHIFT < landmarks[at].end)
-            return &landmarks[at];
+        if (page >= known_regions[at].start >> PAGE_SHIFT &&
+            page << PAGE_SHIFT < known_regions[at].end)
+            return &known_regions[at];
     return NULL;
 }
 
 void pages_declare(struct pages *pages, struct sink *sink, space_id space,
-                   const struct landmark *landmarks, size_t landmark_count)
+                   const struct known_region *known_regions, size_t known_region_count)
 {
     page_list list = sorted_pages(pages);
     for (size_t first = 0, end = 1; first < list.count; first = end++) {
-        const struct landmark *landmark = landmark_of(list.items[first], landmarks, landmark_count);
+        const struct known_region *known_region =
+            known_region_of(list.items[first], known_regions, known_region_count);
         while (end < list.count &&
-               landmark_of(list.items[end], landmarks, landmark_count) == landmark &&
-               (landmark || list.items[end] - list.items[end - 1] <= WIDEST_GAP))
+               known_region_of(list.items[end], known_regions, known_region_count) ==
+                   known_region &&
+               (known_region || list.items[end] - list.items[end - 1] <= WIDEST_GAP))
             end++;
 
         struct sink_region region = {
             .space = space,
-            .kind = landmark ? landmark->kind : BUFFER_REGION,
-            .minor = landmark != NULL,
+            .kind = known_region ? known_region->kind : BUFFER_REGION,
+            .minor = known_region != NULL,
             .address = list.items[first] << PAGE_SHIFT,
             .size = (list.items[end - 1] - list.items[first] + 1) << PAGE_SHIFT,
         };
         const struct label name = label_printf("[0x%" PRIx64 "]", region.address);
-        region.name = landmark ? landmark->name : sink_string(sink, slice_of(name.text));
+        region.name = known_region ? known_region->name : sink_string(sink, slice_of(name.text));
         sink_region(sink, &region);
     }
     vec_free(&list);

@@ -11,7 +11,7 @@ struct pages {
 };
 
 /* An address range with a known purpose, such as a thread's stack. It becomes a minor region. */
-struct landmark {
+struct known_region {
     uint64_t start;
     uint64_t end;
     enum buffer_kind kind;
@@ -23,6 +23,6 @@ void pages_touch(struct pages *pages, uint64_t address);
 
 /* Declares a region for each known region and each group of other pages; empties `pages`. */
 void pages_declare(struct pages *pages, struct sink *sink, space_id space,
-                   const struct landmark *landmarks, size_t landmark_count);
+                   const struct known_region *known_regions, size_t known_region_count);
 
 #endif

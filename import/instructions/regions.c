@@ -23,12 +23,12 @@ static void declare_globals(struct code *code, const struct module *module, spac
             continue;
         demangle(slice_of(symbol->name), &name);
         /* A versioned name is a library's variable, placed here by a copy relocation. */
-        const bool foreign = strchr(symbol->name, '@') != NULL;
+        const bool of_library = strchr(symbol->name, '@') != NULL;
         sink_region(code->sink, &(struct sink_region){
                                     .space = space,
                                     .kind = BUFFER_GLOBAL,
                                     .name = sink_string(code->sink, bytes_slice(&name)),
-                                    .minor = foreign || symbol->size <= LARGEST_SCALAR,
+                                    .minor = of_library || symbol->size <= LARGEST_SCALAR,
                                     .address = symbol->address + module->bias,
                                     .size = symbol->size,
                                 });
@@ -38,12 +38,12 @@ static void declare_globals(struct code *code, const struct module *module, spac
 
 void regions_declare(struct code *code, struct pages *pages, space_id space)
 {
-    VEC(struct landmark) landmarks = {0};
+    VEC(struct known_region) known_regions = {0};
     vec_each (const struct thread, thread, &code->threads)
         if (thread->highest_slot &&
             thread->highest_slot - thread->lowest_slot < STACK_SWITCH_DISTANCE)
-            vec_push(&landmarks,
-                     (struct landmark){
+            vec_push(&known_regions,
+                     (struct known_region){
                          thread->lowest_slot - MIN(thread->lowest_slot, STACK_BELOW_CALLS),
                          count_add(thread->highest_slot, STACK_ABOVE_CALLS),
                          BUFFER_STACK,
@@ -54,11 +54,12 @@ void regions_declare(struct code *code, struct pages *pages, space_id space)
         if (!module->path || !module->end || module->bias == UNKNOWN)
             continue;
         const struct label name = label_printf("[%.64s]", path_base(module->path));
-        vec_push(&landmarks, (struct landmark){module->start, module->end, BUFFER_REGION,
-                                               sink_string(code->sink, slice_of(name.text))});
+        vec_push(&known_regions,
+                 (struct known_region){module->start, module->end, BUFFER_REGION,
+                                       sink_string(code->sink, slice_of(name.text))});
         if (module->symbols && !module->is_runtime)
             declare_globals(code, module, space);
     }
-    pages_declare(pages, code->sink, space, landmarks.items, landmarks.count);
-    vec_free(&landmarks);
+    pages_declare(pages, code->sink, space, known_regions.items, known_regions.count);
+    vec_free(&known_regions);
 }

@@ -176,16 +176,16 @@ static void take_tail_call(struct replay *replay, node_id target)
 
     /* The dynamic linker's resolver jumps to the resolved function, which replaces its scope. */
     const module_id from = node_of(replay, thread->last)->module;
-    const bool handed_over =
+    const bool from_resolver =
         replay->code->modules.items[from].is_runtime && !thread->in_stub &&
         modules_jump_leaves(node_of(replay, thread->last), node_of(replay, target)) &&
         (!from || from != node_of(replay, target)->module);
     if (!thread->in_stub) {
         while (vec_last(&thread->scopes)->loop)
             close_scope(replay);
-        thread->pending_call = handed_over ? vec_last(&thread->scopes)->call : thread->last;
+        thread->pending_call = from_resolver ? vec_last(&thread->scopes)->call : thread->last;
     }
-    if (handed_over)
+    if (from_resolver)
         close_scope(replay);
     thread->in_stub = is_stub(replay, node_of(replay, target));
     if (!thread->in_stub)

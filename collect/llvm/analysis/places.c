@@ -109,22 +109,22 @@ static void append_qualified(struct bytes *out, LLVMValueRef scope)
 }
 
 /* The function that forks an outlined OpenMP body, or NULL. LLVM 14 passes the body via a cast. */
-static LLVMValueRef starter_of(LLVMValueRef outlined)
+static LLVMValueRef forking_function(LLVMValueRef outlined)
 {
     each_use (use, outlined) {
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsAInstruction(user))
             return LLVMGetBasicBlockParent(LLVMGetInstructionParent(user));
-        if (LLVMIsAConstantExpr(user) && starter_of(user))
-            return starter_of(user);
+        if (LLVMIsAConstantExpr(user) && forking_function(user))
+            return forking_function(user);
     }
     return NULL;
 }
 
 const char *ir_function_name(struct ir_module *module, LLVMValueRef function)
 {
-    if (ir_is_outlined(function) && starter_of(function))
-        return ir_function_name(module, starter_of(function));
+    if (ir_is_outlined(function) && forking_function(function))
+        return ir_function_name(module, forking_function(function));
     struct bytes name = {0};
     if (LLVMGetSubprogram(function))
         append_qualified(&name, LLVMMetadataAsValue(module->context, LLVMGetSubprogram(function)));

@@ -53,7 +53,7 @@ static enum site_kind kind_of_category(const char *category, bool *on_gpu)
 }
 
 /* Totals that clang and PyTorch write as if they were work. */
-static bool is_summary(const struct chrome_event *event)
+static bool is_collector_total(const struct chrome_event *event)
 {
     const struct slice name = bytes_slice(&event->name);
     if (slice_starts_with(name, "Total "))
@@ -63,7 +63,7 @@ static bool is_summary(const struct chrome_event *event)
 
 static site_id site_of(struct chrome_reader *reader, string_id name, enum site_kind kind)
 {
-    if (is_summary(reader->event))
+    if (is_collector_total(reader->event))
         return sink_site(reader->sink, &(struct site){SITE_REGION, name, .collector_total = true},
                          0);
     if (name >= reader->site_of_name.count)

@@ -16,8 +16,8 @@ static const struct format *format_starting(struct slice above, struct slice res
 {
     const struct format *format = wanted ? wanted : format_of(rest);
     const char first = json_first_byte(rest);
-    const bool doubtful = wanted || first == '{' || first == '[' || slice_find(above, ";");
-    return format && format->probe(rest) >= (doubtful ? LIKELY : POSSIBLE) ? format : NULL;
+    const bool needs_likely = wanted || first == '{' || first == '[' || slice_find(above, ";");
+    return format && format->probe(rest) >= (needs_likely ? LIKELY : POSSIBLE) ? format : NULL;
 }
 
 const struct format *banner_skip(const struct reading *reading, const struct format *wanted)

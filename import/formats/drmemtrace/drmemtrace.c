@@ -39,7 +39,7 @@ static void merge_files(const struct reading *reading, struct traced_process *pr
                 earliest = file;
         if (!earliest)
             return;
-        if (!entries_take_stretch(process, &earliest->trace))
+        if (!entries_take_until_timestamp(process, &earliest->trace))
             finish_file(reading->sink, earliest);
     }
 }

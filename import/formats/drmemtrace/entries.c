@@ -210,7 +210,7 @@ static void take_entry(struct traced_process *process, struct trace_file *file, 
     }
 }
 
-bool entries_take_stretch(struct traced_process *process, struct trace_file *file)
+bool entries_take_until_timestamp(struct traced_process *process, struct trace_file *file)
 {
     for (struct entry entry; stream_next(&file->stream, &entry);) {
         if (entry.type == ENTRY_MARKER && entry.size == MARKER_TIMESTAMP) {

@@ -38,7 +38,7 @@ struct trace_file {
 };
 
 /* Translates records up to the next timestamp. Returns false at the end, and on failure. */
-bool entries_take_stretch(struct traced_process *process, struct trace_file *file);
+bool entries_take_until_timestamp(struct traced_process *process, struct trace_file *file);
 
 /* Releases the threads and the allocators. */
 void entries_free(struct traced_process *process);

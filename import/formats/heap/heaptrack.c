@@ -90,7 +90,7 @@ static bool take_free(struct heaptrack_reader *reader, struct slice rest)
     return true;
 }
 
-static bool take_resident_size(struct heaptrack_reader *reader, struct slice rest)
+static bool take_rss(struct heaptrack_reader *reader, struct slice rest)
 {
     uint64_t pages;
     if (!take_numbers(rest, &pages, 1))
@@ -141,7 +141,7 @@ static bool take_record(struct heaptrack_reader *reader, char kind, struct slice
     case 'x':
         return heaptrack_take_program(reader, rest);
     case 'R':
-        return take_resident_size(reader, rest);
+        return take_rss(reader, rest);
     case 'v':
         return take_version(reader, rest);
     case 'X':

@@ -172,8 +172,9 @@ static bool read_node(struct massif_reader *reader, uint64_t *parent_bytes)
         return input_fail(reader->input, "the tree is more than %d levels deep", DEEPEST_TREE);
     *parent_bytes -= node.bytes_left;
 
-    const bool is_summary = slice_starts_with(rest, "in ") && slice_find(rest, " threshold");
-    if (reader->path.count > 0 && !is_summary)
+    const bool is_below_threshold =
+        slice_starts_with(rest, "in ") && slice_find(rest, " threshold");
+    if (reader->path.count > 0 && !is_below_threshold)
         node.call = valgrind_frame_read(reader->sink, rest);
     vec_push(&reader->path, node);
     return true;

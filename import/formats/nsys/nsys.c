@@ -16,7 +16,7 @@ static bool read_trace(const struct reading *reading)
 {
     static void (*const steps[])(struct nsys_reader * reader) = {
         nsys_read_ranges,    nsys_read_runtime_calls, nsys_read_library_calls, nsys_read_kernels,
-        nsys_read_transfers, nsys_read_allocations,   nsys_read_samples,       nsys_label_places,
+        nsys_read_transfers, nsys_read_allocations,   nsys_read_samples,       nsys_label_tracks,
     };
     *sink_source(reading->sink) = (struct source){.clock = CLOCK_NS};
     sink_ignore_arrival_order(reading->sink);

@@ -71,7 +71,7 @@ static void take_nested_range(struct nsys_reader *reader, const struct nsys_rows
 }
 
 /* These need not nest, and may end on another thread. */
-static void take_free_range(struct nsys_reader *reader, const struct nsys_rows *rows)
+static void take_async_range(struct nsys_reader *reader, const struct nsys_rows *rows)
 {
     const struct sink_scope scope =
         nsys_scope(reader, SITE_ASYNC, without_numbers(reader, text_of(rows)), false);
@@ -124,7 +124,7 @@ void nsys_read_ranges(struct nsys_reader *reader)
             take_nested_range(reader, &rows);
             break;
         case NVTX_START_END:
-            take_free_range(reader, &rows);
+            take_async_range(reader, &rows);
             break;
         case NVTX_MARK:
             take_mark(reader, &rows);

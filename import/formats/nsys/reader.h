@@ -77,14 +77,14 @@ int64_t nsys_time(const struct nsys_rows *rows, int column);
  */
 struct slice nsys_string(const struct nsys_rows *rows, int column);
 
-/* places.c. Each takes a globalTid or a globalPid, and defines what it gives on first use. */
+/* tracks.c. Each takes a globalTid or a globalPid, and defines what it gives on first use. */
 
 process_id nsys_process(struct nsys_reader *reader, int64_t global_id);
 track_id nsys_thread(struct nsys_reader *reader, int64_t global_id);
 track_id nsys_stream(struct nsys_reader *reader, int64_t global_id, int64_t device, int64_t stream);
 
 /* Names the processes and threads that have events, and puts them on the wall clock. */
-void nsys_label_places(struct nsys_reader *reader);
+void nsys_label_tracks(struct nsys_reader *reader);
 
 /* scopes.c */
 

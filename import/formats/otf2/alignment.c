@@ -11,13 +11,13 @@ enum {
 };
 
 /* A rank's sync events, in order. The nth of each rank are one collective. */
-struct attendance {
+struct rank_clock {
     const struct otf_sync_event *sync_events;
     size_t count;
     int64_t shift;
 };
 
-typedef VEC(struct attendance) attendances;
+typedef VEC(struct rank_clock) rank_clocks;
 
 void otf_note_sync_event(struct otf_reader *reader, OTF2_CommRef communicator, int64_t begin,
                          int64_t end)
@@ -46,24 +46,24 @@ static int compare_times(const void *a, const void *b)
 }
 
 /* Ranks leave a collective at about the same time; the median ignores those that were held up. */
-static int64_t usual_lead(const struct attendance *reference, const struct attendance *rank,
-                          size_t count)
+static int64_t median_offset(const struct rank_clock *reference, const struct rank_clock *rank,
+                             size_t count)
 {
-    int64_t leads[SYNC_EVENTS_KEPT];
+    int64_t offsets[SYNC_EVENTS_KEPT];
     for (size_t at = 0; at < count; at++)
-        leads[at] = reference->sync_events[at].end - rank->sync_events[at].end;
-    qsort(leads, count, sizeof leads[0], compare_times);
-    return leads[count / 2];
+        offsets[at] = reference->sync_events[at].end - rank->sync_events[at].end;
+    qsort(offsets, count, sizeof offsets[0], compare_times);
+    return offsets[count / 2];
 }
 
 /* Delays the ranks that would leave a collective before the last enters. Returns whether any. */
-static bool delay_early_leavers(const attendances *ranks, size_t sync_event)
+static bool delay_early_leavers(const rank_clocks *ranks, size_t sync_event)
 {
     int64_t last_arrival = INT64_MIN;
-    vec_each (const struct attendance, rank, ranks)
+    vec_each (const struct rank_clock, rank, ranks)
         last_arrival = MAX(last_arrival, rank->sync_events[sync_event].begin + rank->shift);
     bool delayed = false;
-    vec_each (struct attendance, rank, ranks) {
+    vec_each (struct rank_clock, rank, ranks) {
         if (rank->sync_events[sync_event].end + rank->shift >= last_arrival)
             continue;
         /* The limit keeps these sums in range. The sink refuses a shift that is so large. */
@@ -74,13 +74,13 @@ static bool delay_early_leavers(const attendances *ranks, size_t sync_event)
     return delayed;
 }
 
-static void find_shifts(const attendances *ranks)
+static void find_shifts(const rank_clocks *ranks)
 {
     size_t shared = SYNC_EVENTS_KEPT;
-    vec_each (const struct attendance, rank, ranks)
+    vec_each (const struct rank_clock, rank, ranks)
         shared = MIN(shared, rank->count);
-    vec_each (struct attendance, rank, ranks)
-        rank->shift = usual_lead(&ranks->items[0], rank, shared);
+    vec_each (struct rank_clock, rank, ranks)
+        rank->shift = median_offset(&ranks->items[0], rank, shared);
 
     bool delayed = true;
     for (int pass = 0; delayed && pass < MOST_PASSES; pass++) {
@@ -92,20 +92,20 @@ static void find_shifts(const attendances *ranks)
 
 bool otf_align_ranks(struct otf_reader *reader)
 {
-    attendances ranks = {0};
+    rank_clocks ranks = {0};
     vec_sort(&reader->sync_events, compare_sync_events);
     vec_each (const struct otf_sync_event, sync_event, &reader->sync_events) {
         if (ranks.count == 0 || vec_last(&ranks)->sync_events->process != sync_event->process)
-            vec_push(&ranks, (struct attendance){.sync_events = sync_event});
+            vec_push(&ranks, (struct rank_clock){.sync_events = sync_event});
         vec_last(&ranks)->count++;
     }
     /* Ranks with sync events are aligned even if another rank's file is lost. */
     find_shifts(&ranks);
-    vec_each (const struct attendance, rank, &ranks)
+    vec_each (const struct rank_clock, rank, &ranks)
         sink_shift_process(reader->sink, rank->sync_events->process, rank->shift);
-    const bool all_met = ranks.count > 0 && ranks.count == reader->rank_count;
+    const bool all_aligned = ranks.count > 0 && ranks.count == reader->rank_count;
     vec_free(&ranks);
-    return all_met;
+    return all_aligned;
 }
 
 #endif

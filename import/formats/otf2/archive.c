@@ -16,8 +16,8 @@ enum {
 
 /* Keeps libotf2's error message, which it would otherwise print. */
 __attribute__((format(printf, 6, 0))) static OTF2_ErrorCode
-keep_complaint(void *data, const char *file, uint64_t line, const char *function,
-               OTF2_ErrorCode code, const char *format, va_list arguments)
+keep_library_error(void *data, const char *file, uint64_t line, const char *function,
+                   OTF2_ErrorCode code, const char *format, va_list arguments)
 {
     (void)file;
     (void)line;
@@ -32,9 +32,9 @@ keep_complaint(void *data, const char *file, uint64_t line, const char *function
 
 bool otf_fail_in_library(struct otf_archive *archive, const char *what)
 {
-    return error_set(archive->error, "%s: libotf2 cannot read %s (%s)",
-                     bytes_string(&archive->path), what,
-                     archive->complaint.failed ? archive->complaint.message : "it gives no cause");
+    return error_set(
+        archive->error, "%s: libotf2 cannot read %s (%s)", bytes_string(&archive->path), what,
+        archive->library_error.failed ? archive->library_error.message : "it gives no cause");
 }
 
 /* libotf2 finds the other files by the anchor's name, and does not notice a truncated anchor. */
@@ -133,7 +133,7 @@ bool otf_read_archive(const struct reading *reading)
         .reader.sink = reading->sink,
     };
     struct otf_reader *reader = &archive.reader;
-    OTF2_Error_RegisterCallback(keep_complaint, &archive.complaint);
+    OTF2_Error_RegisterCallback(keep_library_error, &archive.library_error);
     if (check_anchor(&archive) && open_library(&archive) && read_global_definitions(&archive)) {
         otf_define_processes(reader);
         if (otf_read_locations(&archive)) {

@@ -11,7 +11,7 @@ struct otf_archive {
     struct error *error;
     char *stem; /* the anchor's path without its suffix */
     OTF2_Reader *library;
-    struct error complaint; /* libotf2's first error since this was cleared */
+    struct error library_error; /* libotf2's first error since this was cleared */
     OTF2_EvtReaderCallbacks *callbacks;
     uint64_t event_chunk_size;
     uint64_t definition_chunk_size;

@@ -22,9 +22,9 @@ static const struct repair_kind incomplete = {
     "location_incomplete", "threads or streams have a file that is missing or cut short"};
 
 /* Makes a file of the current location the one that messages name, and examines it. */
-static struct otf_file turn_to_file(struct otf_archive *archive, bool holds_events)
+static struct otf_file select_file(struct otf_archive *archive, bool holds_events)
 {
-    archive->complaint.failed = false;
+    archive->library_error.failed = false;
     archive->path.length = 0;
     bytes_printf(&archive->path, "%s/%" PRIu64 ".%s", archive->stem,
                  archive->reader.cursor.location->id, holds_events ? "evt" : "def");
@@ -57,7 +57,7 @@ static void note_loss(struct otf_archive *archive, struct otf_file file, const c
  */
 static bool read_local_definitions(struct otf_archive *archive)
 {
-    const struct otf_file file = turn_to_file(archive, false);
+    const struct otf_file file = select_file(archive, false);
     if (file.state == OTF_FILE_UNREADABLE && errno == ENOENT && !archive->from_scorep)
         return true;
     if (file.state != OTF_FILE_WHOLE) {
@@ -119,7 +119,7 @@ static void read_events(struct otf_archive *archive, OTF2_EvtReader *events, uin
 static void read_event_file(struct otf_archive *archive)
 {
     struct otf_cursor *cursor = &archive->reader.cursor;
-    const struct otf_file file = turn_to_file(archive, true);
+    const struct otf_file file = select_file(archive, true);
     if (file.state == OTF_FILE_UNREADABLE && cursor->location->location.declared_events == 0)
         return;
     if (file.state != OTF_FILE_WHOLE)

@@ -203,7 +203,7 @@ static bool is_from_all_to_all(OTF2_CollectiveOp operation)
 }
 
 /* Whether every rank of the job must begin it before any can end it. */
-static bool holds_up_all(struct otf_reader *reader, const struct collective *collective)
+static bool blocks_all_ranks(struct otf_reader *reader, const struct collective *collective)
 {
     const struct otf_definition *peers = peers_of(reader, collective->communicator);
     if (!peers || peers->members.count != reader->rank_count)
@@ -212,8 +212,8 @@ static bool holds_up_all(struct otf_reader *reader, const struct collective *col
            (is_from_all_to_all(collective->operation) && collective->received > 0);
 }
 
-static void state_sync_event(struct otf_reader *reader, const struct collective *collective,
-                             int64_t start, struct moment end)
+static void report_sync_event(struct otf_reader *reader, const struct collective *collective,
+                              int64_t start, struct moment end)
 {
     const bool needs_all = collective->operation == OTF2_COLLECTIVE_OP_BARRIER ||
                            is_from_all_to_all(collective->operation);
@@ -280,8 +280,8 @@ static OTF2_CallbackCode on_collective_end(OTF_EVENT_PARAMETERS, OTF2_Collective
     const char *name = sink_text(reader->sink, sink_site_at(reader->sink, call)->name);
     const bool blocks = strncasecmp(name, "MPI_I", strlen("MPI_I")) != 0;
     if (blocks)
-        state_sync_event(reader, &collective, start, end);
-    if (blocks && holds_up_all(reader, &collective))
+        report_sync_event(reader, &collective, start, end);
+    if (blocks && blocks_all_ranks(reader, &collective))
         otf_note_sync_event(reader, communicator, start, end.time);
     return OTF2_CALLBACK_SUCCESS;
 }

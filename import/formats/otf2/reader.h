@@ -197,7 +197,7 @@ struct otf_definition *otf_find(const struct otf_reader *reader, enum otf_defini
 struct slice otf_text(const struct otf_reader *reader, OTF2_StringRef string);
 struct slice otf_name(const struct otf_reader *reader, enum otf_definition_kind kind, uint64_t id);
 
-/* places.c */
+/* tracks.c */
 
 /* Gives every location its process, and those their names, hosts and ranks. */
 void otf_define_processes(struct otf_reader *reader);

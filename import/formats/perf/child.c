@@ -11,7 +11,7 @@
 #include "base/number.h"
 
 enum {
-    LONGEST_COMPLAINT = 400
+    LONGEST_ERROR_TEXT = 400
 };
 
 /* Returns 0 or an error number. */
@@ -27,7 +27,7 @@ static int spawn(struct perf_child *child, const char *const *words, int input, 
     if (!failure)
         failure = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     if (!failure)
-        failure = posix_spawn_file_actions_adddup2(&actions, child->complaint_file, STDERR_FILENO);
+        failure = posix_spawn_file_actions_adddup2(&actions, child->error_text_file, STDERR_FILENO);
     if (!failure)
         failure =
             posix_spawnp(&child->pid, words[0], &actions, NULL, (char *const *)words, environ);
@@ -41,20 +41,20 @@ bool perf_child_start(struct perf_child *child, const struct reading *reading,
     const char *name = reading->input->name;
     struct error *error = reading->input->error;
     /* A second pipe could fill up and stall perf while we wait on the first. */
-    *child = (struct perf_child){.complaint_file = file_open_scratch(error)};
-    if (child->complaint_file < 0)
+    *child = (struct perf_child){.error_text_file = file_open_scratch(error)};
+    if (child->error_text_file < 0)
         return false;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
         error_set_errno(error, "%s: cannot start perf", name);
-        close(child->complaint_file);
+        close(child->error_text_file);
         return false;
     }
     const int failure = spawn(child, words, standard_input, ends[1]);
     close(ends[1]);
     if (failure) {
         close(ends[0]);
-        close(child->complaint_file);
+        close(child->error_text_file);
         return error_set(error,
                          "%s: reading it takes perf, which cannot be started (%s); install "
                          "linux-perf, or import what `perf script` prints where it was recorded",
@@ -65,17 +65,17 @@ bool perf_child_start(struct perf_child *child, const struct reading *reading,
 }
 
 /* Keeps the start of perf's standard error, joined into one line. */
-static void read_complaint(struct perf_child *child)
+static void read_error_text(struct perf_child *child)
 {
-    char text[LONGEST_COMPLAINT];
-    const ssize_t length = pread(child->complaint_file, text, sizeof text, 0);
-    close(child->complaint_file);
+    char text[LONGEST_ERROR_TEXT];
+    const ssize_t length = pread(child->error_text_file, text, sizeof text, 0);
+    close(child->error_text_file);
     struct slice rest = {text, length > 0 ? (size_t)length : 0};
     while (rest.length) {
         const struct slice line = slice_trim(slice_take_until(&rest, '\n'));
-        if (line.length && child->complaint.length)
-            bytes_append_byte(&child->complaint, ' ');
-        bytes_append(&child->complaint, line);
+        if (line.length && child->error_text.length)
+            bytes_append_byte(&child->error_text, ' ');
+        bytes_append(&child->error_text, line);
     }
 }
 
@@ -91,7 +91,7 @@ bool perf_child_finish(struct perf_child *child, const struct reading *reading)
     do
         waited = waitpid(child->pid, &status, 0);
     while (waited < 0 && errno == EINTR);
-    read_complaint(child);
+    read_error_text(child);
 
     const char *name = reading->input->name;
     struct error *error = reading->input->error;
@@ -102,7 +102,7 @@ bool perf_child_finish(struct perf_child *child, const struct reading *reading)
                                         ? label_printf("signal %d", WTERMSIG(status))
                                         : label_printf("status %d", WEXITSTATUS(status));
         return error_set(error, "%s: perf cannot read it, and ended with %s%s%s", name, ending.text,
-                         child->complaint.length ? ": " : "", bytes_string(&child->complaint));
+                         child->error_text.length ? ": " : "", bytes_string(&child->error_text));
     }
     return !child->output_error.failed || error_set(error, "%s", child->output_error.message);
 }

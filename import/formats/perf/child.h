@@ -8,11 +8,11 @@
 
 struct perf_child {
     struct input output;
-    struct bytes complaint; /* the start of its standard error, once it has finished */
+    struct bytes error_text; /* the start of its standard error, once it has finished */
 
     /* The rest is private. */
     pid_t pid;
-    int complaint_file;
+    int error_text_file;
     struct error output_error;
 };
 
@@ -25,7 +25,7 @@ bool perf_child_start(struct perf_child *child, const struct reading *reading,
 
 /*
  * Waits for perf, and kills it if its output is left unread. Fails with perf's message if perf
- * failed, and else with any error of `output`. The caller frees `complaint`.
+ * failed, and else with any error of `output`. The caller frees `error_text`.
  */
 bool perf_child_finish(struct perf_child *child, const struct reading *reading);
 

@@ -70,7 +70,7 @@ static bool choose_fields(struct recording *recording, struct bytes *option)
     for (struct slice line; input_line(&child.output, &line, &complete);)
         count_event(line, &counts);
     const bool listed = perf_child_finish(&child, reading);
-    bytes_free(&child.complaint);
+    bytes_free(&child.error_text);
 
     bytes_append_string(option, "--fields=comm,pid,tid,period,event,ip,sym,dso");
     if (counts.times == counts.events)
@@ -105,16 +105,16 @@ static bool read_samples(struct recording *recording, const char *fields)
 
     const char *name = reading->input->name;
     const bool read = perf_child_finish(&child, reading);
-    const char *complaint = bytes_string(&child.complaint);
+    const char *error_text = bytes_string(&child.error_text);
     if (read && samples == 0)
         error_set(reading->input->error, "%s: perf finds no samples in it%s%s", name,
-                  *complaint ? ": " : "", complaint);
-    else if (read && *complaint)
-        sink_warn(reading->sink, "%s: perf says: %s", name, complaint);
+                  *error_text ? ": " : "", error_text);
+    else if (read && *error_text)
+        sink_warn(reading->sink, "%s: perf says: %s", name, error_text);
     /* perf succeeds on a recording that was made through a pipe and is truncated. */
-    if (slice_find(bytes_slice(&child.complaint), "unexpected end"))
+    if (slice_find(bytes_slice(&child.error_text), "unexpected end"))
         sink_source(reading->sink)->cut = true;
-    bytes_free(&child.complaint);
+    bytes_free(&child.error_text);
     return read && samples > 0;
 }
 

@@ -7,7 +7,7 @@
 #include "import/formats/perf/stack.h"
 #include "import/formats/perf/tasks.h"
 
-static const struct repair_kind foreign_line = {
+static const struct repair_kind unparsed_line = {
     "unreadable_lines", "lines belong to no sample that could be read; passed over"};
 
 /* A sample whose call chain may be still to come. */
@@ -31,7 +31,7 @@ struct script_reader {
     struct perf_stack stack;
     struct sample sample;
     uint64_t samples;
-    uint64_t foreign_lines;
+    uint64_t unparsed_lines;
     bool saw_chain;
     bool after_blank; /* the latest line was blank */
 };
@@ -61,7 +61,7 @@ static void close_sample(struct script_reader *reader)
     if (reader->anchor != ANCHOR_TIME) {
         /* Without a time, little else sets a sample apart from a line of other text. */
         if (reader->stack.frames.count == 0 && !sample->data_address) {
-            reader->foreign_lines++;
+            reader->unparsed_lines++;
             return;
         }
         sample->moment.time = (int64_t)reader->samples;
@@ -176,7 +176,7 @@ static void take_line(struct script_reader *reader, struct slice line)
         take_heading(reader, line, &heading);
     } else if (!take_source_line(reader, line) &&
                !(perf_is_indented(line) && take_chain_frame(reader, line))) {
-        reader->foreign_lines++;
+        reader->unparsed_lines++;
     }
 }
 
@@ -198,11 +198,11 @@ static void take_end(struct script_reader *reader, bool last_line_whole)
     close_sample(reader);
 }
 
-static void warn_of_doubts(const struct script_reader *reader)
+static void warn_of_caveats(const struct script_reader *reader)
 {
     struct sink *sink = reader->reading->sink;
     const char *name = reader->reading->input->name;
-    sink_repair(sink, &foreign_line, reader->foreign_lines);
+    sink_repair(sink, &unparsed_line, reader->unparsed_lines);
     if (reader->tasks.processes_mixed && sink_source(sink)->addresses)
         sink_warn(sink, "%s mixes the addresses of several processes; print it with -F +pid", name);
 }
@@ -227,7 +227,7 @@ uint64_t perf_script_translate(const struct reading *reading)
     }
     take_end(&reader, complete);
     if (reader.samples)
-        warn_of_doubts(&reader);
+        warn_of_caveats(&reader);
     perf_tasks_finish(&reader.tasks);
     perf_stack_free(&reader.stack);
     return reader.samples;

@@ -63,16 +63,16 @@ static bool names_place(struct slice key)
 static enum stat_verdict parse_json(struct slice rest, struct stat_line *line)
 {
     double metric = NAN;
-    bool is_perfs = false;
+    bool from_perf = false;
     if (!slice_ends_with(rest, "}"))
-        return STAT_FOREIGN;
+        return STAT_UNPARSED;
     while (rest.length) {
         const struct slice key = take_token(&rest);
         const struct slice value = take_token(&rest);
         const bool is_unit = slice_is(key, "metric-unit");
         const enum stat_metric named = stat_metric_named(is_unit ? value : key);
         if (slice_is(key, "interval") && !parse_time(value, &line->time))
-            return STAT_FOREIGN;
+            return STAT_UNPARSED;
         if (named < METRIC_COUNT)
             line->metrics[named] = is_unit ? metric : number_in(value);
         else if (slice_is(key, "metric-value"))
@@ -87,10 +87,10 @@ static enum stat_verdict parse_json(struct slice rest, struct stat_line *line)
             line->unit = value;
         else if (slice_is(key, "cpu") || names_place(key))
             line->place = label_printf("%s%.*s", names_place(key) ? "" : "CPU", SLICE_ARGS(value));
-        is_perfs = is_perfs || named < METRIC_COUNT || is_unit || slice_is(key, "counter-value") ||
-                   slice_is(key, "metricgroup");
+        from_perf = from_perf || named < METRIC_COUNT || is_unit ||
+                    slice_is(key, "counter-value") || slice_is(key, "metricgroup");
     }
-    return is_perfs ? STAT_READ : STAT_FOREIGN;
+    return from_perf ? STAT_READ : STAT_UNPARSED;
 }
 
 /* CSV */
@@ -183,7 +183,7 @@ static enum stat_verdict take_columns(const struct fields *fields,
                                       const struct stat_dialect *dialect, struct stat_line *line)
 {
     if (fields->count - MIN(fields->next, fields->count) != dialect->column_count)
-        return STAT_FOREIGN;
+        return STAT_UNPARSED;
     for (size_t at = 0; at < dialect->column_count; at++)
         if (dialect->columns[at] < METRIC_COUNT)
             line->metrics[dialect->columns[at]] = number_in(fields->all[fields->next + at]);
@@ -210,23 +210,23 @@ static enum stat_verdict take_counter(struct fields *fields, char separator, str
     line->unit = field_at(fields, fields->next++);
     if (is_digit_at(line->unit, 0))
         return separator == ',' && slice_is(field_at(fields, fields->next), "msec") ? STAT_AMBIGUOUS
-                                                                                    : STAT_FOREIGN;
+                                                                                    : STAT_UNPARSED;
     line->event = take_event(fields, separator);
     /* A control group, or the variance of several runs, may stand before the time counted. */
     uint64_t time_counted;
     for (int passed = 0; !number_parse_unsigned(field_at(fields, fields->next++), &time_counted);)
         if (++passed > 2)
-            return STAT_FOREIGN;
+            return STAT_UNPARSED;
     const struct slice percent = field_at(fields, fields->next++);
     line->percent_counted = number_in(percent);
     if (!line->event.length || !isnan(number_in(line->event)) || isnan(line->percent_counted) ||
         (isnan(line->value) && !is_missing(value)))
-        return STAT_FOREIGN;
+        return STAT_UNPARSED;
     if (slice_find(percent, ".") || slice_find(percent, ","))
         return STAT_READ;
     const struct slice next = field_at(fields, fields->next);
     return separator == ',' && next.length == 2 && is_digit_at(next, 0) ? STAT_AMBIGUOUS
-                                                                        : STAT_FOREIGN;
+                                                                        : STAT_UNPARSED;
 }
 
 static enum stat_verdict parse_csv(struct slice text, struct stat_dialect *dialect,
@@ -236,7 +236,7 @@ static enum stat_verdict parse_csv(struct slice text, struct stat_dialect *diale
     struct fields fields;
     fields.count = MIN(occurrences(text, separator) + 1, (size_t)STAT_MAX_FIELDS);
     if (!separator || fields.count < LEAST_FIELDS)
-        return STAT_FOREIGN;
+        return STAT_UNPARSED;
     for (size_t at = 0; at < fields.count; at++)
         fields.all[at] = unquoted(slice_trim(slice_take_until(&text, separator)));
     if (take_heading(&fields, dialect)) {
@@ -252,7 +252,7 @@ static enum stat_verdict parse_csv(struct slice text, struct stat_dialect *diale
     if (has_counter)
         verdict = take_counter(&fields, separator, line);
     else if (fields.count < fields.next + LEAST_FIELDS_OF_METRIC)
-        verdict = STAT_FOREIGN;
+        verdict = STAT_UNPARSED;
     /* The number of empty columns varies, so a metric is found by its unit, which follows it. */
     for (size_t at = fields.next + 1; at < fields.count; at++)
         if (stat_metric_named(fields.all[at]) < METRIC_COUNT)
@@ -272,6 +272,6 @@ enum stat_verdict stat_parse_line(struct slice text, struct stat_dialect *dialec
     if (trimmed.length == 0 || trimmed.data[0] == '#')
         return STAT_HEADING;
     if (memchr(text.data, '\0', text.length) || slice_find(trimmed, "\r"))
-        return STAT_FOREIGN;
+        return STAT_UNPARSED;
     return trimmed.data[0] == '{' ? parse_json(trimmed, line) : parse_csv(text, dialect, line);
 }

@@ -53,7 +53,7 @@ struct stat_line {
 enum stat_verdict {
     STAT_READ,
     STAT_HEADING, /* a heading or comment, with no values */
-    STAT_FOREIGN,
+    STAT_UNPARSED,
     STAT_AMBIGUOUS /* commas are both its separators and its decimal marks */
 };
 
@@ -77,21 +77,21 @@ enum stat_metric stat_metric_named(struct slice name);
 enum stat_counter stat_counter_named(struct slice event);
 
 /* All that one core, or all cores together, counted in one interval. */
-struct stat_figures {
+struct stat_values {
     double metrics[METRIC_COUNT];
     double counters[COUNTER_COUNT];
     double nanoseconds;
 };
 
 /* A zeroed one is at the start. */
-struct stat_stacks {
+struct stat_cycle_stacks {
     const char *unit;  /* of the first cycle stack; the others must share it */
     uint64_t repaired; /* cycle stacks whose first level did not add up */
     uint64_t left_out;
 };
 
 /* Reports the values as a cycle stack, if they include top-down metrics or stall counts. */
-void stat_state_stack(struct sink *sink, struct moment moment, const struct stat_figures *figures,
-                      struct stat_stacks *stacks);
+void stat_report_cycle_stack(struct sink *sink, struct moment moment,
+                             const struct stat_values *values, struct stat_cycle_stacks *stacks);
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "import/formats/perf_stat/line.h"
 
-#define FOR_PEOPLE "Performance counter stats for"
+#define HUMAN_READABLE_TITLE "Performance counter stats for"
 
 /* In percent of the time. A counter that is not multiplexed may still fall just short of 100. */
 #define ALWAYS_COUNTED 99
@@ -14,7 +14,7 @@ static const struct repair_kind uncounted = {
     "counter_without_value", "counters were not supported or not counted; left unknown"};
 static const struct repair_kind unbalanced = {
     "topdown_not_whole", "sets of top-down metrics do not add up to 100%; scaled so that they do"};
-static const struct repair_kind unweighed = {
+static const struct repair_kind without_count = {
     "topdown_without_count", "sets of top-down metrics lack the count of the others; left out"};
 
 struct stat_reader {
@@ -22,10 +22,10 @@ struct stat_reader {
     struct sink *sink;
     process_id process;
     struct stat_dialect dialect;
-    struct stat_stacks stacks;
+    struct stat_cycle_stacks stacks;
     bool has_lines;
-    bool has_figures;
-    uint64_t first_foreign_line; /* or 0 */
+    bool has_values;
+    uint64_t first_unparsed_line; /* or 0 */
     bool in_summary;
     bool multiplexed;
     double length; /* in nanoseconds, where there are no intervals; may be NAN */
@@ -34,7 +34,7 @@ struct stat_reader {
     int64_t start;
     int64_t end;
     struct intern places;
-    VEC(struct stat_figures) figures; /* by place - 1 */
+    VEC(struct stat_values) values; /* by place - 1 */
     struct label last_place;
     const char *last_core_type;
 };
@@ -52,7 +52,7 @@ static enum confidence probe(struct slice head)
     enum {
         LINES_TRIED = 40
     };
-    if (slice_find(head, "\n " FOR_PEOPLE))
+    if (slice_find(head, "\n " HUMAN_READABLE_TITLE))
         return POSSIBLE;
     struct stat_dialect dialect = {0};
     for (int tried = 0; head.length && tried < LINES_TRIED; tried++) {
@@ -68,21 +68,22 @@ static enum confidence probe(struct slice head)
 
 static void finish_interval(struct stat_reader *reader)
 {
-    for (uint32_t place = 1; place <= reader->figures.count; place++) {
-        struct stat_figures *figures = &reader->figures.items[place - 1];
+    for (uint32_t place = 1; place <= reader->values.count; place++) {
+        struct stat_values *values = &reader->values.items[place - 1];
         const track_id track = sink_track(reader->sink, reader->process, TRACK_THREAD,
                                           intern_key(&reader->places, place));
-        figures->nanoseconds =
+        values->nanoseconds =
             reader->end == NO_INTERVAL ? reader->length : (double)(reader->end - reader->start);
-        stat_state_stack(reader->sink, (struct moment){.track = track, .time = reader->start},
-                         figures, &reader->stacks);
+        stat_report_cycle_stack(reader->sink,
+                                (struct moment){.track = track, .time = reader->start}, values,
+                                &reader->stacks);
     }
-    reader->figures.count = 0;
+    reader->values.count = 0;
     intern_free(&reader->places);
 }
 
 /* Hybrid processors count each type of core apart. A line of metrics goes with the one before. */
-static struct stat_figures *figures_for(struct stat_reader *reader, const struct stat_line *line)
+static struct stat_values *values_for(struct stat_reader *reader, const struct stat_line *line)
 {
     if (line->event.length || line->place.text[0])
         reader->last_place = line->place;
@@ -93,16 +94,16 @@ static struct stat_figures *figures_for(struct stat_reader *reader, const struct
     const char *place = reader->last_place.text[0] ? reader->last_place.text : "total";
     const uint32_t number = intern_add(
         &reader->places, slice_of(label_printf("%.80s%s", place, reader->last_core_type).text));
-    if (number > reader->figures.count) {
-        struct stat_figures unknown;
+    if (number > reader->values.count) {
+        struct stat_values unknown;
         for (enum stat_metric metric = 0; metric < METRIC_COUNT; metric++)
             unknown.metrics[metric] = NAN;
         for (enum stat_counter counter = 0; counter < COUNTER_COUNT; counter++)
             unknown.counters[counter] = NAN;
         unknown.nanoseconds = NAN;
-        vec_push(&reader->figures, unknown);
+        vec_push(&reader->values, unknown);
     }
-    return &reader->figures.items[number - 1];
+    return &reader->values.items[number - 1];
 }
 
 static void learn_length(struct stat_reader *reader, const struct stat_line *line)
@@ -115,7 +116,7 @@ static void learn_length(struct stat_reader *reader, const struct stat_line *lin
 }
 
 static void take_counter(struct stat_reader *reader, const struct stat_line *line,
-                         struct stat_figures *figures)
+                         struct stat_values *values)
 {
     struct bytes name = {0};
     bytes_printf(&name, "%s%s%.*s", line->place.text, line->place.text[0] ? " " : "",
@@ -131,8 +132,8 @@ static void take_counter(struct stat_reader *reader, const struct stat_line *lin
 
     /* An event that several groups count is an estimate of the same value each time. */
     const enum stat_counter counter = stat_counter_named(line->event);
-    if (counter < COUNTER_COUNT && isnan(figures->counters[counter]))
-        figures->counters[counter] = line->value;
+    if (counter < COUNTER_COUNT && isnan(values->counters[counter]))
+        values->counters[counter] = line->value;
     reader->multiplexed = reader->multiplexed || line->percent_counted < ALWAYS_COUNTED;
     learn_length(reader, line);
 }
@@ -150,29 +151,29 @@ static void take_line(struct stat_reader *reader, const struct stat_line *line)
         reader->end = line->time;
     }
     reader->has_lines = true;
-    reader->has_figures = reader->has_figures || !isnan(line->value) || has_metric(line);
+    reader->has_values = reader->has_values || !isnan(line->value) || has_metric(line);
     /* --summary repeats the intervals as a sum. */
     if (line->time == NO_INTERVAL && reader->end != NO_INTERVAL && line->event.length)
         reader->in_summary = true;
     if (reader->in_summary)
         return;
 
-    struct stat_figures *figures = figures_for(reader, line);
+    struct stat_values *values = values_for(reader, line);
     for (enum stat_metric metric = 0; metric < METRIC_COUNT; metric++)
         if (!isnan(line->metrics[metric]))
-            figures->metrics[metric] = line->metrics[metric];
+            values->metrics[metric] = line->metrics[metric];
     if (line->event.length && isnan(line->value))
         sink_repair(reader->sink, &uncounted, 1);
     else if (line->event.length)
-        take_counter(reader, line, figures);
+        take_counter(reader, line, values);
 }
 
 /* It may be the program's own output, or a damaged line whose values are then missing. */
-static void pass_over(struct stat_reader *reader)
+static void skip_line(struct stat_reader *reader)
 {
     const struct input *input = reader->reading->input;
-    if (!reader->first_foreign_line) {
-        reader->first_foreign_line = input->line;
+    if (!reader->first_unparsed_line) {
+        reader->first_unparsed_line = input->line;
         sink_warn(reader->sink, "%s:%" PRIu64 ": this line is not perf's; such lines are left out",
                   input->name, input->line);
     }
@@ -189,14 +190,14 @@ static void take_text(struct stat_reader *reader, struct slice text, bool comple
     else if (verdict == STAT_AMBIGUOUS)
         input_fail(input, "commas are both separators and decimal marks here; run `perf stat` "
                           "with LC_ALL=C, or with -x ';'");
-    else if (slice_starts_with(slice_trim(text), FOR_PEOPLE))
+    else if (slice_starts_with(slice_trim(text), HUMAN_READABLE_TITLE))
         input_fail(input, "this is perf stat's human-readable output; run it with -x, or -j");
-    else if (!complete && (verdict == STAT_FOREIGN || reader->dialect.column_count))
+    else if (!complete && (verdict == STAT_UNPARSED || reader->dialect.column_count))
         reading_note_cut(reader->reading);
     else if (verdict == STAT_READ)
         take_line(reader, &line);
-    else if (verdict == STAT_FOREIGN)
-        pass_over(reader);
+    else if (verdict == STAT_UNPARSED)
+        skip_line(reader);
 }
 
 static void finish(struct stat_reader *reader)
@@ -214,7 +215,7 @@ static void finish(struct stat_reader *reader)
     sink_source(sink)->scopes = EVIDENCE_TOTALS;
     sink_declare_own_clock(sink);
     sink_repair(sink, &unbalanced, reader->stacks.repaired);
-    sink_repair(sink, &unweighed, reader->stacks.left_out);
+    sink_repair(sink, &without_count, reader->stacks.left_out);
     if (reader->multiplexed)
         sink_warn(sink, "%s: some counters were multiplexed, so their values are perf's estimates",
                   reader->reading->input->name);
@@ -233,13 +234,13 @@ static bool read_trace(const struct reading *reading)
     bool complete;
     for (struct slice text; input_line(reading->input, &text, &complete);)
         take_text(&reader, text, complete);
-    if (!reader.has_figures && reader.first_foreign_line)
+    if (!reader.has_values && reader.first_unparsed_line)
         error_set(reading->input->error,
                   "%s:%" PRIu64 ": no line has its values as `perf stat` writes them, which is "
                   "without separators of thousands",
-                  reading->input->name, reader.first_foreign_line);
+                  reading->input->name, reader.first_unparsed_line);
     finish(&reader);
-    vec_free(&reader.figures);
+    vec_free(&reader.values);
     return !reading->input->error->failed;
 }
 

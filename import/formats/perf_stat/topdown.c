@@ -105,13 +105,13 @@ static const char *const part_names[PART_COUNT] = {
 };
 
 /* Adds the values from `first` to `last` that are not NAN; `*known` becomes their number. */
-static double sum_of(const double *figures, size_t first, size_t last, size_t *known)
+static double sum_of(const double *values, size_t first, size_t last, size_t *known)
 {
     double sum = 0;
     *known = 0;
     for (size_t at = first; at <= last; at++) {
-        if (!isnan(figures[at])) {
-            sum += figures[at];
+        if (!isnan(values[at])) {
+            sum += values[at];
             ++*known;
         }
     }
@@ -159,18 +159,18 @@ static void derive_metrics(const double *counters, double *parts)
 }
 
 /* The total that the percentages refer to, in the earlier cycle stacks' unit; NAN if unknown. */
-static double whole_of(const struct stat_figures *figures, struct stat_stacks *stacks)
+static double whole_of(const struct stat_values *values, struct stat_cycle_stacks *stacks)
 {
     size_t known;
-    const double topdown = sum_of(figures->counters, COUNTER_RETIRING, COUNTER_BACKEND, &known);
-    const double slots = figures->counters[COUNTER_SLOTS];
+    const double topdown = sum_of(values->counters, COUNTER_RETIRING, COUNTER_BACKEND, &known);
+    const double slots = values->counters[COUNTER_SLOTS];
     const struct {
         const char *unit;
         double amount;
     } choices[] = {
-        {"cycles", figures->counters[COUNTER_CYCLES]},
+        {"cycles", values->counters[COUNTER_CYCLES]},
         {"slots", isnan(slots) && known == COUNTER_BACKEND + 1 ? topdown : slots},
-        {"ns", figures->nanoseconds},
+        {"ns", values->nanoseconds},
         {"ppm", WHOLE_IN_PPM},
     };
     size_t at = 0;
@@ -180,21 +180,21 @@ static double whole_of(const struct stat_figures *figures, struct stat_stacks *s
     return choices[at].amount;
 }
 
-void stat_state_stack(struct sink *sink, struct moment moment, const struct stat_figures *figures,
-                      struct stat_stacks *stacks)
+void stat_report_cycle_stack(struct sink *sink, struct moment moment,
+                             const struct stat_values *values, struct stat_cycle_stacks *stacks)
 {
     double parts[PART_COUNT];
-    memcpy(parts, figures->metrics, sizeof parts);
+    memcpy(parts, values->metrics, sizeof parts);
     size_t known;
     sum_of(parts, METRIC_RETIRING, METRIC_BACKEND, &known);
     if (!known)
-        derive_metrics(figures->counters, parts);
+        derive_metrics(values->counters, parts);
     for (size_t part = 0; part < PART_OTHER; part++)
         parts[part] = parts[part] < 0 ? 0 : parts[part];
     const double first_level = sum_of(parts, METRIC_RETIRING, METRIC_SMT, &known);
     if (first_level <= 0)
         return;
-    const double whole = whole_of(figures, stacks);
+    const double whole = whole_of(values, stacks);
     if (isnan(whole)) {
         stacks->left_out++;
         return;
@@ -220,5 +220,5 @@ void stat_state_stack(struct sink *sink, struct moment moment, const struct stat
         state_part(sink, moment, part_names[part], stacks->unit, reached - stated);
         stated = reached;
     }
-    state_instructions(sink, moment, figures->counters[COUNTER_INSTRUCTIONS]);
+    state_instructions(sink, moment, values->counters[COUNTER_INSTRUCTIONS]);
 }

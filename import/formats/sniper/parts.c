@@ -119,7 +119,7 @@ void sniper_take_statistic(struct sniper_run *run, struct slice object, struct s
     } else if (slice_take_prefix(&metric, "cpi") &&
                !(of_model && slice_is(metric, "FastforwardTime"))) {
         take_part(core, metric, false, amount);
-        run->has_stack = true;
+        run->has_cycle_stack = true;
     }
 }
 
@@ -155,8 +155,8 @@ static void trim_early_wait(double early, double *cycles)
             cycles[at] -= early * cycles[at] / candidates;
 }
 
-static void state_core(const struct sniper_run *run, const struct sniper_core *core,
-                       struct sink *sink, struct moment moment)
+static void report_core(const struct sniper_run *run, const struct sniper_core *core,
+                        struct sink *sink, struct moment moment)
 {
     const double cycles_per_time = core->gigahertz / FEMTOSECONDS_PER_NANOSECOND;
     double cycles[PART_COUNT] = {0};
@@ -174,7 +174,7 @@ static void state_core(const struct sniper_run *run, const struct sniper_core *c
     state_instructions(sink, moment, core->instructions);
 }
 
-void sniper_state_stacks(struct sniper_run *run, struct sink *sink)
+void sniper_report_cycle_stacks(struct sniper_run *run, struct sink *sink)
 {
     double instructions = 0;
     vec_each (const struct sniper_core, core, &run->cores) {
@@ -194,7 +194,7 @@ void sniper_state_stacks(struct sniper_run *run, struct sink *sink)
                                           slice_of(label_printf("core %zu", number).text));
         if (instructions <= 0)
             core->instructions = core->other_instructions;
-        state_core(run, core, sink, (struct moment){.track = track});
+        report_core(run, core, sink, (struct moment){.track = track});
         sink_extend_trace(sink, (struct moment){.track = track, .time = length});
     }
 }

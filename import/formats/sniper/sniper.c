@@ -8,7 +8,7 @@
 
 #define STATISTICS "sim.stats.sqlite3"
 
-static bool is_summary_for_people(struct slice head)
+static bool is_text_summary(struct slice head)
 {
     const struct slice first = slice_trim(slice_take_until(&head, '\n'));
     return slice_starts_with(first, "| Core 0") && slice_find(head, "Instructions");
@@ -19,7 +19,7 @@ static enum confidence probe(struct slice head)
     if (slice_starts_with(head, SQLITE_MAGIC))
         return slice_find(head, "metricname") && slice_find(head, "prefixname") ? CERTAIN
                                                                                 : NO_MATCH;
-    return is_summary_for_people(head) ? LIKELY : NO_MATCH;
+    return is_text_summary(head) ? LIKELY : NO_MATCH;
 }
 
 static char *find_in_folder(const char *folder)
@@ -104,10 +104,11 @@ static bool read_statistics(const struct reading *reading, sqlite3 *database,
         fail(reading, database);
     sqlite3_finalize(row);
     return status == SQLITE_DONE &&
-           (run->has_stack || error_set(reading->input->error,
-                                        "%s has no CPI stack; the core models interval and rob "
-                                        "record one",
-                                        reading->input->name));
+           (run->has_cycle_stack ||
+            error_set(reading->input->error,
+                      "%s has no CPI stack; the core models interval and rob "
+                      "record one",
+                      reading->input->name));
 }
 
 static bool read_database(const struct reading *reading)
@@ -118,7 +119,7 @@ static bool read_database(const struct reading *reading)
     sqlite3 *database = NULL;
     if (sqlite_open_input(reading, &database) && check_snapshots(reading, database) &&
         read_config(reading, &run) && read_statistics(reading, database, &run))
-        sniper_state_stacks(&run, reading->sink);
+        sniper_report_cycle_stacks(&run, reading->sink);
     sqlite3_close(database);
     vec_each (struct sniper_core, core, &run.cores) {
         vec_free(&core->times);
@@ -142,7 +143,7 @@ static bool read_database(const struct reading *reading)
 
 static bool read_trace(const struct reading *reading)
 {
-    if (is_summary_for_people(reading->input->unread))
+    if (is_text_summary(reading->input->unread))
         return error_set(reading->input->error,
                          "%s is Sniper's summary, which has no CPI stack; open its folder, or "
                          "the " STATISTICS " there",

@@ -22,7 +22,7 @@ struct sniper_run {
     bool has_global_time;
     double begin; /* on the global clock, or else that of the latest core */
     double end;   /* of the latest core */
-    bool has_stack;
+    bool has_cycle_stack;
 };
 
 /* Reads the cores' number and settings from the text of sim.cfg. */
@@ -34,6 +34,6 @@ void sniper_take_statistic(struct sniper_run *run, struct slice object, struct s
                            uint64_t core, int64_t before, int64_t after);
 
 /* Reports the cycle stack of each core. */
-void sniper_state_stacks(struct sniper_run *run, struct sink *sink);
+void sniper_report_cycle_stacks(struct sniper_run *run, struct sink *sink);
 
 #endif

@@ -57,8 +57,9 @@ void places_add_module(struct places *places, const char *path, const struct sym
                        uint64_t bias, uint64_t start, uint64_t end)
 {
     const struct label name = label_printf("[%.64s]", path_base(path));
-    vec_push(&places->landmarks, (struct landmark){bias + start, bias + end, BUFFER_REGION,
-                                                   sink_string(places->sink, slice_of(name.text))});
+    vec_push(&places->landmarks,
+             (struct known_region){bias + start, bias + end, BUFFER_REGION,
+                                   sink_string(places->sink, slice_of(name.text))});
     size_t count = 0;
     const struct symbol *all =
         symbols && !path_is_system(slice_of(path)) ? symbols_all(symbols, &count) : NULL;
@@ -70,8 +71,9 @@ void places_add_module(struct places *places, const char *path, const struct sym
 void places_add_stack(struct places *places, uint64_t lowest, uint64_t highest)
 {
     vec_push(&places->landmarks,
-             (struct landmark){lowest - MIN(lowest, STACK_BELOW), count_add(highest, STACK_ABOVE),
-                               BUFFER_STACK, sink_string(places->sink, slice_of("[stack]"))});
+             (struct known_region){lowest - MIN(lowest, STACK_BELOW),
+                                   count_add(highest, STACK_ABOVE), BUFFER_STACK,
+                                   sink_string(places->sink, slice_of("[stack]"))});
 }
 
 bool places_release(struct places *places, uint64_t address)

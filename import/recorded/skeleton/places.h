@@ -16,7 +16,7 @@ struct places {
     struct blocks blocks;                /* whose `buffer` is 1 + an index of `owners` */
     VEC(struct sink_cache_owner) owners; /* each once */
     struct intern owner_keys;
-    VEC(struct landmark) landmarks;
+    VEC(struct known_region) landmarks;
     struct pages pages;
     uint64_t known_start; /* a stretch whose pages need no more noting */
     uint64_t known_end;

@@ -128,7 +128,7 @@ static void move_to_wall_clock(struct nsys_reader *reader)
     nsys_stop(&rows);
 }
 
-void nsys_label_places(struct nsys_reader *reader)
+void nsys_label_tracks(struct nsys_reader *reader)
 {
     name_processes(reader);
     name_threads(reader);
