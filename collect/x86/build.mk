@@ -10,7 +10,7 @@ $(BUILD)/preloaded/collect/x86/runtime/streams.o: private LANGUAGE += -mgeneral-
 
 ifneq ($(and $(X86_HOST),$(if $(filter zydis,$(WITHOUT)),,$(call has_library,zydis))),)
 X86_SOURCES := $(wildcard collect/x86/*.c)
-X86_OBJECTS := $(X86_SOURCES:%.c=$(BUILD)/objects/%.o)
+X86_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(X86_SOURCES) collect/unwind/eh_frame.c)
 OTHER_SOURCES += $(X86_SOURCES)
 ZYDIS_FLAGS := $(call library_flags,zydis)
 OTHER_FLAGS += $(ZYDIS_FLAGS)

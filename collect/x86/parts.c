@@ -113,7 +113,7 @@ part_list parts_find(const struct image *image, const frame_list *frames)
         part->leader = part;
         part->is_cold =
             part->name ? strstr(part->name, ".cold") != NULL : !frame_starts_function(part->frame);
-        if (part->frame && !part->frame->understood)
+        if (part->frame && !part->frame->is_supported)
             part->problem = "unwind tables of an unknown kind";
         if (!part->is_cold && !has_room_for_patch(image, &parts, part))
             part->problem = "too short to divert";

@@ -6,9 +6,7 @@
 #include "collect/x86/segment.h"
 
 enum {
-    RULE_ADVANCE_32 = 0x04,
-    RULE_NOTHING = 0x00,
-    RELATIVE = POINTER_FROM_HERE | POINTER_S32
+    RELATIVE = DW_EH_PE_pcrel | DW_EH_PE_sdata4
 };
 
 /* Where the code of `part` from `address` on now starts. */
@@ -47,8 +45,8 @@ static void write_wrapping(struct assembler *out, uint64_t distance)
 }
 
 /* Only the call sites are written anew. They refer to the original's actions and types. */
-static void write_exception_table(struct assembler *out, const struct function *function,
-                                  const struct part *part)
+static void write_lsda(struct assembler *out, const struct function *function,
+                       const struct part *part)
 {
     enum {
         SITE_SIZE = 3 * sizeof(uint32_t) + VARINT_MAX_SIZE
@@ -59,9 +57,9 @@ static void write_exception_table(struct assembler *out, const struct function *
     ASSEMBLE(out, RELATIVE);
     write_relative(out, pads);
     ASSEMBLE(out, frame->type_encoding);
-    if (frame->type_encoding != POINTER_OMITTED)
+    if (frame->type_encoding != DW_EH_PE_omit)
         write_wrapping(out, frame->types - (assembler_here(out) + VARINT_MAX_SIZE));
-    ASSEMBLE(out, POINTER_U32);
+    ASSEMBLE(out, DW_EH_PE_udata4);
     varint_append(&out->out, frame->call_sites.count * SITE_SIZE);
 
     const uint64_t actions = assembler_here(out) + frame->call_sites.count * SITE_SIZE;
@@ -90,45 +88,46 @@ static uint64_t begin_entry(struct assembler *out)
 static void end_entry(struct assembler *out, uint64_t entry)
 {
     while (assembler_here(out) % sizeof(uint64_t))
-        ASSEMBLE(out, RULE_NOTHING);
+        ASSEMBLE(out, DW_CFA_nop);
     assembler_set_distance(out, entry, entry + sizeof(uint32_t), assembler_here(out));
 }
 
-static uint64_t write_common(struct assembler *out, const struct frame *frame)
+static uint64_t write_cie(struct assembler *out, const struct frame *frame)
 {
     const uint64_t entry = begin_entry(out);
     assemble_number(out, 0, sizeof(uint32_t));
     ASSEMBLE(out, 1); /* the version */
-    bytes_printf(&out->out, "z%s%sR%c", frame->personality ? "P" : "",
-                 frame->has_exception_table ? "L" : "", '\0');
-    bytes_append(&out->out, frame->factors);
-    varint_append(&out->out,
-                  (frame->personality ? 1 + sizeof(int32_t) : 0) + frame->has_exception_table + 1);
-    if (frame->personality) {
-        ASSEMBLE(out, RELATIVE | (frame->personality_is_indirect ? POINTER_INDIRECT : 0));
-        write_relative(out, frame->personality);
+    bytes_printf(&out->out, "z%s%sR%c", frame->cie.personality ? "P" : "",
+                 frame->fde.lsda ? "L" : "", '\0');
+    bytes_append(&out->out, frame->cie.factors);
+    varint_append(&out->out, (frame->cie.personality ? 1 + sizeof(int32_t) : 0) +
+                                 (frame->fde.lsda ? 1 : 0) + 1);
+    if (frame->cie.personality) {
+        ASSEMBLE(out, RELATIVE | (frame->cie.personality_encoding & DW_EH_PE_indirect));
+        write_relative(out, frame->cie.personality);
     }
-    if (frame->has_exception_table)
+    if (frame->fde.lsda)
         ASSEMBLE(out, RELATIVE);
     ASSEMBLE(out, RELATIVE);
-    bytes_append(&out->out, frame->common_rules);
+    bytes_append(&out->out, frame->cie.instructions);
     end_entry(out, entry);
     return entry;
 }
 
-static void write_rules(struct assembler *out, const struct function *function,
-                        const struct part *part)
+static void write_instructions(struct assembler *out, const struct function *function,
+                               const struct part *part)
 {
     uint64_t address = part->code.start;
-    for (struct slice rest = part->frame->rules; rest.length;) {
-        const char *rule = rest.data;
-        uint64_t advance;
-        frames_take_rule(&rest, &advance);
+    for (struct slice rest = part->frame->fde.instructions; rest.length;) {
+        const char *encoded = rest.data;
+        struct cfa_instruction instruction;
+        eh_take_instruction(&rest, &instruction);
+        const uint64_t advance = instruction.advance;
         if (!advance) {
-            bytes_append(&out->out, (struct slice){rule, (size_t)(rest.data - rule)});
+            bytes_append(&out->out, (struct slice){encoded, (size_t)(rest.data - encoded)});
             continue;
         }
-        ASSEMBLE(out, RULE_ADVANCE_32);
+        ASSEMBLE(out, DW_CFA_advance_loc4);
         assemble_number(out,
                         moved_place(function, part, address + advance) -
                             moved_place(function, part, address),
@@ -142,20 +141,20 @@ static void describe_part(struct segment *segment, const struct function *functi
 {
     struct assembler *out = &segment->code;
     const struct frame *frame = part->frame;
-    const uint64_t exception_table = assembler_here(out);
-    if (frame->has_exception_table)
-        write_exception_table(out, function, part);
-    const uint64_t common = write_common(out, frame);
+    const uint64_t lsda = assembler_here(out);
+    if (frame->fde.lsda)
+        write_lsda(out, function, part);
+    const uint64_t cie = write_cie(out, frame);
 
     const uint64_t start = moved_place(function, part, part->code.start);
     const uint64_t entry = begin_entry(out);
-    assemble_number(out, assembler_here(out) - common, sizeof(uint32_t));
+    assemble_number(out, assembler_here(out) - cie, sizeof(uint32_t));
     write_relative(out, start);
     assemble_number(out, moved_place(function, part, part->code.end) - start, sizeof(uint32_t));
-    ASSEMBLE(out, frame->has_exception_table ? sizeof(int32_t) : 0);
-    if (frame->has_exception_table)
-        write_relative(out, exception_table);
-    write_rules(out, function, part);
+    ASSEMBLE(out, frame->fde.lsda ? sizeof(int32_t) : 0);
+    if (frame->fde.lsda)
+        write_relative(out, lsda);
+    write_instructions(out, function, part);
     end_entry(out, entry);
     vec_push(&segment->frames, (struct frame_index_row){start, entry});
 }
@@ -178,7 +177,7 @@ void unwind_index(struct segment *segment, const frame_list *old_frames)
 
     assemble_alignment(out, sizeof(uint64_t));
     const uint64_t table = assembler_here(out);
-    ASSEMBLE(out, 1, RELATIVE, POINTER_U32, POINTER_FROM_TABLE | POINTER_S32);
+    ASSEMBLE(out, 1, RELATIVE, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4);
     write_relative(out, lowest);
     assemble_number(out, old_frames->count + segment->frames.count, sizeof(uint32_t));
     /* The new code lies above the old, so the rows stay in order. */

@@ -137,11 +137,11 @@ void fuzz_program(struct slice data)
             fuzz_require(strlen(function->name) < data.length, "a name leaves the file");
         frame_list frames = frames_read(&image);
         vec_each (const struct frame, frame, &frames) {
-            if (!frame->understood)
+            if (!frame->is_supported)
                 continue;
             frame_starts_function(frame);
-            for (struct slice rules = frame->rules;
-                 rules.length && frames_take_rule(&rules, &(uint64_t){0});)
+            for (struct slice rest = frame->cie.instructions;
+                 rest.length && eh_take_instruction(&rest, &(struct cfa_instruction){0});)
                 continue;
         }
         frames_free(&frames);

@@ -27,7 +27,7 @@ struct cursor {
 };
 
 struct patched_frame {
-    uintptr_t top;
+    uintptr_t cfa;
     uintptr_t function;
     struct call_node *node;
 };
@@ -88,22 +88,22 @@ static inline uintptr_t unwind_one(struct unwinder *unwinder, struct cursor *cur
         const struct call_site *site =
             (struct call_site *)pool_find(unwinder->sites, cursor->code, NULL);
         const struct frame_rule *rule = &(site ? site : learn_site(unwinder, cursor->code))->rule;
-        uintptr_t top = 0;
-        if (rule->top == TOP_FROM_SP)
-            top = cursor->stack_pointer + (uintptr_t)rule->top_offset;
-        else if (rule->top == TOP_FROM_BP)
-            top = cursor->frame_pointer + (uintptr_t)rule->top_offset;
-        else if (rule->top == TOP_SAVED)
-            top = word_at(cursor->frame_pointer, rule->top_offset);
-        if (top <= cursor->stack_pointer) {
-            cursor->at_signal = rule->top == TOP_SIGNAL;
+        uintptr_t cfa = 0;
+        if (rule->cfa == CFA_FROM_SP)
+            cfa = cursor->stack_pointer + (uintptr_t)rule->cfa_offset;
+        else if (rule->cfa == CFA_FROM_BP)
+            cfa = cursor->frame_pointer + (uintptr_t)rule->cfa_offset;
+        else if (rule->cfa == CFA_SAVED)
+            cfa = word_at(cursor->frame_pointer, rule->cfa_offset);
+        if (cfa <= cursor->stack_pointer) {
+            cursor->at_signal = rule->cfa == CFA_SIGNAL;
             return 0;
         }
         if (rule->bp != BP_KEPT)
             cursor->frame_pointer =
-                word_at(rule->bp == BP_AT_BP ? cursor->frame_pointer : top, rule->bp_offset);
-        cursor->code = word_at(top, -(int32_t)sizeof(uintptr_t));
-        cursor->stack_pointer = top;
+                word_at(rule->bp == BP_AT_BP ? cursor->frame_pointer : cfa, rule->bp_offset);
+        cursor->code = word_at(cfa, -(int32_t)sizeof(uintptr_t));
+        cursor->stack_pointer = cfa;
         if (rule->function)
             return rule->function;
     }
@@ -136,14 +136,14 @@ static void grow_path(void *state)
         unwinder->path = larger;
 }
 
-static inline bool push(struct unwinder *unwinder, uintptr_t top, uintptr_t function,
+static inline bool push(struct unwinder *unwinder, uintptr_t cfa, uintptr_t function,
                         struct call_node *node)
 {
     if (unwinder->depth == unwinder->capacity)
         guarded(grow_path, unwinder);
     if (unwinder->depth == unwinder->capacity)
         return false;
-    unwinder->path[unwinder->depth++] = (struct patched_frame){top, function, node};
+    unwinder->path[unwinder->depth++] = (struct patched_frame){cfa, function, node};
     return true;
 }
 
@@ -179,7 +179,7 @@ static inline struct call_node *node_of_caller(struct unwinder *unwinder,
     const uintptr_t caller = unwind_one(unwinder, &cursor);
     for (; unwinder->depth; unwinder->depth--) {
         const struct patched_frame *last = &unwinder->path[unwinder->depth - 1];
-        if (last->top == cursor.stack_pointer && last->function == caller)
+        if (last->cfa == cursor.stack_pointer && last->function == caller)
             return last->node;
     }
     return walk_stack(unwinder, entry);
