@@ -5,6 +5,7 @@
 # Libraries are detected as the Makefile is read, so the other goals run in a second make.
 OTHER_GOALS := $(filter-out deps lint-deps,$(MAKECMDGOALS))
 MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTIONAL) zydis)) \
+	$(if $(filter zydis,$(WITHOUT)),,$(call missing_libraries,libelf)) \
 	$(if $(call has_program,$(lastword $(PKG_CONFIG))),,pkg-config) \
 	$(if $(call links_with,),,compiler libc) \
 	$(if $(call links_with,-lstdc++),,demangler)

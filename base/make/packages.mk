@@ -3,13 +3,14 @@
 # Libraries, by their pkg-config names, each with its Debian and its Fedora package.
 REQUIRED := ncursesw lmdb libzstd zlib
 OPTIONAL := libdw otf2 sqlite3 minizip
-FOR_TESTS := check yajl
+FOR_TESTS := check yajl libelf
 TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang llvm-config
 packages.ncursesw := libncurses-dev ncurses-devel
 packages.lmdb := liblmdb-dev lmdb-devel
 packages.libzstd := libzstd-dev libzstd-devel
 packages.zlib := zlib1g-dev zlib-devel
 packages.libdw := libdw-dev elfutils-devel
+packages.libelf := libelf-dev elfutils-libelf-devel
 packages.otf2 := libotf2-trace-dev otf2-devel
 packages.sqlite3 := libsqlite3-dev sqlite-devel
 packages.minizip := libminizip-dev minizip-compat-devel
@@ -43,6 +44,7 @@ library.lmdb := lmdb.h -llmdb lmdb
 library.libzstd := zstd.h -lzstd zstd
 library.zlib := zlib.h -lz zlib
 library.libdw := elfutils/libdwfl.h -ldw elfutils
+library.libelf := gelf.h -lelf elfutils
 library.otf2 := otf2/otf2.h -lotf2
 library.sqlite3 := sqlite3.h -lsqlite3 libsqlite
 library.minizip := minizip/unzip.h -lminizip minizip

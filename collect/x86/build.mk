@@ -8,18 +8,18 @@ OTHER_SOURCES += $(X86_RUNTIME_SOURCES)
 $(HELPERS)/libcatscope.so: $(X86_RUNTIME_OBJECTS)
 $(BUILD)/preloaded/collect/x86/runtime/streams.o: private LANGUAGE += -mgeneral-regs-only -fno-builtin
 
-ifneq ($(and $(X86_HOST),$(if $(filter zydis,$(WITHOUT)),,$(call has_library,zydis))),)
+ifneq ($(and $(X86_HOST),$(if $(filter zydis,$(WITHOUT)),,$(call has_library,zydis)),$(call has_library,libelf)),)
 X86_SOURCES := $(wildcard collect/x86/*.c)
 X86_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(X86_SOURCES) collect/unwind/eh_frame.c)
 OTHER_SOURCES += $(X86_SOURCES)
-ZYDIS_FLAGS := $(call library_flags,zydis)
-OTHER_FLAGS += $(ZYDIS_FLAGS)
-$(X86_OBJECTS): private LANGUAGE += $(ZYDIS_FLAGS)
+X86_FLAGS := $(call library_flags,zydis libelf)
+OTHER_FLAGS += $(X86_FLAGS)
+$(X86_OBJECTS): private LANGUAGE += $(X86_FLAGS)
 
 $(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BUILD)/objects/collect/formats/skeleton.o $(BASE_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call with_run_paths,$(call link_flags,zydis libzstd)) -lm -pthread -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call with_run_paths,$(call link_flags,zydis libelf libzstd)) -lm -pthread -o $@
 
 all test-tools: $(HELPERS)/catscope-x86
 install: install-x86

@@ -1,4 +1,4 @@
-/* An x86-64 ELF program or library, read into memory. Addresses are the file's own. */
+/* An x86-64 ELF program or library, read into memory. Addresses exclude the load bias. */
 #ifndef COLLECT_X86_IMAGE_H
 #define COLLECT_X86_IMAGE_H
 
@@ -19,20 +19,21 @@ struct address_range {
     uint64_t end;
 };
 
-/* Texts point into `file`. */
+/* Its strings are valid until image_close(). */
 struct image {
     struct bytes file;
+    struct Elf *elf; /* libelf's view of `file` */
     Elf64_Ehdr header;
     VEC(Elf64_Phdr) segments;
     struct address_range loaded;
     VEC(struct image_symbol) functions;
-    VEC(struct address_range) stubs; /* the procedure linkage tables */
-    struct map import_of_slot;       /* the offset in `file` of the name that a GOT slot is for */
+    VEC(struct address_range) stubs; /* the PLT sections */
+    struct map import_of_slot;       /* the symbol name of each GOT slot */
     struct map pointer_at;           /* what the loader relocates a word to */
     const char *search_path;         /* its RUNPATH or RPATH, or NULL */
 };
 
-/* Says in the user's terms why a file cannot be traced. Call image_close() even if this fails. */
+/* The error explains why a file cannot be traced. Call image_close() even if this fails. */
 bool image_open(struct image *image, const char *path, struct error *error);
 
 void image_close(struct image *image);

@@ -26,8 +26,11 @@ $(BUILD)/fuzz/%.o: %.c $(BUILD)/flags
 
 $(BUILD)/fuzz/fuzzer: $(FUZZ_OBJECTS) $(BUILD)/shipped_keymaps.o
 	@echo "LD $@"
-	@$(FUZZ_CC) $(FUZZ_SANITIZE) -fsanitize=fuzzer $(LDFLAGS) $^ $(LIBRARIES) -o $@
+	@$(FUZZ_CC) $(FUZZ_SANITIZE) -fsanitize=fuzzer $(LDFLAGS) $^ $(LIBRARIES) \
+		$(call with_run_paths,$(call link_flags,libelf)) -o $@
 
+$(BUILD)/fuzz/collect/x86/image.o $(BUILD)/checked/collect/x86/image.o: \
+	private LANGUAGE += $(call library_flags,libelf)
 $(BUILD)/checked/run-tests: $(FUZZED_COLLECTORS:%.c=$(BUILD)/checked/%.o)
 $(BUILD)/fuzz/fuzzer $(BUILD)/checked/run-tests: private LIBRARIES += -Wl,--wrap=frame_decompress
 
