@@ -35,11 +35,11 @@ void assemble_alignment(struct assembler *assembler, uint32_t boundary)
     assembler->out.length += size;
 }
 
-void assemble_with_memory(struct assembler *assembler, uint8_t opcode, uint32_t width, uint8_t name,
-                          struct place place)
+void assemble_with_memory(struct assembler *assembler, uint8_t opcode, uint32_t width, uint8_t reg,
+                          struct memory_operand place)
 {
     const bool has_base = place.base != REGISTER_ZERO;
-    const int rex = (width == 8 ? REX_WIDE : 0) | (name >= 8 ? REX_REGISTER : 0) |
+    const int rex = (width == 8 ? REX_WIDE : 0) | (reg >= 8 ? REX_REGISTER : 0) |
                     (has_base && place.base >= 8 ? REX_BASE : 0);
     const bool is_near = has_base && place.offset == (int8_t)place.offset;
     const int mode = !has_base ? 0 : is_near ? MODE_OFFSET_8 : MODE_OFFSET_32;
@@ -48,22 +48,22 @@ void assemble_with_memory(struct assembler *assembler, uint8_t opcode, uint32_t 
         ASSEMBLE(assembler, PREFIX_GS);
     if (rex)
         ASSEMBLE(assembler, (uint8_t)(REX | rex));
-    ASSEMBLE(assembler, opcode, (uint8_t)(mode | name % 8 << 3 | base));
+    ASSEMBLE(assembler, opcode, (uint8_t)(mode | reg % 8 << 3 | base));
     if (base == RM_SIB)
         ASSEMBLE(assembler, has_base ? SIB_BASE_ONLY : SIB_NO_BASE);
     assemble_number(assembler, (uint64_t)place.offset, is_near ? 1 : sizeof(int32_t));
 }
 
-void assemble_advance(struct assembler *assembler, uint8_t name, int32_t amount)
+void assemble_advance(struct assembler *assembler, uint8_t reg, int32_t amount)
 {
-    assemble_with_memory(assembler, OPCODE_LOAD_ADDRESS, 8, name,
-                         (struct place){.base = name, .offset = amount});
+    assemble_with_memory(assembler, OPCODE_LOAD_ADDRESS, 8, reg,
+                         (struct memory_operand){.base = reg, .offset = amount});
 }
 
-void assemble_vector_store(struct assembler *assembler, ZydisRegister name, uint32_t lanes,
-                           struct place place)
+void assemble_vector_store(struct assembler *assembler, ZydisRegister reg, uint32_t lanes,
+                           struct memory_operand place)
 {
-    const ZydisRegisterClass kind = ZydisRegisterGetClass(name);
+    const ZydisRegisterClass kind = ZydisRegisterGetClass(reg);
     ZydisEncoderRequest request = {
         .machine_mode = ZYDIS_MACHINE_MODE_LONG_64,
         .mnemonic = ZYDIS_MNEMONIC_VMOVDQU,
@@ -73,19 +73,19 @@ void assemble_vector_store(struct assembler *assembler, ZydisRegister name, uint
                       .mem = {.base = ZYDIS_REGISTER_RAX + place.base,
                               .displacement = place.offset,
                               .size = kind == ZYDIS_REGCLASS_XMM ? 16 : 32}},
-                     {.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = name}},
+                     {.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = reg}},
     };
     if (kind == ZYDIS_REGCLASS_MASK) {
-        /* Only processors with wider masks have the wider move. */
+        /* kmovq needs AVX-512BW, as do masks of more than 16 lanes. */
         request.mnemonic = lanes > 16 ? ZYDIS_MNEMONIC_KMOVQ : ZYDIS_MNEMONIC_KMOVW;
         request.operands[0].mem.size = lanes > 16 ? 8 : 2;
-    } else if (kind == ZYDIS_REGCLASS_ZMM || ZydisRegisterGetId(name) >= 16) {
+    } else if (kind == ZYDIS_REGCLASS_ZMM || ZydisRegisterGetId(reg) >= 16) {
         request.mnemonic = ZYDIS_MNEMONIC_VMOVDQU64;
         request.operands[0].mem.size = 64;
         request.operands[1].reg.value = ZYDIS_REGISTER_K0;
         request.operands[2] = (ZydisEncoderOperand){
             .type = ZYDIS_OPERAND_TYPE_REGISTER,
-            .reg.value = ZYDIS_REGISTER_ZMM0 + (unsigned)ZydisRegisterGetId(name),
+            .reg.value = ZYDIS_REGISTER_ZMM0 + (unsigned)ZydisRegisterGetId(reg),
         };
         request.operand_count = 3;
     }
@@ -120,14 +120,14 @@ uint64_t assemble_branch(struct assembler *assembler, uint8_t condition)
     return assemble_distance(assembler);
 }
 
-uint64_t assemble_load_address(struct assembler *assembler, uint8_t name)
+uint64_t assemble_load_address(struct assembler *assembler, uint8_t reg)
 {
-    ASSEMBLE(assembler, REX | REX_WIDE | (name >= 8 ? REX_REGISTER : 0), OPCODE_LOAD_ADDRESS,
-             (uint8_t)(name % 8 << 3 | RM_RIP));
+    ASSEMBLE(assembler, REX | REX_WIDE | (reg >= 8 ? REX_REGISTER : 0), OPCODE_LOAD_ADDRESS,
+             (uint8_t)(reg % 8 << 3 | RM_RIP));
     return assemble_distance(assembler);
 }
 
-void assembler_aim(struct assembler *assembler, uint64_t place, uint64_t target)
+void assembler_set_target(struct assembler *assembler, uint64_t place, uint64_t target)
 {
     assembler_set_distance(assembler, place, place + sizeof(int32_t), target);
 }

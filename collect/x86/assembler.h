@@ -9,7 +9,7 @@
 struct assembler {
     struct bytes out;
     uint64_t origin;   /* the address of its first byte */
-    bool out_of_reach; /* some distance has not fitted 32 bits */
+    bool out_of_reach; /* some displacement did not fit in 32 bits */
 };
 
 #define ASSEMBLE(assembler, ...)                                                                 \
@@ -23,7 +23,7 @@ static inline uint64_t assembler_here(const struct assembler *assembler)
 
 void assemble_number(struct assembler *assembler, uint64_t value, size_t size);
 
-/* Replaces the 32 bits at `place` by the distance from `from` to `target`. */
+/* Sets the 32 bits at `place` to the displacement from `from` to `target`. */
 void assembler_set_distance(struct assembler *assembler, uint64_t place, uint64_t from,
                             uint64_t target);
 
@@ -39,38 +39,38 @@ enum {
     OPCODE_STORE_NUMBER = 0xc7,
     OPCODE_TEST_BYTE = 0xf6,
     OPCODE_INDIRECT = 0xff,
-    /* With OPCODE_INDIRECT, these stand in place of the register. */
+    /* With OPCODE_INDIRECT, these go in the reg field of the ModRM byte. */
     INDIRECT_CALL = 2,
     INDIRECT_JUMP = 4
 };
 
-/* base + offset, where the base may be REGISTER_ZERO. */
-struct place {
+/* A memory operand: base + offset, where the base may be REGISTER_ZERO. */
+struct memory_operand {
     uint8_t base;
     int32_t offset;
     bool in_stream; /* relative to %gs */
 };
 
-/* An instruction on a register and memory, for operands of 8 bytes or else the default. */
-void assemble_with_memory(struct assembler *assembler, uint8_t opcode, uint32_t width, uint8_t name,
-                          struct place place);
+/* An instruction with a register and a memory operand. A `width` of 8 adds REX.W. */
+void assemble_with_memory(struct assembler *assembler, uint8_t opcode, uint32_t width, uint8_t reg,
+                          struct memory_operand place);
 
-/* Adds to a register without touching the flags. */
-void assemble_advance(struct assembler *assembler, uint8_t name, int32_t amount);
+/* Adds to a register with lea, which preserves the flags. */
+void assemble_advance(struct assembler *assembler, uint8_t reg, int32_t amount);
 
 /* Stores a vector or mask register into the stream. A mask has `lanes` bits that matter. */
-void assemble_vector_store(struct assembler *assembler, ZydisRegister name, uint32_t lanes,
-                           struct place place);
+void assemble_vector_store(struct assembler *assembler, ZydisRegister reg, uint32_t lanes,
+                           struct memory_operand place);
 
-/* Each returns the place of its 32-bit distance, for assembler_aim(). */
+/* Each returns the address of its rel32 field, for assembler_set_target(). */
 uint64_t assemble_jump(struct assembler *assembler);
 uint64_t assemble_call(struct assembler *assembler);
 uint64_t assemble_branch(struct assembler *assembler, uint8_t condition);
-uint64_t assemble_load_address(struct assembler *assembler, uint8_t name);
+uint64_t assemble_load_address(struct assembler *assembler, uint8_t reg);
 
-void assembler_aim(struct assembler *assembler, uint64_t place, uint64_t target);
+void assembler_set_target(struct assembler *assembler, uint64_t place, uint64_t target);
 
-/* A branch over less than 128 bytes, to wherever assembler_end_skip() is called. */
+/* A short conditional jump, to wherever assembler_end_skip() is called. */
 size_t assemble_skip(struct assembler *assembler, uint8_t condition);
 void assembler_end_skip(struct assembler *assembler, size_t skip);
 

@@ -1,11 +1,10 @@
 /*
- * What the moved code, the runtime inside the program and the recorder outside it agree on.
+ * The shared memory between the moved code, the runtime in the program, and the recorder process.
  *
- * They share a memory file: a `struct channel`, and then the streams. A thread's %gs points at its
- * stream, so a probe needs neither the stack nor the flags. A stream is a ring of chunks. When one
- * is full, or threads synchronise, the runtime queues a notice, and the recorder copies the records
- * out. What is left when the program ends, in whatever way, is still there for the recorder to
- * take.
+ * It is a memfd: a `struct channel`, and then the streams. A thread's %gs points at its stream, so
+ * a probe needs neither the stack nor the flags. A stream is a ring of chunks. When a chunk is
+ * full, or threads synchronise, the runtime queues a notice, and the recorder copies the records
+ * out. The recorder can read the remainder however the program ends.
  */
 #ifndef COLLECT_X86_CHANNEL_H
 #define COLLECT_X86_CHANNEL_H
@@ -15,13 +14,13 @@
 
 #include "collect/formats/skeleton_log.h"
 
-/* Names the memory file. */
+/* The path of the memfd. */
 #define CHANNEL_VARIABLE "CATSCOPE_SKELETON"
 
 #define MOVED_CODE_MAGIC UINT64_C(0x6e6f74656c656b73)
 
 enum {
-    /* A chunk is full once the cursor has this bit, and the room behind it takes the overshoot. */
+    /* A chunk is full once the cursor has this bit. The space after it takes the overshoot. */
     CHUNK_FULL = 1 << 17,
     CHUNK_SPACING = 2 * CHUNK_FULL,
     CHUNK_START = 4096, /* which leaves room for the `struct stream` */
@@ -39,17 +38,17 @@ struct stream {
     uint64_t jump_target;
     uint64_t owner;            /* the base of its thread's %fs */
     void (*next_chunk)(void);  /* to be called when the chunk is full */
-    void (*synchronise)(void); /* when this thread may be new, or about to see another's work */
+    void (*synchronise)(void); /* when this thread may be new, or may read another's writes */
 
     /* For the runtime. */
-    uint32_t number; /* MOST_STREAMS if nobody reads it */
+    uint32_t number; /* MOST_STREAMS if it is discarded */
     int32_t thread_id;
     uint64_t announced;               /* the cursor of its last notice */
-    uint64_t free_after[CHUNK_COUNT]; /* how many notices must have been taken */
+    uint64_t free_after[CHUNK_COUNT]; /* the `taken` count at which each chunk is free */
     struct stream *for_handlers;
 };
 
-/* The records of a stream are whole up to `cursor`. */
+/* A stream has complete records up to `cursor`. */
 struct notice {
     uint32_t stream;
     uint32_t cursor;
@@ -67,13 +66,13 @@ struct channel {
     struct notice queue[QUEUE_LENGTH];
 };
 
-/* A jump to write, once the runtime is ready. Until then the file behaves as its original. */
+/* A jump from an original entry to moved code. Unless the runtime writes it, the original runs. */
 struct diversion {
     uint64_t from;
     uint64_t to;
 };
 
-/* The start of the segment that a rewritten file gains. Addresses are the file's own. */
+/* The start of the segment that is added to a rewritten file. Addresses exclude the load bias. */
 struct moved_code_head {
     uint64_t magic;
     uint64_t module;

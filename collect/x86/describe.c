@@ -1,3 +1,4 @@
+/* Adds a function's basic blocks, loops and entry points to the skeleton. */
 #include "collect/x86/function.h"
 
 static uint32_t add_text(struct skeleton *skeleton, const char *text)
@@ -21,18 +22,18 @@ static void describe_steps(const struct step *first, struct skeleton_block *out,
                            struct skeleton *skeleton)
 {
     const struct step *last = first + out->instructions - 1;
-    out->address = first->is.address;
-    out->last_offset = (uint32_t)(last->is.address - out->address);
-    out->size = out->last_offset + last->is.length;
-    out->condition = last->is.condition;
+    out->address = first->insn.address;
+    out->last_offset = (uint32_t)(last->insn.address - out->address);
+    out->size = out->last_offset + last->insn.length;
+    out->condition = last->insn.condition;
     out->callee = add_text(skeleton, last->import);
     for (const struct step *step = first; step <= last; step++) {
-        for (uint32_t index = 0; index < step->is.operation_count; index++) {
+        for (uint32_t index = 0; index < step->insn.operation_count; index++) {
             if (!(step->kept >> index & 1))
                 continue;
-            struct operation operation = step->is.operations[index];
+            struct operation operation = step->insn.operations[index];
             operation.instruction = (uint32_t)(step - first);
-            operation.offset = (uint32_t)(step->is.address - out->address);
+            operation.offset = (uint32_t)(step->insn.address - out->address);
             vec_push(&skeleton->operations, operation);
             out->operations.count++;
         }
@@ -53,9 +54,9 @@ static void describe_block(const struct function *function, struct block *block,
         .compared_width = block->compared_width,
         .taken_tags = {(uint32_t)skeleton->taken_tags.count, (uint32_t)block->taken_tags.count},
     };
-    for (size_t side = 0; side < 2; side++) {
-        out.edges[side] = block->edges[side];
-        out.edges[side].block = shifted(block->edges[side].block, origins.block);
+    for (size_t arm = 0; arm < 2; arm++) {
+        out.edges[arm] = block->edges[arm];
+        out.edges[arm].block = shifted(block->edges[arm].block, origins.block);
     }
     vec_each (const uint32_t, tag, &block->taken_tags)
         vec_push(&skeleton->taken_tags, *tag);

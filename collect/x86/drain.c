@@ -22,7 +22,7 @@ bool drain_open(struct drain *drain, struct error *error)
 
 struct label drain_path(const struct drain *drain)
 {
-    /* The environment lies on the stack. With a fixed length, runs can have the same addresses. */
+    /* The environment is on the stack, so a fixed length keeps stack addresses repeatable. */
     static const char slashes[] = "////////////////////////////////";
     const struct label path = label_printf("/proc/%d/fd/%d", (int)getpid(), drain->file);
     return label_printf("%s%s", &slashes[strlen(path.text)], path.text);
@@ -41,7 +41,7 @@ static const struct stream *stream_of(struct drain *drain, uint32_t number)
 
 static void copy_out(struct drain *drain, struct notice notice, struct output *output)
 {
-    /* A stray write of the program's can reach anything that is shared with it. */
+    /* A stray write by the program can corrupt the shared memory. */
     if (notice.stream >= MOST_STREAMS || notice.cursor > STREAM_SIZE)
         return;
     uint32_t *copied = &drain->copied[notice.stream];
@@ -70,7 +70,7 @@ bool drain_announced(struct drain *drain, struct output *output)
 void drain_rest(struct drain *drain, struct output *output)
 {
     drain_announced(drain, output);
-    /* The first thread, which mostly ends the program, comes last. */
+    /* The main thread, which usually ends the program, comes last. */
     for (uint32_t count = MIN(drain->channel->streams, MOST_STREAMS); count > 0; count--)
         copy_out(drain, (struct notice){count - 1, (uint32_t)stream_of(drain, count - 1)->cursor},
                  output);

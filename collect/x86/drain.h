@@ -19,7 +19,7 @@ bool drain_open(struct drain *drain, struct error *error);
 /* What the program must find in CHANNEL_VARIABLE. */
 struct label drain_path(const struct drain *drain);
 
-/* Copies out what has been announced, and tells whether there was anything. */
+/* Copies out the records of all queued notices. Returns whether there were any. */
 bool drain_announced(struct drain *drain, struct output *output);
 
 /* Copies out everything, once the program has ended. */

@@ -2,12 +2,12 @@
 
 #include "collect/x86/imports.h"
 
-/* memset and memcpy run unchanged, but their arguments tell what they touch. */
+/* memset and memcpy are not instrumented, but their arguments give their accesses. */
 static void add_library_effect(struct step *step)
 {
     const bool copies = import_copies(step->import);
-    if ((copies || import_fills(step->import)) && step->is.transfer != TRANSFER_BRANCH)
-        step->is.operations[step->is.operation_count++] = (struct operation){
+    if ((copies || import_fills(step->import)) && step->insn.transfer != TRANSFER_BRANCH)
+        step->insn.operations[step->insn.operation_count++] = (struct operation){
             .code = copies ? OPERATION_LIBRARY_COPY : OPERATION_LIBRARY_FILL,
             .width = 1,
             .target = REGISTER_ZERO,
@@ -22,14 +22,14 @@ static void decode_part(struct function *function, const struct part *part)
     struct decoded decoded;
     uint64_t at = part->code.start;
     for (; decode(function->image, at, part->code.end, &decoded); at += decoded.zydis.length) {
-        struct step step = {.is = instruction_of(&decoded), .part = part};
-        lift(&decoded, &step.is);
-        step.import = instruction_import(function->image, &step.is);
+        struct step step = {.insn = instruction_of(&decoded), .part = part};
+        lift(&decoded, &step.insn);
+        step.import = instruction_import(function->image, &step.insn);
         add_library_effect(&step);
         step.starts_block = at == part->code.start;
         step.entry_points = step.starts_block && !part->is_cold ? 1U << ENTRY_BY_CALL : 0;
-        if (step.is.problem)
-            function->problem = step.is.problem;
+        if (step.insn.problem)
+            function->problem = step.insn.problem;
         vec_push(&function->steps, step);
     }
     if (part->problem)
@@ -42,7 +42,7 @@ uint32_t function_step_at(const struct function *function, uint64_t address)
     uint32_t high = (uint32_t)function->steps.count;
     while (low < high) {
         const uint32_t middle = low + (high - low) / 2;
-        const uint64_t found = function->steps.items[middle].is.address;
+        const uint64_t found = function->steps.items[middle].insn.address;
         if (found == address)
             return middle;
         if (found < address)
@@ -103,12 +103,12 @@ static void mark_blocks(struct function *function)
 {
     vec_each (const struct step, step, &function->steps) {
         struct step *next = step_after(function, step);
-        if (next && step->is.transfer != TRANSFER_NONE)
+        if (next && step->insn.transfer != TRANSFER_NONE)
             next->starts_block = true;
-        if (next && step->is.transfer == TRANSFER_CALL)
+        if (next && step->insn.transfer == TRANSFER_CALL)
             next->entry_points |= 1U << ENTRY_BY_RETURN;
-        if (step->is.target && step->is.transfer != TRANSFER_CALL)
-            mark_target(function, step->is.target, 0);
+        if (step->insn.target && step->insn.transfer != TRANSFER_CALL)
+            mark_target(function, step->insn.target, 0);
     }
     for (const struct part *part = function->parts; part; part = part->next)
         if (part->frame)
@@ -134,19 +134,19 @@ static void link_block(struct function *function, uint32_t number)
     struct block block = function->blocks.items[number];
     const struct step *last = &function->steps.items[block.first + block.count - 1];
     const struct step *next = step_after(function, last);
-    const uint64_t after = last->is.address + last->is.length;
-    switch (last->is.transfer) {
+    const uint64_t after = last->insn.address + last->insn.length;
+    switch (last->insn.transfer) {
     case TRANSFER_NONE:
         block.edges[0].block = block_for(function, after);
         break;
     case TRANSFER_BRANCH:
         block.ending = END_LOGGED;
         block.edges[0].block = block_for(function, after);
-        block.edges[1].block = block_for(function, last->is.target);
+        block.edges[1].block = block_for(function, last->insn.target);
         break;
     case TRANSFER_JUMP:
-        if (holds(function, last->is.target))
-            block.edges[0].block = block_for(function, last->is.target);
+        if (holds(function, last->insn.target))
+            block.edges[0].block = block_for(function, last->insn.target);
         else
             block.ending = END_JUMP;
         break;
@@ -181,9 +181,9 @@ static void form_blocks(struct function *function)
         link_block(function, number);
 }
 
-static void hand_over(struct step *step, uint8_t name)
+static void add_escape(struct step *step, uint8_t name)
 {
-    step->is.operations[step->is.operation_count++] = (struct operation){
+    step->insn.operations[step->insn.operation_count++] = (struct operation){
         .code = OPERATION_POINTER_ESCAPE,
         .width = 1,
         .target = REGISTER_ZERO,
@@ -192,7 +192,7 @@ static void hand_over(struct step *step, uint8_t name)
     };
 }
 
-/* A library's function may use any buffer whose address is pushed or put in a register for it. */
+/* A library function may use any buffer whose address is pushed or put in an argument register. */
 static void note_arguments(struct function *function)
 {
     enum {
@@ -205,14 +205,15 @@ static void note_arguments(struct function *function)
             continue;
         register_set written = 0;
         for (struct step *step = first; step < call; step++) {
-            written |= step->is.overwrites;
-            /* A prologue pushes the values of the caller. */
-            if (step->is.pushed != REGISTER_ZERO && (!(block->entry_points & 1U << ENTRY_BY_CALL) ||
-                                                     written & REGISTER_BIT(step->is.pushed)))
-                hand_over(step, step->is.pushed);
+            written |= step->insn.overwrites;
+            /* A prologue's pushes only save callee-saved registers. */
+            if (step->insn.pushed != REGISTER_ZERO &&
+                (!(block->entry_points & 1U << ENTRY_BY_CALL) ||
+                 written & REGISTER_BIT(step->insn.pushed)))
+                add_escape(step, step->insn.pushed);
         }
         for (written &= ARGUMENT_REGISTERS; written; written &= written - 1)
-            hand_over(call, (uint8_t)__builtin_ctz(written));
+            add_escape(call, (uint8_t)__builtin_ctz(written));
     }
 }
 
@@ -227,8 +228,9 @@ static void add_exception_edges(struct function *function, const struct call_sit
     if (!site->landing_pad)
         return;
     for (uint32_t at = function_step_at(function, site->code.start);
-         at < function->steps.count && function->steps.items[at].is.address < site->code.end; at++)
-        if (function->steps.items[at].is.transfer == TRANSFER_CALL)
+         at < function->steps.count && function->steps.items[at].insn.address < site->code.end;
+         at++)
+        if (function->steps.items[at].insn.transfer == TRANSFER_CALL)
             add_step_edge(function, at, function_step_at(function, site->landing_pad));
 }
 
@@ -245,7 +247,7 @@ static void add_block_edges(struct function *function, uint32_t number)
             cfg_add_edge(&function->graph, node_of_block(number), node_of_block(edge->block));
 }
 
-/* The graph only serves to find loops. An edge too many or too few does not change the trace. */
+/* The CFG is only used to find loops. A wrong or missing edge does not change the accesses. */
 static void find_loops(struct function *function)
 {
     for (size_t node = 0; node <= function->blocks.count; node++)
@@ -272,8 +274,8 @@ bool function_analyse(struct function *function, const struct image *image,
                       const struct part *parts)
 {
     static void (*const stages[])(struct function *) = {
-        mark_blocks,    form_blocks,     note_arguments, find_loops,
-        slice_function, witnesses_place, probes_plan,    NULL};
+        mark_blocks,    form_blocks,       note_arguments, find_loops,
+        slice_function, branch_tags_place, probes_plan,    NULL};
     *function = (struct function){.image = image, .parts = parts};
     for (const struct part *part = parts; part; part = part->next)
         decode_part(function, part);

@@ -1,13 +1,13 @@
 /*
- * One function on its way through the rewriter. Each step fills in more of it:
+ * One function in the rewriter. A block is a basic block. Each pass fills in more:
  *
- *   function.c   decodes it, and finds its blocks, loops and arrivals
- *   tables.c     finds where its indirect jumps may lead
- *   slice.c      chooses the operations of its skeleton, and so the values to log
- *   witnesses.c  puts tags on enough edges to tell the other branches
- *   probes.c     finds free registers, and the places that must check for a full buffer
- *   move.c       writes its new code, and unwind.c the tables for that
- *   describe.c   adds it to the skeleton
+ *   function.c     decodes it, and finds its blocks, loops and entry points
+ *   tables.c       finds the targets of its jump tables
+ *   slice.c        chooses the operations of its skeleton, and so the values to log
+ *   branch_tags.c  tags enough edges to identify the branches that are not computed
+ *   probes.c       finds dead registers, and where to check for a full buffer
+ *   move.c         writes its instrumented code, and unwind.c its FDEs and LSDAs
+ *   describe.c     adds it to the skeleton
  */
 #ifndef COLLECT_X86_FUNCTION_H
 #define COLLECT_X86_FUNCTION_H
@@ -18,15 +18,15 @@
 
 /* An instruction in its function. */
 struct step {
-    struct instruction is;
+    struct instruction insn;
     const struct part *part;
     bool starts_block;
     uint32_t block;
     uint32_t entry_points; /* a bit for each enum entry_point_kind that leads here */
-    const char *import;    /* the function that it calls or jumps to, or NULL */
-    uint32_t kept;         /* a bit for each of its operations that the skeleton has */
+    const char *import;    /* the imported function that it calls or jumps to, or NULL */
+    uint32_t kept;         /* a bit for each of its operations that is in the slice */
     register_set live;     /* after it */
-    uint64_t moved;        /* where its new code starts, with all that comes before it */
+    uint64_t moved;        /* where its new code starts, including the probes before it */
     uint64_t moved_end;
 };
 
@@ -41,19 +41,19 @@ struct block {
     uint32_t depth;
 
     uint32_t compared_width; /* 0 if its branch cannot be computed */
-    register_set needed;     /* by the skeleton, at its start */
+    register_set needed;     /* live-in for the skeleton */
     uint32_t record_size;    /* without the tag */
     uint32_t tag;
     VEC(uint32_t) taken_tags;
 
-    register_set live; /* in the program, at its start */
+    register_set live; /* live-in for the program */
     bool checks_buffer;
     uint32_t entry_point_numbers[ENTRY_POINT_KIND_COUNT];
     uint64_t moved;
     uint64_t moved_entry_points[ENTRY_POINT_KIND_COUNT];
 };
 
-/* An indirect jump may lead from one step to another. */
+/* A possible edge of an indirect jump, between two steps. */
 struct table_entry {
     uint32_t from; /* SKELETON_NONE if the table belongs to no jump in particular */
     uint32_t to;
@@ -66,7 +66,7 @@ struct function {
     VEC(struct step) steps;   /* by address */
     VEC(struct table_entry) table_entries;
     VEC(struct block) blocks;
-    uint32_t tags; /* how many are given out */
+    uint32_t tags; /* how many are in use */
 
     /* Node 0 of the graph leads to every entry, and node n + 1 is block n. */
     struct cfg graph;
@@ -85,10 +85,10 @@ uint32_t function_step_at(const struct function *function, uint64_t address);
 
 void tables_find(struct function *function);
 void slice_function(struct function *function);
-void witnesses_place(struct function *function);
+void branch_tags_place(struct function *function);
 void probes_plan(struct function *function);
 
-/* Adds a function, traced or not, to the skeleton, and numbers its arrivals. */
+/* Adds a function, traced or not, to the skeleton, and numbers its entry points. */
 void describe_function(struct function *function, uint32_t module, struct skeleton *skeleton);
 
 static inline uint32_t node_of_block(uint32_t block)
@@ -96,7 +96,7 @@ static inline uint32_t node_of_block(uint32_t block)
     return block + 1;
 }
 
-/* How many of a block's edges the skeleton follows by itself. */
+/* The number of successors that are reached without an entry point. */
 static inline uint32_t block_edge_count(const struct block *block)
 {
     return ending_edge_count(block->ending);

@@ -1,4 +1,4 @@
-/* What is known about the functions of the system's libraries, by their names. Each takes NULL. */
+/* Properties of system library functions, by name. Each accepts NULL. */
 #ifndef COLLECT_X86_IMPORTS_H
 #define COLLECT_X86_IMPORTS_H
 
@@ -6,10 +6,10 @@
 
 bool import_never_returns(const char *name);
 
-/* Whether its caller may go on to use what another thread has done. */
+/* Whether its caller may afterwards read what another thread wrote. */
 bool import_synchronises(const char *name);
 
-/* Whether it may use memory that its arguments point to, in a way that nothing else shows. */
+/* Whether it may access memory through its arguments, unseen by the trace. */
 bool import_may_use_arguments(const char *name);
 
 /* Like memset, and like memcpy. */

@@ -46,13 +46,13 @@ static enum transfer transfer_of(const ZydisDecodedInstruction *zydis)
     }
 }
 
-/* Only these branches have a form with a 32-bit distance, and an opposite. */
+/* Only jcc has a rel32 form and an inverse condition; loop and jrcxz do not. */
 static bool is_jcc(const ZydisDecodedInstruction *zydis)
 {
     return (zydis->opcode & 0xf0) == (zydis->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 0x70 : 0x80);
 }
 
-/* A shift by 0 places, and a repetition 0 times, leave the flags as they are. */
+/* A shift by 0, or a rep with a count of 0, leaves the flags unchanged. */
 static bool surely_sets_flags(const struct decoded *decoded)
 {
     const ZydisInstructionCategory category = decoded->zydis.meta.category;
@@ -97,21 +97,21 @@ static void note_operand(const struct decoded *decoded, const ZydisDecodedOperan
         instruction->reads |= set_of(operand->mem.base) | set_of(operand->mem.index);
         if (operand->mem.base == ZYDIS_REGISTER_RIP) {
             instruction->relative_offset = decoded->zydis.raw.disp.offset;
-            instruction->mentioned = next + (uint64_t)operand->mem.disp.value;
+            instruction->referenced = next + (uint64_t)operand->mem.disp.value;
         } else if (operand->mem.base == ZYDIS_REGISTER_NONE) {
-            instruction->mentioned = (uint64_t)operand->mem.disp.value;
+            instruction->referenced = (uint64_t)operand->mem.disp.value;
         } else if (operand->mem.base == ZYDIS_REGISTER_EIP) {
             instruction->problem = "32-bit addresses";
         }
     } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative) {
         instruction->target = next + operand->imm.value.u;
-    } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !instruction->mentioned) {
-        instruction->mentioned = operand->imm.value.u;
+    } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !instruction->referenced) {
+        instruction->referenced = operand->imm.value.u;
     }
 }
 
-/* Corrects the operands' word on which registers matter. */
-static void note_exceptions(const struct decoded *decoded, struct instruction *instruction)
+/* Corrects the register sets where the operands are misleading. */
+static void note_special_cases(const struct decoded *decoded, struct instruction *instruction)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
     switch (decoded->zydis.mnemonic) {
@@ -151,7 +151,7 @@ struct instruction instruction_of(const struct decoded *decoded)
     for (size_t at = 0; at < zydis->operand_count; at++)
         note_operand(decoded, &decoded->operands[at], &instruction);
     note_flags(decoded, &instruction);
-    note_exceptions(decoded, &instruction);
+    note_special_cases(decoded, &instruction);
     if (zydis->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
         (instruction.transfer == TRANSFER_BRANCH && !is_jcc(zydis)) ||
         (instruction.transfer == TRANSFER_NONE && instruction.target))
@@ -164,9 +164,9 @@ const char *instruction_import(const struct image *image, const struct instructi
     if (instruction->transfer == TRANSFER_NONE)
         return NULL;
     if (!instruction->target)
-        return instruction->relative_offset ? image_import(image, instruction->mentioned) : NULL;
+        return instruction->relative_offset ? image_import(image, instruction->referenced) : NULL;
 
-    /* A stub jumps through its slot, perhaps after an endbr64. */
+    /* A PLT stub jumps through its GOT slot, perhaps after an endbr64. */
     const uint64_t end = instruction->target + LONGEST_STUB;
     struct decoded stub;
     if (!decode(image, instruction->target, end, &stub) ||

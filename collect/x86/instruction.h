@@ -43,11 +43,11 @@ struct instruction {
     uint64_t target;   /* 0 if it is indirect */
     uint8_t condition; /* of a branch */
 
-    uint64_t mentioned;      /* an address that it holds or takes relative to itself, or 0 */
-    uint8_t relative_offset; /* of a displacement from %rip within it, or 0 */
+    uint64_t referenced;     /* an address in an immediate or displacement, or 0 */
+    uint8_t relative_offset; /* where its %rip-relative displacement lies, or 0 */
 
     register_set reads;
-    register_set overwrites; /* whole, so that their old values do not matter */
+    register_set overwrites; /* entirely, so that their old values are dead */
     bool changes_flags;
     uint8_t pushed; /* the register that it pushes, or REGISTER_ZERO */
 
@@ -55,7 +55,7 @@ struct instruction {
     struct operation operations[MOST_OPERATIONS];
     uint8_t operation_count;
     uint8_t compared_width;
-    bool only_zero_and_sign; /* of the flags are those of that comparison */
+    bool only_zero_and_sign; /* only ZF and SF match that comparison */
     ZydisRegister lane_mask;
     ZydisRegister lane_indexes;
 };
@@ -72,7 +72,7 @@ void lift(const struct decoded *decoded, struct instruction *instruction);
 /* The name of the imported function that a call or jump leads to, or NULL. */
 const char *instruction_import(const struct image *image, const struct instruction *instruction);
 
-/* Zydis has these write their target, which they leave for a source of 0, or no shadow stack. */
+/* Zydis says that these write their target, but they may not (zero source, no shadow stack). */
 bool may_keep_target(ZydisMnemonic mnemonic);
 
 /* The number of the integer register that `name` is part of, or REGISTER_ZERO. */

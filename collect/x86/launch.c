@@ -28,8 +28,8 @@ static void prepend_to_variable(const char *name, struct bytes *list)
     setenv(name, bytes_string(list), 1);
 }
 
-static _Noreturn void become_program(struct launch_plan *plan, const char *channel,
-                                     const char *side_logs)
+static _Noreturn void exec_program(struct launch_plan *plan, const char *channel,
+                                   const char *side_logs)
 {
     prepend_to_variable("LD_PRELOAD", &plan->preloads);
     prepend_to_variable("LD_LIBRARY_PATH", &plan->libraries);
@@ -49,7 +49,7 @@ static int follow(pid_t child, const sigset_t *awaited, struct drain *drain, str
         const bool busy = drain_announced(drain, output);
         pause = busy ? SHORTEST_PAUSE : MIN(2 * pause, LONGEST_PAUSE);
         siginfo_t signal;
-        /* The terminal's signals reach the program by themselves. */
+        /* Forward signals, except the terminal's, which the program gets anyway. */
         if (sigtimedwait(awaited, &signal, &(struct timespec){.tv_nsec = busy ? 0 : pause}) > 0 &&
             signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL && signal.si_pid != child)
             kill(child, signal.si_signo);
@@ -83,7 +83,7 @@ static int run(struct launch_plan *plan, struct drain *drain, const char *side_l
     if (child == 0) {
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &mask_before, NULL);
-        become_program(plan, channel.text, side_logs);
+        exec_program(plan, channel.text, side_logs);
     }
     if (child < 0)
         return error_set_errno(output->error, "cannot start %s", plan->file);
@@ -110,7 +110,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 int launch_and_record(struct launch_plan *plan, struct output *output)
 {
-    /* The runtime always keeps a log of its own, of which this mode needs nothing. */
+    /* The runtime always writes its usual log, which this mode discards. */
     char *side_logs = path_join(path_scratch_folder(), "catscope-skeleton-XXXXXX");
     int status = 0;
     if (mkdtemp(side_logs)) {

@@ -36,7 +36,7 @@ struct operation *lift_add_at(struct instruction *instruction, enum operation_co
                         (uint64_t)memory->disp.value};
     if (memory->base == ZYDIS_REGISTER_RIP) {
         base = REGISTER_BIAS;
-        term.constant = instruction->mentioned;
+        term.constant = instruction->referenced;
     }
     if (memory->segment == ZYDIS_REGISTER_FS && code != OPERATION_ADD) {
         lift_add(instruction, OPERATION_ADD, WORD, REGISTER_TEMPORARY, REGISTER_THREAD,
@@ -46,7 +46,7 @@ struct operation *lift_add_at(struct instruction *instruction, enum operation_co
     return lift_add(instruction, code, width, target, base, term);
 }
 
-/* False unless the operand is a number, or an integer register that starts at bit 0. */
+/* False unless the operand is an immediate, or an integer register other than %ah to %bh. */
 static bool term_of(const ZydisDecodedOperand *operand, struct term *term)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
@@ -246,9 +246,9 @@ static void log_results(const struct decoded *decoded, struct instruction *instr
         wide |= REGISTER_BIT(REGISTER_RAX);
     if (zydis->meta.category == ZYDIS_CATEGORY_STRINGOP)
         wide |= REGISTER_BIT(REGISTER_RSI) | REGISTER_BIT(REGISTER_RDI);
-    for (unsigned name = 0; name < MACHINE_REGISTERS; name++)
-        if ((wide | narrow) & REGISTER_BIT(name))
-            lift_add_logged(instruction, (uint8_t)name, wide & REGISTER_BIT(name) ? WORD : 4);
+    for (unsigned reg = 0; reg < MACHINE_REGISTERS; reg++)
+        if ((wide | narrow) & REGISTER_BIT(reg))
+            lift_add_logged(instruction, (uint8_t)reg, wide & REGISTER_BIT(reg) ? WORD : 4);
 }
 
 void lift(const struct decoded *decoded, struct instruction *instruction)

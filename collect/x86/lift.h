@@ -20,9 +20,9 @@ static inline struct term constant_term(uint64_t value)
     return (struct term){REGISTER_ZERO, 0, value};
 }
 
-static inline struct term register_term(uint8_t name)
+static inline struct term register_term(uint8_t reg)
 {
-    return (struct term){name, 1, 0};
+    return (struct term){reg, 1, 0};
 }
 
 static inline struct term negated(struct term term)

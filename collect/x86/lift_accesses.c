@@ -17,8 +17,8 @@ static bool touches_no_memory(const ZydisDecodedInstruction *zydis)
     }
 }
 
-/* Whether the operands do not tell which bytes it touches. */
-static bool hides_its_accesses(const struct decoded *decoded)
+/* Whether it accesses bytes that its operands do not describe. */
+static bool has_implicit_accesses(const struct decoded *decoded)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
     switch (decoded->zydis.mnemonic) {
@@ -43,7 +43,7 @@ static bool hides_its_accesses(const struct decoded *decoded)
     }
 }
 
-/* In these classes of AVX-512 instructions, a lane that is masked off does not reach memory. */
+/* In these classes of AVX-512 instructions, masked-off lanes do not access memory. */
 static bool masks_memory(const struct decoded *decoded, const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedInstruction *zydis = &decoded->zydis;
@@ -120,7 +120,7 @@ static void lift_access(const struct decoded *decoded, const ZydisDecodedOperand
     if (decoded->zydis.address_width != 64)
         instruction->problem = "32-bit addresses";
     if (!operand->size || operand->mem.segment == ZYDIS_REGISTER_GS)
-        instruction->problem = "accesses that cannot be told";
+        instruction->problem = "accesses that cannot be determined";
     if (lift_lanes(decoded, operand, instruction))
         return;
     const enum operation_code code = !writes ? OPERATION_READ
@@ -129,7 +129,7 @@ static void lift_access(const struct decoded *decoded, const ZydisDecodedOperand
     struct operation *access =
         lift_add_at(instruction, code, operand->size / 8, REGISTER_ZERO, operand);
 
-    /* A push names the stack pointer that it finds, but writes below it. */
+    /* A push's operand is the old stack pointer, but it writes below that. */
     if (writes && operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
         operand->mem.base == ZYDIS_REGISTER_RSP)
         access->constant = 0 - (uint64_t)access->width;
@@ -150,7 +150,7 @@ static void lift_repetition(const struct decoded *decoded, struct instruction *i
         lift_add(instruction, opcode == MOVS ? OPERATION_COPY : OPERATION_FILL, width,
                  REGISTER_ZERO, REGISTER_ZERO, count);
     } else if (opcode == CMPS || opcode == SCAS) {
-        /* These may stop early, so the count is what they have taken off %rcx. */
+        /* These may stop early, so the count is the decrease of %rcx. */
         lift_add(instruction, OPERATION_ADD, WORD, REGISTER_TEMPORARY, REGISTER_ZERO, count);
         lift_add_logged(instruction, REGISTER_RCX, WORD);
         lift_add(instruction, OPERATION_ADD, WORD, REGISTER_TEMPORARY, REGISTER_TEMPORARY,
@@ -158,15 +158,15 @@ static void lift_repetition(const struct decoded *decoded, struct instruction *i
         lift_add(instruction, opcode == CMPS ? OPERATION_MATCH : OPERATION_SCAN, width,
                  REGISTER_ZERO, REGISTER_ZERO, register_term(REGISTER_TEMPORARY));
     } else {
-        instruction->problem = "accesses that cannot be told";
+        instruction->problem = "accesses that cannot be determined";
     }
 }
 
 void lift_accesses(const struct decoded *decoded, struct instruction *instruction)
 {
     const ZydisDecodedInstruction *zydis = &decoded->zydis;
-    if (hides_its_accesses(decoded))
-        instruction->problem = "accesses that cannot be told";
+    if (has_implicit_accesses(decoded))
+        instruction->problem = "accesses that cannot be determined";
     if (zydis->meta.category == ZYDIS_CATEGORY_STRINGOP &&
         zydis->attributes &
             (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) {

@@ -1,8 +1,8 @@
 /*
  * catscope-x86, which `catscope record --mode skeleton` starts. It rewrites a program, runs the
- * copy and writes the recording, and then ends as the program did.
+ * copy and writes the recording, and then exits with the program's status.
  *
- *     catscope-x86 OPTION... -- WORD...     the words are the program's, from its name on
+ *     catscope-x86 OPTION... -- WORD...     the program and its arguments
  *
  *   --program FILE    what to rewrite and run
  *   --library FILE    a library to rewrite too; may be repeated
@@ -93,7 +93,7 @@ static bool parse(int argc, char *const *argv, struct request *request)
     return request->files.items[0] && request->runtime && request->folder && optind < argc;
 }
 
-/* The copy lies elsewhere, so it would not find the libraries that the original has beside it. */
+/* The copy is in another folder, so $ORIGIN in its RUNPATH would miss the libraries. */
 static void add_origin_folders(const struct image *image, const char *path, struct bytes *list)
 {
     char *origin = path_parent(path);
@@ -175,7 +175,7 @@ static void print_error(const char *message, const char *advice)
     bytes_free(&line);
 }
 
-static int end_alike(int status)
+static int exit_like_program(int status)
 {
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
@@ -212,5 +212,5 @@ int main(int argc, char **argv)
     if (error.failed)
         print_error(error.message,
                     ready ? "" : "; try --mode lackey for addresses, or --mode light");
-    return error.failed && status == 0 ? EXIT_FAILURE : end_alike(status);
+    return error.failed && status == 0 ? EXIT_FAILURE : exit_like_program(status);
 }

@@ -9,7 +9,7 @@ enum {
     REX_WIDE = 0x48
 };
 
-/* An indirect jump finds its moved target in a table with 32 bits for each byte of a part. */
+/* An indirect jump maps its target to moved code by a table with 32 bits per byte of a part. */
 struct lookup {
     uint64_t place;
     const struct part *part;
@@ -23,12 +23,12 @@ struct mover {
     VEC(struct lookup) lookups;
 };
 
-static void aim_at_block(struct mover *mover, uint64_t place, uint32_t block)
+static void link_to_block(struct mover *mover, uint64_t place, uint32_t block)
 {
     vec_push(&mover->jumps, (struct reference){place, block});
 }
 
-static void aim_at_function(struct mover *mover, uint64_t place, uint64_t original)
+static void link_to_function(struct mover *mover, uint64_t place, uint64_t original)
 {
     vec_push(&mover->segment->calls, (struct reference){place, original});
 }
@@ -39,20 +39,20 @@ static struct slice bytes_of(const struct mover *mover, const struct instruction
                           instruction->length};
 }
 
-/* Keeps the target of a displacement from %rip in an instruction that has just been written. */
-static void keep_target(struct mover *mover, const struct instruction *instruction)
+/* Fixes up the %rip-relative displacement of the instruction that has just been written. */
+static void fix_rip_displacement(struct mover *mover, const struct instruction *instruction)
 {
     const uint64_t end = assembler_here(mover->code);
     if (instruction->relative_offset)
         assembler_set_distance(mover->code,
                                end - instruction->length + instruction->relative_offset, end,
-                               instruction->mentioned);
+                               instruction->referenced);
 }
 
 static void copy_instruction(struct mover *mover, const struct instruction *instruction)
 {
     bytes_append(&mover->code->out, bytes_of(mover, instruction));
-    keep_target(mover, instruction);
+    fix_rip_displacement(mover, instruction);
 }
 
 /* Turns `jmp *OPERAND` into `mov OPERAND, %rax`. */
@@ -72,17 +72,17 @@ static void load_jump_target(struct mover *mover, const struct instruction *jump
     }
     ASSEMBLE(mover->code, rex, OPCODE_LOAD, (uint8_t)(rest.data[1] & ~MODRM_REGISTER_BITS));
     bytes_append(&mover->code->out, slice_after(rest, 2));
-    keep_target(mover, jump);
+    fix_rip_displacement(mover, jump);
 }
 
-/* If the target in %rax lies in `part`, makes the stream's `jump_target` its moved place. */
+/* If the stream's `jump_target` lies in `part`, replaces it by its moved address. */
 static void look_up_target(struct mover *mover, const struct part *part)
 {
     struct assembler *code = mover->code;
-    /* A jump to the entry is a call, which the diversion takes care of. */
+    /* A jump to the entry is a tail call, which the diversion handles. */
     const uint64_t first = part->code.start + !part->is_cold;
     assemble_with_memory(code, OPCODE_LOAD, 8, REGISTER_RAX, IN_STREAM(jump_target));
-    assembler_aim(code, assemble_load_address(code, REGISTER_RCX), first);
+    assembler_set_target(code, assemble_load_address(code, REGISTER_RCX), first);
     ASSEMBLE(code, 0x48, 0x29, 0xc8); /* sub %rcx, %rax */
     ASSEMBLE(code, 0x48, 0x3d);       /* cmp $size, %rax */
     assemble_number(code, part->code.end - first, sizeof(uint32_t));
@@ -121,7 +121,7 @@ static void write_lookup_table(struct mover *mover, const struct part *part)
     const uint64_t table = assembler_here(mover->code);
     vec_each (const struct lookup, lookup, &mover->lookups)
         if (lookup->part == part)
-            assembler_aim(mover->code, lookup->place, table);
+            assembler_set_target(mover->code, lookup->place, table);
     for (uint64_t at = part->code.start + !part->is_cold; at < part->code.end; at++) {
         const uint32_t number = function_step_at(function, at);
         const struct step *step = number == SKELETON_NONE ? NULL : &function->steps.items[number];
@@ -141,20 +141,20 @@ static void write_entry_point(struct mover *mover, struct block *block, enum ent
                        block->live);
 }
 
-/* Moved code calls moved code directly. Any other caller may be a thread that is not known yet. */
+/* Moved code calls moved code directly. Any other caller may be a new thread. */
 static void write_entry(struct mover *mover, struct block *block, uint64_t original)
 {
     struct segment *segment = mover->segment;
     vec_push(&segment->diversions, (struct diversion){original, assembler_here(mover->code)});
     assemble_advance(mover->code, REGISTER_RSP, -RED_ZONE);
-    assembler_aim(mover->code, assemble_call(mover->code), segment->greeting);
+    assembler_set_target(mover->code, assemble_call(mover->code), segment->thread_check);
     assemble_advance(mover->code, REGISTER_RSP, RED_ZONE);
     assemble_alignment(mover->code, ENTRY_ALIGNMENT);
     map_set(&segment->moved_entries, original, assembler_here(mover->code));
     write_entry_point(mover, block, ENTRY_BY_CALL);
 }
 
-/* A return arrives behind its call. The other arrivals stand before their block. */
+/* ENTRY_BY_RETURN is logged after its call, and the other entry points before their block. */
 static uint32_t entry_points_before(const struct block *block)
 {
     return block->entry_points & ~(1U << ENTRY_BY_RETURN);
@@ -166,12 +166,12 @@ static void write_entry_points(struct mover *mover, uint32_t number)
     for (uint32_t rest = entry_points_before(block); rest;) {
         const enum entry_point_kind kind = (enum entry_point_kind)__builtin_ctz(rest);
         if (kind == ENTRY_BY_CALL)
-            write_entry(mover, block, mover->function->steps.items[block->first].is.address);
+            write_entry(mover, block, mover->function->steps.items[block->first].insn.address);
         else
             write_entry_point(mover, block, kind);
         rest &= rest - 1;
         if (rest)
-            aim_at_block(mover, assemble_jump(mover->code), number);
+            link_to_block(mover, assemble_jump(mover->code), number);
     }
 }
 
@@ -182,15 +182,15 @@ static void record_edge(struct mover *mover, const struct skeleton_edge *edge)
                    mover->function->blocks.items[edge->block].live);
 }
 
-/* Goes along a block's first edge, by falling through where that can be done. */
-static void go_on(struct mover *mover, uint32_t number)
+/* Follows a block's first edge, by falling through where possible. */
+static void follow_first_edge(struct mover *mover, uint32_t number)
 {
     const struct function *function = mover->function;
     const struct block *block = &function->blocks.items[number];
     const struct skeleton_edge *edge = &block->edges[0];
     record_edge(mover, edge);
     if (edge->block != number + 1 || entry_points_before(block + 1))
-        aim_at_block(mover, assemble_jump(mover->code), edge->block);
+        link_to_block(mover, assemble_jump(mover->code), edge->block);
 }
 
 static void move_branch(struct mover *mover, uint32_t number, const struct instruction *branch)
@@ -199,45 +199,46 @@ static void move_branch(struct mover *mover, uint32_t number, const struct instr
     if (taken->tag) {
         const uint64_t not_taken = assemble_branch(mover->code, branch->condition ^ 1);
         record_edge(mover, taken);
-        aim_at_block(mover, assemble_jump(mover->code), taken->block);
-        assembler_aim(mover->code, not_taken, assembler_here(mover->code));
+        link_to_block(mover, assemble_jump(mover->code), taken->block);
+        assembler_set_target(mover->code, not_taken, assembler_here(mover->code));
     } else {
-        aim_at_block(mover, assemble_branch(mover->code, branch->condition), taken->block);
+        link_to_block(mover, assemble_branch(mover->code, branch->condition), taken->block);
     }
-    go_on(mover, number);
+    follow_first_edge(mover, number);
 }
 
 static void move_call(struct mover *mover, uint32_t number, const struct step *call)
 {
     struct block *block = &mover->function->blocks.items[number];
-    if (call->is.target)
-        aim_at_function(mover, assemble_call(mover->code), call->is.target);
+    if (call->insn.target)
+        link_to_function(mover, assemble_call(mover->code), call->insn.target);
     else
-        copy_instruction(mover, &call->is);
+        copy_instruction(mover, &call->insn);
     if (block->edges[0].block == SKELETON_NONE) {
-        assembler_aim(mover->code, assemble_jump(mover->code), call->is.address + call->is.length);
+        assembler_set_target(mover->code, assemble_jump(mover->code),
+                             call->insn.address + call->insn.length);
         return;
     }
-    const struct part *callee = parts_at(mover->segment->parts, call->is.target);
+    const struct part *callee = parts_at(mover->segment->parts, call->insn.target);
     if (import_synchronises(call->import) || (callee && callee->synchronises))
         assemble_with_memory(mover->code, OPCODE_INDIRECT, 0, INDIRECT_CALL,
                              IN_STREAM(synchronise));
     write_entry_point(mover, block + 1, ENTRY_BY_RETURN);
-    go_on(mover, number);
+    follow_first_edge(mover, number);
 }
 
 static void move_step(struct mover *mover, uint32_t number, const struct step *step)
 {
-    const struct instruction *instruction = &step->is;
+    const struct instruction *instruction = &step->insn;
     const bool stays = mover->function->blocks.items[number].ending == END_PLAIN;
     if (instruction->transfer == TRANSFER_BRANCH)
         move_branch(mover, number, instruction);
     else if (instruction->transfer == TRANSFER_CALL)
         move_call(mover, number, step);
     else if (instruction->transfer == TRANSFER_JUMP && stays)
-        go_on(mover, number);
+        follow_first_edge(mover, number);
     else if (instruction->transfer == TRANSFER_JUMP && instruction->target)
-        aim_at_function(mover, assemble_jump(mover->code), instruction->target);
+        link_to_function(mover, assemble_jump(mover->code), instruction->target);
     else if (instruction->transfer == TRANSFER_JUMP && !step->import)
         move_indirect_jump(mover, instruction);
     else if (!instruction->is_padding || instruction->length == 1)
@@ -248,7 +249,7 @@ static void move_step(struct mover *mover, uint32_t number, const struct step *s
 static void move_with_probes(struct mover *mover, uint32_t number, const struct step *step,
                              struct record *record)
 {
-    const struct instruction *instruction = &step->is;
+    const struct instruction *instruction = &step->insn;
     const register_set live_before = step->live | instruction->reads;
     for (uint32_t at = 0; at < instruction->operation_count; at++)
         if (instruction->operations[at].code >= OPERATION_READ_LANES)
@@ -276,15 +277,15 @@ static void move_block(struct mover *mover, uint32_t number)
     if (block->tag && !block->record_size)
         record_tag(mover->code, block->tag, 0, block->live);
     if (!block->count)
-        aim_at_function(mover, assemble_jump(mover->code), block->leaves_to);
+        link_to_function(mover, assemble_jump(mover->code), block->leaves_to);
 
     struct record record = record_with_tag(block->tag, block->record_size);
     for (uint32_t at = 0; at < block->count; at++) {
         struct step *step = &function->steps.items[block->first + at];
         step->moved = at ? assembler_here(mover->code) : start;
         move_with_probes(mover, number, step, &record);
-        if (at + 1 == block->count && step->is.transfer == TRANSFER_NONE)
-            go_on(mover, number);
+        if (at + 1 == block->count && step->insn.transfer == TRANSFER_NONE)
+            follow_first_edge(mover, number);
         step->moved_end = assembler_here(mover->code);
     }
 }
@@ -295,24 +296,27 @@ void move_function(struct segment *segment, struct function *function)
     for (uint32_t number = 0; number < function->blocks.count; number++)
         move_block(&mover, number);
     vec_each (const struct reference, jump, &mover.jumps)
-        assembler_aim(mover.code, jump->place, function->blocks.items[jump->target].moved);
+        assembler_set_target(mover.code, jump->place, function->blocks.items[jump->target].moved);
     for (const struct part *part = function->parts; part && mover.lookups.count; part = part->next)
         write_lookup_table(&mover, part);
     vec_free(&mover.jumps);
     vec_free(&mover.lookups);
 }
 
-/* The runtime is told of a new thread, and of a call from another file, such as libgomp's. */
-void move_greeting(struct segment *segment)
+/* Synchronises for a new thread, or for a call from another module such as libgomp. */
+void move_thread_check(struct segment *segment)
 {
     struct assembler *code = &segment->code;
-    const struct place return_address = {REGISTER_RSP, RED_ZONE + 2 * sizeof(uint64_t), false};
-    segment->greeting = assembler_here(code);
+    const struct memory_operand return_address = {REGISTER_RSP, RED_ZONE + 2 * sizeof(uint64_t),
+                                                  false};
+    segment->thread_check = assembler_here(code);
     ASSEMBLE(code, 0x50, PREFIX_FS); /* push %rax */
-    assemble_with_memory(code, OPCODE_LOAD, 8, REGISTER_RAX, (struct place){.base = REGISTER_ZERO});
+    assemble_with_memory(code, OPCODE_LOAD, 8, REGISTER_RAX,
+                         (struct memory_operand){.base = REGISTER_ZERO});
     assemble_with_memory(code, OPCODE_COMPARE, 8, REGISTER_RAX, IN_STREAM(owner));
     const size_t is_new = assemble_skip(code, CONDITION_EQUAL + 1);
-    assembler_aim(code, assemble_load_address(code, REGISTER_RAX), segment->image->loaded.start);
+    assembler_set_target(code, assemble_load_address(code, REGISTER_RAX),
+                         segment->image->loaded.start);
     ASSEMBLE(code, 0x48, 0xf7, 0xd8); /* neg %rax */
     assemble_with_memory(code, OPCODE_ADD, 8, REGISTER_RAX, return_address);
     ASSEMBLE(code, 0x48, 0x3d); /* cmp $size, %rax */

@@ -7,8 +7,8 @@
 
 enum {
     WRITE_SIZE = 1 << 16,
-    /* The program waits whenever the log is packed more slowly than it is written. */
-    PACKING_LEVEL = -4
+    /* The program waits whenever the log is compressed more slowly than it is written. */
+    COMPRESSION_LEVEL = -4
 };
 
 bool output_open(struct output *output, const char *file, const char *pipe, struct error *error)
@@ -21,23 +21,23 @@ bool output_open(struct output *output, const char *file, const char *pipe, stru
     }
     if (!file)
         return true;
-    output->packer = ZSTD_createCCtx();
-    if (!output->packer)
+    output->compressor = ZSTD_createCCtx();
+    if (!output->compressor)
         fatal("out of memory");
-    ZSTD_CCtx_setParameter(output->packer, ZSTD_c_compressionLevel, PACKING_LEVEL);
-    ZSTD_CCtx_setParameter(output->packer, ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setParameter(output->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(output->compressor, ZSTD_c_checksumFlag, 1);
     /* A recording names the user's code, and holds values that it has loaded. */
     output->file = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     return output->file >= 0 || error_set_errno(error, "cannot create %s", file);
 }
 
-static void pack(struct output *output, struct slice data, ZSTD_EndDirective directive)
+static void compress_data(struct output *output, struct slice data, ZSTD_EndDirective directive)
 {
     ZSTD_inBuffer in = {data.data, data.length, 0};
     for (size_t left = 1; output->file >= 0 && (in.pos < in.size || (directive && left));) {
         const size_t room = ZSTD_CStreamOutSize();
-        ZSTD_outBuffer out = {bytes_reserve(&output->packed, room), room, 0};
-        left = ZSTD_compressStream2(output->packer, &out, &in, directive);
+        ZSTD_outBuffer out = {bytes_reserve(&output->compressed, room), room, 0};
+        left = ZSTD_compressStream2(output->compressor, &out, &in, directive);
         if (ZSTD_isError(left) || !file_write_all(output->file, (struct slice){out.dst, out.pos})) {
             error_set_errno(output->error, "cannot write %s", output->file_path);
             close(output->file);
@@ -46,14 +46,14 @@ static void pack(struct output *output, struct slice data, ZSTD_EndDirective dir
     }
 }
 
-/* The reader of the pipe tells the user why it has stopped. */
+/* If the pipe breaks, its reader reports the reason. */
 static void write_out(struct output *output, struct slice data)
 {
     if (output->pipe >= 0 && !file_write_all(output->pipe, data)) {
         close(output->pipe);
         output->pipe = -1;
     }
-    pack(output, data, ZSTD_e_continue);
+    compress_data(output, data, ZSTD_e_continue);
 }
 
 static void write_pending(struct output *output)
@@ -79,12 +79,12 @@ void output_piece(struct output *output, enum piece_kind kind, uint32_t stream, 
 void output_close(struct output *output)
 {
     write_pending(output);
-    pack(output, slice_of(""), ZSTD_e_end);
+    compress_data(output, slice_of(""), ZSTD_e_end);
     if (output->file >= 0 && close(output->file) != 0)
         error_set_errno(output->error, "cannot write %s", output->file_path);
     if (output->pipe >= 0)
         close(output->pipe);
-    ZSTD_freeCCtx(output->packer);
+    ZSTD_freeCCtx(output->compressor);
     bytes_free(&output->pending);
-    bytes_free(&output->packed);
+    bytes_free(&output->compressed);
 }

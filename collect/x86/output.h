@@ -1,4 +1,4 @@
-/* Where a recording goes: compressed into a file, as it is into a pipe, or both. */
+/* Writes a recording: compressed to a file, uncompressed to a pipe, or both. */
 #ifndef COLLECT_X86_OUTPUT_H
 #define COLLECT_X86_OUTPUT_H
 
@@ -7,14 +7,14 @@
 #include "base/bytes.h"
 #include "collect/formats/skeleton_log.h"
 
-/* After a failure, which goes to `error`, that side takes nothing more. */
+/* A failure is stored in `error`, and closes that destination. */
 struct output {
     const char *file_path;
     int file; /* or -1 */
     int pipe;
-    ZSTD_CCtx *packer;
+    ZSTD_CCtx *compressor;
     struct bytes pending;
-    struct bytes packed;
+    struct bytes compressed;
     struct error *error;
 };
 

@@ -3,7 +3,7 @@
 #include "collect/x86/imports.h"
 #include "collect/x86/instruction.h"
 
-/* At one address, the part with an unwind entry comes first, and then the one with a name. */
+/* At one address, the part with an FDE comes first, and then the one with a name. */
 static int compare_parts(const void *left, const void *right)
 {
     const struct part *a = left;
@@ -20,7 +20,7 @@ static bool is_program_code(const struct image *image, struct address_range code
     vec_each (const struct address_range, stubs, &image->stubs)
         if (code.start >= stubs->start && code.start < stubs->end)
             return false;
-    /* The entry point has no caller, and its stack is no frame. */
+    /* The ELF entry point has no caller and no return address. */
     return code.start != image->header.e_entry && image_is_code(image, code.start) &&
            code.end - code.start <= image_bytes(image, code.start).length;
 }
@@ -76,7 +76,7 @@ static void follow_transfers(const struct image *image, const part_list *parts, 
     struct decoded decoded;
     for (uint64_t at = part->code.start; at < part->code.end; at += decoded.zydis.length) {
         if (!decode(image, at, part->code.end, &decoded)) {
-            part->problem = "bytes that are no instructions";
+            part->problem = "bytes that are not instructions";
             return;
         }
         if (decoded.zydis.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE)
@@ -121,7 +121,7 @@ part_list parts_find(const struct image *image, const frame_list *frames)
     vec_each (struct part, part, &parts)
         follow_transfers(image, &parts, part);
 
-    /* Going backward, each part goes right behind its leader, which leaves them in order. */
+    /* Inserting each part right after its leader, in reverse, leaves the lists sorted. */
     for (size_t at = parts.count; at > 0; at--) {
         struct part *part = &parts.items[at - 1];
         part->leader = leader_of(part);

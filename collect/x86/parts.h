@@ -1,6 +1,6 @@
 /*
- * Finds a file's functions. A part is a stretch of code that a symbol or an unwind entry covers.
- * Parts that jump into one another, as NAME and NAME.cold do, make one function and move together.
+ * Finds a file's functions. A part is the range of code that one symbol or FDE covers. Parts that
+ * jump into one another, as NAME and NAME.cold do, make one function and move together.
  */
 #ifndef COLLECT_X86_PARTS_H
 #define COLLECT_X86_PARTS_H
@@ -16,7 +16,7 @@ struct part {
     const char *name;          /* or NULL */
     const struct frame *frame; /* or NULL */
     bool is_cold;              /* nothing calls it: it continues another part */
-    bool synchronises;         /* it ends by jumping to a library's function that does */
+    bool synchronises;         /* it tail-calls an import that synchronises threads */
     const char *problem;       /* why its function cannot be traced, or NULL */
     struct part *leader;       /* the first part of its function */
     struct part *next;         /* of its function, or NULL */

@@ -1,20 +1,20 @@
-/* Finds the registers that a probe may use, and where a full buffer must be noticed. */
+/* Finds the dead registers that a probe may use, and where to check for a full buffer. */
 #include "collect/x86/channel.h"
 #include "collect/x86/function.h"
 
 /*
- * No register is taken to be free at a call or a return: gcc keeps values in any that it knows a
- * callee to leave alone.
+ * All registers count as live at a call or a return: with -fipa-ra, gcc keeps values in
+ * caller-saved registers that the callee does not use.
  */
 static register_set live_at_start(struct function *function, const struct block *block)
 {
     register_set live = block_edge_count(block) ? 0 : ALL_MACHINE_REGISTERS;
-    for (uint32_t side = 0; side < block_edge_count(block); side++)
-        live |= function->blocks.items[block->edges[side].block].live;
+    for (uint32_t arm = 0; arm < block_edge_count(block); arm++)
+        live |= function->blocks.items[block->edges[arm].block].live;
     for (uint32_t at = block->first + block->count; at > block->first; at--) {
         struct step *step = &function->steps.items[at - 1];
         step->live = live;
-        live = (live & ~step->is.overwrites) | step->is.reads;
+        live = (live & ~step->insn.overwrites) | step->insn.reads;
     }
     return live;
 }
@@ -38,15 +38,15 @@ static bool writes_records(const struct function *function, uint32_t loop)
         const struct block *block = &function->blocks.items[*node - 1];
         if (block->tag)
             return true;
-        for (uint32_t side = 0; side < block_edge_count(block); side++)
-            if (block->edges[side].tag &&
-                cfg_loop_holds(&function->nest, loop, node_of_block(block->edges[side].block)))
+        for (uint32_t arm = 0; arm < block_edge_count(block); arm++)
+            if (block->edges[arm].tag &&
+                cfg_loop_holds(&function->nest, loop, node_of_block(block->edges[arm].block)))
                 return true;
     }
     return false;
 }
 
-/* Every cycle has an edge that goes up in reverse postorder, or among the blocks outside that. */
+/* Every cycle has a retreating edge, in reverse postorder or among the unreachable blocks. */
 static bool may_close_logging_cycle(const struct function *function, uint32_t from, uint32_t to)
 {
     const uint32_t *rank = function->dominators.order.rank;
@@ -73,8 +73,8 @@ void probes_plan(struct function *function)
             block->entry_points & (1U << ENTRY_BY_CALL | 1U << ENTRY_BY_JUMP))
             function->problem = "flags that are set before a jump to it";
         most_bytes += block->tag ? TAG_SIZE + block->record_size : 0;
-        for (uint32_t side = 0; side < block_edge_count(block); side++) {
-            const struct skeleton_edge *edge = &block->edges[side];
+        for (uint32_t arm = 0; arm < block_edge_count(block); arm++) {
+            const struct skeleton_edge *edge = &block->edges[arm];
             if (edge->tag)
                 most_bytes +=
                     TAG_SIZE + (size_t)__builtin_popcount(edge->registers) * sizeof(uint64_t);

@@ -1,63 +1,66 @@
 #include "collect/x86/records.h"
 
-/* The register that holds the cursor while a piece is written. */
-struct pen {
-    uint8_t name;
-    bool borrowed; /* its value waits in the stream's first spill slot */
+/* The scratch register that holds the cursor while a piece is written. */
+struct scratch {
+    uint8_t reg;
+    bool is_spilled; /* it is live, so its value is saved in spills[0] */
 };
 
-static struct place place_in(const struct record *record, struct pen pen)
+static struct memory_operand record_operand(const struct record *record, struct scratch scratch)
 {
-    return (struct place){pen.name, (int32_t)record->written, true};
+    return (struct memory_operand){scratch.reg, (int32_t)record->written, true};
 }
 
-static struct pen begin_piece(struct assembler *assembler, struct record *record,
-                              register_set values, register_set live)
+static struct scratch begin_piece(struct assembler *assembler, struct record *record,
+                                  register_set values, register_set live)
 {
     const register_set usable = ALL_MACHINE_REGISTERS & ~values & ~REGISTER_BIT(REGISTER_RSP);
     const register_set choice = usable & ~live ? usable & ~live : usable;
-    const struct pen pen = {choice ? (uint8_t)__builtin_ctz(choice) : REGISTER_RAX,
-                            !(usable & ~live)};
-    if (pen.borrowed)
-        assemble_with_memory(assembler, OPCODE_STORE, 8, pen.name, IN_STREAM(spills[0]));
-    assemble_with_memory(assembler, OPCODE_LOAD, 8, pen.name, IN_STREAM(cursor));
+    const struct scratch scratch = {choice ? (uint8_t)__builtin_ctz(choice) : REGISTER_RAX,
+                                    !(usable & ~live)};
+    if (scratch.is_spilled)
+        assemble_with_memory(assembler, OPCODE_STORE, 8, scratch.reg, IN_STREAM(spills[0]));
+    assemble_with_memory(assembler, OPCODE_LOAD, 8, scratch.reg, IN_STREAM(cursor));
     if (record->written == 0) {
-        /* A store of 16 bits is slow to decode. What follows a tag overwrites the other 16. */
-        assemble_with_memory(assembler, OPCODE_STORE_NUMBER, 4, 0, place_in(record, pen));
+        /* A 16-bit immediate stalls the decoder. The data after a tag overwrites the excess. */
+        assemble_with_memory(assembler, OPCODE_STORE_NUMBER, 4, 0, record_operand(record, scratch));
         assemble_number(assembler, record->token, sizeof record->token);
         record->written = record->token & 1 ? ENTRY_POINT_TOKEN_SIZE : TAG_SIZE;
     }
-    return pen;
+    return scratch;
 }
 
-static void end_piece(struct assembler *assembler, const struct record *record, struct pen pen)
+static void end_piece(struct assembler *assembler, const struct record *record,
+                      struct scratch scratch)
 {
     if (record->written == record->size) {
-        assemble_advance(assembler, pen.name, (int32_t)record->size);
-        assemble_with_memory(assembler, OPCODE_STORE, 8, pen.name, IN_STREAM(cursor));
+        assemble_advance(assembler, scratch.reg, (int32_t)record->size);
+        assemble_with_memory(assembler, OPCODE_STORE, 8, scratch.reg, IN_STREAM(cursor));
     }
-    if (pen.borrowed)
-        assemble_with_memory(assembler, OPCODE_LOAD, 8, pen.name, IN_STREAM(spills[0]));
+    if (scratch.is_spilled)
+        assemble_with_memory(assembler, OPCODE_LOAD, 8, scratch.reg, IN_STREAM(spills[0]));
 }
 
 static void write_values(struct assembler *assembler, struct record *record, register_set values,
                          uint32_t width, register_set live)
 {
-    const struct pen pen = begin_piece(assembler, record, values, live);
+    const struct scratch scratch = begin_piece(assembler, record, values, live);
     for (; values; values &= values - 1) {
-        const uint8_t name = (uint8_t)__builtin_ctz(values);
-        if (name == pen.name) {
-            /* Every register is wanted, so the pen's own value takes a way round. */
+        const uint8_t reg = (uint8_t)__builtin_ctz(values);
+        if (reg == scratch.reg) {
+            /* Every register is logged, so the scratch register's value is copied through %rcx. */
             assemble_with_memory(assembler, OPCODE_STORE, 8, REGISTER_RCX, IN_STREAM(spills[1]));
             assemble_with_memory(assembler, OPCODE_LOAD, 8, REGISTER_RCX, IN_STREAM(spills[0]));
-            assemble_with_memory(assembler, OPCODE_STORE, 8, REGISTER_RCX, place_in(record, pen));
+            assemble_with_memory(assembler, OPCODE_STORE, 8, REGISTER_RCX,
+                                 record_operand(record, scratch));
             assemble_with_memory(assembler, OPCODE_LOAD, 8, REGISTER_RCX, IN_STREAM(spills[1]));
         } else {
-            assemble_with_memory(assembler, OPCODE_STORE, width, name, place_in(record, pen));
+            assemble_with_memory(assembler, OPCODE_STORE, width, reg,
+                                 record_operand(record, scratch));
         }
         record->written += width;
     }
-    end_piece(assembler, record, pen);
+    end_piece(assembler, record, scratch);
 }
 
 struct record record_with_tag(uint32_t tag, uint32_t size)
@@ -65,10 +68,10 @@ struct record record_with_tag(uint32_t tag, uint32_t size)
     return (struct record){.token = 2 * tag, .size = TAG_SIZE + size};
 }
 
-void record_value(struct assembler *assembler, struct record *record, uint8_t name, uint32_t width,
+void record_value(struct assembler *assembler, struct record *record, uint8_t reg, uint32_t width,
                   register_set live)
 {
-    write_values(assembler, record, REGISTER_BIT(name), width, live);
+    write_values(assembler, record, REGISTER_BIT(reg), width, live);
 }
 
 void record_lanes(struct assembler *assembler, struct record *record,
@@ -76,13 +79,15 @@ void record_lanes(struct assembler *assembler, struct record *record,
                   register_set live)
 {
     const struct lanes *lanes = &operation->lanes;
-    const struct pen pen = begin_piece(assembler, record, 0, live);
-    assemble_vector_store(assembler, instruction->lane_mask, lanes->count, place_in(record, pen));
+    const struct scratch scratch = begin_piece(assembler, record, 0, live);
+    assemble_vector_store(assembler, instruction->lane_mask, lanes->count,
+                          record_operand(record, scratch));
     record->written += lanes_mask_size(operation);
     if (lanes->index_width)
-        assemble_vector_store(assembler, instruction->lane_indexes, 0, place_in(record, pen));
+        assemble_vector_store(assembler, instruction->lane_indexes, 0,
+                              record_operand(record, scratch));
     record->written += (uint32_t)lanes->count * lanes->index_width;
-    end_piece(assembler, record, pen);
+    end_piece(assembler, record, scratch);
 }
 
 static uint32_t size_of(register_set values)
@@ -116,7 +121,7 @@ void record_check_room(struct assembler *assembler, register_set live)
         assemble_advance(assembler, REGISTER_RSP, -RED_ZONE);
         ASSEMBLE(assembler, PUSH_FLAGS);
     }
-    struct place full = IN_STREAM(cursor);
+    struct memory_operand full = IN_STREAM(cursor);
     full.offset += FULL_BYTE;
     assemble_with_memory(assembler, OPCODE_TEST_BYTE, 1, 0, full);
     assemble_number(assembler, CHUNK_FULL >> 8 * FULL_BYTE, 1);

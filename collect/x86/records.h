@@ -1,6 +1,6 @@
 /*
  * The code that writes a record into the thread's stream. It changes no register, flag or stack
- * word that the program can see. `live` says which registers and flags it must keep.
+ * word that the program can see. `live` is the registers and flags to preserve.
  */
 #ifndef COLLECT_X86_RECORDS_H
 #define COLLECT_X86_RECORDS_H
@@ -12,9 +12,10 @@
 /* Leaf functions keep data this far below the stack pointer. */
 #define RED_ZONE 128
 
-#define IN_STREAM(field) ((struct place){REGISTER_ZERO, offsetof(struct stream, field), true})
+#define IN_STREAM(field) \
+    ((struct memory_operand){REGISTER_ZERO, offsetof(struct stream, field), true})
 
-/* A record that is written piece by piece. It counts only once its last piece is there. */
+/* A record that is written piece by piece. The cursor advances only after the last piece. */
 struct record {
     uint32_t token; /* its first 16 or 32 bits */
     uint32_t written;
@@ -24,7 +25,7 @@ struct record {
 struct record record_with_tag(uint32_t tag, uint32_t size);
 
 /* Adds the lowest `width` bytes of a register. */
-void record_value(struct assembler *assembler, struct record *record, uint8_t name, uint32_t width,
+void record_value(struct assembler *assembler, struct record *record, uint8_t reg, uint32_t width,
                   register_set live);
 
 /* Adds the mask and the indexes of an operation on lanes. */
@@ -37,7 +38,7 @@ void record_tag(struct assembler *assembler, uint32_t tag, register_set values, 
 void record_entry_point(struct assembler *assembler, uint32_t entry_point, register_set values,
                         register_set live);
 
-/* Goes on to the next chunk if this one is full. */
+/* Emits a check that switches to the next chunk if this one is full. */
 void record_check_room(struct assembler *assembler, register_set live);
 
 #endif

@@ -32,7 +32,7 @@ static void move_functions(struct segment *segment, uint32_t module, struct skel
     }
     vec_each (const struct reference, call, &segment->calls) {
         const uint64_t moved = map_get(&segment->moved_entries, call->target);
-        assembler_aim(&segment->code, call->place, moved ? moved : call->target);
+        assembler_set_target(&segment->code, call->place, moved ? moved : call->target);
     }
 }
 
@@ -42,7 +42,7 @@ static void fill_segment(struct segment *segment, const frame_list *frames, uint
     struct assembler *code = &segment->code;
     struct moved_code_head head = {.magic = MOVED_CODE_MAGIC, .module = module};
     bytes_append(&code->out, (struct slice){(const char *)&head, sizeof head});
-    move_greeting(segment);
+    move_thread_check(segment);
     move_functions(segment, module, skeleton);
     unwind_index(segment, frames);
 
@@ -56,7 +56,7 @@ static void fill_segment(struct segment *segment, const frame_list *frames, uint
                            assembler_here(code));
 }
 
-/* The table of segments cannot grow in place, so the new one takes the row of a note. */
+/* The program header table cannot grow in place, so the new segment replaces a PT_NOTE. */
 static bool list_segment(const struct segment *segment, struct bytes *file)
 {
     const struct image *image = segment->image;

@@ -1,4 +1,4 @@
-/* Makes the copy of a program or library that logs for a skeleton. */
+/* Writes the instrumented copy of a program or library. */
 #ifndef COLLECT_X86_REWRITE_H
 #define COLLECT_X86_REWRITE_H
 

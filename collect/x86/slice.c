@@ -1,7 +1,7 @@
 /*
- * Slices a function back from its addresses to the values that they come from. Those are logged
- * where they appear. A branch joins the slice, and is computed, if what it adds to the log appears
- * outside its loop.
+ * Computes the backward slice of a function's addresses. Values that the slice cannot compute are
+ * logged where they are defined. A branch joins the slice, and is computed, if the extra values
+ * that it needs are logged outside its loop.
  */
 #include "base/alloc.h"
 #include "collect/x86/function.h"
@@ -9,14 +9,14 @@
 #define GIVEN_REGISTERS \
     (REGISTER_BIT(REGISTER_ZERO) | REGISTER_BIT(REGISTER_BIAS) | REGISTER_BIT(REGISTER_THREAD))
 
-/* For each register, 1 + the deepest loop in which more must be logged to know it; or 0. */
+/* For each register, 1 + the depth of the deepest loop that must log more to know it; or 0. */
 struct costs {
     uint8_t of[REGISTER_COUNT];
 };
 
 struct slicer {
     struct function *function;
-    register_set *unknown_in; /* by loop: the registers to which it gives values from the log */
+    register_set *unknown_in; /* by loop: the registers that depend on values logged in it */
     struct costs *costs;      /* by block, at its start */
 };
 
@@ -36,7 +36,7 @@ static register_set spread_unknown(const struct function *function, const struct
     if (block->entry_points & ~(1U << ENTRY_BY_CALL))
         unknown |= ALL_MACHINE_REGISTERS & ~REGISTER_BIT(REGISTER_RSP);
     for (uint32_t at = block->first; at < block->first + block->count; at++) {
-        const struct instruction *instruction = &function->steps.items[at].is;
+        const struct instruction *instruction = &function->steps.items[at].insn;
         for (size_t index = 0; index < instruction->operation_count; index++) {
             const struct operation *operation = &instruction->operations[index];
             if (operation->code == OPERATION_LOGGED || inputs_of(operation) & unknown)
@@ -57,7 +57,7 @@ static register_set unknown_in_loop(const struct function *function, const struc
     return unknown;
 }
 
-/* What a loop loads is better logged once, as the loop is left, than in every iteration. */
+/* A value loaded in a loop and used after it is logged once, on the exit edge. */
 static register_set logged_on_exit(const struct slicer *slicer, const struct block *from,
                                    uint32_t to)
 {
@@ -69,13 +69,13 @@ static register_set logged_on_exit(const struct slicer *slicer, const struct blo
     return registers;
 }
 
-/* Marks the operations that the skeleton needs, and returns what they need before the block. */
+/* Marks the block's operations that are in the slice, and returns their live-in registers. */
 static register_set slice_block(const struct slicer *slicer, struct block *block)
 {
     struct function *function = slicer->function;
     register_set needed = block->ending == END_COMPUTED ? REGISTER_BIT(REGISTER_COMPARED) : 0;
-    for (uint32_t side = 0; side < block_edge_count(block); side++) {
-        struct skeleton_edge *edge = &block->edges[side];
+    for (uint32_t arm = 0; arm < block_edge_count(block); arm++) {
+        struct skeleton_edge *edge = &block->edges[arm];
         const register_set wanted = function->blocks.items[edge->block].needed;
         edge->registers = wanted & logged_on_exit(slicer, block, edge->block);
         needed |= wanted & ~edge->registers;
@@ -87,8 +87,8 @@ static register_set slice_block(const struct slicer *slicer, struct block *block
     for (uint32_t at = block->first + block->count; at > block->first; at--) {
         struct step *step = &function->steps.items[at - 1];
         step->kept = 0;
-        for (uint32_t index = step->is.operation_count; index > 0; index--) {
-            const struct operation *operation = &step->is.operations[index - 1];
+        for (uint32_t index = step->insn.operation_count; index > 0; index--) {
+            const struct operation *operation = &step->insn.operations[index - 1];
             if (!operation_is_access(operation) && !(needed & REGISTER_BIT(operation->target)))
                 continue;
             step->kept |= 1U << (index - 1);
@@ -123,8 +123,8 @@ static struct costs costs_after(const struct slicer *slicer, uint32_t number)
     struct costs costs = slicer->costs[number];
     for (uint32_t at = block->first; at < block->first + block->count; at++) {
         const struct step *step = &slicer->function->steps.items[at];
-        for (uint32_t index = 0; index < step->is.operation_count; index++) {
-            const struct operation *operation = &step->is.operations[index];
+        for (uint32_t index = 0; index < step->insn.operation_count; index++) {
+            const struct operation *operation = &step->insn.operations[index];
             uint8_t *cost = &costs.of[operation->target];
             if (step->kept >> index & 1)
                 *cost = 0;
@@ -138,16 +138,16 @@ static struct costs costs_after(const struct slicer *slicer, uint32_t number)
     return costs;
 }
 
-/* Raises the costs at the start of a block, and tells whether any has changed. */
+/* Raises the costs at the start of a block, and returns whether any has changed. */
 static bool raise_costs(const struct slicer *slicer, uint32_t number, const struct costs *costs,
                         register_set logged, uint8_t cost_of_logging)
 {
     const register_set known = slicer->function->blocks.items[number].needed;
     bool changed = false;
-    for (unsigned name = 0; name < MACHINE_REGISTERS; name++) {
-        const uint8_t cost = logged & REGISTER_BIT(name) ? cost_of_logging : costs->of[name];
-        if (!(known & REGISTER_BIT(name)) && cost > slicer->costs[number].of[name]) {
-            slicer->costs[number].of[name] = cost;
+    for (unsigned reg = 0; reg < MACHINE_REGISTERS; reg++) {
+        const uint8_t cost = logged & REGISTER_BIT(reg) ? cost_of_logging : costs->of[reg];
+        if (!(known & REGISTER_BIT(reg)) && cost > slicer->costs[number].of[reg]) {
+            slicer->costs[number].of[reg] = cost;
             changed = true;
         }
     }
@@ -163,8 +163,8 @@ static bool spread_costs(const struct slicer *slicer, uint32_t number)
     if (block->entry_points)
         changed = raise_costs(slicer, number, &costs, ALL_MACHINE_REGISTERS,
                               block->entry_points == 1U << ENTRY_BY_CALL ? 1 : cost_in(block));
-    for (uint32_t side = 0; side < block_edge_count(block); side++) {
-        const uint32_t next = block->edges[side].block;
+    for (uint32_t arm = 0; arm < block_edge_count(block); arm++) {
+        const uint32_t next = block->edges[arm].block;
         changed |= raise_costs(slicer, next, &costs, logged_on_exit(slicer, block, next),
                                cost_in(&blocks[next]));
     }
@@ -176,14 +176,14 @@ static uint32_t comparison_before(const struct function *function, const struct 
 {
     const struct step *first = &function->steps.items[block->first];
     const struct step *step = first + block->count - 1;
-    const uint32_t condition = step->is.condition & ~1U;
-    while (step > first && !step->is.changes_flags)
+    const uint32_t condition = step->insn.condition & ~1U;
+    while (step > first && !step->insn.changes_flags)
         step--;
     const bool by_order = condition == CONDITION_BELOW || condition == CONDITION_BELOW_OR_EQUAL ||
                           condition >= CONDITION_LESS;
     const bool known = condition == CONDITION_EQUAL || condition == CONDITION_SIGN ||
-                       (by_order && !step->is.only_zero_and_sign);
-    return known ? step->is.compared_width : 0;
+                       (by_order && !step->insn.only_zero_and_sign);
+    return known ? step->insn.compared_width : 0;
 }
 
 static void choose_branches(const struct slicer *slicer)

@@ -1,7 +1,7 @@
 /*
- * Guesses generously where a function's indirect jumps lead. The tables themselves stay as they
- * are: the moved jump looks its target up (move.c). So a guess too many costs some bytes, and one
- * too few lets the call finish in the original code, which the log then reports.
+ * Over-approximates the targets of a function's indirect jumps. Jump tables are not changed: the
+ * moved jump translates its target at run time (move.c). So a false target costs some bytes, and a
+ * missed one lets the call finish in the original code, which the log then reports.
  */
 #include "collect/x86/function.h"
 
@@ -12,10 +12,10 @@ enum {
 
 static bool is_indirect_jump(const struct step *step)
 {
-    return step->is.transfer == TRANSFER_JUMP && !step->is.target && !step->import;
+    return step->insn.transfer == TRANSFER_JUMP && !step->insn.target && !step->import;
 }
 
-/* The step that entry `index` of a table leads to: one of distances, or one of addresses. */
+/* The target step of entry `index` of a jump table, whose entries are offsets or addresses. */
 static uint32_t entry_of(const struct function *function, uint64_t table, size_t index, size_t size)
 {
     const uint64_t place = table + index * size;
@@ -38,12 +38,12 @@ static void add_entry(struct function *function, uint32_t from, uint32_t to)
 }
 
 /* A table ends where the next begins, or with the first entry that leads to no instruction. */
-static bool read_table(struct function *function, const struct map *mentioned, uint64_t table,
+static bool read_table(struct function *function, const struct map *referenced, uint64_t table,
                        uint32_t jump)
 {
     for (size_t size = sizeof(int32_t); size <= sizeof(uint64_t); size *= 2) {
         size_t index = 0;
-        for (; index == 0 || !map_get(mentioned, table + index * size); index++) {
+        for (; index == 0 || !map_get(referenced, table + index * size); index++) {
             const uint32_t target = entry_of(function, table, index, size);
             if (target == SKELETON_NONE)
                 break;
@@ -55,15 +55,15 @@ static bool read_table(struct function *function, const struct map *mentioned, u
     return false;
 }
 
-/* The step before `jump` that reads from an array, as a table is read; or NULL. */
+/* The indexed load before `jump` that may read its jump table; or NULL. */
 static const struct step *table_read(const struct function *function, uint32_t jump, uint8_t *base)
 {
     for (uint32_t at = jump + 1; at > 0 && at + LOOK_BACK > jump; at--) {
         const struct step *step = &function->steps.items[at - 1];
-        const struct operation *read = step->is.operations;
-        if (at <= jump && step->is.transfer != TRANSFER_NONE)
+        const struct operation *read = step->insn.operations;
+        if (at <= jump && step->insn.transfer != TRANSFER_NONE)
             break;
-        if (step->is.operation_count && read->code == OPERATION_READ &&
+        if (step->insn.operation_count && read->code == OPERATION_READ &&
             read->right != REGISTER_ZERO && read->width >= sizeof(int32_t)) {
             *base = read->scale == 1 ? read->right : read->left;
             return step;
@@ -72,54 +72,54 @@ static const struct step *table_read(const struct function *function, uint32_t j
     return NULL;
 }
 
-static void find_table_of(struct function *function, const struct map *mentioned, uint32_t jump)
+static void find_table_of(struct function *function, const struct map *referenced, uint32_t jump)
 {
     uint8_t base;
     const struct step *read = table_read(function, jump, &base);
     if (!read)
         return;
     if (base == REGISTER_ZERO) {
-        read_table(function, mentioned, read->is.mentioned, jump);
+        read_table(function, referenced, read->insn.referenced, jump);
         return;
     }
     /* The table's address may have been taken long before, even further down in the code. */
     const size_t count = function->steps.count;
     for (size_t back = 1; back < count; back++) {
-        const struct instruction *load = &function->steps.items[(jump + count - back) % count].is;
-        if (load->mentioned && load->overwrites & REGISTER_BIT(base) &&
-            read_table(function, mentioned, load->mentioned, jump))
+        const struct instruction *load = &function->steps.items[(jump + count - back) % count].insn;
+        if (load->referenced && load->overwrites & REGISTER_BIT(base) &&
+            read_table(function, referenced, load->referenced, jump))
             return;
     }
 }
 
-/* Code that nothing else leads to must be the target of some jump. */
-static void add_orphans(struct function *function)
+/* Otherwise unreachable code must be the target of an indirect jump. */
+static void add_unreached_code(struct function *function)
 {
     struct map targets = {0};
     vec_each (const struct step, step, &function->steps)
-        map_set(&targets, step->is.target, 1);
+        map_set(&targets, step->insn.target, 1);
     bool reached = false;
     for (uint32_t at = 0; at < function->steps.count; at++) {
         const struct step *step = &function->steps.items[at];
-        reached = (reached && step->is.address != step->part->code.start) || step->entry_points ||
-                  map_get(&targets, step->is.address);
-        if (!reached && step->is.is_padding)
+        reached = (reached && step->insn.address != step->part->code.start) || step->entry_points ||
+                  map_get(&targets, step->insn.address);
+        if (!reached && step->insn.is_padding)
             continue;
         if (!reached)
             add_entry(function, SKELETON_NONE, at);
-        reached = step->is.transfer == TRANSFER_NONE || step->is.transfer == TRANSFER_BRANCH;
+        reached = step->insn.transfer == TRANSFER_NONE || step->insn.transfer == TRANSFER_BRANCH;
     }
     map_free(&targets);
 }
 
-/* Original code that runs after all must not meet the jump that is patched over its entry. */
+/* After a missed target the original code runs, and must not branch into the entry's patch. */
 static void check_entries(struct function *function)
 {
     vec_each (const struct step, step, &function->steps) {
-        const uint32_t target = function_step_at(function, step->is.target);
+        const uint32_t target = function_step_at(function, step->insn.target);
         const struct part *part =
             target == SKELETON_NONE ? NULL : function->steps.items[target].part;
-        if (part && !part->is_cold && step->is.target - part->code.start - 1 < PATCH_SIZE - 1)
+        if (part && !part->is_cold && step->insn.target - part->code.start - 1 < PATCH_SIZE - 1)
             function->problem = "an indirect jump, and a loop in its first bytes";
     }
 }
@@ -132,21 +132,21 @@ void tables_find(struct function *function)
     if (!jumps)
         return;
 
-    struct map mentioned = {0};
+    struct map referenced = {0};
     vec_each (const struct step, step, &function->steps)
-        map_set(&mentioned, step->is.mentioned, 1);
+        map_set(&referenced, step->insn.referenced, 1);
     for (uint32_t at = 0; at < function->steps.count; at++) {
         const struct step *step = &function->steps.items[at];
-        const uint32_t label = function_step_at(function, step->is.mentioned);
+        const uint32_t label = function_step_at(function, step->insn.referenced);
         if (is_indirect_jump(step))
-            find_table_of(function, &mentioned, at);
-        if (label != SKELETON_NONE && step->is.mentioned != step->part->code.start)
+            find_table_of(function, &referenced, at);
+        if (label != SKELETON_NONE && step->insn.referenced != step->part->code.start)
             add_entry(function, SKELETON_NONE, label);
-        else if (step->is.mentioned)
-            read_table(function, &mentioned, step->is.mentioned, SKELETON_NONE);
+        else if (step->insn.referenced)
+            read_table(function, &referenced, step->insn.referenced, SKELETON_NONE);
     }
-    map_free(&mentioned);
-    add_orphans(function);
+    map_free(&referenced);
+    add_unreached_code(function);
     if (function->table_entries.count)
         check_entries(function);
 }

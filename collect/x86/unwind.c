@@ -1,6 +1,6 @@
 /*
- * Unwind and exception tables for moved code. Probes leave the stack alone and instructions keep
- * their order, so the rules stay the same and only their places change.
+ * Writes CIEs, FDEs and LSDAs for moved code. Probes leave the stack alone and instructions keep
+ * their order, so the CFI rules stay the same and only their addresses change.
  */
 #include "base/varint.h"
 #include "collect/x86/segment.h"
@@ -9,9 +9,9 @@ enum {
     RELATIVE = DW_EH_PE_pcrel | DW_EH_PE_sdata4
 };
 
-/* Where the code of `part` from `address` on now starts. */
-static uint64_t moved_place(const struct function *function, const struct part *part,
-                            uint64_t address)
+/* The moved address of `address` in `part`. */
+static uint64_t moved_address(const struct function *function, const struct part *part,
+                              uint64_t address)
 {
     /* A rule that starts within an instruction holds from the next one on. */
     for (; address < part->code.end; address++) {
@@ -36,7 +36,7 @@ static void write_relative(struct assembler *out, uint64_t target)
     write_pointer(out, target, assembler_here(out));
 }
 
-/* A distance that unwinders add as an unsigned number, so that it can lead backward too. */
+/* A 10-byte ULEB128. Unwinders add it modulo 2^64, so it can be a negative offset. */
 static void write_wrapping(struct assembler *out, uint64_t distance)
 {
     for (int group = 1; group < VARINT_MAX_SIZE; group++, distance >>= 7)
@@ -52,8 +52,8 @@ static void write_lsda(struct assembler *out, const struct function *function,
         SITE_SIZE = 3 * sizeof(uint32_t) + VARINT_MAX_SIZE
     };
     const struct frame *frame = part->frame;
-    const uint64_t start = moved_place(function, part, part->code.start);
-    const uint64_t pads = function->steps.items[0].moved - 1; /* a pad at 0 would mean none */
+    const uint64_t start = moved_address(function, part, part->code.start);
+    const uint64_t pads = function->steps.items[0].moved - 1; /* a landing pad of 0 means none */
     ASSEMBLE(out, RELATIVE);
     write_relative(out, pads);
     ASSEMBLE(out, frame->type_encoding);
@@ -64,7 +64,7 @@ static void write_lsda(struct assembler *out, const struct function *function,
 
     const uint64_t actions = assembler_here(out) + frame->call_sites.count * SITE_SIZE;
     vec_each (const struct call_site, site, &frame->call_sites) {
-        const uint64_t first = moved_place(function, part, site->code.start);
+        const uint64_t first = moved_address(function, part, site->code.start);
         uint64_t pad = pads;
         if (site->landing_pad) {
             const struct step *step =
@@ -72,7 +72,8 @@ static void write_lsda(struct assembler *out, const struct function *function,
             pad = function->blocks.items[step->block].moved_entry_points[ENTRY_BY_EXCEPTION];
         }
         assemble_number(out, first - start, sizeof(uint32_t));
-        assemble_number(out, moved_place(function, part, site->code.end) - first, sizeof(uint32_t));
+        assemble_number(out, moved_address(function, part, site->code.end) - first,
+                        sizeof(uint32_t));
         assemble_number(out, pad - pads, sizeof(uint32_t));
         write_wrapping(out, site->action ? site->action - actions + 1 : 0);
     }
@@ -129,8 +130,8 @@ static void write_instructions(struct assembler *out, const struct function *fun
         }
         ASSEMBLE(out, DW_CFA_advance_loc4);
         assemble_number(out,
-                        moved_place(function, part, address + advance) -
-                            moved_place(function, part, address),
+                        moved_address(function, part, address + advance) -
+                            moved_address(function, part, address),
                         sizeof(uint32_t));
         address += advance;
     }
@@ -146,11 +147,11 @@ static void describe_part(struct segment *segment, const struct function *functi
         write_lsda(out, function, part);
     const uint64_t cie = write_cie(out, frame);
 
-    const uint64_t start = moved_place(function, part, part->code.start);
+    const uint64_t start = moved_address(function, part, part->code.start);
     const uint64_t entry = begin_entry(out);
     assemble_number(out, assembler_here(out) - cie, sizeof(uint32_t));
     write_relative(out, start);
-    assemble_number(out, moved_place(function, part, part->code.end) - start, sizeof(uint32_t));
+    assemble_number(out, moved_address(function, part, part->code.end) - start, sizeof(uint32_t));
     ASSEMBLE(out, frame->fde.lsda ? sizeof(int32_t) : 0);
     if (frame->fde.lsda)
         write_relative(out, lsda);

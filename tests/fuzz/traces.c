@@ -48,7 +48,7 @@ static void count_access(void *steps, const struct operation *operation, uint64_
     count_step(steps);
 }
 
-static void count_string(void *steps, const struct walk_string *string)
+static void count_string(void *steps, const struct replay_string *string)
 {
     (void)string;
     count_step(steps);
@@ -72,12 +72,12 @@ static bool has_steps_left(void *steps)
 static bool runs_long(const char *path)
 {
     uint64_t steps = 0;
-    const struct walk_visitor visitor = {.context = &steps,
-                                         .block = count_block,
-                                         .access = count_access,
-                                         .string = count_string,
-                                         .run = count_run,
-                                         .keep_going = has_steps_left};
+    const struct replay_visitor visitor = {.context = &steps,
+                                           .block = count_block,
+                                           .access = count_access,
+                                           .string = count_string,
+                                           .run = count_run,
+                                           .keep_going = has_steps_left};
     struct error error = {0};
     struct input input;
     struct skeleton skeleton = {0};

@@ -84,7 +84,7 @@ static bool check_random_loop(uint64_t *random, struct linear_run *run)
     uint64_t stepped[REGISTER_COUNT] = {0};
     for (size_t name = 0; name < 4; name++)
         solved[name] = stepped[name] = edgy_number(random);
-    if (!linear_solve(&skeleton, blocks, &(struct linear_memory){0}, solved, run))
+    if (!linear_solve(&skeleton, blocks, &(struct loop_history){0}, solved, run))
         return false;
 
     const struct linear_access *access = run->accesses.items;

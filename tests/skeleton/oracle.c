@@ -95,7 +95,7 @@ static void take_access(void *context, const struct operation *operation, uint64
     expand_access(operation, address, take_one, context);
 }
 
-static void take_string(void *context, const struct walk_string *string)
+static void take_string(void *context, const struct replay_string *string)
 {
     expand_string(string, take_one, context);
 }
@@ -114,14 +114,14 @@ static void take_run(void *context, const struct linear_run *run)
     }
 }
 
-static struct walk_counts regenerate(const char *folder, struct regeneration *trace)
+static struct replay_counts regenerate(const char *folder, struct regeneration *trace)
 {
-    const struct walk_visitor visitor = {.context = trace,
-                                         .block = take_block,
-                                         .access = take_access,
-                                         .string = take_string,
-                                         .run = take_run,
-                                         .module = take_module};
+    const struct replay_visitor visitor = {.context = trace,
+                                           .block = take_block,
+                                           .access = take_access,
+                                           .string = take_string,
+                                           .run = take_run,
+                                           .module = take_module};
     struct error error = {0};
     struct input input;
     struct skeleton_outcome outcome;
@@ -131,7 +131,7 @@ static struct walk_counts regenerate(const char *folder, struct regeneration *tr
                   "%s", error.message);
     input_close(&input);
     ck_assert(outcome.has_end);
-    ck_assert_uint_eq(outcome.counts.escapes, 0);
+    ck_assert_uint_eq(outcome.counts.unknown_jumps, 0);
     return outcome.counts;
 }
 
@@ -252,7 +252,7 @@ struct agreement assert_trace_is_lackeys(const char *options, const char *argume
     ck_assert_str_eq(ours.out, theirs.out);
 
     struct regeneration trace = {0};
-    const struct walk_counts counts = regenerate("a", &trace);
+    const struct replay_counts counts = regenerate("a", &trace);
     uint64_t instructions = 0;
     event_list expected = read_lackey_log(&trace, &instructions);
     if (counts.threads > 1) {

@@ -14,7 +14,7 @@
 TEST(a_skeleton_of_format_1_replays_without_its_program)
 {
     const struct run run = catscope("report", "profile", PINNED, "--json");
-    assert_contains(run.err, "is not here as it was traced");
+    assert_contains(run.err, "is missing or has changed");
     yajl_val profile = json_of_run(run);
     ck_assert_int_eq(integer(row_with(profile, "name", "jacobi"), "calls"), 4);
     row_with(profile, "kind", "loop", "iterations", formatted("%d", 2 * 24 * 24 * 24));

@@ -23,8 +23,9 @@ bool replay_is_skeleton(const char *path)
     return is_skeleton;
 }
 
-static bool replay(const char *path, struct skeleton *skeleton, const struct walk_visitor *visitor,
-                   struct skeleton_outcome *outcome, struct error *error)
+static bool replay(const char *path, struct skeleton *skeleton,
+                   const struct replay_visitor *visitor, struct skeleton_outcome *outcome,
+                   struct error *error)
 {
     char *found = recording_find(path);
     struct input input;
@@ -82,7 +83,7 @@ static void write_access(void *din, const struct operation *operation, uint64_t 
     expand_access(operation, address, write_line, din);
 }
 
-static void write_string(void *din, const struct walk_string *string)
+static void write_string(void *din, const struct replay_string *string)
 {
     expand_string(string, write_line, din);
 }
@@ -107,12 +108,12 @@ enum exit_status replay_export_din(const struct arguments *arguments, struct out
     if (!output_open(output, error))
         return EXIT_FAILED;
     struct din din = {.file = output->file, .error = error};
-    const struct walk_visitor visitor = {.context = &din,
-                                         .block = ignore_block,
-                                         .access = write_access,
-                                         .string = write_string,
-                                         .run = write_run,
-                                         .keep_going = can_write};
+    const struct replay_visitor visitor = {.context = &din,
+                                           .block = ignore_block,
+                                           .access = write_access,
+                                           .string = write_string,
+                                           .run = write_run,
+                                           .keep_going = can_write};
     struct skeleton skeleton = {0};
     struct skeleton_outcome outcome;
     replay(arguments->operands.items[0], &skeleton, &visitor, &outcome, error);
@@ -131,7 +132,7 @@ static void ignore_access(void *context, const struct operation *operation, uint
     (void)address;
 }
 
-static void ignore_string(void *context, const struct walk_string *string)
+static void ignore_string(void *context, const struct replay_string *string)
 {
     (void)context;
     (void)string;
@@ -197,7 +198,7 @@ static void print_skipped(const struct skeleton *skeleton, struct json_writer *j
     bytes_free(&name);
 }
 
-static void print_counts(const struct skeleton *skeleton, const struct walk_counts *counts,
+static void print_counts(const struct skeleton *skeleton, const struct replay_counts *counts,
                          uint64_t accesses_in_runs, bool as_json)
 {
     const struct static_counts sites = count_statically(skeleton);
@@ -216,7 +217,7 @@ static void print_counts(const struct skeleton *skeleton, const struct walk_coun
         {"accesses", "accesses", counts->accesses},
         {"accesses_in_runs", "  in affine runs", accesses_in_runs},
         {"probes", "probes run", counts->probes},
-        {"witnesses", "  that are witnesses", counts->taken_tags},
+        {"witnesses", "  that are witnesses", counts->branch_tags},
         {"log_bytes", "bytes of log, unpacked", counts->log_bytes},
     };
     if (!as_json) {
@@ -237,11 +238,11 @@ static void print_counts(const struct skeleton *skeleton, const struct walk_coun
 enum exit_status replay_print_counts(const struct arguments *arguments, struct error *error)
 {
     uint64_t accesses_in_runs = 0;
-    const struct walk_visitor visitor = {.context = &accesses_in_runs,
-                                         .block = ignore_block,
-                                         .access = ignore_access,
-                                         .string = ignore_string,
-                                         .run = count_run};
+    const struct replay_visitor visitor = {.context = &accesses_in_runs,
+                                           .block = ignore_block,
+                                           .access = ignore_access,
+                                           .string = ignore_string,
+                                           .run = count_run};
     struct skeleton skeleton = {0};
     struct skeleton_outcome outcome = {0};
     if (replay(arguments->operands.items[0], &skeleton, &visitor, &outcome, error))

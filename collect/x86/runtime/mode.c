@@ -50,21 +50,21 @@ static int divert(struct dl_phdr_info *module, size_t size, void *unused)
 }
 
 /* The program itself is the first module. */
-static int tell_if_rewritten(struct dl_phdr_info *module, size_t size, void *unused)
+static int check_if_rewritten(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size;
     (void)unused;
     return moved_code_of(module) ? 1 : -1;
 }
 
-/* This comes before the first thread is created, so that each inherits a usable %gs. */
+/* This runs before the first thread is created, so that each inherits a usable %gs. */
 static void begin_thread(struct thread *thread)
 {
     (void)thread;
     static bool tried;
     const char *path = tried ? NULL : getenv(CHANNEL_VARIABLE);
     tried = true;
-    if (path && dl_iterate_phdr(tell_if_rewritten, NULL) > 0)
+    if (path && dl_iterate_phdr(check_if_rewritten, NULL) > 0)
         channel = streams_open(path);
 }
 

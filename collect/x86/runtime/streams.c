@@ -58,7 +58,7 @@ static void *map_shared(uint64_t offset, size_t size)
     return as_mapping(result);
 }
 
-/* A stream that nobody reads. */
+/* A stream whose records are discarded. */
 static struct stream *map_private(struct stream *in_place_of)
 {
     struct stream *stream =
@@ -75,7 +75,7 @@ static struct stream *map_private(struct stream *in_place_of)
     return stream;
 }
 
-/* Returns the signal mask for unlock(). A handler that met the lock on its thread would hang. */
+/* Blocks signals, since a handler would deadlock on the lock. Returns the mask for unlock(). */
 static uint64_t lock(void)
 {
     const uint64_t all = UINT64_MAX;
@@ -116,7 +116,7 @@ static void announce(struct stream *stream)
     stream->free_after[cursor / CHUNK_SPACING] = place + 1;
 }
 
-/* Whatever any thread has done so far comes before what this one does next. */
+/* Orders all that any thread has logged so far before this thread's next record. */
 static void announce_all(void)
 {
     for (uint32_t number = 0; number < stream_count; number++)
@@ -126,7 +126,7 @@ static void announce_all(void)
         announce(own);
 }
 
-static void turn_chunk(struct stream *stream)
+static void switch_chunk(struct stream *stream)
 {
     announce(stream);
     const uint64_t chunk = (stream->cursor / CHUNK_SPACING + 1) % CHUNK_COUNT;
@@ -137,7 +137,7 @@ static void turn_chunk(struct stream *stream)
 static KEEPS_REGISTERS void next_chunk(void)
 {
     const uint64_t mask = lock();
-    turn_chunk(own);
+    switch_chunk(own);
     unlock(mask);
 }
 
@@ -153,7 +153,7 @@ static void append(struct stream *stream, enum log_tag tag, const uint64_t *valu
                           memory_order_release);
 }
 
-/* That of a thread that has ended, or a new one; NULL if there is none. */
+/* The stream of an exited thread, or a new one; NULL if there is none. */
 static struct stream *find_shared_stream(void)
 {
     const long process = KERNEL(SYS_getpid);
@@ -175,7 +175,7 @@ static struct stream *find_shared_stream(void)
 
 static KEEPS_REGISTERS void synchronise(void);
 
-static void equip(struct stream *stream)
+static void init_stream(struct stream *stream)
 {
     __asm__("mov %%fs:0, %0" : "=r"(stream->owner));
     stream->thread_id = (int32_t)KERNEL(SYS_gettid);
@@ -197,9 +197,9 @@ static void attach(bool for_handlers)
     struct stream *stream = abandoned ? NULL : find_shared_stream();
     if (!stream)
         stream = map_private(NULL);
-    equip(stream);
+    init_stream(stream);
     if (stream->cursor & CHUNK_FULL)
-        turn_chunk(stream);
+        switch_chunk(stream);
     append(stream, TAG_THREAD, (const uint64_t[]){stream->owner, for_handlers}, 2);
     announce(stream);
     if (for_handlers)
@@ -263,6 +263,6 @@ void streams_abandon(void)
     abandoned = true;
     atomic_flag_clear(&busy);
     for (uint32_t number = 0; number < stream_count; number++)
-        equip(map_private(streams[number]));
+        init_stream(map_private(streams[number]));
     stream_count = 0;
 }

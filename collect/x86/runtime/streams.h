@@ -1,6 +1,6 @@
 /*
- * The streams of a traced process. Moved code calls in here from anywhere, so streams.c is built to
- * use no vector register, and calls the kernel but not the C library.
+ * The streams of a traced process. Moved code calls these functions at any instruction, so
+ * streams.c uses no vector registers, and makes raw system calls instead of calling the C library.
  */
 #ifndef COLLECT_X86_RUNTIME_STREAMS_H
 #define COLLECT_X86_RUNTIME_STREAMS_H
@@ -15,11 +15,11 @@ struct channel *streams_open(const char *path);
 /* Adds a record of the runtime's own to the calling thread's stream. */
 void streams_log(enum log_tag tag, const uint64_t *values, size_t count);
 
-/* A signal may cut into a record, so its handler logs elsewhere. Returns what to go back to. */
+/* A signal may interrupt a record, so its handler uses another stream. Returns the old stream. */
 struct stream *streams_enter_handler(void);
 void streams_leave_handler(struct stream *interrupted);
 
-/* In the child of a fork: from now on nobody reads its records. */
+/* In the child of a fork: discards all further records. */
 void streams_abandon(void);
 
 #endif

@@ -1,10 +1,10 @@
-/* What a skeleton's operations and conditions mean. */
+/* The semantics of a skeleton's operations and conditions. */
 #ifndef IMPORT_RECORDED_REPLAY_ARITHMETIC_H
 #define IMPORT_RECORDED_REPLAY_ARITHMETIC_H
 
 #include "collect/formats/skeleton.h"
 
-static inline uint64_t cut_to(uint64_t value, uint32_t width)
+static inline uint64_t truncate_to(uint64_t value, uint32_t width)
 {
     return value & (UINT64_MAX >> (64 - 8 * width));
 }
@@ -23,21 +23,21 @@ static inline uint64_t operation_result(const struct operation *operation, uint6
     const uint64_t places = operand & (width == 8 ? 63 : 31);
     switch (operation->code) {
     case OPERATION_ADD:
-        return cut_to(left + operand, width);
+        return truncate_to(left + operand, width);
     case OPERATION_MULTIPLY:
-        return cut_to(left * operand, width);
+        return truncate_to(left * operand, width);
     case OPERATION_AND:
-        return cut_to(left & operand, width);
+        return truncate_to(left & operand, width);
     case OPERATION_OR:
-        return cut_to(left | operand, width);
+        return truncate_to(left | operand, width);
     case OPERATION_XOR:
-        return cut_to(left ^ operand, width);
+        return truncate_to(left ^ operand, width);
     case OPERATION_SHIFT_LEFT:
-        return cut_to(left << places, width);
+        return truncate_to(left << places, width);
     case OPERATION_SHIFT_RIGHT:
-        return cut_to(left, width) >> places;
+        return truncate_to(left, width) >> places;
     case OPERATION_SHIFT_SIGNED:
-        return cut_to((uint64_t)(signed_of(left, width) >> places), width);
+        return truncate_to((uint64_t)(signed_of(left, width) >> places), width);
     default:
         return (uint64_t)signed_of(left, width);
     }
@@ -51,9 +51,9 @@ static inline bool condition_holds(const struct skeleton_block *block, uint64_t 
     const bool opposite = block->condition & 1;
     switch (block->condition & ~1U) {
     case CONDITION_BELOW:
-        return (cut_to(left, width) < cut_to(right, width)) != opposite;
+        return (truncate_to(left, width) < truncate_to(right, width)) != opposite;
     case CONDITION_BELOW_OR_EQUAL:
-        return (cut_to(left, width) <= cut_to(right, width)) != opposite;
+        return (truncate_to(left, width) <= truncate_to(right, width)) != opposite;
     case CONDITION_LESS:
         return (signed_of(left, width) < signed_of(right, width)) != opposite;
     case CONDITION_LESS_OR_EQUAL:
@@ -61,7 +61,7 @@ static inline bool condition_holds(const struct skeleton_block *block, uint64_t 
     case CONDITION_SIGN:
         return (signed_of(left - right, width) < 0) != opposite;
     default:
-        return (cut_to(left - right, width) == 0) != opposite;
+        return (truncate_to(left - right, width) == 0) != opposite;
     }
 }
 

@@ -71,7 +71,7 @@ static bool use_line(const struct cache *cache, uint64_t line)
     const uint64_t sets = cache->sets;
     uint64_t *set =
         cache->lines + (sets & (sets - 1) ? line % sets : line & (sets - 1)) * cache->ways;
-    /* Each line moves one place down, until the one that is wanted comes out. */
+    /* Move-to-front: shift lines down until the wanted one is found. */
     uint64_t carried = line + 1;
     for (uint64_t way = 0; way < cache->ways; way++) {
         const uint64_t found = set[way];

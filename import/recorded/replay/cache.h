@@ -1,6 +1,6 @@
 /*
- * A hierarchy of set-associative caches that replace the least recently used line. Writes allocate,
- * a level sees only what the one before it misses, and nothing is prefetched.
+ * A hierarchy of set-associative LRU caches. They are write-allocate, a level sees only the misses
+ * of the level before it, and nothing is prefetched.
  */
 #ifndef IMPORT_RECORDED_REPLAY_CACHE_H
 #define IMPORT_RECORDED_REPLAY_CACHE_H

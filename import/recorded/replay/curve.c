@@ -15,8 +15,8 @@ static void put_first(struct curve *curve, uint32_t row, uint64_t number)
     lines[0].older = row;
 }
 
-/* Each of the first `count` caches that is full passes its oldest line on to the next. */
-static void push_out(struct curve *curve, size_t count)
+/* Each of the first `count` caches that is full evicts its LRU line to the next. */
+static void evict(struct curve *curve, size_t count)
 {
     for (size_t point = 0; point < count && curve->oldest[point]; point++) {
         struct curve_line *line = &curve->lines.items[curve->oldest[point]];
@@ -34,7 +34,7 @@ static void add_line(struct curve *curve, uint64_t number)
     }
     put_first(curve, row, number);
     map_set(&curve->row_of_line, number, row);
-    push_out(curve, CURVE_POINTS);
+    evict(curve, CURVE_POINTS);
 
     const uint32_t last = curve->lines.items[0].newer;
     if (curve->lines.items[last].point == CURVE_POINTS) {
@@ -60,7 +60,7 @@ static size_t use_line(struct curve *curve, uint64_t number)
         curve->oldest[line.point] = line.newer;
     unlink_row(curve, row);
     put_first(curve, row, number);
-    push_out(curve, line.point);
+    evict(curve, line.point);
     return line.point;
 }
 

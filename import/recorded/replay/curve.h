@@ -1,7 +1,7 @@
 /*
  * A miss-ratio curve: the misses of fully associative LRU caches of all sizes from 4 KiB to 256 MiB
- * that are powers of two, in one pass. Such caches hold one another (Mattson and others, 1970), so
- * one list of lines by their last use serves for all, with a marker where each cache ends.
+ * that are powers of two, in one pass. By the inclusion property (Mattson and others, 1970), one
+ * LRU list serves for all, with a marker where each cache ends.
  */
 #ifndef IMPORT_RECORDED_REPLAY_CURVE_H
 #define IMPORT_RECORDED_REPLAY_CURVE_H
@@ -27,7 +27,7 @@ struct curve {
     VEC(struct curve_line) lines;
     struct map row_of_line;
     uint32_t oldest[CURVE_POINTS]; /* in each cache that is full, else 0 */
-    uint32_t spare;                /* a row that has left the largest, or 0 */
+    uint32_t spare;                /* a row evicted from the largest, or 0 */
 };
 
 /* How many of the caches miss, from the smallest on. */

@@ -1,8 +1,8 @@
-/* Spells runs and strings out, for those who want one access after another. */
+/* Expands runs and string operations into single accesses. */
 #ifndef IMPORT_RECORDED_REPLAY_EXPAND_H
 #define IMPORT_RECORDED_REPLAY_EXPAND_H
 
-#include "import/recorded/replay/walk.h"
+#include "import/recorded/replay/replay.h"
 
 /* A modify comes as a read and then a write. */
 typedef void (*access_function)(void *context, const struct operation *operation, uint64_t address,
@@ -25,8 +25,8 @@ static inline void expand_run(const struct linear_run *run, access_function take
                           take, context);
 }
 
-/* How the C library goes about it is not known, so its strings give nothing. */
-static inline void expand_string(const struct walk_string *string, access_function take,
+/* The accesses inside memset and memcpy are not known, so those calls yield none. */
+static inline void expand_string(const struct replay_string *string, access_function take,
                                  void *context)
 {
     const struct operation *operation = string->operation;

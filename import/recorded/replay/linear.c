@@ -8,19 +8,19 @@ enum {
 };
 
 /* More iterations than any program runs. */
-#define ENDLESS (UINT64_C(1) << 56)
+#define UNBOUNDED (UINT64_C(1) << 56)
 
 /* value + stride * i, modulo 2^64 */
-struct form {
+struct affine_value {
     uint64_t value;
     uint64_t stride;
 };
 
 struct solver {
-    struct form registers[REGISTER_COUNT];
+    struct affine_value registers[REGISTER_COUNT];
     register_set written;
     register_set carried; /* read before they are written */
-    uint64_t trips;       /* for which every form so far holds */
+    uint64_t trips;       /* for which every affine value so far holds */
 };
 
 /* `room` is how far a value may move in steps of `step`. */
@@ -34,16 +34,16 @@ static void limit_by_room(struct solver *solver, uint64_t room, uint64_t step)
         solver->trips = room / step + 1;
 }
 
-/* The lowest `width` bytes of a form, without a sign, for as long as they do not wrap. */
-static struct form narrow(struct solver *solver, struct form form, uint32_t width)
+/* The lowest `width` bytes, zero-extended. Limits the trip count to before they wrap. */
+static struct affine_value narrow(struct solver *solver, struct affine_value affine, uint32_t width)
 {
-    const uint64_t value = cut_to(form.value, width);
-    const int64_t stride = signed_of(form.stride, width);
+    const uint64_t value = truncate_to(affine.value, width);
+    const int64_t stride = signed_of(affine.stride, width);
     if (stride > 0)
-        limit_by_room(solver, cut_to(UINT64_MAX, width) - value, (uint64_t)stride);
+        limit_by_room(solver, truncate_to(UINT64_MAX, width) - value, (uint64_t)stride);
     else if (stride < 0)
         limit_by_room(solver, value, 0 - (uint64_t)stride);
-    return (struct form){value, (uint64_t)stride};
+    return (struct affine_value){value, (uint64_t)stride};
 }
 
 static uint64_t sign_bit(uint32_t width)
@@ -52,27 +52,29 @@ static uint64_t sign_bit(uint32_t width)
 }
 
 /* Adding the sign bit puts signed numbers in the order of unsigned ones. */
-static struct form narrow_biased(struct solver *solver, struct form form, uint32_t width)
+static struct affine_value narrow_biased(struct solver *solver, struct affine_value affine,
+                                         uint32_t width)
 {
-    return narrow(solver, (struct form){form.value + sign_bit(width), form.stride}, width);
+    return narrow(solver, (struct affine_value){affine.value + sign_bit(width), affine.stride},
+                  width);
 }
 
-static struct form read_register(struct solver *solver, uint8_t name)
+static struct affine_value read_register(struct solver *solver, uint8_t name)
 {
     solver->carried |= REGISTER_BIT(name) & ~solver->written;
     return solver->registers[name];
 }
 
-static void write_register(struct solver *solver, uint8_t name, struct form form)
+static void write_register(struct solver *solver, uint8_t name, struct affine_value affine)
 {
     solver->written |= REGISTER_BIT(name);
-    solver->registers[name] = form;
+    solver->registers[name] = affine;
 }
 
-static struct form compute(struct solver *solver, const struct operation *operation,
-                           struct form left, struct form operand)
+static struct affine_value compute(struct solver *solver, const struct operation *operation,
+                                   struct affine_value left, struct affine_value operand)
 {
-    struct form result = {operation_result(operation, left.value, operand.value), 0};
+    struct affine_value result = {operation_result(operation, left.value, operand.value), 0};
     if (!left.stride && !operand.stride)
         return result;
     if (operation->code == OPERATION_EXTEND) {
@@ -90,7 +92,7 @@ static struct form compute(struct solver *solver, const struct operation *operat
     return operation->width == 8 ? result : narrow(solver, result, operation->width);
 }
 
-/* False if the block does something that a run cannot stand for. */
+/* False if the block has an operation that a run cannot represent. */
 static bool run_block(struct solver *solver, const struct skeleton *skeleton,
                       const struct skeleton_block *block, struct linear_run *run)
 {
@@ -98,10 +100,10 @@ static bool run_block(struct solver *solver, const struct skeleton *skeleton,
     for (uint32_t at = 0; at < block->operations.count; at++) {
         const struct operation *operation =
             &skeleton->operations.items[block->operations.first + at];
-        const struct form left = read_register(solver, operation->left);
-        const struct form right = read_register(solver, operation->right);
-        const struct form operand = {right.value * operation->scale + operation->constant,
-                                     right.stride * operation->scale};
+        const struct affine_value left = read_register(solver, operation->left);
+        const struct affine_value right = read_register(solver, operation->right);
+        const struct affine_value operand = {right.value * operation->scale + operation->constant,
+                                             right.stride * operation->scale};
         if (operation->code <= OPERATION_EXTEND) {
             write_register(solver, operation->target, compute(solver, operation, left, operand));
         } else if (operation->code == OPERATION_COMPARE) {
@@ -121,19 +123,20 @@ static bool run_block(struct solver *solver, const struct skeleton *skeleton,
     return true;
 }
 
-/* The first iteration in which the block's branch may go the other way. */
-static uint64_t turning_point(struct solver *solver, const struct skeleton_block *block)
+/* The first iteration in which the block's branch may change direction. */
+static uint64_t first_branch_change(struct solver *solver, const struct skeleton_block *block)
 {
-    const struct form left = solver->registers[REGISTER_COMPARED];
-    const struct form right = solver->registers[REGISTER_COMPARED_TO];
+    const struct affine_value left = solver->registers[REGISTER_COMPARED];
+    const struct affine_value right = solver->registers[REGISTER_COMPARED_TO];
     const uint32_t width = block->compared_width;
     const uint32_t condition = block->condition & ~1U;
-    struct form low;
-    struct form high;
+    struct affine_value low;
+    struct affine_value high;
     if (condition == CONDITION_EQUAL || condition == CONDITION_SIGN) {
-        const struct form difference = {left.value - right.value, left.stride - right.stride};
+        const struct affine_value difference = {left.value - right.value,
+                                                left.stride - right.stride};
         low = narrow_biased(solver, difference, width);
-        high = (struct form){sign_bit(width), 0};
+        high = (struct affine_value){sign_bit(width), 0};
     } else if (condition >= CONDITION_LESS) {
         low = narrow_biased(solver, left, width);
         high = narrow_biased(solver, right, width);
@@ -142,19 +145,19 @@ static uint64_t turning_point(struct solver *solver, const struct skeleton_block
         high = narrow(solver, right, width);
     }
 
-    /* Neither side wraps now, so the branch can turn only where they meet, or just after. */
+    /* Neither operand wraps now, so the branch can change only where they cross, or just after. */
     const uint64_t gap = MAX(low.value, high.value) - MIN(low.value, high.value);
     const bool rises = (int64_t)low.stride > (int64_t)high.stride;
     const uint64_t step = rises ? low.stride - high.stride : high.stride - low.stride;
     if (step == 0 || (gap && rises != (low.value < high.value)))
-        return ENDLESS;
-    const uint64_t meeting = MIN(gap / step + (gap % step != 0), ENDLESS);
+        return UNBOUNDED;
+    const uint64_t crossing = MIN(gap / step + (gap % step != 0), UNBOUNDED);
     const bool now = condition_holds(block, left.value, right.value);
-    for (uint64_t at = meeting; at <= meeting + 1; at++)
+    for (uint64_t at = crossing; at <= crossing + 1; at++)
         if (condition_holds(block, left.value + left.stride * at,
                             right.value + right.stride * at) != now)
             return at;
-    return ENDLESS;
+    return UNBOUNDED;
 }
 
 /* Runs one iteration. False if it needs the log, or does not come back to the header. */
@@ -175,62 +178,65 @@ static bool run_iteration(struct solver *solver, const struct skeleton *skeleton
         const struct skeleton_block *next = &skeleton->blocks.items[edge->block];
         if (edge->tag)
             return false;
-        /* The iteration in which the last branch turns to leave the loop is still a whole one. */
+        /* The iteration in which the latch exits the loop is still a complete one. */
         const bool ends_loop =
             branches && next == header &&
             !skeleton_loop_encloses(skeleton, header->loop,
                                     skeleton->blocks.items[block->edges[!taken].block].loop);
-        const uint64_t alike = branches ? turning_point(solver, block) + ends_loop : ENDLESS;
+        const uint64_t alike =
+            branches ? first_branch_change(solver, block) + ends_loop : UNBOUNDED;
         solver->trips = MIN(solver->trips, alike);
         block = next;
     } while (block != header);
     return true;
 }
 
-/* Notes how far the registers have moved, and tells whether that is what was assumed. */
+/*
+ * Records how far the registers have moved, and returns whether that matches the assumed strides.
+ */
 static bool confirm_strides(const struct solver *solver, const uint64_t *before,
-                            struct linear_memory *memory)
+                            struct loop_history *history)
 {
     bool confirmed = true;
     for (register_set rest = solver->carried & (REGISTER_BIT(MACHINE_REGISTERS) - 1); rest;
          rest &= rest - 1) {
         const int name = __builtin_ctz(rest);
-        const struct form after = solver->registers[name];
+        const struct affine_value after = solver->registers[name];
         const uint64_t moved = after.value - before[name];
-        confirmed = confirmed && moved == memory->strides[name] && moved == after.stride;
-        memory->strides[name] = moved;
+        confirmed = confirmed && moved == history->strides[name] && moved == after.stride;
+        history->strides[name] = moved;
     }
     return confirmed;
 }
 
 bool linear_solve(const struct skeleton *skeleton, const struct skeleton_block *header,
-                  struct linear_memory *memory, uint64_t registers[REGISTER_COUNT],
+                  struct loop_history *history, uint64_t registers[REGISTER_COUNT],
                   struct linear_run *run)
 {
-    /* The strides of the loop's last entry mostly hold again. If not, the first try finds them. */
+    /* The strides of the loop's last entry usually hold again. If not, the first try finds them. */
     for (int attempt = 0; attempt < 2; attempt++) {
         struct solver solver;
         solver.written = solver.carried = 0;
-        solver.trips = ENDLESS;
+        solver.trips = UNBOUNDED;
         for (size_t name = 0; name < REGISTER_COUNT; name++)
-            solver.registers[name] = (struct form){
-                registers[name], name < MACHINE_REGISTERS ? memory->strides[name] : 0};
+            solver.registers[name] = (struct affine_value){
+                registers[name], name < MACHINE_REGISTERS ? history->strides[name] : 0};
         if (!run_iteration(&solver, skeleton, header, run))
             break;
-        if (!confirm_strides(&solver, registers, memory))
+        if (!confirm_strides(&solver, registers, history))
             continue;
-        if (solver.trips < 2 || solver.trips == ENDLESS)
+        if (solver.trips < 2 || solver.trips == UNBOUNDED)
             break;
         run->trips = solver.trips;
         for (register_set rest = solver.written; rest; rest &= rest - 1) {
-            const struct form *form = &solver.registers[__builtin_ctz(rest)];
-            registers[__builtin_ctz(rest)] = form->value + form->stride * (run->trips - 1);
+            const struct affine_value *affine = &solver.registers[__builtin_ctz(rest)];
+            registers[__builtin_ctz(rest)] = affine->value + affine->stride * (run->trips - 1);
         }
-        memory->failures = 0;
+        history->failures = 0;
         return true;
     }
-    memory->pause = (1U << memory->failures) / 4;
-    memory->failures = MIN(memory->failures + 1, LONGEST_PAUSE_BITS);
+    history->pause = (1U << history->failures) / 4;
+    history->failures = MIN(history->failures + 1, LONGEST_PAUSE_BITS);
     return false;
 }
 

@@ -1,8 +1,8 @@
 /*
- * Runs a loop in one step. At the loop's header, each register is written as value + stride * i,
- * where i counts iterations, and the body is run once on these linear forms. If the registers come
- * back one stride further, the forms hold by induction until a branch turns or a narrow value
- * wraps; solving for that gives the trip count.
+ * Replays a loop in closed form. At the header, each register is assumed to be an induction
+ * variable, value + stride * i, and the body is evaluated once on these affine values. If each
+ * register comes back one stride further, the assumption holds by induction until a branch changes
+ * direction or a narrow value wraps. Solving for that gives the trip count.
  */
 #ifndef IMPORT_RECORDED_REPLAY_LINEAR_H
 #define IMPORT_RECORDED_REPLAY_LINEAR_H
@@ -29,18 +29,18 @@ struct linear_run {
 };
 
 /* What is remembered of a loop from one attempt to the next. It starts zeroed. */
-struct linear_memory {
+struct loop_history {
     uint64_t strides[MACHINE_REGISTERS];
-    uint32_t pause; /* iterations to let pass before the next attempt */
+    uint32_t pause; /* iterations to skip before the next attempt */
     uint32_t failures;
 };
 
 /*
- * Tries to make a run from `header` on. If it can, `registers` become those before the branch that
+ * Tries to solve the loop at `header`. If it can, `registers` become those before the branch that
  * ends the run's last block. Else they stay as they are.
  */
 bool linear_solve(const struct skeleton *skeleton, const struct skeleton_block *header,
-                  struct linear_memory *memory, uint64_t registers[REGISTER_COUNT],
+                  struct loop_history *history, uint64_t registers[REGISTER_COUNT],
                   struct linear_run *run);
 
 void linear_run_free(struct linear_run *run);

@@ -1,3 +1,4 @@
+/* Follows functions and loops through the replayed basic blocks. */
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/recorded/skeleton/reader.h"
@@ -5,14 +6,14 @@
 track_id control_track(struct skeleton_reader *reader)
 {
     struct traced_thread *thread = reader->thread;
-    if (!thread->taped.track) {
+    if (!thread->folding.track) {
         const struct label name =
             label_printf("%s %u", thread->identity.handles_signals ? "signal handlers" : "thread",
                          (unsigned)thread->identity.number + 1);
-        thread->taped.track =
+        thread->folding.track =
             sink_track(reader->sink, reader->process, TRACK_THREAD, slice_of(name.text));
     }
-    return thread->taped.track;
+    return thread->folding.track;
 }
 
 context_id control_context(struct skeleton_reader *reader, size_t count)
@@ -37,7 +38,7 @@ static const struct skeleton_block *header_of(const struct skeleton *skeleton, u
     return &skeleton->blocks.items[skeleton->loops.items[loop].header];
 }
 
-/* Whether a loop that is left from `block` has only made its test at the top. */
+/* Whether a loop that is left from `block` only evaluated its exit test at the top. */
 static bool is_top_test(const struct skeleton *skeleton, uint32_t loop,
                         const struct skeleton_block *block)
 {
@@ -50,8 +51,9 @@ static bool is_top_test(const struct skeleton *skeleton, uint32_t loop,
 static void leave_loop(struct skeleton_reader *reader, struct call_frame *frame)
 {
     if (reader->wants_events)
-        tape_leave_loop(&reader->tape, is_top_test(&reader->skeleton, frame->loop, frame->block),
-                        reader->time);
+        loop_folder_leave_loop(&reader->loop_folder,
+                               is_top_test(&reader->skeleton, frame->loop, frame->block),
+                               reader->time);
     frame->loop = reader->skeleton.loops.items[frame->loop].parent;
     reader->thread->scopes.count--;
 }
@@ -65,7 +67,7 @@ static void enter_loops(struct skeleton_reader *reader, struct call_frame *frame
     const site_id site = names_loop(&reader->names, loop);
     vec_push(&reader->thread->scopes, (struct open_scope){.site = site});
     if (reader->wants_events)
-        tape_enter_loop(&reader->tape, site, reader->time);
+        loop_folder_enter_loop(&reader->loop_folder, site, reader->time);
 }
 
 static void leave_function(struct skeleton_reader *reader)
@@ -74,7 +76,7 @@ static void leave_function(struct skeleton_reader *reader)
     while (frame->loop != SKELETON_NONE)
         leave_loop(reader, frame);
     if (reader->wants_events)
-        tape_return(&reader->tape, reader->time);
+        loop_folder_return(&reader->loop_folder, reader->time);
     reader->thread->scopes.count--;
     reader->thread->frames.count--;
 }
@@ -92,10 +94,10 @@ static void enter_function(struct skeleton_reader *reader, uint32_t function,
                                                   .scopes_below = thread->scopes.count});
     vec_push(&thread->scopes, scope);
     if (reader->wants_events)
-        tape_call(&reader->tape, scope.site, scope.call_site, reader->time);
+        loop_folder_call(&reader->loop_folder, scope.site, scope.call_site, reader->time);
 }
 
-void control_settle(struct skeleton_reader *reader)
+void control_end_returned(struct skeleton_reader *reader)
 {
     const struct call_frame *frame = top_frame(reader);
     if (frame && frame->block && frame->block->ending == END_RETURN)
@@ -103,7 +105,7 @@ void control_settle(struct skeleton_reader *reader)
 }
 
 /*
- * The stack pointer tells which frames are gone, whether by a tail call, a longjmp or an exception.
+ * The stack pointer shows which frames are gone, whether by a tail call, a longjmp or an exception.
  * A function that is not on the stack when control comes back to it is a coroutine.
  */
 void control_take_entry_point(void *context, const struct skeleton_entry_point *entry_point,
@@ -116,7 +118,7 @@ void control_take_entry_point(void *context, const struct skeleton_entry_point *
     thread->lowest_stack = MIN(thread->lowest_stack, stack_pointer);
     thread->highest_stack = MAX(thread->highest_stack, stack_pointer);
 
-    control_settle(reader);
+    control_end_returned(reader);
     while (thread->frames.count &&
            vec_last(&thread->frames)->stack_pointer < stack_pointer + is_entry)
         leave_function(reader);
@@ -143,7 +145,7 @@ void control_take_block(void *context, const struct skeleton_block *block)
         enter_loops(reader, frame, block->loop);
     else if (block->loop != SKELETON_NONE && block == header_of(skeleton, block->loop) &&
              reader->wants_events)
-        tape_iterate(&reader->tape, reader->time);
+        loop_folder_iterate(&reader->loop_folder, reader->time);
     if (block->instructions)
         frame->block = block;
     reader->block = block;
@@ -154,15 +156,15 @@ void control_take_block(void *context, const struct skeleton_block *block)
 static void switch_to(struct skeleton_reader *reader, struct traced_thread *thread)
 {
     if (reader->thread) {
-        control_settle(reader);
-        tape_flush(&reader->tape);
+        control_end_returned(reader);
+        loop_folder_flush(&reader->loop_folder);
         reader->thread->last_time = reader->time;
     }
     reader->thread = thread;
-    reader->tape.track = thread ? &thread->taped : NULL;
+    reader->loop_folder.track = thread ? &thread->folding : NULL;
 }
 
-void control_take_thread(void *context, struct walk_thread identity)
+void control_take_thread(void *context, struct replay_thread identity)
 {
     struct skeleton_reader *reader = context;
     if (identity.number == reader->threads.count) {
@@ -186,11 +188,12 @@ void control_finish(struct skeleton_reader *reader)
             leave_function(reader);
         switch_to(reader, NULL);
         if (thread->highest_stack)
-            places_add_stack(&reader->places,
-                             MAX(thread->lowest_stack,
-                                 thread->highest_stack - MIN(thread->highest_stack, largest_stack)),
-                             thread->highest_stack);
-        tape_track_free(&thread->taped);
+            memory_map_add_stack(
+                &reader->memory_map,
+                MAX(thread->lowest_stack,
+                    thread->highest_stack - MIN(thread->highest_stack, largest_stack)),
+                thread->highest_stack);
+        folder_track_free(&thread->folding);
         vec_free(&thread->frames);
         vec_free(&thread->scopes);
         free(thread);

@@ -1,10 +1,11 @@
+/* Turns the replayed accesses, allocations and frees into events. */
 #include "import/recorded/skeleton/reader.h"
 
 static void add_access(struct skeleton_reader *reader, const struct operation *operation,
                        uint64_t address, int64_t stride)
 {
-    struct mark access = {
-        .kind = MARK_ACCESS,
+    struct folder_event access = {
+        .kind = FOLDER_ACCESS,
         .site = names_operation(&reader->names, reader->block, operation),
         .width = operation->width,
         .time = reader->block_time + operation->instruction,
@@ -12,10 +13,10 @@ static void add_access(struct skeleton_reader *reader, const struct operation *o
         .strides = {stride},
     };
     if (operation_reads(operation))
-        tape_access(&reader->tape, &access);
+        loop_folder_access(&reader->loop_folder, &access);
     access.flags = ACCESS_WRITE;
     if (operation_writes(operation))
-        tape_access(&reader->tape, &access);
+        loop_folder_access(&reader->loop_folder, &access);
 }
 
 void data_take_access(void *context, const struct operation *operation, uint64_t address)
@@ -27,7 +28,7 @@ void data_take_access(void *context, const struct operation *operation, uint64_t
         add_access(reader, operation, address, 0);
 }
 
-void data_take_string(void *context, const struct walk_string *string)
+void data_take_string(void *context, const struct replay_string *string)
 {
     struct skeleton_reader *reader = context;
     const struct operation *operation = string->operation;
@@ -35,10 +36,10 @@ void data_take_string(void *context, const struct walk_string *string)
         misses_take_string(reader, string);
     if (!reader->wants_events)
         return;
-    /* What the C library does is a use with dataflow, but its accesses cannot be counted. */
+    /* A library call counts as a use with dataflow, but its accesses cannot be counted. */
     const bool by_library = string_is_by_library(string);
-    struct mark range = {
-        .kind = MARK_BYTES,
+    struct folder_event range = {
+        .kind = FOLDER_BYTES,
         .site = names_operation(&reader->names, reader->block, operation),
         .flags = by_library ? ACCESS_BY_KERNEL : 0,
         .width = by_library ? 0 : operation->width,
@@ -47,10 +48,10 @@ void data_take_string(void *context, const struct walk_string *string)
         .address = string->source,
     };
     if (operation_has_source(operation))
-        tape_access(&reader->tape, &range);
+        loop_folder_access(&reader->loop_folder, &range);
     range.flags |= operation_writes(operation) ? ACCESS_WRITE : 0;
     range.address = string->destination;
-    tape_access(&reader->tape, &range);
+    loop_folder_access(&reader->loop_folder, &range);
 }
 
 void data_take_run(void *context, const struct linear_run *run)
@@ -63,39 +64,40 @@ void data_take_run(void *context, const struct linear_run *run)
             add_access(reader, access->operation, access->address, access->stride);
     }
     if (reader->wants_events)
-        tape_repeat(&reader->tape, run->trips, (int64_t)run->instructions);
+        loop_folder_repeat(&reader->loop_folder, run->trips, (int64_t)run->instructions);
     reader->time += (int64_t)((run->trips - 1) * run->instructions);
     if (reader->misses)
         misses_take_run(reader, run);
 }
 
-void data_take_hand_over(void *context, uint64_t value)
+void data_take_pointer_escape(void *context, uint64_t value)
 {
     struct skeleton_reader *reader = context;
-    const struct block *block = blocks_overlapping(&reader->places.blocks, value, 1);
+    const struct block *block = blocks_overlapping(&reader->memory_map.blocks, value, 1);
     if (block && reader->wants_events)
-        tape_access(&reader->tape,
-                    &(struct mark){.kind = MARK_HAND_OVER,
+        loop_folder_access(
+            &reader->loop_folder,
+            &(struct folder_event){.kind = FOLDER_POINTER_ESCAPE,
                                    .site = names_ending(&reader->names, reader->block),
                                    .flags = ACCESS_UNSEEN,
                                    .time = reader->time - 1,
                                    .address = block->address});
 }
 
-/* Whether the caller of this library function is the one who wants the block. */
-static bool hands_out_blocks(const char *name)
+/* Whether this library function returns the block to its caller, as malloc() does. */
+static bool is_allocator(const char *name)
 {
     return !*name || strstr(name, "alloc") || strstr(name, "memalign") || strstr(name, "dup") ||
            slice_starts_with(slice_of(name), "_Zn");
 }
 
-/* Finds the user's call that led to the allocator, and gives its context. */
+/* Finds the user's call that led to the allocator, and returns its context. */
 static context_id place_block(struct skeleton_reader *reader, struct sink_block *block)
 {
     const struct traced_thread *thread = reader->thread;
     const struct skeleton_block *last =
         thread->frames.count ? vec_last(&thread->frames)->block : NULL;
-    if (!last || !hands_out_blocks(skeleton_text(&reader->skeleton, last->callee)))
+    if (!last || !is_allocator(skeleton_text(&reader->skeleton, last->callee)))
         block->flags |= BLOCK_BY_RUNTIME;
     if (!last)
         block->name = sink_string(reader->sink, slice_of("(libraries)"));
@@ -115,21 +117,22 @@ static context_id place_block(struct skeleton_reader *reader, struct sink_block 
     return control_context(reader, thread->scopes.count);
 }
 
-static struct moment between_blocks(struct skeleton_reader *reader)
+static struct moment flush_for_allocation(struct skeleton_reader *reader)
 {
-    control_settle(reader);
-    tape_flush(&reader->tape);
+    control_end_returned(reader);
+    loop_folder_flush(&reader->loop_folder);
     return (struct moment){.track = control_track(reader), .time = reader->time};
 }
 
-/* An untraced library may use its own block from first to last, so nothing could be saved on it. */
+/* An untraced library may use its own block at any time, so mark it used for its whole life. */
 static void note_unseen_use(const struct skeleton_reader *reader, struct moment moment,
                             uint64_t address)
 {
     if (reader->wants_events && map_get(&reader->blocks_of_libraries, address))
         sink_access(reader->sink, moment,
-                    &(struct sink_access){
-                        .space = reader->places.space, .flags = ACCESS_UNSEEN, .address = address});
+                    &(struct sink_access){.space = reader->memory_map.space,
+                                          .flags = ACCESS_UNSEEN,
+                                          .address = address});
 }
 
 /* Whether there was such a block. */
@@ -137,16 +140,16 @@ static bool release(struct skeleton_reader *reader, struct moment moment, uint64
 {
     note_unseen_use(reader, moment, address);
     map_set(&reader->blocks_of_libraries, address, 0);
-    return places_release(&reader->places, address);
+    return memory_map_release(&reader->memory_map, address);
 }
 
-void data_take_allocation(void *context, const struct walk_allocation *allocation)
+void data_take_allocation(void *context, const struct replay_allocation *allocation)
 {
     struct skeleton_reader *reader = context;
-    struct moment moment = between_blocks(reader);
+    struct moment moment = flush_for_allocation(reader);
     const bool resized = allocation->previous && release(reader, moment, allocation->previous);
     struct sink_block block = {
-        .space = reader->places.space,
+        .space = reader->memory_map.space,
         .flags = resized ? BLOCK_RESIZED : 0,
         .address = allocation->address,
         .size = allocation->size,
@@ -154,8 +157,8 @@ void data_take_allocation(void *context, const struct walk_allocation *allocatio
     };
     moment.stack = place_block(reader, &block);
     sink_allocate(reader->sink, moment, &block);
-    places_allocate(&reader->places, block.address, block.size,
-                    &(struct sink_cache_owner){.place = block.place, .context = moment.stack});
+    memory_map_allocate(&reader->memory_map, block.address, block.size,
+                        &(struct sink_cache_owner){.place = block.place, .context = moment.stack});
     map_set(&reader->blocks_of_libraries, block.address, block.flags & BLOCK_BY_RUNTIME);
     note_unseen_use(reader, moment, block.address);
 }
@@ -163,10 +166,10 @@ void data_take_allocation(void *context, const struct walk_allocation *allocatio
 void data_take_release(void *context, uint64_t address)
 {
     struct skeleton_reader *reader = context;
-    const struct moment moment = between_blocks(reader);
+    const struct moment moment = flush_for_allocation(reader);
     if (release(reader, moment, address))
         sink_free(reader->sink, moment,
-                  &(struct sink_block){.space = reader->places.space, .address = address});
+                  &(struct sink_block){.space = reader->memory_map.space, .address = address});
 }
 
 void data_finish(struct skeleton_reader *reader)
@@ -174,6 +177,6 @@ void data_finish(struct skeleton_reader *reader)
     const struct map *blocks = &reader->blocks_of_libraries;
     for (size_t at = 0; at < blocks->capacity; at++)
         if (blocks->slots[at].value)
-            note_unseen_use(reader, between_blocks(reader), blocks->slots[at].key);
+            note_unseen_use(reader, flush_for_allocation(reader), blocks->slots[at].key);
     map_free(&reader->blocks_of_libraries);
 }

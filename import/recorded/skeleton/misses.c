@@ -1,13 +1,13 @@
-/* Runs each thread's accesses through caches of its own, and counts by place in code and memory. */
+/* Simulates private caches for each thread, and counts misses by context, site and buffer. */
 #include "base/alloc.h"
 #include "import/recorded/replay/curve.h"
 #include "import/recorded/replay/expand.h"
 #include "import/recorded/skeleton/reader.h"
 
 enum {
-    /* A tally has a count for each hierarchy and each number of levels that can miss. */
+    /* Each key has a count for each hierarchy and each number of levels that can miss. */
     OUTCOMES = MOST_CACHE_LEVELS + 1,
-    /* The owners that are no blocks. */
+    /* The owners that are not blocks. */
     OTHER_MEMORY = 0,
     STACK_MEMORY = UINT32_MAX,
     STACK_REACH = 1 << 20
@@ -18,7 +18,7 @@ struct thread_caches {
     struct curve curve;
 };
 
-struct tally_key {
+struct count_key {
     context_id context;
     track_id track;
     site_id site;
@@ -26,24 +26,24 @@ struct tally_key {
     uint32_t write;
 };
 
-/* The tally that an operation went to last, and the addresses for which that holds. */
+/* Caches the counts that an operation used last, and the address range for which they apply. */
 struct memo {
     uint64_t start;
     uint64_t size;
     uint64_t changes;
     context_id context;
     track_id track;
-    size_t tally;
+    size_t counts;
 };
 
 struct misses {
     const struct cache_request *request;
     struct intern keys;
-    VEC(uint64_t) tallies;
+    VEC(uint64_t) counts;
     struct memo *memos; /* two for each operation: its reads and its writes */
     uint64_t curve[CURVE_POINTS + 1];
 
-    /* Of the accesses in hand. */
+    /* For the accesses being simulated */
     struct thread_caches *caches;
     context_id context;
     track_id track;
@@ -69,7 +69,7 @@ static void prepare(struct skeleton_reader *reader, const struct linear_run *run
     }
     misses->caches = thread->caches;
     misses->context = control_context(reader, thread->scopes.count);
-    misses->track = thread->taped.track;
+    misses->track = thread->folding.track;
     misses->run = run;
 }
 
@@ -85,11 +85,11 @@ static const struct skeleton_block *block_of(const struct skeleton_reader *reade
     return reader->block;
 }
 
-/* Sets the memo's addresses to some that have the same owner as `address`. */
+/* Returns the owner of `address`, and sets the memo to a range with the same owner. */
 static uint32_t find_owner(const struct skeleton_reader *reader, uint64_t address,
                            struct memo *memo)
 {
-    const struct block *block = blocks_overlapping(&reader->places.blocks, address, 1);
+    const struct block *block = blocks_overlapping(&reader->memory_map.blocks, address, 1);
     memo->start = block ? block->address : address;
     memo->size = block ? block->life.size : 1;
     if (block)
@@ -105,7 +105,7 @@ static void renew(struct skeleton_reader *reader, struct memo *memo,
                   const struct operation *operation, uint64_t address, bool write)
 {
     struct misses *misses = reader->misses;
-    const struct tally_key key = {
+    const struct count_key key = {
         .context = misses->context,
         .track = misses->track,
         .site = names_operation(&reader->names, block_of(reader, operation), operation),
@@ -114,9 +114,9 @@ static void renew(struct skeleton_reader *reader, struct memo *memo,
     };
     const size_t size = misses->request->count * OUTCOMES;
     const size_t number = intern_add(&misses->keys, (struct slice){(const char *)&key, sizeof key});
-    vec_extend(&misses->tallies, number * size);
-    memo->tally = (number - 1) * size;
-    memo->changes = reader->places.changes;
+    vec_extend(&misses->counts, number * size);
+    memo->counts = (number - 1) * size;
+    memo->changes = reader->memory_map.changes;
     memo->context = key.context;
     memo->track = key.track;
 }
@@ -127,12 +127,12 @@ static void simulate(void *context, const struct operation *operation, uint64_t 
     struct misses *misses = reader->misses;
     struct memo *memo = &misses->memos[2 * (operation - reader->skeleton.operations.items) + write];
     if (address - memo->start >= memo->size || memo->context != misses->context ||
-        memo->track != misses->track || memo->changes != reader->places.changes)
+        memo->track != misses->track || memo->changes != reader->memory_map.changes)
         renew(reader, memo, operation, address, write);
 
-    uint64_t *tally = &misses->tallies.items[memo->tally];
-    for (size_t at = 0; at < misses->request->count; at++, tally += OUTCOMES)
-        tally[hierarchy_access(&misses->caches->hierarchies[at], address, operation->width)]++;
+    uint64_t *counts = &misses->counts.items[memo->counts];
+    for (size_t at = 0; at < misses->request->count; at++, counts += OUTCOMES)
+        counts[hierarchy_access(&misses->caches->hierarchies[at], address, operation->width)]++;
     misses->curve[curve_access(&misses->caches->curve, address, operation->width)]++;
 }
 
@@ -157,7 +157,7 @@ static void warm(struct misses *misses, uint64_t address, uint64_t width)
 }
 
 /* The accesses of memset and memcpy are not counted, but they leave their lines in the caches. */
-void misses_take_string(struct skeleton_reader *reader, const struct walk_string *string)
+void misses_take_string(struct skeleton_reader *reader, const struct replay_string *string)
 {
     enum {
         VECTOR = 32
@@ -193,10 +193,10 @@ static void report_level(struct skeleton_reader *reader, size_t hierarchy, size_
                                                             .line = shape->line,
                                                         });
     for (uint32_t number = 1; number <= misses->keys.keys.count; number++) {
-        struct tally_key key;
+        struct count_key key;
         memcpy(&key, intern_key(&misses->keys, number).data, sizeof key);
         const uint64_t *outcomes =
-            &misses->tallies.items[((number - 1) * misses->request->count + hierarchy) * OUTCOMES];
+            &misses->counts.items[((number - 1) * misses->request->count + hierarchy) * OUTCOMES];
         const struct cache_count count = {
             .context = key.context,
             .track = key.track,
@@ -209,8 +209,8 @@ static void report_level(struct skeleton_reader *reader, size_t hierarchy, size_
         struct sink_cache_owner owner = {.kind = key.owner == STACK_MEMORY ? BUFFER_STACK
                                                                            : BUFFER_REGION};
         if (key.owner != STACK_MEMORY && key.owner != OTHER_MEMORY)
-            owner = reader->places.owners.items[key.owner - 1];
-        owner.space = reader->places.space;
+            owner = reader->memory_map.owners.items[key.owner - 1];
+        owner.space = reader->memory_map.space;
         if (count.accesses)
             sink_cache_count(reader->sink, &owner, &count);
     }
@@ -240,7 +240,7 @@ void misses_finish(struct skeleton_reader *reader)
         free(caches);
     }
     intern_free(&misses->keys);
-    vec_free(&misses->tallies);
+    vec_free(&misses->counts);
     free(misses->memos);
     free(misses);
 }

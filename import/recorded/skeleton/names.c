@@ -69,7 +69,7 @@ void names_warn_of_missing(const struct names *names)
     for (uint32_t module = 0; module < skeleton->modules.count; module++)
         if (!names->symbols[module])
             sink_warn(names->sink,
-                      "%s is not here as it was traced, so it has no lines or variables%s",
+                      "%s is missing or has changed, so it has no lines or variables%s",
                       skeleton_text(skeleton, skeleton->modules.items[module].path),
                       module ? "" : "; give it with --exe");
 }
@@ -160,7 +160,7 @@ static bool ends_iteration(const struct skeleton *skeleton, uint32_t loop,
     return false;
 }
 
-/* Of the branches that repeat or leave a loop, that of its statement is first and least inlined. */
+/* The loop statement's branch: of its latches and exits, the least inlined, then the first. */
 static const struct skeleton_block *loop_statement(const struct names *names, uint32_t loop,
                                                    struct source_line *line)
 {

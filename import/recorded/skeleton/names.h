@@ -10,7 +10,7 @@
 struct names {
     struct sink *sink;
     const struct skeleton *skeleton;
-    struct symbols **symbols; /* by module; NULL where the traced file is not to be had */
+    struct symbols **symbols; /* by module; NULL where the traced file is missing */
     /* Each is 0 until it is asked for. */
     site_id *functions;
     site_id *loops;
@@ -37,7 +37,7 @@ site_id names_ending(struct names *names, const struct skeleton_block *block);
 /* The variable that receives the result of that call, or 0. */
 string_id names_receiver(struct names *names, const struct skeleton_block *block);
 
-/* The place of what the call that ends a block allocates; 0 in a wrapper such as xmalloc(). */
+/* The allocation site of the call that ends a block; 0 in a wrapper such as xmalloc(). */
 site_id names_allocation(struct names *names, const struct skeleton_block *block);
 
 #endif

@@ -44,7 +44,7 @@ bool recording_read_skeleton(struct input *input, struct skeleton *skeleton)
     uint64_t version;
     if (!slice_take_prefix(&input->unread, RECORDING_MAGIC) ||
         !slice_take_decimal(&input->unread, &version) || !slice_take_prefix(&input->unread, "\n"))
-        return error_set(input->error, "%s is no recording of `catscope record --mode skeleton`",
+        return error_set(input->error, "%s is not a recording of `catscope record --mode skeleton`",
                          input->name);
     if (version > RECORDING_VERSION)
         return error_set(input->error,
@@ -61,10 +61,10 @@ bool recording_read_skeleton(struct input *input, struct skeleton *skeleton)
 }
 
 bool recording_replay(struct input *input, const struct skeleton *skeleton,
-                      const struct walk_visitor *visitor, struct skeleton_outcome *outcome)
+                      const struct replay_visitor *visitor, struct skeleton_outcome *outcome)
 {
     *outcome = (struct skeleton_outcome){0};
-    struct walk *walk = walk_create(skeleton, visitor);
+    struct replay *replay = replay_create(skeleton, visitor);
     struct piece_head head;
     struct bytes content = {0};
     while (!input->error->failed && !outcome->has_end && take_piece(input, &head, &content)) {
@@ -74,18 +74,18 @@ bool recording_replay(struct input *input, const struct skeleton *skeleton,
             *end = (struct recording_end){le32toh(end->signal), le32toh(end->lost_threads)};
             outcome->has_end = true;
         } else if (head.kind != PIECE_RECORDS || head.stream >= MOST_STREAMS ||
-                   !walk_feed(walk, head.stream, bytes_slice(&content))) {
+                   !replay_feed(replay, head.stream, bytes_slice(&content))) {
             fail(input, "the log does not fit the skeleton: the file is damaged, or the program "
                         "overwrote its log");
         }
     }
     if (outcome->has_end && !outcome->end.signal)
-        walk_finish(walk);
+        replay_finish(replay);
     /* A compressed file has its checksum last. */
     while (input_more(input))
         input->unread = slice_after(input->unread, input->unread.length);
-    outcome->counts = *walk_counts(walk);
-    walk_free(walk);
+    outcome->counts = *replay_counts(replay);
+    replay_free(replay);
     bytes_free(&content);
     return !input->error->failed;
 }

@@ -5,11 +5,11 @@
 
 #include "collect/formats/skeleton_log.h"
 #include "import/input/input.h"
-#include "import/recorded/replay/walk.h"
+#include "import/recorded/replay/replay.h"
 
 struct skeleton_outcome {
-    struct walk_counts counts;
-    bool has_end; /* if not, the recording breaks off */
+    struct replay_counts counts;
+    bool has_end; /* if not, the recording is truncated */
     struct recording_end end;
 };
 
@@ -21,6 +21,6 @@ bool recording_read_skeleton(struct input *input, struct skeleton *skeleton);
 
 /* Runs the skeleton on the rest of the input. */
 bool recording_replay(struct input *input, const struct skeleton *skeleton,
-                      const struct walk_visitor *visitor, struct skeleton_outcome *outcome);
+                      const struct replay_visitor *visitor, struct skeleton_outcome *outcome);
 
 #endif

@@ -21,8 +21,8 @@ static void take_module(void *context, uint32_t number, uint64_t bias)
 {
     struct skeleton_reader *reader = context;
     const struct skeleton_module *module = &reader->skeleton.modules.items[number];
-    places_add_module(&reader->places, skeleton_text(&reader->skeleton, module->path),
-                      reader->names.symbols[number], bias, module->start, module->end);
+    memory_map_add_module(&reader->memory_map, skeleton_text(&reader->skeleton, module->path),
+                          reader->names.symbols[number], bias, module->start, module->end);
 }
 
 static bool keep_going(void *context)
@@ -51,19 +51,18 @@ static void warn_of_skipped(struct skeleton_reader *reader, uint32_t reason)
     bytes_free(&list);
 }
 
-static void tell_what_is_skipped(struct skeleton_reader *reader)
+static void warn_of_all_skipped(struct skeleton_reader *reader)
 {
-    struct map told = {0};
+    struct map warned = {0};
     vec_each (const struct skeleton_function, function, &reader->skeleton.functions) {
-        if (function->skipped && !map_get(&told, function->skipped))
+        if (function->skipped && !map_get(&warned, function->skipped))
             warn_of_skipped(reader, function->skipped);
-        map_set(&told, function->skipped, 1);
+        map_set(&warned, function->skipped, 1);
     }
-    map_free(&told);
+    map_free(&warned);
 }
 
-static void tell_what_is_missing(struct skeleton_reader *reader,
-                                 const struct skeleton_outcome *outcome)
+static void warn_of_gaps(struct skeleton_reader *reader, const struct skeleton_outcome *outcome)
 {
     struct sink *sink = reader->sink;
     sink_source(sink)->cut |= !outcome->has_end || outcome->end.signal;
@@ -76,14 +75,14 @@ static void tell_what_is_missing(struct skeleton_reader *reader,
     if (outcome->end.lost_threads)
         sink_warn(sink, "%s could not be given a log, and ran untraced",
                   number_counted(outcome->end.lost_threads, "thread", "threads").text);
-    if (outcome->counts.escapes)
-        sink_warn(sink, "%s ran on untraced after a jump to a place that was not foreseen",
-                  number_counted(outcome->counts.escapes, "call", "calls").text);
+    if (outcome->counts.unknown_jumps)
+        sink_warn(sink, "%s continued untraced after an indirect jump to an unknown target",
+                  number_counted(outcome->counts.unknown_jumps, "call", "calls").text);
 }
 
 static void replay(struct skeleton_reader *reader)
 {
-    const struct walk_visitor visitor = {
+    const struct replay_visitor visitor = {
         .context = reader,
         .block = control_take_block,
         .access = data_take_access,
@@ -91,10 +90,10 @@ static void replay(struct skeleton_reader *reader)
         .run = data_take_run,
         .thread = control_take_thread,
         .module = take_module,
-        .arrive = control_take_entry_point,
+        .entry_point = control_take_entry_point,
         .allocate = data_take_allocation,
         .release = data_take_release,
-        .hand_over = data_take_hand_over,
+        .pointer_escape = data_take_pointer_escape,
         .keep_going = keep_going,
     };
     struct input *input = reader->reading->input;
@@ -102,10 +101,10 @@ static void replay(struct skeleton_reader *reader)
     if (recording_replay(input, &reader->skeleton, &visitor, &outcome) && !outcome.counts.blocks)
         error_set(input->error, "%s: no traced function ran", input->name);
     sink_count_records(reader->sink, outcome.counts.accesses);
-    tell_what_is_missing(reader, &outcome);
+    warn_of_gaps(reader, &outcome);
 }
 
-/* Ranks mostly run one program, of whose flaws the user should hear once. */
+/* Ranks usually run the same program, so its warnings are given once. */
 static bool is_first_of_its_program(const struct skeleton *skeleton, struct map *programs)
 {
     const uint64_t checksum = skeleton->modules.items[0].checksum;
@@ -136,13 +135,14 @@ static void read_recording(const struct reading *reading, uint64_t rank, struct 
         sink_set_command(sink, slice_of(skeleton_text(&reader.skeleton, reader.skeleton.command)));
         reader.process = process_of(sink, rank);
         const space_id space = sink_space(sink, reader.process, SPACE_HEAP, "heap");
-        reader.places = (struct places){
+        reader.memory_map = (struct memory_map){
             .sink = sink, .space = space, .keep_going = keep_going, .context = &reader};
-        reader.tape = (struct tape){.sink = sink, .space = space, .places = &reader.places};
+        reader.loop_folder =
+            (struct loop_folder){.sink = sink, .space = space, .memory_map = &reader.memory_map};
         names_open(&reader.names, &reader.skeleton, reading);
         if (is_first_of_its_program(&reader.skeleton, programs)) {
             names_warn_of_missing(&reader.names);
-            tell_what_is_skipped(&reader);
+            warn_of_all_skipped(&reader);
         }
         reader.misses = reading->caches ? misses_create(&reader) : NULL;
 
@@ -152,9 +152,9 @@ static void read_recording(const struct reading *reading, uint64_t rank, struct 
             misses_finish(&reader);
         data_finish(&reader);
         control_finish(&reader);
-        places_finish(&reader.places);
+        memory_map_finish(&reader.memory_map);
         names_close(&reader.names);
-        vec_free(&reader.tape.marks);
+        vec_free(&reader.loop_folder.events);
     }
     skeleton_free(&reader.skeleton);
 }
@@ -212,7 +212,7 @@ static bool read_trace(const struct reading *reading)
 static char *find_in_folder(const char *folder)
 {
     kept_ranks ranks = kept_ranks_in(folder);
-    /* The format is told by this file, which a rank that was killed early has left empty. */
+    /* The format is probed on this file, so skip the empty ones of ranks that were killed early. */
     size_t at = 0;
     struct stat status;
     while (at + 1 < ranks.count &&

@@ -10,14 +10,14 @@ enum {
 
 static struct static_block *find_block(struct static_reader *reader, enum static_number member)
 {
-    const uint64_t place = map_get(&reader->block_of, static_figure(&reader->event, member));
+    const uint64_t place = map_get(&reader->block_of, static_count(&reader->event, member));
     if (place && reader->blocks.items)
         return &reader->blocks.items[place - 1];
     json_fail(&reader->json, "this event names no block that came before it");
     return NULL;
 }
 
-/* A block too large for any machine is as good as one of unknown size. */
+/* A block too large for any machine is treated as of unknown size. */
 static struct static_block add_block(struct static_reader *reader, uint64_t size)
 {
     const struct slice kind = static_text(&reader->event, STATIC_KIND);
@@ -32,7 +32,7 @@ static struct static_block add_block(struct static_reader *reader, uint64_t size
     };
     reader->next_address = block.address + block.span - block.span % ALIGNMENT + ALIGNMENT;
     vec_push(&reader->blocks, block);
-    map_set(&reader->block_of, static_figure(&reader->event, STATIC_BLOCK), reader->blocks.count);
+    map_set(&reader->block_of, static_count(&reader->event, STATIC_BLOCK), reader->blocks.count);
     return block;
 }
 
@@ -53,7 +53,7 @@ void static_allocate(struct static_reader *reader)
     struct sink_block request = {
         .place = static_site(reader, SITE_STATEMENT, slice_of("")),
         .name = sink_string(reader->sink, static_text(event, STATIC_NAME)),
-        .copies = static_figure(event, STATIC_COPIES),
+        .copies = static_count(event, STATIC_COPIES),
     };
     struct static_block *previous =
         event->numbers[STATIC_PREVIOUS] == NO_NUMBER ? NULL : find_block(reader, STATIC_PREVIOUS);
@@ -63,7 +63,7 @@ void static_allocate(struct static_reader *reader)
         leave_heap(reader, previous);
     }
     const struct static_block block =
-        add_block(reader, count_multiply(static_figure(event, STATIC_SIZE), request.copies));
+        add_block(reader, count_multiply(static_count(event, STATIC_SIZE), request.copies));
     request.flags |= block.sized ? BLOCK_SEVERAL : BLOCK_UNSIZED;
     request.space = block.space;
     request.address = block.address;
@@ -79,7 +79,7 @@ void static_allocate(struct static_reader *reader)
 void static_variable(struct static_reader *reader)
 {
     const struct static_event *event = &reader->event;
-    const struct static_block block = add_block(reader, static_figure(event, STATIC_SIZE));
+    const struct static_block block = add_block(reader, static_count(event, STATIC_SIZE));
     const struct sink_region region = {
         .space = block.space,
         .kind = slice_is(static_text(event, STATIC_KIND), "stack") ? BUFFER_STACK : BUFFER_GLOBAL,
@@ -116,8 +116,8 @@ void static_unseen(struct static_reader *reader)
     sink_access(reader->sink, reader->now, &access);
 }
 
-/* The clock counts accesses. Past what any machine could do, each place counts once. */
-static void pass_time(struct static_reader *reader, uint64_t accesses)
+/* The clock counts accesses. Past what any machine could do, each event counts once. */
+static void advance_clock(struct static_reader *reader, uint64_t accesses)
 {
     reader->now.time +=
         accesses < LAST_TIME - MIN((uint64_t)reader->now.time, LAST_TIME) ? (int64_t)accesses : 1;
@@ -169,7 +169,7 @@ void static_access(struct static_reader *reader)
     const struct static_block *block = find_block(reader, STATIC_BLOCK);
     if (!block)
         return;
-    const uint64_t width = static_figure(event, STATIC_WIDTH);
+    const uint64_t width = static_count(event, STATIC_WIDTH);
     const int64_t stride = event->numbers[STATIC_STRIDE];
     struct sink_range range = {
         .space = block->space,
@@ -179,7 +179,7 @@ void static_access(struct static_reader *reader)
         .width = width <= UINT16_MAX ? (uint32_t)width : 0,
         .address = block->address,
         .size = block->span,
-        .count = scope->runs,
+        .count = scope->executions,
         .access_class = class_named(static_text(event, STATIC_CLASS)),
         .stride = stride >= INT32_MIN && stride <= INT32_MAX ? (int32_t)stride : 0,
     };
@@ -190,9 +190,9 @@ void static_access(struct static_reader *reader)
         range.width = width == UNKNOWN || width % WORD == 0 ? WORD : 1;
         range.stride = (int32_t)range.width;
         words = width == UNKNOWN ? UNKNOWN : width / range.width;
-        range.count = count_multiply(scope->runs, words);
+        range.count = count_multiply(scope->executions, words);
     }
-    /* One place that is accessed once is as exact as a run. */
+    /* A single access at a known address is as exact as a run. */
     const bool in_place = inside && range.size == width && !scope->aggregated;
     if (whole && in_place)
         range.flags |= ACCESS_EVERY_BYTE;
@@ -201,5 +201,5 @@ void static_access(struct static_reader *reader)
         take_run(reader, &range, block->address);
     else
         sink_range(reader->sink, reader->now, &range);
-    pass_time(reader, count_multiply(scope->least_runs, words == UNKNOWN ? 1 : words));
+    advance_clock(reader, count_multiply(scope->least_executions, words == UNKNOWN ? 1 : words));
 }

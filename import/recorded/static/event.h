@@ -54,7 +54,7 @@ struct static_event {
     int64_t numbers[STATIC_NUMBER_COUNT];
 };
 
-/* Consumes one object. Members that it does not know are passed over. */
+/* Consumes one object. Unknown members are skipped. */
 bool static_event_read(struct static_event *event, struct json *json);
 
 void static_event_free(struct static_event *event);
@@ -65,7 +65,7 @@ static inline struct slice static_text(const struct static_event *event, enum st
 }
 
 /* UNKNOWN if it is absent. */
-static inline uint64_t static_figure(const struct static_event *event, enum static_number member)
+static inline uint64_t static_count(const struct static_event *event, enum static_number member)
 {
     return event->numbers[member] < 0 ? UNKNOWN : (uint64_t)event->numbers[member];
 }

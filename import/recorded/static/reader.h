@@ -6,11 +6,11 @@
 #include "import/recorded/static/event.h"
 
 struct static_scope {
-    uint64_t runs;       /* of its body, in all; may be UNKNOWN */
-    uint64_t least_runs; /* the same, if each unknown loop ran once */
+    uint64_t executions;       /* of its body, in total; may be UNKNOWN */
+    uint64_t least_executions; /* the same, if each unknown loop ran once */
     int64_t start;
-    uint32_t nest;   /* the loops around it, and with it, that take runs */
-    bool aggregated; /* its runs are no multiple of those of the scope around it */
+    uint32_t nest;   /* enclosing regular loops, itself included */
+    bool aggregated; /* its executions are not a multiple of its parent's */
     bool conditional;
 };
 
@@ -31,7 +31,7 @@ struct static_reader {
     process_id process;
     VEC(struct static_scope) scopes; /* the root, and those that are open */
     VEC(struct static_block) blocks;
-    struct map block_of; /* the trace's number to a place in `blocks`, from 1 */
+    struct map block_of; /* the trace's number to 1 + an index of `blocks` */
     uint64_t next_address;
     uint64_t live; /* on the heap, in the blocks whose sizes are known */
     uint64_t peak;
@@ -41,7 +41,7 @@ struct static_reader {
     struct bytes peak_formula;
 };
 
-/* The site of the current event's place. */
+/* The site at the current event's source location. */
 site_id static_site(struct static_reader *reader, enum site_kind kind, struct slice name);
 
 /* blocks.c: each takes the current event. */

@@ -15,10 +15,10 @@ enum {
 static const struct repair_kind unresolved[] = {
     {"unresolved_pointer", "accesses or frees go through a pointer of unknown origin; left out"},
     {"unresolved_call", "calls go through a pointer of unknown origin; not followed"},
-    {"external_call", "calls hand buffers to code that is not at hand; those count as used"},
+    {"external_call", "calls pass buffers to external code; those buffers count as used"},
     {"recursion_cut", "recursive calls are not followed; one call stands for all depths"},
-    {"jump_into_loop", "jumps close a cycle that has several ways in; not followed"},
-    {"call_not_followed", "calls lie too deep, or past the limit of work; not followed"},
+    {"jump_into_loop", "jumps close an irreducible loop; not followed"},
+    {"call_not_followed", "calls exceed the depth or work limit; not followed"},
     {"unknown_size", "allocations have a size or a number that depends on the input"},
     {"unknown_trips", "loops have a trip count that depends on the input or on data"},
 };
@@ -32,7 +32,7 @@ static enum confidence probe(struct slice head)
 
 static uint32_t line_of(const struct static_event *event, enum static_number member)
 {
-    return static_figure(event, member) <= UINT32_MAX ? (uint32_t)event->numbers[member] : 0;
+    return static_count(event, member) <= UINT32_MAX ? (uint32_t)event->numbers[member] : 0;
 }
 
 site_id static_site(struct static_reader *reader, enum site_kind kind, struct slice name)
@@ -75,28 +75,28 @@ static void enter(struct static_reader *reader)
     const struct static_event *event = &reader->event;
     const struct static_scope outer = *vec_last(&reader->scopes);
     const enum site_kind kind = kind_named(static_text(event, STATIC_KIND));
-    const uint64_t total = static_figure(event, STATIC_TOTAL);
+    const uint64_t total = static_count(event, STATIC_TOTAL);
     struct sink_scope scope = {
         .site = static_site(reader, kind, static_text(event, STATIC_NAME)),
         .call_site = call_site(reader),
-        .visits = static_figure(event, STATIC_VISITS),
+        .visits = static_count(event, STATIC_VISITS),
     };
     struct static_scope inner = {
-        .runs = scope.visits,
-        .least_runs = outer.least_runs,
+        .executions = scope.visits,
+        .least_executions = outer.least_executions,
         .start = reader->now.time,
         .nest = outer.nest,
-        .aggregated = outer.aggregated || total != UNKNOWN || scope.visits != outer.runs,
+        .aggregated = outer.aggregated || total != UNKNOWN || scope.visits != outer.executions,
         .conditional = outer.conditional || kind == SITE_CONDITIONAL,
     };
     if (kind == SITE_LOOP || static_flag(event, STATIC_RECURSIVE)) {
-        const uint64_t trips = static_figure(event, STATIC_TRIPS);
-        inner.runs = total != UNKNOWN ? total : count_multiply(scope.visits, trips);
-        inner.least_runs = total != UNKNOWN
-                               ? total
-                               : count_multiply(outer.least_runs, trips == UNKNOWN ? 1 : trips);
+        const uint64_t trips = static_count(event, STATIC_TRIPS);
+        inner.executions = total != UNKNOWN ? total : count_multiply(scope.visits, trips);
+        inner.least_executions =
+            total != UNKNOWN ? total
+                             : count_multiply(outer.least_executions, trips == UNKNOWN ? 1 : trips);
         scope.flags = SCOPE_FOLDED;
-        scope.iterations = inner.aggregated ? inner.runs : trips;
+        scope.iterations = inner.aggregated ? inner.executions : trips;
         if (static_flag(event, STATIC_REGULAR) && !inner.aggregated && trips > 0 &&
             trips != UNKNOWN) {
             scope.flags |= SCOPE_AFFINE;
@@ -124,7 +124,7 @@ static void leave(struct static_reader *reader)
 
 static void count_unresolved(struct static_reader *reader)
 {
-    const uint64_t total = static_figure(&reader->event, STATIC_TOTAL);
+    const uint64_t total = static_count(&reader->event, STATIC_TOTAL);
     for (size_t at = 0; at < COUNT_OF(unresolved) && total != UNKNOWN; at++)
         if (slice_is(static_text(&reader->event, STATIC_KIND), unresolved[at].reason))
             sink_repair(reader->sink, &unresolved[at], total);
@@ -180,7 +180,7 @@ static void explain(struct static_reader *reader)
                   number_grouped(reader->peak).text);
     if (reader->inputs.length > 0)
         sink_warn(reader->sink,
-                  "sizes or trip counts depend on the input; for figures, extract with%s",
+                  "sizes or trip counts depend on the input; for numbers, extract with%s",
                   bytes_string(&reader->inputs));
     if (reader->conditional_blocks > 0 && reader->unsized_blocks == 0)
         sink_warn(reader->sink, "the peak counts %s on a condition, so a run may need less",
@@ -202,7 +202,7 @@ static bool read_static(const struct reading *reading)
     source->scopes = source->allocations = source->accesses = EVIDENCE_STATIC;
     source->addresses = true;
     reader.now.track = sink_track(reader.sink, reader.process, TRACK_THREAD, slice_of("code"));
-    vec_push(&reader.scopes, (struct static_scope){.runs = 1, .least_runs = 1});
+    vec_push(&reader.scopes, (struct static_scope){.executions = 1, .least_executions = 1});
 
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {

@@ -1,19 +1,19 @@
 /*
- * Ball and Larus's tracing: at a branch that is not computed, the next tag in the log must tell
- * which way it went. So from each side, every path meets a tag before it meets a path of the other
- * side, the branch itself, a call or a return. Records that hold values have tags anyway; a
- * witness is added only where those do not suffice, and on the side that seems to be taken less.
+ * Ball and Larus's optimal tracing: at a branch that is not computed, the next tag in the log must
+ * identify the arm taken. So from each arm, every path must reach a tag before it reaches a path of
+ * the other arm, the branch itself, a call or a return. Records that hold values have tags anyway.
+ * A branch tag (their "witness") is added only where those do not suffice, on the colder arm.
  */
 #include "base/alloc.h"
 #include "collect/formats/skeleton_log.h"
 #include "collect/x86/function.h"
 
 enum {
-    /* A longer search for tags is given up for a witness, which keeps the work linear. */
+    /* Past this many blocks the search adds a tag instead, which keeps the work linear. */
     LARGEST_REGION = 48
 };
 
-/* The blocks that one side of a branch can reach before a tag, and the tags that it then meets. */
+/* The blocks that one arm of a branch can reach before a tag, and the tags that it reaches. */
 struct region {
     uint32_t blocks[LARGEST_REGION];
     size_t block_count;
@@ -56,13 +56,13 @@ static bool explore(const struct function *function, const struct block *branch,
         return true;
     }
     bool closed = block != branch && block_edge_count(block) > 0;
-    for (uint32_t side = 0; closed && side < block_edge_count(block); side++)
-        closed = explore(function, branch, &block->edges[side], region);
+    for (uint32_t arm = 0; closed && arm < block_edge_count(block); arm++)
+        closed = explore(function, branch, &block->edges[arm], region);
     return closed;
 }
 
-/* Loops are taken to go on, and compilers make the likely side the one that falls through. */
-static uint32_t colder_side(const struct function *function, const struct block *branch)
+/* Assumes that loops continue, and that compilers make the likely arm fall through. */
+static uint32_t colder_arm(const struct function *function, const struct block *branch)
 {
     const bool first_leaves = leaves_loop(function, branch, branch->edges[0].block);
     if (first_leaves != leaves_loop(function, branch, branch->edges[1].block))
@@ -70,21 +70,21 @@ static uint32_t colder_side(const struct function *function, const struct block 
     return 1;
 }
 
-static void separate_sides(struct function *function, struct block *branch)
+static void separate_arms(struct function *function, struct block *branch)
 {
     struct region regions[2];
-    for (size_t side = 0; side < 2; side++) {
-        regions[side].block_count = regions[side].tag_count = 0;
-        if (!explore(function, branch, &branch->edges[side], &regions[side])) {
-            branch->edges[side].tag = new_tag(function);
-            regions[side].block_count = 0;
+    for (size_t arm = 0; arm < 2; arm++) {
+        regions[arm].block_count = regions[arm].tag_count = 0;
+        if (!explore(function, branch, &branch->edges[arm], &regions[arm])) {
+            branch->edges[arm].tag = new_tag(function);
+            regions[arm].block_count = 0;
         }
     }
     bool rejoin = false;
     for (size_t at = 0; at < regions[0].block_count; at++)
         rejoin = rejoin || region_holds(&regions[1], regions[0].blocks[at]);
     if (rejoin)
-        branch->edges[colder_side(function, branch)].tag = new_tag(function);
+        branch->edges[colder_arm(function, branch)].tag = new_tag(function);
 }
 
 static void tag_records(struct function *function)
@@ -92,11 +92,11 @@ static void tag_records(struct function *function)
     vec_each (struct block, block, &function->blocks) {
         if (block->record_size)
             block->tag = new_tag(function);
-        for (uint32_t side = 0; side < block_edge_count(block); side++)
-            if (block->edges[side].registers)
-                block->edges[side].tag = new_tag(function);
+        for (uint32_t arm = 0; arm < block_edge_count(block); arm++)
+            if (block->edges[arm].registers)
+                block->edges[arm].tag = new_tag(function);
     }
-    /* Only the log can tell when a signal has ended a loop that has no way out. */
+    /* A loop without exits needs a tag, or the replay could not tell when a signal ended it. */
     vec_each (const struct cfg_loop, loop, &function->nest.loops) {
         struct block *header = &function->blocks.items[loop->header - 1];
         if (!loop->exits.count && !header->tag)
@@ -104,14 +104,14 @@ static void tag_records(struct function *function)
     }
 }
 
-void witnesses_place(struct function *function)
+void branch_tags_place(struct function *function)
 {
     tag_records(function);
 
-    /* Later branches go first, so that earlier ones can use their witnesses. */
+    /* Later branches go first, so that earlier ones can use their tags. */
     for (size_t at = function->blocks.count; at > 0; at--)
         if (function->blocks.items[at - 1].ending == END_LOGGED)
-            separate_sides(function, &function->blocks.items[at - 1]);
+            separate_arms(function, &function->blocks.items[at - 1]);
 
     vec_each (struct block, block, &function->blocks) {
         if (block->ending != END_LOGGED)
