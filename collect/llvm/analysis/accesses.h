@@ -1,8 +1,8 @@
-/* Loads and stores, and the ways in which they walk memory. */
+/* Loads and stores, and their access classes. */
 #ifndef COLLECT_LLVM_ANALYSIS_ACCESSES_H
 #define COLLECT_LLVM_ANALYSIS_ACCESSES_H
 
-#include "collect/llvm/analysis/forms.h"
+#include "collect/llvm/analysis/expressions.h"
 
 struct ir_access {
     LLVMValueRef pointer;
@@ -20,7 +20,7 @@ enum ir_class {
     IR_CLASS_UNKNOWN, /* outside loops, or computed in some other way */
     IR_CLASS_CONSTANT,
     IR_CLASS_LINEAR,
-    IR_CLASS_STRIDED, /* by more than its width, or by an amount that is no number */
+    IR_CLASS_STRIDED, /* by more than its width, or by a symbolic amount */
     IR_CLASS_INDIRECT,
 };
 

@@ -24,31 +24,31 @@ static int compare_factors(const struct affine_term *a, const struct affine_term
     return 0;
 }
 
-/* Adds a term in its place. One without factors is a constant. */
-static void add_term(struct affine *form, struct affine_term term)
+/* Inserts a term in sorted order. One without factors is a constant. */
+static void add_term(struct affine *expr, struct affine_term term)
 {
-    if (!form->known || term.coefficient == 0)
+    if (!expr->known || term.coefficient == 0)
         return;
     if (term.factors[0] == 0) {
-        form->constant = wrapping_sum(form->constant, term.coefficient);
+        expr->constant = wrapping_sum(expr->constant, term.coefficient);
         return;
     }
-    struct affine_term *place = form->terms;
-    const struct affine_term *end = form->terms + form->count;
+    struct affine_term *place = expr->terms;
+    const struct affine_term *end = expr->terms + expr->count;
     while (place < end && compare_factors(place, &term) < 0)
         place++;
     if (place < end && compare_factors(place, &term) == 0) {
         place->coefficient = wrapping_sum(place->coefficient, term.coefficient);
         if (place->coefficient == 0) {
             memmove(place, place + 1, (size_t)(end - place - 1) * sizeof term);
-            form->count--;
+            expr->count--;
         }
-    } else if (form->count == AFFINE_MAX_TERMS) {
-        *form = unknown;
+    } else if (expr->count == AFFINE_MAX_TERMS) {
+        *expr = unknown;
     } else {
         memmove(place + 1, place, (size_t)(end - place) * sizeof term);
         *place = term;
-        form->count++;
+        expr->count++;
     }
 }
 
@@ -76,22 +76,22 @@ static int remove_factor(struct affine_term *term, uint32_t symbol)
     return AFFINE_MAX_FACTORS - kept;
 }
 
-/* sum += form * by */
-static void add_multiple(struct affine *sum, const struct affine *form, struct affine_term by)
+/* sum += expr * by */
+static void add_multiple(struct affine *sum, const struct affine *expr, struct affine_term by)
 {
-    if (!form->known) {
+    if (!expr->known) {
         *sum = unknown;
         return;
     }
-    for (uint32_t at = 0; at < form->count; at++) {
-        struct affine_term term = form->terms[at];
+    for (uint32_t at = 0; at < expr->count; at++) {
+        struct affine_term term = expr->terms[at];
         term.coefficient = wrapping_product(term.coefficient, by.coefficient);
         for (int factor = 0; factor < AFFINE_MAX_FACTORS && by.factors[factor] != 0; factor++)
             if (!add_factor(&term, by.factors[factor]))
                 *sum = unknown;
         add_term(sum, term);
     }
-    by.coefficient = wrapping_product(by.coefficient, form->constant);
+    by.coefficient = wrapping_product(by.coefficient, expr->constant);
     add_term(sum, by);
 }
 
@@ -129,44 +129,44 @@ struct affine affine_multiply(const struct affine *a, const struct affine *b)
     return product;
 }
 
-struct affine affine_scale(const struct affine *form, int64_t factor)
+struct affine affine_scale(const struct affine *expr, int64_t factor)
 {
     struct affine product = affine_constant(0);
-    add_multiple(&product, form, (struct affine_term){.coefficient = factor});
+    add_multiple(&product, expr, (struct affine_term){.coefficient = factor});
     return product;
 }
 
-struct affine affine_offset(const struct affine *form, int64_t addend)
+struct affine affine_offset(const struct affine *expr, int64_t addend)
 {
-    struct affine sum = *form;
+    struct affine sum = *expr;
     add_term(&sum, (struct affine_term){.coefficient = addend});
     return sum;
 }
 
-struct affine affine_divide(const struct affine *form, int64_t divisor)
+struct affine affine_divide(const struct affine *expr, int64_t divisor)
 {
     if (divisor == -1)
-        return affine_scale(form, -1);
-    if (!form->known || divisor == 0 || form->constant % divisor != 0)
+        return affine_scale(expr, -1);
+    if (!expr->known || divisor == 0 || expr->constant % divisor != 0)
         return unknown;
-    struct affine quotient = *form;
+    struct affine quotient = *expr;
     quotient.constant /= divisor;
-    for (uint32_t at = 0; at < form->count; at++) {
-        if (form->terms[at].coefficient % divisor != 0)
+    for (uint32_t at = 0; at < expr->count; at++) {
+        if (expr->terms[at].coefficient % divisor != 0)
             return unknown;
         quotient.terms[at].coefficient /= divisor;
     }
     return quotient;
 }
 
-struct affine affine_substitute(const struct affine *form, uint32_t symbol,
+struct affine affine_substitute(const struct affine *expr, uint32_t symbol,
                                 const struct affine *value)
 {
-    if (!affine_mentions(form, symbol))
-        return *form;
-    struct affine sum = affine_constant(form->constant);
-    for (uint32_t at = 0; at < form->count; at++) {
-        struct affine_term term = form->terms[at];
+    if (!affine_mentions(expr, symbol))
+        return *expr;
+    struct affine sum = affine_constant(expr->constant);
+    for (uint32_t at = 0; at < expr->count; at++) {
+        struct affine_term term = expr->terms[at];
         int times = remove_factor(&term, symbol);
         if (times == 0) {
             add_term(&sum, term);
@@ -180,45 +180,45 @@ struct affine affine_substitute(const struct affine *form, uint32_t symbol,
     return sum;
 }
 
-bool affine_split(const struct affine *form, uint32_t symbol, struct affine *rest,
+bool affine_split(const struct affine *expr, uint32_t symbol, struct affine *rest,
                   struct affine *step)
 {
-    struct affine parts[2] = {affine_constant(form->constant), affine_constant(0)};
-    for (uint32_t at = 0; at < form->count; at++) {
-        struct affine_term term = form->terms[at];
+    struct affine parts[2] = {affine_constant(expr->constant), affine_constant(0)};
+    for (uint32_t at = 0; at < expr->count; at++) {
+        struct affine_term term = expr->terms[at];
         const int times = remove_factor(&term, symbol);
         if (times > 1)
             return false;
         add_term(&parts[times], term);
     }
-    if (!form->known)
+    if (!expr->known)
         return false;
     *rest = parts[0];
     *step = parts[1];
     return true;
 }
 
-bool affine_is_constant(const struct affine *form)
+bool affine_is_constant(const struct affine *expr)
 {
-    return form->known && form->count == 0;
+    return expr->known && expr->count == 0;
 }
 
-bool affine_mentions(const struct affine *form, uint32_t symbol)
+bool affine_mentions(const struct affine *expr, uint32_t symbol)
 {
-    for (uint32_t at = 0; at < form->count; at++)
+    for (uint32_t at = 0; at < expr->count; at++)
         for (int factor = 0; factor < AFFINE_MAX_FACTORS; factor++)
-            if (form->terms[at].factors[factor] == symbol)
+            if (expr->terms[at].factors[factor] == symbol)
                 return true;
     return false;
 }
 
-uint32_t affine_symbols(const struct affine *form,
+uint32_t affine_symbols(const struct affine *expr,
                         uint32_t symbols[static AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS])
 {
     uint32_t count = 0;
-    for (uint32_t at = 0; at < form->count; at++) {
+    for (uint32_t at = 0; at < expr->count; at++) {
         for (int factor = 0; factor < AFFINE_MAX_FACTORS; factor++) {
-            const uint32_t symbol = form->terms[at].factors[factor];
+            const uint32_t symbol = expr->terms[at].factors[factor];
             uint32_t place = 0;
             while (place < count && symbols[place] != symbol)
                 place++;

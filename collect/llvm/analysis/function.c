@@ -9,8 +9,9 @@ void ir_function_init(struct ir_function *function, struct ir_module *module, LL
     }
     for (uint32_t node = 0; node < function->blocks.count; node++) {
         LLVMValueRef last = LLVMGetBasicBlockTerminator(function->blocks.items[node]);
-        for (unsigned way = 0; way < LLVMGetNumSuccessors(last); way++)
-            cfg_add_edge(&function->graph, node, ir_node_of(function, LLVMGetSuccessor(last, way)));
+        for (unsigned index = 0; index < LLVMGetNumSuccessors(last); index++)
+            cfg_add_edge(&function->graph, node,
+                         ir_node_of(function, LLVMGetSuccessor(last, index)));
     }
     function->dominators = cfg_dominators_of(&function->graph);
     function->nest = cfg_nest_of(&function->graph, &function->dominators);

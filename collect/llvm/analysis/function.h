@@ -1,4 +1,7 @@
-/* A function's blocks as a graph, with its dominators and loops. */
+/*
+ * A function's CFG, with its dominators and loops. A block is a basic block, here and in
+ * collect/llvm/ wherever it is an LLVMBasicBlockRef.
+ */
 #ifndef COLLECT_LLVM_ANALYSIS_FUNCTION_H
 #define COLLECT_LLVM_ANALYSIS_FUNCTION_H
 
@@ -10,8 +13,8 @@ struct ir_function {
     struct ir_module *module;
     LLVMValueRef llvm;
     VEC(LLVMBasicBlockRef) blocks; /* by node, in the function's own order */
-    struct map nodes;              /* a block to its node, from 1 */
-    struct cfg graph;              /* a node's nth edge out is its terminator's nth successor */
+    struct map nodes;              /* a block to 1 + its node */
+    struct cfg graph;              /* a node's nth out-edge is its terminator's nth successor */
     struct cfg_dominators dominators;
     struct cfg_nest nest;
 };
@@ -25,13 +28,13 @@ uint32_t ir_node_of(const struct ir_function *function, LLVMBasicBlockRef block)
 /* The innermost loop around an instruction. CFG_NONE outside loops, and for other values. */
 uint32_t ir_loop_of(const struct ir_function *function, LLVMValueRef value);
 
-/* The only block that enters a loop, and the only one that repeats it; NULL if there are more. */
+/* A loop's preheader and its latch; NULL if not unique. */
 LLVMBasicBlockRef ir_preheader(const struct ir_function *function, uint32_t loop);
 LLVMBasicBlockRef ir_latch(const struct ir_function *function, uint32_t loop);
 
 /*
- * Whether a loop begins with its test, as `for` and `while` do. Its iterations then equal the back
- * edges taken, unless it is left from the body. Otherwise there is one more.
+ * Whether a loop is top-tested (not rotated), as `for` and `while` are. Its trip count then equals
+ * the back edges taken, unless it is left from the body. Otherwise it is one more.
  */
 bool ir_loop_tests_first(const struct ir_function *function, uint32_t loop);
 

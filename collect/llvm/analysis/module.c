@@ -27,7 +27,7 @@ static bool fail_with(struct error *error, const char *path, const char *what, c
     return false;
 }
 
-/* From version 19 on, variables are described by records that the C API cannot read. */
+/* From version 19 on, debug records replace the intrinsics, and the C API cannot read them. */
 static void describe_variables_by_calls(LLVMModuleRef llvm)
 {
 #if LLVM_VERSION_MAJOR >= 19

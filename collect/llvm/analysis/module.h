@@ -1,4 +1,4 @@
-/* A module of LLVM bitcode, and the form that the analysis expects it in. */
+/* A module of LLVM bitcode, and the passes that prepare it for the analysis. */
 #ifndef COLLECT_LLVM_ANALYSIS_MODULE_H
 #define COLLECT_LLVM_ANALYSIS_MODULE_H
 
@@ -15,16 +15,16 @@ struct ir_module {
     LLVMContextRef context;
     LLVMModuleRef llvm;
     LLVMTargetDataRef layout;
-    struct intern texts;            /* the names and paths that the analysis gives out */
+    struct intern texts;            /* the names and paths that the analysis returns */
     struct map paths;               /* a file's debug node to its text */
-    struct map writes_of;           /* a function to its place in `writes`, from 1 */
+    struct map writes_of;           /* a function to 1 + its index in `writes` */
     VEC(struct ir_writes *) writes; /* see writes.h */
-    struct error diagnostic;        /* what LLVM complained of first */
+    struct error diagnostic;        /* LLVM's first error */
 };
 
 /*
- * Reads bitcode or textual IR, and links it to what the module holds. The module must stay where
- * it is from then on, and be freed even after a failure.
+ * Reads bitcode or textual IR, and links it to what the module holds. The module must not be moved
+ * afterwards, and must be freed even after a failure.
  */
 bool ir_module_load(struct ir_module *module, const char *path, struct error *error);
 
@@ -37,9 +37,9 @@ enum ir_inlining {
 };
 
 /*
- * Puts variables in registers, inlines what `inlining` names and the bodies that -g splits off
- * OpenMP regions, and gives each loop a preheader, one latch and exit blocks of its own. No load or
- * store of an array is moved or merged, and no loop is rotated.
+ * Promotes variables to registers, inlines what `inlining` names and the bodies that -g splits off
+ * OpenMP regions, and gives each loop a preheader, one latch and dedicated exits. No load or store
+ * of an array is moved or merged, and no loop is rotated.
  */
 bool ir_module_prepare(struct ir_module *module, unsigned inlining, struct error *error);
 

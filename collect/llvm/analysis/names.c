@@ -1,4 +1,4 @@
-/* The C API has few accessors for debug nodes, so most are read by the places of their operands. */
+/* The C API has few accessors for debug nodes, so most are read by operand index. */
 #include "collect/llvm/analysis/names.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -139,7 +139,7 @@ struct ir_name ir_name_of_global(struct ir_module *module, LLVMValueRef global)
     struct slice symbol = slice_of(ir_value_name(global));
     if (name.text || LLVMGetLinkage(global) == LLVMPrivateLinkage || symbol.length == 0)
         return name;
-    /* flang describes no variable that it saves. Its symbols end in E and the name. */
+    /* flang has no debug information for saved variables. Their symbols end in E and the name. */
     if (slice_starts_with(symbol, "_Q") && strrchr(symbol.data, 'E'))
         symbol = slice_of(strrchr(symbol.data, 'E') + 1);
     name.text = name.path = ir_text(module, symbol);
@@ -157,7 +157,7 @@ static struct ir_name listed_name(const struct ir_names *names, const struct map
     return name;
 }
 
-/* Enters the variable that a debug intrinsic describes, unless its value has one already. */
+/* Records the variable that a debug intrinsic describes, unless its value has one already. */
 static void note_variable(struct ir_names *names, LLVMValueRef intrinsic)
 {
     LLVMValueRef wrapped = LLVMGetOperand(intrinsic, 0);
@@ -206,7 +206,7 @@ static struct ir_name name_of_value(const struct ir_names *names, LLVMValueRef v
 
 static struct ir_name name_at(const struct ir_names *names, LLVMValueRef pointer, int chain)
 {
-    /* Variable indices move by whole elements, so only the constants tell the member. */
+    /* Variable indices move by whole elements, so only the constants select the member. */
     uint64_t offset = 0;
     struct ir_offset step;
     pointer = ir_strip_casts(pointer);

@@ -21,7 +21,7 @@ struct ir_name {
 struct ir_names {
     struct ir_module *module;
     VEC(LLVMValueRef) variables;
-    struct map held_by;  /* a value to the variable that holds it, by its place from 1 */
+    struct map held_by;  /* a value to 1 + the index of the variable that holds it */
     struct map lives_at; /* an address to the variable that is there */
 };
 
@@ -48,8 +48,8 @@ struct ir_name ir_name_within(struct ir_module *module, const struct ir_name *wh
                               int64_t offset);
 
 /*
- * What receives the pointer that a call returns, or stores as posix_memalign does. Of several, the
- * variable that takes it first.
+ * The variable that receives the pointer that a call returns, or stores as posix_memalign does. Of
+ * several, the first.
  */
 struct ir_name ir_name_of_receiver(const struct ir_names *names, LLVMValueRef call);
 

@@ -1,4 +1,7 @@
-/* Which functions are inlined before the analysis, so that their addresses show in the caller. */
+/*
+ * Which functions are inlined before the analysis, so that their address computations are visible
+ * in the caller.
+ */
 #include "collect/llvm/analysis/calls.h"
 #include "collect/llvm/analysis/function.h"
 #include "collect/llvm/analysis/places.h"
@@ -68,7 +71,7 @@ static void remove_attribute(LLVMValueRef function, const char *name)
 
 bool ir_module_prepare(struct ir_module *module, unsigned inlining, struct error *error)
 {
-    /* At -O0 clang gives every function both of these, and the passes would then skip it. */
+    /* At -O0 clang gives every function optnone and noinline, and the passes would then skip it. */
     each_function (function, module->llvm) {
         if (ir_has_attribute(function, LLVMAttributeFunctionIndex, "optnone")) {
             remove_attribute(function, "optnone");

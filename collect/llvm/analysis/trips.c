@@ -48,9 +48,9 @@ static uint32_t only_exit(const struct ir_function *function, const struct cfg_l
     return found;
 }
 
-bool ir_loop_trips(struct ir_forms *forms, uint32_t loop, struct ir_trips *trips)
+bool ir_loop_trips(struct ir_exprs *exprs, uint32_t loop, struct ir_trips *trips)
 {
-    const struct ir_function *function = forms->function;
+    const struct ir_function *function = exprs->function;
     const struct cfg_loop *found = &function->nest.loops.items[loop];
     const uint32_t exit = only_exit(function, found);
     if (exit == CFG_NONE)
@@ -65,11 +65,11 @@ bool ir_loop_trips(struct ir_forms *forms, uint32_t loop, struct ir_trips *trips
         return false;
     const bool leaves_if_true = function->graph.nodes.items[node].out.items[0] == exit;
     const LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
-    const struct affine left = ir_form(forms, LLVMGetOperand(test, 0), loop);
-    const struct affine right = ir_form(forms, LLVMGetOperand(test, 1), loop);
+    const struct affine left = ir_expr(exprs, LLVMGetOperand(test, 0), loop);
+    const struct affine right = ir_expr(exprs, LLVMGetOperand(test, 1), loop);
     const struct affine difference = affine_subtract(&left, &right);
     return ir_trips_while(leaves_if_true ? ir_opposite(predicate) : predicate, &difference,
                           AFFINE_COUNTER(loop), trips) &&
-           ir_is_invariant(forms, &trips->distance, loop) &&
-           ir_is_invariant(forms, &trips->step, loop);
+           ir_is_invariant(exprs, &trips->distance, loop) &&
+           ir_is_invariant(exprs, &trips->step, loop);
 }

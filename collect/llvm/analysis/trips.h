@@ -1,26 +1,26 @@
-/* How often a loop repeats. */
+/* Trip counts of loops. */
 #ifndef COLLECT_LLVM_ANALYSIS_TRIPS_H
 #define COLLECT_LLVM_ANALYSIS_TRIPS_H
 
-#include "collect/llvm/analysis/forms.h"
+#include "collect/llvm/analysis/expressions.h"
 
 /* The back edge is taken distance / step times, rounded up; never, if `distance` is below 1. */
 struct ir_trips {
     struct affine distance;
-    struct affine step; /* taken to be positive where it is no number */
+    struct affine step; /* assumed to be positive if it is symbolic */
 };
 
 /* The comparison that is true when `predicate` is false. */
 LLVMIntPredicate ir_opposite(LLVMIntPredicate predicate);
 
 /*
- * The trips of a loop that goes on while its two sides, of which `difference` is the left less the
- * right, compare as `predicate`. The caller checks that both parts are invariant.
+ * The trip count of a loop that continues while `left predicate right` holds, where `difference` is
+ * left - right. The caller checks that distance and step are invariant.
  */
 bool ir_trips_while(LLVMIntPredicate predicate, const struct affine *difference, uint32_t counter,
                     struct ir_trips *trips);
 
-/* False unless the loop has one exit, exceptions aside, whose test counts. */
-bool ir_loop_trips(struct ir_forms *forms, uint32_t loop, struct ir_trips *trips);
+/* False unless the loop has one exit, exceptions aside, that tests an induction variable. */
+bool ir_loop_trips(struct ir_exprs *exprs, uint32_t loop, struct ir_trips *trips);
 
 #endif

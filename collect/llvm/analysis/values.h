@@ -1,10 +1,10 @@
-/* Small questions about LLVM's values that its C API answers only in several steps. */
+/* Small helpers for LLVM's C API. */
 #ifndef COLLECT_LLVM_ANALYSIS_VALUES_H
 #define COLLECT_LLVM_ANALYSIS_VALUES_H
 
 #include "collect/llvm/analysis/module.h"
 
-/* Each runs the next statement for every part in turn. The current one must not be removed. */
+/* Each runs the next statement for every element. The current one must not be removed. */
 #define each_function(name, module) \
     for (LLVMValueRef name = LLVMGetFirstFunction(module); name; name = LLVMGetNextFunction(name))
 #define each_block(name, function)                                        \
@@ -38,7 +38,7 @@ bool ir_is_aggregate(LLVMTypeRef type);
 /* Whether it is a pointer, or an integer of up to 64 bits. */
 bool ir_is_word(LLVMTypeRef type);
 
-/* The bytes that a type takes in an array, 0 if it has no size; and those that a store writes. */
+/* A type's alloc size, or 0 if it is unsized; and its store size. Both are in bytes. */
 int64_t ir_size_of(const struct ir_module *module, LLVMTypeRef type);
 uint32_t ir_width_of(const struct ir_module *module, LLVMTypeRef type);
 
@@ -48,7 +48,7 @@ int64_t ir_step_into(const struct ir_module *module, LLVMTypeRef *type, unsigned
 /* Whether the value is an integer of at most 64 bits, or a null pointer. Only i1 is unsigned. */
 bool ir_constant(LLVMValueRef value, int64_t *number);
 
-/* `index` is LLVMAttributeFunctionIndex, or a parameter's place from 1. */
+/* `index` is LLVMAttributeFunctionIndex, or a parameter's position from 1. */
 bool ir_has_attribute(LLVMValueRef function, int index, const char *name);
 
 /* The number of an attribute such as "noinline", or 0 if this LLVM has no such one. */

@@ -34,7 +34,7 @@ static void add_write(struct ir_writes *writes, struct ir_write write)
 static void add_instruction(struct ir_writes *writes, struct ir_module *module,
                             LLVMValueRef instruction, unsigned depth);
 
-/* A function that is still being summed up, as in a recursion, may write anything. */
+/* A function whose writes are still being collected, as in a recursion, may write anything. */
 static const struct ir_writes *writes_of(struct ir_module *module, LLVMValueRef function,
                                          unsigned depth)
 {
@@ -52,7 +52,7 @@ static const struct ir_writes *writes_of(struct ir_module *module, LLVMValueRef 
             add_instruction(&found, module, instruction, depth + 1);
     summary->list.count = 0;
     vec_each (const struct ir_write, write, &found.list) {
-        /* Its own variables and new blocks are none that a caller could have read before. */
+        /* A caller cannot have read the function's own variables or new blocks before the call. */
         if (!write->object || LLVMIsAGlobalVariable(write->object))
             add_write(summary, *write);
     }
@@ -92,7 +92,7 @@ static void add_instruction(struct ir_writes *writes, struct ir_module *module,
                             LLVMValueRef instruction, unsigned depth)
 {
     const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    /* What synchronises lets the writes of other threads in. */
+    /* After synchronisation, the writes of other threads are visible. */
     const bool synchronises =
         opcode == LLVMFence || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
         (opcode == LLVMLoad && LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic);
@@ -110,7 +110,7 @@ void ir_writes_add(struct ir_writes *writes, struct ir_module *module, LLVMValue
     add_instruction(writes, module, instruction, 0);
 }
 
-/* Whether nothing has the address but loads, stores, and OpenMP's sharing out of a loop. */
+/* Whether the address is used only by loads, stores and OpenMP's worksharing calls. */
 static bool is_private(LLVMValueRef address)
 {
     each_use (use, address) {
@@ -128,8 +128,8 @@ static bool is_private(LLVMValueRef address)
     return true;
 }
 
-/* Each type names its parent. Returns the root, and tells whether `sought` lay on the way. */
-static LLVMValueRef climb(LLVMValueRef type, LLVMValueRef sought, bool *found)
+/* Walks up the TBAA tree. Returns the root, and sets `*found` if it passes `sought`. */
+static LLVMValueRef tbaa_root(LLVMValueRef type, LLVMValueRef sought, bool *found)
 {
     for (LLVMValueRef parent = type; parent; parent = ir_node_operand(type, 1)) {
         type = parent;
@@ -141,7 +141,7 @@ static LLVMValueRef climb(LLVMValueRef type, LLVMValueRef sought, bool *found)
 static bool types_may_alias(LLVMValueRef a, LLVMValueRef b)
 {
     bool related = false;
-    return !a || !b || climb(a, b, &related) != climb(b, a, &related) || related;
+    return !a || !b || tbaa_root(a, b, &related) != tbaa_root(b, a, &related) || related;
 }
 
 bool ir_writes_reach(const struct ir_writes *writes, const struct ir_module *module,
@@ -155,8 +155,8 @@ bool ir_writes_reach(const struct ir_writes *writes, const struct ir_module *mod
         return false;
     const bool hidden = object && LLVMIsAAllocaInst(object) && is_private(object);
     vec_each (const struct ir_write, write, &writes->list) {
-        const bool may_meet = write->object ? !object || write->object == object : !hidden;
-        if (may_meet && types_may_alias(type, write->type))
+        const bool may_overlap = write->object ? !object || write->object == object : !hidden;
+        if (may_overlap && types_may_alias(type, write->type))
             return true;
     }
     return false;

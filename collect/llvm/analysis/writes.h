@@ -1,11 +1,11 @@
-/* What a stretch of code may write, closely enough to tell which loads it leaves alone. */
+/* A simple alias analysis: what some code may write, to find the loads that it cannot change. */
 #ifndef COLLECT_LLVM_ANALYSIS_WRITES_H
 #define COLLECT_LLVM_ANALYSIS_WRITES_H
 
 #include "collect/llvm/analysis/values.h"
 
 struct ir_write {
-    LLVMValueRef type;   /* a node of type-based alias analysis; NULL stands for any type */
+    LLVMValueRef type;   /* a TBAA type node; NULL stands for any type */
     LLVMValueRef object; /* an alloca, a global or an allocating call; NULL stands for any */
 };
 

@@ -15,7 +15,7 @@ static void set_attribute(struct ir_module *module, LLVMValueRef function, const
                                                       value, (unsigned)strlen(value)));
 }
 
-/* What flags do for clang, since flang has no such flags. */
+/* Sets the attributes that clang's flags would, since flang has no such flags. */
 static void mark_for_calls(struct ir_module *module)
 {
     each_function (function, module->llvm) {

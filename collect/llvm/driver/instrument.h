@@ -1,4 +1,4 @@
-/* The step between the compiler's two: it rewrites a file of bitcode. */
+/* The step between the two compiler runs: it instruments a bitcode file in place. */
 #ifndef COLLECT_LLVM_DRIVER_INSTRUMENT_H
 #define COLLECT_LLVM_DRIVER_INSTRUMENT_H
 

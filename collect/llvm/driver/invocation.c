@@ -12,7 +12,7 @@ enum {
     LARGEST_RESPONSE_FILE = 1 << 28
 };
 
-/* The lists are of words with a space on each side. A word that ends in '*' is a prefix. */
+/* Lists of options, with a space on each side. One that ends in '*' is a prefix. */
 static const char takes_value[] =
     " -o -x -I -D -U -L -l -B -F -T -u -z -e -A -J -MF -MT -MQ -MJ -include -include-pch -imacros "
     "-isystem -isystem-after -cxx-isystem -idirafter -iquote -iprefix -iwithprefix "
@@ -81,15 +81,16 @@ static const char *take_word(struct invocation *invocation, struct slice *rest)
     return text;
 }
 
-/* A response file that cannot be read stays a word, for the compiler to complain of. */
-static void spell_out(struct invocation *invocation, ir_words *words, const char *word, int depth)
+/* Expands response files. An unreadable one stays an argument, for the compiler to report. */
+static void expand_response_files(struct invocation *invocation, ir_words *words, const char *word,
+                                  int depth)
 {
     struct bytes content = {0};
     if (word[0] == '@' && depth < DEEPEST_RESPONSE_FILE &&
         file_read_whole(word + 1, LARGEST_RESPONSE_FILE, &content))
         for (struct slice rest = slice_trim(bytes_slice(&content)); rest.length;
              rest = slice_trim(rest))
-            spell_out(invocation, words, take_word(invocation, &rest), depth + 1);
+            expand_response_files(invocation, words, take_word(invocation, &rest), depth + 1);
     else
         vec_push(words, word);
     bytes_free(&content);
@@ -192,7 +193,7 @@ bool invocation_parse(struct invocation *invocation, int count, char *const *arg
     invocation->language = language_of_program(arguments[0]);
     ir_words words = {0};
     for (int at = 1; at < count; at++)
-        spell_out(invocation, &words, arguments[at], 0);
+        expand_response_files(invocation, &words, arguments[at], 0);
 
     const char *stated_language = NULL;
     for (size_t at = 0; at < words.count; at++) {
@@ -206,7 +207,7 @@ bool invocation_parse(struct invocation *invocation, int count, char *const *arg
         } else if (at + 1 < words.count) {
             add_flag(invocation, word, words.items[++at], &stated_language);
         } else {
-            /* The compiler says best that a value is missing. */
+            /* Let the compiler report the missing value. */
             vec_push(&invocation->words, (struct word){.text = word});
             invocation->goal = GOAL_NO_CODE;
         }

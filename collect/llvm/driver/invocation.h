@@ -1,4 +1,4 @@
-/* A compiler's command line, sorted by what each word is for. */
+/* A compiler's command line, with the role of each argument (`word`). */
 #ifndef COLLECT_LLVM_DRIVER_INVOCATION_H
 #define COLLECT_LLVM_DRIVER_INVOCATION_H
 
@@ -11,12 +11,12 @@ enum instrumentation {
     INSTRUMENT_CALLS
 };
 
-/* Where the compiler is to stop. Of several, the greatest holds. */
+/* Where the compiler is to stop. Of several, the greatest applies. */
 enum goal {
     GOAL_PROGRAM,
     GOAL_OBJECT,
     GOAL_ASSEMBLY,
-    GOAL_NO_CODE /* it only preprocesses, checks or answers a question */
+    GOAL_NO_CODE /* it only preprocesses, checks or prints information */
 };
 
 /* A flag's separate value has the flag's role. */
@@ -40,9 +40,9 @@ struct word {
 
 /* A zeroed one is empty. Texts live as long as it does. */
 struct invocation {
-    VEC(struct word) words; /* response files are spelt out, and our own options left out */
+    VEC(struct word) words; /* with response files expanded, and without our own options */
     struct intern texts;
-    enum ir_language language; /* which the program's name asks for */
+    enum ir_language language; /* as the program's name implies */
     enum instrumentation instrumentation;
     const char *weights;  /* --catscope-weights, or NULL */
     const char *counters; /* --catscope-counters, or NULL */

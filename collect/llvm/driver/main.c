@@ -1,5 +1,5 @@
 /*
- * catscope-cc, catscope-c++ and catscope-fc stand in for clang, clang++ and flang.
+ * catscope-cc, catscope-c++ and catscope-fc wrap clang, clang++ and flang.
  *
  *   source ─▶ compiler ─▶ bitcode ─▶ instrumentation ─▶ compiler ─▶ object ─▶ link
  *
@@ -90,7 +90,7 @@ static void shorten(struct invocation *invocation, ir_words *words)
     bytes_free(&text);
 }
 
-/* Gives the command's exit status, and frees its words. */
+/* Returns the command's exit status, and frees its words. */
 static int run(struct invocation *invocation, ir_words words, struct error *error)
 {
     shorten(invocation, &words);
@@ -99,7 +99,7 @@ static int run(struct invocation *invocation, ir_words words, struct error *erro
     return process < 0 ? STATUS_FAILED : ir_wait(process);
 }
 
-/* As with the real ones, the driver for C++ takes a .c file for C++, and that for C a .cpp file. */
+/* As with clang, the C++ driver compiles a .c file as C++, and so does the C driver a .cpp file. */
 static const char *compiler_for(const struct invocation *invocation, const struct word *source,
                                 struct error *error)
 {
@@ -150,7 +150,7 @@ static int build_instrumented(struct invocation *invocation, const char *linker,
                error);
 }
 
-/* `catscope record --mode calls` patches the room that these leave at each function's entry. */
+/* `catscope record --mode calls` patches the NOPs that these leave at each function's entry. */
 static void add_flags_for_calls(ir_words *words)
 {
     vec_push(words, "-g");
@@ -169,7 +169,7 @@ static int build(struct invocation *invocation, struct error *error)
     const char *compiler = ir_compiler(language, error);
     if (!compiler || !make_scratch(invocation, error))
         return STATUS_FAILED;
-    /* It is for the compiler to refuse one output for several files. */
+    /* Let the compiler refuse one output for several files. */
     const bool is_refused =
         invocation->goal != GOAL_PROGRAM && invocation->output && invocation->source_count > 1;
     const bool compiles = invocation->source_count && invocation->goal != GOAL_NO_CODE;

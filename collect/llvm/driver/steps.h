@@ -10,11 +10,11 @@ const char *steps_product(struct invocation *invocation, const struct word *sour
 /* All that the user asked for, in one step. */
 ir_words steps_unchanged(const struct invocation *invocation, const char *compiler);
 
-/* Writes a source's bitcode, and its list of dependencies if one is asked for. */
+/* Writes a source's bitcode, and its dependency file if one is asked for. */
 ir_words steps_read(struct invocation *invocation, const char *compiler, const struct word *source,
                     const char *bitcode);
 
-/* Optimises bitcode and makes code of it, as the user asked for the source. */
+/* Optimises bitcode and generates code, with the user's flags. */
 ir_words steps_generate(const struct invocation *invocation, const char *compiler,
                         const char *bitcode, const char *product);
 

@@ -52,8 +52,8 @@ static void return_if(const struct maker *maker, LLVMValueRef condition, LLVMVal
     LLVMPositionBuilderAtEnd(maker->builder, stay);
 }
 
-/* Asks the runtime for counters. A program that runs alone counts into spare ones. */
-static LLVMValueRef add_asker(const struct maker *maker, size_t count, struct slice description)
+/* Asks the runtime for counters. A program that runs without it uses dummy ones. */
+static LLVMValueRef add_request(const struct maker *maker, size_t count, struct slice description)
 {
     LLVMBuilderRef builder = maker->builder;
     LLVMValueRef text =
@@ -83,20 +83,20 @@ static LLVMValueRef add_asker(const struct maker *maker, size_t count, struct sl
     return function;
 }
 
-static LLVMValueRef add_getter(const struct maker *maker, LLVMValueRef asker)
+static LLVMValueRef add_getter(const struct maker *maker, LLVMValueRef request)
 {
     LLVMValueRef kept = add_global(maker, LLVMConstNull(maker->pointer), "catscope.edges.counters");
     LLVMSetThreadLocal(kept, true);
     LLVMValueRef function = add_function(maker, "catscope.edges.get", "alwaysinline");
     LLVMValueRef known = LLVMBuildLoad2(maker->builder, maker->pointer, kept, "");
     return_if(maker, LLVMBuildIsNotNull(maker->builder, known, ""), known);
-    LLVMValueRef fresh = call(maker, asker, NULL, 0);
+    LLVMValueRef fresh = call(maker, request, NULL, 0);
     LLVMBuildStore(maker->builder, fresh, kept);
     LLVMBuildRet(maker->builder, fresh);
     return function;
 }
 
-/* The type for `char` in the module's type-based alias analysis, or NULL if it has none. */
+/* The type for `char` in the module's TBAA tree, or NULL if it has none. */
 static LLVMValueRef find_char_type(const struct ir_module *module)
 {
     each_function (function, module->llvm)
@@ -110,7 +110,7 @@ static LLVMValueRef find_char_type(const struct ir_module *module)
     return NULL;
 }
 
-/* With a type of their own, counters can stay in registers through a loop, and hinder nothing. */
+/* With a TBAA type of their own, counters can stay in registers and block no optimisation. */
 static LLVMValueRef make_alias_tag(const struct maker *maker)
 {
     static const char name[] = "catscope counter";
@@ -125,7 +125,7 @@ static LLVMValueRef make_alias_tag(const struct maker *maker)
     return LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, COUNT_OF(parts)));
 }
 
-/* A call that may be inlined needs a place if its function is described. */
+/* An inlinable call needs a debug location if its function has debug information. */
 static LLVMValueRef get_at_entry(const struct maker *maker, LLVMValueRef function,
                                  LLVMValueRef getter)
 {
@@ -141,8 +141,8 @@ static LLVMValueRef get_at_entry(const struct maker *maker, LLVMValueRef functio
     return call(maker, getter, NULL, 0);
 }
 
-/* The front end's promise that a function writes nothing no longer holds. */
-static void withdraw_purity(LLVMValueRef function)
+/* Removes the attributes that say that a function writes no memory. */
+static void remove_purity(LLVMValueRef function)
 {
     static const char *const promises[] = {"readnone", "readonly", "argmemonly", "memory"};
     const unsigned whole = (unsigned)LLVMAttributeFunctionIndex;
@@ -163,7 +163,7 @@ void counters_insert(struct ir_module *module, const ir_values *places, struct s
     const struct maker maker = {module, LLVMCreateBuilderInContext(module->context), word,
                                 LLVMPointerType(word, 0)};
     LLVMValueRef tag = make_alias_tag(&maker);
-    LLVMValueRef getter = add_getter(&maker, add_asker(&maker, places->count, description));
+    LLVMValueRef getter = add_getter(&maker, add_request(&maker, places->count, description));
     const unsigned tag_kind = LLVMGetMDKindIDInContext(module->context, "tbaa", 4);
     LLVMValueRef current = NULL;
     LLVMValueRef counters = NULL;
@@ -172,7 +172,7 @@ void counters_insert(struct ir_module *module, const ir_values *places, struct s
             LLVMGetBasicBlockParent(LLVMGetInstructionParent(places->items[at]));
         if (function != current) {
             current = function;
-            withdraw_purity(function);
+            remove_purity(function);
             counters = get_at_entry(&maker, function, getter);
         }
         LLVMPositionBuilderBefore(maker.builder, places->items[at]);

@@ -5,7 +5,7 @@
 #include "collect/llvm/analysis/values.h"
 
 /*
- * Each counter goes up before its instruction in `places`, where a function's lie together.
+ * Each counter is incremented before its instruction in `places`, which are grouped by function.
  * `description` is what the runtime logs with the counters.
  */
 void counters_insert(struct ir_module *module, const ir_values *places, struct slice description);

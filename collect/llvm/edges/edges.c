@@ -1,7 +1,7 @@
 /*
  * A call may not return (exit, longjmp, an exception, a thread that still waits at the end) or may
- * return twice (setjmp, fork). Its block therefore gets an edge to the exit, which has no counter
- * and takes up the difference. A landing pad likewise has its edge from the exit.
+ * return twice (setjmp, fork). Its basic block therefore gets a fake edge to the exit, which has no
+ * counter and absorbs the difference. A landing pad likewise has a fake edge from the exit.
  */
 #include "collect/llvm/edges/edges.h"
 
@@ -22,15 +22,15 @@ enum placement {
     PLACEMENT_COUNT
 };
 
-struct survey {
+struct profile {
     struct ir_function code;
     struct counted_function counted;
     ir_values places; /* by edge: where its counter would go; NULL if it can have none */
     VEC(bool) rare;   /* by edge */
 };
 
-/* A call returns once if it is the compiler's own, or of a local function that makes no other. */
-static bool may_leave(LLVMValueRef instruction, bool look_inside)
+/* Whether a call may not return exactly once. Intrinsics and local leaf functions do. */
+static bool may_not_return_once(LLVMValueRef instruction, bool look_inside)
 {
     if (!ir_is_call(instruction) || ir_is_annotation(instruction))
         return false;
@@ -43,7 +43,7 @@ static bool may_leave(LLVMValueRef instruction, bool look_inside)
         return true;
     each_block (block, callee)
         each_instruction (inner, block)
-            if (may_leave(inner, false) || LLVMIsAUnreachableInst(inner))
+            if (may_not_return_once(inner, false) || LLVMIsAUnreachableInst(inner))
                 return true;
     return false;
 }
@@ -56,14 +56,14 @@ static LLVMValueRef start_of(LLVMBasicBlockRef block)
     return first;
 }
 
-static void add_edge(struct survey *survey, struct cfg_edge ends, LLVMValueRef place,
+static void add_edge(struct profile *profile, struct cfg_edge ends, LLVMValueRef place,
                      struct counted_edge edge)
 {
-    const bool to_exit = ends.to == survey->code.blocks.count;
-    cfg_add_edge(&survey->counted.graph, ends.from, ends.to);
-    vec_push(&survey->counted.edges, edge);
-    vec_push(&survey->places, place);
-    vec_push(&survey->rare, to_exit && !place);
+    const bool to_exit = ends.to == profile->code.blocks.count;
+    cfg_add_edge(&profile->counted.graph, ends.from, ends.to);
+    vec_push(&profile->counted.edges, edge);
+    vec_push(&profile->places, place);
+    vec_push(&profile->rare, to_exit && !place);
 }
 
 static struct counted_edge choice_of(LLVMValueRef last, unsigned arm)
@@ -78,108 +78,108 @@ static struct counted_edge choice_of(LLVMValueRef last, unsigned arm)
     return edge;
 }
 
-static void add_block(struct survey *survey, uint32_t node)
+static void add_block(struct profile *profile, uint32_t node)
 {
-    const struct cfg *graph = &survey->code.graph;
-    const uint32_t exit = (uint32_t)survey->code.blocks.count;
-    LLVMBasicBlockRef block = survey->code.blocks.items[node];
+    const struct cfg *graph = &profile->code.graph;
+    const uint32_t exit = (uint32_t)profile->code.blocks.count;
+    LLVMBasicBlockRef block = profile->code.blocks.items[node];
     LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
-    struct counted_node counted = {.line = ir_place_of(survey->code.module, last).line};
+    struct counted_node counted = {.line = ir_place_of(profile->code.module, last).line};
     bool leaves = LLVMIsAUnreachableInst(last) || LLVMIsAInvokeInst(last);
     each_instruction (instruction, block) {
         counted.instructions += !ir_is_annotation(instruction) && !LLVMIsAPHINode(instruction);
-        leaves |= may_leave(instruction, true);
+        leaves |= may_not_return_once(instruction, true);
     }
-    vec_push(&survey->counted.nodes, counted);
+    vec_push(&profile->counted.nodes, counted);
 
     const unsigned arms = LLVMGetNumSuccessors(last);
     for (unsigned arm = 0; arm < (LLVMIsAInvokeInst(last) ? 1 : arms); arm++) {
         const uint32_t to = graph->edges.items[graph->nodes.items[node].out.items[arm]].to;
         LLVMValueRef place = arms == 1 ? last : NULL;
         if (graph->nodes.items[to].in.count == 1)
-            place = start_of(survey->code.blocks.items[to]);
-        add_edge(survey, (struct cfg_edge){node, to}, place, choice_of(last, arm));
+            place = start_of(profile->code.blocks.items[to]);
+        add_edge(profile, (struct cfg_edge){node, to}, place, choice_of(last, arm));
     }
-    /* Nothing may stand between a call and its return if that must be a tail call. */
+    /* Nothing may come between a musttail call and its return. */
     LLVMValueRef before = LLVMGetPreviousInstruction(last);
     const bool is_tail = before && LLVMIsACallInst(before) && LLVMIsTailCall(before);
     if (leaves || arms == 0)
-        add_edge(survey, (struct cfg_edge){node, exit}, leaves || is_tail ? NULL : last,
+        add_edge(profile, (struct cfg_edge){node, exit}, leaves || is_tail ? NULL : last,
                  (struct counted_edge){0});
     LLVMValueRef pad = LLVMGetPreviousInstruction(start_of(block));
     if (pad && LLVMIsALandingPadInst(pad))
-        add_edge(survey, (struct cfg_edge){exit, node}, start_of(block), (struct counted_edge){0});
+        add_edge(profile, (struct cfg_edge){exit, node}, start_of(block), (struct counted_edge){0});
 }
 
-static void survey_function(struct survey *survey, struct ir_module *module, LLVMValueRef function)
+static void build_profile(struct profile *profile, struct ir_module *module, LLVMValueRef function)
 {
     const struct ir_place place = ir_function_place(module, function);
-    *survey = (struct survey){.counted = {.name = slice_of(ir_function_name(module, function)),
-                                          .file = slice_of(place.file),
-                                          .line = place.line}};
-    ir_function_init(&survey->code, module, function);
-    const uint32_t exit = (uint32_t)survey->code.blocks.count;
+    *profile = (struct profile){.counted = {.name = slice_of(ir_function_name(module, function)),
+                                            .file = slice_of(place.file),
+                                            .line = place.line}};
+    ir_function_init(&profile->code, module, function);
+    const uint32_t exit = (uint32_t)profile->code.blocks.count;
     for (uint32_t node = 0; node < exit; node++)
-        add_block(survey, node);
-    vec_push(&survey->counted.nodes, (struct counted_node){0});
-    add_edge(survey, (struct cfg_edge){exit, 0}, start_of(LLVMGetEntryBasicBlock(function)),
+        add_block(profile, node);
+    vec_push(&profile->counted.nodes, (struct counted_node){0});
+    add_edge(profile, (struct cfg_edge){exit, 0}, start_of(LLVMGetEntryBasicBlock(function)),
              (struct counted_edge){0});
 }
 
 /* The estimate is made without the edges from the exit, which would make one loop of everything. */
-static double *estimate(const struct survey *survey)
+static double *estimate(const struct profile *profile)
 {
-    const struct cfg *closed = &survey->counted.graph;
-    const uint32_t exit = (uint32_t)survey->code.blocks.count;
+    const struct cfg *closed = &profile->counted.graph;
+    const uint32_t exit = (uint32_t)profile->code.blocks.count;
     struct cfg open = {0};
     vec_each (const struct cfg_edge, edge, &closed->edges)
         cfg_add_edge(&open, edge->from == exit ? exit + 1 : edge->from, edge->to);
-    double *weights = cfg_estimate_weights(&open, survey->rare.items);
+    double *weights = cfg_estimate_weights(&open, profile->rare.items);
     weights[closed->edges.count - 1] = 1;
     cfg_free(&open);
     return weights;
 }
 
 /* False if edges that can have no counter form a cycle, as computed gotos may. */
-static bool choose_edges(struct survey *survey, enum placement placement, const double *measured)
+static bool choose_edges(struct profile *profile, enum placement placement, const double *measured)
 {
     /* The estimate still decides among the edges that a run did not take. */
     const double tie_breaker = 1e-9;
-    struct counted_function *counted = &survey->counted;
-    double *weights = estimate(survey);
+    struct counted_function *counted = &profile->counted;
+    double *weights = estimate(profile);
     for (size_t at = 0; at < counted->edges.count; at++) {
         if (measured)
             weights[at] = measured[at] + MIN(weights[at] * tie_breaker, 0.5);
-        if (!survey->places.items[at])
+        if (!profile->places.items[at])
             weights[at] = INFINITY;
     }
     bool *in_tree = cfg_spanning_tree(&counted->graph, weights);
     bool possible = true;
     for (size_t at = 0; at < counted->edges.count; at++) {
-        possible &= in_tree[at] || survey->places.items[at];
+        possible &= in_tree[at] || profile->places.items[at];
         counted->edges.items[at].has_counter =
-            survey->places.items[at] && (!in_tree[at] || placement == PLACE_ON_EDGES);
+            profile->places.items[at] && (!in_tree[at] || placement == PLACE_ON_EDGES);
     }
     free(in_tree);
     free(weights);
     return possible;
 }
 
-static void place_counters(struct survey *survey, enum placement placement,
+static void place_counters(struct profile *profile, enum placement placement,
                            const struct weights *weights, ir_values *places)
 {
-    struct counted_function *counted = &survey->counted;
+    struct counted_function *counted = &profile->counted;
     counted->by_blocks = placement == PLACE_IN_BLOCKS ||
-                         !choose_edges(survey, placement, weights_of(weights, counted));
+                         !choose_edges(profile, placement, weights_of(weights, counted));
     if (counted->by_blocks && placement != PLACE_IN_BLOCKS)
         fprintf(stderr,
                 "catscope: warning: %.*s has computed jumps, so only its blocks are counted\n",
                 SLICE_ARGS(counted->name));
-    for (size_t at = 0; counted->by_blocks && at < survey->code.blocks.count; at++)
-        vec_push(places, start_of(survey->code.blocks.items[at]));
+    for (size_t at = 0; counted->by_blocks && at < profile->code.blocks.count; at++)
+        vec_push(places, start_of(profile->code.blocks.items[at]));
     for (size_t at = 0; !counted->by_blocks && at < counted->edges.count; at++)
         if (counted->edges.items[at].has_counter)
-            vec_push(places, survey->places.items[at]);
+            vec_push(places, profile->places.items[at]);
 }
 
 static bool is_wanted(struct ir_module *module, LLVMValueRef function)
@@ -198,13 +198,13 @@ static void instrument_all(struct ir_module *module, enum placement placement,
     each_function (function, module->llvm) {
         if (!is_wanted(module, function))
             continue;
-        struct survey survey;
-        survey_function(&survey, module, function);
-        place_counters(&survey, placement, weights, &places);
-        vec_push(&unit.functions, survey.counted);
-        vec_free(&survey.places);
-        vec_free(&survey.rare);
-        ir_function_free(&survey.code);
+        struct profile profile;
+        build_profile(&profile, module, function);
+        place_counters(&profile, placement, weights, &places);
+        vec_push(&unit.functions, profile.counted);
+        vec_free(&profile.places);
+        vec_free(&profile.rare);
+        ir_function_free(&profile.code);
     }
     struct bytes description = {0};
     counted_unit_describe(&unit, &description);

@@ -1,4 +1,4 @@
-/* --catscope=edges: counters on as few and as cold edges as give the counts of all. */
+/* --catscope=edges: edge profiling, with counters on as few and as cold edges as determine all. */
 #ifndef COLLECT_LLVM_EDGES_EDGES_H
 #define COLLECT_LLVM_EDGES_EDGES_H
 
@@ -6,10 +6,10 @@
 
 struct edges_options {
     const char *weights;   /* a folder with the logs of an earlier run, or NULL to estimate */
-    const char *placement; /* "tree" (also for NULL), or to compare with it "edges" or "blocks" */
+    const char *placement; /* "tree" (also for NULL); or "edges" or "blocks", for comparison */
 };
 
-/* Takes a module as it was loaded. Functions of system headers get no counters. */
+/* Takes a freshly loaded module. Functions of system headers get no counters. */
 bool edges_instrument(struct ir_module *module, const struct edges_options *options,
                       struct error *error);
 

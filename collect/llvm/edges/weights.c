@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "collect/formats/edges.h"
 
-/* Lines and folders may differ from one build to the next, so they are no part of it. */
+/* Lines and folders may differ from one build to the next, so they are not in the key. */
 static struct bytes identity_of(const struct counted_function *function)
 {
     struct bytes key = {0};

@@ -1,8 +1,8 @@
-/* Comparisons of integers and pointers, and the choices that rest on them. */
+/* The icmp and select instructions. */
 #include "base/alloc.h"
-#include "collect/llvm/extract/walk.h"
+#include "collect/llvm/extract/interpreter.h"
 
-/* Where unknown inputs decide a library's branch, they are all tried with each of these. */
+/* A library's branch on unknown inputs is decided by trying each of these for all inputs. */
 static const int64_t trial_sizes[] = {100, 1000};
 
 static bool holds(LLVMIntPredicate predicate, int64_t a, int64_t b, unsigned width)
@@ -20,15 +20,15 @@ static bool holds(LLVMIntPredicate predicate, int64_t a, int64_t b, unsigned wid
 }
 
 /* What a comparison gives if inputs are positive and far from any limit: 0, 1, or else -1. */
-static int usual_outcome(const struct terms *terms, const struct symbol *test)
+static int usual_outcome(const struct domain *domain, const struct symbol *test)
 {
-    const struct affine sides[] = {form_at(terms, test->left), form_at(terms, test->right)};
+    const struct affine sides[] = {expr_at(domain, test->left), expr_at(domain, test->right)};
     int outcome = -1;
     for (size_t at = 0; at < COUNT_OF(trial_sizes); at++) {
         int64_t a;
         int64_t b;
-        if (!formula_sample(terms, &sides[0], trial_sizes[at], &a) ||
-            !formula_sample(terms, &sides[1], trial_sizes[at], &b))
+        if (!formula_sample(domain, &sides[0], trial_sizes[at], &a) ||
+            !formula_sample(domain, &sides[1], trial_sizes[at], &b))
             return -1;
         const int now = holds((LLVMIntPredicate)test->predicate, a, b, 0);
         if (at > 0 && now != outcome)
@@ -38,10 +38,10 @@ static int usual_outcome(const struct terms *terms, const struct symbol *test)
     return outcome;
 }
 
-static bool sets_meet(const struct terms *terms, set_id a, set_id b)
+static bool sets_intersect(const struct domain *domain, set_id a, set_id b)
 {
-    const struct targets left = set_objects(terms, a);
-    const struct targets right = set_objects(terms, b);
+    const struct targets left = set_objects(domain, a);
+    const struct targets right = set_objects(domain, b);
     for (size_t i = 0; i < left.count; i++)
         for (size_t j = 0; j < right.count; j++)
             if (left.items[i] == right.items[j])
@@ -49,66 +49,70 @@ static bool sets_meet(const struct terms *terms, set_id a, set_id b)
     return false;
 }
 
-/* Pointers that need not lie in one object. A number stands for null, or MAP_FAILED. */
-static struct value compare_apart(struct walk *walk, LLVMValueRef test, struct value a,
-                                  struct value b)
+/* Compares pointers into different objects. An integer stands for null, or MAP_FAILED. */
+static struct value compare_distinct(struct interpreter *interp, LLVMValueRef test, struct value a,
+                                     struct value b)
 {
-    const struct terms *terms = walk->terms;
+    const struct domain *domain = interp->domain;
     const LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
     int64_t number;
     const bool sure =
-        (a.targets ? set_is_certain(terms, a.targets) : form_is_number(terms, a.form, &number)) &&
-        (b.targets ? set_is_certain(terms, b.targets) : form_is_number(terms, b.form, &number));
-    if (sure && !sets_meet(terms, a.targets, b.targets) &&
+        (a.targets ? set_is_certain(domain, a.targets) : expr_is_number(domain, a.expr, &number)) &&
+        (b.targets ? set_is_certain(domain, b.targets) : expr_is_number(domain, b.expr, &number));
+    if (sure && !sets_intersect(domain, a.targets, b.targets) &&
         (predicate == LLVMIntEQ || predicate == LLVMIntNE))
-        return walk_number(walk, predicate == LLVMIntNE);
-    return walk_unknown(walk, test);
+        return interp_number(interp, predicate == LLVMIntNE);
+    return interp_unknown(interp, test);
 }
 
-struct value compare_values(struct walk *walk, LLVMValueRef test, struct value a, struct value b)
+struct value compare_values(struct interpreter *interp, LLVMValueRef test, struct value a,
+                            struct value b)
 {
     static const char *const spellings[] = {"==",  "!=", "u>", "u>=", "u<",
                                             "u<=", ">",  ">=", "<",   "<="};
-    struct terms *terms = walk->terms;
+    struct domain *domain = interp->domain;
     const LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
     if (a.targets != b.targets)
-        return compare_apart(walk, test, a, b);
+        return compare_distinct(interp, test, a, b);
     int64_t x;
     int64_t y;
-    const bool in_one_object = !a.targets || (set_is_certain(terms, a.targets) &&
-                                              set_objects(terms, a.targets).count == 1);
-    if (form_is_number(terms, a.form, &x) && form_is_number(terms, b.form, &y))
-        return in_one_object ? walk_number(walk, holds(predicate, x, y,
-                                                       ir_integer_width(LLVMGetOperand(test, 0))))
-                             : walk_unknown(walk, test);
-    if (in_one_object && form_is_number(terms, form_subtract(terms, a.form, b.form), &x))
-        return walk_number(walk, holds(predicate, x < 0 ? 0 : x > 0, x < 0, 0));
+    const bool in_one_object = !a.targets || (set_is_certain(domain, a.targets) &&
+                                              set_objects(domain, a.targets).count == 1);
+    if (expr_is_number(domain, a.expr, &x) && expr_is_number(domain, b.expr, &y))
+        return in_one_object
+                   ? interp_number(
+                         interp, holds(predicate, x, y, ir_integer_width(LLVMGetOperand(test, 0))))
+                   : interp_unknown(interp, test);
+    if (in_one_object && expr_is_number(domain, expr_subtract(domain, a.expr, b.expr), &x))
+        return interp_number(interp, holds(predicate, x < 0 ? 0 : x > 0, x < 0, 0));
 
-    const form_id form = form_of_operation(terms, spellings[predicate - LLVMIntEQ], a.form, b.form);
-    struct symbol *symbol = form_symbol(terms, form);
+    const expr_id expr =
+        expr_of_operation(domain, spellings[predicate - LLVMIntEQ], a.expr, b.expr);
+    struct symbol *symbol = expr_symbol(domain, expr);
     symbol->predicate = (int)predicate;
-    /* Otherwise each std::vector of a symbolic size would be allocated on a condition. */
-    const bool in_library = LLVMIsAInstruction(test) && walk_is_in_library(walk, test);
-    const bool in_own_loop = in_library && terms->loop && symbol->loop == terms->loop &&
-                             ir_loop_of(&walk->frame->body->function, test) != CFG_NONE;
-    const int usual = in_library && !in_own_loop ? usual_outcome(terms, symbol) : -1;
-    return usual >= 0 ? walk_number(walk, usual) : (struct value){form, 0};
+    /* Otherwise each std::vector of a symbolic size would be allocated conditionally. */
+    const bool in_library = LLVMIsAInstruction(test) && interp_is_in_library(interp, test);
+    const bool in_own_loop = in_library && domain->loop && symbol->loop == domain->loop &&
+                             ir_loop_of(&interp->frame->body->function, test) != CFG_NONE;
+    const int usual = in_library && !in_own_loop ? usual_outcome(domain, symbol) : -1;
+    return usual >= 0 ? interp_number(interp, usual) : (struct value){expr, 0};
 }
 
-struct value compare_choose(struct walk *walk, LLVMValueRef choice)
+struct value compare_select(struct interpreter *interp, LLVMValueRef choice)
 {
-    struct terms *terms = walk->terms;
-    const form_id condition = walk_value(walk, LLVMGetOperand(choice, 0)).form;
-    const struct value ways[] = {walk_value(walk, LLVMGetOperand(choice, 2)),
-                                 walk_value(walk, LLVMGetOperand(choice, 1))};
+    struct domain *domain = interp->domain;
+    const expr_id condition = interp_value(interp, LLVMGetOperand(choice, 0)).expr;
+    const struct value arms[] = {interp_value(interp, LLVMGetOperand(choice, 2)),
+                                 interp_value(interp, LLVMGetOperand(choice, 1))};
     int64_t number;
-    if (form_is_number(terms, condition, &number))
-        return ways[number != 0];
+    if (expr_is_number(domain, condition, &number))
+        return arms[number != 0];
     /* Compilers clamp sizes at 0 or 1, and `new` turns a negative one into -1. */
-    const struct symbol *test = form_symbol(terms, condition);
-    const int usual = test && test->predicate ? usual_outcome(terms, test) : -1;
-    if (usual >= 0 && !form_is_number(terms, ways[usual].form, &number) &&
-        form_is_number(terms, ways[!usual].form, &number) && number >= -1 && number <= 1)
-        return ways[usual];
-    return value_join(terms, ways[0], ways[1], INTERN_WORDS(INPUT_MEETING, walk_key(walk, choice)));
+    const struct symbol *test = expr_symbol(domain, condition);
+    const int usual = test && test->predicate ? usual_outcome(domain, test) : -1;
+    if (usual >= 0 && !expr_is_number(domain, arms[usual].expr, &number) &&
+        expr_is_number(domain, arms[!usual].expr, &number) && number >= -1 && number <= 1)
+        return arms[usual];
+    return value_join(domain, arms[0], arms[1],
+                      INTERN_WORDS(INPUT_JOINED, interp_key(interp, choice)));
 }

@@ -1,29 +1,30 @@
-/* Forms as people read them, and as numbers for a trial size. */
+/* Prints expressions as formulas, and evaluates them for a trial size. */
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "collect/llvm/extract/terms.h"
+#include "collect/llvm/extract/domain.h"
 
 enum {
     DEEPEST_OPERATION = 4
 };
 
-static bool append_sum(struct bytes *out, const struct terms *terms, const struct affine *form,
+static bool append_sum(struct bytes *out, const struct domain *domain, const struct affine *expr,
                        int depth);
 
-static bool append_operand(struct bytes *out, const struct terms *terms, form_id operand, int depth)
+static bool append_operand(struct bytes *out, const struct domain *domain, expr_id operand,
+                           int depth)
 {
-    const struct affine form = form_at(terms, operand);
-    const bool is_sum = form.count + (form.constant != 0) > 1;
+    const struct affine expr = expr_at(domain, operand);
+    const bool is_sum = expr.count + (expr.constant != 0) > 1;
     bytes_append_string(out, is_sum ? "(" : "");
-    const bool named = append_sum(out, terms, &form, depth + 1);
+    const bool named = append_sum(out, domain, &expr, depth + 1);
     bytes_append_string(out, is_sum ? ")" : "");
     return named;
 }
 
-static bool append_symbol(struct bytes *out, const struct terms *terms, uint32_t id, int depth)
+static bool append_symbol(struct bytes *out, const struct domain *domain, uint32_t id, int depth)
 {
-    const struct symbol *symbol = &terms->symbols.items[AFFINE_IS_COUNTER(id) ? 0 : id];
+    const struct symbol *symbol = &domain->symbols.items[AFFINE_IS_COUNTER(id) ? 0 : id];
     if (symbol->name) {
         bytes_append_string(out, symbol->name);
         return true;
@@ -33,14 +34,14 @@ static bool append_symbol(struct bytes *out, const struct terms *terms, uint32_t
         return false;
     }
     bytes_append_byte(out, '(');
-    bool named = append_operand(out, terms, symbol->left, depth);
+    bool named = append_operand(out, domain, symbol->left, depth);
     bytes_printf(out, " %s ", symbol->operation);
-    named &= append_operand(out, terms, symbol->right, depth);
+    named &= append_operand(out, domain, symbol->right, depth);
     bytes_append_byte(out, ')');
     return named;
 }
 
-/* Appends the sign, and returns what is left of the number. */
+/* Appends the sign, and returns the magnitude. */
 static uint64_t append_sign(struct bytes *out, int64_t number, bool first)
 {
     if (number < 0)
@@ -69,7 +70,7 @@ static int largest_first(const void *a, const void *b)
                                                    : COMPARE(left->factors[0], right->factors[0]);
 }
 
-static bool append_term(struct bytes *out, const struct terms *terms,
+static bool append_term(struct bytes *out, const struct domain *domain,
                         const struct affine_term *term, bool first, int depth)
 {
     bool named = true;
@@ -77,37 +78,37 @@ static bool append_term(struct bytes *out, const struct terms *terms,
     if (coefficient != 1)
         bytes_printf(out, "%" PRIu64 "*", coefficient);
     for (int at = degree_of(term); at-- > 0;) {
-        named &= append_symbol(out, terms, term->factors[at], depth);
+        named &= append_symbol(out, domain, term->factors[at], depth);
         bytes_append_string(out, at > 0 ? "*" : "");
     }
     return named;
 }
 
-/* Puts the loops' own variables in the place of their counters, from the inside out. */
-static struct affine in_variables(const struct terms *terms, struct affine form)
+/* Replaces loop counters by the source's induction variables, from the inside out. */
+static struct affine in_variables(const struct domain *domain, struct affine expr)
 {
-    for (loop_id id = (loop_id)terms->loops.count; form.count > 0;) {
+    for (loop_id id = (loop_id)domain->loops.count; expr.count > 0;) {
         uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
         loop_id inmost = 0;
-        for (uint32_t at = affine_symbols(&form, symbols); at-- > 0;)
+        for (uint32_t at = affine_symbols(&expr, symbols); at-- > 0;)
             if (AFFINE_IS_COUNTER(symbols[at]) && AFFINE_LOOP_OF(symbols[at]) < id)
                 inmost = MAX(inmost, AFFINE_LOOP_OF(symbols[at]));
         if (!inmost)
             break;
         id = inmost;
-        const struct affine variable = form_at(terms, terms->loops.items[id].variable);
-        const struct affine first = form_at(terms, terms->loops.items[id].first);
+        const struct affine variable = expr_at(domain, domain->loops.items[id].variable);
+        const struct affine first = expr_at(domain, domain->loops.items[id].first);
         const struct affine counter = affine_subtract(&variable, &first);
         if (counter.known)
-            form = affine_substitute(&form, AFFINE_COUNTER(id), &counter);
+            expr = affine_substitute(&expr, AFFINE_COUNTER(id), &counter);
     }
-    return form;
+    return expr;
 }
 
-static bool append_sum(struct bytes *out, const struct terms *terms, const struct affine *form,
+static bool append_sum(struct bytes *out, const struct domain *domain, const struct affine *expr,
                        int depth)
 {
-    struct affine sum = in_variables(terms, *form);
+    struct affine sum = in_variables(domain, *expr);
     if (!sum.known) {
         bytes_append_byte(out, '?');
         return false;
@@ -115,7 +116,7 @@ static bool append_sum(struct bytes *out, const struct terms *terms, const struc
     bool named = true;
     qsort(sum.terms, sum.count, sizeof *sum.terms, largest_first);
     for (uint32_t at = 0; at < sum.count; at++)
-        named &= append_term(out, terms, &sum.terms[at], at == 0, depth);
+        named &= append_term(out, domain, &sum.terms[at], at == 0, depth);
     const bool first = sum.count == 0;
     if (first || sum.constant != 0) {
         const uint64_t constant = append_sign(out, sum.constant, first);
@@ -124,78 +125,79 @@ static bool append_sum(struct bytes *out, const struct terms *terms, const struc
     return named;
 }
 
-bool formula_append(struct bytes *out, const struct terms *terms, const struct affine *form)
+bool formula_append(struct bytes *out, const struct domain *domain, const struct affine *expr)
 {
-    return append_sum(out, terms, form, 0);
+    return append_sum(out, domain, expr, 0);
 }
 
-static bool sample_sum(const struct terms *terms, const struct affine *form, int64_t size,
+static bool sample_sum(const struct domain *domain, const struct affine *expr, int64_t size,
                        int64_t *result, int depth);
 
-static bool sample_symbol(const struct terms *terms, uint32_t id, int64_t size, int64_t *result,
+static bool sample_symbol(const struct domain *domain, uint32_t id, int64_t size, int64_t *result,
                           int depth)
 {
     if (AFFINE_IS_COUNTER(id))
         return false;
-    const struct symbol *symbol = &terms->symbols.items[id];
+    const struct symbol *symbol = &domain->symbols.items[id];
     *result = size;
     if (!symbol->operation || strcmp(symbol->operation, "/") != 0)
         return !symbol->predicate;
-    const struct affine left = form_at(terms, symbol->left);
-    const struct affine right = form_at(terms, symbol->right);
+    const struct affine left = expr_at(domain, symbol->left);
+    const struct affine right = expr_at(domain, symbol->right);
     int64_t divisor;
-    if (depth == DEEPEST_OPERATION || !sample_sum(terms, &left, size, result, depth + 1) ||
-        !sample_sum(terms, &right, size, &divisor, depth + 1) || divisor <= 0)
+    if (depth == DEEPEST_OPERATION || !sample_sum(domain, &left, size, result, depth + 1) ||
+        !sample_sum(domain, &right, size, &divisor, depth + 1) || divisor <= 0)
         return false;
     *result /= divisor;
     return true;
 }
 
-static bool sample_sum(const struct terms *terms, const struct affine *form, int64_t size,
+static bool sample_sum(const struct domain *domain, const struct affine *expr, int64_t size,
                        int64_t *result, int depth)
 {
-    *result = form->constant;
-    for (const struct affine_term *term = form->terms; term < form->terms + form->count; term++) {
+    *result = expr->constant;
+    for (const struct affine_term *term = expr->terms; term < expr->terms + expr->count; term++) {
         int64_t product = term->coefficient;
         for (int at = degree_of(term); at-- > 0;) {
             int64_t factor;
-            if (!sample_symbol(terms, term->factors[at], size, &factor, depth) ||
+            if (!sample_symbol(domain, term->factors[at], size, &factor, depth) ||
                 __builtin_mul_overflow(product, factor, &product))
                 return false;
         }
         if (__builtin_add_overflow(*result, product, result))
             return false;
     }
-    return form->known;
+    return expr->known;
 }
 
-bool formula_sample(const struct terms *terms, const struct affine *form, int64_t size,
+bool formula_sample(const struct domain *domain, const struct affine *expr, int64_t size,
                     int64_t *result)
 {
-    return sample_sum(terms, form, size, result, 0);
+    return sample_sum(domain, expr, size, result, 0);
 }
 
-static void list_inputs(const struct terms *terms, const struct affine *form, struct intern *names,
-                        int depth)
+static void list_inputs(const struct domain *domain, const struct affine *expr,
+                        struct intern *names, int depth)
 {
     uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
-    const uint32_t count = affine_symbols(form, symbols);
+    const uint32_t count = affine_symbols(expr, symbols);
     for (uint32_t at = 0; at < count; at++) {
         const struct symbol *symbol =
-            &terms->symbols.items[AFFINE_IS_COUNTER(symbols[at]) ? 0 : symbols[at]];
-        const struct affine operands[] = {form_at(terms, symbol->left),
-                                          form_at(terms, symbol->right)};
-        /* A variable that a loop changes is nothing that one value could stand for. */
+            &domain->symbols.items[AFFINE_IS_COUNTER(symbols[at]) ? 0 : symbols[at]];
+        const struct affine operands[] = {expr_at(domain, symbol->left),
+                                          expr_at(domain, symbol->right)};
+        /* A variable that a loop changes cannot be given one value by --set. */
         if (symbol->name && (!symbol->loop || symbol->loaded)) {
             intern_add(names, slice_of(symbol->name));
         } else if (depth < DEEPEST_OPERATION) {
-            list_inputs(terms, &operands[0], names, depth + 1);
-            list_inputs(terms, &operands[1], names, depth + 1);
+            list_inputs(domain, &operands[0], names, depth + 1);
+            list_inputs(domain, &operands[1], names, depth + 1);
         }
     }
 }
 
-void formula_list_inputs(const struct terms *terms, const struct affine *form, struct intern *names)
+void formula_list_inputs(const struct domain *domain, const struct affine *expr,
+                         struct intern *names)
 {
-    list_inputs(terms, form, names, 0);
+    list_inputs(domain, expr, names, 0);
 }

@@ -1,9 +1,9 @@
-/* OpenMP is walked as one thread that takes all the work. */
+/* Models of external functions. OpenMP is interpreted as one thread that does all the work. */
 #include "base/alloc.h"
-#include "collect/llvm/extract/walk.h"
+#include "collect/llvm/extract/interpreter.h"
 
 enum {
-    DEEPEST_REACH = 2, /* pointers that unseen code is taken to follow from an argument */
+    DEEPEST_REACH = 2, /* pointers that external code is assumed to follow from an argument */
 };
 
 static const struct answer {
@@ -21,7 +21,7 @@ static const struct answer {
     {"pthread_cond_*", 0},
 };
 
-/* They only read what they are given. */
+/* These only read through their arguments. */
 static const char *const readers[] = {
     "printf",
     "fprintf",
@@ -45,22 +45,23 @@ static const char *const readers[] = {
     "_FortranAMinval*",
 };
 
-/* Returns whether any of the objects is one whose accesses count. */
-static bool note_unseen(struct walk *walk, LLVMValueRef call, set_id set)
+/* Marks the objects as escaped. Returns whether any of them is a buffer. */
+static bool note_unseen(struct interpreter *interp, LLVMValueRef call, set_id set)
 {
-    struct terms *terms = walk->terms;
+    struct domain *domain = interp->domain;
     for (int depth = 0; depth < DEEPEST_REACH; depth++) {
-        const struct targets reached = set_objects(terms, set);
+        const struct targets reached = set_objects(domain, set);
         for (size_t at = 0; at < reached.count; at++)
-            set =
-                set_union(terms, set,
-                          cells_pointers_in(&walk->ground, &walk->path.memory, reached.items[at]));
+            set = set_union(
+                domain, set,
+                cells_pointers_in(&interp->environment, &interp->path.memory, reached.items[at]));
     }
-    const struct targets all = set_objects(terms, set);
+    const struct targets all = set_objects(domain, set);
     bool any = false;
     for (size_t at = 0; at < all.count; at++) {
-        if (walk->trace->objects.items[all.items[at]].storage != STORAGE_OTHER) {
-            walk_note(walk, call, (struct event){.kind = EVENT_UNSEEN, .object = all.items[at]});
+        if (interp->trace->objects.items[all.items[at]].storage != STORAGE_OTHER) {
+            interp_note(interp, call,
+                        (struct event){.kind = EVENT_UNSEEN, .object = all.items[at]});
             any = true;
         }
     }
@@ -68,7 +69,7 @@ static bool note_unseen(struct walk *walk, LLVMValueRef call, set_id set)
 }
 
 /* The bytes of the field whose address an argument is, or 0 if it is no such thing. */
-static int64_t field_size(const struct walk *walk, LLVMValueRef address)
+static int64_t field_size(const struct interpreter *interp, LLVMValueRef address)
 {
     address = ir_strip_casts(address);
     int64_t index;
@@ -78,71 +79,72 @@ static int64_t field_size(const struct walk *walk, LLVMValueRef address)
         return 0;
     LLVMTypeRef type =
         LLVMStructGetTypeAtIndex(LLVMGetGEPSourceElementType(address), (unsigned)index);
-    return ir_size_of(walk->module, type);
+    return ir_size_of(interp->module, type);
 }
 
-static bool is_writable(const struct walk *walk, struct value pointer)
+static bool is_writable(const struct interpreter *interp, struct value pointer)
 {
-    const struct targets targets = set_objects(walk->terms, pointer.targets);
+    const struct targets targets = set_objects(interp->domain, pointer.targets);
     LLVMValueRef origin =
-        targets.count ? walk->trace->objects.items[targets.items[0]].origin : NULL;
+        targets.count ? interp->trace->objects.items[targets.items[0]].origin : NULL;
     return origin && !LLVMIsAFunction(origin) &&
            !(LLVMIsAGlobalVariable(origin) &&
              (LLVMIsGlobalConstant(origin) || LLVMIsDeclaration(origin)));
 }
 
-bool libraries_hand_over(struct walk *walk, LLVMValueRef call, bool may_write)
+bool libraries_note_escape(struct interpreter *interp, LLVMValueRef call, bool may_write)
 {
     set_id given = 0;
     for (unsigned place = 1; ir_argument(call, place); place++) {
-        const struct value pointer = walk_argument(walk, call, place);
-        const int64_t size = field_size(walk, ir_argument(call, place));
-        given = set_union(walk->terms, given, pointer.targets);
-        if (may_write && is_writable(walk, pointer))
-            memory_copy(walk, call, pointer, (struct value){0},
-                        size ? form_of_number(walk->terms, size) : 0);
+        const struct value pointer = interp_argument(interp, call, place);
+        const int64_t size = field_size(interp, ir_argument(call, place));
+        given = set_union(interp->domain, given, pointer.targets);
+        if (may_write && is_writable(interp, pointer))
+            memory_copy(interp, call, pointer, (struct value){0},
+                        size ? expr_of_number(interp->domain, size) : 0);
     }
-    return note_unseen(walk, call, given);
+    return note_unseen(interp, call, given);
 }
 
-static void call_through(struct walk *walk, LLVMValueRef call, struct value pointer,
+static void call_through(struct interpreter *interp, LLVMValueRef call, struct value pointer,
                          const value_list *arguments, enum scope_kind kind)
 {
-    const struct targets targets = set_objects(walk->terms, pointer.targets);
+    const struct targets targets = set_objects(interp->domain, pointer.targets);
     LLVMValueRef function =
-        targets.count == 1 ? LLVMIsAFunction(walk->trace->objects.items[targets.items[0]].origin)
+        targets.count == 1 ? LLVMIsAFunction(interp->trace->objects.items[targets.items[0]].origin)
                            : NULL;
     if (function && !LLVMIsDeclaration(function)) {
-        calls_enter(walk, call, function, arguments, kind);
-        walk->path.taken = true; /* A thread that never returns does not end its starter. */
+        calls_enter(interp, call, function, arguments, kind);
+        interp->path.taken = true; /* The creator continues even if the thread never returns. */
     } else {
-        walk_doubt(walk, DOUBT_CALLEE);
-        libraries_hand_over(walk, call, true);
+        interp_caveat(interp, CAVEAT_CALLEE);
+        libraries_note_escape(interp, call, true);
     }
 }
 
-/* A loop with a dynamic schedule asks for chunks until there are none. The first is all of it. */
-static struct value dispatch(struct walk *walk, LLVMValueRef call, const char *name)
+/* A dynamic schedule asks for chunks until there are none. The first is the whole loop. */
+static struct value dispatch(struct interpreter *interp, LLVMValueRef call, const char *name)
 {
-    const struct value state =
-        walk_object(walk, OBJECT_SCHEDULER, (struct object){.origin = call}, FILLED_WITH_NOTHING);
+    const struct value state = interp_object(interp, OBJECT_SCHEDULER,
+                                             (struct object){.origin = call}, FILLED_WITH_NOTHING);
     const bool starts = ir_name_matches(name, "__kmpc_dispatch_init*");
     const uint32_t width = strchr(name, '8') ? 8 : 4;
     for (unsigned bound = 0; bound < 2; bound++) {
-        const struct value kept = memory_at(walk, state, WORD * (bound + 1));
+        const struct value kept = memory_at(interp, state, WORD * (bound + 1));
         if (starts)
-            memory_store(walk, call, kept, width, walk_argument(walk, call, 4 + bound));
+            memory_store(interp, call, kept, width, interp_argument(interp, call, 4 + bound));
         else
-            memory_store(walk, call, walk_argument(walk, call, 4 + bound), width,
-                         memory_load(walk, kept, width));
+            memory_store(interp, call, interp_argument(interp, call, 4 + bound), width,
+                         memory_load(interp, kept, width));
     }
-    const struct value chunks = starts ? walk_number(walk, 2) : memory_load(walk, state, WORD);
-    memory_store(walk, call, state, WORD, memory_at(walk, chunks, -1));
+    const struct value chunks =
+        starts ? interp_number(interp, 2) : memory_load(interp, state, WORD);
+    memory_store(interp, call, state, WORD, memory_at(interp, chunks, -1));
     return chunks;
 }
 
-/* The bounds stay whole, so the step to a next chunk must lead past them. */
-static void share_out(struct walk *walk, LLVMValueRef call, const char *name)
+/* A chunked static schedule: the bounds stay whole, so the stride must lead past them. */
+static void init_static_schedule(struct interpreter *interp, LLVMValueRef call, const char *name)
 {
     enum {
         SCHEDULE_BITS = 0xff,
@@ -150,75 +152,77 @@ static void share_out(struct walk *walk, LLVMValueRef call, const char *name)
     };
     const uint32_t width = strchr(name, '8') ? 8 : 4;
     int64_t schedule;
-    if (!form_is_number(walk->terms, walk_argument(walk, call, 3).form, &schedule) ||
+    if (!expr_is_number(interp->domain, interp_argument(interp, call, 3).expr, &schedule) ||
         (schedule & SCHEDULE_BITS) != STATIC_IN_CHUNKS)
         return;
-    const struct value last = memory_load(walk, walk_argument(walk, call, 6), width);
-    memory_store(walk, call, walk_argument(walk, call, 7), width, memory_at(walk, last, 1));
-    walk->frame->has_chunks = true;
+    const struct value last = memory_load(interp, interp_argument(interp, call, 6), width);
+    memory_store(interp, call, interp_argument(interp, call, 7), width, memory_at(interp, last, 1));
+    interp->frame->has_chunks = true;
 }
 
 /* A task is a block that starts with pointers to its shared variables and to its code. */
-static struct value make_task(struct walk *walk, LLVMValueRef call)
+static struct value make_task(struct interpreter *interp, LLVMValueRef call)
 {
-    const struct value task = variables_temporary(walk, call);
+    const struct value task = variables_temporary(interp, call);
     const struct value shared =
-        walk_object(walk, OBJECT_BLOCK, (struct object){.origin = call}, FILLED_WITH_NOTHING);
-    memory_store(walk, call, task, WORD, shared);
-    memory_store(walk, call, memory_at(walk, task, WORD), WORD, walk_argument(walk, call, 6));
+        interp_object(interp, OBJECT_BLOCK, (struct object){.origin = call}, FILLED_WITH_NOTHING);
+    memory_store(interp, call, task, WORD, shared);
+    memory_store(interp, call, memory_at(interp, task, WORD), WORD,
+                 interp_argument(interp, call, 6));
     return task;
 }
 
-/* Carries out what starts or shares out threads. False for any other function. */
-static bool call_threads(struct walk *walk, LLVMValueRef call, const char *name,
+/* Models the functions that start threads or share work. False for any other function. */
+static bool call_threads(struct interpreter *interp, LLVMValueRef call, const char *name,
                          struct value *result)
 {
-    struct value given[] = {walk_number(walk, 0), walk_argument(walk, call, 3)};
-    *result = walk_number(walk, 0);
+    struct value given[] = {interp_number(interp, 0), interp_argument(interp, call, 3)};
+    *result = interp_number(interp, 0);
     if (ir_name_matches(name, "pthread_create")) {
-        given[0] = walk_argument(walk, call, 4);
-        call_through(walk, call, given[1], &(value_list){given, 1, 0}, SCOPE_PARALLEL);
+        given[0] = interp_argument(interp, call, 4);
+        call_through(interp, call, given[1], &(value_list){given, 1, 0}, SCOPE_PARALLEL);
     } else if (ir_name_matches(name, "__kmpc_omp_task")) {
-        call_through(walk, call, memory_load(walk, memory_at(walk, given[1], WORD), WORD),
+        call_through(interp, call, memory_load(interp, memory_at(interp, given[1], WORD), WORD),
                      &(value_list){given, 2, 0}, SCOPE_PARALLEL);
     } else if (ir_name_matches(name, "__kmpc_omp_task_alloc")) {
-        *result = make_task(walk, call);
+        *result = make_task(interp, call);
     } else if (ir_name_matches(name, "__kmpc_dispatch_init*") ||
                ir_name_matches(name, "__kmpc_dispatch_next*")) {
-        *result = dispatch(walk, call, name);
+        *result = dispatch(interp, call, name);
     } else if (ir_name_matches(name, "__kmpc_for_static_init*")) {
-        share_out(walk, call, name);
+        init_static_schedule(interp, call, name);
     } else if (ir_name_matches(name, "__kmpc_taskloop*")) {
-        walk_doubt(walk, DOUBT_CALLEE);
-        libraries_hand_over(walk, call, true);
+        interp_caveat(interp, CAVEAT_CALLEE);
+        libraries_note_escape(interp, call, true);
     } else {
         return false;
     }
     return true;
 }
 
-struct value libraries_call(struct walk *walk, LLVMValueRef call, LLVMValueRef function)
+struct value libraries_call(struct interpreter *interp, LLVMValueRef call, LLVMValueRef function)
 {
     const char *name = function ? ir_value_name(function) : "";
     struct value result;
-    if (call_threads(walk, call, name, &result))
+    if (call_threads(interp, call, name, &result))
         return result;
-    if (fortran_call(walk, call, slice_of(name)))
-        return walk_number(walk, 0);
+    if (fortran_call(interp, call, slice_of(name)))
+        return interp_number(interp, 0);
     if (ir_name_matches(name, "llvm.threadlocal.address*") ||
         ir_name_matches(name, "llvm.launder.*"))
-        return walk_argument(walk, call, 1);
+        return interp_argument(interp, call, 1);
     for (size_t at = 0; at < COUNT_OF(answers); at++)
         if (ir_name_matches(name, answers[at].name))
-            return walk_number(walk, answers[at].result);
+            return interp_number(interp, answers[at].result);
 
     bool may_write = true;
     for (size_t at = 0; at < COUNT_OF(readers); at++)
         may_write &= !ir_name_matches(name, readers[at]);
-    const bool given_buffers = libraries_hand_over(walk, call, may_write);
-    if (!function && !LLVMIsAInlineAsm(LLVMGetCalledValue(call)) && !walk_is_in_library(walk, call))
-        walk_doubt(walk, DOUBT_CALLEE);
+    const bool given_buffers = libraries_note_escape(interp, call, may_write);
+    if (!function && !LLVMIsAInlineAsm(LLVMGetCalledValue(call)) &&
+        !interp_is_in_library(interp, call))
+        interp_caveat(interp, CAVEAT_CALLEE);
     else if (given_buffers)
-        walk_doubt(walk, DOUBT_EXTERNAL);
-    return walk_unknown(walk, call);
+        interp_caveat(interp, CAVEAT_EXTERNAL);
+    return interp_unknown(interp, call);
 }

@@ -3,7 +3,7 @@
  *
  *     catscope-extract PLAN TRACE
  *
- * The plan is a file of words that each end in a NUL, and begin with one of these:
+ * The plan is a file of NUL-terminated strings that each begin with one of these:
  *
  *     set=NAME=VALUE   entry=FUNCTION   flag=FLAG   folder=FOLDER   file=FILE
  *
@@ -15,7 +15,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "collect/llvm/analysis/compiler.h"
-#include "collect/llvm/extract/walk.h"
+#include "collect/llvm/extract/interpreter.h"
 
 enum {
     MOST_COMPILERS = 4, /* at once, since a login node is shared */
@@ -58,7 +58,7 @@ static bool read_plan(struct plan *plan, const char *path, struct error *error)
             vec_push(&plan->units, unit);
             unit = (struct unit){0};
         } else {
-            error_set(error, "%s is no plan of this version of catscope", path);
+            error_set(error, "%s is not a plan of this version of catscope", path);
         }
     }
     vec_free(&unit.flags);
@@ -73,7 +73,7 @@ static void start_compiler(struct unit *unit, const char *scratch, struct error 
         return;
     ir_words words = {0};
     vec_push(&words, compiler);
-    /* Modules would otherwise be left among the user's files. */
+    /* Fortran .mod files would otherwise be left among the user's files. */
     const char *const for_fortran[] = {"-module-dir", scratch};
     for (size_t at = 0; language == IR_FORTRAN && at < COUNT_OF(for_fortran); at++)
         vec_push(&words, for_fortran[at]);
@@ -159,10 +159,10 @@ static bool extract(struct plan *plan, const char *scratch, const char *output, 
     if (done)
         settings_apply(&plan->settings, &module, plan->entry);
     done = done && ir_module_prepare(&module, IR_INLINE_LIBRARY | IR_INLINE_ACCESSORS, error) &&
-           walk_program(&module, &plan->settings, plan->entry, &trace, error) &&
+           interpret_program(&module, &plan->settings, plan->entry, &trace, error) &&
            settings_check_used(&plan->settings, error);
     if (done)
-        trace_settle_lives(&trace);
+        trace_resolve_lifetimes(&trace);
     done = done && write_trace(&trace, output, error);
     trace_free(&trace);
     ir_module_free(&module);

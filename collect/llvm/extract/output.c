@@ -10,7 +10,7 @@ enum {
 
 struct writer {
     const struct trace *trace;
-    const struct terms *terms;
+    const struct domain *domain;
     struct json_writer json;
     scope_id open;
     scope_id uncounted;   /* the outermost open loop without a known trip count, or 0 */
@@ -20,7 +20,7 @@ struct writer {
     bool *several;        /* by object: it stands for several blocks that are live at once */
     struct map region_of; /* an alloca to the first object that it made */
     struct intern inputs; /* the names that unknown sizes and trips depend on */
-    uint64_t doubts[DOUBT_COUNT];
+    uint64_t caveats[CAVEAT_COUNT];
 };
 
 static void begin(struct writer *writer, const char *event)
@@ -52,25 +52,25 @@ static void put_text(struct writer *writer, const char *key, const char *text)
 
 /* A formula with an unnamed term is useless, and is left out. */
 static void put_formula(struct writer *writer, const char *key, const char *prefix,
-                        const struct affine *form)
+                        const struct affine *expr)
 {
     struct bytes text = {0};
     bytes_append_string(&text, prefix);
-    if (formula_append(&text, writer->terms, form))
+    if (formula_append(&text, writer->domain, expr))
         put_text(writer, key, bytes_string(&text));
     bytes_free(&text);
 }
 
-static void put_spot(struct writer *writer, const struct spot *spot)
+static void put_site(struct writer *writer, const struct site *site)
 {
-    put_text(writer, "function", spot->function);
-    put_text(writer, "file", spot->place.file);
-    put_number(writer, "line", spot->place.line);
+    put_text(writer, "function", site->function);
+    put_text(writer, "file", site->place.file);
+    put_number(writer, "line", site->place.line);
 }
 
-static bool is_count(const struct writer *writer, form_id form, int64_t *count)
+static bool is_count(const struct writer *writer, expr_id expr, int64_t *count)
 {
-    return form_is_number(writer->terms, form, count) && *count >= 0;
+    return expr_is_number(writer->domain, expr, count) && *count >= 0;
 }
 
 /* A loop nest is regular if its trip counts are constants, and it neither allocates nor frees. */
@@ -80,7 +80,7 @@ static void measure_nests(struct writer *writer)
     const uint32_t irregular = DEEPEST_REGULAR_NEST + 1;
     bool *used = NEW_ARRAY(bool, trace->scopes.count);
     vec_each (const struct event, event, &trace->events) {
-        used[event->scope] |= event->kind != EVENT_NONE && event->kind != EVENT_DOUBT;
+        used[event->scope] |= event->kind != EVENT_NONE && event->kind != EVENT_CAVEAT;
         if (event->kind == EVENT_ALLOCATE || event->kind == EVENT_FREE ||
             event->kind == EVENT_UNSEEN)
             writer->heights[event->scope] = irregular;
@@ -105,7 +105,7 @@ static void measure_nests(struct writer *writer)
 static void put_trips(struct writer *writer, scope_id id)
 {
     const struct scope *scope = &writer->trace->scopes.items[id];
-    const struct affine trips = form_at(writer->terms, scope->trips ? scope->trips : scope->limit);
+    const struct affine trips = expr_at(writer->domain, scope->trips ? scope->trips : scope->limit);
     int64_t count;
     if (is_count(writer, scope->trips, &count)) {
         put_number(writer, "trips", count);
@@ -114,16 +114,16 @@ static void put_trips(struct writer *writer, scope_id id)
     }
     put_formula(writer, "formula", scope->trips ? "" : "at most ", &trips);
     if (!writer->allocates[id] && !writer->uncounted &&
-        trace_count_runs(writer->trace, id, &count)) {
+        trace_count_executions(writer->trace, id, &count)) {
         put_number(writer, "total", count);
         return;
     }
     writer->uncounted = writer->uncounted ? writer->uncounted : id;
     if (!scope->in_library) {
-        writer->doubts[DOUBT_TRIPS]++;
-        if (scope->trips &&
-            !form_varies_in(writer->terms, &trips, writer->terms->loops.items[scope->loop].parent))
-            formula_list_inputs(writer->terms, &trips, &writer->inputs);
+        writer->caveats[CAVEAT_TRIPS]++;
+        if (scope->trips && !expr_varies_in(writer->domain, &trips,
+                                            writer->domain->loops.items[scope->loop].parent))
+            formula_list_inputs(writer->domain, &trips, &writer->inputs);
     }
 }
 
@@ -139,8 +139,8 @@ static void write_entry(struct writer *writer, scope_id id)
     begin(writer, "enter");
     put_text(writer, "kind", kinds[scope->kind]);
     put_text(writer, "name", scope->name);
-    put_spot(writer, &scope->spot);
-    put_number(writer, "column", scope->spot.place.column);
+    put_site(writer, &scope->site);
+    put_number(writer, "column", scope->site.place.column);
     if (scope->call.function) {
         put_text(writer, "call_function", scope->call.function);
         put_text(writer, "call_file", scope->call.place.file);
@@ -150,7 +150,7 @@ static void write_entry(struct writer *writer, scope_id id)
     put_flag(writer, "recursive", scope->recursive);
     int64_t visits;
     if (!scope->is_repeat && !writer->uncounted &&
-        trace_count_runs(writer->trace, scope->parent, &visits))
+        trace_count_executions(writer->trace, scope->parent, &visits))
         put_number(writer, "visits", visits);
     if (scope->kind == SCOPE_LOOP)
         put_trips(writer, id);
@@ -181,12 +181,12 @@ static void put_object(struct writer *writer, object_id id)
 {
     static const char *const storages[] = {"", "heap", "mapping", "stack", "global", "argument"};
     const struct object *object = &writer->trace->objects.items[id];
-    const struct affine size = form_at(writer->terms, object->size);
+    const struct affine size = expr_at(writer->domain, object->size);
     int64_t bytes;
     put_number(writer, "block", id);
     put_text(writer, "kind", storages[object->storage]);
     put_text(writer, "name", object->name.text);
-    put_spot(writer, &object->spot);
+    put_site(writer, &object->site);
     if (is_count(writer, object->size, &bytes))
         put_number(writer, "size", bytes);
     /* Where the number of blocks is not known, the size of one is all that can be shown. */
@@ -199,7 +199,7 @@ static void put_object(struct writer *writer, object_id id)
 static void write_allocation(struct writer *writer, const struct event *event)
 {
     const struct object *object = &writer->trace->objects.items[event->object];
-    const struct targets previous = set_objects(writer->terms, event->previous);
+    const struct targets previous = set_objects(writer->domain, event->previous);
     int64_t copies = 0;
     int64_t bytes;
     begin(writer, "allocate");
@@ -211,11 +211,11 @@ static void write_allocation(struct writer *writer, const struct event *event)
     end(writer);
     writer->several[event->object] = copies != 1;
     if (!is_count(writer, object->size, &bytes) || !is_count(writer, event->copies, &copies)) {
-        const struct affine forms[] = {form_at(writer->terms, object->size),
-                                       form_at(writer->terms, event->copies)};
-        formula_list_inputs(writer->terms, &forms[0], &writer->inputs);
-        formula_list_inputs(writer->terms, &forms[1], &writer->inputs);
-        writer->doubts[DOUBT_SIZE]++;
+        const struct affine exprs[] = {expr_at(writer->domain, object->size),
+                                       expr_at(writer->domain, event->copies)};
+        formula_list_inputs(writer->domain, &exprs[0], &writer->inputs);
+        formula_list_inputs(writer->domain, &exprs[1], &writer->inputs);
+        writer->caveats[CAVEAT_SIZE]++;
     }
 }
 
@@ -243,7 +243,7 @@ static void put_progression(struct writer *writer, const struct event *event)
 {
     static const char *const keys[DEEPEST_REGULAR_NEST] = {"step1", "step2", "step3"};
     const struct trace *trace = writer->trace;
-    struct affine offset = form_at(writer->terms, event->offset);
+    struct affine offset = expr_at(writer->domain, event->offset);
     int64_t steps[DEEPEST_REGULAR_NEST];
     size_t depth = 0;
     for (scope_id id = event->scope; id && writer->heights[id] <= DEEPEST_REGULAR_NEST;
@@ -271,7 +271,7 @@ static void write_access(struct writer *writer, const struct event *event)
     int64_t width = event->width;
     begin(writer, event->kind == EVENT_READ ? "read" : "write");
     put_number(writer, "block", block);
-    put_spot(writer, &event->spot);
+    put_site(writer, &event->site);
     put_flag(writer, "ambiguous", event->ambiguous);
     put_flag(writer, "whole", event->length != 0);
     if (!event->length || is_count(writer, event->length, &width))
@@ -284,7 +284,7 @@ static void write_access(struct writer *writer, const struct event *event)
         put_number(writer, "high", shape.high);
         put_progression(writer, event);
     }
-    const struct affine offset = form_at(writer->terms, event->offset);
+    const struct affine offset = expr_at(writer->domain, event->offset);
     const struct affine index = affine_divide(&offset, event->width);
     if (!writer->several[event->object])
         put_formula(writer, "formula", "", &index);
@@ -293,9 +293,9 @@ static void write_access(struct writer *writer, const struct event *event)
 
 static void write_event(struct writer *writer, const struct event *event)
 {
-    if (event->kind == EVENT_DOUBT)
-        writer->doubts[event->doubt]++;
-    if (event->kind == EVENT_NONE || event->kind == EVENT_DOUBT)
+    if (event->kind == EVENT_CAVEAT)
+        writer->caveats[event->caveat]++;
+    if (event->kind == EVENT_NONE || event->kind == EVENT_CAVEAT)
         return;
     move_to(writer, event->scope);
     if (event->kind == EVENT_ALLOCATE) {
@@ -306,22 +306,22 @@ static void write_event(struct writer *writer, const struct event *event)
         const object_id block = announce(writer, event->object);
         begin(writer, event->kind == EVENT_FREE ? "free" : "unseen");
         put_number(writer, "block", block);
-        put_spot(writer, &event->spot);
+        put_site(writer, &event->site);
         end(writer);
     }
 }
 
 static void write_summary(struct writer *writer)
 {
-    static const char *const reasons[DOUBT_COUNT] = {
+    static const char *const reasons[CAVEAT_COUNT] = {
         "unresolved_pointer", "unresolved_call",   "external_call", "recursion_cut",
         "jump_into_loop",     "call_not_followed", "unknown_size",  "unknown_trips"};
-    for (size_t doubt = 0; doubt < DOUBT_COUNT; doubt++) {
-        if (writer->doubts[doubt] == 0)
+    for (size_t caveat = 0; caveat < CAVEAT_COUNT; caveat++) {
+        if (writer->caveats[caveat] == 0)
             continue;
         begin(writer, "unresolved");
-        put_text(writer, "kind", reasons[doubt]);
-        put_number(writer, "total", (int64_t)writer->doubts[doubt]);
+        put_text(writer, "kind", reasons[caveat]);
+        put_number(writer, "total", (int64_t)writer->caveats[caveat]);
         end(writer);
     }
     vec_each (const struct slice, name, &writer->inputs.keys) {
@@ -330,7 +330,7 @@ static void write_summary(struct writer *writer)
         end(writer);
     }
     struct bytes peak = {0};
-    if (writer->doubts[DOUBT_SIZE] > 0 && trace_append_peak(&peak, writer->trace)) {
+    if (writer->caveats[CAVEAT_SIZE] > 0 && trace_append_peak(&peak, writer->trace)) {
         begin(writer, "peak");
         put_text(writer, "formula", bytes_string(&peak));
         end(writer);
@@ -342,7 +342,7 @@ void trace_write(const struct trace *trace, FILE *out)
 {
     struct writer writer = {
         .trace = trace,
-        .terms = &trace->terms,
+        .domain = &trace->domain,
         .json.file = out,
         .heights = NEW_ARRAY(uint32_t, trace->scopes.count),
         .allocates = NEW_ARRAY(bool, trace->scopes.count),

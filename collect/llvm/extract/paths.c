@@ -1,11 +1,11 @@
 /*
- * Blocks are taken in reverse postorder, so all the paths into one are waiting on its edges when
- * its turn comes. Each way of an undecided branch is a conditional scope. A scope counts the paths
- * that are open under it, and a path leaves it when no other is left beside it. That needs no
- * structure in the code: `goto`, `break`, `&&` and early returns all come out right.
+ * Basic blocks are interpreted in reverse postorder, so all paths into one are ready on its edges
+ * when it is reached. Each arm of an undecided branch is a conditional scope. A scope counts the
+ * paths that are open under it, and a path leaves it when it is the only one left. That needs no
+ * structured code: `goto`, `break`, `&&` and early returns all work.
  */
 #include "base/alloc.h"
-#include "collect/llvm/extract/walk.h"
+#include "collect/llvm/extract/interpreter.h"
 
 static bool calls(LLVMBasicBlockRef block, const char *prefix, LLVMValueRef *call)
 {
@@ -41,7 +41,7 @@ bool *paths_find_successes(const struct ir_function *function, bool is_main)
     const struct cfg *graph = &function->graph;
     bool *succeeds = NEW_ARRAY(bool, graph->nodes.count);
     VEC(uint32_t) pending = {0};
-    /* Only where no return succeeds does exit(0) count, since it is also how --help ends. */
+    /* exit(0) counts only if no return succeeds, since it is also how --help ends. */
     for (int by_exit = 0; by_exit <= 1 && !succeeds[0]; by_exit++) {
         for (uint32_t node = 0; node < graph->nodes.count; node++) {
             LLVMBasicBlockRef block = function->blocks.items[node];
@@ -64,42 +64,43 @@ bool *paths_find_successes(const struct ir_function *function, bool is_main)
     return succeeds;
 }
 
-static struct scope *scope_at(const struct walk *walk, scope_id scope)
+static struct scope *scope_at(const struct interpreter *interp, scope_id scope)
 {
-    return &walk->trace->scopes.items[scope];
+    return &interp->trace->scopes.items[scope];
 }
 
-/* Up to the function or loop that holds the conditionals. */
-static void count_path(struct walk *walk, scope_id scope, int change)
+/* Updates the path counts of the conditionals, up to the function or loop that holds them. */
+static void count_path(struct interpreter *interp, scope_id scope, int change)
 {
-    for (;; scope = scope_at(walk, scope)->parent) {
-        scope_at(walk, scope)->paths += (uint32_t)change;
-        if (scope_at(walk, scope)->kind != SCOPE_CONDITIONAL)
+    for (;; scope = scope_at(interp, scope)->parent) {
+        scope_at(interp, scope)->paths += (uint32_t)change;
+        if (scope_at(interp, scope)->kind != SCOPE_CONDITIONAL)
             return;
     }
 }
 
-void paths_keep_open(struct walk *walk, const struct path *path)
+void paths_keep_open(struct interpreter *interp, const struct path *path)
 {
-    count_path(walk, path->scope, 1);
+    count_path(interp, path->scope, 1);
 }
 
-static scope_id common_scope(const struct walk *walk, scope_id a, scope_id b)
+static scope_id common_scope(const struct interpreter *interp, scope_id a, scope_id b)
 {
     while (a != b) {
-        if (scope_at(walk, a)->depth > scope_at(walk, b)->depth)
-            a = scope_at(walk, a)->parent;
+        if (scope_at(interp, a)->depth > scope_at(interp, b)->depth)
+            a = scope_at(interp, a)->parent;
         else
-            b = scope_at(walk, b)->parent;
+            b = scope_at(interp, b)->parent;
     }
     return a;
 }
 
-static void merge(struct walk *walk, struct path *into, struct path *from, const void *place)
+static void merge(struct interpreter *interp, struct path *into, struct path *from,
+                  const void *place)
 {
     if (into->taken) {
-        cells_join(&walk->ground, &into->memory, &from->memory, walk_key(walk, place));
-        into->scope = common_scope(walk, into->scope, from->scope);
+        cells_join(&interp->environment, &into->memory, &from->memory, interp_key(interp, place));
+        into->scope = common_scope(interp, into->scope, from->scope);
         vec_free(&from->memory);
     } else {
         vec_free(&into->memory);
@@ -108,65 +109,65 @@ static void merge(struct walk *walk, struct path *into, struct path *from, const
     *from = (struct path){0};
 }
 
-void paths_merge_into(struct walk *walk, struct path *other, const void *place)
+void paths_merge_into(struct interpreter *interp, struct path *other, const void *place)
 {
-    merge(walk, other, &walk->path, place);
+    merge(interp, other, &interp->path, place);
 }
 
-static void join_phis(struct walk *walk, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
+static void join_phis(struct interpreter *interp, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
                       value_list *phis)
 {
     size_t at = 0;
     for (LLVMValueRef phi = LLVMGetFirstInstruction(to); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi), at++) {
         vec_extend(phis, at + 1);
-        phis->items[at] =
-            value_join(walk->terms, phis->items[at], walk_value(walk, ir_incoming(phi, from)),
-                       INTERN_WORDS(INPUT_MEETING, walk_key(walk, phi)));
+        phis->items[at] = value_join(interp->domain, phis->items[at],
+                                     interp_value(interp, ir_incoming(phi, from)),
+                                     INTERN_WORDS(INPUT_JOINED, interp_key(interp, phi)));
     }
 }
 
-/* Where the paths that met are not all that parted, the code after them is conditional still. */
-static void settle_scope(struct walk *walk, LLVMBasicBlockRef block)
+/* If only some of the paths that split have joined, the code after the join is conditional. */
+static void settle_scope(struct interpreter *interp, LLVMBasicBlockRef block)
 {
-    scope_id scope = walk->path.scope;
-    if (scope_at(walk, scope)->paths > 0) {
-        struct spot spot = walk_spot(walk, LLVMGetBasicBlockTerminator(block));
-        scope = walk_add_scope(
-            walk, (struct scope){
-                      .kind = SCOPE_CONDITIONAL, .parent = scope, .spot = spot, .name = "else"});
+    scope_id scope = interp->path.scope;
+    if (scope_at(interp, scope)->paths > 0) {
+        struct site site = interp_site(interp, LLVMGetBasicBlockTerminator(block));
+        scope = interp_add_scope(
+            interp, (struct scope){
+                        .kind = SCOPE_CONDITIONAL, .parent = scope, .site = site, .name = "else"});
     }
-    while (scope_at(walk, scope)->kind == SCOPE_CONDITIONAL &&
-           scope_at(walk, scope_at(walk, scope)->parent)->paths == 0)
-        scope = scope_at(walk, scope)->parent;
-    walk->path.scope = scope;
+    while (scope_at(interp, scope)->kind == SCOPE_CONDITIONAL &&
+           scope_at(interp, scope_at(interp, scope)->parent)->paths == 0)
+        scope = scope_at(interp, scope)->parent;
+    interp->path.scope = scope;
 }
 
-bool paths_meet(struct walk *walk, const uint32_t *edges, size_t count, value_list *phis)
+bool paths_join(struct interpreter *interp, const uint32_t *edges, size_t count, value_list *phis)
 {
-    const struct ir_function *function = &walk->frame->body->function;
+    const struct ir_function *function = &interp->frame->body->function;
     LLVMBasicBlockRef block = NULL;
     phis->count = 0;
-    walk->path.taken = false;
+    interp->path.taken = false;
     for (size_t at = 0; at < count; at++) {
-        struct path *waiting = &walk->frame->edges[edges[at]];
+        struct path *waiting = &interp->frame->edges[edges[at]];
         if (!waiting->taken)
             continue;
         const struct cfg_edge ends = function->graph.edges.items[edges[at]];
         block = function->blocks.items[ends.to];
-        join_phis(walk, function->blocks.items[ends.from], block, phis);
-        count_path(walk, waiting->scope, -1);
-        merge(walk, &walk->path, waiting, block);
+        join_phis(interp, function->blocks.items[ends.from], block, phis);
+        count_path(interp, waiting->scope, -1);
+        merge(interp, &interp->path, waiting, block);
     }
     if (block)
-        settle_scope(walk, block);
+        settle_scope(interp, block);
     return block != NULL;
 }
 
-typedef VEC(unsigned) way_list;
+typedef VEC(unsigned) arm_list;
 
-/* OpenMP tests that a loop has iterations before it shares them out. */
-static bool shares_out_a_loop(LLVMBasicBlockRef block)
+/* OpenMP tests that a loop has iterations before it calls the worksharing runtime. */
+static bool starts_worksharing_loop(LLVMBasicBlockRef block)
 {
     LLVMValueRef call;
     return calls(block, "__kmpc_for_static_init", &call) ||
@@ -174,120 +175,122 @@ static bool shares_out_a_loop(LLVMBasicBlockRef block)
 }
 
 /* The successor that a terminator is sure to take, or -1. Exceptions are not followed. */
-static int decided_way(struct walk *walk, LLVMValueRef last, form_id *test)
+static int decided_arm(struct interpreter *interp, LLVMValueRef last, expr_id *test)
 {
     if (LLVMIsAInvokeInst(last) || LLVMGetNumSuccessors(last) == 1)
         return 0;
     if (!LLVMIsABranchInst(last) && !LLVMIsASwitchInst(last))
         return -1;
     int64_t number;
-    *test = walk_value(walk, LLVMGetOperand(last, 0)).form;
-    if (!form_is_number(walk->terms, *test, &number))
-        return LLVMIsABranchInst(last) && shares_out_a_loop(LLVMGetSuccessor(last, 0)) ? 0 : -1;
+    *test = interp_value(interp, LLVMGetOperand(last, 0)).expr;
+    if (!expr_is_number(interp->domain, *test, &number))
+        return LLVMIsABranchInst(last) && starts_worksharing_loop(LLVMGetSuccessor(last, 0)) ? 0
+                                                                                             : -1;
     if (LLVMIsABranchInst(last))
         return number == 0;
-    for (unsigned way = 1; way < LLVMGetNumSuccessors(last); way++) {
+    for (unsigned arm = 1; arm < LLVMGetNumSuccessors(last); arm++) {
         int64_t label;
-        if (ir_constant(LLVMGetOperand(last, 2 * way), &label) && label == number)
-            return (int)way;
+        if (ir_constant(LLVMGetOperand(last, 2 * arm), &label) && label == number)
+            return (int)arm;
     }
     return 0;
 }
 
-/* The ways that may be taken, but for those that can only end in an error while others need not. */
-static way_list open_ways(struct walk *walk, uint32_t node, LLVMValueRef last, form_id *test)
+/* The arms that may be taken, without those that always end in an error if others need not. */
+static arm_list open_arms(struct interpreter *interp, uint32_t node, LLVMValueRef last,
+                          expr_id *test)
 {
-    const struct body *body = walk->frame->body;
+    const struct body *body = interp->frame->body;
     const struct cfg_node *lists = &body->function.graph.nodes.items[node];
-    const int decided = lists->out.count ? decided_way(walk, last, test) : -1;
-    way_list ways = {0};
-    for (unsigned way = 0; way < lists->out.count; way++) {
-        const uint32_t to = body->function.graph.edges.items[lists->out.items[way]].to;
-        if (decided >= 0 ? way == (unsigned)decided : body->succeeds[to] || !body->succeeds[node])
-            vec_push(&ways, way);
+    const int decided = lists->out.count ? decided_arm(interp, last, test) : -1;
+    arm_list arms = {0};
+    for (unsigned arm = 0; arm < lists->out.count; arm++) {
+        const uint32_t to = body->function.graph.edges.items[lists->out.items[arm]].to;
+        if (decided >= 0 ? arm == (unsigned)decided : body->succeeds[to] || !body->succeeds[node])
+            vec_push(&arms, arm);
     }
-    return ways;
+    return arms;
 }
 
-static const char *name_of_way(LLVMValueRef last, unsigned way)
+static const char *name_of_arm(LLVMValueRef last, unsigned arm)
 {
     if (LLVMIsABranchInst(last))
-        return way == 0 ? "if" : "else";
-    return way == 0 ? "default" : "case";
+        return arm == 0 ? "if" : "else";
+    return arm == 0 ? "default" : "case";
 }
 
-static void branch(struct walk *walk, uint32_t node, LLVMValueRef last)
+static void branch(struct interpreter *interp, uint32_t node, LLVMValueRef last)
 {
-    const struct ir_function *function = &walk->frame->body->function;
+    const struct ir_function *function = &interp->frame->body->function;
     const uint32_t *rank = function->dominators.order.rank;
-    form_id test = 0;
-    way_list ways = open_ways(walk, node, last, &test);
-    vec_each (const unsigned, way, &ways) {
-        const uint32_t edge = function->graph.nodes.items[node].out.items[*way];
+    expr_id test = 0;
+    arm_list arms = open_arms(interp, node, last, &test);
+    vec_each (const unsigned, arm, &arms) {
+        const uint32_t edge = function->graph.nodes.items[node].out.items[*arm];
         const uint32_t to = function->graph.edges.items[edge].to;
         if (rank[to] <= rank[node] && !cfg_dominates(&function->dominators, to, node)) {
-            walk_doubt(walk, DOUBT_JUMP);
+            interp_caveat(interp, CAVEAT_JUMP);
             continue;
         }
-        struct path *next = &walk->frame->edges[edge];
-        *next = (struct path){true, walk->path.scope, {0}, test, *way == 0};
-        if (way == vec_last(&ways)) {
-            next->memory = walk->path.memory;
-            walk->path.memory = (cells){0};
+        struct path *next = &interp->frame->edges[edge];
+        *next = (struct path){true, interp->path.scope, {0}, test, *arm == 0};
+        if (arm == vec_last(&arms)) {
+            next->memory = interp->path.memory;
+            interp->path.memory = (cell_list){0};
         } else {
-            next->memory = cells_clone(&walk->path.memory);
+            next->memory = cells_clone(&interp->path.memory);
         }
         /* A path that leaves a loop does not make the rest of its body conditional. */
         if (!cfg_loop_holds(&function->nest, function->nest.loop_of[node], to))
             continue;
-        if (ways.count > 1)
-            next->scope = walk_add_scope(walk, (struct scope){.kind = SCOPE_CONDITIONAL,
-                                                              .parent = walk->path.scope,
-                                                              .spot = walk_spot(walk, last),
-                                                              .name = name_of_way(last, *way)});
-        paths_keep_open(walk, next);
+        if (arms.count > 1)
+            next->scope = interp_add_scope(interp, (struct scope){.kind = SCOPE_CONDITIONAL,
+                                                                  .parent = interp->path.scope,
+                                                                  .site = interp_site(interp, last),
+                                                                  .name = name_of_arm(last, *arm)});
+        paths_keep_open(interp, next);
     }
-    vec_free(&ways);
+    vec_free(&arms);
 }
 
-static void evaluate(struct walk *walk, LLVMValueRef instruction)
+static void evaluate(struct interpreter *interp, LLVMValueRef instruction)
 {
     if (ir_is_call(instruction))
-        calls_evaluate(walk, instruction);
-    else if (!memory_evaluate(walk, instruction) && !LLVMIsAPHINode(instruction) &&
+        calls_evaluate(interp, instruction);
+    else if (!memory_evaluate(interp, instruction) && !LLVMIsAPHINode(instruction) &&
              LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMVoidTypeKind)
-        walk_define(walk, instruction, arithmetic_evaluate(walk, instruction));
+        interp_define(interp, instruction, arithmetic_evaluate(interp, instruction));
 }
 
-static void walk_block(struct walk *walk, uint32_t node)
+static void interpret_block(struct interpreter *interp, uint32_t node)
 {
-    struct frame *frame = walk->frame;
+    struct frame *frame = interp->frame;
     LLVMBasicBlockRef block = frame->body->function.blocks.items[node];
     each_instruction (instruction, block) {
         if (ir_is_annotation(instruction))
             continue;
-        walk->steps++;
-        evaluate(walk, instruction);
-        if (!walk->path.taken)
+        interp->steps++;
+        evaluate(interp, instruction);
+        if (!interp->path.taken)
             return;
     }
     LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
     if (LLVMIsAReturnInst(last)) {
         if (LLVMGetNumOperands(last) > 0)
-            frame->result =
-                value_join(walk->terms, frame->result, walk_value(walk, LLVMGetOperand(last, 0)),
-                           INTERN_WORDS(INPUT_RETURNED, frame->context));
-        paths_keep_open(walk, &walk->path);
-        paths_merge_into(walk, &frame->returned, frame->body);
+            frame->result = value_join(interp->domain, frame->result,
+                                       interp_value(interp, LLVMGetOperand(last, 0)),
+                                       INTERN_WORDS(INPUT_RETURNED, frame->context));
+        paths_keep_open(interp, &interp->path);
+        paths_merge_into(interp, &frame->returned, frame->body);
     } else {
-        branch(walk, node, last);
+        branch(interp, node, last);
     }
-    walk->path.taken = false;
+    interp->path.taken = false;
 }
 
-void paths_walk_region(struct walk *walk, uint32_t loop)
+void paths_interpret_region(struct interpreter *interp, uint32_t loop)
 {
-    const struct ir_function *function = &walk->frame->body->function;
+    const struct ir_function *function = &interp->frame->body->function;
     const struct cfg_nest *nest = &function->nest;
     const bool whole = loop == CFG_NONE;
     const uint32_t *nodes =
@@ -295,18 +298,18 @@ void paths_walk_region(struct walk *walk, uint32_t loop)
     const size_t count =
         whole ? function->dominators.order.count : nest->loops.items[loop].nodes.count;
     value_list phis = {0};
-    walk_block(walk, nodes[0]);
+    interpret_block(interp, nodes[0]);
     for (const uint32_t *node = nodes + 1; node < nodes + count; node++) {
         const struct cfg_node *lists = &function->graph.nodes.items[*node];
         const uint32_t headed = cfg_loop_headed_by(nest, *node);
         if (headed != CFG_NONE && nest->loops.items[headed].parent == loop) {
-            loops_walk(walk, headed);
+            loops_interpret(interp, headed);
         } else if (nest->loop_of[*node] == loop &&
-                   paths_meet(walk, lists->in.items, lists->in.count, &phis)) {
+                   paths_join(interp, lists->in.items, lists->in.count, &phis)) {
             LLVMValueRef phi = LLVMGetFirstInstruction(function->blocks.items[*node]);
             for (size_t at = 0; at < phis.count; at++, phi = LLVMGetNextInstruction(phi))
-                walk_define(walk, phi, phis.items[at]);
-            walk_block(walk, *node);
+                interp_define(interp, phi, phis.items[at]);
+            interpret_block(interp, *node);
         }
     }
     vec_free(&phis);

@@ -73,7 +73,7 @@ static ir_values by_distance(struct ir_module *module, const char *entry)
     return order;
 }
 
-/* The variable that a setting has been found to mean. */
+/* The variable that a setting refers to. */
 struct binding {
     struct setting *setting;
     struct ir_place declared;

@@ -22,12 +22,12 @@ bool settings_add(struct settings *settings, const char *text, struct error *err
 
 /*
  * Makes a constant of each variable that a setting names. Of several by one name, it is the one
- * that is met first on the way down from `entry` (main, if NULL), since a callee's `n` may be
- * another quantity. Call it before ir_module_prepare(), which dissolves variables.
+ * that is nearest in the call graph to `entry` (main, if NULL), since a callee's `n` may be another
+ * quantity. Call it before ir_module_prepare(), which promotes variables to registers.
  */
 void settings_apply(struct settings *settings, struct ir_module *module, const char *entry);
 
-/* The value for an unknown that has come to be called `name`. */
+/* The value that --set gives to an unknown called `name`. */
 bool settings_value(struct settings *settings, const char *name, int64_t *value);
 
 /* Fails on a setting that has had no effect. */

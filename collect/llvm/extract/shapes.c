@@ -63,12 +63,12 @@ static bool count_iterations(const struct nest *nest, const struct affine *trips
     return known;
 }
 
-bool trace_count_runs(const struct trace *trace, scope_id scope, int64_t *count)
+bool trace_count_executions(const struct trace *trace, scope_id scope, int64_t *count)
 {
     const struct nest nest = nest_around(trace, scope);
     struct affine *trips = NEW_ARRAY(struct affine, nest.depth);
     for (size_t level = 0; level < nest.depth; level++)
-        trips[level] = form_at(&trace->terms, nest.loops[level]->trips);
+        trips[level] = expr_at(&trace->domain, nest.loops[level]->trips);
     int64_t budget = LONGEST_SUM;
     const bool known = !nest.open_ended && count_iterations(&nest, trips, 0, &budget, count);
     free(trips);
@@ -76,7 +76,7 @@ bool trace_count_runs(const struct trace *trace, scope_id scope, int64_t *count)
 }
 
 /* An offset's minimum or maximum: each induction variable, innermost first, is set to an end. */
-static bool extreme_of(const struct terms *terms, const struct nest *nest, struct affine offset,
+static bool extreme_of(const struct domain *domain, const struct nest *nest, struct affine offset,
                        bool highest, int64_t *extreme)
 {
     for (size_t level = nest->depth; level-- > 0;) {
@@ -87,7 +87,7 @@ static bool extreme_of(const struct terms *terms, const struct nest *nest, struc
             return false;
         if (step.constant == 0 || (step.constant > 0) != highest)
             continue;
-        struct affine last = form_at(terms, loop->trips ? loop->trips : loop->limit);
+        struct affine last = expr_at(domain, loop->trips ? loop->trips : loop->limit);
         last = affine_offset(&last, -1);
         last = affine_scale(&last, step.constant);
         offset = affine_add(&offset, &last);
@@ -105,7 +105,7 @@ static bool is_access(const struct event *event)
 static bool fills_stride(const struct trace *trace, const struct event *access, loop_id loop,
                          uint64_t stride)
 {
-    const struct affine own = form_at(&trace->terms, access->offset);
+    const struct affine own = expr_at(&trace->domain, access->offset);
     const size_t place = (size_t)(access - trace->events.items);
     struct stride_access siblings[2 * NEAREST_EVENTS];
     size_t count = 0;
@@ -115,7 +115,7 @@ static bool fills_stride(const struct trace *trace, const struct event *access, 
         if (!is_access(other) || other->object != access->object ||
             trace->scopes.items[other->scope].loop != loop)
             continue;
-        struct affine apart = form_at(&trace->terms, other->offset);
+        struct affine apart = expr_at(&trace->domain, other->offset);
         apart = affine_subtract(&apart, &own);
         if (affine_is_constant(&apart))
             siblings[count++] = (struct stride_access){apart.constant, other->width};
@@ -126,13 +126,13 @@ static bool fills_stride(const struct trace *trace, const struct event *access, 
 static void classify(const struct trace *trace, const struct event *access, loop_id loop,
                      struct shape *shape)
 {
-    const struct terms *terms = &trace->terms;
-    const struct affine offset = form_at(terms, access->offset);
+    const struct domain *domain = &trace->domain;
+    const struct affine offset = expr_at(domain, access->offset);
     struct affine start;
     struct affine step;
     if (!affine_split(&offset, AFFINE_COUNTER(loop), &start, &step) ||
-        form_varies_in(terms, &start, loop) || form_varies_in(terms, &step, loop)) {
-        if (form_is_loaded_in(terms, &offset, loop))
+        expr_varies_in(domain, &start, loop) || expr_varies_in(domain, &step, loop)) {
+        if (expr_is_loaded_in(domain, &offset, loop))
             shape->access_class = IR_CLASS_INDIRECT;
         return;
     }
@@ -145,7 +145,7 @@ static void classify(const struct trace *trace, const struct event *access, loop
 
 struct shape trace_shape_of(const struct trace *trace, const struct event *access)
 {
-    const struct terms *terms = &trace->terms;
+    const struct domain *domain = &trace->domain;
     const struct nest nest = nest_around(trace, access->scope);
     struct shape shape = {0};
     if (access->length)
@@ -153,10 +153,10 @@ struct shape trace_shape_of(const struct trace *trace, const struct event *acces
     else if (nest.depth > 0)
         classify(trace, access, nest.loops[nest.depth - 1]->loop, &shape);
 
-    const struct affine offset = form_at(terms, access->offset);
+    const struct affine offset = expr_at(domain, access->offset);
     const struct affine length =
-        access->length ? form_at(terms, access->length) : affine_constant(access->width);
-    shape.bounded = !nest.open_ended && extreme_of(terms, &nest, offset, false, &shape.low) &&
-                    extreme_of(terms, &nest, affine_add(&offset, &length), true, &shape.high);
+        access->length ? expr_at(domain, access->length) : affine_constant(access->width);
+    shape.bounded = !nest.open_ended && extreme_of(domain, &nest, offset, false, &shape.low) &&
+                    extreme_of(domain, &nest, affine_add(&offset, &length), true, &shape.high);
     return shape;
 }

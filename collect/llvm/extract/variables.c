@@ -1,5 +1,5 @@
-/* The objects that no allocator makes. */
-#include "collect/llvm/extract/walk.h"
+/* Globals, constants and stack variables: the objects that no allocator makes. */
+#include "collect/llvm/extract/interpreter.h"
 
 enum {
     SMALLEST_ARRAY = 256, /* bytes; smaller variables make no events */
@@ -16,81 +16,82 @@ static LLVMValueRef element_of(LLVMValueRef constant, unsigned index)
 #endif
 }
 
-static void keep_initial(struct walk *walk, object_id object, int64_t offset, LLVMValueRef constant)
+static void keep_initial(struct interpreter *interp, object_id object, int64_t offset,
+                         LLVMValueRef constant)
 {
     LLVMTypeRef type = LLVMTypeOf(constant);
     if (LLVMIsNull(constant) || LLVMIsUndef(constant))
         return;
     if (ir_is_word(type)) {
-        const uint32_t width = ir_width_of(walk->module, type);
-        const struct value value = walk_value(walk, constant);
-        cells_set(&walk->ground.initial,
+        const uint32_t width = ir_width_of(interp->module, type);
+        const struct value value = interp_value(interp, constant);
+        cells_set(&interp->environment.initial,
                   &(struct location){object, width, offset, 0, offset + width}, value);
     } else if (ir_is_aggregate(type)) {
         const unsigned count = LLVMGetTypeKind(type) == LLVMStructTypeKind
                                    ? LLVMCountStructElementTypes(type)
                                    : LLVMGetArrayLength(type);
         if (count > LONGEST_TABLE)
-            walk->ground.fillings.items[object] = FILLED_WITH_INPUT;
+            interp->environment.fillings.items[object] = FILLED_WITH_INPUT;
         for (unsigned at = 0; count <= LONGEST_TABLE && at < count; at++) {
             LLVMTypeRef part = type;
-            keep_initial(walk, object, offset + ir_step_into(walk->module, &part, at),
+            keep_initial(interp, object, offset + ir_step_into(interp->module, &part, at),
                          element_of(constant, at));
         }
     }
 }
 
-struct value variables_of_constant(struct walk *walk, LLVMValueRef constant)
+struct value variables_of_constant(struct interpreter *interp, LLVMValueRef constant)
 {
-    const object_id known = walk_find_object(walk, constant);
+    const object_id known = interp_find_object(interp, constant);
     if (known)
-        return (struct value){form_of_number(walk->terms, 0), set_of(walk->terms, known)};
+        return (struct value){expr_of_number(interp->domain, 0), set_of(interp->domain, known)};
     struct object object = {.origin = constant};
     LLVMValueRef content = LLVMIsAGlobalValue(constant) ? NULL : constant;
     if (LLVMIsAGlobalVariable(constant)) {
-        const int64_t size = ir_size_of(walk->module, LLVMGlobalGetValueType(constant));
+        const int64_t size = ir_size_of(interp->module, LLVMGlobalGetValueType(constant));
         content = LLVMGetInitializer(constant);
-        object.name = ir_name_of_global(walk->module, constant);
-        object.spot.place = object.name.place;
-        object.size = form_of_number(walk->terms, size);
+        object.name = ir_name_of_global(interp->module, constant);
+        object.site.place = object.name.place;
+        object.size = expr_of_number(interp->domain, size);
         if (content && object.name.text && !object.name.place.system && size >= SMALLEST_ARRAY)
             object.storage = STORAGE_GLOBAL;
     }
-    const struct value pointer = walk_object(walk, OBJECT_OF_PROGRAM, object,
-                                             content ? FILLED_WITH_ZEROS : FILLED_WITH_INPUT);
+    const struct value pointer = interp_object(interp, OBJECT_OF_PROGRAM, object,
+                                               content ? FILLED_WITH_ZEROS : FILLED_WITH_INPUT);
     if (content)
-        keep_initial(walk, set_objects(walk->terms, pointer.targets).items[0], 0, content);
+        keep_initial(interp, set_objects(interp->domain, pointer.targets).items[0], 0, content);
     return pointer;
 }
 
-static struct value add_local(struct walk *walk, struct object object)
+static struct value add_local(struct interpreter *interp, struct object object)
 {
-    const struct value pointer = walk_object(walk, OBJECT_LOCAL, object, FILLED_WITH_NOTHING);
-    const object_id id = set_objects(walk->terms, pointer.targets).items[0];
-    cells_forget(&walk->path.memory, id);
-    vec_push(&walk->frame->locals, id);
+    const struct value pointer = interp_object(interp, OBJECT_LOCAL, object, FILLED_WITH_NOTHING);
+    const object_id id = set_objects(interp->domain, pointer.targets).items[0];
+    cells_forget(&interp->path.memory, id);
+    vec_push(&interp->frame->locals, id);
     return pointer;
 }
 
-struct value variables_temporary(struct walk *walk, LLVMValueRef instruction)
+struct value variables_temporary(struct interpreter *interp, LLVMValueRef instruction)
 {
-    return add_local(walk, (struct object){.origin = instruction});
+    return add_local(interp, (struct object){.origin = instruction});
 }
 
-struct value variables_on_stack(struct walk *walk, LLVMValueRef alloca)
+struct value variables_on_stack(struct interpreter *interp, LLVMValueRef alloca)
 {
-    const form_id count = walk_value(walk, LLVMGetOperand(alloca, 0)).form;
-    const form_id each =
-        form_of_number(walk->terms, ir_size_of(walk->module, LLVMGetAllocatedType(alloca)));
+    const expr_id count = interp_value(interp, LLVMGetOperand(alloca, 0)).expr;
+    const expr_id each =
+        expr_of_number(interp->domain, ir_size_of(interp->module, LLVMGetAllocatedType(alloca)));
     struct object object = {
         .origin = alloca,
-        .name = ir_name_of_whole(&walk->frame->body->names, alloca),
-        .size = form_multiply(walk->terms, count, each),
+        .name = ir_name_of_whole(&interp->frame->body->names, alloca),
+        .size = expr_multiply(interp->domain, count, each),
     };
     int64_t size;
-    object.spot = (struct spot){object.name.place, walk->frame->body->name};
-    if (object.name.text && !ir_has_library_type(walk->module, &object.name) &&
-        (!form_is_number(walk->terms, object.size, &size) || size >= SMALLEST_ARRAY))
+    object.site = (struct site){object.name.place, interp->frame->body->name};
+    if (object.name.text && !ir_has_library_type(interp->module, &object.name) &&
+        (!expr_is_number(interp->domain, object.size, &size) || size >= SMALLEST_ARRAY))
         object.storage = STORAGE_STACK;
-    return add_local(walk, object);
+    return add_local(interp, object);
 }

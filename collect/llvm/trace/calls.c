@@ -1,8 +1,8 @@
-/* Calls: where they stand, what they allocate, and what they do to the memory they are given. */
+/* Instruments calls: their call sites, what they allocate, and the memory that they access. */
 #include "base/alloc.h"
 #include "collect/llvm/trace/plan.h"
 
-/* Functions that read `size` times `count` bytes at `pointer`. Places count from 1. */
+/* Functions that read `size` times `count` bytes at `pointer`. Argument positions count from 1. */
 static const struct output_function {
     const char *name;
     uint8_t pointer;
@@ -13,7 +13,7 @@ static const struct output_function {
     {"pwrite", 2, 3, 0}, {"pwrite64", 2, 3, 0},
 };
 
-/* These only pass the program's pointers on, or keep books on them. */
+/* These only forward or track the program's pointers, and do not access the memory. */
 static const char *const harmless_prefixes[] = {
     "__kmpc_",
     "__cxa_",
@@ -53,7 +53,7 @@ const char *calls_obstacle_in(LLVMValueRef function)
 }
 
 /* Whether the code that a call reaches is sure to be this module's, and instrumented. */
-static bool stays_in_sight(LLVMValueRef call)
+static bool callee_is_instrumented(LLVMValueRef call)
 {
     LLVMValueRef callee = ir_callee(call);
     return callee && !LLVMIsDeclaration(callee) &&
@@ -91,10 +91,10 @@ static const char *name_of_descriptor(const struct plan *plan, LLVMValueRef valu
 }
 
 /*
- * A container allocates for itself, whatever its function returns, and getline() for its argument.
- * What a function such as MPI_Init() keeps to itself is named after that.
+ * A container's allocation is named after the container, and that of getline() after its argument.
+ * What a function such as MPI_Init() allocates for itself is named after the function.
  */
-static const char *name_of_keeper(const struct plan *plan, LLVMValueRef call)
+static const char *name_of_owner(const struct plan *plan, LLVMValueRef call)
 {
     LLVMValueRef first = ir_argument(call, 1);
     const struct slice callee = slice_of(calls_callee_name(call));
@@ -123,7 +123,7 @@ static struct trace_point describe(struct plan *plan, LLVMValueRef call)
 
     if (!known && ir_callee(call) &&
         ((point.flags & TRACE_ALLOCATES) || ir_function_place(module, ir_callee(call)).system))
-        point.name = name_of_keeper(plan, call);
+        point.name = name_of_owner(plan, call);
     if (!point.name && (allocates || (ir_is_pointer(call) && !is_fortran)))
         point.name = ir_name_of_receiver(&plan->names, call).text;
     if (!point.name && allocates)
@@ -150,8 +150,8 @@ static void report_bytes(struct plan *plan, LLVMValueRef call, uint32_t flags, u
 {
     LLVMValueRef pointer = ir_argument(call, place);
     if (pointer && ir_is_pointer(pointer) &&
-        pointer_is_followed(plan->function.module, pointer_root(pointer)))
-        calls_report(plan, call, HOOK_TOUCH_BYTES,
+        pointer_is_tracked(plan->function.module, pointer_root(pointer)))
+        calls_report(plan, call, HOOK_ACCESS_BYTES,
                      (struct trace_point){.flags = flags | TRACE_EVERY_BYTE}, pointer, size);
 }
 
@@ -174,7 +174,7 @@ static bool report_output(struct plan *plan, LLVMValueRef call)
     return false;
 }
 
-static void announce(struct plan *plan, LLVMValueRef call, const struct trace_point *point)
+static void store_call_site(struct plan *plan, LLVMValueRef call, const struct trace_point *point)
 {
     struct emitter *emitter = plan->emitter;
     LLVMValueRef field = LLVMBuildPointerCast(emitter->builder, plan->frame,
@@ -207,12 +207,12 @@ static void instrument_call(struct plan *plan, LLVMValueRef call, const struct t
                   ir_argument(call, 1), emit_number(emitter, 0));
     if (known && known->effect == IR_FORKS)
         emit_hook(emitter, HOOK_FORK, plan->frame);
-    if (!known && !stays_in_sight(call) &&
+    if (!known && !callee_is_instrumented(call) &&
         !slice_starts_with_any(slice_of(name), harmless_prefixes) && !report_output(plan, call))
-        handover_report(plan, call);
-    announce(plan, call, point);
+        escape_report(plan, call);
+    store_call_site(plan, call, point);
 
-    /* Where setjmp() returns a second time, the scopes of the jump are still open. */
+    /* When setjmp() returns a second time, the scopes that the longjmp left are still open. */
     if (LLVMIsACallInst(call) && ir_callee(call) &&
         ir_has_attribute(ir_callee(call), LLVMAttributeFunctionIndex, "returns_twice")) {
         const uint32_t depth = plan_scope_at(plan, plan_node_of(plan, call))->point.depth;
@@ -223,7 +223,7 @@ static void instrument_call(struct plan *plan, LLVMValueRef call, const struct t
 
 void calls_instrument(struct plan *plan)
 {
-    /* Names follow the uses of values, to which hooks add. */
+    /* Find the names first: they follow the uses of values, and hooks add uses. */
     point_list points = {0};
     vec_each (LLVMValueRef, call, &plan->calls)
         vec_push(&points, describe(plan, *call));

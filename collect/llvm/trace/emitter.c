@@ -18,11 +18,11 @@ static const struct {
     const char *parameters;
     bool reads_program_memory;
 } signatures[HOOK_COUNT] = {
-    [HOOK_BEGIN] = {"p", false},          [HOOK_ENTER] = {"pp", false},
-    [HOOK_ITERATE] = {"pw", false},       [HOOK_LEAVE] = {"pw", false},
-    [HOOK_END_NEST] = {"ppp", true},      [HOOK_TOUCH] = {"ppw", false},
-    [HOOK_TOUCH_BYTES] = {"ppww", false}, [HOOK_HAND_OVER] = {"ppww", true},
-    [HOOK_DECLARE] = {"ppww", false},     [HOOK_FORK] = {"p", false},
+    [HOOK_BEGIN] = {"p", false},           [HOOK_ENTER] = {"pp", false},
+    [HOOK_ITERATE] = {"pw", false},        [HOOK_LEAVE] = {"pw", false},
+    [HOOK_END_NEST] = {"ppp", true},       [HOOK_ACCESS] = {"ppw", false},
+    [HOOK_ACCESS_BYTES] = {"ppww", false}, [HOOK_ESCAPE] = {"ppww", true},
+    [HOOK_DECLARE] = {"ppww", false},      [HOOK_FORK] = {"p", false},
 };
 
 _Static_assert(sizeof(struct trace_hooks) == HOOK_COUNT * sizeof(void (*)(void)), "a hook is new");
@@ -68,7 +68,7 @@ static LLVMValueRef begin_function(struct emitter *emitter, const char *name, LL
     return function;
 }
 
-/* All modules of a program or library share it, since each thread's stack must hold a copy. */
+/* All modules of a program or library share it, since static TLS takes room in every thread. */
 static LLVMValueRef thread_variable(struct emitter *emitter, const char *name, LLVMTypeRef type)
 {
     LLVMValueRef variable = LLVMGetNamedGlobal(emitter->module->llvm, name);
@@ -95,7 +95,7 @@ LLVMValueRef emit_recent_lines(struct emitter *emitter)
                          LLVMConstPointerCast(lines, LLVMPointerType(line, 0)), &first, 1, "");
 }
 
-static LLVMValueRef idle_hook(struct emitter *emitter, enum hook hook)
+static LLVMValueRef noop_hook(struct emitter *emitter, enum hook hook)
 {
     LLVMValueRef function = begin_function(emitter, "catscope.idle", type_of_hook(emitter, hook));
     if (hook == HOOK_BEGIN) {
@@ -127,7 +127,7 @@ void emitter_init(struct emitter *emitter, struct ir_module *module)
     };
     LLVMValueRef hooks[HOOK_COUNT];
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-        hooks[hook] = idle_hook(emitter, hook);
+        hooks[hook] = noop_hook(emitter, hook);
     emitter->hooks =
         add_variable(emitter, "catscope.hooks", LLVMConstArray(pointer, hooks, HOOK_COUNT));
 }

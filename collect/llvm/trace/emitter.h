@@ -12,9 +12,9 @@ enum hook {
     HOOK_ITERATE,
     HOOK_LEAVE,
     HOOK_END_NEST,
-    HOOK_TOUCH,
-    HOOK_TOUCH_BYTES,
-    HOOK_HAND_OVER,
+    HOOK_ACCESS,
+    HOOK_ACCESS_BYTES,
+    HOOK_ESCAPE,
     HOOK_DECLARE,
     HOOK_FORK,
     HOOK_COUNT
@@ -30,7 +30,7 @@ struct emitter {
     LLVMTypeRef pointer;
     LLVMTypeRef point;
     LLVMValueRef hooks;
-    struct map texts;     /* a text of the module's to its constant, by place from 1 */
+    struct map texts;     /* an ir_text() to 1 + the index of its constant */
     value_list constants; /* of those texts */
     value_list functions; /* for the table, as is the rest */
     value_list globals;
@@ -48,7 +48,7 @@ LLVMValueRef emit_number(const struct emitter *emitter, uint64_t number);
 /* A pointer or an unsigned integer as a word. */
 LLVMValueRef emit_word(const struct emitter *emitter, LLVMValueRef value);
 
-/* The first word of a thread's table (base/recent_lines.h) for another gather. Many share one. */
+/* The first word of a thread's table (base/recent_lines.h) for a new gather. Tables are reused. */
 LLVMValueRef emit_recent_lines(struct emitter *emitter);
 
 /* A point at a place. Its texts must be ir_text()'s, or live as long. */
@@ -63,12 +63,12 @@ void emit_points_into(struct emitter *emitter, LLVMValueRef array,
 /* Both at once. */
 LLVMValueRef emit_points(struct emitter *emitter, const struct trace_point *points, size_t count);
 
-/* Calls a hook where the builder stands, converting each argument to the hook's type. */
+/* Calls a hook at the builder's position, converting each argument to the hook's type. */
 LLVMValueRef emit_hook_call(struct emitter *emitter, enum hook hook, const LLVMValueRef *arguments);
 #define emit_hook(emitter, hook, ...) \
     emit_hook_call(emitter, hook, (const LLVMValueRef[]){__VA_ARGS__})
 
-/* An attribute that has no text. NULL if this LLVM does not know it. */
+/* An enum attribute. NULL if this LLVM does not know it. */
 LLVMAttributeRef emit_attribute(const struct ir_module *module, const char *name, uint64_t value);
 
 /* Lists a global variable in the module's table. */

@@ -1,16 +1,16 @@
-/* Loads, stores and short copies, in groups. */
+/* Groups loads, stores and short copies whose addresses differ by constants. */
 #include "base/alloc.h"
 #include "collect/llvm/trace/plan.h"
 
 enum {
     LONGEST_PLAIN_COPY = 256, /* one of this many bytes, as of a struct, is a single access */
     WIDEST_GROUP = 1 << 20,
-    GROUPS_IN_VIEW = 64
+    MOST_GROUPS_SEARCHED = 64
 };
 
-static struct affine form_of(struct plan *plan, LLVMValueRef pointer, uint32_t node)
+static struct affine expr_of(struct plan *plan, LLVMValueRef pointer, uint32_t node)
 {
-    return ir_form(&plan->forms, pointer, plan->function.nest.loop_of[node]);
+    return ir_expr(&plan->exprs, pointer, plan->function.nest.loop_of[node]);
 }
 
 static bool has_write(const struct group *group)
@@ -21,22 +21,22 @@ static bool has_write(const struct group *group)
     return false;
 }
 
-/* A member joins only a group from `first_open` on, and passes no access that it may depend on. */
+/* An access joins only a group from `first_open` on, and never past one that it may depend on. */
 static void add_member(struct plan *plan, size_t first_open, LLVMValueRef pointer,
                        struct member member)
 {
     LLVMValueRef root = pointer_root(pointer);
     if (!member.width || LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != 0 ||
-        !pointer_is_followed(plan->function.module, root))
+        !pointer_is_tracked(plan->function.module, root))
         return;
     const uint32_t node = plan_node_of(plan, member.instruction);
-    const struct affine address = form_of(plan, pointer, node);
+    const struct affine address = expr_of(plan, pointer, node);
     for (size_t at = plan->groups.count;
-         at-- > first_open && plan->groups.count - at <= GROUPS_IN_VIEW;) {
+         at-- > first_open && plan->groups.count - at <= MOST_GROUPS_SEARCHED;) {
         struct group *group = &plan->groups.items[at];
         if (group->root != root)
             continue;
-        const struct affine base = form_of(plan, group->pointer, node);
+        const struct affine base = expr_of(plan, group->pointer, node);
         const struct affine offset = affine_subtract(&address, &base);
         if (affine_is_constant(&offset) && offset.constant < WIDEST_GROUP &&
             offset.constant > -WIDEST_GROUP) {
@@ -103,7 +103,7 @@ static void find_in_node(struct plan *plan, uint32_t node)
             add_short_copy(plan, first_open, instruction))
             continue;
         if (LLVMIsAAllocaInst(instruction) &&
-            pointer_is_followed(plan->function.module, instruction))
+            pointer_is_tracked(plan->function.module, instruction))
             vec_push(&plan->arrays, instruction);
         else if (ir_is_call(instruction) && !only_computes(instruction))
             vec_push(&plan->calls, instruction);
@@ -146,11 +146,11 @@ void groups_describe(struct plan *plan, const struct group *group, uint32_t flag
 static void instrument_group(struct plan *plan, const struct group *group)
 {
     const uint32_t loop = plan->function.nest.loop_of[group->node];
-    const struct affine address = form_of(plan, group->pointer, group->node);
+    const struct affine address = expr_of(plan, group->pointer, group->node);
     struct affine start;
     struct affine step;
     const bool is_affine = loop != CFG_NONE &&
-                           ir_progression(&plan->forms, &address, loop, &start, &step) &&
+                           ir_progression(&plan->exprs, &address, loop, &start, &step) &&
                            affine_is_constant(&step);
     point_list points = {0};
     groups_describe(plan, group, is_affine ? TRACE_AFFINE : 0, &points);
@@ -159,7 +159,7 @@ static void instrument_group(struct plan *plan, const struct group *group)
 
     struct emitter *emitter = plan->emitter;
     LLVMPositionBuilderBefore(emitter->builder, group->members.items[0].instruction);
-    emit_hook(emitter, HOOK_TOUCH, plan->frame, emit_points(emitter, points.items, points.count),
+    emit_hook(emitter, HOOK_ACCESS, plan->frame, emit_points(emitter, points.items, points.count),
               group->pointer);
     vec_free(&points);
 }

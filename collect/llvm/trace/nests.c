@@ -1,6 +1,6 @@
 /*
- * A nest keeps what it reports in variables, which become registers. An affine access only leaves
- * its latest address in one, so that the optimiser can compute that after the loop instead.
+ * Instruments loop nests. A nest keeps its counts and bounds in allocas, which become registers. An
+ * affine access only stores its latest address, so the optimiser can sink that out of the loop.
  */
 #include "base/alloc.h"
 #include "base/recent_lines.h"
@@ -27,7 +27,7 @@ static LLVMValueRef add_alloca(const struct plan *plan, LLVMTypeRef type)
     return alloca;
 }
 
-/* A variable that has its first value as the nest begins. This moves the builder. */
+/* A variable that is initialised in the nest's preheader. This moves the builder. */
 static LLVMValueRef add_variable(const struct nest *nest, uint64_t first_value)
 {
     const struct emitter *emitter = nest->plan->emitter;
@@ -62,7 +62,7 @@ static LLVMValueRef count_of(struct nest *nest, uint32_t node)
 {
     const struct plan *plan = nest->plan;
     const struct scope *loop = loop_around(plan, plan_scope_at(plan, node));
-    if (scopes_is_steady(plan, loop, node))
+    if (scopes_runs_each_iteration(plan, loop, node))
         node = loop->body;
     if (!nest->count_of[node]) {
         LLVMBuilderRef builder = plan->emitter->builder;
@@ -82,36 +82,36 @@ static bool is_regular(const struct nest *nest, const struct scope *loop)
     struct ir_trips trips;
     return loop == nest->root ||
            ((parent->point.flags & TRACE_REGULAR) &&
-            scopes_is_steady(plan, parent, preheader_of(plan, loop)) &&
-            ir_loop_trips(&plan->forms, loop->loop, &trips) &&
-            ir_is_invariant(&plan->forms, &trips.distance, nest->root->loop) &&
-            ir_is_invariant(&plan->forms, &trips.step, nest->root->loop));
+            scopes_runs_each_iteration(plan, parent, preheader_of(plan, loop)) &&
+            ir_loop_trips(&plan->exprs, loop->loop, &trips) &&
+            ir_is_invariant(&plan->exprs, &trips.distance, nest->root->loop) &&
+            ir_is_invariant(&plan->exprs, &trips.step, nest->root->loop));
 }
 
-static bool can_be_built(const struct plan *plan, const struct affine *form, uint32_t node)
+static bool can_be_built(const struct plan *plan, const struct affine *expr, uint32_t node)
 {
     uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
-    for (uint32_t at = affine_symbols(form, symbols); at-- > 0;)
+    for (uint32_t at = affine_symbols(expr, symbols); at-- > 0;)
         if (AFFINE_IS_COUNTER(symbols[at]))
             return false;
-    return ir_form_is_at_hand(&plan->forms, form, node);
+    return ir_expr_is_available(&plan->exprs, expr, node);
 }
 
-/* Finds a group's step in each loop from the innermost, as far as it is affine. */
+/* Finds a group's stride in each loop from the innermost, as far as it is affine. */
 static size_t find_steps(const struct nest *nest, const struct group *group,
                          struct affine steps[TRACE_NEST_DEPTH], bool *in_all_loops)
 {
     struct plan *plan = nest->plan;
     const struct cfg_nest *loops = &plan->function.nest;
     uint32_t loop = loops->loop_of[group->node];
-    struct affine rest = ir_form(&plan->forms, group->pointer, loop);
+    struct affine rest = ir_expr(&plan->exprs, group->pointer, loop);
     struct affine start;
     size_t count = 0;
     bool steps_stay = true;
     *in_all_loops = false;
-    while (ir_progression(&plan->forms, &rest, loop, &start, &steps[count]) &&
+    while (ir_progression(&plan->exprs, &rest, loop, &start, &steps[count]) &&
            can_be_built(plan, &steps[count], group->node)) {
-        steps_stay &= ir_is_invariant(&plan->forms, &steps[count++], nest->root->loop);
+        steps_stay &= ir_is_invariant(&plan->exprs, &steps[count++], nest->root->loop);
         if (loop == nest->root->loop) {
             *in_all_loops = steps_stay;
             break;
@@ -122,7 +122,7 @@ static size_t find_steps(const struct nest *nest, const struct group *group,
     return count;
 }
 
-/* A variable that holds a step once the group has run, or the step itself if it is a constant. */
+/* A variable that holds a stride once the group has run, or the stride itself if it is constant. */
 static LLVMValueRef keep_step(const struct nest *nest, const struct group *group,
                               const struct affine *step)
 {
@@ -132,7 +132,7 @@ static LLVMValueRef keep_step(const struct nest *nest, const struct group *group
         return emit_number(plan->emitter, (uint64_t)step->constant);
     LLVMValueRef variable = add_variable(nest, 0);
     scopes_go_to_end(plan, group->node);
-    LLVMBuildStore(builder, ir_emit_form(&plan->forms, step, group->node, NULL, builder), variable);
+    LLVMBuildStore(builder, ir_emit_expr(&plan->exprs, step, group->node, NULL, builder), variable);
     return variable;
 }
 
@@ -150,9 +150,9 @@ struct bounds {
     LLVMValueRef highest;
 };
 
-/* Stores `address` in a bound if it passes it, and `holds` is true or NULL. */
-static void push_bound(const struct nest *nest, LLVMValueRef bound, LLVMIntPredicate passes,
-                       LLVMValueRef address, LLVMValueRef holds)
+/* Stores `address` in a bound if it lies beyond it, and `holds` is true or NULL. */
+static void widen_bound(const struct nest *nest, LLVMValueRef bound, LLVMIntPredicate passes,
+                        LLVMValueRef address, LLVMValueRef holds)
 {
     LLVMBuilderRef builder = nest->plan->emitter->builder;
     LLVMValueRef former = value_of(nest, bound);
@@ -186,14 +186,14 @@ static void widen_after_loop(struct nest *nest, const struct group *group, struc
                                           LLVMBuildMul(builder, runs, stride, ""), "");
         LLVMValueRef ran = LLVMBuildICmp(builder, LLVMIntNE, runs, zero, "");
         LLVMValueRef falls = LLVMBuildICmp(builder, LLVMIntSLT, stride, zero, "");
-        push_bound(nest, bounds.lowest, LLVMIntULT,
-                   LLVMBuildSelect(builder, falls, last, first, ""), ran);
-        push_bound(nest, bounds.highest, LLVMIntUGT,
-                   LLVMBuildSelect(builder, falls, first, last, ""), ran);
+        widen_bound(nest, bounds.lowest, LLVMIntULT,
+                    LLVMBuildSelect(builder, falls, last, first, ""), ran);
+        widen_bound(nest, bounds.highest, LLVMIntUGT,
+                    LLVMBuildSelect(builder, falls, first, last, ""), ran);
     }
 }
 
-/* Stores a value in a variable, and gives the one before. */
+/* Stores a value in a variable, and returns the old one. */
 static LLVMValueRef exchange(const struct nest *nest, LLVMValueRef variable, LLVMValueRef value)
 {
     LLVMValueRef former = value_of(nest, variable);
@@ -210,7 +210,7 @@ static void count_if(const struct nest *nest, LLVMValueRef count, LLVMValueRef t
         LLVMBuildAdd(emitter->builder, value_of(nest, count), emit_word(emitter, test), ""), count);
 }
 
-/* Adds the last two values of a range whose steps are known only at run time. */
+/* Adds the last two values of a range whose stride is known only at run time. */
 static void watch_steps(struct nest *nest, const struct group *group)
 {
     LLVMBuilderRef builder = nest->plan->emitter->builder;
@@ -235,7 +235,10 @@ static LLVMValueRef add_recent_lines(const struct nest *nest, LLVMTypeRef line)
 {
     struct emitter *emitter = nest->plan->emitter;
     LLVMTypeRef pointer = LLVMPointerType(line, 0);
-    /* Through a volatile word, so that a shared library does not look it up at each access. */
+    /*
+     * Through a volatile word, so that a shared library does not call __tls_get_addr at each
+     * access.
+     */
     LLVMValueRef word = add_alloca(nest->plan, pointer);
     scopes_go_to_end(nest->plan, nest->preheader);
     LLVMSetVolatile(LLVMBuildStore(emitter->builder, emit_recent_lines(emitter), word), true);
@@ -281,8 +284,8 @@ static void add_range(struct nest *nest, const struct group *group, const struct
     } else {
         scopes_go_to_end(plan, group->node);
         LLVMValueRef address = emit_word(plan->emitter, group->pointer);
-        push_bound(nest, bounds.lowest, LLVMIntULT, address, NULL);
-        push_bound(nest, bounds.highest, LLVMIntUGT, address, NULL);
+        widen_bound(nest, bounds.lowest, LLVMIntULT, address, NULL);
+        widen_bound(nest, bounds.highest, LLVMIntUGT, address, NULL);
     }
     groups_describe(plan, group, step ? TRACE_AFFINE : 0, &nest->points);
     vec_push(&nest->values, bounds.lowest);
@@ -305,7 +308,7 @@ static void add_group(struct nest *nest, const struct group *group)
     bool in_all_loops;
     const size_t count = find_steps(nest, group, steps, &in_all_loops);
     if (!in_all_loops || !(scope->point.flags & TRACE_REGULAR) ||
-        !scopes_is_steady(nest->plan, scope, group->node)) {
+        !scopes_runs_each_iteration(nest->plan, scope, group->node)) {
         add_range(nest, group, count ? &steps[0] : NULL);
         return;
     }

@@ -1,9 +1,9 @@
 /*
- * What is to be reported of one function. All of it is found before any code is added.
+ * The instrumentation plan of one function. It is complete before any code is added.
  *
- * Most scopes and accesses call a hook as they run. A nest does not: it is a loop that calls
- * nothing, with all that it holds. It keeps counts and bounds in registers, where the optimiser
- * can work most of them out, and reports once, when it ends.
+ * Most scopes and accesses call a hook as they run. A nest, which is a loop without calls and all
+ * that is inside it, does not. It keeps counts and bounds in registers, where the optimiser can
+ * compute most of them in closed form, and reports once, at its exit.
  */
 #ifndef COLLECT_LLVM_TRACE_PLAN_H
 #define COLLECT_LLVM_TRACE_PLAN_H
@@ -31,22 +31,22 @@ struct member {
     bool writes;
 };
 
-/* Accesses of one block whose addresses differ by constants, so that one report serves for all. */
+/* Accesses in one basic block whose addresses differ by constants, so one hook serves for all. */
 struct group {
     uint32_t node;
     LLVMValueRef pointer; /* of the first member */
-    LLVMValueRef root;    /* the pointer that it is an offset of */
+    LLVMValueRef root;    /* its base pointer */
     VEC(struct member) members;
 };
 
 struct plan {
     struct emitter *emitter;
     struct ir_function function;
-    struct ir_forms forms;
+    struct ir_exprs exprs;
     struct ir_names names;
     const char *name;
     VEC(struct group) groups; /* by node in reverse postorder, then by first member */
-    value_list calls;         /* all that may do more than compute */
+    value_list calls;         /* all that may access memory */
     value_list arrays;        /* the allocas that may be large */
     bool *calls_in;           /* by node */
     VEC(struct scope) scopes;
@@ -77,13 +77,13 @@ static inline LLVMValueRef plan_terminator(const struct plan *plan, uint32_t nod
 
 /* pointers.c */
 
-/* What a pointer is an offset of, even if it walks through a loop. */
+/* A pointer's base, even through the phis of a loop. */
 LLVMValueRef pointer_root(LLVMValueRef pointer);
 
-/* Whether a root may lie in a block that the runtime knows. */
-bool pointer_is_followed(const struct ir_module *module, LLVMValueRef root);
+/* Whether a base may lie in a block that the runtime tracks. */
+bool pointer_is_tracked(const struct ir_module *module, LLVMValueRef root);
 
-/* The bytes of a global that is followed, or of an alloca of fixed size; else 0. */
+/* The bytes of a global that is tracked, or of an alloca of fixed size; else 0. */
 uint64_t pointer_fixed_size(const struct ir_module *module, LLVMValueRef root);
 
 /* The bytes of the variable that `pointer` points into, if that has a pointer in it; else 0. */
@@ -104,7 +104,7 @@ void groups_find(struct plan *plan);
 void groups_describe(struct plan *plan, const struct group *group, uint32_t flags,
                      point_list *points);
 
-/* Makes each group outside the nests report itself. */
+/* Adds the hook of each group outside the nests. */
 void groups_instrument(struct plan *plan);
 
 /* scopes.c */
@@ -112,14 +112,14 @@ void groups_instrument(struct plan *plan);
 void scopes_find(struct plan *plan);
 
 /* Whether `node` runs exactly once in each iteration of a loop. */
-bool scopes_is_steady(const struct plan *plan, const struct scope *loop, uint32_t node);
+bool scopes_runs_each_iteration(const struct plan *plan, const struct scope *loop, uint32_t node);
 
 /* scope_hooks.c */
 
 /* Adds the hooks of all scopes outside nests. Their points are final only after all else. */
 void scopes_instrument(struct plan *plan);
 
-/* Puts the builder before the first instruction of a node that others may precede. */
+/* Positions the builder at a node's first insertion point, or before its terminator. */
 void scopes_go_to_start(const struct plan *plan, uint32_t node);
 void scopes_go_to_end(const struct plan *plan, uint32_t node);
 
@@ -141,16 +141,15 @@ void calls_report(struct plan *plan, LLVMValueRef call, enum hook hook, struct t
 
 void calls_instrument(struct plan *plan);
 
-/* handover.c */
+/* escape.c */
 
-/* Reports each argument of a call that may lead to a block. */
-void handover_report(struct plan *plan, LLVMValueRef call);
+/* Reports each argument of a call that may point to a block. */
+void escape_report(struct plan *plan, LLVMValueRef call);
 
 /*
- * Zeroes the small structs that hold pointers as they begin. The runtime searches those that are
- * handed over, and would take a stale pointer in their unused part, as of a short string, for a
- * use.
+ * Zeroes small structs that hold pointers when their lifetime starts. The runtime scans those that
+ * escape, and would mistake a stale pointer in an unused part, as of a short string, for a use.
  */
-void handover_clear_variables(struct plan *plan);
+void escape_clear_variables(struct plan *plan);
 
 #endif

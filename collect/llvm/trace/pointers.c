@@ -1,10 +1,10 @@
-/* Where pointers come from. */
+/* Finds the base of a pointer, and whether the runtime tracks it. */
 #include "collect/llvm/trace/plan.h"
 
 enum {
     SMALLEST_GLOBAL = 256,
     MOST_MERGES = 16,
-    /* Of values that one question may visit. Giving up counts as "it moves". */
+    /* The values that one query may visit. Past this, the pointer is assumed to move. */
     MOST_VISITS = 256
 };
 
@@ -14,7 +14,7 @@ struct search {
     LLVMValueRef root;
 };
 
-/* False if the pointer has more roots than one. */
+/* False if the pointer has several bases. */
 static bool find_root(struct search *search, LLVMValueRef pointer)
 {
     LLVMValueRef root = ir_pointer_root(pointer);
@@ -39,7 +39,7 @@ LLVMValueRef pointer_root(LLVMValueRef pointer)
     struct search search = {0};
     if (find_root(&search, pointer) && search.root)
         return search.root;
-    /* A pointer that only walks on from where a loop begins stays in the block it began in. */
+    /* A pointer induction variable stays in the block of its initial value. */
     LLVMValueRef root = ir_pointer_root(pointer);
     if (LLVMIsAPHINode(root) && LLVMCountIncoming(root) == 2)
         for (unsigned at = 0; at < 2; at++)
@@ -56,16 +56,16 @@ uint64_t pointer_fixed_size(const struct ir_module *module, LLVMValueRef root)
                    ? LLVMABISizeOfType(module->layout, LLVMGetAllocatedType(root)) * (uint64_t)count
                    : 0;
     if (!LLVMIsAGlobalVariable(root) || LLVMIsDeclaration(root) ||
-        !pointer_is_followed(module, root))
+        !pointer_is_tracked(module, root))
         return 0;
     return LLVMABISizeOfType(module->layout, LLVMGlobalGetValueType(root));
 }
 
-static bool is_followed(const struct ir_module *module, LLVMValueRef root, unsigned *visits);
+static bool is_tracked(const struct ir_module *module, LLVMValueRef root, unsigned *visits);
 
-/* Where all callers are in sight, they may all pass small variables of their own. */
-static bool is_followed_argument(const struct ir_module *module, LLVMValueRef argument,
-                                 unsigned *visits)
+/* If all callers are known, they may all pass only small, untracked variables. */
+static bool is_tracked_argument(const struct ir_module *module, LLVMValueRef argument,
+                                unsigned *visits)
 {
     LLVMValueRef function = LLVMGetParamParent(argument);
     if (LLVMGetLinkage(function) != LLVMInternalLinkage)
@@ -78,21 +78,21 @@ static bool is_followed_argument(const struct ir_module *module, LLVMValueRef ar
         if (!ir_is_call(call) ||
             LLVMGetOperandUse(call, (unsigned)LLVMGetNumOperands(call) - 1) != use ||
             !ir_argument(call, place) || ++*visits > MOST_VISITS ||
-            is_followed(module, pointer_root(ir_argument(call, place)), visits))
+            is_tracked(module, pointer_root(ir_argument(call, place)), visits))
             return true;
     }
     return false;
 }
 
-bool pointer_is_followed(const struct ir_module *module, LLVMValueRef root)
+bool pointer_is_tracked(const struct ir_module *module, LLVMValueRef root)
 {
-    return is_followed(module, root, &(unsigned){0});
+    return is_tracked(module, root, &(unsigned){0});
 }
 
-static bool is_followed(const struct ir_module *module, LLVMValueRef root, unsigned *visits)
+static bool is_tracked(const struct ir_module *module, LLVMValueRef root, unsigned *visits)
 {
     if (LLVMIsAArgument(root))
-        return is_followed_argument(module, root, visits);
+        return is_tracked_argument(module, root, visits);
     if (LLVMIsAAllocaInst(root))
         return !LLVMIsAConstant(LLVMGetOperand(root, 0)) ||
                pointer_fixed_size(module, root) >= TRACE_SMALLEST_STACK_ARRAY;

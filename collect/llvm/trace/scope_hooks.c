@@ -14,7 +14,7 @@ void scopes_go_to_end(const struct plan *plan, uint32_t node)
     LLVMPositionBuilderBefore(plan->emitter->builder, plan_terminator(plan, node));
 }
 
-/* Whether control may come to a node with a scope open that lies below `depth`. */
+/* Whether control may reach a node with a scope open that is deeper than `depth`. */
 static bool may_come_from_deeper(const struct plan *plan, uint32_t node, uint32_t depth)
 {
     const struct cfg *graph = &plan->function.graph;
@@ -55,7 +55,10 @@ static void instrument_end(struct plan *plan, uint32_t node)
     LLVMValueRef last = plan_terminator(plan, node);
     if (!LLVMIsAReturnInst(last) && !LLVMIsAResumeInst(last))
         return;
-    /* Clang marks a call as a tail call only where nothing may come between it and the return. */
+    /*
+     * Clang marks only musttail calls as tail calls, and nothing may come between it and the
+     * return.
+     */
     LLVMValueRef before = LLVMGetPreviousInstruction(last);
     if (before && LLVMIsABitCastInst(before))
         before = LLVMGetPreviousInstruction(before);

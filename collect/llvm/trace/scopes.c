@@ -16,7 +16,7 @@ static bool dominates(const struct plan *plan, uint32_t above, uint32_t below)
     return cfg_dominates(&plan->function.dominators, above, below);
 }
 
-/* Clang names its blocks after the source's statements. Flang does not. */
+/* Clang names its basic blocks after the source's statements. Flang does not. */
 static bool has_named_blocks(const struct plan *plan)
 {
     return is_named(plan, 0, "entry");
@@ -45,7 +45,7 @@ static uint32_t body_of(const struct plan *plan, uint32_t loop)
     return header_tests ? first : found->header;
 }
 
-/* A variable of a node that each iteration changes by a fixed step, the tested one for choice. */
+/* The name of an induction variable in a node, preferably the one that the header tests. */
 static const char *counter_in(struct plan *plan, uint32_t node, uint32_t loop)
 {
     const char *counter = NULL;
@@ -55,8 +55,8 @@ static const char *counter_in(struct plan *plan, uint32_t node, uint32_t loop)
         LLVMValueRef value = tests ? LLVMGetOperand(instruction, 0) : instruction;
         if ((counter && !tests) || (!ir_integer_width(value) && !LLVMIsAPHINode(value)))
             continue;
-        const struct affine form = ir_form(&plan->forms, value, loop);
-        const char *name = affine_mentions(&form, AFFINE_COUNTER(loop))
+        const struct affine expr = ir_expr(&plan->exprs, value, loop);
+        const char *name = affine_mentions(&expr, AFFINE_COUNTER(loop))
                                ? ir_name_of_value(&plan->names, value).text
                                : NULL;
         if (name && name[0] != '.' && name[0] != '_')
@@ -65,7 +65,7 @@ static const char *counter_in(struct plan *plan, uint32_t node, uint32_t loop)
     return counter;
 }
 
-/* OpenMP's own counter has no name to show, but the body begins by working out the user's. */
+/* OpenMP's own induction variable has no name, but the body begins by computing the user's. */
 static const char *name_of_loop(struct plan *plan, const struct scope *loop)
 {
     const char *counter = counter_in(plan, loop->head, loop->loop);
@@ -80,7 +80,7 @@ static const char *name_of_loop(struct plan *plan, const struct scope *loop)
     return text;
 }
 
-static bool leaves_a_value(const struct plan *plan, uint32_t loop)
+static bool has_live_out(const struct plan *plan, uint32_t loop)
 {
     const struct ir_function *function = &plan->function;
     vec_each (const uint32_t, node, &function->nest.loops.items[loop].nodes)
@@ -92,7 +92,7 @@ static bool leaves_a_value(const struct plan *plan, uint32_t loop)
     return false;
 }
 
-/* Exceptions and calls that never return, such as exit(), are no way out. */
+/* Exceptions and calls that never return, such as exit(), do not count as exits. */
 static bool has_several_exits(const struct plan *plan, uint32_t loop)
 {
     const struct ir_function *function = &plan->function;
@@ -175,7 +175,7 @@ static uint32_t choose_scope(struct plan *plan, uint32_t node, bool has_work)
             LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(preheader)) != 1)
             return around;
         scope.point = point_at(TRACE_LOOP, ir_loop_place(function, scope.loop), plan->name);
-        scope.point.flags |= leaves_a_value(plan, scope.loop) ? TRACE_REDUCES : 0;
+        scope.point.flags |= has_live_out(plan, scope.loop) ? TRACE_REDUCES : 0;
         scope.point.flags |= has_several_exits(plan, scope.loop) ? TRACE_BREAKS : 0;
         scope.body = body_of(plan, scope.loop);
         return add_scope(plan, scope, name_of_loop(plan, &scope));
@@ -208,8 +208,8 @@ static bool may_store_pointer(const struct plan *plan, const struct cfg_loop *lo
     return false;
 }
 
-/* Only then do the bounds of a group's addresses tell which block it touched. */
-static bool keeps_to_blocks(struct plan *plan, uint32_t loop)
+/* Only if its base is loop-invariant do a group's address bounds identify one block. */
+static bool has_invariant_bases(struct plan *plan, uint32_t loop)
 {
     const struct ir_function *function = &plan->function;
     const bool pointers_stay = !may_store_pointer(plan, &function->nest.loops.items[loop]);
@@ -217,15 +217,15 @@ static bool keeps_to_blocks(struct plan *plan, uint32_t loop)
         if (!cfg_loop_holds(&function->nest, loop, group->node))
             continue;
         const struct affine root =
-            ir_form(&plan->forms, group->root, function->nest.loop_of[group->node]);
-        if (!ir_is_invariant(&plan->forms, &root, loop) &&
+            ir_expr(&plan->exprs, group->root, function->nest.loop_of[group->node]);
+        if (!ir_is_invariant(&plan->exprs, &root, loop) &&
             !(pointers_stay && !pointer_moves(function, group->root, loop)))
             return false;
     }
     return true;
 }
 
-static bool has_own_exits(const struct plan *plan, uint32_t loop)
+static bool has_dedicated_exits(const struct plan *plan, uint32_t loop)
 {
     const struct cfg *graph = &plan->function.graph;
     vec_each (const uint32_t, exit, &plan->function.nest.loops.items[loop].exits)
@@ -245,10 +245,10 @@ static bool can_be_nest(struct plan *plan, uint32_t loop)
         const uint32_t inner = nest->loop_of[*node];
         if (plan->calls_in[*node] || plan_scope_at(plan, *node)->loop != inner ||
             nest->loops.items[inner].depth - found->depth >= TRACE_NEST_DEPTH ||
-            (nest->loops.items[inner].header == *node && !has_own_exits(plan, inner)))
+            (nest->loops.items[inner].header == *node && !has_dedicated_exits(plan, inner)))
             return false;
     }
-    return keeps_to_blocks(plan, loop);
+    return has_invariant_bases(plan, loop);
 }
 
 void scopes_find(struct plan *plan)
@@ -279,7 +279,7 @@ void scopes_find(struct plan *plan)
     }
 }
 
-bool scopes_is_steady(const struct plan *plan, const struct scope *loop, uint32_t node)
+bool scopes_runs_each_iteration(const struct plan *plan, const struct scope *loop, uint32_t node)
 {
     const struct ir_function *function = &plan->function;
     const struct cfg_loop *found = &function->nest.loops.items[loop->loop];

@@ -41,16 +41,16 @@ static void free_plan(struct plan *plan)
     free(plan->calls_in);
     free(plan->scope_of);
     ir_names_free(&plan->names);
-    ir_forms_free(&plan->forms);
+    ir_exprs_free(&plan->exprs);
     ir_function_free(&plan->function);
 }
 
-/* Each part puts its code at a block's start before that of the parts before it. */
+/* Each pass inserts its code at a basic block's start, before that of the earlier passes. */
 static void instrument_function(struct emitter *emitter, LLVMValueRef function, const char *name)
 {
     struct plan plan = {.emitter = emitter, .name = name};
     ir_function_init(&plan.function, emitter->module, function);
-    ir_forms_init(&plan.forms, &plan.function);
+    ir_exprs_init(&plan.exprs, &plan.function);
     ir_names_init(&plan.names, emitter->module, function);
     groups_find(&plan);
     scopes_find(&plan);
@@ -64,14 +64,14 @@ static void instrument_function(struct emitter *emitter, LLVMValueRef function, 
     groups_instrument(&plan);
     scopes_instrument(&plan);
     nests_instrument(&plan);
-    handover_clear_variables(&plan);
+    escape_clear_variables(&plan);
     vec_each (const struct scope, scope, &plan.scopes)
         if (scope->emitted)
             emit_points_into(emitter, scope->emitted, &scope->point);
     free_plan(&plan);
 }
 
-/* The body of one that is "available externally" only stands for that in a library. */
+/* An available_externally body is only a copy of the one in a library. */
 static bool has_own_body(LLVMValueRef function)
 {
     return !LLVMIsDeclaration(function) &&
@@ -79,7 +79,7 @@ static bool has_own_body(LLVMValueRef function)
 }
 
 /* Whether a call in another module, or one through a pointer, may reach it. */
-static bool is_called_unseen(LLVMValueRef function)
+static bool may_be_called_externally(LLVMValueRef function)
 {
     const LLVMLinkage linkage = LLVMGetLinkage(function);
     if (linkage != LLVMInternalLinkage && linkage != LLVMLinkOnceODRLinkage)
@@ -118,7 +118,7 @@ static bool is_formula(struct ir_module *module, LLVMValueRef llvm)
     return !has_loop;
 }
 
-/* A formula gets no scope: its hooks would cost far more than it, and no loop of it be a nest. */
+/* A formula is inlined: its hooks would dwarf it, and a loop that calls it could not be a nest. */
 static bool prepare(struct ir_module *module, struct error *error)
 {
     if (!ir_module_run(module, "function(sroa)", error))
@@ -180,7 +180,7 @@ bool trace_instrument(struct ir_module *module, const char *source, struct bytes
             emitter.untraced_count++;
             continue;
         }
-        if (is_called_unseen(function))
+        if (may_be_called_externally(function))
             vec_push(&emitter.functions, function);
         instrument_function(&emitter, function, names.items[at]);
     }

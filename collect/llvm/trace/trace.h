@@ -6,13 +6,13 @@
 #include "collect/llvm/analysis/module.h"
 
 /*
- * Instruments a module as it was loaded. Each function that must stay as it is gets a line in
- * `warnings`. After a failure the module is of no use.
+ * Instruments a freshly loaded module. Each function that cannot be instrumented gets a line in
+ * `warnings`. After a failure the module is unusable.
  */
 bool trace_instrument(struct ir_module *module, const char *source, struct bytes *warnings,
                       struct error *error);
 
-/* Changes no function, but lets the trace say that they are missing. */
+/* Instruments nothing, but makes the trace report the module's functions as not traced. */
 void trace_leave_out(struct ir_module *module, const char *source);
 
 #endif

@@ -1,8 +1,8 @@
-/* The pointers that a call gives to code which may not be instrumented. */
+/* Reports the pointers that escape through a call to code that may not be instrumented. */
 #include "base/alloc.h"
 #include "collect/llvm/trace/plan.h"
 
-/* The calls whose transfers MPI's wrappers follow, with the places of their buffers. */
+/* The calls whose transfers the PMPI wrappers record, with the positions of their buffers. */
 static const struct {
     const char *name;
     uint8_t buffers[2];
@@ -30,8 +30,7 @@ static bool is_message_buffer(LLVMValueRef call, unsigned place)
 /* How much of an argument's target the callee can use, if the runtime would guess more; else 0. */
 static uint32_t bytes_in_reach(LLVMValueRef call, unsigned place)
 {
-    /* A string's one pointer comes first. The rest may be room that holds a former block's words.
-     */
+    /* A string's only pointer comes first. Its inline buffer may hold stale pointers. */
     static const char *const string_methods[] = {"_ZNSt7__cxx1112basic_string",
                                                  "_ZNKSt7__cxx1112basic_string", NULL};
     static const char name[] = "dereferenceable";
@@ -47,7 +46,7 @@ static uint32_t bytes_in_reach(LLVMValueRef call, unsigned place)
     return size < TRACE_GUESSED_VARIABLE ? (uint32_t)size : 0;
 }
 
-void handover_report(struct plan *plan, LLVMValueRef call)
+void escape_report(struct plan *plan, LLVMValueRef call)
 {
     const struct ir_module *module = plan->function.module;
     LLVMValueRef callee = LLVMGetCalledValue(call);
@@ -63,34 +62,34 @@ void handover_report(struct plan *plan, LLVMValueRef call)
             wanted.flags |= TRACE_BY_MESSAGE;
         /* An argument may be a caller's small variable, which may still lead to blocks. */
         LLVMValueRef root = pointer_root(pointer);
-        if (!LLVMIsAArgument(root) && !pointer_is_followed(module, root)) {
+        if (!LLVMIsAArgument(root) && !pointer_is_tracked(module, root)) {
             const bool holds_no_pointer = wanted.width && wanted.width < sizeof(uint64_t);
             wanted.width = holds_no_pointer ? 0 : pointer_holder_size(module, pointer);
             if (!wanted.width)
                 continue;
             pointer = ir_pointer_root(pointer);
         }
-        calls_report(plan, call, HOOK_HAND_OVER, wanted, pointer, callee);
+        calls_report(plan, call, HOOK_ESCAPE, wanted, pointer, callee);
     }
 }
 
-/* The small variable that begins to live at an instruction, or NULL. */
-static LLVMValueRef variable_born_at(const struct ir_module *module, LLVMValueRef instruction)
+/* The small variable whose lifetime starts at an instruction, or NULL. */
+static LLVMValueRef variable_starting_at(const struct ir_module *module, LLVMValueRef instruction)
 {
     LLVMValueRef variable = instruction;
     if (ir_is_call(instruction) &&
         slice_starts_with(slice_of(calls_callee_name(instruction)), "llvm.lifetime.start"))
         variable = ir_pointer_root(ir_argument(instruction, LLVMGetNumArgOperands(instruction)));
-    return LLVMIsAAllocaInst(variable) && !pointer_is_followed(module, variable) ? variable : NULL;
+    return LLVMIsAAllocaInst(variable) && !pointer_is_tracked(module, variable) ? variable : NULL;
 }
 
-void handover_clear_variables(struct plan *plan)
+void escape_clear_variables(struct plan *plan)
 {
     const struct emitter *emitter = plan->emitter;
     LLVMValueRef zero = LLVMConstNull(LLVMInt8TypeInContext(emitter->module->context));
     each_block (block, plan->function.llvm) {
         each_instruction (instruction, block) {
-            LLVMValueRef variable = variable_born_at(emitter->module, instruction);
+            LLVMValueRef variable = variable_starting_at(emitter->module, instruction);
             const uint32_t size = variable ? pointer_holder_size(emitter->module, variable) : 0;
             if (size <= sizeof(uint64_t))
                 continue;

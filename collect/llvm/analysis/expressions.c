@@ -1,4 +1,4 @@
-#include "collect/llvm/analysis/forms.h"
+#include "collect/llvm/analysis/expressions.h"
 
 #include "base/alloc.h"
 
@@ -7,33 +7,33 @@ enum {
     LONGEST_STEP_CHAIN = 32,
 };
 
-const struct ir_symbol *ir_symbol_at(const struct ir_forms *forms, uint32_t symbol)
+const struct ir_symbol *ir_symbol_at(const struct ir_exprs *exprs, uint32_t symbol)
 {
-    return &forms->symbols.items[symbol - 1];
+    return &exprs->symbols.items[symbol - 1];
 }
 
-static uint32_t loop_of_symbol(const struct ir_forms *forms, uint32_t symbol)
+static uint32_t loop_of_symbol(const struct ir_exprs *exprs, uint32_t symbol)
 {
     return AFFINE_IS_COUNTER(symbol) ? AFFINE_LOOP_OF(symbol)
-                                     : ir_symbol_at(forms, symbol)->varies_in;
+                                     : ir_symbol_at(exprs, symbol)->varies_in;
 }
 
-bool ir_is_invariant(const struct ir_forms *forms, const struct affine *form, uint32_t loop)
+bool ir_is_invariant(const struct ir_exprs *exprs, const struct affine *expr, uint32_t loop)
 {
     uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
-    for (uint32_t at = affine_symbols(form, symbols); at-- > 0;) {
-        const uint32_t varies_in = loop_of_symbol(forms, symbols[at]);
-        if (varies_in != CFG_NONE && cfg_loop_encloses(&forms->function->nest, loop, varies_in))
+    for (uint32_t at = affine_symbols(expr, symbols); at-- > 0;) {
+        const uint32_t varies_in = loop_of_symbol(exprs, symbols[at]);
+        if (varies_in != CFG_NONE && cfg_loop_encloses(&exprs->function->nest, loop, varies_in))
             return false;
     }
-    return form->known;
+    return expr->known;
 }
 
-bool ir_progression(const struct ir_forms *forms, const struct affine *form, uint32_t loop,
+bool ir_progression(const struct ir_exprs *exprs, const struct affine *expr, uint32_t loop,
                     struct affine *start, struct affine *step)
 {
-    return affine_split(form, AFFINE_COUNTER(loop), start, step) &&
-           ir_is_invariant(forms, start, loop) && ir_is_invariant(forms, step, loop);
+    return affine_split(expr, AFFINE_COUNTER(loop), start, step) &&
+           ir_is_invariant(exprs, start, loop) && ir_is_invariant(exprs, step, loop);
 }
 
 /* Whether an instruction's result follows from its operands alone. */
@@ -44,39 +44,39 @@ static bool is_pure(LLVMValueRef value)
 }
 
 /* Whether a load or pure instruction may change during `loop`. */
-static bool varies_during(struct ir_forms *forms, LLVMValueRef value, uint32_t loop)
+static bool varies_during(struct ir_exprs *exprs, LLVMValueRef value, uint32_t loop)
 {
     bool varies = LLVMIsALoadInst(value) &&
-                  ir_writes_reach(&forms->loop_writes[loop], forms->function->module, value);
+                  ir_writes_reach(&exprs->loop_writes[loop], exprs->function->module, value);
     for (unsigned at = 0; at < (unsigned)LLVMGetNumOperands(value); at++) {
         const struct affine operand =
-            ir_form(forms, LLVMGetOperand(value, at), ir_loop_of(forms->function, value));
-        varies |= !ir_is_invariant(forms, &operand, loop);
+            ir_expr(exprs, LLVMGetOperand(value, at), ir_loop_of(exprs->function, value));
+        varies |= !ir_is_invariant(exprs, &operand, loop);
     }
     return varies;
 }
 
-static struct affine as_symbol(struct ir_forms *forms, LLVMValueRef value)
+static struct affine as_symbol(struct ir_exprs *exprs, LLVMValueRef value)
 {
-    if (!map_get(&forms->symbol_of, IR_KEY(value))) {
-        struct ir_symbol symbol = {value, ir_loop_of(forms->function, value)};
+    if (!map_get(&exprs->symbol_of, IR_KEY(value))) {
+        struct ir_symbol symbol = {value, ir_loop_of(exprs->function, value)};
         if (is_pure(value) || LLVMIsALoadInst(value))
-            while (symbol.varies_in != CFG_NONE && !varies_during(forms, value, symbol.varies_in))
-                symbol.varies_in = forms->function->nest.loops.items[symbol.varies_in].parent;
-        vec_push(&forms->symbols, symbol);
-        map_set(&forms->symbol_of, IR_KEY(value), forms->symbols.count);
+            while (symbol.varies_in != CFG_NONE && !varies_during(exprs, value, symbol.varies_in))
+                symbol.varies_in = exprs->function->nest.loops.items[symbol.varies_in].parent;
+        vec_push(&exprs->symbols, symbol);
+        map_set(&exprs->symbol_of, IR_KEY(value), exprs->symbols.count);
     }
-    return affine_symbol((uint32_t)map_get(&forms->symbol_of, IR_KEY(value)));
+    return affine_symbol((uint32_t)map_get(&exprs->symbol_of, IR_KEY(value)));
 }
 
-static struct affine gep_offset(struct ir_forms *forms, LLVMValueRef gep, uint32_t loop)
+static struct affine gep_offset(struct ir_exprs *exprs, LLVMValueRef gep, uint32_t loop)
 {
     struct ir_offset offset;
-    if (!ir_gep_offset(forms->function->module, gep, &offset))
+    if (!ir_gep_offset(exprs->function->module, gep, &offset))
         return (struct affine){0};
     struct affine sum = affine_constant(offset.constant);
     for (unsigned at = 0; at < offset.count; at++) {
-        struct affine part = ir_form(forms, offset.indices[at].value, loop);
+        struct affine part = ir_expr(exprs, offset.indices[at].value, loop);
         part = affine_scale(&part, offset.indices[at].scale);
         sum = affine_add(&sum, &part);
     }
@@ -90,18 +90,18 @@ static bool keeps_index(LLVMValueRef cast)
            (ir_is_pointer(operand) || ir_integer_width(operand) >= NARROWEST_INDEX);
 }
 
-/* What one link of the chain from a phi to its next value adds, and the link before it. */
-static LLVMValueRef follow_step(struct ir_forms *forms, LLVMValueRef link, LLVMValueRef phi,
+/* One instruction of the chain from a phi to its next value: its increment, and its predecessor. */
+static LLVMValueRef follow_step(struct ir_exprs *exprs, LLVMValueRef link, LLVMValueRef phi,
                                 struct affine *added)
 {
-    const uint32_t loop = ir_loop_of(forms->function, phi);
+    const uint32_t loop = ir_loop_of(exprs->function, phi);
     const LLVMOpcode opcode = ir_opcode(link);
     *added = affine_constant(0);
     if (opcode == LLVMGetElementPtr) {
-        *added = gep_offset(forms, link, loop);
+        *added = gep_offset(exprs, link, loop);
     } else if (opcode == LLVMAdd || opcode == LLVMSub) {
         const unsigned chain = opcode == LLVMAdd && LLVMGetOperand(link, 1) == phi;
-        *added = ir_form(forms, LLVMGetOperand(link, 1 - chain), loop);
+        *added = ir_expr(exprs, LLVMGetOperand(link, 1 - chain), loop);
         *added = affine_scale(added, opcode == LLVMSub ? -1 : 1);
         return LLVMGetOperand(link, chain);
     } else if (!LLVMIsACastInst(link) || !keeps_index(link)) {
@@ -110,10 +110,10 @@ static LLVMValueRef follow_step(struct ir_forms *forms, LLVMValueRef link, LLVMV
     return LLVMGetOperand(link, 0);
 }
 
-/* Unknown unless the phi grows by the same amount in each iteration of the loop that it heads. */
-static struct affine induction_form(struct ir_forms *forms, LLVMValueRef phi)
+/* Unknown unless the phi is an induction variable of the loop whose header holds it. */
+static struct affine induction_expr(struct ir_exprs *exprs, LLVMValueRef phi)
 {
-    const struct ir_function *function = forms->function;
+    const struct ir_function *function = exprs->function;
     const uint32_t node = ir_node_of(function, LLVMGetInstructionParent(phi));
     const uint32_t loop = node == CFG_NONE ? node : cfg_loop_headed_by(&function->nest, node);
     if (loop == CFG_NONE || !ir_preheader(function, loop) || !ir_latch(function, loop))
@@ -123,42 +123,42 @@ static struct affine induction_form(struct ir_forms *forms, LLVMValueRef phi)
     LLVMValueRef link = ir_incoming(phi, ir_latch(function, loop));
     for (int length = 0; link && link != phi && length < LONGEST_STEP_CHAIN; length++) {
         struct affine added;
-        link = follow_step(forms, link, phi, &added);
+        link = follow_step(exprs, link, phi, &added);
         step = affine_add(&step, &added);
     }
-    if (link != phi || !ir_is_invariant(forms, &step, loop))
+    if (link != phi || !ir_is_invariant(exprs, &step, loop))
         return (struct affine){0};
-    const struct affine start = ir_form(forms, ir_incoming(phi, ir_preheader(function, loop)),
+    const struct affine start = ir_expr(exprs, ir_incoming(phi, ir_preheader(function, loop)),
                                         function->nest.loops.items[loop].parent);
     const struct affine counter = affine_symbol(AFFINE_COUNTER(loop));
     const struct affine growth = affine_multiply(&step, &counter);
     return affine_add(&start, &growth);
 }
 
-static bool has_counter(const struct affine *form)
+static bool has_counter(const struct affine *expr)
 {
-    return form->count > 0 && AFFINE_IS_COUNTER(form->terms[form->count - 1].factors[0]);
+    return expr->count > 0 && AFFINE_IS_COUNTER(expr->terms[expr->count - 1].factors[0]);
 }
 
-static struct affine derive(struct ir_forms *forms, LLVMValueRef value)
+static struct affine derive(struct ir_exprs *exprs, LLVMValueRef value)
 {
     const struct affine unknown = {0};
     const LLVMOpcode opcode = ir_opcode(value);
-    const uint32_t loop = ir_loop_of(forms->function, value);
+    const uint32_t loop = ir_loop_of(exprs->function, value);
     const unsigned width = ir_integer_width(value);
     if (!ir_is_pointer(value) && (width < NARROWEST_INDEX || width > 64))
         return unknown;
     if (opcode == LLVMPHI)
-        return induction_form(forms, value);
+        return induction_expr(exprs, value);
     if (!is_pure(value) && !LLVMIsAConstantExpr(value))
         return unknown;
 
-    const struct affine first = ir_form(forms, LLVMGetOperand(value, 0), loop);
+    const struct affine first = ir_expr(exprs, LLVMGetOperand(value, 0), loop);
     struct affine second = unknown;
     if (opcode == LLVMGetElementPtr)
-        second = gep_offset(forms, value, loop);
+        second = gep_offset(exprs, value, loop);
     else if (LLVMGetNumOperands(value) == 2)
-        second = ir_form(forms, LLVMGetOperand(value, 1), loop);
+        second = ir_expr(exprs, LLVMGetOperand(value, 1), loop);
     switch (opcode) {
     case LLVMGetElementPtr:
     case LLVMAdd:
@@ -185,56 +185,56 @@ static struct affine derive(struct ir_forms *forms, LLVMValueRef value)
     }
 }
 
-struct affine ir_form(struct ir_forms *forms, LLVMValueRef value, uint32_t loop)
+struct affine ir_expr(struct ir_exprs *exprs, LLVMValueRef value, uint32_t loop)
 {
     int64_t number;
     if (ir_constant(value, &number))
         return affine_constant(number);
-    uint64_t place = map_get(&forms->form_of, IR_KEY(value));
+    uint64_t place = map_get(&exprs->expr_of, IR_KEY(value));
     if (!place) {
         /* It is unknown while it is derived, so a value that depends on itself is a symbol. */
-        vec_push(&forms->forms, (struct affine){0});
-        place = forms->forms.count;
-        map_set(&forms->form_of, IR_KEY(value), place);
-        const struct affine derived = derive(forms, value);
-        forms->forms.items[place - 1] = derived;
+        vec_push(&exprs->exprs, (struct affine){0});
+        place = exprs->exprs.count;
+        map_set(&exprs->expr_of, IR_KEY(value), place);
+        const struct affine derived = derive(exprs, value);
+        exprs->exprs.items[place - 1] = derived;
     }
-    const struct affine *form = &forms->forms.items[place - 1];
+    const struct affine *expr = &exprs->exprs.items[place - 1];
     uint32_t symbols[AFFINE_MAX_TERMS * AFFINE_MAX_FACTORS];
-    for (uint32_t at = affine_symbols(form, symbols); at-- > 0;)
+    for (uint32_t at = affine_symbols(expr, symbols); at-- > 0;)
         if (AFFINE_IS_COUNTER(symbols[at]) &&
-            !cfg_loop_encloses(&forms->function->nest, AFFINE_LOOP_OF(symbols[at]), loop))
-            return as_symbol(forms, value);
-    return form->known ? *form : as_symbol(forms, value);
+            !cfg_loop_encloses(&exprs->function->nest, AFFINE_LOOP_OF(symbols[at]), loop))
+            return as_symbol(exprs, value);
+    return expr->known ? *expr : as_symbol(exprs, value);
 }
 
-void ir_forms_init(struct ir_forms *forms, const struct ir_function *function)
+void ir_exprs_init(struct ir_exprs *exprs, const struct ir_function *function)
 {
     const struct cfg_nest *nest = &function->nest;
-    *forms = (struct ir_forms){
+    *exprs = (struct ir_exprs){
         .function = function,
         .loop_writes = NEW_ARRAY(struct ir_writes, nest->loops.count),
     };
     for (size_t loop = 0; loop < nest->loops.count; loop++)
         vec_each (const uint32_t, node, &nest->loops.items[loop].nodes)
             each_instruction (instruction, function->blocks.items[*node])
-                ir_writes_add(&forms->loop_writes[loop], function->module, instruction);
+                ir_writes_add(&exprs->loop_writes[loop], function->module, instruction);
 
     /* Taking definitions before their uses keeps the recursion shallow. */
     const struct cfg_order *order = &function->dominators.order;
     for (uint32_t rank = 0; rank < order->count; rank++)
         each_instruction (instruction, function->blocks.items[order->nodes[rank]])
             if (ir_is_pointer(instruction) || ir_integer_width(instruction))
-                ir_form(forms, instruction, nest->loop_of[order->nodes[rank]]);
+                ir_expr(exprs, instruction, nest->loop_of[order->nodes[rank]]);
 }
 
-void ir_forms_free(struct ir_forms *forms)
+void ir_exprs_free(struct ir_exprs *exprs)
 {
-    for (size_t loop = 0; loop < forms->function->nest.loops.count; loop++)
-        ir_writes_free(&forms->loop_writes[loop]);
-    free(forms->loop_writes);
-    map_free(&forms->form_of);
-    map_free(&forms->symbol_of);
-    vec_free(&forms->forms);
-    vec_free(&forms->symbols);
+    for (size_t loop = 0; loop < exprs->function->nest.loops.count; loop++)
+        ir_writes_free(&exprs->loop_writes[loop]);
+    free(exprs->loop_writes);
+    map_free(&exprs->expr_of);
+    map_free(&exprs->symbol_of);
+    vec_free(&exprs->exprs);
+    vec_free(&exprs->symbols);
 }
