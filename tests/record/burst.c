@@ -1,7 +1,11 @@
-/* --mode burst. Each tolerance is several times the spread that its number of bursts gives. */
+/*
+ * --mode burst. Each tolerance is several times the spread that its number of bursts gives. Tests
+ * with a tolerance set a seed, since the default comes from the clock.
+ */
 #include <glob.h>
 #include <math.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "tests/record/calls.h"
 
@@ -19,7 +23,7 @@ static int64_t calls_seen(void)
 TABLE_TEST(estimates_are_near_and_no_node_is_made_up, ways)
 {
     build_app("cc", "-O2", "-fno-inline", ways[row], program_source("contexts.c"));
-    ck_assert_str_eq(burst("warm-up=0,interval=512,length=16", "./app", "1000000"),
+    ck_assert_str_eq(burst("seed=1,warm-up=0,interval=512,length=16", "./app", "1000000"),
                      output_of(command("./app", "1000000")));
     const char *stacks = stacks_of(RUN);
     for (size_t at = 0; at < COUNT_OF(round_of_contexts); at++)
@@ -57,7 +61,7 @@ static const struct {
 TABLE_TEST(the_settings_decide_what_is_seen_and_its_weight, mechanisms)
 {
     build_uneven(ways[(size_t)row % COUNT_OF(ways)]);
-    burst(formatted("interval=400,warm-up=0,%s", mechanisms[row].settings), "./app");
+    burst(formatted("seed=1,interval=400,warm-up=0,%s", mechanisms[row].settings), "./app");
     assert_near(calls_seen(), mechanisms[row].seen, 0.1);
     assert_near(sum_of(report("profile", RUN), "calls", "kind", "function"),
                 mechanisms[row].estimate, 0.1);
@@ -77,10 +81,19 @@ TABLE_TEST(without_reenabling_each_signature_has_one_burst, ways)
     ck_assert_int_eq(calls_seen(), 14);
 }
 
+/*
+ * Each sleep outlasts the longest interval, and the clock is read at least every 4,096 calls. So on
+ * any machine, at most 25,000 calls go to the wrong function or are left after the last sample.
+ */
 TABLE_TEST(a_timer_estimates_calls_and_not_time, ways)
 {
-    build_uneven(ways[row]);
-    burst("warm-up=0,interval=20us,history=0", "./app");
+    build_counted(ways[row], "void quick(void) {}\n"
+                             "void slow(void) { for (volatile int i = 0; i < 60; i++); }\n"
+                             "int main(void) {\n"
+                             "    for (int i = 0; i < 4000000; i++) {\n"
+                             "        if (i % 20000 == 0) usleep(30);\n"
+                             "        if (i < 1000000) slow(); else quick(); } }\n");
+    burst("seed=1,warm-up=0,interval=20us,history=0", "./app");
     const char *stacks = stacks_of(RUN);
     assert_near(calls_in(stacks, "main;slow"), 1000000, 0.1);
     assert_near(calls_in(stacks, "main;quick"), 3000000, 0.1);
@@ -93,7 +106,7 @@ TEST(a_loop_as_long_as_the_interval_is_seen_whole)
 {
     build_counted(HOOKS, "void even(void) {}\nvoid odd(void) {}\n"
                          "int main(void) { for (int i = 0; i < 500000; i++) even(), odd(); }\n");
-    burst("warm-up=0,interval=64,length=1,history=0", "./app");
+    burst("seed=1,warm-up=0,interval=64,length=1,history=0", "./app");
     assert_near(calls_in(stacks_of(RUN), "main;even"), 500000, 0.1);
 }
 
@@ -156,20 +169,34 @@ TABLE_TEST(system_calls_and_the_programs_own_signals_are_left_alone, ways)
     ck_assert_int_gt(calls_in(stacks_of(RUN), "main;leaf"), 0);
 }
 
+static int64_t size_of_log(const char *pattern)
+{
+    glob_t logs;
+    struct stat status;
+    ck_assert(glob(pattern, 0, NULL, &logs) == 0 && stat(logs.gl_pathv[0], &status) == 0);
+    globfree(&logs);
+    return status.st_size;
+}
+
+static int64_t tenths_of_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 10 + now.tv_nsec / 100000000;
+}
+
+/* The counts are logged ten times a second, so the log's bound follows the measured time. */
 TEST(neither_memory_nor_the_log_grows_with_the_calls)
 {
     build_app("cc", "-O2", ways[COUNT_OF(ways) - 1], program_source("contexts.c"));
-    int64_t resident[2];
-    for (int at = 0; at < 2; at++) {
-        output_of(record("--keep", at ? "long" : "short", "./app", at ? "3000000" : "1000"));
-        resident[at] = integer(element(report("memory", RUN), 0), "resident_bytes");
-    }
-    ck_assert_int_lt(resident[1], resident[0] + 500000);
-    glob_t logs;
-    struct stat status;
-    ck_assert(glob("long/*", 0, NULL, &logs) == 0 && stat(logs.gl_pathv[0], &status) == 0);
-    ck_assert_int_lt(status.st_size, 50000);
-    globfree(&logs);
+    output_of(record("--keep", "short", "./app", "1000"));
+    const int64_t resident = integer(element(report("memory", RUN), 0), "resident_bytes");
+    const int64_t start = tenths_of_seconds();
+    output_of(record("--keep", "long", "./app", "3000000"));
+    const int64_t checkpoints = tenths_of_seconds() - start + 3;
+    ck_assert_int_lt(integer(element(report("memory", RUN), 0), "resident_bytes"),
+                     resident + 500000);
+    ck_assert_int_lt(size_of_log("long/*"), size_of_log("short/*") + 500 * checkpoints);
 }
 
 TABLE_TEST(calls_beyond_the_most_nodes_are_kept_apart, ways)

@@ -1,5 +1,7 @@
 /* The stacks and counts of traced programs, which each one's source fixes. */
 #include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/support/traced.h"
 
@@ -34,7 +36,7 @@ TEST(early_exits_and_recursion_leave_the_counts_right)
     assert_no_repairs(RUN);
 }
 
-TEST(counts_stay_exact_where_only_sums_are_logged)
+TEST(counts_stay_exact_in_aggregated_iterations)
 {
     output_of(trace_c("static volatile int sink;\n"
                       "static int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
@@ -59,17 +61,34 @@ TEST(counts_stay_exact_where_only_sums_are_logged)
     assert_no_repairs(RUN);
 }
 
-/* It takes long enough for several summaries, which are cut while inner scopes are open. */
+/*
+ * Its totals are logged several times, while inner scopes are open. The program times each nap from
+ * inside and from outside, and a stall at any point keeps the traced time between those two.
+ */
 TEST(scopes_that_are_long_enough_have_real_times)
 {
-    output_of(trace_c(
-        "static void nap(void) { usleep(500); }\n"
-        "static void pass(int count) { for (int j = 0; j < count; j++) nap(); }\n"
-        "static void busy(void) { for (int k = 0; k < 3000; k++) pass(0); }\n"
-        "int main(void) { for (int i = 0; i < 9; i++) busy(), pass(i == 7 ? 800 : 1); }\n"));
+    const char *out = output_of(
+        trace_c("#include <time.h>\n"
+                "static long inside, outside;\n"
+                "static long now(void) {\n"
+                "    struct timespec t;\n"
+                "    clock_gettime(CLOCK_MONOTONIC, &t);\n"
+                "    return t.tv_sec * 1000000000 + t.tv_nsec; }\n"
+                "static void nap(void) { inside -= now(); usleep(500); inside += now(); }\n"
+                "static void pass(int count) {\n"
+                "    for (int j = 0; j < count; j++) outside -= now(), nap(), outside += now(); }\n"
+                "static void busy(void) { for (int k = 0; k < 3000; k++) pass(0); }\n"
+                "int main(void) {\n"
+                "    for (int i = 0; i < 9; i++) busy(), pass(i == 7 ? 800 : 1);\n"
+                "    printf(\"%ld %ld\", inside, outside); }\n"));
+    char *rest;
+    const int64_t inside = strtoll(out, &rest, 10);
+    const int64_t outside = strtoll(rest, NULL, 10);
     yajl_val profile = report("profile", RUN);
     const int64_t napping = integer(row_with(profile, "name", "nap", "calls", "808"), "inclusive");
-    ck_assert_int_ge(napping, 808 * 500000);
+    ck_assert_int_ge(inside, 808 * 500000);
+    ck_assert_int_ge(napping, inside);
+    ck_assert_int_le(napping, outside);
     ck_assert_int_le(napping, integer(row_with(profile, "name", "main"), "inclusive"));
     row_with(profile, "name", "for j", "calls", "27009", "iterations", "808");
     assert_no_repairs(RUN);
@@ -183,15 +202,25 @@ TEST(a_crash_in_a_nest_shows_the_loop)
     ck_assert(is_null(row_with(report("profile", RUN), "name", "for i"), "iterations"));
 }
 
-TEST(a_kill_leaves_the_summaries_so_far)
+/* The program never exits, so only the periodic flush can have logged its totals. */
+TEST(a_kill_leaves_the_totals_so_far)
 {
-    const struct run run = trace_c("static void step(int i) { if (i > 20000) usleep(1000); }\n"
-                                   "int main(void) {\n"
-                                   "    for (int i = 0; i < 21000; i++) step(i);\n"
-                                   "    for (int i = 0; i < 2; i++) usleep(300000);\n"
-                                   "    raise(SIGKILL);\n"
-                                   "}\n");
-    ck_assert_int_eq(run.status, 128 + SIGKILL);
+    build_app(TRACED_CC, "-O2",
+              with_headers("static void step(int i) { if (i > 20000) usleep(1000); }\n"
+                           "int main(void) {\n"
+                           "    for (int i = 0; i < 21000; i++) step(i);\n"
+                           "    dprintf(creat(\"pid\", 0666), \"%d\\n\", getpid());\n"
+                           "    pause();\n"
+                           "}\n"));
+    const pid_t job =
+        start_in_background(WORDS(catscope_path(), "record", "--keep", "logs", "-o", RUN, "./app"));
+    const pid_t program = await_number_in("pid");
+    while (!strstr(catscope("export", "--to", "folded", "--weight", "calls", "logs").out,
+                   "main;for i;step 21000\n"))
+        usleep(50 * 1000);
+    kill(program, SIGKILL);
+    waitpid(job, NULL, 0);
+    row_with(report("memory", RUN), "ending", "unclean");
     assert_stack("main;for i;step 21000");
 }
 
