@@ -332,7 +332,7 @@ struct family {
 static void classify_families(struct model *model, const struct patterns *patterns)
 {
     struct intern keys = {0};
-    VEC(struct family) families = {0};
+    struct family *families = NEW_ARRAY(struct family, model->patterns.count);
     uint32_t *family_of = NEW_ARRAY(uint32_t, model->patterns.count);
     for (pattern_id id = 1; id < model->patterns.count; id++) {
         const struct pattern *pattern = &model->patterns.items[id];
@@ -342,15 +342,14 @@ static void classify_families(struct model *model, const struct patterns *patter
             continue;
         family_of[id] = intern_add(
             &keys, INTERN_WORDS(walk->loop, pattern->track, pattern->buffer, (uint64_t)step->step));
-        vec_extend(&families, family_of[id] + 1U);
-        vec_push(&families.items[family_of[id]].accesses,
+        vec_push(&families[family_of[id]].accesses,
                  (struct stride_access){(int64_t)step->address, pattern->width});
     }
     for (pattern_id id = 1; id < model->patterns.count; id++) {
         struct pattern *pattern = &model->patterns.items[id];
         if (!family_of[id] || pattern->access_class != CLASS_STRIDED)
             continue;
-        struct family *family = &families.items[family_of[id]];
+        struct family *family = &families[family_of[id]];
         const uint64_t stride = number_magnitude(pattern->stride);
         if (!family->covered)
             family->covered =
@@ -359,9 +358,9 @@ static void classify_families(struct model *model, const struct patterns *patter
         if (pattern->covered == stride)
             pattern->access_class = CLASS_LINEAR;
     }
-    vec_each (struct family, family, &families)
-        vec_free(&family->accesses);
-    vec_free(&families);
+    for (size_t family = 1; family <= keys.keys.count; family++)
+        vec_free(&families[family].accesses);
+    free(families);
     intern_free(&keys);
     free(family_of);
 }
