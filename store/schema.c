@@ -56,13 +56,13 @@ static const struct field context_fields[] = {
 #define ROW struct process
 static const struct field process_fields[] = {
     STRING(name), STRING(host), NUMBER(rank), NUMBER(sort_index),
-    BELOW(exit_info.ending, ENDING_COUNT), NUMBER(exit_info.exit_status), NUMBER(exit_info.duration),
-    ID(exit_info.last.context, TABLE_CONTEXTS), ID(exit_info.last.place, TABLE_SITES),
-    ID(exit_info.resident_track, TABLE_TRACKS),
+    BELOW(exit_info.ending, ENDING_COUNT), NUMBER(exit_info.exit_status),
+    NUMBER(exit_info.duration), ID(exit_info.last.context, TABLE_CONTEXTS),
+    ID(exit_info.last.place, TABLE_SITES), ID(exit_info.resident_track, TABLE_TRACKS),
     NUMBER(exit_info.resident_peak), NUMBER(exit_info.resident_last), NUMBER(exit_info.limit),
-    STRING(exit_info.limit_group), NUMBER(exit_info.host_memory), NUMBER(exit_info.failed_allocations),
-    NUMBER(exit_info.failed_size), ID(exit_info.failed_at.context, TABLE_CONTEXTS),
-    ID(exit_info.failed_at.place, TABLE_SITES),
+    STRING(exit_info.limit_group), NUMBER(exit_info.host_memory),
+    NUMBER(exit_info.failed_allocations), NUMBER(exit_info.failed_size),
+    ID(exit_info.failed_at.context, TABLE_CONTEXTS), ID(exit_info.failed_at.place, TABLE_SITES),
 };
 #undef ROW
 
