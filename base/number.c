@@ -181,6 +181,21 @@ bool number_parse_unsigned(struct slice text, uint64_t *value)
     return !decimal.negative && decimal.digits <= INT64_MAX;
 }
 
+bool number_parse_size(struct slice text, uint64_t *bytes)
+{
+    static const char prefixes[] = "KMGT";
+    if (!slice_take_decimal(&text, bytes))
+        return false;
+    const char *prefix = text.length && text.data[0] ? strchr(prefixes, text.data[0]) : NULL;
+    if (prefix) {
+        if (__builtin_mul_overflow(*bytes, UINT64_C(1) << 10 * (prefix - prefixes + 1), bytes))
+            *bytes = UINT64_MAX;
+        text = slice_after(text, 1);
+        slice_take_prefix(&text, "iB");
+    }
+    return text.length == 0;
+}
+
 bool number_parse_double(struct slice text, double *value)
 {
     struct decimal decimal;

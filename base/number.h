@@ -32,6 +32,9 @@ bool number_parse_scaled(struct slice text, int scale, int64_t *value);
 /* Reads all of `text` as a whole number from 0 to 2^64 - 1; "1e3" and "8.0" count as whole. */
 bool number_parse_unsigned(struct slice text, uint64_t *value);
 
+/* Reads all of `text` as bytes: 4096, 500M or 20GiB. A size past 64 bits gives the largest. */
+bool number_parse_size(struct slice text, uint64_t *bytes);
+
 /* Reads all of `text` as a finite floating-point number. */
 bool number_parse_double(struct slice text, double *value);
 

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "store/folder.h"
 #include "store/manifest.h"
 #include "store/store.h"
@@ -199,18 +200,9 @@ void cache_list_free(cached_stores *stores)
 
 bool cache_limit(uint64_t *limit, struct error *error)
 {
-    static const char prefixes[] = "KMGT";
     const char *chosen = getenv("CATSCOPE_CACHE_LIMIT");
     const char *text = chosen && *chosen ? chosen : DEFAULT_LIMIT;
-    struct slice rest = slice_of(text);
-    const bool has_number = slice_take_decimal(&rest, limit);
-    const char *prefix = rest.length ? strchr(prefixes, rest.data[0]) : NULL;
-    if (has_number && prefix) {
-        *limit = count_multiply(*limit, UINT64_C(1) << 10 * (prefix - prefixes + 1));
-        rest = slice_after(rest, 1);
-        slice_take_prefix(&rest, "iB");
-    }
-    return (has_number && rest.length == 0) ||
+    return number_parse_size(slice_of(text), limit) ||
            error_set(error, "CATSCOPE_CACHE_LIMIT takes a size such as 500M or 20G, not \"%s\"",
                      text);
 }

@@ -53,6 +53,12 @@ static inline bool trace_is_cut(const struct model *model)
     return model->overview.source.cut;
 }
 
+/* Part of the run is known only as totals by stack and interval: our logs, past their limit. */
+static inline bool trace_has_totals_by_interval(const struct model *model)
+{
+    return model->overview.source.past_detail;
+}
+
 /* Derived from the code, without a run: extracted traces and static CATS. */
 static inline bool trace_is_static(const struct model *model)
 {

@@ -50,8 +50,9 @@ struct link_item {
     uint64_t outgoing;
     uint64_t other_track; /* 0 if the other end was not recorded */
     position other_at;
-    uint64_t bytes;      /* UNKNOWN for a flow */
-    uint64_t other_rank; /* likewise */
+    uint64_t bytes;         /* UNKNOWN for a flow */
+    uint64_t other_rank;    /* likewise */
+    uint64_t more_messages; /* that it stands for, beside one; `bytes` is of all */
 };
 
 /* One step of a step function, such as a footprint or a counter. A buffer has no item while none of

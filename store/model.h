@@ -440,6 +440,7 @@ struct source {
     bool modes_unknown;     /* some accesses that count as reads may have been writes */
     bool callers_only;      /* functions have only the time of the recorded calls beneath them */
     bool counts_calls;      /* samples weigh calls; as estimates if `scopes` is EVIDENCE_SAMPLED */
+    bool past_detail; /* a log ran out of room for events, and has totals by interval instead */
 };
 
 struct overview {

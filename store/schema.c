@@ -34,6 +34,7 @@ static const struct field overview_fields[] = {
     NUMBER(allocations), NUMBER(reads), NUMBER(writes), ID(peak_space, TABLE_SPACES),
     NUMBER(median_use_ratio), NUMBER(median_reuse_distance), FLAG(source.modes_unknown),
     FLAG(has_waits), FLAG(source.callers_only), FLAG(source.counts_calls),
+    FLAG(source.past_detail),
 };
 #undef ROW
 

@@ -2,13 +2,23 @@
  * The log that a recorded process writes. catscope-store(5) describes it for other readers.
  *
  *   log    = magic, version byte, state byte, chunk...
- *   chunk  = stream (4 bytes), length (4 bytes), record...
+ *   chunk  = stream, length, CRC-32 of the records, CRC-32 of these three (4 bytes each), record...
  *   record = kind byte, shape byte, time step, field..., [length, text]
  *
  * Stream 0 is the process's, and each thread has one of its own. A chunk holds whole records, and
- * continues its stream. The shape gives the number of fields, so that a reader can pass over kinds
- * and fields that it does not know. Kinds, fields and the values of these enums are only ever
- * added.
+ * continues its stream. The shape gives the number of fields, so that a reader can skip kinds and
+ * fields that it does not know. Kinds, fields and the values of these enums are only ever added.
+ * Version 1 has no CRCs, chunk flags or checkpoints.
+ *
+ * A log has a size limit, so a long run has three parts:
+ *
+ *   head                  every event, until its kind has used up its share of the limit
+ *   periodic checkpoints  running totals by stack, at intervals that grow with the run
+ *   tail                  the last seconds: events, up to a rate, and checkpoints for the rest
+ *
+ * The tail is an area within the file. Its two slots are overwritten in turn, and each begins with
+ * a checkpoint. Totals count from the start of the run, and a reader shows what they have beyond
+ * the events that it has seen. So they stay exact, whichever events are left out.
  */
 #ifndef COLLECT_FORMATS_LOG_H
 #define COLLECT_FORMATS_LOG_H
@@ -21,14 +31,20 @@
 /* What `catscope record` tells the runtime. Without the first, the runtime records nothing. */
 #define LOG_FOLDER_VARIABLE "CATSCOPE_LOGS"
 #define LOG_MODE_VARIABLE "CATSCOPE_MODE"
+#define LOG_LIMIT_VARIABLE "CATSCOPE_LOG_LIMIT" /* in bytes; 0 for none */
 
 enum {
-    LOG_VERSION = 1,
+    LOG_VERSION = 2,
     LOG_VERSION_OFFSET = sizeof LOG_MAGIC - 1,
     LOG_STATE_OFFSET,
     LOG_HEADER_SIZE,
 
-    LOG_CHUNK_HEADER_SIZE = 8,
+    LOG_DEFAULT_LIMIT = 32 << 20,
+    LOG_SMALLEST_LIMIT = 256 << 10,
+    LOG_LARGEST_TAIL = 8 << 20,
+
+    LOG_CHUNK_HEADER_SIZE = 16,
+    LOG_CHUNK_HEADER_SIZE_1 = 8, /* in version 1 */
     LOG_LONGEST_CHUNK = 1 << 16,
     LOG_PROCESS_STREAM = 0,
 
@@ -38,10 +54,19 @@ enum {
     LOG_LONGEST_RECORD = 2 + (LOG_MAX_FIELDS + 2) * VARINT_MAX_SIZE + LOG_LONGEST_TEXT
 };
 
+/* The highest bits of a chunk's stream number. */
+enum log_chunk_flag {
+    LOG_CHUNK_TAIL = 1 << 28,      /* no records, but the tail's area; no CRC of that either */
+    LOG_CHUNK_PERIODIC = 1 << 29,  /* skip it if the tail begins before its first record */
+    LOG_CHUNK_OWN_CLOCK = 1 << 30, /* its times count from 0, and not from the stream's last */
+    LOG_STREAM_MASK = LOG_CHUNK_TAIL - 1
+};
+
 /* The state byte is overwritten in place, which a full disk still allows. */
 enum log_state {
     LOG_STATE_OPEN,
-    LOG_STATE_STOPPED /* a write failed, and the program ran on unrecorded */
+    LOG_STATE_STOPPED_1,     /* in version 1 */
+    LOG_STATE_STOPPED = 0xff /* logging has stopped, and the program ran on unrecorded */
 };
 
 /* Each comment lists the fields. An address is a zigzag step from the stream's previous one. */
@@ -54,12 +79,20 @@ enum log_kind {
     LOG_RANK = 5,     /* rank, whether MPI said so and not just the launcher */
     LOG_LIMIT = 6,    /* the cgroup's limit or 0, the host's memory; text: that cgroup */
     LOG_MODULE = 7,   /* id, is the program, length of the build id; text: build id, path */
-    LOG_RESIDENT = 8, /* bytes now, most bytes so far */
+    LOG_RESIDENT = 8, /* RSS, and its high-water mark, without the runtime's memory */
     LOG_WARNING = 9,  /* text */
-    LOG_END = 10,     /* enum log_ending, exit status */
+    LOG_END = 10,     /* enum log_ending, exit status[, stream and frame of the thread, if known] */
+
+    /*
+     * Blocks past the head form a pool for each stack and space. A pool's totals are of those
+     * blocks alone. They take effect together, at the checkpoint that follows them.
+     */
+    LOG_POOL = 11, /* stream, frame, enum log_space, live bytes[, count, bytes, largest] */
+    LOG_POOL_CHECKPOINT = 12, /* enum log_space[, the earlier time of a peak that it shows] */
+    LOG_TAIL_SLOT = 13,       /* the first record of a slot. A chunk header of zeros ends one. */
 
     /* Of a thread. Frames are numbered from 1 in each stream, and 0 is the empty stack. */
-    LOG_THREAD = 16,      /* tid, enum log_thread_role, its number in order of creation */
+    LOG_THREAD = 16,      /* tid, enum log_thread_role, number; a later one may reuse the stream */
     LOG_THREAD_END = 17,  /* */
     LOG_FRAME = 18,       /* parent, module or 0, return address in the module */
     LOG_NAMED_FRAME = 19, /* parent, enum log_call_kind, module, code address in it; text: name */
@@ -73,6 +106,12 @@ enum log_kind {
     LOG_RECEIVE = 27,           /* peer's rank, channel, bytes */
     LOG_SYNC_EVENT = 28, /* enum log_sync_event, group: the open call is a barrier or collective */
 
+    /* Totals of all calls and sends, those of the head too. Frame 0 stands for the thread's life.
+     */
+    LOG_CALL_TOTAL = 29,      /* a named frame or 0, calls, time */
+    LOG_SEND_TOTAL = 30,      /* peer's rank, messages, bytes */
+    LOG_CALL_CHECKPOINT = 31, /* the frame of each open call, from the outermost */
+
     /* Each further mode has a range of kinds, and defines them in a header of its own. */
     LOG_FIRST_OF_TRACE = 32,
     LOG_FIRST_OF_EDGES = 64,
@@ -80,9 +119,11 @@ enum log_kind {
 };
 
 enum log_ending {
-    LOG_ENDING_NONE, /* takes back an earlier ending, as when exec fails */
+    LOG_ENDING_NONE, /* cancels an earlier ending, as when exec fails */
     LOG_ENDING_EXIT,
-    LOG_ENDING_EXEC
+    LOG_ENDING_EXEC,
+    LOG_ENDING_SIGNAL, /* the status is its number */
+    LOG_ENDING_ABORT   /* the status is the code of MPI_Abort(); any later ending follows from it */
 };
 
 enum log_thread_role {
@@ -107,9 +148,9 @@ enum log_call_kind {
 };
 
 enum log_sync_event {
-    LOG_SYNC_EVENT_OF_THREADS, /* the group is the process's own name for a barrier */
+    LOG_SYNC_EVENT_OF_THREADS, /* the group identifies a barrier within the process */
     LOG_SYNC_EVENT_OF_RANKS, /* the group is a communicator, and the same number on all its ranks */
-    LOG_SYNC_EVENT_ROOTED,   /* likewise, but some may leave before all have come */
+    LOG_SYNC_EVENT_ROOTED,   /* likewise, but some ranks may leave before all have arrived */
     LOG_SYNC_EVENT_COUNT
 };
 
@@ -157,12 +198,21 @@ bool log_take_record(struct slice *rest, uint64_t *clock, uint64_t fields[LOG_MA
                      struct log_record *record);
 
 struct log_chunk {
-    uint32_t stream;
+    uint32_t stream; /* with its flags */
     uint32_t length;
+    struct slice content;
 };
 
-/* Both numbers are little-endian. */
-void log_put_chunk_header(char out[LOG_CHUNK_HEADER_SIZE], struct log_chunk chunk);
-struct log_chunk log_chunk_header(const char in[LOG_CHUNK_HEADER_SIZE]);
+/* Writes the header before `length` bytes of records. Its numbers are little-endian. */
+void log_seal_chunk(char *header, uint32_t stream, uint32_t length);
+
+enum log_chunk_status {
+    LOG_CHUNK_WHOLE,
+    LOG_CHUNK_SHORT, /* `rest` ends within it; `length` is 0 if even its header is cut */
+    LOG_CHUNK_DAMAGED
+};
+
+/* Consumes a chunk, if it is whole. */
+enum log_chunk_status log_take_chunk(struct slice *rest, unsigned version, struct log_chunk *chunk);
 
 #endif

@@ -11,6 +11,7 @@ struct block_event {
     uintptr_t address;
     size_t size;
     uintptr_t former;
+    size_t former_usable_size; /* of a realloc(); see blocks_begin_resize() */
 };
 
 /* All functions are optional. They run inside the runtime, and on `thread` if they take one. */
@@ -24,7 +25,7 @@ struct mode {
     void (*begin_thread)(struct thread *thread);
     void (*end_thread)(struct thread *thread);
 
-    /* Ten times a second, on the sampler's thread, which has no log of its own. */
+    /* Ten times a second, on the writer thread, which has no stream of its own. */
     void (*tick)(void);
 
     /* As the process exits or execs. Other threads may still run. */
@@ -49,7 +50,8 @@ struct mode {
 
     bool own_stacks;   /* it logs scopes of its own, so that the runtime need not walk the stack */
     bool totals_only;  /* its log must not grow with the run: it has no blocks, calls or messages */
-    bool counts_alone; /* its code does not enter the runtime, so even a silent child needs a log */
+    bool counts_alone; /* its code does not enter the runtime, so even a child without events needs
+                          a log */
 };
 
 /* Never NULL. It is settled before the first record. */

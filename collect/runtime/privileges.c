@@ -1,4 +1,4 @@
-/* Changes of namespace and capabilities, which the sampler's thread would get in the way of. */
+/* Changes of namespace and capabilities, which a second thread would make fail. */
 #include <errno.h>
 #include <sched.h>
 
@@ -49,7 +49,7 @@ EXPORTED int capset(void *header, const void *capabilities);
 
 /*
  * Each thread has capabilities of its own, and setuid() aborts unless it has one outcome on all.
- * A new sampler inherits those of the caller.
+ * A new writer thread inherits those of the caller.
  */
 int capset(void *header, const void *capabilities)
 {

@@ -1,6 +1,7 @@
 /* When the runtime records: its start, each thread's first call, forks and the end. */
 #include "collect/runtime/runtime.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -12,13 +13,20 @@
 
 #include "collect/runtime/log/file.h"
 #include "collect/runtime/log/identity.h"
+#include "collect/runtime/log/resident.h"
 #include "collect/runtime/log/writer.h"
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/thread_start.h"
+#include "collect/runtime/timed/call_log.h"
 #include "collect/runtime/timed/calls.h"
+
+enum {
+    /* Python counts the threads just after its fork, and allocates before that. */
+    PAUSE_FOR_PYTHON_NS = 50 * 1000 * 1000
+};
 
 enum phase {
     PHASE_UNOPENED, /* other libraries allocate before our constructor runs, so any call may open */
@@ -34,9 +42,12 @@ static bool is_constructed;
 static bool is_forked;
 static char folder[PATH_MAX]; /* a copy, since the program may change its environment */
 static pthread_key_t thread_end_key;
+static bool is_python;
+static _Atomic uint64_t writer_paused_at; /* or 0 */
 
 static THREAD_LOCAL struct thread *own_thread;
 static THREAD_LOCAL bool inside;
+static THREAD_LOCAL bool ends_process;
 static THREAD_LOCAL bool has_suspended_for_fork;
 
 static void end_thread(void *state)
@@ -48,7 +59,7 @@ static void end_thread(void *state)
     calls_end_all(thread);
     if (runtime_mode->end_thread)
         runtime_mode->end_thread(thread);
-    thread_log(thread, &(struct log_record){.kind = LOG_THREAD_END, .time = thread_time(thread)});
+    call_log_end_thread(thread);
     thread->ended = true;
     runtime_leave(thread);
 }
@@ -121,8 +132,11 @@ struct thread *runtime_enter(void)
 
 void runtime_leave(struct thread *thread)
 {
-    if (atomic_load_explicit(&phase, memory_order_relaxed) == PHASE_ENDED)
-        thread_flush(thread);
+    if (ends_process)
+        writer_flush();
+    else if (atomic_load_explicit(&writer_paused_at, memory_order_relaxed) &&
+             runtime_now() - writer_paused_at > PAUSE_FOR_PYTHON_NS)
+        runtime_resume_writer();
     errno = thread->program_errno;
     atomic_signal_fence(memory_order_seq_cst);
     inside = false;
@@ -148,10 +162,10 @@ void runtime_end(enum log_ending ending, int status)
         runtime_mode->finish(thread);
     calls_end_polling(thread);
     phase = ending == LOG_ENDING_NONE ? PHASE_RECORDING : PHASE_ENDED;
-    sampler_measure();
-    threads_flush();
     process_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, (uint8_t)status)});
+    ends_process = true;
     runtime_leave(thread);
+    ends_process = ending != LOG_ENDING_NONE;
 }
 
 void runtime_end_on_own_thread(void)
@@ -160,6 +174,13 @@ void runtime_end_on_own_thread(void)
     inside = false;
     runtime_end(LOG_ENDING_EXIT, 0);
     inside = true;
+}
+
+void runtime_resume_writer(void)
+{
+    if (atomic_load_explicit(&writer_paused_at, memory_order_relaxed) &&
+        atomic_exchange(&writer_paused_at, 0))
+        writer_start();
 }
 
 void runtime_warn(bool aloud, const char *format, ...)
@@ -174,7 +195,7 @@ void runtime_warn(bool aloud, const char *format, ...)
         dprintf(STDERR_FILENO, "catscope: warning: %s\n", text);
 }
 
-/* A child that inherited the loader's lock from a thread in mid-walk would hang. */
+/* A child that inherited the loader's lock from a thread that is unwinding would hang. */
 static void before_fork(void)
 {
     has_suspended_for_fork = !inside && file_is_writing();
@@ -182,9 +203,9 @@ static void before_fork(void)
         return;
     inside = true;
     stack_suspend_unwinding(true);
-    lock_take(&file_lock);
     threads_await_unwinding();
-    lock_release(&file_lock);
+    if (is_python && writer_stop())
+        writer_paused_at = runtime_now();
     inside = false;
 }
 
@@ -202,7 +223,11 @@ static void after_fork_in_child(void)
     threads_restart_numbers();
     stack_forget();
     blocks_forget();
-    sampler_forget();
+    queue_forget();
+    resident_forget();
+    writer_forget();
+    writer_paused_at = 0;
+    ends_process = false;
     own_thread = NULL;
     opening = 0;
     is_forked = true;
@@ -223,6 +248,7 @@ __attribute__((constructor)) static void construct(void)
     if (!thread)
         return;
     is_constructed = true;
+    is_python = next_function_in(RTLD_DEFAULT, "Py_Version") != NULL;
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     /* Registered this early, it runs after every destructor. */
     on_exit(at_exit, NULL);

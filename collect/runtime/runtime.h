@@ -1,13 +1,17 @@
 /*
- * The library that `catscope record` preloads. It is a guest in someone else's process, so it
- * takes no memory from malloc() for itself, keeps errno, spares the stack, and stops recording
- * rather than fail. The light mode installs no signal handler.
+ * The library that `catscope record` preloads. It runs inside the user's process, so it never calls
+ * malloc() for itself, preserves errno, uses little stack memory, and stops recording rather than
+ * fail. Between the start and the end of the process, only its writer thread touches the file.
  *
- *   wrappers (heap.c, waits.c, ...) ─▶ a thread's buffer (thread.c) ─▶ the file (file.c)
- *                                                  ▲ flushed ten times a second by sampler.c
+ *   memory/ ─▶ a thread's buffer (thread.c), or totals by stack (memory/pools.c) ─┐
+ *   timed/, mpi/, openmp/ ─▶ a thread's calls and their totals (timed/call_log.c) ─┤
+ *                                        the file ◀─ log/writer.c ◀─ log/queue.c ◀─┘
  *
  * A wrapper does its own work between runtime_enter() and runtime_leave(). In between, the wrappers
  * that it reaches on the same thread only pass their calls on.
+ *
+ * Locks are taken in this order: the writer's, the list of threads, a thread's guard, the pools',
+ * the queues'.
  */
 #ifndef COLLECT_RUNTIME_RUNTIME_H
 #define COLLECT_RUNTIME_RUNTIME_H
@@ -16,7 +20,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "collect/formats/log.h"
+#include "collect/runtime/log/checkpoint.h"
 
 /* The library is built with hidden symbols, but for those that carry this. */
 #define EXPORTED __attribute__((visibility("default")))
@@ -55,23 +59,32 @@ struct open_call {
     struct address_range via; /* the library that calls the program's code, if not ours */
 };
 
-/* Only its own thread uses one, but for the part that the file's lock guards. */
+/* Only its own thread uses one, but for the parts that a lock guards. */
 struct thread {
     uint32_t stream;
     pid_t tid;
     enum log_thread_role role;
     int program_errno;
-    uint64_t clock;
+    uintptr_t stack_end; /* the lowest and highest address of its stack memory; 0 if unknown */
+    uintptr_t stack_top;
+    uint64_t clock;  /* of `buffer` */
+    uint64_t latest; /* the last time that thread_time() gave */
     uint64_t last_address;
     struct frame_table *frames;
+    struct stack_cache *stack_cache;
     struct open_call calls[MAX_OPEN_CALLS];
     size_t call_count;
-    uint64_t polled_until; /* if not 0, the innermost open call is a run of fruitless polls */
+    uint64_t polled_until; /* if not 0, the innermost open call is a series of failed polls */
     uintptr_t polled_from; /* the code that makes them */
+    unsigned failed_polls; /* in a row, from any place */
     void *of_mode;         /* for the mode to use */
 
-    struct thread *next; /* under the lock, as is `flushed` */
-    size_t flushed;
+    lock guard; /* of these two, which the writer reads */
+    struct call_log *call_log;
+    struct deferred_changes *deferred;
+
+    struct thread *next;
+    size_t flushed; /* under the queues' lock */
     atomic_size_t filled;
     atomic_bool unwinding;
     atomic_bool ended;
@@ -87,10 +100,10 @@ static inline uint64_t runtime_now(void)
 
 /* runtime.c */
 
-/* The calling thread; or NULL if nothing is being recorded, or the runtime is at work already. */
+/* The calling thread; or NULL if nothing is being recorded, or it is inside the runtime already. */
 struct thread *runtime_enter(void);
 
-/* Puts back the errno that runtime_enter() found, or that the wrapper left in `program_errno`. */
+/* Restores the errno that runtime_enter() found, or that the wrapper left in `program_errno`. */
 void runtime_leave(struct thread *thread);
 
 /* Whether the calling thread is between those two. */
@@ -99,34 +112,50 @@ bool runtime_is_inside(void);
 /* Keeps the wrappers off the calling thread for good. It is for the runtime's own threads. */
 void runtime_ignore_thread(void);
 
-/* Logs how the process ends, and from then on writes each record at once. */
+/* Logs how the process ends. From then on, each record of the calling thread is written at once. */
 void runtime_end(enum log_ending ending, int status);
 
-/* The same on the sampler's thread once it is the last, whose return makes the process exit. */
+/* The same on the writer thread once it is the last, whose return makes the process exit. */
 void runtime_end_on_own_thread(void);
+
+/*
+ * Python 3.12 warns if a process has threads as it forks, so the writer stops for Python's fork.
+ * Wrappers of calls that may block for long call this first, which starts it again.
+ */
+void runtime_resume_writer(void);
 
 /* Logs a warning for the importer to show, and prints it too if `aloud`. */
 void runtime_warn(bool aloud, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* thread.c */
 
-/* NULL if there is no memory. */
+/* The state for the calling thread, which may be that of one that has exited. NULL without memory.
+ */
 struct thread *thread_create(enum log_thread_role role);
 
 /* The time for the thread's next record: now, but after its last one. */
-uint64_t thread_time(const struct thread *thread);
+uint64_t thread_time(struct thread *thread);
 
-void thread_log(struct thread *thread, const struct log_record *record);
+/* Returns the record's size. */
+size_t thread_log(struct thread *thread, const struct log_record *record);
 
-/* An address as the log wants it. Call it once for each, in the order of the fields. */
+/* Delta-encodes an address. Call it once for each, in the order of the fields. */
 uint64_t thread_address_step(struct thread *thread, uintptr_t address);
 
+/* Queues the calling thread's buffer, so that its records come before any that are queued later. */
 void thread_flush(struct thread *thread);
 
-/* Writes what all threads have logged, and releases those that are gone. */
+/* The same for any thread, whose buffer stays as full as it is. */
+void thread_queue_buffer(struct thread *thread);
+
+/* Queues what all threads have logged, and releases those that have exited. */
 void threads_flush(void);
 
-/* Waits, for a bounded time, until no other thread is walking its stack. Hold the file's lock. */
+/* Calls `visit` for each thread, with its guard held. */
+void threads_visit(void (*visit)(struct thread *thread, enum checkpoint kind),
+                   enum checkpoint kind);
+
+/* Waits, for a bounded time, until no other thread is unwinding its stack. */
 void threads_await_unwinding(void);
 
 /* In the child of a fork: drops the parent's threads, with what they had not written. */

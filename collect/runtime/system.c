@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -10,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    /* select() takes numbers below 1024, so the program may need those to be small, not free. */
+    /* Far above the program's own descriptors, yet below the usual limit of 1024. */
     FIRST_OWN_DESCRIPTOR = 1000
 };
 
@@ -20,27 +21,60 @@ enum lock_state {
     LOCK_AWAITED
 };
 
-static void *pages_from(long result)
+atomic_size_t pages_resident;
+atomic_size_t pages_most_resident;
+
+static void *map_pages(size_t size, int flags)
 {
+    const long result = syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0L);
     return result == -1 ? NULL : memory_at((uintptr_t)result);
 }
 
+void *pages_reserve(size_t size)
+{
+    return map_pages(size, 0);
+}
+
+/* The count rises first and falls last, so that these pages never pass for the program's. */
 void *pages_take(size_t size)
 {
-    return pages_from(
-        syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L));
+    const size_t resident = pages_resident += size;
+    void *pages = map_pages(size, MAP_POPULATE);
+    if (!pages)
+        pages_resident -= size;
+    else if (resident > pages_most_resident)
+        pages_most_resident = resident;
+    return pages;
 }
 
 void *pages_resize(void *pages, size_t size, size_t new_size)
 {
-    return pages ? pages_from(syscall(SYS_mremap, pages, size, new_size, MREMAP_MAYMOVE))
-                 : pages_take(new_size);
+    void *moved = pages_take(new_size);
+    if (moved && pages) {
+        memcpy(moved, pages, size < new_size ? size : new_size);
+        pages_release(pages, size);
+    }
+    return moved;
 }
 
 void pages_release(void *pages, size_t size)
 {
-    if (pages)
-        syscall(SYS_munmap, pages, size);
+    if (pages && syscall(SYS_munmap, pages, size) == 0)
+        pages_resident -= size;
+}
+
+bool pages_grow(void **items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    size_t larger = *capacity ? *capacity : (size_t)getpagesize() / item_size;
+    while (larger < wanted)
+        larger *= 2;
+    void *moved = pages_resize(*items, *capacity * item_size, larger * item_size);
+    if (moved) {
+        *items = moved;
+        *capacity = larger;
+    }
+    return moved != NULL;
 }
 
 void lock_take(lock *held)
@@ -81,25 +115,22 @@ bool own_file_open(struct own_file *file, const char *path, int flags)
     /* Logs name the user's code and data, so they are private. */
     const int opened =
         (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    struct stat status;
-    if (opened < 0 || fstat(opened, &status) != 0)
+    if (opened < 0)
         return false;
-    *file = (struct own_file){descriptor_move_aside(opened), status.st_dev, status.st_ino};
-    return true;
+    file->descriptor = descriptor_move_aside(opened);
+    return fcntl(file->descriptor, F_SETSIG, file->tag) == 0;
 }
 
 bool own_file_is_open(const struct own_file *file)
 {
-    struct stat status;
-    return file->inode && fstat(file->descriptor, &status) == 0 && status.st_dev == file->device &&
-           status.st_ino == file->inode;
+    return file->descriptor && fcntl(file->descriptor, F_GETSIG) == file->tag;
 }
 
 void own_file_close(struct own_file *file)
 {
     if (own_file_is_open(file))
         syscall(SYS_close, file->descriptor);
-    *file = (struct own_file){0};
+    file->descriptor = 0;
 }
 
 size_t descriptor_read_text(int descriptor, char *text, size_t size)

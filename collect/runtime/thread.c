@@ -1,71 +1,122 @@
-/* Each thread fills its own buffer without a lock. Any thread may write out the filled part. */
+/* Each thread fills its own buffer without a lock. Any thread may queue the filled part. */
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/runtime/log/file.h"
+#include "base/vec.h"
+#include "collect/runtime/log/writer.h"
+#include "collect/runtime/mode.h"
 #include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/thread_start.h"
+#include "collect/runtime/timed/call_log.h"
 
 enum {
     LONGEST_WAIT_FOR_UNWINDING_NS = 200 * 1000 * 1000
 };
 
+static lock list_lock;
 static struct thread *threads;
 static uint32_t last_stream;
 
-struct thread *thread_create(enum log_thread_role role)
+static bool has_exited(const struct thread *thread)
 {
-    struct thread *thread = pages_take(sizeof *thread);
+    return thread->ended && task_is_gone(thread->tid);
+}
+
+/*
+ * In the light mode a thread takes over the stream, frames and totals of one that has exited, so
+ * that neither memory nor the log grows with the number of threads that come and go.
+ */
+static bool reuses_threads(void)
+{
+    return !runtime_mode->begin_thread && !runtime_mode->end_thread;
+}
+
+static struct thread *add_thread(enum log_thread_role role)
+{
+    struct thread *thread = pages_reserve(sizeof *thread);
     if (!thread)
         return NULL;
-    thread->tid = (pid_t)syscall(SYS_gettid);
     thread->role = role;
-
-    lock_take(&file_lock);
     thread->stream = ++last_stream;
+    if (!call_log_create(thread))
+        return NULL;
     thread->next = threads;
     threads = thread;
-    lock_release(&file_lock);
-
-    thread_log(thread, &(struct log_record){
-                           LOG_THREAD, runtime_now(),
-                           LOG_FIELDS((uint64_t)thread->tid, role,
-                                      role == LOG_THREAD_HELPER ? 0 : threads_own_number())});
     return thread;
 }
 
-uint64_t thread_time(const struct thread *thread)
+struct thread *thread_create(enum log_thread_role role)
 {
-    const uint64_t now = runtime_now();
-    return now > thread->clock ? now : thread->clock + 1;
+    lock_take(&list_lock);
+    struct thread *thread = reuses_threads() ? threads : NULL;
+    while (thread && (thread->role != role || !has_exited(thread)))
+        thread = thread->next;
+    const bool is_new = !thread;
+    if (is_new)
+        thread = add_thread(role);
+    if (thread) {
+        thread->tid = (pid_t)syscall(SYS_gettid);
+        thread->ended = false;
+    }
+    lock_release(&list_lock);
+    if (!thread)
+        return NULL;
+
+    const struct address_range stack = threads_own_stack();
+    thread->stack_end = stack.start;
+    thread->stack_top = stack.end;
+    const struct log_record start = {
+        LOG_THREAD, thread_time(thread),
+        LOG_FIELDS((uint64_t)thread->tid, role,
+                   role == LOG_THREAD_HELPER ? 0 : threads_own_number())};
+    if (is_new)
+        thread_log(thread, &start);
+    call_log_begin_thread(thread, &start, is_new);
+    return thread;
 }
 
-static void write_filled(struct thread *thread)
+uint64_t thread_time(struct thread *thread)
+{
+    const uint64_t now = runtime_now();
+    thread->latest = MAX(now, MAX(thread->latest, thread->clock) + 1);
+    return thread->latest;
+}
+
+static void queue_filled(struct thread *thread)
 {
     const size_t filled = atomic_load_explicit(&thread->filled, memory_order_acquire);
-    if (filled > thread->flushed)
-        file_write_chunk(thread->stream, (struct slice){thread->buffer + thread->flushed,
-                                                        filled - thread->flushed});
+    queue_add(QUEUE_MAIN, thread->stream,
+              (struct slice){thread->buffer + thread->flushed, filled - thread->flushed});
     thread->flushed = filled;
+}
+
+void thread_queue_buffer(struct thread *thread)
+{
+    lock_take(&queue_lock);
+    queue_filled(thread);
+    lock_release(&queue_lock);
 }
 
 void thread_flush(struct thread *thread)
 {
-    lock_take(&file_lock);
-    write_filled(thread);
+    lock_take(&queue_lock);
+    queue_filled(thread);
     thread->flushed = 0;
     thread->filled = 0;
-    lock_release(&file_lock);
+    lock_release(&queue_lock);
+    writer_note_backlog();
 }
 
-void thread_log(struct thread *thread, const struct log_record *record)
+size_t thread_log(struct thread *thread, const struct log_record *record)
 {
     char *start = thread->buffer + atomic_load_explicit(&thread->filled, memory_order_relaxed);
-    const size_t filled = (size_t)(log_put_record(start, record, &thread->clock) - thread->buffer);
+    const char *end = log_put_record(start, record, &thread->clock);
+    const size_t filled = (size_t)(end - thread->buffer);
     atomic_store_explicit(&thread->filled, filled, memory_order_release);
     if (filled + LOG_LONGEST_RECORD > sizeof thread->buffer)
         thread_flush(thread);
+    return (size_t)(end - start);
 }
 
 uint64_t thread_address_step(struct thread *thread, uintptr_t address)
@@ -75,40 +126,49 @@ uint64_t thread_address_step(struct thread *thread, uintptr_t address)
     return step;
 }
 
-static void release(struct thread *thread)
-{
-    stack_release(thread);
-    pages_release(thread, sizeof *thread);
-}
-
 void threads_flush(void)
 {
-    lock_take(&file_lock);
+    lock_take(&list_lock);
     for (struct thread **link = &threads; *link;) {
         struct thread *thread = *link;
-        const bool gone = thread->ended && task_is_gone(thread->tid);
-        write_filled(thread);
-        if (gone) {
+        const bool is_gone = !reuses_threads() && has_exited(thread);
+        thread_queue_buffer(thread);
+        if (is_gone && call_log_release(thread)) {
             *link = thread->next;
-            release(thread);
+            stack_release(thread);
+            syscall(SYS_munmap, thread, sizeof *thread);
         } else {
             link = &thread->next;
         }
     }
-    lock_release(&file_lock);
+    lock_release(&list_lock);
+}
+
+void threads_visit(void (*visit)(struct thread *thread, enum checkpoint kind), enum checkpoint kind)
+{
+    lock_take(&list_lock);
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        lock_take(&thread->guard);
+        visit(thread, kind);
+        lock_release(&thread->guard);
+    }
+    lock_release(&list_lock);
 }
 
 void threads_await_unwinding(void)
 {
     const uint64_t deadline = runtime_now() + LONGEST_WAIT_FOR_UNWINDING_NS;
+    lock_take(&list_lock);
     for (const struct thread *thread = threads; thread; thread = thread->next)
         while (thread->unwinding && runtime_now() < deadline)
             sched_yield();
+    lock_release(&list_lock);
 }
 
 /* Their pages stay: a wrapper that is under way in the child may still point to its thread. */
 void threads_forget(void)
 {
+    list_lock = 0;
     threads = NULL;
     last_stream = 0;
 }

@@ -1,28 +1,29 @@
 #include "collect/runtime/thread_start.h"
 
 #include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/vec.h"
 #include "collect/runtime/next.h"
-#include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/system.h"
 
-enum {
-    SMALL_STACK = 256 * 1024
-};
+#define LARGEST_ASSUMED_STACK (UINT64_C(1) << 36) /* for `ulimit -s unlimited` */
 
 struct thread_start {
     void *(*routine)(void *argument);
     void *argument;
     enum log_thread_role role;
     uint32_t number;
-    bool has_small_stack;
+    size_t stack_size;
 };
 
 static THREAD_LOCAL enum log_thread_role own_role;
 static THREAD_LOCAL enum log_thread_role role_of_next;
 
+static THREAD_LOCAL size_t own_stack_size;
 static THREAD_LOCAL uint32_t own_number;
 static atomic_uint last_number;
 
@@ -32,6 +33,22 @@ uint32_t threads_own_number(void)
     if (!own_number && own_role != LOG_THREAD_HELPER && syscall(SYS_gettid) != getpid())
         own_number = ++last_number;
     return own_number;
+}
+
+/*
+ * pthread_getattr_np() would allocate. glibc keeps a thread's descriptor at the top of its stack
+ * memory, and the kernel puts the program's name at the top of the first thread's.
+ */
+struct address_range threads_own_stack(void)
+{
+    uintptr_t top = (uintptr_t)pthread_self();
+    size_t size = own_stack_size;
+    struct rlimit limit;
+    if (!size && syscall(SYS_gettid) == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
+        top = getauxval(AT_EXECFN);
+        size = MIN(limit.rlim_cur, LARGEST_ASSUMED_STACK);
+    }
+    return (struct address_range){top - MIN(top, size), top};
 }
 
 void threads_restart_numbers(void)
@@ -63,21 +80,24 @@ static void *run_thread(void *state)
     pages_release(state, sizeof start);
     own_role = start.role;
     own_number = start.number;
+    own_stack_size = start.stack_size;
     if (start.role == LOG_THREAD_HELPER)
         role_of_next = LOG_THREAD_HELPER;
-    /* This dates its start. A library's thread shows only once it has something to log. */
+    /* This logs its start. A library's thread appears only with its first event. */
     struct thread *thread = start.role == LOG_THREAD_OWN ? runtime_enter() : NULL;
-    if (thread && start.has_small_stack)
-        stack_note_own_end();
     if (thread)
         runtime_leave(thread);
     return start.routine(start.argument);
 }
 
-static bool asks_for_small_stack(const pthread_attr_t *attributes)
+/* Empty attributes give the default. */
+static size_t stack_size_of(const pthread_attr_t *attributes)
 {
-    size_t size;
-    return attributes && pthread_attr_getstacksize(attributes, &size) == 0 && size <= SMALL_STACK;
+    pthread_attr_t empty;
+    pthread_attr_init(&empty);
+    size_t size = 0;
+    pthread_attr_getstacksize(attributes ? attributes : &empty, &size);
+    return size;
 }
 
 EXPORTED int pthread_create(pthread_t *restrict handle, const pthread_attr_t *restrict attributes,
@@ -88,7 +108,7 @@ EXPORTED int pthread_create(pthread_t *restrict handle, const pthread_attr_t *re
         return NEXT(pthread_create)(handle, attributes, routine, argument);
     *start = (struct thread_start){routine, argument, role_of_next,
                                    role_of_next == LOG_THREAD_HELPER ? 0 : ++last_number,
-                                   asks_for_small_stack(attributes)};
+                                   stack_size_of(attributes)};
     const int failure = NEXT(pthread_create)(handle, attributes, run_thread, start);
     if (failure)
         pages_release(start, sizeof *start);

@@ -69,6 +69,7 @@ static void add_link_end(struct sink *sink, const struct record *end, const stru
         link.at_next_scope = end->step == FLOW_FINISH_AT_NEXT_SCOPE;
     } else {
         link.bytes = end->message.bytes;
+        link.more_messages = MAX(end->message.unpaired, 1) - 1;
         link.other_rank = outgoing ? end->message.to : end->message.from;
     }
     const struct record record = {
@@ -96,7 +97,9 @@ static void repair_unmatched(struct sink *sink, const struct record *half)
         sink_repair(sink, &flow_unpaired, half->step == FLOW_START);
     } else {
         add_link_end(sink, half, NULL, half->kind == RECORD_SEND);
-        sink_repair(sink, half->kind == RECORD_SEND ? &send_unmatched : &receive_unmatched, 1);
+        /* Ranks reach the end of their detail at different messages. */
+        sink_repair(sink, half->kind == RECORD_SEND ? &send_unmatched : &receive_unmatched,
+                    !sink->model->overview.source.past_detail);
     }
 }
 
@@ -132,7 +135,7 @@ static void count_message(struct pairing *pairing, const struct sink_message *me
     }
     struct message_total *total =
         &model->message_totals.items[map_get(&pairing->total_of_route, route) - 1];
-    total->count++;
+    total->count = count_add(total->count, MAX(message->unpaired, 1));
     total->bytes = count_add(total->bytes, message->bytes);
 }
 
@@ -141,6 +144,10 @@ static void match_message(struct pairing *pairing, const struct record *end)
 {
     if (end->kind == RECORD_SEND)
         count_message(pairing, &end->message);
+    if (end->message.unpaired) {
+        add_link_end(pairing->sink, end, NULL, end->kind == RECORD_SEND);
+        return;
+    }
     if (pairing->waiting.count == 0 || vec_last(&pairing->waiting)->kind == end->kind) {
         vec_push(&pairing->waiting, *end);
         return;

@@ -163,6 +163,7 @@ struct sink_message {
     uint32_t to;
     uint64_t channel; /* communicator and tag */
     uint64_t bytes;
+    uint64_t unpaired; /* if not 0: it stands for this many, `bytes` in all, and matches nothing */
 };
 
 void sink_send(struct sink *sink, struct moment moment, const struct sink_message *message);
@@ -178,6 +179,7 @@ enum block_flag {
     BLOCK_ONLY_COUNTED = 32, /* only counts `level` allocations of `size` bytes in all */
     BLOCK_SEVERAL = 64,      /* in a folded loop: `copies` blocks live at once, `size` in all */
     BLOCK_UNSIZED = 128,     /* `size` only reserves addresses, so the space's peak is unknown */
+    BLOCK_POOL = 256,        /* the live bytes of many blocks, which BLOCK_ONLY_COUNTED counts */
 };
 
 /* A free needs only `space`, `flags` and `address`. */
@@ -188,7 +190,10 @@ struct sink_block {
     uint32_t flags;
     uint64_t address;
     uint64_t size;
-    uint64_t previous;
+    union {
+        uint64_t previous;
+        uint64_t largest; /* with BLOCK_ONLY_COUNTED; 0 if not known */
+    };
     union {
         uint64_t level;
         uint64_t copies;

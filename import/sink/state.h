@@ -63,6 +63,7 @@ struct link_record {
     uint64_t bytes;
     uint64_t other_rank;
     uint64_t at_next_scope;
+    uint64_t more_messages;
 };
 
 /* It has no padding, whose stray bytes would go to disk. */

@@ -82,6 +82,7 @@ static void write_link(struct track_writer *writer, const struct link_record *re
                         : at,
         .bytes = record->bytes,
         .other_rank = record->other_rank,
+        .more_messages = record->more_messages,
     };
     if (record->at_next_scope)
         vec_push(&writer->unbound_links, link);

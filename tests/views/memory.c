@@ -19,7 +19,7 @@ static void add(struct forged_log *log, uint32_t stream, struct log_record recor
     char *records = chunk + LOG_CHUNK_HEADER_SIZE;
     const size_t length =
         (size_t)(log_put_record(records, &record, &log->clocks[stream]) - records);
-    log_put_chunk_header(chunk, (struct log_chunk){stream, (uint32_t)length});
+    log_seal_chunk(chunk, stream, (uint32_t)length);
     bytes_append(&log->content, (struct slice){chunk, LOG_CHUNK_HEADER_SIZE + length});
 }
 
@@ -27,7 +27,7 @@ static struct forged_log begin_rank(uint64_t rank, const char *host, uint64_t li
                                     const char *group)
 {
     struct forged_log log = {0};
-    bytes_append(&log.content, (struct slice){LOG_MAGIC "\1\0", LOG_HEADER_SIZE});
+    bytes_append(&log.content, (struct slice){LOG_MAGIC "\2\0", LOG_HEADER_SIZE});
     add(&log, 0,
         (struct log_record){LOG_PROCESS, 1000, LOG_FIELDS(100 + rank, 1, 5), slice_of(host)});
     add(&log, 0, (struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
@@ -167,7 +167,7 @@ TEST(a_damaged_or_newer_log_does_not_hide_the_others)
     const struct slice log = read_file("logs/1" LOG_SUFFIX);
     ((char *)log.data)[LOG_VERSION_OFFSET] = LOG_VERSION + 1;
     write_bytes("logs/1" LOG_SUFFIX, log);
-    assert_refused("logs/1" LOG_SUFFIX, "is a log of version 2");
+    assert_refused("logs/1" LOG_SUFFIX, "is a log of version 3");
     ck_assert(truncate("logs/2" LOG_SUFFIX, 4096) == 0); /* Zeros, as a crashed node leaves. */
     const struct run run = catscope("report", "memory", "logs", "--json");
     assert_contains(run.err, "left out: logs/1" LOG_SUFFIX);

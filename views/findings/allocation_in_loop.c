@@ -149,8 +149,12 @@ static void examine_without_loops(struct rule_context *rule_context, buffer_id i
     const struct model *model = rule_context->model;
     const struct buffer *buffer = &model->buffers.items[id];
     if (buffer->allocations < FEWEST_REPEATS || !model->sites.items[buffer->place].line ||
-        buffer->live_at_end ||
-        lifetime_count_intervals(rule_context->store, id) != buffer->allocations)
+        buffer->live_at_end)
+        return;
+    /* Of blocks that were only counted, the footprint is all that is known. */
+    if (trace_has_totals_by_interval(model)
+            ? lifetime_most_bytes(rule_context->store, SERIES_BUFFER_LIVE, id) > buffer->largest
+            : lifetime_count_intervals(rule_context->store, id) != buffer->allocations)
         return;
     struct finding *finding = add(rule_context, id, 0, buffer->allocations - 1);
     finding->caveat = "the trace does not show loops";

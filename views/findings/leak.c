@@ -23,15 +23,6 @@ static bool accumulates(const struct buffer *buffer)
            (buffer->largest == UNKNOWN || buffer->live_at_end > buffer->largest);
 }
 
-/* The most that is needed at once, if each block lived only from its first use to its last. */
-static uint64_t most_needed(struct store *store, buffer_id buffer)
-{
-    const struct series needed = store_series(store, SERIES_BUFFER_NEEDED, buffer, 0);
-    struct cell cell = {0};
-    series_paint(&needed, &(struct grid){0, store_model(store)->overview.end + 1, 1, &cell});
-    return cell.highest;
-}
-
 static void add_accumulating(struct rule_context *rule_context, buffer_id id, uint64_t needed)
 {
     struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_LEAK, id);
@@ -88,7 +79,7 @@ static void examine_leftover(struct rule_context *rule_context, buffer_id id)
     }
     if (!buffer->reads)
         return; /* It is unused or write-only, and should be removed. */
-    const uint64_t needed = most_needed(rule_context->store, id);
+    const uint64_t needed = lifetime_most_bytes(rule_context->store, SERIES_BUFFER_NEEDED, id);
     if (accumulates(buffer) && needed <= buffer->live_at_end / 2) {
         add_accumulating(rule_context, id, needed);
         return;

@@ -61,3 +61,11 @@ uint64_t lifetime_count_intervals(struct store *store, buffer_id buffer)
     const uint64_t levels = store_series(store, SERIES_BUFFER_LIVE, buffer, 0).root.count;
     return events - MIN(events, levels);
 }
+
+uint64_t lifetime_most_bytes(struct store *store, enum series_kind kind, buffer_id buffer)
+{
+    const struct series levels = store_series(store, kind, buffer, 0);
+    struct cell cell = {0};
+    series_paint(&levels, &(struct grid){0, store_model(store)->overview.end + 1, 1, &cell});
+    return cell.highest;
+}

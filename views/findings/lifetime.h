@@ -30,4 +30,7 @@ void lifetime_free(struct lifetime *lifetime);
 /* How often a buffer goes from no block to one, a realloc included. It reads no allocation. */
 uint64_t lifetime_count_intervals(struct store *store, buffer_id buffer);
 
+/* The highest level of one of a buffer's series: its live bytes, or those that it needs. */
+uint64_t lifetime_most_bytes(struct store *store, enum series_kind kind, buffer_id buffer);
+
 #endif

@@ -19,8 +19,9 @@ static void count_message(struct tally *tally, uint64_t from, const struct link_
         row = tally->rows.count;
         map_set(&tally->row_of_route, route, row);
     }
-    message_total_add(&tally->rows.items[row - 1],
-                      &(struct message_total){.count = 1, .bytes = send->bytes});
+    message_total_add(
+        &tally->rows.items[row - 1],
+        &(struct message_total){.count = count_add(send->more_messages, 1), .bytes = send->bytes});
 }
 
 static void count_track(struct tally *tally, struct store *store, track_id track,

@@ -56,14 +56,11 @@ static void add_log(struct weights *weights, struct slice rest)
     if (rest.length < LOG_HEADER_SIZE || !slice_starts_with(rest, LOG_MAGIC))
         return;
     struct bytes pieces = {0};
-    for (rest = slice_after(rest, LOG_HEADER_SIZE); rest.length >= LOG_CHUNK_HEADER_SIZE;) {
-        const struct log_chunk chunk = log_chunk_header(rest.data);
-        rest = slice_after(rest, LOG_CHUNK_HEADER_SIZE);
-        const struct slice records = {rest.data, MIN(chunk.length, rest.length)};
+    const unsigned version = (uint8_t)rest.data[LOG_VERSION_OFFSET];
+    rest = slice_after(rest, LOG_HEADER_SIZE);
+    for (struct log_chunk chunk; log_take_chunk(&rest, version, &chunk) == LOG_CHUNK_WHOLE;)
         if (chunk.stream == LOG_PROCESS_STREAM)
-            add_records(weights, records, &pieces);
-        rest = slice_after(rest, records.length);
-    }
+            add_records(weights, chunk.content, &pieces);
     bytes_free(&pieces);
 }
 

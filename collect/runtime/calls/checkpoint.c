@@ -1,6 +1,6 @@
 /* Logs the new nodes and the changed counts of a tree, while its thread keeps running. */
 #include "collect/runtime/calls/recorder.h"
-#include "collect/runtime/log/file.h"
+#include "collect/runtime/log/queue.h"
 
 enum {
     ITEM_NUMBERS = 3,

@@ -22,7 +22,7 @@ static void grow(void *state)
 {
     struct recorder *recorder = state;
     struct open_function *larger =
-        pool_grow(&recorder->pool, open.items, sizeof *open.items, &open.capacity);
+        call_arena_grow(&recorder->arena, open.items, sizeof *open.items, &open.capacity);
     if (larger)
         open.items = larger;
 }

@@ -38,18 +38,18 @@ static struct {
 static struct recorder *create(struct thread *thread)
 {
     const bool bursts = runtime_mode == &burst_mode;
-    struct pool pool = {0};
-    struct recorder *recorder = pool_take(&pool, sizeof *recorder);
+    struct call_arena arena = {0};
+    struct recorder *recorder = call_arena_take(&arena, sizeof *recorder);
     if (!recorder ||
-        !schedule_init(&recorder->schedule, bursts ? &settings : NULL, &pool, thread->stream)) {
-        pool_release(&pool);
+        !schedule_init(&recorder->schedule, bursts ? &settings : NULL, &arena, thread->stream)) {
+        call_arena_release(&arena);
         runtime_warn(false, "there was no memory to count the calls of a thread");
         return NULL;
     }
-    recorder->pool = pool;
+    recorder->arena = arena;
     recorder->stream = thread->stream;
     recorder->tid = thread->tid;
-    call_tree_init(&recorder->tree, &recorder->pool,
+    call_tree_init(&recorder->tree, &recorder->arena,
                    bursts ? (uint32_t)settings.most_nodes : UINT32_MAX);
 
     lock_take(&all.held);
@@ -186,7 +186,7 @@ static uint64_t write_trees(bool living)
         if (recorder->has_ended && task_is_gone(recorder->tid)) {
             checkpoint_write(recorder);
             *link = recorder->next;
-            pool_release(&recorder->pool);
+            call_arena_release(&recorder->arena);
         } else {
             work += living ? checkpoint_write(recorder) : 0;
             link = &recorder->next;

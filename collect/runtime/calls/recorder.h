@@ -17,7 +17,7 @@ struct recorder {
     unsigned unloads;          /* recorder_unloads when its address caches were last valid */
     struct unwinder *unwinder; /* x86_64/entries.c's, once a patched function has been called */
     struct call_tree tree;
-    struct pool pool; /* holds the recorder too */
+    struct call_arena arena; /* holds the recorder too */
     uint32_t stream;
     pid_t tid;
 

@@ -65,7 +65,7 @@ void schedule_next_sample(struct schedule *schedule)
 }
 
 bool schedule_init(struct schedule *schedule, const struct burst_settings *settings,
-                   struct pool *pool, uint32_t stream)
+                   struct call_arena *arena, uint32_t stream)
 {
     schedule->settings = settings;
     schedule->weight = 1;
@@ -76,7 +76,7 @@ bool schedule_init(struct schedule *schedule, const struct burst_settings *setti
     const uint64_t seed = settings->seed ? settings->seed : runtime_now() + (uint64_t)getpid();
     schedule->random = hash_word(hash_word(0, seed), stream);
     schedule->poll_step = 1;
-    schedule->history = pool_take(pool, settings->history_size * sizeof *schedule->history);
+    schedule->history = call_arena_take(arena, settings->history_size * sizeof *schedule->history);
     if (!schedule_is_bursting(schedule))
         schedule_next_sample(schedule);
     return schedule->history != NULL;

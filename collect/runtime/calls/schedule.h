@@ -14,7 +14,7 @@
 #define COLLECT_RUNTIME_CALLS_SCHEDULE_H
 
 #include "collect/formats/call_trees.h"
-#include "collect/runtime/calls/pool.h"
+#include "collect/runtime/calls/arena.h"
 #include "collect/runtime/runtime.h"
 
 /* How many more calls of this thread are skipped. */
@@ -40,7 +40,7 @@ struct schedule {
 
 /* Sets up a zeroed schedule. Without settings it is one endless burst. Fails without memory. */
 bool schedule_init(struct schedule *schedule, const struct burst_settings *settings,
-                   struct pool *pool, uint32_t stream);
+                   struct call_arena *arena, uint32_t stream);
 
 static inline bool schedule_is_bursting(const struct schedule *schedule)
 {

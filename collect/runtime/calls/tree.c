@@ -4,20 +4,20 @@
 
 struct addition {
     struct call_tree *tree;
-    struct pool_key key;
+    struct call_arena_key key;
     struct call_node *node;
 };
 
-void call_tree_init(struct call_tree *tree, struct pool *pool, uint32_t most_nodes)
+void call_tree_init(struct call_tree *tree, struct call_arena *arena, uint32_t most_nodes)
 {
-    tree->pool = pool;
+    tree->arena = arena;
     tree->last = &tree->root;
     tree->most_nodes = most_nodes;
 }
 
 void call_tree_forget_code(struct call_tree *tree)
 {
-    pool_clear(tree->nodes);
+    call_arena_clear(tree->nodes);
     tree->known_code = (struct address_range){0};
 }
 
@@ -45,12 +45,13 @@ static void add(void *state)
     struct call_tree *tree = addition->tree;
     /* A signal handler may have added it in the meantime. */
     struct call_node *node =
-        (struct call_node *)pool_find(tree->nodes, addition->key.code, addition->key.owner);
+        (struct call_node *)call_arena_find(tree->nodes, addition->key.code, addition->key.owner);
     if (node) {
         addition->node = node;
         return;
     }
-    node = (struct call_node *)pool_add(tree->pool, &tree->nodes, addition->key, sizeof *node);
+    node =
+        (struct call_node *)call_arena_add(tree->arena, &tree->nodes, addition->key, sizeof *node);
     if (!node) {
         tree->most_nodes = tree->last->number;
         return;

@@ -2,11 +2,11 @@
 #ifndef COLLECT_RUNTIME_CALLS_TREE_H
 #define COLLECT_RUNTIME_CALLS_TREE_H
 
-#include "collect/runtime/calls/pool.h"
+#include "collect/runtime/calls/arena.h"
 #include "collect/runtime/stacks/modules.h"
 
 struct call_node {
-    struct pool_key key; /* its function, and its parent */
+    struct call_arena_key key; /* its function, and its parent */
     _Atomic uint64_t seen;
     _Atomic uint64_t unseen; /* the estimated further calls */
 
@@ -18,8 +18,8 @@ struct call_node {
 };
 
 struct call_tree {
-    struct pool *pool;
-    struct pool_table *nodes;
+    struct call_arena *arena;
+    struct call_arena_table *nodes;
     struct call_node root;    /* the parent of the outermost functions */
     struct call_node outside; /* stands for all nodes that did not fit */
     struct call_node *last;
@@ -32,7 +32,7 @@ struct call_tree {
 };
 
 /* Sets up a zeroed tree. */
-void call_tree_init(struct call_tree *tree, struct pool *pool, uint32_t most_nodes);
+void call_tree_init(struct call_tree *tree, struct call_arena *arena, uint32_t most_nodes);
 
 /* After dlclose(), addresses may be reused, so each gets a new node. */
 void call_tree_forget_code(struct call_tree *tree);
@@ -45,7 +45,7 @@ struct call_node *call_tree_add(struct call_tree *tree, const struct call_node *
 static inline struct call_node *call_tree_child(struct call_tree *tree,
                                                 const struct call_node *parent, uintptr_t function)
 {
-    struct pool_key *found = pool_find(tree->nodes, function, parent);
+    struct call_arena_key *found = call_arena_find(tree->nodes, function, parent);
     return found ? (struct call_node *)found : call_tree_add(tree, parent, function);
 }
 

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "base/vec.h"
-#include "collect/runtime/log/file.h"
+#include "collect/runtime/log/queue.h"
 #include "collect/runtime/mode.h"
 
 struct counters {

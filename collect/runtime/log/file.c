@@ -3,56 +3,79 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/quota.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/vec.h"
+#include "collect/runtime/log/budget.h"
 #include "collect/runtime/runtime.h"
+#include "collect/runtime/system.h"
 
 enum {
     /* A process keeps its pid through exec, and each of its programs has a log. */
-    MAX_LOGS_OF_A_PID = 1000
-};
+    MAX_LOGS_OF_A_PID = 1000,
+    /* The logs of a job plan for at most this part of the space that is free as it starts. */
+    FREE_SPACE_DIVISOR = 4,
+    /* Asking costs a round trip to every Lustre server, so it is done once for each such growth. */
+    BYTES_BETWEEN_SPACE_CHECKS = 1 << 20,
+    CALL_QUOTACTL_FD = 443, /* on every processor, from Linux 5.14 */
+    QUOTA_BLOCK = 1024,
 
-lock file_lock;
+    /* Causes beside those of errno */
+    AT_THE_LIMIT = -1,
+    SHORT_OF_SPACE = -2
+};
 
 static struct {
     char path[PATH_MAX];
     struct own_file file;
     uint64_t size;
-    uint64_t clock; /* of the process's stream */
-    char chunk[LOG_CHUNK_HEADER_SIZE + LOG_LONGEST_CHUNK];
-} output;
+    uint64_t next_space_check;
+    uint64_t ranks;
+    uint64_t tail_start; /* 0 until there is a tail */
+    unsigned slot;
+    size_t slot_length;
+} output = {.file.tag = SIGUSR1};
 
 static atomic_bool without_page;
-static atomic_bool *writing = &without_page;
+atomic_bool *file_writing_flag = &without_page;
 
 /* The flag gets a page that children find zeroed, or one of a bare clone() would write here too. */
 static void begin_writing(void)
 {
-    atomic_bool *page = writing == &without_page ? pages_take(sizeof *page) : NULL;
+    atomic_bool *page = file_writing_flag == &without_page ? pages_reserve(sizeof *page) : NULL;
     if (page) {
 #ifdef MADV_WIPEONFORK
         madvise(page, sizeof *page, MADV_WIPEONFORK);
 #endif
-        writing = page;
+        file_writing_flag = page;
     }
-    *writing = true;
+    *file_writing_flag = true;
 }
 
-static void say_stopped(const char *what)
+static void say_stopped(const char *what, int cause)
 {
-    char message[PATH_MAX + 256];
+    static char message[PATH_MAX + 256];
+    const char *reason = cause == AT_THE_LIMIT ? "it has reached its --log-limit"
+                         : cause == SHORT_OF_SPACE
+                             ? "the space that is left is for the job's results"
+                             : strerror(cause);
     snprintf(message, sizeof message,
-             "catscope: warning: cannot %s %s: %m; the program runs on unrecorded\n", what,
-             output.path);
+             "catscope: warning: cannot %s %s: %s; the program runs on unrecorded\n", what,
+             output.path, reason);
     syscall(SYS_write, STDERR_FILENO, message, strlen(message));
 }
 
-/* The file's lock tells a reader that a log without an end is that of a living process. */
-static bool open_and_claim(int flags)
+/* Where file locks work, this one shows a reader that the process is alive. */
+static bool open_and_lock(int flags)
 {
     if (!own_file_open(&output.file, output.path, O_WRONLY | flags))
         return false;
@@ -60,96 +83,192 @@ static bool open_and_claim(int flags)
     return true;
 }
 
-static bool write_at(struct slice data, uint64_t offset)
+/* Writes `data`, and `padding` zeros after it. */
+static bool write_at(struct slice data, size_t padding, uint64_t offset)
 {
+    static char zeros[LOG_CHUNK_HEADER_SIZE];
     /* The kernel would answer with SIGXFSZ, which ends the program. */
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + data.length > limit.rlim_cur) {
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + data.length + padding > limit.rlim_cur) {
         errno = EFBIG;
         return false;
     }
     /* Some programs close every descriptor that they did not open. */
-    if (!own_file_is_open(&output.file) && !open_and_claim(0))
+    if (!own_file_is_open(&output.file) && !open_and_lock(0))
         return false;
-    while (data.length) {
-        const long written =
-            syscall(SYS_pwrite64, output.file.descriptor, data.data, data.length, offset);
+    while (data.length + padding) {
+        const struct iovec parts[] = {{(char *)data.data, data.length}, {zeros, padding}};
+        const long written = syscall(SYS_pwritev, output.file.descriptor, parts, 2, offset, 0L);
         if (written < 0 && errno == EINTR)
             continue;
         if (written <= 0)
             return false;
-        data = slice_after(data, (size_t)written);
+        const size_t of_data = MIN((size_t)written, data.length);
+        data = slice_after(data, of_data);
+        padding -= (size_t)written - of_data;
         offset += (uint64_t)written;
     }
     return true;
 }
 
-static void append(struct slice data)
+void file_stop(int cause)
 {
-    if (write_at(data, output.size)) {
-        output.size += data.length;
+    if (!atomic_exchange(file_writing_flag, false))
         return;
-    }
-    *writing = false;
-    say_stopped("write to");
-    const char state = LOG_STATE_STOPPED;
+    say_stopped("write to", cause);
+    const char state = (char)LOG_STATE_STOPPED;
     if (output.size)
-        write_at((struct slice){&state, 1}, LOG_STATE_OFFSET);
+        write_at((struct slice){&state, 1}, 0, LOG_STATE_OFFSET);
+    /* The quotas of NFS and Lustre show only now. The job gets most of the log's space back. */
+    if (cause == EDQUOT || cause == ENOSPC)
+        syscall(SYS_ftruncate, output.file.descriptor,
+                MIN(output.size, MAX(output.size / FREE_SPACE_DIVISOR, LOG_LONGEST_CHUNK)));
 }
 
-bool file_create(const char *folder, const char *stem)
+static uint64_t room_in_quota(int type, unsigned id)
+{
+    struct dqblk quota = {0};
+    if (syscall(CALL_QUOTACTL_FD, output.file.descriptor,
+                (unsigned)Q_GETQUOTA << SUBCMDSHIFT | (unsigned)type, id, &quota) != 0)
+        return UINT64_MAX;
+    const uint64_t blocks = quota.dqb_bsoftlimit ? quota.dqb_bsoftlimit : quota.dqb_bhardlimit;
+    const uint64_t bytes = blocks * QUOTA_BLOCK;
+    return bytes ? bytes - MIN(bytes, quota.dqb_curspace) : UINT64_MAX;
+}
+
+/* Each rank's share of what the file system and the quotas have left. */
+static uint64_t free_space(void)
+{
+    struct statfs system;
+    const bool is_known = fstatfs(output.file.descriptor, &system) == 0 && system.f_blocks;
+    const uint64_t on_disk = is_known ? system.f_bavail * (uint64_t)system.f_bsize : UINT64_MAX;
+    const uint64_t of_user = room_in_quota(USRQUOTA, geteuid());
+    const uint64_t of_group = room_in_quota(GRPQUOTA, getegid());
+    return MIN(on_disk, MIN(of_user, of_group)) / output.ranks;
+}
+
+static uint64_t choose_limit(void)
+{
+    const char *setting = getenv(LOG_LIMIT_VARIABLE);
+    const uint64_t wanted = setting ? strtoull(setting, NULL, 10) : LOG_DEFAULT_LIMIT;
+    if (!wanted)
+        return 0;
+    struct rlimit largest_file = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &largest_file);
+    const uint64_t affordable = free_space() / FREE_SPACE_DIVISOR;
+    return MAX(MIN(wanted, MIN(affordable, largest_file.rlim_cur)), LOG_SMALLEST_LIMIT);
+}
+
+/* The job always keeps at least twice as much space as its logs take. */
+static bool may_grow_to(uint64_t size)
+{
+    if (budget_limit() && size > budget_limit())
+        file_stop(AT_THE_LIMIT);
+    if (size > output.next_space_check && own_file_is_open(&output.file)) {
+        output.next_space_check = size + MIN(size, BYTES_BETWEEN_SPACE_CHECKS);
+        if (free_space() / 2 < size + (size - output.size) / 2)
+            file_stop(SHORT_OF_SPACE);
+    }
+    return file_is_writing();
+}
+
+void file_append(struct slice chunks)
+{
+    if (!chunks.length || !may_grow_to(output.size + chunks.length))
+        return;
+    if (write_at(chunks, 0, output.size))
+        output.size += chunks.length;
+    else
+        file_stop(errno);
+}
+
+bool file_create(const char *folder, const char *stem, uint64_t ranks)
 {
     bool created = false;
     errno = EEXIST;
     for (int number = 0; !created && errno == EEXIST && number < MAX_LOGS_OF_A_PID; number++) {
         snprintf(output.path, sizeof output.path, "%s/%s.%d" LOG_SUFFIX, folder, stem, number);
-        created = open_and_claim(O_CREAT | O_EXCL);
+        created = open_and_lock(O_CREAT | O_EXCL);
     }
     if (!created) {
-        say_stopped("create");
+        say_stopped("create", errno);
         return false;
     }
+    output.ranks = MAX(ranks, 1);
+    output.next_space_check = LOG_LONGEST_CHUNK;
+    budget_set_limit(choose_limit());
     char header[LOG_HEADER_SIZE] = LOG_MAGIC;
     header[LOG_VERSION_OFFSET] = LOG_VERSION;
     begin_writing();
-    append((struct slice){header, sizeof header});
-    return *writing;
+    file_append((struct slice){header, sizeof header});
+    return file_is_writing();
 }
 
-bool file_is_writing(void)
+uint64_t file_size(void)
 {
-    return atomic_load_explicit(writing, memory_order_relaxed);
+    return output.size;
 }
 
-static void append_chunk(uint32_t stream, const char *end)
+/* The tail */
+
+static void write_in_slot(struct slice chunks)
 {
-    const size_t size = (size_t)(end - output.chunk);
-    log_put_chunk_header(output.chunk,
-                         (struct log_chunk){stream, (uint32_t)(size - LOG_CHUNK_HEADER_SIZE)});
-    if (*writing)
-        append((struct slice){output.chunk, size});
+    const uint64_t offset =
+        output.tail_start + output.slot * budget_slot_size() + output.slot_length;
+    output.slot_length += chunks.length;
+    if (output.slot_length + LOG_CHUNK_HEADER_SIZE > budget_slot_size())
+        file_stop(AT_THE_LIMIT);
+    if (file_is_writing() && !write_at(chunks, LOG_CHUNK_HEADER_SIZE, offset))
+        file_stop(errno);
 }
 
-void file_write_chunk(uint32_t stream, struct slice records)
+static void begin_slot(unsigned slot, uint64_t time)
 {
-    append_chunk(stream,
-                 mempcpy(output.chunk + LOG_CHUNK_HEADER_SIZE, records.data, records.length));
+    char chunk[LOG_CHUNK_HEADER_SIZE + 2 + VARINT_MAX_SIZE];
+    char *record = chunk + LOG_CHUNK_HEADER_SIZE;
+    const char *end = log_put_record(
+        record, &(struct log_record){.kind = LOG_TAIL_SLOT, .time = time}, &(uint64_t){0});
+    log_seal_chunk(chunk, LOG_PROCESS_STREAM | LOG_CHUNK_OWN_CLOCK, (uint32_t)(end - record));
+    output.slot = slot;
+    output.slot_length = 0;
+    write_in_slot((struct slice){chunk, (size_t)(end - chunk)});
 }
 
-void process_log(struct log_record record)
+/* The area is a hole in the file, but for what is written to it. */
+static void add_tail(void)
 {
-    lock_take(&file_lock);
-    record.time = runtime_now();
-    append_chunk(LOG_PROCESS_STREAM,
-                 log_put_record(output.chunk + LOG_CHUNK_HEADER_SIZE, &record, &output.clock));
-    lock_release(&file_lock);
+    const size_t size = 2 * budget_slot_size();
+    char header[LOG_CHUNK_HEADER_SIZE];
+    log_seal_chunk(header, LOG_CHUNK_TAIL, (uint32_t)size);
+    if (!may_grow_to(output.size + sizeof header + size))
+        return;
+    file_append((struct slice){header, sizeof header});
+    output.tail_start = output.size;
+    output.size += size;
+    begin_slot(0, 0);
+}
+
+void file_append_to_tail(struct slice chunks)
+{
+    if (chunks.length && !output.tail_start)
+        add_tail();
+    if (chunks.length)
+        write_in_slot(chunks);
+}
+
+size_t file_tail_length(void)
+{
+    return output.slot_length;
+}
+
+void file_switch_slots(uint64_t time)
+{
+    begin_slot(!output.slot, time);
 }
 
 void file_forget(void)
 {
     own_file_close(&output.file);
-    *writing = false;
-    output.size = 0;
-    output.clock = 0;
-    file_lock = 0;
+    *file_writing_flag = false;
+    output.size = output.tail_start = output.slot_length = 0;
 }

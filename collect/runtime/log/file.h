@@ -1,29 +1,44 @@
 /*
  * The process's log file. It is written with pwrite() and not mapped, because a mapped file ends
- * the program with SIGBUS when the disk or the quota is full.
+ * the program with SIGBUS when the disk or the quota is full. One thread writes at a time.
  */
 #ifndef COLLECT_RUNTIME_LOG_FILE_H
 #define COLLECT_RUNTIME_LOG_FILE_H
 
-#include "collect/formats/log.h"
-#include "collect/runtime/system.h"
+#include <stdatomic.h>
 
-/* Guards the file and the list of threads. */
-extern lock file_lock;
+#include "base/slice.h"
 
-/* Creates a log in `folder`, whose name starts with `stem`. On failure it says why, aloud. */
-bool file_create(const char *folder, const char *stem);
+/*
+ * Creates a log in `folder`, whose name starts with `stem`, and sets its budgets. The job's
+ * `ranks` share the free space. On failure it prints why.
+ */
+bool file_create(const char *folder, const char *stem, uint64_t ranks);
+
+extern atomic_bool *file_writing_flag;
 
 /* Whether records still reach the disk. */
-bool file_is_writing(void);
+static inline bool file_is_writing(void)
+{
+    return atomic_load_explicit(file_writing_flag, memory_order_relaxed);
+}
 
-/* Appends a chunk, whose content the caller has put together. Hold the lock. */
-void file_write_chunk(uint32_t stream, struct slice records);
+uint64_t file_size(void);
+void file_append(struct slice chunks);
 
-/* Writes a record of the process's stream at once, with the present time. It takes the lock. */
-void process_log(struct log_record record);
+/* Adds to the tail's present slot. The first call adds the tail's area to the file. */
+void file_append_to_tail(struct slice chunks);
 
-/* In the child of a fork: lets go of the parent's log. */
+/* The bytes in that slot. */
+size_t file_tail_length(void);
+
+/* Begins to overwrite the other slot, with what has happened since `time`. */
+void file_switch_slots(uint64_t time);
+
+/* Ends the log for good, and prints a warning with that errno. Any thread may call it. */
+void file_stop(int cause);
+
+/* In the child of a fork: closes the parent's log. */
 void file_forget(void);
 
 #endif

@@ -10,13 +10,14 @@
 #include "base/launcher.h"
 #include "collect/runtime/log/cgroup.h"
 #include "collect/runtime/log/file.h"
+#include "collect/runtime/log/queue.h"
 #include "collect/runtime/mode.h"
 
 /* Static, since the first call may come on a small stack. The lock on opening guards them. */
 static char text[LOG_LONGEST_TEXT];
 static struct memory_limit limit;
 
-static uint64_t wall_clock_lead(void)
+static uint64_t wall_clock_offset(void)
 {
     struct timespec wall;
     clock_gettime(CLOCK_REALTIME, &wall);
@@ -56,12 +57,12 @@ bool identity_open_log(const char *folder, bool forked)
     uname(&system);
     struct launch launch;
     const bool launched = launcher_describe(&launch);
-    if (!file_create(folder, stem_of(&launch, launched, system.nodename)))
+    if (!file_create(folder, stem_of(&launch, launched, system.nodename), launch.size))
         return false;
 
     process_log((struct log_record){
         .kind = LOG_PROCESS,
-        LOG_FIELDS((uint64_t)getpid(), (uint64_t)getppid(), wall_clock_lead(), forked),
+        LOG_FIELDS((uint64_t)getpid(), (uint64_t)getppid(), wall_clock_offset(), forked),
         .text = slice_of(system.nodename)});
     process_log((struct log_record){.kind = LOG_JOB, .text = slice_of(launch.job)});
     process_log((struct log_record){.kind = LOG_MODE, .text = slice_of(runtime_mode->name)});
@@ -70,5 +71,7 @@ bool identity_open_log(const char *folder, bool forked)
     if (launched)
         process_log((struct log_record){.kind = LOG_RANK, LOG_FIELDS(launch.rank, false)});
     log_limit();
+    /* A process that is killed at once must still be known. */
+    file_append(queue_take(QUEUE_MAIN));
     return true;
 }

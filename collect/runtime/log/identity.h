@@ -1,4 +1,4 @@
-/* Who and where the process is, with which its log begins. */
+/* The first records of a log: pid, host, job, rank, command line and memory limit. */
 #ifndef COLLECT_RUNTIME_LOG_IDENTITY_H
 #define COLLECT_RUNTIME_LOG_IDENTITY_H
 

@@ -1,4 +1,4 @@
-/* The runtime's one thread. It logs the resident size and flushes the other threads' buffers. */
+/* The runtime's one thread. It samples the RSS, takes checkpoints and writes the log. */
 #ifndef COLLECT_RUNTIME_LOG_WRITER_H
 #define COLLECT_RUNTIME_LOG_WRITER_H
 
@@ -10,16 +10,19 @@ void writer_start(void);
 /* Ends the thread, and waits until the kernel no longer counts it. False if there was none. */
 bool writer_stop(void);
 
-/* Logs the resident size now. */
-void sampler_measure(void);
+/* Asks for a write now, since the process may soon be killed. It does not wait for that. */
+void writer_hurry(void);
 
 /*
- * Whether a thread may flush ahead of the next tick. A large block may be what the job is killed
- * for, so it should not wait; but a loop of them must not become a loop of writes.
+ * Call it after adding to the main queue, with none of the runtime's locks but a thread's guard.
+ * It waits only if a log without a limit outruns the file system, or there is no writer thread.
  */
-bool sampler_allows_early_flush(void);
+void writer_note_backlog(void);
+
+/* Takes a checkpoint and writes everything, on the calling thread. It is for the process's end. */
+void writer_flush(void);
 
 /* In the child of a fork, which has no such thread. */
-void sampler_forget(void);
+void writer_forget(void);
 
 #endif

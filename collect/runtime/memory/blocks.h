@@ -1,4 +1,4 @@
-/* Blocks of memory: heap.c and mappings.c see them come and go, and blocks.c logs them. */
+/* Allocations and frees, from heap.c and mappings.c. Each is logged, or else added to its pool. */
 #ifndef COLLECT_RUNTIME_MEMORY_BLOCKS_H
 #define COLLECT_RUNTIME_MEMORY_BLOCKS_H
 
@@ -13,14 +13,15 @@ void blocks_log(struct thread *thread, const struct block_event *event);
 /* How many allocations the calling thread has logged. */
 uint64_t blocks_allocation_count(void);
 
-/* Logs an allocation that failed, and writes it out at once, since the program may well end. */
+/* Logs an allocation that failed, and hurries the writer, since the program may well end. */
 void blocks_log_failure(struct thread *thread, size_t size);
 
 /*
  * A resize frees one address and takes another, so no moment is right for logging it. Between
  * these two calls, a thread that is given the former address waits before it logs its block.
+ * The first gives the event's `former_usable_size`.
  */
-void blocks_begin_resize(uintptr_t former);
+size_t blocks_begin_resize(uintptr_t former);
 void blocks_end_resize(uintptr_t former);
 
 /* In the child of a fork. */

@@ -22,7 +22,7 @@ static struct {
     void (*free)(void *block);
 } next;
 
-/* dlsym() may allocate while it looks for the allocator. It gets this, and never gives it back. */
+/* dlsym() may allocate while it looks for the allocator. It gets this, which is never freed. */
 static alignas(max_align_t) char first_memory[8192];
 static size_t first_memory_used;
 
@@ -56,7 +56,7 @@ static bool find_allocator(void)
 
 /*
  * Blocks that libraries allocate on our behalf are not logged, and nor are their frees, which may
- * come much later, as a thread is joined. One that loses its slot gives the importer a stray free.
+ * come much later, as a thread is joined. If its slot is overwritten, its free is unmatched.
  */
 static atomic_uintptr_t own_blocks[4096];
 
@@ -136,15 +136,19 @@ EXPORTED void free(void *block)
 static void *resize_logged(struct thread *thread, void *old, size_t size)
 {
     const uintptr_t former = (uintptr_t)old;
-    blocks_begin_resize(former);
+    const size_t usable_size = blocks_begin_resize(former);
     void *block = next.realloc(old, size);
     if (block) {
         blocks_log(thread, &(struct block_event){.kind = LOG_RESIZE,
                                                  .address = (uintptr_t)block,
                                                  .size = size,
-                                                 .former = former});
+                                                 .former = former,
+                                                 .former_usable_size = usable_size});
     } else if (size == 0) {
-        blocks_log(thread, &(struct block_event){.kind = LOG_FREE, .address = former});
+        blocks_log(thread, &(struct block_event){.kind = LOG_FREE,
+                                                 .address = former,
+                                                 .former = former,
+                                                 .former_usable_size = usable_size});
     } else {
         thread->program_errno = errno;
         blocks_log_failure(thread, size);

@@ -45,7 +45,7 @@ static void log_range(struct thread *thread, enum log_kind kind, struct address_
                       uintptr_t former)
 {
     blocks_log(thread, &(struct block_event){kind, LOG_SPACE_MAPPED, range.start,
-                                             range.end - range.start, former});
+                                             range.end - range.start, .former = former});
 }
 
 /* Adds a range, which continues the block at `former` unless that is 0. */

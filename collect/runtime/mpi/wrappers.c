@@ -2,18 +2,14 @@
  * Stands in for MPI_X and for PMPI_X. All Fortran bindings end in one or the other, with C's
  * handles, so they need no wrappers of their own. A call within a call is only passed on.
  */
-#include "collect/runtime/log/file.h"
+#include "collect/runtime/log/queue.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/mpi/functions.h"
 #include "collect/runtime/mpi/loader.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/thread_start.h"
+#include "collect/runtime/timed/call_log.h"
 #include "collect/runtime/timed/calls.h"
-
-enum {
-    /* Polls that follow this closely are one wait, and not work with a test in between. */
-    LONGEST_PAUSE_IN_POLLING_NS = 5000
-};
 
 #define WORD_PARAMETERS                                                                        \
     uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, \
@@ -48,8 +44,8 @@ static void log_message(struct thread *thread, enum log_kind kind, uint64_t peer
     if (runtime_mode->totals_only)
         return;
     const bool has_start = kind == LOG_SEND && thread->call_count && !runtime_mode->begin_call;
-    thread_log(thread, &(struct log_record){kind, has_start ? 0 : thread_time(thread),
-                                            LOG_FIELDS(peer, channel, bytes)});
+    call_log_detail(thread, (struct log_record){kind, has_start ? 0 : thread_time(thread),
+                                                LOG_FIELDS(peer, channel, bytes)});
 }
 
 static void log_sync_event(struct thread *thread, enum log_sync_event kind, uint64_t group)
@@ -88,27 +84,12 @@ static unsigned answer_word(enum mpi_role role)
     }
 }
 
-/* A loop of polls may make millions a second, so it is logged as one call. */
-static void begin_poll(struct thread *thread, const struct wrapped *wrapped, uintptr_t stack_mark)
-{
-    const uintptr_t place = (uintptr_t)wrapped ^ stack_mark;
-    const bool continues = thread->polled_until && thread->polled_from == place &&
-                           runtime_now() - thread->polled_until < LONGEST_PAUSE_IN_POLLING_NS;
-    if (continues)
-        thread->polled_until = 0;
-    else
-        calls_begin(thread, &wrapped->type, stack_mark, 0);
-    thread->polled_from = place;
-}
-
 static void end_call(struct thread *thread, const struct mpi_call *call, uintptr_t stack_mark)
 {
     const unsigned word = answer_word(call->role);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const bool found_nothing = word && call->succeeded && *(const int *)call->words[word] == 0;
-    if (found_nothing && thread->call_count &&
-        thread->calls[thread->call_count - 1].stack_mark == stack_mark)
-        thread->polled_until = runtime_now();
+    if (word)
+        calls_end_poll(thread, stack_mark,
+                       call->succeeded && *(const int *)memory_at(call->words[word]) == 0);
     else
         calls_return_to(thread, stack_mark);
 }
@@ -117,7 +98,7 @@ static void before(struct thread *thread, const struct wrapped *wrapped, struct 
                    uintptr_t stack_mark)
 {
     if (answer_word(call->role))
-        begin_poll(thread, wrapped, stack_mark);
+        calls_begin_poll(thread, &wrapped->type, stack_mark);
     else
         calls_begin(thread, &wrapped->type, stack_mark, 0);
     const struct mpi_observer observer = observer_for(thread);

@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "base/vec.h"
-#include "collect/runtime/log/file.h"
+#include "collect/runtime/log/queue.h"
 #include "collect/runtime/next.h"
 
 enum {

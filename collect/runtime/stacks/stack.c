@@ -1,30 +1,32 @@
 #include "collect/runtime/stacks/stack.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 #include <unwind.h>
 
 #include "base/hash.h"
 #include "base/vec.h"
+#include "collect/runtime/log/budget.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/stacks/modules.h"
-#include "collect/runtime/system.h"
+#include "collect/runtime/stacks/side_stack.h"
+#include "collect/runtime/stacks/stack_cache.h"
 
 enum {
-    /* A deeper stack keeps its inner frames. */
-    MAX_DEPTH = 128,
-    FIRST_SLOT_COUNT = 256,
-    /* libunwind takes about half of this, and naming a new module some more. */
-    ROOM_FOR_A_WALK = 16 * 1024
+    FIRST_SLOT_COUNT = 256
 };
 
 struct frame_slot {
     uintptr_t key; /* a return address, a region's body or a call_type */
     frame_id parent;
     frame_id id; /* 0 if the slot is empty */
+};
+
+struct frame {
+    uintptr_t address; /* 0 for a timed call */
+    frame_id parent;
+    uint32_t pools[LOG_SPACE_COUNT];
 };
 
 struct frame_table {
@@ -35,16 +37,14 @@ struct frame_table {
     size_t used;
     size_t slot_count;
     struct frame_slot *slots;
+    struct frame *frames; /* by id */
+    size_t capacity;
 };
 
 typedef int (*backtrace_function)(void **addresses, int capacity);
 
 static _Atomic(backtrace_function) fast_backtrace;
 static atomic_int suspensions;
-
-/* The ends of the thread's small stacks, where a walk would overflow them. */
-static THREAD_LOCAL struct address_range end_of_own_stack;
-static THREAD_LOCAL struct address_range end_of_signal_stack;
 
 struct walk {
     void **addresses;
@@ -91,39 +91,6 @@ EXPORTED int pipe2(int ends[2], int flags)
     return result;
 }
 
-static struct address_range end_of_stack(const void *lowest, size_t size)
-{
-    return (struct address_range){(uintptr_t)lowest,
-                                  (uintptr_t)lowest + MIN(size, ROOM_FOR_A_WALK)};
-}
-
-void stack_note_own_end(void)
-{
-    pthread_attr_t attributes;
-    void *lowest;
-    size_t size;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return;
-    if (pthread_attr_getstack(&attributes, &lowest, &size) == 0)
-        end_of_own_stack = end_of_stack(lowest, size);
-    pthread_attr_destroy(&attributes);
-}
-
-EXPORTED int sigaltstack(const stack_t *restrict wanted, stack_t *restrict before)
-{
-    const int result = NEXT(sigaltstack)(wanted, before);
-    if (result == 0 && wanted)
-        end_of_signal_stack =
-            end_of_stack(wanted->ss_sp, wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size);
-    return result;
-}
-
-static bool has_room_for_walk(void)
-{
-    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    return !range_holds(end_of_own_stack, here) && !range_holds(end_of_signal_stack, here);
-}
-
 static struct frame_slot *slot_of(const struct frame_table *table, frame_id parent, uintptr_t key)
 {
     for (size_t at = hash_word(parent, key);; at++) {
@@ -161,40 +128,70 @@ static struct frame_table *table_of(struct thread *thread)
     const unsigned unloads_now = modules_unloads();
     if (table && table->unloads != unloads_now) {
         pages_release(table->slots, table->slot_count * sizeof *table->slots);
-        *table = (struct frame_table){.unloads = unloads_now, .last_id = table->last_id};
+        table->slots = NULL;
+        table->used = table->slot_count = 0;
+        memset(table->path, 0, sizeof table->path);
+        table->unloads = unloads_now;
     }
     return table;
 }
 
-/* Finds a frame, or numbers it; the caller must then log it. Without memory it gives `parent`. */
-static frame_id find_frame(struct frame_table *table, frame_id parent, uintptr_t key, bool *is_new)
+/* The slot of a key, which the caller fills if it is empty. NULL if there is no memory for that. */
+static struct frame_slot *find_slot(struct frame_table *table, frame_id parent, uintptr_t key)
 {
-    *is_new = false;
-    if (!make_room(table))
-        return parent;
-    struct frame_slot *slot = slot_of(table, parent, key);
-    if (!slot->id) {
-        *slot = (struct frame_slot){key, parent, ++table->last_id};
-        table->used++;
-        *is_new = true;
-    }
-    return slot->id;
+    const bool has_room =
+        make_room(table) && pages_extend(&table->frames, &table->capacity, table->last_id + 2U);
+    return has_room ? slot_of(table, parent, key) : NULL;
 }
 
+static frame_id add_frame(struct frame_table *table, frame_id parent, uintptr_t address)
+{
+    table->frames[++table->last_id] = (struct frame){address, .parent = parent};
+    return table->last_id;
+}
+
+/* The frame of an earlier call from `address` that has not returned, or 0. */
+static frame_id recursion_of(const struct frame_table *table, frame_id frame, uintptr_t address)
+{
+    while (table->frames[frame].address && table->frames[frame].address != address)
+        frame = table->frames[frame].parent;
+    return table->frames[frame].address ? frame : 0;
+}
+
+static bool may_add_frame(void)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (budget_left(BUDGET_FRAMES))
+        return true;
+    if (!atomic_flag_test_and_set(&warned))
+        runtime_warn(false, "there are more distinct stacks than the log has room for, so the "
+                            "later ones lack their inner frames; raise --log-limit");
+    return false;
+}
+
+/* Gives `parent` if there is no room for another frame. */
 static frame_id frame_of(struct thread *thread, size_t depth, frame_id parent, uintptr_t address)
 {
-    struct frame_slot *last = &thread->frames->path[depth];
+    struct frame_table *table = thread->frames;
+    struct frame_slot *last = &table->path[depth];
     if (last->key == address && last->parent == parent)
         return last->id;
-    bool is_new;
-    const frame_id id = find_frame(thread->frames, parent, address, &is_new);
-    if (is_new) {
+    struct frame_slot *slot = find_slot(table, parent, address);
+    if (!slot || (!slot->id && !may_add_frame()))
+        return parent;
+    if (!slot->id) {
+        budget_spend(BUDGET_FRAMES, 1);
+        table->used++;
+        *slot = (struct frame_slot){address, parent, recursion_of(table, parent, address)};
+    }
+    if (!slot->id) {
+        slot->id = add_frame(table, parent, address);
         const struct code_place place = modules_locate(address);
         thread_log(thread, &(struct log_record){.kind = LOG_FRAME,
                                                 LOG_FIELDS(parent, place.module, place.address)});
     }
-    *last = (struct frame_slot){address, parent, id};
-    return id;
+    *last = *slot;
+    return slot->id;
 }
 
 static bool is_own_or_via(const struct open_call *call, const void *code)
@@ -215,24 +212,31 @@ static size_t frames_within(const struct open_call *call, void *const *walked, s
     return at < count || count == MAX_DEPTH ? at : 0;
 }
 
-static frame_id log_stack(struct thread *thread, const struct open_call *call)
-{
-    const struct address_range own_code = modules_own_range();
-    void **walked = thread->frames->walked;
-    size_t count = walk_stack(walked);
-    if (call)
-        count = frames_within(call, walked, count);
+struct capture {
+    struct thread *thread;
+    const struct open_call *call; /* the innermost, or NULL */
+    uintptr_t here;               /* the frame address of stack_capture() */
+    frame_id frame;
+};
 
-    frame_id frame = call ? call->frame : 0;
+static void unwind(void *state)
+{
+    struct capture *capture = state;
+    const struct address_range own_code = modules_own_range();
+    void **walked = capture->thread->frames->walked;
+    size_t count = walk_stack(walked);
+    if (capture->call)
+        count = frames_within(capture->call, walked, count);
     for (size_t depth = 0; depth < count; depth++) {
         const uintptr_t code = (uintptr_t)walked[count - 1 - depth];
         if (!range_holds(own_code, code))
-            frame = frame_of(thread, depth, frame, code);
+            capture->frame = frame_of(capture->thread, depth, capture->frame, code);
     }
-    return frame;
+    stack_cache_note(capture->thread, capture->here, capture->call ? capture->call->frame : 0,
+                     capture->frame);
 }
 
-frame_id stack_capture(struct thread *thread)
+__attribute__((noinline)) frame_id stack_capture(struct thread *thread)
 {
     const struct open_call *call =
         thread->call_count ? &thread->calls[thread->call_count - 1] : NULL;
@@ -243,36 +247,58 @@ frame_id stack_capture(struct thread *thread)
     if ((call && call->content != HOLDS_PROGRAM_CODE) || thread->role == LOG_THREAD_HELPER)
         return frame;
 
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    struct capture capture = {thread, call, here, frame};
+    if (stack_cache_find(thread, here, &capture.frame))
+        return capture.frame;
+
     thread->unwinding = true;
-    if (suspensions == 0 && has_room_for_walk() && table_of(thread))
-        frame = log_stack(thread, call);
+    if (suspensions == 0 && table_of(thread)) {
+        if (side_stack_is_needed(thread, here))
+            side_stack_run(unwind, &capture);
+        else
+            unwind(&capture);
+    }
     atomic_store_explicit(&thread->unwinding, false, memory_order_release);
-    return frame;
+    return capture.frame;
 }
 
 frame_id stack_name(struct thread *thread, frame_id parent, const struct call_type *type,
                     uintptr_t code)
 {
     struct frame_table *table = table_of(thread);
-    bool is_new = false;
-    const frame_id id =
-        table ? find_frame(table, parent, code ? code : (uintptr_t)type, &is_new) : parent;
-    if (is_new) {
+    const uintptr_t key = code ? code : (uintptr_t)type;
+    struct frame_slot *slot = table ? find_slot(table, parent, key) : NULL;
+    if (slot && !slot->id) {
+        budget_spend(BUDGET_FRAMES, 2);
+        table->used++;
+        *slot = (struct frame_slot){key, parent, add_frame(table, parent, 0)};
         const struct code_place place = code ? modules_locate(code) : (struct code_place){0};
         thread_log(thread,
                    &(struct log_record){.kind = LOG_NAMED_FRAME,
                                         LOG_FIELDS(parent, type->kind, place.module, place.address),
                                         .text = slice_of(type->name)});
     }
-    return id;
+    return slot ? slot->id : parent;
+}
+
+uint32_t *stack_pool_of(struct thread *thread, frame_id frame, enum log_space space)
+{
+    struct frame_table *table = thread->frames ? thread->frames : table_of(thread);
+    return table && pages_extend(&table->frames, &table->capacity, frame + 1U)
+               ? &table->frames[frame].pools[space]
+               : NULL;
 }
 
 void stack_release(struct thread *thread)
 {
     struct frame_table *table = thread->frames;
-    if (table)
+    if (table) {
         pages_release(table->slots, table->slot_count * sizeof *table->slots);
+        pages_release(table->frames, table->capacity * sizeof *table->frames);
+    }
     pages_release(table, sizeof *table);
+    stack_cache_release(thread);
 }
 
 void stack_suspend_unwinding(bool suspend)
@@ -283,5 +309,6 @@ void stack_suspend_unwinding(bool suspend)
 void stack_forget(void)
 {
     suspensions = 0;
+    side_stack_forget();
     modules_forget();
 }

@@ -1,8 +1,15 @@
-/* Calling stacks. A thread logs each distinct frame once, and from then on gives its number. */
+/*
+ * Call stacks. A thread logs each distinct frame once, and from then on gives its number. Recursion
+ * is folded: a return address that is on the stack already leads back to its first frame.
+ */
 #ifndef COLLECT_RUNTIME_STACKS_STACK_H
 #define COLLECT_RUNTIME_STACKS_STACK_H
 
 #include "collect/runtime/runtime.h"
+
+enum {
+    MAX_DEPTH = 128 /* A deeper stack keeps its inner frames. */
+};
 
 /* A function that the runtime times. Define each once, with static storage. */
 struct call_type {
@@ -18,8 +25,8 @@ frame_id stack_capture(struct thread *thread);
 frame_id stack_name(struct thread *thread, frame_id parent, const struct call_type *type,
                     uintptr_t code);
 
-/* Keeps walks off the end of the calling thread's stack. It allocates, so use it for small ones. */
-void stack_note_own_end(void);
+/* Where a frame keeps the number of its pool of blocks, at first 0. NULL if there is no memory. */
+uint32_t *stack_pool_of(struct thread *thread, frame_id frame, enum log_space space);
 
 void stack_release(struct thread *thread);
 

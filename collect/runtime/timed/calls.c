@@ -1,15 +1,28 @@
 #include "collect/runtime/timed/calls.h"
 
 #include "collect/runtime/mode.h"
+#include "collect/runtime/timed/call_log.h"
 
-void calls_push(struct thread *thread, struct open_call call, uint64_t time)
+enum {
+    /* Polls from one place that follow this closely are one call: the pause is the loop's own. */
+    LONGEST_PAUSE_IN_POLLING_NS = 150,
+    /* After this many polls in a row have failed, further ones are only counted. */
+    LOGGED_POLLS = 8
+};
+
+static void push(struct thread *thread, struct open_call call, uint64_t time, bool only_count)
 {
     thread->calls[thread->call_count++] = call;
     if (runtime_mode->begin_call)
         runtime_mode->begin_call(thread, time);
     else
-        thread_log(thread, &(struct log_record){LOG_CALL, time ? time : thread_time(thread),
-                                                LOG_FIELDS(call.frame)});
+        call_log_begin(thread, call.frame, time ? time : thread_time(thread), only_count);
+}
+
+void calls_push(struct thread *thread, struct open_call call, uint64_t time)
+{
+    thread->failed_polls = 0;
+    push(thread, call, time, false);
 }
 
 void calls_pop(struct thread *thread, uint64_t time)
@@ -18,8 +31,7 @@ void calls_pop(struct thread *thread, uint64_t time)
     if (runtime_mode->end_call)
         runtime_mode->end_call(thread, time);
     else
-        thread_log(thread, &(struct log_record){.kind = LOG_RETURN,
-                                                .time = time ? time : thread_time(thread)});
+        call_log_end(thread, time ? time : thread_time(thread));
 }
 
 void calls_end_polling(struct thread *thread)
@@ -70,7 +82,19 @@ void calls_log_sync_event(struct thread *thread, enum log_sync_event kind, uint6
     if (runtime_mode->on_sync_event)
         runtime_mode->on_sync_event(thread, kind, group);
     else
-        thread_log(thread, &(struct log_record){.kind = LOG_SYNC_EVENT, LOG_FIELDS(kind, group)});
+        call_log_detail(thread,
+                        (struct log_record){.kind = LOG_SYNC_EVENT, LOG_FIELDS(kind, group)});
+}
+
+static struct open_call locate(struct thread *thread, const struct call_type *type,
+                               uintptr_t stack_mark)
+{
+    struct open_call call = {.frame = stack_name(thread, stack_capture(thread), type, 0),
+                             .content = type->content,
+                             .stack_mark = stack_mark};
+    if (thread->call_count)
+        call.via = thread->calls[thread->call_count - 1].via;
+    return call;
 }
 
 bool calls_begin(struct thread *thread, const struct call_type *type, uintptr_t stack_mark,
@@ -78,13 +102,37 @@ bool calls_begin(struct thread *thread, const struct call_type *type, uintptr_t 
 {
     if (!calls_admit(thread, type, stack_mark))
         return false;
-    struct open_call call = {.frame = stack_name(thread, stack_capture(thread), type, 0),
-                             .content = type->content,
-                             .stack_mark = stack_mark};
-    if (thread->call_count)
-        call.via = thread->calls[thread->call_count - 1].via;
-    calls_push(thread, call, time);
+    calls_push(thread, locate(thread, type, stack_mark), time);
     return true;
+}
+
+/* It starts before its stack is known, so that our own cost does not pass for the program's work.
+ */
+void calls_begin_poll(struct thread *thread, const struct call_type *type, uintptr_t stack_mark)
+{
+    const uint64_t now = thread_time(thread);
+    const uintptr_t place = (uintptr_t)type ^ stack_mark;
+    if (thread->polled_until && thread->polled_from == place &&
+        now - thread->polled_until < LONGEST_PAUSE_IN_POLLING_NS &&
+        (runtime_mode->begin_call || call_log_resume(thread)))
+        thread->polled_until = 0;
+    else if (calls_admit(thread, type, stack_mark))
+        push(thread, locate(thread, type, stack_mark), now, thread->failed_polls >= LOGGED_POLLS);
+    thread->polled_from = place;
+}
+
+void calls_end_poll(struct thread *thread, uintptr_t stack_mark, bool has_failed)
+{
+    if (!has_failed || !thread->call_count ||
+        thread->calls[thread->call_count - 1].stack_mark != stack_mark) {
+        thread->failed_polls = 0;
+        calls_return_to(thread, stack_mark);
+        return;
+    }
+    thread->failed_polls += thread->failed_polls < LOGGED_POLLS;
+    thread->polled_until = thread_time(thread);
+    if (!runtime_mode->begin_call)
+        call_log_suspend(thread, thread->polled_until);
 }
 
 bool call_begin_barrier(const struct call_type *type, uintptr_t stack_mark, uint64_t group)
@@ -92,6 +140,7 @@ bool call_begin_barrier(const struct call_type *type, uintptr_t stack_mark, uint
     struct thread *thread = runtime_enter();
     if (!thread)
         return false;
+    runtime_resume_writer();
     const bool begun = calls_begin(thread, type, stack_mark, 0);
     if (begun && group)
         calls_log_sync_event(thread, LOG_SYNC_EVENT_OF_THREADS, group);

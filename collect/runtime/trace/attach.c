@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "collect/runtime/log/file.h"
+#include "collect/runtime/log/queue.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/trace/tracer.h"
 

@@ -235,8 +235,8 @@ void block_table_add(struct thread *thread, uint64_t *clock, const struct new_bl
     if (is_urgent)
         log_peak_blocks(thread, footprint);
     lock_release(&table.guard);
-    if (is_urgent && sampler_allows_early_flush())
-        thread_flush(thread);
+    if (is_urgent)
+        writer_hurry();
 }
 
 void block_table_remove(struct thread *thread, uint64_t *clock, uint64_t address)

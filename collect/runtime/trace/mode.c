@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "collect/runtime/log/file.h"
+#include "collect/runtime/log/writer.h"
 #include "collect/runtime/trace/tracer.h"
 
 enum {
@@ -73,7 +73,7 @@ static struct tracer *take_tracer(void)
         tracer->is_spare = false;
         return tracer;
     }
-    tracer = take_pages(sizeof *tracer);
+    tracer = pages_reserve(sizeof *tracer);
     struct node *root = tracer ? arena_take(&tracer->arena, sizeof *root) : NULL;
     if (!root)
         return NULL;
@@ -181,7 +181,7 @@ static void end_by_signal(int number, siginfo_t *cause, void *context)
     struct thread *thread = runtime_enter();
     if (thread) {
         finish(thread);
-        threads_flush();
+        writer_flush();
         runtime_leave(thread);
     }
     const bool comes_again = cause->si_code > 0 && (number == SIGSEGV || number == SIGBUS ||

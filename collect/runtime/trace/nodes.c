@@ -1,5 +1,5 @@
 /* A thread's calling context tree, and the log's definitions of nodes and points. */
-#include "collect/runtime/log/file.h"
+#include "collect/runtime/log/queue.h"
 #include "collect/runtime/trace/tracer.h"
 
 enum {

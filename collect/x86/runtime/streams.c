@@ -75,8 +75,9 @@ static struct stream *map_private(struct stream *in_place_of)
     return stream;
 }
 
-/* Blocks signals, since a handler would deadlock on the lock. Returns the mask for unlock(). */
-static uint64_t lock(void)
+/* Blocks signals, since a handler would deadlock on the lock. Returns the mask for
+ * unlock_streams(). */
+static uint64_t lock_streams(void)
 {
     const uint64_t all = UINT64_MAX;
     uint64_t before = 0;
@@ -86,7 +87,7 @@ static uint64_t lock(void)
     return before;
 }
 
-static void unlock(uint64_t mask)
+static void unlock_streams(uint64_t mask)
 {
     atomic_flag_clear_explicit(&busy, memory_order_release);
     KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
@@ -136,9 +137,9 @@ static void switch_chunk(struct stream *stream)
 
 static KEEPS_REGISTERS void next_chunk(void)
 {
-    const uint64_t mask = lock();
+    const uint64_t mask = lock_streams();
     switch_chunk(own);
-    unlock(mask);
+    unlock_streams(mask);
 }
 
 static void append(struct stream *stream, enum log_tag tag, const uint64_t *values, size_t count)
@@ -192,7 +193,7 @@ static void use(struct stream *stream)
 
 static void attach(bool for_handlers)
 {
-    const uint64_t mask = lock();
+    const uint64_t mask = lock_streams();
     announce_all();
     struct stream *stream = abandoned ? NULL : find_shared_stream();
     if (!stream)
@@ -205,7 +206,7 @@ static void attach(bool for_handlers)
     if (for_handlers)
         own->for_handlers = stream;
     use(stream);
-    unlock(mask);
+    unlock_streams(mask);
 }
 
 /* A new thread inherits the %gs of its creator, and gets its own stream here. */
@@ -214,9 +215,9 @@ static KEEPS_REGISTERS void synchronise(void)
     if (!own) {
         attach(false);
     } else if (stream_count > 1) {
-        const uint64_t mask = lock();
+        const uint64_t mask = lock_streams();
         announce_all();
-        unlock(mask);
+        unlock_streams(mask);
     }
 }
 

@@ -25,7 +25,7 @@ void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes
 }
 
 /* Adds a block to the footprint. Its buffer and size must be set. */
-static void begin_life(struct memory *memory, struct block *block)
+static void begin_life(struct memory *memory, struct block *block, bool is_pool)
 {
     struct store_writer *store = memory->sink->store;
     struct buffer *buffer = &memory->model->buffers.items[block->buffer];
@@ -33,7 +33,8 @@ static void begin_life(struct memory *memory, struct block *block)
     const uint64_t size = block->life.size;
     block->life.when.start = memory->at;
     block->life.birth_sequence = memory->sequence;
-    buffer->largest = MAX(buffer->largest, size);
+    if (!is_pool)
+        buffer->largest = MAX(buffer->largest, size);
     level_raise(store, live, memory->at, size);
     allocations_note_peak(memory, buffer->space, live->value);
 }
@@ -96,7 +97,7 @@ static void match_level(struct memory *memory, space_id id, uint64_t level)
     };
     *space->held_before =
         (struct block){.buffer = buffer_of_region(memory, &region), .life.size = held};
-    begin_life(memory, space->held_before);
+    begin_life(memory, space->held_before, false);
     struct buffer *buffer = &memory->model->buffers.items[space->held_before->buffer];
     buffer->bytes = buffer->largest;
     memory->at = now;
@@ -139,8 +140,10 @@ void allocations_begin(struct memory *memory, const struct record *record)
     const struct sink_block *request = &record->block;
     struct space_state *space = &memory->spaces.items[request->space];
     if (request->flags & BLOCK_ONLY_COUNTED) {
-        count_blocks(memory, buffer_of_allocation(memory, request, record->context), request->level,
-                     request->size);
+        const buffer_id id = buffer_of_allocation(memory, request, record->context);
+        count_blocks(memory, id, request->level, request->size);
+        uint64_t *largest = &memory->model->buffers.items[id].largest;
+        *largest = MAX(*largest, request->largest);
         return;
     }
     if (count_add(space->live.value, request->size) > LARGEST_FOOTPRINT) {
@@ -167,8 +170,9 @@ void allocations_begin(struct memory *memory, const struct record *record)
                                      addressed && memory->model->overview.source.addresses);
     block->buffer = id;
     block->history = history;
-    block->life.weight = memory_weight(memory, record->track);
-    begin_life(memory, block);
+    const bool is_pool = request->flags & BLOCK_POOL;
+    block->life.weight = is_pool ? 0 : memory_weight(memory, record->track);
+    begin_life(memory, block, is_pool);
 
     count_blocks(memory, id, block->life.weight,
                  count_multiply(size_of_one(request), block->life.weight));

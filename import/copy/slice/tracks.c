@@ -97,7 +97,7 @@ static void count_message(struct track_copier *copier, track_id sender,
     }
     struct message_total *total =
         &model->message_totals.items[map_get(&copier->total_of_route, route) - 1];
-    total->count++;
+    total->count = count_add(total->count, count_add(link->more_messages, 1));
     total->bytes = count_add(total->bytes, link->bytes);
 }
 

@@ -13,7 +13,7 @@ struct module {
     char *path;
     struct bytes build_id;
     bool is_program;
-    bool sought;
+    bool was_searched;
     struct symbols *symbols;
 };
 
@@ -30,7 +30,7 @@ struct logged_code *logged_code_create(const struct reading *reading)
 {
     struct logged_code *code = NEW(struct logged_code);
     code->reading = reading;
-    vec_push(&code->modules, (struct module){.path = alloc_string(""), .sought = true});
+    vec_push(&code->modules, (struct module){.path = alloc_string(""), .was_searched = true});
     vec_extend(&code->calls, 1);
     return code;
 }
@@ -83,7 +83,7 @@ static bool try_file(struct module *module, const char *path, struct error *fail
 }
 
 /* Looks where the log says, then at --exe, then beside the log. */
-static void seek_file(const struct reading *reading, struct module *module)
+static void find_file(const struct reading *reading, struct module *module)
 {
     struct error failure = {0};
     char *folder = path_parent(reading->path);
@@ -104,9 +104,9 @@ static void seek_file(const struct reading *reading, struct module *module)
 struct symbols *logged_code_symbols(struct logged_code *code, module_id id)
 {
     struct module *module = &code->modules.items[id];
-    if (!module->sought)
-        seek_file(code->reading, module);
-    module->sought = true;
+    if (!module->was_searched)
+        find_file(code->reading, module);
+    module->was_searched = true;
     return module->symbols;
 }
 

@@ -42,8 +42,8 @@ static void take_first_record(struct log_file *file, const struct log_record *re
         struct bytes host = {0};
         bytes_append(&host, record->text);
         file->host = bytes_release(&host);
-        file->clock_lead = record->fields[2];
-        file->started = record->time + file->clock_lead;
+        file->clock_offset = record->fields[2];
+        file->started = record->time + file->clock_offset;
     } else if (record->kind == LOG_JOB && record->text.length) {
         file->job = hash_slice(0, record->text);
     } else if (record->kind == LOG_RANK) {
@@ -62,18 +62,15 @@ static void read_head(struct log_file *file)
     if (!slice_starts_with(rest, LOG_MAGIC))
         return;
 
-    /* The process's records are each a chunk of their own. */
+    const unsigned version = (uint8_t)head[LOG_VERSION_OFFSET];
     rest = slice_after(rest, LOG_HEADER_SIZE);
     uint64_t clock = 0;
     uint64_t fields[LOG_MAX_FIELDS];
-    struct log_record record;
-    while (rest.length > LOG_CHUNK_HEADER_SIZE &&
-           log_chunk_header(rest.data).stream == LOG_PROCESS_STREAM) {
-        rest = slice_after(rest, LOG_CHUNK_HEADER_SIZE);
-        if (!log_take_record(&rest, &clock, fields, &record))
-            break;
-        take_first_record(file, &record);
-    }
+    struct log_chunk chunk;
+    while (log_take_chunk(&rest, version, &chunk) == LOG_CHUNK_WHOLE &&
+           chunk.stream == LOG_PROCESS_STREAM)
+        for (struct log_record record; log_take_record(&chunk.content, &clock, fields, &record);)
+            take_first_record(file, &record);
 }
 
 static int compare_files(const void *a, const void *b)

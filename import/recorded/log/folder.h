@@ -7,11 +7,11 @@
 /* A log, and what its first records say. */
 struct log_file {
     char *path;
-    char *host;          /* NULL if it does not begin as a log does */
-    uint64_t clock_lead; /* as LOG_PROCESS has it */
-    uint64_t started;    /* on the wall clock */
-    uint64_t job;        /* a hash of its name; 0 if it has none */
-    uint64_t rank;       /* as its launcher says; may be UNKNOWN */
+    char *host;            /* NULL if it does not begin as a log does */
+    uint64_t clock_offset; /* as LOG_PROCESS has it */
+    uint64_t started;      /* on the wall clock */
+    uint64_t job;          /* a hash of its name; 0 if it has none */
+    uint64_t rank;         /* as its launcher says; may be UNKNOWN */
 };
 
 typedef VEC(struct log_file) log_files;

@@ -4,11 +4,11 @@
 /* Clocks drift by far less while a job starts. A larger step means that the host has rebooted. */
 #define LARGEST_DRIFT_NS UINT64_C(1000000000)
 
-uint64_t log_job_clock_lead(struct log_job *job, string_id host, uint64_t own)
+uint64_t log_job_clock_offset(struct log_job *job, string_id host, uint64_t own)
 {
-    const uint64_t shared = map_get(&job->lead_of_host, host);
+    const uint64_t shared = map_get(&job->offset_of_host, host);
     if (!shared)
-        map_set(&job->lead_of_host, host, own);
+        map_set(&job->offset_of_host, host, own);
     return shared && MAX(shared, own) - MIN(shared, own) < LARGEST_DRIFT_NS ? shared : own;
 }
 
@@ -53,7 +53,7 @@ void log_job_finish(struct log_job *job)
         sink_set_command(sink, slice_of(sink_text(sink, job->claims.items[0].command)));
 
     logged_code_close(job->code);
-    map_free(&job->lead_of_host);
+    map_free(&job->offset_of_host);
     map_free(&job->warned);
     vec_free(&job->claims);
 }

@@ -6,8 +6,8 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "import/recorded/log/chunks.h"
 #include "import/recorded/log/folder.h"
-#include "import/recorded/log/reader.h"
 #include "import/sink/session.h"
 
 static enum confidence probe(struct slice head)
@@ -27,35 +27,20 @@ static bool is_being_written(const char *path)
     return held;
 }
 
-static bool take_header(struct input *input, enum log_state *state)
+static bool take_header(struct input *input, unsigned *version, bool *has_stopped)
 {
     if (!input_need(input, LOG_HEADER_SIZE) || probe(input->unread) == NO_MATCH)
         return error_set(input->error, "%s is no log of `catscope record`", input->name);
-    const unsigned version = (uint8_t)input->unread.data[LOG_VERSION_OFFSET];
-    if (version > LOG_VERSION)
+    *version = (uint8_t)input->unread.data[LOG_VERSION_OFFSET];
+    if (*version == 0 || *version > LOG_VERSION)
         return error_set(input->error,
                          "%s is a log of version %u, and this catscope reads up to version %d; "
                          "open it with the catscope that recorded it",
-                         input->name, version, LOG_VERSION);
-    *state = (enum log_state)input->unread.data[LOG_STATE_OFFSET];
+                         input->name, *version, LOG_VERSION);
+    /* No CRC covers the state, so the majority of its bits decides. */
+    const uint8_t state = (uint8_t)input->unread.data[LOG_STATE_OFFSET];
+    *has_stopped = *version == 1 ? state == LOG_STATE_STOPPED_1 : __builtin_popcount(state) > 4;
     input->unread = slice_after(input->unread, LOG_HEADER_SIZE);
-    return true;
-}
-
-/* Returns false at damage. A last chunk that is cut short is what a kill leaves, and is none. */
-static bool take_chunks(struct log_process *process, struct input *input)
-{
-    while (input_need(input, LOG_CHUNK_HEADER_SIZE)) {
-        const struct log_chunk chunk = log_chunk_header(input->unread.data);
-        if (chunk.length == 0 || chunk.length > LOG_LONGEST_CHUNK)
-            return false;
-        if (!input_need(input, LOG_CHUNK_HEADER_SIZE + chunk.length))
-            break;
-        const struct slice records = {input->unread.data + LOG_CHUNK_HEADER_SIZE, chunk.length};
-        if (!log_process_take_chunk(process, chunk.stream, records))
-            return false;
-        input->unread = slice_after(input->unread, LOG_CHUNK_HEADER_SIZE + chunk.length);
-    }
     return true;
 }
 
@@ -63,21 +48,27 @@ static void read_log(struct log_job *job, struct input *input, const char *path)
 {
     struct sink *sink = job->reading->sink;
     const bool running = is_being_written(path);
-    enum log_state state = LOG_STATE_OPEN;
-    if (!take_header(input, &state))
+    unsigned version = 0;
+    bool has_stopped = false;
+    if (!take_header(input, &version, &has_stopped))
         return;
     struct log_process process = {
         .job = job, .sink = sink, .mode = log_mode_named(slice_of("light")), .rank = UNKNOWN};
-    const bool whole = take_chunks(&process, input);
-    if (!whole)
+    const enum log_outcome outcome = log_read_chunks(&process, input, version);
+    /* The tail of a living process may change as it is read. */
+    const bool whole = outcome == LOG_WHOLE || (outcome == LOG_TAIL_DAMAGED && running);
+    if (!whole && outcome == LOG_TAIL_DAMAGED)
+        sink_warn(sink, "%s is damaged in its last seconds; everything before is imported",
+                  input->name);
+    else if (!whole)
         sink_warn(sink, "%s is damaged after byte %" PRIu64 "; everything before is imported",
                   input->name, input_offset(input));
 
     enum ending unended = running ? ENDING_RUNNING : ENDING_UNCLEAN;
-    if (!whole || input->cut || state == LOG_STATE_STOPPED)
+    if (!whole || input->cut || has_stopped)
         unended = ENDING_UNRECORDED;
     log_process_finish(&process, unended);
-    if (process.id && process.exit_info.ending == unended)
+    if (process.id && (process.exit_info.ending == unended || !whole))
         sink_source(sink)->cut = true;
 }
 
@@ -116,8 +107,8 @@ static void read_folder(struct log_job *job)
     /* Every reader of the folder must relate a host's clocks in the same way. */
     vec_each (const struct log_file, file, &files)
         if (file->host)
-            log_job_clock_lead(job, sink_string(reading->sink, slice_of(file->host)),
-                               file->clock_lead);
+            log_job_clock_offset(job, sink_string(reading->sink, slice_of(file->host)),
+                                 file->clock_offset);
 
     for (size_t at = 0; at < files.count && reading->progress("reading", at, files.count); at++)
         if (is_ours(reading->share, &files, at))

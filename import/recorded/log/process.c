@@ -1,17 +1,17 @@
-/* The records of a process: who it is, how much memory it has, and how it ends. */
+/* The records of a process: its identity, modules, RSS and ending. */
 #include <inttypes.h>
 
 #include "base/number.h"
 #include "import/recorded/log/reader.h"
 
-/* Times and leads each stay below this, so that their sum is within the sink's limit. */
+/* Times and clock offsets each stay below this, so that their sum is within the sink's limit. */
 #define LATEST_TIME (UINT64_C(1) << 61)
 
 struct moment log_moment(const struct log_process *process, const struct log_thread *thread,
                          uint64_t time)
 {
     return (struct moment){.track = thread ? thread->track : 0,
-                           .time = (int64_t)MIN(time, LATEST_TIME - 1) + process->clock_lead};
+                           .time = (int64_t)MIN(time, LATEST_TIME - 1) + process->clock_offset};
 }
 
 module_id log_module(const struct log_process *process, uint64_t number)
@@ -27,7 +27,7 @@ static bool begin(struct log_process *process, const struct log_record *record)
     const string_id host = sink_string(sink, record->text);
     process->pid = record->fields[0];
     process->forked = record->fields[3] != 0;
-    process->clock_lead = (int64_t)log_job_clock_lead(process->job, host, record->fields[2]);
+    process->clock_offset = (int64_t)log_job_clock_offset(process->job, host, record->fields[2]);
     process->started = record->time;
 
     struct log_job *job = process->job;
@@ -139,6 +139,9 @@ static bool take_own_record(struct log_process *process, const struct log_record
     case LOG_WARNING:
         log_job_warn_once(process->job, record->text);
         return true;
+    case LOG_POOL:
+    case LOG_POOL_CHECKPOINT:
+        return log_pools_take(process, record);
     case LOG_END:
         take_ending(&process->exit_info, record);
         return true;
@@ -172,14 +175,19 @@ static bool take_record(struct log_process *process, struct log_thread *thread,
     return !process->mode->take || process->mode->take(process, thread, record);
 }
 
-bool log_process_take_chunk(struct log_process *process, uint32_t stream, struct slice records)
+bool log_process_take_chunk(struct log_process *process, const struct log_chunk *chunk)
 {
-    struct log_thread *thread = thread_of(process, stream);
+    struct log_thread *thread = thread_of(process, chunk->stream & LOG_STREAM_MASK);
+    if (thread && process->in_tail)
+        sink_source(process->sink)->past_detail = true;
+    uint64_t own_clock = 0;
+    uint64_t *clock = thread ? &thread->clock : &process->clock;
+    if (chunk->stream & LOG_CHUNK_OWN_CLOCK)
+        clock = &own_clock;
     uint64_t fields[LOG_MAX_FIELDS];
     struct log_record record;
-    while (records.length) {
-        if (!log_take_record(&records, thread ? &thread->clock : &process->clock, fields,
-                             &record) ||
+    for (struct slice records = chunk->content; records.length;) {
+        if (!log_take_record(&records, clock, fields, &record) ||
             !take_record(process, thread, &record))
             return false;
         sink_count_records(process->sink, 1);
@@ -198,7 +206,7 @@ static void claim_rank(const struct log_process *process)
         claim->strength = process->exit_info.resident_peak + 1;
 }
 
-static void state_exit_info(struct log_process *process, enum ending unended)
+static void store_exit_info(struct log_process *process, enum ending unended)
 {
     struct exit_info *exit_info = &process->exit_info;
     exit_info->duration = process->last_time - process->started;
@@ -220,17 +228,22 @@ void log_process_finish(struct log_process *process, enum ending unended)
 {
     vec_each (struct log_thread, thread, &process->threads) {
         if (thread->track)
-            log_thread_end(process, thread, process->last_time);
+            log_thread_close(process, thread, 0, process->last_time);
         if (thread->track && process->mode->end_thread)
             process->mode->end_thread(process, thread);
         vec_free(&thread->node_of_frame);
         vec_free(&thread->nodes);
         vec_free(&thread->calls);
+        vec_free(&thread->totals);
+        vec_free(&thread->pending);
+        map_free(&thread->messages_to);
+        map_free(&thread->bytes_to);
     }
     if (process->id && process->mode->end)
         process->mode->end(process);
     if (process->id)
-        state_exit_info(process, unended);
+        store_exit_info(process, unended);
+    log_pools_free(process->pools);
     vec_free(&process->threads);
     vec_free(&process->modules);
     map_free(&process->thread_of_stream);

@@ -18,7 +18,7 @@ struct stack_node {
     struct call_stack stack;
 };
 
-/* What an open call has said of the meeting that it is. A zeroed one is none. */
+/* The barrier or collective that an open call is. A zeroed one is none. */
 struct logged_sync_event {
     bool is_stated;
     enum sync_event_kind kind;
@@ -26,21 +26,38 @@ struct logged_sync_event {
 };
 
 struct entered_call {
+    uint64_t frame; /* 0 for the life of the thread */
     uint32_t node;
     uint32_t scopes; /* that were entered for it */
     int64_t start;
     struct logged_sync_event sync_event;
 };
 
+/* A count with its time or bytes. */
+struct log_total {
+    uint64_t count;
+    uint64_t amount;
+};
+
+struct frame_total {
+    struct log_total stated; /* by the last checkpoint */
+    struct log_total shown;  /* what the sink has been given */
+    bool is_pending;
+};
+
 struct log_thread {
     track_id track;
     enum log_thread_role role;
-    bool has_root; /* a scope for its whole life is open */
     uint64_t clock;
     uint64_t last_address;
     VEC(uint32_t) node_of_frame;
     VEC(struct stack_node) nodes;
     VEC(struct entered_call) calls;
+    uint64_t shown_until;           /* the time of its last call record or checkpoint */
+    VEC(struct frame_total) totals; /* by frame */
+    VEC(uint32_t) pending;          /* the frames whose totals may have more than is shown */
+    struct map messages_to;         /* by peer: what is shown */
+    struct map bytes_to;
     void *of_mode; /* for the mode's reader */
 };
 
@@ -48,13 +65,13 @@ struct log_process {
     struct log_job *job;
     struct sink *sink;
     const struct log_mode *mode;
-    process_id id; /* 0 until the log has said who it is */
+    process_id id; /* 0 until its LOG_PROCESS record */
     uint64_t pid;
     uint64_t rank; /* may be UNKNOWN */
     bool rank_from_mpi;
     bool forked;
-    int64_t clock_lead; /* of the wall clock over the log's */
-    uint64_t clock;     /* of its own stream */
+    int64_t clock_offset; /* the wall clock less the log's */
+    uint64_t clock;       /* of its own stream */
     uint64_t started;
     uint64_t last_time;
     uint64_t last_event_time;
@@ -62,6 +79,8 @@ struct log_process {
     VEC(module_id) modules; /* by the log's own numbers */
     struct map thread_of_stream;
     VEC(struct log_thread) threads;
+    struct log_pools *pools; /* NULL until there is one */
+    bool in_tail;
     void *of_mode;
 };
 
@@ -76,14 +95,14 @@ struct rank_claim {
 struct log_job {
     const struct reading *reading;
     struct logged_code *code;
-    struct map lead_of_host;
+    struct map offset_of_host;
     struct map warned;
     struct error first_failure;    /* of a log in a folder */
     const char *why_empty;         /* should the logs hold no events; or NULL */
     VEC(struct rank_claim) claims; /* one for each process */
 };
 
-/* What reads the records that a way of recording adds. Each has a line in modes.c. */
+/* Reads the records that a mode of recording adds. Each has a line in modes.c. */
 struct log_mode {
     const char *name;
 
@@ -105,10 +124,10 @@ struct log_mode {
 /* modes.c: NULL for a mode that this catscope does not know. */
 const struct log_mode *log_mode_named(struct slice name);
 
-/* process.c. Each function that returns bool gives false for a record that makes no sense. */
+/* process.c. Each function that returns bool gives false for an invalid record. */
 
 /* Takes the records of a chunk. */
-bool log_process_take_chunk(struct log_process *process, uint32_t stream, struct slice records);
+bool log_process_take_chunk(struct log_process *process, const struct log_chunk *chunk);
 
 /* Ends what is open, and frees the state. `unended` stands where the log states no ending. */
 void log_process_finish(struct log_process *process, enum ending unended);
@@ -122,8 +141,8 @@ module_id log_module(const struct log_process *process, uint64_t number);
 
 /* job.c */
 
-/* One lead for all the processes of a host, so that their times agree exactly. */
-uint64_t log_job_clock_lead(struct log_job *job, string_id host, uint64_t own);
+/* One clock offset for all the processes of a host, so that their times agree exactly. */
+uint64_t log_job_clock_offset(struct log_job *job, string_id host, uint64_t own);
 
 /* Passes on a warning that every rank may have logged. */
 void log_job_warn_once(struct log_job *job, struct slice text);
@@ -141,15 +160,42 @@ uint64_t log_thread_address(struct log_thread *thread, uint64_t step);
 
 space_id log_space(struct log_process *process, enum log_space space);
 
-/* From the fields of a record: the kind of meeting, and its group. */
+/* From the fields of a LOG_SYNC_EVENT. */
 struct logged_sync_event log_sync_event_of(const uint64_t *fields);
 
-/* Tells the sink of a call's meeting, if it is one, as the call returns. */
+/* Passes a call's sync event, if it has one, to the sink as the call returns. */
 void log_sync_event_state(struct sink *sink, struct logged_sync_event sync_event, int64_t start,
                           struct moment end);
 
-/* Ends the thread's open scopes at `time`. */
-void log_thread_end(struct log_process *process, struct log_thread *thread, uint64_t time);
+/* The blocks of a node's stack, but for their size and address, and where they are allocated. */
+struct sink_block log_block_of(struct log_process *process, const struct log_thread *thread,
+                               uint32_t node, enum log_space space, struct moment *moment);
+
+/* Notes where the process was seen last. */
+void log_note_activity(struct log_process *process, const struct log_thread *thread, uint32_t node,
+                       uint64_t time);
+
+/* Opens a call, or the thread's life. With SCOPE_CONTINUED, a checkpoint has counted it. */
+bool log_thread_enter(struct log_process *process, struct log_thread *thread, uint64_t frame,
+                      uint64_t time, uint32_t flags);
+
+/* Ends the open calls past the first `count` at `time`, with no sync events. */
+void log_thread_close(struct log_process *process, struct log_thread *thread, size_t count,
+                      uint64_t time);
+
+/* call_totals.c */
+
+struct frame_total *log_total_of(struct log_thread *thread, uint64_t frame);
+
+/* Takes a LOG_CALL_TOTAL or a LOG_CALL_CHECKPOINT. */
+bool log_totals_take(struct log_process *process, struct log_thread *thread,
+                     const struct log_record *record);
+
+/* pools.c */
+
+/* Takes a LOG_POOL or a LOG_POOL_CHECKPOINT. */
+bool log_pools_take(struct log_process *process, const struct log_record *record);
+void log_pools_free(struct log_pools *pools);
 
 /* stacks.c */
 

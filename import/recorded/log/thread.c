@@ -28,16 +28,13 @@ static track_id track_of(struct log_process *process, uint32_t number)
 static void begin(struct log_process *process, struct log_thread *thread,
                   const struct log_record *record)
 {
-    thread->role = record->fields[1] <= LOG_THREAD_HELPER ? (enum log_thread_role)record->fields[1]
-                                                          : LOG_THREAD_HELPER;
+    log_thread_close(process, thread, 0, record->time);
     thread->track = track_of(process, (uint32_t)record->fields[2]);
-    log_stacks_begin(process, thread);
-
-    const site_id root = thread->nodes.items[0].site;
-    thread->has_root = root && thread->role == LOG_THREAD_OWN;
-    if (thread->has_root)
-        sink_enter(process->sink, log_moment(process, thread, record->time),
-                   &(struct sink_scope){.site = root});
+    if (!thread->nodes.count) {
+        thread->role = (enum log_thread_role)MIN(record->fields[1], LOG_THREAD_HELPER);
+        log_stacks_begin(process, thread);
+    }
+    log_thread_enter(process, thread, 0, record->time, 0);
 }
 
 static struct code_location code_location_of(const struct log_thread *thread,
@@ -47,44 +44,45 @@ static struct code_location code_location_of(const struct log_thread *thread,
 }
 
 /* The process's last stack is where one of the program's own threads was seen last. */
-static void note_activity(struct log_process *process, const struct log_thread *thread,
-                          const struct stack_node *node, uint64_t time)
+void log_note_activity(struct log_process *process, const struct log_thread *thread, uint32_t node,
+                       uint64_t time)
 {
-    if (thread->role != LOG_THREAD_HELPER && node->depth && time >= process->last_event_time) {
+    const struct stack_node *row = &thread->nodes.items[node];
+    if (thread->role != LOG_THREAD_HELPER && row->depth && time >= process->last_event_time) {
         process->last_event_time = time;
-        process->exit_info.last = code_location_of(thread, node);
+        process->exit_info.last = code_location_of(thread, row);
     }
 }
 
-static struct moment moment_under(const struct log_process *process,
-                                  const struct log_thread *thread, const struct stack_node *node,
-                                  uint64_t time)
+struct sink_block log_block_of(struct log_process *process, const struct log_thread *thread,
+                               uint32_t node, enum log_space space, struct moment *moment)
 {
-    struct moment moment = log_moment(process, thread, time);
+    const struct call_stack *stack = &thread->nodes.items[node].stack;
+    struct sink_block block = call_stack_block(stack, log_space(process, space));
+    if (thread->role == LOG_THREAD_HELPER)
+        block.flags |= BLOCK_BY_RUNTIME;
     if (!process->mode->own_scopes || thread->role == LOG_THREAD_HELPER)
-        moment.stack = node->stack.context;
-    return moment;
+        moment->stack = stack->context;
+    return block;
 }
 
 static bool allocate(struct log_process *process, struct log_thread *thread,
                      const struct log_record *record)
 {
-    uint32_t id;
-    if (!log_stacks_node(thread, record->fields[0], &id) || record->fields[1] >= LOG_SPACE_COUNT)
+    uint32_t node;
+    if (!log_stacks_node(thread, record->fields[0], &node) || record->fields[1] >= LOG_SPACE_COUNT)
         return false;
-    const struct stack_node *node = &thread->nodes.items[id];
+    struct moment moment = log_moment(process, thread, record->time);
     struct sink_block block =
-        call_stack_block(&node->stack, log_space(process, (enum log_space)record->fields[1]));
+        log_block_of(process, thread, node, (enum log_space)record->fields[1], &moment);
     block.address = log_thread_address(thread, record->fields[2]);
     block.size = record->fields[3];
-    if (thread->role == LOG_THREAD_HELPER)
-        block.flags |= BLOCK_BY_RUNTIME;
     if (record->kind == LOG_RESIZE) {
         block.flags |= BLOCK_RESIZED;
         block.previous = log_thread_address(thread, record->fields[4]);
     }
-    sink_allocate(process->sink, moment_under(process, thread, node, record->time), &block);
-    note_activity(process, thread, node, record->time);
+    sink_allocate(process->sink, moment, &block);
+    log_note_activity(process, thread, node, record->time);
     return true;
 }
 
@@ -101,8 +99,8 @@ static bool release(struct log_process *process, struct log_thread *thread,
     return true;
 }
 
-static bool refuse(struct log_process *process, struct log_thread *thread,
-                   const struct log_record *record)
+static bool take_failed_allocation(struct log_process *process, struct log_thread *thread,
+                                   const struct log_record *record)
 {
     uint32_t id;
     if (!log_stacks_node(thread, record->fields[0], &id))
@@ -119,13 +117,13 @@ static bool refuse(struct log_process *process, struct log_thread *thread,
     process->exit_info.failed_allocations++;
     process->exit_info.failed_size = record->fields[1];
     process->exit_info.failed_at = code_location_of(thread, node);
-    note_activity(process, thread, node, record->time);
+    log_note_activity(process, thread, id, record->time);
     return true;
 }
 
 /* Enters the scopes below `outer` down to `inner`, outermost first, and returns their number. */
 static uint32_t enter_scopes(struct sink *sink, const struct log_thread *thread,
-                             struct moment moment, uint32_t outer, uint32_t inner)
+                             struct moment moment, uint32_t outer, uint32_t inner, uint32_t flags)
 {
     enum {
         MAX_SCOPES = 512
@@ -138,23 +136,32 @@ static uint32_t enter_scopes(struct sink *sink, const struct log_thread *thread,
             path[count++] = at;
     for (uint32_t at = count; at-- > 0;) {
         const struct stack_node *node = &thread->nodes.items[path[at]];
-        sink_enter(sink, moment,
-                   &(struct sink_scope){.site = node->site, .call_site = node->call_site});
+        sink_enter(
+            sink, moment,
+            &(struct sink_scope){.site = node->site, .call_site = node->call_site, .flags = flags});
     }
     return count;
 }
 
-static bool enter_call(struct log_process *process, struct log_thread *thread,
-                       const struct log_record *record)
+bool log_thread_enter(struct log_process *process, struct log_thread *thread, uint64_t frame,
+                      uint64_t time, uint32_t flags)
 {
-    const struct moment moment = log_moment(process, thread, record->time);
-    struct entered_call call = {.start = moment.time};
-    if (!log_stacks_node(thread, record->fields[0], &call.node))
+    const struct moment moment = log_moment(process, thread, time);
+    struct entered_call call = {.frame = frame, .start = moment.time};
+    if (!log_stacks_node(thread, frame, &call.node))
         return false;
     const uint32_t outer = thread->calls.count ? vec_last(&thread->calls)->node : 0;
-    call.scopes = enter_scopes(process->sink, thread, moment, outer, call.node);
+    const site_id root = thread->nodes.items[0].site;
+    if (frame) {
+        call.scopes = enter_scopes(process->sink, thread, moment, outer, call.node, flags);
+    } else if (root && thread->role == LOG_THREAD_OWN) {
+        sink_enter(process->sink, moment, &(struct sink_scope){.site = root, .flags = flags});
+        call.scopes = 1;
+    }
     vec_push(&thread->calls, call);
-    note_activity(process, thread, &thread->nodes.items[call.node], record->time);
+    log_total_of(thread, frame)->shown.count += !flags;
+    log_note_activity(process, thread, call.node, time);
+    thread->shown_until = time;
     return true;
 }
 
@@ -185,6 +192,9 @@ static void leave_call(struct log_process *process, struct log_thread *thread, u
     const struct moment moment = log_moment(process, thread, time);
     for (uint32_t left = 0; left < call.scopes; left++)
         sink_exit(process->sink, moment, &(struct sink_scope){0});
+    struct log_total *shown = &log_total_of(thread, call.frame)->shown;
+    shown->amount += (uint64_t)MAX(moment.time - call.start, 0);
+    thread->shown_until = time;
     if (returned)
         log_sync_event_state(process->sink, call.sync_event, call.start, moment);
 }
@@ -197,41 +207,58 @@ static bool take_sync_event(struct log_thread *thread, const struct log_record *
     return true;
 }
 
-static bool take_message(struct log_process *process, const struct log_thread *thread,
+static void add_to(struct map *map, uint64_t key, uint64_t amount)
+{
+    map_set(map, key, count_add(map_get(map, key), amount));
+}
+
+static bool take_message(struct log_process *process, struct log_thread *thread,
                          const struct log_record *record)
 {
     if (process->rank >= UINT32_MAX || record->fields[0] >= UINT32_MAX)
         return false;
-    const bool sent = record->kind == LOG_SEND;
+    const bool sent = record->kind != LOG_RECEIVE;
     const uint32_t own = (uint32_t)process->rank;
     const uint32_t peer = (uint32_t)record->fields[0];
-    const struct sink_message message = {sent ? own : peer, sent ? peer : own, record->fields[1],
-                                         record->fields[2]};
+    /* Messages match by their order, which is lost once any has been left out. */
+    struct sink_message message = {sent ? own : peer, sent ? peer : own, record->fields[1],
+                                   record->fields[2], .unpaired = process->in_tail};
+    if (record->kind == LOG_SEND_TOTAL) {
+        const uint64_t shown = map_get(&thread->messages_to, peer);
+        if (record->fields[1] <= shown)
+            return true;
+        message.unpaired = record->fields[1] - shown;
+        message.bytes -= MIN(message.bytes, map_get(&thread->bytes_to, peer));
+    } else {
+        thread->shown_until = MAX(thread->shown_until, record->time);
+    }
+    if (sent) {
+        add_to(&thread->messages_to, peer, MAX(message.unpaired, 1));
+        add_to(&thread->bytes_to, peer, message.bytes);
+    }
     (sent ? sink_send : sink_receive)(process->sink, log_moment(process, thread, record->time),
                                       &message);
     return true;
 }
 
-void log_thread_end(struct log_process *process, struct log_thread *thread, uint64_t time)
+void log_thread_close(struct log_process *process, struct log_thread *thread, size_t count,
+                      uint64_t time)
 {
-    while (thread->calls.count)
+    while (thread->calls.count > count)
         leave_call(process, thread, time, false);
-    if (thread->has_root)
-        sink_exit(process->sink, log_moment(process, thread, time), &(struct sink_scope){0});
-    thread->has_root = false;
 }
 
 bool log_thread_take(struct log_process *process, struct log_thread *thread,
                      const struct log_record *record)
 {
-    if ((record->kind == LOG_THREAD) != (thread->track == 0))
+    if (record->kind != LOG_THREAD && !thread->track)
         return false;
     switch (record->kind) {
     case LOG_THREAD:
         begin(process, thread, record);
         return true;
     case LOG_THREAD_END:
-        log_thread_end(process, thread, record->time);
+        log_thread_close(process, thread, 0, record->time);
         return true;
     case LOG_FRAME:
     case LOG_NAMED_FRAME:
@@ -242,9 +269,9 @@ bool log_thread_take(struct log_process *process, struct log_thread *thread,
     case LOG_FREE:
         return release(process, thread, record);
     case LOG_FAILED_ALLOCATION:
-        return refuse(process, thread, record);
+        return take_failed_allocation(process, thread, record);
     case LOG_CALL:
-        return enter_call(process, thread, record);
+        return log_thread_enter(process, thread, record->fields[0], record->time, 0);
     case LOG_RETURN:
         if (thread->calls.count == 0)
             return false;
@@ -254,7 +281,11 @@ bool log_thread_take(struct log_process *process, struct log_thread *thread,
         return take_sync_event(thread, record);
     case LOG_SEND:
     case LOG_RECEIVE:
+    case LOG_SEND_TOTAL:
         return take_message(process, thread, record);
+    case LOG_CALL_TOTAL:
+    case LOG_CALL_CHECKPOINT:
+        return log_totals_take(process, thread, record);
     default:
         return true;
     }

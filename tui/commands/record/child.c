@@ -15,7 +15,7 @@ enum {
 /* Those that users and batch systems send to a job. */
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
-void child_become(struct recording *recording, struct error *error)
+void child_exec(struct recording *recording, struct error *error)
 {
     vec_each (char *, setting, &recording->environment)
         putenv(*setting);
@@ -58,7 +58,7 @@ bool child_run(struct recording *recording, int *status, struct error *error)
     if (child == 0) {
         sigaction(SIGCHLD, &before, NULL);
         sigprocmask(SIG_SETMASK, &mask_before, NULL);
-        child_become(recording, error);
+        child_exec(recording, error);
         tell("%s", error->message);
         _exit(EXIT_CANNOT_RUN);
     }
@@ -70,7 +70,7 @@ bool child_run(struct recording *recording, int *status, struct error *error)
     return child > 0;
 }
 
-void child_end_alike(int status)
+void child_exit_with(int status)
 {
     fflush(NULL);
     if (WIFEXITED(status))

@@ -5,12 +5,12 @@
 #include "tui/commands/record/mode.h"
 
 /* Turns this process into the command. It returns only on failure. */
-void child_become(struct recording *recording, struct error *error);
+void child_exec(struct recording *recording, struct error *error);
 
 /* Runs the command, passes signals on to it, and gives its status as waitpid() does. */
 bool child_run(struct recording *recording, int *status, struct error *error);
 
 /* Ends this process as the child ended: with its exit status, or by its signal. */
-_Noreturn void child_end_alike(int status);
+_Noreturn void child_exit_with(int status);
 
 #endif

@@ -14,6 +14,7 @@ struct recording {
     char *logs;               /* the absolute path of a folder that exists */
     bool logs_only;           /* --logs: catscope becomes the program, and imports nothing */
     bool logs_kept;           /* they outlast the import */
+    uint64_t log_limit;       /* in bytes, for each process; 0 for none */
     owned_words command;      /* what to run: at first the program and its arguments */
     char *executable;         /* the file for `command`, if it is not found by its first word */
     owned_words environment;  /* NAME=VALUE, for the program alone */

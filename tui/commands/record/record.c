@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/launcher.h"
 #include "base/number.h"
+#include "collect/formats/log.h"
 #include "store/folder.h"
 #include "tui/commands/record/calls.h"
 #include "tui/commands/record/child.h"
@@ -20,7 +21,7 @@ struct plan {
     bool launched;
     struct launch launch;
     bool is_chosen_rank;
-    bool speaks; /* of the ranks that record, only the first does */
+    bool announces; /* of the ranks that record, only the first prints that it does */
 };
 
 static const struct record_mode *mode_named(const char *name)
@@ -56,9 +57,19 @@ static bool choose_rank(const char *list, struct plan *plan, struct error *error
         lowest = MIN(lowest, first);
         plan->is_chosen_rank |= plan->launch.rank >= first && plan->launch.rank <= last;
     } while (slice_take_prefix(&rest, ","));
-    plan->speaks = plan->launch.rank == lowest;
+    plan->announces = plan->launch.rank == lowest;
     return plan->launched ||
            error_set(error, "--ranks needs a launcher, such as srun or mpirun, before `catscope`");
+}
+
+static bool choose_log_limit(const char *text, uint64_t *limit, struct error *error)
+{
+    *limit = text ? 0 : LOG_DEFAULT_LIMIT;
+    if (!text || strcmp(text, "none") == 0 ||
+        (number_parse_size(slice_of(text), limit) && *limit >= LOG_SMALLEST_LIMIT))
+        return true;
+    return error_set(error, "--log-limit takes a size from %s on, such as 32M, or none; not \"%s\"",
+                     number_size_compact(LOG_SMALLEST_LIMIT).text, text);
 }
 
 static bool check_usage(const struct arguments *arguments, struct plan *plan, struct error *error)
@@ -97,13 +108,13 @@ static bool check_usage(const struct arguments *arguments, struct plan *plan, st
                          plan->launch.size);
 
     plan->is_chosen_rank = true;
-    plan->speaks = plan->launch.rank == 0;
+    plan->announces = plan->launch.rank == 0;
     const char *ranks = arguments_value(arguments, OPTION_RANKS);
     return !ranks || choose_rank(ranks, plan, error);
 }
 
 /* Counts the entries of a folder. With `removing` it removes them, and the folder too. */
-static size_t visit_logs(const char *path, bool removing)
+static size_t count_logs(const char *path, bool removing)
 {
     DIR *folder = opendir(path);
     size_t count = 0;
@@ -141,7 +152,7 @@ static bool make_log_folder(struct recording *recording, const char *store, stru
     const char *named = arguments_value(recording->arguments, store ? OPTION_KEEP : OPTION_LOGS);
     if (named && (!file_make_folders(named) || access(named, W_OK) != 0))
         return error_set_errno(error, "cannot write logs to %s", named);
-    if (named && store && visit_logs(named, false) > 0)
+    if (named && store && count_logs(named, false) > 0)
         return error_set(error, "%s is not empty; give --keep a new folder", named);
     char *folder = named ? alloc_string(named) : make_own_folder(store, error);
     recording->logs = folder ? realpath(folder, NULL) : NULL;
@@ -160,7 +171,7 @@ static char *store_path(const struct arguments *arguments)
     return bytes_release(&path);
 }
 
-/* Everything that can be refused is, before the program has run for hours. */
+/* All checks come before the program starts, since it may run for hours. */
 static bool prepare(struct recording *recording, struct plan *plan, struct error *error)
 {
     const struct arguments *arguments = recording->arguments;
@@ -180,7 +191,7 @@ static bool prepare(struct recording *recording, struct plan *plan, struct error
     }
     if (!make_log_folder(recording, plan->store, error) || !plan->mode->prepare(recording, error))
         return false;
-    if (plan->speaks)
+    if (plan->announces)
         tell("recording %s (--mode %s) into %s; expect %s", plan->mode->description,
              plan->mode->name, plan->store ? plan->store : arguments_value(arguments, OPTION_LOGS),
              plan->mode->slowdown);
@@ -191,7 +202,7 @@ static bool make_store(const struct recording *recording, const char *path, stru
 {
     if (recording->live)
         return live_import_finish(recording, error);
-    if (visit_logs(recording->logs, false) == 0)
+    if (count_logs(recording->logs, false) == 0)
         return error_set(error, "%s wrote no log", recording->program.path);
     const char *trace = recording->trace ? recording->trace : recording->logs;
     const struct import_request request = {
@@ -213,7 +224,7 @@ static bool import_logs(const struct recording *recording, const char *path, str
     return true;
 }
 
-/* Gives the program's status, as waitpid() does. A failure of ours matters less than its own. */
+/* Gives the program's status, as waitpid() does. It takes precedence over a failure of ours. */
 static void run_and_import(struct recording *recording, const char *store, int *status,
                            struct error *error)
 {
@@ -223,7 +234,7 @@ static void run_and_import(struct recording *recording, const char *store, int *
     if (WIFSIGNALED(*status))
         tell("%s was ended by signal %d (%s)", recording->program.path, WTERMSIG(*status),
              strsignal(WTERMSIG(*status)));
-    if (!import_logs(recording, store, error) && visit_logs(recording->logs, false) > 0) {
+    if (!import_logs(recording, store, error) && count_logs(recording->logs, false) > 0) {
         recording->logs_kept = true;
         tell("the logs are kept in %s", recording->logs);
     }
@@ -239,7 +250,7 @@ static void free_words(owned_words *words)
 static void finish(struct recording *recording)
 {
     if (recording->logs && !recording->logs_kept)
-        visit_logs(recording->logs, true);
+        count_logs(recording->logs, true);
     program_close(&recording->program);
     free_words(&recording->command);
     free_words(&recording->environment);
@@ -252,16 +263,18 @@ static void finish(struct recording *recording)
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     struct plan plan = {0};
-    if (!check_usage(arguments, &plan, error))
-        return EXIT_USAGE;
     struct recording recording = {.arguments = arguments,
                                   .logs_only = arguments_value(arguments, OPTION_LOGS)};
+    if (!check_usage(arguments, &plan, error) ||
+        !choose_log_limit(arguments_value(arguments, OPTION_LOG_LIMIT), &recording.log_limit,
+                          error))
+        return EXIT_USAGE;
     int status = 0;
     if (prepare(&recording, &plan, error)) {
         if (plan.store)
             run_and_import(&recording, plan.store, &status, error);
         else
-            child_become(&recording, error);
+            child_exec(&recording, error);
     }
     finish(&recording);
     free(plan.store);
@@ -269,7 +282,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         return error->failed ? EXIT_FAILED : EXIT_DONE;
     if (error->failed)
         tell("%s", error->message);
-    child_end_alike(status);
+    child_exit_with(status);
 }
 
 static void print_help(FILE *out)
@@ -286,7 +299,8 @@ const struct command record_command = {
     .description = "run a program, and make a store of what it does",
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_MODE) |
                OPTION_BIT(OPTION_LOGS) | OPTION_BIT(OPTION_KEEP) | OPTION_BIT(OPTION_RANKS) |
-               OPTION_BIT(OPTION_IO_MAP) | OPTION_BIT(OPTION_BURST) | OPTION_BIT(OPTION_LIBRARY),
+               OPTION_BIT(OPTION_IO_MAP) | OPTION_BIT(OPTION_BURST) | OPTION_BIT(OPTION_LIBRARY) |
+               OPTION_BIT(OPTION_LOG_LIMIT),
     .run = run,
     .print_help = print_help,
 };

@@ -1,6 +1,9 @@
 /* How a mode changes the command and its environment. */
+#include <inttypes.h>
+
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "collect/formats/log.h"
 #include "tui/commands/installed.h"
 #include "tui/commands/record/mode.h"
@@ -59,6 +62,8 @@ bool recording_use_runtime(struct recording *recording, const char *name, struct
 {
     recording_set_variable(recording, LOG_FOLDER_VARIABLE, recording->logs);
     recording_set_variable(recording, LOG_MODE_VARIABLE, name);
+    recording_set_variable(recording, LOG_LIMIT_VARIABLE,
+                           label_printf("%" PRIu64, recording->log_limit).text);
     return program_check_preloadable(&recording->program, error) &&
            recording_preload(recording, "libcatscope.so", "any C compiler", error);
 }

@@ -21,6 +21,8 @@ static bool describe_link(const struct timeline *timeline, bool outgoing, struct
         return false;
     bytes_printf(line, "%s%s ", line->length ? "; " : "",
                  link.bytes == UNKNOWN ? "flow" : number_size(link.bytes).text);
+    if (link.more_messages)
+        bytes_printf(line, "in %s messages ", number_grouped(link.more_messages + 1).text);
     if (link.other_rank != UNKNOWN)
         bytes_printf(line, "%s rank %" PRIu64, outgoing ? "to" : "from", link.other_rank);
     else

@@ -14,7 +14,7 @@
 
 /* A return address. Its rule's `function` is 0 unless that is patched. */
 struct call_site {
-    struct pool_key key;
+    struct call_arena_key key;
     struct frame_rule rule;
 };
 
@@ -34,7 +34,7 @@ struct patched_frame {
 
 struct unwinder {
     struct recorder *recorder;
-    struct pool_table *sites;
+    struct call_arena_table *sites;
     unsigned unloads;
     volatile bool is_busy;
 
@@ -54,9 +54,9 @@ static void add_site(void *state)
 {
     struct site_search *search = state;
     struct unwinder *unwinder = search->unwinder;
-    struct call_site *site =
-        (struct call_site *)pool_add(&unwinder->recorder->pool, &unwinder->sites,
-                                     (struct pool_key){search->code, NULL}, sizeof *site);
+    struct call_site *site = (struct call_site *)call_arena_add(
+        &unwinder->recorder->arena, &unwinder->sites, (struct call_arena_key){search->code, NULL},
+        sizeof *site);
     if (!site)
         return;
     site->rule = frame_rule_at(search->code);
@@ -86,7 +86,7 @@ static inline uintptr_t unwind_one(struct unwinder *unwinder, struct cursor *cur
 {
     for (;;) {
         const struct call_site *site =
-            (struct call_site *)pool_find(unwinder->sites, cursor->code, NULL);
+            (struct call_site *)call_arena_find(unwinder->sites, cursor->code, NULL);
         const struct frame_rule *rule = &(site ? site : learn_site(unwinder, cursor->code))->rule;
         uintptr_t cfa = 0;
         if (rule->cfa == CFA_FROM_SP)
@@ -130,8 +130,8 @@ static uint64_t signature_of(struct unwinder *unwinder, const struct patched_ent
 static void grow_path(void *state)
 {
     struct unwinder *unwinder = state;
-    struct patched_frame *larger = pool_grow(&unwinder->recorder->pool, unwinder->path,
-                                             sizeof *unwinder->path, &unwinder->capacity);
+    struct patched_frame *larger = call_arena_grow(&unwinder->recorder->arena, unwinder->path,
+                                                   sizeof *unwinder->path, &unwinder->capacity);
     if (larger)
         unwinder->path = larger;
 }
@@ -236,12 +236,12 @@ static void prepare_unwinder(void *state)
 {
     struct recorder *recorder = state;
     if (!recorder->unwinder)
-        recorder->unwinder = pool_take(&recorder->pool, sizeof *recorder->unwinder);
+        recorder->unwinder = call_arena_take(&recorder->arena, sizeof *recorder->unwinder);
     if (!recorder->unwinder)
         return;
     recorder->unwinder->recorder = recorder;
     recorder->unwinder->unloads = recorder->unloads;
-    pool_clear(recorder->unwinder->sites);
+    call_arena_clear(recorder->unwinder->sites);
 }
 
 void entries_count_call(const struct patched_entry *entry)

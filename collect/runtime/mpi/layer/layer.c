@@ -44,7 +44,7 @@ static void report_collective_buffers(const struct mpi_call *call, int own_rank,
     }
 }
 
-static void meet(const struct mpi_call *call, const struct mpi_observer *observer)
+static void report_collective(const struct mpi_call *call, const struct mpi_observer *observer)
 {
     struct communicator *communicator =
         communicator_use(HANDLE_OF(MPI_Comm, call->words[call->word]));
@@ -94,7 +94,7 @@ static void before(struct mpi_call *call, const struct mpi_observer *observer)
     case ROLE_ALLREDUCE:
     case ROLE_COLLECTIVE:
     case ROLE_ROOTED:
-        meet(call, observer);
+        report_collective(call, observer);
         break;
     default:
         requests_before(call, observer);

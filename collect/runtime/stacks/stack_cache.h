@@ -1,0 +1,20 @@
+/*
+ * Recognises a thread's frequent stacks without unwinding. From the same stack pointer, the same
+ * return addresses in the same places of stack memory are the same stack, and that takes one load
+ * and one comparison a frame.
+ */
+#ifndef COLLECT_RUNTIME_STACKS_STACK_CACHE_H
+#define COLLECT_RUNTIME_STACKS_STACK_CACHE_H
+
+#include "collect/runtime/runtime.h"
+
+/* `here` is the caller's frame address. `*frame` is that of the open call, and becomes the stack's.
+ */
+bool stack_cache_find(const struct thread *thread, uintptr_t here, frame_id *frame);
+
+/* After a miss, before that function returns: the stack is `frame`. Now and then this enters it. */
+void stack_cache_note(struct thread *thread, uintptr_t here, frame_id open_call, frame_id frame);
+
+void stack_cache_release(struct thread *thread);
+
+#endif
