@@ -48,6 +48,7 @@ struct mode {
     void (*end_call)(struct thread *thread, uint64_t time);
     void (*on_sync_event)(struct thread *thread, enum log_sync_event kind, uint64_t group);
 
+    bool finishes_at_signal; /* `finish` may run in the handler of a fatal signal too */
     bool own_stacks;   /* it logs scopes of its own, so that the runtime need not walk the stack */
     bool totals_only;  /* its log must not grow with the run: it has no blocks, calls or messages */
     bool counts_alone; /* its code does not enter the runtime, so even a child without events needs

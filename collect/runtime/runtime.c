@@ -18,6 +18,7 @@
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/thread_start.h"
 #include "collect/runtime/timed/call_log.h"
@@ -45,8 +46,11 @@ static pthread_key_t thread_end_key;
 static bool is_python;
 static _Atomic uint64_t writer_paused_at; /* or 0 */
 
-static THREAD_LOCAL struct thread *own_thread;
-static THREAD_LOCAL bool inside;
+static atomic_int put_off_signal;
+
+atomic_bool runtime_has_pending_work;
+THREAD_LOCAL struct thread *runtime_thread;
+THREAD_LOCAL bool runtime_inside;
 static THREAD_LOCAL bool ends_process;
 static THREAD_LOCAL bool has_suspended_for_fork;
 
@@ -97,7 +101,8 @@ static struct thread *adopt_thread(void)
     struct thread *thread = phase == PHASE_OFF ? NULL : thread_create(threads_own_role());
     if (!thread)
         return NULL;
-    own_thread = thread;
+    thread->errno_location = &errno;
+    runtime_thread = thread;
     pthread_setspecific(thread_end_key, thread);
     if (runtime_mode->begin_thread)
         runtime_mode->begin_thread(thread);
@@ -112,44 +117,51 @@ static bool can_open(void)
     return is_forked ? getpid() == recorded_pid : environ != NULL;
 }
 
-struct thread *runtime_enter(void)
+struct thread *runtime_enter_new_thread(void)
 {
     const enum phase now = atomic_load_explicit(&phase, memory_order_relaxed);
-    if (inside || now == PHASE_OFF || !(now == PHASE_UNOPENED ? can_open() : file_is_writing()))
+    if (now == PHASE_OFF || !(now == PHASE_UNOPENED ? can_open() : file_is_writing()))
         return NULL;
-    inside = true;
+    runtime_inside = true;
     atomic_signal_fence(memory_order_seq_cst);
     const int program_errno = errno;
-    struct thread *thread = own_thread ? own_thread : adopt_thread();
+    struct thread *thread = adopt_thread();
     if (thread) {
         thread->program_errno = program_errno;
     } else {
         errno = program_errno;
-        inside = false;
+        runtime_inside = false;
     }
     return thread;
 }
 
-void runtime_leave(struct thread *thread)
+void runtime_do_pending_work(void)
 {
     if (ends_process)
         writer_flush();
-    else if (atomic_load_explicit(&writer_paused_at, memory_order_relaxed) &&
-             runtime_now() - writer_paused_at > PAUSE_FOR_PYTHON_NS)
+    const uint64_t paused_at = writer_paused_at;
+    if (paused_at && runtime_now() - paused_at > PAUSE_FOR_PYTHON_NS)
         runtime_resume_writer();
-    errno = thread->program_errno;
-    atomic_signal_fence(memory_order_seq_cst);
-    inside = false;
+    if (put_off_signal) {
+        runtime_inside = false;
+        raise(put_off_signal);
+    }
+}
+
+void runtime_repeat_signal(void)
+{
+    if (put_off_signal)
+        kill(getpid(), put_off_signal);
 }
 
 bool runtime_is_inside(void)
 {
-    return inside;
+    return runtime_inside;
 }
 
 void runtime_ignore_thread(void)
 {
-    inside = true;
+    runtime_inside = true;
 }
 
 void runtime_end(enum log_ending ending, int status)
@@ -163,24 +175,51 @@ void runtime_end(enum log_ending ending, int status)
     calls_end_polling(thread);
     phase = ending == LOG_ENDING_NONE ? PHASE_RECORDING : PHASE_ENDED;
     process_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, (uint8_t)status)});
-    ends_process = true;
+    ends_process = runtime_has_pending_work = true;
     runtime_leave(thread);
     ends_process = ending != LOG_ENDING_NONE;
+}
+
+/* The signal is written first, since the stack may be too damaged to unwind. */
+bool runtime_end_by_signal(int number, bool can_wait)
+{
+    if (getpid() != recorded_pid || phase == PHASE_UNOPENED || !file_is_writing())
+        return true;
+    if (runtime_inside && can_wait) {
+        runtime_has_pending_work = true;
+        return atomic_exchange(&put_off_signal, number) != 0;
+    }
+    put_off_signal = 0;
+    struct thread *thread = runtime_enter();
+    process_log((struct log_record){.kind = LOG_END, LOG_FIELDS(LOG_ENDING_SIGNAL, (uint64_t)number)});
+    if (writer_await_flush() && thread) {
+        calls_end_polling(thread);
+        const frame_id frame = stack_capture(thread);
+        if (runtime_mode->finishes_at_signal && phase != PHASE_ENDED)
+            runtime_mode->finish(thread);
+        thread_queue_buffer(thread);
+        process_log((struct log_record){
+            .kind = LOG_END, LOG_FIELDS(LOG_ENDING_SIGNAL, (uint64_t)number, thread->stream, frame)});
+        writer_await_flush();
+    }
+    return true;
 }
 
 void runtime_end_on_own_thread(void)
 {
     threads_become_helper();
-    inside = false;
+    runtime_inside = false;
     runtime_end(LOG_ENDING_EXIT, 0);
-    inside = true;
+    runtime_inside = true;
 }
 
 void runtime_resume_writer(void)
 {
     if (atomic_load_explicit(&writer_paused_at, memory_order_relaxed) &&
-        atomic_exchange(&writer_paused_at, 0))
+        atomic_exchange(&writer_paused_at, 0)) {
         writer_start();
+        runtime_has_pending_work = phase == PHASE_ENDED || put_off_signal;
+    }
 }
 
 void runtime_warn(bool aloud, const char *format, ...)
@@ -198,15 +237,17 @@ void runtime_warn(bool aloud, const char *format, ...)
 /* A child that inherited the loader's lock from a thread that is unwinding would hang. */
 static void before_fork(void)
 {
-    has_suspended_for_fork = !inside && file_is_writing();
+    has_suspended_for_fork = !runtime_inside && file_is_writing();
     if (!has_suspended_for_fork)
         return;
-    inside = true;
+    runtime_inside = true;
     stack_suspend_unwinding(true);
     threads_await_unwinding();
-    if (is_python && writer_stop())
+    if (is_python && writer_stop()) {
         writer_paused_at = runtime_now();
-    inside = false;
+        runtime_has_pending_work = true;
+    }
+    runtime_inside = false;
 }
 
 static void after_fork_in_parent(void)
@@ -227,8 +268,9 @@ static void after_fork_in_child(void)
     resident_forget();
     writer_forget();
     writer_paused_at = 0;
-    ends_process = false;
-    own_thread = NULL;
+    put_off_signal = 0;
+    ends_process = runtime_has_pending_work = false;
+    runtime_thread = NULL;
     opening = 0;
     is_forked = true;
     recorded_pid = getpid();
@@ -253,6 +295,7 @@ __attribute__((constructor)) static void construct(void)
     /* Registered this early, it runs after every destructor. */
     on_exit(at_exit, NULL);
     start(thread);
+    signals_catch_fatal();
     heap_check_interposed();
     runtime_leave(thread);
 }

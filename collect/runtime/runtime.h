@@ -21,6 +21,7 @@
 #include <time.h>
 
 #include "collect/runtime/log/checkpoint.h"
+#include "collect/runtime/log/file.h"
 
 /* The library is built with hidden symbols, but for those that carry this. */
 #define EXPORTED __attribute__((visibility("default")))
@@ -64,6 +65,7 @@ struct thread {
     uint32_t stream;
     pid_t tid;
     enum log_thread_role role;
+    int *errno_location;
     int program_errno;
     uintptr_t stack_end; /* the lowest and highest address of its stack memory; 0 if unknown */
     uintptr_t stack_top;
@@ -100,11 +102,36 @@ static inline uint64_t runtime_now(void)
 
 /* runtime.c */
 
+extern THREAD_LOCAL struct thread *runtime_thread;
+extern THREAD_LOCAL bool runtime_inside;
+extern atomic_bool runtime_has_pending_work; /* for runtime_leave() */
+
+struct thread *runtime_enter_new_thread(void);
+void runtime_do_pending_work(void);
+
 /* The calling thread; or NULL if nothing is being recorded, or it is inside the runtime already. */
-struct thread *runtime_enter(void);
+static inline struct thread *runtime_enter(void)
+{
+    struct thread *thread = runtime_thread;
+    if (runtime_inside || (thread && !file_is_writing()))
+        return NULL;
+    if (!thread)
+        return runtime_enter_new_thread();
+    runtime_inside = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->program_errno = *thread->errno_location;
+    return thread;
+}
 
 /* Restores the errno that runtime_enter() found, or that the wrapper left in `program_errno`. */
-void runtime_leave(struct thread *thread);
+static inline void runtime_leave(struct thread *thread)
+{
+    if (atomic_load_explicit(&runtime_has_pending_work, memory_order_relaxed))
+        runtime_do_pending_work();
+    *thread->errno_location = thread->program_errno;
+    atomic_signal_fence(memory_order_seq_cst);
+    runtime_inside = false;
+}
 
 /* Whether the calling thread is between those two. */
 bool runtime_is_inside(void);
@@ -115,7 +142,16 @@ void runtime_ignore_thread(void);
 /* Logs how the process ends. From then on, each record of the calling thread is written at once. */
 void runtime_end(enum log_ending ending, int status);
 
-/* The same on the writer thread once it is the last, whose return makes the process exit. */
+/*
+ * The same in the handler of a fatal signal. Inside the runtime, one that `can_wait` is put off: this
+ * then gives false, and the signal comes again as the thread leaves, or else at the writer's next tick.
+ */
+bool runtime_end_by_signal(int number, bool can_wait);
+
+/* Sends the signal that was put off, if there is one. */
+void runtime_repeat_signal(void);
+
+/* runtime_end() on the writer thread, once it is the last, whose return makes the process exit. */
 void runtime_end_on_own_thread(void);
 
 /*

@@ -1,5 +1,6 @@
 #include "collect/runtime/log/writer.h"
 
+#include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
@@ -24,6 +25,7 @@ enum {
     MOST_SAVED_TICKS = 3 * TICKS_A_WRITE,
     /* Requests to hurry are served no closer than this. */
     SHORTEST_PAUSE_NS = 10 * 1000 * 1000,
+    LONGEST_WAIT_AT_A_SIGNAL_S = 2,
     LARGE_WRITE = 1 << 20,
     LARGEST_BACKLOG = LOG_DEFAULT_LIMIT,
     /* What is left of the periodic budget falls with this root of the run's length. */
@@ -35,7 +37,8 @@ enum {
 enum request {
     REQUEST_WRITE = 1,
     REQUEST_CHECKPOINT = 2,
-    REQUEST_STOP = 4
+    REQUEST_FLUSH = 4,
+    REQUEST_STOP = 8
 };
 
 static struct {
@@ -43,6 +46,7 @@ static struct {
     pid_t tid;
     _Atomic pid_t process; /* in which it runs, or 0 */
     atomic_int requests;
+    atomic_int flushes; /* that it has done on request */
 
     lock appending; /* guards the file. Its holder waits for no lock but the queues'. */
     lock working;   /* guards the checkpoints, and the rest of this */
@@ -113,6 +117,7 @@ void writer_flush(void)
 /* Returns whether the program still has a thread. */
 static bool tick(void)
 {
+    runtime_repeat_signal();
     budget_refill(file_size(), TICKS_A_SECOND);
     const struct resident_sample sample = resident_sample(false);
     if (runtime_mode->tick)
@@ -146,6 +151,12 @@ static void *run(void *unused)
         const int requests = atomic_exchange(&writer.requests, 0);
         if (requests & REQUEST_STOP)
             break;
+        if (requests & REQUEST_FLUSH) {
+            writer_flush();
+            writer.flushes++;
+            syscall(SYS_futex, &writer.flushes, FUTEX_WAKE_PRIVATE, INT_MAX);
+            continue;
+        }
         lock_take(&writer.working);
         if (requests & REQUEST_CHECKPOINT)
             take_checkpoint(CHECKPOINT_FINAL);
@@ -178,6 +189,19 @@ void writer_hurry(void)
     request(REQUEST_CHECKPOINT);
 }
 
+bool writer_await_flush(void)
+{
+    if (!writer.process) {
+        writer_flush();
+        return true;
+    }
+    const int before = writer.flushes;
+    request(REQUEST_FLUSH);
+    syscall(SYS_futex, &writer.flushes, FUTEX_WAIT_PRIVATE, before,
+            &(struct timespec){.tv_sec = LONGEST_WAIT_AT_A_SIGNAL_S});
+    return writer.flushes != before;
+}
+
 void writer_note_backlog(void)
 {
     const size_t backlog = queue_length(QUEUE_MAIN);
@@ -208,6 +232,8 @@ void writer_start(void)
     if (!writer.started) {
         writer.started = runtime_now();
         writer.saved_ticks = MOST_SAVED_TICKS;
+        /* This opens a file. On the new thread, that would race for the program's next descriptor. */
+        resident_sample(true);
     }
     /* The thread inherits this mask, and so takes none of the program's signals. */
     sigset_t all;

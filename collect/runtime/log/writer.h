@@ -22,6 +22,9 @@ void writer_note_backlog(void);
 /* Takes a checkpoint and writes everything, on the calling thread. It is for the process's end. */
 void writer_flush(void);
 
+/* The same on the writer thread, for a signal handler. False if that has not finished in 2 s. */
+bool writer_await_flush(void);
+
 /* In the child of a fork, which has no such thread. */
 void writer_forget(void);
 

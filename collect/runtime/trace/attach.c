@@ -101,8 +101,6 @@ EXPORTED void catscope_trace_attach(struct trace_module *module)
         runtime_warn(true, "some code was built by another version of catscope-cc; build it again");
         tracer_log_omission(1, "code of another version of catscope-cc is not traced");
     } else if (runtime_mode == &trace_mode) {
-        if (!modules)
-            tracer_catch_fatal_signals();
         keep_loaded(module);
         for (size_t at = 0; at < module->function_count; at++)
             add_function(module->functions[at]);

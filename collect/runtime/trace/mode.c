@@ -2,9 +2,7 @@
 #include "collect/runtime/mode.h"
 
 #include <pthread.h>
-#include <signal.h>
 
-#include "collect/runtime/log/writer.h"
 #include "collect/runtime/trace/tracer.h"
 
 enum {
@@ -174,36 +172,6 @@ static void finish(struct thread *thread)
     TRACE_LOG(thread, TRACE_LOG_AGGREGATION, now, thread->stream, now, now);
 }
 
-/* SA_RESETHAND has restored the default action, which takes effect when this returns. */
-static void end_by_signal(int number, siginfo_t *cause, void *context)
-{
-    (void)context;
-    struct thread *thread = runtime_enter();
-    if (thread) {
-        finish(thread);
-        writer_flush();
-        runtime_leave(thread);
-    }
-    const bool comes_again = cause->si_code > 0 && (number == SIGSEGV || number == SIGBUS ||
-                                                    number == SIGFPE || number == SIGILL);
-    if (!comes_again)
-        raise(number);
-}
-
-void tracer_catch_fatal_signals(void)
-{
-    static const int numbers[] = {SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
-                                  SIGABRT, SIGTERM, SIGINT, SIGXCPU};
-    struct sigaction handler = {.sa_sigaction = end_by_signal,
-                                .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND | SA_ONSTACK)};
-    sigfillset(&handler.sa_mask);
-    for (size_t at = 0; at < COUNT_OF(numbers); at++) {
-        struct sigaction present;
-        if (sigaction(numbers[at], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
-            sigaction(numbers[at], &handler, NULL);
-    }
-}
-
 /* The child's log begins with its next event, so every hook must take its slow path. */
 static void forget_parent(void)
 {
@@ -243,6 +211,7 @@ const struct mode trace_mode = {
     .begin_thread = begin_thread,
     .end_thread = end_thread,
     .finish = finish,
+    .finishes_at_signal = true,
     .on_block = on_block,
     .on_call = timed_admit,
     .on_transfer = timed_transfer,

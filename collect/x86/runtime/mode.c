@@ -8,7 +8,7 @@
 
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/system.h"
-#include "collect/x86/runtime/signals.h"
+#include "collect/runtime/signals.h"
 #include "collect/x86/runtime/streams.h"
 
 /* NULL in the program's children, which run their original code and log nothing. */
@@ -74,13 +74,21 @@ static void leave_parent(void)
     streams_abandon();
 }
 
+/* A signal handler gets a stream of its own, since it may interrupt a record. */
+static void run_handler(signal_handler handler, int number, siginfo_t *info, void *context)
+{
+    struct stream *interrupted = streams_enter_handler();
+    handler(number, info, context);
+    streams_leave_handler(interrupted);
+}
+
 static void start(struct thread *thread)
 {
     (void)thread;
     if (!channel)
         return;
     pthread_atfork(NULL, NULL, leave_parent);
-    signals_wrap_handlers();
+    signals_wrap_handlers(run_handler);
     channel->diverted = dl_iterate_phdr(divert, NULL) == 0;
 }
 

@@ -1,0 +1,134 @@
+#include "collect/runtime/signals.h"
+
+#include <errno.h>
+
+#include "collect/runtime/next.h"
+
+static _Atomic(signal_handler) handlers[NSIG];
+static void (*wrapper)(signal_handler handler, int number, siginfo_t *info, void *context);
+static bool catches_fatal;
+
+static bool is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL;
+}
+
+static bool is_caught(int number)
+{
+    return catches_fatal && (is_fault(number) || number == SIGABRT || number == SIGTERM ||
+                             number == SIGINT || number == SIGHUP || number == SIGXCPU);
+}
+
+/* A fault happens again when this returns, so that a core file shows its true place. */
+static void end_by_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    const int program_errno = errno;
+    if (runtime_end_by_signal(number, !is_fault(number) && number != SIGABRT)) {
+        NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        if (!is_fault(number) || info->si_code <= 0)
+            raise(number);
+    }
+    errno = program_errno;
+}
+
+static void run_handler(int number, siginfo_t *info, void *context)
+{
+    wrapper(handlers[number], number, info, context);
+}
+
+/* Puts our handler in place of the program's action, if we have one for it. */
+static bool substitute(int number, struct sigaction *action)
+{
+    if (action->sa_handler == SIG_DFL && is_caught(number)) {
+        *action = (struct sigaction){.sa_sigaction = end_by_signal,
+                                     .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+        return true;
+    }
+    if (!wrapper || action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN ||
+        action->sa_sigaction == run_handler || action->sa_sigaction == end_by_signal)
+        return false;
+    handlers[number] = action->sa_sigaction;
+    action->sa_sigaction = run_handler;
+    return true;
+}
+
+static bool is_watched(int number)
+{
+    return number > 0 && number < NSIG && (wrapper || is_caught(number));
+}
+
+EXPORTED int sigaction(int number, const struct sigaction *restrict wanted,
+                       struct sigaction *restrict before)
+{
+    if (!is_watched(number))
+        return NEXT(sigaction)(number, wanted, before);
+    const signal_handler former = handlers[number];
+    struct sigaction action;
+    if (wanted) {
+        action = *wanted;
+        substitute(number, &action);
+    }
+    const int result = NEXT(sigaction)(number, wanted ? &action : NULL, before);
+    if (result == 0 && before && before->sa_sigaction == run_handler)
+        before->sa_sigaction = former;
+    else if (result == 0 && before && before->sa_sigaction == end_by_signal)
+        *before = (struct sigaction){.sa_handler = SIG_DFL};
+    return result;
+}
+
+static void substitute_installed(int number)
+{
+    struct sigaction action;
+    if (is_watched(number) && NEXT(sigaction)(number, NULL, &action) == 0 &&
+        substitute(number, &action))
+        NEXT(sigaction)(number, &action, NULL);
+}
+
+/* The C library's other ways to set a handler do not pass through the wrapper above. */
+static sighandler_t install(sighandler_t (*installer)(int, sighandler_t), int number,
+                            sighandler_t wanted)
+{
+    struct sigaction before;
+    if (!is_watched(number) || sigaction(number, NULL, &before) != 0)
+        return installer(number, wanted);
+    sigset_t only;
+    sigset_t mask;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_BLOCK, &only, &mask);
+    const bool failed = installer(number, wanted) == SIG_ERR;
+    substitute_installed(number);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return failed ? SIG_ERR : before.sa_handler;
+}
+
+EXPORTED sighandler_t signal(int number, sighandler_t wanted)
+{
+    return install(NEXT(signal), number, wanted);
+}
+
+/* This is signal() in a program that was compiled for strict ISO C. */
+EXPORTED sighandler_t __sysv_signal(int number, sighandler_t wanted) /* NOLINT */
+{
+    return install(NEXT(__sysv_signal), number, wanted);
+}
+
+static void substitute_all(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        substitute_installed(number);
+}
+
+void signals_catch_fatal(void)
+{
+    catches_fatal = true;
+    substitute_all();
+}
+
+void signals_wrap_handlers(void (*around)(signal_handler handler, int number, siginfo_t *info,
+                                          void *context))
+{
+    wrapper = around;
+    substitute_all();
+}
