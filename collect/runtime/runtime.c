@@ -85,6 +85,7 @@ static bool open_log(void)
 static void start(struct thread *thread)
 {
     stack_load_unwinder();
+    biased_lock_prepare();
     writer_start();
     if (runtime_mode->start)
         runtime_mode->start(thread);
@@ -191,7 +192,8 @@ bool runtime_end_by_signal(int number, bool can_wait)
     }
     put_off_signal = 0;
     struct thread *thread = runtime_enter();
-    process_log((struct log_record){.kind = LOG_END, LOG_FIELDS(LOG_ENDING_SIGNAL, (uint64_t)number)});
+    process_log(
+        (struct log_record){.kind = LOG_END, LOG_FIELDS(LOG_ENDING_SIGNAL, (uint64_t)number)});
     if (writer_await_flush() && thread) {
         calls_end_polling(thread);
         const frame_id frame = stack_capture(thread);
@@ -199,7 +201,8 @@ bool runtime_end_by_signal(int number, bool can_wait)
             runtime_mode->finish(thread);
         thread_queue_buffer(thread);
         process_log((struct log_record){
-            .kind = LOG_END, LOG_FIELDS(LOG_ENDING_SIGNAL, (uint64_t)number, thread->stream, frame)});
+            .kind = LOG_END,
+            LOG_FIELDS(LOG_ENDING_SIGNAL, (uint64_t)number, thread->stream, frame)});
         writer_await_flush();
     }
     return true;

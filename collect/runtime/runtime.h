@@ -20,6 +20,7 @@
 #include <sys/types.h>
 #include <time.h>
 
+#include "collect/runtime/biased_lock.h"
 #include "collect/runtime/log/checkpoint.h"
 #include "collect/runtime/log/file.h"
 
@@ -60,6 +61,12 @@ struct open_call {
     struct address_range via; /* the library that calls the program's code, if not ours */
 };
 
+struct frame {
+    uintptr_t address; /* of the return; 0 for a timed call */
+    frame_id parent;
+    uint32_t pools[LOG_SPACE_COUNT]; /* of its blocks, or 0 */
+};
+
 /* Only its own thread uses one, but for the parts that a lock guards. */
 struct thread {
     uint32_t stream;
@@ -72,16 +79,21 @@ struct thread {
     uint64_t clock;  /* of `buffer` */
     uint64_t latest; /* the last time that thread_time() gave */
     uint64_t last_address;
-    struct frame_table *frames;
+    struct frame *frames; /* by id */
+    size_t frame_capacity;
+    struct frame_table *frame_table;
     struct stack_cache *stack_cache;
     struct open_call calls[MAX_OPEN_CALLS];
     size_t call_count;
-    uint64_t polled_until; /* if not 0, the innermost open call is a series of failed polls */
-    uintptr_t polled_from; /* the code that makes them */
-    unsigned failed_polls; /* in a row, from any place */
-    void *of_mode;         /* for the mode to use */
+    uint64_t polled_until;   /* if not 0, the innermost open call is a series of failed polls */
+    uintptr_t polled_from;   /* the code that makes them */
+    unsigned failed_polls;   /* in a row, from any place */
+    atomic_bool holds_guard; /* its flags for the biased locks */
+    atomic_bool holds_pools;
+    atomic_bool holds_shard;
+    void *of_mode;           /* for the mode to use */
 
-    lock guard; /* of these two, which the writer reads */
+    struct biased_lock guard; /* of these two, which the writer reads */
     struct call_log *call_log;
     struct deferred_changes *deferred;
 
@@ -143,8 +155,9 @@ void runtime_ignore_thread(void);
 void runtime_end(enum log_ending ending, int status);
 
 /*
- * The same in the handler of a fatal signal. Inside the runtime, one that `can_wait` is put off: this
- * then gives false, and the signal comes again as the thread leaves, or else at the writer's next tick.
+ * The same in the handler of a fatal signal. Inside the runtime, one that `can_wait` is put off:
+ * this then gives false, and the signal comes again as the thread leaves, or else at the writer's
+ * next tick.
  */
 bool runtime_end_by_signal(int number, bool can_wait);
 
@@ -164,6 +177,17 @@ void runtime_resume_writer(void);
 void runtime_warn(bool aloud, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* thread.c */
+
+/* For the thread itself. Others go through threads_visit(). */
+static inline void thread_lock(struct thread *thread)
+{
+    biased_lock_take(&thread->guard, &thread->holds_guard);
+}
+
+static inline void thread_unlock(struct thread *thread)
+{
+    biased_lock_release(&thread->guard, &thread->holds_guard);
+}
 
 /* The state for the calling thread, which may be that of one that has exited. NULL without memory.
  */

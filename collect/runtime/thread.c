@@ -148,9 +148,9 @@ void threads_visit(void (*visit)(struct thread *thread, enum checkpoint kind), e
 {
     lock_take(&list_lock);
     for (struct thread *thread = threads; thread; thread = thread->next) {
-        lock_take(&thread->guard);
+        biased_lock_take(&thread->guard, NULL);
         visit(thread, kind);
-        lock_release(&thread->guard);
+        biased_lock_release(&thread->guard, NULL);
     }
     lock_release(&list_lock);
 }

@@ -150,7 +150,8 @@ TEST(a_full_disk_stops_the_log_and_not_the_job)
     build_c_app("int main(void) { for (int i = 0; i < 200000; i++) free(malloc(i % 99)); "
                 "puts(\"done\"); }");
     const struct run run =
-        command("sh", "-c", "ulimit -f 400; exec \"$0\" record --log-limit none --logs logs ./app", catscope_path());
+        command("sh", "-c", "ulimit -f 400; exec \"$0\" record --log-limit none --logs logs ./app",
+                catscope_path());
     ck_assert_str_eq(output_of(run), "done\n");
     assert_contains(run.err, "File too large; the program runs on unrecorded");
     yajl_val summary = report("summary", "logs");

@@ -1,7 +1,5 @@
 #include "collect/runtime/log/budget.h"
 
-#include <stdatomic.h>
-
 #include "base/vec.h"
 #include "collect/formats/log.h"
 
@@ -18,47 +16,41 @@ static const unsigned divisors[BUDGET_COUNT] = {
     [BUDGET_PERIODIC] = 8, [BUDGET_FRAMES] = 160, [BUDGET_POOLS] = 2048,
 };
 
-static uint64_t limit;
-static _Atomic int64_t left[BUDGET_COUNT];
+uint64_t budget_limit;
+_Atomic int64_t budget_balances[BUDGET_COUNT];
 
 void budget_set_limit(uint64_t bytes)
 {
-    limit = bytes;
+    budget_limit = bytes;
     for (size_t at = 0; at < BUDGET_COUNT; at++)
-        left[at] = !limit ? INT64_MAX : divisors[at] ? (int64_t)(limit / divisors[at]) : 0;
-    if (limit)
-        left[BUDGET_POOLS] = MIN(left[BUDGET_POOLS], LOG_DEFAULT_LIMIT / divisors[BUDGET_POOLS]);
-}
-
-uint64_t budget_limit(void)
-{
-    return limit;
-}
-
-uint64_t budget_left(enum budget budget)
-{
-    const int64_t amount = atomic_load_explicit(&left[budget], memory_order_relaxed);
-    return (uint64_t)MAX(amount, 0);
+        budget_balances[at] = !budget_limit  ? INT64_MAX
+                              : divisors[at] ? (int64_t)(budget_limit / divisors[at])
+                                             : 0;
+    if (budget_limit)
+        budget_balances[BUDGET_POOLS] =
+            MIN(budget_balances[BUDGET_POOLS], LOG_DEFAULT_LIMIT / divisors[BUDGET_POOLS]);
 }
 
 void budget_spend(enum budget budget, uint64_t amount)
 {
-    if (limit)
-        atomic_fetch_sub_explicit(&left[budget], (int64_t)amount, memory_order_relaxed);
+    if (budget_limit)
+        atomic_fetch_sub_explicit(&budget_balances[budget], (int64_t)amount, memory_order_relaxed);
 }
 
 size_t budget_slot_size(void)
 {
-    return MIN(limit, LOG_DEFAULT_LIMIT) / SLOT_DIVISOR;
+    return MIN(budget_limit, LOG_DEFAULT_LIMIT) / SLOT_DIVISOR;
 }
 
 void budget_refill(uint64_t log_size, unsigned ticks_a_second)
 {
     const int64_t a_second = (int64_t)budget_slot_size() / SECONDS_OF_ONE_KIND_IN_A_SLOT;
     for (size_t at = BUDGET_TAIL_BLOCKS; at <= BUDGET_TAIL_CALLS; at++)
-        if (left[at] < a_second)
-            left[at] += a_second / ticks_a_second;
+        if (budget_balances[at] < a_second)
+            budget_balances[at] += a_second / ticks_a_second;
 
-    if (limit && log_size > limit - limit / RESERVE_DIVISOR - 2 * budget_slot_size())
-        left[BUDGET_BLOCKS] = left[BUDGET_CALLS] = left[BUDGET_RESIDENT] = 0;
+    if (budget_limit &&
+        log_size > budget_limit - budget_limit / RESERVE_DIVISOR - 2 * budget_slot_size())
+        budget_balances[BUDGET_BLOCKS] = budget_balances[BUDGET_CALLS] =
+            budget_balances[BUDGET_RESIDENT] = 0;
 }

@@ -2,6 +2,7 @@
 #ifndef COLLECT_RUNTIME_LOG_BUDGET_H
 #define COLLECT_RUNTIME_LOG_BUDGET_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -25,8 +26,14 @@ enum budget {
 /* Starts all budgets afresh. A limit of 0 is none, and then no budget ever runs out. */
 void budget_set_limit(uint64_t bytes);
 
-uint64_t budget_limit(void);
-uint64_t budget_left(enum budget budget);
+extern uint64_t budget_limit;
+extern _Atomic int64_t budget_balances[BUDGET_COUNT];
+
+static inline uint64_t budget_left(enum budget budget)
+{
+    const int64_t amount = atomic_load_explicit(&budget_balances[budget], memory_order_relaxed);
+    return amount > 0 ? (uint64_t)amount : 0;
+}
 
 /* It may overdraw. */
 void budget_spend(enum budget budget, uint64_t amount);

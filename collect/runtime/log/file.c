@@ -87,16 +87,17 @@ static bool open_and_lock(int flags)
 static bool write_at(struct slice data, size_t padding, uint64_t offset)
 {
     static char zeros[LOG_CHUNK_HEADER_SIZE];
-    /* The kernel would answer with SIGXFSZ, which ends the program. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + data.length + padding > limit.rlim_cur) {
-        errno = EFBIG;
-        return false;
-    }
     /* Some programs close every descriptor that they did not open. */
     if (!own_file_is_open(&output.file) && !open_and_lock(0))
         return false;
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
     while (data.length + padding) {
+        /* A write is cut at the limit, but one that starts there brings SIGXFSZ. */
+        if (offset >= limit.rlim_cur) {
+            errno = EFBIG;
+            return false;
+        }
         const struct iovec parts[] = {{(char *)data.data, data.length}, {zeros, padding}};
         const long written = syscall(SYS_pwritev, output.file.descriptor, parts, 2, offset, 0L);
         if (written < 0 && errno == EINTR)
@@ -162,7 +163,7 @@ static uint64_t choose_limit(void)
 /* The job always keeps at least twice as much space as its logs take. */
 static bool may_grow_to(uint64_t size)
 {
-    if (budget_limit() && size > budget_limit())
+    if (budget_limit && size > budget_limit)
         file_stop(AT_THE_LIMIT);
     if (size > output.next_space_check && own_file_is_open(&output.file)) {
         output.next_space_check = size + MIN(size, BYTES_BETWEEN_SPACE_CHECKS);

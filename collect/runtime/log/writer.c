@@ -232,7 +232,8 @@ void writer_start(void)
     if (!writer.started) {
         writer.started = runtime_now();
         writer.saved_ticks = MOST_SAVED_TICKS;
-        /* This opens a file. On the new thread, that would race for the program's next descriptor. */
+        /* This opens a file. On the new thread, that would race for the program's next descriptor.
+         */
         resident_sample(true);
     }
     /* The thread inherits this mask, and so takes none of the program's signals. */

@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/log/budget.h"
 #include "collect/runtime/log/writer.h"
@@ -12,12 +11,15 @@
 #include "collect/runtime/memory/pools.h"
 #include "collect/runtime/timed/calls.h"
 
+#define RARE __attribute__((noinline))
+
 enum {
     LARGE_BLOCK = 1 << 20,
     /* A logged block's free is logged too, however late, so its allocation pays for that. */
     FREE_RECORD_SIZE = 12,
-    /* Threads that have met at the pools' lock this often defer their changes from then on. */
-    MOST_COLLISIONS = 10000,
+    /* Threads that wait for the pools' lock this often in a tick defer their changes from then on.
+     */
+    MOST_COLLISIONS = 1000,
     LOGGED_FAILURES = 100
 };
 
@@ -25,12 +27,12 @@ static atomic_uintptr_t being_resized[1024];
 static THREAD_LOCAL uint64_t allocation_count;
 
 /* These change under the pools' lock. */
-static atomic_uint collisions;
+static atomic_bool is_deferring;
 static _Atomic uint32_t untracked_pool; /* of the blocks that live_blocks has no room for */
 
 static atomic_uintptr_t *resize_slot(uintptr_t address)
 {
-    return &being_resized[hash_word(0, address) % COUNT_OF(being_resized)];
+    return &being_resized[address / 16 % COUNT_OF(being_resized)];
 }
 
 size_t blocks_begin_resize(uintptr_t former)
@@ -47,190 +49,232 @@ void blocks_end_resize(uintptr_t former)
 }
 
 /* Returns the size of the record. */
-static size_t log_event(struct thread *thread, const struct block_event *event, frame_id frame,
-                        uint64_t time)
+RARE static size_t log_event(struct thread *thread, struct block_event event, frame_id frame,
+                             uint64_t time)
 {
-    const uint64_t address = thread_address_step(thread, event->address);
-    if (event->kind == LOG_FREE)
+    const uint64_t address = thread_address_step(thread, event.address);
+    if (event.kind == LOG_FREE)
         return thread_log(thread,
-                          &(struct log_record){LOG_FREE, time, LOG_FIELDS(event->space, address)});
-    const bool resized = event->kind == LOG_RESIZE;
-    const uint64_t fields[] = {frame, event->space, address, event->size,
-                               resized ? thread_address_step(thread, event->former) : 0};
-    return thread_log(thread, &(struct log_record){event->kind, time, COUNT_OF(fields) - !resized,
+                          &(struct log_record){LOG_FREE, time, LOG_FIELDS(event.space, address)});
+    const bool resized = event.kind == LOG_RESIZE;
+    const uint64_t fields[] = {frame, event.space, address, event.size,
+                               resized ? thread_address_step(thread, event.former) : 0};
+    return thread_log(thread, &(struct log_record){event.kind, time, COUNT_OF(fields) - !resized,
                                                    .fields = fields});
 }
 
 /* One event on its way through the table of live blocks and the pools. */
 struct update {
     struct thread *thread;
-    bool holds_pools; /* their lock then guards the table too */
     enum log_space space;
+    bool holds_pools; /* their lock then guards the table too */
 };
 
 static bool is_contended(void)
 {
-    return atomic_load_explicit(&collisions, memory_order_relaxed) >= MOST_COLLISIONS;
+    return atomic_load_explicit(&is_deferring, memory_order_relaxed);
 }
 
 static struct update begin_update(struct thread *thread, enum log_space space)
 {
     if (is_contended())
-        return (struct update){thread, false, space};
-    const bool collided = atomic_load_explicit(&pools_lock, memory_order_relaxed);
-    lock_take(&pools_lock);
-    if (collided)
-        collisions++;
-    if (is_contended())
-        lock_release(&pools_lock);
-    return (struct update){thread, !is_contended(), space};
+        return (struct update){thread, space, false};
+    biased_lock_take(&pools.lock, &thread->holds_pools);
+    const bool holds_pools =
+        !is_contended() &&
+        atomic_load_explicit(&pools.lock.collisions, memory_order_relaxed) < MOST_COLLISIONS;
+    if (!holds_pools) {
+        is_deferring = true;
+        biased_lock_release(&pools.lock, &thread->holds_pools);
+    }
+    return (struct update){thread, space, holds_pools};
 }
 
-static void apply(const struct update *update, struct pool_change change)
+static void end_update(struct update update)
 {
-    if (update->holds_pools)
-        pools_apply(&change);
+    if (update.holds_pools)
+        biased_lock_release(&pools.lock, &update.thread->holds_pools);
+}
+
+static void apply(struct update update, struct pool_change change)
+{
+    if (update.holds_pools)
+        pools_apply(update.space, change);
     else
-        pools_defer(update->thread, &change);
+        pools_defer(update.thread, change);
 }
 
-static uint32_t pool_of(const struct update *update, frame_id frame)
+static void apply_free(struct update update, struct live_block block)
 {
-    uint32_t *pool = stack_pool_of(update->thread, frame, update->space);
-    if (!pool || *pool)
-        return pool ? *pool : 0;
-    if (!update->holds_pools)
-        lock_take(&pools_lock);
-    *pool = pools_add(update->thread, frame, update->space);
-    if (!update->holds_pools)
-        lock_release(&pools_lock);
+    if (block.pool)
+        apply(update,
+              (struct pool_change){block.pool, block.is_logged, .live = -(int64_t)block.size});
+}
+
+static struct shard *lock_shard(struct update update, uintptr_t address)
+{
+    struct shard *shard = shard_of(address);
+    if (!update.holds_pools)
+        biased_lock_take(&shard->lock, &update.thread->holds_shard);
+    return shard;
+}
+
+static void unlock_shard(struct update update, struct shard *shard)
+{
+    if (!update.holds_pools)
+        biased_lock_release(&shard->lock, &update.thread->holds_shard);
+}
+
+RARE static uint32_t add_pool(struct update update, frame_id frame)
+{
+    struct thread *thread = update.thread;
+    if (!pages_extend(&thread->frames, &thread->frame_capacity, frame + 1U))
+        return 0;
+    uint32_t *pool = &thread->frames[frame].pools[update.space];
+    if (*pool)
+        return *pool;
+    if (!update.holds_pools)
+        biased_lock_take(&pools.lock, NULL);
+    *pool = pools_add(update.thread, frame, update.space);
+    if (!update.holds_pools)
+        biased_lock_release(&pools.lock, NULL);
     return *pool;
 }
 
-/* Ends the block at an address, if the table has one. */
-static bool end_block(const struct update *update, uintptr_t address, struct live_block *block)
+static uint32_t pool_of(struct update update, frame_id frame)
 {
-    if (!update->holds_pools)
-        lock_take(live_blocks_lock(address));
-    const bool found = live_blocks_take(update->space, address, block);
-    if (!update->holds_pools)
-        lock_release(live_blocks_lock(address));
-    if (found)
-        apply(update,
-              (struct pool_change){block->pool, block->is_logged, .live = -(int64_t)block->size});
-    return found;
+    const struct thread *thread = update.thread;
+    const uint32_t pool =
+        frame < thread->frame_capacity ? thread->frames[frame].pools[update.space] : 0;
+    return pool ? pool : add_pool(update, frame);
 }
 
-static size_t usable_size_at(enum log_space space, uintptr_t address)
-{
-    return space == LOG_SPACE_HEAP ? malloc_usable_size(memory_at(address)) : 0;
-}
-
-/* Without an entry, a block has no stack and is as large as the allocator says, at both its ends.
+/* A block without an entry has no stack, and is as large as the allocator says, at both its ends.
  */
-static void count_untracked(const struct update *update, int64_t usable_size)
+RARE static void count_untracked(struct update update, uintptr_t address, size_t usable_size,
+                                 int64_t sign)
 {
-    if (usable_size > 0 && !untracked_pool && !atomic_exchange(&untracked_pool, pool_of(update, 0)))
+    if (update.space != LOG_SPACE_HEAP)
+        return;
+    if (!untracked_pool && !atomic_exchange(&untracked_pool, add_pool(update, 0)))
         runtime_warn(false, "millions of small blocks are live at once, so those past the "
                             "recorder's table have no stack, and the allocator's rounded sizes");
-    if (untracked_pool && usable_size)
-        apply(update, (struct pool_change){untracked_pool, .live = usable_size});
+    const size_t size = usable_size ? usable_size : malloc_usable_size(memory_at(address));
+    if (untracked_pool)
+        apply(update, (struct pool_change){untracked_pool, .live = sign * (int64_t)size});
 }
 
-/* Returns whether the log is to have the block itself. */
-static bool begin_block(const struct update *update, uintptr_t address, struct live_block block)
+/* Gives the block that the table has at the address, or a zeroed one. */
+static struct live_block end_block(struct update update, uintptr_t address, size_t usable_size)
 {
-    if (!block.pool)
-        return false;
-    if (!update->holds_pools)
-        lock_take(live_blocks_lock(address));
-    const bool is_tracked = live_blocks_add(update->space, address, block);
-    if (!update->holds_pools)
-        lock_release(live_blocks_lock(address));
-    apply(update, (struct pool_change){block.pool, block.is_logged && is_tracked, 1, block.size,
-                                       block.size, is_tracked ? (int64_t)block.size : 0});
-    if (!is_tracked)
-        count_untracked(update, (int64_t)usable_size_at(update->space, address));
-    return block.is_logged && is_tracked;
+    struct shard *shard = lock_shard(update, address);
+    const struct live_block block = shard_take(shard, live_key(update.space, address));
+    unlock_shard(update, shard);
+    apply_free(update, block);
+    if (!block.pool && untracked_pool)
+        count_untracked(update, address, usable_size, -1);
+    return block;
 }
 
-static void log_free(const struct update *update, uintptr_t address, uint64_t time)
+static void log_free(struct update update, uintptr_t address, uint64_t time)
 {
-    log_event(update->thread, &(struct block_event){LOG_FREE, update->space, .address = address}, 0,
+    log_event(update.thread, (struct block_event){LOG_FREE, update.space, .address = address}, 0,
               time);
 }
 
-static void take_free(struct thread *thread, const struct block_event *event)
+static void take_free(struct thread *thread, struct block_event event)
 {
-    const struct update update = begin_update(thread, event->space);
-    struct live_block block;
-    const bool found = end_block(&update, event->address, &block);
-    if (!found && untracked_pool)
-        count_untracked(&update,
-                        -(int64_t)(event->former ? event->former_usable_size
-                                                 : usable_size_at(event->space, event->address)));
+    const struct update update = begin_update(thread, event.space);
+    const struct live_block block = end_block(update, event.address, event.former_usable_size);
     /* The importer counts a free that matches nothing. */
-    const bool is_logged = found ? block.is_logged : budget_left(BUDGET_BLOCKS) && !untracked_pool;
-    const uint64_t time = is_logged ? thread_time(thread) : 0;
-    if (update.holds_pools)
-        lock_release(&pools_lock);
-    if (is_logged)
-        log_free(&update, event->address, time);
-    if (is_logged && !found)
+    const bool is_stray = !block.pool && budget_left(BUDGET_BLOCKS) && !untracked_pool;
+    const uint64_t time = block.is_logged || is_stray ? thread_time(thread) : 0;
+    end_update(update);
+    if (time)
+        log_free(update, event.address, time);
+    if (is_stray)
         budget_spend(BUDGET_BLOCKS, FREE_RECORD_SIZE);
 }
 
 /* Times are read under the lock, so that logged blocks fall on the right side of a pool's peak. */
-static void take_allocation(struct thread *thread, const struct block_event *event, frame_id frame)
+static void take_allocation(struct thread *thread, struct block_event event, frame_id frame)
 {
-    const struct update update = begin_update(thread, event->space);
+    const struct update update = begin_update(thread, event.space);
     struct live_block former = {0};
+    if (event.kind == LOG_RESIZE)
+        former = end_block(update, event.former, event.former_usable_size);
+    struct live_block block = {event.size, former.pool ? former.pool : pool_of(update, frame),
+                               budget_left(BUDGET_BLOCKS)};
+
     struct live_block stale = {0}; /* whose free went unseen */
-    if (event->kind == LOG_RESIZE && !end_block(&update, event->former, &former))
-        count_untracked(&update, -(int64_t)event->former_usable_size);
-    end_block(&update, event->address, &stale);
-
-    const bool has_budget = budget_left(BUDGET_BLOCKS);
-    const bool logs_any = has_budget || former.is_logged || stale.is_logged;
+    struct shard *shard = lock_shard(update, event.address);
+    const bool is_tracked =
+        block.pool && shard_add(shard, live_key(event.space, event.address), block, &stale);
+    unlock_shard(update, shard);
+    apply_free(update, stale);
+    block.is_logged &= is_tracked;
+    const bool logs_any = block.is_logged || former.is_logged || stale.is_logged;
     const uint64_t time = logs_any ? thread_time(thread) : 0;
-    const uint32_t pool = former.pool ? former.pool : pool_of(&update, frame);
-    const bool is_logged =
-        begin_block(&update, event->address, (struct live_block){event->size, pool, has_budget});
-    if (update.holds_pools)
-        lock_release(&pools_lock);
+    if (block.pool)
+        apply(update, (struct pool_change){block.pool, block.is_logged, 1, block.size, block.size,
+                                           is_tracked ? (int64_t)block.size : 0});
+    if (!is_tracked)
+        count_untracked(update, event.address, 0, 1);
+    end_update(update);
 
-    if (is_logged)
+    if (block.is_logged)
         budget_spend(BUDGET_BLOCKS, log_event(thread, event, frame, time) +
                                         (former.is_logged ? 0 : FREE_RECORD_SIZE));
-    if (!is_logged && former.is_logged)
-        log_free(&update, event->former, time);
-    if (!is_logged && stale.is_logged)
-        log_free(&update, event->address, time);
+    if (!block.is_logged && former.is_logged)
+        log_free(update, event.former, time);
+    if (!block.is_logged && stale.is_logged)
+        log_free(update, event.address, time);
 }
 
-void blocks_log(struct thread *thread, const struct block_event *event)
+RARE static bool mode_leaves_block(struct thread *thread, struct block_event event)
 {
-    const bool is_free = event->kind == LOG_FREE;
+    return runtime_mode->on_block(thread, &event);
+}
+
+static void take_event(struct thread *thread, struct block_event event)
+{
+    const bool is_free = event.kind == LOG_FREE;
     allocation_count += !is_free;
     if (thread->call_count)
         calls_return_to(thread, STACK_MARK);
-    while (!is_free && event->address != event->former &&
-           *resize_slot(event->address) == event->address)
+    while (!is_free && event.address != event.former &&
+           *resize_slot(event.address) == event.address)
         sched_yield();
-    if (runtime_mode->totals_only ||
-        (runtime_mode->on_block && !runtime_mode->on_block(thread, event)))
+    if (runtime_mode->totals_only || (runtime_mode->on_block && !mode_leaves_block(thread, event)))
         return;
 
     const frame_id frame = is_free ? 0 : stack_capture(thread);
-    if (!budget_limit()) {
+    if (!budget_limit) {
         log_event(thread, event, frame, thread_time(thread));
-        if (event->size >= LARGE_BLOCK)
+        if (event.size >= LARGE_BLOCK)
             writer_hurry();
     } else if (is_free) {
         take_free(thread, event);
     } else {
         take_allocation(thread, event, frame);
     }
+}
+
+void blocks_log(struct thread *thread, const struct block_event *event)
+{
+    take_event(thread, *event);
+}
+
+/* `flatten` gives each of these its own copy of the path, without the other kinds' branches. */
+__attribute__((flatten)) void blocks_log_malloc(struct thread *thread, uintptr_t address,
+                                                size_t size)
+{
+    take_event(thread, (struct block_event){LOG_ALLOCATE, .address = address, .size = size});
+}
+
+__attribute__((flatten)) void blocks_log_free(struct thread *thread, uintptr_t address)
+{
+    take_event(thread, (struct block_event){LOG_FREE, .address = address});
 }
 
 uint64_t blocks_allocation_count(void)
@@ -257,7 +301,7 @@ void blocks_forget(void)
 {
     for (size_t at = 0; at < COUNT_OF(being_resized); at++)
         being_resized[at] = 0;
-    collisions = 0;
+    is_deferring = false;
     untracked_pool = 0;
     live_blocks_forget();
     pools_forget();

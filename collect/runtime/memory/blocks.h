@@ -10,6 +10,10 @@
  */
 void blocks_log(struct thread *thread, const struct block_event *event);
 
+/* The same for the heap, and quicker. */
+void blocks_log_malloc(struct thread *thread, uintptr_t address, size_t size);
+void blocks_log_free(struct thread *thread, uintptr_t address);
+
 /* How many allocations the calling thread has logged. */
 uint64_t blocks_allocation_count(void);
 

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
@@ -41,7 +40,7 @@ static bool is_first_memory(const void *block)
 }
 
 /* The first call comes before the program has threads. False while the search is under way. */
-static bool find_allocator(void)
+static inline bool find_allocator(void)
 {
     static bool sought;
     if (!sought) {
@@ -58,11 +57,14 @@ static bool find_allocator(void)
  * Blocks that libraries allocate on our behalf are not logged, and nor are their frees, which may
  * come much later, as a thread is joined. If its slot is overwritten, its free is unmatched.
  */
-static atomic_uintptr_t own_blocks[4096];
+enum {
+    OWN_BLOCK_BITS = 12
+};
+static atomic_uintptr_t own_blocks[1 << OWN_BLOCK_BITS];
 
 static atomic_uintptr_t *own_slot(const void *block)
 {
-    return &own_blocks[hash_word(0, (uintptr_t)block) % COUNT_OF(own_blocks)];
+    return &own_blocks[(uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - OWN_BLOCK_BITS)];
 }
 
 static bool disown(const void *block)
@@ -75,7 +77,7 @@ static bool disown(const void *block)
 }
 
 /* Logs what the allocator gave, and leaves the runtime. `thread` may be NULL. */
-static void *finish(struct thread *thread, void *block, size_t size)
+static inline void *finish(struct thread *thread, void *block, size_t size)
 {
     if (!thread) {
         if (block && runtime_is_inside())
@@ -83,8 +85,7 @@ static void *finish(struct thread *thread, void *block, size_t size)
         return block;
     }
     if (block) {
-        blocks_log(thread, &(struct block_event){
-                               .kind = LOG_ALLOCATE, .address = (uintptr_t)block, .size = size});
+        blocks_log_malloc(thread, (uintptr_t)block, size);
     } else if (size) {
         thread->program_errno = errno;
         blocks_log_failure(thread, size);
@@ -127,7 +128,7 @@ EXPORTED void free(void *block)
     }
     struct thread *thread = disown(block) ? NULL : runtime_enter();
     if (thread)
-        blocks_log(thread, &(struct block_event){.kind = LOG_FREE, .address = (uintptr_t)block});
+        blocks_log_free(thread, (uintptr_t)block);
     next.free(block);
     if (thread)
         runtime_leave(thread);

@@ -20,8 +20,7 @@ static void *allocate(new_function real, size_t size, uintptr_t second, uintptr_
     if (thread) {
         if (!bypasses_malloc)
             bypasses_malloc = true;
-        blocks_log(thread, &(struct block_event){
-                               .kind = LOG_ALLOCATE, .address = (uintptr_t)block, .size = size});
+        blocks_log_malloc(thread, (uintptr_t)block, size);
         runtime_leave(thread);
     }
     return block;
@@ -31,7 +30,7 @@ static void release(delete_function real, void *block, uintptr_t second, uintptr
 {
     struct thread *thread = block && bypasses_malloc ? runtime_enter() : NULL;
     if (thread)
-        blocks_log(thread, &(struct block_event){.kind = LOG_FREE, .address = (uintptr_t)block});
+        blocks_log_free(thread, (uintptr_t)block);
     real(block, second, third);
     if (thread)
         runtime_leave(thread);

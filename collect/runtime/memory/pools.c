@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "base/vec.h"
 #include "collect/runtime/log/budget.h"
 #include "collect/runtime/log/writer.h"
 
@@ -13,59 +12,20 @@ enum {
     LARGE_BLOCK = 1 << 20
 };
 
-struct pool {
-    uint32_t stream;
-    frame_id frame;
-    enum log_space space;
-    uint32_t target;     /* the pool that takes its blocks; 0 until it has had one */
-    uint64_t changed_in; /* the tick of its last change */
-    uint64_t count;
-    uint64_t bytes;
-    uint64_t largest;
-    int64_t live;
-    /* Its live bytes at peak number `peak`. It has not changed since any later peak. */
-    int64_t live_at_peak;
-    uint64_t peak;
-};
-
-struct footprint {
-    int64_t live; /* of logged blocks too */
-    int64_t highest_ever;
-    /* Since the last periodic checkpoint */
-    int64_t highest;
-    uint64_t peak; /* counts the rises of `highest` */
-    uint64_t peak_time;
-    uint64_t peak_tick;
-    uint32_t overflow; /* the pool for the stacks past BUDGET_POOLS */
-};
-
 struct deferred_changes {
     uint64_t bytes; /* the magnitudes of all `live` */
     struct pool_change changes[32];
 };
 
-lock pools_lock;
-
-static struct {
-    struct pool *pools;
-    size_t count;
-    size_t capacity;
-    struct footprint footprints[LOG_SPACE_COUNT];
-    bool has_pooled;          /* a block at all */
-    bool is_counting;         /* changes have been left out since the last checkpoint */
-    uint64_t tick;            /* counts the checkpoints */
-    uint64_t unreported_tick; /* changes from this tick on may be missing in the tail */
-    uint64_t periodic_tick;   /* and these in the periodic checkpoints */
-    struct batch batch;
-} all;
+struct pools pools;
 
 static uint32_t add_pool(struct pool pool)
 {
-    all.count = MAX(all.count, 1);
-    if (all.count == MOST_POOLS || !pages_extend(&all.pools, &all.capacity, all.count + 1))
+    pools.count = MAX(pools.count, 1);
+    if (pools.count == MOST_POOLS || !pages_extend(&pools.items, &pools.capacity, pools.count + 1))
         return 0;
-    all.pools[all.count] = pool;
-    return (uint32_t)all.count++;
+    pools.items[pools.count] = pool;
+    return (uint32_t)pools.count++;
 }
 
 uint32_t pools_add(const struct thread *thread, frame_id frame, enum log_space space)
@@ -105,8 +65,8 @@ static bool has_changed(const struct pool *pool, enum log_space space, uint64_t 
 
 static void put_peak(struct batch *batch, enum log_space space, uint64_t tick, uint64_t now)
 {
-    const struct footprint *footprint = &all.footprints[space];
-    for (const struct pool *pool = all.pools + 1; pool < all.pools + all.count; pool++) {
+    const struct footprint *footprint = &pools.footprints[space];
+    for (const struct pool *pool = pools.items + 1; pool < pools.items + pools.count; pool++) {
         const int64_t live = pool->peak == footprint->peak ? pool->live_at_peak : pool->live;
         if (has_changed(pool, space, tick))
             put(batch,
@@ -121,11 +81,11 @@ static void put_peak(struct batch *batch, enum log_space space, uint64_t tick, u
 static void put_checkpoint(struct batch *batch, uint64_t tick, uint64_t now)
 {
     for (enum log_space space = 0; space < LOG_SPACE_COUNT; space++) {
-        const struct footprint *footprint = &all.footprints[space];
+        const struct footprint *footprint = &pools.footprints[space];
         if (footprint->peak_time && footprint->peak_tick >= tick)
             put_peak(batch, space, tick, now);
         bool has_any = false;
-        for (const struct pool *pool = all.pools + 1; pool < all.pools + all.count; pool++) {
+        for (const struct pool *pool = pools.items + 1; pool < pools.items + pools.count; pool++) {
             if (has_changed(pool, space, tick)) {
                 put_pool(batch, pool, now);
                 has_any = true;
@@ -139,65 +99,52 @@ static void put_checkpoint(struct batch *batch, uint64_t tick, uint64_t now)
 
 /* Changes */
 
-static uint32_t choose_target(uint32_t number)
+struct pool *pools_choose_target(uint32_t number)
 {
-    if (!all.has_pooled)
-        all.batch.queue = queue_of_tail;
-    all.has_pooled = true;
-    if (budget_left(BUDGET_POOLS)) {
+    if (!pools.has_pooled)
+        pools.batch.queue = queue_of_tail;
+    pools.has_pooled = true;
+    const struct pool pool = pools.items[number];
+    struct footprint *footprint = &pools.footprints[pool.space];
+    uint32_t target = pool.target;
+    if (!target && budget_left(BUDGET_POOLS)) {
         budget_spend(BUDGET_POOLS, 1);
-        return number;
+    } else if (!target) {
+        if (!footprint->overflow) {
+            footprint->overflow = add_pool((struct pool){pool.stream, 0, .space = pool.space});
+            runtime_warn(false, "blocks come from more stacks than the log has room for, so the "
+                                "rest have no stack; raise --log-limit");
+        }
+        target = footprint->overflow;
     }
-    const struct pool pool = all.pools[number];
-    struct footprint *footprint = &all.footprints[pool.space];
-    if (!footprint->overflow) {
-        footprint->overflow = add_pool((struct pool){pool.stream, 0, .space = pool.space});
-        runtime_warn(false, "blocks come from more stacks than the log has room for, so the rest "
-                            "have no stack; raise --log-limit");
-    }
-    return footprint->overflow ? footprint->overflow : number;
+    pools.items[number].target = target ? target : number;
+    return &pools.items[pools.items[number].target];
 }
 
-static void change_pool(const struct pool_change *change, const struct footprint *footprint)
+void pools_log_change(const struct pool *pool)
 {
-    if (!all.pools[change->pool].target) {
-        const uint32_t target = choose_target(change->pool);
-        all.pools[change->pool].target = target;
-    }
-    struct pool *pool = &all.pools[all.pools[change->pool].target];
-    if (pool->peak != footprint->peak) {
-        pool->peak = footprint->peak;
-        pool->live_at_peak = pool->live;
-    }
-    pool->count += change->count;
-    pool->bytes += change->bytes;
-    pool->largest = MAX(pool->largest, change->largest);
-    pool->live += change->live;
-    pool->changed_in = all.tick;
-
-    all.is_counting = all.is_counting || !budget_left(BUDGET_TAIL_BLOCKS);
-    if (!all.is_counting) {
+    pools.is_counting = !budget_left(BUDGET_TAIL_BLOCKS);
+    if (!pools.is_counting) {
         const uint64_t now = runtime_now();
-        put_pool(&all.batch, pool, now);
-        put(&all.batch, (struct log_record){LOG_POOL_CHECKPOINT, now, LOG_FIELDS(pool->space)});
+        put_pool(&pools.batch, pool, now);
+        put(&pools.batch, (struct log_record){LOG_POOL_CHECKPOINT, now, LOG_FIELDS(pool->space)});
     }
 }
 
-void pools_apply(const struct pool_change *change)
+void pools_note_peak(struct footprint *footprint, uint64_t largest_block)
 {
-    struct footprint *footprint = &all.footprints[all.pools[change->pool].space];
-    if (!change->is_logged)
-        change_pool(change, footprint);
-    footprint->live += change->live;
-    if (footprint->live <= footprint->highest)
-        return;
     footprint->highest = footprint->live;
     footprint->peak++;
-    footprint->peak_tick = all.tick;
-    footprint->peak_time = all.has_pooled ? runtime_now() : 0;
-    if (footprint->live > footprint->highest_ever && change->largest >= LARGE_BLOCK)
+    footprint->peak_tick = pools.tick;
+    footprint->peak_time = pools.has_pooled ? runtime_now() : 0;
+    if (footprint->live > footprint->highest_ever && largest_block >= LARGE_BLOCK)
         writer_hurry();
     footprint->highest_ever = MAX(footprint->highest_ever, footprint->live);
+}
+
+static void apply(const struct pool_change *change)
+{
+    pools_apply(pools.items[change->pool].space, *change);
 }
 
 static void apply_deferred(struct thread *thread, enum checkpoint unused)
@@ -206,18 +153,17 @@ static void apply_deferred(struct thread *thread, enum checkpoint unused)
     struct deferred_changes *deferred = thread->deferred;
     if (!deferred)
         return;
-    lock_take(&pools_lock);
+    biased_lock_take(&pools.lock, NULL);
     /* Frees go first, or the footprint would pass through a peak that it never had. */
     for (int sign = -1; sign <= 1; sign += 2)
         for (size_t at = 0; at < COUNT_OF(deferred->changes); at++)
             if (deferred->changes[at].pool && (deferred->changes[at].live < 0) == (sign < 0))
-                pools_apply(&deferred->changes[at]);
-    lock_release(&pools_lock);
+                apply(&deferred->changes[at]);
+    biased_lock_release(&pools.lock, NULL);
     memset(deferred, 0, sizeof *deferred);
 }
 
-static struct pool_change *slot_for(struct deferred_changes *deferred,
-                                    const struct pool_change *change)
+static struct pool_change *slot_for(struct deferred_changes *deferred, const struct pool_change *change)
 {
     for (size_t at = 0; at < COUNT_OF(deferred->changes); at++) {
         struct pool_change *slot =
@@ -228,31 +174,31 @@ static struct pool_change *slot_for(struct deferred_changes *deferred,
     return NULL;
 }
 
-void pools_defer(struct thread *thread, const struct pool_change *change)
+void pools_defer(struct thread *thread, struct pool_change change)
 {
-    lock_take(&thread->guard);
+    thread_lock(thread);
     if (!thread->deferred)
         thread->deferred = pages_take(sizeof *thread->deferred);
     struct deferred_changes *deferred = thread->deferred;
-    struct pool_change *slot = deferred ? slot_for(deferred, change) : NULL;
+    struct pool_change *slot = deferred ? slot_for(deferred, &change) : NULL;
     if (slot) {
         deferred->bytes +=
-            number_magnitude(slot->live + change->live) - number_magnitude(slot->live);
-        *slot = (struct pool_change){change->pool,
-                                     change->is_logged,
-                                     slot->count + change->count,
-                                     slot->bytes + change->bytes,
-                                     MAX(slot->largest, change->largest),
-                                     slot->live + change->live};
+            number_magnitude(slot->live + change.live) - number_magnitude(slot->live);
+        slot->pool = change.pool;
+        slot->is_logged = change.is_logged;
+        slot->count += change.count;
+        slot->bytes += change.bytes;
+        slot->largest = MAX(slot->largest, change.largest);
+        slot->live += change.live;
     }
     if (!slot || deferred->bytes > MOST_DEFERRED_BYTES)
         apply_deferred(thread, CHECKPOINT_TICK);
     if (!slot) {
-        lock_take(&pools_lock);
-        pools_apply(change);
-        lock_release(&pools_lock);
+        biased_lock_take(&pools.lock, NULL);
+        apply(&change);
+        biased_lock_release(&pools.lock, NULL);
     }
-    lock_release(&thread->guard);
+    thread_unlock(thread);
 }
 
 /* Checkpoints */
@@ -261,40 +207,40 @@ static void take_checkpoint(enum checkpoint kind)
 {
     static struct batch periodic = {.queue = QUEUE_PERIODIC};
     const uint64_t now = runtime_now();
-    if (all.is_counting && (kind != CHECKPOINT_TICK || budget_left(BUDGET_TAIL_BLOCKS))) {
-        put_checkpoint(&all.batch, all.unreported_tick, now);
-        all.is_counting = false;
+    if (pools.is_counting && (kind != CHECKPOINT_TICK || budget_left(BUDGET_TAIL_BLOCKS))) {
+        put_checkpoint(&pools.batch, pools.unreported_tick, now);
+        pools.is_counting = false;
     }
-    batch_queue(&all.batch);
-    all.tick++;
-    if (!all.is_counting)
-        all.unreported_tick = all.tick;
+    batch_queue(&pools.batch);
+    pools.tick++;
+    if (!pools.is_counting)
+        pools.unreported_tick = pools.tick;
 
     if (kind == CHECKPOINT_PERIODIC) {
-        put_checkpoint(&periodic, all.periodic_tick, now);
-        all.periodic_tick = all.tick;
-        for (struct footprint *one = all.footprints; one < all.footprints + LOG_SPACE_COUNT;
+        put_checkpoint(&periodic, pools.periodic_tick, now);
+        pools.periodic_tick = pools.tick;
+        for (struct footprint *one = pools.footprints; one < pools.footprints + LOG_SPACE_COUNT;
              one++) {
             one->highest = one->live;
             one->peak_time = 0;
         }
     } else if (kind == CHECKPOINT_NEW_SLOT) {
-        all.batch.queue = queue_of_tail;
-        put_checkpoint(&all.batch, all.periodic_tick, now);
+        pools.batch.queue = queue_of_tail;
+        put_checkpoint(&pools.batch, pools.periodic_tick, now);
     }
 }
 
 void pools_checkpoint(enum checkpoint kind)
 {
     threads_visit(apply_deferred, kind);
-    lock_take(&pools_lock);
-    if (all.has_pooled)
+    biased_lock_take(&pools.lock, NULL);
+    pools.lock.collisions = 0;
+    if (pools.has_pooled)
         take_checkpoint(kind);
-    lock_release(&pools_lock);
+    biased_lock_release(&pools.lock, NULL);
 }
 
 void pools_forget(void)
 {
-    memset(&all, 0, sizeof all);
-    pools_lock = 0;
+    memset(&pools, 0, sizeof pools);
 }

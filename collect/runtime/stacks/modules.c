@@ -29,18 +29,13 @@ static struct {
     char text[LONGEST_BUILD_ID + PATH_MAX];
 } known;
 
-static atomic_uint unloads;
+atomic_uint modules_unload_count;
 
 EXPORTED int dlclose(void *library)
 {
     const int result = NEXT(dlclose)(library);
-    unloads++;
+    modules_unload_count++;
     return result;
-}
-
-unsigned modules_unloads(void)
-{
-    return atomic_load_explicit(&unloads, memory_order_relaxed);
 }
 
 struct address_range modules_span(const struct dl_phdr_info *module, unsigned flags)

@@ -27,7 +27,12 @@ struct address_range modules_span(const struct dl_phdr_info *module, unsigned fl
 bool modules_unlock_code(const struct dl_phdr_info *module, bool writable);
 
 /* Changes when a library is closed, after which an address may be other code. */
-unsigned modules_unloads(void);
+extern atomic_uint modules_unload_count;
+
+static inline unsigned modules_unloads(void)
+{
+    return atomic_load_explicit(&modules_unload_count, memory_order_relaxed);
+}
 
 /* In the child of a fork, whose log has none of them yet. */
 void modules_forget(void);

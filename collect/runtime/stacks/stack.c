@@ -23,12 +23,6 @@ struct frame_slot {
     frame_id id; /* 0 if the slot is empty */
 };
 
-struct frame {
-    uintptr_t address; /* 0 for a timed call */
-    frame_id parent;
-    uint32_t pools[LOG_SPACE_COUNT];
-};
-
 struct frame_table {
     void *walked[MAX_DEPTH];           /* scratch: the program's stacks may be small */
     struct frame_slot path[MAX_DEPTH]; /* the last stack, most of which the next will share */
@@ -37,8 +31,6 @@ struct frame_table {
     size_t used;
     size_t slot_count;
     struct frame_slot *slots;
-    struct frame *frames; /* by id */
-    size_t capacity;
 };
 
 typedef int (*backtrace_function)(void **addresses, int capacity);
@@ -122,9 +114,9 @@ static bool make_room(struct frame_table *table)
 /* NULL if there is no memory for it. */
 static struct frame_table *table_of(struct thread *thread)
 {
-    if (!thread->frames)
-        thread->frames = pages_take(sizeof *thread->frames);
-    struct frame_table *table = thread->frames;
+    if (!thread->frame_table)
+        thread->frame_table = pages_take(sizeof *thread->frame_table);
+    struct frame_table *table = thread->frame_table;
     const unsigned unloads_now = modules_unloads();
     if (table && table->unloads != unloads_now) {
         pages_release(table->slots, table->slot_count * sizeof *table->slots);
@@ -137,25 +129,27 @@ static struct frame_table *table_of(struct thread *thread)
 }
 
 /* The slot of a key, which the caller fills if it is empty. NULL if there is no memory for that. */
-static struct frame_slot *find_slot(struct frame_table *table, frame_id parent, uintptr_t key)
+static struct frame_slot *find_slot(struct thread *thread, frame_id parent, uintptr_t key)
 {
-    const bool has_room =
-        make_room(table) && pages_extend(&table->frames, &table->capacity, table->last_id + 2U);
+    struct frame_table *table = thread->frame_table;
+    const bool has_room = make_room(table) && pages_extend(&thread->frames, &thread->frame_capacity,
+                                                           table->last_id + 2U);
     return has_room ? slot_of(table, parent, key) : NULL;
 }
 
-static frame_id add_frame(struct frame_table *table, frame_id parent, uintptr_t address)
+static frame_id add_frame(struct thread *thread, frame_id parent, uintptr_t address)
 {
-    table->frames[++table->last_id] = (struct frame){address, .parent = parent};
+    struct frame_table *table = thread->frame_table;
+    thread->frames[++table->last_id] = (struct frame){address, .parent = parent};
     return table->last_id;
 }
 
 /* The frame of an earlier call from `address` that has not returned, or 0. */
-static frame_id recursion_of(const struct frame_table *table, frame_id frame, uintptr_t address)
+static frame_id recursion_of(const struct thread *thread, frame_id frame, uintptr_t address)
 {
-    while (table->frames[frame].address && table->frames[frame].address != address)
-        frame = table->frames[frame].parent;
-    return table->frames[frame].address ? frame : 0;
+    while (thread->frames[frame].address && thread->frames[frame].address != address)
+        frame = thread->frames[frame].parent;
+    return thread->frames[frame].address ? frame : 0;
 }
 
 static bool may_add_frame(void)
@@ -172,20 +166,20 @@ static bool may_add_frame(void)
 /* Gives `parent` if there is no room for another frame. */
 static frame_id frame_of(struct thread *thread, size_t depth, frame_id parent, uintptr_t address)
 {
-    struct frame_table *table = thread->frames;
+    struct frame_table *table = thread->frame_table;
     struct frame_slot *last = &table->path[depth];
     if (last->key == address && last->parent == parent)
         return last->id;
-    struct frame_slot *slot = find_slot(table, parent, address);
+    struct frame_slot *slot = find_slot(thread, parent, address);
     if (!slot || (!slot->id && !may_add_frame()))
         return parent;
     if (!slot->id) {
         budget_spend(BUDGET_FRAMES, 1);
         table->used++;
-        *slot = (struct frame_slot){address, parent, recursion_of(table, parent, address)};
+        *slot = (struct frame_slot){address, parent, recursion_of(thread, parent, address)};
     }
     if (!slot->id) {
-        slot->id = add_frame(table, parent, address);
+        slot->id = add_frame(thread, parent, address);
         const struct code_place place = modules_locate(address);
         thread_log(thread, &(struct log_record){.kind = LOG_FRAME,
                                                 LOG_FIELDS(parent, place.module, place.address)});
@@ -223,7 +217,7 @@ static void unwind(void *state)
 {
     struct capture *capture = state;
     const struct address_range own_code = modules_own_range();
-    void **walked = capture->thread->frames->walked;
+    void **walked = capture->thread->frame_table->walked;
     size_t count = walk_stack(walked);
     if (capture->call)
         count = frames_within(capture->call, walked, count);
@@ -234,6 +228,20 @@ static void unwind(void *state)
     }
     stack_cache_note(capture->thread, capture->here, capture->call ? capture->call->frame : 0,
                      capture->frame);
+}
+
+__attribute__((noinline)) static frame_id capture_slowly(struct capture capture)
+{
+    struct thread *thread = capture.thread;
+    thread->unwinding = true;
+    if (suspensions == 0 && table_of(thread)) {
+        if (side_stack_is_needed(thread, capture.here))
+            side_stack_run(unwind, &capture);
+        else
+            unwind(&capture);
+    }
+    atomic_store_explicit(&thread->unwinding, false, memory_order_release);
+    return capture.frame;
 }
 
 __attribute__((noinline)) frame_id stack_capture(struct thread *thread)
@@ -248,19 +256,8 @@ __attribute__((noinline)) frame_id stack_capture(struct thread *thread)
         return frame;
 
     const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    struct capture capture = {thread, call, here, frame};
-    if (stack_cache_find(thread, here, &capture.frame))
-        return capture.frame;
-
-    thread->unwinding = true;
-    if (suspensions == 0 && table_of(thread)) {
-        if (side_stack_is_needed(thread, here))
-            side_stack_run(unwind, &capture);
-        else
-            unwind(&capture);
-    }
-    atomic_store_explicit(&thread->unwinding, false, memory_order_release);
-    return capture.frame;
+    const frame_id known = stack_cache_find(thread, here, frame);
+    return known ? known : capture_slowly((struct capture){thread, call, here, frame});
 }
 
 frame_id stack_name(struct thread *thread, frame_id parent, const struct call_type *type,
@@ -268,11 +265,11 @@ frame_id stack_name(struct thread *thread, frame_id parent, const struct call_ty
 {
     struct frame_table *table = table_of(thread);
     const uintptr_t key = code ? code : (uintptr_t)type;
-    struct frame_slot *slot = table ? find_slot(table, parent, key) : NULL;
+    struct frame_slot *slot = table ? find_slot(thread, parent, key) : NULL;
     if (slot && !slot->id) {
         budget_spend(BUDGET_FRAMES, 2);
         table->used++;
-        *slot = (struct frame_slot){key, parent, add_frame(table, parent, 0)};
+        *slot = (struct frame_slot){key, parent, add_frame(thread, parent, 0)};
         const struct code_place place = code ? modules_locate(code) : (struct code_place){0};
         thread_log(thread,
                    &(struct log_record){.kind = LOG_NAMED_FRAME,
@@ -282,21 +279,12 @@ frame_id stack_name(struct thread *thread, frame_id parent, const struct call_ty
     return slot ? slot->id : parent;
 }
 
-uint32_t *stack_pool_of(struct thread *thread, frame_id frame, enum log_space space)
-{
-    struct frame_table *table = thread->frames ? thread->frames : table_of(thread);
-    return table && pages_extend(&table->frames, &table->capacity, frame + 1U)
-               ? &table->frames[frame].pools[space]
-               : NULL;
-}
-
 void stack_release(struct thread *thread)
 {
-    struct frame_table *table = thread->frames;
-    if (table) {
+    struct frame_table *table = thread->frame_table;
+    if (table)
         pages_release(table->slots, table->slot_count * sizeof *table->slots);
-        pages_release(table->frames, table->capacity * sizeof *table->frames);
-    }
+    pages_release(thread->frames, thread->frame_capacity * sizeof *thread->frames);
     pages_release(table, sizeof *table);
     stack_cache_release(thread);
 }

@@ -25,9 +25,6 @@ frame_id stack_capture(struct thread *thread);
 frame_id stack_name(struct thread *thread, frame_id parent, const struct call_type *type,
                     uintptr_t code);
 
-/* Where a frame keeps the number of its pool of blocks, at first 0. NULL if there is no memory. */
-uint32_t *stack_pool_of(struct thread *thread, frame_id frame, enum log_space space);
-
 void stack_release(struct thread *thread);
 
 /* Changes from the compiler's unwinder to libunwind, which is far faster, where there is one. */

@@ -48,25 +48,27 @@ static uintptr_t word_at(uintptr_t address)
 }
 
 /* A word is read only if the return address before it matched, so its frame exists. */
-bool stack_cache_find(const struct thread *thread, uintptr_t here, frame_id *frame)
+frame_id stack_cache_find(const struct thread *thread, uintptr_t here, frame_id open_call)
 {
     const struct stack_cache *cache = thread->stack_cache;
     if (!cache || cache->unloads != modules_unloads())
-        return false;
-    uintptr_t key = root_key(here, *frame);
-    for (uint16_t at = cache->roots[root_index(key)]; at;) {
+        return 0;
+    uintptr_t key = root_key(here, open_call);
+    for (size_t at = cache->roots[root_index(key)]; at;) {
         const struct node *node = &cache->nodes[at];
+        /* A stack's nodes are mostly in a row, and then no load waits for the one before it. */
+        for (; node->key == key && node->child == at + 1; node++, at++)
+            key = word_at(here + node->offset);
         if (node->key != key) {
             at = node->sibling;
         } else if (node->offset) {
             key = word_at(here + node->offset);
             at = node->child;
         } else {
-            *frame = node->frame;
-            return true;
+            return node->frame;
         }
     }
-    return false;
+    return 0;
 }
 
 struct places {

@@ -8,9 +8,8 @@
 
 #include "collect/runtime/runtime.h"
 
-/* `here` is the caller's frame address. `*frame` is that of the open call, and becomes the stack's.
- */
-bool stack_cache_find(const struct thread *thread, uintptr_t here, frame_id *frame);
+/* The stack's frame, or 0. `here` is the caller's frame address, and `open_call` a frame or 0. */
+frame_id stack_cache_find(const struct thread *thread, uintptr_t here, frame_id open_call);
 
 /* After a miss, before that function returns: the stack is `frame`. Now and then this enters it. */
 void stack_cache_note(struct thread *thread, uintptr_t here, frame_id open_call, frame_id frame);

@@ -182,7 +182,7 @@ bool call_log_create(struct thread *thread)
 
 void call_log_begin_thread(struct thread *thread, const struct log_record *start, bool is_logged)
 {
-    lock_take(&thread->guard);
+    thread_lock(thread);
     struct call_log *log = thread->call_log;
     if (is_logged) {
         log->latest = start->time;
@@ -194,56 +194,56 @@ void call_log_begin_thread(struct thread *thread, const struct log_record *start
         /* The blocks that follow belong to the new thread. */
         queue_batch(thread, &log->batch);
     }
-    lock_release(&thread->guard);
+    thread_unlock(thread);
 }
 
 void call_log_end_thread(struct thread *thread)
 {
     const uint64_t time = thread_time(thread);
-    lock_take(&thread->guard);
+    thread_lock(thread);
     if (thread->call_log->depth)
         end(thread, LOG_THREAD_END, time);
-    lock_release(&thread->guard);
+    thread_unlock(thread);
 }
 
 void call_log_begin(struct thread *thread, frame_id frame, uint64_t time, bool only_count)
 {
-    lock_take(&thread->guard);
+    thread_lock(thread);
     thread->call_log->is_polling = only_count;
     begin(thread, frame, &(struct log_record){LOG_CALL, time, LOG_FIELDS(frame)});
-    lock_release(&thread->guard);
-    if (!budget_limit() && !thread->call_log->batch.length)
+    thread_unlock(thread);
+    if (!budget_limit && !thread->call_log->batch.length)
         writer_note_backlog();
 }
 
 void call_log_end(struct thread *thread, uint64_t time)
 {
-    lock_take(&thread->guard);
+    thread_lock(thread);
     if (!thread->call_log->writer_ended_poll)
         end(thread, LOG_RETURN, time);
     thread->call_log->writer_ended_poll = false;
-    lock_release(&thread->guard);
+    thread_unlock(thread);
 }
 
 void call_log_suspend(struct thread *thread, uint64_t time)
 {
-    lock_take(&thread->guard);
+    thread_lock(thread);
     thread->call_log->suspended_at = time;
-    lock_release(&thread->guard);
+    thread_unlock(thread);
 }
 
 bool call_log_resume(struct thread *thread)
 {
-    lock_take(&thread->guard);
+    thread_lock(thread);
     const bool is_open = thread->call_log->suspended_at;
     thread->call_log->suspended_at = 0;
-    lock_release(&thread->guard);
+    thread_unlock(thread);
     return is_open;
 }
 
 void call_log_detail(struct thread *thread, struct log_record record)
 {
-    lock_take(&thread->guard);
+    thread_lock(thread);
     struct call_log *log = thread->call_log;
     log->is_polling = false;
     if (!record.time && log->depth)
@@ -253,7 +253,7 @@ void call_log_detail(struct thread *thread, struct log_record record)
         put(thread, &log->batch, record);
     if (record.kind == LOG_SEND)
         add(log, row_of(log, LOG_SEND_TOTAL, (uint32_t)record.fields[0]), 1, record.fields[2]);
-    lock_release(&thread->guard);
+    thread_unlock(thread);
 }
 
 /* Checkpoints */

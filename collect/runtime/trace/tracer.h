@@ -207,7 +207,6 @@ void tracer_leave(struct tracer *tracer, struct thread *thread);
 /* NULL, after a warning, if there is no memory. */
 void *arena_take(struct arena *arena, size_t size);
 
-
 /* Logs that accesses are missing, so that no finding is reported as exact. */
 void tracer_log_omission(uint64_t functions, const char *reason);
 

@@ -6,9 +6,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/system.h"
-#include "collect/runtime/signals.h"
 #include "collect/x86/runtime/streams.h"
 
 /* NULL in the program's children, which run their original code and log nothing. */
