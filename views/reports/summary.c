@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/memory/diagnosis.h"
+#include "views/memory/resident.h"
 #include "views/reports/messages.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
@@ -33,7 +34,8 @@ enum {
     COUNTERS,
     FLOWS,
     CUT,
-    LIFETIMES_ASSUMED
+    LIFETIMES_ASSUMED,
+    RESIDENT_BYTES
 };
 
 static const struct column columns[] = {
@@ -63,6 +65,7 @@ static const struct column columns[] = {
     [FLOWS] = {"flows", NULL, COLUMN_AMOUNT},
     [CUT] = {"cut", NULL, COLUMN_FLAG},
     [LIFETIMES_ASSUMED] = {"lifetimes_assumed", NULL, COLUMN_FLAG},
+    [RESIDENT_BYTES] = {"resident_bytes", NULL, COLUMN_BYTES},
 };
 
 static struct value number_if(bool known, uint64_t number)
@@ -84,6 +87,7 @@ static void describe_memory(const struct table *table, struct value *values)
     values[PEAK_SPACE] = value_text(((const struct label *)table->rows)->text);
     values[PEAK_TIME] = number_if(overview->peak_space && trace_has_clock(model),
                                   model_time(model, space->peak_at));
+    values[RESIDENT_BYTES] = value_number(resident_highest(model));
     values[LOWEST_PEAK] = value_number(summary_lowest_peak(model));
     values[USE_RATIO] = value_real(overview->median_use_ratio);
     values[REUSE_DISTANCE] = value_real(overview->median_reuse_distance);

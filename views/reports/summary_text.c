@@ -5,6 +5,7 @@
 #include "store/evidence.h"
 #include "views/findings/bundle.h"
 #include "views/memory/diagnosis.h"
+#include "views/memory/resident.h"
 #include "views/memory/usage.h"
 #include "views/reports/buffers.h"
 #include "views/reports/profile.h"
@@ -16,6 +17,8 @@ enum {
     LISTED_WITH_FINDINGS = 3, /* of each list, so that all fit one screen */
     LISTED_WITH_EXITS = 2,
     NOTABLE_PERCENT = 5, /* of a limit, for a single process */
+    NOTABLE_SPACE = 1 << 20,
+    NOTABLE_SPACE_DIVISOR = 10, /* of the peak */
     HEADING_WIDTH = 10,
     ADVICE_INDENT = 2,
     NAME_WIDTH = 27,
@@ -220,12 +223,47 @@ static void list_live_at_peak(struct page *page, struct store *store, uint64_t p
     vec_free(&rows);
 }
 
+/* Each space has a peak of its own, so the highest alone could hide a large one. */
+static void describe_other_spaces(struct page *page, const struct model *model)
+{
+    const struct space *highest = &model->spaces.items[model->overview.peak_space];
+    for (space_id id = 1; id < model->spaces.count; id++) {
+        const struct space *space = &model->spaces.items[id];
+        if (space->process == highest->process && space->kind != highest->kind &&
+            space->peak != UNKNOWN &&
+            space->peak >= MAX(NOTABLE_SPACE, highest->peak / NOTABLE_SPACE_DIVISOR))
+            add_part(page, ", ",
+                     slice_of(label_printf("also a peak of %.20s in %.60s",
+                                           number_size(space->peak).text,
+                                           label_space(model, id).text)
+                                  .text));
+    }
+    end_line(page);
+}
+
+static void describe_gap(struct page *page, const struct model *model)
+{
+    const struct resident_gap gap = resident_widest_gap(model);
+    if (!gap.process)
+        return;
+    struct bytes sentence = {0};
+    bytes_printf(&sentence, "%s resident", number_size(gap.resident).text);
+    if (model->processes.count > 2)
+        bytes_printf(&sentence, " in %s", label_process(model, gap.process).text);
+    if (trace_has_allocations(model))
+        bytes_printf(&sentence, ", of which %s is in no recorded block",
+                     number_size(gap.bytes).text);
+    add_sentence(page, bytes_string(&sentence));
+    bytes_free(&sentence);
+}
+
 static void describe_memory(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
     const struct overview *overview = &model->overview;
     const struct space *space = &model->spaces.items[overview->peak_space];
     page->heading = "memory";
+    describe_gap(page, model);
     if (!overview->peak_space) {
         add_sentence(page, label_missing_allocations(model));
         return;
@@ -237,6 +275,7 @@ static void describe_memory(struct page *page, struct store *store)
                      label_time(model, model_time(model, space->peak_at)).text);
     end_line(page);
     list_live_at_peak(page, store, space->peak);
+    describe_other_spaces(page, model);
 
     const uint64_t lowest = summary_lowest_peak(model);
     if (lowest != UNKNOWN)
