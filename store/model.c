@@ -19,6 +19,7 @@ void model_init(struct model *model)
 void model_free(struct model *model)
 {
     intern_free(&model->strings);
+    free(model->private_command);
     vec_free(&model->sites);
     vec_free(&model->contexts);
     vec_free(&model->processes);
@@ -45,6 +46,12 @@ void model_free(struct model *model)
 const char *model_string(const struct model *model, string_id id)
 {
     return intern_key(&model->strings, id).data;
+}
+
+const char *model_command(const struct model *model)
+{
+    return model->private_command ? model->private_command
+                                  : model_string(model, model->overview.command);
 }
 
 const struct site *model_context_site(const struct model *model, context_id context)

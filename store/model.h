@@ -127,11 +127,16 @@ struct exit_info {
     uint64_t resident_peak;
     uint64_t resident_last;
     uint64_t limit;
-    string_id limit_group; /* the processes of one host and group share the limit */
-    uint64_t host_memory;
+    string_id limit_group;       /* the processes of one host and group share the limit */
+    uint64_t host_memory;        /* what the job may use of it */
     uint64_t failed_allocations; /* allocations that failed */
     uint64_t failed_size;        /* of the last of them */
     struct code_location failed_at;
+    uint32_t signal;    /* that ended it, by its number on Linux; or 0 */
+    bool aborted;       /* it called MPI_Abort(), whose code is the exit status */
+    bool at_time_limit; /* it was killed as its job's time ran out */
+    bool still_there;   /* it had not left `last` when its log ended */
+    uint64_t lingered;  /* how long its log goes on after `duration`, in nanoseconds */
 };
 
 struct process {
@@ -446,7 +451,7 @@ struct source {
 struct overview {
     string_id format;
     string_id title;   /* the trace's file name */
-    string_id command; /* the program that was traced */
+    string_id command; /* the program that was traced; see model_command() */
     string_id stamp;   /* identifies the inputs, so that a cache can tell when they change */
     struct source source;
     uint32_t subtick_bits;
@@ -465,12 +470,15 @@ struct overview {
     space_id peak_space;
     double median_use_ratio; /* percent */
     double median_reuse_distance;
-    bool has_waits; /* the importer looked for them */
+    bool has_waits;          /* the importer looked for them */
+    string_id missing_ranks; /* that left no log: "3,5-6" */
+    string_id missed_files;  /* see import/frames/missed_files.h */
 };
 
 struct model {
     struct overview overview;
     struct intern strings;
+    char *private_command; /* with the arguments, which may hold secrets; or NULL */
     VEC(struct site) sites;
     VEC(struct context) contexts;
     VEC(struct process) processes;
@@ -501,6 +509,9 @@ void model_free(struct model *model);
 
 /* The text of a string, valid as long as the model; "" for the id 0. */
 const char *model_string(const struct model *model, string_id id);
+
+/* The traced command line. It lacks the arguments if the user may not read those. */
+const char *model_command(const struct model *model);
 
 /* The innermost site of a context. */
 const struct site *model_context_site(const struct model *model, context_id context);

@@ -35,6 +35,7 @@ static const struct field overview_fields[] = {
     NUMBER(median_use_ratio), NUMBER(median_reuse_distance), FLAG(source.modes_unknown),
     FLAG(has_waits), FLAG(source.callers_only), FLAG(source.counts_calls),
     FLAG(source.past_detail),
+    STRING(missing_ranks), STRING(missed_files),
 };
 #undef ROW
 
@@ -64,6 +65,8 @@ static const struct field process_fields[] = {
     STRING(exit_info.limit_group), NUMBER(exit_info.host_memory),
     NUMBER(exit_info.failed_allocations), NUMBER(exit_info.failed_size),
     ID(exit_info.failed_at.context, TABLE_CONTEXTS), ID(exit_info.failed_at.place, TABLE_SITES),
+    NUMBER(exit_info.signal), FLAG(exit_info.aborted), FLAG(exit_info.at_time_limit),
+    FLAG(exit_info.still_there), NUMBER(exit_info.lingered),
 };
 #undef ROW
 

@@ -32,6 +32,14 @@
 #define LOG_FOLDER_VARIABLE "CATSCOPE_LOGS"
 #define LOG_MODE_VARIABLE "CATSCOPE_MODE"
 #define LOG_LIMIT_VARIABLE "CATSCOPE_LOG_LIMIT" /* in bytes; 0 for none */
+#define LOG_RANKS_VARIABLE "CATSCOPE_RANKS"     /* the list of --ranks */
+
+/*
+ * A task is a process that `record` or a launcher starts, with its descendants. The first process
+ * of a task overwrites this value with the task's number and a hash of its job and rank, in hex.
+ */
+#define LOG_TASK_VARIABLE "CATSCOPE_TASK"
+#define LOG_NO_TASK "0000000000000000.0000000000000000"
 
 enum {
     LOG_VERSION = 2,
@@ -72,13 +80,17 @@ enum log_state {
 /* Each comment lists the fields. An address is a zigzag step from the stream's previous one. */
 enum log_kind {
     /* Of the process */
-    LOG_PROCESS = 1,  /* pid, parent's pid, wall clock less this clock, forked; text: host */
+    LOG_PROCESS = 1,  /* pid, parent's pid, wall clock less this clock, forked; then the pid space
+                         and start of base/liveness.h; text: host */
     LOG_COMMAND = 2,  /* text: the words, each ended by a NUL */
     LOG_MODE = 3,     /* text: the mode's name */
-    LOG_JOB = 4,      /* text: what the launcher calls this run */
-    LOG_RANK = 5,     /* rank, whether MPI said so and not just the launcher */
-    LOG_LIMIT = 6,    /* the cgroup's limit or 0, the host's memory; text: that cgroup */
-    LOG_MODULE = 7,   /* id, is the program, length of the build id; text: build id, path */
+    LOG_JOB = 4,      /* task, the task that launched it or 0, the time limit in Unix time or 0;
+                         text: what the launcher calls this run[, a NUL, and what Slurm calls it] */
+    LOG_RANK = 5,     /* rank, whether MPI said so and not just the launcher, the number of ranks or
+                         0; text: the list of --ranks */
+    LOG_LIMIT = 6,    /* the limit of its group or 0, the job's on this host; text: that group */
+    LOG_MODULE = 7,   /* id, is the program, length of the build id, without one the file's
+                         fingerprint; text: build id, path */
     LOG_RESIDENT = 8, /* RSS, and its high-water mark, without the runtime's memory */
     LOG_WARNING = 9,  /* text */
     LOG_END = 10,     /* enum log_ending, exit status[, stream and frame of the thread, if known] */
