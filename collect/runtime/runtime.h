@@ -91,7 +91,7 @@ struct thread {
     atomic_bool holds_guard; /* its flags for the biased locks */
     atomic_bool holds_pools;
     atomic_bool holds_shard;
-    void *of_mode;           /* for the mode to use */
+    void *of_mode; /* for the mode to use */
 
     struct biased_lock guard; /* of these two, which the writer reads */
     struct call_log *call_log;

@@ -163,7 +163,8 @@ static void apply_deferred(struct thread *thread, enum checkpoint unused)
     memset(deferred, 0, sizeof *deferred);
 }
 
-static struct pool_change *slot_for(struct deferred_changes *deferred, const struct pool_change *change)
+static struct pool_change *slot_for(struct deferred_changes *deferred,
+                                    const struct pool_change *change)
 {
     for (size_t at = 0; at < COUNT_OF(deferred->changes); at++) {
         struct pool_change *slot =

@@ -1,0 +1,87 @@
+/*
+ * churn_oracle SEED ROUNDS PAUSE_US [kill]: allocates, resizes and frees at random from four
+ * functions, and makes one write() for every 16 steps. It keeps its own account, and prints it.
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SITES = 4, SLOTS = 3000, STEPS = 4000 };
+
+static struct { long count, bytes, live, at_peak; } sites[SITES];
+static struct { void *block; long size; int site; } slots[SLOTS];
+static long live, peak, writes;
+
+#define SITE(name) static void *name(long size) { void *name##_block = malloc(size); return name##_block; }
+SITE(site0)
+SITE(site1)
+SITE(site2)
+SITE(site3)
+
+static void account(int site, long old_size, long size)
+{
+    sites[site].count += size > 0;
+    sites[site].bytes += size;
+    sites[site].live += size - old_size;
+    live += size - old_size;
+    if (live <= peak)
+        return;
+    peak = live;
+    for (int at = 0; at < SITES; at++)
+        sites[at].at_peak = sites[at].live;
+}
+
+static void step(long largest)
+{
+    static void *(*const allocators[])(long) = {site0, site1, site2, site3};
+    const int at = rand() % SLOTS;
+    long size = 1 + rand() % largest;
+    if (!slots[at].block) {
+        slots[at].site = rand() % SITES;
+        slots[at].block = allocators[slots[at].site](size);
+    } else if (rand() % 4 == 0) {
+        slots[at].block = realloc(slots[at].block, size);
+    } else {
+        free(slots[at].block);
+        slots[at].block = NULL;
+        size = 0;
+    }
+    account(slots[at].site, slots[at].size, size);
+    slots[at].size = size;
+}
+
+static void last_words(int null)
+{
+    writes += write(null, "", 1);
+}
+
+int main(int count, char **words)
+{
+    static char buffer[BUFSIZ];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    srand(atoi(words[1]));
+    const int null = open("/dev/null", O_WRONLY);
+    for (int round = 0; round < atoi(words[2]); round++) {
+        const long largest = 100 + rand() % 5000;
+        for (int at = 0; at < STEPS; at++) {
+            step(largest);
+            if (at % 16 == 0)
+                writes += write(null, "", 1);
+        }
+        usleep(atoi(words[3]));
+    }
+    if (count > 4) {
+        sleep(1);
+        last_words(null);
+    }
+    printf("{\"peak\": %ld, \"writes\": %ld, \"rows\": [", peak, writes);
+    for (int at = 0; at < SITES; at++)
+        printf("%s{\"function\": \"site%d\", \"count\": %ld, \"bytes\": %ld, \"at_peak\": %ld, \"at_end\": %ld}",
+               at ? ", " : "", at, sites[at].count, sites[at].bytes, sites[at].at_peak, sites[at].live);
+    puts("]}");
+    fflush(stdout);
+    while (count > 4)
+        pause();
+}
