@@ -61,6 +61,7 @@ struct level_item {
     struct interval when;
     uint64_t value;
     uint64_t blocks;
+    uint64_t is_stale; /* 1 if it is known only at its start, since changes were left out */
 };
 
 /* Sequence numbers count memory events, and order those that share a position. */

@@ -6,9 +6,11 @@ void level_set(struct store_writer *store, struct level *level, position at, uin
     /* A value that held for no time is written too: it may be the peak. */
     if (level->blocks) {
         union item item; /* An initialiser would zero the whole union, which is slow. */
-        item.level = (struct level_item){{level->since, at}, level->value, level->blocks};
+        item.level =
+            (struct level_item){{level->since, at}, level->value, level->blocks, level->is_stale};
         series_append(store, &level->series, &item);
     }
+    level->is_stale = false;
     level->since = at;
     level->value = value;
     level->blocks = blocks;

@@ -10,6 +10,7 @@ struct level {
     position since;
     uint64_t value;
     uint64_t blocks; /* while this is 0, the series has a gap */
+    bool is_stale;   /* of the present value; see level_item */
 };
 
 void level_set(struct store_writer *store, struct level *level, position at, uint64_t value,

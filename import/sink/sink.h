@@ -180,6 +180,7 @@ enum block_flag {
     BLOCK_SEVERAL = 64,      /* in a folded loop: `copies` blocks live at once, `size` in all */
     BLOCK_UNSIZED = 128,     /* `size` only reserves addresses, so the space's peak is unknown */
     BLOCK_POOL = 256,        /* the live bytes of many blocks, which BLOCK_ONLY_COUNTED counts */
+    BLOCK_MISSED = 512,      /* no block: the footprint since the last change is not known */
 };
 
 /* A free needs only `space`, `flags` and `address`. */

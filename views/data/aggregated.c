@@ -40,26 +40,52 @@ static struct interval interval_of(const struct model *model, struct series *row
     return interval;
 }
 
+/* The last span to start by some time, in the outermost row in which that one is aggregated. */
+struct latest_aggregate {
+    struct series row;
+    uint64_t index;
+    struct interval when;
+    struct interval parent;
+};
+
+static bool find_latest(struct store *store, track_id track, position at,
+                        struct latest_aggregate *latest)
+{
+    const struct model *model = store_model(store);
+    latest->parent = (struct interval){0, model->overview.end};
+    for (uint32_t depth = 0; depth < model->tracks.items[track].depth; depth++) {
+        latest->row = store_series(store, SERIES_SPANS, track, depth);
+        const uint64_t started = series_count_before(&latest->row, at + 1);
+        union item item;
+        if (!started || !series_get(&latest->row, started - 1, &item) ||
+            item.when.start < latest->parent.start)
+            return false;
+        latest->index = started - 1;
+        latest->when = item.when;
+        if (is_aggregated_span(model, &item.span))
+            return true;
+        if (item.when.end <= at || item.span.folded)
+            return false;
+        latest->parent = item.when;
+    }
+    return false;
+}
+
+bool aggregated_calls_precede(struct store *store, track_id track, position at)
+{
+    struct latest_aggregate latest;
+    return trace_has_totals_by_interval(store_model(store)) &&
+           find_latest(store, track, at, &latest) && latest.when.end <= at;
+}
+
 static bool interval_on_track(struct store *store, track_id track, position at,
                               struct interval *interval)
 {
-    const struct model *model = store_model(store);
-    struct interval parent = {0, model->overview.end};
-    for (uint32_t depth = 0; depth < model->tracks.items[track].depth; depth++) {
-        struct series row = store_series(store, SERIES_SPANS, track, depth);
-        const uint64_t started = series_count_before(&row, at + 1);
-        union item item;
-        if (!started || !series_get(&row, started - 1, &item) || item.when.start < parent.start)
-            return false;
-        if (is_aggregated_span(model, &item.span)) {
-            *interval = interval_of(model, &row, started - 1, parent);
-            return at < interval->end;
-        }
-        if (item.when.end <= at || item.span.folded)
-            return false;
-        parent = item.when;
-    }
-    return false;
+    struct latest_aggregate latest;
+    if (!find_latest(store, track, at, &latest))
+        return false;
+    *interval = interval_of(store_model(store), &latest.row, latest.index, latest.parent);
+    return at < interval->end;
 }
 
 struct threads {

@@ -232,11 +232,11 @@ static void describe_other_spaces(struct page *page, const struct model *model)
         if (space->process == highest->process && space->kind != highest->kind &&
             space->peak != UNKNOWN &&
             space->peak >= MAX(NOTABLE_SPACE, highest->peak / NOTABLE_SPACE_DIVISOR))
-            add_part(page, ", ",
-                     slice_of(label_printf("also a peak of %.20s in %.60s",
-                                           number_size(space->peak).text,
-                                           label_space(model, id).text)
-                                  .text));
+            add_part(
+                page, ", ",
+                slice_of(label_printf("also a peak of %.20s in %.60s",
+                                      number_size(space->peak).text, label_space(model, id).text)
+                             .text));
     }
     end_line(page);
 }

@@ -243,14 +243,16 @@ struct label label_stride(int64_t stride)
 }
 
 /* In aggregated iterations, the timeline has only a few of the blocks and accesses. */
-static bool has_aggregated_loops(const struct model *model)
+static const char *aggregation_of(const struct model *model)
 {
-    if (!model->overview.peak_space || !trace_has_real_time(model))
-        return false;
+    if (trace_has_totals_by_interval(model))
+        return "part of the run is totals by interval";
+    if (!model->overview.peak_space || !trace_has_real_time(model) || !trace_has_accesses(model))
+        return NULL;
     vec_each (const struct context, context, &model->contexts)
         if (context->aggregated_calls && model->sites.items[context->site].kind == SITE_FUNCTION)
-            return true;
-    return false;
+            return "later iterations are aggregated";
+    return NULL;
 }
 
 size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS])
@@ -278,7 +280,7 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
         source->unaligned ? "clocks unrelated" : NULL,
         source->modes_unknown ? "writes may show as reads" : NULL,
         source->callers_only ? "only waits and I/O are timed" : NULL,
-        has_aggregated_loops(model) ? "later iterations are aggregated" : NULL,
+        aggregation_of(model),
     };
     size_t count = 0;
     for (size_t at = 0; at < MAX_CAVEATS; at++)

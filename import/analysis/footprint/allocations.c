@@ -139,6 +139,10 @@ void allocations_begin(struct memory *memory, const struct record *record)
 {
     const struct sink_block *request = &record->block;
     struct space_state *space = &memory->spaces.items[request->space];
+    if (request->flags & BLOCK_MISSED) {
+        space->live.is_stale = true;
+        return;
+    }
     if (request->flags & BLOCK_ONLY_COUNTED) {
         const buffer_id id = buffer_of_allocation(memory, request, record->context);
         count_blocks(memory, id, request->level, request->size);

@@ -69,6 +69,19 @@ static void apply(struct log_process *process, const struct statement *stated, u
     (begins ? sink_allocate : sink_free)(process->sink, moment, &block);
 }
 
+/* In the tail, a single allocation or free has a checkpoint of its own. */
+static void note_missed_changes(struct log_process *process, uint64_t time)
+{
+    const struct log_pools *pools = process->pools;
+    if (!pools->pending.count)
+        return;
+    const struct pool *pool = &pools->pools.items[pools->pending.items->pool];
+    if (pools->pending.count == 1 && pools->pending.items->total.count - pool->shown.count <= 1)
+        return;
+    sink_allocate(process->sink, log_moment(process, &process->threads.items[pool->thread], time),
+                  &(struct sink_block){log_space(process, pool->space), .flags = BLOCK_MISSED});
+}
+
 bool log_pools_take(struct log_process *process, const struct log_record *record)
 {
     if (!process->pools) {
@@ -84,10 +97,14 @@ bool log_pools_take(struct log_process *process, const struct log_record *record
     /* A slot of the tail repeats a peak that the slot before it may have shown. */
     const uint64_t time = record->fields[1] ? MIN(record->fields[1], record->time) : record->time;
     uint64_t *shown_until = &pools->shown_until[record->fields[0]];
-    for (int pass = 0; pass < 2 && time >= *shown_until; pass++)
+    if (time >= *shown_until) {
+        note_missed_changes(process, time);
         vec_each (const struct statement, stated, &pools->pending)
-            apply(process, stated, time, pass);
-    *shown_until = MAX(*shown_until, time);
+            apply(process, stated, time, false);
+        vec_each (const struct statement, stated, &pools->pending)
+            apply(process, stated, time, true);
+        *shown_until = time;
+    }
     pools->pending.count = 0;
     return true;
 }

@@ -1,6 +1,7 @@
 /*
- * churn_oracle SEED ROUNDS PAUSE_US [kill]: allocates, resizes and frees at random from four
+ * churn_oracle SEED ROUNDS PAUSE_US [wait]: allocates, resizes and frees at random from four
  * functions, and makes one write() for every 16 steps. It keeps its own account, and prints it.
+ * With `wait`, it then waits to be killed.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -14,11 +15,10 @@ static struct { long count, bytes, live, at_peak; } sites[SITES];
 static struct { void *block; long size; int site; } slots[SLOTS];
 static long live, peak, writes;
 
-#define SITE(name) static void *name(long size) { void *name##_block = malloc(size); return name##_block; }
-SITE(site0)
-SITE(site1)
-SITE(site2)
-SITE(site3)
+static void site0(int at, long size) { slots[at].block = malloc(size); }
+static void site1(int at, long size) { slots[at].block = malloc(size); }
+static void site2(int at, long size) { slots[at].block = calloc(size, 1); }
+static void site3(int at, long size) { slots[at].block = aligned_alloc(16, size); }
 
 static void account(int site, long old_size, long size)
 {
@@ -35,12 +35,12 @@ static void account(int site, long old_size, long size)
 
 static void step(long largest)
 {
-    static void *(*const allocators[])(long) = {site0, site1, site2, site3};
+    static void (*const allocators[])(int, long) = {site0, site1, site2, site3};
     const int at = rand() % SLOTS;
     long size = 1 + rand() % largest;
     if (!slots[at].block) {
         slots[at].site = rand() % SITES;
-        slots[at].block = allocators[slots[at].site](size);
+        allocators[slots[at].site](at, size);
     } else if (rand() % 4 == 0) {
         slots[at].block = realloc(slots[at].block, size);
     } else {
@@ -73,7 +73,7 @@ int main(int count, char **words)
         usleep(atoi(words[3]));
     }
     if (count > 4) {
-        sleep(1);
+        sleep(2); /* The tail's rate recovers. */
         last_words(null);
     }
     printf("{\"peak\": %ld, \"writes\": %ld, \"rows\": [", peak, writes);

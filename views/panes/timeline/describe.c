@@ -114,6 +114,14 @@ static uint64_t level_at_cursor(const struct timeline *timeline, enum series_kin
     return level_at(&series, timeline->cursor);
 }
 
+static bool is_stale_at_cursor(const struct timeline *timeline)
+{
+    struct series live = store_series(timeline->view->store, SERIES_SPACE_LIVE, timeline->space, 0);
+    struct level_item level;
+    return series_level_at(&live, timeline->cursor, &level) && level.is_stale &&
+           level.when.start < timeline->cursor;
+}
+
 static void describe_footprint(const struct timeline *timeline, struct status *status)
 {
     const struct model *model = timeline->model;
@@ -131,6 +139,9 @@ static void describe_footprint(const struct timeline *timeline, struct status *s
     if (transient)
         bytes_printf(&status->lines[0], "%s allocated and freed in these aggregated iterations",
                      number_size(transient).text);
+    else if (is_stale_at_cursor(timeline))
+        bytes_printf(&status->lines[0], "%s live at the last checkpoint, and not known here",
+                     number_size(live).text);
     else
         bytes_printf(&status->lines[0], "%s live here", number_size(live).text);
     if (!transient && space->lowest_peak != UNKNOWN)

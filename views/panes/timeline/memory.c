@@ -22,7 +22,7 @@ static void paint(const struct timeline *timeline, enum series_kind kind, uint32
 struct heights {
     uint64_t live;
     uint64_t in_use;
-    uint64_t reach; /* the maximum in aggregated iterations; 0 outside them */
+    uint64_t reach; /* the top of the shade, where changes were left out; else 0 */
 };
 
 static void draw_column(const struct space *space, struct heights heights, struct area column)
@@ -90,7 +90,14 @@ static void draw_chart(const struct timeline *timeline, struct area plot)
             heights[x] = (struct heights){rest, in_use, count_add(rest, transient)};
         }
     }
+    struct series levels = store_series(store, SERIES_SPACE_LIVE, timeline->space, 0);
     for (int x = 0; x < timeline->axis.columns; x++) {
+        const struct interval when = axis_interval(&timeline->axis, x);
+        struct level_item level;
+        if (trace_has_totals_by_interval(timeline->model) &&
+            series_level_at(&levels, when.start, &level) && level.is_stale &&
+            level.when.start < when.start && level.when.end >= when.end)
+            heights[x].reach = level.value;
         const struct heights as_recorded = {live[x].highest, needed[x].highest, 0};
         draw_column(space, heights[x].reach ? heights[x] : as_recorded, area_columns(plot, x, 1));
     }

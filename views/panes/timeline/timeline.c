@@ -305,7 +305,9 @@ const struct pane_type timeline_pane = {
               "? after a buffer marks it as conditional.\n"
               "A loop's later iterations may be aggregated into totals. A bar with a count before "
               "its name is as long as that many visits took together. The footprint then varies "
-              "within the light shade, and a small r, w or x is a use at some time in them.",
+              "within the light shade, and a small r, w or x is a use at some time in them.\n"
+              "A long run has totals by interval. The light shade then marks the time in which its "
+              "calls may lie, and a footprint that is known only at checkpoints.",
     .hints = hints,
     .open = open_pane,
     .close = close_pane,
