@@ -42,8 +42,6 @@ cc -O1 -g -o churn "$programs/churn.c"
 measure alone ./churn 5000000
 measure light "${light[@]}" ./churn 5000000
 ratio "against the program alone" "${cpu[light]}" "${cpu[alone]}" s
-figure "log, for each allocation and its free" \
-    "$(calculate "$(bytes_in "$(ls -dt logs.* | head -n 1)") / 5000000")" bytes
 if have heaptrack; then
     measure peer heaptrack -o churn.heaptrack ./churn 5000000
     ratio "against heaptrack: processor time" "${cpu[light]}" "${cpu[peer]}" s at-most 1
