@@ -52,3 +52,38 @@ TEST(a_large_space_is_not_hidden_behind_a_larger)
     assert_contains(output_of(catscope("report", "summary", RUN)),
                     "also a peak of 30.0 MiB in mappings");
 }
+
+static struct run compare_runs(const char *const *before, const char *const *after,
+                               const char *limit)
+{
+    output_of(catscope("record", "-o", "before.catsdb", "./app", before[0], before[1]));
+    output_of(catscope("record", "-o", "after.catsdb", "./app", after[0], after[1]));
+    return catscope("diff", "before.catsdb", "after.catsdb", "--fail-if", limit);
+}
+
+static const struct {
+    const char *hidden_after;
+    const char *limit;
+    int status;
+} gates[] = {
+    {"64", "peak=+5%", 3},    {"64", "peak=+16MiB", 3}, {"64", "peak=32MiB", 3},
+    {"64", "peak=+64MiB", 0}, {"20", "peak=+0", 0},     {"22", "peak=+0%", 0},
+};
+
+TABLE_TEST(a_gate_on_the_peak_sees_resident_growth_beyond_noise, gates)
+{
+    build_c_app(hidden_memory);
+    const struct run run =
+        compare_runs(WORDS("20", "1"), WORDS(gates[row].hidden_after, "1"), gates[row].limit);
+    ck_assert_int_eq(run.status, gates[row].status);
+    if (run.status)
+        assert_contains(run.err, "is exceeded by the resident size");
+}
+
+TEST(a_gate_on_the_peak_sees_a_smaller_space_grow)
+{
+    build_c_app(two_spaces);
+    const struct run run = compare_runs(WORDS("1", ""), WORDS("30", ""), "peak=+5%");
+    ck_assert_int_eq(run.status, 3);
+    assert_contains(run.err, "by all spaces together: from 42,991,616 to 73,400,320");
+}

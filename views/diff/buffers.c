@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/diff/parts.h"
+#include "views/memory/resident.h"
 
 static uint64_t traffic_of(const struct buffer_row *metrics)
 {
@@ -29,6 +30,7 @@ static void add_up(struct diff *diff, enum diff_side side)
     const space_id space = model->overview.peak_space;
     const bool none_made = !space && trace_has_every_allocation(model);
     diff->totals[DIFF_PEAK].of[side] = none_made ? 0 : model->spaces.items[space].peak;
+    diff->totals[DIFF_RESIDENT].of[side] = resident_highest(model);
     diff->totals[DIFF_ALLOCATIONS].of[side] = sees_blocks ? model->overview.allocations : UNKNOWN;
     diff->totals[DIFF_ALLOCATED].of[side] = allocated;
     diff->totals[DIFF_TRAFFIC].of[side] = traffic;
@@ -43,6 +45,7 @@ static void compare_totals(struct diff *diff)
 {
     static const char *const needs[DIFF_TOTAL_COUNT] = {
         [DIFF_PEAK] = "it needs allocations in both traces",
+        [DIFF_RESIDENT] = "it needs the RSS in both traces",
         [DIFF_TRAFFIC] = "it needs the bytes of all accesses in both traces",
         [DIFF_ALLOCATIONS] = "it needs every allocation in both traces",
         [DIFF_ALLOCATED] = "it needs every allocation in both traces",

@@ -20,6 +20,7 @@ enum diff_total {
     DIFF_TIME,
     DIFF_SAMPLES, /* their weight */
     DIFF_PEAK,
+    DIFF_RESIDENT, /* the highest RSS of any process */
     DIFF_TRAFFIC,
     DIFF_ALLOCATIONS,
     DIFF_ALLOCATED,

@@ -11,13 +11,10 @@ enum {
 const char *diff_total_name(enum diff_total total)
 {
     static const char *const names[DIFF_TOTAL_COUNT] = {
-        [DIFF_TIME] = "time",
-        [DIFF_SAMPLES] = "samples",
-        [DIFF_PEAK] = "peak",
-        [DIFF_TRAFFIC] = "traffic",
-        [DIFF_ALLOCATIONS] = "allocations",
-        [DIFF_ALLOCATED] = "allocated",
-        [DIFF_FINDINGS] = "findings",
+        [DIFF_TIME] = "time",           [DIFF_SAMPLES] = "samples",
+        [DIFF_PEAK] = "peak",           [DIFF_RESIDENT] = "resident",
+        [DIFF_TRAFFIC] = "traffic",     [DIFF_ALLOCATIONS] = "allocations",
+        [DIFF_ALLOCATED] = "allocated", [DIFF_FINDINGS] = "findings",
     };
     return names[total];
 }
@@ -86,6 +83,11 @@ static struct change_labels labels_of(struct change change, enum diff_unit unit)
         labels.percent =
             label_printf("x%s", number_compact((uint64_t)MIN(ratio + 1.5, (double)INT64_MAX)).text);
     return labels;
+}
+
+struct change_labels diff_bytes_labels(struct change change)
+{
+    return labels_of(change, UNIT_BYTES);
 }
 
 struct change_labels diff_total_labels(const struct diff *diff, enum diff_total total)

@@ -28,12 +28,14 @@ const char *diff_metric_name(enum diff_kind kind, enum diff_metric metric);
 
 static inline bool diff_total_is_bytes(enum diff_total total)
 {
-    return total == DIFF_PEAK || total == DIFF_TRAFFIC || total == DIFF_ALLOCATED;
+    return total == DIFF_PEAK || total == DIFF_RESIDENT || total == DIFF_TRAFFIC ||
+           total == DIFF_ALLOCATED;
 }
 
 /* The unit of a total in one run. */
 enum diff_unit diff_total_unit(const struct diff *diff, enum diff_total total, enum diff_side side);
 
+struct change_labels diff_bytes_labels(struct change change);
 struct change_labels diff_total_labels(const struct diff *diff, enum diff_total total);
 struct change_labels diff_metric_labels(const struct diff *diff, const struct diff_row *row,
                                         enum diff_metric metric);

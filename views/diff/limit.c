@@ -3,6 +3,14 @@
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/diff/labels.h"
+#include "views/memory/resident.h"
+#include "views/memory/usage.h"
+
+/* The RSS of equal runs differs by up to the sum of these, through huge pages and arenas. */
+enum {
+    RESIDENT_NOISE = 8 << 20,
+    RESIDENT_NOISE_DIVISOR = 50
+};
 
 /* Amounts are read in millionths, so that "2.5%" and "1.5GiB" are exact. */
 enum {
@@ -84,10 +92,11 @@ bool limit_parse(const char *text, struct limit *limit, struct error *error)
     while (limit->total < DIFF_TOTAL_COUNT && !slice_is(name, diff_total_name(limit->total)))
         limit->total++;
     if (limit->total == DIFF_TOTAL_COUNT)
-        return error_set(error,
-                         "\"%s\" names no total; there are peak, time, findings, traffic, "
-                         "allocations, allocated and samples",
-                         text);
+        return error_set(
+            error,
+            "\"%s\" names no total; there are peak, resident, time, findings, traffic, "
+            "allocations, allocated and samples",
+            text);
     return parse_amount(rest, limit) ||
            error_set(error,
                      "\"%s\" is not a limit; give one such as peak=+5%%, peak=+64MiB, time=+20ms, "
@@ -117,29 +126,92 @@ bool limit_applies(const struct limit *limit, const struct diff *diff, struct er
     return !reason || error_set(error, "cannot check %s: %s", limit->text, reason);
 }
 
-bool limit_is_exceeded(const struct limit *limit, const struct diff *diff)
+static bool exceeds(const struct limit *limit, struct change change, uint64_t growth)
 {
-    const struct change change = diff->totals[limit->total];
     if (limit->form == LIMIT_CEILING)
         return change.of[AFTER] > limit->amount;
-    uint64_t growth = change_is_growth(change) ? change_size(change) : 0;
-    if (limit->total == DIFF_FINDINGS)
-        growth = diff->findings_gained;
     if (limit->form == LIMIT_GROWTH)
         return growth > limit->amount;
     return (wide_number)growth * 100 * MILLION > (wide_number)change.of[BEFORE] * limit->amount;
 }
 
-void limit_append_verdict(const struct limit *limit, const struct diff *diff, struct bytes *out)
+static bool change_exceeds(const struct limit *limit, struct change change)
+{
+    return change_is_known(change) &&
+           exceeds(limit, change, change_is_growth(change) ? change_size(change) : 0);
+}
+
+/* The highest peak of all host spaces of a rank together; may be UNKNOWN. */
+static uint64_t joint_peak(struct store *store)
+{
+    usage_list ranks = usage_compute(store, &QUERY_EVERYTHING, USAGE_BY_RANK);
+    uint64_t highest = UNKNOWN;
+    vec_each (const struct usage, rank, &ranks)
+        if (rank->peak != UNKNOWN && (highest == UNKNOWN || rank->peak > highest))
+            highest = rank->peak;
+    usage_list_free(&ranks);
+    return highest;
+}
+
+static bool resident_exceeds(const struct limit *limit, const struct diff *diff)
+{
+    struct change change = diff->totals[DIFF_RESIDENT];
+    /* A ceiling is not meant for the code and stacks that every process has. */
+    if (limit->form == LIMIT_CEILING && !resident_widest_gap(diff->models[AFTER]).process)
+        return false;
+    if (limit->form == LIMIT_CEILING)
+        change.of[BEFORE] = 0;
+    if (!change_is_known(change))
+        return false;
+    const uint64_t noise = RESIDENT_NOISE + change.of[AFTER] / RESIDENT_NOISE_DIVISOR;
+    change.of[AFTER] -= MIN(change.of[AFTER], noise);
+    return change_exceeds(limit, change);
+}
+
+struct excess {
+    const char *subject; /* NULL if the limit holds */
+    struct change change;
+};
+
+/* The peak is that of one space, so memory could grow in another, or outside all of them. */
+static struct excess find_excess(const struct limit *limit, const struct diff *diff)
 {
     const struct change change = diff->totals[limit->total];
-    const struct change_labels labels = diff_total_labels(diff, limit->total);
+    if (limit->total == DIFF_FINDINGS ? exceeds(limit, change, diff->findings_gained)
+                                      : change_exceeds(limit, change))
+        return (struct excess){"", change};
+    if (limit->total != DIFF_PEAK)
+        return (struct excess){0};
+    const struct change joint = {
+        {joint_peak(diff->stores[BEFORE]), joint_peak(diff->stores[AFTER])}};
+    /* Beside a device's larger peak, the host's is not what the limit is about. */
+    if (joint.of[AFTER] >= change.of[AFTER] && change_exceeds(limit, joint))
+        return (struct excess){" by all spaces together", joint};
+    return (struct excess){resident_exceeds(limit, diff) ? " by the resident size" : NULL,
+                           diff->totals[DIFF_RESIDENT]};
+}
+
+bool limit_is_exceeded(const struct limit *limit, const struct diff *diff)
+{
+    return find_excess(limit, diff).subject != NULL;
+}
+
+void limit_append_verdict(const struct limit *limit, const struct diff *diff, struct bytes *out)
+{
     if (limit->total == DIFF_FINDINGS && limit->form != LIMIT_CEILING) {
         bytes_printf(out, "%s is exceeded: %s", limit->text,
                      number_counted(diff->findings_gained, "new finding", "new findings").text);
         return;
     }
-    bytes_printf(out, "%s is exceeded: from %s to %s (%s%s%s)", limit->text,
-                 number_grouped(change.of[BEFORE]).text, number_grouped(change.of[AFTER]).text,
-                 labels.change.text, labels.percent.text[0] ? ", " : "", labels.percent.text);
+    const struct excess excess = find_excess(limit, diff);
+    const struct change change = excess.change;
+    const struct label before = number_grouped(change.of[BEFORE]);
+    const struct change_labels labels = limit->total == DIFF_PEAK
+                                            ? diff_bytes_labels(change)
+                                            : diff_total_labels(diff, limit->total);
+    bytes_printf(out, "%s is exceeded%s: from %s to %s (%s%s%s)", limit->text,
+                 excess.subject ? excess.subject : "",
+                 change.of[BEFORE] == UNKNOWN ? labels.before.text : before.text,
+                 number_grouped(change.of[AFTER]).text, labels.change.text,
+                 labels.percent.text[0] ? ", " : "", labels.percent.text);
 }
