@@ -7,6 +7,7 @@
 #include "base/vec.h"
 #include "collect/runtime/calls/guard.h"
 #include "collect/runtime/calls/machine.h"
+#include "collect/runtime/memory/bypasses.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/system.h"
 
@@ -128,6 +129,8 @@ EXPORTED void __gmon_start__(void)  /* NOLINT(bugprone-reserved-identifier,cert-
     struct thread *thread = runtime_enter();
     if (!thread)
         return;
+    if (!runtime_mode->totals_only)
+        bypasses_redirect((uintptr_t)__builtin_return_address(0));
     if (recorder_is_wanted) {
         dl_iterate_phdr(read_unloads, NULL);
         machine_patch((uintptr_t)__builtin_return_address(0));
