@@ -26,15 +26,18 @@ static bool is_mpi_transfer(struct slice name)
 {
     /* The non-blocking and request-based variants have an I or an R in front. */
     static const char *const transfers[] = {
-        "send",       "bsend",          "ssend",     "rsend",       "recv",         "mrecv",
-        "start",      "bcast",          "gather",    "scatter",     "allgather",    "alltoall",
-        "allreduce",  "reduce",         "scan",      "exscan",      "neighbor_all", "put",
-        "accumulate", "get_accumulate", "fetch_and", "compare_and", "pready",       NULL};
+        "send",      "bsend",        "ssend",     "rsend",      "recv",
+        "mrecv",     "start",        "bcast",     "gather",     "scatter",
+        "allgather", "alltoall",     "allreduce", "reduce",     "scan",
+        "exscan",    "neighbor_all", "put",       "accumulate", "get_accumulate",
+        "fetch_and", "compare_and",  "pready",    "psend",      "precv",
+        NULL};
     if (name.length == 0 || slice_starts_with_any_caseless(name, WORDS("reduce_local")))
         return false;
     const bool is_variant = strchr("IiRr", name.data[0]) != NULL &&
                             slice_starts_with_any_caseless(slice_after(name, 1), transfers);
-    return is_variant || slice_is_any(name, WORDS("Get", "Rget", "get_")) ||
+    return is_variant ||
+           slice_is_any(name, WORDS("Get", "Get_c", "Rget", "Rget_c", "get_", "rget_")) ||
            slice_starts_with_any_caseless(name, transfers);
 }
 
@@ -57,16 +60,36 @@ static enum awaited awaited_by_transfer(struct slice name)
 static struct library_call call_in_mpi(struct slice name)
 {
     static const char *const collective_setup[] = {
-        "finalize",     "comm_split", "comm_dup", "comm_create",       "cart_create",  "cart_sub",
-        "graph_create", "win_create", "win_free", "dist_graph_create", "win_allocate", NULL};
-    static const char *const waits[] = {
-        "ibarrier",     "win_lock",  "win_flush", "win_unlock", "win_wait", "win_test",
-        "win_complete", "win_start", "win_post",  "win_sync",   NULL};
+        "finalize",        "comm_split",        "comm_dup",         "comm_create",
+        "cart_create",     "cart_sub",          "graph_create",     "win_create",
+        "win_free",        "dist_graph_create", "win_allocate",     "intercomm_create",
+        "intercomm_merge", "comm_spawn",        "comm_accept",      "comm_connect",
+        "comm_join",       "comm_disconnect",   "session_finalize", NULL};
+    static const char *const waits[] = {"ibarrier",
+                                        "win_lock",
+                                        "win_flush",
+                                        "win_unlock",
+                                        "win_wait",
+                                        "win_test",
+                                        "win_complete",
+                                        "win_start",
+                                        "win_post",
+                                        "win_sync",
+                                        "buffer_detach",
+                                        "buffer_flush",
+                                        "comm_detach_buffer",
+                                        "comm_flush_buffer",
+                                        "session_detach_buffer",
+                                        "session_flush_buffer",
+                                        NULL};
     /* These wait for messages, so their time is that of the transfer. */
     if (slice_starts_with_any_caseless(name, WORDS("wait", "probe", "mprobe")))
         return (struct library_call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_SENDER};
-    if (slice_starts_with_any_caseless(name, WORDS("test", "iprobe", "improbe", "parrived")))
+    if (slice_starts_with_any_caseless(
+            name, WORDS("test", "iprobe", "improbe", "parrived", "request_get_status")))
         return (struct library_call){SITE_SYNC, ACTIVITY_COMMUNICATION, AWAITS_NOBODY};
+    if (slice_starts_with_any_caseless(name, WORDS("barrier_init")))
+        return sync_call(AWAITS_NOBODY);
     if (slice_starts_with_any_caseless(name, WORDS("barrier", "win_fence")))
         return sync_call(AWAITS_ALL_RANKS);
     if (slice_starts_with_any_caseless(name, waits))
@@ -77,7 +100,7 @@ static struct library_call call_in_mpi(struct slice name)
         return plain_call;
     if (slice_starts_with_any_caseless(name, collective_setup))
         return (struct library_call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_ALL_RANKS};
-    if (slice_starts_with_any_caseless(name, WORDS("init")))
+    if (slice_starts_with_any_caseless(name, WORDS("init", "session_init")))
         return (struct library_call){SITE_FUNCTION, ACTIVITY_SYNC, AWAITS_NOBODY};
     if (slice_starts_with_any_caseless(name, WORDS("file_")))
         return (struct library_call){SITE_FUNCTION, ACTIVITY_IO, AWAITS_NOBODY};
@@ -87,7 +110,8 @@ static struct library_call call_in_mpi(struct slice name)
 bool call_starts_or_ends_mpi(struct slice name)
 {
     return take_mpi_prefix(&name) &&
-           slice_starts_with_any_caseless(name, WORDS("init", "finalize")) &&
+           slice_starts_with_any_caseless(
+               name, WORDS("init", "finalize", "session_init", "session_finalize")) &&
            !slice_starts_with_any_caseless(name, WORDS("initialized", "finalized"));
 }
 
@@ -101,12 +125,13 @@ bool call_is_binding(struct slice name)
 
 static struct library_call call_in_pthreads(struct slice name)
 {
-    static const char *const locks[] = {
-        "cond_wait",   "cond_timedwait", "cond_clockwait", "spin_lock",    "mutex_lock",
-        "mutex_timed", "rwlock_rdlock",  "rwlock_wrlock",  "rwlock_timed", NULL};
+    static const char *const locks[] = {"cond_wait",     "cond_timedwait", "cond_clockwait",
+                                        "spin_lock",     "mutex_lock",     "mutex_timed",
+                                        "rwlock_rdlock", "rwlock_wrlock",  "rwlock_timed",
+                                        "mutex_clock",   "rwlock_clock",   NULL};
     if (slice_starts_with_any_caseless(name, WORDS("barrier_wait")))
         return sync_call(AWAITS_THREADS);
-    if (slice_starts_with_any_caseless(name, WORDS("join", "timedjoin")))
+    if (slice_starts_with_any_caseless(name, WORDS("join", "timedjoin", "clockjoin")))
         return sync_call(AWAITS_THREAD_END);
     return slice_starts_with_any_caseless(name, locks) ? sync_call(AWAITS_NOBODY) : plain_call;
 }
@@ -145,8 +170,11 @@ bool call_of_library(struct slice name, struct library_call *call)
         *call = call_in_mpi(name);
     else if (slice_take_prefix(&name, "pthread_"))
         *call = call_in_pthreads(name);
-    else if (slice_is_any(name, WORDS("sem_wait", "sem_timedwait")))
+    else if (slice_is_any(name, WORDS("sem_wait", "sem_timedwait", "sem_clockwait", "mtx_lock",
+                                      "mtx_timedlock", "cnd_wait", "cnd_timedwait")))
         *call = sync_call(AWAITS_NOBODY);
+    else if (slice_is_any(name, WORDS("thrd_join")))
+        *call = sync_call(AWAITS_THREAD_END);
     else if (take_library(&name, "cuda") || take_library(&name, "cu") ||
              take_library(&name, "hip") || take_library(&name, "nccl"))
         *call = call_in_gpu_runtime(name);
@@ -178,14 +206,24 @@ static bool is_openmp_barrier(struct slice name)
 
 static bool is_openmp_wait(struct slice name)
 {
-    static const char *const entries[] = {"GOMP_critical_start", "GOMP_critical_name_start",
-                                          "GOMP_atomic_start",   "GOMP_ordered_start",
-                                          "GOMP_taskwait",       "GOMP_taskgroup_end",
-                                          "__kmpc_critical",     "__kmpc_ordered",
-                                          "__kmpc_omp_taskwait", "omp_set_lock",
-                                          "omp_set_nest_lock",   NULL};
+    static const char *const entries[] = {"GOMP_critical_start",
+                                          "GOMP_critical_name_start",
+                                          "GOMP_atomic_start",
+                                          "GOMP_ordered_start",
+                                          "GOMP_taskwait",
+                                          "GOMP_taskgroup_end",
+                                          "__kmpc_critical",
+                                          "__kmpc_ordered",
+                                          "__kmpc_omp_taskwait",
+                                          "omp_set_lock",
+                                          "omp_set_nest_lock",
+                                          "GOMP_single_copy",
+                                          "GOMP_doacross_wait",
+                                          "GOMP_doacross_ull_wait",
+                                          NULL};
     if (take_directive(&name))
-        return slice_starts_with_any_caseless(name, WORDS("critical", "taskwait", "ordered")) &&
+        return slice_starts_with_any_caseless(
+                   name, WORDS("critical", "taskwait", "ordered", "copyprivate")) &&
                !slice_find(name, "sblock");
     return slice_starts_with_any_caseless(name, entries);
 }
@@ -193,11 +231,11 @@ static bool is_openmp_wait(struct slice name)
 static bool is_io(struct slice name)
 {
     static const char *const calls[] = {
-        "read",   "write",   "pread",   "pwrite",    "pread64", "pwrite64", "readv",
-        "writev", "preadv",  "pwritev", "open",      "open64",  "openat",   "creat",
-        "close",  "fsync",   "msync",   "fdatasync", "fopen",   "fopen64",  "fclose",
-        "fread",  "fwrite",  "fflush",  "fgets",     "fputs",   "puts",     "printf",
-        "fscanf", "fprintf", "getline", "sendfile",  NULL};
+        "read",   "write",   "pread",   "pwrite",    "pread64",         "pwrite64", "readv",
+        "writev", "preadv",  "pwritev", "open",      "open64",          "openat",   "creat",
+        "close",  "fsync",   "msync",   "fdatasync", "fopen",           "fopen64",  "fclose",
+        "fread",  "fwrite",  "fflush",  "fgets",     "fputs",           "puts",     "printf",
+        "fscanf", "fprintf", "getline", "sendfile",  "copy_file_range", NULL};
     return slice_is_any(name, calls) ||
            slice_starts_with_any_caseless(name, WORDS("H5Dread", "H5Dwrite", "H5Fopen", "H5Fcreate",
                                                       "H5Fclose", "H5Fflush", "nc_put_var",

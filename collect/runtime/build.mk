@@ -15,13 +15,17 @@ $(BUILD)/preloaded/%.o: %.c $(BUILD)/flags
 	@echo "CC $< (preloaded)"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -fvisibility=hidden \
 		-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free \
-		-fasynchronous-unwind-tables -MMD -MP -c $< -o $@
+		-fasynchronous-unwind-tables -fno-lto -MMD -MP -c $< -o $@
 
-$(HELPERS)/libcatscope.so: $(RUNTIME_OBJECTS)
+# AddressSanitizer follows frame pointers through these to the code that allocates.
+$(BUILD)/preloaded/collect/runtime/memory/heap.o $(BUILD)/preloaded/collect/runtime/memory/new.o: \
+	private override CFLAGS += -fno-omit-frame-pointer
+
+$(HELPERS)/libcatscope.so: $(RUNTIME_OBJECTS) collect/runtime/versions.map
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -Wl,-z,now,-z,defs,-soname,$(@F) $^ \
-		-pthread -ldl -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -Wl,-z,now,-z,defs,-soname,$(@F) \
+		-Wl,--version-script=$(filter %.map,$^) $(filter %.o,$^) -pthread -ldl -o $@
 
 PRELOADED := $(HELPERS)/libcatscope.so
 
@@ -29,8 +33,10 @@ PRELOADED := $(HELPERS)/libcatscope.so
 # install once with each MPICC. It is linked to none, and takes the one that the program has.
 MPICC ?= mpicc
 MPI_MACROS := $(if $(filter mpi,$(WITHOUT)),,$(shell echo | \
-	$(MPICC) -include mpi.h -dM -E -x c - 2>/dev/null | grep -owE 'OPEN_MPI|MPICH_VERSION'))
-MPI_FAMILY := $(if $(filter OPEN_MPI,$(MPI_MACROS)),openmpi,$(if $(MPI_MACROS),mpich))
+	$(MPICC) -include mpi.h -dM -E -x c - 2>/dev/null | \
+	awk '/^.define (MPI_ABI_VERSION 1$$|OPEN_MPI |MPICH_VERSION )/ { print $$2 }'))
+MPI_FAMILY := $(firstword $(if $(filter MPI_ABI_VERSION,$(MPI_MACROS)),mpi-abi) \
+	$(if $(filter OPEN_MPI,$(MPI_MACROS)),openmpi) $(if $(MPI_MACROS),mpich))
 ifneq ($(MPI_FAMILY),)
 PRELOADED += $(HELPERS)/libcatscope-$(MPI_FAMILY).so
 MPI_HEADERS := $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show 2>/dev/null)))

@@ -7,10 +7,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collect/runtime/probes/lookups.h"
+#include "collect/runtime/probes/scopes.h"
 #include "collect/runtime/stacks/modules.h"
 
 enum {
-    EXIT_NO_SYMBOL = 127
+    EXIT_NO_SYMBOL = 127,
+    LONGEST_VERSIONED_NAME = 64
 };
 
 /* The linker marks the ends of the section that NEXT() fills. */
@@ -67,7 +70,7 @@ static uintptr_t find_from(const char *path, const char *name)
     void *library = open_loaded(path);
     if (!library)
         return 0;
-    const uintptr_t found = (uintptr_t)dlsym(library, name);
+    const uintptr_t found = (uintptr_t)next_function_in(library, name);
     NEXT(dlclose)(library);
     return range_holds(modules_own_range(), found) ? 0 : found;
 }
@@ -107,25 +110,26 @@ struct binding next_binding_for(const char *name, uintptr_t code)
     return binding;
 }
 
-/*
- * Before glibc 2.36, dlsym(RTLD_NEXT) gives the oldest version of a symbol (glibc bug 14932). The
- * oldest pthread_cond_wait() has another layout of pthread_cond_t, and would never be woken.
- */
-static void *default_version(void *library, const char *name)
+/* dlvsym() skips another preloaded library's wrapper that has no version, unlike the loader. */
+static void *find_symbol(void *library, const char *name)
 {
-    void *symbol = dlsym(library, name);
-    if (strncmp(name, "pthread_cond_", strlen("pthread_cond_")) != 0)
-        return symbol;
-    void *current = dlvsym(library, name, "GLIBC_2.3.2");
+    size_t length = 0;
+    char plain[LONGEST_VERSIONED_NAME];
+    for (; name[length] && name[length] != '@' && length + 1 < sizeof plain; length++)
+        plain[length] = name[length];
+    if (name[length] != '@')
+        return lookups_find(library, name);
+    plain[length] = '\0';
+    void *any = lookups_find(library, plain);
+    void *exact = dlvsym(library, plain, name + length + 1);
     dlerror();
-    /* Another preloaded library's wrapper comes first, and is left in place. */
-    const bool is_glibc = module_of((uintptr_t)current).path == module_of((uintptr_t)symbol).path;
-    return current && is_glibc ? current : symbol;
+    return exact && module_of((uintptr_t)exact).passed == module_of((uintptr_t)any).passed ? exact
+                                                                                           : any;
 }
 
 any_function next_function_in(void *library, const char *name)
 {
-    void *symbol = library ? default_version(library, name) : NULL;
+    void *symbol = library ? find_symbol(library, name) : NULL;
     if (!symbol)
         dlerror();
     any_function function;
@@ -139,11 +143,26 @@ any_function next_function_named(const char *name)
     return global ? global : next_function_in(next_binding_for(name, 0).library, name);
 }
 
+any_function next_function_near(any_function known, const char *name)
+{
+    const any_function own = next_function_in(open_loaded(module_of((uintptr_t)known).path), name);
+    return own ? own : next_function_in(RTLD_NEXT, name);
+}
+
+bool next_is_linked_to(uintptr_t code, const char *name)
+{
+    const struct module_search module = module_of(code);
+    return module.passed > 0 && find_from(module.path, name);
+}
+
 void next_find_linked(void)
 {
     linked_count = module_of(0).passed;
+    scopes_settle_new_modules();
+    /* A search that fails is slow, and MPI has hundreds of functions. */
+    const bool has_mpi = next_function_in(RTLD_NEXT, "MPI_Init") != NULL;
     for (struct next_function *wanted = first_wanted; wanted < end_of_wanted; wanted++)
-        if (wanted->name && !wanted->found)
+        if (wanted->name && !wanted->found && (has_mpi || !lookups_is_of_mpi(wanted->name)))
             wanted->found = next_function_in(RTLD_NEXT, wanted->name);
 }
 

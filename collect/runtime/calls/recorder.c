@@ -9,6 +9,8 @@
 #include "collect/runtime/calls/machine.h"
 #include "collect/runtime/memory/bypasses.h"
 #include "collect/runtime/mode.h"
+#include "collect/runtime/probes/scopes.h"
+#include "collect/runtime/sanitizers.h"
 #include "collect/runtime/system.h"
 
 enum {
@@ -126,7 +128,9 @@ static int read_unloads(struct dl_phdr_info *module, size_t size, void *unused)
 EXPORTED void __gmon_start__(void); /* NOLINT(bugprone-reserved-identifier,cert-*) */
 EXPORTED void __gmon_start__(void)  /* NOLINT(bugprone-reserved-identifier,cert-*) */
 {
+    sanitizers_step_aside();
     struct thread *thread = runtime_enter();
+    scopes_settle_new_modules();
     if (!thread)
         return;
     if (!runtime_mode->totals_only)

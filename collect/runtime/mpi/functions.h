@@ -1,68 +1,131 @@
 /*
- * The MPI functions that are timed, as X(name, enum log_call_kind, enum mpi_role, word). Those
- * that only ask for something local, such as a rank, are left alone.
+ * The MPI functions that are timed, as X(name, enum log_call_kind, enum mpi_role, word, is_large).
+ * Those that only ask for something local, such as a rank, are left alone.
  */
 #ifndef COLLECT_RUNTIME_MPI_FUNCTIONS_H
 #define COLLECT_RUNTIME_MPI_FUNCTIONS_H
 
 /* clang-format off */
+
+/* A function alone, and one with its large-count variant. */
+#define ONE(X, name, kind, role, word) X(name, kind, role, word, false)
+#define TWO(X, name, kind, role, word) \
+    X(name, kind, role, word, false) X(name##_c, kind, role, word, true)
+
+/* The same for those whose arguments tell nothing. */
+#define TIMED(X, name, kind) ONE(X, name, kind, NONE, 0)
+#define TIMED_TWO(X, name, kind) TWO(X, name, kind, NONE, 0)
+
+/* A blocking call, its non-blocking variant and its persistent one. */
+#define POINT_TO_POINT(X, name, immediate, role) \
+    TWO(X, name, COMMUNICATION, role, 0) TWO(X, immediate, COMMUNICATION, I##role, 0) \
+    TWO(X, name##_init, PLAIN, role##_INIT, 0)
+#define COLLECTIVE_CALL(X, name, immediate, role, word) \
+    TWO(X, name, COMMUNICATION, role, word) TIMED_TWO(X, immediate, COMMUNICATION) \
+    TIMED_TWO(X, name##_init, PLAIN)
+#define NEIGHBOR_CALL(X, name) COLLECTIVE_CALL(X, Neighbor_##name, Ineighbor_##name, NONE, 0)
+
+#define MPI_MESSAGES(X) \
+    POINT_TO_POINT(X, Send, Isend, SEND) POINT_TO_POINT(X, Bsend, Ibsend, SEND) \
+    POINT_TO_POINT(X, Ssend, Issend, SEND) POINT_TO_POINT(X, Rsend, Irsend, SEND) \
+    POINT_TO_POINT(X, Recv, Irecv, RECV) \
+    TWO(X, Sendrecv, COMMUNICATION, SENDRECV, 10) TWO(X, Isendrecv, COMMUNICATION, ISENDRECV, 10) \
+    TWO(X, Sendrecv_replace, COMMUNICATION, SENDRECV, 7) \
+    TWO(X, Isendrecv_replace, COMMUNICATION, ISENDRECV, 7) \
+    TWO(X, Mrecv, COMMUNICATION, MRECV, 0) TWO(X, Imrecv, COMMUNICATION, IMRECV, 0) \
+    X(Psend_init, PLAIN, PSEND_INIT, 0, true) X(Precv_init, PLAIN, PRECV_INIT, 0, true) \
+    TIMED(X, Pready, COMMUNICATION) TIMED(X, Pready_range, COMMUNICATION) \
+    TIMED(X, Pready_list, COMMUNICATION) ONE(X, Parrived, SYNC, POLL, 2) \
+    TIMED(X, Probe, SYNC) ONE(X, Iprobe, SYNC, POLL, 3) \
+    ONE(X, Mprobe, SYNC, MPROBE, 0) ONE(X, Improbe, SYNC, IMPROBE, 3) \
+    TIMED_TWO(X, Buffer_detach, SYNC) TIMED(X, Buffer_flush, SYNC) \
+    TIMED_TWO(X, Comm_detach_buffer, SYNC) TIMED(X, Comm_flush_buffer, SYNC) \
+    TIMED_TWO(X, Session_detach_buffer, SYNC) TIMED(X, Session_flush_buffer, SYNC)
+
+#define MPI_REQUESTS(X) \
+    ONE(X, Start, COMMUNICATION, START, 0) ONE(X, Startall, COMMUNICATION, STARTALL, 0) \
+    ONE(X, Wait, SYNC, WAIT, 0) ONE(X, Waitall, SYNC, WAITALL, 0) \
+    ONE(X, Waitany, SYNC, WAITANY, 0) ONE(X, Waitsome, SYNC, WAITSOME, 0) \
+    ONE(X, Test, SYNC, TEST, 1) ONE(X, Testall, SYNC, TESTALL, 2) \
+    ONE(X, Testany, SYNC, TESTANY, 3) ONE(X, Testsome, SYNC, TESTSOME, 2) \
+    ONE(X, Request_get_status, SYNC, POLL, 1) ONE(X, Request_get_status_all, SYNC, POLL, 2) \
+    ONE(X, Request_get_status_any, SYNC, POLL, 3) ONE(X, Request_get_status_some, SYNC, POLL, 2) \
+    ONE(X, Request_free, PLAIN, REQUEST_FREE, 0)
+
+#define MPI_COLLECTIVES(X) \
+    ONE(X, Barrier, SYNC, COLLECTIVE, 0) TIMED(X, Ibarrier, SYNC) TIMED(X, Barrier_init, PLAIN) \
+    COLLECTIVE_CALL(X, Bcast, Ibcast, BCAST, 4) \
+    COLLECTIVE_CALL(X, Reduce, Ireduce, REDUCE, 6) \
+    COLLECTIVE_CALL(X, Allreduce, Iallreduce, ALLREDUCE, 5) \
+    COLLECTIVE_CALL(X, Allgather, Iallgather, COLLECTIVE, 6) \
+    COLLECTIVE_CALL(X, Allgatherv, Iallgatherv, COLLECTIVE, 7) \
+    COLLECTIVE_CALL(X, Alltoall, Ialltoall, COLLECTIVE, 6) \
+    COLLECTIVE_CALL(X, Alltoallv, Ialltoallv, COLLECTIVE, 8) \
+    COLLECTIVE_CALL(X, Alltoallw, Ialltoallw, COLLECTIVE, 8) \
+    COLLECTIVE_CALL(X, Reduce_scatter, Ireduce_scatter, COLLECTIVE, 5) \
+    COLLECTIVE_CALL(X, Reduce_scatter_block, Ireduce_scatter_block, COLLECTIVE, 5) \
+    COLLECTIVE_CALL(X, Gather, Igather, ROOTED, 7) \
+    COLLECTIVE_CALL(X, Gatherv, Igatherv, ROOTED, 8) \
+    COLLECTIVE_CALL(X, Scatter, Iscatter, ROOTED, 7) \
+    COLLECTIVE_CALL(X, Scatterv, Iscatterv, ROOTED, 8) \
+    COLLECTIVE_CALL(X, Scan, Iscan, ROOTED, 5) \
+    COLLECTIVE_CALL(X, Exscan, Iexscan, ROOTED, 5) \
+    NEIGHBOR_CALL(X, allgather) NEIGHBOR_CALL(X, allgatherv) NEIGHBOR_CALL(X, alltoall) \
+    NEIGHBOR_CALL(X, alltoallv) NEIGHBOR_CALL(X, alltoallw)
+
+#define MPI_ONE_SIDED(X) \
+    TIMED_TWO(X, Put, COMMUNICATION) TIMED_TWO(X, Rput, COMMUNICATION) \
+    TIMED_TWO(X, Get, COMMUNICATION) TIMED_TWO(X, Rget, COMMUNICATION) \
+    TIMED_TWO(X, Accumulate, COMMUNICATION) TIMED_TWO(X, Raccumulate, COMMUNICATION) \
+    TIMED_TWO(X, Get_accumulate, COMMUNICATION) TIMED_TWO(X, Rget_accumulate, COMMUNICATION) \
+    TIMED(X, Fetch_and_op, COMMUNICATION) TIMED(X, Compare_and_swap, COMMUNICATION) \
+    TIMED(X, Win_fence, SYNC) TIMED(X, Win_lock, SYNC) TIMED(X, Win_unlock, SYNC) \
+    TIMED(X, Win_lock_all, SYNC) TIMED(X, Win_unlock_all, SYNC) TIMED(X, Win_sync, SYNC) \
+    TIMED(X, Win_flush, SYNC) TIMED(X, Win_flush_all, SYNC) TIMED(X, Win_flush_local, SYNC) \
+    TIMED(X, Win_flush_local_all, SYNC) TIMED(X, Win_start, SYNC) TIMED(X, Win_complete, SYNC) \
+    TIMED(X, Win_post, SYNC) TIMED(X, Win_wait, SYNC) ONE(X, Win_test, SYNC, POLL, 1) \
+    TIMED_TWO(X, Win_create, PLAIN) TIMED(X, Win_create_dynamic, PLAIN) \
+    TIMED_TWO(X, Win_allocate, PLAIN) TIMED_TWO(X, Win_allocate_shared, PLAIN) \
+    TIMED(X, Win_free, PLAIN)
+
+#define MPI_SET_UP(X) \
+    ONE(X, Init, PLAIN, INIT, 0) ONE(X, Init_thread, PLAIN, INIT, 0) TIMED(X, Finalize, PLAIN) \
+    ONE(X, Session_init, PLAIN, SESSION_INIT, 2) ONE(X, Session_finalize, PLAIN, SESSION_END, 0) \
+    ONE(X, Abort, PLAIN, ABORT, 1) \
+    ONE(X, Comm_dup, PLAIN, NEW_COMM, 1) ONE(X, Comm_dup_with_info, PLAIN, NEW_COMM, 2) \
+    TIMED(X, Comm_idup, PLAIN) TIMED(X, Comm_idup_with_info, PLAIN) \
+    ONE(X, Comm_create, PLAIN, NEW_COMM, 2) ONE(X, Comm_create_group, PLAIN, NEW_COMM, 3) \
+    ONE(X, Comm_create_from_group, PLAIN, NEW_COMM, 4) \
+    ONE(X, Comm_split, PLAIN, NEW_COMM, 3) ONE(X, Comm_split_type, PLAIN, NEW_COMM, 4) \
+    ONE(X, Cart_create, PLAIN, NEW_COMM, 5) ONE(X, Cart_sub, PLAIN, NEW_COMM, 2) \
+    ONE(X, Graph_create, PLAIN, NEW_COMM, 5) ONE(X, Dist_graph_create, PLAIN, NEW_COMM, 8) \
+    ONE(X, Dist_graph_create_adjacent, PLAIN, NEW_COMM, 9) \
+    ONE(X, Intercomm_create, PLAIN, NEW_COMM, 5) ONE(X, Intercomm_merge, PLAIN, NEW_COMM, 2) \
+    ONE(X, Intercomm_create_from_groups, PLAIN, NEW_COMM, 7) \
+    TIMED(X, Comm_spawn, PLAIN) TIMED(X, Comm_spawn_multiple, PLAIN) TIMED(X, Comm_join, PLAIN) \
+    TIMED(X, Comm_accept, PLAIN) TIMED(X, Comm_connect, PLAIN) \
+    ONE(X, Comm_free, PLAIN, COMM_FREE, 0) ONE(X, Comm_disconnect, PLAIN, COMM_FREE, 0)
+
+/* An access of a file, its non-blocking variant, and its split one. */
+#define ACCESS(X, name) TIMED_TWO(X, File_##name, IO) TIMED_TWO(X, File_i##name, IO)
+#define SPLIT_ACCESS(X, name) TIMED_TWO(X, File_##name##_begin, IO) TIMED(X, File_##name##_end, IO)
+#define ACCESSES(X, verb) \
+    ACCESS(X, verb) ACCESS(X, verb##_at) ACCESS(X, verb##_shared) \
+    ACCESS(X, verb##_all) SPLIT_ACCESS(X, verb##_all) \
+    ACCESS(X, verb##_at_all) SPLIT_ACCESS(X, verb##_at_all) \
+    TIMED_TWO(X, File_##verb##_ordered, IO) SPLIT_ACCESS(X, verb##_ordered)
+
+#define MPI_FILES(X) \
+    ACCESSES(X, read) ACCESSES(X, write) \
+    TIMED(X, File_open, IO) TIMED(X, File_close, IO) TIMED(X, File_delete, IO) \
+    TIMED(X, File_sync, IO) TIMED(X, File_preallocate, IO) TIMED(X, File_set_size, IO) \
+    TIMED(X, File_get_size, IO) TIMED(X, File_set_view, IO) TIMED(X, File_set_info, IO) \
+    TIMED(X, File_set_atomicity, IO) TIMED(X, File_seek_shared, IO) \
+    TIMED(X, File_get_position_shared, IO)
+
 #define MPI_FUNCTIONS(X) \
-    X(Init, PLAIN, INIT, 0) X(Init_thread, PLAIN, INIT, 0) X(Finalize, PLAIN, NONE, 0) \
-    X(Abort, PLAIN, NONE, 0) X(Send, COMMUNICATION, SEND, 0) X(Bsend, COMMUNICATION, SEND, 0) \
-    X(Ssend, COMMUNICATION, SEND, 0) X(Rsend, COMMUNICATION, SEND, 0) \
-    X(Isend, COMMUNICATION, ISEND, 0) X(Ibsend, COMMUNICATION, ISEND, 0) \
-    X(Issend, COMMUNICATION, ISEND, 0) X(Irsend, COMMUNICATION, ISEND, 0) \
-    X(Send_init, PLAIN, SEND_INIT, 0) X(Bsend_init, PLAIN, SEND_INIT, 0) \
-    X(Ssend_init, PLAIN, SEND_INIT, 0) X(Rsend_init, PLAIN, SEND_INIT, 0) \
-    X(Recv_init, PLAIN, RECV_INIT, 0) X(Recv, COMMUNICATION, RECV, 0) \
-    X(Irecv, COMMUNICATION, IRECV, 0) X(Sendrecv, COMMUNICATION, SENDRECV, 0) \
-    X(Sendrecv_replace, COMMUNICATION, SENDRECV_REPLACE, 0) X(Mrecv, COMMUNICATION, MRECV, 0) \
-    X(Imrecv, COMMUNICATION, IMRECV, 0) X(Start, COMMUNICATION, START, 0) \
-    X(Startall, COMMUNICATION, STARTALL, 0) X(Probe, SYNC, NONE, 0) X(Iprobe, SYNC, IPROBE, 0) \
-    X(Mprobe, SYNC, MPROBE, 0) X(Improbe, SYNC, IMPROBE, 0) X(Wait, SYNC, WAIT, 0) \
-    X(Waitall, SYNC, WAITALL, 0) X(Waitany, SYNC, WAITANY, 0) X(Waitsome, SYNC, WAITSOME, 0) \
-    X(Test, SYNC, TEST, 0) X(Testall, SYNC, TESTALL, 0) X(Testany, SYNC, TESTANY, 0) \
-    X(Testsome, SYNC, TESTSOME, 0) X(Request_free, PLAIN, REQUEST_FREE, 0) \
-    X(Barrier, SYNC, COLLECTIVE, 0) X(Bcast, COMMUNICATION, BCAST, 4) \
-    X(Reduce, COMMUNICATION, REDUCE, 6) X(Allreduce, COMMUNICATION, ALLREDUCE, 5) \
-    X(Allgather, COMMUNICATION, COLLECTIVE, 6) X(Allgatherv, COMMUNICATION, COLLECTIVE, 7) \
-    X(Alltoall, COMMUNICATION, COLLECTIVE, 6) X(Alltoallv, COMMUNICATION, COLLECTIVE, 8) \
-    X(Alltoallw, COMMUNICATION, COLLECTIVE, 8) X(Reduce_scatter, COMMUNICATION, COLLECTIVE, 5) \
-    X(Reduce_scatter_block, COMMUNICATION, COLLECTIVE, 5) X(Gather, COMMUNICATION, ROOTED, 7) \
-    X(Gatherv, COMMUNICATION, ROOTED, 8) X(Scatter, COMMUNICATION, ROOTED, 7) \
-    X(Scatterv, COMMUNICATION, ROOTED, 8) X(Scan, COMMUNICATION, ROOTED, 5) \
-    X(Exscan, COMMUNICATION, ROOTED, 5) X(Ibarrier, SYNC, NONE, 0) \
-    X(Ibcast, COMMUNICATION, NONE, 0) X(Ireduce, COMMUNICATION, NONE, 0) \
-    X(Iallreduce, COMMUNICATION, NONE, 0) X(Iallgather, COMMUNICATION, NONE, 0) \
-    X(Iallgatherv, COMMUNICATION, NONE, 0) X(Ialltoall, COMMUNICATION, NONE, 0) \
-    X(Ialltoallv, COMMUNICATION, NONE, 0) X(Igather, COMMUNICATION, NONE, 0) \
-    X(Igatherv, COMMUNICATION, NONE, 0) X(Iscatter, COMMUNICATION, NONE, 0) \
-    X(Iscatterv, COMMUNICATION, NONE, 0) X(Neighbor_allgather, COMMUNICATION, NONE, 0) \
-    X(Neighbor_allgatherv, COMMUNICATION, NONE, 0) X(Neighbor_alltoall, COMMUNICATION, NONE, 0) \
-    X(Neighbor_alltoallv, COMMUNICATION, NONE, 0) X(Neighbor_alltoallw, COMMUNICATION, NONE, 0) \
-    X(Put, COMMUNICATION, NONE, 0) X(Get, COMMUNICATION, NONE, 0) \
-    X(Accumulate, COMMUNICATION, NONE, 0) X(Get_accumulate, COMMUNICATION, NONE, 0) \
-    X(Fetch_and_op, COMMUNICATION, NONE, 0) X(Compare_and_swap, COMMUNICATION, NONE, 0) \
-    X(Win_fence, SYNC, NONE, 0) X(Win_lock, SYNC, NONE, 0) X(Win_unlock, SYNC, NONE, 0) \
-    X(Win_lock_all, SYNC, NONE, 0) X(Win_unlock_all, SYNC, NONE, 0) X(Win_flush, SYNC, NONE, 0) \
-    X(Win_flush_all, SYNC, NONE, 0) X(Win_start, SYNC, NONE, 0) X(Win_complete, SYNC, NONE, 0) \
-    X(Win_post, SYNC, NONE, 0) X(Win_wait, SYNC, NONE, 0) X(Win_create, PLAIN, NONE, 0) \
-    X(Win_allocate, PLAIN, NONE, 0) X(Win_allocate_shared, PLAIN, NONE, 0) \
-    X(Win_free, PLAIN, NONE, 0) X(Comm_dup, PLAIN, NEW_COMM, 1) \
-    X(Comm_dup_with_info, PLAIN, NEW_COMM, 2) X(Comm_create, PLAIN, NEW_COMM, 2) \
-    X(Comm_create_group, PLAIN, NEW_COMM, 3) X(Comm_split, PLAIN, NEW_COMM, 3) \
-    X(Comm_split_type, PLAIN, NEW_COMM, 4) X(Cart_create, PLAIN, NEW_COMM, 5) \
-    X(Cart_sub, PLAIN, NEW_COMM, 2) X(Graph_create, PLAIN, NEW_COMM, 5) \
-    X(Dist_graph_create, PLAIN, NEW_COMM, 8) X(Dist_graph_create_adjacent, PLAIN, NEW_COMM, 9) \
-    X(Intercomm_create, PLAIN, NEW_COMM, 5) X(Intercomm_merge, PLAIN, NEW_COMM, 2) \
-    X(Comm_free, PLAIN, COMM_FREE, 0) X(Comm_disconnect, PLAIN, COMM_FREE, 0) \
-    X(File_open, IO, NONE, 0) X(File_close, IO, NONE, 0) X(File_sync, IO, NONE, 0) \
-    X(File_set_view, IO, NONE, 0) X(File_read, IO, NONE, 0) X(File_read_all, IO, NONE, 0) \
-    X(File_read_at, IO, NONE, 0) X(File_read_at_all, IO, NONE, 0) \
-    X(File_read_ordered, IO, NONE, 0) X(File_read_shared, IO, NONE, 0) X(File_write, IO, NONE, 0) \
-    X(File_write_all, IO, NONE, 0) X(File_write_at, IO, NONE, 0) \
-    X(File_write_at_all, IO, NONE, 0) X(File_write_ordered, IO, NONE, 0) \
-    X(File_write_shared, IO, NONE, 0)
+    MPI_MESSAGES(X) MPI_REQUESTS(X) MPI_COLLECTIVES(X) MPI_ONE_SIDED(X) MPI_SET_UP(X) MPI_FILES(X)
+
 /* clang-format on */
 
 #endif

@@ -8,30 +8,35 @@
 
 #include "collect/formats/log.h"
 
-#define MPI_LAYER_SYMBOL "catscope_mpi_layer"
+/* The number changes with this header, since a layer of an earlier release may still be there. */
+#define MPI_LAYER_SYMBOL "catscope_mpi_layer_2"
 
 struct thread;
 
 enum {
-    MPI_MAX_WORDS = 12, /* of MPI_Sendrecv */
+    MPI_MAX_WORDS = 13, /* of MPI_Rget_accumulate */
     MPI_KEPT_REQUESTS = 16
 };
 
-/* Calls with the same role have the same arguments, in the same order. */
+/* Calls with the same role have the same arguments. The comments say what `word` is the place of.
+ */
 enum mpi_role {
     ROLE_NONE,
+    ROLE_ABORT, /* the code */
     ROLE_INIT,
+    ROLE_SESSION_INIT, /* the address of the result */
+    ROLE_SESSION_END,
     ROLE_SEND,
     ROLE_ISEND,
     ROLE_SEND_INIT,
+    ROLE_PSEND_INIT,
     ROLE_RECV,
     ROLE_IRECV,
     ROLE_RECV_INIT,
-    ROLE_SENDRECV,
-    ROLE_SENDRECV_REPLACE,
+    ROLE_PRECV_INIT,
+    ROLE_SENDRECV,  /* the communicator, which is earlier if one buffer serves for both */
+    ROLE_ISENDRECV, /* likewise */
     ROLE_MPROBE,
-    ROLE_IMPROBE,
-    ROLE_IPROBE,
     ROLE_MRECV,
     ROLE_IMRECV,
     ROLE_START,
@@ -40,19 +45,24 @@ enum mpi_role {
     ROLE_WAITALL,
     ROLE_WAITANY,
     ROLE_WAITSOME,
-    ROLE_TEST,
-    ROLE_TESTALL,
-    ROLE_TESTANY,
-    ROLE_TESTSOME,
     ROLE_REQUEST_FREE,
     ROLE_COMM_FREE,
+    ROLE_NEW_COMM, /* the address of the result */
+
+    /* The communicator */
     ROLE_BCAST,
     ROLE_REDUCE,
     ROLE_ALLREDUCE,
-    /* These differ in their arguments, of which `word` says where the one that matters stands. */
-    ROLE_COLLECTIVE, /* the communicator */
-    ROLE_ROOTED,     /* likewise */
-    ROLE_NEW_COMM    /* the address of the result */
+    ROLE_COLLECTIVE,
+    ROLE_ROOTED,
+
+    /* The rest are polls: the address of the answer, which is 0 if the poll has failed */
+    ROLE_POLL,
+    ROLE_IMPROBE,
+    ROLE_TEST,
+    ROLE_TESTALL,
+    ROLE_TESTANY,
+    ROLE_TESTSOME
 };
 
 /* One call under way. */
@@ -60,6 +70,7 @@ struct mpi_call {
     enum mpi_role role;
     unsigned word;
     uintptr_t words[MPI_MAX_WORDS]; /* the layer may replace a status that is to be ignored */
+    bool is_large;                  /* its counts are of type MPI_Count, and not int */
     bool succeeded;
 
     /* For the layer, from before the call to after it. */
@@ -71,7 +82,7 @@ struct mpi_call {
 /* What the layer tells the runtime. Peers are ranks in MPI_COMM_WORLD. */
 struct mpi_observer {
     struct thread *thread;
-    void (*rank)(uint64_t rank);
+    void (*rank)(uint64_t rank, uint64_t size);
     void (*message)(struct thread *thread, enum log_kind kind, uint64_t peer, uint64_t channel,
                     uint64_t bytes);
     void (*sync_event)(struct thread *thread, enum log_sync_event kind, uint64_t group);
@@ -79,7 +90,7 @@ struct mpi_observer {
     void (*transfer)(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
 };
 
-/* Both run inside the runtime. Each `before` has its `after`; ROLE_INIT has only the latter. */
+/* Both run inside the runtime. A failed poll has no `after`, unless something has `spilled`. */
 struct mpi_layer {
     void (*before)(struct mpi_call *call, const struct mpi_observer *observer);
     void (*after)(struct mpi_call *call, const struct mpi_observer *observer);

@@ -4,28 +4,28 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "base/alloc.h"
 #include "base/launcher.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/runtime.h"
 
 typedef int (*version_function)(char *text, int *length);
+typedef int (*abi_function)(int *major, int *minor);
 
-/* The libraries of one family have the same handles and constants. */
-static const struct {
-    const char *mark; /* in the library's description of itself */
-    const char *family;
-} families[] = {
-    {"Open MPI", "openmpi"}, {"IBM Spectrum MPI", "openmpi"}, {"MPICH", "mpich"},
-    {"MVAPICH", "mpich"},    {"Intel(R) MPI", "mpich"},
-};
-
-static const char *family_of(const char *description)
+/*
+ * The libraries of one family have the same handles and constants. What a library calls itself is
+ * no guide: MPICH's for the standard ABI, and those that translate one ABI to another, say "MPICH".
+ */
+static const char *family_of(void *library)
 {
-    for (size_t at = 0; at < COUNT_OF(families); at++)
-        if (strstr(description, families[at].mark))
-            return families[at].family;
-    return NULL;
+    const abi_function get_abi = (abi_function)next_function_in(library, "PMPI_Abi_get_version");
+    int major = 0;
+    int minor = 0;
+    if (get_abi && get_abi(&major, &minor) == 0 && major > 0)
+        return major == 1 ? "mpi-abi" : NULL;
+    /* Each of these is a part of its family's ABI. */
+    if (next_function_in(library, "ompi_mpi_comm_world"))
+        return "openmpi";
+    return next_function_in(library, "MPIR_Dup_fn") ? "mpich" : NULL;
 }
 
 static const char *path_of_code(any_function function)
@@ -37,9 +37,12 @@ static const char *path_of_code(any_function function)
 }
 
 /* A layer is linked to no MPI, so that it can only ever call the one that is running. */
-static const struct mpi_layer *open_layer(const char *family, any_function of_mpi)
+static const struct mpi_layer *open_layer(const char *mpi_path)
 {
-    dlopen(path_of_code(of_mpi), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+    const char *family = family_of(dlopen(mpi_path, RTLD_LAZY | RTLD_NOLOAD));
+    if (!family)
+        return NULL;
+    dlopen(mpi_path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
     const char *own = path_of_code((any_function)open_layer);
     const char *slash = strrchr(own, '/');
     static char path[PATH_MAX];
@@ -51,18 +54,17 @@ static const struct mpi_layer *open_layer(const char *family, any_function of_mp
     return layer;
 }
 
-const struct mpi_layer *mpi_load_layer(void)
+const struct mpi_layer *mpi_load_layer(any_function init)
 {
     static char description[16384]; /* MPICH may fill 8192 */
-    const any_function describe = next_function_named("PMPI_Get_library_version");
-    int length = 0;
-    if (describe)
-        ((version_function)describe)(description, &length);
-    const char *family = family_of(description);
-    const struct mpi_layer *layer = family ? open_layer(family, describe) : NULL;
+    const any_function describe = next_function_near(init, "PMPI_Get_library_version");
+    const struct mpi_layer *layer = describe ? open_layer(path_of_code(describe)) : NULL;
     if (layer)
         return layer;
 
+    int length = 0;
+    if (describe)
+        ((version_function)describe)(description, &length);
     struct launch launch;
     launcher_describe(&launch);
     description[strcspn(description, ",\n")] = '\0';

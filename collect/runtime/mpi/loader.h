@@ -3,9 +3,10 @@
 #define COLLECT_RUNTIME_MPI_LOADER_H
 
 #include "collect/runtime/mpi/layer.h"
+#include "collect/runtime/next.h"
 
-/* Call it inside the runtime, after MPI_Init. If there is none, it warns and gives NULL. */
-const struct mpi_layer *mpi_load_layer(void);
+/* Call it inside the runtime, once `init` has started MPI. If there is none, it warns. */
+const struct mpi_layer *mpi_load_layer(any_function init);
 
 /* wrappers.c: whether a layer has been loaded, without which no mode hears of a transfer. */
 bool mpi_sees_transfers(void);

@@ -11,17 +11,13 @@
 #include "collect/runtime/timed/call_log.h"
 #include "collect/runtime/timed/calls.h"
 
-#define WORD_PARAMETERS                                                                        \
-    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, \
-        uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
-
-/* In the calling conventions of Linux, a function never notices arguments beyond its own. */
 typedef int (*mpi_function)(WORD_PARAMETERS);
 
 struct wrapped {
     struct call_type type;
     enum mpi_role role;
     unsigned word;
+    bool is_large;
 };
 
 static _Atomic(const struct mpi_layer *) layer;
@@ -32,9 +28,9 @@ bool mpi_sees_transfers(void)
     return layer != NULL;
 }
 
-static void log_rank(uint64_t rank)
+static void log_rank(uint64_t rank, uint64_t size)
 {
-    process_log((struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
+    process_log((struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true, size)});
 }
 
 /* A send dates from the start of its call, and a receive from now. */
@@ -60,104 +56,110 @@ static struct mpi_observer observer_for(struct thread *thread)
                                  runtime_mode->on_transfer};
 }
 
-static int pass_on(mpi_function real, const uintptr_t *words)
+static inline int pass_on(any_function real, const uintptr_t *words)
 {
-    return real(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7],
-                words[8], words[9], words[10], words[11]);
+    return ((mpi_function)real)(words[0], words[1], words[2], words[3], words[4], words[5],
+                                words[6], words[7], words[8], words[9], words[10], words[11],
+                                words[12]);
 }
 
-/* The word that points to a poll's answer, or 0 for a call that is no poll. */
-static unsigned answer_word(enum mpi_role role)
+static bool is_poll(const struct mpi_call *call)
 {
-    switch (role) {
-    case ROLE_TEST:
-        return 1;
-    case ROLE_TESTALL:
-    case ROLE_TESTSOME:
-        return 2;
-    case ROLE_TESTANY:
-    case ROLE_IPROBE:
-    case ROLE_IMPROBE:
-        return 3;
-    default:
-        return 0;
-    }
+    return call->role >= ROLE_POLL;
 }
 
-static void end_call(struct thread *thread, const struct mpi_call *call, uintptr_t stack_mark)
+static bool concerns_layer(const struct mpi_call *call)
 {
-    const unsigned word = answer_word(call->role);
-    if (word)
-        calls_end_poll(thread, stack_mark,
-                       call->succeeded && *(const int *)memory_at(call->words[word]) == 0);
-    else
-        calls_return_to(thread, stack_mark);
+    return call->role != ROLE_NONE && call->role != ROLE_POLL && layer;
 }
 
 static void before(struct thread *thread, const struct wrapped *wrapped, struct mpi_call *call,
                    uintptr_t stack_mark)
 {
-    if (answer_word(call->role))
+    if (is_poll(call)) {
         calls_begin_poll(thread, &wrapped->type, stack_mark);
-    else
+    } else {
+        runtime_resume_writer();
         calls_begin(thread, &wrapped->type, stack_mark, 0);
-    const struct mpi_observer observer = observer_for(thread);
-    if (layer)
+    }
+    if (concerns_layer(call)) {
+        const struct mpi_observer observer = observer_for(thread);
         layer->before(call, &observer);
+    }
 }
 
-static void after(struct thread *thread, struct mpi_call *call, uintptr_t stack_mark)
+static void after(struct thread *thread, struct mpi_call *call, any_function real,
+                  uintptr_t stack_mark)
 {
-    if (call->role == ROLE_INIT && call->succeeded && !layer)
-        layer = mpi_load_layer();
-    const struct mpi_observer observer = observer_for(thread);
-    if (layer)
+    static atomic_flag sought = ATOMIC_FLAG_INIT;
+    const bool starts_mpi = call->role == ROLE_INIT || call->role == ROLE_SESSION_INIT;
+    if (starts_mpi && call->succeeded && !atomic_flag_test_and_set(&sought))
+        layer = mpi_load_layer(real);
+    const bool poll_failed =
+        is_poll(call) && call->succeeded && *(const int *)memory_at(call->words[call->word]) == 0;
+    if (concerns_layer(call) && (!poll_failed || call->spilled)) {
+        const struct mpi_observer observer = observer_for(thread);
         layer->after(call, &observer);
-    end_call(thread, call, stack_mark);
+    }
+    if (is_poll(call))
+        calls_end_poll(thread, stack_mark, poll_failed);
+    else
+        calls_return_to(thread, stack_mark);
 }
 
-__attribute__((noinline)) static int intercept(const struct wrapped *wrapped, mpi_function real,
-                                               const uintptr_t words[MPI_MAX_WORDS])
+/* An error handler may abort from within another call, and MPI_Abort() may call PMPI_Abort(). */
+static void note_abort(const struct wrapped *wrapped, const struct mpi_call *call)
+{
+    static atomic_flag noted = ATOMIC_FLAG_INIT;
+    if (wrapped->role == ROLE_ABORT && !atomic_flag_test_and_set(&noted))
+        runtime_end(LOG_ENDING_ABORT, (int)call->words[wrapped->word]);
+}
+
+/* `call` has only its words yet. Most of it is scratch, which is slow to clear. */
+__attribute__((noinline)) static int intercept(const struct wrapped *wrapped, any_function real,
+                                               struct mpi_call *call)
 {
     struct thread *thread = STACK_MARK < outer_call ? NULL : runtime_enter();
-    if (!thread)
-        return pass_on(real, words);
-
-    struct mpi_call call; /* Most of it is scratch, which is slow to clear. */
-    call.role = wrapped->role;
-    call.word = wrapped->word;
-    call.spilled = NULL;
-    memcpy(call.words, words, sizeof call.words);
-    before(thread, wrapped, &call, STACK_MARK);
+    if (!thread) {
+        note_abort(wrapped, call);
+        return pass_on(real, call->words);
+    }
+    call->role = wrapped->role;
+    call->word = wrapped->word;
+    call->is_large = wrapped->is_large;
+    call->spilled = NULL;
+    before(thread, wrapped, call, STACK_MARK);
     runtime_leave(thread);
+    note_abort(wrapped, call);
 
     outer_call = STACK_MARK;
     const enum log_thread_role role = threads_start_as(LOG_THREAD_HELPER);
-    const int result = pass_on(real, call.words);
+    const int result = pass_on(real, call->words);
     threads_start_as(role);
     outer_call = 0;
 
-    call.succeeded = result == 0;
+    call->succeeded = result == 0;
     thread = runtime_enter();
     if (thread) {
-        after(thread, &call, STACK_MARK);
+        after(thread, call, real, STACK_MARK);
         runtime_leave(thread);
     }
     return result;
 }
 
-#define DEFINE_WRAPPER(symbol, wrapped)                                              \
-    EXPORTED int symbol(WORD_PARAMETERS);                                            \
-    int symbol(WORD_PARAMETERS)                                                      \
-    {                                                                                \
-        const uintptr_t words[MPI_MAX_WORDS] = {a, b, c, d, e, f, g, h, i, j, k, l}; \
-        return intercept(&(wrapped), NEXT(symbol), words);                           \
+#define DEFINE_WRAPPER(symbol, wrapped)                                                          \
+    EXPORTED int symbol(WORD_PARAMETERS);                                                        \
+    int symbol(WORD_PARAMETERS)                                                                  \
+    {                                                                                            \
+        struct mpi_call call;                                                                    \
+        memcpy(call.words, (const uintptr_t[MPI_MAX_WORDS]){WORD_ARGUMENTS}, sizeof call.words); \
+        return intercept(&(wrapped), NEXT_NAMED(#symbol), &call);                                \
     }
 
-#define DEFINE_WRAPPERS(name, kind, role, word)                                  \
-    static const struct wrapped wrapped_##name = {                               \
-        {"MPI_" #name, LOG_CALL_##kind, HOLDS_LIBRARY_CODE}, ROLE_##role, word}; \
-    DEFINE_WRAPPER(MPI_##name, wrapped_##name)                                   \
+#define DEFINE_WRAPPERS(name, kind, role, word, is_large)                                  \
+    static const struct wrapped wrapped_##name = {                                         \
+        {"MPI_" #name, LOG_CALL_##kind, HOLDS_LIBRARY_CODE}, ROLE_##role, word, is_large}; \
+    DEFINE_WRAPPER(MPI_##name, wrapped_##name)                                             \
     DEFINE_WRAPPER(PMPI_##name, wrapped_##name)
 
 MPI_FUNCTIONS(DEFINE_WRAPPERS)

@@ -5,8 +5,11 @@
 #include "collect/runtime/stacks/modules.h"
 
 #define NAME(name) #name,
+#define NAME_OF_FIRST(name, ...) #name,
+#define VERSIONED_NAME(name) #name GNU_LOCK_VERSION,
 
-static const char *const names[GNU_FUNCTION_COUNT] = {GNU_FUNCTIONS(NAME)};
+static const char *const names[GNU_FUNCTION_COUNT] = {
+    GNU_FUNCTIONS(NAME, NAME_OF_FIRST, VERSIONED_NAME)};
 
 THREAD_LOCAL const struct gnu_library *gnu_library_of_region;
 

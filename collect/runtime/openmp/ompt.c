@@ -12,6 +12,7 @@ enum ompt_event {
     EVENT_PARALLEL_BEGIN = 3,
     EVENT_PARALLEL_END = 4,
     EVENT_TASK_CREATE = 5,
+    EVENT_TASK_SCHEDULE = 6,
     EVENT_IMPLICIT_TASK = 7,
     EVENT_SYNC_REGION_WAIT = 16,
     EVENT_MUTEX_ACQUIRE = 26,
@@ -24,6 +25,7 @@ enum {
     TASK_IS_EXPLICIT = 4,
     SYNC_EXPLICIT_BARRIER = 3,
     SYNC_TASKWAIT = 5,
+    SYNC_TASKGROUP = 6,
     SYNC_REDUCTION = 7,
     MUTEX_CRITICAL = 5,
     MUTEX_ORDERED = 7
@@ -143,10 +145,22 @@ static void implicit_task(int endpoint, const uint64_t *region, const uint64_t *
     runtime_leave(thread);
 }
 
-static void wait_in_region(int kind, int endpoint, const uint64_t *region, const uint64_t *task,
+/* A task's word says whether it is in a taskwait, or at the end of a taskgroup. */
+static void switch_task(const uint64_t *prior, int status, const uint64_t *next)
+{
+    (void)prior, (void)status;
+    if (next)
+        openmp_await_tasks(*next);
+}
+
+static void wait_in_region(int kind, int endpoint, const uint64_t *region, uint64_t *task,
                            const void *code)
 {
-    (void)region, (void)task, (void)code;
+    (void)region, (void)code;
+    if (task && (kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP)) {
+        *task = endpoint == SCOPE_BEGINS;
+        openmp_await_tasks(*task);
+    }
     const bool is_barrier = kind < SYNC_TASKWAIT || kind > SYNC_REDUCTION;
     struct thread *thread =
         is_barrier && membership_count && !unlogged_regions ? runtime_enter() : NULL;
@@ -198,6 +212,7 @@ static int initialize(lookup_function lookup, int device, const uint64_t *data)
     set(EVENT_IMPLICIT_TASK, (any_function)implicit_task);
     set(EVENT_SYNC_REGION_WAIT, (any_function)wait_in_region);
     set(EVENT_TASK_CREATE, (any_function)create_task);
+    set(EVENT_TASK_SCHEDULE, (any_function)switch_task);
     set(EVENT_MUTEX_ACQUIRE, (any_function)want_lock);
     set(EVENT_MUTEX_ACQUIRED, (any_function)got_lock);
     return 1;

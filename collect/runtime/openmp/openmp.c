@@ -2,6 +2,19 @@
 
 atomic_bool openmp_has_ompt;
 atomic_bool openmp_has_tasks;
+atomic_bool openmp_misses_tasks;
+
+static THREAD_LOCAL uint64_t idle_since; /* 0 unless the thread waits for tasks, and runs none */
+
+bool openmp_await_tasks(bool is_waiting)
+{
+    static const struct call_type type = {"omp taskwait", LOG_CALL_SYNC, HOLDS_NOTHING};
+    const uint64_t since = idle_since;
+    if (since && !openmp_misses_tasks)
+        call_note_if_slow(&type, STACK_MARK, since, SHORTEST_TASK_WAIT_NS);
+    idle_since = is_waiting ? runtime_now() : 0;
+    return since != 0;
+}
 
 const struct call_type *openmp_barrier_type(bool is_implicit)
 {

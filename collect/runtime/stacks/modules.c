@@ -10,6 +10,7 @@
 #include "base/vec.h"
 #include "collect/runtime/log/queue.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/probes/scopes.h"
 
 enum {
     MAX_MODULES = 4096,
@@ -34,6 +35,7 @@ atomic_uint modules_unload_count;
 EXPORTED int dlclose(void *library)
 {
     const int result = NEXT(dlclose)(library);
+    scopes_note_unload();
     modules_unload_count++;
     return result;
 }

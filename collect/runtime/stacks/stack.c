@@ -9,6 +9,7 @@
 #include "collect/runtime/log/budget.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/sanitizers.h"
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/stacks/side_stack.h"
 #include "collect/runtime/stacks/stack_cache.h"
@@ -65,7 +66,7 @@ static size_t walk_stack(void **addresses)
 
 void stack_load_unwinder(void)
 {
-    if (fast_backtrace || runtime_mode->own_stacks)
+    if (fast_backtrace || runtime_mode->own_stacks || sanitizers_check_leaks())
         return;
     /* Privately, or its _Unwind functions would take over the program's exceptions. */
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);

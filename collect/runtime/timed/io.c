@@ -2,13 +2,6 @@
  * Blocking I/O. The C library's streams make their system calls out of our sight, so their own
  * functions are timed instead, and logged only where they took long enough to have made one.
  */
-#undef _FORTIFY_SOURCE   /* It defines some of these functions inline. */
-#undef _FILE_OFFSET_BITS /* It renames some. */
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include "collect/runtime/next.h"
 #include "collect/runtime/timed/calls.h"
 
@@ -17,98 +10,75 @@ enum {
     SHORTEST_BLOCKING_NS = 20 * 1000
 };
 
-/* The bodies of wrappers. `shown` is the name in the log. */
-#define SYSTEM_CALL(shown, function, ...)                                         \
-    static const struct call_type type = {shown, LOG_CALL_IO, HOLDS_NOTHING};     \
-    const bool logged = call_begin(&type, STACK_MARK);                            \
-    const __typeof__(function(__VA_ARGS__)) result = NEXT(function)(__VA_ARGS__); \
-    if (logged)                                                                   \
-        call_end(STACK_MARK);                                                     \
-    return result
+/* No function here has more arguments than these, and all are integers or pointers. */
+#define IO_PARAMETERS \
+    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g
 
-#define STREAM_CALL(function, ...)                                                \
-    static const struct call_type type = {#function, LOG_CALL_IO, HOLDS_NOTHING}; \
-    const uint64_t start = runtime_now();                                         \
-    const __typeof__(function(__VA_ARGS__)) result = NEXT(function)(__VA_ARGS__); \
-    call_note_if_slow(&type, STACK_MARK, start, SHORTEST_BLOCKING_NS);            \
-    return result
+typedef uintptr_t (*io_function)(IO_PARAMETERS);
 
-EXPORTED ssize_t read(int descriptor, void *data, size_t size)
-{
-    SYSTEM_CALL("read", read, descriptor, data, size);
-}
+/* `shown` is the name in the log, which the large-file and fortified variants share. */
+#define SYSTEM_CALL(shown, symbol)                                                        \
+    EXPORTED uintptr_t wrap_##symbol(IO_PARAMETERS) __asm__(#symbol);                     \
+    uintptr_t wrap_##symbol(IO_PARAMETERS)                                                \
+    {                                                                                     \
+        static const struct call_type type = {#shown, LOG_CALL_IO, HOLDS_NOTHING};        \
+        const bool logged = call_begin(&type, STACK_MARK);                                \
+        const uintptr_t result = ((io_function)NEXT_NAMED(#symbol))(a, b, c, d, e, f, g); \
+        if (logged)                                                                       \
+            call_end(STACK_MARK);                                                         \
+        return result;                                                                    \
+    }
 
-EXPORTED ssize_t write(int descriptor, const void *data, size_t size)
-{
-    SYSTEM_CALL("write", write, descriptor, data, size);
-}
+#define STREAM_CALL(shown, symbol)                                                        \
+    EXPORTED uintptr_t wrap_##symbol(IO_PARAMETERS) __asm__(#symbol);                     \
+    uintptr_t wrap_##symbol(IO_PARAMETERS)                                                \
+    {                                                                                     \
+        static const struct call_type type = {#shown, LOG_CALL_IO, HOLDS_NOTHING};        \
+        const uint64_t start = runtime_now();                                             \
+        const uintptr_t result = ((io_function)NEXT_NAMED(#symbol))(a, b, c, d, e, f, g); \
+        call_note_if_slow(&type, STACK_MARK, start, SHORTEST_BLOCKING_NS);                \
+        return result;                                                                    \
+    }
 
-EXPORTED ssize_t pread(int descriptor, void *data, size_t size, off_t offset)
-{
-    SYSTEM_CALL("pread", pread, descriptor, data, size, offset);
-}
+SYSTEM_CALL(read, read)
+SYSTEM_CALL(read, __read_chk)
+SYSTEM_CALL(pread, pread)
+SYSTEM_CALL(pread, pread64)
+SYSTEM_CALL(pread, __pread_chk)
+SYSTEM_CALL(pread, __pread64_chk)
+SYSTEM_CALL(readv, readv)
+SYSTEM_CALL(preadv, preadv)
+SYSTEM_CALL(preadv, preadv64)
+SYSTEM_CALL(preadv, preadv2)
+SYSTEM_CALL(preadv, preadv64v2)
+SYSTEM_CALL(write, write)
+SYSTEM_CALL(pwrite, pwrite)
+SYSTEM_CALL(pwrite, pwrite64)
+SYSTEM_CALL(writev, writev)
+SYSTEM_CALL(pwritev, pwritev)
+SYSTEM_CALL(pwritev, pwritev64)
+SYSTEM_CALL(pwritev, pwritev2)
+SYSTEM_CALL(pwritev, pwritev64v2)
+SYSTEM_CALL(recv, recv)
+SYSTEM_CALL(recv, __recv_chk)
+SYSTEM_CALL(recvfrom, recvfrom)
+SYSTEM_CALL(recvfrom, __recvfrom_chk)
+SYSTEM_CALL(recvmsg, recvmsg)
+SYSTEM_CALL(send, send)
+SYSTEM_CALL(sendto, sendto)
+SYSTEM_CALL(sendmsg, sendmsg)
+SYSTEM_CALL(sendfile, sendfile)
+SYSTEM_CALL(sendfile, sendfile64)
+SYSTEM_CALL(copy_file_range, copy_file_range)
+SYSTEM_CALL(fsync, fsync)
+SYSTEM_CALL(fdatasync, fdatasync)
+SYSTEM_CALL(msync, msync)
 
-EXPORTED ssize_t pread64(int descriptor, void *data, size_t size, off64_t offset)
-{
-    SYSTEM_CALL("pread", pread64, descriptor, data, size, offset);
-}
-
-EXPORTED ssize_t pwrite(int descriptor, const void *data, size_t size, off_t offset)
-{
-    SYSTEM_CALL("pwrite", pwrite, descriptor, data, size, offset);
-}
-
-EXPORTED ssize_t pwrite64(int descriptor, const void *data, size_t size, off64_t offset)
-{
-    SYSTEM_CALL("pwrite", pwrite64, descriptor, data, size, offset);
-}
-
-EXPORTED ssize_t readv(int descriptor, const struct iovec *parts, int count)
-{
-    SYSTEM_CALL("readv", readv, descriptor, parts, count);
-}
-
-EXPORTED ssize_t writev(int descriptor, const struct iovec *parts, int count)
-{
-    SYSTEM_CALL("writev", writev, descriptor, parts, count);
-}
-
-EXPORTED ssize_t recv(int socket, void *data, size_t size, int flags)
-{
-    SYSTEM_CALL("recv", recv, socket, data, size, flags);
-}
-
-EXPORTED ssize_t send(int socket, const void *data, size_t size, int flags)
-{
-    SYSTEM_CALL("send", send, socket, data, size, flags);
-}
-
-EXPORTED int fsync(int descriptor)
-{
-    SYSTEM_CALL("fsync", fsync, descriptor);
-}
-
-EXPORTED int fdatasync(int descriptor)
-{
-    SYSTEM_CALL("fdatasync", fdatasync, descriptor);
-}
-
-EXPORTED size_t fread(void *restrict data, size_t size, size_t count, FILE *restrict stream)
-{
-    STREAM_CALL(fread, data, size, count, stream);
-}
-
-EXPORTED size_t fwrite(const void *restrict data, size_t size, size_t count, FILE *restrict stream)
-{
-    STREAM_CALL(fwrite, data, size, count, stream);
-}
-
-EXPORTED int fflush(FILE *stream)
-{
-    STREAM_CALL(fflush, stream);
-}
-
-EXPORTED int fclose(FILE *stream)
-{
-    STREAM_CALL(fclose, stream);
-}
+STREAM_CALL(fread, fread)
+STREAM_CALL(fread, fread_unlocked)
+STREAM_CALL(fread, __fread_chk)
+STREAM_CALL(fread, __fread_unlocked_chk)
+STREAM_CALL(fwrite, fwrite)
+STREAM_CALL(fwrite, fwrite_unlocked)
+STREAM_CALL(fflush, fflush)
+STREAM_CALL(fclose, fclose)

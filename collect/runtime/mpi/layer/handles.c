@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "collect/runtime/mpi/layer/world.h"
 
 enum {
     BUCKET_COUNT = 4096
@@ -69,18 +70,18 @@ static bool take(enum entry_kind kind, uint64_t key, struct entry *taken)
 static int *world_ranks_of(MPI_Group group, int *count, uint64_t *hash)
 {
     PMPI_Group_size(group, count);
-    int *ranks = calloc(2 * (size_t)*count, sizeof *ranks);
+    MPI_Group world = world_group();
+    int *ranks = world == MPI_GROUP_NULL ? NULL : calloc(2 * (size_t)*count, sizeof *ranks);
     if (ranks) {
         int *own_numbers = ranks + *count;
         for (int at = 0; at < *count; at++)
             own_numbers[at] = at;
-        MPI_Group world;
-        PMPI_Comm_group(MPI_COMM_WORLD, &world);
         PMPI_Group_translate_ranks(group, *count, own_numbers, world, ranks);
-        PMPI_Group_free(&world);
         /* A sum, so that both sides of an intercommunicator arrive at the same. */
         *hash += hash_slice(0, (struct slice){(const char *)ranks, (size_t)*count * sizeof *ranks});
     }
+    if (world != MPI_GROUP_NULL)
+        PMPI_Group_free(&world);
     PMPI_Group_free(&group);
     return ranks;
 }

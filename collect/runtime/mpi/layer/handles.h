@@ -26,7 +26,8 @@ struct transfer {
     bool is_send;
     bool is_persistent;
     bool is_active;
-    int peer; /* of a send */
+    bool lacks_status; /* as MPICH's MPI_Isendrecv, whose wildcards so stay unknown */
+    int peer;
     int tag;
     uintptr_t buffer;
     uint64_t bytes;

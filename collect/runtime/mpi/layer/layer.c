@@ -1,12 +1,23 @@
 /* Tells peers, sizes and meetings from each call's arguments, which are numbered from 0. */
 #include "collect/runtime/mpi/layer/messages.h"
+#include "collect/runtime/mpi/layer/world.h"
 
-static void send_now(const struct mpi_observer *observer, const uintptr_t *words,
+enum {
+    SENDRECV_COMMUNICATOR = 10
+};
+
+static void send_now(const struct mpi_observer *observer, const struct mpi_call *call,
                      uintptr_t communicator)
 {
-    const struct transfer send = transfer_of(words, communicator, true);
+    const struct transfer send = transfer_of(call, 0, communicator, true);
     report_send(observer, &send);
     communicator_release(send.communicator);
+}
+
+/* Where the buffer for the receive of an MPI_Sendrecv or its kin stands. */
+static unsigned receiving_word(const struct mpi_call *call)
+{
+    return call->word == SENDRECV_COMMUNICATOR ? 5 : 0;
 }
 
 static void received(const struct mpi_observer *observer, uintptr_t buffer, uintptr_t communicator,
@@ -30,9 +41,9 @@ static void report_collective_buffers(const struct mpi_call *call, int own_rank,
 {
     const uintptr_t *words = call->words;
     if (call->role == ROLE_BCAST) {
-        report_buffer(observer, words[0], bytes_of(words[1], words[2]), (int)words[3] != own_rank);
+        report_buffer(observer, words[0], bytes_of(call, 1), (int)words[3] != own_rank);
     } else if (call->role == ROLE_REDUCE || call->role == ROLE_ALLREDUCE) {
-        const uint64_t bytes = bytes_of(words[2], words[3]);
+        const uint64_t bytes = bytes_of(call, 2);
         const bool in_place = POINTER_TO(void, words[0]) == MPI_IN_PLACE;
         report_buffer(observer, words[in_place], bytes, false);
         if (call->role == ROLE_ALLREDUCE || (int)words[5] == own_rank)
@@ -66,18 +77,20 @@ static void before(struct mpi_call *call, const struct mpi_observer *observer)
     switch (call->role) {
     case ROLE_SEND:
     case ROLE_ISEND:
-        send_now(observer, words, words[5]);
+        send_now(observer, call, words[5]);
         break;
     case ROLE_RECV:
         require_status(call, 6);
         break;
     case ROLE_SENDRECV:
-        send_now(observer, words, words[10]);
-        require_status(call, 11);
+        send_now(observer, call, words[call->word]);
+        require_status(call, call->word + 1);
         break;
-    case ROLE_SENDRECV_REPLACE:
-        send_now(observer, words, words[7]);
-        require_status(call, 8);
+    case ROLE_ISENDRECV:
+        send_now(observer, call, words[call->word]);
+        break;
+    case ROLE_SESSION_END:
+        world_end_session(words[0]);
         break;
     case ROLE_MRECV:
         require_status(call, 4);
@@ -109,12 +122,49 @@ static void keep_request(const struct mpi_call *call, const struct mpi_observer 
     /* A send was logged as it started. Only a mode that follows buffers cares for its end. */
     if ((int)call->words[3] == MPI_PROC_NULL || (call->role == ROLE_ISEND && !observer->transfer))
         return;
-    struct transfer transfer = transfer_of(call->words, call->words[5], is_send);
+    struct transfer transfer = transfer_of(call, 0, call->words[5], is_send);
     transfer.is_persistent = is_persistent;
     transfer.is_active = !is_persistent;
     if (call->role == ROLE_IRECV)
         report_buffer(observer, transfer.buffer, transfer.bytes, true);
     transfer_keep(KEY_OF(*POINTER_TO(MPI_Request, call->words[6])), transfer);
+}
+
+/* The words are buffer, partitions, count, datatype, peer, tag, communicator, info and request. */
+static void keep_partitioned(const struct mpi_call *call)
+{
+    struct transfer transfer = transfer_of(call, 1, call->words[6], call->role == ROLE_PSEND_INIT);
+    transfer.buffer = call->words[0];
+    transfer.bytes *= (unsigned)call->words[1];
+    transfer.is_persistent = true;
+    transfer.is_active = false;
+    transfer_keep(KEY_OF(*POINTER_TO(MPI_Request, call->words[8])), transfer);
+}
+
+/* The source and its tag come just before the communicator, and the request after it. */
+static void keep_exchange(const struct mpi_call *call)
+{
+    const uintptr_t *communicator = &call->words[call->word];
+    struct transfer receive = transfer_of(call, receiving_word(call), *communicator, false);
+    receive.tag = (int)communicator[-1];
+    receive.peer = receive.tag == MPI_ANY_TAG ? MPI_ANY_SOURCE : (int)communicator[-2];
+#ifndef OPEN_MPI
+    receive.lacks_status = true;
+#endif
+    transfer_keep(KEY_OF(*POINTER_TO(MPI_Request, communicator[1])), receive);
+}
+
+static void report_rank(const struct mpi_observer *observer)
+{
+    MPI_Group world = world_group();
+    int rank = 0;
+    int size = 0;
+    if (world == MPI_GROUP_NULL)
+        return;
+    PMPI_Group_rank(world, &rank);
+    PMPI_Group_size(world, &size);
+    PMPI_Group_free(&world);
+    observer->rank((uint64_t)rank, (uint64_t)size);
 }
 
 /* The receive of a probed message names no communicator. */
@@ -144,21 +194,27 @@ static void receive_probed(const struct mpi_call *call, const struct mpi_observe
 static void after(struct mpi_call *call, const struct mpi_observer *observer)
 {
     const uintptr_t *words = call->words;
-    int rank = 0;
     requests_after(call, observer);
     switch (call->succeeded ? call->role : ROLE_NONE) {
+    case ROLE_SESSION_INIT:
+        world_begin_session(words[call->word]);
+        report_rank(observer);
+        break;
     case ROLE_INIT:
-        PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-        observer->rank((uint64_t)rank);
+        report_rank(observer);
         break;
     case ROLE_RECV:
         received(observer, words[0], words[5], words[6]);
         break;
     case ROLE_SENDRECV:
-        received(observer, words[5], words[10], words[11]);
+        received(observer, words[receiving_word(call)], words[call->word], words[call->word + 1]);
         break;
-    case ROLE_SENDRECV_REPLACE:
-        received(observer, words[0], words[7], words[8]);
+    case ROLE_ISENDRECV:
+        keep_exchange(call);
+        break;
+    case ROLE_PSEND_INIT:
+    case ROLE_PRECV_INIT:
+        keep_partitioned(call);
         break;
     case ROLE_ISEND:
     case ROLE_IRECV:
@@ -170,8 +226,7 @@ static void after(struct mpi_call *call, const struct mpi_observer *observer)
         keep_probed(words[2], words[3]);
         break;
     case ROLE_IMPROBE:
-        if (*POINTER_TO(int, words[3]))
-            keep_probed(words[2], words[4]);
+        keep_probed(words[2], words[4]);
         break;
     case ROLE_MRECV:
     case ROLE_IMRECV:
@@ -185,4 +240,5 @@ static void after(struct mpi_call *call, const struct mpi_observer *observer)
     }
 }
 
-__attribute__((visibility("default"))) const struct mpi_layer catscope_mpi_layer = {before, after};
+__attribute__((visibility("default")))
+const struct mpi_layer layer __asm__(MPI_LAYER_SYMBOL) = {before, after};

@@ -2,25 +2,28 @@
 
 #include "base/hash.h"
 
-uint64_t bytes_of(uintptr_t count, uintptr_t datatype)
+uint64_t bytes_of(const struct mpi_call *call, unsigned at)
 {
+    const int64_t count = call->is_large ? (int64_t)call->words[at] : (int)call->words[at];
+    MPI_Datatype datatype = HANDLE_OF(MPI_Datatype, call->words[at + 1]);
     MPI_Count size = 0;
-    if ((int)count <= 0 || HANDLE_OF(MPI_Datatype, datatype) == MPI_DATATYPE_NULL)
+    if (count <= 0 || datatype == MPI_DATATYPE_NULL)
         return 0;
-    PMPI_Type_size_x(HANDLE_OF(MPI_Datatype, datatype), &size);
-    return size > 0 ? (uint64_t)size * (uint64_t)(int)count : 0;
+    PMPI_Type_size_x(datatype, &size);
+    return size > 0 ? (uint64_t)size * (uint64_t)count : 0;
 }
 
-struct transfer transfer_of(const uintptr_t *words, uintptr_t communicator, bool is_send)
+struct transfer transfer_of(const struct mpi_call *call, unsigned at, uintptr_t communicator,
+                            bool is_send)
 {
     return (struct transfer){
         .communicator = communicator_use(HANDLE_OF(MPI_Comm, communicator)),
         .is_send = is_send,
         .is_active = true,
-        .buffer = words[0],
-        .bytes = bytes_of(words[1], words[2]),
-        .peer = (int)words[3],
-        .tag = (int)words[4],
+        .buffer = call->words[at],
+        .bytes = bytes_of(call, at + 1),
+        .peer = (int)call->words[at + 3],
+        .tag = (int)call->words[at + 4],
     };
 }
 
@@ -51,15 +54,21 @@ void report_receive(const struct mpi_observer *observer, const struct transfer *
                     MPI_Status *status)
 {
     int cancelled = 0;
-    PMPI_Test_cancelled(status, &cancelled);
-    const int peer = communicator_world_rank(receive->communicator, status->MPI_SOURCE);
+    int source = receive->peer;
+    int tag = receive->tag;
+    MPI_Count bytes = (MPI_Count)receive->bytes;
+    if (!receive->lacks_status) {
+        PMPI_Test_cancelled(status, &cancelled);
+        PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+        source = status->MPI_SOURCE;
+        tag = status->MPI_TAG;
+    }
+    const int peer = communicator_world_rank(receive->communicator, source);
     if (cancelled || peer < 0)
         return;
-    MPI_Count bytes = 0;
-    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
     const uint64_t size = bytes > 0 ? (uint64_t)bytes : 0;
     observer->message(observer->thread, LOG_RECEIVE, (uint64_t)peer,
-                      channel_of(receive->communicator, status->MPI_TAG), size);
+                      channel_of(receive->communicator, tag), size);
     report_buffer(observer, receive->buffer, size, true);
 }
 

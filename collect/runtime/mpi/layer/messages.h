@@ -9,11 +9,15 @@
 
 /* messages.c */
 
-/* The size of `count` elements of a datatype, both given as words. */
-uint64_t bytes_of(uintptr_t count, uintptr_t datatype);
+/* The size of a buffer, from its count at the word `at` and the datatype after that. */
+uint64_t bytes_of(const struct mpi_call *call, unsigned at);
 
-/* A transfer from the words buffer, count, datatype, peer and tag. Release its communicator. */
-struct transfer transfer_of(const uintptr_t *words, uintptr_t communicator, bool is_send);
+/*
+ * A transfer from the words buffer, count, datatype, peer and tag, of which the first is at `at`.
+ * Release its communicator.
+ */
+struct transfer transfer_of(const struct mpi_call *call, unsigned at, uintptr_t communicator,
+                            bool is_send);
 
 void report_buffer(const struct mpi_observer *observer, uintptr_t buffer, uint64_t bytes,
                    bool write);

@@ -14,13 +14,12 @@ enum completion {
 
 static const struct layout {
     enum completion completion;
-    unsigned flag; /* the word that says whether it did, or 0 if it always does */
     unsigned statuses;
 } layouts[] = {
-    [ROLE_WAIT] = {COMPLETES_ONE, 0, 1},      [ROLE_TEST] = {COMPLETES_ONE, 1, 2},
-    [ROLE_WAITALL] = {COMPLETES_ALL, 0, 2},   [ROLE_TESTALL] = {COMPLETES_ALL, 2, 3},
-    [ROLE_WAITANY] = {COMPLETES_ANY, 0, 3},   [ROLE_TESTANY] = {COMPLETES_ANY, 3, 4},
-    [ROLE_WAITSOME] = {COMPLETES_SOME, 0, 4}, [ROLE_TESTSOME] = {COMPLETES_SOME, 0, 4},
+    [ROLE_WAIT] = {COMPLETES_ONE, 1},      [ROLE_TEST] = {COMPLETES_ONE, 2},
+    [ROLE_WAITALL] = {COMPLETES_ALL, 2},   [ROLE_TESTALL] = {COMPLETES_ALL, 3},
+    [ROLE_WAITANY] = {COMPLETES_ANY, 3},   [ROLE_TESTANY] = {COMPLETES_ANY, 4},
+    [ROLE_WAITSOME] = {COMPLETES_SOME, 4}, [ROLE_TESTSOME] = {COMPLETES_SOME, 4},
 };
 
 _Static_assert(sizeof(MPI_Status) * MPI_KEPT_REQUESTS <= sizeof((struct mpi_call){0}).statuses,
@@ -66,7 +65,7 @@ static void copy_handles(struct mpi_call *call, struct layout layout)
     if (count > MPI_KEPT_REQUESTS) {
         handles = call->spilled = malloc(count * (sizeof *handles + sizeof(MPI_Status)));
         if (!handles) {
-            call->role = ROLE_NONE;
+            call->role = call->role < ROLE_POLL ? ROLE_NONE : ROLE_POLL;
             return;
         }
         statuses = (uintptr_t)(handles + count);
@@ -131,7 +130,7 @@ void requests_after(struct mpi_call *call, const struct mpi_observer *observer)
 {
     const struct layout layout = layout_of(call);
     if (layout.completion != COMPLETES_NONE && call->succeeded &&
-        (!layout.flag || *POINTER_TO(int, call->words[layout.flag])))
+        (call->role < ROLE_POLL || *POINTER_TO(int, call->words[call->word])))
         complete_all(call, layout, observer);
     free(call->spilled);
 }
