@@ -1,7 +1,7 @@
 # The programs that link LLVM. LLVM_CONFIG=llvm-config-19 chooses a version, and WITHOUT=llvm none.
 # They start the clang of the same version, since bitcode is not portable between versions.
 LLVM_CONFIG ?= $(firstword $(call has_program,llvm-config) \
-	$(foreach version,19 18 17 16 15 14,$(call has_program,llvm-config-$(version))))
+	$(foreach version,22 21 20 19 18 17 16 15 14,$(call has_program,llvm-config-$(version))))
 llvm_config = $(if $(filter llvm,$(WITHOUT)),,$(if $(LLVM_CONFIG),$(shell $(LLVM_CONFIG) $(1) 2>/dev/null)))
 LLVM_HEADERS := $(call llvm_config,--includedir)
 LLVM_MAJOR := $(firstword $(subst ., ,$(call llvm_config,--version)))

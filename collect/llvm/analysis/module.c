@@ -6,6 +6,7 @@
 #include <llvm-c/Linker.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include "collect/llvm/analysis/descriptions.h"
 #include "collect/llvm/analysis/writes.h"
 
 /* Without a handler, LLVM prints an error and exits. */
@@ -27,16 +28,6 @@ static bool fail_with(struct error *error, const char *path, const char *what, c
     return false;
 }
 
-/* From version 19 on, debug records replace the intrinsics, and the C API cannot read them. */
-static void describe_variables_by_calls(LLVMModuleRef llvm)
-{
-#if LLVM_VERSION_MAJOR >= 19
-    LLVMSetIsNewDbgInfoFormat(llvm, false);
-#else
-    (void)llvm;
-#endif
-}
-
 bool ir_module_load(struct ir_module *module, const char *path, struct error *error)
 {
     if (!module->context) {
@@ -50,7 +41,7 @@ bool ir_module_load(struct ir_module *module, const char *path, struct error *er
     LLVMModuleRef part;
     if (LLVMParseIRInContext(module->context, content, &part, &message))
         return fail_with(error, path, "LLVM " LLVM_VERSION_STRING " cannot read it", message);
-    describe_variables_by_calls(part);
+    ir_prepare_descriptions(part);
     if (!module->llvm)
         module->llvm = part;
     else if (LLVMLinkModules2(module->llvm, part))
@@ -75,7 +66,7 @@ bool ir_module_run(struct ir_module *module, const char *passes, struct error *e
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef failure = LLVMRunPasses(module->llvm, passes, NULL, options);
     LLVMDisposePassBuilderOptions(options);
-    describe_variables_by_calls(module->llvm);
+    ir_prepare_descriptions(module->llvm);
     if (!failure)
         return true;
     char *message = LLVMGetErrorMessage(failure);

@@ -5,14 +5,15 @@
 
 #include "base/bytes.h"
 #include "collect/llvm/analysis/calls.h"
+#include "collect/llvm/analysis/descriptions.h"
 
 enum {
     VARIABLE_NAME = 1,
     VARIABLE_TYPE = 3,
     TYPE_FILE = 0,
     TYPE_NAME = 2,
-    TYPE_BASE = 3,
-    TYPE_MEMBERS = 4,
+    TYPE_BASE = LLVM_VERSION_MAJOR >= 21 ? 5 : 3, /* after the size and the offset, from 21 on */
+    TYPE_MEMBERS = TYPE_BASE + 1,
     LONGEST_CHAIN = 12, /* of loads, casts and phis that a search follows */
 };
 
@@ -157,21 +158,18 @@ static struct ir_name listed_name(const struct ir_names *names, const struct map
     return name;
 }
 
-/* Records the variable that a debug intrinsic describes, unless its value has one already. */
-static void note_variable(struct ir_names *names, LLVMValueRef intrinsic)
+/* Records the variable, unless its value has one already. */
+static void note_variable(struct ir_names *names, const struct ir_description *description)
 {
-    LLVMValueRef wrapped = LLVMGetOperand(intrinsic, 0);
-    if (!is_kind(wrapped, LLVMLocalAsMetadataMetadataKind))
-        return;
-    LLVMValueRef value = ir_strip_casts(LLVMGetOperand(wrapped, 0));
-    LLVMValueRef variable = LLVMGetOperand(intrinsic, 1);
+    LLVMValueRef value = ir_strip_casts(description->value);
+    LLVMValueRef variable = description->variable;
     const struct ir_name name = name_of_variable(names->module, variable);
     /* `this` has no file, so it takes its scope's to tell a library's from the user's. */
     LLVMMetadataRef file =
         LLVMDIScopeGetFile(LLVMDIVariableGetScope(LLVMValueAsMetadata(variable)));
     if (!name.text || name.text[0] == '.' || ir_place_in_file(names->module, file, 0).system)
         return;
-    struct map *map = LLVMIsADbgDeclareInst(intrinsic) ? &names->lives_at : &names->held_by;
+    struct map *map = description->is_address ? &names->lives_at : &names->held_by;
     if (!map_get(map, IR_KEY(value))) {
         vec_push(&names->variables, variable);
         map_set(map, IR_KEY(value), names->variables.count);
@@ -181,10 +179,10 @@ static void note_variable(struct ir_names *names, LLVMValueRef intrinsic)
 void ir_names_init(struct ir_names *names, struct ir_module *module, LLVMValueRef function)
 {
     *names = (struct ir_names){.module = module};
-    each_block (block, function)
-        each_instruction (instruction, block)
-            if (LLVMIsADbgVariableIntrinsic(instruction))
-                note_variable(names, instruction);
+    ir_descriptions descriptions = ir_descriptions_in(function);
+    vec_each (const struct ir_description, description, &descriptions)
+        note_variable(names, description);
+    vec_free(&descriptions);
 }
 
 struct ir_name ir_name_of_whole(const struct ir_names *names, LLVMValueRef address)

@@ -71,6 +71,15 @@ bool ir_constant(LLVMValueRef value, int64_t *number)
     return true;
 }
 
+bool ir_case_label(LLVMValueRef choice, unsigned successor, int64_t *label)
+{
+#if LLVM_VERSION_MAJOR >= 22
+    return ir_constant(LLVMGetSwitchCaseValue(choice, successor), label);
+#else
+    return ir_constant(LLVMGetOperand(choice, 2 * successor), label);
+#endif
+}
+
 unsigned ir_attribute_kind(const char *name)
 {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));

@@ -48,6 +48,9 @@ int64_t ir_step_into(const struct ir_module *module, LLVMTypeRef *type, unsigned
 /* Whether the value is an integer of at most 64 bits, or a null pointer. Only i1 is unsigned. */
 bool ir_constant(LLVMValueRef value, int64_t *number);
 
+/* The same for the label of a switch's successor. Successor 0 is the default, which has none. */
+bool ir_case_label(LLVMValueRef choice, unsigned successor, int64_t *label);
+
 /* `index` is LLVMAttributeFunctionIndex, or a parameter's position from 1. */
 bool ir_has_attribute(LLVMValueRef function, int index, const char *name);
 

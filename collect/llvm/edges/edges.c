@@ -74,7 +74,7 @@ static struct counted_edge choice_of(LLVMValueRef last, unsigned arm)
     else if (LLVMIsASwitchInst(last))
         edge.arm = arm == 0 ? ARM_DEFAULT : ARM_CASE;
     if (edge.arm == ARM_CASE)
-        ir_constant(LLVMGetOperand(last, 2 * arm), &edge.label);
+        ir_case_label(last, arm, &edge.label);
     return edge;
 }
 

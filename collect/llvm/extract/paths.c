@@ -190,7 +190,7 @@ static int decided_arm(struct interpreter *interp, LLVMValueRef last, expr_id *t
         return number == 0;
     for (unsigned arm = 1; arm < LLVMGetNumSuccessors(last); arm++) {
         int64_t label;
-        if (ir_constant(LLVMGetOperand(last, 2 * arm), &label) && label == number)
+        if (ir_case_label(last, arm, &label) && label == number)
             return (int)arm;
     }
     return 0;

@@ -188,6 +188,8 @@ static void store_call_site(struct plan *plan, LLVMValueRef call, const struct t
         LLVMRemoveCallSiteEnumAttribute(
             call, whole, LLVMGetEnumAttributeKind(emit_attribute(emitter->module, "builtin", 0)));
         LLVMAddCallSiteAttribute(call, whole, emit_attribute(emitter->module, "nobuiltin", 0));
+        /* Newer versions would still infer from the declaration that the call allocates. */
+        ir_add_attribute(emitter->module, ir_callee(call), "nobuiltin");
     }
 }
 

@@ -58,7 +58,9 @@ TABLE_TEST(every_shape_of_loop_moves_the_bytes_that_dhat_sees, shape_runs)
     for (size_t at = 0; at < count_of(buffers); at++) {
         const char *name = string(element(buffers, at), "name");
         const char *line = formatted("%d", (int)integer(element(buffers, at), "line"));
-        for (size_t key = 0; key < COUNT_OF(keys) && !strchr(name, ':'); key++, compared++) {
+        /* Only newer versions of clang describe printf(), which then names its own buffer. */
+        const bool is_programs = !strchr(name, ':') && strcmp(name, "printf") != 0;
+        for (size_t key = 0; key < COUNT_OF(keys) && is_programs; key++, compared++) {
             const int64_t ours = sum_of(buffers, keys[key][0], "line", line);
             const int64_t theirs = by_dhat(keys[key][1], formatted("(shapes.c:%s)", line));
             ck_assert_msg(ours == theirs, "%s of %s: %ld, not %ld", keys[key][0], name, ours,
