@@ -8,9 +8,11 @@ bool path_is_system(struct slice path)
     static const char *const folders[] = {
         "/include/c++/", "/lib/clang/",   "/lib/gcc/", "/libstdc++-v3/",
         "/libgomp/",     "/libgfortran/", NULL};
-    static const char *const libraries[] = {"libc.so",  "libm.so",    "libstdc++", "libgfortran",
-                                            "libgomp",  "libgcc_s",   "libomp.so", "libmpi",
-                                            "ld-linux", "vgpreload_", NULL};
+    /* Before version 2.34, glibc's files have names such as libc-2.28.so. */
+    static const char *const libraries[] = {"libc.so",  "libm.so",       "libstdc++", "libgfortran",
+                                            "libgomp",  "libgcc_s",      "libomp.so", "libmpi",
+                                            "ld-linux", "vgpreload_",    "libc-2.",   "libm-2.",
+                                            "libdl-2.", "libpthread-2.", "ld-2.",     NULL};
     if (slice_starts_with_any(
             path, WORDS("/usr/include/", "/usr/lib", "/usr/bin/../", "/lib/", "/lib64/")))
         return true;

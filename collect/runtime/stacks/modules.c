@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -42,6 +43,9 @@ EXPORTED int dlclose(void *library)
 
 struct address_range modules_span(const struct dl_phdr_info *module, unsigned flags)
 {
+    /* Other libraries get mapped between the loader's code and data, 2 MiB apart on RHEL 8. */
+    if (!flags && module->dlpi_addr && module->dlpi_addr == getauxval(AT_BASE))
+        flags = PF_X;
     struct address_range range = {UINTPTR_MAX, 0};
     for (size_t at = 0; at < module->dlpi_phnum; at++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
@@ -136,7 +140,10 @@ static struct slice build_id_of(const struct dl_phdr_info *module)
 static size_t write_path(const char *name, char path[PATH_MAX])
 {
     if (!*name) {
-        const ssize_t length = readlink("/proc/thread-self/exe", path, PATH_MAX);
+        /* qemu-user emulates only the first link, which is gone once the main thread has exited. */
+        ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
+        if (length <= 0)
+            length = readlink("/proc/thread-self/exe", path, PATH_MAX);
         return length > 0 ? (size_t)length : 0;
     }
     if (!realpath(name, path))
