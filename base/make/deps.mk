@@ -9,7 +9,7 @@ MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTION
 	$(if $(call has_program,$(lastword $(PKG_CONFIG))),,pkg-config) \
 	$(if $(call links_with,),,compiler libc) \
 	$(if $(call links_with,-lstdc++),,demangler)
-ifneq ($(filter check check-quick lint-deps,$(MAKECMDGOALS)),)
+ifneq ($(filter check check-quick check-platforms lint-deps,$(MAKECMDGOALS)),)
 MISSING += $(call missing_libraries,$(FOR_TESTS)) \
 	$(call missing_programs,$(TEST_PROGRAMS)) \
 	$(if $(filter llvm,$(WITHOUT)),,$(shell test -e "$$($(or $(LLVM_CONFIG),llvm-config) \

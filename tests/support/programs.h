@@ -24,10 +24,11 @@ void build_c_app(const char *source);
 #define RUN "run.catsdb"
 
 /* The words that start `ranks` ranks on this machine. */
-#define MPIRUN(ranks)                                                            \
-    "env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",       \
-        "OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_mpi_yield_when_idle=1", \
-        "OMPI_MCA_btl=self,vader", "OMPI_MCA_pml=ob1", "mpirun", "-n", ranks
+#define MPIRUN(ranks)                                                                      \
+    "env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",                 \
+        "OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_mpi_yield_when_idle=1",           \
+        "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe", "OMPI_MCA_btl=self,vader", \
+        "OMPI_MCA_pml=ob1", "mpirun", "-n", ranks
 
 /* Starts a command in the background, in a process group of its own, and returns its id. */
 pid_t start_in_background(const char *const *words);

@@ -155,14 +155,17 @@ static void start_suite(const char *name, struct outcome *outcome)
     _exit(EXIT_SUCCESS);
 }
 
-/* $CK_RUN_SUITE lists prefixes, with spaces between them. */
+/*
+ * $CK_RUN_SUITE lists prefixes, with spaces between them. The suites in platforms/ need what
+ * `make check-platforms` sets up, so they run only if it names them.
+ */
 static bool is_chosen(const char *suite)
 {
     const struct slice name = slice_of(suite);
     if (quick && (!slice_starts_with_any(name, quick_suites) || slice_ends_with(name, "_corpus")))
         return false;
     if (!*chosen_prefixes)
-        return true;
+        return !slice_starts_with(name, "platforms/");
     for (struct slice rest = slice_of(chosen_prefixes); rest.length;) {
         const struct slice prefix = slice_take_until(&rest, ' ');
         if (prefix.length && strncmp(suite, prefix.data, prefix.length) == 0)
