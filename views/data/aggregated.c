@@ -141,7 +141,8 @@ aggregated_column_list aggregated_columns_on(struct store *store, process_id pro
 
 uint64_t aggregated_transient_bytes(struct store *store, space_id space, struct interval interval)
 {
-    struct addend live = {store_series(store, SERIES_SPACE_LIVE, space, 0), UNKNOWN};
+    struct addend live = {.series = store_series(store, SERIES_SPACE_LIVE, space, 0),
+                          .end = UNKNOWN};
     const uint64_t before = level_at(&live.series, interval.start - (interval.start > 0));
     const uint64_t after = level_at(&live.series, interval.end - 1);
     const uint64_t highest = level_sum_peak(&(addend_list){&live, 1, 1}, interval).bytes;

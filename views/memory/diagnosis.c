@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/signal_name.h"
 #include "views/draw/glyphs.h"
 #include "views/memory/exits.h"
 #include "views/text/labels.h"
@@ -75,38 +76,59 @@ static void append_failed_allocations(const struct model *model, const struct ex
     bytes_append_string(out, ".\n");
 }
 
-void diagnosis_append_process(const struct model *model, process_id id, size_t buffers, bool utf8,
-                              struct bytes *out)
+/* "aborted with code 9" */
+static struct label fate_of(const struct exit_info *exit_info)
 {
     static const char *const verbs[ENDING_COUNT] = {
-        [ENDING_EXIT] = "exited",
         [ENDING_EXEC] = "became another program",
         [ENDING_UNCLEAN] = "was killed or crashed",
         [ENDING_RUNNING] = "was still running",
         [ENDING_UNRECORDED] = "stopped logging",
     };
+    if (exit_info->at_time_limit)
+        return label_printf("was killed at the job's time limit");
+    if (exit_info->aborted)
+        return label_printf("aborted with code %d", (int)exit_info->exit_status);
+    if (exit_info->signal)
+        return label_printf("%s %s",
+                            signal_is_request(exit_info->signal) ? "was ended by" : "died of",
+                            signal_name(exit_info->signal).text);
+    if (exit_info->ending == ENDING_EXIT)
+        return label_printf("exited with status %" PRIu32, exit_info->exit_status);
+    return label_printf("%s", verbs[exit_info->ending]);
+}
+
+/* Sizes would suggest a lack of memory where the cause is known to be another. */
+static bool may_lack_memory(const struct exit_info *exit_info)
+{
+    return (exit_is_silent(exit_info) && !exit_info->at_time_limit) ||
+           exit_info->failed_allocations;
+}
+
+void diagnosis_append_process(const struct model *model, process_id id, size_t buffers, bool utf8,
+                              struct bytes *out)
+{
     const struct process *process = &model->processes.items[id];
     const struct exit_info *exit_info = &process->exit_info;
     if (exit_info->ending == ENDING_UNKNOWN)
         return;
-    bytes_printf(out, "%s on %s %s", label_process(model, id).text,
-                 model_string(model, process->host), verbs[exit_info->ending]);
-    if (exit_info->ending == ENDING_EXIT)
-        bytes_printf(out, " with status %" PRIu32, exit_info->exit_status);
-    bytes_printf(out, " after %s", number_duration(exit_info->duration).text);
-    if (exit_info->resident_last)
+    bytes_printf(out, "%s on %s %s after %s", label_process(model, id).text,
+                 model_string(model, process->host), fate_of(exit_info).text,
+                 number_duration(exit_info->duration).text);
+    if (exit_info->resident_last && buffers)
         bytes_printf(out, ", with %s resident", number_size(exit_info->resident_last).text);
     bytes_append_string(out, ".\n");
 
     if (exit_info->failed_allocations)
         append_failed_allocations(model, exit_info, utf8, out);
     if (exit_info->last.context && exit_info->ending != ENDING_EXIT &&
-        !exit_info->failed_allocations) {
-        bytes_append_string(out, "Last seen in ");
+        (!exit_info->failed_allocations || exit_info->signal)) {
+        bytes_append_string(out, exit_info->still_there ? "It was in " : "Last seen in ");
         append_code_location(model, exit_info->last, utf8, out);
         bytes_append_string(out, ".\n");
     }
-    append_live_buffers(model, id, buffers, out);
+    if (buffers)
+        append_live_buffers(model, id, buffers, out);
 }
 
 static int compare_by_rank(const void *a, const void *b, void *state)
@@ -140,15 +162,21 @@ static void append_names(const struct model *model, process_list *group, struct 
         bytes_printf(out, " and %s more", number_grouped(group->count - named).text);
 }
 
-/* Removes and returns the processes with the same last context as the first; or `all` of them. */
-static process_list take_same_location(const struct model *model, process_list *rest, bool all)
+static bool are_alike(const struct exit_info *one, const struct exit_info *other)
+{
+    return one->last.context == other->last.context && one->still_there == other->still_there &&
+           strcmp(fate_of(one).text, fate_of(other).text) == 0;
+}
+
+/* Removes and returns the processes that ended as and where the first did; or `all` of them. */
+static process_list take_alike(const struct model *model, process_list *rest, bool all)
 {
     const struct process *processes = model->processes.items;
-    const context_id context = processes[rest->items[0]].exit_info.last.context;
+    const struct exit_info *first = &processes[rest->items[0]].exit_info;
     process_list group = {0};
     size_t kept = 0;
     vec_each (const process_id, id, rest) {
-        if (all || processes[*id].exit_info.last.context == context)
+        if (all || are_alike(&processes[*id].exit_info, first))
             vec_push(&group, *id);
         else
             rest->items[kept++] = *id;
@@ -157,40 +185,48 @@ static process_list take_same_location(const struct model *model, process_list *
     return group;
 }
 
-static void append_others(const struct model *model, process_list *rest, bool utf8,
-                          struct bytes *out)
+static void append_largest_rss(const struct model *model, const process_list *group,
+                               struct bytes *out)
+{
+    uint64_t largest = 0;
+    vec_each (const process_id, id, group)
+        largest = MAX(largest, model->processes.items[*id].exit_info.resident_last);
+    bytes_printf(out, ", with %s%s resident", group->count > 1 ? "up to " : "",
+                 number_size(largest).text);
+}
+
+/* Gives a sentence to each of a few groups of `rest`, and one to all the others. It empties `rest`.
+ */
+static void append_groups(const struct model *model, process_list *rest, const char *predicate,
+                          bool with_rss, bool utf8, struct bytes *out)
 {
     for (size_t groups = 0; rest->count; groups++) {
-        const bool is_last = groups == NAMED_GROUPS;
-        const struct code_location last = model->processes.items[rest->items[0]].exit_info.last;
-        process_list group = take_same_location(model, rest, is_last);
-        uint64_t largest = 0;
-        vec_each (const process_id, id, &group)
-            largest = MAX(largest, model->processes.items[*id].exit_info.resident_last);
+        const struct exit_info *first = &model->processes.items[rest->items[0]].exit_info;
+        const bool is_mixed = groups == NAMED_GROUPS && rest->count > 1;
+        process_list group = take_alike(model, rest, is_mixed);
         append_names(model, &group, out);
-        bytes_printf(out, " ended badly too, with %s%s resident", group.count > 1 ? "up to " : "",
-                     number_size(largest).text);
-        if (last.context && !is_last) {
-            bytes_append_string(out, ", last seen in ");
-            append_code_location(model, last, utf8, out);
+        bytes_printf(out, " %s", predicate);
+        if (!is_mixed && first->ending != ENDING_RUNNING &&
+            (!exit_is_silent(first) || first->at_time_limit))
+            bytes_printf(out, " (%s)", ending_label(first).text);
+        if (with_rss)
+            append_largest_rss(model, &group, out);
+        if (first->last.context && !is_mixed) {
+            bytes_append_string(out, first->still_there ? ", in " : ", last seen in ");
+            append_code_location(model, first->last, utf8, out);
         }
         bytes_append_string(out, ".\n");
         vec_free(&group);
     }
 }
 
-static void append_processes_with(const struct model *model, enum ending ending,
-                                  const char *predicate, struct bytes *out)
+static process_list processes_with(const struct model *model, enum ending ending)
 {
     process_list group = {0};
     for (process_id id = 1; id < model->processes.count; id++)
         if (model->processes.items[id].exit_info.ending == ending)
             vec_push(&group, id);
-    if (group.count) {
-        append_names(model, &group, out);
-        bytes_printf(out, " %s.\n", predicate);
-    }
-    vec_free(&group);
+    return group;
 }
 
 static void append_survived_failure(const struct model *model, bool utf8, struct bytes *out)
@@ -210,16 +246,28 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
     const struct model *model = store_model(store);
     process_list abnormal = exits_list_abnormal(store);
     if (abnormal.count) {
-        diagnosis_append_process(model, abnormal.items[0], NAMED_BUFFERS, utf8, out);
+        const bool of_memory =
+            may_lack_memory(&model->processes.items[abnormal.items[0]].exit_info);
+        diagnosis_append_process(model, abnormal.items[0], of_memory ? NAMED_BUFFERS : 0, utf8,
+                                 out);
         memmove(abnormal.items, abnormal.items + 1, --abnormal.count * sizeof *abnormal.items);
-        append_others(model, &abnormal, utf8, out);
+        append_groups(model, &abnormal, "ended badly too", of_memory, utf8, out);
     } else {
         append_survived_failure(model, utf8, out);
     }
+    process_list running = processes_with(model, ENDING_RUNNING);
+    append_groups(model, &running, "had not ended when the logs were read", false, utf8, out);
+    process_list unrecorded = processes_with(model, ENDING_UNRECORDED);
+    append_names(model, &unrecorded, out);
+    if (unrecorded.count)
+        bytes_append_string(out, " ran on after the log stopped, as on a full disk.\n");
+    const char *missing = model_string(model, model->overview.missing_ranks);
+    if (*missing)
+        bytes_printf(out, "%s %s left no log.\n", strpbrk(missing, ",-") ? "ranks" : "rank",
+                     missing);
     vec_free(&abnormal);
-    append_processes_with(model, ENDING_RUNNING, "had not ended when the logs were read", out);
-    append_processes_with(model, ENDING_UNRECORDED,
-                          "ran on after the log stopped, as on a full disk", out);
+    vec_free(&running);
+    vec_free(&unrecorded);
 }
 
 /* For scripts */
@@ -227,11 +275,20 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
 static void put_process(const struct model *model, process_id id, struct json_writer *json)
 {
     const struct process *process = &model->processes.items[id];
-    const context_id last = process->exit_info.last.context;
-    json_printf(json,
-                "{name: %s, host: %s, ending: %s, failed_allocations: %" PRIu64 ", last_stack: [",
-                label_process(model, id).text, model_string(model, process->host),
-                ending_name(process->exit_info.ending), process->exit_info.failed_allocations);
+    const struct exit_info *exit_info = &process->exit_info;
+    const context_id last = exit_info->last.context;
+    json_printf(json, "{name: %s, host: %s, ending: %s, signal: %s", label_process(model, id).text,
+                model_string(model, process->host), ending_name(exit_info->ending),
+                exit_info->signal ? signal_name(exit_info->signal).text : NULL);
+    /* The code of an abort may be negative. */
+    json_put_raw(json, "exit_status",
+                 exit_status_of(exit_info) == UNKNOWN
+                     ? "null"
+                     : label_printf("%d", (int)exit_info->exit_status).text);
+    json_put_raw(json, "aborted", exit_info->aborted ? "true" : "false");
+    json_put_raw(json, "time_limit", exit_info->at_time_limit ? "true" : "false");
+    json_printf(json, "failed_allocations: %" PRIu64 ", last_stack: [",
+                exit_info->failed_allocations);
     for (uint32_t depth = 1; depth <= model->contexts.items[last].depth; depth++) {
         const struct site *site = model_context_site(model, model_ancestor(model, last, depth));
         json_printf(json, "%s", model_string(model, site->name));

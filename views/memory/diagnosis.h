@@ -8,7 +8,8 @@
 /* Appends one sentence per line; nothing if all processes ended normally. */
 void diagnosis_append(struct store *store, bool utf8, struct bytes *out);
 
-/* The same for one process, however it ended, listing at most `buffers` live buffers. */
+/* The same for one process, however it ended, with its RSS and at most `buffers` live buffers, if
+ * not 0. */
 void diagnosis_append_process(const struct model *model, process_id process, size_t buffers,
                               bool utf8, struct bytes *out);
 

@@ -16,7 +16,23 @@ struct label ending_label(const struct exit_info *exit_info);
 /* Whether it was killed or crashed, or exited with an error after a failed allocation. */
 bool exit_is_abnormal(const struct exit_info *exit_info);
 
-/* The processes that exited abnormally, the likeliest cause first. Free the result. */
+/* Whether it died without a word, as of SIGKILL. */
+bool exit_is_silent(const struct exit_info *exit_info);
+
+/* The status of its exit or the code of its abort; or UNKNOWN. */
+uint64_t exit_status_of(const struct exit_info *exit_info);
+
+/*
+ * By process, the time from the end of its log to its death, or UNKNOWN twice. An idle process logs
+ * once a second, so one that was killed is taken to have lived as long as the others that were
+ * killed about then. Free the result.
+ */
+struct interval *exits_find_ends(struct store *store);
+
+/*
+ * The processes that exited abnormally, the likeliest cause first. With them is a rank that exited
+ * with an error before they were killed. Free the result.
+ */
 process_list exits_list_abnormal(struct store *store);
 
 /* The live bytes of all buffers with one name and place. */

@@ -35,9 +35,14 @@ void level_sum_bounds(const addend_list *addends, struct interval range, size_t 
     vec_each (const struct addend, addend, addends) {
         memset(grid.cells, 0, count * sizeof *grid.cells);
         series_paint(&addend->series, &grid);
-        for (size_t at = 0; at < count && grid.start + at * grid.cell_width < addend->end; at++)
-            if (grid.cells[at].flags & CELL_FILLED)
-                bounds[at] = count_add(bounds[at], bytes_of(addend, grid.cells[at].highest));
+        for (size_t at = 0; at < count && grid.start + at * grid.cell_width < addend->end; at++) {
+            const position start = grid.start + at * grid.cell_width;
+            const bool is_silent =
+                start < addend->silence.end && start + grid.cell_width > addend->silence.start;
+            const uint64_t painted =
+                grid.cells[at].flags & CELL_FILLED ? bytes_of(addend, grid.cells[at].highest) : 0;
+            bounds[at] = count_add(bounds[at], MAX(painted, is_silent ? addend->held : 0));
+        }
     }
     free(grid.cells);
 }
@@ -70,6 +75,10 @@ static void scan_part(const addend_list *addends, struct interval part, struct l
             }
         }
         cursor_close(&cursor);
+        if (MAX(addend->silence.start, part.start) < MIN(addend->silence.end, part.end)) {
+            vec_push(&steps, (struct step){MAX(addend->silence.start, part.start), addend->held});
+            vec_push(&steps, (struct step){MIN(addend->silence.end, part.end), 0 - addend->held});
+        }
     }
     vec_sort(&steps, compare_steps);
     uint64_t sum = 0;

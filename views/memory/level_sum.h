@@ -5,8 +5,10 @@
 #include "store/store.h"
 
 struct addend {
-    struct series series; /* of a space, or a counter of bytes */
-    position end;         /* where its process ended; it counts as 0 from there on */
+    struct series series;    /* of a space, or a counter of bytes */
+    position end;            /* where its process ended; it counts as 0 from there on */
+    struct interval silence; /* after its last sample, in which it still was at `held` */
+    uint64_t held;
 };
 
 typedef VEC(struct addend) addend_list;

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "store/evidence.h"
+#include "views/memory/exits.h"
 #include "views/text/labels.h"
 
 /* Kernel memory and the page cache count against a limit too, and the last samples are lost. */
@@ -17,17 +18,8 @@ struct gathering {
     usage_list rows;
     struct map row_of_key;  /* + 1 */
     size_t *row_of_process; /* + 1 */
+    struct interval *ends;  /* by process: from its last record to its end */
 };
-
-position usage_end_of(struct store *store, process_id process)
-{
-    const track_id track = store_model(store)->processes.items[process].exit_info.resident_track;
-    struct series series = store_series(store, SERIES_COUNTER, track, 0);
-    union item last;
-    if (!track || !series.root.count || !series_get(&series, series.root.count - 1, &last))
-        return UNKNOWN;
-    return level_to_double(last.level.value) == 0 ? last.when.start : UNKNOWN;
-}
 
 struct interval usage_range(const struct model *model, const struct query *query)
 {
@@ -83,8 +75,8 @@ static void add_space(const struct gathering *gathering, struct usage *usage, sp
     if (!usage->space || spaces[id].peak > spaces[usage->space].peak)
         usage->space = id;
     vec_push(&usage->tracked,
-             (struct addend){store_series(gathering->store, SERIES_SPACE_LIVE, id, 0),
-                             usage_end_of(gathering->store, spaces[id].process)});
+             (struct addend){.series = store_series(gathering->store, SERIES_SPACE_LIVE, id, 0),
+                             .end = gathering->ends[spaces[id].process].end});
 }
 
 static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
@@ -114,9 +106,10 @@ static void gather_rss(struct gathering *gathering, const bool *is_chosen)
         if (!track || !is_chosen[id])
             continue;
         struct usage *usage = row_for(gathering, id);
-        vec_push(
-            &usage->residents,
-            (struct addend){store_series(gathering->store, SERIES_COUNTER, track, 0), UNKNOWN});
+        vec_push(&usage->residents,
+                 (struct addend){store_series(gathering->store, SERIES_COUNTER, track, 0), UNKNOWN,
+                                 gathering->ends[id],
+                                 gathering->model->processes.items[id].exit_info.resident_last});
     }
 }
 
@@ -225,6 +218,7 @@ usage_list usage_compute(struct store *store, const struct query *query,
     struct gathering gathering = {.store = store,
                                   .model = model,
                                   .grouping = grouping,
+                                  .ends = exits_find_ends(store),
                                   .row_of_process = NEW_ARRAY(size_t, model->processes.count)};
     gather_spaces(&gathering, is_chosen);
     if (grouping != USAGE_BY_DEVICE) {
@@ -240,6 +234,7 @@ usage_list usage_compute(struct store *store, const struct query *query,
 
     map_free(&gathering.row_of_key);
     free(gathering.row_of_process);
+    free(gathering.ends);
     free(is_chosen);
     return gathering.rows;
 }

@@ -56,7 +56,4 @@ void usage_append_sentence(const struct usage *usage, struct bytes *out);
 /* The query's range, cut to the trace's. */
 struct interval usage_range(const struct model *model, const struct query *query);
 
-/* Where a process ended, or UNKNOWN. */
-position usage_end_of(struct store *store, process_id process);
-
 #endif

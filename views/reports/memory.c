@@ -49,8 +49,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[LIMIT_SHARERS] = value_number(usage->limit == UNKNOWN ? UNKNOWN : usage->limit_sharers);
     values[LIMIT_PERCENT] = value_real(usage_percent(usage));
     values[ENDING] = value_text(ending_name(exit_info->ending));
-    values[EXIT_STATUS] =
-        value_number(exit_info->ending == ENDING_EXIT ? exit_info->exit_status : UNKNOWN);
+    values[EXIT_STATUS] = value_number(exit_status_of(exit_info));
 }
 
 /* Each rank may look harmless while their host is full. */

@@ -170,6 +170,8 @@ static void print_json(struct store *store, const struct table *table, struct js
     vec_each (const struct warning, warning, &model->warnings)
         json_printf(json, "%s", model_string(model, warning->text));
     json_printf(json, "],\n ");
+    json_printf(json, "missing_ranks: %s,\n ",
+                null_if_empty(model_string(model, model->overview.missing_ranks)));
     diagnosis_put_json(store, "ended_badly", json);
     json_printf(json, "}");
 }
