@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "import/frames/missed_files.h"
 #include "store/folder.h"
 #include "store/manifest.h"
 #include "store/store.h"
@@ -103,6 +105,9 @@ bool cache_find_slot(const struct import_request *request, struct cache_slot *sl
     bytes_printf(&identity, "%s %d %ld\n", request->format ? request->format : "",
                  request->align_start, (long)geteuid());
 
+    if (request->run)
+        bytes_printf(&identity, "run %" PRIu64 "\n", request->run);
+
     /* Another build of catscope may import better. */
     struct stat program;
     if (stat("/proc/self/exe", &program) == 0)
@@ -131,15 +136,6 @@ void cache_slot_free(struct cache_slot *slot)
     *slot = (struct cache_slot){0};
 }
 
-/* Killing a process does not change its log, so such a store could go stale unnoticed. */
-static bool has_running_process(const struct model *model)
-{
-    vec_each (const struct process, process, &model->processes)
-        if (process->exit_info.ending == ENDING_RUNNING)
-            return true;
-    return false;
-}
-
 struct store *cache_open(const struct cache_slot *slot)
 {
     if (!folder_is_own(slot->path) || (folder_size(slot->path) <= LARGEST_CHECKED_STORE &&
@@ -150,7 +146,7 @@ struct store *cache_open(const struct cache_slot *slot)
         return NULL;
     const struct model *model = store_model(store);
     if (strcmp(model_string(model, model->overview.stamp), slot->stamp) != 0 ||
-        has_running_process(model)) {
+        !missed_files_are_unchanged(slice_of(model_string(model, model->overview.missed_files)))) {
         store_close(store);
         return NULL;
     }

@@ -5,6 +5,7 @@
 #include "base/worker.h"
 #include "import/formats/common/banner.h"
 #include "import/formats/unsupported.h"
+#include "import/frames/missed_files.h"
 #include "import/importer.h"
 #include "import/parallel/parallel_import.h"
 #include "import/ranks.h"
@@ -80,6 +81,7 @@ static bool read_file(struct importer *importer, const char *file, const char *f
         .path = file,
         .folder = folder,
         .executable = importer->request->executable,
+        .run = importer->request->run,
         .caches = importer->request->caches,
         .progress = report_progress,
         .share = importer->share,
@@ -109,6 +111,8 @@ static bool read_input(struct importer *importer, const char *path, uint64_t ran
 {
     struct model *model = importer->model;
     const string_id command = model->overview.command;
+    char *private_command = model->private_command;
+    model->private_command = NULL;
     const size_t warnings = model->warnings.count;
     const size_t first_process = model->processes.count;
     sink_begin_input(importer->sink, path, rank);
@@ -118,8 +122,13 @@ static bool read_input(struct importer *importer, const char *path, uint64_t ran
     sink_end_input(importer->sink, kept);
     free(file);
 
-    if (command || !kept)
+    if (command || !kept) {
         model->overview.command = command;
+        free(model->private_command);
+        model->private_command = private_command;
+    } else {
+        free(private_command);
+    }
     if (kept)
         return true;
     model->warnings.count = warnings;
@@ -182,6 +191,17 @@ static void describe_store(const struct importer *importer, struct overview *ove
     free(first);
 }
 
+/* The parts of a parallel import have given theirs already. Only a cached store needs the list. */
+static void list_missed_files(const struct importer *importer, struct overview *overview)
+{
+    struct bytes list = {0};
+    bytes_append_string(&list, model_string(importer->model, overview->missed_files));
+    missed_files_take(&list);
+    if (importer->request->stamp)
+        overview->missed_files = sink_string(importer->sink, bytes_slice(&list));
+    bytes_free(&list);
+}
+
 static unsigned jobs_of(const struct import_request *request)
 {
     if (request->jobs)
@@ -212,6 +232,7 @@ bool importer_begin(struct importer *importer, const struct import_request *requ
 bool importer_commit(struct importer *importer)
 {
     describe_store(importer, &importer->model->overview);
+    list_missed_files(importer, &importer->model->overview);
     return store_writer_commit(importer->store);
 }
 

@@ -16,6 +16,7 @@ struct import_request {
     const char *title; /* of the store, instead of the first path */
     const char *io_map;
     const struct cache_request *caches; /* to simulate while replaying a skeleton */
+    uint64_t run;                       /* of a folder of logs, from 1; 0 for the latest */
     bool align_start;
     uint64_t jobs;     /* the most threads to use; 0 for the default */
     const char *stamp; /* kept in the overview */

@@ -26,7 +26,7 @@ enum {
 
 /* LMDB's own tools leave the lock file behind when someone looks inside. */
 static const char *const own_files[] = {STORE_MANIFEST_FILE, STORE_DATABASE_FILE, STORE_PACK_FILE,
-                                        "lock.mdb"};
+                                        STORE_COMMAND_FILE, "lock.mdb"};
 
 static bool is_own_entry(const char *name)
 {

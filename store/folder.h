@@ -10,6 +10,7 @@
 #define STORE_MANIFEST_FILE "manifest"
 #define STORE_DATABASE_FILE "data.mdb"
 #define STORE_PACK_FILE "events.pack"
+#define STORE_COMMAND_FILE "command" /* optional, and private to the owner */
 
 /* Fails, saying why, unless `path` is free, or is a store and nothing more and `replace` is set. */
 bool folder_may_publish(const char *path, bool replace, struct error *error);

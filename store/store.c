@@ -16,7 +16,8 @@
 
 enum {
     NODE_CACHE_SIZE = 48 << 20,
-    OPEN_ATTEMPTS = 8
+    OPEN_ATTEMPTS = 8,
+    LONGEST_COMMAND = 4 << 20
 };
 
 struct store {
@@ -52,12 +53,26 @@ static bool open_pack(struct store *store, uint64_t size, struct error *error)
     return true;
 }
 
+static char *read_command(const char *folder)
+{
+    char *path = path_join(folder, STORE_COMMAND_FILE);
+    struct bytes text = {0};
+    struct stat status;
+    const bool is_read = lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                         file_read_whole(path, LONGEST_COMMAND, &text);
+    char *command = is_read ? bytes_release(&text) : NULL;
+    bytes_free(&text);
+    free(path);
+    return command;
+}
+
 static struct store *open_files(const char *path, struct error *error)
 {
     struct store *store = NEW(struct store);
     model_init(&store->model);
     nodes_init(&store->nodes, &store->model, NODE_CACHE_SIZE);
     store->pack_path = path_join(path, STORE_PACK_FILE);
+    store->model.private_command = read_command(path);
 
     uint64_t pack_size;
     if (manifest_check(path, &pack_size, error) && open_pack(store, pack_size, error) &&

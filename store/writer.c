@@ -89,6 +89,23 @@ note_id store_writer_note_chunk(struct store_writer *writer, struct slice notes)
     return first;
 }
 
+/* Arguments may hold secrets, so they have a file of their own, which the umask does not open. */
+static bool write_command(const struct store_writer *writer)
+{
+    const char *command = writer->model.private_command;
+    if (!command)
+        return true;
+    char *path = path_join(writer->draft, STORE_COMMAND_FILE);
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    const bool written = (descriptor >= 0 && file_write_all(descriptor, slice_of(command)) &&
+                          fsync(descriptor) == 0) ||
+                         error_set_errno(writer->error, "cannot write %s", writer->path);
+    if (descriptor >= 0)
+        close(descriptor);
+    free(path);
+    return written;
+}
+
 bool store_writer_commit(struct store_writer *writer)
 {
     struct pack *pack = &writer->nodes.pack;
@@ -99,7 +116,7 @@ bool store_writer_commit(struct store_writer *writer)
         return error_set_errno(writer->error, "cannot write %s", writer->path);
 
     vec_sort(&writer->model.series, series_root_compare);
-    if (!database_write(writer->draft, &writer->model, writer->error) ||
+    if (!write_command(writer) || !database_write(writer->draft, &writer->model, writer->error) ||
         !manifest_write(writer->draft, pack->flushed, writer->error) ||
         !folder_publish(writer->draft, writer->path, writer->replace, writer->error))
         return false;

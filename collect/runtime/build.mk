@@ -6,7 +6,8 @@ MPI_LAYER_SOURCES := $(wildcard collect/runtime/mpi/layer/*.c)
 RUNTIME_SOURCES := $(filter-out $(MPI_LAYER_SOURCES), \
 	$(sort $(shell find collect/runtime -name '*.c')))
 RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/preloaded/%.o,$(RUNTIME_SOURCES) \
-	base/launcher.c collect/formats/log.c collect/formats/call_trees.c collect/unwind/eh_frame.c)
+	base/fingerprint.c base/launcher.c base/liveness.c \
+	collect/formats/log.c collect/formats/call_trees.c collect/unwind/eh_frame.c)
 OTHER_SOURCES += $(RUNTIME_SOURCES) collect/unwind/eh_frame.c
 
 # Without -fno-builtin, gcc turns the malloc() and memset() of a wrapper into a call of the wrapper.

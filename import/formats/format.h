@@ -31,6 +31,7 @@ struct reading {
     const char *path;       /* "-" for standard input */
     const char *folder;     /* if the user named one, for which find_in_folder() gave `path` */
     const char *executable; /* from --exe, or NULL */
+    uint64_t run;           /* from --run, or 0 */
     const struct cache_request *caches; /* to simulate, or NULL */
     progress_function progress;
     struct share share; /* only for a format that is divisible */

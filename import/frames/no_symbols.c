@@ -7,6 +7,12 @@ struct symbols *symbols_open(const char *path, struct error *error)
     return NULL;
 }
 
+void symbols_reject(struct symbols *symbols, const char *path)
+{
+    (void)symbols;
+    (void)path;
+}
+
 void symbols_close(struct symbols *symbols)
 {
     (void)symbols;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "import/frames/missed_files.h"
 #include "import/frames/symbols_state.h"
 
 #define SERVERS_VARIABLE "DEBUGINFOD_URLS"
@@ -88,6 +89,7 @@ struct symbols *symbols_open(const char *path, struct error *error)
     struct stat status;
     if (stat(path, &status) != 0) {
         error_set_errno(error, "cannot open %s", path);
+        missed_files_note(path);
         return NULL;
     }
     struct symbols *symbols = NEW(struct symbols);
@@ -100,7 +102,7 @@ struct symbols *symbols_open(const char *path, struct error *error)
     symbols->elf = symbols->module ? dwfl_module_getelf(symbols->module, &bias) : NULL;
     if (!symbols->elf) {
         error_set(error, "%s is no ELF file that can be read", path);
-        symbols_close(symbols);
+        symbols_reject(symbols, path);
         return NULL;
     }
     read_table(symbols);
@@ -116,6 +118,13 @@ void symbols_close(struct symbols *symbols)
     vec_free(&symbols->units);
     vec_free(&symbols->scopes);
     free(symbols);
+}
+
+void symbols_reject(struct symbols *symbols, const char *path)
+{
+    if (symbols)
+        missed_files_note(path);
+    symbols_close(symbols);
 }
 
 const struct symbol *symbols_all(const struct symbols *symbols, size_t *count)

@@ -34,6 +34,9 @@ struct symbols *symbols_open(const char *path, struct error *error);
 /* Takes NULL. */
 void symbols_close(struct symbols *symbols);
 
+/* The same for a file that is not the traced one, so that the cache notices when that is back. */
+void symbols_reject(struct symbols *symbols, const char *path);
+
 /* The functions and variables, by address, one for each address. */
 const struct symbol *symbols_all(const struct symbols *symbols, size_t *count);
 

@@ -109,7 +109,7 @@ static bool try_file(struct code *code, module_id id, const char *path, struct e
             return true;
         }
     }
-    symbols_close(symbols);
+    symbols_reject(symbols, path);
     return error_set(failure, "%s is not the program that was traced: its code differs", path);
 }
 

@@ -105,7 +105,18 @@ void sink_ignore_arrival_order(struct sink *sink)
 
 void sink_set_command(struct sink *sink, struct slice command)
 {
-    sink->model->overview.command = sink_string(sink, command);
+    struct bytes whole = {0};
+    bytes_append(&whole, command);
+    struct model *model = sink->model;
+    model->overview.command = sink_string(sink, slice_take_until(&command, ' '));
+    free(model->private_command);
+    model->private_command = command.length ? bytes_release(&whole) : NULL;
+    bytes_free(&whole);
+}
+
+void sink_set_missing_ranks(struct sink *sink, struct slice list)
+{
+    sink->model->overview.missing_ranks = sink_string(sink, list);
 }
 
 void sink_count_records(struct sink *sink, uint64_t count)

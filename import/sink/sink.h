@@ -31,7 +31,11 @@ void sink_ignore_arrival_order(struct sink *sink);
 /* Declares that times count from the start of the input's process, unrelated to other inputs. */
 void sink_declare_own_clock(struct sink *sink);
 
+/* Only the store's owner can read the arguments. So do not pass them to sink_string(). */
 void sink_set_command(struct sink *sink, struct slice command);
+
+/* The ranks that the input should have and lacks: "3,5-6". */
+void sink_set_missing_ranks(struct sink *sink, struct slice list);
 
 /* Counts records of the source, whether or not they became events. */
 void sink_count_records(struct sink *sink, uint64_t count);

@@ -1,58 +1,31 @@
 /* `report memory` and its pane, on logs that are put together here so that every size is known. */
 #include <unistd.h>
 
-#include "base/file.h"
-#include "collect/formats/log.h"
-#include "tests/support/test.h"
+#include "tests/support/forged_log.h"
 
 #define GIB (UINT64_C(1) << 30)
-
-struct forged_log {
-    struct bytes content;
-    uint64_t clocks[2];
-    uint64_t address;
-};
-
-static void add(struct forged_log *log, uint32_t stream, struct log_record record)
-{
-    char chunk[LOG_CHUNK_HEADER_SIZE + LOG_LONGEST_RECORD];
-    char *records = chunk + LOG_CHUNK_HEADER_SIZE;
-    const size_t length =
-        (size_t)(log_put_record(records, &record, &log->clocks[stream]) - records);
-    log_seal_chunk(chunk, stream, (uint32_t)length);
-    bytes_append(&log->content, (struct slice){chunk, LOG_CHUNK_HEADER_SIZE + length});
-}
 
 static struct forged_log begin_rank(uint64_t rank, const char *host, uint64_t limit,
                                     const char *group)
 {
     struct forged_log log = {0};
-    bytes_append(&log.content, (struct slice){LOG_MAGIC "\2\0", LOG_HEADER_SIZE});
-    add(&log, 0,
+    forge_record(
+        &log, 0,
         (struct log_record){LOG_PROCESS, 1000, LOG_FIELDS(100 + rank, 1, 5), slice_of(host)});
-    add(&log, 0, (struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
-    add(&log, 0,
+    forge_record(&log, 0, (struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
+    forge_record(
+        &log, 0,
         (struct log_record){.kind = LOG_LIMIT, LOG_FIELDS(limit, 512 * GIB), slice_of(group)});
-    add(&log, 1, (struct log_record){LOG_THREAD, 1000, LOG_FIELDS(100 + rank)});
+    forge_record(&log, 1, (struct log_record){LOG_THREAD, 1000, LOG_FIELDS(100 + rank)});
     return log;
-}
-
-static void hold(struct forged_log *log, uint64_t from, uint64_t to, uint64_t bytes)
-{
-    const uint64_t step = log->address ? 0 : zigzag_encode(log->address = 4096);
-    add(log, 1,
-        (struct log_record){LOG_ALLOCATE, 1000 + from, LOG_FIELDS(0, LOG_SPACE_HEAP, step, bytes)});
-    if (to)
-        add(log, 1, (struct log_record){LOG_FREE, 1000 + to, LOG_FIELDS(LOG_SPACE_HEAP, 0)});
 }
 
 static void save(struct forged_log *log, uint64_t rank, uint64_t end, bool exits)
 {
-    add(log, 0,
+    forge_record(
+        log, 0,
         (struct log_record){exits ? LOG_END : LOG_JOB, 1000 + end, LOG_FIELDS(LOG_ENDING_EXIT)});
-    ck_assert(file_make_folders("logs"));
-    write_bytes(formatted("logs/%d" LOG_SUFFIX, (int)rank), bytes_slice(&log->content));
-    bytes_free(&log->content);
+    forge_save(log, rank);
 }
 
 static void forge_job(uint64_t ranks, uint64_t limit, bool group_each)
@@ -60,8 +33,9 @@ static void forge_job(uint64_t ranks, uint64_t limit, bool group_each)
     for (uint64_t rank = 0; rank < ranks; rank++) {
         struct forged_log log = begin_rank(rank, "node7", limit,
                                            group_each ? formatted("/task_%d", (int)rank) : "/job");
-        hold(&log, 10 + rank, 0, 2 * GIB);
-        add(&log, 0,
+        forge_block(&log, 10 + rank, 0, 2 * GIB);
+        forge_record(
+            &log, 0,
             (struct log_record){LOG_RESIDENT, 2000, LOG_FIELDS(15 * GIB / 10, 15 * GIB / 10)});
         save(&log, rank, 3000, false);
     }
@@ -94,8 +68,8 @@ TEST(the_name_of_a_host_stays_text)
 {
     for (uint64_t rank = 0; rank < 2; rank++) {
         struct forged_log log = begin_rank(rank, "node\x1b[2J", GIB, "/job");
-        hold(&log, 10, 0, GIB);
-        add(&log, 0, (struct log_record){LOG_RESIDENT, 2000, LOG_FIELDS(GIB, GIB)});
+        forge_block(&log, 10, 0, GIB);
+        forge_record(&log, 0, (struct log_record){LOG_RESIDENT, 2000, LOG_FIELDS(GIB, GIB)});
         save(&log, rank, 3000, false);
     }
     const char *const shown[] = {output_of(catscope("report", "memory", "logs")),
@@ -140,7 +114,7 @@ TABLE_TEST(the_peak_of_a_host_is_its_highest_sum_at_one_time, seeds)
         for (uint64_t from = 1 + next_random(&state) % 50; from < RANDOM_END - 100;) {
             const uint64_t to = from + 1 + next_random(&state) % 20;
             const uint64_t bytes = 1 + next_random(&state) % 10000;
-            hold(&log, from, to, bytes);
+            forge_block(&log, from, to, bytes);
             for (; from < to; from++)
                 sums[from] += bytes;
             from += 1 + next_random(&state) % 40;

@@ -46,6 +46,9 @@ bool inputs_request(const struct arguments *arguments, size_t first, struct impo
     const char *jobs = arguments_value(arguments, OPTION_JOBS);
     if (jobs && (!number_parse_unsigned(slice_of(jobs), &request->jobs) || request->jobs == 0))
         return error_set(error, "--jobs takes a number from 1 on, not \"%s\"", jobs);
+    const char *run = arguments_value(arguments, OPTION_RUN);
+    if (run && (!number_parse_unsigned(slice_of(run), &request->run) || request->run == 0))
+        return error_set(error, "--run takes a number from 1 on, not \"%s\"", run);
     if (request->format && !format_named(request->format))
         return error_set(error, "there is no format \"%s\"; `catscope --version` lists them",
                          request->format);
@@ -187,7 +190,8 @@ struct store *inputs_open(const struct import_request *request, struct error *er
 {
     recover_if_missing(request->paths[0]);
     if (request->path_count == 1 && store_exists(request->paths[0])) {
-        if (request->format || request->executable || request->io_map || request->align_start)
+        if (request->format || request->executable || request->io_map || request->align_start ||
+            request->run)
             tell("warning: %s is a store already, so options for importing do not apply",
                  request->paths[0]);
         return store_open(request->paths[0], error);

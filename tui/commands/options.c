@@ -16,6 +16,7 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_EXE] = {"exe", 0, "FILE", "the traced program, for names and lines"},
     [OPTION_IO_MAP] = {"io-map", 0, "FILE", "JSON that names the input and output buffers"},
     [OPTION_ALIGN] = {"align", 0, "start", "align the starts of traces whose clocks are unrelated"},
+    [OPTION_RUN] = {"run", 0, "N", "which run in a folder of logs; by default the latest"},
     [OPTION_JOBS] = {"jobs", 'j', "N", "threads to import with; by default at most 4"},
     [OPTION_JSON] = {"json", 0, NULL, "print JSON"},
     [OPTION_CSV] = {"csv", 0, NULL, "print CSV"},

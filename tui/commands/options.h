@@ -15,6 +15,7 @@ enum option {
     OPTION_EXE,
     OPTION_IO_MAP,
     OPTION_ALIGN,
+    OPTION_RUN,
     OPTION_JOBS,
     OPTION_JSON,
     OPTION_CSV,
@@ -60,7 +61,7 @@ typedef uint64_t option_set;
 /* Every command that takes a trace takes these. */
 #define IMPORT_OPTIONS                                                                \
     (OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_EXE) | OPTION_BIT(OPTION_IO_MAP) | \
-     OPTION_BIT(OPTION_ALIGN) | OPTION_BIT(OPTION_JOBS))
+     OPTION_BIT(OPTION_ALIGN) | OPTION_BIT(OPTION_RUN) | OPTION_BIT(OPTION_JOBS))
 
 /* And every command that shows the explorer takes these. */
 #define EXPLORER_OPTIONS                                                               \

@@ -149,7 +149,7 @@ bool runs_add(struct runs *runs, struct store *store, const struct query *query,
     };
     stacks.all.parts = NULL;
     run.stack.name = label_printf("%s", name);
-    bytes_append_string(&run.command, model_string(model, model->overview.command));
+    bytes_append_string(&run.command, model_command(model));
     warn_of_distortion(model, &run);
     take_notes(runs, bytes_slice(&stacks.notes), &run);
     if (with_details)

@@ -95,8 +95,7 @@ static void describe_trace(struct page *page, const struct model *model)
     bytes_printf(&page->line, "%s (%s)", model_string(model, overview->title),
                  model_string(model, overview->format));
     if (overview->command)
-        add_part(page, ": ",
-                 slice_of(label_printf("%.70s", model_string(model, overview->command)).text));
+        add_part(page, ": ", slice_of(label_printf("%.70s", model_command(model)).text));
     end_line(page);
 
     page->heading = "holds";

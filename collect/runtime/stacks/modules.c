@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/fingerprint.h"
 #include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/log/queue.h"
@@ -29,6 +30,7 @@ static struct {
     uint32_t count;
     uint64_t keys[MAX_MODULES]; /* of path and bias */
     char text[LONGEST_BUILD_ID + PATH_MAX];
+    char content[1 << 16];
 } known;
 
 atomic_uint modules_unload_count;
@@ -156,9 +158,13 @@ static void log_module(uint32_t id, const struct dl_phdr_info *module)
     const struct slice build_id = build_id_of(module);
     char *path = mempcpy(known.text, build_id.data, build_id.length);
     const size_t length = build_id.length + write_path(module->dlpi_name, path);
-    process_log((struct log_record){.kind = LOG_MODULE,
-                                    LOG_FIELDS(id, !*module->dlpi_name, build_id.length),
-                                    .text = {known.text, length}});
+    const char *file = *module->dlpi_name ? path : "/proc/thread-self/exe";
+    const uint64_t fingerprint =
+        build_id.length ? 0 : fingerprint_of_file(file, known.content, sizeof known.content);
+    process_log(
+        (struct log_record){.kind = LOG_MODULE,
+                            LOG_FIELDS(id, !*module->dlpi_name, build_id.length, fingerprint),
+                            .text = {known.text, length}});
 }
 
 struct code_place modules_locate(uintptr_t address)

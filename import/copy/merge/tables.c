@@ -129,12 +129,19 @@ static void join_overview(struct merger *merger, const struct model *part)
     struct overview *all = &model->overview;
     struct overview own = part->overview;
     table_translate_row("overview", &own, &merger->ids);
+    if (!all->command && own.command)
+        sink_set_command(merger->sink, slice_of(model_command(part)));
     if (merger->parts_taken == 0) {
         *all = own;
         return;
     }
     all->format = all->format ? all->format : own.format;
-    all->command = all->command ? all->command : own.command;
+    all->missing_ranks = all->missing_ranks ? all->missing_ranks : own.missing_ranks;
+    struct bytes missed = {0};
+    bytes_printf(&missed, "%s%s", model_string(model, all->missed_files),
+                 model_string(model, own.missed_files));
+    all->missed_files = sink_string(merger->sink, bytes_slice(&missed));
+    bytes_free(&missed);
     all->events += own.events;
     all->tracks += own.tracks;
     all->async_spans += own.async_spans;

@@ -64,8 +64,15 @@ static uint64_t count_items(const struct slicer *slicer)
 
 static void copy_definitions(const struct model *old, struct model *model)
 {
-    for (string_id id = 1; id <= old->strings.keys.count; id++)
-        intern_add(&model->strings, intern_key(&old->strings, id));
+    for (string_id id = 1; id <= old->strings.keys.count; id++) {
+        struct slice text = intern_key(&old->strings, id);
+        /* In stores of earlier releases the command has its arguments, which may hold secrets. */
+        const bool has_arguments = id == old->overview.command && slice_find(text, " ");
+        const struct label program =
+            has_arguments ? label_printf("%.*s ...", (int)strcspn(text.data, " "), text.data)
+                          : (struct label){{0}};
+        intern_add(&model->strings, has_arguments ? slice_of(program.text) : text);
+    }
     for (site_id id = 1; id < old->sites.count; id++)
         vec_push(&model->sites, old->sites.items[id]);
     for (process_id id = 1; id < old->processes.count; id++)
@@ -93,6 +100,7 @@ static void begin_overview(const struct slicer *slicer)
         .median_use_ratio = NAN,
         .median_reuse_distance = NAN,
         .has_waits = old->has_waits,
+        .missing_ranks = old->missing_ranks,
     };
 }
 

@@ -161,7 +161,7 @@ static bool try_file(struct module *module, const char *path, struct error *fail
     if (!symbols)
         return false;
     if (!has_segments(symbols, module)) {
-        symbols_close(symbols);
+        symbols_reject(symbols, path);
         return error_set(failure, "%s is not the program that was traced: its segments differ",
                          path);
     }

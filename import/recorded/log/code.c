@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/fingerprint.h"
 #include "base/number.h"
 #include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
@@ -12,6 +13,7 @@
 struct module {
     char *path;
     struct bytes build_id;
+    uint64_t fingerprint; /* of a file without a build id; or 0 */
     bool is_program;
     bool was_searched;
     struct symbols *symbols;
@@ -51,14 +53,16 @@ void logged_code_close(struct logged_code *code)
 }
 
 module_id logged_code_add_module(struct logged_code *code, struct slice path, struct slice build_id,
-                                 bool is_program)
+                                 uint64_t fingerprint, bool is_program)
 {
     bytes_assign(&code->text, path);
     bytes_append_byte(&code->text, '\0');
     bytes_append(&code->text, build_id);
+    bytes_append(&code->text, INTERN_WORDS(fingerprint));
     const module_id id = intern_add(&code->module_keys, bytes_slice(&code->text));
     if (id == code->modules.count) {
         struct module module = {.path = alloc_string(bytes_string(&code->text)),
+                                .fingerprint = fingerprint,
                                 .is_program = is_program};
         bytes_assign(&module.build_id, build_id);
         vec_push(&code->modules, module);
@@ -66,16 +70,17 @@ module_id logged_code_add_module(struct logged_code *code, struct slice path, st
     return id;
 }
 
-/* Checks the build id, since another build's symbols would give plausible but wrong names. */
+/* Checks the build, since another build's symbols would give plausible but wrong names. */
 static bool try_file(struct module *module, const char *path, struct error *failure)
 {
     struct symbols *symbols = symbols_open(path, failure);
     if (!symbols)
         return false;
-    const struct slice id = symbols_build_id(symbols);
-    if (id.length != module->build_id.length ||
-        (id.length && memcmp(id.data, module->build_id.data, id.length) != 0)) {
-        symbols_close(symbols);
+    char buffer[1 << 14];
+    if (!slice_equals(symbols_build_id(symbols), bytes_slice(&module->build_id)) ||
+        (module->fingerprint &&
+         module->fingerprint != fingerprint_of_file(path, buffer, sizeof buffer))) {
+        symbols_reject(symbols, path);
         return error_set(failure, "%s is another build than the one that was recorded", path);
     }
     module->symbols = symbols;

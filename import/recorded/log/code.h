@@ -21,7 +21,7 @@ struct logged_code *logged_code_create(const struct reading *reading);
 void logged_code_close(struct logged_code *code);
 
 module_id logged_code_add_module(struct logged_code *code, struct slice path, struct slice build_id,
-                                 bool is_program);
+                                 uint64_t fingerprint, bool is_program);
 
 /* The module's file; or NULL, after one warning, if it is gone or has been rebuilt. */
 struct symbols *logged_code_symbols(struct logged_code *code, module_id module);

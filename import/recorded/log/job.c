@@ -49,8 +49,10 @@ void log_job_finish(struct log_job *job)
             log_job_warn_once(job, slice_of("several processes have the same rank, so these logs "
                                             "are of several runs, whose messages are mixed"));
     }
-    if (job->claims.count)
-        sink_set_command(sink, slice_of(sink_text(sink, job->claims.items[0].command)));
+    if (job->claims.count && job->claims.items[0].command)
+        sink_set_command(sink, slice_of(job->claims.items[0].command));
+    vec_each (struct rank_claim, claim, &job->claims)
+        free(claim->command);
 
     logged_code_close(job->code);
     map_free(&job->offset_of_host);

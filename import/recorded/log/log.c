@@ -1,60 +1,53 @@
 /* The logs of `catscope record`: one, or a folder of them. */
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "base/number.h"
+#include "import/frames/missed_files.h"
+#include "import/recorded/log/absent.h"
+#include "import/recorded/log/alive.h"
 #include "import/recorded/log/chunks.h"
-#include "import/recorded/log/folder.h"
 #include "import/sink/session.h"
+
+typedef VEC(struct log_file *) chosen_files;
 
 static enum confidence probe(struct slice head)
 {
     return slice_starts_with(head, LOG_MAGIC) ? CERTAIN : NO_MATCH;
 }
 
-/* The runtime holds a lock on its log for as long as the process lives. */
-static bool is_being_written(const char *path)
-{
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return false;
-    struct flock holder = {.l_type = F_RDLCK};
-    const bool held = fcntl(descriptor, F_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
-    close(descriptor);
-    return held;
-}
-
 static bool take_header(struct input *input, unsigned *version, bool *has_stopped)
 {
     if (!input_need(input, LOG_HEADER_SIZE) || probe(input->unread) == NO_MATCH)
-        return error_set(input->error, "%s is no log of `catscope record`", input->name);
+        return error_set(input->error, "%s is %s", input->name,
+                         input->unread.length ? "no log of `catscope record`" : "empty");
     *version = (uint8_t)input->unread.data[LOG_VERSION_OFFSET];
     if (*version == 0 || *version > LOG_VERSION)
         return error_set(input->error,
                          "%s is a log of version %u, and this catscope reads up to version %d; "
                          "open it with the catscope that recorded it",
                          input->name, *version, LOG_VERSION);
-    /* No CRC covers the state, so the majority of its bits decides. */
-    const uint8_t state = (uint8_t)input->unread.data[LOG_STATE_OFFSET];
-    *has_stopped = *version == 1 ? state == LOG_STATE_STOPPED_1 : __builtin_popcount(state) > 4;
+    *has_stopped = log_has_stopped(input->unread.data);
     input->unread = slice_after(input->unread, LOG_HEADER_SIZE);
     return true;
 }
 
-static void read_log(struct log_job *job, struct input *input, const char *path)
+static void read_log(struct log_job *job, struct input *input, const struct log_file *file)
 {
     struct sink *sink = job->reading->sink;
-    const bool running = is_being_written(path);
+    bool running = log_is_known_alive(file);
     unsigned version = 0;
     bool has_stopped = false;
     if (!take_header(input, &version, &has_stopped))
         return;
-    struct log_process process = {
-        .job = job, .sink = sink, .mode = log_mode_named(slice_of("light")), .rank = UNKNOWN};
+    struct log_process process = {.job = job,
+                                  .sink = sink,
+                                  .mode = log_mode_named(slice_of("light")),
+                                  .rank = UNKNOWN,
+                                  .only_launches = file->only_launches};
     const enum log_outcome outcome = log_read_chunks(&process, input, version);
+    if (!running && !has_stopped && process.exit_info.ending == ENDING_UNKNOWN)
+        running = log_is_changing(file);
     /* The tail of a living process may change as it is read. */
     const bool whole = outcome == LOG_WHOLE || (outcome == LOG_TAIL_DAMAGED && running);
     if (!whole && outcome == LOG_TAIL_DAMAGED)
@@ -68,17 +61,20 @@ static void read_log(struct log_job *job, struct input *input, const char *path)
     if (!whole || input->cut || has_stopped)
         unended = ENDING_UNRECORDED;
     log_process_finish(&process, unended);
+    /* A kill does not change the log. */
+    if (process.exit_info.ending == ENDING_RUNNING)
+        missed_files_note_volatile();
     if (process.id && (process.exit_info.ending == unended || !whole))
         sink_source(sink)->cut = true;
 }
 
 /* One log that cannot be read must not hide what the others say of a dead job. */
-static void read_other_log(struct log_job *job, const char *path)
+static void read_other_log(struct log_job *job, const struct log_file *file)
 {
     struct error failure = {0};
     struct input input;
-    if (input_open(&input, path, job->reading->progress, &failure))
-        read_log(job, &input, path);
+    if (input_open(&input, file->path, job->reading->progress, &failure))
+        read_log(job, &input, file);
     input_close(&input);
     if (failure.failed && job->reading->progress("reading", 0, 0))
         sink_warn(job->reading->sink, "left out: %s", failure.message);
@@ -87,38 +83,67 @@ static void read_other_log(struct log_job *job, const char *path)
 }
 
 /* The logs of one rank stay together, since only one of their processes may keep its number. */
-static bool is_ours(struct share share, const log_files *files, size_t at)
+static bool is_ours(struct share share, const chosen_files *files, size_t at)
 {
-    const uint64_t rank = files->items[at].rank;
-    while (at > 0 && rank != UNKNOWN && files->items[at - 1].rank == rank)
+    const uint64_t rank = files->items[at]->rank;
+    while (at > 0 && rank != UNKNOWN && files->items[at - 1]->rank == rank)
         at--;
     return share.count == 0 || share_of_place(share.count, at, files->count) == share.index;
+}
+
+/* The logs of the run to show, by rank. */
+static chosen_files choose_files(const struct reading *reading, const char *folder, log_files *all)
+{
+    chosen_files files = {0};
+    struct log_runs runs = log_runs_find(all, reading->run);
+    if (reading->run > runs.count)
+        error_set(reading->input->error, "there is no run %" PRIu64 " in %s, which holds %" PRIu64,
+                  reading->run, folder, runs.count);
+    else if (reading->share.index == 0)
+        log_name_other_runs(reading->sink, folder, &runs);
+    vec_each (struct log_run, run, &runs.all) {
+        if (run->has_the_ranks)
+            log_name_missing_ranks(reading->sink, run);
+        for (size_t at = 0; run->is_shown && at < run->files.count; at++) {
+            struct log_file *file = run->files.items[at];
+            file->only_launches = file->task && !run->has_the_ranks;
+            vec_push(&files, file);
+        }
+    }
+    log_runs_free(&runs);
+    vec_sort(&files, log_compare_ranks);
+    return files;
 }
 
 static void read_folder(struct log_job *job)
 {
     const struct reading *reading = job->reading;
     char *folder = path_parent(reading->path);
-    size_t earlier = 0;
-    log_files files = log_folder_list(folder, &earlier);
-    if (earlier)
-        sink_warn(reading->sink, "%s also holds %s of earlier runs; only the latest is shown",
-                  folder, number_counted(earlier, "log", "logs").text);
+    log_files all = log_folder_list(folder);
+    chosen_files files = choose_files(reading, folder, &all);
     /* Every reader of the folder must relate a host's clocks in the same way. */
-    vec_each (const struct log_file, file, &files)
-        if (file->host)
-            log_job_clock_offset(job, sink_string(reading->sink, slice_of(file->host)),
-                                 file->clock_offset);
+    vec_each (struct log_file *, file, &files)
+        if ((*file)->host)
+            log_job_clock_offset(job, sink_string(reading->sink, slice_of((*file)->host)),
+                                 (*file)->clock_offset);
 
     for (size_t at = 0; at < files.count && reading->progress("reading", at, files.count); at++)
         if (is_ours(reading->share, &files, at))
-            read_other_log(job, files.items[at].path);
+            read_other_log(job, files.items[at]);
     if (!reading->progress("reading", files.count, files.count))
         error_set(reading->input->error, "interrupted");
     if (job->claims.count == 0 && job->first_failure.failed && reading->share.count == 0)
         error_set(reading->input->error, "%s", job->first_failure.message);
-    log_files_free(&files);
+    vec_free(&files);
+    log_files_free(&all);
     free(folder);
+}
+
+static void read_one_log(struct log_job *job)
+{
+    struct log_file file = log_file_describe(alloc_string(job->reading->path));
+    read_log(job, job->reading->input, &file);
+    log_file_free(&file);
 }
 
 static bool read_logs(const struct reading *reading)
@@ -129,7 +154,7 @@ static bool read_logs(const struct reading *reading)
     if (reading->folder)
         read_folder(&job);
     else if (reading->share.index == 0)
-        read_log(&job, reading->input, reading->path);
+        read_one_log(&job);
     if (job.why_empty && reading->share.count == 0 && !sink_input_has_events(reading->sink))
         error_set(reading->input->error, "%s", job.why_empty);
     log_job_finish(&job);

@@ -48,8 +48,9 @@ static void take_command(struct log_process *process, struct slice words)
         bytes_append_string(&command, command.length ? " " : "");
         bytes_append(&command, slice_take_until(&rest, '\0'));
     }
-    vec_last(&process->job->claims)->command = sink_string(process->sink, bytes_slice(&command));
-    bytes_free(&command);
+    struct rank_claim *claim = vec_last(&process->job->claims);
+    free(claim->command);
+    claim->command = bytes_release(&command);
 
     const struct slice program = slice_after_last(slice_take_until(&words, '\0'), '/');
     const struct label name =
@@ -76,9 +77,9 @@ static bool take_module(struct log_process *process, const struct log_record *re
     const uint64_t id_length = record->fields[2];
     if (record->fields[0] != MAX(process->modules.count, 1) || id_length > record->text.length)
         return false;
-    const module_id module =
-        logged_code_add_module(process->job->code, slice_after(record->text, id_length),
-                               (struct slice){record->text.data, id_length}, record->fields[1]);
+    const module_id module = logged_code_add_module(
+        process->job->code, slice_after(record->text, id_length),
+        (struct slice){record->text.data, id_length}, record->fields[3], record->fields[1]);
     vec_extend(&process->modules, 1);
     vec_push(&process->modules, module);
     return true;
@@ -98,15 +99,6 @@ static void take_resident(struct log_process *process, const struct log_record *
         MAX(exit_info->resident_peak, MAX(record->fields[0], record->fields[1]));
 }
 
-static void take_ending(struct exit_info *exit_info, const struct log_record *record)
-{
-    if (record->fields[0] == LOG_ENDING_NONE)
-        exit_info->ending = ENDING_UNKNOWN;
-    else
-        exit_info->ending = record->fields[0] == LOG_ENDING_EXEC ? ENDING_EXEC : ENDING_EXIT;
-    exit_info->exit_status = (uint8_t)record->fields[1];
-}
-
 static bool take_own_record(struct log_process *process, const struct log_record *record)
 {
     switch (record->kind) {
@@ -119,6 +111,9 @@ static bool take_own_record(struct log_process *process, const struct log_record
         if (process->threads.count || process->of_mode)
             return false;
         take_mode(process, record->text);
+        return true;
+    case LOG_JOB:
+        process->time_limit = record->fields[2];
         return true;
     case LOG_RANK:
         process->rank = record->fields[0];
@@ -143,7 +138,7 @@ static bool take_own_record(struct log_process *process, const struct log_record
     case LOG_POOL_CHECKPOINT:
         return log_pools_take(process, record);
     case LOG_END:
-        take_ending(&process->exit_info, record);
+        log_ending_take(process, record);
         return true;
     default:
         return true;
@@ -199,19 +194,16 @@ bool log_process_take_chunk(struct log_process *process, const struct log_chunk 
 static void claim_rank(const struct log_process *process)
 {
     struct rank_claim *claim = vec_last(&process->job->claims);
-    claim->rank = process->rank;
+    claim->rank = process->only_launches && !process->rank_from_mpi ? UNKNOWN : process->rank;
     if (process->rank_from_mpi)
         claim->strength = UINT64_MAX;
     else if (!process->forked && process->exit_info.ending != ENDING_EXEC)
         claim->strength = process->exit_info.resident_peak + 1;
 }
 
-static void store_exit_info(struct log_process *process, enum ending unended)
+static void store_exit_info(struct log_process *process)
 {
     struct exit_info *exit_info = &process->exit_info;
-    exit_info->duration = process->last_time - process->started;
-    if (exit_info->ending == ENDING_UNKNOWN)
-        exit_info->ending = unended;
     /* Its blocks stay live, as they were at its end; but it has given back its pages. */
     if (exit_info->resident_track &&
         (exit_info->ending == ENDING_EXIT || exit_info->ending == ENDING_EXEC ||
@@ -226,6 +218,7 @@ static void store_exit_info(struct log_process *process, enum ending unended)
 
 void log_process_finish(struct log_process *process, enum ending unended)
 {
+    log_ending_settle(process, unended);
     vec_each (struct log_thread, thread, &process->threads) {
         if (thread->track)
             log_thread_close(process, thread, 0, process->last_time);
@@ -242,7 +235,7 @@ void log_process_finish(struct log_process *process, enum ending unended)
     if (process->id && process->mode->end)
         process->mode->end(process);
     if (process->id)
-        store_exit_info(process, unended);
+        store_exit_info(process);
     log_pools_free(process->pools);
     vec_free(&process->threads);
     vec_free(&process->modules);

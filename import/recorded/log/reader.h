@@ -69,12 +69,17 @@ struct log_process {
     uint64_t pid;
     uint64_t rank; /* may be UNKNOWN */
     bool rank_from_mpi;
+    bool only_launches; /* as in struct log_file */
     bool forked;
     int64_t clock_offset; /* the wall clock less the log's */
     uint64_t clock;       /* of its own stream */
     uint64_t started;
     uint64_t last_time;
     uint64_t last_event_time;
+    uint64_t time_limit; /* in Unix time, or 0 */
+    uint64_t failed_at;  /* the time of its signal or abort, or 0 */
+    uint64_t failed_stream;
+    uint64_t failed_frame;
     struct exit_info exit_info;
     VEC(module_id) modules; /* by the log's own numbers */
     struct map thread_of_stream;
@@ -89,7 +94,7 @@ struct rank_claim {
     uint64_t rank;
     uint64_t strength;
     uint64_t started; /* on the wall clock */
-    string_id command;
+    char *command;    /* or NULL */
 };
 
 struct log_job {
@@ -138,6 +143,14 @@ struct moment log_moment(const struct log_process *process, const struct log_thr
 
 /* The module that the log calls `number`, or 0. */
 module_id log_module(const struct log_process *process, uint64_t number);
+
+/* ending.c */
+
+/* Takes a LOG_END. */
+void log_ending_take(struct log_process *process, const struct log_record *record);
+
+/* Settles how, when and where the process ended. Its threads' calls must still be open. */
+void log_ending_settle(struct log_process *process, enum ending unended);
 
 /* job.c */
 

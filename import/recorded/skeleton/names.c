@@ -29,7 +29,7 @@ static struct symbols *open_if_traced(const struct skeleton *skeleton, uint32_t 
     }
     if (checksum == skeleton->modules.items[module].checksum)
         return symbols;
-    symbols_close(symbols);
+    symbols_reject(symbols, path);
     return NULL;
 }
 

@@ -10,6 +10,7 @@
 #include "base/launcher.h"
 #include "base/number.h"
 #include "collect/formats/log.h"
+#include "import/recorded/log/runs.h"
 #include "store/folder.h"
 #include "tui/commands/record/calls.h"
 #include "tui/commands/record/child.h"
@@ -234,7 +235,9 @@ static void run_and_import(struct recording *recording, const char *store, int *
     if (WIFSIGNALED(*status))
         tell("%s was ended by signal %d (%s)", recording->program.path, WTERMSIG(*status),
              strsignal(WTERMSIG(*status)));
-    if (!import_logs(recording, store, error) && count_logs(recording->logs, false) > 0) {
+    /* A store holds one run, and a script may have launched several. */
+    if (import_logs(recording, store, error) ? log_runs_count(recording->logs) > 1
+                                             : count_logs(recording->logs, false) > 0) {
         recording->logs_kept = true;
         tell("the logs are kept in %s", recording->logs);
     }

@@ -62,6 +62,9 @@ bool recording_use_runtime(struct recording *recording, const char *name, struct
 {
     recording_set_variable(recording, LOG_FOLDER_VARIABLE, recording->logs);
     recording_set_variable(recording, LOG_MODE_VARIABLE, name);
+    recording_set_variable(recording, LOG_TASK_VARIABLE, LOG_NO_TASK);
+    const char *ranks = arguments_value(recording->arguments, OPTION_RANKS);
+    recording_set_variable(recording, LOG_RANKS_VARIABLE, ranks ? ranks : "");
     recording_set_variable(recording, LOG_LIMIT_VARIABLE,
                            label_printf("%" PRIu64, recording->log_limit).text);
     /* AddressSanitizer would otherwise refuse to start behind the runtime. */
