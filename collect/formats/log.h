@@ -111,7 +111,7 @@ enum log_kind {
     LOG_ALLOCATE = 20,    /* frame, enum log_space, address, size */
     LOG_RESIZE = 21,      /* frame, enum log_space, address, size, former address */
     LOG_FREE = 22,        /* enum log_space, address */
-    LOG_FAILED_ALLOCATION = 23, /* frame, size */
+    LOG_FAILED_ALLOCATION = 23, /* frame, size, how many so far */
     LOG_CALL = 24,              /* a named frame */
     LOG_RETURN = 25,            /* */
     LOG_SEND = 26,              /* peer's rank, channel, bytes */

@@ -142,14 +142,20 @@ TEST(recursion_is_folded)
     ck_assert_uint_le(count_of(buffers), 5);
 }
 
-/* The recorder's table of these blocks takes 32 MiB. */
-TEST(the_recorders_memory_is_not_reported_as_the_programs)
+/* The table of live blocks reaches its limit of 64 MiB at about three million. */
+TEST(millions_of_live_blocks_are_exact_and_our_memory_is_not_the_programs)
 {
-    build_c_app("int main(void) { for (int i = 0; i < 1000000; i++) *(char *)malloc(24) = 1; }");
-    output_of(record("./app"));
+    build_c_app("int main(void) { void **list = 0;\n"
+                "    for (int i = 0; i < 4000000; i++) {\n"
+                "        void **node = malloc(20); *node = list; list = node; }\n"
+                "    while (list) { void **next = *list; free(list); list = next; } }\n");
+    assert_lacks(record("./app").err, "warning");
+    row_with(report("buffers", RUN, "--at", "peak"), "name", "node", "live_bytes", "80000000");
+    ck_assert_uint_eq(count_of(report("buffers", RUN, "--at", "end")), 0);
+    /* glibc takes 32 bytes for each. */
     const int64_t resident = integer(element(report("memory", RUN), 0), "resident_bytes");
-    ck_assert_int_gt(resident, 32 * 1000000);
-    ck_assert_int_lt(resident, 32 * 1000000 + (8 << 20));
+    ck_assert_int_gt(resident, 32 * 4000000);
+    ck_assert_int_lt(resident, 32 * 4000000 + (8 << 20));
 }
 
 TEST(a_flipped_bit_is_caught_or_harmless)

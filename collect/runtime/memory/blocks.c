@@ -7,8 +7,8 @@
 #include "base/vec.h"
 #include "collect/runtime/log/budget.h"
 #include "collect/runtime/log/writer.h"
-#include "collect/runtime/memory/live_blocks.h"
 #include "collect/runtime/memory/pools.h"
+#include "collect/runtime/memory/size_classes.h"
 #include "collect/runtime/timed/calls.h"
 
 #define RARE __attribute__((noinline))
@@ -26,9 +26,8 @@ enum {
 static atomic_uintptr_t being_resized[1024];
 static THREAD_LOCAL uint64_t allocation_count;
 
-/* These change under the pools' lock. */
 static atomic_bool is_deferring;
-static _Atomic uint32_t untracked_pool; /* of the blocks that live_blocks has no room for */
+static atomic_uint_fast64_t failures;
 
 static atomic_uintptr_t *resize_slot(uintptr_t address)
 {
@@ -40,7 +39,7 @@ size_t blocks_begin_resize(uintptr_t former)
     for (uintptr_t none = 0; !atomic_compare_exchange_weak(resize_slot(former), &none, former);
          none = 0)
         sched_yield();
-    return untracked_pool ? malloc_usable_size(memory_at(former)) : 0;
+    return size_classes_are_used ? malloc_usable_size(memory_at(former)) : 0;
 }
 
 void blocks_end_resize(uintptr_t former)
@@ -149,30 +148,25 @@ static uint32_t pool_of(struct update update, frame_id frame)
     return pool ? pool : add_pool(update, frame);
 }
 
-/* A block without an entry has no stack, and is as large as the allocator says, at both its ends.
- */
-RARE static void count_untracked(struct update update, uintptr_t address, size_t usable_size,
-                                 int64_t sign)
+RARE static void begin_untracked(struct update update, uintptr_t address, struct live_block block)
 {
     if (update.space != LOG_SPACE_HEAP)
         return;
-    if (!untracked_pool && !atomic_exchange(&untracked_pool, add_pool(update, 0)))
-        runtime_warn(false, "millions of small blocks are live at once, so those past the "
-                            "recorder's table have no stack, and the allocator's rounded sizes");
-    const size_t size = usable_size ? usable_size : malloc_usable_size(memory_at(address));
-    if (untracked_pool)
-        apply(update, (struct pool_change){untracked_pool, .live = sign * (int64_t)size});
+    block = size_classes_add(malloc_usable_size(memory_at(address)), block, pool_of(update, 0));
+    if (block.pool)
+        apply(update, (struct pool_change){block.pool, .live = (int64_t)block.size});
 }
 
 /* Gives the block that the table has at the address, or a zeroed one. */
 static struct live_block end_block(struct update update, uintptr_t address, size_t usable_size)
 {
     struct shard *shard = lock_shard(update, address);
-    const struct live_block block = shard_take(shard, live_key(update.space, address));
+    struct live_block block = shard_take(shard, live_key(update.space, address));
     unlock_shard(update, shard);
+    if (!block.pool && size_classes_are_used && update.space == LOG_SPACE_HEAP)
+        block =
+            size_classes_take(usable_size ? usable_size : malloc_usable_size(memory_at(address)));
     apply_free(update, block);
-    if (!block.pool && untracked_pool)
-        count_untracked(update, address, usable_size, -1);
     return block;
 }
 
@@ -187,7 +181,7 @@ static void take_free(struct thread *thread, struct block_event event)
     const struct update update = begin_update(thread, event.space);
     const struct live_block block = end_block(update, event.address, event.former_usable_size);
     /* The importer counts a free that matches nothing. */
-    const bool is_stray = !block.pool && budget_left(BUDGET_BLOCKS) && !untracked_pool;
+    const bool is_stray = !block.pool && budget_left(BUDGET_BLOCKS);
     const uint64_t time = block.is_logged || is_stray ? thread_time(thread) : 0;
     end_update(update);
     if (time)
@@ -218,8 +212,8 @@ static void take_allocation(struct thread *thread, struct block_event event, fra
     if (block.pool)
         apply(update, (struct pool_change){block.pool, block.is_logged, 1, block.size, block.size,
                                            is_tracked ? (int64_t)block.size : 0});
-    if (!is_tracked)
-        count_untracked(update, event.address, 0, 1);
+    if (block.pool && !is_tracked)
+        begin_untracked(update, event.address, block);
     end_update(update);
 
     if (block.is_logged)
@@ -284,7 +278,6 @@ uint64_t blocks_allocation_count(void)
 
 void blocks_log_failure(struct thread *thread, size_t size)
 {
-    static atomic_uint_fast64_t failures;
     /* Past the head, ever fewer are logged: a program may probe for memory without end. */
     const uint64_t number = ++failures;
     if (!budget_left(BUDGET_BLOCKS) && number > LOGGED_FAILURES && (number & (number - 1)))
@@ -293,7 +286,7 @@ void blocks_log_failure(struct thread *thread, size_t size)
     calls_end_polling(thread);
     const frame_id frame = stack_capture(thread);
     thread_log(thread, &(struct log_record){LOG_FAILED_ALLOCATION, thread_time(thread),
-                                            LOG_FIELDS(frame, size)});
+                                            LOG_FIELDS(frame, size, number)});
     writer_hurry();
 }
 
@@ -302,7 +295,8 @@ void blocks_forget(void)
     for (size_t at = 0; at < COUNT_OF(being_resized); at++)
         being_resized[at] = 0;
     is_deferring = false;
-    untracked_pool = 0;
+    failures = 0;
+    size_classes_forget();
     live_blocks_forget();
     pools_forget();
     mappings_forget();

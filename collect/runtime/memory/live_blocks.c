@@ -6,8 +6,7 @@ enum {
     FIRST_ENTRY_COUNT = 256,
     /* Past this, which holds two to three million blocks, the table grows only for larger blocks.
      */
-    LARGEST_TABLE = 64 << 20,
-    SMALL_BLOCK = 1024
+    LARGEST_TABLE = 64 << 20
 };
 
 struct shard live_blocks[SHARD_COUNT];

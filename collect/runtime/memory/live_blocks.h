@@ -13,6 +13,7 @@
 enum {
     SHARD_COUNT = 64,
     ARENA_BITS = 26, /* glibc's arenas are aligned to 64 MiB */
+    SMALL_BLOCK = 1024,
     BLOCK_SIZE_BITS = 41
 };
 

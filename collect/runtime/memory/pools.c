@@ -60,7 +60,7 @@ static void put_pool(struct batch *batch, const struct pool *pool, uint64_t time
 
 static bool has_changed(const struct pool *pool, enum log_space space, uint64_t tick)
 {
-    return (pool->count || pool->live) && pool->space == space && pool->changed_in >= tick;
+    return pool->is_used && pool->space == space && pool->changed_in >= tick;
 }
 
 static void put_peak(struct batch *batch, enum log_space space, uint64_t tick, uint64_t now)
@@ -118,7 +118,9 @@ struct pool *pools_choose_target(uint32_t number)
         target = footprint->overflow;
     }
     pools.items[number].target = target ? target : number;
-    return &pools.items[pools.items[number].target];
+    struct pool *chosen = &pools.items[pools.items[number].target];
+    chosen->is_used = true;
+    return chosen;
 }
 
 void pools_log_change(const struct pool *pool)

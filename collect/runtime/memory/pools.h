@@ -13,6 +13,7 @@ struct pool {
     frame_id frame;
     enum log_space space;
     uint32_t target;     /* the pool that takes its blocks; 0 until it has had one */
+    bool is_used;        /* as a target */
     uint64_t changed_in; /* the tick of its last change */
     uint64_t count;
     uint64_t bytes;

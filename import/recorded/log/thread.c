@@ -114,7 +114,8 @@ static bool take_failed_allocation(struct log_process *process, struct log_threa
     sink_marker(sink, log_moment(process, thread, record->time),
                 &(struct sink_scope){.site = sink_site(sink, &site, 0),
                                      .note = sink_note(sink, slice_of(size.text))});
-    process->exit_info.failed_allocations++;
+    process->exit_info.failed_allocations =
+        MAX(count_add(process->exit_info.failed_allocations, 1), record->fields[2]);
     process->exit_info.failed_size = record->fields[1];
     process->exit_info.failed_at = code_location_of(thread, node);
     log_note_activity(process, thread, id, record->time);
