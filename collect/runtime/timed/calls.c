@@ -2,6 +2,7 @@
 
 #include "collect/runtime/mode.h"
 #include "collect/runtime/timed/call_log.h"
+#include "collect/runtime/timed/poll_clock.h"
 
 enum {
     /* Polls from one place that follow this closely are one call: the pause is the loop's own. */
@@ -110,7 +111,7 @@ bool calls_begin(struct thread *thread, const struct call_type *type, uintptr_t 
  */
 void calls_begin_poll(struct thread *thread, const struct call_type *type, uintptr_t stack_mark)
 {
-    const uint64_t now = thread_time(thread);
+    const uint64_t now = poll_clock_time(thread);
     const uintptr_t place = (uintptr_t)type ^ stack_mark;
     if (thread->polled_until && thread->polled_from == place &&
         now - thread->polled_until < LONGEST_PAUSE_IN_POLLING_NS &&
@@ -130,7 +131,7 @@ void calls_end_poll(struct thread *thread, uintptr_t stack_mark, bool has_failed
         return;
     }
     thread->failed_polls += thread->failed_polls < LOGGED_POLLS;
-    thread->polled_until = thread_time(thread);
+    thread->polled_until = poll_clock_time(thread);
     if (!runtime_mode->begin_call)
         call_log_suspend(thread, thread->polled_until);
 }
