@@ -65,9 +65,9 @@ TEST(a_killed_run_has_its_totals_and_its_last_call)
     waitpid(job, NULL, 0);
     assert_account_holds(parse_json(strchr(output, '{')));
 
-    assert_contains(screen("/last_words<Enter>", "logs"), "last_words");
-    assert_lacks(screen("/last_words<Enter>", "logs"), "total of");
-    const char *whole = output_of(catscope("--screen", "200x24", "logs"));
+    assert_contains(screen("1/last_words<Enter>", "logs"), "last_words");
+    assert_lacks(screen("1/last_words<Enter>", "logs"), "total of");
+    const char *whole = output_of(catscope("--screen", "200x24", "--keys", "1", "logs"));
     assert_contains(whole, "part of the run is totals by interval");
     assert_contains(strstr(whole, "thread 0"), "░");
     assert_contains(line_with(whole, "┤"), "░");
