@@ -74,6 +74,7 @@ check_mpich() {
     # Fortran keeps conda-forge's compiler, which alone can read MPICH's modules.
     export PATH=$prefix/bin:$PATH LD_RUN_PATH=$prefix/lib MPICH_CC=gcc MPICH_CXX=g++
     make_in_tree "$tree/lib/catscope/libcatscope-mpich.so"
+    make_in_tree MPICC=mpicc_abi "$tree/lib/catscope/libcatscope-mpi-abi.so"
     borrow lib/catscope/libcatscope.so
     run_suites platforms/mpich platforms/python record/mpi
 }

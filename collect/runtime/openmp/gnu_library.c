@@ -6,7 +6,7 @@
 
 #define NAME(name) #name,
 #define NAME_OF_FIRST(name, ...) #name,
-#define VERSIONED_NAME(name) #name GNU_LOCK_VERSION,
+#define VERSIONED_NAME(name) (#name GNU_LOCK_VERSION),
 
 static const char *const names[GNU_FUNCTION_COUNT] = {
     GNU_FUNCTIONS(NAME, NAME_OF_FIRST, VERSIONED_NAME)};

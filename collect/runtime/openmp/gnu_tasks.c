@@ -57,7 +57,14 @@ static uintptr_t runner_of(uintptr_t body)
         if (held == body)
             return (uintptr_t)runners[slot];
     }
-    openmp_misses_tasks = true;
+    struct thread *thread = atomic_exchange(&openmp_misses_tasks, true) ? NULL : runtime_enter();
+    if (thread) {
+        runtime_warn(
+            false,
+            "the program has more than %zu task constructs, so later waits for tasks count as work",
+            COUNT_OF(bodies));
+        runtime_leave(thread);
+    }
     return body;
 }
 
