@@ -18,6 +18,7 @@
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/probes/lookups.h"
 #include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/thread_start.h"
@@ -25,7 +26,10 @@
 #include "collect/runtime/timed/calls.h"
 
 enum {
-    /* Python counts the threads just after its fork, and allocates before that. */
+    /*
+     * Python counts the threads just after its fork, and allocates before that. This is processor
+     * time, so that a busy host does not cut the pause short.
+     */
     PAUSE_FOR_PYTHON_NS = 50 * 1000 * 1000
 };
 
@@ -136,12 +140,19 @@ struct thread *runtime_enter_new_thread(void)
     return thread;
 }
 
+static uint64_t processor_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
+}
+
 void runtime_do_pending_work(void)
 {
     if (ends_process)
         writer_flush();
     const uint64_t paused_at = writer_paused_at;
-    if (paused_at && runtime_now() - paused_at > PAUSE_FOR_PYTHON_NS)
+    if (paused_at && processor_time() - paused_at > PAUSE_FOR_PYTHON_NS)
         runtime_resume_writer();
     if (put_off_signal) {
         runtime_inside = false;
@@ -247,7 +258,7 @@ static void before_fork(void)
     stack_suspend_unwinding(true);
     threads_await_unwinding();
     if (is_python && writer_stop()) {
-        writer_paused_at = runtime_now();
+        writer_paused_at = processor_time();
         runtime_has_pending_work = true;
     }
     runtime_inside = false;
@@ -257,6 +268,10 @@ static void after_fork_in_parent(void)
 {
     if (has_suspended_for_fork)
         stack_suspend_unwinding(false);
+    /* The fork of a large process takes longer than the pause. */
+    uint64_t paused_at = writer_paused_at;
+    if (paused_at)
+        atomic_compare_exchange_strong(&writer_paused_at, &paused_at, processor_time());
 }
 
 /* The child opens its log with its first event, since most children only exec. */
@@ -293,7 +308,8 @@ __attribute__((constructor)) static void construct(void)
     if (!thread)
         return;
     is_constructed = true;
-    is_python = next_function_in(RTLD_DEFAULT, "Py_Version") != NULL;
+    is_python = lookups_find(RTLD_DEFAULT, "Py_Version") != NULL;
+    dlerror();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     /* Registered this early, it runs after every destructor. */
     on_exit(at_exit, NULL);

@@ -65,7 +65,7 @@ check_glibc() {
     wrap mpicc env OMPI_CC=cc "$prefix/bin/mpicc"
     wrap mpifort env OMPI_FC=gfortran "$prefix/bin/mpifort"
     wrap mpirun "$prefix/bin/mpirun"
-    run_suites platforms/glibc record/{calls,guest,heap,mpi,waits}
+    run_suites platforms/glibc record/
 }
 
 # Debian's MPICH would replace Open MPI as the system's mpicc.

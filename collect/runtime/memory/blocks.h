@@ -34,6 +34,12 @@ void blocks_forget(void);
 /* heap.c: warns if the program has an allocator of its own, which no preloaded one replaces. */
 void heap_check_interposed(void);
 
+/*
+ * heap.c: set this while the runtime loads a library. The loader then frees blocks of the
+ * program's, such as its last dlerror(), and those frees are logged.
+ */
+extern THREAD_LOCAL bool heap_is_loading;
+
 /* mappings.c: in the child of a fork. */
 void mappings_forget(void);
 

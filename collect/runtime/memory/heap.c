@@ -118,6 +118,8 @@ EXPORTED void *calloc(size_t count, size_t size)
     return finish(thread, next.calloc(count, size), product(count, size));
 }
 
+THREAD_LOCAL bool heap_is_loading;
+
 EXPORTED void free(void *block)
 {
     if (!block || is_first_memory(block) || !find_allocator())
@@ -126,9 +128,10 @@ EXPORTED void free(void *block)
         next.free(block);
         return;
     }
-    struct thread *thread = disown(block) ? NULL : runtime_enter();
-    if (thread)
-        blocks_log_free(thread, (uintptr_t)block);
+    const bool is_own = disown(block);
+    struct thread *thread = is_own ? NULL : runtime_enter();
+    if (thread || (heap_is_loading && !is_own))
+        blocks_log_free(runtime_thread, (uintptr_t)block);
     next.free(block);
     if (thread)
         runtime_leave(thread);

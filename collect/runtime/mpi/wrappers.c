@@ -3,6 +3,7 @@
  * handles, so they need no wrappers of their own. A call within a call is only passed on.
  */
 #include "collect/runtime/log/queue.h"
+#include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/mpi/functions.h"
 #include "collect/runtime/mpi/loader.h"
@@ -93,8 +94,11 @@ static void after(struct thread *thread, struct mpi_call *call, any_function rea
 {
     static atomic_flag sought = ATOMIC_FLAG_INIT;
     const bool starts_mpi = call->role == ROLE_INIT || call->role == ROLE_SESSION_INIT;
-    if (starts_mpi && call->succeeded && !atomic_flag_test_and_set(&sought))
+    if (starts_mpi && call->succeeded && !atomic_flag_test_and_set(&sought)) {
+        heap_is_loading = true;
         layer = mpi_load_layer(real);
+        heap_is_loading = false;
+    }
     const bool poll_failed =
         is_poll(call) && call->succeeded && *(const int *)memory_at(call->words[call->word]) == 0;
     if (concerns_layer(call) && (!poll_failed || call->spilled)) {
