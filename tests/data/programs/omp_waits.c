@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static atomic_int is_held;
@@ -46,7 +47,7 @@ static void about_to_wait(void)
     while (!is_held)
         usleep(100);
     pthread_getcpuclockid(pthread_self(), &waiters_clock);
-    waiter = gettid();
+    waiter = (pid_t)syscall(SYS_gettid);
 }
 
 static int barriers(int never)
