@@ -6,7 +6,7 @@ MPI_LAYER_SOURCES := $(wildcard collect/runtime/mpi/layer/*.c)
 RUNTIME_SOURCES := $(filter-out $(MPI_LAYER_SOURCES), \
 	$(sort $(shell find collect/runtime -name '*.c')))
 RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/preloaded/%.o,$(RUNTIME_SOURCES) \
-	base/fingerprint.c base/launcher.c base/liveness.c \
+	base/fingerprint.c base/launcher.c base/liveness.c collect/formats/free_space.c \
 	collect/formats/log.c collect/formats/call_trees.c collect/unwind/eh_frame.c)
 OTHER_SOURCES += $(RUNTIME_SOURCES) collect/unwind/eh_frame.c
 

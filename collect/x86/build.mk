@@ -16,7 +16,8 @@ X86_FLAGS := $(call library_flags,zydis libelf)
 OTHER_FLAGS += $(X86_FLAGS)
 $(X86_OBJECTS): private LANGUAGE += $(X86_FLAGS)
 
-$(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BUILD)/objects/collect/formats/skeleton.o $(BASE_OBJECTS)
+$(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BASE_OBJECTS) \
+		$(patsubst %,$(BUILD)/objects/collect/formats/%.o,skeleton bounded_file free_space)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call with_run_paths,$(call link_flags,zydis libelf libzstd)) -lm -pthread -o $@

@@ -36,6 +36,7 @@ static _Noreturn void exec_program(struct launch_plan *plan, const char *channel
     setenv(CHANNEL_VARIABLE, channel, 1);
     setenv(LOG_MODE_VARIABLE, "skeleton", 1);
     setenv(LOG_FOLDER_VARIABLE, side_logs, 1);
+    setenv(LOG_LIMIT_VARIABLE, label_printf("%d", LOG_SMALLEST_LIMIT).text, 1);
     execvp(plan->file, (char *const *)plan->words.items);
     fprintf(stderr, "catscope: cannot run %s: %m\n", plan->file);
     _exit(EXIT_CANNOT_RUN);

@@ -9,6 +9,7 @@
  *   --runtime FILE    libcatscope.so
  *   --folder DIR      for the copies
  *   --keep            leave them there, with the recording
+ *   --limit BYTES     the most that the kept recording takes; 0 for no limit
  *   --pipe FILE       write it here as it comes
  *
  * To compare a trace with that of another tool:
@@ -40,6 +41,7 @@ struct request {
     const char *folder;
     const char *pipe;
     bool keeps;
+    uint64_t limit;
     char *const *words;
     VEC(char *) copies; /* that have been written, in the order of `files` */
     struct launch_plan plan;
@@ -48,15 +50,11 @@ struct request {
 static bool parse(int argc, char *const *argv, struct request *request)
 {
     static const struct option options[] = {
-        {"program", required_argument, NULL, 'p'},
-        {"library", required_argument, NULL, 'l'},
-        {"runtime", required_argument, NULL, 'r'},
-        {"folder", required_argument, NULL, 'f'},
-        {"pipe", required_argument, NULL, 'o'},
-        {"under", required_argument, NULL, 'u'},
-        {"keep", no_argument, NULL, 'k'},
-        {"unchanged", no_argument, NULL, 'n'},
-        {0},
+        {"program", required_argument, NULL, 'p'}, {"library", required_argument, NULL, 'l'},
+        {"runtime", required_argument, NULL, 'r'}, {"folder", required_argument, NULL, 'f'},
+        {"pipe", required_argument, NULL, 'o'},    {"under", required_argument, NULL, 'u'},
+        {"limit", required_argument, NULL, 'm'},   {"keep", no_argument, NULL, 'k'},
+        {"unchanged", no_argument, NULL, 'n'},     {0},
     };
     vec_extend(&request->files, 1);
     for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
@@ -78,6 +76,9 @@ static bool parse(int argc, char *const *argv, struct request *request)
             break;
         case 'u':
             vec_push(&request->plan.words, optarg);
+            break;
+        case 'm':
+            request->limit = strtoull(optarg, NULL, 10);
             break;
         case 'k':
             request->keeps = true;
@@ -199,8 +200,8 @@ int main(int argc, char **argv)
     struct error error = {0};
     struct output output;
     char *kept = request.keeps ? path_join(request.folder, RECORDING_FILE) : NULL;
-    const bool ready =
-        output_open(&output, kept, request.pipe, &error) && write_skeleton(&request, &output);
+    const bool ready = output_open(&output, kept, request.limit, request.pipe, &error) &&
+                       write_skeleton(&request, &output);
     const int status = ready ? launch_and_record(&request.plan, &output) : 0;
     output_close(&output);
     if (kept && !ready)

@@ -5,13 +5,14 @@
 #include <zstd.h>
 
 #include "base/bytes.h"
+#include "collect/formats/bounded_file.h"
 #include "collect/formats/skeleton_log.h"
 
 /* A failure is stored in `error`, and closes that destination. */
 struct output {
-    const char *file_path;
-    int file; /* or -1 */
-    int pipe;
+    struct bounded_file file;
+    int pipe;           /* or -1 */
+    uint64_t unflushed; /* what the compressor has taken since all was in the file */
     ZSTD_CCtx *compressor;
     struct bytes pending;
     struct bytes compressed;
@@ -19,7 +20,8 @@ struct output {
 };
 
 /* Either path may be NULL. Call output_close() even if this fails. */
-bool output_open(struct output *output, const char *file, const char *pipe, struct error *error);
+bool output_open(struct output *output, const char *file, uint64_t limit, const char *pipe,
+                 struct error *error);
 
 void output_piece(struct output *output, enum piece_kind kind, uint32_t stream, struct slice data);
 

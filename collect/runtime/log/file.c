@@ -7,14 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/quota.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/vec.h"
+#include "collect/formats/free_space.h"
 #include "collect/runtime/log/budget.h"
 #include "collect/runtime/runtime.h"
 #include "collect/runtime/system.h"
@@ -24,10 +23,6 @@ enum {
     MAX_LOGS_OF_A_PID = 1000,
     /* The logs of a job plan for at most this part of the space that is free as it starts. */
     FREE_SPACE_DIVISOR = 4,
-    /* Asking costs a round trip to every Lustre server, so it is done once for each such growth. */
-    BYTES_BETWEEN_SPACE_CHECKS = 1 << 20,
-    CALL_QUOTACTL_FD = 443, /* on every processor, from Linux 5.14 */
-    QUOTA_BLOCK = 1024,
 
     /* Causes beside those of errno */
     AT_THE_LIMIT = -1,
@@ -126,28 +121,6 @@ void file_stop(int cause)
                 MIN(output.size, MAX(output.size / FREE_SPACE_DIVISOR, LOG_LONGEST_CHUNK)));
 }
 
-static uint64_t room_in_quota(int type, unsigned id)
-{
-    struct dqblk quota = {0};
-    if (syscall(CALL_QUOTACTL_FD, output.file.descriptor,
-                (unsigned)Q_GETQUOTA << SUBCMDSHIFT | (unsigned)type, id, &quota) != 0)
-        return UINT64_MAX;
-    const uint64_t blocks = quota.dqb_bsoftlimit ? quota.dqb_bsoftlimit : quota.dqb_bhardlimit;
-    const uint64_t bytes = blocks * QUOTA_BLOCK;
-    return bytes ? bytes - MIN(bytes, quota.dqb_curspace) : UINT64_MAX;
-}
-
-/* Each rank's share of what the file system and the quotas have left. */
-static uint64_t free_space(void)
-{
-    struct statfs system;
-    const bool is_known = fstatfs(output.file.descriptor, &system) == 0 && system.f_blocks;
-    const uint64_t on_disk = is_known ? system.f_bavail * (uint64_t)system.f_bsize : UINT64_MAX;
-    const uint64_t of_user = room_in_quota(USRQUOTA, geteuid());
-    const uint64_t of_group = room_in_quota(GRPQUOTA, getegid());
-    return MIN(on_disk, MIN(of_user, of_group)) / output.ranks;
-}
-
 static uint64_t choose_limit(void)
 {
     const char *setting = getenv(LOG_LIMIT_VARIABLE);
@@ -156,7 +129,8 @@ static uint64_t choose_limit(void)
         return 0;
     struct rlimit largest_file = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &largest_file);
-    const uint64_t affordable = free_space() / FREE_SPACE_DIVISOR;
+    const uint64_t affordable =
+        free_space_of(output.file.descriptor, output.ranks) / FREE_SPACE_DIVISOR;
     return MAX(MIN(wanted, MIN(affordable, largest_file.rlim_cur)), LOG_SMALLEST_LIMIT);
 }
 
@@ -167,7 +141,8 @@ static bool may_grow_to(uint64_t size)
         file_stop(AT_THE_LIMIT);
     if (size > output.next_space_check && own_file_is_open(&output.file)) {
         output.next_space_check = size + MIN(size, BYTES_BETWEEN_SPACE_CHECKS);
-        if (free_space() / 2 < size + (size - output.size) / 2)
+        if (free_space_of(output.file.descriptor, output.ranks) / 2 <
+            size + (size - output.size) / 2)
             file_stop(SHORT_OF_SPACE);
     }
     return file_is_writing();

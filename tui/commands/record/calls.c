@@ -109,14 +109,14 @@ static bool prepare_burst(struct recording *recording, struct error *error)
 const struct record_mode calls_record_mode = {
     .name = "calls",
     .description = "every call, by calling context",
-    .slowdown = "about 20 ns more for each call",
+    .slowdown = "a slowdown of 1.2 to 5 times, and over 10 times in code of tiny functions",
     .prepare = prepare_calls,
 };
 
 const struct record_mode burst_record_mode = {
     .name = "burst",
     .description = "estimated calls, by calling context",
-    .slowdown = "a few percent of slowdown, or much more with -finstrument-functions",
+    .slowdown = "up to 40% of slowdown, or up to 6 times with -finstrument-functions",
     .is_built_for = is_built_for,
     .prepare = prepare_burst,
 };

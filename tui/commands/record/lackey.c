@@ -5,17 +5,7 @@
 #include "base/file.h"
 #include "base/launcher.h"
 #include "base/number.h"
-#include "tui/commands/record/mode.h"
-
-/* Valgrind expands what follows a % in the name of its log. */
-static char *log_option(const char *path)
-{
-    struct bytes option = {0};
-    bytes_append_string(&option, "--log-file=");
-    for (const char *letter = path; *letter; letter++)
-        bytes_append_string(&option, *letter == '%' ? "%%" : (char[]){*letter, '\0'});
-    return bytes_release(&option);
-}
+#include "tui/commands/record/live.h"
 
 static struct label log_name(void)
 {
@@ -41,20 +31,25 @@ static bool prepare(struct recording *recording, struct error *error)
                            error))
         return false;
 
-    recording->trace = path_join(recording->logs, log_name().text);
+    recording->live = live_import_create(error);
+    if (!recording->live)
+        return false;
+    if (recording->logs_kept)
+        recording->trace = path_join(recording->logs, log_name().text);
     recording->trace_needs_program = true;
-    char *log = log_option(recording->trace);
+    const struct label log =
+        label_printf("--log-file=%.60s", live_import_path(recording->live).text);
     /* A child would write its own addresses into the same log. */
-    recording_prefix_command(recording,
-                             WORDS("valgrind", "--vgdb=no", "--tool=lackey", "--trace-mem=yes",
-                                   "--trace-syscalls=yes", "--child-silent-after-fork=yes", log));
-    free(log);
+    recording_prefix_command(recording, WORDS("valgrind", "--vgdb=no", "--tool=lackey",
+                                              "--trace-mem=yes", "--trace-syscalls=yes",
+                                              "--child-silent-after-fork=yes", log.text));
     return true;
 }
 
 const struct record_mode lackey_record_mode = {
     .name = "lackey",
     .description = "every address, through Valgrind",
-    .slowdown = "a run thousands of times slower, and 14 bytes of log an instruction",
+    .slowdown =
+        "a run 10,000 to 40,000 times slower; a log that is kept takes 14 bytes an instruction",
     .prepare = prepare,
 };

@@ -8,10 +8,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "collect/formats/bounded_file.h"
 #include "store/writer.h"
 
 enum {
-    PIPE_SIZE = 1 << 20
+    PIPE_SIZE = 1 << 20,
+    COPY_SIZE = 1 << 18
 };
 
 /* It lies in memory that the importing process shares. */
@@ -50,6 +52,35 @@ static bool is_still_wanted(const char *stage, uint64_t done, uint64_t total)
     return getppid() == parent;
 }
 
+/* Reads until a buffer is full or the pipe ends, so that writes are few and large. */
+static struct slice read_pipe(void)
+{
+    static char buffer[COPY_SIZE];
+    const size_t size = sizeof buffer;
+    size_t length = 0;
+    for (ssize_t more = 1; more > 0 && length < size; length += (size_t)MAX(more, 0))
+        more = read(STDIN_FILENO, buffer + length, size - length);
+    return (struct slice){buffer, length};
+}
+
+static bool copy_to_file(const struct recording *recording, struct error *error)
+{
+    struct bounded_file file;
+    if (!bounded_file_create(&file, recording->trace, recording->log_limit, error))
+        return false;
+    bool is_cut = false;
+    for (struct slice text; !is_cut && !error->failed && (text = read_pipe()).length;) {
+        const size_t room = bounded_file_room(&file, text.length);
+        is_cut = room < text.length;
+        text.length = room;
+        while (is_cut && text.length && text.data[text.length - 1] != '\n')
+            text.length--;
+        bounded_file_append(&file, text, error);
+    }
+    bounded_file_close(&file, is_cut, error);
+    return !error->failed;
+}
+
 static _Noreturn void import_pipe(const struct recording *recording, const char *store)
 {
     struct live_import *live = recording->live;
@@ -65,15 +96,21 @@ static _Noreturn void import_pipe(const struct recording *recording, const char 
         .paths = (const char *const[]){"-"},
         .path_count = 1,
         .title = path_base(recording->program.path),
+        .executable = recording->trace_needs_program ? recording->program.path : NULL,
         .io_map = arguments_value(recording->arguments, OPTION_IO_MAP),
         .progress = is_still_wanted,
     };
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     if (poll(&input, 1, -1) > 0 && !(input.revents & POLLIN))
         error_set(&live->error, "%s was not recorded", recording->program.path);
+    else if (recording->trace)
+        live->done = copy_to_file(recording, &live->error);
     else
         live->done = import_traces(&request, store,
                                    arguments_has(recording->arguments, OPTION_FORCE), &live->error);
+    /* Valgrind would end the program at a broken pipe. */
+    while (read_pipe().length)
+        continue;
     _exit(0);
 }
 

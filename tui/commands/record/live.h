@@ -11,10 +11,10 @@ struct live_import *live_import_create(struct error *error);
 /* What a child of catscope opens to write the trace. */
 struct label live_import_path(const struct live_import *live);
 
-/* Starts the import in a process of its own. */
+/* Starts a process that imports what comes, or copies its lines to the recording's `trace`. */
 bool live_import_start(const struct recording *recording, const char *store, struct error *error);
 
-/* Waits for the store, once the writer has ended. */
+/* Waits for that process, once the writer has ended. */
 bool live_import_finish(const struct recording *recording, struct error *error);
 
 /* Takes NULL. */

@@ -20,7 +20,7 @@ struct recording {
     owned_words environment;  /* NAME=VALUE, for the program alone */
     char *trace;              /* what to import, if not the folder of logs */
     bool trace_needs_program; /* as --exe */
-    struct live_import *live; /* set by a mode whose trace is imported while the program runs */
+    struct live_import *live; /* a pipe into the import; or into `trace`, if that is set */
 };
 
 struct record_mode {

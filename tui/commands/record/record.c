@@ -201,8 +201,10 @@ static bool prepare(struct recording *recording, struct plan *plan, struct error
 
 static bool make_store(const struct recording *recording, const char *path, struct error *error)
 {
-    if (recording->live)
-        return live_import_finish(recording, error);
+    if (recording->live && !live_import_finish(recording, error))
+        return false;
+    if (recording->live && !recording->trace)
+        return true;
     if (count_logs(recording->logs, false) == 0)
         return error_set(error, "%s wrote no log", recording->program.path);
     const char *trace = recording->trace ? recording->trace : recording->logs;
@@ -235,6 +237,10 @@ static void run_and_import(struct recording *recording, const char *store, int *
     if (WIFSIGNALED(*status))
         tell("%s was ended by signal %d (%s)", recording->program.path, WTERMSIG(*status),
              strsignal(WTERMSIG(*status)));
+    if (!store) {
+        live_import_finish(recording, error);
+        return;
+    }
     /* A store holds one run, and a script may have launched several. */
     if (import_logs(recording, store, error) ? log_runs_count(recording->logs) > 1
                                              : count_logs(recording->logs, false) > 0) {
@@ -274,7 +280,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         return EXIT_USAGE;
     int status = 0;
     if (prepare(&recording, &plan, error)) {
-        if (plan.store)
+        if (plan.store || recording.live)
             run_and_import(&recording, plan.store, &status, error);
         else
             child_exec(&recording, error);

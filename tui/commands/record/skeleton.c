@@ -70,6 +70,8 @@ static bool prepare(struct recording *recording, struct error *error)
             add_option(&words, "--pipe", pipe.text);
         else
             vec_push(&words, "--keep");
+        const struct label limit = label_printf("%" PRIu64, recording->log_limit);
+        add_option(&words, "--limit", limit.text);
         add_option(&words, "--", NULL);
         recording_prefix_command(recording, words.items);
         vec_free(&words);
@@ -83,6 +85,7 @@ static bool prepare(struct recording *recording, struct error *error)
 const struct record_mode skeleton_record_mode = {
     .name = "skeleton",
     .description = "every address of an x86-64 binary, from a rewritten copy",
-    .slowdown = "regular loops at full speed, and irregular code far slower to import",
+    .slowdown = "a slowdown of about 2 times in simple loops over arrays, and of hundreds to "
+                "thousands of times in most programs, with the import",
     .prepare = prepare,
 };

@@ -14,7 +14,8 @@ static bool prepare(struct recording *recording, struct error *error)
 const struct record_mode trace_record_mode = {
     .name = "trace",
     .description = "scopes, allocations and accesses of code built by catscope-cc",
-    .slowdown = "little slowdown in plain loops, and several times in code with many calls",
+    .slowdown = "little slowdown in simple loops, 5 to 25 times in most programs, and up to 100 "
+                "times in code of tiny functions",
     .is_built_for = is_built_for,
     .prepare = prepare,
 };
