@@ -111,12 +111,15 @@ enum trace_kind {
     TRACE_LOG_SCOPE_TOTAL_END, /* (no prefix) */
     TRACE_LOG_ACCESS_TOTAL,    /* ..., node, time of the last access, then as TRACE_LOG_RANGE */
     TRACE_LOG_USE,             /* ..., space, address, size, whether by uninstrumented code */
-    TRACE_LOG_ALLOCATE,    /* ..., node or 0, point or 0, space, size, address, old address or 0 */
+    TRACE_LOG_ALLOCATE,    /* ..., node or 0, point or 0, space, size, address, old address or 0,
+                              whether it comes out of a pool, and so has been counted */
     TRACE_LOG_SHORT_LIVED, /* ..., node, point, space, bytes, count: blocks that were only counted
                             */
     TRACE_LOG_FREE,        /* ..., space, address */
     TRACE_LOG_PEAK,        /* ..., space, bytes */
     TRACE_LOG_OPEN, /* ..., node, depth, whether its entry was logged, iterations: open at exit */
+    /* ..., node, point, space, live bytes, those of its last record, key: blocks past the budget */
+    TRACE_LOG_POOL,
 };
 
 #endif

@@ -48,12 +48,25 @@ struct mode {
     void (*end_call)(struct thread *thread, uint64_t time);
     void (*on_sync_event)(struct thread *thread, enum log_sync_event kind, uint64_t group);
 
+    /*
+     * Whether a new thread may continue the stream and `of_mode` of one that has exited, with no
+     * record of that. Once true, it stays so. Without it, a mode with either hook for threads never
+     * does.
+     */
+    bool (*merges_threads)(void);
+
     bool finishes_at_signal; /* `finish` may run in the handler of a fatal signal too */
     bool own_stacks;   /* it logs scopes of its own, so that the runtime need not walk the stack */
     bool totals_only;  /* its log must not grow with the run: it has no blocks, calls or messages */
     bool counts_alone; /* its code does not enter the runtime, so even a child without events needs
                           a log */
 };
+
+/* The `merges_threads` of a mode whose log does not tell threads apart. */
+static inline bool mode_always_merges_threads(void)
+{
+    return true;
+}
 
 /* Never NULL. It is settled before the first record. */
 extern const struct mode *runtime_mode;

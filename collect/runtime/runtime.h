@@ -102,6 +102,7 @@ struct thread {
     atomic_size_t filled;
     atomic_bool unwinding;
     atomic_bool ended;
+    bool is_spent; /* its mode does not let another thread continue its stream */
     char buffer[LOG_LONGEST_CHUNK];
 };
 

@@ -29,6 +29,8 @@ static bool has_exited(const struct thread *thread)
  */
 static bool reuses_threads(void)
 {
+    if (runtime_mode->merges_threads)
+        return runtime_mode->merges_threads();
     return !runtime_mode->begin_thread && !runtime_mode->end_thread;
 }
 
@@ -50,7 +52,7 @@ struct thread *thread_create(enum log_thread_role role)
 {
     lock_take(&list_lock);
     struct thread *thread = reuses_threads() ? threads : NULL;
-    while (thread && (thread->role != role || !has_exited(thread)))
+    while (thread && (thread->role != role || !has_exited(thread) || thread->is_spent))
         thread = thread->next;
     const bool is_new = !thread;
     if (is_new)
@@ -72,7 +74,8 @@ struct thread *thread_create(enum log_thread_role role)
                    role == LOG_THREAD_HELPER ? 0 : threads_own_number())};
     if (is_new)
         thread_log(thread, &start);
-    call_log_begin_thread(thread, &start, is_new);
+    if (is_new || !runtime_mode->merges_threads)
+        call_log_begin_thread(thread, &start, is_new);
     return thread;
 }
 
@@ -131,7 +134,7 @@ void threads_flush(void)
     lock_take(&list_lock);
     for (struct thread **link = &threads; *link;) {
         struct thread *thread = *link;
-        const bool is_gone = !reuses_threads() && has_exited(thread);
+        const bool is_gone = (!reuses_threads() || thread->is_spent) && has_exited(thread);
         thread_queue_buffer(thread);
         if (is_gone && call_log_release(thread)) {
             *link = thread->next;

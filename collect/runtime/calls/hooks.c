@@ -21,10 +21,17 @@ static THREAD_LOCAL struct {
 static void grow(void *state)
 {
     struct recorder *recorder = state;
+    if (!open.capacity && recorder->shadow_stack) {
+        open.items =
+            memset(recorder->shadow_stack, 0, recorder->shadow_capacity * sizeof *open.items);
+        open.capacity = recorder->shadow_capacity;
+        return;
+    }
     struct open_function *larger =
         call_arena_grow(&recorder->arena, open.items, sizeof *open.items, &open.capacity);
     if (larger)
-        open.items = larger;
+        recorder->shadow_stack = open.items = larger;
+    recorder->shadow_capacity = open.capacity;
 }
 
 static bool make_room(void)

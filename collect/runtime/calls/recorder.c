@@ -11,13 +11,14 @@
 #include "collect/runtime/mode.h"
 #include "collect/runtime/probes/scopes.h"
 #include "collect/runtime/sanitizers.h"
+#include "collect/runtime/mode_budget.h"
 #include "collect/runtime/system.h"
 
 enum {
     /*
      * A small tree is logged at every tick. For a large one the interval grows with its bytes, so
-     * that a run of days leaves a small log; but a kill never loses more than a twentieth of the
-     * run.
+     * that a run of days leaves a small log; but a kill loses at most a twentieth of the run,
+     * until the log nears its limit.
      */
     NANOSECONDS_PER_BYTE = 1000 * 1000,
     LARGEST_LOSS_DIVISOR = 20
@@ -38,8 +39,21 @@ static struct {
     uint64_t next_checkpoint;
 } all;
 
+/* Hold the lock. The recorder is freed once its thread is gone, unless the next is to have it. */
+static void retire(struct thread *thread, struct recorder *recorder)
+{
+    thread->is_spent = recorder->has_ended = !mode_budget_merges_threads();
+    recorder->calls_to_skip = calls_to_skip;
+    thread->of_mode = recorder->has_ended ? NULL : recorder;
+}
+
 static struct recorder *create(struct thread *thread)
 {
+    struct recorder *inherited = thread->of_mode;
+    if (inherited) {
+        calls_to_skip += inherited->calls_to_skip;
+        return inherited;
+    }
     const bool bursts = runtime_mode == &burst_mode;
     struct call_arena arena = {0};
     struct recorder *recorder = call_arena_take(&arena, sizeof *recorder);
@@ -56,7 +70,8 @@ static struct recorder *create(struct thread *thread)
                    bursts ? (uint32_t)settings.most_nodes : UINT32_MAX);
 
     lock_take(&all.held);
-    recorder->has_ended = thread->ended;
+    if (thread->ended)
+        retire(thread, recorder);
     recorder->next = all.first;
     all.first = recorder;
     lock_release(&all.held);
@@ -72,11 +87,11 @@ static void prepare(void *unused)
         if (thread)
             runtime_leave(thread);
     }
-    if (recorder_of_thread) {
+    if (!recorder_of_thread) {
+        calls_to_skip = INT32_MAX;
+    } else if (recorder_of_thread->unloads != recorder_unloads) {
         recorder_of_thread->unloads = recorder_unloads;
         call_tree_forget_code(&recorder_of_thread->tree);
-    } else {
-        calls_to_skip = INT32_MAX;
     }
 }
 
@@ -109,6 +124,7 @@ static void after_fork_in_child(void)
     all.held = 0;
     all.first = NULL;
     all.next_checkpoint = 0;
+    mode_budget_forget();
 }
 
 /* Libraries */
@@ -147,6 +163,8 @@ EXPORTED void __gmon_start__(void)  /* NOLINT(bugprone-reserved-identifier,cert-
 static void begin_thread(struct thread *thread)
 {
     /* The log must define a thread before its tree. */
+    if (thread->filled)
+        mode_budget_spend(MODE_BUDGET_STREAM);
     thread_flush(thread);
     if (recorder_is_wanted)
         return;
@@ -174,43 +192,47 @@ static void start(struct thread *thread)
 /* TLS destructors may still call functions, so the recorder stays until the thread is gone. */
 static void end_thread(struct thread *thread)
 {
-    (void)thread;
     if (!recorder_of_thread)
         return;
     lock_take(&all.held);
-    checkpoint_write(recorder_of_thread);
-    recorder_of_thread->has_ended = true;
+    retire(thread, recorder_of_thread);
+    if (recorder_of_thread->has_ended)
+        checkpoint_write(recorder_of_thread, &(struct checkpoint_cost){0});
     lock_release(&all.held);
 }
 
 /* Logs and frees the trees of exited threads. With `living`, logs the others too. */
-static uint64_t write_trees(bool living)
+static struct checkpoint_cost write_trees(bool living)
 {
-    uint64_t work = 0;
+    struct checkpoint_cost cost = {0};
     lock_take(&all.held);
     for (struct recorder **link = &all.first; *link;) {
         struct recorder *recorder = *link;
         if (recorder->has_ended && task_is_gone(recorder->tid)) {
-            checkpoint_write(recorder);
+            checkpoint_write(recorder, &(struct checkpoint_cost){0});
             *link = recorder->next;
             call_arena_release(&recorder->arena);
         } else {
-            work += living ? checkpoint_write(recorder) : 0;
+            if (living)
+                checkpoint_write(recorder, &cost);
             link = &recorder->next;
         }
     }
     lock_release(&all.held);
-    return work;
+    return cost;
 }
 
 static void tick(void)
 {
     const uint64_t now = runtime_now();
     const bool is_due = now >= all.next_checkpoint;
-    const uint64_t work = write_trees(is_due);
-    if (is_due && work)
-        all.next_checkpoint =
-            now + MIN(work * NANOSECONDS_PER_BYTE, (now - all.started) / LARGEST_LOSS_DIVISOR);
+    const struct checkpoint_cost cost = write_trees(is_due);
+    if (!is_due || !cost.work)
+        return;
+    mode_budget_spend(cost.bytes);
+    const uint64_t elapsed = now - all.started;
+    const uint64_t usual = MIN(cost.work * NANOSECONDS_PER_BYTE, elapsed / LARGEST_LOSS_DIVISOR);
+    all.next_checkpoint = now + MAX(usual, mode_budget_interval(cost.bytes, elapsed));
 }
 
 static void finish(struct thread *thread)
@@ -223,7 +245,7 @@ static void finish(struct thread *thread)
     {                                                                                 \
         .name = (mode_name), .start = start, .begin_thread = begin_thread,            \
         .end_thread = end_thread, .tick = tick, .finish = finish, .own_stacks = true, \
-        .totals_only = true,                                                          \
+        .totals_only = true, .merges_threads = mode_budget_merges_threads,            \
     }
 
 const struct mode calls_mode = COUNTING_MODE("calls");

@@ -21,6 +21,11 @@ struct recorder {
     uint32_t stream;
     pid_t tid;
 
+    /* For the next thread, once threads share recorders */
+    int32_t calls_to_skip;
+    struct open_function *shadow_stack;
+    size_t shadow_capacity;
+
     /* Protected by the lock of the recorder list */
     struct recorder *next;
     uint32_t logged_nodes;
@@ -48,8 +53,13 @@ static inline struct recorder *recorder_own(void)
 
 /* checkpoint.c */
 
-/* Logs what has changed in a tree. Returns a measure of the work, which is about its bytes. */
-uint64_t checkpoint_write(struct recorder *recorder);
+struct checkpoint_cost {
+    uint64_t bytes; /* of the counts, which the budget has not paid for unless they are the last */
+    uint64_t work;  /* about the bytes that could be logged in the time that it took */
+};
+
+/* Logs what has changed in a tree, and adds to `cost`. */
+void checkpoint_write(struct recorder *recorder, struct checkpoint_cost *cost);
 
 /* hooks.c */
 

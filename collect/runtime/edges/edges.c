@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "base/vec.h"
+#include "collect/runtime/log/budget.h"
 #include "collect/runtime/log/queue.h"
 #include "collect/runtime/mode.h"
 
@@ -29,6 +30,7 @@ extern const struct mode edges_mode;
 
 static struct unit *units;
 static lock units_lock;
+static uint64_t logged_bytes;
 
 static void clear_counts(void)
 {
@@ -41,6 +43,7 @@ static void clear_counts(void)
 static void after_fork_in_child(void)
 {
     units_lock = 0;
+    logged_bytes = 0;
     clear_counts();
 }
 
@@ -114,6 +117,24 @@ static void log_piece(const char *data, size_t length)
         (struct log_record){.kind = (enum log_kind)LOG_EDGES_PIECE, .text = {data, length}});
 }
 
+static uint64_t sum_of(const struct unit *unit, uint64_t at)
+{
+    uint64_t sum = 0;
+    for (const struct counters *counters = unit->threads; counters; counters = counters->next)
+        sum += counters->values[at];
+    return sum;
+}
+
+/* With the headers of its records and chunks. */
+static uint64_t size_in_log(const struct unit *unit)
+{
+    char number[VARINT_MAX_SIZE];
+    uint64_t size = unit->length;
+    for (uint64_t at = 0; at < unit->count; at++)
+        size += (uint64_t)(varint_put(number, sum_of(unit, at)) - number);
+    return size + (size / LOG_LONGEST_TEXT + 3) * LOG_CHUNK_HEADER_SIZE;
+}
+
 static void log_unit(const struct unit *unit)
 {
     for (size_t at = 0; at < unit->length; at += LOG_LONGEST_TEXT)
@@ -121,10 +142,7 @@ static void log_unit(const struct unit *unit)
     char piece[LOG_LONGEST_TEXT];
     size_t length = 0;
     for (uint64_t at = 0; at < unit->count; at++) {
-        uint64_t sum = 0;
-        for (const struct counters *counters = unit->threads; counters; counters = counters->next)
-            sum += counters->values[at];
-        length = (size_t)(varint_put(piece + length, sum) - piece);
+        length = (size_t)(varint_put(piece + length, sum_of(unit, at)) - piece);
         if (length + VARINT_MAX_SIZE > sizeof piece || at + 1 == unit->count) {
             log_piece(piece, length);
             length = 0;
@@ -138,8 +156,19 @@ static void finish(struct thread *thread)
 {
     (void)thread;
     lock_take(&units_lock);
-    for (const struct unit *unit = units; unit; unit = unit->next)
-        log_unit(unit);
+    unsigned left_out = 0;
+    for (const struct unit *unit = units; unit; unit = unit->next) {
+        const uint64_t size = size_in_log(unit);
+        /* The rest of the limit is for the RSS. */
+        if (budget_limit && logged_bytes + size > budget_limit / 2 + budget_limit / 8) {
+            left_out++;
+        } else {
+            logged_bytes += size;
+            log_unit(unit);
+        }
+    }
+    if (left_out)
+        runtime_warn(true, "the counts of %u source files do not fit in --log-limit", left_out);
     clear_counts();
     lock_release(&units_lock);
 }
@@ -147,6 +176,7 @@ static void finish(struct thread *thread)
 const struct mode edges_mode = {
     .name = "edges",
     .end_thread = end_thread,
+    .merges_threads = mode_always_merges_threads,
     .finish = finish,
     .own_stacks = true,
     .totals_only = true,

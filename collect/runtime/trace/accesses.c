@@ -76,6 +76,8 @@ static struct access_total *add_total(struct tracer *tracer, struct thread *thre
                                       struct node *node, struct trace_point *group,
                                       const struct block_lookup *lookup, uint64_t since)
 {
+    if (!tracer_has_room())
+        return NULL;
     if (!tracer->spare_totals)
         tracer->spare_totals = arena_take(&tracer->arena, sizeof *tracer->spare_totals);
     struct access_total *total = tracer->spare_totals;
@@ -94,6 +96,8 @@ static struct access_total *add_total(struct tracer *tracer, struct thread *thre
     struct aggregation *aggregation = &tracer->aggregation;
     *(aggregation->last_total ? &aggregation->last_total->next : &aggregation->first_total) = total;
     aggregation->last_total = total;
+    aggregation->size += trace_pay(ACCESS_TOTAL_SIZE);
+    point_number(group);
     return total;
 }
 
@@ -261,11 +265,12 @@ static void log_total(const struct tracer *tracer, struct thread *thread,
     const uint64_t highest = MIN(total->highest, block->extent.size - 1);
     const uint64_t lowest = MIN(total->lowest, highest);
     const bool has_own_stride = total->agreeing && (total->group->flags & TRACE_AFFINE);
-    TRACE_LOG(thread, TRACE_LOG_ACCESS_TOTAL, 0, tracer->stream, first, node_number(total->node),
-              last, point_number(total->group), block->space, block->extent.start + lowest,
-              highest - lowest, total->count, steps_of(total),
-              zigzag_encode(has_own_stride ? (uint64_t)total->group->stride : total->stride),
-              total->count ? total->jumps * 100 / total->count : 0);
+    TRACE_LOG_PREPAID(
+        thread, TRACE_LOG_ACCESS_TOTAL, 0, tracer->stream, first, node_number(total->node), last,
+        point_number(total->group), block->space, block->extent.start + lowest, highest - lowest,
+        total->count, steps_of(total),
+        zigzag_encode(has_own_stride ? (uint64_t)total->group->stride : total->stride),
+        total->count ? total->jumps * 100 / total->count : 0);
 }
 
 void accesses_log_totals(struct tracer *tracer, struct thread *thread, uint64_t end)

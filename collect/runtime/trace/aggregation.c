@@ -10,14 +10,20 @@ enum {
 static _Atomic uint64_t first_start;
 static struct tracer *_Atomic latest_leader;
 
-static void restart(struct tracer *tracer, uint64_t time)
+uint64_t aggregation_due(uint64_t time, uint64_t size)
 {
     if (!first_start)
         first_start = time;
-    const uint64_t past = time - MIN(time, first_start);
+    const uint64_t past = MAX(time - MIN(time, first_start), (uint64_t)SHORTEST_AGGREGATION_NS);
+    const uint64_t usual = MAX(past / ELAPSED_TIME_DIVISOR, (uint64_t)SHORTEST_AGGREGATION_NS);
+    return time + MAX(usual, mode_budget_interval(size, past));
+}
+
+static void restart(struct tracer *tracer, uint64_t time)
+{
     tracer->aggregation.start = time;
-    tracer->aggregation.due =
-        time + MAX(past / ELAPSED_TIME_DIVISOR, (uint64_t)SHORTEST_AGGREGATION_NS);
+    tracer->aggregation.due = aggregation_due(time, tracer->aggregation.size);
+    tracer->aggregation.size = 0;
 }
 
 void aggregation_open(struct tracer *tracer, enum aggregation_extent extent)
@@ -26,19 +32,33 @@ void aggregation_open(struct tracer *tracer, enum aggregation_extent extent)
     restart(tracer, tracer_time(tracer));
 }
 
-static void log_scope_totals(struct thread *thread, const struct node *parent)
+bool aggregation_is_forced(struct tracer *tracer)
 {
+    if (mode_budget_has_detail())
+        return false;
+    if (!tracer->aggregation.root)
+        aggregation_open(tracer, AGGREGATION_TO_THE_END);
+    else if (tracer->aggregation.extent == AGGREGATION_OF_REPEATS)
+        tracer->aggregation.extent = AGGREGATION_TO_THE_END;
+    return true;
+}
+
+/* Returns the size of the records. */
+static size_t log_scope_totals(struct thread *thread, const struct node *parent)
+{
+    size_t size = 0;
     for (struct node *node = parent->first_child; node; node = node->next_sibling) {
         if (!node->is_aggregated)
             continue;
-        TRACE_LOG(thread, TRACE_LOG_SCOPE_TOTAL, 0, node_number(node), node->visits,
-                  node->iterations, node->time, !node->lacks_time);
-        log_scope_totals(thread, node);
-        TRACE_LOG(thread, TRACE_LOG_SCOPE_TOTAL_END, 0, 0);
+        size += TRACE_LOG(thread, TRACE_LOG_SCOPE_TOTAL, 0, node_number(node), node->visits,
+                          node->iterations, node->time, !node->lacks_time);
+        size += log_scope_totals(thread, node);
+        size += TRACE_LOG(thread, TRACE_LOG_SCOPE_TOTAL_END, 0, 0);
         node->visits = node->iterations = node->time = 0;
         node->is_aggregated = node->open_visits > 0;
         node->lacks_time &= node->is_aggregated;
     }
+    return size;
 }
 
 static void log_own_totals(struct tracer *tracer, struct thread *thread, uint64_t end)
@@ -51,34 +71,39 @@ static void log_own_totals(struct tracer *tracer, struct thread *thread, uint64_
         }
     }
     block_table_flush(thread, &aggregation->alloc_groups);
-    TRACE_LOG(thread, TRACE_LOG_AGGREGATION, end, tracer->stream, aggregation->start, end);
-    log_scope_totals(thread, aggregation->root->node);
+    aggregation->size +=
+        TRACE_LOG(thread, TRACE_LOG_AGGREGATION, end, tracer->stream, aggregation->start, end);
+    aggregation->size += log_scope_totals(thread, aggregation->root->node);
     accesses_log_totals(tracer, thread, end);
-    restart(tracer, end);
 }
 
 /* Workers are idle by now, unless the program has several threads that start regions. */
-static void close_workers(const struct tracer *tracer, struct thread *thread)
+static uint64_t close_workers(const struct tracer *tracer, struct thread *thread)
 {
+    uint64_t size = 0;
     for (struct tracer *other = all_tracers; other; other = other->next) {
         if (other->leader != tracer)
             continue;
         lock_take(&other->guard);
         if (other->leader == tracer && other->top == other->frames) {
             log_own_totals(other, thread, other->clock + 1);
+            size += other->aggregation.size;
             other->aggregation.root = NULL;
             other->leader = NULL;
         }
         lock_release(&other->guard);
     }
+    return size;
 }
 
 void aggregation_log(struct tracer *tracer, struct thread *thread)
 {
     const bool is_idle = tracer->top == tracer->frames && tracer->leader;
-    log_own_totals(tracer, thread, is_idle ? tracer->clock + 1 : tracer_time(tracer));
+    const uint64_t end = is_idle ? tracer->clock + 1 : tracer_time(tracer);
+    log_own_totals(tracer, thread, end);
     if (!tracer->leader)
-        close_workers(tracer, thread);
+        tracer->aggregation.size += close_workers(tracer, thread);
+    restart(tracer, end);
 }
 
 void aggregation_close(struct tracer *tracer, struct thread *thread)
@@ -107,7 +132,7 @@ void aggregation_follow_leader(struct tracer *tracer, struct thread *thread)
     if (leader_counts && !tracer->aggregation.root) {
         aggregation_open(tracer, AGGREGATION_OF_WORKER);
         tracer->leader = leader;
-    } else if (!leader_counts && tracer->aggregation.root) {
+    } else if (!leader_counts && tracer->aggregation.root && mode_budget_has_detail()) {
         aggregation_close(tracer, thread);
     }
 }

@@ -1,5 +1,6 @@
 #include "collect/runtime/trace/block_table.h"
 
+#include "collect/runtime/log/budget.h"
 #include "collect/runtime/log/writer.h"
 #include "collect/runtime/trace/tracer.h"
 
@@ -10,7 +11,10 @@ enum {
     SMALLEST_MAPPED_BLOCK = 1 << 16,
     /* The first peaks log all live blocks; later ones only if 1/NOTABLE_RISE higher. */
     PEAKS_IN_FULL = 256,
-    NOTABLE_RISE = 64
+    NOTABLE_RISE = 64,
+    /* In the log: a block's uses and its free; and the part of BUDGET_BLOCKS that it takes. */
+    BLOCK_END_SIZE = 72,
+    BLOCK_SHARE = 160
 };
 
 struct footprint {
@@ -20,6 +24,8 @@ struct footprint {
     uint32_t peak_stream;
     uint64_t shown;  /* the highest at which all blocks were logged */
     uint64_t stated; /* the highest that any record states */
+    struct block_pools pools;
+    struct alloc_group without_context;
 };
 
 static struct {
@@ -30,6 +36,8 @@ static struct {
     struct block *deferred; /* newest first */
     struct footprint footprints[TRACE_SPACE_COUNT];
     uint64_t peaks_shown;
+    bool has_pools;
+    uint64_t pools_due;
     uint64_t time;
     uint64_t last_serial;
     uint64_t lowest;
@@ -56,10 +64,47 @@ static void log_allocation(struct thread *thread, struct block *block, uint64_t 
     const struct alloc_group *alloc_group = block->alloc_group;
     TRACE_LOG(thread, TRACE_LOG_ALLOCATE, 0, block->stream, block->allocated_at,
               alloc_group ? alloc_group->node_number : 0,
-              alloc_group && alloc_group->point ? alloc_group->point->number : 0, block->space,
-              block->extent.size, block->extent.start, former);
+              alloc_group ? alloc_group_point_number(alloc_group) : 0, block->space,
+              block->extent.size, block->extent.start, former, block->is_pooled);
+    trace_pay(BLOCK_END_SIZE);
+    budget_spend(BUDGET_BLOCKS, BLOCK_SHARE);
     block->is_logged = true;
+    block->is_pooled = false;
 }
+
+/* Pools */
+
+static void change_pool(const struct block *block, int64_t sign)
+{
+    struct footprint *footprint = &table.footprints[block->space];
+    block_pools_change(&footprint->pools, block->alloc_group, footprint->peak,
+                       sign * (int64_t)block->extent.size);
+}
+
+static void add_to_pool(struct block *block)
+{
+    change_pool(block, 1);
+    block->is_pooled = true;
+    block->alloc_group->unlogged_count++;
+    block->alloc_group->unlogged_bytes += block->extent.size;
+}
+
+/* Call it before a block is logged, too: with a pool's stale level, that could make a false peak.
+ */
+static void log_pools(struct thread *thread)
+{
+    if (!table.has_pools)
+        return;
+    const uint64_t now = take_time(&(uint64_t){0});
+    size_t size = 0;
+    for (struct footprint *footprint = table.footprints;
+         footprint < table.footprints + TRACE_SPACE_COUNT; footprint++)
+        size +=
+            block_pools_log(&footprint->pools, thread, footprint->peak, footprint->peak_time, now);
+    table.pools_due = aggregation_due(now, size);
+}
+
+/* Deferred blocks */
 
 static void unlink_deferred(struct block *block)
 {
@@ -68,16 +113,31 @@ static void unlink_deferred(struct block *block)
         block->next->previous = block->previous;
 }
 
+/* A pooled block starts now, since its pool has stood for it so far. */
 static void log_late(struct thread *thread, struct block *block)
 {
-    unlink_deferred(block);
+    if (block->is_pooled) {
+        change_pool(block, -1);
+        log_pools(thread);
+        block->allocated_at = take_time(&(uint64_t){0});
+    } else {
+        unlink_deferred(block);
+    }
     log_allocation(thread, block, 0);
 }
 
+/* Those that do not fit go to their pools. */
 static void log_deferred(struct thread *thread)
 {
-    while (table.deferred)
+    while (table.deferred && budget_left(BUDGET_BLOCKS))
         log_late(thread, table.deferred);
+    table.has_pools |= !budget_left(BUDGET_BLOCKS);
+    for (; table.deferred; table.deferred = table.deferred->next) {
+        struct block *block = table.deferred;
+        add_to_pool(block);
+        if (block->allocated_at <= table.footprints[block->space].peak_time)
+            block->alloc_group->pool.live_at_peak += block->extent.size;
+    }
     for (struct footprint *footprint = table.footprints;
          footprint < table.footprints + TRACE_SPACE_COUNT; footprint++)
         if (footprint->live == footprint->peak)
@@ -96,14 +156,14 @@ static void log_peak_blocks(struct thread *thread, const struct footprint *footp
 
 static void log_hidden_uses(struct thread *thread, const struct block *block, uint64_t end)
 {
-    if (!block->is_untraced && !block->first_use)
+    if (!block->is_logged || (!block->is_untraced && !block->first_use))
         return;
     const uint64_t times[] = {block->is_untraced ? 0 : block->first_use,
                               block->is_untraced ? end : block->last_use};
     for (size_t at = 0; at < COUNT_OF(times); at++)
-        TRACE_LOG(thread, TRACE_LOG_USE, 0, thread->stream,
-                  MAX(MIN(times[at], end - 1), block->allocated_at + 1), block->space,
-                  block->extent.start, block->extent.size, block->is_untraced);
+        TRACE_LOG_PREPAID(thread, TRACE_LOG_USE, 0, thread->stream,
+                          MAX(MIN(times[at], end - 1), block->allocated_at + 1), block->space,
+                          block->extent.start, block->extent.size, block->is_untraced);
 }
 
 static void release(struct block *block)
@@ -120,8 +180,10 @@ static void end_block(struct thread *thread, struct block *block, uint64_t time,
     if (block->is_logged) {
         log_hidden_uses(thread, block, time);
         if (!is_resized && block->space != TRACE_SPACE_GLOBAL)
-            TRACE_LOG(thread, TRACE_LOG_FREE, 0, thread->stream, time, block->space,
-                      block->extent.start);
+            TRACE_LOG_PREPAID(thread, TRACE_LOG_FREE, 0, thread->stream, time, block->space,
+                              block->extent.start);
+    } else if (block->is_pooled) {
+        change_pool(block, -1);
     } else {
         unlink_deferred(block);
         block->alloc_group->unlogged_count++;
@@ -160,7 +222,7 @@ static bool make_room(struct thread *thread, uint64_t *clock, const struct new_b
 }
 
 static struct block *add_block(struct thread *thread, const struct new_block *new_block,
-                               uint64_t time)
+                               uint64_t time, bool is_pooled)
 {
     struct block *block = table.spare;
     if (block)
@@ -182,6 +244,8 @@ static struct block *add_block(struct thread *thread, const struct new_block *ne
     table.highest = MAX(table.highest, new_block->address + new_block->size);
 
     struct footprint *footprint = &table.footprints[new_block->space];
+    if (is_pooled)
+        add_to_pool(block);
     footprint->live += new_block->size;
     if (footprint->live > footprint->peak) {
         footprint->peak = footprint->live;
@@ -194,6 +258,14 @@ static struct block *add_block(struct thread *thread, const struct new_block *ne
 static void log_or_defer(struct thread *thread, const struct new_block *new_block,
                          struct block *block, uint64_t former)
 {
+    if (table.has_pools) {
+        log_allocation(thread, block, former);
+        if (block->alloc_group && !block->alloc_group->first && new_block->size) {
+            block->references++;
+            block->alloc_group->first = block;
+        }
+        return;
+    }
     struct alloc_group *alloc_group =
         new_block->aggregation && !former && new_block->size ? new_block->alloc_group : NULL;
     if (alloc_group && alloc_group->first) {
@@ -212,28 +284,51 @@ static void log_or_defer(struct thread *thread, const struct new_block *new_bloc
     }
 }
 
-void block_table_add(struct thread *thread, uint64_t *clock, const struct new_block *new_block)
+/* Whether a new block goes to a pool. Once there are pools, this gives every block a group. */
+static bool choose_pool(struct thread *thread, struct new_block *new_block)
+{
+    if (!table.has_pools && !budget_left(BUDGET_BLOCKS))
+        log_deferred(thread);
+    if (!table.has_pools || new_block->space == TRACE_SPACE_GLOBAL)
+        return false;
+    const bool is_in_detail =
+        new_block->alloc_group && !new_block->aggregation && mode_budget_has_detail();
+    if (!new_block->alloc_group) {
+        new_block->alloc_group = &table.footprints[new_block->space].without_context;
+        new_block->alloc_group->space = new_block->space;
+    }
+    return !is_in_detail && (new_block->alloc_group->first || !new_block->size);
+}
+
+void block_table_add(struct thread *thread, uint64_t *clock, struct new_block *new_block)
 {
     lock_take(&table.guard);
     const struct footprint *footprint = &table.footprints[new_block->space];
     struct block *former = new_block->former ? block_starting_at(new_block->former) : NULL;
     if (former && new_block->size < former->extent.size)
         log_peak_blocks(thread, footprint);
-    const bool continues = former && former->is_logged;
-    if (former)
-        end_block(thread, former, take_time(clock), true);
+    const bool fits = former || make_room(thread, clock, new_block);
+    const bool is_pooled = choose_pool(thread, new_block);
+    const bool continues = former && former->is_logged && !is_pooled;
+    if (former) {
+        end_block(thread, former, take_time(clock), continues);
+        make_room(thread, clock, new_block);
+    }
+    if (!is_pooled || table.time > table.pools_due)
+        log_pools(thread);
 
-    struct block *block =
-        make_room(thread, clock, new_block) ? add_block(thread, new_block, take_time(clock)) : NULL;
+    struct block *block = fits ? add_block(thread, new_block, take_time(clock), is_pooled) : NULL;
     if (block && new_block->space == TRACE_SPACE_GLOBAL)
         block->is_logged = true;
-    else if (block)
+    else if (block && !is_pooled)
         log_or_defer(thread, new_block, block, continues ? new_block->former : 0);
 
     /* This allocation may trigger the OOM killer, so it is logged at once. */
     const bool is_urgent = new_block->size >= LARGE_BLOCK && footprint->live > footprint->shown;
     if (is_urgent)
         log_peak_blocks(thread, footprint);
+    if (is_urgent && mode_budget_has_detail())
+        log_pools(thread);
     lock_release(&table.guard);
     if (is_urgent)
         writer_hurry();
@@ -247,6 +342,8 @@ void block_table_remove(struct thread *thread, uint64_t *clock, uint64_t address
         log_peak_blocks(thread, &table.footprints[block->space]);
         end_block(thread, block, take_time(clock), false);
     }
+    if (table.time > table.pools_due)
+        log_pools(thread);
     lock_release(&table.guard);
 }
 
@@ -302,16 +399,15 @@ void block_table_flush(struct thread *thread, struct alloc_group **aggregation)
 {
     lock_take(&table.guard);
     log_deferred(thread);
+    log_pools(thread);
     for (struct alloc_group *alloc_group = *aggregation; alloc_group;
          alloc_group = alloc_group->next_in_aggregation) {
-        if (alloc_group->unlogged_count)
-            TRACE_LOG(thread, TRACE_LOG_SHORT_LIVED, 0, alloc_group->first->stream,
-                      alloc_group->first->allocated_at, alloc_group->node_number,
-                      alloc_group->point ? alloc_group->point->number : 0, alloc_group->space,
-                      alloc_group->unlogged_bytes, alloc_group->unlogged_count);
-        release(alloc_group->first);
-        alloc_group->first = NULL;
-        alloc_group->unlogged_count = alloc_group->unlogged_bytes = 0;
+        block_pools_log_counts(thread, alloc_group, alloc_group->first->stream,
+                               alloc_group->first->allocated_at);
+        if (!table.has_pools) {
+            release(alloc_group->first);
+            alloc_group->first = NULL;
+        }
     }
     *aggregation = NULL;
     for (enum trace_space space = 0; space < TRACE_SPACE_GLOBAL; space++) {

@@ -5,11 +5,15 @@
  * one allocation site in one context. Its first block is logged, and represents the group: the
  * accesses to all are attributed to it. The others are only counted if they are freed soon, and
  * logged late if they outlive the aggregation or are live at a peak.
+ *
+ * Once BUDGET_BLOCKS is spent, a group keeps its representative for good, and its other blocks go
+ * to its pool unless the thread is in detail.
  */
 #ifndef COLLECT_RUNTIME_TRACE_BLOCK_TABLE_H
 #define COLLECT_RUNTIME_TRACE_BLOCK_TABLE_H
 
 #include "collect/runtime/runtime.h"
+#include "collect/runtime/trace/block_pools.h"
 #include "collect/runtime/trace/interface.h"
 #include "collect/runtime/trace/treap.h"
 
@@ -24,7 +28,13 @@ struct alloc_group {
     struct block *first;
     uint64_t unlogged_count;
     uint64_t unlogged_bytes;
+    struct block_pool pool;
 };
+
+static inline uint64_t alloc_group_point_number(const struct alloc_group *alloc_group)
+{
+    return alloc_group->point ? alloc_group->point->number : 0;
+}
 
 struct block {
     struct treap_node extent;
@@ -34,6 +44,7 @@ struct block {
     uint32_t stream;
     uint32_t references; /* the struct is recycled when this reaches 0 */
     bool is_logged;
+    bool is_pooled;
     bool is_untraced; /* uninstrumented code allocated it, and may use it at any time */
     uint64_t allocated_at;
     uint64_t freed_at;
@@ -69,7 +80,7 @@ struct new_block {
 
 /* All run inside the runtime. `clock` is the thread's latest timestamp, which they advance. */
 
-void block_table_add(struct thread *thread, uint64_t *clock, const struct new_block *new_block);
+void block_table_add(struct thread *thread, uint64_t *clock, struct new_block *new_block);
 
 /* Ends the block that starts at an address, if there is one. */
 void block_table_remove(struct thread *thread, uint64_t *clock, uint64_t address);

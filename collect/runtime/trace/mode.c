@@ -21,6 +21,16 @@ void tracer_log_omission(uint64_t functions, const char *reason)
                                     .text = slice_of(reason)});
 }
 
+bool tracer_has_room(void)
+{
+    static atomic_bool warned;
+    const bool has_room = mode_budget_has_structure();
+    if (!has_room && !warned && !atomic_exchange(&warned, true))
+        tracer_log_omission(1, "the program has more contexts than fit in --log-limit, so the "
+                               "later ones count as their callers, without their accesses");
+    return has_room;
+}
+
 static void *take_pages(size_t size)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
@@ -84,6 +94,12 @@ static struct tracer *take_tracer(void)
 
 static void begin_thread(struct thread *thread)
 {
+    /* It continues the stream, and the aggregation, of a thread that has exited. */
+    if (thread->of_mode) {
+        own_tracer = thread->of_mode;
+        return;
+    }
+    trace_pay(MODE_BUDGET_STREAM);
     lock_take(&tracers_lock);
     struct tracer *tracer = own_tracer ? own_tracer : take_tracer();
     lock_release(&tracers_lock);
@@ -106,10 +122,16 @@ static void end_thread(struct thread *thread)
         return;
     lock_take(&tracer->guard);
     frames_pop_to(tracer, thread, tracer->frames, 0);
-    if (tracer->aggregation.root)
+    const bool is_kept = mode_budget_merges_threads();
+    if (tracer->aggregation.root && !is_kept)
         aggregation_close(tracer, thread);
+    else if (tracer->aggregation.root && tracer->clock > tracer->aggregation.due)
+        aggregation_log(tracer, thread);
     lock_release(&tracer->guard);
-    thread->of_mode = own_tracer = NULL;
+    own_tracer = NULL;
+    if (is_kept)
+        return;
+    thread->of_mode = NULL;
     lock_take(&tracers_lock);
     tracer->is_spare = true;
     lock_release(&tracers_lock);
@@ -178,6 +200,7 @@ static void forget_parent(void)
     struct tracer *tracer = own_tracer;
     tracers_lock = 0;
     all_tracers = tracer;
+    mode_budget_forget();
     block_table_reset();
     nodes_forget_numbers();
     if (!tracer)
@@ -210,6 +233,7 @@ const struct mode trace_mode = {
     .start = start,
     .begin_thread = begin_thread,
     .end_thread = end_thread,
+    .merges_threads = mode_budget_merges_threads,
     .finish = finish,
     .finishes_at_signal = true,
     .on_block = on_block,

@@ -23,12 +23,12 @@ static void log_point(const struct trace_point *point, uint64_t number)
     char *function = put_text(text, point->name);
     char *file = put_text(function, point->function);
     const char *end = put_text(file, point->file);
-    process_log((struct log_record){
+    trace_pay(process_log((struct log_record){
         .kind = (enum log_kind)TRACE_LOG_POINT,
         LOG_FIELDS(number, point->kind, point->flags, point->line, point->column, point->width,
                    zigzag_encode((uint64_t)point->offset), point->length,
                    (uint64_t)(function - text), (uint64_t)(file - function)),
-        .text = {text, (size_t)(end - text)}});
+        .text = {text, (size_t)(end - text)}}));
 }
 
 uint64_t point_number(struct trace_point *point)
@@ -58,8 +58,8 @@ uint64_t node_number(struct node *node)
     lock_take(&numbering);
     node->number = ++last_number;
     lock_release(&numbering);
-    process_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_NODE,
-                                    LOG_FIELDS(node->number, parent, scope, call)});
+    trace_pay(process_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_NODE,
+                                              LOG_FIELDS(node->number, parent, scope, call)}));
     return node->number;
 }
 
@@ -98,15 +98,19 @@ static struct node *find_or_add(struct tracer *tracer, struct node *parent,
     bool merges_recursion = parent->merges_recursion;
     const bool is_function = scope->depth == 0;
     struct node *node = is_function ? place_recursion(parent, scope, &merges_recursion) : NULL;
-    if (node)
+    if (node || !tracer_has_room())
         return node;
     node = arena_take(&tracer->arena, sizeof *node + scope->slot * sizeof *node->slots);
-    if (node)
-        *node = (struct node){.merges_recursion = merges_recursion,
-                              .slot_count = scope->slot,
-                              .scope = scope,
-                              .call = call,
-                              .parent = parent};
+    if (!node)
+        return NULL;
+    *node = (struct node){.merges_recursion = merges_recursion,
+                          .slot_count = scope->slot,
+                          .scope = scope,
+                          .call = call,
+                          .parent = parent};
+    /* Its definition and its last total are paid for now. */
+    node_number(node);
+    trace_pay(SCOPE_TOTAL_SIZE);
     return *link = node;
 }
 

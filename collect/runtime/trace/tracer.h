@@ -9,6 +9,7 @@
  *   aggregation.c  logs the totals          timed.c     MPI calls, waits and I/O
  *   block_table.c  blocks and peaks         mode.c      threads, forks, crashes and exit
  *   attach.c       instrumented modules     escape.c    blocks passed to uninstrumented code
+ *   block_pools.c  blocks past the budget
  */
 #ifndef COLLECT_RUNTIME_TRACE_TRACER_H
 #define COLLECT_RUNTIME_TRACE_TRACER_H
@@ -16,18 +17,31 @@
 #include "base/alloc.h"
 #include "base/recent_lines.h"
 #include "base/vec.h"
+#include "collect/runtime/mode_budget.h"
 #include "collect/runtime/system.h"
 #include "collect/runtime/trace/block_table.h"
 
 /* A time of 0 stands for that of the stream's last record. */
-#define TRACE_LOG(thread, kind, time, ...) \
+#define TRACE_LOG_PREPAID(thread, kind, time, ...) \
     thread_log(thread, &(struct log_record){(enum log_kind)(kind), time, LOG_FIELDS(__VA_ARGS__)})
+
+/* The same for a record that the budget has not paid for yet. Both give its size. */
+#define TRACE_LOG(...) trace_pay(TRACE_LOG_PREPAID(__VA_ARGS__))
+
+static inline size_t trace_pay(size_t size)
+{
+    mode_budget_spend(size);
+    return size;
+}
 
 enum {
     MOST_FRAMES = 1 << 16,
     MOST_STACK_ARRAYS = 1 << 10,
     EDGE_CACHE_SIZE = 1 << 11,
-    LOOKUP_CACHE_SIZE = 1 << 11
+    LOOKUP_CACHE_SIZE = 1 << 11,
+    /* The usual sizes of records in the log */
+    SCOPE_TOTAL_SIZE = 24,
+    ACCESS_TOTAL_SIZE = 44
 };
 
 /* A bump allocator of zeroed memory that is never freed. A zeroed one is empty. */
@@ -125,6 +139,7 @@ struct aggregation {
     enum aggregation_extent extent;
     uint64_t start;
     uint64_t due;
+    uint64_t size; /* about that of its totals in the log */
     struct access_total *first_total;
     struct access_total *last_total;
     struct alloc_group *alloc_groups;
@@ -210,6 +225,9 @@ void *arena_take(struct arena *arena, size_t size);
 /* Logs that accesses are missing, so that no finding is reported as exact. */
 void tracer_log_omission(uint64_t functions, const char *reason);
 
+/* Whether the log has room for a new context or total. If not, this logs an omission. */
+bool tracer_has_room(void);
+
 /* attach.c */
 
 /* Whether the function at an address is instrumented. */
@@ -277,6 +295,12 @@ bool frames_prepare_access(struct tracer *tracer, struct thread *thread, struct 
 
 /* Starts to aggregate everything inside the top frame. */
 void aggregation_open(struct tracer *tracer, enum aggregation_extent extent);
+
+/* Once the log has no room for detail, this aggregates until the top frame ends, and gives true. */
+bool aggregation_is_forced(struct tracer *tracer);
+
+/* When totals of `size` bytes that are logged at `time` are to be logged again. */
+uint64_t aggregation_due(uint64_t time, uint64_t size);
 
 /* Logs the totals so far, and those of this thread's OpenMP workers. */
 void aggregation_log(struct tracer *tracer, struct thread *thread);

@@ -117,6 +117,7 @@ const struct mode skeleton_mode = {
     .name = "skeleton",
     .start = start,
     .begin_thread = begin_thread,
+    .merges_threads = mode_always_merges_threads,
     .on_block = on_block,
     .on_call = on_call,
     .own_stacks = true,

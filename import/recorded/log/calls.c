@@ -117,7 +117,7 @@ static context_id context_without_room(struct log_process *process)
 {
     struct sink *sink = process->sink;
     log_job_warn_once(process->job,
-                      slice_of("a tree ran out of nodes or memory, so some calls stand under "
+                      slice_of("a tree ran out of nodes, memory or log, so some calls stand under "
                                "\"(no room)\"; --burst nodes=N allows more nodes"));
     const struct site site = {.kind = SITE_REGION,
                               .name = sink_string(sink, slice_of("(no room)"))};

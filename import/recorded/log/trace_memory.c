@@ -213,7 +213,7 @@ static bool take_use(struct trace_reader *reader, struct moment moment, const ui
 }
 
 static bool take_allocation(struct trace_reader *reader, struct moment moment,
-                            const uint64_t *fields, bool only_counts)
+                            const uint64_t *fields, enum trace_kind kind)
 {
     const uint32_t node = trace_node_row(reader, fields[0]);
     struct sink_block block = trace_block_of(reader, node, trace_point_row(reader, fields[1]));
@@ -221,11 +221,19 @@ static bool take_allocation(struct trace_reader *reader, struct moment moment,
         return false;
     moment.stack = reader->nodes.items[node].context;
     block.size = fields[3];
-    if (only_counts) {
+    if (kind == TRACE_LOG_POOL) {
+        sink_source(reader->sink)->past_detail = true;
+        block.flags |= BLOCK_POOL | BLOCK_SHARED_KEY;
+        block.address = ~fields[5]; /* No address in a process has the highest bit. */
+        if (fields[4])
+            sink_free(reader->sink, moment, &block);
+        if (!block.size)
+            return true;
+    } else if (kind == TRACE_LOG_SHORT_LIVED) {
         block.flags |= BLOCK_ONLY_COUNTED;
         block.level = fields[4];
     } else {
-        block.flags |= fields[5] ? BLOCK_RESIZED : 0;
+        block.flags |= (fields[5] ? BLOCK_RESIZED : 0) | (fields[6] ? BLOCK_POOL : 0);
         block.address = fields[4];
         block.previous = fields[5];
     }
@@ -245,8 +253,8 @@ static bool take_deferred(struct trace_reader *reader, const struct log_record *
         return take_access_total(reader, moment, fields);
     if (kind == TRACE_LOG_USE)
         return take_use(reader, moment, fields);
-    if (kind == TRACE_LOG_ALLOCATE || kind == TRACE_LOG_SHORT_LIVED)
-        return take_allocation(reader, moment, fields, kind == TRACE_LOG_SHORT_LIVED);
+    if (kind == TRACE_LOG_ALLOCATE || kind == TRACE_LOG_SHORT_LIVED || kind == TRACE_LOG_POOL)
+        return take_allocation(reader, moment, fields, kind);
     if (!find_space(reader, fields[0], &space))
         return false;
     if (kind == TRACE_LOG_FREE)
@@ -262,5 +270,5 @@ bool trace_take_memory(struct trace_reader *reader, struct log_thread *thread, u
     const enum trace_kind kind = (enum trace_kind)record->kind;
     if (kind >= TRACE_LOG_ACCESS && kind <= TRACE_LOG_RANGE)
         return take_in_detail(reader, thread, node, record);
-    return kind < TRACE_LOG_ACCESS_TOTAL || kind > TRACE_LOG_PEAK || take_deferred(reader, record);
+    return kind < TRACE_LOG_ACCESS_TOTAL || kind > TRACE_LOG_POOL || take_deferred(reader, record);
 }
