@@ -9,9 +9,9 @@
 #include "collect/runtime/calls/machine.h"
 #include "collect/runtime/memory/bypasses.h"
 #include "collect/runtime/mode.h"
+#include "collect/runtime/mode_budget.h"
 #include "collect/runtime/probes/scopes.h"
 #include "collect/runtime/sanitizers.h"
-#include "collect/runtime/mode_budget.h"
 #include "collect/runtime/system.h"
 
 enum {

@@ -32,14 +32,19 @@ void aggregation_open(struct tracer *tracer, enum aggregation_extent extent)
     restart(tracer, tracer_time(tracer));
 }
 
-bool aggregation_is_forced(struct tracer *tracer)
+bool aggregation_is_forced(struct tracer *tracer, const struct thread *thread)
 {
     if (mode_budget_has_detail())
         return false;
-    if (!tracer->aggregation.root)
-        aggregation_open(tracer, AGGREGATION_TO_THE_END);
-    else if (tracer->aggregation.extent == AGGREGATION_OF_REPEATS)
+    if (!tracer->aggregation.root) {
+        const bool is_idle_worker = thread->role == LOG_THREAD_POOLED &&
+                                    tracer->top == tracer->frames && latest_leader &&
+                                    latest_leader != tracer;
+        aggregation_open(tracer, is_idle_worker ? AGGREGATION_OF_WORKER : AGGREGATION_TO_THE_END);
+        tracer->leader = is_idle_worker ? latest_leader : NULL;
+    } else if (tracer->aggregation.extent == AGGREGATION_OF_REPEATS) {
         tracer->aggregation.extent = AGGREGATION_TO_THE_END;
+    }
     return true;
 }
 

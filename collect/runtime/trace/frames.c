@@ -101,7 +101,7 @@ static bool repeats_too_often(const struct trace_frame *parent, struct node *nod
 static void choose_detail(struct tracer *tracer, struct thread *thread, struct node *node)
 {
     const struct aggregation *aggregation = &tracer->aggregation;
-    if (aggregation_is_forced(tracer) ||
+    if (aggregation_is_forced(tracer, thread) ||
         (aggregation->root &&
          (aggregation->root != tracer->top || aggregation->extent != AGGREGATION_OF_REPEATS)))
         return;
@@ -298,7 +298,7 @@ static void iterate_in_detail(struct tracer *tracer, struct trace_frame *loop)
     loop->iteration_id = ++tracer->last_iteration_id;
     tracer->own_records = 0;
     TRACE_LOG_EVENT(tracer, thread, TRACE_LOG_ITERATE, tracer_time(tracer), 0);
-    if (!aggregation_is_forced(tracer) && exceeds_detail_budget(tracer, loop))
+    if (!aggregation_is_forced(tracer, thread) && exceeds_detail_budget(tracer, loop))
         aggregation_open(tracer, AGGREGATION_TO_THE_END);
     tracer_leave(tracer, thread);
 }
@@ -345,7 +345,7 @@ bool frames_prepare_access(struct tracer *tracer, struct thread *thread, struct 
 {
     const struct aggregation *aggregation = &tracer->aggregation;
     frames_pop_to(tracer, thread, frame, 0);
-    if (aggregation_is_forced(tracer))
+    if (aggregation_is_forced(tracer, thread))
         return false;
     if (aggregation->root == frame && aggregation->extent == AGGREGATION_OF_REPEATS)
         aggregation_close(tracer, thread);

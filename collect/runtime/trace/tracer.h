@@ -297,7 +297,7 @@ bool frames_prepare_access(struct tracer *tracer, struct thread *thread, struct 
 void aggregation_open(struct tracer *tracer, enum aggregation_extent extent);
 
 /* Once the log has no room for detail, this aggregates until the top frame ends, and gives true. */
-bool aggregation_is_forced(struct tracer *tracer);
+bool aggregation_is_forced(struct tracer *tracer, const struct thread *thread);
 
 /* When totals of `size` bytes that are logged at `time` are to be logged again. */
 uint64_t aggregation_due(uint64_t time, uint64_t size);
