@@ -63,6 +63,8 @@ TABLE_TEST(a_trace_keeps_exact_totals_past_its_budget, traced)
                      traced[row].at_peak);
     ck_assert_int_eq(sum_of(buffers, "bytes", "space", "heap"),
                      sum_of(report("buffers", WHOLE, "--at", "peak"), "bytes", "space", "heap"));
+    ck_assert_int_ge(integer(report("summary", RUN), "min_peak_bytes"),
+                     integer(report("summary", WHOLE), "min_peak_bytes") * 9 / 10);
     ck_assert_ptr_null(find_row(report("findings", RUN), "kind", "leak"));
 }
 

@@ -95,21 +95,29 @@ static void add_use_metrics(struct memory *memory, const struct block *block)
                life->weight);
 }
 
+/* The uses of a pool's blocks are not known, so it counts as needed for all its life. */
+static bool is_pool(const struct block *block)
+{
+    return block->life.weight == 0;
+}
+
 static void add_need(struct memory *memory, const struct block *block)
 {
     const struct buffer *buffer = &memory->model->buffers.items[block->buffer];
     const struct allocation_item *life = &block->life;
+    const bool from_birth = buffer->input || is_pool(block);
+    const bool to_death = buffer->output || is_pool(block);
     struct need_record begin = {
         .key = {.group = buffer->space,
-                .time = buffer->input ? life->birth_sequence : block->needed_from_sequence},
-        .at = buffer->input ? life->when.start : block->needed_from,
+                .time = from_birth ? life->birth_sequence : block->needed_from_sequence},
+        .at = from_birth ? life->when.start : block->needed_from,
         .buffer = block->buffer,
         .size = life->size,
     };
     struct need_record end = begin;
-    end.key.time = buffer->output ? life->death_sequence - 1 : life->last_sequence;
+    end.key.time = to_death ? life->death_sequence - 1 : life->last_sequence;
     end.key.tiebreak = 1;
-    end.at = buffer->output ? life->when.end : life->last_use;
+    end.at = to_death ? life->when.end : life->last_use;
     spool_add(memory->lifetimes->needs, &begin.key);
     spool_add(memory->lifetimes->needs, &end.key);
 }
@@ -120,7 +128,9 @@ void lifetimes_add(struct memory *memory, const struct block *block)
     if (memory->model->buffers.items[block->buffer].kind != BUFFER_ALLOCATED)
         return;
     add_use_metrics(memory, block);
-    if (block->life.first_sequence)
+    const space_id space = memory->model->buffers.items[block->buffer].space;
+    if (block->life.first_sequence ||
+        (is_pool(block) && shows_every_use(&memory_input_of(memory, space)->source)))
         add_need(memory, block);
 }
 
