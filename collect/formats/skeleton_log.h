@@ -56,6 +56,7 @@ struct piece_head {
 struct recording_end {
     uint32_t signal;       /* that killed the program, or 0 */
     uint32_t lost_threads; /* for which there was no stream */
+    uint64_t resident;     /* the highest RSS, or 0; recordings of release 0.2 end before it */
 };
 
 #endif

@@ -3,6 +3,7 @@
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,6 +60,14 @@ static int follow(pid_t child, const sigset_t *awaited, struct drain *drain, str
     return status;
 }
 
+/* A child's highest RSS starts at the rewriter's, so it tells nothing unless it is above that. */
+static uint64_t resident_peak(uint64_t own_kibibytes)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (uint64_t)usage.ru_maxrss > own_kibibytes ? (uint64_t)usage.ru_maxrss * 1024 : 0;
+}
+
 static int run(struct launch_plan *plan, struct drain *drain, const char *side_logs,
                struct output *output)
 {
@@ -80,6 +89,8 @@ static int run(struct launch_plan *plan, struct drain *drain, const char *side_l
 
     const struct label channel = drain_path(drain);
     const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+    struct rusage own = {0};
+    getrusage(RUSAGE_SELF, &own);
     const pid_t child = fork();
     if (child == 0) {
         signal(SIGCHLD, on_child);
@@ -91,7 +102,8 @@ static int run(struct launch_plan *plan, struct drain *drain, const char *side_l
 
     const int status = follow(child, &awaited, drain, output);
     const struct recording_end end = {WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0,
-                                      drain->channel->lost_threads};
+                                      drain->channel->lost_threads,
+                                      resident_peak((uint64_t)own.ru_maxrss)};
     output_piece(output, PIECE_END, 0, (struct slice){(const char *)&end, sizeof end});
     if (!drain->channel->diverted)
         error_set(output->error, "%s",

@@ -87,3 +87,13 @@ TEST(a_gate_on_the_peak_sees_a_smaller_space_grow)
     ck_assert_int_eq(run.status, 3);
     assert_contains(run.err, "by all spaces together: from 42,991,616 to 73,400,320");
 }
+
+#ifdef __x86_64__
+TEST(a_skeleton_has_the_resident_size_too)
+{
+    built("lib/catscope/catscope-x86");
+    build_c_app(hidden_memory);
+    output_of(record("--mode", "skeleton", "./app", "128", "1"));
+    ck_assert_int_ge(integer(report("summary", RUN), "resident_bytes"), INT64_C(128) * MIB);
+}
+#endif

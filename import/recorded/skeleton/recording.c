@@ -69,9 +69,10 @@ bool recording_replay(struct input *input, const struct skeleton *skeleton,
     struct bytes content = {0};
     while (!input->error->failed && !outcome->has_end && take_piece(input, &head, &content)) {
         struct recording_end *end = &outcome->end;
-        if (head.kind == PIECE_END && content.length >= sizeof *end) {
-            memcpy(end, content.data, sizeof *end);
-            *end = (struct recording_end){le32toh(end->signal), le32toh(end->lost_threads)};
+        if (head.kind == PIECE_END && content.length >= offsetof(struct recording_end, resident)) {
+            memcpy(end, content.data, MIN(content.length, sizeof *end));
+            *end = (struct recording_end){le32toh(end->signal), le32toh(end->lost_threads),
+                                          le64toh(end->resident)};
             outcome->has_end = true;
         } else if (head.kind != PIECE_RECORDS || head.stream >= MOST_STREAMS ||
                    !replay_feed(replay, head.stream, bytes_slice(&content))) {

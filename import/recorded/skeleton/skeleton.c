@@ -66,6 +66,7 @@ static void warn_of_gaps(struct skeleton_reader *reader, const struct skeleton_o
 {
     struct sink *sink = reader->sink;
     sink_source(sink)->cut |= !outcome->has_end || outcome->end.signal;
+    sink_process_at(sink, reader->process)->exit_info.resident_peak = outcome->end.resident;
     if (!outcome->has_end)
         sink_warn(sink, "%s is cut short; everything before is imported",
                   reader->reading->input->name);
