@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/alloc.h"
 
@@ -56,11 +57,22 @@ static uint64_t number_or_0(const char *name)
     return number;
 }
 
+/* Only the limit on the RSS, which Linux itself ignores, tells what was given to srun. */
 static uint64_t slurm_memory_limit(void)
 {
-    const uint64_t of_node = number_or_0("SLURM_MEM_PER_NODE");
-    const uint64_t of_cpus = number_or_0("SLURM_MEM_PER_CPU") * number_or_0("SLURM_CPUS_ON_NODE");
-    return (of_node && (!of_cpus || of_node < of_cpus) ? of_node : of_cpus) << 20;
+    struct rlimit of_step = {0};
+    if (getenv("SLURM_JOB_ID"))
+        getrlimit(RLIMIT_RSS, &of_step);
+    const uint64_t limits[] = {
+        number_or_0("SLURM_MEM_PER_NODE") << 20,
+        number_or_0("SLURM_MEM_PER_CPU") * number_or_0("SLURM_CPUS_ON_NODE") << 20,
+        of_step.rlim_cur,
+    };
+    uint64_t tightest = UINT64_MAX;
+    for (size_t at = 0; at < COUNT_OF(limits); at++)
+        if (limits[at] && limits[at] < tightest)
+            tightest = limits[at];
+    return tightest;
 }
 
 static void describe_slurm_job(struct launch *launch)

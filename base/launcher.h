@@ -13,7 +13,7 @@ struct launch {
     /* What Slurm says. An mpirun inside its job may not hand that on to every rank. */
     char batch_job[64];    /* "77", or for an element of an array "77_3" */
     uint64_t time_limit;   /* in Unix time, or 0 */
-    uint64_t memory_limit; /* of the job on this host, in bytes; or 0 */
+    uint64_t memory_limit; /* of the job on this host, in bytes; or UINT64_MAX */
 };
 
 /* Returns false, with a rank and size of 0, if no launcher gave this process a rank. */

@@ -140,16 +140,17 @@ static const struct {
     const char *variables;
     const char *ulimit;
 } limits_of_300[] = {
-    {"SLURM_MEM_PER_NODE=300", "unlimited"},
-    {"SLURM_MEM_PER_CPU=100 SLURM_CPUS_ON_NODE=3", "unlimited"},
-    {"SLURM_MEM_PER_NODE=400", "307200"},
-    {"SLURM_MEM_PER_NODE=300", "409600"},
+    {"SLURM_MEM_PER_NODE=300", "-v unlimited"},
+    {"SLURM_MEM_PER_CPU=100 SLURM_CPUS_ON_NODE=3", "-v unlimited"},
+    {"SLURM_MEM_PER_NODE=400", "-v 307200"},
+    {"SLURM_MEM_PER_NODE=300", "-v 409600"},
+    {"SLURM_JOB_ID=5 SLURM_MEM_PER_NODE=400", "-m 307200"}, /* as srun --mem=300 sets it */
 };
 
 TABLE_TEST(the_limit_is_the_tightest, limits_of_300)
 {
     build_holder();
-    shell(formatted("%s rec -- sh -c 'ulimit -v %s; exec ./app 20'", limits_of_300[row].variables,
+    shell(formatted("%s rec -- sh -c 'ulimit %s; exec ./app 20'", limits_of_300[row].variables,
                     limits_of_300[row].ulimit));
     ck_assert_int_eq(integer(element(report("memory", "logs"), 0), "limit_bytes"), 300 * MIB);
 }
