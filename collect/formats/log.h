@@ -102,6 +102,7 @@ enum log_kind {
     LOG_POOL = 11, /* stream, frame, enum log_space, live bytes[, count, bytes, largest] */
     LOG_POOL_CHECKPOINT = 12, /* enum log_space[, the earlier time of a peak that it shows] */
     LOG_TAIL_SLOT = 13,       /* the first record of a slot. A chunk header of zeros ends one. */
+    LOG_HEAP_UNSEEN = 14,     /* the program's calls of malloc() do not pass the wrappers */
 
     /* Of a thread. Frames are numbered from 1 in each stream, and 0 is the empty stack. */
     LOG_THREAD = 16,      /* tid, enum log_thread_role, number; a later one may reuse the stream */

@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/runtime/probes/lookups.h"
-#include "collect/runtime/probes/scopes.h"
+#include "collect/runtime/linking/lookups.h"
+#include "collect/runtime/linking/visibility.h"
 #include "collect/runtime/stacks/modules.h"
 
 enum {
@@ -158,7 +158,7 @@ bool next_is_linked_to(uintptr_t code, const char *name)
 void next_find_linked(void)
 {
     linked_count = module_of(0).passed;
-    scopes_settle_new_modules();
+    visibility_settle_new_modules();
     /* A search that fails is slow, and MPI has hundreds of functions. */
     const bool has_mpi = next_function_in(RTLD_NEXT, "MPI_Init") != NULL;
     for (struct next_function *wanted = first_wanted; wanted < end_of_wanted; wanted++)

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collect/runtime/linking/lookups.h"
 #include "collect/runtime/log/file.h"
 #include "collect/runtime/log/identity.h"
 #include "collect/runtime/log/resident.h"
@@ -18,7 +19,6 @@
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/next.h"
-#include "collect/runtime/probes/lookups.h"
 #include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/thread_start.h"

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/launcher.h"
-#include "collect/runtime/probes/scopes.h"
+#include "collect/runtime/linking/visibility.h"
 #include "collect/runtime/runtime.h"
 #include "collect/runtime/system.h"
 
@@ -34,7 +34,7 @@ const char *asan_options(void)
 /* With gcc's static sanitizers, a program exports only what it takes over from the C library. */
 static bool program_defines(uintptr_t function)
 {
-    return scopes_is_before_runtime(function);
+    return visibility_is_before_runtime(function);
 }
 
 bool sanitizers_check_leaks(void)
@@ -86,6 +86,7 @@ void sanitizers_step_aside(void)
                      "%s is built with -fsanitize=%s, so it runs unrecorded, as do its children; "
                      "record a build without that",
                      program_invocation_name, msan_init ? "memory" : "thread");
+        process_log((struct log_record){.kind = LOG_HEAP_UNSEEN});
         runtime_leave(thread);
     }
     start_again();

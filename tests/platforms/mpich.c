@@ -20,11 +20,8 @@ TABLE_TEST(the_calls_and_messages_of_mpi_4_are_seen, builds)
     yajl_val messages = report("messages", "logs");
     row_with(messages, "from", "0", "to", "1", "count", "8", "bytes", "1270");
     row_with(messages, "from", "1", "to", "0", "count", "2", "bytes", "30");
-    /* A receive that was missed, or made up, would show as a repair beside those of blocks. */
-    yajl_val summary = report("summary", "logs");
-    const size_t of_blocks = (size_t)(repairs(summary, "alloc_on_live_id") > 0) +
-                             (repairs(summary, "free_of_dead_id") > 0);
-    ck_assert_uint_eq(member(summary, "repairs")->u.object.len, of_blocks);
+    /* A receive that was missed, or made up, would show as a repair. */
+    ck_assert_uint_eq(member(report("summary", "logs"), "repairs")->u.object.len, 0);
 
     yajl_val profile = report("profile", "logs");
     for (const char *const *name =

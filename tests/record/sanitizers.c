@@ -34,8 +34,11 @@ TABLE_TEST(a_sanitized_program_runs_and_is_told_what_is_left_out, builds)
         skip("this sanitizer does not work with this kernel");
     const struct run run = record("env", "ASAN_OPTIONS=detect_leaks=1", "./app", "", "a b");
     ck_assert_str_eq(output_of(run), "2 [] [a b]\n");
-    if (builds[row].warning)
-        assert_contains(run.err, builds[row].warning);
-    else
+    if (!builds[row].warning) {
         row_with(report("buffers", RUN), "name", "block", "bytes", "4321");
+        return;
+    }
+    assert_contains(run.err, builds[row].warning);
+    output_of(record("./app", "", ""));
+    assert_lacks(output_of(catscope("report", "summary", RUN)), "made no allocation");
 }

@@ -7,10 +7,10 @@
 #include "base/vec.h"
 #include "collect/runtime/calls/guard.h"
 #include "collect/runtime/calls/machine.h"
+#include "collect/runtime/linking/visibility.h"
 #include "collect/runtime/memory/bypasses.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/mode_budget.h"
-#include "collect/runtime/probes/scopes.h"
 #include "collect/runtime/sanitizers.h"
 #include "collect/runtime/system.h"
 
@@ -146,7 +146,7 @@ EXPORTED void __gmon_start__(void)  /* NOLINT(bugprone-reserved-identifier,cert-
 {
     sanitizers_step_aside();
     struct thread *thread = runtime_enter();
-    scopes_settle_new_modules();
+    visibility_settle_new_modules();
     if (!thread)
         return;
     if (!runtime_mode->totals_only)

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 
 #include "base/alloc.h"
+#include "collect/runtime/linking/dynamic.h"
 #include "collect/runtime/memory/blocks.h"
-#include "collect/runtime/memory/dynamic.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/system.h"
@@ -157,20 +157,15 @@ static void redirect_all(const struct dynamic *dynamic, struct relocations reloc
                          bool may_be_lazy)
 {
     const struct address_range code = modules_span(&dynamic->module, PF_X);
-    const struct address_range data = modules_span(&dynamic->module, PF_W);
     for (size_t at = 0; relocations.items && at < relocations.count; at++) {
-        const size_t index = ELF64_R_SYM(relocations.items[at].r_info);
-        const ElfW(Sym) *symbol = &dynamic->symbols[index];
-        const uintptr_t place = dynamic->module.dlpi_addr + relocations.items[at].r_offset;
-        if (!index || symbol->st_shndx != SHN_UNDEF || !range_holds(data, place) ||
-            place % sizeof place)
+        const struct import import = dynamic_import(dynamic, &relocations.items[at]);
+        if (!import.slot)
             continue;
-        uintptr_t *slot = (void *)memory_at(place);
-        const uintptr_t wrapper = may_be_lazy && range_holds(code, *slot)
-                                      ? wrapper_of_unbound(dynamic->names + symbol->st_name)
-                                      : wrapper_of(*slot);
+        const uintptr_t wrapper = may_be_lazy && range_holds(code, *import.slot)
+                                      ? wrapper_of_unbound(import.name)
+                                      : wrapper_of(*import.slot);
         if (wrapper)
-            dynamic_rebind(dynamic, slot, wrapper);
+            dynamic_rebind(dynamic, import.slot, wrapper);
     }
 }
 

@@ -224,7 +224,9 @@ void heap_check_interposed(void)
     Dl_info place;
     const ElfW(Sym) *symbol = NULL;
     if (dladdr1(in_use, &place, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-        symbol->st_shndx != SHN_UNDEF && !range_holds(modules_own_range(), (uintptr_t)in_use))
+        symbol->st_shndx != SHN_UNDEF && !range_holds(modules_own_range(), (uintptr_t)in_use)) {
         runtime_warn(true, "%s has a malloc of its own, whose blocks cannot be seen",
                      place.dli_fname);
+        process_log((struct log_record){.kind = LOG_HEAP_UNSEEN});
+    }
 }

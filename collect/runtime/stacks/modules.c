@@ -10,9 +10,9 @@
 #include "base/fingerprint.h"
 #include "base/hash.h"
 #include "base/vec.h"
+#include "collect/runtime/linking/visibility.h"
 #include "collect/runtime/log/queue.h"
 #include "collect/runtime/next.h"
-#include "collect/runtime/probes/scopes.h"
 
 enum {
     MAX_MODULES = 4096,
@@ -38,7 +38,7 @@ atomic_uint modules_unload_count;
 EXPORTED int dlclose(void *library)
 {
     const int result = NEXT(dlclose)(library);
-    scopes_note_unload();
+    visibility_note_unload();
     modules_unload_count++;
     return result;
 }

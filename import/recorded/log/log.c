@@ -157,6 +157,9 @@ static bool read_logs(const struct reading *reading)
         read_one_log(&job);
     if (job.why_empty && reading->share.count == 0 && !sink_input_has_events(reading->sink))
         error_set(reading->input->error, "%s", job.why_empty);
+    if (job.misses_a_heap && !job.has_blocks &&
+        sink_source(reading->sink)->accesses == EVIDENCE_NONE)
+        sink_source(reading->sink)->allocations = EVIDENCE_NONE;
     log_job_finish(&job);
     return !reading->input->error->failed;
 }

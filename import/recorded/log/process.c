@@ -134,6 +134,9 @@ static bool take_own_record(struct log_process *process, const struct log_record
     case LOG_WARNING:
         log_job_warn_once(process->job, record->text);
         return true;
+    case LOG_HEAP_UNSEEN:
+        process->job->misses_a_heap = true;
+        return true;
     case LOG_POOL:
     case LOG_POOL_CHECKPOINT:
         return log_pools_take(process, record);

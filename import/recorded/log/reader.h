@@ -102,8 +102,10 @@ struct log_job {
     struct logged_code *code;
     struct map offset_of_host;
     struct map warned;
-    struct error first_failure;    /* of a log in a folder */
-    const char *why_empty;         /* should the logs hold no events; or NULL */
+    struct error first_failure; /* of a log in a folder */
+    const char *why_empty;      /* should the logs hold no events; or NULL */
+    bool has_blocks;
+    bool misses_a_heap;
     VEC(struct rank_claim) claims; /* one for each process */
 };
 

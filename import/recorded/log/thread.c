@@ -81,6 +81,7 @@ static bool allocate(struct log_process *process, struct log_thread *thread,
         block.flags |= BLOCK_RESIZED;
         block.previous = log_thread_address(thread, record->fields[4]);
     }
+    process->job->has_blocks = true;
     sink_allocate(process->sink, moment, &block);
     log_note_activity(process, thread, node, record->time);
     return true;

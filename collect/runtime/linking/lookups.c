@@ -1,9 +1,9 @@
-#include "collect/runtime/probes/lookups.h"
+#include "collect/runtime/linking/lookups.h"
 
 #include <dlfcn.h>
 
+#include "collect/runtime/linking/visibility.h"
 #include "collect/runtime/next.h"
-#include "collect/runtime/probes/scopes.h"
 #include "collect/runtime/stacks/modules.h"
 
 typedef void *(*lookup_function)(void *library, const char *name);
@@ -107,11 +107,11 @@ static lookup_function correction(void *library, const char *name, uintptr_t cal
 {
     const bool is_global = lookups_find(RTLD_NEXT, name) != NULL;
     if (library == RTLD_NEXT)
-        return !is_global && scopes_is_before_runtime(caller) ? find_nothing : NULL;
+        return !is_global && visibility_is_before_runtime(caller) ? find_nothing : NULL;
     if (!is_own(lookups_find(RTLD_DEFAULT, name)))
         return NULL;
     if (library == RTLD_DEFAULT)
-        return is_global || scopes_has_privately(caller, name) ? NULL : find_nothing;
+        return is_global || visibility_has_privately(caller, name) ? NULL : find_nothing;
     const void *found = lookups_find(library, name);
     if (is_own(found))
         return is_global ? NULL : find_nothing;

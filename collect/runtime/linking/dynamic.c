@@ -1,6 +1,7 @@
-#include "collect/runtime/memory/dynamic.h"
+#include "collect/runtime/linking/dynamic.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collect/runtime/stacks/modules.h"
@@ -113,15 +114,28 @@ uintptr_t dynamic_find(const struct dynamic *dynamic, const char *name)
     return found;
 }
 
+struct import dynamic_import(const struct dynamic *dynamic, const ElfW(Rela) * relocation)
+{
+    const size_t index = ELF64_R_SYM(relocation->r_info);
+    const ElfW(Sym) *symbol = &dynamic->symbols[index];
+    const uintptr_t place = dynamic->module.dlpi_addr + relocation->r_offset;
+    if (!index || symbol->st_shndx != SHN_UNDEF || place % sizeof place ||
+        !range_holds(modules_span(&dynamic->module, PF_W), place))
+        return (struct import){0};
+    return (struct import){(void *)memory_at(place), dynamic->names + symbol->st_name,
+                           ELF64_ST_BIND(symbol->st_info) == STB_WEAK};
+}
+
+/* The system call is made directly, since the wrapper of mprotect() may not be ready. */
 void dynamic_rebind(const struct dynamic *dynamic, uintptr_t *slot, uintptr_t target)
 {
     const uintptr_t size = (uintptr_t)getpagesize();
     const uintptr_t page = (uintptr_t)slot / size * size;
     const struct address_range relro = segment_of(&dynamic->module, PT_GNU_RELRO);
     const bool is_protected = page + size > relro.start && page + size <= relro.end;
-    if (is_protected && mprotect(memory_at(page), size, PROT_READ | PROT_WRITE) != 0)
+    if (is_protected && syscall(SYS_mprotect, page, size, PROT_READ | PROT_WRITE) != 0)
         return;
     *slot = target;
     if (is_protected)
-        mprotect(memory_at(page), size, PROT_READ);
+        syscall(SYS_mprotect, page, size, PROT_READ);
 }

@@ -1,6 +1,6 @@
 /* A loaded module's dynamic section. Unlike dlsym(), reading it changes nothing in the loader. */
-#ifndef COLLECT_RUNTIME_MEMORY_DYNAMIC_H
-#define COLLECT_RUNTIME_MEMORY_DYNAMIC_H
+#ifndef COLLECT_RUNTIME_LINKING_DYNAMIC_H
+#define COLLECT_RUNTIME_LINKING_DYNAMIC_H
 
 #include <link.h>
 
@@ -29,6 +29,15 @@ struct dynamic dynamic_at(uintptr_t address);
 
 /* The address of a symbol that the module itself defines, or 0. */
 uintptr_t dynamic_find(const struct dynamic *dynamic, const char *name);
+
+/* A word that the loader fills with the address of another module's symbol. */
+struct import {
+    uintptr_t *slot; /* NULL if the relocation is of another kind */
+    const char *name;
+    bool is_weak;
+};
+
+struct import dynamic_import(const struct dynamic *dynamic, const ElfW(Rela) * relocation);
 
 /* Overwrites a relocated word, even one that the loader has made read-only. */
 void dynamic_rebind(const struct dynamic *dynamic, uintptr_t *slot, uintptr_t target);

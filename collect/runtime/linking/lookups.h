@@ -2,8 +2,8 @@
  * Some programs use MPI or OpenMP only if dlsym() finds it, or tell from dladdr() where it is. They
  * must not be misled by our wrappers. Others call MPI through dlsym(), and must reach them.
  */
-#ifndef COLLECT_RUNTIME_PROBES_LOOKUPS_H
-#define COLLECT_RUNTIME_PROBES_LOOKUPS_H
+#ifndef COLLECT_RUNTIME_LINKING_LOOKUPS_H
+#define COLLECT_RUNTIME_LINKING_LOOKUPS_H
 
 #include <stdbool.h>
 
