@@ -14,6 +14,15 @@ CHECKED_OBJECTS := $(SOURCES:%.c=$(BUILD)/checked/%.o) $(BUILD)/shipped_keymaps.
 # Evaluated once, when it is first used.
 TEST_FLAGS = $(eval TEST_FLAGS := $(call library_flags,$(FOR_TESTS)))$(TEST_FLAGS)
 
+# Line tables are all that a sanitizer's report needs. For a debugger, set CHECKED_FLAGS="-Og -g".
+CHECKED_FLAGS ?= -Og -g1 -fno-pie
+
+# The tests start catscope thousands of times. A fixed address saves each start 200,000 relocations,
+# and static sanitizers a second copy of their tables, which LeakSanitizer would scan.
+STATIC_SANITIZERS := -static-libasan -static-libubsan
+CHECKED_LINK = -no-pie $(SANITIZE) $(LDFLAGS) \
+	$(if $(call links_with,$(SANITIZE) $(STATIC_SANITIZERS)),$(STATIC_SANITIZERS))
+
 test-tools: $(BUILD)/checked/catscope $(BUILD)/checked/run-tests
 
 check: test-tools
@@ -25,16 +34,16 @@ check-quick: test-tools
 $(BUILD)/checked/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	@echo "CC $< (checked)"
-	@$(CC) $(LANGUAGE) $(if $(filter tests/%,$<),$(TEST_FLAGS) -Wall,$(WARNINGS)) -Og -g $(SANITIZE) \
-		-MMD -MP -c $< -o $@
+	@$(CC) $(LANGUAGE) $(if $(filter tests/%,$<),$(TEST_FLAGS) -Wall,$(WARNINGS)) $(CHECKED_FLAGS) \
+		$(SANITIZE) -MMD -MP -c $< -o $@
 
 $(BUILD)/checked/catscope: $(CHECKED_OBJECTS)
 	@echo "LD $@"
-	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+	@$(CC) $(CHECKED_LINK) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/checked/run-tests: $(TEST_OBJECTS) $(filter-out %/main.o,$(CHECKED_OBJECTS))
 	@echo "LD $@"
-	@$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LIBRARIES) $(call with_run_paths,$(call link_flags,$(FOR_TESTS))) \
+	@$(CC) $(CHECKED_LINK) $^ $(LIBRARIES) $(call with_run_paths,$(call link_flags,$(FOR_TESTS))) \
 		-lutil -o $@
 
 # Parts of the collectors that tests call directly.

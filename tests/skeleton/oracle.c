@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "import/recorded/replay/expand.h"
 #include "import/recorded/skeleton/recording.h"
+#include "tests/support/record.h"
 
 static struct run shell(const char *command)
 {
@@ -182,12 +183,15 @@ static event_list read_lackey_log(const struct regeneration *trace, uint64_t *in
     ck_assert_ptr_nonnull(log);
     uint64_t instruction = 0;
     uint64_t role = 0;
-    for (char line[256]; fgets(line, sizeof line, log);) {
+    for (char line[256]; fgets_unlocked(line, sizeof line, log);) {
+        /* Most lines are the loader's and libc's, so no more of them is parsed than is needed. */
+        if (line[0] != 'I' && !role)
+            continue;
         char *rest;
         const uint64_t address = strtoull(line + 3, &rest, 16);
-        const uint64_t size = strtoull(rest + 1, NULL, 10);
         if (line[0] == 'I') {
-            drop_bit_test(&events);
+            if (role)
+                drop_bit_test(&events);
             /* Lackey shows an instruction with `rep` anew for each repetition. */
             if (address == instruction)
                 continue;
@@ -196,7 +200,8 @@ static event_list read_lackey_log(const struct regeneration *trace, uint64_t *in
             *instructions += role != 0;
             if (role & STARTS_BLOCK)
                 add_event(&events, (struct event){'B', address, 0, 0});
-        } else if (line[0] == ' ' && role && !(role & GATHERS && address > VALGRIND_STACK)) {
+        } else if (line[0] == ' ' && !(role & GATHERS && address > VALGRIND_STACK)) {
+            const uint64_t size = strtoull(rest + 1, NULL, 10);
             if (line[1] != 'S')
                 add_event(&events, (struct event){'L', instruction, address, size});
             if (line[1] != 'L')
@@ -228,25 +233,24 @@ static int compare_digests(const void *left, const void *right)
     return COMPARE(digest(left), digest(right));
 }
 
-static struct run record_under(const char *folder, const char *tool, const char *options,
-                               const char *arguments)
+static const char *command_under(const char *folder, const char *tool, const char *options,
+                                 const char *arguments)
 {
-    return shell(formatted("mkdir %s && '%s' --runtime '%s' --folder \"$PWD/%s\" --keep "
-                           "--program program --under valgrind --under -q --under --vgdb=no %s %s "
-                           "-- program %s",
-                           folder, companion("catscope-x86"), companion("libcatscope.so"), folder,
-                           tool, options, arguments));
+    return formatted("mkdir %s && '%s' --runtime '%s' --folder \"$PWD/%s\" --keep "
+                     "--program program --under valgrind --under -q --under --vgdb=no "
+                     "--under --vex-iropt-level=0 --under --vex-guest-chase=no %s %s -- program %s",
+                     folder, companion("catscope-x86"), companion("libcatscope.so"), folder, tool,
+                     options, arguments);
 }
 
 struct agreement assert_trace_is_lackeys(const char *options, const char *arguments)
 {
     /* Valgrind gives both runs the same addresses. */
-    const struct run ours = record_under("a", "--under --tool=none", options, arguments);
-    const struct run theirs = record_under(
-        "b",
-        "--unchanged --under --tool=lackey --under --trace-mem=yes --under --vex-iropt-level=0 "
-        "--under --vex-guest-chase=no --under --log-file=lackey.log",
-        options, arguments);
+    const struct run ours = shell(command_under("a", "--under --tool=none", options, arguments));
+    const char *lackey = "--unchanged --under --tool=lackey --under --trace-mem=yes "
+                         "--under --basic-counts=no --under --log-file=" LACKEY_PIPE;
+    const struct run theirs =
+        run_lackey(WORDS("sh", "-c", command_under("b", lackey, options, arguments)), "lackey.log");
     ck_assert_msg(ours.status == theirs.status, "%d, not %d: %.2000s", ours.status, theirs.status,
                   ours.err);
     ck_assert_str_eq(ours.out, theirs.out);

@@ -4,13 +4,25 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <spawn.h>
 
 #include "base/file.h"
 #include "tests/support/test.h"
 
-static void redirect(int descriptor, const char *path)
+/* Returns -1 if it cannot be started. fork() is slow under AddressSanitizer. */
+static pid_t spawn(const char *const *words, int input, const char *out, const char *err)
 {
-    dup2(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), descriptor);
+    const int create = O_WRONLY | O_CREAT | O_TRUNC;
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, out, create, 0666);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, err, create, 0666);
+    signal(SIGPIPE, SIG_DFL);
+    pid_t child;
+    const int failure = posix_spawnp(&child, words[0], &files, NULL, (char *const *)words, environ);
+    posix_spawn_file_actions_destroy(&files);
+    return failure ? -1 : child;
 }
 
 struct run run_program(const char *const *words, struct slice input)
@@ -19,23 +31,14 @@ struct run run_program(const char *const *words, struct slice input)
     const char *err = formatted("%s/.err", getenv("HOME"));
     int feed[2];
     ck_assert(pipe2(feed, O_CLOEXEC) == 0);
-    const pid_t child = fork();
-    ck_assert(child >= 0);
-    if (child == 0) {
-        signal(SIGPIPE, SIG_DFL);
-        dup2(feed[0], STDIN_FILENO);
-        redirect(STDOUT_FILENO, out);
-        redirect(STDERR_FILENO, err);
-        execvp(words[0], (char *const *)words);
-        _exit(127);
-    }
+    const pid_t child = spawn(words, feed[0], out, err);
     close(feed[0]);
     signal(SIGPIPE, SIG_IGN); /* It may refuse its input before it has read it all. */
     file_write_all(feed[1], input);
     close(feed[1]);
 
-    int status;
-    ck_assert(waitpid(child, &status, 0) == child);
+    int status = W_EXITCODE(127, 0); /* as a shell gives for a missing program */
+    ck_assert(child < 0 || waitpid(child, &status, 0) == child);
     const struct run run = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                             read_file(out).data, read_file(err).data};
     assert_lacks(run.err, "Sanitizer");

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/times.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -137,6 +137,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
+static double processor_seconds_of_children(void)
+{
+    struct tms used;
+    times(&used);
+    return (double)(used.tms_cutime + used.tms_cstime) / (double)sysconf(_SC_CLK_TCK);
+}
+
 /* `outcome` is shared with the child, and stays a failure if that dies. */
 static void start_suite(const char *name, struct outcome *outcome)
 {
@@ -145,11 +152,10 @@ static void start_suite(const char *name, struct outcome *outcome)
     if (fork() != 0)
         return;
     suite_outcome = outcome;
-    const time_t start = time(NULL);
     srunner_run(runner, name, NULL, CK_SILENT);
     outcome->run = srunner_ntests_run(runner);
     outcome->failed = srunner_ntests_failed(runner);
-    printf("%s (%.0f s): ", name, difftime(time(NULL), start));
+    printf("%s (%.1f s): ", name, processor_seconds_of_children());
     srunner_print(runner, CK_ENV);
     fflush(stdout);
     _exit(EXIT_SUCCESS);
