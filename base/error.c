@@ -12,10 +12,7 @@ bool error_set(struct error *error, const char *format, ...)
 {
     if (error->failed)
         return false;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(error->message, format);
     error->failed = true;
     return false;
 }
@@ -24,10 +21,7 @@ bool error_set_errno(struct error *error, const char *format, ...)
 {
     const int cause = errno;
     char action[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(action, sizeof action, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(action, format);
     return error_set(error, "%s: %s", action, strerror(cause));
 }
 

@@ -6,6 +6,15 @@
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+/* In such a function: formats its arguments into `array`. It needs <stdarg.h> and <stdio.h>. */
+#define FORMAT_INTO(array, format)                          \
+    do {                                                    \
+        va_list arguments;                                  \
+        va_start(arguments, format);                        \
+        vsnprintf(array, sizeof(array), format, arguments); \
+        va_end(arguments);                                  \
+    } while (0)
+
 enum {
     ERROR_MESSAGE_SIZE = 1024
 };

@@ -11,10 +11,7 @@
 struct label label_printf(const char *format, ...)
 {
     struct label label;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(label.text, sizeof label.text, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(label.text, format);
     return label;
 }
 

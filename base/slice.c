@@ -21,6 +21,14 @@ bool slice_is_any(struct slice slice, const char *const *texts)
     return false;
 }
 
+size_t slice_index_in(struct slice slice, const char *const *texts, size_t count)
+{
+    size_t at = 0;
+    while (at < count && !slice_is(slice, texts[at]))
+        at++;
+    return at;
+}
+
 bool slice_starts_with_any(struct slice slice, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)

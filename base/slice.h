@@ -48,6 +48,9 @@ bool slice_is_any(struct slice slice, const char *const *texts);
 bool slice_starts_with_any(struct slice slice, const char *const *prefixes);
 bool slice_starts_with_any_caseless(struct slice slice, const char *const *prefixes);
 
+/* The index of the first of `count` texts that the slice is, or else `count`. */
+size_t slice_index_in(struct slice slice, const char *const *texts, size_t count);
+
 /* Where `needle` first stands in the slice, or NULL. */
 const char *slice_find(struct slice slice, const char *needle);
 

@@ -17,3 +17,11 @@ void vec_zero_fill(void *items, size_t *count, size_t wanted, size_t item_size)
     memset((char *)items + *count * item_size, 0, (wanted - *count) * item_size);
     *count = wanted;
 }
+
+int first_order(const int *orders, size_t count)
+{
+    for (size_t at = 0; at < count; at++)
+        if (orders[at])
+            return orders[at];
+    return 0;
+}

@@ -37,6 +37,12 @@
 #define vec_sort(vec, compare) \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
 
+/* The same, for a comparison that takes `context` as its third argument. */
+#define vec_sort_with(vec, compare, context)                                           \
+    ((vec)->count > 1                                                                  \
+         ? qsort_r((vec)->items, (vec)->count, sizeof *(vec)->items, compare, context) \
+         : (void)0)
+
 #define vec_free(vec) \
     (free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 
@@ -45,9 +51,28 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* The first of several comparisons that is not 0, or else 0. All of them are evaluated. */
+#define FIRST_ORDER(...) \
+    first_order((const int[]){__VA_ARGS__}, sizeof((int[]){__VA_ARGS__}) / sizeof(int))
+
+/* Binary search: sets `index` to the first in [first, end) at which `is_before` fails, or `end`. */
+#define BISECT(index, first, end, is_before)                          \
+    do {                                                              \
+        size_t bisect_low = (first);                                  \
+        for (size_t bisect_high = (end); bisect_low < bisect_high;) { \
+            (index) = bisect_low + (bisect_high - bisect_low) / 2;    \
+            if (is_before)                                            \
+                bisect_low = (index) + 1;                             \
+            else                                                      \
+                bisect_high = (index);                                \
+        }                                                             \
+        (index) = bisect_low;                                         \
+    } while (0)
+
 /* The untyped halves of the macros above. */
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
     __attribute__((returns_nonnull));
 void vec_zero_fill(void *items, size_t *count, size_t wanted, size_t item_size);
+int first_order(const int *orders, size_t count);
 
 #endif

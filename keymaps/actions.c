@@ -1,26 +1,22 @@
 #include "keymaps/actions.h"
 
-#define AS_ENTRY(id, name, help) [ACTION_##id] = {name, help},
+#define AS_NAME(id, name, help) name,
+#define AS_HELP(id, name, help) help,
 
-static const struct {
-    const char *name;
-    const char *help;
-} entries[ACTION_COUNT] = {[ACTION_NONE] = {"none", "do nothing"}, ACTIONS(AS_ENTRY)};
+static const char *const names[ACTION_COUNT] = {"none", ACTIONS(AS_NAME)};
+static const char *const helps[ACTION_COUNT] = {"do nothing", ACTIONS(AS_HELP)};
 
 const char *action_name(enum action action)
 {
-    return entries[action].name;
+    return names[action];
 }
 
 const char *action_help(enum action action)
 {
-    return entries[action].help;
+    return helps[action];
 }
 
 enum action action_named(struct slice name)
 {
-    enum action action = ACTION_NONE;
-    while (action < ACTION_COUNT && !slice_is(name, entries[action].name))
-        action++;
-    return action;
+    return (enum action)slice_index_in(name, names, ACTION_COUNT);
 }

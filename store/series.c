@@ -49,16 +49,9 @@ bool series_get(struct series *series, uint64_t index, union item *item)
 
 static size_t rows_before(const struct node *block, position at)
 {
-    size_t low = 0;
-    size_t high = block->items.rows;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (matrix_row(&block->items, middle)[0] < at)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t row;
+    BISECT(row, 0, block->items.rows, matrix_row(&block->items, row)[0] < at);
+    return row;
 }
 
 uint64_t series_count_before(const struct series *series, position at)

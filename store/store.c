@@ -147,14 +147,9 @@ bool store_note_chunk(struct store *store, const struct note_chunk *chunk, struc
 
 void store_note(struct store *store, note_id note, struct bytes *out)
 {
-    size_t after = 0;
-    for (size_t end = store->model.note_chunks.count; after < end;) {
-        const size_t middle = after + (end - after) / 2;
-        if (store->model.note_chunks.items[middle].first <= note)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    size_t after;
+    BISECT(after, 0, store->model.note_chunks.count,
+           store->model.note_chunks.items[after].first <= note);
     const struct note_chunk *holder = after ? &store->model.note_chunks.items[after - 1] : NULL;
     struct slice text;
     if (!holder || !store_note_chunk(store, holder, &text) || note - holder->first >= text.length)

@@ -142,9 +142,6 @@ bool input_copy_to_scratch(struct input *input, int descriptor)
 bool input_fail(struct input *input, const char *format, ...)
 {
     char cause[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(cause, format);
     return error_set(input->error, "%s:%" PRIu64 ": %s", input->name, input->line, cause);
 }

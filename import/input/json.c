@@ -26,10 +26,7 @@ bool json_fail(struct json *json, const char *format, ...)
     if (json_stopped(json))
         return false;
     char cause[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(cause, format);
     const struct input *input = json->input;
     return error_set(input->error, "%s:%" PRIu64 ":%" PRIu64 ": %s", input->name, input->line,
                      input_offset(input) - input->line_start + 1, cause);

@@ -11,9 +11,7 @@
 static struct label program_of(struct run *run)
 {
     struct slice rest = slice_of(bytes_string(&run->command));
-    const struct slice word = slice_take_until(&rest, ' ');
-    const char *slash = memrchr(word.data, '/', word.length);
-    const struct slice name = slash ? slice_after(word, (size_t)(slash + 1 - word.data)) : word;
+    const struct slice name = slice_after_last(slice_take_until(&rest, ' '), '/');
     return label_printf("%.*s", SLICE_ARGS(name));
 }
 

@@ -30,16 +30,9 @@ void tree_list_rows(struct tree *tree)
 
 size_t tree_row_of(const struct tree *tree, uint32_t node)
 {
-    size_t low = 0;
-    size_t high = tree->rows.count;
-    while (low + 1 < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (tree->rows.items[middle] <= node)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    size_t after;
+    BISECT(after, 1, tree->rows.count, tree->rows.items[after] <= node);
+    return after - 1;
 }
 
 size_t tree_reveal(struct tree *tree, uint32_t node)

@@ -56,20 +56,12 @@ static int compare_findings(const void *a, const void *b)
 {
     const struct finding *left = a;
     const struct finding *right = b;
-    const int orders[] = {
-        COMPARE(left->minor, right->minor),
-        COMPARE(right->rank, left->rank),
-        COMPARE(left->bundle.number, right->bundle.number),
-        COMPARE(left->group, right->group),
+    return FIRST_ORDER(
+        COMPARE(left->minor, right->minor), COMPARE(right->rank, left->rank),
+        COMPARE(left->bundle.number, right->bundle.number), COMPARE(left->group, right->group),
         left->group ? COMPARE(left->buffer, right->buffer) : COMPARE(right->share, left->share),
-        COMPARE(left->kind, right->kind),
-        COMPARE(left->buffer, right->buffer),
-        COMPARE(left->context, right->context),
-    };
-    for (size_t at = 0; at < COUNT_OF(orders); at++)
-        if (orders[at])
-            return orders[at];
-    return COMPARE(left->site, right->site);
+        COMPARE(left->kind, right->kind), COMPARE(left->buffer, right->buffer),
+        COMPARE(left->context, right->context), COMPARE(left->site, right->site));
 }
 
 static void finding_free(struct finding *finding)

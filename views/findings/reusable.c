@@ -54,11 +54,9 @@ static int compare_candidates(const void *a, const void *b)
 {
     const struct candidate *left = a;
     const struct candidate *right = b;
-    if (left->size != right->size)
-        return COMPARE(right->size, left->size);
-    return left->needed.start != right->needed.start
-               ? COMPARE(left->needed.start, right->needed.start)
-               : COMPARE(left->buffer, right->buffer);
+    return FIRST_ORDER(COMPARE(right->size, left->size),
+                       COMPARE(left->needed.start, right->needed.start),
+                       COMPARE(left->buffer, right->buffer));
 }
 
 static bool fits_into(const struct candidate *moved, const struct candidate *target)

@@ -98,15 +98,10 @@ static void search_interval(struct search *search, struct interval range)
 /* The first freed interval of a fix that ends after `at`, or NULL. */
 static const struct freed_interval *freed_interval_from(const struct finding *fix, position at)
 {
-    size_t low = 0;
-    for (size_t high = fix->freed_intervals.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (fix->freed_intervals.items[middle].when.end <= at)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < fix->freed_intervals.count ? &fix->freed_intervals.items[low] : NULL;
+    const freed_interval_list *freed = &fix->freed_intervals;
+    size_t index;
+    BISECT(index, 0, freed->count, freed->items[index].when.end <= at);
+    return index < freed->count ? &freed->items[index] : NULL;
 }
 
 static bool applies(const struct what_if *what_if, const struct finding *fix)

@@ -66,13 +66,6 @@ static int compare_entries(const void *a, const void *b, void *context)
     return list->reversed ? -order : order;
 }
 
-static void sort_entries(struct buffer_list *list)
-{
-    if (list->entries.count)
-        qsort_r(list->entries.items, list->entries.count, sizeof(struct entry), compare_entries,
-                list);
-}
-
 static struct entry entry_of(const struct model *model, const struct buffer_row *row)
 {
     const struct buffer *buffer = &model->buffers.items[row->buffer];
@@ -102,7 +95,7 @@ static void refresh(struct pane *pane)
         vec_push(&list->entries, entry);
     }
     vec_free(&rows);
-    sort_entries(list);
+    vec_sort_with(&list->entries, compare_entries, list);
 
     pane->list.count = list->entries.count;
     pane->list.cursor = 0;
@@ -208,7 +201,7 @@ static bool act(struct pane *pane, enum action action)
         do
             list->order = (list->order + 1) % METRIC_COUNT;
         while (list->order != AT_PEAK && !list->is_known[list->order]);
-    sort_entries(list);
+    vec_sort_with(&list->entries, compare_entries, list);
     pane_go_to_row(pane, 0);
     return true;
 }

@@ -8,10 +8,7 @@
 void view_say(struct view *view, const char *format, ...)
 {
     char message[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
     bytes_assign(&view->message, slice_of(message));
 }
 

@@ -110,8 +110,7 @@ static void refresh(struct pane *pane)
     vec_each (const struct cycle_stack_row, row, &list->stacks.rows)
         if (pane_shows(pane, row->stack.name.text))
             vec_push(&list->rows, row);
-    if (list->rows.count)
-        qsort_r(list->rows.items, list->rows.count, sizeof *list->rows.items, compare_rows, list);
+    vec_sort_with(&list->rows, compare_rows, list);
     pane->list.count = list->rows.count;
     pane->list.cursor = 0;
     for (size_t at = 0; at < list->rows.count; at++)

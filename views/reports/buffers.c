@@ -112,12 +112,9 @@ static int compare_rows(const void *a, const void *b)
 {
     const struct buffer_row *left = a;
     const struct buffer_row *right = b;
-    if (left->live_bytes != right->live_bytes)
-        return COMPARE(right->live_bytes, left->live_bytes);
-    if (left->minor != right->minor)
-        return COMPARE(left->minor, right->minor);
-    return left->bytes != right->bytes ? count_compare_descending(left->bytes, right->bytes)
-                                       : COMPARE(left->buffer, right->buffer);
+    return FIRST_ORDER(
+        COMPARE(right->live_bytes, left->live_bytes), COMPARE(left->minor, right->minor),
+        count_compare_descending(left->bytes, right->bytes), COMPARE(left->buffer, right->buffer));
 }
 
 buffer_rows buffers_compute(struct store *store, const struct query *query)

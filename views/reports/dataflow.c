@@ -60,10 +60,8 @@ static int compare_edges(const void *a, const void *b)
 {
     const struct edge *left = a;
     const struct edge *right = b;
-    if (left->bytes != right->bytes)
-        return count_compare_descending(left->bytes, right->bytes);
-    return left->first != right->first ? COMPARE(left->first, right->first)
-                                       : COMPARE(left->carrier, right->carrier);
+    return FIRST_ORDER(count_compare_descending(left->bytes, right->bytes),
+                       COMPARE(left->first, right->first), COMPARE(left->carrier, right->carrier));
 }
 
 static void build(struct store *store, const struct query *query, struct table *table)

@@ -41,12 +41,9 @@ static int compare_rows(const void *a, const void *b)
 {
     const struct message_total *left = a;
     const struct message_total *right = b;
-    if (left->bytes != right->bytes)
-        return count_compare_descending(left->bytes, right->bytes);
-    if (left->count != right->count)
-        return COMPARE(right->count, left->count);
-    return left->from != right->from ? COMPARE(left->from, right->from)
-                                     : COMPARE(left->to, right->to);
+    return FIRST_ORDER(count_compare_descending(left->bytes, right->bytes),
+                       COMPARE(right->count, left->count), COMPARE(left->from, right->from),
+                       COMPARE(left->to, right->to));
 }
 
 message_total_list messages_compute(struct store *store, const struct query *query)

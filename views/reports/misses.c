@@ -73,12 +73,9 @@ static int compare_rows(const void *a, const void *b)
 {
     const struct miss_row *left = a;
     const struct miss_row *right = b;
-    const uint64_t left_cache = map_key(left->cache.hierarchy, left->cache.level);
-    const uint64_t right_cache = map_key(right->cache.hierarchy, right->cache.level);
-    if (left_cache != right_cache)
-        return COMPARE(left_cache, right_cache);
-    return left->misses != right->misses ? COMPARE(right->misses, left->misses)
-                                         : COMPARE(left->number, right->number);
+    return FIRST_ORDER(COMPARE(left->cache.hierarchy, right->cache.hierarchy),
+                       COMPARE(left->cache.level, right->cache.level),
+                       COMPARE(right->misses, left->misses), COMPARE(left->number, right->number));
 }
 
 static miss_rows add_up(const struct model *model, const struct query *query)

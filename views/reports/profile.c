@@ -200,27 +200,22 @@ static size_t add_tracks(const struct profiler *profiler, const ranked_tracks *t
     return ranks;
 }
 
-static int compare_values(const struct profile_row *left, const struct profile_row *right,
-                          uint64_t left_value, uint64_t right_value)
-{
-    if (left->ranks_last != right->ranks_last)
-        return COMPARE(left->ranks_last, right->ranks_last);
-    return left_value != right_value ? count_compare_descending(left_value, right_value)
-                                     : COMPARE(left->site, right->site);
-}
-
 static int compare_inclusive(const void *a, const void *b)
 {
     const struct profile_row *left = a;
     const struct profile_row *right = b;
-    return compare_values(left, right, left->inclusive, right->inclusive);
+    return FIRST_ORDER(COMPARE(left->ranks_last, right->ranks_last),
+                       count_compare_descending(left->inclusive, right->inclusive),
+                       COMPARE(left->site, right->site));
 }
 
 static int compare_self(const void *a, const void *b)
 {
     const struct profile_row *left = a;
     const struct profile_row *right = b;
-    return compare_values(left, right, left->timed_self, right->timed_self);
+    return FIRST_ORDER(COMPARE(left->ranks_last, right->ranks_last),
+                       count_compare_descending(left->timed_self, right->timed_self),
+                       COMPARE(left->site, right->site));
 }
 
 void profile_sort_by_self(struct profile *profile)

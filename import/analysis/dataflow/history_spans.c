@@ -64,15 +64,9 @@ static bool are_alike(const struct span *a, const struct span *b)
 
 static size_t index_at(const span_list *list, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = list->count; high - low > 1;) {
-        const size_t middle = low + (high - low) / 2;
-        if (list->items[middle].start <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    size_t after;
+    BISECT(after, 1, list->count, list->items[after].start <= offset);
+    return after - 1;
 }
 
 static uint64_t end_of(const struct frame *frame, size_t index)

@@ -118,15 +118,9 @@ static struct placement placement_of(const struct visit *visit, uint64_t sequenc
     if (run || visit->in_nest)
         return run ? run->placement : (struct placement){.unordered = true};
 
-    size_t low = 0;
-    for (size_t high = visit->beginnings.count; high - low > 1;) {
-        const size_t middle = low + (high - low) / 2;
-        if (visit->beginnings.items[middle].sequence <= sequence)
-            low = middle;
-        else
-            high = middle;
-    }
-    const struct even_iterations *even = &visit->beginnings.items[low];
+    size_t after;
+    BISECT(after, 1, visit->beginnings.count, visit->beginnings.items[after].sequence <= sequence);
+    const struct even_iterations *even = &visit->beginnings.items[after - 1];
     const uint64_t passed = even->step ? (sequence - even->sequence) / even->step : 0;
     return in_one_iteration(even->first + MIN(passed, even->count - 1), piece);
 }

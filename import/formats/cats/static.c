@@ -49,9 +49,7 @@ static void read_dimension(struct json *json, struct subset *subset)
     struct bytes bounds[BOUND_COUNT] = {{0}};
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
-        size_t at = 0;
-        while (at < BOUND_COUNT && !slice_is(key, names[at]))
-            at++;
+        const size_t at = slice_index_in(key, names, BOUND_COUNT);
         json_append_value(json, at < BOUND_COUNT ? &bounds[at] : NULL);
     }
 

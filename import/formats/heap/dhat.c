@@ -61,20 +61,17 @@ static void read_point_member(struct dhat_reader *reader, struct program_point *
                               struct slice key)
 {
     struct json *json = &reader->json;
-    for (size_t kind = 0; kind < TOTAL_COUNT; kind++) {
-        if (slice_is(key, total_keys[kind])) {
-            read_total(reader, point, kind);
-            return;
-        }
-    }
-    if (!slice_is(key, "fs")) {
+    const size_t kind = slice_index_in(key, total_keys, TOTAL_COUNT);
+    if (kind < TOTAL_COUNT) {
+        read_total(reader, point, kind);
+    } else if (slice_is(key, "fs")) {
+        uint64_t index;
+        json_enter_array(json);
+        while (json_next_element(json) && json_unsigned(json, "a frame's index", &index))
+            vec_push(&reader->frames, index);
+    } else {
         json_skip(json);
-        return;
     }
-    uint64_t index;
-    json_enter_array(json);
-    while (json_next_element(json) && json_unsigned(json, "a frame's index", &index))
-        vec_push(&reader->frames, index);
 }
 
 static void read_points(struct dhat_reader *reader)

@@ -166,9 +166,8 @@ static int compare_locations(const void *a, const void *b)
     const struct otf_definition *right = *(const struct otf_definition *const *)b;
     const int left_later = left->location.type != OTF2_LOCATION_TYPE_METRIC;
     const int right_later = right->location.type != OTF2_LOCATION_TYPE_METRIC;
-    if (left->location.process != right->location.process)
-        return COMPARE(left->location.process, right->location.process);
-    return left_later != right_later ? left_later - right_later : COMPARE(left->id, right->id);
+    return FIRST_ORDER(COMPARE(left->location.process, right->location.process),
+                       COMPARE(left_later, right_later), COMPARE(left->id, right->id));
 }
 
 /* EZTrace's ranks are aligned on each other's collectives, so one reader takes them all. */

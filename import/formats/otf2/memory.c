@@ -79,16 +79,9 @@ static size_t first_step_from(struct otf_reader *reader, int64_t time)
     if (!reader->memory_steps_sorted)
         vec_sort(&reader->memory_steps, compare_steps);
     reader->memory_steps_sorted = true;
-    size_t low = 0;
-    size_t high = reader->memory_steps.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (reader->memory_steps.items[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    BISECT(at, 0, reader->memory_steps.count, reader->memory_steps.items[at].time < time);
+    return at;
 }
 
 /* The space whose metric moved by `change` during a call, or 0. A step serves only one call. */

@@ -10,14 +10,6 @@ static const char *const number_keys[STATIC_NUMBER_COUNT] = {
     "regular", "block",  "previous",  "size",    "copies",    "ambiguous", "whole", "width",
     "stride",  "low",    "high",      "offset",  "step1",     "step2",     "step3"};
 
-static size_t place_among(const char *const *keys, size_t count, struct slice key)
-{
-    size_t at = 0;
-    while (at < count && !slice_is(key, keys[at]))
-        at++;
-    return at;
-}
-
 static void read_number(struct static_event *event, struct json *json, size_t member)
 {
     struct slice text;
@@ -38,8 +30,8 @@ bool static_event_read(struct static_event *event, struct json *json)
         event->numbers[at] = NO_NUMBER;
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
-        const size_t text = place_among(text_keys, STATIC_TEXT_COUNT, key);
-        const size_t number = place_among(number_keys, STATIC_NUMBER_COUNT, key);
+        const size_t text = slice_index_in(key, text_keys, STATIC_TEXT_COUNT);
+        const size_t number = slice_index_in(key, number_keys, STATIC_NUMBER_COUNT);
         if (text < STATIC_TEXT_COUNT)
             json_text(json, &event->texts[text]);
         else if (number < STATIC_NUMBER_COUNT)

@@ -55,10 +55,8 @@ static int compare_entries(const void *a, const void *b, void *context)
     int order = access->order == BY_NAME
                     ? strcmp(access_label(access, left).text, access_label(access, right).text)
                     : COMPARE(sort_key_of(right, access->order), sort_key_of(left, access->order));
-    if (order == 0)
-        order = COMPARE(access_count(right), access_count(left));
-    if (order == 0)
-        order = COMPARE(left->pattern, right->pattern);
+    order = FIRST_ORDER(order, COMPARE(access_count(right), access_count(left)),
+                        COMPARE(left->pattern, right->pattern));
     return access->reversed ? -order : order;
 }
 
@@ -108,15 +106,13 @@ void access_list_entries(struct access_list *access)
     access->busiest = 1;
 
     group_list groups = gather_groups(access);
-    if (groups.count)
-        qsort_r(groups.items, groups.count, sizeof *groups.items, compare_entries, access);
+    vec_sort_with(&groups, compare_entries, access);
     vec_each (struct group, group, &groups) {
         const uint32_t parent =
             tree_add(&access->tree, TREE_NONE, !map_get(&expanded, group->entry.group));
         vec_push(&access->entries, group->entry);
         access->busiest = MAX(access->busiest, access_count(&group->entry));
-        qsort_r(group->lines.items, group->lines.count, sizeof *group->lines.items, compare_entries,
-                access);
+        vec_sort_with(&group->lines, compare_entries, access);
         vec_each (const struct access_entry, line, &group->lines) {
             tree_add(&access->tree, parent, false);
             vec_push(&access->entries, *line);

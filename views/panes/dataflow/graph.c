@@ -31,12 +31,8 @@ static int compare_members(const void *a, const void *b)
 {
     const struct member *left = a;
     const struct member *right = b;
-    if (left->owner != right->owner)
-        return COMPARE(left->owner, right->owner);
-    if (left->first != right->first)
-        return COMPARE(left->first, right->first);
-    return left->child != right->child ? COMPARE(left->child, right->child)
-                                       : COMPARE(left->pattern, right->pattern);
+    return FIRST_ORDER(COMPARE(left->owner, right->owner), COMPARE(left->first, right->first),
+                       COMPARE(left->child, right->child), COMPARE(left->pattern, right->pattern));
 }
 
 static bool is_shown(const struct builder *builder, const struct pattern *pattern)

@@ -64,8 +64,7 @@ static void list_rows(struct pane *pane)
     vec_each (const struct diff_row, row, &list->diff.rows)
         if (is_wanted(pane, row, list->order) && pane_shows(pane, name_of(list, row).text))
             vec_push(&list->rows, row);
-    if (list->rows.count)
-        qsort_r(list->rows.items, list->rows.count, sizeof *list->rows.items, compare_rows, list);
+    vec_sort_with(&list->rows, compare_rows, list);
     pane->list.count = list->rows.count;
     pane->list.cursor = 0;
 }
