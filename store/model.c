@@ -16,33 +16,6 @@ void model_init(struct model *model)
     vec_push(&model->patterns, (struct pattern){0});
 }
 
-void model_free(struct model *model)
-{
-    intern_free(&model->strings);
-    free(model->private_command);
-    vec_free(&model->sites);
-    vec_free(&model->contexts);
-    vec_free(&model->processes);
-    vec_free(&model->tracks);
-    vec_free(&model->spaces);
-    vec_free(&model->buffers);
-    vec_free(&model->patterns);
-    vec_free(&model->edges);
-    vec_free(&model->sample_totals);
-    vec_free(&model->message_totals);
-    vec_free(&model->repairs);
-    vec_free(&model->warnings);
-    vec_free(&model->series);
-    vec_free(&model->note_chunks);
-    vec_free(&model->loop_pairs);
-    vec_free(&model->dead_gaps);
-    vec_free(&model->delays);
-    vec_free(&model->cache_levels);
-    vec_free(&model->cache_counts);
-    vec_free(&model->miss_curve);
-    vec_free(&model->overlap_windows);
-}
-
 const char *model_string(const struct model *model, string_id id)
 {
     return intern_key(&model->strings, id).data;

@@ -42,6 +42,15 @@ static char *add_row(struct model *model, size_t table)
     return row;
 }
 
+void model_free(struct model *model)
+{
+    intern_free(&model->strings);
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        if (table != TABLE_OVERVIEW)
+            free(rows_of(model, table).items);
+    *model = (struct model){0};
+}
+
 union scalar {
     uint8_t byte;
     uint32_t half;

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "base/number.h"
 #include "base/symbols/frames.h"
 #include "base/symbols/paths.h"

@@ -1,4 +1,4 @@
-#include "import/formats/common/call_kinds.h"
+#include "store/activity.h"
 
 #include "tests/support/test.h"
 
@@ -31,8 +31,8 @@ static const struct {
 
 TABLE_TEST(a_name_gives_its_kind, calls)
 {
-    enum site_kind kind = SITE_REGION;
-    ck_assert_int_eq(call_kind_of(slice_of(calls[row].name), &kind),
-                     calls[row].kind != SITE_REGION);
-    ck_assert_int_eq(kind, calls[row].kind);
+    struct library_call call;
+    const bool known = call_of_library(slice_of(calls[row].name), &call);
+    ck_assert_int_eq(known, calls[row].kind != SITE_REGION);
+    ck_assert_int_eq(known ? call.kind : SITE_REGION, calls[row].kind);
 }

@@ -159,7 +159,8 @@ static void show_summary(struct explorer *explorer)
 static void show_details(struct explorer *explorer)
 {
     struct bytes *text = pager_open(&explorer->pager);
-    explorer->active->type->details(explorer->active, text);
+    if (pane_has_selection(explorer->active))
+        explorer->active->type->details(explorer->active, text);
     if (text->length == 0)
         show_summary(explorer);
 }

@@ -136,7 +136,8 @@ static void draw_status(struct explorer *explorer, struct area area)
         return;
     }
     struct status status = {.width = area.width - 1};
-    explorer->active->type->describe(explorer->active, &status);
+    if (pane_has_selection(explorer->active))
+        explorer->active->type->describe(explorer->active, &status);
     draw_status_line(area_rows(area, 0, 1), COLOUR_PLAIN, bytes_string(&status.lines[0]));
     draw_within(area, 1, 1, status.width, COLOUR_PLAIN, bytes_string(&status.lines[1]));
     bytes_free(&status.lines[0]);

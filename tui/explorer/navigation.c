@@ -17,10 +17,7 @@ struct pane *explorer_pane(struct explorer *explorer, enum action action)
 
 static void refresh(const struct explorer *explorer, struct pane *pane)
 {
-    if (!pane->state) {
-        pane->list.height = explorer->height - FRAME_ROWS;
-        pane->type->open(pane);
-    }
+    pane_open(pane, explorer->height - FRAME_ROWS);
     pane_refresh(pane);
 }
 

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "views/findings/bundle.h"
-#include "views/findings/joint_fixes.h"
 #include "views/findings/rule.h"
 #include "views/findings/traffic.h"
 

@@ -1,8 +1,9 @@
 /*
+ * If a footprint has several equal local peaks, a fix that lowers only one gains nothing alone.
  * A greedy search builds a chain of fixes: each step adds the fix that lowers the current peak
  * most. The fixes in the chain that gain little alone form one group.
  */
-#include "views/findings/joint_fixes.h"
+#include "views/findings/rule.h"
 
 #include "base/map.h"
 #include "views/findings/what_if.h"

@@ -103,4 +103,7 @@ struct label label_scope_with_location(const struct model *model, site_id site);
 /* Whether a unit's total is a formula of an extracted trace, so that no gain counts as small. */
 bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain_unit unit);
 
+/* Groups the fixes that lower the peak only together, and adds that to their gain and advice. */
+void joint_fixes_group(struct rule_context *rule_context);
+
 #endif

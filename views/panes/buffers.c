@@ -1,7 +1,6 @@
 /* The buffers as a sortable list, for traces that have allocations but no single accesses. */
 #include "views/reports/buffers.h"
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "store/evidence.h"
 #include "views/data/counts.h"
@@ -43,16 +42,10 @@ static bool applies(const struct view *view)
     return view->model->overview.peak_space && !trace_has_accesses(view->model);
 }
 
-static void open_pane(struct pane *pane)
-{
-    pane->state = NEW(struct buffer_list);
-}
-
 static void close_pane(struct pane *pane)
 {
     struct buffer_list *list = pane->state;
     vec_free(&list->entries);
-    free(list);
 }
 
 static int compare_entries(const void *a, const void *b, void *context)
@@ -175,8 +168,6 @@ static void draw(struct pane *pane, struct area area)
 
 static void describe(struct pane *pane, struct status *status)
 {
-    if (pane->list.count == 0)
-        return;
     const struct view *view = pane->view;
     const buffer_id id = buffer_at(pane, pane->list.cursor);
     details_append_buffer_line(view->model, id, view->utf8, &status->lines[0]);
@@ -186,14 +177,13 @@ static void describe(struct pane *pane, struct status *status)
 
 static void details(struct pane *pane, struct bytes *out)
 {
-    if (pane->list.count)
-        details_of_buffer(pane->view->store, buffer_at(pane, pane->list.cursor), out);
+    details_of_buffer(pane->view->store, buffer_at(pane, pane->list.cursor), out);
 }
 
 static bool act(struct pane *pane, enum action action)
 {
     struct buffer_list *list = pane->state;
-    if (pane->list.count == 0 || (action != ACTION_SORT && action != ACTION_REVERSE))
+    if (action != ACTION_SORT && action != ACTION_REVERSE)
         return false;
     if (action == ACTION_REVERSE)
         list->reversed = !list->reversed;
@@ -227,8 +217,9 @@ const struct pane_type buffers_pane = {
     .legend = "Each buffer's bytes at the peak of its space and at the end of the trace, the bytes "
               "and blocks that it allocates within the range, and the bytes read and written.",
     .hints = hints,
+    .state_size = sizeof(struct buffer_list),
+    .needs_rows = true,
     .applies = applies,
-    .open = open_pane,
     .close = close_pane,
     .refresh = refresh,
     .select = select_row,

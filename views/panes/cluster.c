@@ -1,7 +1,6 @@
 /* The workloads of `catscope cluster`: a dendrogram over their principal components. */
 #include "views/cycles/cluster.h"
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "views/panes/pane.h"
 
@@ -24,13 +23,7 @@ static bool applies(const struct view *view)
 
 static void open_pane(struct pane *pane)
 {
-    pane->state = NEW(enum arrangement);
     pane->list.count = pane->view->comparison.clustering->shares.rows;
-}
-
-static void close_pane(struct pane *pane)
-{
-    free(pane->state);
 }
 
 static size_t chosen_run(const struct pane *pane)
@@ -134,9 +127,9 @@ const struct pane_type cluster_pane = {
               "workload, and * several. The loadings say what each component is made of. The "
               "other panes show the first workload given.",
     .hints = hints,
+    .state_size = sizeof(enum arrangement),
     .applies = applies,
     .open = open_pane,
-    .close = close_pane,
     .draw = draw,
     .describe = describe,
     .details = details,

@@ -43,7 +43,7 @@ static bool applies(const struct view *view)
 
 static void open_pane(struct pane *pane)
 {
-    struct matrix_pane *matrix = NEW(struct matrix_pane);
+    struct matrix_pane *matrix = pane->state;
     const struct message_total *heaviest = NULL;
     vec_each (const struct message_total, total, &pane->view->model->message_totals) {
         matrix->ranks = MAX(matrix->ranks, MAX(total->from, total->to) + 1);
@@ -52,14 +52,12 @@ static void open_pane(struct pane *pane)
     matrix->cursor[SENDER] = heaviest ? heaviest->from : 0;
     matrix->cursor[RECEIVER] = heaviest ? heaviest->to : 0;
     matrix->block = 1;
-    pane->state = matrix;
 }
 
 static void close_pane(struct pane *pane)
 {
     struct matrix_pane *matrix = pane->state;
     vec_free(&matrix->rows);
-    free(matrix);
 }
 
 static void refresh(struct pane *pane)
@@ -390,6 +388,7 @@ const struct pane_type messages_pane = {
               "there are more ranks than cells, a cell adds up a block of them; zoom in to split "
               "it. Collectives are not counted.",
     .hints = hints,
+    .state_size = sizeof(struct matrix_pane),
     .applies = applies,
     .open = open_pane,
     .close = close_pane,

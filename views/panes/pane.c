@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 
 void view_say(struct view *view, const char *format, ...)
@@ -21,6 +22,22 @@ struct query view_query(const struct view *view)
                           .all = view->show_all};
 }
 
+void pane_open(struct pane *pane, int height)
+{
+    if (pane->state)
+        return;
+    pane->list.height = height;
+    if (pane->type->state_size)
+        pane->state = alloc_zeroed(1, pane->type->state_size);
+    if (pane->type->open)
+        pane->type->open(pane);
+}
+
+bool pane_has_selection(const struct pane *pane)
+{
+    return pane->list.count || !pane->type->needs_rows;
+}
+
 void pane_refresh(struct pane *pane)
 {
     if (pane->type->refresh)
@@ -29,8 +46,10 @@ void pane_refresh(struct pane *pane)
 
 void pane_close(struct pane *pane)
 {
-    if (pane->state)
+    if (pane->state && pane->type->close)
         pane->type->close(pane);
+    if (pane->type->state_size)
+        free(pane->state);
     *pane = (struct pane){.type = pane->type, .view = pane->view, .filter = pane->filter};
 }
 
@@ -50,7 +69,7 @@ void pane_go_to_node(struct pane *pane, uint32_t node)
 
 bool pane_act(struct pane *pane, enum action action)
 {
-    if (pane->type->act && pane->type->act(pane, action))
+    if (pane->type->act && pane_has_selection(pane) && pane->type->act(pane, action))
         return true;
     const size_t cursor = pane->list.cursor;
     const bool can_collapse = pane->tree && pane->list.count;

@@ -63,6 +63,12 @@ struct pane {
     void *state; /* the type's own */
 };
 
+/* Does nothing to a pane that is open. `height` is that of the area that it will have. */
+void pane_open(struct pane *pane, int height);
+
+/* Whether the type may be asked to describe its selection, or to act on it. */
+bool pane_has_selection(const struct pane *pane);
+
 /* Lists the rows of an open pane again. */
 void pane_refresh(struct pane *pane);
 
@@ -138,7 +144,13 @@ struct pane_type {
     const char *legend;           /* for the help */
     const struct key_hint *hints; /* most useful first; the last has no text */
 
-    /* Sets `pane->state`. `pane->list.height` is that of the area that it will have. */
+    /* If not 0, an open pane has a zeroed `state` of this size. */
+    size_t state_size;
+
+    /* Without rows, `describe`, `details` and `act` are not called. */
+    bool needs_rows;
+
+    /* Optional with a `state_size`; otherwise they set `pane->state`, and free it. */
     void (*open)(struct pane *pane);
     void (*close)(struct pane *pane);
 

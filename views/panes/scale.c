@@ -1,7 +1,6 @@
 /* The runs of `catscope scale` side by side, with the diagnosis and the places that grow. */
 #include "views/cycles/scale.h"
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "views/panes/pane.h"
 
@@ -16,7 +15,6 @@ static bool applies(const struct view *view)
 
 static void open_pane(struct pane *pane)
 {
-    pane->state = NEW(struct step_list);
     pane->list.cursor = SIZE_MAX; /* The last run is the one to explain. */
 }
 
@@ -24,7 +22,6 @@ static void close_pane(struct pane *pane)
 {
     struct step_list *list = pane->state;
     vec_free(&list->steps);
-    free(list);
 }
 
 static void refresh(struct pane *pane)
@@ -122,6 +119,7 @@ const struct pane_type scale_pane = {
               "gives bars of one length. Over input sizes, bars show shares. Speed-up (faster) "
               "and efficiency are against the first run. The other panes show the last run.",
     .hints = hints,
+    .state_size = sizeof(struct step_list),
     .applies = applies,
     .open = open_pane,
     .close = close_pane,

@@ -35,9 +35,8 @@ static bool is_urgent(const struct view *view)
 
 static void open_pane(struct pane *pane)
 {
-    struct stack_list *list = NEW(struct stack_list);
+    struct stack_list *list = pane->state;
     list->order = MAX_PARTS;
-    pane->state = list;
 }
 
 static void close_pane(struct pane *pane)
@@ -46,7 +45,6 @@ static void close_pane(struct pane *pane)
     cycle_stacks_free(&list->stacks);
     vec_free(&list->rows);
     bytes_free(&list->computed_for);
-    free(list);
 }
 
 static void compute(struct stack_list *list, const struct view *view)
@@ -317,6 +315,7 @@ const struct pane_type stacks_pane = {
               "sender. Idle is the time in no scope, or asleep. `fit` narrows the bars to the "
               "selected scope and all that it calls, and `zoom-whole` widens them again.",
     .hints = hints,
+    .state_size = sizeof(struct stack_list),
     .applies = applies,
     .is_urgent = is_urgent,
     .open = open_pane,

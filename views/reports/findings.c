@@ -10,8 +10,7 @@
 
 enum {
     TEXT_WIDTH = 76,
-    TEXT_INDENT = 3,
-    TEXTS_OF_FINDING = 4
+    TEXT_INDENT = 3
 };
 
 enum {
@@ -100,34 +99,6 @@ static void describe(const struct table *table, size_t index, struct value *valu
     }
 }
 
-static struct bytes copy_text(struct bytes text, char **space)
-{
-    const struct bytes copy = {.data = *space, .length = text.length};
-    memcpy(*space, text.data, text.length + 1);
-    *space += text.length + 1;
-    return copy;
-}
-
-/* A table frees its rows as one block, so the findings' texts go behind them in that block. */
-static struct finding *rows_of(const finding_list *findings)
-{
-    size_t size = findings->count * sizeof(struct finding);
-    vec_each (const struct finding, finding, findings)
-        size += finding->message.length + finding->advice.length + finding->shared_advice.length +
-                finding->brief.length + TEXTS_OF_FINDING;
-    struct finding *rows = alloc_zeroed(size, 1);
-    char *space = (char *)(rows + findings->count);
-    for (size_t at = 0; at < findings->count; at++) {
-        rows[at] = findings->items[at];
-        rows[at].message = copy_text(rows[at].message, &space);
-        rows[at].advice = copy_text(rows[at].advice, &space);
-        rows[at].shared_advice = copy_text(rows[at].shared_advice, &space);
-        rows[at].brief = copy_text(rows[at].brief, &space);
-        rows[at].freed_intervals = (freed_interval_list){0};
-    }
-    return rows;
-}
-
 static void predict_peak(struct store *store, finding_list *findings, struct table *table)
 {
     const struct model *model = table->model;
@@ -152,14 +123,19 @@ static void build(struct store *store, const struct query *query, struct table *
     finding_list findings = findings_compute(store, query->all);
     table_set_columns(table, columns, COUNT_OF(columns));
     predict_peak(store, &findings, table);
-    table->rows = rows_of(&findings);
+    table->rows = findings.items;
     table->row_count = findings.count;
     table->describe = describe;
     if (findings.count == 0)
         report_note(table, query->all ? "No findings."
                                       : "No findings. --all adds small and doubtful ones.");
     report_note(table, label_missing_accesses(table->model));
-    findings_free(&findings);
+}
+
+static void release(struct table *table)
+{
+    findings_free(&(finding_list){.items = table->rows, .count = table->row_count});
+    table->rows = NULL;
 }
 
 /* Sentences do not fit in columns, so people get a paragraph for each finding. */
@@ -200,4 +176,5 @@ const struct report findings_report = {
     .description = "what to change, where, and what it gains",
     .build = build,
     .print = print,
+    .release = release,
 };

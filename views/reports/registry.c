@@ -54,12 +54,13 @@ bool report_print(const struct report *report, struct store *store, const struct
 {
     struct table table = {.model = store_model(store)};
     report->build(store, query, &table);
-    table.row_count = MIN(table.row_count, top);
+    struct table shown = table;
+    shown.row_count = MIN(table.row_count, top);
     const bool sound = store_error(store) == NULL;
     if (sound && report->print)
-        print_custom(report, store, &table, style, out);
+        print_custom(report, store, &shown, style, out);
     else if (sound)
-        table_print(&table, style, out);
+        table_print(&shown, style, out);
     if (report->release)
         report->release(&table);
     table_free(&table);

@@ -1,7 +1,6 @@
 /* The JSON of `valgrind --tool=dhat`: totals for each stack, which DHAT calls a program point. */
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "import/formats/common/json_trace.h"
 #include "import/formats/heap/valgrind_frame.h"
 

@@ -1,7 +1,6 @@
 /* The snapshots of `valgrind --tool=massif`, some of which have a tree of allocation stacks. */
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "base/number.h"
 #include "import/formats/format.h"
 #include "import/formats/heap/valgrind_frame.h"

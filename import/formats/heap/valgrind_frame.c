@@ -5,8 +5,6 @@
  */
 #include "import/formats/heap/valgrind_frame.h"
 
-#include "base/alloc.h"
-
 enum {
     /* Valgrind loads the program below this address, and libraries above it. */
     FIRST_LIBRARY_ADDRESS = 0x4000000

@@ -4,7 +4,7 @@
 #ifdef HAVE_SQLITE3
 
 #include "base/alloc.h"
-#include "import/formats/common/call_kinds.h"
+#include "store/activity.h"
 
 static const struct repair_kind other_type = {
     "unsupported_nvtx_event", "NVTX events are of types that are not shown; skipped"};
@@ -59,9 +59,10 @@ static void take_nested_range(struct nsys_reader *reader, const struct nsys_rows
 {
     const struct slice name = without_numbers(reader, text_of(rows));
     /* NCCL, and MPI in older versions, are traced through NVTX. */
-    enum site_kind kind = SITE_REGION;
-    const bool runtime = call_kind_of(name, &kind);
-    const struct sink_scope scope = nsys_scope(reader, kind, name, runtime);
+    struct library_call call;
+    const bool runtime = call_of_library(name, &call);
+    const struct sink_scope scope =
+        nsys_scope(reader, runtime ? call.kind : SITE_REGION, name, runtime);
     const struct moment start = start_of(rows);
     sink_source(reader->sink)->scopes = EVIDENCE_ALL;
     if (nsys_is_null(rows, END))

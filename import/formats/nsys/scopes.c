@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "import/formats/common/call_kinds.h"
+#include "store/activity.h"
 
 static const struct repair_kind backward = {"span_without_duration",
                                             "whole scopes end before they start; given no length"};
@@ -75,9 +75,8 @@ static struct slice without_version(struct slice name)
 
 static struct sink_scope scope_of_call(struct nsys_reader *reader, struct slice name)
 {
-    enum site_kind kind = SITE_FUNCTION;
-    call_kind_of(name, &kind);
-    return nsys_scope(reader, kind, name, true);
+    struct library_call call;
+    return nsys_scope(reader, call_of_library(name, &call) ? call.kind : SITE_FUNCTION, name, true);
 }
 
 void nsys_read_runtime_calls(struct nsys_reader *reader)

@@ -74,11 +74,15 @@ static string_id name_with_id(struct nsys_reader *reader, const char *name, uint
     return sink_string(reader->sink, bytes_slice(&reader->name));
 }
 
+static struct nsys_rows select_columns(struct nsys_reader *reader, const char *table,
+                                       const char *const *columns)
+{
+    return nsys_select(reader, &(struct nsys_query){.table = table, .columns = columns});
+}
+
 static void name_processes(struct nsys_reader *reader)
 {
-    static const char *const columns[] = {"globalPid", "name", NULL};
-    struct nsys_rows rows =
-        nsys_select(reader, &(struct nsys_query){.table = "PROCESSES", .columns = columns});
+    struct nsys_rows rows = select_columns(reader, "PROCESSES", WORDS("globalPid", "name"));
     while (nsys_next(&rows)) {
         const int64_t global_id = nsys_integer(&rows, 0);
         struct process *process = known_process(reader, global_id);
@@ -90,9 +94,7 @@ static void name_processes(struct nsys_reader *reader)
 
 static void name_threads(struct nsys_reader *reader)
 {
-    static const char *const columns[] = {"globalTid", "nameId", NULL};
-    struct nsys_rows rows =
-        nsys_select(reader, &(struct nsys_query){.table = "ThreadNames", .columns = columns});
+    struct nsys_rows rows = select_columns(reader, "ThreadNames", WORDS("globalTid", "nameId"));
     while (nsys_next(&rows)) {
         const uint64_t global_id = (uint64_t)nsys_integer(&rows, 0);
         const track_id id = (track_id)map_get(&reader->track_of_thread, global_id);
@@ -104,9 +106,7 @@ static void name_threads(struct nsys_reader *reader)
 
 static void assign_ranks(struct nsys_reader *reader)
 {
-    static const char *const columns[] = {"globalTid", "rank", NULL};
-    struct nsys_rows rows =
-        nsys_select(reader, &(struct nsys_query){.table = "MPI_RANKS", .columns = columns});
+    struct nsys_rows rows = select_columns(reader, "MPI_RANKS", WORDS("globalTid", "rank"));
     while (nsys_next(&rows)) {
         struct process *process = known_process(reader, nsys_integer(&rows, 0));
         const uint64_t rank = (uint64_t)nsys_integer(&rows, 1);
@@ -118,10 +118,8 @@ static void assign_ranks(struct nsys_reader *reader)
 /* Times count from the start of the session, so this is what relates the exports of one job. */
 static void move_to_wall_clock(struct nsys_reader *reader)
 {
-    static const char *const columns[] = {"utcEpochNs", NULL};
     struct nsys_rows rows =
-        nsys_select(reader, &(struct nsys_query){.table = "TARGET_INFO_SESSION_START_TIME",
-                                                 .columns = columns});
+        select_columns(reader, "TARGET_INFO_SESSION_START_TIME", WORDS("utcEpochNs"));
     /* An export made with --ts-normalize is on the wall clock already. */
     if (nsys_next(&rows) && reader->latest_time < nsys_integer(&rows, 0) / 2)
         sink_shift_input(reader->sink, nsys_integer(&rows, 0));

@@ -9,8 +9,8 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/symbols/frames.h"
-#include "import/formats/common/call_kinds.h"
 #include "import/frames/demangle.h"
+#include "store/activity.h"
 
 /* SITE_FUNCTION where the role says no more than that. */
 static enum site_kind kind_of_role(OTF2_RegionRole role)
@@ -97,9 +97,9 @@ static struct site classify(const struct otf_reader *reader, const struct otf_de
 
     /* The name goes first, so that MPI_Wait is of one kind whichever collector recorded it. */
     const bool is_users_code = region->region.paradigm == OTF2_PARADIGM_COMPILER;
-    enum site_kind named;
-    if (!is_users_code && call_kind_of(name, &named)) {
-        site.kind = named == SITE_FUNCTION ? site.kind : named;
+    struct library_call call;
+    if (!is_users_code && call_of_library(name, &call)) {
+        site.kind = call.kind == SITE_FUNCTION ? site.kind : call.kind;
         site.runtime = true;
     } else if (reader->from_eztrace) {
         classify_eztrace_region(name, &site);

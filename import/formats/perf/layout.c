@@ -1,4 +1,5 @@
-#include "import/formats/perf/layout.h"
+/* Recognises the text of `perf script`, and finds which fields it has. */
+#include "import/formats/perf/script.h"
 
 enum {
     /* perf's own warnings may come before the first sample, but not pages of other text. */

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "import/formats/perf/layout.h"
 #include "import/formats/perf/stack.h"
 #include "import/formats/perf/tasks.h"
 

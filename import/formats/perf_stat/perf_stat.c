@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/alloc.h"
 #include "import/formats/perf_stat/line.h"
 
 #define HUMAN_READABLE_TITLE "Performance counter stats for"

@@ -1,7 +1,6 @@
 /* The Access pane: its actions and its selection. */
 #include "views/panes/access/access.h"
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "views/draw/axis.h"
 #include "views/text/labels.h"
@@ -83,9 +82,8 @@ static void refresh(struct pane *pane)
 
 static void open_pane(struct pane *pane)
 {
-    struct access_list *access = NEW(struct access_list);
+    struct access_list *access = pane->state;
     *access = (struct access_list){.pane = pane, .model = pane->view->model};
-    pane->state = access;
     pane->tree = &access->tree;
 }
 
@@ -94,7 +92,6 @@ static void close_pane(struct pane *pane)
     struct access_list *access = pane->state;
     tree_free(&access->tree);
     vec_free(&access->entries);
-    free(access);
 }
 
 static void sort_by_next(struct access_list *access)
@@ -128,8 +125,6 @@ static bool act_on_plot(struct access_list *access, enum action action)
 static bool act(struct pane *pane, enum action action)
 {
     struct access_list *access = pane->state;
-    if (pane->list.count == 0)
-        return false;
     switch (action) {
     case ACTION_GROUP:
         access->by_function = !access->by_function;
@@ -177,6 +172,8 @@ const struct pane_type access_pane = {
         "in larger steps (strided) or with no regular step (indirect). Below, the offsets that "
         "are read (R) and written (W) while the selection runs.",
     .hints = hints,
+    .state_size = sizeof(struct access_list),
+    .needs_rows = true,
     .open = open_pane,
     .close = close_pane,
     .refresh = refresh,

@@ -31,8 +31,6 @@ static void describe_selection(struct pane *pane, struct status *status)
 {
     const struct access_list *access = pane->state;
     const struct model *model = access->model;
-    if (pane->list.count == 0)
-        return;
     const struct access_entry *entry = access_selected(access);
     const struct pattern *pattern = &model->patterns.items[entry->pattern];
     if (!entry->is_group) {
@@ -65,7 +63,7 @@ void access_describe(struct pane *pane, struct status *status)
 {
     const struct access_list *access = pane->state;
     describe_selection(pane, status);
-    if (pane->list.count == 0 || !access->cache_levels)
+    if (!access->cache_levels)
         return;
     const struct access_entry *entry = access_selected(access);
     struct bytes line = {0};
@@ -82,8 +80,6 @@ void access_describe(struct pane *pane, struct status *status)
 void access_details(struct pane *pane, struct bytes *out)
 {
     const struct access_list *access = pane->state;
-    if (pane->list.count == 0)
-        return;
     const struct pattern *pattern =
         &access->model->patterns.items[access_selected(access)->pattern];
     if (access_selected(access)->is_group == access->by_function)

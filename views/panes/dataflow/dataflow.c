@@ -1,7 +1,6 @@
 /* The Dataflow pane: its actions, selection and status lines. */
 #include "views/panes/dataflow/dataflow.h"
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "store/evidence.h"
 #include "views/text/details.h"
@@ -13,9 +12,8 @@ enum {
 
 static void open_pane(struct pane *pane)
 {
-    struct dataflow *dataflow = NEW(struct dataflow);
+    struct dataflow *dataflow = pane->state;
     *dataflow = (struct dataflow){.pane = pane, .view = pane->view, .model = pane->view->model};
-    pane->state = dataflow;
     pane->tree = &dataflow->tree;
 }
 
@@ -27,7 +25,6 @@ static void close_pane(struct pane *pane)
     vec_free(&dataflow->uses);
     vec_free(&dataflow->spans);
     map_free(&dataflow->choice_of_context);
-    free(dataflow);
 }
 
 static bool touches(const struct dataflow *dataflow, uint32_t node, bool with_subtree,
@@ -176,8 +173,6 @@ static void follow_edge(struct dataflow *dataflow, bool outward)
 static bool act(struct pane *pane, enum action action)
 {
     struct dataflow *dataflow = pane->state;
-    if (pane->list.count == 0)
-        return false;
     switch (action) {
     case ACTION_LEFT:
     case ACTION_RIGHT:
@@ -242,8 +237,6 @@ static void describe(struct pane *pane, struct status *status)
 {
     const struct dataflow *dataflow = pane->state;
     const struct model *model = dataflow->model;
-    if (pane->list.count == 0)
-        return;
     const struct flow_node *node = &dataflow->nodes.items[pane_node(pane)];
     const site_id site = model->contexts.items[node->context].site;
     bytes_printf(&status->lines[0], "%s%s  %s", node->is_statements ? "statements of " : "",
@@ -273,8 +266,6 @@ static void describe(struct pane *pane, struct status *status)
 static void details(struct pane *pane, struct bytes *out)
 {
     const struct dataflow *dataflow = pane->state;
-    if (pane->list.count == 0)
-        return;
     if (pane->view->selection.buffer_leads && dataflow->buffer)
         details_of_buffer(pane->view->store, dataflow->buffer, out);
     else
@@ -338,6 +329,8 @@ const struct pane_type dataflow_pane = {
               "W written, X both, ! written and never read. A loop is marked where one iteration "
               "reads what an earlier one wrote. A collapsed scope shows all that is inside it.",
     .hints = hints,
+    .state_size = sizeof(struct dataflow),
+    .needs_rows = true,
     .open = open_pane,
     .close = close_pane,
     .refresh = refresh,

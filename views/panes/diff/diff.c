@@ -1,7 +1,6 @@
 /* The Diff pane: its rows, actions and selection. */
 #include "views/panes/diff/diff.h"
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "views/diff/labels.h"
 #include "views/text/details.h"
@@ -14,12 +13,11 @@ static bool applies(const struct view *view)
 
 static void open_pane(struct pane *pane)
 {
-    struct diff_list *list = NEW(struct diff_list);
+    struct diff_list *list = pane->state;
     *list = (struct diff_list){
         .diff = diff_compute(pane->view->baseline, pane->view->store, DEFAULT_HOT_THRESHOLD),
         .only = DIFF_KIND_COUNT,
         .order = METRIC_COUNT};
-    pane->state = list;
 }
 
 static void close_pane(struct pane *pane)
@@ -27,7 +25,6 @@ static void close_pane(struct pane *pane)
     struct diff_list *list = pane->state;
     diff_free(&list->diff);
     vec_free(&list->rows);
-    free(list);
 }
 
 static struct label name_of(const struct diff_list *list, const struct diff_row *row)
@@ -223,6 +220,7 @@ const struct pane_type diff_pane = {
               "then the scopes and buffers that moved the largest part of a total. + marks what is "
               "new and - what is gone. The other panes show the second trace.",
     .hints = hints,
+    .state_size = sizeof(struct diff_list),
     .applies = applies,
     .open = open_pane,
     .close = close_pane,

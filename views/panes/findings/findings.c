@@ -212,10 +212,9 @@ static void refresh(struct pane *pane)
 
 static void open_pane(struct pane *pane)
 {
-    struct findings_view *list = NEW(struct findings_view);
+    struct findings_view *list = pane->state;
     list->pane = pane;
     list->model = pane->view->model;
-    pane->state = list;
 }
 
 static void close_pane(struct pane *pane)
@@ -225,7 +224,6 @@ static void close_pane(struct pane *pane)
     vec_free(&list->rows);
     vec_free(&list->forecast.fixes);
     free(list->choices);
-    free(list);
 }
 
 /* Chooses or unchooses a row's fixes that change the footprint. False if it has none. */
@@ -261,8 +259,6 @@ static void choose_all(struct findings_view *list)
 static bool act(struct pane *pane, enum action action)
 {
     struct findings_view *list = pane->state;
-    if (pane->list.count == 0)
-        return false;
     if (action == ACTION_FOLD) {
         choose(list);
     } else if (action == ACTION_FOLD_ALL) {
@@ -285,8 +281,6 @@ static bool act(struct pane *pane, enum action action)
 static void describe(struct pane *pane, struct status *status)
 {
     const struct findings_view *list = pane->state;
-    if (pane->list.count == 0)
-        return;
     const struct finding *finding = findings_selected(list);
     const bool utf8 = pane->view->utf8;
     if (selected_row(list).length > 1) {
@@ -304,9 +298,7 @@ static void describe(struct pane *pane, struct status *status)
 
 static void details(struct pane *pane, struct bytes *out)
 {
-    const struct findings_view *list = pane->state;
-    if (pane->list.count)
-        findings_explain_row(list, out);
+    findings_explain_row(pane->state, out);
 }
 
 static bool row_matches(struct pane *pane, size_t row, const char *pattern)
@@ -342,6 +334,8 @@ const struct pane_type findings_pane = {
         "that come down to one change share a row, which opens. A "
         "finding is exact if the trace has every event that bears on it, and else a hint.",
     .hints = hints,
+    .state_size = sizeof(struct findings_view),
+    .needs_rows = true,
     .open = open_pane,
     .close = close_pane,
     .refresh = refresh,

@@ -43,12 +43,6 @@ static bool shows_ranks(const struct call_tree *calls)
     return calls->shape == SHAPE_FLAT && calls->flat.ranks;
 }
 
-/* Where calls are all that was counted, `self` has them already. */
-static bool is_counted(const struct call_tree *calls)
-{
-    return trace_counts_calls(calls->model);
-}
-
 static void draw_heading(const struct call_tree *calls, struct area line)
 {
     static const char *const shapes[SHAPE_COUNT] = {"top-down", "flame graph", "bottom-up", "flat"};
@@ -67,8 +61,9 @@ static void draw_heading(const struct call_tree *calls, struct area line)
     }
     if (calls->shape != SHAPE_FLAME && (!shows_ranks(calls) || line.width >= WIDE_SCREEN)) {
         put_heading(&columns, AMOUNT_WIDTH, calls->order == PROFILE_BY_SELF,
-                    is_counted(calls) ? "calls" : "self");
-        if (!is_counted(calls))
+                    trace_counts_calls(calls->model) ? "calls" : "self");
+        /* Where calls are all that was counted, `self` has them already. */
+        if (!trace_counts_calls(calls->model))
             put_heading(&columns, CALLS_WIDTH, calls->order == PROFILE_BY_CALLS,
                         calls->flat.event ? "samples" : "calls");
     }
@@ -114,7 +109,7 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
             calls->shape == SHAPE_BOTTOM_UP && calls->tree.nodes.items[index].depth > 0;
         put_column(&columns, AMOUNT_WIDTH, COLOUR_PLAIN,
                    is_caller ? "" : label_amount(calls, node->self).text);
-        if (!is_counted(calls))
+        if (!trace_counts_calls(calls->model))
             put_column(&columns, CALLS_WIDTH, COLOUR_PLAIN,
                        node->calls == UNKNOWN ? "?" : number_compact(node->calls).text);
     }

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "store/evidence.h"
 #include "views/text/details.h"
@@ -11,9 +10,8 @@
 
 static void open_pane(struct pane *pane)
 {
-    struct call_tree *calls = NEW(struct call_tree);
+    struct call_tree *calls = pane->state;
     *calls = (struct call_tree){.pane = pane, .model = pane->view->model};
-    pane->state = calls;
     pane->tree = &calls->tree;
 }
 
@@ -24,7 +22,6 @@ static void close_pane(struct pane *pane)
     map_free(&calls->flat_row_of_site);
     tree_free(&calls->tree);
     vec_free(&calls->nodes);
-    free(calls);
 }
 
 static void select_row(struct pane *pane)
@@ -139,8 +136,6 @@ static void sort_by_next(struct call_tree *calls)
 static bool act(struct pane *pane, enum action action)
 {
     struct call_tree *calls = pane->state;
-    if (pane->list.count == 0)
-        return false;
     if (calls->shape == SHAPE_FLAME && act_on_flame(calls, action))
         return true;
     const uint32_t node = pane_node(pane);
@@ -200,8 +195,6 @@ static void describe(struct pane *pane, struct status *status)
 {
     const struct call_tree *calls = pane->state;
     const struct model *model = calls->model;
-    if (pane->list.count == 0)
-        return;
     const struct call_node *node = &calls->nodes.items[pane_node(pane)];
     const struct profile_row *row = call_tree_flat_row(calls, node->site);
     bytes_printf(&status->lines[0], "%s  ",
@@ -227,8 +220,7 @@ static void describe(struct pane *pane, struct status *status)
 static void details(struct pane *pane, struct bytes *out)
 {
     const struct call_tree *calls = pane->state;
-    if (pane->list.count)
-        details_of_scope(pane->view->store, calls->nodes.items[pane_node(pane)].context, NULL, out);
+    details_of_scope(pane->view->store, calls->nodes.items[pane_node(pane)].context, NULL, out);
 }
 
 static bool node_matches(struct pane *pane, size_t node, const char *pattern)
@@ -260,6 +252,8 @@ const struct pane_type profile_pane = {
               "max. A ? is not known. A ~ is an estimate, or has scopes that were too short to "
               "time, which count with the scope around them.",
     .hints = hints,
+    .state_size = sizeof(struct call_tree),
+    .needs_rows = true,
     .open = open_pane,
     .close = close_pane,
     .refresh = refresh,
