@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <spawn.h>
 
 #include "base/file.h"
 #include "tests/support/test.h"

@@ -30,8 +30,16 @@ struct outcome {
     int skipped; /* of those that ran */
 };
 
-static const char *const quick_suites[] = {"base/",  "store/",   "keymaps/", "project/",
-                                           "views/", "screens/", "import/",  NULL};
+/* Prefixes of the suites that start first, so that no core is left with one of them at the end. */
+#define SLOW_SUITES \
+    WORDS("skeleton/", "findings/", "faults/", "collect/llvm/", "record/", "terminal/")
+
+/* Those of `make check-quick`, which should together take 30 processor-seconds at most. */
+#define QUICK_SUITES                                                                            \
+    WORDS("base/", "keymaps/", "project/", "store/evidence", "store/released", "store/series",  \
+          "import/cats", "import/chrome", "import/folded", "import/otf2", "import/several",     \
+          "import/sink", "import/spool", "views/reports", "screens/buffers", "screens/profile", \
+          "screens/timeline", "findings/transfer", "diff/matching", "export/folded")
 
 static const char *chosen_prefixes = "";
 static VEC(struct suite_entry) suites;
@@ -168,7 +176,7 @@ static void start_suite(const char *name, struct outcome *outcome)
 static bool is_chosen(const char *suite)
 {
     const struct slice name = slice_of(suite);
-    if (quick && (!slice_starts_with_any(name, quick_suites) || slice_ends_with(name, "_corpus")))
+    if (quick && (!slice_starts_with_any(name, QUICK_SUITES) || slice_ends_with(name, "_corpus")))
         return false;
     if (!*chosen_prefixes)
         return !slice_starts_with(name, "platforms/");
@@ -180,8 +188,18 @@ static bool is_chosen(const char *suite)
     return false;
 }
 
+static int compare_suites(const void *a, const void *b)
+{
+    const struct suite_entry *left = a;
+    const struct suite_entry *right = b;
+    return FIRST_ORDER(COMPARE(slice_starts_with_any(slice_of(right->name), SLOW_SUITES),
+                               slice_starts_with_any(slice_of(left->name), SLOW_SUITES)),
+                       strcmp(left->name, right->name));
+}
+
 static struct outcome run_suites(void)
 {
+    vec_sort(&suites, compare_suites);
     struct outcome *outcomes = mmap(NULL, suites.count * sizeof *outcomes, PROT_READ | PROT_WRITE,
                                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     struct outcome total = {0};
