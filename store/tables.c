@@ -45,6 +45,7 @@ static char *add_row(struct model *model, size_t table)
 void model_free(struct model *model)
 {
     intern_free(&model->strings);
+    free(model->private_command);
     for (size_t table = 0; table < TABLE_COUNT; table++)
         if (table != TABLE_OVERVIEW)
             free(rows_of(model, table).items);
