@@ -26,6 +26,11 @@ static inline bool interval_holds(struct interval interval, uint64_t at)
     return interval.start <= at && at < interval.end;
 }
 
+enum span_flag {
+    SPAN_LAID_OUT = 1, /* it stands for aggregated visits: its length is real, its start is not */
+    SPAN_CONTINUED = 2 /* a further piece of a visit that an earlier span has counted */
+};
+
 /* One visit to a scope, or a marker. */
 struct span_item {
     struct interval when;
@@ -35,6 +40,7 @@ struct span_item {
     uint64_t folded;     /* 1 for a loop whose one body stands for all its iterations */
     uint64_t total;      /* where weight > 1: the time of all those visits, or UNKNOWN */
     note_id note;
+    uint64_t flags;
 };
 
 struct sample_item {
@@ -91,6 +97,13 @@ struct access_item {
     uint64_t weight;
     uint64_t block; /* its birth_sequence; 0 for a global, a stack or a region */
     uint64_t reach; /* the bytes from `offset` on that hold a run or range; 0 for one access */
+};
+
+enum wait_row {
+    WAITS_MEASURED,
+    WAITS_ESTIMATED, /* in calls without detail: only their lengths mean anything */
+    WAITS_UNKNOWN,   /* whole calls without detail, of which any part may be a wait */
+    WAIT_ROW_COUNT
 };
 
 /* A time in which a track waits for another to arrive, or to send. */

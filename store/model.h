@@ -338,7 +338,7 @@ struct message_total {
 /* The time that tracks spent in one call, waiting for one track that was late. */
 struct delay {
     context_id call;
-    track_id late_track;
+    track_id late_track;   /* 0 where an estimate cannot tell */
     bool inferred;         /* the source did not say who takes part */
     uint64_t participants; /* the most tracks that took part */
     uint64_t waits;
@@ -346,6 +346,7 @@ struct delay {
     uint64_t longest;
     track_id longest_track;
     position longest_at;
+    uint64_t estimated; /* of `time`, in calls that were not recorded in detail */
 };
 
 /* A simulated cache. The rows of one hierarchy follow one another, from its first level on. */
@@ -409,7 +410,7 @@ enum series_kind {
     SERIES_BUFFER_NEEDED, /* buffer: level_item */
     SERIES_ALLOCATIONS,   /* buffer: allocation_item; the only items that may overlap */
     SERIES_ACCESSES,      /* buffer: access_item */
-    SERIES_WAITS,         /* track: wait_item */
+    SERIES_WAITS,         /* track, a row for each enum wait_row: wait_item */
     SERIES_KIND_COUNT
 };
 
@@ -473,6 +474,7 @@ struct overview {
     bool has_waits;          /* the importer looked for them */
     string_id missing_ranks; /* that left no log: "3,5-6" */
     string_id missed_files;  /* see import/frames/missed_files.h */
+    uint64_t clock_skew; /* between the hosts' clocks, before they were aligned; 0 if none was */
 };
 
 struct model {

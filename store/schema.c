@@ -36,6 +36,7 @@ static const struct field overview_fields[] = {
     FLAG(has_waits), FLAG(source.callers_only), FLAG(source.counts_calls),
     FLAG(source.past_detail),
     STRING(missing_ranks), STRING(missed_files),
+    NUMBER(clock_skew),
 };
 #undef ROW
 
@@ -173,7 +174,7 @@ static const struct field overlap_window_fields[] = {
 static const struct field delay_fields[] = {
     ID(call, TABLE_CONTEXTS), ID(late_track, TABLE_TRACKS), FLAG(inferred), NUMBER(participants),
     NUMBER(waits), NUMBER(time), NUMBER(longest), ID(longest_track, TABLE_TRACKS),
-    BELOW(longest_at, INT64_MAX),
+    BELOW(longest_at, INT64_MAX), NUMBER(estimated),
 };
 #undef ROW
 

@@ -163,7 +163,8 @@ static uint64_t wanted_in_sums(const struct node *tile, const bool *wanted, uint
     uint64_t count = 0;
     *all = 0;
     vec_each (const struct sum, sum, &tile->sums) {
-        count += wanted[sum->context] ? sum->count : 0;
+        /* A further piece of a visit is an item, though it counts as no call. */
+        count += wanted[sum->context] ? MAX(sum->count, 1) : 0;
         *all += sum->count;
     }
     return count;

@@ -14,7 +14,7 @@ void sums_add(struct sums *sums, struct sum sum)
     row->iterations = count_add(row->iterations, sum.iterations);
 }
 
-static struct sum sum_of_span(const struct span_item *span, struct interval range, uint32_t bits)
+struct sum sum_of_span(const struct span_item *span, struct interval range, uint32_t bits)
 {
     const position start = MAX(span->when.start, range.start);
     const position end = MIN(span->when.end, range.end);
@@ -26,7 +26,9 @@ static struct sum sum_of_span(const struct span_item *span, struct interval rang
         /* How iterations, or a folded scope's time, are spread over a span is not known. */
         .iterations = whole ? span->iterations : UNKNOWN,
     };
-    if (span->weight > 1)
+    if ((span->flags & SPAN_CONTINUED) && span->when.start >= range.start)
+        sum.count = 0;
+    if (span->weight > 1 && (whole || !(span->flags & SPAN_LAID_OUT) || span->total == UNKNOWN))
         sum.amount = whole ? span->total : UNKNOWN;
     return sum;
 }

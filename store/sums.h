@@ -20,6 +20,9 @@ struct sums {
 
 void sums_add(struct sums *sums, struct sum sum);
 
+/* The part of a span that lies in `range`, which it must overlap. `bits` are the subtick bits. */
+struct sum sum_of_span(const struct span_item *span, struct interval range, uint32_t bits);
+
 /* Adds the part of a span or sample that lies in `range`, which it must overlap. */
 void sums_add_item(struct sums *sums, enum series_kind kind, const union item *item,
                    struct interval range, uint32_t subtick_bits);

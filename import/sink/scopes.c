@@ -81,6 +81,8 @@ static struct span_item item_of(const struct open_scope *open)
         .iterations = UNKNOWN,
         .folded = (scope->flags & SCOPE_FOLDED) != 0,
         .note = scope->note,
+        .flags = (scope->flags & SCOPE_LAID_OUT ? SPAN_LAID_OUT : 0) |
+                 (scope->flags & SCOPE_CONTINUED ? SPAN_CONTINUED : 0),
     };
     if (scope->flags & (SCOPE_COUNTED | SCOPE_FOLDED))
         item.iterations =

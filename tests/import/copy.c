@@ -42,6 +42,42 @@ TABLE_TEST(a_slice_counts_only_its_own_aggregated_calls, slices)
     store_close(whole);
 }
 
+static const struct {
+    struct interval range;
+    uint64_t time;
+} ranges_of_pieces[] = {{{0, UNKNOWN}, 300}, {{50, 250}, 200}, {{120, 180}, 60}};
+
+TABLE_TEST(the_pieces_of_a_scope_are_one_call, ranges_of_pieces)
+{
+    struct script script;
+    script_begin(&script, "store");
+    for (int piece = 0; piece < 3; piece++) {
+        script_enter(&script, SITE_FUNCTION, "solve",
+                     (struct sink_scope){.flags = piece ? SCOPE_CONTINUED : 0});
+        script_exit(&script, 100);
+    }
+    struct store *whole = script_finish_and_open(&script);
+    const struct series spans = store_series(whole, SERIES_SPANS, script.now.track, 0);
+    struct sums sums = {0};
+    series_sum(&spans, ranges_of_pieces[row].range, &sums);
+    ck_assert_uint_eq(sums.rows.items[0].count, 1);
+    sums_free(&sums);
+
+    ck_assert(
+        store_slice_write(whole, ranges_of_pieces[row].range, "slice", false, NULL, &script.error));
+    store_close(whole);
+    yajl_val solve = element(report("profile", "slice"), 0);
+    ck_assert_int_eq(integer(solve, "calls"), 1);
+    ck_assert_int_eq(integer(solve, "inclusive"), ranges_of_pieces[row].time);
+}
+
+TEST(a_range_keeps_its_part_of_aggregated_time)
+{
+    store_close(with_aggregated_calls());
+    yajl_val step = element(report("profile", "store", "--from", "150ns", "--to", "400ns"), 0);
+    ck_assert_int_eq(integer(step, "inclusive"), 250);
+}
+
 TEST(a_merge_adds_up_aggregated_calls)
 {
     struct error error = {0};

@@ -41,26 +41,23 @@ static void count_span(struct track_copier *copier, struct series_key key, struc
 {
     struct model *model = copier->model;
     const struct interval range = copier->slicer->range;
-    /* How iterations, or a folded scope's time, are spread over a span is not known. */
-    if (span->when.start < range.start || span->when.end > range.end) {
-        span->iterations = UNKNOWN;
-        span->total = span->weight > 1 ? UNKNOWN : span->total;
-    }
+    const struct sum sum = sum_of_span(span, range, model->overview.subtick_bits);
+    span->iterations = sum.iterations;
+    span->total = span->weight > 1 ? sum.amount : span->total;
+    if (span->when.start < range.start)
+        span->flags &= ~(uint64_t)SPAN_CONTINUED;
     const uint64_t length = model_time(model, interval_clamp(range, span->when.end)) -
                             model_time(model, interval_clamp(range, span->when.start));
     struct context *context = &model->contexts.items[span->context];
-    context->calls = count_add(context->calls, span->weight);
-    context->time = count_add(context->time, span->weight > 1 ? span->total : length);
-    context->iterations = count_add(context->iterations, span->iterations);
-    /* A scope inside a folded loop looks like an aggregated one, so the old count is the limit. */
-    if (!span->folded && (span->weight > 1 || span->total))
-        context->aggregated_calls =
-            MIN(count_add(context->aggregated_calls, span->weight),
-                copier->slicer->old->contexts.items[span->context].aggregated_calls);
+    context->calls = count_add(context->calls, sum.count);
+    context->time = count_add(context->time, sum.amount);
+    context->iterations = count_add(context->iterations, sum.iterations);
+    if ((span->flags & SPAN_LAID_OUT) && !copier->slicer->whole)
+        context->aggregated_calls = count_add(context->aggregated_calls, sum.count);
 
     struct track *track = &model->tracks.items[key.owner];
     track->depth = MAX(track->depth, key.row + 1);
-    track->scopes = count_add(track->scopes, span->weight);
+    track->scopes = count_add(track->scopes, sum.count);
     track->busy += key.row == 0 ? length : 0;
 }
 
