@@ -116,6 +116,25 @@ static bool begin_together(struct member *self, bool replace)
     return barrier(self);
 }
 
+static void align_hosts(struct member *self, struct sink *sink)
+{
+    struct bytes shifts = {0};
+    if (is_leader(self)) {
+        for (unsigned other = 1; other < self->group->size; other++)
+            while (receive_from(self, other) && self->message.length)
+                part_learn_meetings(sink, bytes_slice(&self->message));
+        part_find_shifts(sink, &shifts);
+    } else {
+        while (part_next_meetings(sink, &self->message) &&
+               send_to(self, IMPORT_LEADER, bytes_slice(&self->message)))
+            continue;
+        send_to(self, IMPORT_LEADER, slice_of(""));
+    }
+    broadcast(self, &shifts);
+    part_measure_inputs(sink, bytes_slice(&shifts));
+    bytes_free(&shifts);
+}
+
 static void share_inputs(struct member *self, struct sink *sink)
 {
     struct bytes inputs = {0};
@@ -213,10 +232,10 @@ static bool import_in_parts(struct member *self, bool replace)
         choose_share(self, &part);
         part_begin(part.sink);
         importer_read(&part);
-        part_measure_inputs(part.sink);
     }
     bool divisible = true;
     if (barrier(self)) {
+        align_hosts(self, part.sink);
         share_inputs(self, part.sink);
         divisible = self->is_disconnected || part_is_mergeable(part.sink);
         if (divisible && importer_check_inputs(&part) && part_finish(part.sink))

@@ -50,6 +50,7 @@ void sink_close(struct sink *sink)
     spool_close(sink->messages);
     spool_close(sink->memory);
     waits_close(sink);
+    alignment_free(&sink->alignment);
     free(sink);
 }
 
@@ -216,6 +217,9 @@ void sink_list_repairs(struct sink *sink)
 
 bool sink_finish(struct sink *sink)
 {
+    clock_shifts shifts = hosts_find_shifts(sink);
+    hosts_shift(sink, &shifts);
+    vec_free(&shifts);
     if (sink->error->failed || !clocks_measure(sink) || !clocks_relate(sink))
         return false;
     sink_write_processes(sink);

@@ -14,6 +14,7 @@
 
 #include "base/bytes.h"
 #include "base/map.h"
+#include "import/analysis/clocks/alignment.h"
 #include "import/sink/caches.h"
 #include "import/sink/session.h"
 #include "import/spool/spool.h"
@@ -155,6 +156,10 @@ struct sink {
     struct spool *messages; /* only in a part (parts.h), which does not match them */
     uint64_t merge_messages_sent;
     struct reported_sync_events *sync_events; /* NULL until there is one */
+
+    struct alignment alignment; /* of the hosts' clocks */
+    process_id meeting_process; /* of the last meeting */
+    uint64_t meeting_clock;
 };
 
 /* Keys are unsigned and times are not. */
@@ -217,6 +222,10 @@ void sink_write_processes(struct sink *sink);
 /* Adds to the model's table of repairs: one, or all that were counted. */
 void sink_list_repair(struct sink *sink, struct repair repair);
 void sink_list_repairs(struct sink *sink);
+
+/* The shifts that the hosts' clocks need, which the caller frees. Then all processes get them. */
+clock_shifts hosts_find_shifts(struct sink *sink);
+void hosts_shift(struct sink *sink, const clock_shifts *shifts);
 
 /* Finds the earliest and latest time of each input. */
 bool clocks_measure(struct sink *sink);

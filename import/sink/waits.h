@@ -3,6 +3,7 @@
 #define IMPORT_SINK_WAITS_H
 
 #include "base/map.h"
+#include "import/analysis/clocks/alignment.h"
 #include "import/sink/sink.h"
 #include "store/items.h"
 
@@ -26,8 +27,14 @@ enum sync_event_kind {
 void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure,
                      enum sync_event_kind kind, uint64_t group);
 
-/* Adds a wait of `track` to the model's delays. `rows` is an index that starts out empty. */
-void delays_add(struct model *model, struct map *rows, track_id track,
+/*
+ * Reports a part in a meeting, by which the clocks of hosts are aligned. The sink fills in `clock`
+ * and `thread`. Report all the parts of one process before those of the next.
+ */
+void sink_meeting(struct sink *sink, track_id track, struct meeting_part part);
+
+/* Adds a wait of `series` to the model's delays. `rows` is an index that starts out empty. */
+void delays_add(struct model *model, struct map *rows, struct series_key series,
                 const struct wait_item *wait);
 
 #endif

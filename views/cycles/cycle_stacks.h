@@ -37,6 +37,7 @@ struct cycle_stacks {
     struct cycle_stack all;
     VEC(struct cycle_stack_row) rows; /* tracks and processes in order, and scopes largest first */
     struct bytes notes;               /* lines of text: what is left out, or why there is nothing */
+    bool has_estimated_waits;
 };
 
 /* The basis of a store's cycle stacks. It reads only the tables. */

@@ -52,10 +52,10 @@ static void sum_scopes(struct track_time *track_time)
     }
 }
 
-static void gather_waits(struct track_time *track_time)
+static void gather_waits(struct track_time *track_time, enum wait_row row)
 {
     const struct series waits =
-        store_series(track_time->gatherer->store, SERIES_WAITS, track_time->track, 0);
+        store_series(track_time->gatherer->store, SERIES_WAITS, track_time->track, row);
     struct sums sums = {0};
     series_sum(&waits, track_time->range, &sums);
     vec_each (const struct sum, sum, &sums.rows) {
@@ -156,8 +156,10 @@ static void gather_track(struct gatherer *gatherer, track_id track)
     /* With the query's unclipped end, whole zoom tiles can answer the sums. */
     track_time.range.end = gatherer->query->range.end;
     sum_scopes(&track_time);
-    if (!gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE])
-        gather_waits(&track_time);
+    if (!gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE]) {
+        gather_waits(&track_time, WAITS_MEASURED);
+        gather_waits(&track_time, WAITS_ESTIMATED);
+    }
     track_time.range = range;
     vec_each (const struct sum, sum, &track_time.sums.rows) {
         const context_id context = (context_id)sum->context;
@@ -217,16 +219,72 @@ static void note_unknown_waits(struct gatherer *gatherer)
                               "communication.");
 }
 
+static bool is_chosen(const struct gatherer *gatherer, track_id id)
+{
+    const struct track *track = &gatherer->model->tracks.items[id];
+    return track->depth && !track->collector_total && track->kind != TRACK_ASYNC &&
+           query_has_track(gatherer->query, id);
+}
+
+/* The time that the query covers in one row of each chosen track's series. */
+static uint64_t time_in(const struct gatherer *gatherer, enum series_kind kind, uint32_t row)
+{
+    struct sums sums = {0};
+    for (track_id id = 1; id < gatherer->model->tracks.count; id++) {
+        const struct series series = store_series(gatherer->store, kind, id, row);
+        if (is_chosen(gatherer, id))
+            series_sum(&series, gatherer->query->range, &sums);
+    }
+    uint64_t time = 0;
+    vec_each (const struct sum, sum, &sums.rows)
+        if (!gatherer->in_scope || gatherer->in_scope[sum->context])
+            time = count_add(time, sum->amount);
+    sums_free(&sums);
+    return time;
+}
+
+/* Adds notes on the waits in calls that were not recorded in detail. */
+static void note_estimated_waits(struct gatherer *gatherer)
+{
+    enum {
+        NEGLIGIBLE_PART = 100
+    };
+    const uint64_t estimated = time_in(gatherer, SERIES_WAITS, WAITS_ESTIMATED);
+    const uint64_t unknown = time_in(gatherer, SERIES_WAITS, WAITS_UNKNOWN);
+    if (unknown && unknown > time_in(gatherer, SERIES_SPANS, 0) / NEGLIGIBLE_PART) {
+        const bool outweighs =
+            unknown > estimated + time_in(gatherer, SERIES_WAITS, WAITS_MEASURED);
+        gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE] = outweighs;
+        gather_note(
+            gatherer,
+            "%s is unknown, and counts with the other parts: %s are in calls that may wait, "
+            "of which none was recorded in detail.",
+            outweighs ? "Imbalance" : "Some imbalance", number_duration(unknown).text);
+        if (outweighs)
+            return;
+    }
+    gatherer->stacks->has_estimated_waits = estimated > 0;
+    if (estimated)
+        gather_note(gatherer,
+                    "Of the imbalance, %s is an estimate: those calls were not recorded in detail, "
+                    "so the tracks' totals were compared.",
+                    number_duration(estimated).text);
+}
+
 void gather_timed(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     gatherer->stacks->scheme.unit = label_printf("%s", trace_clock_name(model));
     scheme_add_activities(&gatherer->stacks->scheme);
     note_unknown_waits(gatherer);
-    for (track_id id = 1; id < model->tracks.count; id++) {
-        const struct track *track = &model->tracks.items[id];
-        if (track->depth && !track->collector_total && track->kind != TRACK_ASYNC &&
-            query_has_track(gatherer->query, id))
+    if (!gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE])
+        note_estimated_waits(gatherer);
+    if (model->overview.clock_skew)
+        gather_note(gatherer,
+                    "The hosts' clocks were up to %s apart, by their collectives and messages. "
+                    "The waits allow for that.",
+                    number_duration(model->overview.clock_skew).text);
+    for (track_id id = 1; id < model->tracks.count; id++)
+        if (is_chosen(gatherer, id))
             gather_track(gatherer, id);
-    }
 }

@@ -22,6 +22,7 @@ static void merge(struct delay *into, const struct delay *delay)
 {
     into->waits += delay->waits;
     into->time = count_add(into->time, delay->time);
+    into->estimated = count_add(into->estimated, delay->estimated);
     into->participants = MAX(into->participants, delay->participants);
     into->inferred = into->inferred || delay->inferred;
     if (delay->longest >= into->longest) {
@@ -40,12 +41,16 @@ static int compare_delays(const void *a, const void *b)
                                      : COMPARE(left->late_track, right->late_track);
 }
 
-/* How many of the late tracks cause most of the wait. `time` becomes what they cause. */
+/* How many late tracks cause most of the wait; 0 if they are unknown. `time` becomes what they
+ * cause. */
 static size_t count_stragglers(const struct wait_site *wait_site, uint64_t *time)
 {
     size_t stragglers = 0;
-    for (*time = 0; (double)*time < STRAGGLER_SHARE * (double)wait_site->all.time; stragglers++)
+    for (*time = 0; (double)*time < STRAGGLER_SHARE * (double)wait_site->all.time; stragglers++) {
+        if (stragglers == wait_site->delays.count)
+            return 0;
         *time = count_add(*time, wait_site->delays.items[stragglers].time);
+    }
     return stragglers;
 }
 
@@ -193,7 +198,7 @@ static void examine_wait_site(struct rule_context *rule_context,
     const uint64_t teams = MAX(processes, 1);
     const uint64_t occurrences = all->waits / (awaits == AWAITS_SENDER ? 1 : all->participants - 1);
     /* Among many tracks, a few are last by chance if each is last only once. */
-    if (stragglers * 2 > all->participants * teams ||
+    if (!stragglers || stragglers * 2 > all->participants * teams ||
         (stragglers > teams && stragglers * 2 > occurrences))
         return;
 
@@ -208,6 +213,8 @@ static void examine_wait_site(struct rule_context *rule_context,
     finding->at = all->longest_at - (awaits == AWAITS_TEAM_AFTER && all->longest_at);
     finding->caveat = all->inferred ? "the participants are inferred from names and times"
                                     : caveat_about_scopes(model);
+    if (all->estimated > all->time / 10)
+        finding->caveat = "the waits in calls that were not recorded in detail are estimated";
     /* With the work spread evenly, all would arrive earlier by the mean wait. */
     rule_context_set_gain(rule_context, finding, GAIN_TIME, time / all->participants / teams);
     describe(rule_context, wait_site, stragglers, time, awaits, finding);
@@ -227,13 +234,15 @@ static void examine(struct rule_context *rule_context)
                                            site_of(model, delay->call)));
         vec_extend(&wait_sites, number);
         struct wait_site *wait_site = &wait_sites.items[number - 1];
+        merge(&wait_site->all, delay);
+        if (!delay->late_track)
+            continue;
         const uint64_t key = map_key(number, delay->late_track);
         if (!map_get(&row_of_late, key)) {
             vec_push(&wait_site->delays, (struct delay){.late_track = delay->late_track});
             map_set(&row_of_late, key, wait_site->delays.count);
         }
         merge(&wait_site->delays.items[map_get(&row_of_late, key) - 1], delay);
-        merge(&wait_site->all, delay);
     }
     struct context_activity *context_activities = context_activities_of(model);
     vec_each (struct wait_site, wait_site, &wait_sites) {

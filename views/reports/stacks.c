@@ -51,7 +51,8 @@ static void print_json(const struct table *table, struct json_writer *json)
     const struct cycle_stacks *stacks = &((const struct result *)table->rows)->stacks;
     json_printf(json, "{basis: %s, unit: %s", basis_name(stacks->scheme.basis),
                 null_if_empty(stacks->scheme.unit.text));
-    json_put_raw(json, "estimate", stacks->scheme.basis == BASIS_ESTIMATED ? "true" : "false");
+    const bool is_estimate = stacks->scheme.basis == BASIS_ESTIMATED || stacks->has_estimated_waits;
+    json_put_raw(json, "estimate", is_estimate ? "true" : "false");
     json_put_lines(json, "notes", bytes_slice(&stacks->notes));
     if (stacks->scheme.basis == BASIS_NONE) {
         json_printf(json, "\n all: null");

@@ -23,7 +23,6 @@ struct scan {
     const struct model *model;
     bool *wanted;           /* by context */
     bool *wanted_depths;    /* by row */
-    uint64_t ranks;         /* processes with a rank */
     struct map root_of_row; /* (track, row) to its series + 1 */
     struct map root_of_links;
     struct reported_sync_event reported; /* the next one */
@@ -37,6 +36,8 @@ struct scan {
     struct series links;
     uint64_t next_link;
     struct map rounds; /* so far, by name */
+    uint64_t skipped;  /* aggregated collectives */
+    position detail_until;
 };
 
 static void find_call(const struct scan *scan, struct row *row)
@@ -49,7 +50,8 @@ static void find_call(const struct scan *scan, struct row *row)
         if (!row->has_call)
             return;
         /* In a folded loop, one span stands for many calls whose times are not known. */
-        if (scan->wanted[item.span.context] && item.span.weight == 1) {
+        if (scan->wanted[item.span.context] &&
+            (item.span.weight == 1 || (item.span.flags & SPAN_LAID_OUT))) {
             row->call = item.span;
             return;
         }
@@ -61,22 +63,36 @@ static process_id process_of(const struct scan *scan, uint64_t track)
     return scan->model->tracks.items[track].process;
 }
 
+/* Groups of different families never match. An inferred group's family is its `enum awaited`. */
+enum {
+    FAMILY_OF_REPORTED = 0
+};
+
+static uint64_t group_key(uint32_t family, process_id process, uint64_t name)
+{
+    return hash_word(hash_word(0, map_key(family, process)), name);
+}
+
 /* Messages */
 
-static void find_late_sender(struct scan *scan, const struct span_item *call)
+/* Fails if the sender of one of the call's messages is lost with the detail. */
+static bool find_late_sender(struct scan *scan, const struct waiting_call *call)
 {
+    bool lacks_sender = false;
     struct wait_item wait = {
         .when = {call->when.start, call->when.start},
         .context = call->context,
         .call = call->context,
-        .participants = MAX(scan->ranks, 2),
+        .participants = MAX(scan->analysis->ranks, 2),
     };
     union item item;
     for (; series_get(&scan->links, scan->next_link, &item) && item.when.start <= call->when.end;
          scan->next_link++) {
         const struct link_item *link = &item.link;
-        if (link->outgoing || !link->other_track || link->when.start < call->when.start ||
-            link->other_at <= wait.when.end)
+        if (link->outgoing || link->when.start < call->when.start)
+            continue;
+        lacks_sender = lacks_sender || !link->other_track;
+        if (!link->other_track || link->other_at <= wait.when.end)
             continue;
         if (scan->model->overview.source.unaligned &&
             process_of(scan, link->other_track) != process_of(scan, scan->track))
@@ -84,7 +100,12 @@ static void find_late_sender(struct scan *scan, const struct span_item *call)
         wait.when.end = MIN(link->other_at, call->when.end);
         wait.late_track = link->other_track;
     }
-    waits_add(scan->analysis, scan->track, wait);
+    if (lacks_sender && scan->model->overview.source.past_detail)
+        return false;
+    waits_add(scan->analysis, scan->track, WAITS_MEASURED, wait);
+    estimates_learn(scan->analysis->estimates, call, &wait, group_key(AWAITS_SENDER, 0, 0),
+                    call->context);
+    return true;
 }
 
 /* Sync events */
@@ -147,16 +168,6 @@ static struct interval gap_after(struct scan *scan, size_t depth)
     return gap;
 }
 
-/* Groups of different families never match. An inferred group's family is its `enum awaited`. */
-enum {
-    FAMILY_OF_REPORTED = 0
-};
-
-static uint64_t group_key(uint32_t family, process_id process, uint64_t name)
-{
-    return hash_word(hash_word(0, map_key(family, process)), name);
-}
-
 /* Each fills in a participant, or returns false if its sync event cannot be analysed. */
 
 static bool group_as_reported(const struct scan *scan, const struct reported_sync_event *reported,
@@ -176,8 +187,9 @@ static bool group_as_reported(const struct scan *scan, const struct reported_syn
 
 static bool group_by_name(struct scan *scan, size_t depth, struct participant *participant)
 {
-    const enum awaited awaits = scan->analysis->context_activities[participant->call].awaits;
-    const struct context *call = &scan->model->contexts.items[participant->call];
+    const enum awaited awaits =
+        scan->analysis->context_activities[participant->call.context].awaits;
+    const struct context *call = &scan->model->contexts.items[participant->call.context];
     const string_id name = scan->model->sites.items[call->site].name;
     const process_id process = process_of(scan, scan->track);
     participant->inferred = true;
@@ -201,7 +213,8 @@ static bool group_by_name(struct scan *scan, size_t depth, struct participant *p
     return awaits != AWAITS_NOBODY && !scan->model->overview.source.unaligned;
 }
 
-static void add_participant(struct scan *scan, size_t depth)
+/* Fails if the call's sync event is lost with the detail. */
+static bool add_participant(struct scan *scan, size_t depth, const struct waiting_call *waiting)
 {
     const struct span_item *call = &scan->rows.items[depth].call;
     const struct interval when = {arrival_at(scan, call), call->when.end};
@@ -209,20 +222,23 @@ static void add_participant(struct scan *scan, size_t depth)
         .key = {.time = when.start,
                 .tiebreak = when.end,
                 .sequence = spool_count(scan->analysis->participants)},
+        .call = *waiting,
         .when = when,
-        .track = scan->track,
-        .context = (context_id)call->context,
-        .call = (context_id)call->context,
+        .skipped = scan->skipped,
+        .context = waiting->context,
         .grouping = GROUP_BY_TIME,
     };
     const bool is_region =
         scan->analysis->context_activities[call->context].awaits == AWAITS_TEAM_AFTER;
     struct reported_sync_event reported;
-    const bool judged = !is_region && take_reported(scan, call, &reported)
-                            ? group_as_reported(scan, &reported, &participant)
-                            : group_by_name(scan, depth, &participant);
-    if (judged)
+    const bool is_reported = !is_region && take_reported(scan, call, &reported);
+    /* Tracks keep different calls past their detail, so names and order would match wrong ones. */
+    if (!is_reported && !is_region && scan->model->overview.source.past_detail)
+        return false;
+    if (is_reported ? group_as_reported(scan, &reported, &participant)
+                    : group_by_name(scan, depth, &participant))
         spool_add(scan->analysis->participants, &participant.key);
+    return true;
 }
 
 /* The scan */
@@ -243,24 +259,61 @@ static struct row *earliest_row(const struct scan *scan)
     return earliest;
 }
 
+static void add_callers(struct scan *scan, const struct series *spans)
+{
+    const struct wait_analysis *analysis = scan->analysis;
+    struct sums sums = {0};
+    series_sum(spans, WHOLE_TRACE, &sums);
+    vec_each (const struct sum, sum, &sums.rows) {
+        const enum awaited awaits = analysis->context_activities[sum->context].awaits;
+        if (scan->wanted[sum->context] && awaits != AWAITS_NOBODY && awaits != AWAITS_TEAM_AFTER)
+            estimates_add_caller(analysis->estimates, scan->track, (context_id)sum->context,
+                                 sum->count);
+    }
+    sums_free(&sums);
+}
+
+static void take_call(struct scan *scan, size_t depth)
+{
+    struct wait_analysis *analysis = scan->analysis;
+    const struct span_item *span = &scan->rows.items[depth].call;
+    const enum awaited awaits = analysis->context_activities[span->context].awaits;
+    struct waiting_call call = {span->when, scan->track, .context = (context_id)span->context};
+    estimates_count_call(analysis->estimates, &call,
+                         span->flags & SPAN_CONTINUED ? 0 : span->weight);
+    if (span->flags & SPAN_LAID_OUT) {
+        if (awaits == AWAITS_ALL_RANKS || awaits == AWAITS_SOME_RANKS)
+            scan->skipped += span->weight;
+    } else if (awaits == AWAITS_SENDER ? find_late_sender(scan, &call)
+                                       : add_participant(scan, depth, &call)) {
+        /* In the tail, a wait for sends alone looks as if it had its detail. */
+        scan->detail_until = awaits == AWAITS_SENDER ? scan->detail_until : span->when.end;
+        return;
+    }
+    if (!analysis->estimates)
+        return;
+    estimates_defer(analysis->estimates, &call);
+    position *lost = &analysis->detail_lost[scan->model->contexts.items[call.context].site];
+    *lost = MIN(*lost - 1, scan->detail_until) + 1;
+}
+
 static void scan_track(struct scan *scan)
 {
     scan->rows.count = 0;
     scan->links = series_at(scan, &scan->root_of_links, scan->track);
-    scan->next_link = 0;
+    scan->next_link = scan->skipped = scan->detail_until = 0;
     for (uint32_t depth = 0; depth < scan->model->tracks.items[scan->track].depth; depth++) {
         struct row row = {.spans =
                               series_at(scan, &scan->root_of_row, map_key(scan->track, depth))};
         if (scan->wanted_depths[depth])
             find_call(scan, &row);
+        if (row.has_call && scan->analysis->estimates)
+            add_callers(scan, &row.spans);
         vec_push(&scan->rows, row);
     }
     for (struct row *row; !scan->sink->error->failed && (row = earliest_row(scan));) {
         sink_progress(scan->sink, "calls", scan->calls_done++, scan->calls_total);
-        if (scan->analysis->context_activities[row->call.context].awaits == AWAITS_SENDER)
-            find_late_sender(scan, &row->call);
-        else
-            add_participant(scan, (size_t)(row - scan->rows.items));
+        take_call(scan, (size_t)(row - scan->rows.items));
         row->index++;
         find_call(scan, row);
     }
@@ -293,15 +346,21 @@ static void prepare(struct scan *scan)
             map_set(&scan->root_of_links, key.owner, at + 1);
     }
     vec_each (const struct process, process, &model->processes)
-        scan->ranks += process->rank != UNKNOWN;
+        scan->analysis->ranks += process->rank != UNKNOWN;
     next_reported(scan);
+    bool lacks_detail = model->overview.source.past_detail;
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct context *context = &model->contexts.items[id];
         scan->wanted[id] = context->calls && may_wait(scan, id);
         if (scan->wanted[id]) {
             scan->wanted_depths[context->depth - 1] = true;
             scan->calls_total = count_add(scan->calls_total, context->calls);
+            lacks_detail = lacks_detail || context->aggregated_calls;
         }
+    }
+    if (lacks_detail) {
+        scan->analysis->estimates = estimates_create(scan->sink->error);
+        scan->analysis->detail_lost = NEW_ARRAY(position, model->sites.count);
     }
 }
 

@@ -4,10 +4,6 @@
 #include "import/analysis/waits/state.h"
 #include "store/series_writer.h"
 
-enum {
-    WAIT_SPOOL_BUDGET = 3 << 20
-};
-
 void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure,
                      enum sync_event_kind kind, uint64_t group)
 {
@@ -42,19 +38,25 @@ void waits_close(struct sink *sink)
     sink->sync_events = NULL;
 }
 
-void waits_add(struct wait_analysis *analysis, track_id track, struct wait_item wait)
+void waits_add(struct wait_analysis *analysis, track_id track, enum wait_row row,
+               struct wait_item wait)
 {
     if (wait.when.start >= wait.when.end)
         return;
     const struct wait_record record = {
-        .key = {.group = track, .time = wait.when.start, .sequence = spool_count(analysis->waits)},
+        .key = {.group = map_key(track, row),
+                .time = wait.when.start,
+                .sequence = spool_count(analysis->waits)},
         .wait = wait,
     };
     spool_add(analysis->waits, &record.key);
 }
 
-void delays_add(struct model *model, struct map *rows, track_id track, const struct wait_item *wait)
+void delays_add(struct model *model, struct map *rows, struct series_key series,
+                const struct wait_item *wait)
 {
+    if (series.row == WAITS_UNKNOWN)
+        return;
     const uint64_t key = map_key((context_id)wait->call, (track_id)wait->late_track);
     if (!map_get(rows, key)) {
         vec_push(&model->delays, (struct delay){.call = (context_id)wait->call,
@@ -65,11 +67,12 @@ void delays_add(struct model *model, struct map *rows, track_id track, const str
     const uint64_t time = model_time(model, wait->when.end) - model_time(model, wait->when.start);
     delay->waits++;
     delay->time = count_add(delay->time, time);
+    delay->estimated = count_add(delay->estimated, series.row == WAITS_ESTIMATED ? time : 0);
     delay->participants = MAX(delay->participants, wait->participants);
     delay->inferred = delay->inferred || wait->inferred;
     if (time > delay->longest) {
         delay->longest = time;
-        delay->longest_track = track;
+        delay->longest_track = series.owner;
         delay->longest_at = wait->when.start;
     }
 }
@@ -83,10 +86,11 @@ static void write_waits(struct wait_analysis *analysis)
     struct wait_record record;
     for (uint64_t done = 0; spool_next(analysis->waits, &record.key); done++) {
         sink_progress(sink, "waits", done, spool_count(analysis->waits));
-        const track_id track = (track_id)record.key.group;
-        if (track != series.key.owner) {
+        if (record.key.group != map_key(series.key.owner, series.key.row)) {
             series_finish(sink->store, &series);
-            series = (struct series_writer){.key = {SERIES_WAITS, track, 0}};
+            series =
+                (struct series_writer){.key = {SERIES_WAITS, (track_id)(record.key.group >> 32),
+                                               (uint32_t)record.key.group}};
             reached = 0;
         }
         /* Waits on one track must not overlap. */
@@ -95,7 +99,7 @@ static void write_waits(struct wait_analysis *analysis)
             continue;
         reached = record.wait.when.end;
         series_append(sink->store, &series, &(union item){.wait = record.wait});
-        delays_add(sink->model, &delay_rows, track, &record.wait);
+        delays_add(sink->model, &delay_rows, series.key, &record.wait);
     }
     series_finish(sink->store, &series);
     map_free(&delay_rows);
@@ -116,8 +120,10 @@ void waits_analyse(struct sink *sink)
     waits_close(sink);
     waits_from_sync_events(&analysis);
     spool_close(analysis.participants);
+    waits_estimate(&analysis);
     write_waits(&analysis);
     spool_close(analysis.waits);
+    free(analysis.detail_lost);
     free(context_activities);
     sink->model->overview.has_waits = true;
 }

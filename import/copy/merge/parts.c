@@ -23,8 +23,37 @@ void part_begin(struct sink *sink)
     sink->messages = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, sink->error);
 }
 
-void part_measure_inputs(struct sink *sink)
+bool part_next_meetings(struct sink *sink, struct bytes *out)
 {
+    alignment_end_process(&sink->alignment, sink->error);
+    out->length = 0;
+    struct sampled_part part;
+    while (out->length < MERGE_MESSAGE_SIZE && alignment_take(&sink->alignment, &part))
+        MERGE_MESSAGE_PUT(out, &part);
+    return out->length > 0;
+}
+
+void part_learn_meetings(struct sink *sink, struct slice meetings)
+{
+    for (struct sampled_part part; MERGE_MESSAGE_TAKE(&meetings, &part);)
+        alignment_add(&sink->alignment, &part, sink->error);
+}
+
+void part_find_shifts(struct sink *sink, struct bytes *out)
+{
+    clock_shifts shifts = hosts_find_shifts(sink);
+    vec_each (const struct clock_shift, shift, &shifts)
+        MERGE_MESSAGE_PUT(out, shift);
+    vec_free(&shifts);
+}
+
+void part_measure_inputs(struct sink *sink, struct slice shifts_found)
+{
+    clock_shifts shifts = {0};
+    for (struct clock_shift shift; MERGE_MESSAGE_TAKE(&shifts_found, &shift);)
+        vec_push(&shifts, shift);
+    hosts_shift(sink, &shifts);
+    vec_free(&shifts);
     clocks_measure(sink);
 }
 

@@ -15,8 +15,16 @@
 /* Call this before the first input. Every part begins and ends every input, read or not. */
 void part_begin(struct sink *sink);
 
-/* Call this after the last input. The parts then exchange descriptions of the inputs they read. */
-void part_measure_inputs(struct sink *sink);
+/*
+ * After the last input, one part learns the meetings of all the others, and finds the shifts of the
+ * hosts' clocks. part_next_meetings() replaces `out`, and returns false once that is empty.
+ */
+bool part_next_meetings(struct sink *sink, struct bytes *out);
+void part_learn_meetings(struct sink *sink, struct slice meetings);
+void part_find_shifts(struct sink *sink, struct bytes *out);
+
+/* Each part applies those shifts. The parts then exchange descriptions of the inputs they read. */
+void part_measure_inputs(struct sink *sink, struct slice shifts_found);
 void part_describe_inputs(const struct sink *sink, struct bytes *out);
 void part_learn_inputs(struct sink *sink, struct slice description);
 

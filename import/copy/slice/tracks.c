@@ -170,7 +170,7 @@ static void copy_waits(struct track_copier *copier, struct series_key key)
         if (!interval_overlaps(item.when, copier->slicer->range))
             continue;
         slicer_append(copier->slicer, &series, &item);
-        delays_add(copier->model, &copier->delay_rows, key.owner, &item.wait);
+        delays_add(copier->model, &copier->delay_rows, key, &item.wait);
     }
     series_finish(copier->slicer->writer, &series);
     cursor_close(&cursor);

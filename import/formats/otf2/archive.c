@@ -131,6 +131,7 @@ bool otf_read_archive(const struct reading *reading)
         .error = reading->input->error,
         .callbacks = otf_new_event_callbacks(),
         .reader.sink = reading->sink,
+        .reader.error = reading->input->error,
     };
     struct otf_reader *reader = &archive.reader;
     OTF2_Error_RegisterCallback(keep_library_error, &archive.library_error);
@@ -149,7 +150,7 @@ bool otf_read_archive(const struct reading *reading)
     otf_free_definitions(&reader->definitions);
     map_free(&reader->counter_levels);
     vec_free(&reader->memory_steps);
-    vec_free(&reader->sync_events);
+    alignment_free(&reader->alignment);
     bytes_free(&reader->scratch);
     bytes_free(&archive.path);
     free(archive.stem);

@@ -6,6 +6,7 @@
 #define IMPORT_FORMATS_OTF2_READER_H
 
 #include "base/map.h"
+#include "import/analysis/clocks/alignment.h"
 #include "import/formats/format.h"
 
 #ifdef HAVE_OTF2
@@ -144,13 +145,6 @@ struct otf_memory_step {
     space_id space;
 };
 
-/* One rank's part in a collective that no rank leaves before all have entered. */
-struct otf_sync_event {
-    process_id process;
-    int64_t begin;
-    int64_t end;
-};
-
 /* The location that is being read. */
 struct otf_cursor {
     const struct otf_definition *location;
@@ -160,13 +154,13 @@ struct otf_cursor {
     struct bytes notes; /* of the open calls, outermost first */
     bool in_collective;
     int64_t collective_start;
-    size_t sync_events;
     struct map track_of_metric;       /* by metric and index of the member */
     struct map peers_of_communicator; /* the id + 1 of its remote group */
 };
 
 struct otf_reader {
     struct sink *sink;
+    struct error *error;
     struct otf_definitions definitions;
     bool from_eztrace;
     size_t rank_count;
@@ -178,8 +172,8 @@ struct otf_reader {
     struct map counter_levels;                /* by track: the last value of a memory metric */
     VEC(struct otf_memory_step) memory_steps; /* of the current process */
     bool memory_steps_sorted;
-    OTF2_CommRef sync_event_communicator; /* set once there are sync events */
-    VEC(struct otf_sync_event) sync_events;
+    struct alignment alignment;
+    process_id aligned_process; /* of the last sync event in it */
     struct bytes scratch;
 };
 
@@ -258,7 +252,7 @@ void otf_end_allocator_call(struct otf_reader *reader, struct moment moment,
 
 /* alignment.c */
 
-/* Keeps a collective of all ranks, if it is among the first few. */
+/* Notes a collective that no rank of the job leaves before all have entered. */
 void otf_note_sync_event(struct otf_reader *reader, OTF2_CommRef communicator, int64_t begin,
                          int64_t end);
 

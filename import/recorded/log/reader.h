@@ -86,6 +86,7 @@ struct log_process {
     VEC(struct log_thread) threads;
     struct log_pools *pools; /* NULL until there is one */
     bool in_tail;
+    bool has_skipped_collectives; /* so later ones cannot be matched by counting */
     void *of_mode;
 };
 
@@ -179,8 +180,8 @@ space_id log_space(struct log_process *process, enum log_space space);
 struct logged_sync_event log_sync_event_of(const uint64_t *fields);
 
 /* Passes a call's sync event, if it has one, to the sink as the call returns. */
-void log_sync_event_state(struct sink *sink, struct logged_sync_event sync_event, int64_t start,
-                          struct moment end);
+void log_sync_event_state(struct log_process *process, site_id call,
+                          struct logged_sync_event sync_event, int64_t start, struct moment end);
 
 /* The blocks of a node's stack, but for their size and address, and where they are allocated. */
 struct sink_block log_block_of(struct log_process *process, const struct log_thread *thread,
@@ -205,6 +206,14 @@ struct frame_total *log_total_of(struct log_thread *thread, uint64_t frame);
 /* Takes a LOG_CALL_TOTAL or a LOG_CALL_CHECKPOINT. */
 bool log_totals_take(struct log_process *process, struct log_thread *thread,
                      const struct log_record *record);
+
+/* meetings.c: each tells the sink what an event shows of the hosts' clocks. */
+
+void log_meet_in_collective(struct log_process *process, site_id call, uint64_t communicator,
+                            int64_t start, struct moment end);
+void log_meet_in_aggregate(struct log_process *process, site_id scope);
+void log_meet_by_message(struct log_process *process, const struct log_thread *thread,
+                         const struct sink_message *message, bool is_sent, uint64_t logged_time);
 
 /* pools.c */
 

@@ -179,12 +179,14 @@ struct logged_sync_event log_sync_event_of(const uint64_t *fields)
     return (struct logged_sync_event){true, kinds[fields[0]], fields[1]};
 }
 
-void log_sync_event_state(struct sink *sink, struct logged_sync_event sync_event, int64_t start,
-                          struct moment end)
+void log_sync_event_state(struct log_process *process, site_id call,
+                          struct logged_sync_event sync_event, int64_t start, struct moment end)
 {
     if (sync_event.is_stated)
-        sink_sync_event(sink, (struct moment){.track = end.track, .time = start}, end.time,
+        sink_sync_event(process->sink, (struct moment){.track = end.track, .time = start}, end.time,
                         sync_event.kind, sync_event.group);
+    if (sync_event.kind == SYNC_EVENT_OF_RANKS)
+        log_meet_in_collective(process, call, sync_event.group, start, end);
 }
 
 static void leave_call(struct log_process *process, struct log_thread *thread, uint64_t time,
@@ -198,7 +200,8 @@ static void leave_call(struct log_process *process, struct log_thread *thread, u
     shown->amount += (uint64_t)MAX(moment.time - call.start, 0);
     thread->shown_until = time;
     if (returned)
-        log_sync_event_state(process->sink, call.sync_event, call.start, moment);
+        log_sync_event_state(process, thread->nodes.items[call.node].site, call.sync_event,
+                             call.start, moment);
 }
 
 static bool take_sync_event(struct log_thread *thread, const struct log_record *record)
@@ -238,6 +241,7 @@ static bool take_message(struct log_process *process, struct log_thread *thread,
         add_to(&thread->messages_to, peer, MAX(message.unpaired, 1));
         add_to(&thread->bytes_to, peer, message.bytes);
     }
+    log_meet_by_message(process, thread, &message, sent, record->time);
     (sent ? sink_send : sink_receive)(process->sink, log_moment(process, thread, record->time),
                                       &message);
     return true;

@@ -99,7 +99,8 @@ static bool take_in_scope(struct trace_reader *reader, struct trace_thread *stat
     } else if ((enum trace_kind)record->kind == TRACE_LOG_SYNC_EVENT) {
         scope->sync_event = log_sync_event_of(record->fields);
     } else {
-        log_sync_event_state(reader->sink, scope->sync_event, scope->start, moment);
+        log_sync_event_state(reader->process, trace_scope_of(reader, scope->node).site,
+                             scope->sync_event, scope->start, moment);
         leave(reader, state, moment, record->fields[1] ? record->fields[0] : UNKNOWN);
     }
     return true;
@@ -137,6 +138,7 @@ static bool begin_scope_total(struct trace_reader *reader, struct trace_thread *
     struct sink_scope scope = trace_scope_of(reader, node);
     scope.flags = SCOPE_AGGREGATED | SCOPE_LAID_OUT | (is_loop(reader, node) ? SCOPE_COUNTED : 0) |
                   (fields[4] ? SCOPE_TOTALLED : 0);
+    log_meet_in_aggregate(reader->process, scope.site);
     scope.visits = fields[1];
     scope.iterations = fields[2];
     scope.total = fields[3];
