@@ -16,7 +16,7 @@ static const struct {
 TABLE_TEST(a_rank_on_a_wrong_clock_is_still_the_late_one, jobs)
 {
     record_ranks(formatted("export HOST=node$rank; [ $rank = 1 ] && export %s", jobs[row].clock),
-                 "", jobs[row].arguments);
+                 "--log-limit 256K", jobs[row].arguments);
     output_of(catscope("import", "-j1", "-o", "one", "logs"));
     yajl_val stacks = stacks_of("one");
     for (int rank = 0; rank < 3; rank++)
