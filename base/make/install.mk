@@ -36,7 +36,7 @@ $(STATIC)/catscope: $(OBJECTS)
 		-lm -pthread -o $@
 
 # In a clone it takes only what git tracks, so that no trace that lies about goes into the tarball.
-DISTRIBUTED := Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitignore base collect docs \
+DISTRIBUTED := Makefile README.md CHANGELOG.md LICENSE .ci .clang-format .clang-tidy .gitignore base collect docs \
 	examples import keymaps man store tests tui views
 dist:
 	@mkdir -p $(BUILD)
