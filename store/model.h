@@ -137,6 +137,7 @@ struct exit_info {
     bool at_time_limit; /* it was killed as its job's time ran out */
     bool still_there;   /* it had not left `last` when its log ended */
     uint64_t lingered;  /* how long its log goes on after `duration`, in nanoseconds */
+    bool forked;        /* its RSS includes pages that it shares with its parent */
 };
 
 struct process {

@@ -34,6 +34,16 @@ TEST(a_resident_size_that_blocks_explain_is_not_mentioned)
     assert_lacks(output_of(catscope("report", "summary", RUN)), "no recorded block");
 }
 
+TEST(the_blocks_that_a_child_inherits_are_no_gap)
+{
+    build_c_app("#include <sys/wait.h>\n"
+                "int main(void) { memset(malloc(48 << 20), 1, 48 << 20);\n"
+                "    if (fork()) wait(0); else free(malloc(1)); }\n");
+    output_of(record("./app"));
+    ck_assert_uint_eq(count_of(report("memory", RUN)), 2);
+    assert_lacks(output_of(catscope("report", "summary", RUN)), "no recorded block");
+}
+
 TEST(a_source_without_a_resident_size_has_null)
 {
     ck_assert(is_null(report("summary", STENCIL_LOG), "resident_bytes"));

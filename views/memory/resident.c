@@ -23,9 +23,16 @@ struct resident_gap resident_widest_gap(const struct model *model)
         if (space->peak != UNKNOWN && space->kind != SPACE_DEVICE)
             recorded[space->process] = count_add(recorded[space->process], space->peak);
 
+    /* A child of fork() also has its parent's blocks, which are at most the most of any process. */
+    uint64_t most = 0;
+    for (process_id id = 1; id < model->processes.count; id++)
+        most = MAX(most, recorded[id]);
+
     struct resident_gap widest = {.bytes = ORDINARY_BYTES};
     for (process_id id = 1; id < model->processes.count; id++) {
-        const uint64_t resident = model->processes.items[id].exit_info.resident_peak;
+        const struct exit_info *exit_info = &model->processes.items[id].exit_info;
+        const uint64_t resident = exit_info->resident_peak;
+        recorded[id] = count_add(recorded[id], exit_info->forked ? most : 0);
         const uint64_t gap = resident - MIN(resident, recorded[id]);
         if (gap > widest.bytes && gap > recorded[id] / ORDINARY_DIVISOR)
             widest = (struct resident_gap){id, resident, gap};

@@ -138,7 +138,8 @@ static void end_thread(struct log_process *process, struct log_thread *thread)
         /*
          * A function that a burst found on the stack was called at least once, even if unsampled.
          */
-        const uint64_t calls = MAX(node->calls, (uint64_t)(is_estimated && !process->forked));
+        const uint64_t calls =
+            MAX(node->calls, (uint64_t)(is_estimated && !process->exit_info.forked));
         moment.stack = node->context;
         if (node->context && calls)
             sink_sample(process->sink, moment, event, node->seen, calls);

@@ -125,7 +125,7 @@ static bool take(struct log_process *process, struct log_thread *thread,
 static void end(struct log_process *process)
 {
     struct edges_state *state = process->of_mode;
-    if (!state->has_counts && !process->forked) {
+    if (!state->has_counts && !process->exit_info.forked) {
         process->job->why_empty = "a process left no counts: it crashed or was killed, or ran no "
                                   "code from `catscope-cc --catscope=edges`";
         log_job_warn_once(process->job, slice_of(process->job->why_empty));

@@ -26,7 +26,7 @@ static bool begin(struct log_process *process, const struct log_record *record)
     struct sink *sink = process->sink;
     const string_id host = sink_string(sink, record->text);
     process->pid = record->fields[0];
-    process->forked = record->fields[3] != 0;
+    process->exit_info.forked = record->fields[3] != 0;
     process->clock_offset = (int64_t)log_job_clock_offset(process->job, host, record->fields[2]);
     process->started = record->time;
 
@@ -200,7 +200,7 @@ static void claim_rank(const struct log_process *process)
     claim->rank = process->only_launches && !process->rank_from_mpi ? UNKNOWN : process->rank;
     if (process->rank_from_mpi)
         claim->strength = UINT64_MAX;
-    else if (!process->forked && process->exit_info.ending != ENDING_EXEC)
+    else if (!process->exit_info.forked && process->exit_info.ending != ENDING_EXEC)
         claim->strength = process->exit_info.resident_peak + 1;
 }
 

@@ -69,8 +69,7 @@ struct log_process {
     uint64_t pid;
     uint64_t rank; /* may be UNKNOWN */
     bool rank_from_mpi;
-    bool only_launches; /* as in struct log_file */
-    bool forked;
+    bool only_launches;   /* as in struct log_file */
     int64_t clock_offset; /* the wall clock less the log's */
     uint64_t clock;       /* of its own stream */
     uint64_t started;
