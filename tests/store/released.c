@@ -45,6 +45,19 @@ TEST(log_1_keeps_blocks_calls_and_messages)
     row_with(report("memory", log), "name", "rank 1", "ending", "exit", "exit_status", "0");
 }
 
+/* `churn_oracle 4 60 90000 wait` at the smallest limit, then SIGSEGV. It printed these figures. */
+TEST(log_2_keeps_totals_its_tail_and_the_signal)
+{
+    const char *log = project_file("tests/data/format-2/churn.catslog.zst");
+    yajl_val summary = report("summary", log);
+    ck_assert_int_eq(integer(summary, "peak_bytes"), 3877891);
+    ck_assert_str_eq(string(element(member(summary, "ended_badly"), 0), "signal"), "SIGSEGV");
+    row_with(report("buffers", log, "--at", "peak"), "allocations", "34512", "bytes", "41645010",
+             "live_bytes", "1017526");
+    row_with(report("buffers", log, "--at", "end"), "allocations", "34400", "live_bytes", "539700");
+    row_with(report("profile", log), "name", "write", "calls", "15001");
+}
+
 /* The peak is Massif's for `hydro`, whose kernels are called once in each of its 1,194 steps. */
 TEST(format_1_keeps_sums_and_fates)
 {
