@@ -7,6 +7,7 @@
 # make demo         opens a bundled trace
 # make check        runs the tests, under AddressSanitizer and UBSan (SANITIZE= to do without)
 # make check-quick  runs a sample of them, from import to screen, in under half a minute
+# make check-platforms  runs some under Slurm, an older glibc, MPICH, qemu and newer LLVMs
 # make lint         checks layout, clang-tidy's rules and warnings; `make format` fixes the layout
 #
 # It uses all cores unless -j says otherwise. CC, CPPFLAGS, CFLAGS, LDFLAGS and PKG_CONFIG_PATH are

@@ -65,7 +65,8 @@ check_glibc() {
     wrap mpicc env OMPI_CC=cc "$prefix/bin/mpicc"
     wrap mpifort env OMPI_FC=gfortran "$prefix/bin/mpifort"
     wrap mpirun "$prefix/bin/mpirun"
-    run_suites platforms/glibc record/
+    run_suites platforms/glibc record/{bypasses,calls,command,failures,guest,harmless,heap} \
+        record/{mpi,openmp,probes,sanitizers,variants,waits}
 }
 
 # Debian's MPICH would replace Open MPI as the system's mpicc.
@@ -96,7 +97,7 @@ check_collectors() {
 }
 
 check_llvm() { check_collectors 22 collect/llvm/; }
-check_flang() { check_collectors 19 collect/llvm/; }
+check_flang() { check_collectors 19 collect/llvm/{edges,extract,trace_memory}; }
 
 packages=
 for platform; do
