@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "base/alloc.h"
@@ -99,7 +100,8 @@ bool launcher_describe(struct launch *launch)
         if ((known->sign && !getenv(known->sign)) || !number_of(known->rank, &launch->rank))
             continue;
         launch->size = number_or_0(known->size);
-        if (known->job)
+        /* Slurm's name for a PMIx job is that of its step, but stays the same after a requeue. */
+        if (known->job && !strstr(value_of(known->job), "slurm.pmix."))
             snprintf(launch->job, sizeof launch->job, "%s", value_of(known->job));
         return true;
     }
