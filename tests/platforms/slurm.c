@@ -80,7 +80,10 @@ TABLE_TEST(of_two_steps_the_later_is_shown_and_the_other_named, process_managers
     assert_contains(assert_shows_only(2, 10), formatted("job %s.0", job));
 }
 
-/* Slurm holds a requeued job back for two minutes, unless it is given a start time. */
+/*
+ * Slurm holds a requeued job back for two minutes, unless it is given a start time. It refuses to
+ * start the job within the second in which the first attempt ended.
+ */
 TABLE_TEST(of_a_requeued_job_the_second_attempt_is_shown, process_managers)
 {
     build_holder();
@@ -90,9 +93,9 @@ TABLE_TEST(of_a_requeued_job_the_second_attempt_is_shown, process_managers)
                                           "else srun $record ./app 10; fi");
     await_number_in("pid");
     output_of(command("scontrol", "requeue", job));
-    while (!*output_of(command("squeue", "--noheader", "--states=PENDING")))
+    while (!strstr(output_of(command("squeue", "--noheader", "--format=%T")), "PENDING"))
         output_of(command("sleep", "0.1"));
-    output_of(command("scontrol", "update", formatted("JobId=%s", job), "StartTime=now"));
+    output_of(command("scontrol", "update", formatted("JobId=%s", job), "StartTime=now+2"));
     await_empty_queue();
     assert_contains(assert_shows_only(1, 10), formatted("job %s.0", job));
 }
