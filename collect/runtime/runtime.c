@@ -187,7 +187,8 @@ void runtime_end(enum log_ending ending, int status)
     calls_end_polling(thread);
     phase = ending == LOG_ENDING_NONE ? PHASE_RECORDING : PHASE_ENDED;
     process_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, (uint8_t)status)});
-    ends_process = runtime_has_pending_work = true;
+    ends_process = true;
+    runtime_has_pending_work = true;
     runtime_leave(thread);
     ends_process = ending != LOG_ENDING_NONE;
 }
@@ -287,7 +288,8 @@ static void after_fork_in_child(void)
     writer_forget();
     writer_paused_at = 0;
     put_off_signal = 0;
-    ends_process = runtime_has_pending_work = false;
+    ends_process = false;
+    runtime_has_pending_work = false;
     runtime_thread = NULL;
     opening = 0;
     is_forked = true;

@@ -3,10 +3,10 @@
 # Runs a command with a Slurm cluster of one node, which listens on 127.0.0.1 only.
 set -euo pipefail
 
-# Slurm listens on the address of the host's name. Where that is another, it gets a private name.
+# Slurm listens on the address of the host's name. If that is another, root gives it a private name.
 if [[ $(getent ahostsv4 "$(hostname)") != "127.0.0.1 "* ]]; then
     [[ $(hostname) != localhost ]]
-    exec unshare --map-root-user --uts sh -c 'hostname localhost && exec bash "$@"' sh "$0" "$@"
+    exec unshare --uts sh -c 'hostname localhost && exec bash "$@"' sh "$0" "$@"
 fi
 
 # Prints a port that no socket has. It is below the range that the kernel hands out.
