@@ -66,7 +66,7 @@ check_glibc() {
     wrap mpifort env OMPI_FC=gfortran "$prefix/bin/mpifort"
     wrap mpirun "$prefix/bin/mpirun"
     run_suites platforms/glibc record/{bypasses,calls,command,failures,guest,harmless,heap} \
-        record/{mpi,openmp,probes,sanitizers,variants,waits}
+        record/{lookups,mpi,openmp,sanitizers,variants,waits}
 }
 
 # Debian's MPICH would replace Open MPI as the system's mpicc.
