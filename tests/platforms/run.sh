@@ -65,7 +65,7 @@ check_glibc() {
     wrap mpicc env OMPI_CC=cc "$prefix/bin/mpicc"
     wrap mpifort env OMPI_FC=gfortran "$prefix/bin/mpifort"
     wrap mpirun "$prefix/bin/mpirun"
-    run_suites platforms/glibc record/{bypasses,calls,command,failures,guest,harmless,heap} \
+    run_suites platforms/glibc record/{bounded,bypasses,calls,command,failures,guest,harmless,heap} \
         record/{lookups,mpi,openmp,sanitizers,variants,waits}
 }
 

@@ -10,14 +10,16 @@ struct thread_lifetime {
     process_id process;
     track_id track;
     struct interval when;
+    int64_t sort_index;
 };
 
 static int compare_lifetimes(const void *a, const void *b)
 {
     const struct thread_lifetime *left = a;
     const struct thread_lifetime *right = b;
-    return left->process != right->process ? COMPARE(left->process, right->process)
-                                           : COMPARE(left->when.start, right->when.start);
+    return FIRST_ORDER(COMPARE(left->process, right->process),
+                       COMPARE(left->when.start, right->when.start),
+                       COMPARE(left->sort_index, right->sort_index));
 }
 
 static int compare_positions(const void *a, const void *b)
@@ -74,7 +76,8 @@ uint64_t count_working_threads(struct store *store)
         if (track->kind == TRACK_THREAD && track->depth && !track->lane_of &&
             !track->collector_total)
             vec_push(&lifetimes,
-                     (struct thread_lifetime){track->process, id, {extent.start, extent.end}});
+                     (struct thread_lifetime){
+                         track->process, id, {extent.start, extent.end}, track->sort_index});
     }
     vec_sort(&lifetimes, compare_lifetimes);
 
