@@ -11,7 +11,6 @@ struct block_event {
     uintptr_t address;
     size_t size;
     uintptr_t former;
-    size_t former_usable_size; /* of a realloc(); see blocks_begin_resize() */
 };
 
 /* All functions are optional. They run inside the runtime, and on `thread` if they take one. */

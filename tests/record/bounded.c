@@ -142,20 +142,27 @@ TEST(recursion_is_folded)
     ck_assert_uint_le(count_of(buffers), 5);
 }
 
-/* The table of live blocks reaches its limit of 64 MiB at about three million. */
+/* Past half a million blocks the runtime keeps shadows. glibc rounds all these sizes to one. */
 TEST(millions_of_live_blocks_are_exact_and_our_memory_is_not_the_programs)
 {
-    build_c_app("int main(void) { void **list = 0;\n"
-                "    for (int i = 0; i < 4000000; i++) {\n"
-                "        void **node = malloc(20); *node = list; list = node; }\n"
-                "    while (list) { void **next = *list; free(list); list = next; } }\n");
+    build_c_app("static void **list;\n"
+                "static void push(void **node) { *node = list; list = node; }\n"
+                "static void rows(void) { push(malloc(20)); }\n"
+                "static void cells(int i) { push(malloc(9 + i % 4)); }\n"
+                "int main(void) { for (int i = 0; i < 1000000; i++) rows(), cells(i);\n"
+                "    for (int i = 0; i < 1600000; i++) { void **next = *list; free(list); list = "
+                "next; } }\n");
     assert_lacks(record("./app").err, "warning");
-    row_with(report("buffers", RUN, "--at", "peak"), "name", "node", "live_bytes", "80000000");
-    ck_assert_uint_eq(count_of(report("buffers", RUN, "--at", "end")), 0);
+    yajl_val at_peak = report("buffers", RUN, "--at", "peak");
+    row_with(at_peak, "function", "rows", "live_bytes", "20000000");
+    row_with(at_peak, "function", "cells", "live_bytes", "10500000");
+    yajl_val at_end = report("buffers", RUN, "--at", "end");
+    row_with(at_end, "function", "rows", "live_bytes", "4000000");
+    row_with(at_end, "function", "cells", "live_bytes", "2100000");
     /* glibc takes 32 bytes for each. */
     const int64_t resident = integer(element(report("memory", RUN), 0), "resident_bytes");
-    ck_assert_int_gt(resident, 32 * 4000000);
-    ck_assert_int_lt(resident, 32 * 4000000 + (8 << 20));
+    ck_assert_int_gt(resident, 32 * 2000000);
+    ck_assert_int_lt(resident, 32 * 2000000 + (8 << 20));
 }
 
 TEST(a_flipped_bit_is_caught_or_harmless)

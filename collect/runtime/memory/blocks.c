@@ -1,14 +1,13 @@
 #include "collect/runtime/memory/blocks.h"
 
-#include <malloc.h>
 #include <sched.h>
 
 #include "base/alloc.h"
 #include "base/vec.h"
 #include "collect/runtime/log/budget.h"
 #include "collect/runtime/log/writer.h"
+#include "collect/runtime/memory/live_blocks.h"
 #include "collect/runtime/memory/pools.h"
-#include "collect/runtime/memory/size_classes.h"
 #include "collect/runtime/timed/calls.h"
 
 #define RARE __attribute__((noinline))
@@ -34,12 +33,11 @@ static atomic_uintptr_t *resize_slot(uintptr_t address)
     return &being_resized[address / 16 % COUNT_OF(being_resized)];
 }
 
-size_t blocks_begin_resize(uintptr_t former)
+void blocks_begin_resize(uintptr_t former)
 {
     for (uintptr_t none = 0; !atomic_compare_exchange_weak(resize_slot(former), &none, former);
          none = 0)
         sched_yield();
-    return size_classes_are_used ? malloc_usable_size(memory_at(former)) : 0;
 }
 
 void blocks_end_resize(uintptr_t former)
@@ -148,24 +146,12 @@ static uint32_t pool_of(struct update update, frame_id frame)
     return pool ? pool : add_pool(update, frame);
 }
 
-RARE static void begin_untracked(struct update update, uintptr_t address, struct live_block block)
-{
-    if (update.space != LOG_SPACE_HEAP)
-        return;
-    block = size_classes_add(malloc_usable_size(memory_at(address)), block, pool_of(update, 0));
-    if (block.pool)
-        apply(update, (struct pool_change){block.pool, .live = (int64_t)block.size});
-}
-
 /* Gives the block that the table has at the address, or a zeroed one. */
-static struct live_block end_block(struct update update, uintptr_t address, size_t usable_size)
+static struct live_block end_block(struct update update, uintptr_t address)
 {
     struct shard *shard = lock_shard(update, address);
-    struct live_block block = shard_take(shard, live_key(update.space, address));
+    const struct live_block block = shard_take(shard, live_key(update.space, address));
     unlock_shard(update, shard);
-    if (!block.pool && size_classes_are_used && update.space == LOG_SPACE_HEAP)
-        block =
-            size_classes_take(usable_size ? usable_size : malloc_usable_size(memory_at(address)));
     apply_free(update, block);
     return block;
 }
@@ -179,7 +165,7 @@ static void log_free(struct update update, uintptr_t address, uint64_t time)
 static void take_free(struct thread *thread, struct block_event event)
 {
     const struct update update = begin_update(thread, event.space);
-    const struct live_block block = end_block(update, event.address, event.former_usable_size);
+    const struct live_block block = end_block(update, event.address);
     /* The importer counts a free that matches nothing. */
     const bool is_stray = !block.pool && budget_left(BUDGET_BLOCKS);
     const uint64_t time = block.is_logged || is_stray ? thread_time(thread) : 0;
@@ -196,7 +182,7 @@ static void take_allocation(struct thread *thread, struct block_event event, fra
     const struct update update = begin_update(thread, event.space);
     struct live_block former = {0};
     if (event.kind == LOG_RESIZE)
-        former = end_block(update, event.former, event.former_usable_size);
+        former = end_block(update, event.former);
     struct live_block block = {event.size, former.pool ? former.pool : pool_of(update, frame),
                                budget_left(BUDGET_BLOCKS)};
 
@@ -212,8 +198,6 @@ static void take_allocation(struct thread *thread, struct block_event event, fra
     if (block.pool)
         apply(update, (struct pool_change){block.pool, block.is_logged, 1, block.size, block.size,
                                            is_tracked ? (int64_t)block.size : 0});
-    if (block.pool && !is_tracked)
-        begin_untracked(update, event.address, block);
     end_update(update);
 
     if (block.is_logged)
@@ -296,7 +280,6 @@ void blocks_forget(void)
         being_resized[at] = 0;
     is_deferring = false;
     failures = 0;
-    size_classes_forget();
     live_blocks_forget();
     pools_forget();
     mappings_forget();

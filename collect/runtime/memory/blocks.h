@@ -23,9 +23,8 @@ void blocks_log_failure(struct thread *thread, size_t size);
 /*
  * A resize frees one address and takes another, so no moment is right for logging it. Between
  * these two calls, a thread that is given the former address waits before it logs its block.
- * The first gives the event's `former_usable_size`.
  */
-size_t blocks_begin_resize(uintptr_t former);
+void blocks_begin_resize(uintptr_t former);
 void blocks_end_resize(uintptr_t former);
 
 /* In the child of a fork. */

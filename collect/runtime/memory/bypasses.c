@@ -30,11 +30,11 @@ static void *resize(extension real, uintptr_t former, uintptr_t size, uintptr_t 
     struct thread *thread = runtime_enter();
     if (!thread)
         return real(former, size, third);
-    const size_t usable_size = blocks_begin_resize(former);
+    blocks_begin_resize(former);
     void *block = real(former, size, third);
     if (block)
         blocks_log(thread, &(struct block_event){LOG_RESIZE, LOG_SPACE_HEAP, (uintptr_t)block, size,
-                                                 former, usable_size});
+                                                 former});
     blocks_end_resize(former);
     runtime_leave(thread);
     return block;

@@ -140,19 +140,16 @@ EXPORTED void free(void *block)
 static void *resize_logged(struct thread *thread, void *old, size_t size)
 {
     const uintptr_t former = (uintptr_t)old;
-    const size_t usable_size = blocks_begin_resize(former);
+    blocks_begin_resize(former);
     void *block = next.realloc(old, size);
     if (block) {
         blocks_log(thread, &(struct block_event){.kind = LOG_RESIZE,
                                                  .address = (uintptr_t)block,
                                                  .size = size,
-                                                 .former = former,
-                                                 .former_usable_size = usable_size});
+                                                 .former = former});
     } else if (size == 0) {
-        blocks_log(thread, &(struct block_event){.kind = LOG_FREE,
-                                                 .address = former,
-                                                 .former = former,
-                                                 .former_usable_size = usable_size});
+        blocks_log(thread,
+                   &(struct block_event){.kind = LOG_FREE, .address = former, .former = former});
     } else {
         thread->program_errno = errno;
         blocks_log_failure(thread, size);

@@ -1,7 +1,8 @@
 /*
  * The size and pool of each live block, which a free does not state. The table is split by address
  * into shards, much as allocators give each thread an arena. Each shard is a hash table with linear
- * probing. Every allocation and free comes here, so the usual path is inline.
+ * probing. Once the table is large, small blocks go to the denser shadows of shadow.h. Every
+ * allocation and free comes here, so the usual path is inline.
  */
 #ifndef COLLECT_RUNTIME_MEMORY_LIVE_BLOCKS_H
 #define COLLECT_RUNTIME_MEMORY_LIVE_BLOCKS_H
@@ -13,7 +14,6 @@
 enum {
     SHARD_COUNT = 64,
     ARENA_BITS = 26, /* glibc's arenas are aligned to 64 MiB */
-    SMALL_BLOCK = 1024,
     BLOCK_SIZE_BITS = 41
 };
 
@@ -31,6 +31,7 @@ struct live_entry {
 struct shard {
     alignas(64) struct biased_lock lock; /* needed only if threads may use the table at once */
     unsigned shift;
+    bool has_shadows;
     size_t mask; /* its number of entries, less 1 */
     size_t used;
     struct live_entry *entries;
@@ -38,8 +39,9 @@ struct shard {
 
 extern struct shard live_blocks[SHARD_COUNT];
 
-/* False if the table is at its limit, and this is for a small block. */
-bool shard_make_room(struct shard *shard, uint64_t block_size);
+/* The rare paths of shard_add() and shard_take(). A value of 0 is no block. */
+bool shard_add_to_full(struct shard *shard, uint64_t key, uint64_t value, uint64_t *replaced);
+uint64_t shard_take_from_shadow(struct shard *shard, uint64_t key);
 
 /* In the child of a fork. */
 void live_blocks_forget(void);
@@ -76,22 +78,30 @@ static inline struct live_block live_block_of(uint64_t value)
                                value >> BLOCK_SIZE_BITS & 1};
 }
 
-/* False if there is no room. `*replaced` is any block that had the key, and else is zeroed. */
+/* Gives the value that the key had, or 0. The shard must have room. */
+static inline uint64_t shard_put(struct shard *shard, uint64_t key, uint64_t value)
+{
+    struct live_entry *entry = shard_find(shard, key);
+    const uint64_t replaced = entry->key ? entry->value : 0;
+    shard->used += !entry->key;
+    *entry = (struct live_entry){key, value};
+    return replaced;
+}
+
+/* False if memory has run out. `*replaced` is any block that had the key, and else is zeroed. */
 static inline bool shard_add(struct shard *shard, uint64_t key, struct live_block block,
                              struct live_block *replaced)
 {
-    *replaced = (struct live_block){0};
-    if (block.size >> BLOCK_SIZE_BITS ||
-        (shard->used >= shard->mask / 4 * 3 && !shard_make_room(shard, block.size)))
-        return false;
-    struct live_entry *entry = shard_find(shard, key);
-    if (entry->key)
-        *replaced = live_block_of(entry->value);
-    else
-        shard->used++;
-    entry->key = key;
-    entry->value = ((uint64_t)block.pool << 1 | block.is_logged) << BLOCK_SIZE_BITS | block.size;
-    return true;
+    const uint64_t value =
+        ((uint64_t)block.pool << 1 | block.is_logged) << BLOCK_SIZE_BITS | block.size;
+    uint64_t old = 0;
+    bool is_added = !(block.size >> BLOCK_SIZE_BITS);
+    if (is_added && shard->used < shard->mask / 4 * 3)
+        old = shard_put(shard, key, value);
+    else if (is_added)
+        is_added = shard_add_to_full(shard, key, value, &old);
+    *replaced = live_block_of(old);
+    return is_added;
 }
 
 /* Removes a block and gives it, or a zeroed one. Later entries shift back into the hole. */
@@ -99,7 +109,7 @@ static inline struct live_block shard_take(struct shard *shard, uint64_t key)
 {
     struct live_entry *entry = shard->entries ? shard_find(shard, key) : NULL;
     if (!entry || !entry->key)
-        return (struct live_block){0};
+        return live_block_of(shard->has_shadows ? shard_take_from_shadow(shard, key) : 0);
     const struct live_block block = live_block_of(entry->value);
     struct live_entry *entries = shard->entries;
     const size_t mask = shard->mask;

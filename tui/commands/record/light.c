@@ -8,6 +8,6 @@ static bool prepare(struct recording *recording, struct error *error)
 const struct record_mode light_record_mode = {
     .name = "light",
     .description = "allocations, MPI, waits and I/O",
-    .slowdown = "a few percent of slowdown, and up to 5 times in code that only allocates or polls",
+    .slowdown = "a few percent of slowdown, or about 5 times in code that only allocates or polls",
     .prepare = prepare,
 };
