@@ -240,10 +240,7 @@ void runtime_resume_writer(void)
 void runtime_warn(bool aloud, const char *format, ...)
 {
     char text[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text, format);
     process_log((struct log_record){.kind = LOG_WARNING, .text = slice_of(text)});
     if (aloud)
         dprintf(STDERR_FILENO, "catscope: warning: %s\n", text);

@@ -38,19 +38,11 @@ static void decode_part(struct function *function, const struct part *part)
 
 uint32_t function_step_at(const struct function *function, uint64_t address)
 {
-    uint32_t low = 0;
-    uint32_t high = (uint32_t)function->steps.count;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        const uint64_t found = function->steps.items[middle].insn.address;
-        if (found == address)
-            return middle;
-        if (found < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return SKELETON_NONE;
+    size_t at;
+    BISECT(at, 0, function->steps.count, function->steps.items[at].insn.address < address);
+    return at < function->steps.count && function->steps.items[at].insn.address == address
+               ? (uint32_t)at
+               : SKELETON_NONE;
 }
 
 static bool holds(const struct function *function, uint64_t address)

@@ -135,16 +135,7 @@ part_list parts_find(const struct image *image, const frame_list *frames)
 
 struct part *parts_at(const part_list *parts, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = parts->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (address < parts->items[middle].code.start)
-            high = middle;
-        else if (address >= parts->items[middle].code.end)
-            low = middle + 1;
-        else
-            return &parts->items[middle];
-    }
-    return NULL;
+    size_t at;
+    BISECT(at, 0, parts->count, parts->items[at].code.end <= address);
+    return at < parts->count && parts->items[at].code.start <= address ? &parts->items[at] : NULL;
 }

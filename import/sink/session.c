@@ -143,10 +143,7 @@ void sink_repair(struct sink *sink, const struct repair_kind *kind, uint64_t cou
 void sink_warn(struct sink *sink, const char *format, ...)
 {
     char text[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text, format);
     if (sink->model->warnings.count == MAX_WARNINGS)
         snprintf(text, sizeof text, "further warnings are left out");
     if (sink->model->warnings.count <= MAX_WARNINGS)

@@ -7,10 +7,7 @@
 enum exit_status usage_error(struct error *error, const char *format, ...)
 {
     char message[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
     error_set(error, "%s", message);
     return EXIT_USAGE;
 }
@@ -18,10 +15,7 @@ enum exit_status usage_error(struct error *error, const char *format, ...)
 void tell(const char *format, ...)
 {
     char message[2 * ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(message, format);
 
     struct bytes safe = {0};
     text_append_safe(&safe, message, text_locale_is_utf8());

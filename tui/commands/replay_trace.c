@@ -150,7 +150,7 @@ struct static_counts {
     uint64_t skipped;
     uint64_t accesses;
     uint64_t probes;
-    uint64_t witnesses;
+    uint64_t branch_tags;
 };
 
 static struct static_counts count_statically(const struct skeleton *skeleton)
@@ -166,7 +166,7 @@ static struct static_counts count_statically(const struct skeleton *skeleton)
     vec_each (const struct skeleton_block, block, &skeleton->blocks) {
         for (const struct skeleton_edge *edge = block->edges; edge < block->edges + 2; edge++) {
             sites.probes += edge->tag != 0;
-            sites.witnesses += edge->tag && !edge->registers;
+            sites.branch_tags += edge->tag && !edge->registers;
         }
     }
     return sites;
@@ -211,13 +211,13 @@ static void print_counts(const struct skeleton *skeleton, const struct replay_co
         {"block_sites", "basic blocks in them", skeleton->blocks.count},
         {"access_sites", "memory access sites", sites.accesses},
         {"probe_sites", "probes placed", sites.probes},
-        {"witness_sites", "  that are witnesses", sites.witnesses},
+        {"witness_sites", "  that are branch tags", sites.branch_tags},
         {"instructions", "instructions run", counts->instructions},
         {"blocks", "basic blocks run", counts->blocks},
         {"accesses", "accesses", counts->accesses},
         {"accesses_in_runs", "  in affine runs", accesses_in_runs},
         {"probes", "probes run", counts->probes},
-        {"witnesses", "  that are witnesses", counts->branch_tags},
+        {"witnesses", "  that are branch tags", counts->branch_tags},
         {"log_bytes", "bytes of log, unpacked", counts->log_bytes},
     };
     if (!as_json) {

@@ -178,10 +178,7 @@ void gather_instructions(struct gatherer *gatherer, track_id track, context_id c
 void gather_note(struct gatherer *gatherer, const char *format, ...)
 {
     char text[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(text, format);
     bytes_printf(&gatherer->stacks->notes, "%s\n", text);
 }
 
@@ -265,9 +262,7 @@ struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query
     };
     gatherers[stacks.scheme.basis](&gatherer);
     name_rows(&gatherer);
-    if (stacks.rows.count)
-        qsort_r(stacks.rows.items, stacks.rows.count, sizeof(struct cycle_stack_row), compare_rows,
-                &gatherer);
+    vec_sort_with(&stacks.rows, compare_rows, &gatherer);
     map_free(&gatherer.row_of_key);
     free(gatherer.own_scopes);
     free(gatherer.in_scope);

@@ -246,8 +246,7 @@ bool scale_compute(struct scaling *scaling, struct runs *runs, enum scale_mode m
     read_sizes(scaling);
     if ((labels && !read_labels(scaling, labels, error)) || !choose_mode(scaling, labels, error))
         return false;
-    qsort_r(scaling->steps.items, scaling->steps.count, sizeof(struct scale_step), compare_steps,
-            &scaling->mode);
+    vec_sort_with(&scaling->steps, compare_steps, &scaling->mode);
     vec_each (struct scale_step, step, &scaling->steps)
         compute_speedup(scaling, step);
     scaling->typical = runs_typical(runs);

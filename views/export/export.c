@@ -33,9 +33,6 @@ bool export_run(const struct export_format *format, struct export_job *job)
 void export_notice(struct export_job *job, const char *format, ...)
 {
     char notice[ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(notice, sizeof notice, format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(notice, format);
     bytes_printf(&job->notices, "%s\n", notice);
 }

@@ -143,7 +143,7 @@ static void append_names(const struct model *model, process_list *group, struct 
     struct process *processes = model->processes.items;
     if (group->count == 0)
         return;
-    qsort_r(group->items, group->count, sizeof *group->items, compare_by_rank, processes);
+    vec_sort_with(group, compare_by_rank, processes);
     size_t named = 0;
     for (size_t ranges = 0; ranges < NAMED_RANGES && named < group->count; ranges++) {
         const uint64_t first = processes[group->items[named]].rank;

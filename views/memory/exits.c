@@ -98,8 +98,7 @@ struct interval *exits_find_ends(struct store *store)
         if (processes[id].exit_info.ending == ENDING_UNCLEAN && ends[id].start != UNKNOWN)
             vec_push(&killed, id);
     }
-    if (killed.count)
-        qsort_r(killed.items, killed.count, sizeof *killed.items, compare_ends, ends);
+    vec_sort_with(&killed, compare_ends, ends);
     for (size_t at = 0, reach = 0; at < killed.count; at++) {
         const struct process *quiet = &processes[killed.items[at]];
         struct interval *end = &ends[killed.items[at]];

@@ -67,15 +67,10 @@ static bool may_overlap(const struct location *a, const struct location *b)
 /* The index of the first cell that is not before `at`. */
 static size_t place_of(const cell_list *memory, const struct location *at)
 {
-    size_t low = 0;
-    for (size_t high = memory->count; memory->items && low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (location_compare(&memory->items[middle].at, at) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t place;
+    BISECT(place, 0, memory->items ? memory->count : 0,
+           location_compare(&memory->items[place].at, at) < 0);
+    return place;
 }
 
 /* The cells of one object, as a view that must not grow or be freed. */

@@ -39,15 +39,9 @@ static struct address_range pages_at(const void *pages, size_t size)
 
 static size_t first_ending_after(const struct range_set *set, uintptr_t address)
 {
-    size_t low = 0;
-    for (size_t high = set->count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (set->ranges[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    size_t at;
+    BISECT(at, 0, set->count, set->ranges[at].end <= address);
+    return at;
 }
 
 static void log_range(struct thread *thread, enum log_kind kind, struct address_range range,

@@ -39,16 +39,10 @@ static int compare_arrivals(const void *a, const void *b)
 /* The last to have arrived at `time`, which is not before the first arrival. */
 static const struct participant *last_by(const struct sync_event *sync_event, position time)
 {
-    size_t low = 0;
-    size_t high = sync_event->participants.count;
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        if (sync_event->participants.items[middle].when.start <= time)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &sync_event->participants.items[low];
+    size_t after;
+    BISECT(after, 1, sync_event->participants.count,
+           sync_event->participants.items[after].when.start <= time);
+    return &sync_event->participants.items[after - 1];
 }
 
 /* Tracks lose their detail at different calls, and the one that is missing may be the straggler. */

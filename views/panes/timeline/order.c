@@ -50,9 +50,7 @@ static int compare_tracks(const void *a, const void *b, void *context)
 
 void timeline_sort_tracks(struct timeline *timeline)
 {
-    if (timeline->tracks.count)
-        qsort_r(timeline->tracks.items, timeline->tracks.count, sizeof(track_id), compare_tracks,
-                timeline);
+    vec_sort_with(&timeline->tracks, compare_tracks, timeline);
 }
 
 /* Whether `site` is on the stack of `context`, leaving out the innermost scope unless `itself`. */

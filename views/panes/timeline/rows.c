@@ -216,8 +216,7 @@ static buffer_rows chosen_buffers(struct timeline *timeline)
         }
     }
     free(is_chosen);
-    if (rows.count)
-        qsort_r(rows.items, rows.count, sizeof *rows.items, compare_buffers, timeline);
+    vec_sort_with(&rows, compare_buffers, timeline);
     return rows;
 }
 
