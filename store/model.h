@@ -138,6 +138,7 @@ struct exit_info {
     bool still_there;   /* it had not left `last` when its log ended */
     uint64_t lingered;  /* how long its log goes on after `duration`, in nanoseconds */
     bool forked;        /* its RSS includes pages that it shares with its parent */
+    uint64_t stalled;   /* from its last event to its end, in nanoseconds */
 };
 
 struct process {

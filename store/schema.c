@@ -68,6 +68,7 @@ static const struct field process_fields[] = {
     ID(exit_info.failed_at.context, TABLE_CONTEXTS), ID(exit_info.failed_at.place, TABLE_SITES),
     NUMBER(exit_info.signal), FLAG(exit_info.aborted), FLAG(exit_info.at_time_limit),
     FLAG(exit_info.still_there), NUMBER(exit_info.lingered), FLAG(exit_info.forked),
+    NUMBER(exit_info.stalled),
 };
 #undef ROW
 

@@ -150,6 +150,39 @@ TABLE_TEST(a_kill_at_the_time_limit_is_named, time_limits)
               is_named);
 }
 
+/* Rank 0 enters MPI_Recv() after 1 s, and both are ended after 60 s. */
+static const struct {
+    const char *call_of_rank_1;
+    uint64_t entry_ms;
+    bool is_deadlock;
+} last_calls[] = {{"MPI_Recv", 10000, true},
+                  {"MPI_Barrier", 10000, true},
+                  {"MPI_Recv", 59500, false},
+                  {"MPI_File_write_all", 10000, false},
+                  {"read", 10000, false}};
+
+TABLE_TEST(ranks_that_all_wait_in_mpi_for_long_are_a_deadlock, last_calls)
+{
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        struct forged_log log = begin_rank(rank, 0, 0);
+        const char *call = rank ? last_calls[row].call_of_rank_1 : "MPI_Recv";
+        const uint64_t entry = (rank ? last_calls[row].entry_ms : 1000) * MS;
+        forge_record(&log, 1,
+                     (struct log_record){LOG_NAMED_FRAME, entry, LOG_FIELDS(0, LOG_CALL_SYNC),
+                                         slice_of(call)});
+        forge_record(&log, 1, (struct log_record){LOG_CALL, entry, LOG_FIELDS(1)});
+        forge_record(
+            &log, 0,
+            (struct log_record){LOG_END, 60000 * MS, LOG_FIELDS(LOG_ENDING_SIGNAL, SIGTERM)});
+        forge_save(&log, rank);
+    }
+    const char *summary = output_of(catscope("report", "summary", "logs"));
+    if (last_calls[row].is_deadlock)
+        assert_contains(line_with(summary, "deadlock"), "for 50.0 s");
+    else
+        assert_lacks(summary, "deadlock");
+}
+
 TEST(a_process_on_another_host_runs_as_long_as_its_log_changes)
 {
     struct forged_log log = begin_rank(0, 12345, 0);

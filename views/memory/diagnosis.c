@@ -257,6 +257,10 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
     }
     process_list running = processes_with(model, ENDING_RUNNING);
     append_groups(model, &running, "had not ended when the logs were read", false, utf8, out);
+    const uint64_t stuck = exits_time_in_deadlock(model);
+    if (stuck)
+        bytes_printf(out, "Likely a deadlock: for %s, all recorded ranks waited in MPI.\n",
+                     number_duration(stuck).text);
     process_list unrecorded = processes_with(model, ENDING_UNRECORDED);
     append_names(model, &unrecorded, out);
     if (unrecorded.count)

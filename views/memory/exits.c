@@ -9,6 +9,8 @@
 enum {
     /* An idle process logs every 1.1 s, and a record waits up to 0.5 s to be written. */
     LONGEST_SILENCE_NS = 1600 * 1000 * 1000,
+    /* Ranks that all wait for this long can hardly be moving a message. */
+    SHORTEST_DEADLOCK_NS = 2000 * 1000 * 1000,
     /* How far the clocks of two hosts may disagree. */
     CLOCK_ERROR_NS = 100 * 1000 * 1000
 };
@@ -115,6 +117,24 @@ struct interval *exits_find_ends(struct store *store)
     }
     vec_free(&killed);
     return ends;
+}
+
+uint64_t exits_time_in_deadlock(const struct model *model)
+{
+    uint64_t shortest = UINT64_MAX;
+    size_t ranks = 0;
+    vec_each (const struct process, process, &model->processes) {
+        const struct exit_info *exit_info = &process->exit_info;
+        if (process == model->processes.items || process->rank == UNKNOWN)
+            continue;
+        const struct slice call =
+            slice_of(model_string(model, model_context_site(model, exit_info->last.context)->name));
+        const bool is_stuck = exit_info->still_there && slice_starts_with(call, "MPI_") &&
+                              !slice_starts_with_any(call, WORDS("MPI_File_", "MPI_Init"));
+        shortest = MIN(shortest, is_stuck ? exit_info->stalled : 0);
+        ranks++;
+    }
+    return ranks > 1 && shortest >= SHORTEST_DEADLOCK_NS ? shortest : 0;
 }
 
 /* Ordering */

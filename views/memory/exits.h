@@ -29,6 +29,9 @@ uint64_t exit_status_of(const struct exit_info *exit_info);
  */
 struct interval *exits_find_ends(struct store *store);
 
+/* How long all ranks had been stuck in MPI calls at their ends, in ns; 0 unless that is long. */
+uint64_t exits_time_in_deadlock(const struct model *model);
+
 /*
  * The processes that exited abnormally, the likeliest cause first. With them is a rank that exited
  * with an error before they were killed. Free the result.

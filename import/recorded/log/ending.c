@@ -97,6 +97,7 @@ void log_ending_settle(struct log_process *process, enum ending unended)
     const uint64_t end = process->failed_at ? process->failed_at : process->last_time;
     exit_info->duration = end - MIN(end, process->started);
     exit_info->lingered = process->last_time - end;
+    exit_info->stalled = end - MIN(end, MAX(process->last_event_time, process->started));
     if (exit_info->ending == ENDING_UNKNOWN)
         exit_info->ending = unended;
     exit_info->at_time_limit = is_at_time_limit(process, end);
