@@ -15,8 +15,11 @@ static bool is_fault(int number)
 
 static bool is_caught(int number)
 {
-    return catches_fatal && (is_fault(number) || number == SIGABRT || number == SIGTERM ||
-                             number == SIGINT || number == SIGHUP || number == SIGXCPU);
+    static const bool ends_programs[NSIG] = {
+        [SIGABRT] = true, [SIGTERM] = true, [SIGINT] = true,  [SIGHUP] = true,
+        [SIGQUIT] = true, [SIGPIPE] = true, [SIGALRM] = true, [SIGUSR1] = true,
+        [SIGUSR2] = true, [SIGXCPU] = true, [SIGXFSZ] = true};
+    return catches_fatal && (is_fault(number) || ends_programs[number]);
 }
 
 /* A fault happens again when this returns, so that a core file shows its true place. */

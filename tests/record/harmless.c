@@ -108,3 +108,12 @@ TEST(work_between_polls_is_compute)
                      strtoll(work, NULL, 10));
     assert_lacks(output_of(catscope("report", "summary", "logs")), "totals by interval");
 }
+
+TEST(a_pipeline_that_closes_early_is_no_failure)
+{
+    ck_assert_str_eq(output_of(record("--", "sh", "-c", "yes | head -n 1")), "y\n");
+    const char *summary = output_of(catscope("report", "summary", RUN));
+    assert_lacks(summary, "ended");
+    assert_lacks(summary, "cut short");
+    assert_contains(output_of(catscope("report", "memory", RUN)), "unclean");
+}

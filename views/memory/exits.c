@@ -1,6 +1,7 @@
 #include "views/memory/exits.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/alloc.h"
 #include "base/map.h"
@@ -39,8 +40,12 @@ struct label ending_label(const struct exit_info *exit_info)
     return label_printf("%s", is_usual ? "" : ending_name(exit_info->ending));
 }
 
-bool exit_is_abnormal(const struct exit_info *exit_info)
+bool exit_is_abnormal(const struct process *process)
 {
+    const struct exit_info *exit_info = &process->exit_info;
+    /* So ends a command in a script's pipeline, once its reader has had enough. */
+    if (exit_info->signal == SIGPIPE && process->rank == UNKNOWN)
+        return false;
     return exit_info->ending == ENDING_UNCLEAN ||
            (exit_info->failed_allocations && exit_info->exit_status);
 }
@@ -237,7 +242,7 @@ static void add_failed_exit(struct store *store, suspect_list *suspects)
     for (process_id id = 1; id < model->processes.count && last_kill; id++) {
         const struct process *process = &model->processes.items[id];
         if (process->rank != UNKNOWN && process->exit_info.exit_status &&
-            !exit_is_abnormal(&process->exit_info) && end_of_log(store, id) < first.end)
+            !exit_is_abnormal(process) && end_of_log(store, id) < first.end)
             first = suspect_of(store, id, 0);
     }
     if (first.process)
@@ -268,7 +273,7 @@ process_list exits_list_abnormal(struct store *store)
     const uint64_t usual = median_rss(model);
     suspect_list suspects = {0};
     for (process_id id = 1; id < model->processes.count; id++)
-        if (exit_is_abnormal(&model->processes.items[id].exit_info))
+        if (exit_is_abnormal(&model->processes.items[id]))
             vec_push(&suspects, suspect_of(store, id, usual));
     add_failed_exit(store, &suspects);
     weigh_times(model, &suspects);

@@ -14,7 +14,7 @@ const char *ending_name(enum ending ending);
 struct label ending_label(const struct exit_info *exit_info);
 
 /* Whether it was killed or crashed, or exited with an error after a failed allocation. */
-bool exit_is_abnormal(const struct exit_info *exit_info);
+bool exit_is_abnormal(const struct process *process);
 
 /* Whether it died without a word, as of SIGKILL. */
 bool exit_is_silent(const struct exit_info *exit_info);

@@ -1,5 +1,6 @@
 /* The logs of `catscope record`: one, or a folder of them. */
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -64,7 +65,9 @@ static void read_log(struct log_job *job, struct input *input, const struct log_
     /* A kill does not change the log. */
     if (process.exit_info.ending == ENDING_RUNNING)
         missed_files_note_volatile();
-    if (process.id && (process.exit_info.ending == unended || !whole))
+    const bool has_ended =
+        process.exit_info.ending != unended || process.exit_info.signal == SIGPIPE;
+    if (process.id && (!has_ended || !whole))
         sink_source(sink)->cut = true;
 }
 

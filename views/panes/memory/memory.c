@@ -28,7 +28,7 @@ static bool applies(const struct view *view)
 static bool is_urgent(const struct view *view)
 {
     vec_each (const struct process, process, &view->model->processes)
-        if (exit_is_abnormal(&process->exit_info))
+        if (exit_is_abnormal(process))
             return true;
     return false;
 }
