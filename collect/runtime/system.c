@@ -39,7 +39,7 @@ void *pages_reserve(size_t size)
 /* The count rises first and falls last, so that these pages never pass for the program's. */
 void *pages_take(size_t size)
 {
-    const size_t resident = pages_resident += size;
+    const size_t resident = atomic_fetch_add(&pages_resident, size) + size;
     void *pages = map_pages(size, MAP_POPULATE);
     if (!pages)
         pages_resident -= size;

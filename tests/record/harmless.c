@@ -16,7 +16,7 @@ TEST(the_programs_thread_writes_nothing_while_it_runs)
     const char *writes = output_of(record("./app"));
     if (strcmp(writes, "-1") == 0)
         skip("this kernel does not count writes");
-    ck_assert_int_lt(atol(writes), 16);
+    ck_assert_int_lt(strtol(writes, NULL, 10), 16);
 }
 
 static const char *const limits[] = {"32M", "none"};
@@ -30,11 +30,10 @@ TABLE_TEST(a_small_file_system_keeps_room_for_the_result, limits)
     output_of(command("mkdir", "disk"));
     if (command("unshare", "-rm", "mount", "-t", "tmpfs", "none", "disk").status != 0)
         skip("this system allows no mount namespaces");
+    const char *script = "mount -t tmpfs -o size=4m none disk && "
+                         "\"$0\" record --log-limit $1 --logs disk/logs ./app && cp -r disk/logs .";
     const struct run run =
-        command("unshare", "-rm", "sh", "-c",
-                "mount -t tmpfs -o size=4m none disk && "
-                "\"$0\" record --log-limit $1 --logs disk/logs ./app && cp -r disk/logs .",
-                catscope_path(), limits[row]);
+        command("unshare", "-rm", "sh", "-c", script, catscope_path(), limits[row]);
     output_of(run);
     if (row == 0)
         ck_assert_int_eq(integer(report("summary", "logs"), "allocations"), 1000000);
