@@ -55,25 +55,43 @@ static inline bool find_allocator(void)
 
 /*
  * Blocks that libraries allocate on our behalf are not logged, and nor are their frees, which may
- * come much later, as a thread is joined. If its slot is overwritten, its free is unmatched.
+ * come much later, as a thread is joined. This set of them has linear probing. Should all a block's
+ * probes fail, its free is unmatched.
  */
 enum {
-    OWN_BLOCK_BITS = 12
+    OWN_BLOCK_BITS = 12,
+    OWN_PROBES = 8,
+    TOMBSTONE = 1
 };
-static atomic_uintptr_t own_blocks[1 << OWN_BLOCK_BITS];
+static atomic_uintptr_t own_blocks[(1 << OWN_BLOCK_BITS) + OWN_PROBES];
 
-static atomic_uintptr_t *own_slot(const void *block)
+static atomic_uintptr_t *own_slots(const void *block)
 {
     return &own_blocks[(uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - OWN_BLOCK_BITS)];
 }
 
-static bool disown(const void *block)
+__attribute__((noinline)) static void own(const void *block)
 {
-    const bool was_own =
-        atomic_load_explicit(own_slot(block), memory_order_relaxed) == (uintptr_t)block;
-    if (was_own)
-        *own_slot(block) = 0;
-    return was_own;
+    atomic_uintptr_t *slots = own_slots(block);
+    for (size_t at = 0; at < OWN_PROBES; at++) {
+        uintptr_t held = slots[at];
+        if (held <= TOMBSTONE &&
+            atomic_compare_exchange_strong(&slots[at], &held, (uintptr_t)block))
+            return;
+    }
+}
+
+static inline bool disown(const void *block)
+{
+    atomic_uintptr_t *slots = own_slots(block);
+    for (size_t at = 0; at < OWN_PROBES; at++) {
+        const uintptr_t held = atomic_load_explicit(&slots[at], memory_order_relaxed);
+        if (held == (uintptr_t)block)
+            slots[at] = slots[at + 1] ? TOMBSTONE : 0;
+        if (!held || held == (uintptr_t)block)
+            return held != 0;
+    }
+    return false;
 }
 
 /* Logs what the allocator gave, and leaves the runtime. `thread` may be NULL. */
@@ -81,7 +99,7 @@ static inline void *finish(struct thread *thread, void *block, size_t size)
 {
     if (!thread) {
         if (block && runtime_is_inside())
-            *own_slot(block) = (uintptr_t)block;
+            own(block);
         return block;
     }
     if (block) {
