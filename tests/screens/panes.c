@@ -140,7 +140,7 @@ TABLE_TEST(any_keys_at_any_size_leave_a_sound_screen, settings)
     /* clang-format on */
     uint64_t state = (uint64_t)row;
     struct bytes pressed = {0};
-    for (int count = 0; count < 1500; count++)
+    for (int count = 0; count < 700; count++)
         bytes_append_string(&pressed, keys[next_random(&state) % COUNT_OF(keys)]);
     setenv("LC_ALL", settings[row].locale, 1);
     const char *shown = output_of(

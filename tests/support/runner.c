@@ -97,6 +97,12 @@ const char *project_file(const char *name)
     return keep(path_join(project_folder, name));
 }
 
+const char *imported_once(const char *name)
+{
+    setenv("CATSCOPE_CACHE", formatted("%s/cache", scratch_folder), 1);
+    return project_file(name);
+}
+
 void skip(const char *reason)
 {
     printf("skipped: %s: %s\n", tcase_name(), reason);
@@ -205,12 +211,13 @@ static struct outcome run_suites(void)
     struct outcome total = {0};
     if (outcomes == MAP_FAILED)
         return total;
-    long free_cores = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), MOST_AT_ONCE);
+    /* One more than there are cores, since many tests wait. */
+    long free_places = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) + 1, MOST_AT_ONCE);
     for (size_t at = 0; at < suites.count; at++) {
         if (!is_chosen(suites.items[at].name))
             continue;
-        if (free_cores > 0)
-            free_cores--;
+        if (free_places > 0)
+            free_places--;
         else
             wait(NULL);
         start_suite(suites.items[at].name, &outcomes[at]);

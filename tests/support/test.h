@@ -61,12 +61,16 @@ static inline uint64_t next_random(uint64_t *state)
     return *state >> 33;
 }
 
+/* project_file(), and from now on the test uses a cache that it shares with others. */
+const char *imported_once(const char *name);
+
 /* The words that name the bundled log of `stencil 32 4`, and that of `patterns 32 2`. */
-#define STENCIL_LOG                                            \
-    project_file("examples/demo/stencil.lackey.zst"), "--exe", \
+#define STENCIL_LOG                                             \
+    imported_once("examples/demo/stencil.lackey.zst"), "--exe", \
         project_file("examples/demo/stencil.elf")
-#define PATTERNS_LOG \
-    project_file("tests/data/patterns.lackey.zst"), "--exe", project_file("tests/data/patterns.elf")
+#define PATTERNS_LOG                                          \
+    imported_once("tests/data/patterns.lackey.zst"), "--exe", \
+        project_file("tests/data/patterns.elf")
 
 /* Files */
 
