@@ -186,7 +186,9 @@ void runtime_end(enum log_ending ending, int status)
         runtime_mode->finish(thread);
     calls_end_polling(thread);
     phase = ending == LOG_ENDING_NONE ? PHASE_RECORDING : PHASE_ENDED;
-    process_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, (uint8_t)status)});
+    /* The kernel keeps one byte of an exit status, but MPI_Abort() takes any int. */
+    const uint32_t code = ending == LOG_ENDING_ABORT ? (uint32_t)status : (uint8_t)status;
+    process_log((struct log_record){.kind = LOG_END, LOG_FIELDS(ending, code)});
     ends_process = true;
     runtime_has_pending_work = true;
     runtime_leave(thread);

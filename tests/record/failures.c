@@ -23,7 +23,7 @@ static void build_job(void)
             "    MPI_Init(0, 0);\n"
             "    MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n"
             "    if (rank == 0) exchange();\n"
-            "    if (argv[1][0] == 'a') MPI_Abort(MPI_COMM_WORLD, 9);\n"
+            "    if (argv[1][0] == 'a') MPI_Abort(MPI_COMM_WORLD, atoi(argv[1] + 5));\n"
             "    if (argv[1][0] == 'c') boom();\n"
             "    spin();\n"
             "}\n"));
@@ -38,11 +38,13 @@ static yajl_val first_to_fail(void)
     return first;
 }
 
-TEST(an_abort_is_named_with_its_code)
+static const int codes[] = {9, 300, -1};
+
+TABLE_TEST(an_abort_is_named_with_its_code, codes)
 {
     build_job();
-    command(JOB("abort"));
-    ck_assert_int_eq(integer(first_to_fail(), "exit_status"), 9);
+    command(JOB(formatted("abort%d", codes[row])));
+    ck_assert_int_eq(integer(first_to_fail(), "exit_status"), codes[row]);
 }
 
 TEST(a_crash_is_named_with_its_function_and_no_sizes)
