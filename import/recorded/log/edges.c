@@ -134,5 +134,9 @@ static void end(struct log_process *process)
     free(state);
 }
 
-const struct log_mode edges_log_mode = {
-    .name = "edges", .own_scopes = true, .begin = begin, .take = take, .end = end};
+const struct log_mode edges_log_mode = {.name = "edges",
+                                        .counts_events = true,
+                                        .own_scopes = true,
+                                        .begin = begin,
+                                        .take = take,
+                                        .end = end};

@@ -188,7 +188,8 @@ bool log_process_take_chunk(struct log_process *process, const struct log_chunk 
         if (!log_take_record(&records, clock, fields, &record) ||
             !take_record(process, thread, &record))
             return false;
-        sink_count_records(process->sink, 1);
+        /* Until the mode is known, the records are the same in every run. */
+        sink_count_records(process->sink, !process->mode->counts_events);
     }
     return true;
 }

@@ -116,6 +116,9 @@ struct log_mode {
     /* It enters scopes itself, under which the blocks and timed calls without a stack stand. */
     bool own_scopes;
 
+    /* The trace's events are what it counts itself, and not the log's records. */
+    bool counts_events;
+
     /* The rest is optional. This one may change the sink's source. */
     void (*begin)(struct log_process *process);
 
