@@ -12,6 +12,12 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 29);
 }
 
+/* Fibonacci hashing, for the hottest tables: the top 64 - `shift` bits of one product. */
+static inline size_t hash_index(uint64_t key, unsigned shift)
+{
+    return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> shift);
+}
+
 /* The last 1 to 8 bytes of a slice, by loads that may overlap: a loop would be mispredicted. */
 static inline uint64_t hash_tail(struct slice slice)
 {

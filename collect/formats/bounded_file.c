@@ -20,15 +20,15 @@ bool bounded_file_create(struct bounded_file *file, const char *path, uint64_t l
     return file->descriptor >= 0 || error_set_errno(error, "cannot create %s", path);
 }
 
-/* The job always keeps at least twice as much space as its logs take. */
 uint64_t bounded_file_room(struct bounded_file *file, uint64_t wanted)
 {
     uint64_t end = file->size + wanted;
     if (end > file->granted) {
         struct launch launch;
         launcher_describe(&launch);
-        const uint64_t left = free_space_of(file->descriptor, MAX(launch.size, 1));
-        file->granted = MIN(end + BYTES_BETWEEN_SPACE_CHECKS, left / 3 + file->size / 3);
+        const uint64_t largest =
+            free_space_largest_log(file->descriptor, MAX(launch.size, 1), file->size);
+        file->granted = MIN(end + BYTES_BETWEEN_SPACE_CHECKS, largest);
         if (file->limit)
             file->granted = MIN(file->granted, file->limit);
         end = MIN(end, file->granted);
@@ -60,8 +60,7 @@ void bounded_file_close(struct bounded_file *file, bool is_cut, struct error *er
     text_append_safe(&path, file->path, true);
     fprintf(stderr, "catscope: warning: %s is cut at %s: %s; the program runs on unrecorded\n",
             bytes_string(&path), number_size(file->size).text,
-            file->limit && file->granted == file->limit
-                ? "it has reached its --log-limit"
-                : "the space that is left is for the job's results");
+            file->limit && file->granted == file->limit ? REASON_AT_THE_LIMIT
+                                                        : REASON_SHORT_OF_SPACE);
     bytes_free(&path);
 }

@@ -32,3 +32,8 @@ uint64_t free_space_of(int descriptor, uint64_t ranks)
     const uint64_t of_group = room_in_quota(descriptor, GRPQUOTA, getegid());
     return MIN(on_disk, MIN(of_user, of_group)) / ranks;
 }
+
+uint64_t free_space_largest_log(int descriptor, uint64_t ranks, uint64_t size)
+{
+    return free_space_of(descriptor, ranks) / 3 + size / 3;
+}

@@ -59,10 +59,9 @@ static void begin_writing(void)
 static void say_stopped(const char *what, int cause)
 {
     static char message[PATH_MAX + 256];
-    const char *reason = cause == AT_THE_LIMIT ? "it has reached its --log-limit"
-                         : cause == SHORT_OF_SPACE
-                             ? "the space that is left is for the job's results"
-                             : strerror(cause);
+    const char *reason = cause == AT_THE_LIMIT     ? REASON_AT_THE_LIMIT
+                         : cause == SHORT_OF_SPACE ? REASON_SHORT_OF_SPACE
+                                                   : strerror(cause);
     snprintf(message, sizeof message,
              "catscope: warning: cannot %s %s: %s; the program runs on unrecorded\n", what,
              output.path, reason);
@@ -134,15 +133,13 @@ static uint64_t choose_limit(void)
     return MAX(MIN(wanted, MIN(affordable, largest_file.rlim_cur)), LOG_SMALLEST_LIMIT);
 }
 
-/* The job always keeps at least twice as much space as its logs take. */
 static bool may_grow_to(uint64_t size)
 {
     if (budget_limit && size > budget_limit)
         file_stop(AT_THE_LIMIT);
     if (size > output.next_space_check && own_file_is_open(&output.file)) {
         output.next_space_check = size + MIN(size, BYTES_BETWEEN_SPACE_CHECKS);
-        if (free_space_of(output.file.descriptor, output.ranks) / 2 <
-            size + (size - output.size) / 2)
+        if (size > free_space_largest_log(output.file.descriptor, output.ranks, output.size))
             file_stop(SHORT_OF_SPACE);
     }
     return file_is_writing();

@@ -10,6 +10,11 @@ void writer_start(void);
 /* Ends the thread, and waits until the kernel no longer counts it. False if there was none. */
 bool writer_stop(void);
 
+/* A block this large may be what the job is killed for, so it is worth a hurried write. */
+enum {
+    LARGE_BLOCK = 1 << 20
+};
+
 /* Asks for a write now, since the process may soon be killed. It does not wait for that. */
 void writer_hurry(void);
 

@@ -13,7 +13,6 @@
 #define RARE __attribute__((noinline))
 
 enum {
-    LARGE_BLOCK = 1 << 20,
     /* A logged block's free is logged too, however late, so its allocation pays for that. */
     FREE_RECORD_SIZE = 12,
     /* Threads that wait for the pools' lock this often in a tick defer their changes from then on.

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
@@ -67,7 +68,7 @@ static atomic_uintptr_t own_blocks[(1 << OWN_BLOCK_BITS) + OWN_PROBES];
 
 static atomic_uintptr_t *own_slots(const void *block)
 {
-    return &own_blocks[(uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - OWN_BLOCK_BITS)];
+    return &own_blocks[hash_index((uintptr_t)block, 64 - OWN_BLOCK_BITS)];
 }
 
 __attribute__((noinline)) static void own(const void *block)

@@ -9,6 +9,7 @@
 
 #include <stdalign.h>
 
+#include "base/hash.h"
 #include "collect/runtime/runtime.h"
 
 enum {
@@ -59,7 +60,7 @@ static inline uint64_t live_key(enum log_space space, uintptr_t address)
 
 static inline size_t shard_home(const struct shard *shard, uint64_t key)
 {
-    return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> shard->shift);
+    return hash_index(key, shard->shift);
 }
 
 /* The entry of a key, or else the empty one for it. */

@@ -7,9 +7,7 @@
 
 enum {
     MOST_POOLS = 1 << 22,
-    MOST_DEFERRED_BYTES = 64 << 10,
-    /* A block this large that raises the peak may be what the job is killed for. */
-    LARGE_BLOCK = 1 << 20
+    MOST_DEFERRED_BYTES = 64 << 10
 };
 
 struct deferred_changes {

@@ -3,6 +3,7 @@
 
 #include <unwind.h>
 
+#include "base/hash.h"
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/stacks/stack.h"
 
@@ -37,7 +38,7 @@ static uintptr_t root_key(uintptr_t here, frame_id open_call)
 
 static size_t root_index(uintptr_t key)
 {
-    return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ROOT_BITS));
+    return hash_index(key, 64 - ROOT_BITS);
 }
 
 static uintptr_t word_at(uintptr_t address)

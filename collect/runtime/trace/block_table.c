@@ -5,7 +5,6 @@
 #include "collect/runtime/trace/tracer.h"
 
 enum {
-    LARGE_BLOCK = 1 << 20,
     PAGE = 4096,
     /* A block this large may be mapped into a cached gap. Smaller ones come from the heap. */
     SMALLEST_MAPPED_BLOCK = 1 << 16,

@@ -15,6 +15,7 @@
 #define COLLECT_RUNTIME_TRACE_TRACER_H
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/recent_lines.h"
 #include "base/vec.h"
 #include "collect/runtime/mode_budget.h"
@@ -250,7 +251,7 @@ static inline struct edge *node_edge(struct tracer *tracer, const struct node *p
                                      const struct trace_point *call)
 {
     const uint64_t key = (uintptr_t)parent + (uintptr_t)scope * 3 + (uintptr_t)call * 5;
-    return &tracer->edges[(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % EDGE_CACHE_SIZE];
+    return &tracer->edges[hash_index(key, 40) % EDGE_CACHE_SIZE];
 }
 
 /* The child, if it is in the edge cache; or NULL. */
