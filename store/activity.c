@@ -39,7 +39,7 @@ static void update_parent(const struct model *model, context_id id,
                           struct context_activity *context_activities)
 {
     const struct context_activity *child = &context_activities[id];
-    struct context_activity *parent = &context_activities[model->contexts.items[id].parent];
+    struct context_activity *parent = &context_activities[model_context(model, id)->parent];
     const char *name = model_string(model, model_context_site(model, id)->name);
     const bool closes_region =
         child->awaits == AWAITS_THREADS && (strstr(name, "implicit") || strstr(name, "ibarrier"));
@@ -54,13 +54,13 @@ struct context_activity *context_activities_of(const struct model *model)
 {
     struct context_activity *of_site = NEW_ARRAY(struct context_activity, model->sites.count);
     for (site_id id = 1; id < model->sites.count; id++)
-        if (model->sites.items[id].kind != SITE_STATEMENT)
-            of_site[id] = context_activity_of_site(model, &model->sites.items[id]);
+        if (model_site(model, id)->kind != SITE_STATEMENT)
+            of_site[id] = context_activity_of_site(model, model_site(model, id));
 
     struct context_activity *context_activities =
         NEW_ARRAY(struct context_activity, model->contexts.count);
     for (context_id id = 1; id < model->contexts.count; id++) {
-        const struct context *context = &model->contexts.items[id];
+        const struct context *context = model_context(model, id);
         const struct context_activity *parent = &context_activities[context->parent];
         if (parent->in_library || is_off_processor(model, model_context_site(model, id))) {
             context_activities[id] = (struct context_activity){

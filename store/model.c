@@ -1,5 +1,6 @@
 #include "store/model.h"
 
+#include "base/error.h"
 #include <math.h>
 
 void model_init(struct model *model)
@@ -21,6 +22,22 @@ const char *model_string(const struct model *model, string_id id)
     return intern_key(&model->strings, id).data;
 }
 
+const void *pages_row(struct pages *pages, size_t row)
+{
+    (void)pages, (void)row;
+    fatal("no store has pages yet");
+}
+
+size_t model_string_count(const struct model *model)
+{
+    return model->strings.keys.count + 1;
+}
+
+string_id model_find_string(const struct model *model, struct slice text)
+{
+    return intern_find(&model->strings, text);
+}
+
 const char *model_command(const struct model *model)
 {
     return model->private_command ? model->private_command
@@ -29,19 +46,19 @@ const char *model_command(const struct model *model)
 
 const struct site *model_context_site(const struct model *model, context_id context)
 {
-    return &model->sites.items[model->contexts.items[context].site];
+    return model_site(model, model_context(model, context)->site);
 }
 
 context_id model_ancestor(const struct model *model, context_id context, uint32_t depth)
 {
-    while (model->contexts.items[context].depth > depth)
-        context = model->contexts.items[context].parent;
+    while (model_context(model, context)->depth > depth)
+        context = model_context(model, context)->parent;
     return context;
 }
 
 bool model_is_within(const struct model *model, context_id inner, context_id outer)
 {
-    return model_ancestor(model, inner, model->contexts.items[outer].depth) == outer;
+    return model_ancestor(model, inner, model_context(model, outer)->depth) == outer;
 }
 
 const char *clock_name(enum clock clock)

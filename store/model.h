@@ -479,37 +479,95 @@ struct overview {
     uint64_t clock_skew; /* between the hosts' clocks, before they were aligned; 0 if none was */
 };
 
+/*
+ * The rows of a table. An importer fills `items` as a vector. An open store has `pages` instead,
+ * which are read as they are needed, so readers use the accessors below.
+ */
+#define ROWS(type)           \
+    struct {                 \
+        type *items;         \
+        size_t count;        \
+        size_t capacity;     \
+        struct pages *pages; \
+    }
+
 struct model {
     struct overview overview;
     struct intern strings;
     char *private_command; /* with the arguments, which may hold secrets; or NULL */
-    VEC(struct site) sites;
-    VEC(struct context) contexts;
-    VEC(struct process) processes;
-    VEC(struct track) tracks;
-    VEC(struct space) spaces;
-    VEC(struct buffer) buffers;
-    VEC(struct pattern) patterns;
+    ROWS(struct site) sites;
+    ROWS(struct context) contexts;
+    ROWS(struct process) processes;
+    ROWS(struct track) tracks;
+    ROWS(struct space) spaces;
+    ROWS(struct buffer) buffers;
+    ROWS(struct pattern) patterns;
     /* No id refers to the tables below, so they have no blank row. */
-    VEC(struct edge) edges;
-    VEC(struct sample_total) sample_totals;
-    VEC(struct message_total) message_totals;
-    VEC(struct repair) repairs;
-    VEC(struct warning) warnings;
-    VEC(struct series_root) series; /* sorted by key */
+    ROWS(struct edge) edges;
+    ROWS(struct sample_total) sample_totals;
+    ROWS(struct message_total) message_totals;
+    ROWS(struct repair) repairs;
+    ROWS(struct warning) warnings;
+    ROWS(struct series_root) series; /* sorted by key */
     VEC(struct note_chunk) note_chunks;
-    VEC(struct loop_pair) loop_pairs;
-    VEC(struct dead_gap) dead_gaps; /* by buffer, then time; only where the footprint changed */
-    VEC(struct delay) delays;
-    VEC(struct cache_level) cache_levels;
-    VEC(struct cache_count) cache_counts;
-    VEC(struct curve_point) miss_curve;
-    VEC(struct overlap_window) overlap_windows;
+    ROWS(struct loop_pair) loop_pairs;
+    ROWS(struct dead_gap) dead_gaps; /* by buffer, then time; only where the footprint changed */
+    ROWS(struct delay) delays;
+    ROWS(struct cache_level) cache_levels;
+    ROWS(struct cache_count) cache_counts;
+    ROWS(struct curve_point) miss_curve;
+    ROWS(struct overlap_window) overlap_windows;
 };
 
 /* Makes an empty model, with the blank rows in place. */
 void model_init(struct model *model);
 void model_free(struct model *model);
+
+/* Reads a row of an open store. Where that is damaged, the row is blank and store_error() is set.
+ */
+const void *pages_row(struct pages *pages, size_t row);
+
+#define ROW_AT(type, rows, at) \
+    ((rows)->pages ? (type *)pages_row((rows)->pages, at) : &(rows)->items[at])
+
+/* Each gives one row, which must exist. In an open store it is valid until that is closed. */
+#define ACCESSOR(name, table)                                                            \
+    static inline const struct name *model_##name(const struct model *model, size_t row) \
+    {                                                                                    \
+        return ROW_AT(const struct name, &model->table, row);                            \
+    }
+ACCESSOR(site, sites)
+ACCESSOR(context, contexts)
+ACCESSOR(process, processes)
+ACCESSOR(track, tracks)
+ACCESSOR(space, spaces)
+ACCESSOR(buffer, buffers)
+ACCESSOR(pattern, patterns)
+ACCESSOR(edge, edges)
+ACCESSOR(sample_total, sample_totals)
+ACCESSOR(message_total, message_totals)
+ACCESSOR(repair, repairs)
+ACCESSOR(warning, warnings)
+ACCESSOR(loop_pair, loop_pairs)
+ACCESSOR(dead_gap, dead_gaps)
+ACCESSOR(delay, delays)
+ACCESSOR(cache_level, cache_levels)
+ACCESSOR(cache_count, cache_counts)
+ACCESSOR(curve_point, miss_curve)
+ACCESSOR(overlap_window, overlap_windows)
+#undef ACCESSOR
+
+/* Runs the next statement with `name` pointing at each row in turn, whose number is NAME_row. */
+#define model_each(type, name, rows)                                                             \
+    for (size_t name##_row = 0, name##_once = 1; name##_once; name##_once = 0)                   \
+        for (type * name; name##_row < (rows)->count && (name = ROW_AT(type, rows, name##_row)); \
+             name##_row++)
+
+/* The ids of strings lie below this. */
+size_t model_string_count(const struct model *model);
+
+/* The id of a text, or 0 if the model lacks it. */
+string_id model_find_string(const struct model *model, struct slice text);
 
 /* The text of a string, valid as long as the model; "" for the id 0. */
 const char *model_string(const struct model *model, string_id id);

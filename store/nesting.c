@@ -3,7 +3,7 @@
 struct nesting nesting_open(struct store *store, track_id track, struct interval range)
 {
     struct nesting nesting = {.model = store_model(store), .range = range};
-    for (uint32_t row = 0; row < nesting.model->tracks.items[track].depth; row++)
+    for (uint32_t row = 0; row < model_track(nesting.model, track)->depth; row++)
         vec_push(&nesting.rows, cursor_open(store_series(store, SERIES_SPANS, track, row), range));
     return nesting;
 }
@@ -19,7 +19,7 @@ static const union item *take_child(struct nesting *nesting)
         /* A span of no length may lie where two scopes meet, and only its context tells whose. */
         const struct span_item *parent = vec_last(&nesting->open);
         if (next->when.end > parent->when.end ||
-            nesting->model->contexts.items[next->span.context].parent != parent->context)
+            model_context(nesting->model, next->span.context)->parent != parent->context)
             return NULL;
     }
     return cursor_take(row);

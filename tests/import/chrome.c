@@ -142,8 +142,8 @@ TABLE_TEST(a_process_without_threads_has_its_name_and_rank, off_the_stack)
                   "{'pid': 9, 'ts': 1, 'name': 'power', %s}]}",
                   off_the_stack[row]));
     const struct model *model = store_model(imported(trace));
-    ck_assert_str_eq(model_string(model, model->processes.items[1].name), "meter");
-    ck_assert_uint_eq(model->processes.items[1].rank, 5);
+    ck_assert_str_eq(model_string(model, model_process(model, 1)->name), "meter");
+    ck_assert_uint_eq(model_process(model, 1)->rank, 5);
 }
 
 static const struct {

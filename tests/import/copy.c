@@ -35,7 +35,7 @@ TABLE_TEST(a_slice_counts_only_its_own_aggregated_calls, slices)
     struct store *whole = with_aggregated_calls();
     ck_assert(store_slice_write(whole, slices[row].range, "slice", false, NULL, &error));
     struct store *slice = store_open("slice", &error);
-    const struct context *step = &store_model(slice)->contexts.items[1];
+    const struct context *step = model_context(store_model(slice), 1);
     ck_assert_uint_eq(step->calls, slices[row].calls);
     ck_assert_uint_eq(step->aggregated_calls, slices[row].aggregated_calls);
     store_close(slice);

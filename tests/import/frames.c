@@ -197,7 +197,7 @@ static const struct route {
 
 static const struct site *function_named(const struct model *model, const char *name)
 {
-    vec_each (const struct site, site, &model->sites)
+    model_each (const struct site, site, &model->sites)
         if (site->kind == SITE_FUNCTION && strcmp(model_string(model, site->name), name) == 0)
             return site;
     ck_abort_msg("no function %s", name);

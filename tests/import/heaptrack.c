@@ -43,10 +43,10 @@ TEST(keeps_the_stack_and_the_resident_size)
 {
     struct store *store = imported(write_file("trace", whole));
     const struct model *model = store_model(store);
-    const struct context *step = &model->contexts.items[model->buffers.items[2].context];
-    ck_assert_str_eq(model_string(model, model->sites.items[step->site].name), "step");
+    const struct context *step = model_context(model, model_buffer(model, 2)->context);
+    ck_assert_str_eq(model_string(model, model_site(model, step->site)->name), "step");
     ck_assert_str_eq(model_string(model, model_context_site(model, step->parent)->name), "main");
-    ck_assert_uint_eq(model->sites.items[step->call_site].line, 16);
+    ck_assert_uint_eq(model_site(model, step->call_site)->line, 16);
 
     struct series resident = store_series(store, SERIES_COUNTER, 2, 0);
     struct level_item level;
@@ -68,8 +68,8 @@ TEST(places_blocks_in_the_users_code_and_marks_the_runtimes_own)
     const bool minor[] = {false, true, false, true};
     ck_assert_uint_eq(model->buffers.count, 1 + COUNT_OF(names));
     for (size_t at = 0; at < COUNT_OF(names); at++) {
-        ck_assert_str_eq(model_string(model, model->buffers.items[at + 1].name), names[at]);
-        ck_assert_int_eq(model->buffers.items[at + 1].minor, minor[at]);
+        ck_assert_str_eq(model_string(model, model_buffer(model, at + 1)->name), names[at]);
+        ck_assert_int_eq(model_buffer(model, at + 1)->minor, minor[at]);
     }
 }
 

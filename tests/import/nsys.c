@@ -103,10 +103,10 @@ TEST(the_users_environment_stays_out)
 {
     struct store *store = imported(write_database("a.sqlite", export));
     const struct model *model = store_model(store);
-    ck_assert(intern_find(&model->strings, slice_of("solver 1")));
-    for (string_id id = 1; id <= model->strings.keys.count; id++)
+    ck_assert(model_find_string(model, slice_of("solver 1")));
+    for (string_id id = 1; id < model_string_count(model); id++)
         assert_lacks(model_string(model, id), "SECRET");
-    vec_each (const struct site, site, &model->sites)
+    model_each (const struct site, site, &model->sites)
         assert_lacks(notes_of(store, model_string(model, site->name)), "SECRET");
 }
 

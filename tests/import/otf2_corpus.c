@@ -106,9 +106,9 @@ TEST(hip_allocations_and_kernels_find_their_devices)
     yajl_val expected = expected_for(trace);
     const struct model *model = store_model(imported(corpus(trace)));
     for (space_id id = 1; id <= 2; id++) {
-        ck_assert_str_eq(model_string(model, model->spaces.items[id].name),
+        ck_assert_str_eq(model_string(model, model_space(model, id)->name),
                          formatted("gpu:%d", id - 1));
-        ck_assert_int_eq(model->spaces.items[id].peak,
+        ck_assert_int_eq(model_space(model, id)->peak,
                          integer(member(expected, "max_memory_metric"), "HIP Memory"));
     }
     ck_assert_int_eq(sum_of(report("buffers", corpus(trace)), "bytes", NULL),

@@ -177,7 +177,7 @@ TABLE_TEST(counters_add_up_to_their_columns, recorded)
     const struct model *model = store_model(store);
     double sum = 0;
     for (track_id id = 1; id < model->tracks.count; id++) {
-        if (!strstr(model_string(model, model->tracks.items[id].name), recorded[row].event))
+        if (!strstr(model_string(model, model_track(model, id)->name), recorded[row].event))
             continue;
         struct cursor cursor = cursor_open(store_series(store, SERIES_COUNTER, id, 0), WHOLE_TRACE);
         for (const union item *item; (item = cursor_take(&cursor));)

@@ -199,11 +199,11 @@ static void compare_buffers(const struct comparison *both, struct store *runs, s
     assert_same(both, &both->runs->overview, &both->full->overview, reads);
     assert_same(both, &both->runs->overview, &both->full->overview, writes);
     assert_same(both, &both->runs->overview, &both->full->overview, scopes);
-    assert_same(both, &both->runs->spaces.items[1], &both->full->spaces.items[1], lowest_peak);
+    assert_same(both, model_space(both->runs, 1), model_space(both->full, 1), lowest_peak);
     for (buffer_id id = 1; id < both->full->buffers.count; id++) {
-        const struct buffer *buffer = &both->runs->buffers.items[id];
-        assert_same(both, buffer, &both->full->buffers.items[id], read_bytes);
-        assert_same(both, buffer, &both->full->buffers.items[id], written_bytes);
+        const struct buffer *buffer = model_buffer(both->runs, id);
+        assert_same(both, buffer, model_buffer(both->full, id), read_bytes);
+        assert_same(both, buffer, model_buffer(both->full, id), written_bytes);
         union item life;
         union item full_life;
         struct series lives = store_series(runs, SERIES_ALLOCATIONS, id, 0);
@@ -221,11 +221,13 @@ static void compare_buffers(const struct comparison *both, struct store *runs, s
 static void compare_patterns(const struct comparison *both)
 {
     assert_same(both, &both->runs->patterns, &both->full->patterns, count);
-    vec_each (const struct pattern, full, &both->full->patterns) {
-        const struct pattern *pattern = both->runs->patterns.items;
-        while (pattern->site != full->site || pattern->context != full->context ||
-               pattern->buffer != full->buffer)
-            pattern++;
+    model_each (const struct pattern, full, &both->full->patterns) {
+        const struct pattern *pattern = NULL;
+        model_each (const struct pattern, one, &both->runs->patterns)
+            if (!pattern && one->site == full->site && one->context == full->context &&
+                one->buffer == full->buffer)
+                pattern = one;
+        ck_assert_ptr_nonnull(pattern);
         assert_same(both, pattern, full, count);
         assert_same(both, pattern, full, repeats_in);
         /* A fold does not show the step from one of its iterations to the next. */
@@ -241,7 +243,7 @@ static void compare_patterns(const struct comparison *both)
 
 static const struct edge *edge_like(const struct model *model, const struct edge *wanted)
 {
-    vec_each (const struct edge, edge, &model->edges)
+    model_each (const struct edge, edge, &model->edges)
         if (edge->kind == wanted->kind && edge->from == wanted->from && edge->to == wanted->to &&
             edge->buffer == wanted->buffer && edge->carrier == wanted->carrier)
             return edge;
@@ -250,7 +252,7 @@ static const struct edge *edge_like(const struct model *model, const struct edge
 
 static bool is_approximate(const struct model *model, buffer_id buffer)
 {
-    vec_each (const struct edge, edge, &model->edges)
+    model_each (const struct edge, edge, &model->edges)
         if (edge->approximate && (!buffer || edge->buffer == buffer))
             return true;
     return false;
@@ -259,14 +261,14 @@ static bool is_approximate(const struct model *model, buffer_id buffer)
 static void compare_edges(struct comparison *both)
 {
     static const struct edge none = {0};
-    vec_each (const struct edge, edge, &both->runs->edges) {
+    model_each (const struct edge, edge, &both->runs->edges) {
         const struct edge *full = edge_like(both->full, edge);
         both->edges++;
         both->exact_edges += !edge->approximate;
         if (!edge->approximate)
             assert_same(both, edge, full ? full : &none, bytes);
     }
-    vec_each (const struct edge, full, &both->full->edges)
+    model_each (const struct edge, full, &both->full->edges)
         if (!edge_like(both->runs, full) && !is_approximate(both->runs, full->buffer))
             assert_same(both, &none, full, bytes);
 }
@@ -274,10 +276,12 @@ static void compare_edges(struct comparison *both)
 static void compare_pairs(const struct comparison *both)
 {
     assert_same(both, &both->runs->loop_pairs, &both->full->loop_pairs, count);
-    vec_each (const struct loop_pair, full, &both->full->loop_pairs) {
-        const struct loop_pair *pair = both->runs->loop_pairs.items;
-        while (pair->first != full->first || pair->second != full->second)
-            pair++;
+    model_each (const struct loop_pair, full, &both->full->loop_pairs) {
+        const struct loop_pair *pair = NULL;
+        model_each (const struct loop_pair, one, &both->runs->loop_pairs)
+            if (one->first == full->first && one->second == full->second)
+                pair = one;
+        ck_assert_ptr_nonnull(pair);
         assert_same(both, pair, full, occurrences);
         assert_same(both, pair, full, unequal);
         const bool with_fold = !model_context_site(both->full, full->first)->line ||
@@ -296,9 +300,9 @@ static void compare_gaps(const struct comparison *both)
         return;
     if (!is_approximate(both->runs, 0))
         assert_same(both, &both->runs->dead_gaps, &both->full->dead_gaps, count);
-    vec_each (const struct dead_gap, gap, &both->runs->dead_gaps) {
+    model_each (const struct dead_gap, gap, &both->runs->dead_gaps) {
         bool found = false;
-        vec_each (const struct dead_gap, full, &both->full->dead_gaps)
+        model_each (const struct dead_gap, full, &both->full->dead_gaps)
             found |=
                 full->buffer == gap->buffer && full->start == gap->start && full->end == gap->end;
         ck_assert_msg(found, "seed %" PRIu64 ": a gap is not dead", both->seed);

@@ -81,8 +81,8 @@ TEST(a_broken_file_leaves_nothing_but_a_warning)
     ck_assert_uint_eq(count_of(report("buffers", "job")), 2);
 
     struct store *store = store_open("job", &(struct error){0});
-    vec_each (const struct process, process, &store_model(store)->processes)
-        if (process != store_model(store)->processes.items)
+    model_each (const struct process, process, &store_model(store)->processes)
+        if (process_row)
             ck_assert_uint_ne(process->rank, 0);
     store_close(store);
 }

@@ -2,6 +2,7 @@
 #include <ftw.h>
 
 #include "tests/support/test.h"
+#include <regex.h>
 
 static const struct {
     const char *folder;
@@ -91,4 +92,27 @@ TEST(views_ask_named_questions_about_the_evidence)
     ck_assert_int_eq(nftw(project_file("views/"), check_reads_of_source, 8, FTW_PHYS), 0);
     ck_assert_int_eq(nftw(project_file("tui/"), check_reads_of_source, 8, FTW_PHYS), 0);
     ck_assert_uint_gt(files_read, 0);
+}
+
+static regex_t use_of_vector;
+
+static int check_reads_of_tables(const char *path, const struct stat *status, int type,
+                                 struct FTW *place)
+{
+    (void)status, (void)place;
+    files_read += type == FTW_F;
+    ck_assert_msg(type != FTW_F || regexec(&use_of_vector, read_file(path).data, 0, NULL, 0) != 0,
+                  "%s takes a table for a vector; use the accessors of store/model.h", path);
+    return 0;
+}
+
+TEST(views_read_tables_through_accessors)
+{
+    const char *pattern =
+        "model\\)?->[a-z_]+\\.(items|keys)|vec_(each|last)[^;{]*&[a-z_>.-]*model->[a-z_]+\\)";
+    ck_assert_int_eq(regcomp(&use_of_vector, pattern, REG_EXTENDED | REG_NOSUB | REG_NEWLINE), 0);
+    ck_assert_int_eq(nftw(project_file("views/"), check_reads_of_tables, 8, FTW_PHYS), 0);
+    ck_assert_int_eq(nftw(project_file("tui/"), check_reads_of_tables, 8, FTW_PHYS), 0);
+    ck_assert_uint_gt(files_read, 0);
+    regfree(&use_of_vector);
 }

@@ -59,7 +59,7 @@ TABLE_TEST(only_the_owner_of_a_store_can_read_the_arguments, job_counts)
     ck_assert(unlink(RUN "/command") == 0);
     assert_contains(output_of(catscope(RUN)), "): ./app\n");
     struct store *store = store_open(RUN, &(struct error){0});
-    vec_each (const struct slice, text, &store_model(store)->strings.keys)
-        assert_lacks(text->data, "hunter2");
+    for (string_id id = 1; id < model_string_count(store_model(store)); id++)
+        assert_lacks(model_string(store_model(store), id), "hunter2");
     store_close(store);
 }

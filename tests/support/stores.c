@@ -18,8 +18,8 @@ track_id track_named(struct store *store, uint64_t rank, const char *name)
 {
     const struct model *model = store_model(store);
     for (track_id id = 1; id < model->tracks.count; id++) {
-        const struct track *track = &model->tracks.items[id];
-        if (track->events && model->processes.items[track->process].rank == rank &&
+        const struct track *track = model_track(model, id);
+        if (track->events && model_process(model, track->process)->rank == rank &&
             strcmp(model_string(model, track->name), name) == 0)
             return id;
     }
@@ -46,7 +46,7 @@ const char *notes_of(struct store *store, const char *name)
     const struct model *model = store_model(store);
     struct bytes notes = {0};
     for (track_id id = 1; id < model->tracks.count; id++)
-        for (uint32_t row = 0; row < model->tracks.items[id].depth; row++)
+        for (uint32_t row = 0; row < model_track(model, id)->depth; row++)
             append_notes(store, store_series(store, SERIES_SPANS, id, row), name, &notes);
     return keep(bytes_release(&notes));
 }

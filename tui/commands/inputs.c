@@ -243,7 +243,7 @@ bool inputs_close(struct store *store, struct error *error)
 void inputs_print_warnings(const struct store *store)
 {
     const struct model *model = store_model(store);
-    vec_each (const struct warning, warning, &model->warnings)
+    model_each (const struct warning, warning, &model->warnings)
         tell("warning: %s", model_string(model, warning->text));
 }
 

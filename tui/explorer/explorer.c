@@ -54,7 +54,7 @@ void explorer_open(struct explorer *explorer, const struct explorer_setup *setup
         view_say(&explorer->view, "%s for %s: %s",
                  keymap_keys(keymap, ACTION_NONE, ACTION_SUMMARY, 1).text,
                  number_counted(model->warnings.count, "warning", "warnings").text,
-                 model_string(model, model->warnings.items[0].text));
+                 model_string(model, model_warning(model, 0)->text));
     }
 }
 
@@ -124,7 +124,7 @@ static void toggle_only_track(struct explorer *explorer)
     view->tracks = narrow ? NEW_ARRAY(bool, view->model->tracks.count) : NULL;
     for (track_id id = 1; narrow && id < view->model->tracks.count; id++)
         view->tracks[id] = id == view->selection.track ||
-                           view->model->tracks.items[id].lane_of == view->selection.track;
+                           model_track(view->model, id)->lane_of == view->selection.track;
     pane_refresh(explorer->active);
 }
 
@@ -151,7 +151,7 @@ static void show_summary(struct explorer *explorer)
     summary_append_text(explorer->view.store, text);
     if (model->warnings.count || explorer->keymap->warnings.length)
         bytes_append_string(text, "\nWarnings:\n");
-    vec_each (const struct warning, warning, &model->warnings)
+    model_each (const struct warning, warning, &model->warnings)
         bytes_printf(text, "%s\n", model_string(model, warning->text));
     bytes_append(text, bytes_slice(&explorer->keymap->warnings));
 }

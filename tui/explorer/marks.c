@@ -69,19 +69,18 @@ static uint64_t *checksums_of(const struct model *model, enum field field, size_
     uint64_t *contexts = field == BUFFER ? checksums_of(model, CONTEXT, &context_count) : sums;
     for (size_t id = 1; id < *count; id++) {
         if (field == TRACK) {
-            const struct process *process =
-                &model->processes.items[model->tracks.items[id].process];
+            const struct process *process = model_process(model, model_track(model, id)->process);
             sums[id] = add_name(add_name(0, model, process->name, process->rank), model,
-                                model->tracks.items[id].name, 0);
+                                model_track(model, id)->name, 0);
         } else if (field == BUFFER) {
-            const struct buffer *buffer = &model->buffers.items[id];
+            const struct buffer *buffer = model_buffer(model, id);
             sums[id] = add_name(contexts[buffer->context], model, buffer->name,
-                                model->sites.items[buffer->place].line);
+                                model_site(model, buffer->place)->line);
         } else {
-            const struct context *context = &model->contexts.items[id];
-            const struct site *site = &model->sites.items[context->site];
+            const struct context *context = model_context(model, id);
+            const struct site *site = model_site(model, context->site);
             sums[id] = add_name(sums[context->parent], model, site->name,
-                                map_key(site->line, model->sites.items[context->call_site].line));
+                                map_key(site->line, model_site(model, context->call_site)->line));
         }
     }
     if (contexts != sums)
@@ -207,8 +206,8 @@ static bool parse_line(const struct model *model, struct slice line, struct view
     };
     struct selection *selection = &place->selection;
     selection->buffer_leads = fields[BUFFER_LEADS] && selection->buffer;
-    selection->site = selection->buffer_leads ? model->buffers.items[selection->buffer].place
-                                              : model->contexts.items[selection->context].site;
+    selection->site = selection->buffer_leads ? model_buffer(model, selection->buffer)->place
+                                              : model_context(model, selection->context)->site;
     return place->window.start < place->window.end &&
            place->window.end <= model->overview.end + 1 && place->range.start <= place->range.end;
 }

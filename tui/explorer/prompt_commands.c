@@ -97,7 +97,7 @@ static void offer_arguments(struct completion *completion, const struct model *m
     for (size_t at = 0; at < COUNT_OF(choosers); at++)
         offer(completion, "track ", choosers[at]);
     offer(completion, "event ", "default");
-    vec_each (const struct sample_total, total, &model->sample_totals)
+    model_each (const struct sample_total, total, &model->sample_totals)
         offer(completion, "event ", model_string(model, total->event));
 }
 

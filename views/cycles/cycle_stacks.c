@@ -41,11 +41,11 @@ static bool is_worker(const struct track *track)
 static struct label name_track(const struct model *model, track_id id, uint64_t workers,
                                uint64_t all_workers)
 {
-    const struct track *track = &model->tracks.items[id];
+    const struct track *track = model_track(model, id);
     const struct label process = label_process(model, track->process);
     const char *name = track->name ? model_string(model, track->name) : "thread";
     const char *lane = track->lane_of ? " (overlapping)" : "";
-    const bool has_rank = model->processes.items[track->process].rank != UNKNOWN;
+    const bool has_rank = model_process(model, track->process)->rank != UNKNOWN;
     if (workers == 1 && (has_rank || (workers < all_workers && !track->name)))
         return process;
     if (workers == all_workers || !process.text[0] || strcmp(process.text, name) == 0)
@@ -57,7 +57,7 @@ static struct label name_track(const struct model *model, track_id id, uint64_t 
 static uint64_t *count_workers(const struct model *model)
 {
     uint64_t *workers = NEW_ARRAY(uint64_t, model->processes.count);
-    vec_each (const struct track, track, &model->tracks) {
+    model_each (const struct track, track, &model->tracks) {
         if (is_worker(track) && track->process) {
             workers[track->process]++;
             workers[0]++;
@@ -70,15 +70,15 @@ struct label cycle_stacks_track_label(const struct model *model, track_id track)
 {
     uint64_t *workers = count_workers(model);
     const struct label name =
-        name_track(model, track, workers[model->tracks.items[track].process], workers[0]);
+        name_track(model, track, workers[model_track(model, track)->process], workers[0]);
     free(workers);
     return name;
 }
 
 context_id cycle_stacks_own_scope(const struct model *model, context_id context)
 {
-    for (; context && model->contexts.items[context].parent;
-         context = model->contexts.items[context].parent) {
+    for (; context && model_context(model, context)->parent;
+         context = model_context(model, context)->parent) {
         const struct site *site = model_context_site(model, context);
         struct library_call call;
         if (!site->runtime && !site_is_communication_or_sync(site) &&
@@ -92,7 +92,7 @@ static struct label name_scope(const struct model *model, const struct cycle_sta
 {
     if (!row->context)
         return label_printf("(in no scope)");
-    return label_scope(model, model->contexts.items[row->context].site);
+    return label_scope(model, model_context(model, row->context)->site);
 }
 
 static void name_rows(const struct gatherer *gatherer)
@@ -100,7 +100,7 @@ static void name_rows(const struct gatherer *gatherer)
     const struct model *model = gatherer->model;
     uint64_t *workers = count_workers(model);
     vec_each (struct cycle_stack_row, row, &gatherer->stacks->rows) {
-        const process_id process = model->tracks.items[row->track].process;
+        const process_id process = model_track(model, row->track)->process;
         if (gatherer->grouping == STACKS_BY_TRACK)
             row->stack.name = name_track(model, row->track, workers[process], workers[0]);
         else if (gatherer->grouping == STACKS_BY_PROCESS)
@@ -120,7 +120,7 @@ static struct cycle_stack_row *row_for(struct gatherer *gatherer, track_id track
     struct cycle_stack_row row = {.track = track};
     uint64_t key = track;
     if (gatherer->grouping == STACKS_BY_PROCESS) {
-        key = model->tracks.items[track].process;
+        key = model_track(model, track)->process;
     } else if (gatherer->grouping != STACKS_BY_TRACK) {
         const context_id call = gatherer->context_activities[context].call;
         if (!gatherer->own_scopes[call])
@@ -128,12 +128,12 @@ static struct cycle_stack_row *row_for(struct gatherer *gatherer, track_id track
         row.context = gatherer->own_scopes[call];
         if (gatherer->grouping == STACKS_BY_CALL && call != row.context &&
             gatherer->context_activities[call].activity != ACTIVITY_COMPUTE) {
-            const site_id call_site = model->contexts.items[call].call_site;
-            row.call = model->contexts.items[call].site;
-            row.call_site = model->sites.items[call_site].runtime ? 0 : call_site;
+            const site_id call_site = model_context(model, call)->call_site;
+            row.call = model_context(model, call)->site;
+            row.call_site = model_site(model, call_site)->runtime ? 0 : call_site;
         }
         key = hash_word(hash_word(0, row.call_site),
-                        map_key(model->contexts.items[row.context].site, row.call));
+                        map_key(model_context(model, row.context)->site, row.call));
     }
     if (!map_get(&gatherer->row_of_key, key)) {
         row.key = key;
@@ -199,12 +199,13 @@ static int compare_rows(const void *a, const void *b, void *context)
         const int order = COMPARE(rows[1]->stack.total, rows[0]->stack.total);
         return order ? order : COMPARE(rows[0]->context, rows[1]->context);
     }
-    const struct track *left = &model->tracks.items[rows[0]->track];
-    const struct track *right = &model->tracks.items[rows[1]->track];
-    const struct process *processes = model->processes.items;
+    const struct track *left = model_track(model, rows[0]->track);
+    const struct track *right = model_track(model, rows[1]->track);
     const int orders[] = {
-        COMPARE(processes[left->process].rank, processes[right->process].rank),
-        COMPARE(processes[left->process].sort_index, processes[right->process].sort_index),
+        COMPARE(model_process(model, left->process)->rank,
+                model_process(model, right->process)->rank),
+        COMPARE(model_process(model, left->process)->sort_index,
+                model_process(model, right->process)->sort_index),
         COMPARE(left->process, right->process),
         COMPARE(left->kind, right->kind),
         COMPARE(left->sort_index, right->sort_index),
@@ -220,7 +221,7 @@ static bool *mark_scope(const struct model *model, const bool *sites)
     bool *in_scope = NEW_ARRAY(bool, model->contexts.count);
     for (context_id id = 1; id < model->contexts.count; id++)
         in_scope[id] =
-            sites[model->contexts.items[id].site] || in_scope[model->contexts.items[id].parent];
+            sites[model_context(model, id)->site] || in_scope[model_context(model, id)->parent];
     return in_scope;
 }
 

@@ -31,7 +31,7 @@ static void note_method(struct gatherer *gatherer, const struct latencies *laten
     struct bytes costs = {0};
     for (size_t level = 0; level + 1 < latencies->count; level++)
         bytes_printf(&costs, "%" PRIu64 " in L%zu (%s), ", latencies->cycles[level], level + 1,
-                     number_size(gatherer->model->cache_levels.items[level].size).text);
+                     number_size(model_cache_level(gatherer->model, level)->size).text);
     gather_note(gatherer,
                 "An estimate: an instruction takes 1 cycle, and an access %sand %" PRIu64
                 " in memory. No two overlap, and nothing is prefetched.",
@@ -44,10 +44,10 @@ static void apportion_instructions(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     double accesses = 0;
-    vec_each (const struct cache_count, count, &model->cache_counts)
+    model_each (const struct cache_count, count, &model->cache_counts)
         accesses += count->level == 0 ? (double)count->accesses : 0;
     const double for_each = (double)model_time(model, model->overview.end) / fmax(accesses, 1);
-    vec_each (const struct cache_count, count, &model->cache_counts) {
+    model_each (const struct cache_count, count, &model->cache_counts) {
         if (count->level || !query_has_track(gatherer->query, count->track))
             continue;
         const uint64_t instructions = (uint64_t)round((double)count->accesses * for_each);
@@ -81,7 +81,7 @@ void gather_estimated(struct gatherer *gatherer)
     for (track_id track = 1; model->overview.tracks <= 1 && track < model->tracks.count; track++)
         if (query_has_track(gatherer->query, track))
             gather_instructions_as_cycles(gatherer, track, PART_BASE);
-    vec_each (const struct cache_count, count, &model->cache_counts) {
+    model_each (const struct cache_count, count, &model->cache_counts) {
         if (count->level >= levels || !query_has_track(gatherer->query, count->track))
             continue;
         const uint64_t hits = count->accesses - MIN(count->misses, count->accesses);

@@ -18,7 +18,7 @@ static void warn_of_distortion(const struct model *model, struct run *run)
     const struct overview *overview = &model->overview;
     const char *name = run->stack.name.text;
     uint64_t busy = 0;
-    vec_each (const struct track, track, &model->tracks)
+    model_each (const struct track, track, &model->tracks)
         busy = count_add(busy, track->kind == TRACK_THREAD ? track->busy : 0);
     const uint64_t events = count_add(overview->scopes, overview->allocations);
     if (trace_is_cut(model))
@@ -59,14 +59,14 @@ static void take_places(const struct model *model, struct cycle_stacks *stacks, 
 {
     vec_each (struct cycle_stack_row, row, &stacks->rows) {
         /* A call outside all of the program's scopes counts as a scope itself. */
-        const site_id site = row->call ? row->call : model->contexts.items[row->context].site;
-        const char *name = model_string(model, model->sites.items[site].name);
+        const site_id site = row->call ? row->call : model_context(model, row->context)->site;
+        const char *name = model_string(model, model_site(model, site)->name);
         struct library_call call;
         struct run_place place = {
             .stack = row->stack,
-            .location = label_location(model, model->sites.items[row->call_site].line
+            .location = label_location(model, model_site(model, row->call_site)->line
                                                   ? row->call_site
-                                                  : model->contexts.items[row->context].site),
+                                                  : model_context(model, row->context)->site),
             .is_join = call_named(slice_of(name), &call) && call.awaits == AWAITS_THREAD_END,
             .is_launch = call_starts_or_ends_mpi(slice_of(name)),
         };
@@ -91,8 +91,8 @@ static void measure(struct store *store, const struct query *query, struct run *
             cores_are_added = true;
         longest = MAX(longest, row->stack.total);
         run->most_work = MAX(run->most_work, row->stack.parts[0]);
-        run->streams += model->tracks.items[row->track].kind == TRACK_STREAM &&
-                        !model->tracks.items[row->track].lane_of;
+        run->streams += model_track(model, row->track)->kind == TRACK_STREAM &&
+                        !model_track(model, row->track)->lane_of;
     }
     run->cores = basis == BASIS_TIMED ? count_working_threads(store) : tracks.rows.count;
     if (!run->cores || cores_are_added)

@@ -5,7 +5,7 @@
 
 string_id stated_parts_event(const struct model *model)
 {
-    vec_each (const struct sample_total, total, &model->sample_totals)
+    model_each (const struct sample_total, total, &model->sample_totals)
         if (slice_starts_with(slice_of(model_string(model, total->event)), STATED_PARTS_EVENT))
             return total->event;
     return 0;
@@ -47,13 +47,13 @@ static size_t *list_parts(struct gatherer *gatherer, string_id event)
 {
     const struct model *model = gatherer->model;
     size_t *part_of_site = NEW_ARRAY(size_t, model->sites.count);
-    vec_each (const struct sample_total, total, &model->sample_totals)
+    model_each (const struct sample_total, total, &model->sample_totals)
         if (total->event == event)
-            part_of_site[model->contexts.items[total->context].site] = 1;
+            part_of_site[model_context(model, total->context)->site] = 1;
     for (site_id id = 0; id < model->sites.count; id++)
         if (part_of_site[id])
             part_of_site[id] = scheme_part(&gatherer->stacks->scheme,
-                                           model_string(model, model->sites.items[id].name));
+                                           model_string(model, model_site(model, id)->name));
     return part_of_site;
 }
 
@@ -61,15 +61,14 @@ void gather_counted(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     const string_id event = stated_parts_event(model);
-    const string_id instructions =
-        intern_find(&model->strings, slice_of(STATED_INSTRUCTIONS_EVENT));
+    const string_id instructions = model_find_string(model, slice_of(STATED_INSTRUCTIONS_EVENT));
     gatherer->stacks->scheme.unit =
         label_printf("%s", model_string(model, event) + strlen(STATED_PARTS_EVENT));
     size_t *part_of_site = list_parts(gatherer, event);
     for (track_id track = 1; track < model->tracks.count; track++) {
         struct sums sums = sum_samples(gatherer, track, event);
         vec_each (const struct sum, sum, &sums.rows)
-            gather(gatherer, track, 0, part_of_site[model->contexts.items[sum->context].site],
+            gather(gatherer, track, 0, part_of_site[model_context(model, sum->context)->site],
                    sum->amount);
         sums_free(&sums);
         sums = sum_samples(gatherer, track, instructions);

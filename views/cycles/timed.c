@@ -36,14 +36,14 @@ static void sum_scopes(struct track_time *track_time)
 {
     const struct gatherer *gatherer = track_time->gatherer;
     const struct model *model = gatherer->model;
-    for (uint32_t row = 0; row < model->tracks.items[track_time->track].depth; row++) {
+    for (uint32_t row = 0; row < model_track(model, track_time->track)->depth; row++) {
         const struct series spans =
             store_series(gatherer->store, SERIES_SPANS, track_time->track, row);
         series_sum(&spans, track_time->range, &track_time->sums);
     }
     /* Parents come first. Unknown times inside a folded loop stay with the loop. */
     vec_each (struct sum, sum, &track_time->sums.rows)
-        sum->amount = take_up_to(own_time(track_time, model->contexts.items[sum->context].parent),
+        sum->amount = take_up_to(own_time(track_time, model_context(model, sum->context)->parent),
                                  sum->amount == UNKNOWN ? 0 : sum->amount);
     vec_each (struct sum, sum, &track_time->sums.rows) {
         const context_id call = gatherer->context_activities[sum->context].call;
@@ -93,7 +93,7 @@ static bool records_only_calls(const struct gatherer *gatherer, const struct ser
 static void gather_outside(struct track_time *track_time)
 {
     struct gatherer *gatherer = track_time->gatherer;
-    const struct track *track = &gatherer->model->tracks.items[track_time->track];
+    const struct track *track = model_track(gatherer->model, track_time->track);
     /* A lane holds only another track's overlapping scopes; that track accounts for the rest. */
     if (track->lane_of)
         return;
@@ -115,7 +115,7 @@ static bool is_pool_of_workers(const struct track_time *track_time, context_id c
 {
     const struct gatherer *gatherer = track_time->gatherer;
     const struct model *model = gatherer->model;
-    if (model->contexts.items[context].depth != 1 ||
+    if (model_context(model, context)->depth != 1 ||
         !scope_includes_idle_workers(model_string(model, model_context_site(model, context)->name)))
         return false;
     const struct series inner = store_series(gatherer->store, SERIES_SPANS, track_time->track, 1);
@@ -127,9 +127,9 @@ static bool is_pool_of_workers(const struct track_time *track_time, context_id c
     sums_free(&sums);
 
     /* The first thread runs the program between the regions. */
-    const struct track *track = &model->tracks.items[track_time->track];
-    for (const struct track *other = track - 1; has_regions && other > model->tracks.items; other--)
-        if (other->process == track->process && other->depth)
+    const struct track *track = model_track(model, track_time->track);
+    for (track_id id = track_time->track - 1; has_regions && id > 0; id--)
+        if (model_track(model, id)->process == track->process && model_track(model, id)->depth)
             return true;
     return false;
 }
@@ -141,7 +141,7 @@ static enum activity activity_in(const struct track_time *track_time, context_id
     if (activity != ACTIVITY_COMPUTE || model_context_site(model, context)->kind != SITE_REGION)
         return activity;
     /* On a GPU a region is only a label around kernels. */
-    const bool on_gpu = model->tracks.items[track_time->track].kind == TRACK_STREAM;
+    const bool on_gpu = model_track(model, track_time->track)->kind == TRACK_STREAM;
     return on_gpu || is_pool_of_workers(track_time, context) ? ACTIVITY_IDLE : activity;
 }
 
@@ -182,7 +182,7 @@ void gather_instructions_as_cycles(struct gatherer *gatherer, track_id track, si
 
 static uint64_t repairs_of(const struct model *model, const char *reason)
 {
-    vec_each (const struct repair, repair, &model->repairs)
+    model_each (const struct repair, repair, &model->repairs)
         if (strcmp(model_string(model, repair->reason), reason) == 0)
             return repair->count;
     return 0;
@@ -194,7 +194,7 @@ static void note_unknown_waits(struct gatherer *gatherer)
     const struct model *model = gatherer->model;
     bool awaits[AWAITS_THREAD_END + 1] = {0};
     for (context_id id = 1; id < model->contexts.count; id++)
-        awaits[gatherer->context_activities[id].awaits] |= model->contexts.items[id].calls > 0;
+        awaits[gatherer->context_activities[id].awaits] |= model_context(model, id)->calls > 0;
     const bool among_ranks =
         awaits[AWAITS_ALL_RANKS] || awaits[AWAITS_SOME_RANKS] || awaits[AWAITS_SENDER];
     const bool any = among_ranks || awaits[AWAITS_THREADS] || awaits[AWAITS_TEAM_AFTER];
@@ -221,7 +221,7 @@ static void note_unknown_waits(struct gatherer *gatherer)
 
 static bool is_chosen(const struct gatherer *gatherer, track_id id)
 {
-    const struct track *track = &gatherer->model->tracks.items[id];
+    const struct track *track = model_track(gatherer->model, id);
     return track->depth && !track->collector_total && track->kind != TRACK_ASYNC &&
            query_has_track(gatherer->query, id);
 }

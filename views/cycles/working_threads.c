@@ -53,7 +53,7 @@ static bool only_joins(struct store *store, const struct context_activity *conte
 {
     const struct model *model = store_model(store);
     struct sums sums = {0};
-    for (uint32_t row = 0; row < model->tracks.items[track].depth; row++) {
+    for (uint32_t row = 0; row < model_track(model, track)->depth; row++) {
         const struct series spans = store_series(store, SERIES_SPANS, track, row);
         series_sum(&spans, when, &sums);
     }
@@ -71,7 +71,7 @@ uint64_t count_working_threads(struct store *store)
     const struct model *model = store_model(store);
     VEC(struct thread_lifetime) lifetimes = {0};
     for (track_id id = 1; id < model->tracks.count; id++) {
-        const struct track *track = &model->tracks.items[id];
+        const struct track *track = model_track(model, id);
         const struct node_ref extent = store_series(store, SERIES_SPANS, id, 0).root;
         if (track->kind == TRACK_THREAD && track->depth && !track->lane_of &&
             !track->collector_total)

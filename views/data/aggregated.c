@@ -14,7 +14,7 @@ enum {
 /* Includes aggregates of scopes that were too short to time, whose total is UNKNOWN. */
 static bool is_aggregated_span(const struct model *model, const struct span_item *span)
 {
-    return span->total && model->contexts.items[span->context].aggregated_calls;
+    return span->total && model_context(model, span->context)->aggregated_calls;
 }
 
 bool span_is_aggregate(const struct model *model, const struct span_item *span)
@@ -53,7 +53,7 @@ static bool find_latest(struct store *store, track_id track, position at,
 {
     const struct model *model = store_model(store);
     latest->parent = (struct interval){0, model->overview.end};
-    for (uint32_t depth = 0; depth < model->tracks.items[track].depth; depth++) {
+    for (uint32_t depth = 0; depth < model_track(model, track)->depth; depth++) {
         latest->row = store_series(store, SERIES_SPANS, track, depth);
         const uint64_t started = series_count_before(&latest->row, at + 1);
         union item item;
@@ -100,7 +100,7 @@ static struct threads threads_to_check(const struct model *model, process_id pro
     if (!trace_has_real_time(model) || !trace_has_every_access(model))
         return threads;
     for (track_id id = 1; id < model->tracks.count && threads.count < MOST_THREADS_CHECKED; id++)
-        if (model->tracks.items[id].process == process && model->tracks.items[id].depth)
+        if (model_track(model, id)->process == process && model_track(model, id)->depth)
             threads.tracks[threads.count++] = id;
     return threads;
 }
@@ -171,7 +171,7 @@ static position last_use_of(struct store *store, buffer_id buffer)
 {
     const struct node_ref needed = store_series(store, SERIES_BUFFER_NEEDED, buffer, 0).root;
     const uint64_t blocks_shown = store_series(store, SERIES_ALLOCATIONS, buffer, 0).root.count;
-    const bool all_shown = blocks_shown >= store_model(store)->buffers.items[buffer].allocations;
+    const bool all_shown = blocks_shown >= model_buffer(store_model(store), buffer)->allocations;
     return needed.count && all_shown ? needed.end : UNKNOWN;
 }
 

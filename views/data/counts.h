@@ -39,7 +39,7 @@ static inline bool buffer_is_unsized(const struct buffer *buffer)
 
 static inline process_id buffer_process(const struct model *model, buffer_id buffer)
 {
-    return model->spaces.items[model->buffers.items[buffer].space].process;
+    return model_space(model, model_buffer(model, buffer)->space)->process;
 }
 
 /* The bytes of a footprint's series at a position. It has no item while nothing is live. */
@@ -53,7 +53,7 @@ static inline uint64_t level_at(struct series *series, position at)
 static inline size_t first_hierarchy_levels(const struct model *model)
 {
     size_t levels = 0;
-    while (levels < model->cache_levels.count && model->cache_levels.items[levels].hierarchy == 0)
+    while (levels < model->cache_levels.count && model_cache_level(model, levels)->hierarchy == 0)
         levels++;
     return levels;
 }

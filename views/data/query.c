@@ -99,7 +99,7 @@ static bool list_holds(struct slice list, uint64_t number, bool *malformed)
 static bool track_matches(const struct model *model, const struct track *track, struct slice text,
                           bool *malformed)
 {
-    const struct process *process = &model->processes.items[track->process];
+    const struct process *process = model_process(model, track->process);
     if (slice_take_prefix(&text, "rank:"))
         return list_holds(text, process->rank, malformed) && process->rank != UNKNOWN;
     if (slice_take_prefix(&text, "gpu:"))
@@ -120,7 +120,7 @@ bool query_add_tracks(struct query *query, const struct model *model, const char
     bool malformed = false;
     bool found = false;
     for (track_id id = 1; id < model->tracks.count; id++) {
-        const struct track *track = &model->tracks.items[id];
+        const struct track *track = model_track(model, id);
         if (track_matches(model, track, slice_of(text), &malformed) && track->events)
             found = query->tracks[id] = true;
     }
@@ -135,10 +135,10 @@ bool query_add_tracks(struct query *query, const struct model *model, const char
 bool query_set_event(struct query *query, const struct model *model, const char *name,
                      struct error *error)
 {
-    const string_id wanted = intern_find(&model->strings, slice_of(name));
+    const string_id wanted = model_find_string(model, slice_of(name));
     struct map listed = {0};
     struct bytes names = {0};
-    vec_each (const struct sample_total, total, &model->sample_totals) {
+    model_each (const struct sample_total, total, &model->sample_totals) {
         if (total->event == wanted)
             query->event = wanted;
         if (!map_get(&listed, total->event))
@@ -161,7 +161,7 @@ bool query_set_scope(struct query *query, const struct model *model, const char 
     query->scope_sites = NEW_ARRAY(bool, model->sites.count);
     bool found = false;
     for (site_id id = 1; id < model->sites.count; id++) {
-        const struct site *site = &model->sites.items[id];
+        const struct site *site = model_site(model, id);
         query->scope_sites[id] =
             site->kind < SITE_ASYNC && (strcmp(model_string(model, site->name), name) == 0 ||
                                         strcmp(label_site(model, id).text, name) == 0 ||
@@ -207,7 +207,7 @@ bool *query_processes(const struct query *query, const struct model *model)
     for (process_id id = 0; id < model->processes.count; id++)
         is_chosen[id] = !query->tracks;
     for (track_id id = 1; query->tracks && id < model->tracks.count; id++)
-        is_chosen[model->tracks.items[id].process] |= query->tracks[id];
+        is_chosen[model_track(model, id)->process] |= query->tracks[id];
     return is_chosen;
 }
 

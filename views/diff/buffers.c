@@ -21,7 +21,7 @@ static void add_up(struct diff *diff, enum diff_side side)
     uint64_t traffic = sees_bytes ? 0 : UNKNOWN;
     for (buffer_id id = 1; id < model->buffers.count; id++) {
         const struct buffer_row metrics = buffer_totals(model, id);
-        if (model->buffers.items[id].kind == BUFFER_ALLOCATED)
+        if (model_buffer(model, id)->kind == BUFFER_ALLOCATED)
             allocated = count_add(allocated, metrics.bytes);
         if (!metrics.minor)
             traffic = count_add(traffic, traffic_of(&metrics));
@@ -29,7 +29,7 @@ static void add_up(struct diff *diff, enum diff_side side)
     /* A source that records every allocation, and has none, has a peak of 0. */
     const space_id space = model->overview.peak_space;
     const bool none_made = !space && trace_has_every_allocation(model);
-    diff->totals[DIFF_PEAK].of[side] = none_made ? 0 : model->spaces.items[space].peak;
+    diff->totals[DIFF_PEAK].of[side] = none_made ? 0 : model_space(model, space)->peak;
     diff->totals[DIFF_RESIDENT].of[side] = resident_highest(model);
     diff->totals[DIFF_ALLOCATIONS].of[side] = sees_blocks ? model->overview.allocations : UNKNOWN;
     diff->totals[DIFF_ALLOCATED].of[side] = allocated;
@@ -82,7 +82,7 @@ static void begin_row(const struct diff *diff, struct diff_row *row)
 static void add_buffer(const struct model *model, enum diff_side side, buffer_id id,
                        struct diff_row *row)
 {
-    const struct buffer *buffer = &model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(model, id);
     const struct buffer_row metrics = buffer_totals(model, id);
     const bool is_held = buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE;
     const uint64_t at_peak = buffer->space == model->overview.peak_space ? buffer->live_at_peak : 0;

@@ -7,7 +7,7 @@
 /* The rules need allocations, accesses or GPU copies. Without any, the count is unknown. */
 static bool gives_rules_evidence(const struct model *model)
 {
-    vec_each (const struct track, track, &model->tracks)
+    model_each (const struct track, track, &model->tracks)
         if (track->kind == TRACK_STREAM)
             return true;
     return trace_has_allocations(model) || trace_has_accesses(model);
@@ -25,7 +25,7 @@ static const char *why_not_comparable(const struct diff *diff)
 /* A finding about a buffer's lifetime is placed at the allocation, wherever its evidence is. */
 static struct diff_place place_of(const struct model *model, const struct finding *finding)
 {
-    const struct buffer *buffer = &model->buffers.items[finding->buffer];
+    const struct buffer *buffer = model_buffer(model, finding->buffer);
     const bool is_about_life = finding->buffer && finding->site == buffer->place;
     return (struct diff_place){.context = is_about_life ? buffer->context : finding->context,
                                .buffer = finding->buffer,
@@ -45,7 +45,7 @@ static void add_finding(struct diff *diff, struct pairing *pairing, enum diff_si
     const struct diff_place place = place_of(diff->models[side], finding);
     /* The matched buffer identifies the allocation, even if the enclosing contexts differ. */
     const bool at_allocation =
-        place.buffer && place.context == diff->models[side]->buffers.items[place.buffer].context;
+        place.buffer && place.context == model_buffer(diff->models[side], place.buffer)->context;
     const uint32_t context = at_allocation ? 0 : pairing->contexts->of[side][place.context];
     const uint32_t key =
         intern_add(&pairing->keys,

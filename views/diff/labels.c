@@ -137,7 +137,7 @@ struct label diff_row_label(const struct diff *diff, const struct diff_row *row,
     struct label subject = label_printf("(no scope)");
     if (place->buffer)
         subject =
-            label_short_name(model_string(model, model->buffers.items[place->buffer].name), width);
+            label_short_name(model_string(model, model_buffer(model, place->buffer)->name), width);
     else if (place->context)
         subject = label_in_function(model_string(model, scope->name),
                                     model_string(model, scope->function), width);

@@ -66,7 +66,7 @@ static void list_contexts(struct matcher *matcher, enum diff_side side, context_
     uint32_t *name_of_site = NEW_ARRAY(uint32_t, model->sites.count);
     const size_t first = list->count;
     for (context_id id = 1; id < model->contexts.count; id++) {
-        const struct context *context = &model->contexts.items[id];
+        const struct context *context = model_context(model, id);
         uint32_t *name = &name_of_site[context->site];
         if (!*name)
             *name = stable_name(matcher, model_string(model, model_context_site(model, id)->name));
@@ -91,8 +91,8 @@ static int compare_depths(const void *a, const void *b)
 static void add_context_candidate(struct matcher *matcher, const struct context_entry *entry)
 {
     const struct model *model = matcher->models[entry->side];
-    const struct context *context = &model->contexts.items[entry->id];
-    const struct site *site = &model->sites.items[context->site];
+    const struct context *context = model_context(model, entry->id);
+    const struct site *site = model_site(model, context->site);
     const uint32_t parent = matcher->matching.of[entry->side][context->parent];
     const struct candidate candidate = {
         .family = intern_add(&matcher->families, INTERN_WORDS(parent, entry->name, site->kind)),
@@ -129,7 +129,7 @@ struct matching match_contexts(const struct model *const models[SIDE_COUNT])
 /* A buffer without a name of its own is called "file:line". */
 static bool is_named_after_place(const struct model *model, const struct buffer *buffer)
 {
-    const struct site *place = &model->sites.items[buffer->place];
+    const struct site *place = model_site(model, buffer->place);
     struct slice name = slice_of(model_string(model, buffer->name));
     uint64_t line;
     return place->file && slice_take_prefix(&name, path_base(model_string(model, place->file))) &&
@@ -141,16 +141,16 @@ static struct candidate buffer_candidate(struct matcher *matcher, enum diff_side
                                          uint32_t within)
 {
     const struct model *model = matcher->models[side];
-    const struct buffer *buffer = &model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(model, id);
     const uint32_t name = is_named_after_place(model, buffer)
                               ? 0
                               : stable_name(matcher, model_string(model, buffer->name));
     /* Ranks differ in which GPU they use, so only the kind of space counts. */
-    const uint64_t kinds = map_key(buffer->kind, model->spaces.items[buffer->space].kind);
+    const uint64_t kinds = map_key(buffer->kind, model_space(model, buffer->space)->kind);
     return (struct candidate){
         .family = intern_add(&matcher->families, INTERN_WORDS(within, name, kinds)),
         .side = side,
-        .line = model->sites.items[buffer->place].line,
+        .line = model_site(model, buffer->place)->line,
         .site = buffer->place,
         .id = id,
         .signature = hash_word(hash_word(1, buffer->allocations), buffer->bytes),
@@ -178,8 +178,8 @@ static candidate_list list_unmatched(struct matcher *matcher)
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
         const struct model *model = matcher->models[side];
         for (buffer_id id = 1; id < model->buffers.count; id++) {
-            const struct buffer *buffer = &model->buffers.items[id];
-            string_id function = model->sites.items[buffer->place].function;
+            const struct buffer *buffer = model_buffer(model, id);
+            string_id function = model_site(model, buffer->place)->function;
             if (!function)
                 function = model_context_site(model, buffer->context)->function;
             if (!function ||
@@ -215,7 +215,7 @@ struct matching match_buffers(const struct model *const models[SIDE_COUNT],
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
         matcher.matching.of[side] = NEW_ARRAY(uint32_t, models[side]->buffers.count);
         for (buffer_id id = 1; id < models[side]->buffers.count; id++) {
-            const uint32_t within = contexts->of[side][models[side]->buffers.items[id].context];
+            const uint32_t within = contexts->of[side][model_buffer(models[side], id)->context];
             vec_push(&matcher.candidates, buffer_candidate(&matcher, side, id, within));
         }
     }

@@ -65,7 +65,7 @@ static struct value signed_change(struct change change)
 static const char *format_stack(const struct model *model, context_id context, struct bytes *text)
 {
     VEC(string_id) names = {0};
-    for (context_id at = context; at; at = model->contexts.items[at].parent)
+    for (context_id at = context; at; at = model_context(model, at)->parent)
         vec_push(&names, model_context_site(model, at)->name);
     text->length = 0;
     while (names.count) {
@@ -79,7 +79,7 @@ static const char *format_stack(const struct model *model, context_id context, s
 static struct value line_in(const struct diff *diff, const struct diff_row *row,
                             enum diff_side side)
 {
-    return value_line(diff->models[side]->sites.items[row->in[side].site].line);
+    return value_line(model_site(diff->models[side], row->in[side].site)->line);
 }
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -90,15 +90,15 @@ static void describe(const struct table *table, size_t index, struct value *valu
     const struct diff_place *place = &row->in[diff_row_side(row)];
     const struct site *scope = model_context_site(model, place->context);
     const context_id around =
-        row->kind == DIFF_SCOPE ? model->contexts.items[place->context].parent : place->context;
+        row->kind == DIFF_SCOPE ? model_context(model, place->context)->parent : place->context;
     values[KIND] = value_text(diff_kind_name(row->kind));
     values[STATUS] = value_text(diff_status_name(row->status));
     values[NAME] =
-        value_string(model, place->buffer ? model->buffers.items[place->buffer].name : scope->name);
+        value_string(model, place->buffer ? model_buffer(model, place->buffer)->name : scope->name);
     values[FUNCTION] = value_string(model, scope->function);
     values[CONTEXT] = value_text(format_stack(model, around, &listing->context));
     values[FINDING] = value_text(row->finding);
-    values[FILE_NAME] = value_string(model, model->sites.items[place->site].file);
+    values[FILE_NAME] = value_string(model, model_site(model, place->site)->file);
     values[LINE] = line_in(listing->diff, row, AFTER);
     values[LINE_BEFORE] = line_in(listing->diff, row, BEFORE);
     values[SEVERAL] = value_flag(row->in[BEFORE].several || row->in[AFTER].several);

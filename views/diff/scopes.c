@@ -25,8 +25,8 @@ static void compare_samples(struct diff *diff, string_id events[SIDE_COUNT])
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
         const struct model *model = diff->models[side];
         uint64_t weight = 0;
-        events[side] = intern_find(&model->strings, name);
-        vec_each (const struct sample_total, total, &model->sample_totals)
+        events[side] = model_find_string(model, name);
+        model_each (const struct sample_total, total, &model->sample_totals)
             if (total->event == events[side])
                 weight = count_add(weight, total->weight);
         diff->totals[DIFF_SAMPLES].of[side] = weight ? weight : UNKNOWN;
@@ -53,9 +53,9 @@ static void add_run(const struct diff *diff, enum diff_side side, string_id even
     profile[0].inclusive = profile[0].self;
     for (context_id id = 0; id < model->contexts.count; id++) {
         const struct profile_row *metrics = &profile[id];
-        const site_id site = model->contexts.items[id].site;
+        const site_id site = model_context(model, id)->site;
         if ((!metrics->calls && !metrics->samples && !metrics->inclusive_samples) ||
-            !site_is_work(&model->sites.items[site]))
+            !site_is_work(model_site(model, site)))
             continue;
         struct diff_row *row = &rows[contexts->of[side][id]];
         diff_row_note_place(row, side, (struct diff_place){.context = id, .site = site});

@@ -24,7 +24,7 @@ static void weigh(struct weighted_tree *tree, const struct model *model, const u
     tree->total += (double)weight;
     tree->heaviest = MAX(tree->heaviest, *sum);
     for (; context && !tree->has[number_of[context]];
-         context = model->contexts.items[context].parent)
+         context = model_context(model, context)->parent)
         tree->has[number_of[context]] = true;
 }
 
@@ -36,10 +36,10 @@ static struct weighted_tree weigh_tree(const struct model *model, const uint32_t
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct site *site = model_context_site(model, id);
         if (site_is_work(site) && !site->caller)
-            weigh(&tree, model, number_of, id, model->contexts.items[id].calls);
+            weigh(&tree, model, number_of, id, model_context(model, id)->calls);
     }
     const string_id event = profile_event(model, &QUERY_EVERYTHING);
-    vec_each (const struct sample_total, total, &model->sample_totals)
+    model_each (const struct sample_total, total, &model->sample_totals)
         if (total->event == event)
             weigh(&tree, model, number_of, total->context, total->weight);
     return tree;

@@ -65,7 +65,7 @@ const struct palette_entry *palette_entry(enum colour_role colour)
 
 enum colour_role colour_of_site(const struct model *model, site_id id)
 {
-    const struct site *site = &model->sites.items[id];
+    const struct site *site = model_site(model, id);
     switch (site->kind) {
     case SITE_CONDITIONAL:
         return COLOUR_CONDITIONAL;

@@ -23,7 +23,7 @@ struct cats_writer {
 
 static bool is_candidate_track(const struct export_job *job, track_id id)
 {
-    const struct track *track = &job->model->tracks.items[id];
+    const struct track *track = model_track(job->model, id);
     return (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM) && track->events &&
            !track->collector_total && query_has_track(job->query, id);
 }
@@ -31,11 +31,10 @@ static bool is_candidate_track(const struct export_job *job, track_id id)
 /* The busiest chosen track of a process, or 0. */
 static track_id choose_track(const struct export_job *job, process_id process)
 {
-    const struct track *tracks = job->model->tracks.items;
     track_id best = 0;
     for (track_id id = 1; id < job->model->tracks.count; id++)
-        if (tracks[id].process == process && is_candidate_track(job, id) &&
-            (!best || tracks[id].events > tracks[best].events))
+        if (model_track(job->model, id)->process == process && is_candidate_track(job, id) &&
+            (!best || model_track(job->model, id)->events > model_track(job->model, best)->events))
             best = id;
     return best;
 }
@@ -43,11 +42,11 @@ static track_id choose_track(const struct export_job *job, process_id process)
 /* The space with the highest peak among those that a chosen track can reach, or 0. */
 static space_id choose_space(const struct export_job *job)
 {
-    const struct space *spaces = job->model->spaces.items;
     space_id best = 0;
     for (space_id id = 1; id < job->model->spaces.count; id++)
-        if (spaces[id].peak != UNKNOWN && (!best || spaces[id].peak > spaces[best].peak) &&
-            choose_track(job, spaces[id].process))
+        if (model_space(job->model, id)->peak != UNKNOWN &&
+            (!best || model_space(job->model, id)->peak > model_space(job->model, best)->peak) &&
+            choose_track(job, model_space(job->model, id)->process))
             best = id;
     return best;
 }
@@ -56,7 +55,7 @@ static void begin_event(struct cats_writer *writer, const char *function, site_i
                         const char *type)
 {
     const struct model *model = writer->job->model;
-    const struct site *site = &model->sites.items[place];
+    const struct site *site = model_site(model, place);
     json_printf(&writer->json, "\n{funcname: %s, filename: %s, line: %u, col: 0, type: %s",
                 *function ? function : "unknown",
                 site->file ? model_string(model, site->file) : "unknown", site->line, type);
@@ -75,8 +74,8 @@ static const char *scope_type(enum site_kind kind)
 static void write_scope(struct cats_writer *writer, const struct nesting_step *step)
 {
     const struct model *model = writer->job->model;
-    const site_id id = model->contexts.items[step->span.context].site;
-    const struct site *site = &model->sites.items[id];
+    const site_id id = model_context(model, step->span.context)->site;
+    const struct site *site = model_site(model, id);
     const char *type = scope_type(site->kind);
     const string_id name = strcmp(type, "func") == 0 ? site->name : site->function;
     begin_event(writer, model_string(model, name), id,
@@ -91,14 +90,14 @@ static void put_block(struct cats_writer *writer, const struct memory_event *eve
 {
     const struct model *model = writer->job->model;
     json_printf(&writer->json, "buffer_name: %s, buffer_id: %" PRIu64,
-                model_string(model, model->buffers.items[event->buffer].name), event->block);
+                model_string(model, model_buffer(model, event->buffer)->name), event->block);
 }
 
 static void write_block(struct cats_writer *writer, const struct memory_event *event)
 {
     struct export_job *job = writer->job;
     if (event->kind == MEMORY_ALLOCATE) {
-        begin_event(writer, "malloc", job->model->buffers.items[event->buffer].place, "allocation");
+        begin_event(writer, "malloc", model_buffer(job->model, event->buffer)->place, "allocation");
         json_printf(&writer->json, "size: %" PRIu64, event->item.allocation.size);
     } else {
         begin_event(writer, "free", 0, "deallocation");
@@ -110,10 +109,10 @@ static void write_block(struct cats_writer *writer, const struct memory_event *e
 static void write_access(struct cats_writer *writer, const struct memory_event *event)
 {
     const struct model *model = writer->job->model;
-    const struct pattern *pattern = &model->patterns.items[event->item.access.pattern];
+    const struct pattern *pattern = model_pattern(model, event->item.access.pattern);
     if (pattern->track != writer->track)
         return;
-    string_id function = model->sites.items[pattern->site].function;
+    string_id function = model_site(model, pattern->site)->function;
     if (!function)
         function = model_context_site(model, pattern->context)->function;
     begin_event(writer, model_string(model, function), pattern->site, "access");
@@ -130,7 +129,7 @@ static struct playback *play_space(const struct export_job *job, space_id space)
 {
     struct playback *playback = playback_open(job->store, job->query->range);
     for (buffer_id id = 1; id < job->model->buffers.count; id++) {
-        const struct buffer *buffer = &job->model->buffers.items[id];
+        const struct buffer *buffer = model_buffer(job->model, id);
         if (buffer->space == space)
             playback_add(playback, id, buffer->kind == BUFFER_ALLOCATED);
     }
@@ -169,12 +168,12 @@ static void note_omissions(const struct cats_writer *writer)
     struct export_job *job = writer->job;
     const struct model *model = job->model;
     size_t spaces = 0;
-    vec_each (const struct space, space, &model->spaces)
+    model_each (const struct space, space, &model->spaces)
         spaces += space->peak != UNKNOWN;
     if (model->overview.tracks > 1 || spaces > 1)
         export_notice(
             job, "C.A.T.S. holds one thread and one memory space: this has %s and %s",
-            label_printf("%s", model_string(model, model->tracks.items[writer->track].name)).text,
+            label_printf("%s", model_string(model, model_track(model, writer->track)->name)).text,
             label_space(model, writer->space).text);
     if (writer->has_folds)
         export_notice(job, "each folded loop is written as one iteration, and each access run as a "
@@ -191,7 +190,7 @@ static void write_trace(struct export_job *job)
     struct playback *memory = play_space(job, writer.space);
     struct memory_event first;
     if (playback_next(memory, &first)) {
-        writer.track = choose_track(job, job->model->spaces.items[writer.space].process);
+        writer.track = choose_track(job, model_space(job->model, writer.space)->process);
         write_events(&writer, memory, first);
         note_omissions(&writer);
     } else {

@@ -46,7 +46,7 @@ static void refuse_folds(struct export_job *job)
 static bool has_folds(const struct export_job *job)
 {
     for (buffer_id id = 1; id < job->model->buffers.count; id++) {
-        const struct buffer *buffer = &job->model->buffers.items[id];
+        const struct buffer *buffer = model_buffer(job->model, id);
         if (count_add(buffer->reads, buffer->writes) >
             store_series(job->store, SERIES_ACCESSES, id, 0).root.count)
             return true;
@@ -56,7 +56,7 @@ static bool has_folds(const struct export_job *job)
 
 static bool has_unseen_code(const struct model *model)
 {
-    vec_each (const struct buffer, buffer, &model->buffers)
+    model_each (const struct buffer, buffer, &model->buffers)
         if (buffer->unseen)
             return true;
     return false;
@@ -66,7 +66,7 @@ static void write_access(struct export_job *job, struct layout *layout,
                          const struct memory_event *event)
 {
     const struct access_item *access = &event->item.access;
-    if (!query_has_track(job->query, job->model->patterns.items[access->pattern].track))
+    if (!query_has_track(job->query, model_pattern(job->model, access->pattern)->track))
         return;
     const uint64_t address = count_add(base_of(layout, event), access->offset);
     if (access->weight != 1 || access->reach)

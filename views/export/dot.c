@@ -35,7 +35,7 @@ static void declare_once(struct export_job *job, context_id context, bool *decla
     if (declared[context])
         return;
     declared[context] = true;
-    const site_id site = job->model->contexts.items[context].site;
+    const site_id site = model_context(job->model, context)->site;
     bytes_printf(&job->text, "  s%" PRIu32 " [", context);
     append_label(&job->text, label_scope(job->model, site).text,
                  label_location(job->model, site).text);

@@ -76,7 +76,7 @@ static void merge_contexts(const struct model *model, const uint64_t *weights,
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct site *site = model_context_site(model, id);
         escape_frame(model_string(model, site->name), &text);
-        const struct stack stack = {.parent = stack_of[model->contexts.items[id].parent],
+        const struct stack stack = {.parent = stack_of[model_context(model, id)->parent],
                                     .frame = intern_add(&stacks->frames, bytes_slice(&text))};
         stack_of[id] = intern_add(&stacks->keys, INTERN_WORDS(stack.parent, stack.frame));
         if (stack_of[id] == stacks->rows.count)

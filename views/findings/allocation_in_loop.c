@@ -17,8 +17,8 @@ static context_id repeating_loop(const struct model *model, context_id context)
 {
     context_id loop = innermost_loop(model, context);
     while (loop && (model_context_site(model, loop)->runtime ||
-                    model->contexts.items[loop].iterations <= model->contexts.items[loop].calls))
-        loop = innermost_loop(model, model->contexts.items[loop].parent);
+                    model_context(model, loop)->iterations <= model_context(model, loop)->calls))
+        loop = innermost_loop(model, model_context(model, loop)->parent);
     return loop;
 }
 
@@ -35,7 +35,7 @@ static context_id loop_around(const struct rule_context *rule_context, buffer_id
                               struct interval when)
 {
     const struct model *model = rule_context->model;
-    const track_id track = model->patterns.items[rule_context->uses[buffer].first].track;
+    const track_id track = model_pattern(model, rule_context->uses[buffer].first)->track;
     return repeating_loop(model,
                           statement_at(rule_context->store, track, when.start, when.end).scope);
 }
@@ -47,20 +47,20 @@ static struct finding *add(struct rule_context *rule_context, buffer_id buffer, 
     struct finding *finding =
         rule_context_add_for_buffer(rule_context, FINDING_ALLOCATION_IN_LOOP, buffer);
     finding->caveat = caveat_about_allocations(model);
-    finding->other_site = model->contexts.items[loop].site;
+    finding->other_site = model_context(model, loop)->site;
     rule_context_set_gain(rule_context, finding, GAIN_ALLOCATIONS, gain);
     return finding;
 }
 
 static bool is_fortran(const struct model *model, site_id site)
 {
-    const char *suffix = strrchr(model_string(model, model->sites.items[site].file), '.');
+    const char *suffix = strrchr(model_string(model, model_site(model, site)->file), '.');
     return suffix && (suffix[1] == 'f' || suffix[1] == 'F');
 }
 
 static void advise_hoisting(const struct model *model, struct finding *finding)
 {
-    const struct buffer *buffer = &model->buffers.items[finding->buffer];
+    const struct buffer *buffer = model_buffer(model, finding->buffer);
     const struct label loop = label_scope_with_location(model, finding->other_site);
     const bool varies = buffer->bytes != count_multiply(buffer->largest, buffer->allocations);
     bytes_printf(&finding->advice, "Allocate it once, before %s", loop.text);
@@ -87,8 +87,8 @@ static uint64_t peak_cost_of(const struct buffer *buffer)
 static void examine_in_loop(struct rule_context *rule_context, buffer_id id, context_id loop)
 {
     const struct model *model = rule_context->model;
-    const struct buffer *buffer = &model->buffers.items[id];
-    const struct context *row = &model->contexts.items[loop];
+    const struct buffer *buffer = model_buffer(model, id);
+    const struct context *row = model_context(model, loop);
     const struct allocation_item first = block_at(rule_context->store, id, 0);
     const uint64_t intervals = lifetime_count_intervals(rule_context->store, id);
     /* Blocks in aggregated iterations are assumed to have lifetimes like the others. */
@@ -124,7 +124,7 @@ static void examine_in_loop(struct rule_context *rule_context, buffer_id id, con
 static void examine_resized(struct rule_context *rule_context, buffer_id id)
 {
     const struct model *model = rule_context->model;
-    const uint64_t count = model->buffers.items[id].allocations;
+    const uint64_t count = model_buffer(model, id)->allocations;
     if (count < FEWEST_REPEATS || lifetime_count_intervals(rule_context->store, id) != count)
         return;
     const struct allocation_item second = block_at(rule_context->store, id, 1);
@@ -133,13 +133,13 @@ static void examine_resized(struct rule_context *rule_context, buffer_id id)
     const position last = block_at(rule_context->store, id, count - 1).when.start;
     const context_id loop =
         loop_around(rule_context, id, (struct interval){second.when.start, last});
-    if (!loop || model->contexts.items[loop].iterations > count)
+    if (!loop || model_context(model, loop)->iterations > count)
         return;
 
     struct finding *finding = add(rule_context, id, loop, count - 1);
     bytes_printf(&finding->message, "%s is resized in every iteration of %s, up to %s.",
                  finding->subject.text, label_scope_with_location(model, finding->other_site).text,
-                 number_size(model->buffers.items[id].largest).text);
+                 number_size(model_buffer(model, id)->largest).text);
     bytes_append_string(&finding->advice, "Allocate its final size before the loop.");
 }
 
@@ -147,8 +147,8 @@ static void examine_resized(struct rule_context *rule_context, buffer_id id)
 static void examine_without_loops(struct rule_context *rule_context, buffer_id id)
 {
     const struct model *model = rule_context->model;
-    const struct buffer *buffer = &model->buffers.items[id];
-    if (buffer->allocations < FEWEST_REPEATS || !model->sites.items[buffer->place].line ||
+    const struct buffer *buffer = model_buffer(model, id);
+    if (buffer->allocations < FEWEST_REPEATS || !model_site(model, buffer->place)->line ||
         buffer->live_at_end)
         return;
     /* Of blocks that were only counted, the footprint is all that is known. */
@@ -168,7 +168,7 @@ static void examine_without_loops(struct rule_context *rule_context, buffer_id i
 
 static bool shows_loops(const struct model *model)
 {
-    vec_each (const struct site, site, &model->sites)
+    model_each (const struct site, site, &model->sites)
         if (site->kind == SITE_LOOP)
             return true;
     return false;
@@ -176,7 +176,7 @@ static bool shows_loops(const struct model *model)
 
 static uint64_t time_saved(const struct model *model, const struct finding *finding)
 {
-    const struct buffer *buffer = &model->buffers.items[finding->buffer];
+    const struct buffer *buffer = model_buffer(model, finding->buffer);
     const uint64_t size = buffer->bytes / MAX(buffer->allocations, 1U);
     const bool faults = trace_has_real_time(model) && size > MMAP_THRESHOLD;
     return count_multiply(finding->gain,
@@ -211,9 +211,9 @@ static void examine(struct rule_context *rule_context)
     const struct model *model = rule_context->model;
     const bool loops = shows_loops(model);
     for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer *buffer = &model->buffers.items[id];
+        const struct buffer *buffer = model_buffer(model, id);
         if (buffer->kind != BUFFER_ALLOCATED || (buffer->minor && !rule_context->all) ||
-            model->spaces.items[buffer->space].kind == SPACE_STACK ||
+            model_space(model, buffer->space)->kind == SPACE_STACK ||
             !lifetime_count_intervals(rule_context->store, id))
             continue;
         const context_id loop = repeating_loop(model, buffer->context);

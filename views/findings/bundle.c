@@ -17,7 +17,7 @@ static uint32_t key_of(const struct model *model, const struct finding *finding,
         return 0;
     const uint32_t advice = intern_add(advices, bytes_slice(&finding->shared_advice));
     const space_id space =
-        finding->unit == GAIN_PEAK_BYTES ? model->buffers.items[finding->buffer].space : 0;
+        finding->unit == GAIN_PEAK_BYTES ? model_buffer(model, finding->buffer)->space : 0;
     return intern_add(keys, INTERN_WORDS(advice, finding->unit, finding->minor, space));
 }
 
@@ -28,10 +28,10 @@ static uint64_t gain_of(const struct rule_context *rule_context, const struct fi
     if (first->group)
         return first->joint_gain;
     if (first->unit == GAIN_PEAK_BYTES) {
-        const space_id space = rule_context->model->buffers.items[first->buffer].space;
+        const space_id space = model_buffer(rule_context->model, first->buffer)->space;
         const uint64_t peak =
             what_if_peak_with(rule_context->store, space, members->items, members->count);
-        return peak == UNKNOWN ? UNKNOWN : rule_context->model->spaces.items[space].peak - peak;
+        return peak == UNKNOWN ? UNKNOWN : model_space(rule_context->model, space)->peak - peak;
     }
     uint64_t gain = 0;
     vec_each (const struct finding, member, members)
@@ -111,10 +111,10 @@ static struct label subject_of(const struct model *model, const struct finding *
         return label_printf("%.48s in %zu loops", label_buffer(model, bundle->buffer).text, length);
     const bool has_pairs = bundle->kind == FINDING_FUSABLE_LOOPS || bundle->other_buffer;
     const char *what = bundle->group ? "fixes" : has_pairs ? "pairs" : "buffers";
-    const string_id function = model->sites.items[bundle->site].function;
+    const string_id function = model_site(model, bundle->site)->function;
     bool share_function = function != 0;
     for (size_t at = 1; at < length; at++)
-        share_function &= model->sites.items[bundle[at].site].function == function;
+        share_function &= model_site(model, bundle[at].site)->function == function;
     if (!share_function)
         return label_printf("%zu %s", length, what);
     return label_printf("%zu %s in %.48s", length, what,

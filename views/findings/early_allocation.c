@@ -4,7 +4,7 @@
 static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
     const struct model *model = rule_context->model;
-    const struct buffer *buffer = &model->buffers.items[lifetime->buffer];
+    const struct buffer *buffer = model_buffer(model, lifetime->buffer);
     if (buffer->input || (!buffer->reads && !buffer->output))
         return;
     struct statement first;

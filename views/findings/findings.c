@@ -9,14 +9,13 @@
 static struct buffer_use *gather_uses(const struct model *model)
 {
     struct buffer_use *uses = NEW_ARRAY(struct buffer_use, model->buffers.count);
-    const struct pattern *patterns = model->patterns.items;
     for (pattern_id id = 1; id < model->patterns.count; id++) {
-        struct buffer_use *use = &uses[patterns[id].buffer];
+        struct buffer_use *use = &uses[model_pattern(model, id)->buffer];
         if (!use->first)
             use->first = use->last = id; /* Patterns are sorted by their first access. */
-        if (patterns[id].last >= patterns[use->last].last)
+        if (model_pattern(model, id)->last >= model_pattern(model, use->last)->last)
             use->last = id;
-        if (patterns[id].track != patterns[use->first].track)
+        if (model_pattern(model, id)->track != model_pattern(model, use->first)->track)
             use->several_tracks = true;
     }
     return uses;
@@ -26,7 +25,7 @@ static bool misses_many_uses(const struct model *model)
 {
     size_t allocated = 0;
     size_t untouched = 0;
-    vec_each (const struct buffer, buffer, &model->buffers) {
+    model_each (const struct buffer, buffer, &model->buffers) {
         if (buffer->kind != BUFFER_ALLOCATED || !evidence_skips_accesses(buffer->access_evidence))
             continue;
         allocated++;
@@ -76,7 +75,7 @@ static void finding_free(struct finding *finding)
 static uint32_t key_of(const struct model *model, const struct finding *finding,
                        struct intern *keys)
 {
-    const struct buffer *buffer = &model->buffers.items[finding->buffer];
+    const struct buffer *buffer = model_buffer(model, finding->buffer);
     return intern_add(keys, INTERN_WORDS(finding->kind, finding->site, buffer->name,
                                          buffer->context, finding->other_site));
 }
@@ -90,7 +89,7 @@ static bool is_listed_without_gain(const struct rule_context *rule_context,
                               finding->kind == FINDING_IDLE_GAP;
     return rule_context_is_symbolic(rule_context, finding->unit) &&
            finding->kind != FINDING_REUSABLE &&
-           (!about_timing || rule_context->model->buffers.items[finding->buffer].allocations == 1);
+           (!about_timing || model_buffer(rule_context->model, finding->buffer)->allocations == 1);
 }
 
 static bool may_be_listed(const struct rule_context *rule_context, const struct finding *finding)
@@ -123,7 +122,7 @@ static void drop_repeats(struct rule_context *rule_context)
     struct intern keys = {0};
     struct map space_of_key = {0};
     vec_each (const struct finding, finding, findings) {
-        const space_id space = model->buffers.items[finding->buffer].space;
+        const space_id space = model_buffer(model, finding->buffer)->space;
         const uint32_t key = key_of(model, finding, &keys);
         const bool leads = finding->freed_intervals.count && finding->share > 0 &&
                            space == model->overview.peak_space;
@@ -135,7 +134,7 @@ static void drop_repeats(struct rule_context *rule_context)
         const struct finding *finding = &findings->items[at];
         flags[at] = may_be_listed(rule_context, finding) &&
                     map_get(&space_of_key, key_of(model, finding, &keys)) ==
-                        model->buffers.items[finding->buffer].space;
+                        model_buffer(model, finding->buffer)->space;
     }
     keep_flagged(findings, flags);
     map_free(&space_of_key);
@@ -182,7 +181,7 @@ finding_list findings_compute(struct store *store, bool all)
         .all = all,
         .uses = gather_uses(model),
         .misses_many_uses = misses_many_uses(model),
-        .totals = {[GAIN_PEAK_BYTES] = model->spaces.items[model->overview.peak_space].peak,
+        .totals = {[GAIN_PEAK_BYTES] = model_space(model, model->overview.peak_space)->peak,
                    [GAIN_TRAFFIC_BYTES] = traffic_total(model),
                    [GAIN_TIME] = model_time(model, model->overview.end),
                    [GAIN_ALLOCATIONS] = model->overview.allocations},

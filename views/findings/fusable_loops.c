@@ -7,8 +7,8 @@
 static bool *find_writers(const struct model *model)
 {
     bool *writes = NEW_ARRAY(bool, model->contexts.count);
-    vec_each (const struct pattern, pattern, &model->patterns)
-        if (pattern->write && !model->buffers.items[pattern->buffer].minor)
+    model_each (const struct pattern, pattern, &model->patterns)
+        if (pattern->write && !model_buffer(model, pattern->buffer)->minor)
             writes[pattern->context] = true;
     flag_enclosing_scopes(model, writes);
     return writes;
@@ -18,7 +18,7 @@ static bool *find_writers(const struct model *model)
 static bool reads_in_one_place(const struct model *model, const struct loop_pair *pair)
 {
     size_t places = 0;
-    vec_each (const struct pattern, pattern, &model->patterns)
+    model_each (const struct pattern, pattern, &model->patterns)
         places += pattern->buffer == pair->buffer && !pattern->write &&
                   model_is_within(model, pattern->context, pair->second);
     return places == 1;
@@ -28,13 +28,13 @@ static bool is_fusable(const struct rule_context *rule_context, const struct loo
                        const bool *writes)
 {
     const struct model *model = rule_context->model;
-    const struct context *first = &model->contexts.items[pair->first];
-    const struct context *second = &model->contexts.items[pair->second];
+    const struct context *first = model_context(model, pair->first);
+    const struct context *second = model_context(model, pair->second);
     if (pair->forbidden || pair->unequal || !pair->shared_bytes ||
         first->iterations <= first->calls)
         return false;
     /* Loops with an early exit may have had equal trip counts by chance. */
-    if (model->sites.items[first->site].may_break || model->sites.items[second->site].may_break)
+    if (model_site(model, first->site)->may_break || model_site(model, second->site)->may_break)
         return false;
     /* A loop that writes nothing leaves its result in a register, which is not traced. */
     if (!writes[pair->first])
@@ -48,7 +48,7 @@ static bool is_fusable(const struct rule_context *rule_context, const struct loo
 /* Aggregated calls are assumed to share as many bytes per iteration as those traced in detail. */
 static uint64_t bytes_in_all_calls(const struct model *model, const struct loop_pair *pair)
 {
-    const struct context *loop = &model->contexts.items[pair->second];
+    const struct context *loop = model_context(model, pair->second);
     if (pair->shared_bytes == UNKNOWN || !loop->aggregated_calls || !calls_in_detail(loop))
         return pair->shared_bytes;
     const bool counted =
@@ -67,7 +67,7 @@ static const char *caveat_for_pair(const struct model *model, const struct loop_
     if (model_context_site(model, pair->first)->may_reduce)
         return "the first loop may compute a scalar that the second needs, and registers are not "
                "traced";
-    if (pair->presumed || model->contexts.items[pair->first].aggregated_calls)
+    if (pair->presumed || model_context(model, pair->first)->aggregated_calls)
         return CAVEAT_AGGREGATED;
     if (pair->approximate)
         return "its dependences are only approximate";
@@ -78,8 +78,8 @@ static const char *caveat_for_pair(const struct model *model, const struct loop_
 
 static struct label name_of(const struct model *model, site_id first, site_id second)
 {
-    const string_id functions[] = {model->sites.items[first].function,
-                                   model->sites.items[second].function};
+    const string_id functions[] = {model_site(model, first)->function,
+                                   model_site(model, second)->function};
     if (!functions[0] || !functions[1])
         return label_printf("%.44s, %.44s", label_site(model, first).text,
                             label_site(model, second).text);
@@ -94,19 +94,19 @@ static struct label name_of(const struct model *model, site_id first, site_id se
 static const struct context *child_leading_to(const struct model *model, context_id loop,
                                               context_id other)
 {
-    while (!model_is_within(model, other, model->contexts.items[loop].parent))
-        loop = model->contexts.items[loop].parent;
-    return &model->contexts.items[loop];
+    while (!model_is_within(model, other, model_context(model, loop)->parent))
+        loop = model_context(model, loop)->parent;
+    return model_context(model, loop);
 }
 
 /* One function may hold the loops of many pairs, which only their calls tell apart. */
 static void name_loop(const struct model *model, context_id loop, context_id other,
                       struct bytes *out)
 {
-    const site_id site = model->contexts.items[loop].site;
+    const site_id site = model_context(model, loop)->site;
     const struct label call =
         label_location(model, child_leading_to(model, loop, other)->call_site);
-    if (call.text[0] && model->sites.items[site].line)
+    if (call.text[0] && model_site(model, site)->line)
         bytes_printf(out, "%s (%s, called at %s)", label_scope(model, site).text,
                      label_location(model, site).text, call.text);
     else
@@ -138,9 +138,9 @@ static uint32_t *number_candidates(const struct model *model)
     struct map number_of_sites = {0};
     for (int of_workers = 0; of_workers < 2; of_workers++) {
         for (size_t at = 0; at < model->loop_pairs.count; at++) {
-            const struct loop_pair *pair = &model->loop_pairs.items[at];
-            const uint64_t sites = map_key(model->contexts.items[pair->first].site,
-                                           model->contexts.items[pair->second].site);
+            const struct loop_pair *pair = model_loop_pair(model, at);
+            const uint64_t sites = map_key(model_context(model, pair->first)->site,
+                                           model_context(model, pair->second)->site);
             if (is_in_worker_thread(model, pair) != of_workers)
                 continue;
             numbers[at] = of_workers ? (uint32_t)map_get(&number_of_sites, sites) : 0;
@@ -174,7 +174,7 @@ static candidate_list find_candidates(const struct rule_context *rule_context)
     uint32_t *numbers = number_candidates(model);
     candidate_list candidates = {0};
     for (size_t at = 0; at < model->loop_pairs.count; at++) {
-        const struct loop_pair *pair = &model->loop_pairs.items[at];
+        const struct loop_pair *pair = model_loop_pair(model, at);
         vec_extend(&candidates, numbers[at]);
         struct candidate *candidate = &candidates.items[numbers[at] - 1];
         candidate->is_forbidden |= pair->forbidden || pair->unequal;
@@ -200,8 +200,8 @@ static void add(struct rule_context *rule_context, const struct candidate *candi
 {
     const struct model *model = rule_context->model;
     const struct loop_pair *pair = candidate->pair;
-    const struct context *first = &model->contexts.items[pair->first];
-    const struct context *second = &model->contexts.items[pair->second];
+    const struct context *first = model_context(model, pair->first);
+    const struct context *second = model_context(model, pair->second);
     struct finding *finding = rule_context_add(rule_context, FINDING_FUSABLE_LOOPS, first->site);
     finding->other_site = second->site;
     finding->buffer = pair->buffer;
@@ -232,7 +232,7 @@ static void add(struct rule_context *rule_context, const struct candidate *candi
     bytes_printf(&finding->shared_advice,
                  "Fuse these pairs of loops in %s, unless the second needs a scalar that the first "
                  "computes. Three together may break a dependence.",
-                 around ? label_scope_with_location(model, model->contexts.items[around].site).text
+                 around ? label_scope_with_location(model, model_context(model, around)->site).text
                         : "the program");
     bytes_printf(&finding->brief, "%s%s", bytes_string(&finding->message),
                  bytes_string(&finding->advice) + plain_length);

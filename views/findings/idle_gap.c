@@ -62,12 +62,12 @@ static void add_last_interval(struct store *store, track_id track, buffer_id id,
 /* A gap that ends with a folded loop ends at the buffer's first use in the next iteration. */
 static context_id first_user_in(const struct model *model, buffer_id id, context_id scope)
 {
-    vec_each (const struct pattern, pattern, &model->patterns)
+    model_each (const struct pattern, pattern, &model->patterns)
         if (pattern->buffer == id && model_is_within(model, pattern->context, scope))
             return pattern->context == scope
                        ? 0
                        : model_ancestor(model, pattern->context,
-                                        model->contexts.items[scope].depth + 1);
+                                        model_context(model, scope)->depth + 1);
     return 0;
 }
 
@@ -76,7 +76,7 @@ static bool is_always_dead(const struct model *model, const struct statement *be
 {
     /* No gap follows the last iteration of a loop. */
     const uint64_t last_iterations =
-        context_is_loop(model, before->scope) ? model->contexts.items[before->scope].calls : 0;
+        context_is_loop(model, before->scope) ? model_context(model, before->scope)->calls : 0;
     return count_add(gaps, last_iterations) >= statement_executions(model, before);
 }
 
@@ -112,21 +112,21 @@ static void examine_buffer(struct rule_context *rule_context, const struct dead_
 {
     const struct model *model = rule_context->model;
     const buffer_id id = first->buffer;
-    const struct buffer *buffer = &model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(model, id);
     /* Gaps are those of single blocks, and say nothing of the others that are live. */
     if (!rule_context_may_lower_peak(rule_context, id) || !buffer->reads || buffer->output ||
         rule_context->uses[id].several_tracks ||
         lifetime_count_intervals(rule_context->store, id) !=
             store_series(rule_context->store, SERIES_ALLOCATIONS, id, 0).root.count)
         return;
-    const position peak = model->spaces.items[buffer->space].peak_at;
+    const position peak = model_space(model, buffer->space)->peak_at;
     const struct dead_gap *gap = first;
     while (gap < end && gap->end <= peak)
         gap++;
     if (gap == end || gap->start >= peak)
         return;
 
-    const track_id track = model->patterns.items[rule_context->uses[id].first].track;
+    const track_id track = model_pattern(model, rule_context->uses[id].first)->track;
     struct bounds bounds = bounds_of(rule_context->store, track, gap);
     if (!interval_overlaps(time_between(&bounds), (struct interval){peak, peak + 1}))
         return;
@@ -139,7 +139,7 @@ static void examine_buffer(struct rule_context *rule_context, const struct dead_
     }
     add_last_interval(rule_context->store, track, id, &bounds.before, &freed_intervals);
     struct span_item scope;
-    const uint32_t depth = model->contexts.items[bounds.after.scope].depth;
+    const uint32_t depth = model_context(model, bounds.after.scope)->depth;
     if (!bounds.after.context && depth &&
         visit_at(rule_context->store, track, depth - 1, gap->end, &scope) && scope.folded &&
         scope.when.end == gap->end + 1)
@@ -149,13 +149,17 @@ static void examine_buffer(struct rule_context *rule_context, const struct dead_
 
 static void examine(struct rule_context *rule_context)
 {
-    const struct dead_gap *gaps = rule_context->model->dead_gaps.items;
-    const size_t count = rule_context->model->dead_gaps.count;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && gaps[end].buffer == gaps[first].buffer)
-            end++;
-        examine_buffer(rule_context, &gaps[first], &gaps[end]);
+    const struct model *model = rule_context->model;
+    VEC(struct dead_gap) gaps = {0}; /* of one buffer */
+    model_each (const struct dead_gap, gap, &model->dead_gaps) {
+        vec_push(&gaps, *gap);
+        if (gap_row + 1 < model->dead_gaps.count &&
+            model_dead_gap(model, gap_row + 1)->buffer == gap->buffer)
+            continue;
+        examine_buffer(rule_context, gaps.items, gaps.items + gaps.count);
+        gaps.count = 0;
     }
+    vec_free(&gaps);
 }
 
 const struct rule idle_gap_rule = {.name = "idle-gap", .examine = examine};

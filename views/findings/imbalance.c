@@ -59,7 +59,7 @@ static uint64_t count_processes(const struct model *model, const struct wait_sit
 {
     struct map seen = {0};
     for (size_t at = 0; at < stragglers; at++)
-        map_set(&seen, model->tracks.items[wait_site->delays.items[at].late_track].process, 1);
+        map_set(&seen, model_track(model, wait_site->delays.items[at].late_track)->process, 1);
     const uint64_t count = seen.count;
     map_free(&seen);
     return count;
@@ -97,7 +97,7 @@ static struct excess find_excess(const struct rule_context *rule_context, track_
         const uint64_t time = time_not_waiting(row);
         const uint64_t others = map_get(&others_time, row->key);
         struct library_call call = {.awaits = AWAITS_NOBODY};
-        const char *name = model_string(model, model->sites.items[row->call].name);
+        const char *name = model_string(model, model_site(model, row->call)->name);
         call_named(slice_of(name), &call);
         /* Neither starting MPI nor a wait for others is what makes a track late. */
         if (!row->context || call.awaits != AWAITS_NOBODY ||
@@ -138,10 +138,10 @@ static void append_names(const struct model *model, const struct wait_site *wait
 /* The line of the call where that is known, else the scope that makes it. */
 static site_id site_of(const struct model *model, context_id call)
 {
-    const site_id call_site = model->contexts.items[call].call_site;
-    return call_site && !model->sites.items[call_site].runtime
+    const site_id call_site = model_context(model, call)->call_site;
+    return call_site && !model_site(model, call_site)->runtime
                ? call_site
-               : model->contexts.items[cycle_stacks_own_scope(model, call)].site;
+               : model_context(model, cycle_stacks_own_scope(model, call))->site;
 }
 
 static void describe(const struct rule_context *rule_context, const struct wait_site *wait_site,
@@ -162,7 +162,7 @@ static void describe(const struct rule_context *rule_context, const struct wait_
             ? find_excess(rule_context, worst->late_track, worst->longest_track,
                           worst->time / MAX(worst->participants - 1, 1) / 2)
             : (struct excess){0};
-    const site_id scope = model->contexts.items[excess.scope].site;
+    const site_id scope = model_context(model, excess.scope)->site;
     if (excess.call) {
         finding->other_site = scope;
         bytes_printf(&finding->message, " The late track is held up in %s.",
@@ -206,8 +206,8 @@ static void examine_wait_site(struct rule_context *rule_context,
         rule_context_add(rule_context, FINDING_IMBALANCE, site_of(model, all->call));
     finding->minor = false; /* The call is the runtime's, but the user makes it. */
     finding->subject =
-        label_call(model, model->contexts.items[all->call].site,
-                   model->contexts.items[cycle_stacks_own_scope(model, all->call)].site);
+        label_call(model, model_context(model, all->call)->site,
+                   model_context(model, cycle_stacks_own_scope(model, all->call))->site);
     finding->context = all->call;
     finding->track = all->longest_track;
     finding->at = all->longest_at - (awaits == AWAITS_TEAM_AFTER && all->longest_at);
@@ -228,9 +228,9 @@ static void examine(struct rule_context *rule_context)
     VEC(struct wait_site) wait_sites = {0};
     struct intern keys = {0};
     struct map row_of_late = {0}; /* (place, track) to its row + 1 */
-    vec_each (const struct delay, delay, &model->delays) {
+    model_each (const struct delay, delay, &model->delays) {
         const uint32_t number =
-            intern_add(&keys, INTERN_WORDS(model->contexts.items[delay->call].site,
+            intern_add(&keys, INTERN_WORDS(model_context(model, delay->call)->site,
                                            site_of(model, delay->call)));
         vec_extend(&wait_sites, number);
         struct wait_site *wait_site = &wait_sites.items[number - 1];

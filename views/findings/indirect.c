@@ -17,8 +17,8 @@ struct loop_traffic {
 static struct loop_traffic *sum_by_loop(const struct model *model)
 {
     struct loop_traffic *loops = NEW_ARRAY(struct loop_traffic, model->sites.count);
-    vec_each (const struct pattern, pattern, &model->patterns) {
-        const struct buffer *buffer = &model->buffers.items[pattern->buffer];
+    model_each (const struct pattern, pattern, &model->patterns) {
+        const struct buffer *buffer = model_buffer(model, pattern->buffer);
         if (buffer->minor)
             continue;
         struct loop_traffic *loop = &loops[traffic_loop_of(model, pattern)];
@@ -35,9 +35,9 @@ static void examine_accesses(struct rule_context *rule_context,
                              const struct loop_accesses *accesses, const struct loop_traffic *loop)
 {
     const struct model *model = rule_context->model;
-    const struct pattern *pattern = &model->patterns.items[accesses->busiest];
+    const struct pattern *pattern = model_pattern(model, accesses->busiest);
     if (loop->indirect <= loop->all / 2 || pattern->jumps <= pattern->count / 2 ||
-        model->buffers.items[pattern->buffer].bytes < loop->largest_buffer / SMALL_TABLE)
+        model_buffer(model, pattern->buffer)->bytes < loop->largest_buffer / SMALL_TABLE)
         return;
     struct finding *finding = traffic_add_finding(rule_context, FINDING_INDIRECT, accesses);
     bytes_printf(&finding->message,

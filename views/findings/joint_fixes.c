@@ -32,7 +32,7 @@ static bool may_join(const struct chain *chain, const struct finding *fix)
 {
     const struct rule_context *rule_context = chain->rule_context;
     if (fix->minor || fix->other_buffer || !fix->freed_intervals.count ||
-        rule_context->model->buffers.items[fix->buffer].space != chain->space)
+        model_buffer(rule_context->model, fix->buffer)->space != chain->space)
         return false;
     for (size_t at = 0; at < chain->count; at++)
         if (chain->fixes[at] == fix)
@@ -102,7 +102,7 @@ static void drop_if_needless(struct chain *chain, size_t index, uint64_t peak)
 /* Builds the chain, drops the fixes that it does not need, and returns the resulting peak. */
 static uint64_t build_chain(struct chain *chain)
 {
-    const struct space *space = &chain->rule_context->model->spaces.items[chain->space];
+    const struct space *space = model_space(chain->rule_context->model, chain->space);
     struct peak local_peak = {space->peak, space->peak_at};
     while (extend(chain, local_peak)) {
         const struct interval around = time_around(chain, local_peak.at);
@@ -164,7 +164,7 @@ void joint_fixes_group(struct rule_context *rule_context)
 {
     struct map done = {0};
     vec_each (const struct finding, fix, &rule_context->findings) {
-        const space_id space = rule_context->model->buffers.items[fix->buffer].space;
+        const space_id space = model_buffer(rule_context->model, fix->buffer)->space;
         if (!fix->freed_intervals.count || fix->minor || !gains_little_alone(fix) ||
             map_get(&done, space))
             continue;

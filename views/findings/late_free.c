@@ -4,7 +4,7 @@
 static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
     const struct model *model = rule_context->model;
-    const struct buffer *buffer = &model->buffers.items[lifetime->buffer];
+    const struct buffer *buffer = model_buffer(model, lifetime->buffer);
     if (buffer->output || !buffer->reads || buffer->live_at_end || !lifetime->intervals.count)
         return;
     struct statement last;

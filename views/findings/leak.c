@@ -7,10 +7,10 @@ static bool shows_the_end(const struct model *model)
 {
     if (trace_is_cut(model) || !trace_counts_every_allocation(model))
         return false;
-    vec_each (const struct buffer, buffer, &model->buffers)
+    model_each (const struct buffer, buffer, &model->buffers)
         if (buffer->kind == BUFFER_HELD_BEFORE)
             return false;
-    vec_each (const struct space, space, &model->spaces)
+    model_each (const struct space, space, &model->spaces)
         if (space->kind == SPACE_DEVICE)
             return false;
     return true;
@@ -31,7 +31,7 @@ static void add_accumulating(struct rule_context *rule_context, buffer_id id, ui
     rule_context_set_peak_gain(rule_context, finding);
     bytes_printf(
         &finding->message, "%s piles up: %s is never freed, though at most %s is in use at once.",
-        finding->subject.text, number_size(rule_context->model->buffers.items[id].live_at_end).text,
+        finding->subject.text, number_size(model_buffer(rule_context->model, id)->live_at_end).text,
         number_size(needed).text);
     bytes_append_string(&finding->advice, "Free each block after its last use.");
 }
@@ -46,7 +46,7 @@ static void add_with_last_use(struct rule_context *rule_context, const struct li
         return;
     bytes_printf(&finding->message, "%s (%s) is last used at %s of the run, and never freed.",
                  finding->subject.text,
-                 number_size(model->buffers.items[lifetime->buffer].live_at_end).text,
+                 number_size(model_buffer(model, lifetime->buffer)->live_at_end).text,
                  label_progress(model, finding->at).text);
     const struct label place = statement_label(model, &last, finding->other_site);
     bytes_printf(&finding->advice, "Free it just after %s.", place.text);
@@ -56,7 +56,7 @@ static void add_with_last_use(struct rule_context *rule_context, const struct li
 
 static void add_without_last_use(struct rule_context *rule_context, buffer_id id)
 {
-    const struct buffer *buffer = &rule_context->model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(rule_context->model, id);
     struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_LEAK, id);
     finding->caveat = "the trace does not show whether it is in use until the end";
     finding->share = rule_context_share(rule_context, GAIN_PEAK_BYTES, buffer->live_at_end);
@@ -69,10 +69,10 @@ static void add_without_last_use(struct rule_context *rule_context, buffer_id id
 
 static void examine_leftover(struct rule_context *rule_context, buffer_id id)
 {
-    const struct buffer *buffer = &rule_context->model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(rule_context->model, id);
     if (buffer->access_evidence != EVIDENCE_ALL) {
         /* If lifetimes are assumed, only a stack with line numbers identifies the leaked block. */
-        if (rule_context->model->sites.items[buffer->place].line ||
+        if (model_site(rule_context->model, buffer->place)->line ||
             !trace_assumes_lifetimes(rule_context->model))
             add_without_last_use(rule_context, id);
         return;
@@ -95,7 +95,7 @@ static void examine(struct rule_context *rule_context)
     if (!shows_the_end(model))
         return;
     for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer *buffer = &model->buffers.items[id];
+        const struct buffer *buffer = model_buffer(model, id);
         if (buffer->live_at_end && !buffer->output && rule_context_may_lower_peak(rule_context, id))
             examine_leftover(rule_context, id);
     }

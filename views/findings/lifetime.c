@@ -28,7 +28,7 @@ static void add_block(struct lifetime *lifetime, const struct allocation_item *b
 struct lifetime lifetime_read(struct store *store, buffer_id buffer)
 {
     const struct model *model = store_model(store);
-    const struct buffer *row = &model->buffers.items[buffer];
+    const struct buffer *row = model_buffer(model, buffer);
     struct lifetime lifetime = {.buffer = buffer};
     if (!trace_shows_use(model) || !evidence_has_events(row->access_evidence) ||
         (!row->reads && !row->writes))
@@ -43,7 +43,7 @@ struct lifetime lifetime_read(struct store *store, buffer_id buffer)
         shown = count_add(shown, item.allocation.weight);
     }
     lifetime.partly_aggregated =
-        shown < row->allocations || model->contexts.items[row->context].aggregated_calls;
+        shown < row->allocations || model_context(model, row->context)->aggregated_calls;
     if (lifetime.intervals.count > MOST_INTERVALS)
         lifetime_free(&lifetime);
     return lifetime;

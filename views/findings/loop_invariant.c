@@ -17,7 +17,7 @@ struct scope_facts {
 
 static context_id parent_of(const struct model *model, context_id context)
 {
-    return model->contexts.items[context].parent;
+    return model_context(model, context)->parent;
 }
 
 static void note_pattern(const struct model *model, const struct pattern *pattern,
@@ -31,10 +31,10 @@ static void note_pattern(const struct model *model, const struct pattern *patter
         if (!context_is_loop(model, loop))
             continue;
         const uint32_t bit = --loops_around;
-        const uint64_t iterations = MAX(model->contexts.items[loop].iterations, UINT64_C(1));
+        const uint64_t iterations = MAX(model_context(model, loop)->iterations, UINT64_C(1));
         facts_of[scope].varies |=
             bit >= 64 || !(pattern->repeats_in >> bit & 1) || pattern->count % iterations != 0;
-        facts_of[scope].reads |= !pattern->write && !model->buffers.items[pattern->buffer].minor;
+        facts_of[scope].reads |= !pattern->write && !model_buffer(model, pattern->buffer)->minor;
     }
 }
 
@@ -44,7 +44,7 @@ static void note_incoming_edge(const struct model *model, const struct edge *edg
 {
     if (!model_is_within(model, edge->from, loop))
         return;
-    const bool on_stack = model->buffers.items[edge->buffer].kind == BUFFER_STACK;
+    const bool on_stack = model_buffer(model, edge->buffer)->kind == BUFFER_STACK;
     const bool from_itself = model_is_within(model, edge->from, scope);
     const bool carried = edge->carrier && model_is_within(model, loop, edge->carrier);
     if (edge->kind == EDGE_READ_AFTER_WRITE && on_stack && edge->from == loop &&
@@ -55,15 +55,15 @@ static void note_incoming_edge(const struct model *model, const struct edge *edg
     else if (edge->kind == EDGE_WRITE_AFTER_WRITE && !on_stack && !from_itself)
         facts->varies = true; /* It resets what the rest of the loop changes. */
     else if (edge->kind == EDGE_WRITE_AFTER_WRITE && edge->carrier == loop &&
-             !model->buffers.items[edge->buffer].minor)
+             !model_buffer(model, edge->buffer)->minor)
         facts->rewritten = edge->buffer;
 }
 
 static void add(struct rule_context *rule_context, context_id id, buffer_id rewritten)
 {
     const struct model *model = rule_context->model;
-    const struct context *scope = &model->contexts.items[id];
-    const struct context *loop = &model->contexts.items[scope->parent];
+    const struct context *scope = model_context(model, id);
+    const struct context *loop = model_context(model, scope->parent);
     struct finding *finding = rule_context_add(rule_context, FINDING_LOOP_INVARIANT,
                                                scope->call_site ? scope->call_site : scope->site);
     finding->other_site = loop->site;
@@ -91,17 +91,17 @@ static void examine(struct rule_context *rule_context)
     if (!trace_has_addresses(model) || !trace_has_every_access(model))
         return;
     struct scope_facts *facts_of = NEW_ARRAY(struct scope_facts, model->contexts.count);
-    vec_each (const struct pattern, pattern, &model->patterns)
+    model_each (const struct pattern, pattern, &model->patterns)
         note_pattern(model, pattern, facts_of);
-    vec_each (const struct edge, edge, &model->edges)
+    model_each (const struct edge, edge, &model->edges)
         for (context_id scope = edge->to; scope; scope = parent_of(model, scope))
             if (!facts_of[scope].varies && context_is_loop(model, parent_of(model, scope)))
                 note_incoming_edge(model, edge, scope, parent_of(model, scope), &facts_of[scope]);
 
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct scope_facts *facts = &facts_of[id];
-        const struct context *scope = &model->contexts.items[id];
-        const struct context *loop = &model->contexts.items[scope->parent];
+        const struct context *scope = model_context(model, id);
+        const struct context *loop = model_context(model, scope->parent);
         if (!facts->varies && facts->reads && facts->rewritten &&
             scope->calls == loop->iterations && scope->calls > loop->calls &&
             facts->from_stack <= count_multiply(scope->calls, RETURN_ADDRESS_BYTES))

@@ -34,16 +34,18 @@ static bool *find_communication(const struct model *model)
 
 static void add_work(struct work *work, context_id id)
 {
-    const struct context *contexts = work->model->contexts.items;
-    if (model_context_site(work->model, id)->runtime && !contexts[id].call_site)
+    if (model_context_site(work->model, id)->runtime && !model_context(work->model, id)->call_site)
         return;
-    if (contexts[id].time >= contexts[work->longest].time / NEGLIGIBLE_RATIO || !work->longest)
+    if (model_context(work->model, id)->time >=
+            model_context(work->model, work->longest)->time / NEGLIGIBLE_RATIO ||
+        !work->longest)
         work->last = id;
     if (map_get(&work->seen, id))
         return;
     map_set(&work->seen, id, 1);
-    work->time = count_add(work->time, contexts[id].time);
-    if (!work->longest || contexts[id].time > contexts[work->longest].time)
+    work->time = count_add(work->time, model_context(work->model, id)->time);
+    if (!work->longest ||
+        model_context(work->model, id)->time > model_context(work->model, work->longest)->time)
         work->longest = id;
 }
 
@@ -81,8 +83,8 @@ static struct label label_work(const struct model *model, context_id context)
 static bool ranks_share_a_host(const struct model *model)
 {
     string_id host = 0;
-    vec_each (const struct process, process, &model->processes) {
-        if (process->rank == UNKNOWN || process == model->processes.items)
+    model_each (const struct process, process, &model->processes) {
+        if (process->rank == UNKNOWN)
             continue;
         if (!process->host || (host && process->host != host))
             return false;
@@ -110,7 +112,7 @@ static void add(struct rule_context *rule_context, const struct work *work)
 {
     const struct model *model = rule_context->model;
     const struct overlap_window *window = work->window;
-    const struct context *call = &model->contexts.items[window->call];
+    const struct context *call = model_context(model, window->call);
     const site_id place = call->call_site ? call->call_site : call->site;
     const struct label name = label_site(model, call->site);
     struct finding *finding = rule_context_add(rule_context, FINDING_OVERLAP, place);
@@ -141,7 +143,7 @@ static void examine(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
     bool *communicates = find_communication(model);
-    vec_each (const struct overlap_window, window, &model->overlap_windows) {
+    model_each (const struct overlap_window, window, &model->overlap_windows) {
         struct work work = {.store = rule_context->store,
                             .model = model,
                             .window = window,

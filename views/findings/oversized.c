@@ -9,7 +9,7 @@ enum {
 static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
     const struct model *model = rule_context->model;
-    const struct buffer *buffer = &model->buffers.items[lifetime->buffer];
+    const struct buffer *buffer = model_buffer(model, lifetime->buffer);
     if (buffer->access_evidence != EVIDENCE_ALL || !lifetime->intervals.count ||
         !lifetime->widest_touch || !buffer->reads || buffer->input || buffer->output)
         return;

@@ -31,7 +31,7 @@ static struct element element_of_size(const struct pattern *partial, uint64_t si
 static struct element element_seen(const struct model *model, const struct pattern *partial)
 {
     struct element smallest = {0};
-    vec_each (const struct pattern, other, &model->patterns) {
+    model_each (const struct pattern, other, &model->patterns) {
         if (other->buffer != partial->buffer || other->stride == NO_STRIDE)
             continue;
         const struct element element = element_of_size(partial, number_magnitude(other->stride));
@@ -46,7 +46,7 @@ static void examine_accesses(struct rule_context *rule_context,
                              const struct loop_accesses *accesses)
 {
     const struct model *model = rule_context->model;
-    const struct pattern *pattern = &model->patterns.items[accesses->busiest];
+    const struct pattern *pattern = model_pattern(model, accesses->busiest);
     if (traffic_linear_loop(model, pattern))
         return;
     struct element element = element_seen(model, pattern);
@@ -68,7 +68,7 @@ static void examine_accesses(struct rule_context *rule_context,
     bytes_append_string(&finding->advice, "Keep the fields that it uses in arrays of their own.");
     bytes_printf(&finding->shared_advice, "Keep the fields of %s (%s) in arrays of their own.",
                  label_buffer(model, pattern->buffer).text,
-                 label_location(model, model->buffers.items[pattern->buffer].place).text);
+                 label_location(model, model_buffer(model, pattern->buffer)->place).text);
     bytes_assign(&finding->brief, bytes_slice(&finding->message));
     if (pattern->outer_stride == NO_STRIDE ||
         number_magnitude(pattern->outer_stride) != element.size ||

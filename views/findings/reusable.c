@@ -19,7 +19,7 @@ typedef VEC(struct candidate) candidate_list;
 
 static bool may_share(const struct rule_context *rule_context, buffer_id id)
 {
-    const struct buffer *buffer = &rule_context->model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(rule_context->model, id);
     return rule_context_may_lower_peak(rule_context, id) && !buffer->minor &&
            buffer->allocations == 1 && buffer->live_at_peak && buffer->reads &&
            !rule_context->uses[id].several_tracks && rule_context->uses[id].first;
@@ -28,9 +28,8 @@ static bool may_share(const struct rule_context *rule_context, buffer_id id)
 static void add_candidate(struct rule_context *rule_context, buffer_id id,
                           candidate_list *candidates)
 {
-    const struct buffer *buffer = &rule_context->model->buffers.items[id];
-    const struct pattern *first =
-        &rule_context->model->patterns.items[rule_context->uses[id].first];
+    const struct buffer *buffer = model_buffer(rule_context->model, id);
+    const struct pattern *first = model_pattern(rule_context->model, rule_context->uses[id].first);
     struct lifetime lifetime = lifetime_read(rule_context->store, id);
     /* A buffer that is read first may rely on being zeroed. */
     if (lifetime.intervals.count == 1 && (first->write || buffer->input)) {
@@ -75,7 +74,7 @@ static void add_pair(struct rule_context *rule_context, const struct candidate *
     struct finding *finding =
         rule_context_add_for_buffer(rule_context, FINDING_REUSABLE, moved->buffer);
     finding->other_buffer = target->buffer;
-    finding->other_site = model->buffers.items[target->buffer].place;
+    finding->other_site = model_buffer(model, target->buffer)->place;
     finding->subject = label_printf("%.44s, %.44s", guest_name.text, host_name.text);
     finding->caveat = caveat_about_order(rule_context, moved->buffer);
     if (!finding->caveat)

@@ -10,7 +10,7 @@ struct finding *rule_context_add(struct rule_context *rule_context, enum finding
         .kind = kind,
         .site = site,
         .gain = UNKNOWN,
-        .minor = rule_context->model->sites.items[site].runtime,
+        .minor = model_site(rule_context->model, site)->runtime,
         .at = UNKNOWN,
     };
     vec_push(&rule_context->findings, finding);
@@ -20,7 +20,7 @@ struct finding *rule_context_add(struct rule_context *rule_context, enum finding
 struct finding *rule_context_add_for_buffer(struct rule_context *rule_context,
                                             enum finding_kind kind, buffer_id buffer)
 {
-    const struct buffer *row = &rule_context->model->buffers.items[buffer];
+    const struct buffer *row = model_buffer(rule_context->model, buffer);
     struct finding *finding = rule_context_add(rule_context, kind, row->place);
     finding->buffer = buffer;
     finding->subject = label_buffer(rule_context->model, buffer);
@@ -49,8 +49,8 @@ void rule_context_set_gain(const struct rule_context *rule_context, struct findi
 
 void rule_context_set_peak_gain(const struct rule_context *rule_context, struct finding *finding)
 {
-    const struct buffer *buffer = &rule_context->model->buffers.items[finding->buffer];
-    const struct space *space = &rule_context->model->spaces.items[buffer->space];
+    const struct buffer *buffer = model_buffer(rule_context->model, finding->buffer);
+    const struct space *space = model_space(rule_context->model, buffer->space);
     if (!what_if_is_known(rule_context->store, buffer->space)) {
         rule_context_set_gain(rule_context, finding, GAIN_PEAK_BYTES, UNKNOWN);
         finding->share = rule_context_share(rule_context, GAIN_PEAK_BYTES, buffer->live_at_peak);
@@ -73,13 +73,13 @@ bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain
 
 bool rule_context_may_lower_peak(const struct rule_context *rule_context, buffer_id buffer)
 {
-    const struct buffer *row = &rule_context->model->buffers.items[buffer];
+    const struct buffer *row = model_buffer(rule_context->model, buffer);
     const bool symbolic = rule_context_is_symbolic(rule_context, GAIN_PEAK_BYTES) ||
                           (row->access_evidence == EVIDENCE_STATIC && row->bytes == UNKNOWN);
     if (row->kind != BUFFER_ALLOCATED || row->bytes == 0 || (row->bytes == UNKNOWN && !symbolic))
         return false;
     /* An array on the stack lives as long as its function, and the compiler drops a dead one. */
-    if (rule_context->model->spaces.items[row->space].kind == SPACE_STACK)
+    if (model_space(rule_context->model, row->space)->kind == SPACE_STACK)
         return false;
     return rule_context->all || symbolic ||
            (!row->minor &&
@@ -118,8 +118,8 @@ const char *caveat_about_accesses(const struct model *model, buffer_id buffer)
 {
     const struct source *source = &model->overview.source;
     const char *caveat = caveat_about_run(
-        model, buffer ? model->buffers.items[buffer].access_evidence : source->accesses);
-    if (!caveat && model->buffers.items[buffer].unseen)
+        model, buffer ? model_buffer(model, buffer)->access_evidence : source->accesses);
+    if (!caveat && model_buffer(model, buffer)->unseen)
         return "it is passed to code that is not traced";
     if (!caveat && !source->kernel_accesses)
         return "the trace does not show what system calls read and write";
@@ -137,14 +137,14 @@ const char *caveat_about_order(const struct rule_context *rule_context, buffer_i
 context_id innermost_loop(const struct model *model, context_id context)
 {
     while (context && !context_is_loop(model, context))
-        context = model->contexts.items[context].parent;
+        context = model_context(model, context)->parent;
     return context;
 }
 
 void flag_enclosing_scopes(const struct model *model, bool *flags)
 {
     for (size_t id = model->contexts.count - 1; id > 0; id--)
-        flags[model->contexts.items[id].parent] |= flags[id];
+        flags[model_context(model, id)->parent] |= flags[id];
 }
 
 struct label label_scope_with_location(const struct model *model, site_id site)

@@ -37,15 +37,15 @@ struct statement statement_at(struct store *store, track_id track, position at, 
 
 uint64_t statement_executions(const struct model *model, const struct statement *statement)
 {
-    const struct context *scope = &model->contexts.items[statement->scope];
+    const struct context *scope = model_context(model, statement->scope);
     if (statement->context)
-        return calls_in_detail(&model->contexts.items[statement->context]);
+        return calls_in_detail(model_context(model, statement->context));
     return context_is_loop(model, statement->scope) ? scope->iterations : scope->calls;
 }
 
 site_id statement_site(const struct model *model, const struct statement *statement, site_id access)
 {
-    const struct context *context = &model->contexts.items[statement->context];
+    const struct context *context = model_context(model, statement->context);
     if (!statement->context)
         return access;
     return context->call_site ? context->call_site : context->site;
@@ -58,8 +58,8 @@ struct label statement_label(const struct model *model, const struct statement *
     if (!statement->context)
         return location.text[0] ? label_printf("the access at %.64s", location.text)
                                 : label_printf("that access");
-    const site_id site = model->contexts.items[statement->context].site;
-    const enum site_kind kind = model->sites.items[site].kind;
+    const site_id site = model_context(model, statement->context)->site;
+    const enum site_kind kind = model_site(model, site)->kind;
     const struct label name = label_site(model, site);
     struct label what = label_printf("the scope %.44s", name.text);
     if (kind == SITE_FUNCTION)

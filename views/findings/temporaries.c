@@ -37,7 +37,7 @@ static struct membership *find_memberships(const struct model *model, const pair
     }
     for (context_id id = 1; id < model->contexts.count; id++)
         if (!memberships[id].side)
-            memberships[id] = memberships[model->contexts.items[id].parent];
+            memberships[id] = memberships[model_context(model, id)->parent];
     return memberships;
 }
 
@@ -46,13 +46,13 @@ static struct role *find_roles(const struct model *model, const pair_list *pairs
 {
     struct membership *memberships = find_memberships(model, pairs);
     struct role *roles = NEW_ARRAY(struct role, model->buffers.count);
-    vec_each (const struct pattern, pattern, &model->patterns) {
+    model_each (const struct pattern, pattern, &model->patterns) {
         const struct membership membership = memberships[pattern->context];
         roles[pattern->buffer].is_needed |= membership.side == SIDE_NEITHER;
         roles[pattern->buffer].holds_rows |=
             innermost_loop(model, pattern->context) != membership.loop;
     }
-    vec_each (const struct edge, edge, &model->edges) {
+    model_each (const struct edge, edge, &model->edges) {
         if (edge->kind != EDGE_READ_AFTER_WRITE)
             continue;
         const bool connects =
@@ -78,7 +78,7 @@ static void keep_one_process(const struct model *model, finding_list *removals)
 {
     process_id chosen = buffer_process(model, removals->items->buffer);
     vec_each (const struct finding, removal, removals)
-        if (model->buffers.items[removal->buffer].space == model->overview.peak_space)
+        if (model_buffer(model, removal->buffer)->space == model->overview.peak_space)
             chosen = buffer_process(model, removal->buffer);
     size_t kept = 0;
     vec_each (const struct finding, removal, removals)
@@ -92,7 +92,7 @@ static uint64_t peak_saved(const struct rule_context *rule_context, const findin
     const space_id space = rule_context->model->overview.peak_space;
     const uint64_t peak =
         what_if_peak_with(rule_context->store, space, removals->items, removals->count);
-    return peak == UNKNOWN ? 0 : rule_context->model->spaces.items[space].peak - peak;
+    return peak == UNKNOWN ? 0 : model_space(rule_context->model, space)->peak - peak;
 }
 
 static void name_all(const struct model *model, const finding_list *removals, struct bytes *out)
@@ -100,7 +100,7 @@ static void name_all(const struct model *model, const finding_list *removals, st
     uint64_t bytes = 0;
     for (size_t at = 0; at < removals->count; at++) {
         const buffer_id buffer = removals->items[at].buffer;
-        bytes = count_add(bytes, model->buffers.items[buffer].largest);
+        bytes = count_add(bytes, model_buffer(model, buffer)->largest);
         if (at < MOST_NAMED)
             bytes_printf(out, "%s %s", at ? "," : "", label_buffer(model, buffer).text);
     }
@@ -121,7 +121,7 @@ uint64_t temporaries_describe(const struct rule_context *rule_context, const pai
     finding_list removals = {0};
     bool rows_stay = false;
     for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer *buffer = &model->buffers.items[id];
+        const struct buffer *buffer = model_buffer(model, id);
         if (!is_temporary(buffer, roles[id]))
             continue;
         rows_stay |= roles[id].holds_rows;

@@ -14,7 +14,7 @@ context_id traffic_linear_loop(const struct model *model, const struct pattern *
         number_magnitude(pattern->outer_stride) > pattern->covered)
         return pattern->linear_loop;
     const context_id own = innermost_loop(model, pattern->context);
-    return innermost_loop(model, model->contexts.items[own].parent);
+    return innermost_loop(model, model_context(model, own)->parent);
 }
 
 /* Whether a short loop (over x, y, z, say) uses the rest of its lines when next entered. */
@@ -22,8 +22,8 @@ static bool follows_few_streams(const struct model *model, const struct pattern 
 {
     const context_id linear = traffic_linear_loop(model, pattern);
     const uint64_t steps =
-        model->contexts.items[innermost_loop(model, pattern->context)].iterations;
-    const uint64_t rounds = model->contexts.items[linear].iterations;
+        model_context(model, innermost_loop(model, pattern->context))->iterations;
+    const uint64_t rounds = model_context(model, linear)->iterations;
     return linear && rounds != UNKNOWN && steps <= count_multiply(rounds, FEW_STREAMS);
 }
 
@@ -45,18 +45,18 @@ uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern
 uint64_t traffic_total(const struct model *model)
 {
     uint64_t total = 0;
-    vec_each (const struct buffer, buffer, &model->buffers)
+    model_each (const struct buffer, buffer, &model->buffers)
         if (!buffer->minor)
             total = count_add(total, count_add(buffer->read_bytes, buffer->written_bytes));
-    vec_each (const struct pattern, pattern, &model->patterns)
-        if (!model->buffers.items[pattern->buffer].minor)
+    model_each (const struct pattern, pattern, &model->patterns)
+        if (!model_buffer(model, pattern->buffer)->minor)
             total = count_add(total, traffic_wasted(model, pattern));
     return total;
 }
 
 site_id traffic_loop_of(const struct model *model, const struct pattern *pattern)
 {
-    return model->contexts.items[innermost_loop(model, pattern->context)].site;
+    return model_context(model, innermost_loop(model, pattern->context))->site;
 }
 
 /* A read and a write of one element bring in its line once, so the greater of the two counts. */
@@ -73,11 +73,11 @@ static tally_list tally_accesses(const struct model *model, enum access_class ac
     struct intern keys = {0};
     tally_list tallies = {0};
     for (pattern_id id = 1; id < model->patterns.count; id++) {
-        const struct pattern *pattern = &model->patterns.items[id];
+        const struct pattern *pattern = model_pattern(model, id);
         const uint64_t wasted =
             pattern->access_class == access_class ? traffic_wasted(model, pattern) : 0;
         const site_id loop = wasted ? traffic_loop_of(model, pattern) : 0;
-        if (!loop || model->buffers.items[pattern->buffer].minor)
+        if (!loop || model_buffer(model, pattern->buffer)->minor)
             continue;
         const bool interchangeable =
             access_class == CLASS_STRIDED && traffic_linear_loop(model, pattern);
@@ -89,7 +89,7 @@ static tally_list tally_accesses(const struct model *model, enum access_class ac
         tally->interchangeable = interchangeable;
         tally->wasted[pattern->write] = count_add(tally->wasted[pattern->write], wasted);
         tally->accesses.wasted = MAX(tally->wasted[0], tally->wasted[1]);
-        if (pattern->count > model->patterns.items[tally->accesses.busiest].count)
+        if (pattern->count > model_pattern(model, tally->accesses.busiest)->count)
             tally->accesses.busiest = id;
     }
     intern_free(&keys);
@@ -125,14 +125,14 @@ struct finding *traffic_add_finding(struct rule_context *rule_context, enum find
                                     const struct loop_accesses *accesses)
 {
     const struct model *model = rule_context->model;
-    const struct pattern *pattern = &model->patterns.items[accesses->busiest];
+    const struct pattern *pattern = model_pattern(model, accesses->busiest);
     struct finding *finding = rule_context_add(rule_context, kind, pattern->site);
     finding->caveat =
-        caveat_about_run(model, model->buffers.items[pattern->buffer].access_evidence);
-    if (model->buffers.items[pattern->buffer].kind == BUFFER_REGION) {
+        caveat_about_run(model, model_buffer(model, pattern->buffer)->access_evidence);
+    if (model_buffer(model, pattern->buffer)->kind == BUFFER_REGION) {
         finding->caveat = "a range of addresses stands in for allocations that were not traced";
         /* With no line either, it may as well be the dynamic linker's. */
-        finding->minor = finding->minor || !model->sites.items[pattern->site].line;
+        finding->minor = finding->minor || !model_site(model, pattern->site)->line;
     }
     finding->buffer = pattern->buffer;
     finding->subject = label_printf("%.40s in %.48s", label_buffer(model, pattern->buffer).text,

@@ -41,7 +41,7 @@ static uint64_t kernel_time(const struct survey *survey, struct interval when)
     const struct model *model = survey->model;
     uint64_t time = 0;
     vec_each (const track_id, stream, &survey->device_streams) {
-        for (uint32_t row = 0; row < model->tracks.items[*stream].depth; row++) {
+        for (uint32_t row = 0; row < model_track(model, *stream)->depth; row++) {
             struct series spans = store_series(survey->store, SERIES_SPANS, *stream, row);
             union item item;
             for (uint64_t at = series_first_from(&spans, when.start);
@@ -100,7 +100,7 @@ static uint64_t length_of(const struct model *model, const struct span_item *spa
 static void count(struct survey *survey, enum problem problem, context_id call,
                   const struct span_item *copy, uint64_t idle)
 {
-    const struct track *stream = &survey->model->tracks.items[survey->stream];
+    const struct track *stream = model_track(survey->model, survey->stream);
     const uint32_t number =
         intern_add(&survey->keys, INTERN_WORDS(problem, call, stream->process, stream->device));
     vec_extend(&survey->tallies, number);
@@ -147,10 +147,10 @@ static void survey_row(struct survey *survey, const bool *copies, uint32_t row)
 static void survey_stream(struct survey *survey, const bool *copies)
 {
     const struct model *model = survey->model;
-    const struct track *stream = &model->tracks.items[survey->stream];
+    const struct track *stream = model_track(model, survey->stream);
     survey->device_streams.count = 0;
     for (track_id id = 1; id < model->tracks.count; id++) {
-        const struct track *other = &model->tracks.items[id];
+        const struct track *other = model_track(model, id);
         if (other->kind == TRACK_STREAM && other->process == stream->process &&
             other->device == stream->device)
             vec_push(&survey->device_streams, id);
@@ -162,9 +162,9 @@ static void survey_stream(struct survey *survey, const bool *copies)
 static void add(struct rule_context *rule_context, const struct tally *tally)
 {
     const struct model *model = rule_context->model;
-    const struct context *call = &model->contexts.items[tally->call ? tally->call : tally->context];
+    const struct context *call = model_context(model, tally->call ? tally->call : tally->context);
     const struct label copies = number_counted(tally->copies, "copy", "copies");
-    const unsigned device = model->tracks.items[tally->track].device;
+    const unsigned device = model_track(model, tally->track)->device;
     struct finding *finding = rule_context_add(rule_context, FINDING_TRANSFER, call->site);
     finding->minor = false; /* The call is the runtime's, but the user makes it. */
     finding->subject = label_in_function(name_of(model, tally->call ? tally->call : tally->context),
@@ -201,7 +201,7 @@ static void examine(struct rule_context *rule_context)
     }
     struct survey survey = {.store = rule_context->store, .model = model};
     for (survey.stream = 1; shows_kernels && survey.stream < model->tracks.count; survey.stream++)
-        if (model->tracks.items[survey.stream].kind == TRACK_STREAM)
+        if (model_track(model, survey.stream)->kind == TRACK_STREAM)
             survey_stream(&survey, copies);
     vec_each (const struct tally, tally, &survey.tallies)
         add(rule_context, tally);

@@ -35,7 +35,7 @@ static bool is_aggregated_at(struct store *store, const struct lifetime *lifetim
 /* Whether some other buffer's use begins or ends in an idle time of this one. */
 static bool has_other_uses(struct store *store, buffer_id buffer, struct interval idle)
 {
-    const space_id space = store_model(store)->buffers.items[buffer].space;
+    const space_id space = model_buffer(store_model(store), buffer)->space;
     struct series needed = store_series(store, SERIES_SPACE_NEEDED, space, 0);
     return series_count_before(&needed, idle.end) > series_count_before(&needed, idle.start);
 }
@@ -86,10 +86,10 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
 static void drop_unproven_intervals(struct store *store, const struct lifetime *lifetime,
                                     struct finding *fix)
 {
-    const space_id space = store_model(store)->buffers.items[lifetime->buffer].space;
+    const space_id space = model_buffer(store_model(store), lifetime->buffer)->space;
     const struct what_if current = {.store = store, .space = space};
     if (!lifetime->partly_aggregated ||
-        !is_aggregated_at(store, lifetime, store_model(store)->spaces.items[space].peak_at) ||
+        !is_aggregated_at(store, lifetime, model_space(store_model(store), space)->peak_at) ||
         what_if_saving_at(store, fix, what_if_peak(&current, lifetime->intervals.items[0].when).at))
         return;
     size_t kept = 0;
@@ -125,7 +125,7 @@ struct finding *trim_lifetime_add(struct rule_context *rule_context, enum findin
 {
     const struct buffer_use *use = &rule_context->uses[lifetime->buffer];
     const struct pattern *access =
-        &rule_context->model->patterns.items[end == BEFORE_FIRST_USE ? use->first : use->last];
+        model_pattern(rule_context->model, end == BEFORE_FIRST_USE ? use->first : use->last);
     if (!use->first || (use->several_tracks && lifetime->intervals.count > 1))
         return NULL;
     struct finding fix = {.buffer = lifetime->buffer};
@@ -152,10 +152,10 @@ struct finding *trim_lifetime_add(struct rule_context *rule_context, enum findin
     if (end == AFTER_LAST_USE)
         finding->at = MAX(finding->at, vec_last(&lifetime->intervals)->last_use);
     rule_context_set_peak_gain(rule_context, finding);
-    const space_id space = rule_context->model->buffers.items[lifetime->buffer].space;
+    const space_id space = model_buffer(rule_context->model, lifetime->buffer)->space;
     const bool gains =
         finding->gain != 0 && what_if_saving_at(rule_context->store, &fix,
-                                                rule_context->model->spaces.items[space].peak_at);
+                                                model_space(rule_context->model, space)->peak_at);
     finding->needs_group = kind != FINDING_LEAK && !gains && !is_long;
     return finding;
 }

@@ -3,7 +3,7 @@
 
 static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
-    const struct buffer *buffer = &rule_context->model->buffers.items[lifetime->buffer];
+    const struct buffer *buffer = model_buffer(rule_context->model, lifetime->buffer);
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
         buffer->written_bytes || buffer->unseen)
         return;

@@ -106,7 +106,7 @@ static const struct freed_interval *freed_interval_from(const struct finding *fi
 
 static bool applies(const struct what_if *what_if, const struct finding *fix)
 {
-    if (store_model(what_if->store)->buffers.items[fix->buffer].space != what_if->space)
+    if (model_buffer(store_model(what_if->store), fix->buffer)->space != what_if->space)
         return false;
     for (size_t at = 0; fix->other_buffer && at < what_if->count; at++)
         if (what_if->fixes[at]->buffer == fix->other_buffer &&
@@ -157,7 +157,7 @@ struct peak what_if_peak(const struct what_if *what_if, struct interval range)
         .live = store_series(what_if->store, SERIES_SPACE_LIVE, what_if->space, 0),
     };
     const position end = MIN(range.end, store_model(what_if->store)->overview.end + 1);
-    const uint64_t peak = store_model(what_if->store)->spaces.items[what_if->space].peak;
+    const uint64_t peak = model_space(store_model(what_if->store), what_if->space)->peak;
     for (position at = range.start; at < end && search.best.bytes < peak;) {
         const position change = list_freed_buffers(what_if, &search, at);
         search_interval(&search, (struct interval){at, MIN(change, end)});
@@ -169,7 +169,7 @@ struct peak what_if_peak(const struct what_if *what_if, struct interval range)
 
 bool what_if_is_known(struct store *store, space_id space)
 {
-    const struct space *row = &store_model(store)->spaces.items[space];
+    const struct space *row = model_space(store_model(store), space);
     const struct what_if unchanged = {.store = store, .space = space};
     return row->peak != UNKNOWN &&
            what_if_peak(&unchanged, (struct interval){row->peak_at, row->peak_at + 1}).bytes ==

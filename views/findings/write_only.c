@@ -4,7 +4,7 @@
 
 static bool declares_outputs(const struct model *model)
 {
-    vec_each (const struct buffer, buffer, &model->buffers)
+    model_each (const struct buffer, buffer, &model->buffers)
         if (buffer->output)
             return true;
     return false;
@@ -13,7 +13,7 @@ static bool declares_outputs(const struct model *model)
 static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
     const struct model *model = rule_context->model;
-    const struct buffer *buffer = &model->buffers.items[lifetime->buffer];
+    const struct buffer *buffer = model_buffer(model, lifetime->buffer);
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
         !buffer->written_bytes || buffer->unseen)
         return;
@@ -25,8 +25,7 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
     finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence) ||
                      (buffer->access_evidence == EVIDENCE_STATIC && !trace_has_addresses(model) &&
                       !declares_outputs(model));
-    const struct pattern *writer =
-        &model->patterns.items[rule_context->uses[lifetime->buffer].first];
+    const struct pattern *writer = model_pattern(model, rule_context->uses[lifetime->buffer].first);
     finding->other_site = writer->site;
     finding->context = writer->context;
     vec_push(&finding->freed_intervals, (struct freed_interval){.when = WHOLE_TRACE});
@@ -38,7 +37,7 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
 
     bytes_printf(&finding->message, "%s (%s) is written", finding->subject.text,
                  label_buffer_size(model, lifetime->buffer, false).text);
-    if (model->sites.items[writer->site].line)
+    if (model_site(model, writer->site)->line)
         bytes_printf(&finding->message, ", first at %s", label_location(model, writer->site).text);
     bytes_append_string(&finding->message, ", but no read of it is seen.");
     bytes_append_string(&finding->advice, "Remove it and its writes.");

@@ -22,7 +22,7 @@ enum {
 static void append_code_location(const struct model *model, struct code_location seen, bool utf8,
                                  struct bytes *out)
 {
-    const uint32_t depth = model->contexts.items[seen.context].depth;
+    const uint32_t depth = model_context(model, seen.context)->depth;
     /* The outermost scope of a light recording only stands for the thread. */
     const bool has_root =
         model_context_site(model, model_ancestor(model, seen.context, 1))->kind == SITE_REGION;
@@ -32,7 +32,7 @@ static void append_code_location(const struct model *model, struct code_location
         bytes_printf(out, "%s %s ", glyph_text(GLYPH_ELLIPSIS, utf8), glyph_text(GLYPH_INTO, utf8));
     }
     for (uint32_t at = first; at <= depth; at++) {
-        const site_id site = model->contexts.items[model_ancestor(model, seen.context, at)].site;
+        const site_id site = model_context(model, model_ancestor(model, seen.context, at))->site;
         if (at > first)
             bytes_printf(out, " %s ", glyph_text(GLYPH_INTO, utf8));
         bytes_append_string(out, label_site(model, site).text);
@@ -51,7 +51,7 @@ static void append_live_buffers(const struct model *model, process_id process, s
         if (live->bytes < live_buffers.items[0].bytes / NEGLIGIBLE_PART)
             break;
         const struct label name = label_buffer(model, live->buffer);
-        const struct label place = label_location(model, model->buffers.items[live->buffer].place);
+        const struct label place = label_location(model, model_buffer(model, live->buffer)->place);
         bytes_printf(out, "%s%s %s", at ? ", " : "Live then: ", number_size(live->bytes).text,
                      name.text);
         if (place.text[0] && strcmp(place.text, name.text) != 0)
@@ -108,7 +108,7 @@ static bool may_lack_memory(const struct exit_info *exit_info)
 void diagnosis_append_process(const struct model *model, process_id id, size_t buffers, bool utf8,
                               struct bytes *out)
 {
-    const struct process *process = &model->processes.items[id];
+    const struct process *process = model_process(model, id);
     const struct exit_info *exit_info = &process->exit_info;
     if (exit_info->ending == ENDING_UNKNOWN)
         return;
@@ -133,26 +133,28 @@ void diagnosis_append_process(const struct model *model, process_id id, size_t b
 
 static int compare_by_rank(const void *a, const void *b, void *state)
 {
-    const struct process *processes = state;
-    return COMPARE(processes[*(const process_id *)a].rank, processes[*(const process_id *)b].rank);
+    const struct model *const *model = state;
+    return COMPARE(model_process(*model, *(const process_id *)a)->rank,
+                   model_process(*model, *(const process_id *)b)->rank);
 }
 
 /* "ranks 0-1,3", "rank 2 and 2 other processes", "bash 4711". It sorts the list. */
 static void append_names(const struct model *model, process_list *group, struct bytes *out)
 {
-    struct process *processes = model->processes.items;
     if (group->count == 0)
         return;
-    vec_sort_with(group, compare_by_rank, processes);
+    vec_sort_with(group, compare_by_rank, &model);
     size_t named = 0;
     for (size_t ranges = 0; ranges < NAMED_RANGES && named < group->count; ranges++) {
-        const uint64_t first = processes[group->items[named]].rank;
+        const uint64_t first = model_process(model, group->items[named])->rank;
         if (first == UNKNOWN)
             break;
         uint64_t last = first;
-        while (++named < group->count && processes[group->items[named]].rank == last + 1)
+        while (++named < group->count &&
+               model_process(model, group->items[named])->rank == last + 1)
             last++;
-        const bool is_plural = group->count > 1 && processes[group->items[1]].rank != UNKNOWN;
+        const bool is_plural =
+            group->count > 1 && model_process(model, group->items[1])->rank != UNKNOWN;
         bytes_append_string(out, ranges ? "," : is_plural ? "ranks " : "rank ");
         bytes_printf(out, last > first ? "%" PRIu64 "-%" PRIu64 : "%" PRIu64, first, last);
     }
@@ -171,12 +173,11 @@ static bool are_alike(const struct exit_info *one, const struct exit_info *other
 /* Removes and returns the processes that ended as and where the first did; or `all` of them. */
 static process_list take_alike(const struct model *model, process_list *rest, bool all)
 {
-    const struct process *processes = model->processes.items;
-    const struct exit_info *first = &processes[rest->items[0]].exit_info;
+    const struct exit_info *first = &model_process(model, rest->items[0])->exit_info;
     process_list group = {0};
     size_t kept = 0;
     vec_each (const process_id, id, rest) {
-        if (all || are_alike(&processes[*id].exit_info, first))
+        if (all || are_alike(&model_process(model, *id)->exit_info, first))
             vec_push(&group, *id);
         else
             rest->items[kept++] = *id;
@@ -190,7 +191,7 @@ static void append_largest_rss(const struct model *model, const process_list *gr
 {
     uint64_t largest = 0;
     vec_each (const process_id, id, group)
-        largest = MAX(largest, model->processes.items[*id].exit_info.resident_last);
+        largest = MAX(largest, model_process(model, *id)->exit_info.resident_last);
     bytes_printf(out, ", with %s%s resident", group->count > 1 ? "up to " : "",
                  number_size(largest).text);
 }
@@ -201,7 +202,7 @@ static void append_groups(const struct model *model, process_list *rest, const c
                           bool with_rss, bool utf8, struct bytes *out)
 {
     for (size_t groups = 0; rest->count; groups++) {
-        const struct exit_info *first = &model->processes.items[rest->items[0]].exit_info;
+        const struct exit_info *first = &model_process(model, rest->items[0])->exit_info;
         const bool is_mixed = groups == NAMED_GROUPS && rest->count > 1;
         process_list group = take_alike(model, rest, is_mixed);
         append_names(model, &group, out);
@@ -224,7 +225,7 @@ static process_list processes_with(const struct model *model, enum ending ending
 {
     process_list group = {0};
     for (process_id id = 1; id < model->processes.count; id++)
-        if (model->processes.items[id].exit_info.ending == ending)
+        if (model_process(model, id)->exit_info.ending == ending)
             vec_push(&group, id);
     return group;
 }
@@ -232,7 +233,7 @@ static process_list processes_with(const struct model *model, enum ending ending
 static void append_survived_failure(const struct model *model, bool utf8, struct bytes *out)
 {
     for (process_id id = 1; id < model->processes.count; id++) {
-        const struct exit_info *exit_info = &model->processes.items[id].exit_info;
+        const struct exit_info *exit_info = &model_process(model, id)->exit_info;
         if (exit_info->failed_allocations) {
             bytes_printf(out, "%s: ", label_process(model, id).text);
             append_failed_allocations(model, exit_info, utf8, out);
@@ -246,8 +247,7 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
     const struct model *model = store_model(store);
     process_list abnormal = exits_list_abnormal(store);
     if (abnormal.count) {
-        const bool of_memory =
-            may_lack_memory(&model->processes.items[abnormal.items[0]].exit_info);
+        const bool of_memory = may_lack_memory(&model_process(model, abnormal.items[0])->exit_info);
         diagnosis_append_process(model, abnormal.items[0], of_memory ? NAMED_BUFFERS : 0, utf8,
                                  out);
         memmove(abnormal.items, abnormal.items + 1, --abnormal.count * sizeof *abnormal.items);
@@ -278,7 +278,7 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
 
 static void put_process(const struct model *model, process_id id, struct json_writer *json)
 {
-    const struct process *process = &model->processes.items[id];
+    const struct process *process = model_process(model, id);
     const struct exit_info *exit_info = &process->exit_info;
     const context_id last = exit_info->last.context;
     json_printf(json, "{name: %s, host: %s, ending: %s, signal: %s", label_process(model, id).text,
@@ -293,14 +293,14 @@ static void put_process(const struct model *model, process_id id, struct json_wr
     json_put_raw(json, "time_limit", exit_info->at_time_limit ? "true" : "false");
     json_printf(json, "failed_allocations: %" PRIu64 ", last_stack: [",
                 exit_info->failed_allocations);
-    for (uint32_t depth = 1; depth <= model->contexts.items[last].depth; depth++) {
+    for (uint32_t depth = 1; depth <= model_context(model, last)->depth; depth++) {
         const struct site *site = model_context_site(model, model_ancestor(model, last, depth));
         json_printf(json, "%s", model_string(model, site->name));
     }
     json_printf(json, "], buffers: [");
     live_buffer_list live_buffers = exits_live_buffers(model, id);
     for (size_t at = 0; at < MIN(live_buffers.count, (size_t)JSON_BUFFERS); at++) {
-        const struct buffer *buffer = &model->buffers.items[live_buffers.items[at].buffer];
+        const struct buffer *buffer = model_buffer(model, live_buffers.items[at].buffer);
         json_printf(json, "{name: %s, live_bytes: %" PRIu64 "}", model_string(model, buffer->name),
                     live_buffers.items[at].bytes);
     }

@@ -66,7 +66,7 @@ uint64_t exit_status_of(const struct exit_info *exit_info)
 /* A process's RSS falls to 0 where its log ends. */
 static position end_of_log(struct store *store, process_id process)
 {
-    const track_id track = store_model(store)->processes.items[process].exit_info.resident_track;
+    const track_id track = model_process(store_model(store), process)->exit_info.resident_track;
     struct series series = store_series(store, SERIES_COUNTER, track, 0);
     union item last;
     if (!track || !series.root.count || !series_get(&series, series.root.count - 1, &last))
@@ -97,24 +97,24 @@ static int compare_ends(const void *a, const void *b, void *state)
 struct interval *exits_find_ends(struct store *store)
 {
     const struct model *model = store_model(store);
-    const struct process *processes = model->processes.items;
     struct interval *ends = NEW_ARRAY(struct interval, model->processes.count);
     process_list killed = {0};
     for (process_id id = 0; id < model->processes.count; id++) {
         ends[id].start = ends[id].end = end_of_log(store, id);
-        if (processes[id].exit_info.ending == ENDING_UNCLEAN && ends[id].start != UNKNOWN)
+        if (model_process(model, id)->exit_info.ending == ENDING_UNCLEAN &&
+            ends[id].start != UNKNOWN)
             vec_push(&killed, id);
     }
     vec_sort_with(&killed, compare_ends, ends);
     for (size_t at = 0, reach = 0; at < killed.count; at++) {
-        const struct process *quiet = &processes[killed.items[at]];
+        const struct process *quiet = model_process(model, killed.items[at]);
         struct interval *end = &ends[killed.items[at]];
         const position latest = end->start + span_of(model, LONGEST_SILENCE_NS);
         while (reach + 1 < killed.count && ends[killed.items[reach + 1]].start <= latest)
             reach++;
         for (size_t other = reach; other > at && exit_is_silent(&quiet->exit_info); other--) {
             const process_id id = killed.items[other];
-            if (ran_together(model, quiet, end->start, &processes[id], ends[id].start)) {
+            if (ran_together(model, quiet, end->start, model_process(model, id), ends[id].start)) {
                 end->end = ends[id].start;
                 break;
             }
@@ -128,9 +128,9 @@ uint64_t exits_time_in_deadlock(const struct model *model)
 {
     uint64_t shortest = UINT64_MAX;
     size_t ranks = 0;
-    vec_each (const struct process, process, &model->processes) {
+    model_each (const struct process, process, &model->processes) {
         const struct exit_info *exit_info = &process->exit_info;
-        if (process == model->processes.items || process->rank == UNKNOWN)
+        if (process->rank == UNKNOWN)
             continue;
         const struct slice call =
             slice_of(model_string(model, model_context_site(model, exit_info->last.context)->name));
@@ -189,7 +189,7 @@ static int compare_sizes(const void *a, const void *b)
 static uint64_t median_rss(const struct model *model)
 {
     VEC(uint64_t) sizes = {0};
-    vec_each (const struct process, process, &model->processes)
+    model_each (const struct process, process, &model->processes)
         if (process->exit_info.resident_last)
             vec_push(&sizes, process->exit_info.resident_last);
     vec_sort(&sizes, compare_sizes);
@@ -202,11 +202,11 @@ static uint64_t median_rss(const struct model *model)
 static struct suspect suspect_of(struct store *store, process_id id, uint64_t usual_rss)
 {
     const struct model *model = store_model(store);
-    const struct exit_info *exit_info = &model->processes.items[id].exit_info;
+    const struct exit_info *exit_info = &model_process(model, id)->exit_info;
     const position end = end_of_log(store, id);
     struct suspect suspect = {
         .process = id,
-        .lacks_rank = model->processes.items[id].rank == UNKNOWN,
+        .lacks_rank = model_process(model, id)->rank == UNKNOWN,
         .blame = signal_is_request(exit_info->signal) ? ASKED_TO_END : FAILED,
         .end = end == UNKNOWN ? end : end - MIN(end, span_of(model, exit_info->lingered)),
     };
@@ -240,7 +240,7 @@ static void add_failed_exit(struct store *store, suspect_list *suspects)
     }
     struct suspect first = {.end = MIN(last_kill, first_with(suspects, ASKED_TO_END))};
     for (process_id id = 1; id < model->processes.count && last_kill; id++) {
-        const struct process *process = &model->processes.items[id];
+        const struct process *process = model_process(model, id);
         if (process->rank != UNKNOWN && process->exit_info.exit_status &&
             !exit_is_abnormal(process) && end_of_log(store, id) < first.end)
             first = suspect_of(store, id, 0);
@@ -273,7 +273,7 @@ process_list exits_list_abnormal(struct store *store)
     const uint64_t usual = median_rss(model);
     suspect_list suspects = {0};
     for (process_id id = 1; id < model->processes.count; id++)
-        if (exit_is_abnormal(&model->processes.items[id]))
+        if (exit_is_abnormal(model_process(model, id)))
             vec_push(&suspects, suspect_of(store, id, usual));
     add_failed_exit(store, &suspects);
     weigh_times(model, &suspects);
@@ -300,8 +300,8 @@ live_buffer_list exits_live_buffers(const struct model *model, process_id proces
     live_buffer_list live_buffers = {0};
     struct map row_of_place = {0};
     for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer *buffer = &model->buffers.items[id];
-        if (model->spaces.items[buffer->space].process != process || !buffer->live_at_end ||
+        const struct buffer *buffer = model_buffer(model, id);
+        if (model_space(model, buffer->space)->process != process || !buffer->live_at_end ||
             buffer->live_at_end == UNKNOWN)
             continue;
         const uint64_t key = map_key(buffer->place, buffer->name);

@@ -11,7 +11,7 @@ enum {
 uint64_t resident_highest(const struct model *model)
 {
     uint64_t highest = 0;
-    vec_each (const struct process, process, &model->processes)
+    model_each (const struct process, process, &model->processes)
         highest = MAX(highest, process->exit_info.resident_peak);
     return highest ? highest : UNKNOWN;
 }
@@ -19,7 +19,7 @@ uint64_t resident_highest(const struct model *model)
 struct resident_gap resident_widest_gap(const struct model *model)
 {
     uint64_t *recorded = NEW_ARRAY(uint64_t, model->processes.count);
-    vec_each (const struct space, space, &model->spaces)
+    model_each (const struct space, space, &model->spaces)
         if (space->peak != UNKNOWN && space->kind != SPACE_DEVICE)
             recorded[space->process] = count_add(recorded[space->process], space->peak);
 
@@ -30,7 +30,7 @@ struct resident_gap resident_widest_gap(const struct model *model)
 
     struct resident_gap widest = {.bytes = ORDINARY_BYTES};
     for (process_id id = 1; id < model->processes.count; id++) {
-        const struct exit_info *exit_info = &model->processes.items[id].exit_info;
+        const struct exit_info *exit_info = &model_process(model, id)->exit_info;
         const uint64_t resident = exit_info->resident_peak;
         recorded[id] = count_add(recorded[id], exit_info->forked ? most : 0);
         const uint64_t gap = resident - MIN(resident, recorded[id]);

@@ -33,7 +33,7 @@ static struct usage blank_usage(const struct gathering *gathering, process_id pr
         .name = label_process(gathering->model, process),
         .grouping = gathering->grouping,
         .process = process,
-        .host = gathering->model->processes.items[process].host,
+        .host = model_process(gathering->model, process)->host,
         .peak = UNKNOWN,
         .peak_at = UNKNOWN,
         .resident = UNKNOWN,
@@ -51,7 +51,7 @@ static struct usage *row_of(const struct gathering *gathering, process_id id)
 
 static struct usage *row_for(struct gathering *gathering, process_id id)
 {
-    const struct process *process = &gathering->model->processes.items[id];
+    const struct process *process = model_process(gathering->model, id);
     const bool by_host = gathering->grouping == USAGE_BY_HOST;
     uint64_t key = process->rank == UNKNOWN ? map_key(1, id) : process->rank;
     if (by_host)
@@ -71,12 +71,13 @@ static struct usage *row_for(struct gathering *gathering, process_id id)
 
 static void add_space(const struct gathering *gathering, struct usage *usage, space_id id)
 {
-    const struct space *spaces = gathering->model->spaces.items;
-    if (!usage->space || spaces[id].peak > spaces[usage->space].peak)
+    if (!usage->space ||
+        model_space(gathering->model, id)->peak > model_space(gathering->model, usage->space)->peak)
         usage->space = id;
-    vec_push(&usage->tracked,
-             (struct addend){.series = store_series(gathering->store, SERIES_SPACE_LIVE, id, 0),
-                             .end = gathering->ends[spaces[id].process].end});
+    vec_push(
+        &usage->tracked,
+        (struct addend){.series = store_series(gathering->store, SERIES_SPACE_LIVE, id, 0),
+                        .end = gathering->ends[model_space(gathering->model, id)->process].end});
 }
 
 static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
@@ -84,7 +85,7 @@ static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
     const struct model *model = gathering->model;
     const bool wants_devices = gathering->grouping == USAGE_BY_DEVICE;
     for (space_id id = 1; id < model->spaces.count; id++) {
-        const struct space *space = &model->spaces.items[id];
+        const struct space *space = model_space(model, id);
         if (space->peak == UNKNOWN || !is_chosen[space->process] ||
             (space->kind == SPACE_DEVICE) != wants_devices)
             continue;
@@ -102,14 +103,14 @@ static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
 static void gather_rss(struct gathering *gathering, const bool *is_chosen)
 {
     for (process_id id = 1; id < gathering->model->processes.count; id++) {
-        const track_id track = gathering->model->processes.items[id].exit_info.resident_track;
+        const track_id track = model_process(gathering->model, id)->exit_info.resident_track;
         if (!track || !is_chosen[id])
             continue;
         struct usage *usage = row_for(gathering, id);
         vec_push(&usage->residents,
                  (struct addend){store_series(gathering->store, SERIES_COUNTER, track, 0), UNKNOWN,
                                  gathering->ends[id],
-                                 gathering->model->processes.items[id].exit_info.resident_last});
+                                 model_process(gathering->model, id)->exit_info.resident_last});
     }
 }
 
@@ -127,7 +128,7 @@ static void add_limits(struct gathering *gathering)
     struct map sharers = {0};
     struct map ranked_sharers = {0};
     for (process_id id = 1; id < model->processes.count; id++) {
-        const struct process *process = &model->processes.items[id];
+        const struct process *process = model_process(model, id);
         const struct exit_info *exit_info = &process->exit_info;
         const uint64_t key = limit_key(process);
         const uint64_t earlier = map_get(&sharers, key);
@@ -143,7 +144,7 @@ static void add_limits(struct gathering *gathering)
             usage->limit = MIN(count_add(usage->limit, own), exit_info->host_memory);
     }
     vec_each (struct usage, usage, &gathering->rows) {
-        const uint64_t key = limit_key(&model->processes.items[usage->process]);
+        const uint64_t key = limit_key(model_process(model, usage->process));
         const uint64_t ranks = map_get(&ranked_sharers, key);
         if (gathering->grouping == USAGE_BY_RANK && usage->limit != UNKNOWN)
             usage->limit_sharers = ranks ? ranks : map_get(&sharers, key);
@@ -156,7 +157,7 @@ static void count_ranks(struct gathering *gathering)
 {
     struct map seen = {0};
     for (process_id id = 1; id < gathering->model->processes.count; id++) {
-        const uint64_t rank = gathering->model->processes.items[id].rank;
+        const uint64_t rank = model_process(gathering->model, id)->rank;
         struct usage *usage = row_of(gathering, id);
         if (!usage || rank == UNKNOWN || map_get(&seen, rank))
             continue;
@@ -173,7 +174,7 @@ static void add_high_water_marks(struct gathering *gathering)
         struct usage *usage = row_of(gathering, id);
         if (usage && usage->resident != UNKNOWN)
             usage->resident =
-                MAX(usage->resident, gathering->model->processes.items[id].exit_info.resident_peak);
+                MAX(usage->resident, model_process(gathering->model, id)->exit_info.resident_peak);
     }
 }
 
@@ -182,9 +183,9 @@ static void find_peaks(const struct model *model, const struct query *query, str
     const struct interval range = usage_range(model, query);
     const bool can_add = trace_has_common_clock(model);
     if (usage->tracked.count == 1 && !query_is_ranged(query)) {
-        usage->peak = model->spaces.items[usage->space].peak;
+        usage->peak = model_space(model, usage->space)->peak;
         usage->peak_at =
-            trace_has_clock(model) ? model->spaces.items[usage->space].peak_at : UNKNOWN;
+            trace_has_clock(model) ? model_space(model, usage->space)->peak_at : UNKNOWN;
     } else if (usage->tracked.count && (can_add || usage->tracked.count == 1) &&
                usage->tracked.items[0].series.root.count) {
         const struct level_sum_peak peak = level_sum_peak(&usage->tracked, range);

@@ -61,7 +61,7 @@ static int compare_entries(const void *a, const void *b, void *context)
 
 static struct entry entry_of(const struct model *model, const struct buffer_row *row)
 {
-    const struct buffer *buffer = &model->buffers.items[row->buffer];
+    const struct buffer *buffer = model_buffer(model, row->buffer);
     return (struct entry){row->buffer,
                           {[AT_PEAK] = buffer->live_at_peak,
                            [AT_END] = buffer->live_at_end,
@@ -106,7 +106,7 @@ static buffer_id buffer_at(const struct pane *pane, size_t row)
 static void select_row(struct pane *pane)
 {
     const buffer_id id = buffer_at(pane, pane->list.cursor);
-    const struct buffer *buffer = &pane->view->model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(pane->view->model, id);
     pane->view->selection = (struct selection){.context = buffer->context,
                                                .buffer = id,
                                                .buffer_leads = true,
@@ -146,10 +146,10 @@ static void draw_entry(const struct pane *pane, size_t row, struct area line)
     int x = columns.x + 2;
     x = draw_within(line, x, 0, line.width - x, list_style(&pane->list, row, COLOUR_PLAIN),
                     label_tail(label_buffer(model, entry->buffer), line.width - x).text);
-    const struct buffer *buffer = &model->buffers.items[entry->buffer];
+    const struct buffer *buffer = model_buffer(model, entry->buffer);
     if (model->spaces.count > 2)
         x = draw_text(line, x + 2, 0, COLOUR_FAINT, label_space(model, buffer->space).text);
-    const struct label scope = label_scope(model, model->contexts.items[buffer->context].site);
+    const struct label scope = label_scope(model, model_context(model, buffer->context)->site);
     if (buffer->context && strcmp(scope.text, model_string(model, buffer->name)) != 0)
         draw_within(line, x + 2, 0, line.width - x - 2, COLOUR_FAINT, scope.text);
 }
@@ -171,7 +171,7 @@ static void describe(struct pane *pane, struct status *status)
     const struct view *view = pane->view;
     const buffer_id id = buffer_at(pane, pane->list.cursor);
     details_append_buffer_line(view->model, id, view->utf8, &status->lines[0]);
-    details_append_stack(view->model, view->model->buffers.items[id].context, view->utf8,
+    details_append_stack(view->model, model_buffer(view->model, id)->context, view->utf8,
                          status->width, &status->lines[1]);
 }
 

@@ -45,7 +45,7 @@ static void open_pane(struct pane *pane)
 {
     struct matrix_pane *matrix = pane->state;
     const struct message_total *heaviest = NULL;
-    vec_each (const struct message_total, total, &pane->view->model->message_totals) {
+    model_each (const struct message_total, total, &pane->view->model->message_totals) {
         matrix->ranks = MAX(matrix->ranks, MAX(total->from, total->to) + 1);
         heaviest = heaviest && heaviest->bytes >= total->bytes ? heaviest : total;
     }
@@ -74,8 +74,8 @@ static void select_sender(struct pane *pane)
     const struct matrix_pane *matrix = pane->state;
     const struct model *model = pane->view->model;
     for (track_id id = (track_id)model->tracks.count; id-- > 1;)
-        if (model->tracks.items[id].depth &&
-            model->processes.items[model->tracks.items[id].process].rank == matrix->cursor[SENDER])
+        if (model_track(model, id)->depth &&
+            model_process(model, model_track(model, id)->process)->rank == matrix->cursor[SENDER])
             pane->view->selection = (struct selection){.track = id, .at = pane->view->selection.at};
 }
 

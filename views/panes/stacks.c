@@ -92,11 +92,11 @@ static bool matches_selection(const struct pane *pane, const struct cycle_stack_
     case STACKS_BY_TRACK:
         return row->track == selection->track;
     case STACKS_BY_PROCESS:
-        return model->tracks.items[row->track].process ==
-               model->tracks.items[selection->track].process;
+        return model_track(model, row->track)->process ==
+               model_track(model, selection->track)->process;
     default:
-        return model->contexts.items[row->context].site ==
-               model->contexts.items[selection->context].site;
+        return model_context(model, row->context)->site ==
+               model_context(model, selection->context)->site;
     }
 }
 
@@ -132,7 +132,7 @@ static void select_row(struct pane *pane)
         selection->track = row->track;
     else
         *selection = (struct selection){.context = row->context,
-                                        .site = model->contexts.items[row->context].site,
+                                        .site = model_context(model, row->context)->site,
                                         .track = row->track,
                                         .at = UNKNOWN};
 }
@@ -185,10 +185,10 @@ static uint64_t delay_caused(const struct pane *pane, const struct cycle_stack_r
     const bool whole_process =
         ((const struct stack_list *)pane->state)->grouping == STACKS_BY_PROCESS;
     uint64_t time = 0;
-    vec_each (const struct delay, delay, &model->delays)
+    model_each (const struct delay, delay, &model->delays)
         if (delay->late_track == row->track ||
-            (whole_process && model->tracks.items[delay->late_track].process ==
-                                  model->tracks.items[row->track].process))
+            (whole_process && model_track(model, delay->late_track)->process ==
+                                  model_track(model, row->track)->process))
             time = count_add(time, delay->time);
     return time;
 }
@@ -202,7 +202,7 @@ static void describe(struct pane *pane, struct status *status)
         return;
     bytes_printf(&status->lines[0], "%s  ", row->stack.name.text);
     append_largest_parts(&list->stacks.scheme, &row->stack, view->utf8, &status->lines[1]);
-    const site_id site = view->model->contexts.items[row->context].site;
+    const site_id site = model_context(view->model, row->context)->site;
     const uint64_t caused = list->grouping == STACKS_BY_SCOPE ? 0 : delay_caused(pane, row);
     if (site)
         bytes_append_string(&status->lines[0], label_location(view->model, site).text);
@@ -244,7 +244,7 @@ static void narrow_to_selection(struct pane *pane)
 {
     struct stack_list *list = pane->state;
     const struct view *view = pane->view;
-    const site_id site = view->model->contexts.items[view->selection.context].site;
+    const site_id site = model_context(view->model, view->selection.context)->site;
     if (list->stacks.scheme.basis == BASIS_COUNTED)
         view_say(pane->view, "These counts have no scopes.");
     else if (!site)

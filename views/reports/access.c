@@ -13,10 +13,10 @@ struct row_key {
 
 static struct row_key key_of(const struct model *model, pattern_id id)
 {
-    const struct pattern *pattern = &model->patterns.items[id];
-    const struct site *site = &model->sites.items[pattern->site];
+    const struct pattern *pattern = model_pattern(model, id);
+    const struct site *site = model_site(model, pattern->site);
     /* A static source has no lines, so its scopes stand in for them. */
-    const site_id scope = site->function ? 0 : model->contexts.items[pattern->context].site;
+    const site_id scope = site->function ? 0 : model_context(model, pattern->context)->site;
     return (struct row_key){{
         map_key(pattern->buffer, site->function),
         map_key(site->file, site->line),
@@ -29,7 +29,7 @@ static struct row_key key_of(const struct model *model, pattern_id id)
 
 static bool is_wanted(const struct model *model, const struct query *query, buffer_id buffer)
 {
-    return query->all || !model->buffers.items[buffer].minor;
+    return query->all || !model_buffer(model, buffer)->minor;
 }
 
 /* The accesses of each pattern within the range, by id. The caller frees them. */
@@ -39,7 +39,7 @@ static uint64_t *count_by_pattern(struct store *store, const struct query *query
     uint64_t *counts = NEW_ARRAY(uint64_t, model->patterns.count);
     if (!query_is_ranged(query)) {
         for (pattern_id id = 1; id < model->patterns.count; id++)
-            counts[id] = model->patterns.items[id].count;
+            counts[id] = model_pattern(model, id)->count;
         return counts;
     }
     for (buffer_id buffer = 1; buffer < model->buffers.count; buffer++) {
@@ -77,13 +77,13 @@ static void add_misses(const struct model *model, size_t levels, const uint32_t 
     struct intern keys = {0};
     struct map row_of_key = {0};
     for (pattern_id id = 1; id < model->patterns.count; id++) {
-        const struct pattern *pattern = &model->patterns.items[id];
+        const struct pattern *pattern = model_pattern(model, id);
         const uint32_t key =
             intern_add(&keys, INTERN_WORDS(pattern->site, pattern->context, pattern->buffer,
                                            pattern->track, pattern->write));
         map_set(&row_of_key, key, row_of_pattern[id]);
     }
-    vec_each (const struct cache_count, count, &model->cache_counts) {
+    model_each (const struct cache_count, count, &model->cache_counts) {
         const uint32_t key =
             intern_find(&keys, INTERN_WORDS(count->site, count->context, count->buffer,
                                             count->track, count->write));
@@ -103,7 +103,7 @@ access_rows access_compute(struct store *store, const struct query *query)
     access_rows rows = {0};
     uint32_t *row_of_pattern = NEW_ARRAY(uint32_t, model->patterns.count); /* + 1 */
     for (pattern_id id = 1; id < model->patterns.count; id++) {
-        const struct pattern *pattern = &model->patterns.items[id];
+        const struct pattern *pattern = model_pattern(model, id);
         if (!counts[id] || !is_wanted(model, query, pattern->buffer) ||
             !query_has_track(query, pattern->track))
             continue;
@@ -160,9 +160,9 @@ static void describe(const struct table *table, size_t index, struct value *valu
 {
     const struct model *model = table->model;
     const struct access_row *row = (const struct access_row *)table->rows + index;
-    const struct pattern *pattern = &model->patterns.items[row->pattern];
-    const struct site *site = &model->sites.items[pattern->site];
-    values[BUFFER] = value_string(model, model->buffers.items[pattern->buffer].name);
+    const struct pattern *pattern = model_pattern(model, row->pattern);
+    const struct site *site = model_site(model, pattern->site);
+    values[BUFFER] = value_string(model, model_buffer(model, pattern->buffer)->name);
     values[FUNCTION] = value_string(model, site->function);
     values[FILE_NAME] = value_string(model, site->file);
     values[LINE] = value_line(site->line);

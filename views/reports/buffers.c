@@ -10,7 +10,7 @@
 
 struct buffer_row buffer_totals(const struct model *model, buffer_id id)
 {
-    const struct buffer *buffer = &model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(model, id);
     const enum evidence evidence = buffer->access_evidence;
     const bool is_allocated = buffer->kind == BUFFER_ALLOCATED;
     const bool has_counts = evidence_has_events(evidence);
@@ -54,7 +54,7 @@ static bool count_accesses(struct store *store, struct interval range, struct bu
     const uint64_t end = series_count_before(&series, range.end);
     union item item;
     for (uint64_t at = first; at < end && series_get(&series, at, &item); at++) {
-        const uint64_t width = store_model(store)->patterns.items[item.access.pattern].width;
+        const uint64_t width = model_pattern(store_model(store), item.access.pattern)->width;
         uint64_t *count = item.access.write ? &row->writes : &row->reads;
         uint64_t *bytes = item.access.write ? &row->written_bytes : &row->read_bytes;
         *count = count_add(*count, item.access.weight);
@@ -85,7 +85,7 @@ static void count_allocations(struct store *store, struct interval range, struct
 /* Returns whether the buffer is live or used at any time in the range. */
 static bool narrow_to(struct store *store, struct interval range, struct buffer_row *row)
 {
-    if (store_model(store)->buffers.items[row->buffer].kind == BUFFER_ALLOCATED)
+    if (model_buffer(store_model(store), row->buffer)->kind == BUFFER_ALLOCATED)
         count_allocations(store, range, row);
     row->use_ratio = NAN;
     struct series live = store_series(store, SERIES_BUFFER_LIVE, row->buffer, 0);
@@ -97,7 +97,7 @@ static bool narrow_to(struct store *store, struct interval range, struct buffer_
 static uint64_t live_bytes(struct store *store, const struct query *query, buffer_id id)
 {
     const struct model *model = store_model(store);
-    const struct buffer *buffer = &model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(model, id);
     if (query->live_at == LIVE_AT_END)
         return buffer->live_at_end;
     /* Each space has its own peak; the trace's peak is that of the highest space. */
@@ -123,7 +123,7 @@ buffer_rows buffers_compute(struct store *store, const struct query *query)
     bool *is_chosen = query_processes(query, model);
     buffer_rows rows = {0};
     for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer *buffer = &model->buffers.items[id];
+        const struct buffer *buffer = model_buffer(model, id);
         struct buffer_row row = buffer_totals(model, id);
         /* The runtime's own blocks stay in, so that the rows add up to the summary's totals. */
         if ((buffer->minor && buffer->kind != BUFFER_ALLOCATED && !query->all) ||
@@ -192,9 +192,9 @@ static void describe(const struct table *table, size_t index, struct value *valu
 {
     const struct model *model = table->model;
     const struct buffer_row *row = (const struct buffer_row *)table->rows + index;
-    const struct buffer *buffer = &model->buffers.items[row->buffer];
-    const struct site *place = &model->sites.items[buffer->place];
-    const struct space *space = &model->spaces.items[buffer->space];
+    const struct buffer *buffer = model_buffer(model, row->buffer);
+    const struct site *place = model_site(model, buffer->place);
+    const struct space *space = model_space(model, buffer->space);
     const bool in_heap = buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE;
     values[NAME] = value_string(model, buffer->name);
     values[FILE_NAME] = value_string(model, place->file);
@@ -209,7 +209,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[USE_RATIO] = value_real(row->use_ratio);
     values[KIND] = value_text(buffer_kind_name(buffer->kind));
     values[SPACE] = value_string(model, in_heap ? space->name : 0);
-    values[RANK] = value_number(model->processes.items[space->process].rank);
+    values[RANK] = value_number(model_process(model, space->process)->rank);
     values[FUNCTION] =
         value_string(model, place->function ? place->function
                                             : model_context_site(model, buffer->context)->function);

@@ -48,7 +48,7 @@ static void describe_end(const struct model *model, context_id context, struct v
 static void describe(const struct table *table, size_t index, struct value *values)
 {
     const struct edge *edge = (const struct edge *)table->rows + index;
-    values[BUFFER] = value_string(table->model, table->model->buffers.items[edge->buffer].name);
+    values[BUFFER] = value_string(table->model, model_buffer(table->model, edge->buffer)->name);
     describe_end(table->model, edge->from, &values[FROM]);
     describe_end(table->model, edge->to, &values[TO]);
     values[BYTES] = value_number(edge->bytes);
@@ -70,9 +70,9 @@ static void build(struct store *store, const struct query *query, struct table *
     bool *is_chosen = query_processes(query, model);
     VEC(struct edge) rows = {0};
     bool approximate = false;
-    vec_each (const struct edge, edge, &model->edges) {
+    model_each (const struct edge, edge, &model->edges) {
         if (edge->kind != EDGE_READ_AFTER_WRITE ||
-            (model->buffers.items[edge->buffer].minor && !query->all) ||
+            (model_buffer(model, edge->buffer)->minor && !query->all) ||
             !interval_overlaps((struct interval){edge->first, edge->last + 1}, query->range) ||
             !is_chosen[buffer_process(model, edge->buffer)])
             continue;

@@ -65,11 +65,11 @@ static void describe(const struct table *table, size_t index, struct value *valu
 {
     const struct model *model = table->model;
     const struct finding *finding = (const struct finding *)table->rows + index;
-    const struct site *site = &model->sites.items[finding->site];
-    const struct site *other = &model->sites.items[finding->other_site];
+    const struct site *site = model_site(model, finding->site);
+    const struct site *other = model_site(model, finding->other_site);
     values[KIND] = value_text(finding_kind_name(finding->kind));
     values[EVIDENCE] = value_text(finding_evidence_name(finding));
-    values[BUFFER] = value_string(model, model->buffers.items[finding->buffer].name);
+    values[BUFFER] = value_string(model, model_buffer(model, finding->buffer)->name);
     values[FILE_NAME] = value_string(model, site->file);
     values[LINE] = value_line(site->line);
     values[GAIN] = value_number(finding->gain);
@@ -78,7 +78,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[ADVICE] = value_text(finding->advice.data);
     values[OTHER_FILE] = value_string(model, other->file);
     values[OTHER_LINE] = value_line(other->line);
-    values[OTHER_BUFFER] = value_string(model, model->buffers.items[finding->other_buffer].name);
+    values[OTHER_BUFFER] = value_string(model, model_buffer(model, finding->other_buffer)->name);
     if (finding->gain != UNKNOWN)
         values[SHARE] = value_real(100 * finding->share);
     if (finding->caveat)
@@ -103,7 +103,7 @@ static void predict_peak(struct store *store, finding_list *findings, struct tab
 {
     const struct model *model = table->model;
     const space_id space = model->overview.peak_space;
-    const uint64_t today = model->spaces.items[space].peak;
+    const uint64_t today = model_space(model, space)->peak;
     size_t major = 0; /* They rank before the minor ones. */
     while (major < findings->count && !findings->items[major].minor)
         major++;
@@ -111,7 +111,7 @@ static void predict_peak(struct store *store, finding_list *findings, struct tab
     if (peak >= today)
         return;
     vec_each (struct finding, fix, findings)
-        if (fix->freed_intervals.count && model->buffers.items[fix->buffer].space == space)
+        if (fix->freed_intervals.count && model_buffer(model, fix->buffer)->space == space)
             fix->peak_with_all = peak;
     report_note(table, label_printf("With all these fixes, the peak falls by %.16s, to %.16s.",
                                     number_size(today - peak).text, number_size(peak).text)

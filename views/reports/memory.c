@@ -37,7 +37,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
 {
     const struct usage *usage = &((const usage_list *)table->rows)->items[index];
     const struct model *model = table->model;
-    const struct exit_info *exit_info = &model->processes.items[usage->process].exit_info;
+    const struct exit_info *exit_info = &model_process(model, usage->process)->exit_info;
     values[NAME] = value_text(usage->name.text);
     values[HOST] = value_string(model, usage->host);
     values[RANKS] = value_number(usage->ranks ? usage->ranks : UNKNOWN);

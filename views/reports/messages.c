@@ -28,7 +28,7 @@ static void count_track(struct tally *tally, struct store *store, track_id track
                         struct interval range)
 {
     const struct model *model = store_model(store);
-    const uint64_t rank = model->processes.items[model->tracks.items[track].process].rank;
+    const uint64_t rank = model_process(model, model_track(model, track)->process)->rank;
     struct series links = store_series(store, SERIES_LINKS, track, 0);
     union item item;
     for (uint64_t at = series_count_before(&links, range.start);
@@ -51,7 +51,7 @@ message_total_list messages_compute(struct store *store, const struct query *que
     const struct model *model = store_model(store);
     struct tally tally = {0};
     if (!query_is_ranged(query) && !query->tracks) {
-        vec_each (const struct message_total, total, &model->message_totals)
+        model_each (const struct message_total, total, &model->message_totals)
             vec_push(&tally.rows, *total);
     } else if (model->message_totals.count) {
         for (track_id track = 1; track < model->tracks.count; track++)

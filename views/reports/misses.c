@@ -82,16 +82,16 @@ static miss_rows add_up(const struct model *model, const struct query *query)
 {
     struct intern keys = {0};
     miss_rows rows = {0};
-    vec_each (const struct cache_count, count, &model->cache_counts) {
+    model_each (const struct cache_count, count, &model->cache_counts) {
         if (!query_has_track(query, count->track) || count->level >= model->cache_levels.count)
             continue;
-        struct miss_row key = {.cache = model->cache_levels.items[count->level],
+        struct miss_row key = {.cache = *model_cache_level(model, count->level),
                                .number = rows.count};
         if (query->grouping == BY_BUFFER) {
-            key.buffer = model->buffers.items[count->buffer].name;
-            key.site = model->buffers.items[count->buffer].place;
+            key.buffer = model_buffer(model, count->buffer)->name;
+            key.site = model_buffer(model, count->buffer)->place;
         } else if (query->grouping == BY_LOOP) {
-            key.site = model->contexts.items[count->context].site;
+            key.site = model_context(model, count->context)->site;
         }
         const uint32_t number = intern_add(&keys, INTERN_WORDS(count->level, key.buffer, key.site));
         if (!rows.count || number > rows.count)
@@ -109,7 +109,7 @@ static miss_rows add_up(const struct model *model, const struct query *query)
 static miss_rows list_curve(const struct model *model)
 {
     miss_rows rows = {0};
-    vec_each (const struct curve_point, point, &model->miss_curve)
+    model_each (const struct curve_point, point, &model->miss_curve)
         vec_push(&rows, (struct miss_row){.cache.size = point->size,
                                           .accesses = point->accesses,
                                           .misses = point->misses});
@@ -120,7 +120,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
 {
     const struct model *model = table->model;
     const struct miss_row *row = (const struct miss_row *)table->rows + index;
-    const struct site *site = &model->sites.items[row->site];
+    const struct site *site = model_site(model, row->site);
     values[HIERARCHY] = value_number((uint64_t)row->cache.hierarchy + 1);
     values[LEVEL] = value_number((uint64_t)row->cache.level + 1);
     values[SIZE] = value_number(row->cache.size);
@@ -148,7 +148,8 @@ static void build(struct store *store, const struct query *query, struct table *
             table->columns[column].key = NULL;
     if (query->grouping == BY_SIZE)
         table->columns[WRITE_MISSES].key = NULL;
-    if (!model->cache_levels.count || vec_last(&model->cache_levels)->hierarchy == 0)
+    if (!model->cache_levels.count ||
+        model_cache_level(model, model->cache_levels.count - 1)->hierarchy == 0)
         table->columns[HIERARCHY].title = NULL;
     table->rows = rows.items;
     table->row_count = rows.count;

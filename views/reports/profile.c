@@ -21,7 +21,7 @@ string_id profile_commonest_event(const struct model *model)
 {
     struct map counts = {0};
     string_id commonest = 0;
-    vec_each (const struct sample_total, total, &model->sample_totals) {
+    model_each (const struct sample_total, total, &model->sample_totals) {
         map_set(&counts, total->event, count_add(map_get(&counts, total->event), total->count));
         if (map_get(&counts, total->event) > map_get(&counts, commonest))
             commonest = total->event;
@@ -32,12 +32,11 @@ string_id profile_commonest_event(const struct model *model)
 
 static bool *find_outermost(const struct model *model)
 {
-    const struct context *contexts = model->contexts.items;
     bool *outermost = NEW_ARRAY(bool, model->contexts.count);
     for (context_id id = 1; id < model->contexts.count; id++) {
-        context_id above = contexts[id].parent;
-        while (above && contexts[above].site != contexts[id].site)
-            above = contexts[above].parent;
+        context_id above = model_context(model, id)->parent;
+        while (above && model_context(model, above)->site != model_context(model, id)->site)
+            above = model_context(model, above)->parent;
         outermost[id] = above == 0;
     }
     return outermost;
@@ -46,11 +45,11 @@ static bool *find_outermost(const struct model *model)
 static void sum_from_tables(const struct profiler *profiler, struct sums *sums)
 {
     const struct model *model = profiler->model;
-    vec_each (const struct sample_total, total, &model->sample_totals)
+    model_each (const struct sample_total, total, &model->sample_totals)
         if (total->event == profiler->event)
             sums_add(sums, (struct sum){total->context, total->count, total->weight, UNKNOWN});
     for (context_id id = 1; !profiler->event && id < model->contexts.count; id++) {
-        const struct context *context = &model->contexts.items[id];
+        const struct context *context = model_context(model, id);
         if (context->calls)
             sums_add(sums, (struct sum){id, context->calls, context->time, context->iterations});
     }
@@ -59,7 +58,7 @@ static void sum_from_tables(const struct profiler *profiler, struct sums *sums)
 static void sum_track(const struct profiler *profiler, track_id track, struct sums *sums)
 {
     const bool sampled = profiler->event != 0;
-    const uint32_t rows = sampled ? 1 : profiler->model->tracks.items[track].depth;
+    const uint32_t rows = sampled ? 1 : model_track(profiler->model, track)->depth;
     for (uint32_t row = 0; row < rows; row++) {
         const struct series series =
             store_series(profiler->store, sampled ? SERIES_SAMPLES : SERIES_SPANS, track,
@@ -71,15 +70,15 @@ static void sum_track(const struct profiler *profiler, track_id track, struct su
 static struct profile_row *row_of(const struct profiler *profiler, uint64_t context)
 {
     return &profiler->rows[profiler->by_context ? context
-                                                : profiler->model->contexts.items[context].site];
+                                                : model_context(profiler->model, context)->site];
 }
 
 /* The nearest context above this one whose time is known, or the root. */
 static context_id timed_ancestor(const struct model *model, const struct sums *sums,
                                  uint64_t context)
 {
-    context_id above = model->contexts.items[context].parent;
-    for (; above; above = model->contexts.items[above].parent) {
+    context_id above = model_context(model, context)->parent;
+    for (; above; above = model_context(model, above)->parent) {
         const uint64_t row = map_get(&sums->row_of_context, above);
         if (row && sums->rows.items[row - 1].amount != UNKNOWN)
             break;
@@ -103,7 +102,7 @@ static void add_scopes(const struct profiler *profiler, const struct sums *sums)
         }
     }
     vec_each (const struct sum, sum, &sums->rows) {
-        struct profile_row *parent = row_of(profiler, model->contexts.items[sum->context].parent);
+        struct profile_row *parent = row_of(profiler, model_context(model, sum->context)->parent);
         parent->self = count_subtract(parent->self, sum->amount);
         if (sum->amount != UNKNOWN) {
             struct profile_row *above = row_of(profiler, timed_ancestor(model, sums, sum->context));
@@ -118,7 +117,7 @@ static void add_samples(const struct profiler *profiler, const struct sums *sums
         struct profile_row *leaf = row_of(profiler, sum->context);
         leaf->samples = count_add(leaf->samples, sum->count);
         leaf->self = leaf->timed_self = count_add(leaf->self, sum->amount);
-        for (uint64_t at = sum->context; at; at = profiler->model->contexts.items[at].parent) {
+        for (uint64_t at = sum->context; at; at = model_context(profiler->model, at)->parent) {
             struct profile_row *row = row_of(profiler, at);
             if (!profiler->by_context && !profiler->outermost[at])
                 continue;
@@ -154,10 +153,10 @@ static ranked_tracks chosen_tracks(const struct model *model, const struct query
 {
     ranked_tracks tracks = {0};
     for (track_id id = 1; id < model->tracks.count; id++) {
-        const struct track *track = &model->tracks.items[id];
+        const struct track *track = model_track(model, id);
         if (track->events && query_has_track(query, id))
             vec_push(&tracks,
-                     (struct ranked_track){model->processes.items[track->process].rank, id});
+                     (struct ranked_track){model_process(model, track->process)->rank, id});
     }
     vec_sort(&tracks, compare_ranked);
     return tracks;
@@ -228,7 +227,7 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
     double *shares = branch_shares(profiler->model);
     profile->has_shares = shares != NULL;
     for (site_id id = 1; id < profiler->model->sites.count; id++) {
-        const struct site *site = &profiler->model->sites.items[id];
+        const struct site *site = model_site(profiler->model, id);
         struct profile_row row = profiler->rows[id];
         if ((!row.calls && !row.inclusive_samples) ||
             (site->kind == SITE_ASYNC && !profiler->query->all))

@@ -49,7 +49,7 @@ static const struct column columns[] = {
 static void describe(const struct table *table, size_t index, struct value *values)
 {
     const struct profile_row *row = (const struct profile_row *)table->rows + index;
-    const struct site *site = &table->model->sites.items[row->site];
+    const struct site *site = model_site(table->model, row->site);
     values[NAME] = value_string(table->model, site->name);
     values[KIND] = value_text(site_kind_name(site->kind));
     values[FUNCTION] = value_string(table->model, site->function);

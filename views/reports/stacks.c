@@ -40,7 +40,7 @@ static void put_row(const struct table *table, const struct cycle_stack_row *row
                     site->line ? site->line : UNKNOWN);
     } else {
         json_printf(json, "\n  {track: %s, rank: %" PRIu64, row->stack.name.text,
-                    model->processes.items[model->tracks.items[row->track].process].rank);
+                    model_process(model, model_track(model, row->track)->process)->rank);
     }
     cycle_stack_put_members(&result->stacks.scheme, &row->stack, json);
     json_printf(json, "}\n");

@@ -77,7 +77,7 @@ static void describe_memory(const struct table *table, struct value *values)
 {
     const struct model *model = table->model;
     const struct overview *overview = &model->overview;
-    const struct space *space = &model->spaces.items[overview->peak_space];
+    const struct space *space = model_space(model, overview->peak_space);
     const bool has_accesses = trace_has_accesses(model);
     values[ALLOCATIONS] = number_if(trace_has_allocations(model), overview->allocations);
     values[ACCESSES] = number_if(has_accesses, count_add(overview->reads, overview->writes));
@@ -96,7 +96,7 @@ static void describe_memory(const struct table *table, struct value *values)
 uint64_t summary_lowest_peak(const struct model *model)
 {
     uint64_t lowest = model->overview.peak_space ? 0 : UNKNOWN;
-    vec_each (const struct space, space, &model->spaces)
+    model_each (const struct space, space, &model->spaces)
         if (space->peak != UNKNOWN)
             lowest = MAX(lowest, space->lowest_peak);
     return lowest;
@@ -105,7 +105,7 @@ uint64_t summary_lowest_peak(const struct model *model)
 struct message_total summary_messages(const struct model *model)
 {
     struct message_total total = {0};
-    vec_each (const struct message_total, pair, &model->message_totals)
+    model_each (const struct message_total, pair, &model->message_totals)
         message_total_add(&total, pair);
     return total;
 }
@@ -118,7 +118,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     const struct source *source = &overview->source;
     const struct message_total traffic = summary_messages(model);
     uint64_t counters = 0;
-    vec_each (const struct track, track, &model->tracks)
+    model_each (const struct track, track, &model->tracks)
         counters += track->kind == TRACK_COUNTER && track->events;
     const bool has_scopes = source->scopes != EVIDENCE_NONE && source->scopes != EVIDENCE_SAMPLED &&
                             !source->counts_calls;
@@ -164,10 +164,10 @@ static void print_json(struct store *store, const struct table *table, struct js
     json_printf(json, "\n evidence: {scopes: %s, allocations: %s, accesses: %s},\n repairs: {",
                 evidence_name(source->scopes), evidence_name(source->allocations),
                 evidence_name(source->accesses));
-    vec_each (const struct repair, repair, &model->repairs)
+    model_each (const struct repair, repair, &model->repairs)
         json_printf(json, "%s: %" PRIu64, model_string(model, repair->reason), repair->count);
     json_printf(json, "},\n warnings: [");
-    vec_each (const struct warning, warning, &model->warnings)
+    model_each (const struct warning, warning, &model->warnings)
         json_printf(json, "%s", model_string(model, warning->text));
     json_printf(json, "],\n ");
     json_printf(json, "missing_ranks: %s,\n ",

@@ -144,7 +144,7 @@ static void describe_limit(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
     bool has_limits = false;
-    vec_each (const struct process, process, &model->processes)
+    model_each (const struct process, process, &model->processes)
         has_limits = has_limits || process->exit_info.host_memory;
     if (!has_limits)
         return;
@@ -214,7 +214,7 @@ static void list_live_at_peak(struct page *page, struct store *store, uint64_t p
     buffer_rows rows = buffers_compute(store, &query);
     for (size_t at = 0; at < MIN(rows.count, page->listed); at++) {
         const struct buffer_row *row = &rows.items[at];
-        const struct buffer *buffer = &model->buffers.items[row->buffer];
+        const struct buffer *buffer = model_buffer(model, row->buffer);
         add_entry(page, 100 * (double)row->live_bytes / (double)peak,
                   number_size(row->live_bytes).text, model_string(model, buffer->name),
                   label_location(model, buffer->place).text);
@@ -225,9 +225,9 @@ static void list_live_at_peak(struct page *page, struct store *store, uint64_t p
 /* Each space has a peak of its own, so the highest alone could hide a large one. */
 static void describe_other_spaces(struct page *page, const struct model *model)
 {
-    const struct space *highest = &model->spaces.items[model->overview.peak_space];
+    const struct space *highest = model_space(model, model->overview.peak_space);
     for (space_id id = 1; id < model->spaces.count; id++) {
-        const struct space *space = &model->spaces.items[id];
+        const struct space *space = model_space(model, id);
         if (space->process == highest->process && space->kind != highest->kind &&
             space->peak != UNKNOWN &&
             space->peak >= MAX(NOTABLE_SPACE, highest->peak / NOTABLE_SPACE_DIVISOR))
@@ -260,7 +260,7 @@ static void describe_memory(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
     const struct overview *overview = &model->overview;
-    const struct space *space = &model->spaces.items[overview->peak_space];
+    const struct space *space = model_space(model, overview->peak_space);
     page->heading = "memory";
     describe_gap(page, model);
     if (!overview->peak_space) {
@@ -345,7 +345,7 @@ void summary_append_text(struct store *store, struct bytes *out)
     describe_memory(&page, store);
 
     page.heading = "repairs";
-    vec_each (const struct repair, repair, &model->repairs) {
+    model_each (const struct repair, repair, &model->repairs) {
         add_part(&page, "", slice_of(number_grouped(repair->count).text));
         add_sentence(&page, model_string(model, repair->explanation));
     }

@@ -33,7 +33,7 @@ void details_append_stack(const struct model *model, context_id context, bool ut
     context_id chain[STACK_SHOWN];
     size_t count = 0;
     int room = width - text_width(bytes_string(out), utf8);
-    for (; context && count < STACK_SHOWN; context = model->contexts.items[context].parent) {
+    for (; context && count < STACK_SHOWN; context = model_context(model, context)->parent) {
         room -= text_width(frame_name(model, context).text, utf8) + (int)strlen(" > ");
         if (room < 1 && count > 0)
             break;
@@ -54,7 +54,7 @@ void details_append_stack(const struct model *model, context_id context, bool ut
 void details_append_buffer_line(const struct model *model, buffer_id id, bool utf8,
                                 struct bytes *out)
 {
-    const struct buffer *buffer = &model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(model, id);
     const struct buffer_row row = buffer_totals(model, id);
     const struct label name = label_buffer(model, id);
     const struct label location = label_location(model, buffer->place);
@@ -96,7 +96,7 @@ static void add_size(struct bytes *out, const char *name, uint64_t size)
 
 static void add_place(struct bytes *out, const struct model *model, site_id id)
 {
-    const struct site *site = &model->sites.items[id];
+    const struct site *site = model_site(model, id);
     if (site->function != site->name)
         add_field(out, "function", model_string(model, site->function));
     if (site->file && site->line)
@@ -119,8 +119,8 @@ static bool next_entry(struct bytes *out, const char *heading, size_t *listed)
 static void add_stack(struct bytes *out, const struct model *model, context_id context)
 {
     for (size_t listed = 0; context && next_entry(out, "Stack, innermost first", &listed);
-         context = model->contexts.items[context].parent) {
-        const struct context *frame = &model->contexts.items[context];
+         context = model_context(model, context)->parent) {
+        const struct context *frame = model_context(model, context);
         const struct label caller = label_location(model, frame->call_site);
         bytes_printf(out, "  %-32s %s%s%s\n", label_site(model, frame->site).text,
                      label_location(model, frame->site).text, caller.text[0] ? "  called at " : "",
@@ -130,8 +130,8 @@ static void add_stack(struct bytes *out, const struct model *model, context_id c
 
 static void add_edge(struct bytes *out, const struct model *model, const struct edge *edge)
 {
-    const site_id from = model->contexts.items[edge->from].site;
-    const site_id to = model->contexts.items[edge->to].site;
+    const site_id from = model_context(model, edge->from)->site;
+    const site_id to = model_context(model, edge->to)->site;
     bytes_printf(out, "  %s: %s %s -> %s %s",
                  label_buffer_within(model, edge->buffer, INT_MAX).text,
                  label_scope(model, from).text, label_location(model, from).text,
@@ -140,7 +140,7 @@ static void add_edge(struct bytes *out, const struct model *model, const struct 
         bytes_printf(out, ", %s", number_size(edge->bytes).text);
     if (edge->carrier)
         bytes_printf(out, ", %scarried by %s", edge->approximate ? "perhaps " : "",
-                     label_site(model, model->contexts.items[edge->carrier].site).text);
+                     label_site(model, model_context(model, edge->carrier)->site).text);
     bytes_append_byte(out, '\n');
 }
 
@@ -153,10 +153,10 @@ struct merged_edges {
 static void merge_edge(const struct model *model, const struct edge *edge,
                        struct merged_edges *merged)
 {
-    const struct context *contexts = model->contexts.items;
-    const uint32_t number = intern_add(
-        &merged->keys, INTERN_WORDS(edge->buffer, contexts[edge->from].site,
-                                    contexts[edge->to].site, contexts[edge->carrier].site));
+    const uint32_t number =
+        intern_add(&merged->keys, INTERN_WORDS(edge->buffer, model_context(model, edge->from)->site,
+                                               model_context(model, edge->to)->site,
+                                               model_context(model, edge->carrier)->site));
     if (!merged->list.count || number > merged->list.count) {
         vec_push(&merged->list, *edge);
         return;
@@ -182,10 +182,10 @@ static void add_edges_across(struct bytes *out, const struct model *model, conte
                              bool inward)
 {
     struct merged_edges merged = {0};
-    vec_each (const struct edge, edge, &model->edges) {
+    model_each (const struct edge, edge, &model->edges) {
         const bool from_inside = model_is_within(model, edge->from, context);
         const bool to_inside = model_is_within(model, edge->to, context);
-        if (edge->kind == EDGE_READ_AFTER_WRITE && !model->buffers.items[edge->buffer].minor &&
+        if (edge->kind == EDGE_READ_AFTER_WRITE && !model_buffer(model, edge->buffer)->minor &&
             from_inside != inward && to_inside == inward)
             merge_edge(model, edge, &merged);
     }
@@ -223,8 +223,8 @@ void details_of_scope(struct store *store, context_id id, const struct span_item
                       struct bytes *out)
 {
     const struct model *model = store_model(store);
-    const struct context *context = &model->contexts.items[id];
-    const struct site *site = &model->sites.items[context->site];
+    const struct context *context = model_context(model, id);
+    const struct site *site = model_site(model, context->site);
     bytes_append_string(out, "Scope:\n");
     add_field(out, "name", model_string(model, site->name));
     add_field(out, "kind",
@@ -252,7 +252,7 @@ static void add_accesses(struct bytes *out, struct store *store, buffer_id buffe
     access_rows rows = access_compute(store, &query);
     size_t listed = 0;
     vec_each (const struct access_row, row, &rows) {
-        const struct pattern *pattern = &model->patterns.items[row->pattern];
+        const struct pattern *pattern = model_pattern(model, row->pattern);
         if (pattern->buffer == buffer && next_entry(out, "Accesses", &listed))
             bytes_printf(out, "  %-5s %11s  %-18s %s %s\n", pattern->write ? "write" : "read",
                          number_grouped(row->count).text, label_pattern(model, row->pattern).text,
@@ -265,7 +265,7 @@ static void add_accesses(struct bytes *out, struct store *store, buffer_id buffe
 void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
 {
     const struct model *model = store_model(store);
-    const struct buffer *buffer = &model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(model, id);
     const struct buffer_row row = buffer_totals(model, id);
     bytes_append_string(out, "Buffer:\n");
     add_field(out, "name", model_string(model, buffer->name));
@@ -276,7 +276,7 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
     if (buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE) {
         add_field(out, "space", label_space(model, buffer->space).text);
         const bool is_static = buffer->access_evidence == EVIDENCE_STATIC;
-        const bool has_peak = !is_static || model->spaces.items[buffer->space].peak != UNKNOWN;
+        const bool has_peak = !is_static || model_space(model, buffer->space)->peak != UNKNOWN;
         add_size(out, "live at peak", has_peak ? buffer->live_at_peak : UNKNOWN);
         add_size(out, "live at end", buffer_is_unsized(buffer) ? UNKNOWN : buffer->live_at_end);
     }
@@ -290,7 +290,7 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
 
     add_accesses(out, store, id);
     struct merged_edges merged = {0};
-    vec_each (const struct edge, edge, &model->edges)
+    model_each (const struct edge, edge, &model->edges)
         if (edge->buffer == id && edge->kind == EDGE_READ_AFTER_WRITE)
             merge_edge(model, edge, &merged);
     add_edges(out, model, "Dataflow", &merged);

@@ -108,13 +108,13 @@ struct label label_file_line(const char *file, uint64_t line)
 
 struct label label_location(const struct model *model, site_id id)
 {
-    const struct site *site = &model->sites.items[id];
+    const struct site *site = model_site(model, id);
     return label_file_line(model_string(model, site->file), site->file ? site->line : 0);
 }
 
 struct label label_site(const struct model *model, site_id site)
 {
-    return label_short_name(model_string(model, model->sites.items[site].name),
+    return label_short_name(model_string(model, model_site(model, site)->name),
                             sizeof(struct label));
 }
 
@@ -131,7 +131,7 @@ struct label label_in_function(const char *name, const char *function, size_t wi
 
 struct label label_scope(const struct model *model, site_id id)
 {
-    const struct site *site = &model->sites.items[id];
+    const struct site *site = model_site(model, id);
     if (id == 0)
         return label_printf("(no scope)");
     return label_in_function(model_string(model, site->name), model_string(model, site->function),
@@ -140,15 +140,15 @@ struct label label_scope(const struct model *model, site_id id)
 
 struct label label_buffer(const struct model *model, buffer_id buffer)
 {
-    return label_short_name(model_string(model, model->buffers.items[buffer].name),
+    return label_short_name(model_string(model, model_buffer(model, buffer)->name),
                             sizeof(struct label));
 }
 
 uint64_t buffer_rank(const struct model *model, buffer_id buffer)
 {
-    const uint64_t rank = model->processes.items[buffer_process(model, buffer)].rank;
-    vec_each (const struct process, other, &model->processes)
-        if (other != model->processes.items && other->rank != UNKNOWN && other->rank != rank)
+    const uint64_t rank = model_process(model, buffer_process(model, buffer))->rank;
+    model_each (const struct process, other, &model->processes)
+        if (other->rank != UNKNOWN && other->rank != rank)
             return rank;
     return UNKNOWN;
 }
@@ -165,8 +165,8 @@ struct label label_buffer_within(const struct model *model, buffer_id buffer, in
 
 struct label label_buffer_size(const struct model *model, buffer_id id, bool utf8)
 {
-    const struct buffer *buffer = &model->buffers.items[id];
-    const string_id formula = model->sites.items[buffer->place].formula;
+    const struct buffer *buffer = model_buffer(model, id);
+    const string_id formula = model_site(model, buffer->place)->formula;
     if (formula)
         return label_printf("%.64s bytes", model_string(model, formula));
     if (buffer->bytes == UNKNOWN && buffer->access_evidence == EVIDENCE_STATIC)
@@ -186,7 +186,7 @@ struct label label_buffer_size(const struct model *model, buffer_id id, bool utf
 
 struct label label_pattern(const struct model *model, pattern_id id)
 {
-    const struct pattern *pattern = &model->patterns.items[id];
+    const struct pattern *pattern = model_pattern(model, id);
     const char *name = access_class_name(pattern->access_class);
     if (pattern->subset)
         return label_printf("%s [%.64s]", name, model_string(model, pattern->subset));
@@ -197,24 +197,24 @@ struct label label_pattern(const struct model *model, pattern_id id)
 
 struct label label_accessor(const struct model *model, pattern_id id)
 {
-    const struct pattern *pattern = &model->patterns.items[id];
-    const string_id function = model->sites.items[pattern->site].function;
+    const struct pattern *pattern = model_pattern(model, id);
+    const string_id function = model_site(model, pattern->site)->function;
     return function ? label_short_name(model_string(model, function), sizeof(struct label))
-                    : label_scope(model, model->contexts.items[pattern->context].site);
+                    : label_scope(model, model_context(model, pattern->context)->site);
 }
 
 struct label label_process(const struct model *model, process_id id)
 {
-    const struct process *process = &model->processes.items[id];
+    const struct process *process = model_process(model, id);
     return process->rank == UNKNOWN ? label_printf("%s", model_string(model, process->name))
                                     : label_printf("rank %" PRIu64, process->rank);
 }
 
 struct label label_space(const struct model *model, space_id id)
 {
-    const struct space *space = &model->spaces.items[id];
+    const struct space *space = model_space(model, id);
     const char *name = model_string(model, space->name);
-    vec_each (const struct space, other, &model->spaces)
+    model_each (const struct space, other, &model->spaces)
         if (other != space && other->name == space->name && other->peak != UNKNOWN)
             return label_printf("%.48s %s", label_process(model, space->process).text, name);
     return label_printf("%s", name);
@@ -249,8 +249,8 @@ static const char *aggregation_of(const struct model *model)
         return "part of the run is totals by interval";
     if (!model->overview.peak_space || !trace_has_real_time(model) || !trace_has_accesses(model))
         return NULL;
-    vec_each (const struct context, context, &model->contexts)
-        if (context->aggregated_calls && model->sites.items[context->site].kind == SITE_FUNCTION)
+    model_each (const struct context, context, &model->contexts)
+        if (context->aggregated_calls && model_site(model, context->site)->kind == SITE_FUNCTION)
             return "later iterations are aggregated";
     return NULL;
 }

@@ -57,7 +57,7 @@ static void find_file(struct source_view *source, const char *name)
 /* The row of a site's line, or NULL if it is elsewhere. */
 static struct source_row *row_of(struct source_view *source, site_id id)
 {
-    const struct site *site = &store_model(source->store)->sites.items[id];
+    const struct site *site = model_site(store_model(source->store), id);
     const bool here =
         site->file == source->file && site->line >= 1 && site->line <= source->rows.count;
     return here ? &source->rows.items[site->line - 1] : NULL;
@@ -67,8 +67,8 @@ static struct source_row *row_of(struct source_view *source, site_id id)
 static void note_arm(const struct model *model, struct source_row *row,
                      const struct profile_row *arm)
 {
-    const site_id branch = model->sites.items[arm->site].branch;
-    const site_id shown = model->sites.items[row->arm].branch;
+    const site_id branch = model_site(model, arm->site)->branch;
+    const site_id shown = model_site(model, row->arm)->branch;
     if (branch && (!shown || branch < shown || (branch == shown && arm->share > row->share))) {
         row->arm = arm->site;
         row->share = arm->share;
@@ -77,7 +77,7 @@ static void note_arm(const struct model *model, struct source_row *row,
 
 static struct label label_arm(const struct model *model, const struct source_row *row)
 {
-    const char *name = model_string(model, model->sites.items[row->arm].name);
+    const char *name = model_string(model, model_site(model, row->arm)->name);
     const bool is_false = strcmp(name, "if false") == 0;
     return label_printf("%.8s %.16s", number_percent(is_false ? 100 - row->share : row->share).text,
                         is_false || strcmp(name, "if true") == 0 ? "true" : name);
@@ -98,12 +98,12 @@ static void annotate(struct source_view *source)
     }
     source->has_branches = profile.has_shares;
     vec_free(&profile.rows);
-    vec_each (const struct pattern, pattern, &model->patterns) {
+    model_each (const struct pattern, pattern, &model->patterns) {
         struct source_row *row = row_of(source, pattern->site);
-        if (row && !model->buffers.items[pattern->buffer].minor)
+        if (row && !model_buffer(model, pattern->buffer)->minor)
             row->accesses = count_add(row->accesses, pattern->count);
     }
-    vec_each (const struct buffer, buffer, &model->buffers) {
+    model_each (const struct buffer, buffer, &model->buffers) {
         struct source_row *row = row_of(source, buffer->place);
         if (row && buffer->bytes != UNKNOWN)
             row->allocated = count_add(row->allocated, buffer->bytes);
@@ -113,7 +113,7 @@ static void annotate(struct source_view *source)
 bool source_follow(struct source_view *source, site_id id)
 {
     const struct model *model = store_model(source->store);
-    const struct site *site = &model->sites.items[id];
+    const struct site *site = model_site(model, id);
     if (site->file != source->file) {
         source_forget(source);
         source->file = site->file;

@@ -19,7 +19,7 @@ void chrome_begin_event(struct chrome_writer *writer, char phase, track_id track
                         const char *name)
 {
     json_printf(writer->json, "\n{ph: %s, pid: %u, tid: %u", (char[]){phase, '\0'},
-                writer->model->tracks.items[track].process, track);
+                model_track(writer->model, track)->process, track);
     put_time(writer->json, "ts", model_time(writer->model, at));
     json_printf(writer->json, "name: %s", name);
 }
@@ -40,7 +40,7 @@ static void write_metadata(struct chrome_writer *writer, track_id track, const c
 static void write_process_name(struct chrome_writer *writer, track_id track)
 {
     const struct model *model = writer->model;
-    const struct process *process = &model->processes.items[model->tracks.items[track].process];
+    const struct process *process = model_process(model, model_track(model, track)->process);
     bytes_assign(&writer->name, slice_of(model_string(model, process->name)));
     if (process->rank != UNKNOWN)
         bytes_printf(&writer->name, " (rank %" PRIu64 ")", process->rank);
@@ -52,7 +52,7 @@ static void write_names(struct chrome_writer *writer)
     const struct model *model = writer->model;
     struct map named = {0};
     for (track_id id = 1; id < model->tracks.count && export_keep_going(writer->job); id++) {
-        const struct track *track = &model->tracks.items[id];
+        const struct track *track = model_track(model, id);
         if (!track->events || !query_has_track(writer->job->query, id))
             continue;
         if (!map_get(&named, track->process))
@@ -68,7 +68,7 @@ static void write_names(struct chrome_writer *writer)
 /* PyTorch's categories where there is one, since tools know those. */
 static const char *category_of(const struct model *model, const struct site *site, track_id id)
 {
-    const struct track *track = &model->tracks.items[id];
+    const struct track *track = model_track(model, id);
     const bool on_gpu = track->kind == TRACK_STREAM;
     if (track->kind == TRACK_ASYNC) {
         struct slice name = slice_of(model_string(model, track->name));
@@ -154,7 +154,7 @@ static void write_span(struct chrome_writer *writer, track_id track, const union
     const struct site *site = model_context_site(model, (context_id)item->span.context);
     const position start = interval_clamp(writer->job->query->range, item->when.start);
     const position end = interval_clamp(writer->job->query->range, item->when.end);
-    if (model->tracks.items[track].kind != TRACK_ASYNC) {
+    if (model_track(model, track)->kind != TRACK_ASYNC) {
         begin_scope_event(writer, 'X', track, start, site);
         put_time(writer->json, "dur", model_time(model, end) - model_time(model, start));
         end_with_arguments(writer, &item->span);
@@ -177,7 +177,7 @@ static void write_marker(struct chrome_writer *writer, track_id track, const uni
 
 static void write_counter(struct chrome_writer *writer, track_id track, const union item *item)
 {
-    const char *name = model_string(writer->model, writer->model->tracks.items[track].name);
+    const char *name = model_string(writer->model, model_track(writer->model, track)->name);
     const double value = level_to_double(item->level.value);
     if (!isfinite(value))
         return;
@@ -252,7 +252,7 @@ static void write_trace(struct export_job *job)
     json_printf(&json, "{traceEvents: [");
     write_names(&writer);
     /* Outer rows come first, which is how readers nest scopes that have the same extent. */
-    vec_each (const struct series_root, root, &job->model->series)
+    model_each (const struct series_root, root, &job->model->series)
         write_series(&writer, root->key);
     chrome_write_memory(&writer);
     json_printf(&json, "\n], displayTimeUnit: %s, otherData: {clock: %s}}", "ns",

@@ -18,7 +18,7 @@ static track_list threads_of(const struct chrome_writer *writer, process_id proc
 {
     track_list threads = {0};
     for (track_id id = 1; id < writer->model->tracks.count; id++) {
-        const struct track *track = &writer->model->tracks.items[id];
+        const struct track *track = model_track(writer->model, id);
         if (track->process == process && track->events && query_has_track(writer->job->query, id) &&
             (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM))
             vec_push(&threads, id);
@@ -29,7 +29,7 @@ static track_list threads_of(const struct chrome_writer *writer, process_id proc
 static bool is_in_scope(const struct chrome_writer *writer, track_id track, context_id context,
                         position at)
 {
-    const uint32_t row = writer->model->contexts.items[context].depth - 1;
+    const uint32_t row = model_context(writer->model, context)->depth - 1;
     struct series spans = store_series(writer->job->store, SERIES_SPANS, track, row);
     const uint64_t started = series_count_before(&spans, at + 1);
     union item item;
@@ -41,7 +41,7 @@ static bool is_in_scope(const struct chrome_writer *writer, track_id track, cont
 static track_id allocating_thread(const struct chrome_writer *writer, const track_list *threads,
                                   const struct memory_event *event)
 {
-    const context_id context = writer->model->buffers.items[event->buffer].context;
+    const context_id context = model_buffer(writer->model, event->buffer)->context;
     for (size_t at = 1; context && at < threads->count; at++)
         if (is_in_scope(writer, threads->items[at], context, event->item.when.start))
             return threads->items[at];
@@ -51,7 +51,7 @@ static track_id allocating_thread(const struct chrome_writer *writer, const trac
 static void put_device(const struct chrome_writer *writer, space_id space)
 {
     struct slice name =
-        slice_of(model_string(writer->model, writer->model->spaces.items[space].name));
+        slice_of(model_string(writer->model, model_space(writer->model, space)->name));
     uint64_t gpu;
     if (slice_is(name, "heap"))
         json_printf(writer->json, "Device Type: %d, Device Id: -1", TORCH_CPU);
@@ -64,7 +64,7 @@ static void put_device(const struct chrome_writer *writer, space_id space)
 static void write_block(struct chrome_writer *writer, track_id thread,
                         const struct memory_event *event)
 {
-    const struct buffer *buffer = &writer->model->buffers.items[event->buffer];
+    const struct buffer *buffer = model_buffer(writer->model, event->buffer);
     chrome_begin_event(writer, 'i', thread, event->at, "[memory]");
     json_printf(writer->json, "s: %s, args: {", "t");
     put_device(writer, buffer->space);
@@ -80,7 +80,7 @@ static void write_blocks(struct chrome_writer *writer, space_id space, const tra
     const struct model *model = writer->model;
     struct playback *playback = playback_open(writer->job->store, writer->job->query->range);
     for (buffer_id id = 1; id < model->buffers.count; id++)
-        if (model->buffers.items[id].space == space)
+        if (model_buffer(model, id)->space == space)
             playback_add(playback, id, false);
 
     /* Only the sign of the size distinguishes an allocation from a free, so skip size 0. */
@@ -102,7 +102,7 @@ static void write_footprint(struct chrome_writer *writer, space_id space, track_
 {
     struct export_job *job = writer->job;
     const struct label name =
-        label_printf("%.64s bytes", model_string(job->model, job->model->spaces.items[space].name));
+        label_printf("%.64s bytes", model_string(job->model, model_space(job->model, space)->name));
     const position last = MIN(job->query->range.end - 1, job->model->overview.end);
     struct cursor levels =
         cursor_open(store_series(job->store, SERIES_SPACE_LIVE, space, 0), job->query->range);
@@ -120,7 +120,7 @@ static void write_footprint(struct chrome_writer *writer, space_id space, track_
 void chrome_write_memory(struct chrome_writer *writer)
 {
     for (space_id space = 1; space < writer->model->spaces.count; space++) {
-        track_list threads = threads_of(writer, writer->model->spaces.items[space].process);
+        track_list threads = threads_of(writer, model_space(writer->model, space)->process);
         if (threads.count) {
             write_blocks(writer, space, &threads);
             write_footprint(writer, space, threads.items[0]);

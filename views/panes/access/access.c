@@ -9,8 +9,7 @@
 static struct interval extent_of_selection(const struct access_list *access, bool whole_buffer)
 {
     const struct view *view = access->pane->view;
-    const struct pattern *pattern =
-        &access->model->patterns.items[access_selected(access)->pattern];
+    const struct pattern *pattern = model_pattern(access->model, access_selected(access)->pattern);
     const struct node_ref all = store_series(view->store, SERIES_ACCESSES, pattern->buffer, 0).root;
     const struct interval extent = whole_buffer
                                        ? (struct interval){all.start, all.end + 1}
@@ -31,13 +30,13 @@ static void select_row(struct pane *pane)
 {
     struct access_list *access = pane->state;
     const struct access_entry *entry = access_selected(access);
-    const struct pattern *pattern = &access->model->patterns.items[entry->pattern];
+    const struct pattern *pattern = model_pattern(access->model, entry->pattern);
     const bool is_buffer = entry->is_group && !access->by_function;
     pane->view->selection = (struct selection){
         .context = pattern->context,
         .buffer = pattern->buffer,
         .buffer_leads = !entry->is_group || is_buffer,
-        .site = is_buffer ? access->model->buffers.items[pattern->buffer].place : pattern->site,
+        .site = is_buffer ? model_buffer(access->model, pattern->buffer)->place : pattern->site,
         .track = pattern->track,
         .at = pattern->first,
     };
@@ -48,7 +47,7 @@ static void select_row(struct pane *pane)
 static int similarity(const struct access_list *access, const struct access_entry *entry,
                       const struct selection *selection)
 {
-    const struct pattern *pattern = &access->model->patterns.items[entry->pattern];
+    const struct pattern *pattern = model_pattern(access->model, entry->pattern);
     const bool same_buffer = pattern->buffer == selection->buffer;
     if (!entry->is_group && same_buffer && pattern->site == selection->site)
         return 4;

@@ -32,7 +32,7 @@ static void describe_selection(struct pane *pane, struct status *status)
     const struct access_list *access = pane->state;
     const struct model *model = access->model;
     const struct access_entry *entry = access_selected(access);
-    const struct pattern *pattern = &model->patterns.items[entry->pattern];
+    const struct pattern *pattern = model_pattern(model, entry->pattern);
     if (!entry->is_group) {
         bytes_printf(&status->lines[0], "%s %s %s  %s  %s",
                      label_accessor(model, entry->pattern).text,
@@ -80,8 +80,7 @@ void access_describe(struct pane *pane, struct status *status)
 void access_details(struct pane *pane, struct bytes *out)
 {
     const struct access_list *access = pane->state;
-    const struct pattern *pattern =
-        &access->model->patterns.items[access_selected(access)->pattern];
+    const struct pattern *pattern = model_pattern(access->model, access_selected(access)->pattern);
     if (access_selected(access)->is_group == access->by_function)
         details_of_scope(pane->view->store, pattern->context, NULL, out);
     else

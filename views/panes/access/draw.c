@@ -90,7 +90,7 @@ static void draw_entry(const struct access_list *access, size_t row, struct area
 {
     const uint32_t node = access->tree.rows.items[row];
     const struct access_entry *entry = &access->entries.items[node];
-    const struct pattern *pattern = &access->model->patterns.items[entry->pattern];
+    const struct pattern *pattern = model_pattern(access->model, entry->pattern);
     int x = tree_draw_indent(&access->tree, node, line, 1, line.width);
     const int room = name_width(access, line.width) - x;
     const struct label name = entry->is_group == access->by_function
@@ -131,7 +131,7 @@ static uint64_t bands_of_row(int row, int rows)
 static void draw_plot(const struct access_list *access, struct area area)
 {
     const struct model *model = access->model;
-    const buffer_id buffer = model->patterns.items[access_selected(access)->pattern].buffer;
+    const buffer_id buffer = model_pattern(model, access_selected(access)->pattern)->buffer;
     const struct area plot =
         area_columns(area_rows(area, 1, area.height - 2), PLOT_MARGIN, AXIS_MAX_COLUMNS);
     const struct axis axis = axis_over(access->window, plot.width);
@@ -147,7 +147,7 @@ static void draw_plot(const struct access_list *access, struct area area)
         draw_text(area, x, 0, COLOUR_FAINT, "; r w x are aggregated");
     if (trace_has_addresses(model)) {
         draw_before(area, PLOT_MARGIN - 2, 1, COLOUR_FAINT,
-                    number_size_compact(model->buffers.items[buffer].largest).text);
+                    number_size_compact(model_buffer(model, buffer)->largest).text);
         draw_before(area, PLOT_MARGIN - 2, plot.height, COLOUR_FAINT, "0");
     }
     for (int y = 0; y < plot.height; y++) {

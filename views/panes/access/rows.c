@@ -11,23 +11,23 @@ struct label access_label(const struct access_list *access, const struct access_
 {
     return entry->is_group == access->by_function
                ? label_accessor(access->model, entry->pattern)
-               : label_buffer(access->model, access->model->patterns.items[entry->pattern].buffer);
+               : label_buffer(access->model, model_pattern(access->model, entry->pattern)->buffer);
 }
 
 static uint32_t group_of(const struct access_list *access, pattern_id id)
 {
     const struct model *model = access->model;
-    const struct pattern *pattern = &model->patterns.items[id];
+    const struct pattern *pattern = model_pattern(model, id);
     if (!access->by_function)
         return pattern->buffer;
-    const string_id function = model->sites.items[pattern->site].function;
+    const string_id function = model_site(model, pattern->site)->function;
     return function ? function : model_context_site(model, pattern->context)->name;
 }
 
 static void add_row(const struct model *model, const struct access_row *row,
                     struct access_entry *entry)
 {
-    const struct pattern *pattern = &model->patterns.items[row->pattern];
+    const struct pattern *pattern = model_pattern(model, row->pattern);
     if (!entry->pattern)
         entry->pattern = row->pattern;
     uint64_t *of_mode = pattern->write ? &entry->writes : &entry->reads;
@@ -78,7 +78,7 @@ static group_list gather_groups(struct access_list *access)
     group_list groups = {0};
     vec_each (const struct access_row, row, &rows) {
         if (!pane_shows(pane,
-                        label_buffer(model, model->patterns.items[row->pattern].buffer).text) &&
+                        label_buffer(model, model_pattern(model, row->pattern)->buffer).text) &&
             !pane_shows(pane, label_accessor(model, row->pattern).text))
             continue;
         struct access_entry line = {.group = group_of(access, row->pattern)};

@@ -42,7 +42,7 @@ static void share_selection(struct dataflow *dataflow, bool buffer_leads)
     selection->buffer = dataflow->buffer;
     selection->buffer_leads = buffer_leads;
     selection->site =
-        node->is_statements ? node->statement : dataflow->model->contexts.items[node->context].site;
+        node->is_statements ? node->statement : model_context(dataflow->model, node->context)->site;
     selection->at = node->first;
 }
 
@@ -145,7 +145,7 @@ static void follow_edge(struct dataflow *dataflow, bool outward)
     const struct edge *best = NULL;
     uint32_t target = TREE_NONE;
     uint64_t best_cost = UINT64_MAX;
-    vec_each (const struct edge, edge, &dataflow->model->edges) {
+    model_each (const struct edge, edge, &dataflow->model->edges) {
         const uint32_t end = dataflow_crosses(dataflow, here, edge, outward)
                                  ? dataflow_end_of(dataflow, edge, outward)
                                  : TREE_NONE;
@@ -201,8 +201,8 @@ static struct label endpoint_name(const struct dataflow *dataflow, context_id en
     const struct model *model = dataflow->model;
     const struct site *own =
         model_context_site(model, dataflow->nodes.items[pane_node(dataflow->pane)].context);
-    const site_id id = model->contexts.items[endpoint].site;
-    const struct site *site = &model->sites.items[id];
+    const site_id id = model_context(model, endpoint)->site;
+    const struct site *site = model_site(model, id);
     if (site->function && site->function != own->function)
         return label_short_name(model_string(model, site->function), 28);
     return site->line ? label_printf("%.28s:%u", label_site(model, id).text, (unsigned)site->line)
@@ -212,7 +212,7 @@ static struct label endpoint_name(const struct dataflow *dataflow, context_id en
 static void append_endpoints(const struct dataflow *dataflow, bool outward, struct bytes *line)
 {
     struct intern named = {0};
-    vec_each (const struct edge, edge, &dataflow->model->edges) {
+    model_each (const struct edge, edge, &dataflow->model->edges) {
         if (edge->buffer != dataflow->buffer ||
             !dataflow_crosses(dataflow, pane_node(dataflow->pane), edge, outward))
             continue;
@@ -238,7 +238,7 @@ static void describe(struct pane *pane, struct status *status)
     const struct dataflow *dataflow = pane->state;
     const struct model *model = dataflow->model;
     const struct flow_node *node = &dataflow->nodes.items[pane_node(pane)];
-    const site_id site = model->contexts.items[node->context].site;
+    const site_id site = model_context(model, node->context)->site;
     bytes_printf(&status->lines[0], "%s%s  %s", node->is_statements ? "statements of " : "",
                  label_scope(model, site).text,
                  label_location(model, node->is_statements ? node->statement : site).text);
@@ -280,7 +280,7 @@ static buffer_id matching_buffer(const struct dataflow *dataflow, uint32_t node,
     size_t at;
     for (const size_t end = dataflow_uses(dataflow, node, false, &at); at < end; at++) {
         const buffer_id buffer = dataflow->uses.items[at].buffer;
-        if (text_matches(model_string(dataflow->model, dataflow->model->buffers.items[buffer].name),
+        if (text_matches(model_string(dataflow->model, model_buffer(dataflow->model, buffer)->name),
                          pattern))
             return buffer;
     }

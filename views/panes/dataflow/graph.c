@@ -39,7 +39,7 @@ static bool is_shown(const struct builder *builder, const struct pattern *patter
 {
     const struct model *model = builder->model;
     struct pane *pane = builder->dataflow->pane;
-    const struct buffer *buffer = &model->buffers.items[pattern->buffer];
+    const struct buffer *buffer = model_buffer(model, pattern->buffer);
     const struct site *scope = model_context_site(model, pattern->context);
     const struct query query = view_query(pane->view);
     return (!buffer->minor || query.all) && query_has_track(&query, pattern->track) &&
@@ -55,8 +55,8 @@ static context_id shown_parent(const struct builder *builder, context_id child,
                                const bool *has_accesses)
 {
     const struct model *model = builder->model;
-    context_id parent = model->contexts.items[child].parent;
-    for (context_id above = parent; above; above = model->contexts.items[above].parent)
+    context_id parent = model_context(model, child)->parent;
+    for (context_id above = parent; above; above = model_context(model, above)->parent)
         if (!model_context_site(model, above)->runtime || has_accesses[above])
             return parent;
     return model_context_site(model, child)->runtime ? parent : 0;
@@ -68,7 +68,7 @@ static void list_members(struct builder *builder)
     bool *has_accesses = NEW_ARRAY(bool, model->contexts.count);
     bool *has_members = NEW_ARRAY(bool, model->contexts.count);
     for (pattern_id id = 1; id < model->patterns.count; id++) {
-        const struct pattern *pattern = &model->patterns.items[id];
+        const struct pattern *pattern = model_pattern(model, id);
         if (is_shown(builder, pattern)) {
             vec_push(&builder->members, (struct member){pattern->context, pattern->first, 0, id});
             has_accesses[pattern->context] = has_members[pattern->context] = true;
@@ -78,7 +78,7 @@ static void list_members(struct builder *builder)
         if (has_members[id]) {
             const context_id parent = shown_parent(builder, id, has_accesses);
             vec_push(&builder->members,
-                     (struct member){parent, model->contexts.items[id].first, id, 0});
+                     (struct member){parent, model_context(model, id)->first, id, 0});
             has_members[parent] = true;
         }
     }
@@ -113,7 +113,7 @@ static struct flow_use *last_use_of(struct dataflow *dataflow, buffer_id buffer)
 
 static bool may_be_read(const struct builder *builder, const struct pattern *write)
 {
-    const struct buffer *buffer = &builder->model->buffers.items[write->buffer];
+    const struct buffer *buffer = model_buffer(builder->model, write->buffer);
     if (!trace_has_every_access(builder->model) || trace_is_cut(builder->model) || buffer->output ||
         buffer->unseen)
         return true;
@@ -140,7 +140,7 @@ static void add_carried(struct builder *builder, context_id loop)
 {
     if (!map_get(&builder->carries, map_key(loop, 0)))
         return;
-    vec_each (const struct edge, edge, &builder->model->edges)
+    model_each (const struct edge, edge, &builder->model->edges)
         if (edge->carrier == loop && edge->kind == EDGE_READ_AFTER_WRITE &&
             map_get(&builder->carries, map_key(loop, edge->buffer)))
             last_use_of(builder->dataflow, edge->buffer)->carried = true;
@@ -178,7 +178,7 @@ static void add_nodes(struct builder *builder)
             continue;
         }
         const struct member member = builder->members.items[open->next_member++];
-        const struct pattern *pattern = &builder->model->patterns.items[member.pattern];
+        const struct pattern *pattern = model_pattern(builder->model, member.pattern);
         if (!member.child && open->has_children && !open->in_statements)
             add_node(builder, open->node,
                      (struct flow_node){open->context, pattern->site, true, member.first, 0});
@@ -229,14 +229,14 @@ void dataflow_build(struct dataflow *dataflow)
                                                                : CHOSEN_EXPANDED);
     dataflow->tree.nodes.count = dataflow->nodes.count = dataflow->uses.count = 0;
 
-    vec_each (const struct edge, edge, &model->edges) {
+    model_each (const struct edge, edge, &model->edges) {
         if (edge->approximate)
             map_set(&builder.approximate, edge->buffer, 1);
         if (edge->kind != EDGE_READ_AFTER_WRITE)
             continue;
         map_set(&builder.produces, map_key(edge->from, edge->buffer), 1);
         if (edge->carrier &&
-            (dataflow->view->show_all || !model->buffers.items[edge->buffer].minor)) {
+            (dataflow->view->show_all || !model_buffer(model, edge->buffer)->minor)) {
             map_set(&builder.carries, map_key(edge->carrier, edge->buffer), 1);
             map_set(&builder.carries, map_key(edge->carrier, 0), 1);
         }

@@ -171,7 +171,7 @@ static void draw_scope(const struct dataflow *dataflow, size_t row, struct area 
     const struct model *model = dataflow->model;
     const uint32_t index = dataflow->tree.rows.items[row];
     const struct flow_node *node = &dataflow->nodes.items[index];
-    const struct context *context = &model->contexts.items[node->context];
+    const struct context *context = model_context(model, node->context);
     const struct label location =
         label_location(model, node->is_statements ? node->statement : context->site);
     const int x = tree_draw_indent(&dataflow->tree, index, line, 1, line.width / 3);

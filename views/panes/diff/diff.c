@@ -70,9 +70,9 @@ static void list_rows(struct pane *pane)
 static struct selection selection_of(const struct view *view, const struct diff_row *row)
 {
     const struct diff_place *place = &row->in[AFTER];
-    position at = place->context ? view->model->contexts.items[place->context].first : UNKNOWN;
+    position at = place->context ? model_context(view->model, place->context)->first : UNKNOWN;
     if (place->buffer)
-        at = view->model->buffers.items[place->buffer].first;
+        at = model_buffer(view->model, place->buffer)->first;
     return (struct selection){.context = place->context,
                               .buffer = place->buffer,
                               .buffer_leads = place->buffer != 0,

@@ -30,11 +30,11 @@ static void draw_peaks(const struct findings_view *list, struct area line)
                             .text);
     if (forecast->space) {
         bytes_printf(&text, " %s peak %s", dot,
-                     number_size(list->model->spaces.items[forecast->space].peak).text);
+                     number_size(model_space(list->model, forecast->space)->peak).text);
         if (forecast->fixes.count)
             bytes_printf(&text, " %s with %zu chosen %s", dot, forecast->fixes.count,
                          number_size(forecast->peak).text);
-        if (forecast->peak_with_all < list->model->spaces.items[forecast->space].peak)
+        if (forecast->peak_with_all < model_space(list->model, forecast->space)->peak)
             bytes_printf(&text, " %s with all %s", dot, number_size(forecast->peak_with_all).text);
     }
     draw_text(line, 1, 0, COLOUR_PLAIN, bytes_string(&text));
@@ -131,7 +131,7 @@ static void compute_charts(struct findings_view *list, int columns)
     }
     /* Aggregated iterations keep only a few blocks, so each interval is drawn at its maximum. */
     aggregated_column_list groups =
-        aggregated_columns_on(store, list->model->spaces.items[forecast->space].process, &axis);
+        aggregated_columns_on(store, model_space(list->model, forecast->space)->process, &axis);
     vec_each (const struct aggregated_columns, group, &groups) {
         /* A fix shows in the iterations in detail, which come just before. */
         const struct interval with_detail = {axis_interval(&axis, MAX(group->first - 1, 0)).start,
@@ -166,7 +166,7 @@ static void draw_chart(struct area area, const uint64_t *levels, uint64_t top, c
 static void draw_charts(struct findings_view *list, struct area area)
 {
     const struct forecast *forecast = &list->forecast;
-    const uint64_t peak = list->model->spaces.items[forecast->space].peak;
+    const uint64_t peak = model_space(list->model, forecast->space)->peak;
     const int half = MIN((area.width - 1) / 2, (int)AXIS_MAX_COLUMNS);
     if (half <= SCALE_WIDTH)
         return;

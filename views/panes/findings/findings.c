@@ -55,7 +55,7 @@ static bool finding_matches(const struct findings_view *list, size_t index, cons
 
 static space_id space_of(const struct findings_view *list, const struct finding *finding)
 {
-    return list->model->buffers.items[finding->buffer].space;
+    return model_buffer(list->model, finding->buffer)->space;
 }
 
 /* Lists the chosen fixes, or all, for the forecast's space, and returns the peak with them. */

@@ -53,7 +53,7 @@ static struct label label_bytes(uint64_t bytes)
 
 static void draw_remark(const struct model *model, const struct usage *usage, struct area line)
 {
-    const struct exit_info *exit_info = &model->processes.items[usage->process].exit_info;
+    const struct exit_info *exit_info = &model_process(model, usage->process)->exit_info;
     const struct label ending = ending_label(exit_info);
     if (usage->grouping == USAGE_BY_RANK && ending.text[0])
         draw_before(line, line.width, 0, COLOUR_WARNING, ending.text);

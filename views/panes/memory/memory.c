@@ -17,9 +17,9 @@ enum {
 static bool applies(const struct view *view)
 {
     size_t spaces = 0;
-    vec_each (const struct space, space, &view->model->spaces)
+    model_each (const struct space, space, &view->model->spaces)
         spaces += space->process && space->peak != UNKNOWN;
-    vec_each (const struct process, process, &view->model->processes)
+    model_each (const struct process, process, &view->model->processes)
         if (process->exit_info.resident_track)
             return true;
     return spaces > 1;
@@ -27,7 +27,7 @@ static bool applies(const struct view *view)
 
 static bool is_urgent(const struct view *view)
 {
-    vec_each (const struct process, process, &view->model->processes)
+    model_each (const struct process, process, &view->model->processes)
         if (exit_is_abnormal(process))
             return true;
     return false;
@@ -99,7 +99,7 @@ static void refresh(struct pane *pane)
         memory->usages[grouping] = usage_compute(view->store, &query, grouping);
     list_rows(pane);
 
-    process_id selected = view->model->tracks.items[view->selection.track].process;
+    process_id selected = model_track(view->model, view->selection.track)->process;
     process_list troubled = exits_list_abnormal(view->store);
     if (!selected && troubled.count)
         selected = troubled.items[0];
@@ -126,9 +126,9 @@ static buffer_id largest_at_peak(const struct model *model, space_id space)
 {
     buffer_id largest = 0;
     for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer *buffer = &model->buffers.items[id];
+        const struct buffer *buffer = model_buffer(model, id);
         if (buffer->space == space && buffer->live_at_peak != UNKNOWN &&
-            buffer->live_at_peak > model->buffers.items[largest].live_at_peak)
+            buffer->live_at_peak > model_buffer(model, largest)->live_at_peak)
             largest = id;
     }
     return largest;
@@ -140,14 +140,14 @@ static void select_row(struct pane *pane)
     const struct model *model = pane->view->model;
     const struct usage *usage = selected_usage(pane);
     const buffer_id id = largest_at_peak(model, usage->space);
-    struct selection selection = {.context = model->buffers.items[id].context,
+    struct selection selection = {.context = model_buffer(model, id)->context,
                                   .buffer = id,
                                   .buffer_leads = id != 0,
-                                  .site = model->buffers.items[id].place,
+                                  .site = model_buffer(model, id)->place,
                                   .at = usage->peak_at};
     for (track_id track = (track_id)model->tracks.count - 1; track > 0; track--)
-        if (usage->grouping == USAGE_BY_RANK && model->tracks.items[track].kind == TRACK_THREAD &&
-            model->tracks.items[track].process == usage->process)
+        if (usage->grouping == USAGE_BY_RANK && model_track(model, track)->kind == TRACK_THREAD &&
+            model_track(model, track)->process == usage->process)
             selection.track = track;
     pane->view->selection = selection;
 }
@@ -169,7 +169,7 @@ static void describe(struct pane *pane, struct status *status)
                      number_grouped(usage->limit_sharers).text);
 
     const buffer_id id = largest_at_peak(model, usage->space);
-    const struct buffer *buffer = &model->buffers.items[id];
+    const struct buffer *buffer = model_buffer(model, id);
     if (id)
         bytes_printf(&status->lines[1], "largest in %s: %s  %s  %s",
                      label_space(model, usage->space).text, label_buffer(model, id).text,

@@ -43,7 +43,7 @@ static uint32_t add_to_child(struct gatherer *gatherer, uint32_t parent, struct 
 {
     uint32_t index = (uint32_t)map_get(&gatherer->child_of, map_key(parent, part.site));
     if (!index) {
-        const struct site *site = &gatherer->calls->model->sites.items[part.site];
+        const struct site *site = model_site(gatherer->calls->model, part.site);
         index = (uint32_t)gatherer->all.count;
         const struct call_node node = {
             .site = part.site, .context = part.context, .ranks_last = !site_is_work(site)};
@@ -66,7 +66,7 @@ static void gather_top_down(struct gatherer *gatherer, const struct profile_row 
     const struct model *model = gatherer->calls->model;
     uint32_t *node_of = NEW_ARRAY(uint32_t, model->contexts.count);
     for (context_id id = 1; id < model->contexts.count; id++) {
-        const struct context *context = &model->contexts.items[id];
+        const struct context *context = model_context(model, id);
         const struct profile_row *row = &by_context[id];
         const uint64_t calls = row->calls + row->inclusive_samples;
         if (calls && call_tree_flat_row(gatherer->calls, context->site))
@@ -85,15 +85,15 @@ static void gather_bottom_up(struct gatherer *gatherer, const struct profile_row
         const struct profile_row *row = &by_context[id];
         const uint64_t calls = row->calls + row->samples;
         if ((!calls && most_callers) ||
-            !call_tree_flat_row(gatherer->calls, model->contexts.items[id].site))
+            !call_tree_flat_row(gatherer->calls, model_context(model, id)->site))
             continue;
         uint32_t node = 0;
         int callers = 0;
         for (context_id at = id; at && callers++ <= most_callers;
-             at = model->contexts.items[at].parent)
+             at = model_context(model, at)->parent)
             node = add_to_child(
                 gatherer, node,
-                (struct call_node){model->contexts.items[at].site, at, false, self_of(row),
+                (struct call_node){model_context(model, at)->site, at, false, self_of(row),
                                    at == id ? self_of(row) : (struct amount){0}, calls});
     }
 }
@@ -118,7 +118,7 @@ static void apply_filter(struct gatherer *gatherer)
     for (size_t at = 1; at < gatherer->all.count; at++)
         all[at].kept = all[all[at].parent].kept ||
                        pane_shows(gatherer->calls->pane,
-                                  model_string(model, model->sites.items[all[at].node.site].name));
+                                  model_string(model, model_site(model, all[at].node.site)->name));
     for (size_t at = gatherer->all.count; at-- > 1;)
         all[all[at].parent].kept = all[all[at].parent].kept || all[at].kept;
 }
@@ -142,12 +142,12 @@ static int compare_gathered(const void *a, const void *b, void *context)
         return COMPARE(left->parent, right->parent);
     if (left->node.ranks_last != right->node.ranks_last)
         return COMPARE(left->node.ranks_last, right->node.ranks_last);
-    const struct site *sites = calls->model->sites.items;
-    int order = calls->order == PROFILE_BY_NAME
-                    ? strcmp(model_string(calls->model, sites[left->node.site].name),
-                             model_string(calls->model, sites[right->node.site].name))
-                    : count_compare_descending(sort_key_of(calls, &left->node),
-                                               sort_key_of(calls, &right->node));
+    int order =
+        calls->order == PROFILE_BY_NAME
+            ? strcmp(model_string(calls->model, model_site(calls->model, left->node.site)->name),
+                     model_string(calls->model, model_site(calls->model, right->node.site)->name))
+            : count_compare_descending(sort_key_of(calls, &left->node),
+                                       sort_key_of(calls, &right->node));
     if (order == 0)
         order = COMPARE(left->index, right->index);
     return calls->reversed ? -order : order;
@@ -218,7 +218,7 @@ void call_tree_build(struct call_tree *calls)
     struct profile_row *by_context = profile_by_context(view->store, &query);
     calls->whole = 0;
     for (context_id id = 1; id < calls->model->contexts.count; id++) {
-        if (calls->model->contexts.items[id].depth == 1 &&
+        if (model_context(calls->model, id)->depth == 1 &&
             site_is_work(model_context_site(calls->model, id)))
             calls->whole = count_add(calls->whole, by_context[id].inclusive);
     }

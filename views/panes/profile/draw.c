@@ -120,13 +120,13 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
     const struct label name = calls->shape == SHAPE_TOP_DOWN
                                   ? label_site(calls->model, node->site)
                                   : label_scope(calls->model, node->site);
-    const cell_style colour = calls->model->sites.items[node->site].runtime || node->ranks_last
+    const cell_style colour = model_site(calls->model, node->site)->runtime || node->ranks_last
                                   ? COLOUR_FAINT
                                   : COLOUR_PLAIN;
     x = draw_within(line, x, 0, line.width, list_style(&calls->pane->list, row, colour),
                     label_tail(name, line.width - x).text);
     const struct profile_row *flat = call_tree_flat_row(calls, node->site);
-    if (flat && calls->model->sites.items[node->site].branch)
+    if (flat && model_site(calls->model, node->site)->branch)
         x = draw_text(line, x + 2, 0, COLOUR_NEEDED,
                       label_printf("%.16s of its branch", number_percent(flat->share).text).text);
     const struct label location = label_location(calls->model, node->site);

@@ -41,12 +41,12 @@ static void select_row(struct pane *pane)
 /* Whether a node's path from its root has the sites of a context's stack. */
 static bool has_stack(const struct call_tree *calls, uint32_t node, context_id context)
 {
-    const struct context *contexts = calls->model->contexts.items;
     if (calls->shape == SHAPE_FLAT || calls->shape == SHAPE_BOTTOM_UP)
         return calls->tree.nodes.items[node].depth == 0 &&
-               calls->nodes.items[node].site == contexts[context].site;
-    for (; node != TREE_NONE && calls->nodes.items[node].site == contexts[context].site;
-         context = contexts[context].parent)
+               calls->nodes.items[node].site == model_context(calls->model, context)->site;
+    for (; node != TREE_NONE &&
+           calls->nodes.items[node].site == model_context(calls->model, context)->site;
+         context = model_context(calls->model, context)->parent)
         node = calls->tree.nodes.items[node].parent;
     return node == TREE_NONE && context == 0;
 }
@@ -209,10 +209,10 @@ static void describe(struct pane *pane, struct status *status)
                      calls->flat.ranks, call_tree_label_value(calls, row->least).text,
                      call_tree_label_value(calls, row->mean).text,
                      call_tree_label_value(calls, row->most).text, row->slowest_rank);
-    } else if (model->contexts.items[node->context].parent) {
+    } else if (model_context(model, node->context)->parent) {
         bytes_append_string(&status->lines[1],
                             calls->shape >= SHAPE_BOTTOM_UP ? "most in " : "in ");
-        details_append_stack(model, model->contexts.items[node->context].parent, pane->view->utf8,
+        details_append_stack(model, model_context(model, node->context)->parent, pane->view->utf8,
                              status->width, &status->lines[1]);
     }
 }
@@ -227,7 +227,7 @@ static bool node_matches(struct pane *pane, size_t node, const char *pattern)
 {
     const struct call_tree *calls = pane->state;
     return text_matches(
-        model_string(calls->model, calls->model->sites.items[calls->nodes.items[node].site].name),
+        model_string(calls->model, model_site(calls->model, calls->nodes.items[node].site)->name),
         pattern);
 }
 

@@ -87,7 +87,7 @@ static void fill_from_samples(const struct timeline *timeline, track_id track, u
     axis_paint(&timeline->axis, &series, cells);
     for (int column = 0; column < timeline->axis.columns; column++) {
         const context_id leaf = (context_id)cells[column].context;
-        if (or_leaf || timeline->model->contexts.items[leaf].depth > depth)
+        if (or_leaf || model_context(timeline->model, leaf)->depth > depth)
             columns[column].context = model_ancestor(timeline->model, leaf, depth + 1);
     }
 }
@@ -97,7 +97,7 @@ static void fill_from_samples(const struct timeline *timeline, track_id track, u
 static void fill_collapsed(const struct timeline *timeline, track_id id,
                            struct column_content *columns)
 {
-    const struct track *track = &timeline->model->tracks.items[id];
+    const struct track *track = model_track(timeline->model, id);
     const size_t count = (size_t)timeline->axis.columns;
     if (track->depth == 0)
         fill_from_samples(timeline, id, timeline->collapsed_depth, true, columns);
@@ -175,7 +175,7 @@ static bool is_function_shade(cell_style colour)
 static cell_style colour_of_bar(const struct timeline *timeline, context_id context, int width,
                                 cell_style before)
 {
-    const site_id site = timeline->model->contexts.items[context].site;
+    const site_id site = model_context(timeline->model, context)->site;
     if (timeline->highlighted && !timeline->highlighted[site])
         return COLOUR_FAINT;
     const cell_style own = colour_of_site(timeline->model, site);
@@ -191,13 +191,13 @@ static struct label label_of_bar(const struct timeline *timeline,
     const struct model *model = timeline->model;
     const char *times = view_glyph(timeline->view, GLYPH_TIMES);
     struct label label =
-        label_tail(label_site(model, model->contexts.items[content->context].site), room);
+        label_tail(label_site(model, model_context(model, content->context)->site), room);
     const struct label aggregated =
         label_printf("%.8s%s %.64s", number_compact(content->visits).text, times, label.text);
     /* The visit count may truncate the name, unless the parent's bar is aggregated too. */
-    const context_id parent = model->contexts.items[content->context].parent;
+    const context_id parent = model_context(model, content->context)->parent;
     const bool leads =
-        !model->contexts.items[parent].aggregated_calls && room >= NARROWEST_AGGREGATE;
+        !model_context(model, parent)->aggregated_calls && room >= NARROWEST_AGGREGATE;
     if (content->visits > 1 && (leads || text_width(aggregated.text, timeline->view->utf8) <= room))
         label = aggregated;
     const struct label counted =
@@ -211,8 +211,8 @@ static void draw_bar(const struct timeline *timeline, const struct column_conten
                      struct area bar, cell_style colour)
 {
     const struct model *model = timeline->model;
-    const site_id site = model->contexts.items[columns->context].site;
-    const char *brackets = brackets_of(model->sites.items[site].kind);
+    const site_id site = model_context(model, columns->context)->site;
+    const char *brackets = brackets_of(model_site(model, site)->kind);
     if (bar.width == 1) {
         draw_glyph(bar, 0, 0, colour, columns->crowded ? GLYPH_DENSE : GLYPH_SLIVER);
         return;
@@ -255,7 +255,7 @@ static void draw_markers(const struct timeline *timeline, track_id track, struct
     for (int column = timeline->axis.columns, next = column; column-- > 0;) {
         if (!(cells[column].flags & CELL_STARTS))
             continue;
-        const site_id site = timeline->model->contexts.items[cells[column].context].site;
+        const site_id site = model_context(timeline->model, cells[column].context)->site;
         draw_glyph(plot, column, 0, COLOUR_BOTH, GLYPH_MARKER);
         draw_within(plot, column + 1, 0, next - column - 2, COLOUR_FAINT,
                     label_site(timeline->model, site).text);

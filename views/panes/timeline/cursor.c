@@ -60,7 +60,7 @@ static struct interval cursor_cell(const struct timeline *timeline)
 static struct visit innermost_at(const struct timeline *timeline, track_id id, uint32_t depth,
                                  position at, struct interval near)
 {
-    const struct track *track = &timeline->model->tracks.items[id];
+    const struct track *track = model_track(timeline->model, id);
     if (track->depth == 0)
         return visit_at(timeline, SERIES_SAMPLES, id, depth, at, near);
     struct visit visit = {0};
@@ -90,16 +90,16 @@ static void share_selection(struct timeline *timeline)
     if (row->track)
         selection->track = row->track;
     if (row->kind == ROW_BUFFER) {
-        const struct buffer *buffer = &model->buffers.items[row->buffer.buffer];
+        const struct buffer *buffer = model_buffer(model, row->buffer.buffer);
         selection->buffer = row->buffer.buffer;
         selection->buffer_leads = true;
         selection->site = buffer->place;
-        if (!timeline->at_peak && model->spaces.items[buffer->space].peak != UNKNOWN)
+        if (!timeline->at_peak && model_space(model, buffer->space)->peak != UNKNOWN)
             timeline->space = buffer->space;
     } else if (timeline->visit.found && timeline->visit.kind != SERIES_MARKERS) {
         selection->context = (context_id)timeline->visit.span.context;
         selection->buffer_leads = false;
-        selection->site = model->contexts.items[selection->context].site;
+        selection->site = model_context(model, selection->context)->site;
     }
     if (timeline->choosing_range) {
         /* A scope at either end belongs to the range whole. */
@@ -133,7 +133,7 @@ static void descend(struct timeline *timeline, const struct visit *parent, uint6
     const uint64_t first = series_first_from(&children, within.start);
     const uint64_t end = MIN(series_count_before(&children, within.end), first + CHILDREN_SEARCHED);
     struct visit *best = &timeline->visit;
-    best->found = best->found && timeline->model->contexts.items[best->span.context].parent ==
+    best->found = best->found && model_context(timeline->model, best->span.context)->parent ==
                                      parent->span.context;
     for (uint64_t index = first; index < end; index++) {
         if (best->found && best->span.when.end - best->span.when.start >= cell_width)
@@ -233,7 +233,7 @@ static struct visit neighbouring_entry(const struct timeline *timeline, track_id
     if (!here.found)
         here = (struct visit){.depth = UINT32_MAX, .span.when.start = timeline->cursor};
     struct visit best = {0};
-    for (uint32_t depth = 0; depth < timeline->model->tracks.items[track].depth; depth++) {
+    for (uint32_t depth = 0; depth < model_track(timeline->model, track)->depth; depth++) {
         const struct series series = timeline_series(timeline, SERIES_SPANS, track, depth);
         uint64_t after = series_count_before(&series, here.span.when.start + (depth < here.depth));
         if (depth == here.depth)
@@ -270,7 +270,7 @@ static struct visit neighbouring_visit(const struct timeline *timeline,
                                        const struct timeline_row *row, bool forward)
 {
     if (row->kind == ROW_SPANS ||
-        (row->kind == ROW_COLLAPSED && timeline->model->tracks.items[row->track].depth))
+        (row->kind == ROW_COLLAPSED && model_track(timeline->model, row->track)->depth))
         return neighbouring_entry(timeline, row->track, forward);
     const enum series_kind kind = row->kind == ROW_MARKERS ? SERIES_MARKERS : SERIES_SAMPLES;
     const struct series series = timeline_series(timeline, kind, row->track, row->depth);

@@ -27,7 +27,7 @@ static bool describe_link(const struct timeline *timeline, bool outgoing, struct
         bytes_printf(line, "%s rank %" PRIu64, outgoing ? "to" : "from", link.other_rank);
     else
         bytes_printf(line, "%s %s", outgoing ? "to" : "from",
-                     model_string(model, model->tracks.items[link.other_track].name));
+                     model_string(model, model_track(model, link.other_track)->name));
     if (!link.other_track)
         bytes_append_string(line, ", other end not recorded");
     else if (trace_has_common_clock(model))
@@ -58,7 +58,7 @@ static void describe_visit(const struct timeline *timeline, struct status *statu
 {
     const struct model *model = timeline->model;
     const struct visit *visit = &timeline->visit;
-    const struct context *context = &model->contexts.items[visit->span.context];
+    const struct context *context = model_context(model, visit->span.context);
     struct bytes *line = &status->lines[0];
     bytes_append_string(line, label_short_name(label_scope(model, context->site).text, 44).text);
     if (visit->kind == SERIES_SPANS)
@@ -81,8 +81,8 @@ static void describe_track(const struct timeline *timeline, const struct timelin
                            struct status *status)
 {
     const struct model *model = timeline->model;
-    const struct track *track = &model->tracks.items[row->track];
-    const struct process *process = &model->processes.items[track->process];
+    const struct track *track = model_track(model, row->track);
+    const struct process *process = model_process(model, track->process);
     struct bytes *line = &status->lines[0];
     if (row->kind == ROW_BAND) {
         const size_t count = timeline->bands.items[row->band].count;
@@ -125,7 +125,7 @@ static bool is_stale_at_cursor(const struct timeline *timeline)
 static void describe_footprint(const struct timeline *timeline, struct status *status)
 {
     const struct model *model = timeline->model;
-    const struct space *space = &model->spaces.items[timeline->space];
+    const struct space *space = model_space(model, timeline->space);
     /* The peak may last no time at all, and must still show at its own position. */
     const uint64_t live = timeline->cursor == space->peak_at
                               ? space->peak
@@ -156,7 +156,7 @@ static void describe_buffer(const struct timeline *timeline, const struct buffer
                             struct status *status)
 {
     const struct model *model = timeline->model;
-    const struct buffer *buffer = &model->buffers.items[row->buffer];
+    const struct buffer *buffer = model_buffer(model, row->buffer);
     struct bytes *line = &status->lines[1];
     details_append_buffer_line(model, row->buffer, timeline->view->utf8, &status->lines[0]);
 
@@ -167,7 +167,7 @@ static void describe_buffer(const struct timeline *timeline, const struct buffer
         const pattern_id pattern = (pattern_id)item.access.pattern;
         bytes_printf(line, "%s here by %s %s", item.access.write ? "written" : "read",
                      label_accessor(model, pattern).text,
-                     label_location(model, model->patterns.items[pattern].site).text);
+                     label_location(model, model_pattern(model, pattern)->site).text);
         if (item.access.offset != UNKNOWN)
             bytes_printf(line, " at offset %s", number_grouped(item.access.offset).text);
         return;

@@ -14,11 +14,11 @@ enum {
 static struct label band_label(const struct timeline *timeline, struct band band)
 {
     const struct model *model = timeline->model;
-    const struct track *first = &model->tracks.items[timeline->tracks.items[band.first]];
+    const struct track *first = model_track(model, timeline->tracks.items[band.first]);
     const struct track *last =
-        &model->tracks.items[timeline->tracks.items[band.first + band.count - 1]];
-    const uint64_t first_rank = model->processes.items[first->process].rank;
-    const uint64_t last_rank = model->processes.items[last->process].rank;
+        model_track(model, timeline->tracks.items[band.first + band.count - 1]);
+    const uint64_t first_rank = model_process(model, first->process)->rank;
+    const uint64_t last_rank = model_process(model, last->process)->rank;
     if (first->collector_total || first->kind == TRACK_COUNTER)
         return label_printf("%zu %s", band.count, first->collector_total ? "totals" : "counters");
     if (first_rank != UNKNOWN && last_rank != UNKNOWN && first_rank != last_rank &&
@@ -61,7 +61,7 @@ static void draw_track_margin(const struct timeline *timeline, const struct time
         draw_within(
             margin, 3, 0, margin.width, COLOUR_FAINT,
             model_string(model,
-                         model->processes.items[model->tracks.items[row->track].process].name));
+                         model_process(model, model_track(model, row->track)->process)->name));
 }
 
 static void mark_selection(const struct timeline *timeline, const struct timeline_row *row,

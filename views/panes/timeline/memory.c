@@ -73,7 +73,7 @@ static void label_aggregated(const struct space *space, const struct heights *he
 static void draw_chart(const struct timeline *timeline, struct area plot)
 {
     struct store *store = timeline->view->store;
-    const struct space *space = &timeline->model->spaces.items[timeline->space];
+    const struct space *space = model_space(timeline->model, timeline->space);
     struct cell live[AXIS_MAX_COLUMNS];
     struct cell needed[AXIS_MAX_COLUMNS];
     struct heights heights[AXIS_MAX_COLUMNS] = {{0}};
@@ -110,7 +110,7 @@ static void draw_chart(const struct timeline *timeline, struct area plot)
 void timeline_draw_footprint(struct timeline *timeline, struct area area, int margin)
 {
     const struct model *model = timeline->model;
-    const struct space *space = &model->spaces.items[timeline->space];
+    const struct space *space = model_space(model, timeline->space);
     draw_glyph(area, 1, 0, COLOUR_FAINT,
                timeline->footprint_collapsed ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
     draw_within(area, 3, 0, margin - 4, COLOUR_HEADING, label_space(model, timeline->space).text);
@@ -203,7 +203,7 @@ static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, s
 {
     struct cell live[AXIS_MAX_COLUMNS];
     paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
-    uint64_t top = buffer_size(&timeline->model->buffers.items[buffer]);
+    uint64_t top = buffer_size(model_buffer(timeline->model, buffer));
     for (int column = 0; column < timeline->axis.columns; column++)
         top = MAX(top, live[column].highest);
     /* At most seven eighths high, so that the rows do not run together. */
@@ -217,7 +217,7 @@ static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, s
 void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *row, struct area line,
                           int margin)
 {
-    const struct buffer *buffer = &timeline->model->buffers.items[row->buffer];
+    const struct buffer *buffer = model_buffer(timeline->model, row->buffer);
     const bool repeated = buffer->allocations > 1 && buffer->allocations != UNKNOWN &&
                           !timeline->at_peak && buffer_size(buffer) == buffer->largest;
     const struct label count = label_printf(" %s%s", view_glyph(timeline->view, GLYPH_TIMES),

@@ -20,9 +20,9 @@ enum {
 static void fill_key(const struct timeline *timeline, track_id id, int64_t key[KEY_PARTS])
 {
     const struct model *model = timeline->model;
-    const track_id owner = model->tracks.items[id].lane_of ? model->tracks.items[id].lane_of : id;
-    const struct track *track = &model->tracks.items[owner];
-    const struct process *process = &model->processes.items[track->process];
+    const track_id owner = model_track(model, id)->lane_of ? model_track(model, id)->lane_of : id;
+    const struct track *track = model_track(model, owner);
+    const struct process *process = model_process(model, track->process);
     const int64_t sort_key =
         timeline->track_sort_keys ? (int64_t)MIN(timeline->track_sort_keys[owner], INT64_MAX) : 0;
     const int64_t parts[KEY_PARTS] = {
@@ -57,9 +57,9 @@ void timeline_sort_tracks(struct timeline *timeline)
 static bool is_under(const struct model *model, context_id context, site_id site, bool itself)
 {
     if (!itself)
-        context = model->contexts.items[context].parent;
-    while (context && model->contexts.items[context].site != site)
-        context = model->contexts.items[context].parent;
+        context = model_context(model, context)->parent;
+    while (context && model_context(model, context)->site != site)
+        context = model_context(model, context)->parent;
     return context != 0;
 }
 
@@ -68,7 +68,7 @@ static uint64_t part_of_sort_key(const struct timeline *timeline, const struct s
 {
     const struct model *model = timeline->model;
     const context_id id = (context_id)sum->context;
-    const struct context *context = &model->contexts.items[id];
+    const struct context *context = model_context(model, id);
     if (timeline->track_order == TRACKS_BY_CALLS)
         return sum->count;
     if (timeline->track_order == TRACKS_BY_BUSY)
@@ -80,7 +80,7 @@ static uint64_t part_of_sort_key(const struct timeline *timeline, const struct s
 
 static uint64_t sort_key_of(const struct timeline *timeline, track_id track, site_id site)
 {
-    const uint32_t depth = timeline->model->tracks.items[track].depth;
+    const uint32_t depth = model_track(timeline->model, track)->depth;
     struct sums sums = {0};
     for (uint32_t row = 0; row < MAX(depth, 1U); row++) {
         const struct series series =
@@ -99,7 +99,7 @@ void timeline_reorder_tracks(struct timeline *timeline, bool reverse)
     static const char *const names[TRACK_ORDER_COUNT] = {"their order in the trace", "time in ",
                                                          "busy time", "calls or samples"};
     const struct model *model = timeline->model;
-    const site_id site = model->contexts.items[timeline->view->selection.context].site;
+    const site_id site = model_context(model, timeline->view->selection.context)->site;
     if (reverse) {
         timeline->tracks_reversed = !timeline->tracks_reversed;
         return;

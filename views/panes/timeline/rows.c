@@ -22,12 +22,12 @@ static bool has_markers(const struct timeline *timeline, track_id track)
 static uint32_t sample_rows(const struct timeline *timeline, track_id track)
 {
     const bool sampled = timeline_series(timeline, SERIES_SAMPLES, track, 0).root.count > 0;
-    return sampled ? timeline->model->tracks.items[track].sample_depth : 0;
+    return sampled ? model_track(timeline->model, track)->sample_depth : 0;
 }
 
 static size_t rows_when_expanded(const struct timeline *timeline, track_id id)
 {
-    const struct track *track = &timeline->model->tracks.items[id];
+    const struct track *track = model_track(timeline->model, id);
     if (track->kind == TRACK_COUNTER)
         return track->events > 0;
     return track->depth + sample_rows(timeline, id) + has_markers(timeline, id);
@@ -36,8 +36,8 @@ static size_t rows_when_expanded(const struct timeline *timeline, track_id id)
 struct label timeline_track_label(const struct timeline *timeline, track_id id)
 {
     const struct model *model = timeline->model;
-    const struct track *track = &model->tracks.items[id];
-    const uint64_t rank = model->processes.items[track->process].rank;
+    const struct track *track = model_track(model, id);
+    const uint64_t rank = model_process(model, track->process)->rank;
     const char *name = model_string(model, track->name);
     if (track->lane_of)
         return label_printf("+ overlapping");
@@ -50,7 +50,7 @@ struct label timeline_track_label(const struct timeline *timeline, track_id id)
 
 static bool track_passes(struct timeline *timeline, track_id id)
 {
-    const struct track *track = &timeline->model->tracks.items[id];
+    const struct track *track = model_track(timeline->model, id);
     return pane_shows(timeline->pane, model_string(timeline->model, track->name)) ||
            pane_shows(timeline->pane, label_process(timeline->model, track->process).text);
 }
@@ -75,7 +75,7 @@ static void list_highlighted(struct timeline *timeline)
     bool *matching = NEW_ARRAY(bool, model->sites.count);
     bool any = false;
     for (site_id id = 1; timeline->pane->filter.length && id < model->sites.count; id++) {
-        matching[id] = pane_shows(timeline->pane, model_string(model, model->sites.items[id].name));
+        matching[id] = pane_shows(timeline->pane, model_string(model, model_site(model, id)->name));
         any = any || matching[id];
     }
     free(timeline->highlighted);
@@ -86,7 +86,7 @@ static void list_highlighted(struct timeline *timeline)
 
 static int tier_at(const struct timeline *timeline, size_t index)
 {
-    return timeline_track_tier(&timeline->model->tracks.items[timeline->tracks.items[index]]);
+    return timeline_track_tier(model_track(timeline->model, timeline->tracks.items[index]));
 }
 
 static void list_bands(struct timeline *timeline)
@@ -114,8 +114,8 @@ void timeline_choose_expanded(struct timeline *timeline)
     uint32_t deepest = 1;
     uint64_t rank = UNKNOWN;
     vec_each (const track_id, id, &timeline->tracks) {
-        const struct track *track = &model->tracks.items[*id];
-        const uint64_t own_rank = model->processes.items[track->process].rank;
+        const struct track *track = model_track(model, *id);
+        const uint64_t own_rank = model_process(model, track->process)->rank;
         timeline->several_ranks = timeline->several_ranks || (rank != UNKNOWN && own_rank != rank);
         rank = own_rank;
         if (timeline_track_tier(track) > 0)
@@ -133,7 +133,7 @@ void timeline_choose_expanded(struct timeline *timeline)
 
 static void add_track_rows(struct timeline *timeline, track_id id, size_t band)
 {
-    const struct track *track = &timeline->model->tracks.items[id];
+    const struct track *track = model_track(timeline->model, id);
     struct timeline_row row = {.track = id, .band = band};
     if (track->kind == TRACK_COUNTER ||
         (!timeline->displays[id].expanded && rows_when_expanded(timeline, id) > 1)) {
@@ -170,7 +170,7 @@ static void add_band_rows(struct timeline *timeline, size_t index)
 
 static double idle_bytes(const struct model *model, const struct buffer_row *row)
 {
-    const double size = (double)model->buffers.items[row->buffer].largest;
+    const double size = (double)model_buffer(model, row->buffer)->largest;
     return isnan(row->use_ratio) ? 0 : size * (100 - row->use_ratio);
 }
 
@@ -180,8 +180,8 @@ static int compare_buffers(const void *a, const void *b, void *context)
     const struct model *model = timeline->model;
     const struct buffer_row *left = a;
     const struct buffer_row *right = b;
-    const struct buffer *first = &model->buffers.items[left->buffer];
-    const struct buffer *second = &model->buffers.items[right->buffer];
+    const struct buffer *first = model_buffer(model, left->buffer);
+    const struct buffer *second = model_buffer(model, right->buffer);
     int order = 0;
     if (timeline->order == ORDER_SIZE && timeline->at_peak)
         order = COMPARE(right->live_bytes, left->live_bytes);
@@ -204,7 +204,7 @@ static buffer_rows chosen_buffers(struct timeline *timeline)
     buffer_rows rows = {0};
     for (int pass = 0; pass < 2 && rows.count == 0; pass++) {
         for (buffer_id id = 1; id < model->buffers.count; id++) {
-            const struct buffer *buffer = &model->buffers.items[id];
+            const struct buffer *buffer = model_buffer(model, id);
             struct buffer_row row = buffer_totals(model, id);
             row.live_bytes = buffer->space == timeline->space ? buffer->live_at_peak : 0;
             const bool listed = timeline->at_peak ? row.live_bytes > 0
@@ -298,7 +298,7 @@ bool timeline_go_to_track(struct timeline *timeline, track_id track, enum series
 
 bool timeline_go_to_buffer(struct timeline *timeline, buffer_id buffer)
 {
-    const struct buffer *wanted = &timeline->model->buffers.items[buffer];
+    const struct buffer *wanted = model_buffer(timeline->model, buffer);
     if (timeline->buffers_collapsed || (timeline->at_peak && !wanted->live_at_peak)) {
         timeline->buffers_collapsed = timeline->at_peak = false;
         timeline_list_rows(timeline);

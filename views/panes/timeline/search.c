@@ -34,12 +34,12 @@ static struct scope_search begin_search(struct timeline *timeline, bool *named)
     search.named = named;
     bool *at_depth = NEW_ARRAY(bool, model->contexts.count);
     for (context_id id = 1; id < model->contexts.count; id++) {
-        const struct context *context = &model->contexts.items[id];
+        const struct context *context = model_context(model, id);
         search.through[id] = named[id] || search.through[context->parent];
         at_depth[context->depth - 1] = at_depth[context->depth - 1] || named[id];
     }
     vec_each (const track_id, track, &timeline->tracks) {
-        for (uint32_t depth = 0; depth < model->tracks.items[*track].depth; depth++)
+        for (uint32_t depth = 0; depth < model_track(model, *track)->depth; depth++)
             if (at_depth[depth])
                 add_series(&search, SERIES_SPANS, *track, depth);
         add_series(&search, SERIES_SAMPLES, *track, 0);
@@ -97,8 +97,8 @@ static struct visit visit_of(const struct scope_search *search, const struct sea
     struct visit visit =
         timeline_visit(search->timeline, kind, searched->track, UINT32_MAX - 1, index);
     while (visit.span.context && !search->named[visit.span.context])
-        visit.span.context = model->contexts.items[visit.span.context].parent;
-    visit.depth = model->contexts.items[visit.span.context].depth - 1;
+        visit.span.context = model_context(model, visit.span.context)->parent;
+    visit.depth = model_context(model, visit.span.context)->depth - 1;
     return visit;
 }
 
@@ -160,10 +160,10 @@ static bool *contexts_named(const struct model *model, const char *pattern)
 {
     bool *sites = NEW_ARRAY(bool, model->sites.count);
     for (site_id id = 1; id < model->sites.count; id++)
-        sites[id] = text_matches(model_string(model, model->sites.items[id].name), pattern);
+        sites[id] = text_matches(model_string(model, model_site(model, id)->name), pattern);
     bool *named = NEW_ARRAY(bool, model->contexts.count);
     for (context_id id = 1; id < model->contexts.count; id++)
-        named[id] = sites[model->contexts.items[id].site];
+        named[id] = sites[model_context(model, id)->site];
     free(sites);
     return named;
 }
@@ -172,7 +172,7 @@ static bool buffer_row_matches(struct pane *pane, size_t index, const char *patt
 {
     const struct timeline *timeline = pane->state;
     const struct timeline_row *row = &timeline->rows.items[index];
-    const string_id name = timeline->model->buffers.items[row->buffer.buffer].name;
+    const string_id name = model_buffer(timeline->model, row->buffer.buffer)->name;
     return row->kind == ROW_BUFFER && text_matches(model_string(timeline->model, name), pattern);
 }
 

@@ -15,7 +15,7 @@ enum {
 static void start_at_main(struct timeline *timeline)
 {
     const struct model *model = timeline->model;
-    const string_id name = intern_find(&model->strings, slice_of("main"));
+    const string_id name = model_find_string(model, slice_of("main"));
     for (context_id id = 1; name && timeline->tracks.count == 1 && id < model->contexts.count;
          id++) {
         if (model_context_site(model, id)->name != name || !timeline_go_to_context(timeline, id, 0))
@@ -151,7 +151,7 @@ static void go_to_peak(struct timeline *timeline)
     timeline->order = ORDER_SIZE;
     timeline_list_rows(timeline);
     timeline->pane->list.cursor = timeline->buffer_count ? timeline->buffer_heading_row + 1 : 0;
-    timeline_go_to_time(timeline, timeline->model->spaces.items[timeline->space].peak_at);
+    timeline_go_to_time(timeline, model_space(timeline->model, timeline->space)->peak_at);
 }
 
 static void show_next_space(struct timeline *timeline)
@@ -160,7 +160,7 @@ static void show_next_space(struct timeline *timeline)
     const space_id before = timeline->space;
     do
         timeline->space = (space_id)((timeline->space + 1) % model->spaces.count);
-    while (timeline->space != before && model->spaces.items[timeline->space].peak == UNKNOWN);
+    while (timeline->space != before && model_space(model, timeline->space)->peak == UNKNOWN);
     if (timeline->space == before)
         view_say(timeline->view, "There is no other memory space.");
     else if (timeline->at_peak)
