@@ -379,6 +379,75 @@ struct curve_point {
     uint64_t misses;
 };
 
+/* What one process did with one file, in one interval of the run. */
+struct file_use {
+    process_id process;
+    string_id path; /* a pattern with stars stands for several, and a name in brackets for none */
+    position start;
+    position end;
+    struct code_location where; /* of the longest call */
+    uint64_t calls;             /* system calls, of which the next two count some */
+    uint64_t opens;
+    uint64_t stats;
+    uint64_t read_bytes;
+    uint64_t written_bytes;
+    uint64_t system_time;  /* in those calls */
+    uint64_t library_time; /* around them: in formatting, or in MPI-IO; an estimate */
+};
+
+/* How the kernel scheduled one thread, in one interval of the run. The rest is time asleep. */
+struct processor_use {
+    track_id track;
+    string_id cores; /* that it was allowed: "0-3,8" */
+    position start;
+    position end;
+    uint64_t running;
+    uint64_t ready; /* to run, but given no processor; may be UNKNOWN */
+};
+
+/* Whether a thread could end another rank's wait. */
+enum thread_outlook {
+    OUTLOOK_FREE,    /* it runs, or waits for something that is not known */
+    OUTLOOK_BLOCKED, /* not until one of its rows in `awaited_peers` has acted */
+    OUTLOOK_PASSIVE, /* not until another thread of its process has */
+    OUTLOOK_COUNT
+};
+
+/* What a thread was doing when its process, which had not exited, was last heard of. */
+struct thread_state {
+    track_id track;
+    struct code_location where;
+    bool in_call; /* the context is a library call that has not returned */
+    enum thread_outlook outlook;
+    uint64_t lasted;    /* since that call began, or else since the last one ended; in ns */
+    uint64_t seen;      /* in nanoseconds of Unix time, by its host's clock */
+    uint64_t in_flight; /* the most bytes that its process may still be sending */
+};
+
+enum peer_kind {
+    PEER_SENDER,
+    PEER_RECEIVER,
+    PEER_COLLECTIVE, /* the ranks that have not entered the communicator's latest collective */
+    PEER_KIND_COUNT
+};
+
+/* Whom a thread of `thread_states` may be waiting for. Some of its requests may be complete. */
+struct awaited_peer {
+    track_id track;
+    enum peer_kind kind;
+    uint64_t rank; /* UNKNOWN for any of the communicator */
+    uint64_t tag;  /* UNKNOWN for any */
+    uint64_t communicator;
+};
+
+/* A communicator of a process in `thread_states`. */
+struct communicator_use {
+    process_id process;
+    uint64_t communicator; /* the same on all its ranks; 0 for MPI_COMM_WORLD */
+    uint64_t size;
+    uint64_t collectives; /* the blocking ones that the process has entered */
+};
+
 /* Records that the importer dropped or repaired for one reason. */
 struct repair {
     string_id reason; /* a stable key, for scripts */
@@ -517,6 +586,11 @@ struct model {
     ROWS(struct cache_count) cache_counts;
     ROWS(struct curve_point) miss_curve;
     ROWS(struct overlap_window) overlap_windows;
+    ROWS(struct file_use) file_uses;
+    ROWS(struct processor_use) processor_uses;
+    ROWS(struct thread_state) thread_states;
+    ROWS(struct awaited_peer) awaited_peers;
+    ROWS(struct communicator_use) communicator_uses;
 };
 
 /* Makes an empty model, with the blank rows in place. */
@@ -555,6 +629,7 @@ ACCESSOR(cache_level, cache_levels)
 ACCESSOR(cache_count, cache_counts)
 ACCESSOR(curve_point, miss_curve)
 ACCESSOR(overlap_window, overlap_windows)
+ACCESSOR(thread_state, thread_states)
 #undef ACCESSOR
 
 /* Runs the next statement with `name` pointing at each row in turn, whose number is NAME_row. */

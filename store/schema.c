@@ -195,6 +195,43 @@ static const struct field cache_count_fields[] = {
 #define ROW struct curve_point
 static const struct field curve_point_fields[] = {NUMBER(size), NUMBER(accesses), NUMBER(misses)};
 #undef ROW
+
+#define ROW struct file_use
+static const struct field file_use_fields[] = {
+    ID(process, TABLE_PROCESSES), STRING(path), BELOW(start, INT64_MAX), BELOW(end, INT64_MAX),
+    ID(where.context, TABLE_CONTEXTS), ID(where.place, TABLE_SITES), NUMBER(calls), NUMBER(opens),
+    NUMBER(stats), NUMBER(read_bytes), NUMBER(written_bytes), NUMBER(system_time),
+    NUMBER(library_time),
+};
+#undef ROW
+
+#define ROW struct processor_use
+static const struct field processor_use_fields[] = {
+    ID(track, TABLE_TRACKS), STRING(cores), BELOW(start, INT64_MAX), BELOW(end, INT64_MAX),
+    NUMBER(running), NUMBER(ready),
+};
+#undef ROW
+
+#define ROW struct thread_state
+static const struct field thread_state_fields[] = {
+    ID(track, TABLE_TRACKS), ID(where.context, TABLE_CONTEXTS), ID(where.place, TABLE_SITES),
+    FLAG(in_call), BELOW(outlook, OUTLOOK_COUNT), BELOW(lasted, INT64_MAX), BELOW(seen, INT64_MAX),
+    NUMBER(in_flight),
+};
+#undef ROW
+
+#define ROW struct awaited_peer
+static const struct field awaited_peer_fields[] = {
+    ID(track, TABLE_TRACKS), BELOW(kind, PEER_KIND_COUNT), NUMBER(rank), NUMBER(tag),
+    NUMBER(communicator),
+};
+#undef ROW
+
+#define ROW struct communicator_use
+static const struct field communicator_use_fields[] = {
+    ID(process, TABLE_PROCESSES), NUMBER(communicator), NUMBER(size), NUMBER(collectives),
+};
+#undef ROW
 /* clang-format on */
 
 #define TABLE(name, member, fields, first_row)                                     \
@@ -229,4 +266,10 @@ const struct table_schema table_schemas[TABLE_COUNT] = {
     [TABLE_CACHE_COUNTS] = TABLE("cache-counts", cache_counts, cache_count_fields, 0),
     [TABLE_MISS_CURVE] = TABLE("miss-curve", miss_curve, curve_point_fields, 0),
     [TABLE_OVERLAP_WINDOWS] = TABLE("slacks", overlap_windows, overlap_window_fields, 0),
+    [TABLE_FILE_USES] = TABLE("file_uses", file_uses, file_use_fields, 0),
+    [TABLE_PROCESSOR_USES] = TABLE("processor_uses", processor_uses, processor_use_fields, 0),
+    [TABLE_THREAD_STATES] = TABLE("thread_states", thread_states, thread_state_fields, 0),
+    [TABLE_AWAITED_PEERS] = TABLE("awaited_peers", awaited_peers, awaited_peer_fields, 0),
+    [TABLE_COMMUNICATOR_USES] =
+        TABLE("communicator_uses", communicator_uses, communicator_use_fields, 0),
 };

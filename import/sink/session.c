@@ -178,6 +178,7 @@ void sink_write_processes(struct sink *sink)
     memory_analyse(sink);
     series_end_background(sink->store);
     caches_find_buffers(sink);
+    usage_place(sink);
     spread_first_entries(sink->model);
 }
 

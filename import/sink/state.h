@@ -245,6 +245,9 @@ void tracks_write(struct sink *sink);
 /* The same where the tracks are written already, and the event spool holds only links. */
 void tracks_write_links(struct sink *sink);
 
+/* Turns the times of the uses of files and processors into positions. */
+void usage_place(struct sink *sink);
+
 /* Finds which track waits for which, from the written series. */
 void waits_analyse(struct sink *sink);
 

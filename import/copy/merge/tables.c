@@ -80,6 +80,11 @@ static void append_rows(struct merger *merger, const struct model *part)
     APPEND_ROWS(merger, part, tracks, 1)
     APPEND_ROWS(merger, part, spaces, 1)
     APPEND_ROWS(merger, part, buffers, 1)
+    APPEND_ROWS(merger, part, file_uses, 0)
+    APPEND_ROWS(merger, part, processor_uses, 0)
+    APPEND_ROWS(merger, part, thread_states, 0)
+    APPEND_ROWS(merger, part, awaited_peers, 0)
+    APPEND_ROWS(merger, part, communicator_uses, 0)
     for (space_id id = 1; id < part->spaces.count; id++)
         sink->model->spaces.items[merger->ids.spaces[id]].peak_sequence += merger->sequence_shift;
     vec_extend(&sink->processes, sink->model->processes.count);
@@ -157,9 +162,25 @@ static void join_overview(struct merger *merger, const struct model *part)
 
 void merge_tables(struct merger *merger, const struct model *part, struct slice variants)
 {
-    static const char *const merged[] = {"strings",  "overview", "sites",   "contexts", "processes",
-                                         "tracks",   "spaces",   "buffers", "samples",  "repairs",
-                                         "warnings", "series",   "notes",   NULL};
+    static const char *const merged[] = {"strings",
+                                         "overview",
+                                         "sites",
+                                         "contexts",
+                                         "processes",
+                                         "tracks",
+                                         "spaces",
+                                         "buffers",
+                                         "samples",
+                                         "repairs",
+                                         "warnings",
+                                         "series",
+                                         "notes",
+                                         "file_uses",
+                                         "processor_uses",
+                                         "thread_states",
+                                         "awaited_peers",
+                                         "communicator_uses",
+                                         NULL};
     const char *other = table_nonempty_except(part, merged);
     if (other) {
         error_set(merger->sink->error,

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/copy/slice/state.h"
+#include "store/uses.h"
 
 enum {
     ITEMS_BETWEEN_REPORTS = 1 << 15
@@ -81,6 +82,37 @@ static void copy_definitions(const struct model *old, struct model *model)
         vec_push(&model->repairs, *repair);
     vec_each (const struct warning, warning, &old->warnings)
         vec_push(&model->warnings, *warning);
+}
+
+static void copy_uses(const struct slicer *slicer)
+{
+    model_each (const struct file_use, whole, &slicer->old->file_uses) {
+        struct file_use use = *whole;
+        if (!file_use_clip(&use, slicer->range))
+            continue;
+        use.start -= slicer->range.start;
+        use.end -= slicer->range.start;
+        vec_push(&slicer->model->file_uses, use);
+    }
+    model_each (const struct processor_use, whole, &slicer->old->processor_uses) {
+        struct processor_use use = *whole;
+        if (!processor_use_clip(&use, slicer->range))
+            continue;
+        use.start -= slicer->range.start;
+        use.end -= slicer->range.start;
+        vec_push(&slicer->model->processor_uses, use);
+    }
+}
+
+/* Like the endings of the processes, these are kept whatever the range. */
+static void copy_last_states(const struct model *old, struct model *model)
+{
+    model_each (const struct thread_state, state, &old->thread_states)
+        vec_push(&model->thread_states, *state);
+    model_each (const struct awaited_peer, peer, &old->awaited_peers)
+        vec_push(&model->awaited_peers, *peer);
+    model_each (const struct communicator_use, use, &old->communicator_uses)
+        vec_push(&model->communicator_uses, *use);
 }
 
 /* The counts start at 0, for the copying to add to. */
@@ -164,6 +196,8 @@ bool store_slice_write(struct store *source, struct interval range, const char *
     begin_overview(&slicer);
     slicer_copy_tracks(&slicer);
     slicer_copy_memory(&slicer);
+    copy_uses(&slicer);
+    copy_last_states(old, slicer.model);
     finish_overview(&slicer);
 
     if (store_error(source))
