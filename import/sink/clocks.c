@@ -28,11 +28,12 @@ bool clocks_measure(struct sink *sink)
             &sink->processes.items[sink->model->tracks.items[id].process];
         struct input_state *input = &sink->inputs.items[process->input];
         int64_t earliest;
-        int64_t latest;
+        int64_t latest =
+            track->has_kernels ? MAX(track->latest, track->last_kernel_end) : track->latest;
         if (!track->used || !input->kept)
             continue;
         if (__builtin_add_overflow(track->earliest, process->shift, &earliest) ||
-            __builtin_add_overflow(track->latest, process->shift, &latest) ||
+            __builtin_add_overflow(latest, process->shift, &latest) ||
             earliest < -SINK_TIME_LIMIT || latest > SINK_TIME_LIMIT)
             return error_set(sink->error, "%s: its times are out of range", input->name);
         /* A clock that counts starts at 0 even if nothing happens there. */

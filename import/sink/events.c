@@ -12,14 +12,38 @@ void sink_extend_trace(struct sink *sink, struct moment moment)
     track->used = true;
 }
 
+/* A kernel that runs over later ones is cut short, so only the end of the last one is believed. */
+static void extend_to_end(struct sink *sink, const struct record *span, int64_t start)
+{
+    const int64_t end = (int64_t)((uint64_t)start + duration_of_span(span));
+    struct track_state *track = &sink->tracks.items[span->track];
+    if (!sink_is_kernel_on_stream(sink, span->track, span->scope.site)) {
+        track->latest = MAX(track->latest, end);
+    } else if (!track->has_kernels || start >= track->last_kernel_start) {
+        const bool is_tie = track->has_kernels && start == track->last_kernel_start;
+        track->last_kernel_end = is_tie ? MAX(track->last_kernel_end, end) : end;
+        track->last_kernel_start = start;
+        track->has_kernels = true;
+    }
+}
+
+void events_spool(struct sink *sink, struct spool *spool, const struct record *record)
+{
+    const int64_t time = time_from_key(record->key.time);
+    sink_extend_trace(sink, (struct moment){.track = record->track, .time = time});
+    if (record->kind == RECORD_SPAN)
+        extend_to_end(sink, record, time);
+    spool_add(spool, &record->key);
+}
+
 static void add(struct sink *sink, struct spool *spool, struct moment moment, struct record *record)
 {
-    sink_extend_trace(sink, moment);
     record->key.time = key_from_time(moment.time);
     record->key.sequence = ++sink->sequence;
     record->track = moment.track;
     record->context = moment.stack;
-    spool_add(spool, &record->key);
+    if (moment.time != 0 || !placeholders_hold(sink, record))
+        events_spool(sink, spool, record);
 }
 
 static void add_to_track(struct sink *sink, struct moment moment, uint64_t tiebreak,
@@ -66,7 +90,6 @@ void sink_exit(struct sink *sink, struct moment moment, const struct sink_scope 
 void sink_span(struct sink *sink, struct moment start, int64_t end, const struct sink_scope *scope)
 {
     sink->tracks.items[start.track].has_spans = true;
-    sink_extend_trace(sink, (struct moment){.track = start.track, .time = end});
     add_to_track(sink, start, tiebreak_of_span((uint64_t)end - (uint64_t)start.time),
                  &(struct record){.kind = RECORD_SPAN, .scope = *scope});
 }

@@ -11,8 +11,13 @@ static const struct repair_kind unended = {"scopes_open_at_end",
                                            "scopes never end; they last to the end of the trace"};
 static const struct repair_kind overlapping = {
     "overlapping_scopes", "scopes overlap another without nesting; they get a lane of their own"};
+static const struct repair_kind overrunning = {
+    "kernel_overruns",
+    "kernels run over later kernels of their stream; they end where those start"};
 
 enum {
+    /* In nanoseconds: collectors round both ends to microseconds. */
+    ROUNDING_OF_TIMES = 2000,
     /* The exit of a scope that was cut off follows soon, or never. */
     MAX_CUT_OFF = 64
 };
@@ -141,7 +146,7 @@ static void respool_as_span(struct scopes *scopes, const struct open_scope *open
 static void pop(struct scopes *scopes, position end)
 {
     struct open_scope *open = &scopes->open.items[--scopes->open.count];
-    open->when.end = MAX(end, open->when.start);
+    open->when.end = MAX(MIN(end, scopes->sink->model->overview.end), open->when.start);
     if (scopes_need_pairing(scopes))
         respool_as_span(scopes, open);
     else
@@ -270,12 +275,29 @@ static struct lane *choose_lane(struct scopes *scopes, struct interval when)
     return claim_free_lane(scopes, when);
 }
 
+/* A kernel may start before the one ahead of it in its stream has ended, but cannot end first. */
+static void end_overrunning_kernel(struct scopes *scopes, site_id next, struct interval when)
+{
+    struct sink *sink = scopes->sink;
+    const struct open_scope *open = vec_last(&scopes->open);
+    if (!sink_is_kernel_on_stream(sink, scopes->track, open->scope.site) ||
+        open->when.start == when.start || open->when.end <= when.end + ROUNDING_OF_TIMES)
+        return;
+    const enum site_kind kind = sink_site_at(sink, next)->kind;
+    if (kind == SITE_KERNEL || kind == SITE_REGION) {
+        sink_repair(sink, &overrunning, 1);
+        pop(scopes, when.start);
+    }
+}
+
 void scopes_span(struct scopes *scopes, const struct record *record, position at)
 {
     const struct model *model = scopes->sink->model;
     const uint64_t end_time = model_time(model, at) + duration_of_span(record);
     const struct interval when = {at, MAX(at, end_time << model->overview.subtick_bits)};
     end_spans_before(scopes, at + 1);
+    if (scopes->open.count)
+        end_overrunning_kernel(scopes, record->scope.site, when);
 
     const struct lane *lane = choose_lane(scopes, when);
     if (!lane) {

@@ -60,6 +60,7 @@ void sink_begin_input(struct sink *sink, const char *name, uint64_t rank)
                                 .name = alloc_string(name),
                                 .rank = rank,
                                 .first_sequence = sink->sequence,
+                                .first_track = (track_id)sink->tracks.count,
                             });
     sink->input_is_open = true;
 }
@@ -80,6 +81,7 @@ bool sink_kept_an_input(const struct sink *sink)
 void sink_end_input(struct sink *sink, bool keep)
 {
     struct input_state *input = vec_last(&sink->inputs);
+    placeholders_release(sink);
     input->kept = keep;
     sink->input_is_open = false;
     if (!keep)

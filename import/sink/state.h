@@ -103,9 +103,11 @@ struct input_state {
     struct source source;
     bool arrival_order_ignored;
     bool has_own_clock;
+    bool zero_is_plausible; /* an event at time 0 is more than a scope of no length, or a flow */
     bool kept;
     uint64_t records;
     uint64_t first_sequence;
+    track_id first_track;
     repair_counts repairs;
     int64_t earliest; /* after the shifts of its processes */
     int64_t latest;
@@ -122,6 +124,9 @@ struct track_state {
     int64_t latest;
     bool has_spans;
     bool has_entries;
+    bool has_kernels; /* whose ends `latest` leaves out */
+    int64_t last_kernel_start;
+    int64_t last_kernel_end;
 };
 
 struct sink {
@@ -153,6 +158,7 @@ struct sink {
     struct spool *events;
     struct spool *pairs;
     struct spool *memory;
+    struct spool *at_zero;  /* see placeholders.c; NULL while it is empty */
     struct spool *messages; /* only in a part (parts.h), which does not match them */
     uint64_t merge_messages_sent;
     struct reported_sync_events *sync_events; /* NULL until there is one */
@@ -201,6 +207,20 @@ static inline position sink_position(const struct sink *sink, track_id track, in
     const uint64_t since_start = (uint64_t)time + (uint64_t)sink->processes.items[process].shift;
     return since_start << sink->model->overview.subtick_bits;
 }
+
+static inline bool sink_is_kernel_on_stream(const struct sink *sink, track_id track, site_id site)
+{
+    return sink->model->tracks.items[track].kind == TRACK_STREAM &&
+           sink->model->sites.items[site].kind == SITE_KERNEL;
+}
+
+/* Adds a record to a spool, and makes the trace cover it. */
+void events_spool(struct sink *sink, struct spool *spool, const struct record *record);
+
+/* Takes a record at time 0 if that may be a placeholder. The input's end decides, and releases it.
+ */
+bool placeholders_hold(struct sink *sink, const struct record *record);
+void placeholders_release(struct sink *sink);
 
 /* Reports progress, and fails the import if the user has asked to stop. */
 void sink_report_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total);
