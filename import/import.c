@@ -67,7 +67,7 @@ static const struct format *recognise(const struct import_request *request,
     }
     if (!format && !unsupported_refuse(input, true))
         input_fail(input, "this is no trace in a format that catscope reads; "
-                          "`catscope --version` lists them");
+                          "`catscope --version` lists them, and --format names one");
     return format;
 }
 
@@ -80,6 +80,7 @@ static bool read_file(struct importer *importer, const char *file, const char *f
         .sink = importer->sink,
         .path = file,
         .folder = folder,
+        .format_is_named = importer->request->format != NULL,
         .executable = importer->request->executable,
         .run = importer->request->run,
         .caches = importer->request->caches,

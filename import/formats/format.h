@@ -30,6 +30,7 @@ struct reading {
     struct sink *sink;
     const char *path;       /* "-" for standard input */
     const char *folder;     /* if the user named one, for which find_in_folder() gave `path` */
+    bool format_is_named;   /* by --format, which settles what is ambiguous */
     const char *executable; /* from --exe, or NULL */
     uint64_t run;           /* from --run, or 0 */
     const struct cache_request *caches; /* to simulate, or NULL */
@@ -63,6 +64,9 @@ extern const struct repair_kind unparsed_line_repair;
 
 /* Records that the trace is truncated at the input's current line, and warns once. */
 void reading_note_cut(const struct reading *reading);
+
+/* Counts the records of a table that the format does not read, and names it in a warning. */
+void reading_note_unread(const struct reading *reading, struct slice table, uint64_t records);
 
 /* The formats in order, then NULL. */
 const struct format *format_at(size_t index);

@@ -10,7 +10,8 @@
 #include "import/input/read_ahead.h"
 
 enum {
-    HEAD_SIZE = 64 * 1024
+    HEAD_SIZE = 64 * 1024,
+    FURTHEST_REWIND = 256 * 1024
 };
 
 static bool has_cr_line_ends(struct slice head)
@@ -76,16 +77,19 @@ bool input_more(struct input *input)
                           INPUT_LONGEST_RECORD >> 20);
 
     struct bytes *buffer = &input->buffer;
-    input->buffer_offset = input_offset(input);
-    if (input->unread.length)
-        memmove(buffer->data, input->unread.data, input->unread.length);
-    buffer->length = input->unread.length;
+    const uint64_t since_kept = input_offset(input) + 1 - input->kept_from;
+    const size_t behind = input->kept_from && since_kept <= FURTHEST_REWIND ? since_kept : 0;
+    const size_t kept = behind + input->unread.length;
+    input->buffer_offset = input_offset(input) - behind;
+    if (kept)
+        memmove(buffer->data, input->unread.data - behind, kept);
+    buffer->length = kept;
 
     const struct decompressor_status status = read_ahead_next(input->reader, buffer);
     if (input->has_cr_line_ends)
         repair_line_ends(buffer);
-    input->ended = buffer->length == input->unread.length;
-    input->unread = (struct slice){bytes_string(buffer), buffer->length};
+    input->ended = buffer->length == kept;
+    input->unread = slice_after((struct slice){bytes_string(buffer), buffer->length}, behind);
     input->cut = status.cut;
     input->plain_size = status.compressed ? 0 : status.file_size;
     if (input->progress && !input->progress("reading", status.bytes_read, status.file_size))
@@ -98,6 +102,16 @@ bool input_need(struct input *input, size_t size)
     while (input->unread.length < size)
         if (!input_more(input))
             return false;
+    return true;
+}
+
+bool input_rewind(struct input *input, struct input_place place)
+{
+    if (place.offset < input->buffer_offset)
+        return false;
+    input->unread = slice_after(bytes_slice(&input->buffer), place.offset - input->buffer_offset);
+    input->line = place.line;
+    input->line_start = place.line_start;
     return true;
 }
 

@@ -22,6 +22,7 @@ struct input {
     struct read_ahead *reader;
     struct bytes buffer;
     uint64_t buffer_offset;
+    uint64_t kept_from; /* the offset + 1 of a place that input_rewind() may return to, or 0 */
     bool ended;
     bool has_cr_line_ends;
     bool has_path;
@@ -55,6 +56,22 @@ static inline uint64_t input_offset(const struct input *input)
 {
     return input->buffer_offset + (input->buffer.length - input->unread.length);
 }
+
+struct input_place {
+    uint64_t offset;
+    uint64_t line;
+    uint64_t line_start;
+};
+
+/* The current place, which stays buffered until the next call, or until it lies far behind. */
+static inline struct input_place input_keep_place(struct input *input)
+{
+    input->kept_from = input_offset(input) + 1;
+    return (struct input_place){input_offset(input), input->line, input->line_start};
+}
+
+/* Goes back to a place. Fails if that is no longer buffered. */
+bool input_rewind(struct input *input, struct input_place place);
 
 /*
  * Gives the next line without its LF or CRLF, valid until the next call; false at the end.

@@ -19,6 +19,7 @@ void json_free(struct json *json)
 {
     bytes_free(&json->decoded);
     bytes_free(&json->key);
+    bytes_free(&json->fault);
 }
 
 bool json_fail(struct json *json, const char *format, ...)
@@ -28,8 +29,30 @@ bool json_fail(struct json *json, const char *format, ...)
     char cause[ERROR_MESSAGE_SIZE];
     FORMAT_INTO(cause, format);
     const struct input *input = json->input;
-    return error_set(input->error, "%s:%" PRIu64 ":%" PRIu64 ": %s", input->name, input->line,
+    if (json->fault.length == 0)
+        bytes_printf(&json->fault, "%s:%" PRIu64 ":%" PRIu64 ": %s", input->name, input->line,
                      input_offset(input) - input->line_start + 1, cause);
+    json->has_fault = true;
+    return !json->in_trial && json_end_trial(json);
+}
+
+bool json_retry(struct json *json, const struct json_trial *trial)
+{
+    if (!json->has_fault || !input_rewind(json->input, trial->place))
+        return false;
+    json->has_fault = false;
+    json->depth = trial->depth;
+    json->broken_strings = trial->broken_strings;
+    return true;
+}
+
+bool json_end_trial(struct json *json)
+{
+    if (json->has_fault)
+        error_set(json->input->error, "%s", bytes_string(&json->fault));
+    json->in_trial = false;
+    json->fault.length = 0;
+    return !json_stopped(json);
 }
 
 static inline void consume(struct json *json, size_t count)
@@ -150,6 +173,8 @@ static inline bool advance(struct json *json, char closer)
 
 bool json_next_element(struct json *json)
 {
+    if (json->at_first && peek_byte(json) == ',')
+        consume(json, 1);
     return advance(json, ']');
 }
 
@@ -336,6 +361,20 @@ bool json_take_raw_byte(struct json *json, uint8_t *byte)
     *byte = (uint8_t)next;
     consume(json, 1);
     return true;
+}
+
+struct slice json_take_raw(struct json *json, size_t length)
+{
+    struct input *input = json->input;
+    const struct slice text = {input->unread.data, length};
+    for (size_t at = 0; at < length; at++) {
+        if (text.data[at] == '\n') {
+            input->line++;
+            input->line_start = input_offset(input) + at + 1;
+        }
+    }
+    consume(json, length);
+    return text;
 }
 
 bool json_finish(struct json *json)

@@ -32,6 +32,9 @@ struct json {
     uint64_t broken_strings; /* accepted although they are not JSON */
 
     /* The rest is private. */
+    bool has_fault; /* in a trial, which `fault` then describes */
+    bool in_trial;
+    struct bytes fault;
     bool at_first; /* of the members or elements of the container that was last entered */
     unsigned depth;
     struct bytes decoded;
@@ -43,7 +46,7 @@ void json_free(struct json *json);
 
 static inline bool json_stopped(const struct json *json)
 {
-    return json->cut || json->input->error->failed;
+    return json->cut || json->has_fault || json->input->error->failed;
 }
 
 /* Sets the error to "NAME:LINE:COLUMN: message", unless the parser has stopped. Returns false. */
@@ -59,7 +62,7 @@ bool json_enter_array(struct json *json);
 /* Moves to the next member's value, or past the end of the object. `key` lasts until the next. */
 bool json_next_member(struct json *json, struct slice *key);
 
-/* Moves to the next element, or past the end of the array. A last comma is accepted. */
+/* Moves to the next element, or past the end of the array. A first or last comma is accepted. */
 bool json_next_element(struct json *json);
 
 /* Consumes a string, number or literal, and gives its text, which lasts until the next call. */
@@ -79,6 +82,32 @@ bool json_append_value(struct json *json, struct bytes *out);
 
 /* Consumes the next byte if it is no quote: one old tracer writes a raw byte as a value. */
 bool json_take_raw_byte(struct json *json, uint8_t *byte);
+
+/* Where a trial began. */
+struct json_trial {
+    struct input_place place;
+    unsigned depth;
+    uint64_t broken_strings;
+};
+
+/*
+ * Begins to read a value that may have to be read again in another way. A fault then stops the
+ * parser, but is no error until json_end_trial().
+ */
+static inline struct json_trial json_begin_trial(struct json *json)
+{
+    json->in_trial = true;
+    return (struct json_trial){input_keep_place(json->input), json->depth, json->broken_strings};
+}
+
+/* After a fault, goes back to the start of the trial if it can. Returns whether it did. */
+bool json_retry(struct json *json, const struct json_trial *trial);
+
+/* If the last attempt has failed, reports the fault of the first. Returns whether all is well. */
+bool json_end_trial(struct json *json);
+
+/* Consumes `length` bytes, which are buffered, as one value, whatever they hold. */
+struct slice json_take_raw(struct json *json, size_t length);
 
 /* Checks that nothing but white space follows the document. */
 bool json_finish(struct json *json);

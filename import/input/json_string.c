@@ -151,10 +151,8 @@ static bool read_unusual_string(struct json *json, struct slice *text)
         decode(json, raw, false);
         broken = true;
     }
-    for (size_t at = 0; broken && at < raw.length; at++)
-        input->line += raw.data[at] == '\n';
     json->broken_strings += broken;
-    input->unread = slice_after(input->unread, end + 1);
+    json_take_raw(json, end + 1);
     *text = bytes_slice(&json->decoded);
     return true;
 }

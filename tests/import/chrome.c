@@ -109,7 +109,7 @@ TEST(flows_pair_by_category_and_id)
         ON(1, "P", "sample", 1) "}, {}, {'ph': 'X', 'name': 'timeless'},"));
     ck_assert_int_eq(integer(summary, "flows"), 2);
     ck_assert_int_eq(repairs(summary, "flow_without_other_end"), 1);
-    ck_assert_int_eq(repairs(summary, "unsupported_phase"), 2);
+    ck_assert_int_eq(repairs(summary, "unsupported_phase"), 1);
     ck_assert_int_eq(repairs(summary, "event_without_time"), 1);
 }
 
@@ -121,7 +121,111 @@ TEST(only_clangs_own_totals_rank_last)
     ck_assert_str_eq(string(element(profile, 0), "name"), "Total recall");
     ck_assert_str_eq(string(element(profile, 2), "name"), "Total Frontend");
 }
+
+#define KERNEL(name, time, length) ON(7, "X", name, time) ", 'cat': 'kernel', 'dur': " #length "},"
+
+static const struct {
+    const char *events;
+    int64_t duration;
+    const char *repair; /* or NULL */
+} timings[] = {
+    {KERNEL("k", 5100200300010, 90) KERNEL("lost", 0, 0) SPAN("f", 5100200300000, 6), 100, "placeholder_times"},
+    {KERNEL("k", 5100200300010, 90) KERNEL("no start", 0, 5100200300005), 90, "placeholder_times"},
+    {SPAN("timer", 0, 200) SPAN("f", 1700000000000000, 90), 200, "placeholder_times"},
+    {KERNEL("k", 10, 90) KERNEL("lost", 18446744073709551.615, 0), 90, "event_without_time"},
+    {KERNEL("k", 10, 90) KERNEL("wrapped", 105, 18446744073709550), 95, "span_without_duration"},
+    {KERNEL("a", 10, 9000000) KERNEL("b", 20, 5) KERNEL("c", 30, 10), 30, "kernel_overruns"},
+    {KERNEL("c", 30, 10) KERNEL("b", 20, 5) KERNEL("a", 10, 9000000), 30, "kernel_overruns"},
+    /* These are possible. */
+    {SPAN("start", 0, 1) SPAN("two hours on", 7200000000, 1), 7200000001, NULL},
+    {KERNEL("a", 10, 50) KERNEL("rounded to nothing", 10, 0) KERNEL("rounded down", 59, 1), 50, NULL},
+    {"{}," ON(1, "X", "cudaMalloc", 1) ", 'cat': 'cuda_runtime', 'dur': 2},"
+     ON(1, "f", "ac2g", 1) ", 'cat': 'ac2g', 'id': 1, 'bp': 'e'},", 2, NULL},
+    {"," SPAN("after a first comma", 1, 2), 2, NULL},
+};
+
+TABLE_TEST(only_impossible_times_are_repaired, timings)
+{
+    yajl_val summary = report("summary", trace_of(timings[row].events));
+    ck_assert_int_eq(integer(summary, "duration"), timings[row].duration * 1000);
+    ck_assert_uint_eq(member(summary, "repairs")->u.object.len, timings[row].repair != NULL);
+    if (timings[row].repair)
+        ck_assert_int_eq(repairs(summary, timings[row].repair), 1);
+}
+
+TEST(an_overrunning_kernel_ends_where_the_next_starts)
+{
+    yajl_val profile = report("profile", trace_of(KERNEL("a", 10, 9000) KERNEL("b", 20, 5) KERNEL("c", 30, 10)));
+    assert_times(profile, "a", 10, 10);
+    assert_times(profile, "c", 10, 10);
+}
+
+/* An event as PyTorch lays it out, between two sound ones. */
+static const char *torch_trace(const char *name, const char *arguments, int padding)
+{
+    return write_json("trace", formatted(
+        "{'padding': '%0*d', 'traceEvents': [\n" SPAN("before", 1, 1) "\n  {\n"
+        "    'ph': 'X', 'cat': 'python_function', 'name': '%s', 'pid': 1, 'tid': 1,\n"
+        "    'ts': 10, 'dur': 30,\n    'args': {\n      %s\n    }\n  },\n"
+        ON(1, "X", "after", 50) ", 'dur': 1}\n]}", padding, 0, name, arguments));
+}
 /* clang-format on */
+
+static const char *const unescaped_names[] = {
+    "lib = Registry(\"demo\", \"IMPL\")\n(1): <module>",
+    "{\"device\": \"cpu\", \"name\": \"x\", \"shape\": {\"n\": [\"a\"]}}(12): run",
+    "\"\"\"A docstring.\n(1): <module>",
+    "torch\\nn\\functional.py(12): relu",
+    "C:\\Users\\",
+};
+
+TABLE_TEST(a_name_is_read_as_pytorch_wrote_it, unescaped_names)
+{
+    /* The padding puts the event across the end of the first 256 KiB that are read. */
+    const char *trace = torch_trace(unescaped_names[row], "'Python id': 1", (256 << 10) - 200);
+    assert_times(report("profile", trace), unescaped_names[row], 30, 30);
+    yajl_val summary = report("summary", trace);
+    ck_assert_int_eq(integer(summary, "scopes"), 3);
+    ck_assert_int_eq(repairs(summary, "unescaped_strings"), 1);
+}
+
+static const char *const broken_arguments[] = {"'Process Group Description': , 'rank': 0",
+                                               "'kwargs': '{'a': {'b': 1}, 'c': 'd'}'"};
+
+TABLE_TEST(broken_arguments_do_not_cost_their_event, broken_arguments)
+{
+    const char *trace = torch_trace("f", broken_arguments[row], 1);
+    assert_times(report("profile", trace), "f", 30, 30);
+    yajl_val summary = report("summary", trace);
+    ck_assert_int_eq(integer(summary, "scopes"), 3);
+    ck_assert_int_eq(repairs(summary, "unreadable_arguments"), 1);
+}
+
+TEST(samples_find_their_frames_further_down)
+{
+    const char *trace = write_json(
+        "trace", "{'traceEvents': [{'ph': 'P', 'pid': 1, 'ts': 0, 'sf': 2}], 'samples': ["
+                 "{'pid': 1, 'ts': '5', 'weight': '4', 'sf': 2}, {'pid': 1, 'ts': 9, 'sf': 1},"
+                 "{'pid': 1, 'ts': 9, 'sf': 8}], 'stackFrames': {"
+                 "'2': {'name': 'work', 'parent': 1}, '1': {'name': 'root'}}}");
+    yajl_val profile = report("profile", trace);
+    row_with(profile, "name", "work", "self", "5", "samples", "2");
+    row_with(profile, "name", "root", "inclusive", "6");
+    ck_assert_int_eq(repairs(report("summary", trace), "sample_without_stack"), 1);
+}
+
+TEST(each_tracer_has_its_own_base_time)
+{
+    const char *viztracer = write_json(
+        "viztracer",
+        "{'traceEvents': [" SPAN("host", 0, 500) "], 'viztracer_metadata': "
+                                                 "{'baseTimeNanoseconds': 1760000000000000000}}");
+    const char *proton = write_json(
+        "proton",
+        "{'traceEvents': [" KERNEL("k", 0, 500) "], "
+                                                "'baseTimeNanoseconds': 1760000000002000000}");
+    ck_assert_int_eq(integer(report("summary", viztracer, proton), "duration"), 2500000);
+}
 
 TEST(the_events_may_follow_other_members_of_any_size)
 {
@@ -156,6 +260,9 @@ static const struct {
     {"[\n\n{'ph': 'X', 'ts': 'soon'}]", "trace:3:25: \"ts\" must be a number of microseconds"},
     {"[{'ph': 'X', 'ts': 1e300}]", "\"ts\" must be"},
     {"[{'ph': 'X', 'ts': 1, 'dur': 1} {'ph': 'X'}]", "trace:1:33: expected ',' or ']'"},
+    {"[{'name': 'lost its end, 'ts': 1},\n{'name': 'b', 'ph': 'X', 'ts': 2}]",
+     "trace:1:27: expected"},
+    {"[{'ph': 'X', 'ts': 1, 'args': {'a': 1@@@\n{'ph': 'X', 'args': {}}]", "trace:1:38: expected"},
     {"{'traceEvents': [{'ph': 'X', 'ts", "cut short before its first event"},
 };
 

@@ -99,6 +99,19 @@ TEST(samples_have_their_stacks)
     row_with(profile, "name", "[libx.so]", "inclusive", "1", "samples", "1");
 }
 
+TEST(only_a_table_that_is_not_known_is_a_repair)
+{
+    ck_assert_uint_eq(
+        count_of(member(report("summary", write_database("known", export)), "warnings")), 0);
+    write_database("more", export);
+    write_database("more", "CREATE TABLE NEW_EVENTS(start, end); CREATE TABLE NEW_NAMES(id, name);"
+                           "INSERT INTO NEW_EVENTS VALUES (1, 2), (3, 4);"
+                           "INSERT INTO NEW_NAMES VALUES (1, 'a')");
+    yajl_val summary = report("summary", "more");
+    ck_assert_int_eq(repairs(summary, "unread_records"), 2);
+    assert_contains(element(member(summary, "warnings"), 0)->u.string, "2 records of NEW_EVENTS");
+}
+
 TEST(the_users_environment_stays_out)
 {
     struct store *store = imported(write_database("a.sqlite", export));

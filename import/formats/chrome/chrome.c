@@ -9,7 +9,9 @@
 
 static const struct repair_kind other_phase = {
     "unsupported_phase",
-    "events have no phase, or one that is not shown (samples, objects); skipped"};
+    "events have no phase, or one that is not shown (objects, dumps); skipped"};
+static const struct repair_kind broken_arguments = {
+    "unreadable_arguments", "events have \"args\" that are not JSON; read without them"};
 static const struct repair_kind timeless = {"event_without_time", "events have no \"ts\"; dropped"};
 static const struct repair_kind lengthless = {
     "span_without_duration", "whole scopes have no \"dur\", or a negative one; given no length"};
@@ -24,7 +26,7 @@ static enum confidence probe(struct slice head)
     if (first != '[')
         return NO_MATCH;
     const char second = json_first_byte(slice_after(slice_trim(head), 1));
-    if (second != '{' && second != ']' && second != '\0')
+    if (!strchr("{],", second))
         return NO_MATCH;
     return slice_find(head, "\"ph\"") ? LIKELY : POSSIBLE;
 }
@@ -152,6 +154,7 @@ static void take_stack_event(struct chrome_reader *reader)
         chrome_begin_call(reader, moment, scope.match);
     } else {
         sink_span(reader->sink, moment, moment.time + length_of(reader), &scope);
+        reader->last_span = moment;
     }
     if (event->flows_in || event->flows_out) {
         const enum flow_step onward = event->flows_in ? FLOW_THROUGH : FLOW_START;
@@ -223,23 +226,33 @@ static void take_flow(struct chrome_reader *reader)
     if (event->phase != 'f')
         step = event->phase == 's' ? FLOW_START : FLOW_THROUGH;
     const struct moment moment = {.track = chrome_track(reader), .time = event->time};
-    sink_flow(reader->sink, moment, pair_id(event), step);
+    /* PyTorch ends a flow that has no start at each runtime call that launches nothing. */
+    const bool is_idle_call = event->phase == 'f' && moment.track == reader->last_span.track &&
+                              moment.time == reader->last_span.time &&
+                              slice_is_any(bytes_slice(&reader->category),
+                                           WORDS("cuda_runtime", "cuda_driver", "xpu_runtime"));
+    if (!is_idle_call)
+        sink_flow(reader->sink, moment, pair_id(event), step);
 }
 
 void chrome_take_event(struct chrome_reader *reader)
 {
     static void (*const handlers[UINT8_MAX + 1])(struct chrome_reader * reader) = {
-        ['X'] = take_stack_event, ['B'] = take_stack_event, ['E'] = take_stack_event,
-        ['i'] = take_instant,     ['I'] = take_instant,     ['R'] = take_instant,
-        ['s'] = take_flow,        ['t'] = take_flow,        ['f'] = take_flow,
-        ['b'] = take_async,       ['n'] = take_async,       ['e'] = take_async,
-        ['S'] = take_async,       ['T'] = take_async,       ['p'] = take_async,
-        ['F'] = take_async,       ['C'] = take_counters,    ['M'] = chrome_take_metadata,
+        ['X'] = take_stack_event,   ['B'] = take_stack_event, ['E'] = take_stack_event,
+        ['i'] = take_instant,       ['I'] = take_instant,     ['R'] = take_instant,
+        ['s'] = take_flow,          ['t'] = take_flow,        ['f'] = take_flow,
+        ['b'] = take_async,         ['n'] = take_async,       ['e'] = take_async,
+        ['S'] = take_async,         ['T'] = take_async,       ['p'] = take_async,
+        ['F'] = take_async,         ['C'] = take_counters,    ['M'] = chrome_take_metadata,
+        ['P'] = chrome_take_sample,
     };
     const struct chrome_event *event = reader->event;
     sink_count_records(reader->sink, 1);
-    if (!handlers[(uint8_t)event->phase])
-        sink_repair(reader->sink, &other_phase, 1);
+    if (event->lost_arguments)
+        sink_repair(reader->sink, &broken_arguments, 1);
+    /* rocprof opens its array with {}. V8 has its samples in the arguments of a P event. */
+    if (!handlers[(uint8_t)event->phase] || (event->phase == 'P' && !event->frame.length))
+        sink_repair(reader->sink, &other_phase, !event->is_empty);
     else if (event->time == NO_TIME && event->phase != 'M')
         sink_repair(reader->sink, &timeless, 1);
     else
@@ -252,11 +265,35 @@ struct envelope {
     int64_t base_time;
 };
 
+static bool read_base_time(struct json *json, struct slice key, struct envelope *envelope)
+{
+    const bool in_microseconds = slice_is(key, "beginningOfTime");
+    if (!in_microseconds && !slice_is(key, "baseTimeNanoseconds"))
+        return false;
+    struct slice text;
+    if (json_scalar(json, &text))
+        number_parse_scaled(text, in_microseconds ? MICROSECONDS_SCALE : 0, &envelope->base_time);
+    return true;
+}
+
+static void count_system_trace(struct chrome_reader *reader)
+{
+    struct slice rest;
+    uint64_t lines = 0;
+    for (json_scalar(reader->json, &rest); rest.length;) {
+        const struct slice line = slice_take_until(&rest, '\n');
+        lines += line.length && line.data[0] != '#';
+    }
+    reading_note_unread(reader->reading, slice_of("systemTraceEvents"), lines);
+}
+
 static void read_job_details(struct chrome_reader *reader, struct envelope *envelope)
 {
     struct json *json = reader->json;
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
+        if (read_base_time(json, key, envelope))
+            continue;
         const bool is_rank = slice_is(key, "rank");
         const bool is_command = slice_is(key, "command_line");
         uint64_t rank;
@@ -276,22 +313,23 @@ static void read_envelope(struct chrome_reader *reader, struct envelope *envelop
     bool has_events = false;
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
-        struct slice text;
         if (slice_is(key, "traceEvents")) {
             has_events = true;
             chrome_read_events(reader);
-        } else if ((slice_is(key, "distributedInfo") || slice_is(key, "metadata")) &&
+        } else if (slice_is(key, "samples") && json_peek(json) == JSON_ARRAY) {
+            chrome_read_samples(reader);
+        } else if (slice_is(key, "stackFrames") && json_peek(json) == JSON_OBJECT) {
+            chrome_read_frames(reader);
+        } else if (slice_is(key, "systemTraceEvents") && json_peek(json) == JSON_STRING) {
+            count_system_trace(reader);
+        } else if (slice_is_any(key, WORDS("distributedInfo", "metadata", "viztracer_metadata")) &&
                    json_peek(json) == JSON_OBJECT) {
             read_job_details(reader, envelope);
-        } else if (slice_is(key, "baseTimeNanoseconds") || slice_is(key, "beginningOfTime")) {
-            const int scale = slice_is(key, "beginningOfTime") ? MICROSECONDS_SCALE : 0;
-            if (json_scalar(json, &text))
-                number_parse_scaled(text, scale, &envelope->base_time);
-        } else {
+        } else if (!read_base_time(json, key, envelope)) {
             json_skip(json);
         }
     }
-    if (!has_events)
+    if (!has_events && !reader->samples)
         json_fail(json, "this JSON is no trace: it has neither \"traceEvents\" nor \"events\"");
 }
 
@@ -300,7 +338,7 @@ static bool read_trace(const struct reading *reading)
     *sink_source(reading->sink) = (struct source){.clock = CLOCK_NS, .scopes = EVIDENCE_ALL};
     sink_ignore_arrival_order(reading->sink);
     struct json json = {.input = reading->input};
-    struct chrome_reader reader = {.sink = reading->sink, .json = &json};
+    struct chrome_reader reader = {.reading = reading, .sink = reading->sink, .json = &json};
     struct envelope envelope = {.rank = UNKNOWN};
     bool open_ended = false;
     if (json_peek(&json) == JSON_ARRAY)
@@ -311,6 +349,7 @@ static bool read_trace(const struct reading *reading)
     if (open_ended)
         json.cut = false;
 
+    chrome_finish_samples(&reader);
     chrome_label_tracks(&reader, envelope.rank);
     sink_shift_input(reading->sink, envelope.base_time);
     vec_free(&reader.site_of_name);

@@ -26,6 +26,10 @@ struct chrome_event {
     struct bytes pid; /* ids are kept as text: they may be words, or pass 64 bits */
     struct bytes tid;
     struct bytes id;
+    struct bytes frame; /* of a sample: its id in "stackFrames" */
+    struct bytes weight;
+    bool is_empty;
+    bool lost_arguments;
     bool id_is_local;
     bool binds_to_enclosing;
     bool flows_in;
@@ -75,8 +79,16 @@ struct named_site {
     site_id site;
 };
 
+/* A member of "stackFrames". */
+struct chrome_frame {
+    uint32_t parent; /* its id in `frame_ids`, or 0 */
+    site_id site;    /* 0 once `context` is known */
+    context_id context;
+};
+
 /* While events are read, a worker may translate them, and then owns all fields but `json`. */
 struct chrome_reader {
+    const struct reading *reading;
     struct sink *sink;
     struct json *json;
     const struct chrome_event *event; /* the one being translated */
@@ -92,6 +104,10 @@ struct chrome_reader {
     struct map label_of_thread; /* index + 1; a process has the tid 0 */
     VEC(struct chrome_label) labels;
     VEC(struct allocator_call) calls; /* by track */
+    struct moment last_span;
+    struct spool *samples; /* NULL until there is one */
+    struct intern frame_ids;
+    VEC(struct chrome_frame) frames; /* by id in `frame_ids` */
     struct bytes scratch;
 };
 
@@ -119,6 +135,23 @@ struct slice chrome_argument_value(const struct chrome_event *event,
 
 /* The value of an argument; empty if there is none. */
 struct slice chrome_argument(const struct chrome_event *event, const char *key);
+
+/* raw.c. Each consumes a value up to what follows it in an event, whatever it holds. */
+
+void chrome_take_raw_name(struct json *json, struct bytes *name);
+bool chrome_skip_raw_arguments(struct json *json);
+
+/* samples.c */
+
+/* Consumes the value of "samples", and that of "stackFrames". They may come in either order. */
+void chrome_read_samples(struct chrome_reader *reader);
+void chrome_read_frames(struct chrome_reader *reader);
+
+/* Keeps the current event as a sample. */
+void chrome_take_sample(struct chrome_reader *reader);
+
+/* Reports the samples under their stacks, and releases both. */
+void chrome_finish_samples(struct chrome_reader *reader);
 
 /* threads.c */
 

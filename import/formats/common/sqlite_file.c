@@ -106,4 +106,32 @@ struct slice sqlite_text_at(sqlite3_stmt *row, int column)
     return slice_of(text ? text : "");
 }
 
+static uint64_t count_rows(sqlite3 *database, const char *table)
+{
+    char *sql = sqlite3_mprintf("SELECT count(*) FROM \"%w\"", table);
+    sqlite3_stmt *row = NULL;
+    sqlite3_prepare_v2(database, sql, -1, &row, NULL);
+    const int64_t count = sqlite3_step(row) == SQLITE_ROW ? sqlite3_column_int64(row, 0) : 0;
+    sqlite3_finalize(row);
+    sqlite3_free(sql);
+    return (uint64_t)count;
+}
+
+void sqlite_count_unknown_tables(const struct reading *reading, sqlite3 *database,
+                                 const char *const *known)
+{
+    sqlite3_stmt *row = NULL;
+    sqlite3_prepare_v2(database,
+                       "SELECT DISTINCT m.name FROM sqlite_master AS m, pragma_table_info(m.name) "
+                       "AS c WHERE m.type = 'table' AND m.rootpage AND c.name IN ('start', "
+                       "'start_id', 'timestamp', 'timestamp_id', 'rawTimestamp')",
+                       -1, &row, NULL);
+    while (sqlite3_step(row) == SQLITE_ROW) {
+        const struct slice table = sqlite_text_at(row, 0);
+        if (!slice_starts_with_any(table, known))
+            reading_note_unread(reading, table, count_rows(database, table.data));
+    }
+    sqlite3_finalize(row);
+}
+
 #endif

@@ -16,6 +16,13 @@ bool sqlite_open_input(const struct reading *reading, sqlite3 **database);
 /* The text in a column of the current row, which lasts until the next; empty for NULL. */
 struct slice sqlite_text_at(sqlite3_stmt *row, int column);
 
+/*
+ * Counts the rows of each table that has times and whose name starts with none of `known`, as a
+ * repair, and names the table in a warning.
+ */
+void sqlite_count_unknown_tables(const struct reading *reading, sqlite3 *database,
+                                 const char *const *known);
+
 #endif
 
 #endif

@@ -9,9 +9,6 @@
 
 static const struct repair_kind backward = {"span_without_duration",
                                             "whole scopes end before they start; given no length"};
-static const struct repair_kind twice = {
-    "call_recorded_twice",
-    "runtime calls have a second row, written for a backtrace; counted once"};
 
 enum {
     MOST_NOTES_REMEMBERED = 1 << 16
@@ -83,7 +80,7 @@ void nsys_read_runtime_calls(struct nsys_reader *reader)
 {
     static const char *const columns[] = {"start",  "end",           "globalTid",
                                           "nameId", "correlationId", NULL};
-    /* The two rows of one call follow each other, CUPTI's own first: it is the inner one. */
+    /* A backtrace gives a call a second row. That follows CUPTI's own, which is the inner one. */
     static const struct nsys_query query = {
         .table = "CUPTI_ACTIVITY_KIND_RUNTIME",
         .columns = columns,
@@ -103,10 +100,8 @@ void nsys_read_runtime_calls(struct nsys_reader *reader)
             scope_of_call(reader, without_version(nsys_string(&rows, NAME)));
         const int64_t correlation = nsys_integer(&rows, CORRELATION);
         if (correlation != 0 && correlation == last.correlation && track == last.track &&
-            scope.site == last.site && nsys_integer(&rows, END) >= last.end) {
-            sink_repair(reader->sink, &twice, 1);
+            scope.site == last.site && nsys_integer(&rows, END) >= last.end)
             continue;
-        }
         nsys_add_span(&rows, track, &scope);
         last.track = track;
         last.site = scope.site;
