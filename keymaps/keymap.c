@@ -13,7 +13,7 @@ static struct slice take_word(struct slice *rest)
 {
     slice_take_blanks(rest);
     struct slice word = {rest->data, 0};
-    while (word.length < rest->length && !strchr(" \t\r", word.data[word.length]))
+    while (word.length < rest->length && !strchr(" \t", word.data[word.length]))
         word.length++;
     *rest = slice_after(*rest, word.length);
     return word;
@@ -59,12 +59,25 @@ static const char *parse_binding(struct slice rest, struct binding *binding)
     return binding->action == ACTION_COUNT ? "there is no such action" : NULL;
 }
 
+/* A line ends in LF, CRLF or CR. */
+static struct slice take_line(struct slice *rest)
+{
+    struct slice line = {rest->data, 0};
+    while (line.length < rest->length && line.data[line.length] != '\r' &&
+           line.data[line.length] != '\n')
+        line.length++;
+    *rest = slice_after(*rest, line.length);
+    slice_take_prefix(rest, "\r");
+    slice_take_prefix(rest, "\n");
+    return line;
+}
+
 void keymap_parse(struct keymap *keymap, const char *name, struct slice text)
 {
     slice_take_prefix(&text, "\xef\xbb\xbf");
     size_t place = 0;
     for (size_t number = 1; text.length; number++) {
-        const struct slice line = slice_trim(slice_take_until(&text, '\n'));
+        const struct slice line = slice_trim(take_line(&text));
         if (line.length == 0 || line.data[0] == '#')
             continue;
         struct binding binding = {0};

@@ -22,6 +22,21 @@ TEST(stacks_of_one_frame_need_the_format_named)
     ck_assert_int_eq(integer(report("summary", trace, "--format", "folded"), "samples"), 7);
 }
 
+TEST(fractions_are_kept_in_a_smaller_unit)
+{
+    yajl_val profile = report("profile", write_file("trace", "a;b 3\na;c 12.5\na;c 0.001\n"));
+    row_with(profile, "name", "b", "self", "3000");
+    row_with(profile, "name", "c", "self", "12501");
+}
+
+TEST(a_name_may_end_in_a_number)
+{
+    row_with(report("profile", write_file("plain", "w;Thread 1 30\nw;Thread 2 10\n")), "name",
+             "Thread 2", "self", "10");
+    row_with(report("profile", write_file("unclear", "a;b 1 2\na;c 3 4\n"), "--format", "folded"),
+             "name", "c 3", "self", "4");
+}
+
 TEST(a_cut_is_reported)
 {
     yajl_val summary = report("summary", write_file("in-frame", "a;b 12\na;c"));
@@ -41,7 +56,6 @@ static const struct {
     {"a,b,1\nc,d,2\n", "no trace in a format"},
     {"It rained; we left at 5\n", "no trace in a format"},
     {"a;b 1\na;c 2\na;d\na;e 3\n", "trace:3: expected frames"},
-    {"a;b 1\na;c 2.5\n", "trace:2: the count 2.5 is no whole number"},
     {"a;b 1\na;c -2\n", "trace:2: the count -2"},
     {"a;b 1 2\na;c 3 4\n", "two counts"},
     {"a;b 18446744073709551614\na;c 9\n", "trace:2: the counts add up"},

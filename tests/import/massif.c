@@ -125,6 +125,18 @@ TABLE_TEST(refuses, malformed)
     assert_refused(write_file("trace", malformed[row][0]), malformed[row][1]);
 }
 
+TEST(stacks_are_a_space_of_their_own)
+{
+    const char *trace = write_file(
+        "trace",
+        HEADER("i")
+            SNAPSHOT(0, 10, "empty") "snapshot=1\ntime=9\nmem_heap_B=0\n"
+                                     "mem_heap_extra_B=0\nmem_stacks_B=4000000\nheap_tree=empty\n");
+    yajl_val summary = report("summary", trace);
+    ck_assert_int_eq(integer(summary, "peak_bytes"), 4000000);
+    ck_assert_str_eq(string(summary, "peak_space"), "stack");
+}
+
 static const char *const traces[] = {"massif/fields-stacks.massif", "massif/ktorrent.massif.zst",
                                      "massif/patterns-pages.massif", "massif/stencil.massif"};
 
@@ -159,7 +171,8 @@ TABLE_TEST(matches_ms_print, traces)
     ck_assert_int_ge(peak, integer(member(expected, "peak"), "heap_bytes"));
     ck_assert_int_le(peak, integer(expected, "largest_total_bytes"));
     ck_assert_int_eq(sum_of(report("buffers", trace, "--at", "peak"), "live_bytes", NULL), peak);
-    ck_assert_int_eq(sum_of(report("buffers", trace, "--at", "end"), "live_bytes", NULL),
+    ck_assert_int_eq(sum_of(report("buffers", trace, "--at", "end"), "live_bytes", "space",
+                            string(summary, "peak_space")),
                      integer(expected, "last_snapshot_heap_bytes"));
 }
 

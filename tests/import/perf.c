@@ -35,6 +35,17 @@ static const struct {
     {"             app 10350 " FLAT, "events", "samples", 1},
     {" 1.000000: " FLAT "  app.c:14\n", "ns", "samples", 1},
     {"app 7 1.000000: cycles:      55dbc7843358 leaf (/srv/app) insn: 48 89\n", "ns", "cycles", 1},
+    /* Threads whose names look like other fields. */
+    {"step 1.5: 7 1.000000:        100 cycles: \n" CHAIN, "ns", "cycles", 100},
+    {"# 1 7 1.000000:        100 cycles: \n" CHAIN, "ns", "cycles", 100},
+    {"#1 7 1.000000:        100 cycles: \n" CHAIN, "ns", "cycles", 100},
+    {"pool: io 7 cycles: \n" CHAIN, "events", "cycles", 1},
+    {"a 1 b: c 7 cycles: \n" CHAIN, "events", "cycles", 1},
+    /* Without indents. */
+    {"app 7 cycles:\n1358 leaf (/srv/app)\n1458 main (/srv/app)\n\n", "events", "cycles", 1},
+    {"dd 7 1.000000: 100 cycles:\n1358 leaf+0x68\napp.c:3\n1458 main\n??:0\n\n", "ns", "cycles",
+     100},
+    {"dd 7 1.000000: 100 cycles: 55dbc7843358 leaf+0x68 (/srv/app)\n", "ns", "cycles", 100},
 };
 
 TABLE_TEST(any_field_can_be_left_out, layouts)
@@ -60,6 +71,23 @@ TEST(events_stay_apart_and_threads_survive_a_new_name)
     ck_assert_int_eq(integer(summary, "duration"), 5000);
     ck_assert_int_eq(figure(report("profile", trace), "main", "inclusive"), 130);
     ck_assert_int_eq(figure(report("profile", trace, "--event", "faults"), "main", "inclusive"), 9);
+}
+
+TEST(both_kinds_of_core_count_one_event)
+{
+    const char *trace = write_file("trace", "app 7 1.000000:    4000 cpu_core/cycles/P: \n" CHAIN
+                                            "app 7 2.000000:    5000 cpu_atom/cycles/P: \n" CHAIN);
+    ck_assert_int_eq(figure(report("profile", trace, "--event", "cycles:P"), "leaf", "self"), 9000);
+}
+
+TEST(code_without_symbols_is_named_after_its_module)
+{
+    yajl_val profile = report(
+        "profile", write_file("trace", "app 7 1.000000: cycles: \n"
+                                       "\t    7f0000001000 [unknown] (/usr/lib/libblas.so.3)\n"
+                                       "\t    7f0000002000 [unknown] (/usr/lib/libmpi.so.40)\n\n"));
+    ck_assert_int_eq(figure(profile, "[libblas.so.3]", "self"), 1);
+    ck_assert_int_eq(figure(profile, "[libmpi.so.40]", "self"), 0);
 }
 
 TEST(source_lines_and_inlining_do_not_split_a_function)

@@ -32,6 +32,8 @@ static void assert_top(yajl_val profile, const char *key, yajl_val top)
     struct bytes name = {0};
     for (size_t at = 0; at < count_of(top); at++) {
         demangle(slice_of(element(element(top, at), 0)->u.string), &name);
+        if (slice_is(bytes_slice(&name), "[unknown]"))
+            continue; /* The script does not tell modules apart. */
         ck_assert_int_eq(integer(row_with(profile, "name", bytes_string(&name)), key),
                          element(element(top, at), 1)->u.number.i);
     }

@@ -45,6 +45,15 @@ TEST(a_bad_line_is_a_warning_and_the_rest_is_loaded)
         assert_contains(run.err, formatted("keymap:%d: ", line));
 }
 
+TEST(a_line_may_end_in_a_carriage_return)
+{
+    struct keymap keymap = {0};
+    keymap_parse(&keymap, "test", slice_of("# mine\rbind global w zoom-in\r\nwrong\r"));
+    ck_assert_int_eq(keymap_action(&keymap, ACTION_NONE, 'w'), ACTION_ZOOM_IN);
+    assert_contains(bytes_string(&keymap.warnings), "test:3: ");
+    keymap_free(&keymap);
+}
+
 TEST(a_key_has_one_alt_at_most)
 {
     struct keymap keymap = {0};

@@ -32,6 +32,8 @@ struct massif_reader {
     struct moment now;
     process_id process;
     space_id space;
+    track_id overhead;
+    struct sink_block stacks;
     int time_scale; /* the power of ten that takes the file's times to the clock's */
     uint64_t snapshots;
     VEC(struct open_node) path; /* from the allocator outwards */
@@ -199,15 +201,31 @@ static bool read_tree(struct massif_reader *reader, uint64_t heap_bytes)
     return true;
 }
 
-/* A counter starts with its first value above 0: without --stacks=yes, a 0 means "not measured". */
-static void report_counter(struct massif_reader *reader, track_id *track, const char *name,
-                           uint64_t bytes)
+/* These two start with their first value above 0, since a 0 may mean "not measured". */
+
+static void report_overhead(struct massif_reader *reader, uint64_t bytes)
 {
-    if (bytes && !*track)
-        *track = sink_track(reader->sink, reader->process, TRACK_COUNTER, slice_of(name));
-    if (*track)
-        sink_counter(reader->sink, (struct moment){.track = *track, .time = reader->now.time},
+    if (bytes && !reader->overhead)
+        reader->overhead = sink_track(reader->sink, reader->process, TRACK_COUNTER,
+                                      slice_of("allocator overhead bytes"));
+    if (reader->overhead)
+        sink_counter(reader->sink,
+                     (struct moment){.track = reader->overhead, .time = reader->now.time},
                      (double)bytes);
+}
+
+static void report_stacks(struct massif_reader *reader, uint64_t bytes)
+{
+    struct sink_block *stacks = &reader->stacks;
+    if (bytes && !stacks->space) {
+        stacks->space = sink_space(reader->sink, reader->process, SPACE_STACK, "stack");
+        stacks->name = sink_string(reader->sink, slice_of("(stacks of all threads)"));
+    }
+    if (!stacks->space)
+        return;
+    stacks->size = bytes;
+    sink_snapshot_part(reader->sink, reader->now, stacks);
+    sink_snapshot(reader->sink, reader->now, stacks->space, bytes);
 }
 
 static bool read_detail(struct massif_reader *reader, uint64_t heap_bytes)
@@ -225,8 +243,6 @@ static bool read_detail(struct massif_reader *reader, uint64_t heap_bytes)
 /* Returns whether the file ends between two snapshots. */
 static bool read_snapshots(struct massif_reader *reader)
 {
-    track_id overhead_track = 0;
-    track_id stack_track = 0;
     for (struct slice number; read_field(reader, "snapshot=", &number); reader->snapshots++) {
         uint64_t heap;
         uint64_t overhead;
@@ -237,8 +253,8 @@ static bool read_snapshots(struct massif_reader *reader)
             return false;
         const bool whole = read_detail(reader, heap);
         sink_snapshot(reader->sink, reader->now, reader->space, heap);
-        report_counter(reader, &overhead_track, "allocator overhead bytes", overhead);
-        report_counter(reader, &stack_track, "stack bytes", stacks);
+        report_overhead(reader, overhead);
+        report_stacks(reader, stacks);
         sink_count_records(reader->sink, 1);
         if (!whole)
             return false;

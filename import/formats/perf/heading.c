@@ -6,6 +6,7 @@
 enum {
     /* A comm of 15 bytes has up to 8 words, and ids, CPU, mode, date and period follow it. */
     MOST_LEADING_WORDS = 16,
+    LONGEST_COMM = 15,
     PERIOD_WIDTH = 10,
     NANOSECOND_DIGITS = 9
 };
@@ -181,20 +182,38 @@ static bool take_anchor(struct slice *rest, enum perf_anchor anchor, const struc
     return true;
 }
 
-bool perf_parse_heading(struct slice line, enum perf_anchor anchor, struct perf_heading *heading)
+/* The first `comm_words` are no anchor. Returns the number of words before it, or -1. */
+static int parse_after(struct slice line, size_t comm_words, enum perf_anchor anchor,
+                       struct perf_heading *heading)
 {
     const struct slice none = slice_of("");
     *heading = (struct perf_heading){
         .comm = none, .pid = none, .tid = none, .period = 1, .event = none, .record = none};
     struct leading leading = {0};
-    while (!take_anchor(&line, anchor, &leading, heading)) {
+    while (leading.count < comm_words || !take_anchor(&line, anchor, &leading, heading)) {
         if (line.length == 0 || leading.count == MOST_LEADING_WORDS)
-            return false;
+            return -1;
         leading.words[leading.count++] = perf_take_word(&line);
     }
+    const int words = (int)leading.count;
     if (anchor != ANCHOR_TIME)
         take_period_off(&leading, heading);
     take_task(&leading, heading);
     heading->tail = line;
+    return words;
+}
+
+bool perf_parse_heading(struct slice line, enum perf_anchor anchor, struct perf_heading *heading)
+{
+    const int words = parse_after(line, 0, anchor, heading);
+    if (words < 0 || anchor == ANCHOR_NONE || heading->record.length)
+        return words >= 0;
+    /* A comm such as "step 1.5:" or "pool: io" holds what looks like the anchor. */
+    const char *colon = slice_find(line, ":");
+    struct perf_heading later;
+    if (colon - slice_trim(line).data < LONGEST_COMM &&
+        parse_after(line, (size_t)words + 1, anchor, &later) >= 0 && later.tid.length &&
+        later.comm.length <= LONGEST_COMM && slice_find(later.comm, ":"))
+        *heading = later;
     return true;
 }

@@ -1,9 +1,12 @@
 /* Recognises the text of `perf script`, and finds which fields it has. */
 #include "import/formats/perf/script.h"
 
+#include <ctype.h>
+
 enum {
     /* perf's own warnings may come before the first sample, but not pages of other text. */
-    MOST_LINES_BEFORE_SAMPLE = 200
+    MOST_LINES_BEFORE_SAMPLE = 200,
+    SHORTEST_ADDRESS = 4
 };
 
 bool perf_is_indented(struct slice line)
@@ -16,10 +19,28 @@ static bool is_module_name(struct slice module)
     return slice_starts_with(module, "/") || slice_starts_with(module, "[");
 }
 
+bool perf_is_comment(struct slice line)
+{
+    struct perf_heading heading;
+    return (slice_starts_with(line, "# ") || slice_is(line, "#")) &&
+           !(perf_parse_heading(line, ANCHOR_TIME, &heading) && heading.tid.length);
+}
+
+/* The comms "dd" and "42" are hexadecimal too, but an id follows them, and not a symbol. */
+bool perf_is_bare_frame(struct slice line)
+{
+    struct perf_frame frame;
+    if (!perf_parse_frame(line, &frame) || slice_ends_with(slice_trim(line), ":"))
+        return false;
+    if (frame.symbol.length && isdigit((unsigned char)frame.symbol.data[0]))
+        return false;
+    return frame.module.length || perf_take_word(&line).text.length >= SHORTEST_ADDRESS;
+}
+
 static bool looks_like_chain_frame(struct slice line)
 {
     struct perf_frame frame;
-    if (!perf_is_indented(line) || !perf_parse_frame(line, &frame))
+    if (!(perf_is_indented(line) || perf_is_bare_frame(line)) || !perf_parse_frame(line, &frame))
         return false;
     return is_module_name(frame.module) ||
            (line.data[0] == '\t' && perf_is_column(perf_take_word(&line)));
@@ -47,7 +68,7 @@ static bool has_sample(struct slice head, enum perf_anchor anchor)
     for (size_t lines = 0; lines < MOST_LINES_BEFORE_SAMPLE && (next.length || head.length);) {
         const struct slice line = next;
         next = slice_take_until(&head, '\n');
-        if (slice_starts_with(line, "#"))
+        if (perf_is_comment(line))
             continue;
         if (looks_like_sample(line, next, anchor))
             return true;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "import/formats/perf/stack.h"
 #include "import/formats/perf/tasks.h"
 
@@ -32,6 +33,7 @@ struct script_reader {
     uint64_t samples;
     uint64_t unparsed_lines;
     bool saw_chain;
+    bool lost_indents;
     bool after_blank; /* the latest line was blank */
 };
 
@@ -83,6 +85,20 @@ static enum perf_operation operation_of_event(struct slice event)
     return slice_find(event, "mem-stores") ? OPERATION_STORE : OPERATION_UNKNOWN;
 }
 
+/* A hybrid processor counts one event on each kind of core: cpu_atom/cycles/P is cycles:P. */
+static string_id event_named(struct sink *sink, struct slice event)
+{
+    if (!slice_starts_with_any(event, WORDS("cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv8_",
+                                            "armv9_", "apple_")) ||
+        !slice_take_past(&event, "/"))
+        return sink_string(sink, event.length ? event : slice_of("samples"));
+    const struct slice name = slice_take_until(&event, '/');
+    slice_take_prefix(&event, ":");
+    const struct label joined =
+        label_printf("%.*s%s%.*s", SLICE_ARGS(name), event.length ? ":" : "", SLICE_ARGS(event));
+    return sink_string(sink, slice_of(joined.text));
+}
+
 static void take_heading(struct script_reader *reader, struct slice line,
                          const struct perf_heading *heading)
 {
@@ -99,8 +115,7 @@ static void take_heading(struct script_reader *reader, struct slice line,
         .may_have_chain =
             !perf_is_indented(line) && (!tail.has_frame || reader->anchor == ANCHOR_TIME),
         .moment = {.track = track, .time = heading->time},
-        .event = sink_string(reader->reading->sink,
-                             heading->event.length ? heading->event : slice_of("samples")),
+        .event = event_named(reader->reading->sink, heading->event),
         .period = heading->period,
         .data_address = tail.data_address,
         .address_if_chain = tail.frame_leads ? tail.frame.address : tail.data_address,
@@ -130,20 +145,30 @@ static bool take_chain_frame(struct script_reader *reader, struct slice line)
         sample->data_address = sample->address_if_chain;
         reader->stack.frames.count = 0;
     }
+    reader->lost_indents = !perf_is_indented(line);
     perf_stack_add(&reader->stack, &frame);
     return true;
 }
 
 static bool take_source_line(struct script_reader *reader, struct slice line)
 {
-    if (!reader->sample.open || reader->stack.frames.count == 0 ||
-        !slice_take_prefix(&line, "  ") || perf_is_indented(line))
+    const bool has_indent = slice_take_prefix(&line, "  ");
+    if (!reader->sample.open || reader->stack.frames.count == 0 || perf_is_indented(line) ||
+        (!has_indent && (!reader->lost_indents || perf_is_bare_frame(line))))
         return false;
     struct slice file;
     uint32_t number;
-    if (perf_parse_source(line, &file, &number))
+    const bool is_known = perf_parse_source(line, &file, &number);
+    if (is_known)
         perf_stack_locate(&reader->stack, file, number);
-    return true;
+    return is_known || has_indent || slice_ends_with(line, ":0") || slice_ends_with(line, "]");
+}
+
+/* Pasting into a mail or a web page loses the indents. */
+static bool is_in_chain(const struct script_reader *reader, struct slice line)
+{
+    return perf_is_indented(line) ||
+           (reader->sample.open && reader->sample.may_have_chain && perf_is_bare_frame(line));
 }
 
 static bool starts_sample(const struct script_reader *reader, struct slice line,
@@ -151,13 +176,13 @@ static bool starts_sample(const struct script_reader *reader, struct slice line,
 {
     if (line.data[0] == '\t' || !perf_parse_heading(line, reader->anchor, heading))
         return false;
-    if (reader->anchor == ANCHOR_TIME || !perf_is_indented(line))
+    if (reader->anchor == ANCHOR_TIME)
         return true;
-    /* A frame that is indented by spaces could pass for a first line that has no time. */
-    if (reader->sample.open && reader->sample.may_have_chain)
+    /* A frame without a tab could pass for a first line that has no time. */
+    if (is_in_chain(reader, line) && reader->sample.open && reader->sample.may_have_chain)
         return false;
-    return reader->anchor == ANCHOR_EVENT || slice_trim(heading->tail).length ||
-           heading->tid.length || heading->period != 1;
+    return reader->anchor == ANCHOR_EVENT || !perf_is_indented(line) ||
+           slice_trim(heading->tail).length || heading->tid.length || heading->period != 1;
 }
 
 static void take_line(struct script_reader *reader, struct slice line)
@@ -169,12 +194,12 @@ static void take_line(struct script_reader *reader, struct slice line)
             close_sample(reader);
     } else if (slice_take_prefix(&line, "# cmdline : ")) {
         sink_set_command(reader->reading->sink, slice_trim(line));
-    } else if (slice_starts_with(line, "# ") || slice_is(line, "#")) {
+    } else if (perf_is_comment(line)) {
         return;
     } else if (starts_sample(reader, line, &heading)) {
         take_heading(reader, line, &heading);
     } else if (!take_source_line(reader, line) &&
-               !(perf_is_indented(line) && take_chain_frame(reader, line))) {
+               !(is_in_chain(reader, line) && take_chain_frame(reader, line))) {
         reader->unparsed_lines++;
     }
 }

@@ -18,4 +18,10 @@ enum perf_anchor perf_find_anchor(struct slice head);
 
 bool perf_is_indented(struct slice line);
 
+/* Whether it is a line of the header, and not a sample of a thread whose name starts with "# ". */
+bool perf_is_comment(struct slice line);
+
+/* Whether it can be a frame of a call chain that has lost its indent. */
+bool perf_is_bare_frame(struct slice line);
+
 #endif

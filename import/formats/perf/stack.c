@@ -10,11 +10,22 @@
 
 #define UNKNOWN_SYMBOL "[unknown]"
 
+/* Code without a symbol is called "[libblas.so.3]", as in flame graphs. */
+static struct slice name_of_module(struct perf_stack *stack, struct slice module)
+{
+    if (module.length == 0 || module.data[0] == '[')
+        return module.length ? module : slice_of(UNKNOWN_SYMBOL);
+    stack->name.length = 0;
+    bytes_printf(&stack->name, "[%.*s]", SLICE_ARGS(slice_after_last(module, '/')));
+    return bytes_slice(&stack->name);
+}
+
 static void add_symbol(struct perf_stack *stack, const struct perf_frame *frame,
                        struct slice symbol)
 {
-    const uint32_t id =
-        intern_add(&stack->symbols, symbol.length ? symbol : slice_of(UNKNOWN_SYMBOL));
+    if (symbol.length == 0 || slice_is(symbol, UNKNOWN_SYMBOL))
+        symbol = name_of_module(stack, frame->module);
+    const uint32_t id = intern_add(&stack->symbols, symbol);
     vec_push(&stack->frames,
              (struct stack_frame){.address = frame->address,
                                   .symbol = id,
