@@ -51,6 +51,21 @@ TABLE_TEST(each_shape_gives_the_first_level, shapes)
     ck_assert_int_eq(integer(all, "total"), total);
 }
 
+TEST(plain_counts_are_shown)
+{
+    const char *whole = write_file("whole", "12,50;msec;task-clock;12500000;100,00;;\n"
+                                            "4000;;cycles;6250000;100,00;;\n");
+    assert_contains(output_of(catscope("report", "summary", whole)), "4,000  cycles");
+    ck_assert_double_eq(
+        real(row_with(report("counters", whole), "name", "task-clock (msec)"), "total"), 12.5);
+    const char *intervals = write_file("intervals", "1.000000000,70,,faults,5,100.00,,\n"
+                                                    "2.000000000,70,,faults,5,100.00,,\n"
+                                                    "3.000000000,20,,faults,5,100.00,,\n");
+    ck_assert_double_eq(real(element(report("counters", intervals), 0), "total"), 160);
+    ck_assert_double_eq(real(element(report("counters", intervals, "--from", "1s"), 0), "total"),
+                        90);
+}
+
 static const char *metrics(const char *start, const char *const *pairs)
 {
     const char *text = "";

@@ -11,6 +11,7 @@
     X(access_report)   \
     X(misses_report)   \
     X(messages_report) \
+    X(counters_report) \
     X(stacks_report)
 
 #define DECLARE(name) extern const struct report name;

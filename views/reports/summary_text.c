@@ -3,11 +3,13 @@
 
 #include "base/text.h"
 #include "store/evidence.h"
+#include "store/quirks.h"
 #include "views/findings/bundle.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/resident.h"
 #include "views/memory/usage.h"
 #include "views/reports/buffers.h"
+#include "views/reports/counters.h"
 #include "views/reports/profile.h"
 #include "views/reports/summary.h"
 #include "views/text/labels.h"
@@ -16,6 +18,7 @@ enum {
     LISTED = 5,
     LISTED_WITH_FINDINGS = 3, /* of each list, so that all fit one screen */
     LISTED_WITH_EXITS = 2,
+    LISTED_COUNTERS = 8,
     NOTABLE_PERCENT = 5, /* of a limit, for a single process */
     NOTABLE_SPACE = 1 << 20,
     NOTABLE_SPACE_DIVISOR = 10, /* of the peak */
@@ -206,6 +209,29 @@ static void describe_time(struct page *page, struct store *store)
     vec_free(&profile.rows);
 }
 
+static void describe_counts(struct page *page, struct store *store)
+{
+    const struct model *model = store_model(store);
+    if (!model_is_from_hardware_counters(model))
+        return;
+    counter_rows rows = counters_compute(store, &QUERY_EVERYTHING);
+    page->heading = "counts";
+    for (size_t at = 0; at < MIN(rows.count, (size_t)LISTED_COUNTERS); at++) {
+        const double total = rows.items[at].total;
+        const bool is_whole = total == floor(total) && total >= 0 && total < 0x1p64;
+        bytes_printf(
+            &page->line, "%18s  %s",
+            (is_whole ? number_grouped((uint64_t)total) : label_printf("%.2f", total)).text,
+            model_string(model, model_track(model, rows.items[at].track)->name));
+        end_line(page);
+    }
+    if (rows.count > LISTED_COUNTERS)
+        bytes_printf(&page->line, "and %zu more in `catscope report counters`",
+                     rows.count - LISTED_COUNTERS);
+    end_line(page);
+    vec_free(&rows);
+}
+
 static void list_live_at_peak(struct page *page, struct store *store, uint64_t peak)
 {
     const struct model *model = store_model(store);
@@ -342,6 +368,7 @@ void summary_append_text(struct store *store, struct bytes *out)
         page.listed = LISTED_WITH_EXITS;
     describe_limit(&page, store);
     describe_time(&page, store);
+    describe_counts(&page, store);
     describe_memory(&page, store);
 
     page.heading = "repairs";
