@@ -1,20 +1,18 @@
 #include "import/formats/unsupported.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
+#include <dirent.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/file.h"
-#include "base/varint.h"
+#include "import/formats/common/protobuf_head.h"
+#include "import/input/json.h"
 
 #define MAGIC(text) .magic = {text, sizeof(text) - 1}
 
-#define UFTRACE_MAGIC "Ftrace!"
-
 enum {
     TAR_MAGIC_OFFSET = 257,
-    PERFETTO_PACKET_TAG = 0x0a /* field 1, with a length */
+    DARSHAN_MAGIC_OFFSET = 8
 };
 
 struct unsupported_kind {
@@ -63,31 +61,61 @@ static bool is_cube(struct slice head)
     return slice_find(head, "CUBEX.") || slice_starts_with(head, "anchor.xml");
 }
 
-/* Whether `rest` is a sequence of protobuf fields; the last may be truncated if `cut`. */
-static bool is_protobuf_message(struct slice rest, bool cut)
+/* XProf's planes are named "/host:CPU", "/device:GPU:0" and so on. */
+static bool is_xplane(struct slice head)
 {
     enum {
-        NUMBER = 0,
-        FIXED_64 = 1,
-        WITH_LENGTH = 2,
-        FIXED_32 = 5
+        PLANE_NAME = 2
     };
-    while (rest.length) {
-        uint64_t tag;
-        uint64_t value = 0;
-        if (!varint_take(&rest, &tag))
-            return cut;
-        const uint64_t type = tag & 7;
-        if (tag >> 3 == 0 || (type > WITH_LENGTH && type != FIXED_32))
+    struct protobuf_field plane;
+    struct protobuf_field field = {0};
+    if (!protobuf_take_field(&head, &plane))
+        return false;
+    while (field.number < PLANE_NAME)
+        if (!protobuf_take_field(&plane.content, &field))
             return false;
-        if ((type == NUMBER || type == WITH_LENGTH) && !varint_take(&rest, &value))
-            return cut;
-        const uint64_t sizes[] = {[FIXED_64] = 8, [WITH_LENGTH] = value, [FIXED_32] = 4};
-        if (sizes[type] > rest.length)
-            return cut;
-        rest = slice_after(rest, sizes[type]);
+    return field.number == PLANE_NAME &&
+           slice_starts_with_any(field.content, WORDS("/host:", "/device:", "Task Environment"));
+}
+
+/* A profile declares each type of its values by two numbers, a name and a unit. */
+static bool is_pprof(struct slice head)
+{
+    enum {
+        SAMPLE_TYPE = 1,
+        PERIOD_TYPE = 11,
+        HIGHEST_FIELD = 15,
+        LONGEST_TYPE = 8
+    };
+    bool has_type = false;
+    for (struct protobuf_field field; protobuf_take_field(&head, &field);) {
+        if (field.number > HIGHEST_FIELD)
+            return false;
+        const struct slice type = field.content;
+        has_type = has_type || ((field.number == SAMPLE_TYPE || field.number == PERIOD_TYPE) &&
+                                type.length <= LONGEST_TYPE && slice_starts_with(type, "\x08") &&
+                                slice_find(type, "\x10"));
     }
-    return true;
+    return has_type && protobuf_is_message(head);
+}
+
+/* Whether a JSON document has this text before any events. */
+static bool is_json_with(struct slice head, const char *text)
+{
+    return json_first_byte(head) == '{' && !slice_find(head, "\"traceEvents\"") &&
+           slice_find(head, text);
+}
+
+static bool is_speedscope(struct slice head)
+{
+    return is_json_with(head, "speedscope.app/file-format-schema") ||
+           (is_json_with(head, "\"shared\"") && slice_find(head, "\"frames\"")) ||
+           (is_json_with(head, "\"profiles\"") && slice_find(head, "\"startValue\""));
+}
+
+static bool is_old_cube(struct slice head)
+{
+    return slice_find(head, "<cube version=");
 }
 
 static bool is_binary(struct slice head)
@@ -102,21 +130,18 @@ static bool is_binary(struct slice head)
 static bool is_perfetto(struct slice head)
 {
     struct slice rest = head;
-    for (uint64_t length; rest.length; rest = slice_after(rest, length)) {
-        if (rest.data[0] != PERFETTO_PACKET_TAG)
+    for (struct protobuf_field packet; protobuf_take_field(&rest, &packet);)
+        if (packet.number != 1 || !packet.has_length || !protobuf_is_message(packet.content))
             return false;
-        rest = slice_after(rest, 1);
-        if (!varint_take(&rest, &length))
-            break;
-        const bool cut = length > rest.length;
-        length = cut ? rest.length : length;
-        if (!is_protobuf_message((struct slice){rest.data, length}, cut))
-            return false;
-    }
-    return is_binary(head);
+    return protobuf_is_message(rest) && is_binary(head);
 }
 
 #define NO_CONVERTER "no command converts it into a trace; "
+#define CUBE_ADVICE NO_CONVERTER "record with SCOREP_ENABLE_TRACING=true"
+#define HPCTOOLKIT_ADVICE NO_CONVERTER "`catscope record` and `perf record -g` sample stacks too"
+#define XPLANE_ADVICE                                                                        \
+    "open the NAME.trace.json.gz that JAX writes beside it, or save the trace as JSON from " \
+    "XProf's trace viewer"
 
 /* The first that matches wins. */
 static const struct unsupported_kind kinds[] = {
@@ -124,6 +149,8 @@ static const struct unsupported_kind kinds[] = {
      .advice = "convert it with", .command = "nsys export --type sqlite"},
     {MAGIC("NVR\0"), .what = "an Nsight Compute report",
      .advice = NO_CONVERTER "Nsight Systems records when kernels run"},
+    {MAGIC("\n"), .matches = is_xplane, .what = "an XPlane profile, from TensorFlow or JAX",
+     .advice = XPLANE_ADVICE},
     {MAGIC("\n"), .matches = is_perfetto, .what = "a Perfetto protobuf trace",
      .advice = "convert it with", .command = "traceconv json", .command_end = " trace.json"},
     {MAGIC("\x80"), .matches = is_memory_snapshot, .what = "a PyTorch memory snapshot",
@@ -137,17 +164,31 @@ static const struct unsupported_kind kinds[] = {
     {MAGIC("desc: xtree."),
      .what = "a Valgrind execution tree, whose snapshots are no points in time",
      .advice = NO_CONVERTER "`valgrind --tool=dhat` records the same totals"},
-    {MAGIC(UFTRACE_MAGIC), .what = "part of a uftrace recording",
+    {MAGIC("Ftrace!"), .what = "part of a uftrace recording",
      .advice = "convert its folder with `uftrace dump --chrome -d FOLDER >trace.json`"},
-    {MAGIC("HPCRUN-"), .what = "an HPCToolkit measurement",
-     .advice = NO_CONVERTER "`perf record -g` samples stacks too"},
+    {MAGIC("HPCRUN-"), .what = "an HPCToolkit measurement", .advice = HPCTOOLKIT_ADVICE},
+    {MAGIC("HPCTOOLKIT"), .what = "part of an HPCToolkit database", .advice = HPCTOOLKIT_ADVICE},
+    {MAGIC("__rec="), .what = "Caliper output", .advice = "convert an event trace with",
+     .command = "cali2traceevent.py", .command_end = " trace.json"},
+    {MAGIC("\x37\x35\x64\0\0\0\0\0"), .offset = DARSHAN_MAGIC_OFFSET, .what = "a Darshan log",
+     .advice = NO_CONVERTER "print its counters with", .command = "darshan-parser"},
+    {.matches = is_speedscope,
+     .what = "a speedscope profile",
+     .advice =
+         NO_CONVERTER "have the profiler write folded stacks, as `py-spy record -f raw` does"},
+    {.matches = is_pprof,
+     .what = "a pprof profile",
+     .advice = "convert it with",
+     .command = "pprof -raw",
+     .command_end = " | stackcollapse-go.pl >app.folded"},
     {.matches = is_tau_profile,
      .what = "a TAU profile",
      .advice = NO_CONVERTER "record with TAU_TRACE=1 and use `tau_trace2json -chrome`"},
     {MAGIC("gmon\1\0\0\0"), .what = "a gprof profile",
      .advice = NO_CONVERTER "`perf record -g` samples whole stacks"},
     {MAGIC("ustar"), .offset = TAR_MAGIC_OFFSET, .matches = is_cube, .what = "a Cube profile",
-     .advice = NO_CONVERTER "record with SCOREP_ENABLE_TRACING=true"},
+     .advice = CUBE_ADVICE},
+    {MAGIC("<?xml"), .matches = is_old_cube, .what = "a Cube profile", .advice = CUBE_ADVICE},
     {MAGIC("\177ELF"), .what = "a program or library, not a trace",
      .advice = "record a run of it first, as catscope-formats(7) shows"},
     {MAGIC("version https://git-lfs"), .what = "a Git LFS pointer, not the file itself",
@@ -224,24 +265,34 @@ bool unsupported_refuse(struct input *input, bool unclaimed)
     return false;
 }
 
-static bool is_uftrace_folder(const char *path)
+static bool holds_file(const char *folder, const char *pattern)
 {
-    char *info = path_join(path, "info");
-    const int descriptor = open(info, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    free(info);
-    if (descriptor < 0)
-        return false;
-    struct bytes head = {0};
-    const bool found = file_read_at(descriptor, 0, strlen(UFTRACE_MAGIC), &head) &&
-                       slice_is(bytes_slice(&head), UFTRACE_MAGIC);
-    bytes_free(&head);
-    close(descriptor);
+    DIR *entries = opendir(folder);
+    const struct dirent *entry = NULL;
+    while (entries && (entry = readdir(entries)) && fnmatch(pattern, entry->d_name, 0) != 0)
+        continue;
+    const bool found = entry != NULL;
+    if (entries)
+        closedir(entries);
     return found;
 }
 
 bool unsupported_refuse_folder(const char *path, struct error *error)
 {
-    if (!is_uftrace_folder(path))
+    static const struct {
+        const char *file;
+        const char *what;
+    } folders[] = {
+        {"*.hpcrun", "HPCToolkit's measurements; " HPCTOOLKIT_ADVICE},
+        {"meta.db", "an HPCToolkit database; " HPCTOOLKIT_ADVICE},
+        {"experiment.xml", "an HPCToolkit database; " HPCTOOLKIT_ADVICE},
+        {"*.cubex", "a Cube profile and no trace; " CUBE_ADVICE},
+        {"*.xplane.pb", "an XPlane profile; " XPLANE_ADVICE},
+    };
+    for (size_t at = 0; at < COUNT_OF(folders); at++)
+        if (holds_file(path, folders[at].file))
+            return !error_set(error, "%s holds %s", path, folders[at].what);
+    if (!holds_file(path, "info") || !holds_file(path, "task.txt"))
         return false;
     struct bytes word = {0};
     append_shell_word(&word, path);

@@ -21,6 +21,13 @@ static const struct {
     {BYTES("desc: xtree.produce_report\ncmd: a\ntime_unit: ms\n"), "execution tree"},
     {BYTES("Ftrace!\0\4"), "uftrace dump --chrome"},
     {BYTES("HPCRUN-profile____04.00"), "HPCToolkit"},
+    {BYTES("HPCTOOLKITmeta\4\0"), "an HPCToolkit database"},
+    {BYTES("\n\x11\x08\1\x12\x0d/device:GPU:0"), "an XPlane profile"},
+    {BYTES("\x48\1\n\4\x08\1\x10\2\x32\0\x32\3cpu"), "`pprof -raw file | stackcollapse-go.pl"},
+    {BYTES("{\"$schema\": \"https://www.speedscope.app/file-format-schema.json\"}"), "speedscope"},
+    {BYTES("<?xml version=\"1.0\"?>\n<cube version=\"3.0\">"), "a Cube profile"},
+    {BYTES("__rec=node,id=12,attr=10,data=64,parent=3\n"), "`cali2traceevent.py file trace.json`"},
+    {BYTES("3.41\0\0\0\0\x37\x35\x64\0\0\0\0\0"), "a Darshan log"},
     {BYTES("12 templated_functions_MULTI_TIME\n"), "TAU profile"},
     {BYTES("gmon\1\0\0\0\0"), "gprof"},
     {BYTES("\177ELF\2\1"), "a program or library"},
@@ -60,5 +67,13 @@ TEST(a_uftrace_folder_gets_its_command)
     ck_assert_int_eq(mkdir("uftrace.data", 0777), 0);
     assert_refused("uftrace.data", "holds no store and no trace archive");
     write_file("uftrace.data/info", "Ftrace!");
+    write_file("uftrace.data/task.txt", "");
     assert_refused("uftrace.data", "`uftrace dump --chrome -d uftrace.data >trace.json`");
+}
+
+TEST(a_folder_is_named_by_what_it_holds)
+{
+    ck_assert_int_eq(mkdir("scorep-1", 0777), 0);
+    write_file("scorep-1/profile.cubex", "");
+    assert_refused("scorep-1", "holds a Cube profile and no trace");
 }
