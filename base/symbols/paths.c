@@ -2,26 +2,62 @@
 
 #include <ctype.h>
 
-bool path_is_system(struct slice path)
+/* The libraries that programs are built on, by their names without "lib" and a version. */
+static bool is_system_library(struct slice path)
 {
-    /* Compilers and their libraries may be installed, or have been built, under any prefix. */
-    static const char *const folders[] = {
-        "/include/c++/", "/lib/clang/",   "/lib/gcc/", "/libstdc++-v3/",
-        "/libgomp/",     "/libgfortran/", NULL};
-    /* Before version 2.34, glibc's files have names such as libc-2.28.so. */
-    static const char *const libraries[] = {"libc.so",  "libm.so",       "libstdc++", "libgfortran",
-                                            "libgomp",  "libgcc_s",      "libomp.so", "libmpi",
-                                            "ld-linux", "vgpreload_",    "libc-2.",   "libm-2.",
-                                            "libdl-2.", "libpthread-2.", "ld-2.",     NULL};
-    if (slice_starts_with_any(
-            path, WORDS("/usr/include/", "/usr/lib", "/usr/bin/../", "/lib/", "/lib64/")))
+    static const char *const names[] = {
+        /* The C library and the languages' runtimes. */
+        "c", "m", "mvec", "dl", "rt", "pthread", "util", "resolv", "anl", "nsl", "atomic", "gcc_s",
+        "stdc++", "c++", "c++abi", "gfortran", "quadmath", "flang", "flangrti", "pgmath", "ifcore",
+        "ifcoremt", "ifport", "imf", "svml", "intlc", "irc", "irng", "gomp", "omp", "iomp5", "asan",
+        "tsan", "lsan", "ubsan", "ffi", "ltdl",
+        /* The services of the system, and what MPI runs on. */
+        "numa", "hwloc", "udev", "systemd", "selinux", "cap", "pciaccess", "munge", "crypto", "ssl",
+        "xml2", "fabric", "ucp", "uct", "ucs", "ucm", "ucc", "ibverbs", "rdmacm", "efa", "cxi",
+        "xpmem", "hcoll", "pals", "cuda", "cudart", "nccl", "rccl", "amdhip64", "OpenCL",
+        /* Compression, file formats and numerics. */
+        "z", "zstd", "lzma", "lz4", "bz2", "sz", "aec", "pnetcdf", "blas", "cblas", "blis", NULL};
+    static const char *const families[] = {
+        "mpi.",   "mpi_",      "mpi-",   "mpich", "mpifort",  "mpicxx",    "open-pal", "open-rte",
+        "ompi",   "mca_",      "pmi",    "psm",   "mlx",      "uct_",      "ucx",      "event",
+        "nl-",    "nss_",      "slurm",  "icu",   "jemalloc", "tcmalloc",  "mimalloc", "tbb",
+        "unwind", "omptarget", "nvidia", "hsa-",  "cublas",   "cufft",     "cusparse", "cusolver",
+        "cudnn",  "hdf5",      "netcdf", "fftw3", "lapack",   "scalapack", "openblas", "mkl_",
+        "sci_",   "python",    NULL};
+    struct slice name = slice_after_last(path, '/');
+    if (slice_starts_with_any(name, WORDS("ld-", "ld64.", "linux-vdso", "vgpreload_", "mca_")))
         return true;
-    for (const char *const *folder = folders; *folder; folder++)
+    /* The plug-ins of such libraries. */
+    for (const char *const *folder = WORDS("/gconv/", "/ucx/", "/libfabric/", "/libibverbs/");
+         *folder; folder++)
         if (slice_find(path, *folder))
             return true;
-    const struct slice name = slice_after_last(path, '/');
-    if (slice_starts_with_any(name, libraries) && slice_find(name, ".so"))
+    if (!slice_take_prefix(&name, "lib"))
+        return false;
+    if (slice_starts_with_any(name, families))
         return true;
+    /* Before version 2.34, glibc's files have names such as libc-2.28.so. */
+    name = slice_take_until(&name, '.');
+    return slice_is_any(slice_take_until(&name, '-'), names);
+}
+
+bool path_is_system(struct slice path)
+{
+    const struct slice name = slice_after_last(path, '/');
+    if (slice_ends_with(name, ".so") || slice_find(name, ".so.") || slice_find(name, ".so "))
+        return is_system_library(path);
+    /* Applications are installed under /usr/lib too. Only the headers and kernels there count. */
+    if (slice_starts_with_any(path, WORDS("/usr/include/", "/usr/bin/../")) ||
+        (slice_starts_with_any(path, WORDS("/usr/lib", "/lib/", "/lib64/")) &&
+         (slice_find(path, "/include/") || slice_find(path, "/lib/modules/") ||
+          slice_starts_with(name, "vmlinux"))))
+        return true;
+    /* Compilers and their libraries may be installed, or have been built, under any prefix. */
+    for (const char *const *folder = WORDS("/include/c++/", "/lib/clang/", "/lib/gcc/",
+                                           "/libstdc++-v3/", "/libgomp/", "/libgfortran/");
+         *folder; folder++)
+        if (slice_find(path, *folder))
+            return true;
     /* cats-llvm shortens the paths of standard headers to "c++/12/vector". */
     return slice_take_prefix(&path, "c++/") && path.length && isdigit((unsigned char)*path.data);
 }

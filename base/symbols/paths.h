@@ -4,7 +4,10 @@
 
 #include "base/slice.h"
 
-/* Whether code in this source file or shared object belongs to the system, not to the user. */
+/*
+ * Whether code in this source file or shared object belongs to the system, not to the user. A
+ * shared object is judged by its name, wherever it is installed.
+ */
 bool path_is_system(struct slice path);
 
 /* The path without any "./" at its start, so that one file has one name. */

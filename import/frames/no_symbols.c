@@ -53,6 +53,13 @@ struct slice symbols_bytes(const struct symbols *symbols, uint64_t address)
     return slice_of("");
 }
 
+const struct source_frame *symbols_frames(struct symbols *symbols, uint64_t address, size_t *count)
+{
+    (void)symbols, (void)address;
+    *count = 0;
+    return NULL;
+}
+
 struct source_line symbols_line(struct symbols *symbols, uint64_t address)
 {
     (void)symbols, (void)address;

@@ -115,7 +115,11 @@ void symbols_close(struct symbols *symbols)
         return;
     dwfl_end(symbols->session);
     vec_free(&symbols->table);
+    vec_each (struct unit, unit, &symbols->units)
+        vec_free(&unit->functions);
     vec_free(&symbols->units);
+    vec_free(&symbols->unit_ranges);
+    vec_free(&symbols->frames);
     vec_free(&symbols->scopes);
     free(symbols);
 }

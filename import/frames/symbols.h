@@ -28,6 +28,14 @@ struct source_line {
     uint32_t outer_line;
 };
 
+/* A function whose code is at an address, inlined or not, and the place in it. */
+struct source_frame {
+    const char *function; /* as the source has it, without its class or module; may be NULL */
+    const char *file;     /* NULL if not known */
+    uint32_t line;
+    uint32_t column; /* 0 if not known */
+};
+
 /* NULL on failure, also where catscope was built without libdw. */
 struct symbols *symbols_open(const char *path, struct error *error);
 
@@ -53,6 +61,12 @@ uint64_t symbols_end(const struct symbols *symbols);
 
 /* The file's bytes from `address` to the end of their segment; empty if there are none. */
 struct slice symbols_bytes(const struct symbols *symbols, uint64_t address);
+
+/*
+ * All the frames at an address, from the innermost inlined function to its symbol's own. There are
+ * none without debug information. They are valid until the next look-up.
+ */
+const struct source_frame *symbols_frames(struct symbols *symbols, uint64_t address, size_t *count);
 
 struct source_line symbols_line(struct symbols *symbols, uint64_t address);
 

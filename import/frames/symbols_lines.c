@@ -11,17 +11,38 @@ enum {
     MAX_SCOPE_DEPTH = 256
 };
 
+static int compare_ranges(const void *a, const void *b)
+{
+    const struct code_range *left = a;
+    const struct code_range *right = b;
+    return FIRST_ORDER(COMPARE(left->start, right->start), COMPARE(left->end, right->end));
+}
+
+/* The linker moves the ranges of the code that it discards to 0 or 1. */
+static void add_ranges(code_ranges *ranges, Dwarf_Die *die, struct code_range range)
+{
+    Dwarf_Addr base;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &range.start, &range.end)) > 0;)
+        if (range.start > 1 && range.end > range.start)
+            vec_push(ranges, range);
+}
+
+static struct code_range *range_at(const code_ranges *ranges, uint64_t address)
+{
+    size_t after = 0;
+    BISECT(after, 0, ranges->count, ranges->items[after].start <= address);
+    return after && address < ranges->items[after - 1].end ? &ranges->items[after - 1] : NULL;
+}
+
 static void list_units(struct symbols *symbols)
 {
     symbols->units_listed = true;
     Dwarf_Addr bias;
     for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(symbols->module, unit, &bias));) {
-        Dwarf_Addr base;
-        Dwarf_Addr start;
-        Dwarf_Addr end;
-        for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;)
-            vec_push(&symbols->units, (struct unit_range){start, end, *unit});
+        add_ranges(&symbols->unit_ranges, unit, (struct code_range){.unit = symbols->units.count});
+        vec_push(&symbols->units, (struct unit){.lines = *unit, .tree = *unit});
     }
+    vec_sort(&symbols->unit_ranges, compare_ranges);
 }
 
 static bool may_hold_functions(int tag)
@@ -30,95 +51,157 @@ static bool may_hold_functions(int tag)
            tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_lexical_block;
 }
 
+static void list_functions(struct unit *unit, Dwarf_Die *parent, int depth)
+{
+    each_child (child, parent) {
+        if (dwarf_tag(&child) == DW_TAG_subprogram)
+            add_ranges(&unit->functions, &child, (struct code_range){.function = child});
+        if (depth < MAX_SCOPE_DEPTH && may_hold_functions(dwarf_tag(&child)))
+            list_functions(unit, &child, depth + 1);
+    }
+}
+
+/* A split unit is in a .dwo file, which is opened only now. */
+static void open_unit(struct unit *unit)
+{
+    if (unit->is_listed)
+        return;
+    unit->is_listed = true;
+    uint8_t type;
+    Dwarf_Die split;
+    if (dwarf_cu_info(unit->lines.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+        type == DW_UT_skeleton && split.addr)
+        unit->tree = split;
+    list_functions(unit, &unit->tree, 0);
+    vec_sort(&unit->functions, compare_ranges);
+}
+
+/* A block may have no ranges of its own, and yet hold scopes that have. */
 static bool descend(struct symbols *symbols, Dwarf_Die *parent, uint64_t address, int depth)
 {
-    Dwarf_Die child;
-    if (depth > MAX_SCOPE_DEPTH || dwarf_child(parent, &child) != 0)
+    if (depth > MAX_SCOPE_DEPTH)
         return false;
-    do {
+    each_child (child, parent) {
+        const int tag = dwarf_tag(&child);
+        if (tag != DW_TAG_lexical_block && tag != DW_TAG_inlined_subroutine)
+            continue;
         if (dwarf_haspc(&child, address) > 0) {
             vec_push(&symbols->scopes, child);
             descend(symbols, &child, address, depth + 1);
             return true;
         }
-        if (may_hold_functions(dwarf_tag(&child)) && descend(symbols, &child, address, depth + 1))
+        if (tag == DW_TAG_lexical_block && descend(symbols, &child, address, depth + 1))
             return true;
-    } while (dwarf_siblingof(&child, &child) == 0);
+    }
     return false;
 }
 
 bool symbols_find_scopes(struct symbols *symbols, uint64_t address)
 {
+    if (symbols->scopes.count && address == symbols->scoped_address)
+        return true;
     if (!symbols->units_listed)
         list_units(symbols);
     symbols->scopes.count = 0;
-    vec_each (struct unit_range, range, &symbols->units) {
-        if (address >= range->start && address < range->end) {
-            vec_push(&symbols->scopes, range->unit);
-            descend(symbols, &range->unit, address, 0);
-            return true;
-        }
+    symbols->scoped_address = address;
+    const struct code_range *of_unit = range_at(&symbols->unit_ranges, address);
+    if (!of_unit)
+        return false;
+    symbols->unit = &symbols->units.items[of_unit->unit];
+    open_unit(symbols->unit);
+    vec_push(&symbols->scopes, symbols->unit->tree);
+    struct code_range *of_function = range_at(&symbols->unit->functions, address);
+    if (of_function) {
+        vec_push(&symbols->scopes, of_function->function);
+        descend(symbols, &of_function->function, address, 0);
     }
-    return false;
+    return true;
 }
 
-static uint64_t number_of(Dwarf_Die *die, unsigned name)
+uint64_t symbols_number(Dwarf_Die *die, unsigned attribute_name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word value;
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : 0;
+    return dwarf_formudata(dwarf_attr_integrate(die, attribute_name, &attribute), &value) == 0
+               ? value
+               : 0;
 }
 
-void symbols_step_out(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_line *line)
+/* Before 0.191, dwarf_decl_file() aborts on a split unit. */
+static const char *file_of(struct symbols *symbols, Dwarf_Die *die, unsigned attribute_name)
 {
+    Dwarf_Attribute attribute;
+    Dwarf_Die unit = symbols->unit->lines;
+    if (!dwarf_attr_integrate(die, attribute_name, &attribute))
+        return NULL;
+    if (attribute.cu != symbols->unit->tree.cu)
+        dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL);
     Dwarf_Files *files;
     size_t count;
-    line->file = dwarf_getsrcfiles(unit, &files, &count) == 0
-                     ? dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL)
-                     : NULL;
-    line->line = (uint32_t)number_of(inlined, DW_AT_call_line);
+    return dwarf_getsrcfiles(&unit, &files, &count) == 0
+               ? dwarf_filesrc(files, symbols_number(die, attribute_name), NULL, NULL)
+               : NULL;
+}
+
+void symbols_step_out(struct symbols *symbols, Dwarf_Die *inlined, struct source_line *line)
+{
+    line->file = file_of(symbols, inlined, DW_AT_call_file);
+    line->line = (uint32_t)symbols_number(inlined, DW_AT_call_line);
+}
+
+const struct source_frame *symbols_frames(struct symbols *symbols, uint64_t address, size_t *count)
+{
+    *count = symbols->frames.count = 0;
+    if (!symbols_find_scopes(symbols, address))
+        return NULL;
+    struct source_frame frame = {0};
+    Dwarf_Line *row = dwarf_getsrc_die(&symbols->unit->lines, address);
+    int line = 0;
+    int column = 0;
+    if (row && dwarf_lineno(row, &line) == 0 && dwarf_linecol(row, &column) == 0)
+        frame = (struct source_frame){NULL, dwarf_linesrc(row, NULL, NULL), (uint32_t)line,
+                                      (uint32_t)column};
+    for (size_t at = symbols->scopes.count; at-- > 2;) {
+        Dwarf_Die *scope = &symbols->scopes.items[at];
+        if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+            continue;
+        frame.function = dwarf_diename(scope);
+        vec_push(&symbols->frames, frame);
+        frame = (struct source_frame){NULL, file_of(symbols, scope, DW_AT_call_file),
+                                      (uint32_t)symbols_number(scope, DW_AT_call_line),
+                                      (uint32_t)symbols_number(scope, DW_AT_call_column)};
+    }
+    frame.function = symbols->scopes.count > 1 ? dwarf_diename(&symbols->scopes.items[1]) : NULL;
+    vec_push(&symbols->frames, frame);
+    *count = symbols->frames.count;
+    return symbols->frames.items;
 }
 
 struct source_line symbols_line(struct symbols *symbols, uint64_t address)
 {
-    struct source_line found = {0};
-    if (!symbols_find_scopes(symbols, address))
-        return found;
-    Dwarf_Die *unit = &symbols->scopes.items[0];
-    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-    int number = 0;
-    if (row && dwarf_lineno(row, &number) == 0) {
-        found.file = dwarf_linesrc(row, NULL, NULL);
-        found.line = (uint32_t)number;
-    }
-
-    for (size_t at = symbols->scopes.count; at-- > 1;) {
-        Dwarf_Die *scope = &symbols->scopes.items[at];
-        if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
-            continue;
-        if (found.inline_depth == 0 && found.file && path_is_system(slice_of(found.file))) {
-            symbols_step_out(unit, scope, &found);
-            continue;
-        }
-        if (found.inline_depth++ == 0)
-            found.inlined_function = dwarf_diename(scope);
-        struct source_line outer;
-        symbols_step_out(unit, scope, &outer);
-        found.outer_file = outer.file;
-        found.outer_line = outer.line;
-    }
-    return found;
+    size_t count;
+    const struct source_frame *frame = symbols_frames(symbols, address, &count);
+    if (count == 0)
+        return (struct source_line){0};
+    const struct source_frame *outermost = &frame[count - 1];
+    while (frame < outermost && frame->file && path_is_system(slice_of(frame->file)))
+        frame++;
+    if (frame == outermost)
+        return (struct source_line){.file = frame->file, .line = frame->line};
+    return (struct source_line){frame->function, frame->file,
+                                frame->line,     (uint32_t)(outermost - frame),
+                                outermost->file, outermost->line};
 }
 
 struct source_line symbols_function_line(struct symbols *symbols, uint64_t address)
 {
-    symbols_find_scopes(symbols, address);
-    for (size_t at = symbols->scopes.count; at-- > 1;) {
-        Dwarf_Die *scope = &symbols->scopes.items[at];
-        int line = 0;
-        if (dwarf_tag(scope) == DW_TAG_subprogram && dwarf_decl_line(scope, &line) == 0 &&
-            dwarf_decl_file(scope))
-            return (struct source_line){.file = dwarf_decl_file(scope), .line = (uint32_t)line};
+    if (symbols_find_scopes(symbols, address) && symbols->scopes.count > 1) {
+        Dwarf_Die *function = &symbols->scopes.items[1];
+        const struct source_line declared = {
+            .file = file_of(symbols, function, DW_AT_decl_file),
+            .line = (uint32_t)symbols_number(function, DW_AT_decl_line)};
+        if (declared.file && declared.line)
+            return declared;
     }
     return symbols_line(symbols, address);
 }
@@ -128,16 +211,14 @@ const char *symbols_variable_of_line(struct symbols *symbols, uint64_t address, 
     symbols_find_scopes(symbols, address);
     for (size_t at = symbols->scopes.count; at-- > 1;) {
         Dwarf_Die *scope = &symbols->scopes.items[at];
-        Dwarf_Die child;
-        if (dwarf_tag(scope) != DW_TAG_lexical_block || dwarf_child(scope, &child) != 0)
+        if (dwarf_tag(scope) != DW_TAG_lexical_block)
             continue;
-        do {
-            int declared = 0;
+        each_child (child, scope) {
             const char *name = dwarf_diename(&child);
-            if (dwarf_tag(&child) == DW_TAG_variable && dwarf_decl_line(&child, &declared) == 0 &&
-                (uint32_t)declared == line && name && name[0] != '_')
+            if (dwarf_tag(&child) == DW_TAG_variable &&
+                symbols_number(&child, DW_AT_decl_line) == line && name && name[0] != '_')
                 return name;
-        } while (dwarf_siblingof(&child, &child) == 0);
+        }
     }
     return NULL;
 }

@@ -213,6 +213,7 @@ const char *symbols_receiver(struct symbols *symbols, uint64_t address)
                               .line = symbols_line(symbols, address - 1).line};
     const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
     if (wrapping.outer_scopes) {
+        symbols->scoped_address = 0;
         symbols->scopes.count = wrapping.outer_scopes;
         holders.line = wrapping.caller.line;
     }

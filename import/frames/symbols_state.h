@@ -7,10 +7,22 @@
 #include "base/vec.h"
 #include "import/frames/symbols.h"
 
-struct unit_range {
+struct code_range {
     uint64_t start;
     uint64_t end;
-    Dwarf_Die unit;
+    union {
+        size_t unit;
+        Dwarf_Die function;
+    };
+};
+
+typedef VEC(struct code_range) code_ranges; /* by their start */
+
+struct unit {
+    Dwarf_Die lines; /* with -gsplit-dwarf the skeleton unit, and otherwise the same as `tree` */
+    Dwarf_Die tree;
+    bool is_listed;
+    code_ranges functions;
 };
 
 struct symbols {
@@ -19,15 +31,28 @@ struct symbols {
     Elf *elf;
     VEC(struct symbol) table;
     bool units_listed;
-    VEC(struct unit_range) units;
-    VEC(Dwarf_Die) scopes; /* from symbols_find_scopes() */
+    VEC(struct unit) units;
+    code_ranges unit_ranges;
+    /* From symbols_find_scopes(). */
+    uint64_t scoped_address;
+    struct unit *unit;
+    VEC(Dwarf_Die) scopes;
+    VEC(struct source_frame) frames;
 };
+
+/* Runs the next statement with `child` as each child of `parent` in turn. */
+#define each_child(child, parent)                                                        \
+    for (Dwarf_Die child, *more = dwarf_child(parent, &(child)) ? NULL : &(child); more; \
+         more = dwarf_siblingof(more, more) ? NULL : more)
 
 /* Fills `symbols->scopes` with the unit, functions and blocks around `address`, outermost first. */
 bool symbols_find_scopes(struct symbols *symbols, uint64_t address);
 
-/* Sets `line` to the call site of `inlined`. */
-void symbols_step_out(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_line *line);
+/* The value of an attribute that is a number, or 0. */
+uint64_t symbols_number(Dwarf_Die *die, unsigned attribute_name);
+
+/* Sets `line` to the call site of `inlined`, which is one of the scopes. */
+void symbols_step_out(struct symbols *symbols, Dwarf_Die *inlined, struct source_line *line);
 
 /* Finds the type of `die` under its typedefs and qualifiers. Returns its tag, or 0 for void. */
 int symbols_type_of(Dwarf_Die *die, Dwarf_Die *type);

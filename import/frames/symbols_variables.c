@@ -63,7 +63,7 @@ struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address)
             wrapping.whole_symbol = true;
             break;
         }
-        symbols_step_out(&symbols->scopes.items[0], scope, &wrapping.caller);
+        symbols_step_out(symbols, scope, &wrapping.caller);
         wrapping.outer_scopes = at;
     }
     return wrapping;

@@ -228,6 +228,13 @@ static const struct {
     bool is_system;
 } paths[] = {
     {"/usr/lib64/libz.so.1", true},
+    {"/lib64/libc-2.28.so", true},
+    {"/opt/spack/hdf5-1.14/lib/libhdf5_hl.so.310", true},
+    {"/usr/lib/x86_64-linux-gnu/openmpi/lib/openmpi3/mca_btl_vader.so", true},
+    {"/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h", true},
+    {"/usr/lib/x86_64-linux-gnu/liblammps.so.0", false},
+    {"/usr/lib64/libcp2k.so", false},
+    {"/usr/lib/openfoam/bin/icoFoam", false},
     {"/opt/gcc/lib/gcc/x86_64-linux-gnu/12/include/omp.h", true},
     {"/opt/gcc/include/c++/12/vector", true},
     {"../../../src/libgomp/team.c", true},
