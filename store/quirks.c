@@ -27,6 +27,11 @@ bool model_is_from_simulator(const struct model *model)
     return strcmp(model_string(model, model->overview.format), "sniper") == 0;
 }
 
+bool model_is_allocator_snapshot(const struct model *model)
+{
+    return strcmp(model_string(model, model->overview.format), "torch-snapshot") == 0;
+}
+
 /* perf stat adds up the cores by default. */
 bool track_name_is_all_cores(const char *name)
 {

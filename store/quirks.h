@@ -20,6 +20,9 @@ bool scope_is_from_collector(const char *name);
 bool model_is_from_hardware_counters(const struct model *model);
 bool model_is_from_simulator(const struct model *model);
 
+/* Whether the last values of its counters describe an allocator: PyTorch's snapshots. */
+bool model_is_allocator_snapshot(const struct model *model);
+
 /* Whether a track holds the counts of all cores added up. Only for counted cycles. */
 bool track_name_is_all_cores(const char *name);
 

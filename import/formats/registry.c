@@ -3,24 +3,25 @@
 #include "import/formats/format.h"
 
 /* Where two are equally likely, the earlier wins. */
-#define FORMATS(X)       \
-    X(cats_format)       \
-    X(static_format)     \
-    X(chrome_format)     \
-    X(lackey_format)     \
-    X(otf2_format)       \
-    X(nsys_format)       \
-    X(perf_format)       \
-    X(perf_data_format)  \
-    X(perf_stat_format)  \
-    X(sniper_format)     \
-    X(heaptrack_format)  \
-    X(massif_format)     \
-    X(dhat_format)       \
-    X(drmemtrace_format) \
-    X(pinatrace_format)  \
-    X(folded_format)     \
-    X(skeleton_format)   \
+#define FORMATS(X)           \
+    X(cats_format)           \
+    X(static_format)         \
+    X(chrome_format)         \
+    X(lackey_format)         \
+    X(otf2_format)           \
+    X(nsys_format)           \
+    X(perf_format)           \
+    X(perf_data_format)      \
+    X(perf_stat_format)      \
+    X(sniper_format)         \
+    X(heaptrack_format)      \
+    X(massif_format)         \
+    X(dhat_format)           \
+    X(torch_snapshot_format) \
+    X(drmemtrace_format)     \
+    X(pinatrace_format)      \
+    X(folded_format)         \
+    X(skeleton_format)       \
     X(log_format)
 
 #define DECLARE(name) extern const struct format name;

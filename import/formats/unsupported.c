@@ -36,11 +36,6 @@ static bool is_pickle(struct slice head)
     return head.length > 2 && head.data[1] >= 2 && head.data[1] <= 5;
 }
 
-static bool is_memory_snapshot(struct slice head)
-{
-    return is_pickle(head) && (slice_find(head, "segments") || slice_find(head, "device_traces"));
-}
-
 /* Cachegrind writes a subset of Callgrind's format, whose first line is optional. */
 static bool is_callgrind(struct slice head)
 {
@@ -153,10 +148,7 @@ static const struct unsupported_kind kinds[] = {
      .advice = XPLANE_ADVICE},
     {MAGIC("\n"), .matches = is_perfetto, .what = "a Perfetto protobuf trace",
      .advice = "convert it with", .command = "traceconv json", .command_end = " trace.json"},
-    {MAGIC("\x80"), .matches = is_memory_snapshot, .what = "a PyTorch memory snapshot",
-     .advice = NO_CONVERTER "record with torch.profiler.profile(profile_memory=True) and "
-                            "export_chrome_trace()"},
-    {MAGIC("\x80"), .matches = is_pickle, .what = "a Python pickle",
+    {MAGIC("\x80"), .matches = is_pickle, .only_if_unclaimed = true, .what = "a Python pickle",
      .advice = NO_CONVERTER "catscope-formats(7) lists the collectors"},
     {.matches = is_callgrind,
      .what = "Callgrind or Cachegrind output",

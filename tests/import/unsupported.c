@@ -14,7 +14,6 @@ static const struct {
     {BYTES("NVIDIA Tegra Profiler Report 2024@1"), "`nsys export --type sqlite file`"},
     {BYTES("NVR\0\1"), "Nsight Compute report; no command"},
     {BYTES("\n\4\x40\1\x50\1\n\x09\x5a\2\x48\1"), "`traceconv json file trace.json`"},
-    {BYTES("\x80\4\x95\0\0}(\x8c\x08segments"), "PyTorch memory snapshot; no command"},
     {BYTES("\x80\4K\1."), "Python pickle"},
     {BYTES("# callgrind format\nversion: 1\n"), "Callgrind or Cachegrind output; no command"},
     {BYTES("desc: I1 cache: 32768 B\ncmd: a\nevents: Ir\n"), "Cachegrind"},

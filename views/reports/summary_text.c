@@ -212,12 +212,13 @@ static void describe_time(struct page *page, struct store *store)
 static void describe_counts(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
-    if (!model_is_from_hardware_counters(model))
+    const bool has_totals = model_is_from_hardware_counters(model);
+    if (!has_totals && !model_is_allocator_snapshot(model))
         return;
     counter_rows rows = counters_compute(store, &QUERY_EVERYTHING);
-    page->heading = "counts";
+    page->heading = has_totals ? "counts" : "at end";
     for (size_t at = 0; at < MIN(rows.count, (size_t)LISTED_COUNTERS); at++) {
-        const double total = rows.items[at].total;
+        const double total = has_totals ? rows.items[at].total : rows.items[at].last;
         const bool is_whole = total == floor(total) && total >= 0 && total < 0x1p64;
         bytes_printf(
             &page->line, "%18s  %s",
