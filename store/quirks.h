@@ -23,6 +23,9 @@ bool model_is_from_simulator(const struct model *model);
 /* Whether the last values of its counters describe an allocator: PyTorch's snapshots. */
 bool model_is_allocator_snapshot(const struct model *model);
 
+/* The event whose weights are the numbers of calls, beside the costs that Callgrind counts. */
+#define CALLS_EVENT "function calls"
+
 /* Whether a track holds the counts of all cores added up. Only for counted cycles. */
 bool track_name_is_all_cores(const char *name);
 

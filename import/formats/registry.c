@@ -17,6 +17,7 @@
     X(heaptrack_format)      \
     X(massif_format)         \
     X(dhat_format)           \
+    X(callgrind_format)      \
     X(torch_snapshot_format) \
     X(drmemtrace_format)     \
     X(pinatrace_format)      \

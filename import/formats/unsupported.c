@@ -36,15 +36,6 @@ static bool is_pickle(struct slice head)
     return head.length > 2 && head.data[1] >= 2 && head.data[1] <= 5;
 }
 
-/* Cachegrind writes a subset of Callgrind's format, whose first line is optional. */
-static bool is_callgrind(struct slice head)
-{
-    const bool has_header = slice_starts_with(head, "version: 1\n") ||
-                            slice_starts_with(head, "desc:") || slice_starts_with(head, "cmd:");
-    return slice_starts_with(head, "# callgrind format") ||
-           (has_header && slice_find(head, "\nevents: ") && !slice_find(head, "\ntime_unit:"));
-}
-
 static bool is_tau_profile(struct slice head)
 {
     uint64_t count;
@@ -150,9 +141,6 @@ static const struct unsupported_kind kinds[] = {
      .advice = "convert it with", .command = "traceconv json", .command_end = " trace.json"},
     {MAGIC("\x80"), .matches = is_pickle, .only_if_unclaimed = true, .what = "a Python pickle",
      .advice = NO_CONVERTER "catscope-formats(7) lists the collectors"},
-    {.matches = is_callgrind,
-     .what = "Callgrind or Cachegrind output",
-     .advice = NO_CONVERTER "it has totals without whole stacks, which callgrind_annotate shows"},
     {MAGIC("desc: xtree."),
      .what = "a Valgrind execution tree, whose snapshots are no points in time",
      .advice = NO_CONVERTER "`valgrind --tool=dhat` records the same totals"},

@@ -15,8 +15,6 @@ static const struct {
     {BYTES("NVR\0\1"), "Nsight Compute report; no command"},
     {BYTES("\n\4\x40\1\x50\1\n\x09\x5a\2\x48\1"), "`traceconv json file trace.json`"},
     {BYTES("\x80\4K\1."), "Python pickle"},
-    {BYTES("# callgrind format\nversion: 1\n"), "Callgrind or Cachegrind output; no command"},
-    {BYTES("desc: I1 cache: 32768 B\ncmd: a\nevents: Ir\n"), "Cachegrind"},
     {BYTES("desc: xtree.produce_report\ncmd: a\ntime_unit: ms\n"), "execution tree"},
     {BYTES("Ftrace!\0\4"), "uftrace dump --chrome"},
     {BYTES("HPCRUN-profile____04.00"), "HPCToolkit"},

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "store/evidence.h"
+#include "store/quirks.h"
 #include "views/data/branches.h"
 #include "views/data/counts.h"
 
@@ -222,8 +223,27 @@ void profile_sort_by_self(struct profile *profile)
     vec_sort(&profile->rows, compare_self);
 }
 
+/* By site, where the source has them beside its samples. */
+static struct map find_stated_calls(const struct profiler *profiler)
+{
+    struct profiler of_calls = *profiler;
+    of_calls.event = intern_find(&profiler->model->strings, slice_of(CALLS_EVENT));
+    struct sums sums = {0};
+    for (track_id track = 1; of_calls.event && track < profiler->model->tracks.count; track++)
+        if (query_has_track(profiler->query, track))
+            sum_track(&of_calls, track, &sums);
+    struct map calls = {0};
+    vec_each (const struct sum, sum, &sums.rows) {
+        const site_id site = model_context(profiler->model, sum->context)->site;
+        map_set(&calls, site, count_add(map_get(&calls, site), sum->amount));
+    }
+    sums_free(&sums);
+    return calls;
+}
+
 static void collect_rows(const struct profiler *profiler, struct profile *profile)
 {
+    struct map stated_calls = find_stated_calls(profiler);
     double *shares = branch_shares(profiler->model);
     profile->has_shares = shares != NULL;
     for (site_id id = 1; id < profiler->model->sites.count; id++) {
@@ -241,6 +261,8 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             row.samples = row.inclusive_samples = UNKNOWN;
         if (profiler->event && trace_counts_calls(profiler->model))
             row.calls = row.self;
+        if (map_get(&stated_calls, id))
+            row.calls = map_get(&stated_calls, id);
         if (site->caller)
             row.calls = UNKNOWN;
         if (!profile->ranks || row.inclusive == UNKNOWN)
@@ -248,6 +270,7 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
         vec_push(&profile->rows, row);
     }
     free(shares);
+    map_free(&stated_calls);
     vec_sort(&profile->rows, compare_inclusive);
 }
 
