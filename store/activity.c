@@ -19,7 +19,9 @@ static struct context_activity context_activity_of_site(const struct model *mode
     if (call_named(slice_of(name), &call) && call.activity != ACTIVITY_COMPUTE) {
         /* OpenMP's constructs hold the program's own code: tasks, or a critical section. */
         const bool of_openmp = call_of_openmp(slice_of(name), &call);
-        return (struct context_activity){call.activity, call.awaits, .in_library = !of_openmp};
+        /* A function that was only sampled is no whole call, and cannot be matched with others. */
+        return (struct context_activity){call.activity, site->caller ? AWAITS_NOBODY : call.awaits,
+                                         .in_library = !of_openmp};
     }
     if (site->kind == SITE_COMMUNICATION)
         return (struct context_activity){.activity = ACTIVITY_COMMUNICATION, .in_library = true};

@@ -85,10 +85,16 @@ static inline bool trace_has_every_scope(const struct model *model)
     return model->overview.source.scopes == EVIDENCE_ALL;
 }
 
-/* Functions have only the time of MPI calls, waits and I/O beneath them: `record --mode light`. */
+/* Samples tell the time outside MPI calls, waits and I/O, by function and line: `record`. */
+static inline bool trace_samples_time(const struct model *model)
+{
+    return model->overview.source.samples_time;
+}
+
+/* Functions have only the time of those calls beneath them: the light mode without samples. */
 static inline bool trace_times_only_waits(const struct model *model)
 {
-    return model->overview.source.callers_only;
+    return model->overview.source.callers_only && !trace_samples_time(model);
 }
 
 /* The weights of samples are numbers of calls: our runtime's call counts, exact or estimated. */

@@ -84,6 +84,8 @@ struct site {
     site_id branch;    /* of one arm of a branch: the statement that all its arms share */
     bool may_reduce;   /* a loop that may leave a result in a register, where no trace shows it */
     bool may_break;    /* a loop that may be left early, as a search is */
+    string_id module;  /* the file name of its program or library, where the source tells */
+    bool inlines;      /* a statement whose call is inlined */
 };
 
 /* A node of the calling context tree: one control-flow stack, with its totals. */
@@ -517,7 +519,8 @@ struct source {
     bool modes_unknown;     /* some accesses that count as reads may have been writes */
     bool callers_only;      /* functions have only the time of the recorded calls beneath them */
     bool counts_calls;      /* samples weigh calls; as estimates if `scopes` is EVIDENCE_SAMPLED */
-    bool past_detail; /* a log ran out of room for events, and has totals by interval instead */
+    bool past_detail;  /* a log ran out of room for events, and has totals by interval instead */
+    bool samples_time; /* the time outside timed calls is told by samples of the stacks */
 };
 
 struct overview {

@@ -6,10 +6,12 @@ bool scope_includes_idle_workers(const char *name)
     return strcmp(name, "Working") == 0;
 }
 
-/* "(own code)" is that of `catscope record`. */
+/* "(own code)" is in the stores that release 0.2.0 made of its logs. */
 bool scope_is_placeholder(const char *name)
 {
-    return strcmp(name, "(own code)") == 0 || scope_includes_idle_workers(name);
+    return slice_is_any(slice_of(name), WORDS("(own code)", UNSAMPLED_SCOPE, OFF_PROCESSOR_SCOPE,
+                                              RECORDER_SCOPE)) ||
+           scope_includes_idle_workers(name);
 }
 
 bool scope_is_from_collector(const char *name)

@@ -7,6 +7,22 @@
 
 #include "store/store.h"
 
+/* Where the samples of `catscope record` give no stack for some time. */
+#define UNSAMPLED_SCOPE "(not sampled)"
+#define OFF_PROCESSOR_SCOPE "(off processor)"
+#define RECORDER_SCOPE "(catscope)"
+
+/*
+ * Those samples are scopes in a store. They are also samples of this event, whose weight is their
+ * time, and whose innermost site is their statement where its line is known.
+ */
+#define LINE_TIME_EVENT "(time by line)"
+
+static inline bool event_is_line_time(const struct model *model, string_id event)
+{
+    return strcmp(model_string(model, event), LINE_TIME_EVENT) == 0;
+}
+
 /* Whether a collector wraps each thread in this scope, so that its name says nothing. */
 bool scope_is_placeholder(const char *name);
 

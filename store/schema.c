@@ -37,6 +37,7 @@ static const struct field overview_fields[] = {
     FLAG(source.past_detail),
     STRING(missing_ranks), STRING(missed_files),
     NUMBER(clock_skew),
+    FLAG(source.samples_time),
 };
 #undef ROW
 
@@ -44,7 +45,7 @@ static const struct field overview_fields[] = {
 static const struct field site_fields[] = {
     BELOW(kind, SITE_KIND_COUNT), STRING(name), STRING(function), STRING(file), NUMBER(line),
     FLAG(runtime), FLAG(collector_total), FLAG(caller), STRING(formula),
-    ID(branch, TABLE_SITES), FLAG(may_reduce), FLAG(may_break),
+    ID(branch, TABLE_SITES), FLAG(may_reduce), FLAG(may_break), STRING(module), FLAG(inlines),
 };
 #undef ROW
 

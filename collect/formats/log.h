@@ -19,6 +19,8 @@
  * The tail is an area within the file. Its two slots are overwritten in turn, and each begins with
  * a checkpoint. Totals count from the start of the run, and a reader shows what they have beyond
  * the events that it has seen. So they stay exact, whichever events are left out.
+ *
+ * Samples of stacks are in none of these parts. They span the run, at a rate that falls.
  */
 #ifndef COLLECT_FORMATS_LOG_H
 #define COLLECT_FORMATS_LOG_H
@@ -31,8 +33,9 @@
 /* What `catscope record` tells the runtime. Without the first, the runtime records nothing. */
 #define LOG_FOLDER_VARIABLE "CATSCOPE_LOGS"
 #define LOG_MODE_VARIABLE "CATSCOPE_MODE"
-#define LOG_LIMIT_VARIABLE "CATSCOPE_LOG_LIMIT" /* in bytes; 0 for none */
-#define LOG_RANKS_VARIABLE "CATSCOPE_RANKS"     /* the list of --ranks */
+#define LOG_LIMIT_VARIABLE "CATSCOPE_LOG_LIMIT"         /* in bytes; 0 for none */
+#define LOG_SAMPLE_RATE_VARIABLE "CATSCOPE_SAMPLE_RATE" /* in hertz; 0 for none */
+#define LOG_RANKS_VARIABLE "CATSCOPE_RANKS"             /* the list of --ranks */
 
 /*
  * A task is a process that `record` or a launcher starts, with its descendants. The first process
@@ -50,6 +53,9 @@ enum {
     LOG_DEFAULT_LIMIT = 32 << 20,
     LOG_SMALLEST_LIMIT = 256 << 10,
     LOG_LARGEST_TAIL = 8 << 20,
+
+    LOG_DEFAULT_SAMPLE_RATE = 1000,
+    LOG_WHOLE_SAMPLE_INTERVAL = 16,
 
     LOG_CHUNK_HEADER_SIZE = 16,
     LOG_CHUNK_HEADER_SIZE_1 = 8, /* in version 1 */
@@ -104,6 +110,17 @@ enum log_kind {
     LOG_TAIL_SLOT = 13,       /* the first record of a slot. A chunk header of zeros ends one. */
     LOG_HEAP_UNSEEN = 14,     /* the program's calls of malloc() do not pass the wrappers */
 
+    /*
+     * Of a thread: where it was running, unless that was in a library's timed call. The fields are
+     * the frame of the innermost open call or 0, the processor time that the sample stands for,
+     * enum log_sample_flag, and how many outer frames it shares with the stream's last sample. That
+     * is 0 at least once in LOG_WHOLE_SAMPLE_INTERVAL samples. The text has the other frames within
+     * that call, from the outside, each as two varints: module or 0, and return address in it. The
+     * innermost has the address of its instruction plus 1. Samples reach the log later than the
+     * stream's other records of their time, in chunks of their own.
+     */
+    LOG_SAMPLE = 15,
+
     /* Of a thread. Frames are numbered from 1 in each stream, and 0 is the empty stack. */
     LOG_THREAD = 16,      /* tid, enum log_thread_role, number; a later one may reuse the stream */
     LOG_THREAD_END = 17,  /* */
@@ -143,6 +160,11 @@ enum log_thread_role {
     LOG_THREAD_OWN,    /* the program's */
     LOG_THREAD_POOLED, /* an OpenMP worker, which is idle between regions */
     LOG_THREAD_HELPER  /* started by MPI for itself; only its memory is logged */
+};
+
+enum log_sample_flag {
+    LOG_SAMPLE_SLEPT = 1,     /* the thread has blocked within that processor time */
+    LOG_SAMPLE_IN_RUNTIME = 2 /* it was doing the recorder's work; the sample has no stack */
 };
 
 enum log_space {

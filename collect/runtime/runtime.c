@@ -19,6 +19,8 @@
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/samples/sample_log.h"
+#include "collect/runtime/samples/sampler.h"
 #include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/thread_start.h"
@@ -61,6 +63,7 @@ static THREAD_LOCAL bool has_suspended_for_fork;
 static void end_thread(void *state)
 {
     (void)state;
+    sampler_end_thread();
     struct thread *thread = runtime_enter();
     if (!thread)
         return;
@@ -91,6 +94,7 @@ static void start(struct thread *thread)
     stack_load_unwinder();
     biased_lock_prepare();
     writer_start();
+    sampler_begin_thread(thread);
     if (runtime_mode->start)
         runtime_mode->start(thread);
 }
@@ -113,6 +117,8 @@ static struct thread *adopt_thread(void)
         runtime_mode->begin_thread(thread);
     if (opens && is_constructed)
         start(thread);
+    else if (!opens)
+        sampler_begin_thread(thread);
     return thread;
 }
 
@@ -178,7 +184,8 @@ void runtime_ignore_thread(void)
 
 void runtime_end(enum log_ending ending, int status)
 {
-    const bool needs_log = phase != PHASE_UNOPENED || runtime_mode->counts_alone;
+    const bool needs_log = phase != PHASE_UNOPENED || runtime_mode->counts_alone ||
+                           (ending == LOG_ENDING_EXIT && sampler_has_samples());
     struct thread *thread = needs_log && getpid() == recorded_pid ? runtime_enter() : NULL;
     if (!thread)
         return;
@@ -257,6 +264,7 @@ static void before_fork(void)
     runtime_inside = true;
     stack_suspend_unwinding(true);
     threads_await_unwinding();
+    sample_log_await_collection();
     if (is_python && writer_stop()) {
         writer_paused_at = processor_time();
         runtime_has_pending_work = true;
@@ -294,6 +302,7 @@ static void after_fork_in_child(void)
     is_forked = true;
     recorded_pid = getpid();
     phase = PHASE_UNOPENED;
+    sampler_restart();
 }
 
 static void at_exit(int status, void *unused)

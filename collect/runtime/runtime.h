@@ -5,13 +5,14 @@
  *
  *   memory/ ─▶ a thread's buffer (thread.c), or totals by stack (memory/pools.c) ─┐
  *   timed/, mpi/, openmp/ ─▶ a thread's calls and their totals (timed/call_log.c) ─┤
+ *                      samples/ ─▶ a thread's ring ─▶ samples/sample_log.c ────────┤
  *                                        the file ◀─ log/writer.c ◀─ log/queue.c ◀─┘
  *
  * A wrapper does its own work between runtime_enter() and runtime_leave(). In between, the wrappers
  * that it reaches on the same thread only pass their calls on.
  *
- * Locks are taken in this order: the writer's, the list of threads, a thread's guard, the pools',
- * the queues'.
+ * Locks are taken in this order: the writer's, the samples', the list of threads, a thread's
+ * guard, the pools', the queues'.
  */
 #ifndef COLLECT_RUNTIME_RUNTIME_H
 #define COLLECT_RUNTIME_RUNTIME_H

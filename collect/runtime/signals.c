@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "collect/runtime/next.h"
+#include "collect/runtime/samples/sampler.h"
 
 static _Atomic(signal_handler) handlers[NSIG];
 static void (*wrapper)(signal_handler handler, int number, siginfo_t *info, void *context);
@@ -64,20 +65,25 @@ static bool is_watched(int number)
 EXPORTED int sigaction(int number, const struct sigaction *restrict wanted,
                        struct sigaction *restrict before)
 {
-    if (!is_watched(number))
-        return NEXT(sigaction)(number, wanted, before);
-    const signal_handler former = handlers[number];
+    const signal_handler former = is_watched(number) ? handlers[number] : NULL;
     struct sigaction action;
     if (wanted) {
         action = *wanted;
-        substitute(number, &action);
+        if (is_watched(number))
+            substitute(number, &action);
+        /* The program's signal stack may have no room for a second signal. */
+        if (action.sa_flags & SA_ONSTACK)
+            sampler_mask_signal(&action.sa_mask, true);
     }
     const int result = NEXT(sigaction)(number, wanted ? &action : NULL, before);
-    if (result == 0 && before && before->sa_sigaction == run_handler)
+    if (result != 0 || !before)
+        return result;
+    sampler_mask_signal(&before->sa_mask, false);
+    if (before->sa_sigaction == run_handler)
         before->sa_sigaction = former;
-    else if (result == 0 && before && before->sa_sigaction == end_by_signal)
+    else if (before->sa_sigaction == end_by_signal)
         *before = (struct sigaction){.sa_handler = SIG_DFL};
-    return result;
+    return 0;
 }
 
 static void substitute_installed(int number)

@@ -84,7 +84,7 @@ bool eh_read_cie(struct eh_cursor body, struct cie *cie)
     while (eh_take_fixed(&body, 1))
         continue;
     cie->factors.data = body.rest.data;
-    const uint64_t code_alignment = eh_take_uleb128(&body);
+    cie->code_alignment = eh_take_uleb128(&body);
     cie->data_alignment = eh_take_sleb128(&body);
     cie->return_column = eh_take_uleb128(&body);
     cie->factors.length = (size_t)(body.rest.data - cie->factors.data);
@@ -107,7 +107,7 @@ bool eh_read_cie(struct eh_cursor body, struct cie *cie)
         }
     }
     cie->instructions = body.rest;
-    return !data.failed && code_alignment == 1;
+    return !data.failed;
 }
 
 bool eh_read_fde(struct eh_cursor body, const struct cie *cie, struct fde *fde)
@@ -121,6 +121,34 @@ bool eh_read_fde(struct eh_cursor body, const struct cie *cie, struct fde *fde)
     return !data.failed;
 }
 
+/* Linkers write the table in one encoding: pairs of 32-bit distances from the section's start. */
+struct eh_index_row eh_search_index(struct eh_cursor index, uint64_t code)
+{
+    const uint64_t base = eh_address(&index);
+    const uint64_t version = eh_take_fixed(&index, 1);
+    const uint64_t section_encoding = eh_take_fixed(&index, 1);
+    const uint64_t count_encoding = eh_take_fixed(&index, 1);
+    const uint64_t table_encoding = eh_take_fixed(&index, 1);
+    struct eh_index_row found = {0};
+    if (version != 1 || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+        return found;
+    eh_take_pointer(&index, section_encoding);
+    for (uint64_t low = 0, high = eh_take_pointer(&index, count_encoding); low < high;) {
+        const uint64_t middle = low + (high - low) / 2;
+        struct eh_cursor row = index;
+        eh_take_bytes(&row, middle * 2 * sizeof(int32_t));
+        const uint64_t start = base + eh_take_pointer(&row, DW_EH_PE_sdata4);
+        const uint64_t entry = base + eh_take_pointer(&row, DW_EH_PE_sdata4);
+        if (row.failed || start > code) {
+            high = middle;
+        } else {
+            found = (struct eh_index_row){start, entry};
+            low = middle + 1;
+        }
+    }
+    return found;
+}
+
 /*
  * The operands of each DW_CFA opcode: a register column (c), an unsigned or signed LEB128 (u, s),
  * an expression (e), or the size of an advance.
@@ -130,7 +158,7 @@ static const char *const operands_of[DW_CFA_restore + 1] = {
     [0x07] = "c", [0x08] = "c",  [0x09] = "cu", [0x0a] = "",   [0x0b] = "",   [0x0c] = "cu",
     [0x0d] = "c", [0x0e] = "u",  [0x0f] = "e",  [0x10] = "ce", [0x11] = "cs", [0x12] = "cs",
     [0x13] = "s", [0x14] = "cu", [0x15] = "cs", [0x16] = "ce", [0x2e] = "u",  [0x2f] = "cu",
-    [0x40] = "",  [0x80] = "u",  [0xc0] = "",
+    [0x40] = "",  [0x80] = "u",  [0xc0] = "",   [0x2d] = "",
 };
 
 bool eh_take_instruction(struct slice *instructions, struct cfa_instruction *instruction)

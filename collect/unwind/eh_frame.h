@@ -1,5 +1,5 @@
 /*
- * Decodes x86-64 .eh_frame: CIEs, FDEs and their call frame instructions (Linux Standard Base,
+ * Decodes .eh_frame: CIEs, FDEs and their call frame instructions (Linux Standard Base,
  * "Exception Frames"; DWARF 5, section 6.4). The preloaded runtime uses it too, so it must not
  * allocate or call the C library.
  */
@@ -40,6 +40,7 @@ enum cfa_opcode {
     DW_CFA_def_cfa_expression = 0x0f,
     DW_CFA_expression = 0x10,
     DW_CFA_offset_extended_sf = 0x11,
+    DW_CFA_AARCH64_negate_ra_state = 0x2d,
     DW_CFA_GNU_args_size = 0x2e,
     /* These three have an operand in their low six bits. */
     DW_CFA_advance_loc = 0x40,
@@ -77,6 +78,7 @@ struct eh_entry eh_take_entry(struct eh_cursor *cursor);
 
 struct cie {
     struct slice factors; /* the code and data alignment and the return column, still encoded */
+    uint64_t code_alignment;
     int64_t data_alignment;
     uint64_t return_column;
     uint8_t fde_encoding;
@@ -98,10 +100,18 @@ struct fde {
 bool eh_read_cie(struct eh_cursor body, struct cie *cie);
 bool eh_read_fde(struct eh_cursor body, const struct cie *cie, struct fde *fde);
 
+struct eh_index_row {
+    uint64_t start; /* of some code */
+    uint64_t entry; /* the address of its FDE */
+};
+
+/* The last row of an .eh_frame_hdr whose code starts at `code` or before it; or zeros. */
+struct eh_index_row eh_search_index(struct eh_cursor index, uint64_t code);
+
 /* Operands that its opcode lacks are 0. */
 struct cfa_instruction {
     enum cfa_opcode opcode;
-    uint64_t advance; /* bytes of code */
+    uint64_t advance; /* not yet scaled by the code alignment, which is 1 on x86-64 */
     uint64_t column;  /* a DWARF register number */
     int64_t operand;  /* an offset, not yet scaled by the data alignment; or a second register */
     struct slice expression;

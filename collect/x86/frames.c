@@ -53,7 +53,7 @@ static void read_frame(const struct image *image, struct frame *frame)
     const bool has_fde = eh_read_fde(entry.body, &frame->cie, &frame->fde);
     frame->code.end = frame->code.start + frame->fde.size;
     frame->is_supported = has_cie && has_fde && !frame->cie.is_signal_frame &&
-                          can_decode(frame->fde.instructions) &&
+                          frame->cie.code_alignment == 1 && can_decode(frame->fde.instructions) &&
                           (!frame->fde.lsda || read_lsda(image, frame));
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "base/number.h"
 #include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
@@ -47,13 +48,15 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
     const bool in_runtime =
         frame->in_runtime || frame_is_runtime(frame->function, frame->file, frame->module);
     const string_id name = function_name(sink, frame, in_runtime);
+    const struct slice module = slice_after_last(frame->module, '/');
     const string_id file = sink_string(sink, path_without_dots(frame->file));
 
     const struct site function = {.kind = SITE_FUNCTION,
                                   .name = name,
                                   .file = file,
                                   .runtime = in_runtime,
-                                  .caller = frame->is_caller};
+                                  .caller = frame->is_caller,
+                                  .module = sink_string(sink, module)};
     const struct site statement = {
         .kind = SITE_STATEMENT,
         .function = name,
@@ -66,7 +69,7 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
         .owns_blocks = in_runtime && owns_blocks(frame),
         .forwards_result = slice_starts_with_any(frame->function, forwarders),
     };
-    call.function = sink_site(sink, &function, frame->is_caller);
+    call.function = sink_site(sink, &function, frame->is_caller ? hash_slice(1, module) | 1 : 0);
     /* One line may allocate several arrays, as Fortran's ALLOCATE does. */
     call.statement = sink_site(sink, &statement, frame->address & PAGE_OFFSET_MASK);
     return call;

@@ -69,6 +69,7 @@ void clocks_merge_source(struct source *all, const struct source *one)
     all->cut = all->cut || one->cut;
     all->modes_unknown = all->modes_unknown || one->modes_unknown;
     all->callers_only = all->callers_only || one->callers_only;
+    all->samples_time = all->samples_time || one->samples_time;
     all->unaligned = all->unaligned || one->unaligned;
 }
 

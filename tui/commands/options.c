@@ -42,6 +42,7 @@ static const struct option_entry entries[OPTION_COUNT] = {
                      "only write logs, one for each process: for mpirun and srun"},
     [OPTION_KEEP] = {"keep", 0, "DIR", "keep the logs there after the import"},
     [OPTION_LOG_LIMIT] = {"log-limit", 0, "SIZE", "the most that a process logs: 32M, or none"},
+    [OPTION_SAMPLE_RATE] = {"sample-rate", 0, "HZ", "stack samples a second, at first: 1000, or 0"},
     [OPTION_RANKS] = {"ranks", 0, "LIST", "record only these ranks, such as 0,64-71"},
     [OPTION_BURST] = {"burst", 0, "LIST",
                       "settings of --mode burst, such as interval=1ms,length=32"},

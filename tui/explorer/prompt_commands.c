@@ -1,5 +1,6 @@
 /* The commands that are typed at the prompt: those below, and the name of any action. */
 #include "base/alloc.h"
+#include "store/quirks.h"
 #include "tui/explorer/explorer.h"
 
 static void go_to_time(struct explorer *explorer, const char *argument, struct error *error)
@@ -98,7 +99,8 @@ static void offer_arguments(struct completion *completion, const struct model *m
         offer(completion, "track ", choosers[at]);
     offer(completion, "event ", "default");
     model_each (const struct sample_total, total, &model->sample_totals)
-        offer(completion, "event ", model_string(model, total->event));
+        if (!event_is_line_time(model, total->event))
+            offer(completion, "event ", model_string(model, total->event));
 }
 
 void explorer_complete_command(struct explorer *explorer)

@@ -71,13 +71,6 @@ static bool find_latest(struct store *store, track_id track, position at,
     return false;
 }
 
-bool aggregated_calls_precede(struct store *store, track_id track, position at)
-{
-    struct latest_aggregate latest;
-    return trace_has_totals_by_interval(store_model(store)) &&
-           find_latest(store, track, at, &latest) && latest.when.end <= at;
-}
-
 static bool interval_on_track(struct store *store, track_id track, position at,
                               struct interval *interval)
 {
@@ -86,6 +79,13 @@ static bool interval_on_track(struct store *store, track_id track, position at,
         return false;
     *interval = interval_of(store_model(store), &latest.row, latest.index, latest.parent);
     return at < interval->end;
+}
+
+bool aggregated_calls_cover(struct store *store, track_id track, position at)
+{
+    struct interval interval;
+    return trace_has_totals_by_interval(store_model(store)) &&
+           interval_on_track(store, track, at, &interval);
 }
 
 struct threads {

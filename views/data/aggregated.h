@@ -13,8 +13,8 @@
 /* Whether a span's length is the total of all its visits, and not that of one. */
 bool span_is_aggregate(const struct model *model, const struct span_item *span);
 
-/* Whether `at` lies in the rest of an interval of totals, so that any of its calls may be there. */
-bool aggregated_calls_precede(struct store *store, track_id track, position at);
+/* Whether `at` lies in an interval of totals, so that any of its calls may be there. */
+bool aggregated_calls_cover(struct store *store, track_id track, position at);
 
 /* Finds the interval around `at` in which a thread of the process runs aggregated iterations. */
 bool aggregated_interval_at(struct store *store, process_id process, position at,

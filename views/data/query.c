@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "store/evidence.h"
+#include "store/quirks.h"
 #include "views/text/labels.h"
 
 static bool take_suffix(struct slice *text, const char *suffix)
@@ -139,6 +140,8 @@ bool query_set_event(struct query *query, const struct model *model, const char 
     struct map listed = {0};
     struct bytes names = {0};
     model_each (const struct sample_total, total, &model->sample_totals) {
+        if (event_is_line_time(model, total->event))
+            continue;
         if (total->event == wanted)
             query->event = wanted;
         if (!map_get(&listed, total->event))

@@ -23,6 +23,8 @@ string_id profile_commonest_event(const struct model *model)
     struct map counts = {0};
     string_id commonest = 0;
     model_each (const struct sample_total, total, &model->sample_totals) {
+        if (event_is_line_time(model, total->event))
+            continue;
         map_set(&counts, total->event, count_add(map_get(&counts, total->event), total->count));
         if (map_get(&counts, total->event) > map_get(&counts, commonest))
             commonest = total->event;

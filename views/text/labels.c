@@ -279,7 +279,7 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
         source->lifetimes_assumed ? "lifetimes assumed" : NULL,
         source->unaligned ? "clocks unrelated" : NULL,
         source->modes_unknown ? "writes may show as reads" : NULL,
-        source->callers_only ? "only waits and I/O are timed" : NULL,
+        trace_times_only_waits(model) ? "only waits and I/O are timed" : NULL,
         aggregation_of(model),
     };
     size_t count = 0;

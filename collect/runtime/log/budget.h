@@ -14,6 +14,7 @@ enum budget {
     BUDGET_RESIDENT,
 
     BUDGET_PERIODIC, /* bytes */
+    BUDGET_SAMPLES,  /* bytes */
     BUDGET_FRAMES,   /* distinct frames */
     BUDGET_POOLS,    /* distinct pools of blocks; a checkpoint of all must fit in the tail */
 
@@ -37,6 +38,9 @@ static inline uint64_t budget_left(enum budget budget)
 
 /* It may overdraw. */
 void budget_spend(enum budget budget, uint64_t amount);
+
+/* How often the rate of samples has been halved, so that their budget lasts. */
+unsigned budget_sample_halvings(void);
 
 /* The size of each of the tail's two slots. */
 size_t budget_slot_size(void);

@@ -33,21 +33,21 @@ size_t process_log(struct log_record record);
 /* In the child of a fork. */
 void queue_forget(void);
 
-/* Short records on their way to a queue, as chunks that can be read without the earlier ones. */
+/* Records on their way to a queue, as chunks that can be read without the earlier ones. */
 struct batch {
     uint32_t stream;
     enum queue queue;
     uint64_t clock;
     size_t length;
-    char records[8192];
+    char records[8192 + LOG_LONGEST_TEXT];
 };
 
-/* The record has no text. Returns its size. Then call batch_queue() if batch_is_full(). */
+/* Returns the size. Then call batch_queue() if batch_is_full(). */
 size_t batch_add(struct batch *batch, const struct log_record *record);
 
 static inline bool batch_is_full(const struct batch *batch)
 {
-    return batch->length + LOG_LONGEST_RECORD - LOG_LONGEST_TEXT > sizeof batch->records;
+    return batch->length + LOG_LONGEST_RECORD > sizeof batch->records;
 }
 
 void batch_queue(struct batch *batch);

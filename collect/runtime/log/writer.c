@@ -14,6 +14,7 @@
 #include "collect/runtime/log/resident.h"
 #include "collect/runtime/memory/pools.h"
 #include "collect/runtime/mode.h"
+#include "collect/runtime/samples/sample_log.h"
 #include "collect/runtime/timed/call_log.h"
 
 enum {
@@ -38,7 +39,8 @@ enum request {
     REQUEST_WRITE = 1,
     REQUEST_CHECKPOINT = 2,
     REQUEST_FLUSH = 4,
-    REQUEST_STOP = 8
+    REQUEST_STOP = 8,
+    REQUEST_SAMPLES = 16
 };
 
 static struct {
@@ -57,6 +59,7 @@ static struct {
 
 static void take_checkpoint(enum checkpoint kind)
 {
+    sample_log_collect();
     threads_visit(call_log_checkpoint, kind);
     pools_checkpoint(kind);
     resident_checkpoint(kind);
@@ -160,7 +163,9 @@ static void *run(void *unused)
         lock_take(&writer.working);
         if (requests & REQUEST_CHECKPOINT)
             take_checkpoint(CHECKPOINT_FINAL);
-        if (requests)
+        if (requests & REQUEST_SAMPLES)
+            sample_log_collect();
+        if (requests & ~REQUEST_SAMPLES)
             write_all();
         if (runtime_now() >= next_tick) {
             has_program = tick();
@@ -187,6 +192,11 @@ static void request(enum request what)
 void writer_hurry(void)
 {
     request(REQUEST_CHECKPOINT);
+}
+
+void writer_request_collection(void)
+{
+    request(REQUEST_SAMPLES);
 }
 
 bool writer_await_flush(void)

@@ -18,6 +18,9 @@ enum {
 /* Asks for a write now, since the process may soon be killed. It does not wait for that. */
 void writer_hurry(void);
 
+/* Asks for sample_log_collect(), likewise. A signal handler may call it. */
+void writer_request_collection(void);
+
 /*
  * Call it after adding to the main queue, with none of the runtime's locks but a thread's guard.
  * It waits only if a log without a limit outruns the file system, or there is no writer thread.

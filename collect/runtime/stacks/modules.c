@@ -13,6 +13,7 @@
 #include "collect/runtime/linking/visibility.h"
 #include "collect/runtime/log/queue.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/samples/sample_log.h"
 
 enum {
     MAX_MODULES = 4096,
@@ -37,6 +38,12 @@ atomic_uint modules_unload_count;
 
 EXPORTED int dlclose(void *library)
 {
+    /* The library's samples need its place in memory. */
+    struct thread *thread = runtime_enter();
+    if (thread) {
+        sample_log_collect();
+        runtime_leave(thread);
+    }
     const int result = NEXT(dlclose)(library);
     visibility_note_unload();
     modules_unload_count++;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "collect/runtime/next.h"
+#include "collect/runtime/stacks/signal_stack.h"
 
 enum {
     ROOM_TO_UNWIND = 32 * 1024,
@@ -18,24 +18,10 @@ static struct {
     char *memory;
 } side_stacks[64];
 
-/* It may lie within the thread's stack memory, as an array of main(). */
-static THREAD_LOCAL struct address_range signal_stack;
-
-EXPORTED int sigaltstack(const stack_t *restrict wanted, stack_t *restrict before)
-{
-    const int result = NEXT(sigaltstack)(wanted, before);
-    if (result == 0 && wanted) {
-        const uintptr_t start = (uintptr_t)wanted->ss_sp;
-        signal_stack = (struct address_range){
-            start, start + (wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size)};
-    }
-    return result;
-}
-
 bool side_stack_is_needed(const struct thread *thread, uintptr_t frame_address)
 {
     return frame_address < thread->stack_end + ROOM_TO_UNWIND ||
-           frame_address > thread->stack_top || range_holds(signal_stack, frame_address);
+           frame_address > thread->stack_top || signal_stack_holds(frame_address);
 }
 
 /* The frame pointer leads back to the caller's stack memory, so an unwinder passes through. */

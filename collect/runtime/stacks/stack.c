@@ -295,6 +295,11 @@ void stack_suspend_unwinding(bool suspend)
     suspensions += suspend ? 1 : -1;
 }
 
+bool stack_unwinding_is_suspended(void)
+{
+    return suspensions > 0;
+}
+
 void stack_forget(void)
 {
     suspensions = 0;

@@ -30,8 +30,9 @@ void stack_release(struct thread *thread);
 /* Changes from the compiler's unwinder to libunwind, which is far faster, where there is one. */
 void stack_load_unwinder(void);
 
-/* While any caller has it suspended, stacks are empty. */
+/* While any caller has it suspended, stacks are empty, and nothing takes the loader's lock. */
 void stack_suspend_unwinding(bool suspend);
+bool stack_unwinding_is_suspended(void);
 
 /* In the child of a fork. */
 void stack_forget(void);

@@ -4,6 +4,7 @@
  * calls.
  */
 #include "import/recorded/log/reader.h"
+#include "import/recorded/log/weave.h"
 
 /* A stack node with aggregated calls in or below it. Row 0 is the scope that holds them all. */
 struct branch {
@@ -90,13 +91,12 @@ static void build_tree(struct layout *layout)
     }
 }
 
-static const struct stack_node *scope_of(const struct layout *layout, const struct branch *branch)
+/* The callers of a call come with it. */
+static bool is_entered(const struct layout *layout, const struct branch *branch)
 {
-    const struct stack_node *node = &layout->thread->nodes.items[branch->node];
-    const bool is_shown = node->site && (branch->node || layout->thread->role == LOG_THREAD_OWN);
-    return is_shown && (branch->missing.count || branch->missing.amount || branch->below.count)
-               ? node
-               : NULL;
+    return (!branch->node || layout->thread->nodes.items[branch->node].is_timed) &&
+           (branch->missing.count || branch->missing.amount || branch->below.count) &&
+           !layout->process->mode->own_scopes;
 }
 
 /* Time that does not fit in the interval stays missing, for the next. */
@@ -110,13 +110,10 @@ static void enter_branch(struct layout *layout, struct branch *branch)
         branch->total->shown.count += branch->missing.count;
         branch->total->shown.amount += length;
     }
-    const struct stack_node *node = scope_of(layout, branch);
-    if (node)
-        sink_enter(layout->process->sink,
-                   (struct moment){.track = layout->thread->track, .time = branch->next},
-                   &(struct sink_scope){node->site, node->call_site,
-                                        .flags = SCOPE_AGGREGATED | SCOPE_LAID_OUT | SCOPE_TOTALLED,
-                                        .total = length, .visits = branch->missing.count});
+    if (is_entered(layout, branch))
+        weave_enter(layout->process, layout->thread, branch->next, branch->node,
+                    (struct sink_scope){.flags = SCOPE_AGGREGATED | SCOPE_LAID_OUT,
+                                        .visits = branch->missing.count});
 }
 
 static void emit_tree(struct layout *layout)
@@ -130,11 +127,8 @@ static void emit_tree(struct layout *layout)
         }
         uint32_t next = 0;
         for (; row && !next; row = branches[row].parent) {
-            if (scope_of(layout, &branches[row]))
-                sink_exit(
-                    layout->process->sink,
-                    (struct moment){.track = layout->thread->track, .time = branches[row].end},
-                    &(struct sink_scope){0});
+            if (is_entered(layout, &branches[row]))
+                weave_exit(layout->process, layout->thread, branches[row].end);
             next = branches[row].next_sibling;
         }
         row = next;
@@ -148,6 +142,7 @@ static void lay_out(struct log_process *process, struct log_thread *thread, uint
     layout.branches.items[0].next = log_moment(process, NULL, thread->shown_until).time;
     layout.branches.items[0].end = log_moment(process, NULL, until).time;
     emit_tree(&layout);
+    weave_end_layout(process, thread, layout.branches.items[0].end);
     vec_free(&layout.branches);
     map_free(&layout.row_of_node);
 

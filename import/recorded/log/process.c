@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "import/recorded/log/reader.h"
+#include "import/recorded/log/weave.h"
 
 /* Times and clock offsets each stay below this, so that their sum is within the sink's limit. */
 #define LATEST_TIME (UINT64_C(1) << 61)
@@ -189,7 +190,8 @@ bool log_process_take_chunk(struct log_process *process, const struct log_chunk 
             !take_record(process, thread, &record))
             return false;
         /* Until the mode is known, the records are the same in every run. */
-        sink_count_records(process->sink, !process->mode->counts_events);
+        sink_count_records(process->sink,
+                           !process->mode->counts_events && record.kind != LOG_SAMPLE);
     }
     return true;
 }
@@ -226,6 +228,7 @@ void log_process_finish(struct log_process *process, enum ending unended)
     vec_each (struct log_thread, thread, &process->threads) {
         if (thread->track)
             log_thread_close(process, thread, 0, process->last_time);
+        weave_finish(process, thread);
         if (thread->track && process->mode->end_thread)
             process->mode->end_thread(process, thread);
         vec_free(&thread->node_of_frame);
@@ -235,6 +238,9 @@ void log_process_finish(struct log_process *process, enum ending unended)
         vec_free(&thread->pending);
         map_free(&thread->messages_to);
         map_free(&thread->bytes_to);
+        vec_free(&thread->sampled_frames);
+        intern_free(&thread->sampled_keys);
+        vec_free(&thread->node_of_sampled_key);
     }
     if (process->id && process->mode->end)
         process->mode->end(process);

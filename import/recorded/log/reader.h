@@ -16,6 +16,14 @@ struct stack_node {
     site_id call_site;
     site_id own_place; /* the innermost statement of the user's code */
     struct call_stack stack;
+    bool is_timed;      /* a call with an exact start and end */
+    bool is_sampled;    /* the thread's life, or a timed call in which the program's code runs */
+    bool shows_runtime; /* a root whose stacks keep the runtime's outermost frames */
+};
+
+struct logged_frame {
+    module_id module;
+    uint64_t address;
 };
 
 /* The barrier or collective that an open call is. A zeroed one is none. */
@@ -28,7 +36,6 @@ struct logged_sync_event {
 struct entered_call {
     uint64_t frame; /* 0 for the life of the thread */
     uint32_t node;
-    uint32_t scopes; /* that were entered for it */
     int64_t start;
     struct logged_sync_event sync_event;
 };
@@ -58,6 +65,12 @@ struct log_thread {
     VEC(uint32_t) pending;          /* the frames whose totals may have more than is shown */
     struct map messages_to;         /* by peer: what is shown */
     struct map bytes_to;
+    struct weaver *weaver;
+    VEC(struct logged_frame) sampled_frames; /* of its last sample, from the outside */
+    struct intern sampled_keys;              /* a parent node and a frame or placeholder */
+    VEC(uint32_t) node_of_sampled_key;
+    uint32_t latest_sample; /* the node at which it was last seen running, or 0 */
+    uint64_t latest_sample_time;
     void *of_mode; /* for the mode's reader */
 };
 
@@ -85,6 +98,7 @@ struct log_process {
     VEC(struct log_thread) threads;
     struct log_pools *pools; /* NULL until there is one */
     bool in_tail;
+    bool has_samples;
     bool has_skipped_collectives; /* so later ones cannot be matched by counting */
     void *of_mode;
 };
@@ -223,6 +237,15 @@ void log_meet_by_message(struct log_process *process, const struct log_thread *t
 bool log_pools_take(struct log_process *process, const struct log_record *record);
 void log_pools_free(struct log_pools *pools);
 
+/* samples.c */
+
+bool log_samples_take(struct log_process *process, struct log_thread *thread,
+                      const struct log_record *record);
+
+/* Tells the sink that a sampled stack, with its line, stands for `time` from `start` on. */
+void log_samples_time_line(struct log_process *process, const struct stack_node *node,
+                           struct moment start, uint64_t time);
+
 /* stacks.c */
 
 /* Sets up the empty stack of a new thread. */
@@ -231,6 +254,17 @@ void log_stacks_begin(struct log_process *process, struct log_thread *thread);
 /* Takes a LOG_FRAME or a LOG_NAMED_FRAME. */
 bool log_stacks_define(struct log_process *process, struct log_thread *thread,
                        const struct log_record *record);
+
+/* The node of the thread's `sampled_frames`, within a timed call or 0. */
+uint32_t log_stacks_of_sample(struct log_process *process, struct log_thread *thread,
+                              uint32_t within);
+
+/*
+ * A node for time whose stack is not known. It stands under the outermost function that `near` has
+ * within that call, which the thread is all but sure to be in. `name` has static storage.
+ */
+uint32_t log_stacks_placeholder(struct log_process *process, struct log_thread *thread,
+                                uint32_t within, uint32_t near, const char *name);
 
 /* Finds the node of a frame. */
 bool log_stacks_node(const struct log_thread *thread, uint64_t frame, uint32_t *node);

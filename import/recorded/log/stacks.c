@@ -4,18 +4,24 @@
 #include "base/symbols/frames.h"
 #include "import/recorded/log/reader.h"
 #include "store/activity.h"
+#include "store/quirks.h"
+
+static site_id placeholder_site(struct sink *sink, const char *name, bool is_runtime)
+{
+    const struct site site = {.kind = SITE_REGION,
+                              .name = sink_string(sink, slice_of(name)),
+                              .runtime = is_runtime,
+                              .collector_total = strcmp(name, RECORDER_SCOPE) == 0,
+                              .caller = true};
+    return sink_site(sink, &site, 0);
+}
 
 void log_stacks_begin(struct log_process *process, struct log_thread *thread)
 {
-    struct sink *sink = process->sink;
-    struct stack_node root = {0};
-    const bool is_helper = thread->role == LOG_THREAD_HELPER;
-    if (is_helper || (thread->role == LOG_THREAD_OWN && !process->mode->own_scopes)) {
-        const char *name = is_helper ? "(threads of MPI)" : "(own code)";
-        const struct site site = {
-            .kind = SITE_REGION, .name = sink_string(sink, slice_of(name)), .runtime = is_helper};
-        root.site = sink_site(sink, &site, 0);
-        root.stack.context = sink_context(sink, 0, root.site, 0);
+    struct stack_node root = {.is_sampled = true};
+    if (thread->role == LOG_THREAD_HELPER) {
+        root.site = placeholder_site(process->sink, "(threads of MPI)", true);
+        root.stack.context = sink_context(process->sink, 0, root.site, 0);
     }
     vec_push(&thread->nodes, root);
     vec_push(&thread->node_of_frame, 0);
@@ -36,10 +42,13 @@ static uint32_t add_node(struct log_thread *thread, struct stack_node node)
 }
 
 /* The callers of main(), or of a thread's start routine, are always the same and get no scope. */
-static uint32_t add_start_up_frame(struct log_thread *thread, uint32_t parent,
+static uint32_t add_start_up_frame(struct sink *sink, struct log_thread *thread, uint32_t parent,
                                    const struct call *call)
 {
     struct stack_node node = thread->nodes.items[parent];
+    /* Without a context, a block would take that of whichever sample is near it. */
+    if (!node.stack.context)
+        node.stack.context = sink_context(sink, 0, placeholder_site(sink, "(runtime)", true), 0);
     node.stack.innermost = call->statement;
     node.stack.by_runtime = true;
     return add_node(thread, node);
@@ -52,6 +61,7 @@ static uint32_t add_outlined_frame(struct log_thread *thread, uint32_t parent,
     struct stack_node node = thread->nodes.items[parent];
     node.parent = parent;
     node.site = 0;
+    node.is_timed = false;
     node.shown = (uint32_t)thread->nodes.count;
     node.own_place = node.stack.innermost = node.stack.place = call->statement;
     node.stack.receiver = call->receiver;
@@ -63,8 +73,8 @@ static uint32_t add_frame(struct sink *sink, struct log_thread *thread, uint32_t
 {
     const char *name = sink_text(sink, sink_site_at(sink, call->function)->name);
     if (thread->nodes.items[parent].depth == 0) {
-        if (call->in_runtime)
-            return add_start_up_frame(thread, parent, call);
+        if (call->in_runtime && !thread->nodes.items[parent].shows_runtime)
+            return add_start_up_frame(sink, thread, parent, call);
         parent = 0;
     } else if (function_outlined_suffix(name)) {
         return add_outlined_frame(thread, parent, call);
@@ -129,7 +139,19 @@ static uint32_t add_timed_call(struct log_process *process, struct log_thread *t
                                                 .site = site,
                                                 .call_site = above.stack.innermost,
                                                 .own_place = above.own_place,
-                                                .stack = stack});
+                                                .stack = stack,
+                                                .is_timed = true,
+                                                .is_sampled = is_region ||
+                                                              record->fields[1] == LOG_CALL_PLAIN});
+}
+
+static uint32_t add_frames(struct log_process *process, struct log_thread *thread, uint32_t node,
+                           struct logged_frame frame)
+{
+    const struct call_pair pair = logged_code_call(process->job->code, frame.module, frame.address);
+    for (size_t at = 0; at < pair.count; at++)
+        node = add_frame(process->sink, thread, node, &pair.calls[at]);
+    return node;
 }
 
 bool log_stacks_define(struct log_process *process, struct log_thread *thread,
@@ -138,14 +160,68 @@ bool log_stacks_define(struct log_process *process, struct log_thread *thread,
     uint32_t node;
     if (!log_stacks_node(thread, record->fields[0], &node))
         return false;
-    if (record->kind == LOG_NAMED_FRAME) {
-        node = add_timed_call(process, thread, node, record);
-    } else {
-        const struct call_pair pair = logged_code_call(
-            process->job->code, log_module(process, record->fields[1]), record->fields[2]);
-        for (size_t at = 0; at < pair.count; at++)
-            node = add_frame(process->sink, thread, node, &pair.calls[at]);
-    }
+    const struct logged_frame frame = {log_module(process, record->fields[1]), record->fields[2]};
+    node = record->kind == LOG_NAMED_FRAME ? add_timed_call(process, thread, node, record)
+                                           : add_frames(process, thread, node, frame);
     vec_push(&thread->node_of_frame, node);
     return true;
+}
+
+/* Samples */
+
+/* Where the node for a key is kept; 0 until there is one. It moves with the next call. */
+static uint32_t *sampled_node(struct log_thread *thread, struct slice key)
+{
+    const uint32_t id = intern_add(&thread->sampled_keys, key);
+    vec_extend(&thread->node_of_sampled_key, id + 1);
+    return &thread->node_of_sampled_key.items[id];
+}
+
+/* A library's frames without symbols all bear its name, and one stands for them. */
+static uint32_t add_sampled_frames(struct log_process *process, struct log_thread *thread,
+                                   uint32_t node)
+{
+    vec_each (const struct logged_frame, frame, &thread->sampled_frames) {
+        uint32_t *child = sampled_node(thread, INTERN_WORDS(node, frame->module, frame->address));
+        if (!*child) {
+            *child = add_frames(process, thread, node, *frame);
+            const site_id site = thread->nodes.items[*child].site;
+            if (site && site == thread->nodes.items[node].site &&
+                sink_site_at(process->sink, site)->runtime)
+                *child = node;
+        }
+        node = *child;
+    }
+    return node;
+}
+
+uint32_t log_stacks_of_sample(struct log_process *process, struct log_thread *thread,
+                              uint32_t within)
+{
+    const uint32_t node = add_sampled_frames(process, thread, within);
+    if (thread->nodes.items[node].depth || !thread->sampled_frames.count)
+        return node;
+    /* The thread is a library's own, or is outside main(). */
+    uint32_t *root = sampled_node(thread, INTERN_WORDS(0));
+    if (!*root)
+        *root = add_node(thread, (struct stack_node){.shows_runtime = true});
+    return add_sampled_frames(process, thread, *root);
+}
+
+uint32_t log_stacks_placeholder(struct log_process *process, struct log_thread *thread,
+                                uint32_t within, uint32_t near, const char *name)
+{
+    const struct stack_node *nodes = thread->nodes.items;
+    while (nodes[near].depth > 1)
+        near = nodes[near].parent;
+    const uint32_t parent = within || nodes[near].is_timed || !nodes[near].depth ? within : near;
+    uint32_t *node = sampled_node(thread, INTERN_WORDS(parent, (uintptr_t)name));
+    if (!*node) {
+        const site_id site = placeholder_site(process->sink, name, false);
+        const context_id context =
+            sink_context(process->sink, nodes[parent].stack.context, site, 0);
+        *node = add_node(thread, (struct stack_node){parent, nodes[parent].depth + 1, .site = site,
+                                                     .stack.context = context});
+    }
+    return *node;
 }

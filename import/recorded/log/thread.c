@@ -1,6 +1,7 @@
 /* The records of a thread: blocks, timed calls and messages. */
 #include "base/number.h"
 #include "import/recorded/log/reader.h"
+#include "import/recorded/log/weave.h"
 
 uint64_t log_thread_address(struct log_thread *thread, uint64_t step)
 {
@@ -123,43 +124,16 @@ static bool take_failed_allocation(struct log_process *process, struct log_threa
     return true;
 }
 
-/* Enters the scopes below `outer` down to `inner`, outermost first, and returns their number. */
-static uint32_t enter_scopes(struct sink *sink, const struct log_thread *thread,
-                             struct moment moment, uint32_t outer, uint32_t inner, uint32_t flags)
-{
-    enum {
-        MAX_SCOPES = 512
-    };
-    uint32_t path[MAX_SCOPES];
-    uint32_t count = 0;
-    for (uint32_t at = inner; at != outer && thread->nodes.items[at].depth && count < MAX_SCOPES;
-         at = thread->nodes.items[at].parent)
-        if (thread->nodes.items[at].site)
-            path[count++] = at;
-    for (uint32_t at = count; at-- > 0;) {
-        const struct stack_node *node = &thread->nodes.items[path[at]];
-        sink_enter(
-            sink, moment,
-            &(struct sink_scope){.site = node->site, .call_site = node->call_site, .flags = flags});
-    }
-    return count;
-}
-
 bool log_thread_enter(struct log_process *process, struct log_thread *thread, uint64_t frame,
                       uint64_t time, uint32_t flags)
 {
     const struct moment moment = log_moment(process, thread, time);
     struct entered_call call = {.frame = frame, .start = moment.time};
-    if (!log_stacks_node(thread, frame, &call.node))
+    if (!log_stacks_node(thread, frame, &call.node) ||
+        (frame && !thread->nodes.items[call.node].is_timed))
         return false;
-    const uint32_t outer = thread->calls.count ? vec_last(&thread->calls)->node : 0;
-    const site_id root = thread->nodes.items[0].site;
-    if (frame) {
-        call.scopes = enter_scopes(process->sink, thread, moment, outer, call.node, flags);
-    } else if (root && thread->role == LOG_THREAD_OWN) {
-        sink_enter(process->sink, moment, &(struct sink_scope){.site = root, .flags = flags});
-        call.scopes = 1;
-    }
+    if (!process->mode->own_scopes)
+        weave_enter(process, thread, moment.time, call.node, (struct sink_scope){.flags = flags});
     vec_push(&thread->calls, call);
     log_total_of(thread, frame)->shown.count += !flags;
     log_note_activity(process, thread, call.node, time);
@@ -194,8 +168,8 @@ static void leave_call(struct log_process *process, struct log_thread *thread, u
 {
     const struct entered_call call = thread->calls.items[--thread->calls.count];
     const struct moment moment = log_moment(process, thread, time);
-    for (uint32_t left = 0; left < call.scopes; left++)
-        sink_exit(process->sink, moment, &(struct sink_scope){0});
+    if (!process->mode->own_scopes)
+        weave_exit(process, thread, moment.time);
     struct log_total *shown = &log_total_of(thread, call.frame)->shown;
     shown->amount += (uint64_t)MAX(moment.time - call.start, 0);
     thread->shown_until = time;
@@ -283,6 +257,8 @@ bool log_thread_take(struct log_process *process, struct log_thread *thread,
             return false;
         leave_call(process, thread, record->time, true);
         return true;
+    case LOG_SAMPLE:
+        return log_samples_take(process, thread, record);
     case LOG_SYNC_EVENT:
         return take_sync_event(thread, record);
     case LOG_SEND:

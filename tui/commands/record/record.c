@@ -73,6 +73,19 @@ static bool choose_log_limit(const char *text, uint64_t *limit, struct error *er
                      number_size_compact(LOG_SMALLEST_LIMIT).text, text);
 }
 
+static bool choose_sample_rate(const char *text, uint64_t *rate, struct error *error)
+{
+    enum {
+        HIGHEST_RATE = 10000
+    };
+    *rate = LOG_DEFAULT_SAMPLE_RATE;
+    struct slice rest = slice_of(text ? text : "");
+    if (!text || (slice_take_decimal(&rest, rate) && !rest.length && *rate <= HIGHEST_RATE))
+        return true;
+    return error_set(error, "--sample-rate takes a number up to %d, or 0 for none; not \"%s\"",
+                     HIGHEST_RATE, text);
+}
+
 static bool check_usage(const struct arguments *arguments, struct plan *plan, struct error *error)
 {
     if (arguments->operands.count == 0)
@@ -276,7 +289,9 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
                                   .logs_only = arguments_value(arguments, OPTION_LOGS)};
     if (!check_usage(arguments, &plan, error) ||
         !choose_log_limit(arguments_value(arguments, OPTION_LOG_LIMIT), &recording.log_limit,
-                          error))
+                          error) ||
+        !choose_sample_rate(arguments_value(arguments, OPTION_SAMPLE_RATE), &recording.sample_rate,
+                            error))
         return EXIT_USAGE;
     int status = 0;
     if (prepare(&recording, &plan, error)) {
@@ -309,7 +324,7 @@ const struct command record_command = {
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_MODE) |
                OPTION_BIT(OPTION_LOGS) | OPTION_BIT(OPTION_KEEP) | OPTION_BIT(OPTION_RANKS) |
                OPTION_BIT(OPTION_IO_MAP) | OPTION_BIT(OPTION_BURST) | OPTION_BIT(OPTION_LIBRARY) |
-               OPTION_BIT(OPTION_LOG_LIMIT),
+               OPTION_BIT(OPTION_LOG_LIMIT) | OPTION_BIT(OPTION_SAMPLE_RATE),
     .run = run,
     .print_help = print_help,
 };

@@ -67,6 +67,8 @@ bool recording_use_runtime(struct recording *recording, const char *name, struct
     recording_set_variable(recording, LOG_RANKS_VARIABLE, ranks ? ranks : "");
     recording_set_variable(recording, LOG_LIMIT_VARIABLE,
                            label_printf("%" PRIu64, recording->log_limit).text);
+    recording_set_variable(recording, LOG_SAMPLE_RATE_VARIABLE,
+                           label_printf("%" PRIu64, recording->sample_rate).text);
     /* AddressSanitizer would otherwise refuse to start behind the runtime. */
     prepend_to_list(recording, "ASAN_OPTIONS", "verify_asan_link_order=0");
     return program_check_preloadable(&recording->program, error) &&

@@ -305,7 +305,7 @@ void timeline_draw_track_row(struct timeline *timeline, const struct timeline_ro
     draw_bars(timeline, columns, plot);
     for (int column = 0; row->kind == ROW_SPANS && column < timeline->axis.columns; column++)
         if (!columns[column].context &&
-            aggregated_calls_precede(timeline->view->store, row->track,
-                                     axis_interval(&timeline->axis, column).start))
+            aggregated_calls_cover(timeline->view->store, row->track,
+                                   axis_interval(&timeline->axis, column).start))
             draw_glyph(plot, column, 0, COLOUR_FAINT, GLYPH_SHADE_1);
 }

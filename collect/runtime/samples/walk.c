@@ -1,0 +1,157 @@
+#include "collect/runtime/samples/walk.h"
+
+#include <signal.h>
+
+#include "base/hash.h"
+#include "collect/runtime/samples/code_map.h"
+
+enum {
+    SMALLEST_PAGE = 4096,
+    /* Recursion is folded, so far more frames than MAX_DEPTH may fit. */
+    MOST_STEPS = 2048
+};
+
+struct registers {
+    uintptr_t code; /* a return address, or that of an interrupted instruction plus 1 */
+    uintptr_t sp;
+    uintptr_t bp;
+    uintptr_t link; /* x30, where it is known; else 0 */
+    bool is_interrupted;
+};
+
+#if defined(__x86_64__)
+
+#define ADDRESS_MASK UINTPTR_MAX
+#define CONTEXT_IN_SIGNAL_FRAME 0
+#define RULE_AT_ENTRY \
+    ((struct frame_rule){.cfa = CFA_FROM_SP, .cfa_offset = 8, .return_offset = -8})
+
+static struct registers registers_of(const ucontext_t *context)
+{
+    const greg_t *saved = context->uc_mcontext.gregs;
+    return (struct registers){(uintptr_t)saved[REG_RIP] + 1, (uintptr_t)saved[REG_RSP],
+                              (uintptr_t)saved[REG_RBP], 0, true};
+}
+
+#else
+
+#define ADDRESS_MASK (UINTPTR_MAX >> 16) /* return addresses may be signed */
+#define CONTEXT_IN_SIGNAL_FRAME sizeof(siginfo_t)
+#define RULE_AT_ENTRY ((struct frame_rule){.cfa = CFA_FROM_SP})
+
+static struct registers registers_of(const ucontext_t *context)
+{
+#ifdef __aarch64__
+    const mcontext_t *saved = &context->uc_mcontext;
+    return (struct registers){saved->pc + 1, saved->sp, saved->regs[29], saved->regs[30], true};
+#else
+    (void)context;
+    return (struct registers){0};
+#endif
+}
+
+#endif
+
+uintptr_t walk_interrupted_code(const ucontext_t *context)
+{
+    return registers_of(context).code - 1;
+}
+
+/* Gives 0 for memory that cannot be read. */
+static uintptr_t word_at(struct walker *walker, uintptr_t base, int32_t offset)
+{
+    const uintptr_t address = base + (uintptr_t)offset;
+    uintptr_t word = 0;
+    if (address % sizeof word ||
+        (address / SMALLEST_PAGE != walker->readable_page && !memory_is_readable(address)))
+        return 0;
+    walker->readable_page = address / SMALLEST_PAGE;
+    memcpy(&word, memory_at(address), sizeof word);
+    return word;
+}
+
+/* NULL for an address that is in no module with CFI. */
+static const struct frame_rule *rule_of(struct walker *walker, uintptr_t code)
+{
+    struct known_rule *known = &walker->rules[hash_index(code, 64 - WALK_RULE_BITS)];
+    if (known->code != code) {
+        const uintptr_t index = code_map_unwind_index(code - 1);
+        if (!index)
+            return NULL;
+        *known = (struct known_rule){code, frame_rule_by_index(index, code - 1)};
+    }
+    return &known->rule;
+}
+
+static bool step_out_of_handler(struct registers *at)
+{
+    const uintptr_t context = at->sp + CONTEXT_IN_SIGNAL_FRAME;
+    if (!memory_is_readable(context) || !memory_is_readable(context + SMALLEST_PAGE / 8))
+        return false;
+    *at = registers_of((const ucontext_t *)(void *)memory_at(context));
+    return true;
+}
+
+/* Moves to the caller's frame. */
+static bool step_out(struct walker *walker, struct registers *at)
+{
+    const struct frame_rule *known = rule_of(walker, at->code);
+    struct frame_rule rule = known ? *known : (struct frame_rule){.cfa = CFA_UNKNOWN};
+    if (rule.cfa == CFA_SIGNAL)
+        return step_out_of_handler(at);
+    /* A stub of the PLT has no frame of its own, nor has much code that is written in assembly. */
+    if (rule.cfa == CFA_UNKNOWN && at->is_interrupted)
+        rule = RULE_AT_ENTRY;
+    const uintptr_t cfa = rule.cfa == CFA_SAVED ? word_at(walker, at->bp, rule.cfa_offset)
+                                                : (rule.cfa == CFA_FROM_SP ? at->sp : at->bp) +
+                                                      (uintptr_t)rule.cfa_offset;
+    if (rule.cfa == CFA_UNKNOWN || cfa < at->sp)
+        return false;
+    *at = (struct registers){
+        .code = (rule.return_offset ? word_at(walker, cfa, rule.return_offset) : at->link) &
+                ADDRESS_MASK,
+        .sp = cfa,
+        .bp = rule.bp == BP_KEPT
+                  ? at->bp
+                  : word_at(walker, rule.bp == BP_AT_BP ? at->bp : cfa, rule.bp_offset),
+    };
+    return at->code && rule_of(walker, at->code);
+}
+
+/* A return address that is on the stack already ends a round of recursion, which is left out. */
+static size_t add_frame(struct walker *walker, size_t count, uintptr_t code)
+{
+    size_t at = 0;
+    while (at < count && walker->frames[at] != code)
+        at++;
+    walker->frames[at] = code;
+    return at + 1;
+}
+
+size_t walk_interrupted_stack(struct walker *walker, const ucontext_t *context,
+                              const struct open_call *call)
+{
+    const unsigned version = code_map_version();
+    if (walker->map_version != version)
+        memset(walker->rules, 0, sizeof walker->rules);
+    walker->map_version = version;
+    walker->readable_page = UINTPTR_MAX;
+
+    const struct address_range own_code = modules_own_range();
+    struct registers at = registers_of(context);
+    size_t count = 0;
+    bool has_left_library = false;
+    for (size_t step = 0; at.code && step < MOST_STEPS && count < MAX_DEPTH; step++) {
+        const bool is_own = range_holds(own_code, at.code);
+        const bool in_library = range_holds(call->via, at.code);
+        if ((call->stack_mark && at.sp > call->stack_mark && step) ||
+            (in_library && has_left_library))
+            return count;
+        has_left_library |= !is_own && !in_library;
+        if (!is_own)
+            count = add_frame(walker, count, at.code);
+        if (!step_out(walker, &at))
+            break;
+    }
+    return count;
+}
