@@ -1,5 +1,7 @@
 #include "base/vec.h"
 
+#include <stdint.h>
+
 #include <string.h>
 
 #include "base/alloc.h"
@@ -24,4 +26,9 @@ int first_order(const int *orders, size_t count)
         if (orders[at])
             return orders[at];
     return 0;
+}
+
+int compare_numbers(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }

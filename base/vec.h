@@ -55,6 +55,9 @@
 #define FIRST_ORDER(...) \
     first_order((const int[]){__VA_ARGS__}, sizeof((int[]){__VA_ARGS__}) / sizeof(int))
 
+/* For vec_sort() and qsort(): orders uint64_t. */
+int compare_numbers(const void *a, const void *b);
+
 /* Binary search: sets `index` to the first in [first, end) at which `is_before` fails, or `end`. */
 #define BISECT(index, first, end, is_before)                          \
     do {                                                              \

@@ -63,6 +63,8 @@
     X(BUFFERS, "buffers", "show the buffers pane, which needs an allocation-only trace")  \
     X(MEMORY, "memory", "show the memory pane, which needs RSS or several spaces")        \
     X(STACKS, "stacks", "show the cycle stacks pane, which needs times or cycles")        \
+    X(IO, "io", "show the I/O pane, which needs the files of `catscope record`")          \
+    X(NOW, "now", "show the now pane, which needs a job that runs or was killed")         \
     X(SCALE, "scale", "show the scale pane, which needs `catscope scale`")                \
     X(CLUSTER, "cluster", "show the cluster pane, which needs `catscope cluster`")        \
     X(NEXT_PANE, "next-pane", "show the next pane")                                       \

@@ -6,7 +6,7 @@
 const char *activity_name(enum activity activity)
 {
     static const char *const names[ACTIVITY_COUNT] = {
-        "compute", "communication", "sync", "imbalance", "io", "idle",
+        "compute", "communication", "sync", "imbalance", "io", "idle", "descheduled",
     };
     return names[activity];
 }

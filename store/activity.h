@@ -14,6 +14,7 @@ enum activity {
     ACTIVITY_IMBALANCE, /* only ever part of a call's time; the importer computes it */
     ACTIVITY_IO,
     ACTIVITY_IDLE,
+    ACTIVITY_DESCHEDULED, /* taken out of the others, where the source has processor uses */
     ACTIVITY_COUNT
 };
 

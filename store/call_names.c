@@ -231,11 +231,16 @@ static bool is_openmp_wait(struct slice name)
 static bool is_io(struct slice name)
 {
     static const char *const calls[] = {
-        "read",   "write",   "pread",   "pwrite",    "pread64",         "pwrite64", "readv",
-        "writev", "preadv",  "pwritev", "open",      "open64",          "openat",   "creat",
-        "close",  "fsync",   "msync",   "fdatasync", "fopen",           "fopen64",  "fclose",
-        "fread",  "fwrite",  "fflush",  "fgets",     "fputs",           "puts",     "printf",
-        "fscanf", "fprintf", "getline", "sendfile",  "copy_file_range", NULL};
+        "read",      "write",    "pread",           "pwrite",  "pread64",
+        "pwrite64",  "readv",    "writev",          "preadv",  "pwritev",
+        "open",      "open64",   "openat",          "creat",   "close",
+        "fsync",     "msync",    "fdatasync",       "fopen",   "fopen64",
+        "fclose",    "fread",    "fwrite",          "fflush",  "fgets",
+        "fputs",     "puts",     "printf",          "fscanf",  "fprintf",
+        "getline",   "sendfile", "copy_file_range", "freopen", "stat",
+        "lstat",     "fstat",    "fstatat",         "statx",   "access",
+        "faccessat", "mkdir",    "rename",          "unlink",  "unlinkat",
+        "ftruncate", NULL};
     return slice_is_any(name, calls) ||
            slice_starts_with_any_caseless(name, WORDS("H5Dread", "H5Dwrite", "H5Fopen", "H5Fcreate",
                                                       "H5Fclose", "H5Fflush", "nc_put_var",

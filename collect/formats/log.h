@@ -145,7 +145,11 @@ enum log_kind {
     /* Each further mode has a range of kinds, and defines them in a header of its own. */
     LOG_FIRST_OF_TRACE = 32,
     LOG_FIRST_OF_EDGES = 64,
-    LOG_FIRST_OF_CALLS = 80
+    LOG_FIRST_OF_CALLS = 80,
+
+    /* These are in the logs of any mode: see usage_log.h and status_log.h. */
+    LOG_FIRST_OF_USAGE = 112,
+    LOG_FIRST_OF_STATUS = 120
 };
 
 enum log_ending {

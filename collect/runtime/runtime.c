@@ -26,6 +26,8 @@
 #include "collect/runtime/thread_start.h"
 #include "collect/runtime/timed/call_log.h"
 #include "collect/runtime/timed/calls.h"
+#include "collect/runtime/timed/io.h"
+#include "collect/runtime/usage/processors.h"
 
 enum {
     /*
@@ -71,6 +73,7 @@ static void end_thread(void *state)
     if (runtime_mode->end_thread)
         runtime_mode->end_thread(thread);
     call_log_end_thread(thread);
+    processors_end_thread();
     thread->ended = true;
     runtime_leave(thread);
 }
@@ -113,6 +116,7 @@ static struct thread *adopt_thread(void)
     thread->errno_location = &errno;
     runtime_thread = thread;
     pthread_setspecific(thread_end_key, thread);
+    processors_begin_thread();
     if (runtime_mode->begin_thread)
         runtime_mode->begin_thread(thread);
     if (opens && is_constructed)
@@ -175,6 +179,11 @@ void runtime_repeat_signal(void)
 bool runtime_is_inside(void)
 {
     return runtime_inside;
+}
+
+bool runtime_has_ended(void)
+{
+    return phase == PHASE_ENDED;
 }
 
 void runtime_ignore_thread(void)
@@ -292,6 +301,7 @@ static void after_fork_in_child(void)
     blocks_forget();
     queue_forget();
     resident_forget();
+    usage_forget();
     writer_forget();
     writer_paused_at = 0;
     put_off_signal = 0;
@@ -326,5 +336,6 @@ __attribute__((constructor)) static void construct(void)
     start(thread);
     signals_catch_fatal();
     heap_check_interposed();
+    io_watch_streams();
     runtime_leave(thread);
 }

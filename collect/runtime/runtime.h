@@ -150,6 +150,9 @@ static inline void runtime_leave(struct thread *thread)
 /* Whether the calling thread is between those two. */
 bool runtime_is_inside(void);
 
+/* Whether the process's ending is in the log. Its exit handlers may still run. */
+bool runtime_has_ended(void);
+
 /* Keeps the wrappers off the calling thread for good. It is for the runtime's own threads. */
 void runtime_ignore_thread(void);
 

@@ -36,7 +36,7 @@ static void assert_account_holds(yajl_val account)
         ck_assert_int_eq(sum_of(at_end, "live_bytes", "function", string(own, "function")),
                          integer(own, "at_end"));
     }
-    ck_assert_int_eq(sum_of(report("profile", "logs"), "calls", "name", "write"),
+    ck_assert_int_eq(sum_of(report("profile", "logs"), "calls", "name", "pwrite"),
                      integer(account, "writes"));
 }
 

@@ -14,6 +14,16 @@ void forge_record(struct forged_log *log, uint32_t stream, struct log_record rec
     bytes_append(&log->content, (struct slice){chunk, LOG_CHUNK_HEADER_SIZE + length});
 }
 
+struct forged_log forge_rank(uint64_t rank, const char *host)
+{
+    struct forged_log log = {0};
+    forge_record(&log, 0,
+                 (struct log_record){LOG_PROCESS, 1000, LOG_FIELDS(100 + rank), slice_of(host)});
+    forge_record(&log, 0, (struct log_record){.kind = LOG_RANK, LOG_FIELDS(rank, true)});
+    forge_record(&log, 1, (struct log_record){LOG_THREAD, 1000, LOG_FIELDS(100 + rank)});
+    return log;
+}
+
 void forge_block(struct forged_log *log, uint64_t from, uint64_t to, uint64_t bytes)
 {
     const uint64_t step = log->address ? 0 : zigzag_encode(log->address = 4096);

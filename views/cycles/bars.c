@@ -9,7 +9,8 @@ enum {
     SHORTEST_BAR = 18,
     WIDEST_NAME = 36,
     COLUMN_WIDTH = 7,
-    TOTAL_WIDTH = 8
+    TOTAL_WIDTH = 8,
+    WIDEST_CORES = 13
 };
 
 struct part_look {
@@ -29,6 +30,7 @@ static const struct part_look *look_of(const char *name)
         {"imbalance", "I", COLOUR_LOOP, "imbal"},
         {"io", "O", COLOUR_PARALLEL, NULL},
         {"idle", ".", COLOUR_FAINT, NULL},
+        {"descheduled", "x", COLOUR_CONDITIONAL, "desch"},
         {"branch", "B", COLOUR_CONDITIONAL, NULL},
         {"frontend", "F", COLOUR_REGION, "front"},
         {"ifetch", "F", COLOUR_REGION, NULL},
@@ -148,21 +150,62 @@ void chart_draw_row(const struct chart *chart, struct area line, const struct cy
     }
 }
 
+static struct label cores_of(const struct cycle_stack_row *row)
+{
+    struct bytes list = {0};
+    core_set_append(&row->cores, &list);
+    const struct label label =
+        list.length <= WIDEST_CORES
+            ? label_printf("%s", bytes_string(&list))
+            : label_printf("%s cores", number_grouped(core_set_count(&row->cores)).text);
+    bytes_free(&list);
+    return label;
+}
+
+/* The texts before a bar. Without processor times it is only the first. */
+static struct label totals_of(const struct chart *chart, const char *total, const char *processor,
+                              const char *cores)
+{
+    if (chart->values_width == TOTAL_WIDTH)
+        return label_printf("%s", total);
+    return label_printf("%s %*s%*s", total, TOTAL_WIDTH, processor,
+                        chart->values_width - 2 * TOTAL_WIDTH - 1,
+                        chart->values_width > 2 * TOTAL_WIDTH + 1 ? cores : "");
+}
+
 struct chart chart_of_totals(const struct cycle_stacks *stacks, int width)
 {
     struct chart chart = {&stacks->scheme, .name_width = (int)strlen("track"),
                           .values_width = TOTAL_WIDTH};
-    vec_each (const struct cycle_stack_row, row, &stacks->rows)
+    size_t cores_width = 0;
+    vec_each (const struct cycle_stack_row, row, &stacks->rows) {
         chart_make_room(&chart, &row->stack, (double)row->stack.total);
+        if (row->cores.words.count)
+            cores_width = MAX(cores_width, 1 + MAX(strlen(cores_of(row).text), strlen("cores")));
+    }
+    if (stacks->processor_time)
+        chart.values_width += 1 + TOTAL_WIDTH + (int)cores_width;
     chart_arrange(&chart, &stacks->all, width);
     return chart;
 }
 
-void chart_draw_total(const struct chart *chart, struct area line, const struct cycle_stack *stack,
+struct label chart_totals_heading(const struct chart *chart)
+{
+    return totals_of(chart, "total", "running", "cores");
+}
+
+void chart_draw_total(const struct chart *chart, struct area line,
+                      const struct cycle_stacks *stacks, const struct cycle_stack_row *row,
                       cell_style name_style)
 {
+    const struct cycle_stack *stack = row ? &row->stack : &stacks->all;
+    const uint64_t running = row ? row->processor_time : stacks->processor_time;
     chart_draw_row(chart, line, stack, (double)stack->total,
-                   scheme_amount(chart->scheme, stack->total).text, name_style);
+                   totals_of(chart, scheme_amount(chart->scheme, stack->total).text,
+                             running ? number_duration(running).text : "-",
+                             row ? cores_of(row).text : "")
+                       .text,
+                   name_style);
 }
 
 /* Parts drawn with one character, such as the issue ports, share one entry: their prefix. */

@@ -38,9 +38,14 @@ void chart_draw_heading(const struct chart *chart, struct area line, const char 
 void chart_draw_row(const struct chart *chart, struct area line, const struct cycle_stack *stack,
                     double length, const char *values, cell_style name_style);
 
-/* A chart of one store's cycle stacks, with the total beside each bar; and one row of it. */
+/*
+ * A chart of one store's cycle stacks, with the total, the processor time and the cores beside each
+ * bar; the heading of those; and one row of it, or with NULL that of all.
+ */
 struct chart chart_of_totals(const struct cycle_stacks *stacks, int width);
-void chart_draw_total(const struct chart *chart, struct area line, const struct cycle_stack *stack,
+struct label chart_totals_heading(const struct chart *chart);
+void chart_draw_total(const struct chart *chart, struct area line,
+                      const struct cycle_stacks *stacks, const struct cycle_stack_row *row,
                       cell_style name_style);
 
 /* Draws a cycle stack as a bar that fills the line. */

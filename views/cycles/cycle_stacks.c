@@ -152,7 +152,9 @@ static bool counts(const struct gatherer *gatherer, context_id context, uint64_t
 void gather(struct gatherer *gatherer, track_id track, context_id context, size_t part,
             uint64_t amount)
 {
-    if (!counts(gatherer, context, amount))
+    if (gatherer->scheduling)
+        scheduling_hold(gatherer->scheduling, context, part, amount);
+    if (gatherer->scheduling || !counts(gatherer, context, amount))
         return;
     cycle_stack_add(&gatherer->stacks->all, part, amount);
     struct cycle_stack_row *row = row_for(gatherer, track, context);
@@ -175,6 +177,18 @@ void gather_instructions(struct gatherer *gatherer, track_id track, context_id c
         stacks[at]->instructions = count_add(stacks[at]->instructions, count);
 }
 
+void gather_processor_time(struct gatherer *gatherer, track_id track, context_id context,
+                           uint64_t time, const struct core_set *cores)
+{
+    if (!counts(gatherer, context, time))
+        return;
+    struct cycle_stack_row *row = row_for(gatherer, track, context);
+    gatherer->stacks->processor_time = count_add(gatherer->stacks->processor_time, time);
+    row->processor_time = count_add(row->processor_time, time);
+    if (gatherer->grouping == STACKS_BY_TRACK || gatherer->grouping == STACKS_BY_PROCESS)
+        core_set_add(&row->cores, cores);
+}
+
 void gather_note(struct gatherer *gatherer, const char *format, ...)
 {
     char text[ERROR_MESSAGE_SIZE];
@@ -184,7 +198,7 @@ void gather_note(struct gatherer *gatherer, const char *format, ...)
 
 void scheme_add_activities(struct cycle_stack_scheme *scheme)
 {
-    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+    for (enum activity activity = 0; activity < ACTIVITY_DESCHEDULED; activity++)
         scheme_part(scheme, activity_name(activity));
 }
 
@@ -273,8 +287,10 @@ struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query
 
 void cycle_stacks_free(struct cycle_stacks *stacks)
 {
-    vec_each (struct cycle_stack_row, row, &stacks->rows)
+    vec_each (struct cycle_stack_row, row, &stacks->rows) {
         cycle_stack_free(&row->stack);
+        vec_free(&row->cores.words);
+    }
     vec_free(&stacks->rows);
     cycle_stack_free(&stacks->all);
     bytes_free(&stacks->notes);

@@ -3,6 +3,7 @@
 #define VIEWS_CYCLES_CYCLE_STACKS_H
 
 #include "views/cycles/cycle_stack.h"
+#include "views/data/cores.h"
 #include "views/data/query.h"
 
 enum cycle_stack_grouping {
@@ -26,6 +27,9 @@ struct cycle_stack_row {
     site_id call;       /* by call; 0 for the scope's exclusive time */
     site_id call_site;  /* that call's site in the user's code, if known */
 
+    uint64_t processor_time; /* 0 if not known; a scope's is its share of its tracks' */
+    struct core_set cores;   /* that a track or process was allowed */
+
     /* Useful work (part 0): the busiest track's, and the running total of `last_track`. */
     uint64_t most_work;
     uint64_t work_of_last;
@@ -38,6 +42,7 @@ struct cycle_stacks {
     VEC(struct cycle_stack_row) rows; /* tracks and processes in order, and scopes largest first */
     struct bytes notes;               /* lines of text: what is left out, or why there is nothing */
     bool has_estimated_waits;
+    uint64_t processor_time; /* of all; 0 if not known */
 };
 
 /* The basis of a store's cycle stacks. It reads only the tables. */

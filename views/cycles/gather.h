@@ -12,9 +12,10 @@ struct gatherer {
     enum cycle_stack_grouping grouping;
     struct cycle_stacks *stacks;
     const struct context_activity *context_activities; /* by context */
-    bool *in_scope;         /* by context; NULL if the query names no scope */
-    context_id *own_scopes; /* by context: a cache of cycle_stacks_own_scope() */
-    struct map row_of_key;  /* row + 1 */
+    bool *in_scope;                /* by context; NULL if the query names no scope */
+    context_id *own_scopes;        /* by context: a cache of cycle_stacks_own_scope() */
+    struct map row_of_key;         /* row + 1 */
+    struct scheduling *scheduling; /* while it is set, gather() leaves its amounts to that */
 };
 
 /* The scheme must be complete first. Add one track's amounts consecutively, for `most_work`. */
@@ -23,9 +24,22 @@ void gather(struct gatherer *gatherer, track_id track, context_id context, size_
 void gather_instructions(struct gatherer *gatherer, track_id track, context_id context,
                          uint64_t count);
 
+void gather_processor_time(struct gatherer *gatherer, track_id track, context_id context,
+                           uint64_t time, const struct core_set *cores);
+
+/*
+ * descheduled.c: calls `gather_track` for each track that `is_chosen`, and moves the time in which
+ * the track was ready to run to a part of its own, which it adds to the scheme.
+ */
+void gather_with_descheduled(struct gatherer *gatherer,
+                             bool (*is_chosen)(const struct gatherer *gatherer, track_id track),
+                             void (*gather_track)(struct gatherer *gatherer, track_id track));
+void scheduling_hold(struct scheduling *scheduling, context_id context, size_t part,
+                     uint64_t amount);
+
 void gather_note(struct gatherer *gatherer, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Gives the scheme the parts of enum activity, in its order. */
+/* Gives the scheme the parts of enum activity, in its order, but for `descheduled`. */
 void scheme_add_activities(struct cycle_stack_scheme *scheme);
 
 /* Each sets the scheme's unit and parts, and gathers the chosen tracks. */

@@ -284,7 +284,5 @@ void gather_timed(struct gatherer *gatherer)
                     "The hosts' clocks were up to %s apart, by their collectives and messages. "
                     "The waits allow for that.",
                     number_duration(model->overview.clock_skew).text);
-    for (track_id id = 1; id < model->tracks.count; id++)
-        if (is_chosen(gatherer, id))
-            gather_track(gatherer, id);
+    gather_with_descheduled(gatherer, is_chosen, gather_track);
 }

@@ -22,11 +22,6 @@ static int compare_lifetimes(const void *a, const void *b)
                        COMPARE(left->sort_index, right->sort_index));
 }
 
-static int compare_positions(const void *a, const void *b)
-{
-    return COMPARE(*(const position *)a, *(const position *)b);
-}
-
 /* The most `lifetimes` (sorted by start) that overlap, and the interval in which they do. */
 static uint64_t find_peak(const struct thread_lifetime *lifetimes, size_t count,
                           struct interval *when)
@@ -34,7 +29,7 @@ static uint64_t find_peak(const struct thread_lifetime *lifetimes, size_t count,
     position *ends = NEW_ARRAY(position, count);
     for (size_t at = 0; at < count; at++)
         ends[at] = lifetimes[at].when.end;
-    qsort(ends, count, sizeof *ends, compare_positions);
+    qsort(ends, count, sizeof *ends, compare_numbers);
     uint64_t peak = 0;
     for (size_t started = 1, ended = 0; started <= count; started++) {
         while (ended < started - 1 && ends[ended] <= lifetimes[started - 1].when.start)

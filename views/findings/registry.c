@@ -18,7 +18,8 @@
     X(FINDING_INDIRECT, indirect_rule)                     \
     X(FINDING_TRANSFER, transfer_rule)                     \
     X(FINDING_IMBALANCE, imbalance_rule)                   \
-    X(FINDING_OVERLAP, overlap_rule)
+    X(FINDING_OVERLAP, overlap_rule)                       \
+    X(FINDING_BINDING, binding_rule)
 
 #define DECLARE(kind, name) extern const struct rule name;
 #define ADDRESS(kind, name) [kind] = &(name),

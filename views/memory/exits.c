@@ -181,18 +181,13 @@ static int compare_suspects(const void *a, const void *b)
                                    : COMPARE(left->process, right->process);
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static uint64_t median_rss(const struct model *model)
 {
     VEC(uint64_t) sizes = {0};
     model_each (const struct process, process, &model->processes)
         if (process->exit_info.resident_last)
             vec_push(&sizes, process->exit_info.resident_last);
-    vec_sort(&sizes, compare_sizes);
+    vec_sort(&sizes, compare_numbers);
     const uint64_t median = sizes.count ? sizes.items[(sizes.count - 1) / 2] : 0;
     vec_free(&sizes);
     return median;

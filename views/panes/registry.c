@@ -13,6 +13,7 @@
     X(buffers_pane)  \
     X(memory_pane)   \
     X(stacks_pane)   \
+    X(io_pane)       \
     X(scale_pane)    \
     X(cluster_pane)
 

@@ -159,15 +159,15 @@ static void draw(struct pane *pane, struct area area)
         return;
     }
     const struct chart chart = chart_of_totals(stacks, area.width);
-    chart_draw_heading(&chart, area, cycle_stack_grouping_names[list->grouping], "total",
-                       title_of(pane).text, list->order);
-    chart_draw_total(&chart, area_rows(area, 1, 1), &stacks->all, COLOUR_HEADING);
+    chart_draw_heading(&chart, area, cycle_stack_grouping_names[list->grouping],
+                       chart_totals_heading(&chart).text, title_of(pane).text, list->order);
+    chart_draw_total(&chart, area_rows(area, 1, 1), stacks, NULL, COLOUR_HEADING);
 
     const int legend =
         MIN(draw_cycle_stack_legend(scheme, &stacks->all, area_rows(area, 0, 0)), area.height / 4);
     const struct area rows = area_rows(area, 2, area.height - 2 - legend);
     for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
-        chart_draw_total(&chart, list_line(&pane->list, row), &list->rows.items[row]->stack,
+        chart_draw_total(&chart, list_line(&pane->list, row), stacks, list->rows.items[row],
                          list_style(&pane->list, row, COLOUR_PLAIN));
 
     /* Where there is room, the notes follow the legend. */
@@ -219,6 +219,9 @@ static void details(struct pane *pane, struct bytes *out)
     if (row) {
         bytes_printf(out, "%s, %s:\n", row->stack.name.text, title_of(pane).text);
         cycle_stack_append_table(&stacks->scheme, &row->stack, out);
+        bytes_append_string(out, row->cores.words.count ? "  allowed cores: " : "");
+        core_set_append(&row->cores, out);
+        bytes_append_string(out, row->cores.words.count ? "\n" : "");
     }
     bytes_printf(out, "%sAll:\n", row ? "\n" : "");
     cycle_stack_append_table(&stacks->scheme, &stacks->all, out);

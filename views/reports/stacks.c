@@ -27,6 +27,11 @@ static void release(struct table *table)
     cycle_stacks_free(&((struct result *)table->rows)->stacks);
 }
 
+static void put_processor_time(uint64_t time, struct json_writer *json)
+{
+    json_printf(json, "processor_time: %" PRIu64, time ? time : UNKNOWN);
+}
+
 static void put_row(const struct table *table, const struct cycle_stack_row *row,
                     struct json_writer *json)
 {
@@ -43,6 +48,12 @@ static void put_row(const struct table *table, const struct cycle_stack_row *row
                     model_process(model, model_track(model, row->track)->process)->rank);
     }
     cycle_stack_put_members(&result->stacks.scheme, &row->stack, json);
+    struct bytes cores = {0};
+    core_set_append(&row->cores, &cores);
+    put_processor_time(row->processor_time, json);
+    if (result->grouping != STACKS_BY_SCOPE)
+        json_printf(json, "cores: %s", null_if_empty(bytes_string(&cores)));
+    bytes_free(&cores);
     json_printf(json, "}\n");
 }
 
@@ -59,6 +70,7 @@ static void print_json(const struct table *table, struct json_writer *json)
     } else {
         json_printf(json, "\n all: {track: %s", "all");
         cycle_stack_put_members(&stacks->scheme, &stacks->all, json);
+        put_processor_time(stacks->processor_time, json);
         json_printf(json, "}");
     }
     json_printf(json, "\n rows: [");
@@ -72,12 +84,19 @@ static void print_csv(const struct table *table, struct bytes *text, FILE *out)
     const struct result *result = table->rows;
     const struct cycle_stacks *stacks = &result->stacks;
     cycle_stack_append_csv_heading(&stacks->scheme, text);
-    fprintf(out, "%s%s\n", result->grouping == STACKS_BY_SCOPE ? "scope" : "track",
-            bytes_string(text));
+    fprintf(out, "%s%s%s\n", result->grouping == STACKS_BY_SCOPE ? "scope" : "track",
+            bytes_string(text), stacks->processor_time ? ",processor_time,cores" : "");
     for (size_t at = 0; at < table->row_count; at++) {
+        const struct cycle_stack_row *row = &stacks->rows.items[at];
         text->length = 0;
-        text_append_csv(text, stacks->rows.items[at].stack.name.text);
-        cycle_stack_append_csv(&stacks->scheme, &stacks->rows.items[at].stack, text);
+        text_append_csv(text, row->stack.name.text);
+        cycle_stack_append_csv(&stacks->scheme, &row->stack, text);
+        if (stacks->processor_time) {
+            append_csv_count(text, row->processor_time ? row->processor_time : UNKNOWN);
+            bytes_append_string(text, ",\"");
+            core_set_append(&row->cores, text);
+            bytes_append_byte(text, '"');
+        }
         fprintf(out, "%s\n", bytes_string(text));
     }
 }
@@ -91,12 +110,11 @@ static void print_bars(const struct table *table, FILE *out)
 
     struct canvas canvas = {.utf8 = text_locale_is_utf8()};
     struct area line = canvas_reset(&canvas, REPORT_WIDTH, 1);
-    chart_draw_heading(&chart, line, cycle_stack_grouping_names[result->grouping], "total", "",
-                       MAX_PARTS);
-    for (size_t at = 0; at <= table->row_count; at++) {
-        const struct cycle_stack *stack = at ? &stacks->rows.items[at - 1].stack : &stacks->all;
-        chart_draw_total(&chart, print_canvas(&canvas, out), stack, COLOUR_PLAIN);
-    }
+    chart_draw_heading(&chart, line, cycle_stack_grouping_names[result->grouping],
+                       chart_totals_heading(&chart).text, "", MAX_PARTS);
+    for (size_t at = 0; at <= table->row_count; at++)
+        chart_draw_total(&chart, print_canvas(&canvas, out), stacks,
+                         at ? &stacks->rows.items[at - 1] : NULL, COLOUR_PLAIN);
     print_canvas(&canvas, out);
     draw_cycle_stack_legend(
         scheme, &stacks->all,

@@ -35,7 +35,8 @@ enum {
     FLOWS,
     CUT,
     LIFETIMES_ASSUMED,
-    RESIDENT_BYTES
+    RESIDENT_BYTES,
+    PROCESSOR_TIME
 };
 
 static const struct column columns[] = {
@@ -66,6 +67,7 @@ static const struct column columns[] = {
     [CUT] = {"cut", NULL, COLUMN_FLAG},
     [LIFETIMES_ASSUMED] = {"lifetimes_assumed", NULL, COLUMN_FLAG},
     [RESIDENT_BYTES] = {"resident_bytes", NULL, COLUMN_BYTES},
+    [PROCESSOR_TIME] = {"processor_time", NULL, COLUMN_TIME},
 };
 
 static struct value number_if(bool known, uint64_t number)
@@ -110,6 +112,14 @@ struct message_total summary_messages(const struct model *model)
     return total;
 }
 
+uint64_t summary_processor_time(const struct model *model)
+{
+    uint64_t time = model->processor_uses.count ? 0 : UNKNOWN;
+    model_each (const struct processor_use, use, &model->processor_uses)
+        time = count_add(time, use->running);
+    return time;
+}
+
 static void describe(const struct table *table, size_t index, struct value *values)
 {
     (void)index;
@@ -137,6 +147,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[COUNTERS] = value_number(counters);
     values[FLOWS] = value_number(overview->links);
     values[CUT] = value_flag(source->cut);
+    values[PROCESSOR_TIME] = value_number(summary_processor_time(model));
     values[LIFETIMES_ASSUMED] = value_flag(source->lifetimes_assumed);
     describe_memory(table, values);
 }

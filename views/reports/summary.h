@@ -13,4 +13,7 @@ struct message_total summary_messages(const struct model *model);
 /* Appends the summary for people, as lines of safe text. */
 void summary_append_text(struct store *store, struct bytes *out);
 
+/* That of all threads together, or UNKNOWN. */
+uint64_t summary_processor_time(const struct model *model);
+
 #endif

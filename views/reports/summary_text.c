@@ -104,6 +104,11 @@ static void describe_trace(struct page *page, const struct model *model)
     page->heading = "holds";
     if (trace_has_clock(model) && !trace_clock_counts_accesses(model))
         add_part(page, "", slice_of(label_time(model, model_time(model, overview->end)).text));
+    const uint64_t running = summary_processor_time(model);
+    if (running != UNKNOWN)
+        add_part(
+            page, ", ",
+            slice_of(label_printf("%s of processor time", number_duration(running).text).text));
     add_count(page, overview->tracks, "track", "tracks");
     add_count(page, overview->scopes, "scope", "scopes");
     if (trace_counts_calls(model))

@@ -17,6 +17,7 @@ enum column_type {
     COLUMN_NAME,   /* of a function or buffer: text for people leaves out C++ parameters */
     COLUMN_SCOPE,  /* the same, and joined to its function, which must be the next column */
     COLUMN_FILE,   /* text for people joins it to the line, which must be the next column */
+    COLUMN_PATH,   /* text for people keeps its end */
     COLUMN_NUMBER, /* a line or a rank */
     COLUMN_AMOUNT,
     COLUMN_BYTES,

@@ -16,7 +16,7 @@ enum {
 static bool is_text(enum column_type type)
 {
     return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_SCOPE ||
-           type == COLUMN_FILE;
+           type == COLUMN_FILE || type == COLUMN_PATH;
 }
 
 static void write_out(struct bytes *text, FILE *out)
@@ -117,6 +117,8 @@ static struct label readable(const struct table *table, size_t column, const str
     case COLUMN_FILE:
         return label_file_line(value.text,
                                values[column + 1].known ? values[column + 1].number : 0);
+    case COLUMN_PATH:
+        return label_path(value.text, WIDEST_NAME);
     case COLUMN_NUMBER:
         return label_printf("%" PRIu64, value.number);
     case COLUMN_AMOUNT:

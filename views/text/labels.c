@@ -100,6 +100,18 @@ struct label label_short_name(const char *name, size_t width)
     return label;
 }
 
+struct label label_path(const char *path, int width)
+{
+    const size_t room = MIN((size_t)MAX(width, (int)sizeof "..."), sizeof(struct label) - 1);
+    if (strlen(path) <= room)
+        return label_printf("%s", path);
+    const char *end = path + strlen(path) - (room - strlen("..."));
+    while ((*end & 0xc0) == 0x80)
+        end++;
+    const char *slash = strchr(end, '/');
+    return label_printf("...%s", slash && slash[1] ? slash : end);
+}
+
 struct label label_file_line(const char *file, uint64_t line)
 {
     return line ? label_printf("%.64s:%" PRIu64, path_base(file), line)
@@ -201,6 +213,20 @@ struct label label_accessor(const struct model *model, pattern_id id)
     const string_id function = model_site(model, pattern->site)->function;
     return function ? label_short_name(model_string(model, function), sizeof(struct label))
                     : label_scope(model, model_context(model, pattern->context)->site);
+}
+
+size_t append_ranges(const uint64_t *numbers, size_t count, size_t most, struct bytes *out)
+{
+    size_t named = 0;
+    for (size_t ranges = 0; ranges < most && named < count; ranges++) {
+        const uint64_t first = numbers[named];
+        uint64_t last = first;
+        while (++named < count && numbers[named] == last + 1)
+            last++;
+        bytes_printf(out, last > first ? "%s%" PRIu64 "-%" PRIu64 : "%s%" PRIu64, ranges ? "," : "",
+                     first, last);
+    }
+    return named;
 }
 
 struct label label_process(const struct model *model, process_id id)

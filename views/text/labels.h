@@ -18,6 +18,9 @@ struct label label_tail(struct label name, int width);
 /* A short name for a scope, which names its function unless it is one: "for j in laplace". */
 struct label label_in_function(const char *name, const char *function, size_t width);
 
+/* Drops a path's outer folders, and then its first letters, until it fits: ".../run/out.dat". */
+struct label label_path(const char *path, int width);
+
 /* "stencil.c:35"; without the line if that is 0. */
 struct label label_file_line(const char *file, uint64_t line);
 
@@ -46,6 +49,10 @@ struct label label_pattern(const struct model *model, pattern_id pattern);
 
 /* The function that makes an access, or else its scope. */
 struct label label_accessor(const struct model *model, pattern_id pattern);
+
+/* Appends rising numbers as "0-2,5", in at most `most` ranges, and returns how many it has named.
+ */
+size_t append_ranges(const uint64_t *numbers, size_t count, size_t most, struct bytes *out);
 
 /* "rank 3", or else the process's name. */
 struct label label_process(const struct model *model, process_id process);

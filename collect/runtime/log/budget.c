@@ -15,7 +15,7 @@ enum {
 
 static const unsigned divisors[BUDGET_COUNT] = {
     [BUDGET_BLOCKS] = 4,   [BUDGET_CALLS] = 4,    [BUDGET_RESIDENT] = 128, [BUDGET_PERIODIC] = 8,
-    [BUDGET_FRAMES] = 160, [BUDGET_POOLS] = 2048, [BUDGET_SAMPLES] = 8,
+    [BUDGET_FRAMES] = 160, [BUDGET_POOLS] = 2048, [BUDGET_SAMPLES] = 8,    [BUDGET_USAGE] = 64,
 };
 
 uint64_t budget_limit;
@@ -60,5 +60,5 @@ void budget_refill(uint64_t log_size, unsigned ticks_a_second)
     if (budget_limit && log_size + budget_left(BUDGET_SAMPLES) >
                             budget_limit - budget_limit / RESERVE_DIVISOR - 2 * budget_slot_size())
         budget_balances[BUDGET_BLOCKS] = budget_balances[BUDGET_CALLS] =
-            budget_balances[BUDGET_RESIDENT] = 0;
+            budget_balances[BUDGET_RESIDENT] = budget_balances[BUDGET_USAGE] = 0;
 }

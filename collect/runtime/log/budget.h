@@ -12,6 +12,7 @@ enum budget {
     BUDGET_BLOCKS,
     BUDGET_CALLS,
     BUDGET_RESIDENT,
+    BUDGET_USAGE,
 
     BUDGET_PERIODIC, /* bytes */
     BUDGET_SAMPLES,  /* bytes */

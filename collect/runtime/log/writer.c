@@ -16,6 +16,7 @@
 #include "collect/runtime/mode.h"
 #include "collect/runtime/samples/sample_log.h"
 #include "collect/runtime/timed/call_log.h"
+#include "collect/runtime/usage/usage.h"
 
 enum {
     TICKS_A_SECOND = 10,
@@ -63,6 +64,7 @@ static void take_checkpoint(enum checkpoint kind)
     threads_visit(call_log_checkpoint, kind);
     pools_checkpoint(kind);
     resident_checkpoint(kind);
+    usage_checkpoint(kind);
 }
 
 /* The interval grows with the run and with a checkpoint's size, so that the budget lasts. */
@@ -112,6 +114,7 @@ void writer_flush(void)
 {
     lock_take(&writer.working);
     resident_sample(true);
+    usage_sample(true);
     take_checkpoint(CHECKPOINT_FINAL);
     write_all();
     lock_release(&writer.working);
@@ -123,6 +126,7 @@ static bool tick(void)
     runtime_repeat_signal();
     budget_refill(file_size(), TICKS_A_SECOND);
     const struct resident_sample sample = resident_sample(false);
+    usage_sample(false);
     if (runtime_mode->tick)
         runtime_mode->tick();
     take_checkpoint(CHECKPOINT_TICK);

@@ -106,22 +106,24 @@
     TIMED(X, Comm_accept, PLAIN) TIMED(X, Comm_connect, PLAIN) \
     ONE(X, Comm_free, PLAIN, COMM_FREE, 0) ONE(X, Comm_disconnect, PLAIN, COMM_FREE, 0)
 
+#define ON_FILE(X, name) ONE(X, File_##name, IO, FILE, 0)
+#define ON_FILE_TWO(X, name) TWO(X, File_##name, IO, FILE, 0)
+
 /* An access of a file, its non-blocking variant, and its split one. */
-#define ACCESS(X, name) TIMED_TWO(X, File_##name, IO) TIMED_TWO(X, File_i##name, IO)
-#define SPLIT_ACCESS(X, name) TIMED_TWO(X, File_##name##_begin, IO) TIMED(X, File_##name##_end, IO)
+#define ACCESS(X, name) ON_FILE_TWO(X, name) ON_FILE_TWO(X, i##name)
+#define SPLIT_ACCESS(X, name) ON_FILE_TWO(X, name##_begin) ON_FILE(X, name##_end)
 #define ACCESSES(X, verb) \
     ACCESS(X, verb) ACCESS(X, verb##_at) ACCESS(X, verb##_shared) \
     ACCESS(X, verb##_all) SPLIT_ACCESS(X, verb##_all) \
     ACCESS(X, verb##_at_all) SPLIT_ACCESS(X, verb##_at_all) \
-    TIMED_TWO(X, File_##verb##_ordered, IO) SPLIT_ACCESS(X, verb##_ordered)
+    ON_FILE_TWO(X, verb##_ordered) SPLIT_ACCESS(X, verb##_ordered)
 
 #define MPI_FILES(X) \
     ACCESSES(X, read) ACCESSES(X, write) \
-    TIMED(X, File_open, IO) TIMED(X, File_close, IO) TIMED(X, File_delete, IO) \
-    TIMED(X, File_sync, IO) TIMED(X, File_preallocate, IO) TIMED(X, File_set_size, IO) \
-    TIMED(X, File_get_size, IO) TIMED(X, File_set_view, IO) TIMED(X, File_set_info, IO) \
-    TIMED(X, File_set_atomicity, IO) TIMED(X, File_seek_shared, IO) \
-    TIMED(X, File_get_position_shared, IO)
+    ONE(X, File_open, IO, FILE_OPEN, 4) ONE(X, File_close, IO, FILE_CLOSE, 0) \
+    TIMED(X, File_delete, IO) ON_FILE(X, sync) ON_FILE(X, preallocate) ON_FILE(X, set_size) \
+    ON_FILE(X, get_size) ON_FILE(X, set_view) ON_FILE(X, set_info) ON_FILE(X, set_atomicity) \
+    ON_FILE(X, seek_shared) ON_FILE(X, get_position_shared)
 
 #define MPI_FUNCTIONS(X) \
     MPI_MESSAGES(X) MPI_REQUESTS(X) MPI_COLLECTIVES(X) MPI_ONE_SIDED(X) MPI_SET_UP(X) MPI_FILES(X)

@@ -9,7 +9,7 @@
 #include "collect/formats/log.h"
 
 /* The number changes with this header, since a layer of an earlier release may still be there. */
-#define MPI_LAYER_SYMBOL "catscope_mpi_layer_2"
+#define MPI_LAYER_SYMBOL "catscope_mpi_layer_3"
 
 struct thread;
 
@@ -22,6 +22,11 @@ enum {
  */
 enum mpi_role {
     ROLE_NONE,
+    ROLE_FILE_OPEN,  /* the address of the result */
+    ROLE_FILE,       /* the file */
+    ROLE_FILE_CLOSE, /* its address */
+
+    /* The rest need the layer, but for ROLE_POLL */
     ROLE_ABORT, /* the code */
     ROLE_INIT,
     ROLE_SESSION_INIT, /* the address of the result */

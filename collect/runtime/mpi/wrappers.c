@@ -2,6 +2,8 @@
  * Stands in for MPI_X and for PMPI_X. All Fortran bindings end in one or the other, with C's
  * handles, so they need no wrappers of their own. A call within a call is only passed on.
  */
+#include <fcntl.h>
+
 #include "collect/runtime/log/queue.h"
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
@@ -11,6 +13,7 @@
 #include "collect/runtime/thread_start.h"
 #include "collect/runtime/timed/call_log.h"
 #include "collect/runtime/timed/calls.h"
+#include "collect/runtime/timed/io.h"
 
 typedef int (*mpi_function)(WORD_PARAMETERS);
 
@@ -71,7 +74,43 @@ static bool is_poll(const struct mpi_call *call)
 
 static bool concerns_layer(const struct mpi_call *call)
 {
-    return call->role != ROLE_NONE && call->role != ROLE_POLL && layer;
+    return call->role > ROLE_FILE_CLOSE && call->role != ROLE_POLL && layer;
+}
+
+/* MPI-IO. An MPI_File is a pointer in every MPI, so this needs no layer. */
+
+static THREAD_LOCAL struct {
+    struct io_span span;
+    struct file *file;
+} file_call;
+
+static bool is_on_file(const struct mpi_call *call)
+{
+    return call->role >= ROLE_FILE_OPEN && call->role <= ROLE_FILE_CLOSE && files_are_counted();
+}
+
+static uintptr_t file_handle_of(const struct mpi_call *call)
+{
+    const uintptr_t word = call->words[call->word];
+    return call->role == ROLE_FILE || !word ? word : *(const uintptr_t *)memory_at(word);
+}
+
+static void begin_on_file(const struct mpi_call *call)
+{
+    file_call.file = call->role == ROLE_FILE_OPEN ? NULL : files_of_handle(file_handle_of(call));
+    file_call.span = io_span_begin();
+}
+
+static void end_on_file(struct thread *thread, const struct mpi_call *call)
+{
+    if (call->role == ROLE_FILE_OPEN && call->succeeded) {
+        /* ROMIO takes the type of the file system before the path, as in "lustre:/scratch". */
+        const char *path = memory_at(call->words[1]);
+        const char *type_end = path + strspn(path, "abcdefghijklmnopqrstuvwxyz2");
+        file_call.file = files_at(AT_FDCWD, *type_end == ':' ? type_end + 1 : path, true);
+        files_set_handle(file_handle_of(call), file_call.file);
+    }
+    io_span_end(thread, file_call.span, file_call.file, 1);
 }
 
 static void before(struct thread *thread, const struct wrapped *wrapped, struct mpi_call *call,
@@ -87,6 +126,8 @@ static void before(struct thread *thread, const struct wrapped *wrapped, struct 
         const struct mpi_observer observer = observer_for(thread);
         layer->before(call, &observer);
     }
+    if (is_on_file(call))
+        begin_on_file(call);
 }
 
 static void after(struct thread *thread, struct mpi_call *call, any_function real,
@@ -99,6 +140,8 @@ static void after(struct thread *thread, struct mpi_call *call, any_function rea
         layer = mpi_load_layer(real);
         heap_is_loading = false;
     }
+    if (is_on_file(call))
+        end_on_file(thread, call);
     const bool poll_failed =
         is_poll(call) && call->succeeded && *(const int *)memory_at(call->words[call->word]) == 0;
     if (concerns_layer(call) && (!poll_failed || call->spilled)) {

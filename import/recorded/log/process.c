@@ -169,6 +169,8 @@ static bool take_record(struct log_process *process, struct log_thread *thread,
     process->last_time = MAX(process->last_time, record->time);
     if (record->kind < LOG_FIRST_OF_TRACE)
         return thread ? log_thread_take(process, thread, record) : take_own_record(process, record);
+    if (!thread && (unsigned)record->kind >= LOG_FIRST_OF_USAGE)
+        return log_usage_take(process, record);
     if (thread && !thread->track)
         return false;
     return !process->mode->take || process->mode->take(process, thread, record);
@@ -225,6 +227,7 @@ static void store_exit_info(struct log_process *process)
 void log_process_finish(struct log_process *process, enum ending unended)
 {
     log_ending_settle(process, unended);
+    log_usage_finish(process);
     vec_each (struct log_thread, thread, &process->threads) {
         if (thread->track)
             log_thread_close(process, thread, 0, process->last_time);

@@ -97,6 +97,7 @@ struct log_process {
     struct map thread_of_stream;
     VEC(struct log_thread) threads;
     struct log_pools *pools; /* NULL until there is one */
+    struct log_usage *usage; /* likewise */
     bool in_tail;
     bool has_samples;
     bool has_skipped_collectives; /* so later ones cannot be matched by counting */
@@ -203,6 +204,9 @@ void log_sync_event_state(struct log_process *process, site_id call,
 struct sink_block log_block_of(struct log_process *process, const struct log_thread *thread,
                                uint32_t node, enum log_space space, struct moment *moment);
 
+struct code_location log_location_of(const struct log_thread *thread,
+                                     const struct stack_node *node);
+
 /* Notes where the process was seen last. */
 void log_note_activity(struct log_process *process, const struct log_thread *thread, uint32_t node,
                        uint64_t time);
@@ -245,6 +249,15 @@ bool log_samples_take(struct log_process *process, struct log_thread *thread,
 /* Tells the sink that a sampled stack, with its line, stands for `time` from `start` on. */
 void log_samples_time_line(struct log_process *process, const struct stack_node *node,
                            struct moment start, uint64_t time);
+
+/* usage.c */
+
+/* Takes a kind from LOG_FIRST_OF_USAGE on. */
+bool log_usage_take(struct log_process *process, const struct log_record *record);
+void log_usage_note_thread(struct log_process *process, uint64_t number, track_id track);
+
+/* Passes all on to the sink, and frees it. The threads must still have their frames. */
+void log_usage_finish(struct log_process *process);
 
 /* stacks.c */
 

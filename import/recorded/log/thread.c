@@ -31,6 +31,7 @@ static void begin(struct log_process *process, struct log_thread *thread,
 {
     log_thread_close(process, thread, 0, record->time);
     thread->track = track_of(process, (uint32_t)record->fields[2]);
+    log_usage_note_thread(process, record->fields[2], thread->track);
     if (!thread->nodes.count) {
         thread->role = (enum log_thread_role)MIN(record->fields[1], LOG_THREAD_HELPER);
         log_stacks_begin(process, thread);
@@ -38,8 +39,7 @@ static void begin(struct log_process *process, struct log_thread *thread,
     log_thread_enter(process, thread, 0, record->time, 0);
 }
 
-static struct code_location code_location_of(const struct log_thread *thread,
-                                             const struct stack_node *node)
+struct code_location log_location_of(const struct log_thread *thread, const struct stack_node *node)
 {
     return (struct code_location){thread->nodes.items[node->shown].stack.context, node->own_place};
 }
@@ -51,7 +51,7 @@ void log_note_activity(struct log_process *process, const struct log_thread *thr
     const struct stack_node *row = &thread->nodes.items[node];
     if (thread->role != LOG_THREAD_HELPER && row->depth && time >= process->last_event_time) {
         process->last_event_time = time;
-        process->exit_info.last = code_location_of(thread, row);
+        process->exit_info.last = log_location_of(thread, row);
     }
 }
 
@@ -119,7 +119,7 @@ static bool take_failed_allocation(struct log_process *process, struct log_threa
     process->exit_info.failed_allocations =
         MAX(count_add(process->exit_info.failed_allocations, 1), record->fields[2]);
     process->exit_info.failed_size = record->fields[1];
-    process->exit_info.failed_at = code_location_of(thread, node);
+    process->exit_info.failed_at = log_location_of(thread, node);
     log_note_activity(process, thread, id, record->time);
     return true;
 }

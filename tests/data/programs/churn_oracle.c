@@ -1,6 +1,6 @@
 /*
  * churn_oracle SEED ROUNDS PAUSE_US [wait]: allocates, resizes and frees at random from four
- * functions, and makes one write() for every 16 steps. It keeps its own account, and prints it.
+ * functions, and makes one pwrite() for every 16 steps. It keeps its own account, and prints it.
  * With `wait`, it then waits to be killed.
  */
 #include <fcntl.h>
@@ -54,7 +54,7 @@ static void step(long largest)
 
 static void last_words(int null)
 {
-    writes += write(null, "", 1);
+    writes += pwrite(null, "", 1, 0);
 }
 
 int main(int count, char **words)
@@ -68,7 +68,7 @@ int main(int count, char **words)
         for (int at = 0; at < STEPS; at++) {
             step(largest);
             if (at % 16 == 0)
-                writes += write(null, "", 1);
+                writes += pwrite(null, "", 1, 0);
         }
         usleep(atoi(words[3]));
     }
