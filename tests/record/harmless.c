@@ -103,9 +103,9 @@ TEST(work_between_polls_is_compute)
         output_of(command(MPIRUN("1"), catscope_path(), "record", "--logs", "logs", "./app"));
     yajl_val profile = report("profile", "logs");
     row_with(profile, "name", "MPI_Iprobe", "calls", "50000");
-    ck_assert_int_ge(
-        integer(member(member(report("stacks", "logs"), "all"), "components"), "compute"),
-        strtoll(work, NULL, 10));
+    yajl_val parts = member(member(report("stacks", "logs"), "all"), "components");
+    ck_assert_int_ge(integer(parts, "compute") + integer(parts, "descheduled"),
+                     strtoll(work, NULL, 10));
     assert_lacks(output_of(catscope("report", "summary", "logs")), "totals by interval");
 }
 

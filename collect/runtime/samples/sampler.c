@@ -18,6 +18,7 @@
 #include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/stacks/signal_stack.h"
+#include "collect/runtime/timed/io.h"
 
 enum {
     SAMPLE_SIGNAL = 33, /* SIGSETXID */
@@ -121,7 +122,8 @@ static void take_sample(struct sampler *sampler, const ucontext_t *context)
     if (does_recorders_work(runtime_thread, walk_interrupted_code(context)))
         sample.flags |= LOG_SAMPLE_IN_RUNTIME;
     else
-        sample.depth = (uint8_t)walk_interrupted_stack(&sampler->walker, context, call);
+        sample.depth = (uint8_t)io_name_formatting(
+            sampler->walker.frames, walk_interrupted_stack(&sampler->walker, context, call));
     sample_ring_add(&sampler->ring, sample, sampler->walker.frames);
     sampler->taken++;
 }

@@ -13,6 +13,7 @@
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/stacks/side_stack.h"
 #include "collect/runtime/stacks/stack_cache.h"
+#include "collect/runtime/timed/io.h"
 
 enum {
     FIRST_SLOT_COUNT = 256
@@ -222,6 +223,7 @@ static void unwind(void *state)
     size_t count = walk_stack(walked);
     if (capture->call)
         count = frames_within(capture->call, walked, count);
+    count = io_name_formatting((uintptr_t *)walked, count);
     for (size_t depth = 0; depth < count; depth++) {
         const uintptr_t code = (uintptr_t)walked[count - 1 - depth];
         if (!range_holds(own_code, code))

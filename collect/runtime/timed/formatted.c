@@ -36,7 +36,25 @@ static inline unsigned take_turn(void)
     return files_are_counted() && !runtime_inside ? calls : 0;
 }
 
-/* C */
+/* The call that the thread is in. */
+static THREAD_LOCAL struct {
+    uintptr_t caller; /* its return address, or 0 */
+    any_function function;
+} present;
+
+size_t io_name_formatting(uintptr_t *frames, size_t count)
+{
+    size_t inner = 0;
+    while (inner < count && present.caller && frames[inner] != present.caller)
+        inner++;
+    if (inner == 0 || inner == count)
+        return count;
+    frames[0] = (uintptr_t)present.function + 1;
+    memmove(frames + 1, frames + inner, (count - inner) * sizeof *frames);
+    return count - inner + 1;
+}
+
+/* C. A function with "..." is passed on to its kin that takes a va_list. */
 
 static void end_on_stream(struct io_span span, FILE *stream, unsigned calls)
 {
@@ -47,66 +65,83 @@ static void end_on_stream(struct io_span span, FILE *stream, unsigned calls)
     runtime_leave(thread);
 }
 
-/* The body of a wrapper that has its arguments in a va_list. */
-#define PASS_ON(stream, real, ...)                                                 \
-    const unsigned calls = take_turn();                                            \
-    const struct io_span span = calls ? io_span_begin() : (struct io_span){0};     \
-    const int result = ((__typeof__(&wrap_##real))NEXT_NAMED(#real))(__VA_ARGS__); \
-    if (calls)                                                                     \
-        end_on_stream(span, stream, calls);                                        \
-    return result
+typedef int (*listed_function)(FILE *stream, const char *format, va_list rest);
+typedef int (*checked_function)(FILE *stream, int level, const char *format, va_list rest);
 
-#define WRAPPER(symbol, ...)                                  \
-    EXPORTED int wrap_##symbol(__VA_ARGS__) __asm__(#symbol); \
-    int wrap_##symbol(__VA_ARGS__)
+#define TIME_CALL(name, stream, call)                                          \
+    present.function = NEXT_NAMED(#name);                                      \
+    present.caller = (uintptr_t)__builtin_return_address(0);                   \
+    const unsigned calls = take_turn();                                        \
+    const struct io_span span = calls ? io_span_begin() : (struct io_span){0}; \
+    const int result = call;                                                   \
+    if (calls)                                                                 \
+        end_on_stream(span, stream, calls);                                    \
+    present.caller = 0
 
-/* The body of one that has them as "...", after `format`. */
-#define PASS_LIST(listed, ...)                                   \
-    va_list rest;                                                \
-    va_start(rest, format);                                      \
-    const int result = wrap_##listed(__VA_ARGS__, format, rest); \
-    va_end(rest);                                                \
-    return result
+#define LISTED(name, stream) ((listed_function)NEXT_NAMED(#name))(stream, format, rest)
+#define CHECKED(stream) \
+    ((checked_function)NEXT_NAMED("__vfprintf_chk"))(stream, level, format, rest)
 
-#define WITH_STREAM(name, listed)                                   \
-    WRAPPER(listed, FILE *stream, const char *format, va_list rest) \
-    {                                                               \
-        PASS_ON(stream, listed, stream, format, rest);              \
-    }                                                               \
-    WRAPPER(name, FILE *stream, const char *format, ...)            \
-    {                                                               \
-        PASS_LIST(listed, stream);                                  \
+/* Each takes the parameters before the format. */
+#define WITH_LIST(name, stream, call, ...)                                                 \
+    EXPORTED int wrap_##name(__VA_ARGS__ const char *format, va_list rest) __asm__(#name); \
+    int wrap_##name(__VA_ARGS__ const char *format, va_list rest)                          \
+    {                                                                                      \
+        TIME_CALL(name, stream, call);                                                     \
+        return result;                                                                     \
     }
 
-WITH_STREAM(fprintf, vfprintf)
-WITH_STREAM(__isoc99_fscanf, __isoc99_vfscanf)
+#define WITH_DOTS(name, stream, call, ...)                                        \
+    EXPORTED int wrap_##name(__VA_ARGS__ const char *format, ...) __asm__(#name); \
+    int wrap_##name(__VA_ARGS__ const char *format, ...)                          \
+    {                                                                             \
+        va_list rest;                                                             \
+        va_start(rest, format);                                                   \
+        TIME_CALL(name, stream, call);                                            \
+        va_end(rest);                                                             \
+        return result;                                                            \
+    }
+
+WITH_DOTS(printf, stdout, LISTED(vfprintf, stdout), )
+WITH_DOTS(fprintf, stream, LISTED(vfprintf, stream), FILE *stream, )
+WITH_LIST(vfprintf, stream, LISTED(vfprintf, stream), FILE *stream, )
+WITH_DOTS(__printf_chk, stdout, CHECKED(stdout), int level, )
+WITH_DOTS(__fprintf_chk, stream, CHECKED(stream), FILE *stream, int level, )
+WITH_LIST(__vfprintf_chk, stream, CHECKED(stream), FILE *stream, int level, )
+WITH_DOTS(__isoc99_fscanf, stream, LISTED(__isoc99_vfscanf, stream), FILE *stream, )
 #if __GLIBC_PREREQ(2, 38)
-WITH_STREAM(__isoc23_fscanf, __isoc23_vfscanf)
+WITH_DOTS(__isoc23_fscanf, stream, LISTED(__isoc23_vfscanf, stream), FILE *stream, )
 #endif
 
-WRAPPER(printf, const char *format, ...)
-{
-    PASS_LIST(vfprintf, stdout);
-}
-
-WRAPPER(__vfprintf_chk, FILE *stream, int level, const char *format, va_list rest)
-{
-    PASS_ON(stream, __vfprintf_chk, stream, level, format, rest);
-}
-
-WRAPPER(__fprintf_chk, FILE *stream, int level, const char *format, ...)
-{
-    PASS_LIST(__vfprintf_chk, stream, level);
-}
-
-WRAPPER(__printf_chk, int level, const char *format, ...)
-{
-    PASS_LIST(__vfprintf_chk, stdout, level);
-}
-
-/* Fortran. A statement is a call that begins it, one for each item, and one that ends it. */
+/*
+ * Fortran. A statement is a call that begins it, one for each item, and one that ends it. The
+ * program's own code runs between them.
+ */
 
 #define FORTRAN_VERSION "GFORTRAN_8"
+
+/* clang-format off */
+#define TRANSFER(X, type, pace) X(transfer_##type, pace) X(transfer_##type##_write, pace)
+#define FORTRAN_FUNCTIONS(X) \
+    X(st_open, OPENS) X(st_read, SHORT) X(st_read_done, SHORT) X(st_write, SHORT) \
+    X(st_write_done, SHORT) TRANSFER(X, integer, SHORT) TRANSFER(X, real, SHORT) \
+    TRANSFER(X, complex, SHORT) TRANSFER(X, logical, SHORT) TRANSFER(X, character, SHORT) \
+    TRANSFER(X, array, ANY_LENGTH)
+/* clang-format on */
+
+/* All but the first are always timed. */
+enum pace {
+    SHORT,
+    ANY_LENGTH,
+    OPENS
+};
+
+#define ENUMERATOR(name, pace) FORTRAN_##name,
+#define NAME(name, pace) "_gfortran_" #name,
+
+enum fortran_function {
+    FORTRAN_FUNCTIONS(ENUMERATOR) FORTRAN_FUNCTION_COUNT
+};
 
 /* The start of every statement's parameters. */
 struct statement {
@@ -114,97 +149,88 @@ struct statement {
     int32_t unit;
 };
 
-typedef void (*statement_function)(struct statement *statement);
-
 enum {
-    FIRST_NEW_UNIT = -10 /* the other negative ones are strings */
+    HAS_INTERNAL_UNIT = 1 << 14 /* a flag of READ and WRITE: they work on a string */
 };
 
-enum step {
-    OPEN,
-    READ,
-    READ_DONE,
-    WRITE,
-    WRITE_DONE,
-    STEP_COUNT
-};
+#define FORTRAN_PARAMETERS struct statement *statement, uintptr_t b, uintptr_t c, uintptr_t d
 
-static const char *const step_names[STEP_COUNT] = {"_gfortran_st_open", "_gfortran_st_read",
-                                                   "_gfortran_st_read_done", "_gfortran_st_write",
-                                                   "_gfortran_st_write_done"};
+typedef void (*statement_function)(FORTRAN_PARAMETERS);
 
 /* Python's packages each bring their own libgfortran, and a statement must stay within one. */
 static THREAD_LOCAL struct {
-    struct address_range callers;
+    struct binding binding;
     unsigned unloads;
-    statement_function steps[STEP_COUNT];
+    any_function functions[FORTRAN_FUNCTION_COUNT];
 } library;
-
-static THREAD_LOCAL struct {
-    const struct statement *statement; /* or NULL */
-    struct io_span span;
-    unsigned calls;
-} timed;
 
 static void find_library(uintptr_t code)
 {
+    static const char *const names[FORTRAN_FUNCTION_COUNT] = {FORTRAN_FUNCTIONS(NAME)};
     const int program_errno = errno;
     struct thread *thread = runtime_enter();
     /* An older libgfortran may be loaded too, and lacks this function. */
     const struct binding binding = next_binding_for("_gfortran_maxloc2_4_s1", code);
-    library.callers = binding.caller;
+    library.binding = binding;
     library.unloads = modules_unloads();
-    for (enum step step = 0; step < STEP_COUNT; step++) {
-        library.steps[step] = __extension__(statement_function) dlvsym(
-            binding.library ? binding.library : RTLD_NEXT, step_names[step], FORTRAN_VERSION);
-        if (!library.steps[step])
-            next_give_up(step_names[step]);
+    for (size_t at = 0; at < FORTRAN_FUNCTION_COUNT; at++) {
+        library.functions[at] = __extension__(any_function)
+            dlvsym(binding.library ? binding.library : RTLD_NEXT, names[at], FORTRAN_VERSION);
+        if (!library.functions[at])
+            next_give_up(names[at]);
     }
     if (thread)
         runtime_leave(thread);
     errno = program_errno;
 }
 
+/* These functions call one another, and one that ends with such a call seems to make it from ours.
+ */
+static bool is_served(uintptr_t code)
+{
+    return library.functions[0] && library.unloads == modules_unloads() &&
+           (range_holds(library.binding.caller, code) ||
+            range_holds(library.binding.callee, code) || range_holds(modules_own_range(), code));
+}
+
 /* A unit's file is that of the system calls which its statements make. */
-static void end_statement(int32_t unit)
+static void end_on_unit(struct io_span span, uint32_t unit, unsigned calls)
 {
     struct thread *thread = runtime_enter();
-    timed.statement = NULL;
     if (!thread)
         return;
-    files_set_handle((uint32_t)unit, io_span_file());
-    io_span_end(thread, timed.span, files_of_handle((uint32_t)unit), timed.calls);
+    files_set_handle(unit, io_span_file());
+    io_span_end(thread, span, files_of_handle(unit), calls);
     runtime_leave(thread);
 }
 
-static inline void take_step(enum step step, struct statement *statement, uintptr_t code)
+static void pass_on(enum fortran_function function, enum pace pace, uintptr_t code,
+                    FORTRAN_PARAMETERS)
 {
-    if (!range_holds(library.callers, code) || library.unloads != modules_unloads())
+    if (!is_served(code))
         find_library(code);
-    const bool is_string = statement->unit < 0 && statement->unit > FIRST_NEW_UNIT;
-    unsigned calls = step == OPEN && files_are_counted();
-    if ((step == READ || step == WRITE) && !is_string)
-        calls = take_turn();
-    if (calls) {
-        timed.statement = statement;
-        timed.calls = calls;
-        timed.span = io_span_begin();
+    const statement_function real = (statement_function)library.functions[function];
+    /* Such a call is the library's own, or does no I/O. */
+    if (present.caller || (pace != OPENS && (statement->flags & HAS_INTERNAL_UNIT))) {
+        real(statement, b, c, d);
+        return;
     }
-    library.steps[step](statement);
-    if (step != READ && step != WRITE && timed.statement == statement)
-        end_statement(statement->unit);
+    present.function = (any_function)real;
+    present.caller = code;
+    const unsigned calls = pace == SHORT ? take_turn() : files_are_counted() && !runtime_inside;
+    const struct io_span span = calls ? io_span_begin() : (struct io_span){0};
+    real(statement, b, c, d);
+    if (calls)
+        end_on_unit(span, (uint32_t)statement->unit, calls);
+    present.caller = 0;
 }
 
-#define STEP(name, step)                                                    \
-    EXPORTED void versioned_##name(struct statement *statement);            \
-    void versioned_##name(struct statement *statement)                      \
-    {                                                                       \
-        take_step(step, statement, (uintptr_t)__builtin_return_address(0)); \
-    }                                                                       \
-    STANDS_IN_FOR(versioned_##name, "_gfortran_st_" #name "@" FORTRAN_VERSION)
+#define DEFINE_WRAPPER(name, pace)                                                                 \
+    EXPORTED void versioned_##name(FORTRAN_PARAMETERS);                                            \
+    void versioned_##name(FORTRAN_PARAMETERS)                                                      \
+    {                                                                                              \
+        pass_on(FORTRAN_##name, pace, (uintptr_t)__builtin_return_address(0), statement, b, c, d); \
+    }                                                                                              \
+    STANDS_IN_FOR(versioned_##name, "_gfortran_" #name "@" FORTRAN_VERSION);
 
-STEP(open, OPEN);
-STEP(read, READ);
-STEP(read_done, READ_DONE);
-STEP(write, WRITE);
-STEP(write_done, WRITE_DONE);
+FORTRAN_FUNCTIONS(DEFINE_WRAPPER)

@@ -22,4 +22,11 @@ struct file *io_span_file(void);
 /* Adds its time outside system calls to a file, for `calls` calls like it. Inside the runtime. */
 void io_span_end(struct thread *thread, struct io_span span, struct file *file, unsigned calls);
 
+/*
+ * formatted.c: a stack, from the inside, may be within fprintf() or a Fortran WRITE, whose frames
+ * have no names. This replaces those by one for the function that was called, and gives the new
+ * count. A signal handler may call it.
+ */
+size_t io_name_formatting(uintptr_t *frames, size_t count);
+
 #endif
