@@ -126,7 +126,10 @@ const char *null_if_empty(const char *text)
 
 void json_put_raw(struct json_writer *json, const char *key, const char *value)
 {
-    json_printf(json, "%s:", key);
+    if (key)
+        json_printf(json, "%s:", key);
+    else
+        emit_separator(json);
     emit(json, value, strlen(value));
     json->needs_comma = true;
 }

@@ -28,7 +28,8 @@ struct json_writer {
  */
 void json_printf(struct json_writer *json, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Writes a member whose value is already valid JSON, such as a number in a special format. */
+/* Writes a value that is already valid JSON, such as a number in a special format. `key` may be
+ * NULL. */
 void json_put_raw(struct json_writer *json, const char *key, const char *value);
 
 /* Writes a member that is an array, with a string for each line of `text`. */

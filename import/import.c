@@ -230,10 +230,16 @@ bool importer_begin(struct importer *importer, const struct import_request *requ
     return true;
 }
 
-bool importer_commit(struct importer *importer)
+bool importer_commit(struct importer *importer, bool is_whole)
 {
     describe_store(importer, &importer->model->overview);
     list_missed_files(importer, &importer->model->overview);
+    if (is_whole) {
+        sink_close(importer->sink);
+        importer->sink = NULL;
+    }
+    if (is_whole && importer->request->rank)
+        importer->request->rank(importer->store);
     return store_writer_commit(importer->store);
 }
 
@@ -253,7 +259,7 @@ bool import_alone(const struct import_request *request, const char *store_path, 
     if (importer_begin(&importer, request, store_path, replace, error)) {
         importer_read(&importer);
         if (importer_check_inputs(&importer) && sink_finish(importer.sink))
-            importer_commit(&importer);
+            importer_commit(&importer, true);
     }
     importer_end(&importer);
     return !error->failed;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "store/writer.h"
 
 /* Only `paths` and `path_count` must be set. */
 struct import_request {
@@ -21,6 +22,7 @@ struct import_request {
     uint64_t jobs;     /* the most threads to use; 0 for the default */
     const char *stamp; /* kept in the overview */
     progress_function progress;
+    void (*rank)(struct store_writer *writer); /* adds the rankings to a finished store */
 };
 
 /*

@@ -32,8 +32,8 @@ void importer_read(struct importer *importer);
 /* Fails unless some input was kept. */
 bool importer_check_inputs(struct importer *importer);
 
-/* Publishes the store, which the sink has finished. */
-bool importer_commit(struct importer *importer);
+/* Publishes the store, which the sink has finished. Of a whole one, this closes the sink. */
+bool importer_commit(struct importer *importer, bool is_whole);
 
 void importer_end(struct importer *importer);
 

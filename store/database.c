@@ -1,151 +1,153 @@
 #include "store/database.h"
 
-#include <arpa/inet.h>
+#include <endian.h>
 #include <errno.h>
 #include <lmdb.h>
 
-#include "base/file.h"
-#include "store/folder.h"
-#include "store/frame.h"
-#include "store/schema.h"
-#include "store/tables.h"
+#include "base/alloc.h"
+#include <stdlib.h>
 
 enum {
     /* Room for the tables of later versions too. */
     MAX_TABLES = 128,
-    /* LMDB's largest page, of which each value and each table may waste a few. */
-    PAGE_ALLOWANCE = 32 * 1024
+    /* The address space that a writer takes: enough for 400,000 pages of rows. */
+    MAP_SIZE = 24 << 20
 };
 
-/* One transaction on an environment. The functions here return LMDB's status codes. */
-struct session {
+struct database {
     MDB_env *environment;
     MDB_txn *transaction;
+    const char *name;
+    struct error *error;
+    bool is_writable;
+    struct timespec modified; /* when it was opened to be read */
 };
 
-static int session_begin(struct session *session, const char *folder, unsigned read_only,
-                         size_t map_size)
-{
-    *session = (struct session){0};
-    char *path = path_join(folder, STORE_DATABASE_FILE);
-    int status = mdb_env_create(&session->environment);
-    if (status == MDB_SUCCESS)
-        status = mdb_env_set_maxdbs(session->environment, MAX_TABLES);
-    if (status == MDB_SUCCESS)
-        status = mdb_env_set_mapsize(session->environment, map_size);
-    if (status == MDB_SUCCESS)
-        status =
-            mdb_env_open(session->environment, path, MDB_NOSUBDIR | MDB_NOLOCK | read_only, 0666);
-    if (status == MDB_SUCCESS)
-        status = mdb_txn_begin(session->environment, NULL, read_only, &session->transaction);
-    free(path);
-    return status;
-}
-
-static void session_end(struct session *session)
-{
-    if (session->transaction)
-        mdb_txn_abort(session->transaction);
-    if (session->environment)
-        mdb_env_close(session->environment);
-}
-
-struct chunk {
-    size_t table;
-    uint32_t number;
-    struct bytes frame;
+/* An entry's key is big-endian, so that LMDB's order is that of the numbers. */
+struct stored_value {
+    struct frame_ref frame;
+    uint64_t rows;
 };
 
-typedef VEC(struct chunk) chunk_list;
-
-/* Compresses every table first, to know how large a map the file needs. Returns that size. */
-static size_t encode_tables(const struct model *model, chunk_list *chunks)
+static bool succeeded(const struct database *database, int status)
 {
-    struct framer framer = {0};
-    struct bytes encoded = {0};
-    size_t map_size = (size_t)MAX_TABLES * PAGE_ALLOWANCE;
-    for (size_t table = 0; table < TABLE_COUNT; table++) {
-        for (uint32_t number = 0; table_encode_chunk(model, table, number, &encoded); number++) {
-            struct chunk chunk = {.table = table, .number = number};
-            frame_compress(&framer, bytes_slice(&encoded), &chunk.frame);
-            encoded.length = 0;
-            map_size += (chunk.frame.length / PAGE_ALLOWANCE + 2) * PAGE_ALLOWANCE;
-            vec_push(chunks, chunk);
-        }
-    }
-    bytes_free(&encoded);
-    framer_free(&framer);
-    return map_size;
-}
-
-static int put_chunk(MDB_txn *transaction, const struct chunk *chunk)
-{
-    MDB_dbi table;
-    const int status =
-        mdb_dbi_open(transaction, table_schemas[chunk->table].name, MDB_CREATE, &table);
-    uint32_t big_endian_number = htonl(chunk->number);
-    MDB_val key = {sizeof big_endian_number, &big_endian_number};
-    MDB_val value = {chunk->frame.length, chunk->frame.data};
-    return status == MDB_SUCCESS ? mdb_put(transaction, table, &key, &value, MDB_APPEND) : status;
-}
-
-bool database_write(const char *folder, const struct model *model, struct error *error)
-{
-    chunk_list chunks = {0};
-    struct session session;
-    int status = session_begin(&session, folder, 0, encode_tables(model, &chunks));
-    vec_each (struct chunk, chunk, &chunks) {
-        if (status == MDB_SUCCESS)
-            status = put_chunk(session.transaction, chunk);
-        bytes_free(&chunk->frame);
-    }
-    vec_free(&chunks);
-    if (status == MDB_SUCCESS) {
-        status = mdb_txn_commit(session.transaction);
-        session.transaction = NULL;
-    }
-    session_end(&session);
-
-    /* LMDB reports every short write as EIO. */
-    return status == MDB_SUCCESS ||
-           error_set(error, "cannot write the store's tables in %s: %s%s", folder,
+    if (status == MDB_SUCCESS || status == MDB_NOTFOUND)
+        return status == MDB_SUCCESS;
+    if (!database->is_writable)
+        return error_set(database->error, "cannot read the tables of %s: %s", database->name,
+                         mdb_strerror(status));
+    /* LMDB reports every short write as one of these two. */
+    return error_set(database->error, "cannot write the store's tables in %s: %s%s", database->name,
                      mdb_strerror(status),
-                     status == EIO ? " (a full disk, a quota or `ulimit -f`?)" : "");
+                     status == EIO || status == ENOSPC
+                         ? " (a full disk, a quota, or too large for `ulimit -f`?)"
+                         : "");
 }
 
-static int read_table(MDB_txn *transaction, struct model *model, size_t table,
-                      struct framer *framer)
+static int descriptor_of(const struct database *database)
+{
+    int descriptor = -1;
+    mdb_env_get_fd(database->environment, &descriptor);
+    return descriptor;
+}
+
+static struct database *begin(const char *path, const char *name, bool is_writable,
+                              struct error *error)
+{
+    struct database *database = NEW(struct database);
+    *database = (struct database){.name = name, .error = error, .is_writable = is_writable};
+    const unsigned read_only = is_writable ? 0 : MDB_RDONLY;
+    /* LMDB raises a map size of 1 to what the file uses, instead of what its writer reserved. */
+    if (succeeded(database, mdb_env_create(&database->environment)) &&
+        succeeded(database, mdb_env_set_maxdbs(database->environment, MAX_TABLES)) &&
+        succeeded(database, mdb_env_set_mapsize(database->environment, read_only ? 1 : MAP_SIZE)) &&
+        succeeded(database, mdb_env_open(database->environment, path,
+                                         MDB_NOSUBDIR | MDB_NOLOCK | read_only, 0666)) &&
+        succeeded(database,
+                  mdb_txn_begin(database->environment, NULL, read_only, &database->transaction))) {
+        if (read_only)
+            database->modified = file_modified(descriptor_of(database));
+        return database;
+    }
+    database_close(database);
+    return NULL;
+}
+
+struct database *database_create(const char *path, const char *name, struct error *error)
+{
+    return begin(path, name, true, error);
+}
+
+struct database *database_open(const char *path, const char *name, struct error *error)
+{
+    return begin(path, name, false, error);
+}
+
+void database_close(struct database *database)
+{
+    if (database && database->transaction)
+        mdb_txn_abort(database->transaction);
+    if (database && database->environment)
+        mdb_env_close(database->environment);
+    free(database);
+}
+
+void database_put(struct database *database, const char *table, struct database_entry entry)
+{
+    uint64_t key = htobe64(entry.key);
+    struct stored_value value = {entry.frame, entry.rows};
+    MDB_dbi handle;
+    if (succeeded(database, mdb_dbi_open(database->transaction, table, MDB_CREATE, &handle)))
+        succeeded(database, mdb_put(database->transaction, handle, &(MDB_val){sizeof key, &key},
+                                    &(MDB_val){sizeof value, &value}, 0));
+}
+
+/* The file is mapped, so reading it after `cp` has written over it could end in SIGBUS. */
+static bool seek(struct database *database, const char *table, MDB_cursor_op how, MDB_val *key,
+                 MDB_val *value)
 {
     MDB_dbi handle;
-    int status = mdb_dbi_open(transaction, table_schemas[table].name, 0, &handle);
-    struct bytes content = {0};
-    for (uint32_t number = 0; status == MDB_SUCCESS; number++) {
-        uint32_t big_endian_number = htonl(number);
-        MDB_val key = {sizeof big_endian_number, &big_endian_number};
-        MDB_val value;
-        status = mdb_get(transaction, handle, &key, &value);
-        if (status == MDB_SUCCESS &&
-            !(frame_decompress(framer, (struct slice){value.mv_data, value.mv_size}, &content) &&
-              table_decode_chunk(model, table, bytes_slice(&content))))
-            status = MDB_CORRUPTED;
-    }
-    bytes_free(&content);
-    return status == MDB_NOTFOUND ? MDB_SUCCESS : status;
+    MDB_cursor *cursor;
+    if (!file_is_unchanged(descriptor_of(database), database->modified, database->name,
+                           database->error) ||
+        !succeeded(database, mdb_dbi_open(database->transaction, table, 0, &handle)) ||
+        !succeeded(database, mdb_cursor_open(database->transaction, handle, &cursor)))
+        return false;
+    const bool found = succeeded(database, mdb_cursor_get(cursor, key, value, how));
+    mdb_cursor_close(cursor);
+    return found;
 }
 
-bool database_read(const char *folder, struct model *model, struct error *error)
+bool database_find(struct database *database, const char *table, uint64_t key,
+                   struct database_entry *entry)
 {
-    /* LMDB raises a map size of 1 to what the file uses, instead of what its writer reserved. */
-    struct session session;
-    int status = session_begin(&session, folder, MDB_RDONLY, 1);
-    struct framer framer = {0};
-    for (size_t table = 0; status == MDB_SUCCESS && table < TABLE_COUNT; table++)
-        status = read_table(session.transaction, model, table, &framer);
-    framer_free(&framer);
-    session_end(&session);
+    uint64_t big_endian = htobe64(key);
+    struct stored_value stored;
+    MDB_val found = {sizeof big_endian, &big_endian};
+    MDB_val value;
+    if (!seek(database, table, key == UINT64_MAX ? MDB_LAST : MDB_SET_RANGE, &found, &value))
+        return false;
+    if (found.mv_size != sizeof big_endian || value.mv_size < sizeof stored)
+        return succeeded(database, MDB_CORRUPTED);
+    memmove(&big_endian, found.mv_data, sizeof big_endian);
+    memcpy(&stored, value.mv_data, sizeof stored);
+    *entry = (struct database_entry){be64toh(big_endian), stored.frame, stored.rows};
+    return true;
+}
 
-    if (status == MDB_CORRUPTED || (status == MDB_SUCCESS && !tables_are_consistent(model)))
-        return error_set(error, "%s has damaged tables; import the trace again", folder);
-    return status == MDB_SUCCESS ||
-           error_set(error, "cannot read the tables of %s: %s", folder, mdb_strerror(status));
+bool database_get(struct database *database, const char *table, struct slice key,
+                  struct slice *value)
+{
+    MDB_val found;
+    if (!seek(database, table, MDB_SET, &(MDB_val){key.length, (char *)key.data}, &found))
+        return false;
+    *value = (struct slice){found.mv_data, found.mv_size};
+    return true;
+}
+
+bool database_commit(struct database *database)
+{
+    const int status = mdb_txn_commit(database->transaction);
+    database->transaction = NULL;
+    return succeeded(database, status);
 }

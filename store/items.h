@@ -39,7 +39,7 @@ struct span_item {
     uint64_t iterations; /* of all those visits; UNKNOWN unless it is a counted loop */
     uint64_t folded;     /* 1 for a loop whose one body stands for all its iterations */
     uint64_t total;      /* where weight > 1: the time of all those visits, or UNKNOWN */
-    note_id note;
+    args_id args;
     uint64_t flags;
 };
 

@@ -17,13 +17,6 @@ enum {
     READ_SIZE = 64 * 1024
 };
 
-struct manifest {
-    uint64_t database_checksum;
-    uint64_t pack_size;
-    uint64_t pack_checksum;
-    bool has_pack_checksum; /* the first release wrote none */
-};
-
 static bool read_text(const char *folder, struct bytes *text)
 {
     char *path = path_join(folder, STORE_MANIFEST_FILE);
@@ -103,6 +96,7 @@ static bool parse(const char *folder, struct slice rest, struct manifest *manife
         take_number(&rest, "\n" STORE_DATABASE_FILE " crc32 ", &manifest->database_checksum) &&
         take_number(&rest, "\n" STORE_PACK_FILE " bytes ", &manifest->pack_size);
     manifest->has_pack_checksum = take_number(&rest, " crc32 ", &manifest->pack_checksum);
+    manifest->version = version;
     return (version > 0 && has_numbers && slice_starts_with(rest, "\n")) ||
            error_set(error, "%s has a damaged manifest; import the trace again", folder);
 }
@@ -129,13 +123,10 @@ static bool check_file(const char *folder, const char *name, uint64_t expected, 
             error_set(error, "%s/%s is damaged; import the trace again", folder, name));
 }
 
-bool manifest_check(const char *folder, uint64_t *pack_size, struct error *error)
+bool manifest_check(const char *folder, struct manifest *manifest, struct error *error)
 {
-    struct manifest manifest = {0};
-    const bool valid = read_manifest(folder, &manifest, error) &&
-                       check_file(folder, STORE_DATABASE_FILE, manifest.database_checksum, error);
-    *pack_size = manifest.pack_size;
-    return valid;
+    return read_manifest(folder, manifest, error) &&
+           check_file(folder, STORE_DATABASE_FILE, manifest->database_checksum, error);
 }
 
 bool manifest_check_pack(const char *folder, struct error *error)

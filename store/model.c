@@ -1,41 +1,32 @@
 #include "store/model.h"
-
-#include "base/error.h"
-#include <math.h>
-
-void model_init(struct model *model)
-{
-    *model = (struct model){
-        .overview = {.median_use_ratio = NAN, .median_reuse_distance = NAN},
-    };
-    vec_push(&model->sites, (struct site){0});
-    vec_push(&model->contexts, (struct context){0});
-    vec_push(&model->processes, (struct process){.rank = UNKNOWN});
-    vec_push(&model->tracks, (struct track){0});
-    vec_push(&model->spaces, (struct space){.peak = UNKNOWN, .lowest_peak = UNKNOWN});
-    vec_push(&model->buffers, (struct buffer){0});
-    vec_push(&model->patterns, (struct pattern){0});
-}
+#include "store/pages.h"
 
 const char *model_string(const struct model *model, string_id id)
 {
-    return intern_key(&model->strings, id).data;
-}
-
-const void *pages_row(struct pages *pages, size_t row)
-{
-    (void)pages, (void)row;
-    fatal("no store has pages yet");
+    return model->string_pages ? ((const struct slice *)pages_row(model->string_pages, id))->data
+                               : intern_key(&model->strings, id).data;
 }
 
 size_t model_string_count(const struct model *model)
 {
-    return model->strings.keys.count + 1;
+    return model->string_pages ? pages_count(model->string_pages) : model->strings.keys.count + 1;
 }
 
 string_id model_find_string(const struct model *model, struct slice text)
 {
+    for (string_id id = 1; model->string_pages && id < model_string_count(model); id++)
+        if (slice_equals(*(const struct slice *)pages_peek(model->string_pages, id), text))
+            return id;
     return intern_find(&model->strings, text);
+}
+
+space_id model_highest_space(const struct model *model)
+{
+    space_id best = 0;
+    model_each (const struct space, space, &model->spaces)
+        if (space->peak != UNKNOWN && (!best || space->peak > model_space(model, best)->peak))
+            best = (space_id)space_row;
+    return best;
 }
 
 const char *model_command(const struct model *model)

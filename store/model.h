@@ -1,5 +1,5 @@
 /*
- * The tables that describe a trace. The importer fills them and a store gives them back.
+ * The tables that describe a trace. The importer fills them, and a store reads the rows asked for.
  * Their size follows the program's structure, never the length of the run: what grows with the
  * run is in series (series.h). docs/design.md defines the terms.
  *
@@ -23,8 +23,9 @@ typedef uint32_t process_id;
 typedef uint32_t track_id;
 typedef uint32_t space_id;
 typedef uint32_t buffer_id;
+typedef uint32_t buffer_group_id;
 typedef uint32_t pattern_id;
-typedef uint64_t note_id; /* free text beside an event; see store_note() */
+typedef uint64_t args_id; /* an event's arguments; see store_args() */
 
 /*
  * A place on the time axis: the time since the start of the trace, shifted left by
@@ -86,6 +87,7 @@ struct site {
     bool may_break;    /* a loop that may be left early, as a search is */
     string_id module;  /* the file name of its program or library, where the source tells */
     bool inlines;      /* a statement whose call is inlined */
+    uint64_t variant;  /* tells apart sites that are otherwise equal; set by the sink */
 };
 
 /* A node of the calling context tree: one control-flow stack, with its totals. */
@@ -191,6 +193,8 @@ struct space {
     position peak_at;       /* where the peak is first reached */
     uint64_t peak_sequence; /* the same, counted in memory events */
     uint64_t lowest_peak;   /* may be UNKNOWN */
+    buffer_id first_buffer; /* its buffers lie from here to `end_buffer`, among its process's */
+    buffer_id end_buffer;
 };
 
 enum buffer_kind {
@@ -227,6 +231,23 @@ struct buffer {
     uint64_t used_time; /* from first to last access, summed likewise */
     position first;     /* its first allocation or, without one, access */
     bool unseen;        /* code that the source could not see was given it, and may have used it */
+    buffer_group_id group;
+};
+
+/* A buffer's nominal size: the greater of its largest block and its live bytes at the peak. */
+static inline uint64_t buffer_size(const struct buffer *buffer)
+{
+    return MAX(buffer->largest == UNKNOWN ? 0 : buffer->largest, buffer->live_at_peak);
+}
+
+/* One buffer on all the processes that have it. What they have in common is stored only here. */
+struct buffer_group {
+    struct buffer all; /* their figures added up, with the space of the first */
+    uint32_t members;
+    buffer_id largest; /* by buffer_size(), as are the rest */
+    uint64_t least_size;
+    uint64_t most_size;
+    uint64_t total_size;
 };
 
 enum access_class {
@@ -468,6 +489,7 @@ struct node_ref {
     uint64_t count; /* items */
     uint64_t offset;
     uint64_t size;
+    uint64_t shared_from; /* if other series share the block: the row of its first item, + 1 */
 };
 
 /* What a series holds, whose id its `owner` is, and its type of item (items.h). */
@@ -498,11 +520,12 @@ struct series_root {
     struct node_ref node;
 };
 
-/* A frame of the pack that holds the notes from `first` on. */
-struct note_chunk {
-    note_id first;
+/* A frame of the pack that holds the arguments from `first` on. */
+struct args_chunk {
+    args_id first;
     uint64_t offset;
     uint64_t size;
+    bool is_text; /* the notes of format 1, which are converted as they are read */
 };
 
 /* What kind of trace this is, and what it can tell. */
@@ -548,7 +571,9 @@ struct overview {
     bool has_waits;          /* the importer looked for them */
     string_id missing_ranks; /* that left no log: "3,5-6" */
     string_id missed_files;  /* see import/frames/missed_files.h */
-    uint64_t clock_skew; /* between the hosts' clocks, before they were aligned; 0 if none was */
+    uint64_t clock_skew;    /* between the hosts' clocks, before they were aligned; 0 if none was */
+    uint64_t memory_events; /* the highest of their sequence numbers */
+    uint64_t args_size;     /* the ids of arguments reach no higher */
 };
 
 /*
@@ -565,14 +590,16 @@ struct overview {
 
 struct model {
     struct overview overview;
-    struct intern strings;
+    struct intern strings; /* while it is filled */
+    struct pages *string_pages;
     char *private_command; /* with the arguments, which may hold secrets; or NULL */
     ROWS(struct site) sites;
     ROWS(struct context) contexts;
     ROWS(struct process) processes;
     ROWS(struct track) tracks;
     ROWS(struct space) spaces;
-    ROWS(struct buffer) buffers;
+    ROWS(struct buffer_group) buffer_groups;
+    ROWS(struct buffer) buffers; /* always in pages; see store_writer_add_buffer() */
     ROWS(struct pattern) patterns;
     /* No id refers to the tables below, so they have no blank row. */
     ROWS(struct edge) edges;
@@ -580,8 +607,7 @@ struct model {
     ROWS(struct message_total) message_totals;
     ROWS(struct repair) repairs;
     ROWS(struct warning) warnings;
-    ROWS(struct series_root) series; /* sorted by key */
-    VEC(struct note_chunk) note_chunks;
+    ROWS(struct args_chunk) args_chunks;
     ROWS(struct loop_pair) loop_pairs;
     ROWS(struct dead_gap) dead_gaps; /* by buffer, then time; only where the footprint changed */
     ROWS(struct delay) delays;
@@ -618,6 +644,7 @@ ACCESSOR(context, contexts)
 ACCESSOR(process, processes)
 ACCESSOR(track, tracks)
 ACCESSOR(space, spaces)
+ACCESSOR(buffer_group, buffer_groups)
 ACCESSOR(buffer, buffers)
 ACCESSOR(pattern, patterns)
 ACCESSOR(edge, edges)
@@ -625,6 +652,7 @@ ACCESSOR(sample_total, sample_totals)
 ACCESSOR(message_total, message_totals)
 ACCESSOR(repair, repairs)
 ACCESSOR(warning, warnings)
+ACCESSOR(args_chunk, args_chunks)
 ACCESSOR(loop_pair, loop_pairs)
 ACCESSOR(dead_gap, dead_gaps)
 ACCESSOR(delay, delays)
@@ -644,11 +672,14 @@ ACCESSOR(thread_state, thread_states)
 /* The ids of strings lie below this. */
 size_t model_string_count(const struct model *model);
 
-/* The id of a text, or 0 if the model lacks it. */
+/* The id of a text, or 0 if the model lacks it. In an open store, this reads every string. */
 string_id model_find_string(const struct model *model, struct slice text);
 
 /* The text of a string, valid as long as the model; "" for the id 0. */
 const char *model_string(const struct model *model, string_id id);
+
+/* The space with the highest peak, or 0 if none has one. */
+space_id model_highest_space(const struct model *model);
 
 /* The traced command line. It lacks the arguments if the user may not read those. */
 const char *model_command(const struct model *model);

@@ -1,11 +1,14 @@
 /*
  * A block's frame is one matrix of items. A tile's frame is an empty matrix of items, a matrix of
  * children, the picture's start and cell width, a matrix of cells and a matrix of sums.
+ * A child's offset is negative, from its tile's own, so that packs can be joined as they are.
+ * Format 1 wrote it from the start of the pack.
  */
 #include "store/node.h"
 
 #include "base/alloc.h"
 #include "base/varint.h"
+#include "store/rows.h"
 
 #define WORDS_IN(type) (sizeof(type) / sizeof(uint64_t))
 #define WORD_OF(type, member) (offsetof(type, member) / sizeof(uint64_t))
@@ -19,67 +22,9 @@ enum {
     SPAN_WORDS_TO_DRAW = WORD_OF(struct span_item, context) + 1
 };
 
-struct item_layout {
-    size_t width;
-    enum column_base bases[ITEM_MAX_WORDS];
-};
-
-static const struct item_layout span_layout = {
-    WORDS_IN(struct span_item),
-    {BASE_LAST_END, BASE_LEFT, [WORD_OF(struct span_item, note)] = BASE_ABOVE},
-};
-
-static const struct item_layout sample_layout = {
-    WORDS_IN(struct sample_item),
-    {BASE_LAST_END, BASE_LEFT},
-};
-
-static const struct item_layout link_layout = {
-    WORDS_IN(struct link_item),
-    {BASE_LAST_END, BASE_LEFT, [WORD_OF(struct link_item, other_at)] = BASE_ABOVE},
-};
-
-static const struct item_layout level_layout = {
-    WORDS_IN(struct level_item),
-    {BASE_LAST_END, BASE_LEFT, BASE_ABOVE, BASE_ABOVE},
-};
-
-static const struct item_layout allocation_layout = {
-    WORDS_IN(struct allocation_item),
-    {
-        BASE_ABOVE,
-        BASE_LEFT,
-        [WORD_OF(struct allocation_item, birth_sequence)] = BASE_ABOVE,
-        [WORD_OF(struct allocation_item, death_sequence)] = BASE_LEFT,
-        [WORD_OF(struct allocation_item, first_use)] = BASE_ABOVE,
-        [WORD_OF(struct allocation_item, last_use)] = BASE_LEFT,
-        [WORD_OF(struct allocation_item, first_sequence)] = BASE_ABOVE,
-        [WORD_OF(struct allocation_item, last_sequence)] = BASE_LEFT,
-    },
-};
-
-static const struct item_layout access_layout = {
-    WORDS_IN(struct access_item),
-    {BASE_LAST_END, BASE_LEFT, [WORD_OF(struct access_item, offset)] = BASE_ABOVE},
-};
-
-static const struct item_layout wait_layout = {
-    WORDS_IN(struct wait_item),
-    {BASE_LAST_END, BASE_LEFT},
-};
-
-static const struct item_layout *const layouts[SERIES_KIND_COUNT] = {
-    [SERIES_SPANS] = &span_layout,          [SERIES_MARKERS] = &span_layout,
-    [SERIES_SAMPLES] = &sample_layout,      [SERIES_LINKS] = &link_layout,
-    [SERIES_COUNTER] = &level_layout,       [SERIES_SPACE_LIVE] = &level_layout,
-    [SERIES_SPACE_NEEDED] = &level_layout,  [SERIES_BUFFER_LIVE] = &level_layout,
-    [SERIES_BUFFER_NEEDED] = &level_layout, [SERIES_ALLOCATIONS] = &allocation_layout,
-    [SERIES_ACCESSES] = &access_layout,     [SERIES_WAITS] = &wait_layout,
-};
-
 size_t item_width(enum series_kind kind)
 {
-    return layouts[kind]->width;
+    return series_schemas[kind].field_count;
 }
 
 void node_item(const struct node *block, size_t row, union item *item)
@@ -98,7 +43,7 @@ void node_free(struct node *node)
 
 /* Writing */
 
-static struct node_ref block_extent(const struct matrix *items)
+struct node_ref block_extent(const struct matrix *items)
 {
     struct node_ref extent = {.start = items->words[0], .count = items->rows};
     for (size_t row = 0; row < items->rows; row++)
@@ -128,7 +73,10 @@ static struct node_ref append_encoded(struct nodes *nodes, struct node_ref exten
 struct node_ref node_write_block(struct nodes *nodes, enum series_kind kind,
                                  const struct matrix *items)
 {
-    columns_encode(items, layouts[kind]->bases, &nodes->encoded);
+    enum column_base bases[ITEM_MAX_WORDS];
+    for (size_t word = 0; word < items->width; word++)
+        bases[word] = series_schemas[kind].fields[word].base;
+    columns_encode(items, bases, &nodes->encoded);
     return append_encoded(nodes, block_extent(items));
 }
 
@@ -146,7 +94,10 @@ struct node_ref node_write_tile(struct nodes *nodes, const struct node *tile)
 {
     struct bytes *out = &nodes->encoded;
     columns_encode(&(struct matrix){0}, NULL, out);
-    encode_structs(tile->children.refs, tile->children.count, WORDS_IN(struct node_ref), out);
+    struct tile_children children = tile->children;
+    for (size_t child = 0; child < children.count; child++)
+        children.refs[child].offset -= pack_size(&nodes->pack);
+    encode_structs(children.refs, children.count, WORDS_IN(struct node_ref), out);
     varint_append(out, tile->picture.start);
     varint_append(out, tile->picture.cell_width);
     encode_structs(tile->picture.cells, tile->picture.count, WORDS_IN(struct cell), out);
@@ -180,6 +131,9 @@ static bool decode_tile(struct slice rest, struct node *tile)
         tile->children.count = count;
         memcpy(tile->children.refs, children, count * sizeof *children);
     }
+    for (size_t child = 0; child < tile->children.count; child++)
+        if (children[child].offset > INT64_MAX)
+            tile->children.refs[child].offset += tile->offset;
     free(children);
     if (!has_children || !varint_take(&rest, &tile->picture.start) ||
         !varint_take(&rest, &tile->picture.cell_width))
@@ -194,31 +148,6 @@ static bool decode_tile(struct slice rest, struct node *tile)
 static bool holds_contexts(enum series_kind kind)
 {
     return kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES;
-}
-
-static bool column_is_below(const struct matrix *items, size_t column, size_t limit)
-{
-    for (size_t row = 0; row < items->rows; row++)
-        if (matrix_row(items, row)[column] >= limit)
-            return false;
-    return true;
-}
-
-/* Views use the ids in items as indexes, so ids from an untrusted store must be in range. */
-static bool block_is_valid(const struct model *model, enum series_kind kind,
-                           const struct matrix *items)
-{
-    if (holds_contexts(kind))
-        return column_is_below(items, WORD_OF(struct span_item, context), model->contexts.count);
-    if (kind == SERIES_LINKS)
-        return column_is_below(items, WORD_OF(struct link_item, other_track), model->tracks.count);
-    if (kind == SERIES_WAITS)
-        return column_is_below(items, WORD_OF(struct wait_item, context), model->contexts.count) &&
-               column_is_below(items, WORD_OF(struct wait_item, call), model->contexts.count) &&
-               column_is_below(items, WORD_OF(struct wait_item, late_track), model->tracks.count);
-    if (kind == SERIES_ACCESSES)
-        return column_is_below(items, WORD_OF(struct access_item, pattern), model->patterns.count);
-    return true;
 }
 
 static bool tile_is_valid(const struct model *model, enum series_kind kind, const struct node *tile)
@@ -236,8 +165,8 @@ static bool tile_is_valid(const struct model *model, enum series_kind kind, cons
     return true;
 }
 
-static bool decode(const struct nodes *nodes, enum series_kind kind, struct node_ref ref,
-                   struct slice rest, struct node *node)
+static bool decode(const struct nodes *nodes, enum series_kind kind, struct slice rest,
+                   struct node *node)
 {
     const bool in_part = node->only_to_draw && kind == SERIES_SPANS;
     if (in_part ? !columns_decode_first(&rest, SPAN_WORDS_TO_DRAW, &node->items)
@@ -245,15 +174,20 @@ static bool decode(const struct nodes *nodes, enum series_kind kind, struct node
         return false;
     const bool is_block = node->items.rows > 0;
     node->only_to_draw = is_block ? in_part : node->only_to_draw;
-    if (!is_block && !decode_tile(rest, node))
-        return false;
-    if (!nodes->are_trusted && !(is_block ? block_is_valid(nodes->model, kind, &node->items)
-                                          : tile_is_valid(nodes->model, kind, node)))
-        return false;
+    if (!is_block)
+        return decode_tile(rest, node) &&
+               (nodes->are_trusted || tile_is_valid(nodes->model, kind, node));
+    /* Views use the ids in items as indexes, so ids from an untrusted store must be in range. */
+    return nodes->are_trusted ||
+           rows_are_valid(&series_schemas[kind], nodes->model, node->items.words, node->items.rows,
+                          node->items.width * sizeof(uint64_t));
+}
 
-    /* A valid frame in the wrong place must not pass for the right one. */
+/* A valid frame in the wrong place must not pass for the right one. */
+static bool has_extent(const struct node *node, struct node_ref ref)
+{
     const struct node_ref found =
-        is_block ? block_extent(&node->items) : tile_extent(&node->children);
+        node->items.rows ? block_extent(&node->items) : tile_extent(&node->children);
     return found.start == ref.start && found.end == ref.end && found.count == ref.count;
 }
 
@@ -322,17 +256,17 @@ void nodes_close(struct nodes *nodes)
     pack_close(&nodes->pack);
 }
 
-static bool may_read(struct watch *watch, struct node_ref ref)
+bool watch_read(struct watch *watch, uint64_t bytes)
 {
-    watch->bytes_read += ref.size;
+    watch->bytes_read += bytes;
     if (watch->progress && !watch->stopped)
         watch->stopped = watch->stage ? !watch->progress(watch->stage, watch->done, watch->total)
                                       : !watch->progress("Reading", watch->bytes_read, 0);
     return !watch->stopped;
 }
 
-const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref,
-                             enum node_detail detail)
+static const struct node *load_frame(struct nodes *nodes, enum series_kind kind,
+                                     struct node_ref ref, enum node_detail detail)
 {
     const uint64_t slot = map_get(&nodes->slot_of_offset, ref.offset);
     if (slot) {
@@ -340,7 +274,7 @@ const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct 
         if (cached->kind == kind && (detail == NODE_TO_DRAW || !cached->only_to_draw))
             return cached;
     }
-    if (!may_read(&nodes->watch, ref))
+    if (!watch_read(&nodes->watch, ref.size))
         return NULL;
     node_forget(nodes, ref);
 
@@ -348,9 +282,26 @@ const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct 
     if (!pack_read(&nodes->pack, (struct frame_ref){ref.offset, ref.size}, &content))
         return NULL;
     struct node node = {.offset = ref.offset, .kind = kind, .only_to_draw = detail == NODE_TO_DRAW};
-    if (decode(nodes, kind, ref, content, &node))
+    if (decode(nodes, kind, content, &node) && (ref.shared_from || has_extent(&node, ref)))
         return keep(nodes, &node);
     node_free(&node);
+    pack_damaged(&nodes->pack, ref.offset);
+    return NULL;
+}
+
+const struct node *node_load(struct nodes *nodes, enum series_kind kind, struct node_ref ref,
+                             enum node_detail detail)
+{
+    const struct node *node = load_frame(nodes, kind, ref, detail);
+    if (!node || !ref.shared_from)
+        return node;
+    const size_t rows = node->items.rows;
+    if (ref.shared_from <= rows && ref.count - 1 <= rows - ref.shared_from) {
+        nodes->part.items = (struct matrix){matrix_row(&node->items, ref.shared_from - 1),
+                                            ref.count, node->items.width};
+        if (has_extent(&nodes->part, ref))
+            return &nodes->part;
+    }
     pack_damaged(&nodes->pack, ref.offset);
     return NULL;
 }

@@ -50,6 +50,9 @@ struct watch {
     uint64_t total;
 };
 
+/* Reports a read. Returns false once the work is stopped. */
+bool watch_read(struct watch *watch, uint64_t bytes);
+
 /* A pack, with the nodes that were last read from it. */
 struct nodes {
     struct pack pack;
@@ -61,6 +64,7 @@ struct nodes {
     size_t held;
     size_t held_bytes;
     size_t budget;
+    struct node part; /* of a shared block, as last loaded; it owns nothing */
     struct bytes encoded;
     struct watch watch;
 };
@@ -104,7 +108,8 @@ struct node_ref node_write_block(struct nodes *nodes, enum series_kind kind,
 /* Appends a tile that has its children, picture and sums filled in. */
 struct node_ref node_write_tile(struct nodes *nodes, const struct node *tile);
 
-/* What a tile over these children covers. Its place in the pack is left 0. */
+/* What a block, or a tile over these children, covers. Its place in the pack is left 0. */
+struct node_ref block_extent(const struct matrix *items);
 struct node_ref tile_extent(const struct tile_children *children);
 
 /* Releases what a node owns. */

@@ -30,7 +30,7 @@ uint64_t pack_size(const struct pack *pack)
 /* Completes the frame that was appended at `offset`. */
 static struct frame_ref end_frame(struct pack *pack, uint64_t offset)
 {
-    if (pack->pending.length >= WRITE_SIZE)
+    if (pack->pending.length >= WRITE_SIZE && !pack->modified.tv_sec)
         pack_flush(pack);
     return (struct frame_ref){offset, pack_size(pack) - offset};
 }
@@ -66,14 +66,23 @@ bool pack_damaged(struct pack *pack, uint64_t offset)
                      pack->name, offset);
 }
 
-/* `cp` over an open store reuses the inode, and another store's frames have valid checksums too. */
-static bool is_unchanged(struct pack *pack)
+struct timespec file_modified(int descriptor)
 {
     struct stat status;
-    return pack->modified.tv_sec == 0 || fstat(pack->descriptor, &status) != 0 ||
-           (status.st_mtim.tv_sec == pack->modified.tv_sec &&
-            status.st_mtim.tv_nsec == pack->modified.tv_nsec) ||
-           error_set(pack->error, "%s has changed since it was opened; open it again", pack->name);
+    return fstat(descriptor, &status) == 0 ? status.st_mtim : (struct timespec){0};
+}
+
+bool file_is_unchanged(int descriptor, struct timespec modified, const char *name,
+                       struct error *error)
+{
+    const struct timespec now = modified.tv_sec ? file_modified(descriptor) : modified;
+    return (now.tv_sec == modified.tv_sec && now.tv_nsec == modified.tv_nsec) ||
+           error_set(error, "%s has changed since it was opened; open it again", name);
+}
+
+static bool is_unchanged(struct pack *pack)
+{
+    return file_is_unchanged(pack->descriptor, pack->modified, pack->name, pack->error);
 }
 
 bool pack_read_plain(struct pack *pack, struct frame_ref frame, struct slice *bytes)

@@ -17,7 +17,7 @@ struct pack {
     struct error *error;      /* where failures go; borrowed */
     uint64_t flushed;         /* bytes in the file */
     struct bytes pending;     /* frames that follow them; few large writes suit Lustre and NFS */
-    struct timespec modified; /* if it is set, reads fail once the file has another date */
+    struct timespec modified; /* set if the file is only read; frames that are added stay pending */
     struct bytes compressed;
     struct bytes content;
     struct framer framer;
@@ -54,6 +54,11 @@ bool pack_read_plain(struct pack *pack, struct frame_ref frame, struct slice *by
 
 /* Records that the frame at `offset` is damaged, and returns false. */
 bool pack_damaged(struct pack *pack, uint64_t offset);
+
+/* `cp` over an open store reuses the inode, and another store's frames have valid checksums too. */
+struct timespec file_modified(int descriptor);
+bool file_is_unchanged(int descriptor, struct timespec modified, const char *name,
+                       struct error *error);
 
 /* Closes the file, dropping what is pending. */
 void pack_close(struct pack *pack);

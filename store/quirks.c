@@ -58,18 +58,3 @@ bool gpu_copy_is_pageable(const struct model *model, context_id context)
 {
     return strstr(model_string(model, model_context_site(model, context)->name), "Pageable");
 }
-
-/* The note has `bytes: N` from Nsight Systems, and `"bytes": N` from a Chrome event's arguments. */
-uint64_t gpu_copy_bytes(struct store *store, note_id note)
-{
-    struct bytes text = {0};
-    store_note(store, note, &text);
-    struct slice rest = slice_of(bytes_string(&text));
-    uint64_t bytes = UNKNOWN;
-    if (slice_take_past(&rest, "bytes")) {
-        rest = slice_after(rest, strspn(rest.data, "\": "));
-        slice_take_decimal(&rest, &bytes);
-    }
-    bytes_free(&text);
-    return bytes;
-}

@@ -5,7 +5,7 @@
 #ifndef STORE_QUIRKS_H
 #define STORE_QUIRKS_H
 
-#include "store/store.h"
+#include "store/model.h"
 
 /* Where the samples of `catscope record` give no stack for some time. */
 #define UNSAMPLED_SCOPE "(not sampled)"
@@ -55,8 +55,5 @@ enum gpu_copy gpu_copy_direction(const struct model *model, context_id context);
 
 /* Whether the host memory of a copy is known not to be pinned. */
 bool gpu_copy_is_pageable(const struct model *model, context_id context);
-
-/* The size that the note of a copy states, or UNKNOWN. */
-uint64_t gpu_copy_bytes(struct store *store, note_id note);
 
 #endif

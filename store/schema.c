@@ -1,276 +1,423 @@
 /*
- * A table has a column for each of its fields, in this order. Append new fields and never reorder
+ * A page or block has a column for each field, in this order. Append new fields and never reorder
  * them: readers ignore columns that they do not know, and take 0 for those that are missing.
  */
 #include "store/schema.h"
 
 #include "base/alloc.h"
+#include "store/items.h"
 
-/* These describe a member of the struct that ROW names where they are used. */
-#define FIELD(member, limit, target)                                            \
-    {                                                                           \
-        offsetof(ROW, member), sizeof(((ROW *)0)->member), limit, target, false \
+/* A member of the struct that ROW names, its type, and then any of the attributes below. */
+#define F(member, ...)                                                                        \
+    {                                                                                         \
+        .name = #member, .offset = offsetof(ROW, member), .size = sizeof(((ROW *)0)->member), \
+        __VA_ARGS__                                                                           \
     }
-#define NUMBER(member) FIELD(member, 0, TABLE_COUNT)
-#define BELOW(member, limit) FIELD(member, limit, TABLE_COUNT)
-#define FLAG(member) BELOW(member, 2)
-#define ID(member, target) FIELD(member, 0, target)
-#define COUNT_BELOW(member, target)                                        \
-    {                                                                      \
-        offsetof(ROW, member), sizeof(((ROW *)0)->member), 0, target, true \
-    }
-#define STRING(member) ID(member, TABLE_STRINGS)
+#define NUMBER .type = FIELD_NUMBER
+#define BELOW(bound) .type = FIELD_NUMBER, .limit = (bound)
+#define SIGNED .type = FIELD_SIGNED
+#define REAL .type = FIELD_REAL
+#define FLAG .type = FIELD_FLAG, .limit = 2
+#define ENUM(count) .type = FIELD_ENUM, .limit = (count)
+#define ID(table) .type = FIELD_ID, .target = TABLE_##table
+#define STRING ID(STRINGS)
+#define DEPTH .type = FIELD_DEPTH, .target = TABLE_CONTEXTS
+#define POSITION .type = FIELD_POSITION
+#define KNOWN_POSITION .type = FIELD_POSITION, .limit = INT64_MAX
+#define SEQUENCE .type = FIELD_SEQUENCE
+#define ARGS .type = FIELD_ARGS
+
+#define KEY .merge = MERGE_KEY
+#define SUM .merge = MERGE_SUM
+#define LEAST .merge = MERGE_MIN
+#define MOST .merge = MERGE_MAX
+#define ALL LEAST
+#define ANY MOST
+#define LEAD .merge = MERGE_LEAD
+#define COMMON .is_common = true
+#define DERIVED .is_derived = true
+#define STEPS .base = BASE_ABOVE
+#define AFTER_LEFT .base = BASE_LEFT
+
+/* Tables */
 
 /* clang-format off */
 #define ROW struct overview
 static const struct field overview_fields[] = {
-    STRING(format), STRING(title), STRING(command), STRING(stamp),
-    BELOW(source.clock, CLOCK_COUNT), BELOW(source.scopes, EVIDENCE_COUNT),
-    BELOW(source.allocations, EVIDENCE_COUNT), BELOW(source.accesses, EVIDENCE_COUNT),
-    FLAG(source.addresses), FLAG(source.kernel_accesses), FLAG(source.lifetimes_assumed),
-    FLAG(source.cut), FLAG(source.unaligned),
-    BELOW(subtick_bits, 32), NUMBER(origin), BELOW(end, INT64_MAX), NUMBER(events), NUMBER(tracks),
-    NUMBER(scopes), NUMBER(async_spans), NUMBER(markers), NUMBER(links), NUMBER(samples),
-    NUMBER(allocations), NUMBER(reads), NUMBER(writes), ID(peak_space, TABLE_SPACES),
-    NUMBER(median_use_ratio), NUMBER(median_reuse_distance), FLAG(source.modes_unknown),
-    FLAG(has_waits), FLAG(source.callers_only), FLAG(source.counts_calls),
-    FLAG(source.past_detail),
-    STRING(missing_ranks), STRING(missed_files),
-    NUMBER(clock_skew),
-    FLAG(source.samples_time),
+    F(format, STRING), F(title, STRING), F(command, STRING), F(stamp, STRING),
+    F(source.clock, ENUM(CLOCK_COUNT)), F(source.scopes, ENUM(EVIDENCE_COUNT)),
+    F(source.allocations, ENUM(EVIDENCE_COUNT)), F(source.accesses, ENUM(EVIDENCE_COUNT)),
+    F(source.addresses, FLAG), F(source.kernel_accesses, FLAG), F(source.lifetimes_assumed, FLAG),
+    F(source.cut, FLAG), F(source.unaligned, FLAG),
+    F(subtick_bits, BELOW(32)), F(origin, SIGNED), F(end, KNOWN_POSITION), F(events, NUMBER, SUM),
+    F(tracks, NUMBER, SUM), F(scopes, NUMBER, SUM), F(async_spans, NUMBER, SUM),
+    F(markers, NUMBER, SUM), F(links, NUMBER, SUM), F(samples, NUMBER, SUM),
+    F(allocations, NUMBER, SUM), F(reads, NUMBER, SUM), F(writes, NUMBER, SUM),
+    F(peak_space, ID(SPACES)), F(median_use_ratio, REAL), F(median_reuse_distance, REAL),
+    F(source.modes_unknown, FLAG), F(has_waits, FLAG), F(source.callers_only, FLAG),
+    F(source.counts_calls, FLAG), F(source.past_detail, FLAG),
+    F(missing_ranks, STRING), F(missed_files, STRING), F(clock_skew, NUMBER),
+    F(source.samples_time, FLAG), F(memory_events, NUMBER, SUM), F(args_size, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct site
 static const struct field site_fields[] = {
-    BELOW(kind, SITE_KIND_COUNT), STRING(name), STRING(function), STRING(file), NUMBER(line),
-    FLAG(runtime), FLAG(collector_total), FLAG(caller), STRING(formula),
-    ID(branch, TABLE_SITES), FLAG(may_reduce), FLAG(may_break), STRING(module), FLAG(inlines),
+    F(kind, ENUM(SITE_KIND_COUNT), KEY), F(name, STRING, KEY, STEPS), F(function, STRING, KEY, STEPS),
+    F(file, STRING, KEY), F(line, NUMBER, KEY), F(runtime, FLAG, KEY),
+    F(collector_total, FLAG, KEY), F(caller, FLAG), F(formula, STRING), F(branch, ID(SITES)),
+    F(may_reduce, FLAG), F(may_break, FLAG), F(module, STRING), F(inlines, FLAG),
+    F(variant, NUMBER, KEY),
 };
 #undef ROW
 
 #define ROW struct context
 static const struct field context_fields[] = {
-    ID(parent, TABLE_CONTEXTS), ID(site, TABLE_SITES), ID(call_site, TABLE_SITES), NUMBER(depth),
-    FLAG(conditional), NUMBER(first), NUMBER(calls), NUMBER(time), NUMBER(iterations),
-    NUMBER(aggregated_calls),
+    F(parent, ID(CONTEXTS), KEY, STEPS), F(site, ID(SITES), KEY, STEPS),
+    F(call_site, ID(SITES), KEY), F(depth, DEPTH), F(conditional, FLAG),
+    F(first, POSITION, LEAST, STEPS), F(calls, NUMBER, SUM), F(time, NUMBER, SUM),
+    F(iterations, NUMBER, SUM), F(aggregated_calls, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct process
 static const struct field process_fields[] = {
-    STRING(name), STRING(host), NUMBER(rank), NUMBER(sort_index),
-    BELOW(exit_info.ending, ENDING_COUNT), NUMBER(exit_info.exit_status),
-    NUMBER(exit_info.duration), ID(exit_info.last.context, TABLE_CONTEXTS),
-    ID(exit_info.last.place, TABLE_SITES), ID(exit_info.resident_track, TABLE_TRACKS),
-    NUMBER(exit_info.resident_peak), NUMBER(exit_info.resident_last), NUMBER(exit_info.limit),
-    STRING(exit_info.limit_group), NUMBER(exit_info.host_memory),
-    NUMBER(exit_info.failed_allocations), NUMBER(exit_info.failed_size),
-    ID(exit_info.failed_at.context, TABLE_CONTEXTS), ID(exit_info.failed_at.place, TABLE_SITES),
-    NUMBER(exit_info.signal), FLAG(exit_info.aborted), FLAG(exit_info.at_time_limit),
-    FLAG(exit_info.still_there), NUMBER(exit_info.lingered), FLAG(exit_info.forked),
-    NUMBER(exit_info.stalled),
+    F(name, STRING), F(host, STRING), F(rank, NUMBER), F(sort_index, SIGNED),
+    F(exit_info.ending, ENUM(ENDING_COUNT)), F(exit_info.exit_status, NUMBER),
+    F(exit_info.duration, NUMBER), F(exit_info.last.context, ID(CONTEXTS)),
+    F(exit_info.last.place, ID(SITES)), F(exit_info.resident_track, ID(TRACKS)),
+    F(exit_info.resident_peak, NUMBER), F(exit_info.resident_last, NUMBER),
+    F(exit_info.limit, NUMBER), F(exit_info.limit_group, STRING), F(exit_info.host_memory, NUMBER),
+    F(exit_info.failed_allocations, NUMBER), F(exit_info.failed_size, NUMBER),
+    F(exit_info.failed_at.context, ID(CONTEXTS)), F(exit_info.failed_at.place, ID(SITES)),
+    F(exit_info.signal, NUMBER), F(exit_info.aborted, FLAG), F(exit_info.at_time_limit, FLAG),
+    F(exit_info.still_there, FLAG), F(exit_info.lingered, NUMBER), F(exit_info.forked, FLAG),
+    F(exit_info.stalled, NUMBER),
 };
 #undef ROW
 
 #define ROW struct track
 static const struct field track_fields[] = {
-    BELOW(kind, TRACK_KIND_COUNT), ID(process, TABLE_PROCESSES), STRING(name),
-    ID(lane_of, TABLE_TRACKS), NUMBER(device), NUMBER(sort_index),
-    COUNT_BELOW(depth, TABLE_CONTEXTS), COUNT_BELOW(sample_depth, TABLE_CONTEXTS),
-    FLAG(collector_total), NUMBER(events), NUMBER(scopes), NUMBER(busy),
+    F(kind, ENUM(TRACK_KIND_COUNT)), F(process, ID(PROCESSES)), F(name, STRING),
+    F(lane_of, ID(TRACKS)), F(device, NUMBER), F(sort_index, SIGNED), F(depth, DEPTH, MOST),
+    F(sample_depth, DEPTH, MOST), F(collector_total, FLAG), F(events, NUMBER, SUM),
+    F(scopes, NUMBER, SUM), F(busy, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct space
 static const struct field space_fields[] = {
-    BELOW(kind, SPACE_KIND_COUNT), ID(process, TABLE_PROCESSES), STRING(name), NUMBER(peak),
-    NUMBER(peak_at), NUMBER(peak_sequence), NUMBER(lowest_peak),
+    F(kind, ENUM(SPACE_KIND_COUNT)), F(process, ID(PROCESSES)), F(name, STRING), F(peak, NUMBER),
+    F(peak_at, POSITION), F(peak_sequence, SEQUENCE), F(lowest_peak, NUMBER),
+    F(first_buffer, NUMBER, DERIVED), F(end_buffer, NUMBER, DERIVED),
 };
 #undef ROW
 
+/* The rules say how a group adds up its members. `in` is where the buffer lies in the row. */
+#define BUFFER_FIELDS(in)                                                                          \
+    F(in kind, ENUM(BUFFER_KIND_COUNT), COMMON), F(in space, ID(SPACES), STEPS),                   \
+    F(in name, STRING, COMMON), F(in place, ID(SITES), COMMON), F(in context, ID(CONTEXTS), COMMON), \
+    F(in access_evidence, ENUM(EVIDENCE_COUNT), COMMON), F(in input, FLAG, COMMON),                \
+    F(in output, FLAG, COMMON), F(in conditional, FLAG, ANY), F(in minor, FLAG, ALL),              \
+    F(in allocations, NUMBER, SUM), F(in bytes, NUMBER, SUM, STEPS),                               \
+    F(in largest, NUMBER, MOST, STEPS), F(in live_at_peak, NUMBER, SUM, STEPS),                    \
+    F(in live_at_end, NUMBER, SUM, STEPS), F(in reads, NUMBER, SUM), F(in writes, NUMBER, SUM),    \
+    F(in read_bytes, NUMBER, SUM), F(in written_bytes, NUMBER, SUM),                               \
+    F(in life_time, NUMBER, SUM, STEPS), F(in used_time, NUMBER, SUM),                             \
+    F(in first, POSITION, LEAST, STEPS), F(in unseen, FLAG, ANY)
+
 #define ROW struct buffer
 static const struct field buffer_fields[] = {
-    BELOW(kind, BUFFER_KIND_COUNT), ID(space, TABLE_SPACES), STRING(name), ID(place, TABLE_SITES),
-    ID(context, TABLE_CONTEXTS), BELOW(access_evidence, EVIDENCE_COUNT), FLAG(input), FLAG(output),
-    FLAG(conditional), FLAG(minor), NUMBER(allocations), NUMBER(bytes), NUMBER(largest),
-    NUMBER(live_at_peak), NUMBER(live_at_end), NUMBER(reads), NUMBER(writes), NUMBER(read_bytes),
-    NUMBER(written_bytes), NUMBER(life_time), NUMBER(used_time), NUMBER(first), FLAG(unseen),
+    BUFFER_FIELDS(), F(group, ID(BUFFER_GROUPS), DERIVED, STEPS),
+};
+#undef ROW
+
+#define ROW struct buffer_group
+static const struct field buffer_group_fields[] = {
+    BUFFER_FIELDS(all.), F(members, NUMBER), F(largest, ID(BUFFERS), STEPS),
+    F(least_size, NUMBER, STEPS), F(most_size, NUMBER, STEPS), F(total_size, NUMBER, STEPS),
 };
 #undef ROW
 
 #define ROW struct pattern
 static const struct field pattern_fields[] = {
-    ID(buffer, TABLE_BUFFERS), ID(site, TABLE_SITES), ID(context, TABLE_CONTEXTS),
-    ID(track, TABLE_TRACKS), FLAG(write), FLAG(conditional), BELOW(access_class, CLASS_COUNT),
-    STRING(subset), NUMBER(width), NUMBER(stride), NUMBER(outer_stride), NUMBER(covered),
-    NUMBER(count), NUMBER(bytes), NUMBER(first), NUMBER(last), NUMBER(jumps), NUMBER(repeats_in),
-    ID(linear_loop, TABLE_CONTEXTS),
+    F(buffer, ID(BUFFERS)), F(site, ID(SITES)), F(context, ID(CONTEXTS)), F(track, ID(TRACKS)),
+    F(write, FLAG), F(conditional, FLAG), F(access_class, ENUM(CLASS_COUNT)), F(subset, STRING),
+    F(width, NUMBER), F(stride, SIGNED), F(outer_stride, SIGNED), F(covered, NUMBER),
+    F(count, NUMBER, SUM), F(bytes, NUMBER, SUM), F(first, POSITION, LEAST),
+    F(last, POSITION, MOST), F(jumps, NUMBER), F(repeats_in, NUMBER), F(linear_loop, ID(CONTEXTS)),
 };
 #undef ROW
 
 #define ROW struct edge
 static const struct field edge_fields[] = {
-    BELOW(kind, EDGE_KIND_COUNT), ID(from, TABLE_CONTEXTS), ID(to, TABLE_CONTEXTS),
-    ID(buffer, TABLE_BUFFERS), ID(carrier, TABLE_CONTEXTS), FLAG(approximate), NUMBER(bytes),
-    NUMBER(first), NUMBER(last),
+    F(kind, ENUM(EDGE_KIND_COUNT)), F(from, ID(CONTEXTS)), F(to, ID(CONTEXTS)),
+    F(buffer, ID(BUFFERS)), F(carrier, ID(CONTEXTS)), F(approximate, FLAG, ANY),
+    F(bytes, NUMBER, SUM), F(first, POSITION, LEAST), F(last, POSITION, MOST),
 };
 #undef ROW
 
 #define ROW struct sample_total
 static const struct field sample_total_fields[] = {
-    STRING(event), ID(context, TABLE_CONTEXTS), NUMBER(count), NUMBER(weight),
+    F(event, STRING, KEY), F(context, ID(CONTEXTS), KEY), F(count, NUMBER, SUM),
+    F(weight, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct message_total
 static const struct field message_total_fields[] = {
-    BELOW(from, UINT32_MAX), BELOW(to, UINT32_MAX), NUMBER(count), NUMBER(bytes),
+    F(from, BELOW(UINT32_MAX), KEY), F(to, BELOW(UINT32_MAX), KEY), F(count, NUMBER, SUM),
+    F(bytes, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct repair
-static const struct field repair_fields[] = {STRING(reason), STRING(explanation), NUMBER(count)};
-#undef ROW
-
-#define ROW struct warning
-static const struct field warning_fields[] = {STRING(text)};
-#undef ROW
-
-/* Series of a kind that this reader does not know are never looked up, so any kind may pass. */
-#define ROW struct series_root
-static const struct field series_fields[] = {
-    NUMBER(key.kind), NUMBER(key.owner), NUMBER(key.row), NUMBER(node.start), NUMBER(node.end),
-    NUMBER(node.count), NUMBER(node.offset), NUMBER(node.size),
+static const struct field repair_fields[] = {
+    F(reason, STRING, KEY), F(explanation, STRING), F(count, NUMBER, SUM),
 };
 #undef ROW
 
-#define ROW struct note_chunk
-static const struct field note_chunk_fields[] = {NUMBER(first), NUMBER(offset), NUMBER(size)};
+#define ROW struct warning
+static const struct field warning_fields[] = {F(text, STRING, KEY)};
+#undef ROW
+
+#define ROW struct args_chunk
+static const struct field args_chunk_fields[] = {
+    F(first, ARGS, STEPS), F(offset, NUMBER, STEPS), F(size, NUMBER), F(is_text, FLAG),
+};
 #undef ROW
 
 #define ROW struct loop_pair
 static const struct field loop_pair_fields[] = {
-    ID(first, TABLE_CONTEXTS), ID(second, TABLE_CONTEXTS), NUMBER(occurrences), FLAG(unequal),
-    FLAG(forbidden), FLAG(approximate), NUMBER(shared_bytes), ID(buffer, TABLE_BUFFERS),
-    NUMBER(buffer_bytes),
-    NUMBER(iterations), FLAG(in_step), FLAG(presumed),
+    F(first, ID(CONTEXTS), KEY), F(second, ID(CONTEXTS), KEY), F(occurrences, NUMBER, SUM),
+    F(unequal, FLAG, ANY), F(forbidden, FLAG, ANY), F(approximate, FLAG, ANY),
+    F(shared_bytes, NUMBER, SUM), F(buffer, ID(BUFFERS), LEAD), F(buffer_bytes, NUMBER, LEAD),
+    F(iterations, NUMBER, SUM), F(in_step, FLAG, ALL), F(presumed, FLAG, ANY),
 };
 #undef ROW
 
 #define ROW struct dead_gap
 static const struct field dead_gap_fields[] = {
-    ID(buffer, TABLE_BUFFERS), BELOW(start, INT64_MAX), BELOW(end, INT64_MAX),
+    F(buffer, ID(BUFFERS)), F(start, KNOWN_POSITION), F(end, KNOWN_POSITION),
 };
 #undef ROW
 
 #define ROW struct overlap_window
 static const struct field overlap_window_fields[] = {
-    ID(call, TABLE_CONTEXTS), ID(needed_in, TABLE_CONTEXTS), ID(buffer, TABLE_BUFFERS),
-    FLAG(received), ID(track, TABLE_TRACKS), NUMBER(tracks), BELOW(start, INT64_MAX),
-    BELOW(end, INT64_MAX),
+    F(call, ID(CONTEXTS), KEY), F(needed_in, ID(CONTEXTS), LEAD), F(buffer, ID(BUFFERS), LEAD),
+    F(received, FLAG, LEAD), F(track, ID(TRACKS), LEAD), F(tracks, NUMBER, SUM),
+    F(start, KNOWN_POSITION, LEAD), F(end, KNOWN_POSITION, LEAD),
 };
 #undef ROW
 
 #define ROW struct delay
 static const struct field delay_fields[] = {
-    ID(call, TABLE_CONTEXTS), ID(late_track, TABLE_TRACKS), FLAG(inferred), NUMBER(participants),
-    NUMBER(waits), NUMBER(time), NUMBER(longest), ID(longest_track, TABLE_TRACKS),
-    BELOW(longest_at, INT64_MAX), NUMBER(estimated),
+    F(call, ID(CONTEXTS), KEY), F(late_track, ID(TRACKS), KEY), F(inferred, FLAG, ANY),
+    F(participants, NUMBER, MOST), F(waits, NUMBER, SUM), F(time, NUMBER, SUM),
+    F(longest, NUMBER, LEAD), F(longest_track, ID(TRACKS), LEAD),
+    F(longest_at, KNOWN_POSITION, LEAD), F(estimated, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct cache_level
 static const struct field cache_level_fields[] = {
-    NUMBER(hierarchy), NUMBER(level), NUMBER(size), NUMBER(ways), NUMBER(line),
+    F(hierarchy, NUMBER, KEY), F(level, NUMBER, KEY), F(size, NUMBER), F(ways, NUMBER),
+    F(line, NUMBER),
 };
 #undef ROW
 
 #define ROW struct cache_count
 static const struct field cache_count_fields[] = {
-    ID(level, TABLE_CACHE_LEVELS), ID(context, TABLE_CONTEXTS), ID(track, TABLE_TRACKS),
-    ID(buffer, TABLE_BUFFERS), ID(site, TABLE_SITES), FLAG(write), NUMBER(accesses), NUMBER(misses),
+    F(level, ID(CACHE_LEVELS)), F(context, ID(CONTEXTS)), F(track, ID(TRACKS)),
+    F(buffer, ID(BUFFERS)), F(site, ID(SITES)), F(write, FLAG), F(accesses, NUMBER, SUM),
+    F(misses, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct curve_point
-static const struct field curve_point_fields[] = {NUMBER(size), NUMBER(accesses), NUMBER(misses)};
+static const struct field curve_point_fields[] = {
+    F(size, NUMBER, KEY), F(accesses, NUMBER, SUM), F(misses, NUMBER, SUM),
+};
 #undef ROW
 
 #define ROW struct file_use
 static const struct field file_use_fields[] = {
-    ID(process, TABLE_PROCESSES), STRING(path), BELOW(start, INT64_MAX), BELOW(end, INT64_MAX),
-    ID(where.context, TABLE_CONTEXTS), ID(where.place, TABLE_SITES), NUMBER(calls), NUMBER(opens),
-    NUMBER(stats), NUMBER(read_bytes), NUMBER(written_bytes), NUMBER(system_time),
-    NUMBER(library_time),
+    F(process, ID(PROCESSES)), F(path, STRING), F(start, KNOWN_POSITION), F(end, KNOWN_POSITION),
+    F(where.context, ID(CONTEXTS)), F(where.place, ID(SITES)), F(calls, NUMBER, SUM),
+    F(opens, NUMBER, SUM), F(stats, NUMBER, SUM), F(read_bytes, NUMBER, SUM),
+    F(written_bytes, NUMBER, SUM), F(system_time, NUMBER, SUM), F(library_time, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct processor_use
 static const struct field processor_use_fields[] = {
-    ID(track, TABLE_TRACKS), STRING(cores), BELOW(start, INT64_MAX), BELOW(end, INT64_MAX),
-    NUMBER(running), NUMBER(ready),
+    F(track, ID(TRACKS)), F(cores, STRING), F(start, KNOWN_POSITION), F(end, KNOWN_POSITION),
+    F(running, NUMBER, SUM), F(ready, NUMBER, SUM),
 };
 #undef ROW
 
 #define ROW struct thread_state
 static const struct field thread_state_fields[] = {
-    ID(track, TABLE_TRACKS), ID(where.context, TABLE_CONTEXTS), ID(where.place, TABLE_SITES),
-    FLAG(in_call), BELOW(outlook, OUTLOOK_COUNT), BELOW(lasted, INT64_MAX), BELOW(seen, INT64_MAX),
-    NUMBER(in_flight),
+    F(track, ID(TRACKS)), F(where.context, ID(CONTEXTS)), F(where.place, ID(SITES)),
+    F(in_call, FLAG), F(outlook, ENUM(OUTLOOK_COUNT)), F(lasted, BELOW(INT64_MAX)),
+    F(seen, BELOW(INT64_MAX)), F(in_flight, NUMBER),
 };
 #undef ROW
 
 #define ROW struct awaited_peer
 static const struct field awaited_peer_fields[] = {
-    ID(track, TABLE_TRACKS), BELOW(kind, PEER_KIND_COUNT), NUMBER(rank), NUMBER(tag),
-    NUMBER(communicator),
+    F(track, ID(TRACKS)), F(kind, ENUM(PEER_KIND_COUNT)), F(rank, NUMBER), F(tag, NUMBER),
+    F(communicator, NUMBER),
 };
 #undef ROW
 
 #define ROW struct communicator_use
 static const struct field communicator_use_fields[] = {
-    ID(process, TABLE_PROCESSES), NUMBER(communicator), NUMBER(size), NUMBER(collectives),
+    F(process, ID(PROCESSES)), F(communicator, NUMBER), F(size, NUMBER), F(collectives, NUMBER),
+};
+#undef ROW
+
+#define ROW struct series_root
+static const struct field series_root_fields[] = {
+    F(key.kind, NUMBER), F(key.owner, NUMBER, STEPS), F(key.row, NUMBER),
+    F(node.start, POSITION, STEPS), F(node.end, POSITION, STEPS), F(node.count, NUMBER),
+    F(node.offset, NUMBER, STEPS), F(node.size, NUMBER, STEPS), F(node.shared_from, NUMBER, STEPS),
+};
+#undef ROW
+
+/* Series. Each field is a word, in the order of its struct. */
+
+#define SUCCESSIVE F(when.start, POSITION, .base = BASE_LAST_END), F(when.end, POSITION, AFTER_LEFT)
+
+#define ROW struct span_item
+static const struct field span_fields[] = {
+    SUCCESSIVE, F(context, ID(CONTEXTS)), F(weight, NUMBER), F(iterations, NUMBER),
+    F(folded, NUMBER), F(total, NUMBER), F(args, ARGS, STEPS), F(flags, NUMBER),
+};
+#undef ROW
+
+#define ROW struct sample_item
+static const struct field sample_fields[] = {
+    SUCCESSIVE, F(context, ID(CONTEXTS)), F(count, NUMBER), F(weight, NUMBER),
+};
+#undef ROW
+
+#define ROW struct link_item
+static const struct field link_fields[] = {
+    SUCCESSIVE, F(outgoing, NUMBER), F(other_track, ID(TRACKS)), F(other_at, POSITION, STEPS),
+    F(bytes, NUMBER), F(other_rank, NUMBER), F(more_messages, NUMBER),
+};
+#undef ROW
+
+#define ROW struct level_item
+static const struct field level_fields[] = {
+    SUCCESSIVE, F(value, NUMBER, STEPS), F(blocks, NUMBER, STEPS), F(is_stale, NUMBER),
+};
+#undef ROW
+
+#define ROW struct allocation_item
+static const struct field allocation_fields[] = {
+    F(when.start, POSITION, STEPS), F(when.end, POSITION, AFTER_LEFT), F(size, NUMBER),
+    F(weight, NUMBER), F(freed, NUMBER), F(accesses, NUMBER), F(birth_sequence, SEQUENCE, STEPS),
+    F(death_sequence, SEQUENCE, AFTER_LEFT), F(first_use, POSITION, STEPS),
+    F(last_use, POSITION, AFTER_LEFT), F(first_sequence, SEQUENCE, STEPS),
+    F(last_sequence, SEQUENCE, AFTER_LEFT), F(touched_start, NUMBER), F(touched_end, NUMBER),
+};
+#undef ROW
+
+#define ROW struct access_item
+static const struct field access_fields[] = {
+    SUCCESSIVE, F(pattern, ID(PATTERNS)), F(write, NUMBER), F(offset, NUMBER, STEPS),
+    F(block_size, NUMBER), F(weight, NUMBER), F(block, SEQUENCE), F(reach, NUMBER),
+};
+#undef ROW
+
+#define ROW struct wait_item
+static const struct field wait_fields[] = {
+    SUCCESSIVE, F(context, ID(CONTEXTS)), F(call, ID(CONTEXTS)), F(late_track, ID(TRACKS)),
+    F(participants, NUMBER), F(inferred, NUMBER),
 };
 #undef ROW
 /* clang-format on */
 
-#define TABLE(name, member, fields, first_row)                                     \
-    {                                                                              \
-        name, fields, COUNT_OF(fields), sizeof *((struct model *)0)->member.items, \
-            offsetof(struct model, member), first_row                              \
+static bool shares_more(const void *row, const void *other)
+{
+    return ((const struct loop_pair *)row)->buffer_bytes >
+           ((const struct loop_pair *)other)->buffer_bytes;
+}
+
+static bool is_shorter_window(const void *row, const void *other)
+{
+    const struct overlap_window *windows[] = {row, other};
+    return windows[0]->end - windows[0]->start < windows[1]->end - windows[1]->start;
+}
+
+static bool has_longer_wait(const void *row, const void *other)
+{
+    return ((const struct delay *)row)->longest > ((const struct delay *)other)->longest;
+}
+
+#define FIELDS(list, type) .fields = (list), .field_count = COUNT_OF(list), .row_size = sizeof(type)
+#define TABLE(member, type)                              \
+    .name = #member, FIELDS(type##_fields, struct type), \
+    .model_offset = offsetof(struct model, member)
+#define BLANK(type, ...)          \
+    .blank = &(const struct type) \
+    {                             \
+        __VA_ARGS__               \
     }
 
-const struct table_schema table_schemas[TABLE_COUNT] = {
-    [TABLE_STRINGS] = {.name = "strings"},
-    [TABLE_OVERVIEW] = {.name = "overview",
-                        .fields = overview_fields,
-                        .field_count = COUNT_OF(overview_fields)},
-    [TABLE_SITES] = TABLE("sites", sites, site_fields, 1),
-    [TABLE_CONTEXTS] = TABLE("contexts", contexts, context_fields, 1),
-    [TABLE_PROCESSES] = TABLE("processes", processes, process_fields, 1),
-    [TABLE_TRACKS] = TABLE("tracks", tracks, track_fields, 1),
-    [TABLE_SPACES] = TABLE("spaces", spaces, space_fields, 1),
-    [TABLE_BUFFERS] = TABLE("buffers", buffers, buffer_fields, 1),
-    [TABLE_PATTERNS] = TABLE("access", patterns, pattern_fields, 1),
-    [TABLE_EDGES] = TABLE("dataflow", edges, edge_fields, 0),
-    [TABLE_SAMPLE_TOTALS] = TABLE("samples", sample_totals, sample_total_fields, 0),
-    [TABLE_MESSAGE_TOTALS] = TABLE("messages", message_totals, message_total_fields, 0),
-    [TABLE_REPAIRS] = TABLE("repairs", repairs, repair_fields, 0),
-    [TABLE_WARNINGS] = TABLE("warnings", warnings, warning_fields, 0),
-    [TABLE_SERIES] = TABLE("series", series, series_fields, 0),
-    [TABLE_NOTE_CHUNKS] = TABLE("notes", note_chunks, note_chunk_fields, 0),
-    [TABLE_LOOP_PAIRS] = TABLE("loop-pairs", loop_pairs, loop_pair_fields, 0),
-    [TABLE_DEAD_GAPS] = TABLE("dead-gaps", dead_gaps, dead_gap_fields, 0),
-    [TABLE_DELAYS] = TABLE("delays", delays, delay_fields, 0),
-    [TABLE_CACHE_LEVELS] = TABLE("cache-levels", cache_levels, cache_level_fields, 0),
-    [TABLE_CACHE_COUNTS] = TABLE("cache-counts", cache_counts, cache_count_fields, 0),
-    [TABLE_MISS_CURVE] = TABLE("miss-curve", miss_curve, curve_point_fields, 0),
-    [TABLE_OVERLAP_WINDOWS] = TABLE("slacks", overlap_windows, overlap_window_fields, 0),
-    [TABLE_FILE_USES] = TABLE("file_uses", file_uses, file_use_fields, 0),
-    [TABLE_PROCESSOR_USES] = TABLE("processor_uses", processor_uses, processor_use_fields, 0),
-    [TABLE_THREAD_STATES] = TABLE("thread_states", thread_states, thread_state_fields, 0),
-    [TABLE_AWAITED_PEERS] = TABLE("awaited_peers", awaited_peers, awaited_peer_fields, 0),
-    [TABLE_COMMUNICATOR_USES] =
-        TABLE("communicator_uses", communicator_uses, communicator_use_fields, 0),
+/* clang-format off */
+const struct schema table_schemas[TABLE_COUNT] = {
+    [TABLE_STRINGS] = {.name = "strings", .row_size = sizeof(struct slice), BLANK(slice, "", 0)},
+    [TABLE_SITES] = {TABLE(sites, site), BLANK(site, 0)},
+    [TABLE_CONTEXTS] = {TABLE(contexts, context), BLANK(context, 0)},
+    [TABLE_PROCESSES] = {TABLE(processes, process), BLANK(process, .rank = UNKNOWN)},
+    [TABLE_TRACKS] = {TABLE(tracks, track), BLANK(track, 0)},
+    [TABLE_SPACES] = {TABLE(spaces, space), BLANK(space, .peak = UNKNOWN, .lowest_peak = UNKNOWN)},
+    [TABLE_BUFFER_GROUPS] = {TABLE(buffer_groups, buffer_group), BLANK(buffer_group, .members = 0),
+                             .is_derived = true},
+    [TABLE_BUFFERS] = {TABLE(buffers, buffer), BLANK(buffer, 0)},
+    [TABLE_PATTERNS] = {TABLE(patterns, pattern), BLANK(pattern, 0)},
+    [TABLE_EDGES] = {TABLE(edges, edge)},
+    [TABLE_SAMPLE_TOTALS] = {TABLE(sample_totals, sample_total)},
+    [TABLE_MESSAGE_TOTALS] = {TABLE(message_totals, message_total)},
+    [TABLE_REPAIRS] = {TABLE(repairs, repair)},
+    [TABLE_WARNINGS] = {TABLE(warnings, warning)},
+    [TABLE_ARGS_CHUNKS] = {TABLE(args_chunks, args_chunk), .is_derived = true},
+    [TABLE_LOOP_PAIRS] = {TABLE(loop_pairs, loop_pair), .leads = shares_more},
+    [TABLE_DEAD_GAPS] = {TABLE(dead_gaps, dead_gap)},
+    [TABLE_DELAYS] = {TABLE(delays, delay), .leads = has_longer_wait},
+    [TABLE_CACHE_LEVELS] = {TABLE(cache_levels, cache_level)},
+    [TABLE_CACHE_COUNTS] = {TABLE(cache_counts, cache_count)},
+    [TABLE_MISS_CURVE] = {TABLE(miss_curve, curve_point)},
+    [TABLE_OVERLAP_WINDOWS] = {TABLE(overlap_windows, overlap_window), .leads = is_shorter_window},
+    [TABLE_FILE_USES] = {TABLE(file_uses, file_use)},
+    [TABLE_PROCESSOR_USES] = {TABLE(processor_uses, processor_use)},
+    [TABLE_THREAD_STATES] = {TABLE(thread_states, thread_state)},
+    [TABLE_AWAITED_PEERS] = {TABLE(awaited_peers, awaited_peer)},
+    [TABLE_COMMUNICATOR_USES] = {TABLE(communicator_uses, communicator_use)},
+    [TABLE_OVERVIEW] = {TABLE(overview, overview)},
 };
+
+#define SERIES(title, item, table) \
+    .name = (title), FIELDS(item##_fields, struct item##_item), .owner = TABLE_##table
+
+const struct schema series_schemas[SERIES_KIND_COUNT] = {
+    [SERIES_SPANS] = {SERIES("spans", span, TRACKS)},
+    [SERIES_MARKERS] = {SERIES("markers", span, TRACKS)},
+    [SERIES_SAMPLES] = {SERIES("samples", sample, TRACKS), .row_is_string = true},
+    [SERIES_LINKS] = {SERIES("links", link, TRACKS)},
+    [SERIES_COUNTER] = {SERIES("counter", level, TRACKS)},
+    [SERIES_SPACE_LIVE] = {SERIES("space_live", level, SPACES)},
+    [SERIES_SPACE_NEEDED] = {SERIES("space_needed", level, SPACES)},
+    [SERIES_BUFFER_LIVE] = {SERIES("buffer_live", level, BUFFERS)},
+    [SERIES_BUFFER_NEEDED] = {SERIES("buffer_needed", level, BUFFERS)},
+    [SERIES_ALLOCATIONS] = {SERIES("allocations", allocation, BUFFERS)},
+    [SERIES_ACCESSES] = {SERIES("accesses", access, BUFFERS)},
+    [SERIES_WAITS] = {SERIES("waits", wait, TRACKS)},
+};
+/* clang-format on */
+
+const struct schema series_root_schema = {.name = "series",
+                                          FIELDS(series_root_fields, struct series_root)};

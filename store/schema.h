@@ -1,18 +1,22 @@
-/* The tables of a store and their fields, private to store/. */
+/*
+ * The one description of every table and series: for each field its name, its type, the table that
+ * it refers to and how it merges. rows.h derives encoding, validation and merging from it.
+ */
 #ifndef STORE_SCHEMA_H
 #define STORE_SCHEMA_H
 
+#include "store/columns.h"
 #include "store/model.h"
 
-/* Their order has no meaning; a store knows them by name. */
+/* A store knows them by name. A row that others join by comes before those. */
 enum table_id {
     TABLE_STRINGS,
-    TABLE_OVERVIEW,
     TABLE_SITES,
     TABLE_CONTEXTS,
     TABLE_PROCESSES,
     TABLE_TRACKS,
     TABLE_SPACES,
+    TABLE_BUFFER_GROUPS,
     TABLE_BUFFERS,
     TABLE_PATTERNS,
     TABLE_EDGES,
@@ -20,8 +24,7 @@ enum table_id {
     TABLE_MESSAGE_TOTALS,
     TABLE_REPAIRS,
     TABLE_WARNINGS,
-    TABLE_SERIES,
-    TABLE_NOTE_CHUNKS,
+    TABLE_ARGS_CHUNKS,
     TABLE_LOOP_PAIRS,
     TABLE_DEAD_GAPS,
     TABLE_DELAYS,
@@ -34,26 +37,65 @@ enum table_id {
     TABLE_THREAD_STATES,
     TABLE_AWAITED_PEERS,
     TABLE_COMMUNICATOR_USES,
+    TABLE_OVERVIEW,
     TABLE_COUNT
 };
 
-struct field {
-    size_t offset;
-    size_t size;
-    uint64_t limit;       /* if not 0, values lie below it */
-    enum table_id target; /* unless TABLE_COUNT, values are ids in that table */
-    bool is_count;        /* or, with this, only lie below its number of rows */
+enum field_type {
+    FIELD_NUMBER, /* unsigned; may be UNKNOWN */
+    FIELD_SIGNED,
+    FIELD_REAL,
+    FIELD_FLAG,
+    FIELD_ENUM,
+    FIELD_ID,       /* a row of `target` */
+    FIELD_DEPTH,    /* of a stack, and so below the number of contexts */
+    FIELD_POSITION, /* may be UNKNOWN, unless it has a limit */
+    FIELD_SEQUENCE, /* the number of a memory event, from 1; 0 for none */
+    FIELD_ARGS      /* an args_id */
 };
 
-struct table_schema {
+/* What becomes of a field when two rows with equal keys become one. */
+enum merge_rule {
+    MERGE_FIRST, /* the first value that is not 0 */
+    MERGE_KEY,   /* the rows of a table without any are never joined */
+    MERGE_SUM,
+    MERGE_MIN, /* of flags: all */
+    MERGE_MAX, /* of flags: any */
+    MERGE_LEAD /* that of the row that the table's `leads` prefers */
+};
+
+struct field {
+    const char *name;
+    size_t offset;
+    size_t size;
+    enum field_type type;
+    enum table_id target;
+    uint64_t limit; /* if not 0, values lie below it */
+    enum merge_rule merge;
+    enum column_base base;
+    bool is_common;  /* of a buffer: its group has the same field, and only that is stored */
+    bool is_derived; /* set as a store is written; so never copied */
+};
+
+struct schema {
     const char *name;
     const struct field *fields;
     size_t field_count;
     size_t row_size;
-    size_t model_offset; /* of its vector */
-    size_t first_row;    /* 1 where the blank row is left out */
+
+    /* Of a table. */
+    size_t model_offset;
+    const void *blank; /* its row 0, if ids refer to it and 0 means none */
+    bool is_derived;   /* from other tables, as a store is written; so never copied */
+    bool (*leads)(const void *row, const void *other);
+
+    /* Of a series. */
+    enum table_id owner;
+    bool row_is_string;
 };
 
-extern const struct table_schema table_schemas[TABLE_COUNT];
+extern const struct schema table_schemas[TABLE_COUNT];
+extern const struct schema series_schemas[SERIES_KIND_COUNT];
+extern const struct schema series_root_schema;
 
 #endif

@@ -2,7 +2,7 @@
 #include "store/series_writer.h"
 
 #include "base/alloc.h"
-#include "store/writer_state.h"
+#include "store/state.h"
 
 enum {
     /*
@@ -11,36 +11,64 @@ enum {
      */
     PENDING_WORD_BUDGET = 2 << 20,
     SHORTEST_BLOCK = 16,
+    LONGEST_SHARING_SERIES = 64,
     /* Enough work to be worth waking a thread for. */
     WORDS_IN_BATCH = 128 * 1024,
     MOST_TASKS_IN_BATCH = 4096
 };
 
-struct series series_written(struct store_writer *store, const struct series_root *root)
+/* The worker's side */
+
+static void write_shared_block(struct store_writer *store, enum series_kind kind)
 {
-    return (struct series){.nodes = &store->nodes, .kind = root->key.kind, .root = root->node};
+    struct shared_block *block = &store->shared[kind];
+    const size_t width = item_width(kind);
+    const struct matrix items = {block->words.items, block->words.count / width, width};
+    const struct node_ref written = node_write_block(&store->store.nodes, kind, &items);
+    vec_each (struct series_root, root, &block->roots) {
+        root->node.offset = written.offset;
+        root->node.size = written.size;
+        roots_add(&store->store, *root);
+    }
+    block->words.count = block->roots.count = 0;
 }
 
-/* The worker's side */
+static void share_block(struct store_writer *store, const struct write_task *task)
+{
+    struct shared_block *block = &store->shared[task->key.kind];
+    const size_t words = task->items.rows * task->items.width;
+    struct series_root root = {task->key, block_extent(&task->items)};
+    root.node.shared_from = block->words.count / task->items.width + 1;
+    vec_push(&block->roots, root);
+    vec_reserve(&block->words, block->words.count + words);
+    memcpy(block->words.items + block->words.count, task->items.words, words * sizeof(uint64_t));
+    block->words.count += words;
+    free(task->items.words);
+    if (block->words.count >= BLOCK_ITEMS * task->items.width)
+        write_shared_block(store, task->key.kind);
+}
 
 static void run_tasks(void *subject)
 {
     struct store_writer *store = subject;
+    struct nodes *nodes = &store->store.nodes;
     vec_each (const struct write_task, task, &store->given) {
-        if (task->items.rows) {
-            pyramid_add_block(&store->nodes, task->pyramid, task->items);
-            continue;
+        if (!task->pyramid) {
+            share_block(store, task);
+        } else if (task->items.rows) {
+            pyramid_add_block(nodes, task->pyramid, task->items);
+        } else {
+            roots_add(&store->store,
+                      (struct series_root){task->key, pyramid_finish(nodes, task->pyramid)});
+            free(task->pyramid);
         }
-        const struct node_ref root = pyramid_finish(&store->nodes, task->pyramid);
-        vec_push(&store->model.series, (struct series_root){task->pyramid->key, root});
-        free(task->pyramid);
     }
     store->given.count = 0;
 }
 
 /* The caller's side */
 
-static void wait_for_tasks(struct store_writer *store)
+void series_wait(struct store_writer *store)
 {
     worker_wait(store->worker);
     if (store->worker_error.failed)
@@ -49,7 +77,7 @@ static void wait_for_tasks(struct store_writer *store)
 
 static void hand_over_tasks(struct store_writer *store)
 {
-    wait_for_tasks(store);
+    series_wait(store);
     const write_task_list emptied = store->given;
     store->given = store->gathered;
     store->gathered = emptied;
@@ -70,26 +98,38 @@ void series_begin_background(struct store_writer *store)
 {
     store->worker = worker_hire();
     if (store->worker)
-        store->nodes.pack.error = &store->worker_error;
+        store->store.nodes.pack.error = &store->worker_error;
 }
 
 void series_end_background(struct store_writer *store)
 {
     hand_over_tasks(store);
-    wait_for_tasks(store);
+    series_wait(store);
     worker_dismiss(store->worker);
     store->worker = NULL;
-    store->nodes.pack.error = store->error;
+    store->store.nodes.pack.error = store->error;
 }
 
-static void write_block(struct store_writer *store, struct series_writer *series)
+void series_flush(struct store_writer *store)
 {
-    const size_t width = item_width(series->key.kind);
-    const struct matrix items = {series->words.items, series->words.count / width, width};
+    for (enum series_kind kind = 0; kind < SERIES_KIND_COUNT; kind++)
+        if (store->shared[kind].roots.count)
+            write_shared_block(store, kind);
+    roots_flush(&store->store);
+}
+
+static void write_block(struct store_writer *store, struct series_writer *series, bool is_last)
+{
+    const struct matrix items = {series->words.items, series->words.count / series->width,
+                                 series->width};
+    if (!series->pyramid && !(is_last && items.rows <= LONGEST_SHARING_SERIES)) {
+        series->pyramid = NEW(struct pyramid);
+        series->pyramid->key = series->key;
+    }
     store->pending_words -= series->words.count;
     series->words.items = NULL;
     vec_free(&series->words);
-    add_task(store, (struct write_task){series->pyramid, items});
+    add_task(store, (struct write_task){series->key, series->pyramid, items});
 }
 
 /* While memory is short, no series keeps more than its share. */
@@ -103,9 +143,7 @@ static bool is_due(const struct store_writer *store, size_t words, size_t width)
 
 void series_append(struct store_writer *store, struct series_writer *series, const union item *item)
 {
-    if (!series->pyramid) {
-        series->pyramid = NEW(struct pyramid);
-        series->pyramid->key = series->key;
+    if (!series->width) {
         series->width = item_width(series->key.kind);
         store->open_series++;
     }
@@ -118,16 +156,17 @@ void series_append(struct store_writer *store, struct series_writer *series, con
     series->words.count += width;
     store->pending_words += width;
     if (is_due(store, series->words.count, width))
-        write_block(store, series);
+        write_block(store, series, false);
 }
 
 void series_finish(struct store_writer *store, struct series_writer *series)
 {
-    if (!series->pyramid)
+    if (!series->width)
         return;
     if (series->words.count)
-        write_block(store, series);
-    add_task(store, (struct write_task){.pyramid = series->pyramid});
-    series->pyramid = NULL;
+        write_block(store, series, true);
+    if (series->pyramid)
+        add_task(store, (struct write_task){series->key, series->pyramid, {0}});
+    *series = (struct series_writer){.key = series->key};
     store->open_series--;
 }

@@ -9,8 +9,8 @@
 struct series_writer {
     struct series_key key;
     VEC(uint64_t) words;     /* the items of the unfinished block */
-    size_t width;            /* of an item */
-    struct pyramid *pyramid; /* NULL before the first item */
+    size_t width;            /* of an item; 0 before the first */
+    struct pyramid *pyramid; /* NULL before the first block is written */
 };
 
 /* Appends an item, which must not start before the one before it. */
@@ -22,12 +22,9 @@ void series_finish(struct store_writer *store, struct series_writer *series);
 
 /*
  * Between these two, a worker thread writes the blocks if one is available. The caller may then
- * only append to series and finish them, and must not touch the model's table of series.
+ * only append to series, finish them and add buffers, and must read neither back.
  */
 void series_begin_background(struct store_writer *store);
 void series_end_background(struct store_writer *store);
-
-/* Reads back a finished series, by its row in the model. */
-struct series series_written(struct store_writer *store, const struct series_root *root);
 
 #endif

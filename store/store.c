@@ -8,23 +8,18 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "store/database.h"
+#include "base/varint.h"
 #include "store/folder.h"
 #include "store/manifest.h"
-#include "store/node.h"
-#include "store/tables.h"
+#include "store/pages.h"
+#include "store/state.h"
 
 enum {
     NODE_CACHE_SIZE = 48 << 20,
     OPEN_ATTEMPTS = 8,
-    LONGEST_COMMAND = 4 << 20
-};
-
-struct store {
-    struct model model;
-    struct nodes nodes;
-    char *pack_path;
-    struct error read_error;
+    LONGEST_COMMAND = 4 << 20,
+    /* Longer than any that was written. It bounds how deep their readers recurse. */
+    LONGEST_ARGS_READ = 52 * 1024
 };
 
 bool store_exists(const char *path)
@@ -66,18 +61,42 @@ static char *read_command(const char *folder)
     return command;
 }
 
+static bool open_tables(struct store *store)
+{
+    struct model *model = &store->model;
+    model->string_pages = pages_open(store, TABLE_STRINGS);
+    for (enum table_id table = TABLE_STRINGS + 1; table < TABLE_OVERVIEW; table++) {
+        struct pages *pages = pages_open(store, table);
+        *model_rows(model, table) = (struct any_rows){.count = pages_count(pages), .pages = pages};
+    }
+    struct pages *overview = pages_open(store, TABLE_OVERVIEW);
+    model->overview = *(const struct overview *)pages_row(overview, 0);
+    pages_close(overview);
+    return !store->read_error.failed;
+}
+
 static struct store *open_files(const char *path, struct error *error)
 {
     struct store *store = NEW(struct store);
-    model_init(&store->model);
     nodes_init(&store->nodes, &store->model, NODE_CACHE_SIZE);
+    store->path = alloc_string(path);
     store->pack_path = path_join(path, STORE_PACK_FILE);
-    store->model.private_command = read_command(path);
+    char *database = path_join(path, STORE_DATABASE_FILE);
 
-    uint64_t pack_size;
-    if (manifest_check(path, &pack_size, error) && open_pack(store, pack_size, error) &&
-        database_read(path, &store->model, error))
+    struct manifest manifest = {0};
+    if (manifest_check(path, &manifest, &store->read_error) &&
+        open_pack(store, manifest.pack_size, &store->read_error)) {
+        if (manifest.version == 1)
+            migration_open(store, database);
+        else
+            store->database = database_open(database, store->path, &store->read_error);
+    }
+    free(database);
+    if (!store->read_error.failed && open_tables(store)) {
+        store->model.private_command = read_command(path);
         return store;
+    }
+    error_set(error, "%s", store->read_error.message);
     store_close(store);
     return NULL;
 }
@@ -111,13 +130,22 @@ struct store *store_open(const char *path, struct error *error)
     return NULL;
 }
 
-void store_close(struct store *store)
+void store_release(struct store *store)
 {
-    if (!store)
-        return;
     nodes_close(&store->nodes);
     model_free(&store->model);
+    database_close(store->database);
+    roots_free(&store->roots);
+    bytes_free(&store->args_chunk);
+    bytes_free(&store->converted_args);
+    free(store->path);
     free(store->pack_path);
+}
+
+void store_close(struct store *store)
+{
+    if (store)
+        store_release(store);
     free(store);
 }
 
@@ -128,34 +156,51 @@ const struct model *store_model(const struct store *store)
 
 struct series store_series(struct store *store, enum series_kind kind, uint32_t owner, uint32_t row)
 {
-    struct series series = {.nodes = &store->nodes, .kind = kind};
-    if (store->model.series.count == 0)
-        return series;
-    const struct series_root wanted = {.key = {kind, owner, row}};
-    const struct series_root *found =
-        bsearch(&wanted, store->model.series.items, store->model.series.count, sizeof wanted,
-                series_root_compare);
-    if (found)
-        series.root = found->node;
-    return series;
+    return (struct series){.nodes = &store->nodes,
+                           .kind = kind,
+                           .root = roots_find(store, (struct series_key){kind, owner, row})};
 }
 
-bool store_note_chunk(struct store *store, const struct note_chunk *chunk, struct slice *text)
+bool store_next_series(struct store *store, struct series_root *root)
 {
-    return pack_read(&store->nodes.pack, (struct frame_ref){chunk->offset, chunk->size}, text);
+    return roots_next(store, root);
 }
 
-void store_note(struct store *store, note_id note, struct bytes *out)
+static bool read_args_chunk(struct store *store, size_t row)
 {
+    if (store->args_chunk_row == row + 1)
+        return true;
+    const struct args_chunk *chunk = model_args_chunk(&store->model, row);
+    struct slice content;
+    if (!watch_read(&store->nodes.watch, chunk->size) ||
+        !pack_read(&store->nodes.pack, (struct frame_ref){chunk->offset, chunk->size}, &content))
+        return false;
+    bytes_assign(&store->args_chunk, content);
+    store->args_chunk_row = row + 1;
+    return true;
+}
+
+struct slice store_args(struct store *store, args_id id)
+{
+    const struct model *model = &store->model;
     size_t after;
-    BISECT(after, 0, store->model.note_chunks.count,
-           store->model.note_chunks.items[after].first <= note);
-    const struct note_chunk *holder = after ? &store->model.note_chunks.items[after - 1] : NULL;
-    struct slice text;
-    if (!holder || !store_note_chunk(store, holder, &text) || note - holder->first >= text.length)
-        return;
-    text = slice_after(text, note - holder->first);
-    bytes_append(out, slice_take_until(&text, '\0'));
+    BISECT(after, 0, id ? model->args_chunks.count : 0,
+           model_args_chunk(model, after)->first <= id);
+    if (!after || !read_args_chunk(store, after - 1))
+        return slice_of("");
+    const struct args_chunk *chunk = model_args_chunk(model, after - 1);
+    struct slice rest = bytes_slice(&store->args_chunk);
+    rest = slice_after(rest, MIN(id - chunk->first, rest.length));
+    uint64_t length = 0;
+    if (chunk->is_text) {
+        store->converted_args.length = 0;
+        migration_convert_note(slice_take_until(&rest, '\0'), &store->converted_args);
+        rest = bytes_slice(&store->converted_args);
+        length = rest.length;
+    } else {
+        varint_take(&rest, &length);
+    }
+    return (struct slice){rest.data, MIN(MIN(length, rest.length), LONGEST_ARGS_READ)};
 }
 
 const char *store_error(const struct store *store)
@@ -190,15 +235,14 @@ bool store_end_work(struct store *store)
 
 bool store_verify(struct store *store)
 {
-    vec_each (const struct series_root, root, &store->model.series) {
-        const struct series series = {
-            .nodes = &store->nodes, .kind = root->key.kind, .root = root->node};
-        if (series.kind < SERIES_KIND_COUNT && !series_verify(&series))
-            return false;
-    }
-    struct slice text;
-    vec_each (const struct note_chunk, chunk, &store->model.note_chunks)
-        if (!store_note_chunk(store, chunk, &text))
-            return false;
-    return true;
+    const struct model *model = &store->model;
+    for (enum table_id table = 0; table < TABLE_OVERVIEW; table++)
+        for (size_t row = 0; row < model_row_count(model, table); row++)
+            model_read_row(model, table, row, &(union any_row){0});
+    for (struct series_root root = {0}; !store_error(store) && roots_next(store, &root);)
+        series_verify(
+            &(struct series){.nodes = &store->nodes, .kind = root.key.kind, .root = root.node});
+    for (size_t row = 0; !store_error(store) && row < model->args_chunks.count; row++)
+        read_args_chunk(store, row);
+    return !store_error(store);
 }

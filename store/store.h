@@ -11,7 +11,7 @@ struct store;
 /* Whether `path` is a store's folder, or what is left of one. */
 bool store_exists(const char *path);
 
-/* Opens a store and loads its tables, or gives NULL. Its files may be removed while it is open. */
+/* Opens a store, or gives NULL. Its files may be removed while it is open. */
 struct store *store_open(const char *path, struct error *error);
 
 /* Takes NULL. */
@@ -24,11 +24,11 @@ const struct model *store_model(const struct store *store);
 struct series store_series(struct store *store, enum series_kind kind, uint32_t owner,
                            uint32_t row);
 
-/* Appends the text of a note to `out`. */
-void store_note(struct store *store, note_id note, struct bytes *out);
+/* Moves to the series with the next higher key. A zeroed root lies before the first. */
+bool store_next_series(struct store *store, struct series_root *root);
 
-/* Gives all the notes of a chunk as they are stored, valid until the next read. */
-bool store_note_chunk(struct store *store, const struct note_chunk *chunk, struct slice *text);
+/* The arguments of an event (args.h), valid until the next call. The id 0 gives none. */
+struct slice store_args(struct store *store, args_id id);
 
 /* The first damage that a query has found, or NULL. Later results may be incomplete. */
 const char *store_error(const struct store *store);
@@ -47,7 +47,7 @@ bool store_is_stopped(const struct store *store);
 /* Ends a piece of work, so that the next starts afresh. Returns whether it was stopped. */
 bool store_end_work(struct store *store);
 
-/* Reads every block, tile and note. If it fails, store_error() says where. */
+/* Reads every page, block, tile and argument. If it fails, store_error() says where. */
 bool store_verify(struct store *store);
 
 #endif

@@ -5,120 +5,207 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "store/database.h"
+#include "base/varint.h"
+#include "store/args.h"
 #include "store/folder.h"
 #include "store/manifest.h"
-#include "store/tables.h"
-#include "store/writer_state.h"
+#include "store/pages.h"
+#include "store/state.h"
 
 enum {
     NODE_CACHE_SIZE = 6 << 20,
-    NOTE_CHUNK_SIZE = 64 * 1024,
-    LONGEST_NOTE = 16 * 1024
+    ARGS_CHUNK_SIZE = 64 * 1024,
+    LONGEST_ARGS = 16 * 1024,
+    COPY_SIZE = 1 << 20,
+    BUFFERS_IN_BATCH = 16 * 1024
 };
 
-static const struct store_writer *open_writer;
+static struct store_writer *open_writers;
 
-static bool open_pack(struct store_writer *writer)
+static bool open_files(struct store_writer *writer)
 {
-    char *path = path_join(writer->draft, STORE_PACK_FILE);
-    const int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    struct store *store = &writer->store;
+    char *pack = path_join(writer->draft, STORE_PACK_FILE);
+    char *database = path_join(writer->draft, STORE_DATABASE_FILE);
+    const int descriptor = open(pack, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
-        error_set_errno(writer->error, "cannot create %s", path);
-    free(path);
-    pack_init(&writer->nodes.pack, descriptor, 0, writer->path, writer->error);
-    return descriptor >= 0;
+        error_set_errno(writer->error, "cannot create %s", pack);
+    else
+        store->database = database_create(database, store->path, writer->error);
+    pack_init(&store->nodes.pack, descriptor, 0, store->path, writer->error);
+    free(pack);
+    free(database);
+    return store->database != NULL;
+}
+
+void store_begin_tables(struct store *store)
+{
+    model_init(&store->model);
+    store->model.buffers.pages = pages_open(store, TABLE_BUFFERS);
 }
 
 struct store_writer *store_writer_create(const char *path, bool replace, struct error *error)
 {
     struct store_writer *writer = NEW(struct store_writer);
+    struct store *store = &writer->store;
     writer->error = error;
-    writer->path = path_trimmed(path);
     writer->replace = replace;
-    writer->first_note = 1;
-    model_init(&writer->model);
-    nodes_init(&writer->nodes, &writer->model, NODE_CACHE_SIZE);
-    writer->nodes.are_trusted = true;
+    writer->first_args = 1;
+    store->path = path_trimmed(path);
+    nodes_init(&store->nodes, &store->model, NODE_CACHE_SIZE);
+    store->nodes.are_trusted = true;
 
-    if (folder_may_publish(writer->path, replace, error))
-        writer->draft = folder_create_draft(writer->path, error);
-    if (!writer->draft || !open_pack(writer)) {
+    if (folder_may_publish(store->path, replace, error))
+        writer->draft = folder_create_draft(store->path, error);
+    if (!writer->draft || !open_files(writer)) {
         store_writer_close(writer);
         return NULL;
     }
-    open_writer = writer;
+    store_begin_tables(store);
+    writer->next_open = open_writers;
+    open_writers = writer;
     return writer;
 }
 
 struct model *store_writer_model(struct store_writer *writer)
 {
-    return &writer->model;
+    return &writer->store.model;
 }
 
-static void flush_notes(struct store_writer *writer)
+struct store *store_writer_store(struct store_writer *writer)
 {
-    if (writer->notes.length == 0)
+    series_flush(writer);
+    return &writer->store;
+}
+
+buffer_id store_add_buffer(struct store *store, struct buffer_grouping *grouping,
+                           struct buffer buffer)
+{
+    const buffer_id id = (buffer_id)store->model.buffers.count++;
+    buffer_groups_add(grouping, &store->model, id, &buffer);
+    pages_append(store->model.buffers.pages, &buffer);
+    return id;
+}
+
+buffer_id store_writer_add_buffer(struct store_writer *writer, struct buffer buffer)
+{
+    const buffer_id id = store_add_buffer(&writer->store, &writer->grouping, buffer);
+    if (id % BUFFERS_IN_BATCH == 0) {
+        series_wait(writer);
+        pages_flush(writer->store.model.buffers.pages, false);
+    }
+    return id;
+}
+
+/* Arguments. A chunk is lists, each after its length. The id of a list is its place in all chunks.
+ */
+
+static void flush_args(struct store_writer *writer)
+{
+    if (writer->args.length == 0)
         return;
-    const struct frame_ref frame = pack_append(&writer->nodes.pack, bytes_slice(&writer->notes));
-    vec_push(&writer->model.note_chunks,
-             (struct note_chunk){writer->first_note, frame.offset, frame.size});
-    writer->first_note += writer->notes.length;
-    writer->notes.length = 0;
+    const struct frame_ref frame =
+        pack_append(&writer->store.nodes.pack, bytes_slice(&writer->args));
+    vec_push(&writer->store.model.args_chunks,
+             (struct args_chunk){writer->first_args, frame.offset, frame.size, false});
+    writer->first_args += writer->args.length;
+    writer->store.model.overview.args_size = writer->first_args - 1;
+    writer->args.length = 0;
 }
 
-note_id store_writer_note(struct store_writer *writer, struct slice text)
+args_id store_writer_args(struct store_writer *writer, struct slice args)
 {
-    if (text.length == 0)
+    if (args.length == 0)
         return 0;
-    const note_id note = writer->first_note + writer->notes.length;
-    bytes_append(&writer->notes, (struct slice){text.data, MIN(text.length, (size_t)LONGEST_NOTE)});
-    if (text.length > LONGEST_NOTE)
-        bytes_append_string(&writer->notes, "...");
-    bytes_append_byte(&writer->notes, '\0');
-    if (writer->notes.length >= NOTE_CHUNK_SIZE)
-        flush_notes(writer);
-    return note;
+    const args_id id = writer->first_args + writer->args.length;
+    struct bytes shortened = {0};
+    if (args.length > LONGEST_ARGS) {
+        args_append_within(&shortened, args, LONGEST_ARGS);
+        args = bytes_slice(&shortened);
+    }
+    varint_append(&writer->args, args.length);
+    bytes_append(&writer->args, args);
+    bytes_free(&shortened);
+    if (writer->args.length >= ARGS_CHUNK_SIZE)
+        flush_args(writer);
+    return id;
 }
 
-note_id store_writer_note_chunk(struct store_writer *writer, struct slice notes)
+void store_writer_copy_args(struct store_writer *writer, struct store *source, args_id shift)
 {
-    const note_id first = writer->first_note + writer->notes.length;
-    bytes_append(&writer->notes, notes);
-    flush_notes(writer);
-    return first;
+    struct slice frame;
+    model_each (const struct args_chunk, chunk, &source->model.args_chunks)
+        if (pack_read_plain(&source->nodes.pack, (struct frame_ref){chunk->offset, chunk->size},
+                            &frame))
+            vec_push(&writer->store.model.args_chunks,
+                     (struct args_chunk){chunk->first + shift,
+                                         pack_append_plain(&writer->store.nodes.pack, frame).offset,
+                                         chunk->size, chunk->is_text});
 }
+
+void store_writer_copy_pack(struct store_writer *writer, struct store *source)
+{
+    struct pack *pack = &writer->store.nodes.pack;
+    const uint64_t start = pack_size(pack);
+    const uint64_t size = pack_size(&source->nodes.pack);
+    struct slice piece;
+    for (uint64_t at = 0; at < size && !writer->error->failed; at += COPY_SIZE)
+        if (pack_read_plain(&source->nodes.pack, (struct frame_ref){at, MIN(size - at, COPY_SIZE)},
+                            &piece))
+            pack_append_plain(pack, piece);
+    model_each (const struct args_chunk, chunk, &source->model.args_chunks)
+        vec_push(
+            &writer->store.model.args_chunks,
+            (struct args_chunk){chunk->first, start + chunk->offset, chunk->size, chunk->is_text});
+    source->nodes.are_trusted = true; /* Its series belong to rows of the writer's tables. */
+    for (struct series_root root = {0}; roots_next(source, &root);) {
+        root.node.offset += start;
+        roots_add(&writer->store, root);
+    }
+}
+
+/* Publishing */
 
 /* Arguments may hold secrets, so they have a file of their own, which the umask does not open. */
 static bool write_command(const struct store_writer *writer)
 {
-    const char *command = writer->model.private_command;
+    const char *command = writer->store.model.private_command;
     if (!command)
         return true;
     char *path = path_join(writer->draft, STORE_COMMAND_FILE);
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     const bool written = (descriptor >= 0 && file_write_all(descriptor, slice_of(command)) &&
                           fsync(descriptor) == 0) ||
-                         error_set_errno(writer->error, "cannot write %s", writer->path);
+                         error_set_errno(writer->error, "cannot write %s", writer->store.path);
     if (descriptor >= 0)
         close(descriptor);
     free(path);
     return written;
 }
 
+void store_write_tables(struct store *store)
+{
+    roots_flush(store);
+    pages_flush(store->model.buffers.pages, true);
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        if (table != TABLE_BUFFERS)
+            pages_write_table(store, table);
+}
+
 bool store_writer_commit(struct store_writer *writer)
 {
-    struct pack *pack = &writer->nodes.pack;
-    flush_notes(writer);
+    struct store *store = &writer->store;
+    struct pack *pack = &store->nodes.pack;
+    flush_args(writer);
+    series_flush(writer);
+    store_write_tables(store);
     if (!pack_flush(pack))
         return false;
     if (fsync(pack->descriptor) != 0)
-        return error_set_errno(writer->error, "cannot write %s", writer->path);
-
-    vec_sort(&writer->model.series, series_root_compare);
-    if (!write_command(writer) || !database_write(writer->draft, &writer->model, writer->error) ||
+        return error_set_errno(writer->error, "cannot write %s", store->path);
+    if (!write_command(writer) || !database_commit(store->database) ||
         !manifest_write(writer->draft, pack->flushed, writer->error) ||
-        !folder_publish(writer->draft, writer->path, writer->replace, writer->error))
+        !folder_publish(writer->draft, store->path, writer->replace, writer->error))
         return false;
     free(writer->draft);
     writer->draft = NULL;
@@ -129,22 +216,28 @@ void store_writer_close(struct store_writer *writer)
 {
     if (!writer)
         return;
-    if (open_writer == writer)
-        open_writer = NULL;
-    nodes_close(&writer->nodes);
+    struct store_writer **link = &open_writers;
+    while (*link && *link != writer)
+        link = &(*link)->next_open;
+    *link = writer->next_open;
+    store_release(&writer->store);
     if (writer->draft)
         folder_remove(writer->draft);
-    model_free(&writer->model);
-    bytes_free(&writer->notes);
+    for (enum series_kind kind = 0; kind < SERIES_KIND_COUNT; kind++) {
+        vec_free(&writer->shared[kind].words);
+        vec_free(&writer->shared[kind].roots);
+    }
+    buffer_grouping_free(&writer->grouping);
+    bytes_free(&writer->args);
     vec_free(&writer->gathered);
     vec_free(&writer->given);
     free(writer->draft);
-    free(writer->path);
     free(writer);
 }
 
 void store_writer_abandon(void)
 {
-    if (open_writer && open_writer->draft)
-        folder_remove(open_writer->draft);
+    for (const struct store_writer *writer = open_writers; writer; writer = writer->next_open)
+        if (writer->draft)
+            folder_remove(writer->draft);
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "store/model.h"
 
+struct store;
 struct store_writer;
 
 /*
@@ -16,11 +17,20 @@ struct store_writer *store_writer_create(const char *path, bool replace, struct 
 /* The tables, for the caller to fill. */
 struct model *store_writer_model(struct store_writer *writer);
 
-/* Keeps `text` without holding it in memory. Gives the id 0 for an empty text. */
-note_id store_writer_note(struct store_writer *writer, struct slice text);
+/* The store so far, to read its finished series. It stays the writer's. */
+struct store *store_writer_store(struct store_writer *writer);
 
-/* Keeps a chunk of notes from another store. Gives the new id of the first. */
-note_id store_writer_note_chunk(struct store_writer *writer, struct slice notes);
+/* Adds a buffer whose figures are final, without holding it in memory. Its space must exist. */
+buffer_id store_writer_add_buffer(struct store_writer *writer, struct buffer buffer);
+
+/* Keeps a list of arguments (args.h) without holding it in memory. An empty one gets the id 0. */
+args_id store_writer_args(struct store_writer *writer, struct slice args);
+
+/* Copies all the arguments of another store, with `shift` added to their ids. */
+void store_writer_copy_args(struct store_writer *writer, struct store *source, args_id shift);
+
+/* Copies the pack of another store as it is, with its series and arguments, but not its tables. */
+void store_writer_copy_pack(struct store_writer *writer, struct store *source);
 
 /* Writes the tables and publishes the store. Does nothing, and fails, if the error is set. */
 bool store_writer_commit(struct store_writer *writer);
@@ -28,7 +38,7 @@ bool store_writer_commit(struct store_writer *writer);
 /* Releases the writer, and removes what it wrote unless that was committed. Takes NULL. */
 void store_writer_close(struct store_writer *writer);
 
-/* Removes the unfinished store of the writer that is open, if any: for fatal() to call. */
+/* Removes the unfinished stores of all open writers: for fatal() to call. */
 void store_writer_abandon(void);
 
 #endif

@@ -12,10 +12,21 @@ const struct input_state *memory_input_of(const struct memory *memory, space_id 
     return &memory->sink->inputs.items[memory->sink->processes.items[process].input];
 }
 
+static void open_space(struct memory *memory, space_id space)
+{
+    if (!memory->spaces.items[space].is_open)
+        vec_push(&memory->open_spaces, space);
+    memory->spaces.items[space].is_open = true;
+}
+
 static void take_record(struct memory *memory, const struct record *record)
 {
     memory->at = record->key.time;
     memory->sequence++;
+    /* All the payloads of these begin with their space. */
+    if (record->kind >= RECORD_ALLOCATE)
+        open_space(memory, record->block.space);
+    memory->has_uses |= record->kind >= RECORD_ACCESS;
     if (nests_collect(memory, record))
         return;
     switch (record->kind) {
@@ -57,6 +68,26 @@ static void take_record(struct memory *memory, const struct record *record)
     }
 }
 
+static void finish_process(struct memory *memory)
+{
+    memory->at = memory->model->overview.end;
+    memory->sequence++;
+    vec_each (const space_id, space, &memory->open_spaces) {
+        accesses_drop_regions(memory, *space);
+        heap_profile_finish(memory, *space);
+        allocations_finish(memory, *space);
+        memory->spaces.items[*space].is_open = false;
+    }
+    /* The end is no event, so the numbers are the same however the processes are divided. */
+    memory->sequence--;
+    buffers_mark_minor(memory);
+    loop_pairs_finish_process(memory);
+    dead_gaps_finish_process(memory);
+    lifetimes_finish_process(memory);
+    buffers_finish_process(memory);
+    memory->open_spaces.count = 0;
+}
+
 void memory_analyse(struct sink *sink)
 {
     struct memory memory = {
@@ -68,17 +99,20 @@ void memory_analyse(struct sink *sink)
         .nests = nests_create(sink->model->tracks.count),
         .gaps = dead_gaps_create(),
         .overlap_windows = overlap_windows_create(),
-        .lifetimes = lifetimes_create(sink->error),
+        .first_buffer = (buffer_id)sink->model->buffers.count,
     };
     vec_extend(&memory.loops, sink->model->tracks.count);
     vec_extend(&memory.buffers, 1);
     for (space_id space = 0; space < sink->model->spaces.count; space++)
         vec_push(&memory.spaces,
-                 (struct space_state){.live.series.key = {SERIES_SPACE_LIVE, space, 0}});
+                 (struct space_state){.live.series.key = {SERIES_SPACE_LIVE, space, 0},
+                                      .needed.series.key = {SERIES_SPACE_NEEDED, space, 0}});
     accesses_add_regions(&memory);
 
     struct record record;
-    while (spool_next(sink->memory, &record.key)) {
+    for (uint64_t process = 0; spool_next(sink->memory, &record.key); process = record.key.group) {
+        if (process && process != record.key.group)
+            finish_process(&memory);
         sink_progress(sink, "analysing", memory.sequence, spool_count(sink->memory));
         take_record(&memory, &record);
     }
@@ -90,21 +124,21 @@ void memory_analyse(struct sink *sink)
     for (track_id track = 0; track < memory.loops.count; track++)
         while (memory.loops.items[track].count)
             loops_leave(&memory, track);
-    memory.at = sink->model->overview.end;
-    sink->memory_events = memory.sequence++;
-    accesses_drop_regions(&memory);
-    heap_profile_finish(&memory);
-    allocations_finish(&memory);
-    buffers_finish(&memory);
+    for (space_id space = 0; space < memory.spaces.count; space++)
+        accesses_drop_regions(&memory, space);
+    finish_process(&memory);
+    sink->model->overview.memory_events = memory.sequence;
     patterns_finish(&memory);
     loop_pairs_finish(&memory);
-    dead_gaps_finish(&memory);
+    free(memory.gaps);
     overlap_windows_finish(&memory);
     dataflow_finish(&memory);
-    lifetimes_finish(&memory);
 
     vec_each (loop_stack, loops, &memory.loops)
         vec_free(loops);
     vec_free(&memory.loops);
     vec_free(&memory.spaces);
+    vec_free(&memory.open_spaces);
+    vec_free(&memory.buffers);
+    vec_free(&memory.latest_buffers);
 }

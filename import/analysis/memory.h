@@ -22,6 +22,8 @@ struct space_state {
     struct blocks regions;
     struct level live;
     struct block *held_before; /* not among the allocations */
+    struct level needed;
+    bool is_open; /* among `open_spaces` */
     bool level_seen;
     bool has_unsized;            /* see BLOCK_UNSIZED */
     struct snapshots *snapshots; /* NULL unless it has any */
@@ -35,10 +37,17 @@ struct latest_buffer {
     buffer_id buffer;
 };
 
-struct buffer_state {
+/* The series that are written as the records come. Most buffers of a wide trace have none. */
+struct buffer_series {
     struct level live; /* from snapshots; otherwise see allocation_series.h */
+    struct level needed;
     struct series_writer accesses;
     position accessed_until;
+};
+
+struct buffer_state {
+    struct buffer row;
+    struct buffer_series *series;
     bool used_by_program;
 };
 
@@ -49,7 +58,12 @@ struct memory {
     uint64_t sequence;
     VEC(loop_stack) loops; /* by track */
     VEC(struct space_state) spaces;
-    VEC(struct buffer_state) buffers;
+    bool has_uses;
+
+    /* Of the current process. They go to the store at its end, so a job may have any number. */
+    VEC(space_id) open_spaces;
+    buffer_id first_buffer;
+    VEC(struct buffer_state) buffers; /* after a blank one */
     struct intern buffer_keys;
     VEC(struct latest_buffer) latest_buffers; /* by context */
     struct patterns *patterns;
@@ -60,6 +74,22 @@ struct memory {
     struct overlap_windows *overlap_windows;
     struct lifetimes *lifetimes;
 };
+
+static inline size_t memory_buffer_index(const struct memory *memory, buffer_id buffer)
+{
+    return buffer ? buffer - memory->first_buffer + 1U : 0;
+}
+
+static inline struct buffer_state *memory_buffer_state(const struct memory *memory,
+                                                       buffer_id buffer)
+{
+    return &memory->buffers.items[memory_buffer_index(memory, buffer)];
+}
+
+static inline struct buffer *memory_buffer(const struct memory *memory, buffer_id buffer)
+{
+    return &memory_buffer_state(memory, buffer)->row;
+}
 
 /* The input that a space comes from. Its evidence may be weaker than that of other inputs. */
 const struct input_state *memory_input_of(const struct memory *memory, space_id space);

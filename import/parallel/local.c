@@ -12,6 +12,7 @@
 #include "base/vec.h"
 #include "import/importer.h"
 #include "import/parallel/parallel_import.h"
+#include <limits.h>
 
 struct peer {
     pid_t process;
@@ -101,7 +102,8 @@ static bool fork_member(struct local_group *local, const struct import_request *
 bool parallel_import_local(unsigned size, const struct import_request *request,
                            const char *store_path, bool replace, struct error *error)
 {
-    struct local_group local = {.group = {.send = send_message, .receive = receive_message}};
+    struct local_group local = {
+        .group = {.fan_in = UINT_MAX, .send = send_message, .receive = receive_message}};
     struct import_request share = *request;
     share.jobs = MAX(request->jobs / size, UINT64_C(1));
     vec_extend(&local.peers, 1);

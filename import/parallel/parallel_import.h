@@ -1,25 +1,13 @@
 /*
  * An import that several processes share. Each member reads some of the traces, or of an archive's
- * locations, into a store of its own: a part. The first member, the leader, then merges the parts.
+ * locations, into a store of its own: a part. The parts are then merged.
  * All must be given the same request, and see the same files.
  */
 #ifndef IMPORT_PARALLEL_PARALLEL_IMPORT_H
 #define IMPORT_PARALLEL_PARALLEL_IMPORT_H
 
-#include "base/bytes.h"
 #include "import/import.h"
-
-enum {
-    IMPORT_LEADER = 0
-};
-
-/* Members talk only to the leader. Both calls may wait, and fail if the other end is lost. */
-struct import_group {
-    unsigned member; /* this one */
-    unsigned size;
-    bool (*send)(const struct import_group *group, unsigned to, struct slice message);
-    bool (*receive)(const struct import_group *group, unsigned from, struct bytes *message);
-};
+#include "import/parallel/group.h"
 
 /*
  * import_traces(), as one member. If any member fails, all do, with the first one's message, and

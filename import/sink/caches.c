@@ -36,13 +36,12 @@ static buffer_id add_buffer(struct sink *sink, const struct sink_cache_owner *ow
 {
     const bool is_stack = owner->kind == BUFFER_STACK;
     const string_id name = is_stack ? sink_string(sink, slice_of("[stack]")) : owner->name;
-    vec_push(&sink->model->buffers, (struct buffer){.kind = owner->kind,
-                                                    .space = owner->space,
-                                                    .name = name,
-                                                    .minor = is_stack,
-                                                    .bytes = owner->size,
-                                                    .largest = owner->size});
-    return (buffer_id)sink->model->buffers.count - 1;
+    return store_writer_add_buffer(sink->store, (struct buffer){.kind = owner->kind,
+                                                                .space = owner->space,
+                                                                .name = name,
+                                                                .minor = is_stack,
+                                                                .bytes = owner->size,
+                                                                .largest = owner->size});
 }
 
 void caches_find_buffers(struct sink *sink)
@@ -51,7 +50,7 @@ void caches_find_buffers(struct sink *sink)
     struct intern keys = {0};
     struct map buffer_of_number = {0};
     for (buffer_id id = 1; id < model->buffers.count && sink->cache_owners.count; id++) {
-        const struct buffer *buffer = &model->buffers.items[id];
+        const struct buffer *buffer = model_buffer(model, id);
         const struct sink_cache_owner owner = {buffer->kind,    buffer->space, buffer->place,
                                                buffer->context, buffer->name,  buffer->bytes};
         if (buffer->kind != BUFFER_REGION)

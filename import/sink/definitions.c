@@ -3,6 +3,12 @@
 #include "import/sink/limits.h"
 #include "import/sink/state.h"
 
+static const struct repair_kind long_name = {"name_too_long",
+                                             "names are longer than 512 KiB; cut there"};
+static const struct repair_kind further_stack = {
+    "too_many_stacks",
+    "scopes or frames have a new stack past the limit; named \"(further scopes)\""};
+
 void sink_check_limit(struct sink *sink, size_t count, enum sink_limit limit, const char *what)
 {
     if (count > (size_t)limit && !sink->error->failed)
@@ -14,7 +20,10 @@ void sink_check_limit(struct sink *sink, size_t count, enum sink_limit limit, co
 
 string_id sink_string(struct sink *sink, struct slice text)
 {
-    sink_check_limit(sink, text.length, LIMIT_NAME_BYTES, "bytes in one name");
+    if (text.length > LIMIT_NAME_BYTES) {
+        sink_repair(sink, &long_name, 1);
+        text.length = LIMIT_NAME_BYTES;
+    }
     return text.length ? intern_add(&sink->model->strings, text) : 0;
 }
 
@@ -32,19 +41,12 @@ site_id sink_site(struct sink *sink, const struct site *site, uint64_t variant)
                                                                  site->function, variant));
     if (id == sink->model->sites.count) {
         struct site added = *site;
+        added.variant = variant;
         if (added.kind == SITE_FUNCTION && !added.function)
             added.function = added.name;
         vec_push(&sink->model->sites, added);
     }
     return id;
-}
-
-uint64_t sink_variant_of(const struct sink *sink, site_id site)
-{
-    const struct slice key = intern_key(&sink->site_keys, site);
-    uint64_t variant;
-    memcpy(&variant, key.data + key.length - sizeof variant, sizeof variant);
-    return variant;
 }
 
 const struct site *sink_site_at(const struct sink *sink, site_id site)
@@ -71,11 +73,19 @@ context_id sink_context(struct sink *sink, context_id parent, site_id site, site
     struct model *model = sink->model;
     const uint64_t key = map_key(parent, step_of(sink, site, call_site));
     context_id id = (context_id)map_get(&sink->context_of_step, key);
+    if (!id && model->contexts.count > sink->most_contexts) {
+        const struct site coarse = {SITE_REGION,
+                                    .name = sink_string(sink, slice_of("(further scopes)"))};
+        const site_id further = sink_site(sink, &coarse, 0);
+        sink_repair(sink, &further_stack, site != further);
+        if (site != further)
+            return sink_context(sink, parent, further, 0);
+    }
     if (!id) {
         id = (context_id)model->contexts.count;
         map_set(&sink->context_of_step, key, id);
         const struct context above = model->contexts.items[parent];
-        sink_check_limit(sink, id, LIMIT_CONTEXTS, "different stacks");
+        sink_check_limit(sink, id, LIMIT_COARSE_CONTEXTS, "different stacks");
         sink_check_limit(sink, above.depth + 1, LIMIT_DEPTH, "scopes inside each other");
         const enum site_kind kind = model->sites.items[site].kind;
         vec_push(&model->contexts, (struct context){
@@ -165,9 +175,9 @@ void sink_shift_input(struct sink *sink, int64_t offset)
             sink_shift_process(sink, process, offset);
 }
 
-note_id sink_note(struct sink *sink, struct slice text)
+args_id sink_args(struct sink *sink, struct slice args)
 {
-    return store_writer_note(sink->store, text);
+    return store_writer_args(sink->store, args);
 }
 
 void sink_region(struct sink *sink, const struct sink_region *region)

@@ -5,11 +5,12 @@
 #include "import/sink/sink.h"
 
 enum sink_limit {
-    LIMIT_NAME_BYTES = 512 * 1024, /* a chunk of the strings' table must fit one frame */
+    LIMIT_NAME_BYTES = 512 * 1024, /* a page of strings must fit one frame */
     LIMIT_DEPTH = 100 * 1000,
     LIMIT_LANES = 50 * 1000, /* of one track; the time to place a scope grows with their number */
     LIMIT_TRACKS = 1000 * 1000,
-    LIMIT_CONTEXTS = 5 * 1000 * 1000
+    LIMIT_CONTEXTS = 5 * 1000 * 1000,
+    LIMIT_COARSE_CONTEXTS = 4 * LIMIT_CONTEXTS /* with the "(further scopes)" past that */
 };
 
 /* Fails the import if `count` is past the limit. `what` reads well after a number. */

@@ -1,5 +1,6 @@
 /* Joins events that come in halves, possibly on different tracks: async spans, flows, messages. */
 #include "import/sink/state.h"
+#include "store/rows.h"
 
 static const struct repair_kind async_unended = {"async_without_end",
                                                  "async spans never end; they last to the end"};
@@ -17,7 +18,7 @@ struct pairing {
     /* The unmatched halves of the current group are those from `first_waiting` on. */
     VEC(struct record) waiting;
     size_t first_waiting;
-    struct map total_of_route; /* row + 1 */
+    struct row_index routes;
 };
 
 static void add_async_span(struct sink *sink, const struct record *begin, uint64_t duration)
@@ -126,17 +127,9 @@ static void continue_flow(struct pairing *pairing, const struct record *point)
 
 static void count_message(struct pairing *pairing, const struct sink_message *message)
 {
-    struct model *model = pairing->sink->model;
-    const uint64_t route = map_key(message->from, message->to);
-    if (!map_get(&pairing->total_of_route, route)) {
-        vec_push(&model->message_totals,
-                 (struct message_total){.from = message->from, .to = message->to});
-        map_set(&pairing->total_of_route, route, model->message_totals.count);
-    }
-    struct message_total *total =
-        &model->message_totals.items[map_get(&pairing->total_of_route, route) - 1];
-    total->count = count_add(total->count, MAX(message->unpaired, 1));
-    total->bytes = count_add(total->bytes, message->bytes);
+    model_join(pairing->sink->model, TABLE_MESSAGE_TOTALS, &pairing->routes,
+               &(struct message_total){message->from, message->to, MAX(message->unpaired, 1),
+                                       message->bytes});
 }
 
 /* The nth send matches the nth receive whichever comes first, so clock skew does no harm. */
@@ -185,5 +178,5 @@ void pairs_match(struct sink *sink)
     }
     repair_all_unmatched(&pairing);
     vec_free(&pairing.waiting);
-    map_free(&pairing.total_of_route);
+    row_index_free(&pairing.routes);
 }

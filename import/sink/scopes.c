@@ -15,6 +15,9 @@ static const struct repair_kind overrunning = {
     "kernel_overruns",
     "kernels run over later kernels of their stream; they end where those start"};
 
+static const struct repair_kind laneless = {
+    "too_many_lanes", "scopes overlap more than 50,000 others; only their starts are marked"};
+
 enum {
     /* In nanoseconds: collectors round both ends to microseconds. */
     ROUNDING_OF_TIMES = 2000,
@@ -85,7 +88,7 @@ static struct span_item item_of(const struct open_scope *open)
         .weight = open->weight,
         .iterations = UNKNOWN,
         .folded = (scope->flags & SCOPE_FOLDED) != 0,
-        .note = scope->note,
+        .args = scope->args,
         .flags = (scope->flags & SCOPE_LAID_OUT ? SPAN_LAID_OUT : 0) |
                  (scope->flags & SCOPE_CONTINUED ? SPAN_CONTINUED : 0),
     };
@@ -197,8 +200,8 @@ static void learn_from_exit(struct sink_scope *scope, const struct sink_scope *e
         scope->iterations = exit->iterations;
     if (exit->flags & SCOPE_TOTALLED)
         scope->total = exit->total;
-    if (!scope->note)
-        scope->note = exit->note;
+    if (!scope->args)
+        scope->args = exit->args;
     scope->flags |= exit->flags & (SCOPE_COUNTED | SCOPE_TOTALLED);
 }
 
@@ -234,7 +237,6 @@ static struct lane *add_lane(struct scopes *scopes)
     lane->lane_of = owner.lane_of ? owner.lane_of : scopes->track;
     sink->tracks.items[id].has_spans = true;
     vec_push(&scopes->lanes, (struct lane){.track = id});
-    sink_check_limit(sink, scopes->lanes.count, LIMIT_LANES, "scopes that overlap on one track");
     return vec_last(&scopes->lanes);
 }
 
@@ -258,6 +260,8 @@ static struct lane *claim_free_lane(struct scopes *scopes, struct interval when)
     size_t at = 0;
     while (at < scopes->lanes.count && scopes->lanes.items[at].last_root.end > when.start)
         at++;
+    if (at == LIMIT_LANES)
+        return &scopes->no_lane;
     struct lane *lane = at < scopes->lanes.count ? &scopes->lanes.items[at] : add_lane(scopes);
     lane->last_root = when;
     return lane;
@@ -290,6 +294,12 @@ static void end_overrunning_kernel(struct scopes *scopes, site_id next, struct i
     }
 }
 
+static track_id overflow_track(const struct scopes *scopes)
+{
+    const struct track owner = *sink_track_at(scopes->sink, scopes->track);
+    return sink_track(scopes->sink, owner.process, TRACK_ASYNC, slice_of("(further scopes)"));
+}
+
 void scopes_span(struct scopes *scopes, const struct record *record, position at)
 {
     const struct model *model = scopes->sink->model;
@@ -306,6 +316,11 @@ void scopes_span(struct scopes *scopes, const struct record *record, position at
     }
     struct record moved = *record;
     moved.key.group = moved.track = lane->track;
+    if (lane == &scopes->no_lane) {
+        sink_repair(scopes->sink, &laneless, 1);
+        moved.key.group = moved.track = overflow_track(scopes);
+        moved.kind = RECORD_MARKER;
+    }
     spool_add(scopes->later, &moved.key);
 }
 

@@ -29,6 +29,7 @@ struct scopes {
     VEC(struct open_scope) cut_off; /* ended by an outer exit, with their own still to come */
     VEC(struct series_writer) rows;
     VEC(struct lane) lanes;
+    struct lane no_lane; /* stands for those past the limit */
     struct spool_key last_forwarded;
     bool has_work; /* some scope was not a collector's total */
 };

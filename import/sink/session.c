@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "import/sink/limits.h"
 #include "import/sink/state.h"
 #include "store/series_writer.h"
 
@@ -19,6 +20,7 @@ struct sink *sink_create(struct store_writer *store, const struct sink_options *
     sink->model = store_writer_model(store);
     sink->options = *options;
     sink->error = error;
+    sink->most_contexts = LIMIT_CONTEXTS;
     vec_extend(&sink->processes, 1);
     vec_extend(&sink->tracks, 1);
     sink->events = spool_create(sizeof(struct record), MAIN_SPOOL_BUDGET, error);
@@ -49,6 +51,8 @@ void sink_close(struct sink *sink)
     spool_close(sink->pairs);
     spool_close(sink->messages);
     spool_close(sink->memory);
+    for (enum median_kind kind = 0; kind < MEDIAN_COUNT; kind++)
+        spool_close(sink->medians[kind].values);
     waits_close(sink);
     alignment_free(&sink->alignment);
     free(sink);
@@ -184,35 +188,41 @@ void sink_write_processes(struct sink *sink)
     spread_first_entries(sink->model);
 }
 
-/* Sorted by count, then reason, so that a parallel import gives the same order. */
-static bool goes_before(const struct model *model, struct repair left, struct repair right)
+/* By count, then reason, so that a parallel import gives the same order. */
+static int compare_repairs(const void *a, const void *b, void *model)
 {
-    if (left.count != right.count)
-        return left.count > right.count;
-    return strcmp(model_string(model, left.reason), model_string(model, right.reason)) < 0;
-}
-
-void sink_list_repair(struct sink *sink, struct repair repair)
-{
-    struct model *model = sink->model;
-    size_t at = 0;
-    while (at < model->repairs.count && model->repairs.items[at].reason != repair.reason)
-        at++;
-    if (at == model->repairs.count)
-        vec_push(&model->repairs, (struct repair){0});
-    repair.count += model->repairs.items[at].count;
-    for (; at > 0 && goes_before(model, repair, model->repairs.items[at - 1]); at--)
-        model->repairs.items[at] = model->repairs.items[at - 1];
-    model->repairs.items[at] = repair;
+    const struct repair *left = a;
+    const struct repair *right = b;
+    return FIRST_ORDER(
+        COMPARE(right->count, left->count),
+        strcmp(model_string(model, left->reason), model_string(model, right->reason)));
 }
 
 void sink_list_repairs(struct sink *sink)
 {
+    struct model *model = sink->model;
     vec_each (const struct repair_count, repair, &sink->repairs) {
         const string_id reason = sink_string(sink, slice_of(repair->kind->reason));
         const string_id explanation = sink_string(sink, slice_of(repair->kind->explanation));
-        sink_list_repair(sink, (struct repair){reason, explanation, repair->count});
+        size_t at = 0;
+        while (at < model->repairs.count && model->repairs.items[at].reason != reason)
+            at++;
+        if (at == model->repairs.count)
+            vec_push(&model->repairs, (struct repair){reason, explanation, 0});
+        model->repairs.items[at].count += repair->count;
     }
+    vec_sort_with(&model->repairs, compare_repairs, model);
+}
+
+bool sink_finish_job(struct sink *sink)
+{
+    struct overview *overview = &sink->model->overview;
+    overview->peak_space = model_highest_space(sink->model);
+    overview->median_use_ratio = median_find(&sink->medians[MEDIAN_USE_RATIO]);
+    overview->median_reuse_distance = median_find(&sink->medians[MEDIAN_REUSE_DISTANCE]);
+    waits_analyse(sink);
+    sink_list_repairs(sink);
+    return !sink->error->failed;
 }
 
 bool sink_finish(struct sink *sink)
@@ -223,7 +233,5 @@ bool sink_finish(struct sink *sink)
     if (sink->error->failed || !clocks_measure(sink) || !clocks_relate(sink))
         return false;
     sink_write_processes(sink);
-    waits_analyse(sink);
-    sink_list_repairs(sink);
-    return !sink->error->failed;
+    return sink_finish_job(sink);
 }

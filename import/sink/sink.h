@@ -13,6 +13,7 @@
 #define IMPORT_SINK_SINK_H
 
 #include "base/error.h"
+#include "store/args.h"
 #include "store/model.h"
 
 struct sink;
@@ -80,8 +81,8 @@ void sink_shift_process(struct sink *sink, process_id process, int64_t offset);
 /* The same for every process that the current input has defined so far. */
 void sink_shift_input(struct sink *sink, int64_t offset);
 
-/* Keeps free text, such as an event's arguments, to be shown with its scope. */
-note_id sink_note(struct sink *sink, struct slice text);
+/* Keeps the typed arguments of a scope or marker, which store/args.h builds. */
+args_id sink_args(struct sink *sink, struct slice args);
 
 /* Events */
 
@@ -113,7 +114,7 @@ enum scope_flag {
     SCOPE_CONTINUED = 64, /* more iterations of the loop that has just ended; not a new call */
 };
 
-/* An exit may add `iterations`, `total` and `note`. A folded loop gives `iterations` on entry. */
+/* An exit may add `iterations`, `total` and `args`. A folded loop gives `iterations` on entry. */
 struct sink_scope {
     site_id site;
     site_id call_site;
@@ -121,7 +122,7 @@ struct sink_scope {
     uint32_t flags;
     uint64_t iterations;
     uint64_t total; /* of a scope that stands for several visits: the time of all together */
-    note_id note;
+    args_id args;
     /* With SCOPE_AGGREGATED, on entry. Such a scope holds only scopes and ranges. */
     uint64_t visits;
 };

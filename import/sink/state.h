@@ -15,6 +15,7 @@
 #include "base/bytes.h"
 #include "base/map.h"
 #include "import/analysis/clocks/alignment.h"
+#include "import/analysis/median.h"
 #include "import/sink/caches.h"
 #include "import/sink/session.h"
 #include "import/spool/spool.h"
@@ -143,6 +144,7 @@ struct sink {
     struct intern site_keys;
     struct map context_of_step; /* by parent and step */
     struct map step_of_call;    /* by site and call site */
+    size_t most_contexts;       /* LIMIT_CONTEXTS, but for tests */
     struct intern process_keys;
     struct intern track_keys;
     struct intern space_keys;
@@ -153,14 +155,13 @@ struct sink {
     VEC(struct sink_region) regions;
     VEC(struct sink_cache_owner) cache_owners; /* for each of the model's `cache_counts` */
 
-    uint64_t sequence;      /* events so far */
-    uint64_t memory_events; /* how many, once they are analysed */
+    uint64_t sequence; /* events so far */
+    struct median medians[MEDIAN_COUNT];
     struct spool *events;
     struct spool *pairs;
     struct spool *memory;
     struct spool *at_zero;  /* see placeholders.c; NULL while it is empty */
     struct spool *messages; /* only in a part (parts.h), which does not match them */
-    uint64_t merge_messages_sent;
     struct reported_sync_events *sync_events; /* NULL until there is one */
 
     struct alignment alignment; /* of the hosts' clocks */
@@ -233,15 +234,14 @@ static inline void sink_progress(struct sink *sink, const char *stage, uint64_t 
         sink_report_progress(sink, stage, done, total);
 }
 
-/* The `variant` that sink_site() was given. */
-uint64_t sink_variant_of(const struct sink *sink, site_id site);
-
 /* The stages that need no more than one process at a time, once the clocks are related. */
 void sink_write_processes(struct sink *sink);
 
-/* Adds to the model's table of repairs: one, or all that were counted. */
-void sink_list_repair(struct sink *sink, struct repair repair);
+/* Adds the repairs that were counted to the model's table. */
 void sink_list_repairs(struct sink *sink);
+
+/* The stages that need all processes, once their series are written. */
+bool sink_finish_job(struct sink *sink);
 
 /* The shifts that the hosts' clocks need, which the caller frees. Then all processes get them. */
 clock_shifts hosts_find_shifts(struct sink *sink);

@@ -1,6 +1,9 @@
 /* Reads the event spool a track at a time, gives each record its position, and writes it. */
 #include "import/sink/level.h"
 #include "import/sink/scopes.h"
+#include "store/cursor.h"
+#include "store/rows.h"
+#include "store/store.h"
 
 enum {
     /* Of the records that share a tick, this many are spread out at a time. */
@@ -17,9 +20,9 @@ struct track_writer {
     VEC(struct series_writer) samples;
     VEC(struct link_item) unbound_links; /* they wait for the next scope */
     VEC(struct record) tick;
-    position tick_used;          /* the last position given out in the current tick */
-    bool has_activity;           /* scopes, samples or memory events */
-    struct map *total_of_sample; /* (event, context) to its row + 1; shared by all tracks */
+    position tick_used;             /* the last position given out in the current tick */
+    bool has_activity;              /* scopes, samples or memory events */
+    struct row_index *sample_index; /* shared by all tracks */
 };
 
 static void write_marker(struct track_writer *writer, const struct record *record, position at)
@@ -30,7 +33,7 @@ static void write_marker(struct track_writer *writer, const struct record *recor
         .context = sink_context(sink, 0, record->scope.site, 0),
         .weight = 1,
         .iterations = UNKNOWN,
-        .note = record->scope.note,
+        .args = record->scope.args,
     };
     series_append(sink->store, &writer->markers, &(union item){.span = marker});
     sink->model->overview.markers++;
@@ -53,16 +56,8 @@ static void write_sample(struct track_writer *writer, const struct record *recor
         {at, at}, record->context, record->sample.count, record->sample.weight};
     series_append(writer->sink->store, samples_of(writer, event), &(union item){.sample = sample});
 
-    const uint64_t key = map_key(event, record->context);
-    if (!map_get(writer->total_of_sample, key)) {
-        vec_push(&model->sample_totals,
-                 (struct sample_total){.event = event, .context = record->context});
-        map_set(writer->total_of_sample, key, model->sample_totals.count);
-    }
-    struct sample_total *total =
-        &model->sample_totals.items[map_get(writer->total_of_sample, key) - 1];
-    total->count = count_add(total->count, sample.count);
-    total->weight = count_add(total->weight, sample.weight);
+    model_join(model, TABLE_SAMPLE_TOTALS, writer->sample_index,
+               &(struct sample_total){event, record->context, sample.count, sample.weight});
     model->overview.samples = count_add(model->overview.samples, sample.count);
 
     struct context *context = &model->contexts.items[record->context];
@@ -171,7 +166,7 @@ static void take_record(struct track_writer *writer, const struct record *record
 }
 
 static struct track_writer begin_track(struct sink *sink, track_id id, struct spool *later,
-                                       struct map *total_of_sample)
+                                       struct row_index *sample_index)
 {
     return (struct track_writer){
         .sink = sink,
@@ -180,7 +175,7 @@ static struct track_writer begin_track(struct sink *sink, track_id id, struct sp
         .markers.key = {SERIES_MARKERS, id, 0},
         .links.key = {SERIES_LINKS, id, 0},
         .counter.series.key = {SERIES_COUNTER, id, 0},
-        .total_of_sample = total_of_sample,
+        .sample_index = sample_index,
     };
 }
 
@@ -216,7 +211,7 @@ static void finish_track(struct track_writer *writer)
 }
 
 /* Writes the tracks in the event spool. Returns a spool of what must wait for another round. */
-static struct spool *write_round(struct sink *sink, struct map *total_of_sample)
+static struct spool *write_round(struct sink *sink, struct row_index *sample_index)
 {
     struct spool *later = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, sink->error);
     struct track_writer writer = {.sink = sink};
@@ -228,7 +223,7 @@ static struct spool *write_round(struct sink *sink, struct map *total_of_sample)
                 continue;
             if (writer.id)
                 finish_track(&writer);
-            writer = begin_track(sink, record.track, later, total_of_sample);
+            writer = begin_track(sink, record.track, later, sample_index);
         }
         take_record(&writer, &record);
     }
@@ -239,37 +234,41 @@ static struct spool *write_round(struct sink *sink, struct map *total_of_sample)
 
 void tracks_write(struct sink *sink)
 {
-    struct map total_of_sample = {0};
+    struct row_index sample_index = {0};
     while (spool_count(sink->events) > 0) {
-        struct spool *later = write_round(sink, &total_of_sample);
+        struct spool *later = write_round(sink, &sample_index);
         spool_close(sink->events);
         sink->events = later;
     }
-    map_free(&total_of_sample);
+    row_index_free(&sample_index);
+}
+
+/* Copies the flows that start before `limit`. */
+static void copy_flows(struct track_writer *writer, struct cursor *flows, position limit)
+{
+    for (const union item *flow; (flow = cursor_peek(flows)) && flow->when.start < limit;)
+        series_append(writer->sink->store, &writer->links, cursor_take(flows));
 }
 
 void tracks_write_links(struct sink *sink)
 {
-    struct map has_flows = {0};
-    vec_each (const struct series_root, root, &sink->model->series)
-        if (root->key.kind == SERIES_LINKS)
-            map_set(&has_flows, root->key.owner, true);
-
-    struct track_writer writer = {.sink = sink};
+    struct store *written = store_writer_store(sink->store);
     struct record record;
-    for (uint64_t done = 0; spool_next(sink->events, &record.key); done++) {
-        sink_progress(sink, "linking", done, spool_count(sink->events));
-        if (!writer.id || record.track != writer.id) {
-            series_finish(sink->store, &writer.links);
-            writer = begin_track(sink, record.track, NULL, NULL);
+    uint64_t done = 0;
+    for (bool more = spool_next(sink->events, &record.key); more;) {
+        /* The new series takes the place of any that has the track's flows. */
+        struct track_writer writer = begin_track(sink, record.track, NULL, NULL);
+        struct cursor flows =
+            cursor_open(store_series(written, SERIES_LINKS, writer.id, 0), WHOLE_TRACE);
+        for (; more && record.track == writer.id; more = spool_next(sink->events, &record.key)) {
+            sink_progress(sink, "linking", done++, spool_count(sink->events));
+            const position at = sink_position(sink, record.track, time_from_key(record.key.time));
+            copy_flows(&writer, &flows, at);
+            sink->model->tracks.items[record.track].events++;
+            write_link(&writer, &record.link, at);
         }
-        if (map_get(&has_flows, record.track))
-            error_set(sink->error, "a track with both flows and messages cannot be merged; import "
-                                   "these traces in one process");
-        sink->model->tracks.items[record.track].events++;
-        write_link(&writer, &record.link,
-                   sink_position(sink, record.track, time_from_key(record.key.time)));
+        copy_flows(&writer, &flows, UNKNOWN);
+        cursor_close(&flows);
+        series_finish(sink->store, &writer.links);
     }
-    series_finish(sink->store, &writer.links);
-    map_free(&has_flows);
 }

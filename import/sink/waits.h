@@ -2,10 +2,10 @@
 #ifndef IMPORT_SINK_WAITS_H
 #define IMPORT_SINK_WAITS_H
 
-#include "base/map.h"
 #include "import/analysis/clocks/alignment.h"
 #include "import/sink/sink.h"
 #include "store/items.h"
+#include "store/rows.h"
 
 enum sync_event_kind {
     /* A barrier within one process. Its rounds are told apart by time. */
@@ -33,8 +33,8 @@ void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure
  */
 void sink_meeting(struct sink *sink, track_id track, struct meeting_part part);
 
-/* Adds a wait of `series` to the model's delays. `rows` is an index that starts out empty. */
-void delays_add(struct model *model, struct map *rows, struct series_key series,
+/* Adds a wait of `series` to the model's delays. */
+void delays_add(struct model *model, struct row_index *index, struct series_key series,
                 const struct wait_item *wait);
 
 #endif

@@ -29,7 +29,7 @@ TEST(every_kind_of_event_is_written)
     ck_assert_double_eq(real(tiny, "dur"), 0.002);
     yajl_val arguments = member(row_with(events, "name", "outer"), "args");
     ck_assert_str_eq(string(arguments, "k"), "a\nb");
-    ck_assert_str_eq(string(arguments, "n"), "2");
+    ck_assert_int_eq(integer(arguments, "n"), 2);
     ck_assert_str_eq(string(row_with(events, "name", "gemm"), "cat"), "kernel");
     ck_assert_double_eq(real(row_with(events, "ph", "s"), "ts"), 20);
     ck_assert_double_eq(real(row_with(events, "ph", "f"), "ts"), 30);

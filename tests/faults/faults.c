@@ -48,9 +48,14 @@ uint64_t events_in(const char *store_path)
 
 void wipe_pack(const char *store)
 {
+    /* Only the series, so that it still opens. */
+    struct store *opened = store_open(store, &(struct error){0});
     const char *path = formatted("%s/events.pack", store);
-    const size_t length = read_file(path).length;
-    write_bytes(path, (struct slice){keep(NEW_ARRAY(char, length)), length});
+    const struct slice pack = read_file(path);
+    for (struct series_root root = {0}; store_next_series(opened, &root);)
+        memset((char *)pack.data + root.node.offset, 0, root.node.size);
+    store_close(opened);
+    write_bytes(path, pack);
 }
 
 size_t count_paths(const char *pattern)

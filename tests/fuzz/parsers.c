@@ -77,8 +77,7 @@ void fuzz_manifest(struct slice data)
 {
     fuzz_save(STORE_MANIFEST_FILE, data);
     fuzz_save(STORE_DATABASE_FILE, slice_of(""));
-    uint64_t pack_size;
-    manifest_check(".", &pack_size, &(struct error){0});
+    manifest_check(".", &(struct manifest){0}, &(struct error){0});
 }
 
 static const struct model *sample_model(void)

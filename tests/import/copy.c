@@ -1,6 +1,5 @@
 /* What a merge and a store slice keep of aggregated iterations. */
-#include "import/copy/merge/message.h"
-#include "import/copy/merge/parts.h"
+#include "import/copy/merge/merge.h"
 #include "import/copy/slice/store_slice.h"
 #include "tests/support/script.h"
 #include "tests/support/test.h"
@@ -33,7 +32,8 @@ TABLE_TEST(a_slice_counts_only_its_own_aggregated_calls, slices)
 {
     struct error error = {0};
     struct store *whole = with_aggregated_calls();
-    ck_assert(store_slice_write(whole, slices[row].range, "slice", false, NULL, &error));
+    ck_assert(store_slice_write(whole, slices[row].range, "slice", false,
+                                &(struct import_request){0}, &error));
     struct store *slice = store_open("slice", &error);
     const struct context *step = model_context(store_model(slice), 1);
     ck_assert_uint_eq(step->calls, slices[row].calls);
@@ -63,8 +63,8 @@ TABLE_TEST(the_pieces_of_a_scope_are_one_call, ranges_of_pieces)
     ck_assert_uint_eq(sums.rows.items[0].count, 1);
     sums_free(&sums);
 
-    ck_assert(
-        store_slice_write(whole, ranges_of_pieces[row].range, "slice", false, NULL, &script.error));
+    ck_assert(store_slice_write(whole, ranges_of_pieces[row].range, "slice", false,
+                                &(struct import_request){0}, &script.error));
     store_close(whole);
     yajl_val solve = element(report("profile", "slice"), 0);
     ck_assert_int_eq(integer(solve, "calls"), 1);
@@ -83,17 +83,15 @@ TEST(a_merge_adds_up_aggregated_calls)
     struct error error = {0};
     struct store *part = with_aggregated_calls();
     struct store_writer *writer = store_writer_create("merged", false, &error);
-    struct sink *sink = sink_create(writer, &(struct sink_options){0}, &error);
-    struct merger *merger = merger_create(sink, false);
+    struct merger merger = {.writer = writer};
     for (int parts = 0; parts < 2; parts++) {
-        merger_take_message(merger, part, (struct slice){&(char){MERGE_MESSAGE_HEADER}, 1});
-        merger_take_part(merger, part);
+        struct translation translation = merger_add_tables(&merger, store_model(part));
+        translation_free(&translation);
     }
-    ck_assert_msg(merger_finish(merger), "%s", error.message);
+    merger_free(&merger);
     const struct context *step = &store_writer_model(writer)->contexts.items[1];
     ck_assert_uint_eq(step->calls, 2 * 31);
     ck_assert_uint_eq(step->aggregated_calls, 2 * 30);
-    sink_close(sink);
     store_writer_close(writer);
     store_close(part);
 }

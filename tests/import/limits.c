@@ -22,8 +22,10 @@ TEST(a_name_is_kept_whole_up_to_the_limit)
 {
     yajl_val profile = report("profile", trace_with_name(LIMIT_NAME_BYTES));
     ck_assert_uint_eq(strlen(string(element(profile, 0), "name")), LIMIT_NAME_BYTES);
-    assert_refused(trace_with_name(LIMIT_NAME_BYTES + 1),
-                   "trace has more than 524,288 bytes in one name");
+    const char *longer = trace_with_name(LIMIT_NAME_BYTES + 1);
+    ck_assert_uint_eq(strlen(string(element(report("profile", longer), 0), "name")),
+                      LIMIT_NAME_BYTES);
+    ck_assert_int_eq(repairs(report("summary", longer), "name_too_long"), 1);
 }
 
 TEST(the_deepest_stack_overflows_none_of_ours)

@@ -120,7 +120,7 @@ TEST(the_users_environment_stays_out)
     for (string_id id = 1; id < model_string_count(model); id++)
         assert_lacks(model_string(model, id), "SECRET");
     model_each (const struct site, site, &model->sites)
-        assert_lacks(notes_of(store, model_string(model, site->name)), "SECRET");
+        assert_lacks(arguments_of(store, model_string(model, site->name)), "SECRET");
 }
 
 TEST(exports_of_one_job_share_the_wall_clock)

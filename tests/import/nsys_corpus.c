@@ -30,13 +30,13 @@ static void assert_copies(struct store *store, yajl_val copies)
         [1] = "copy host to device", [2] = "copy device to host", [8] = "copy device to device"};
     for (size_t at = 0; at < count_of(copies); at++) {
         yajl_val kind = element(copies, at);
-        struct slice notes = slice_of(notes_of(store, names[element(kind, 0)->u.number.i]));
+        struct slice text = slice_of(arguments_of(store, names[element(kind, 0)->u.number.i]));
         uint64_t count = 0;
         uint64_t total = 0;
         for (uint64_t bytes;
-             slice_take_prefix(&notes, "bytes: ") && slice_take_decimal(&notes, &bytes); count++) {
+             slice_take_prefix(&text, "bytes: ") && slice_take_decimal(&text, &bytes); count++) {
             total += bytes;
-            slice_take_prefix(&notes, "\n");
+            slice_take_prefix(&text, "\n");
         }
         ck_assert_int_eq(count, element(kind, 1)->u.number.i);
         ck_assert_int_eq(total, element(kind, 2)->u.number.i);

@@ -187,9 +187,9 @@ TEST(a_collective_describes_its_call_or_becomes_a_scope)
                                     64);
     end_archive("thread");
     struct store *store = imported(ANCHOR);
-    assert_contains(notes_of(store, "MPI_Barrier"), "operation: barrier");
-    ck_assert_str_eq(notes_of(store, "bcast"),
-                     "operation: bcast\nroot: rank 2\nbytes sent: 0\nbytes received: 64\n");
+    assert_contains(arguments_of(store, "MPI_Barrier"), "operation: barrier");
+    ck_assert_str_eq(arguments_of(store, "bcast"),
+                     "operation: bcast\nroot: 2\nbytes sent: 0\nbytes received: 64\n");
     row_with(report("profile", ANCHOR), "name", "bcast", "kind", "communication", "inclusive",
              "30");
 }

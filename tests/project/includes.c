@@ -108,8 +108,8 @@ static int check_reads_of_tables(const char *path, const struct stat *status, in
 
 TEST(views_read_tables_through_accessors)
 {
-    const char *pattern =
-        "model\\)?->[a-z_]+\\.(items|keys)|vec_(each|last)[^;{]*&[a-z_>.-]*model->[a-z_]+\\)";
+    const char *pattern = "model->strings|model\\)?->[a-z_]+\\.(items|keys)|vec_(each|last)[^;{]*&["
+                          "a-z_>.-]*model->[a-z_]+\\)";
     ck_assert_int_eq(regcomp(&use_of_vector, pattern, REG_EXTENDED | REG_NOSUB | REG_NEWLINE), 0);
     ck_assert_int_eq(nftw(project_file("views/"), check_reads_of_tables, 8, FTW_PHYS), 0);
     ck_assert_int_eq(nftw(project_file("tui/"), check_reads_of_tables, 8, FTW_PHYS), 0);

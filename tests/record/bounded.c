@@ -82,7 +82,7 @@ TEST(messages_past_the_limit_are_counted_by_peer)
     ck_assert_uint_eq(member(summary, "repairs")->u.object.len, 0);
     row_with(report("messages", "logs"), "from", "1", "to", "0", "count", "3000", "bytes",
              "3072000");
-    row_with(report("messages", "logs", "--from", "1%"), "from", "0", "to", "1", "count", "3000");
+    row_with(report("messages", "logs", "--from", "1ns"), "from", "0", "to", "1", "count", "3000");
     row_with(report("profile", "logs"), "name", "MPI_Wait", "calls", "12000");
 }
 

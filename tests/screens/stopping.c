@@ -94,8 +94,9 @@ TEST(damage_in_the_earlier_run_of_a_diff_is_told)
 {
     output_of(catscope("import", "-o", "before", STENCIL_LOG));
     output_of(catscope("import", "-o", "after", STENCIL_LOG));
-    const size_t size = read_file("before/events.pack").length;
-    write_bytes("before/events.pack", (struct slice){keep(NEW_ARRAY(char, size)), size});
+    const struct slice pack = read_file("before/events.pack");
+    memset((char *)pack.data, 0, pack.length - 500); /* The overview is written last. */
+    write_bytes("before/events.pack", pack);
     struct error error = {0};
     struct keymap keymap = {0};
     struct store *before = store_open("before", &error);

@@ -1,4 +1,5 @@
 /* Queries on a series of several levels of tiles, against a scan of the items that went in. */
+#include "store/roots.h"
 #include "store/series_writer.h"
 #include "store/store.h"
 #include "tests/support/test.h"
@@ -19,6 +20,7 @@ static struct store *build_store(void)
     struct store_writer *writer = store_writer_create("store", false, &error);
     for (int id = 1; id < CONTEXTS; id++)
         vec_push(&store_writer_model(writer)->contexts, (struct context){.depth = 1});
+    vec_extend(&store_writer_model(writer)->tracks, 2);
     spans = keep(NEW_ARRAY(struct span_item, ITEMS));
     struct series_writer series = {.key = {SERIES_SPANS, 1, 0}};
     uint64_t state = 3;
@@ -30,7 +32,7 @@ static struct store *build_store(void)
         const uint64_t context =
             next_random(&state) % 20000 ? 1 + next_random(&state) % (RARE - 1) : RARE;
         spans[index] =
-            (struct span_item){when, context, .weight = 1, .iterations = UNKNOWN, .note = index};
+            (struct span_item){when, context, .weight = 1, .iterations = UNKNOWN, .args = index};
         series_append(writer, &series, &(union item){.span = spans[index]});
         at = when.end;
     }
@@ -164,9 +166,10 @@ TEST(a_block_that_two_kinds_of_series_claim_is_checked_for_each)
     struct series_writer levels = {.key = {SERIES_COUNTER, 1, 0}};
     series_append(writer, &levels, &(union item){.level = {{0, 1}, .value = 1000}});
     series_finish(writer, &levels);
-    struct model *model = store_writer_model(writer);
-    const struct series_root as_spans = {{SERIES_SPANS, 1, 0}, model->series.items[0].node};
-    vec_push(&model->series, as_spans);
+    vec_extend(&store_writer_model(writer)->tracks, 2);
+    struct store *draft = store_writer_store(writer);
+    roots_add(draft, (struct series_root){{SERIES_SPANS, 1, 0},
+                                          store_series(draft, SERIES_COUNTER, 1, 0).root});
     ck_assert(store_writer_commit(writer));
     store_writer_close(writer);
 

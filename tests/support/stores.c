@@ -1,5 +1,6 @@
 #include "tests/support/stores.h"
 
+#include "store/args.h"
 #include "tests/support/test.h"
 
 static struct store *open_store;
@@ -27,8 +28,8 @@ track_id track_named(struct store *store, uint64_t rank, const char *name)
     return 0;
 }
 
-static void append_notes(struct store *store, struct series spans, const char *name,
-                         struct bytes *notes)
+static void append_arguments(struct store *store, struct series spans, const char *name,
+                             struct bytes *text)
 {
     const struct model *model = store_model(store);
     union item item;
@@ -36,17 +37,20 @@ static void append_notes(struct store *store, struct series spans, const char *n
         const struct site *site = model_context_site(model, (context_id)item.span.context);
         if (strcmp(model_string(model, site->name), name) != 0)
             continue;
-        store_note(store, item.span.note, notes);
-        bytes_append_byte(notes, '\n');
+        struct slice rest = store_args(store, item.span.args);
+        for (struct arg arg; args_next(&rest, &arg); bytes_append_byte(text, '\n')) {
+            bytes_printf(text, "%s: ", arg.key.data);
+            arg_append_value(text, arg);
+        }
     }
 }
 
-const char *notes_of(struct store *store, const char *name)
+const char *arguments_of(struct store *store, const char *name)
 {
     const struct model *model = store_model(store);
-    struct bytes notes = {0};
+    struct bytes text = {0};
     for (track_id id = 1; id < model->tracks.count; id++)
         for (uint32_t row = 0; row < model_track(model, id)->depth; row++)
-            append_notes(store, store_series(store, SERIES_SPANS, id, row), name, &notes);
-    return keep(bytes_release(&notes));
+            append_arguments(store, store_series(store, SERIES_SPANS, id, row), name, &text);
+    return keep(bytes_release(&text));
 }

@@ -10,7 +10,7 @@ struct store *imported(const char *trace);
 /* The first track with events that has this name and belongs to this rank, which may be UNKNOWN. */
 track_id track_named(struct store *store, uint64_t rank, const char *name);
 
-/* The notes of all scopes of that name, each followed by a newline. */
-const char *notes_of(struct store *store, const char *name);
+/* The text of all scopes of that name, each followed by a newline. */
+const char *arguments_of(struct store *store, const char *name);
 
 #endif

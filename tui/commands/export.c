@@ -129,8 +129,8 @@ static bool write_store(const struct invocation *invocation, struct store *store
 {
     const char *path = invocation->output.path;
     const progress_function progress = inputs_begin_writing();
-    const bool written =
-        store_slice_write(store, query->range, path, invocation->output.replace, progress, error);
+    const bool written = store_slice_write(store, query->range, path, invocation->output.replace,
+                                           &(struct import_request){.progress = progress}, error);
     inputs_end_writing();
     if (written)
         tell("wrote %s (%s)", path, number_size(folder_size(path)).text);

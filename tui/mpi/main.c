@@ -13,6 +13,11 @@
     (OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_HELP) | \
      IMPORT_OPTIONS)
 
+/* Each level of the tree writes the tables once more, and each child is one more to wait for. */
+enum {
+    FAN_IN = 4
+};
+
 static progress_function progress;
 
 /* MPI's blocking calls spin and would miss a signal. Returns false if a signal stops the import. */
@@ -120,7 +125,7 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    const struct import_group group = {(unsigned)rank, (unsigned)size, send_message,
+    const struct import_group group = {(unsigned)rank, (unsigned)size, FAN_IN, send_message,
                                        receive_message};
 
     struct error error = {0};

@@ -1,5 +1,6 @@
 /* A device that idles on a blocking copy, or data that goes to it and comes back unused. */
 #include "base/alloc.h"
+#include "store/args.h"
 #include "store/quirks.h"
 #include "views/findings/statement.h"
 
@@ -81,14 +82,21 @@ static bool blocks(const struct model *model, const struct span_item *call,
                                       call->when.end >= copy->when.end);
 }
 
+static uint64_t bytes_of(const struct survey *survey, const struct span_item *copy)
+{
+    const struct arg size = args_find(store_args(survey->store, copy->args), "bytes");
+    uint64_t bytes;
+    return size.type == ARG_NUMBER && number_parse_unsigned(size.value, &bytes) ? bytes : UNKNOWN;
+}
+
 static bool comes_back_unused(const struct survey *survey, const struct span_item *copy,
                               const struct span_item *next)
 {
     if (gpu_copy_direction(survey->model, (context_id)copy->context) != GPU_COPY_TO_DEVICE ||
         gpu_copy_direction(survey->model, (context_id)next->context) != GPU_COPY_TO_HOST)
         return false;
-    const uint64_t bytes = gpu_copy_bytes(survey->store, copy->note);
-    return bytes != UNKNOWN && bytes == gpu_copy_bytes(survey->store, next->note) &&
+    const uint64_t bytes = bytes_of(survey, copy);
+    return bytes != UNKNOWN && bytes == bytes_of(survey, next) &&
            kernel_time(survey, (struct interval){copy->when.start, next->when.end}) == 0;
 }
 

@@ -32,11 +32,6 @@ struct buffer_row buffer_totals(const struct model *model, buffer_id id)
     };
 }
 
-uint64_t buffer_size(const struct buffer *buffer)
-{
-    return MAX(buffer->largest == UNKNOWN ? 0 : buffer->largest, buffer->live_at_peak);
-}
-
 static void restart(uint64_t *count)
 {
     if (*count != UNKNOWN)

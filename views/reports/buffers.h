@@ -23,9 +23,6 @@ typedef VEC(struct buffer_row) buffer_rows;
 /* The totals of one buffer over the whole trace. */
 struct buffer_row buffer_totals(const struct model *model, buffer_id buffer);
 
-/* A buffer's nominal size: the greater of its largest block and its live bytes at the peak. */
-uint64_t buffer_size(const struct buffer *buffer);
-
 /* The buffers of a query, largest first; with `live_at`, only those that are live. */
 buffer_rows buffers_compute(struct store *store, const struct query *query);
 

@@ -229,7 +229,7 @@ void profile_sort_by_self(struct profile *profile)
 static struct map find_stated_calls(const struct profiler *profiler)
 {
     struct profiler of_calls = *profiler;
-    of_calls.event = intern_find(&profiler->model->strings, slice_of(CALLS_EVENT));
+    of_calls.event = model_find_string(profiler->model, slice_of(CALLS_EVENT));
     struct sums sums = {0};
     for (track_id track = 1; of_calls.event && track < profiler->model->tracks.count; track++)
         if (query_has_track(profiler->query, track))

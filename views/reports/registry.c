@@ -58,6 +58,10 @@ bool report_print(const struct report *report, struct store *store, const struct
     report->build(store, query, &table);
     struct table shown = table;
     shown.row_count = MIN(table.row_count, top);
+    /* Rows are read as they are needed, and any damage must show before the first is printed. */
+    struct value values[TABLE_MAX_COLUMNS];
+    for (size_t row = 0; !report->print && row < shown.row_count; row++)
+        table_row(&shown, row, values);
     const bool sound = store_error(store) == NULL;
     if (sound && report->print)
         print_custom(report, store, &shown, style, out);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "store/args.h"
 #include "store/evidence.h"
 #include "views/data/aggregated.h"
 #include "views/data/counts.h"
@@ -206,16 +207,14 @@ static void add_visit(struct bytes *out, struct store *store, const struct span_
     if (visit->weight > 1)
         add_field(out, span_is_aggregate(model, visit) ? "aggregates" : "stands for",
                   number_counted(visit->weight, "visit", "visits").text);
-    if (visit->note) {
+    if (visit->args) {
         bytes_append_string(out, "\nArguments:\n");
-        struct bytes note = {0};
-        store_note(store, visit->note, &note);
-        for (struct slice rest = bytes_slice(&note); rest.length;) {
-            bytes_append_string(out, "  ");
-            bytes_append(out, slice_take_until(&rest, '\n'));
+        struct slice rest = store_args(store, visit->args);
+        for (struct arg arg; args_next(&rest, &arg);) {
+            bytes_printf(out, "  %s: ", arg.key.data);
+            arg_append_value(out, arg);
             bytes_append_byte(out, '\n');
         }
-        bytes_free(&note);
     }
 }
 

@@ -26,7 +26,7 @@ struct block_use {
 
 void accesses_add_regions(struct memory *memory);
 void accesses_take(struct memory *memory, const struct record *record);
-void accesses_drop_regions(struct memory *memory);
+void accesses_drop_regions(struct memory *memory, space_id space);
 
 /* The block that holds an address, or NULL. */
 struct block *accesses_block_at(struct memory *memory, space_id space, uint64_t address);

@@ -26,17 +26,15 @@ static void drop_all(struct memory *memory, struct blocks *blocks)
     blocks_free(blocks);
 }
 
-void accesses_drop_regions(struct memory *memory)
+void accesses_drop_regions(struct memory *memory, space_id space)
 {
-    vec_each (struct space_state, space, &memory->spaces) {
-        drop_all(memory, &space->globals);
-        drop_all(memory, &space->regions);
-    }
+    drop_all(memory, &memory->spaces.items[space].globals);
+    drop_all(memory, &memory->spaces.items[space].regions);
 }
 
 struct block *accesses_block_at(struct memory *memory, space_id space, uint64_t address)
 {
-    const struct space_state *state = &memory->spaces.items[space];
+    struct space_state *state = &memory->spaces.items[space];
     struct block *block = blocks_overlapping(&state->allocations, address, 1);
     if (!block)
         block = blocks_overlapping(&state->globals, address, 1);
@@ -113,7 +111,7 @@ void accesses_note_use(struct memory *memory, const struct block_use *use, posit
 void accesses_add_to_buffer(struct memory *memory, const struct block_use *use)
 {
     const bool write = use->access->flags & ACCESS_WRITE;
-    struct buffer *buffer = &memory->model->buffers.items[use->block->buffer];
+    struct buffer *buffer = memory_buffer(memory, use->block->buffer);
     uint64_t *count = write ? &buffer->writes : &buffer->reads;
     uint64_t *bytes = write ? &buffer->written_bytes : &buffer->read_bytes;
     *count = count_add(*count, use->weight);
@@ -124,14 +122,14 @@ void accesses_add_to_buffer(struct memory *memory, const struct block_use *use)
     life->accesses =
         count_add(life->accesses, life->weight > 1 ? use->weight / life->weight : use->weight);
     if (!memory->model->sites.items[use->access->site].runtime)
-        memory->buffers.items[use->block->buffer].used_by_program = true;
+        memory_buffer_state(memory, use->block->buffer)->used_by_program = true;
 }
 
 void accesses_write_item(struct memory *memory, const struct block_use *use, pattern_id pattern,
                          struct interval when, const struct extent *part, uint64_t weight)
 {
     /* Items may not overlap, but a nest is written at its end, maybe after another thread's. */
-    struct buffer_state *state = &memory->buffers.items[use->block->buffer];
+    struct buffer_series *state = buffer_series(memory, use->block->buffer);
     when.start = MAX(when.start, state->accessed_until);
     when.end = state->accessed_until = MAX(when.end, when.start);
     const bool single = part->in_elements || (use->weight == 1 && !use->bounds_only);
@@ -151,7 +149,7 @@ void accesses_write_item(struct memory *memory, const struct block_use *use, pat
 /* Unseen code may have read all of the block, and then written all of it. */
 static void take_unseen(struct memory *memory, struct block_use use)
 {
-    struct buffer *buffer = &memory->model->buffers.items[use.block->buffer];
+    struct buffer *buffer = memory_buffer(memory, use.block->buffer);
     buffer->unseen = true;
     /* Stack memory or a region holds many variables, and that code was given only one. */
     if (buffer->kind == BUFFER_STACK || buffer->kind == BUFFER_REGION)

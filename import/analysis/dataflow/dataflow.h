@@ -46,7 +46,10 @@ void loop_pairs_note_use(struct memory *memory, const struct block_use *use);
 void loop_pairs_note_piece(struct memory *memory, const struct block_use *use,
                            const struct history_piece *piece);
 
-/* Needs to know which buffers are minor. Frees `memory->loop_pairs`. */
+/* Needs to know which buffers are minor. */
+void loop_pairs_finish_process(struct memory *memory);
+
+/* Frees `memory->loop_pairs`. */
 void loop_pairs_finish(struct memory *memory);
 
 /* dead_gaps.c: the intervals in which a block's content is dead */
@@ -58,8 +61,7 @@ void dead_gaps_note_use(struct memory *memory, const struct block *block, positi
 void dead_gaps_note_read(struct memory *memory, const struct block *block,
                          const struct history_piece *piece);
 
-/* Frees `memory->gaps`. */
-void dead_gaps_finish(struct memory *memory);
+void dead_gaps_finish_process(struct memory *memory);
 
 /* overlap_windows.c: how long message buffers go unused after a wait */
 

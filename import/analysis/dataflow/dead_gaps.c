@@ -20,7 +20,7 @@ struct gap {
 typedef VEC(struct gap) gap_list;
 
 struct dead_gaps {
-    VEC(gap_list) of_buffer;
+    VEC(gap_list) of_buffer; /* by memory_buffer_index() */
     size_t count;
 };
 
@@ -33,13 +33,14 @@ void dead_gaps_note_use(struct memory *memory, const struct block *block, positi
 {
     struct dead_gaps *gaps = memory->gaps;
     const struct allocation_item *life = &block->life;
-    const struct buffer *buffer = &memory->model->buffers.items[block->buffer];
+    const struct buffer *buffer = memory_buffer(memory, block->buffer);
     if (!life->last_sequence || memory->spaces.items[buffer->space].live.since <= life->last_use ||
         at <= life->last_use || buffer->kind != BUFFER_ALLOCATED ||
         buffer->access_evidence != EVIDENCE_ALL || block->hides_gaps)
         return;
-    vec_extend(&gaps->of_buffer, (size_t)block->buffer + 1);
-    gap_list *list = &gaps->of_buffer.items[block->buffer];
+    const size_t index = memory_buffer_index(memory, block->buffer);
+    vec_extend(&gaps->of_buffer, index + 1);
+    gap_list *list = &gaps->of_buffer.items[index];
     if (list->count == MOST_OF_A_BUFFER || gaps->count == MOST_OF_ALL)
         return;
     vec_push(list, (struct gap){{life->last_use, at}, life->last_sequence});
@@ -50,27 +51,27 @@ void dead_gaps_note_read(struct memory *memory, const struct block *block,
                          const struct history_piece *piece)
 {
     struct dead_gaps *gaps = memory->gaps;
-    if (block->buffer >= gaps->of_buffer.count)
+    const size_t index = memory_buffer_index(memory, block->buffer);
+    if (index >= gaps->of_buffer.count)
         return;
     /* Data that the program never wrote, such as calloc's zeroes, predates every gap. */
     const uint64_t written = piece->approximate ? 0 : piece->cell->write_sequence;
-    gap_list *list = &gaps->of_buffer.items[block->buffer];
+    gap_list *list = &gaps->of_buffer.items[index];
     while (list->count && vec_last(list)->start_sequence >= written) {
         list->count--;
         gaps->count--;
     }
 }
 
-void dead_gaps_finish(struct memory *memory)
+void dead_gaps_finish_process(struct memory *memory)
 {
     struct dead_gaps *gaps = memory->gaps;
-    for (buffer_id buffer = 0; buffer < gaps->of_buffer.count; buffer++) {
-        gap_list *list = &gaps->of_buffer.items[buffer];
+    for (uint32_t index = 1; index < gaps->of_buffer.count; index++) {
+        gap_list *list = &gaps->of_buffer.items[index];
         vec_each (const struct gap, gap, list)
-            vec_push(&memory->model->dead_gaps,
-                     (struct dead_gap){buffer, gap->when.start, gap->when.end});
+            vec_push(&memory->model->dead_gaps, (struct dead_gap){memory->first_buffer + index - 1,
+                                                                  gap->when.start, gap->when.end});
         vec_free(list);
     }
     vec_free(&gaps->of_buffer);
-    free(gaps);
 }

@@ -171,7 +171,7 @@ static bool is_spill(const struct memory *memory, const struct loop_level *level
         TOLERANCE = 2 /* A loop's last iteration may be only its test. */
     };
     const uint64_t iterations = level->previous.iterations;
-    return memory->model->buffers.items[use->block->buffer].kind == BUFFER_STACK &&
+    return memory_buffer(memory, use->block->buffer)->kind == BUFFER_STACK &&
            iterations >= FEWEST_ITERATIONS && distance.least > 0 &&
            (uint64_t)distance.least + TOLERANCE >= iterations;
 }
@@ -235,7 +235,7 @@ static void judge_between(const struct memory *memory, struct loop_level *level,
     const bool was_written = interval_holds(level->previous.sequences, cell->write_sequence);
     const bool was_read = interval_holds(level->previous.sequences, cell->read_sequence);
     /* Calls reuse stack memory, so overwriting it is no dependence. */
-    const bool on_stack = memory->model->buffers.items[use->block->buffer].kind == BUFFER_STACK;
+    const bool on_stack = memory_buffer(memory, use->block->buffer)->kind == BUFFER_STACK;
     if (use->access->flags & ACCESS_WRITE ? !on_stack && (was_written || was_read) : was_written)
         level->needed_between = true;
 }
@@ -270,15 +270,15 @@ static bool is_overwritten(const struct sharing *sharing, struct interval read)
     return read.start < sharing->written.end && sharing->written.start < read.end;
 }
 
-static void add_sharing(struct model *model, const struct sharing *sharing)
+static void add_sharing(struct memory *memory, const struct sharing *sharing)
 {
-    struct loop_pair *pair = &model->loop_pairs.items[sharing->pair - 1];
+    struct loop_pair *pair = &memory->model->loop_pairs.items[sharing->pair - 1];
     pair->forbidden |= is_overwritten(sharing, sharing->read_ahead);
     pair->approximate |= is_overwritten(sharing, sharing->spills);
     const bool unconfirmed = sharing->presumed && !sharing->confirmed;
     pair->forbidden |= unconfirmed && (sharing->flows || sharing->written.end);
     pair->presumed |= sharing->presumed;
-    if (unconfirmed || model->buffers.items[sharing->buffer].minor)
+    if (unconfirmed || memory_buffer(memory, sharing->buffer)->minor)
         return;
     pair->shared_bytes = count_add(pair->shared_bytes, sharing->bytes);
     if (sharing->bytes > pair->buffer_bytes) {
@@ -287,11 +287,17 @@ static void add_sharing(struct model *model, const struct sharing *sharing)
     }
 }
 
+void loop_pairs_finish_process(struct memory *memory)
+{
+    vec_each (const struct sharing, sharing, &memory->loop_pairs->sharings)
+        add_sharing(memory, sharing);
+    vec_free(&memory->loop_pairs->sharings);
+    map_free(&memory->loop_pairs->sharing_of_key);
+}
+
 void loop_pairs_finish(struct memory *memory)
 {
     struct loop_pairs *loop_pairs = memory->loop_pairs;
-    vec_each (const struct sharing, sharing, &loop_pairs->sharings)
-        add_sharing(memory->model, sharing);
     vec_each (level_list, levels, &loop_pairs->tracks) {
         vec_each (struct loop_level, level, levels) {
             visit_free(&level->previous);
@@ -300,8 +306,6 @@ void loop_pairs_finish(struct memory *memory)
         vec_free(levels);
     }
     vec_free(&loop_pairs->tracks);
-    vec_free(&loop_pairs->sharings);
     map_free(&loop_pairs->pair_of_contexts);
-    map_free(&loop_pairs->sharing_of_key);
     free(loop_pairs);
 }

@@ -92,8 +92,7 @@ void overlap_windows_begin(struct memory *memory, const struct block_use *use)
         .received = use->access->flags & ACCESS_WRITE,
     };
     /* A scalar may be used from a register, or from stack memory that the source does not trace. */
-    const struct buffer *buffer =
-        &memory->model->buffers.items[use->block ? use->block->buffer : 0];
+    const struct buffer *buffer = memory_buffer(memory, use->block ? use->block->buffer : 0);
     if (!use->block || buffer->kind == BUFFER_STACK || (use->block->region && buffer->minor) ||
         windows->pending.count == MOST_PENDING) {
         end_overlap_window(memory, message, message.call, memory->at);

@@ -2,7 +2,14 @@
 
 #include "import/sink/level.h"
 
-/* Sorted by buffer, then allocation. */
+/* The free of a block that was cold has a record of its own: too many would fill the heap. */
+enum life_part {
+    ONLY_FREE,
+    ONLY_ALLOCATION,
+    WHOLE_LIFE
+};
+
+/* Sorted by memory_buffer_index(), then sequence number, then part. */
 struct life_record {
     struct spool_key key;
     struct allocation_item life;
@@ -26,11 +33,18 @@ struct spool *allocation_series_create(struct error *error)
     return spool_create(sizeof(struct life_record), 2 * (size_t)SIDE_SPOOL_BUDGET, error);
 }
 
-void allocation_series_add(struct spool *lifetimes, buffer_id buffer,
-                           const struct allocation_item *life)
+void allocation_series_add(const struct memory *memory, struct spool *lifetimes,
+                           const struct block *block)
 {
-    const struct life_record record = {{.group = buffer, .time = life->birth_sequence}, *life};
+    const struct allocation_item *life = &block->life;
+    const size_t buffer = memory_buffer_index(memory, block->buffer);
+    const bool is_split = block->was_cold && life->freed;
+    struct life_record record = {
+        {buffer, life->birth_sequence, is_split ? ONLY_ALLOCATION : WHOLE_LIFE, 0}, *life};
     spool_add(lifetimes, &record.key);
+    record.key = (struct spool_key){buffer, life->death_sequence, ONLY_FREE, 0};
+    if (is_split)
+        spool_add(lifetimes, &record.key);
 }
 
 static void push_free(struct buffer_writer *writer, struct pending_free pending_free)
@@ -69,12 +83,17 @@ static void end_blocks_up_to(struct buffer_writer *writer, uint64_t sequence)
     }
 }
 
-static void write_life(struct buffer_writer *writer, const struct allocation_item *life)
+static void write_life(struct buffer_writer *writer, const struct life_record *record)
 {
+    const struct allocation_item *life = &record->life;
+    end_blocks_up_to(writer, record->key.time);
+    if (record->key.tiebreak == ONLY_FREE) {
+        level_lower(writer->store, &writer->live, life->when.end, life->size);
+        return;
+    }
     series_append(writer->store, &writer->allocations, &(union item){.allocation = *life});
-    end_blocks_up_to(writer, life->birth_sequence);
     level_raise(writer->store, &writer->live, life->when.start, life->size);
-    if (life->freed)
+    if (life->freed && record->key.tiebreak == WHOLE_LIFE)
         push_free(writer, (struct pending_free){life->death_sequence, life->when.end, life->size});
 }
 
@@ -87,19 +106,21 @@ static void switch_buffer(struct buffer_writer *writer, buffer_id next)
     writer->allocations = (struct series_writer){.key = {SERIES_ALLOCATIONS, next, 0}};
 }
 
-void allocation_series_write(struct sink *sink, struct spool *lifetimes)
+void allocation_series_write(struct memory *memory, struct spool *lifetimes)
 {
-    struct buffer_writer writer = {.store = sink->store};
+    struct buffer_writer writer = {.store = memory->sink->store};
     struct life_record record;
-    for (uint64_t done = 0; spool_next(lifetimes, &record.key); done++) {
-        sink_progress(sink, "writing", done, spool_count(lifetimes));
-        if (record.key.group != writer.allocations.key.owner)
-            switch_buffer(&writer, (buffer_id)record.key.group);
-        write_life(&writer, &record.life);
+    for (uint64_t done = 1; spool_next(lifetimes, &record.key); done++) {
+        sink_progress(memory->sink, "writing", done, spool_count(lifetimes));
+        const buffer_id id = memory->first_buffer + (buffer_id)record.key.group - 1;
+        if (id != writer.allocations.key.owner)
+            switch_buffer(&writer, id);
+        write_life(&writer, &record);
 
-        struct buffer *buffer = &sink->model->buffers.items[record.key.group];
-        const uint64_t peak = sink->model->spaces.items[buffer->space].peak_sequence;
-        if (record.life.birth_sequence <= peak && peak < record.life.death_sequence)
+        struct buffer *buffer = memory_buffer(memory, id);
+        const uint64_t peak = memory->model->spaces.items[buffer->space].peak_sequence;
+        if (record.key.tiebreak != ONLY_FREE && record.life.birth_sequence <= peak &&
+            peak < record.life.death_sequence)
             buffer->live_at_peak += record.life.size;
     }
     switch_buffer(&writer, 0);

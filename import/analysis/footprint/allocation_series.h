@@ -6,14 +6,14 @@
 #ifndef IMPORT_ANALYSIS_FOOTPRINT_ALLOCATION_SERIES_H
 #define IMPORT_ANALYSIS_FOOTPRINT_ALLOCATION_SERIES_H
 
-#include "import/sink/state.h"
+#include "import/analysis/memory.h"
 
 struct spool *allocation_series_create(struct error *error);
 
-void allocation_series_add(struct spool *lifetimes, buffer_id buffer,
-                           const struct allocation_item *life);
+void allocation_series_add(const struct memory *memory, struct spool *lifetimes,
+                           const struct block *block);
 
 /* Needs the peaks, and sets each buffer's `live_at_peak`. Closes `lifetimes`. */
-void allocation_series_write(struct sink *sink, struct spool *lifetimes);
+void allocation_series_write(struct memory *memory, struct spool *lifetimes);
 
 #endif

@@ -1,6 +1,7 @@
 /* Matches frees to allocations, and keeps the footprint and the peak of each space. */
 #include "base/alloc.h"
 #include "import/analysis/dataflow/dataflow.h"
+#include "import/analysis/footprint/cold_blocks.h"
 #include "import/analysis/footprint/footprint.h"
 #include "import/analysis/open_loops.h"
 
@@ -28,7 +29,7 @@ void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes
 static void begin_life(struct memory *memory, struct block *block, bool is_pool)
 {
     struct store_writer *store = memory->sink->store;
-    struct buffer *buffer = &memory->model->buffers.items[block->buffer];
+    struct buffer *buffer = memory_buffer(memory, block->buffer);
     struct level *live = &memory->spaces.items[buffer->space].live;
     const uint64_t size = block->life.size;
     block->life.when.start = memory->at;
@@ -50,7 +51,7 @@ static void complete_life(struct memory *memory, struct block *block, bool freed
 static void end_life(struct memory *memory, struct block *block)
 {
     struct store_writer *store = memory->sink->store;
-    const space_id space = memory->model->buffers.items[block->buffer].space;
+    const space_id space = memory_buffer(memory, block->buffer)->space;
     level_lower(store, &memory->spaces.items[space].live, memory->at, block->life.size);
     complete_life(memory, block, true);
 }
@@ -98,7 +99,7 @@ static void match_level(struct memory *memory, space_id id, uint64_t level)
     *space->held_before =
         (struct block){.buffer = buffer_of_region(memory, &region), .life.size = held};
     begin_life(memory, space->held_before, false);
-    struct buffer *buffer = &memory->model->buffers.items[space->held_before->buffer];
+    struct buffer *buffer = memory_buffer(memory, space->held_before->buffer);
     buffer->bytes = buffer->largest;
     memory->at = now;
     memory->sequence++;
@@ -120,7 +121,7 @@ static void end_blocks_in_the_way(struct memory *memory, struct space_state *spa
 
 static void count_blocks(struct memory *memory, buffer_id id, uint64_t count, uint64_t bytes)
 {
-    struct buffer *buffer = &memory->model->buffers.items[id];
+    struct buffer *buffer = memory_buffer(memory, id);
     struct overview *overview = &memory->model->overview;
     buffer->allocations = count_add(buffer->allocations, count);
     buffer->bytes = count_add(buffer->bytes, bytes);
@@ -146,7 +147,7 @@ void allocations_begin(struct memory *memory, const struct record *record)
     if (request->flags & BLOCK_ONLY_COUNTED) {
         const buffer_id id = buffer_of_allocation(memory, request, record->context);
         count_blocks(memory, id, request->level, request->size);
-        uint64_t *largest = &memory->model->buffers.items[id].largest;
+        uint64_t *largest = &memory_buffer(memory, id)->largest;
         *largest = MAX(*largest, request->largest);
         return;
     }
@@ -154,6 +155,10 @@ void allocations_begin(struct memory *memory, const struct record *record)
         sink_repair(memory->sink, &impossible_size, 1);
         return;
     }
+
+    /* The analyses of accesses keep pointers to blocks. */
+    if (!memory->has_uses && !memory->model->overview.source.addresses)
+        blocks_spill_if_many(&space->allocations, memory->sink->error);
 
     struct block *resized = NULL;
     if (request->flags & BLOCK_RESIZED) {
@@ -181,7 +186,7 @@ void allocations_begin(struct memory *memory, const struct record *record)
     count_blocks(memory, id, block->life.weight,
                  count_multiply(size_of_one(request), block->life.weight));
     if (request->flags & BLOCK_UNSIZED) {
-        memory->model->buffers.items[id].largest = UNKNOWN;
+        memory_buffer(memory, id)->largest = UNKNOWN;
         space->has_unsized = true;
     }
 }
@@ -210,28 +215,24 @@ static void leave_live(struct memory *memory, struct block *block)
 {
     if (!block)
         return;
-    memory->model->buffers.items[block->buffer].live_at_end += block->life.size;
+    memory_buffer(memory, block->buffer)->live_at_end += block->life.size;
     dataflow_forget(memory, dataflow_release(memory, block));
     complete_life(memory, block, false);
 }
 
-void allocations_finish(struct memory *memory)
+void allocations_finish(struct memory *memory, space_id id)
 {
-    struct model *model = memory->model;
-    for (space_id id = 1; id < memory->spaces.count; id++) {
-        struct space_state *space = &memory->spaces.items[id];
-        vec_each (struct block *, slot, &space->allocations.slots)
-            leave_live(memory, *slot);
-        leave_live(memory, space->held_before);
-        free(space->held_before);
-        blocks_free(&space->allocations);
-        level_finish(memory->sink->store, &space->live);
-
-        if (space->has_unsized)
-            model->spaces.items[id].peak = UNKNOWN;
-        const uint64_t peak = model->spaces.items[id].peak;
-        const space_id best = model->overview.peak_space;
-        if (peak != UNKNOWN && (!best || peak > model->spaces.items[best].peak))
-            model->overview.peak_space = id;
-    }
+    struct space_state *space = &memory->spaces.items[id];
+    struct block cold;
+    for (size_t at = 0; cold_blocks_next(space->allocations.cold, &at, &cold);)
+        leave_live(memory, &cold);
+    vec_each (struct block *, slot, &space->allocations.slots)
+        leave_live(memory, *slot);
+    leave_live(memory, space->held_before);
+    free(space->held_before);
+    space->held_before = NULL;
+    blocks_free(&space->allocations);
+    level_finish(memory->sink->store, &space->live);
+    if (space->has_unsized)
+        memory->model->spaces.items[id].peak = UNKNOWN;
 }

@@ -4,6 +4,11 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "import/analysis/footprint/cold_blocks.h"
+
+enum {
+    MOST_IN_MEMORY = 1 << 17
+};
 
 /* Blocks that overlap compare equal, which turns a search into a test for containment. */
 static int compare_ranges(const void *a, const void *b)
@@ -36,10 +41,36 @@ struct block *blocks_add(struct blocks *blocks, uint64_t key, uint64_t size, boo
     return block;
 }
 
-struct block *blocks_find(const struct blocks *blocks, uint64_t key)
+static int compare_births(const void *a, const void *b)
+{
+    return COMPARE((*(struct block *const *)a)->life.birth_sequence,
+                   (*(struct block *const *)b)->life.birth_sequence);
+}
+
+void blocks_spill_if_many(struct blocks *blocks, struct error *error)
+{
+    if (blocks->slots.count < MOST_IN_MEMORY || blocks->free_slots.count)
+        return;
+    struct cold_blocks *cold = blocks->cold ? blocks->cold : cold_blocks_create(error);
+    vec_sort(&blocks->slots, compare_births);
+    vec_each (struct block *, slot, &blocks->slots)
+        cold_blocks_add(cold, *slot);
+    blocks->cold = NULL;
+    blocks_free(blocks);
+    blocks->cold = cold;
+}
+
+struct block *blocks_find(struct blocks *blocks, uint64_t key)
 {
     const uint64_t slot = map_get(&blocks->slot_of_key, key);
-    return slot ? blocks->slots.items[slot - 1] : NULL;
+    struct block cold;
+    if (slot || !blocks->cold || !cold_blocks_take(blocks->cold, key, &cold))
+        return slot ? blocks->slots.items[slot - 1] : NULL;
+    struct block *block = blocks_add(blocks, key, cold.life.size, false);
+    block->buffer = cold.buffer;
+    block->life = cold.life;
+    block->was_cold = true;
+    return block;
 }
 
 struct block *blocks_overlapping(const struct blocks *blocks, uint64_t address, uint64_t size)
@@ -73,4 +104,6 @@ void blocks_free(struct blocks *blocks)
     vec_free(&blocks->slots);
     vec_free(&blocks->free_slots);
     map_free(&blocks->slot_of_key);
+    cold_blocks_close(blocks->cold);
+    blocks->cold = NULL;
 }

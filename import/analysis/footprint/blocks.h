@@ -2,6 +2,7 @@
 #ifndef IMPORT_ANALYSIS_FOOTPRINT_BLOCKS_H
 #define IMPORT_ANALYSIS_FOOTPRINT_BLOCKS_H
 
+#include "base/error.h"
 #include "base/map.h"
 #include "store/items.h"
 
@@ -21,6 +22,7 @@ struct block {
     bool last_use_is_exact;
     bool hides_gaps;
     bool in_tree;
+    bool was_cold;
     uint32_t slot;  /* its index in blocks.slots, + 1 */
     uint32_t older; /* the slot of the block before it with the same key */
 };
@@ -30,7 +32,8 @@ struct blocks {
     VEC(struct block *) slots; /* NULL where free */
     VEC(uint32_t) free_slots;
     struct map slot_of_key;
-    void *tree; /* of tsearch(), by address range */
+    void *tree;               /* of tsearch(), by address range */
+    struct cold_blocks *cold; /* older than all the others; may be NULL */
 };
 
 /*
@@ -39,8 +42,11 @@ struct blocks {
  */
 struct block *blocks_add(struct blocks *blocks, uint64_t key, uint64_t size, bool searchable);
 
+/* Moves the blocks to disk if they are many. None may be searchable, or pointed to. */
+void blocks_spill_if_many(struct blocks *blocks, struct error *error);
+
 /* The youngest block with this key, or NULL. */
-struct block *blocks_find(const struct blocks *blocks, uint64_t key);
+struct block *blocks_find(struct blocks *blocks, uint64_t key);
 
 /* Some searchable block that shares a byte with the `size` bytes at `address`, or NULL. */
 struct block *blocks_overlapping(const struct blocks *blocks, uint64_t address, uint64_t size);

@@ -1,25 +1,22 @@
 /* Groups allocations into buffers, and names the buffers. */
+#include "base/alloc.h"
 #include "base/file.h"
 #include "import/analysis/footprint/footprint.h"
 
 /* Finds or adds the buffer with the identity of `wanted`. */
 static buffer_id intern_buffer(struct memory *memory, struct buffer wanted, uint64_t variant)
 {
-    struct model *model = memory->model;
-    const buffer_id id =
+    const uint32_t index =
         intern_add(&memory->buffer_keys,
                    INTERN_WORDS(map_key(wanted.space, wanted.kind),
                                 map_key(wanted.place, wanted.context), wanted.name, variant));
-    if (id < model->buffers.count)
+    const buffer_id id = memory->first_buffer + index - 1;
+    if (index < memory->buffers.count)
         return id;
 
     wanted.access_evidence = memory_input_of(memory, wanted.space)->source.accesses;
     wanted.first = memory->at;
-    vec_push(&model->buffers, wanted);
-    vec_push(&memory->buffers, (struct buffer_state){
-                                   .live.series.key = {SERIES_BUFFER_LIVE, id, 0},
-                                   .accesses.key = {SERIES_ACCESSES, id, 0},
-                               });
+    vec_push(&memory->buffers, (struct buffer_state){.row = wanted});
     return id;
 }
 
@@ -58,7 +55,7 @@ static buffer_id find_buffer(struct memory *memory, const struct sink_block *blo
         .minor = block->flags & BLOCK_BY_RUNTIME,
     };
     const buffer_id id = intern_buffer(memory, wanted, 0);
-    struct buffer *buffer = &model->buffers.items[id];
+    struct buffer *buffer = memory_buffer(memory, id);
     if (buffer->allocations > 0)
         return id;
 
@@ -77,8 +74,8 @@ buffer_id buffer_of_allocation(struct memory *memory, const struct sink_block *b
     if (context >= memory->latest_buffers.count)
         vec_extend(&memory->latest_buffers, context + 1U);
     struct latest_buffer *latest = &memory->latest_buffers.items[context];
-    if (!latest->buffer || latest->space != block->space || latest->place != block->place ||
-        latest->name != block->name)
+    if (latest->buffer < memory->first_buffer || latest->space != block->space ||
+        latest->place != block->place || latest->name != block->name)
         *latest = (struct latest_buffer){block->space, block->place, block->name,
                                          find_buffer(memory, block, context)};
     return latest->buffer;
@@ -98,23 +95,44 @@ buffer_id buffer_of_region(struct memory *memory, const struct sink_region *regi
     return intern_buffer(memory, wanted, region->address);
 }
 
-void buffers_finish(struct memory *memory)
+struct buffer_series *buffer_series(struct memory *memory, buffer_id buffer)
 {
-    for (buffer_id id = 1; id < memory->buffers.count; id++) {
-        struct buffer_state *state = &memory->buffers.items[id];
-        struct buffer *buffer = &memory->model->buffers.items[id];
-        level_finish(memory->sink->store, &state->live);
-        series_finish(memory->sink->store, &state->accesses);
-
-        /* What a library allocates and the program then uses is the program's. */
-        if (buffer->kind == BUFFER_ALLOCATED && state->used_by_program)
-            buffer->minor = false;
-        if (buffer->kind == BUFFER_REGION && !state->used_by_program)
-            buffer->minor = true;
-        if (buffer->kind == BUFFER_HELD_BEFORE)
-            buffer->access_evidence = EVIDENCE_NONE;
+    struct buffer_state *state = memory_buffer_state(memory, buffer);
+    if (!state->series) {
+        state->series = NEW(struct buffer_series);
+        state->series->live.series.key = (struct series_key){SERIES_BUFFER_LIVE, buffer, 0};
+        state->series->needed.series.key = (struct series_key){SERIES_BUFFER_NEEDED, buffer, 0};
+        state->series->accesses.key = (struct series_key){SERIES_ACCESSES, buffer, 0};
     }
-    vec_free(&memory->buffers);
+    return state->series;
+}
+
+void buffers_mark_minor(struct memory *memory)
+{
+    vec_each (struct buffer_state, state, &memory->buffers) {
+        /* What a library allocates and the program then uses is the program's. */
+        if (state->row.kind == BUFFER_ALLOCATED && state->used_by_program)
+            state->row.minor = false;
+        if (state->row.kind == BUFFER_REGION && !state->used_by_program)
+            state->row.minor = true;
+        if (state->row.kind == BUFFER_HELD_BEFORE)
+            state->row.access_evidence = EVIDENCE_NONE;
+    }
+}
+
+void buffers_finish_process(struct memory *memory)
+{
+    struct store_writer *store = memory->sink->store;
+    for (size_t at = 1; at < memory->buffers.count; at++) {
+        struct buffer_series *series = memory->buffers.items[at].series;
+        if (series) {
+            level_finish(store, &series->live);
+            level_finish(store, &series->needed);
+            series_finish(store, &series->accesses);
+        }
+        free(series);
+        memory->first_buffer = store_writer_add_buffer(store, memory->buffers.items[at].row) + 1;
+    }
+    memory->buffers.count = 1;
     intern_free(&memory->buffer_keys);
-    vec_free(&memory->latest_buffers);
 }

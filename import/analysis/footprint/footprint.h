@@ -13,8 +13,11 @@ buffer_id buffer_of_allocation(struct memory *memory, const struct sink_block *b
 /* The buffer of memory that no recorded allocation made. */
 buffer_id buffer_of_region(struct memory *memory, const struct sink_region *region);
 
-/* Finishes their series, and decides which are minor. */
-void buffers_finish(struct memory *memory);
+struct buffer_series *buffer_series(struct memory *memory, buffer_id buffer);
+
+/* At the end of a process. The second finishes their series, and adds them to the store. */
+void buffers_mark_minor(struct memory *memory);
+void buffers_finish_process(struct memory *memory);
 
 /* allocations.c: matches frees, and keeps footprints and peaks */
 
@@ -22,8 +25,8 @@ void allocations_begin(struct memory *memory, const struct record *record);
 void allocations_end(struct memory *memory, const struct record *record);
 void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes);
 
-/* Ends the blocks that are still live, and chooses the space with the highest peak. */
-void allocations_finish(struct memory *memory);
+/* Ends the blocks that are still live. */
+void allocations_finish(struct memory *memory, space_id id);
 
 /* heap_profiles.c: totals and snapshots, from sources without single blocks */
 
@@ -32,16 +35,14 @@ void heap_profile_add_part(struct memory *memory, const struct record *record);
 void heap_profile_add_snapshot(struct memory *memory, const struct record *record);
 
 /* Decides from the snapshots what is live at the peak and at the end. */
-void heap_profile_finish(struct memory *memory);
+void heap_profile_finish(struct memory *memory, space_id space);
 
 /* lifetimes.c: the lowest peak, the medians and the series of allocations */
-
-struct lifetimes *lifetimes_create(struct error *error);
 
 /* Takes a block that was freed, or is live at the end of the trace. */
 void lifetimes_add(struct memory *memory, const struct block *block);
 
-/* Needs the peaks. Frees `memory->lifetimes`. */
-void lifetimes_finish(struct memory *memory);
+/* Needs the peaks. */
+void lifetimes_finish_process(struct memory *memory);
 
 #endif

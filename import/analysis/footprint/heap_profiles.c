@@ -37,7 +37,7 @@ static buffer_id profile_buffer(struct memory *memory, const struct sink_block *
                                 context_id context)
 {
     const buffer_id id = buffer_of_allocation(memory, blocks, context);
-    memory->model->buffers.items[id].largest = UNKNOWN;
+    memory_buffer(memory, id)->largest = UNKNOWN;
     return id;
 }
 
@@ -49,7 +49,7 @@ static void add_to(uint64_t *value, uint64_t amount)
 void heap_profile_add_total(struct memory *memory, const struct record *record)
 {
     const buffer_id id = profile_buffer(memory, &record->block, record->context);
-    struct buffer *buffer = &memory->model->buffers.items[id];
+    struct buffer *buffer = memory_buffer(memory, id);
     const uint64_t amount = record->block.size;
     struct space *space = &memory->model->spaces.items[buffer->space];
     switch (record->total) {
@@ -90,7 +90,7 @@ static buffer_id snapshot_buffer(struct memory *memory, const struct sink_block 
                                  context_id context)
 {
     const buffer_id id = profile_buffer(memory, blocks, context);
-    struct buffer *buffer = &memory->model->buffers.items[id];
+    struct buffer *buffer = memory_buffer(memory, id);
     buffer->allocations = buffer->bytes = UNKNOWN;
     return id;
 }
@@ -137,7 +137,7 @@ static void show_arrived(struct memory *memory, struct snapshots *snapshots)
     const struct listing *const changed[] = {&snapshots->shown, &snapshots->arriving};
     for (size_t at = 0; at < COUNT_OF(changed); at++)
         vec_each (const struct part, part, &changed[at]->parts)
-            set_level(memory, &memory->buffers.items[part->buffer].live,
+            set_level(memory, &buffer_series(memory, part->buffer)->live,
                       map_get(&bytes_of, part->buffer));
     map_free(&bytes_of);
 
@@ -165,7 +165,7 @@ void heap_profile_add_snapshot(struct memory *memory, const struct record *recor
     const uint64_t unlisted = footprint - snapshots->shown.bytes;
     if (unlisted || snapshots->remainder) {
         const buffer_id remainder = remainder_of(memory, space);
-        set_level(memory, &memory->buffers.items[remainder].live, unlisted);
+        set_level(memory, &buffer_series(memory, remainder)->live, unlisted);
     }
 }
 
@@ -175,13 +175,13 @@ static void attribute_peak(struct memory *memory, space_id space, const struct l
     const bool near = peak - largest->bytes <= peak / 100 * PEAK_TOLERANCE_PERCENT;
     for (size_t at = 0; near && at < largest->parts.count; at++) {
         const struct part *part = &largest->parts.items[at];
-        memory->model->buffers.items[part->buffer].live_at_peak += part->bytes;
+        memory_buffer(memory, part->buffer)->live_at_peak += part->bytes;
     }
     if (largest->bytes == peak)
         return;
 
     const buffer_id remainder = remainder_of(memory, space);
-    memory->model->buffers.items[remainder].live_at_peak = near ? peak - largest->bytes : peak;
+    memory_buffer(memory, remainder)->live_at_peak = near ? peak - largest->bytes : peak;
     if (near)
         sink_warn(memory->sink,
                   "%s: its highest snapshot lists no sites, so those at the peak come from one "
@@ -195,28 +195,27 @@ static void attribute_end(struct memory *memory, space_id space, const struct sn
     uint64_t unlisted = memory->spaces.items[space].live.value;
     for (size_t at = 0; snapshots->shown_is_latest && at < snapshots->shown.parts.count; at++) {
         const struct part *part = &snapshots->shown.parts.items[at];
-        memory->model->buffers.items[part->buffer].live_at_end += part->bytes;
+        memory_buffer(memory, part->buffer)->live_at_end += part->bytes;
         unlisted -= part->bytes;
     }
     if (unlisted) {
         const buffer_id remainder = remainder_of(memory, space);
-        memory->model->buffers.items[remainder].live_at_end = unlisted;
+        memory_buffer(memory, remainder)->live_at_end = unlisted;
     }
 }
 
-void heap_profile_finish(struct memory *memory)
+void heap_profile_finish(struct memory *memory, space_id space)
 {
-    for (space_id space = 1; space < memory->spaces.count; space++) {
-        struct snapshots *snapshots = memory->spaces.items[space].snapshots;
-        if (!snapshots)
-            continue;
-        if (!memory->sink->error->failed) {
-            attribute_peak(memory, space, &snapshots->largest);
-            attribute_end(memory, space, snapshots);
-        }
-        vec_free(&snapshots->arriving.parts);
-        vec_free(&snapshots->shown.parts);
-        vec_free(&snapshots->largest.parts);
-        free(snapshots);
+    struct snapshots *snapshots = memory->spaces.items[space].snapshots;
+    if (!snapshots)
+        return;
+    if (!memory->sink->error->failed) {
+        attribute_peak(memory, space, &snapshots->largest);
+        attribute_end(memory, space, snapshots);
     }
+    vec_free(&snapshots->arriving.parts);
+    vec_free(&snapshots->shown.parts);
+    vec_free(&snapshots->largest.parts);
+    free(snapshots);
+    memory->spaces.items[space].snapshots = NULL;
 }

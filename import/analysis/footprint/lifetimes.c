@@ -20,53 +20,17 @@ struct need_record {
     uint64_t size;
 };
 
-/* A weighted median. Each value is spooled as a key's `time`, with its weight as `tiebreak`. */
-struct median {
-    struct spool *values;
-    uint64_t total_weight;
-};
-
 struct lifetimes {
     struct spool *allocations;
     struct spool *needs;
-    struct median use_ratio;
-    struct median reuse_distance;
 };
 
-struct lifetimes *lifetimes_create(struct error *error)
+static struct lifetimes *lifetimes_create(struct error *error)
 {
     struct lifetimes *lifetimes = NEW(struct lifetimes);
-    const size_t value_budget = SIDE_SPOOL_BUDGET / 4;
     lifetimes->allocations = allocation_series_create(error);
     lifetimes->needs = spool_create(sizeof(struct need_record), SIDE_SPOOL_BUDGET, error);
-    lifetimes->use_ratio.values = spool_create(sizeof(struct spool_key), value_budget, error);
-    lifetimes->reuse_distance.values = spool_create(sizeof(struct spool_key), value_budget, error);
     return lifetimes;
-}
-
-static void median_add(struct median *median, double value, uint64_t weight)
-{
-    spool_add(median->values,
-              &(struct spool_key){.time = level_from_double(value), .tiebreak = weight});
-    median->total_weight = count_add(median->total_weight, weight);
-}
-
-/* The mean of the middle two where the count is even, and NAN where it is 0. */
-static double median_finish(struct median *median)
-{
-    double lower = NAN;
-    double upper = NAN;
-    uint64_t passed = 0;
-    struct spool_key value;
-    while (isnan(upper) && spool_next(median->values, &value)) {
-        passed = count_add(passed, value.tiebreak);
-        if (isnan(lower) && passed > (median->total_weight - 1) / 2)
-            lower = level_to_double(value.time);
-        if (passed > median->total_weight / 2)
-            upper = level_to_double(value.time);
-    }
-    spool_close(median->values);
-    return (lower + upper) / 2;
 }
 
 /* False for first visits and samples, which leave out some uses. */
@@ -81,18 +45,18 @@ static void add_use_metrics(struct memory *memory, const struct block *block)
     const struct allocation_item *life = &block->life;
     const uint64_t lived = model_time(model, life->when.end) - model_time(model, life->when.start);
     const uint64_t used = model_time(model, life->last_use) - model_time(model, life->first_use);
-    struct buffer *buffer = &memory->model->buffers.items[block->buffer];
+    struct buffer *buffer = memory_buffer(memory, block->buffer);
     buffer->life_time = count_add(buffer->life_time, lived);
     buffer->used_time = count_add(buffer->used_time, used);
     if (!source_shows_use(&memory_input_of(memory, buffer->space)->source))
         return;
 
     if (lived > 0)
-        median_add(&memory->lifetimes->use_ratio, 100.0 * (double)used / (double)lived,
-                   life->weight);
-    median_add(&memory->lifetimes->reuse_distance,
+        median_add(&memory->sink->medians[MEDIAN_USE_RATIO], 100.0 * (double)used / (double)lived,
+                   life->weight, memory->sink->error);
+    median_add(&memory->sink->medians[MEDIAN_REUSE_DISTANCE],
                life->accesses < 2 ? INFINITY : (double)used / (double)(life->accesses - 1),
-               life->weight);
+               life->weight, memory->sink->error);
 }
 
 /* The uses of a pool's blocks are not known, so it counts as needed for all its life. */
@@ -103,7 +67,7 @@ static bool is_pool(const struct block *block)
 
 static void add_need(struct memory *memory, const struct block *block)
 {
-    const struct buffer *buffer = &memory->model->buffers.items[block->buffer];
+    const struct buffer *buffer = memory_buffer(memory, block->buffer);
     const struct allocation_item *life = &block->life;
     const bool from_birth = buffer->input || is_pool(block);
     const bool to_death = buffer->output || is_pool(block);
@@ -124,11 +88,13 @@ static void add_need(struct memory *memory, const struct block *block)
 
 void lifetimes_add(struct memory *memory, const struct block *block)
 {
-    allocation_series_add(memory->lifetimes->allocations, block->buffer, &block->life);
-    if (memory->model->buffers.items[block->buffer].kind != BUFFER_ALLOCATED)
+    if (!memory->lifetimes)
+        memory->lifetimes = lifetimes_create(memory->sink->error);
+    allocation_series_add(memory, memory->lifetimes->allocations, block);
+    if (memory_buffer(memory, block->buffer)->kind != BUFFER_ALLOCATED)
         return;
     add_use_metrics(memory, block);
-    const space_id space = memory->model->buffers.items[block->buffer].space;
+    const space_id space = memory_buffer(memory, block->buffer)->space;
     if (block->life.first_sequence ||
         (is_pool(block) && shows_every_use(&memory_input_of(memory, space)->source)))
         add_need(memory, block);
@@ -144,53 +110,35 @@ static void apply_need(struct store_writer *store, struct level *level,
         level_lower(store, level, at, need->size);
 }
 
-static struct level *create_levels(enum series_kind kind, size_t count)
-{
-    struct level *levels = NEW_ARRAY(struct level, count);
-    for (uint32_t owner = 0; owner < count; owner++)
-        levels[owner].series.key = (struct series_key){kind, owner, 0};
-    return levels;
-}
-
-static void finish_levels(struct store_writer *store, struct level *levels, size_t count)
-{
-    for (size_t owner = 0; owner < count; owner++)
-        level_finish(store, &levels[owner]);
-    free(levels);
-}
-
 /* Replays the run with each block alive only while it is needed, which gives the lowest peak. */
 static void write_needs(struct memory *memory)
 {
-    struct model *model = memory->model;
     struct store_writer *store = memory->sink->store;
-    for (space_id id = 1; id < model->spaces.count; id++)
-        if (model->spaces.items[id].peak != UNKNOWN &&
-            shows_every_use(&memory_input_of(memory, id)->source))
-            model->spaces.items[id].lowest_peak = 0;
-
-    struct level *spaces = create_levels(SERIES_SPACE_NEEDED, model->spaces.count);
-    struct level *buffers = create_levels(SERIES_BUFFER_NEEDED, model->buffers.count);
     struct need_record need;
     while (spool_next(memory->lifetimes->needs, &need.key)) {
-        apply_need(store, &buffers[need.buffer], &need);
-        struct space *space = &model->spaces.items[need.key.group];
+        apply_need(store, &buffer_series(memory, (buffer_id)need.buffer)->needed, &need);
+        struct space *space = &memory->model->spaces.items[need.key.group];
+        struct level *needed = &memory->spaces.items[need.key.group].needed;
         if (space->lowest_peak == UNKNOWN)
             continue;
-        apply_need(store, &spaces[need.key.group], &need);
-        space->lowest_peak = MAX(space->lowest_peak, spaces[need.key.group].value);
+        apply_need(store, needed, &need);
+        space->lowest_peak = MAX(space->lowest_peak, needed->value);
     }
-    finish_levels(store, spaces, model->spaces.count);
-    finish_levels(store, buffers, model->buffers.count);
+    spool_close(memory->lifetimes->needs);
 }
 
-void lifetimes_finish(struct memory *memory)
+void lifetimes_finish_process(struct memory *memory)
 {
-    struct lifetimes *lifetimes = memory->lifetimes;
-    allocation_series_write(memory->sink, lifetimes->allocations);
+    vec_each (const space_id, id, &memory->open_spaces)
+        if (memory->model->spaces.items[*id].peak != UNKNOWN &&
+            shows_every_use(&memory_input_of(memory, *id)->source))
+            memory->model->spaces.items[*id].lowest_peak = 0;
+    if (!memory->lifetimes)
+        return;
+    allocation_series_write(memory, memory->lifetimes->allocations);
     write_needs(memory);
-    spool_close(lifetimes->needs);
-    memory->model->overview.median_use_ratio = median_finish(&lifetimes->use_ratio);
-    memory->model->overview.median_reuse_distance = median_finish(&lifetimes->reuse_distance);
-    free(lifetimes);
+    vec_each (const space_id, id, &memory->open_spaces)
+        level_finish(memory->sink->store, &memory->spaces.items[*id].needed);
+    free(memory->lifetimes);
+    memory->lifetimes = NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "import/analysis/waits/state.h"
 #include "store/series_writer.h"
+#include "store/store.h"
 
 enum {
     /* After this many other scopes in a row, the zoom tiles are searched for the next call. */
@@ -21,10 +22,10 @@ struct scan {
     struct wait_analysis *analysis;
     struct sink *sink;
     const struct model *model;
-    bool *wanted;           /* by context */
-    bool *wanted_depths;    /* by row */
-    struct map root_of_row; /* (track, row) to its series + 1 */
-    struct map root_of_links;
+    bool *wanted;        /* by context */
+    bool *wanted_depths; /* by row */
+    struct store *written;
+    bool has_links;
     struct reported_sync_event reported; /* the next one */
     bool has_reported;
     uint64_t calls_done;
@@ -243,13 +244,6 @@ static bool add_participant(struct scan *scan, size_t depth, const struct waitin
 
 /* The scan */
 
-static struct series series_at(const struct scan *scan, const struct map *roots, uint64_t key)
-{
-    const uint64_t found = map_get(roots, key);
-    return found ? series_written(scan->sink->store, &scan->model->series.items[found - 1])
-                 : (struct series){0};
-}
-
 static struct row *earliest_row(const struct scan *scan)
 {
     struct row *earliest = NULL;
@@ -300,11 +294,10 @@ static void take_call(struct scan *scan, size_t depth)
 static void scan_track(struct scan *scan)
 {
     scan->rows.count = 0;
-    scan->links = series_at(scan, &scan->root_of_links, scan->track);
+    scan->links = store_series(scan->written, SERIES_LINKS, scan->track, 0);
     scan->next_link = scan->skipped = scan->detail_until = 0;
     for (uint32_t depth = 0; depth < scan->model->tracks.items[scan->track].depth; depth++) {
-        struct row row = {.spans =
-                              series_at(scan, &scan->root_of_row, map_key(scan->track, depth))};
+        struct row row = {.spans = store_series(scan->written, SERIES_SPANS, scan->track, depth)};
         if (scan->wanted_depths[depth])
             find_call(scan, &row);
         if (row.has_call && scan->analysis->estimates)
@@ -324,7 +317,7 @@ static bool may_wait(const struct scan *scan, context_id id)
 {
     const struct context_activity *context_activity = &scan->analysis->context_activities[id];
     if (context_activity->awaits == AWAITS_SENDER)
-        return scan->root_of_links.count > 0;
+        return scan->has_links;
     if (context_activity->awaits != AWAITS_NOBODY)
         return context_activity->awaits != AWAITS_THREAD_END;
     /* A format may report a sync event for a call whose name is not recognised. */
@@ -338,13 +331,9 @@ static bool may_wait(const struct scan *scan, context_id id)
 static void prepare(struct scan *scan)
 {
     const struct model *model = scan->model;
-    for (size_t at = 0; at < model->series.count; at++) {
-        const struct series_key key = model->series.items[at].key;
-        if (key.kind == SERIES_SPANS)
-            map_set(&scan->root_of_row, map_key(key.owner, key.row), at + 1);
-        else if (key.kind == SERIES_LINKS)
-            map_set(&scan->root_of_links, key.owner, at + 1);
-    }
+    scan->written = store_writer_store(scan->sink->store);
+    struct series_root links = {.key.kind = SERIES_LINKS};
+    scan->has_links = store_next_series(scan->written, &links) && links.key.kind == SERIES_LINKS;
     vec_each (const struct process, process, &model->processes)
         scan->analysis->ranks += process->rank != UNKNOWN;
     next_reported(scan);
@@ -379,8 +368,6 @@ void waits_scan_calls(struct wait_analysis *analysis)
         if (model->tracks.items[scan.track].kind != TRACK_ASYNC)
             scan_track(&scan);
     vec_free(&scan.rows);
-    map_free(&scan.root_of_row);
-    map_free(&scan.root_of_links);
     free(scan.wanted);
     free(scan.wanted_depths);
 }

@@ -32,6 +32,9 @@ struct reported_sync_events {
     struct map rounds; /* so far, by process and group */
 };
 
+/* Those of a sink, which are created on first use. */
+struct reported_sync_events *waits_reported(struct sink *sink);
+
 /* How the participants of one group, in key order, are divided into sync events. */
 enum grouping {
     GROUP_BY_TIME,         /* all that arrive before the first one leaves */

@@ -4,21 +4,26 @@
 #include "import/analysis/waits/state.h"
 #include "store/series_writer.h"
 
-void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure,
-                     enum sync_event_kind kind, uint64_t group)
+struct reported_sync_events *waits_reported(struct sink *sink)
 {
     if (!sink->sync_events) {
         sink->sync_events = NEW(struct reported_sync_events);
         sink->sync_events->spool =
             spool_create(sizeof(struct reported_sync_event), WAIT_SPOOL_BUDGET, sink->error);
     }
+    return sink->sync_events;
+}
+
+void sink_sync_event(struct sink *sink, struct moment arrival, int64_t departure,
+                     enum sync_event_kind kind, uint64_t group)
+{
     struct reported_sync_event sync_event = {
         .key = {.group = arrival.track, .time = key_from_time(arrival.time)},
         .departure = departure,
         .kind = kind,
         .group = group,
     };
-    sync_event.key.sequence = spool_count(sink->sync_events->spool);
+    sync_event.key.sequence = spool_count(waits_reported(sink)->spool);
     if (kind != SYNC_EVENT_OF_THREADS) {
         const uint64_t key =
             hash_word(hash_word(0, group), sink_track_at(sink, arrival.track)->process);
@@ -52,36 +57,31 @@ void waits_add(struct wait_analysis *analysis, track_id track, enum wait_row row
     spool_add(analysis->waits, &record.key);
 }
 
-void delays_add(struct model *model, struct map *rows, struct series_key series,
+void delays_add(struct model *model, struct row_index *index, struct series_key series,
                 const struct wait_item *wait)
 {
-    if (series.row == WAITS_UNKNOWN)
-        return;
-    const uint64_t key = map_key((context_id)wait->call, (track_id)wait->late_track);
-    if (!map_get(rows, key)) {
-        vec_push(&model->delays, (struct delay){.call = (context_id)wait->call,
-                                                .late_track = (track_id)wait->late_track});
-        map_set(rows, key, model->delays.count);
-    }
-    struct delay *delay = &model->delays.items[map_get(rows, key) - 1];
     const uint64_t time = model_time(model, wait->when.end) - model_time(model, wait->when.start);
-    delay->waits++;
-    delay->time = count_add(delay->time, time);
-    delay->estimated = count_add(delay->estimated, series.row == WAITS_ESTIMATED ? time : 0);
-    delay->participants = MAX(delay->participants, wait->participants);
-    delay->inferred = delay->inferred || wait->inferred;
-    if (time > delay->longest) {
-        delay->longest = time;
-        delay->longest_track = series.owner;
-        delay->longest_at = wait->when.start;
-    }
+    const struct delay delay = {
+        .call = (context_id)wait->call,
+        .late_track = (track_id)wait->late_track,
+        .inferred = wait->inferred,
+        .participants = wait->participants,
+        .waits = 1,
+        .time = time,
+        .longest = time,
+        .longest_track = series.owner,
+        .longest_at = wait->when.start,
+        .estimated = series.row == WAITS_ESTIMATED ? time : 0,
+    };
+    if (series.row != WAITS_UNKNOWN)
+        model_join(model, TABLE_DELAYS, index, &delay);
 }
 
 static void write_waits(struct wait_analysis *analysis)
 {
     struct sink *sink = analysis->sink;
     struct series_writer series = {0};
-    struct map delay_rows = {0};
+    struct row_index delay_rows = {0};
     position reached = 0;
     struct wait_record record;
     for (uint64_t done = 0; spool_next(analysis->waits, &record.key); done++) {
@@ -102,7 +102,7 @@ static void write_waits(struct wait_analysis *analysis)
         delays_add(sink->model, &delay_rows, series.key, &record.wait);
     }
     series_finish(sink->store, &series);
-    map_free(&delay_rows);
+    row_index_free(&delay_rows);
 }
 
 void waits_analyse(struct sink *sink)

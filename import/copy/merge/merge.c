@@ -1,166 +1,182 @@
-/* Merges the series of parts. Items hold ids, which differ between parts, so each is rewritten. */
 #include "import/copy/merge/merge.h"
 
 #include "base/alloc.h"
+#include "base/number.h"
 #include "import/copy/merge/message.h"
 #include "store/series_writer.h"
 
-struct merger *merger_create(struct sink *sink, bool same_processes)
+enum {
+    ITEMS_BETWEEN_REPORTS = 1 << 15
+};
+
+/* Tables */
+
+uint32_t *merge_strings(struct model *model, const struct model *part)
 {
-    struct merger *merger = NEW(struct merger);
-    merger->sink = sink;
-    merger->same_processes = same_processes;
-    /* All processes count as those of one input, whose times need no shift. */
-    sink_begin_input(sink, "", UNKNOWN);
-    sink_end_input(sink, true);
-    return merger;
+    uint32_t *ids = NEW_ARRAY(uint32_t, model_string_count(part));
+    for (string_id id = 1; id < model_string_count(part); id++) {
+        struct slice text;
+        model_read_row(part, TABLE_STRINGS, id, &text);
+        /* In stores of earlier releases the command has its arguments, which may hold secrets. */
+        const bool has_arguments = id == part->overview.command && slice_find(text, " ");
+        const struct label program =
+            has_arguments ? label_printf("%.*s ...", (int)strcspn(text.data, " "), text.data)
+                          : (struct label){{0}};
+        ids[id] = intern_add(&model->strings, has_arguments ? slice_of(program.text) : text);
+    }
+    return ids;
 }
 
-static void take_header(struct merger *merger, struct store *part, struct slice rest)
+static bool has_key(const struct schema *schema)
 {
-    uint64_t memory_events = 0;
-    MERGE_MESSAGE_TAKE(&rest, &memory_events);
-    merger->sequence_shift = merger->sink->memory_events;
-    merger->sink->memory_events += memory_events;
-    merge_tables(merger, store_model(part), rest);
+    for (size_t at = 0; at < schema->field_count; at++)
+        if (schema->fields[at].merge == MERGE_KEY)
+            return true;
+    return false;
 }
 
-static void take_messages(struct merger *merger, struct slice rest)
+/* Appended rows keep their order, so a row may refer to one that is still to come. */
+static struct translation begin_translation(const struct merger *merger, const struct model *part)
 {
-    for (struct record record; MERGE_MESSAGE_TAKE(&rest, &record);) {
-        record.track = merger->ids.tracks[record.track];
-        spool_add(merger->sink->pairs, &record.key);
+    struct model *model = store_writer_model(merger->writer);
+    struct translation translation = {.sequence_shift = model->overview.memory_events,
+                                      .args_shift = model->overview.args_size};
+    for (enum table_id table = 0; table < TABLE_OVERVIEW; table++) {
+        const struct schema *schema = &table_schemas[table];
+        struct id_map *map = &translation.tables[table];
+        map->count = model_row_count(part, table);
+        if (table == TABLE_STRINGS)
+            map->ids = merge_strings(model, part);
+        else if (has_key(schema))
+            map->ids = NEW_ARRAY(uint32_t, map->count);
+        else if (table != TABLE_PROCESSES || !merger->same_processes)
+            map->shift = (uint32_t)model_row_count(model, table) - (schema->blank != NULL);
+    }
+    return translation;
+}
+
+static void merge_table(struct merger *merger, const struct model *part, enum table_id table,
+                        const struct translation *translation)
+{
+    struct model *model = store_writer_model(merger->writer);
+    const struct schema *schema = &table_schemas[table];
+    const struct id_map *map = &translation->tables[table];
+    size_t first = schema->blank != NULL;
+    if (table == TABLE_PROCESSES && merger->same_processes)
+        first = model->processes.count;
+    for (size_t at = first; at < map->count; at++) {
+        union any_row row;
+        model_read_row(part, table, at, &row);
+        row_translate(schema, translation, &row);
+        const size_t id = table == TABLE_BUFFERS
+                              ? store_writer_add_buffer(merger->writer, row.buffer)
+                              : model_join(model, table, &merger->indexes[table], &row);
+        if (map->ids)
+            map->ids[at] = (uint32_t)id;
     }
 }
 
-static void take_sync_events(struct merger *merger, struct slice rest)
+static void merge_overview(struct model *model, const struct model *part,
+                           const struct translation *translation)
 {
-    struct sink *sink = merger->sink;
-    if (!sink->sync_events) {
-        sink->sync_events = NEW(struct reported_sync_events);
-        sink->sync_events->spool =
-            spool_create(sizeof(struct reported_sync_event), SIDE_SPOOL_BUDGET, sink->error);
+    struct overview *all = &model->overview;
+    struct overview own = part->overview;
+    row_translate(&table_schemas[TABLE_OVERVIEW], translation, &own);
+    if (!all->command && part->private_command)
+        model->private_command = alloc_string(part->private_command);
+    if (all->missed_files && own.missed_files) {
+        struct bytes both = {0};
+        bytes_printf(&both, "%s%s", model_string(model, all->missed_files),
+                     model_string(model, own.missed_files));
+        all->missed_files = intern_add(&model->strings, bytes_slice(&both));
+        bytes_free(&both);
     }
-    for (struct reported_sync_event sync_event; MERGE_MESSAGE_TAKE(&rest, &sync_event);) {
-        sync_event.key.group = merger->ids.tracks[sync_event.key.group];
-        spool_add(sink->sync_events->spool, &sync_event.key);
-    }
+    row_merge(&table_schemas[TABLE_OVERVIEW], all, &own);
 }
 
-void merger_take_message(struct merger *merger, struct store *part, struct slice message)
+struct translation merger_add_tables(struct merger *merger, const struct model *part)
 {
-    const struct slice content = slice_after(message, 1);
-    switch ((enum merge_message_kind)message.data[0]) {
-    case MERGE_MESSAGE_HEADER:
-        take_header(merger, part, content);
-        break;
-    case MERGE_MESSAGE_POINT_TO_POINT:
-        take_messages(merger, content);
-        break;
-    case MERGE_MESSAGE_SYNC_EVENTS:
-        take_sync_events(merger, content);
-        break;
-    }
+    const struct translation translation = begin_translation(merger, part);
+    for (enum table_id table = TABLE_STRINGS + 1; table < TABLE_OVERVIEW; table++)
+        if (!table_schemas[table].is_derived)
+            merge_table(merger, part, table, &translation);
+    merge_overview(store_writer_model(merger->writer), part, &translation);
+    return translation;
 }
 
-/* Fails for the kinds of series that cannot be merged. */
-static bool translate_key(const struct id_maps *ids, struct series_key *key)
+void merger_free(struct merger *merger)
 {
-    switch (key->kind) {
-    case SERIES_SPANS:
-    case SERIES_MARKERS:
-    case SERIES_SAMPLES:
-    case SERIES_LINKS:
-    case SERIES_COUNTER:
-        key->owner = ids->tracks[key->owner];
-        key->row = key->kind == SERIES_SAMPLES ? ids->strings[key->row] : key->row;
-        return true;
-    case SERIES_SPACE_LIVE:
-        key->owner = ids->spaces[key->owner];
-        return true;
-    case SERIES_BUFFER_LIVE:
-    case SERIES_ALLOCATIONS:
-        key->owner = ids->buffers[key->owner];
-        return true;
-    default:
-        return false;
-    }
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        row_index_free(&merger->indexes[table]);
 }
 
-static void translate_item(const struct merger *merger, uint64_t note_shift, enum series_kind kind,
-                           union item *item)
-{
-    const struct id_maps *ids = &merger->ids;
-    if (kind == SERIES_SPANS || kind == SERIES_MARKERS) {
-        item->span.context = ids->contexts[item->span.context];
-        item->span.note += item->span.note ? note_shift : 0;
-    } else if (kind == SERIES_SAMPLES) {
-        item->sample.context = ids->contexts[item->sample.context];
-    } else if (kind == SERIES_LINKS) {
-        item->link.other_track = ids->tracks[item->link.other_track];
-    } else if (kind == SERIES_ALLOCATIONS) {
-        item->allocation.birth_sequence += merger->sequence_shift;
-        item->allocation.death_sequence += merger->sequence_shift;
-    }
-}
+/* Series */
 
-/* Returns what to add to the id of a note. */
-static uint64_t copy_notes(struct sink *sink, struct store *part)
+void merge_series(struct store_writer *writer, struct store *part,
+                  const struct translation *translation, progress_function progress,
+                  struct error *error)
 {
-    uint64_t shift = 0;
-    vec_each (const struct note_chunk, chunk, &store_model(part)->note_chunks) {
-        struct slice notes;
-        if (store_note_chunk(part, chunk, &notes))
-            shift = store_writer_note_chunk(sink->store, notes) - chunk->first;
-    }
-    return shift;
-}
-
-static void copy_series(struct merger *merger, struct store *part, uint64_t note_shift)
-{
-    struct sink *sink = merger->sink;
-    const struct model *model = store_model(part);
     uint64_t total = 0;
     uint64_t done = 0;
-    vec_each (const struct series_root, root, &model->series)
-        total += root->node.count;
-    vec_each (const struct series_root, root, &model->series) {
-        struct series from = store_series(part, root->key.kind, root->key.owner, root->key.row);
-        struct series_writer to = {.key = root->key};
-        if (!translate_key(&merger->ids, &to.key))
-            error_set(sink->error, "accesses cannot be merged; import these traces in one process");
+    for (struct series_root root = {0}; progress && store_next_series(part, &root);)
+        total += root.node.count;
+    store_writer_copy_args(writer, part, translation->args_shift);
+    series_begin_background(writer);
+    for (struct series_root root = {0}; !error->failed && store_next_series(part, &root);) {
+        const struct schema *schema = &series_schemas[root.key.kind];
+        struct series from = store_series(part, root.key.kind, root.key.owner, root.key.row);
+        struct series_writer to = {.key = root.key};
+        to.key.owner = translation_id(translation, schema->owner, root.key.owner);
+        if (schema->row_is_string)
+            to.key.row = translation_id(translation, TABLE_STRINGS, root.key.row);
         union item item;
-        for (uint64_t index = 0; !sink->error->failed && series_get(&from, index, &item); index++) {
-            sink_progress(sink, "merging", done++, total);
-            translate_item(merger, note_shift, to.key.kind, &item);
-            series_append(sink->store, &to, &item);
+        for (uint64_t index = 0; !error->failed && series_get(&from, index, &item); index++) {
+            if (done++ % ITEMS_BETWEEN_REPORTS == 0 && progress &&
+                !progress("copying", done, total))
+                error_set(error, "interrupted");
+            row_translate(schema, translation, &item);
+            series_append(writer, &to, &item);
         }
-        series_finish(sink->store, &to);
+        series_finish(writer, &to);
     }
-}
-
-void merger_take_part(struct merger *merger, struct store *part)
-{
-    struct sink *sink = merger->sink;
-    const uint64_t note_shift = copy_notes(sink, part);
-    series_begin_background(sink->store);
-    copy_series(merger, part, note_shift);
-    series_end_background(sink->store);
+    series_end_background(writer);
     if (store_error(part))
-        error_set(sink->error, "%s", store_error(part));
-    merge_forget_ids(merger);
-    merger->parts_taken++;
+        error_set(error, "%s", store_error(part));
 }
 
-bool merger_finish(struct merger *merger)
+/* Translations */
+
+void translation_compose(struct translation *inner, const struct translation *outer)
 {
-    struct sink *sink = merger->sink;
-    merge_forget_ids(merger);
-    map_free(&merger->total_of_sample);
-    free(merger);
-    pairs_match(sink);
-    tracks_write_links(sink);
-    waits_analyse(sink);
-    sink_list_repairs(sink);
-    return !sink->error->failed;
+    for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+        struct id_map *map = &inner->tables[table];
+        for (size_t at = 0; map->ids && at < map->count; at++)
+            map->ids[at] = translation_id(outer, table, map->ids[at]);
+        map->shift += outer->tables[table].shift;
+    }
+    inner->sequence_shift += outer->sequence_shift;
+    inner->args_shift += outer->args_shift;
+}
+
+void translation_encode(const struct translation *translation, struct bytes *out)
+{
+    MERGE_MESSAGE_PUT(out, translation);
+    for (const struct id_map *map = translation->tables; map < translation->tables + TABLE_COUNT;
+         map++)
+        if (map->ids)
+            bytes_append(out,
+                         (struct slice){(const char *)map->ids, map->count * sizeof *map->ids});
+}
+
+struct translation translation_decode(struct slice encoded)
+{
+    struct translation translation = {0};
+    MERGE_MESSAGE_TAKE(&encoded, &translation);
+    for (struct id_map *map = translation.tables; map < translation.tables + TABLE_COUNT; map++) {
+        if (map->ids) {
+            map->ids = NEW_ARRAY(uint32_t, map->count);
+            merge_message_take(&encoded, (char *)map->ids, map->count * sizeof *map->ids);
+        }
+    }
+    return translation;
 }

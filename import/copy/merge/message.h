@@ -1,15 +1,8 @@
-/* Merge messages, from a part to the merger. Both are the same program, so structs are sent raw. */
+/* The messages of a parallel import. Both ends are the same program, so structs are sent raw. */
 #ifndef IMPORT_COPY_MERGE_MESSAGE_H
 #define IMPORT_COPY_MERGE_MESSAGE_H
 
-#include "import/analysis/waits/state.h"
-
-/* A merge message's first byte. Its times are on the store's clock, and its ids are the part's. */
-enum merge_message_kind {
-    MERGE_MESSAGE_HEADER, /* words: the number of memory events, then the variant of each site */
-    MERGE_MESSAGE_POINT_TO_POINT, /* struct record */
-    MERGE_MESSAGE_SYNC_EVENTS     /* struct reported_sync_event */
-};
+#include "base/bytes.h"
 
 #define MERGE_MESSAGE_PUT(message, value) \
     bytes_append(message, (struct slice){(const char *)(value), sizeof *(value)})

@@ -1,12 +1,20 @@
 /*
- * A part's side of a parallel import: what it exchanges with other parts and sends to the merger.
+ * What the sinks of a parallel import exchange. Leftovers have the ids and the clock of the whole.
  */
 #include "import/copy/merge/parts.h"
 
+#include "import/analysis/waits/state.h"
 #include "import/copy/merge/message.h"
 
 enum {
     MERGE_MESSAGE_SIZE = 1 << 20
+};
+
+/* The first byte of a piece of leftovers. */
+enum leftover {
+    LEFT_MESSAGES,
+    LEFT_SYNC_EVENTS,
+    LEFT_MEDIAN /* plus its kind */
 };
 
 /* What clocks_relate() needs to know of an input. */
@@ -91,15 +99,6 @@ void part_learn_inputs(struct sink *sink, struct slice description)
     }
 }
 
-bool part_is_mergeable(const struct sink *sink)
-{
-    vec_each (const struct input_state, input, &sink->inputs)
-        if (input->kept &&
-            (input->source.accesses != EVIDENCE_NONE || input->source.clock == CLOCK_ACCESSES))
-            return false;
-    return true;
-}
-
 bool part_finish(struct sink *sink)
 {
     if (sink->error->failed || !clocks_relate(sink))
@@ -119,52 +118,89 @@ static bool is_kept(const struct sink *sink, track_id track)
     return sink_keeps_process(sink, sink->model->tracks.items[track].process);
 }
 
-static void pack_header(const struct sink *sink, struct bytes *out)
+/* Puts a key of a track on the store's clock. Returns the track's id in the whole. */
+static track_id translate_key(const struct sink *sink, const struct translation *translation,
+                              track_id track, struct spool_key *key)
 {
-    bytes_append_byte(out, MERGE_MESSAGE_HEADER);
-    MERGE_MESSAGE_PUT(out, &sink->memory_events);
-    for (site_id site = 1; site < sink->model->sites.count; site++) {
-        const uint64_t variant = sink_variant_of(sink, site);
-        MERGE_MESSAGE_PUT(out, &variant);
-    }
+    key->time = key_from_time(store_time(sink, track, time_from_key(key->time)));
+    return translation_id(translation, TABLE_TRACKS, track);
 }
 
-static bool pack_messages(struct sink *sink, struct bytes *out)
+static bool pack_messages(struct sink *sink, const struct translation *translation,
+                          struct bytes *out)
 {
-    bytes_assign(out, (struct slice){&(char){MERGE_MESSAGE_POINT_TO_POINT}, 1});
+    bytes_assign(out, (struct slice){&(char){LEFT_MESSAGES}, 1});
     struct record record;
     while (out->length < MERGE_MESSAGE_SIZE && spool_next(sink->messages, &record.key)) {
         if (!is_kept(sink, record.track))
             continue;
-        record.key.time =
-            key_from_time(store_time(sink, record.track, time_from_key(record.key.time)));
+        record.track = translate_key(sink, translation, record.track, &record.key);
         MERGE_MESSAGE_PUT(out, &record);
     }
     return out->length > 1;
 }
 
-static bool pack_sync_events(struct sink *sink, struct bytes *out)
+static bool pack_sync_events(struct sink *sink, const struct translation *translation,
+                             struct bytes *out)
 {
-    bytes_assign(out, (struct slice){&(char){MERGE_MESSAGE_SYNC_EVENTS}, 1});
+    bytes_assign(out, (struct slice){&(char){LEFT_SYNC_EVENTS}, 1});
     struct reported_sync_event sync_event;
     while (sink->sync_events && out->length < MERGE_MESSAGE_SIZE &&
            spool_next(sink->sync_events->spool, &sync_event.key)) {
         const track_id track = (track_id)sync_event.key.group;
         if (!is_kept(sink, track))
             continue;
-        sync_event.key.time =
-            key_from_time(store_time(sink, track, time_from_key(sync_event.key.time)));
+        sync_event.key.group = translate_key(sink, translation, track, &sync_event.key);
         sync_event.departure = store_time(sink, track, sync_event.departure);
         MERGE_MESSAGE_PUT(out, &sync_event);
     }
     return out->length > 1;
 }
 
-bool part_next_message(struct sink *sink, struct bytes *out)
+static bool pack_median(struct sink *sink, enum median_kind kind, struct bytes *out)
 {
-    out->length = 0;
-    if (sink->merge_messages_sent++ > 0)
-        return pack_messages(sink, out) || pack_sync_events(sink, out);
-    pack_header(sink, out);
-    return true;
+    bytes_assign(out, (struct slice){&(char){(char)(LEFT_MEDIAN + kind)}, 1});
+    struct spool *values = sink->medians[kind].values;
+    for (struct spool_key value;
+         values && out->length < MERGE_MESSAGE_SIZE && spool_next(values, &value);)
+        MERGE_MESSAGE_PUT(out, &value);
+    return out->length > 1;
+}
+
+bool part_next_leftovers(struct sink *sink, const struct translation *translation,
+                         struct bytes *out)
+{
+    return pack_messages(sink, translation, out) || pack_sync_events(sink, translation, out) ||
+           pack_median(sink, MEDIAN_USE_RATIO, out) ||
+           pack_median(sink, MEDIAN_REUSE_DISTANCE, out);
+}
+
+void whole_begin(struct sink *sink)
+{
+    /* All processes count as those of one input, whose times need no shift. */
+    sink_begin_input(sink, "", UNKNOWN);
+    sink_end_input(sink, true);
+    vec_extend(&sink->processes, sink->model->processes.count);
+    vec_extend(&sink->tracks, sink->model->tracks.count);
+}
+
+void whole_take_leftovers(struct sink *sink, struct slice piece)
+{
+    const int kind = (uint8_t)piece.data[0];
+    struct slice rest = slice_after(piece, 1);
+    for (struct record record; kind == LEFT_MESSAGES && MERGE_MESSAGE_TAKE(&rest, &record);)
+        spool_add(sink->pairs, &record.key);
+    for (struct reported_sync_event event;
+         kind == LEFT_SYNC_EVENTS && MERGE_MESSAGE_TAKE(&rest, &event);)
+        spool_add(waits_reported(sink)->spool, &event.key);
+    for (struct spool_key value; kind >= LEFT_MEDIAN && MERGE_MESSAGE_TAKE(&rest, &value);)
+        median_add(&sink->medians[kind - LEFT_MEDIAN], level_to_double(value.time), value.tiebreak,
+                   sink->error);
+}
+
+bool whole_finish(struct sink *sink)
+{
+    pairs_match(sink);
+    tracks_write_links(sink);
+    return sink_finish_job(sink);
 }

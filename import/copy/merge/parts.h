@@ -1,16 +1,16 @@
 /*
- * Lets several sinks each write a part of one trace, and another sink merge their stores.
+ * Lets several sinks each write a part of one trace, and another sink finish what they merge to.
  *
  * A part has whole processes, so it can nest its scopes and analyse its memory alone, given the
- * other parts' clocks. Messages and sync events span processes, and are left to the merger.
+ * other parts' clocks. Messages, sync events and medians span processes, and are left to the
+ * sink of the whole.
  */
 #ifndef IMPORT_COPY_MERGE_PARTS_H
 #define IMPORT_COPY_MERGE_PARTS_H
 
 #include "import/sink/session.h"
+#include "store/rows.h"
 #include "store/store.h"
-
-/* parts.c */
 
 /* Call this before the first input. Every part begins and ends every input, read or not. */
 void part_begin(struct sink *sink);
@@ -28,27 +28,18 @@ void part_measure_inputs(struct sink *sink, struct slice shifts_found);
 void part_describe_inputs(const struct sink *sink, struct bytes *out);
 void part_learn_inputs(struct sink *sink, struct slice description);
 
-/* False if there are accesses: medians and loop pairs cannot be combined from parts. */
-bool part_is_mergeable(const struct sink *sink);
-
 /* Takes the place of sink_finish(). */
 bool part_finish(struct sink *sink);
 
-/* Replaces `out` by the part's next merge message. Returns false after the last. */
-bool part_next_message(struct sink *sink, struct bytes *out);
+/* Replaces `out` by the next piece of what the part has left over. Returns false after the last. */
+bool part_next_leftovers(struct sink *sink, const struct translation *translation,
+                         struct bytes *out);
 
-/* merge.c */
+/* These three are for a new sink, whose store has the merged tables and series of all parts. */
+void whole_begin(struct sink *sink);
+void whole_take_leftovers(struct sink *sink, struct slice piece);
 
-struct merger;
-
-/* `sink` is a new one. With `same_processes`, each part has defined all processes of the trace. */
-struct merger *merger_create(struct sink *sink, bool same_processes);
-
-/* For each part in turn: its merge messages, and then the rest of its store. */
-void merger_take_message(struct merger *merger, struct store *part, struct slice message);
-void merger_take_part(struct merger *merger, struct store *part);
-
-/* Takes the place of sink_finish(), and frees the merger. */
-bool merger_finish(struct merger *merger);
+/* Takes the place of sink_finish(). */
+bool whole_finish(struct sink *sink);
 
 #endif

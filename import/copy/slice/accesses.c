@@ -30,7 +30,7 @@ void slicer_choose_patterns(struct slicer *slicer)
     /* Patterns are ordered by first access. They keep the classes of the whole run. */
     vec_sort(&firsts, compare_first_accesses);
     vec_each (const struct first_access, first, &firsts) {
-        struct pattern pattern = slicer->old->patterns.items[first->pattern];
+        struct pattern pattern = *model_pattern(slicer->old, first->pattern);
         pattern.count = pattern.bytes = 0;
         pattern.first = slicer_position(slicer, first->at);
         slicer->pattern_of[first->pattern] = (pattern_id)slicer->model->patterns.count;

@@ -11,13 +11,22 @@ static bool has_items(const struct slicer *slicer, enum series_kind kind, uint32
     return found;
 }
 
+static struct buffer old_buffer(const struct slicer *slicer, buffer_id id)
+{
+    struct buffer buffer;
+    model_read_row(slicer->old, TABLE_BUFFERS, id, &buffer);
+    return buffer;
+}
+
 /* Spaces */
 
 static void find_peak(const struct slicer *slicer, space_id id, struct space *space)
 {
     struct playback *playback = playback_open(slicer->source, slicer->range);
-    for (buffer_id buffer = 1; buffer < slicer->old->buffers.count; buffer++)
-        if (slicer->old->buffers.items[buffer].space == id)
+    const struct space *old = model_space(slicer->old, id);
+    for (buffer_id buffer = old->first_buffer;
+         buffer < MIN(old->end_buffer, slicer->old->buffers.count); buffer++)
+        if (old_buffer(slicer, buffer).space == id)
             playback_add(playback, buffer, false);
     space->peak = UNKNOWN;
     uint64_t live = 0;
@@ -46,18 +55,15 @@ static uint64_t highest_need(const struct slicer *slicer, space_id id)
 static void copy_space(struct slicer *slicer, space_id id)
 {
     struct model *model = slicer->model;
-    struct space space = slicer->old->spaces.items[id];
+    struct space space = model->spaces.items[id];
     /* A peak within the range is kept, since one from sink_peak() cannot be recomputed. */
     if (!interval_overlaps((struct interval){space.peak_at, space.peak_at}, slicer->range))
         find_peak(slicer, id, &space);
     space.peak_at = slicer_position(slicer, space.peak_at);
-    if (space.lowest_peak != UNKNOWN && !slicer->whole)
+    if (space.lowest_peak != UNKNOWN)
         space.lowest_peak = space.peak == UNKNOWN ? UNKNOWN : highest_need(slicer, id);
-    vec_push(&model->spaces, space);
+    model->spaces.items[id] = space;
 
-    const space_id best = model->overview.peak_space;
-    if (space.peak != UNKNOWN && (!best || space.peak > model->spaces.items[best].peak))
-        model->overview.peak_space = id;
     slicer_copy_plain(slicer, (struct series_key){SERIES_SPACE_LIVE, id, 0}, id);
     slicer_copy_plain(slicer, (struct series_key){SERIES_SPACE_NEEDED, id, 0}, id);
 }
@@ -99,8 +105,6 @@ static void copy_blocks(struct slicer *slicer, buffer_id old, struct buffer *buf
     for (union item item; slicer_take(slicer, &cursor, &item);) {
         struct allocation_item *life = &item.allocation;
         life->freed = life->freed && life->when.end < slicer->range.end;
-        life->first_use = slicer_position(slicer, life->first_use);
-        life->last_use = slicer_position(slicer, life->last_use);
         slicer_append(slicer, &series, &item);
         count_block(slicer, life, buffer);
     }
@@ -110,37 +114,25 @@ static void copy_blocks(struct slicer *slicer, buffer_id old, struct buffer *buf
 
 static void copy_buffer(struct slicer *slicer, buffer_id id)
 {
-    const struct buffer *old = &slicer->old->buffers.items[id];
-    struct buffer buffer = {
-        .kind = old->kind,
-        .space = old->space,
-        .name = old->name,
-        .place = old->place,
-        .context = old->context,
-        .access_evidence = old->access_evidence,
-        .input = old->input,
-        .output = old->output,
-        .conditional = old->conditional,
-        .minor = old->minor,
-        .unseen = old->unseen,
-        .bytes = old->bytes,
-        .largest = old->largest,
-        .first = UNKNOWN,
-    };
+    struct buffer buffer = old_buffer(slicer, id);
+    const uint64_t bytes = buffer.bytes;
+    row_clear_totals(&table_schemas[TABLE_BUFFERS], &buffer);
+    buffer.bytes = bytes; /* of a global or a region; copy_blocks() counts those of others */
+    buffer.first = UNKNOWN;
     const buffer_id new_id = (buffer_id)slicer->model->buffers.count;
     slicer->buffer_of[id] = new_id;
     copy_blocks(slicer, id, &buffer);
     slicer_copy_accesses(slicer, id, &buffer);
     slicer_copy_plain(slicer, (struct series_key){SERIES_BUFFER_LIVE, id, 0}, new_id);
     slicer_copy_plain(slicer, (struct series_key){SERIES_BUFFER_NEEDED, id, 0}, new_id);
-    vec_push(&slicer->model->buffers, slicer->whole ? *old : buffer);
+    store_writer_add_buffer(slicer->writer, buffer);
 }
 
 /* An edge has only a total and its first and last time, so the bytes of a cut one are unknown. */
 static void copy_edges(const struct slicer *slicer)
 {
     const struct interval range = slicer->range;
-    vec_each (const struct edge, old, &slicer->old->edges) {
+    model_each (const struct edge, old, &slicer->old->edges) {
         struct edge edge = *old;
         edge.buffer = slicer->buffer_of[old->buffer];
         if (!edge.buffer || !interval_overlaps((struct interval){old->first, old->last + 1}, range))
@@ -153,33 +145,13 @@ static void copy_edges(const struct slicer *slicer)
     }
 }
 
-/* These tables describe the whole run, so a partial slice leaves them empty. */
-static void copy_evidence_for_findings(const struct slicer *slicer)
-{
-    vec_each (const struct loop_pair, pair, &slicer->old->loop_pairs)
-        vec_push(&slicer->model->loop_pairs, *pair);
-    vec_each (const struct dead_gap, gap, &slicer->old->dead_gaps)
-        vec_push(&slicer->model->dead_gaps, *gap);
-    vec_each (const struct cache_level, level, &slicer->old->cache_levels)
-        vec_push(&slicer->model->cache_levels, *level);
-    vec_each (const struct cache_count, count, &slicer->old->cache_counts)
-        vec_push(&slicer->model->cache_counts, *count);
-    vec_each (const struct curve_point, point, &slicer->old->miss_curve)
-        vec_push(&slicer->model->miss_curve, *point);
-    vec_each (const struct overlap_window, overlap_window, &slicer->old->overlap_windows)
-        vec_push(&slicer->model->overlap_windows, *overlap_window);
-}
-
 void slicer_copy_memory(struct slicer *slicer)
 {
     for (space_id id = 1; id < slicer->old->spaces.count; id++)
         copy_space(slicer, id);
     slicer_choose_patterns(slicer);
     for (buffer_id id = 1; id < slicer->old->buffers.count; id++)
-        if (slicer->whole || has_items(slicer, SERIES_ALLOCATIONS, id) ||
-            has_items(slicer, SERIES_ACCESSES, id))
+        if (has_items(slicer, SERIES_ALLOCATIONS, id) || has_items(slicer, SERIES_ACCESSES, id))
             copy_buffer(slicer, id);
     copy_edges(slicer);
-    if (slicer->whole)
-        copy_evidence_for_findings(slicer);
 }

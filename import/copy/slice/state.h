@@ -8,6 +8,7 @@
 
 #include "base/progress.h"
 #include "store/cursor.h"
+#include "store/rows.h"
 #include "store/series_writer.h"
 #include "store/store.h"
 
@@ -17,7 +18,6 @@ struct slicer {
     struct store_writer *writer;
     struct model *model;
     struct interval range; /* its end may be open */
-    bool whole;            /* so totals that cannot be recounted still hold */
     progress_function progress;
     struct error *error;
     uint64_t items_done;
@@ -35,11 +35,14 @@ struct cursor slicer_open(const struct slicer *slicer, struct series_key key);
 /* Copies out a cursor's next item, still at its old time. Fails at the end, or after an error. */
 bool slicer_take(struct slicer *slicer, struct cursor *cursor, union item *item);
 
-/* Shifts an item to the slice's axis, and appends it. */
+/* Shifts all the positions in an item to the slice's axis, and appends it. */
 void slicer_append(struct slicer *slicer, struct series_writer *series, union item *item);
 
 /* Copies a series that adds to no total, such as a level, under a new owner. */
 void slicer_copy_plain(struct slicer *slicer, struct series_key key, uint32_t owner);
+
+/* Copies a table whose rows keep their ids. With `recounted`, their totals start at 0. */
+void slicer_copy_table(const struct slicer *slicer, enum table_id table, bool recounted);
 
 /* tracks.c: scopes, samples, markers, links and counters, with their totals. */
 void slicer_copy_tracks(struct slicer *slicer);

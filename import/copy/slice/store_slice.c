@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "import/copy/merge/merge.h"
 #include "import/copy/slice/state.h"
 #include "store/uses.h"
 
@@ -36,8 +37,10 @@ bool slicer_take(struct slicer *slicer, struct cursor *cursor, union item *item)
 
 void slicer_append(struct slicer *slicer, struct series_writer *series, union item *item)
 {
-    item->when = (struct interval){slicer_position(slicer, item->when.start),
-                                   slicer_position(slicer, item->when.end)};
+    const struct schema *schema = &series_schemas[series->key.kind];
+    for (size_t word = 0; word < schema->field_count; word++)
+        if (schema->fields[word].type == FIELD_POSITION)
+            item->words[word] = slicer_position(slicer, item->words[word]);
     series_append(slicer->writer, series, item);
 }
 
@@ -54,34 +57,39 @@ void slicer_copy_plain(struct slicer *slicer, struct series_key key, uint32_t ow
 static uint64_t count_items(const struct slicer *slicer)
 {
     uint64_t count = 0;
-    vec_each (const struct series_root, root, &slicer->old->series) {
-        struct cursor cursor = slicer_open(slicer, root->key);
-        const uint64_t passes = root->key.kind == SERIES_ACCESSES ? 2 : 1;
+    for (struct series_root root = {0}; store_next_series(slicer->source, &root);) {
+        struct cursor cursor = slicer_open(slicer, root.key);
+        const uint64_t passes = root.key.kind == SERIES_ACCESSES ? 2 : 1;
         count += passes * (cursor.end - MIN(cursor.end, cursor.next));
         cursor_close(&cursor);
     }
     return count;
 }
 
-static void copy_definitions(const struct model *old, struct model *model)
+void slicer_copy_table(const struct slicer *slicer, enum table_id table, bool recounted)
 {
-    for (string_id id = 1; id <= old->strings.keys.count; id++) {
-        struct slice text = intern_key(&old->strings, id);
-        /* In stores of earlier releases the command has its arguments, which may hold secrets. */
-        const bool has_arguments = id == old->overview.command && slice_find(text, " ");
-        const struct label program =
-            has_arguments ? label_printf("%.*s ...", (int)strcspn(text.data, " "), text.data)
-                          : (struct label){{0}};
-        intern_add(&model->strings, has_arguments ? slice_of(program.text) : text);
+    static const struct translation unchanged;
+    const struct schema *schema = &table_schemas[table];
+    for (size_t at = schema->blank != NULL; at < model_row_count(slicer->old, table); at++) {
+        union any_row row;
+        model_read_row(slicer->old, table, at, &row);
+        row_translate(schema, &unchanged, &row);
+        if (recounted)
+            row_clear_totals(schema, &row);
+        model_append(slicer->model, table, &row);
     }
-    for (site_id id = 1; id < old->sites.count; id++)
-        vec_push(&model->sites, old->sites.items[id]);
-    for (process_id id = 1; id < old->processes.count; id++)
-        vec_push(&model->processes, old->processes.items[id]);
-    vec_each (const struct repair, repair, &old->repairs)
-        vec_push(&model->repairs, *repair);
-    vec_each (const struct warning, warning, &old->warnings)
-        vec_push(&model->warnings, *warning);
+}
+
+/* The tables that hold whatever the range. Those for findings describe the whole run, and stay
+ * empty. */
+static void copy_definitions(const struct slicer *slicer)
+{
+    static const enum table_id kept[] = {
+        TABLE_SITES,    TABLE_PROCESSES,     TABLE_SPACES,        TABLE_REPAIRS,
+        TABLE_WARNINGS, TABLE_THREAD_STATES, TABLE_AWAITED_PEERS, TABLE_COMMUNICATOR_USES};
+    free(merge_strings(slicer->model, slicer->old));
+    for (size_t at = 0; at < COUNT_OF(kept); at++)
+        slicer_copy_table(slicer, kept[at], false);
 }
 
 static void copy_uses(const struct slicer *slicer)
@@ -104,17 +112,6 @@ static void copy_uses(const struct slicer *slicer)
     }
 }
 
-/* Like the endings of the processes, these are kept whatever the range. */
-static void copy_last_states(const struct model *old, struct model *model)
-{
-    model_each (const struct thread_state, state, &old->thread_states)
-        vec_push(&model->thread_states, *state);
-    model_each (const struct awaited_peer, peer, &old->awaited_peers)
-        vec_push(&model->awaited_peers, *peer);
-    model_each (const struct communicator_use, use, &old->communicator_uses)
-        vec_push(&model->communicator_uses, *use);
-}
-
 /* The counts start at 0, for the copying to add to. */
 static void begin_overview(const struct slicer *slicer)
 {
@@ -133,17 +130,14 @@ static void begin_overview(const struct slicer *slicer)
         .median_reuse_distance = NAN,
         .has_waits = old->has_waits,
         .missing_ranks = old->missing_ranks,
+        .memory_events = old->memory_events,
     };
 }
 
 static void finish_overview(const struct slicer *slicer)
 {
     struct model *model = slicer->model;
-    if (slicer->whole) {
-        model->overview = slicer->old->overview;
-        model->overview.stamp = 0;
-        return;
-    }
+    model->overview.peak_space = model_highest_space(model);
     const uint64_t from = model_time(model, slicer->range.start);
     struct bytes text = {0};
     bytes_printf(&text,
@@ -160,14 +154,44 @@ static void finish_overview(const struct slicer *slicer)
 /* Snapshots and totals describe the whole run, and cannot be recounted for a range. */
 static bool is_heap_profile(const struct model *model)
 {
-    vec_each (const struct buffer, buffer, &model->buffers)
-        if (buffer->largest == UNKNOWN)
+    model_each (const struct buffer_group, group, &model->buffer_groups)
+        if (group->all.largest == UNKNOWN)
             return true;
     return false;
 }
 
+/* The merge of one store. */
+static void copy_whole(const struct slicer *slicer)
+{
+    struct merger merger = {.writer = slicer->writer};
+    struct translation translation = merger_add_tables(&merger, slicer->old);
+    merger_free(&merger);
+    merge_series(slicer->writer, slicer->source, &translation, slicer->progress, slicer->error);
+    translation_free(&translation);
+    slicer->model->overview.median_use_ratio = slicer->old->overview.median_use_ratio;
+    slicer->model->overview.median_reuse_distance = slicer->old->overview.median_reuse_distance;
+    slicer->model->overview.stamp = 0;
+    free(slicer->model->private_command);
+    slicer->model->private_command = NULL;
+}
+
+static void copy_range(struct slicer *slicer)
+{
+    slicer->buffer_of = NEW_ARRAY(buffer_id, slicer->old->buffers.count);
+    slicer->pattern_of = NEW_ARRAY(pattern_id, slicer->old->patterns.count);
+    slicer->items_total = count_items(slicer);
+    copy_definitions(slicer);
+    begin_overview(slicer);
+    slicer_copy_tracks(slicer);
+    slicer_copy_memory(slicer);
+    copy_uses(slicer);
+    finish_overview(slicer);
+    free(slicer->buffer_of);
+    free(slicer->pattern_of);
+}
+
 bool store_slice_write(struct store *source, struct interval range, const char *path, bool replace,
-                       progress_function progress, struct error *error)
+                       const struct import_request *request, struct error *error)
 {
     const struct model *old = store_model(source);
     if (range.start >= range.end || range.start > old->overview.end)
@@ -185,26 +209,18 @@ bool store_slice_write(struct store *source, struct interval range, const char *
         .writer = writer,
         .model = store_writer_model(writer),
         .range = range,
-        .whole = whole,
-        .progress = progress,
+        .progress = request->progress,
         .error = error,
-        .buffer_of = NEW_ARRAY(buffer_id, old->buffers.count),
-        .pattern_of = NEW_ARRAY(pattern_id, old->patterns.count),
     };
-    slicer.items_total = count_items(&slicer);
-    copy_definitions(old, slicer.model);
-    begin_overview(&slicer);
-    slicer_copy_tracks(&slicer);
-    slicer_copy_memory(&slicer);
-    copy_uses(&slicer);
-    copy_last_states(old, slicer.model);
-    finish_overview(&slicer);
-
+    if (whole)
+        copy_whole(&slicer);
+    else
+        copy_range(&slicer);
     if (store_error(source))
         error_set(error, "%s", store_error(source));
+    if (request->rank && !error->failed)
+        request->rank(writer);
     store_writer_commit(writer);
     store_writer_close(writer);
-    free(slicer.buffer_of);
-    free(slicer.pattern_of);
     return !error->failed;
 }

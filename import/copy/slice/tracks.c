@@ -5,37 +5,10 @@
 struct track_copier {
     struct slicer *slicer;
     struct model *model;
-    struct map total_of_sample; /* (event, context) to its row + 1 */
-    struct map total_of_route;  /* (from, to) likewise */
-    struct map delay_rows;
-    struct bytes note;
+    struct row_index sample_totals;
+    struct row_index message_totals;
+    struct row_index delays;
 };
-
-static void begin_tables(const struct model *old, struct model *model, bool whole)
-{
-    for (context_id id = 1; id < old->contexts.count; id++) {
-        struct context context = old->contexts.items[id];
-        context.calls = context.time = 0;
-        context.aggregated_calls = whole ? context.aggregated_calls : 0;
-        context.iterations = model_context_site(old, id)->kind == SITE_LOOP ? 0 : UNKNOWN;
-        vec_push(&model->contexts, context);
-    }
-    for (track_id id = 1; id < old->tracks.count; id++) {
-        struct track track = old->tracks.items[id];
-        track.depth = track.sample_depth = 0;
-        track.events = track.scopes = track.busy = 0;
-        vec_push(&model->tracks, track);
-    }
-}
-
-static void copy_note(struct track_copier *copier, struct span_item *span)
-{
-    if (!span->note)
-        return;
-    copier->note.length = 0;
-    store_note(copier->slicer->source, span->note, &copier->note);
-    span->note = store_writer_note(copier->slicer->writer, bytes_slice(&copier->note));
-}
 
 static void count_span(struct track_copier *copier, struct series_key key, struct span_item *span)
 {
@@ -52,7 +25,7 @@ static void count_span(struct track_copier *copier, struct series_key key, struc
     context->calls = count_add(context->calls, sum.count);
     context->time = count_add(context->time, sum.amount);
     context->iterations = count_add(context->iterations, sum.iterations);
-    if ((span->flags & SPAN_LAID_OUT) && !copier->slicer->whole)
+    if (span->flags & SPAN_LAID_OUT)
         context->aggregated_calls = count_add(context->aggregated_calls, sum.count);
 
     struct track *track = &model->tracks.items[key.owner];
@@ -66,16 +39,8 @@ static void count_sample(struct track_copier *copier, struct series_key key,
 {
     struct model *model = copier->model;
     const context_id context = (context_id)sample->context;
-    const uint64_t identity = map_key(key.row, context);
-    if (!map_get(&copier->total_of_sample, identity)) {
-        vec_push(&model->sample_totals,
-                 (struct sample_total){.event = key.row, .context = context});
-        map_set(&copier->total_of_sample, identity, model->sample_totals.count);
-    }
-    struct sample_total *total =
-        &model->sample_totals.items[map_get(&copier->total_of_sample, identity) - 1];
-    total->count = count_add(total->count, sample->count);
-    total->weight = count_add(total->weight, sample->weight);
+    model_join(model, TABLE_SAMPLE_TOTALS, &copier->sample_totals,
+               &(struct sample_total){key.row, context, sample->count, sample->weight});
     model->overview.samples = count_add(model->overview.samples, sample->count);
     struct track *track = &model->tracks.items[key.owner];
     track->sample_depth = MAX(track->sample_depth, model->contexts.items[context].depth);
@@ -86,16 +51,9 @@ static void count_message(struct track_copier *copier, track_id sender,
 {
     struct model *model = copier->model;
     const uint64_t rank = model->processes.items[model->tracks.items[sender].process].rank;
-    const uint64_t route = map_key((uint32_t)rank, (uint32_t)link->other_rank);
-    if (!map_get(&copier->total_of_route, route)) {
-        vec_push(&model->message_totals,
-                 (struct message_total){.from = rank, .to = link->other_rank});
-        map_set(&copier->total_of_route, route, model->message_totals.count);
-    }
-    struct message_total *total =
-        &model->message_totals.items[map_get(&copier->total_of_route, route) - 1];
-    total->count = count_add(total->count, count_add(link->more_messages, 1));
-    total->bytes = count_add(total->bytes, link->bytes);
+    model_join(model, TABLE_MESSAGE_TOTALS, &copier->message_totals,
+               &(struct message_total){rank, link->other_rank, count_add(link->more_messages, 1),
+                                       link->bytes});
 }
 
 static void move_link(struct track_copier *copier, track_id track, struct link_item *link)
@@ -105,7 +63,6 @@ static void move_link(struct track_copier *copier, track_id track, struct link_i
         link->other_track = 0;
         link->other_at = link->when.start;
     }
-    link->other_at = slicer_position(slicer, link->other_at);
     if (link->outgoing && link->other_rank != UNKNOWN)
         count_message(copier, track, link);
     else if (link->outgoing && link->other_track)
@@ -117,7 +74,8 @@ static void take_item(struct track_copier *copier, struct series_key key, union 
     copier->model->tracks.items[key.owner].events++;
     copier->model->overview.events++;
     if (key.kind == SERIES_SPANS || key.kind == SERIES_MARKERS)
-        copy_note(copier, &item->span);
+        item->span.args = store_writer_args(copier->slicer->writer,
+                                            store_args(copier->slicer->source, item->span.args));
     if (key.kind == SERIES_SPANS)
         count_span(copier, key, &item->span);
     else if (key.kind == SERIES_MARKERS)
@@ -170,7 +128,7 @@ static void copy_waits(struct track_copier *copier, struct series_key key)
         if (!interval_overlaps(item.when, copier->slicer->range))
             continue;
         slicer_append(copier->slicer, &series, &item);
-        delays_add(copier->model, &copier->delay_rows, key, &item.wait);
+        delays_add(copier->model, &copier->delays, key, &item.wait);
     }
     series_finish(copier->slicer->writer, &series);
     cursor_close(&cursor);
@@ -184,10 +142,10 @@ static void finish_tables(const struct slicer *slicer)
             context->first = MIN(slicer_position(slicer, context->first), model->overview.end);
     for (track_id id = 1; id < model->tracks.count; id++) {
         struct track *track = &model->tracks.items[id];
-        const struct track *old = &slicer->old->tracks.items[id];
+        const struct track *old = model_track(slicer->old, id);
         /* The memory events of a thread that never had scopes or samples need it as their owner. */
         const bool only_memory = old->kind == TRACK_THREAD && !old->depth && !old->sample_depth;
-        if (only_memory || slicer->whole)
+        if (only_memory)
             track->events = old->events;
         uint64_t *scopes =
             track->kind == TRACK_ASYNC ? &model->overview.async_spans : &model->overview.scopes;
@@ -200,18 +158,19 @@ static void finish_tables(const struct slicer *slicer)
 void slicer_copy_tracks(struct slicer *slicer)
 {
     struct track_copier copier = {.slicer = slicer, .model = slicer->model};
-    begin_tables(slicer->old, slicer->model, slicer->whole);
-    vec_each (const struct series_root, root, &slicer->old->series) {
-        const enum series_kind kind = root->key.kind;
-        if (kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES ||
-            kind == SERIES_LINKS || kind == SERIES_COUNTER)
-            copy_series(&copier, root->key);
-        else if (kind == SERIES_WAITS)
-            copy_waits(&copier, root->key);
+    slicer_copy_table(slicer, TABLE_CONTEXTS, true);
+    slicer_copy_table(slicer, TABLE_TRACKS, true);
+    for (context_id id = 1; id < slicer->model->contexts.count; id++)
+        if (model_context_site(slicer->model, id)->kind != SITE_LOOP)
+            slicer->model->contexts.items[id].iterations = UNKNOWN;
+    for (struct series_root root = {0}; store_next_series(slicer->source, &root);) {
+        if (root.key.kind == SERIES_WAITS)
+            copy_waits(&copier, root.key);
+        else if (series_schemas[root.key.kind].owner == TABLE_TRACKS)
+            copy_series(&copier, root.key);
     }
     finish_tables(slicer);
-    map_free(&copier.total_of_sample);
-    map_free(&copier.total_of_route);
-    map_free(&copier.delay_rows);
-    bytes_free(&copier.note);
+    row_index_free(&copier.sample_totals);
+    row_index_free(&copier.message_totals);
+    row_index_free(&copier.delays);
 }

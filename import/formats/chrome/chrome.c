@@ -79,10 +79,10 @@ static site_id site_of(struct chrome_reader *reader, string_id name, enum site_k
     return known->site;
 }
 
-static note_id note_of(struct chrome_reader *reader)
+static args_id args_of(struct chrome_reader *reader)
 {
     const struct bytes *arguments = &reader->event->arguments;
-    return arguments->length ? sink_note(reader->sink, bytes_slice(arguments)) : 0;
+    return arguments->length ? sink_args(reader->sink, bytes_slice(arguments)) : 0;
 }
 
 static struct sink_scope scope_of(struct chrome_reader *reader, enum site_kind kind)
@@ -90,7 +90,7 @@ static struct sink_scope scope_of(struct chrome_reader *reader, enum site_kind k
     const struct slice text = bytes_slice(&reader->event->name);
     const string_id name = sink_string(reader->sink, text.length ? text : slice_of("(unnamed)"));
     return (struct sink_scope){
-        .site = site_of(reader, name, kind), .match = name, .note = note_of(reader)};
+        .site = site_of(reader, name, kind), .match = name, .args = args_of(reader)};
 }
 
 /* The scope of a B or X event, which also shows whether its track is a GPU's. */
@@ -117,7 +117,7 @@ static struct sink_scope exit_of(struct chrome_reader *reader)
 {
     return (struct sink_scope){
         .match = sink_string(reader->sink, bytes_slice(&reader->event->name)),
-        .note = note_of(reader),
+        .args = args_of(reader),
     };
 }
 
@@ -179,11 +179,12 @@ static void take_counters(struct chrome_reader *reader)
     /* DaCe writes the ids of the counted element beside the value. */
     const bool from_dace =
         chrome_argument(event, "cfg_id").length || chrome_argument(event, "sdfg_id").length;
-    vec_each (const struct argument, argument, &event->argument_list) {
-        const struct slice key = chrome_argument_key(event, argument);
+    struct slice rest = bytes_slice(&event->arguments);
+    for (struct arg arg; args_next(&rest, &arg);) {
+        const struct slice key = arg.key;
         double value;
         if ((from_dace && (slice_is(key, "id") || slice_ends_with(key, "_id"))) ||
-            !number_parse_double(chrome_argument_value(event, argument), &value))
+            !number_parse_double(arg.value, &value))
             continue;
         struct bytes *name = &reader->scratch;
         bytes_assign(name, bytes_slice(&event->name));

@@ -11,13 +11,6 @@ enum {
     MICROSECONDS_SCALE = 3 /* the power of ten that makes nanoseconds of them */
 };
 
-/* A member of "args", as offsets into the event's `arguments`. */
-struct argument {
-    size_t key;
-    size_t value;
-    size_t end;
-};
-
 /* Members may come in any order, so an event is gathered whole before it is translated. */
 struct chrome_event {
     char phase; /* NUL if absent */
@@ -37,8 +30,7 @@ struct chrome_event {
     int64_t time; /* nanoseconds, or NO_TIME */
     int64_t duration;
     int64_t thread_duration;
-    struct bytes arguments; /* "key: value" lines, as the details show them */
-    VEC(struct argument) argument_list;
+    struct bytes arguments; /* see store/args.h */
 };
 
 /* An open allocator call in a uftrace trace. */
@@ -129,11 +121,7 @@ static inline size_t chrome_text_size(const struct chrome_event *event)
            event->id.length + event->arguments.length;
 }
 
-struct slice chrome_argument_key(const struct chrome_event *event, const struct argument *argument);
-struct slice chrome_argument_value(const struct chrome_event *event,
-                                   const struct argument *argument);
-
-/* The value of an argument; empty if there is none. */
+/* The value of a scalar argument; empty if there is none. */
 struct slice chrome_argument(const struct chrome_event *event, const char *key);
 
 /* raw.c. Each consumes a value up to what follows it in an event, whatever it holds. */

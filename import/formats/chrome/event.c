@@ -36,18 +36,9 @@ static void read_arguments(struct json *json, struct chrome_event *event)
         json_skip(json);
         return;
     }
-    struct bytes *text = &event->arguments;
     json_enter_object(json);
-    for (struct slice key; json_next_member(json, &key);) {
-        struct argument argument = {.key = text->length};
-        bytes_append(text, key);
-        bytes_append_string(text, ": ");
-        argument.value = text->length;
-        json_append_value(json, text->length < INPUT_LONGEST_RECORD ? text : NULL);
-        argument.end = text->length;
-        bytes_append_byte(text, '\n');
-        vec_push(&event->argument_list, argument);
-    }
+    for (struct slice key; json_next_member(json, &key);)
+        json_append_arg(json, key, &event->arguments);
 }
 
 /* "id2" is {"local": ID} or {"global": ID}. */
@@ -138,7 +129,6 @@ static inline void read_members(struct json *json, struct chrome_event *event,
     event->pid.length = event->tid.length = event->id.length = 0;
     event->id_is_local = event->binds_to_enclosing = event->flows_in = event->flows_out = false;
     event->time = event->duration = event->thread_duration = NO_TIME;
-    event->argument_list.count = 0;
 
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
@@ -172,25 +162,10 @@ void chrome_free_event(struct chrome_event *event)
     bytes_free(&event->frame);
     bytes_free(&event->weight);
     bytes_free(&event->arguments);
-    vec_free(&event->argument_list);
-}
-
-struct slice chrome_argument_key(const struct chrome_event *event, const struct argument *argument)
-{
-    return (struct slice){event->arguments.data + argument->key,
-                          argument->value - argument->key - strlen(": ")};
-}
-
-struct slice chrome_argument_value(const struct chrome_event *event,
-                                   const struct argument *argument)
-{
-    return (struct slice){event->arguments.data + argument->value, argument->end - argument->value};
 }
 
 struct slice chrome_argument(const struct chrome_event *event, const char *key)
 {
-    vec_each (const struct argument, argument, &event->argument_list)
-        if (slice_is(chrome_argument_key(event, argument), key))
-            return chrome_argument_value(event, argument);
-    return slice_of("");
+    const struct arg arg = args_find(bytes_slice(&event->arguments), key);
+    return arg_has_members(arg) ? slice_of("") : arg.value;
 }

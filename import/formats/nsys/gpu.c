@@ -62,21 +62,23 @@ enum {
     BLOCK = GRID + 3
 };
 
-static void note_extent(const struct nsys_rows *rows, const char *what, int first)
+static void add_extent(const struct nsys_rows *rows, const char *what, int first)
 {
-    if (!nsys_is_null(rows, first))
-        bytes_printf(&rows->reader->note, "%s: %" PRId64 " x %" PRId64 " x %" PRId64 "\n", what,
-                     nsys_integer(rows, first), nsys_integer(rows, first + 1),
-                     nsys_integer(rows, first + 2));
+    if (nsys_is_null(rows, first))
+        return;
+    args_begin_array(&rows->reader->args, what);
+    for (int axis = 0; axis < 3; axis++)
+        args_add_number(&rows->reader->args, "", "%" PRId64, nsys_integer(rows, first + axis));
+    args_end(&rows->reader->args);
 }
 
 /* Full names run to kilobytes of template arguments, so kernels go by their short ones. */
 static struct sink_scope describe_kernel(const struct nsys_rows *rows)
 {
-    note_extent(rows, "grid", GRID);
-    note_extent(rows, "block", BLOCK);
+    add_extent(rows, "grid", GRID);
+    add_extent(rows, "block", BLOCK);
     if (!nsys_is_null(rows, FULL_NAME))
-        bytes_printf(&rows->reader->note, "name: %s\n", nsys_string(rows, FULL_NAME).data);
+        args_add_text(&rows->reader->args, "name", nsys_string(rows, FULL_NAME));
     const int name = nsys_is_null(rows, SHORT_NAME) ? FULL_NAME : SHORT_NAME;
     return nsys_scope(rows->reader, SITE_KERNEL, nsys_string(rows, name), false);
 }
@@ -106,7 +108,7 @@ enum {
 static struct sink_scope describe_transfer(const struct nsys_rows *rows, const char *name)
 {
     if (!nsys_is_null(rows, BYTES))
-        bytes_printf(&rows->reader->note, "bytes: %" PRId64, nsys_integer(rows, BYTES));
+        args_add_number(&rows->reader->args, "bytes", "%" PRId64, nsys_integer(rows, BYTES));
     return nsys_scope(rows->reader, SITE_COMMUNICATION, slice_of(name), false);
 }
 

@@ -50,9 +50,9 @@ static bool read_trace(const struct reading *reading)
     map_free(&reader.process_of_id);
     map_free(&reader.track_of_thread);
     map_free(&reader.named_by_program);
-    map_free(&reader.note_of_text);
+    map_free(&reader.args_of_hash);
     bytes_free(&reader.name);
-    bytes_free(&reader.note);
+    bytes_free(&reader.args);
     return !reader.error->failed;
 }
 

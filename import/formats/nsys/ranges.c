@@ -34,7 +34,8 @@ static struct slice text_of(const struct nsys_rows *rows)
     return text.length ? text : nsys_string(rows, TEXT_ID);
 }
 
-/* PyTorch numbers each range, as in "aten::mm, seq = 4, op_id = 9". The numbers go to the note. */
+/* PyTorch numbers each range, as in "aten::mm, seq = 4, op_id = 9". The numbers become arguments.
+ */
 static struct slice without_numbers(struct nsys_reader *reader, struct slice name)
 {
     static const char *const tails[] = {", seq = ", ", op_id = ", ", sizes = "};
@@ -44,8 +45,14 @@ static struct slice without_numbers(struct nsys_reader *reader, struct slice nam
         if (tail)
             length = MIN(length, (size_t)(tail - name.data));
     }
-    if (length < name.length)
-        bytes_assign(&reader->note, slice_after(name, length + strlen(", ")));
+    for (struct slice rest = slice_after(name, length); slice_take_prefix(&rest, ", ");) {
+        const struct slice key = slice_trim(slice_take_until(&rest, '='));
+        size_t end = 0;
+        for (int depth = 0; end < rest.length && (depth > 0 || rest.data[end] != ','); end++)
+            depth += (rest.data[end] == '[') - (rest.data[end] == ']');
+        args_add_guessed(&reader->args, key, slice_trim((struct slice){rest.data, end}));
+        rest = slice_after(rest, end);
+    }
     return (struct slice){name.data, length};
 }
 

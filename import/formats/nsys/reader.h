@@ -19,10 +19,10 @@ struct nsys_reader {
     struct map track_of_thread;  /* by globalTid */
     struct map named_by_program; /* the tracks that NVTX has named */
     int64_t latest_time;
-    struct map note_of_text; /* by hash: a kernel's launches mostly have the same note */
+    struct map args_of_hash; /* by hash: a kernel's launches mostly have the same arguments */
     uint64_t last_pair_id;   /* of flows and async spans */
     struct bytes name;
-    struct bytes note;
+    struct bytes args;
 };
 
 /* The rows that a query asks for. Exports differ in their tables, and in the columns of those. */
@@ -88,7 +88,7 @@ void nsys_label_tracks(struct nsys_reader *reader);
 
 /* scopes.c */
 
-/* A scope of that kind and name, with `reader->note` as its note, which it then empties. */
+/* A scope of that kind and name, with `reader->args` as its arguments, which it then empties. */
 struct sink_scope nsys_scope(struct nsys_reader *reader, enum site_kind kind, struct slice name,
                              bool runtime);
 

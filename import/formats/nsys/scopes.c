@@ -11,7 +11,7 @@ static const struct repair_kind backward = {"span_without_duration",
                                             "whole scopes end before they start; given no length"};
 
 enum {
-    MOST_NOTES_REMEMBERED = 1 << 16
+    MOST_ARGS_REMEMBERED = 1 << 16
 };
 
 enum {
@@ -22,18 +22,18 @@ enum {
     CORRELATION
 };
 
-static note_id take_note(struct nsys_reader *reader)
+static args_id take_args(struct nsys_reader *reader)
 {
-    if (reader->note.length == 0)
+    if (reader->args.length == 0)
         return 0;
-    const struct slice text = slice_trim(bytes_slice(&reader->note));
+    const struct slice text = bytes_slice(&reader->args);
     const uint64_t key = hash_slice(0, text);
-    if (reader->note_of_text.count == MOST_NOTES_REMEMBERED)
-        map_free(&reader->note_of_text);
-    if (!map_get(&reader->note_of_text, key))
-        map_set(&reader->note_of_text, key, sink_note(reader->sink, text));
-    reader->note.length = 0;
-    return map_get(&reader->note_of_text, key);
+    if (reader->args_of_hash.count == MOST_ARGS_REMEMBERED)
+        map_free(&reader->args_of_hash);
+    if (!map_get(&reader->args_of_hash, key))
+        map_set(&reader->args_of_hash, key, sink_args(reader->sink, text));
+    reader->args.length = 0;
+    return map_get(&reader->args_of_hash, key);
 }
 
 struct sink_scope nsys_scope(struct nsys_reader *reader, enum site_kind kind, struct slice name,
@@ -45,7 +45,7 @@ struct sink_scope nsys_scope(struct nsys_reader *reader, enum site_kind kind, st
         .runtime = runtime,
     };
     return (struct sink_scope){.site = sink_site(reader->sink, &site, 0),
-                               .note = take_note(reader)};
+                               .args = take_args(reader)};
 }
 
 void nsys_add_span(const struct nsys_rows *rows, track_id track, const struct sink_scope *scope)

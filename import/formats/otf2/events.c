@@ -3,6 +3,7 @@
 
 #ifdef CAN_READ_OTF2
 
+#include "base/number.h"
 #include <inttypes.h>
 
 #define NANOSECONDS_PER_SECOND 1000000000
@@ -20,26 +21,23 @@ struct moment otf_take_record(struct otf_reader *reader, OTF2_TimeStamp ticks)
     return (struct moment){.track = reader->cursor.track, .time = in_range ? (int64_t)time : 0};
 }
 
-/* Adds a line to the note of the innermost call. */
-static void note_value(struct otf_reader *reader, struct slice name, OTF2_Type type,
-                       OTF2_AttributeValue value)
+/* Gives the innermost call an argument. */
+static void add_argument(struct otf_reader *reader, struct slice name, OTF2_Type type,
+                         OTF2_AttributeValue value)
 {
-    struct bytes *notes = &reader->cursor.notes;
+    struct label number = {""};
     if (reader->cursor.calls.count == 0)
         return;
-    const size_t start = notes->length;
-    bytes_printf(notes, "%.*s: ", SLICE_ARGS(name));
     if (type == OTF2_TYPE_UINT64 || type == OTF2_TYPE_UINT32)
-        bytes_printf(notes, "%" PRIu64 "\n",
-                     type == OTF2_TYPE_UINT64 ? value.uint64 : value.uint32);
+        number = label_printf("%" PRIu64, type == OTF2_TYPE_UINT64 ? value.uint64 : value.uint32);
     else if (type == OTF2_TYPE_INT64 || type == OTF2_TYPE_INT32)
-        bytes_printf(notes, "%" PRId64 "\n", type == OTF2_TYPE_INT64 ? value.int64 : value.int32);
+        number = label_printf("%" PRId64, type == OTF2_TYPE_INT64 ? value.int64 : value.int32);
     else if (type == OTF2_TYPE_DOUBLE)
-        bytes_printf(notes, "%g\n", value.float64);
+        number = label_printf("%.15g", value.float64);
     else if (type == OTF2_TYPE_STRING)
-        bytes_printf(notes, "%.*s\n", SLICE_ARGS(otf_text(reader, value.stringRef)));
-    else
-        notes->length = start;
+        args_add(&reader->cursor.args, ARG_TEXT, name, otf_text(reader, value.stringRef));
+    if (number.text[0])
+        args_add_guessed(&reader->cursor.args, name, slice_of(number.text));
 }
 
 static void take_attributes(struct otf_reader *reader, const OTF2_AttributeList *attributes,
@@ -54,7 +52,7 @@ static void take_attributes(struct otf_reader *reader, const OTF2_AttributeList 
             OTF2_SUCCESS)
             continue;
         const struct slice name = otf_name(reader, OTF_ATTRIBUTE, id);
-        note_value(reader, name, type, value);
+        add_argument(reader, name, type, value);
         if (type == OTF2_TYPE_UINT64)
             otf_take_allocator_attribute(reader, call, name, value.uint64);
     }
@@ -70,7 +68,7 @@ static OTF2_CallbackCode on_enter(OTF_EVENT_PARAMETERS, OTF2_RegionRef region)
     vec_push(&cursor->calls, (struct otf_call){
                                  .site = site,
                                  .start = moment.time,
-                                 .note_start = cursor->notes.length,
+                                 .args_start = cursor->args.length,
                                  .allocator = OTF_NO_ALLOCATOR_CALL,
                              });
     take_attributes(reader, attributes, vec_last(&cursor->calls));
@@ -78,8 +76,8 @@ static OTF2_CallbackCode on_enter(OTF_EVENT_PARAMETERS, OTF2_RegionRef region)
     return OTF2_CALLBACK_SUCCESS;
 }
 
-/* Ends the innermost call, and gives its note. */
-static note_id end_call(struct otf_reader *reader, struct moment moment,
+/* Ends the innermost call, and gives its arguments. */
+static args_id end_call(struct otf_reader *reader, struct moment moment,
                         const OTF2_AttributeList *attributes)
 {
     struct otf_cursor *cursor = &reader->cursor;
@@ -88,11 +86,11 @@ static note_id end_call(struct otf_reader *reader, struct moment moment,
     otf_end_allocator_call(reader, moment, call);
     otf_check_send_call(reader, call);
     cursor->calls.count--;
-    if (cursor->notes.length == call->note_start)
+    if (cursor->args.length == call->args_start)
         return 0;
-    const struct slice note = slice_after(bytes_slice(&cursor->notes), call->note_start);
-    cursor->notes.length = call->note_start;
-    return sink_note(reader->sink, slice_trim(note));
+    const struct slice args = slice_after(bytes_slice(&cursor->args), call->args_start);
+    cursor->args.length = call->args_start;
+    return sink_args(reader->sink, args);
 }
 
 static OTF2_CallbackCode on_leave(OTF_EVENT_PARAMETERS, OTF2_RegionRef region)
@@ -107,9 +105,9 @@ static OTF2_CallbackCode on_leave(OTF_EVENT_PARAMETERS, OTF2_RegionRef region)
     if (depth > 0) {
         /* Inner calls that are still open end here too, as they do in the sink. */
         if (depth < cursor->calls.count)
-            cursor->notes.length = cursor->calls.items[depth].note_start;
+            cursor->args.length = cursor->calls.items[depth].args_start;
         cursor->calls.count = depth;
-        exit.note = end_call(reader, moment, attributes);
+        exit.args = end_call(reader, moment, attributes);
     }
     sink_exit(reader->sink, moment, &exit);
     return OTF2_CALLBACK_SUCCESS;
@@ -157,7 +155,7 @@ static OTF2_CallbackCode take_parameter(struct otf_reader *reader, OTF2_TimeStam
                                         OTF2_AttributeValue value)
 {
     otf_take_record(reader, ticks);
-    note_value(reader, otf_name(reader, OTF_PARAMETER, parameter), type, value);
+    add_argument(reader, otf_name(reader, OTF_PARAMETER, parameter), type, value);
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -153,7 +153,7 @@ static void read_location(struct otf_archive *archive, const struct otf_definiti
     if (read_local_definitions(archive))
         read_event_file(archive);
     vec_free(&cursor->calls);
-    bytes_free(&cursor->notes);
+    bytes_free(&cursor->args);
     map_free(&cursor->track_of_metric);
     map_free(&cursor->peers_of_communicator);
     archive->locations_read++;

@@ -154,20 +154,20 @@ static const char *name_of_operation(OTF2_CollectiveOp operation)
 }
 
 static void describe_collective(struct otf_reader *reader, const struct collective *collective,
-                                struct bytes *note)
+                                struct bytes *args)
 {
     const struct slice name = otf_name(reader, OTF_COMMUNICATOR, collective->communicator);
     const uint64_t root =
         collective->root == OTF2_COLLECTIVE_ROOT_SELF
             ? own_rank(reader)
             : rank_in_job(reader, peers_of(reader, collective->communicator), collective->root);
-    bytes_printf(note, "operation: %s\n", name_of_operation(collective->operation));
+    args_add_text(args, "operation", slice_of(name_of_operation(collective->operation)));
     if (name.length)
-        bytes_printf(note, "communicator: %.*s\n", SLICE_ARGS(name));
+        args_add_text(args, "communicator", name);
     if (root != UNKNOWN)
-        bytes_printf(note, "root: rank %" PRIu64 "\n", root);
-    bytes_printf(note, "bytes sent: %" PRIu64 "\nbytes received: %" PRIu64 "\n", collective->sent,
-                 collective->received);
+        args_add_number(args, "root", "%" PRIu64, root);
+    args_add_number(args, "bytes sent", "%" PRIu64, collective->sent);
+    args_add_number(args, "bytes received", "%" PRIu64, collective->received);
 }
 
 /* A collective describes the call that it is in. Outside any, it becomes a scope of its own. */
@@ -178,7 +178,7 @@ static void show_collective(struct otf_reader *reader, const struct collective *
     const struct site *call =
         sink_site_at(reader->sink, cursor->calls.count ? vec_last(&cursor->calls)->site : 0);
     if (call->runtime || site_is_communication_or_sync(call)) {
-        describe_collective(reader, collective, &cursor->notes);
+        describe_collective(reader, collective, &cursor->args);
         return;
     }
     const struct site site = {
@@ -191,7 +191,7 @@ static void show_collective(struct otf_reader *reader, const struct collective *
     describe_collective(reader, collective, &reader->scratch);
     struct sink_scope scope = {.site = sink_site(reader->sink, &site, 0)};
     scope.match = scope.site;
-    scope.note = sink_note(reader->sink, slice_trim(bytes_slice(&reader->scratch)));
+    scope.args = sink_args(reader->sink, bytes_slice(&reader->scratch));
     sink_enter(reader->sink, (struct moment){.track = end.track, .time = start}, &scope);
     sink_exit(reader->sink, end, &scope);
 }

@@ -133,7 +133,7 @@ struct otf_allocator_call {
 struct otf_call {
     site_id site;
     int64_t start;
-    size_t note_start; /* in the location's `notes` */
+    size_t args_start; /* in the location's `args` */
     bool sent;         /* a message was recorded in it */
     struct otf_allocator_call allocator;
 };
@@ -151,7 +151,7 @@ struct otf_cursor {
     process_id process;
     track_id track;
     VEC(struct otf_call) calls;
-    struct bytes notes; /* of the open calls, outermost first */
+    struct bytes args; /* of the open calls, outermost first */
     bool in_collective;
     int64_t collective_start;
     struct map track_of_metric;       /* by metric and index of the member */

@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "import/recorded/log/reader.h"
 #include "import/recorded/log/weave.h"
+#include <inttypes.h>
 
 uint64_t log_thread_address(struct log_thread *thread, uint64_t step)
 {
@@ -112,10 +113,12 @@ static bool take_failed_allocation(struct log_process *process, struct log_threa
     struct site site = *sink_site_at(sink, node->stack.place);
     site.kind = SITE_MARKER;
     site.name = sink_string(sink, slice_of("allocation failed"));
-    const struct label size = label_printf("%s bytes", number_grouped(record->fields[1]).text);
+    struct bytes args = {0};
+    args_add_number(&args, "bytes", "%" PRIu64, record->fields[1]);
     sink_marker(sink, log_moment(process, thread, record->time),
                 &(struct sink_scope){.site = sink_site(sink, &site, 0),
-                                     .note = sink_note(sink, slice_of(size.text))});
+                                     .args = sink_args(sink, bytes_slice(&args))});
+    bytes_free(&args);
     process->exit_info.failed_allocations =
         MAX(count_add(process->exit_info.failed_allocations, 1), record->fields[2]);
     process->exit_info.failed_size = record->fields[1];

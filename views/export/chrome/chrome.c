@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "store/args.h"
 #include "store/cursor.h"
 #include "store/evidence.h"
 
@@ -99,36 +100,26 @@ static void put_if_known(struct json_writer *json, const char *key, uint64_t val
         json_printf(json, "%s: %" PRIu64, key, value);
 }
 
-/* Takes the rest of a line, and the lines after it that have no key of their own. */
-static struct slice take_value(struct slice *rest)
+/* NaN and its like are no JSON, and become strings. */
+static void put_args(struct json_writer *json, struct slice args, bool with_keys)
 {
-    struct slice value = slice_take_until(rest, '\n');
-    for (struct slice ahead = *rest; ahead.length; *rest = ahead) {
-        const struct slice line = slice_take_until(&ahead, '\n');
-        if (slice_find(line, ": "))
-            break;
-        value.length = (size_t)(line.data + line.length - value.data);
-    }
-    return value;
-}
-
-/* A note is lines of "key: value". It does not keep types, so every value is a string. */
-static void put_note(struct chrome_writer *writer, note_id note)
-{
-    writer->note.length = 0;
-    store_note(writer->job->store, note, &writer->note);
-    for (struct slice rest = bytes_slice(&writer->note); rest.length;) {
-        struct slice value = take_value(&rest);
-        struct slice key = slice_of("note");
-        const char *colon = slice_find(value, ": ");
-        if (colon) {
-            key = (struct slice){value.data, (size_t)(colon - value.data)};
-            value = slice_after(value, key.length + strlen(": "));
+    for (struct arg arg; args_next(&args, &arg);) {
+        const char *key = with_keys ? arg.key.data : NULL;
+        if (arg.type == ARG_NUMBER ? arg_is_number(arg.value)
+                                   : arg.type == ARG_LITERAL &&
+                                         slice_is_any(arg.value, WORDS("true", "false", "null"))) {
+            json_put_raw(json, key, arg.value.data);
+            continue;
         }
-        bytes_assign(&writer->key, key);
-        bytes_assign(&writer->name, value);
-        json_printf(writer->json, "%s: %s", bytes_string(&writer->key),
-                    bytes_string(&writer->name));
+        if (key)
+            json_printf(json, "%s: ", key);
+        if (!arg_has_members(arg)) {
+            json_printf(json, "%s", arg.value.data);
+            continue;
+        }
+        json_printf(json, arg.type == ARG_ARRAY ? "[" : "{");
+        put_args(json, arg.value, arg.type == ARG_OBJECT);
+        json_printf(json, arg.type == ARG_ARRAY ? "]" : "}");
     }
 }
 
@@ -137,8 +128,7 @@ static void end_with_arguments(struct chrome_writer *writer, const struct span_i
     const struct site *site = model_context_site(writer->model, (context_id)span->context);
     const struct interval range = writer->job->query->range;
     json_printf(writer->json, "args: {");
-    if (span->note)
-        put_note(writer, span->note);
+    put_args(writer->json, store_args(writer->job->store, span->args), true);
     if (site->file)
         json_printf(writer->json, "file: %s", model_string(writer->model, site->file));
     put_if_known(writer->json, "line", site->line ? site->line : UNKNOWN);
@@ -252,14 +242,13 @@ static void write_trace(struct export_job *job)
     json_printf(&json, "{traceEvents: [");
     write_names(&writer);
     /* Outer rows come first, which is how readers nest scopes that have the same extent. */
-    model_each (const struct series_root, root, &job->model->series)
-        write_series(&writer, root->key);
+    for (struct series_root root = {0};
+         store_next_series(job->store, &root) && root.key.kind <= SERIES_COUNTER;)
+        write_series(&writer, root.key);
     chrome_write_memory(&writer);
     json_printf(&json, "\n], displayTimeUnit: %s, otherData: {clock: %s}}", "ns",
                 trace_clock_name(job->model));
-    bytes_free(&writer.key);
     bytes_free(&writer.name);
-    bytes_free(&writer.note);
 }
 
 const struct export_format chrome_export = {

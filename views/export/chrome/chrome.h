@@ -11,9 +11,7 @@ struct chrome_writer {
     const struct model *model;
     struct json_writer *json;
     uint64_t last_id; /* of a flow or an async span */
-    struct bytes key;
     struct bytes name;
-    struct bytes note;
 };
 
 /* Writes an event up to its name. The caller adds any other members, and ends the object. */
