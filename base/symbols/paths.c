@@ -14,7 +14,8 @@ static bool is_system_library(struct slice path)
         /* The services of the system, and what MPI runs on. */
         "numa", "hwloc", "udev", "systemd", "selinux", "cap", "pciaccess", "munge", "crypto", "ssl",
         "xml2", "fabric", "ucp", "uct", "ucs", "ucm", "ucc", "ibverbs", "rdmacm", "efa", "cxi",
-        "xpmem", "hcoll", "pals", "cuda", "cudart", "nccl", "rccl", "amdhip64", "OpenCL",
+        "xpmem", "hcoll", "pals", "cuda", "cudart", "nccl", "rccl", "amdhip64", "OpenCL", "X11",
+        "Xext", "Xau", "xcb", "XNVCtrl",
         /* Compression, file formats and numerics. */
         "z", "zstd", "lzma", "lz4", "bz2", "sz", "aec", "pnetcdf", "blas", "cblas", "blis", NULL};
     static const char *const families[] = {
@@ -28,7 +29,8 @@ static bool is_system_library(struct slice path)
     if (slice_starts_with_any(name, WORDS("ld-", "ld64.", "linux-vdso", "vgpreload_", "mca_")))
         return true;
     /* The plug-ins of such libraries. */
-    for (const char *const *folder = WORDS("/gconv/", "/ucx/", "/libfabric/", "/libibverbs/");
+    for (const char *const *folder =
+             WORDS("/gconv/", "/hwloc/", "/ucx/", "/libfabric/", "/libibverbs/");
          *folder; folder++)
         if (slice_find(path, *folder))
             return true;

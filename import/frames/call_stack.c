@@ -72,7 +72,16 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
     call.function = sink_site(sink, &function, frame->is_caller ? hash_slice(1, module) | 1 : 0);
     /* One line may allocate several arrays, as Fortran's ALLOCATE does. */
     call.statement = sink_site(sink, &statement, frame->address & PAGE_OFFSET_MASK);
+    call.named = namer_statement(sink, call.statement, (struct naming_frame){0});
     return call;
+}
+
+void calls_name_by_code(struct sink *sink, struct call *calls, size_t count,
+                        struct symbols *symbols, uint64_t address)
+{
+    for (size_t at = 0; at < count; at++)
+        calls[at].named = NULL;
+    calls[count - 1].named = namer_code(sink, calls->statement, symbols, address);
 }
 
 struct call_stack call_stack_push(struct sink *sink, struct call_stack stack,
@@ -83,8 +92,7 @@ struct call_stack call_stack_push(struct sink *sink, struct call_stack stack,
     stack.by_runtime = call->in_runtime && (stack.by_runtime || call->owns_blocks);
     if (!call->in_runtime && !(call->forwards_result && stack.place))
         stack.place = call->statement;
-    if (!call->forwards_result)
-        stack.receiver = call->receiver;
+    stack.named = namer_push(stack.named, call->named);
     return stack;
 }
 
@@ -93,7 +101,7 @@ struct sink_block call_stack_block(const struct call_stack *stack, space_id spac
     return (struct sink_block){
         .space = space,
         .place = stack->place ? stack->place : stack->innermost,
-        .name = stack->receiver,
+        .name = stack->by_runtime ? 0 : namer_name(stack->named),
         .flags = stack->by_runtime ? BLOCK_BY_RUNTIME : 0,
     };
 }

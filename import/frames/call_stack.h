@@ -2,7 +2,7 @@
 #ifndef IMPORT_FRAMES_CALL_STACK_H
 #define IMPORT_FRAMES_CALL_STACK_H
 
-#include "import/sink/sink.h"
+#include "import/frames/namer.h"
 
 /* A function, and its call to the next inner frame. Texts may be empty. */
 struct call_frame {
@@ -22,20 +22,27 @@ struct call {
     bool in_runtime;
     bool owns_blocks;     /* blocks allocated below it belong to the runtime */
     bool forwards_result; /* it returns the block that it allocates, as operator new does */
-    string_id receiver;   /* the variable that takes the result; for the format to fill in */
+    const struct named_call *named;
 };
 
 /* A zeroed one is the empty stack. */
 struct call_stack {
     context_id context;
-    site_id innermost;  /* a statement */
-    site_id place;      /* the innermost statement of the user's own code */
-    string_id receiver; /* the variable that takes a block allocated under this stack */
+    site_id innermost; /* a statement */
+    site_id place;     /* the innermost statement of the user's own code */
+    struct named_stack *named;
     bool by_runtime;
 };
 
 /* Defines the sites of a frame. */
 struct call call_of_frame(struct sink *sink, const struct call_frame *frame);
+
+/*
+ * Has blocks named by the code that returns to `address`, and not by lines alone. `calls` are that
+ * code's function and those that are inlined in it, outermost first.
+ */
+void calls_name_by_code(struct sink *sink, struct call *calls, size_t count,
+                        struct symbols *symbols, uint64_t address);
 
 /* `stack` with one more frame inside it. */
 struct call_stack call_stack_push(struct sink *sink, struct call_stack stack,

@@ -74,7 +74,7 @@ struct source_line symbols_function_line(struct symbols *symbols, uint64_t addre
 const char *symbols_variable_of_line(struct symbols *symbols, uint64_t address, uint32_t line)
 {
     (void)line;
-    return symbols_receiver(symbols, address);
+    return symbols_build_folder(symbols, address);
 }
 
 struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address)
@@ -88,8 +88,31 @@ bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t
     return true;
 }
 
-const char *symbols_receiver(struct symbols *symbols, uint64_t address)
+const char *symbols_build_folder(struct symbols *symbols, uint64_t address)
 {
-    (void)symbols, (void)address;
-    return NULL;
+    return symbols_line(symbols, address).file;
+}
+
+int64_t symbols_modified(const struct symbols *symbols)
+{
+    return (int64_t)symbols_end(symbols);
+}
+
+bool symbols_holder(struct symbols *symbols, uint64_t address, const struct naming *naming,
+                    struct holder *holder)
+{
+    (void)symbols, (void)address, (void)naming, (void)holder;
+    return false;
+}
+
+void symbols_count_siblings(struct symbols *symbols, uint64_t address, struct naming_frame *frame)
+{
+    (void)symbols, (void)address, (void)frame;
+}
+
+bool symbols_variable_before(struct symbols *symbols, const struct symbol *symbol, uint64_t end,
+                             struct static_variable *variable)
+{
+    (void)symbols, (void)symbol, (void)end, (void)variable;
+    return false;
 }

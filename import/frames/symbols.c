@@ -105,6 +105,7 @@ struct symbols *symbols_open(const char *path, struct error *error)
         symbols_reject(symbols, path);
         return NULL;
     }
+    symbols->modified = status.st_mtim.tv_sec;
     read_table(symbols);
     return symbols;
 }
@@ -120,6 +121,7 @@ void symbols_close(struct symbols *symbols)
     vec_free(&symbols->units);
     vec_free(&symbols->unit_ranges);
     vec_free(&symbols->frames);
+    vec_free(&symbols->globals);
     vec_free(&symbols->scopes);
     free(symbols);
 }
@@ -160,6 +162,11 @@ struct slice symbols_build_id(const struct symbols *symbols)
     GElf_Addr address;
     const int length = dwfl_module_build_id(symbols->module, &bits, &address);
     return length > 0 ? (struct slice){(const char *)bits, (size_t)length} : slice_of("");
+}
+
+int64_t symbols_modified(const struct symbols *symbols)
+{
+    return symbols->modified;
 }
 
 bool symbols_are_x86_64(const struct symbols *symbols)

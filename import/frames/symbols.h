@@ -6,7 +6,7 @@
 #define IMPORT_FRAMES_SYMBOLS_H
 
 #include "base/error.h"
-#include "base/slice.h"
+#include "base/symbols/naming.h"
 
 struct symbols;
 
@@ -54,6 +54,9 @@ const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
 /* Empty if the file has none. */
 struct slice symbols_build_id(const struct symbols *symbols);
 
+/* When the file was written, in Unix time. */
+int64_t symbols_modified(const struct symbols *symbols);
+
 bool symbols_are_x86_64(const struct symbols *symbols);
 
 /* The address after the last loaded byte. */
@@ -88,7 +91,29 @@ struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address);
 /* Whether the loop on `line` may be a reduction, judging by the types of variables in scope. */
 bool symbols_loop_may_reduce(struct symbols *symbols, uint64_t address, uint32_t line);
 
-/* The variable that receives the result of the x86-64 call that returns to `address`, or NULL. */
-const char *symbols_receiver(struct symbols *symbols, uint64_t address);
+/* The folder in which the code at `address` was compiled. */
+const char *symbols_build_folder(struct symbols *symbols, uint64_t address);
+
+/*
+ * What holds a block after the call that returns to `address`, given the naming beneath that call.
+ * All but wrappers need x86-64 code.
+ */
+bool symbols_holder(struct symbols *symbols, uint64_t address, const struct naming *naming,
+                    struct holder *holder);
+
+/* Of a Fortran call on `frame->line` that returns to `address`: sets the siblings and the ordinal.
+ */
+void symbols_count_siblings(struct symbols *symbols, uint64_t address, struct naming_frame *frame);
+
+struct static_variable {
+    const char *name;
+    uint64_t address;
+    const char *file; /* may be NULL */
+    uint32_t line;
+};
+
+/* The last variable of a symbol that starts before `end`. A COMMON block has several. */
+bool symbols_variable_before(struct symbols *symbols, const struct symbol *symbol, uint64_t end,
+                             struct static_variable *variable);
 
 #endif

@@ -34,8 +34,10 @@ static struct code_range *range_at(const code_ranges *ranges, uint64_t address)
     return after && address < ranges->items[after - 1].end ? &ranges->items[after - 1] : NULL;
 }
 
-static void list_units(struct symbols *symbols)
+void symbols_list_units(struct symbols *symbols)
 {
+    if (symbols->units_listed)
+        return;
     symbols->units_listed = true;
     Dwarf_Addr bias;
     for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(symbols->module, unit, &bias));) {
@@ -61,18 +63,22 @@ static void list_functions(struct unit *unit, Dwarf_Die *parent, int depth)
     }
 }
 
-/* A split unit is in a .dwo file, which is opened only now. */
-static void open_unit(struct unit *unit)
+Dwarf_Die *symbols_tree_of(struct unit *unit)
 {
-    if (unit->is_listed)
-        return;
-    unit->is_listed = true;
     uint8_t type;
     Dwarf_Die split;
     if (dwarf_cu_info(unit->lines.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
         type == DW_UT_skeleton && split.addr)
         unit->tree = split;
-    list_functions(unit, &unit->tree, 0);
+    return &unit->tree;
+}
+
+static void open_unit(struct unit *unit)
+{
+    if (unit->is_listed)
+        return;
+    unit->is_listed = true;
+    list_functions(unit, symbols_tree_of(unit), 0);
     vec_sort(&unit->functions, compare_ranges);
 }
 
@@ -100,8 +106,7 @@ bool symbols_find_scopes(struct symbols *symbols, uint64_t address)
 {
     if (symbols->scopes.count && address == symbols->scoped_address)
         return true;
-    if (!symbols->units_listed)
-        list_units(symbols);
+    symbols_list_units(symbols);
     symbols->scopes.count = 0;
     symbols->scoped_address = address;
     const struct code_range *of_unit = range_at(&symbols->unit_ranges, address);
@@ -127,26 +132,39 @@ uint64_t symbols_number(Dwarf_Die *die, unsigned attribute_name)
                : 0;
 }
 
-/* Before 0.191, dwarf_decl_file() aborts on a split unit. */
-static const char *file_of(struct symbols *symbols, Dwarf_Die *die, unsigned attribute_name)
+/* Before 0.191, dwarf_decl_file() aborts on a split unit, whose files are in its skeleton. */
+const char *symbols_file(Dwarf_Die *die, unsigned attribute_name)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Die unit = symbols->unit->lines;
-    if (!dwarf_attr_integrate(die, attribute_name, &attribute))
-        return NULL;
-    if (attribute.cu != symbols->unit->tree.cu)
-        dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL);
+    uint8_t type;
+    Dwarf_Die unit;
+    Dwarf_Die skeleton;
     Dwarf_Files *files;
     size_t count;
-    return dwarf_getsrcfiles(&unit, &files, &count) == 0
-               ? dwarf_filesrc(files, symbols_number(die, attribute_name), NULL, NULL)
-               : NULL;
+    if (!dwarf_attr_integrate(die, attribute_name, &attribute) ||
+        dwarf_cu_info(attribute.cu, NULL, &type, &unit, &skeleton, NULL, NULL, NULL) != 0 ||
+        dwarf_getsrcfiles(type == DW_UT_split_compile ? &skeleton : &unit, &files, &count) != 0)
+        return NULL;
+    return dwarf_filesrc(files, symbols_number(die, attribute_name), NULL, NULL);
 }
 
-void symbols_step_out(struct symbols *symbols, Dwarf_Die *inlined, struct source_line *line)
+bool symbols_in_fortran(Dwarf_Die *die)
 {
-    line->file = file_of(symbols, inlined, DW_AT_call_file);
-    line->line = (uint32_t)symbols_number(inlined, DW_AT_call_line);
+    Dwarf_Die unit;
+    const int language = dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+    return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+           language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+           language == DW_LANG_Fortran08;
+}
+
+const char *symbols_build_folder(struct symbols *symbols, uint64_t address)
+{
+    Dwarf_Attribute attribute;
+    const char *folder =
+        symbols_find_scopes(symbols, address)
+            ? dwarf_formstring(dwarf_attr(&symbols->unit->lines, DW_AT_comp_dir, &attribute))
+            : NULL;
+    return folder ? folder : ".";
 }
 
 const struct source_frame *symbols_frames(struct symbols *symbols, uint64_t address, size_t *count)
@@ -167,7 +185,7 @@ const struct source_frame *symbols_frames(struct symbols *symbols, uint64_t addr
             continue;
         frame.function = dwarf_diename(scope);
         vec_push(&symbols->frames, frame);
-        frame = (struct source_frame){NULL, file_of(symbols, scope, DW_AT_call_file),
+        frame = (struct source_frame){NULL, symbols_file(scope, DW_AT_call_file),
                                       (uint32_t)symbols_number(scope, DW_AT_call_line),
                                       (uint32_t)symbols_number(scope, DW_AT_call_column)};
     }
@@ -198,7 +216,7 @@ struct source_line symbols_function_line(struct symbols *symbols, uint64_t addre
     if (symbols_find_scopes(symbols, address) && symbols->scopes.count > 1) {
         Dwarf_Die *function = &symbols->scopes.items[1];
         const struct source_line declared = {
-            .file = file_of(symbols, function, DW_AT_decl_file),
+            .file = symbols_file(function, DW_AT_decl_file),
             .line = (uint32_t)symbols_number(function, DW_AT_decl_line)};
         if (declared.file && declared.line)
             return declared;

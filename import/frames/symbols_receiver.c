@@ -1,229 +1,311 @@
 /*
- * Finds the variable that receives an allocator's result. The pointer arrives in rax. We follow it
- * through the moves and arithmetic after the call, and ask DWARF at each step whether a variable
- * lives in a place that holds it. At an instruction of any other kind we give up, and never guess.
+ * Finds what holds a block from the machine code and DWARF alone. An allocator's result arrives in
+ * rax. We follow it through the instructions after the call, and ask at each whether it has reached
+ * a variable or a member. At an instruction that we do not know we give up, and never guess.
  */
 #include <dwarf.h>
-#include <stdlib.h>
 
-#include "import/frames/symbols_moves.h"
-#include "import/frames/symbols_state.h"
+#include "base/alloc.h"
+#include "base/symbols/paths.h"
+#include "import/frames/symbols_objects.h"
 
 enum {
-    MAX_INSTRUCTIONS = 12
+    MOST_INSTRUCTIONS = 96, /* on one path */
+    MOST_BRANCHES = 2,      /* that are taken on it */
+    KEPT_BY_CALLS = 0xf0c8, /* rbx, rbp, rsp and r12 to r15 */
+    SIBLING_DISTANCE = 32 << 10
 };
 
-/* A register-relative address. */
-struct slot {
-    uint32_t base; /* the bit of its register; 0 if there is no such address */
-    int64_t offset;
+struct walk {
+    struct object_search search;
+    size_t user_frame; /* counted from the outermost */
+    struct copies copies;
+    struct object targets[X86_NO_BASE]; /* what a register points to, if it was set on the way */
 };
 
-/* The places that hold the pointer. */
-struct holders {
-    uint32_t registers; /* a bit for each DWARF register number */
-    struct slot slot;   /* on the stack */
-    struct slot field;  /* the memory that the last instruction stored it in */
-    uint64_t global;    /* an address, or 0 */
-    uint32_t line;      /* of the call */
-};
-
-static uint32_t bit_of(unsigned x86_register)
+static struct object object_at(const struct walk *walk, struct x86_address address)
 {
-    static const unsigned dwarf_numbers[] = {0, 2, 1, 3, 7, 6, 4, 5};
-    return UINT32_C(1) << (x86_register < 8 ? dwarf_numbers[x86_register] : x86_register);
+    if (address.base == X86_NO_BASE || !walk->targets[address.base].is_known)
+        return objects_at(&walk->search, address);
+    struct object object = walk->targets[address.base];
+    object.offset = (int64_t)((uint64_t)object.offset + (uint64_t)address.offset);
+    return object;
 }
 
-static void set_register(struct holders *holders, unsigned x86_register, bool holds)
+static bool is_slot(const struct copies *copies, struct x86_address address)
 {
-    holders->registers &= ~bit_of(x86_register);
-    if (holds)
-        holders->registers |= bit_of(x86_register);
+    return copies->has_slot && address.base == copies->slot.base &&
+           address.offset == copies->slot.offset;
 }
 
-static void follow(struct holders *holders, const struct move *move, uint64_t next)
+static void clobber(struct walk *walk, uint64_t registers)
 {
-    const bool from_holder = move->is_copy && (holders->registers & bit_of(move->source));
-    const struct slot place = {bit_of(move->target), move->displacement};
-    holders->field = (struct slot){0};
-    if (move->effect == MOVE_TO_REGISTER)
-        set_register(holders, move->target, from_holder);
-    else if (move->effect == MOVE_TO_GLOBAL && from_holder)
-        holders->global = next + (uint64_t)move->displacement;
-    else if (move->effect == MOVE_TO_MEMORY && from_holder)
-        holders->field = place;
-    if (holders->field.base && (move->target == X86_RSP || move->target == X86_RBP))
-        holders->slot = place;
+    walk->copies.registers &= ~registers;
+    walk->copies.has_slot &= !(registers >> walk->copies.slot.base & 1);
+    for (unsigned at = 0; at < X86_NO_BASE; at++)
+        walk->targets[at].is_known &= !(registers >> at & 1);
 }
 
-/* The first operation of a location at `address`: a descriptor starts with its pointer. */
-static const Dwarf_Op *location_of(Dwarf_Die *die, unsigned attribute_name, uint64_t address)
+static void set_register(struct walk *walk, const struct move *move)
+{
+    const bool is_copy = move->kind == MOVE_COPY;
+    const bool has_block = is_copy
+                               ? walk->copies.registers >> move->source & 1
+                               : move->kind == MOVE_LOAD && is_slot(&walk->copies, move->memory);
+    struct object target = {0};
+    if (!has_block && move->target < X86_NO_BASE && (!is_copy || move->source < X86_NO_BASE))
+        target = object_at(walk, is_copy ? (struct x86_address){move->source, 0} : move->memory);
+    clobber(walk, UINT64_C(1) << move->target);
+    walk->copies.registers |= (uint64_t)has_block << move->target;
+    if (target.is_known)
+        walk->targets[move->target] = move->kind == MOVE_LOAD ? objects_behind(target) : target;
+}
+
+static struct object store(struct walk *walk, const struct move *move)
+{
+    if (!(walk->copies.registers >> move->source & 1)) {
+        walk->copies.has_slot &= !is_slot(&walk->copies, move->memory);
+        return (struct object){0};
+    }
+    walk->copies.has_slot = true;
+    walk->copies.slot = move->memory;
+    struct object object = object_at(walk, move->memory);
+    object.is_known = objects_narrow(&object);
+    return object;
+}
+
+/* A container fills its block before it stores the pointer. Any other call may never return. */
+static bool is_in_container(const struct walk *walk)
+{
+    struct symbols *symbols = walk->search.symbols;
+    const uint64_t scoped = symbols->scoped_address;
+    size_t count;
+    const struct source_frame *frames = symbols_frames(symbols, walk->search.at, &count);
+    const bool is_inside = count > walk->user_frame + 1 &&
+                           frames[count - 1 - walk->user_frame].line == walk->search.line;
+    symbols_find_scopes(symbols, scoped);
+    return is_inside;
+}
+
+static struct object follow(struct walk walk, unsigned branches)
+{
+    struct symbols *symbols = walk.search.symbols;
+    struct object found = {0};
+    struct walk *other = NULL;
+    for (int step = 0; step < MOST_INSTRUCTIONS && !found.is_known; step++) {
+        const uint64_t at = walk.search.at;
+        found = objects_among(&walk.search, &walk.copies);
+        const struct move move = move_decode(symbols_bytes(symbols, at), at);
+        if (found.is_known || move.kind == MOVE_UNKNOWN ||
+            dwarf_haspc(&symbols->scopes.items[1], at) <= 0 ||
+            (move.kind == MOVE_CALL && !is_in_container(&walk)))
+            break;
+        if (move.kind == MOVE_STORE)
+            found = store(&walk, &move);
+        else if (move.kind >= MOVE_COPY && move.kind <= MOVE_ADDRESS)
+            set_register(&walk, &move);
+        else
+            clobber(&walk, move.kind == MOVE_CALL ? ~(uint64_t)KEPT_BY_CALLS : move.clobbered);
+        /* The first branch checks for a failure, which may be on either side. */
+        if (move.kind == MOVE_BRANCH && !other && branches < MOST_BRANCHES) {
+            other = NEW(struct walk);
+            *other = walk;
+            other->search.at = move.destination;
+        }
+        walk.search.at = move.next;
+    }
+    if (!found.is_known && other)
+        found = follow(*other, branches + 1);
+    free(other);
+    return found;
+}
+
+/* Ends the scopes before the inlined wrappers and library code at the call. */
+static struct walk begin_walk(struct symbols *symbols, uint64_t address, bool skips_wrappers)
+{
+    struct walk walk = {.search = {symbols, symbols->scopes.count, address}};
+    size_t count;
+    const struct source_frame *frame = symbols_frames(symbols, address - 1, &count);
+    for (size_t at = symbols->scopes.count; at-- > 2;) {
+        Dwarf_Die *scope = &symbols->scopes.items[at];
+        if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+            continue;
+        if (!(frame->file && path_is_system(slice_of(frame->file))) &&
+            !(skips_wrappers && symbols_is_wrapper(scope)))
+            break;
+        walk.search.scopes = at;
+        frame++;
+        count--;
+    }
+    walk.user_frame = count - 1;
+    walk.search.line = frame->line;
+    return walk;
+}
+
+static bool find_call_site(struct symbols *symbols, uint64_t address, Dwarf_Die *site)
+{
+    for (size_t at = symbols->scopes.count; at-- > 1;) {
+        each_child (child, &symbols->scopes.items[at]) {
+            const int tag = dwarf_tag(&child);
+            Dwarf_Attribute attribute;
+            Dwarf_Addr back;
+            *site = child;
+            if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) &&
+                dwarf_formaddr(
+                    dwarf_attr(&child,
+                               tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc,
+                               &attribute),
+                    &back) == 0 &&
+                back == address)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the callee stores the block behind its first argument, and returns a status. */
+static bool calls_posix_memalign(Dwarf_Die *site)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Op *operations;
-    size_t count;
-    if (!dwarf_attr(die, attribute_name, &attribute) ||
-        dwarf_getlocation_addr(&attribute, address, &operations, &count, 1) != 1 || count == 0)
-        return NULL;
-    return count == 1 || operations[1].atom == DW_OP_piece ? operations : NULL;
+    Dwarf_Die callee;
+    return (dwarf_attr(site, DW_AT_call_origin, &attribute) ||
+            dwarf_attr(site, DW_AT_abstract_origin, &attribute)) &&
+           dwarf_formref_die(&attribute, &callee) && dwarf_diename(&callee) &&
+           slice_ends_with(slice_of(dwarf_diename(&callee)), "posix_memalign");
 }
 
-/* The bit of the register that a location is; 0 for any other location, and for NULL. */
-static uint32_t register_of(const Dwarf_Op *place)
+static uint64_t entry_of(Dwarf_Die *function)
 {
-    if (!place || place->atom < DW_OP_reg0 || place->atom > DW_OP_reg15)
-        return 0;
-    return UINT32_C(1) << (place->atom - DW_OP_reg0);
+    Dwarf_Addr base;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end;
+    dwarf_ranges(function, 0, &base, &start, &end);
+    return start;
 }
 
-static bool is_array(Dwarf_Die *variable)
+/* What an argument points to. If that is on the stack, it becomes the walk's slot. */
+static struct object find_argument(struct walk *walk, Dwarf_Die *site, unsigned passed_in)
 {
-    Dwarf_Die type;
-    return symbols_type_of(variable, &type) == DW_TAG_array_type;
-}
-
-static bool holds_pointer(Dwarf_Die *variable, uint64_t address, const struct holders *holders,
-                          struct slot frame_base)
-{
-    const Dwarf_Op *place = location_of(variable, DW_AT_location, address);
-    if (!place)
-        return false;
-    if (register_of(place))
-        return (holders->registers & register_of(place)) != 0;
-    struct slot slot = {0};
-    if (place->atom >= DW_OP_breg0 && place->atom <= DW_OP_breg15)
-        slot = (struct slot){UINT32_C(1) << (place->atom - DW_OP_breg0), (int64_t)place->number};
-    else if (place->atom == DW_OP_fbreg)
-        slot = (struct slot){frame_base.base, frame_base.offset + (int64_t)place->number};
-    /* An automatic array lives where the pointer points. */
-    if (slot.offset == 0 && (holders->registers & slot.base))
-        return is_array(variable);
-    return slot.base && slot.base == holders->slot.base && slot.offset == holders->slot.offset;
-}
-
-static struct slot canonical_frame_address(struct symbols *symbols, uint64_t address)
-{
-    Dwarf_Addr bias;
-    Dwarf_CFI *rules = dwfl_module_eh_cfi(symbols->module, &bias);
-    Dwarf_Frame *frame;
-    if (!rules || dwarf_cfi_addrframe(rules, address, &frame) != 0)
-        return (struct slot){0};
-    Dwarf_Op *rule;
-    size_t count;
-    struct slot slot = {0};
-    if (dwarf_frame_cfa(frame, &rule, &count) == 0 && count == 1 && rule->atom == DW_OP_bregx &&
-        rule->number < X86_REGISTER_COUNT)
-        slot = (struct slot){UINT32_C(1) << rule->number, (int64_t)rule->number2};
-    free(frame);
-    return slot;
-}
-
-/* gcc's frame base is the canonical frame address (CFA), and clang's is a register. */
-static struct slot frame_base_at(struct symbols *symbols, uint64_t address)
-{
-    vec_each (Dwarf_Die, scope, &symbols->scopes) {
-        const Dwarf_Op *base = location_of(scope, DW_AT_frame_base, address);
-        if (base && base->atom == DW_OP_call_frame_cfa)
-            return canonical_frame_address(symbols, address);
-        if (register_of(base))
-            return (struct slot){register_of(base), 0};
-    }
-    return (struct slot){0};
-}
-
-/* Whether it is a variable of the compiler or the standard library. */
-static bool is_internal(const char *name)
-{
-    return !name || name[0] == '_' || strchr(name, '.') || strcmp(name, "this") == 0;
-}
-
-/* Finds the first member of the struct or class that a pointer or reference leads to. */
-static bool first_member_behind(Dwarf_Die *pointer, Dwarf_Die *member)
-{
-    Dwarf_Die type;
-    const int tag = symbols_type_of(pointer, &type);
-    if (tag != DW_TAG_pointer_type && tag != DW_TAG_reference_type)
-        return false;
-    const int target_tag = symbols_type_of(&type, &type);
-    return target_tag && target_tag != DW_TAG_union_type && dwarf_child(&type, member) == 0;
-}
-
-/* The member that starts at `field`, if `pointer` is in its register and points to a struct. */
-static const char *member_at(Dwarf_Die *pointer, uint64_t address, struct slot field)
-{
-    Dwarf_Die member;
-    if (register_of(location_of(pointer, DW_AT_location, address)) != field.base ||
-        !first_member_behind(pointer, &member))
-        return NULL;
-    do {
+    struct object_search before = walk->search;
+    before.at--;
+    each_child (parameter, site) {
         Dwarf_Attribute attribute;
-        Dwarf_Word offset;
-        if (dwarf_tag(&member) == DW_TAG_member &&
-            dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &offset) ==
-                0 &&
-            offset == (Dwarf_Word)field.offset)
-            return is_internal(dwarf_diename(&member)) ? NULL : dwarf_diename(&member);
-    } while (dwarf_siblingof(&member, &member) == 0);
-    return NULL;
-}
-
-/*
- * gcc may end a variable's location just after the store that fills it. Before that, the slot may
- * still be another variable's, so only one that is declared on the line of the call counts.
- */
-static bool was_just_stored(Dwarf_Die *variable, uint64_t address, const struct holders *holders,
-                            struct slot frame_base)
-{
-    int line = 0;
-    const struct holders slot_alone = {.slot = holders->field};
-    return dwarf_decl_line(variable, &line) == 0 && (uint32_t)line == holders->line &&
-           holds_pointer(variable, address - 1, &slot_alone, frame_base);
-}
-
-static const char *variable_in(struct symbols *symbols, uint64_t address,
-                               const struct holders *holders)
-{
-    const struct symbol *global = holders->global ? symbols_at(symbols, holders->global) : NULL;
-    if (global && global->address == holders->global)
-        return global->name;
-
-    const struct slot frame_base = frame_base_at(symbols, address);
-    for (size_t at = symbols->scopes.count; at-- > 1;) {
-        Dwarf_Die child;
-        if (dwarf_child(&symbols->scopes.items[at], &child) != 0)
+        Dwarf_Op *value;
+        size_t count;
+        if (objects_register_of(&parameter, before.at) != passed_in ||
+            (!dwarf_attr(&parameter, DW_AT_call_value, &attribute) &&
+             !dwarf_attr(&parameter, DW_AT_GNU_call_site_value, &attribute)) ||
+            dwarf_getlocation(&attribute, &value, &count) != 0 || count == 0)
             continue;
-        do {
-            if (dwarf_tag(&child) == DW_TAG_variable && !is_internal(dwarf_diename(&child)) &&
-                (holds_pointer(&child, address, holders, frame_base) ||
-                 was_just_stored(&child, address, holders, frame_base)))
-                return dwarf_diename(&child);
-            const char *member =
-                holders->field.base ? member_at(&child, address, holders->field) : NULL;
-            if (member)
-                return member;
-        } while (dwarf_siblingof(&child, &child) == 0);
+        struct x86_address *address = &walk->copies.slot;
+        const bool is_loaded = count == 2 && value[1].atom == DW_OP_deref;
+        if ((count != 1 && !is_loaded) || !objects_address_of(&before, value, address))
+            break;
+        walk->copies.has_slot = !is_loaded;
+        const struct object object = objects_at(&before, *address);
+        return is_loaded ? objects_behind(object) : object;
     }
-    return NULL;
+    return (struct object){0};
 }
 
-const char *symbols_receiver(struct symbols *symbols, uint64_t address)
+static void find_route(struct symbols *symbols, const struct object *object, struct holder *holder)
 {
-    /* This finds the scopes too. */
-    struct holders holders = {.registers = bit_of(X86_RAX),
-                              .line = symbols_line(symbols, address - 1).line};
-    const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
-    if (wrapping.outer_scopes) {
-        symbols->scoped_address = 0;
-        symbols->scopes.count = wrapping.outer_scopes;
-        holders.line = wrapping.caller.line;
+    Dwarf_Die *function = &symbols->scopes.items[1];
+    const bool is_this = strcmp(object->path.root.text, "this") == 0;
+    *holder = object->path;
+    holder->route = ROUTE_NONE;
+    if (is_this)
+        holder_drop_this(holder);
+    each_child (parameter, function) {
+        if (dwarf_tag(&parameter) != DW_TAG_formal_parameter ||
+            parameter.addr != object->variable.addr)
+            continue;
+        holder->argument = objects_register_of(&parameter, entry_of(function));
+        holder->offset = object->offset_in_whole;
+        if (object->pointers == 1 && holder->argument != X86_NO_BASE)
+            holder->route = ROUTE_REGISTER;
     }
-    for (int step = 0; step < MAX_INSTRUCTIONS; step++) {
-        const char *name = variable_in(symbols, address, &holders);
-        const struct move move = move_decode(symbols_bytes(symbols, address));
-        if (name || move.length == 0)
-            return name;
-        address += move.length;
-        follow(&holders, &move, address);
+}
+
+static struct object find_object(struct symbols *symbols, uint64_t address,
+                                 const struct naming *naming)
+{
+    const struct holder *inner = &naming->holder;
+    struct walk walk = begin_walk(symbols, address, naming_is_result(naming));
+    Dwarf_Die site;
+    const bool has_site = find_call_site(symbols, address, &site);
+    const bool is_passed = has_site && calls_posix_memalign(&site);
+    const bool is_result =
+        naming_is_result(naming) &&
+        (inner->route == ROUTE_RESULT || naming_is_allocator(slice_of(naming->callee.text)));
+    if (is_result && !is_passed) {
+        walk.copies.registers = UINT64_C(1) << X86_RAX;
+        return follow(walk, 0);
     }
-    return NULL;
+    /* Any other function of a library has to be the method of a container. */
+    const bool by_register = inner->route == ROUTE_REGISTER;
+    if (!has_site || (!by_register && !naming_is_result(naming)))
+        return (struct object){0};
+    struct object object = find_argument(&walk, &site, by_register ? inner->argument : X86_RDI);
+    object.offset += by_register ? inner->offset : 0;
+    if (objects_narrow(&object) &&
+        (by_register || is_passed || dwarf_tag(&object.type) != DW_TAG_pointer_type))
+        return object;
+    return is_passed && walk.copies.has_slot ? follow(walk, 0) : (struct object){0};
+}
+
+bool symbols_holder(struct symbols *symbols, uint64_t address, const struct naming *naming,
+                    struct holder *holder)
+{
+    if (!symbols_find_scopes(symbols, address - 1) || symbols->scopes.count < 2)
+        return false;
+    const struct object object =
+        symbols_are_x86_64(symbols) ? find_object(symbols, address, naming) : (struct object){0};
+    if (object.is_known)
+        find_route(symbols, &object, holder);
+    if (naming_is_result(naming) && (!object.is_known || !holder->steps.text[0]) &&
+        symbols_wrapping(symbols, address - 1).whole_symbol) {
+        *holder = (struct holder){.route = ROUTE_RESULT};
+        return true;
+    }
+    return object.is_known;
+}
+
+/* Where a call that returns to `address` goes, directly or through the GOT; or 0. */
+static uint64_t callee_of(const struct symbols *symbols, uint64_t address)
+{
+    enum {
+        LENGTH = 6
+    };
+    const struct slice code = symbols_bytes(symbols, address - LENGTH);
+    int32_t distance;
+    if (code.length < LENGTH || (code.data[1] != '\xe8' && !slice_starts_with(code, "\xff\x15")))
+        return 0;
+    memcpy(&distance, code.data + 2, sizeof distance);
+    return address + (uint64_t)distance;
+}
+
+/* A compiler lays out the calls of one statement in their order, since each is likely to succeed.
+ */
+void symbols_count_siblings(struct symbols *symbols, uint64_t address, struct naming_frame *frame)
+{
+    const struct symbol *function = symbols_at(symbols, address - 1);
+    const uint64_t callee = callee_of(symbols, address);
+    if (!function || !callee || !symbols_find_scopes(symbols, address - 1) ||
+        !symbols_in_fortran(symbols->scopes.items) || !symbols_are_x86_64(symbols))
+        return;
+    Dwarf_Die *scope = vec_last(&symbols->scopes);
+    while (dwarf_tag(scope) == DW_TAG_lexical_block)
+        scope--;
+    const uint64_t first = MAX(function->address, address - MIN(address, SIBLING_DISTANCE));
+    const uint64_t end = MIN(function->address + function->size, address + SIBLING_DISTANCE);
+    for (uint64_t at = first; at <= end; at++) {
+        int line = 0;
+        if (callee_of(symbols, at) != callee || dwarf_haspc(scope, at - 1) <= 0 ||
+            dwarf_lineno(dwarf_getsrc_die(&symbols->unit->lines, at - 1), &line) != 0 ||
+            (uint32_t)line != frame->line)
+            continue;
+        frame->siblings++;
+        frame->ordinal += at < address;
+    }
 }

@@ -25,11 +25,19 @@ struct unit {
     code_ranges functions;
 };
 
+struct global {
+    uint64_t address;
+    Dwarf_Die variable;
+};
+
 struct symbols {
     Dwfl *session;
     Dwfl_Module *module;
     Elf *elf;
+    int64_t modified;
     VEC(struct symbol) table;
+    bool globals_listed;
+    VEC(struct global) globals; /* by address */
     bool units_listed;
     VEC(struct unit) units;
     code_ranges unit_ranges;
@@ -51,8 +59,21 @@ bool symbols_find_scopes(struct symbols *symbols, uint64_t address);
 /* The value of an attribute that is a number, or 0. */
 uint64_t symbols_number(Dwarf_Die *die, unsigned attribute_name);
 
-/* Sets `line` to the call site of `inlined`, which is one of the scopes. */
-void symbols_step_out(struct symbols *symbols, Dwarf_Die *inlined, struct source_line *line);
+/* The file that an attribute such as DW_AT_decl_file names, or NULL. */
+const char *symbols_file(Dwarf_Die *die, unsigned attribute_name);
+
+bool symbols_in_fortran(Dwarf_Die *die);
+
+void symbols_list_units(struct symbols *symbols);
+
+/* Opens the .dwo file of a split unit, if it is there. */
+Dwarf_Die *symbols_tree_of(struct unit *unit);
+
+/* The last variable that starts at `address` or before it, or NULL. */
+struct global *symbols_global_at(struct symbols *symbols, uint64_t address);
+
+/* Whether a function, inlined or not, is like xmalloc(). */
+bool symbols_is_wrapper(Dwarf_Die *function);
 
 /* Finds the type of `die` under its typedefs and qualifiers. Returns its tag, or 0 for void. */
 int symbols_type_of(Dwarf_Die *die, Dwarf_Die *type);

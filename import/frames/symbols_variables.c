@@ -1,6 +1,7 @@
 /* Recognises allocation wrappers and possible reductions from DWARF types. */
 #include <dwarf.h>
 
+#include "base/symbols/paths.h"
 #include "import/frames/symbols_state.h"
 
 static bool is_function(Dwarf_Die *scope)
@@ -32,7 +33,7 @@ static bool may_change(Dwarf_Die *variable)
 }
 
 /* An allocation wrapper returns a pointer to void or scalars, and has at most one local pointer. */
-static bool is_wrapper(Dwarf_Die *function)
+bool symbols_is_wrapper(Dwarf_Die *function)
 {
     Dwarf_Die result;
     Dwarf_Die element;
@@ -57,13 +58,18 @@ struct wrapping symbols_wrapping(struct symbols *symbols, uint64_t address)
         Dwarf_Die *scope = &symbols->scopes.items[at];
         if (!is_function(scope))
             continue;
-        if (!is_wrapper(scope))
+        /* The standard library's allocators are no wrappers, but a wrapper may use them. */
+        const char *file = symbols_file(scope, DW_AT_decl_file);
+        if (file && path_is_system(slice_of(file)))
+            continue;
+        if (!symbols_is_wrapper(scope))
             break;
         if (dwarf_tag(scope) == DW_TAG_subprogram) {
             wrapping.whole_symbol = true;
             break;
         }
-        symbols_step_out(symbols, scope, &wrapping.caller);
+        wrapping.caller.file = symbols_file(scope, DW_AT_call_file);
+        wrapping.caller.line = (uint32_t)symbols_number(scope, DW_AT_call_line);
         wrapping.outer_scopes = at;
     }
     return wrapping;

@@ -296,6 +296,24 @@ static bool returns_to(const struct replay *replay, const struct scope *scope, u
     return scope->call && call->address + call->length == address;
 }
 
+/* A tail call shares its frame with the call before it, which is the one that gets the result. */
+static bool is_tail_call(const struct scope *scopes, size_t at)
+{
+    return at > 0 && scopes[at - 1].frame == scopes[at].frame && scopes[at - 1].call;
+}
+
+/* `count` scopes lead to the allocator. */
+static string_id name_of_block(struct replay *replay, size_t count)
+{
+    const struct scope *scopes = replay->thread->scopes.items;
+    struct named_stack *stack = NULL;
+    for (size_t at = count - MIN(count, NAMER_DEPTH); at < count; at++)
+        if (scopes[at].call && !is_tail_call(scopes, at))
+            stack = namer_push(
+                stack, sites_named_call(replay->code, scopes[at].call, scopes[at].call_site));
+    return namer_name(stack);
+}
+
 /* Finds the user's call that led to the allocator, and names the block after it. */
 static context_id place_block(struct replay *replay, uint64_t caller, struct sink_block *block)
 {
@@ -312,8 +330,8 @@ static context_id place_block(struct replay *replay, uint64_t caller, struct sin
             continue;
         const module_id module = node_of(replay, scope->call)->module;
         if (sink_site_at(replay->code->sink, scope->call_site)->runtime) {
-            const bool is_tail_call = at > 1 && thread->scopes.items[at - 2].frame == scope->frame;
-            library_frames += replay->code->modules.items[module].is_runtime && !is_tail_call;
+            library_frames += replay->code->modules.items[module].is_runtime &&
+                              !is_tail_call(thread->scopes.items, at - 1);
             continue;
         }
         block->place = sites_allocation(replay->code, scope->call, scope->call_site);
@@ -322,7 +340,7 @@ static context_id place_block(struct replay *replay, uint64_t caller, struct sin
         if (library_frames > 1)
             block->flags |= BLOCK_BY_RUNTIME;
         else
-            block->name = sites_receiver(replay->code, scope->call);
+            block->name = name_of_block(replay, allocator);
         return context_of(replay, at - 1);
     }
     if (allocator > 0)

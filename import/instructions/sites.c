@@ -150,17 +150,14 @@ site_id sites_statement(struct code *code, node_id id, site_id function)
     return node->statement_site;
 }
 
-string_id sites_receiver(struct code *code, node_id call)
+const struct named_call *sites_named_call(struct code *code, node_id call, site_id statement)
 {
     struct node *node = &code->nodes.items[call];
     const struct module *module = module_of(code, call);
-    if (!node->receiver_sought && has_lines(module)) {
-        const char *name =
-            symbols_receiver(module->symbols, node->address + node->length - module->bias);
-        node->receiver = name ? readable_name(code, name) : 0;
-    }
-    node->receiver_sought = true;
-    return node->receiver;
+    if (!node->named)
+        node->named = namer_code(code->sink, statement, has_lines(module) ? module->symbols : NULL,
+                                 node->address + node->length - module->bias);
+    return node->named;
 }
 
 site_id sites_allocation(struct code *code, node_id call, site_id statement)

@@ -13,7 +13,7 @@
 
 #include "base/graph/graph.h"
 #include "base/map.h"
-#include "import/frames/symbols.h"
+#include "import/frames/namer.h"
 #include "import/instructions/code.h"
 #include "import/instructions/journal.h"
 #include "import/instructions/pages.h"
@@ -45,8 +45,7 @@ struct node {
     site_id function_site;
     bool allocation_sought;
     site_id allocation_site;
-    bool receiver_sought;
-    string_id receiver; /* the variable that takes the result of this call */
+    const struct named_call *named; /* of a call; NULL until it is asked for */
 };
 
 struct loop {
@@ -133,8 +132,8 @@ site_id sites_function(struct code *code, node_id entry);
 site_id sites_loop(struct code *code, loop_id loop, site_id function);
 site_id sites_statement(struct code *code, node_id node, site_id function);
 
-/* The variable that takes the result of a call, or 0. */
-string_id sites_receiver(struct code *code, node_id call);
+/* For naming the blocks that are allocated beneath the call at `statement`. */
+const struct named_call *sites_named_call(struct code *code, node_id call, site_id statement);
 
 /* The place of the blocks that the call at `statement` allocates; 0 if it is in a wrapper. */
 site_id sites_allocation(struct code *code, node_id call, site_id statement);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "import/frames/namer.h"
 #include "import/sink/limits.h"
 #include "import/sink/state.h"
 #include "store/series_writer.h"
@@ -67,6 +68,12 @@ void sink_begin_input(struct sink *sink, const char *name, uint64_t rank)
                                 .first_track = (track_id)sink->tracks.count,
                             });
     sink->input_is_open = true;
+    sink->namer = namer_create(sink, name);
+}
+
+struct namer *sink_namer(const struct sink *sink)
+{
+    return sink->namer;
 }
 
 bool sink_input_has_events(const struct sink *sink)
@@ -88,6 +95,7 @@ void sink_end_input(struct sink *sink, bool keep)
     placeholders_release(sink);
     input->kept = keep;
     sink->input_is_open = false;
+    namer_close(sink->namer);
     if (!keep)
         return;
     sink->model->overview.events += input->records;

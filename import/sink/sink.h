@@ -38,6 +38,9 @@ void sink_set_command(struct sink *sink, struct slice command);
 /* The ranks that the input should have and lacks: "3,5-6". */
 void sink_set_missing_ranks(struct sink *sink, struct slice list);
 
+/* For import/frames/namer.h. */
+struct namer *sink_namer(const struct sink *sink);
+
 /* Counts records of the source, whether or not they became events. */
 void sink_count_records(struct sink *sink, uint64_t count);
 

@@ -138,6 +138,7 @@ struct sink {
 
     VEC(struct input_state) inputs;
     bool input_is_open;
+    struct namer *namer;   /* of that input */
     repair_counts repairs; /* of the inputs that were kept, and of the later stages */
 
     /* These give each definition its row in the model. */

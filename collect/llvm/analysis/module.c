@@ -95,6 +95,7 @@ void ir_module_free(struct ir_module *module)
 {
     forget_writes(module);
     map_free(&module->paths);
+    source_files_free(&module->sources);
     intern_free(&module->texts);
     if (module->llvm)
         LLVMDisposeModule(module->llvm);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/intern.h"
 #include "base/map.h"
+#include "base/symbols/tokens.h"
 
 /* A zeroed one is empty. */
 struct ir_module {
@@ -19,7 +20,8 @@ struct ir_module {
     struct map paths;               /* a file's debug node to its text */
     struct map writes_of;           /* a function to 1 + its index in `writes` */
     VEC(struct ir_writes *) writes; /* see writes.h */
-    struct error diagnostic;        /* LLVM's first error */
+    struct source_files sources;
+    struct error diagnostic; /* LLVM's first error */
 };
 
 /*

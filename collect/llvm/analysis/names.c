@@ -271,6 +271,28 @@ struct ir_name ir_name_of_receiver(const struct ir_names *names, LLVMValueRef ca
     return receiver_of(names, call, 0);
 }
 
+static bool is_returned(LLVMValueRef value, int chain)
+{
+    each_use (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        const bool passes_on = LLVMIsABitCastInst(user) || LLVMIsAPHINode(user) ||
+                               (LLVMIsALoadInst(user) && LLVMIsAAllocaInst(value));
+        if (LLVMIsAReturnInst(user) ||
+            (chain < LONGEST_CHAIN / 2 && passes_on && is_returned(user, chain + 1)))
+            return true;
+    }
+    return false;
+}
+
+bool ir_result_is_returned(LLVMValueRef call)
+{
+    const struct ir_known *known = ir_known_call(call);
+    if (!known || known->effect != IR_ALLOCATES || !known->pointer)
+        return ir_is_pointer(call) && is_returned(call, 0);
+    LLVMValueRef variable = ir_strip_casts(ir_argument(call, known->pointer));
+    return LLVMIsAAllocaInst(variable) && is_returned(variable, 0);
+}
+
 void ir_names_free(struct ir_names *names)
 {
     vec_free(&names->variables);

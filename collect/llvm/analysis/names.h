@@ -53,6 +53,9 @@ struct ir_name ir_name_within(struct ir_module *module, const struct ir_name *wh
  */
 struct ir_name ir_name_of_receiver(const struct ir_names *names, LLVMValueRef call);
 
+/* Whether the calling function returns that pointer. */
+bool ir_result_is_returned(LLVMValueRef call);
+
 void ir_names_free(struct ir_names *names);
 
 #endif

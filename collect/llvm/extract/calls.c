@@ -4,6 +4,7 @@
  * and stands for all depths.
  */
 #include "base/alloc.h"
+#include "base/symbols/naming.h"
 #include "collect/llvm/extract/interpreter.h"
 
 enum {
@@ -127,6 +128,7 @@ struct value calls_enter(struct interpreter *interp, LLVMValueRef call, LLVMValu
     }
     struct frame frame = {
         .caller = caller,
+        .call = call,
         .body = body,
         .context =
             intern_add(&interp->contexts, INTERN_WORDS(interp_key(interp, call), IR_KEY(body), 0)),
@@ -143,6 +145,51 @@ struct value calls_enter(struct interpreter *interp, LLVMValueRef call, LLVMValu
     return frame.result;
 }
 
+/* The block's name in the function that makes `call`, or else NULL. */
+static const char *receiver_of(const struct frame *frame, LLVMValueRef call)
+{
+    /* Fortran's library returns a status, whose variable is not the block's. */
+    const struct ir_known *known = ir_known_call(call);
+    return ir_is_pointer(call) || (known && known->pointer)
+               ? ir_name_of_receiver(&frame->body->names, call).text
+               : NULL;
+}
+
+/* Its name on the whole stack, or else NULL. */
+static const char *name_of_block(struct interpreter *interp, LLVMValueRef call)
+{
+    struct naming naming = {0};
+    for (const struct frame *frame = interp->frame; call && naming.holder.route != ROUTE_NONE;
+         call = frame->call, frame = frame->caller) {
+        const struct ir_place place = ir_place_of(interp->module, call);
+        const char *receiver = receiver_of(frame, call);
+        const struct naming_frame line = {
+            .function = frame->body->name,
+            .in_runtime = frame->body->in_library,
+            .path = place.file,
+            .line = place.line,
+            .column = place.column,
+            .built = INT64_MAX,
+            .receiver = receiver ? receiver : "",
+            .returns = ir_result_is_returned(call),
+        };
+        if (!naming_take_frame(&naming, &interp->module->sources, &line))
+            break;
+    }
+    const struct label name = holder_name(&naming.holder);
+    return name.text[0] ? ir_text(interp->module, slice_of(name.text)) : NULL;
+}
+
+/* A block belongs to the caller of a function that returns it, as xmalloc() does. */
+static struct site site_of_block(struct interpreter *interp, LLVMValueRef call)
+{
+    struct site site = interp_site(interp, call);
+    for (const struct frame *frame = interp->frame; frame->call && ir_result_is_returned(call);
+         call = frame->call, frame = frame->caller)
+        site = frame->site;
+    return site;
+}
+
 struct value calls_allocate(struct interpreter *interp, LLVMValueRef call,
                             const struct ir_known *how, expr_id size, struct value previous)
 {
@@ -150,14 +197,12 @@ struct value calls_allocate(struct interpreter *interp, LLVMValueRef call,
     struct object object = {
         .storage = how->maps ? STORAGE_MAPPING : STORAGE_HEAP,
         .origin = call,
-        .site = interp_site(interp, call),
+        .name.text = name_of_block(interp, call),
+        .site = site_of_block(interp, call),
         .size = size,
         .loop = interp->domain->loop,
         .by_library = frame->body->in_library,
     };
-    /* Fortran's library returns a status, whose variable is not the block's. */
-    if (ir_is_pointer(call) || how->pointer)
-        object.name = ir_name_of_receiver(&frame->body->names, call);
     if (!object.name.text)
         object.name.text = frame->owner;
     const struct value block = interp_object(interp, OBJECT_BLOCK, object,

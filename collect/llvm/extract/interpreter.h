@@ -45,6 +45,7 @@ struct path {
 /* One call. */
 struct frame {
     struct frame *caller;
+    LLVMValueRef call; /* in the caller */
     struct body *body;
     uint32_t context; /* identifies the calling context */
     uint32_t depth;

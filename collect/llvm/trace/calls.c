@@ -61,18 +61,6 @@ static bool callee_is_instrumented(LLVMValueRef call)
            LLVMGetLinkage(callee) != LLVMWeakAnyLinkage && !calls_obstacle_in(callee);
 }
 
-static bool is_returned(LLVMValueRef value, unsigned depth)
-{
-    each_use (use, value) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsAReturnInst(user) ||
-            (depth && (LLVMIsABitCastInst(user) || LLVMIsAPHINode(user)) &&
-             is_returned(user, depth - 1)))
-            return true;
-    }
-    return false;
-}
-
 /* Flang passes a new array's address through the first field of one descriptor after another. */
 static const char *name_of_descriptor(const struct plan *plan, LLVMValueRef value)
 {
@@ -107,9 +95,6 @@ static const char *name_of_owner(const struct plan *plan, LLVMValueRef call)
 
 static struct trace_point describe(struct plan *plan, LLVMValueRef call)
 {
-    enum {
-        MOST_CASTS = 4
-    };
     struct ir_module *module = plan->function.module;
     const struct ir_known *known = ir_known_call(call);
     const bool allocates =
@@ -118,7 +103,7 @@ static struct trace_point describe(struct plan *plan, LLVMValueRef call)
     struct trace_point point = point_at(TRACE_CALL, ir_place_of(module, call), plan->name);
     if (allocates || slice_starts_with_any(slice_of(calls_callee_name(call)), fortran_allocators))
         point.flags |= TRACE_ALLOCATES;
-    if (ir_is_pointer(call) && is_returned(call, MOST_CASTS))
+    if (ir_result_is_returned(call))
         point.flags |= TRACE_RETURNED;
 
     if (!known && ir_callee(call) &&

@@ -7,7 +7,7 @@
 static struct trace_point describe_variable(const struct ir_names *names, LLVMValueRef variable,
                                             const char *function)
 {
-    const struct ir_name name = ir_name_at(names, variable);
+    const struct ir_name name = ir_name_of_whole(names, variable);
     struct ir_place place = name.place;
     if (!name.text && LLVMIsAInstruction(variable))
         place = ir_place_of(names->module, variable);

@@ -97,13 +97,6 @@ static bool follows_call(const struct symbols *symbols, uint64_t address)
     return false;
 }
 
-static string_id receiver_at(struct traced_code *code, struct symbols *symbols,
-                             uint64_t return_address)
-{
-    const char *name = symbols_receiver(symbols, return_address);
-    return name ? sink_string(code->reading->sink, demangle_symbol(name, &code->text)) : 0;
-}
-
 /* Raw traces */
 
 void traced_code_unload_all(struct traced_code *code)
@@ -203,6 +196,7 @@ static void describe_source(struct traced_code *code, const struct module *modul
                             struct call_frame frame, uint64_t return_address, call_list *calls)
 {
     struct sink *sink = code->reading->sink;
+    const size_t first = calls->count;
     const struct source_line line = symbols_line(module->symbols, return_address - 1);
     if (line.inlined_function) {
         vec_push(calls, call_of_frame(sink, &frame));
@@ -210,10 +204,9 @@ static void describe_source(struct traced_code *code, const struct module *modul
     }
     frame.file = slice_of(line.file ? line.file : "");
     frame.line = line.line;
-    struct call call = call_of_frame(sink, &frame);
-    if (module->is_x86 && !call.in_runtime)
-        call.receiver = receiver_at(code, module->symbols, return_address);
-    vec_push(calls, call);
+    vec_push(calls, call_of_frame(sink, &frame));
+    calls_name_by_code(sink, &calls->items[first], calls->count - first, module->symbols,
+                       return_address);
 }
 
 void traced_code_describe(struct traced_code *code, uint64_t address, call_list *calls)
@@ -272,19 +265,19 @@ static uint64_t find_bias(struct traced_code *code, uint64_t return_address, sit
     return bias;
 }
 
-string_id traced_code_receiver(struct traced_code *code, uint64_t address, site_id place)
+void traced_code_name(struct traced_code *code, uint64_t address, site_id place, struct call *calls,
+                      size_t count)
 {
     const struct reading *reading = code->reading;
     if (reading->executable && !code->program)
         code->program = symbols_open(reading->executable, reading->input->error);
     if (!code->program || !sink_site_at(reading->sink, place)->line)
-        return 0;
+        return;
 
     const uint64_t return_address = address + code->to_return;
     if (code->program_bias == UNKNOWN && code->bias_searches++ < MAX_BIAS_SEARCHES)
         code->program_bias = find_bias(code, return_address, place);
     const uint64_t offset = return_address - code->program_bias;
-    if (code->program_bias == UNKNOWN || !has_call_at(code, offset, place))
-        return 0;
-    return receiver_at(code, code->program, offset);
+    if (code->program_bias != UNKNOWN && has_call_at(code, offset, place))
+        calls_name_by_code(reading->sink, calls, count, code->program, offset);
 }

@@ -37,9 +37,10 @@ void traced_code_load(struct traced_code *code, const struct loaded_module *load
 void traced_code_describe(struct traced_code *code, uint64_t address, call_list *calls);
 
 /*
- * For interpreted files: the variable that takes the result of a call in the program, or 0.
- * `place` is the innermost statement of the user's at that address. It needs --exe.
+ * For interpreted files: calls_name_by_code() for an address in the program, if --exe gives that.
+ * `place` is the innermost statement of the user's among the calls.
  */
-string_id traced_code_receiver(struct traced_code *code, uint64_t address, site_id place);
+void traced_code_name(struct traced_code *code, uint64_t address, site_id place, struct call *calls,
+                      size_t count);
 
 #endif

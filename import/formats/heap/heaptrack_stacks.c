@@ -83,8 +83,8 @@ bool heaptrack_take_code_address(struct heaptrack_reader *reader, struct slice r
     }
     if (place && reader->strings.count > PROGRAM_STRING &&
         slice_is(frame.module, sink_text(reader->sink, reader->strings.items[PROGRAM_STRING])))
-        vec_last(&reader->calls)->receiver =
-            traced_code_receiver(reader->code, frame.address, place);
+        traced_code_name(reader->code, frame.address, place, &reader->calls.items[first_call],
+                         reader->frames.count);
     add_address(reader, first_call);
     return true;
 }

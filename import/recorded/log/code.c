@@ -156,16 +156,11 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
     frame.file = slice_of(line.file ? line.file : "");
     frame.line = line.line;
     struct call call = call_of_frame(sink, &frame);
-    const char *receiver =
-        symbols_are_x86_64(symbols) && !call.in_runtime ? symbols_receiver(symbols, address) : NULL;
-    if (receiver)
-        call.receiver = sink_string(sink, demangle_symbol(receiver, &code->text));
-    if (wrapping.outer_scopes && pair.count) {
-        pair.calls[0].receiver = call.receiver;
+    if (wrapping.outer_scopes && pair.count)
         pair.calls[0].forwards_result = wrapping.whole_symbol;
-    }
     call.forwards_result |= wrapping.outer_scopes || wrapping.whole_symbol;
     pair.calls[pair.count++] = call;
+    calls_name_by_code(sink, pair.calls, pair.count, symbols, address);
     return pair;
 }
 

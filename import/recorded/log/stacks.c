@@ -64,7 +64,7 @@ static uint32_t add_outlined_frame(struct log_thread *thread, uint32_t parent,
     node.is_timed = false;
     node.shown = (uint32_t)thread->nodes.count;
     node.own_place = node.stack.innermost = node.stack.place = call->statement;
-    node.stack.receiver = call->receiver;
+    node.stack.named = namer_push(NULL, call->named);
     return add_node(thread, node);
 }
 

@@ -12,6 +12,7 @@ struct logged_point {
     uint32_t length;
     uint64_t offset;
     uint64_t variant; /* distinguishes it from others on its line */
+    uint32_t column;
     string_id name;
     site_id site;
 };
@@ -23,6 +24,7 @@ struct logged_node {
     uint32_t function; /* the node of the function that it is, or lies in */
     site_id place;     /* the innermost call site in the user's code on its stack */
     context_id context;
+    struct named_stack *named; /* the calls on its stack */
 };
 
 /* Row 0 of each table is blank. */

@@ -46,6 +46,7 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
         .width = (uint32_t)fields[5],
         .offset = zigzag_decode(fields[6]),
         .length = (uint32_t)fields[7],
+        .column = (uint32_t)fields[4],
         .name = sink_string(sink, (struct slice){text.data, fields[8]}),
     };
     struct site site = {.kind = site_kind_of(&point),
@@ -72,6 +73,20 @@ static bool is_user_code(const struct logged_point *point)
     return point->site && !(point->flags & TRACE_SYSTEM);
 }
 
+/* The source must be older than the process, and agree with the names that the compiler gave. */
+static struct named_stack *push_call(const struct trace_reader *reader, struct named_stack *stack,
+                                     const struct logged_point *call)
+{
+    const struct log_process *process = reader->process;
+    const struct naming_frame frame = {
+        .column = call->column,
+        .built = log_moment(process, NULL, process->started).time / 1000000000,
+        .receiver = sink_text(reader->sink, call->name),
+        .returns = call->flags & TRACE_RETURNED,
+    };
+    return call->site ? namer_push(stack, namer_statement(reader->sink, call->site, frame)) : NULL;
+}
+
 bool trace_define_node(struct trace_reader *reader, const struct log_record *record)
 {
     const uint64_t *fields = record->fields;
@@ -87,6 +102,7 @@ bool trace_define_node(struct trace_reader *reader, const struct log_record *rec
     const bool is_inner = scope->kind == TRACE_LOOP || scope->kind == TRACE_CONDITIONAL;
     node.function = is_inner ? parent->function : (uint32_t)reader->nodes.count;
     node.place = is_user_code(call) ? call->site : parent->place;
+    node.named = is_inner ? parent->named : push_call(reader, parent->named, call);
     node.context = sink_context(reader->sink, parent->context, scope->site, call->site);
     vec_push(&reader->nodes, node);
     map_set(&reader->node_of_number, fields[0], reader->nodes.count - 1);
@@ -104,6 +120,10 @@ struct sink_block trace_block_of(const struct trace_reader *reader, uint32_t nod
 {
     const struct logged_point *call = &reader->points.items[point];
     const bool is_own = call->kind == TRACE_VARIABLE || (call->flags & TRACE_ALLOCATES);
+    const string_id name =
+        call->kind == TRACE_CALL && is_own
+            ? namer_name(push_call(reader, reader->nodes.items[node].named, call))
+            : 0;
     struct sink_block block = {0};
     /* Name the block at the caller if this is an allocation wrapper or a library template. */
     for (;;) {
@@ -120,6 +140,7 @@ struct sink_block trace_block_of(const struct trace_reader *reader, uint32_t nod
         call = &reader->points.items[function->call];
         node = function->parent;
     }
+    block.name = name ? name : block.name;
     block.flags = is_own && block.place ? 0 : BLOCK_BY_RUNTIME;
     return block;
 }

@@ -91,6 +91,17 @@ static bool is_allocator(const char *name)
            slice_starts_with(slice_of(name), "_Zn");
 }
 
+static string_id name_of_block(struct skeleton_reader *reader)
+{
+    const struct call_frame *frames = reader->thread->frames.items;
+    const size_t count = reader->thread->frames.count;
+    struct named_stack *stack = NULL;
+    for (size_t at = count - MIN(count, NAMER_DEPTH); at < count; at++)
+        if (frames[at].block)
+            stack = names_push_call(&reader->names, stack, frames[at].block);
+    return namer_name(stack);
+}
+
 /* Finds the user's call that led to the allocator, and returns its context. */
 static context_id place_block(struct skeleton_reader *reader, struct sink_block *block)
 {
@@ -109,7 +120,7 @@ static context_id place_block(struct skeleton_reader *reader, struct sink_block 
         if (call && !sink_site_at(reader->sink, call)->runtime) {
             block->place = call;
             if (!(block->flags & BLOCK_BY_RUNTIME))
-                block->name = names_receiver(&reader->names, frame->block);
+                block->name = name_of_block(reader);
             return control_context(reader, scopes);
         }
         scopes = frame->scopes_below;

@@ -9,6 +9,11 @@
 #include "base/symbols/paths.h"
 #include "import/frames/demangle.h"
 
+struct named_calls {
+    const struct named_call *own;
+    const struct named_call *library;
+};
+
 static uint32_t module_of(const struct skeleton *skeleton, const struct skeleton_block *block)
 {
     return skeleton->functions.items[block->function].module;
@@ -57,6 +62,7 @@ void names_open(struct names *names, const struct skeleton *skeleton, const stru
         .functions = NEW_ARRAY(site_id, skeleton->functions.count),
         .loops = NEW_ARRAY(site_id, skeleton->loops.count),
         .operations = NEW_ARRAY(site_id, skeleton->operations.count),
+        .calls = NEW_ARRAY(struct named_calls, skeleton->blocks.count),
         .endings = NEW_ARRAY(site_id, skeleton->blocks.count),
     };
     for (uint32_t module = 0; module < skeleton->modules.count; module++)
@@ -83,7 +89,7 @@ void names_close(struct names *names)
     free(names->loops);
     free(names->operations);
     free(names->endings);
-    map_free(&names->receivers);
+    free(names->calls);
     map_free(&names->allocations);
 }
 
@@ -253,15 +259,15 @@ site_id names_allocation(struct names *names, const struct skeleton_block *block
     return (site_id)(map_get(&names->allocations, key) - 1);
 }
 
-string_id names_receiver(struct names *names, const struct skeleton_block *block)
+struct named_stack *names_push_call(struct names *names, struct named_stack *stack,
+                                    const struct skeleton_block *block)
 {
-    const uint64_t key = (uint64_t)(block - names->skeleton->blocks.items);
-    struct symbols *symbols = symbols_of(names, block);
-    if (!map_get(&names->receivers, key)) {
-        const char *name = symbols && block->ending == END_CALL
-                               ? symbols_receiver(symbols, block->address + block->size)
-                               : NULL;
-        map_set(&names->receivers, key, (uint64_t)(name ? readable(names, name) : 0) + 1);
-    }
-    return (string_id)(map_get(&names->receivers, key) - 1);
+    struct named_calls *calls = &names->calls[block - names->skeleton->blocks.items];
+    const char *callee = skeleton_text(names->skeleton, block->callee);
+    if (!calls->own && block->ending == END_CALL)
+        calls->own = namer_code(names->sink, names_ending(names, block), symbols_of(names, block),
+                                block->address + block->size);
+    if (!calls->library && *callee)
+        calls->library = namer_library(names->sink, readable(names, callee));
+    return namer_push(namer_push(stack, calls->own), calls->library);
 }

@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "collect/formats/skeleton.h"
 #include "import/formats/format.h"
-#include "import/frames/symbols.h"
+#include "import/frames/namer.h"
 
 struct names {
     struct sink *sink;
@@ -15,9 +15,9 @@ struct names {
     site_id *functions;
     site_id *loops;
     site_id *operations;
-    site_id *endings;       /* by block */
-    struct map receivers;   /* by block: the string, plus 1 */
-    struct map allocations; /* likewise, their places */
+    site_id *endings;          /* by block */
+    struct named_calls *calls; /* by block */
+    struct map allocations;    /* by block: its place, plus 1 */
 };
 
 /* Looks for each module's file. */
@@ -34,8 +34,10 @@ site_id names_operation(struct names *names, const struct skeleton_block *block,
 /* The call or jump that ends a block. */
 site_id names_ending(struct names *names, const struct skeleton_block *block);
 
-/* The variable that receives the result of that call, or 0. */
-string_id names_receiver(struct names *names, const struct skeleton_block *block);
+/* `stack` with the call that ends a block, and with the library's function that it calls, if any.
+ */
+struct named_stack *names_push_call(struct names *names, struct named_stack *stack,
+                                    const struct skeleton_block *block);
 
 /* The allocation site of the call that ends a block; 0 in a wrapper such as xmalloc(). */
 site_id names_allocation(struct names *names, const struct skeleton_block *block);
