@@ -222,4 +222,16 @@ static inline bool traces_have_same_memory_evidence(const struct model *a, const
            one->addresses == other->addresses;
 }
 
+static inline bool trace_counts_static_arrays(const struct model *model)
+{
+    return model->overview.source.static_arrays;
+}
+
+/* Whether it is part of a footprint. Of the globals, only static arrays are ever live. */
+static inline bool buffer_is_in_footprint(const struct buffer *buffer)
+{
+    return buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE ||
+           buffer->live_at_end > 0;
+}
+
 #endif

@@ -195,6 +195,7 @@ struct space {
     uint64_t lowest_peak;   /* may be UNKNOWN */
     buffer_id first_buffer; /* its buffers lie from here to `end_buffer`, among its process's */
     buffer_id end_buffer;
+    uint64_t static_bytes;  /* of static arrays, which its footprint includes at all times */
 };
 
 enum buffer_kind {
@@ -544,6 +545,7 @@ struct source {
     bool counts_calls;      /* samples weigh calls; as estimates if `scopes` is EVIDENCE_SAMPLED */
     bool past_detail;  /* a log ran out of room for events, and has totals by interval instead */
     bool samples_time; /* the time outside timed calls is told by samples of the stacks */
+    bool static_arrays; /* it knows the program's, so that they can count in the footprint */
 };
 
 struct overview {

@@ -58,6 +58,7 @@ static const struct field overview_fields[] = {
     F(source.counts_calls, FLAG), F(source.past_detail, FLAG),
     F(missing_ranks, STRING), F(missed_files, STRING), F(clock_skew, NUMBER),
     F(source.samples_time, FLAG), F(memory_events, NUMBER, SUM), F(args_size, NUMBER, SUM),
+    F(source.static_arrays, FLAG),
 };
 #undef ROW
 
@@ -109,7 +110,7 @@ static const struct field track_fields[] = {
 static const struct field space_fields[] = {
     F(kind, ENUM(SPACE_KIND_COUNT)), F(process, ID(PROCESSES)), F(name, STRING), F(peak, NUMBER),
     F(peak_at, POSITION), F(peak_sequence, SEQUENCE), F(lowest_peak, NUMBER),
-    F(first_buffer, NUMBER, DERIVED), F(end_buffer, NUMBER, DERIVED),
+    F(first_buffer, NUMBER, DERIVED), F(end_buffer, NUMBER, DERIVED), F(static_bytes, NUMBER),
 };
 #undef ROW
 

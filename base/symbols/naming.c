@@ -117,7 +117,7 @@ bool naming_take_frame(struct naming *naming, struct source_files *files,
         if (!naming_is_result(naming) || (!frame->returns && !*frame->receiver))
             return false;
         holder = (struct holder){.route = frame->returns ? ROUTE_RESULT : ROUTE_NONE,
-                                 .root = label_printf("%s", frame->receiver)};
+                                 .root = label_printf("%s", frame->returns ? "" : frame->receiver)};
     }
     naming_take_holder(naming, &holder, frame->function);
     return true;

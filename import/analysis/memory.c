@@ -14,9 +14,11 @@ const struct input_state *memory_input_of(const struct memory *memory, space_id 
 
 static void open_space(struct memory *memory, space_id space)
 {
-    if (!memory->spaces.items[space].is_open)
-        vec_push(&memory->open_spaces, space);
+    if (memory->spaces.items[space].is_open)
+        return;
+    vec_push(&memory->open_spaces, space);
     memory->spaces.items[space].is_open = true;
+    allocations_add_static_arrays(memory, space);
 }
 
 static void take_record(struct memory *memory, const struct record *record)
@@ -43,7 +45,10 @@ static void take_record(struct memory *memory, const struct record *record)
         allocations_end(memory, record);
         break;
     case RECORD_PEAK:
-        allocations_note_peak(memory, record->block.space, record->block.level);
+        allocations_note_peak(
+            memory, record->block.space,
+            count_add(record->block.level,
+                      memory->model->spaces.items[record->block.space].static_bytes));
         break;
     case RECORD_TOTAL:
         heap_profile_add_total(memory, record);

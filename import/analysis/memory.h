@@ -24,6 +24,7 @@ struct space_state {
     struct block *held_before; /* not among the allocations */
     struct level needed;
     bool is_open; /* among `open_spaces` */
+    VEC(struct block) static_arrays;
     bool level_seen;
     bool has_unsized;            /* see BLOCK_UNSIZED */
     struct snapshots *snapshots; /* NULL unless it has any */

@@ -47,6 +47,11 @@ uint64_t symbols_end(const struct symbols *symbols)
     return 0;
 }
 
+uint64_t symbols_data_size(const struct symbols *symbols)
+{
+    return symbols_end(symbols);
+}
+
 struct slice symbols_bytes(const struct symbols *symbols, uint64_t address)
 {
     (void)symbols, (void)address;

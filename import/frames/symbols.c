@@ -185,6 +185,16 @@ uint64_t symbols_end(const struct symbols *symbols)
     return end;
 }
 
+uint64_t symbols_data_size(const struct symbols *symbols)
+{
+    uint64_t size = 0;
+    GElf_Phdr segment;
+    for (int index = 0; gelf_getphdr(symbols->elf, index, &segment); index++)
+        if (segment.p_type == PT_LOAD)
+            size = segment.p_flags & PF_W ? size + segment.p_memsz : 0;
+    return size;
+}
+
 struct slice symbols_bytes(const struct symbols *symbols, uint64_t address)
 {
     size_t file_size;

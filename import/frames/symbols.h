@@ -62,6 +62,9 @@ bool symbols_are_x86_64(const struct symbols *symbols);
 /* The address after the last loaded byte. */
 uint64_t symbols_end(const struct symbols *symbols);
 
+/* The size of the writable segments at that end, which hold the variables. */
+uint64_t symbols_data_size(const struct symbols *symbols);
+
 /* The file's bytes from `address` to the end of their segment; empty if there are none. */
 struct slice symbols_bytes(const struct symbols *symbols, uint64_t address);
 

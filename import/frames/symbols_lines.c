@@ -132,18 +132,16 @@ uint64_t symbols_number(Dwarf_Die *die, unsigned attribute_name)
                : 0;
 }
 
-/* Before 0.191, dwarf_decl_file() aborts on a split unit, whose files are in its skeleton. */
+/* Before 0.191, dwarf_decl_file() aborts on a split unit. */
 const char *symbols_file(Dwarf_Die *die, unsigned attribute_name)
 {
     Dwarf_Attribute attribute;
-    uint8_t type;
     Dwarf_Die unit;
-    Dwarf_Die skeleton;
     Dwarf_Files *files;
     size_t count;
     if (!dwarf_attr_integrate(die, attribute_name, &attribute) ||
-        dwarf_cu_info(attribute.cu, NULL, &type, &unit, &skeleton, NULL, NULL, NULL) != 0 ||
-        dwarf_getsrcfiles(type == DW_UT_split_compile ? &skeleton : &unit, &files, &count) != 0)
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, &count) != 0)
         return NULL;
     return dwarf_filesrc(files, symbols_number(die, attribute_name), NULL, NULL);
 }

@@ -1,12 +1,10 @@
 /* Declares the memory outside any allocation: globals, stack memory and mapped pages. */
 #include "base/file.h"
 #include "base/number.h"
-#include "import/frames/demangle.h"
+#include "import/frames/globals.h"
 #include "import/instructions/state.h"
 
 enum {
-    /* A global up to this size is a scalar, not a buffer that anyone would tune. */
-    LARGEST_SCALAR = 16,
     /* Leaf frames lie below the deepest call, and the environment above the first. */
     STACK_BELOW_CALLS = 64 * 1024,
     STACK_ABOVE_CALLS = 16 * 1024
@@ -14,26 +12,14 @@ enum {
 
 static void declare_globals(struct code *code, const struct module *module, space_id space)
 {
-    size_t count;
-    const struct symbol *symbols = symbols_all(module->symbols, &count);
-    struct bytes name = {0};
-    for (size_t at = 0; at < count; at++) {
-        const struct symbol *symbol = &symbols[at];
-        if (symbol->is_function)
-            continue;
-        demangle(slice_of(symbol->name), &name);
-        /* A versioned name is a library's variable, placed here by a copy relocation. */
-        const bool of_library = strchr(symbol->name, '@') != NULL;
-        sink_region(code->sink, &(struct sink_region){
-                                    .space = space,
-                                    .kind = BUFFER_GLOBAL,
-                                    .name = sink_string(code->sink, bytes_slice(&name)),
-                                    .minor = of_library || symbol->size <= LARGEST_SCALAR,
-                                    .address = symbol->address + module->bias,
-                                    .size = symbol->size,
-                                });
+    global_list globals = globals_of(code->sink, module->symbols, module->path, 1);
+    vec_each (struct sink_region, global, &globals) {
+        global->space = space;
+        global->address += module->bias;
+        sink_region(code->sink, global);
     }
-    bytes_free(&name);
+    vec_free(&globals);
+    sink_source(code->sink)->static_arrays = true;
 }
 
 void regions_declare(struct code *code, struct pages *pages, space_id space)

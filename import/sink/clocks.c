@@ -63,6 +63,7 @@ void clocks_merge_source(struct source *all, const struct source *one)
     all->allocations = weaker(all->allocations, one->allocations);
     all->accesses = weaker(all->accesses, one->accesses);
     all->addresses = all->addresses || one->addresses;
+    all->static_arrays = all->static_arrays || one->static_arrays;
     all->past_detail = all->past_detail || one->past_detail;
     all->kernel_accesses = all->kernel_accesses && one->kernel_accesses;
     all->lifetimes_assumed = all->lifetimes_assumed || one->lifetimes_assumed;

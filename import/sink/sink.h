@@ -241,6 +241,15 @@ void sink_snapshot_part(struct sink *sink, struct moment moment, const struct si
 /* The footprint of a space: at least the sum of its parts, which are optional. */
 void sink_snapshot(struct sink *sink, struct moment moment, space_id space, uint64_t bytes);
 
+/*
+ * With `source.static_arrays`, a space's globals of at least this size count in its footprint, if
+ * together they have that total.
+ */
+enum {
+    SINK_LEAST_STATIC_ARRAY = 4096,
+    SINK_LEAST_STATIC_TOTAL = 1 << 20
+};
+
 /* Memory that exists for the whole run, and gets the accesses that hit no allocation. */
 struct sink_region {
     space_id space;

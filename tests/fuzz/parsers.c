@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "base/symbols/naming.h"
 #include "base/text.h"
 #include "collect/formats/call_trees.h"
 #include "collect/runtime/log/cgroup.h"
@@ -148,6 +149,29 @@ void fuzz_program(struct slice data)
     image_close(&image);
 }
 
+/* Asks each place in a source file what holds a block there, in each language and by each route. */
+void fuzz_source(struct slice data)
+{
+    struct source_files files = {0};
+    for (const char *const *name = WORDS("a.cpp", "a.f90", "a.f"); *name; name++) {
+        const struct source_file *file = source_files_get(&files, fuzz_save(*name, data));
+        for (size_t at = 0; at < file->count * ROUTE_NONE; at++) {
+            const struct token *token = &file->tokens[at / ROUTE_NONE];
+            struct naming naming = {{.route = (enum route)(at % ROUTE_NONE)},
+                                    label_printf("%.*s", SLICE_ARGS(token->text))};
+            naming_take_frame(&naming, &files,
+                              &(struct naming_frame){.function = naming.callee.text,
+                                                     .path = file->path,
+                                                     .line = token->line,
+                                                     .column = at % 7 ? token->column : 0,
+                                                     .built = INT64_MAX,
+                                                     .receiver = ""});
+            holder_name(&naming.holder);
+        }
+    }
+    source_files_free(&files);
+}
+
 /* The small parsers: those of names, numbers, instructions and the values of options. */
 void fuzz_words(struct slice data)
 {
@@ -170,7 +194,9 @@ void fuzz_words(struct slice data)
     cgroup_find_limit(word, "no-cgroups", &(struct memory_limit){0});
     number_parse_double(data, &(double){0});
 #ifdef HAVE_LIBDW
-    fuzz_require(move_decode(data).length <= data.length, "an instruction is longer than the code");
+    const struct move move = move_decode(data, 0);
+    fuzz_require(move.kind != MOVE_STORE || move.next <= data.length,
+                 "an instruction is longer than the code");
 #endif
     for (struct slice keys = data; keys.length;)
         key_label(key_take(&keys));

@@ -49,6 +49,7 @@ void fuzz_manifest(struct slice data);
 void fuzz_marks(struct slice data);
 void fuzz_command_line(struct slice data);
 void fuzz_program(struct slice data);
+void fuzz_source(struct slice data);
 void fuzz_words(struct slice data);
 
 #endif

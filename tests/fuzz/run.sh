@@ -53,6 +53,7 @@ gather_seeds() {
         FUZZ_TARGET=seeds xargs -0 "$fuzzer"
     cp -r tests/data/fuzz/* "$FUZZ_SEEDS"
     cp tests/data/*.elf examples/demo/*.elf "$FUZZ_SEEDS/program"
+    cp tests/data/programs/named.* "$FUZZ_SEEDS/source"
     cp keymaps/*.keymap "$FUZZ_SEEDS/keymap"
     cp "$FUZZ_SEEDS"/{cats,chrome}/seed-* "$FUZZ_SEEDS/json"
     for seed in "$FUZZ_SEEDS"/*/seed-*; do

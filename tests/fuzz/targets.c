@@ -48,6 +48,7 @@ static const struct {
     {"io-map", fuzz_io_map},
     {"compile-commands", fuzz_compile_commands},
     {"command-line", fuzz_command_line},
+    {"source", fuzz_source},
     {"words", fuzz_words},
     {"manifest", fuzz_manifest},
     {"marks", fuzz_marks},

@@ -11,6 +11,13 @@ static uint64_t traffic_of(const struct buffer_row *metrics)
     return count_add(metrics->read_bytes, metrics->written_bytes);
 }
 
+/* Static arrays are left out of the peaks unless both traces know them. */
+static bool compares_static_arrays(const struct diff *diff)
+{
+    return trace_counts_static_arrays(diff->models[BEFORE]) &&
+           trace_counts_static_arrays(diff->models[AFTER]);
+}
+
 /* Traffic leaves out minor buffers, since sources differ in which of those they record. */
 static void add_up(struct diff *diff, enum diff_side side)
 {
@@ -30,6 +37,8 @@ static void add_up(struct diff *diff, enum diff_side side)
     const space_id space = model->overview.peak_space;
     const bool none_made = !space && trace_has_every_allocation(model);
     diff->totals[DIFF_PEAK].of[side] = none_made ? 0 : model_space(model, space)->peak;
+    if (space && !compares_static_arrays(diff))
+        diff->totals[DIFF_PEAK].of[side] -= model_space(model, space)->static_bytes;
     diff->totals[DIFF_RESIDENT].of[side] = resident_highest(model);
     diff->totals[DIFF_ALLOCATIONS].of[side] = sees_blocks ? model->overview.allocations : UNKNOWN;
     diff->totals[DIFF_ALLOCATED].of[side] = allocated;
@@ -79,12 +88,14 @@ static void begin_row(const struct diff *diff, struct diff_row *row)
             row->metrics[parts[at].metric] = (struct change){0};
 }
 
-static void add_buffer(const struct model *model, enum diff_side side, buffer_id id,
+static void add_buffer(const struct diff *diff, enum diff_side side, buffer_id id,
                        struct diff_row *row)
 {
+    const struct model *model = diff->models[side];
     const struct buffer *buffer = model_buffer(model, id);
     const struct buffer_row metrics = buffer_totals(model, id);
-    const bool is_held = buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE;
+    const bool is_held = buffer_is_in_footprint(buffer) &&
+                         (buffer->kind != BUFFER_GLOBAL || compares_static_arrays(diff));
     const uint64_t at_peak = buffer->space == model->overview.peak_space ? buffer->live_at_peak : 0;
     const uint64_t amounts[METRIC_COUNT] = {
         [METRIC_PEAK] = is_held ? at_peak : UNKNOWN,
@@ -111,5 +122,5 @@ void diff_add_buffers(struct diff *diff, const struct matching *buffers)
         begin_row(diff, &rows[at]);
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
         for (buffer_id id = 1; id < diff->models[side]->buffers.count; id++)
-            add_buffer(diff->models[side], side, id, &rows[buffers->of[side][id] - 1]);
+            add_buffer(diff, side, id, &rows[buffers->of[side][id] - 1]);
 }

@@ -190,7 +190,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     const struct buffer *buffer = model_buffer(model, row->buffer);
     const struct site *place = model_site(model, buffer->place);
     const struct space *space = model_space(model, buffer->space);
-    const bool in_heap = buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE;
+    const bool in_footprint = buffer_is_in_footprint(buffer);
     values[NAME] = value_string(model, buffer->name);
     values[FILE_NAME] = value_string(model, place->file);
     values[LINE] = value_line(place->line);
@@ -203,7 +203,9 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[WRITES] = value_number(trace_confuses_modes(model) ? UNKNOWN : row->writes);
     values[USE_RATIO] = value_real(row->use_ratio);
     values[KIND] = value_text(buffer_kind_name(buffer->kind));
-    values[SPACE] = value_string(model, in_heap ? space->name : 0);
+    values[SPACE] = in_footprint && buffer->kind == BUFFER_GLOBAL
+                        ? value_text("static")
+                        : value_string(model, in_footprint ? space->name : 0);
     values[RANK] = value_number(model_process(model, space->process)->rank);
     values[FUNCTION] =
         value_string(model, place->function ? place->function

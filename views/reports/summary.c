@@ -36,7 +36,9 @@ enum {
     CUT,
     LIFETIMES_ASSUMED,
     RESIDENT_BYTES,
-    PROCESSOR_TIME
+    PROCESSOR_TIME,
+    STATIC_BYTES,
+    ALLOCATED_PEAK,
 };
 
 static const struct column columns[] = {
@@ -66,6 +68,8 @@ static const struct column columns[] = {
     [FLOWS] = {"flows", NULL, COLUMN_AMOUNT},
     [CUT] = {"cut", NULL, COLUMN_FLAG},
     [LIFETIMES_ASSUMED] = {"lifetimes_assumed", NULL, COLUMN_FLAG},
+    [STATIC_BYTES] = {"static_bytes", NULL, COLUMN_BYTES},
+    [ALLOCATED_PEAK] = {"allocated_peak_bytes", NULL, COLUMN_BYTES},
     [RESIDENT_BYTES] = {"resident_bytes", NULL, COLUMN_BYTES},
     [PROCESSOR_TIME] = {"processor_time", NULL, COLUMN_TIME},
 };
@@ -86,6 +90,8 @@ static void describe_memory(const struct table *table, struct value *values)
     values[READS] = number_if(has_accesses && !trace_confuses_modes(model), overview->reads);
     values[WRITES] = number_if(has_accesses && !trace_confuses_modes(model), overview->writes);
     values[PEAK_BYTES] = value_number(space->peak);
+    values[STATIC_BYTES] = number_if(trace_counts_static_arrays(model), space->static_bytes);
+    values[ALLOCATED_PEAK] = number_if(overview->peak_space, space->peak - space->static_bytes);
     values[PEAK_SPACE] = value_text(((const struct label *)table->rows)->text);
     values[PEAK_TIME] = number_if(overview->peak_space && trace_has_clock(model),
                                   model_time(model, space->peak_at));

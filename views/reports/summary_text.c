@@ -301,9 +301,15 @@ static void describe_memory(struct page *page, struct store *store)
     }
     bytes_printf(&page->line, "peak %s (%s bytes) in %s", number_size(space->peak).text,
                  number_grouped(space->peak).text, label_space(model, overview->peak_space).text);
+    bytes_append_string(&page->line, space->static_bytes ? " and static arrays" : "");
     if (trace_has_clock(model))
         bytes_printf(&page->line, ", after %s",
                      label_time(model, model_time(model, space->peak_at)).text);
+    end_line(page);
+    if (space->static_bytes)
+        bytes_printf(&page->line, "%s of it is allocated, and %s static",
+                     number_size(space->peak - space->static_bytes).text,
+                     number_size(space->static_bytes).text);
     end_line(page);
     list_live_at_peak(page, store, space->peak);
     describe_other_spaces(page, model);

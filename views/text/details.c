@@ -272,7 +272,7 @@ void details_of_buffer(struct store *store, buffer_id id, struct bytes *out)
     add_place(out, model, buffer->place);
     add_count(out, "allocations", row.allocations);
     add_size(out, "in all", row.bytes);
-    if (buffer->kind == BUFFER_ALLOCATED || buffer->kind == BUFFER_HELD_BEFORE) {
+    if (buffer_is_in_footprint(buffer)) {
         add_field(out, "space", label_space(model, buffer->space).text);
         const bool is_static = buffer->access_evidence == EVIDENCE_STATIC;
         const bool has_peak = !is_static || model_space(model, buffer->space)->peak != UNKNOWN;

@@ -359,7 +359,7 @@ void calls_evaluate(struct interpreter *interp, LLVMValueRef call)
                           : NULL);
     if (LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind)
         return;
-    if (result.targets && ir_is_pointer(call))
+    if (result.targets && ir_is_pointer(call) && !ir_result_is_returned(call))
         memory_name_blocks(interp, result,
                            ir_name_of_receiver(&interp->frame->body->names, call).text);
     interp_define(interp, call, result.expr ? result : interp_unknown(interp, call));

@@ -105,6 +105,35 @@ static void match_level(struct memory *memory, space_id id, uint64_t level)
     memory->sequence++;
 }
 
+static uint64_t static_array_size(const struct block *global)
+{
+    return global && !global->region->minor && !global->region->unsized &&
+                   global->region->size >= SINK_LEAST_STATIC_ARRAY
+               ? global->region->size
+               : 0;
+}
+
+void allocations_add_static_arrays(struct memory *memory, space_id id)
+{
+    struct space_state *space = &memory->spaces.items[id];
+    uint64_t total = 0;
+    vec_each (struct block *, global, &space->globals.slots)
+        total = count_add(total, static_array_size(*global));
+    if (total < SINK_LEAST_STATIC_TOTAL || total > LARGEST_FOOTPRINT ||
+        !memory_input_of(memory, id)->source.static_arrays ||
+        memory_input_of(memory, id)->source.allocations == EVIDENCE_NONE)
+        return;
+    memory->model->spaces.items[id].static_bytes = total;
+    vec_each (struct block *, global, &space->globals.slots) {
+        if (!static_array_size(*global))
+            continue;
+        vec_push(&space->static_arrays,
+                 (struct block){.buffer = buffer_of_region(memory, (*global)->region),
+                                .life.size = static_array_size(*global)});
+        begin_life(memory, vec_last(&space->static_arrays), false);
+    }
+}
+
 static void end_blocks_in_the_way(struct memory *memory, struct space_state *space,
                                   const struct sink_block *request)
 {
@@ -231,6 +260,9 @@ void allocations_finish(struct memory *memory, space_id id)
     leave_live(memory, space->held_before);
     free(space->held_before);
     space->held_before = NULL;
+    vec_each (struct block, array, &space->static_arrays)
+        leave_live(memory, array);
+    vec_free(&space->static_arrays);
     blocks_free(&space->allocations);
     level_finish(memory->sink->store, &space->live);
     if (space->has_unsized)

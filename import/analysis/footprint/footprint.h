@@ -21,6 +21,9 @@ void buffers_finish_process(struct memory *memory);
 
 /* allocations.c: matches frees, and keeps footprints and peaks */
 
+/* At a space's first record: those of its globals that count in its footprint. */
+void allocations_add_static_arrays(struct memory *memory, space_id id);
+
 void allocations_begin(struct memory *memory, const struct record *record);
 void allocations_end(struct memory *memory, const struct record *record);
 void allocations_note_peak(struct memory *memory, space_id space, uint64_t bytes);

@@ -59,7 +59,10 @@ static void add_use_metrics(struct memory *memory, const struct block *block)
                life->weight, memory->sink->error);
 }
 
-/* The uses of a pool's blocks are not known, so it counts as needed for all its life. */
+/*
+ * The uses of a pool's blocks are not known, so it counts as needed for all its life.
+ * So does a static array, which has no weight either.
+ */
 static bool is_pool(const struct block *block)
 {
     return block->life.weight == 0;
@@ -91,9 +94,11 @@ void lifetimes_add(struct memory *memory, const struct block *block)
     if (!memory->lifetimes)
         memory->lifetimes = lifetimes_create(memory->sink->error);
     allocation_series_add(memory, memory->lifetimes->allocations, block);
-    if (memory_buffer(memory, block->buffer)->kind != BUFFER_ALLOCATED)
+    const enum buffer_kind kind = memory_buffer(memory, block->buffer)->kind;
+    if (kind == BUFFER_HELD_BEFORE)
         return;
-    add_use_metrics(memory, block);
+    if (kind == BUFFER_ALLOCATED)
+        add_use_metrics(memory, block);
     const space_id space = memory_buffer(memory, block->buffer)->space;
     if (block->life.first_sequence ||
         (is_pool(block) && shows_every_use(&memory_input_of(memory, space)->source)))

@@ -17,6 +17,8 @@ struct module {
     bool is_program;
     bool was_searched;
     struct symbols *symbols;
+    bool arrays_listed;
+    global_list arrays;
 };
 
 struct logged_code {
@@ -43,6 +45,7 @@ void logged_code_close(struct logged_code *code)
         free(module->path);
         bytes_free(&module->build_id);
         symbols_close(module->symbols);
+        vec_free(&module->arrays);
     }
     intern_free(&code->module_keys);
     vec_free(&code->modules);
@@ -113,6 +116,20 @@ struct symbols *logged_code_symbols(struct logged_code *code, module_id id)
         find_file(code->reading, module);
     module->was_searched = true;
     return module->symbols;
+}
+
+const global_list *logged_code_static_arrays(struct logged_code *code, module_id id)
+{
+    struct module *module = &code->modules.items[id];
+    struct symbols *symbols = module->arrays_listed || path_is_system(slice_of(module->path))
+                                  ? NULL
+                                  : logged_code_symbols(code, id);
+    module->arrays_listed = true;
+    /* Their names take a pass through all the debug information, which most programs are spared. */
+    if (symbols && symbols_data_size(symbols) >= SINK_LEAST_STATIC_TOTAL)
+        module->arrays =
+            globals_of(code->reading->sink, symbols, module->path, SINK_LEAST_STATIC_ARRAY);
+    return &module->arrays;
 }
 
 /* Without a symbol, returns MODULE+OFFSET for addr2line, or "" for runtime code. */

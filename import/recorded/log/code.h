@@ -4,7 +4,7 @@
 
 #include "import/formats/format.h"
 #include "import/frames/call_stack.h"
-#include "import/frames/symbols.h"
+#include "import/frames/globals.h"
 
 struct logged_code;
 
@@ -25,6 +25,9 @@ module_id logged_code_add_module(struct logged_code *code, struct slice path, st
 
 /* The module's file; or NULL, after one warning, if it is gone or has been rebuilt. */
 struct symbols *logged_code_symbols(struct logged_code *code, module_id module);
+
+/* Those that count in the footprint. */
+const global_list *logged_code_static_arrays(struct logged_code *code, module_id module);
 
 /* Describes the call that returns to `address`. Its functions get `site.caller` set. */
 struct call_pair logged_code_call(struct logged_code *code, module_id module, uint64_t address);

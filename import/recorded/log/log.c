@@ -151,8 +151,10 @@ static void read_one_log(struct log_job *job)
 
 static bool read_logs(const struct reading *reading)
 {
-    *sink_source(reading->sink) =
-        (struct source){.clock = CLOCK_NS, .scopes = EVIDENCE_ALL, .allocations = EVIDENCE_ALL};
+    *sink_source(reading->sink) = (struct source){.clock = CLOCK_NS,
+                                                  .scopes = EVIDENCE_ALL,
+                                                  .allocations = EVIDENCE_ALL,
+                                                  .static_arrays = true};
     struct log_job job = {.reading = reading, .code = logged_code_create(reading)};
     if (reading->folder)
         read_folder(&job);

@@ -228,6 +228,7 @@ void log_process_finish(struct log_process *process, enum ending unended)
 {
     log_ending_settle(process, unended);
     log_usage_finish(process);
+    log_declare_static_arrays(process);
     vec_each (struct log_thread, thread, &process->threads) {
         if (thread->track)
             log_thread_close(process, thread, 0, process->last_time);

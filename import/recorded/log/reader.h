@@ -259,6 +259,10 @@ void log_usage_note_thread(struct log_process *process, uint64_t number, track_i
 /* Passes all on to the sink, and frees it. The threads must still have their frames. */
 void log_usage_finish(struct log_process *process);
 
+/* static_arrays.c */
+
+void log_declare_static_arrays(struct log_process *process);
+
 /* stacks.c */
 
 /* Sets up the empty stack of a new thread. */

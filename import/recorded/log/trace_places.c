@@ -120,10 +120,9 @@ struct sink_block trace_block_of(const struct trace_reader *reader, uint32_t nod
 {
     const struct logged_point *call = &reader->points.items[point];
     const bool is_own = call->kind == TRACE_VARIABLE || (call->flags & TRACE_ALLOCATES);
+    const bool is_allocator = call->flags & TRACE_ALLOCATES;
     const string_id name =
-        call->kind == TRACE_CALL && is_own
-            ? namer_name(push_call(reader, reader->nodes.items[node].named, call))
-            : 0;
+        is_allocator ? namer_name(push_call(reader, reader->nodes.items[node].named, call)) : 0;
     struct sink_block block = {0};
     /* Name the block at the caller if this is an allocation wrapper or a library template. */
     for (;;) {
@@ -140,7 +139,7 @@ struct sink_block trace_block_of(const struct trace_reader *reader, uint32_t nod
         call = &reader->points.items[function->call];
         node = function->parent;
     }
-    block.name = name ? name : block.name;
+    block.name = is_allocator ? name : block.name;
     block.flags = is_own && block.place ? 0 : BLOCK_BY_RUNTIME;
     return block;
 }

@@ -3,10 +3,9 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/symbols/paths.h"
-#include "import/frames/demangle.h"
+#include "import/frames/globals.h"
 
 enum {
-    LARGEST_SCALAR = 16,
     PAGE = 4096,
     /* A function's frame lies below its stack pointer at entry, and may be large. */
     STACK_BELOW = 1 << 20,
@@ -32,19 +31,10 @@ void memory_map_allocate(struct memory_map *memory_map, uint64_t address, uint64
     blocks_add(&memory_map->blocks, address, size, size > 0)->buffer = number;
 }
 
-static void add_global(struct memory_map *memory_map, const struct symbol *symbol, uint64_t bias)
+static void add_global(struct memory_map *memory_map, struct sink_region region, uint64_t bias)
 {
-    struct bytes name = {0};
-    demangle(slice_of(symbol->name), &name);
-    const struct sink_region region = {
-        .space = memory_map->space,
-        .kind = BUFFER_GLOBAL,
-        .name = sink_string(memory_map->sink, bytes_slice(&name)),
-        .minor = symbol->size <= LARGEST_SCALAR || strchr(symbol->name, '@'),
-        .address = symbol->address + bias,
-        .size = symbol->size,
-    };
-    bytes_free(&name);
+    region.space = memory_map->space;
+    region.address += bias;
     if (blocks_overlapping(&memory_map->blocks, region.address, region.size))
         return;
     sink_region(memory_map->sink, &region);
@@ -53,20 +43,20 @@ static void add_global(struct memory_map *memory_map, const struct symbol *symbo
                             .kind = BUFFER_GLOBAL, .name = region.name, .size = region.size});
 }
 
-void memory_map_add_module(struct memory_map *memory_map, const char *path,
-                           const struct symbols *symbols, uint64_t bias, uint64_t start,
-                           uint64_t end)
+void memory_map_add_module(struct memory_map *memory_map, const char *path, struct symbols *symbols,
+                           uint64_t bias, uint64_t start, uint64_t end)
 {
     const struct label name = label_printf("[%.64s]", path_base(path));
     vec_push(&memory_map->known_regions,
              (struct known_region){bias + start, bias + end, BUFFER_REGION,
                                    sink_string(memory_map->sink, slice_of(name.text))});
-    size_t count = 0;
-    const struct symbol *all =
-        symbols && !path_is_system(slice_of(path)) ? symbols_all(symbols, &count) : NULL;
-    for (size_t at = 0; at < count; at++)
-        if (!all[at].is_function && all[at].size)
-            add_global(memory_map, &all[at], bias);
+    if (!symbols || path_is_system(slice_of(path)))
+        return;
+    global_list globals = globals_of(memory_map->sink, symbols, path, 1);
+    vec_each (const struct sink_region, global, &globals)
+        add_global(memory_map, *global, bias);
+    vec_free(&globals);
+    sink_source(memory_map->sink)->static_arrays = true;
 }
 
 void memory_map_add_stack(struct memory_map *memory_map, uint64_t lowest, uint64_t highest)

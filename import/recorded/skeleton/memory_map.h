@@ -24,9 +24,8 @@ struct memory_map {
 };
 
 /* Declares a module's variables, if `symbols` is not NULL, and the rest of its memory. */
-void memory_map_add_module(struct memory_map *memory_map, const char *path,
-                           const struct symbols *symbols, uint64_t bias, uint64_t start,
-                           uint64_t end);
+void memory_map_add_module(struct memory_map *memory_map, const char *path, struct symbols *symbols,
+                           uint64_t bias, uint64_t start, uint64_t end);
 
 /* A thread's stack pointer has stayed within these bounds. */
 void memory_map_add_stack(struct memory_map *memory_map, uint64_t lowest, uint64_t highest);

@@ -199,6 +199,7 @@ static bool read_static(const struct reading *reading)
     struct json *json = &reader.json;
     struct source *source = sink_source(reader.sink);
     source->clock = CLOCK_ACCESSES;
+    source->static_arrays = true;
     source->scopes = source->allocations = source->accesses = EVIDENCE_STATIC;
     source->addresses = true;
     reader.now.track = sink_track(reader.sink, reader.process, TRACK_THREAD, slice_of("code"));
