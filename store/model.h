@@ -543,8 +543,8 @@ struct source {
     bool modes_unknown;     /* some accesses that count as reads may have been writes */
     bool callers_only;      /* functions have only the time of the recorded calls beneath them */
     bool counts_calls;      /* samples weigh calls; as estimates if `scopes` is EVIDENCE_SAMPLED */
-    bool past_detail;  /* a log ran out of room for events, and has totals by interval instead */
-    bool samples_time; /* the time outside timed calls is told by samples of the stacks */
+    bool past_detail;   /* a log ran out of room for events, and has totals by interval instead */
+    bool samples_time;  /* the time outside timed calls is told by samples of the stacks */
     bool static_arrays; /* it knows the program's, so that they can count in the footprint */
 };
 

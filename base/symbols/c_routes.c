@@ -92,8 +92,10 @@ const struct token *c_find_receiver(const struct token *first, const struct toke
 /* The "=" or `return` that takes this use of a pointer, if it is only cast, offset or aligned. */
 static const struct token *taker_of(const struct token *use)
 {
-    if (token_is(use - 1, ".", "->", "*", "&", "!", "==", "!=", "-") ||
-        !token_is(use + 1, ";", ")", "+", "&"))
+    const bool is_element = token_is(use + 1, "[") && token_is(token_after(use + 1), ";");
+    if (token_is(use - 1, "&") ? !is_element
+                               : token_is(use - 1, ".", "->", "*", "!", "==", "!=", "-") ||
+                                     !token_is(use + 1, ";", ")", "+", "&"))
         return NULL;
     const struct token *at = use;
     while (!token_is(at, "=", "return")) {
@@ -159,48 +161,74 @@ static bool route_as_argument(const struct c_function *function, const struct to
     return true;
 }
 
-static bool is_among(const struct token *const *names, size_t count, const struct token *token)
+/* A function that has several arrays and passes this one on computes with it: it is no wrapper. */
+static bool works_on(const struct c_function *function, const struct token *name)
 {
-    while (count-- > 0)
-        if (slice_equals(names[count]->text, token->text))
-            return true;
-    return false;
+    size_t pointers = 0;
+    bool is_passed = false;
+    for (const struct token *at = function->body; at < function->body->match; at++) {
+        pointers += token_is(at - 1, "*") && token_is(at + 1, "=", ";") &&
+                    !token_is(at->parent, "(") && c_is_declared(at);
+        is_passed |= slice_equals(at->text, name->text) && token_is(at - 1, "(", ",") &&
+                     token_is(at + 1, ",", ")") && c_is_name(at->parent - 1) &&
+                     !slice_starts_with_any(at->parent[-1].text, WORDS("mem", "free", "assert"));
+    }
+    return pointers > 1 && is_passed;
 }
 
-/*
- * Follows a local variable until it is returned, or stored through a parameter such as `*out`. An
- * untyped pointer is also followed into other variables, and into the members of a parameter.
- */
-static void follow_local(const struct c_function *function, const struct token *root,
-                         bool is_untyped, struct holder *holder)
+static bool follow_local(const struct c_function *function, const struct token *root,
+                         struct holder *holder, int copies);
+
+/* Follows `target = use`, if the target's name says no less: `*out`, `rows[i]`, `made->data`. */
+static bool follow_copy(const struct c_function *function, const struct token *use,
+                        const struct token *sign, struct holder *holder, int copies)
 {
-    const struct token *copies[MOST_COPIES] = {root};
-    size_t count = 1;
+    struct holder copy = {0};
+    const struct token *target = c_read_target(sign, &copy);
+    const struct token *declared = target ? declaration_of(function, target) : NULL;
+    if (!declared || !declaration_of(function, use) || slice_equals(target->text, use->text))
+        return false;
+    const bool is_plain = !copy.steps.text[0];
+    const bool is_untyped =
+        c_declaration_has(declaration_of(function, use), WORDS("void", "char", "uintptr_t"));
+    if (!is_untyped && !slice_equals(holder_last_name(&copy), target->text) &&
+        !slice_equals(holder_last_name(&copy), use->text))
+        return false;
+    const bool is_routed = route_as_argument(function, declared, &copy);
+    holder_add_steps(&copy, holder->steps.text);
+    /* Typed pointers are swapped, and then neither is the block's for good. */
+    if (!is_routed &&
+        ((is_plain && !is_untyped) || !follow_local(function, target, &copy, copies + 1)))
+        return false;
+    *holder = copy;
+    return true;
+}
+
+/* Follows a local variable until it is returned, or stored where the caller has it. */
+static bool follow_local(const struct c_function *function, const struct token *root,
+                         struct holder *holder, int copies)
+{
+    const struct token *declared = declaration_of(function, root);
+    if (copies == MOST_COPIES || c_declaration_has(declared, WORDS("static")))
+        return false;
+    int tries = 0;
     for (const struct token *at = c_statement_end(root); at < function->body->match; at++) {
-        if (!is_among(copies, count, at))
+        if (!slice_equals(at->text, root->text))
             continue;
-        if (count == 1 && overwrites(at, root->parent))
-            return;
+        if (overwrites(at, root->parent))
+            return false;
         const struct token *taker = taker_of(at);
         if (taker && token_is(taker, "return")) {
+            if (!holder->steps.text[0] && returns_plain_memory(function) &&
+                !c_declaration_has(declared, WORDS("void")) && works_on(function, root))
+                return false;
             route_as_result(function, holder);
-            return;
+            return true;
         }
-        struct holder copy;
-        const struct token *target = taker ? c_read_target(taker, &copy) : NULL;
-        if (!target)
-            continue;
-        const bool is_plain = !copy.steps.text[0];
-        const bool may_name = is_untyped || is_plain || strcmp(copy.steps.text, "*") == 0;
-        struct holder stored = copy;
-        if (may_name && route_as_argument(function, declaration_of(function, target), &stored)) {
-            holder_add_steps(&stored, holder->steps.text);
-            *holder = stored;
-            return;
-        }
-        if (is_untyped && is_plain && count < MOST_COPIES)
-            copies[count++] = target;
+        if (taker && tries++ < MOST_COPIES && follow_copy(function, at, taker, holder, copies))
+            return true;
     }
+    return false;
 }
 
 void c_find_route(const struct naming_question *question, const struct token *root,
@@ -220,10 +248,8 @@ void c_find_route(const struct naming_question *question, const struct token *ro
     if (strcmp(holder->root.text, "this") == 0) {
         holder_drop_this(holder);
     } else if (declared) {
-        if (!route_as_argument(&function, declared, holder) && function.body &&
-            !c_declaration_has(declared, WORDS("static")))
-            follow_local(&function, root, c_declaration_has(declared, WORDS("void", "char")),
-                         holder);
+        if (!route_as_argument(&function, declared, holder) && function.body)
+            follow_local(&function, root, holder, 0);
         return;
     } else if (is_initialised || (class_name && c_has_member(question->files, question->file,
                                                              class_name, root->text))) {

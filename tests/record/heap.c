@@ -179,8 +179,9 @@ static const char *const optimised[][2] = {
 /* Optimisers move the next call's arguments in between a call and the use of its result. */
 TABLE_TEST(no_block_gets_the_name_of_its_neighbour, optimised)
 {
-    static const char *const names[] = {"rows",  "columns", "values",  "left",   "right",
-                                        "scale", "spare",   "weights", "offsets"};
+    static const char *const names[] = {"rows",  "columns",       "values",
+                                        "left",  "right",         "scale",
+                                        "spare", "mesh->weights", "mesh->offsets"};
     build_app(
         optimised[row][0], optimised[row][1],
         write_file(
@@ -203,10 +204,7 @@ TABLE_TEST(no_block_gets_the_name_of_its_neighbour, optimised)
             "}\n"));
     output_of(record("./app"));
     yajl_val buffers = report("buffers", RUN);
-    /* Without optimisation, the struct's address is in a register that DWARF does not name. */
-    const size_t named =
-        strcmp(optimised[row][1], "-O0") == 0 ? COUNT_OF(names) - 2 : COUNT_OF(names);
-    for (size_t at = 0; at < named; at++)
+    for (size_t at = 0; at < COUNT_OF(names); at++)
         row_with(buffers, "name", names[at], "bytes", formatted("%d", 100 << at));
 }
 

@@ -9,16 +9,16 @@ struct program {
     const char *file;
     int first_size;
     size_t count;
-    const char *names[16];
+    const char *names[17];
 };
 
 static const struct program in_c = {"named.c",
                                     10001,
-                                    16,
+                                    17,
                                     {"first", "second", "in", "out", "grid", "shifted", "declared",
                                      "fetched", "left.data", "right.data", "on_heap->data",
                                      "global.inner.data", "cells.rows", "listed.data", "direct",
-                                     NULL}};
+                                     "table", NULL}};
 
 static const struct program in_cpp = {"named.cpp",
                                       20001,

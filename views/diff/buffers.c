@@ -11,11 +11,18 @@ static uint64_t traffic_of(const struct buffer_row *metrics)
     return count_add(metrics->read_bytes, metrics->written_bytes);
 }
 
-/* Static arrays are left out of the peaks unless both traces know them. */
 static bool compares_static_arrays(const struct diff *diff)
 {
     return trace_counts_static_arrays(diff->models[BEFORE]) &&
            trace_counts_static_arrays(diff->models[AFTER]);
+}
+
+uint64_t diff_uncompared_static_bytes(const struct diff *diff, enum diff_side side)
+{
+    const struct model *model = diff->models[side];
+    return compares_static_arrays(diff)
+               ? 0
+               : model_space(model, model->overview.peak_space)->static_bytes;
 }
 
 /* Traffic leaves out minor buffers, since sources differ in which of those they record. */
@@ -37,8 +44,7 @@ static void add_up(struct diff *diff, enum diff_side side)
     const space_id space = model->overview.peak_space;
     const bool none_made = !space && trace_has_every_allocation(model);
     diff->totals[DIFF_PEAK].of[side] = none_made ? 0 : model_space(model, space)->peak;
-    if (space && !compares_static_arrays(diff))
-        diff->totals[DIFF_PEAK].of[side] -= model_space(model, space)->static_bytes;
+    diff->totals[DIFF_PEAK].of[side] -= space ? diff_uncompared_static_bytes(diff, side) : 0;
     diff->totals[DIFF_RESIDENT].of[side] = resident_highest(model);
     diff->totals[DIFF_ALLOCATIONS].of[side] = sees_blocks ? model->overview.allocations : UNKNOWN;
     diff->totals[DIFF_ALLOCATED].of[side] = allocated;

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/diff/labels.h"
+#include "views/diff/parts.h"
 #include "views/memory/resident.h"
 #include "views/memory/usage.h"
 
@@ -182,8 +183,12 @@ static struct excess find_excess(const struct limit *limit, const struct diff *d
         return (struct excess){"", change};
     if (limit->total != DIFF_PEAK)
         return (struct excess){0};
-    const struct change joint = {
-        {joint_peak(diff->stores[BEFORE]), joint_peak(diff->stores[AFTER])}};
+    struct change joint;
+    for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
+        joint.of[side] = joint_peak(diff->stores[side]);
+        if (joint.of[side] != UNKNOWN)
+            joint.of[side] -= MIN(joint.of[side], diff_uncompared_static_bytes(diff, side));
+    }
     /* Beside a device's larger peak, the host's is not what the limit is about. */
     if (joint.of[AFTER] >= change.of[AFTER] && change_exceeds(limit, joint))
         return (struct excess){" by all spaces together", joint};

@@ -244,9 +244,10 @@ TEST(vectors_members_and_virtual_calls_are_followed)
         "  for (int i = 0; i < mesh.count; i++) mesh.mass[mesh.link(4 * i)] = 1; }\n");
     ck_assert_int_eq(integer(report("summary", STORE), "peak_bytes"), 800 + 1600);
     yajl_val access = report("access", STORE);
-    row_with(access, "buffer", "mass", "function", "Halve::run", "class", "linear", "count", "100");
-    row_with(access, "buffer", "links", "function", "main", "stride", "16", "count", "100");
-    row_with(access, "buffer", "mass", "function", "main", "class", "indirect");
+    row_with(access, "buffer", "mesh.mass", "function", "Halve::run", "class", "linear", "count",
+             "100");
+    row_with(access, "buffer", "mesh.links", "function", "main", "stride", "16", "count", "100");
+    row_with(access, "buffer", "mesh.mass", "function", "main", "class", "indirect");
     ck_assert(!find_row(report("findings", STORE, "--all"), "kind", "leak"));
 }
 

@@ -196,15 +196,15 @@ TEST(blocks_have_the_names_of_the_source)
                    "}\n"));
     output_of(record("./app"));
     yajl_val buffers = report("buffers", RUN);
-    row_with(buffers, "name", "heights", "bytes", "8000", "line", "8");
-    row_with(buffers, "name", "links", "bytes", "120", "line", "9");
+    row_with(buffers, "name", "mesh.heights", "bytes", "8000", "line", "8");
+    row_with(buffers, "name", "mesh.links", "bytes", "120", "line", "9");
     row_with(buffers, "name", "local", "bytes", "400");
     row_with(buffers, "name", "pages", "bytes", "8192", "written_bytes", "500");
     row_with(buffers, "name", "window", "bytes", "8000", "written_bytes", "2000");
     row_with(buffers, "name", "varying", "bytes", "4000", "written_bytes", "2000");
     row_with(buffers, "name", "table", "bytes", "4000", "written_bytes", "4000");
-    row_with(report("access", RUN), "buffer", "heights", "line", "14", "class", "linear", "count",
-             "500");
+    row_with(report("access", RUN), "buffer", "mesh.heights", "line", "14", "class", "linear",
+             "count", "500");
 }
 
 /* Only a build with LLVM 19 or later has the driver, and it needs flang. */

@@ -64,6 +64,15 @@ static struct vector *vector_new(long count)
     return made;
 }
 
+static double **table_new(size_t size)
+{
+    double **rows = malloc(2 * sizeof *rows);
+    double *values = malloc(size);
+    for (int row = 0; row < 2; row++)
+        rows[row] = &values[row * 8];
+    return rows;
+}
+
 __attribute__((noinline)) static void keep(void *block)
 {
     kept = block;
@@ -90,10 +99,11 @@ int main(int count, char **words)
     struct vector listed = {.count = count, .data = malloc(10014)};
     char *direct;
     int status = posix_memalign((void **)&direct, 64, 10015);
-    keep(checked(10016));
+    double **table = table_new(10016);
+    keep(checked(10017));
 
     void *all[] = {first, second, in, out, grid, shifted, declared, fetched, &left, &right, on_heap,
-                   &listed, direct, words};
+                   &listed, direct, table, words};
     for (size_t at = 0; at < sizeof all / sizeof *all; at++)
         keep(all[at]);
     return status;
