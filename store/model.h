@@ -195,7 +195,7 @@ struct space {
     uint64_t lowest_peak;   /* may be UNKNOWN */
     buffer_id first_buffer; /* its buffers lie from here to `end_buffer`, among its process's */
     buffer_id end_buffer;
-    uint64_t static_bytes;  /* of static arrays, which its footprint includes at all times */
+    uint64_t static_bytes; /* of static arrays, which its footprint includes at all times */
 };
 
 enum buffer_kind {

@@ -174,7 +174,7 @@ static void describe_vector(struct move *move, const struct instruction *in)
         set_transfer(move, in, stores, reg, rm);
 }
 
-static void describe_general(struct move *move, const struct instruction *in, enum written written)
+static uint64_t clobbered_by(const struct instruction *in, enum written written)
 {
     const unsigned code = in->opcode;
     const unsigned operation = in->reg & 7U; /* where several share the opcode */
@@ -182,11 +182,19 @@ static void describe_general(struct move *move, const struct instruction *in, en
     const bool only_compares =
         (code >= 0x80 && code <= 0x83 && operation == 7) || (is_unary && operation == 0);
     if (written == RAX_RDX || (is_unary && operation >= 4))
-        move->clobbered = bit_of(X86_RAX) | bit_of(X86_RDX);
-    else if (written == IN_OPCODE)
-        move->clobbered = bit_of(general((code & 7U) | (in->rex & HIGH_BASE ? 8 : 0)));
-    else if (written == REG || (written == RM && in->is_direct && !only_compares))
-        move->clobbered = bit_of(general(written == REG ? in->reg : in->rm));
+        return bit_of(X86_RAX) | bit_of(X86_RDX);
+    if (written == IN_OPCODE)
+        return bit_of(general((code & 7U) | (in->rex & HIGH_BASE ? 8 : 0)));
+    if (written == REG)
+        return bit_of(general(in->reg));
+    return written == RM && in->is_direct && !only_compares ? bit_of(general(in->rm)) : 0;
+}
+
+static void describe_general(struct move *move, const struct instruction *in, enum written written)
+{
+    const unsigned code = in->opcode;
+    const unsigned operation = in->reg & 7U;
+    move->clobbered = clobbered_by(in, written);
     if (code == 0xe8 || (code == 0xff && operation >= 2))
         move->kind = code == 0xe8 || operation == 2 ? MOVE_CALL : MOVE_UNKNOWN;
     if (!(in->rex & WIDE) || (code != 0x89 && code != 0x8b && code != 0x8d))

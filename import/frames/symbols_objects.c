@@ -133,10 +133,11 @@ static bool enter_member(struct object *object)
 
 static bool enter_element(struct object *object)
 {
-    if (!symbols_type_of(&object->type, &object->type) || !size_of(&object->type))
+    const int64_t size = symbols_type_of(&object->type, &object->type) ? size_of(&object->type) : 0;
+    if (size == 0)
         return false;
     holder_add_steps(&object->path, "[");
-    object->offset %= size_of(&object->type);
+    object->offset %= size;
     return true;
 }
 

@@ -99,7 +99,7 @@ TEST(extract_gives_the_same_names)
 {
     built("lib/catscope/catscope-extract");
     output_of(catscope("extract", "-o", RUN, copy_of(&in_c)));
-    const yajl_val buffers = report("buffers", RUN);
+    yajl_val buffers = report("buffers", RUN);
     assert_names(buffers, &in_c, 0, in_c.count - 1);
     ck_assert_int_eq(integer(row_with(buffers, "name", "in"), "line"),
                      integer(row_with(buffers, "name", "first"), "line") + 1);
@@ -112,7 +112,7 @@ TEST(a_heap_profile_with_lines_is_named_from_the_source_beside_it)
                         "    double *grid = xmalloc(800);\n"
                         "    double *a = malloc(16), *b = malloc(8);\n"
                         "}\n");
-    const yajl_val buffers =
+    yajl_val buffers =
         report("buffers",
                write_json("dhat.json", "{'dhatFileVersion':2,'mode':'heap','pps':["
                                        "{'tb':800,'tbk':1,'gb':800,'eb':0,'fs':[1,2]},"
@@ -179,7 +179,7 @@ TEST(without_debug_information_a_block_is_named_after_the_function_that_asks_for
                            "int main(void) { build_grid(); solve(); }\n"),
               "./libsolver.so");
     output_of(record("./app"));
-    const yajl_val buffers = report("buffers", RUN);
+    yajl_val buffers = report("buffers", RUN);
     ck_assert_str_eq(name_of(buffers, 5001), "build_grid");
     ck_assert_str_eq(name_of(buffers, 5002), "solve");
 }
@@ -205,11 +205,11 @@ TEST(module_and_common_arrays_count_in_the_footprint)
 {
     build(&in_fortran, "gfortran", "-g");
     output_of(record("./app"));
-    const yajl_val at_peak = report("buffers", RUN, "--at", "peak");
+    yajl_val at_peak = report("buffers", RUN, "--at", "peak");
     ck_assert_str_eq(name_of(at_peak, 1000000), "first");
     ck_assert_str_eq(name_of(at_peak, 2000000), "second");
     ck_assert_str_eq(name_of(at_peak, 3000000), "in_module");
-    const yajl_val summary = report("summary", RUN);
+    yajl_val summary = report("summary", RUN);
     const int64_t allocated = sum_of(at_peak, "live_bytes", "kind", "allocated");
     ck_assert_int_eq(integer(summary, "static_bytes"), 6000000);
     ck_assert_int_eq(integer(summary, "allocated_peak_bytes"), allocated);
@@ -236,7 +236,7 @@ TABLE_TEST(a_static_array_counts_once_and_is_no_leak, modes)
     built("lib/catscope/catscope-x86");
     build_app(row == 2 ? built("catscope-cc") : "cc", static_program(8));
     output_of(record("--mode", modes[row], "./app"));
-    const yajl_val summary = report("summary", RUN);
+    yajl_val summary = report("summary", RUN);
     ck_assert_int_eq(integer(summary, "peak_bytes"), 9 << 20);
     ck_assert_int_eq(integer(summary, "allocations"), 1);
     if (row > 0)
