@@ -21,7 +21,7 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 
-PRODUCT_FOLDERS := base store import views keymaps tui collect/formats
+PRODUCT_FOLDERS := base store import views keymaps tui collect/formats collect/unwind
 
 .PHONY: all demo clean FORCE
 .DELETE_ON_ERROR:

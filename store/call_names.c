@@ -297,7 +297,9 @@ static bool is_io(struct slice name)
 static bool is_sleep(struct slice name)
 {
     return slice_is_any(name, WORDS("sleep", "usleep", "nanosleep", "clock_nanosleep", "pause",
-                                    "poll", "ppoll", "select", "epoll_wait", "omp idle"));
+                                    "poll", "ppoll", "select", "pselect", "epoll_wait",
+                                    "epoll_pwait", "sigsuspend", "sigwait", "sigwaitinfo",
+                                    "sigtimedwait", "waitpid", "wait4", "omp idle"));
 }
 
 bool call_of_openmp(struct slice name, struct library_call *call)

@@ -91,7 +91,13 @@ static inline bool trace_samples_time(const struct model *model)
     return model->overview.source.samples_time;
 }
 
-/* Functions have only the time of those calls beneath them: the light mode without samples. */
+/* The scopes' lengths include the work of our tracer's probes: see views/data/true_time.h. */
+static inline bool trace_has_probes_in_its_times(const struct model *model)
+{
+    return trace_has_real_time(model) && model->overview.source.accesses == EVIDENCE_ALL;
+}
+
+/* Functions have only the time of timed calls beneath them: the light mode without samples. */
 static inline bool trace_times_only_waits(const struct model *model)
 {
     return model->overview.source.callers_only && !trace_samples_time(model);

@@ -14,7 +14,7 @@
 
 /*
  * Those samples are scopes in a store. They are also samples of this event, whose weight is their
- * time, and whose innermost site is their statement where its line is known.
+ * time, and whose innermost site is mostly their statement.
  */
 #define LINE_TIME_EVENT "(time by line)"
 

@@ -117,7 +117,8 @@ enum log_kind {
      * is 0 at least once in LOG_WHOLE_SAMPLE_INTERVAL samples. The text has the other frames within
      * that call, from the outside, each as two varints: module or 0, and return address in it. The
      * innermost has the address of its instruction plus 1. Samples reach the log later than the
-     * stream's other records of their time, in chunks of their own.
+     * stream's other records of their time, in chunks of their own. In trace mode the first field
+     * is the innermost node, and the stack is whole.
      */
     LOG_SAMPLE = 15,
 

@@ -27,6 +27,11 @@ enum trace_point_kind {
     TRACE_POINT_KIND_COUNT
 };
 
+enum {
+    /* In debug information, the column of the code that instrumentation adds. */
+    TRACE_PROBE_COLUMN = UINT16_MAX
+};
+
 enum trace_point_flag {
     TRACE_SYSTEM = 1 << 0, /* in a library's header */
 

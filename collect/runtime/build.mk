@@ -8,7 +8,7 @@ RUNTIME_SOURCES := $(filter-out $(MPI_LAYER_SOURCES), \
 RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/preloaded/%.o,$(RUNTIME_SOURCES) \
 	base/fingerprint.c base/launcher.c base/liveness.c collect/formats/free_space.c \
 	collect/formats/log.c collect/formats/call_trees.c $(wildcard collect/unwind/*.c))
-OTHER_SOURCES += $(RUNTIME_SOURCES) $(wildcard collect/unwind/*.c)
+OTHER_SOURCES += $(RUNTIME_SOURCES)
 
 # Without -fno-builtin, gcc turns the malloc() and memset() of a wrapper into a call of the wrapper.
 $(BUILD)/preloaded/%.o: %.c $(BUILD)/flags

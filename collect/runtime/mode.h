@@ -48,6 +48,13 @@ struct mode {
     void (*on_sync_event)(struct thread *thread, enum log_sync_event kind, uint64_t group);
 
     /*
+     * For a mode with scopes of its own. The first runs in a signal handler, and gives the thread's
+     * innermost scope or 0. The second runs later on any thread, and gives its number in the log.
+     */
+    uintptr_t (*present_scope)(void);
+    uint64_t (*number_of_scope)(uintptr_t scope);
+
+    /*
      * Whether a new thread may continue the stream and `of_mode` of one that has exited, with no
      * record of that. Once true, it stays so. Without it, a mode with either hook for threads never
      * does.

@@ -10,13 +10,13 @@ $(BUILD)/preloaded/collect/x86/runtime/streams.o: private LANGUAGE += -mgeneral-
 
 ifneq ($(and $(X86_HOST),$(if $(filter zydis,$(WITHOUT)),,$(call has_library,zydis)),$(call has_library,libelf)),)
 X86_SOURCES := $(wildcard collect/x86/*.c)
-X86_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(X86_SOURCES) collect/unwind/eh_frame.c)
+X86_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(X86_SOURCES))
 OTHER_SOURCES += $(X86_SOURCES)
 X86_FLAGS := $(call library_flags,zydis libelf)
 OTHER_FLAGS += $(X86_FLAGS)
 $(X86_OBJECTS): private LANGUAGE += $(X86_FLAGS)
 
-$(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BASE_OBJECTS) \
+$(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BASE_OBJECTS) $(BUILD)/objects/collect/unwind/eh_frame.o \
 		$(patsubst %,$(BUILD)/objects/collect/formats/%.o,skeleton bounded_file free_space)
 	@mkdir -p $(@D)
 	@echo "LD $@"

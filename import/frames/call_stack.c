@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
+#include "base/map.h"
 #include "base/number.h"
 #include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
@@ -63,6 +64,8 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
         .file = file,
         .line = frame->line <= UINT32_MAX ? (uint32_t)frame->line : 0,
         .runtime = in_runtime,
+        .inlines = frame->inlines,
+        .module = function.module,
     };
     struct call call = {
         .in_runtime = in_runtime,
@@ -71,7 +74,8 @@ struct call call_of_frame(struct sink *sink, const struct call_frame *frame)
     };
     call.function = sink_site(sink, &function, frame->is_caller ? hash_slice(1, module) | 1 : 0);
     /* One line may allocate several arrays, as Fortran's ALLOCATE does. */
-    call.statement = sink_site(sink, &statement, frame->address & PAGE_OFFSET_MASK);
+    call.statement =
+        sink_site(sink, &statement, map_key(frame->inlines, frame->address & PAGE_OFFSET_MASK));
     call.named = namer_statement(sink, call.statement, (struct naming_frame){0});
     return call;
 }

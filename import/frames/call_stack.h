@@ -13,6 +13,7 @@ struct call_frame {
     uint64_t address;
     bool in_runtime; /* set by a format that knows more than frame_is_runtime() */
     bool is_caller;  /* for site.caller */
+    bool inlines;    /* for site.inlines */
 };
 
 /* A frame, translated into sites. */

@@ -41,6 +41,17 @@ bool symbols_are_x86_64(const struct symbols *symbols)
     return false;
 }
 
+uint64_t symbols_function_start(const struct symbols *symbols, uint64_t address)
+{
+    (void)symbols;
+    return address;
+}
+
+uint64_t symbols_entry(const struct symbols *symbols)
+{
+    return symbols_end(symbols);
+}
+
 uint64_t symbols_end(const struct symbols *symbols)
 {
     (void)symbols;

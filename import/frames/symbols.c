@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "collect/unwind/eh_frame.h"
 #include "import/frames/missed_files.h"
 #include "import/frames/symbols_state.h"
 
@@ -193,6 +194,26 @@ uint64_t symbols_data_size(const struct symbols *symbols)
         if (segment.p_type == PT_LOAD)
             size = segment.p_flags & PF_W ? size + segment.p_memsz : 0;
     return size;
+}
+
+uint64_t symbols_function_start(const struct symbols *symbols, uint64_t address)
+{
+    GElf_Phdr segment;
+    for (int index = 0; gelf_getphdr(symbols->elf, index, &segment); index++) {
+        if (segment.p_type != PT_GNU_EH_FRAME)
+            continue;
+        const struct slice bytes = symbols_bytes(symbols, segment.p_vaddr);
+        const struct eh_cursor cursor = {bytes, segment.p_vaddr + bytes.length, false};
+        const uint64_t start = eh_search_index(cursor, address).start;
+        return start ? start : address;
+    }
+    return address;
+}
+
+uint64_t symbols_entry(const struct symbols *symbols)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(symbols->elf, &header) ? header.e_entry : 0;
 }
 
 struct slice symbols_bytes(const struct symbols *symbols, uint64_t address)

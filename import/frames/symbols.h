@@ -33,7 +33,8 @@ struct source_frame {
     const char *function; /* as the source has it, without its class or module; may be NULL */
     const char *file;     /* NULL if not known */
     uint32_t line;
-    uint32_t column; /* 0 if not known */
+    uint32_t column;         /* 0 if not known */
+    const char *linker_name; /* of an inlined function; may be NULL */
 };
 
 /* NULL on failure, also where catscope was built without libdw. */
@@ -50,6 +51,12 @@ const struct symbol *symbols_all(const struct symbols *symbols, size_t *count);
 
 /* The function or variable that covers `address`, or NULL. */
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
+
+/* Where the function that holds `address` starts, by the unwind tables; or else `address`. */
+uint64_t symbols_function_start(const struct symbols *symbols, uint64_t address);
+
+/* Where a program starts to run. */
+uint64_t symbols_entry(const struct symbols *symbols);
 
 /* Empty if the file has none. */
 struct slice symbols_build_id(const struct symbols *symbols);

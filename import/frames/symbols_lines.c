@@ -176,16 +176,19 @@ const struct source_frame *symbols_frames(struct symbols *symbols, uint64_t addr
     int column = 0;
     if (row && dwarf_lineno(row, &line) == 0 && dwarf_linecol(row, &column) == 0)
         frame = (struct source_frame){NULL, dwarf_linesrc(row, NULL, NULL), (uint32_t)line,
-                                      (uint32_t)column};
+                                      .column = (uint32_t)column};
     for (size_t at = symbols->scopes.count; at-- > 2;) {
         Dwarf_Die *scope = &symbols->scopes.items[at];
         if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
+        Dwarf_Attribute attribute;
         frame.function = dwarf_diename(scope);
+        frame.linker_name =
+            dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
         vec_push(&symbols->frames, frame);
         frame = (struct source_frame){NULL, symbols_file(scope, DW_AT_call_file),
                                       (uint32_t)symbols_number(scope, DW_AT_call_line),
-                                      (uint32_t)symbols_number(scope, DW_AT_call_column)};
+                                      .column = (uint32_t)symbols_number(scope, DW_AT_call_column)};
     }
     frame.function = symbols->scopes.count > 1 ? dwarf_diename(&symbols->scopes.items[1]) : NULL;
     vec_push(&symbols->frames, frame);

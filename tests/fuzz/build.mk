@@ -4,8 +4,7 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 120
 FUZZ_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZED_COLLECTORS := collect/runtime/log/cgroup.c collect/x86/frames.c collect/x86/image.c \
-	collect/unwind/eh_frame.c
+FUZZED_COLLECTORS := collect/runtime/log/cgroup.c collect/x86/frames.c collect/x86/image.c
 FUZZ_SOURCES := $(filter-out tui/%,$(SOURCES)) $(FUZZED_COLLECTORS) \
 	tui/explorer/marks.c tui/commands/options.c tui/commands/extract/compile_commands.c \
 	$(filter-out %/found.c,$(wildcard tests/fuzz/*.c)) tests/fuzz/driver/main.c

@@ -102,3 +102,12 @@ TEST(calls_mode_counts_each_call)
     row_with(profile, "name", "worker", "calls", "3");
     row_with(profile, "name", "reduce", "calls", "24");
 }
+
+TEST(samples_have_their_stacks)
+{
+    record_c("#include <time.h>\n"
+             "static void leaf(void) { for (volatile int turn = 0; turn < 100000; turn++) {} }\n"
+             "static void work(void) { while (clock() < CLOCKS_PER_SEC / 2) leaf(); }\n"
+             "int main(void) { work(); }\n");
+    assert_contains(output_of(catscope("export", "--to", "folded", "logs")), "main;work;leaf ");
+}

@@ -66,7 +66,7 @@ check_glibc() {
     wrap mpifort env OMPI_FC=gfortran "$prefix/bin/mpifort"
     wrap mpirun "$prefix/bin/mpirun"
     run_suites platforms/glibc record/{bounded,bypasses,calls,command,failures,guest,harmless,heap} \
-        record/{lookups,mpi,openmp,sanitizers,variants,waits}
+        record/{lookups,mpi,openmp,samples,sanitizers,variants,waits}
 }
 
 # Debian's MPICH would replace Open MPI as the system's mpicc.

@@ -12,7 +12,7 @@ static const struct {
     {"store/", WORDS("store/", "base/")},
     {"keymaps/", WORDS("keymaps/", "base/")},
     {"collect/", WORDS("collect/", "base/")},
-    {"import/", WORDS("import/", "store/", "base/", "collect/formats/")},
+    {"import/", WORDS("import/", "store/", "base/", "collect/formats/", "collect/unwind/")},
     {"views/", WORDS("views/", "store/", "keymaps/", "base/")},
     {"tui/", WORDS("tui/", "views/", "import/", "store/", "keymaps/", "base/", "collect/formats/")},
 };

@@ -38,10 +38,12 @@ static struct track_use *sum_uses(struct gatherer *gatherer)
     model_each (const struct processor_use, whole, &model->processor_uses) {
         struct processor_use use = *whole;
         struct track_use *sum = &uses[use.track];
-        gatherer->stacks->scheme.unknown[ACTIVITY_DESCHEDULED] |= use.ready == UNKNOWN;
+        gatherer->stacks->scheme.unknown[ACTIVITY_DESCHEDULED] |=
+            use.ready == UNKNOWN || gatherer->true_time.is_estimated;
         if (!processor_use_clip(&use, gatherer->query->range))
             continue;
-        sum->all.running = count_add(sum->all.running, use.running);
+        sum->all.running =
+            count_add(sum->all.running, true_time_shrink(&gatherer->true_time, use.running));
         sum->all.ready = count_add(sum->all.ready, use.ready);
         if (use.running >= sum->most_running) {
             sum->most_running = use.running;

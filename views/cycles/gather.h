@@ -4,6 +4,7 @@
 
 #include "store/activity.h"
 #include "views/cycles/cycle_stacks.h"
+#include "views/data/true_time.h"
 
 struct gatherer {
     struct store *store;
@@ -12,6 +13,7 @@ struct gatherer {
     enum cycle_stack_grouping grouping;
     struct cycle_stacks *stacks;
     const struct context_activity *context_activities; /* by context */
+    struct true_time true_time;                        /* set by gather_timed() */
     bool *in_scope;                /* by context; NULL if the query names no scope */
     context_id *own_scopes;        /* by context: a cache of cycle_stacks_own_scope() */
     struct map row_of_key;         /* row + 1 */

@@ -32,6 +32,23 @@ static uint64_t take_up_to(uint64_t *from, uint64_t amount)
     return amount;
 }
 
+/* Takes the probes out of the scopes' times. The time outside them shrinks as the whole run does.
+ */
+static void remove_probes(struct track_time *track_time)
+{
+    const struct gatherer *gatherer = track_time->gatherer;
+    const struct model *model = gatherer->model;
+    vec_each (const struct sum, sum, &track_time->sums.rows)
+        if (model_context(model, sum->context)->depth == 1 && sum->amount != UNKNOWN)
+            take_up_to(&track_time->outside, sum->amount);
+    track_time->outside = true_time_shrink(&gatherer->true_time, track_time->outside);
+    true_time_correct(&gatherer->true_time, gatherer->store, track_time->track, track_time->range,
+                      &track_time->sums);
+    vec_each (const struct sum, sum, &track_time->sums.rows)
+        if (model_context(model, sum->context)->depth == 1 && sum->amount != UNKNOWN)
+            track_time->outside = count_add(track_time->outside, sum->amount);
+}
+
 static void sum_scopes(struct track_time *track_time)
 {
     const struct gatherer *gatherer = track_time->gatherer;
@@ -41,6 +58,8 @@ static void sum_scopes(struct track_time *track_time)
             store_series(gatherer->store, SERIES_SPANS, track_time->track, row);
         series_sum(&spans, track_time->range, &track_time->sums);
     }
+    if (gatherer->true_time.is_estimated)
+        remove_probes(track_time);
     /* Parents come first. Unknown times inside a folded loop stay with the loop. */
     vec_each (struct sum, sum, &track_time->sums.rows)
         sum->amount = take_up_to(own_time(track_time, model_context(model, sum->context)->parent),
@@ -61,7 +80,8 @@ static void gather_waits(struct track_time *track_time, enum wait_row row)
     vec_each (const struct sum, sum, &sums.rows) {
         const context_id context = (context_id)sum->context;
         gather(track_time->gatherer, track_time->track, context, ACTIVITY_IMBALANCE,
-               take_up_to(own_time(track_time, context), sum->amount));
+               take_up_to(own_time(track_time, context),
+                          true_time_shrink(&track_time->gatherer->true_time, sum->amount)));
     }
     sums_free(&sums);
 }
@@ -276,6 +296,9 @@ void gather_timed(struct gatherer *gatherer)
     const struct model *model = gatherer->model;
     gatherer->stacks->scheme.unit = label_printf("%s", trace_clock_name(model));
     scheme_add_activities(&gatherer->stacks->scheme);
+    gatherer->true_time = true_time_of(model);
+    if (true_time_note(&gatherer->true_time).text[0])
+        gather_note(gatherer, "%s", true_time_note(&gatherer->true_time).text);
     note_unknown_waits(gatherer);
     if (!gatherer->stacks->scheme.unknown[ACTIVITY_IMBALANCE])
         note_estimated_waits(gatherer);

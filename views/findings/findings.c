@@ -5,6 +5,7 @@
 #include "views/findings/bundle.h"
 #include "views/findings/rule.h"
 #include "views/findings/traffic.h"
+#include "views/reports/profile.h"
 
 static struct buffer_use *gather_uses(const struct model *model)
 {
@@ -175,7 +176,10 @@ static void rank(struct rule_context *rule_context)
 finding_list findings_compute(struct store *store, bool all)
 {
     const struct model *model = store_model(store);
+    const struct true_time true_time = true_time_of(model);
     struct rule_context rule_context = {
+        .true_time = true_time,
+        .true_times = true_time.is_estimated ? profile_by_context(store, &QUERY_EVERYTHING) : NULL,
         .store = store,
         .model = model,
         .all = all,
@@ -183,13 +187,15 @@ finding_list findings_compute(struct store *store, bool all)
         .misses_many_uses = misses_many_uses(model),
         .totals = {[GAIN_PEAK_BYTES] = model_space(model, model->overview.peak_space)->peak,
                    [GAIN_TRAFFIC_BYTES] = traffic_total(model),
-                   [GAIN_TIME] = model_time(model, model->overview.end),
+                   [GAIN_TIME] =
+                       true_time_shrink(&true_time, model_time(model, model->overview.end)),
                    [GAIN_ALLOCATIONS] = model->overview.allocations},
     };
     apply_rules(&rule_context);
     joint_fixes_group(&rule_context);
     rank(&rule_context);
     free(rule_context.uses);
+    free(rule_context.true_times);
     return rule_context.findings;
 }
 

@@ -74,9 +74,10 @@ static void add(struct rule_context *rule_context, context_id id, buffer_id rewr
         finding->caveat = "the trace does not show values in registers, such as the loop's counter";
     finding->context = id;
     finding->at = scope->first;
-    const uint64_t kept = count_multiply(scope->time / scope->calls, loop->calls);
+    const uint64_t time = rule_context_time_of(rule_context, id);
+    const uint64_t kept = count_multiply(time / scope->calls, loop->calls);
     rule_context_set_gain(rule_context, finding, GAIN_TIME,
-                          scope->time == UNKNOWN ? UNKNOWN : scope->time - kept);
+                          time == UNKNOWN ? UNKNOWN : time - kept);
     bytes_printf(&finding->message,
                  "In every iteration of %s, %s reads the same unchanged data and rewrites %s.",
                  label_scope_with_location(model, loop->site).text, finding->subject.text,

@@ -2,6 +2,7 @@
 
 #include "store/evidence.h"
 #include "views/findings/what_if.h"
+#include "views/reports/profile.h"
 
 struct finding *rule_context_add(struct rule_context *rule_context, enum finding_kind kind,
                                  site_id site)
@@ -42,9 +43,19 @@ double rule_context_share(const struct rule_context *rule_context, enum gain_uni
 void rule_context_set_gain(const struct rule_context *rule_context, struct finding *finding,
                            enum gain_unit unit, uint64_t gain)
 {
+    if (unit == GAIN_TIME)
+        gain = true_time_shrink(&rule_context->true_time, gain);
     finding->unit = unit;
     finding->gain = gain;
     finding->share = rule_context_share(rule_context, unit, gain);
+}
+
+uint64_t rule_context_time_of(const struct rule_context *rule_context, context_id context)
+{
+    if (!rule_context->true_times)
+        return model_context(rule_context->model, context)->time;
+    const uint64_t time = rule_context->true_times[context].inclusive;
+    return time == UNKNOWN ? time : (uint64_t)((double)time / rule_context->true_time.share);
 }
 
 void rule_context_set_peak_gain(const struct rule_context *rule_context, struct finding *finding)

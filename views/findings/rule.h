@@ -2,6 +2,7 @@
 #ifndef VIEWS_FINDINGS_RULE_H
 #define VIEWS_FINDINGS_RULE_H
 
+#include "views/data/true_time.h"
 #include "views/findings/findings.h"
 #include "views/findings/lifetime.h"
 #include "views/text/labels.h"
@@ -20,6 +21,8 @@ struct buffer_use {
 };
 
 struct rule_context {
+    struct true_time true_time;
+    struct profile_row *true_times; /* by context, if they are estimated; else NULL */
     struct store *store;
     const struct model *model;
     bool all;
@@ -105,5 +108,8 @@ bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain
 
 /* Groups the fixes that lower the peak only together, and adds that to their gain and advice. */
 void joint_fixes_group(struct rule_context *rule_context);
+
+/* A context's time, as if our probes had slowed all code alike. A GAIN_TIME is given so. */
+uint64_t rule_context_time_of(const struct rule_context *rule_context, context_id context);
 
 #endif

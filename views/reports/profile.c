@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "store/activity.h"
 #include "store/evidence.h"
 #include "store/quirks.h"
 #include "views/data/branches.h"
 #include "views/data/counts.h"
+#include "views/data/true_time.h"
 
 struct profiler {
     struct store *store;
@@ -16,7 +18,19 @@ struct profiler {
     bool *outermost;          /* by context: no context above it has the same site */
     struct profile_row *rows; /* by site, or with `by_context` by context */
     bool by_context;
+    struct true_time true_time;
 };
+
+bool site_is_asleep(const struct model *model, const struct site *site)
+{
+    if (!trace_samples_time(model) && !trace_times_only_waits(model))
+        return false;
+    const struct slice name = slice_of(model_string(model, site->name));
+    struct library_call call;
+    return site->caller
+               ? slice_is(name, OFF_PROCESSOR_SCOPE)
+               : site->runtime && call_named(name, &call) && call.activity == ACTIVITY_IDLE;
+}
 
 string_id profile_commonest_event(const struct model *model)
 {
@@ -61,13 +75,36 @@ static void sum_from_tables(const struct profiler *profiler, struct sums *sums)
 static void sum_track(const struct profiler *profiler, track_id track, struct sums *sums)
 {
     const bool sampled = profiler->event != 0;
+    const bool is_corrected = !sampled && profiler->true_time.is_estimated;
     const uint32_t rows = sampled ? 1 : model_track(profiler->model, track)->depth;
+    struct sums own = {0};
     for (uint32_t row = 0; row < rows; row++) {
         const struct series series =
             store_series(profiler->store, sampled ? SERIES_SAMPLES : SERIES_SPANS, track,
                          sampled ? profiler->event : row);
-        series_sum(&series, profiler->query->range, sums);
+        series_sum(&series, profiler->query->range, is_corrected ? &own : sums);
     }
+    if (is_corrected)
+        true_time_correct(&profiler->true_time, profiler->store, track, profiler->query->range,
+                          &own);
+    vec_each (const struct sum, sum, &own.rows)
+        sums_add(sums, *sum);
+    sums_free(&own);
+}
+
+static bool can_use_tables(const struct profiler *profiler)
+{
+    return !profiler->query->tracks && !query_is_ranged(profiler->query) &&
+           !profiler->true_time.is_estimated;
+}
+
+/* A parallel region's length is exact, but not its self time. */
+static bool is_estimate(const struct profiler *profiler, const struct site *site)
+{
+    return trace_estimates_calls(profiler->model) || profiler->true_time.is_estimated ||
+           (trace_samples_time(profiler->model) &&
+            (site->caller || site->kind == SITE_STATEMENT ||
+             (site->kind == SITE_PARALLEL && !trace_has_accesses(profiler->model))));
 }
 
 static struct profile_row *row_of(const struct profiler *profiler, uint64_t context)
@@ -256,7 +293,8 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             continue;
         row.site = id;
         row.share = shares ? shares[id] : NAN;
-        row.ranks_last = !site_is_work(site);
+        row.is_estimate = is_estimate(profiler, site);
+        row.ranks_last = !site_is_work(site) || site_is_asleep(profiler->model, site);
         if (profiler->event)
             row.calls = row.iterations = UNKNOWN;
         else
@@ -291,9 +329,10 @@ struct profile_row *profile_by_context(struct store *store, const struct query *
         .event = profile_event(model, query),
         .rows = NEW_ARRAY(struct profile_row, model->contexts.count),
         .by_context = true,
+        .true_time = true_time_of(model),
     };
     struct sums sums = {0};
-    if (!query->tracks && !query_is_ranged(query)) {
+    if (can_use_tables(&profiler)) {
         sum_from_tables(&profiler, &sums);
     } else {
         for (track_id track = 1; track < model->tracks.count; track++)
@@ -301,9 +340,12 @@ struct profile_row *profile_by_context(struct store *store, const struct query *
                 sum_track(&profiler, track, &sums);
     }
     add_sums(&profiler, &sums);
-    for (context_id id = 1; id < model->contexts.count; id++)
-        if (profiler.rows[id].calls && model_context_site(model, id)->caller)
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct site *site = model_context_site(model, id);
+        profiler.rows[id].is_estimate = is_estimate(&profiler, site);
+        if (profiler.rows[id].calls && site->caller)
             profiler.rows[id].calls = UNKNOWN;
+    }
     return profiler.rows;
 }
 
@@ -316,12 +358,13 @@ struct profile profile_compute(struct store *store, const struct query *query, b
         .model = model,
         .query = query,
         .event = profile.event,
+        .true_time = true_time_of(model),
         .outermost = find_outermost(model),
         .rows = NEW_ARRAY(struct profile_row, model->sites.count),
     };
     ranked_tracks tracks = chosen_tracks(model, query);
     by_rank = by_rank && tracks.count && tracks.items[0].rank != vec_last(&tracks)->rank;
-    if (by_rank || query->tracks || query_is_ranged(query)) {
+    if (by_rank || !can_use_tables(&profiler)) {
         const size_t ranks = add_tracks(&profiler, &tracks);
         profile.ranks = by_rank && ranks > 1 ? ranks : 0;
     } else {

@@ -7,7 +7,8 @@
 /* Any value may be UNKNOWN. For samples, `inclusive` and `self` are weights, which may be calls. */
 struct profile_row {
     site_id site;
-    bool ranks_last; /* a collector's total or an async span: not the program's work */
+    bool ranks_last;  /* a collector's total, an async span or sleep: not the program's work */
+    bool is_estimate; /* its times rest on samples */
     uint64_t calls;
     uint64_t inclusive; /* recursion counts once */
     uint64_t self;
@@ -35,6 +36,12 @@ struct profile {
     size_t ranks;                 /* 0 unless `by_rank` was given and there are several */
     bool has_shares;
 };
+
+/*
+ * Whether our runtime saw a thread asleep there, as in poll(). A launcher's or library's idle
+ * threads would otherwise head every profile.
+ */
+bool site_is_asleep(const struct model *model, const struct site *site);
 
 /* The event with the most samples, which is the default where there are no scopes; or 0. */
 string_id profile_commonest_event(const struct model *model);

@@ -1,7 +1,9 @@
 /* The profile as a table. */
 #include "base/alloc.h"
 #include "store/evidence.h"
+#include "views/data/true_time.h"
 #include "views/reports/profile.h"
+#include "views/reports/profile_groups.h"
 #include "views/reports/report.h"
 
 enum {
@@ -22,7 +24,8 @@ enum {
     SLOWEST_RANK,
     ESTIMATED,
     FORMULA,
-    SHARE
+    SHARE,
+    MODULE
 };
 
 static const struct column columns[] = {
@@ -44,7 +47,15 @@ static const struct column columns[] = {
     [ESTIMATED] = {"estimated", NULL, COLUMN_FLAG},
     [FORMULA] = {"formula", "trips", COLUMN_TEXT},
     [SHARE] = {"share", "of branch", COLUMN_PERCENT},
+    [MODULE] = {"module", NULL, COLUMN_TEXT},
 };
+
+static void mark_estimate(struct value *values, bool is_estimate)
+{
+    values[ESTIMATED] = value_flag(is_estimate);
+    for (size_t column = INCLUSIVE; column <= MOST; column++)
+        values[column].is_estimate = is_estimate;
+}
 
 static void describe(const struct table *table, size_t index, struct value *values)
 {
@@ -65,9 +76,38 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[MEAN] = value_number(row->mean);
     values[MOST] = value_number(row->most);
     values[SLOWEST_RANK] = value_number(row->slowest_rank);
-    values[ESTIMATED] = value_flag(trace_estimates_calls(table->model));
+    mark_estimate(values, row->is_estimate);
+    values[MODULE] = value_string(table->model, site->module);
     values[FORMULA] = value_string(table->model, site->formula);
     values[SHARE] = value_real(row->share);
+}
+
+static void describe_group(const struct table *table, size_t index, struct value *values)
+{
+    const struct profile_group *group = (const struct profile_group *)table->rows + index;
+    values[NAME] = values[FUNCTION] = value_text(group->name);
+    values[FILE_NAME] = value_string(table->model, group->file);
+    values[LINE] = value_line(group->line);
+    values[INCLUSIVE] = value_number(group->inclusive);
+    values[SELF] = value_number(group->self);
+    mark_estimate(values, group->is_estimate);
+    values[MODULE] = value_text(group->module);
+}
+
+static void explain_times(struct table *table)
+{
+    const struct true_time true_time = true_time_of(table->model);
+    if (trace_times_only_waits(table->model))
+        report_note(table, "Without samples, a function has only the time of the MPI calls, waits "
+                           "and I/O beneath it.");
+    else if (true_time.is_estimated || true_time.is_distorted)
+        report_note(table, true_time_note(&true_time).text);
+    else if (trace_samples_time(table->model))
+        report_note(
+            table,
+            label_printf("A ~ is an estimate from %.32s.",
+                         number_counted(table->model->overview.samples, "sample", "samples").text)
+                .text);
 }
 
 static void explain(const struct profile *profile, struct table *table)
@@ -86,9 +126,8 @@ static void explain(const struct profile *profile, struct table *table)
     else if (trace_has_first_visits_only(table->model) || trace_is_static(table->model))
         report_note(table,
                     "Each place is recorded once, so these counts show structure, not work.");
-    if (trace_times_only_waits(table->model) && profile->rows.count)
-        report_note(table,
-                    "A function has only the time of the MPI calls, waits and I/O beneath it.");
+    if (profile->rows.count)
+        explain_times(table);
     if (!profile->event && !trace_has_real_time(table->model) && profile->rows.count)
         report_note(
             table,
@@ -104,14 +143,45 @@ static void title_as_calls(struct column *shown, bool estimated)
     shown[SELF].title = shown[INCLUSIVE_SAMPLES].title = NULL;
 }
 
+static void build_groups(struct store *store, const struct query *query, struct table *table)
+{
+    const enum profile_grouping grouping = (enum profile_grouping)query->grouping;
+    const profile_groups groups = profile_groups_compute(store, query, grouping);
+    struct column *shown = table->columns;
+    for (size_t column = KIND; column < MODULE; column++)
+        if (column != FILE_NAME && column != LINE && column != INCLUSIVE && column != SELF &&
+            column != ESTIMATED)
+            shown[column].key = NULL;
+    if (grouping == GROUP_BY_MODULE) {
+        shown[NAME].type = COLUMN_TEXT;
+        shown[FUNCTION].key = shown[FILE_NAME].key = shown[LINE].key = NULL;
+    }
+    if (grouping == GROUP_BY_SYMBOL)
+        shown[MODULE].title = "module";
+    if (profile_event(table->model, query))
+        shown[INCLUSIVE].type = shown[SELF].type = COLUMN_AMOUNT;
+    table->rows = groups.items;
+    table->row_count = groups.count;
+    table->describe = describe_group;
+    if (groups.count)
+        explain_times(table);
+    else
+        report_note(table, "No scopes or samples here.");
+}
+
 static void build(struct store *store, const struct query *query, struct table *table)
 {
-    struct profile profile = profile_compute(store, query, true);
     table_set_columns(table, columns, COUNT_OF(columns));
+    if (query->grouping != GROUP_BY_SCOPE) {
+        build_groups(store, query, table);
+        return;
+    }
+    struct profile profile = profile_compute(store, query, true);
     if (trace_counts_calls(store_model(store))) {
         title_as_calls(table->columns, trace_estimates_calls(store_model(store)));
         profile_sort_by_self(&profile);
-    } else {
+    } else if (!trace_samples_time(table->model) && !trace_times_only_waits(table->model) &&
+               !trace_has_probes_in_its_times(table->model)) {
         table->columns[ESTIMATED].key = NULL;
     }
     for (size_t column = INCLUSIVE; column <= SLOWEST_RANK; column++) {
@@ -131,9 +201,17 @@ static void build(struct store *store, const struct query *query, struct table *
     explain(&profile, table);
 }
 
+static const char *const groupings[GROUP_BY_COUNT + 1] = {
+    [GROUP_BY_SCOPE] = "function",
+    [GROUP_BY_SYMBOL] = "symbol",
+    [GROUP_BY_LINE] = "line",
+    [GROUP_BY_MODULE] = "module",
+};
+
 const struct report profile_report = {
     .name = "profile",
     .description = "time, calls and iterations of each function, loop and region",
     .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS | ACCEPTS_EVENT,
+    .groupings = groupings,
     .build = build,
 };

@@ -182,9 +182,29 @@ static void add_work_heading(struct page *page, const struct model *model, strin
         bytes_printf(&page->line,
                      "most samples of %s, leaving out callees:", model_string(model, event));
     else
-        bytes_printf(&page->line, "most %s, leaving out inner scopes%s:",
+        bytes_printf(&page->line, "most %s%s, leaving out inner scopes%s:",
                      trace_has_real_time(model) ? "time" : trace_clock_name(model),
+                     trace_samples_time(model) ? " (estimated)" : "",
                      model->overview.tracks > 1 ? ", over all tracks" : "");
+    end_line(page);
+}
+
+/* The rows are sorted by self time. */
+static void describe_sleep(struct page *page, const struct model *model,
+                           const struct profile *profile, double awake)
+{
+    site_id longest = 0;
+    uint64_t asleep = 0;
+    vec_each (const struct profile_row, row, &profile->rows) {
+        if (row->ranks_last && site_is_asleep(model, model_site(model, row->site))) {
+            longest = longest ? longest : row->site;
+            asleep = count_add(asleep, row->timed_self);
+        }
+    }
+    if ((double)asleep <= awake / 10)
+        return;
+    bytes_printf(&page->line, "threads also slept for %s, most in %s", number_duration(asleep).text,
+                 label_site(model, longest).text);
     end_line(page);
 }
 
@@ -211,6 +231,7 @@ static void describe_time(struct page *page, struct store *store)
                   (timed ? number_duration(self) : number_grouped(count)).text,
                   label_scope(model, row->site).text, label_location(model, row->site).text);
     }
+    describe_sleep(page, model, &profile, total);
     vec_free(&profile.rows);
 }
 

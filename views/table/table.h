@@ -37,6 +37,7 @@ struct column {
 /* A zeroed one is unknown. */
 struct value {
     bool known;
+    bool is_estimate; /* of a time: text for people marks it with a ~ */
     union {
         const char *text;
         uint64_t number;

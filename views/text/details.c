@@ -235,7 +235,12 @@ void details_of_scope(struct store *store, context_id id, const struct span_item
     if (context->calls) {
         bytes_append_string(out, "\nAll recorded visits under this stack:\n");
         add_count(out, "visits", site->caller ? UNKNOWN : context->calls);
-        add_field(out, "inclusive", label_time(model, context->time).text);
+        add_field(out, "inclusive",
+                  label_printf("%s%.48s%s",
+                               site->caller && trace_samples_time(model) ? "about " : "",
+                               label_time(model, context->time).text,
+                               trace_has_probes_in_its_times(model) ? ", with the probes" : "")
+                      .text);
         add_count(out, "iterations", context->iterations);
     }
     add_edges_across(out, model, id, true);

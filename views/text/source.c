@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "store/evidence.h"
 #include "views/reports/profile.h"
+#include "views/reports/profile_groups.h"
 #include "views/text/labels.h"
 
 enum {
@@ -54,13 +55,17 @@ static void find_file(struct source_view *source, const char *name)
     try_path(source, NULL, name);
 }
 
-/* The row of a site's line, or NULL if it is elsewhere. */
+/* NULL if the line is elsewhere. */
+static struct source_row *row_at(struct source_view *source, string_id file, uint32_t line)
+{
+    const bool here = file == source->file && line >= 1 && line <= source->rows.count;
+    return here ? &source->rows.items[line - 1] : NULL;
+}
+
 static struct source_row *row_of(struct source_view *source, site_id id)
 {
     const struct site *site = model_site(store_model(source->store), id);
-    const bool here =
-        site->file == source->file && site->line >= 1 && site->line <= source->rows.count;
-    return here ? &source->rows.items[site->line - 1] : NULL;
+    return row_at(source, site->file, site->line);
 }
 
 /* Of a condition, the share is that of `true`; of a switch, that of its commonest case. */
@@ -83,6 +88,21 @@ static struct label label_arm(const struct model *model, const struct source_row
                         is_false || strcmp(name, "if true") == 0 ? "true" : name);
 }
 
+static void annotate_sampled_lines(struct source_view *source)
+{
+    profile_groups lines = profile_groups_compute(source->store, &QUERY_EVERYTHING, GROUP_BY_LINE);
+    vec_each (const struct profile_group, line, &lines) {
+        struct source_row *row = row_at(source, line->file, line->line);
+        if (!row)
+            continue;
+        row->time = MAX(row->time, line->inclusive);
+        row->self = line->self;
+        row->function = line->name;
+        row->is_estimate |= line->is_estimate;
+    }
+    vec_free(&lines);
+}
+
 static void annotate(struct source_view *source)
 {
     const struct model *model = store_model(source->store);
@@ -91,13 +111,17 @@ static void annotate(struct source_view *source)
         /* Scopes on one line are nested, so their times must not be added. */
         struct source_row *row = row_of(source, scope->site);
         const uint64_t amount = profile.event ? scope->inclusive_samples : scope->inclusive;
-        if (row)
+        if (row) {
             note_arm(model, row, scope);
+            row->is_estimate |= scope->is_estimate;
+        }
         if (row && amount != UNKNOWN)
             row->time = MAX(row->time, amount);
     }
     source->has_branches = profile.has_shares;
     vec_free(&profile.rows);
+    if (trace_samples_time(model))
+        annotate_sampled_lines(source);
     model_each (const struct pattern, pattern, &model->patterns) {
         struct source_row *row = row_of(source, pattern->site);
         if (row && !model_buffer(model, pattern->buffer)->minor)
@@ -108,6 +132,18 @@ static void annotate(struct source_view *source)
         if (row && buffer->bytes != UNKNOWN)
             row->allocated = count_add(row->allocated, buffer->bytes);
     }
+}
+
+/* A function that is known only from stacks has no line, so its hottest stands for it. */
+static uint32_t line_of(const struct source_view *source, const struct site *site)
+{
+    const char *function = model_string(store_model(source->store), site->function);
+    const struct source_row *hottest = NULL;
+    vec_each (const struct source_row, row, &source->rows)
+        if (!site->line && row->function && strcmp(row->function, function) == 0 &&
+            (!hottest || row->time > hottest->time))
+            hottest = row;
+    return hottest ? (uint32_t)(hottest - source->rows.items) + 1 : MAX(site->line, 1U);
 }
 
 bool source_follow(struct source_view *source, site_id id)
@@ -124,9 +160,10 @@ bool source_follow(struct source_view *source, site_id id)
         if (source->path)
             annotate(source);
     }
-    if (source->line != MAX(site->line, 1U))
+    const uint32_t line = line_of(source, site);
+    if (source->line != line)
         source->scrolled = 0;
-    source->line = MAX(site->line, 1U);
+    source->line = line;
     return source->path != NULL;
 }
 
@@ -151,26 +188,44 @@ static void expand_tabs(struct slice text, struct bytes *out)
     }
 }
 
-static void draw_metrics(const struct model *model, const struct source_row *row, struct area line)
+/* Draws a time or a count so that it ends at `end`. */
+static void draw_time(const struct model *model, const struct source_row *row, struct area line,
+                      int end, uint64_t time)
 {
     const bool timed = trace_has_real_time(model) && model->overview.scopes;
+    if (time)
+        draw_before(line, end, 0, COLOUR_NEEDED,
+                    label_printf("%s%.32s", row->is_estimate ? "~" : "",
+                                 (timed ? number_duration(time) : number_compact(time)).text)
+                        .text);
+}
+
+/* Sampled times have a column for self, and room for their mark. */
+static int end_of_metrics(const struct model *model)
+{
+    return trace_samples_time(model) ? 3 * METRIC_WIDTH + 2 : 2 * METRIC_WIDTH;
+}
+
+static void draw_metrics(const struct model *model, const struct source_row *row, struct area line)
+{
+    const int end = end_of_metrics(model);
     if (row->arm) {
-        draw_before(line, 2 * METRIC_WIDTH, 0, COLOUR_READ, label_arm(model, row).text);
+        draw_before(line, end, 0, COLOUR_READ, label_arm(model, row).text);
         return;
     }
-    if (row->time)
-        draw_before(line, METRIC_WIDTH, 0, COLOUR_NEEDED,
-                    (timed ? number_duration(row->time) : number_compact(row->time)).text);
+    draw_time(model, row, line, METRIC_WIDTH + trace_samples_time(model), row->time);
+    draw_time(model, row, line, end - METRIC_WIDTH, row->self);
     if (row->allocated)
-        draw_before(line, 2 * METRIC_WIDTH, 0, COLOUR_IDLE,
+        draw_before(line, end, 0, COLOUR_IDLE,
                     label_printf("+%s", number_size_compact(row->allocated).text).text);
     else if (row->accesses)
-        draw_before(line, 2 * METRIC_WIDTH, 0, COLOUR_READ, number_compact(row->accesses).text);
+        draw_before(line, end, 0, COLOUR_READ, number_compact(row->accesses).text);
 }
 
 void source_draw(struct source_view *source, struct area area)
 {
     const struct model *model = store_model(source->store);
+    const int end = end_of_metrics(model);
     struct bytes text = {0};
     draw_repeated(area, 0, 0, area.width, COLOUR_FAINT, glyph_text(GLYPH_RULE, area.canvas->utf8));
     const struct area rows = area_rows(area, 1, area.height);
@@ -180,10 +235,11 @@ void source_draw(struct source_view *source, struct area area)
         bytes_free(&text);
         return;
     }
-    draw_before(area, METRIC_WIDTH + 1, 0, COLOUR_FAINT, " total ");
-    draw_before(area, 2 * METRIC_WIDTH + 1, 0, COLOUR_FAINT,
-                source->has_branches ? " branch " : " memory ");
-    const int x = draw_text(area, 2 * METRIC_WIDTH + NUMBER_WIDTH, 0, COLOUR_HEADING,
+    draw_before(area, METRIC_WIDTH + 1 + trace_samples_time(model), 0, COLOUR_FAINT, " total ");
+    if (trace_samples_time(model))
+        draw_before(area, end - METRIC_WIDTH + 1, 0, COLOUR_FAINT, " self ");
+    draw_before(area, end + 1, 0, COLOUR_FAINT, source->has_branches ? " branch " : " memory ");
+    const int x = draw_text(area, end + NUMBER_WIDTH, 0, COLOUR_HEADING,
                             label_printf(" %.64s ", path_base(source->path)).text);
     if (!source->has_branches)
         draw_text(area, x, 0, COLOUR_FAINT, "(accesses, or + bytes allocated) ");
@@ -198,12 +254,11 @@ void source_draw(struct source_view *source, struct area area)
         const struct area line = area_rows(rows, y, 1);
         const bool selected = top + y + 1 == source->line;
         draw_metrics(model, row, line);
-        draw_before(line, 2 * METRIC_WIDTH + NUMBER_WIDTH, 0,
-                    selected ? COLOUR_SELECTED_BAR : COLOUR_FAINT,
+        draw_before(line, end + NUMBER_WIDTH, 0, selected ? COLOUR_SELECTED_BAR : COLOUR_FAINT,
                     label_printf("%s%lld", selected ? ">" : "", (long long)top + y + 1).text);
         expand_tabs(row->text, &text);
-        draw_text(line, 2 * METRIC_WIDTH + NUMBER_WIDTH + 1, 0,
-                  selected ? COLOUR_HEADING : COLOUR_PLAIN, bytes_string(&text));
+        draw_text(line, end + NUMBER_WIDTH + 1, 0, selected ? COLOUR_HEADING : COLOUR_PLAIN,
+                  bytes_string(&text));
     }
     bytes_free(&text);
 }

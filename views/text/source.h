@@ -15,7 +15,10 @@ struct source_paths {
 
 struct source_row {
     struct slice text;
-    uint64_t time; /* inclusive, of the scopes that start on the line */
+    uint64_t time; /* inclusive, of the line or of the scopes that start on it */
+    uint64_t self; /* this and the next only where time is sampled */
+    const char *function;
+    bool is_estimate;
     uint64_t accesses;
     uint64_t allocated;
     site_id arm; /* of the line's first branch: the arm that is shown, or 0 */

@@ -1,6 +1,7 @@
 #include "collect/llvm/trace/trace.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/DebugInfo.h>
 
 #include "collect/llvm/trace/plan.h"
 
@@ -45,10 +46,35 @@ static void free_plan(struct plan *plan)
     ir_function_free(&plan->function);
 }
 
+static struct map instructions_of(LLVMValueRef function)
+{
+    struct map instructions = {0};
+    each_block (block, function)
+        each_instruction (instruction, block)
+            map_set(&instructions, (uintptr_t)instruction, true);
+    return instructions;
+}
+
+/* Gives the instructions that were added the column by which a sample is known to be a probe's. */
+static void mark_probes(const struct ir_module *module, LLVMValueRef function,
+                        const struct map *original)
+{
+    LLVMMetadataRef described = LLVMGetSubprogram(function);
+    if (!described)
+        return;
+    LLVMMetadataRef location = LLVMDIBuilderCreateDebugLocation(
+        module->context, LLVMDISubprogramGetLine(described), TRACE_PROBE_COLUMN, described, NULL);
+    each_block (block, function)
+        each_instruction (instruction, block)
+            if (!map_get(original, (uintptr_t)instruction) && !ir_is_annotation(instruction))
+                LLVMInstructionSetDebugLoc(instruction, location);
+}
+
 /* Each pass inserts its code at a basic block's start, before that of the earlier passes. */
 static void instrument_function(struct emitter *emitter, LLVMValueRef function, const char *name)
 {
     struct plan plan = {.emitter = emitter, .name = name};
+    struct map original = instructions_of(function);
     ir_function_init(&plan.function, emitter->module, function);
     ir_exprs_init(&plan.exprs, &plan.function);
     ir_names_init(&plan.names, emitter->module, function);
@@ -68,6 +94,8 @@ static void instrument_function(struct emitter *emitter, LLVMValueRef function, 
     vec_each (const struct scope, scope, &plan.scopes)
         if (scope->emitted)
             emit_points_into(emitter, scope->emitted, &scope->point);
+    mark_probes(emitter->module, function, &original);
+    map_free(&original);
     free_plan(&plan);
 }
 

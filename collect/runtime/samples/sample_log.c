@@ -4,6 +4,7 @@
 
 #include "base/vec.h"
 #include "collect/runtime/log/budget.h"
+#include "collect/runtime/mode.h"
 #include "collect/runtime/samples/code_map.h"
 
 enum {
@@ -86,9 +87,11 @@ static size_t put_sample(struct batch *batch, const struct sample_ring *ring, si
             code_map_locate(ring->words[next++ % SAMPLE_RING_WORDS] - 1);
         end = varint_put(varint_put(end, place.module), place.address + 1);
     }
+    if (runtime_mode->number_of_scope)
+        sample.within = runtime_mode->number_of_scope(sample.within);
     const struct log_record record = {
         LOG_SAMPLE, sample.time,
-        LOG_FIELDS(sample.call, sample.processor_time, sample.flags, sample.shared),
+        LOG_FIELDS(sample.within, sample.processor_time, sample.flags, sample.shared),
         .text = {text, (size_t)(end - text)}};
     budget_spend(BUDGET_SAMPLES, batch_add(batch, &record));
     if (batch_is_full(batch))

@@ -12,7 +12,7 @@ enum {
 struct sample {
     uint64_t time;
     uint64_t processor_time;
-    frame_id call;
+    uintptr_t within; /* a frame, or the mode's `present_scope` */
     uint8_t flags;
     uint8_t depth;
     uint8_t shared;

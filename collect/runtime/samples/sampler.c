@@ -23,7 +23,7 @@
 enum {
     SAMPLE_SIGNAL = 33, /* SIGSETXID */
     SECOND_NS = 1000 * 1000 * 1000,
-    VDSO_SIZE = 16 * 1024,
+    STEPS_TO_THE_CLOCK = 3, /* from the caller of clock_gettime() into the vDSO */
     FEW_SAMPLES = 4
 };
 
@@ -104,11 +104,18 @@ static const struct open_call *innermost_call(const struct thread *thread)
     return count > paused ? &thread->calls[count - paused - 1] : &none;
 }
 
-/* The allocator runs inside the runtime too, and its time is the program's. */
-static bool does_recorders_work(const struct thread *thread, uintptr_t code)
+/* False in the recorder's own work. What it passes on, as to the allocator, is the program's. */
+static bool take_stack(struct sampler *sampler, const ucontext_t *context,
+                       const struct open_call *call, struct sample *sample)
 {
-    return range_holds(modules_own_range(), code) ||
-           (runtime_inside && (range_holds(vdso, code) || (thread && thread->unwinding)));
+    const uintptr_t code = walk_interrupted_code(context);
+    if (range_holds(modules_own_range(), code) || (runtime_thread && runtime_thread->unwinding))
+        return false;
+    const size_t depth = walk_interrupted_stack(&sampler->walker, context, call);
+    if (range_holds(vdso, code) && sampler->walker.first_own_step <= STEPS_TO_THE_CLOCK)
+        return false;
+    sample->depth = (uint8_t)io_name_formatting(sampler->walker.frames, depth);
+    return true;
 }
 
 static void take_sample(struct sampler *sampler, const ucontext_t *context)
@@ -118,12 +125,13 @@ static void take_sample(struct sampler *sampler, const ucontext_t *context)
     set_period(sampler);
     if (call->content != HOLDS_PROGRAM_CODE || !budget_left(BUDGET_SAMPLES))
         return;
-    sample.call = call->frame;
-    if (does_recorders_work(runtime_thread, walk_interrupted_code(context)))
+    if (runtime_mode->own_stacks)
+        call = innermost_call(NULL);
+    sample.within = call->frame;
+    if (!take_stack(sampler, context, call, &sample))
         sample.flags |= LOG_SAMPLE_IN_RUNTIME;
-    else
-        sample.depth = (uint8_t)io_name_formatting(
-            sampler->walker.frames, walk_interrupted_stack(&sampler->walker, context, call));
+    else if (runtime_mode->present_scope)
+        sample.within = runtime_mode->present_scope();
     sample_ring_add(&sampler->ring, sample, sampler->walker.frames);
     sampler->taken++;
 }

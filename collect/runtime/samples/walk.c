@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/hash.h"
+#include "base/vec.h"
 #include "collect/runtime/samples/code_map.h"
 
 enum {
@@ -136,6 +137,7 @@ size_t walk_interrupted_stack(struct walker *walker, const ucontext_t *context,
         memset(walker->rules, 0, sizeof walker->rules);
     walker->map_version = version;
     walker->readable_page = UINTPTR_MAX;
+    walker->first_own_step = SIZE_MAX;
 
     const struct address_range own_code = modules_own_range();
     struct registers at = registers_of(context);
@@ -148,7 +150,9 @@ size_t walk_interrupted_stack(struct walker *walker, const ucontext_t *context,
             (in_library && has_left_library))
             return count;
         has_left_library |= !is_own && !in_library;
-        if (!is_own)
+        if (is_own)
+            walker->first_own_step = MIN(walker->first_own_step, step);
+        else
             count = add_frame(walker, count, at.code);
         if (!step_out(walker, &at))
             break;

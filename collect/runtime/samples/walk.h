@@ -23,6 +23,7 @@ struct walker {
         uintptr_t code;
         struct frame_rule rule;
     } rules[1 << WALK_RULE_BITS];
+    size_t first_own_step; /* how many frames lie inside the runtime's innermost; or SIZE_MAX */
     uintptr_t frames[MAX_DEPTH]; /* from the inside, as a LOG_SAMPLE has them */
 };
 

@@ -166,6 +166,18 @@ static bool on_block(struct thread *thread, const struct block_event *event)
     return false;
 }
 
+/* Samples */
+
+static uintptr_t present_scope(void)
+{
+    return own_tracer ? (uintptr_t)own_tracer->top->node : 0;
+}
+
+static uint64_t number_of_scope(uintptr_t scope)
+{
+    return scope ? node_number((struct node *)(void *)memory_at(scope)) : 0;
+}
+
 /* Process exit */
 
 /* Open scopes stay open, since handlers may still run, and exec may fail. */
@@ -236,6 +248,8 @@ const struct mode trace_mode = {
     .merges_threads = mode_budget_merges_threads,
     .finish = finish,
     .finishes_at_signal = true,
+    .present_scope = present_scope,
+    .number_of_scope = number_of_scope,
     .on_block = on_block,
     .on_call = timed_admit,
     .on_transfer = timed_transfer,

@@ -50,16 +50,19 @@ uint64_t point_number(struct trace_point *point)
 
 uint64_t node_number(struct node *node)
 {
-    if (!node->parent || node->number > last_of_former_log)
+    if (!node->parent || __atomic_load_n(&node->number, __ATOMIC_ACQUIRE) > last_of_former_log)
         return node->number;
     const uint64_t parent = node_number(node->parent);
     const uint64_t scope = point_number(node->scope);
     const uint64_t call = point_number(node->call);
     lock_take(&numbering);
-    node->number = ++last_number;
+    if (node->number <= last_of_former_log) {
+        const uint64_t number = ++last_number;
+        trace_pay(process_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_NODE,
+                                                  LOG_FIELDS(number, parent, scope, call)}));
+        __atomic_store_n(&node->number, number, __ATOMIC_RELEASE);
+    }
     lock_release(&numbering);
-    trace_pay(process_log((struct log_record){.kind = (enum log_kind)TRACE_LOG_NODE,
-                                              LOG_FIELDS(node->number, parent, scope, call)}));
     return node->number;
 }
 

@@ -27,9 +27,11 @@ static void add_symbol(struct perf_stack *stack, const struct perf_frame *frame,
         symbol = name_of_module(stack, frame->module);
     const uint32_t id = intern_add(&stack->symbols, symbol);
     vec_push(&stack->frames,
-             (struct stack_frame){.address = frame->address,
-                                  .symbol = id,
-                                  .in_runtime_module = module_is_runtime(frame->module)});
+             (struct stack_frame){
+                 .address = frame->address,
+                 .symbol = id,
+                 .module = sink_string(stack->sink, slice_after_last(frame->module, '/')),
+                 .in_runtime_module = module_is_runtime(frame->module)});
 }
 
 void perf_stack_add(struct perf_stack *stack, const struct perf_frame *frame)
@@ -67,6 +69,7 @@ static site_id function_of(struct perf_stack *stack, const struct stack_frame *f
         .kind = SITE_FUNCTION,
         .name = sink_string(stack->sink, bytes_slice(&stack->name)),
         .file = known ? frame->file : 0,
+        .module = frame->module,
         .runtime =
             known && (frame->in_runtime_module || function_is_runtime(bytes_slice(&stack->name))),
     };

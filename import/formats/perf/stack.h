@@ -10,6 +10,7 @@ struct stack_frame {
     uint64_t address;
     uint32_t symbol; /* id in `symbols` */
     bool in_runtime_module;
+    string_id module;
     string_id file;
     uint32_t line;
 };

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
+#include "collect/formats/trace_log.h"
 #include "import/frames/demangle.h"
 
 struct module {
@@ -26,7 +27,7 @@ struct logged_code {
     struct intern module_keys;
     VEC(struct module) modules;
     struct intern call_keys;
-    VEC(struct call_pair) calls;
+    VEC(struct call_chain) calls;
     struct bytes text; /* scratch */
 };
 
@@ -132,7 +133,7 @@ const global_list *logged_code_static_arrays(struct logged_code *code, module_id
     return &module->arrays;
 }
 
-/* Without a symbol, returns MODULE+OFFSET for addr2line, or "" for runtime code. */
+/* Without a symbol, returns MODULE+OFFSET of the function's start, or "" for runtime code. */
 static struct slice function_at(struct logged_code *code, module_id id, uint64_t address)
 {
     const struct symbols *symbols = logged_code_symbols(code, id);
@@ -141,12 +142,42 @@ static struct slice function_at(struct logged_code *code, module_id id, uint64_t
         return demangle_symbol(symbol->name, &code->text);
     const char *path = code->modules.items[id].path;
     code->text.length = 0;
-    if (id && !path_is_system(slice_of(path)))
-        bytes_printf(&code->text, "%.64s+0x%" PRIx64, path_base(path), address);
+    if (!id || path_is_system(slice_of(path)))
+        return slice_of("");
+    const uint64_t start = symbols ? symbols_function_start(symbols, address) : address;
+    if (symbols && code->modules.items[id].is_program && start == symbols_entry(symbols))
+        return slice_of("_start");
+    bytes_printf(&code->text, "%.64s+0x%" PRIx64, path_base(path), start);
     return slice_of(bytes_string(&code->text));
 }
 
-static struct call_pair describe_call(struct logged_code *code, module_id id, uint64_t address)
+/*
+ * Adds the functions around the innermost that is the user's, and leaves `frame` with that one's
+ * name. Those of system headers are left out.
+ */
+static void add_inlining_calls(struct logged_code *code, struct symbols *symbols,
+                               struct call_frame *frame, struct call_chain *chain)
+{
+    size_t count;
+    const struct source_frame *frames = symbols_frames(symbols, frame->address - 1, &count);
+    struct call_frame outer = *frame;
+    outer.address = 0; /* all the code of one inlined call has the same stack */
+    outer.inlines = true;
+    for (size_t at = count - 1, host = at; at-- > 0;) {
+        const struct source_frame *inner = &frames[at];
+        if (!inner->function || (inner->file && path_is_system(slice_of(inner->file))))
+            continue;
+        outer.file = slice_of(frames[host].file ? frames[host].file : "");
+        outer.line = frames[host].line;
+        if (chain->count + 1 < LONGEST_CALL_CHAIN)
+            chain->calls[chain->count++] = call_of_frame(code->reading->sink, &outer);
+        outer.function = frame->function =
+            demangle_symbol(inner->linker_name ? inner->linker_name : inner->function, &code->text);
+        host = at;
+    }
+}
+
+static struct call_chain describe_call(struct logged_code *code, module_id id, uint64_t address)
 {
     struct sink *sink = code->reading->sink;
     struct symbols *symbols = logged_code_symbols(code, id);
@@ -157,38 +188,52 @@ static struct call_pair describe_call(struct logged_code *code, module_id id, ui
                                .is_caller = true};
     /* The runtime's lines are of no use to the user, and its debug files are slow to decompress. */
     if (!symbols || path_is_system(frame.module))
-        return (struct call_pair){1, {call_of_frame(sink, &frame)}};
+        return (struct call_chain){1, {call_of_frame(sink, &frame)}};
 
-    struct call_pair pair = {0};
+    struct call_chain chain = {0};
     const struct source_line line = symbols_line(symbols, address - 1);
     const struct wrapping wrapping = symbols_wrapping(symbols, address - 1);
-    if (line.inlined_function) {
+    if (line.inlined_function && wrapping.caller.line) {
         /* A block belongs to the caller of an allocation wrapper, even if that is inlined too. */
-        const char *file = wrapping.caller.line ? wrapping.caller.file : line.outer_file;
-        frame.file = slice_of(file ? file : "");
-        frame.line = wrapping.caller.line ? wrapping.caller.line : line.outer_line;
-        pair.calls[pair.count++] = call_of_frame(sink, &frame);
+        struct call_frame outer = frame;
+        outer.file = slice_of(wrapping.caller.file ? wrapping.caller.file : "");
+        outer.line = wrapping.caller.line;
+        outer.inlines = true;
+        chain.calls[chain.count++] = call_of_frame(sink, &outer);
         frame.function = demangle_symbol(line.inlined_function, &code->text);
+    } else if (line.inlined_function) {
+        add_inlining_calls(code, symbols, &frame, &chain);
     }
     frame.file = slice_of(line.file ? line.file : "");
     frame.line = line.line;
     struct call call = call_of_frame(sink, &frame);
-    if (wrapping.outer_scopes && pair.count)
-        pair.calls[0].forwards_result = wrapping.whole_symbol;
+    if (wrapping.outer_scopes && chain.count)
+        chain.calls[0].forwards_result = wrapping.whole_symbol;
     call.forwards_result |= wrapping.outer_scopes || wrapping.whole_symbol;
-    pair.calls[pair.count++] = call;
-    calls_name_by_code(sink, pair.calls, pair.count, symbols, address);
-    return pair;
+    chain.calls[chain.count++] = call;
+    calls_name_by_code(sink, chain.calls, chain.count, symbols, address);
+    return chain;
 }
 
-struct call_pair logged_code_call(struct logged_code *code, module_id module, uint64_t address)
+struct call_chain logged_code_call(struct logged_code *code, module_id module, uint64_t address)
 {
     const uint32_t id = intern_add(&code->call_keys, INTERN_WORDS(module, address));
     if (id == code->calls.count) {
-        const struct call_pair pair = describe_call(code, module, address);
-        vec_push(&code->calls, pair);
+        const struct call_chain chain = describe_call(code, module, address);
+        vec_push(&code->calls, chain);
     }
     return code->calls.items[id];
+}
+
+bool logged_code_is_probe(struct logged_code *code, module_id module, uint64_t address)
+{
+    struct symbols *symbols = path_is_system(slice_of(code->modules.items[module].path))
+                                  ? NULL
+                                  : logged_code_symbols(code, module);
+    size_t count = 0;
+    const struct source_frame *frames =
+        symbols ? symbols_frames(symbols, address - 1, &count) : NULL;
+    return count && frames->column == TRACE_PROBE_COLUMN;
 }
 
 struct site logged_code_function(struct logged_code *code, module_id module, uint64_t address)
@@ -201,6 +246,7 @@ struct site logged_code_function(struct logged_code *code, module_id module, uin
     if (!site.name)
         site.name = sink_string(sink, slice_of(label_printf("0x%" PRIx64, address).text));
     site.function = site.name;
+    site.module = sink_string(sink, slice_after_last(path, '/'));
 
     struct symbols *symbols = path_is_system(path) ? NULL : logged_code_symbols(code, module);
     if (symbols) {

@@ -11,10 +11,15 @@ struct logged_code;
 /* A module, numbered from 1 over all logs. 0 stands for code outside any. */
 typedef uint32_t module_id;
 
-/* The function that makes a call, then the function inlined at the call site, if any. */
-struct call_pair {
+enum {
+    LONGEST_CALL_CHAIN = 8
+};
+
+/* The function that makes a call, then those that are inlined at the call site, from the outside.
+ */
+struct call_chain {
     size_t count;
-    struct call calls[2];
+    struct call calls[LONGEST_CALL_CHAIN];
 };
 
 struct logged_code *logged_code_create(const struct reading *reading);
@@ -30,7 +35,10 @@ struct symbols *logged_code_symbols(struct logged_code *code, module_id module);
 const global_list *logged_code_static_arrays(struct logged_code *code, module_id module);
 
 /* Describes the call that returns to `address`. Its functions get `site.caller` set. */
-struct call_pair logged_code_call(struct logged_code *code, module_id module, uint64_t address);
+struct call_chain logged_code_call(struct logged_code *code, module_id module, uint64_t address);
+
+/* Whether the instruction before `address` was added by catscope-cc. */
+bool logged_code_is_probe(struct logged_code *code, module_id module, uint64_t address);
 
 /* The function whose code holds `address`, as a site of the kind SITE_FUNCTION. */
 struct site logged_code_function(struct logged_code *code, module_id module, uint64_t address);

@@ -17,7 +17,7 @@ struct stack_node {
     site_id own_place; /* the innermost statement of the user's code */
     struct call_stack stack;
     bool is_timed;      /* a call with an exact start and end */
-    bool is_sampled;    /* the thread's life, or a timed call in which the program's code runs */
+    bool is_sampled;    /* the thread's life, or a timed call in which samples are taken */
     bool shows_runtime; /* a root whose stacks keep the runtime's outermost frames */
 };
 
@@ -141,6 +141,9 @@ struct log_mode {
     bool (*take)(struct log_process *process, struct log_thread *thread,
                  const struct log_record *record);
 
+    /* With `own_scopes`: the context of the scope that a sample names, or 0. */
+    context_id (*sampled_context)(const struct log_process *process, uint64_t number);
+
     /* At the end of the log: for each thread, and then for the process. They free `of_mode`. */
     void (*end_thread)(struct log_process *process, struct log_thread *thread);
     void (*end)(struct log_process *process);
@@ -246,9 +249,9 @@ void log_pools_free(struct log_pools *pools);
 bool log_samples_take(struct log_process *process, struct log_thread *thread,
                       const struct log_record *record);
 
-/* Tells the sink that a sampled stack, with its line, stands for `time` from `start` on. */
-void log_samples_time_line(struct log_process *process, const struct stack_node *node,
-                           struct moment start, uint64_t time);
+/* Tells the sink that `start.stack`, at `statement` or 0, stands for `time` from `start` on. */
+void log_samples_time_line(struct sink *sink, struct moment start, site_id statement,
+                           uint64_t time);
 
 /* usage.c */
 

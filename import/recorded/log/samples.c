@@ -28,40 +28,70 @@ static bool take_frames(struct log_process *process, struct log_thread *thread,
     return true;
 }
 
+/* A signal comes after the instruction that took the time, so the one before it decides. */
+static bool is_recorders(const struct log_process *process, const struct log_thread *thread,
+                         const struct log_record *record)
+{
+    if (record->fields[2] & LOG_SAMPLE_IN_RUNTIME)
+        return true;
+    return process->mode->own_scopes && thread->sampled_frames.count &&
+           logged_code_is_probe(process->job->code, vec_last(&thread->sampled_frames)->module,
+                                vec_last(&thread->sampled_frames)->address - 1);
+}
+
+/* The scopes are the mode's own, so a sample only weighs the one that it names. */
+static void weigh_scope(struct log_process *process, struct log_thread *thread,
+                        const struct log_record *record, struct woven_sample sample)
+{
+    struct sink *sink = process->sink;
+    const struct stack_node *node = &thread->nodes.items[sample.node];
+    const struct site site = *sink_site_at(sink, node->site);
+    struct moment moment = log_moment(process, thread, record->time);
+    moment.stack = site.collector_total
+                       ? node->stack.context
+                       : process->mode->sampled_context(process, record->fields[0]);
+    const bool in_library = site.runtime && !site.file;
+    if (moment.stack && in_library)
+        moment.stack = sink_context(sink, moment.stack, node->site, node->own_place);
+    if (moment.stack)
+        log_samples_time_line(sink, moment, in_library ? 0 : node->own_place, sample.weight);
+}
+
 bool log_samples_take(struct log_process *process, struct log_thread *thread,
                       const struct log_record *record)
 {
+    const bool own_scopes = process->mode->own_scopes;
     struct woven_sample sample = {
         .time = log_moment(process, thread, record->time).time,
         .weight = MAX(MIN(record->fields[1], LONGEST_WEIGHT), 1),
         .has_slept = record->fields[2] & LOG_SAMPLE_SLEPT,
     };
-    if (!log_stacks_node(thread, record->fields[0], &sample.within) ||
+    if (!log_stacks_node(thread, own_scopes ? 0 : record->fields[0], &sample.within) ||
         !take_frames(process, thread, record))
         return false;
-    if (process->mode->own_scopes)
-        return true;
-    if (record->fields[2] & LOG_SAMPLE_IN_RUNTIME) {
-        sample.node = log_stacks_placeholder(process, thread, sample.within, thread->latest_sample,
-                                             RECORDER_SCOPE);
+    if (is_recorders(process, thread, record)) {
+        sample.node = log_stacks_placeholder(
+            process, thread, sample.within, own_scopes ? 0 : thread->latest_sample, RECORDER_SCOPE);
     } else {
         sample.node = thread->latest_sample = log_stacks_of_sample(process, thread, sample.within);
         thread->latest_sample_time = record->time;
     }
-    if (!sample.node)
+    if (!sample.node || (own_scopes && !process->mode->sampled_context))
         return true;
+    thread->nodes.items[sample.within].is_sampled = true;
     process->has_samples = sink_source(process->sink)->samples_time = true;
-    weave_sample(process, thread, sample);
+    if (own_scopes)
+        weigh_scope(process, thread, record, sample);
+    else
+        weave_sample(process, thread, sample);
     return true;
 }
 
-void log_samples_time_line(struct log_process *process, const struct stack_node *node,
-                           struct moment start, uint64_t time)
+void log_samples_time_line(struct sink *sink, struct moment start, site_id statement, uint64_t time)
 {
-    struct sink *sink = process->sink;
-    struct site statement = *sink_site_at(sink, node->stack.innermost);
-    start.stack = node->stack.context;
-    if (statement.line)
-        start.stack = sink_context(sink, start.stack, sink_site(sink, &statement, 0), 0);
+    struct site line = *sink_site_at(sink, statement);
+    line.inlines = false;
+    if (statement)
+        start.stack = sink_context(sink, start.stack, sink_site(sink, &line, 0), 0);
     sink_sample(sink, start, sink_string(sink, slice_of(LINE_TIME_EVENT)), 1, time);
 }

@@ -141,16 +141,16 @@ static uint32_t add_timed_call(struct log_process *process, struct log_thread *t
                                                 .own_place = above.own_place,
                                                 .stack = stack,
                                                 .is_timed = true,
-                                                .is_sampled = is_region ||
-                                                              record->fields[1] == LOG_CALL_PLAIN});
+                                                .is_sampled = is_region});
 }
 
 static uint32_t add_frames(struct log_process *process, struct log_thread *thread, uint32_t node,
                            struct logged_frame frame)
 {
-    const struct call_pair pair = logged_code_call(process->job->code, frame.module, frame.address);
-    for (size_t at = 0; at < pair.count; at++)
-        node = add_frame(process->sink, thread, node, &pair.calls[at]);
+    const struct call_chain chain =
+        logged_code_call(process->job->code, frame.module, frame.address);
+    for (size_t at = 0; at < chain.count; at++)
+        node = add_frame(process->sink, thread, node, &chain.calls[at]);
     return node;
 }
 

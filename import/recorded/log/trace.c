@@ -237,11 +237,18 @@ static void end(struct log_process *process)
     free(reader);
 }
 
+static context_id sampled_context(const struct log_process *process, uint64_t number)
+{
+    const struct trace_reader *reader = process->of_mode;
+    return reader->nodes.items[trace_node_row(reader, number)].context;
+}
+
 const struct log_mode trace_log_mode = {
     .name = "trace",
     .own_scopes = true,
     .begin = begin,
     .take = take,
+    .sampled_context = sampled_context,
     .end_thread = end_thread,
     .end = end,
 };

@@ -222,12 +222,19 @@ static void fill_with_pause(struct weaver *weaver, const struct step *step, uint
          end);
 }
 
-/* The sample's line gets the time too. */
+/* Gives the line of a sample's stack the time that it stands for from now on. */
+static void time_line(const struct weaver *weaver, uint32_t node, uint64_t time)
+{
+    const struct call_stack *stack = &node_at(weaver, node)->stack;
+    log_samples_time_line(weaver->process->sink,
+                          (struct moment){weaver->now.track, stack->context, weaver->now.time},
+                          stack->innermost, time);
+}
+
 static void fill_with_sample(struct weaver *weaver, const struct step *step,
                              const struct woven_sample *sample, int64_t end)
 {
-    log_samples_time_line(weaver->process, node_at(weaver, sample->node), weaver->now,
-                          (uint64_t)MAX(end - weaver->now.time, 0));
+    time_line(weaver, sample->node, (uint64_t)MAX(end - weaver->now.time, 0));
     fill(weaver, step, sample->node, end);
 }
 
@@ -280,8 +287,7 @@ static void fill_from_pool(struct weaver *weaver, const struct step *step)
             continue;
         }
         pool->time -= pool->share;
-        log_samples_time_line(weaver->process, node_at(weaver, pool->node), weaver->now,
-                              pool->share);
+        time_line(weaver, pool->node, pool->share);
     }
 }
 

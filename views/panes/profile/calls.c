@@ -25,18 +25,19 @@ struct gatherer {
 
 static struct amount total_of(const struct profile_row *row)
 {
-    return (struct amount){row->timed_inclusive, row->inclusive == UNKNOWN};
+    return (struct amount){row->timed_inclusive, row->inclusive == UNKNOWN, row->is_estimate};
 }
 
 static struct amount self_of(const struct profile_row *row)
 {
-    return (struct amount){row->timed_self, row->self == UNKNOWN};
+    return (struct amount){row->timed_self, row->self == UNKNOWN, row->is_estimate};
 }
 
 static void add_amount(struct amount *sum, struct amount more)
 {
     *sum = (struct amount){count_add(sum->value, more.value),
-                           sum->is_approximate || more.is_approximate};
+                           sum->is_approximate || more.is_approximate,
+                           sum->is_estimate || more.is_estimate};
 }
 
 static uint32_t add_to_child(struct gatherer *gatherer, uint32_t parent, struct call_node part)

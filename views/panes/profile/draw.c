@@ -21,13 +21,14 @@ static struct label label_amount(const struct call_tree *calls, struct amount am
         return label_printf("?");
     const bool timed = trace_has_real_time(calls->model) && !calls->flat.event;
     return label_printf(
-        "%s%.32s", amount.is_approximate || trace_estimates_calls(calls->model) ? "~" : "",
+        "%s%.32s", amount.is_approximate || amount.is_estimate ? "~" : "",
         (timed ? number_duration(amount.value) : number_compact(amount.value)).text);
 }
 
-struct label call_tree_label_value(const struct call_tree *calls, uint64_t value)
+struct label call_tree_label_value(const struct call_tree *calls, const struct profile_row *row,
+                                   uint64_t value)
 {
-    return label_amount(calls, (struct amount){value, false});
+    return label_amount(calls, (struct amount){value, false, row->is_estimate});
 }
 
 /* The share of the whole; negative where there is none to give. */
@@ -81,9 +82,12 @@ static void draw_heading(const struct call_tree *calls, struct area line)
 static void put_ranks(const struct call_tree *calls, const struct profile_row *row,
                       struct column_line *columns)
 {
-    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_label_value(calls, row->least).text);
-    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_label_value(calls, row->mean).text);
-    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN, call_tree_label_value(calls, row->most).text);
+    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN,
+               call_tree_label_value(calls, row, row->least).text);
+    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN,
+               call_tree_label_value(calls, row, row->mean).text);
+    put_column(columns, AMOUNT_WIDTH, COLOUR_PLAIN,
+               call_tree_label_value(calls, row, row->most).text);
     put_column(columns, RANK_WIDTH, COLOUR_PLAIN,
                row->most == UNKNOWN ? "?" : label_printf("%" PRIu64, row->slowest_rank).text);
 }

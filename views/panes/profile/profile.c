@@ -175,7 +175,7 @@ static struct label time_in_words(const struct model *model, struct amount time)
 {
     if (!amount_is_known(time))
         return label_time(model, UNKNOWN);
-    return label_printf("%s%.48s", time.is_approximate ? "about " : "",
+    return label_printf("%s%.48s", time.is_approximate || time.is_estimate ? "about " : "",
                         label_time(model, time.value).text);
 }
 
@@ -206,9 +206,9 @@ static void describe(struct pane *pane, struct status *status)
     if (row && row->most != UNKNOWN) {
         bytes_printf(&status->lines[1],
                      "from all callers, on %zu ranks: min %s, mean %s, max %s on rank %" PRIu64,
-                     calls->flat.ranks, call_tree_label_value(calls, row->least).text,
-                     call_tree_label_value(calls, row->mean).text,
-                     call_tree_label_value(calls, row->most).text, row->slowest_rank);
+                     calls->flat.ranks, call_tree_label_value(calls, row, row->least).text,
+                     call_tree_label_value(calls, row, row->mean).text,
+                     call_tree_label_value(calls, row, row->most).text, row->slowest_rank);
     } else if (model_context(model, node->context)->parent) {
         bytes_append_string(&status->lines[1],
                             calls->shape >= SHAPE_BOTTOM_UP ? "most in " : "in ");

@@ -26,6 +26,7 @@ enum profile_order {
 struct amount {
     uint64_t value;
     bool is_approximate;
+    bool is_estimate;
 };
 
 static inline bool amount_is_known(struct amount amount)
@@ -65,8 +66,9 @@ void call_tree_build(struct call_tree *calls);
 /* A site's row of the flat profile, or NULL. */
 const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site);
 
-/* A time, or a weight of samples, which may be UNKNOWN. */
-struct label call_tree_label_value(const struct call_tree *calls, uint64_t value);
+/* One of a row's times or weights, which may be UNKNOWN. */
+struct label call_tree_label_value(const struct call_tree *calls, const struct profile_row *row,
+                                   uint64_t value);
 
 void call_tree_draw(struct pane *pane, struct area area);
 void call_tree_click(struct pane *pane, int x, int y);
