@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The cost of `catscope record --mode light`, beside the program alone and beside heaptrack.
+# The cost of `catscope record --mode light`, beside the program alone, perf and heaptrack.
 . "$(dirname "$0")/common.sh"
 
 programs=$ROOT/tests/data/programs
@@ -20,11 +20,19 @@ TURNS=12
 
 heading "Light recording of a compute-bound program"
 cc -O2 -g -o stencil "$ROOT/examples/demo/stencil.c"
+has_perf=false
+have perf && perf record -o perf.data true &>/dev/null && has_perf=true
 for ((turn = 0; turn < TURNS; turn++)); do
     least stencil ./stencil 1024 300
     least recorded_stencil "${light[@]}" ./stencil 1024 300
+    if $has_perf; then
+        least perf_stencil perf record -g -o perf.data ./stencil 1024 300
+    fi
 done
-ratio "stencil, against the program alone" "${cpu[recorded_stencil]}" "${cpu[stencil]}" s at-most 1.05
+ratio "stencil, against the program alone" "${cpu[recorded_stencil]}" "${cpu[stencil]}" s at-most 1.02
+if $has_perf; then
+    ratio "stencil, against perf record -g" "${cpu[recorded_stencil]}" "${cpu[perf_stencil]}" s at-most 1
+fi
 
 heading "Light recording of an MPI program on two ranks"
 if have mpicc mpirun; then
