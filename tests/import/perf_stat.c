@@ -58,7 +58,7 @@ TEST(plain_counts_are_shown)
     assert_contains(output_of(catscope("report", "summary", whole)), "4,000  cycles");
     ck_assert_double_eq(
         real(row_with(report("counters", whole), "name", "task-clock (msec)"), "total"), 12.5);
-    const char *intervals = write_file("intervals", "1.000000000,70,,faults,5,100.00,,\n"
+    const char *intervals = write_file("intervals", ",,,,,,,\n1.000000000,70,,faults,5,100.00,,\n"
                                                     "2.000000000,70,,faults,5,100.00,,\n"
                                                     "3.000000000,20,,faults,5,100.00,,\n");
     ck_assert_double_eq(real(element(report("counters", intervals), 0), "total"), 160);

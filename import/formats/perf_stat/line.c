@@ -237,6 +237,8 @@ static enum stat_verdict parse_csv(struct slice text, struct stat_dialect *diale
     fields.count = MIN(occurrences(text, separator) + 1, (size_t)STAT_MAX_FIELDS);
     if (!separator || fields.count < LEAST_FIELDS)
         return STAT_UNPARSED;
+    if (occurrences(text, separator) == text.length)
+        return STAT_HEADING; /* a spreadsheet's empty row */
     for (size_t at = 0; at < fields.count; at++)
         fields.all[at] = unquoted(slice_trim(slice_take_until(&text, separator)));
     if (take_heading(&fields, dialect)) {
