@@ -116,12 +116,14 @@ static void continue_flow(struct pairing *pairing, const struct record *point)
     if (point->step == FLOW_START) {
         repair_all_unmatched(pairing);
     } else if (pairing->waiting.count) {
-        add_link(pairing->sink, &pairing->waiting.items[--pairing->waiting.count], point);
+        add_link(pairing->sink, vec_last(&pairing->waiting), point);
+        vec_last(&pairing->waiting)->step = FLOW_THROUGH; /* It needs no further end. */
+        pairing->waiting.count -= point->step != FLOW_BRANCH;
         pairing->sink->model->overview.links++;
-    } else {
+    } else if (point->step != FLOW_START_OR_THROUGH) {
         sink_repair(pairing->sink, &flow_unpaired, 1);
     }
-    if (point->step == FLOW_START || point->step == FLOW_THROUGH)
+    if (point->step < FLOW_BRANCH)
         vec_push(&pairing->waiting, *point);
 }
 

@@ -268,14 +268,14 @@ static struct lane *claim_free_lane(struct scopes *scopes, struct interval when)
 }
 
 /* The lane that a span must go to, or NULL if it nests here. */
-static struct lane *choose_lane(struct scopes *scopes, struct interval when)
+static struct lane *choose_lane(struct scopes *scopes, struct interval when, uint32_t flags)
 {
     if (sink_track_at(scopes->sink, scopes->track)->kind == TRACK_ASYNC)
         return scopes->open.count ? claim_free_lane(scopes, when) : NULL;
     struct lane *parent = lane_of_parent(scopes, when);
     if (parent || scopes->open.count == 0 || when.end <= vec_last(&scopes->open)->when.end)
         return parent;
-    sink_repair(scopes->sink, &overlapping, 1);
+    sink_repair(scopes->sink, &overlapping, !(flags & SCOPE_MAY_OVERLAP));
     return claim_free_lane(scopes, when);
 }
 
@@ -309,7 +309,7 @@ void scopes_span(struct scopes *scopes, const struct record *record, position at
     if (scopes->open.count)
         end_overrunning_kernel(scopes, record->scope.site, when);
 
-    const struct lane *lane = choose_lane(scopes, when);
+    const struct lane *lane = choose_lane(scopes, when, record->scope.flags);
     if (!lane) {
         push(scopes, record, when);
         return;

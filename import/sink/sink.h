@@ -114,7 +114,8 @@ enum scope_flag {
      * times, with `moment.stack`.
      */
     SCOPE_LAID_OUT = 32,
-    SCOPE_CONTINUED = 64, /* more iterations of the loop that has just ended; not a new call */
+    SCOPE_CONTINUED = 64,    /* more iterations of the loop that has just ended; not a new call */
+    SCOPE_MAY_OVERLAP = 128, /* a span that needs no repair if it does not nest */
 };
 
 /* An exit may add `iterations`, `total` and `args`. A folded loop gives `iterations` on entry. */
@@ -158,6 +159,8 @@ void sink_sample(struct sink *sink, struct moment moment, string_id event, uint6
 enum flow_step {
     FLOW_START,
     FLOW_THROUGH,
+    FLOW_START_OR_THROUGH, /* the earliest point of an id starts its flow */
+    FLOW_BRANCH,           /* an end that leaves the flow open for further ones */
     FLOW_FINISH,
     FLOW_FINISH_AT_NEXT_SCOPE
 };

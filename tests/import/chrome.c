@@ -113,6 +113,16 @@ TEST(flows_pair_by_category_and_id)
     ck_assert_int_eq(repairs(summary, "event_without_time"), 1);
 }
 
+TEST(one_flow_may_arrive_at_several_scopes)
+{
+    yajl_val summary = report("summary", trace_of(
+        ON(1, "X", "post", 1) ", 'dur': 1, 'bind_id': 7, 'flow_out': true},"
+        ON(2, "X", "run", 3) ", 'dur': 1, 'bind_id': 7, 'flow_in': true},"
+        ON(3, "X", "run", 5) ", 'dur': 1, 'bind_id': 7, 'flow_in': true},"));
+    ck_assert_int_eq(integer(summary, "flows"), 2);
+    ck_assert_int_eq(repairs(summary, "flow_without_other_end"), 0);
+}
+
 TEST(only_clangs_own_totals_rank_last)
 {
     yajl_val profile = report("profile", trace_of(

@@ -159,7 +159,7 @@ static void take_stack_event(struct chrome_reader *reader)
     if (event->flows_in || event->flows_out) {
         const enum flow_step onward = event->flows_in ? FLOW_THROUGH : FLOW_START;
         sink_flow(reader->sink, moment, hash_slice(0, bytes_slice(&event->id)),
-                  event->flows_out ? onward : FLOW_FINISH);
+                  event->flows_out ? onward : FLOW_BRANCH);
     }
 }
 
