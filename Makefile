@@ -76,7 +76,7 @@ include base/make/install.mk
 
 # Each other program or library has its rules beside its source. They add it to `all` and `install`,
 # and for the lint their sources to OTHER_SOURCES and their headers to OTHER_FLAGS.
-include $(sort $(shell find collect tui examples tests -name build.mk))
+include $(sort $(shell find import collect tui examples tests -name build.mk))
 include base/make/lint.mk
 
 DEMO := examples/demo/hydro.catsdb

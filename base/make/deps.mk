@@ -6,6 +6,7 @@
 OTHER_GOALS := $(filter-out deps lint-deps,$(MAKECMDGOALS))
 MISSING := $(call missing_libraries,$(REQUIRED) $(filter-out $(WITHOUT),$(OPTIONAL) zydis)) \
 	$(if $(filter zydis,$(WITHOUT)),,$(call missing_libraries,libelf)) \
+	$(if $(or $(filter libprotobuf-c,$(WITHOUT)),$(PROTOC_C)),,libprotobuf-c protoc-c) \
 	$(if $(call has_program,$(lastword $(PKG_CONFIG))),,pkg-config) \
 	$(if $(call links_with,),,compiler libc) \
 	$(if $(call links_with,-lstdc++),,demangler)

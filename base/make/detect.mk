@@ -24,3 +24,8 @@ has_library = $(or $(call configured,$(1)),$(if $(library.$(1)),$(call links_wit
 	$(CPPFLAGS) $(DEPS_INCLUDES) $(DEPS_LIBRARIES) -include $(wordlist 1,2,$(library.$(1))))))
 missing_libraries = $(foreach name,$(1),$(if $(call has_library,$(name)),,$(name)))
 missing_programs = $(foreach name,$(1),$(if $(call has_program,$(name)),,$(name)))
+
+# The generator of protobuf-c, which its newer versions have only as a plugin of protoc.
+PROTOC_PLUGIN := $(or $(wildcard $(DEPS_PREFIX)/bin/protoc-gen-c),$(call has_program,protoc-gen-c))
+PROTOC := $(or $(wildcard $(DEPS_PREFIX)/bin/protoc),$(call has_program,protoc))
+PROTOC_C ?= $(or $(and $(PROTOC),$(PROTOC_PLUGIN),$(PROTOC) --plugin=$(PROTOC_PLUGIN)),$(call has_program,protoc-c))

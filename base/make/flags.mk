@@ -1,6 +1,6 @@
 # The flags for compiling and linking, given the libraries that were found.
 
-FOUND := $(filter-out $(WITHOUT) $(call missing_libraries,$(OPTIONAL)),$(OPTIONAL))
+FOUND := $(filter-out $(WITHOUT) $(if $(PROTOC_C),,libprotobuf-c) $(call missing_libraries,$(OPTIONAL)),$(OPTIONAL))
 DEMANGLER := $(if $(filter demangler,$(WITHOUT)),,$(if $(call links_with,-lstdc++),-lstdc++))
 library_flags = $(patsubst -I%,-isystem %,$(filter-out -D_XOPEN_SOURCE=% -D_DEFAULT_SOURCE, \
 	$(shell $(PKG_CONFIG) --cflags $(call configured,$(1)) 2>/dev/null)))
@@ -10,7 +10,7 @@ link_flags = $(shell $(PKG_CONFIG) --libs $(2) $(call configured,$(1)) 2>/dev/nu
 	$(if $(filter libdw,$(1)),-lelf) $(DEPS_LIBRARIES)
 # A program finds its libraries where they were found now, with no module loaded.
 with_run_paths = $(1) $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L/%,$(LDFLAGS) $(1)))
-FEATURES := $(addprefix -DHAVE_,$(shell echo $(FOUND) $(if $(DEMANGLER),demangler) | tr a-z A-Z))
+FEATURES := $(addprefix -DHAVE_,$(shell echo $(FOUND) $(if $(DEMANGLER),demangler) | tr a-z- A-Z_))
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(FEATURES) \
 	$(call library_flags,$(REQUIRED) $(FOUND)) $(CPPFLAGS) $(DEPS_INCLUDES)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla

@@ -2,9 +2,9 @@
 
 # Libraries, by their pkg-config names, each with its Debian and its Fedora package.
 REQUIRED := ncursesw lmdb libzstd zlib
-OPTIONAL := libdw otf2 sqlite3 minizip
+OPTIONAL := libdw otf2 sqlite3 minizip libprotobuf-c
 FOR_TESTS := check yajl libelf
-TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang llvm-config
+TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang llvm-config protoc
 packages.ncursesw := libncurses-dev ncurses-devel
 packages.lmdb := liblmdb-dev lmdb-devel
 packages.libzstd := libzstd-dev libzstd-devel
@@ -14,6 +14,9 @@ packages.libelf := libelf-dev elfutils-libelf-devel
 packages.otf2 := libotf2-trace-dev otf2-devel
 packages.sqlite3 := libsqlite3-dev sqlite-devel
 packages.minizip := libminizip-dev minizip-compat-devel
+packages.libprotobuf-c := libprotobuf-c-dev protobuf-c-devel
+packages.protoc-c := protobuf-c-compiler protobuf-c-compiler
+packages.protoc := protobuf-compiler protobuf-compiler
 packages.zydis := libzydis-dev zydis-devel
 packages.check := check check-devel
 packages.yajl := libyajl-dev yajl-devel
@@ -48,6 +51,7 @@ library.libelf := gelf.h -lelf elfutils
 library.otf2 := otf2/otf2.h -lotf2
 library.sqlite3 := sqlite3.h -lsqlite3 libsqlite
 library.minizip := minizip/unzip.h -lminizip minizip
+library.libprotobuf-c := protobuf-c/protobuf-c.h -lprotobuf-c protobuf-c
 library.zydis := Zydis/Encoder.h -lZydis
 library.check := check.h -lcheck check
 library.yajl := yajl/yajl_tree.h -lyajl yajl

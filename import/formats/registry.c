@@ -10,6 +10,8 @@
     X(lackey_format)         \
     X(otf2_format)           \
     X(nsys_format)           \
+    X(rocprof_format)        \
+    X(perfetto_format)       \
     X(perf_format)           \
     X(perf_data_format)      \
     X(perf_stat_format)      \

@@ -104,24 +104,6 @@ static bool is_old_cube(struct slice head)
     return slice_find(head, "<cube version=");
 }
 
-static bool is_binary(struct slice head)
-{
-    for (size_t at = 0; at < head.length; at++)
-        if ((uint8_t)head.data[at] < '\t')
-            return true;
-    return false;
-}
-
-/* A Perfetto trace has no magic: it is a sequence of packets, and its first byte is a newline. */
-static bool is_perfetto(struct slice head)
-{
-    struct slice rest = head;
-    for (struct protobuf_field packet; protobuf_take_field(&rest, &packet);)
-        if (packet.number != 1 || !packet.has_length || !protobuf_is_message(packet.content))
-            return false;
-    return protobuf_is_message(rest) && is_binary(head);
-}
-
 #define NO_CONVERTER "no command converts it into a trace; "
 #define CUBE_ADVICE NO_CONVERTER "record with SCOREP_ENABLE_TRACING=true"
 #define HPCTOOLKIT_ADVICE NO_CONVERTER "`catscope record` and `perf record -g` sample stacks too"
@@ -137,8 +119,6 @@ static const struct unsupported_kind kinds[] = {
      .advice = NO_CONVERTER "Nsight Systems records when kernels run"},
     {MAGIC("\n"), .matches = is_xplane, .what = "an XPlane profile, from TensorFlow or JAX",
      .advice = XPLANE_ADVICE},
-    {MAGIC("\n"), .matches = is_perfetto, .what = "a Perfetto protobuf trace",
-     .advice = "convert it with", .command = "traceconv json", .command_end = " trace.json"},
     {MAGIC("\x80"), .matches = is_pickle, .only_if_unclaimed = true, .what = "a Python pickle",
      .advice = NO_CONVERTER "catscope-formats(7) lists the collectors"},
     {MAGIC("desc: xtree."),

@@ -7,8 +7,6 @@
 
 #ifdef HAVE_SQLITE3
 
-#include <sqlite3.h>
-
 /* Process 1, with thread 5, and process 2 share correlation ids. Process 3 is a stranger's. */
 static const char export[] =
     "CREATE TABLE StringIds(id INTEGER PRIMARY KEY, value);"
@@ -42,18 +40,6 @@ static const char export[] =
     " (3, 45, 1 << 24 | 5, 0);"
     "CREATE TABLE SAMPLING_CALLCHAINS(id, symbol, module, unresolved, stackDepth);"
     "INSERT INTO SAMPLING_CALLCHAINS VALUES (2, 6, 7, 1, 0), (2, 5, 7, 0, 1), (1, 5, 7, 0, 0);";
-
-/* Creates the database, or adds to it. */
-static const char *write_database(const char *name, const char *sql)
-{
-    sqlite3 *database;
-    ck_assert_int_eq(sqlite3_open(name, &database), SQLITE_OK);
-    sqlite3_exec(database, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
-    ck_assert_msg(sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK, "%s",
-                  sqlite3_errmsg(database));
-    sqlite3_close(database);
-    return name;
-}
 
 TEST(ranges_calls_and_kernels_arrive)
 {

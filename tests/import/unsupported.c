@@ -13,7 +13,6 @@ static const struct {
 } files[] = {
     {BYTES("NVIDIA Tegra Profiler Report 2024@1"), "`nsys export --type sqlite file`"},
     {BYTES("NVR\0\1"), "Nsight Compute report; no command"},
-    {BYTES("\n\4\x40\1\x50\1\n\x09\x5a\2\x48\1"), "`traceconv json file trace.json`"},
     {BYTES("\x80\4K\1."), "Python pickle"},
     {BYTES("desc: xtree.produce_report\ncmd: a\ntime_unit: ms\n"), "execution tree"},
     {BYTES("Ftrace!\0\4"), "uftrace dump --chrome"},

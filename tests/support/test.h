@@ -92,6 +92,9 @@ const char *write_bytes(const char *name, struct slice content);
 /* The same, with each ' turned into ", so that JSON in a test needs no backslashes. */
 const char *write_json(const char *name, const char *text);
 
+/* Runs SQL on a database, which it creates if need be. Only in a build with SQLite. */
+const char *write_database(const char *name, const char *sql);
+
 /* The content of a file, which a NUL follows. */
 struct slice read_file(const char *path);
 

@@ -134,4 +134,14 @@ void sqlite_count_unknown_tables(const struct reading *reading, sqlite3 *databas
     sqlite3_finalize(row);
 }
 
+#else
+
+bool sqlite_refuse_input(const struct reading *reading, const char *as)
+{
+    return error_set(reading->input->error,
+                     "%s is an SQLite database, as %s, but this catscope was built without SQLite; "
+                     "install libsqlite3-dev (Fedora: sqlite-devel) and build it again",
+                     reading->input->name, as);
+}
+
 #endif

@@ -23,6 +23,11 @@ struct slice sqlite_text_at(sqlite3_stmt *row, int column);
 void sqlite_count_unknown_tables(const struct reading *reading, sqlite3 *database,
                                  const char *const *known);
 
+#else
+
+/* Sets the error to say that this build lacks SQLite. `as` goes on from "a database, as". */
+bool sqlite_refuse_input(const struct reading *reading, const char *as);
+
 #endif
 
 #endif

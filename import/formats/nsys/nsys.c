@@ -60,11 +60,7 @@ static bool read_trace(const struct reading *reading)
 
 static bool read_trace(const struct reading *reading)
 {
-    return error_set(reading->input->error,
-                     "%s is an SQLite database, as Nsight Systems exports, but this catscope was "
-                     "built without SQLite; install libsqlite3-dev (Fedora: sqlite-devel) and "
-                     "build it again",
-                     reading->input->name);
+    return sqlite_refuse_input(reading, "Nsight Systems exports");
 }
 
 #endif
