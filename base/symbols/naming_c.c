@@ -95,6 +95,8 @@ static bool may_reach(const struct naming_question *question, const struct c_cal
         return is_named && call->kind <= CALL_METHOD;
     if (route == ROUTE_RESULT)
         return call->kind <= CALL_METHOD && (is_named || allocates || !is_macro(call->name));
+    if (call->kind > CALL_NEW && token_is(call->open + 1, "new"))
+        return false; /* that is the call */
     /* Before version 11, gcc places all of a constructor's initialisers at the last one's end. */
     if (call->kind == CALL_INITIALISER)
         return question->at == call->name || question->at == call->first ||

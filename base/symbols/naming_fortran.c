@@ -10,11 +10,6 @@ static bool is_same(struct slice a, struct slice b)
     return a.length == b.length && strncasecmp(a.data, b.data, a.length) == 0;
 }
 
-static bool is_word(const struct token *token, const char *word)
-{
-    return is_same(token->text, slice_of(word));
-}
-
 /* Reads a%b(i)%c up to `last`, and returns the token after it. */
 static const struct token *read_path(const struct token *at, const struct token *last,
                                      struct holder *holder)
@@ -109,15 +104,15 @@ static void add_holders(const struct naming_question *question, holders *found,
 {
     if (!token_is_word(start))
         start++; /* a label */
-    if (is_word(start, "if"))
+    if (token_is_caseless(start, "if"))
         start = token_after(start + 1);
     if (start >= end)
         return;
     const enum route route = question->inner->route;
-    if (route == ROUTE_LIBRARY && is_word(start, "allocate") &&
+    if (route == ROUTE_LIBRARY && token_is_caseless(start, "allocate") &&
         naming_is_allocator(question->callee))
         add_items(found, start + 1);
-    else if (route == ROUTE_ARGUMENT && is_word(start, "call"))
+    else if (route == ROUTE_ARGUMENT && token_is_caseless(start, "call"))
         add_argument(question, found, start + 1, end);
     else if (route == ROUTE_RESULT)
         add_receiver(found, question->callee, start, end);
@@ -127,10 +122,11 @@ static void add_holders(const struct naming_question *question, holders *found,
 static const struct token *procedure_around(const struct token *at)
 {
     for (unsigned depth = 0; at->line; at--) {
-        const bool is_keyword = is_word(at, "subroutine") || is_word(at, "function");
-        if (is_word(at, "endsubroutine") || is_word(at, "endfunction") ||
-            (is_keyword && is_word(at - 1, "end")) ||
-            (is_word(at, "end") && token_is(at - 1, ";") && token_is(at + 1, ";")))
+        const bool is_keyword =
+            token_is_caseless(at, "subroutine") || token_is_caseless(at, "function");
+        if (token_is_caseless(at, "endsubroutine") || token_is_caseless(at, "endfunction") ||
+            (is_keyword && token_is_caseless(at - 1, "end")) ||
+            (token_is_caseless(at, "end") && token_is(at - 1, ";") && token_is(at + 1, ";")))
             depth++;
         else if (is_keyword && token_is_word(at + 1) && depth-- == 0)
             return at;
@@ -147,7 +143,7 @@ static void find_route(const struct token *at, struct holder *holder)
         return;
     const struct token *result = keyword + 1;
     for (const struct token *word = keyword + 2; !token_is(word, ";"); word++)
-        if (is_word(word, "result") && !word->parent)
+        if (token_is_caseless(word, "result") && !word->parent)
             result = word + 2;
     if (is_same(result->text, root))
         holder->route = ROUTE_RESULT;

@@ -35,6 +35,12 @@ bool token_is_word(const struct token *token)
     return is_word_letter(token->text.data[0]) && !isdigit((unsigned char)token->text.data[0]);
 }
 
+bool token_is_caseless(const struct token *token, const char *word)
+{
+    return token->text.length == strlen(word) &&
+           slice_starts_with_any_caseless(token->text, WORDS(word));
+}
+
 static void pair_up(struct lexer *lexer, const struct token *open, struct token *close)
 {
     close->match = open;

@@ -42,6 +42,8 @@ const struct token *token_at(const struct source_file *file, uint32_t line, uint
 /* Whether the token is one of these texts. */
 #define token_is(token, ...) slice_is_any((token)->text, WORDS(__VA_ARGS__))
 
+bool token_is_caseless(const struct token *token, const char *word);
+
 /* Whether it is an identifier or a keyword. */
 bool token_is_word(const struct token *token);
 

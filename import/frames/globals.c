@@ -17,6 +17,21 @@ static void add(global_list *list, struct sink_region region, uint64_t end)
     vec_push(list, region);
 }
 
+/* Its variable if the source has `common /name/ variable`, and else "/name/". */
+static struct label name_of_common(const struct static_variable *block)
+{
+    struct source_files files = {0};
+    struct label name = label_printf("/%s/", block->name);
+    const struct source_file *file = source_files_get(&files, block->file ? block->file : "");
+    for (const struct token *at = token_at(file, block->line, 0); at && at->line == block->line;
+         at++)
+        if (token_is(at, "/") && token_is_caseless(at + 1, block->name) && token_is(at + 2, "/") &&
+            token_is(token_is(at + 4, "(") ? token_after(at + 4) : at + 4, ";"))
+            name = label_printf("%.*s", SLICE_ARGS(at[3].text));
+    source_files_free(&files);
+    return name;
+}
+
 /* C++ symbols keep their class and namespace, which DWARF's names lack. */
 static void add_symbol(global_list *list, struct sink *sink, struct symbols *symbols,
                        const struct symbol *symbol)
@@ -42,7 +57,9 @@ static void add_symbol(global_list *list, struct sink *sink, struct symbols *sym
         part.address = variable.address;
         part.place = place.file ? sink_site(sink, &place, 0) : 0;
         if (!slice_starts_with(slice_of(symbol->name), "_Z"))
-            part.name = sink_string(sink, slice_of(variable.name));
+            part.name =
+                sink_string(sink, slice_of(variable.is_common ? name_of_common(&variable).text
+                                                              : variable.name));
         add(list, part, end);
     }
     if (end > symbol->address)

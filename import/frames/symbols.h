@@ -120,6 +120,7 @@ struct static_variable {
     uint64_t address;
     const char *file; /* may be NULL */
     uint32_t line;
+    bool is_common; /* it is a whole COMMON block, whose variables DWARF lacks */
 };
 
 /* The last variable of a symbol that starts before `end`. A COMMON block has several. */

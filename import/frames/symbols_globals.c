@@ -28,11 +28,26 @@ static uint64_t fixed_address_of(Dwarf_Die *variable)
     return count == 1 ? address : 0;
 }
 
+/* gfortran lists neither the variables nor the address of a COMMON block in a module. */
+static uint64_t address_of_bare_common(const struct symbols *symbols, Dwarf_Die *block)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(block, DW_AT_linkage_name, &attribute));
+    if (name && !dwarf_haschildren(block))
+        vec_each (const struct symbol, symbol, &symbols->table)
+            if (!symbol->is_function && strcmp(symbol->name, name) == 0)
+                return symbol->address;
+    return 0;
+}
+
 static void list_globals(struct symbols *symbols, Dwarf_Die *parent, int depth)
 {
     each_child (child, parent) {
         const int tag = dwarf_tag(&child);
-        const uint64_t address = tag == DW_TAG_variable ? fixed_address_of(&child) : 0;
+        const uint64_t address = tag == DW_TAG_variable ? fixed_address_of(&child)
+                                 : tag == DW_TAG_common_block
+                                     ? address_of_bare_common(symbols, &child)
+                                     : 0;
         if (address)
             vec_push(&symbols->globals, (struct global){address, child});
         if (depth < MAX_SCOPE_DEPTH &&
@@ -74,6 +89,7 @@ bool symbols_variable_before(struct symbols *symbols, const struct symbol *symbo
     *variable = (struct static_variable){
         .name = dwarf_diename(&global->variable),
         .address = global->address,
+        .is_common = dwarf_tag(&global->variable) == DW_TAG_common_block,
         .file = symbols_file(&global->variable, DW_AT_decl_file),
         .line = (uint32_t)symbols_number(&global->variable, DW_AT_decl_line),
     };

@@ -209,11 +209,12 @@ TEST(module_and_common_arrays_count_in_the_footprint)
     ck_assert_str_eq(name_of(at_peak, 1000000), "first");
     ck_assert_str_eq(name_of(at_peak, 2000000), "second");
     ck_assert_str_eq(name_of(at_peak, 3000000), "in_module");
+    ck_assert_str_eq(name_of(at_peak, 4000000), "alone");
     yajl_val summary = report("summary", RUN);
     const int64_t allocated = sum_of(at_peak, "live_bytes", "kind", "allocated");
-    ck_assert_int_eq(integer(summary, "static_bytes"), 6000000);
+    ck_assert_int_eq(integer(summary, "static_bytes"), 10000000);
     ck_assert_int_eq(integer(summary, "allocated_peak_bytes"), allocated);
-    ck_assert_int_eq(integer(summary, "peak_bytes"), allocated + 6000000);
+    ck_assert_int_eq(integer(summary, "peak_bytes"), allocated + 10000000);
 }
 
 static const char *static_program(int mebibytes)

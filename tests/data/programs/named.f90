@@ -10,7 +10,8 @@ module state
   end type
   type(field_type) :: f
   type(tile_type), allocatable :: tiles(:)
-  integer(1) :: in_module(3000000)
+  integer(1) :: in_module(3000000), alone(4000000)
+  common /single/ alone
 contains
   subroutine make(n, array)
     integer, intent(in) :: n
@@ -38,5 +39,5 @@ program named
   call make(30007, made)
   call make(array=keyed, n=30008)
   u = 1; v = 2; w = 3; made = 4; keyed = 5
-  if (command_argument_count() > 0) print *, u, v, w, made, keyed, first, second, in_module
+  if (command_argument_count() > 0) print *, u, v, w, made, keyed, first, second, in_module, alone
 end program
