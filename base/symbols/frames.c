@@ -21,13 +21,14 @@ static struct slice without_return_type(struct slice name)
 bool function_is_runtime(struct slice name)
 {
     if (slice_starts_with(name, "_Z"))
-        return slice_starts_with_any(
-            name, WORDS("_ZSt", "_ZNS", "_ZNKS", "_ZN9__gnu_cxx", "_ZNK9__gnu_cxx"));
+        return slice_starts_with_any(name, WORDS("_ZSt", "_ZNS", "_ZNKS", "_ZN9__gnu_cxx",
+                                                 "_ZNK9__gnu_cxx", "_ZN7Fortran7runtime"));
     return slice_is_any(name, WORDS("_start", "_init", "_fini", "__libc_csu_init", "frame_dummy",
                                     "register_tm_clones", "deregister_tm_clones",
                                     "__do_global_dtors_aux")) ||
            slice_starts_with_any(without_return_type(name),
-                                 WORDS("std::", "__gnu_cxx::", "operator new"));
+                                 WORDS("std::", "__gnu_cxx::", "operator new",
+                                       "Fortran::runtime::", "_FortranA", "_gfortran_"));
 }
 
 bool module_is_runtime(struct slice module)

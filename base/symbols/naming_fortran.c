@@ -165,7 +165,9 @@ static const struct holder *choose(const struct naming_frame *frame, const holde
                : found->count && found->count == frame->siblings ? &found->items[frame->ordinal]
                                                                  : NULL;
     vec_each (const struct holder, holder, found) {
-        if (!is_same(holder_last_name(holder), slice_of(frame->receiver)))
+        /* flang's debug information ends at the variable, and has no components. */
+        if (!is_same(holder_last_name(holder), slice_of(frame->receiver)) &&
+            !is_same(slice_of(holder->root.text), slice_of(frame->receiver)))
             continue;
         if (chosen)
             return NULL;

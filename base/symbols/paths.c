@@ -7,7 +7,7 @@ static bool is_system_library(struct slice path)
 {
     static const char *const names[] = {
         /* The C library and the languages' runtimes. */
-        "c", "m", "mvec", "dl", "rt", "pthread", "util", "resolv", "anl", "nsl", "atomic", "gcc_s",
+        "c", "m", "mvec", "dl", "rt", "pthread", "resolv", "anl", "nsl", "atomic", "gcc_s",
         "stdc++", "c++", "c++abi", "gfortran", "quadmath", "flang", "flangrti", "pgmath", "ifcore",
         "ifcoremt", "ifport", "imf", "svml", "intlc", "irc", "irng", "gomp", "omp", "iomp5", "asan",
         "tsan", "lsan", "ubsan", "ffi", "ltdl",
@@ -15,16 +15,16 @@ static bool is_system_library(struct slice path)
         "numa", "hwloc", "udev", "systemd", "selinux", "cap", "pciaccess", "munge", "crypto", "ssl",
         "xml2", "fabric", "ucp", "uct", "ucs", "ucm", "ucc", "ibverbs", "rdmacm", "efa", "cxi",
         "xpmem", "hcoll", "pals", "cuda", "cudart", "nccl", "rccl", "amdhip64", "OpenCL", "X11",
-        "Xext", "Xau", "xcb", "XNVCtrl",
+        "Xext", "Xau", "Xdmcp", "xcb", "bsd", "uuid", "curl", "gnutls", "infinipath", "XNVCtrl",
         /* Compression, file formats and numerics. */
         "z", "zstd", "lzma", "lz4", "bz2", "sz", "aec", "pnetcdf", "blas", "cblas", "blis", NULL};
     static const char *const families[] = {
-        "mpi.",   "mpi_",      "mpi-",   "mpich", "mpifort",  "mpicxx",    "open-pal", "open-rte",
-        "ompi",   "mca_",      "pmi",    "psm",   "mlx",      "uct_",      "ucx",      "event",
-        "nl-",    "nss_",      "slurm",  "icu",   "jemalloc", "tcmalloc",  "mimalloc", "tbb",
-        "unwind", "omptarget", "nvidia", "hsa-",  "cublas",   "cufft",     "cusparse", "cusolver",
-        "cudnn",  "hdf5",      "netcdf", "fftw3", "lapack",   "scalapack", "openblas", "mkl_",
-        "sci_",   "python",    NULL};
+        "mpi.",     "mpi_",   "mpi-",      "mpich",  "mpifort", "mpicxx",   "open-pal",  "open-rte",
+        "ompi",     "mca_",   "pmi",       "psm",    "mlx",     "uct_",     "ucx",       "event_",
+        "event-",   "nl-",    "nss_",      "slurm",  "icu",     "jemalloc", "tcmalloc",  "mimalloc",
+        "tbb",      "unwind", "omptarget", "nvidia", "hsa-",    "cublas",   "cufft",     "cusparse",
+        "cusolver", "cudnn",  "hdf5",      "netcdf", "fftw3",   "lapack",   "scalapack", "openblas",
+        "mkl_",     "sci_",   NULL};
     struct slice name = slice_after_last(path, '/');
     if (slice_starts_with_any(name, WORDS("ld-", "ld64.", "linux-vdso", "vgpreload_", "mca_")))
         return true;

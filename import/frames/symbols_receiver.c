@@ -271,27 +271,24 @@ bool symbols_holder(struct symbols *symbols, uint64_t address, const struct nami
     return object.is_known;
 }
 
-/* Where a call that returns to `address` goes, directly or through the GOT; or 0. */
-static uint64_t callee_of(const struct symbols *symbols, uint64_t address)
+/* Where the call that ends after `length` bytes of `code` goes, directly or through the GOT. */
+static uint64_t callee_of(struct slice code, uint64_t length)
 {
-    enum {
-        LENGTH = 6
-    };
-    const struct slice code = symbols_bytes(symbols, address - LENGTH);
     int32_t distance;
-    if (code.length < LENGTH || (code.data[1] != '\xe8' && !slice_starts_with(code, "\xff\x15")))
+    if (length < sizeof distance + 2 || length > code.length)
         return 0;
-    memcpy(&distance, code.data + 2, sizeof distance);
-    return address + (uint64_t)distance;
+    const char *operand = code.data + length - sizeof distance;
+    if (operand[-1] != '\xe8' && (operand[-2] != '\xff' || operand[-1] != '\x15'))
+        return 0;
+    memcpy(&distance, operand, sizeof distance);
+    return length + (uint64_t)distance;
 }
 
-/* A compiler lays out the calls of one statement in their order, since each is likely to succeed.
- */
+/* A compiler lays out the calls of one statement in order, since each is likely to succeed. */
 void symbols_count_siblings(struct symbols *symbols, uint64_t address, struct naming_frame *frame)
 {
     const struct symbol *function = symbols_at(symbols, address - 1);
-    const uint64_t callee = callee_of(symbols, address);
-    if (!function || !callee || !symbols_find_scopes(symbols, address - 1) ||
+    if (!function || !symbols_find_scopes(symbols, address - 1) ||
         !symbols_in_fortran(symbols->scopes.items) || !symbols_are_x86_64(symbols))
         return;
     Dwarf_Die *scope = vec_last(&symbols->scopes);
@@ -299,9 +296,11 @@ void symbols_count_siblings(struct symbols *symbols, uint64_t address, struct na
         scope--;
     const uint64_t first = MAX(function->address, address - MIN(address, SIBLING_DISTANCE));
     const uint64_t end = MIN(function->address + function->size, address + SIBLING_DISTANCE);
-    for (uint64_t at = first; at <= end; at++) {
+    const struct slice code = symbols_bytes(symbols, first);
+    const uint64_t callee = callee_of(code, address - first);
+    for (uint64_t at = first; callee && at <= end; at++) {
         int line = 0;
-        if (callee_of(symbols, at) != callee || dwarf_haspc(scope, at - 1) <= 0 ||
+        if (callee_of(code, at - first) != callee || dwarf_haspc(scope, at - 1) <= 0 ||
             dwarf_lineno(dwarf_getsrc_die(&symbols->unit->lines, at - 1), &line) != 0 ||
             (uint32_t)line != frame->line)
             continue;
