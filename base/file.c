@@ -38,6 +38,15 @@ char *path_parent(const char *path)
     return parent;
 }
 
+int64_t path_modified(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    return (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 +
+                     (uint64_t)status.st_mtim.tv_nsec);
+}
+
 bool path_is_folder(const char *path)
 {
     struct stat status;

@@ -18,6 +18,9 @@ char *path_parent(const char *path);
 
 bool path_is_folder(const char *path);
 
+/* When it was last written, in nanoseconds of Unix time; 0 if it is missing. */
+int64_t path_modified(const char *path);
+
 /*
  * catscope's folder under the XDG base directory that `variable` names, or else under
  * `home_fallback` in the home folder. The caller frees it. NULL when there is no home either.

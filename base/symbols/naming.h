@@ -18,7 +18,7 @@ struct naming_frame {
     const char *path;
     uint32_t line;
     uint32_t column;
-    int64_t built; /* in Unix time: a source that is newer is not the one that was compiled */
+    int64_t built; /* a source that was modified after this is not the one that was compiled */
     /* The line has this many calls of the same function, and this one has `ordinal` before it. */
     unsigned siblings;
     unsigned ordinal;

@@ -2,6 +2,13 @@
 
 #include <ctype.h>
 
+static bool is_under(struct slice path, const char *const *folders)
+{
+    while (*folders && !slice_find(path, *folders))
+        folders++;
+    return *folders != NULL;
+}
+
 /* The libraries that programs are built on, by their names without "lib" and a version. */
 static bool is_system_library(struct slice path)
 {
@@ -29,11 +36,8 @@ static bool is_system_library(struct slice path)
     if (slice_starts_with_any(name, WORDS("ld-", "ld64.", "linux-vdso", "vgpreload_", "mca_")))
         return true;
     /* The plug-ins of such libraries. */
-    for (const char *const *folder =
-             WORDS("/gconv/", "/hwloc/", "/ucx/", "/libfabric/", "/libibverbs/");
-         *folder; folder++)
-        if (slice_find(path, *folder))
-            return true;
+    if (is_under(path, WORDS("/gconv/", "/hwloc/", "/ucx/", "/libfabric/", "/libibverbs/")))
+        return true;
     if (!slice_take_prefix(&name, "lib"))
         return false;
     if (slice_starts_with_any(name, families))
@@ -51,15 +55,13 @@ bool path_is_system(struct slice path)
     /* Applications are installed under /usr/lib too. Only the headers and kernels there count. */
     if (slice_starts_with_any(path, WORDS("/usr/include/", "/usr/bin/../")) ||
         (slice_starts_with_any(path, WORDS("/usr/lib", "/lib/", "/lib64/")) &&
-         (slice_find(path, "/include/") || slice_find(path, "/lib/modules/") ||
+         (is_under(path, WORDS("/include/", "/lib/modules/")) ||
           slice_starts_with(name, "vmlinux"))))
         return true;
     /* Compilers and their libraries may be installed, or have been built, under any prefix. */
-    for (const char *const *folder = WORDS("/include/c++/", "/lib/clang/", "/lib/gcc/",
-                                           "/libstdc++-v3/", "/libgomp/", "/libgfortran/");
-         *folder; folder++)
-        if (slice_find(path, *folder))
-            return true;
+    if (is_under(path, WORDS("/include/c++/", "/lib/clang/", "/lib/gcc/", "/libstdc++-v3/",
+                             "/libgomp/", "/libgfortran/")))
+        return true;
     /* cats-llvm shortens the paths of standard headers to "c++/12/vector". */
     return slice_take_prefix(&path, "c++/") && path.length && isdigit((unsigned char)*path.data);
 }

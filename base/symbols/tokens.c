@@ -179,7 +179,7 @@ static void read_tokens(struct source_file *file)
                               ending, WORDS("f", "F", "for", "FOR", "f77", "F77", "ftn", "FTN"))};
     file->is_fortran = lexer.is_fixed_form ||
                        slice_starts_with_any_caseless(ending, WORDS("f9", "f0", "f1", "fpp"));
-    file->modified = status.st_mtim.tv_sec;
+    file->modified = path_modified(file->path);
     /* Tokens point at each other, so they cannot move. Most of this room is never touched. */
     file->tokens = NEW_ARRAY(struct token, file->text.length + 1 + PADDING + PADDING);
     for (int count = 0; count < PADDING; count++)

@@ -18,7 +18,7 @@ struct token {
 struct source_file {
     char *path;
     bool is_fortran;
-    int64_t modified; /* in Unix time */
+    int64_t modified; /* see path_modified() */
     struct bytes text;
     struct token *tokens; /* NULL if it cannot be read */
     size_t count;

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -22,6 +23,7 @@
 #include "collect/runtime/samples/sample_log.h"
 #include "collect/runtime/samples/sampler.h"
 #include "collect/runtime/signals.h"
+#include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/stacks/stack.h"
 #include "collect/runtime/thread_start.h"
 #include "collect/runtime/timed/call_log.h"
@@ -95,6 +97,8 @@ static bool open_log(void)
 static void start(struct thread *thread)
 {
     stack_load_unwinder();
+    /* The import looks in the program for static arrays, even if no logged stack reaches it. */
+    modules_locate(getauxval(AT_ENTRY));
     biased_lock_prepare();
     writer_start();
     sampler_begin_thread(thread);

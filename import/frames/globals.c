@@ -55,6 +55,7 @@ static void add_symbol(global_list *list, struct sink *sink, struct symbols *sym
             .line = variable.line};
         struct sink_region part = whole;
         part.address = variable.address;
+        part.minor |= variable.is_descriptor;
         part.place = place.file ? sink_site(sink, &place, 0) : 0;
         if (!slice_starts_with(slice_of(symbol->name), "_Z"))
             part.name =

@@ -1,7 +1,5 @@
 #include "import/frames/namer.h"
 
-#include <sys/stat.h>
-
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/map.h"
@@ -43,10 +41,9 @@ struct namer {
 struct namer *namer_create(struct sink *sink, const char *path)
 {
     struct namer *namer = NEW(struct namer);
-    struct stat status;
     namer->sink = sink;
     namer->folder = path_parent(path);
-    namer->written = stat(path, &status) == 0 ? status.st_mtim.tv_sec : 0;
+    namer->written = path_modified(path);
     return namer;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "collect/unwind/eh_frame.h"
 #include "import/frames/missed_files.h"
 #include "import/frames/symbols_state.h"
@@ -106,7 +107,7 @@ struct symbols *symbols_open(const char *path, struct error *error)
         symbols_reject(symbols, path);
         return NULL;
     }
-    symbols->modified = status.st_mtim.tv_sec;
+    symbols->modified = path_modified(path);
     read_table(symbols);
     return symbols;
 }

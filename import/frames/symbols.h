@@ -61,7 +61,7 @@ uint64_t symbols_entry(const struct symbols *symbols);
 /* Empty if the file has none. */
 struct slice symbols_build_id(const struct symbols *symbols);
 
-/* When the file was written, in Unix time. */
+/* See path_modified(). */
 int64_t symbols_modified(const struct symbols *symbols);
 
 bool symbols_are_x86_64(const struct symbols *symbols);
@@ -120,7 +120,8 @@ struct static_variable {
     uint64_t address;
     const char *file; /* may be NULL */
     uint32_t line;
-    bool is_common; /* it is a whole COMMON block, whose variables DWARF lacks */
+    bool is_descriptor; /* of a Fortran array, whose block has the same name */
+    bool is_common;     /* it is a whole COMMON block, whose variables DWARF lacks */
 };
 
 /* The last variable of a symbol that starts before `end`. A COMMON block has several. */

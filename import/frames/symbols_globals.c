@@ -86,9 +86,11 @@ bool symbols_variable_before(struct symbols *symbols, const struct symbol *symbo
     struct global *global = symbols_global_at(symbols, end - 1);
     if (!global || global->address < symbol->address || !dwarf_diename(&global->variable))
         return false;
+    Dwarf_Die type;
     *variable = (struct static_variable){
         .name = dwarf_diename(&global->variable),
         .address = global->address,
+        .is_descriptor = symbols_type_of(&global->variable, &type) && symbols_is_descriptor(&type),
         .is_common = dwarf_tag(&global->variable) == DW_TAG_common_block,
         .file = symbols_file(&global->variable, DW_AT_decl_file),
         .line = (uint32_t)symbols_number(&global->variable, DW_AT_decl_line),

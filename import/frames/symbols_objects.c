@@ -88,16 +88,10 @@ static struct object object_of(Dwarf_Die *variable, int64_t offset)
     return object;
 }
 
-/* An array of Fortran's that is a descriptor, which starts with the address of the elements. */
-static bool is_descriptor(Dwarf_Die *type)
-{
-    return dwarf_tag(type) == DW_TAG_array_type && dwarf_hasattr(type, DW_AT_data_location);
-}
-
 static int64_t size_of(Dwarf_Die *type)
 {
     Dwarf_Word size;
-    if (is_descriptor(type))
+    if (symbols_is_descriptor(type))
         return POINTER_SIZE;
     return dwarf_aggregate_size(type, &size) == 0 && size < INT64_MAX ? (int64_t)size : 0;
 }
@@ -147,7 +141,8 @@ bool objects_narrow(struct object *object)
     for (int depth = 0; object->is_known && object->offset >= 0 && depth < DEEPEST_TYPE; depth++) {
         Dwarf_Die *type = &object->type;
         const int tag = dwarf_tag(type);
-        if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type || is_descriptor(type))
+        if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+            symbols_is_descriptor(type))
             return object->offset == 0;
         const char *file = is_record(type) ? symbols_file(type, DW_AT_decl_file) : NULL;
         /* clang only declares the classes that another file defines, such as std::string. */
@@ -167,7 +162,7 @@ struct object objects_behind(struct object pointer)
     if (!objects_narrow(&pointer) || is_record(&pointer.type))
         return (struct object){0};
     if (dwarf_tag(&pointer.type) != DW_TAG_reference_type)
-        holder_add_steps(&pointer.path, is_descriptor(&pointer.type) ? "[" : "*");
+        holder_add_steps(&pointer.path, symbols_is_descriptor(&pointer.type) ? "[" : "*");
     pointer.pointers++;
     pointer.is_known = symbols_type_of(&pointer.type, &pointer.type) != 0;
     return pointer;

@@ -72,6 +72,9 @@ Dwarf_Die *symbols_tree_of(struct unit *unit);
 /* The last variable that starts at `address` or before it, or NULL. */
 struct global *symbols_global_at(struct symbols *symbols, uint64_t address);
 
+/* Whether a type is a Fortran array's descriptor, which starts with the address of the elements. */
+bool symbols_is_descriptor(Dwarf_Die *type);
+
 /* Whether a function, inlined or not, is like xmalloc(). */
 bool symbols_is_wrapper(Dwarf_Die *function);
 

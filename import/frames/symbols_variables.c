@@ -18,6 +18,11 @@ int symbols_type_of(Dwarf_Die *die, Dwarf_Die *type)
     return dwarf_tag(type);
 }
 
+bool symbols_is_descriptor(Dwarf_Die *type)
+{
+    return dwarf_tag(type) == DW_TAG_array_type && dwarf_hasattr(type, DW_AT_data_location);
+}
+
 static bool is_pointer(Dwarf_Die *variable)
 {
     Dwarf_Die type;

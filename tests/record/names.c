@@ -1,5 +1,4 @@
 /* A buffer has the name that the source gives it, whichever collector saw it. */
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "tests/support/programs.h"
@@ -148,8 +147,7 @@ TEST(a_source_that_changed_after_the_build_is_not_believed)
 {
     build(&in_c, "gcc", "-g");
     output_of(command("sed", "-i", "s/first/renamed/", in_c.file));
-    const struct timeval long_ago[2] = {{1000, 0}, {1000, 0}};
-    ck_assert_int_eq(utimes("app", long_ago), 0);
+    output_of(command("touch", "-d", "2001-01-01", "app"));
     output_of(record("./app"));
     assert_names(report("buffers", RUN), &in_c, 0, 2);
 }
@@ -200,6 +198,14 @@ TEST(a_stack_array_of_structs_is_not_named_after_their_first_member)
 }
 
 /* Static arrays */
+
+TEST(a_program_that_allocates_nothing_has_its_static_arrays)
+{
+    require_symbols();
+    build_c_app("char table[2 << 20];\nint main(void) { return table[0]; }\n");
+    output_of(record("./app"));
+    ck_assert_int_eq(integer(report("summary", RUN), "peak_bytes"), 2 << 20);
+}
 
 TEST(module_and_common_arrays_count_in_the_footprint)
 {

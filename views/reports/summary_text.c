@@ -284,11 +284,11 @@ static void describe_other_spaces(struct page *page, const struct model *model)
         if (space->process == highest->process && space->kind != highest->kind &&
             space->peak != UNKNOWN &&
             space->peak >= MAX(NOTABLE_SPACE, highest->peak / NOTABLE_SPACE_DIVISOR))
-            add_part(
-                page, ", ",
-                slice_of(label_printf("also a peak of %.20s in %.60s",
-                                      number_size(space->peak).text, label_space(model, id).text)
-                             .text));
+            add_part(page, ", ",
+                     slice_of(label_printf("also a peak of %.20s in %.60s",
+                                           number_size(space->peak).text,
+                                           label_footprint(model, id).text)
+                                  .text));
     }
     end_line(page);
 }
@@ -321,8 +321,8 @@ static void describe_memory(struct page *page, struct store *store)
         return;
     }
     bytes_printf(&page->line, "peak %s (%s bytes) in %s", number_size(space->peak).text,
-                 number_grouped(space->peak).text, label_space(model, overview->peak_space).text);
-    bytes_append_string(&page->line, space->static_bytes ? " and static arrays" : "");
+                 number_grouped(space->peak).text,
+                 label_footprint(model, overview->peak_space).text);
     if (trace_has_clock(model))
         bytes_printf(&page->line, ", after %s",
                      label_time(model, model_time(model, space->peak_at)).text);

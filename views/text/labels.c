@@ -246,6 +246,12 @@ struct label label_space(const struct model *model, space_id id)
     return label_printf("%s", name);
 }
 
+struct label label_footprint(const struct model *model, space_id space)
+{
+    return label_printf("%.80s%s", label_space(model, space).text,
+                        model_space(model, space)->static_bytes ? " + static" : "");
+}
+
 struct label label_time(const struct model *model, uint64_t time)
 {
     if (time == UNKNOWN)

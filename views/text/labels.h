@@ -60,6 +60,9 @@ struct label label_process(const struct model *model, process_id process);
 /* "heap" or "gpu:0", after its process where another space has the same name. */
 struct label label_space(const struct model *model, space_id space);
 
+/* The same beside its footprint, which may include static arrays: "heap + static". */
+struct label label_footprint(const struct model *model, space_id space);
+
 /* An amount of the store's clock: "1.25 ms", "3,600 instructions". */
 struct label label_time(const struct model *model, uint64_t time);
 

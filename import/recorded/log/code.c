@@ -119,6 +119,12 @@ struct symbols *logged_code_symbols(struct logged_code *code, module_id id)
     return module->symbols;
 }
 
+int64_t logged_code_program_modified(const struct logged_code *code, module_id id)
+{
+    const struct module *module = &code->modules.items[id];
+    return module->is_program ? path_modified(module->path) : 0;
+}
+
 const global_list *logged_code_static_arrays(struct logged_code *code, module_id id)
 {
     struct module *module = &code->modules.items[id];

@@ -31,6 +31,10 @@ module_id logged_code_add_module(struct logged_code *code, struct slice path, st
 /* The module's file; or NULL, after one warning, if it is gone or has been rebuilt. */
 struct symbols *logged_code_symbols(struct logged_code *code, module_id module);
 
+/* When the file that is now at the program's path was written; 0 for a library, or if it is gone.
+ */
+int64_t logged_code_program_modified(const struct logged_code *code, module_id module);
+
 /* Those that count in the footprint. */
 const global_list *logged_code_static_arrays(struct logged_code *code, module_id module);
 

@@ -30,6 +30,7 @@ static bool begin(struct log_process *process, const struct log_record *record)
     process->exit_info.forked = record->fields[3] != 0;
     process->clock_offset = (int64_t)log_job_clock_offset(process->job, host, record->fields[2]);
     process->started = record->time;
+    process->built = log_moment(process, NULL, record->time).time;
 
     struct log_job *job = process->job;
     process->id = sink_process(sink, slice_of(label_printf("process %zu", job->claims.count).text));
@@ -83,6 +84,9 @@ static bool take_module(struct log_process *process, const struct log_record *re
         (struct slice){record->text.data, id_length}, record->fields[3], record->fields[1]);
     vec_extend(&process->modules, 1);
     vec_push(&process->modules, module);
+    const int64_t modified = logged_code_program_modified(process->job->code, module);
+    if (modified)
+        process->built = MIN(process->built, modified);
     return true;
 }
 

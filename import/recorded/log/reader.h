@@ -86,6 +86,7 @@ struct log_process {
     int64_t clock_offset; /* the wall clock less the log's */
     uint64_t clock;       /* of its own stream */
     uint64_t started;
+    int64_t built; /* on the wall clock: when its program was, or at the latest when it started */
     uint64_t last_time;
     uint64_t last_event_time;
     uint64_t time_limit; /* in Unix time, or 0 */

@@ -73,14 +73,13 @@ static bool is_user_code(const struct logged_point *point)
     return point->site && !(point->flags & TRACE_SYSTEM);
 }
 
-/* The source must be older than the process, and agree with the names that the compiler gave. */
+/* The source must be older than the program, and agree with the names that the compiler gave. */
 static struct named_stack *push_call(const struct trace_reader *reader, struct named_stack *stack,
                                      const struct logged_point *call)
 {
-    const struct log_process *process = reader->process;
     const struct naming_frame frame = {
         .column = call->column,
-        .built = log_moment(process, NULL, process->started).time / 1000000000,
+        .built = reader->process->built,
         .receiver = sink_text(reader->sink, call->name),
         .returns = call->flags & TRACE_RETURNED,
     };

@@ -173,7 +173,8 @@ static void draw_charts(struct findings_view *list, struct area area)
     if (forecast->columns != half - SCALE_WIDTH)
         compute_charts(list, half - SCALE_WIDTH);
     draw_chart(area_columns(area, 0, half), forecast->current, peak, COLOUR_IDLE,
-               label_printf("%.48s today: %.16s", label_space(list->model, forecast->space).text,
+               label_printf("%.48s today: %.16s",
+                            label_footprint(list->model, forecast->space).text,
                             number_size(peak).text)
                    .text);
     const struct label predicted =

@@ -172,7 +172,7 @@ static void describe(struct pane *pane, struct status *status)
     const struct buffer *buffer = model_buffer(model, id);
     if (id)
         bytes_printf(&status->lines[1], "largest in %s: %s  %s  %s",
-                     label_space(model, usage->space).text, label_buffer(model, id).text,
+                     label_footprint(model, usage->space).text, label_buffer(model, id).text,
                      number_size(buffer->live_at_peak).text,
                      label_location(model, buffer->place).text);
 }

@@ -135,7 +135,7 @@ static void describe_footprint(const struct timeline *timeline, struct status *s
         aggregated_interval_at(timeline->view->store, space->process, timeline->cursor, &interval)
             ? aggregated_transient_bytes(timeline->view->store, timeline->space, interval)
             : 0;
-    bytes_printf(&status->lines[0], "%s: ", label_space(model, timeline->space).text);
+    bytes_printf(&status->lines[0], "%s: ", label_footprint(model, timeline->space).text);
     if (transient)
         bytes_printf(&status->lines[0], "%s allocated and freed in these aggregated iterations",
                      number_size(transient).text);

@@ -113,7 +113,8 @@ void timeline_draw_footprint(struct timeline *timeline, struct area area, int ma
     const struct space *space = model_space(model, timeline->space);
     draw_glyph(area, 1, 0, COLOUR_FAINT,
                timeline->footprint_collapsed ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
-    draw_within(area, 3, 0, margin - 4, COLOUR_HEADING, label_space(model, timeline->space).text);
+    draw_within(area, 3, 0, margin - 4, COLOUR_HEADING,
+                label_footprint(model, timeline->space).text);
     int x = draw_text(area, margin, 0, COLOUR_PLAIN,
                       label_printf("peak %s", number_size(space->peak).text).text);
     if (space->lowest_peak != UNKNOWN) {
