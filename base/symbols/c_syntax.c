@@ -31,8 +31,7 @@ const struct token *c_qualified_start(const struct token *name)
     return name;
 }
 
-/* Whether it is the brace of `a{n}` or `= {n}`. That of a class or a namespace ends no statement.
- */
+/* Whether it is the brace of `a{n}` or `= {n}`, which lies within a statement. */
 static bool opens_values(const struct token *brace)
 {
     if (!token_is(brace, "{") || (!c_is_name(c_name_before(brace)) && !token_is(brace - 1, "=")))

@@ -41,8 +41,7 @@ bool c_function_around(const struct token *at, struct c_function *function);
 /* The name of the function's class. */
 const struct token *c_class_of(const struct c_function *function);
 
-/* Whether that class has such a member, by its definition in the file or in one that it includes.
- */
+/* Whether the class has such a member, as the file or one that it includes defines it. */
 bool c_has_member(struct source_files *files, const struct source_file *file,
                   const struct token *class_name, struct slice member);
 

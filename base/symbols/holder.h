@@ -20,8 +20,7 @@ struct holder {
     enum route route;
     unsigned argument; /* counted from 0 */
     struct label root; /* a variable; empty for `this`, and for a wrapper's own */
-    /* From there to the block: "&", "*", "[" for a subscript, and ".x", ">x" or "%x" for members.
-     */
+    /* From there on: "&", "*", "[" for a subscript, and ".x", ">x" or "%x" for members. */
     struct label steps;
     /* With ROUTE_REGISTER: it lies `offset` bytes behind where the register `argument` points. */
     int64_t offset;

@@ -71,8 +71,7 @@ static bool pass_library(struct naming *naming, const char *function)
     return true;
 }
 
-/* Without lines, the block is named after the first function that has a symbol and is no wrapper.
- */
+/* Without lines, the name is that of the first function that has a symbol and is no wrapper. */
 static bool take_bare_function(struct naming *naming, const char *function)
 {
     if (!naming_is_result(naming))

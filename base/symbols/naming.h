@@ -10,8 +10,7 @@
 #include "base/symbols/holder.h"
 #include "base/symbols/tokens.h"
 
-/* A function, and its call to the next inner frame. Only the texts must be set, and may be empty.
- */
+/* A function, and its call to the next inner frame. Texts may be empty, but not NULL. */
 struct naming_frame {
     const char *function;
     bool in_runtime;

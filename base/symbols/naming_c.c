@@ -50,7 +50,8 @@ static bool read_call(const struct token *name, struct c_call *call)
         call->kind = CALL_INITIALISER;
     } else if (c_is_declared(name)) {
         call->kind = CALL_DECLARATOR;
-        return token_is(call->last + 1, ";", ",") && !token_is(name - 1, "*", "&") &&
+        return token_is(call->last + 1, ";", ",") &&
+               !token_is(name - 1, "*", "&", "struct", "class", "union") &&
                !(name->parent && token_is(name->parent, "("));
     } else if (token_is(open, "[")) {
         *call = (struct c_call){CALL_SUBSCRIPT, c_path_start(name), name, open, open->match};

@@ -157,13 +157,15 @@ static void find_route(const struct token *at, struct holder *holder)
     }
 }
 
-static const struct holder *choose(const struct naming_frame *frame, const holders *found)
+static const struct holder *choose(const struct naming_frame *frame, const holders *found,
+                                   size_t statements)
 {
     const struct holder *chosen = NULL;
+    if (!*frame->receiver && found->count && found->count == frame->siblings)
+        return &found->items[frame->ordinal];
+    /* Further calls may be copies of this one, or another statement's temporaries. */
     if (!*frame->receiver)
-        return found->count == 1                                 ? found->items
-               : found->count && found->count == frame->siblings ? &found->items[frame->ordinal]
-                                                                 : NULL;
+        return found->count == 1 && (statements == 1 || frame->siblings == 0) ? found->items : NULL;
     vec_each (const struct holder, holder, found) {
         /* flang's debug information ends at the variable, and has no components. */
         if (!is_same(holder_last_name(holder), slice_of(frame->receiver)) &&
@@ -181,10 +183,11 @@ bool naming_read_fortran(const struct naming_question *question, struct holder *
 {
     const uint32_t line = question->frame->line;
     holders found = {0};
+    size_t statements = 0;
     for (const struct token *start = start_of_statement(token_at(question->file, line, 0));
-         start->line <= line; start = end_of_statement(start) + 1)
+         start->line <= line; start = end_of_statement(start) + 1, statements++)
         add_holders(question, &found, start, end_of_statement(start));
-    const struct holder *chosen = choose(question->frame, &found);
+    const struct holder *chosen = choose(question->frame, &found, statements);
     const bool is_known = chosen != NULL;
     if (is_known) {
         *holder = *chosen;

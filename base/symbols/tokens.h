@@ -5,8 +5,7 @@
 #include "base/bytes.h"
 #include "base/intern.h"
 
-/* Several ";" stand before a file's first token and after its last, and after Fortran statements.
- */
+/* Several ";" stand at each end of a file, and one after each Fortran statement. */
 struct token {
     struct slice text;
     uint32_t line;

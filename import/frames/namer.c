@@ -178,7 +178,7 @@ static bool take_code(const struct named_call *call, struct naming *naming)
     const struct naming before = *naming;
     if (take_inlined_frames(call, naming))
         return true;
-    /* DWARF may name a block by more or by fewer members than the source has come to. */
+    /* If the source has told a variable or member already, DWARF may only put more before it. */
     struct holder holder;
     if (!symbols_holder(call->symbols, call->address, &before, &holder) ||
         (!naming_is_result(naming) &&

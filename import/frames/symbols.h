@@ -111,8 +111,7 @@ const char *symbols_build_folder(struct symbols *symbols, uint64_t address);
 bool symbols_holder(struct symbols *symbols, uint64_t address, const struct naming *naming,
                     struct holder *holder);
 
-/* Of a Fortran call on `frame->line` that returns to `address`: sets the siblings and the ordinal.
- */
+/* Sets the siblings and the ordinal of the Fortran call that returns to `address`. */
 void symbols_count_siblings(struct symbols *symbols, uint64_t address, struct naming_frame *frame);
 
 struct static_variable {

@@ -96,7 +96,7 @@ static int64_t size_of(Dwarf_Die *type)
     return dwarf_aggregate_size(type, &size) == 0 && size < INT64_MAX ? (int64_t)size : 0;
 }
 
-static bool is_record(Dwarf_Die *type)
+bool objects_is_record(Dwarf_Die *type)
 {
     return dwarf_tag(type) == DW_TAG_structure_type || dwarf_tag(type) == DW_TAG_class_type;
 }
@@ -144,14 +144,14 @@ bool objects_narrow(struct object *object)
         if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
             symbols_is_descriptor(type))
             return object->offset == 0;
-        const char *file = is_record(type) ? symbols_file(type, DW_AT_decl_file) : NULL;
+        const char *file = objects_is_record(type) ? symbols_file(type, DW_AT_decl_file) : NULL;
         /* clang only declares the classes that another file defines, such as std::string. */
-        if (is_record(type) && dwarf_hasattr(type, DW_AT_declaration))
+        if (objects_is_record(type) && dwarf_hasattr(type, DW_AT_declaration))
             return object->offset == 0;
         if (file && path_is_system(slice_of(file)))
             return object->offset < size_of(type);
-        if (is_record(type) ? !enter_member(object)
-                            : tag != DW_TAG_array_type || !enter_element(object))
+        if (objects_is_record(type) ? !enter_member(object)
+                                    : tag != DW_TAG_array_type || !enter_element(object))
             return false;
     }
     return false;
@@ -159,7 +159,7 @@ bool objects_narrow(struct object *object)
 
 struct object objects_behind(struct object pointer)
 {
-    if (!objects_narrow(&pointer) || is_record(&pointer.type))
+    if (!objects_narrow(&pointer) || objects_is_record(&pointer.type))
         return (struct object){0};
     if (dwarf_tag(&pointer.type) != DW_TAG_reference_type)
         holder_add_steps(&pointer.path, symbols_is_descriptor(&pointer.type) ? "[" : "*");
@@ -200,22 +200,32 @@ static struct object test_pieces(const struct object_search *search, Dwarf_Die *
     return (struct object){0};
 }
 
-/* One that is declared on the line of the allocation is best, and then the outermost. */
+/*
+ * The best is declared on the line of the allocation, and the next best in the outermost scope. One
+ * that is declared further down only shares the place: it does not exist yet.
+ */
 static struct object test_variables(const struct object_search *search, piece_test *test,
                                     const void *wanted)
 {
     struct object best = {0};
-    for (size_t at = 1; at < search->scopes; at++) {
-        each_child (child, &search->symbols->scopes.items[at]) {
-            if (dwarf_tag(&child) != DW_TAG_variable &&
-                dwarf_tag(&child) != DW_TAG_formal_parameter)
+    uint64_t line = search->line;
+    for (size_t at = search->scopes; at-- > 1;) {
+        Dwarf_Die *scope = &search->symbols->scopes.items[at];
+        each_child (child, scope) {
+            const int tag = dwarf_tag(&child);
+            if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
+                continue;
+            const uint64_t declared = symbols_number(&child, DW_AT_decl_line);
+            if (declared > line && !symbols_in_fortran(&child))
                 continue;
             const struct object found = test_pieces(search, &child, test, wanted);
-            if (found.is_known && symbols_number(&child, DW_AT_decl_line) == search->line)
+            if (found.is_known && declared == line)
                 return found;
-            if (!best.is_known)
+            if (found.is_known)
                 best = found;
         }
+        if (dwarf_tag(scope) == DW_TAG_inlined_subroutine)
+            line = symbols_number(scope, DW_AT_call_line);
     }
     return best;
 }

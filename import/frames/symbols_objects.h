@@ -42,6 +42,9 @@ struct object objects_behind(struct object pointer);
 /* Narrows it to the pointer, Fortran array or library's container there. False if there is none. */
 bool objects_narrow(struct object *object);
 
+/* Whether a type is a struct or a class. */
+bool objects_is_record(Dwarf_Die *type);
+
 /* The address that a location operation computes. */
 bool objects_address_of(const struct object_search *search, const Dwarf_Op *operation,
                         struct x86_address *address);

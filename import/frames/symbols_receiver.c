@@ -147,15 +147,13 @@ static bool find_call_site(struct symbols *symbols, uint64_t address, Dwarf_Die 
     for (size_t at = symbols->scopes.count; at-- > 1;) {
         each_child (child, &symbols->scopes.items[at]) {
             const int tag = dwarf_tag(&child);
+            const unsigned return_pc =
+                tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc;
             Dwarf_Attribute attribute;
             Dwarf_Addr back;
             *site = child;
             if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) &&
-                dwarf_formaddr(
-                    dwarf_attr(&child,
-                               tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc,
-                               &attribute),
-                    &back) == 0 &&
+                dwarf_formaddr(dwarf_attr(&child, return_pc, &attribute), &back) == 0 &&
                 back == address)
                 return true;
         }
@@ -248,8 +246,7 @@ static struct object find_object(struct symbols *symbols, uint64_t address,
         return (struct object){0};
     struct object object = find_argument(&walk, &site, by_register ? inner->argument : X86_RDI);
     object.offset += by_register ? inner->offset : 0;
-    if (objects_narrow(&object) &&
-        (by_register || is_passed || dwarf_tag(&object.type) != DW_TAG_pointer_type))
+    if (objects_narrow(&object) && (by_register || is_passed || objects_is_record(&object.type)))
         return object;
     return is_passed && walk.copies.has_slot ? follow(walk, 0) : (struct object){0};
 }

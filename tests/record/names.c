@@ -94,6 +94,13 @@ TABLE_TEST(each_block_has_the_sources_name, builds)
     assert_names(report("buffers", RUN), program, 0, program->count);
 }
 
+TEST(a_temporary_does_not_get_the_name_of_the_array_that_its_line_allocates)
+{
+    build(&in_fortran, "gfortran", "-fno-inline");
+    output_of(record("./app"));
+    assert_contains(name_of(report("buffers", RUN), 15005), in_fortran.file);
+}
+
 TEST(extract_gives_the_same_names)
 {
     built("lib/catscope/catscope-extract");

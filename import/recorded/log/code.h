@@ -31,8 +31,7 @@ module_id logged_code_add_module(struct logged_code *code, struct slice path, st
 /* The module's file; or NULL, after one warning, if it is gone or has been rebuilt. */
 struct symbols *logged_code_symbols(struct logged_code *code, module_id module);
 
-/* When the file that is now at the program's path was written; 0 for a library, or if it is gone.
- */
+/* path_modified() of the file that is now at the program's path; 0 for a library. */
 int64_t logged_code_program_modified(const struct logged_code *code, module_id module);
 
 /* Those that count in the footprint. */

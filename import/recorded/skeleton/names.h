@@ -34,8 +34,7 @@ site_id names_operation(struct names *names, const struct skeleton_block *block,
 /* The call or jump that ends a block. */
 site_id names_ending(struct names *names, const struct skeleton_block *block);
 
-/* `stack` with the call that ends a block, and with the library's function that it calls, if any.
- */
+/* `stack` with the call that ends a block, and with its callee if that is a library's. */
 struct named_stack *names_push_call(struct names *names, struct named_stack *stack,
                                     const struct skeleton_block *block);
 

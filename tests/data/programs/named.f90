@@ -18,12 +18,17 @@ contains
     integer(1), allocatable, intent(out) :: array(:)
     allocate(array(n))
   end subroutine
+
+  subroutine consume(array)
+    integer(1), intent(in) :: array(*)
+    if (command_argument_count() > 0) print *, array(1:command_argument_count())
+  end subroutine
 end module
 
 program named
   use state
   implicit none
-  integer(1), allocatable :: u(:), v(:), w(:), made(:), keyed(:)
+  integer(1), allocatable :: u(:), v(:), w(:), made(:), keyed(:), spaced(:)
   integer(1) :: first(1000000), second(2000000)
   common /both/ first, second
   integer :: tile, status
@@ -38,6 +43,7 @@ program named
   end do
   call make(30007, made)
   call make(array=keyed, n=30008)
+  allocate(spaced(30009)); spaced = 6; call consume(spaced(::2))
   u = 1; v = 2; w = 3; made = 4; keyed = 5
   if (command_argument_count() > 0) print *, u, v, w, made, keyed, first, second, in_module, alone
 end program
