@@ -1,5 +1,7 @@
 #include "store/quirks.h"
 
+#include "store/evidence.h"
+
 /* "Working" is EZTrace's scope. */
 bool scope_includes_idle_workers(const char *name)
 {
@@ -32,6 +34,12 @@ bool model_is_from_simulator(const struct model *model)
 bool model_is_allocator_snapshot(const struct model *model)
 {
     return strcmp(model_string(model, model->overview.format), "torch-snapshot") == 0;
+}
+
+bool model_has_costs_by_line(const struct model *model)
+{
+    return trace_samples_time(model) ||
+           strcmp(model_string(model, model->overview.format), "callgrind") == 0;
 }
 
 /* perf stat adds up the cores by default. */

@@ -39,6 +39,9 @@ bool model_is_from_simulator(const struct model *model);
 /* Whether the last values of its counters describe an allocator: PyTorch's snapshots. */
 bool model_is_allocator_snapshot(const struct model *model);
 
+/* Whether each line has a cost of its own: from our runtime's samples, or from Callgrind. */
+bool model_has_costs_by_line(const struct model *model);
+
 /* The event whose weights are the numbers of calls, beside the costs that Callgrind counts. */
 #define CALLS_EVENT "function calls"
 

@@ -26,6 +26,16 @@ TEST(functions_have_their_costs_and_calls)
     ck_assert_uint_eq(count_of(member(summary, "warnings")), 0);
 }
 
+TEST(lines_have_their_own_costs_and_those_of_their_calls)
+{
+    yajl_val lines = report("profile", write_file("trace", graph), "--by", "line");
+    row_with(lines, "file", "app.c", "line", "16", "self", "20", "inclusive", "420");
+    row_with(lines, "file", "app.c", "line", "51", "self", "60");
+    row_with(lines, "file", "inline.h", "line", "3", "self", "40");
+    row_with(lines, "file", "g.c", "line", "20", "self", "700");
+    assert_contains(output_of(catscope("export", "--to", "folded", "trace")), "main;f 100\n");
+}
+
 TEST(cachegrind_has_no_calls)
 {
     const char *trace = write_file("trace", "desc: I1 cache: 32768 B\ncmd: ./app\nevents: Ir Dr\n"

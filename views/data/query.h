@@ -30,7 +30,8 @@ struct query {
     bool *scope_sites; /* only these and what they call, by id; NULL for all. The query owns it */
     size_t grouping;   /* which of a report's groupings */
     struct latencies latencies;
-    bool all; /* also the runtime's own memory, and async spans */
+    bool by_statement; /* samples that end in a statement stay there, and not in its function */
+    bool all;          /* also the runtime's own memory, and async spans */
 };
 
 #define QUERY_EVERYTHING ((struct query){.range = WHOLE_TRACE})

@@ -154,10 +154,14 @@ static void add_scopes(const struct profiler *profiler, const struct sums *sums)
 static void add_samples(const struct profiler *profiler, const struct sums *sums)
 {
     vec_each (const struct sum, sum, &sums->rows) {
-        struct profile_row *leaf = row_of(profiler, sum->context);
+        const struct context *context = model_context(profiler->model, sum->context);
+        const bool is_lifted = !profiler->query->by_statement && context->parent &&
+                               model_site(profiler->model, context->site)->kind == SITE_STATEMENT;
+        const uint64_t innermost = is_lifted ? context->parent : sum->context;
+        struct profile_row *leaf = row_of(profiler, innermost);
         leaf->samples = count_add(leaf->samples, sum->count);
         leaf->self = leaf->timed_self = count_add(leaf->self, sum->amount);
-        for (uint64_t at = sum->context; at; at = model_context(profiler->model, at)->parent) {
+        for (uint64_t at = innermost; at; at = model_context(profiler->model, at)->parent) {
             struct profile_row *row = row_of(profiler, at);
             if (!profiler->by_context && !profiler->outermost[at])
                 continue;

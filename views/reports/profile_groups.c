@@ -157,8 +157,10 @@ profile_groups profile_groups_compute(struct store *store, const struct query *q
     const struct model *model = store_model(store);
     struct grouper grouper = {model, grouping,
                               .group_of_site = NEW_ARRAY(uint32_t, model->sites.count)};
-    struct profile_row *rows = profile_by_context(store, query);
-    split_by_samples(store, query, rows);
+    struct query by_statement = *query;
+    by_statement.by_statement = true;
+    struct profile_row *rows = profile_by_context(store, &by_statement);
+    split_by_samples(store, &by_statement, rows);
     for (context_id id = 1; id < model->contexts.count; id++) {
         const uint64_t amount = rows[id].timed_self;
         if (amount && amount != UNKNOWN && site_is_work(model_context_site(model, id)))

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "store/evidence.h"
+#include "store/quirks.h"
 #include "views/reports/profile.h"
 #include "views/reports/profile_groups.h"
 #include "views/text/labels.h"
@@ -120,7 +121,7 @@ static void annotate(struct source_view *source)
     }
     source->has_branches = profile.has_shares;
     vec_free(&profile.rows);
-    if (trace_samples_time(model))
+    if (model_has_costs_by_line(model))
         annotate_sampled_lines(source);
     model_each (const struct pattern, pattern, &model->patterns) {
         struct source_row *row = row_of(source, pattern->site);
@@ -203,7 +204,7 @@ static void draw_time(const struct model *model, const struct source_row *row, s
 /* Sampled times have a column for self, and room for their mark. */
 static int end_of_metrics(const struct model *model)
 {
-    return trace_samples_time(model) ? 3 * METRIC_WIDTH + 2 : 2 * METRIC_WIDTH;
+    return model_has_costs_by_line(model) ? 3 * METRIC_WIDTH + 2 : 2 * METRIC_WIDTH;
 }
 
 static void draw_metrics(const struct model *model, const struct source_row *row, struct area line)
@@ -213,7 +214,7 @@ static void draw_metrics(const struct model *model, const struct source_row *row
         draw_before(line, end, 0, COLOUR_READ, label_arm(model, row).text);
         return;
     }
-    draw_time(model, row, line, METRIC_WIDTH + trace_samples_time(model), row->time);
+    draw_time(model, row, line, METRIC_WIDTH + model_has_costs_by_line(model), row->time);
     draw_time(model, row, line, end - METRIC_WIDTH, row->self);
     if (row->allocated)
         draw_before(line, end, 0, COLOUR_IDLE,
@@ -235,8 +236,9 @@ void source_draw(struct source_view *source, struct area area)
         bytes_free(&text);
         return;
     }
-    draw_before(area, METRIC_WIDTH + 1 + trace_samples_time(model), 0, COLOUR_FAINT, " total ");
-    if (trace_samples_time(model))
+    draw_before(area, METRIC_WIDTH + 1 + model_has_costs_by_line(model), 0, COLOUR_FAINT,
+                " total ");
+    if (model_has_costs_by_line(model))
         draw_before(area, end - METRIC_WIDTH + 1, 0, COLOUR_FAINT, " self ");
     draw_before(area, end + 1, 0, COLOUR_FAINT, source->has_branches ? " branch " : " memory ");
     const int x = draw_text(area, end + NUMBER_WIDTH, 0, COLOUR_HEADING,

@@ -76,7 +76,9 @@ static uint64_t flow_along(struct expansion *expansion, const struct visit *visi
     if (cost && arc->callee) {
         cost = flow(expansion, visit, arc->callee, arc->line, cost);
     } else if (cost) {
-        const struct moment moment = {expansion->track, context_of(expansion, visit), 0};
+        struct moment moment = {expansion->track, context_of(expansion, visit), 0};
+        if (arc->line)
+            moment.stack = sink_context(expansion->sink, moment.stack, arc->line, 0);
         sink_sample(expansion->sink, moment, expansion->event, cost, cost);
         expansion->attempts++;
     }

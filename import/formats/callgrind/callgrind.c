@@ -135,6 +135,12 @@ static struct slice function_name(const struct callgrind_reader *reader, string_
     return text.length ? text : slice_of("[unknown]");
 }
 
+static string_id module_of(const struct callgrind_reader *reader, const struct function *function)
+{
+    return sink_string(reader->sink,
+                       slice_after_last(known_text(reader, function->names[OBJECT]), '/'));
+}
+
 static site_id site_of_function(const struct callgrind_reader *reader,
                                 const struct function *function)
 {
@@ -149,6 +155,7 @@ static site_id site_of_function(const struct callgrind_reader *reader,
         .kind = SITE_FUNCTION,
         .name = sink_string(reader->sink, name),
         .file = sink_string(reader->sink, file),
+        .module = module_of(reader, function),
         .runtime = frame_is_runtime(name, file, object),
     };
     return sink_site(reader->sink, &site, 0);
@@ -165,8 +172,7 @@ static site_id site_of_line(const struct callgrind_reader *reader, uint64_t line
         .function = sink_string(reader->sink, function),
         .file = sink_string(reader->sink, file),
         .line = (uint32_t)line,
-        .runtime =
-            frame_is_runtime(function, file, known_text(reader, reader->current.names[OBJECT])),
+        .module = module_of(reader, &reader->current),
     };
     return sink_site(reader->sink, &site, 0);
 }
