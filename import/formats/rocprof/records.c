@@ -82,6 +82,8 @@ void rocprof_add(struct rocprof_reader *reader, struct rocprof_record *record)
     const bool is_memory = record->kind == ROCPROF_MEMORY;
     if (record->kind == ROCPROF_COPY)
         args_add_number(&reader->args, "bytes", "%" PRIu64, fields[FIELD_BYTES]);
+    if (record->kind == ROCPROF_KERNEL || record->kind == ROCPROF_COPY)
+        args_add_number(&reader->args, "stream", "%" PRIu64, fields[FIELD_STREAM]);
     record->args = reader->args.length ? sink_args(reader->sink, bytes_slice(&reader->args)) : 0;
     reader->args.length = 0;
     record->part = (uint32_t)reader->processes.count - 1;
@@ -171,7 +173,7 @@ static void take_call(const struct rocprof_reader *reader, const struct rocprof_
     sink_span(reader->sink, group->call, (int64_t)record->fields[FIELD_END], &scope);
 }
 
-/* A graph runs the kernels of one stream on several queues at once. Copies have no queue. */
+/* Kernels run in order on a hardware queue, which streams share and a graph has several of. */
 static track_id stream_of(const struct rocprof_reader *reader, const struct rocprof_record *record)
 {
     const uint64_t *fields = record->fields;
@@ -179,16 +181,15 @@ static track_id stream_of(const struct rocprof_reader *reader, const struct rocp
     if (!gpu && record->kind == ROCPROF_COPY)
         gpu = look_up(reader, record, GPU_OF_AGENT, fields[FIELD_SOURCE_AGENT]);
     const uint16_t device = (uint16_t)(gpu ? gpu - 1 : 0);
-    const struct label queue = record->kind == ROCPROF_COPY
-                                   ? label_printf("copies")
-                                   : label_printf("queue %" PRIu64, fields[FIELD_QUEUE]);
+    const bool is_copy = record->kind == ROCPROF_COPY;
+    const uint64_t number = fields[is_copy ? FIELD_STREAM : FIELD_QUEUE];
     const struct label name =
-        label_printf("gpu:%u stream %" PRIu64 " %.30s", device, fields[FIELD_STREAM], queue.text);
+        label_printf("gpu:%u %s %" PRIu64, device, is_copy ? "copies of stream" : "queue", number);
     const track_id id = sink_track(reader->sink, reader->processes.items[record->part],
                                    TRACK_STREAM, slice_of(name.text));
     struct track *track = sink_track_at(reader->sink, id);
     track->device = device;
-    track->sort_index = (int64_t)map_key(device + 1U, (uint32_t)fields[FIELD_STREAM]);
+    track->sort_index = (int64_t)map_key(device + 1U, (uint32_t)number);
     return id;
 }
 
