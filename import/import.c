@@ -83,6 +83,7 @@ static bool read_file(struct importer *importer, const char *file, const char *f
         .format_is_named = importer->request->format != NULL,
         .executable = importer->request->executable,
         .run = importer->request->run,
+        .only_status = importer->request->only_status,
         .caches = importer->request->caches,
         .progress = report_progress,
         .share = importer->share,

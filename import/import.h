@@ -19,6 +19,7 @@ struct import_request {
     const struct cache_request *caches; /* to simulate while replaying a skeleton */
     uint64_t run;                       /* of a folder of logs, from 1; 0 for the latest */
     bool align_start;
+    bool only_status;  /* of logs, read only what each process is doing now */
     uint64_t jobs;     /* the most threads to use; 0 for the default */
     const char *stamp; /* kept in the overview */
     progress_function progress;

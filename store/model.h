@@ -432,7 +432,7 @@ struct processor_use {
 /* Whether a thread could end another rank's wait. */
 enum thread_outlook {
     OUTLOOK_FREE,    /* it runs, or waits for something that is not known */
-    OUTLOOK_BLOCKED, /* not until one of its rows in `awaited_peers` has acted */
+    OUTLOOK_BLOCKED, /* not until one that its process awaits has acted */
     OUTLOOK_PASSIVE, /* not until another thread of its process has */
     OUTLOOK_COUNT
 };
@@ -445,7 +445,7 @@ struct thread_state {
     enum thread_outlook outlook;
     uint64_t lasted;    /* since that call began, or else since the last one ended; in ns */
     uint64_t seen;      /* in nanoseconds of Unix time, by its host's clock */
-    uint64_t in_flight; /* the most bytes that its process may still be sending */
+    uint64_t in_flight; /* the most bytes that its process may be sending; may be UNKNOWN */
 };
 
 enum peer_kind {

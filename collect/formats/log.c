@@ -91,3 +91,13 @@ enum log_chunk_status log_take_chunk(struct slice *rest, unsigned version, struc
     *rest = slice_after(*rest, header_size + chunk->length);
     return LOG_CHUNK_WHOLE;
 }
+
+uint64_t log_chunk_first_time(const struct log_chunk *chunk)
+{
+    uint64_t clock = 0;
+    uint64_t fields[LOG_MAX_FIELDS];
+    struct log_record record;
+    log_take_record(&(struct slice){chunk->content.data, chunk->content.length}, &clock, fields,
+                    &record);
+    return clock;
+}

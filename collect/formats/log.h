@@ -255,4 +255,7 @@ enum log_chunk_status {
 /* Consumes a chunk, if it is whole. */
 enum log_chunk_status log_take_chunk(struct slice *rest, unsigned version, struct log_chunk *chunk);
 
+/* The time of the first record of a whole chunk that has LOG_CHUNK_OWN_CLOCK. */
+uint64_t log_chunk_first_time(const struct log_chunk *chunk);
+
 #endif

@@ -16,6 +16,7 @@
 #include "collect/runtime/log/file.h"
 #include "collect/runtime/log/identity.h"
 #include "collect/runtime/log/resident.h"
+#include "collect/runtime/log/status.h"
 #include "collect/runtime/log/writer.h"
 #include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/mode.h"
@@ -305,6 +306,7 @@ static void after_fork_in_child(void)
     blocks_forget();
     queue_forget();
     resident_forget();
+    status_forget();
     usage_forget();
     writer_forget();
     writer_paused_at = 0;

@@ -6,13 +6,14 @@
  *   memory/ ─▶ a thread's buffer (thread.c), or totals by stack (memory/pools.c) ─┐
  *   timed/, mpi/, openmp/ ─▶ a thread's calls and their totals (timed/call_log.c) ─┤
  *                      samples/ ─▶ a thread's ring ─▶ samples/sample_log.c ────────┤
+ *                          usage/ ─▶ totals by file and by thread ────────────────┤
  *                                        the file ◀─ log/writer.c ◀─ log/queue.c ◀─┘
  *
  * A wrapper does its own work between runtime_enter() and runtime_leave(). In between, the wrappers
  * that it reaches on the same thread only pass their calls on.
  *
  * Locks are taken in this order: the writer's, the samples', the list of threads, a thread's
- * guard, the pools', the queues'.
+ * guard, the pools' or those of usage/, the status's, the queues'.
  */
 #ifndef COLLECT_RUNTIME_RUNTIME_H
 #define COLLECT_RUNTIME_RUNTIME_H
@@ -24,6 +25,7 @@
 #include "collect/runtime/biased_lock.h"
 #include "collect/runtime/log/checkpoint.h"
 #include "collect/runtime/log/file.h"
+#include "collect/runtime/mpi/layer.h"
 
 /* The library is built with hidden symbols, but for those that carry this. */
 #define EXPORTED __attribute__((visibility("default")))
@@ -60,18 +62,27 @@ struct open_call {
     enum call_content content;
     uintptr_t stack_mark;     /* its wrapper's place on the stack, or 0 where it has no wrapper */
     struct address_range via; /* the library that calls the program's code, if not ours */
+    uint64_t since;           /* of a failed poll: when the first of those in a row began */
+};
+
+struct code_place {
+    uint32_t module; /* 0 for code outside any, such as a JIT's */
+    uint64_t address;
 };
 
 struct frame {
     uintptr_t address; /* of the return; 0 for a timed call */
     frame_id parent;
     uint32_t pools[LOG_SPACE_COUNT]; /* of its blocks, or 0 */
+    struct code_place place;         /* as it was logged */
+    const struct call_type *type;    /* of a timed call */
 };
 
 /* Only its own thread uses one, but for the parts that a lock guards. */
 struct thread {
     uint32_t stream;
     pid_t tid;
+    uint32_t number;
     enum log_thread_role role;
     int *errno_location;
     int program_errno;
@@ -86,6 +97,7 @@ struct thread {
     struct stack_cache *stack_cache;
     struct open_call calls[MAX_OPEN_CALLS];
     size_t call_count;
+    uint64_t last_return;    /* when it last left a timed call, or else began */
     uint64_t polled_until;   /* if not 0, the innermost open call is a series of failed polls */
     uintptr_t polled_from;   /* the code that makes them */
     unsigned failed_polls;   /* in a row, from any place */
@@ -104,6 +116,7 @@ struct thread {
     atomic_bool unwinding;
     atomic_bool ended;
     bool is_spent; /* its mode does not let another thread continue its stream */
+    struct mpi_wait wait;
     char buffer[LOG_LONGEST_CHUNK];
 };
 

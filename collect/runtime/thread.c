@@ -68,10 +68,10 @@ struct thread *thread_create(enum log_thread_role role)
     const struct address_range stack = threads_own_stack();
     thread->stack_end = stack.start;
     thread->stack_top = stack.end;
-    const struct log_record start = {
-        LOG_THREAD, thread_time(thread),
-        LOG_FIELDS((uint64_t)thread->tid, role,
-                   role == LOG_THREAD_HELPER ? 0 : threads_own_number())};
+    thread->number = role == LOG_THREAD_HELPER ? 0 : threads_own_number();
+    thread->last_return = thread_time(thread);
+    const struct log_record start = {LOG_THREAD, thread->last_return,
+                                     LOG_FIELDS((uint64_t)thread->tid, role, thread->number)};
     if (is_new)
         thread_log(thread, &start);
     if (is_new || !runtime_mode->merges_threads)

@@ -33,6 +33,7 @@ struct reading {
     bool format_is_named;   /* by --format, which settles what is ambiguous */
     const char *executable; /* from --exe, or NULL */
     uint64_t run;           /* from --run, or 0 */
+    bool only_status;       /* as in struct import_request */
     const struct cache_request *caches; /* to simulate, or NULL */
     progress_function progress;
     struct share share; /* only for a format that is divisible */

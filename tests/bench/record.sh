@@ -45,6 +45,23 @@ if have mpicc mpirun; then
     ratio "halo, 45,000 calls a rank: wall time" "${wall[recorded_halo]}" "${wall[halo]}" s at-most 1.05
 fi
 
+heading "Light recording of formatted output, and nothing else"
+cat >numbers.c <<'END'
+#include <stdio.h>
+int main(void) { for (int i = 0; i < 5000000; i++) printf("%d\n", i); }
+END
+printf "do i = 1, 500000\n  write(*, '(i8, e14.6)') i, 1.1 * i\nend do\nend\n" >numbers.f90
+for build in "cc numbers.c" "gfortran numbers.f90"; do
+    have "${build% *}" || continue
+    $build -O2 -g -o numbers
+    unset 'cpu[numbers]' 'cpu[recorded_numbers]'
+    for ((turn = 0; turn < TURNS; turn++)); do
+        least numbers ./numbers
+        least recorded_numbers "${light[@]}" ./numbers
+    done
+    ratio "${build#* }, against the program alone" "${cpu[recorded_numbers]}" "${cpu[numbers]}" s
+done
+
 heading "Light recording of 5 million allocations"
 cc -O1 -g -o churn "$programs/churn.c"
 measure alone ./churn 5000000

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "tests/support/test.h"
+#include "tests/support/programs.h"
 
 #define LEAVE_SCREEN "\x1b[?1049l"
 
@@ -222,4 +222,27 @@ TEST(a_slow_import_shows_progress_and_cleans_up_when_interrupted)
     press(&session, "\x03", "");
     ck_assert_int_eq(wait_for_end(&session), 128 + SIGINT);
     assert_lacks(output_of(run_program(WORDS("ls", "-a"), slice_of(""))), "store");
+}
+
+TEST(follow_shows_the_next_call_unasked)
+{
+    build_c_app("static void first_place(FILE *in) { getc(in); }\n"
+                "static void second_place(FILE *in) { getc(in); }\n"
+                "int main(void) { FILE *in = fopen(\"pipe\", \"r+\");\n"
+                "    first_place(in); second_place(in); }\n");
+    ck_assert(mkfifo("pipe", 0600) == 0);
+    const pid_t job =
+        start_in_background(WORDS(catscope_path(), "record", "--logs", "logs", "./app"));
+    while (!strstr(catscope("report", "now", "logs").out, "first_place"))
+        usleep(200 * 1000);
+
+    const struct session session = start(WORDS(catscope_path(), "--follow", "logs"));
+    await(&session, "first_place");
+    write_file("pipe", "\n");
+    await(&session, "second");
+    press(&session, "5", "This is the run until");
+    press(&session, "q", LEAVE_SCREEN);
+    kill(job, SIGKILL);
+    while (wait(NULL) > 0)
+        continue;
 }

@@ -63,8 +63,9 @@ enum exit_status explore_offscreen(struct store *store, const struct arguments *
 
 /* report.c */
 
-/* Prints the summary of the operands as text. */
-enum exit_status report_summary(const struct arguments *arguments, struct error *error);
+/* Prints a view of the operands as text. */
+enum exit_status report_plainly(const char *name, const struct arguments *arguments,
+                                struct error *error);
 
 /* inputs.c */
 
@@ -82,6 +83,9 @@ bool inputs_import(struct import_request request, const char *store_path, bool r
 
 /* Opens a store, or the cached one of some traces, which it imports if need be; or gives NULL. */
 struct store *inputs_open(const struct import_request *request, struct error *error);
+
+/* Imports into a store that is gone once it is closed. A request may bring its own progress. */
+struct store *inputs_import_temporarily(struct import_request request, struct error *error);
 
 /*
  * Closes such a store; accepts NULL. If the command failed and the store is damaged, `error` names

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "tui/commands/command.h"
+#include "tui/commands/follow.h"
 #include "tui/explorer/busy.h"
 #include "tui/explorer/explorer.h"
 #include "tui/explorer/terminal.h"
@@ -36,15 +37,20 @@ static void draw(struct explorer *explorer, struct canvas *canvas, struct screen
     explorer_draw(explorer, canvas_reset(canvas, size.width, size.height));
 }
 
-/* Draws before each key, as a terminal would, since a page or a column depends on the layout. */
-static void press_keys(struct explorer *explorer, const char *keys, struct canvas *canvas,
-                       struct screen_size size)
+/*
+ * Draws before each key, as a terminal would, since a page or a column depends on the layout.
+ * `follower` may be NULL, here and below. Returns the explorer that is shown in the end.
+ */
+static struct explorer *press_keys(struct explorer *explorer, struct follower *follower,
+                                   const char *keys, struct canvas *canvas, struct screen_size size)
 {
     for (struct slice rest = slice_of(keys ? keys : "");
          rest.length && explorer->request != REQUEST_QUIT;) {
         draw(explorer, canvas, size);
         explorer_press(explorer, key_take(&rest));
+        explorer = follow_step(follower, explorer);
     }
+    return explorer;
 }
 
 static struct screen_size terminal_size(void)
@@ -86,13 +92,15 @@ static bool draw_unless_stopped(struct explorer *explorer, struct canvas *canvas
     return !explorer_end_work(explorer, &place);
 }
 
-static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
+static void run_on_terminal(struct explorer *explorer, struct follower *follower,
+                            struct canvas *canvas)
 {
     /* Keys that are waiting are handled first, so a slow link draws only the last frame. */
     enum terminal_event event = TERMINAL_CHANGED;
     bool drawn = false;
-    busy_watch(explorer);
     while (event != TERMINAL_GONE && explorer->request != REQUEST_QUIT) {
+        explorer = follow_step(follower, explorer);
+        busy_watch(explorer);
         if (event != TERMINAL_KEY)
             drawn = draw_unless_stopped(explorer, canvas);
         if (event == TERMINAL_IDLE) {
@@ -103,7 +111,8 @@ static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
             explorer->request = REQUEST_NOTHING;
         }
         key_press key;
-        event = terminal_read(event == TERMINAL_IDLE, &key);
+        event =
+            terminal_read(event == TERMINAL_IDLE ? follow_patience(follower, explorer) : 0, &key);
         busy_begin();
         if (event == TERMINAL_KEY)
             explorer_press(explorer, key);
@@ -115,8 +124,9 @@ static void run_on_terminal(struct explorer *explorer, struct canvas *canvas)
 }
 
 /* Leaves the last screen on `canvas`. */
-static enum exit_status run_explorer(struct explorer_setup setup, const struct arguments *arguments,
-                                     bool on_terminal, struct canvas *canvas, struct error *error)
+static enum exit_status run_explorer(struct explorer_setup setup, struct follower *follower,
+                                     const struct arguments *arguments, bool on_terminal,
+                                     struct canvas *canvas, struct error *error)
 {
     const char *size_text = arguments_value(arguments, OPTION_SCREEN);
     struct screen_size size = {80, 24};
@@ -145,13 +155,17 @@ static enum exit_status run_explorer(struct explorer_setup setup, const struct a
         setup.height = size.height;
         struct explorer explorer;
         explorer_open(&explorer, &setup);
-        press_keys(&explorer, arguments_value(arguments, OPTION_KEYS), canvas, size);
+        if (follower)
+            follow_begin(follower, &explorer, on_terminal);
+        struct explorer *shown =
+            press_keys(&explorer, follower, arguments_value(arguments, OPTION_KEYS), canvas, size);
         if (on_terminal) {
-            run_on_terminal(&explorer, canvas);
+            run_on_terminal(shown, follower, canvas);
             terminal_close();
         } else {
-            draw(&explorer, canvas, size);
+            draw(shown, canvas, size);
         }
+        setup.store = explorer.view.store;
         explorer_close(&explorer);
     }
     keymap_free(&keymap);
@@ -170,15 +184,17 @@ bool explore_is_wanted(const struct arguments *arguments)
 enum exit_status explore_offscreen(struct store *store, const struct arguments *arguments,
                                    struct canvas *canvas, struct error *error)
 {
-    return run_explorer((struct explorer_setup){.store = store}, arguments, false, canvas, error);
+    return run_explorer((struct explorer_setup){.store = store}, NULL, arguments, false, canvas,
+                        error);
 }
 
-static enum exit_status show(struct explorer_setup setup, const struct arguments *arguments,
-                             struct error *error)
+static enum exit_status show(struct explorer_setup setup, struct follower *follower,
+                             const struct arguments *arguments, struct error *error)
 {
     const bool on_terminal = !arguments_value(arguments, OPTION_SCREEN);
     struct canvas canvas = {.utf8 = text_locale_is_utf8()};
-    const enum exit_status status = run_explorer(setup, arguments, on_terminal, &canvas, error);
+    const enum exit_status status =
+        run_explorer(setup, follower, arguments, on_terminal, &canvas, error);
     if (status == EXIT_DONE && !on_terminal) {
         struct bytes text = {0};
         canvas_append_text(&canvas, &text);
@@ -192,23 +208,47 @@ static enum exit_status show(struct explorer_setup setup, const struct arguments
 enum exit_status explore(struct store *store, struct store *baseline,
                          const struct arguments *arguments, struct error *error)
 {
-    return show((struct explorer_setup){.store = store, .baseline = baseline}, arguments, error);
+    return show((struct explorer_setup){.store = store, .baseline = baseline}, NULL, arguments,
+                error);
 }
 
 enum exit_status explore_comparison(struct store *store, struct comparison comparison,
                                     const struct arguments *arguments, struct error *error)
 {
-    return show((struct explorer_setup){.store = store, .comparison = comparison}, arguments,
+    return show((struct explorer_setup){.store = store, .comparison = comparison}, NULL, arguments,
                 error);
+}
+
+static enum exit_status follow(struct import_request request, const struct arguments *arguments,
+                               struct error *error)
+{
+    request.only_status = true;
+    request.format = "catscope-log";
+    if (store_exists(request.paths[0]))
+        return usage_error(error,
+                           "--follow takes the folder of `catscope record --logs`, and %s is "
+                           "a store",
+                           request.paths[0]);
+    struct follower follower = {request, .statuses = inputs_open(&request, error)};
+    if (!follower.statuses)
+        return EXIT_FAILED;
+    const enum exit_status status =
+        show((struct explorer_setup){.store = follower.statuses, .is_following = true}, &follower,
+             arguments, error);
+    follow_close(&follower);
+    return status;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
+    const bool follows = arguments_has(arguments, OPTION_FOLLOW);
     if (!explore_is_wanted(arguments))
-        return report_summary(arguments, error);
+        return report_plainly(follows ? "now" : "summary", arguments, error);
     struct import_request request;
     if (!inputs_request(arguments, 0, &request, error))
         return EXIT_USAGE;
+    if (follows)
+        return follow(request, arguments, error);
     struct store *store = inputs_open(&request, error);
     if (!store)
         return EXIT_FAILED;
@@ -221,6 +261,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 const struct command explore_command = {
     .synopsis = "INPUT...",
     .description = "explore; without a terminal, print the summary",
-    .options = OPTION_BIT(OPTION_LATENCY) | EXPLORER_OPTIONS | IMPORT_OPTIONS,
+    .options =
+        OPTION_BIT(OPTION_LATENCY) | OPTION_BIT(OPTION_FOLLOW) | EXPLORER_OPTIONS | IMPORT_OPTIONS,
     .run = run,
 };

@@ -98,7 +98,7 @@ static mode_t make_files_private(void)
 }
 
 /* The store is removed as soon as it is open, and its disk space returns when it is closed. */
-static struct store *import_temporarily(struct import_request request, struct error *error)
+struct store *inputs_import_temporarily(struct import_request request, struct error *error)
 {
     uint64_t unique = 0;
     getentropy(&unique, sizeof unique);
@@ -107,11 +107,14 @@ static struct store *import_temporarily(struct import_request request, struct er
     char *path = folder_draft_path(name);
 
     const mode_t mask = make_files_private();
-    request.progress = inputs_begin_writing();
+    const bool shows_bar = !request.progress;
+    if (shows_bar)
+        request.progress = inputs_begin_writing();
     const bool imported = import_traces(&request, path, false, error);
     struct store *store = imported ? store_open(path, error) : NULL;
     folder_remove(path);
-    inputs_end_writing();
+    if (shows_bar)
+        inputs_end_writing();
     umask(mask);
     free(path);
     free(name);
@@ -172,7 +175,7 @@ static struct store *import_into_cache(struct import_request request, const stru
     struct store *store = store_open(slot->path, &(struct error){0});
     keep_cache_within(limit, slot);
     /* Another catscope may have cleared it away already. */
-    return store ? store : import_temporarily(request, error);
+    return store ? store : inputs_import_temporarily(request, error);
 }
 
 /* An import that was killed while it replaced a store may have left that under another name. */
@@ -196,6 +199,8 @@ struct store *inputs_open(const struct import_request *request, struct error *er
                  request->paths[0]);
         return store_open(request->paths[0], error);
     }
+    if (request->only_status)
+        return inputs_import_temporarily(*request, error);
     struct cache_slot slot;
     const bool cacheable = cache_find_slot(request, &slot) && !request->caches;
     struct store *store = cacheable ? cache_open(&slot) : NULL;
@@ -203,7 +208,7 @@ struct store *inputs_open(const struct import_request *request, struct error *er
         vec_push(&open_cached, (struct open_cached_store){store, alloc_string(slot.path)});
     else
         store = cacheable && cache_is_writable(&slot) ? import_into_cache(*request, &slot, error)
-                                                      : import_temporarily(*request, error);
+                                                      : inputs_import_temporarily(*request, error);
     cache_slot_free(&slot);
     return store;
 }

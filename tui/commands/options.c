@@ -56,6 +56,7 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_KEYMAP] = {"keymap", 0, "NAME", "default, emacs, wasd or a keymap file"},
     [OPTION_KEYS] = {"keys", 0, "KEYS", "press these keys first, such as '2jj<Enter>'"},
     [OPTION_SCREEN] = {"screen", 0, "WxH", "print a screen of this size as text, and exit"},
+    [OPTION_FOLLOW] = {"follow", 0, NULL, "show what the job of a folder of logs is doing now"},
     [OPTION_HELP] = {"help", 'h', NULL, "print this help"},
     [OPTION_VERSION] = {"version", 'V', NULL, "print the version, and what was built in"},
 };

@@ -1,8 +1,8 @@
 #include "tui/commands/progress_bar.h"
 
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "tui/commands/command.h"
 
@@ -17,13 +17,6 @@ static struct {
     int64_t next_frame; /* 0 before the first call */
     bool visible;
 } bar;
-
-static int64_t milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 void progress_bar_announce(const char *path)
 {

@@ -93,8 +93,10 @@ static enum exit_status print_store(const struct invocation *invocation, struct 
 /* A damaged store prints nothing, so a cached one can be imported again and retried once. */
 static enum exit_status print_input(const struct invocation *invocation, struct error *error)
 {
+    struct import_request request = invocation->request;
+    request.only_status = invocation->report->needs_only_status;
     for (bool may_repeat = true;; may_repeat = false) {
-        struct store *store = inputs_open(&invocation->request, error);
+        struct store *store = inputs_open(&request, error);
         const enum exit_status status = store ? print_store(invocation, store, error) : EXIT_FAILED;
         if (!inputs_close(store, error) || !may_repeat)
             return status;
@@ -102,10 +104,11 @@ static enum exit_status print_input(const struct invocation *invocation, struct 
     }
 }
 
-enum exit_status report_summary(const struct arguments *arguments, struct error *error)
+enum exit_status report_plainly(const char *name, const struct arguments *arguments,
+                                struct error *error)
 {
     struct invocation invocation = {.arguments = arguments,
-                                    .report = report_named("summary"),
+                                    .report = report_named(name),
                                     .query = QUERY_EVERYTHING,
                                     .top = UINT64_MAX,
                                     .style = STYLE_TEXT};

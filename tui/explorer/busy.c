@@ -1,7 +1,6 @@
 #include "tui/explorer/busy.h"
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "tui/explorer/terminal.h"
 
 enum {
@@ -18,13 +17,6 @@ static struct {
     bool noticed;
 } work;
 
-static int64_t milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void show_notice(const char *stage, uint64_t done, uint64_t total, int64_t now)
 {
     const struct label amount =
@@ -35,7 +27,7 @@ static void show_notice(const char *stage, uint64_t done, uint64_t total, int64_
         label_printf("%s: %.16s in %.1f s. Esc stops.", stage, amount.text, seconds).text);
 }
 
-static bool report_progress(const char *stage, uint64_t done, uint64_t total)
+bool busy_report(const char *stage, uint64_t done, uint64_t total)
 {
     const int64_t now = milliseconds_now();
     if (now < work.next_poll)
@@ -62,7 +54,7 @@ void busy_begin(void)
 
 void busy_watch(const struct explorer *explorer)
 {
-    store_watch(explorer->view.store, report_progress);
+    store_watch(explorer->view.store, busy_report);
     if (explorer->view.baseline)
-        store_watch(explorer->view.baseline, report_progress);
+        store_watch(explorer->view.baseline, busy_report);
 }

@@ -10,4 +10,7 @@ void busy_watch(const struct explorer *explorer);
 /* Restarts the timer: call it before each piece of work. */
 void busy_begin(void);
 
+/* The progress function for such work. */
+bool busy_report(const char *stage, uint64_t done, uint64_t total);
+
 #endif

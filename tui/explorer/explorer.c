@@ -22,6 +22,15 @@ static struct pane *first_pane(struct explorer *explorer)
     return pane ? pane : &explorer->panes[0];
 }
 
+static void list_panes(struct explorer *explorer)
+{
+    explorer->pane_count = 0;
+    for (size_t at = 0; pane_type_at(at); at++)
+        if (!pane_type_at(at)->applies || pane_type_at(at)->applies(&explorer->view))
+            explorer->panes[explorer->pane_count++] =
+                (struct pane){.type = pane_type_at(at), .view = &explorer->view};
+}
+
 void explorer_open(struct explorer *explorer, const struct explorer_setup *setup)
 {
     const struct model *model = store_model(setup->store);
@@ -33,6 +42,7 @@ void explorer_open(struct explorer *explorer, const struct explorer_setup *setup
                  .comparison = setup->comparison,
                  .latencies = setup->latencies,
                  .utf8 = setup->utf8,
+                 .is_following = setup->is_following,
                  .selection.at = UNKNOWN,
                  .range = WHOLE_TRACE,
                  .window = {0, model->overview.end + 1}},
@@ -40,10 +50,7 @@ void explorer_open(struct explorer *explorer, const struct explorer_setup *setup
         .source = {.store = setup->store, .paths = setup->source_paths},
         .height = setup->height,
     };
-    for (size_t at = 0; pane_type_at(at); at++)
-        if (!pane_type_at(at)->applies || pane_type_at(at)->applies(&explorer->view))
-            explorer->panes[explorer->pane_count++] =
-                (struct pane){.type = pane_type_at(at), .view = &explorer->view};
+    list_panes(explorer);
     explorer_show(explorer, first_pane(explorer));
 
     struct slice keymap_warnings = bytes_slice(&keymap->warnings);
@@ -58,13 +65,85 @@ void explorer_open(struct explorer *explorer, const struct explorer_setup *setup
     }
 }
 
-void explorer_close(struct explorer *explorer)
+static void close_panes(struct explorer *explorer)
 {
     for (struct pane *pane = explorer->panes; pane < explorer->panes + explorer->pane_count;
          pane++) {
         pane_close(pane);
         bytes_free(&pane->filter);
     }
+}
+
+/* The number that `names` has for a track's host, process and own name. */
+static uint32_t number_of_track(struct intern *names, const struct model *model, track_id id)
+{
+    const struct track *track = model_track(model, id);
+    const struct process *process = model_process(model, track->process);
+    struct bytes name = {0};
+    bytes_printf(&name, "%s\n%s\n%s", model_string(model, process->host),
+                 model_string(model, process->name), model_string(model, track->name));
+    const uint32_t number = intern_add(names, bytes_slice(&name));
+    bytes_free(&name);
+    return number;
+}
+
+/* The selection keeps only its track and time, since the other ids mean nothing in `model`. */
+static void move_view(struct view *view, const struct model *model)
+{
+    struct intern names = {0};
+    const uint32_t selected = number_of_track(&names, view->model, view->selection.track);
+    for (track_id id = 1; view->tracks && id < view->model->tracks.count; id++)
+        if (view->tracks[id])
+            number_of_track(&names, view->model, id);
+    const size_t chosen = names.keys.count;
+    const bool is_selected_chosen = view->tracks && view->tracks[view->selection.track];
+    bool *tracks = view->tracks ? NEW_ARRAY(bool, model->tracks.count) : NULL;
+    view->selection = (struct selection){.at = view->selection.at};
+    for (track_id id = 1; id < model->tracks.count; id++) {
+        const uint32_t number = number_of_track(&names, model, id);
+        view->selection.track = number == selected ? id : view->selection.track;
+        if (tracks)
+            tracks[id] = number == selected ? is_selected_chosen : number <= chosen;
+    }
+    intern_free(&names);
+    free(view->tracks);
+    view->tracks = tracks;
+    view->event = 0;
+    if (view->window.end > MIN(view->model->overview.end, model->overview.end))
+        view->window = (struct interval){MIN(view->window.start, model->overview.end),
+                                         model->overview.end + 1};
+    view->model = model;
+}
+
+void explorer_replace_store(struct explorer *explorer, struct store *store)
+{
+    const struct pane old = *explorer->active;
+    const struct pager pager = explorer->pager;
+    explorer->active->filter = (struct bytes){0};
+    explorer->pager = (struct pager){0};
+    close_panes(explorer);
+    const int scrolled = explorer->source.scrolled;
+    source_forget(&explorer->source);
+    explorer->jump_list.count = 0;
+    explorer->beside = NULL;
+    move_view(&explorer->view, store_model(store));
+    explorer->source.store = explorer->view.store = store;
+
+    list_panes(explorer);
+    struct pane *pane = explorer_pane(explorer, old.type->action);
+    pane = pane ? pane : &explorer->panes[0];
+    pane->filter = old.filter;
+    if (pane->type->action == ACTION_NOW)
+        pane->list = (struct list){.cursor = old.list.cursor, .top = old.list.top};
+    explorer_show(explorer, pane);
+    explorer->pager = pager;
+    if (explorer->source_shown && source_follow(&explorer->source, explorer->view.selection.site))
+        explorer->source.scrolled = scrolled;
+}
+
+void explorer_close(struct explorer *explorer)
+{
+    close_panes(explorer);
     pager_close(&explorer->pager);
     bytes_free(&explorer->prompt.text);
     bytes_free(&explorer->search);
@@ -170,10 +249,11 @@ static bool act_anywhere(struct explorer *explorer, enum action action)
 {
     const size_t index = (size_t)(explorer->active - explorer->panes);
     const size_t count = explorer->pane_count;
+    explorer->is_reload_wanted = action == ACTION_REDRAW;
     if (explorer_pane(explorer, action))
         explorer_show(explorer, explorer_pane(explorer, action));
     else if (action >= ACTION_TIMELINE && action < ACTION_NEXT_PANE)
-        view_say(&explorer->view, "Cannot %s.", action_help(action));
+        view_say(&explorer->view, "Cannot %s.", action_help(explorer->lacked_pane = action));
     else if (action == ACTION_NEXT_PANE || action == ACTION_PREVIOUS_PANE)
         explorer_show(
             explorer,

@@ -36,6 +36,8 @@ struct explorer {
     VEC(struct view_state) jump_list; /* where jumps came from, the latest last */
     enum action awaiting_mark;        /* the action that the next key names a mark for */
     bool mouse_released;
+    enum action lacked_pane; /* the last that was asked for and does not apply */
+    bool is_reload_wanted;   /* likewise, a redraw; both are for tui/commands/follow.c to clear */
 
     /* As last drawn. */
     int height;
@@ -57,12 +59,16 @@ struct explorer_setup {
     const struct keymap *keymap;
     struct source_paths source_paths;
     bool utf8;
+    bool is_following;
     int height;
 };
 
 /* The explorer must not move afterwards. */
 void explorer_open(struct explorer *explorer, const struct explorer_setup *setup);
 void explorer_close(struct explorer *explorer);
+
+/* Goes on with a later store of the same job, in the same pane and on the same thread. */
+void explorer_replace_store(struct explorer *explorer, struct store *store);
 
 void explorer_press(struct explorer *explorer, key_press key);
 

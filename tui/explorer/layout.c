@@ -107,7 +107,8 @@ static void draw_rule(struct explorer *explorer, struct area line)
 
     const char *caveats[MAX_CAVEATS];
     struct bytes text = {0};
-    for (size_t at = 0, count = label_caveats(model, caveats); at < count; at++)
+    for (size_t at = 0, count = view->is_following ? 0 : label_caveats(model, caveats); at < count;
+         at++)
         bytes_printf(&text, "%s %s ", at ? view_glyph(view, GLYPH_DOT) : "", caveats[at]);
     draw_within(line, 1, 0, end - 1, COLOUR_WARNING, bytes_string(&text));
     bytes_free(&text);

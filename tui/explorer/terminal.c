@@ -306,7 +306,7 @@ static bool read_after_escape(key_press *key)
     return true;
 }
 
-static enum terminal_event read_event(bool wait, key_press *key)
+static enum terminal_event read_event(int patience, key_press *key)
 {
     for (int empty_reads = 0; !stop_signal && empty_reads < EMPTY_READS_UNTIL_GONE;) {
         const int code = getch();
@@ -318,10 +318,11 @@ static enum terminal_event read_event(bool wait, key_press *key)
             empty_reads = 0;
             continue;
         }
-        if (!wait)
+        if (!patience)
             return TERMINAL_IDLE;
         struct pollfd keyboard = {.fd = fileno(terminal.keyboard), .events = POLLIN};
-        if (ppoll(&keyboard, 1, NULL, &terminal.mask_before) < 0)
+        const struct timespec longest = {patience / 1000, patience % 1000 * 1000000L};
+        if (ppoll(&keyboard, 1, patience < 0 ? NULL : &longest, &terminal.mask_before) <= 0)
             return stop_signal ? TERMINAL_GONE : TERMINAL_CHANGED;
         if (keyboard.revents & (POLLHUP | POLLERR | POLLNVAL))
             break;
@@ -330,10 +331,10 @@ static enum terminal_event read_event(bool wait, key_press *key)
     return TERMINAL_GONE;
 }
 
-enum terminal_event terminal_read(bool wait, key_press *key)
+enum terminal_event terminal_read(int patience, key_press *key)
 {
     if (terminal.typed_ahead.count == 0)
-        return read_event(wait, key);
+        return read_event(patience, key);
     struct queued_event *waiting = terminal.typed_ahead.items;
     const struct queued_event first = waiting[0];
     memmove(waiting, waiting + 1, --terminal.typed_ahead.count * sizeof first);
@@ -349,7 +350,7 @@ bool terminal_asks_to_stop(bool accept_escape)
         return true;
     for (;;) {
         struct queued_event queued = {0};
-        queued.event = read_event(false, &queued.key);
+        queued.event = read_event(0, &queued.key);
         if (queued.event == TERMINAL_IDLE || queued.event == TERMINAL_GONE)
             return queued.event == TERMINAL_GONE;
         if (accept_escape && queued.event == TERMINAL_KEY && queued.key == PRESS_ESCAPE) {

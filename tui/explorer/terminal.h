@@ -8,7 +8,7 @@
 enum terminal_event {
     TERMINAL_KEY,
     TERMINAL_IDLE,    /* no key is waiting */
-    TERMINAL_CHANGED, /* its size may have changed */
+    TERMINAL_CHANGED, /* its size may have changed, or the wait is over */
     TERMINAL_GONE     /* it hung up, or a signal asks us to stop */
 };
 
@@ -39,7 +39,10 @@ void terminal_show_notice(const char *text);
  */
 bool terminal_asks_to_stop(bool accept_escape);
 
-/* Gives the next event. With `wait` it sleeps until there is one, and is never idle. */
-enum terminal_event terminal_read(bool wait, key_press *key);
+/*
+ * Gives the next event. It sleeps for up to `patience` milliseconds, or with -1 until there is one,
+ * and is idle only with 0.
+ */
+enum terminal_event terminal_read(int patience, key_press *key);
 
 #endif

@@ -64,9 +64,11 @@ static binding_list list_bindings(const struct model *model)
             *binding = (struct binding){host_of(model, use), use->cores,
                                         .cores = core_set_parse(model_string(model, use->cores))};
         for (position at = use->start / length; at <= MIN(use->end / length, INTERVALS - 1); at++) {
+            /* Time ready is counted once it is over, so a use may have more than its length. */
             struct processor_use part = *use;
             if (processor_use_clip(&part, (struct interval){at * length, (at + 1) * length}))
-                binding->wanted[at] += (double)part.running + (double)part.ready;
+                binding->wanted[at] +=
+                    (double)MIN(count_add(part.running, part.ready), part.end - part.start);
         }
     }
     intern_free(&keys);
@@ -166,8 +168,12 @@ static void add_finding(struct rule_context *rule_context, const struct crowd *c
 {
     const struct model *model = rule_context->model;
     struct members members = members_of(model, crowd);
-    struct finding *finding = rule_context_add(rule_context, FINDING_BINDING, 0);
     const uint64_t cores = core_set_count(&crowd->binding->cores);
+    if (members.threads <= cores) {
+        vec_free(&members.ranks);
+        return;
+    }
+    struct finding *finding = rule_context_add(rule_context, FINDING_BINDING, 0);
     finding->minor = false;
     finding->track = members.worst;
     finding->at = crowd->busiest * interval_length(model);

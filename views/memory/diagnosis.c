@@ -5,6 +5,7 @@
 #include "base/signal_name.h"
 #include "views/draw/glyphs.h"
 #include "views/memory/exits.h"
+#include "views/now/waits.h"
 #include "views/text/labels.h"
 
 enum {
@@ -144,20 +145,14 @@ static void append_names(const struct model *model, process_list *group, struct 
     if (group->count == 0)
         return;
     vec_sort_with(group, compare_by_rank, &model);
-    size_t named = 0;
-    for (size_t ranges = 0; ranges < NAMED_RANGES && named < group->count; ranges++) {
-        const uint64_t first = model_process(model, group->items[named])->rank;
-        if (first == UNKNOWN)
-            break;
-        uint64_t last = first;
-        while (++named < group->count &&
-               model_process(model, group->items[named])->rank == last + 1)
-            last++;
-        const bool is_plural =
-            group->count > 1 && model_process(model, group->items[1])->rank != UNKNOWN;
-        bytes_append_string(out, ranges ? "," : is_plural ? "ranks " : "rank ");
-        bytes_printf(out, last > first ? "%" PRIu64 "-%" PRIu64 : "%" PRIu64, first, last);
-    }
+    rank_list ranks = {0};
+    vec_each (const process_id, id, group)
+        if (model_process(model, *id)->rank != UNKNOWN)
+            vec_push(&ranks, model_process(model, *id)->rank);
+    if (ranks.count)
+        bytes_append_string(out, ranks.count > 1 ? "ranks " : "rank ");
+    size_t named = append_ranges(ranks.items, ranks.count, NAMED_RANGES, out);
+    vec_free(&ranks);
     if (named == 0)
         bytes_append_string(out, label_process(model, group->items[named++]).text);
     if (named < group->count)
@@ -245,9 +240,14 @@ static void append_survived_failure(const struct model *model, bool utf8, struct
 void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
 {
     const struct model *model = store_model(store);
+    struct waits waits = waits_compute(model);
+    const bool is_deadlocked = waits.cycle.count > 0;
+    waits_append_deadlock(model, &waits, out);
+    waits_free(&waits);
     process_list abnormal = exits_list_abnormal(store);
     if (abnormal.count) {
-        const bool of_memory = may_lack_memory(&model_process(model, abnormal.items[0])->exit_info);
+        const bool of_memory =
+            !is_deadlocked && may_lack_memory(&model_process(model, abnormal.items[0])->exit_info);
         diagnosis_append_process(model, abnormal.items[0], of_memory ? NAMED_BUFFERS : 0, utf8,
                                  out);
         memmove(abnormal.items, abnormal.items + 1, --abnormal.count * sizeof *abnormal.items);
@@ -257,9 +257,11 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
     }
     process_list running = processes_with(model, ENDING_RUNNING);
     append_groups(model, &running, "had not ended when the logs were read", false, utf8, out);
-    const uint64_t stuck = exits_time_in_deadlock(model);
+    /* Where the waits are known, they would have shown a deadlock that is sure. */
+    const uint64_t stuck = is_deadlocked ? 0 : exits_time_in_deadlock(model);
     if (stuck)
-        bytes_printf(out, "Likely a deadlock: for %s, all recorded ranks waited in MPI.\n",
+        bytes_printf(out, "%s %s, all recorded ranks waited in MPI.\n",
+                     model->thread_states.count ? "For" : "Likely a deadlock: for",
                      number_duration(stuck).text);
     process_list unrecorded = processes_with(model, ENDING_UNRECORDED);
     append_names(model, &unrecorded, out);

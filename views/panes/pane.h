@@ -40,7 +40,8 @@ struct view {
     string_id event;            /* whose samples count; 0 for the default */
     struct latencies latencies; /* for estimated cycle stacks */
     bool show_all;
-    struct bytes message;    /* shown until the next key */
+    bool is_following;    /* the store has only the statuses of a job, and is replaced as it runs */
+    struct bytes message; /* shown until the next key */
     enum action wanted_pane; /* set by an action, to show the selection in another pane */
 };
 

@@ -11,6 +11,7 @@
     X(messages_pane) \
     X(diff_pane)     \
     X(buffers_pane)  \
+    X(now_pane)      \
     X(memory_pane)   \
     X(stacks_pane)   \
     X(io_pane)       \

@@ -12,6 +12,7 @@
     X(misses_report)   \
     X(messages_report) \
     X(counters_report) \
+    X(now_report)      \
     X(io_report)       \
     X(stacks_report)
 

@@ -19,6 +19,7 @@ struct report {
     const char *name; /* on the command line, so never renamed */
     const char *description;
     unsigned accepts;
+    bool needs_only_status;       /* of logs, so that it is quick on a running job */
     const char *const *groupings; /* optional: what --by takes, the default first, then NULL */
 
     /* Fills a table that has its `model` set and is otherwise zeroed. */

@@ -5,6 +5,7 @@
 #include "store/evidence.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/resident.h"
+#include "views/now/waits.h"
 #include "views/reports/messages.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
@@ -189,6 +190,9 @@ static void print_json(struct store *store, const struct table *table, struct js
     json_printf(json, "],\n ");
     json_printf(json, "missing_ranks: %s,\n ",
                 null_if_empty(model_string(model, model->overview.missing_ranks)));
+    struct waits waits = waits_compute(model);
+    waits_put_deadlock(model, &waits, json);
+    waits_free(&waits);
     diagnosis_put_json(store, "ended_badly", json);
     json_printf(json, "}");
 }

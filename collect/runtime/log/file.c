@@ -14,6 +14,7 @@
 
 #include "base/vec.h"
 #include "collect/formats/free_space.h"
+#include "collect/formats/status_log.h"
 #include "collect/runtime/log/budget.h"
 #include "collect/runtime/runtime.h"
 #include "collect/runtime/system.h"
@@ -38,6 +39,8 @@ static struct {
     uint64_t tail_start; /* 0 until there is a tail */
     unsigned slot;
     size_t slot_length;
+    uint64_t status_start;
+    unsigned status_slot;
 } output = {.file.tag = SIGUSR1};
 
 static atomic_bool without_page;
@@ -207,18 +210,23 @@ static void begin_slot(unsigned slot, uint64_t time)
     write_in_slot((struct slice){chunk, (size_t)(end - chunk)});
 }
 
-/* The area is a hole in the file, but for what is written to it. */
+/* Gives where the area starts, or 0. It is a hole in the file, but for what is written to it. */
+static uint64_t add_area(uint32_t stream, size_t size)
+{
+    char header[LOG_CHUNK_HEADER_SIZE];
+    log_seal_chunk(header, stream, (uint32_t)size);
+    if (!may_grow_to(output.size + sizeof header + size))
+        return 0;
+    file_append((struct slice){header, sizeof header});
+    output.size += size;
+    return output.size - size;
+}
+
 static void add_tail(void)
 {
-    const size_t size = 2 * budget_slot_size();
-    char header[LOG_CHUNK_HEADER_SIZE];
-    log_seal_chunk(header, LOG_CHUNK_TAIL, (uint32_t)size);
-    if (!may_grow_to(output.size + sizeof header + size))
-        return;
-    file_append((struct slice){header, sizeof header});
-    output.tail_start = output.size;
-    output.size += size;
-    begin_slot(0, 0);
+    output.tail_start = add_area(LOG_CHUNK_TAIL, 2 * budget_slot_size());
+    if (output.tail_start)
+        begin_slot(0, 0);
 }
 
 void file_append_to_tail(struct slice chunks)
@@ -237,6 +245,22 @@ size_t file_tail_length(void)
 void file_switch_slots(uint64_t time)
 {
     begin_slot(!output.slot, time);
+}
+
+/* The status */
+
+void file_add_status_area(void)
+{
+    output.status_start = add_area(LOG_STATUS_AREA, 2 * LOG_STATUS_SLOT_SIZE);
+}
+
+void file_write_status(struct slice chunk)
+{
+    if (!chunk.length || !file_is_writing())
+        return;
+    if (!write_at(chunk, 0, output.status_start + output.status_slot * LOG_STATUS_SLOT_SIZE))
+        file_stop(errno);
+    output.status_slot = !output.status_slot;
 }
 
 void file_forget(void)

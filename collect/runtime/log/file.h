@@ -35,6 +35,12 @@ size_t file_tail_length(void);
 /* Begins to overwrite the other slot, with what has happened since `time`. */
 void file_switch_slots(uint64_t time);
 
+/* Call it once, after the first chunk. */
+void file_add_status_area(void);
+
+/* Overwrites the older status. */
+void file_write_status(struct slice chunk);
+
 /* Ends the log for good, and prints a warning with that errno. Any thread may call it. */
 void file_stop(int cause);
 

@@ -132,5 +132,6 @@ bool identity_open_log(const char *folder, bool forked)
     log_limit();
     /* A process that is killed at once must still be known. */
     file_append(queue_take(QUEUE_MAIN));
+    file_add_status_area();
     return true;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "collect/runtime/log/file.h"
+#include "collect/runtime/log/status.h"
 #include "collect/runtime/runtime.h"
 
 enum {
@@ -93,6 +94,7 @@ struct slice queue_take(enum queue queue)
 size_t process_log(struct log_record record)
 {
     static char encoded[LOG_LONGEST_RECORD];
+    status_keep(&record);
     lock_take(&queue_lock);
     record.time = runtime_now();
     const size_t length = (size_t)(log_put_record(encoded, &record, &process_clock) - encoded);

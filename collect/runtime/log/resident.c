@@ -6,6 +6,7 @@
 
 #include "base/vec.h"
 #include "collect/runtime/log/budget.h"
+#include "collect/runtime/log/status.h"
 #include "collect/runtime/runtime.h"
 
 enum {
@@ -57,6 +58,8 @@ static void log_sample(struct sample sample)
                                           LOG_FIELDS(sample.bytes, resident.high_water_mark)}));
         return;
     }
+    status_keep(&(struct log_record){.kind = LOG_RESIDENT,
+                                     LOG_FIELDS(sample.bytes, resident.high_water_mark)});
     queue_sample(queue_of_tail, sample);
     if (sample.bytes >= resident.highest.bytes)
         resident.highest = sample;

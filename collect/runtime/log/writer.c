@@ -12,6 +12,7 @@
 #include "collect/runtime/log/budget.h"
 #include "collect/runtime/log/file.h"
 #include "collect/runtime/log/resident.h"
+#include "collect/runtime/log/status.h"
 #include "collect/runtime/memory/pools.h"
 #include "collect/runtime/mode.h"
 #include "collect/runtime/samples/sample_log.h"
@@ -110,6 +111,14 @@ static void write_all(void)
     write_queues(queue_of_tail);
 }
 
+static void write_status(bool always)
+{
+    const struct slice chunk = status_take(always);
+    lock_take(&writer.appending);
+    file_write_status(chunk);
+    lock_release(&writer.appending);
+}
+
 void writer_flush(void)
 {
     lock_take(&writer.working);
@@ -117,6 +126,7 @@ void writer_flush(void)
     usage_sample(true);
     take_checkpoint(CHECKPOINT_FINAL);
     write_all();
+    write_status(true);
     lock_release(&writer.working);
 }
 
@@ -138,6 +148,7 @@ static bool tick(void)
         writer.saved_ticks -= MIN(writer.saved_ticks, TICKS_A_WRITE);
         write_all();
     }
+    write_status(false);
     return !sample.only_writer_left;
 }
 

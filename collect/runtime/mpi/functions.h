@@ -36,7 +36,7 @@
     X(Psend_init, PLAIN, PSEND_INIT, 0, true) X(Precv_init, PLAIN, PRECV_INIT, 0, true) \
     TIMED(X, Pready, COMMUNICATION) TIMED(X, Pready_range, COMMUNICATION) \
     TIMED(X, Pready_list, COMMUNICATION) ONE(X, Parrived, SYNC, POLL, 2) \
-    TIMED(X, Probe, SYNC) ONE(X, Iprobe, SYNC, POLL, 3) \
+    ONE(X, Probe, SYNC, PROBE, 0) ONE(X, Iprobe, SYNC, POLL, 3) \
     ONE(X, Mprobe, SYNC, MPROBE, 0) ONE(X, Improbe, SYNC, IMPROBE, 3) \
     TIMED_TWO(X, Buffer_detach, SYNC) TIMED(X, Buffer_flush, SYNC) \
     TIMED_TWO(X, Comm_detach_buffer, SYNC) TIMED(X, Comm_flush_buffer, SYNC) \
@@ -89,17 +89,18 @@
     TIMED(X, Win_free, PLAIN)
 
 #define MPI_SET_UP(X) \
-    ONE(X, Init, PLAIN, INIT, 0) ONE(X, Init_thread, PLAIN, INIT, 0) TIMED(X, Finalize, PLAIN) \
+    ONE(X, Init, PLAIN, INIT, 0) ONE(X, Init_thread, PLAIN, INIT, 0) \
+    ONE(X, Finalize, PLAIN, FINALIZE, 0) TWO(X, Buffer_attach, PLAIN, BUFFER_ATTACH, 0) \
     ONE(X, Session_init, PLAIN, SESSION_INIT, 2) ONE(X, Session_finalize, PLAIN, SESSION_END, 0) \
     ONE(X, Abort, PLAIN, ABORT, 1) \
-    ONE(X, Comm_dup, PLAIN, NEW_COMM, 1) ONE(X, Comm_dup_with_info, PLAIN, NEW_COMM, 2) \
+    ONE(X, Comm_dup, PLAIN, CHILD_COMM, 1) ONE(X, Comm_dup_with_info, PLAIN, CHILD_COMM, 2) \
     TIMED(X, Comm_idup, PLAIN) TIMED(X, Comm_idup_with_info, PLAIN) \
-    ONE(X, Comm_create, PLAIN, NEW_COMM, 2) ONE(X, Comm_create_group, PLAIN, NEW_COMM, 3) \
+    ONE(X, Comm_create, PLAIN, CHILD_COMM, 2) ONE(X, Comm_create_group, PLAIN, NEW_COMM, 3) \
     ONE(X, Comm_create_from_group, PLAIN, NEW_COMM, 4) \
-    ONE(X, Comm_split, PLAIN, NEW_COMM, 3) ONE(X, Comm_split_type, PLAIN, NEW_COMM, 4) \
-    ONE(X, Cart_create, PLAIN, NEW_COMM, 5) ONE(X, Cart_sub, PLAIN, NEW_COMM, 2) \
-    ONE(X, Graph_create, PLAIN, NEW_COMM, 5) ONE(X, Dist_graph_create, PLAIN, NEW_COMM, 8) \
-    ONE(X, Dist_graph_create_adjacent, PLAIN, NEW_COMM, 9) \
+    ONE(X, Comm_split, PLAIN, CHILD_COMM, 3) ONE(X, Comm_split_type, PLAIN, CHILD_COMM, 4) \
+    ONE(X, Cart_create, PLAIN, CHILD_COMM, 5) ONE(X, Cart_sub, PLAIN, CHILD_COMM, 2) \
+    ONE(X, Graph_create, PLAIN, CHILD_COMM, 5) ONE(X, Dist_graph_create, PLAIN, CHILD_COMM, 8) \
+    ONE(X, Dist_graph_create_adjacent, PLAIN, CHILD_COMM, 9) \
     ONE(X, Intercomm_create, PLAIN, NEW_COMM, 5) ONE(X, Intercomm_merge, PLAIN, NEW_COMM, 2) \
     ONE(X, Intercomm_create_from_groups, PLAIN, NEW_COMM, 7) \
     TIMED(X, Comm_spawn, PLAIN) TIMED(X, Comm_spawn_multiple, PLAIN) TIMED(X, Comm_join, PLAIN) \

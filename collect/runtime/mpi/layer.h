@@ -6,7 +6,7 @@
 #ifndef COLLECT_RUNTIME_MPI_LAYER_H
 #define COLLECT_RUNTIME_MPI_LAYER_H
 
-#include "collect/formats/log.h"
+#include "collect/formats/status_log.h"
 
 /* The number changes with this header, since a layer of an earlier release may still be there. */
 #define MPI_LAYER_SYMBOL "catscope_mpi_layer_3"
@@ -15,7 +15,9 @@ struct thread;
 
 enum {
     MPI_MAX_WORDS = 13, /* of MPI_Rget_accumulate */
-    MPI_KEPT_REQUESTS = 16
+    MPI_KEPT_REQUESTS = 16,
+    MPI_KEPT_PEERS = 128,
+    MPI_KEPT_COMMUNICATORS = 256
 };
 
 /* Calls with the same role have the same arguments. The comments say what `word` is the place of.
@@ -29,6 +31,7 @@ enum mpi_role {
     /* The rest need the layer, but for ROLE_POLL */
     ROLE_ABORT, /* the code */
     ROLE_INIT,
+    ROLE_FINALIZE,
     ROLE_SESSION_INIT, /* the address of the result */
     ROLE_SESSION_END,
     ROLE_SEND,
@@ -41,6 +44,7 @@ enum mpi_role {
     ROLE_PRECV_INIT,
     ROLE_SENDRECV,  /* the communicator, which is earlier if one buffer serves for both */
     ROLE_ISENDRECV, /* likewise */
+    ROLE_PROBE,
     ROLE_MPROBE,
     ROLE_MRECV,
     ROLE_IMRECV,
@@ -52,7 +56,9 @@ enum mpi_role {
     ROLE_WAITSOME,
     ROLE_REQUEST_FREE,
     ROLE_COMM_FREE,
-    ROLE_NEW_COMM, /* the address of the result */
+    ROLE_BUFFER_ATTACH,
+    ROLE_NEW_COMM,   /* the address of the result */
+    ROLE_CHILD_COMM, /* likewise, and it is a collective of the communicator in word 0 */
 
     /* The communicator */
     ROLE_BCAST,
@@ -84,6 +90,35 @@ struct mpi_call {
     void *spilled;
 };
 
+/* Whom a call may be waiting for. A negative rank or tag stands for any. */
+struct mpi_peer {
+    enum log_peer_kind kind;
+    int rank;
+    int tag;
+    uint64_t communicator;
+};
+
+/* What a thread's blocking call needs in order to return. */
+struct mpi_wait {
+    _Atomic uint64_t since; /* that of the open call that it describes */
+    bool is_vague;          /* it may be waiting for something else too */
+    uint64_t bytes;         /* that the call itself sends */
+    size_t count;
+    struct mpi_peer peers[MPI_KEPT_PEERS];
+};
+
+/* The rank as a whole. */
+struct mpi_state {
+    bool has_one_caller; /* while one thread is in MPI, no other may call it */
+    uint64_t in_flight;  /* the most bytes that sends which have returned may still have to move */
+    size_t count;
+    struct mpi_communicator {
+        uint64_t id;
+        uint64_t size;
+        uint64_t collectives;
+    } communicators[MPI_KEPT_COMMUNICATORS];
+};
+
 /* What the layer tells the runtime. Peers are ranks in MPI_COMM_WORLD. */
 struct mpi_observer {
     struct thread *thread;
@@ -93,12 +128,14 @@ struct mpi_observer {
     void (*sync_event)(struct thread *thread, enum log_sync_event kind, uint64_t group);
     /* NULL unless the mode wants it. */
     void (*transfer)(struct thread *thread, uintptr_t address, uint64_t bytes, bool write);
+    struct mpi_wait *wait; /* empty, for `before` to fill; NULL for a poll */
 };
 
-/* Both run inside the runtime. A failed poll has no `after`, unless something has `spilled`. */
+/* All run inside the runtime. A failed poll has no `after`, unless something has `spilled`. */
 struct mpi_layer {
     void (*before)(struct mpi_call *call, const struct mpi_observer *observer);
     void (*after)(struct mpi_call *call, const struct mpi_observer *observer);
+    void (*describe)(struct mpi_state *state); /* on any thread; it makes no call of MPI */
 };
 
 #endif

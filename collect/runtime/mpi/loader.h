@@ -11,4 +11,7 @@ const struct mpi_layer *mpi_load_layer(any_function init);
 /* wrappers.c: whether a layer has been loaded, without which no mode hears of a transfer. */
 bool mpi_sees_transfers(void);
 
+/* Likewise: the state of this rank, which is empty without a layer. */
+void mpi_describe(struct mpi_state *state);
+
 #endif

@@ -3,6 +3,7 @@
  * handles, so they need no wrappers of their own. A call within a call is only passed on.
  */
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "collect/runtime/log/queue.h"
 #include "collect/runtime/memory/blocks.h"
@@ -25,11 +26,20 @@ struct wrapped {
 };
 
 static _Atomic(const struct mpi_layer *) layer;
+static pid_t layer_process;               /* the child of a fork is no rank */
 static THREAD_LOCAL uintptr_t outer_call; /* the stack mark of the call under way, or 0 */
 
 bool mpi_sees_transfers(void)
 {
     return layer != NULL;
+}
+
+void mpi_describe(struct mpi_state *state)
+{
+    state->has_one_caller = false;
+    state->in_flight = state->count = 0;
+    if (layer && layer_process == getpid())
+        layer->describe(state);
 }
 
 static void log_rank(uint64_t rank, uint64_t size)
@@ -56,8 +66,8 @@ static void log_sync_event(struct thread *thread, enum log_sync_event kind, uint
 
 static struct mpi_observer observer_for(struct thread *thread)
 {
-    return (struct mpi_observer){thread, log_rank, log_message, log_sync_event,
-                                 runtime_mode->on_transfer};
+    return (struct mpi_observer){
+        thread, log_rank, log_message, log_sync_event, runtime_mode->on_transfer, NULL};
 }
 
 static inline int pass_on(any_function real, const uintptr_t *words)
@@ -113,6 +123,21 @@ static void end_on_file(struct thread *thread, const struct mpi_call *call)
     io_span_end(thread, file_call.span, file_call.file, 1);
 }
 
+/* The writer may read the wait at any time, so it belongs to no call while it changes. */
+static void describe_wait(struct thread *thread, struct mpi_call *call,
+                          struct mpi_observer observer)
+{
+    struct mpi_wait *wait = observer.wait = &thread->wait;
+    atomic_store_explicit(&wait->since, 0, memory_order_relaxed);
+    atomic_thread_fence(memory_order_release);
+    wait->is_vague = false;
+    wait->count = wait->bytes = 0;
+    layer->before(call, &observer);
+    if (thread->call_count)
+        atomic_store_explicit(&wait->since, thread->calls[thread->call_count - 1].since,
+                              memory_order_release);
+}
+
 static void before(struct thread *thread, const struct wrapped *wrapped, struct mpi_call *call,
                    uintptr_t stack_mark)
 {
@@ -124,7 +149,10 @@ static void before(struct thread *thread, const struct wrapped *wrapped, struct 
     }
     if (concerns_layer(call)) {
         const struct mpi_observer observer = observer_for(thread);
-        layer->before(call, &observer);
+        if (is_poll(call))
+            layer->before(call, &observer);
+        else
+            describe_wait(thread, call, observer);
     }
     if (is_on_file(call))
         begin_on_file(call);
@@ -137,6 +165,7 @@ static void after(struct thread *thread, struct mpi_call *call, any_function rea
     const bool starts_mpi = call->role == ROLE_INIT || call->role == ROLE_SESSION_INIT;
     if (starts_mpi && call->succeeded && !atomic_flag_test_and_set(&sought)) {
         heap_is_loading = true;
+        layer_process = getpid();
         layer = mpi_load_layer(real);
         heap_is_loading = false;
     }

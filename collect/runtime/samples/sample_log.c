@@ -21,6 +21,7 @@ static void assign(struct sample_ring *ring, uint32_t stream)
 {
     ring->stream = stream;
     ring->since_whole = 0;
+    ring->latest.depth = 0;
 }
 
 struct sample_ring *sample_ring_take(uint32_t stream, size_t size)
@@ -73,7 +74,7 @@ unsigned sample_ring_halvings(const struct sample_ring *ring)
 }
 
 /* Logs the sample that starts at the word `next`, and returns where the one after it does. */
-static size_t put_sample(struct batch *batch, const struct sample_ring *ring, size_t next)
+static size_t put_sample(struct batch *batch, struct sample_ring *ring, size_t next)
 {
     static char text[MAX_DEPTH * 2 * VARINT_MAX_SIZE];
     uint64_t head[HEAD_WORDS];
@@ -86,6 +87,12 @@ static size_t put_sample(struct batch *batch, const struct sample_ring *ring, si
         const struct code_place place =
             code_map_locate(ring->words[next++ % SAMPLE_RING_WORDS] - 1);
         end = varint_put(varint_put(end, place.module), place.address + 1);
+        ring->latest.places[at] = (struct code_place){place.module, place.address + 1};
+    }
+    if (sample.depth) {
+        ring->latest.time = sample.time;
+        ring->latest.call = runtime_mode->own_stacks ? 0 : (frame_id)sample.within;
+        ring->latest.depth = sample.depth;
     }
     if (runtime_mode->number_of_scope)
         sample.within = runtime_mode->number_of_scope(sample.within);
@@ -129,6 +136,16 @@ void sample_log_collect(void)
     if (!stack_unwinding_is_suspended())
         collect();
     lock_release(&collecting);
+}
+
+bool sample_log_latest(uint32_t stream, struct latest_sample *latest)
+{
+    const struct sample_ring *ring = rings;
+    while (ring && !(ring->is_taken && ring->stream == stream && ring->latest.depth))
+        ring = ring->next;
+    if (ring)
+        *latest = ring->latest;
+    return ring != NULL;
 }
 
 void sample_log_await_collection(void)

@@ -18,6 +18,14 @@ struct sample {
     uint8_t shared;
 };
 
+/* The last sample with a stack that was logged. */
+struct latest_sample {
+    uint64_t time;
+    frame_id call;
+    size_t depth;
+    struct code_place places[MAX_DEPTH]; /* from the outside */
+};
+
 struct sample_ring {
     struct sample_ring *next;
     atomic_bool is_taken;
@@ -31,6 +39,7 @@ struct sample_ring {
     unsigned since_whole;
     size_t last_depth;
     uintptr_t last_frames[MAX_DEPTH]; /* from the outside */
+    struct latest_sample latest;
 };
 
 /* A ring that was given back, or else a new one at the start of `size` zeroed bytes; or NULL. */
@@ -44,6 +53,9 @@ unsigned sample_ring_halvings(const struct sample_ring *ring);
 
 /* Queues the samples of all rings. Call it inside the runtime, with no lock but the writer's. */
 void sample_log_collect(void);
+
+/* Copies that of the thread which has this stream now, if there is one. For the writer. */
+bool sample_log_latest(uint32_t stream, struct latest_sample *latest);
 
 /* Once unwinding is suspended: waits, for a bounded time, until no collection is under way. */
 void sample_log_await_collection(void);

@@ -6,11 +6,6 @@
 
 #include "collect/runtime/runtime.h"
 
-struct code_place {
-    uint32_t module; /* 0 for code outside any, such as a JIT's */
-    uint64_t address;
-};
-
 /* Finds the module of some code, and logs that module if it is new. It is slow: keep the result. */
 struct code_place modules_locate(uintptr_t address);
 

@@ -39,6 +39,7 @@ typedef int (*backtrace_function)(void **addresses, int capacity);
 
 static _Atomic(backtrace_function) fast_backtrace;
 static atomic_int suspensions;
+static lock moving_frames; /* held to move any thread's `frames`, or to read another's */
 
 struct walk {
     void **addresses;
@@ -130,20 +131,42 @@ static struct frame_table *table_of(struct thread *thread)
     return table;
 }
 
+static bool make_room_for_frame(struct thread *thread)
+{
+    const size_t wanted = thread->frame_table->last_id + 2U;
+    if (wanted <= thread->frame_capacity)
+        return true;
+    lock_take(&moving_frames);
+    const bool has_room = pages_extend(&thread->frames, &thread->frame_capacity, wanted);
+    lock_release(&moving_frames);
+    return has_room;
+}
+
 /* The slot of a key, which the caller fills if it is empty. NULL if there is no memory for that. */
 static struct frame_slot *find_slot(struct thread *thread, frame_id parent, uintptr_t key)
 {
     struct frame_table *table = thread->frame_table;
-    const bool has_room = make_room(table) && pages_extend(&thread->frames, &thread->frame_capacity,
-                                                           table->last_id + 2U);
-    return has_room ? slot_of(table, parent, key) : NULL;
+    return make_room(table) && make_room_for_frame(thread) ? slot_of(table, parent, key) : NULL;
 }
 
-static frame_id add_frame(struct thread *thread, frame_id parent, uintptr_t address)
+static frame_id add_frame(struct thread *thread, struct frame frame)
 {
     struct frame_table *table = thread->frame_table;
-    thread->frames[++table->last_id] = (struct frame){address, .parent = parent};
+    thread->frames[++table->last_id] = frame;
     return table->last_id;
+}
+
+size_t stack_copy_frames(const struct thread *thread, frame_id frame, struct frame *frames,
+                         size_t capacity)
+{
+    size_t count = 0;
+    lock_take(&moving_frames);
+    for (; frame && frame < thread->frame_capacity && count < capacity; count++) {
+        frames[count] = thread->frames[frame];
+        frame = frames[count].parent;
+    }
+    lock_release(&moving_frames);
+    return count;
 }
 
 /* The frame of an earlier call from `address` that has not returned, or 0. */
@@ -181,8 +204,8 @@ static frame_id frame_of(struct thread *thread, size_t depth, frame_id parent, u
         *slot = (struct frame_slot){address, parent, recursion_of(thread, parent, address)};
     }
     if (!slot->id) {
-        slot->id = add_frame(thread, parent, address);
         const struct code_place place = modules_locate(address);
+        slot->id = add_frame(thread, (struct frame){address, parent, .place = place});
         thread_log(thread, &(struct log_record){.kind = LOG_FRAME,
                                                 LOG_FIELDS(parent, place.module, place.address)});
     }
@@ -272,8 +295,9 @@ frame_id stack_name(struct thread *thread, frame_id parent, const struct call_ty
     if (slot && !slot->id) {
         budget_spend(BUDGET_FRAMES, 2);
         table->used++;
-        *slot = (struct frame_slot){key, parent, add_frame(thread, parent, 0)};
         const struct code_place place = code ? modules_locate(code) : (struct code_place){0};
+        *slot = (struct frame_slot){
+            key, parent, add_frame(thread, (struct frame){0, parent, .place = place, type})};
         thread_log(thread,
                    &(struct log_record){.kind = LOG_NAMED_FRAME,
                                         LOG_FIELDS(parent, type->kind, place.module, place.address),
@@ -305,6 +329,7 @@ bool stack_unwinding_is_suspended(void)
 void stack_forget(void)
 {
     suspensions = 0;
+    moving_frames = 0;
     side_stack_forget();
     modules_forget();
 }

@@ -25,6 +25,10 @@ frame_id stack_capture(struct thread *thread);
 frame_id stack_name(struct thread *thread, frame_id parent, const struct call_type *type,
                     uintptr_t code);
 
+/* For any thread: copies a frame and its callers, from the inside, and returns their number. */
+size_t stack_copy_frames(const struct thread *thread, frame_id frame, struct frame *frames,
+                         size_t capacity);
+
 void stack_release(struct thread *thread);
 
 /* Changes from the compiler's unwinder to libunwind, which is far faster, where there is one. */

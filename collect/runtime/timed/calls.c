@@ -13,11 +13,17 @@ enum {
 
 static void push(struct thread *thread, struct open_call call, uint64_t time, bool only_count)
 {
-    thread->calls[thread->call_count++] = call;
+    const uint64_t start = time                       ? time
+                           : runtime_mode->begin_call ? runtime_now()
+                                                      : thread_time(thread);
+    call.since = thread->failed_polls ? thread->calls[thread->call_count].since : start;
+    thread->calls[thread->call_count] = call;
+    atomic_thread_fence(memory_order_release);
+    thread->call_count++;
     if (runtime_mode->begin_call)
         runtime_mode->begin_call(thread, time);
     else
-        call_log_begin(thread, call.frame, time ? time : thread_time(thread), only_count);
+        call_log_begin(thread, call.frame, start, only_count);
 }
 
 void calls_push(struct thread *thread, struct open_call call, uint64_t time)
@@ -28,11 +34,14 @@ void calls_push(struct thread *thread, struct open_call call, uint64_t time)
 
 void calls_pop(struct thread *thread, uint64_t time)
 {
+    thread->last_return = time                     ? time
+                          : runtime_mode->end_call ? runtime_now()
+                                                   : thread_time(thread);
     thread->call_count--;
     if (runtime_mode->end_call)
         runtime_mode->end_call(thread, time);
     else
-        call_log_end(thread, time ? time : thread_time(thread));
+        call_log_end(thread, thread->last_return);
 }
 
 void calls_end_polling(struct thread *thread)

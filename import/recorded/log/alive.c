@@ -12,6 +12,7 @@ enum {
     /* An idle process writes once a second, and Lustre dates files to the second. */
     WATCH_MS = 3000,
     POLL_MS = 50,
+    FRESH_S = 15,
     /* An older log is not watched. This allows for a file server's clock that is far off. */
     RECENT_S = 300
 };
@@ -71,4 +72,9 @@ bool log_is_changing(const struct log_file *file)
     while (is_recent && !has_changed(file) && milliseconds_since(file->listed) < WATCH_MS)
         usleep(POLL_MS * 1000);
     return has_changed(file);
+}
+
+bool log_is_fresh(const struct log_file *file)
+{
+    return file->task && time(NULL) - file->modified.tv_sec < FRESH_S && !is_in_sight(file);
 }

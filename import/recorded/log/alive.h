@@ -14,4 +14,7 @@ bool log_is_known_alive(const struct log_file *file);
  */
 bool log_is_changing(const struct log_file *file);
 
+/* The same at once, and less surely: whether it had changed in the seconds before it was listed. */
+bool log_is_fresh(const struct log_file *file);
+
 #endif

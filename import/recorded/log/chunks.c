@@ -1,5 +1,7 @@
 #include "import/recorded/log/chunks.h"
 
+#include "collect/formats/status_log.h"
+
 struct slot {
     struct slice chunks;
     uint64_t start; /* the time from which on it has the run; UNKNOWN if it is unused */
@@ -11,31 +13,34 @@ struct tail {
     bool is_damaged;
 };
 
-static uint64_t first_time_of(const struct log_chunk *chunk)
-{
-    uint64_t clock = 0;
-    uint64_t fields[LOG_MAX_FIELDS];
-    struct log_record record;
-    log_take_record(&(struct slice){chunk->content.data, chunk->content.length}, &clock, fields,
-                    &record);
-    return clock;
-}
-
 static bool ends_slot(struct slice rest)
 {
     static const char zeros[LOG_CHUNK_HEADER_SIZE];
     return memcmp(rest.data, zeros, MIN(rest.length, sizeof zeros)) == 0;
 }
 
-/* The file may end within the area, whose unused end is then missing. */
-static void load_tail(struct tail *tail, struct input *input, size_t size)
+/* The file may end within an area, whose unused end is then missing. */
+static void read_area(struct input *input, size_t size, struct bytes *area)
 {
     input->unread = slice_after(input->unread, LOG_CHUNK_HEADER_SIZE);
-    while (tail->area.length < size && input_need(input, 1)) {
-        const size_t length = MIN(input->unread.length, size - tail->area.length);
-        bytes_append(&tail->area, (struct slice){input->unread.data, length});
+    while (area->length < size && input_need(input, 1)) {
+        const size_t length = MIN(input->unread.length, size - area->length);
+        bytes_append(area, (struct slice){input->unread.data, length});
         input->unread = slice_after(input->unread, length);
     }
+}
+
+static void load_status(struct log_process *process, struct input *input, size_t size)
+{
+    struct bytes area = {0};
+    read_area(input, size, &area);
+    log_status_load(process, bytes_slice(&area));
+    bytes_free(&area);
+}
+
+static void load_tail(struct tail *tail, struct input *input, size_t size)
+{
+    read_area(input, size, &tail->area);
     const struct slice area = bytes_slice(&tail->area);
     const size_t half = MIN(size / 2, area.length);
     const struct slice halves[] = {{area.data, half}, slice_after(area, half)};
@@ -44,7 +49,7 @@ static void load_tail(struct tail *tail, struct input *input, size_t size)
         struct log_chunk first;
         slot->chunks = halves[at];
         if (log_take_chunk(&slot->chunks, LOG_VERSION, &first) == LOG_CHUNK_WHOLE)
-            slot->start = first_time_of(&first);
+            slot->start = log_chunk_first_time(&first);
         else
             tail->is_damaged |= !ends_slot(halves[at]);
     }
@@ -78,14 +83,20 @@ static bool take_chunks(struct log_process *process, struct input *input, unsign
         const bool is_tail = chunk.stream & LOG_CHUNK_TAIL;
         if (status == LOG_CHUNK_DAMAGED || (is_tail && (tail->area.length || version == 1)))
             return false;
-        if (is_tail) {
+        if (chunk.stream == LOG_STATUS_AREA) {
+            load_status(process, input, chunk.length);
+            if (process->job->reading->only_status) {
+                log_status_stand_for_log(process);
+                return true;
+            }
+        } else if (is_tail) {
             load_tail(tail, input, chunk.length);
         } else if (status == LOG_CHUNK_SHORT) {
             if (!input_need(input, input->unread.length + 1))
                 return true;
         } else {
-            const bool is_repeated =
-                (chunk.stream & LOG_CHUNK_PERIODIC) && first_time_of(&chunk) > tail->slots[0].start;
+            const bool is_repeated = (chunk.stream & LOG_CHUNK_PERIODIC) &&
+                                     log_chunk_first_time(&chunk) > tail->slots[0].start;
             if (!is_repeated && !log_process_take_chunk(process, &chunk))
                 return false;
             input->unread = rest;

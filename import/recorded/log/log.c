@@ -1,9 +1,12 @@
 /* The logs of `catscope record`: one, or a folder of them. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "collect/formats/status_log.h"
 #include "import/frames/missed_files.h"
 #include "import/recorded/log/absent.h"
 #include "import/recorded/log/alive.h"
@@ -36,7 +39,8 @@ static bool take_header(struct input *input, unsigned *version, bool *has_stoppe
 static void read_log(struct log_job *job, struct input *input, const struct log_file *file)
 {
     struct sink *sink = job->reading->sink;
-    bool running = log_is_known_alive(file);
+    const bool only_status = job->reading->only_status;
+    bool running = (only_status && log_is_fresh(file)) || log_is_known_alive(file);
     unsigned version = 0;
     bool has_stopped = false;
     if (!take_header(input, &version, &has_stopped))
@@ -47,7 +51,7 @@ static void read_log(struct log_job *job, struct input *input, const struct log_
                                   .rank = UNKNOWN,
                                   .only_launches = file->only_launches};
     const enum log_outcome outcome = log_read_chunks(&process, input, version);
-    if (!running && !has_stopped && process.exit_info.ending == ENDING_UNKNOWN)
+    if (!running && !only_status && !has_stopped && process.exit_info.ending == ENDING_UNKNOWN)
         running = log_is_changing(file);
     /* The tail of a living process may change as it is read. */
     const bool whole = outcome == LOG_WHOLE || (outcome == LOG_TAIL_DAMAGED && running);
@@ -61,14 +65,33 @@ static void read_log(struct log_job *job, struct input *input, const struct log_
     enum ending unended = running ? ENDING_RUNNING : ENDING_UNCLEAN;
     if (!whole || input->cut || has_stopped)
         unended = ENDING_UNRECORDED;
+    if (only_status && !process.status.length)
+        unended = ENDING_UNKNOWN;
     log_process_finish(&process, unended);
     /* A kill does not change the log. */
     if (process.exit_info.ending == ENDING_RUNNING)
         missed_files_note_volatile();
     const bool has_ended =
         process.exit_info.ending != unended || process.exit_info.signal == SIGPIPE;
-    if (process.id && (!has_ended || !whole))
+    if (process.id && !only_status && (!has_ended || !whole))
         sink_source(sink)->cut = true;
+}
+
+/* The first chunk has a few texts, and the status follows it. */
+static bool open_start(struct input *input, const char *path, struct error *error)
+{
+    const size_t size = 4 * LOG_LONGEST_TEXT + 2 * LOG_STATUS_SLOT_SIZE;
+    *input = (struct input){.name = path, .error = error, .ended = true};
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    const ssize_t length =
+        descriptor < 0 ? -1 : read(descriptor, bytes_reserve(&input->buffer, size), size);
+    if (length < 0)
+        error_set_errno(error, "cannot read %s", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    input->buffer.length = (size_t)MAX(length, 0);
+    input->unread = bytes_slice(&input->buffer);
+    return length >= 0;
 }
 
 /* One log that cannot be read must not hide what the others say of a dead job. */
@@ -76,7 +99,9 @@ static void read_other_log(struct log_job *job, const struct log_file *file)
 {
     struct error failure = {0};
     struct input input;
-    if (input_open(&input, file->path, job->reading->progress, &failure))
+    if (job->reading->only_status
+            ? open_start(&input, file->path, &failure)
+            : input_open(&input, file->path, job->reading->progress, &failure))
         read_log(job, &input, file);
     input_close(&input);
     if (failure.failed && job->reading->progress("reading", 0, 0))
@@ -102,7 +127,7 @@ static chosen_files choose_files(const struct reading *reading, const char *fold
     if (reading->run > runs.count)
         error_set(reading->input->error, "there is no run %" PRIu64 " in %s, which holds %" PRIu64,
                   reading->run, folder, runs.count);
-    else if (reading->share.index == 0)
+    else if (reading->share.index == 0 && !reading->only_status)
         log_name_other_runs(reading->sink, folder, &runs);
     vec_each (struct log_run, run, &runs.all) {
         if (run->has_the_ranks)

@@ -74,15 +74,21 @@ static void take_mode(struct log_process *process, struct slice name)
         process->mode->begin(process);
 }
 
-static bool take_module(struct log_process *process, const struct log_record *record)
+module_id log_module_of(const struct log_process *process, const struct log_record *record)
 {
     const uint64_t id_length = record->fields[2];
-    if (record->fields[0] != MAX(process->modules.count, 1) || id_length > record->text.length)
+    return logged_code_add_module(process->job->code, slice_after(record->text, id_length),
+                                  (struct slice){record->text.data, id_length}, record->fields[3],
+                                  record->fields[1]);
+}
+
+static bool take_module(struct log_process *process, const struct log_record *record)
+{
+    if (record->fields[0] != MAX(process->modules.count, 1) ||
+        record->fields[2] > record->text.length)
         return false;
-    const module_id module = logged_code_add_module(
-        process->job->code, slice_after(record->text, id_length),
-        (struct slice){record->text.data, id_length}, record->fields[3], record->fields[1]);
     vec_extend(&process->modules, 1);
+    const module_id module = log_module_of(process, record);
     vec_push(&process->modules, module);
     const int64_t modified = logged_code_program_modified(process->job->code, module);
     if (modified)
@@ -164,8 +170,8 @@ static struct log_thread *thread_of(struct log_process *process, uint32_t stream
     return &process->threads.items[map_get(&process->thread_of_stream, stream) - 1];
 }
 
-static bool take_record(struct log_process *process, struct log_thread *thread,
-                        const struct log_record *record)
+bool log_process_take_record(struct log_process *process, struct log_thread *thread,
+                             const struct log_record *record)
 {
     const bool begins = !thread && record->kind == LOG_PROCESS;
     if (begins != (process->id == 0) || record->time >= LATEST_TIME)
@@ -193,7 +199,7 @@ bool log_process_take_chunk(struct log_process *process, const struct log_chunk 
     struct log_record record;
     for (struct slice records = chunk->content; records.length;) {
         if (!log_take_record(&records, clock, fields, &record) ||
-            !take_record(process, thread, &record))
+            !log_process_take_record(process, thread, &record))
             return false;
         /* Until the mode is known, the records are the same in every run. */
         sink_count_records(process->sink,
@@ -233,6 +239,7 @@ void log_process_finish(struct log_process *process, enum ending unended)
     log_ending_settle(process, unended);
     log_usage_finish(process);
     log_declare_static_arrays(process);
+    log_status_finish(process);
     vec_each (struct log_thread, thread, &process->threads) {
         if (thread->track)
             log_thread_close(process, thread, 0, process->last_time);

@@ -99,6 +99,7 @@ struct log_process {
     VEC(struct log_thread) threads;
     struct log_pools *pools; /* NULL until there is one */
     struct log_usage *usage; /* likewise */
+    struct bytes status;     /* its records */
     bool in_tail;
     bool has_samples;
     bool has_skipped_collectives; /* so later ones cannot be matched by counting */
@@ -157,6 +158,8 @@ const struct log_mode *log_mode_named(struct slice name);
 
 /* Takes the records of a chunk. */
 bool log_process_take_chunk(struct log_process *process, const struct log_chunk *chunk);
+bool log_process_take_record(struct log_process *process, struct log_thread *thread,
+                             const struct log_record *record);
 
 /* Ends what is open, and frees the state. `unended` stands where the log states no ending. */
 void log_process_finish(struct log_process *process, enum ending unended);
@@ -167,6 +170,9 @@ struct moment log_moment(const struct log_process *process, const struct log_thr
 
 /* The module that the log calls `number`, or 0. */
 module_id log_module(const struct log_process *process, uint64_t number);
+
+/* The one that a LOG_MODULE describes, whose build id must lie within its text. */
+module_id log_module_of(const struct log_process *process, const struct log_record *record);
 
 /* ending.c */
 
@@ -191,6 +197,8 @@ void log_job_finish(struct log_job *job);
 
 bool log_thread_take(struct log_process *process, struct log_thread *thread,
                      const struct log_record *record);
+
+track_id log_track_of(struct log_process *process, uint32_t thread_number);
 
 /* Decodes an address field. Call it once for each, in the order of the fields. */
 uint64_t log_thread_address(struct log_thread *thread, uint64_t step);
@@ -253,6 +261,17 @@ bool log_samples_take(struct log_process *process, struct log_thread *thread,
 /* Tells the sink that `start.stack`, at `statement` or 0, stands for `time` from `start` on. */
 void log_samples_time_line(struct sink *sink, struct moment start, site_id statement,
                            uint64_t time);
+
+/* status.c */
+
+/* Keeps the newest whole status of the area. */
+void log_status_load(struct log_process *process, struct slice area);
+
+/* Takes its rank, RSS and ending, in place of the rest of the log. */
+void log_status_stand_for_log(struct log_process *process);
+
+/* Passes it on to the sink unless the process has exited, and frees it. */
+void log_status_finish(struct log_process *process);
 
 /* usage.c */
 

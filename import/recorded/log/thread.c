@@ -18,7 +18,7 @@ space_id log_space(struct log_process *process, enum log_space space)
 }
 
 /* A helper has only blocks, each with its whole stack, so it shares the first thread's track. */
-static track_id track_of(struct log_process *process, uint32_t number)
+track_id log_track_of(struct log_process *process, uint32_t number)
 {
     const struct label name = label_printf("thread %u", (unsigned)number);
     const track_id track =
@@ -31,7 +31,7 @@ static void begin(struct log_process *process, struct log_thread *thread,
                   const struct log_record *record)
 {
     log_thread_close(process, thread, 0, record->time);
-    thread->track = track_of(process, (uint32_t)record->fields[2]);
+    thread->track = log_track_of(process, (uint32_t)record->fields[2]);
     log_usage_note_thread(process, record->fields[2], thread->track);
     if (!thread->nodes.count) {
         thread->role = (enum log_thread_role)MIN(record->fields[1], LOG_THREAD_HELPER);

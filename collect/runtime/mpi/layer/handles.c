@@ -21,6 +21,7 @@ struct entry {
     struct entry *next;
     enum entry_kind kind;
     uint64_t key;
+    uint64_t repeats; /* further takes that it stands for */
     union {
         struct communicator *communicator;
         uint64_t communicators_made; /* with the same members */
@@ -56,13 +57,16 @@ static bool take(enum entry_kind kind, uint64_t key, struct entry *taken)
     pthread_mutex_lock(&guard);
     struct entry **link = find(kind, key);
     struct entry *entry = *link;
-    if (entry) {
+    const bool found = entry && !entry->repeats;
+    if (found) {
         *taken = *entry;
         *link = entry->next;
+    } else if (entry) {
+        entry->repeats--;
     }
     pthread_mutex_unlock(&guard);
-    const bool found = entry != NULL;
-    free(entry);
+    if (found)
+        free(entry);
     return found;
 }
 
@@ -95,6 +99,7 @@ static struct communicator *describe(MPI_Comm handle)
     PMPI_Comm_rank(handle, &communicator->own_rank);
     if (handle == MPI_COMM_WORLD) {
         PMPI_Comm_size(handle, &communicator->peer_count);
+        communicator->is_distinct = true;
         return communicator;
     }
     MPI_Group group;
@@ -123,8 +128,10 @@ static void keep(MPI_Comm handle, bool is_counted)
     struct entry *same = is_counted ? *find(ENTRY_MEMBERSHIP, communicator->id) : NULL;
     if (is_counted && !same)
         same = append((struct entry){.kind = ENTRY_MEMBERSHIP, .key = communicator->id});
-    if (same)
+    if (same) {
         communicator->id = hash_word(communicator->id, ++same->communicators_made);
+        communicator->is_distinct = !communicator->is_inter;
+    }
     if (!append((struct entry){
             .kind = ENTRY_COMMUNICATOR, .key = KEY_OF(handle), .communicator = communicator}))
         communicator_release(communicator);
@@ -188,6 +195,30 @@ void transfer_keep(uintptr_t key, struct transfer transfer)
     pthread_mutex_unlock(&guard);
 }
 
+void transfer_keep_latest(uintptr_t key, struct transfer send)
+{
+    pthread_mutex_lock(&guard);
+    struct entry *entry = *find(ENTRY_TRANSFER, key);
+    if (entry && entry->transfer.is_send && !entry->transfer.is_persistent) {
+        communicator_release(entry->transfer.communicator);
+        entry->transfer = send;
+        entry->repeats++;
+    } else if (!append((struct entry){.kind = ENTRY_TRANSFER, .key = key, .transfer = send})) {
+        communicator_release(send.communicator);
+    }
+    pthread_mutex_unlock(&guard);
+}
+
+bool transfer_find(uintptr_t key, struct transfer *transfer)
+{
+    pthread_mutex_lock(&guard);
+    const struct entry *entry = *find(ENTRY_TRANSFER, key);
+    if (entry)
+        *transfer = entry->transfer;
+    pthread_mutex_unlock(&guard);
+    return entry != NULL;
+}
+
 bool transfer_take(uintptr_t key, struct transfer *transfer)
 {
     struct entry entry;
@@ -195,4 +226,22 @@ bool transfer_take(uintptr_t key, struct transfer *transfer)
         return false;
     *transfer = entry.transfer;
     return true;
+}
+
+void handles_describe(struct mpi_state *state)
+{
+    pthread_mutex_lock(&guard);
+    for (size_t at = 0; at < BUCKET_COUNT; at++) {
+        for (const struct entry *entry = buckets[at]; entry; entry = entry->next) {
+            const struct transfer *transfer = &entry->transfer;
+            if (entry->kind == ENTRY_TRANSFER && transfer->is_send && transfer->is_active)
+                state->in_flight += transfer->bytes;
+            const struct communicator *own = entry->communicator;
+            if (entry->kind == ENTRY_COMMUNICATOR && own->is_distinct &&
+                state->count < MPI_KEPT_COMMUNICATORS)
+                state->communicators[state->count++] =
+                    (struct mpi_communicator){own->id, (uint64_t)own->peer_count, own->collectives};
+        }
+    }
+    pthread_mutex_unlock(&guard);
 }

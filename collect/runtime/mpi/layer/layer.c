@@ -1,5 +1,6 @@
 /* Tells peers, sizes and meetings from each call's arguments, which are numbered from 0. */
 #include "collect/runtime/mpi/layer/messages.h"
+#include "collect/runtime/mpi/layer/waits.h"
 #include "collect/runtime/mpi/layer/world.h"
 
 enum {
@@ -11,6 +12,12 @@ static void send_now(const struct mpi_observer *observer, const struct mpi_call 
 {
     const struct transfer send = transfer_of(call, 0, communicator, true);
     report_send(observer, &send);
+    if (call->role == ROLE_ISENDRECV)
+        waits_lose_sight_of(send.bytes);
+    if (call->role == ROLE_SEND || call->role == ROLE_SENDRECV) {
+        wait_for_transfer(observer->wait, &send);
+        observer->wait->bytes = send.bytes;
+    }
     communicator_release(send.communicator);
 }
 
@@ -66,8 +73,19 @@ static void report_collective(const struct mpi_call *call, const struct mpi_obse
                          waits_for_all && !communicator->is_inter ? LOG_SYNC_EVENT_OF_RANKS
                                                                   : LOG_SYNC_EVENT_ROOTED,
                          communicator->id);
+    wait_for_collective(observer->wait, communicator);
+    if (call->role == ROLE_BCAST || call->role == ROLE_REDUCE || call->role == ROLE_ALLREDUCE)
+        observer->wait->bytes = bytes_of(call, call->role == ROLE_BCAST ? 1 : 2);
     if (observer->transfer)
         report_collective_buffers(call, communicator->own_rank, observer);
+    communicator_release(communicator);
+}
+
+/* A collective that is no sync event in the log. */
+static void meet_in(const struct mpi_observer *observer, MPI_Comm handle)
+{
+    struct communicator *communicator = communicator_use(handle);
+    wait_for_collective(observer->wait, communicator);
     communicator_release(communicator);
 }
 
@@ -80,9 +98,24 @@ static void before(struct mpi_call *call, const struct mpi_observer *observer)
         send_now(observer, call, words[5]);
         break;
     case ROLE_RECV:
+        wait_for_message(observer->wait, &words[3], words[5]);
         require_status(call, 6);
         break;
+    case ROLE_PROBE:
+    case ROLE_MPROBE:
+        wait_for_message(observer->wait, words, words[2]);
+        break;
+    case ROLE_FINALIZE:
+        meet_in(observer, MPI_COMM_WORLD);
+        break;
+    case ROLE_CHILD_COMM:
+        meet_in(observer, HANDLE_OF(MPI_Comm, words[0]));
+        break;
+    case ROLE_BUFFER_ATTACH:
+        waits_lose_sight_of(call->is_large ? words[1] : (unsigned)words[1]);
+        break;
     case ROLE_SENDRECV:
+        wait_for_message(observer->wait, &words[call->word - 2], words[call->word]);
         send_now(observer, call, words[call->word]);
         require_status(call, call->word + 1);
         break;
@@ -119,15 +152,21 @@ static void keep_request(const struct mpi_call *call, const struct mpi_observer 
 {
     const bool is_send = call->role == ROLE_ISEND || call->role == ROLE_SEND_INIT;
     const bool is_persistent = call->role == ROLE_SEND_INIT || call->role == ROLE_RECV_INIT;
-    /* A send was logged as it started. Only a mode that follows buffers cares for its end. */
-    if ((int)call->words[3] == MPI_PROC_NULL || (call->role == ROLE_ISEND && !observer->transfer))
-        return;
     struct transfer transfer = transfer_of(call, 0, call->words[5], is_send);
     transfer.is_persistent = is_persistent;
     transfer.is_active = !is_persistent;
+    /* Like a send that is complete at once, it needs no status and may share its handle. */
+    if (transfer.peer == MPI_PROC_NULL) {
+        transfer.is_send = true;
+        transfer.bytes = 0;
+    }
     if (call->role == ROLE_IRECV)
         report_buffer(observer, transfer.buffer, transfer.bytes, true);
-    transfer_keep(KEY_OF(*POINTER_TO(MPI_Request, call->words[6])), transfer);
+    const uintptr_t key = KEY_OF(*POINTER_TO(MPI_Request, call->words[6]));
+    if (transfer.is_send && !is_persistent && !observer->transfer)
+        transfer_keep_latest(key, transfer);
+    else
+        transfer_keep(key, transfer);
 }
 
 /* The words are buffer, partitions, count, datatype, peer, tag, communicator, info and request. */
@@ -148,6 +187,7 @@ static void keep_exchange(const struct mpi_call *call)
     struct transfer receive = transfer_of(call, receiving_word(call), *communicator, false);
     receive.tag = (int)communicator[-1];
     receive.peer = receive.tag == MPI_ANY_TAG ? MPI_ANY_SOURCE : (int)communicator[-2];
+    receive.is_vague = true;
 #ifndef OPEN_MPI
     receive.lacks_status = true;
 #endif
@@ -174,7 +214,9 @@ static void keep_probed(uintptr_t communicator, uintptr_t message)
     if (handle != MPI_MESSAGE_NO_PROC)
         transfer_keep(KEY_OF(handle), (struct transfer){.communicator = communicator_use(
                                                             HANDLE_OF(MPI_Comm, communicator)),
-                                                        .is_active = true});
+                                                        .is_active = true,
+                                                        .is_vague = true,
+                                                        .peer = MPI_PROC_NULL});
 }
 
 static void receive_probed(const struct mpi_call *call, const struct mpi_observer *observer)
@@ -201,6 +243,7 @@ static void after(struct mpi_call *call, const struct mpi_observer *observer)
         report_rank(observer);
         break;
     case ROLE_INIT:
+        waits_begin();
         report_rank(observer);
         break;
     case ROLE_RECV:
@@ -233,6 +276,7 @@ static void after(struct mpi_call *call, const struct mpi_observer *observer)
         receive_probed(call, observer);
         break;
     case ROLE_NEW_COMM:
+    case ROLE_CHILD_COMM:
         communicator_add(*POINTER_TO(MPI_Comm, words[call->word]));
         break;
     default:
@@ -241,4 +285,4 @@ static void after(struct mpi_call *call, const struct mpi_observer *observer)
 }
 
 __attribute__((visibility("default")))
-const struct mpi_layer layer __asm__(MPI_LAYER_SYMBOL) = {before, after};
+const struct mpi_layer layer __asm__(MPI_LAYER_SYMBOL) = {before, after, waits_describe};

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "collect/runtime/mpi/layer/messages.h"
+#include "collect/runtime/mpi/layer/waits.h"
 
 enum completion {
     COMPLETES_NONE,
@@ -79,16 +80,43 @@ static void copy_handles(struct mpi_call *call, struct layout layout)
         call->words[layout.statuses] = statuses;
 }
 
-void requests_before(struct mpi_call *call, const struct mpi_observer *observer)
+/* A request that is not known is that of a collective, a file or a window. */
+static void describe_wait(const struct mpi_call *call, bool is_single, struct mpi_wait *wait)
+{
+    for (size_t at = 0; at < count_of(call, is_single); at++) {
+        MPI_Request request = requests_of(call, is_single)[at];
+        struct transfer transfer;
+        if (request == MPI_REQUEST_NULL)
+            continue;
+        if (transfer_find(KEY_OF(request), &transfer))
+            wait_for_transfer(wait, &transfer);
+        else
+            wait->is_vague = true;
+    }
+}
+
+static void free_request(const struct mpi_call *call)
 {
     struct transfer transfer;
+    if (!transfer_take(KEY_OF(*requests_of(call, true)), &transfer))
+        return;
+    if (transfer.is_send && transfer.is_active)
+        waits_lose_sight_of(transfer.bytes);
+    communicator_release(transfer.communicator);
+}
+
+void requests_before(struct mpi_call *call, const struct mpi_observer *observer)
+{
+    const struct layout layout = layout_of(call);
     if (call->role == ROLE_START || call->role == ROLE_STARTALL)
         start(call, observer);
-    else if (call->role == ROLE_REQUEST_FREE &&
-             transfer_take(KEY_OF(*requests_of(call, true)), &transfer))
-        communicator_release(transfer.communicator);
-    else if (layout_of(call).completion != COMPLETES_NONE)
-        copy_handles(call, layout_of(call));
+    else if (call->role == ROLE_REQUEST_FREE)
+        free_request(call);
+    if (layout.completion == COMPLETES_NONE)
+        return;
+    if (observer->wait)
+        describe_wait(call, layout.completion == COMPLETES_ONE, observer->wait);
+    copy_handles(call, layout);
 }
 
 static void complete(const struct mpi_observer *observer, uintptr_t key, MPI_Status *status)
