@@ -45,6 +45,23 @@ TABLE_TEST(every_way_to_use_a_file_counts_for_it, c_flags)
     ck_assert_str_eq(printed, "199990000\n");
 }
 
+#ifdef __x86_64__
+/* The word above the return address is where a wrapper's seventh argument would be. */
+TEST(the_stat_of_older_programs_counts_and_leaves_the_stack_alone)
+{
+    build_app(
+        "cc",
+        write_file(
+            "app.c",
+            "__asm__(\".symver old_stat, __xstat@GLIBC_2.2.5\\n\"\n"
+            "        \"guarded: push $42\\n call old_stat@PLT\\n pop %rax\\n ret\");\n"
+            "int guarded(int version, const char *path, char *status);\n"
+            "int main(void) { char status[256]; return guarded(1, \"app\", status) != 42; }\n"));
+    output_of(record("./app"));
+    ck_assert_int_eq(integer(file_row(report("io", RUN), "app"), "stats"), 1);
+}
+#endif
+
 TEST(fortran_units_count_for_their_files)
 {
     build_app("gfortran", "-O1",

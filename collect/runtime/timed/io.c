@@ -189,18 +189,20 @@ void io_span_end(struct thread *thread, struct io_span span, struct file *file, 
 
 /* Wrappers. `shown` is the name in the log, which the large-file and fortified variants share. */
 
-#define DEFINE_WRAPPER(wrapper, shown, real, content, ...)                                    \
-    uintptr_t wrapper(IO_PARAMETERS)                                                          \
-    {                                                                                         \
-        static const struct io_type type = {{#shown, LOG_CALL_IO, content}, __VA_ARGS__};     \
-        return intercept(&type, NEXT_NAMED(#real), (const uintptr_t[]){a, b, c, d, e, f, g}); \
+/* The real function does not get the first `skipped` arguments. */
+#define DEFINE_WRAPPER(wrapper, shown, real, skipped, content, ...)                       \
+    uintptr_t wrapper(IO_PARAMETERS)                                                      \
+    {                                                                                     \
+        static const struct io_type type = {{#shown, LOG_CALL_IO, content}, __VA_ARGS__}; \
+        const uintptr_t words[] = {a, b, c, d, e, f, g, 0};                               \
+        return intercept(&type, NEXT_NAMED(#real), words + (skipped));                    \
     }
 
 #define EXPORT_AS(symbol) EXPORTED uintptr_t wrap_##symbol(IO_PARAMETERS) __asm__(#symbol);
 
 #define WRAP(shown, symbol, action, descriptor, path) \
     EXPORT_AS(symbol)                                 \
-    DEFINE_WRAPPER(wrap_##symbol, shown, symbol, HOLDS_NOTHING, action, descriptor, path, false)
+    DEFINE_WRAPPER(wrap_##symbol, shown, symbol, 0, HOLDS_NOTHING, action, descriptor, path, false)
 
 #define ON_DESCRIPTOR(shown, symbol, action) WRAP(shown, symbol, action, 0, NO_WORD)
 #define ON_PATH(shown, symbol, action) WRAP(shown, symbol, action, NO_WORD, 0)
@@ -266,7 +268,7 @@ BOTH(ON_DESCRIPTOR, ftruncate, ALTERS)
 #define STAT(shown, symbol, former, descriptor, path) \
     WRAP(shown, symbol, STATS, descriptor, path) \
     EXPORT_AS(former) \
-    uintptr_t wrap_##former(IO_PARAMETERS) { return wrap_##symbol(b, c, d, e, f, g, a); }
+    DEFINE_WRAPPER(wrap_##former, shown, symbol, 1, HOLDS_NOTHING, STATS, descriptor, path, false)
 #else
 #define STAT(shown, symbol, former, descriptor, path) \
     WRAP(shown, former, STATS, descriptor == NO_WORD ? NO_WORD : 1, \
@@ -282,26 +284,27 @@ STATS_OF(fstatat, __fxstatat, 0, 1)
 
 #define OPENS_STREAM(shown, symbol, unused) \
     EXPORT_AS(symbol) \
-    DEFINE_WRAPPER(wrap_##symbol, shown, symbol, HOLDS_LIBRARY_CODE, OPENS, NO_WORD, 0, true)
+    DEFINE_WRAPPER(wrap_##symbol, shown, symbol, 0, HOLDS_LIBRARY_CODE, OPENS, NO_WORD, 0, true)
 
 BOTH(OPENS_STREAM, fopen, )
 BOTH(OPENS_STREAM, freopen, )
 
 #define BELOW_STREAM(name, action) \
-    static DEFINE_WRAPPER(stream_##name, name, _IO_file_##name, HOLDS_NOTHING, action, 0, NO_WORD, \
-                          true)
+    static DEFINE_WRAPPER(stream_##name, name, _IO_file_##name, 0, HOLDS_NOTHING, action, 0, \
+                          NO_WORD, true)
 
 BELOW_STREAM(read, READS)
 BELOW_STREAM(write, WRITES)
 BELOW_STREAM(close, CLOSES)
 
 /* The other ways for a descriptor to go. The next file at its number is then looked up. */
+#define FEW_PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c
 #define FORGETS(symbol, first, last) \
-    EXPORT_AS(symbol) \
-    uintptr_t wrap_##symbol(IO_PARAMETERS) \
+    EXPORTED uintptr_t wrap_##symbol(FEW_PARAMETERS) __asm__(#symbol); \
+    uintptr_t wrap_##symbol(FEW_PARAMETERS) \
     { \
         files_close_descriptors((unsigned)(first), (unsigned)(last)); \
-        return ((io_function)NEXT_NAMED(#symbol))(a, b, c, d, e, f, g); \
+        return ((uintptr_t (*)(FEW_PARAMETERS))NEXT_NAMED(#symbol))(a, b, c); \
     }
 
 FORGETS(dup2, b, b)
