@@ -88,7 +88,13 @@ static inline bool trace_has_every_scope(const struct model *model)
 /* Samples tell the time outside MPI calls, waits and I/O, by function and line: `record`. */
 static inline bool trace_samples_time(const struct model *model)
 {
-    return model->overview.source.samples_time;
+    return model->overview.source.samples_time && trace_has_real_time(model);
+}
+
+/* Samples tell processor time by context, for the whole run, but the clock does not: skeletons. */
+static inline bool trace_samples_time_beside_its_clock(const struct model *model)
+{
+    return model->overview.source.samples_time && !trace_has_real_time(model);
 }
 
 /* The scopes' lengths include the work of our tracer's probes: see views/data/true_time.h. */

@@ -38,7 +38,7 @@ bool model_is_allocator_snapshot(const struct model *model)
 
 bool model_has_costs_by_line(const struct model *model)
 {
-    return trace_samples_time(model) ||
+    return trace_samples_time(model) || trace_samples_time_beside_its_clock(model) ||
            strcmp(model_string(model, model->overview.format), "callgrind") == 0;
 }
 

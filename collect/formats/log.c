@@ -101,3 +101,17 @@ uint64_t log_chunk_first_time(const struct log_chunk *chunk)
                     &record);
     return clock;
 }
+
+bool log_take_sampled_stack(const struct log_record *record, struct log_sampled_stack *stack)
+{
+    if (record->fields[3] > stack->depth)
+        return false;
+    stack->depth = record->fields[3];
+    for (struct slice rest = record->text; rest.length; stack->depth++) {
+        if (stack->depth == LOG_DEEPEST_SAMPLE ||
+            !varint_take(&rest, &stack->frames[stack->depth].module) ||
+            !varint_take(&rest, &stack->frames[stack->depth].address))
+            return false;
+    }
+    return true;
+}

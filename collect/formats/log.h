@@ -56,6 +56,7 @@ enum {
 
     LOG_DEFAULT_SAMPLE_RATE = 1000,
     LOG_WHOLE_SAMPLE_INTERVAL = 16,
+    LOG_DEEPEST_SAMPLE = 128,
 
     LOG_CHUNK_HEADER_SIZE = 16,
     LOG_CHUNK_HEADER_SIZE_1 = 8, /* in version 1 */
@@ -236,6 +237,17 @@ static inline char *log_put_record(char *out, const struct log_record *record, u
  */
 bool log_take_record(struct slice *rest, uint64_t *clock, uint64_t fields[LOG_MAX_FIELDS],
                      struct log_record *record);
+
+struct log_sampled_stack {
+    size_t depth;
+    struct log_sampled_frame {
+        uint64_t module;
+        uint64_t address;
+    } frames[LOG_DEEPEST_SAMPLE]; /* from the outside */
+};
+
+/* Changes the stack of a stream's last LOG_SAMPLE to that of this one. False if it is damaged. */
+bool log_take_sampled_stack(const struct log_record *record, struct log_sampled_stack *stack);
 
 struct log_chunk {
     uint32_t stream; /* with its flags */

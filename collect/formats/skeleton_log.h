@@ -7,7 +7,7 @@
  *
  * A recording is RECORDING_MAGIC and then pieces, each a `struct piece_head` and its bytes: the
  * skeleton, whole records of the streams in an order that respects the threads' synchronisation,
- * and the end.
+ * the end, and any samples.
  */
 #ifndef COLLECT_FORMATS_SKELETON_LOG_H
 #define COLLECT_FORMATS_SKELETON_LOG_H
@@ -27,7 +27,8 @@ enum {
     RECORDING_VERSION = 1,
     TAG_SIZE = 2,
     ENTRY_POINT_TOKEN_SIZE = 4,
-    MOST_STREAMS = 4096
+    MOST_STREAMS = 4096,
+    FEWEST_KEPT_SAMPLES = 20
 };
 
 /* After each of these tags come 8 bytes for each value that its comment names. */
@@ -44,7 +45,12 @@ enum log_tag {
 enum piece_kind {
     PIECE_SKELETON,
     PIECE_RECORDS,
-    PIECE_END /* a `struct recording_end` */
+    PIECE_END, /* a `struct recording_end` */
+    /*
+     * Pairs of varints. For each sample, its frames from the outside: a block's number plus 1, and
+     * an instruction's offset in it. Then 0, and the processor time that it stands for.
+     */
+    PIECE_SAMPLES
 };
 
 struct piece_head {

@@ -17,7 +17,7 @@ OTHER_FLAGS += $(X86_FLAGS)
 $(X86_OBJECTS): private LANGUAGE += $(X86_FLAGS)
 
 $(HELPERS)/catscope-x86: $(X86_OBJECTS) $(BASE_OBJECTS) $(BUILD)/objects/collect/unwind/eh_frame.o \
-		$(patsubst %,$(BUILD)/objects/collect/formats/%.o,skeleton bounded_file free_space)
+		$(patsubst %,$(BUILD)/objects/collect/formats/%.o,skeleton log bounded_file free_space)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(call with_run_paths,$(call link_flags,zydis libelf libzstd)) -lm -pthread -o $@

@@ -28,6 +28,7 @@ struct step {
     register_set live;     /* after it */
     uint64_t moved;        /* where its new code starts, including the probes before it */
     uint64_t moved_end;
+    struct address_range copy; /* of the instruction itself */
 };
 
 struct block {

@@ -14,6 +14,7 @@
 
 enum {
     EXIT_CANNOT_RUN = 126,
+    SIDE_LOG_LIMIT = 8 << 20,
     /* In nanoseconds. A busy thread fills its ring in about half a millisecond. */
     SHORTEST_PAUSE = 50000,
     LONGEST_PAUSE = 5000000
@@ -37,7 +38,7 @@ static _Noreturn void exec_program(struct launch_plan *plan, const char *channel
     setenv(CHANNEL_VARIABLE, channel, 1);
     setenv(LOG_MODE_VARIABLE, "skeleton", 1);
     setenv(LOG_FOLDER_VARIABLE, side_logs, 1);
-    setenv(LOG_LIMIT_VARIABLE, label_printf("%d", LOG_SMALLEST_LIMIT).text, 1);
+    setenv(LOG_LIMIT_VARIABLE, label_printf("%d", SIDE_LOG_LIMIT).text, 1);
     execvp(plan->file, (char *const *)plan->words.items);
     fprintf(stderr, "catscope: cannot run %s: %m\n", plan->file);
     _exit(EXIT_CANNOT_RUN);
@@ -105,6 +106,7 @@ static int run(struct launch_plan *plan, struct drain *drain, const char *side_l
                                       drain->channel->lost_threads,
                                       resident_peak((uint64_t)own.ru_maxrss)};
     output_piece(output, PIECE_END, 0, (struct slice){(const char *)&end, sizeof end});
+    samples_write(&plan->moved, side_logs, output);
     if (!drain->channel->diverted)
         error_set(output->error, "%s",
                   drain->channel->claimed
@@ -123,7 +125,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 int launch_and_record(struct launch_plan *plan, struct output *output)
 {
-    /* The runtime always writes its usual log, which this mode discards. */
+    /* The runtime always writes its usual log, of which this mode keeps only the samples. */
     char *side_logs = path_join(path_scratch_folder(), "catscope-skeleton-XXXXXX");
     int status = 0;
     if (mkdtemp(side_logs)) {

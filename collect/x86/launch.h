@@ -2,14 +2,14 @@
 #ifndef COLLECT_X86_LAUNCH_H
 #define COLLECT_X86_LAUNCH_H
 
-#include "base/vec.h"
-#include "collect/x86/output.h"
+#include "collect/x86/samples.h"
 
 struct launch_plan {
     const char *file;
     VEC(const char *) words; /* with NULL last */
     struct bytes preloads;   /* for LD_PRELOAD */
     struct bytes libraries;  /* for LD_LIBRARY_PATH */
+    moved_modules moved;
     bool leave_original;
 };
 

@@ -120,7 +120,9 @@ static bool rewrite_file(struct request *request, size_t index, struct skeleton 
         error_set(error, "%s is linked statically, or is a library", path);
     if (index > 0 && strpbrk(copy, ": "))
         error_set(error, "the loader cannot preload %s, whose path has a colon or a space", copy);
-    if (!error->failed && rewrite(&image, path, copy, skeleton, error)) {
+    vec_push(&request->plan.moved, (struct moved_module){.name = alloc_string(path_base(path))});
+    if (!error->failed &&
+        rewrite(&image, path, copy, skeleton, vec_last(&request->plan.moved), error)) {
         vec_push(&request->copies, alloc_string(copy));
         add_origin_folders(&image, path, &request->plan.libraries);
     }

@@ -246,7 +246,7 @@ static void move_step(struct mover *mover, uint32_t number, const struct step *s
 }
 
 /* Lanes are logged before their instruction, which may clear its mask, and results after it. */
-static void move_with_probes(struct mover *mover, uint32_t number, const struct step *step,
+static void move_with_probes(struct mover *mover, uint32_t number, struct step *step,
                              struct record *record)
 {
     const struct instruction *instruction = &step->insn;
@@ -255,7 +255,9 @@ static void move_with_probes(struct mover *mover, uint32_t number, const struct 
         if (instruction->operations[at].code >= OPERATION_READ_LANES)
             record_lanes(mover->code, record, instruction, &instruction->operations[at],
                          live_before);
+    step->copy.start = assembler_here(mover->code);
     move_step(mover, number, step);
+    step->copy.end = assembler_here(mover->code);
     for (uint32_t at = 0; at < instruction->operation_count; at++) {
         const struct operation *operation = &instruction->operations[at];
         if (operation->code == OPERATION_LOGGED && step->kept >> at & 1)

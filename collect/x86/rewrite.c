@@ -16,6 +16,26 @@ static uint64_t page_above(uint64_t address)
     return (address + PAGE - 1) / PAGE * PAGE;
 }
 
+/* The function's blocks are the skeleton's last. */
+static void note_moves(struct segment *segment, const struct function *function,
+                       const struct skeleton *skeleton)
+{
+    uint32_t number = (uint32_t)(skeleton->blocks.count - function->blocks.count);
+    vec_each (const struct block, block, &function->blocks) {
+        for (uint32_t at = 0; at < block->count; at++) {
+            const struct step *step = &function->steps.items[block->first + at];
+            vec_push(&segment->moved->instructions,
+                     (struct moved_instruction){
+                         {step->moved, step->moved_end},
+                         step->copy,
+                         block->moved,
+                         number,
+                         (uint32_t)(step->insn.address - skeleton->blocks.items[number].address)});
+        }
+        number++;
+    }
+}
+
 static void move_functions(struct segment *segment, uint32_t module, struct skeleton *skeleton)
 {
     vec_each (const struct part, part, segment->parts) {
@@ -27,6 +47,7 @@ static void move_functions(struct segment *segment, uint32_t module, struct skel
         if (traced) {
             move_function(segment, &function);
             unwind_describe(segment, &function);
+            note_moves(segment, &function, skeleton);
         }
         function_free(&function);
     }
@@ -112,12 +133,14 @@ static bool write_copy(const struct segment *segment, const char *path, const ch
 }
 
 bool rewrite(const struct image *image, const char *path, const char *copy,
-             struct skeleton *skeleton, struct error *error)
+             struct skeleton *skeleton, struct moved_module *moved, struct error *error)
 {
     frame_list frames = frames_read(image);
     part_list parts = parts_find(image, &frames);
-    struct segment segment = {
-        .image = image, .parts = &parts, .code.origin = page_above(image->loaded.end)};
+    struct segment segment = {.image = image,
+                              .parts = &parts,
+                              .moved = moved,
+                              .code.origin = page_above(image->loaded.end)};
     vec_push(&skeleton->modules, (struct skeleton_module){
                                      .path = intern_add(&skeleton->strings, slice_of(path)),
                                      .start = image->loaded.start,

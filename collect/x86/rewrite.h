@@ -3,10 +3,11 @@
 #define COLLECT_X86_REWRITE_H
 
 #include "collect/formats/skeleton.h"
-#include "collect/x86/image.h"
+#include "collect/x86/samples.h"
 
-/* Adds the file `path`, which `image` holds, to the skeleton, and creates the file `copy`. */
+/* Adds the file `path`, which `image` holds, to the skeleton, and creates the file `copy`. It fills
+ * in the instructions of `moved`. */
 bool rewrite(const struct image *image, const char *path, const char *copy,
-             struct skeleton *skeleton, struct error *error);
+             struct skeleton *skeleton, struct moved_module *moved, struct error *error);
 
 #endif

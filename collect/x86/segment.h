@@ -7,6 +7,7 @@
 
 #include "collect/x86/function.h"
 #include "collect/x86/records.h"
+#include "collect/x86/samples.h"
 
 /* A rel32 fixup, applied once its target is known. */
 struct reference {
@@ -30,6 +31,7 @@ struct segment {
     VEC(struct diversion) diversions;
     VEC(struct frame_index_row) frames;
     struct address_range frame_index;
+    struct moved_module *moved;
 };
 
 /* Writes a function's code, and stores the new addresses in its steps and blocks. */

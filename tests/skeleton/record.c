@@ -303,3 +303,25 @@ TEST(files_that_cannot_be_rewritten_are_refused_with_other_modes)
     assert_not_recorded("is for AArch64", "--mode light",
                         record_skeleton("--library", "foreign", "./app"));
 }
+
+/* A division takes several times as long as an addition, so instructions rank these wrongly. */
+TEST(samples_give_time_beside_instructions)
+{
+    build_optimised("#include <time.h>\n"
+                    "static volatile double cell = 3;\n"
+                    "APART static void adding(void) { for (int i = 0; i < 100000; i++) cell; }\n"
+                    "APART static void dividing(void) { double x = 1, y = cell;\n"
+                    "    for (int i = 0; i < 50000; i++) x = y / x;\n"
+                    "    cell = x; }\n"
+                    "int main(void) {\n"
+                    "    while (clock() < CLOCKS_PER_SEC * 4 / 10) adding(), dividing(); }\n");
+    output_of(record_skeleton("./app"));
+    yajl_val profile = report("profile", RUN);
+    yajl_val adding = row_with(profile, "name", "adding");
+    yajl_val dividing = row_with(profile, "name", "dividing");
+    ck_assert_int_gt(integer(adding, "inclusive"), integer(dividing, "inclusive"));
+    ck_assert_int_lt(integer(adding, "time"), integer(dividing, "time"));
+    ck_assert_int_eq(sum_of(profile, "self_time", NULL),
+                     integer(row_with(profile, "name", "main"), "time"));
+    ck_assert_int_eq(integer(element(report("profile", RUN, "--by", "line"), 0), "line"), 5);
+}

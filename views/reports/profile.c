@@ -353,6 +353,32 @@ struct profile_row *profile_by_context(struct store *store, const struct query *
     return profiler.rows;
 }
 
+bool profile_has_side_times(const struct model *model, const struct query *query)
+{
+    return trace_samples_time_beside_its_clock(model) && !query->event && !query->tracks &&
+           !query_is_ranged(query);
+}
+
+struct query profile_query_of_lines(const struct model *model, const struct query *query)
+{
+    struct query of_lines = *query;
+    of_lines.event = query->event ? 0 : model_find_string(model, slice_of(LINE_TIME_EVENT));
+    return of_lines;
+}
+
+static void add_side_times(const struct profiler *profiler)
+{
+    const struct model *model = profiler->model;
+    const struct query of_lines = profile_query_of_lines(model, profiler->query);
+    struct profile_row *sampled = profile_by_context(profiler->store, &of_lines);
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        struct profile_row *row = row_of(profiler, id);
+        row->time = count_add(row->time, profiler->outermost[id] ? sampled[id].inclusive : 0);
+        row->self_time = count_add(row->self_time, sampled[id].self);
+    }
+    free(sampled);
+}
+
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank)
 {
     const struct model *model = store_model(store);
@@ -376,6 +402,8 @@ struct profile profile_compute(struct store *store, const struct query *query, b
         sum_from_tables(&profiler, &sums);
         add_sums(&profiler, &sums);
     }
+    if (profile_has_side_times(model, query))
+        add_side_times(&profiler);
     collect_rows(&profiler, &profile);
     vec_free(&tracks);
     free(profiler.outermost);

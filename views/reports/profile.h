@@ -27,6 +27,9 @@ struct profile_row {
     uint64_t mean;
     uint64_t most;
     uint64_t slowest_rank;
+    /* Processor time in nanoseconds, if profile_has_side_times(); only from profile_compute(). */
+    uint64_t time;
+    uint64_t self_time;
     double share; /* see branch_shares(); only from profile_compute() */
 };
 
@@ -48,6 +51,12 @@ string_id profile_commonest_event(const struct model *model);
 
 /* The event whose samples a query counts; 0 if it measures scopes. */
 string_id profile_event(const struct model *model, const struct query *query);
+
+/* Whether there are sampled times for a query, beside values on a clock that is not time. */
+bool profile_has_side_times(const struct model *model, const struct query *query);
+
+/* The query for the samples that give time to lines. Its event is 0 if there are none. */
+struct query profile_query_of_lines(const struct model *model, const struct query *query);
 
 /* Without a range, tracks or `by_rank`, this is fast: it reads only the tables. */
 struct profile profile_compute(struct store *store, const struct query *query, bool by_rank);

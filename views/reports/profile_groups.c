@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "store/activity.h"
+#include "store/evidence.h"
 #include "store/quirks.h"
 #include "views/data/counts.h"
 #include "views/reports/profile.h"
@@ -127,9 +128,8 @@ static void split_by_samples(struct store *store, const struct query *query,
                              struct profile_row *rows)
 {
     const struct model *model = store_model(store);
-    struct query of_lines = *query;
-    of_lines.event = model_find_string(model, slice_of(LINE_TIME_EVENT));
-    if (query->event || !of_lines.event)
+    const struct query of_lines = profile_query_of_lines(model, query);
+    if (!of_lines.event || !trace_samples_time(model))
         return;
     struct profile_row *lines = profile_by_context(store, &of_lines);
     for (context_id id = 1; id < model->contexts.count; id++) {
@@ -157,14 +157,17 @@ profile_groups profile_groups_compute(struct store *store, const struct query *q
     const struct model *model = store_model(store);
     struct grouper grouper = {model, grouping,
                               .group_of_site = NEW_ARRAY(uint32_t, model->sites.count)};
-    struct query by_statement = *query;
-    by_statement.by_statement = true;
-    struct profile_row *rows = profile_by_context(store, &by_statement);
-    split_by_samples(store, &by_statement, rows);
+    const bool by_side_times = profile_has_side_times(model, query);
+    struct query counted = by_side_times ? profile_query_of_lines(model, query) : *query;
+    counted.by_statement = true;
+    struct profile_row *rows = profile_by_context(store, &counted);
+    split_by_samples(store, &counted, rows);
     for (context_id id = 1; id < model->contexts.count; id++) {
         const uint64_t amount = rows[id].timed_self;
         if (amount && amount != UNKNOWN && site_is_work(model_context_site(model, id)))
-            count_piece(&grouper, (struct piece){id, amount, .is_estimate = rows[id].is_estimate});
+            count_piece(
+                &grouper,
+                (struct piece){id, amount, .is_estimate = rows[id].is_estimate || by_side_times});
     }
     vec_sort(&grouper.groups, compare_groups);
     free(rows);

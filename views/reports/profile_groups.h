@@ -27,7 +27,8 @@ struct profile_group {
 
 typedef VEC(struct profile_group) profile_groups;
 
-/* The highest `self` first, but for sleep. The caller frees them. */
+/* The highest `self` first, but for sleep. They are in nanoseconds if profile_has_side_times(). The
+ * caller frees them. */
 profile_groups profile_groups_compute(struct store *store, const struct query *query,
                                       enum profile_grouping grouping);
 

@@ -15,6 +15,8 @@ enum {
     CALLS,
     INCLUSIVE,
     SELF,
+    TIME,
+    SELF_TIME,
     ITERATIONS,
     SAMPLES,
     INCLUSIVE_SAMPLES,
@@ -37,6 +39,8 @@ static const struct column columns[] = {
     [CALLS] = {"calls", "calls", COLUMN_AMOUNT},
     [INCLUSIVE] = {"inclusive", "inclusive", COLUMN_TIME},
     [SELF] = {"self", "self", COLUMN_TIME},
+    [TIME] = {"time", "time", COLUMN_NANOSECONDS},
+    [SELF_TIME] = {"self_time", "self time", COLUMN_NANOSECONDS},
     [ITERATIONS] = {"iterations", "iterations", COLUMN_AMOUNT},
     [SAMPLES] = {"samples", "samples", COLUMN_AMOUNT},
     [INCLUSIVE_SAMPLES] = {"inclusive_samples", "with callees", COLUMN_AMOUNT},
@@ -54,7 +58,7 @@ static void mark_estimate(struct value *values, bool is_estimate)
 {
     values[ESTIMATED] = value_flag(is_estimate);
     for (size_t column = INCLUSIVE; column <= MOST; column++)
-        values[column].is_estimate = is_estimate;
+        values[column].is_estimate = is_estimate || column == TIME || column == SELF_TIME;
 }
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -69,6 +73,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[CALLS] = value_number(row->calls);
     values[INCLUSIVE] = value_number(row->inclusive);
     values[SELF] = value_number(row->self);
+    values[TIME] = value_number(row->time);
+    values[SELF_TIME] = value_number(row->self_time);
     values[ITERATIONS] = value_number(row->iterations);
     values[SAMPLES] = value_number(row->samples);
     values[INCLUSIVE_SAMPLES] = value_number(row->inclusive_samples);
@@ -88,8 +94,8 @@ static void describe_group(const struct table *table, size_t index, struct value
     values[NAME] = values[FUNCTION] = value_text(group->name);
     values[FILE_NAME] = value_string(table->model, group->file);
     values[LINE] = value_line(group->line);
-    values[INCLUSIVE] = value_number(group->inclusive);
-    values[SELF] = value_number(group->self);
+    values[INCLUSIVE] = values[TIME] = value_number(group->inclusive);
+    values[SELF] = values[SELF_TIME] = value_number(group->self);
     mark_estimate(values, group->is_estimate);
     values[MODULE] = value_text(group->module);
 }
@@ -102,7 +108,7 @@ static void explain_times(struct table *table)
                            "and I/O beneath it.");
     else if (true_time.is_estimated || true_time.is_distorted)
         report_note(table, true_time_note(&true_time).text);
-    else if (trace_samples_time(table->model))
+    else if (trace_samples_time(table->model) || table->columns[TIME].key)
         report_note(
             table,
             label_printf("A ~ is an estimate from %.32s.",
@@ -148,10 +154,11 @@ static void build_groups(struct store *store, const struct query *query, struct 
     const enum profile_grouping grouping = (enum profile_grouping)query->grouping;
     const profile_groups groups = profile_groups_compute(store, query, grouping);
     struct column *shown = table->columns;
-    for (size_t column = KIND; column < MODULE; column++)
-        if (column != FILE_NAME && column != LINE && column != INCLUSIVE && column != SELF &&
-            column != ESTIMATED)
-            shown[column].key = NULL;
+    shown[KIND].key = shown[CALLS].key = shown[FORMULA].key = shown[SHARE].key = NULL;
+    for (size_t column = ITERATIONS; column <= SLOWEST_RANK; column++)
+        shown[column].key = NULL;
+    if (shown[TIME].key)
+        shown[INCLUSIVE].key = shown[SELF].key = NULL;
     if (grouping == GROUP_BY_MODULE) {
         shown[NAME].type = COLUMN_TEXT;
         shown[FUNCTION].key = shown[FILE_NAME].key = shown[LINE].key = NULL;
@@ -172,6 +179,8 @@ static void build_groups(struct store *store, const struct query *query, struct 
 static void build(struct store *store, const struct query *query, struct table *table)
 {
     table_set_columns(table, columns, COUNT_OF(columns));
+    if (!profile_has_side_times(table->model, query))
+        table->columns[TIME].key = table->columns[SELF_TIME].key = NULL;
     if (query->grouping != GROUP_BY_SCOPE) {
         build_groups(store, query, table);
         return;

@@ -22,6 +22,7 @@ enum column_type {
     COLUMN_AMOUNT,
     COLUMN_BYTES,
     COLUMN_TIME, /* on the store's clock */
+    COLUMN_NANOSECONDS,
     COLUMN_STRIDE,
     COLUMN_PERCENT,
     COLUMN_REAL,

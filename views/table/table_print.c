@@ -126,10 +126,13 @@ static struct label readable(const struct table *table, size_t column, const str
     case COLUMN_BYTES:
         return number_size(value.number);
     case COLUMN_TIME:
-        return label_printf("%s%.32s", value.is_estimate ? "~" : "",
-                            (trace_has_real_time(table->model) ? number_duration(value.number)
-                                                               : number_grouped(value.number))
-                                .text);
+    case COLUMN_NANOSECONDS:
+        return label_printf(
+            "%s%.32s", value.is_estimate ? "~" : "",
+            (trace_has_real_time(table->model) || table->columns[column].type != COLUMN_TIME
+                 ? number_duration(value.number)
+                 : number_grouped(value.number))
+                .text);
     case COLUMN_STRIDE:
         return label_stride(value.stride);
     case COLUMN_PERCENT:

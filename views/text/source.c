@@ -116,7 +116,7 @@ static void annotate(struct source_view *source)
             note_arm(model, row, scope);
             row->is_estimate |= scope->is_estimate;
         }
-        if (row && amount != UNKNOWN)
+        if (row && amount != UNKNOWN && !trace_samples_time_beside_its_clock(model))
             row->time = MAX(row->time, amount);
     }
     source->has_branches = profile.has_shares;
@@ -193,7 +193,8 @@ static void expand_tabs(struct slice text, struct bytes *out)
 static void draw_time(const struct model *model, const struct source_row *row, struct area line,
                       int end, uint64_t time)
 {
-    const bool timed = trace_has_real_time(model) && model->overview.scopes;
+    const bool timed = trace_samples_time_beside_its_clock(model) ||
+                       (trace_has_real_time(model) && model->overview.scopes);
     if (time)
         draw_before(line, end, 0, COLOUR_NEEDED,
                     label_printf("%s%.32s", row->is_estimate ? "~" : "",

@@ -8,7 +8,7 @@
 #include "collect/runtime/runtime.h"
 
 enum {
-    MAX_DEPTH = 128 /* A deeper stack keeps its inner frames. */
+    MAX_DEPTH = LOG_DEEPEST_SAMPLE /* A deeper stack keeps its inner frames. */
 };
 
 /* A function that the runtime times. Define each once, with static storage. */

@@ -253,7 +253,7 @@ void log_process_finish(struct log_process *process, enum ending unended)
         vec_free(&thread->pending);
         map_free(&thread->messages_to);
         map_free(&thread->bytes_to);
-        vec_free(&thread->sampled_frames);
+        free(thread->sampled);
         intern_free(&thread->sampled_keys);
         vec_free(&thread->node_of_sampled_key);
     }

@@ -21,11 +21,6 @@ struct stack_node {
     bool shows_runtime; /* a root whose stacks keep the runtime's outermost frames */
 };
 
-struct logged_frame {
-    module_id module;
-    uint64_t address;
-};
-
 /* The barrier or collective that an open call is. A zeroed one is none. */
 struct logged_sync_event {
     bool is_stated;
@@ -66,8 +61,8 @@ struct log_thread {
     struct map messages_to;         /* by peer: what is shown */
     struct map bytes_to;
     struct weaver *weaver;
-    VEC(struct logged_frame) sampled_frames; /* of its last sample, from the outside */
-    struct intern sampled_keys;              /* a parent node and a frame or placeholder */
+    struct log_sampled_stack *sampled; /* of its last sample; NULL before the first */
+    struct intern sampled_keys;        /* a parent node and a frame or placeholder */
     VEC(uint32_t) node_of_sampled_key;
     uint32_t latest_sample; /* the node at which it was last seen running, or 0 */
     uint64_t latest_sample_time;
@@ -295,7 +290,7 @@ void log_stacks_begin(struct log_process *process, struct log_thread *thread);
 bool log_stacks_define(struct log_process *process, struct log_thread *thread,
                        const struct log_record *record);
 
-/* The node of the thread's `sampled_frames`, within a timed call or 0. */
+/* The node of the thread's `sampled` stack, within a timed call or 0. */
 uint32_t log_stacks_of_sample(struct log_process *process, struct log_thread *thread,
                               uint32_t within);
 

@@ -1,4 +1,5 @@
 /* Turns a thread's samples into stacks, and gives the time that each stands for to its line. */
+#include "base/alloc.h"
 #include "import/recorded/log/reader.h"
 #include "import/recorded/log/weave.h"
 #include "store/quirks.h"
@@ -6,37 +7,17 @@
 /* A day. It keeps the sums of a damaged log's weights in range. */
 #define LONGEST_WEIGHT UINT64_C(86400000000000)
 
-enum {
-    DEEPEST_SAMPLE = 512
-};
-
-static bool take_frames(struct log_process *process, struct log_thread *thread,
-                        const struct log_record *record)
-{
-    if (record->fields[3] > thread->sampled_frames.count)
-        return false;
-    thread->sampled_frames.count = record->fields[3];
-    for (struct slice rest = record->text; rest.length;) {
-        uint64_t module;
-        uint64_t address;
-        if (!varint_take(&rest, &module) || !varint_take(&rest, &address) ||
-            thread->sampled_frames.count == DEEPEST_SAMPLE)
-            return false;
-        vec_push(&thread->sampled_frames,
-                 (struct logged_frame){log_module(process, module), address});
-    }
-    return true;
-}
-
 /* A signal comes after the instruction that took the time, so the one before it decides. */
 static bool is_recorders(const struct log_process *process, const struct log_thread *thread,
                          const struct log_record *record)
 {
     if (record->fields[2] & LOG_SAMPLE_IN_RUNTIME)
         return true;
-    return process->mode->own_scopes && thread->sampled_frames.count &&
-           logged_code_is_probe(process->job->code, vec_last(&thread->sampled_frames)->module,
-                                vec_last(&thread->sampled_frames)->address - 1);
+    if (!process->mode->own_scopes || !thread->sampled->depth)
+        return false;
+    const struct log_sampled_frame *leaf = &thread->sampled->frames[thread->sampled->depth - 1];
+    return logged_code_is_probe(process->job->code, log_module(process, leaf->module),
+                                leaf->address - 1);
 }
 
 /* The scopes are the mode's own, so a sample only weighs the one that it names. */
@@ -66,8 +47,10 @@ bool log_samples_take(struct log_process *process, struct log_thread *thread,
         .weight = MAX(MIN(record->fields[1], LONGEST_WEIGHT), 1),
         .has_slept = record->fields[2] & LOG_SAMPLE_SLEPT,
     };
+    if (!thread->sampled)
+        thread->sampled = NEW(struct log_sampled_stack);
     if (!log_stacks_node(thread, own_scopes ? 0 : record->fields[0], &sample.within) ||
-        !take_frames(process, thread, record))
+        !log_take_sampled_stack(record, thread->sampled))
         return false;
     if (is_recorders(process, thread, record)) {
         sample.node = log_stacks_placeholder(

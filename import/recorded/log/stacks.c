@@ -1,6 +1,5 @@
 /* Turns a thread's logged frames into contexts, leaving out the runtime's internal frames. */
 #include "base/alloc.h"
-#include "base/number.h"
 #include "base/symbols/frames.h"
 #include "import/recorded/log/reader.h"
 #include "store/activity.h"
@@ -112,8 +111,10 @@ static site_id site_of_call(struct log_process *process, const struct log_record
     const char *function = sink_text(process->sink, site.function);
     const char *suffix = function_outlined_suffix(function);
     if (suffix) {
-        const struct label source_name = label_printf("%.*s", (int)(suffix - function), function);
-        site.function = sink_string(process->sink, slice_of(source_name.text));
+        struct slice source_name = {function, (size_t)(suffix - function)};
+        if (slice_ends_with(source_name, " [clone "))
+            source_name.length -= strlen(" [clone ");
+        site.function = sink_string(process->sink, source_name);
     }
     site.kind = kind < LOG_CALL_KIND_COUNT ? kinds[kind] : SITE_FUNCTION;
     site.name = sink_string(process->sink, record->text);
@@ -145,10 +146,10 @@ static uint32_t add_timed_call(struct log_process *process, struct log_thread *t
 }
 
 static uint32_t add_frames(struct log_process *process, struct log_thread *thread, uint32_t node,
-                           struct logged_frame frame)
+                           struct log_sampled_frame frame)
 {
     const struct call_chain chain =
-        logged_code_call(process->job->code, frame.module, frame.address);
+        logged_code_call(process->job->code, log_module(process, frame.module), frame.address);
     for (size_t at = 0; at < chain.count; at++)
         node = add_frame(process->sink, thread, node, &chain.calls[at]);
     return node;
@@ -160,7 +161,7 @@ bool log_stacks_define(struct log_process *process, struct log_thread *thread,
     uint32_t node;
     if (!log_stacks_node(thread, record->fields[0], &node))
         return false;
-    const struct logged_frame frame = {log_module(process, record->fields[1]), record->fields[2]};
+    const struct log_sampled_frame frame = {record->fields[1], record->fields[2]};
     node = record->kind == LOG_NAMED_FRAME ? add_timed_call(process, thread, node, record)
                                            : add_frames(process, thread, node, frame);
     vec_push(&thread->node_of_frame, node);
@@ -181,7 +182,8 @@ static uint32_t *sampled_node(struct log_thread *thread, struct slice key)
 static uint32_t add_sampled_frames(struct log_process *process, struct log_thread *thread,
                                    uint32_t node)
 {
-    vec_each (const struct logged_frame, frame, &thread->sampled_frames) {
+    for (size_t at = 0; at < thread->sampled->depth; at++) {
+        const struct log_sampled_frame *frame = &thread->sampled->frames[at];
         uint32_t *child = sampled_node(thread, INTERN_WORDS(node, frame->module, frame->address));
         if (!*child) {
             *child = add_frames(process, thread, node, *frame);
@@ -199,7 +201,7 @@ uint32_t log_stacks_of_sample(struct log_process *process, struct log_thread *th
                               uint32_t within)
 {
     const uint32_t node = add_sampled_frames(process, thread, within);
-    if (thread->nodes.items[node].depth || !thread->sampled_frames.count)
+    if (thread->nodes.items[node].depth || !thread->sampled->depth)
         return node;
     /* The thread is a library's own, or is outside main(). */
     uint32_t *root = sampled_node(thread, INTERN_WORDS(0));

@@ -49,6 +49,8 @@ struct replay_visitor {
 
     /* Polled periodically, since a short log may take hours. False aborts the replay. */
     bool (*keep_going)(void *context);
+    /* Optional: the content of a PIECE_SAMPLES, after all else. */
+    void (*samples)(void *context, struct slice piece);
 };
 
 struct replay_counts {

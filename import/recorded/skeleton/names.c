@@ -127,6 +127,13 @@ static site_id site_on_line(const struct names *names, struct site site, struct 
     return sink_site(names->sink, &site, variant);
 }
 
+static string_id module_name(const struct names *names, uint32_t function)
+{
+    const struct skeleton *skeleton = names->skeleton;
+    const uint32_t path = skeleton->modules.items[skeleton->functions.items[function].module].path;
+    return sink_string(names->sink, slice_of(path_base(skeleton_text(skeleton, path))));
+}
+
 site_id names_function(struct names *names, uint32_t number)
 {
     if (names->functions[number])
@@ -137,6 +144,7 @@ site_id names_function(struct names *names, uint32_t number)
     const struct label place = label_printf("%.64s+0x%" PRIx64, path_base(path), function->address);
     const struct site site = {
         .kind = SITE_FUNCTION,
+        .module = module_name(names, number),
         .name =
             readable(names, function->name ? skeleton_text(skeleton, function->name) : place.text),
     };
@@ -209,6 +217,7 @@ site_id names_loop(struct names *names, uint32_t loop)
                                           : label_printf("loop at 0x%" PRIx64, header);
     const struct site site = {
         .kind = SITE_LOOP,
+        .module = module_name(names, block->function),
         .name = sink_string(names->sink, slice_of(name.text)),
         .function = function_name(names, block),
         .may_reduce =
@@ -217,9 +226,11 @@ site_id names_loop(struct names *names, uint32_t loop)
     return names->loops[loop] = site_on_line(names, site, line, header);
 }
 
-static site_id statement(struct names *names, const struct skeleton_block *block, uint32_t offset)
+site_id names_statement(struct names *names, const struct skeleton_block *block, uint32_t offset)
 {
-    const struct site site = {.kind = SITE_STATEMENT, .function = function_name(names, block)};
+    const struct site site = {.kind = SITE_STATEMENT,
+                              .function = function_name(names, block),
+                              .module = module_name(names, block->function)};
     return site_on_line(names, site, line_at(names, block, offset), block->address + offset);
 }
 
@@ -228,7 +239,7 @@ site_id names_operation(struct names *names, const struct skeleton_block *block,
 {
     site_id *site = &names->operations[operation - names->skeleton->operations.items];
     if (!*site)
-        *site = statement(names, block, operation->offset);
+        *site = names_statement(names, block, operation->offset);
     return *site;
 }
 
@@ -236,7 +247,7 @@ site_id names_ending(struct names *names, const struct skeleton_block *block)
 {
     site_id *site = &names->endings[block - names->skeleton->blocks.items];
     if (!*site)
-        *site = statement(names, block, block->last_offset);
+        *site = names_statement(names, block, block->last_offset);
     return *site;
 }
 

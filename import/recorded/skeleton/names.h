@@ -28,6 +28,7 @@ void names_close(struct names *names);
 
 site_id names_function(struct names *names, uint32_t function);
 site_id names_loop(struct names *names, uint32_t loop);
+site_id names_statement(struct names *names, const struct skeleton_block *block, uint32_t offset);
 site_id names_operation(struct names *names, const struct skeleton_block *block,
                         const struct operation *operation);
 

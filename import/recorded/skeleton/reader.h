@@ -5,6 +5,7 @@
  *   ranks.c      finds the recordings of a job
  *   control.c    follows functions and loops through the basic blocks
  *   data.c       accesses, allocations and frees
+ *   samples.c    processor time, by context
  *   misses.c     runs the accesses through caches, if that is asked for
  *
  * The clock counts the traced instructions of all threads.
@@ -93,6 +94,10 @@ void data_take_release(void *reader, uint64_t address);
 
 /* Call it before control_finish(). */
 void data_finish(struct skeleton_reader *reader);
+
+/* samples.c */
+
+void samples_take(void *reader, struct slice rest);
 
 /* misses.c */
 

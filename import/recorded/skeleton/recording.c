@@ -82,6 +82,9 @@ bool recording_replay(struct input *input, const struct skeleton *skeleton,
     }
     if (outcome->has_end && !outcome->end.signal)
         replay_finish(replay);
+    if (outcome->has_end && visitor->samples && take_piece(input, &head, &content) &&
+        head.kind == PIECE_SAMPLES)
+        visitor->samples(visitor->context, bytes_slice(&content));
     /* A compressed file has its checksum last. */
     while (input_more(input))
         input->unread = slice_after(input->unread, input->unread.length);

@@ -96,6 +96,7 @@ static void replay(struct skeleton_reader *reader)
         .release = data_take_release,
         .pointer_escape = data_take_pointer_escape,
         .keep_going = keep_going,
+        .samples = samples_take,
     };
     struct input *input = reader->reading->input;
     struct skeleton_outcome outcome;

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/launcher.h"
+#include "collect/formats/log.h"
 #include "collect/formats/skeleton_log.h"
 #include "tui/commands/installed.h"
 #include "tui/commands/record/live.h"
@@ -71,6 +72,8 @@ static bool prepare(struct recording *recording, struct error *error)
         else
             vec_push(&words, "--keep");
         const struct label limit = label_printf("%" PRIu64, recording->log_limit);
+        recording_set_variable(recording, LOG_SAMPLE_RATE_VARIABLE,
+                               label_printf("%" PRIu64, recording->sample_rate).text);
         add_option(&words, "--limit", limit.text);
         add_option(&words, "--", NULL);
         recording_prefix_command(recording, words.items);

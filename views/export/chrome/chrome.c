@@ -225,7 +225,8 @@ static bool can_be_shown(struct export_job *job)
         return error_set(job->error, "this trace has only samples; try --to folded");
     if (overview->reads + overview->writes && !overview->scopes && !overview->peak_space)
         return error_set(job->error, "this trace has only accesses; try --to din");
-    if (overview->samples && !trace_samples_time(job->model))
+    if (overview->samples && !trace_samples_time(job->model) &&
+        !trace_samples_time_beside_its_clock(job->model))
         export_notice(job, "the samples are left out; --to folded writes them");
     if (!trace_has_real_time(job->model))
         export_notice(job, "this trace's clock counts %s; each is written as a nanosecond",

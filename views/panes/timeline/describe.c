@@ -44,7 +44,10 @@ static void append_visits(const struct model *model, const struct span_item *spa
 {
     const bool is_timed =
         span->total != UNKNOWN || span->when.end > span->when.start || !trace_has_real_time(model);
-    bytes_printf(line, "  %s", is_timed ? length_of(model, span->when).text : "not timed");
+    const bool is_estimate =
+        trace_samples_time(model) && model_context_site(model, (context_id)span->context)->caller;
+    bytes_printf(line, "  %s%s", is_estimate ? "about " : "",
+                 is_timed ? length_of(model, span->when).text : "not timed");
     if (span->iterations != UNKNOWN)
         bytes_printf(line, "  %s%s",
                      number_counted(span->iterations, "iteration", "iterations").text,
