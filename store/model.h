@@ -426,7 +426,8 @@ struct processor_use {
     position start;
     position end;
     uint64_t running;
-    uint64_t ready; /* to run, but given no processor; may be UNKNOWN */
+    uint64_t ready;   /* to run, but given no processor; may be UNKNOWN */
+    uint64_t working; /* of `running`, by samples: outside timed calls; 0 if not known */
 };
 
 /* Whether a thread could end another rank's wait. */

@@ -253,7 +253,7 @@ static const struct field file_use_fields[] = {
 #define ROW struct processor_use
 static const struct field processor_use_fields[] = {
     F(track, ID(TRACKS)), F(cores, STRING), F(start, KNOWN_POSITION), F(end, KNOWN_POSITION),
-    F(running, NUMBER, SUM), F(ready, NUMBER, SUM),
+    F(running, NUMBER, SUM), F(ready, NUMBER, SUM), F(working, NUMBER, SUM),
 };
 #undef ROW
 

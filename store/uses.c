@@ -35,6 +35,6 @@ bool file_use_clip(struct file_use *use, struct interval range)
 
 bool processor_use_clip(struct processor_use *use, struct interval range)
 {
-    uint64_t *const amounts[] = {&use->running, &use->ready};
+    uint64_t *const amounts[] = {&use->running, &use->ready, &use->working};
     return clip(&use->start, &use->end, amounts, COUNT_OF(amounts), range);
 }

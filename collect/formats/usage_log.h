@@ -11,7 +11,9 @@ enum usage_log_kind {
     LOG_FILE = LOG_FIRST_OF_USAGE, /* id, from 1 on; text: its path, or a pattern for several */
     LOG_FILE_TOTAL,                /* enum log_file_field */
     LOG_CORES,                     /* thread's number; text: those that it may run on, "0-3,8" */
-    LOG_PROCESSOR_TOTAL /* thread's number, its start, its end or 0, time running[, time ready] */
+    /* thread's number, its start, its end or 0, time running[, time ready, and of the first, the
+       time that its samples found outside timed calls] */
+    LOG_PROCESSOR_TOTAL
 };
 
 enum log_file_field {

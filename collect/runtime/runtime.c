@@ -121,7 +121,7 @@ static struct thread *adopt_thread(void)
     thread->errno_location = &errno;
     runtime_thread = thread;
     pthread_setspecific(thread_end_key, thread);
-    processors_begin_thread();
+    processors_begin_thread(thread);
     if (runtime_mode->begin_thread)
         runtime_mode->begin_thread(thread);
     if (opens && is_constructed)

@@ -97,11 +97,12 @@ struct thread {
     struct stack_cache *stack_cache;
     struct open_call calls[MAX_OPEN_CALLS];
     size_t call_count;
-    uint64_t last_return;    /* when it last left a timed call, or else began */
-    uint64_t polled_until;   /* if not 0, the innermost open call is a series of failed polls */
-    uintptr_t polled_from;   /* the code that makes them */
-    unsigned failed_polls;   /* in a row, from any place */
-    atomic_bool holds_guard; /* its flags for the biased locks */
+    _Atomic uint64_t working; /* the processor time of its samples outside timed calls */
+    uint64_t last_return;     /* when it last left a timed call, or else began */
+    uint64_t polled_until;    /* if not 0, the innermost open call is a series of failed polls */
+    uintptr_t polled_from;    /* the code that makes them */
+    unsigned failed_polls;    /* in a row, from any place */
+    atomic_bool holds_guard;  /* its flags for the biased locks */
     atomic_bool holds_pools;
     atomic_bool holds_shard;
     void *of_mode; /* for the mode to use */

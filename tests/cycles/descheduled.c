@@ -11,9 +11,11 @@
 struct rank {
     const char *host;
     const char *cores;
-    uint64_t running; /* all three in seconds */
+    uint64_t running; /* all in seconds */
     uint64_t ready;
-    uint64_t asleep; /* in a lock, at the start */
+    uint64_t asleep;  /* in a lock, at the start */
+    uint64_t in_lock; /* awake, likewise */
+    uint64_t working;
 };
 
 static void forge(uint64_t number, struct rank rank)
@@ -25,15 +27,16 @@ static void forge(uint64_t number, struct rank rank)
                                      slice_of("pthread_mutex_lock")});
     forge_record(&log, 1, (struct log_record){LOG_CALL, 1000, LOG_FIELDS(1)});
     forge_record(&log, 1,
-                 (struct log_record){.kind = LOG_RETURN, .time = 1000 + rank.asleep * SECOND});
+                 (struct log_record){.kind = LOG_RETURN,
+                                     .time = 1000 + (rank.asleep + rank.in_lock) * SECOND});
     forge_record(&log, 1, (struct log_record){.kind = LOG_THREAD_END, .time = end});
     forge_record(
         &log, 0,
         (struct log_record){(enum log_kind)LOG_CORES, 0, LOG_FIELDS(0), slice_of(rank.cores)});
-    forge_record(
-        &log, 0,
-        (struct log_record){(enum log_kind)LOG_PROCESSOR_TOTAL, end,
-                            LOG_FIELDS(0, 1000, 0, rank.running * SECOND, rank.ready * SECOND)});
+    forge_record(&log, 0,
+                 (struct log_record){(enum log_kind)LOG_PROCESSOR_TOTAL, end,
+                                     LOG_FIELDS(0, 1000, 0, rank.running * SECOND,
+                                                rank.ready * SECOND, rank.working * SECOND)});
     forge_record(&log, 0, (struct log_record){LOG_END, end, LOG_FIELDS(LOG_ENDING_EXIT)});
     forge_save(&log, number);
 }
@@ -54,6 +57,16 @@ TEST(time_ready_comes_out_of_the_work_and_not_out_of_a_sleep)
     ck_assert_str_eq(string(stack, "cores"), "0-3,8");
     assert_seconds(report("summary", "logs"), "processor_time", 2);
     assert_contains(line_with(screen("c", "logs"), "rank 0"), "10.0 s   2.00 s 0-3,8");
+}
+
+/* As a rank does that waits with sched_yield(), which leaves it ready all along. */
+TEST(samples_tell_that_the_time_ready_was_in_a_wait)
+{
+    forge(0, (struct rank){"node7", "0", .running = 3, .ready = 7, .in_lock = 6, .working = 3});
+    yajl_val parts = member(element(report("stacks", "logs"), 0), "components");
+    assert_seconds(parts, "compute", 3);
+    assert_seconds(parts, "descheduled", 7);
+    assert_seconds(parts, "sync", 0);
 }
 
 /* In the last two, each rank has a core, and strangers take it half of the time. */

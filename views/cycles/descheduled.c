@@ -1,7 +1,7 @@
 /*
  * The kernel tells how long a thread ran and how long it was ready, but not in which scope. The
- * rest of its time it slept, and that is taken to be in its waits. What remains of each scope and
- * part is then split between running and ready in one proportion.
+ * rest of its time it slept, and that is taken to be in its waits. Samples tell how much of the
+ * running was compute. Within compute, and within the rest, all scopes are descheduled alike.
  */
 #include "base/alloc.h"
 #include "store/uses.h"
@@ -45,6 +45,7 @@ static struct track_use *sum_uses(struct gatherer *gatherer)
         sum->all.running =
             count_add(sum->all.running, true_time_shrink(&gatherer->true_time, use.running));
         sum->all.ready = count_add(sum->all.ready, use.ready);
+        sum->all.working = count_add(sum->all.working, use.working);
         if (use.running >= sum->most_running) {
             sum->most_running = use.running;
             sum->all.cores = use.cores;
@@ -53,9 +54,14 @@ static struct track_use *sum_uses(struct gatherer *gatherer)
     return uses;
 }
 
-/* The share of each part's time in which the thread was awake. */
-static void find_awake_shares(const struct scheduling *scheduling, double awake,
-                              double shares[ACTIVITY_COUNT])
+/* Shares of the time in one part. */
+struct shares {
+    double awake;
+    double ready; /* of that */
+};
+
+static void find_shares(const struct scheduling *scheduling, const struct processor_use *use,
+                        struct shares shares[ACTIVITY_COUNT])
 {
     /* A thread is likelier to be awake in a part than in those after it. Waits in MPI spin. */
     static const enum activity order[] = {ACTIVITY_COMPUTE, ACTIVITY_COMMUNICATION,
@@ -64,30 +70,43 @@ static void find_awake_shares(const struct scheduling *scheduling, double awake,
     double times[ACTIVITY_COUNT] = {0};
     vec_each (const struct held_amount, held, &scheduling->held)
         times[held->part] += (double)held->amount;
+    const double stated = (double)use->running + (double)use->ready;
+    double awake = 0;
     for (size_t at = 0; at < COUNT_OF(order); at++) {
-        const double time = MIN(awake, times[order[at]]);
-        shares[order[at]] = time > 0 ? time / times[order[at]] : 0;
-        awake -= time;
+        const double time = MIN(stated - awake, times[order[at]]);
+        shares[order[at]].awake = time > 0 ? time / times[order[at]] : 0;
+        awake += time;
     }
+    if (awake <= 0)
+        return;
+
+    const double ready = awake * (double)use->ready / stated;
+    const double in_compute = times[ACTIVITY_COMPUTE] * shares[ACTIVITY_COMPUTE].awake;
+    const double in_rest = awake - in_compute;
+    double of_compute =
+        use->working ? in_compute - (double)use->working : ready * in_compute / awake;
+    of_compute = MIN(MAX(of_compute, MAX(ready - in_rest, 0)), ready);
+    for (enum activity part = 0; part < ACTIVITY_COUNT; part++)
+        shares[part].ready = in_rest > 0 ? MIN((ready - of_compute) / in_rest, 1) : 0;
+    shares[ACTIVITY_COMPUTE].ready = in_compute > 0 ? MIN(of_compute / in_compute, 1) : 0;
 }
 
 static void gather_held(struct gatherer *gatherer, const struct scheduling *scheduling,
-                        track_id track, const struct processor_use *use)
+                        track_id track, struct processor_use use)
 {
-    const double ready =
-        gatherer->stacks->scheme.unknown[ACTIVITY_DESCHEDULED] ? 0 : (double)use->ready;
-    const double awake = (double)use->running + ready;
-    double shares[ACTIVITY_COUNT] = {0};
-    find_awake_shares(scheduling, awake, shares);
-    struct core_set cores = core_set_parse(model_string(gatherer->model, use->cores));
+    if (gatherer->stacks->scheme.unknown[ACTIVITY_DESCHEDULED])
+        use.ready = 0;
+    struct shares shares[ACTIVITY_COUNT] = {0};
+    find_shares(scheduling, &use, shares);
+    struct core_set cores = core_set_parse(model_string(gatherer->model, use.cores));
     vec_each (const struct held_amount, held, &scheduling->held) {
-        const double time = MIN((double)held->amount * shares[held->part], (double)INT64_MAX);
-        const uint64_t descheduled =
-            MIN(ready > 0 ? (uint64_t)(time * ready / awake) : 0, held->amount);
+        const struct shares share = shares[held->part];
+        const double awake = MIN((double)held->amount * share.awake, (double)INT64_MAX);
+        const uint64_t descheduled = MIN((uint64_t)(awake * share.ready), held->amount);
         gather(gatherer, track, held->context, held->part, held->amount - descheduled);
         gather(gatherer, track, held->context, ACTIVITY_DESCHEDULED, descheduled);
-        gather_processor_time(gatherer, track, held->context,
-                              (uint64_t)time - MIN((uint64_t)time, descheduled), &cores);
+        gather_processor_time(gatherer, track, held->context, (uint64_t)(awake * (1 - share.ready)),
+                              &cores);
     }
     vec_free(&cores.words);
 }
@@ -108,7 +127,7 @@ void gather_with_descheduled(struct gatherer *gatherer,
         gatherer->scheduling = &scheduling;
         gather_track(gatherer, track);
         gatherer->scheduling = NULL;
-        gather_held(gatherer, &scheduling, track, &uses[track].all);
+        gather_held(gatherer, &scheduling, track, uses[track].all);
     }
     vec_free(&scheduling.held);
     free(uses);

@@ -123,6 +123,10 @@ static void take_sample(struct sampler *sampler, const ucontext_t *context)
     struct sample sample = measure(sampler);
     const struct open_call *call = innermost_call(runtime_thread);
     set_period(sampler);
+    /* A worker that spins between regions does no work. */
+    if (runtime_thread && call->content == HOLDS_PROGRAM_CODE &&
+        (call->frame || runtime_thread->role == LOG_THREAD_OWN))
+        runtime_thread->working += sample.processor_time;
     if (call->content != HOLDS_PROGRAM_CODE || !budget_left(BUDGET_SAMPLES))
         return;
     if (runtime_mode->own_stacks)

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/log/budget.h"
@@ -24,13 +25,15 @@ enum {
 };
 
 struct account {
-    pid_t tid; /* 0 if there is no such thread */
+    pid_t tid;                   /* 0 if there is no such thread */
+    const struct thread *thread; /* until its end */
     uint64_t start;
     uint64_t end;            /* or 0 */
     uint64_t running_before; /* a process keeps its times through exec */
     uint64_t ready_before;
     uint64_t running;
     uint64_t ready;
+    uint64_t working;
     uint64_t gap; /* the time off the processor when `ready` was read */
     uint64_t cores_hash;
     struct tally tally;
@@ -112,6 +115,7 @@ static void measure(struct account *account)
     if (total <= account->running_before + account->running)
         return;
     account->running = total - account->running_before;
+    account->working = account->thread->working;
     const uint64_t life = runtime_now() - account->start;
     const uint64_t gap = life - MIN(life, account->running);
     uint64_t ready;
@@ -123,7 +127,7 @@ static void measure(struct account *account)
     log_cores(account);
 }
 
-void processors_begin_thread(void)
+void processors_begin_thread(struct thread *thread)
 {
     const size_t number = threads_own_number();
     const size_t most =
@@ -135,6 +139,8 @@ void processors_begin_thread(void)
         threads.count = MAX(threads.count, number + 1);
         struct account *account = &threads.accounts[number];
         *account = (struct account){.tid = (pid_t)syscall(SYS_gettid), .start = runtime_now()};
+        account->thread = thread;
+        thread->working = 0;
         account->running_before = running_time_of(account->tid);
         if (number == 0)
             threads.knows_ready = read_ready_time(account, &account->ready_before);
@@ -160,12 +166,12 @@ void processors_report(enum checkpoint kind)
         struct account *account = &threads.accounts[number];
         if (account->tid && !account->end && kind == CHECKPOINT_TICK)
             measure(account);
-        const uint64_t fields[] = {number, account->start, account->end, account->running,
-                                   account->ready};
+        const uint64_t fields[] = {number,           account->start, account->end,
+                                   account->running, account->ready, account->working};
         if (tally_is_due(&account->tally, account->running + account->ready, kind))
             usage_put(LOG_PROCESSOR_TOTAL,
                       (struct log_record){.time = runtime_now(),
-                                          sizeof fields / sizeof *fields - !threads.knows_ready,
+                                          COUNT_OF(fields) - (threads.knows_ready ? 0 : 2),
                                           .fields = fields});
     }
     lock_release(&threads.held);

@@ -5,7 +5,7 @@
 #include "collect/runtime/usage/usage.h"
 
 /* On the thread itself, inside the runtime. */
-void processors_begin_thread(void);
+void processors_begin_thread(struct thread *thread);
 void processors_end_thread(void);
 
 /* For usage.c */

@@ -23,6 +23,7 @@ struct logged_account {
     string_id cores;
     uint64_t running;
     uint64_t ready;
+    uint64_t working;
     uint64_t last;
     size_t use; /* its latest, + 1 */
 };
@@ -130,6 +131,7 @@ static void take_processor_total(struct log_process *process, const struct log_r
     use->end = account->last;
     add_growth(&use->running, &account->running, fields[3]);
     add_growth(&use->ready, &account->ready, fields[4]);
+    add_growth(&use->working, &account->working, fields[5]);
 }
 
 bool log_usage_take(struct log_process *process, const struct log_record *record)
