@@ -37,6 +37,7 @@ struct survey {
     const struct thread_state *oldest;
     uint64_t duration;
     uint64_t ranks;
+    uint64_t exited;
     process_id failed;
 };
 
@@ -48,6 +49,8 @@ static struct survey survey_of(const struct now *now)
         const struct thread_state *state = now->waits.of_process[id].state;
         survey.duration = MAX(survey.duration, process->exit_info.duration);
         survey.ranks += process->rank != UNKNOWN;
+        survey.exited +=
+            process->exit_info.ending == ENDING_EXIT || process->exit_info.ending == ENDING_EXEC;
         if (exit_is_abnormal(process) && (!survey.failed || !exit_is_silent(&process->exit_info)))
             survey.failed = id;
         if (!state || process->exit_info.ending != ENDING_RUNNING)
@@ -79,12 +82,11 @@ static void append_fate(struct now *now, const struct survey *survey)
                      : exit_is_silent(failed) && !failed->at_time_limit
                          ? "killed"
                          : label_printf("ended by %s", ending_label(failed).text).text);
-    } else if (model->processes.count > 1 &&
-               model_process(model, 1)->exit_info.ending != ENDING_UNKNOWN) {
+    } else if (survey->exited + 1 == model->processes.count) {
         bytes_printf(out, "%s ended after %s.\n", job.text, age.text);
     } else {
         bytes_append_string(out, "This trace does not say what its job is doing. The logs of "
-                                 "`catscope record` do.\n");
+                                 "`catscope record` do, in its modes light and trace.\n");
     }
     if (survey->newest && survey->newest->seen - survey->oldest->seen > LONGEST_SILENCE)
         bytes_printf(out, "%s has been silent for %s longer: it may be stopped.\n",
