@@ -55,7 +55,6 @@ enum {
     LOG_LARGEST_TAIL = 8 << 20,
 
     LOG_DEFAULT_SAMPLE_RATE = 1000,
-    LOG_WHOLE_SAMPLE_INTERVAL = 16,
     LOG_DEEPEST_SAMPLE = 128,
 
     LOG_CHUNK_HEADER_SIZE = 16,
@@ -114,12 +113,11 @@ enum log_kind {
     /*
      * Of a thread: where it was running, unless that was in a library's timed call. The fields are
      * the frame of the innermost open call or 0, the processor time that the sample stands for,
-     * enum log_sample_flag, and how many outer frames it shares with the stream's last sample. That
-     * is 0 at least once in LOG_WHOLE_SAMPLE_INTERVAL samples. The text has the other frames within
-     * that call, from the outside, each as two varints: module or 0, and return address in it. The
-     * innermost has the address of its instruction plus 1. Samples reach the log later than the
-     * stream's other records of their time, in chunks of their own. In trace mode the first field
-     * is the innermost node, and the stack is whole.
+     * enum log_sample_flag, and how many outer frames it shares with the stream's last sample. The
+     * text has the other frames within that call, from the outside, each as two varints: module or
+     * 0, and return address in it. The innermost has the address of its instruction plus 1. In
+     * trace mode the first field is the innermost node, and the stack is whole. Samples reach the
+     * log later than the stream's other records of their time, in chunks of their own.
      */
     LOG_SAMPLE = 15,
 

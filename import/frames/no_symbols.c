@@ -47,6 +47,12 @@ uint64_t symbols_function_start(const struct symbols *symbols, uint64_t address)
     return address;
 }
 
+bool symbols_is_in_plt(const struct symbols *symbols, uint64_t address)
+{
+    (void)symbols, (void)address;
+    return false;
+}
+
 uint64_t symbols_entry(const struct symbols *symbols)
 {
     return symbols_end(symbols);

@@ -211,6 +211,21 @@ uint64_t symbols_function_start(const struct symbols *symbols, uint64_t address)
     return address;
 }
 
+bool symbols_is_in_plt(const struct symbols *symbols, uint64_t address)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(symbols->elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            address - header.sh_addr >= header.sh_size)
+            continue;
+        const char *name = elf_strptr(symbols->elf, names, header.sh_name);
+        return name && slice_starts_with(slice_of(name), ".plt");
+    }
+    return false;
+}
+
 uint64_t symbols_entry(const struct symbols *symbols)
 {
     GElf_Ehdr header;

@@ -55,6 +55,9 @@ const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address)
 /* Where the function that holds `address` starts, by the unwind tables; or else `address`. */
 uint64_t symbols_function_start(const struct symbols *symbols, uint64_t address);
 
+/* Whether the code is one of the stubs through which calls reach other files. */
+bool symbols_is_in_plt(const struct symbols *symbols, uint64_t address);
+
 /* Where a program starts to run. */
 uint64_t symbols_entry(const struct symbols *symbols);
 

@@ -20,7 +20,7 @@ static lock collecting;
 static void assign(struct sample_ring *ring, uint32_t stream)
 {
     ring->stream = stream;
-    ring->since_whole = 0;
+    ring->last_depth = 0;
     ring->latest.depth = 0;
 }
 
@@ -51,8 +51,6 @@ void sample_ring_add(struct sample_ring *ring, struct sample sample, const uintp
     size_t end = ring->added;
     if (end - ring->removed + HEAD_WORDS + sample.depth > SAMPLE_RING_WORDS)
         return;
-    if (ring->since_whole++ % LOG_WHOLE_SAMPLE_INTERVAL == 0)
-        ring->last_depth = 0;
     while (sample.shared < MIN(sample.depth, ring->last_depth) &&
            ring->last_frames[sample.shared] == frames[sample.depth - 1 - sample.shared])
         sample.shared++;

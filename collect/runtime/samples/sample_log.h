@@ -36,7 +36,6 @@ struct sample_ring {
     atomic_size_t removed;
     uint64_t words[SAMPLE_RING_WORDS];
 
-    unsigned since_whole;
     size_t last_depth;
     uintptr_t last_frames[MAX_DEPTH]; /* from the outside */
     struct latest_sample latest;

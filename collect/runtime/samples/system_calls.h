@@ -1,5 +1,5 @@
 /*
- * Keeps a sample from changing how a system call ends. Before Linux 5.10, a sample may come as the
+ * Keeps a sample from changing how a system call ends. Before Linux 5.9, a sample may come as the
  * thread enters a call, and make it fail with EINTR. On any kernel, it may come just ahead of one
  * of the program's signals, and restart the call that this signal is to interrupt.
  */

@@ -150,6 +150,8 @@ static struct slice function_at(struct logged_code *code, module_id id, uint64_t
     code->text.length = 0;
     if (!id || path_is_system(slice_of(path)))
         return slice_of("");
+    if (symbols && symbols_is_in_plt(symbols, address))
+        return slice_of("(PLT)");
     const uint64_t start = symbols ? symbols_function_start(symbols, address) : address;
     if (symbols && code->modules.items[id].is_program && start == symbols_entry(symbols))
         return slice_of("_start");

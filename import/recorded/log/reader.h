@@ -65,8 +65,7 @@ struct log_thread {
     struct intern sampled_keys;        /* a parent node and a frame or placeholder */
     VEC(uint32_t) node_of_sampled_key;
     uint32_t latest_sample; /* the node at which it was last seen running, or 0 */
-    uint64_t latest_sample_time;
-    void *of_mode; /* for the mode's reader */
+    void *of_mode;          /* for the mode's reader */
 };
 
 struct log_process {

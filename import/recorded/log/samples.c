@@ -57,7 +57,6 @@ bool log_samples_take(struct log_process *process, struct log_thread *thread,
             process, thread, sample.within, own_scopes ? 0 : thread->latest_sample, RECORDER_SCOPE);
     } else {
         sample.node = thread->latest_sample = log_stacks_of_sample(process, thread, sample.within);
-        thread->latest_sample_time = record->time;
     }
     if (!sample.node || (own_scopes && !process->mode->sampled_context))
         return true;
