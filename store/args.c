@@ -1,6 +1,7 @@
 #include "store/args.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/vec.h"
 #include <stdarg.h>
 #include <stdio.h>
@@ -179,4 +180,43 @@ void args_append_within(struct bytes *out, struct slice args, size_t most)
         args_add(out, ARG_TEXT, arg.key, bytes_slice(&text));
     }
     bytes_free(&text);
+}
+
+static bool value_matches(struct arg arg, char relation, const char *wanted)
+{
+    double numbers[2];
+    if (arg.type == ARG_NUMBER && number_parse_double(arg.value, &numbers[0]) &&
+        number_parse_double(slice_trim(slice_of(wanted)), &numbers[1]))
+        return relation == '<'   ? numbers[0] < numbers[1]
+               : relation == '>' ? numbers[0] > numbers[1]
+                                 : numbers[0] == numbers[1];
+    if (relation != '=' || (arg_has_members(arg) && !strpbrk(wanted, "[{,")))
+        return false;
+    struct bytes text = {0};
+    arg_append_value(&text, arg);
+    const bool matches = text_matches(bytes_string(&text), wanted);
+    bytes_free(&text);
+    return matches;
+}
+
+/* A member is under the keys of all that enclose it. */
+static bool match_under(struct slice args, const char *key, char relation, const char *wanted)
+{
+    for (struct arg arg; args_next(&args, &arg);) {
+        const bool has_key = !*key || text_matches(arg.key.data, key);
+        if ((has_key && value_matches(arg, relation, wanted)) ||
+            (arg_has_members(arg) && match_under(arg.value, has_key ? "" : key, relation, wanted)))
+            return true;
+    }
+    return false;
+}
+
+bool args_match(struct slice args, const char *pattern)
+{
+    const char *relation = strpbrk(pattern, "=<>");
+    if (!relation)
+        return match_under(args, "", '=', pattern);
+    const struct slice key = slice_trim((struct slice){pattern, (size_t)(relation - pattern)});
+    return match_under(args, label_printf("%.*s", SLICE_ARGS(key)).text, *relation,
+                       relation + 1 + strspn(relation + 1, " "));
 }

@@ -54,6 +54,12 @@ static inline bool arg_has_members(struct arg arg)
 /* Appends a value as people read it: [[64, 3], []]. */
 void arg_append_value(struct bytes *out, struct arg arg);
 
+/*
+ * Whether some argument, at any depth, matches: "bytes=4096", "bytes>1e6", "grid=[128", or a text
+ * that a value holds. Keys match as names do, and numbers by their values.
+ */
+bool args_match(struct slice args, const char *pattern);
+
 /* Whether `text` is a number as JSON spells one. */
 bool arg_is_number(struct slice text);
 

@@ -12,12 +12,22 @@ size_t model_string_count(const struct model *model)
     return model->string_pages ? pages_count(model->string_pages) : model->strings.keys.count + 1;
 }
 
-string_id model_find_string(const struct model *model, struct slice text)
+string_id model_find_event(const struct model *model, struct slice name)
 {
-    for (string_id id = 1; model->string_pages && id < model_string_count(model); id++)
-        if (slice_equals(*(const struct slice *)pages_peek(model->string_pages, id), text))
-            return id;
-    return intern_find(&model->strings, text);
+    string_id checked = 0;
+    model_each (const struct sample_total, total, &model->sample_totals) {
+        if (total->event != checked && slice_is(name, model_string(model, total->event)))
+            return total->event;
+        checked = total->event;
+    }
+    return 0;
+}
+
+struct buffer_range model_buffers_of(const struct model *model, space_id space)
+{
+    const struct space *row = model_space(model, space);
+    return (struct buffer_range){row->first_buffer,
+                                 (buffer_id)MIN(row->end_buffer, model->buffers.count)};
 }
 
 space_id model_highest_space(const struct model *model)

@@ -530,6 +530,92 @@ struct args_chunk {
     bool is_text; /* the notes of format 1, which are converted as they are read */
 };
 
+/*
+ * Rankings: what the first screens of a wide trace need, so that they do not have to read all of
+ * it. The views compute them as the store is written (views/data/rankings.h), and again for any
+ * other range or order. A narrow store has none.
+ */
+
+/* Any value may be UNKNOWN. For samples, `inclusive` and `self` are weights, which may be calls. */
+struct profile_row {
+    site_id site;
+    bool ranks_last;  /* a collector's total, an async span or sleep: not the program's work */
+    bool is_estimate; /* its times rest on samples */
+    uint64_t calls;
+    uint64_t inclusive; /* recursion counts once */
+    uint64_t self;
+    /*
+     * The same, counting only known times. A scope in a folded loop may have none, which makes the
+     * two above UNKNOWN. Here it counts as 0, and its time stays with the nearest timed scope
+     * around it.
+     */
+    uint64_t timed_inclusive;
+    uint64_t timed_self;
+    uint64_t iterations;
+    uint64_t samples; /* with this site as their leaf */
+    uint64_t inclusive_samples;
+    /* Of `inclusive`, over the ranks. */
+    uint64_t least;
+    uint64_t mean;
+    uint64_t most;
+    uint64_t slowest_rank;
+    uint64_t time; /* of the processor, in nanoseconds, if profile_has_side_times() */
+    uint64_t self_time;
+    double share; /* see branch_shares(); like the two above, not by context */
+};
+
+/* A time, or the weight of samples. Approximate if some scopes are untimed; see profile_row. */
+struct amount {
+    uint64_t value;
+    bool is_approximate;
+    bool is_estimate;
+};
+
+/* A site, reached by one path. Bottom-up, its total is that path's part of the root's self. */
+struct call_node {
+    site_id site;
+    context_id context; /* the heaviest of those that it merges */
+    bool ranks_last;
+    struct amount total;
+    struct amount self;
+    uint64_t calls;  /* or samples; may be UNKNOWN */
+    uint32_t parent; /* these two are rows of `call_nodes`, which is in preorder */
+    uint32_t end;
+};
+
+/* One part of one track's cycle stack. Those of track 0 come first, and are of the whole. */
+struct track_part {
+    track_id track;
+    string_id name;
+    uint64_t amount; /* of the whole, UNKNOWN if other parts include it */
+};
+
+/* The peaks of one rank's or host's memory, in the order in which views/memory/usage.c lists them.
+ */
+struct usage_peak {
+    uint64_t tracked;
+    position tracked_at;
+    uint64_t resident;
+};
+
+enum {
+    HOTTEST_SITES = 5
+};
+
+struct rankings {
+    uint32_t version; /* 0 if there are none */
+    string_id event;  /* whose samples the profile counts */
+    string_id commonest_event;
+    uint64_t ranks; /* that the profile compares */
+    uint64_t whole; /* the inclusive value of all roots */
+    uint64_t self;  /* of all sites */
+    site_id hottest[HOTTEST_SITES];
+    string_id stack_unit;
+    string_id stack_notes;
+    bool has_estimated_waits;
+    uint32_t rank_peaks; /* the rows of `usage_peaks` before those of the hosts */
+};
+
 /* What kind of trace this is, and what it can tell. */
 struct source {
     enum clock clock;
@@ -576,7 +662,8 @@ struct overview {
     string_id missed_files;  /* see import/frames/missed_files.h */
     uint64_t clock_skew;    /* between the hosts' clocks, before they were aligned; 0 if none was */
     uint64_t memory_events; /* the highest of their sequence numbers */
-    uint64_t args_size;     /* the ids of arguments reach no higher */
+    struct rankings rankings;
+    uint64_t args_size; /* the ids of arguments reach no higher */
 };
 
 /*
@@ -618,6 +705,10 @@ struct model {
     ROWS(struct cache_count) cache_counts;
     ROWS(struct curve_point) miss_curve;
     ROWS(struct overlap_window) overlap_windows;
+    ROWS(struct profile_row) site_profiles; /* by site */
+    ROWS(struct call_node) call_nodes;
+    ROWS(struct track_part) track_parts;
+    ROWS(struct usage_peak) usage_peaks;
     ROWS(struct file_use) file_uses;
     ROWS(struct processor_use) processor_uses;
     ROWS(struct thread_state) thread_states;
@@ -664,6 +755,8 @@ ACCESSOR(cache_count, cache_counts)
 ACCESSOR(curve_point, miss_curve)
 ACCESSOR(overlap_window, overlap_windows)
 ACCESSOR(thread_state, thread_states)
+ACCESSOR(profile_row, site_profiles)
+ACCESSOR(usage_peak, usage_peaks)
 #undef ACCESSOR
 
 /* Runs the next statement with `name` pointing at each row in turn, whose number is NAME_row. */
@@ -675,11 +768,19 @@ ACCESSOR(thread_state, thread_states)
 /* The ids of strings lie below this. */
 size_t model_string_count(const struct model *model);
 
-/* The id of a text, or 0 if the model lacks it. In an open store, this reads every string. */
-string_id model_find_string(const struct model *model, struct slice text);
+/* The sampled event of that name, or 0. */
+string_id model_find_event(const struct model *model, struct slice name);
 
 /* The text of a string, valid as long as the model; "" for the id 0. */
 const char *model_string(const struct model *model, string_id id);
+
+/* The ids among which the buffers of a space lie. Any others there belong to the same process. */
+struct buffer_range {
+    buffer_id first;
+    buffer_id end;
+};
+
+struct buffer_range model_buffers_of(const struct model *model, space_id space);
 
 /* The space with the highest peak, or 0 if none has one. */
 space_id model_highest_space(const struct model *model);

@@ -199,13 +199,11 @@ static void write_page(struct store *store, enum table_id table, size_t page, co
                  (struct database_entry){page * PAGE_ROWS, frame, count});
 }
 
-void pages_write_table(struct store *store, enum table_id table)
+void pages_write_table(struct store *store, enum table_id table, const void *rows, size_t count)
 {
-    const size_t count = model_row_count(&store->model, table);
+    const size_t page_size = PAGE_ROWS * table_schemas[table].row_size;
     for (size_t page = 0; page * PAGE_ROWS < count; page++)
-        write_page(store, table, page,
-                   table == TABLE_STRINGS ? NULL
-                                          : model_row(&store->model, table, page * PAGE_ROWS),
+        write_page(store, table, page, rows ? (const char *)rows + page * page_size : NULL,
                    rows_in_page(count, page));
 }
 

@@ -36,7 +36,7 @@ void pages_append(struct pages *pages, const void *row);
 /* Writes the full pages that were appended, and with `all` the last too. */
 void pages_flush(struct pages *pages, bool all);
 
-/* Writes a whole table that is in memory. */
-void pages_write_table(struct store *store, enum table_id table);
+/* Writes a whole table that is in memory. The strings are the model's, and have no `rows`. */
+void pages_write_table(struct store *store, enum table_id table, const void *rows, size_t count);
 
 #endif

@@ -10,6 +10,8 @@
 enum {
     /* A tile keeps its sums if they have this many times fewer rows than it has items. */
     SUMS_MIN_SAVING = 16,
+    /* And no more rows than this, which bounds the memory that they take on the way. */
+    MOST_SUMS = 1 << 17,
     /* Only the comparison of shares matters, so they are rounded to compress. */
     SHARE_STEPS = 4
 };
@@ -63,7 +65,8 @@ static struct node_ref join(struct nodes *nodes, enum series_kind kind,
     struct node tile = {.children = level->children};
     if (has_pictures(kind))
         add_picture(nodes, kind, &tile);
-    if (level->sums.rows.count * SUMS_MIN_SAVING <= tile_extent(&tile.children).count)
+    if (!level->lacks_sums &&
+        level->sums.rows.count * SUMS_MIN_SAVING <= tile_extent(&tile.children).count)
         vec_each (const struct sum, sum, &level->sums.rows)
             vec_push(&tile.sums, *sum);
     const struct node_ref ref = node_write_tile(nodes, &tile);
@@ -78,8 +81,10 @@ static void promote(struct nodes *nodes, struct pyramid *pyramid, size_t height)
     struct pyramid_level *level = &pyramid->levels.items[height];
     struct pyramid_level *above = level + 1;
     above->children.refs[above->children.count++] = join(nodes, pyramid->key.kind, level);
-    vec_each (const struct sum, sum, &level->sums.rows)
-        sums_add(&above->sums, *sum);
+    above->lacks_sums |= level->lacks_sums || above->sums.rows.count > MOST_SUMS;
+    for (size_t at = 0; !above->lacks_sums && at < level->sums.rows.count; at++)
+        sums_add(&above->sums, level->sums.rows.items[at]);
+    level->lacks_sums = false;
     level->children.count = 0;
     sums_free(&level->sums);
     if (above->children.count == TILE_CHILDREN)

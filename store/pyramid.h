@@ -8,6 +8,7 @@
 struct pyramid_level {
     struct tile_children children;
     struct sums sums; /* of all their items, in a series that has sums */
+    bool lacks_sums;  /* there were too many */
 };
 
 /* Set `key` and leave the rest zeroed. */

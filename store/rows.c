@@ -11,7 +11,7 @@ enum {
 
 #define each_field(field, schema)                      \
     for (const struct field *field = (schema)->fields; \
-         field < (schema)->fields + (schema)->field_count; field++)
+         field && field < (schema)->fields + (schema)->field_count; field++)
 
 uint64_t field_get(const struct field *field, const void *row)
 {
@@ -154,9 +154,9 @@ size_t model_row_count(const struct model *model, enum table_id table)
 
 void *model_row(struct model *model, enum table_id table, size_t row)
 {
-    return table == TABLE_OVERVIEW
-               ? (char *)&model->overview
-               : model_rows(model, table)->items + row * table_schemas[table].row_size;
+    char *first =
+        table == TABLE_OVERVIEW ? (char *)&model->overview : model_rows(model, table)->items;
+    return row ? first + row * table_schemas[table].row_size : first;
 }
 
 void model_read_row(const struct model *model, enum table_id table, size_t row, void *out)

@@ -6,7 +6,7 @@
 
 /* Room for a row of any table. */
 union any_row {
-    uint64_t words[32];
+    uint64_t words[48];
     struct overview overview;
     struct process process;
     struct buffer buffer;

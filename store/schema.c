@@ -59,6 +59,14 @@ static const struct field overview_fields[] = {
     F(missing_ranks, STRING), F(missed_files, STRING), F(clock_skew, NUMBER),
     F(source.samples_time, FLAG), F(memory_events, NUMBER, SUM), F(args_size, NUMBER, SUM),
     F(source.static_arrays, FLAG),
+    F(rankings.version, NUMBER, DERIVED), F(rankings.event, STRING, DERIVED),
+    F(rankings.commonest_event, STRING, DERIVED), F(rankings.ranks, NUMBER, DERIVED),
+    F(rankings.whole, NUMBER, DERIVED), F(rankings.self, NUMBER, DERIVED),
+    F(rankings.hottest[0], ID(SITES), DERIVED), F(rankings.hottest[1], ID(SITES), DERIVED),
+    F(rankings.hottest[2], ID(SITES), DERIVED), F(rankings.hottest[3], ID(SITES), DERIVED),
+    F(rankings.hottest[4], ID(SITES), DERIVED), F(rankings.stack_unit, STRING, DERIVED),
+    F(rankings.stack_notes, STRING, DERIVED), F(rankings.has_estimated_waits, FLAG, DERIVED),
+    F(rankings.rank_peaks, NUMBER, DERIVED),
 };
 #undef ROW
 
@@ -119,7 +127,7 @@ static const struct field space_fields[] = {
     F(in kind, ENUM(BUFFER_KIND_COUNT), COMMON), F(in space, ID(SPACES), STEPS),                   \
     F(in name, STRING, COMMON), F(in place, ID(SITES), COMMON), F(in context, ID(CONTEXTS), COMMON), \
     F(in access_evidence, ENUM(EVIDENCE_COUNT), COMMON), F(in input, FLAG, COMMON),                \
-    F(in output, FLAG, COMMON), F(in conditional, FLAG, ANY), F(in minor, FLAG, ALL),              \
+    F(in output, FLAG, COMMON), F(in conditional, FLAG, ANY), F(in minor, FLAG, COMMON),           \
     F(in allocations, NUMBER, SUM), F(in bytes, NUMBER, SUM, STEPS),                               \
     F(in largest, NUMBER, MOST, STEPS), F(in live_at_peak, NUMBER, SUM, STEPS),                    \
     F(in live_at_end, NUMBER, SUM, STEPS), F(in reads, NUMBER, SUM), F(in writes, NUMBER, SUM),    \
@@ -135,7 +143,8 @@ static const struct field buffer_fields[] = {
 
 #define ROW struct buffer_group
 static const struct field buffer_group_fields[] = {
-    BUFFER_FIELDS(all.), F(members, NUMBER), F(largest, ID(BUFFERS), STEPS),
+    BUFFER_FIELDS(all.), F(all.group, NUMBER), F(members, NUMBER),
+    F(largest, ID(BUFFERS), STEPS),
     F(least_size, NUMBER, STEPS), F(most_size, NUMBER, STEPS), F(total_size, NUMBER, STEPS),
 };
 #undef ROW
@@ -278,6 +287,38 @@ static const struct field communicator_use_fields[] = {
 };
 #undef ROW
 
+#define ROW struct profile_row
+static const struct field profile_row_fields[] = {
+    F(site, ID(SITES), STEPS), F(ranks_last, FLAG), F(calls, NUMBER), F(inclusive, NUMBER),
+    F(self, NUMBER, AFTER_LEFT), F(timed_self, NUMBER, AFTER_LEFT),
+    F(timed_inclusive, NUMBER, AFTER_LEFT), F(iterations, NUMBER), F(samples, NUMBER),
+    F(inclusive_samples, NUMBER), F(least, NUMBER), F(mean, NUMBER), F(most, NUMBER),
+    F(slowest_rank, NUMBER), F(share, REAL), F(is_estimate, FLAG), F(time, NUMBER),
+    F(self_time, NUMBER),
+};
+#undef ROW
+
+#define ROW struct call_node
+static const struct field call_node_fields[] = {
+    F(site, ID(SITES), STEPS), F(context, ID(CONTEXTS), AFTER_LEFT), F(ranks_last, FLAG),
+    F(total.value, NUMBER, STEPS), F(self.value, NUMBER, AFTER_LEFT), F(total.is_approximate, FLAG),
+    F(self.is_approximate, FLAG), F(calls, NUMBER), F(parent, NUMBER, STEPS), F(end, NUMBER, STEPS),
+    F(total.is_estimate, FLAG), F(self.is_estimate, FLAG),
+};
+#undef ROW
+
+#define ROW struct track_part
+static const struct field track_part_fields[] = {
+    F(track, ID(TRACKS), STEPS), F(name, STRING), F(amount, NUMBER),
+};
+#undef ROW
+
+#define ROW struct usage_peak
+static const struct field usage_peak_fields[] = {
+    F(tracked, NUMBER, STEPS), F(tracked_at, POSITION), F(resident, NUMBER),
+};
+#undef ROW
+
 #define ROW struct series_root
 static const struct field series_root_fields[] = {
     F(key.kind, NUMBER), F(key.owner, NUMBER, STEPS), F(key.row, NUMBER),
@@ -398,6 +439,10 @@ const struct schema table_schemas[TABLE_COUNT] = {
     [TABLE_THREAD_STATES] = {TABLE(thread_states, thread_state)},
     [TABLE_AWAITED_PEERS] = {TABLE(awaited_peers, awaited_peer)},
     [TABLE_COMMUNICATOR_USES] = {TABLE(communicator_uses, communicator_use)},
+    [TABLE_SITE_PROFILES] = {TABLE(site_profiles, profile_row), .is_derived = true},
+    [TABLE_CALL_NODES] = {TABLE(call_nodes, call_node), .is_derived = true},
+    [TABLE_TRACK_PARTS] = {TABLE(track_parts, track_part), .is_derived = true},
+    [TABLE_USAGE_PEAKS] = {TABLE(usage_peaks, usage_peak), .is_derived = true},
     [TABLE_OVERVIEW] = {TABLE(overview, overview)},
 };
 

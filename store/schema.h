@@ -37,6 +37,10 @@ enum table_id {
     TABLE_THREAD_STATES,
     TABLE_AWAITED_PEERS,
     TABLE_COMMUNICATOR_USES,
+    TABLE_SITE_PROFILES,
+    TABLE_CALL_NODES,
+    TABLE_TRACK_PARTS,
+    TABLE_USAGE_PEAKS,
     TABLE_OVERVIEW,
     TABLE_COUNT
 };
@@ -86,12 +90,12 @@ struct schema {
     /* Of a table. */
     size_t model_offset;
     const void *blank; /* its row 0, if ids refer to it and 0 means none */
-    bool is_derived;   /* from other tables, as a store is written; so never copied */
     bool (*leads)(const void *row, const void *other);
+    bool is_derived; /* from other tables, as a store is written; so never copied */
 
     /* Of a series. */
-    enum table_id owner;
     bool row_is_string;
+    enum table_id owner;
 };
 
 extern const struct schema table_schemas[TABLE_COUNT];

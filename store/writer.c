@@ -97,6 +97,17 @@ buffer_id store_writer_add_buffer(struct store_writer *writer, struct buffer buf
     return id;
 }
 
+void store_writer_put_table(struct store_writer *writer, enum table_id table, const void *rows,
+                            size_t count)
+{
+    pages_write_table(&writer->store, table, rows, count);
+}
+
+string_id store_writer_string(struct store_writer *writer, struct slice text)
+{
+    return text.length ? intern_add(&writer->store.model.strings, text) : 0;
+}
+
 /* Arguments. A chunk is lists, each after its length. The id of a list is its place in all chunks.
  */
 
@@ -189,7 +200,9 @@ void store_write_tables(struct store *store)
     pages_flush(store->model.buffers.pages, true);
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
         if (table != TABLE_BUFFERS)
-            pages_write_table(store, table);
+            pages_write_table(store, table,
+                              table == TABLE_STRINGS ? NULL : model_row(&store->model, table, 0),
+                              model_row_count(&store->model, table));
 }
 
 bool store_writer_commit(struct store_writer *writer)

@@ -3,7 +3,7 @@
 #define STORE_WRITER_H
 
 #include "base/error.h"
-#include "store/model.h"
+#include "store/schema.h"
 
 struct store;
 struct store_writer;
@@ -22,6 +22,12 @@ struct store *store_writer_store(struct store_writer *writer);
 
 /* Adds a buffer whose figures are final, without holding it in memory. Its space must exist. */
 buffer_id store_writer_add_buffer(struct store_writer *writer, struct buffer buffer);
+
+/* Writes a whole table at once, from an array that stays the caller's: one of the rankings. */
+void store_writer_put_table(struct store_writer *writer, enum table_id table, const void *rows,
+                            size_t count);
+
+string_id store_writer_string(struct store_writer *writer, struct slice text);
 
 /* Keeps a list of arguments (args.h) without holding it in memory. An empty one gets the id 0. */
 args_id store_writer_args(struct store_writer *writer, struct slice args);

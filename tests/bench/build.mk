@@ -10,7 +10,7 @@ bench: all bench-tools
 		BUILD=$(abspath $(BUILD)) bash tests/bench/$$name.sh || status=1; \
 	done; exit $$status
 
-bench-tools: $(addprefix $(BUILD)/bench/,measure generate frames sent workload workload-pg)
+bench-tools: $(addprefix $(BUILD)/bench/,measure generate wide frames sent workload workload-pg)
 
 bench_objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 -include $(wildcard $(BUILD)/objects/tests/bench/*.d $(BUILD)/objects/tests/bench/*/*.d)
@@ -18,10 +18,11 @@ bench_objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 $(BUILD)/bench/measure: $(call bench_objects,tests/bench/measure.c)
 $(BUILD)/bench/generate: $(call bench_objects,$(wildcard tests/bench/generate/*.c base/*.c))
 $(BUILD)/bench/frames: $(call bench_objects,tests/bench/frames.c) $(filter-out %/main.o,$(OBJECTS))
+$(BUILD)/bench/wide: $(call bench_objects,tests/bench/wide.c $(wildcard base/*.c))
 $(BUILD)/bench/sent: $(call bench_objects,tests/bench/sent.c $(wildcard base/*.c))
-$(addprefix $(BUILD)/bench/,generate frames sent): BENCH_LIBRARIES = $(LIBRARIES) -lutil
+$(addprefix $(BUILD)/bench/,generate wide frames sent): BENCH_LIBRARIES = $(LIBRARIES) -lutil
 
-$(addprefix $(BUILD)/bench/,measure generate frames sent):
+$(addprefix $(BUILD)/bench/,measure generate wide frames sent):
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(BENCH_LIBRARIES) -o $@

@@ -102,7 +102,7 @@ TEST(the_users_environment_stays_out)
 {
     struct store *store = imported(write_database("a.sqlite", export));
     const struct model *model = store_model(store);
-    ck_assert(model_find_string(model, slice_of("solver 1")));
+    ck_assert_uint_gt(model->tracks.count, 1);
     for (string_id id = 1; id < model_string_count(model); id++)
         assert_lacks(model_string(model, id), "SECRET");
     model_each (const struct site, site, &model->sites)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "import/parallel/group.h"
 #include "tests/support/programs.h"
 #include "views/reports/report.h"
 
@@ -75,14 +76,40 @@ TABLE_TEST(an_archive_is_divided_by_its_locations, archives)
     assert_same_stores("one", "team");
 }
 
-TEST(traces_with_accesses_are_left_to_one_process)
+static const char *const with_accesses[] = {"tests/data/hpccg.cats",
+                                            "tests/data/format-1/steps-traced.catslog.zst"};
+
+TABLE_TEST(accesses_and_all_that_follows_from_them_are_merged, with_accesses)
 {
-    const char *trace = project_file("tests/data/hpccg.cats");
+    const char *trace = project_file(with_accesses[row]);
     output_of(catscope("import", "-j1", "--align", "start", "-o", "one", trace, trace));
     output_of(catscope("import", "-j2", "--align", "start", "-o", "team", trace, trace));
-    ck_assert_str_eq(output_of(catscope("report", "findings", "--json", "team")),
-                     output_of(catscope("report", "findings", "--json", "one")));
+    assert_same_stores("one", "team");
     assert_no_part_is_left();
+}
+
+TEST(every_member_of_a_tree_is_the_child_of_its_parent_in_order)
+{
+    for (unsigned size = 1; size < 70; size++) {
+        /* A walk in preorder must meet the members in their order, which is that of the traces. */
+        VEC(unsigned) stack = {0};
+        unsigned met = 0;
+        for (vec_push(&stack, 0); stack.count; met++) {
+            const struct import_group group = {stack.items[--stack.count], size, .fan_in = 4};
+            ck_assert_uint_eq(group.member, met);
+            struct member self = member_join(&group, NULL);
+            for (size_t at = self.children.count; at-- > 0;) {
+                struct member child = member_join(
+                    &(struct import_group){self.children.items[at], size, .fan_in = 4}, NULL);
+                ck_assert_uint_eq(child.parent, met);
+                vec_push(&stack, self.children.items[at]);
+                member_leave(&child);
+            }
+            member_leave(&self);
+        }
+        ck_assert_uint_eq(met, size);
+        vec_free(&stack);
+    }
 }
 
 TEST(clocks_that_do_not_fit_fail_all_members)
@@ -97,7 +124,7 @@ TEST(clocks_that_do_not_fit_fail_all_members)
 }
 
 /* Runs `script` in each rank, with $0 as catscope-mpi. */
-static struct run run_ranks(const char *script)
+static struct run run_ranks(const char *count, const char *script)
 {
     const char *program = built("catscope-mpi");
     setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 1);
@@ -105,16 +132,17 @@ static struct run run_ranks(const char *script)
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 1);
     setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 1);
     setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 1);
-    return run_program(WORDS("mpirun", "-n", "3", "sh", "-c", script, program), slice_of(""));
+    return run_program(WORDS("mpirun", "-n", count, "sh", "-c", script, program), slice_of(""));
 }
 
+/* With six, the tree has two levels. */
 TEST(mpi_ranks_give_the_same_store)
 {
     write_ranks();
-    const struct run run = run_ranks("exec \"$0\" import -o team rank?.json");
+    const struct run run = run_ranks("6", "exec \"$0\" import -o team rank?.json rank?.json");
     ck_assert_msg(run.status == 0, "%s", run.err);
-    assert_contains(run.err, "on 3 ranks");
-    output_of(catscope("import", "-j1", "-o", "one", RANK_FILES));
+    assert_contains(run.err, "on 6 ranks");
+    output_of(catscope("import", "-j1", "-o", "one", RANK_FILES, RANK_FILES));
     assert_same_stores("one", "team");
 }
 
@@ -134,9 +162,9 @@ TEST(an_mpi_rank_that_fails_is_heard_and_nothing_is_left)
     write_ranks();
     /* The last rank's node does not see the folder that the others write to. */
     ck_assert(mkdir("out", 0777) == 0 && mkdir("elsewhere", 0777) == 0);
-    const struct run run =
-        run_ranks("here=$PWD; test \"${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\" = 2 && cd elsewhere; "
-                  "exec \"$0\" import -o out/team \"$here\"/rank?.json");
+    const struct run run = run_ranks(
+        "3", "here=$PWD; test \"${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\" = 2 && cd elsewhere; "
+             "exec \"$0\" import -o out/team \"$here\"/rank?.json");
     ck_assert_int_ne(run.status, 0);
     assert_contains(run.err, "cannot create out/.team.part-2");
     ck_assert(rmdir("out") == 0);

@@ -79,10 +79,10 @@ TEST(the_name_of_a_host_stays_text)
         assert_lacks(shown[at], "\x1b");
 }
 
-TEST(the_buffers_of_ranks_are_told_apart_and_follow_the_choice_of_tracks)
+TEST(the_buffers_of_ranks_share_a_row_and_follow_the_choice_of_tracks)
 {
     forge_job(3, 0, false);
-    assert_contains(screen("1", "logs"), "3 buffers by size");
+    assert_contains(screen("1G", "logs"), "on 3 ranks: 2.0 GiB each");
     const char *one = screen("1:track rank:2<Enter>G", "logs");
     assert_contains(one, "1 buffer by size");
     assert_contains(line_with(one, ">"), ">r2 ");

@@ -12,6 +12,7 @@
 #include "tui/commands/command.h"
 #include "tui/commands/output.h"
 #include "tui/commands/replay.h"
+#include "views/data/rankings.h"
 
 /* A store is not a text stream, so it is not in the registry, and has no write(). */
 static const struct export_format store_export = {
@@ -129,8 +130,9 @@ static bool write_store(const struct invocation *invocation, struct store *store
 {
     const char *path = invocation->output.path;
     const progress_function progress = inputs_begin_writing();
-    const bool written = store_slice_write(store, query->range, path, invocation->output.replace,
-                                           &(struct import_request){.progress = progress}, error);
+    const bool written = store_slice_write(
+        store, query->range, path, invocation->output.replace,
+        &(struct import_request){.progress = progress, .rank = rankings_write}, error);
     inputs_end_writing();
     if (written)
         tell("wrote %s (%s)", path, number_size(folder_size(path)).text);

@@ -14,6 +14,7 @@
 #include "tui/commands/command.h"
 #include "tui/commands/progress_bar.h"
 #include "tui/commands/stop_signals.h"
+#include "views/data/rankings.h"
 
 static volatile sig_atomic_t stop_signal;
 
@@ -32,6 +33,7 @@ bool inputs_request(const struct arguments *arguments, size_t first, struct impo
         return error_set(error, "give a trace or a store to read");
     const char *align = arguments_value(arguments, OPTION_ALIGN);
     *request = (struct import_request){
+        .rank = rankings_write,
         .paths = arguments->operands.items + first,
         .path_count = arguments->operands.count - first,
         .format = arguments_value(arguments, OPTION_FORMAT),

@@ -371,6 +371,7 @@ void explorer_act(struct explorer *explorer, enum action action)
 {
     if (action == ACTION_NONE || act_anywhere(explorer, action))
         return;
+    pane_use(explorer->active);
     if (explorer->pager.open)
         pager_act(&explorer->pager, action);
     else if (!act_on_frame(explorer, action) && !pane_act(explorer->active, action))
@@ -394,6 +395,12 @@ static bool is_jump(enum action action)
     return action >= ACTION_TIMELINE && action <= ACTION_PREVIOUS_PANE;
 }
 
+static void click(struct explorer *explorer, key_press key)
+{
+    pane_use(explorer->active);
+    explorer_click(explorer, key_click_column(key), key_click_row(key));
+}
+
 void explorer_press(struct explorer *explorer, key_press key)
 {
     const enum action bound = keymap_action(explorer->keymap, explorer->active->type->action, key);
@@ -413,7 +420,7 @@ void explorer_press(struct explorer *explorer, key_press key)
     else if (pending)
         explorer_use_mark(explorer, pending, key);
     else if (key & PRESS_CLICK)
-        explorer_click(explorer, key_click_column(key), key_click_row(key));
+        click(explorer, key);
     else
         explorer_act(explorer, bound);
     explorer_update_beside(explorer);

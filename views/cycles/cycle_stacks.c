@@ -6,6 +6,7 @@
 #include "store/evidence.h"
 #include "store/quirks.h"
 #include "views/cycles/gather.h"
+#include "views/data/rankings.h"
 #include "views/text/labels.h"
 
 const char *const cycle_stack_grouping_names[] = {
@@ -251,6 +252,54 @@ static void explain_absence(struct gatherer *gatherer)
                               "estimate.");
 }
 
+static void gather_stored(struct gatherer *gatherer)
+{
+    const struct model *model = gatherer->model;
+    struct cycle_stacks *stacks = gatherer->stacks;
+    stacks->scheme.unit =
+        label_printf("%s", model_string(model, model->overview.rankings.stack_unit));
+    bytes_append_string(&stacks->notes, model_string(model, model->overview.rankings.stack_notes));
+    stacks->has_estimated_waits = model->overview.rankings.has_estimated_waits;
+    struct map part_of_name = {0};
+    model_each (const struct track_part, stored, &model->track_parts) {
+        if (stored->track) {
+            gather(gatherer, stored->track, 0, map_get(&part_of_name, stored->name),
+                   stored->amount);
+        } else if (!stacks->rows.count) {
+            const size_t part = scheme_part(&stacks->scheme, model_string(model, stored->name));
+            stacks->scheme.unknown[part] = stored->amount == UNKNOWN;
+            map_set(&part_of_name, stored->name, part);
+        }
+    }
+    map_free(&part_of_name);
+}
+
+void cycle_stacks_write_rankings(struct store_writer *writer, struct rankings *rankings)
+{
+    const enum cycle_stack_basis basis = cycle_stacks_basis(store_writer_model(writer));
+    if (basis != BASIS_TIMED && basis != BASIS_SAMPLED)
+        return;
+    struct cycle_stacks stacks =
+        cycle_stacks_compute(store_writer_store(writer), &QUERY_EVERYTHING, STACKS_BY_TRACK);
+    const struct cycle_stack_scheme *scheme = &stacks.scheme;
+    VEC(struct track_part) parts = {0};
+    for (size_t part = 0; part < scheme->count; part++)
+        vec_push(&parts,
+                 (struct track_part){0, store_writer_string(writer, slice_of(scheme->names[part])),
+                                     scheme->unknown[part] ? UNKNOWN : stacks.all.parts[part]});
+    vec_each (const struct cycle_stack_row, row, &stacks.rows)
+        for (size_t part = 0; part < scheme->count; part++)
+            if (row->stack.parts[part])
+                vec_push(&parts, (struct track_part){row->track, parts.items[part].name,
+                                                     row->stack.parts[part]});
+    store_writer_put_table(writer, TABLE_TRACK_PARTS, parts.items, parts.count);
+    rankings->stack_unit = store_writer_string(writer, slice_of(scheme->unit.text));
+    rankings->stack_notes = store_writer_string(writer, bytes_slice(&stacks.notes));
+    rankings->has_estimated_waits = stacks.has_estimated_waits;
+    vec_free(&parts);
+    cycle_stacks_free(&stacks);
+}
+
 struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query *query,
                                          enum cycle_stack_grouping grouping)
 {
@@ -264,7 +313,9 @@ struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query
         .scheme.basis = cycle_stacks_basis(model),
         .all = {.name = label_printf("all"), .parts = NEW_ARRAY(uint64_t, MAX_PARTS)},
     };
-    struct context_activity *context_activities = context_activities_of(model);
+    const bool is_stored =
+        rankings_answer(model, query) && model->track_parts.count && grouping <= STACKS_BY_PROCESS;
+    struct context_activity *context_activities = is_stored ? NULL : context_activities_of(model);
     struct gatherer gatherer = {
         .store = store,
         .model = model,
@@ -275,7 +326,7 @@ struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query
         .in_scope = query->scope_sites ? mark_scope(model, query->scope_sites) : NULL,
         .own_scopes = NEW_ARRAY(context_id, model->contexts.count),
     };
-    gatherers[stacks.scheme.basis](&gatherer);
+    (is_stored ? gather_stored : gatherers[stacks.scheme.basis])(&gatherer);
     name_rows(&gatherer);
     vec_sort_with(&stacks.rows, compare_rows, &gatherer);
     map_free(&gatherer.row_of_key);

@@ -2,6 +2,7 @@
 #ifndef VIEWS_CYCLES_CYCLE_STACKS_H
 #define VIEWS_CYCLES_CYCLE_STACKS_H
 
+#include "store/writer.h"
 #include "views/cycles/cycle_stack.h"
 #include "views/data/cores.h"
 #include "views/data/query.h"
@@ -56,6 +57,9 @@ bool cycle_stacks_check_latencies(const struct model *model, const struct latenc
 struct cycle_stacks cycle_stacks_compute(struct store *store, const struct query *query,
                                          enum cycle_stack_grouping grouping);
 void cycle_stacks_free(struct cycle_stacks *stacks);
+
+/* Stores those of the whole run by track, where they come from times or samples. */
+void cycle_stacks_write_rankings(struct store_writer *writer, struct rankings *rankings);
 
 /*
  * The row of the scope whose work is spread least evenly over `threads`: it keeps the others

@@ -61,7 +61,7 @@ void gather_counted(struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     const string_id event = stated_parts_event(model);
-    const string_id instructions = model_find_string(model, slice_of(STATED_INSTRUCTIONS_EVENT));
+    const string_id instructions = model_find_event(model, slice_of(STATED_INSTRUCTIONS_EVENT));
     gatherer->stacks->scheme.unit =
         label_printf("%s", model_string(model, event) + strlen(STATED_PARTS_EVENT));
     size_t *part_of_site = list_parts(gatherer, event);

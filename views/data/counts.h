@@ -42,6 +42,19 @@ static inline process_id buffer_process(const struct model *model, buffer_id buf
     return model_space(model, model_buffer(model, buffer)->space)->process;
 }
 
+/* The ids among which the buffers of a process lie. */
+static inline struct buffer_range process_buffers(const struct model *model, process_id process)
+{
+    struct buffer_range all = {UINT32_MAX, 0};
+    model_each (const struct space, space, &model->spaces) {
+        if (space->process == process && space->end_buffer) {
+            const struct buffer_range own = model_buffers_of(model, (space_id)space_row);
+            all = (struct buffer_range){MIN(all.first, own.first), MAX(all.end, own.end)};
+        }
+    }
+    return all;
+}
+
 /* The bytes of a footprint's series at a position. It has no item while nothing is live. */
 static inline uint64_t level_at(struct series *series, position at)
 {

@@ -136,7 +136,7 @@ bool query_add_tracks(struct query *query, const struct model *model, const char
 bool query_set_event(struct query *query, const struct model *model, const char *name,
                      struct error *error)
 {
-    const string_id wanted = model_find_string(model, slice_of(name));
+    const string_id wanted = model_find_event(model, slice_of(name));
     struct map listed = {0};
     struct bytes names = {0};
     model_each (const struct sample_total, total, &model->sample_totals) {

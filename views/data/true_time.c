@@ -17,7 +17,7 @@ struct true_time true_time_of(const struct model *model)
 {
     if (!trace_has_probes_in_its_times(model))
         return (struct true_time){.share = 1};
-    const string_id event = model_find_string(model, slice_of(LINE_TIME_EVENT));
+    const string_id event = model_find_event(model, slice_of(LINE_TIME_EVENT));
     uint64_t samples = 0;
     double own = 0;
     double all = 0;

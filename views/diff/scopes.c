@@ -25,7 +25,7 @@ static void compare_samples(struct diff *diff, string_id events[SIDE_COUNT])
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
         const struct model *model = diff->models[side];
         uint64_t weight = 0;
-        events[side] = model_find_string(model, name);
+        events[side] = model_find_event(model, name);
         model_each (const struct sample_total, total, &model->sample_totals)
             if (total->event == events[side])
                 weight = count_add(weight, total->weight);

@@ -6,7 +6,7 @@ uint32_t tree_add(struct tree *tree, uint32_t parent, bool collapsed)
 {
     const uint32_t node = (uint32_t)tree->nodes.count;
     const uint32_t depth = parent == TREE_NONE ? 0 : tree->nodes.items[parent].depth + 1;
-    vec_push(&tree->nodes, (struct tree_node){parent, node + 1, depth, collapsed});
+    vec_push(&tree->nodes, (struct tree_node){parent, node + 1, depth, collapsed, false});
     return node;
 }
 

@@ -14,6 +14,7 @@ struct tree_node {
     uint32_t end;    /* its descendants are the nodes after it and before this one */
     uint32_t depth;
     bool collapsed;
+    bool has_unread; /* children, which the pane has not added */
 };
 
 /* A zeroed one is empty. */
@@ -33,7 +34,7 @@ void tree_list_rows(struct tree *tree);
 
 static inline bool tree_is_leaf(const struct tree *tree, uint32_t node)
 {
-    return tree->nodes.items[node].end == node + 1;
+    return tree->nodes.items[node].end == node + 1 && !tree->nodes.items[node].has_unread;
 }
 
 /* The row that shows a node: its own, or that of the ancestor that hides it. */

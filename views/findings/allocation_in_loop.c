@@ -209,8 +209,9 @@ static void examine(struct rule_context *rule_context)
 {
     const size_t first = rule_context->findings.count;
     const struct model *model = rule_context->model;
-    const bool loops = shows_loops(model);
-    for (buffer_id id = 1; id < model->buffers.count; id++) {
+    const bool loops = rule_context->buffers.count && shows_loops(model);
+    for (size_t at = 0; at < rule_context->buffers.count; at++) {
+        const buffer_id id = rule_context->buffers.items[at];
         const struct buffer *buffer = model_buffer(model, id);
         if (buffer->kind != BUFFER_ALLOCATED || (buffer->minor && !rule_context->all) ||
             model_space(model, buffer->space)->kind == SPACE_STACK ||

@@ -2,10 +2,79 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "views/data/counts.h"
 #include "views/findings/bundle.h"
 #include "views/findings/rule.h"
 #include "views/findings/traffic.h"
 #include "views/reports/profile.h"
+
+/* The ranks of a job mostly have the same buffers, so a wide one is judged by its largest. */
+enum {
+    MOST_BUFFERS = 1 << 16,
+    BUFFERS_OF_WIDE_JOB = 1 << 13
+};
+
+static int compare_peaks(const void *a, const void *b, void *state)
+{
+    const struct model *const *model = state;
+    const space_id left = *(const space_id *)a;
+    const space_id right = *(const space_id *)b;
+    return FIRST_ORDER(
+        count_compare_descending(model_space(*model, left)->peak, model_space(*model, right)->peak),
+        COMPARE(left, right));
+}
+
+static bool *examined_processes(const struct model *model)
+{
+    VEC(space_id) spaces = {0};
+    for (space_id id = 1; id < model->spaces.count; id++)
+        vec_push(&spaces, id);
+    vec_sort_with(&spaces, compare_peaks, &model);
+    bool *is_examined = NEW_ARRAY(bool, model->processes.count);
+    size_t buffers = 0;
+    vec_each (const space_id, id, &spaces) {
+        const struct buffer_range range = model_buffers_of(model, *id);
+        is_examined[model_space(model, *id)->process] |=
+            model->buffers.count <= MOST_BUFFERS || buffers < BUFFERS_OF_WIDE_JOB;
+        buffers += range.end - MIN(range.first, range.end);
+    }
+    vec_free(&spaces);
+    return is_examined;
+}
+
+struct label findings_coverage(const struct model *model)
+{
+    bool *is_examined = examined_processes(model);
+    size_t examined = 0;
+    bool left_out = false;
+    model_each (const struct space, space, &model->spaces)
+        left_out = left_out || (space->end_buffer && !is_examined[space->process]);
+    for (process_id id = 0; id < model->processes.count; id++)
+        examined += is_examined[id];
+    free(is_examined);
+    return left_out ? label_printf("Buffers were examined on the %s with the highest peaks.",
+                                   number_counted(examined, "process", "processes").text)
+                    : (struct label){""};
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const buffer_id *)a, *(const buffer_id *)b);
+}
+
+static void choose_buffers(struct rule_context *rule_context)
+{
+    const struct model *model = rule_context->model;
+    bool *is_examined = examined_processes(model);
+    model_each (const struct space, space, &model->spaces) {
+        const struct buffer_range range = model_buffers_of(model, (space_id)space_row);
+        for (buffer_id id = range.first; is_examined[space->process] && id < range.end; id++)
+            if (model_buffer(model, id)->space == space_row)
+                vec_push(&rule_context->buffers, id);
+    }
+    vec_sort(&rule_context->buffers, compare_ids);
+    free(is_examined);
+}
 
 static struct buffer_use *gather_uses(const struct model *model)
 {
@@ -22,11 +91,12 @@ static struct buffer_use *gather_uses(const struct model *model)
     return uses;
 }
 
-static bool misses_many_uses(const struct model *model)
+static bool misses_many_uses(const struct rule_context *rule_context)
 {
     size_t allocated = 0;
     size_t untouched = 0;
-    model_each (const struct buffer, buffer, &model->buffers) {
+    vec_each (const buffer_id, id, &rule_context->buffers) {
+        const struct buffer *buffer = model_buffer(rule_context->model, *id);
         if (buffer->kind != BUFFER_ALLOCATED || !evidence_skips_accesses(buffer->access_evidence))
             continue;
         allocated++;
@@ -37,10 +107,10 @@ static bool misses_many_uses(const struct model *model)
 
 static void apply_rules(struct rule_context *rule_context)
 {
-    for (buffer_id buffer = 1; buffer < rule_context->model->buffers.count; buffer++) {
-        if (!rule_context_may_lower_peak(rule_context, buffer))
+    vec_each (const buffer_id, buffer, &rule_context->buffers) {
+        if (!rule_context_may_lower_peak(rule_context, *buffer))
             continue;
-        struct lifetime lifetime = lifetime_read(rule_context->store, buffer);
+        struct lifetime lifetime = lifetime_read(rule_context->store, *buffer);
         for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
             if (rule_of(kind)->examine_lifetime)
                 rule_of(kind)->examine_lifetime(rule_context, &lifetime);
@@ -184,18 +254,20 @@ finding_list findings_compute(struct store *store, bool all)
         .model = model,
         .all = all,
         .uses = gather_uses(model),
-        .misses_many_uses = misses_many_uses(model),
         .totals = {[GAIN_PEAK_BYTES] = model_space(model, model->overview.peak_space)->peak,
                    [GAIN_TRAFFIC_BYTES] = traffic_total(model),
                    [GAIN_TIME] =
                        true_time_shrink(&true_time, model_time(model, model->overview.end)),
                    [GAIN_ALLOCATIONS] = model->overview.allocations},
     };
+    choose_buffers(&rule_context);
+    rule_context.misses_many_uses = misses_many_uses(&rule_context);
     apply_rules(&rule_context);
     joint_fixes_group(&rule_context);
     rank(&rule_context);
     free(rule_context.uses);
     free(rule_context.true_times);
+    vec_free(&rule_context.buffers);
     return rule_context.findings;
 }
 

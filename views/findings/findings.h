@@ -94,6 +94,9 @@ typedef VEC(struct finding) finding_list;
 finding_list findings_compute(struct store *store, bool all);
 void findings_free(finding_list *findings);
 
+/* Says which processes the rules examine, where a job is too wide for all; else it is empty. */
+struct label findings_coverage(const struct model *model);
+
 /* The names that reports use: "late-free", "peak_bytes", and "exact" or "hint". */
 const char *finding_kind_name(enum finding_kind kind);
 const char *gain_unit_name(enum gain_unit unit);

@@ -243,6 +243,8 @@ static void add(struct rule_context *rule_context, const struct candidate *candi
 
 static void examine(struct rule_context *rule_context)
 {
+    if (rule_context->model->patterns.count <= 1)
+        return;
     candidate_list candidates = find_candidates(rule_context);
     uint32_t *pairs_of = NEW_ARRAY(uint32_t, rule_context->model->contexts.count);
     vec_each (struct candidate, candidate, &candidates) {

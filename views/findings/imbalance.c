@@ -244,7 +244,8 @@ static void examine(struct rule_context *rule_context)
         }
         merge(&wait_site->delays.items[map_get(&row_of_late, key) - 1], delay);
     }
-    struct context_activity *context_activities = context_activities_of(model);
+    struct context_activity *context_activities =
+        model->delays.count ? context_activities_of(model) : NULL;
     vec_each (struct wait_site, wait_site, &wait_sites) {
         examine_wait_site(rule_context, context_activities, wait_site);
         vec_free(&wait_site->delays);

@@ -53,7 +53,7 @@ static void examine_accesses(struct rule_context *rule_context,
 static void examine(struct rule_context *rule_context)
 {
     loop_accesses_list list = traffic_wasteful_accesses(rule_context, CLASS_INDIRECT);
-    struct loop_traffic *loops = sum_by_loop(rule_context->model);
+    struct loop_traffic *loops = list.count ? sum_by_loop(rule_context->model) : NULL;
     vec_each (const struct loop_accesses, accesses, &list)
         examine_accesses(rule_context, accesses, &loops[accesses->loop]);
     free(loops);

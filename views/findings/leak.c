@@ -7,8 +7,8 @@ static bool shows_the_end(const struct model *model)
 {
     if (trace_is_cut(model) || !trace_counts_every_allocation(model))
         return false;
-    model_each (const struct buffer, buffer, &model->buffers)
-        if (buffer->kind == BUFFER_HELD_BEFORE)
+    model_each (const struct buffer_group, group, &model->buffer_groups)
+        if (group->all.kind == BUFFER_HELD_BEFORE)
             return false;
     model_each (const struct space, space, &model->spaces)
         if (space->kind == SPACE_DEVICE)
@@ -94,7 +94,8 @@ static void examine(struct rule_context *rule_context)
     const struct model *model = rule_context->model;
     if (!shows_the_end(model))
         return;
-    for (buffer_id id = 1; id < model->buffers.count; id++) {
+    for (size_t at = 0; at < rule_context->buffers.count; at++) {
+        const buffer_id id = rule_context->buffers.items[at];
         const struct buffer *buffer = model_buffer(model, id);
         if (buffer->live_at_end && !buffer->output && rule_context_may_lower_peak(rule_context, id))
             examine_leftover(rule_context, id);

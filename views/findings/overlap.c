@@ -142,7 +142,7 @@ static void add(struct rule_context *rule_context, const struct work *work)
 static void examine(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
-    bool *communicates = find_communication(model);
+    bool *communicates = model->overlap_windows.count ? find_communication(model) : NULL;
     model_each (const struct overlap_window, window, &model->overlap_windows) {
         struct work work = {.store = rule_context->store,
                             .model = model,

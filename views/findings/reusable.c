@@ -100,9 +100,9 @@ static void add_pair(struct rule_context *rule_context, const struct candidate *
 static void examine(struct rule_context *rule_context)
 {
     candidate_list candidates = {0};
-    for (buffer_id id = 1; id < rule_context->model->buffers.count; id++)
-        if (may_share(rule_context, id))
-            add_candidate(rule_context, id, &candidates);
+    vec_each (const buffer_id, id, &rule_context->buffers)
+        if (may_share(rule_context, *id))
+            add_candidate(rule_context, *id, &candidates);
     vec_sort(&candidates, compare_candidates);
     candidates.count = MIN(candidates.count, (size_t)MOST_CANDIDATES);
 

@@ -26,6 +26,7 @@ struct rule_context {
     struct store *store;
     const struct model *model;
     bool all;
+    VEC(buffer_id) buffers;  /* those to examine, ascending */
     struct buffer_use *uses; /* by buffer */
     uint64_t totals[GAIN_UNIT_COUNT];
     bool misses_many_uses; /* the source skips accesses, and that makes many buffers look unused */

@@ -45,9 +45,9 @@ uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern
 uint64_t traffic_total(const struct model *model)
 {
     uint64_t total = 0;
-    model_each (const struct buffer, buffer, &model->buffers)
-        if (!buffer->minor)
-            total = count_add(total, count_add(buffer->read_bytes, buffer->written_bytes));
+    model_each (const struct buffer_group, group, &model->buffer_groups)
+        if (!group->all.minor)
+            total = count_add(total, count_add(group->all.read_bytes, group->all.written_bytes));
     model_each (const struct pattern, pattern, &model->patterns)
         if (!model_buffer(model, pattern->buffer)->minor)
             total = count_add(total, traffic_wasted(model, pattern));

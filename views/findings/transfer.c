@@ -201,6 +201,11 @@ static void add(struct rule_context *rule_context, const struct tally *tally)
 static void examine(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
+    bool has_streams = false;
+    model_each (const struct track, track, &model->tracks)
+        has_streams = has_streams || track->kind == TRACK_STREAM;
+    if (!has_streams)
+        return;
     bool *copies = NEW_ARRAY(bool, model->contexts.count);
     bool shows_kernels = false;
     for (context_id id = 1; id < model->contexts.count; id++) {

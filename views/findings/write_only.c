@@ -4,8 +4,8 @@
 
 static bool declares_outputs(const struct model *model)
 {
-    model_each (const struct buffer, buffer, &model->buffers)
-        if (buffer->output)
+    model_each (const struct buffer_group, group, &model->buffer_groups)
+        if (group->all.output)
             return true;
     return false;
 }

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "base/signal_name.h"
+#include "views/data/counts.h"
 
 enum {
     /* An idle process logs every 1.1 s, and a record waits up to 0.5 s to be written. */
@@ -294,7 +295,8 @@ live_buffer_list exits_live_buffers(const struct model *model, process_id proces
 {
     live_buffer_list live_buffers = {0};
     struct map row_of_place = {0};
-    for (buffer_id id = 1; id < model->buffers.count; id++) {
+    const struct buffer_range range = process_buffers(model, process);
+    for (buffer_id id = range.first; id < range.end; id++) {
         const struct buffer *buffer = model_buffer(model, id);
         if (model_space(model, buffer->space)->process != process || !buffer->live_at_end ||
             buffer->live_at_end == UNKNOWN)

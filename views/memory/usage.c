@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "store/evidence.h"
+#include "views/data/rankings.h"
 #include "views/memory/exits.h"
 #include "views/text/labels.h"
 
@@ -211,8 +212,19 @@ static int compare_usage(const void *a, const void *b)
     return strverscmp(left->name.text, right->name.text);
 }
 
-usage_list usage_compute(struct store *store, const struct query *query,
-                         enum usage_grouping grouping)
+static void recall_peaks(const struct model *model, enum usage_grouping grouping, usage_list *rows)
+{
+    size_t at = grouping == USAGE_BY_HOST ? model->overview.rankings.rank_peaks : 0;
+    vec_each (struct usage, usage, rows) {
+        const struct usage_peak *stored = model_usage_peak(model, at++);
+        usage->peak = stored->tracked;
+        usage->peak_at = stored->tracked_at;
+        usage->resident = stored->resident;
+    }
+}
+
+static usage_list list_unsorted(struct store *store, const struct query *query,
+                                enum usage_grouping grouping)
 {
     const struct model *model = store_model(store);
     bool *is_chosen = query_processes(query, model);
@@ -227,17 +239,41 @@ usage_list usage_compute(struct store *store, const struct query *query,
         add_limits(&gathering);
         count_ranks(&gathering);
     }
-    vec_each (struct usage, usage, &gathering.rows)
-        find_peaks(model, query, usage);
+    if (rankings_answer(model, query) && grouping != USAGE_BY_DEVICE)
+        recall_peaks(model, grouping, &gathering.rows);
+    else
+        vec_each (struct usage, usage, &gathering.rows)
+            find_peaks(model, query, usage);
     if (!query_is_ranged(query))
         add_high_water_marks(&gathering);
-    vec_sort(&gathering.rows, compare_usage);
 
     map_free(&gathering.row_of_key);
     free(gathering.row_of_process);
     free(gathering.ends);
     free(is_chosen);
     return gathering.rows;
+}
+
+usage_list usage_compute(struct store *store, const struct query *query,
+                         enum usage_grouping grouping)
+{
+    usage_list rows = list_unsorted(store, query, grouping);
+    vec_sort(&rows, compare_usage);
+    return rows;
+}
+
+void usage_write_rankings(struct store_writer *writer, struct rankings *rankings)
+{
+    VEC(struct usage_peak) peaks = {0};
+    for (enum usage_grouping grouping = USAGE_BY_RANK; grouping <= USAGE_BY_HOST; grouping++) {
+        rankings->rank_peaks = (uint32_t)peaks.count;
+        usage_list rows = list_unsorted(store_writer_store(writer), &QUERY_EVERYTHING, grouping);
+        vec_each (const struct usage, usage, &rows)
+            vec_push(&peaks, (struct usage_peak){usage->peak, usage->peak_at, usage->resident});
+        usage_list_free(&rows);
+    }
+    store_writer_put_table(writer, TABLE_USAGE_PEAKS, peaks.items, peaks.count);
+    vec_free(&peaks);
 }
 
 void usage_list_free(usage_list *list)

@@ -3,6 +3,7 @@
 #define VIEWS_MEMORY_USAGE_H
 
 #include "base/number.h"
+#include "store/writer.h"
 #include "views/data/query.h"
 #include "views/memory/level_sum.h"
 
@@ -37,6 +38,9 @@ usage_list usage_compute(struct store *store, const struct query *query,
                          enum usage_grouping grouping);
 
 void usage_list_free(usage_list *list);
+
+/* Stores the peaks of all ranks and hosts over the whole run. */
+void usage_write_rankings(struct store_writer *writer, struct rankings *rankings);
 
 /* The greater of the tracked peak and the peak RSS; 0 if neither is known. */
 uint64_t usage_bytes(const struct usage *usage);

@@ -19,14 +19,17 @@ enum metric {
     BLOCKS,
     READ,
     WRITTEN,
+    RANKS,
+    LEAST,
+    MOST,
     METRIC_COUNT
 };
 
-static const char *const headings[METRIC_COUNT] = {"at peak", "at end", "in all",
-                                                   "blocks",  "read",   "written"};
+static const char *const headings[METRIC_COUNT] = {"at peak", "at end", "in all", "blocks", "read",
+                                                   "written", "ranks",  "min",    "max"};
 
 struct entry {
-    buffer_id buffer;
+    struct buffer_row row;
     uint64_t metrics[METRIC_COUNT]; /* any may be UNKNOWN */
 };
 
@@ -55,20 +58,28 @@ static int compare_entries(const void *a, const void *b, void *context)
     const struct entry *right = b;
     int order = count_compare_descending(left->metrics[list->order], right->metrics[list->order]);
     if (order == 0)
-        order = COMPARE(left->buffer, right->buffer);
+        order = COMPARE(left->row.buffer, right->row.buffer);
     return list->reversed ? -order : order;
 }
 
-static struct entry entry_of(const struct model *model, const struct buffer_row *row)
+static struct label name_of(const struct model *model, const struct buffer_row *row)
 {
-    const struct buffer *buffer = model_buffer(model, row->buffer);
-    return (struct entry){row->buffer,
-                          {[AT_PEAK] = buffer->live_at_peak,
-                           [AT_END] = buffer->live_at_end,
+    return label_short_name(model_string(model, row->name), sizeof(struct label));
+}
+
+static struct entry entry_of(const struct buffer_row *row)
+{
+    const bool spreads = row->least_size != row->most_size;
+    return (struct entry){*row,
+                          {[AT_PEAK] = row->live_at_peak,
+                           [AT_END] = row->live_at_end,
                            [BYTES] = row->bytes,
                            [BLOCKS] = row->allocations,
                            [READ] = row->read_bytes,
-                           [WRITTEN] = row->written_bytes}};
+                           [WRITTEN] = row->written_bytes,
+                           [RANKS] = row->members > 1 ? row->members : UNKNOWN,
+                           [LEAST] = spreads ? row->least_size : UNKNOWN,
+                           [MOST] = spreads ? row->most_size : UNKNOWN}};
 }
 
 static void refresh(struct pane *pane)
@@ -76,13 +87,13 @@ static void refresh(struct pane *pane)
     struct buffer_list *list = pane->state;
     const struct view *view = pane->view;
     const struct query query = view_query(view);
-    buffer_rows rows = buffers_compute(view->store, &query);
+    buffer_rows rows = buffers_compute_groups(view->store, &query);
     list->entries.count = 0;
     memset(list->is_known, 0, sizeof list->is_known);
     vec_each (const struct buffer_row, row, &rows) {
-        if (!pane_shows(pane, label_buffer(view->model, row->buffer).text))
+        if (pane->filter.length && !pane_shows(pane, name_of(view->model, row).text))
             continue;
-        const struct entry entry = entry_of(view->model, row);
+        const struct entry entry = entry_of(row);
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
             list->is_known[metric] |= entry.metrics[metric] != UNKNOWN;
         vec_push(&list->entries, entry);
@@ -93,14 +104,15 @@ static void refresh(struct pane *pane)
     pane->list.count = list->entries.count;
     pane->list.cursor = 0;
     for (size_t row = 0; row < list->entries.count; row++)
-        if (list->entries.items[row].buffer == view->selection.buffer)
+        if (list->entries.items[row].row.group ==
+            model_buffer(view->model, view->selection.buffer)->group)
             pane->list.cursor = row;
 }
 
 static buffer_id buffer_at(const struct pane *pane, size_t row)
 {
     const struct buffer_list *list = pane->state;
-    return list->entries.items[row].buffer;
+    return list->entries.items[row].row.buffer;
 }
 
 static void select_row(struct pane *pane)
@@ -129,8 +141,8 @@ static struct label label_metric(const struct entry *entry, enum metric metric)
 {
     const uint64_t value = entry->metrics[metric];
     if (value == UNKNOWN)
-        return label_printf("?");
-    return metric == BLOCKS ? number_compact(value) : number_size_compact(value);
+        return label_printf(metric >= RANKS ? "" : "?");
+    return metric == BLOCKS || metric == RANKS ? number_compact(value) : number_size_compact(value);
 }
 
 static void draw_entry(const struct pane *pane, size_t row, struct area line)
@@ -145,10 +157,13 @@ static void draw_entry(const struct pane *pane, size_t row, struct area line)
                        label_metric(entry, metric).text);
     int x = columns.x + 2;
     x = draw_within(line, x, 0, line.width - x, list_style(&pane->list, row, COLOUR_PLAIN),
-                    label_tail(label_buffer(model, entry->buffer), line.width - x).text);
-    const struct buffer *buffer = model_buffer(model, entry->buffer);
+                    label_tail(name_of(model, &entry->row), line.width - x).text);
+    const struct buffer *buffer = model_buffer(model, entry->row.buffer);
     if (model->spaces.count > 2)
-        x = draw_text(line, x + 2, 0, COLOUR_FAINT, label_space(model, buffer->space).text);
+        x = draw_text(line, x + 2, 0, COLOUR_FAINT,
+                      entry->row.members > 1
+                          ? model_string(model, model_space(model, buffer->space)->name)
+                          : label_space(model, buffer->space).text);
     const struct label scope = label_scope(model, model_context(model, buffer->context)->site);
     if (buffer->context && strcmp(scope.text, model_string(model, buffer->name)) != 0)
         draw_within(line, x + 2, 0, line.width - x - 2, COLOUR_FAINT, scope.text);
@@ -171,6 +186,12 @@ static void describe(struct pane *pane, struct status *status)
     const struct view *view = pane->view;
     const buffer_id id = buffer_at(pane, pane->list.cursor);
     details_append_buffer_line(view->model, id, view->utf8, &status->lines[0]);
+    buffer_row_append_spread(
+        view->model,
+        &((const struct buffer_list *)pane->state)->entries.items[pane->list.cursor].row,
+        &status->lines[1]);
+    if (status->lines[1].length)
+        bytes_append_string(&status->lines[1], "; in ");
     details_append_stack(view->model, model_buffer(view->model, id)->context, view->utf8,
                          status->width, &status->lines[1]);
 }
@@ -198,7 +219,10 @@ static bool act(struct pane *pane, enum action action)
 
 static bool row_matches(struct pane *pane, size_t row, const char *pattern)
 {
-    return text_matches(label_buffer(pane->view->model, buffer_at(pane, row)).text, pattern);
+    return text_matches(name_of(pane->view->model,
+                                &((const struct buffer_list *)pane->state)->entries.items[row].row)
+                            .text,
+                        pattern);
 }
 
 static const struct key_hint hints[] = {
@@ -215,7 +239,9 @@ const struct pane_type buffers_pane = {
     .action = ACTION_BUFFERS,
     .title = "Buffers",
     .legend = "Each buffer's bytes at the peak of its space and at the end of the trace, the bytes "
-              "and blocks that it allocates within the range, and the bytes read and written.",
+              "and blocks that it allocates within the range, and the bytes read and written. A "
+              "buffer that several ranks have is one row, which adds them up and gives its least "
+              "and greatest size.",
     .hints = hints,
     .state_size = sizeof(struct buffer_list),
     .needs_rows = true,

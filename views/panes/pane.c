@@ -44,6 +44,16 @@ void pane_refresh(struct pane *pane)
         pane->type->refresh(pane);
 }
 
+void pane_use(struct pane *pane)
+{
+    pane->view->was_used = true;
+    const size_t cursor = pane->list.cursor;
+    if (pane->is_partial) {
+        pane_refresh(pane);
+        pane->list.cursor = MIN(cursor, MAX(pane->list.count, 1) - 1);
+    }
+}
+
 void pane_close(struct pane *pane)
 {
     if (pane->state && pane->type->close)

@@ -41,6 +41,7 @@ struct view {
     struct latencies latencies; /* for estimated cycle stacks */
     bool show_all;
     bool is_following;    /* the store has only the statuses of a job, and is replaced as it runs */
+    bool was_used;        /* the user has done more than go from one first screen to another */
     struct bytes message; /* shown until the next key */
     enum action wanted_pane; /* set by an action, to show the selection in another pane */
 };
@@ -60,6 +61,7 @@ struct pane {
     struct view *view;
     struct list list;
     struct tree *tree; /* set by a pane whose rows are those of a collapsible tree */
+    bool is_partial;   /* it has read only its first rows, since the view was not yet used */
     struct bytes filter;
     void *state; /* the type's own */
 };
@@ -72,6 +74,9 @@ bool pane_has_selection(const struct pane *pane);
 
 /* Lists the rows of an open pane again. */
 void pane_refresh(struct pane *pane);
+
+/* Notes that the view is used, and has a partial pane list all its rows. */
+void pane_use(struct pane *pane);
 
 /* Takes a pane that is not open. The filter stays, for when it is opened again. */
 void pane_close(struct pane *pane);

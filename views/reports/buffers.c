@@ -4,13 +4,14 @@
 
 #include "base/alloc.h"
 #include "store/evidence.h"
+#include "store/rows.h"
 #include "views/data/counts.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
 
-struct buffer_row buffer_totals(const struct model *model, buffer_id id)
+static struct buffer_row row_of(const struct model *model, buffer_id id,
+                                const struct buffer *buffer)
 {
-    const struct buffer *buffer = model_buffer(model, id);
     const enum evidence evidence = buffer->access_evidence;
     const bool is_allocated = buffer->kind == BUFFER_ALLOCATED;
     const bool has_counts = evidence_has_events(evidence);
@@ -19,6 +20,9 @@ struct buffer_row buffer_totals(const struct model *model, buffer_id id)
     const bool has_ratio = is_allocated && buffer->life_time && trace_shows_use(model);
     return (struct buffer_row){
         .buffer = id,
+        .shown = id,
+        .group = buffer->group,
+        .name = buffer->name,
         .minor = buffer->minor,
         .allocations = is_allocated ? buffer->allocations : UNKNOWN,
         .bytes = buffer->bytes,
@@ -27,9 +31,20 @@ struct buffer_row buffer_totals(const struct model *model, buffer_id id)
         .read_bytes = has_bytes ? buffer->read_bytes : UNKNOWN,
         .written_bytes = has_bytes ? buffer->written_bytes : UNKNOWN,
         .live_bytes = UNKNOWN,
+        .live_at_peak = buffer->live_at_peak,
+        .live_at_end = buffer->live_at_end,
+        .members = 1,
+        .least_size = buffer_size(buffer),
+        .most_size = buffer_size(buffer),
+        .total_size = buffer_size(buffer),
         .use_ratio =
             has_ratio ? 100.0 * (double)buffer->used_time / (double)buffer->life_time : NAN,
     };
+}
+
+struct buffer_row buffer_totals(const struct model *model, buffer_id id)
+{
+    return row_of(model, id, model_buffer(model, id));
 }
 
 static void restart(uint64_t *count)
@@ -78,9 +93,10 @@ static void count_allocations(struct store *store, struct interval range, struct
 }
 
 /* Returns whether the buffer is live or used at any time in the range. */
-static bool narrow_to(struct store *store, struct interval range, struct buffer_row *row)
+static bool narrow_to(struct store *store, struct interval range, const struct buffer *buffer,
+                      struct buffer_row *row)
 {
-    if (model_buffer(store_model(store), row->buffer)->kind == BUFFER_ALLOCATED)
+    if (buffer->kind == BUFFER_ALLOCATED)
         count_allocations(store, range, row);
     row->use_ratio = NAN;
     struct series live = store_series(store, SERIES_BUFFER_LIVE, row->buffer, 0);
@@ -89,10 +105,10 @@ static bool narrow_to(struct store *store, struct interval range, struct buffer_
     return count_accesses(store, range, row) || is_live;
 }
 
-static uint64_t live_bytes(struct store *store, const struct query *query, buffer_id id)
+static uint64_t live_bytes(struct store *store, const struct query *query, buffer_id id,
+                           const struct buffer *buffer)
 {
     const struct model *model = store_model(store);
-    const struct buffer *buffer = model_buffer(model, id);
     if (query->live_at == LIVE_AT_END)
         return buffer->live_at_end;
     /* Each space has its own peak; the trace's peak is that of the highest space. */
@@ -112,32 +128,134 @@ static int compare_rows(const void *a, const void *b)
         count_compare_descending(left->bytes, right->bytes), COMPARE(left->buffer, right->buffer));
 }
 
-buffer_rows buffers_compute(struct store *store, const struct query *query)
+/* The runtime's own blocks stay in, so that the rows add up to the summary's totals. */
+static bool is_listed(const struct query *query, const struct buffer *buffer)
+{
+    return !buffer->minor || buffer->kind == BUFFER_ALLOCATED || query->all;
+}
+
+static bool choose_row(struct store *store, const struct query *query, buffer_id id,
+                       const struct buffer *buffer, struct buffer_row *row)
+{
+    *row = row_of(store_model(store), id, buffer);
+    if (!is_listed(query, buffer) ||
+        (query_is_ranged(query) && !narrow_to(store, query->range, buffer, row)))
+        return false;
+    if (query->live_at != LIVE_NOT_ASKED)
+        row->live_bytes = live_bytes(store, query, id, buffer);
+    if (row->live_bytes && buffer_is_unsized(buffer))
+        row->live_bytes = UNKNOWN;
+    return row->live_bytes != 0;
+}
+
+static void add_member(struct buffer_row *group, const struct buffer_row *member)
+{
+    uint64_t *const sums[] = {&group->allocations, &group->bytes,        &group->reads,
+                              &group->writes,      &group->read_bytes,   &group->written_bytes,
+                              &group->live_bytes,  &group->live_at_peak, &group->live_at_end,
+                              &group->total_size};
+    const uint64_t added[] = {member->allocations, member->bytes,        member->reads,
+                              member->writes,      member->read_bytes,   member->written_bytes,
+                              member->live_bytes,  member->live_at_peak, member->live_at_end,
+                              member->total_size};
+    for (size_t at = 0; at < COUNT_OF(sums); at++)
+        *sums[at] = count_add(*sums[at], added[at]);
+    group->members++;
+    group->buffer = member->most_size > group->most_size ? member->buffer : group->buffer;
+    group->shown = group->buffer;
+    group->least_size = MIN(group->least_size, member->least_size);
+    group->most_size = MAX(group->most_size, member->most_size);
+    group->use_ratio = NAN;
+}
+
+/* It reads only the buffers of the chosen processes, and keeps none of them. */
+static buffer_rows scan_buffers(struct store *store, const struct query *query, bool in_groups)
 {
     const struct model *model = store_model(store);
+    const bool only_highest = query->live_at == LIVE_AT_PEAK && !query->tracks;
     bool *is_chosen = query_processes(query, model);
+    struct map row_of_group = {0};
     buffer_rows rows = {0};
-    for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer *buffer = model_buffer(model, id);
-        struct buffer_row row = buffer_totals(model, id);
-        /* The runtime's own blocks stay in, so that the rows add up to the summary's totals. */
-        if ((buffer->minor && buffer->kind != BUFFER_ALLOCATED && !query->all) ||
-            !is_chosen[buffer_process(model, id)] ||
-            (query_is_ranged(query) && !narrow_to(store, query->range, &row)))
+    for (space_id space = 1; space < model->spaces.count && !store_is_stopped(store); space++) {
+        if (!is_chosen[model_space(model, space)->process] ||
+            (only_highest && space != model->overview.peak_space))
             continue;
-        if (query->live_at != LIVE_NOT_ASKED)
-            row.live_bytes = live_bytes(store, query, id);
-        if (row.live_bytes && buffer_is_unsized(buffer))
-            row.live_bytes = UNKNOWN;
-        if (row.live_bytes)
+        const struct buffer_range range = model_buffers_of(model, space);
+        for (buffer_id id = range.first; id < range.end; id++) {
+            struct buffer buffer;
+            struct buffer_row row;
+            model_read_row(model, TABLE_BUFFERS, id, &buffer);
+            if (buffer.space != space || !choose_row(store, query, id, &buffer, &row))
+                continue;
+            const uint64_t earlier = map_get(&row_of_group, row.group);
+            if (earlier && earlier <= rows.count) {
+                add_member(&rows.items[earlier - 1], &row);
+                continue;
+            }
             vec_push(&rows, row);
+            if (in_groups)
+                map_set(&row_of_group, row.group, rows.count);
+        }
     }
     free(is_chosen);
+    map_free(&row_of_group);
     vec_sort(&rows, compare_rows);
     return rows;
 }
 
+buffer_rows buffers_compute(struct store *store, const struct query *query)
+{
+    return scan_buffers(store, query, false);
+}
+
+buffer_rows buffers_compute_groups(struct store *store, const struct query *query)
+{
+    if (query->tracks || query_is_ranged(query) || query->live_at != LIVE_NOT_ASKED)
+        return scan_buffers(store, query, true);
+    const struct model *model = store_model(store);
+    buffer_rows rows = {0};
+    for (buffer_group_id id = 1; id < model->buffer_groups.count; id++) {
+        const struct buffer_group *group = model_buffer_group(model, id);
+        struct buffer_row row = row_of(model, group->largest, &group->all);
+        row.group = id;
+        row.members = group->members;
+        row.least_size = group->least_size;
+        row.most_size = group->most_size;
+        row.total_size = group->total_size;
+        if (is_listed(query, &group->all))
+            vec_push(&rows, row);
+    }
+    vec_sort(&rows, compare_rows);
+    return rows;
+}
+
+static uint64_t mean_size(const struct buffer_row *row)
+{
+    return row->total_size == UNKNOWN ? UNKNOWN : row->total_size / MAX(row->members, 1U);
+}
+
+void buffer_row_append_spread(const struct model *model, const struct buffer_row *row,
+                              struct bytes *out)
+{
+    if (row->members < 2)
+        return;
+    const process_id process = buffer_process(model, row->buffer);
+    bytes_printf(out, "on %s %s: %s", number_grouped(row->members).text,
+                 model_process(model, process)->rank == UNKNOWN ? "processes" : "ranks",
+                 number_size(row->least_size).text);
+    if (row->least_size == row->most_size)
+        bytes_append_string(out, " each");
+    else
+        bytes_printf(out, " to %s, mean %s, most on %s", number_size(row->most_size).text,
+                     number_size(mean_size(row)).text, label_process(model, process).text);
+}
+
 /* The report */
+
+enum {
+    BY_RANK,
+    BY_BUFFER
+};
 
 enum {
     NAME,
@@ -158,7 +276,12 @@ enum {
     INPUT,
     OUTPUT,
     CONDITIONAL,
-    FORMULA
+    FORMULA,
+    RANKS,
+    LEAST,
+    MEAN,
+    MOST,
+    LARGEST_RANK
 };
 
 static const struct column columns[] = {
@@ -181,6 +304,11 @@ static const struct column columns[] = {
     [OUTPUT] = {"output", NULL, COLUMN_FLAG},
     [CONDITIONAL] = {"conditional", NULL, COLUMN_FLAG},
     [FORMULA] = {"formula", "bytes each", COLUMN_TEXT},
+    [RANKS] = {"ranks", "ranks", COLUMN_AMOUNT},
+    [LEAST] = {"min_bytes", "min", COLUMN_BYTES},
+    [MEAN] = {"mean_bytes", "mean", COLUMN_BYTES},
+    [MOST] = {"max_bytes", "max", COLUMN_BYTES},
+    [LARGEST_RANK] = {"max_rank", "on rank", COLUMN_NUMBER},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -214,13 +342,21 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[OUTPUT] = value_flag(buffer->output);
     values[CONDITIONAL] = value_flag(buffer->conditional);
     values[FORMULA] = value_string(model, place->formula);
+    values[RANKS] = value_number(row->members);
+    values[LEAST] = value_number(row->least_size);
+    values[MEAN] = value_number(mean_size(row));
+    values[MOST] = value_number(row->most_size);
+    values[LARGEST_RANK] = values[RANK];
 }
 
 static void build(struct store *store, const struct query *query, struct table *table)
 {
     const struct model *model = table->model;
-    const buffer_rows rows = buffers_compute(store, query);
-    table_set_columns(table, columns, COUNT_OF(columns));
+    const bool in_groups = query->grouping == BY_BUFFER;
+    const buffer_rows rows = (in_groups ? buffers_compute_groups : buffers_compute)(store, query);
+    table_set_columns(table, columns, in_groups ? COUNT_OF(columns) : RANKS);
+    if (in_groups)
+        table->columns[RANK].key = NULL;
     if (query->live_at == LIVE_NOT_ASKED)
         table->columns[LIVE_BYTES].key = NULL;
     if (!trace_is_static(model))
@@ -248,5 +384,6 @@ const struct report buffers_report = {
     .name = "buffers",
     .description = "the size, traffic and use of each buffer",
     .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS | ACCEPTS_LIVE_AT,
+    .groupings = WORDS([BY_RANK] = "rank", [BY_BUFFER] = "buffer"),
     .build = build,
 };

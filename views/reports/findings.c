@@ -129,6 +129,7 @@ static void build(struct store *store, const struct query *query, struct table *
     if (findings.count == 0)
         report_note(table, query->all ? "No findings."
                                       : "No findings. --all adds small and doubtful ones.");
+    report_note(table, null_if_empty(findings_coverage(table->model).text));
     report_note(table, label_missing_accesses(table->model));
 }
 

@@ -8,6 +8,7 @@
 #include "store/quirks.h"
 #include "views/data/branches.h"
 #include "views/data/counts.h"
+#include "views/data/rankings.h"
 #include "views/data/true_time.h"
 
 struct profiler {
@@ -34,6 +35,8 @@ bool site_is_asleep(const struct model *model, const struct site *site)
 
 string_id profile_commonest_event(const struct model *model)
 {
+    if (rankings_answer(model, &QUERY_EVERYTHING))
+        return model->overview.rankings.commonest_event;
     struct map counts = {0};
     string_id commonest = 0;
     model_each (const struct sample_total, total, &model->sample_totals) {
@@ -59,6 +62,7 @@ static bool *find_outermost(const struct model *model)
     return outermost;
 }
 
+/* Of scopes, this leaves out the map to the rows: the contexts have the same times. */
 static void sum_from_tables(const struct profiler *profiler, struct sums *sums)
 {
     const struct model *model = profiler->model;
@@ -68,7 +72,8 @@ static void sum_from_tables(const struct profiler *profiler, struct sums *sums)
     for (context_id id = 1; !profiler->event && id < model->contexts.count; id++) {
         const struct context *context = model_context(model, id);
         if (context->calls)
-            sums_add(sums, (struct sum){id, context->calls, context->time, context->iterations});
+            vec_push(&sums->rows,
+                     (struct sum){id, context->calls, context->time, context->iterations});
     }
 }
 
@@ -120,7 +125,9 @@ static context_id timed_ancestor(const struct model *model, const struct sums *s
     context_id above = model_context(model, context)->parent;
     for (; above; above = model_context(model, above)->parent) {
         const uint64_t row = map_get(&sums->row_of_context, above);
-        if (row && sums->rows.items[row - 1].amount != UNKNOWN)
+        const struct context *whole = model_context(model, above);
+        if (sums->row_of_context.count ? row && sums->rows.items[row - 1].amount != UNKNOWN
+                                       : whole->calls && whole->time != UNKNOWN)
             break;
     }
     return above;
@@ -270,7 +277,7 @@ void profile_sort_by_self(struct profile *profile)
 static struct map find_stated_calls(const struct profiler *profiler)
 {
     struct profiler of_calls = *profiler;
-    of_calls.event = model_find_string(profiler->model, slice_of(CALLS_EVENT));
+    of_calls.event = model_find_event(profiler->model, slice_of(CALLS_EVENT));
     struct sums sums = {0};
     for (track_id track = 1; of_calls.event && track < profiler->model->tracks.count; track++)
         if (query_has_track(profiler->query, track))
@@ -284,7 +291,8 @@ static struct map find_stated_calls(const struct profiler *profiler)
     return calls;
 }
 
-static void collect_rows(const struct profiler *profiler, struct profile *profile)
+/* Leaves a row zeroed if its site has no part in the profile. */
+static void finish_rows(const struct profiler *profiler, struct profile *profile)
 {
     struct map stated_calls = find_stated_calls(profiler);
     double *shares = branch_shares(profiler->model);
@@ -292,6 +300,7 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
     for (site_id id = 1; id < profiler->model->sites.count; id++) {
         const struct site *site = model_site(profiler->model, id);
         struct profile_row row = profiler->rows[id];
+        profiler->rows[id] = (struct profile_row){0};
         if ((!row.calls && !row.inclusive_samples) ||
             (site->kind == SITE_ASYNC && !profiler->query->all))
             continue;
@@ -311,11 +320,13 @@ static void collect_rows(const struct profiler *profiler, struct profile *profil
             row.calls = UNKNOWN;
         if (!profile->ranks || row.inclusive == UNKNOWN)
             row.least = row.mean = row.most = row.slowest_rank = UNKNOWN;
-        vec_push(&profile->rows, row);
+        profiler->rows[id] = row;
     }
     free(shares);
     map_free(&stated_calls);
-    vec_sort(&profile->rows, compare_inclusive);
+    profile->rows.items = profiler->rows;
+    profile->rows.items[0] = (struct profile_row){0};
+    profile->rows.count = profile->rows.capacity = profiler->model->sites.count;
 }
 
 string_id profile_event(const struct model *model, const struct query *query)
@@ -362,7 +373,7 @@ bool profile_has_side_times(const struct model *model, const struct query *query
 struct query profile_query_of_lines(const struct model *model, const struct query *query)
 {
     struct query of_lines = *query;
-    of_lines.event = query->event ? 0 : model_find_string(model, slice_of(LINE_TIME_EVENT));
+    of_lines.event = query->event ? 0 : model_find_event(model, slice_of(LINE_TIME_EVENT));
     return of_lines;
 }
 
@@ -379,7 +390,7 @@ static void add_side_times(const struct profiler *profiler)
     free(sampled);
 }
 
-struct profile profile_compute(struct store *store, const struct query *query, bool by_rank)
+struct profile profile_by_site(struct store *store, const struct query *query, bool by_rank)
 {
     const struct model *model = store_model(store);
     struct profile profile = {.event = profile_event(model, query)};
@@ -404,9 +415,38 @@ struct profile profile_compute(struct store *store, const struct query *query, b
     }
     if (profile_has_side_times(model, query))
         add_side_times(&profiler);
-    collect_rows(&profiler, &profile);
+    finish_rows(&profiler, &profile);
     vec_free(&tracks);
     free(profiler.outermost);
-    free(profiler.rows);
     return profile;
+}
+
+struct profile profile_compute(struct store *store, const struct query *query, bool by_rank)
+{
+    struct profile profile = profile_by_site(store, query, by_rank);
+    size_t kept = 0;
+    vec_each (const struct profile_row, row, &profile.rows)
+        if (row->site)
+            profile.rows.items[kept++] = *row;
+    profile.rows.count = kept;
+    vec_sort(&profile.rows, compare_inclusive);
+    return profile;
+}
+
+void profile_find_hottest(const struct profile *by_site, struct rankings *rankings)
+{
+    const struct profile_row *rows = by_site->rows.items;
+    site_id *hottest = rankings->hottest;
+    rankings->event = by_site->event;
+    vec_each (const struct profile_row, row, &by_site->rows) {
+        if (row->ranks_last || row->timed_self == 0 || row->timed_self == UNKNOWN)
+            continue;
+        rankings->self = count_add(rankings->self, row->timed_self);
+        size_t at = HOTTEST_SITES;
+        for (; at > 0 && rows[hottest[at - 1]].timed_self < row->timed_self; at--)
+            if (at < HOTTEST_SITES)
+                hottest[at] = hottest[at - 1];
+        if (at < HOTTEST_SITES)
+            hottest[at] = row->site;
+    }
 }

@@ -4,35 +4,6 @@
 
 #include "views/data/query.h"
 
-/* Any value may be UNKNOWN. For samples, `inclusive` and `self` are weights, which may be calls. */
-struct profile_row {
-    site_id site;
-    bool ranks_last;  /* a collector's total, an async span or sleep: not the program's work */
-    bool is_estimate; /* its times rest on samples */
-    uint64_t calls;
-    uint64_t inclusive; /* recursion counts once */
-    uint64_t self;
-    /*
-     * The same, counting only known times. A scope in a folded loop may have none, which makes the
-     * two above UNKNOWN. Here it counts as 0, and its time stays with the nearest timed scope
-     * around it.
-     */
-    uint64_t timed_inclusive;
-    uint64_t timed_self;
-    uint64_t iterations;
-    uint64_t samples; /* with this site as their leaf */
-    uint64_t inclusive_samples;
-    /* Of `inclusive`, over the ranks. */
-    uint64_t least;
-    uint64_t mean;
-    uint64_t most;
-    uint64_t slowest_rank;
-    /* Processor time in nanoseconds, if profile_has_side_times(); only from profile_compute(). */
-    uint64_t time;
-    uint64_t self_time;
-    double share; /* see branch_shares(); only from profile_compute() */
-};
-
 struct profile {
     VEC(struct profile_row) rows; /* the highest `inclusive` first; the caller frees them */
     string_id event;              /* the sampled event; 0 if it measures scopes */
@@ -66,6 +37,12 @@ struct profile profile_compute(struct store *store, const struct query *query, b
  * that do not apply, such as the samples of a scope, are 0.
  */
 struct profile_row *profile_by_context(struct store *store, const struct query *query);
+
+/* profile_compute() with a row for each site, by id. One that has no part in it is zeroed. */
+struct profile profile_by_site(struct store *store, const struct query *query, bool by_rank);
+
+/* Fills in `event`, `self` and `hottest`, which start at 0, from such a profile. */
+void profile_find_hottest(const struct profile *by_site, struct rankings *rankings);
 
 /* Sorts the rows by `timed_self` instead. */
 void profile_sort_by_self(struct profile *profile);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "store/evidence.h"
 #include "store/quirks.h"
+#include "views/data/rankings.h"
 #include "views/findings/bundle.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/resident.h"
@@ -15,7 +16,7 @@
 #include "views/text/labels.h"
 
 enum {
-    LISTED = 5,
+    LISTED = HOTTEST_SITES,
     LISTED_WITH_FINDINGS = 3, /* of each list, so that all fit one screen */
     LISTED_WITH_EXITS = 2,
     LISTED_COUNTERS = 8,
@@ -211,21 +212,24 @@ static void describe_sleep(struct page *page, const struct model *model,
 static void describe_time(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
-    struct profile profile = profile_compute(store, &QUERY_EVERYTHING, false);
-    profile_sort_by_self(&profile);
-    double total = 0;
-    vec_each (const struct profile_row, row, &profile.rows)
-        total += row->ranks_last || row->timed_self == UNKNOWN ? 0 : (double)row->timed_self;
+    const bool is_stored = rankings_answer(model, &QUERY_EVERYTHING);
+    struct rankings rankings = is_stored ? model->overview.rankings : (struct rankings){0};
+    struct profile profile = {.event = rankings.event};
+    if (!is_stored) {
+        profile = profile_by_site(store, &QUERY_EVERYTHING, false);
+        profile_find_hottest(&profile, &rankings);
+    }
+    const double total = (double)rankings.self;
 
     const bool timed = trace_has_real_time(model) && !profile.event;
     page->heading = timed ? "time" : "work";
     if (total > 0)
         add_work_heading(page, model, profile.event);
-    for (size_t at = 0; at < MIN(profile.rows.count, page->listed); at++) {
-        const struct profile_row *row = &profile.rows.items[at];
+    for (size_t at = 0; at < page->listed && rankings.hottest[at]; at++) {
+        const site_id site = rankings.hottest[at];
+        const struct profile_row *row =
+            is_stored ? model_profile_row(model, site) : &profile.rows.items[site];
         const uint64_t self = row->timed_self;
-        if (row->ranks_last || self == 0 || self == UNKNOWN)
-            break;
         const uint64_t count = profile.event && !trace_counts_calls(model) ? row->samples : self;
         add_entry(page, 100 * (double)self / total,
                   (timed ? number_duration(self) : number_grouped(count)).text,

@@ -23,9 +23,8 @@ static struct buffer old_buffer(const struct slicer *slicer, buffer_id id)
 static void find_peak(const struct slicer *slicer, space_id id, struct space *space)
 {
     struct playback *playback = playback_open(slicer->source, slicer->range);
-    const struct space *old = model_space(slicer->old, id);
-    for (buffer_id buffer = old->first_buffer;
-         buffer < MIN(old->end_buffer, slicer->old->buffers.count); buffer++)
+    const struct buffer_range range = model_buffers_of(slicer->old, id);
+    for (buffer_id buffer = range.first; buffer < range.end; buffer++)
         if (old_buffer(slicer, buffer).space == id)
             playback_add(playback, buffer, false);
     space->peak = UNKNOWN;

@@ -9,16 +9,38 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { SITES = 4, SLOTS = 3000, STEPS = 4000 };
+enum {
+    SITES = 4,
+    SLOTS = 3000,
+    STEPS = 4000
+};
 
-static struct { long count, bytes, live, at_peak; } sites[SITES];
-static struct { void *block; long size; int site; } slots[SLOTS];
+static struct {
+    long count, bytes, live, at_peak;
+} sites[SITES];
+static struct {
+    void *block;
+    long size;
+    int site;
+} slots[SLOTS];
 static long live, peak, writes;
 
-static void site0(int at, long size) { slots[at].block = malloc(size); }
-static void site1(int at, long size) { slots[at].block = malloc(size); }
-static void site2(int at, long size) { slots[at].block = calloc(size, 1); }
-static void site3(int at, long size) { slots[at].block = aligned_alloc(16, size); }
+static void site0(int at, long size)
+{
+    slots[at].block = malloc(size);
+}
+static void site1(int at, long size)
+{
+    slots[at].block = malloc(size);
+}
+static void site2(int at, long size)
+{
+    slots[at].block = calloc(size, 1);
+}
+static void site3(int at, long size)
+{
+    slots[at].block = aligned_alloc(16, size);
+}
 
 static void account(int site, long old_size, long size)
 {
@@ -78,8 +100,10 @@ int main(int count, char **words)
     }
     printf("{\"peak\": %ld, \"writes\": %ld, \"rows\": [", peak, writes);
     for (int at = 0; at < SITES; at++)
-        printf("%s{\"function\": \"site%d\", \"count\": %ld, \"bytes\": %ld, \"at_peak\": %ld, \"at_end\": %ld}",
-               at ? ", " : "", at, sites[at].count, sites[at].bytes, sites[at].at_peak, sites[at].live);
+        printf("%s{\"function\": \"site%d\", \"count\": %ld, \"bytes\": %ld, \"at_peak\": %ld, "
+               "\"at_end\": %ld}",
+               at ? ", " : "", at, sites[at].count, sites[at].bytes, sites[at].at_peak,
+               sites[at].live);
     puts("]}");
     fflush(stdout);
     while (count > 4)

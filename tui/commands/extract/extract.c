@@ -13,6 +13,7 @@
 #include "tui/commands/command.h"
 #include "tui/commands/extract/compile_commands.h"
 #include "tui/commands/installed.h"
+#include "views/data/rankings.h"
 
 struct extraction {
     const struct arguments *arguments;
@@ -158,6 +159,7 @@ static bool import_trace(const struct extraction *job, const char *store,
 {
     const char *trace = job->trace;
     const struct import_request request = {
+        .rank = rankings_write,
         .paths = &trace,
         .path_count = 1,
         .title = path_base(job->arguments->operands.items[0]),

@@ -15,6 +15,7 @@
 #include "tui/commands/record/calls.h"
 #include "tui/commands/record/child.h"
 #include "tui/commands/record/live.h"
+#include "views/data/rankings.h"
 
 struct plan {
     const struct record_mode *mode; /* NULL until the program has been looked at */
@@ -222,6 +223,7 @@ static bool make_store(const struct recording *recording, const char *path, stru
         return error_set(error, "%s wrote no log", recording->program.path);
     const char *trace = recording->trace ? recording->trace : recording->logs;
     const struct import_request request = {
+        .rank = rankings_write,
         .paths = &trace,
         .path_count = 1,
         .title = path_base(recording->program.path),

@@ -215,6 +215,9 @@ static void open_pane(struct pane *pane)
     struct findings_view *list = pane->state;
     list->pane = pane;
     list->model = pane->view->model;
+    const struct label coverage = findings_coverage(list->model);
+    if (coverage.text[0])
+        view_say(pane->view, "%s", coverage.text);
 }
 
 static void close_pane(struct pane *pane)

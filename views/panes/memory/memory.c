@@ -125,7 +125,8 @@ static const struct usage *selected_usage(const struct pane *pane)
 static buffer_id largest_at_peak(const struct model *model, space_id space)
 {
     buffer_id largest = 0;
-    for (buffer_id id = 1; id < model->buffers.count; id++) {
+    const struct buffer_range range = model_buffers_of(model, space);
+    for (buffer_id id = range.first; id < range.end; id++) {
         const struct buffer *buffer = model_buffer(model, id);
         if (buffer->space == space && buffer->live_at_peak != UNKNOWN &&
             buffer->live_at_peak > model_buffer(model, largest)->live_at_peak)

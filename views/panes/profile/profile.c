@@ -19,7 +19,6 @@ static void close_pane(struct pane *pane)
 {
     struct call_tree *calls = pane->state;
     vec_free(&calls->flat.rows);
-    map_free(&calls->flat_row_of_site);
     tree_free(&calls->tree);
     vec_free(&calls->nodes);
 }

@@ -2,6 +2,7 @@
 #ifndef VIEWS_PANES_PROFILE_PROFILE_H
 #define VIEWS_PANES_PROFILE_PROFILE_H
 
+#include "store/writer.h"
 #include "views/panes/pane.h"
 #include "views/reports/profile.h"
 
@@ -22,27 +23,10 @@ enum profile_order {
     PROFILE_ORDER_COUNT
 };
 
-/* A time, or the weight of samples. Approximate if some scopes are untimed; see profile_row. */
-struct amount {
-    uint64_t value;
-    bool is_approximate;
-    bool is_estimate;
-};
-
 static inline bool amount_is_known(struct amount amount)
 {
     return amount.value != UNKNOWN && (amount.value || !amount.is_approximate);
 }
-
-/* A site, reached by one path. Bottom-up, its total is that path's part of the root's self. */
-struct call_node {
-    site_id site;
-    context_id context; /* the heaviest of those that it merges */
-    bool ranks_last;
-    struct amount total;
-    struct amount self;
-    uint64_t calls; /* or samples; may be UNKNOWN */
-};
 
 struct call_tree {
     struct pane *pane;
@@ -51,9 +35,8 @@ struct call_tree {
     enum profile_order order;
     bool reversed;
 
-    struct profile flat;
-    struct map flat_row_of_site; /* + 1 */
-    uint64_t whole;              /* what percentages are of */
+    struct profile flat; /* by site; without rows while the stored ones serve */
+    uint64_t whole;      /* what percentages are of */
 
     struct tree tree;
     VEC(struct call_node) nodes;
@@ -62,6 +45,9 @@ struct call_tree {
 
 /* Computes the values for the shared range and tracks, and builds the present shape's tree. */
 void call_tree_build(struct call_tree *calls);
+
+/* Computes the whole run's tree and flat profile, and stores them. */
+void call_tree_write_rankings(struct store_writer *writer, struct rankings *rankings);
 
 /* A site's row of the flat profile, or NULL. */
 const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site);

@@ -90,8 +90,8 @@ static void share_selection(struct timeline *timeline)
     if (row->track)
         selection->track = row->track;
     if (row->kind == ROW_BUFFER) {
-        const struct buffer *buffer = model_buffer(model, row->buffer.buffer);
-        selection->buffer = row->buffer.buffer;
+        const struct buffer *buffer = model_buffer(model, row->buffer.shown);
+        selection->buffer = row->buffer.shown;
         selection->buffer_leads = true;
         selection->site = buffer->place;
         if (!timeline->at_peak && model_space(model, buffer->space)->peak != UNKNOWN)
@@ -289,8 +289,8 @@ void timeline_step_event(struct timeline *timeline, bool forward)
     } else if (row->kind == ROW_COUNTER) {
         find_change(timeline, SERIES_COUNTER, row->track, forward, &change);
     } else if (row->kind == ROW_BUFFER) {
-        find_change(timeline, SERIES_BUFFER_LIVE, row->buffer.buffer, forward, &change);
-        find_change(timeline, SERIES_ACCESSES, row->buffer.buffer, forward, &change);
+        find_change(timeline, SERIES_BUFFER_LIVE, row->buffer.shown, forward, &change);
+        find_change(timeline, SERIES_ACCESSES, row->buffer.shown, forward, &change);
     } else {
         find_change(timeline, SERIES_SPACE_LIVE, timeline->space, forward, &change);
     }

@@ -159,11 +159,11 @@ static void describe_buffer(const struct timeline *timeline, const struct buffer
                             struct status *status)
 {
     const struct model *model = timeline->model;
-    const struct buffer *buffer = model_buffer(model, row->buffer);
+    const struct buffer *buffer = model_buffer(model, row->shown);
     struct bytes *line = &status->lines[1];
-    details_append_buffer_line(model, row->buffer, timeline->view->utf8, &status->lines[0]);
+    details_append_buffer_line(model, row->shown, timeline->view->utf8, &status->lines[0]);
 
-    struct series accesses = store_series(timeline->view->store, SERIES_ACCESSES, row->buffer, 0);
+    struct series accesses = store_series(timeline->view->store, SERIES_ACCESSES, row->shown, 0);
     union item item;
     if (series_get(&accesses, series_count_before(&accesses, timeline->cursor), &item) &&
         item.when.start == timeline->cursor) {
@@ -178,13 +178,16 @@ static void describe_buffer(const struct timeline *timeline, const struct buffer
     if (timeline->at_peak)
         bytes_printf(line, "%s live at the peak", number_size(row->live_bytes).text);
     else if (buffer->allocations > 1 &&
-             aggregated_interval_at(timeline->view->store, buffer_process(model, row->buffer),
+             aggregated_interval_at(timeline->view->store, buffer_process(model, row->shown),
                                     timeline->cursor, &(struct interval){0}))
         bytes_append_string(line, "in aggregated iterations here");
     else if (buffer->kind == BUFFER_ALLOCATED)
         bytes_printf(line, "%s live here",
-                     number_size(level_at_cursor(timeline, SERIES_BUFFER_LIVE, row->buffer)).text);
-    if (buffer->context) {
+                     number_size(level_at_cursor(timeline, SERIES_BUFFER_LIVE, row->shown)).text);
+    if (row->members > 1) {
+        bytes_append_string(line, line->length ? "; " : "");
+        buffer_row_append_spread(model, row, line);
+    } else if (buffer->context) {
         bytes_append_string(line, "; allocated in ");
         details_append_stack(model, buffer->context, timeline->view->utf8, status->width, line);
     }
@@ -218,7 +221,7 @@ void timeline_details(struct pane *pane, struct bytes *out)
                          timeline->visit.kind == SERIES_SAMPLES ? NULL : &timeline->visit.span,
                          out);
     else if (row->kind == ROW_BUFFER)
-        details_of_buffer(store, row->buffer.buffer, out);
+        details_of_buffer(store, row->buffer.shown, out);
     if (timeline->view->range.end != UNKNOWN) {
         bytes_append_string(out, out->length ? "\n" : "");
         details_of_range(store, timeline->view->range, out);

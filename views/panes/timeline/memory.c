@@ -218,13 +218,13 @@ static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, s
 void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *row, struct area line,
                           int margin)
 {
-    const struct buffer *buffer = model_buffer(timeline->model, row->buffer);
+    const struct buffer *buffer = model_buffer(timeline->model, row->shown);
     const bool repeated = buffer->allocations > 1 && buffer->allocations != UNKNOWN &&
                           !timeline->at_peak && buffer_size(buffer) == buffer->largest;
     const struct label count = label_printf(" %s%s", view_glyph(timeline->view, GLYPH_TIMES),
                                             number_compact(buffer->allocations).text);
     const int room = margin - SIZE_COLUMNS - 2 - buffer->conditional;
-    const struct label name = label_buffer_within(timeline->model, row->buffer, room);
+    const struct label name = label_buffer_within(timeline->model, row->shown, room);
     int x = draw_within(line, 1, 0, room, buffer->minor ? COLOUR_FAINT : COLOUR_PLAIN, name.text);
     if (buffer->conditional)
         x = draw_text(line, x, 0, COLOUR_BOTH, "?");
@@ -238,7 +238,7 @@ void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *ro
 
     const struct area plot = area_columns(line, margin, line.width);
     if (evidence_has_events(buffer->access_evidence) && timeline->model->patterns.count > 1)
-        draw_uses(timeline, row->buffer, plot);
+        draw_uses(timeline, row->shown, plot);
     else
-        draw_live_bytes(timeline, row->buffer, plot);
+        draw_live_bytes(timeline, row->shown, plot);
 }

@@ -168,10 +168,9 @@ static void add_band_rows(struct timeline *timeline, size_t index)
         add_track_rows(timeline, tracks[at], index);
 }
 
-static double idle_bytes(const struct model *model, const struct buffer_row *row)
+static double idle_bytes(const struct buffer_row *row)
 {
-    const double size = (double)model_buffer(model, row->buffer)->largest;
-    return isnan(row->use_ratio) ? 0 : size * (100 - row->use_ratio);
+    return isnan(row->use_ratio) ? 0 : (double)row->most_size * (100 - row->use_ratio);
 }
 
 static int compare_buffers(const void *a, const void *b, void *context)
@@ -180,44 +179,61 @@ static int compare_buffers(const void *a, const void *b, void *context)
     const struct model *model = timeline->model;
     const struct buffer_row *left = a;
     const struct buffer_row *right = b;
-    const struct buffer *first = model_buffer(model, left->buffer);
-    const struct buffer *second = model_buffer(model, right->buffer);
     int order = 0;
     if (timeline->order == ORDER_SIZE && timeline->at_peak)
         order = COMPARE(right->live_bytes, left->live_bytes);
     else if (timeline->order == ORDER_SIZE)
-        order = COMPARE(buffer_size(second), buffer_size(first));
+        order = COMPARE(right->most_size, left->most_size);
     else if (timeline->order == ORDER_IDLE)
-        order = COMPARE(idle_bytes(model, right), idle_bytes(model, left));
+        order = COMPARE(idle_bytes(right), idle_bytes(left));
     else if (timeline->order == ORDER_NAME)
-        order = strcmp(model_string(model, first->name), model_string(model, second->name));
+        order = strcmp(model_string(model, left->name), model_string(model, right->name));
     if (order == 0)
-        order = COMPARE(left->buffer, right->buffer);
+        order = COMPARE(left->group, right->group);
     return timeline->reversed ? -order : order;
 }
 
 static buffer_rows chosen_buffers(struct timeline *timeline)
 {
     const struct model *model = timeline->model;
-    const struct query query = view_query(timeline->view);
-    bool *is_chosen = query_processes(&query, model);
-    buffer_rows rows = {0};
-    for (int pass = 0; pass < 2 && rows.count == 0; pass++) {
-        for (buffer_id id = 1; id < model->buffers.count; id++) {
-            const struct buffer *buffer = model_buffer(model, id);
-            struct buffer_row row = buffer_totals(model, id);
-            row.live_bytes = buffer->space == timeline->space ? buffer->live_at_peak : 0;
-            const bool listed = timeline->at_peak ? row.live_bytes > 0
-                                                  : (!buffer->minor || query.all) &&
-                                                        is_chosen[buffer_process(model, id)];
-            if (listed &&
-                (pass == 1 || pane_shows(timeline->pane, model_string(model, buffer->name))))
-                vec_push(&rows, row);
-        }
+    struct query query = view_query(timeline->view);
+    query.range = WHOLE_TRACE;
+    buffer_rows all = timeline->at_peak ? (buffer_rows){0}
+                                        : buffers_compute_groups(timeline->view->store, &query);
+    const struct buffer_range range = model_buffers_of(model, timeline->space);
+    for (buffer_id id = range.first; timeline->at_peak && id < range.end; id++) {
+        struct buffer_row row = buffer_totals(model, id);
+        row.live_bytes = row.live_at_peak;
+        if (model_buffer(model, id)->space == timeline->space && row.live_bytes)
+            vec_push(&all, row);
     }
-    free(is_chosen);
+    buffer_rows rows = {0};
+    for (int pass = 0; pass < 2 && rows.count == 0; pass++)
+        vec_each (const struct buffer_row, row, &all)
+            if ((timeline->at_peak || !row->minor || query.all) &&
+                (pass == 1 || !timeline->pane->filter.length ||
+                 pane_shows(timeline->pane, model_string(model, row->name))))
+                vec_push(&rows, *row);
+    vec_free(&all);
     vec_sort_with(&rows, compare_buffers, timeline);
     return rows;
+}
+
+/* A row that stands for several ranks is drawn as on the rank whose footprint is above it. */
+static void choose_members(const struct timeline *timeline, buffer_rows *rows)
+{
+    const struct model *model = timeline->model;
+    const process_id process = model_space(model, timeline->space)->process;
+    const struct buffer_range range = process_buffers(model, process);
+    struct map member_of_group = {0};
+    for (buffer_id id = range.first;
+         model->buffer_groups.count < model->buffers.count && id < range.end; id++)
+        if (buffer_process(model, id) == process)
+            map_set(&member_of_group, model_buffer(model, id)->group, id);
+    vec_each (struct buffer_row, row, rows)
+        if (row->members > 1 && !timeline->view->tracks && map_get(&member_of_group, row->group))
+            row->shown = (buffer_id)map_get(&member_of_group, row->group);
+    map_free(&member_of_group);
 }
 
 const struct timeline_row *timeline_row(const struct timeline *timeline)
@@ -233,7 +249,7 @@ static int similarity(const struct timeline_row *row, const struct timeline_row 
 {
     if (!wanted->track)
         return (row->kind == wanted->kind) +
-               (row->kind == wanted->kind && row->buffer.buffer == wanted->buffer.buffer);
+               (row->kind == wanted->kind && row->buffer.group == wanted->buffer.group);
     if (row->track == wanted->track)
         return 2 + (row->kind == wanted->kind && row->depth == wanted->depth);
     return row->kind == ROW_BAND && row->band == wanted->band;
@@ -266,6 +282,7 @@ void timeline_list_rows(struct timeline *timeline)
 
     timeline->buffer_heading_row = timeline->rows.count;
     buffer_rows buffers = chosen_buffers(timeline);
+    choose_members(timeline, &buffers);
     timeline->buffer_count = buffers.count;
     if (buffers.count)
         vec_push(&timeline->rows, (struct timeline_row){.kind = ROW_BUFFER_HEADING});
@@ -304,6 +321,10 @@ bool timeline_go_to_buffer(struct timeline *timeline, buffer_id buffer)
         timeline_list_rows(timeline);
     }
     go_to_most_similar(timeline,
-                       &(struct timeline_row){.kind = ROW_BUFFER, .buffer.buffer = buffer});
-    return timeline_row(timeline)->buffer.buffer == buffer;
+                       &(struct timeline_row){.kind = ROW_BUFFER, .buffer.group = wanted->group});
+    if (timeline_row(timeline)->kind != ROW_BUFFER ||
+        timeline_row(timeline)->buffer.group != wanted->group)
+        return false;
+    timeline->rows.items[timeline->pane->list.cursor].buffer.shown = buffer;
+    return true;
 }

@@ -1,6 +1,8 @@
-/* Matches are the visits to matching scopes, in order of time, and then the matching buffers. */
+/* Matches are the visits to matching scopes, in order of time, and then the matching buffers.
+ * Where no name matches, they are the visits with a matching argument. */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/args.h"
 #include "views/panes/timeline/timeline.h"
 
 /* A series that may hold a match. */
@@ -12,8 +14,9 @@ struct searched {
 
 struct scope_search {
     struct timeline *timeline;
-    bool *named;   /* by context */
-    bool *through; /* by context: it or an ancestor is named; used to match samples */
+    bool *named;          /* by context */
+    bool *through;        /* by context: it or an ancestor is named; used to match samples */
+    const char *argument; /* if not NULL, it chooses among the spans and markers instead */
     VEC(struct searched) all;
 };
 
@@ -68,6 +71,37 @@ static const bool *wanted_in(const struct scope_search *search, const struct sea
     return searched->series.kind == SERIES_SAMPLES ? search->through : search->named;
 }
 
+static bool has_argument(const struct scope_search *search, struct series *series, uint64_t index)
+{
+    union item item;
+    return series->kind != SERIES_SAMPLES && series_get(series, index, &item) && item.span.args &&
+           args_match(store_args(search->timeline->view->store, item.span.args), search->argument);
+}
+
+/* Moves `*index` to the nearest match, itself included, or fails. */
+static bool find_match(const struct scope_search *search, const struct searched *searched,
+                       bool forward, uint64_t *index)
+{
+    struct series series = searched->series;
+    if (!search->argument)
+        return series_find_wanted(&series, wanted_in(search, searched), forward, index);
+    while (*index < series.root.count && !has_argument(search, &series, *index))
+        *index = forward ? *index + 1 : *index - 1;
+    return *index < series.root.count;
+}
+
+static uint64_t count_matches(const struct scope_search *search, const struct searched *searched,
+                              uint64_t end)
+{
+    struct series series = searched->series;
+    if (!search->argument)
+        return series_count_wanted(&series, wanted_in(search, searched), end);
+    uint64_t count = 0;
+    for (uint64_t index = 0; index < end; index++)
+        count += has_argument(search, &series, index);
+    return count;
+}
+
 /* Orders the series, to break ties in time. */
 static int compare_series(const struct searched *searched, const struct visit *visit)
 {
@@ -112,8 +146,7 @@ static struct visit nearest_match(const struct scope_search *search, const struc
         uint64_t index = items_before(searched, from);
         if (step == SEARCH_FORWARD && from->found && compare_series(searched, from) == 0)
             index++;
-        if ((!forward && index-- == 0) ||
-            !series_find_wanted(&searched->series, wanted_in(search, searched), forward, &index))
+        if ((!forward && index-- == 0) || !find_match(search, searched, forward, &index))
             continue;
         if (!best.found || (index < items_before(searched, &best)) == forward)
             best = visit_of(search, searched, index);
@@ -128,8 +161,7 @@ static uint64_t matches_before(const struct scope_search *search, const struct v
     uint64_t count = 0;
     vec_each (const struct searched, searched, &search->all) {
         report_progress(search, stage, searched);
-        count += series_count_wanted(&searched->series, wanted_in(search, searched),
-                                     items_before(searched, visit));
+        count += count_matches(search, searched, items_before(searched, visit));
     }
     return count;
 }
@@ -172,7 +204,7 @@ static bool buffer_row_matches(struct pane *pane, size_t index, const char *patt
 {
     const struct timeline *timeline = pane->state;
     const struct timeline_row *row = &timeline->rows.items[index];
-    const string_id name = model_buffer(timeline->model, row->buffer.buffer)->name;
+    const string_id name = row->buffer.name;
     return row->kind == ROW_BUFFER && text_matches(model_string(timeline->model, name), pattern);
 }
 
@@ -182,11 +214,17 @@ struct match timeline_search(struct pane *pane, const char *pattern, enum search
     struct scope_search search = begin_search(timeline, contexts_named(timeline->model, pattern));
     const bool forward = step != SEARCH_BACKWARD;
     const struct visit ends[] = {at_time(0), at_time(UNKNOWN)};
-    const uint64_t visits = matches_before(&search, &ends[1], "Counting matches");
+    uint64_t visits = matches_before(&search, &ends[1], "Counting matches");
 
     size_t row = pane->list.cursor;
     const struct match buffer =
         pane_search_among(pane, buffer_row_matches, timeline->rows.count, pattern, step, &row);
+    if (!visits && !buffer.count && timeline->model->args_chunks.count) {
+        end_search(&search);
+        search = begin_search(timeline, contexts_named(timeline->model, ""));
+        search.argument = pattern;
+        visits = matches_before(&search, &ends[1], "Searching arguments");
+    }
     const bool among_buffers = timeline_row(timeline)->kind == ROW_BUFFER;
     const bool wrapped = step == SEARCH_HERE
                              ? row < pane->list.cursor

@@ -8,17 +8,19 @@
 
 enum {
     FEWEST_TRACK_ROWS = 8,
-    COLUMNS_UNTIL_DRAWN = 60
+    COLUMNS_UNTIL_DRAWN = 60,
+    CONTEXTS_BEFORE_MAIN = 1 << 14
 };
 
 /* Where a run spends long in the dynamic linker, it opens on the program's own `main`. */
 static void start_at_main(struct timeline *timeline)
 {
     const struct model *model = timeline->model;
-    const string_id name = model_find_string(model, slice_of("main"));
-    for (context_id id = 1; name && timeline->tracks.count == 1 && id < model->contexts.count;
-         id++) {
-        if (model_context_site(model, id)->name != name || !timeline_go_to_context(timeline, id, 0))
+    const size_t searched =
+        timeline->tracks.count == 1 ? MIN(model->contexts.count, (size_t)CONTEXTS_BEFORE_MAIN) : 0;
+    for (context_id id = 1; id < searched; id++) {
+        if (strcmp(model_string(model, model_context_site(model, id)->name), "main") != 0 ||
+            !timeline_go_to_context(timeline, id, 0))
             continue;
         if (timeline->visit.kind == SERIES_SPANS && trace_clock_counts_instructions(model))
             timeline->view->window = window_around(timeline->visit.span.when, timeline->bounds);
@@ -114,9 +116,9 @@ static struct interval selected_extent(const struct timeline *timeline)
     if (timeline->visit.found)
         return timeline->visit.span.when;
     struct series series =
-        store_series(timeline->view->store, SERIES_BUFFER_LIVE, row->buffer.buffer, 0);
+        store_series(timeline->view->store, SERIES_BUFFER_LIVE, row->buffer.shown, 0);
     if (series.root.count == 0)
-        series = store_series(timeline->view->store, SERIES_ACCESSES, row->buffer.buffer, 0);
+        series = store_series(timeline->view->store, SERIES_ACCESSES, row->buffer.shown, 0);
     return series.root.count ? (struct interval){series.root.start, series.root.end}
                              : timeline->bounds;
 }
