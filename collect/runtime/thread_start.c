@@ -20,6 +20,16 @@ struct thread_start {
     size_t stack_size;
 };
 
+/*
+ * What threads that have not yet begun are to do. Memory mapped for this would put the next
+ * thread's stack at an address that depends on who runs first.
+ */
+enum {
+    MOST_STARTING = 256
+};
+static struct thread_start starts[MOST_STARTING];
+static atomic_bool is_starting[MOST_STARTING];
+
 static THREAD_LOCAL enum log_thread_role own_role;
 static THREAD_LOCAL enum log_thread_role role_of_next;
 
@@ -55,6 +65,8 @@ void threads_restart_numbers(void)
 {
     own_number = 0;
     last_number = 0;
+    for (size_t slot = 0; slot < MOST_STARTING; slot++)
+        is_starting[slot] = false;
 }
 
 enum log_thread_role threads_own_role(void)
@@ -77,7 +89,7 @@ enum log_thread_role threads_start_as(enum log_thread_role role)
 static void *run_thread(void *state)
 {
     const struct thread_start start = *(struct thread_start *)state;
-    pages_release(state, sizeof start);
+    is_starting[(struct thread_start *)state - starts] = false;
     own_role = start.role;
     own_number = start.number;
     own_stack_size = start.stack_size;
@@ -103,14 +115,17 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
 EXPORTED int pthread_create(pthread_t *restrict handle, const pthread_attr_t *restrict attributes,
                             void *(*routine)(void *argument), void *restrict argument)
 {
-    struct thread_start *start = runtime_is_inside() ? NULL : pages_take(sizeof *start);
-    if (!start)
+    if (runtime_is_inside())
         return NEXT(pthread_create)(handle, attributes, routine, argument);
-    *start = (struct thread_start){routine, argument, role_of_next,
-                                   role_of_next == LOG_THREAD_HELPER ? 0 : ++last_number,
-                                   stack_size_of(attributes)};
-    const int failure = NEXT(pthread_create)(handle, attributes, run_thread, start);
+    size_t slot = 0;
+    while (atomic_exchange(&is_starting[slot], true))
+        if ((slot = (slot + 1) % MOST_STARTING) == 0)
+            syscall(SYS_sched_yield);
+    starts[slot] = (struct thread_start){routine, argument, role_of_next,
+                                         role_of_next == LOG_THREAD_HELPER ? 0 : ++last_number,
+                                         stack_size_of(attributes)};
+    const int failure = NEXT(pthread_create)(handle, attributes, run_thread, &starts[slot]);
     if (failure)
-        pages_release(start, sizeof *start);
+        is_starting[slot] = false;
     return failure;
 }

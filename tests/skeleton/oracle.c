@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "collect/formats/log.h"
 #include "import/recorded/replay/expand.h"
 #include "import/recorded/skeleton/recording.h"
 #include "tests/support/record.h"
@@ -245,7 +246,8 @@ static const char *command_under(const char *folder, const char *tool, const cha
 
 struct agreement assert_trace_is_lackeys(const char *options, const char *arguments)
 {
-    /* Valgrind gives both runs the same addresses. */
+    /* Valgrind gives both runs the same addresses, unless samples map memory at random times. */
+    setenv(LOG_SAMPLE_RATE_VARIABLE, "0", 1);
     const struct run ours = shell(command_under("a", "--under --tool=none", options, arguments));
     const char *lackey = "--unchanged --under --tool=lackey --under --trace-mem=yes "
                          "--under --basic-counts=no --under --log-file=" LACKEY_PIPE;
