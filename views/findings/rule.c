@@ -145,13 +145,6 @@ const char *caveat_about_order(const struct rule_context *rule_context, buffer_i
     return caveat;
 }
 
-context_id innermost_loop(const struct model *model, context_id context)
-{
-    while (context && !context_is_loop(model, context))
-        context = model_context(model, context)->parent;
-    return context;
-}
-
 void flag_enclosing_scopes(const struct model *model, bool *flags)
 {
     for (size_t id = model->contexts.count - 1; id > 0; id--)

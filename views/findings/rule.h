@@ -2,6 +2,7 @@
 #ifndef VIEWS_FINDINGS_RULE_H
 #define VIEWS_FINDINGS_RULE_H
 
+#include "views/data/traffic.h"
 #include "views/data/true_time.h"
 #include "views/findings/findings.h"
 #include "views/findings/lifetime.h"
@@ -94,9 +95,6 @@ static inline bool context_is_loop(const struct model *model, context_id context
 {
     return model_context_site(model, context)->kind == SITE_LOOP;
 }
-
-/* The innermost loop on a stack, or 0. */
-context_id innermost_loop(const struct model *model, context_id context);
 
 /* Takes a flag for each context, and also sets those of all ancestors of a flagged context. */
 void flag_enclosing_scopes(const struct model *model, bool *flags);

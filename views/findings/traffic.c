@@ -1,63 +1,6 @@
 #include "views/findings/traffic.h"
 
 #include "base/map.h"
-#include "base/number.h"
-
-enum {
-    /* Any cache keeps this many lines from one iteration to the next. */
-    FEW_STREAMS = 8
-};
-
-context_id traffic_linear_loop(const struct model *model, const struct pattern *pattern)
-{
-    if (pattern->outer_stride == NO_STRIDE || pattern->outer_stride == 0 ||
-        number_magnitude(pattern->outer_stride) > pattern->covered)
-        return pattern->linear_loop;
-    const context_id own = innermost_loop(model, pattern->context);
-    return innermost_loop(model, model_context(model, own)->parent);
-}
-
-/* Whether a short loop (over x, y, z, say) uses the rest of its lines when next entered. */
-static bool follows_few_streams(const struct model *model, const struct pattern *pattern)
-{
-    const context_id linear = traffic_linear_loop(model, pattern);
-    const uint64_t steps =
-        model_context(model, innermost_loop(model, pattern->context))->iterations;
-    const uint64_t rounds = model_context(model, linear)->iterations;
-    return linear && rounds != UNKNOWN && steps <= count_multiply(rounds, FEW_STREAMS);
-}
-
-uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern)
-{
-    if (!pattern->width || pattern->width >= CACHE_LINE_BYTES || pattern->count == UNKNOWN)
-        return 0;
-    if (pattern->access_class == CLASS_INDIRECT)
-        return count_multiply(pattern->jumps, CACHE_LINE_BYTES - pattern->width);
-    const uint64_t brought = MIN(number_magnitude(pattern->stride), (uint64_t)CACHE_LINE_BYTES);
-    if (pattern->access_class != CLASS_STRIDED || !pattern->covered ||
-        pattern->covered >= brought || follows_few_streams(model, pattern))
-        return 0;
-    /* Access sites that touch other parts of the same line share its waste. */
-    return count_multiply(pattern->count, (brought - pattern->covered) * pattern->width) /
-           pattern->covered;
-}
-
-uint64_t traffic_total(const struct model *model)
-{
-    uint64_t total = 0;
-    model_each (const struct buffer_group, group, &model->buffer_groups)
-        if (!group->all.minor)
-            total = count_add(total, count_add(group->all.read_bytes, group->all.written_bytes));
-    model_each (const struct pattern, pattern, &model->patterns)
-        if (!model_buffer(model, pattern->buffer)->minor)
-            total = count_add(total, traffic_wasted(model, pattern));
-    return total;
-}
-
-site_id traffic_loop_of(const struct model *model, const struct pattern *pattern)
-{
-    return model_context(model, innermost_loop(model, pattern->context))->site;
-}
 
 /* A read and a write of one element bring in its line once, so the greater of the two counts. */
 struct tally {
