@@ -37,6 +37,35 @@ static bool is_off_processor(const struct model *model, const struct site *site)
     return slice_starts_with(slice_of(model_string(model, site->name)), "linux:schedule");
 }
 
+static bool inherits(const struct model *model, context_id id, bool parent_in_library)
+{
+    return parent_in_library || is_off_processor(model, model_context_site(model, id));
+}
+
+struct known_activity activity_of(activity_cache *cache, const struct model *model,
+                                  context_id context)
+{
+    vec_extend(cache, (size_t)context + 1);
+    if (cache->items[context].is_known)
+        return cache->items[context];
+    VEC(context_id) path = {0};
+    for (context_id id = context; id && !cache->items[id].is_known;
+         id = model_context(model, id)->parent)
+        vec_push(&path, id);
+    while (path.count) {
+        const context_id id = path.items[--path.count];
+        const struct known_activity parent = cache->items[model_context(model, id)->parent];
+        const struct context_activity own =
+            inherits(model, id, parent.in_library)
+                ? (struct context_activity){parent.own, .in_library = parent.in_library}
+                : context_activity_of_site(model, model_context_site(model, id));
+        cache->items[id] =
+            (struct known_activity){(uint8_t)own.activity, parent.own, own.in_library, true};
+    }
+    vec_free(&path);
+    return cache->items[context];
+}
+
 static void update_parent(const struct model *model, context_id id,
                           struct context_activity *context_activities)
 {
@@ -64,7 +93,7 @@ struct context_activity *context_activities_of(const struct model *model)
     for (context_id id = 1; id < model->contexts.count; id++) {
         const struct context *context = model_context(model, id);
         const struct context_activity *parent = &context_activities[context->parent];
-        if (parent->in_library || is_off_processor(model, model_context_site(model, id))) {
+        if (inherits(model, id, parent->in_library)) {
             context_activities[id] = (struct context_activity){
                 parent->activity, .call = parent->call, .in_library = parent->in_library};
         } else {

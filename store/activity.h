@@ -66,6 +66,19 @@ struct context_activity {
 /* The activity of each context, by id. The caller frees the result. */
 struct context_activity *context_activities_of(const struct model *model);
 
+struct known_activity {
+    uint8_t own;   /* an enum activity */
+    uint8_t outer; /* that of its parent */
+    bool in_library;
+    bool is_known;
+};
+
+/* The activities of single contexts, worked out as they are asked for. A zeroed one is empty. */
+typedef VEC(struct known_activity) activity_cache;
+
+struct known_activity activity_of(activity_cache *cache, const struct model *model,
+                                  context_id context);
+
 /* The name in reports, which is never changed. */
 const char *activity_name(enum activity activity);
 

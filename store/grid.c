@@ -12,6 +12,7 @@ static enum merge_rule rule_of(enum series_kind kind)
     case SERIES_SPANS:
     case SERIES_MARKERS:
     case SERIES_SAMPLES:
+    case SERIES_WAITS:
         return MERGE_DOMINANT;
     case SERIES_ACCESSES:
     case SERIES_LINKS:
@@ -22,6 +23,28 @@ static enum merge_rule rule_of(enum series_kind kind)
     }
 }
 
+enum stall stall_of(enum activity activity)
+{
+    switch (activity) {
+    case ACTIVITY_COMMUNICATION:
+        return STALL_COMMUNICATION;
+    case ACTIVITY_SYNC:
+        return STALL_SYNC;
+    case ACTIVITY_IO:
+        return STALL_IO;
+    case ACTIVITY_IDLE:
+        return STALL_IDLE;
+    default:
+        return STALL_COUNT;
+    }
+}
+
+/* A damaged tile may hold any number, so this wraps. */
+static inline void add_time(int64_t *sum, uint64_t time)
+{
+    *sum = (int64_t)((uint64_t)*sum + time);
+}
+
 static inline void merge(struct cell *into, const struct cell *from, enum merge_rule rule)
 {
     if (into->flags == 0) {
@@ -29,6 +52,9 @@ static inline void merge(struct cell *into, const struct cell *from, enum merge_
         return;
     }
     into->flags |= from->flags;
+    into->fill += from->fill;
+    for (size_t stall = 0; rule == MERGE_DOMINANT && stall < STALL_COUNT; stall++)
+        add_time(&into->stalls[stall], (uint64_t)from->stalls[stall]);
     if (rule == MERGE_BITS) {
         into->read_bands |= from->read_bands;
         into->write_bands |= from->write_bands;
@@ -49,6 +75,17 @@ struct interval grid_interval(const struct grid *grid, size_t first, size_t end)
                              count_add(grid->start, count_multiply(end, grid->cell_width))};
 }
 
+/* The times of `whole` in a part of its interval, over which they are taken to be spread evenly. */
+static void take_part(struct cell *cell, const struct cell *whole, uint64_t part, uint64_t length)
+{
+    cell->share = MIN(whole->share, part);
+    if (part >= length)
+        return;
+    cell->fill = (uint64_t)((long double)whole->fill * part / length);
+    for (size_t stall = 0; stall < STALL_COUNT; stall++)
+        cell->stalls[stall] = (int64_t)((long double)whole->stalls[stall] * part / length);
+}
+
 void grid_paint_cell(struct grid *grid, enum series_kind kind, struct interval when,
                      struct cell cell)
 {
@@ -59,12 +96,12 @@ void grid_paint_cell(struct grid *grid, enum series_kind kind, struct interval w
         cell.flags &= ~(uint64_t)CELL_STARTS;
 
     const enum merge_rule rule = rule_of(kind);
-    const uint64_t whole_share = cell.share;
+    const struct cell uncut = cell;
     position from = MAX(when.start, whole.start);
     for (size_t at = (from - grid->start) / grid->cell_width; at < grid->count; at++) {
         const position to = MIN(when.end, grid->start + (at + 1) * grid->cell_width);
         if (rule == MERGE_DOMINANT && kind != SERIES_SAMPLES)
-            cell.share = MIN(whole_share, to - from);
+            take_part(&cell, &uncut, to - from, when.end - when.start);
         merge(&grid->cells[at], &cell, rule);
         if (to >= when.end)
             break;
@@ -88,7 +125,17 @@ static uint64_t band_of(const struct access_item *access)
            UINT64_MAX >> (OFFSET_BANDS - 1 - band_at(last, access->block_size));
 }
 
-static inline struct cell cell_of(enum series_kind kind, const union item *item)
+static inline void set_stalls(struct cell *cell, struct known_activity activity)
+{
+    if (activity.own == activity.outer)
+        return;
+    if (stall_of(activity.own) < STALL_COUNT)
+        add_time(&cell->stalls[stall_of(activity.own)], cell->fill);
+    if (stall_of(activity.outer) < STALL_COUNT)
+        add_time(&cell->stalls[stall_of(activity.outer)], 0 - cell->fill);
+}
+
+static inline struct cell cell_of(enum series_kind kind, const union item *item, const struct known_activity *activities)
 {
     struct cell cell = {.flags = CELL_FILLED | CELL_STARTS};
     if (kind == SERIES_SAMPLES) {
@@ -98,15 +145,17 @@ static inline struct cell cell_of(enum series_kind kind, const union item *item)
         *(item->access.write ? &cell.write_bands : &cell.read_bands) = band_of(&item->access);
     } else if (rule_of(kind) == MERGE_DOMINANT) {
         cell.context = item->span.context;
-        cell.share = item->when.end - item->when.start;
+        cell.share = cell.fill = item->when.end - item->when.start;
+        cell.flags |= CELL_MEASURED;
+        if (kind == SERIES_SPANS)
+            set_stalls(&cell, activities[cell.context]);
     } else if (rule_of(kind) == MERGE_EXTREMES) {
         cell.highest = cell.lowest = item->level.value;
     }
     return cell;
 }
 
-void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width,
-                     size_t count)
+void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width, size_t count, const struct known_activity *activities)
 {
     /* Most items lie wholly in the cell where the one before them ended. */
     const enum merge_rule rule = rule_of(kind);
@@ -115,7 +164,7 @@ void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *r
     for (size_t row = 0; row < count; row++) {
         const union item *item = (const union item *)(rows + row * width);
         const struct interval when = item->when;
-        const struct cell cell = cell_of(kind, item);
+        const struct cell cell = cell_of(kind, item, activities);
         if (when.start >= current.start && when.start < current.end && when.end <= current.end) {
             merge(into, &cell, rule);
             continue;

@@ -147,7 +147,7 @@ static bool decode_tile(struct slice rest, struct node *tile)
 
 static bool holds_contexts(enum series_kind kind)
 {
-    return kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES;
+    return kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES || kind == SERIES_WAITS;
 }
 
 static bool tile_is_valid(const struct model *model, enum series_kind kind, const struct node *tile)
@@ -253,6 +253,7 @@ void nodes_close(struct nodes *nodes)
     vec_free(&nodes->slots);
     map_free(&nodes->slot_of_offset);
     bytes_free(&nodes->encoded);
+    vec_free(&nodes->activities);
     pack_close(&nodes->pack);
 }
 

@@ -13,12 +13,14 @@ enum {
     /* And no more rows than this, which bounds the memory that they take on the way. */
     MOST_SUMS = 1 << 17,
     /* Only the comparison of shares matters, so they are rounded to compress. */
-    SHARE_STEPS = 4
+    SHARE_STEPS = 4,
+    /* A screen shows eighths, and a tile's cells are finer than its own. */
+    FILL_STEPS = 64
 };
 
 static bool has_pictures(enum series_kind kind)
 {
-    return kind != SERIES_ALLOCATIONS && kind != SERIES_LINKS && kind != SERIES_WAITS;
+    return kind != SERIES_ALLOCATIONS && kind != SERIES_LINKS;
 }
 
 static bool has_sums(enum series_kind kind)
@@ -41,6 +43,11 @@ static struct grid aligned_grid(struct node_ref extent)
     };
 }
 
+static int64_t round_to(int64_t time, int64_t step)
+{
+    return step ? (time + (time < 0 ? -step : step) / 2) / step * step : time;
+}
+
 static void add_picture(struct nodes *nodes, enum series_kind kind, struct node *tile)
 {
     tile->picture = aligned_grid(tile_extent(&tile->children));
@@ -50,9 +57,14 @@ static void add_picture(struct nodes *nodes, enum series_kind kind, struct node 
         node_forget(nodes, ref);
     }
     const uint64_t step = tile->picture.cell_width / SHARE_STEPS;
-    for (size_t at = 0; kind == SERIES_SPANS && step && at < tile->picture.count; at++) {
+    const int64_t fine_step = (int64_t)(tile->picture.cell_width / FILL_STEPS);
+    const bool has_times = kind == SERIES_SPANS || kind == SERIES_WAITS;
+    for (size_t at = 0; has_times && step && at < tile->picture.count; at++) {
         struct cell *cell = &tile->picture.cells[at];
         cell->share = (cell->share + step - 1) / step * step;
+        cell->fill = (uint64_t)round_to((int64_t)cell->fill, fine_step);
+        for (size_t stall = 0; stall < STALL_COUNT; stall++)
+            cell->stalls[stall] = round_to(cell->stalls[stall], fine_step);
     }
 }
 

@@ -97,6 +97,18 @@ static bool may_overlap(struct node_ref ref, struct interval range)
     return ref.start < range.end && ref.end >= range.start;
 }
 
+/* A picture of format 1 serves only where reading the items would take too long. */
+static bool has_picture_for(const struct series *series, const struct node *tile,
+                            const struct grid *grid)
+{
+    enum {
+        MOST_ITEMS_REPAINTED = 1 << 18
+    };
+    return tile->picture.count && tile->picture.cell_width <= grid->cell_width &&
+           (series->kind != SERIES_SPANS || (tile->picture.cells[0].flags & CELL_MEASURED) ||
+            series->root.count > MOST_ITEMS_REPAINTED);
+}
+
 static void paint_node(const struct series *series, struct node_ref ref, struct grid *grid)
 {
     const struct interval range = grid_interval(grid, 0, grid->count);
@@ -109,9 +121,16 @@ static void paint_node(const struct series *series, struct node_ref ref, struct 
         const bool overlap = series->kind == SERIES_ALLOCATIONS || series->kind == SERIES_ACCESSES;
         const size_t before = overlap ? 0 : rows_before(node, range.start);
         const size_t first = before - (before > 0);
+        const size_t end = rows_before(node, range.end);
+        activity_cache *activities = &series->nodes->activities;
+        for (size_t row = first; series->kind == SERIES_SPANS && row < end; row++) {
+            const context_id context = (context_id)item_in(&node->items, row)->span.context;
+            if (context >= activities->count || !activities->items[context].is_known)
+                activity_of(activities, series->nodes->model, context);
+        }
         grid_paint_rows(grid, series->kind, matrix_row(&node->items, first), node->items.width,
-                        rows_before(node, range.end) - first);
-    } else if (node->picture.count && node->picture.cell_width <= grid->cell_width) {
+                        end - first, activities->items);
+    } else if (has_picture_for(series, node, grid)) {
         for (size_t at = 0; at < node->picture.count; at++)
             if (node->picture.cells[at].flags)
                 grid_paint_cell(grid, series->kind, grid_interval(&node->picture, at, at + 1),

@@ -48,6 +48,17 @@ static void share_block(struct store_writer *store, const struct write_task *tas
         write_shared_block(store, task->key.kind);
 }
 
+static void take_activities(struct nodes *nodes, const struct write_task *task)
+{
+    for (size_t row = 0; task->activities && row < task->items.rows; row++) {
+        const uint64_t context = item_in(&task->items, row)->span.context;
+        if (context >= nodes->activities.count)
+            vec_extend(&nodes->activities, context + 1);
+        nodes->activities.items[context] = task->activities[row];
+    }
+    free(task->activities);
+}
+
 static void run_tasks(void *subject)
 {
     struct store_writer *store = subject;
@@ -56,6 +67,7 @@ static void run_tasks(void *subject)
         if (!task->pyramid) {
             share_block(store, task);
         } else if (task->items.rows) {
+            take_activities(nodes, task);
             pyramid_add_block(nodes, task->pyramid, task->items);
         } else {
             roots_add(&store->store,
@@ -118,6 +130,13 @@ void series_flush(struct store_writer *store)
     roots_flush(&store->store);
 }
 
+void series_set_activity(struct store_writer *store, context_id context,
+                         struct known_activity activity)
+{
+    vec_extend(&store->activities, (size_t)context + 1);
+    store->activities.items[context] = activity;
+}
+
 static void write_block(struct store_writer *store, struct series_writer *series, bool is_last)
 {
     const struct matrix items = {series->words.items, series->words.count / series->width,
@@ -129,7 +148,13 @@ static void write_block(struct store_writer *store, struct series_writer *series
     store->pending_words -= series->words.count;
     series->words.items = NULL;
     vec_free(&series->words);
-    add_task(store, (struct write_task){series->key, series->pyramid, items});
+    struct write_task task = {series->key, series->pyramid, items, NULL};
+    if (series->pyramid && series->key.kind == SERIES_SPANS)
+        task.activities = NEW_ARRAY(struct known_activity, items.rows);
+    for (size_t row = 0; task.activities && row < items.rows; row++)
+        task.activities[row] = activity_of(&store->activities, store->store.nodes.model,
+                                           (context_id)item_in(&items, row)->span.context);
+    add_task(store, task);
 }
 
 /* While memory is short, no series keeps more than its share. */
@@ -166,7 +191,7 @@ void series_finish(struct store_writer *store, struct series_writer *series)
     if (series->words.count)
         write_block(store, series, true);
     if (series->pyramid)
-        add_task(store, (struct write_task){series->key, series->pyramid, {0}});
+        add_task(store, (struct write_task){series->key, series->pyramid, {0}, NULL});
     *series = (struct series_writer){.key = series->key};
     store->open_series--;
 }

@@ -2,6 +2,7 @@
 #ifndef STORE_SERIES_WRITER_H
 #define STORE_SERIES_WRITER_H
 
+#include "store/activity.h"
 #include "store/series.h"
 #include "store/writer.h"
 
@@ -26,5 +27,9 @@ void series_finish(struct store_writer *store, struct series_writer *series);
  */
 void series_begin_background(struct store_writer *store);
 void series_end_background(struct store_writer *store);
+
+/* Zoom tiles need the activity of each span's context. This tells it where the model cannot. */
+void series_set_activity(struct store_writer *store, context_id context,
+                         struct known_activity activity);
 
 #endif

@@ -38,6 +38,7 @@ struct write_task {
     struct series_key key;
     struct pyramid *pyramid;
     struct matrix items;
+    struct known_activity *activities; /* of spans, by row, since a worker may not read the model */
 };
 
 typedef VEC(struct write_task) write_task_list;
@@ -60,6 +61,7 @@ struct store_writer {
 
     size_t pending_words; /* in all open series */
     size_t open_series;
+    activity_cache activities;
     write_task_list gathered;
     size_t gathered_words;
     /* While a worker is busy, only it may touch the rest, the pack, the roots and the database. */

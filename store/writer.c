@@ -244,6 +244,7 @@ void store_writer_close(struct store_writer *writer)
     bytes_free(&writer->args);
     vec_free(&writer->gathered);
     vec_free(&writer->given);
+    vec_free(&writer->activities);
     free(writer->draft);
     free(writer);
 }

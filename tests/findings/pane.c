@@ -95,5 +95,5 @@ TEST(a_trace_without_findings_says_what_it_lacks)
         write_json("trace.json", "[{'ph':'X','name':'f','pid':1,'tid':1,'ts':0,'dur':5}]");
     const char *shown = screen("4<Space><Enter>z/x<Enter>", trace);
     assert_contains(shown, "No findings");
-    assert_contains(shown, "Lackey log");
+    assert_contains(shown, "--mode");
 }

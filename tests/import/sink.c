@@ -22,7 +22,7 @@ struct stack {
     int functions[DEEPEST];
 };
 
-struct library_call {
+struct named_call {
     int thread;
     int function;
     int start;
@@ -30,20 +30,20 @@ struct library_call {
 };
 
 static struct stack stacks[THREADS][TICKS];
-static struct library_call calls[THREADS * TICKS];
+static struct named_call calls[THREADS * TICKS];
 static size_t call_count;
 
 /* At most one call starts or ends in a tick, so that times alone give the nesting. */
 static void run_thread(int thread, uint64_t *state)
 {
     struct stack stack = {0};
-    struct library_call *open[DEEPEST];
+    struct named_call *open[DEEPEST];
     for (int tick = 0; tick < TICKS; tick++) {
         const bool must_unwind = TICKS - tick <= stack.depth + 1;
         const uint64_t choice = tick == 0 ? 0 : next_random(state) % 3;
         if (!must_unwind && choice == 0 && stack.depth < DEEPEST) {
             const int function = (int)(next_random(state) % FUNCTIONS);
-            calls[call_count] = (struct library_call){thread, function, .start = tick};
+            calls[call_count] = (struct named_call){thread, function, .start = tick};
             open[stack.depth] = &calls[call_count++];
             stack.functions[stack.depth++] = function;
         } else if ((must_unwind || choice == 1) && stack.depth > 0) {
@@ -58,7 +58,7 @@ static const char *write_trace(uint64_t *state)
 {
     static const char *events[2 * COUNT_OF(calls)];
     size_t count = 0;
-    for (const struct library_call *call = calls; call < calls + call_count; call++) {
+    for (const struct named_call *call = calls; call < calls + call_count; call++) {
         const char *who =
             formatted("'name': 'f%d', 'pid': 1, 'tid': %d", call->function, call->thread);
         if (call->thread == 0 || (call->thread == 1 && next_random(state) % 2)) {

@@ -71,7 +71,7 @@ TEST(without_accesses_the_panes_say_what_would_fill_them)
 {
     assert_contains(screen("2", project_file("tests/data/workers.chrome.json")),
                     "no memory accesses");
-    assert_contains(screen("3", project_file("tests/data/workers.chrome.json")), "Lackey");
+    assert_contains(screen("3", project_file("tests/data/workers.chrome.json")), "skeleton");
 }
 
 TEST(the_selection_is_shared)

@@ -3,10 +3,12 @@
 #include "store/series_writer.h"
 #include "store/store.h"
 #include "tests/support/test.h"
+#include <math.h>
 
 enum {
     ITEMS = 150000,
     CONTEXTS = 6,
+    SENDING = 2, /* a context that communicates */
     RARE = 5, /* a context of few items */
     CELLS = 97,
     WINDOWS = 40
@@ -18,8 +20,10 @@ static struct store *build_store(void)
 {
     struct error error = {0};
     struct store_writer *writer = store_writer_create("store", false, &error);
+    vec_push(&store_writer_model(writer)->sites, (struct site){.kind = SITE_COMMUNICATION});
     for (int id = 1; id < CONTEXTS; id++)
-        vec_push(&store_writer_model(writer)->contexts, (struct context){.depth = 1});
+        vec_push(&store_writer_model(writer)->contexts,
+                 (struct context){.site = id == SENDING, .depth = 1});
     vec_extend(&store_writer_model(writer)->tracks, 2);
     spans = keep(NEW_ARRAY(struct span_item, ITEMS));
     struct series_writer series = {.key = {SERIES_SPANS, 1, 0}};
@@ -100,6 +104,36 @@ TEST(sums_over_a_range_are_exact)
         for (int context = 0; context < CONTEXTS; context++)
             ck_assert(expected[context].count == 0 && expected[context].amount == 0);
         sums_free(&sums);
+    }
+    store_close(store);
+}
+
+/* A tile's cell may straddle an edge, so the running sums are compared, to within one cell. */
+TEST(cells_tell_how_full_they_are_and_of_which_activity)
+{
+    struct store *store = build_store();
+    const struct series series = store_series(store, SERIES_SPANS, 1, 0);
+    uint64_t state = 5;
+    for (int round = 0; round < WINDOWS; round++) {
+        const struct interval window = random_window(&state);
+        const uint64_t width = (window.end - window.start) / CELLS + 1;
+        struct cell cells[CELLS] = {{0}};
+        series_paint(&series, &(struct grid){window.start, width, CELLS, cells});
+        double expected[CELLS][2] = {{0}};
+        for (const struct span_item *span = spans; span < spans + ITEMS; span++)
+            for (position at = MAX(span->when.start, window.start);
+                 at < MIN(span->when.end, window.start + CELLS * width); at++)
+                expected[(at - window.start) / width][span->context == SENDING]++;
+        double off[2] = {0};
+        double all = 0;
+        for (int cell = 0; cell < CELLS; cell++) {
+            all += expected[cell][0] + expected[cell][1];
+            off[0] += (double)cells[cell].fill - expected[cell][0] - expected[cell][1];
+            off[1] += (double)cells[cell].stalls[STALL_COMMUNICATION] - expected[cell][1];
+            ck_assert_msg(fmax(fabs(off[0]), fabs(off[1])) <= MIN((double)width, 1e4) + all / 20,
+                          "round %d: off by %g and %g of %g", round, off[0], off[1], all);
+            ck_assert_int_eq(cells[cell].stalls[STALL_IO], 0);
+        }
     }
     store_close(store);
 }

@@ -78,7 +78,7 @@ TABLE_TEST(names_stay_text, names)
 
 TEST(an_empty_report_says_what_is_missing)
 {
-    assert_contains(output_of(catscope("report", "access", two_threads())), "Lackey");
+    assert_contains(output_of(catscope("report", "access", two_threads())), "those of a GPU");
     ck_assert_uint_eq(count_of(report("dataflow", two_threads())), 0);
     assert_contains(output_of(catscope("report", "access", project_file("tests/data/gemm.cats"))),
                     "no addresses");

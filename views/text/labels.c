@@ -8,8 +8,6 @@
 #include "views/data/counts.h"
 #include "views/draw/glyphs.h"
 
-#define LACKEY_ADVICE "A Valgrind Lackey log has them (see catscope-formats(7))."
-
 static bool follows_operator(const struct bytes *so_far)
 {
     const struct slice text = bytes_slice(so_far);
@@ -319,51 +317,4 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
         if (candidates[at])
             caveats[count++] = candidates[at];
     return count;
-}
-
-const char *label_missing_allocations(const struct model *model)
-{
-    if (model->overview.peak_space)
-        return NULL;
-    if (trace_has_first_visits_only(model))
-        return "The tracer saw no allocation. It misses posix_memalign, stack and global arrays.";
-    if (trace_is_static(model) && model->overview.allocations)
-        return "Some sizes depend on the input, so there is no peak. `extract --set` gives them "
-               "values.";
-    if (trace_has_allocations(model))
-        return "This run made no allocation.";
-    if (trace_has_every_access(model))
-        return "This trace has no allocations, so address regions stand in for buffers. "
-               "`catscope record --mode lackey` adds them.";
-    return "This trace has no allocations. heaptrack records them, and so can Lackey, Score-P, "
-           "EZTrace, nsys and PyTorch (see catscope-formats(7)).";
-}
-
-const char *label_missing_accesses(const struct model *model)
-{
-    const enum evidence accesses = model->overview.source.accesses;
-    if (accesses == EVIDENCE_NONE)
-        return "This trace has no memory accesses. " LACKEY_ADVICE;
-    if (accesses == EVIDENCE_TOTALS)
-        return "This trace has bytes read and written, but no single accesses. " LACKEY_ADVICE;
-    if (model->patterns.count <= 1)
-        return "The tracer saw no access to a buffer that it knew. " LACKEY_ADVICE;
-    return NULL;
-}
-
-const char *label_missing_dataflow(const struct model *model)
-{
-    if (model->overview.source.accesses == EVIDENCE_SAMPLED)
-        return "Dataflow needs all accesses, and these are sampled. " LACKEY_ADVICE;
-    return label_missing_accesses(model);
-}
-
-const char *label_missing_classes(const struct model *model)
-{
-    const struct source *source = &model->overview.source;
-    if (source->accesses == EVIDENCE_SAMPLED)
-        return "No classes: they need successive addresses, and these are sampled.";
-    if (trace_is_static(model) || trace_has_addresses(model))
-        return NULL;
-    return "No classes: this trace has no addresses. A Valgrind Lackey log has them.";
 }

@@ -121,6 +121,11 @@ void merge_series(struct store_writer *writer, struct store *part,
     for (struct series_root root = {0}; progress && store_next_series(part, &root);)
         total += root.node.count;
     store_writer_copy_args(writer, part, translation->args_shift);
+    activity_cache activities = {0};
+    for (context_id id = 1; id < store_model(part)->contexts.count; id++)
+        series_set_activity(writer, translation_id(translation, TABLE_CONTEXTS, id),
+                            activity_of(&activities, store_model(part), id));
+    vec_free(&activities);
     series_begin_background(writer);
     for (struct series_root root = {0}; !error->failed && store_next_series(part, &root);) {
         const struct schema *schema = &series_schemas[root.key.kind];
