@@ -81,13 +81,14 @@ struct site {
     bool runtime;         /* in a system library or an allocator, not in the user's code */
     bool collector_total; /* a total that the collector made up, not the program's work */
     bool caller; /* seen only on the stacks of recorded calls, so its own calls are not known */
-    string_id formula; /* from static code: a loop's trips, a block's bytes or an access's index */
-    site_id branch;    /* of one arm of a branch: the statement that all its arms share */
-    bool may_reduce;   /* a loop that may leave a result in a register, where no trace shows it */
-    bool may_break;    /* a loop that may be left early, as a search is */
-    string_id module;  /* the file name of its program or library, where the source tells */
-    bool inlines;      /* a statement whose call is inlined */
-    uint64_t variant;  /* tells apart sites that are otherwise equal; set by the sink */
+    string_id formula;  /* from static code: a loop's trips, a block's bytes or an access's index */
+    site_id branch;     /* of one arm of a branch: the statement that all its arms share */
+    bool may_reduce;    /* a loop that may leave a result in a register, where no trace shows it */
+    bool may_break;     /* a loop that may be left early, as a search is */
+    string_id module;   /* the file name of its program or library, where the source tells */
+    bool inlines;       /* a statement whose call is inlined */
+    uint64_t variant;   /* tells apart sites that are otherwise equal; set by the sink */
+    string_id category; /* that a Chrome trace gives the first event of this name */
 };
 
 /* A node of the calling context tree: one control-flow stack, with its totals. */

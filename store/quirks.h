@@ -32,6 +32,18 @@ bool scope_includes_idle_workers(const char *name);
 /* Whether a collector adds this scope to the trace of any program. */
 bool scope_is_from_collector(const char *name);
 
+/* The argument that holds the number which the importer has taken from a step's name. */
+#define STEP_ARGUMENT "step"
+
+/* An annotation of one iteration of a program's main loop: "ProfilerStep#5", "iteration 3". */
+struct step_name {
+    struct slice stem; /* the name without its number */
+    uint64_t number;   /* UNKNOWN if it has none */
+    bool is_epoch;     /* which holds steps of its own */
+};
+
+bool site_names_step(const struct model *model, const struct site *site, struct step_name *step);
+
 /* Where counted cycles come from. Both are false for a trace without them. */
 bool model_is_from_hardware_counters(const struct model *model);
 bool model_is_from_simulator(const struct model *model);

@@ -77,6 +77,7 @@ static const struct field site_fields[] = {
     F(collector_total, FLAG, KEY), F(caller, FLAG), F(formula, STRING), F(branch, ID(SITES)),
     F(may_reduce, FLAG), F(may_break, FLAG), F(module, STRING), F(inlines, FLAG),
     F(variant, NUMBER, KEY),
+    F(category, STRING),
 };
 #undef ROW
 

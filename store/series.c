@@ -270,6 +270,81 @@ bool series_find_wanted(const struct series *series, const bool *wanted, bool fo
     return found;
 }
 
+struct skip {
+    const struct series *series;
+    const bool *wanted;
+    uint64_t least_length;
+    uint64_t index;
+    uint64_t end;
+};
+
+static bool skip_in_node(struct skip *skip, struct node_ref ref, uint64_t first)
+{
+    if (first + ref.count <= skip->index || first >= skip->end ||
+        ref.end - ref.start < skip->least_length)
+        return false;
+    /* A block is first read only as far as its contexts. */
+    const struct node *node = skip->wanted && ref.count > BLOCK_ITEMS
+                                  ? load(skip->series, ref)
+                                  : load_to_draw(skip->series, ref);
+    uint64_t all;
+    if (!node ||
+        (skip->wanted && node->sums.count && wanted_in_sums(node, skip->wanted, &all) == 0))
+        return false;
+    for (size_t row = skip->index - MIN(first, skip->index); row < node->items.rows; row++) {
+        const struct interval when = item_in(&node->items, row)->when;
+        if (when.end - when.start >= skip->least_length &&
+            (!skip->wanted || is_wanted(node, row, skip->wanted))) {
+            skip->index = first + row;
+            return skip->index < skip->end;
+        }
+    }
+    const struct tile_children children = node->children;
+    for (size_t child = 0; child < children.count; first += children.refs[child++].count)
+        if (skip_in_node(skip, children.refs[child], first))
+            return true;
+    return false;
+}
+
+bool series_skip(const struct series *series, const bool *wanted, uint64_t least_length,
+                 uint64_t *index, uint64_t end)
+{
+    struct skip skip = {series, wanted, least_length, *index, end};
+    const bool found = skip_in_node(&skip, series->root, 0);
+    *index = skip.index;
+    return found;
+}
+
+static uint64_t highest_in_node(const struct series *series, struct node_ref ref,
+                                struct interval range)
+{
+    const struct node *node = may_overlap(ref, range) ? load_to_draw(series, ref) : NULL;
+    if (!node)
+        return 0;
+    uint64_t highest = 0;
+    if (node->picture.count && ref.start >= range.start && ref.end < range.end) {
+        for (size_t at = 0; at < node->picture.count; at++)
+            highest = MAX(highest, node->picture.cells[at].highest);
+        return highest;
+    }
+    const size_t before = rows_before(node, range.start);
+    const size_t end = rows_before(node, range.end);
+    for (size_t row = before - (before > 0); row < end; row++)
+        if (interval_overlaps(item_in(&node->items, row)->when, range))
+            highest = MAX(highest, item_in(&node->items, row)->level.value);
+    const struct tile_children children = node->children;
+    for (size_t child = 0; child < children.count; child++) {
+        const uint64_t below = highest_in_node(series, children.refs[child], range);
+        highest = MAX(highest, below);
+    }
+    return highest;
+}
+
+uint64_t series_highest(const struct series *series, struct interval range)
+{
+    return highest_in_node(series, series->root, range);
+}
+
 static bool verify_node(const struct series *series, struct node_ref ref)
 {
     const struct node *node = node_load(series->nodes, series->kind, ref, NODE_WHOLE);

@@ -44,6 +44,16 @@ uint64_t series_count_wanted(const struct series *series, const bool *wanted, ui
 bool series_find_wanted(const struct series *series, const bool *wanted, bool forward,
                         uint64_t *index);
 
+/*
+ * Moves `*index` forward, short of `end`, to the first wanted item that is at least `least_length`
+ * long, or fails. `wanted` may be NULL for all. It leaves unread the nodes that hold none.
+ */
+bool series_skip(const struct series *series, const bool *wanted, uint64_t least_length,
+                 uint64_t *index, uint64_t end);
+
+/* The highest level in `range`, exactly; 0 if there is none. */
+uint64_t series_highest(const struct series *series, struct interval range);
+
 /* Reads every node. Returns false if one is damaged. */
 bool series_verify(const struct series *series);
 

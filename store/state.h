@@ -19,8 +19,11 @@ struct store {
     char *pack_path;
     struct error read_error; /* a writer's store reports to the writer's error instead */
 
-    struct bytes args_chunk; /* the one that was read last */
-    size_t args_chunk_row;   /* + 1 */
+    /* Some that were read, by their row: a track's events have theirs all over the trace. */
+    struct held_args {
+        struct bytes content;
+        size_t row; /* + 1 */
+    } args_chunks[256];
     struct bytes converted_args;
 };
 

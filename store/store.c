@@ -136,7 +136,8 @@ void store_release(struct store *store)
     model_free(&store->model);
     database_close(store->database);
     roots_free(&store->roots);
-    bytes_free(&store->args_chunk);
+    for (size_t at = 0; at < COUNT_OF(store->args_chunks); at++)
+        bytes_free(&store->args_chunks[at].content);
     bytes_free(&store->converted_args);
     free(store->path);
     free(store->pack_path);
@@ -166,41 +167,61 @@ bool store_next_series(struct store *store, struct series_root *root)
     return roots_next(store, root);
 }
 
-static bool read_args_chunk(struct store *store, size_t row)
+/* Empty if it is damaged, or the work was stopped. */
+static struct slice read_args_chunk(struct store *store, size_t row)
 {
-    if (store->args_chunk_row == row + 1)
-        return true;
-    const struct args_chunk *chunk = model_args_chunk(&store->model, row);
-    struct slice content;
-    if (!watch_read(&store->nodes.watch, chunk->size) ||
-        !pack_read(&store->nodes.pack, (struct frame_ref){chunk->offset, chunk->size}, &content))
-        return false;
-    bytes_assign(&store->args_chunk, content);
-    store->args_chunk_row = row + 1;
-    return true;
+    struct held_args *held = &store->args_chunks[row % COUNT_OF(store->args_chunks)];
+    if (held->row != row + 1) {
+        const struct args_chunk *chunk = model_args_chunk(&store->model, row);
+        struct slice content;
+        if (!watch_read(&store->nodes.watch, chunk->size) ||
+            !pack_read(&store->nodes.pack, (struct frame_ref){chunk->offset, chunk->size},
+                       &content))
+            return slice_of("");
+        bytes_assign(&held->content, content);
+        held->row = row + 1;
+    }
+    return bytes_slice(&held->content);
+}
+
+/* Also gives the id of the list that follows, or 0. */
+static struct slice read_args(struct store *store, args_id id, args_id *next)
+{
+    const struct model *model = &store->model;
+    size_t after;
+    BISECT(after, 0, model->args_chunks.count, model_args_chunk(model, after)->first <= id);
+    *next = after < model->args_chunks.count ? model_args_chunk(model, after)->first : 0;
+    if (!after)
+        return slice_of("");
+    const struct args_chunk *chunk = model_args_chunk(model, after - 1);
+    const struct slice content = read_args_chunk(store, after - 1);
+    struct slice rest = slice_after(content, MIN(id - chunk->first, content.length));
+    struct slice list;
+    if (chunk->is_text) {
+        store->converted_args.length = 0;
+        migration_convert_note(slice_take_until(&rest, '\0'), &store->converted_args);
+        list = bytes_slice(&store->converted_args);
+    } else {
+        uint64_t length = rest.length;
+        varint_take(&rest, &length);
+        list = (struct slice){rest.data, MIN(length, rest.length)};
+        rest = slice_after(rest, list.length);
+    }
+    if (rest.length)
+        *next = chunk->first + content.length - rest.length;
+    return (struct slice){list.data, MIN(list.length, LONGEST_ARGS_READ)};
 }
 
 struct slice store_args(struct store *store, args_id id)
 {
-    const struct model *model = &store->model;
-    size_t after;
-    BISECT(after, 0, id ? model->args_chunks.count : 0,
-           model_args_chunk(model, after)->first <= id);
-    if (!after || !read_args_chunk(store, after - 1))
-        return slice_of("");
-    const struct args_chunk *chunk = model_args_chunk(model, after - 1);
-    struct slice rest = bytes_slice(&store->args_chunk);
-    rest = slice_after(rest, MIN(id - chunk->first, rest.length));
-    uint64_t length = 0;
-    if (chunk->is_text) {
-        store->converted_args.length = 0;
-        migration_convert_note(slice_take_until(&rest, '\0'), &store->converted_args);
-        rest = bytes_slice(&store->converted_args);
-        length = rest.length;
-    } else {
-        varint_take(&rest, &length);
-    }
-    return (struct slice){rest.data, MIN(MIN(length, rest.length), LONGEST_ARGS_READ)};
+    return id ? read_args(store, id, &(args_id){0}) : slice_of("");
+}
+
+args_id store_next_args(struct store *store, args_id id)
+{
+    args_id next;
+    read_args(store, id, &next);
+    return next > id ? next : 0;
 }
 
 const char *store_error(const struct store *store)
@@ -219,6 +240,11 @@ void store_set_progress(struct store *store, const char *stage, uint64_t done, u
     watch->stage = done < total ? stage : NULL;
     watch->done = done;
     watch->total = total;
+}
+
+bool store_report_progress(struct store *store)
+{
+    return watch_read(&store->nodes.watch, 0);
 }
 
 bool store_is_stopped(const struct store *store)

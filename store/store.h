@@ -30,6 +30,9 @@ bool store_next_series(struct store *store, struct series_root *root);
 /* The arguments of an event (args.h), valid until the next call. The id 0 gives none. */
 struct slice store_args(struct store *store, args_id id);
 
+/* The id of the next list, or 0 after the last. The id 0 lies before the first. */
+args_id store_next_args(struct store *store, args_id id);
+
 /* The first damage that a query has found, or NULL. Later results may be incomplete. */
 const char *store_error(const struct store *store);
 
@@ -41,6 +44,9 @@ void store_watch(struct store *store, progress_function progress);
 
 /* Sets the progress of a long piece of work. Without this, progress is in bytes read. */
 void store_set_progress(struct store *store, const char *stage, uint64_t done, uint64_t total);
+
+/* For long work that reads nothing. Returns false once it is stopped. */
+bool store_report_progress(struct store *store);
 
 bool store_is_stopped(const struct store *store);
 

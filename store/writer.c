@@ -142,6 +142,16 @@ args_id store_writer_args(struct store_writer *writer, struct slice args)
     return id;
 }
 
+struct slice store_writer_kept_args(struct store_writer *writer, args_id id)
+{
+    if (id < writer->first_args)
+        return store_args(&writer->store, id);
+    struct slice rest = slice_after(bytes_slice(&writer->args), id - writer->first_args);
+    uint64_t length = 0;
+    varint_take(&rest, &length);
+    return (struct slice){rest.data, length};
+}
+
 void store_writer_copy_args(struct store_writer *writer, struct store *source, args_id shift)
 {
     struct slice frame;

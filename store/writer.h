@@ -32,6 +32,9 @@ string_id store_writer_string(struct store_writer *writer, struct slice text);
 /* Keeps a list of arguments (args.h) without holding it in memory. An empty one gets the id 0. */
 args_id store_writer_args(struct store_writer *writer, struct slice args);
 
+/* A list that was kept, valid until the next call on the writer. */
+struct slice store_writer_kept_args(struct store_writer *writer, args_id id);
+
 /* Copies all the arguments of another store, with `shift` added to their ids. */
 void store_writer_copy_args(struct store_writer *writer, struct store *source, args_id shift);
 

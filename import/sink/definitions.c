@@ -45,6 +45,7 @@ site_id sink_site(struct sink *sink, const struct site *site, uint64_t variant)
         if (added.kind == SITE_FUNCTION && !added.function)
             added.function = added.name;
         vec_push(&sink->model->sites, added);
+        steps_note_site(sink, id);
     }
     return id;
 }

@@ -42,6 +42,10 @@ static void add(struct sink *sink, struct spool *spool, struct moment moment, st
     record->key.sequence = ++sink->sequence;
     record->track = moment.track;
     record->context = moment.stack;
+    if (sink->unnumbered_site.count &&
+        (record->kind == RECORD_ENTER || record->kind == RECORD_SPAN ||
+         record->kind == RECORD_ASYNC_BEGIN))
+        steps_fold(sink, &record->scope);
     if (moment.time != 0 || !placeholders_hold(sink, record))
         events_spool(sink, spool, record);
 }

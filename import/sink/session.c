@@ -40,6 +40,7 @@ void sink_close(struct sink *sink)
     intern_free(&sink->site_keys);
     map_free(&sink->context_of_step);
     map_free(&sink->step_of_call);
+    map_free(&sink->unnumbered_site);
     intern_free(&sink->process_keys);
     intern_free(&sink->track_keys);
     intern_free(&sink->space_keys);

@@ -146,6 +146,7 @@ struct sink {
     struct map context_of_step; /* by parent and step */
     struct map step_of_call;    /* by site and call site */
     size_t most_contexts;       /* LIMIT_CONTEXTS, but for tests */
+    struct map unnumbered_site; /* by the site of a numbered step */
     struct intern process_keys;
     struct intern track_keys;
     struct intern space_keys;
@@ -223,6 +224,10 @@ void events_spool(struct sink *sink, struct spool *spool, const struct record *r
  */
 bool placeholders_hold(struct sink *sink, const struct record *record);
 void placeholders_release(struct sink *sink);
+
+/* steps.c. The first takes each new site, and the second each scope that begins. */
+void steps_note_site(struct sink *sink, site_id id);
+void steps_fold(struct sink *sink, struct sink_scope *scope);
 
 /* Reports progress, and fails the import if the user has asked to stop. */
 void sink_report_progress(struct sink *sink, const char *stage, uint64_t done, uint64_t total);

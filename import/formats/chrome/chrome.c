@@ -73,7 +73,9 @@ static site_id site_of(struct chrome_reader *reader, string_id name, enum site_k
     struct named_site *known = &reader->site_of_name.items[name];
     if (!known->site || known->kind != kind) {
         const bool runtime = chrome_is_allocator(bytes_slice(&reader->event->name));
-        const struct site site = {.kind = kind, .name = name, .runtime = runtime};
+        const string_id category = sink_string(reader->sink, bytes_slice(&reader->event->category));
+        const struct site site = {
+            .kind = kind, .name = name, .runtime = runtime, .category = category};
         *known = (struct named_site){kind, sink_site(reader->sink, &site, 0)};
     }
     return known->site;
