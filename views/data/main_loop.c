@@ -20,7 +20,8 @@ enum {
     FEWEST_SAMPLES_IN_TWO_VISITS = 5,
     /* Of the upper quartile of the steps' lengths to the lower. */
     WIDEST_SPREAD = 3,
-    STEPS_CHECKED = 1024,
+    FEWEST_STEPS_CHECKED = 32,
+    MOST_STEPS_CHECKED = 1024,
     MOST_ELECTIONS = 16
 };
 
@@ -276,14 +277,14 @@ static bool is_regular(struct store *store, track_id track, context_id anchor)
     struct scan scan = scan_of_owner(store, SERIES_SPANS, track);
     scan.contexts = &only;
     struct distribution lengths = {0};
-    for (position before = UNKNOWN; lengths.count < STEPS_CHECKED && scan_next(&scan);
+    for (position before = UNKNOWN; lengths.count < MOST_STEPS_CHECKED && scan_next(&scan);
          before = scan.item.when.start)
         if (before != UNKNOWN && !scan.item.span.flags)
             distribution_add(&lengths, scan.item.when.start - before);
     distribution_finish(&lengths);
-    const bool regular =
-        lengths.count < 2 * FEWEST_STEPS || distribution_percentile(&lengths, 75) / WIDEST_SPREAD <=
-                                                distribution_percentile(&lengths, 25);
+    const bool regular = lengths.count < FEWEST_STEPS_CHECKED ||
+                         distribution_percentile(&lengths, 75) / WIDEST_SPREAD <=
+                             distribution_percentile(&lengths, 25);
     distribution_free(&lengths);
     context_set_free(&only);
     return regular;
@@ -312,7 +313,12 @@ static void anchor_by_visits(struct store *store, bool sampled, struct main_loop
         if (!anchor)
             break;
         loop->visits = anchor->visits;
-        if (is_regular(store, track, anchor->context)) {
+        /* A loop that the trace has, or that calls MPI, may vary as it likes. */
+        const struct slice name =
+            slice_of(model_string(model, model_context_site(model, anchor->context)->name));
+        if (model_context_site(model, main_loop_holder(model, anchor->context))->kind ==
+                SITE_LOOP ||
+            call_is_binding(name) || is_regular(store, track, anchor->context)) {
             loop->anchor = anchor->context;
             loop->lead_in = lead_in_of(&list, anchor);
         }
