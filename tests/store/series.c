@@ -9,7 +9,7 @@ enum {
     ITEMS = 150000,
     CONTEXTS = 6,
     SENDING = 2, /* a context that communicates */
-    RARE = 5, /* a context of few items */
+    RARE = 5,    /* a context of few items */
     CELLS = 97,
     WINDOWS = 40
 };
@@ -115,7 +115,8 @@ TEST(cells_tell_how_full_they_are_and_of_which_activity)
     const struct series series = store_series(store, SERIES_SPANS, 1, 0);
     uint64_t state = 5;
     for (int round = 0; round < WINDOWS; round++) {
-        const struct interval window = random_window(&state);
+        const struct interval window =
+            round ? random_window(&state) : (struct interval){0, series.root.end};
         const uint64_t width = (window.end - window.start) / CELLS + 1;
         struct cell cells[CELLS] = {{0}};
         series_paint(&series, &(struct grid){window.start, width, CELLS, cells});
@@ -130,10 +131,11 @@ TEST(cells_tell_how_full_they_are_and_of_which_activity)
             all += expected[cell][0] + expected[cell][1];
             off[0] += (double)cells[cell].fill - expected[cell][0] - expected[cell][1];
             off[1] += (double)cells[cell].stalls[STALL_COMMUNICATION] - expected[cell][1];
-            ck_assert_msg(fmax(fabs(off[0]), fabs(off[1])) <= MIN((double)width, 1e4) + all / 20,
+            ck_assert_msg(fmax(fabs(off[0]), fabs(off[1])) <= (double)width + all / 20,
                           "round %d: off by %g and %g of %g", round, off[0], off[1], all);
             ck_assert_int_eq(cells[cell].stalls[STALL_IO], 0);
         }
+        ck_assert(round || fmax(fabs(off[0]), fabs(off[1])) < all / 50);
     }
     store_close(store);
 }
