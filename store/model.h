@@ -89,6 +89,7 @@ struct site {
     bool inlines;       /* a statement whose call is inlined */
     uint64_t variant;   /* tells apart sites that are otherwise equal; set by the sink */
     string_id category; /* that a Chrome trace gives the first event of this name */
+    string_id facts;    /* the compiler's; see base/facts.h */
 };
 
 /* A node of the calling context tree: one control-flow stack, with its totals. */
@@ -208,6 +209,14 @@ enum buffer_kind {
     BUFFER_KIND_COUNT
 };
 
+/* Whether a block is read where it was not yet written, as one from calloc() may be. */
+enum initial_content {
+    CONTENT_UNKNOWN,
+    CONTENT_UNREAD,
+    CONTENT_READ,
+    CONTENT_COUNT
+};
+
 /* The allocations that share space, place, context and name; or one global, stack or region. */
 struct buffer {
     enum buffer_kind kind;
@@ -234,6 +243,7 @@ struct buffer {
     position first;     /* its first allocation or, without one, access */
     bool unseen;        /* code that the source could not see was given it, and may have used it */
     buffer_group_id group;
+    enum initial_content initial_content;
 };
 
 /* A buffer's nominal size: the greater of its largest block and its live bytes at the peak. */

@@ -78,6 +78,7 @@ static const struct field site_fields[] = {
     F(may_reduce, FLAG), F(may_break, FLAG), F(module, STRING), F(inlines, FLAG),
     F(variant, NUMBER, KEY),
     F(category, STRING),
+    F(facts, STRING),
 };
 #undef ROW
 
@@ -139,6 +140,7 @@ static const struct field space_fields[] = {
 #define ROW struct buffer
 static const struct field buffer_fields[] = {
     BUFFER_FIELDS(), F(group, ID(BUFFER_GROUPS), DERIVED, STEPS),
+    F(initial_content, ENUM(CONTENT_COUNT), MOST),
 };
 #undef ROW
 
@@ -147,6 +149,7 @@ static const struct field buffer_group_fields[] = {
     BUFFER_FIELDS(all.), F(all.group, NUMBER), F(members, NUMBER),
     F(largest, ID(BUFFERS), STEPS),
     F(least_size, NUMBER, STEPS), F(most_size, NUMBER, STEPS), F(total_size, NUMBER, STEPS),
+    F(all.initial_content, ENUM(CONTENT_COUNT)),
 };
 #undef ROW
 

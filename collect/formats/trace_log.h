@@ -14,7 +14,7 @@
 /* Instrumented code refers to this function of the runtime. */
 #define TRACE_ATTACH_SYMBOL "catscope_trace_attach"
 
-/* A point is an instrumented location in the code. */
+/* An instrumented location in the code. A newline and base/facts.h may follow its name. */
 enum trace_point_kind {
     TRACE_FUNCTION,
     TRACE_LOOP,
@@ -83,7 +83,7 @@ enum trace_steps {
 
 enum {
     TRACE_NEST_DEPTH = 3,
-    TRACE_LONGEST_NAME = 1024
+    TRACE_LONGEST_NAME = LOG_LONGEST_TEXT / 2
 };
 
 /*

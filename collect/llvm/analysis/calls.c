@@ -55,6 +55,21 @@ LLVMValueRef ir_callee(LLVMValueRef call)
     return LLVMIsAFunction(ir_strip_casts(LLVMGetCalledValue(call)));
 }
 
+char *demangle(const char *symbol, char *room, size_t *size, int *status) __asm__("__cxa_demangle");
+
+const char *ir_callee_label(struct ir_module *module, LLVMValueRef call)
+{
+    const char *symbol = ir_callee(call) ? ir_value_name(ir_callee(call)) : "";
+    char *plain =
+        slice_starts_with(slice_of(symbol), "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    struct slice name = slice_of(plain ? plain : symbol);
+    slice_take_prefix(&name, "llvm.");
+    name.length = strcspn(name.data, "(<.");
+    const char *label = ir_text(module, name);
+    free(plain);
+    return label;
+}
+
 bool ir_is_annotation(LLVMValueRef instruction)
 {
     return LLVMIsAIntrinsicInst(instruction) &&

@@ -2,6 +2,7 @@
 #ifndef COLLECT_LLVM_ANALYSIS_CALLS_H
 #define COLLECT_LLVM_ANALYSIS_CALLS_H
 
+#include "collect/llvm/analysis/module.h"
 #include "collect/llvm/analysis/values.h"
 
 enum ir_effect {
@@ -31,6 +32,9 @@ bool ir_is_call(LLVMValueRef value);
 
 /* The function that a call names, through casts and aliases. NULL for an indirect call. */
 LLVMValueRef ir_callee(LLVMValueRef call);
+
+/* Its name for people, without C++ parameters; "" for an indirect call. */
+const char *ir_callee_label(struct ir_module *module, LLVMValueRef call);
 
 /* Whether an instruction is a debug, lifetime or assumption intrinsic, with no effect. */
 bool ir_is_annotation(LLVMValueRef instruction);

@@ -123,6 +123,7 @@ void calls_report(struct plan *plan, LLVMValueRef call, enum hook hook, struct t
     struct trace_point point =
         point_at(TRACE_ACCESS, ir_place_of(plan->function.module, call), plan->name);
     point.flags |= wanted.flags;
+    point.name = hook == HOOK_ACCESS_BYTES ? facts_of_access(plan, call, pointer) : NULL;
     point.width = wanted.width;
     point.slot = scope->point.slot++;
     point.depth = scope->point.depth;

@@ -133,6 +133,7 @@ void groups_describe(struct plan *plan, const struct group *group, uint32_t flag
         struct trace_point point = point_at(
             TRACE_ACCESS, ir_place_of(plan->function.module, member->instruction), plan->name);
         point.flags |= flags | (member->writes ? TRACE_WRITE : 0);
+        point.name = facts_of_access(plan, member->instruction, group->pointer);
         point.offset = member->offset;
         point.width = member->width;
         point.slot = scope->point.slot;

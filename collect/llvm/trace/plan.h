@@ -114,6 +114,15 @@ void scopes_find(struct plan *plan);
 /* Whether `node` runs exactly once in each iteration of a loop. */
 bool scopes_runs_each_iteration(const struct plan *plan, const struct scope *loop, uint32_t node);
 
+/* facts.c */
+
+/* Appends its facts to the name of each scope. */
+void facts_find(struct plan *plan);
+
+/* The name for the point of an access. `pointer` is used if the instruction is a call. */
+const char *facts_of_access(const struct plan *plan, LLVMValueRef instruction,
+                            LLVMValueRef pointer);
+
 /* scope_hooks.c */
 
 /* Adds the hooks of all scopes outside nests. Their points are final only after all else. */

@@ -80,6 +80,7 @@ static void instrument_function(struct emitter *emitter, LLVMValueRef function, 
     ir_names_init(&plan.names, emitter->module, function);
     groups_find(&plan);
     scopes_find(&plan);
+    facts_find(&plan);
 
     plan.scopes.items[0].emitted = emit_room_for_points(emitter, 1);
     scopes_go_to_start(&plan, 0);

@@ -52,6 +52,8 @@ void dead_gaps_note_read(struct memory *memory, const struct block *block,
 {
     struct dead_gaps *gaps = memory->gaps;
     const size_t index = memory_buffer_index(memory, block->buffer);
+    if (!piece->cell->write_sequence || piece->approximate)
+        memory_buffer(memory, block->buffer)->initial_content = CONTENT_READ;
     if (index >= gaps->of_buffer.count)
         return;
     /* Data that the program never wrote, such as calloc's zeroes, predates every gap. */

@@ -124,6 +124,9 @@ void buffers_finish_process(struct memory *memory)
 {
     struct store_writer *store = memory->sink->store;
     for (size_t at = 1; at < memory->buffers.count; at++) {
+        struct buffer *row = &memory->buffers.items[at].row;
+        if (row->access_evidence == EVIDENCE_ALL && !row->initial_content)
+            row->initial_content = CONTENT_UNREAD;
         struct buffer_series *series = memory->buffers.items[at].series;
         if (series) {
             level_finish(store, &series->live);
@@ -131,7 +134,7 @@ void buffers_finish_process(struct memory *memory)
             series_finish(store, &series->accesses);
         }
         free(series);
-        memory->first_buffer = store_writer_add_buffer(store, memory->buffers.items[at].row) + 1;
+        memory->first_buffer = store_writer_add_buffer(store, *row) + 1;
     }
     memory->buffers.count = 1;
     intern_free(&memory->buffer_keys);

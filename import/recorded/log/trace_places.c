@@ -40,6 +40,8 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
         fields[9] > text.length - fields[8] || fields[0] == 0)
         return false;
     struct sink *sink = reader->sink;
+    struct slice facts = {text.data, fields[8]};
+    const struct slice name = slice_take_until(&facts, '\n');
     struct logged_point point = {
         .kind = (enum trace_point_kind)fields[1],
         .flags = (uint32_t)fields[2],
@@ -47,7 +49,7 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
         .offset = zigzag_decode(fields[6]),
         .length = (uint32_t)fields[7],
         .column = (uint32_t)fields[4],
-        .name = sink_string(sink, (struct slice){text.data, fields[8]}),
+        .name = sink_string(sink, name),
     };
     struct site site = {.kind = site_kind_of(&point),
                         .line = (uint32_t)fields[3],
@@ -59,9 +61,13 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
     if (site.kind != SITE_STATEMENT)
         site.name = point.name;
     site.may_reduce = site.kind == SITE_LOOP && (point.flags & TRACE_REDUCES);
+    site.facts = sink_string(sink, facts);
     site.may_break = site.kind == SITE_LOOP && (point.flags & TRACE_BREAKS);
     if (point.kind != TRACE_FUNCTION)
         point.variant = hash_word(hash_word(fields[3], fields[4]), point.offset);
+    /* A macro puts accesses to different arrays at one place. */
+    if (point.kind == TRACE_ACCESS && facts.length)
+        point.variant = hash_slice(point.variant, facts);
     point.site = sink_site(sink, &site, point.variant);
     vec_push(&reader->points, point);
     map_set(&reader->point_of_number, fields[0], reader->points.count - 1);
