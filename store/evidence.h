@@ -180,6 +180,30 @@ static inline bool trace_has_every_access(const struct model *model)
     return model->overview.source.accesses == EVIDENCE_ALL;
 }
 
+/* Some counts are estimates, which `pattern.estimated` tells: our tracers on a long run. */
+static inline bool trace_estimates_accesses(const struct model *model)
+{
+    return model->overview.source.bursts;
+}
+
+/* Accesses outside some functions are missing, even from the counts: `record --only`. */
+static inline bool trace_is_narrowed(const struct model *model)
+{
+    return model->overview.source.narrowed;
+}
+
+/* For either reason, an access that the trace lacks may have happened. */
+static inline bool trace_has_unwatched_accesses(const struct model *model)
+{
+    return trace_estimates_accesses(model) || trace_is_narrowed(model);
+}
+
+/* Contexts have their `flops` and `vector_bits`: skeletons. */
+static inline bool trace_counts_flops(const struct model *model)
+{
+    return model->overview.source.counts_flops;
+}
+
 /* All bytes that a run read and wrote, one by one or as totals: the same, and DHAT. */
 static inline bool trace_measures_traffic(const struct model *model)
 {
@@ -204,7 +228,7 @@ static inline bool source_shows_use(const struct source *source)
 {
     const bool in_order = source->accesses == EVIDENCE_ALL || source->accesses == EVIDENCE_STATIC ||
                           source->accesses == EVIDENCE_FIRST_VISIT;
-    return in_order && !source->lifetimes_assumed;
+    return in_order && !source->lifetimes_assumed && !source->narrowed;
 }
 
 static inline bool trace_shows_use(const struct model *model)

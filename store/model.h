@@ -90,6 +90,7 @@ struct site {
     uint64_t variant;   /* tells apart sites that are otherwise equal; set by the sink */
     string_id category; /* that a Chrome trace gives the first event of this name */
     string_id facts;    /* the compiler's; see base/facts.h */
+    uint32_t element_width; /* of an instruction that accesses a vector: the bytes of a lane */
 };
 
 /* A node of the calling context tree: one control-flow stack, with its totals. */
@@ -104,6 +105,10 @@ struct context {
     uint64_t time;             /* inclusive; may be UNKNOWN inside a folded loop */
     uint64_t iterations;       /* UNKNOWN unless it is a loop that the source counted */
     uint64_t aggregated_calls; /* those of `calls` that fall in aggregated iterations */
+    /* From the binary, for its own instructions: see trace_counts_flops(). */
+    uint64_t flops; /* floating-point operations; a fused multiply-add is two for each lane */
+    uint32_t
+        vector_bits; /* of the code that did most of them, or else moved most bytes; 0 if scalar */
 };
 
 /* How a process ended. */
@@ -296,6 +301,7 @@ struct pattern {
     /* Bit n: all iterations of its nth loop, from the outside, start at the same address. */
     uint64_t repeats_in;
     context_id linear_loop; /* the innermost loop outside its own in which it moves by its width */
+    uint64_t estimated;     /* those of `count` that were not watched */
 };
 
 enum edge_kind {
@@ -644,6 +650,9 @@ struct source {
     bool past_detail;   /* a log ran out of room for events, and has totals by interval instead */
     bool samples_time;  /* the time outside timed calls is told by samples of the stacks */
     bool static_arrays; /* it knows the program's, so that they can count in the footprint */
+    bool bursts;        /* accesses were watched in bursts, and those in between are estimated */
+    bool narrowed;      /* accesses were watched only beneath some functions */
+    bool counts_flops;
 };
 
 struct overview {

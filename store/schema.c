@@ -67,6 +67,7 @@ static const struct field overview_fields[] = {
     F(rankings.hottest[4], ID(SITES), DERIVED), F(rankings.stack_unit, STRING, DERIVED),
     F(rankings.stack_notes, STRING, DERIVED), F(rankings.has_estimated_waits, FLAG, DERIVED),
     F(rankings.rank_peaks, NUMBER, DERIVED),
+    F(source.bursts, FLAG), F(source.narrowed, FLAG), F(source.counts_flops, FLAG),
 };
 #undef ROW
 
@@ -79,6 +80,7 @@ static const struct field site_fields[] = {
     F(variant, NUMBER, KEY),
     F(category, STRING),
     F(facts, STRING),
+    F(element_width, NUMBER),
 };
 #undef ROW
 
@@ -88,6 +90,7 @@ static const struct field context_fields[] = {
     F(call_site, ID(SITES), KEY), F(depth, DEPTH), F(conditional, FLAG),
     F(first, POSITION, LEAST, STEPS), F(calls, NUMBER, SUM), F(time, NUMBER, SUM),
     F(iterations, NUMBER, SUM), F(aggregated_calls, NUMBER, SUM),
+    F(flops, NUMBER, SUM), F(vector_bits, NUMBER, MOST),
 };
 #undef ROW
 
@@ -160,6 +163,7 @@ static const struct field pattern_fields[] = {
     F(width, NUMBER), F(stride, SIGNED), F(outer_stride, SIGNED), F(covered, NUMBER),
     F(count, NUMBER, SUM), F(bytes, NUMBER, SUM), F(first, POSITION, LEAST),
     F(last, POSITION, MOST), F(jumps, NUMBER), F(repeats_in, NUMBER), F(linear_loop, ID(CONTEXTS)),
+    F(estimated, NUMBER, SUM),
 };
 #undef ROW
 

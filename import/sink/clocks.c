@@ -67,6 +67,9 @@ void clocks_merge_source(struct source *all, const struct source *one)
     all->past_detail = all->past_detail || one->past_detail;
     all->kernel_accesses = all->kernel_accesses && one->kernel_accesses;
     all->lifetimes_assumed = all->lifetimes_assumed || one->lifetimes_assumed;
+    all->bursts = all->bursts || one->bursts;
+    all->narrowed = all->narrowed || one->narrowed;
+    all->counts_flops = all->counts_flops && one->counts_flops;
     all->cut = all->cut || one->cut;
     all->modes_unknown = all->modes_unknown || one->modes_unknown;
     all->callers_only = all->callers_only || one->callers_only;

@@ -102,6 +102,13 @@ context_id sink_context(struct sink *sink, context_id parent, site_id site, site
     return id;
 }
 
+void sink_arithmetic(struct sink *sink, context_id context, uint64_t flops, uint32_t vector_bits)
+{
+    struct context *row = &sink->model->contexts.items[context];
+    row->flops = count_add(row->flops, flops);
+    row->vector_bits = MAX(row->vector_bits, vector_bits);
+}
+
 /* Interns a source's own name for something, within `owner`. */
 static uint32_t intern_within(struct sink *sink, struct intern *keys, uint64_t owner,
                               struct slice name)

@@ -170,6 +170,11 @@ void sink_range(struct sink *sink, struct moment moment, const struct sink_range
     add_point(sink, moment, &(struct record){.kind = RECORD_RANGE, .range = *range});
 }
 
+void sink_extent(struct sink *sink, struct moment moment, const struct sink_extent *extent)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_EXTENT, .extent = *extent});
+}
+
 void sink_async_begin(struct sink *sink, struct moment moment, uint64_t id,
                       const struct sink_scope *scope)
 {

@@ -36,7 +36,8 @@ static struct lifetimes *lifetimes_create(struct error *error)
 /* False for first visits and samples, which leave out some uses. */
 static bool shows_every_use(const struct source *source)
 {
-    return source->accesses == EVIDENCE_ALL || source->accesses == EVIDENCE_STATIC;
+    return (source->accesses == EVIDENCE_ALL && !source->narrowed) ||
+           source->accesses == EVIDENCE_STATIC;
 }
 
 static void add_use_metrics(struct memory *memory, const struct block *block)
