@@ -5,6 +5,7 @@
 #include "store/pyramid.h"
 
 #include "base/alloc.h"
+#include "base/number.h"
 #include "store/series.h"
 
 enum {
@@ -14,8 +15,8 @@ enum {
     MOST_SUMS = 1 << 17,
     /* Only the comparison of shares matters, so they are rounded to compress. */
     SHARE_STEPS = 4,
-    /* A screen shows eighths, and a tile's cells are finer than its own. */
-    FILL_STEPS = 64
+    /* Likewise, the significant bits that are kept of the other times in a cell. */
+    TIME_BITS = 7
 };
 
 static bool has_pictures(enum series_kind kind)
@@ -43,9 +44,12 @@ static struct grid aligned_grid(struct node_ref extent)
     };
 }
 
-static int64_t round_to(int64_t time, int64_t step)
+static int64_t rounded(int64_t time)
 {
-    return step ? (time + (time < 0 ? -step : step) / 2) / step * step : time;
+    uint64_t step = 1;
+    for (uint64_t rest = number_magnitude(time) >> TIME_BITS; rest; rest /= 2)
+        step *= 2;
+    return (int64_t)(((uint64_t)time + step / 2) & ~(step - 1));
 }
 
 static void add_picture(struct nodes *nodes, enum series_kind kind, struct node *tile)
@@ -57,14 +61,13 @@ static void add_picture(struct nodes *nodes, enum series_kind kind, struct node 
         node_forget(nodes, ref);
     }
     const uint64_t step = tile->picture.cell_width / SHARE_STEPS;
-    const int64_t fine_step = (int64_t)(tile->picture.cell_width / FILL_STEPS);
     const bool has_times = kind == SERIES_SPANS || kind == SERIES_WAITS;
     for (size_t at = 0; has_times && step && at < tile->picture.count; at++) {
         struct cell *cell = &tile->picture.cells[at];
         cell->share = (cell->share + step - 1) / step * step;
-        cell->fill = (uint64_t)round_to((int64_t)cell->fill, fine_step);
+        cell->fill = (uint64_t)rounded((int64_t)cell->fill);
         for (size_t stall = 0; stall < STALL_COUNT; stall++)
-            cell->stalls[stall] = round_to(cell->stalls[stall], fine_step);
+            cell->stalls[stall] = rounded(cell->stalls[stall]);
     }
 }
 
