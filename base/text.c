@@ -115,13 +115,6 @@ void text_append_csv(struct bytes *out, const char *text)
         bytes_append_byte(out, '"');
 }
 
-bool text_matches(const char *text, const char *pattern)
-{
-    if (strpbrk(pattern, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-        return strstr(text, pattern) != NULL;
-    return strcasestr(text, pattern) != NULL;
-}
-
 struct slice text_take_line(struct slice *rest, int width, bool utf8)
 {
     struct slice ahead = *rest;

@@ -37,7 +37,8 @@ void text_append_safe(struct bytes *out, const char *text, bool utf8);
 /* Appends `text` as one CSV field that a spreadsheet will not take for a formula. */
 void text_append_csv(struct bytes *out, const char *text);
 
-/* Whether `text` holds `pattern`. Case matters only if the pattern has a capital letter. */
+/* Whether `text` holds `pattern`, literally or as a regular expression. Capitals make case count.
+ */
 bool text_matches(const char *text, const char *pattern);
 
 #endif

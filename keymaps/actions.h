@@ -65,6 +65,9 @@
     X(STACKS, "stacks", "show the cycle stacks pane, which needs times or cycles")        \
     X(IO, "io", "show the I/O pane, which needs the files of `catscope record`")          \
     X(NOW, "now", "show the now pane, which needs a job that runs or was killed")         \
+    X(STEPS, "steps", "show the steps of the main loop")                                  \
+    X(CALLS, "calls", "show each call of the selected scope")                             \
+    X(QUERY, "query", "show the result of the last SQL")                                  \
     X(SCALE, "scale", "show the scale pane, which needs `catscope scale`")                \
     X(CLUSTER, "cluster", "show the cluster pane, which needs `catscope cluster`")        \
     X(NEXT_PANE, "next-pane", "show the next pane")                                       \

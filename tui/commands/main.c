@@ -15,6 +15,7 @@
     X(extract_command) \
     X(import_command)  \
     X(report_command)  \
+    X(query_command)   \
     X(export_command)  \
     X(diff_command)    \
     X(scale_command)   \

@@ -24,7 +24,8 @@ static bool check_options(const struct report *report, const struct arguments *a
         {OPTION_FROM, ACCEPTS_RANGE},        {OPTION_TO, ACCEPTS_RANGE},
         {OPTION_TRACK, ACCEPTS_TRACKS},      {OPTION_EVENT, ACCEPTS_EVENT},
         {OPTION_AT, ACCEPTS_LIVE_AT},        {OPTION_SCOPE, ACCEPTS_SCOPE},
-        {OPTION_LATENCY, ACCEPTS_LATENCIES},
+        {OPTION_LATENCY, ACCEPTS_LATENCIES}, {OPTION_LONGER, ACCEPTS_CALLS},
+        {OPTION_SHORTER, ACCEPTS_CALLS},     {OPTION_ARG, ACCEPTS_CALLS},
     };
     for (size_t at = 0; at < COUNT_OF(narrowing); at++)
         if (arguments_value(arguments, narrowing[at].option) &&
@@ -43,9 +44,13 @@ static bool choose_grouping(const struct report *report, const char *name, struc
         return error_set(error, "--by does not apply to the %s report", report->name);
     struct label choices = {{0}};
     for (; report->groupings[query->grouping]; query->grouping++) {
-        if (strcmp(report->groupings[query->grouping], name) == 0)
+        const char *grouping = report->groupings[query->grouping];
+        const bool takes_key = slice_ends_with(slice_of(grouping), ".");
+        if (takes_key && slice_starts_with(slice_of(name), grouping))
+            query->calls.argument = name + strlen(grouping);
+        if (query->calls.argument || strcmp(grouping, name) == 0)
             return true;
-        choices = label_printf("%s%s, ", choices.text, report->groupings[query->grouping]);
+        choices = label_printf("%s%s%s, ", choices.text, grouping, takes_key ? "KEY" : "");
     }
     return error_set(error, "--by takes %snot \"%s\"", choices.text, name);
 }
@@ -58,6 +63,12 @@ static bool build_query(const struct arguments *arguments, const struct model *m
     const char *scope = arguments_value(arguments, OPTION_SCOPE);
     const char *latencies = arguments_value(arguments, OPTION_LATENCY);
     query->all = arguments_has(arguments, OPTION_ALL);
+    query->calls.pattern = arguments_value(arguments, OPTION_ARG);
+    command_top(arguments, &query->calls.most_rows, error);
+    for (enum option option = OPTION_LONGER; option <= OPTION_SHORTER; option++)
+        if (arguments_has(arguments, option))
+            query_limit_duration(query, model, arguments_value(arguments, option),
+                                 option == OPTION_LONGER, error);
     query_set_range(query, model, arguments_value(arguments, OPTION_FROM),
                     arguments_value(arguments, OPTION_TO), error);
     vec_each (const char *, tracks, &arguments->values[OPTION_TRACK])
@@ -150,6 +161,7 @@ const struct command report_command = {
                OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_TRACK) |
                OPTION_BIT(OPTION_EVENT) | OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_ALL) |
                OPTION_BIT(OPTION_BY) | OPTION_BIT(OPTION_SCOPE) | OPTION_BIT(OPTION_LATENCY) |
+               OPTION_BIT(OPTION_LONGER) | OPTION_BIT(OPTION_SHORTER) | OPTION_BIT(OPTION_ARG) |
                IMPORT_OPTIONS,
     .run = run,
     .print_help = print_help,

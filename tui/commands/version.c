@@ -20,7 +20,8 @@ static const struct optional_library {
     {IS_DEFINED(HAVE_LIBDW), "libdw", "names and lines for addresses"},
     {IS_DEFINED(HAVE_DEMANGLER), "libstdc++", "readable C++ names"},
     {IS_DEFINED(HAVE_OTF2), "otf2", "the format otf2"},
-    {IS_DEFINED(HAVE_SQLITE3), "sqlite3", "the formats that are databases, such as nsys"},
+    {IS_DEFINED(HAVE_SQLITE3), "sqlite3",
+     "queries, and the formats that are databases, such as nsys"},
     {IS_DEFINED(HAVE_MINIZIP), "minizip", "zipped drmemtrace files"},
     {IS_DEFINED(HAVE_LIBPROTOBUF_C), "protobuf-c", "the format perfetto"},
 };

@@ -24,11 +24,14 @@ static struct pane *first_pane(struct explorer *explorer)
 
 static void list_panes(struct explorer *explorer)
 {
+    struct view *view = &explorer->view;
     explorer->pane_count = 0;
-    for (size_t at = 0; pane_type_at(at); at++)
-        if (!pane_type_at(at)->applies || pane_type_at(at)->applies(&explorer->view))
-            explorer->panes[explorer->pane_count++] =
-                (struct pane){.type = pane_type_at(at), .view = &explorer->view};
+    for (size_t at = 0; pane_type_at(at); at++) {
+        const struct pane_type *type = pane_type_at(at);
+        if (!type->applies || type->applies(view))
+            explorer->panes[explorer->pane_count++] = (struct pane){
+                .type = type, .view = view, .is_hidden = type->has_tab && !type->has_tab(view)};
+    }
 }
 
 void explorer_open(struct explorer *explorer, const struct explorer_setup *setup)
@@ -125,6 +128,7 @@ void explorer_replace_store(struct explorer *explorer, struct store *store)
     const int scrolled = explorer->source.scrolled;
     source_forget(&explorer->source);
     explorer->jump_list.count = 0;
+    sql_rows_free(&explorer->view.result);
     explorer->beside = NULL;
     move_view(&explorer->view, store_model(store));
     explorer->source.store = explorer->view.store = store;
@@ -145,7 +149,9 @@ void explorer_close(struct explorer *explorer)
 {
     close_panes(explorer);
     pager_close(&explorer->pager);
-    bytes_free(&explorer->prompt.text);
+    prompt_free(&explorer->prompt);
+    bytes_free(&explorer->view.statement);
+    sql_rows_free(&explorer->view.result);
     bytes_free(&explorer->search);
     source_forget(&explorer->source);
     vec_free(&explorer->jump_list);
@@ -247,17 +253,14 @@ static void show_details(struct explorer *explorer)
 /* The actions that mean the same whatever is shown. */
 static bool act_anywhere(struct explorer *explorer, enum action action)
 {
-    const size_t index = (size_t)(explorer->active - explorer->panes);
-    const size_t count = explorer->pane_count;
+
     explorer->is_reload_wanted = action == ACTION_REDRAW;
     if (explorer_pane(explorer, action))
         explorer_show(explorer, explorer_pane(explorer, action));
     else if (action >= ACTION_TIMELINE && action < ACTION_NEXT_PANE)
         view_say(&explorer->view, "Cannot %s.", action_help(explorer->lacked_pane = action));
     else if (action == ACTION_NEXT_PANE || action == ACTION_PREVIOUS_PANE)
-        explorer_show(
-            explorer,
-            &explorer->panes[(index + (action == ACTION_NEXT_PANE ? 1 : count - 1)) % count]);
+        explorer_show(explorer, explorer_next_pane(explorer, action == ACTION_NEXT_PANE));
     else if (action == ACTION_HELP)
         explorer_append_help(explorer, pager_open(&explorer->pager));
     else if (action == ACTION_SUMMARY)

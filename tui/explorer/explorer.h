@@ -79,6 +79,9 @@ void explorer_act(struct explorer *explorer, enum action action);
 /* The pane that an action shows, or NULL if it does not apply. */
 struct pane *explorer_pane(struct explorer *explorer, enum action action);
 
+/* The pane of the tab after the active one, or before it. */
+struct pane *explorer_next_pane(struct explorer *explorer, bool forward);
+
 /* Makes a pane the active one, on the shared selection. */
 void explorer_show(struct explorer *explorer, struct pane *pane);
 

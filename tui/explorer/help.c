@@ -23,8 +23,10 @@ void explorer_append_help(const struct explorer *explorer, struct bytes *out)
              "  range T T      choose a range\n"
              "  track WHICH    choose tracks: rank:0-15, host:NAME, gpu:0, thread:NAME, all\n"
              "  event NAME     choose the sampled event, or default\n"
+             "  select ...     run SQL; `man catscope-query` has the tables\n"
              "  ACTION         do any action, by its name in keymap files\n");
-    bytes_append_string(out,
-                        "\nA search or filter ignores case unless it has a capital letter. Ctrl-Z "
-                        "suspends. `man catscope-keymap` tells how to change the keys.\n");
+    bytes_append_string(
+        out, "\nA search or filter may be a regular expression, and ignores case unless it "
+             "has a capital letter. Ctrl-Z "
+             "suspends. `man catscope-keymap` tells how to change the keys.\n");
 }

@@ -20,6 +20,8 @@ static struct label tab_of(const struct explorer *explorer, const struct pane *p
                            const struct tab_form *form)
 {
     const struct label key = keymap_keys(explorer->keymap, ACTION_NONE, pane->type->action, 1);
+    if (pane->is_hidden)
+        return (struct label){""};
     if (pane == explorer->active)
         return label_printf("[%s %s]", key.text, pane->type->title);
     const struct label text = form->bare[pane - explorer->panes]
@@ -130,7 +132,7 @@ static void draw_status_line(struct area line, cell_style colour, const char *te
 
 static void draw_status(struct explorer *explorer, struct area area)
 {
-    /* While a command is typed, a message lists its completions. */
+    /* While a command is typed, a message lists its completions, or names its mistake. */
     if (explorer->prompt.purpose && explorer->view.message.length) {
         draw_paragraph(area_columns(area, 1, area.width), COLOUR_KEY,
                        bytes_string(&explorer->view.message));
@@ -200,9 +202,12 @@ static void draw_bottom_line(struct explorer *explorer, struct area line)
         const int start = draw_text(line, 1, 0, COLOUR_KEY,
                                     label_printf("%s: ", action_name(prompt->purpose)).text);
         const struct area field = area_columns(line, start, line.width - start - 1);
+        const int ahead =
+            MIN(text_width(bytes_string(&prompt->tail), line.canvas->utf8), field.width / 3);
         const int end =
-            MIN(text_width(bytes_string(&prompt->text), line.canvas->utf8), field.width);
+            MIN(text_width(bytes_string(&prompt->text), line.canvas->utf8), field.width - ahead);
         draw_before(field, end, 0, COLOUR_PLAIN, bytes_string(&prompt->text));
+        draw_text(field, end, 0, COLOUR_PLAIN, bytes_string(&prompt->tail));
         draw_restyle(line, start + end, 0, 1, COLOUR_SELECTED_BAR);
     } else if (damage_found(&explorer->view)) {
         draw_status_line(line, COLOUR_WARNING, damage_found(&explorer->view));

@@ -15,6 +15,16 @@ struct pane *explorer_pane(struct explorer *explorer, enum action action)
     return NULL;
 }
 
+struct pane *explorer_next_pane(struct explorer *explorer, bool forward)
+{
+    const size_t count = explorer->pane_count;
+    size_t at = (size_t)(explorer->active - explorer->panes);
+    do
+        at = (at + (forward ? 1 : count - 1)) % count;
+    while (explorer->panes[at].is_hidden);
+    return &explorer->panes[at];
+}
+
 static void refresh(const struct explorer *explorer, struct pane *pane)
 {
     pane_open(pane, explorer->height - FRAME_ROWS);
@@ -29,13 +39,14 @@ void explorer_show(struct explorer *explorer, struct pane *pane)
         explorer->active_is_second = !explorer->active_is_second;
     }
     explorer->active = pane;
+    pane->is_hidden = false;
     refresh(explorer, pane);
 }
 
 void explorer_toggle_split(struct explorer *explorer)
 {
-    const size_t next = (size_t)(explorer->active - explorer->panes + 1) % explorer->pane_count;
-    explorer->beside = explorer->beside ? NULL : &explorer->panes[next];
+
+    explorer->beside = explorer->beside ? NULL : explorer_next_pane(explorer, true);
     explorer->active_is_second = false;
 }
 

@@ -9,7 +9,9 @@
 /* A zeroed one is closed. */
 struct prompt {
     enum action purpose; /* ACTION_NONE while it is closed */
-    struct bytes text;
+    struct bytes text;   /* while a command is typed, only up to the cursor */
+    struct bytes tail;   /* the rest of it */
+    struct bytes last_command;
 };
 
 enum prompt_outcome {
@@ -19,6 +21,11 @@ enum prompt_outcome {
 };
 
 void prompt_open(struct prompt *prompt, enum action purpose, struct slice text);
+
+/* Moves the cursor of a command to a byte of it. */
+void prompt_move(struct prompt *prompt, size_t place);
+
+void prompt_free(struct prompt *prompt);
 
 /* Unless the user is still typing, this closes the prompt. The text stays until it opens again. */
 enum prompt_outcome prompt_press(struct prompt *prompt, key_press key);

@@ -1,4 +1,4 @@
-/* The commands that are typed at the prompt: those below, and the name of any action. */
+/* The commands that are typed at the prompt: those below, the name of any action, and SQL. */
 #include "base/alloc.h"
 #include "store/quirks.h"
 #include "tui/explorer/explorer.h"
@@ -47,6 +47,33 @@ static void choose_event(struct explorer *explorer, const char *argument, struct
         explorer->view.event = query.event;
 }
 
+/* After a mistake the prompt opens again, with its cursor there. */
+static void run_sql(struct explorer *explorer, const char *text, struct error *error)
+{
+    enum {
+        MOST_ROWS = 10000
+    };
+    struct view *view = &explorer->view;
+    struct sql_rows rows = {0};
+    size_t place = strlen(text);
+    struct sql *sql = sql_open(view->store, text, &place, error);
+    if (sql && sql_read(sql, MOST_ROWS, &rows, error)) {
+        struct pane *pane = explorer_pane(explorer, ACTION_QUERY);
+        pane_close(pane);
+        pane->filter.length = 0;
+        sql_rows_free(&view->result);
+        view->result = rows;
+        bytes_assign(&view->statement, slice_of(text));
+        explorer_show(explorer, pane);
+    } else {
+        sql_rows_free(&rows);
+        prompt_open(&explorer->prompt, store_is_stopped(view->store) ? ACTION_NONE : ACTION_COMMAND,
+                    slice_of(text));
+        prompt_move(&explorer->prompt, place);
+    }
+    sql_close(sql);
+}
+
 static const struct {
     const char *name;
     void (*run)(struct explorer *explorer, const char *argument, struct error *error);
@@ -71,6 +98,8 @@ void explorer_run_command(struct explorer *explorer, const char *text)
         explorer_show(explorer, explorer->active);
     } else if (action != ACTION_COUNT) {
         explorer_act(explorer, action);
+    } else if (sql_is_statement(line)) {
+        run_sql(explorer, line, &error);
     } else if (*line) {
         error_set(&error, "there is no command \"%s\", or it lacks its argument; Tab lists them",
                   line);

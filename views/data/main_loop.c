@@ -117,8 +117,7 @@ static track_id busiest_thread(const struct model *model)
     return busiest;
 }
 
-/* The least time that a sampled visit must take to be believed. */
-static uint64_t shortest_sampled_visit(const struct model *model)
+uint64_t shortest_sampled_visit(const struct model *model)
 {
     const string_id event = model_find_event(model, slice_of(LINE_TIME_EVENT));
     struct sum all = {0};
@@ -234,8 +233,7 @@ static struct tally tally_of(const struct model *model, const struct candidate *
 }
 
 /* The fewest visits of scopes that together fill half of `length`, or else the commonest. */
-static uint64_t elect(const struct model *model, const candidate_list *list, uint64_t length,
-                      bool sampled)
+static uint64_t elect(const struct model *model, const candidate_list *list, uint64_t length)
 {
     uint64_t elected = 0;
     size_t most_votes = 0;
@@ -244,9 +242,7 @@ static uint64_t elect(const struct model *model, const candidate_list *list, uin
         while (end < list->count && list->items[end].visits == visits)
             end++;
         const struct tally tally = tally_of(model, list->items + first, list->items + end);
-        /* Consecutive visits to one function look like one to samples, so two must agree. */
-        if (sampled && tally.votes < 2)
-            continue;
+
         if (tally.time >= length / 2)
             return visits;
         if (tally.votes > most_votes && visits <= MOST_STEPS) {
@@ -255,6 +251,24 @@ static uint64_t elect(const struct model *model, const candidate_list *list, uin
         }
     }
     return elected;
+}
+
+/*
+ * To samples, consecutive visits to a function look like one. So they elect the longest scope
+ * beside which another has about as many visits.
+ */
+static uint64_t elect_sampled(const struct model *model, const candidate_list *list)
+{
+    struct candidate best = {0};
+    vec_each (const struct candidate, one, list)
+        vec_each (const struct candidate, other, list)
+            if (one->time > best.time &&
+                MAX(one->visits, other->visits) - MIN(one->visits, other->visits) <=
+                    one->visits / 8 &&
+                !model_is_within(model, one->context, other->context) &&
+                !model_is_within(model, other->context, one->context))
+                best = *one;
+    return best.visits;
 }
 
 /* How long the loop runs before its anchor, if that is longer than it runs after it. */
@@ -308,8 +322,9 @@ static void anchor_by_visits(struct store *store, bool sampled, struct main_loop
     candidate_list list = {0};
     const uint64_t length = list_candidates(store, track, sampled, &list);
     for (int round = 0; round < MOST_ELECTIONS && !loop->anchor; round++) {
-        const struct candidate *anchor =
-            anchor_among(&list, elect(model, &list, length, sampled), sampled);
+        const uint64_t elected =
+            sampled ? elect_sampled(model, &list) : elect(model, &list, length);
+        const struct candidate *anchor = anchor_among(&list, elected, sampled);
         if (!anchor)
             break;
         loop->visits = anchor->visits;

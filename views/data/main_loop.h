@@ -39,6 +39,9 @@ uint64_t main_loop_fit(const struct main_loop *loop, const struct model *model,
 /* The scope that holds all iterations, as seen from an anchor; may be 0. */
 context_id main_loop_holder(const struct model *model, context_id anchor);
 
+/* The least time that samples can be believed to tell; UNKNOWN without any. */
+uint64_t shortest_sampled_visit(const struct model *model);
+
 /* Adds all the spans of a track. */
 void sum_spans(struct store *store, track_id track, struct sums *sums);
 

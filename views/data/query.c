@@ -64,6 +64,19 @@ bool query_set_range(struct query *query, const struct model *model, const char 
     return true;
 }
 
+bool query_limit_duration(struct query *query, const struct model *model, const char *text,
+                          bool longer, struct error *error)
+{
+    position at = 0;
+    if (!query_parse_time(model, text, &at, error))
+        return false;
+    if (longer || at == 0)
+        query->calls.least = model_time(model, at) + 1;
+    if (!longer)
+        query->calls.too_long = MAX(model_time(model, at), 1);
+    return true;
+}
+
 bool query_set_live_at(struct query *query, const struct model *model, const char *text,
                        struct error *error)
 {

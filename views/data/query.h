@@ -21,6 +21,16 @@ struct latencies {
     uint64_t cycles[MAX_LATENCIES];
 };
 
+/* Which calls to list. */
+struct call_choice {
+    uint64_t least;       /* duration */
+    uint64_t too_long;    /* 0 for no limit */
+    const char *pattern;  /* for args_match(), or for the name; or NULL */
+    const char *argument; /* the key to group by, if the grouping is by one */
+    const char *group;    /* the only one to list, a call at a time; or NULL */
+    uint64_t most_rows;   /* 0 for the default */
+};
+
 struct query {
     struct interval range;
     bool *tracks;    /* which are chosen, by id; NULL for all. The query owns it */
@@ -30,6 +40,7 @@ struct query {
     bool *scope_sites; /* only these and what they call, by id; NULL for all. The query owns it */
     size_t grouping;   /* which of a report's groupings */
     struct latencies latencies;
+    struct call_choice calls;
     bool by_statement; /* samples that end in a statement stay there, and not in its function */
     bool all;          /* also the runtime's own memory, and async spans */
 };
@@ -43,6 +54,10 @@ bool query_parse_time(const struct model *model, const char *text, position *at,
 /* Sets the range. Either end may be NULL. An end at or past that of the trace leaves it open. */
 bool query_set_range(struct query *query, const struct model *model, const char *from,
                      const char *to, struct error *error);
+
+/* Chooses the calls that take longer, or shorter, than a time. */
+bool query_limit_duration(struct query *query, const struct model *model, const char *text,
+                          bool longer, struct error *error);
 
 /* Takes "peak", "end" or a time. */
 bool query_set_live_at(struct query *query, const struct model *model, const char *text,

@@ -50,6 +50,15 @@ struct scan scan_of_owner(struct store *store, enum series_kind kind, uint32_t o
 /* Gives the next item, by owner, row and time. Fails after the last, and if the work is stopped. */
 bool scan_next(struct scan *scan);
 
+/* Whether a link lies in a scope. Where two meet, a message is received in the first. */
+static inline bool link_is_in(const struct link_item *link, struct interval scope)
+{
+    const position at = link->when.start;
+    const bool is_receive = !link->outgoing && link->bytes != UNKNOWN;
+    return scope.start <= at && at <= scope.end &&
+           (scope.start == scope.end || at != (is_receive ? scope.start : scope.end));
+}
+
 /* Whether a span is one visit at its true time, and neither a total nor made of samples. */
 bool span_is_exact(const struct model *model, const struct span_item *span);
 

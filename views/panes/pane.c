@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "views/draw/axis.h"
 
 void view_say(struct view *view, const char *format, ...)
 {
@@ -20,6 +21,19 @@ struct query view_query(const struct view *view)
                           .event = view->event,
                           .latencies = view->latencies,
                           .all = view->show_all};
+}
+
+void view_show_in_timeline(struct view *view, struct interval when)
+{
+    if (when.end > when.start)
+        view->window = window_around(when, (struct interval){0, view->model->overview.end + 1});
+    view->wanted_pane = ACTION_TIMELINE;
+}
+
+bool pane_has_no_tab(const struct view *view)
+{
+    (void)view;
+    return false;
 }
 
 void pane_open(struct pane *pane, int height)

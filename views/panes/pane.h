@@ -9,6 +9,7 @@
 #include "views/data/query.h"
 #include "views/draw/tree.h"
 #include "views/panes/list.h"
+#include "views/sql/sql.h"
 
 /* Any part may be unset: an id 0, a position UNKNOWN. */
 struct selection {
@@ -43,10 +44,15 @@ struct view {
     bool is_following;    /* the store has only the statuses of a job, and is replaced as it runs */
     bool was_used;        /* the user has done more than go from one first screen to another */
     struct bytes message; /* shown until the next key */
+    struct bytes statement; /* the latest SQL that ran, and its first rows */
+    struct sql_rows result;
     enum action wanted_pane; /* set by an action, to show the selection in another pane */
 };
 
 void view_say(struct view *view, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Has the explorer show the selection in the timeline, zoomed to `when`. */
+void view_show_in_timeline(struct view *view, struct interval when);
 
 /* What the user has narrowed the view to. It borrows from the view, so do not free it. */
 struct query view_query(const struct view *view);
@@ -62,6 +68,7 @@ struct pane {
     struct list list;
     struct tree *tree; /* set by a pane whose rows are those of a collapsible tree */
     bool is_partial;   /* it has read only its first rows, since the view was not yet used */
+    bool is_hidden;    /* it has no tab until it is asked for */
     struct bytes filter;
     void *state; /* the type's own */
 };
@@ -175,6 +182,9 @@ struct pane_type {
     /* Whether the store has anything for it. Without this it always has its tab. */
     bool (*applies)(const struct view *view);
 
+    /* Whether it has a tab before it is asked for by its key. Without this it has. */
+    bool (*has_tab)(const struct view *view);
+
     /* Whether the explorer should open on this pane, as after an OOM kill. */
     bool (*is_urgent)(const struct view *view);
 
@@ -190,6 +200,9 @@ struct pane_type {
     /* Takes a click on the screen, instead of the explorer moving to its row. */
     void (*click)(struct pane *pane, int x, int y);
 };
+
+/* The `has_tab` of a pane that always waits for its key. */
+bool pane_has_no_tab(const struct view *view);
 
 /* The panes in order, then NULL. */
 const struct pane_type *pane_type_at(size_t index);

@@ -15,6 +15,9 @@
     X(memory_pane)   \
     X(stacks_pane)   \
     X(io_pane)       \
+    X(steps_pane)    \
+    X(calls_pane)    \
+    X(query_pane)    \
     X(scale_pane)    \
     X(cluster_pane)
 

@@ -13,6 +13,7 @@
     X(messages_report) \
     X(counters_report) \
     X(now_report)      \
+    X(calls_report)    \
     X(steps_report)    \
     X(io_report)       \
     X(stacks_report)

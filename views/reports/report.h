@@ -13,6 +13,7 @@ enum report_option {
     ACCEPTS_LIVE_AT = 8,
     ACCEPTS_SCOPE = 16,
     ACCEPTS_LATENCIES = 32,
+    ACCEPTS_CALLS = 128,
 };
 
 struct report {

@@ -7,6 +7,7 @@
 #include "store/quirks.h"
 #include "views/data/counts.h"
 #include "views/data/distribution.h"
+#include "views/data/main_loop.h"
 #include "views/reports/profile.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
@@ -108,9 +109,11 @@ void step_list_append_excess(const struct step_list *list, struct store *store, 
     profile_sort_by_self(&excess);
 
     const uint64_t noise = (step->duration - typical->duration) / 20;
+    const uint64_t sampling = shortest_sampled_visit(model);
     size_t listed = 0;
     vec_each (const struct profile_row, cause, &excess.rows)
-        if (listed < most && cause->timed_self > noise &&
+        if (listed < most &&
+            cause->timed_self > (cause->is_estimate ? MAX(noise, sampling) : noise) &&
             site_is_work(model_site(model, cause->site)))
             bytes_printf(out, "%s%s %s%s", listed++ ? ", " : "",
                          label_short_name(label_scope(model, cause->site).text, NAME_WIDTH).text,

@@ -29,6 +29,12 @@ enum column_type {
     COLUMN_FLAG
 };
 
+static inline bool column_is_text(enum column_type type)
+{
+    return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_SCOPE ||
+           type == COLUMN_FILE || type == COLUMN_PATH;
+}
+
 struct column {
     const char *key;   /* in JSON and CSV, so never renamed */
     const char *title; /* in text for people; NULL to leave the column out of that */

@@ -13,12 +13,6 @@ enum {
     GAP = 2
 };
 
-static bool is_text(enum column_type type)
-{
-    return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_SCOPE ||
-           type == COLUMN_FILE || type == COLUMN_PATH;
-}
-
 static void write_out(struct bytes *text, FILE *out)
 {
     fputs(bytes_string(text), out);
@@ -48,7 +42,7 @@ void table_put_members(const struct table *table, size_t row, struct json_writer
             continue;
         if (!values[at].known)
             json_printf(json, "%s: null", column->key);
-        else if (is_text(column->type))
+        else if (column_is_text(column->type))
             json_printf(json, "%s: %s", column->key, values[at].text);
         else
             json_put_raw(json, column->key, exact(column->type, values[at]).text);
@@ -79,7 +73,7 @@ static void append_csv_line(const struct table *table, const struct value *value
         separator = ",";
         if (!values)
             bytes_append_string(out, column->key);
-        else if (values[at].known && is_text(column->type))
+        else if (values[at].known && column_is_text(column->type))
             text_append_csv(out, values[at].text);
         else if (values[at].known)
             bytes_append_string(out, exact(column->type, values[at]).text);
@@ -172,7 +166,7 @@ static void append_text_line(const struct table *table, const struct value *valu
         const struct label cell =
             values ? readable(table, at, values) : label_printf("%s", column->title);
         const int padding = widths[at] - text_width(cell.text, utf8);
-        const bool to_the_left = is_text(column->type) || column->type == COLUMN_FLAG;
+        const bool to_the_left = column_is_text(column->type) || column->type == COLUMN_FLAG;
         bytes_printf(out, "%*s", owed + (to_the_left ? 0 : padding), "");
         text_append_safe(out, cell.text, utf8);
         owed = GAP + (to_the_left ? padding : 0);

@@ -266,6 +266,13 @@ struct label label_time(const struct model *model, uint64_t time)
     }
 }
 
+struct label label_short_time(const struct model *model, uint64_t time)
+{
+    return time == UNKNOWN              ? label_printf("-")
+           : trace_has_real_time(model) ? number_duration(time)
+                                        : number_compact(time);
+}
+
 struct label label_stride(int64_t stride)
 {
     const uint64_t size = number_magnitude(stride);

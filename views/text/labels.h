@@ -66,6 +66,9 @@ struct label label_footprint(const struct model *model, space_id space);
 /* An amount of the store's clock: "1.25 ms", "3,600 instructions". */
 struct label label_time(const struct model *model, uint64_t time);
 
+/* The same for a narrow column: "1.25 ms", "3.6k". */
+struct label label_short_time(const struct model *model, uint64_t time);
+
 /* "8 B", "-2.0 KiB". */
 struct label label_stride(int64_t stride);
 

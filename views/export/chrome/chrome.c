@@ -5,9 +5,9 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "store/args.h"
 #include "store/cursor.h"
 #include "store/evidence.h"
+#include "views/text/arguments.h"
 
 /* The format counts microseconds. One tick of any other clock is written as a nanosecond. */
 static void put_time(struct json_writer *json, const char *key, uint64_t ticks)
@@ -100,35 +100,12 @@ static void put_if_known(struct json_writer *json, const char *key, uint64_t val
         json_printf(json, "%s: %" PRIu64, key, value);
 }
 
-/* NaN and its like are no JSON, and become strings. */
-static void put_args(struct json_writer *json, struct slice args, bool with_keys)
-{
-    for (struct arg arg; args_next(&args, &arg);) {
-        const char *key = with_keys ? arg.key.data : NULL;
-        if (arg.type == ARG_NUMBER ? arg_is_number(arg.value)
-                                   : arg.type == ARG_LITERAL &&
-                                         slice_is_any(arg.value, WORDS("true", "false", "null"))) {
-            json_put_raw(json, key, arg.value.data);
-            continue;
-        }
-        if (key)
-            json_printf(json, "%s: ", key);
-        if (!arg_has_members(arg)) {
-            json_printf(json, "%s", arg.value.data);
-            continue;
-        }
-        json_printf(json, arg.type == ARG_ARRAY ? "[" : "{");
-        put_args(json, arg.value, arg.type == ARG_OBJECT);
-        json_printf(json, arg.type == ARG_ARRAY ? "]" : "}");
-    }
-}
-
 static void end_with_arguments(struct chrome_writer *writer, const struct span_item *span)
 {
     const struct site *site = model_context_site(writer->model, (context_id)span->context);
     const struct interval range = writer->job->query->range;
     json_printf(writer->json, "args: {");
-    put_args(writer->json, store_args(writer->job->store, span->args), true);
+    arguments_put(writer->json, store_args(writer->job->store, span->args));
     if (site->file)
         json_printf(writer->json, "file: %s", model_string(writer->model, site->file));
     put_if_known(writer->json, "line", site->line ? site->line : UNKNOWN);
