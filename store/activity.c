@@ -105,3 +105,12 @@ struct context_activity *context_activities_of(const struct model *model)
     free(of_site);
     return context_activities;
 }
+
+bool context_makes_busy(const struct model *model, const struct track *track, context_id context)
+{
+    const context_id parent = model_context(model, context)->parent;
+    if (track->kind != TRACK_STREAM)
+        return !parent;
+    return site_is_gpu_work(model_context_site(model, context)) &&
+           !site_is_gpu_work(model_context_site(model, parent));
+}

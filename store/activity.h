@@ -34,6 +34,30 @@ static inline bool site_is_communication_or_sync(const struct site *site)
     return site->kind == SITE_COMMUNICATION || site->kind == SITE_SYNC;
 }
 
+/* Whether a scope on a stream is a kernel, a copy or a memset. Any other only labels a time. */
+static inline bool site_is_gpu_work(const struct site *site)
+{
+    return site->kind == SITE_KERNEL || site->kind == SITE_COMMUNICATION;
+}
+
+/* Whether a visit to a context adds its length to the `busy` time of a track. */
+bool context_makes_busy(const struct model *model, const struct track *track, context_id context);
+
+/* Whether a kernel is one of NCCL's or RCCL's. */
+bool kernel_communicates(struct slice name);
+
+enum gpu_call {
+    GPU_CALL_NONE, /* no call of CUDA or HIP */
+    GPU_CALL_LAUNCH,
+    GPU_CALL_COPY,
+    /* The rest give the device no work. */
+    GPU_CALL_SYNC, /* it waits for the device, as a free does too */
+    GPU_CALL_ALLOCATE,
+    GPU_CALL_OTHER
+};
+
+enum gpu_call gpu_call_named(struct slice name);
+
 struct library_call {
     enum site_kind kind; /* as the profile shows it */
     enum activity activity;

@@ -143,10 +143,22 @@ static struct library_call call_in_gpu_runtime(struct slice name)
                                             "Bcast",     "Send",     "Recv",        NULL};
     if (slice_find(name, "Synchronize"))
         return sync_call(AWAITS_NOBODY);
-    if (!slice_starts_with_any_caseless(name, WORDS("Kernel_", "DevKernel_")))
-        return slice_starts_with_any_caseless(name, transfers) ? transfer_call(AWAITS_NOBODY)
-                                                               : plain_call;
-    /* With NCCL, the wait for the other devices happens in its kernels. */
+    return slice_starts_with_any_caseless(name, transfers) ? transfer_call(AWAITS_NOBODY)
+                                                           : plain_call;
+}
+
+bool kernel_communicates(struct slice name)
+{
+    slice_take_prefix(&name, "void ");
+    if (!slice_starts_with_any(name, WORDS("nccl", "rccl", "msccl")))
+        return false;
+    name = slice_take_until(&name, '(');
+    return slice_find(name, "Kernel") || slice_find(name, "_kernel");
+}
+
+/* With NCCL, the wait for the other devices happens in its kernels. */
+static struct library_call collective_kernel(struct slice name)
+{
     const bool needs_all = slice_find(name, "_AllReduce") || slice_find(name, "_AllGather") ||
                            slice_find(name, "_ReduceScatter");
     return (struct library_call){SITE_FUNCTION, ACTIVITY_COMMUNICATION,
@@ -159,6 +171,29 @@ static bool take_library(struct slice *name, const char *library)
     const size_t length = strlen(library);
     return name->length > length && name->data[length] >= 'A' && name->data[length] <= 'Z' &&
            slice_take_prefix(name, library);
+}
+
+static bool take_gpu_runtime(struct slice *name)
+{
+    return take_library(name, "cuda") || take_library(name, "cu") || take_library(name, "hip");
+}
+
+enum gpu_call gpu_call_named(struct slice name)
+{
+    if (!take_gpu_runtime(&name))
+        return GPU_CALL_NONE;
+    const bool is_queued = slice_find(name, "Async") != NULL;
+    if (slice_find(name, "Synchronize") ||
+        (!is_queued && slice_starts_with_any(name, WORDS("Free", "MemFree", "HostFree"))))
+        return GPU_CALL_SYNC;
+    if (slice_starts_with(name, "Memcpy"))
+        return GPU_CALL_COPY;
+    if (slice_find(name, "Launch") || slice_starts_with(name, "Memset"))
+        return GPU_CALL_LAUNCH;
+    return slice_starts_with_any(
+               name, WORDS("Malloc", "MemAlloc", "HostAlloc", "HostMalloc", "HostRegister"))
+               ? GPU_CALL_ALLOCATE
+               : GPU_CALL_OTHER;
 }
 
 bool call_of_library(struct slice name, struct library_call *call)
@@ -175,8 +210,9 @@ bool call_of_library(struct slice name, struct library_call *call)
         *call = sync_call(AWAITS_NOBODY);
     else if (slice_is_any(name, WORDS("thrd_join")))
         *call = sync_call(AWAITS_THREAD_END);
-    else if (take_library(&name, "cuda") || take_library(&name, "cu") ||
-             take_library(&name, "hip") || take_library(&name, "nccl"))
+    else if (kernel_communicates(name))
+        *call = collective_kernel(name);
+    else if (take_gpu_runtime(&name) || take_library(&name, "nccl"))
         *call = call_in_gpu_runtime(name);
     else
         return false;

@@ -65,7 +65,7 @@ enum site_kind {
     SITE_SYNC,
     SITE_KERNEL,
     SITE_REGION,
-    SITE_ASYNC,     /* a span that is on no stack */
+    SITE_ASYNC,     /* a span that is on no stack, or an annotation of a stream */
     SITE_MARKER,    /* an instant */
     SITE_STATEMENT, /* where a call, an allocation or an access stands; never a scope */
     SITE_KIND_COUNT
@@ -143,13 +143,15 @@ struct exit_info {
     uint64_t failed_allocations; /* allocations that failed */
     uint64_t failed_size;        /* of the last of them */
     struct code_location failed_at;
-    uint32_t signal;    /* that ended it, by its number on Linux; or 0 */
-    bool aborted;       /* it called MPI_Abort(), whose code is the exit status */
-    bool at_time_limit; /* it was killed as its job's time ran out */
-    bool still_there;   /* it had not left `last` when its log ended */
-    uint64_t lingered;  /* how long its log goes on after `duration`, in nanoseconds */
-    bool forked;        /* its RSS includes pages that it shares with its parent */
-    uint64_t stalled;   /* from its last event to its end, in nanoseconds */
+    uint32_t signal;       /* that ended it, by its number on Linux; or 0 */
+    bool aborted;          /* it called MPI_Abort(), whose code is the exit status */
+    bool at_time_limit;    /* it was killed as its job's time ran out */
+    bool still_there;      /* it had not left `last` when its log ended */
+    uint64_t lingered;     /* how long its log goes on after `duration`, in nanoseconds */
+    bool forked;           /* its RSS includes pages that it shares with its parent */
+    uint64_t stalled;      /* from its last event to its end, in nanoseconds */
+    space_id failed_space; /* the device that refused the last allocation to fail, if one did */
+    track_id failed_track; /* whose last marker of running out of memory tells when */
 };
 
 struct process {
@@ -180,7 +182,7 @@ struct track {
     bool collector_total; /* all its scopes are a collector's totals */
     uint64_t events;
     uint64_t scopes;
-    uint64_t busy; /* the time that its outermost scopes cover */
+    uint64_t busy; /* the time that its outermost scopes cover; on a stream, only its work */
 };
 
 enum space_kind {
@@ -202,7 +204,9 @@ struct space {
     uint64_t lowest_peak;   /* may be UNKNOWN */
     buffer_id first_buffer; /* its buffers lie from here to `end_buffer`, among its process's */
     buffer_id end_buffer;
-    uint64_t static_bytes; /* of static arrays, which its footprint includes at all times */
+    uint64_t static_bytes;   /* of static arrays, which its footprint includes at all times */
+    uint64_t capacity;       /* of a device; 0 if not known */
+    track_id reserved_track; /* the counter of the bytes that a caching allocator holds */
 };
 
 enum buffer_kind {
@@ -615,6 +619,57 @@ struct usage_peak {
     uint64_t resident;
 };
 
+/* Why a GPU is idle. docs/gpus.md defines each. */
+enum idle_cause {
+    IDLE_LAUNCH,
+    IDLE_SYNC,
+    IDLE_COPY,
+    IDLE_RANK,
+    IDLE_QUEUED,
+    IDLE_UNKNOWN,
+    IDLE_CAUSE_COUNT
+};
+
+enum copy_route {
+    ROUTE_TO_DEVICE,
+    ROUTE_TO_HOST,
+    ROUTE_AMONG_DEVICES, /* or within one */
+    ROUTE_COUNT
+};
+
+/* What one process did with one GPU. Each time is the length of a union over its streams. */
+struct gpu_use {
+    track_id stream; /* its first */
+    position start;
+    position end;
+    uint64_t busy;
+    uint64_t compute;
+    uint64_t communication;
+    uint64_t copy;
+    uint64_t overlapped; /* compute and communication at once */
+    uint64_t waiting;    /* of communication: for a late rank, with no compute; may be UNKNOWN */
+    uint64_t kernels;
+    uint64_t idle[IDLE_CAUSE_COUNT];
+    uint64_t copied[ROUTE_COUNT];    /* the bytes of the copies that state them */
+    uint64_t copy_time[ROUTE_COUNT]; /* of those, added up */
+};
+
+/* Time of GPUs that is charged to a stack of the host: time idle, or that of work launched there.
+ */
+struct gpu_charge {
+    enum idle_cause cause; /* if it is idle time */
+    context_id context;    /* 0 outside every scope */
+    uint64_t time;
+    uint64_t count; /* gaps, or launches */
+    /* The rest is of the longest of those. */
+    uint64_t longest;
+    position start;  /* of the gap, or of the work */
+    track_id thread; /* 0 if no thread is known */
+    position at;     /* a moment at which that thread has the stack */
+    track_id stream;
+    context_id work; /* that ends the gap, or is launched */
+};
+
 enum {
     HOTTEST_SITES = 5
 };
@@ -729,6 +784,10 @@ struct model {
     ROWS(struct call_node) call_nodes;
     ROWS(struct track_part) track_parts;
     ROWS(struct usage_peak) usage_peaks;
+    ROWS(struct gpu_use) gpu_uses; /* these four only where the streams have many scopes */
+    ROWS(struct gpu_charge) gpu_idles;
+    ROWS(struct gpu_charge) gpu_gaps;
+    ROWS(struct gpu_charge) gpu_launches;
     ROWS(struct file_use) file_uses;
     ROWS(struct processor_use) processor_uses;
     ROWS(struct thread_state) thread_states;

@@ -93,16 +93,18 @@ bool track_name_is_all_cores(const char *name)
     return slice_starts_with(slice_of(name), "total");
 }
 
-/* Kineto writes "Memcpy HtoD (Pageable -> Device)"; the other names are for Nsight Systems. */
+/* Kineto writes "Memcpy HtoD (Pageable -> Device)"; the first rocprof "CopyHostToDevice". */
 enum gpu_copy gpu_copy_direction(const struct model *model, context_id context)
 {
     const struct site *site = model_context_site(model, context);
     const char *name = model_string(model, site->name);
     if (site->kind != SITE_COMMUNICATION)
         return GPU_COPY_NONE;
-    if (strstr(name, "HtoD") || strcmp(name, "copy host to device") == 0)
+    if (strstr(name, "HtoD") || strstr(name, "HostToDevice") ||
+        strcmp(name, "copy host to device") == 0)
         return GPU_COPY_TO_DEVICE;
-    if (strstr(name, "DtoH") || strcmp(name, "copy device to host") == 0)
+    if (strstr(name, "DtoH") || strstr(name, "DeviceToHost") ||
+        strcmp(name, "copy device to host") == 0)
         return GPU_COPY_TO_HOST;
     return GPU_COPY_NONE;
 }

@@ -107,6 +107,7 @@ static const struct field process_fields[] = {
     F(exit_info.signal, NUMBER), F(exit_info.aborted, FLAG), F(exit_info.at_time_limit, FLAG),
     F(exit_info.still_there, FLAG), F(exit_info.lingered, NUMBER), F(exit_info.forked, FLAG),
     F(exit_info.stalled, NUMBER),
+    F(exit_info.failed_space, ID(SPACES)), F(exit_info.failed_track, ID(TRACKS)),
 };
 #undef ROW
 
@@ -123,7 +124,7 @@ static const struct field track_fields[] = {
 static const struct field space_fields[] = {
     F(kind, ENUM(SPACE_KIND_COUNT)), F(process, ID(PROCESSES)), F(name, STRING), F(peak, NUMBER),
     F(peak_at, POSITION), F(peak_sequence, SEQUENCE), F(lowest_peak, NUMBER),
-    F(first_buffer, NUMBER, DERIVED), F(end_buffer, NUMBER, DERIVED), F(static_bytes, NUMBER),
+    F(first_buffer, NUMBER, DERIVED), F(end_buffer, NUMBER, DERIVED), F(static_bytes, NUMBER), F(capacity, NUMBER), F(reserved_track, ID(TRACKS)),
 };
 #undef ROW
 
@@ -327,6 +328,25 @@ static const struct field usage_peak_fields[] = {
 };
 #undef ROW
 
+#define ROW struct gpu_use
+static const struct field gpu_use_fields[] = {
+    F(stream, ID(TRACKS)), F(start, KNOWN_POSITION), F(end, KNOWN_POSITION), F(busy, NUMBER),
+    F(compute, NUMBER), F(communication, NUMBER), F(copy, NUMBER), F(overlapped, NUMBER),
+    F(waiting, NUMBER), F(kernels, NUMBER), F(idle[0], NUMBER), F(idle[1], NUMBER),
+    F(idle[2], NUMBER), F(idle[3], NUMBER), F(idle[4], NUMBER), F(idle[5], NUMBER),
+    F(copied[0], NUMBER), F(copied[1], NUMBER), F(copied[2], NUMBER), F(copy_time[0], NUMBER),
+    F(copy_time[1], NUMBER), F(copy_time[2], NUMBER),
+};
+#undef ROW
+
+#define ROW struct gpu_charge
+static const struct field gpu_charge_fields[] = {
+    F(cause, ENUM(IDLE_CAUSE_COUNT)), F(context, ID(CONTEXTS)), F(time, NUMBER), F(count, NUMBER),
+    F(longest, NUMBER), F(thread, ID(TRACKS)), F(at, KNOWN_POSITION), F(stream, ID(TRACKS)),
+    F(work, ID(CONTEXTS)), F(start, KNOWN_POSITION),
+};
+#undef ROW
+
 #define ROW struct series_root
 static const struct field series_root_fields[] = {
     F(key.kind, NUMBER), F(key.owner, NUMBER, STEPS), F(key.row, NUMBER),
@@ -451,6 +471,10 @@ const struct schema table_schemas[TABLE_COUNT] = {
     [TABLE_CALL_NODES] = {TABLE(call_nodes, call_node), .is_derived = true},
     [TABLE_TRACK_PARTS] = {TABLE(track_parts, track_part), .is_derived = true},
     [TABLE_USAGE_PEAKS] = {TABLE(usage_peaks, usage_peak), .is_derived = true},
+    [TABLE_GPU_USES] = {TABLE(gpu_uses, gpu_use), .is_derived = true},
+    [TABLE_GPU_IDLES] = {TABLE(gpu_idles, gpu_charge), .is_derived = true},
+    [TABLE_GPU_GAPS] = {TABLE(gpu_gaps, gpu_charge), .is_derived = true},
+    [TABLE_GPU_LAUNCHES] = {TABLE(gpu_launches, gpu_charge), .is_derived = true},
     [TABLE_OVERVIEW] = {TABLE(overview, overview)},
 };
 

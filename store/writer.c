@@ -72,12 +72,6 @@ struct model *store_writer_model(struct store_writer *writer)
     return &writer->store.model;
 }
 
-struct store *store_writer_store(struct store_writer *writer)
-{
-    series_flush(writer);
-    return &writer->store;
-}
-
 buffer_id store_add_buffer(struct store *store, struct buffer_grouping *grouping,
                            struct buffer buffer)
 {
@@ -122,6 +116,13 @@ static void flush_args(struct store_writer *writer)
     writer->first_args += writer->args.length;
     writer->store.model.overview.args_size = writer->first_args - 1;
     writer->args.length = 0;
+}
+
+struct store *store_writer_store(struct store_writer *writer)
+{
+    series_flush(writer);
+    flush_args(writer);
+    return &writer->store;
 }
 
 args_id store_writer_args(struct store_writer *writer, struct slice args)

@@ -17,7 +17,7 @@ struct store_writer *store_writer_create(const char *path, bool replace, struct 
 /* The tables, for the caller to fill. */
 struct model *store_writer_model(struct store_writer *writer);
 
-/* The store so far, to read its finished series. It stays the writer's. */
+/* The store so far, to read its finished series and their arguments. It stays the writer's. */
 struct store *store_writer_store(struct store_writer *writer);
 
 /* Adds a buffer whose figures are final, without holding it in memory. Its space must exist. */

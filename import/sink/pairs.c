@@ -127,6 +127,18 @@ static void continue_flow(struct pairing *pairing, const struct record *point)
         vec_push(&pairing->waiting, *point);
 }
 
+static void queue_flow(struct pairing *pairing, const struct record *point)
+{
+    if (point->step == FLOW_ENQUEUE) {
+        vec_push(&pairing->waiting, *point);
+    } else if (pairing->first_waiting < pairing->waiting.count) {
+        add_link(pairing->sink, &pairing->waiting.items[pairing->first_waiting++], point);
+        pairing->sink->model->overview.links++;
+    }
+    if (pairing->first_waiting == pairing->waiting.count)
+        pairing->waiting.count = pairing->first_waiting = 0;
+}
+
 static void count_message(struct pairing *pairing, const struct sink_message *message)
 {
     model_join(pairing->sink->model, TABLE_MESSAGE_TOTALS, &pairing->routes,
@@ -173,6 +185,8 @@ void pairs_match(struct sink *sink)
             vec_push(&pairing.waiting, record);
         else if (record.kind == RECORD_ASYNC_END)
             end_async(&pairing, &record);
+        else if (record.kind == RECORD_FLOW && record.step >= FLOW_ENQUEUE)
+            queue_flow(&pairing, &record);
         else if (record.kind == RECORD_FLOW)
             continue_flow(&pairing, &record);
         else

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "import/sink/limits.h"
+#include "store/activity.h"
 
 static const struct repair_kind unentered = {"exit_without_open_entry",
                                              "exits match no open scope; dropped"};
@@ -100,8 +101,7 @@ static struct span_item item_of(const struct open_scope *open)
     return item;
 }
 
-static void add_to_totals(struct scopes *scopes, const struct span_item *item, uint64_t calls,
-                          size_t depth)
+static void add_to_totals(struct scopes *scopes, const struct span_item *item, uint64_t calls)
 {
     struct model *model = scopes->sink->model;
     const uint64_t length = model_time(model, item->when.end) - model_time(model, item->when.start);
@@ -113,7 +113,7 @@ static void add_to_totals(struct scopes *scopes, const struct span_item *item, u
 
     struct track *track = &model->tracks.items[scopes->track];
     track->scopes = count_add(track->scopes, calls);
-    if (depth == 0)
+    if (context_makes_busy(model, track, (context_id)item->context))
         track->busy += length;
     scopes->has_work = scopes->has_work || !model->sites.items[context->site].collector_total;
 }
@@ -127,8 +127,7 @@ static void write_scope(struct scopes *scopes, const struct open_scope *open, si
     union item item;
     item.span = item_of(open);
     series_append(scopes->sink->store, &scopes->rows.items[depth], &item);
-    add_to_totals(scopes, &item.span, open->scope.flags & SCOPE_CONTINUED ? 0 : open->weight,
-                  depth);
+    add_to_totals(scopes, &item.span, open->scope.flags & SCOPE_CONTINUED ? 0 : open->weight);
     if ((open->scope.flags & (SCOPE_LAID_OUT | SCOPE_CONTINUED)) == SCOPE_LAID_OUT) {
         uint64_t *aggregated = &scopes->sink->model->contexts.items[open->context].aggregated_calls;
         *aggregated = count_add(*aggregated, open->weight);

@@ -162,7 +162,9 @@ enum flow_step {
     FLOW_START_OR_THROUGH, /* the earliest point of an id starts its flow */
     FLOW_BRANCH,           /* an end that leaves the flow open for further ones */
     FLOW_FINISH,
-    FLOW_FINISH_AT_NEXT_SCOPE
+    FLOW_FINISH_AT_NEXT_SCOPE,
+    FLOW_ENQUEUE, /* the nth of an id leads to its nth FLOW_DEQUEUE */
+    FLOW_DEQUEUE
 };
 
 /* A point of a flow, such as from a launch to its kernel. Points with one `id` are linked. */

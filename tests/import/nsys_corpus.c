@@ -24,6 +24,26 @@ static void assert_top(yajl_val profile, yajl_val top)
     }
 }
 
+/* Nsight's short name is the template's, which ours has after " in " or before its arguments. */
+static void assert_top_templates(yajl_val profile, yajl_val top)
+{
+    for (size_t at = 0; at < count_of(top); at++) {
+        int64_t time = 0;
+        int64_t calls = 0;
+        for (size_t row = 0; row < count_of(profile); row++) {
+            struct slice name = slice_of(string(element(profile, row), "name"));
+            slice_take_past(&name, " in ");
+            if (strcmp(string(element(profile, row), "kind"), "kernel") == 0 &&
+                slice_is(slice_take_until(&name, '<'), element(element(top, at), 0)->u.string)) {
+                time += integer(element(profile, row), "inclusive");
+                calls += integer(element(profile, row), "calls");
+            }
+        }
+        ck_assert_int_eq(time, element(element(top, at), 1)->u.number.i);
+        ck_assert_int_eq(calls, element(element(top, at), 2)->u.number.i);
+    }
+}
+
 static void assert_copies(struct store *store, yajl_val copies)
 {
     static const char *const names[] = {
@@ -66,8 +86,18 @@ TABLE_TEST(counts_and_times_match, traces)
     yajl_val profile = report("profile", "imported.catsdb");
     ck_assert_int_eq(sum_of(profile, "calls", "kind", "kernel"),
                      integer(tables, "CUPTI_ACTIVITY_KIND_KERNEL"));
-    assert_top(profile, member(expected, "top3_kernel_shortName_ns_calls"));
+    assert_top_templates(profile, member(expected, "top3_kernel_shortName_ns_calls"));
     assert_copies(store, member(expected, "memcpy_copyKind_count_bytes"));
+}
+
+TEST(each_of_cloverleafs_lambdas_is_a_kernel_of_its_own)
+{
+    yajl_val profile = report("profile", corpus(traces[1].name));
+    size_t kernels = 0;
+    for (size_t at = 0; at < count_of(profile); at++)
+        kernels += strcmp(string(element(profile, at), "kind"), "kernel") == 0;
+    ck_assert_uint_eq(kernels, 102);
+    row_with(profile, "name", "revert_kernel#1 in par_ranged2d_kernel", "calls", "10");
 }
 
 TEST(mpi_comes_through_nvtx)

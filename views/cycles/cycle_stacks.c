@@ -47,7 +47,8 @@ static struct label name_track(const struct model *model, track_id id, uint64_t 
     const char *name = track->name ? model_string(model, track->name) : "thread";
     const char *lane = track->lane_of ? " (overlapping)" : "";
     const bool has_rank = model_process(model, track->process)->rank != UNKNOWN;
-    if (workers == 1 && (has_rank || (workers < all_workers && !track->name)))
+    if (workers == 1 && track->kind != TRACK_STREAM &&
+        (has_rank || (workers < all_workers && !track->name)))
         return process;
     if (workers == all_workers || !process.text[0] || strcmp(process.text, name) == 0)
         return label_printf("%.72s%s", name, lane);
@@ -100,15 +101,23 @@ static void name_rows(const struct gatherer *gatherer)
 {
     const struct model *model = gatherer->model;
     uint64_t *workers = count_workers(model);
+    /* PyTorch gives a rank's GPU a process of its own. */
+    bool *has_threads = NEW_ARRAY(bool, model->processes.count);
+    model_each (const struct track, track, &model->tracks)
+        has_threads[track->process] |= track->kind == TRACK_THREAD && is_worker(track);
     vec_each (struct cycle_stack_row, row, &gatherer->stacks->rows) {
         const process_id process = model_track(model, row->track)->process;
         if (gatherer->grouping == STACKS_BY_TRACK)
             row->stack.name = name_track(model, row->track, workers[process], workers[0]);
+        else if (gatherer->grouping == STACKS_BY_PROCESS && !has_threads[process] &&
+                 model_track(model, row->track)->kind == TRACK_STREAM)
+            row->stack.name = label_device(model, row->track);
         else if (gatherer->grouping == STACKS_BY_PROCESS)
             row->stack.name = label_process(model, process);
         else
             row->stack.name = name_scope(model, row);
     }
+    free(has_threads);
     free(workers);
 }
 

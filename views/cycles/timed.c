@@ -88,24 +88,28 @@ static void gather_waits(struct track_time *track_time, enum wait_row row)
 
 /*
  * Whether the collector recorded only a thread's library calls, and not the code that makes them.
- * The time between scopes is then computation.
+ * The time between scopes is then computation, unless the thread only asks after a GPU.
  */
 static bool records_only_calls(const struct gatherer *gatherer, const struct series *outermost)
 {
     struct sums sums = {0};
     series_sum(outermost, WHOLE_TRACE, &sums);
     size_t calls = 0;
+    size_t polls = 0;
     bool declared = false;
     bool has_regions = false;
     vec_each (const struct sum, sum, &sums.rows) {
         const struct site *site = model_context_site(gatherer->model, (context_id)sum->context);
         struct library_call call;
-        const bool is_call = call_named(slice_of(model_string(gatherer->model, site->name)), &call);
+        const struct slice name = slice_of(model_string(gatherer->model, site->name));
+        const bool is_call = call_named(name, &call);
         calls += is_call;
+        polls += gpu_call_named(name) >= GPU_CALL_SYNC;
         declared = declared || (is_call && site->runtime);
         has_regions = has_regions || site->kind == SITE_PARALLEL;
     }
-    const bool only_calls = calls == sums.rows.count || (declared && !has_regions);
+    const bool only_calls =
+        polls < sums.rows.count && (calls == sums.rows.count || (declared && !has_regions));
     sums_free(&sums);
     return only_calls;
 }

@@ -65,7 +65,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
 {
     const struct profile_row *row = (const struct profile_row *)table->rows + index;
     const struct site *site = model_site(table->model, row->site);
-    values[NAME] = value_string(table->model, site->name);
+    values[NAME] = value_site_name(table->model, site);
     values[KIND] = value_text(site_kind_name(site->kind));
     values[FUNCTION] = value_string(table->model, site->function);
     values[FILE_NAME] = value_string(table->model, site->file);

@@ -12,6 +12,13 @@ struct value value_string(const struct model *model, string_id string)
     return value_text(model_string(model, string));
 }
 
+struct value value_site_name(const struct model *model, const struct site *site)
+{
+    struct value value = value_string(model, site->name);
+    value.is_kernel = site->kind == SITE_KERNEL;
+    return value;
+}
+
 struct value value_line(uint32_t line)
 {
     return value_number(line ? line : UNKNOWN);

@@ -45,6 +45,7 @@ struct column {
 struct value {
     bool known;
     bool is_estimate; /* of a time: text for people marks it with a ~ */
+    bool is_kernel;   /* of a name: text for people keeps its telling template arguments */
     union {
         const char *text;
         uint64_t number;
@@ -57,6 +58,7 @@ struct value {
 /* Each maps the model's marker for unknown ("", line 0, UNKNOWN, NAN...) to an unknown value. */
 struct value value_text(const char *text);
 struct value value_string(const struct model *model, string_id string);
+struct value value_site_name(const struct model *model, const struct site *site);
 struct value value_line(uint32_t line);
 struct value value_number(uint64_t number);
 struct value value_stride(int64_t stride);

@@ -100,6 +100,8 @@ static struct label readable(const struct table *table, size_t column, const str
     const struct value value = values[column];
     if (!value.known)
         return label_printf("-");
+    if (value.is_kernel)
+        return label_kernel(value.text, WIDEST_NAME);
     switch (table->columns[column].type) {
     case COLUMN_TEXT:
         return label_printf("%s", value.text);

@@ -24,7 +24,7 @@ enum {
 
 static struct label frame_name(const struct model *model, context_id context)
 {
-    return label_short_name(model_string(model, model_context_site(model, context)->name),
+    return label_short_name(label_site(model, model_context(model, context)->site).text,
                             STACK_NAME_WIDTH);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "base/symbols/kernel_names.h"
 #include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/draw/glyphs.h"
@@ -122,10 +123,20 @@ struct label label_location(const struct model *model, site_id id)
     return label_file_line(model_string(model, site->file), site->file ? site->line : 0);
 }
 
-struct label label_site(const struct model *model, site_id site)
+struct label label_kernel(const char *name, size_t width)
 {
-    return label_short_name(model_string(model, model_site(model, site)->name),
-                            sizeof(struct label));
+    struct bytes brief = {0};
+    const struct label label = label_short_name(
+        kernel_short_name(slice_of(name), &brief) ? bytes_string(&brief) : name, width);
+    bytes_free(&brief);
+    return label;
+}
+
+struct label label_site(const struct model *model, site_id id)
+{
+    const struct site *site = model_site(model, id);
+    return (site->kind == SITE_KERNEL ? label_kernel : label_short_name)(
+        model_string(model, site->name), sizeof(struct label));
 }
 
 struct label label_in_function(const char *name, const char *function, size_t width)
@@ -144,6 +155,8 @@ struct label label_scope(const struct model *model, site_id id)
     const struct site *site = model_site(model, id);
     if (id == 0)
         return label_printf("(no scope)");
+    if (site->kind == SITE_KERNEL)
+        return label_site(model, id);
     return label_in_function(model_string(model, site->name), model_string(model, site->function),
                              sizeof(struct label));
 }
@@ -232,6 +245,14 @@ struct label label_process(const struct model *model, process_id id)
     const struct process *process = model_process(model, id);
     return process->rank == UNKNOWN ? label_printf("%s", model_string(model, process->name))
                                     : label_printf("rank %" PRIu64, process->rank);
+}
+
+struct label label_device(const struct model *model, track_id stream)
+{
+    const struct track *track = model_track(model, stream);
+    const uint64_t rank = model_process(model, track->process)->rank;
+    return rank == UNKNOWN ? label_printf("gpu:%" PRIu32, track->device)
+                           : label_printf("rank %" PRIu64 " gpu:%" PRIu32, rank, track->device);
 }
 
 struct label label_space(const struct model *model, space_id id)

@@ -9,6 +9,9 @@
 /* A name without C++ return type, template arguments and parameters, in at most `width` bytes. */
 struct label label_short_name(const char *name, size_t width);
 
+/* The same for a GPU's kernel, which keeps what tells it apart: see base/symbols/kernel_names.h. */
+struct label label_kernel(const char *name, size_t width);
+
 /*
  * Drops leading qualifiers, as in "aten::mm", until a name fits in `width` cells or has none. A
  * file:line that does not fit keeps its line: "lul~:190".
@@ -56,6 +59,9 @@ size_t append_ranges(const uint64_t *numbers, size_t count, size_t most, struct 
 
 /* "rank 3", or else the process's name. */
 struct label label_process(const struct model *model, process_id process);
+
+/* "rank 3 gpu:0", or "gpu:0". */
+struct label label_device(const struct model *model, track_id stream);
 
 /* "heap" or "gpu:0", after its process where another space has the same name. */
 struct label label_space(const struct model *model, space_id space);

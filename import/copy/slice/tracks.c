@@ -1,6 +1,7 @@
 /* Copies the series of tracks into a store slice, and recounts contexts, samples and messages. */
 #include "import/copy/slice/state.h"
 #include "import/sink/waits.h"
+#include "store/activity.h"
 
 struct track_copier {
     struct slicer *slicer;
@@ -31,7 +32,7 @@ static void count_span(struct track_copier *copier, struct series_key key, struc
     struct track *track = &model->tracks.items[key.owner];
     track->depth = MAX(track->depth, key.row + 1);
     track->scopes = count_add(track->scopes, sum.count);
-    track->busy += key.row == 0 ? length : 0;
+    track->busy += context_makes_busy(model, track, (context_id)span->context) ? length : 0;
 }
 
 static void count_sample(struct track_copier *copier, struct series_key key,

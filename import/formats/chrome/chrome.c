@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "store/quirks.h"
 
 static const struct repair_kind other_phase = {
     "unsupported_phase",
@@ -31,29 +32,6 @@ static enum confidence probe(struct slice head)
     return slice_find(head, "\"ph\"") ? LIKELY : POSSIBLE;
 }
 
-static enum site_kind kind_of_category(const char *category, bool *on_gpu)
-{
-    static const struct {
-        const char *category;
-        enum site_kind kind;
-        bool on_gpu;
-    } known[] = {
-        {"kernel", SITE_KERNEL, true},           {"gpu_memset", SITE_COMMUNICATION, true},
-        {"memset", SITE_COMMUNICATION, true},    {"gpu_memcpy", SITE_COMMUNICATION, true},
-        {"memcpy", SITE_COMMUNICATION, true},    {"gpu_user_annotation", SITE_REGION, true},
-        {"user_annotation", SITE_REGION, false}, {"cuda_sync", SITE_SYNC, false},
-        {"Timer", SITE_REGION, false},
-    };
-    *on_gpu = false;
-    for (size_t at = 0; *category && at < COUNT_OF(known); at++) {
-        if (strcasecmp(category, known[at].category) == 0) {
-            *on_gpu = known[at].on_gpu;
-            return known[at].kind;
-        }
-    }
-    return SITE_FUNCTION;
-}
-
 /* Totals that clang and PyTorch write as if they were work. */
 static bool is_collector_total(const struct chrome_event *event)
 {
@@ -71,11 +49,14 @@ static site_id site_of(struct chrome_reader *reader, string_id name, enum site_k
     if (name >= reader->site_of_name.count)
         vec_extend(&reader->site_of_name, name + 1U);
     struct named_site *known = &reader->site_of_name.items[name];
+    const bool is_annotation = kind == SITE_ASYNC && strchr("BX", reader->event->phase);
     if (!known->site || known->kind != kind) {
         const bool runtime = chrome_is_allocator(bytes_slice(&reader->event->name));
         const string_id category = sink_string(reader->sink, bytes_slice(&reader->event->category));
-        const struct site site = {
-            .kind = kind, .name = name, .runtime = runtime, .category = category};
+        struct site site = {.kind = kind, .name = name, .runtime = runtime, .category = category};
+        site.collector_total = is_annotation;
+        if (kind == SITE_FUNCTION && reader->meaning.role == ROLE_PYTHON)
+            chrome_locate_python_frame(reader, &site);
         *known = (struct named_site){kind, sink_site(reader->sink, &site, 0)};
     }
     return known->site;
@@ -95,24 +76,17 @@ static struct sink_scope scope_of(struct chrome_reader *reader, enum site_kind k
         .site = site_of(reader, name, kind), .match = name, .args = args_of(reader)};
 }
 
-/* The scope of a B or X event, which also shows whether its track is a GPU's. */
-static struct sink_scope stack_scope_of(struct chrome_reader *reader, track_id id)
+/* The scope of a B or X event. */
+static struct sink_scope stack_scope_of(struct chrome_reader *reader, struct moment *moment)
 {
     const struct slice category = bytes_slice(&reader->event->category);
     if (!slice_equals(category, bytes_slice(&reader->category))) {
         bytes_assign(&reader->category, category);
-        reader->category_kind =
-            kind_of_category(bytes_string(&reader->category), &reader->category_on_gpu);
+        reader->meaning = chrome_category_named(bytes_string(&reader->category));
     }
-    struct track *track = sink_track_at(reader->sink, id);
-    uint64_t device;
-    if (reader->category_on_gpu && track->kind != TRACK_STREAM) {
-        track->kind = TRACK_STREAM;
-        if (number_parse_unsigned(bytes_slice(&reader->event->pid), &device) &&
-            device <= UINT32_MAX)
-            track->device = (uint32_t)device;
-    }
-    return scope_of(reader, reader->category_kind);
+    struct sink_scope scope = scope_of(reader, chrome_place_scope(reader, moment));
+    scope.flags = reader->meaning.role == ROLE_ANNOTATION ? SCOPE_MAY_OVERLAP : 0;
+    return scope;
 }
 
 static struct sink_scope exit_of(struct chrome_reader *reader)
@@ -143,14 +117,14 @@ static uint64_t pair_id(const struct chrome_event *event)
 static void take_stack_event(struct chrome_reader *reader)
 {
     const struct chrome_event *event = reader->event;
-    const struct moment moment = {.track = chrome_track(reader), .time = event->time};
+    struct moment moment = {.track = chrome_track(reader), .time = event->time};
     if (event->phase == 'E') {
         const struct sink_scope exit = exit_of(reader);
         sink_exit(reader->sink, moment, &exit);
         chrome_end_call(reader, moment, exit.match);
         return;
     }
-    const struct sink_scope scope = stack_scope_of(reader, moment.track);
+    const struct sink_scope scope = stack_scope_of(reader, &moment);
     if (event->phase == 'B') {
         sink_enter(reader->sink, moment, &scope);
         chrome_begin_call(reader, moment, scope.match);
@@ -171,6 +145,8 @@ static void take_instant(struct chrome_reader *reader)
     if (slice_is(bytes_slice(&reader->event->name), "[memory]") &&
         chrome_take_memory_event(reader, moment))
         return;
+    if (slice_is(bytes_slice(&reader->event->name), KINETO_OUT_OF_MEMORY))
+        chrome_take_failed_allocation(reader, moment.track);
     const struct sink_scope marker = scope_of(reader, SITE_MARKER);
     sink_marker(reader->sink, moment, &marker);
 }
@@ -225,17 +201,13 @@ static void take_async(struct chrome_reader *reader)
 static void take_flow(struct chrome_reader *reader)
 {
     const struct chrome_event *event = reader->event;
+    if (chrome_take_launch_flow(reader))
+        return;
     enum flow_step step = event->binds_to_enclosing ? FLOW_FINISH : FLOW_FINISH_AT_NEXT_SCOPE;
     if (event->phase != 'f')
         step = event->phase == 's' ? FLOW_START : FLOW_THROUGH;
     const struct moment moment = {.track = chrome_track(reader), .time = event->time};
-    /* PyTorch ends a flow that has no start at each runtime call that launches nothing. */
-    const bool is_idle_call = event->phase == 'f' && moment.track == reader->last_span.track &&
-                              moment.time == reader->last_span.time &&
-                              slice_is_any(bytes_slice(&reader->category),
-                                           WORDS("cuda_runtime", "cuda_driver", "xpu_runtime"));
-    if (!is_idle_call)
-        sink_flow(reader->sink, moment, pair_id(event), step);
+    sink_flow(reader->sink, moment, pair_id(event), step);
 }
 
 void chrome_take_event(struct chrome_reader *reader)
@@ -321,6 +293,8 @@ static void read_envelope(struct chrome_reader *reader, struct envelope *envelop
             chrome_read_events(reader);
         } else if (slice_is(key, "samples") && json_peek(json) == JSON_ARRAY) {
             chrome_read_samples(reader);
+        } else if (slice_is(key, "deviceProperties") && json_peek(json) == JSON_ARRAY) {
+            chrome_read_devices(reader);
         } else if (slice_is(key, "stackFrames") && json_peek(json) == JSON_OBJECT) {
             chrome_read_frames(reader);
         } else if (slice_is(key, "systemTraceEvents") && json_peek(json) == JSON_STRING) {
@@ -353,6 +327,7 @@ static bool read_trace(const struct reading *reading)
         json.cut = false;
 
     chrome_finish_samples(&reader);
+    chrome_finish_devices(&reader);
     chrome_label_tracks(&reader, envelope.rank);
     sink_shift_input(reading->sink, envelope.base_time);
     vec_free(&reader.site_of_name);

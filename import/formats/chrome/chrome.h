@@ -71,6 +71,20 @@ struct named_site {
     site_id site;
 };
 
+enum chrome_role {
+    ROLE_NONE,
+    ROLE_ON_STREAM,
+    ROLE_ANNOTATION, /* of a stream */
+    ROLE_RUNTIME,    /* a call of CUDA or its like */
+    ROLE_PYTHON
+};
+
+/* What a category says of its scopes. */
+struct chrome_category {
+    enum site_kind kind;
+    enum chrome_role role;
+};
+
 /* A member of "stackFrames". */
 struct chrome_frame {
     uint32_t parent; /* its id in `frame_ids`, or 0 */
@@ -86,8 +100,9 @@ struct chrome_reader {
     const struct chrome_event *event; /* the one being translated */
     VEC(struct named_site) site_of_name;
     struct bytes category; /* the last one, with what it means */
-    enum site_kind category_kind;
-    bool category_on_gpu;
+    struct chrome_category meaning;
+    bool has_correlations;    /* launches are linked by that argument, and not by their flows */
+    VEC(uint64_t) capacities; /* by device */
     struct recent_thread recent[512]; /* by a hash of the ids */
     struct map track_of_thread;       /* by the strings of pid and tid */
     VEC(struct chrome_thread) threads;
@@ -153,7 +168,27 @@ void chrome_take_metadata(struct chrome_reader *reader);
 /* Names the processes and tracks, and gives them all `rank` unless that is UNKNOWN. */
 void chrome_label_tracks(struct chrome_reader *reader, uint64_t rank);
 
+/* gpu.c */
+
+struct chrome_category chrome_category_named(const char *name);
+
+/* The kind of a B or X event's scope. It may move the scope to another track, or link it. */
+enum site_kind chrome_place_scope(struct chrome_reader *reader, struct moment *moment);
+
+/* Returns false unless the current event is a point of a flow from a launch to its work. */
+bool chrome_take_launch_flow(struct chrome_reader *reader);
+
+/* Consumes the value of "deviceProperties", which chrome_finish_devices() gives to the spaces. */
+void chrome_read_devices(struct chrome_reader *reader);
+void chrome_finish_devices(struct chrome_reader *reader);
+
+/* Fills in what the name of the current event tells, such as "train.py(42): forward". */
+void chrome_locate_python_frame(struct chrome_reader *reader, struct site *site);
+
 /* memory.c */
+
+/* Counts the allocation that PyTorch's "[OutOfMemory]" instant stands for. */
+void chrome_take_failed_allocation(struct chrome_reader *reader, track_id track);
 
 /* PyTorch's "[memory]" instant. Returns false if its arguments are not as PyTorch writes them. */
 bool chrome_take_memory_event(struct chrome_reader *reader, struct moment moment);

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/formats/chrome/chrome.h"
+#include "import/sink/devices.h"
 
 enum torch_device {
     TORCH_CPU = 0,
@@ -38,6 +39,24 @@ static space_id space_of_device(struct chrome_reader *reader)
     return sink_space(reader->sink, process, SPACE_DEVICE, name.text);
 }
 
+static void take_reserved(struct chrome_reader *reader, space_id space)
+{
+    uint64_t reserved;
+    if (number_parse_unsigned(chrome_argument(reader->event, "Total Reserved"), &reserved) &&
+        !slice_is(chrome_argument(reader->event, "Device Type"), "0"))
+        sink_reserved(reader->sink, space, reader->event->time, reserved);
+}
+
+void chrome_take_failed_allocation(struct chrome_reader *reader, track_id track)
+{
+    uint64_t size;
+    if (!number_parse_unsigned(chrome_argument(reader->event, "Bytes"), &size))
+        return;
+    const space_id space = space_of_device(reader);
+    take_reserved(reader, space);
+    sink_out_of_memory(reader->sink, track, space, size);
+}
+
 bool chrome_take_memory_event(struct chrome_reader *reader, struct moment moment)
 {
     const struct chrome_event *event = reader->event;
@@ -59,6 +78,7 @@ bool chrome_take_memory_event(struct chrome_reader *reader, struct moment moment
     }
     if (number_parse_unsigned(chrome_argument(event, "Total Allocated"), &block.level))
         block.flags |= BLOCK_LEVEL_KNOWN;
+    take_reserved(reader, block.space);
 
     if (change > 0)
         sink_allocate(reader->sink, moment, &block);

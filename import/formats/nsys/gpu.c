@@ -7,6 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "base/symbols/kernel_names.h"
+#include "import/sink/devices.h"
 
 /* Every table of work on a stream starts with these columns. */
 #define WORK_COLUMNS "start", "end", "deviceId", "streamId", "globalPid"
@@ -72,15 +74,26 @@ static void add_extent(const struct nsys_rows *rows, const char *what, int first
     args_end(&rows->reader->args);
 }
 
-/* Full names run to kilobytes of template arguments, so kernels go by their short ones. */
+/* Full names run to kilobytes of template arguments, so kernels go by short ones. */
 static struct sink_scope describe_kernel(const struct nsys_rows *rows)
 {
     add_extent(rows, "grid", GRID);
     add_extent(rows, "block", BLOCK);
     if (!nsys_is_null(rows, FULL_NAME))
         args_add_text(&rows->reader->args, "name", nsys_string(rows, FULL_NAME));
-    const int name = nsys_is_null(rows, SHORT_NAME) ? FULL_NAME : SHORT_NAME;
-    return nsys_scope(rows->reader, SITE_KERNEL, nsys_string(rows, name), false);
+    struct nsys_reader *reader = rows->reader;
+    const uint64_t key =
+        map_key((uint32_t)nsys_integer(rows, FULL_NAME), (uint32_t)nsys_integer(rows, SHORT_NAME));
+    if (!map_get(&reader->name_of_kernel, key)) {
+        if (!kernel_short_name(nsys_string(rows, FULL_NAME), &reader->name))
+            bytes_assign(
+                &reader->name,
+                nsys_string(rows, nsys_is_null(rows, SHORT_NAME) ? FULL_NAME : SHORT_NAME));
+        map_set(&reader->name_of_kernel, key,
+                sink_string(reader->sink, bytes_slice(&reader->name)));
+    }
+    const char *name = sink_text(reader->sink, (string_id)map_get(&reader->name_of_kernel, key));
+    return nsys_scope(reader, SITE_KERNEL, slice_of(name), false);
 }
 
 /* Unless asked for its nodes, the profiler records a graph as one piece of work. */
@@ -186,6 +199,17 @@ static space_id space_of(const struct nsys_rows *rows, process_id process)
         return sink_space(sink, process, SPACE_DEVICE,
                           label_printf("gpu:%" PRId64, nsys_integer(rows, USAGE_DEVICE)).text);
     }
+}
+
+/* Activities number the devices as CUDA does, which may not be the order of their ids. */
+void nsys_read_capacities(struct nsys_reader *reader)
+{
+    const struct nsys_query query = {.table = "TARGET_INFO_GPU",
+                                     .columns = WORDS("totalMemory", "cuDevice", "id")};
+    for (struct nsys_rows rows = nsys_select(reader, &query); nsys_next(&rows);)
+        sink_set_capacity(reader->sink,
+                          (uint64_t)nsys_integer(&rows, nsys_is_null(&rows, 1) ? 2 : 1),
+                          (uint64_t)MAX(nsys_integer(&rows, 0), 0));
 }
 
 void nsys_read_allocations(struct nsys_reader *reader)

@@ -30,9 +30,9 @@ static void count_unknown_tables(struct nsys_reader *reader)
 static bool read_trace(const struct reading *reading)
 {
     static void (*const steps[])(struct nsys_reader * reader) = {
-        nsys_read_ranges,  nsys_read_runtime_calls, nsys_read_library_calls,
-        nsys_read_kernels, nsys_read_transfers,     nsys_read_allocations,
-        nsys_read_samples, nsys_label_tracks,       count_unknown_tables,
+        nsys_read_ranges,    nsys_read_runtime_calls, nsys_read_library_calls, nsys_read_kernels,
+        nsys_read_transfers, nsys_read_allocations,   nsys_read_capacities,    nsys_read_samples,
+        nsys_label_tracks,   count_unknown_tables,
     };
     *sink_source(reading->sink) = (struct source){.clock = CLOCK_NS};
     sink_ignore_arrival_order(reading->sink);
@@ -51,6 +51,7 @@ static bool read_trace(const struct reading *reading)
     map_free(&reader.track_of_thread);
     map_free(&reader.named_by_program);
     map_free(&reader.args_of_hash);
+    map_free(&reader.name_of_kernel);
     bytes_free(&reader.name);
     bytes_free(&reader.args);
     return !reader.error->failed;

@@ -18,6 +18,7 @@ struct nsys_reader {
     struct map process_of_id;    /* by globalPid */
     struct map track_of_thread;  /* by globalTid */
     struct map named_by_program; /* the tracks that NVTX has named */
+    struct map name_of_kernel;   /* by the ids of its two names */
     int64_t latest_time;
     struct map args_of_hash; /* by hash: a kernel's launches mostly have the same arguments */
     uint64_t last_pair_id;   /* of flows and async spans */
@@ -103,6 +104,7 @@ void nsys_read_library_calls(struct nsys_reader *reader);
 void nsys_read_kernels(struct nsys_reader *reader); /* gpu.c */
 void nsys_read_transfers(struct nsys_reader *reader);
 void nsys_read_allocations(struct nsys_reader *reader);
+void nsys_read_capacities(struct nsys_reader *reader);
 void nsys_read_samples(struct nsys_reader *reader); /* samples.c */
 
 #endif

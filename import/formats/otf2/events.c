@@ -3,6 +3,7 @@
 
 #ifdef CAN_READ_OTF2
 
+#include "base/hash.h"
 #include "base/number.h"
 #include <inttypes.h>
 
@@ -36,6 +37,8 @@ static void add_argument(struct otf_reader *reader, struct slice name, OTF2_Type
         number = label_printf("%.15g", value.float64);
     else if (type == OTF2_TYPE_STRING)
         args_add(&reader->cursor.args, ARG_TEXT, name, otf_text(reader, value.stringRef));
+    if (number.text[0] && slice_is(name, "callsite id"))
+        otf_link_launch(reader, hash_slice(0, slice_of(number.text)));
     if (number.text[0])
         args_add_guessed(&reader->cursor.args, name, slice_of(number.text));
 }
@@ -283,6 +286,7 @@ OTF2_EvtReaderCallbacks *otf_new_event_callbacks(void)
     OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(callbacks, on_request);
     otf_add_message_callbacks(callbacks);
     otf_add_metric_callbacks(callbacks);
+    otf_add_copy_callbacks(callbacks);
     return callbacks;
 }
 

@@ -22,21 +22,27 @@ static uint64_t own_rank(const struct otf_reader *reader)
     return sink_process_at(reader->sink, reader->cursor.process)->rank;
 }
 
-/* The job's rank for a rank within a group, or UNKNOWN. */
-static uint64_t rank_in_job(const struct otf_reader *reader, const struct otf_definition *group,
-                            uint64_t rank)
+static const struct otf_definition *location_in(const struct otf_reader *reader,
+                                                const struct otf_definition *group, uint64_t rank)
 {
     if (!group)
-        return UNKNOWN;
+        return NULL;
     if (group->group.type == OTF2_GROUP_TYPE_COMM_SELF)
-        return rank == 0 ? own_rank(reader) : UNKNOWN;
+        return rank == 0 ? reader->cursor.location : NULL;
     if (!group->group.ranks_are_global)
         rank = rank < group->members.count ? group->members.items[rank] : UNKNOWN;
 
     const struct otf_definition *all = otf_find(reader, OTF_COMM_LOCATIONS, group->group.paradigm);
-    if (!all || rank >= all->members.count)
-        return UNKNOWN;
-    const struct otf_definition *peer = otf_find(reader, OTF_LOCATION, all->members.items[rank]);
+    return all && rank < all->members.count
+               ? otf_find(reader, OTF_LOCATION, all->members.items[rank])
+               : NULL;
+}
+
+/* The job's rank for a rank within a group, or UNKNOWN. */
+static uint64_t rank_in_job(const struct otf_reader *reader, const struct otf_definition *group,
+                            uint64_t rank)
+{
+    const struct otf_definition *peer = location_in(reader, group, rank);
     return peer ? sink_process_at(reader->sink, peer->location.process)->rank : UNKNOWN;
 }
 
@@ -67,6 +73,12 @@ static const struct otf_definition *peers_of(struct otf_reader *reader, OTF2_Com
         map_set(known, id,
                 (is_member(reader, first) ? sides->other_group : sides->group) + UINT64_C(1));
     return otf_find(reader, OTF_COMM_GROUP, map_get(known, id) - 1);
+}
+
+const struct otf_definition *otf_peer(struct otf_reader *reader, OTF2_CommRef communicator,
+                                      uint64_t rank)
+{
+    return location_in(reader, peers_of(reader, communicator), rank);
 }
 
 static OTF2_CallbackCode take_message(struct otf_reader *reader, OTF2_TimeStamp ticks, bool sent,

@@ -30,6 +30,7 @@ enum otf_definition_kind {
     OTF_COMM_LOCATIONS, /* by paradigm */
     OTF_COMM_GROUP,
     OTF_COMMUNICATOR,
+    OTF_WINDOW,
     OTF_METRIC_MEMBER,
     OTF_METRIC_CLASS,
     OTF_METRIC_INSTANCE,
@@ -106,6 +107,7 @@ struct otf_definition {
         struct otf_region region;
         struct otf_group group;
         struct otf_communicator communicator;
+        OTF2_CommRef window; /* the communicator of one */
         struct otf_metric_member metric_member;
         struct otf_metric_instance metric_instance;
         struct otf_calling_context calling_context;
@@ -154,6 +156,7 @@ struct otf_cursor {
     struct bytes args; /* of the open calls, outermost first */
     bool in_collective;
     int64_t collective_start;
+    site_id copy;                     /* that a stream has begun, or 0 */
     struct map track_of_metric;       /* by metric and index of the member */
     struct map peers_of_communicator; /* the id + 1 of its remote group */
 };
@@ -234,6 +237,17 @@ void otf_check_send_call(struct otf_reader *reader, const struct otf_call *call)
 
 /* Warns of all such calls. */
 void otf_warn_of_unrecorded_sends(struct otf_reader *reader, const char *archive);
+
+/* The location that has a rank in a communicator, or NULL. */
+const struct otf_definition *otf_peer(struct otf_reader *reader, OTF2_CommRef communicator,
+                                      uint64_t rank);
+
+/* gpu.c */
+
+void otf_add_copy_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+
+/* Links the innermost call to its kernel, or the reverse, by the "callsite id" that both have. */
+void otf_link_launch(struct otf_reader *reader, uint64_t callsite);
 
 /* memory.c */
 

@@ -92,6 +92,7 @@ static struct site classify(const struct otf_reader *reader, const struct otf_de
     };
     if (on_stream) {
         site.kind = site.kind == SITE_FUNCTION ? SITE_KERNEL : site.kind;
+        site.collector_total = role == OTF2_REGION_ROLE_ARTIFICIAL; /* "COMPUTE IDLE" */
         return site;
     }
 

@@ -75,20 +75,39 @@ static void read_metadata(struct json_reader *reader)
     bytes_free(&host);
 }
 
+static uint64_t read_memory_banks(struct json *json)
+{
+    uint64_t bytes = 0;
+    for (json_enter_array(json); json_next_element(json);) {
+        json_enter_object(json);
+        for (struct slice key; json_next_member(json, &key);) {
+            if (slice_is(key, "size_in_bytes"))
+                bytes += read_number(json);
+            else
+                json_skip(json);
+        }
+    }
+    return bytes;
+}
+
 static void read_agent(struct json_reader *reader)
 {
     static const char *const keys[] = {"id", "type", "logical_node_type_id"};
+    uint64_t capacity = 0;
     uint64_t values[COUNT_OF(keys)] = {0};
     json_enter_object(&reader->json);
     for (struct slice key; json_next_member(&reader->json, &key);) {
         const size_t at = slice_index_in(key, keys, COUNT_OF(keys));
         if (at < COUNT_OF(keys))
             values[at] = read_number(&reader->json);
+        else if (slice_is(key, "mem_banks"))
+            capacity = read_memory_banks(&reader->json);
         else
             json_skip(&reader->json);
     }
     if (values[1] == AGENT_TYPE_GPU)
         rocprof_define(reader->common, GPU_OF_AGENT, values[0], values[2] + 1);
+    rocprof_define(reader->common, CAPACITY_OF_AGENT, values[0], capacity);
 }
 
 /* Reads an object, of which it keeps one number and one string. */

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "import/formats/rocprof/rocprof.h"
+#include "import/sink/devices.h"
 #include "store/activity.h"
 
 const char *const rocprof_fields[FIELD_COUNT] = {
@@ -231,6 +232,9 @@ static void take_memory(const struct rocprof_reader *reader, const struct rocpro
         group->space = sink_space(reader->sink, reader->processes.items[record->part],
                                   gpu ? SPACE_DEVICE : SPACE_HEAP,
                                   gpu ? label_printf("gpu:%" PRIu64, gpu - 1).text : "pinned");
+    if (gpu)
+        sink_set_capacity(reader->sink, gpu - 1,
+                          look_up(reader, record, CAPACITY_OF_AGENT, record->fields[FIELD_AGENT]));
     const struct sink_block block = {.space = group->space,
                                      .address = record->fields[FIELD_ADDRESS],
                                      .size = record->fields[FIELD_ALLOCATED]};

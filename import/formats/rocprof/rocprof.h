@@ -50,7 +50,8 @@ struct rocprof_record {
 enum rocprof_table {
     NAME_OF_KERNEL,
     NAME_OF_OPERATION, /* by map_key(domain, operation) */
-    GPU_OF_AGENT       /* its index + 1; 0 for a processor */
+    CAPACITY_OF_AGENT,
+    GPU_OF_AGENT /* its index + 1; 0 for a processor */
 };
 
 /* Records wait in a spool, which brings each call together with the work that it launched. */

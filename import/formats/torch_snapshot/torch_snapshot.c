@@ -9,7 +9,9 @@
 #include "base/number.h"
 #include "import/formats/format.h"
 #include "import/formats/torch_snapshot/stacks.h"
+#include "import/sink/devices.h"
 #include "import/spool/spool.h"
+#include "store/quirks.h"
 
 enum {
     MOST_DEVICES = 1024,
@@ -183,12 +185,11 @@ static void take_failure(struct snapshot_reader *reader, size_t index, const str
     struct sink *sink = reader->sink;
     const struct device *device = &reader->devices.items[index];
     const struct call_stack stack = stacks_get(&reader->stacks, stack_of(event));
-    struct exit_info *info = &sink_process_at(sink, reader->process)->exit_info;
-    info->failed_allocations++;
-    info->failed_size = number_of(event, KEY_SIZE);
-    info->failed_at = (struct code_location){stack.context, stack.place};
+    sink_out_of_memory(sink, device->track, device->space, number_of(event, KEY_SIZE));
+    sink_process_at(sink, reader->process)->exit_info.failed_at =
+        (struct code_location){stack.context, stack.place};
     const struct site site = {.kind = SITE_MARKER,
-                              .name = sink_string(sink, slice_of("out of memory"))};
+                              .name = sink_string(sink, slice_of(OUT_OF_MEMORY_MARKER))};
     sink_marker(sink, (struct moment){.track = device->track, .time = device->now},
                 &(struct sink_scope){.site = sink_site(sink, &site, 0)});
     count(reader, index, "bytes left on the device at a failure", device->now,
@@ -330,8 +331,8 @@ static uint32_t fill(void *caller, struct pickle_value container, const struct p
 static void report_segments(struct snapshot_reader *reader, size_t index, int64_t end)
 {
     const struct device *device = &reader->devices.items[index];
-    count(reader, index, "reserved bytes", device->start,
-          device->reserved - device->reserved_change);
+    sink_reserved(reader->sink, device->space, device->start,
+                  device->reserved - device->reserved_change);
     count(reader, index, "segments", end, device->segments);
     count(reader, index, "free bytes in segments", end, device->unused);
     count(reader, index, "bytes of the largest free block", end, device->largest_unused);
@@ -368,8 +369,8 @@ static void finish(struct snapshot_reader *reader, bool is_whole)
     }
     for (struct reservation next; spool_next(reader->reservations, &next.key);) {
         const struct device *device = &reader->devices.items[next.key.group];
-        count(reader, next.key.group, "reserved bytes", (int64_t)next.key.time,
-              device->reserved - device->reserved_change + next.change);
+        sink_reserved(reader->sink, device->space, (int64_t)next.key.time,
+                      device->reserved - device->reserved_change + next.change);
     }
 }
 

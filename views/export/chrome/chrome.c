@@ -76,7 +76,7 @@ static const char *category_of(const struct model *model, const struct site *sit
         slice_take_prefix(&name, "async ");
         return name.data;
     }
-    if (site->kind == SITE_REGION)
+    if (site->kind == SITE_REGION || site->kind == SITE_ASYNC)
         return on_gpu ? "gpu_user_annotation" : "user_annotation";
     if (site->kind == SITE_COMMUNICATION && on_gpu)
         return "gpu_memcpy";
