@@ -66,6 +66,8 @@
     X(IO, "io", "show the I/O pane, which needs the files of `catscope record`")          \
     X(NOW, "now", "show the now pane, which needs a job that runs or was killed")         \
     X(STEPS, "steps", "show the steps of the main loop")                                  \
+    X(GPU, "gpu", "show the GPU pane, which needs kernels")                               \
+    X(PATH, "path", "show the critical path of a step")                                   \
     X(CALLS, "calls", "show each call of the selected scope")                             \
     X(QUERY, "query", "show the result of the last SQL")                                  \
     X(SCALE, "scale", "show the scale pane, which needs `catscope scale`")                \

@@ -109,6 +109,13 @@ enum gpu_copy gpu_copy_direction(const struct model *model, context_id context)
     return GPU_COPY_NONE;
 }
 
+bool gpu_copy_is_among_devices(const struct model *model, context_id context)
+{
+    const char *name = model_string(model, model_context_site(model, context)->name);
+    return strstr(name, "DtoD") || strstr(name, "PtoP") || strstr(name, "DeviceToDevice") ||
+           slice_is_any(slice_of(name), WORDS("copy device to device", "copy peer to peer"));
+}
+
 bool gpu_copy_is_pageable(const struct model *model, context_id context)
 {
     return strstr(model_string(model, model_context_site(model, context)->name), "Pageable");

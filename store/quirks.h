@@ -68,6 +68,9 @@ enum gpu_copy {
 
 enum gpu_copy gpu_copy_direction(const struct model *model, context_id context);
 
+/* Whether a copy is within a device or between two. */
+bool gpu_copy_is_among_devices(const struct model *model, context_id context);
+
 /* The names of the markers of an allocation that a device refused: Kineto's, and the snapshots'. */
 #define KINETO_OUT_OF_MEMORY "[OutOfMemory]"
 #define OUT_OF_MEMORY_MARKER "out of memory"

@@ -33,8 +33,8 @@ TEST(names_cannot_split_a_frame_or_a_line)
 {
     const char *trace =
         write_json("t.json", "[{'ph':'X','name':'a;b\\nc\\u001b','pid':1,'ts':0,'dur':2},"
-                             "{'ph':'X','name':'epoch 12','pid':1,'ts':0,'dur':1}]");
-    ck_assert_str_eq(folded(trace), "a:b?c? 1000\na:b?c?;epoch_12 1000\n");
+                             "{'ph':'X','name':'layer 12','pid':1,'ts':0,'dur':1}]");
+    ck_assert_str_eq(folded(trace), "a:b?c? 1000\na:b?c?;layer_12 1000\n");
 }
 
 TEST(folded_stacks_round_trip)

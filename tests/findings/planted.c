@@ -135,6 +135,7 @@ TEST(heap_profiles_give_only_what_they_can_show)
 
 TEST(tensors_that_outlive_a_profile_are_no_leaks)
 {
-    ck_assert_uint_eq(
-        count_of(report("findings", corpus("chrome/kineto-memory-addr.json.gz"), "--all")), 0);
+    yajl_val findings = report("findings", corpus("chrome/kineto-memory-addr.json.gz"), "--all");
+    for (size_t at = 0; at < count_of(findings); at++)
+        ck_assert_str_eq(string(element(findings, at), "kind"), "gpu-idle");
 }

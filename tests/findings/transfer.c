@@ -56,14 +56,15 @@ TABLE_TEST(data_goes_there_and_back_unused_only_if_no_kernel_runs_between, trips
     const char *copies =
         formatted("%s%s", copy("cudaMemcpyAsync", "HtoD (Pinned -> Device)", 1000, 64),
                   copy("cudaMemcpyAsync", "DtoH (Device -> Pinned)", 2000, trips[row].bytes_back));
-    ck_assert_int_eq(sum_of(findings_of(copies, trips[row].kernel_start, 100), "gain", NULL),
-                     trips[row].wasted);
+    ck_assert_int_eq(
+        sum_of(findings_of(copies, trips[row].kernel_start, 100), "gain", "kind", "transfer"),
+        trips[row].wasted);
 }
 
 /* The sum of end - start over the rows of CUPTI_ACTIVITY_KIND_MEMCPY with each copyKind. */
 TEST(saxpy_idles_on_all_its_copies)
 {
     yajl_val findings = report("findings", corpus("nsys/saxpy-mpi-nvtx.sqlite.gz"));
-    ck_assert_int_eq(integer(element(findings, 0), "gain"), 186001123);
-    ck_assert_int_eq(integer(element(findings, 1), "gain"), 98698477);
+    row_with(findings, "kind", "transfer", "gain", "186001123");
+    row_with(findings, "kind", "transfer", "gain", "98698477");
 }

@@ -42,6 +42,18 @@ TABLE_TEST(counts_and_times_match, traces)
     yajl_val top = member(expected, "top3_name_ns_calls");
     for (size_t at = 0; at < count_of(top); at++) {
         const char *name = element(element(top, at), 0)->u.string;
+        struct slice step = slice_of(name);
+        if (slice_take_prefix(&step, "ProfilerStep#")) {
+            /* The number is an argument here. Where the script has two, one is a stream's
+             * annotation. */
+            yajl_val calls = report("calls", corpus(traces[row]), "--scope", "ProfilerStep",
+                                    "--arg", formatted("step=%s", step.data));
+            ck_assert_uint_eq(count_of(calls), 1);
+            if (element(element(top, at), 2)->u.number.i == 1)
+                ck_assert_int_eq(sum_of(calls, "duration", NULL),
+                                 element(element(top, at), 1)->u.number.i);
+            continue;
+        }
         yajl_val found = row_with(profile, "name", name);
         ck_assert_int_eq(integer(found, "calls"), element(element(top, at), 2)->u.number.i);
         /* The script counts each level of a recursion; the next test has that case. */

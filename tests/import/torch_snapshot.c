@@ -35,7 +35,7 @@ TEST(segments_and_their_fragmentation_are_counters)
 TEST(the_summary_names_the_failed_request)
 {
     const char *summary = output_of(catscope("report", "summary", OOM));
-    assert_contains(summary, "An allocation of 50.0 MiB failed");
+    assert_contains(summary, "gpu:1 ran out of memory: it refused 50.0 MiB");
     assert_contains(summary, "(train.py:17)");
 }
 

@@ -45,10 +45,12 @@ static const char *press(struct explorer *explorer, const char *keys)
     return screen_of(explorer);
 }
 
-static const char *without_last_line(const char *text)
+/* Without the tabs, which a pane gets by being asked for, and the line of messages. */
+static const char *middle_of(const char *text)
 {
+    const char *first = strchr(text, '\n');
     const char *last = memrchr(text, '\n', strlen(text) - 1);
-    return formatted("%.*s", (int)(last - text), text);
+    return formatted("%.*s", (int)(last - first), first);
 }
 
 static const struct {
@@ -59,6 +61,8 @@ static const struct {
     {"", "/rare<Enter>", "Counting matches"},
     {"", "s", "Sorting"},
     {":goto 30%<Enter>v:goto 70%<Enter>v", "5", "Reading"},
+    {"", "u", "Reading"},
+    {"", "R", "Reading"},
 };
 
 TABLE_TEST(stopped_work_changes_nothing_and_can_be_done_again, cases)
@@ -80,11 +84,35 @@ TABLE_TEST(stopped_work_changes_nothing_and_can_be_done_again, cases)
     const char *stopped = press(&explorer, cases[row].slow);
     assert_contains(stopped, "Stopped.");
     ck_assert_str_eq(stopped_in.text, cases[row].stage);
-    ck_assert_str_eq(without_last_line(stopped), without_last_line(before));
+    ck_assert_str_eq(middle_of(stopped), middle_of(before));
 
     const char *keys = formatted("%s%s", cases[row].before, cases[row].slow);
     setenv("LC_ALL", "C", 1);
     ck_assert_str_eq(press(&explorer, cases[row].slow), screen(keys, "store"));
+    explorer_close(&explorer);
+    keymap_free(&keymap);
+    store_close(store);
+}
+
+TEST(a_query_that_never_ends_can_be_stopped)
+{
+    make_store();
+    require_tool("SQLite", catscope("query", "SELECT 1", "store").status == 0);
+    struct error error = {0};
+    struct keymap keymap = {0};
+    struct store *store = store_open("store", &error);
+    keymap_load(&keymap, "default", &error);
+    struct explorer explorer;
+    explorer_open(&explorer,
+                  &(struct explorer_setup){.store = store, .keymap = &keymap, .height = 24});
+    screen_of(&explorer);
+    store_watch(store, count_read);
+    reads_left = 5;
+    assert_contains(press(&explorer, ":WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) "
+                                     "SELECT count(*) FROM n<Enter>"),
+                    "Stopped.");
+    assert_contains(press(&explorer, ":SELECT count(*) FROM slice WHERE name = 'rare'<Enter>"),
+                    "143");
     explorer_close(&explorer);
     keymap_free(&keymap);
     store_close(store);

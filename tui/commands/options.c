@@ -29,6 +29,7 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_BY] = {"by", 0, "WHAT", "what a row stands for, such as track, rank or scope"},
     [OPTION_SCOPE] = {"scope", 0, "NAME", "only this scope and what it calls"},
     [OPTION_LONGER] = {"longer", 0, "T", "only the calls that take longer than this"},
+    [OPTION_STEP] = {"step", 0, "N", "the critical path of this step, not of the longest"},
     [OPTION_SHORTER] = {"shorter", 0, "T", "only the calls that take less than this"},
     [OPTION_ARG] = {"arg", 0, "PATTERN", "only the calls with such an argument: 'bytes>1e6'"},
     [OPTION_LATENCY] = {"latency", 0, "LIST", "cycles per cache level, then memory: 4,14,40,200"},

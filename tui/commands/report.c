@@ -26,6 +26,7 @@ static bool check_options(const struct report *report, const struct arguments *a
         {OPTION_AT, ACCEPTS_LIVE_AT},        {OPTION_SCOPE, ACCEPTS_SCOPE},
         {OPTION_LATENCY, ACCEPTS_LATENCIES}, {OPTION_LONGER, ACCEPTS_CALLS},
         {OPTION_SHORTER, ACCEPTS_CALLS},     {OPTION_ARG, ACCEPTS_CALLS},
+        {OPTION_STEP, ACCEPTS_STEP},
     };
     for (size_t at = 0; at < COUNT_OF(narrowing); at++)
         if (arguments_value(arguments, narrowing[at].option) &&
@@ -73,6 +74,11 @@ static bool build_query(const struct arguments *arguments, const struct model *m
                     arguments_value(arguments, OPTION_TO), error);
     vec_each (const char *, tracks, &arguments->values[OPTION_TRACK])
         query_add_tracks(query, model, *tracks, error);
+    const char *step = arguments_value(arguments, OPTION_STEP);
+    if (step && (!number_parse_unsigned(slice_of(step), &query->step) || ++query->step == 0))
+        error_set(error, "--step takes the number of a step, not \"%s\"", step);
+    if (step && query_is_ranged(query))
+        error_set(error, "choose either a step or a range");
     if (at)
         query_set_live_at(query, model, at, error);
     if (event)
@@ -162,7 +168,7 @@ const struct command report_command = {
                OPTION_BIT(OPTION_EVENT) | OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_ALL) |
                OPTION_BIT(OPTION_BY) | OPTION_BIT(OPTION_SCOPE) | OPTION_BIT(OPTION_LATENCY) |
                OPTION_BIT(OPTION_LONGER) | OPTION_BIT(OPTION_SHORTER) | OPTION_BIT(OPTION_ARG) |
-               IMPORT_OPTIONS,
+               OPTION_BIT(OPTION_STEP) | IMPORT_OPTIONS,
     .run = run,
     .print_help = print_help,
 };

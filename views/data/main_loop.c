@@ -108,11 +108,11 @@ void sum_spans(struct store *store, track_id track, struct sums *sums)
     }
 }
 
-static track_id busiest_thread(const struct model *model)
+static track_id busiest_track(const struct model *model, enum track_kind kind)
 {
     track_id busiest = 0;
     model_each (const struct track, track, &model->tracks)
-        if (track->kind == TRACK_THREAD && track->scopes > model_track(model, busiest)->scopes)
+        if (track->kind == kind && track->scopes > model_track(model, busiest)->scopes)
             busiest = (track_id)track_row;
     return busiest;
 }
@@ -172,8 +172,8 @@ static bool may_be_anchor(const struct model *model, const struct site *site)
     const struct slice name = slice_of(model_string(model, site->name));
     struct library_call call;
     return call_is_binding(name) || site->kind == SITE_PARALLEL ||
-           (site_is_work(site) && !site->runtime && !scope_is_placeholder(name.data) &&
-            !call_named(name, &call));
+           (site_is_work(site) && site->kind != SITE_COMMUNICATION && !site->runtime &&
+            !scope_is_placeholder(name.data) && !call_named(name, &call));
 }
 
 /* The scopes that recur for at least half as long as any does. Returns that longest time. */
@@ -306,25 +306,28 @@ static bool is_regular(struct store *store, track_id track, context_id anchor)
 
 /* The earliest of the candidates with the elected number of visits, or a small part of it. */
 static const struct candidate *anchor_among(const candidate_list *list, uint64_t elected,
-                                            bool sampled)
+                                            bool takes_part)
 {
     vec_each (const struct candidate, candidate, list)
         if (elected && elected % candidate->visits == 0 &&
-            elected / candidate->visits <= (sampled ? 1 : MOST_VISITS_IN_A_STEP))
+            elected / candidate->visits <= (takes_part ? MOST_VISITS_IN_A_STEP : 1))
             return candidate;
     return NULL;
 }
 
-static void anchor_by_visits(struct store *store, bool sampled, struct main_loop *loop)
+static void anchor_by_visits(struct store *store, enum track_kind kind, bool sampled,
+                             struct main_loop *loop)
 {
     const struct model *model = store_model(store);
-    const track_id track = busiest_thread(model);
+    const track_id track = busiest_track(model, kind);
     candidate_list list = {0};
     const uint64_t length = list_candidates(store, track, sampled, &list);
     for (int round = 0; round < MOST_ELECTIONS && !loop->anchor; round++) {
         const uint64_t elected =
             sampled ? elect_sampled(model, &list) : elect(model, &list, length);
-        const struct candidate *anchor = anchor_among(&list, elected, sampled);
+        /* A kernel with fewer visits is rather one that alternates with another. */
+        const struct candidate *anchor =
+            anchor_among(&list, elected, !sampled && kind == TRACK_THREAD);
         if (!anchor)
             break;
         loop->visits = anchor->visits;
@@ -359,9 +362,12 @@ struct main_loop main_loop_find(struct store *store, const bool *sites)
     if (sites || annotated) {
         anchor_at_sites(model, sites ? sites : annotated, &loop);
     } else {
-        anchor_by_visits(store, false, &loop);
+        anchor_by_visits(store, TRACK_THREAD, false, &loop);
         if (!loop.anchor)
-            anchor_by_visits(store, true, &loop);
+            anchor_by_visits(store, TRACK_THREAD, true, &loop);
+        /* Without ranges, a GPU's host shows only calls of the runtime, but the kernels recur. */
+        if (!loop.anchor)
+            anchor_by_visits(store, TRACK_STREAM, false, &loop);
     }
     free(annotated);
     loop.is_estimate = model_context_site(model, loop.anchor)->caller;

@@ -1,6 +1,7 @@
 #include "views/data/query.h"
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "store/evidence.h"
@@ -205,6 +206,13 @@ bool latencies_parse(const char *text, struct latencies *latencies, struct error
                      "--latency takes the cycles of each cache and of memory, such as "
                      "4,14,40,200, not \"%s\"",
                      text);
+}
+
+uint64_t query_hash(const struct query *query, const struct model *model)
+{
+    return hash_slice(
+        hash_word(hash_word(1, query->range.start), query->range.end),
+        (struct slice){(const char *)query->tracks, query->tracks ? model->tracks.count : 0});
 }
 
 bool query_is_ranged(const struct query *query)

@@ -41,6 +41,7 @@ struct query {
     size_t grouping;   /* which of a report's groupings */
     struct latencies latencies;
     struct call_choice calls;
+    uint64_t step;     /* the number of a step of the main loop, + 1; or 0 */
     bool by_statement; /* samples that end in a statement stay there, and not in its function */
     bool all;          /* also the runtime's own memory, and async spans */
 };
@@ -77,6 +78,9 @@ bool query_set_scope(struct query *query, const struct model *model, const char 
 
 /* Takes "4,14,40,200". */
 bool latencies_parse(const char *text, struct latencies *latencies, struct error *error);
+
+/* Of the range and the tracks, to tell whether a result is still of the same. */
+uint64_t query_hash(const struct query *query, const struct model *model);
 
 bool query_is_ranged(const struct query *query);
 bool query_has_track(const struct query *query, track_id track);

@@ -1,6 +1,7 @@
 #include "views/data/rankings.h"
 
 #include "views/cycles/cycle_stacks.h"
+#include "views/gpu/gpu.h"
 #include "views/memory/usage.h"
 #include "views/panes/profile/profile.h"
 
@@ -13,6 +14,7 @@ enum {
 void rankings_write(struct store_writer *writer)
 {
     struct model *model = store_writer_model(writer);
+    gpu_write_rankings(writer);
     if (model->contexts.count < WIDE_CONTEXTS && model->tracks.count < WIDE_TRACKS)
         return;
     struct rankings rankings = {.version = RANKINGS_VERSION};

@@ -80,10 +80,12 @@ static void find_waits(struct finder *finder)
 
 static bool choose_anchor(struct finder *finder)
 {
+    const bool is_kernel =
+        model_context_site(finder->model, finder->loop.anchor)->kind == SITE_KERNEL;
     uint64_t best = 0;
     for (const struct member *member = finder->first; member < finder->end; member++) {
         struct sums sums = {0};
-        if (model_track(finder->model, member->track)->kind != TRACK_STREAM)
+        if ((model_track(finder->model, member->track)->kind == TRACK_STREAM) == is_kernel)
             sum_spans(finder->store, member->track, &sums);
         vec_each (const struct sum, sum, &sums.rows) {
             const uint64_t fit = main_loop_fit(&finder->loop, finder->model, sum);
@@ -142,7 +144,7 @@ static void list_visits(struct finder *finder)
     vec_sort(&finder->own, compare_own);
 }
 
-/* The last step goes on while the scopes of its loop recur. */
+/* The last step goes on while the scopes of its loop recur. Samples may find short new ones. */
 static position end_of_last_step(const struct finder *finder, context_id holder)
 {
     const struct model *model = finder->model;
@@ -151,13 +153,15 @@ static position end_of_last_step(const struct finder *finder, context_id holder)
                                      model_context(model, holder)->depth);
     struct sums earlier = {0};
     series_sum(&row, (struct interval){finder->own.items[0].when.start, last.end}, &earlier);
+    const uint64_t usual = (last.end - finder->own.items[0].when.start) / finder->own.count;
     position end = last.end;
     const uint64_t first = series_first_from(&row, end);
     union item item;
     for (uint64_t at = first; at < first + LONGEST_LAST_STEP && series_get(&row, at, &item); at++) {
         if (map_get(&earlier.row_of_context, item.span.context))
             end = MAX(end, item.when.end);
-        else if (!model_context_site(model, (context_id)item.span.context)->caller)
+        else if (!model_context_site(model, (context_id)item.span.context)->caller ||
+                 item.when.end - item.when.start > usual)
             break;
     }
     sums_free(&earlier);
@@ -251,7 +255,10 @@ static void add_to_row(const struct finder *finder, const struct own_step *step,
     const bool follows_latest = !finder->loop.is_annotated && trace_has_common_clock(model);
     if (!row->ranks || (step->when.start > row->when.start) == follows_latest)
         row->when.start = step->when.start;
-    row->when.end = MAX(row->when.end, step->when.end);
+    if (step->when.end >= row->when.end) {
+        row->when.end = step->when.end;
+        row->last = finder->thread;
+    }
     const uint64_t together = model_time(model, row->when.end) - model_time(model, row->when.start);
     row->duration = step->count == UNKNOWN ? UNKNOWN
                     : follows_latest       ? together / step->count

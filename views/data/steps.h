@@ -8,6 +8,7 @@ struct main_step {
     uint64_t number; /* the program's own, or else from 1 */
     uint64_t count;  /* above 1 where steps are known only together, from `number` on */
     struct interval when;
+    track_id last;     /* the thread that ends it */
     uint64_t duration; /* of several, the mean */
     bool is_estimate;
 
@@ -35,6 +36,16 @@ struct main_steps {
 
 /* The steps that start in the query's range, on its tracks' ranks. Its scope may be the anchor. */
 struct main_steps steps_find(struct store *store, const struct query *query);
+
+/* Whether a step is a better answer to "which was slow?". One whose end is inferred may hold more.
+ */
+static inline bool step_is_slower(const struct main_step *step, const struct main_step *other)
+{
+    const bool is_inferred = step->is_estimate && step->count == 1;
+    return is_inferred == (other->is_estimate && other->count == 1)
+               ? step->duration > other->duration
+               : !is_inferred;
+}
 
 /* The highest footprint of any one space of the `processes` in a step; may be UNKNOWN. */
 uint64_t step_peak(struct store *store, const bool *processes, const struct main_step *step);

@@ -17,6 +17,7 @@
     X(FINDING_PARTIAL_STRUCT, partial_struct_rule)         \
     X(FINDING_INDIRECT, indirect_rule)                     \
     X(FINDING_TRANSFER, transfer_rule)                     \
+    X(FINDING_GPU_IDLE, gpu_idle_rule)                     \
     X(FINDING_IMBALANCE, imbalance_rule)                   \
     X(FINDING_OVERLAP, overlap_rule)                       \
     X(FINDING_BINDING, binding_rule)

@@ -5,6 +5,7 @@
 #include "base/signal_name.h"
 #include "views/draw/glyphs.h"
 #include "views/memory/exits.h"
+#include "views/memory/out_of_memory.h"
 #include "views/now/waits.h"
 #include "views/text/labels.h"
 
@@ -19,9 +20,8 @@ enum {
 
 /* For people */
 
-/* "main › solve › MPI_Wait (solve.c:40)" */
-static void append_code_location(const struct model *model, struct code_location seen, bool utf8,
-                                 struct bytes *out)
+void diagnosis_append_location(const struct model *model, struct code_location seen, bool utf8,
+                               struct bytes *out)
 {
     const uint32_t depth = model_context(model, seen.context)->depth;
     /* The outermost scope of a light recording only stands for the thread. */
@@ -43,10 +43,10 @@ static void append_code_location(const struct model *model, struct code_location
         bytes_printf(out, " (%s)", place.text);
 }
 
-static void append_live_buffers(const struct model *model, process_id process, size_t most,
-                                struct bytes *out)
+void diagnosis_append_buffers(const struct model *model, live_buffer_list *list, size_t most,
+                              struct bytes *out)
 {
-    live_buffer_list live_buffers = exits_live_buffers(model, process);
+    const live_buffer_list live_buffers = *list;
     for (size_t at = 0; at < MIN(live_buffers.count, most); at++) {
         const struct live_buffer *live = &live_buffers.items[at];
         if (live->bytes < live_buffers.items[0].bytes / NEGLIGIBLE_PART)
@@ -60,7 +60,7 @@ static void append_live_buffers(const struct model *model, process_id process, s
     }
     if (live_buffers.count)
         bytes_append_string(out, ".\n");
-    vec_free(&live_buffers);
+    vec_free(list);
 }
 
 static void append_failed_allocations(const struct model *model, const struct exit_info *exit_info,
@@ -69,7 +69,7 @@ static void append_failed_allocations(const struct model *model, const struct ex
     bytes_printf(out, "An allocation of %s failed", number_size(exit_info->failed_size).text);
     if (exit_info->failed_at.context) {
         bytes_append_string(out, " in ");
-        append_code_location(model, exit_info->failed_at, utf8, out);
+        diagnosis_append_location(model, exit_info->failed_at, utf8, out);
     }
     if (exit_info->failed_allocations > 1)
         bytes_printf(out, ", after %s",
@@ -125,11 +125,13 @@ void diagnosis_append_process(const struct model *model, process_id id, size_t b
     if (exit_info->last.context && exit_info->ending != ENDING_EXIT &&
         (!exit_info->failed_allocations || exit_info->signal)) {
         bytes_append_string(out, exit_info->still_there ? "It was in " : "Last seen in ");
-        append_code_location(model, exit_info->last, utf8, out);
+        diagnosis_append_location(model, exit_info->last, utf8, out);
         bytes_append_string(out, ".\n");
     }
-    if (buffers)
-        append_live_buffers(model, id, buffers, out);
+    if (buffers) {
+        live_buffer_list live = exits_live_buffers(model, id);
+        diagnosis_append_buffers(model, &live, buffers, out);
+    }
 }
 
 static int compare_by_rank(const void *a, const void *b, void *state)
@@ -209,7 +211,7 @@ static void append_groups(const struct model *model, process_list *rest, const c
             append_largest_rss(model, &group, out);
         if (first->last.context && !is_mixed) {
             bytes_append_string(out, first->still_there ? ", in " : ", last seen in ");
-            append_code_location(model, first->last, utf8, out);
+            diagnosis_append_location(model, first->last, utf8, out);
         }
         bytes_append_string(out, ".\n");
         vec_free(&group);
@@ -229,7 +231,7 @@ static void append_survived_failure(const struct model *model, bool utf8, struct
 {
     for (process_id id = 1; id < model->processes.count; id++) {
         const struct exit_info *exit_info = &model_process(model, id)->exit_info;
-        if (exit_info->failed_allocations) {
+        if (exit_info->failed_allocations && !exit_info->failed_space) {
             bytes_printf(out, "%s: ", label_process(model, id).text);
             append_failed_allocations(model, exit_info, utf8, out);
             return;
@@ -255,6 +257,7 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
     } else {
         append_survived_failure(model, utf8, out);
     }
+    refusal_append(store, utf8, out);
     process_list running = processes_with(model, ENDING_RUNNING);
     append_groups(model, &running, "had not ended when the logs were read", false, utf8, out);
     /* Where the waits are known, they would have shown a deadlock that is sure. */
@@ -278,11 +281,23 @@ void diagnosis_append(struct store *store, bool utf8, struct bytes *out)
 
 /* For scripts */
 
+void diagnosis_put_stack(const struct model *model, context_id context, const char *key,
+                         struct json_writer *json)
+{
+    json_printf(json, "%s: [", key);
+    for (uint32_t depth = 1; depth <= model_context(model, context)->depth; depth++)
+        json_printf(
+            json, "%s",
+            model_string(model,
+                         model_context_site(model, model_ancestor(model, context, depth))->name));
+    json_printf(json, "]");
+}
+
 static void put_process(const struct model *model, process_id id, struct json_writer *json)
 {
     const struct process *process = model_process(model, id);
     const struct exit_info *exit_info = &process->exit_info;
-    const context_id last = exit_info->last.context;
+
     json_printf(json, "{name: %s, host: %s, ending: %s, signal: %s", label_process(model, id).text,
                 model_string(model, process->host), ending_name(exit_info->ending),
                 exit_info->signal ? signal_name(exit_info->signal).text : NULL);
@@ -293,13 +308,9 @@ static void put_process(const struct model *model, process_id id, struct json_wr
                      : label_printf("%d", (int)exit_info->exit_status).text);
     json_put_raw(json, "aborted", exit_info->aborted ? "true" : "false");
     json_put_raw(json, "time_limit", exit_info->at_time_limit ? "true" : "false");
-    json_printf(json, "failed_allocations: %" PRIu64 ", last_stack: [",
-                exit_info->failed_allocations);
-    for (uint32_t depth = 1; depth <= model_context(model, last)->depth; depth++) {
-        const struct site *site = model_context_site(model, model_ancestor(model, last, depth));
-        json_printf(json, "%s", model_string(model, site->name));
-    }
-    json_printf(json, "], buffers: [");
+    json_printf(json, "failed_allocations: %" PRIu64, exit_info->failed_allocations);
+    diagnosis_put_stack(model, exit_info->last.context, "last_stack", json);
+    json_printf(json, "buffers: [");
     live_buffer_list live_buffers = exits_live_buffers(model, id);
     for (size_t at = 0; at < MIN(live_buffers.count, (size_t)JSON_BUFFERS); at++) {
         const struct buffer *buffer = model_buffer(model, live_buffers.items[at].buffer);

@@ -291,26 +291,53 @@ static int compare_live_buffers(const void *a, const void *b)
                                        : COMPARE(left->buffer, right->buffer);
 }
 
+struct live_sum {
+    live_buffer_list buffers;
+    struct map row_of_place; /* + 1 */
+};
+
+static void add_live(struct live_sum *sum, const struct buffer *buffer, struct live_buffer live)
+{
+    if (!live.bytes || live.bytes == UNKNOWN)
+        return;
+    const uint64_t key = map_key(buffer->place, buffer->name);
+    const size_t row = map_get(&sum->row_of_place, key);
+    if (row && row <= sum->buffers.count) {
+        sum->buffers.items[row - 1].bytes += live.bytes;
+    } else {
+        vec_push(&sum->buffers, live);
+        map_set(&sum->row_of_place, key, sum->buffers.count);
+    }
+}
+
+static live_buffer_list finish_live(struct live_sum *sum)
+{
+    map_free(&sum->row_of_place);
+    vec_sort(&sum->buffers, compare_live_buffers);
+    return sum->buffers;
+}
+
 live_buffer_list exits_live_buffers(const struct model *model, process_id process)
 {
-    live_buffer_list live_buffers = {0};
-    struct map row_of_place = {0};
+    struct live_sum sum = {0};
     const struct buffer_range range = process_buffers(model, process);
     for (buffer_id id = range.first; id < range.end; id++) {
         const struct buffer *buffer = model_buffer(model, id);
-        if (model_space(model, buffer->space)->process != process || !buffer->live_at_end ||
-            buffer->live_at_end == UNKNOWN)
-            continue;
-        const uint64_t key = map_key(buffer->place, buffer->name);
-        const size_t row = map_get(&row_of_place, key);
-        if (row && row <= live_buffers.count) {
-            live_buffers.items[row - 1].bytes += buffer->live_at_end;
-        } else {
-            vec_push(&live_buffers, (struct live_buffer){id, buffer->live_at_end});
-            map_set(&row_of_place, key, live_buffers.count);
-        }
+        if (model_space(model, buffer->space)->process == process)
+            add_live(&sum, buffer, (struct live_buffer){id, buffer->live_at_end});
     }
-    map_free(&row_of_place);
-    vec_sort(&live_buffers, compare_live_buffers);
-    return live_buffers;
+    return finish_live(&sum);
+}
+
+live_buffer_list exits_buffers_at(struct store *store, space_id space, position at)
+{
+    struct live_sum sum = {0};
+    const struct buffer_range range = model_buffers_of(store_model(store), space);
+    for (buffer_id id = range.first; id < range.end; id++) {
+        const struct buffer *buffer = model_buffer(store_model(store), id);
+        struct series live = store_series(store, SERIES_BUFFER_LIVE, id, 0);
+        if (buffer->space == space)
+            add_live(&sum, buffer, (struct live_buffer){id, level_at(&live, at)});
+    }
+    return finish_live(&sum);
 }

@@ -49,4 +49,7 @@ typedef VEC(struct live_buffer) live_buffer_list;
 /* What was live when a process ended, the largest first. Free the result. */
 live_buffer_list exits_live_buffers(const struct model *model, process_id process);
 
+/* The same for a space at a time. */
+live_buffer_list exits_buffers_at(struct store *store, space_id space, position at);
+
 #endif

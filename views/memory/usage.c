@@ -96,8 +96,15 @@ static void gather_spaces(struct gathering *gathering, const bool *is_chosen)
         }
         /* gpu:0 may be a different device in each rank, so device spaces are never added up. */
         vec_push(&gathering->rows, blank_usage(gathering, space->process));
-        vec_last(&gathering->rows)->name = label_space(model, id);
-        add_space(gathering, vec_last(&gathering->rows), id);
+        struct usage *usage = vec_last(&gathering->rows);
+        usage->name = label_space(model, id);
+        usage->limit = space->capacity ? space->capacity : UNKNOWN;
+        add_space(gathering, usage, id);
+        if (space->reserved_track)
+            vec_push(&usage->residents,
+                     (struct addend){.series = store_series(gathering->store, SERIES_COUNTER,
+                                                            space->reserved_track, 0),
+                                     .end = UNKNOWN});
     }
 }
 
@@ -316,11 +323,13 @@ void usage_append_sentence(const struct usage *usage, struct bytes *out)
         bytes_printf(out, "%s allocated%s", number_size(usage->peak).text,
                      usage->resident != UNKNOWN ? " and " : "");
     if (usage->resident != UNKNOWN)
-        bytes_printf(out, "%s resident", number_size(usage->resident).text);
+        bytes_printf(out, "%s %s", number_size(usage->resident).text,
+                     usage->grouping == USAGE_BY_DEVICE ? "reserved" : "resident");
     if (usage->peak == UNKNOWN && usage->resident == UNKNOWN)
         bytes_append_string(out, "an unknown size");
     if (!isnan(usage_percent(usage)))
-        bytes_printf(out, ", %s of its limit of %s", number_percent(usage_percent(usage)).text,
+        bytes_printf(out, ", %s of its %s%s", number_percent(usage_percent(usage)).text,
+                     usage->grouping == USAGE_BY_DEVICE ? "" : "limit of ",
                      number_size(usage->limit).text);
     else if (usage->limit != UNKNOWN)
         bytes_printf(out, "; %s processes share its limit of %s",

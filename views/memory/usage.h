@@ -24,8 +24,8 @@ struct usage {
     uint64_t ranks; /* 0 where its processes have none */
     uint64_t peak;  /* of the tracked bytes in all its spaces together */
     position peak_at;
-    uint64_t resident; /* peak RSS */
-    uint64_t limit;
+    uint64_t resident;      /* peak RSS; of a device, the most that its allocator reserved */
+    uint64_t limit;         /* of a device, its capacity */
     uint64_t limit_sharers; /* the rows of this grouping that count against the same limit */
     addend_list tracked;
     addend_list residents;

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "views/gpu/gpu.h"
 #include "views/panes/pane.h"
 #include "views/text/arguments.h"
 #include "views/text/details.h"
@@ -143,11 +144,11 @@ static void select_row(struct pane *pane)
 {
     const struct call *call = call_at(pane, pane->list.cursor);
     ((struct call_list *)pane->state)->shared = call->context;
-    pane->view->selection =
-        (struct selection){.context = call->context,
-                           .site = model_context(pane->view->model, call->context)->site,
-                           .track = call->track,
-                           .at = call->when.start};
+    pane->view->selection = (struct selection){
+        .context = call->context,
+        .site = gpu_source_of(pane->view->store, call->context, call->track, call->when.start),
+        .track = call->track,
+        .at = call->when.start};
 }
 
 /* What follows the numbers of a row. */

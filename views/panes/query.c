@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "store/evidence.h"
 #include "views/data/scan.h"
+#include "views/gpu/gpu.h"
 #include "views/panes/pane.h"
 #include "views/text/labels.h"
 
@@ -112,11 +113,12 @@ static void select_row(struct pane *pane)
         when.start, when.start + (UINT64_C(1) << view->model->overview.subtick_bits)};
     while (!view->selection.context && scan_next(&scan))
         if (describes(pane, &scan))
-            view->selection =
-                (struct selection){.context = (context_id)scan.item.span.context,
-                                   .site = model_context(view->model, scan.item.span.context)->site,
-                                   .track = scan.root.key.owner,
-                                   .at = scan.item.when.start};
+            view->selection = (struct selection){
+                .context = (context_id)scan.item.span.context,
+                .site = gpu_source_of(view->store, (context_id)scan.item.span.context,
+                                      scan.root.key.owner, scan.item.when.start),
+                .track = scan.root.key.owner,
+                .at = scan.item.when.start};
 }
 
 /* Times and names are shown as in the other panes. */

@@ -16,6 +16,8 @@
     X(stacks_pane)   \
     X(io_pane)       \
     X(steps_pane)    \
+    X(gpu_pane)      \
+    X(path_pane)     \
     X(calls_pane)    \
     X(query_pane)    \
     X(scale_pane)    \

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "store/quirks.h"
 #include "views/data/counts.h"
@@ -69,14 +68,12 @@ static void refresh(struct pane *pane)
 {
     struct steps_state *state = pane->state;
     const struct view *view = pane->view;
-    const uint64_t tracks =
-        hash_slice(1, (struct slice){(const char *)view->tracks,
-                                     view->tracks ? view->model->tracks.count : 0});
+    const struct query query = {WHOLE_TRACE, .tracks = view->tracks};
+    const uint64_t tracks = query_hash(&query, view->model);
     const bool is_new = tracks != state->tracks;
     if (is_new) {
         step_list_free(&state->list);
-        state->list =
-            step_list_compute(view->store, &(struct query){WHOLE_TRACE, .tracks = view->tracks});
+        state->list = step_list_compute(view->store, &query);
         state->tracks = tracks;
         state->explained = 0;
     }
@@ -127,10 +124,12 @@ static void draw_chart(const struct pane *pane, struct area area)
     const struct model *model = pane->view->model;
     const struct main_step *steps = list->steps.rows.items;
     const size_t count = list->steps.rows.count;
-    const uint64_t top = steps[list->longest].duration;
+    uint64_t top = 0;
+    for (size_t at = 0; at < count; at++)
+        top = MAX(top, steps[at].duration);
     const struct area bars =
         area_columns(area_rows(area, 0, area.height - 1), MARGIN, area.width - MARGIN - 1);
-    const size_t each = MIN((size_t)bars.width / count, (size_t)WIDEST_BAR);
+    const size_t each = MIN((size_t)bars.width / MAX(count, (size_t)1), (size_t)WIDEST_BAR);
     const size_t width = each ? each * count : (size_t)bars.width;
     const size_t selected = index_at(pane, pane->list.cursor);
     draw_repeated(area, MARGIN, bars.height, (int)width, COLOUR_FAINT,
@@ -287,9 +286,13 @@ static bool row_matches(struct pane *pane, size_t row, const char *pattern)
 }
 
 static const struct key_hint hints[] = {
-    {ACTION_ENTER, ACTION_NONE, "go to"},   {ACTION_RANGE, ACTION_NONE, "only this step"},
-    {ACTION_SORT, ACTION_NONE, "sort"},     {ACTION_SEARCH, ACTION_NONE, "search"},
-    {ACTION_FILTER, ACTION_NONE, "filter"}, {0},
+    {ACTION_ENTER, ACTION_NONE, "go to"},
+    {ACTION_RANGE, ACTION_NONE, "only this step"},
+    {ACTION_PATH, ACTION_NONE, "critical path"},
+    {ACTION_SORT, ACTION_NONE, "sort"},
+    {ACTION_SEARCH, ACTION_NONE, "search"},
+    {ACTION_FILTER, ACTION_NONE, "filter"},
+    {0},
 };
 
 const struct pane_type steps_pane = {

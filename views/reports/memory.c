@@ -12,6 +12,7 @@ enum {
     PEAK,
     PEAK_TIME,
     RESIDENT,
+    RESERVED,
     LIMIT,
     LIMIT_SHARERS,
     LIMIT_PERCENT,
@@ -26,6 +27,7 @@ static const struct column columns[] = {
     [PEAK] = {"peak_bytes", "peak", COLUMN_BYTES},
     [PEAK_TIME] = {"peak_time", "after", COLUMN_TIME},
     [RESIDENT] = {"resident_bytes", "resident", COLUMN_BYTES},
+    [RESERVED] = {"reserved_bytes", "reserved", COLUMN_BYTES},
     [LIMIT] = {"limit_bytes", "limit", COLUMN_BYTES},
     [LIMIT_SHARERS] = {"limit_shared_by", NULL, COLUMN_AMOUNT},
     [LIMIT_PERCENT] = {"limit_percent", "of limit", COLUMN_PERCENT},
@@ -44,7 +46,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[PEAK] = value_number(usage->peak);
     values[PEAK_TIME] =
         value_number(usage->peak_at == UNKNOWN ? UNKNOWN : model_time(model, usage->peak_at));
-    values[RESIDENT] = value_number(usage->resident);
+    values[usage->grouping == USAGE_BY_DEVICE ? RESERVED : RESIDENT] =
+        value_number(usage->resident);
     values[LIMIT] = value_number(usage->limit);
     values[LIMIT_SHARERS] = value_number(usage->limit == UNKNOWN ? UNKNOWN : usage->limit_sharers);
     values[LIMIT_PERCENT] = value_real(usage_percent(usage));
@@ -76,6 +79,8 @@ static void build(struct store *store, const struct query *query, struct table *
     table->columns[grouping == USAGE_BY_HOST ? HOST : RANKS].key = NULL;
     if (grouping != USAGE_BY_RANK)
         table->columns[ENDING].key = table->columns[EXIT_STATUS].key = NULL;
+    if (grouping != USAGE_BY_DEVICE)
+        table->columns[RESERVED].key = NULL;
     table->rows = rows;
     table->row_count = rows->count;
     table->describe = describe;

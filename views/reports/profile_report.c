@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/data/true_time.h"
+#include "views/gpu/gpu.h"
 #include "views/reports/profile.h"
 #include "views/reports/profile_groups.h"
 #include "views/reports/report.h"
@@ -17,6 +18,7 @@ enum {
     SELF,
     TIME,
     SELF_TIME,
+    GPU_TIME,
     ITERATIONS,
     SAMPLES,
     INCLUSIVE_SAMPLES,
@@ -41,6 +43,7 @@ static const struct column columns[] = {
     [SELF] = {"self", "self", COLUMN_TIME},
     [TIME] = {"time", "time", COLUMN_NANOSECONDS},
     [SELF_TIME] = {"self_time", "self time", COLUMN_NANOSECONDS},
+    [GPU_TIME] = {"gpu_time", "gpu time", COLUMN_NANOSECONDS},
     [ITERATIONS] = {"iterations", "iterations", COLUMN_AMOUNT},
     [SAMPLES] = {"samples", "samples", COLUMN_AMOUNT},
     [INCLUSIVE_SAMPLES] = {"inclusive_samples", "with callees", COLUMN_AMOUNT},
@@ -54,6 +57,12 @@ static const struct column columns[] = {
     [MODULE] = {"module", NULL, COLUMN_TEXT},
 };
 
+struct profile_table {
+    struct profile profile;
+    profile_groups groups;
+    struct map gpu_times; /* by site */
+};
+
 static void mark_estimate(struct value *values, bool is_estimate)
 {
     values[ESTIMATED] = value_flag(is_estimate);
@@ -63,7 +72,8 @@ static void mark_estimate(struct value *values, bool is_estimate)
 
 static void describe(const struct table *table, size_t index, struct value *values)
 {
-    const struct profile_row *row = (const struct profile_row *)table->rows + index;
+    const struct profile_table *rows = table->rows;
+    const struct profile_row *row = &rows->profile.rows.items[index];
     const struct site *site = model_site(table->model, row->site);
     values[NAME] = value_site_name(table->model, site);
     values[KIND] = value_text(site_kind_name(site->kind));
@@ -75,6 +85,9 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[SELF] = value_number(row->self);
     values[TIME] = value_number(row->time);
     values[SELF_TIME] = value_number(row->self_time);
+    /* Work on a device launches nothing, and has its time in the other columns. */
+    if (site->kind != SITE_KERNEL)
+        values[GPU_TIME] = value_number(map_get(&rows->gpu_times, row->site));
     values[ITERATIONS] = value_number(row->iterations);
     values[SAMPLES] = value_number(row->samples);
     values[INCLUSIVE_SAMPLES] = value_number(row->inclusive_samples);
@@ -90,7 +103,8 @@ static void describe(const struct table *table, size_t index, struct value *valu
 
 static void describe_group(const struct table *table, size_t index, struct value *values)
 {
-    const struct profile_group *group = (const struct profile_group *)table->rows + index;
+    const struct profile_group *group =
+        &((const struct profile_table *)table->rows)->groups.items[index];
     values[NAME] = values[FUNCTION] = value_text(group->name);
     values[FILE_NAME] = value_string(table->model, group->file);
     values[LINE] = value_line(group->line);
@@ -155,7 +169,7 @@ static void build_groups(struct store *store, const struct query *query, struct 
     const profile_groups groups = profile_groups_compute(store, query, grouping);
     struct column *shown = table->columns;
     shown[KIND].key = shown[CALLS].key = shown[FORMULA].key = shown[SHARE].key = NULL;
-    for (size_t column = ITERATIONS; column <= SLOWEST_RANK; column++)
+    for (size_t column = GPU_TIME; column <= SLOWEST_RANK; column++)
         shown[column].key = NULL;
     if (shown[TIME].key)
         shown[INCLUSIVE].key = shown[SELF].key = NULL;
@@ -167,7 +181,7 @@ static void build_groups(struct store *store, const struct query *query, struct 
         shown[MODULE].title = "module";
     if (profile_event(table->model, query))
         shown[INCLUSIVE].type = shown[SELF].type = COLUMN_AMOUNT;
-    table->rows = groups.items;
+    ((struct profile_table *)table->rows)->groups = groups;
     table->row_count = groups.count;
     table->describe = describe_group;
     if (groups.count)
@@ -178,6 +192,8 @@ static void build_groups(struct store *store, const struct query *query, struct 
 
 static void build(struct store *store, const struct query *query, struct table *table)
 {
+    struct profile_table *rows = NEW(struct profile_table);
+    table->rows = rows;
     table_set_columns(table, columns, COUNT_OF(columns));
     if (!profile_has_side_times(table->model, query))
         table->columns[TIME].key = table->columns[SELF_TIME].key = NULL;
@@ -204,10 +220,23 @@ static void build(struct store *store, const struct query *query, struct table *
         table->columns[FORMULA].key = NULL;
     if (!profile.has_shares)
         table->columns[SHARE].key = NULL;
-    table->rows = profile.rows.items;
+    gpu_charges launches = gpu_launches(store, query);
+    if (!launches.count)
+        table->columns[GPU_TIME].key = NULL;
+    *rows =
+        (struct profile_table){profile, .gpu_times = gpu_times_of(table->model, &launches, true)};
+    vec_free(&launches);
     table->row_count = profile.rows.count;
     table->describe = describe;
     explain(&profile, table);
+}
+
+static void release(struct table *table)
+{
+    struct profile_table *rows = table->rows;
+    vec_free(&rows->profile.rows);
+    vec_free(&rows->groups);
+    map_free(&rows->gpu_times);
 }
 
 static const char *const groupings[GROUP_BY_COUNT + 1] = {
@@ -223,4 +252,5 @@ const struct report profile_report = {
     .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS | ACCEPTS_EVENT,
     .groupings = groupings,
     .build = build,
+    .release = release,
 };

@@ -16,6 +16,8 @@
     X(calls_report)    \
     X(steps_report)    \
     X(io_report)       \
+    X(gpu_report)      \
+    X(path_report)     \
     X(stacks_report)
 
 #define DECLARE(name) extern const struct report name;

@@ -14,6 +14,7 @@ enum report_option {
     ACCEPTS_SCOPE = 16,
     ACCEPTS_LATENCIES = 32,
     ACCEPTS_CALLS = 128,
+    ACCEPTS_STEP = 256,
 };
 
 struct report {

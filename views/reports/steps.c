@@ -38,7 +38,7 @@ struct step_list step_list_compute(struct store *store, const struct query *quer
     distribution_finish(&durations);
     list.median = distribution_percentile(&durations, 50);
     for (size_t row = 0; row < count; row++) {
-        if (rows[row].duration > rows[list.longest].duration)
+        if (step_is_slower(&rows[row], &rows[list.longest]))
             list.longest = row;
         if (rows[row].count == 1 && distance(rows[row].duration, list.median) <
                                         distance(rows[list.typical].duration, list.median))

@@ -4,8 +4,10 @@
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/memory/diagnosis.h"
+#include "views/memory/out_of_memory.h"
 #include "views/memory/resident.h"
 #include "views/now/waits.h"
+#include "views/reports/gpu.h"
 #include "views/reports/messages.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
@@ -194,6 +196,10 @@ static void print_json(struct store *store, const struct table *table, struct js
     waits_put_deadlock(model, &waits, json);
     waits_free(&waits);
     diagnosis_put_json(store, "ended_badly", json);
+    json_printf(json, "\n ");
+    refusal_put_json(store, "out_of_memory", json);
+    json_printf(json, "\n ");
+    gpu_put_json(store, "gpus", json);
     json_printf(json, "}");
 }
 

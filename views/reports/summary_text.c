@@ -6,6 +6,7 @@
 #include "store/quirks.h"
 #include "views/data/rankings.h"
 #include "views/findings/bundle.h"
+#include "views/gpu/words.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/resident.h"
 #include "views/memory/usage.h"
@@ -131,21 +132,49 @@ static void describe_trace(struct page *page, const struct model *model)
     end_line(page);
 }
 
-/* Returns whether there was anything to say. */
-static bool describe_exits(struct page *page, struct store *store)
+/* Consumes `text`, which has a sentence on each line. Returns whether it had any. */
+static bool add_lines(struct page *page, const char *heading, struct bytes *text)
 {
-    struct bytes diagnosis = {0};
     struct bytes sentence = {0};
-    diagnosis_append(store, page->utf8, &diagnosis);
-    page->heading = "ended";
-    for (struct slice rest = bytes_slice(&diagnosis); rest.length;) {
+    page->heading = heading;
+    for (struct slice rest = bytes_slice(text); rest.length;) {
         bytes_assign(&sentence, slice_take_until(&rest, '\n'));
         add_sentence(page, bytes_string(&sentence));
     }
-    const bool has_lines = diagnosis.length > 0;
-    bytes_free(&diagnosis);
+    const bool has_lines = text->length > 0;
+    bytes_free(text);
     bytes_free(&sentence);
     return has_lines;
+}
+
+/* Each returns whether there was anything to say. */
+static bool describe_exits(struct page *page, struct store *store)
+{
+    struct bytes diagnosis = {0};
+    diagnosis_append(store, page->utf8, &diagnosis);
+    return add_lines(page, "ended", &diagnosis);
+}
+
+static bool describe_gpus(struct page *page, struct store *store)
+{
+    struct gpu_figures figures = gpu_compute(store, &QUERY_EVERYTHING);
+    struct bytes text = {0};
+    gpu_append_sentences(store_model(store), &figures, &text);
+    gpu_figures_free(&figures);
+    return add_lines(page, "gpu", &text);
+}
+
+/* Names the fullest device, if more is known of it than its peak. */
+static void describe_device_memory(struct page *page, struct store *store)
+{
+    usage_list devices = usage_compute(store, &QUERY_EVERYTHING, USAGE_BY_DEVICE);
+    const struct usage *fullest = usage_fullest(&devices);
+    fullest = fullest || !devices.count ? fullest : devices.items;
+    struct bytes text = {0};
+    if (fullest && (fullest->resident != UNKNOWN || fullest->limit != UNKNOWN))
+        usage_append_sentence(fullest, &text);
+    add_lines(page, "device", &text);
+    usage_list_free(&devices);
 }
 
 /* Names whichever host or rank comes nearest to its limit. */
@@ -404,6 +433,10 @@ void summary_append_text(struct store *store, struct bytes *out)
     if (describe_exits(&page, store))
         page.listed = LISTED_WITH_EXITS;
     describe_limit(&page, store);
+
+    if (describe_gpus(&page, store))
+        page.listed = MIN(page.listed, (size_t)LISTED_WITH_FINDINGS);
+    describe_device_memory(&page, store);
     describe_time(&page, store);
     describe_counts(&page, store);
     describe_memory(&page, store);

@@ -48,7 +48,8 @@ static bool has_signature(const char *name)
     if (bracket && slice_starts_with(slice_of(bracket), "(anonymous namespace)"))
         return true;
     return bracket && bracket > name && bracket[-1] != ' ' &&
-           (strstr(name, "::") || strchr(name, '(')) && !strstr(name, ".py(");
+           (strstr(name, "::") || strchr(name, '(')) && !strstr(name, ".py(") &&
+           !strstr(name, ")#");
 }
 
 /* The end of a qualified name says more than its start. */

@@ -35,9 +35,9 @@ static uint64_t full_scale(const struct memory_view *memory)
 
 static void draw_bar(const struct usage *usage, uint64_t top, struct area bar)
 {
-    const int solid =
-        count_scale(usage->resident == UNKNOWN ? usage->peak : usage->resident, top, bar.width);
-    const int shaded = count_scale(usage->peak, top, bar.width);
+    const bool is_peak_solid = usage->resident == UNKNOWN || usage->grouping == USAGE_BY_DEVICE;
+    const int solid = count_scale(is_peak_solid ? usage->peak : usage->resident, top, bar.width);
+    const int shaded = count_scale(usage_bytes(usage), top, bar.width);
     const cell_style colour = usage_is_critical(usage) ? COLOUR_WARNING : COLOUR_NEEDED;
     for (int x = 0; x < MAX(solid, shaded); x++)
         draw_glyph(bar, x, 0, colour, x < solid ? GLYPH_SHADE_4 : GLYPH_SHADE_2);
@@ -83,18 +83,22 @@ static void draw_row(const struct pane *pane, size_t index, uint64_t top, struct
     draw_remark(pane->view->model, usage, area_columns(line, 0, line.width - 1));
 }
 
-static void draw_heading(struct area line, bool has_residents)
+/* It is that of the selected row, since a device's columns mean other things than a host's. */
+static void draw_heading(struct area line, const struct usage *usage)
 {
-    static const char *const titles[METRIC_COUNT] = {"peak", "resident", "limit"};
+    static const char *const words[][METRIC_COUNT + 2] = {
+        {"peak", "resident", "limit", " resident  ", " only allocated"},
+        {"peak", "reserved", "capacity", " allocated  ", " only reserved"}};
+    const char *const *titles = words[usage->grouping == USAGE_BY_DEVICE];
     struct column_line columns = {line, NAME_END};
     for (int at = 0; at < METRIC_COUNT; at++)
         put_heading(&columns, METRIC_WIDTH, false, titles[at]);
-    if (!has_residents)
+    if (!usage->residents.count)
         return;
     int x = draw_glyph(line, BAR_START, 0, COLOUR_NEEDED, GLYPH_SHADE_4);
-    x = draw_text(line, x, 0, COLOUR_FAINT, " resident  ");
+    x = draw_text(line, x, 0, COLOUR_FAINT, titles[METRIC_COUNT]);
     draw_text(line, draw_glyph(line, x, 0, COLOUR_NEEDED, GLYPH_SHADE_2), 0, COLOUR_FAINT,
-              " only allocated");
+              titles[METRIC_COUNT + 1]);
 }
 
 static void draw_column(struct area plot, int x, int solid_eighths, int shaded_rows)
@@ -120,9 +124,11 @@ static void draw_levels(const struct usage *usage, struct interval range, uint64
                      resident);
     for (size_t x = 0; x < columns; x++) {
         const uint64_t allocated = MIN(tracked[x], usage->peak);
-        draw_column(plot, (int)x,
-                    count_scale(MIN(resident[x], usage_bytes(usage)), top, plot.height * EIGHTHS),
-                    allocated > resident[x] ? count_scale(allocated, top, plot.height) : 0);
+        const uint64_t held = MIN(resident[x], usage_bytes(usage));
+        const uint64_t solid = usage->grouping == USAGE_BY_DEVICE ? allocated : held;
+        const uint64_t shaded = MAX(allocated, held);
+        draw_column(plot, (int)x, count_scale(solid, top, plot.height * EIGHTHS),
+                    shaded > solid ? count_scale(shaded, top, plot.height) : 0);
     }
     free(tracked);
     free(resident);
@@ -192,7 +198,7 @@ void memory_draw(struct pane *pane, struct area area)
 
     const struct usage *selected = memory->rows.items[pane->list.cursor].usage;
     const uint64_t top = full_scale(memory);
-    draw_heading(area_rows(area, 0, 1), vec_last(&memory->rows)->usage->residents.count > 0);
+    draw_heading(area_rows(area, 0, 1), selected);
     for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
         draw_row(pane, row, top, list_line(&pane->list, row));
     if (chart_height)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "views/memory/diagnosis.h"
 #include "views/memory/exits.h"
+#include "views/memory/out_of_memory.h"
 #include "views/text/labels.h"
 
 enum {
@@ -18,9 +19,11 @@ static bool applies(const struct view *view)
 {
     size_t spaces = 0;
     model_each (const struct space, space, &view->model->spaces)
-        spaces += space->process && space->peak != UNKNOWN;
+        spaces += space->reserved_track || space->capacity
+                      ? 2U
+                      : space->process && space->peak != UNKNOWN;
     model_each (const struct process, process, &view->model->processes)
-        if (process->exit_info.resident_track)
+        if (process->exit_info.resident_track || process->exit_info.failed_space)
             return true;
     return spaces > 1;
 }
@@ -28,7 +31,7 @@ static bool applies(const struct view *view)
 static bool is_urgent(const struct view *view)
 {
     model_each (const struct process, process, &view->model->processes)
-        if (exit_is_abnormal(process))
+        if (exit_is_abnormal(process) || process->exit_info.failed_space)
             return true;
     return false;
 }
@@ -104,6 +107,7 @@ static void refresh(struct pane *pane)
     if (!selected && troubled.count)
         selected = troubled.items[0];
     vec_free(&troubled);
+    selected = selected ? selected : refusal_first_process(view->store);
     /* Among the selected process and its devices, go to the row with the most bytes. */
     const struct usage *best = NULL;
     for (size_t row = 0; row < memory->rows.count; row++) {
@@ -114,6 +118,9 @@ static void refresh(struct pane *pane)
             pane->list.cursor = row;
         }
     }
+    if (best && !view->selection.track &&
+        model_process(view->model, selected)->exit_info.failed_space)
+        pane_go_to_row(pane, pane->list.cursor);
 }
 
 static const struct usage *selected_usage(const struct pane *pane)
@@ -135,11 +142,19 @@ static buffer_id largest_at_peak(const struct model *model, space_id space)
     return largest;
 }
 
-/* The other panes then show the row's largest buffer, at the row's peak. */
+/* The other panes then show the row's largest buffer, at the row's peak; or where it ran out. */
 static void select_row(struct pane *pane)
 {
     const struct model *model = pane->view->model;
     const struct usage *usage = selected_usage(pane);
+    const struct refusal refusal = refusal_of(pane->view->store, usage->process);
+    if (refusal.space && refusal.space == usage->space) {
+        pane->view->selection = (struct selection){.context = refusal.where.context,
+                                                   .site = refusal.where.place,
+                                                   .track = refusal.track,
+                                                   .at = refusal.at};
+        return;
+    }
     const buffer_id id = largest_at_peak(model, usage->space);
     struct selection selection = {.context = model_buffer(model, id)->context,
                                   .buffer = id,
@@ -237,7 +252,8 @@ const struct pane_type memory_pane = {
     .title = "Memory",
     .legend = "The high-water mark of allocated bytes, and of RSS, of each host, rank and "
               "device. A bar is solid where memory is resident, and shaded where it is only "
-              "allocated. A line marks a limit that is near, and the percentage is of that limit. "
+              "allocated; on a device, solid where it is allocated and shaded where it is only "
+              "reserved. A line marks a limit that is near, and the percentage is of that limit. "
               "Below is the selection over time.",
     .hints = hints,
     .applies = applies,

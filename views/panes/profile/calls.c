@@ -3,6 +3,7 @@
 #include "store/rows.h"
 #include "views/data/counts.h"
 #include "views/data/rankings.h"
+#include "views/gpu/gpu.h"
 #include "views/panes/profile/profile.h"
 
 enum {
@@ -154,12 +155,22 @@ static void apply_filter(struct gatherer *gatherer)
         kept[all[at].node.parent] |= kept[at];
 }
 
+uint64_t call_tree_gpu_time(const struct call_tree *calls, const struct call_node *node,
+                            bool is_root)
+{
+    if (calls->shape <= SHAPE_FLAME)
+        return map_get(&calls->gpu_times, node->context);
+    return is_root ? map_get(&calls->gpu_times, node->site) : UNKNOWN;
+}
+
 static uint64_t sort_key_of(const struct call_tree *calls, const struct call_node *node)
 {
     const struct profile_row *row =
         calls->order == PROFILE_BY_SPREAD ? call_tree_flat_row(calls, node->site) : NULL;
     if (row && row->most != UNKNOWN)
         return row->most - MIN(row->most, row->mean);
+    if (calls->order == PROFILE_BY_GPU_TIME)
+        return call_tree_gpu_time(calls, node, node->parent == 0);
     if (calls->order == PROFILE_BY_CALLS)
         return node->calls;
     return (calls->order == PROFILE_BY_SELF ? node->self : node->total).value;
@@ -308,6 +319,10 @@ void call_tree_build(struct call_tree *calls)
     vec_free(&calls->flat.rows);
     calls->flat = is_ranked ? (struct profile){.event = rankings->event, .ranks = rankings->ranks}
                             : profile_by_site(pane->view->store, &query, true);
+    gpu_charges launches = gpu_launches(pane->view->store, &query);
+    map_free(&calls->gpu_times);
+    calls->gpu_times = gpu_times_of(calls->model, &launches, calls->shape > SHAPE_FLAME);
+    vec_free(&launches);
     calls->tree.nodes.count = calls->nodes.count = 0;
     calls->flame_root = TREE_NONE;
     calls->whole = rankings->whole;

@@ -47,8 +47,8 @@ static bool shows_ranks(const struct call_tree *calls)
 static void draw_heading(const struct call_tree *calls, struct area line)
 {
     static const char *const shapes[SHAPE_COUNT] = {"top-down", "flame graph", "bottom-up", "flat"};
-    static const char *const orders[PROFILE_ORDER_COUNT] = {"total", "self", "count", "spread",
-                                                            "name"};
+    static const char *const orders[PROFILE_ORDER_COUNT] = {"total",    "self",   "count",
+                                                            "gpu time", "spread", "name"};
     struct column_line columns = {line, 1};
     if (calls->shape != SHAPE_FLAME) {
         put_heading(&columns, AMOUNT_WIDTH, calls->order == PROFILE_BY_TOTAL, "total");
@@ -68,6 +68,8 @@ static void draw_heading(const struct call_tree *calls, struct area line)
             put_heading(&columns, CALLS_WIDTH, calls->order == PROFILE_BY_CALLS,
                         calls->flat.event ? "samples" : "calls");
     }
+    if (calls->shape != SHAPE_FLAME && calls->gpu_times.count)
+        put_heading(&columns, AMOUNT_WIDTH, calls->order == PROFILE_BY_GPU_TIME, "gpu");
     const int x = draw_text(line, columns.x + (columns.x > 1 ? 2 : 0), 0, COLOUR_HEADING,
                             shapes[calls->shape]);
     const bool estimated = trace_estimates_calls(calls->model);
@@ -116,6 +118,13 @@ static void draw_row(const struct call_tree *calls, size_t row, struct area line
         if (!trace_counts_calls(calls->model))
             put_column(&columns, CALLS_WIDTH, COLOUR_PLAIN,
                        node->calls == UNKNOWN ? "?" : number_compact(node->calls).text);
+    }
+
+    if (calls->gpu_times.count) {
+        const uint64_t time =
+            call_tree_gpu_time(calls, node, calls->tree.nodes.items[index].depth == 0);
+        put_column(&columns, AMOUNT_WIDTH, COLOUR_PLAIN,
+                   time && time != UNKNOWN ? number_duration(time).text : "");
     }
 
     int x = columns.x + 2;

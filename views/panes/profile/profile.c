@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "store/evidence.h"
+#include "views/gpu/gpu.h"
 #include "views/text/details.h"
 #include "views/text/labels.h"
 
@@ -19,6 +20,7 @@ static void close_pane(struct pane *pane)
 {
     struct call_tree *calls = pane->state;
     vec_free(&calls->flat.rows);
+    map_free(&calls->gpu_times);
     tree_free(&calls->tree);
     vec_free(&calls->nodes);
 }
@@ -30,7 +32,9 @@ static void select_row(struct pane *pane)
     const struct call_node *node = &calls->nodes.items[index];
     struct selection *selection = &pane->view->selection;
     selection->context = node->context;
-    selection->site = node->site;
+    selection->site = model_context(calls->model, node->context)->site == node->site
+                          ? gpu_source_of(pane->view->store, node->context, 0, UNKNOWN)
+                          : node->site;
     selection->buffer_leads = false;
     if (calls->flame_root != TREE_NONE &&
         (index < calls->flame_root || index >= calls->tree.nodes.items[calls->flame_root].end))
@@ -127,6 +131,8 @@ static void sort_by_next(struct call_tree *calls)
 {
     calls->order = (calls->order + 1) % PROFILE_ORDER_COUNT;
     if (calls->order == PROFILE_BY_CALLS && trace_counts_calls(calls->model))
+        calls->order++;
+    if (calls->order == PROFILE_BY_GPU_TIME && !calls->gpu_times.count)
         calls->order++;
     if (calls->order == PROFILE_BY_SPREAD && (calls->shape != SHAPE_FLAT || !calls->flat.ranks))
         calls->order++;
@@ -248,7 +254,9 @@ const struct pane_type profile_pane = {
     .legend = "Where the time goes in the chosen range and tracks: top-down, as a flame graph, "
               "bottom-up (self or exclusive time, split by callers), and flat. Over several "
               "ranks, the flat list has the min, mean and max of each, and the rank with the "
-              "max. A ? is not known. A ~ is an estimate, or has scopes that were too short to "
+              "max. "
+              "\"gpu\" is the time of the kernels and copies that a scope launches. A ? is not "
+              "known. A ~ is an estimate, or has scopes that were too short to "
               "time, which count with the scope around them.",
     .hints = hints,
     .state_size = sizeof(struct call_tree),

@@ -18,7 +18,8 @@ enum profile_order {
     PROFILE_BY_TOTAL,
     PROFILE_BY_SELF,
     PROFILE_BY_CALLS,
-    PROFILE_BY_SPREAD, /* of the slowest rank over the mean; only where ranks are shown */
+    PROFILE_BY_GPU_TIME, /* only where it is shown */
+    PROFILE_BY_SPREAD,   /* of the slowest rank over the mean; only where ranks are shown */
     PROFILE_BY_NAME,
     PROFILE_ORDER_COUNT
 };
@@ -38,6 +39,8 @@ struct call_tree {
     struct profile flat; /* by site; without rows while the stored ones serve */
     uint64_t whole;      /* what percentages are of */
 
+    struct map gpu_times; /* what each has launched: top-down by context, and else by site */
+
     struct tree tree;
     VEC(struct call_node) nodes;
     uint32_t flame_root; /* TREE_NONE to show all roots */
@@ -51,6 +54,10 @@ void call_tree_write_rankings(struct store_writer *writer, struct rankings *rank
 
 /* A site's row of the flat profile, or NULL. */
 const struct profile_row *call_tree_flat_row(const struct call_tree *calls, site_id site);
+
+/* The time of the GPU work that a node has launched; UNKNOWN for a caller in the bottom-up tree. */
+uint64_t call_tree_gpu_time(const struct call_tree *calls, const struct call_node *node,
+                            bool is_root);
 
 /* One of a row's times or weights, which may be UNKNOWN. */
 struct label call_tree_label_value(const struct call_tree *calls, const struct profile_row *row,

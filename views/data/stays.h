@@ -1,0 +1,29 @@
+/* Where a track is at a time. Asking near the last time, before or after it, reads no index. */
+#ifndef VIEWS_DATA_STAYS_H
+#define VIEWS_DATA_STAYS_H
+
+#include "base/map.h"
+#include "store/store.h"
+
+/* A longest interval in which a track's innermost scope stays the same visit. */
+struct stay {
+    struct interval when;
+    struct span_item visit; /* zeroed outside every scope */
+};
+
+/* Set `store`, and leave the rest zeroed. */
+struct stays {
+    struct store *store;
+    VEC(struct stay_row) rows;
+    struct map first_row; /* + 1, by track */
+};
+
+/* The stay that holds `at`. */
+struct stay stays_at(struct stays *stays, track_id track, position at);
+
+/* The visit of `context`, which must be on the stack of the track's last stay. */
+struct span_item stays_visit(const struct stays *stays, track_id track, context_id context);
+
+void stays_free(struct stays *stays);
+
+#endif
