@@ -27,5 +27,8 @@ narrow "a 10,000th of the time" query "SELECT name, sum(dur) FROM slice WHERE ts
 narrow "every stack at one time" query "SELECT * FROM slice WHERE ts <= $middle AND ts_end > $middle"
 narrow "one track" query "SELECT sum(dur) FROM slice WHERE track_id = 7"
 narrow "one name" query "SELECT count(*), median(dur) FROM slice WHERE name = '$name'"
-narrow "the long calls" query "SELECT count(*) FROM slice WHERE dur > 10 * $short"
 narrow "report calls of one name" report calls --top 10 --scope "$name"
+
+# Durations have no index. Only the blocks that are shorter than the limit stay unread.
+measure long "${limited[@]}" "$CATSCOPE" query "SELECT count(*) FROM slice WHERE dur > 10 * $short" long.catsdb
+ratio "the long calls of all names (${resident[long]} MiB)" "${cpu[long]}" "${cpu[scan]}" s

@@ -1,5 +1,6 @@
 /* The critical path, against simulations that know what each event has waited for. */
 #include "tests/support/gpu_trace.h"
+#include "tests/support/programs.h"
 
 enum {
     MOST_NAMES = 8,
@@ -165,4 +166,33 @@ TEST(a_stream_that_waits_for_another_leads_there)
     yajl_val path = report("path", trace_save(&trace));
     row_with(path, "name", "producer", "time", "695000");
     row_with(path, "kind", "launch", "time", "3000");
+}
+
+TEST(a_blocking_send_leads_to_its_late_receiver)
+{
+    require_program("mpicc");
+    require_program("mpirun");
+    build_app(
+        "mpicc",
+        write_file(
+            "app.c",
+            "#include <mpi.h>\n"
+            "#include <unistd.h>\n"
+            "static char large[1 << 22];\n"
+            "int main(void) {\n"
+            "    int rank;\n"
+            "    MPI_Init(0, 0);\n"
+            "    MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n"
+            "    MPI_Barrier(MPI_COMM_WORLD);\n"
+            "    if (rank == 0) MPI_Send(large, sizeof large, MPI_CHAR, 1, 0, MPI_COMM_WORLD);\n"
+            "    usleep(200000);\n"
+            "    if (rank == 1) MPI_Recv(large, sizeof large, MPI_CHAR, 0, 0, MPI_COMM_WORLD, "
+            "MPI_STATUS_IGNORE);\n"
+            "    MPI_Barrier(MPI_COMM_WORLD);\n"
+            "    MPI_Finalize();\n"
+            "}\n"));
+    output_of(command(MPIRUN("2"), catscope_path(), "record", "--logs", "logs", "--", "./app"));
+    yajl_val path = report("path", "logs");
+    ck_assert_int_ge(sum_of(path, "time", "kind", "idle", "rank", "0"), 200000000);
+    ck_assert_int_ge(sum_of(path, "time", "kind", "idle", "rank", "1"), 100000000);
 }

@@ -335,17 +335,32 @@ TEST(steps_are_one_scope_whatever_their_numbers)
                     "overlap 100.0%");
 }
 
+TEST(the_last_step_leaves_out_a_long_scope_that_is_new)
+{
+    struct gpu_trace trace = {0};
+    for (int step = 0; step < 6; step++) {
+        trace_scope(&trace, "solve", step * 100, step * 100 + 90);
+        trace_scope(&trace, "tidy", step * 100 + 90, step < 5 ? step * 100 + 100 : 800);
+    }
+    trace_scope(&trace, "MPI_Finalize", 600, 800);
+    row_with(report("steps", trace_save(&trace)), "step", "6", "duration", "100000");
+}
+
 TEST(a_range_that_repeats_is_a_step)
 {
     struct gpu_trace trace = {0};
     trace_scope(&trace, "setup", 0, 100);
     for (int at = 100, step = 1; step <= 6; step++) {
-        const int solved = at + (step == 4 ? 300 : 100);
+        const int solved = at + (step == 4 ? 300 : step == 6 ? 400 : 100);
         trace_scope(&trace, "solve", at, solved);
         trace_scope(&trace, "exchange", solved, solved + 10);
         at = solved + 10;
     }
-    yajl_val steps = report("steps", trace_save(&trace));
+    const char *file = trace_save(&trace);
+    yajl_val steps = report("steps", file);
     ck_assert_uint_eq(count_of(steps), 6);
     row_with(steps, "step", "4", "start", "430000", "duration", "310000");
+    const char *note =
+        line_with(output_of(catscope("report", "steps", file)), "Step 4 is the longest");
+    assert_contains(note, "Step 6 seems longer");
 }

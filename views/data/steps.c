@@ -144,7 +144,7 @@ static void list_visits(struct finder *finder)
     vec_sort(&finder->own, compare_own);
 }
 
-/* The last step goes on while the scopes of its loop recur. Samples may find short new ones. */
+/* The last step goes on while the scopes of its loop recur. */
 static position end_of_last_step(const struct finder *finder, context_id holder)
 {
     const struct model *model = finder->model;
@@ -153,18 +153,24 @@ static position end_of_last_step(const struct finder *finder, context_id holder)
                                      model_context(model, holder)->depth);
     struct sums earlier = {0};
     series_sum(&row, (struct interval){finder->own.items[0].when.start, last.end}, &earlier);
-    const uint64_t usual = (last.end - finder->own.items[0].when.start) / finder->own.count;
     position end = last.end;
     const uint64_t first = series_first_from(&row, end);
     union item item;
     for (uint64_t at = first; at < first + LONGEST_LAST_STEP && series_get(&row, at, &item); at++) {
         if (map_get(&earlier.row_of_context, item.span.context))
             end = MAX(end, item.when.end);
-        else if (!model_context_site(model, (context_id)item.span.context)->caller ||
-                 item.when.end - item.when.start > usual)
+        else if (!model_context_site(model, (context_id)item.span.context)->caller)
             break;
     }
     sums_free(&earlier);
+
+    /* A function that samples see recur may hold what follows the loop, such as MPI_Finalize. */
+    struct scan scan = scan_of_owner(finder->store, SERIES_SPANS, finder->thread);
+    scan.starts = (struct interval){last.end, end};
+    scan.least_length = (last.end - finder->own.items[0].when.start) / finder->own.count;
+    while (scan_next(&scan))
+        if (model_context(model, (context_id)scan.item.span.context)->first >= last.start)
+            end = MIN(end, scan.item.when.start);
     return end;
 }
 

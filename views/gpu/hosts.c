@@ -88,8 +88,11 @@ static site_id named_call(const struct model *model, const struct host_place *pl
 
 uint64_t host_place_key(const struct model *model, const struct host_place *place)
 {
-    return hash_word(hash_word(0, place->line),
-                     map_key(model_context(model, place->scope)->site, named_call(model, place)));
+    const struct site *line = model_site(model, place->line);
+    const struct site *scope = model_context_site(model, place->scope);
+    const uint64_t key = hash_word(hash_word(0, map_key(line->file, line->line)),
+                                   map_key(scope->name, scope->function));
+    return hash_word(key, model_site(model, named_call(model, place))->name);
 }
 
 struct label host_place_label(const struct model *model, const struct host_place *place)

@@ -2,6 +2,7 @@
 #include "views/reports/steps.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -184,7 +185,7 @@ static void draw_row(const struct pane *pane, size_t row)
                             label_short_time(model, step->duration).text)
                    .text);
     put_column(&line, 11, excess >= 20 ? COLOUR_WARNING : COLOUR_PLAIN,
-               step->duration == UNKNOWN ? "-" : label_printf("%+.0f%%", excess).text);
+               step->duration == UNKNOWN ? "-" : label_printf("%+ld%%", lround(excess)).text);
     if (model->overview.peak_space)
         put_column(&line, 7, COLOUR_PLAIN, peak == UNKNOWN ? "-" : number_size_compact(peak).text);
     if (!label_slowest(model, step).text[0])

@@ -62,8 +62,9 @@ static void record(struct walk *walk, const struct path_part *piece)
     add_piece(&path->scopes.items[row - 1], piece);
     path->kinds[piece->kind] += piece->time;
 
-    struct path_part *leg = path->legs.count ? vec_last(&path->legs) : NULL;
-    if (leg && leg->track == piece->track && leg->when.start == piece->when.end) {
+    if (path->legs.count && vec_last(&path->legs)->track == piece->track &&
+        vec_last(&path->legs)->when.start == piece->when.end) {
+        struct path_part *leg = vec_last(&path->legs);
         const position end = leg->when.end;
         add_piece(leg, piece);
         leg->when = (struct interval){piece->when.start, end};

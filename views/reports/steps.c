@@ -193,6 +193,11 @@ static void explain(const struct step_list *list, struct store *store, struct by
     struct bytes excess = {0};
     step_list_append_excess(list, store, list->longest, CAUSES_IN_NOTE, &excess);
     bytes_printf(note, "%s%s.", excess.length ? ": " : "", bytes_string(&excess));
+    vec_each (const struct main_step, step, &list->steps.rows)
+        if (step->count == 1 && step->duration > longest->duration)
+            bytes_printf(note,
+                         " Step %" PRIu64 " seems longer, but may hold work outside the loop.",
+                         step->number);
     bytes_free(&excess);
 }
 
