@@ -1,8 +1,8 @@
-# Three small applications, each as first written and as tuned on catscope's advice.
+# Four small applications, each as first written and as tuned on catscope's advice.
 
 EXAMPLE_FLAGS := -std=c11 -O2 -g
 HYDRO_SOURCES := $(addprefix examples/hydro/,kernels.c sod.c hydro.h)
-EXAMPLE_NAMES := hydro climate $(if $(MPI_FAMILY),sparse)
+EXAMPLE_NAMES := hydro climate $(if $(MPI_FAMILY),sparse ocean)
 EXAMPLES := $(foreach name,$(EXAMPLE_NAMES),$(BUILD)/examples/$(name) $(BUILD)/examples/$(name)-tuned)
 OTHER_SOURCES += $(wildcard $(EXAMPLE_NAMES:%=examples/%/*.c))
 
@@ -11,10 +11,12 @@ $(BUILD)/examples/hydro-tuned: examples/hydro/simulate_tuned.c $(HYDRO_SOURCES)
 $(BUILD)/examples/climate $(BUILD)/examples/climate-tuned: examples/climate/climate.c
 $(BUILD)/examples/sparse $(BUILD)/examples/sparse-tuned: examples/sparse/sparse.c
 
+$(BUILD)/examples/ocean $(BUILD)/examples/ocean-tuned: examples/ocean/ocean.c
+
 $(EXAMPLES):
 	@mkdir -p $(@D)
 	@echo "CC $@"
-	@$(if $(findstring sparse,$(@F)),$(MPICC),$(CC)) $(EXAMPLE_FLAGS) $(WARNINGS) \
+	@$(if $(filter sparse% ocean%,$(@F)),$(MPICC),$(CC)) $(EXAMPLE_FLAGS) $(WARNINGS) \
 		$(if $(filter %-tuned,$@),-DTUNED) $(filter %.c,$^) $(LDFLAGS) -lm -o $@
 
 .PHONY: examples

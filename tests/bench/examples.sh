@@ -50,7 +50,7 @@ if have valgrind; then
     heading "hydro, as written against tuned"
     after=$(peak "$examples/hydro-tuned")
     ratio "peak by Massif" "$(peak "$examples/hydro")" "$after" B at-least 3
-    predicted=$("$CATSCOPE" report findings --json "$ROOT/examples/demo/hydro.catsdb" |
+    predicted=$("$CATSCOPE" report findings --json "$ROOT/tests/data/format-1/hydro.catsdb" |
         sed -n '0,/.*"peak_with_all": \([0-9]*\).*/s//\1/p')
     ratio "tuned, against the prediction" "$after" "$predicted" B at-most 1.05
 

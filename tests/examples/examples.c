@@ -15,11 +15,12 @@ static const struct {
     {"hydro", "400", "energy is conserved"},
     {"climate", "200", "the budgets close"},
     {"sparse", "16", "2048 unknowns a rank"},
+    {"ocean", "32", "the volume is conserved"},
 };
 
 static const char *output_of_example(const char *name, const char *argument)
 {
-    if (strncmp(name, "sparse", strlen("sparse")) == 0)
+    if (strstr(name, "sparse") || strstr(name, "ocean"))
         return output_of(command(MPIRUN("2"), example(name), argument));
     return output_of(command(example(name), argument));
 }
@@ -46,7 +47,7 @@ static int64_t peak_by_massif(const char *name)
 /* The demo is of 1,000 zones, and every array has one double more than there are zones. */
 TEST(the_demo_predicts_the_peak_that_massif_finds_after_tuning)
 {
-    const char *demo = project_file("examples/demo/hydro.catsdb");
+    const char *demo = project_file("tests/data/format-1/hydro.catsdb");
     const int64_t before = peak_by_massif("hydro");
     const int64_t after = peak_by_massif("hydro-tuned");
     ck_assert_int_ge(before, 3 * after);
