@@ -39,6 +39,9 @@
     X(SORT, "sort", "sort by the next metric")                                            \
     X(REVERSE, "reverse", "reverse the order")                                            \
     X(GROUP, "group", "regroup; in the timeline, show the next memory space")             \
+    X(LAYOUT, "layout", "change the timeline's axis, or the dataflow's layout")           \
+    X(PIN, "pin", "keep the track at the top, or stop doing so")                          \
+    X(HIDE, "hide", "hide the track; `back` shows all again")                             \
     X(SHOW_ALL, "show-all", "show or hide stack memory and the runtime's memory")         \
     X(HOTTEST, "hottest", "follow the hottest path of the profile")                       \
     X(ONLY_TRACK, "only-track", "show only the selected track, or all again")             \
@@ -58,7 +61,7 @@
     X(ACCESS, "access", "show the access pane")                                           \
     X(FINDINGS, "findings", "show the findings pane")                                     \
     X(PROFILE, "profile", "show the profile pane")                                        \
-    X(MESSAGES, "messages", "show the messages pane, which needs MPI messages")           \
+    X(MESSAGES, "messages", "show the messages pane, which needs MPI under `record`")     \
     X(DIFF, "diff", "show the diff pane, which needs two traces")                         \
     X(BUFFERS, "buffers", "show the buffers pane, which needs an allocation-only trace")  \
     X(MEMORY, "memory", "show the memory pane, which needs RSS or several spaces")        \

@@ -196,7 +196,7 @@ TEST(tabs_give_way_without_cutting_a_word)
 {
     const char *runs[] = {ranks("a", 2, 400, 0), ranks("b", 8, 100, 100)};
     assert_contains(screen("", "scale", runs[0], runs[1]),
-                    " 1 Timeline 2 3 4 Findings 5 Profile c Stacks [C Scale]");
+                    " 1 Timeline  4 Findings  5 Profile  c Stacks [C Scale]");
     assert_contains(output_of(catscope("scale", runs[0], runs[1], "--screen", "40x12")),
-                    " 1 Timeline 2 3 4 Findings 5 c [C Scale]");
+                    " 1 Timeline 4 Findings 5 c [C Scale]");
 }

@@ -24,9 +24,9 @@ static const struct {
     const char *keys;
     const char *title;
 } choices[] = {
-    {"4j", "no fix is chosen"},
+    {"4j", "with all fixes: 16.0 KiB"},
     {"4/late<Enter><Space>", "with the chosen fixes: 36.0 KiB"},
-    {"4/late<Enter><Space><Space>", "no fix is chosen"},
+    {"4/late<Enter><Space><Space>", "with all fixes: 16.0 KiB"},
     {"4/late<Enter><Space>/early<Enter><Space>", "with the chosen fixes: 28.0 KiB"},
     /* `result` cannot move into storage that is freed early, so the two do not add up. */
     {"4/late<Enter><Space>/reusable<Enter><Space>", "with the chosen fixes: 36.0 KiB"},
@@ -34,7 +34,7 @@ static const struct {
     {"4jz", "with the chosen fixes: 16.0 KiB"},
 };
 
-TABLE_TEST(chosen_fixes_redraw_the_footprint_beside_todays, choices)
+TABLE_TEST(chosen_fixes_redraw_the_footprint_inside_todays, choices)
 {
     assert_contains(line_with(screen(choices[row].keys, STENCIL), "today: 44.0 KiB"),
                     choices[row].title);
@@ -45,9 +45,11 @@ TEST(the_redrawn_footprint_is_lower)
     setenv("LC_ALL", "C", 1);
     const char *shown = output_of(catscope("--screen", "200x50", "--keys", "4z", STENCIL));
     const char *top = line_with(shown, " 44K ");
-    /* On the row of the peak, today's chart has bars and the other ends with its scale. */
-    ck_assert_uint_gt(strspn(top + 7 + strspn(top + 7, " "), "#"), 10);
-    ck_assert_uint_lt(strlen(top), 110);
+    /* The row of the peak has only today's shade, and the lowest row the prediction too. */
+    assert_contains(top, "==========");
+    assert_lacks(top, "#");
+    assert_contains(strstr(shown, " 44K "), "##########");
+    assert_contains(strstr(shown, " 44K "), "|laplace");
     for (const char *at = shown; *at; at++)
         ck_assert_int_lt((unsigned char)*at, 128);
 }
@@ -58,7 +60,7 @@ static const struct {
     const char *cursor;
 } evidence[] = {
     {"4/late<Enter><Enter>", "[1 Timeline]", "init"},
-    {"4/add_into<Enter><Enter>", "[2 Dataflow]", "stencil.c:26"},
+    {"4/add_into<Enter><Enter>", "[2 Dataflow]", "for i:26"},
     {"4/add_into<Enter><Enter>4", "[4 Findings]", "scale, add_into"},
 };
 
@@ -75,7 +77,7 @@ TEST(enter_shows_a_walk_in_the_access_pane)
         screen("4/strided<Enter><Enter>", project_file("tests/data/patterns.lackey.zst"), "--exe",
                project_file("tests/data/patterns.elf"));
     assert_contains(shown, "[3 Access]");
-    assert_contains(line_with(strstr(shown, "\n>") + 1, ">"), "col_walk");
+    assert_contains(shown, " col_walk reads a ");
 }
 
 TEST(the_filter_and_all_change_the_rows)

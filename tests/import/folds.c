@@ -130,7 +130,7 @@ TEST(a_fold_invents_no_times)
     row_with(profile, "name", "compute", "calls", "50", "inclusive", "100");
     row_with(profile, "name", "update", "calls", "50", "inclusive", "null");
     ck_assert_int_eq(integer(report("summary", folded), "peak_bytes"), 4096);
-    const char *shown = screen("j", folded);
+    const char *shown = screen("x/steps<Enter>", folded);
     assert_contains(shown, "(steps ×50");
     assert_contains(shown, "50 iterations (folded)");
 }

@@ -96,22 +96,21 @@ TEST(aggregated_iterations_fill_their_stretch_instead_of_showing_as_spikes)
 {
     setenv("LC_ALL", "C", 1);
     const char *store = with_aggregated_steps();
-    const char *shown = screen("", store);
-    const char *reads = "rrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrr";
+    const char *shown = screen("x", store);
+    const char *reads = "r~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~";
     assert_contains(shown, "[step    ][25x step               ][25x step               ]");
     assert_contains(line_with(shown, " grid "), formatted("R---------%s-R.", reads));
     assert_contains(line_with(shown, " later "), "............R.");
     assert_contains(line_with(shown, " scratch"),
-                    "W         wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww");
+                    "W         w~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~");
     /* Two thirds of the peak come and go, which are two of the chart's three rows. */
     assert_contains(shown, "#         ............. aggregated iterations ..............\n"
                            "                 #         "
                            "..................................................\n");
-    assert_contains(screen("jjl", store), "step  250 ns  total of 25 visits");
-    assert_contains(screen("jjlg", store),
+    assert_contains(screen("x/step<Enter>l", store), "step  250 ns  total of 25 visits");
+    assert_contains(screen("x/step<Enter>lg", store),
                     "4.0 KiB allocated and freed in these aggregated iterations");
-    assert_contains(screen("g", store), "2.0 KiB live here");
-    assert_contains(screen("3", store), reads);
+    assert_contains(screen("x:goto 0<Enter>g", store), "2.0 KiB live here");
 }
 
 /* Of the second write only the bounds are known, so it may have left the first one's bytes. */
@@ -131,8 +130,8 @@ TEST(a_write_is_not_called_unread_where_edges_are_approximate)
         script_exit(&script, 10);
     }
     const char *shown = screen("2", script_finish(&script));
-    assert_contains(line_with(shown, "odd"), "W");
-    assert_lacks(shown, "W!");
+    assert_contains(line_with(shown, "odd"), "cells");
+    assert_lacks(shown, "cells!");
 }
 
 /* `solve` is known only from the stacks of the waits, of which it makes `waits`. */

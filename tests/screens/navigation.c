@@ -38,12 +38,12 @@ TEST(the_other_half_of_a_split_follows)
     assert_contains(shown, "[1 Timeline](2 Dataflow)");
     assert_contains(line_with(shown, "│>"), "scale");
     assert_contains(screen("|Wj", STENCIL_LOG), "(1 Timeline)[2 Dataflow]");
-    assert_lacks(screen("||", STENCIL_LOG), "carried");
+    assert_lacks(screen("||", STENCIL_LOG), "never read");
 }
 
 TEST(marks_outlast_the_program_and_a_new_import)
 {
-    const char *marked = screen("/scale<Enter>nfma3/dead<Enter>mb'a", STENCIL_LOG);
+    const char *marked = screen("x/scale<Enter>nfma3/dead<Enter>mb'a", STENCIL_LOG);
     assert_contains(marked, " scale  5,649 instructions");
     output_of(catscope("import", "-o", "copy", STENCIL_LOG));
     const char *restored = screen("'a", "copy");
@@ -73,8 +73,9 @@ TEST(marks_of_a_newer_version_are_refused_and_kept)
 
 TEST(the_help_begins_with_the_pane_and_a_missing_pane_says_what_it_needs)
 {
-    assert_contains(screen("2?", STENCIL_LOG), "In this pane:\n   Space        fold\n");
-    assert_contains(screen("6", STENCIL_LOG), "which needs MPI messages");
+    assert_contains(screen("2?", STENCIL_LOG),
+                    "In this pane:\n   [ ]          producer, consumer\n");
+    assert_contains(screen("6", STENCIL_LOG), "which needs MPI under `record`");
 }
 
 TEST(a_key_that_has_nothing_to_act_on_says_so)
@@ -87,9 +88,9 @@ TEST(a_key_that_has_nothing_to_act_on_says_so)
 
 TEST(the_way_back_retraces_the_jumps)
 {
-    const char *found = screen("/sum<Enter>", STENCIL_LOG);
+    const char *found = screen("x/sum<Enter>", STENCIL_LOG);
     ck_assert_str_eq(
-        line_with(screen("/sum<Enter>f2[<Backspace><Backspace><Backspace>", STENCIL_LOG), "▼"),
+        line_with(screen("x/sum<Enter>f2[<Backspace><Backspace><Backspace>", STENCIL_LOG), "▼"),
         line_with(found, "▼"));
     assert_contains(screen("23<Esc>", STENCIL_LOG), "[2 Dataflow]");
     assert_contains(screen("<Backspace>", STENCIL_LOG), "no earlier view");
@@ -110,5 +111,5 @@ TEST(a_click_chooses_a_tab_a_row_or_a_bar)
 {
     assert_contains(screen("<Click-36,0>", STENCIL_LOG), "[2 Dataflow]");
     assert_contains(line_with(screen("2<Click-5,5>", STENCIL_LOG), ">"), "copy");
-    assert_contains(screen("<Click-50,7>", STENCIL_LOG), "for t in main");
+    assert_contains(screen("<Click-50,6>", STENCIL_LOG), "for t in main");
 }

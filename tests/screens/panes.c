@@ -5,32 +5,56 @@
 #include "base/text.h"
 #include "tests/support/test.h"
 
-TEST(dataflow_has_a_lane_for_each_buffer)
+TEST(dataflow_opens_in_the_main_loop_and_names_what_each_kernel_uses)
 {
     setenv("LC_ALL", "C", 1);
-    assert_contains(screen("2", STENCIL_LOG),
-                    "                                        init        dead        norms\n"
-                    " scope  @ carried  ! never read               u           tmp         result\n"
-                    ">- main                   stencil.c:41\n"
-                    "  + fill                  stencil.c:10  W\n"
-                    "  + copy                  stencil.c:13  R     W\n"
-                    "  + fill                  stencil.c:10        |     W!\n"
-                    "  - for t x4              stencil.c:54        |@\n"
-                    "   - step                 stencil.c:34        |\n"
-                    "    + laplace             stencil.c:16        R           W\n"
-                    "    + scale               stencil.c:21        |           X\n"
-                    "    + add_into            stencil.c:25        X           R\n"
-                    "     statements           stencil.c:56        R                 W\n"
-                    "  + copy                  stencil.c:13        R                 |     W\n"
-                    "  + sum                   stencil.c:29                          |     R\n"
-                    "    statements            stencil.c:59                          R\n");
+    const char *shown = screen("2", STENCIL_LOG);
+    assert_contains(shown, "  + fill:51       6.3%                                  init\n"
+                           "  + copy:52       1.8%  init                            u\n"
+                           "  + fill:53       6.3%                                  dead!\n"
+                           "  - for t:54 x4    34%\n"
+                           "   - step          33%\n"
+                           ">   + laplace      16%  u                               tmp\n"
+                           "    + scale       8.2%  tmp                             tmp\n"
+                           "    + add_into    8.2%  u tmp                           u\n"
+                           "  + copy:58       1.8%  u                               result\n");
+    /* Each of 4 steps writes 900 doubles. */
+    assert_contains(line_with(shown, "@ add_into"), "laplace -- tmp 28.1 KiB -");
+    assert_contains(line_with(shown, "@ add_into"), "> scale");
+}
+
+TEST(no_two_buffers_share_a_lane)
+{
+    setenv("LC_ALL", "C", 1);
+    assert_contains(screen("2x", STENCIL_LOG),
+                    "                        init                    tmp\n"
+                    "                                u                       result\n"
+                    " kernel          instr                  dead\n"
+                    " - main            55%  |       |       |       |       |\n"
+                    "  + fill:51       6.3%  W       |       |       |       |\n"
+                    "  + copy:52       1.8%  R       W       |       |       |\n"
+                    "  + fill:53       6.3%          |       W!      |       |\n"
+                    "  - for t:54 x4    34%          |@              |       |\n"
+                    "   - step          33%          |               |       |\n"
+                    ">   + laplace      16%          R               W       |\n"
+                    "    + scale       8.2%          |               X       |\n"
+                    "    + add_into    8.2%          X               R       |\n"
+                    "  + copy:58       1.8%          R                       W\n");
+}
+
+TEST(loops_of_a_cats_file_are_told_apart_by_their_lines)
+{
+    const char *line = line_with(screen("2", corpus("cats/lulesh_serial.cats.gz")), ">");
+    assert_contains(line, "loop:283");
+    assert_contains(line, "sigxx sigyy sigzz");
+    assert_lacks(line, "dvdx");
 }
 
 TEST(folding_merges_the_marks)
 {
-    const char *shown = screen("2jjjj ", STENCIL_LOG);
-    assert_contains(line_with(shown, "▸ for t"), "X↺          X     W");
-    assert_lacks(shown, "add_into ");
+    const char *shown = screen("2kk ", STENCIL_LOG);
+    assert_contains(line_with(shown, "▸ for t"), "u tmp  ");
+    assert_lacks(shown, "▸ add_into ");
 }
 
 TEST(keys_jump_to_producer_and_consumer)
@@ -40,30 +64,54 @@ TEST(keys_jump_to_producer_and_consumer)
     assert_contains(line_with(screen("2/scale<Enter>[", STENCIL_LOG), ">"), "laplace");
     assert_contains(line_with(screen("2/scale<Enter>]", STENCIL_LOG), ">"), "add_into");
     assert_contains(screen("2/laplace<Enter>h", STENCIL_LOG), "add_into↺");
-    assert_contains(screen("2jjj]", STENCIL_LOG), "has no consumer");
+    assert_contains(screen("2kkk]", STENCIL_LOG), "has no consumer");
 }
 
 TEST(a_partial_trace_never_claims_that_a_write_is_unread)
 {
-    assert_lacks(screen("2", project_file("tests/data/gemm.cats")), "W!");
+    assert_lacks(screen("2", project_file("tests/data/gemm.cats")), "C!");
 }
 
-TEST(access_shows_classes_and_sorts_by_each)
+/* col_walk reads one double of each row of 32, which is an eighth of a cache line. */
+TEST(access_gives_each_loop_its_pattern_and_its_use_of_the_cache_lines)
 {
-    const char *shown = screen("3/col_walk<Enter>", PATTERNS_LOG);
-    assert_contains(line_with(shown, "col_walk  "), "strided, 256 B      patterns.c:32");
+    const char *shown = screen("3/col_walk<Enter> j", PATTERNS_LOG);
+    assert_contains(line_with(shown, "col_walk:32"),
+                    "a             stride 256B  ▄▁▁▁  12%     128K");
+    assert_contains(line_with(shown, "row_walk:38"),
+                    "a             linear       ▆▆▆▆ 100%      16K");
     assert_contains(shown, "Uses 8 of every 64 bytes");
-    assert_contains(shown, "a: offset over time");
-    const char *by_indirect = line_with(screen("3ssss", PATTERNS_LOG), ">");
-    assert_contains(by_indirect, " x ");
-    assert_contains(by_indirect, "████");
-    assert_contains(line_with(screen("3b", PATTERNS_LOG), ">"), "spmv");
+    assert_contains(shown, "a: offsets read in 7 visits to \"for i\"");
+    assert_contains(shown, "Interchange");
+    assert_contains(line_with(screen("3b", PATTERNS_LOG), ">"), "▸ x ");
+    assert_contains(line_with(screen("3bb", PATTERNS_LOG), ">"), "spmv");
+    row_with(report("access", PATTERNS_LOG), "function", "col_walk", "bytes", "16384", "line_use",
+             "12.5", "misses", "2048");
+}
+
+/* A column walk of 32 rows climbs the whole matrix in each visit; a row walk goes on where it was.
+ */
+TEST(the_plot_shows_the_shape_of_a_walk)
+{
+    static const struct {
+        const char *keys;
+        size_t tops;
+    } walks[] = {{"3/col_walk<Enter>", 7}, {"3/row_walk<Enter>", 1}};
+    setenv("LC_ALL", "C", 1);
+    for (size_t at = 0; at < COUNT_OF(walks); at++) {
+        size_t tops = 0;
+        for (const char *top =
+                 strchr(strstr(screen(walks[at].keys, PATTERNS_LOG), "offsets read"), '|') + 1;
+             *top != '\n'; top++)
+            tops += *top != ' ' && top[-1] == ' ';
+        ck_assert_uint_eq(tops, walks[at].tops);
+    }
 }
 
 TEST(without_addresses_access_says_why_there_is_no_class)
 {
     const char *shown = screen("3", project_file("tests/data/gemm.cats"));
-    assert_contains(line_with(shown, ">"), "RRRR");
+    assert_lacks(screen("", project_file("tests/data/gemm.cats")), "3 Access");
     assert_contains(shown, "No classes: this trace has no addresses");
 }
 
@@ -72,6 +120,7 @@ TEST(without_accesses_the_panes_say_what_would_fill_them)
     assert_contains(screen("2", project_file("tests/data/workers.chrome.json")),
                     "no memory accesses");
     assert_contains(screen("3", project_file("tests/data/workers.chrome.json")), "skeleton");
+    assert_lacks(screen("", project_file("tests/data/workers.chrome.json")), "Dataflow");
 }
 
 TEST(the_selection_is_shared)
@@ -135,7 +184,7 @@ TABLE_TEST(any_keys_at_any_size_leave_a_sound_screen, settings)
         "+", "+", "+", "-", "0", "f", ",", ".", "p", "[", "]", "<Lt>", ">", "v",
         "<Enter>", "<Esc>", "<Esc>", " ", "z", "/a<Enter>", "n", "N", "\\l<Enter>", "\\zzz<Enter>",
         "s", "S", "b", "a", "1", "1", "2", "3", "4", "5", "6", "8", "9", "c", "<Tab>", "i", "?",
-        "o", "|", "W", "!", "t", "J", "<Backspace>", "<Click-30,8>", "ma", "'a",
+        "o", "|", "W", "!", "t", "J", "<Backspace>", "<Click-30,8>", "ma", "'a", "x", "x", "*", "X",
     };
     /* clang-format on */
     uint64_t state = (uint64_t)row;
@@ -162,7 +211,7 @@ TEST(wide_characters_keep_the_columns_in_line)
 {
     const char *trace =
         write_json("trace", "[{'ph': 'X', 'pid': 1, 'name': '漢字の名前', 'ts': 0, 'dur': 0.629}]");
-    ck_assert_int_eq(text_width(line_with(screen("", trace), "[漢字の名前"), true), 79);
+    ck_assert_int_eq(text_width(line_with(screen("", trace), "[漢字の名前"), true), 80);
     setenv("LC_ALL", "C", 1);
     assert_contains(screen("", trace), "[?????");
 }

@@ -65,8 +65,8 @@ TEST(ranks_are_compared_and_sorted)
                     "10.0 us  30.0 us  50.0 us     1  work");
     const char *sorted = screen("s", files[0], files[1], files[2]);
     assert_contains(sorted, "sorted by time in work");
-    ck_assert(strstr(sorted, "r1 ") < strstr(sorted, "r2 ") &&
-              strstr(sorted, "r2 ") < strstr(sorted, "r0 "));
+    ck_assert(strstr(sorted, "rank 1 ") < strstr(sorted, "rank 2 ") &&
+              strstr(sorted, "rank 2 ") < strstr(sorted, "rank 0 "));
 }
 
 /* Each rank sends its number + 1 in bytes to the next, round a ring. */
@@ -100,7 +100,7 @@ TEST(a_few_ranks_show_their_amounts)
     assert_contains(screen("6", ring), "     0 ·      █1B    ·");
     assert_contains(screen("6", ring), "rank 2 to rank 0: 1 message, 3 B");
     assert_contains(screen("6.", ring), "rank 1 to rank 2: 1 message, 2 B");
-    ck_assert_int_eq(line_with(screen("6.1", ring), "r1 main")[0], '>');
+    ck_assert_int_eq(line_with(screen("6.1", ring), "rank 1")[0], '>');
 }
 
 /* 18 rows hold 4,096 ranks in blocks of 256. The first sends 1 + 2 + ... + 255 bytes within. */

@@ -58,8 +58,8 @@ static const struct {
     const char *slow;
     const char *stage;
 } cases[] = {
-    {"", "/rare<Enter>", "Counting matches"},
-    {"", "s", "Sorting"},
+    {"", "/rare<Enter>", "Searching"},
+    {":range 30% 70%<Enter>", "s", "Sorting"},
     {":goto 30%<Enter>v:goto 70%<Enter>v", "5", "Reading"},
     {"", "u", "Reading"},
     {"", "R", "Reading"},

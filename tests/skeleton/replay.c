@@ -186,9 +186,8 @@ TEST(a_store_shows_misses_by_buffer_in_the_access_pane)
     yajl_val buffers = report("misses", "misses.catsdb", "--by", "buffer");
     ck_assert_int_eq(integer(row_with(buffers, "buffer", "large", "level", "1"), "misses"), 10240);
     ck_assert_int_eq(integer(row_with(buffers, "buffer", "large", "level", "2"), "misses"), 1024);
-    const char *pane = screen("3g", "misses.catsdb");
-    assert_contains(line_with(pane, "writes"), "misses");
-    assert_contains(line_with(pane, "writes"), "indirect");
+    const char *pane = screen("3b", "misses.catsdb");
+    assert_contains(line_with(pane, "line use"), "misses");
     assert_contains(line_with(pane, "large"), "10.2k");
     assert_contains(pane, "in L2");
 }

@@ -24,7 +24,7 @@ TEST(format_1_keeps_memory_accesses_and_findings)
     yajl_val findings = report("findings", STENCIL);
     row_with(findings, "kind", "late-free", "buffer", "init", "gain", "8192");
     row_with(findings, "kind", "fusable-loops", "line", "17", "other_line", "22");
-    assert_contains(line_with(screen("", STENCIL), "dead"), "WWWW");
+    assert_contains(line_with(screen("", STENCIL), "dead"), "·W");
 }
 
 TEST(format_1_keeps_ranks_and_messages)

@@ -85,7 +85,7 @@ TEST(the_buffers_of_ranks_share_a_row_and_follow_the_choice_of_tracks)
     assert_contains(screen("1G", "logs"), "on 3 ranks: 2.0 GiB each");
     const char *one = screen("1:track rank:2<Enter>G", "logs");
     assert_contains(one, "1 buffer by size");
-    assert_contains(line_with(one, ">"), ">r2 ");
+    assert_contains(one, "rank 2 heap");
     assert_contains(one, "2.0 GiB  rank 2");
 }
 

@@ -9,7 +9,7 @@ void explorer_append_help(const struct explorer *explorer, struct bytes *out)
 {
     const struct pane_type *pane = explorer->active->type;
     bytes_printf(out, "%s:\n%s\n\nIn this pane:\n", pane->title, pane->legend);
-    for (const struct key_hint *hint = pane->hints; hint->text; hint++)
+    for (const struct key_hint *hint = pane_hints(explorer->active); hint->text; hint++)
         bytes_printf(out, "  %-12s %s\n", explorer_hint_keys(explorer, hint).text, hint->text);
     bytes_append_string(out, "\nAll keys:\n");
     for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {

@@ -30,7 +30,10 @@ static struct label tab_of(const struct explorer *explorer, const struct pane *p
     if (pane == explorer->beside)
         return label_printf("(%s)", text.text);
     /* A tight tab still keeps its distance from a bracket that follows. */
-    const bool before_bracket = pane + 1 == explorer->active || pane + 1 == explorer->beside;
+    const struct pane *next = pane + 1;
+    while (next < explorer->panes + explorer->pane_count && next->is_hidden)
+        next++;
+    const bool before_bracket = next == explorer->active || next == explorer->beside;
     return label_printf(" %s%s", text.text, form->tight && !before_bracket ? "" : " ");
 }
 
@@ -42,22 +45,12 @@ static int tabs_width(const struct explorer *explorer, const struct tab_form *fo
     return width;
 }
 
-static bool has_nothing_to_show(const struct pane *pane)
-{
-    const enum action action = pane->type->action;
-    return (action == ACTION_DATAFLOW && label_missing_dataflow(pane->view->model)) ||
-           (action == ACTION_ACCESS && label_missing_accesses(pane->view->model));
-}
-
-/* Drops the spacing first, then empty panes' titles, then the trace's name, then all titles. */
+/* Drops the spacing first, then the trace's name, then all titles. */
 static struct tab_form fit_tabs(const struct explorer *explorer, int width)
 {
     const int beside_name = width - SHORTEST_TITLE - 2;
     struct tab_form form = {0};
     form.tight = tabs_width(explorer, &form) > beside_name;
-    const bool crowded = tabs_width(explorer, &form) > beside_name;
-    for (size_t at = 0; crowded && at < explorer->pane_count; at++)
-        form.bare[at] = has_nothing_to_show(&explorer->panes[at]);
     for (size_t at = explorer->pane_count; at-- > 0 && tabs_width(explorer, &form) > width;)
         form.bare[at] = true;
     return form;
@@ -181,7 +174,7 @@ static void draw_key_bar(const struct explorer *explorer, struct area line)
                                    explorer->pager.open ? "close" : "quit"};
     int x = draw_hint(explorer, &help, line, 1);
     for (const struct key_hint *hint = explorer->pager.open ? pager_hints
-                                                            : explorer->active->type->hints;
+                                                            : pane_hints(explorer->active);
          hint->text; hint++)
         if (x + hint_width(explorer, hint) + hint_width(explorer, &close) - 2 <= line.width)
             x = draw_hint(explorer, hint, line, x);

@@ -1,8 +1,8 @@
 /* Splits each track's time by the activity of its innermost scope, and separates imbalance. */
 #include "base/alloc.h"
 #include "store/evidence.h"
-#include "store/quirks.h"
 #include "views/cycles/gather.h"
+#include "views/data/between_scopes.h"
 
 /* A track's time in a range. Each row's amount is its exclusive time. */
 struct track_time {
@@ -86,34 +86,6 @@ static void gather_waits(struct track_time *track_time, enum wait_row row)
     sums_free(&sums);
 }
 
-/*
- * Whether the collector recorded only a thread's library calls, and not the code that makes them.
- * The time between scopes is then computation, unless the thread only asks after a GPU.
- */
-static bool records_only_calls(const struct gatherer *gatherer, const struct series *outermost)
-{
-    struct sums sums = {0};
-    series_sum(outermost, WHOLE_TRACE, &sums);
-    size_t calls = 0;
-    size_t polls = 0;
-    bool declared = false;
-    bool has_regions = false;
-    vec_each (const struct sum, sum, &sums.rows) {
-        const struct site *site = model_context_site(gatherer->model, (context_id)sum->context);
-        struct library_call call;
-        const struct slice name = slice_of(model_string(gatherer->model, site->name));
-        const bool is_call = call_named(name, &call);
-        calls += is_call;
-        polls += gpu_call_named(name) >= GPU_CALL_SYNC;
-        declared = declared || (is_call && site->runtime);
-        has_regions = has_regions || site->kind == SITE_PARALLEL;
-    }
-    const bool only_calls =
-        polls < sums.rows.count && (calls == sums.rows.count || (declared && !has_regions));
-    sums_free(&sums);
-    return only_calls;
-}
-
 static void gather_outside(struct track_time *track_time)
 {
     struct gatherer *gatherer = track_time->gatherer;
@@ -127,35 +99,10 @@ static void gather_outside(struct track_time *track_time)
                                   MIN(outermost.root.end, track_time->range.end)};
     uint64_t idle = take_up_to(&track_time->outside, length_of(gatherer->model, track_time->range) -
                                                          length_of(gatherer->model, life));
-    if (track_time->outside &&
-        (track->kind != TRACK_THREAD || !records_only_calls(gatherer, &outermost)))
+    if (track_time->outside && !track_computes_between_scopes(gatherer->store, track_time->track))
         idle += take_up_to(&track_time->outside, track_time->outside);
     gather(gatherer, track_time->track, 0, ACTIVITY_COMPUTE, track_time->outside);
     gather(gatherer, track_time->track, 0, ACTIVITY_IDLE, idle);
-}
-
-/* Whether a scope around a whole thread is where an OpenMP worker waits for work. */
-static bool is_pool_of_workers(const struct track_time *track_time, context_id context)
-{
-    const struct gatherer *gatherer = track_time->gatherer;
-    const struct model *model = gatherer->model;
-    if (model_context(model, context)->depth != 1 ||
-        !scope_includes_idle_workers(model_string(model, model_context_site(model, context)->name)))
-        return false;
-    const struct series inner = store_series(gatherer->store, SERIES_SPANS, track_time->track, 1);
-    struct sums sums = {0};
-    series_sum(&inner, WHOLE_TRACE, &sums);
-    bool has_regions = false;
-    vec_each (const struct sum, sum, &sums.rows)
-        has_regions |= model_context_site(model, (context_id)sum->context)->kind == SITE_PARALLEL;
-    sums_free(&sums);
-
-    /* The first thread runs the program between the regions. */
-    const struct track *track = model_track(model, track_time->track);
-    for (track_id id = track_time->track - 1; has_regions && id > 0; id--)
-        if (model_track(model, id)->process == track->process && model_track(model, id)->depth)
-            return true;
-    return false;
 }
 
 static enum activity activity_in(const struct track_time *track_time, context_id context)
@@ -166,7 +113,10 @@ static enum activity activity_in(const struct track_time *track_time, context_id
         return activity;
     /* On a GPU a region is only a label around kernels. */
     const bool on_gpu = model_track(model, track_time->track)->kind == TRACK_STREAM;
-    return on_gpu || is_pool_of_workers(track_time, context) ? ACTIVITY_IDLE : activity;
+    return on_gpu ||
+                   scope_is_pool_of_workers(track_time->gatherer->store, track_time->track, context)
+               ? ACTIVITY_IDLE
+               : activity;
 }
 
 static void gather_track(struct gatherer *gatherer, track_id track)

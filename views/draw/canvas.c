@@ -144,3 +144,15 @@ void draw_restyle(struct area area, int x, int y, int count, cell_style style)
         if (holds(area, at, y))
             canvas_at(area.canvas, area.x + at, area.y + y)->style = style;
 }
+
+bool area_is_blank(struct area area, int x, int y, int count)
+{
+    for (int at = x; at < x + count; at++) {
+        if (!holds(area, at, y))
+            return false;
+        const struct canvas_cell *cell = canvas_at(area.canvas, area.x + at, area.y + y);
+        if (cell->character != ' ' || cell->style != COLOUR_PLAIN)
+            return false;
+    }
+    return true;
+}

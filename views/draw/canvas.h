@@ -66,6 +66,9 @@ void draw_repeated(struct area area, int x, int y, int count, cell_style style, 
 /* Draws text that breaks at spaces, and returns the number of rows that it needs. */
 int draw_paragraph(struct area area, cell_style style, const char *text);
 
+/* Whether `count` cells lie in the area, and nothing is drawn on them. */
+bool area_is_blank(struct area area, int x, int y, int count);
+
 /* Gives `count` cells another style, and keeps their characters. */
 void draw_restyle(struct area area, int x, int y, int count, cell_style style);
 

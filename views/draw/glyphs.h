@@ -21,12 +21,18 @@ enum glyph {
     GLYPH_MORE_BELOW,
     GLYPH_MORE_LEFT,
     GLYPH_MORE_RIGHT,
-    GLYPH_SLIVER, /* a scope of one cell */
-    GLYPH_DENSE,  /* several scopes in one cell */
+    GLYPH_ARROW_UP,
     GLYPH_MARKER,
     GLYPH_IDLE,
     GLYPH_CARRIED,
-    GLYPH_SHADE_1, /* to GLYPH_SHADE_4, ever darker */
+    GLYPH_BAND,   /* goes on from a letter */
+    GLYPH_SPREAD, /* the same, for what happened at some time in it */
+    GLYPH_EDGE,   /* where a label's scope starts */
+    GLYPH_ARROW,  /* at the end of a rule */
+    GLYPH_ARROW_BACK,
+    GLYPH_PIN,
+    GLYPH_LAST_CELL, /* of a solid bar, with a gap to the next */
+    GLYPH_SHADE_1,   /* to GLYPH_SHADE_4, ever darker */
     GLYPH_SHADE_2,
     GLYPH_SHADE_3,
     GLYPH_SHADE_4,
@@ -36,6 +42,19 @@ enum glyph {
 };
 
 const char *glyph_text(enum glyph glyph, bool utf8);
+
+enum junction_side {
+    SIDE_UP = 1,
+    SIDE_DOWN = 2,
+    SIDE_LEFT = 4,
+    SIDE_RIGHT = 8
+};
+
+/* The cell in which lines from these sides meet. */
+const char *glyph_junction(unsigned sides, bool utf8);
+
+/* Four dots, a bit each, in reading order. Braille would be finer, but common fonts lack it. */
+const char *glyph_quadrants(unsigned quadrants, bool utf8);
 
 /* A cell that is filled from below; `eighths` is taken to be at least 1 and at most all. */
 static inline enum glyph glyph_of_eighths(int eighths)

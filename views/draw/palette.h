@@ -30,6 +30,23 @@ enum colour_role {
     COLOUR_REGION,
     COLOUR_RUNTIME,
     COLOUR_SELECTED_BAR,
+
+    /* The bars' colours for glyphs that fill part of a cell; see ink_of(). */
+    COLOUR_FUNCTION_INK,
+    COLOUR_LOOP_INK,
+    COLOUR_CONDITIONAL_INK,
+    COLOUR_PARALLEL_INK,
+    COLOUR_COMMUNICATION_INK,
+    COLOUR_SYNC_INK,
+    COLOUR_KERNEL_INK,
+    COLOUR_REGION_INK,
+    COLOUR_RUNTIME_INK,
+
+    /* Computing, under another activity in the rest of the cell. */
+    COLOUR_UNDER_COMMUNICATION,
+    COLOUR_UNDER_WAITING,
+    COLOUR_UNDER_IO,
+    COLOUR_UNDER_SAVED, /* memory that is needed, under memory that is not */
     COLOUR_COUNT
 };
 
@@ -60,6 +77,9 @@ struct palette_entry {
 };
 
 const struct palette_entry *palette_entry(enum colour_role colour);
+
+/* A bar's colour as that of text. The shades become one, which saves bytes on a slow link. */
+enum colour_role ink_of(enum colour_role bar);
 
 /* The colour of a scope's bar. */
 enum colour_role colour_of_site(const struct model *model, site_id site);

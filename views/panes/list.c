@@ -28,6 +28,13 @@ static void scroll(struct list *list, int height)
         list->top = list->cursor + 1 - shown;
 }
 
+void list_bring_forward(struct list *list)
+{
+    const size_t page = (size_t)MAX(list->height, 1);
+    if (list->cursor < list->top || list->cursor - list->top > page / 2)
+        list->top = list->cursor - MIN(list->cursor, page / 4);
+}
+
 void list_draw_marks(struct list *list, struct area rows)
 {
     list->area = rows;

@@ -17,6 +17,9 @@ struct list {
 /* Moves the cursor, if `action` is one that does. */
 bool list_move(struct list *list, enum action action);
 
+/* Scrolls so that the rows after the cursor are in view too. */
+void list_bring_forward(struct list *list);
+
 /* Draws the cursor's mark on a row's first column, and arrows where rows are out of sight. */
 void list_draw_marks(struct list *list, struct area rows);
 

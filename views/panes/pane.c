@@ -52,6 +52,12 @@ bool pane_has_selection(const struct pane *pane)
     return pane->list.count || !pane->type->needs_rows;
 }
 
+const struct key_hint *pane_hints(struct pane *pane)
+{
+    return pane->type->hints_now && pane_has_selection(pane) ? pane->type->hints_now(pane)
+                                                             : pane->type->hints;
+}
+
 void pane_refresh(struct pane *pane)
 {
     if (pane->type->refresh)
@@ -164,6 +170,8 @@ struct match pane_search_rows(struct pane *pane, match_test matches, const char 
         pane_go_to_node(pane, (uint32_t)current);
     else if (match.count)
         pane_go_to_row(pane, current);
+    if (match.count)
+        list_bring_forward(&pane->list);
     return match;
 }
 

@@ -79,6 +79,9 @@ void pane_open(struct pane *pane, int height);
 /* Whether the type may be asked to describe its selection, or to act on it. */
 bool pane_has_selection(const struct pane *pane);
 
+/* The entries of the key bar, for the present selection. */
+const struct key_hint *pane_hints(struct pane *pane);
+
 /* Lists the rows of an open pane again. */
 void pane_refresh(struct pane *pane);
 
@@ -185,6 +188,8 @@ struct pane_type {
     /* Whether it has a tab before it is asked for by its key. Without this it has. */
     bool (*has_tab)(const struct view *view);
 
+    /* The hints for the present selection. Without this, or without a selection, `hints`. */
+    const struct key_hint *(*hints_now)(struct pane *pane);
     /* Whether the explorer should open on this pane, as after an OOM kill. */
     bool (*is_urgent)(const struct view *view);
 

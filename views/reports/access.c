@@ -2,28 +2,31 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "base/recent_lines.h"
 #include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/reports/report.h"
 #include "views/text/labels.h"
 
 struct row_key {
-    uint64_t words[6];
+    uint64_t words[7];
 };
 
-static struct row_key key_of(const struct model *model, pattern_id id)
+static struct row_key key_of(const struct model *model, pattern_id id, bool by_loop)
 {
     const struct pattern *pattern = model_pattern(model, id);
     const struct site *site = model_site(model, pattern->site);
     /* A static source has no lines, so its scopes stand in for them. */
     const site_id scope = site->function ? 0 : model_context(model, pattern->context)->site;
     return (struct row_key){{
-        map_key(pattern->buffer, site->function),
+        map_key(by_loop ? model_buffer(model, pattern->buffer)->group : pattern->buffer,
+                site->function),
         map_key(site->file, site->line),
         map_key(pattern->subset, scope),
         map_key(pattern->write, pattern->conditional),
         pattern->access_class,
         (uint64_t)pattern->stride,
+        by_loop ? traffic_loop_of(model, pattern) : 0,
     }};
 }
 
@@ -95,10 +98,56 @@ static void add_misses(const struct model *model, size_t levels, const uint32_t 
     map_free(&row_of_key);
 }
 
-access_rows access_compute(struct store *store, const struct query *query)
+/* The context whose self time includes that of a pattern: its own, or the nearest with any. */
+static context_id timed_context(const struct model *model, const struct scope_times *times,
+                                context_id context)
+{
+    while (context && !times->of_context[context].timed_inclusive)
+        context = model_context(model, context)->parent;
+    return context;
+}
+
+static void add_times(const struct model *model, const struct scope_times *times,
+                      const uint64_t *counts, const uint32_t *row_of_pattern, access_rows *rows)
+{
+    double *accesses = NEW_ARRAY(double, model->contexts.count);
+    for (int pass = 0; pass < 2; pass++) {
+        for (pattern_id id = 1; id < model->patterns.count; id++) {
+            const struct pattern *pattern = model_pattern(model, id);
+            if (!row_of_pattern[id] || counts[id] == UNKNOWN)
+                continue;
+            const context_id context = timed_context(model, times, pattern->context);
+            if (pass == 0)
+                accesses[context] += (double)counts[id];
+            else
+                rows->items[row_of_pattern[id] - 1].time +=
+                    (uint64_t)((double)times->of_context[context].timed_self * (double)counts[id] /
+                               accesses[context]);
+        }
+    }
+    free(accesses);
+}
+
+static void add_pattern(const struct model *model, pattern_id id, uint64_t count,
+                        struct line_traffic traffic, struct access_row *row)
+{
+    const struct pattern *pattern = model_pattern(model, id);
+    const struct line_traffic bytes =
+        traffic_share((struct line_traffic){pattern->bytes, 0}, count, pattern->count);
+    const bool is_known = !label_missing_classes(model) && trace_has_addresses(model);
+    row->count = count_add(row->count, count);
+    row->bytes = count_add(row->bytes, bytes.fetched);
+    row->is_estimate |= pattern->estimated > 0;
+    traffic_add(&row->traffic, is_known ? traffic_share(traffic, count, pattern->count)
+                                        : (struct line_traffic){UNKNOWN, UNKNOWN});
+}
+
+static access_rows compute(struct store *store, const struct query *query, bool by_loop,
+                           const struct scope_times *times)
 {
     const struct model *model = store_model(store);
     uint64_t *counts = count_by_pattern(store, query);
+    struct line_traffic *traffic = traffic_by_pattern(model);
     struct intern keys = {0};
     access_rows rows = {0};
     uint32_t *row_of_pattern = NEW_ARRAY(uint32_t, model->patterns.count); /* + 1 */
@@ -107,23 +156,37 @@ access_rows access_compute(struct store *store, const struct query *query)
         if (!counts[id] || !is_wanted(model, query, pattern->buffer) ||
             !query_has_track(query, pattern->track))
             continue;
-        const struct row_key key = key_of(model, id);
+        const struct row_key key = key_of(model, id, by_loop);
         const uint32_t number = intern_add(&keys, (struct slice){(const char *)&key, sizeof key});
         vec_extend(&rows, number);
         row_of_pattern[id] = number;
         struct access_row *row = &rows.items[number - 1];
-        row->count = count_add(row->count, counts[id]);
+        add_pattern(model, id, counts[id], traffic[id], row);
         if (counts[id] > counts[row->pattern])
             row->pattern = id;
     }
     const size_t levels = access_cache_levels(model, query);
     if (rows.count && levels)
         add_misses(model, levels, row_of_pattern, &rows);
+    if (rows.count && times && times->of_context)
+        add_times(model, times, counts, row_of_pattern, &rows);
     free(row_of_pattern);
     vec_sort(&rows, compare_rows);
     intern_free(&keys);
+    free(traffic);
     free(counts);
     return rows;
+}
+
+access_rows access_compute(struct store *store, const struct query *query)
+{
+    return compute(store, query, false, NULL);
+}
+
+access_rows access_compute_by_loop(struct store *store, const struct query *query,
+                                   const struct scope_times *times)
+{
+    return compute(store, query, true, times);
 }
 
 /* The report */
@@ -139,7 +202,11 @@ enum {
     COUNT,
     SUBSET,
     SCOPE,
-    CONDITIONAL
+    CONDITIONAL,
+    BYTES,
+    LINE_USE,
+    MISSES,
+    ESTIMATED
 };
 
 static const struct column columns[] = {
@@ -154,6 +221,10 @@ static const struct column columns[] = {
     [SUBSET] = {"subset", "subset", COLUMN_TEXT},
     [SCOPE] = {"scope", NULL, COLUMN_NAME},
     [CONDITIONAL] = {"conditional", NULL, COLUMN_FLAG},
+    [BYTES] = {"bytes", NULL, COLUMN_BYTES},
+    [LINE_USE] = {"line_use", "line use", COLUMN_PERCENT},
+    [MISSES] = {"misses", "misses", COLUMN_AMOUNT},
+    [ESTIMATED] = {"estimated", NULL, COLUMN_FLAG},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -174,6 +245,14 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[SUBSET] = value_string(model, pattern->subset);
     values[SCOPE] = value_string(model, model_context_site(model, pattern->context)->name);
     values[CONDITIONAL] = value_flag(pattern->conditional);
+    values[BYTES] = value_number(row->bytes);
+    values[LINE_USE] = value_real(traffic_line_use(row->traffic));
+    values[MISSES] =
+        value_number(row->traffic.fetched == UNKNOWN
+                         ? UNKNOWN
+                         : (row->traffic.fetched + CACHE_LINE_BYTES / 2) / CACHE_LINE_BYTES);
+    values[ESTIMATED] = value_flag(row->is_estimate);
+    values[COUNT].is_estimate = row->is_estimate;
 }
 
 static void build(struct store *store, const struct query *query, struct table *table)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "base/symbols/kernel_names.h"
@@ -82,13 +83,24 @@ struct label label_tail(struct label name, int width)
     return label_printf("%.*s~%s", kept, tail.data, line);
 }
 
+/* "f" for "int f [clone .isra.0]". */
+static struct slice without_type_and_clone(struct slice name)
+{
+    const char *clone = slice_find(name, " [clone ");
+    name.length = clone ? (size_t)(clone - name.data) : name.length;
+    static const char *const types[] = {"void ", "int ", "bool ", "double ", "float ", "auto "};
+    for (size_t at = 0; at < COUNT_OF(types); at++)
+        slice_take_prefix(&name, types[at]);
+    return name;
+}
+
 struct label label_short_name(const char *name, size_t width)
 {
     struct bytes stripped = {0};
     struct slice text = slice_of(name);
     if (has_signature(name) && strip_brackets(text, &stripped)) {
         text = bytes_slice(&stripped);
-        slice_take_prefix(&text, "void ");
+        text = without_type_and_clone(text);
     }
     width = MIN(width, sizeof(struct label) - 1);
     text = without_qualifiers(text, width);

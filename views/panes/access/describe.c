@@ -27,61 +27,100 @@ static void explain(const struct model *model, const struct pattern *pattern, st
     }
 }
 
-static void describe_selection(struct pane *pane, struct status *status)
+static void append_classes(const struct access_entry *entry, struct bytes *line)
 {
-    const struct access_list *access = pane->state;
-    const struct model *model = access->model;
-    const struct access_entry *entry = access_selected(access);
-    const struct pattern *pattern = model_pattern(model, entry->pattern);
-    if (!entry->is_group) {
-        bytes_printf(&status->lines[0], "%s %s %s  %s  %s",
-                     label_accessor(model, entry->pattern).text,
-                     pattern->write ? "writes" : "reads", label_buffer(model, pattern->buffer).text,
-                     number_counted(access_count(entry), "time", "times").text,
-                     label_location(model, pattern->site).text);
-        explain(model, pattern, &status->lines[1]);
-        return;
-    }
-    if (access->by_function)
-        bytes_printf(&status->lines[0], "%s  %s", access_label(access, entry).text,
-                     label_location(model, pattern->site).text);
-    else
-        details_append_buffer_line(model, pattern->buffer, pane->view->utf8, &status->lines[0]);
-    if (label_missing_classes(model)) {
-        explain(model, pattern, &status->lines[1]);
-        return;
-    }
-    for (enum access_class kind = CLASS_COUNT; kind-- > 0;) {
-        const double percent = 100 * (double)entry->of_class[kind] / (double)access_count(entry);
+    const size_t start = line->length;
+    for (enum access_class kind = CLASS_COUNT; kind-- > 0;)
         if (entry->of_class[kind])
-            bytes_printf(&status->lines[1], "%s%s %s", status->lines[1].length ? ", " : "",
-                         number_percent(percent).text, access_class_name(kind));
-    }
+            bytes_printf(
+                line, "%s%s %s", line->length > start ? ", " : "",
+                number_percent(100 * (double)entry->of_class[kind] / (double)entry->sum.count).text,
+                access_class_name(kind));
+}
+
+static void describe_group(const struct access_list *access, const struct access_entry *entry,
+                           struct bytes *line)
+{
+    const struct model *model = access->model;
+    const struct pattern *pattern = model_pattern(model, entry->sum.pattern);
+    const site_id loop = access->grouping == IN_LOOPS ? traffic_loop_of(model, pattern) : 0;
+    if (access->grouping == IN_BUFFERS)
+        details_append_buffer_line(model, pattern->buffer, access->pane->view->utf8, line);
+    else
+        bytes_printf(line, "%s  %s",
+                     loop ? label_scope(model, loop).text
+                          : label_accessor(model, entry->sum.pattern).text,
+                     label_location(model, loop ? loop : pattern->site).text);
+    if (entry->flops && entry->sum.traffic.fetched)
+        bytes_printf(line, "  %s, %.2g flop/B",
+                     entry->vector_bits
+                         ? label_printf("%u-bit vectors", (unsigned)entry->vector_bits).text
+                         : "scalar",
+                     (double)entry->flops / (double)entry->sum.traffic.fetched);
 }
 
 void access_describe(struct pane *pane, struct status *status)
 {
     const struct access_list *access = pane->state;
-    describe_selection(pane, status);
-    if (!access->cache_levels)
-        return;
+    const struct model *model = access->model;
     const struct access_entry *entry = access_selected(access);
-    struct bytes line = {0};
+    const struct pattern *pattern = model_pattern(model, entry->sum.pattern);
+    struct bytes *line = &status->lines[1];
+    if (entry->is_group)
+        describe_group(access, entry, &status->lines[0]);
+    else
+        bytes_printf(
+            &status->lines[0], "%s %s %s  %s%s  %s%s",
+            label_accessor(model, entry->sum.pattern).text, pattern->write ? "writes" : "reads",
+            label_buffer(model, pattern->buffer).text, entry->sum.is_estimate ? "about " : "",
+            number_counted(entry->sum.count, "time", "times").text,
+            label_location(model, pattern->site).text, pattern->conditional ? "  conditional" : "");
     for (size_t level = 0; level < access->cache_levels; level++)
         bytes_printf(
-            &line, "%s%s in L%zu", level ? ", " : "misses ",
-            number_percent(100 * (double)entry->misses[level] / (double)access_count(entry)).text,
-            level + 1);
-    bytes_printf(&line, "  %s", bytes_string(&status->lines[1]));
-    bytes_assign(&status->lines[1], bytes_slice(&line));
-    bytes_free(&line);
+            line, "%s%s in L%zu%s", level ? "" : "misses ",
+            number_percent(100 * (double)entry->sum.misses[level] / (double)entry->sum.count).text,
+            level + 1, level + 1 < access->cache_levels ? ", " : "  ");
+    if (entry->is_group && !label_missing_classes(model)) {
+        bytes_printf(line, "%s%s accesses: ", entry->sum.is_estimate ? "about " : "",
+                     number_compact(entry->sum.count).text);
+        append_classes(entry, line);
+    } else {
+        explain(model, pattern, line);
+    }
+}
+
+const struct finding *access_finding(struct access_list *access)
+{
+    const struct model *model = access->model;
+    const struct access_entry *entry = access_selected(access);
+    const struct pattern *pattern = model_pattern(model, entry->sum.pattern);
+    if (!access_waste(entry))
+        return NULL;
+    if (!access->has_findings)
+        access->findings = findings_compute(access->pane->view->store, false);
+    access->has_findings = true;
+    vec_each (const struct finding, finding, &access->findings)
+        if (finding->buffer && !finding->freed_intervals.count && finding->advice.length &&
+            model_context(model, innermost_loop(model, finding->context))->site ==
+                traffic_loop_of(model, pattern) &&
+            (entry->is_group || model_buffer(model, finding->buffer)->group ==
+                                    model_buffer(model, pattern->buffer)->group))
+            return finding;
+    return NULL;
 }
 
 void access_details(struct pane *pane, struct bytes *out)
 {
-    const struct access_list *access = pane->state;
-    const struct pattern *pattern = model_pattern(access->model, access_selected(access)->pattern);
-    if (access_selected(access)->is_group == access->by_function)
+    struct access_list *access = pane->state;
+    const struct access_entry *entry = access_selected(access);
+    const struct pattern *pattern = model_pattern(access->model, entry->sum.pattern);
+    const struct finding *finding = access_finding(access);
+    if (finding) {
+        bytes_append_string(out, "Finding:\n");
+        finding_explain(access->model, finding, out);
+        bytes_append_byte(out, '\n');
+    }
+    if (entry->is_group != (access->grouping == IN_BUFFERS))
         details_of_scope(pane->view->store, pattern->context, NULL, out);
     else
         details_of_buffer(pane->view->store, pattern->buffer, out);

@@ -1,183 +1,265 @@
-/* Draws the Access pane: its rows, and the plot of offsets over time. */
+/* Draws the Access pane's rows. */
+#include <math.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
 #include "store/evidence.h"
-#include "views/data/aggregated.h"
 #include "views/panes/access/access.h"
 #include "views/text/labels.h"
 
 enum {
-    COUNT_WIDTH = 7,
-    CLASS_WIDTH = 20,
-    PLOT_MARGIN = 8,
-    LOWEST_WITH_PLOT = 12
+    USE_CELLS = 4,
+    LOWEST_WITH_PLOT = 12,
+    TALLEST_PLOT = 22,
+    WIDEST_NAME = 40,
+    WIDEST_BUFFER = 24
 };
 
+enum column_id {
+    NAME,
+    TIME,
+    BUFFER,
+    PATTERN,
+    LINE_USE,
+    TRAFFIC,
+    BANDWIDTH,
+    MISSES,
+    ACCESSES,
+    VECTOR,
+    INTENSITY,
+    WHERE,
+    COLUMN_COUNT
+};
+
+/* A narrow screen loses the last ones. Names get what is left. */
 static const struct {
-    enum glyph glyph;
-    enum colour_role colour;
-} class_styles[CLASS_COUNT] = {
-    [CLASS_UNKNOWN] = {GLYPH_IDLE, COLOUR_FAINT},
-    [CLASS_CONSTANT] = {GLYPH_SHADE_1, COLOUR_CONSTANT},
-    [CLASS_LINEAR] = {GLYPH_SHADE_2, COLOUR_LINEAR},
-    [CLASS_STRIDED] = {GLYPH_SHADE_3, COLOUR_STRIDED},
-    [CLASS_INDIRECT] = {GLYPH_SHADE_4, COLOUR_INDIRECT},
+    const char *title;
+    int width;
+    bool is_text;
+    enum access_order order;
+} columns[COLUMN_COUNT] = {
+    {"", 20, true, BY_NAME},
+    {"time", 6, false, BY_TIME},
+    {"buffer", 12, true, ACCESS_ORDER_COUNT},
+    {"pattern", 13, true, ACCESS_ORDER_COUNT},
+    {"line use", 10, false, BY_WASTE},
+    {"traffic", 9, false, BY_TRAFFIC},
+    {"GB/s", 6, false, ACCESS_ORDER_COUNT},
+    {"misses", 8, false, BY_MISSES},
+    {"accesses", 10, false, BY_ACCESSES},
+    {"vector", 9, false, ACCESS_ORDER_COUNT},
+    {"flop/B", 8, false, ACCESS_ORDER_COUNT},
+    {"where", 30, true, ACCESS_ORDER_COUNT},
 };
 
-/* With a column of misses, names are narrower so that the legend fits in 80 columns. */
-static int name_width(const struct access_list *access, int width)
+static bool has_column(const struct access_list *access, enum column_id column)
 {
-    return MAX(width / 5, access->cache_levels ? 17 : 20);
-}
-
-static cell_style heading_style(const struct access_list *access, enum access_order order)
-{
-    return COLOUR_HEADING | (access->order == order ? STYLE_UNDERLINE : 0);
-}
-
-static void draw_heading(const struct access_list *access, struct area line)
-{
-    static const char *const orders[ACCESS_ORDER_COUNT] = {
-        "", "constant", "linear", "strided", "indirect", "reads", "writes", "misses", "name"};
-    int x = draw_text(line, 1, 0, heading_style(access, BY_NAME),
-                      access->by_function ? "function" : "buffer");
-    if (access->order != BY_ACCESSES)
-        x = draw_text(line, x, 0, COLOUR_FAINT, label_printf(" by %s", orders[access->order]).text);
-    if (access->reversed)
-        draw_glyph(line, x, 0, COLOUR_FAINT, GLYPH_MORE_ABOVE);
-    struct column_line columns = {line, name_width(access, line.width)};
-    put_heading(&columns, COUNT_WIDTH, access->order == BY_READS, "reads");
-    put_heading(&columns, COUNT_WIDTH, access->order == BY_WRITES, "writes");
-    if (access->cache_levels)
-        put_heading(&columns, COUNT_WIDTH, access->order == BY_MISSES, "misses");
-
-    x = columns.x;
-    for (enum access_class kind = CLASS_CONSTANT;
-         !label_missing_classes(access->model) && kind < CLASS_COUNT; kind++) {
-        x = draw_glyph(line, x + 1 + (kind == CLASS_CONSTANT), 0, class_styles[kind].colour,
-                       class_styles[kind].glyph);
-        x = draw_text(line, x + 1, 0, heading_style(access, (enum access_order)kind),
-                      access_class_name(kind));
+    switch (column) {
+    case TIME:
+        return access->times.of_context;
+    case BUFFER:
+        return access->grouping != IN_BUFFERS;
+    case PATTERN:
+        return !label_missing_classes(access->model);
+    case LINE_USE:
+    case TRAFFIC:
+        return access->has_traffic;
+    case BANDWIDTH:
+        return access->has_traffic && access->times.is_real && !access->cache_levels;
+    case MISSES:
+        return access->cache_levels;
+    case VECTOR:
+    case INTENSITY:
+        return trace_counts_flops(access->model) && access->grouping == IN_LOOPS;
+    default:
+        return true;
     }
 }
 
-/* Any access at all takes a cell. */
-static int cells_for(const struct access_list *access, uint64_t count, int room)
+/* A column that is left out has the width 0. */
+static void lay_out(const struct access_list *access, int width, int widths[COLUMN_COUNT])
 {
-    const int cells = (int)((double)count / (double)access->busiest * room + 0.5);
-    return count ? MAX(cells, 1) : 0;
-}
-
-static void draw_bar(const struct access_list *access, const struct access_entry *entry,
-                     struct area bar)
-{
-    const int room = MAX(bar.width - CLASS_COUNT, 1);
-    if (label_missing_classes(access->model)) {
-        const int reads = cells_for(access, entry->reads, room);
-        draw_repeated(bar, 0, 0, reads, COLOUR_READ, "R");
-        draw_repeated(bar, reads, 0, cells_for(access, entry->writes, room), COLOUR_WRITE, "W");
-        return;
+    int left = width - 1;
+    for (enum column_id column = 0; column < COLUMN_COUNT; column++) {
+        const bool is_spare = column > MISSES && access->has_traffic;
+        widths[column] =
+            has_column(access, column) &&
+                    columns[column].width + (is_spare ? columns[NAME].width / 2 : 0) <= left
+                ? columns[column].width
+                : 0;
+        left -= widths[column];
     }
-    int x = 0;
-    for (unsigned step = 1; step <= CLASS_COUNT; step++) {
-        const enum access_class kind = step % CLASS_COUNT; /* The unknown ones come last. */
-        const int cells = cells_for(access, entry->of_class[kind], room);
-        draw_repeated(bar, x, 0, cells, class_styles[kind].colour,
-                      glyph_text(class_styles[kind].glyph, bar.canvas->utf8));
-        x += cells;
-    }
+    const int for_buffer = widths[BUFFER] ? MIN(left / 3, WIDEST_BUFFER - widths[BUFFER]) : 0;
+    widths[BUFFER] += for_buffer;
+    widths[NAME] = MIN(widths[NAME] + left - for_buffer, (int)WIDEST_NAME);
 }
 
-static void draw_entry(const struct access_list *access, size_t row, struct area line)
+static struct label pattern_of(const struct model *model, pattern_id id)
 {
-    const uint32_t node = access->tree.rows.items[row];
-    const struct access_entry *entry = &access->entries.items[node];
-    const struct pattern *pattern = model_pattern(access->model, entry->pattern);
-    int x = tree_draw_indent(&access->tree, node, line, 1, line.width);
-    const int room = name_width(access, line.width) - x;
-    const struct label name = entry->is_group == access->by_function
-                                  ? label_tail(access_label(access, entry), room)
-                                  : label_buffer_within(access->model, pattern->buffer, room);
-    draw_within(line, x, 0, room, list_style(&access->pane->list, row, COLOUR_PLAIN), name.text);
-    struct column_line columns = {line, name_width(access, line.width)};
-    put_column(&columns, COUNT_WIDTH, COLOUR_PLAIN,
-               entry->reads ? number_compact(entry->reads).text : "");
-    put_column(&columns, COUNT_WIDTH, COLOUR_PLAIN,
-               entry->writes ? number_compact(entry->writes).text : "");
-    if (access->cache_levels)
-        put_column(&columns, COUNT_WIDTH, COLOUR_PLAIN, number_compact(entry->misses[0]).text);
-
-    const struct area rest = area_columns(line, columns.x + 2, line.width);
-    if (entry->is_group) {
-        draw_bar(access, entry, rest);
-        return;
-    }
-    x = draw_text(rest, 0, 0, class_styles[pattern->access_class].colour,
-                  label_pattern(access->model, entry->pattern).text);
-    x = draw_text(rest, x ? MAX(x + 1, CLASS_WIDTH) : 0, 0, COLOUR_FAINT,
-                  label_location(access->model, pattern->site).text);
-    if (pattern->conditional)
-        draw_text(rest, x + 1, 0, COLOUR_FAINT, "conditional");
+    const struct pattern *pattern = model_pattern(model, id);
+    if (pattern->access_class == CLASS_STRIDED && pattern->stride != NO_STRIDE)
+        return label_printf("stride %s%.16s", pattern->stride < 0 ? "-" : "",
+                            number_size_compact(number_magnitude(pattern->stride)).text);
+    return pattern->access_class == CLASS_UNKNOWN
+               ? label_pattern(model, id)
+               : label_printf("%s", access_class_name(pattern->access_class));
 }
 
-/* The bands of offsets that fall on row `row` of `rows`, counted from the bottom. */
-static uint64_t bands_of_row(int row, int rows)
+static struct label figure_of(double value)
 {
-    uint64_t mask = 0;
-    for (int band = 0; band < OFFSET_BANDS; band++)
-        if (band * rows / OFFSET_BANDS == row)
-            mask |= UINT64_C(1) << band;
-    return mask;
+    return isfinite(value) && value > 0 ? label_printf("%.*f", value < 1 ? 2 : value < 100, value)
+                                        : (struct label){""};
 }
 
-static void draw_plot(const struct access_list *access, struct area area)
+static struct label text_of(const struct access_list *access, const struct access_entry *entry,
+                            enum column_id column, int width)
 {
     const struct model *model = access->model;
-    const buffer_id buffer = model_pattern(model, access_selected(access)->pattern)->buffer;
-    const struct area plot =
-        area_columns(area_rows(area, 1, area.height - 2), PLOT_MARGIN, AXIS_MAX_COLUMNS);
-    const struct axis axis = axis_over(access->window, plot.width);
-    struct cell cells[AXIS_MAX_COLUMNS];
-    bool is_aggregated[AXIS_MAX_COLUMNS];
-    aggregated_paint_accesses(access->pane->view->store, buffer, &axis, cells, is_aggregated);
+    const struct access_row *sum = &entry->sum;
+    const struct pattern *pattern = model_pattern(model, sum->pattern);
+    const char *about = sum->is_estimate ? "~" : "";
+    const double fetched = sum->traffic.fetched == UNKNOWN ? NAN : (double)sum->traffic.fetched;
+    const site_id loop =
+        entry->is_group && access->grouping == IN_LOOPS ? traffic_loop_of(model, pattern) : 0;
+    switch (column) {
+    case TIME:
+        return entry->is_group && sum->time ? scope_times_share(&access->times, sum->time)
+                                            : (struct label){""};
+    case BUFFER:
+        return buffer_names_label(&access->names, model,
+                                  model_buffer(model, pattern->buffer)->group, width,
+                                  access->pane->view->utf8);
+    case PATTERN:
+        return pattern_of(model, sum->pattern);
+    case LINE_USE:
+        return fetched > 0 ? label_printf("%.0f%%", traffic_line_use(sum->traffic))
+                           : (struct label){""};
+    case TRAFFIC:
+        return fetched > 0
+                   ? label_printf("%s%.16s", about, number_size_compact(sum->traffic.fetched).text)
+                   : (struct label){""};
+    case BANDWIDTH:
+        return figure_of(entry->is_group && sum->time >= access->times.least_reliable
+                             ? fetched / (double)sum->time
+                             : NAN);
+    case MISSES:
+        return number_compact(sum->misses[0]);
+    case ACCESSES:
+        return sum->count == UNKNOWN
+                   ? label_printf("?")
+                   : label_printf("%s%.16s", about, number_compact(sum->count).text);
+    case VECTOR:
+        return entry->vector_bits ? label_printf("%u bit", (unsigned)entry->vector_bits)
+                                  : label_printf("%s", entry->flops ? "scalar" : "");
+    case INTENSITY:
+        return figure_of((double)entry->flops / fetched);
+    default:
+        return label_tail(label_location(model, loop ? loop : pattern->site), width);
+    }
+}
 
-    int x = draw_within(area, 1, 0, area.width / 2, COLOUR_HEADING,
-                        label_buffer_within(model, buffer, area.width / 2).text);
-    x = draw_text(area, x, 0, COLOUR_FAINT,
-                  trace_has_addresses(model) ? ": offset over time" : ": accesses over time");
-    if (memchr(is_aggregated, true, (size_t)axis.columns))
-        draw_text(area, x, 0, COLOUR_FAINT, "; r w x are aggregated");
-    if (trace_has_addresses(model)) {
-        draw_before(area, PLOT_MARGIN - 2, 1, COLOUR_FAINT,
-                    number_size_compact(model_buffer(model, buffer)->largest).text);
-        draw_before(area, PLOT_MARGIN - 2, plot.height, COLOUR_FAINT, "0");
+static void draw_line_use(const struct access_entry *entry, struct area cell)
+{
+    const double use = traffic_line_use(entry->sum.traffic);
+    for (int at = 0; !isnan(use) && at < USE_CELLS; at++) {
+        const int eighths = (int)lround((use / 100 * USE_CELLS - at) * 8);
+        draw_glyph(cell, 1 + at, 0,
+                   eighths <= 0 ? COLOUR_FAINT
+                   : use < 75   ? COLOUR_STRIDED
+                                : COLOUR_LINEAR,
+                   glyph_of_eighths(MIN(eighths, 6)));
     }
-    for (int y = 0; y < plot.height; y++) {
-        const uint64_t bands = bands_of_row(plot.height - 1 - y, plot.height);
-        draw_glyph(area, PLOT_MARGIN - 1, y + 1, COLOUR_FAINT, GLYPH_LINE);
-        for (int column = 0; column < axis.columns; column++)
-            draw_access_mark(plot, column, y, cells[column].read_bands & bands,
-                             cells[column].write_bands & bands, is_aggregated[column]);
+}
+
+/* `entry` is NULL for the headings. */
+static void draw_columns(const struct access_list *access, const struct access_entry *entry,
+                         const int *widths, struct area line)
+{
+    static const cell_style colours[CLASS_COUNT] = {COLOUR_FAINT, COLOUR_CONSTANT, COLOUR_LINEAR,
+                                                    COLOUR_STRIDED, COLOUR_INDIRECT};
+    int x = 1 + widths[NAME];
+    for (enum column_id column = TIME; column < COLUMN_COUNT; x += widths[column++]) {
+        if (!widths[column])
+            continue;
+        const struct area cell = area_columns(line, x, widths[column]);
+        struct label text = label_printf("%s", column == TIME ? scope_times_heading(&access->times)
+                                                              : columns[column].title);
+        cell_style style =
+            COLOUR_HEADING | (access->order == columns[column].order ? STYLE_UNDERLINE : 0);
+        if (entry) {
+            text = text_of(access, entry, column, cell.width - 2);
+            style = column == PATTERN
+                        ? colours[model_pattern(access->model, entry->sum.pattern)->access_class]
+                    : column == WHERE ? COLOUR_FAINT
+                                      : COLOUR_PLAIN;
+        }
+        if (entry && column == LINE_USE)
+            draw_line_use(entry, cell);
+        if (columns[column].is_text)
+            draw_within(cell, column == PATTERN ? 1 : 2, 0, cell.width, style, text.text);
+        else
+            draw_before(cell, cell.width, 0, style, text.text);
     }
-    axis_draw(&axis, model,
-              area_columns(area_rows(area, area.height - 1, 1), PLOT_MARGIN, plot.width));
+}
+
+static void draw_heading(const struct access_list *access, const int *widths, struct area line)
+{
+    static const char *const groupings[ACCESS_GROUPING_COUNT] = {"loop", "buffer", "function"};
+    static const char *const orders[ACCESS_ORDER_COUNT] = {"waste",    "time",   "traffic",
+                                                           "accesses", "misses", "name"};
+    int x = draw_text(line, 1, 0, COLOUR_HEADING, groupings[access->grouping]);
+    x = draw_text(line, x, 0, COLOUR_FAINT, label_printf(" by %s", orders[access->order]).text);
+    if (access->reversed)
+        draw_glyph(line, x, 0, COLOUR_FAINT, GLYPH_MORE_ABOVE);
+    draw_columns(access, NULL, widths, line);
+}
+
+/* The first sentence of the advice, and its gain. */
+static void draw_advice(struct access_list *access, struct area line)
+{
+    const struct finding *finding = access_finding(access);
+    if (!finding)
+        return;
+    const char *end = strstr(finding->advice.data, ". ");
+    const int x = draw_text(line, 1, 0, COLOUR_WARNING,
+                            label_printf("%s, %.40s: ", finding_evidence_name(finding),
+                                         finding_gain_label(access->model, finding).text)
+                                .text);
+    struct bytes sentence = {0};
+    bytes_append(&sentence,
+                 (struct slice){finding->advice.data, end ? (size_t)(end + 1 - finding->advice.data)
+                                                          : finding->advice.length});
+    draw_within(line, x, 0, line.width, COLOUR_PLAIN, bytes_string(&sentence));
+    bytes_free(&sentence);
 }
 
 void access_draw(struct pane *pane, struct area area)
 {
-    const struct access_list *access = pane->state;
+    struct access_list *access = pane->state;
     if (pane->list.count == 0) {
         const char *missing = label_missing_accesses(access->model);
         pane_draw_empty(area,
                         missing ? missing : "No accesses are in the range and match the filter.");
         return;
     }
-    int plot_height =
-        trace_has_addresses(access->model) ? MIN(area.height * 2 / 5, OFFSET_BANDS / 2) : 3;
-    if (area.height < LOWEST_WITH_PLOT)
-        plot_height = 0;
-    const struct area rows = area_rows(area, 1, area.height - 1 - plot_height);
-    draw_heading(access, area);
-    for (size_t row = list_place(&pane->list, rows); list_shows(&pane->list, row); row++)
-        draw_entry(access, row, list_line(&pane->list, row));
-    if (plot_height)
-        draw_plot(access, area_rows(area, area.height - plot_height, plot_height));
+    const bool has_plot = trace_has_addresses(access->model) && area.height >= LOWEST_WITH_PLOT;
+    const int below = has_plot ? MIN(area.height / 2, (int)TALLEST_PLOT) : 0;
+    const int rows = (int)MIN(pane->list.count, (size_t)(area.height - 1 - below));
+    int widths[COLUMN_COUNT];
+    lay_out(access, area.width, widths);
+    draw_heading(access, widths, area);
+    for (size_t row = list_place(&pane->list, area_rows(area, 1, rows));
+         list_shows(&pane->list, row); row++) {
+        const uint32_t node = access->tree.rows.items[row];
+        const struct area line = list_line(&pane->list, row);
+        const int x = tree_draw_indent(&access->tree, node, line, 1, line.width);
+        draw_text(line, x, 0, list_style(&pane->list, row, COLOUR_PLAIN),
+                  access_label(access, &access->entries.items[node], 1 + widths[NAME] - x).text);
+        draw_columns(access, &access->entries.items[node], widths, line);
+    }
+    if (!has_plot)
+        return;
+    const int height = MIN(area.height - rows - 3, (int)TALLEST_PLOT);
+    access_draw_plot(access, area_rows(area, rows + 2, height));
+    draw_advice(access, area_rows(area, rows + 2 + height, 1));
 }

@@ -2,337 +2,393 @@
 #include "views/panes/dataflow/dataflow.h"
 
 #include "base/text.h"
-#include "store/evidence.h"
 #include "views/text/details.h"
 #include "views/text/labels.h"
 
 enum {
-    ENDPOINTS_NAMED = 3
+    ENDS_NAMED = 3,
+    END_NAME_WIDTH = 28,
+    LANES_IN_A_PAGE = 8,
+    CHOSEN_EXPANDED = 1,
+    CHOSEN_COLLAPSED
 };
 
 static void open_pane(struct pane *pane)
 {
     struct dataflow *dataflow = pane->state;
     *dataflow = (struct dataflow){.pane = pane, .view = pane->view, .model = pane->view->model};
-    pane->tree = &dataflow->tree;
+    pane->tree = &dataflow->outline.tree;
+}
+
+static void forget(struct dataflow *dataflow)
+{
+    outline_free(&dataflow->outline);
+    buffer_names_free(&dataflow->names);
+    free(dataflow->times.of_context);
 }
 
 static void close_pane(struct pane *pane)
 {
     struct dataflow *dataflow = pane->state;
-    tree_free(&dataflow->tree);
-    vec_free(&dataflow->nodes);
-    vec_free(&dataflow->uses);
-    vec_free(&dataflow->spans);
+    forget(dataflow);
+    vec_free(&dataflow->flows);
     map_free(&dataflow->choice_of_context);
 }
 
-static bool touches(const struct dataflow *dataflow, uint32_t node, bool with_subtree,
-                    buffer_id buffer)
+static void build(struct dataflow *dataflow)
 {
-    const struct flow_use use = dataflow_use(dataflow, node, with_subtree, buffer);
-    return use.read || use.written;
+    const struct model *model = dataflow->model;
+    struct outline *outline = &dataflow->outline;
+    struct tree *tree = &outline->tree;
+    struct pane *pane = dataflow->pane;
+    for (uint32_t node = 0; node < outline->nodes.count; node++)
+        if (!tree_is_leaf(tree, node))
+            map_set(&dataflow->choice_of_context, outline->nodes.items[node].context,
+                    tree->nodes.items[node].collapsed ? CHOSEN_COLLAPSED : CHOSEN_EXPANDED);
+    forget(dataflow);
+    dataflow->times = (struct scope_times){0};
+    if (label_missing_dataflow(model))
+        return;
+
+    const struct outline_request request = {
+        view_query(pane->view), pane->filter.length ? bytes_string(&pane->filter) : NULL, NULL};
+    *outline = outline_build(model, &request);
+    for (uint32_t node = 0; node < outline->nodes.count; node++) {
+        const uint64_t chosen =
+            map_get(&dataflow->choice_of_context, outline->nodes.items[node].context);
+        if (chosen)
+            tree->nodes.items[node].collapsed = chosen == CHOSEN_COLLAPSED;
+    }
+    tree_list_rows(tree);
+    vec_each (const struct outline_use, use, &outline->uses)
+        buffer_names_add(&dataflow->names, model, use->group);
+    dataflow_list_flows(dataflow);
+    dataflow->times = scope_times_of(pane->view->store, &request.query);
+}
+
+static struct outline_use selected_use(const struct dataflow *dataflow, uint32_t node)
+{
+    return outline_use_of(&dataflow->outline, node, dataflow->group);
 }
 
 static void share_selection(struct dataflow *dataflow, bool buffer_leads)
 {
-    const struct flow_node *node = &dataflow->nodes.items[pane_node(dataflow->pane)];
-    struct selection *selection = &dataflow->view->selection;
-    selection->context = node->context;
-    selection->buffer = dataflow->buffer;
-    selection->buffer_leads = buffer_leads;
-    selection->site =
-        node->is_statements ? node->statement : model_context(dataflow->model, node->context)->site;
-    selection->at = node->first;
+    const uint32_t index = pane_node(dataflow->pane);
+    const struct outline_node *node = &dataflow->outline.nodes.items[index];
+    const buffer_id buffer = selected_use(dataflow, index).buffer;
+    const site_id site = model_context(dataflow->model, node->context)->site;
+    dataflow->view->selection = (struct selection){
+        .context = node->context,
+        .buffer = buffer,
+        .buffer_leads = buffer_leads && buffer,
+        .site =
+            node->is_statements || !model_site(dataflow->model, site)->line ? node->place : site,
+        .at = node->when.start,
+    };
 }
 
-/* Keeps the selected buffer while the cursor stays beside its lane. */
+/* The selected buffer stays while the rows use it. */
 static void select_row(struct pane *pane)
 {
     struct dataflow *dataflow = pane->state;
-    const uint32_t node = pane_node(pane);
-    dataflow_assign_lanes(dataflow); /* Rows may have collapsed or expanded. */
-    size_t first;
-    const size_t end = dataflow_uses(dataflow, node, true, &first);
-    if (first < end && !touches(dataflow, node, true, dataflow->buffer))
-        dataflow->buffer = dataflow->uses.items[first].buffer;
+    if (!selected_use(dataflow, pane_node(pane)).buffer) {
+        outline_uses uses = dataflow_uses(dataflow, pane_node(pane));
+        dataflow->group = uses.count ? uses.items[0].group : 0;
+        vec_free(&uses);
+    }
     share_selection(dataflow, false);
 }
 
-/* The node for a selection made elsewhere: its scope, one above it, or a use of its buffer. */
-static uint32_t node_for(const struct dataflow *dataflow, const struct selection *selection)
+/* The first kernel of the main loop, or the first there or anywhere that uses the selected buffer.
+ */
+static size_t first_row(const struct dataflow *dataflow)
 {
-    const struct model *model = dataflow->model;
-    uint32_t best = 0;
-    for (uint32_t index = 0; index < dataflow->nodes.count; index++) {
-        const struct flow_node *node = &dataflow->nodes.items[index];
-        if (model_is_within(model, selection->context, node->context) &&
-            (!node->is_statements ||
-             (node->context == selection->context && node->statement == selection->site)))
-            best = index;
+    const struct tree *tree = &dataflow->outline.tree;
+    const size_t focus = tree_row_of(tree, dataflow->outline.focus);
+    for (size_t step = 0; step < tree->rows.count; step++) {
+        const size_t row = (focus + step) % tree->rows.count;
+        const uint32_t node = tree->rows.items[row];
+        if (dataflow_row_has_uses(dataflow, node) &&
+            (dataflow->group ? selected_use(dataflow, node).buffer != 0
+                             : !dataflow->outline.nodes.items[node].is_statements))
+            return row;
     }
-    if (!selection->buffer_leads || (dataflow->nodes.items[best].context == selection->context &&
-                                     touches(dataflow, best, false, selection->buffer)))
-        return best;
-    for (uint32_t index = 0; index < dataflow->nodes.count; index++)
-        if (touches(dataflow, index, false, selection->buffer))
-            return index;
-    return best;
+    return focus;
 }
 
 static void refresh(struct pane *pane)
 {
     struct dataflow *dataflow = pane->state;
     const struct selection wanted = pane->view->selection;
-    dataflow_build(dataflow);
-    dataflow->buffer = wanted.buffer;
-    pane->list.cursor = 0;
-    if (dataflow->nodes.count) {
-        const uint32_t node = node_for(dataflow, &wanted);
-        pane->list.cursor = wanted.buffer_leads ? tree_row_of(&dataflow->tree, node)
-                                                : tree_reveal(&dataflow->tree, node);
+    const bool is_new = dataflow->outline.nodes.count == 0;
+    const struct outline_node before =
+        is_new ? (struct outline_node){0} : dataflow->outline.nodes.items[pane_node(pane)];
+    build(dataflow);
+    struct tree *tree = &dataflow->outline.tree;
+    pane->list.count = tree->rows.count;
+    if (!tree->rows.count)
+        return;
+
+    dataflow->group =
+        pane->view->was_used ? model_buffer(dataflow->model, wanted.buffer)->group : 0;
+    uint32_t node =
+        pane->view->was_used ? dataflow->outline.node_of_context[wanted.context] : TREE_NONE;
+    for (uint32_t at = 0; before.is_statements && at < tree->nodes.count; at++) {
+        const struct outline_node *run = &dataflow->outline.nodes.items[at];
+        if (run->is_statements && run->context == wanted.context && run->place == wanted.site)
+            node = at;
     }
-    dataflow_assign_lanes(dataflow);
-    if (dataflow->nodes.count && !wanted.buffer_leads) {
-        select_row(pane);
-        pane->view->selection = wanted; /* Only looking at a pane leaves the selection alone. */
-    }
+    if (node == TREE_NONE || (wanted.buffer_leads && !selected_use(dataflow, node).buffer) ||
+        (is_new && outline_holds(&dataflow->outline, node, dataflow->outline.focus)))
+        pane->list.cursor = first_row(dataflow);
+    else
+        pane->list.cursor = wanted.buffer_leads ? tree_row_of(tree, node) : tree_reveal(tree, node);
+    pane->list.count = tree->rows.count;
+    if (is_new)
+        pane->list.top = tree_row_of(tree, dataflow->outline.focus);
+    select_row(pane);
+    pane->view->selection = wanted; /* Only looking at a pane leaves the selection alone. */
 }
 
-static void move_sideways(struct dataflow *dataflow, bool rightward, size_t lanes)
+/* Through the lanes, or else through the row's reads and then its writes. */
+static void move_sideways(struct dataflow *dataflow, bool rightward, size_t steps)
 {
-    const size_t row = dataflow->pane->list.cursor;
-    const uint32_t node = pane_node(dataflow->pane);
-    const struct lane_span *current = dataflow_lane_span(dataflow, dataflow->buffer);
-    for (; lanes > 0; lanes--) {
-        const struct lane_span *nearest = NULL;
-        vec_each (const struct lane_span, span, &dataflow->spans) {
-            const bool beside = (row >= span->first_row && row <= span->last_row) ||
-                                touches(dataflow, node, true, span->buffer);
-            const bool ahead =
-                !current || (span != current &&
-                             (rightward ? span->lane > current->lane : span->lane < current->lane));
-            if (beside && ahead && (!nearest || (span->lane < nearest->lane) == rightward))
-                nearest = span;
-        }
-        current = nearest ? nearest : current;
-    }
-    if (current)
-        dataflow->buffer = current->buffer;
+    lane_list order = dataflow->shows_lanes ? dataflow_lanes(dataflow) : (lane_list){0};
+    outline_uses uses = dataflow_uses(dataflow, pane_node(dataflow->pane));
+    for (int pass = 0; !dataflow->shows_lanes && pass < 2; pass++)
+        vec_each (const struct outline_use, use, &uses)
+            if (use->read == (pass == 0))
+                vec_push(&order, use->group);
+    size_t at = 0;
+    while (at < order.count && order.items[at] != dataflow->group)
+        at++;
+    if (order.count)
+        dataflow->group =
+            order.items[MIN(rightward ? at + steps : at - MIN(at, steps), order.count - 1)];
+    vec_free(&uses);
+    vec_free(&order);
     share_selection(dataflow, true);
 }
 
-static void step_along_lane(struct dataflow *dataflow, bool forward)
+static void step_to_use(struct dataflow *dataflow, bool forward)
 {
-    const struct tree *tree = &dataflow->tree;
     struct list *list = &dataflow->pane->list;
     for (size_t row = list->cursor; forward ? ++row < list->count : row-- > 0;) {
-        const uint32_t node = tree->rows.items[row];
-        if (touches(dataflow, node, tree->nodes.items[node].collapsed, dataflow->buffer)) {
+        const uint32_t node = dataflow->outline.tree.rows.items[row];
+        if (dataflow_row_has_uses(dataflow, node) && selected_use(dataflow, node).buffer) {
             list->cursor = row;
             share_selection(dataflow, true);
             return;
         }
     }
     view_say(dataflow->view, "No %s use of %s.", forward ? "later" : "earlier",
-             label_buffer(dataflow->model, dataflow->buffer).text);
+             dataflow_buffer_label(dataflow, dataflow->group, END_NAME_WIDTH).text);
 }
 
-/* Prefers the selected buffer, then the same iteration, then the nearest row. */
-static void follow_edge(struct dataflow *dataflow, bool outward)
+/* Follows the largest flow of the selected buffer, or else of any. */
+static void follow_flow(struct dataflow *dataflow, bool outward)
 {
     const uint32_t here = pane_node(dataflow->pane);
-    const struct edge *best = NULL;
-    uint32_t target = TREE_NONE;
-    uint64_t best_cost = UINT64_MAX;
-    model_each (const struct edge, edge, &dataflow->model->edges) {
-        const uint32_t end = dataflow_crosses(dataflow, here, edge, outward)
-                                 ? dataflow_end_of(dataflow, edge, outward)
-                                 : TREE_NONE;
-        const uint32_t penalty = 2U * (edge->buffer != dataflow->buffer) + (edge->carrier != 0);
-        const uint64_t cost = map_key(penalty, MAX(end, here) - MIN(end, here));
-        if (end != TREE_NONE && cost < best_cost) {
-            best = edge;
-            target = end;
-            best_cost = cost;
+    flow_list flows = dataflow_crossing(dataflow, here, outward);
+    const struct flow *best = NULL;
+    int best_score = -1;
+    vec_each (const struct flow, flow, &flows) {
+        const int score =
+            2 * (flow_far_end(flow, outward) != here) + (flow->group == dataflow->group);
+        if (score > best_score ||
+            (score == best_score && score % 2 && flow->weight > best->weight)) {
+            best = flow;
+            best_score = score;
         }
     }
-    if (!best) {
+    if (best) {
+        dataflow->group = best->group;
+        pane_go_to_node(dataflow->pane, flow_far_end(best, outward));
+    } else {
         view_say(dataflow->view, "This scope has no %s.", outward ? "consumer" : "producer");
-        return;
     }
-    dataflow->buffer = best->buffer;
-    /* A collapsed row stands for its end of the edge, unless that row is this one. */
-    const size_t row = tree_row_of(&dataflow->tree, target);
-    if (row == dataflow->pane->list.cursor)
-        pane_go_to_node(dataflow->pane, target);
-    else
-        pane_go_to_row(dataflow->pane, row);
+    vec_free(&flows);
 }
 
 static bool act(struct pane *pane, enum action action)
 {
     struct dataflow *dataflow = pane->state;
-    switch (action) {
-    case ACTION_LEFT:
-    case ACTION_RIGHT:
+    if (action == ACTION_LEFT || action == ACTION_RIGHT)
         move_sideways(dataflow, action == ACTION_RIGHT, 1);
-        return true;
-    case ACTION_PAN_LEFT:
-    case ACTION_PAN_RIGHT:
-        move_sideways(dataflow, action == ACTION_PAN_RIGHT, dataflow->lanes_that_fit);
-        return true;
-    case ACTION_PREVIOUS_EVENT:
-    case ACTION_NEXT_EVENT:
-        step_along_lane(dataflow, action == ACTION_NEXT_EVENT);
-        return true;
-    case ACTION_PRODUCER:
-    case ACTION_CONSUMER:
-        follow_edge(dataflow, action == ACTION_CONSUMER);
-        return true;
-    default:
+    else if (action == ACTION_PAN_LEFT || action == ACTION_PAN_RIGHT)
+        move_sideways(dataflow, action == ACTION_PAN_RIGHT, LANES_IN_A_PAGE);
+    else if (action == ACTION_PREVIOUS_EVENT || action == ACTION_NEXT_EVENT)
+        step_to_use(dataflow, action == ACTION_NEXT_EVENT);
+    else if (action == ACTION_PRODUCER || action == ACTION_CONSUMER)
+        follow_flow(dataflow, action == ACTION_CONSUMER);
+    else if (action == ACTION_LAYOUT)
+        dataflow->shows_lanes = !dataflow->shows_lanes;
+    else
         return false;
-    }
+    return true;
 }
 
-/* A loop is labelled with its function, unless the selection is in that function too. */
-static struct label endpoint_name(const struct dataflow *dataflow, context_id endpoint)
+static void append_use(const struct dataflow *dataflow, bool outward, uint64_t bytes,
+                       struct bytes *line)
 {
-    const struct model *model = dataflow->model;
-    const struct site *own =
-        model_context_site(model, dataflow->nodes.items[pane_node(dataflow->pane)].context);
-    const site_id id = model_context(model, endpoint)->site;
-    const struct site *site = model_site(model, id);
-    if (site->function && site->function != own->function)
-        return label_short_name(model_string(model, site->function), 28);
-    return site->line ? label_printf("%.28s:%u", label_site(model, id).text, (unsigned)site->line)
-                      : label_site(model, id);
-}
-
-static void append_endpoints(const struct dataflow *dataflow, bool outward, struct bytes *line)
-{
-    struct intern named = {0};
-    model_each (const struct edge, edge, &dataflow->model->edges) {
-        if (edge->buffer != dataflow->buffer ||
-            !dataflow_crosses(dataflow, pane_node(dataflow->pane), edge, outward))
-            continue;
-        const struct label name =
-            label_printf("%s%s", endpoint_name(dataflow, outward ? edge->to : edge->from).text,
-                         edge->carrier ? view_glyph(dataflow->view, GLYPH_CARRIED) : "");
-        const size_t known = named.keys.count;
-        if (intern_add(&named, slice_of(name.text)) > known && known < ENDPOINTS_NAMED)
-            bytes_printf(line, "%s %s", known ? "," : (outward ? " for" : " from"), name.text);
-    }
-    if (named.keys.count > ENDPOINTS_NAMED)
-        bytes_printf(line, " and %zu more", named.keys.count - ENDPOINTS_NAMED);
-    intern_free(&named);
-}
-
-static void append_traffic(const char *verb, uint64_t bytes, struct bytes *line)
-{
-    bytes_printf(line, "%s %s", verb, bytes == UNKNOWN ? "it" : number_size(bytes).text);
+    bytes_printf(line, "%s %s", outward ? "writes" : "reads",
+                 bytes == UNKNOWN ? "it" : number_size(bytes).text);
+    flow_list flows = dataflow_crossing(dataflow, pane_node(dataflow->pane), outward);
+    size_t count = 0;
+    vec_each (const struct flow, flow, &flows)
+        if (flow->group == dataflow->group && count++ < ENDS_NAMED)
+            bytes_printf(
+                line, "%s %s%s", count > 1 ? "," : (outward ? " for" : " from"),
+                outline_label(&dataflow->outline, dataflow->model, flow_far_end(flow, outward),
+                              END_NAME_WIDTH, dataflow->view->utf8)
+                    .text,
+                flow->carrier == TREE_NONE ? "" : view_glyph(dataflow->view, GLYPH_CARRIED));
+    if (count > ENDS_NAMED)
+        bytes_printf(line, " and %zu more", count - ENDS_NAMED);
+    vec_free(&flows);
 }
 
 static void describe(struct pane *pane, struct status *status)
 {
     const struct dataflow *dataflow = pane->state;
     const struct model *model = dataflow->model;
-    const struct flow_node *node = &dataflow->nodes.items[pane_node(pane)];
-    const site_id site = model_context(model, node->context)->site;
-    bytes_printf(&status->lines[0], "%s%s  %s", node->is_statements ? "statements of " : "",
-                 label_scope(model, site).text,
-                 label_location(model, node->is_statements ? node->statement : site).text);
-    if (!dataflow->buffer)
+    const struct outline_node *node = &dataflow->outline.nodes.items[pane_node(pane)];
+    const struct context *context = model_context(model, node->context);
+    bytes_printf(&status->lines[0], "%s%s  %s%s", node->is_statements ? "statements of " : "",
+                 label_scope(model, context->site).text,
+                 node->place && node->place == context->call_site ? "called at " : "",
+                 label_location(model, node->place).text);
+    if (!dataflow->group)
         return;
 
-    const struct flow_use use = dataflow_use(dataflow, pane_node(pane), true, dataflow->buffer);
+    const struct outline_use use = selected_use(dataflow, pane_node(pane));
     struct bytes *line = &status->lines[1];
-    bytes_printf(line, "%s: %s", label_buffer_within(model, dataflow->buffer, status->width).text,
-                 use.read || use.written ? "" : "not used here");
-    if (use.read) {
-        append_traffic("reads", use.read_bytes, line);
-        append_endpoints(dataflow, false, line);
-    }
+    bytes_printf(line, "%s: %s",
+                 dataflow_buffer_label(dataflow, dataflow->group, status->width).text,
+                 use.buffer ? "" : "not used here");
+    if (use.read)
+        append_use(dataflow, false, use.read_bytes, line);
     if (use.written) {
-        append_traffic(use.read ? "; writes" : "writes", use.written_bytes, line);
-        append_endpoints(dataflow, true, line);
+        bytes_append_string(line, use.read ? "; " : "");
+        append_use(dataflow, true, use.written_bytes, line);
         bytes_append_string(line, use.write_is_read ? "" : ", never read");
     }
-    if (use.carried)
-        bytes_append_string(line, trace_has_addresses(model) ? "; carried by the loop"
-                                                             : "; perhaps carried by the loop");
 }
 
 static void details(struct pane *pane, struct bytes *out)
 {
     const struct dataflow *dataflow = pane->state;
-    if (pane->view->selection.buffer_leads && dataflow->buffer)
-        details_of_buffer(pane->view->store, dataflow->buffer, out);
+    const buffer_id buffer = selected_use(dataflow, pane_node(pane)).buffer;
+    if (pane->view->selection.buffer_leads && buffer)
+        details_of_buffer(pane->view->store, buffer, out);
     else
-        details_of_scope(pane->view->store, dataflow->nodes.items[pane_node(pane)].context, NULL,
-                         out);
+        details_of_scope(pane->view->store, dataflow->outline.nodes.items[pane_node(pane)].context,
+                         NULL, out);
 }
 
-/* The first buffer of the node's own whose name matches, or 0. */
-static buffer_id matching_buffer(const struct dataflow *dataflow, uint32_t node,
-                                 const char *pattern)
+/* The first buffer of a row whose name matches, or 0. */
+static buffer_group_id matching_buffer(const struct dataflow *dataflow, uint32_t node,
+                                       const char *pattern)
 {
+    const struct outline *outline = &dataflow->outline;
+    if (outline->tree.rows.items[tree_row_of(&outline->tree, node)] != node ||
+        !dataflow_row_has_uses(dataflow, node))
+        return 0;
     size_t at;
-    for (const size_t end = dataflow_uses(dataflow, node, false, &at); at < end; at++) {
-        const buffer_id buffer = dataflow->uses.items[at].buffer;
-        if (text_matches(model_string(dataflow->model, model_buffer(dataflow->model, buffer)->name),
-                         pattern))
-            return buffer;
+    for (const size_t end = outline_subtree_uses(outline, node, &at); at < end; at++) {
+        const struct buffer *buffer = model_buffer(dataflow->model, outline->uses.items[at].buffer);
+        if (text_matches(model_string(dataflow->model, buffer->name), pattern))
+            return buffer->group;
     }
     return 0;
 }
 
-static bool node_matches(struct pane *pane, size_t index, const char *pattern)
+static bool scope_matches(struct pane *pane, size_t index, const char *pattern)
 {
     const struct dataflow *dataflow = pane->state;
-    const struct flow_node *node = &dataflow->nodes.items[index];
-    const char *name =
-        model_string(dataflow->model, model_context_site(dataflow->model, node->context)->name);
-    return (!node->is_statements && text_matches(name, pattern)) ||
-           matching_buffer(dataflow, (uint32_t)index, pattern);
+    const struct outline_node *node = &dataflow->outline.nodes.items[index];
+    const struct site *site = model_context_site(dataflow->model, node->context);
+    return (!node->is_statements &&
+            text_matches(model_string(dataflow->model, site->name), pattern)) ||
+           (site->kind != SITE_FUNCTION &&
+            text_matches(label_printf(":%u", model_site(dataflow->model, node->place)->line).text,
+                         pattern));
 }
 
+static bool buffer_matches(struct pane *pane, size_t index, const char *pattern)
+{
+    return matching_buffer(pane->state, (uint32_t)index, pattern) != 0;
+}
+
+/* A kernel often has the name of what it writes, so buffers match only where no scope does. */
 static struct match search(struct pane *pane, const char *pattern, enum search_step step)
 {
     struct dataflow *dataflow = pane->state;
-    const struct match match = pane_search_rows(pane, node_matches, pattern, step);
-    const buffer_id buffer = match.count ? matching_buffer(dataflow, pane_node(pane), pattern) : 0;
-    if (buffer) {
-        dataflow->buffer = buffer;
+    struct match match = pane_search_rows(pane, scope_matches, pattern, step);
+    if (match.count)
+        return match;
+    match = pane_search_rows(pane, buffer_matches, pattern, step);
+    if (match.count) {
+        dataflow->group = matching_buffer(dataflow, pane_node(pane), pattern);
         share_selection(dataflow, true);
     }
     return match;
 }
 
+static bool has_tab(const struct view *view)
+{
+    return !label_missing_dataflow(view->model);
+}
+
 static const struct key_hint hints[] = {
-    {ACTION_FOLD, ACTION_NONE, "fold"},
     {ACTION_PRODUCER, ACTION_CONSUMER, "producer, consumer"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},
     {ACTION_LEFT, ACTION_RIGHT, "buffer"},
+    {ACTION_LAYOUT, ACTION_NONE, "lanes"},
+    {ACTION_SEARCH, ACTION_NONE, "search"},
+    {ACTION_SOURCE, ACTION_NONE, "source"},
     {ACTION_ENTER, ACTION_NONE, "details"},
     {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "uses"},
-    {ACTION_SOURCE, ACTION_NONE, "source"},
-    {ACTION_SEARCH, ACTION_NONE, "search"},
     {ACTION_FILTER, ACTION_NONE, "filter"},
-    {ACTION_FOLD_ALL, ACTION_NONE, "fold all"},
+    {ACTION_SHOW_ALL, ACTION_NONE, "every detail"},
     {0},
 };
+
+static const struct key_hint lane_hints[] = {
+    {ACTION_LAYOUT, ACTION_NONE, "names"},
+    {ACTION_LEFT, ACTION_RIGHT, "lane"},
+    {ACTION_PREVIOUS_EVENT, ACTION_NEXT_EVENT, "uses"},
+    {ACTION_PRODUCER, ACTION_CONSUMER, "producer, consumer"},
+    {ACTION_FOLD, ACTION_NONE, "fold"},
+    {ACTION_SEARCH, ACTION_NONE, "search"},
+    {ACTION_SOURCE, ACTION_NONE, "source"},
+    {0},
+};
+
+static const struct key_hint *hints_now(struct pane *pane)
+{
+    const struct dataflow *dataflow = pane->state;
+    return dataflow->shows_lanes ? lane_hints : hints;
+}
 
 const struct pane_type dataflow_pane = {
     .action = ACTION_DATAFLOW,
     .title = "Dataflow",
-    .legend = "The scopes that use buffers, in program order, with a lane for each buffer: R read, "
-              "W written, X both, ! written and never read. A loop is marked where one iteration "
-              "reads what an earlier one wrote. A collapsed scope shows all that is inside it.",
+    .legend =
+        "The program's kernels in order, with the buffers that each reads and writes, largest "
+        "first. A ! marks a write that is never read. Below are the selection's producers and "
+        "consumers, with the bytes of the whole run; a circling arrow marks those of another "
+        "iteration. A number after a colon is the line of a loop or a call.\n"
+        "Scalars, loops of one trip and the insides of containers are left out.\n"
+        "In the other layout, each buffer has a lane that starts under the first letter of its "
+        "name: R read, W written, X both.",
     .hints = hints,
     .state_size = sizeof(struct dataflow),
     .needs_rows = true,
     .open = open_pane,
     .close = close_pane,
+    .has_tab = has_tab,
+    .hints_now = hints_now,
     .refresh = refresh,
     .select = select_row,
     .draw = dataflow_draw,

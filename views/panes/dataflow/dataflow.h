@@ -1,87 +1,92 @@
 /*
  * The dataflow pane, shared by its files:
  *
- *   dataflow.c  takes the actions, and describes the selection
- *   graph.c     builds the tree of scopes, with what each reads and writes
- *   lanes.c     gives each buffer a lane, and draws
+ *   dataflow.c    takes the actions, and describes the selection
+ *   flows.c       finds the producers and consumers of a row
+ *   draw.c        draws the rows, with what each reads and writes
+ *   neighbours.c  draws the selection's producers and consumers as a graph
+ *   lanes.c       draws the other layout: a lane for each buffer
  */
 #ifndef VIEWS_PANES_DATAFLOW_DATAFLOW_H
 #define VIEWS_PANES_DATAFLOW_DATAFLOW_H
 
+#include "views/data/outline.h"
+#include "views/data/scope_times.h"
 #include "views/panes/pane.h"
+#include "views/text/short_names.h"
 
-/* A scope, or a sequence of its own statements between two of its children. */
-struct flow_node {
-    context_id context;
-    site_id statement; /* the first of a sequence; 0 for a scope */
-    bool is_statements;
-    position first;
-    size_t first_use; /* those of a subtree lie together in `uses` */
+/* The data that one node reads from another through one buffer, on all chosen ranks. */
+struct flow {
+    uint32_t from;
+    uint32_t to;
+    uint32_t carrier; /* the loop that carries it, or TREE_NONE */
+    buffer_group_id group;
+    uint64_t bytes; /* may be UNKNOWN */
+    double weight;
 };
 
-/* The accesses of one node to one buffer, or of several merged. */
-struct flow_use {
-    buffer_id buffer;
-    bool read;
-    bool written;
-    bool write_is_read;  /* some of what it writes is read, or may be */
-    bool carried;        /* a loop among the nodes carries the buffer */
-    uint64_t read_bytes; /* may be UNKNOWN, as may written_bytes */
-    uint64_t written_bytes;
-};
-
-/* The rows on which a buffer has its lane. */
-struct lane_span {
-    buffer_id buffer;
-    size_t first_row;
-    size_t last_row;
-    size_t lane;
-};
+typedef VEC(struct flow) flow_list;
 
 struct dataflow {
     struct pane *pane;
     struct view *view;
     const struct model *model;
 
-    struct tree tree;
-    VEC(struct flow_node) nodes;
-    VEC(struct flow_use) uses;
+    struct outline outline;
+    flow_list flows;
+    struct buffer_names names;
+    struct scope_times times;
     struct map choice_of_context; /* collapsed or expanded by the user; survives a rebuild */
 
-    VEC(struct lane_span) spans; /* by first row */
-    size_t lane_count;
-    size_t lanes_that_fit; /* as last drawn */
+    buffer_group_id group; /* the selected buffer, or 0 */
+    bool shows_lanes;
     size_t first_lane;
-    buffer_id buffer; /* the selected one */
 };
 
-/* graph.c */
+/* flows.c */
 
-void dataflow_build(struct dataflow *dataflow);
+void dataflow_list_flows(struct dataflow *dataflow);
 
-/* The uses of a node, and with `with_subtree` of its descendants: those from `*first` to the
- * result. */
-size_t dataflow_uses(const struct dataflow *dataflow, uint32_t node, bool with_subtree,
-                     size_t *first);
+/*
+ * The flows that bring data into a node, or with `outward` take it out. Their far end is the row
+ * that shows it. Those of one row lie together, and the largest come first. Free the result.
+ */
+flow_list dataflow_crossing(const struct dataflow *dataflow, uint32_t node, bool outward);
 
-/* Those of one buffer, merged. */
-struct flow_use dataflow_use(const struct dataflow *dataflow, uint32_t node, bool with_subtree,
-                             buffer_id buffer);
+static inline uint32_t flow_far_end(const struct flow *flow, bool outward)
+{
+    return outward ? flow->to : flow->from;
+}
 
-/* Whether an edge brings data into a node from outside it, or with `outward` takes it out. */
-bool dataflow_crosses(const struct dataflow *dataflow, uint32_t node, const struct edge *edge,
-                      bool outward);
+/* A node's uses in the order shown: what it reads from others, then the rest. Free the result. */
+outline_uses dataflow_uses(const struct dataflow *dataflow, uint32_t node);
 
-/* The node at the reading or the writing end of an edge, or TREE_NONE if it is not in the tree. */
-uint32_t dataflow_end_of(const struct dataflow *dataflow, const struct edge *edge, bool reader);
+/* draw.c */
+
+void dataflow_draw(struct pane *pane, struct area area);
+
+struct label dataflow_buffer_label(const struct dataflow *dataflow, buffer_group_id group,
+                                   int width);
+
+/* Whether a row shows uses. Those of an expanded one are on the rows below. */
+static inline bool dataflow_row_has_uses(const struct dataflow *dataflow, uint32_t node)
+{
+    const struct tree *tree = &dataflow->outline.tree;
+    return tree->nodes.items[node].collapsed || tree_is_leaf(tree, node);
+}
+
+/* neighbours.c */
+
+void dataflow_draw_neighbours(const struct dataflow *dataflow, struct area area);
 
 /* lanes.c */
 
-void dataflow_assign_lanes(struct dataflow *dataflow);
+typedef VEC(buffer_group_id) lane_list;
 
-/* The lane span of a buffer, or NULL. */
-const struct lane_span *dataflow_lane_span(const struct dataflow *dataflow, buffer_id buffer);
+/* The buffers of the rows in view, in the order of their first use there. Free the result. */
+lane_list dataflow_lanes(const struct dataflow *dataflow);
 
-void dataflow_draw(struct pane *pane, struct area area);
+/* `area` has the headings above the list's rows, which must have been placed. */
+void dataflow_draw_lanes(struct dataflow *dataflow, struct area area, int heading_rows);
 
 #endif

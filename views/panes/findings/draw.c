@@ -1,7 +1,5 @@
-/* Draws the Findings pane: the list, the explanation, and the footprint before and after fixes. */
+/* Draws the Findings pane: the list and the explanation. */
 #include "base/text.h"
-#include "views/data/aggregated.h"
-#include "views/data/counts.h"
 #include "views/panes/findings/findings.h"
 #include "views/text/labels.h"
 
@@ -11,12 +9,11 @@ enum {
     EVIDENCE_WIDTH = 6,
     WIDEST_SUBJECT = 56,
     WIDEST_TEXT = 140,
-    SCALE_WIDTH = 7,
-    EIGHTHS = 8,
+
     FEWEST_ROWS = 5,
     SHORTEST_TEXT = 4,
     LOWEST_CHART = 4, /* with its title */
-    HIGHEST_CHART = 25
+    HIGHEST_CHART = 16
 };
 
 static void draw_peaks(const struct findings_view *list, struct area line)
@@ -114,77 +111,6 @@ static void draw_row(const struct findings_view *list, const struct columns *col
               finding_evidence_name(finding));
 }
 
-/* The charts begin at the first allocation: a run may spend long in the dynamic linker. */
-static void compute_charts(struct findings_view *list, int columns)
-{
-    struct forecast *forecast = &list->forecast;
-    struct store *store = list->pane->view->store;
-    const position start = store_series(store, SERIES_SPACE_LIVE, forecast->space, 0).root.start;
-    const struct axis axis =
-        axis_over((struct interval){start, list->model->overview.end + 1}, columns);
-    const struct what_if current = {.store = store, .space = forecast->space};
-    const struct what_if predicted = {store, forecast->space, forecast->fixes.items,
-                                      forecast->fixes.count};
-    for (int column = 0; column < columns; column++) {
-        forecast->current[column] = what_if_peak(&current, axis_interval(&axis, column)).bytes;
-        forecast->predicted[column] = what_if_peak(&predicted, axis_interval(&axis, column)).bytes;
-    }
-    /* Aggregated iterations keep only a few blocks, so each interval is drawn at its maximum. */
-    aggregated_column_list groups =
-        aggregated_columns_on(store, model_space(list->model, forecast->space)->process, &axis);
-    vec_each (const struct aggregated_columns, group, &groups) {
-        /* A fix shows in the iterations in detail, which come just before. */
-        const struct interval with_detail = {axis_interval(&axis, MAX(group->first - 1, 0)).start,
-                                             group->interval.end};
-        const uint64_t heights[] = {what_if_peak(&current, group->interval).bytes,
-                                    what_if_peak(&predicted, with_detail).bytes};
-        for (int column = group->first; column < group->end; column++) {
-            forecast->current[column] = heights[0];
-            forecast->predicted[column] = MIN(heights[0], heights[1]);
-        }
-    }
-    vec_free(&groups);
-    forecast->columns = columns;
-}
-
-static void draw_chart(struct area area, const uint64_t *levels, uint64_t top, cell_style colour,
-                       const char *title)
-{
-    const struct area plot = area_columns(area_rows(area, 1, area.height), SCALE_WIDTH, area.width);
-    draw_within(area, SCALE_WIDTH, 0, plot.width, COLOUR_HEADING, title);
-    draw_before(area, SCALE_WIDTH - 2, 1, COLOUR_FAINT, number_size_compact(top).text);
-    for (int row = 0; row < plot.height; row++)
-        draw_glyph(area, SCALE_WIDTH - 1, row + 1, COLOUR_FAINT, row ? GLYPH_LINE : GLYPH_SCALE);
-    for (int column = 0; column < plot.width; column++) {
-        const int height = count_scale(levels[column], top, plot.height * EIGHTHS);
-        for (int row = 0; row * EIGHTHS < height; row++)
-            draw_glyph(plot, column, plot.height - 1 - row, colour,
-                       glyph_of_eighths(height - row * EIGHTHS));
-    }
-}
-
-static void draw_charts(struct findings_view *list, struct area area)
-{
-    const struct forecast *forecast = &list->forecast;
-    const uint64_t peak = model_space(list->model, forecast->space)->peak;
-    const int half = MIN((area.width - 1) / 2, (int)AXIS_MAX_COLUMNS);
-    if (half <= SCALE_WIDTH)
-        return;
-    if (forecast->columns != half - SCALE_WIDTH)
-        compute_charts(list, half - SCALE_WIDTH);
-    draw_chart(area_columns(area, 0, half), forecast->current, peak, COLOUR_IDLE,
-               label_printf("%.48s today: %.16s",
-                            label_footprint(list->model, forecast->space).text,
-                            number_size(peak).text)
-                   .text);
-    const struct label predicted =
-        forecast->fixes.count
-            ? label_printf("with the chosen fixes: %.16s", number_size(forecast->peak).text)
-            : label_printf("no fix is chosen");
-    draw_chart(area_columns(area, half, half), forecast->predicted, peak,
-               forecast->fixes.count ? COLOUR_NEEDED : COLOUR_FAINT, predicted.text);
-}
-
 static void draw_nothing(const struct findings_view *list, struct area area)
 {
     const char *missing = label_missing_accesses(list->model);
@@ -242,6 +168,6 @@ void findings_draw(struct pane *pane, struct area area)
     const int left = room - text_height;
     const int chart_height = MIN(left - (left > LOWEST_CHART), (int)HIGHEST_CHART);
     if (changes_footprint(list) && chart_height >= LOWEST_CHART)
-        draw_charts(list, area_rows(area, area.height - chart_height, chart_height));
+        findings_draw_chart(list, area_rows(area, area.height - chart_height, chart_height));
     bytes_free(&text);
 }

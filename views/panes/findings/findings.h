@@ -13,9 +13,11 @@ struct forecast {
     VEC(const struct finding *) fixes;
     uint64_t peak;
     uint64_t peak_with_all;
-    int columns; /* of the two charts; 0 until they are computed */
+    int columns; /* of the chart; 0 until it is computed */
     uint64_t current[AXIS_MAX_COLUMNS];
     uint64_t predicted[AXIS_MAX_COLUMNS];
+    bool in_program_order;
+    site_id scopes[AXIS_MAX_COLUMNS]; /* that the columns show, in that order */
 };
 
 /* One finding, or the head of a bundle, which its members follow if it is open. */
@@ -52,5 +54,6 @@ bool findings_is_chosen(const struct findings_view *list, struct findings_row ro
 void findings_explain_row(const struct findings_view *list, struct bytes *out);
 
 void findings_draw(struct pane *pane, struct area area);
+void findings_draw_chart(struct findings_view *list, struct area area);
 
 #endif

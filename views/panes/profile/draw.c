@@ -210,7 +210,7 @@ static void draw_box(const struct call_tree *calls, const struct box *box, struc
                      cell_style colour)
 {
     draw_repeated(area, 0, 0, area.width, colour, " ");
-    draw_glyph(area, 0, 0, colour, GLYPH_SLIVER);
+    draw_glyph(area, 0, 0, colour, GLYPH_EDGE);
     draw_within(
         area, 1, 0, area.width, colour,
         label_tail(label_site(calls->model, calls->nodes.items[box->node].site), area.width - 1)

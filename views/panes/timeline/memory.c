@@ -1,4 +1,4 @@
-/* Draws the timeline's footprint chart and buffer rows. */
+/* Draws the timeline's footprint. */
 #include "base/alloc.h"
 #include "store/evidence.h"
 #include "views/data/aggregated.h"
@@ -107,14 +107,42 @@ static void draw_chart(const struct timeline *timeline, struct area plot)
     vec_free(&groups);
 }
 
+static void draw_chart_in_program_order(const struct timeline *timeline, struct area plot)
+{
+    struct store *store = timeline->view->store;
+    const struct space *space = model_space(timeline->model, timeline->space);
+    const struct series live = store_series(store, SERIES_SPACE_LIVE, timeline->space, 0);
+    const struct series needed = store_series(store, SERIES_SPACE_NEEDED, timeline->space, 0);
+    vec_each (const struct program_bar, bar, &timeline->program.bars) {
+        if (!bar->is_leaf)
+            continue;
+        const struct heights heights = {series_highest(&live, bar->when),
+                                        series_highest(&needed, bar->when), 0};
+        for (int x = bar->first; x < bar->end; x++)
+            draw_column(space, heights, area_columns(plot, x, 1));
+    }
+}
+
 void timeline_draw_footprint(struct timeline *timeline, struct area area, int margin)
 {
     const struct model *model = timeline->model;
     const struct space *space = model_space(model, timeline->space);
     draw_glyph(area, 1, 0, COLOUR_FAINT,
                timeline->footprint_collapsed ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
-    draw_within(area, 3, 0, margin - 4, COLOUR_HEADING,
-                label_footprint(model, timeline->space).text);
+    void (*const draw)(const struct timeline *, struct area) =
+        timeline->in_program_order ? draw_chart_in_program_order : draw_chart;
+    const int room = margin - 4 - (timeline->footprint_collapsed ? SIZE_COLUMNS : 0);
+    struct label name = label_footprint(model, timeline->space);
+    if (strlen(name.text) > (size_t)room)
+        name = label_space(model, timeline->space);
+    if (strlen(name.text) > (size_t)room)
+        name = label_printf("%s", model_string(model, space->name));
+    draw_within(area, 3, 0, room, COLOUR_HEADING, name.text);
+    if (timeline->footprint_collapsed) {
+        draw_before(area, margin - 1, 0, COLOUR_PLAIN, number_size_compact(space->peak).text);
+        draw(timeline, area_columns(area, margin, area.width));
+        return;
+    }
     int x = draw_text(area, margin, 0, COLOUR_PLAIN,
                       label_printf("peak %s", number_size(space->peak).text).text);
     if (space->lowest_peak != UNKNOWN) {
@@ -122,10 +150,10 @@ void timeline_draw_footprint(struct timeline *timeline, struct area area, int ma
                       label_printf(" %s lowest possible %s", view_glyph(timeline->view, GLYPH_DOT),
                                    number_size(space->lowest_peak).text)
                           .text);
-        x = draw_text(area, draw_glyph(area, x + 3, 0, COLOUR_NEEDED, GLYPH_SHADE_4), 0,
-                      COLOUR_FAINT, " in use ");
-        draw_text(area, draw_glyph(area, x, 0, COLOUR_IDLE, GLYPH_SHADE_2), 0, COLOUR_FAINT,
-                  " idle");
+        x = timeline_draw_legend(area, x + 3, COLOUR_NEEDED,
+                                 view_glyph(timeline->view, GLYPH_SHADE_4), "in use");
+        timeline_draw_legend(area, x, COLOUR_IDLE, view_glyph(timeline->view, GLYPH_SHADE_2),
+                             "idle");
     }
 
     const struct area chart = area_rows(area, 1, area.height);
@@ -136,109 +164,5 @@ void timeline_draw_footprint(struct timeline *timeline, struct area area, int ma
                     number_size_compact(row ? level : space->peak).text);
         draw_glyph(chart, margin - 1, row, COLOUR_FAINT, GLYPH_SCALE);
     }
-    draw_chart(timeline, area_columns(chart, margin, chart.width));
-}
-
-static int draw_legend_entry(struct area line, int x, cell_style colour, const char *symbol,
-                             const char *meaning)
-{
-    if (x + 2 + (int)strlen(meaning) > line.width)
-        return line.width;
-    return draw_text(line, draw_text(line, x, 0, colour, symbol) + 1, 0, COLOUR_FAINT, meaning) + 2;
-}
-
-void timeline_draw_buffer_heading(struct timeline *timeline, struct area line, int margin)
-{
-    static const char *const orders[ORDER_COUNT] = {"size", "birth", "idle bytes", "name"};
-    const struct view *view = timeline->view;
-    draw_glyph(line, 1, 0, COLOUR_FAINT,
-               timeline->buffers_collapsed ? GLYPH_COLLAPSED : GLYPH_EXPANDED);
-    int x = draw_text(line, 3, 0, COLOUR_HEADING,
-                      timeline->at_peak
-                          ? label_printf("%zu live at the peak", timeline->buffer_count).text
-                          : number_counted(timeline->buffer_count, "buffer", "buffers").text);
-    x = draw_text(
-        line, x, 0, COLOUR_FAINT,
-        label_printf(" by %s%s", orders[timeline->order], timeline->reversed ? ", reversed" : "")
-            .text);
-
-    x = MAX(x + 2, margin);
-    if (timeline->model->patterns.count <= 1) {
-        draw_legend_entry(line, x, COLOUR_NEEDED, view_glyph(view, GLYPH_EIGHTH_1 + 4),
-                          "live bytes");
-        return;
-    }
-    x = draw_legend_entry(line, x, COLOUR_READ, "R", "read");
-    x = draw_legend_entry(line, x, COLOUR_WRITE, "W", "write");
-    x = draw_legend_entry(line, x, COLOUR_BOTH, "X", "both");
-    if (timeline->shows_aggregated)
-        x = draw_legend_entry(line, x, COLOUR_BOTH, "x", "aggregated");
-    x = draw_legend_entry(line, x, COLOUR_NEEDED, view_glyph(view, GLYPH_RULE), "in use");
-    draw_legend_entry(line, x, COLOUR_FAINT, view_glyph(view, GLYPH_IDLE), "idle");
-}
-
-static void draw_uses(struct timeline *timeline, buffer_id buffer, struct area plot)
-{
-    struct cell live[AXIS_MAX_COLUMNS];
-    struct cell needed[AXIS_MAX_COLUMNS];
-    struct cell accesses[AXIS_MAX_COLUMNS];
-    bool is_aggregated[AXIS_MAX_COLUMNS];
-    paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
-    paint(timeline, SERIES_BUFFER_NEEDED, buffer, needed);
-    aggregated_paint_accesses(timeline->view->store, buffer, &timeline->axis, accesses,
-                              is_aggregated);
-    for (int column = 0; column < timeline->axis.columns; column++) {
-        timeline->shows_aggregated = timeline->shows_aggregated || is_aggregated[column];
-        if (accesses[column].flags)
-            draw_access_mark(plot, column, 0, accesses[column].read_bands,
-                             accesses[column].write_bands, is_aggregated[column]);
-        else if (needed[column].flags)
-            draw_glyph(plot, column, 0, COLOUR_NEEDED, GLYPH_RULE);
-        else if (live[column].flags)
-            draw_glyph(plot, column, 0, COLOUR_FAINT, GLYPH_IDLE);
-    }
-}
-
-/* Without accesses nothing can be called idle, so the row shows how much is live instead. */
-static void draw_live_bytes(const struct timeline *timeline, buffer_id buffer, struct area plot)
-{
-    struct cell live[AXIS_MAX_COLUMNS];
-    paint(timeline, SERIES_BUFFER_LIVE, buffer, live);
-    uint64_t top = buffer_size(model_buffer(timeline->model, buffer));
-    for (int column = 0; column < timeline->axis.columns; column++)
-        top = MAX(top, live[column].highest);
-    /* At most seven eighths high, so that the rows do not run together. */
-    top += top / (EIGHTHS - 1) + 1;
-    for (int column = 0; column < timeline->axis.columns; column++)
-        if (live[column].flags)
-            draw_glyph(plot, column, 0, COLOUR_NEEDED,
-                       glyph_of_eighths(count_scale(live[column].highest, top, EIGHTHS)));
-}
-
-void timeline_draw_buffer(struct timeline *timeline, const struct buffer_row *row, struct area line,
-                          int margin)
-{
-    const struct buffer *buffer = model_buffer(timeline->model, row->shown);
-    const bool repeated = buffer->allocations > 1 && buffer->allocations != UNKNOWN &&
-                          !timeline->at_peak && buffer_size(buffer) == buffer->largest;
-    const struct label count = label_printf(" %s%s", view_glyph(timeline->view, GLYPH_TIMES),
-                                            number_compact(buffer->allocations).text);
-    const int room = margin - SIZE_COLUMNS - 2 - buffer->conditional;
-    const struct label name = label_buffer_within(timeline->model, row->shown, room);
-    int x = draw_within(line, 1, 0, room, buffer->minor ? COLOUR_FAINT : COLOUR_PLAIN, name.text);
-    if (buffer->conditional)
-        x = draw_text(line, x, 0, COLOUR_BOTH, "?");
-    if (repeated && x + (int)strlen(count.text) <= room + 2)
-        draw_text(line, x, 0, COLOUR_FAINT, count.text);
-    draw_before(
-        line, margin - 1, 0, COLOUR_PLAIN,
-        buffer_is_unsized(buffer)
-            ? "?"
-            : number_size_compact(timeline->at_peak ? row->live_bytes : buffer_size(buffer)).text);
-
-    const struct area plot = area_columns(line, margin, line.width);
-    if (evidence_has_events(buffer->access_evidence) && timeline->model->patterns.count > 1)
-        draw_uses(timeline, row->shown, plot);
-    else
-        draw_live_bytes(timeline, row->shown, plot);
+    draw(timeline, area_columns(chart, margin, chart.width));
 }

@@ -3,33 +3,53 @@
 #include "views/panes/timeline/timeline.h"
 #include "views/text/labels.h"
 
-int timeline_track_tier(const struct track *track)
+/* A lane goes with the track that it belongs to. */
+static track_id owner_of(const struct model *model, track_id id)
 {
+    return model_track(model, id)->lane_of ? model_track(model, id)->lane_of : id;
+}
+
+enum tier timeline_track_tier(const struct timeline *timeline, track_id id)
+{
+    const track_id owner = owner_of(timeline->model, id);
+    const struct track *track = model_track(timeline->model, owner);
+    if (timeline->displays[id].pinned)
+        return TIER_PINNED;
     if (track->collector_total)
-        return 3;
+        return TIER_TOTALS;
     if (track->kind == TRACK_COUNTER)
-        return 2;
-    return track->depth == 0 && track->sample_depth == 0;
+        return TIER_COUNTERS;
+    if (track->kind == TRACK_STREAM && (track->depth || owner != id))
+        return TIER_DEVICES;
+    if (track->depth == 0 && track->sample_depth == 0)
+        return TIER_MARKERS;
+    return timeline->displays[owner].is_quiet ? TIER_QUIET : TIER_WORK;
 }
 
 enum {
-    KEY_PARTS = 9
+    KEY_PARTS = 11
 };
 
-/* A lane sorts as the track that it belongs to, and so comes right after it. */
+/* The streams of a device stay together, whatever the order. */
 static void fill_key(const struct timeline *timeline, track_id id, int64_t key[KEY_PARTS])
 {
     const struct model *model = timeline->model;
-    const track_id owner = model_track(model, id)->lane_of ? model_track(model, id)->lane_of : id;
+    const track_id owner = owner_of(model, id);
     const struct track *track = model_track(model, owner);
     const struct process *process = model_process(model, track->process);
     const int64_t sort_key =
         timeline->track_sort_keys ? (int64_t)MIN(timeline->track_sort_keys[owner], INT64_MAX) : 0;
-    const int64_t parts[KEY_PARTS] = {
-        timeline_track_tier(track), -sort_key,      (int64_t)process->rank,
-        process->sort_index,        track->process, track->kind,
-        track->sort_index,          owner,          id,
-    };
+    const int64_t parts[KEY_PARTS] = {timeline_track_tier(timeline, id),
+                                      track->kind == TRACK_STREAM ? 0 : -sort_key,
+                                      (int64_t)MIN(process->rank, INT64_MAX),
+                                      process->sort_index,
+                                      track->process,
+                                      track->kind,
+                                      track->device,
+                                      -sort_key,
+                                      track->sort_index,
+                                      owner,
+                                      id};
     memcpy(key, parts, sizeof parts);
 }
 

@@ -28,8 +28,8 @@ static void add_series(struct scope_search *search, enum series_kind kind, track
         vec_push(&search->all, (struct searched){series, track, depth});
 }
 
-/* Takes over `named`. */
-static struct scope_search begin_search(struct timeline *timeline, bool *named)
+/* Takes over `named`. It searches one track, or with 0 all. */
+static struct scope_search begin_search(struct timeline *timeline, bool *named, track_id only)
 {
     const struct model *model = timeline->model;
     struct scope_search search = {.timeline = timeline,
@@ -42,6 +42,8 @@ static struct scope_search begin_search(struct timeline *timeline, bool *named)
         at_depth[context->depth - 1] = at_depth[context->depth - 1] || named[id];
     }
     vec_each (const track_id, track, &timeline->tracks) {
+        if (only && *track != only)
+            continue;
         for (uint32_t depth = 0; depth < model_track(model, *track)->depth; depth++)
             if (at_depth[depth])
                 add_series(&search, SERIES_SPANS, *track, depth);
@@ -171,11 +173,14 @@ static struct visit at_time(position at)
     return (struct visit){.span.when = {at, at}};
 }
 
-bool timeline_go_to_context(struct timeline *timeline, context_id context, position at)
+bool timeline_go_to_context(struct timeline *timeline, context_id context, track_id track,
+                            position at)
 {
+    if (timeline->in_program_order)
+        return program_go_to_context(timeline, context, track);
     bool *named = NEW_ARRAY(bool, timeline->model->contexts.count);
     named[context] = true;
-    struct scope_search search = begin_search(timeline, named);
+    struct scope_search search = begin_search(timeline, named, track);
     const struct visit from = at_time(at + 1);
     struct visit visit = nearest_match(&search, &from, SEARCH_BACKWARD);
     if (!visit.found || visit.span.when.end < at) {
@@ -185,7 +190,7 @@ bool timeline_go_to_context(struct timeline *timeline, context_id context, posit
     end_search(&search);
     if (visit.found)
         timeline_go_to_visit(timeline, visit);
-    return visit.found;
+    return visit.found || (track && timeline_go_to_context(timeline, context, 0, at));
 }
 
 static bool *contexts_named(const struct model *model, const char *pattern)
@@ -200,35 +205,100 @@ static bool *contexts_named(const struct model *model, const char *pattern)
     return named;
 }
 
-static bool buffer_row_matches(struct pane *pane, size_t index, const char *pattern)
+static bool buffer_matches(struct pane *pane, size_t index, const char *pattern)
 {
     const struct timeline *timeline = pane->state;
-    const struct timeline_row *row = &timeline->rows.items[index];
-    const string_id name = row->buffer.name;
-    return row->kind == ROW_BUFFER && text_matches(model_string(timeline->model, name), pattern);
+    return text_matches(model_string(timeline->model, timeline->buffers.items[index].row.name),
+                        pattern);
 }
 
-struct match timeline_search(struct pane *pane, const char *pattern, enum search_step step)
+/* Zooms to a match that is too short or too long to be seen, and leaves room for what follows it.
+ */
+static void show_match(struct timeline *timeline, struct visit visit)
 {
-    struct timeline *timeline = pane->state;
-    struct scope_search search = begin_search(timeline, contexts_named(timeline->model, pattern));
+    enum {
+        ROOM_BEFORE = 2,
+        ROOM_AFTER = 4
+    };
+    struct interval *window = &timeline->view->window;
+    const struct interval when = visit.span.when;
+    const uint64_t length = when.end - when.start;
+    const uint64_t shown = window->end - window->start;
+    if (length > shown || (length && length < shown / (uint64_t)timeline->axis.columns))
+        *window =
+            window_around((struct interval){when.start - MIN(when.start, length / ROOM_BEFORE),
+                                            when.end + ROOM_AFTER * length},
+                          timeline->bounds);
+    timeline_go_to_visit(timeline, visit);
+    timeline->track_list.cursor =
+        timeline->pane->list.cursor - timeline->first_track_row - timeline->pinned_rows;
+    if (timeline->track_list.cursor < timeline->rows.count)
+        list_bring_forward(&timeline->track_list);
+}
+
+static void show_buffer(struct timeline *timeline, size_t index)
+{
+    timeline_go_to_buffer(timeline, timeline->buffers.items[index].row.shown);
+    timeline_select(timeline);
+    timeline->buffer_list.cursor = timeline->pane->list.cursor - timeline->buffer_heading_row - 1;
+    list_bring_forward(&timeline->buffer_list);
+}
+
+/* In program order, the things searched are the nodes and then the buffers. */
+static bool node_or_buffer_matches(struct pane *pane, size_t index, const char *pattern)
+{
+    const struct timeline *timeline = pane->state;
+    const struct outline *outline = &timeline->program.outline;
+    if (index >= outline->nodes.count)
+        return buffer_matches(pane, index - outline->nodes.count, pattern);
+    const struct outline_node *node = &outline->nodes.items[index];
+    return !node->is_statements &&
+           text_matches(model_string(timeline->model,
+                                     model_context_site(timeline->model, node->context)->name),
+                        pattern);
+}
+
+static struct match search_program(struct timeline *timeline, const char *pattern,
+                                   enum search_step step)
+{
+    const size_t nodes = timeline->program.outline.nodes.count;
+    size_t at = timeline_buffer(timeline) ? nodes + timeline_row(timeline)->buffer : timeline->node;
+    const struct match match =
+        pane_search_among(timeline->pane, node_or_buffer_matches, nodes + timeline->buffers.count,
+                          pattern, step, &at);
+    if (match.count && at < nodes) {
+        timeline->pane->list.cursor = timeline->first_track_row;
+        program_go_to_node(timeline, (uint32_t)at);
+    } else if (match.count) {
+        show_buffer(timeline, at - nodes);
+    }
+    return match;
+}
+
+static struct match search_time(struct timeline *timeline, const char *pattern,
+                                enum search_step step)
+{
+    struct scope_search search =
+        begin_search(timeline, contexts_named(timeline->model, pattern), 0);
     const bool forward = step != SEARCH_BACKWARD;
     const struct visit ends[] = {at_time(0), at_time(UNKNOWN)};
     uint64_t visits = matches_before(&search, &ends[1], "Counting matches");
 
-    size_t row = pane->list.cursor;
+    const bool among_buffers = timeline_buffer(timeline);
+    const size_t before = among_buffers ? timeline_row(timeline)->buffer : 0;
+    size_t row = before;
     const struct match buffer =
-        pane_search_among(pane, buffer_row_matches, timeline->rows.count, pattern, step, &row);
+        pane_search_among(timeline->pane, buffer_matches, timeline->buffers.count, pattern,
+                          among_buffers || !forward ? step : SEARCH_HERE, &row);
     if (!visits && !buffer.count && timeline->model->args_chunks.count) {
         end_search(&search);
-        search = begin_search(timeline, contexts_named(timeline->model, ""));
+        search = begin_search(timeline, contexts_named(timeline->model, ""), 0);
         search.argument = pattern;
         visits = matches_before(&search, &ends[1], "Searching arguments");
     }
-    const bool among_buffers = timeline_row(timeline)->kind == ROW_BUFFER;
-    const bool wrapped = step == SEARCH_HERE
-                             ? row < pane->list.cursor
-                             : row == pane->list.cursor || (row < pane->list.cursor) == forward;
+
+    const bool wrapped =
+        step == SEARCH_HERE ? row < before : row == before || (row < before) == forward;
     struct visit visit = {0};
     if (!among_buffers) {
         const struct visit here =
@@ -241,14 +311,29 @@ struct match timeline_search(struct pane *pane, const char *pattern, enum search
     struct match match = {visits + buffer.number, visits + buffer.count};
     if (visit.found)
         match.number = matches_before(&search, &visit, "Numbering the match") + 1;
-    if (store_is_stopped(timeline->view->store)) {
+    if (store_is_stopped(timeline->view->store))
         match = (struct match){0};
-    } else if (visit.found) {
-        timeline_go_to_visit(timeline, visit);
-    } else if (buffer.count) {
-        pane->list.cursor = row;
-        timeline_select(timeline);
-    }
+    else if (visit.found)
+        show_match(timeline, visit);
+    else if (buffer.count)
+        show_buffer(timeline, row);
     end_search(&search);
+    return match;
+}
+
+struct match timeline_search(struct pane *pane, const char *pattern, enum search_step step)
+{
+    struct timeline *timeline = pane->state;
+    if (!timeline->in_program_order)
+        return search_time(timeline, pattern, step);
+    struct match match = search_program(timeline, pattern, step);
+    if (match.count)
+        return match;
+    /* It may be on another track, in the runtime or among the arguments. */
+    const uint32_t node = timeline->node;
+    timeline_show_time(timeline);
+    match = search_time(timeline, pattern, step);
+    if (!match.count && timeline_show_program(timeline, timeline->program.track))
+        program_go_to_node(timeline, node);
     return match;
 }
