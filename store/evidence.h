@@ -174,6 +174,12 @@ static inline bool trace_has_accesses(const struct model *model)
     return evidence_has_events(model->overview.source.accesses);
 }
 
+/* Only those that a counter chose: perf mem. */
+static inline bool trace_samples_accesses(const struct model *model)
+{
+    return model->overview.source.accesses == EVIDENCE_SAMPLED;
+}
+
 /* Our tracers, Lackey, drmemtrace and pinatrace. */
 static inline bool trace_has_every_access(const struct model *model)
 {

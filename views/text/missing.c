@@ -2,7 +2,7 @@
 #include "store/evidence.h"
 #include "views/text/labels.h"
 
-#define TO_TRACE_ACCESSES                                                                     \
+#define TO_TRACE_ACCESSES                                                                 \
     " `catscope record --mode skeleton -- ./app` traces them with no rebuild, and `make " \
     "CC=catscope-cc` for any processor."
 
@@ -39,12 +39,12 @@ const char *label_missing_allocations(const struct model *model)
 
 const char *label_missing_accesses(const struct model *model)
 {
-    const enum evidence accesses = model->overview.source.accesses;
-    if (accesses == EVIDENCE_NONE && runs_on_devices(model))
+    const bool has_none = !trace_has_accesses(model) && !trace_measures_traffic(model);
+    if (has_none && runs_on_devices(model))
         return "This trace has no memory accesses, and catscope cannot trace those of a GPU.";
-    if (accesses == EVIDENCE_NONE)
+    if (has_none)
         return "This trace has no memory accesses." TO_TRACE_ACCESSES;
-    if (accesses == EVIDENCE_TOTALS)
+    if (!trace_has_accesses(model))
         return "This trace has bytes read and written, but no single accesses." TO_TRACE_ACCESSES;
     if (model->patterns.count <= 1)
         return "The tracer saw no accesses to buffers that it knew." TO_TRACE_ACCESSES;
@@ -53,14 +53,14 @@ const char *label_missing_accesses(const struct model *model)
 
 const char *label_missing_dataflow(const struct model *model)
 {
-    if (model->overview.source.accesses == EVIDENCE_SAMPLED)
+    if (trace_samples_accesses(model))
         return "Dataflow needs all accesses, and these are sampled." TO_TRACE_ACCESSES;
     return label_missing_accesses(model);
 }
 
 const char *label_missing_classes(const struct model *model)
 {
-    if (model->overview.source.accesses == EVIDENCE_SAMPLED)
+    if (trace_samples_accesses(model))
         return "No classes: they need successive addresses, and these are sampled.";
     if (trace_is_static(model) || trace_has_addresses(model))
         return NULL;

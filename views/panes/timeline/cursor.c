@@ -1,4 +1,5 @@
 /* Moves the timeline's cursor through time, and keeps the selection. */
+#include "views/gpu/gpu.h"
 #include "views/panes/timeline/timeline.h"
 
 enum {
@@ -103,7 +104,8 @@ static void share_selection(struct timeline *timeline)
     } else if (timeline->visit.found && timeline->visit.kind != SERIES_MARKERS) {
         selection->context = (context_id)timeline->visit.span.context;
         selection->buffer_leads = false;
-        selection->site = model_context(model, selection->context)->site;
+        selection->site = gpu_source_of(timeline->view->store, selection->context,
+                                        timeline->visit.track, timeline->visit.span.when.start);
     }
     if (timeline->choosing_range) {
         /* A scope or gap at either end belongs to the range whole. */
