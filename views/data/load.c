@@ -7,7 +7,9 @@
 
 /* A device with more scopes in view is drawn from the tiles of its busiest stream. */
 enum {
-    MOST_SWEPT = 1 << 17
+    MOST_SWEPT = 1 << 17,
+    /* With more, every depth is taken to have stalls. */
+    MOST_CONTEXTS_SEARCHED = 1 << 16
 };
 
 /* Where a thread's work is counted from. 0 is for a track that has not been asked about. */
@@ -37,10 +39,36 @@ static enum idleness idleness_of(struct load_painter *painter, track_id track)
     return idleness;
 }
 
+/* A bit for each depth at which a scope may begin or end a stall. The last is for all deeper. */
+static uint64_t stalling_depths(struct load_painter *painter)
+{
+    const struct model *model = store_model(painter->store);
+    if (painter->stalling_depths || model->contexts.count > MOST_CONTEXTS_SEARCHED)
+        return painter->stalling_depths ? painter->stalling_depths : UINT64_MAX;
+    activity_cache cache = {0};
+    painter->stalling_depths = 1;
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        const struct known_activity activity = activity_of(&cache, model, id);
+        if (activity.own != activity.outer)
+            painter->stalling_depths |= UINT64_C(1)
+                                        << MIN(model_context(model, id)->depth - 1, 63U);
+    }
+    vec_free(&cache);
+    return painter->stalling_depths;
+}
+
 static float share_of(const struct axis *axis, const struct cell *cell, int64_t time)
 {
     return cell->flags && !(cell->flags & CELL_MEASURED) ? NAN
                                                          : (float)time / (float)axis->cell_width;
+}
+
+static float share_in(const struct axis *axis, int column, struct node_ref life)
+{
+    const struct interval when = axis_interval(axis, column);
+    const position from = MAX(when.start, life.start);
+    const position to = MIN(when.end, life.end);
+    return from < to ? (float)(to - from) / (float)axis->cell_width : 0;
 }
 
 static void add_cell(const struct axis *axis, const struct cell *cell, bool is_work,
@@ -52,6 +80,8 @@ static void add_cell(const struct axis *axis, const struct cell *cell, bool is_w
     if (is_work)
         load->parts[PART_BUSY] += share_of(axis, cell, (int64_t)cell->fill);
     for (enum stall stall = 0; has_stalls && stall < STALL_COUNT; stall++) {
+        if (!cell->stalls[stall])
+            continue;
         const float share = share_of(axis, cell, cell->stalls[stall]);
         load->parts[PART_BUSY] -= share;
         if (stall != STALL_IDLE)
@@ -67,19 +97,22 @@ static void add_spans(struct load_painter *painter, const struct axis *axis, tra
     const bool is_stream = track->kind == TRACK_STREAM;
     const enum idleness idleness = is_stream ? IDLE_BETWEEN_SCOPES : idleness_of(painter, id);
     bool has_any = true;
+    /* Where no scope has a fair share of any cell, none of their children can have one. */
+    bool any_fair = true;
     for (uint32_t depth = 0; has_any && depth < track->depth; depth++) {
+        if (!is_stream && depth > (idleness == IDLE_IN_POOL) &&
+            !(any_fair && depth <= painter->depth) &&
+            !(stalling_depths(painter) >> MIN(depth, 63U) & 1))
+            continue;
         struct cell cells[AXIS_MAX_COLUMNS];
         const struct series series = store_series(painter->store, SERIES_SPANS, id, depth);
         axis_paint(axis, &series, cells);
-        has_any = false;
+        has_any = any_fair = false;
         for (int column = 0; column < axis->columns; column++) {
             const struct cell *cell = &cells[column];
             struct load *load = &loads[column];
-            const struct interval when = axis_interval(axis, column);
-            const position from = MAX(when.start, series.root.start);
-            const position to = MIN(when.end, series.root.end);
-            if (idleness == NEVER_IDLE && depth == 0 && from < to)
-                load->parts[PART_BUSY] = (float)(to - from) / (float)axis->cell_width;
+            if (idleness == NEVER_IDLE && depth == 0)
+                load->parts[PART_BUSY] = share_in(axis, column, series.root);
             if (!cell->flags)
                 continue;
             has_any = true;
@@ -88,8 +121,9 @@ static void add_spans(struct load_painter *painter, const struct axis *axis, tra
                     ? context_makes_busy(model, track, (context_id)cell->context)
                     : idleness != NEVER_IDLE && depth == (idleness == IDLE_IN_POOL);
             add_cell(axis, cell, is_work, !is_stream, load);
-            if (!load->context ||
-                (depth <= painter->depth && cell->share >= axis->cell_width / 4)) {
+            const bool is_fair = cell->share >= axis->cell_width / 4;
+            any_fair |= is_fair;
+            if (!load->context || (depth <= painter->depth && is_fair)) {
                 load->context = (context_id)cell->context;
                 load->is_filled = cell_is_filled(cell, axis->cell_width);
             }

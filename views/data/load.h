@@ -24,8 +24,9 @@ struct load {
 /* Set `store`, and leave the rest zeroed. */
 struct load_painter {
     struct store *store;
-    uint32_t depth;      /* no scope below this one is named */
-    string_id event;     /* whose samples name the scopes of a track without spans */
+    uint32_t depth;  /* no scope below this one is named */
+    string_id event; /* whose samples name the scopes of a track without spans */
+    uint64_t stalling_depths;
     struct map idleness; /* by track: what is known of the time between its scopes */
 };
 

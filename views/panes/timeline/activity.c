@@ -48,8 +48,11 @@ void timeline_draw_activity(struct timeline *timeline, struct area area, int mar
     const size_t count = timeline->summed.count;
     const size_t drawn = MIN(count, (size_t)MOST_SUMMED);
     if (memcmp(axis, &timeline->summed_on, sizeof *axis) != 0) {
+        const uint32_t depth = timeline->painter.depth;
+        timeline->painter.depth = 0; /* No scope is named here. */
         load_paint_mean(&timeline->painter, axis, timeline->summed.items, count, drawn,
                         timeline->sum);
+        timeline->painter.depth = depth;
         timeline->summed_on = store_is_stopped(timeline->view->store) ? (struct axis){0} : *axis;
     }
     const bool are_ranks =
