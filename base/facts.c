@@ -36,3 +36,19 @@ bool fact_take(struct slice *rest, struct fact *fact)
     fact->last_line += fact->first_line;
     return true;
 }
+
+bool fact_take_kind(struct slice *rest, enum fact_kind kind, struct fact *fact)
+{
+    while (fact_take(rest, fact))
+        if (fact->kind == kind)
+            return true;
+    return false;
+}
+
+bool header_allocates_nodes(struct slice path)
+{
+    return slice_is_any(slice_after_last(path, '/'),
+                        WORDS("stl_tree.h", "hashtable.h", "hashtable_policy.h", "stl_list.h",
+                              "forward_list.h", "stl_deque.h", "__tree", "__hash_table", "list",
+                              "forward_list", "deque"));
+}

@@ -10,27 +10,33 @@
 
 /* A scope's facts are about its own code, without the scopes in it. */
 enum fact_kind {
-    FACT_IDENTITY = 'i', /* every scope's first. Of a function, `number` is its symbol's hash */
+    FACT_IDENTITY = 'i', /* every scope's first, with a loop's lines or a function's hash */
     FACT_READS = 'r',    /* `number` has the flags of enum fact_place */
     FACT_WRITES = 'w',
     FACT_CALLS = 'c',        /* outside its module. `number` is the symbol's hash, or 0 */
-    FACT_CALLS_SYSTEM = 's', /* the C or C++ library, or MPI */
+    FACT_CALLS_SYSTEM = 's', /* the C or C++ library, or MPI. 1 if it takes a variable */
     FACT_PUBLISHES = 'g',    /* a block from this line, or any for 0, in an exported global */
     FACT_CUT = '+',          /* the rest is missing */
 
     /* Of a loop, about a value that it leaves in a register */
-    FACT_RESULT = 'o', /* stored, passed, tested or returned, first at this line */
+    FACT_RESULT = 'o', /* used, first at this line */
     FACT_FEEDS = 'f',  /* used by the loop at this line */
 
+    FACT_REASSIGNED = 'n',  /* of a loop: the next line to assign a variable that it reads */
     FACT_INTERCHANGE = 'x', /* `number` is INTERCHANGE_NUMBER() */
 
     /* Of the library's containers. `number` is CONTAINER_NUMBER() */
     FACT_ASKS_SIZE = 'z',
     FACT_PASSES = 'p',
-    FACT_CONTAINER = 'k', /* one allocates at this line */
+    FACT_CONTAINER = 'k', /* one allocates at this line. `number` is 1 for a node */
 
-    /* An access's only fact. `number` is the hash of its base pointer's name, with PLACE_MEMBER. */
-    FACT_ACCESS = 'a'
+    /* Of an access. `number` is the hash of its base pointer's name. */
+    FACT_ACCESS = 'a',
+    /*
+     * Follows that. `number` has its type and PLACE_FIELD. The name lists its step in each loop of
+     * its function, from the innermost: bytes, "*" for a multiple of a variable, or "?".
+     */
+    FACT_STEPS = 'd'
 };
 
 enum fact_place {
@@ -43,7 +49,10 @@ enum fact_place {
     PLACE_INTEGER = 1 << 4,
     PLACE_REAL = 1 << 5,
     PLACE_POINTER = 1 << 6,
-    PLACE_TYPES = PLACE_INTEGER | PLACE_REAL | PLACE_POINTER
+    PLACE_TYPES = PLACE_INTEGER | PLACE_REAL | PLACE_POINTER,
+
+    PLACE_FIELD = 1 << 7,    /* of a struct, and not a whole element of an array */
+    PLACE_DECLARED_SHIFT = 8 /* From this bit on is the line that declares a local variable. */
 };
 
 /*
@@ -54,7 +63,7 @@ enum interchange_verdict {
     INTERCHANGE_SAFE,       /* The name lists the scalars that need an element per iteration. */
     INTERCHANGE_SUBSCRIPTS, /* The name is an array whose subscripts cannot be compared. */
     INTERCHANGE_REORDERS,   /* The name is a reduction, whose result may change. */
-    INTERCHANGE_BOUNDS,     /* A trip count is not known before its loop starts. */
+    INTERCHANGE_BOUNDS,     /* A loop's bounds are too irregular to test. */
     INTERCHANGE_CALLS,      /* The name is a function that may have effects. */
     INTERCHANGE_FORBIDDEN,  /* The name has a dependence that would be reversed. */
     INTERCHANGE_VERDICT = 7,
@@ -83,5 +92,11 @@ void fact_append(struct bytes *out, const struct fact *fact);
 
 /* Takes the next, or fails at the end. Damaged text gives FACT_CUT. */
 bool fact_take(struct slice *rest, struct fact *fact);
+
+/* Whether a header of the C++ library implements a container of nodes: a set, map or list. */
+bool header_allocates_nodes(struct slice path);
+
+/* Takes the next of one kind, or fails. */
+bool fact_take_kind(struct slice *rest, enum fact_kind kind, struct fact *fact);
 
 #endif

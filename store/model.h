@@ -222,6 +222,7 @@ enum buffer_kind {
 enum initial_content {
     CONTENT_UNKNOWN,
     CONTENT_UNREAD,
+    CONTENT_PERHAPS_READ, /* of some access only the bounds are known */
     CONTENT_READ,
     CONTENT_COUNT
 };

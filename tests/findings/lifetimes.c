@@ -174,8 +174,7 @@ TEST(a_few_allocations_rank_below_a_gain_in_peak)
 {
     yajl_val findings = report("findings", STENCIL_LOG);
     ck_assert_str_eq(string(element(findings, 0), "gain_unit"), "peak_bytes");
-    ck_assert_str_eq(string(element(findings, count_of(findings) - 1), "kind"),
-                     "allocation-in-loop");
+    ck_assert_double_lt(real(row_with(findings, "kind", "allocation-in-loop"), "time_share"), 1);
 }
 
 TEST(a_gap_is_idle_only_if_all_that_is_read_later_is_overwritten)
@@ -198,7 +197,7 @@ TEST(a_gap_is_idle_only_if_all_that_is_read_later_is_overwritten)
     assert_none(findings, "idle-gap", "line", "5");
 }
 
-TEST(a_buffer_shares_storage_with_one_partner_whose_use_it_avoids)
+TEST(buffers_share_the_storage_of_one_whose_use_they_avoid)
 {
     yajl_val findings = report("findings", "--all",
                                record("int main(void) {\n"
@@ -215,7 +214,7 @@ TEST(a_buffer_shares_storage_with_one_partner_whose_use_it_avoids)
                                       "}\n"));
     assert_exact(findings, "reusable", "5", 8000);
     ck_assert_int_eq(integer(row_with(findings, "kind", "reusable"), "other_line"), 4);
-    ck_assert_int_eq(sum_of(findings, "gain", "kind", "reusable"), 8000);
+    ck_assert_int_eq(sum_of(findings, "gain", "kind", "reusable"), 8000 + 4000);
 }
 
 TEST(a_buffer_is_oversized_if_little_of_it_is_touched)
@@ -328,7 +327,7 @@ TABLE_TEST(following_the_advice_lowers_the_stencils_peak_as_predicted, fixes)
     const char *source = read_file(project_file("examples/demo/stencil.c")).data;
     const char *before = record_lackey("before", "-O1", source);
     const char *after = record_lackey("after", "-O1", with_advice_for(source, fixes[row]));
-    yajl_val finding = row_with(report("findings", before), "kind", fixes[row]);
+    yajl_val finding = row_with(report("findings", before, "--all"), "kind", fixes[row]);
     ck_assert_str_eq(string(finding, "evidence"), "exact");
     ck_assert_int_gt(integer(finding, "gain"), 0);
     ck_assert_int_eq(peak_of(before) - peak_of(after), integer(finding, "gain"));

@@ -149,7 +149,7 @@ static const struct {
      STEPS "for (int i = 0; i < n / 4; i++) b[i] = a[t * 256 + i] + 1;\n out = b[t]; }\n", NULL, 0},
     /* Each of the 1,024 accesses uses 8 bytes of a line of 64. */
     {"strided", SQUARE "a[i * 32 + j] = i;\n", "Interchange", 1024 * 56},
-    {"strided", SQUARE "a[i * 32 + j] = b[j * 32 + i];\n", "tile", 1024 * 56},
+    {"tile", SQUARE "a[i * 32 + j] = b[j * 32 + i];\n", "Tile", 1024 * 56},
     {"strided", SQUARE "a[j * 32 + i] = i;\n", NULL, 0},
     /* The linear loop is not the next one out. */
     {"strided",

@@ -29,7 +29,7 @@ static const struct {
     {"4/late<Enter><Space><Space>", "with all fixes: 16.0 KiB"},
     {"4/late<Enter><Space>/early<Enter><Space>", "with the chosen fixes: 28.0 KiB"},
     /* `result` cannot move into storage that is freed early, so the two do not add up. */
-    {"4/late<Enter><Space>/reusable<Enter><Space>", "with the chosen fixes: 36.0 KiB"},
+    {"4a/late<Enter><Space>/reusable<Enter><Space>", "with the chosen fixes: 36.0 KiB"},
     {"4/late<Enter><Space>a", "with the chosen fixes: 36.0 KiB"},
     {"4jz", "with the chosen fixes: 16.0 KiB"},
 };
@@ -60,8 +60,8 @@ static const struct {
     const char *cursor;
 } evidence[] = {
     {"4/late<Enter><Enter>", "[1 Timeline]", "init"},
-    {"4/add_into<Enter><Enter>", "[2 Dataflow]", "for i:26"},
-    {"4/add_into<Enter><Enter>4", "[4 Findings]", "scale, add_into"},
+    {"4a/add_into<Enter><Enter>", "[2 Dataflow]", "for i:26"},
+    {"4a/add_into<Enter><Enter>4", "[4 Findings]", "scale, add_into"},
 };
 
 TABLE_TEST(enter_shows_the_evidence_in_its_pane, evidence)

@@ -28,8 +28,12 @@ static const struct {
     {"write-only", "dead", "48", "peak_bytes", 32 * 32 * 8},
     {"allocation-in-loop", "tmp", "35", "allocations", 4 - 1},
     {"fusable-loops", "tmp", "17", "traffic_bytes", 4 * 30 * 30 * 8},
-    {"fusable-loops", "tmp", "22", "traffic_bytes", 4 * 30 * 30 * 8},
 };
+
+static double rank_of(yajl_val finding)
+{
+    return real(finding, is_null(finding, "time_share") ? "share" : "time_share");
+}
 
 TEST(the_stencils_faults_are_found_and_ranked)
 {
@@ -41,9 +45,7 @@ TEST(the_stencils_faults_are_found_and_ranked)
         ck_assert_int_eq(integer(found, "gain"), stencil_faults[at].gain);
     }
     for (size_t at = 1; at < count_of(findings); at++)
-        if (strcmp(string(element(findings, at), "gain_unit"), "allocations") != 0)
-            ck_assert_double_ge(real(element(findings, at - 1), "share"),
-                                real(element(findings, at), "share"));
+        ck_assert_double_ge(rank_of(element(findings, at - 1)), rank_of(element(findings, at)));
 }
 
 TEST(laplace_and_add_into_are_never_fused)
@@ -51,8 +53,9 @@ TEST(laplace_and_add_into_are_never_fused)
     yajl_val findings = report("findings", STENCIL, "--all");
     yajl_val first = row_with(findings, "kind", "fusable-loops", "line", "17", "other_line", "22");
     yajl_val second = row_with(findings, "kind", "fusable-loops", "line", "22", "other_line", "26");
-    assert_contains(string(first, "advice"), "no third loop");
-    assert_contains(string(second, "advice"), "no third loop");
+    assert_lacks(string(first, "advice"), "alternative");
+    assert_contains(string(second, "advice"), "alternative to `fusable-loops: laplace, scale`");
+    ck_assert(!find_row(report("findings", STENCIL), "kind", "fusable-loops", "line", "22"));
     ck_assert_ptr_null(find_row(findings, "line", "17", "other_line", "26"));
     ck_assert_ptr_null(find_row(findings, "kind", "fusable-loops", "line", "26"));
 }

@@ -170,9 +170,12 @@ TEST(a_few_large_allocations_outrank_many_small_ones)
         script_exit(&script, 100000000);
     }
     script_exit(&script, 10);
-    yajl_val findings = report("findings", script_finish(&script));
+    const char *store = script_finish(&script);
+    yajl_val findings = report("findings", store, "--all");
     ck_assert_str_eq(string(element(findings, 0), "buffer"), "large");
     row_with(findings, "kind", "allocation-in-loop", "buffer", "small");
+    /* They take 1.5 ms of the 200. */
+    ck_assert(!find_row(report("findings", store), "buffer", "small"));
 }
 
 TEST(a_fold_differs_in_nothing_from_the_full_run)

@@ -49,7 +49,7 @@ TEST(a_nest_has_its_loops_buffers_and_classes)
                      "indirect");
     row_with(report("dataflow", RUN), "from_function", "main", "to_function", "gemm", "buffer",
              "b");
-    row_with(report("findings", RUN), "kind", "strided", "buffer", "a");
+    row_with(report("findings", RUN, "--all"), "kind", "tile", "buffer", "a");
 }
 
 TEST(a_loop_with_special_ends_is_entered_once)

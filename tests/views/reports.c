@@ -152,6 +152,6 @@ TEST(the_summary_says_what_to_change_on_one_screen)
     assert_contains(stencil, "Remove it and its writes.");
     ck_assert_uint_lt(count_lines(stencil), 24);
     const char *patterns = output_of(catscope("report", "summary", PATTERNS_LOG));
-    assert_contains(patterns, "indirect: x in spmv");
+    assert_contains(patterns, "partial-struct: p in sum_mass");
     ck_assert_uint_lt(count_lines(patterns), 24);
 }

@@ -41,12 +41,13 @@ uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern
     if (pattern->access_class == CLASS_INDIRECT)
         return count_multiply(pattern->jumps, CACHE_LINE_BYTES - pattern->width);
     const uint64_t brought = MIN(number_magnitude(pattern->stride), (uint64_t)CACHE_LINE_BYTES);
-    if (pattern->access_class != CLASS_STRIDED || !pattern->covered ||
-        pattern->covered >= brought || follows_few_streams(model, pattern))
+    /* Of a range, only its class tells that its loop leaves gaps. */
+    const uint64_t covered = pattern->covered ? pattern->covered : pattern->width;
+    if (pattern->access_class != CLASS_STRIDED || covered >= brought ||
+        follows_few_streams(model, pattern))
         return 0;
     /* Access sites that touch other parts of the same line share its waste. */
-    return count_multiply(pattern->count, (brought - pattern->covered) * pattern->width) /
-           pattern->covered;
+    return count_multiply(pattern->count, (brought - covered) * pattern->width) / covered;
 }
 
 uint64_t traffic_total(const struct model *model)

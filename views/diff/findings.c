@@ -77,7 +77,7 @@ void diff_add_findings(struct diff *diff, const struct matching *contexts,
 {
     finding_list findings[SIDE_COUNT];
     for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
-        findings[side] = findings_compute(diff->stores[side], false);
+        findings[side] = findings_compute(diff->stores[side], &QUERY_EVERYTHING);
         diff->totals[DIFF_FINDINGS].of[side] =
             gives_rules_evidence(diff->models[side]) ? findings[side].count : UNKNOWN;
     }

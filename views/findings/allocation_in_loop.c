@@ -1,5 +1,5 @@
 /* A buffer that is allocated and freed, or resized, in every iteration of a loop. */
-#include "base/map.h"
+#include "base/number.h"
 #include "store/evidence.h"
 #include "views/findings/statement.h"
 
@@ -48,6 +48,12 @@ static struct finding *add(struct rule_context *rule_context, buffer_id buffer, 
         rule_context_add_for_buffer(rule_context, FINDING_ALLOCATION_IN_LOOP, buffer);
     finding->caveat = caveat_about_allocations(model);
     finding->other_site = model_context(model, loop)->site;
+    const struct series blocks = store_series(rule_context->store, SERIES_ALLOCATIONS, buffer, 0);
+    const struct interval range = rule_context->query->range;
+    const uint64_t in_range =
+        series_count_before(&blocks, range.end) - series_count_before(&blocks, range.start);
+    if (in_range < blocks.root.count && gain != UNKNOWN)
+        gain = (uint64_t)((double)gain * (double)in_range / (double)blocks.root.count);
     rule_context_set_gain(rule_context, finding, GAIN_ALLOCATIONS, gain);
     return finding;
 }
@@ -58,22 +64,38 @@ static bool is_fortran(const struct model *model, site_id site)
     return suffix && (suffix[1] == 'f' || suffix[1] == 'F');
 }
 
-static void advise_hoisting(const struct model *model, struct finding *finding)
+/* What else it takes for a hoisted block to begin each iteration as a new one does. */
+static const char *renewal_of(const struct model *model, buffer_id id)
+{
+    const struct buffer *buffer = model_buffer(model, id);
+    const enum initial_content content =
+        model_buffer_group(model, buffer->group)->all.initial_content;
+    if (holder_kind_of(model, id) == HELD_BY_CONTAINER)
+        return " Clear the container at the start of each iteration, and fill it as before.";
+    if (is_fortran(model, buffer->place))
+        return " For a compiler's temporary, use a work array.";
+    if (content == CONTENT_READ)
+        return " Zero it at the start of each iteration, since it is read before it is written.";
+    if (content != CONTENT_UNREAD || context_is_aggregated(model, buffer->context) ||
+        trace_has_unwatched_accesses(model))
+        return " If it comes zeroed, as from calloc, zero it at the start of each iteration.";
+    return "";
+}
+
+static void advise_hoisting(const struct model *model, struct finding *finding, uint64_t blocks)
 {
     const struct buffer *buffer = model_buffer(model, finding->buffer);
     const struct label loop = label_scope_with_location(model, finding->other_site);
     const bool varies = buffer->bytes != count_multiply(buffer->largest, buffer->allocations);
-    bytes_printf(&finding->advice, "Allocate it once, before %s", loop.text);
+    const char *renewal = renewal_of(model, finding->buffer);
     /* The size is not given, since the largest block may be in aggregated iterations. */
-    if (varies)
-        bytes_append_string(&finding->advice, ", at its largest size");
-    bytes_append_string(&finding->advice, is_fortran(model, finding->site)
-                                              ? "; for a compiler's temporary, use a work array."
-                                              : ".");
-    bytes_printf(
-        &finding->shared_advice,
-        "Allocate these once, before %s, at their largest size, and not in every iteration.",
-        loop.text);
+    bytes_printf(&finding->advice, "Allocate %s once, before %s%s.%s",
+                 blocks > 1 ? label_printf("its %.24s blocks", number_grouped(blocks).text).text
+                            : "it",
+                 loop.text, varies ? ", at its largest size" : "", renewal);
+    bytes_printf(&finding->shared_advice,
+                 "Allocate each of these once, before %s, at its largest size.%s", loop.text,
+                 renewal);
 }
 
 /* A hoisted block is live throughout its loop, and so perhaps at a peak that it now misses. */
@@ -116,7 +138,7 @@ static void examine_in_loop(struct rule_context *rule_context, buffer_id id, con
     bytes_printf(&finding->message, "%s (%s) is allocated and freed in every iteration of %s.",
                  finding->subject.text, label_buffer_size(model, id, false).text,
                  label_scope_with_location(model, row->site).text);
-    advise_hoisting(model, finding);
+    advise_hoisting(model, finding, live_together);
     finding->peak_cost = peak_cost_of(buffer);
 }
 
@@ -161,9 +183,11 @@ static void examine_without_loops(struct rule_context *rule_context, buffer_id i
     bytes_printf(&finding->message, "%s (%s) is allocated again and again, one block at a time.",
                  finding->subject.text, label_buffer_size(model, id, false).text);
     bytes_append_string(&finding->advice, "Allocate it once, before the loop, and reuse it.");
+    bytes_append_string(&finding->advice, renewal_of(model, id));
     bytes_append_string(&finding->shared_advice,
                         "These are allocated again and again, one block at a time. Allocate each "
                         "once, before its loop, and reuse it.");
+    bytes_append_string(&finding->shared_advice, renewal_of(model, id));
 }
 
 static bool shows_loops(const struct model *model)
@@ -183,26 +207,20 @@ static uint64_t time_saved(const struct model *model, const struct finding *find
                           ALLOCATION_COST + (faults ? size / FAULTED_BYTES_PER_NS : 0));
 }
 
-/* Ranks by estimated time saved, or else by allocations saved, summed per loop. */
-static void rank_by_time(struct rule_context *rule_context, size_t first)
+static void estimate_times(struct rule_context *rule_context, size_t first)
 {
     const struct model *model = rule_context->model;
-    const bool timed = trace_has_every_access(model) &&
-                       (trace_has_real_time(model) || trace_clock_counts_instructions(model));
-    struct map saved_in_loop = {0};
-    for (size_t at = first; at < rule_context->findings.count; at++) {
-        const struct finding *finding = &rule_context->findings.items[at];
-        map_set(&saved_in_loop, finding->other_site,
-                count_add(map_get(&saved_in_loop, finding->other_site),
-                          timed ? time_saved(model, finding) : finding->gain));
-    }
+    const bool is_real = trace_has_real_time(model);
+    if (!is_real && !(trace_has_every_access(model) && trace_clock_counts_instructions(model)))
+        return;
     for (size_t at = first; at < rule_context->findings.count; at++) {
         struct finding *finding = &rule_context->findings.items[at];
-        if (finding->other_site && (timed || finding->share >= SMALLEST_SHARE))
-            finding->rank = rule_context_share(rule_context, timed ? GAIN_TIME : GAIN_ALLOCATIONS,
-                                               map_get(&saved_in_loop, finding->other_site));
+        /* The allocator may keep its pages, and the program must have used the blocks too. */
+        const uint64_t time = MIN(time_saved(model, finding), rule_context->totals[GAIN_TIME] / 2);
+        if (finding->gain != UNKNOWN)
+            finding->time = (struct time_gain){true, is_real ? (double)time : 0,
+                                               rule_context_share(rule_context, GAIN_TIME, time)};
     }
-    map_free(&saved_in_loop);
 }
 
 static void examine(struct rule_context *rule_context)
@@ -225,7 +243,7 @@ static void examine(struct rule_context *rule_context)
         else
             examine_resized(rule_context, id);
     }
-    rank_by_time(rule_context, first);
+    estimate_times(rule_context, first);
 }
 
 const struct rule allocation_in_loop_rule = {.name = "allocation-in-loop", .examine = examine};

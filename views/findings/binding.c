@@ -49,7 +49,7 @@ static int compare_hosts(const void *a, const void *b)
     return FIRST_ORDER(COMPARE(left->host, right->host), COMPARE(left->list, right->list));
 }
 
-static binding_list list_bindings(const struct model *model)
+static binding_list list_bindings(const struct model *model, struct interval range)
 {
     binding_list bindings = {0};
     struct intern keys = {0};
@@ -66,7 +66,9 @@ static binding_list list_bindings(const struct model *model)
         for (position at = use->start / length; at <= MIN(use->end / length, INTERVALS - 1); at++) {
             /* Time ready is counted once it is over, so a use may have more than its length. */
             struct processor_use part = *use;
-            if (processor_use_clip(&part, (struct interval){at * length, (at + 1) * length}))
+            if (interval_overlaps((struct interval){at * length, (at + 1) * length}, range) &&
+                processor_use_clip(&part, (struct interval){MAX(at * length, range.start),
+                                                            MIN((at + 1) * length, range.end)}))
                 binding->wanted[at] +=
                     (double)MIN(count_add(part.running, part.ready), part.end - part.start);
         }
@@ -203,15 +205,28 @@ static void add_finding(struct rule_context *rule_context, const struct crowd *c
     vec_free(&members.ranks);
 }
 
+static bool has_chosen_track(const struct rule_context *rule_context, const struct binding *binding)
+{
+    if (!rule_context->query->tracks)
+        return true;
+    model_each (const struct processor_use, use, &rule_context->model->processor_uses)
+        if (query_has_track(rule_context->query, use->track) && use->cores == binding->list &&
+            host_of(rule_context->model, use) == binding->host)
+            return true;
+    return false;
+}
+
 static void examine(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
-    binding_list bindings = list_bindings(model);
+    binding_list bindings = list_bindings(model, rule_context->query->range);
     const struct binding *first = bindings.items;
     struct crowd worst = {0};
     uint64_t crowds = 0;
     vec_each (const struct binding, binding, &bindings) {
         first = first->host == binding->host ? first : binding;
+        if (!has_chosen_track(rule_context, binding))
+            continue;
         const struct crowd crowd = crowd_on(model, binding, first, bindings.items + bindings.count);
         crowds += crowd.lost > SMALLEST_SHARE * (double)model->overview.end;
         if (crowd.lost > worst.lost)

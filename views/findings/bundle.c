@@ -6,13 +6,17 @@
 
 enum {
     SHORTEST_BUNDLE = 4,
-    WIDEST_NAME = 48
+    WIDEST_NAME = 48,
+    MOST_LINES = 8,
+    NAME_COLUMN = 20
 };
 
 /* The same for findings that may be bundled; 0 for one that stands alone. */
 static uint32_t key_of(const struct model *model, const struct finding *finding,
                        struct intern *advices, struct intern *keys)
 {
+    if (finding->group)
+        return intern_add(keys, INTERN_WORDS(finding->group));
     if (!finding->shared_advice.length)
         return 0;
     const uint32_t advice = intern_add(advices, bytes_slice(&finding->shared_advice));
@@ -22,16 +26,16 @@ static uint32_t key_of(const struct model *model, const struct finding *finding,
 }
 
 /* Gains in peak do not add up, so the footprint is replayed with all members' fixes. */
-static uint64_t gain_of(const struct rule_context *rule_context, const struct finding *first,
+static uint64_t gain_of(struct rule_context *rule_context, const struct finding *first,
                         const finding_list *members)
 {
     if (first->group)
         return first->joint_gain;
     if (first->unit == GAIN_PEAK_BYTES) {
         const space_id space = model_buffer(rule_context->model, first->buffer)->space;
-        const uint64_t peak =
-            what_if_peak_with(rule_context->store, space, members->items, members->count);
-        return peak == UNKNOWN ? UNKNOWN : model_space(rule_context->model, space)->peak - peak;
+        const uint64_t peak = what_if_peak_with(
+            rule_context->store, space, rule_context->query->range, members->items, members->count);
+        return peak == UNKNOWN ? UNKNOWN : rule_context_peak(rule_context, space).bytes - peak;
     }
     uint64_t gain = 0;
     vec_each (const struct finding, member, members)
@@ -44,23 +48,27 @@ static void make_bundle(struct rule_context *rule_context, const uint32_t *key_a
     const uint32_t key = key_at[first];
     finding_list members = {0};
     double rank = 0;
+    struct time_gain time = {0};
     for (size_t at = 0; at < rule_context->findings.count; at++) {
         if (key_at[at] == key) {
             vec_push(&members, rule_context->findings.items[at]);
+            time_gain_add(&time, rule_context->findings.items[at].time);
             rank = MAX(rank, rule_context->findings.items[at].rank);
         }
     }
     const uint64_t gain = gain_of(rule_context, &rule_context->findings.items[first], &members);
-    const enum gain_unit unit = rule_context->findings.items[first].unit;
+    const bool is_group = rule_context->findings.items[first].group;
+    const enum gain_unit unit =
+        is_group ? GAIN_PEAK_BYTES : rule_context->findings.items[first].unit;
+    time.is_known &= !is_group;
     const double share = rule_context_share(rule_context, unit, gain);
     vec_free(&members);
     for (size_t at = 0; at < rule_context->findings.count; at++) {
         struct finding *member = &rule_context->findings.items[at];
         if (key_at[at] != key)
             continue;
-        member->bundle = (struct bundle){key, gain, share};
-        /* Allocations rank by their cost, which their rule has added up already. */
-        member->rank = unit == GAIN_ALLOCATIONS ? rank : MAX(rank, share);
+        member->bundle = (struct bundle){key, gain, share, time};
+        member->rank = MAX(rank, time.is_known ? time.share : share);
     }
 }
 
@@ -76,10 +84,13 @@ void bundle_gather(struct rule_context *rule_context)
             key_of(rule_context->model, &rule_context->findings.items[at], &advices, &keys);
         members_of[key_at[at]]++;
     }
-    for (size_t at = 0; at < count; at++)
-        if (key_at[at] && members_of[key_at[at]] >= SHORTEST_BUNDLE &&
-            !rule_context->findings.items[at].bundle.number)
+    for (size_t at = 0; at < count; at++) {
+        const struct finding *finding = &rule_context->findings.items[at];
+        if (key_at[at] && !finding->bundle.number &&
+            members_of[key_at[at]] >=
+                (rule_of(finding->kind)->bundles_any_two ? 2 : SHORTEST_BUNDLE))
             make_bundle(rule_context, key_at, at);
+    }
     free(members_of);
     free(key_at);
     intern_free(&keys);
@@ -109,7 +120,7 @@ static struct label subject_of(const struct model *model, const struct finding *
 {
     if (bundle->kind == FINDING_PARTIAL_STRUCT)
         return label_printf("%.48s in %zu loops", label_buffer(model, bundle->buffer).text, length);
-    const bool has_pairs = bundle->kind == FINDING_FUSABLE_LOOPS || bundle->other_buffer;
+    const bool has_pairs = bundle->kind == FINDING_FUSABLE_LOOPS;
     const char *what = bundle->group ? "fixes" : has_pairs ? "pairs" : "buffers";
     const string_id function = model_site(model, bundle->site)->function;
     bool share_function = function != 0;
@@ -130,6 +141,7 @@ struct finding bundle_total(const struct model *model, const struct finding *bun
     total.advice = bundle->shared_advice;
     total.gain = bundle->bundle.gain;
     total.share = bundle->bundle.share;
+    total.time = bundle->bundle.time;
     total.peak_gain = 0;
     for (size_t at = 1; at < length; at++) {
         total.caveat = total.caveat ? total.caveat : bundle[at].caveat;
@@ -147,15 +159,46 @@ const char *bundle_kind_name(const struct finding *bundle, size_t length)
     return finding_kind_name(bundle->kind);
 }
 
-/* "volume (simulate.c:11)"; without the place where all members share it. */
-static void name_member(const struct model *model, const struct finding *member, bool with_place,
-                        struct bytes *out)
+/* A fix to a lifetime, in a few words. */
+static struct label label_fix(const struct model *model, const struct finding *fix)
 {
-    const struct label place = label_location(model, member->site);
-    const struct label name = with_place ? member->subject : label_buffer(model, member->buffer);
-    bytes_append_string(out, name.text);
-    if (with_place && place.text[0] && strcmp(place.text, name.text) != 0)
-        bytes_printf(out, " (%s)", place.text);
+    const struct label place = label_location(model, fix->other_site);
+    const char *where = place.text[0] ? place.text : "its use";
+    switch (fix->kind) {
+    case FINDING_EARLY_ALLOCATION:
+        return label_printf("allocate before %.40s", where);
+    case FINDING_LATE_FREE:
+    case FINDING_LEAK:
+        return label_printf("free after %.40s", where);
+    case FINDING_IDLE_GAP:
+        return label_printf("free after %.40s until next used", where);
+    default:
+        return label_printf("%s", fix->kind == FINDING_OVERSIZED ? "shrink" : "remove");
+    }
+}
+
+/* Appends a row of the table for the members from the first on that share it; returns how many. */
+static size_t append_row(const struct model *model, const struct finding *member, size_t count,
+                         int name_width, struct bytes *out)
+{
+    if (member->brief.length && !member->group) {
+        bytes_printf(out, "\n- %s", member->brief.data);
+        return 1;
+    }
+    const struct label name = label_tail(label_buffer(model, member->buffer), name_width);
+    bytes_printf(out, "\n- %-*s %9s  ", name_width, name.text,
+                 number_size(buffer_size(model_buffer(model, member->buffer))).text);
+    if (!member->group) {
+        bytes_append_string(out, label_location(model, member->site).text);
+        return 1;
+    }
+    size_t used = 0;
+    for (; used < count && member[used].buffer == member->buffer; used++) {
+        bytes_printf(out, "%s%s", used ? ", " : "", label_fix(model, &member[used]).text);
+        if (member[used].ranks.text[0])
+            bytes_printf(out, " on %s", member[used].ranks.text);
+    }
+    return used;
 }
 
 void bundle_explain(const struct model *model, const struct finding *bundle, size_t length,
@@ -169,18 +212,13 @@ void bundle_explain(const struct model *model, const struct finding *bundle, siz
     bytes_append(out, bytes_slice(&total.advice));
     bytes_append_byte(out, '\n');
     finding_explain_gain(model, &total, out);
-    for (const struct finding *member = bundle; member < bundle + length; member++) {
-        const bool goes_on = member > bundle && member->buffer == member[-1].buffer;
-        if (!member->brief.length) {
-            bytes_append_string(out, member == bundle ? "\n- " : ", ");
-            name_member(model, member, !total.site, out);
-            continue;
-        }
-        bytes_append_string(out, member->group && goes_on ? " " : "\n- ");
-        if (member->group && !goes_on) {
-            name_member(model, member, true, out);
-            bytes_append_string(out, ": ");
-        }
-        bytes_append(out, bytes_slice(&member->brief));
-    }
+    size_t widest = 0;
+    for (size_t at = 0; at < length; at++)
+        widest = MAX(widest, strlen(label_buffer(model, bundle[at].buffer).text));
+    size_t shown = 0;
+    for (size_t lines = 0; shown < length && (lines < MOST_LINES || shown + 1 == length); lines++)
+        shown += append_row(model, &bundle[shown], length - shown,
+                            (int)MIN(widest, (size_t)NAME_COLUMN), out);
+    if (shown < length)
+        bytes_printf(out, "\n- and %zu more, which --json lists", length - shown);
 }

@@ -10,7 +10,7 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
     struct statement first;
     struct finding *finding = trim_lifetime_add(rule_context, FINDING_EARLY_ALLOCATION, lifetime,
                                                 BEFORE_FIRST_USE, &first);
-    if (!finding)
+    if (!finding || finding->is_repeat)
         return;
 
     const struct label place = statement_label(model, &first, finding->other_site);

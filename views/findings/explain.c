@@ -31,6 +31,8 @@ struct label finding_gain_label(const struct model *model, const struct finding 
         return label_printf("%s jointly", number_size(finding->joint_gain).text);
     if (finding->peak_gain)
         return label_printf("%s peak", number_size(finding->peak_gain).text);
+    if (finding->time.is_known && finding->time.share >= SMALLEST_SHARE)
+        return label_printf("~%s time", number_percent(100 * finding->time.share).text);
     switch (finding->unit) {
     case GAIN_PEAK_BYTES:
         return label_printf("%s peak", number_size(finding->gain).text);
@@ -83,6 +85,16 @@ void finding_explain_gain(const struct model *model, const struct finding *findi
                           struct bytes *out)
 {
     bytes_printf(out, "%s ", gain_sentence(model, finding).text);
+    if (finding->time.is_known && !finding->group) {
+        const struct label share = number_percent(100 * finding->time.share);
+        if (finding->time.share < SMALLEST_SHARE)
+            bytes_append_string(out, "At this size of input, that is under 1% of the time. ");
+        else if (finding->time.nanoseconds >= 1)
+            bytes_printf(out, "Estimated to save %s (%s of the time). ",
+                         number_duration((uint64_t)finding->time.nanoseconds).text, share.text);
+        else
+            bytes_printf(out, "Estimated to save %s of the time. ", share.text);
+    }
     if (finding->peak_cost)
         bytes_printf(out, "May raise the peak by %s. ", number_size(finding->peak_cost).text);
     if (finding->caveat)

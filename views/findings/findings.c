@@ -1,18 +1,24 @@
 #include "views/findings/findings.h"
 
 #include "base/alloc.h"
-#include "base/map.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/findings/bundle.h"
 #include "views/findings/rule.h"
-#include "views/findings/traffic.h"
+#include "views/findings/what_if.h"
 #include "views/reports/profile.h"
 
-/* The ranks of a job mostly have the same buffers, so a wide one is judged by its largest. */
 enum {
+    /* The ranks of a job mostly have the same buffers, so a wide one is judged by its largest. */
     MOST_BUFFERS = 1 << 16,
-    BUFFERS_OF_WIDE_JOB = 1 << 13
+    BUFFERS_OF_WIDE_JOB = 1 << 13,
+    /* In nanoseconds or instructions. A shorter run stands for one whose data leaves the caches. */
+    SHORTEST_TIMED_RUN = 20000000
 };
+
+/* Choosing what to examine */
+
+typedef VEC(space_id) space_list;
 
 static int compare_peaks(const void *a, const void *b, void *state)
 {
@@ -24,71 +30,138 @@ static int compare_peaks(const void *a, const void *b, void *state)
         COMPARE(left, right));
 }
 
-static bool *examined_processes(const struct model *model)
+/* The spaces of the chosen processes, from the highest peak down. Free them. */
+static space_list chosen_spaces(const struct model *model, const struct query *query)
 {
-    VEC(space_id) spaces = {0};
+    bool *is_chosen = query->tracks ? query_processes(query, model) : NULL;
+    space_list spaces = {0};
     for (space_id id = 1; id < model->spaces.count; id++)
-        vec_push(&spaces, id);
+        if (!is_chosen || is_chosen[model_space(model, id)->process])
+            vec_push(&spaces, id);
     vec_sort_with(&spaces, compare_peaks, &model);
+    free(is_chosen);
+    return spaces;
+}
+
+static bool *examined_processes(const struct model *model, const space_list *spaces)
+{
     bool *is_examined = NEW_ARRAY(bool, model->processes.count);
     size_t buffers = 0;
-    vec_each (const space_id, id, &spaces) {
+    vec_each (const space_id, id, spaces) {
         const struct buffer_range range = model_buffers_of(model, *id);
         is_examined[model_space(model, *id)->process] |=
             model->buffers.count <= MOST_BUFFERS || buffers < BUFFERS_OF_WIDE_JOB;
         buffers += range.end - MIN(range.first, range.end);
     }
-    vec_free(&spaces);
     return is_examined;
 }
 
-struct label findings_coverage(const struct model *model)
+struct label findings_coverage(const struct model *model, const struct query *query)
 {
-    bool *is_examined = examined_processes(model);
+    space_list spaces = chosen_spaces(model, query);
+    bool *is_examined = examined_processes(model, &spaces);
     size_t examined = 0;
     bool left_out = false;
-    model_each (const struct space, space, &model->spaces)
-        left_out = left_out || (space->end_buffer && !is_examined[space->process]);
+    vec_each (const space_id, id, &spaces)
+        left_out |=
+            model_space(model, *id)->end_buffer && !is_examined[model_space(model, *id)->process];
     for (process_id id = 0; id < model->processes.count; id++)
         examined += is_examined[id];
     free(is_examined);
+    vec_free(&spaces);
     return left_out ? label_printf("Buffers were examined on the %s with the highest peaks.",
                                    number_counted(examined, "process", "processes").text)
                     : (struct label){""};
 }
 
-static int compare_ids(const void *a, const void *b)
+space_id findings_peak(struct store *store, const struct query *query, struct peak *peak)
 {
-    return COMPARE(*(const buffer_id *)a, *(const buffer_id *)b);
+    const struct model *model = store_model(store);
+    space_id highest = model->overview.peak_space;
+    *peak = (struct peak){model_space(model, highest)->peak, model_space(model, highest)->peak_at};
+    if (!highest || (!query->tracks && !query_is_ranged(query)))
+        return highest;
+    space_list spaces = chosen_spaces(model, query);
+    *peak = (struct peak){0};
+    highest = 0;
+    vec_each (const space_id, id, &spaces) {
+        if (model_space(model, *id)->peak <= peak->bytes)
+            break;
+        const struct peak own =
+            what_if_peak(&(struct what_if){.store = store, .space = *id}, query->range);
+        if (own.bytes > peak->bytes) {
+            *peak = own;
+            highest = *id;
+        }
+    }
+    vec_free(&spaces);
+    return highest;
 }
 
-static void choose_buffers(struct rule_context *rule_context)
+static void number_twins(struct rule_context *rule_context, struct intern *twins, buffer_id id)
+{
+    const struct buffer *buffer = model_buffer(rule_context->model, id);
+    if (!rule_context->uses[id].twins)
+        rule_context->uses[id].twins = intern_add(
+            twins, INTERN_WORDS(buffer->name, buffer->place, buffer->context, buffer->kind));
+}
+
+static void gather_buffers(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
-    bool *is_examined = examined_processes(model);
-    model_each (const struct space, space, &model->spaces) {
-        const struct buffer_range range = model_buffers_of(model, (space_id)space_row);
-        for (buffer_id id = range.first; is_examined[space->process] && id < range.end; id++)
-            if (model_buffer(model, id)->space == space_row)
-                vec_push(&rule_context->buffers, id);
-    }
-    vec_sort(&rule_context->buffers, compare_ids);
-    free(is_examined);
-}
-
-static struct buffer_use *gather_uses(const struct model *model)
-{
-    struct buffer_use *uses = NEW_ARRAY(struct buffer_use, model->buffers.count);
+    struct intern twins = {0};
+    rule_context->uses = NEW_ARRAY(struct buffer_use, model->buffers.count);
     for (pattern_id id = 1; id < model->patterns.count; id++) {
-        struct buffer_use *use = &uses[model_pattern(model, id)->buffer];
+        const struct pattern *pattern = model_pattern(model, id);
+        struct buffer_use *use = &rule_context->uses[pattern->buffer];
         if (!use->first)
             use->first = use->last = id; /* Patterns are sorted by their first access. */
-        if (model_pattern(model, id)->last >= model_pattern(model, use->last)->last)
+        if (pattern->last >= model_pattern(model, use->last)->last)
             use->last = id;
-        if (model_pattern(model, id)->track != model_pattern(model, use->first)->track)
-            use->several_tracks = true;
+        use->several_tracks |= pattern->track != model_pattern(model, use->first)->track;
+        number_twins(rule_context, &twins, pattern->buffer);
     }
-    return uses;
+    space_list spaces = chosen_spaces(model, rule_context->query);
+    bool *is_examined = examined_processes(model, &spaces);
+    vec_each (const space_id, space, &spaces) {
+        const struct buffer_range range = model_buffers_of(model, *space);
+        for (buffer_id id = range.first;
+             is_examined[model_space(model, *space)->process] && id < range.end; id++) {
+            if (model_buffer(model, id)->space != *space)
+                continue;
+            vec_push(&rule_context->buffers, id);
+            rule_context->uses[id].is_examined = true;
+            number_twins(rule_context, &twins, id);
+        }
+    }
+    free(is_examined);
+    vec_free(&spaces);
+    intern_free(&twins);
+}
+
+/* The size below which all the buffers of a space together are too small to list. */
+static uint64_t smallest_buffer(const struct rule_context *rule_context, space_id space)
+{
+    enum {
+        ALWAYS_EXAMINED = 1000 /* a buffer of this part of the peak */
+    };
+    const uint64_t peak = rule_context->totals[GAIN_PEAK_BYTES];
+    VEC(uint64_t) sizes = {0};
+    vec_each (const buffer_id, id, &rule_context->buffers) {
+        const struct buffer *buffer = model_buffer(rule_context->model, *id);
+        if (buffer->space == space && !buffer->minor)
+            vec_push(&sizes, buffer->live_at_peak);
+    }
+    vec_sort(&sizes, compare_numbers);
+    uint64_t smallest = peak && peak != UNKNOWN ? peak / ALWAYS_EXAMINED : UNKNOWN;
+    uint64_t sum = 0;
+    vec_each (const uint64_t, size, &sizes) {
+        sum = count_add(sum, *size);
+        if (rule_context_share(rule_context, GAIN_PEAK_BYTES, sum) >= SMALLEST_SHARE)
+            smallest = MIN(smallest, *size);
+    }
+    vec_free(&sizes);
+    return smallest;
 }
 
 static bool misses_many_uses(const struct rule_context *rule_context)
@@ -121,12 +194,59 @@ static void apply_rules(struct rule_context *rule_context)
             rule_of(kind)->examine(rule_context);
 }
 
+/* Following a range */
+
+static double part_in_range(const struct model *model, const struct profile_row *whole,
+                            const struct profile_row *ranged, context_id context)
+{
+    while (context && (whole[context].inclusive == UNKNOWN || !whole[context].inclusive ||
+                       ranged[context].inclusive == UNKNOWN))
+        context = model_context(model, context)->parent;
+    return context ? (double)ranged[context].inclusive / (double)whole[context].inclusive : 1;
+}
+
+static void narrow_to_range(struct rule_context *rule_context)
+{
+    const struct model *model = rule_context->model;
+    struct query query = {.range = WHOLE_TRACE, .tracks = rule_context->query->tracks};
+    struct profile_row *whole = profile_by_context(rule_context->store, &query);
+    query.range = rule_context->query->range;
+    struct profile_row *ranged = profile_by_context(rule_context->store, &query);
+    double times[2] = {0};
+    for (context_id id = 1; id < model->contexts.count; id++) {
+        if (!model_context(model, id)->parent && whole[id].inclusive != UNKNOWN) {
+            times[0] += (double)whole[id].inclusive;
+            times[1] += (double)ranged[id].inclusive;
+        }
+    }
+    bool *flags = NEW_ARRAY(bool, rule_context->findings.count);
+    for (size_t at = 0; at < rule_context->findings.count; at++) {
+        struct finding *finding = &rule_context->findings.items[at];
+        const bool is_sum =
+            rule_of(finding->kind)->sums_whole_run && finding->unit != GAIN_PEAK_BYTES;
+        const double part = is_sum ? part_in_range(model, whole, ranged, finding->context) : 1;
+        flags[at] = part > 0;
+        if (!is_sum || finding->gain == UNKNOWN)
+            continue;
+        finding->gain = (uint64_t)((double)finding->gain * MIN(part, 1));
+        finding->share = rule_context_share(rule_context, finding->unit, finding->gain);
+        finding->time.nanoseconds *= part;
+        finding->time.share = MIN(finding->time.share * part * times[0] / MAX(times[1], 1), 1);
+    }
+    findings_keep_flagged(&rule_context->findings, flags);
+    free(whole);
+    free(ranged);
+}
+
+/* Ranking */
+
 static int compare_findings(const void *a, const void *b)
 {
     const struct finding *left = a;
     const struct finding *right = b;
     return FIRST_ORDER(
         COMPARE(left->minor, right->minor), COMPARE(right->rank, left->rank),
+        COMPARE(left->kind == FINDING_REUSABLE, right->kind == FINDING_REUSABLE),
         COMPARE(left->bundle.number, right->bundle.number), COMPARE(left->group, right->group),
         left->group ? COMPARE(left->buffer, right->buffer) : COMPARE(right->share, left->share),
         COMPARE(left->kind, right->kind), COMPARE(left->buffer, right->buffer),
@@ -142,13 +262,17 @@ static void finding_free(struct finding *finding)
     vec_free(&finding->freed_intervals);
 }
 
-/* Equal for duplicate findings, such as those of different processes. */
-static uint32_t key_of(const struct model *model, const struct finding *finding,
-                       struct intern *keys)
+void findings_keep_flagged(finding_list *findings, bool *flags)
 {
-    const struct buffer *buffer = model_buffer(model, finding->buffer);
-    return intern_add(keys, INTERN_WORDS(finding->kind, finding->site, buffer->name,
-                                         buffer->context, finding->other_site));
+    size_t kept = 0;
+    for (size_t at = 0; at < findings->count; at++) {
+        if (flags[at])
+            findings->items[kept++] = findings->items[at];
+        else
+            finding_free(&findings->items[at]);
+    }
+    findings->count = kept;
+    free(flags);
 }
 
 /* Sizes are symbolic. Reuse, or retiming repeated allocations, then may not lower the peak. */
@@ -163,108 +287,102 @@ static bool is_listed_without_gain(const struct rule_context *rule_context,
            (!about_timing || model_buffer(rule_context->model, finding->buffer)->allocations == 1);
 }
 
-static bool may_be_listed(const struct rule_context *rule_context, const struct finding *finding)
-{
-    return (rule_context->all || !finding->minor) && (!finding->needs_group || finding->group);
-}
-
-/* Frees the findings that are not flagged, and the flags. */
-static void keep_flagged(finding_list *findings, bool *flags)
-{
-    size_t kept = 0;
-    for (size_t at = 0; at < findings->count; at++) {
-        if (flags[at])
-            findings->items[kept++] = findings->items[at];
-        else
-            finding_free(&findings->items[at]);
-    }
-    findings->count = kept;
-    free(flags);
-}
-
-/*
- * Deduplicates findings across processes. Prefers the process with the peak, so that the predicted
- * peak includes all its fixes; otherwise keeps the first.
- */
-static void drop_repeats(struct rule_context *rule_context)
+static bool is_listed(const struct rule_context *rule_context, const struct finding *finding)
 {
     const struct model *model = rule_context->model;
-    finding_list *findings = &rule_context->findings;
-    struct intern keys = {0};
-    struct map space_of_key = {0};
-    vec_each (const struct finding, finding, findings) {
-        const space_id space = model_buffer(model, finding->buffer)->space;
-        const uint32_t key = key_of(model, finding, &keys);
-        const bool leads = finding->freed_intervals.count && finding->share > 0 &&
-                           space == model->overview.peak_space;
-        if (may_be_listed(rule_context, finding) && (leads || !map_get(&space_of_key, key)))
-            map_set(&space_of_key, key, space);
-    }
-    bool *flags = NEW_ARRAY(bool, findings->count);
-    for (size_t at = 0; at < findings->count; at++) {
-        const struct finding *finding = &findings->items[at];
-        flags[at] = may_be_listed(rule_context, finding) &&
-                    map_get(&space_of_key, key_of(model, finding, &keys)) ==
-                        model_buffer(model, finding->buffer)->space;
-    }
-    keep_flagged(findings, flags);
-    map_free(&space_of_key);
-    intern_free(&keys);
+    const bool is_short = model_time(model, model->overview.end) < SHORTEST_TIMED_RUN;
+    if (finding->minor || (finding->needs_group && !finding->group))
+        return false;
+    if (finding->time.is_known && !finding->peak_gain && !finding->group && !is_short)
+        return finding->rank >= SMALLEST_MODELLED_SHARE;
+    return MAX(MAX(finding->share, finding->bundle.share), finding->rank) >= SMALLEST_SHARE ||
+           is_listed_without_gain(rule_context, finding);
 }
 
-static void drop_small_ones(struct rule_context *rule_context)
+/* Groups, bundles and sorts the findings. Returns which are listed by default; free that. */
+static bool *rank(struct rule_context *rule_context)
 {
     finding_list *findings = &rule_context->findings;
-    bool *flags = NEW_ARRAY(bool, findings->count);
-    for (size_t at = 0; at < findings->count; at++) {
-        const struct finding *finding = &findings->items[at];
-        flags[at] =
-            MAX(MAX(finding->share, finding->bundle.share), finding->rank) >= SMALLEST_SHARE ||
-            is_listed_without_gain(rule_context, finding);
+    joint_fixes_group(rule_context);
+    vec_each (struct finding, finding, findings) {
+        finding->bundle = (struct bundle){0};
+        finding->rank =
+            finding->time.is_known && !finding->group ? finding->time.share : finding->share;
+        if (finding->peak_gain)
+            finding->rank = rule_context_share(rule_context, GAIN_PEAK_BYTES, finding->peak_gain);
     }
-    keep_flagged(findings, flags);
+    vec_sort(findings, compare_findings);
+    bundle_gather(rule_context);
+    vec_sort(findings, compare_findings);
+    bool *flags = NEW_ARRAY(bool, findings->count);
+    for (size_t at = 0; at < findings->count; at++)
+        flags[at] = is_listed(rule_context, &findings->items[at]);
+    return flags;
 }
 
-static void rank(struct rule_context *rule_context)
+static void choose_findings(struct rule_context *rule_context)
 {
-    vec_each (struct finding, finding, &rule_context->findings) {
-        if (finding->rank == 0)
-            finding->rank = finding->share;
+    finding_list *findings = &rule_context->findings;
+    bool *flags = rank(rule_context);
+    if (alternatives_mark(rule_context, flags)) {
+        free(flags);
+        flags = rank(rule_context);
+    }
+    for (size_t at = 0; rule_context->all && at < findings->count; at++)
+        flags[at] = !findings->items[at].needs_group || findings->items[at].group;
+    findings_keep_flagged(findings, flags);
+    joint_fixes_describe(rule_context);
+    vec_each (struct finding, finding, findings) {
         bytes_string(&finding->message);
         bytes_string(&finding->advice);
         bytes_string(&finding->shared_advice);
         bytes_string(&finding->brief);
     }
-    vec_sort(&rule_context->findings, compare_findings);
-    drop_repeats(rule_context);
-    bundle_gather(rule_context);
-    if (!rule_context->all)
-        drop_small_ones(rule_context);
-    vec_sort(&rule_context->findings, compare_findings);
 }
 
-finding_list findings_compute(struct store *store, bool all)
+finding_list findings_compute(struct store *store, const struct query *query)
 {
     const struct model *model = store_model(store);
     const struct true_time true_time = true_time_of(model);
+    struct peak peak;
+    const space_id peak_space = findings_peak(store, query, &peak);
+    const position end = MIN(query->range.end, model->overview.end);
     struct rule_context rule_context = {
         .true_time = true_time,
         .true_times = true_time.is_estimated ? profile_by_context(store, &QUERY_EVERYTHING) : NULL,
         .store = store,
         .model = model,
-        .all = all,
-        .uses = gather_uses(model),
-        .totals = {[GAIN_PEAK_BYTES] = model_space(model, model->overview.peak_space)->peak,
+        .query = query,
+        .all = query->all,
+        .peak_space = peak_space,
+        .totals = {[GAIN_PEAK_BYTES] = peak.bytes,
                    [GAIN_TRAFFIC_BYTES] = traffic_total(model),
-                   [GAIN_TIME] =
-                       true_time_shrink(&true_time, model_time(model, model->overview.end)),
+                   [GAIN_TIME] = true_time_shrink(
+                       &true_time, model_time(model, end - MIN(end, query->range.start))),
                    [GAIN_ALLOCATIONS] = model->overview.allocations},
+        .effects.index = &rule_context.index,
     };
-    choose_buffers(&rule_context);
+    gather_buffers(&rule_context);
+    rule_context.smallest_buffer = smallest_buffer(&rule_context, peak_space);
     rule_context.misses_many_uses = misses_many_uses(&rule_context);
+    if (model->patterns.count > 1) {
+        rule_context.index = access_index_build(model);
+        rule_context.costs = costs_estimate(&rule_context);
+    }
     apply_rules(&rule_context);
-    joint_fixes_group(&rule_context);
-    rank(&rule_context);
+    if (query_is_ranged(query))
+        narrow_to_range(&rule_context);
+    guards_apply(&rule_context);
+    repeats_merge(&rule_context);
+    choose_findings(&rule_context);
+
+    vec_free(&rule_context.effects.all);
+    vec_free(&rule_context.peaks);
+    map_free(&rule_context.space_of_key);
+    map_free(&rule_context.finding_of_key);
+    intern_free(&rule_context.keys);
+    costs_free(&rule_context.costs);
+    access_index_free(&rule_context.index);
     free(rule_context.uses);
     free(rule_context.true_times);
     vec_free(&rule_context.buffers);

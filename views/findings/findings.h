@@ -3,7 +3,7 @@
 #define VIEWS_FINDINGS_FINDINGS_H
 
 #include "base/number.h"
-#include "store/store.h"
+#include "views/data/query.h"
 
 /* Findings of equal gain rank in this order. */
 enum finding_kind {
@@ -16,9 +16,11 @@ enum finding_kind {
     FINDING_LEAK,
     FINDING_REUSABLE,
     FINDING_ALLOCATION_IN_LOOP,
+    FINDING_DEAD_STORE,
     FINDING_FUSABLE_LOOPS,
     FINDING_LOOP_INVARIANT,
     FINDING_STRIDED,
+    FINDING_TILE,
     FINDING_PARTIAL_STRUCT,
     FINDING_INDIRECT,
     FINDING_TRANSFER,
@@ -45,11 +47,38 @@ struct freed_interval {
 
 typedef VEC(struct freed_interval) freed_interval_list;
 
+struct peak {
+    uint64_t bytes;
+    position at;
+};
+
+/* What a model of the caches expects a change to a loop to save. */
+struct time_gain {
+    bool is_known;
+    double nanoseconds; /* of processor time; 0 if the trace does not measure that */
+    double share;       /* of the run's */
+};
+
+static inline void time_gain_add(struct time_gain *sum, struct time_gain more)
+{
+    *sum = (struct time_gain){sum->is_known || more.is_known, sum->nanoseconds + more.nanoseconds,
+                              MIN(sum->share + more.share, 1)};
+}
+
+/* Some lines of one scope, with all that they call. A zeroed one is the whole program. */
+struct stretch {
+    context_id scope;
+    uint32_t first_line;
+    uint32_t last_line;   /* 0 for no limit */
+    context_id except[2]; /* scopes that are left out, with all within them */
+};
+
 /* Shared by the members of a bundle: findings that one change fixes (bundle.h). */
 struct bundle {
     uint32_t number; /* 0 for a finding that stands alone */
     uint64_t gain;   /* of all together; may be UNKNOWN */
     double share;
+    struct time_gain time;
 };
 
 struct finding {
@@ -60,23 +89,29 @@ struct finding {
     site_id site;           /* the allocation, the access or the first loop */
     site_id other_site;     /* the second loop, or where the allocation or free should go */
     struct label subject;   /* the buffers or scopes, in a few words */
+    struct label ranks;     /* for which it holds, if not for all that have the buffer */
     struct bytes message;   /* what was seen; NUL-terminated, like the texts below */
     struct bytes advice;
     struct bytes shared_advice; /* for its bundle; empty if it cannot be bundled */
     struct bytes brief;         /* its line in a bundle; empty if its name is enough */
 
     enum gain_unit unit;
-    uint64_t gain;      /* of this fix alone; may be UNKNOWN */
-    double share;       /* of the unit's total, from 0 to 1 */
-    double rank;        /* its share, unless its rule sets a better measure */
+    uint64_t gain; /* of this fix alone; may be UNKNOWN */
+    double share;  /* of the unit's total, from 0 to 1 */
+    struct time_gain time;
+    double rank;        /* its share of the time where that is known, or else `share` */
     uint64_t peak_gain; /* set if a traffic finding ranks by its gain in peak; else 0 */
     uint64_t peak_cost; /* the most that the fix could add to the peak */
     struct bundle bundle;
     uint32_t group;         /* the same for fixes that lower the peak only together; else 0 */
     uint64_t joint_gain;    /* of that group */
+    uint64_t joint_peak;    /* with it, and the fixes that gain alone */
     uint64_t peak_with_all; /* for a report to fill in; else 0 */
     bool needs_group;       /* it is dropped unless a group needs it */
     bool minor;             /* about the runtime, or very uncertain: listed only with --all */
+    bool is_repeat;         /* of one about a process with a higher peak, so it is dropped */
+    context_id loops[2];    /* those that it changes */
+    struct stretch idle;    /* the code that would run without its buffer */
 
     /* Where the evidence is. */
     context_id context;
@@ -89,14 +124,17 @@ struct finding {
 typedef VEC(struct finding) finding_list;
 
 /*
- * Applies every rule, and ranks what they find. Without `all`, it leaves out minor findings and
- * those under 1% of their unit's total. Release the result with findings_free().
+ * Applies every rule to a query's range and tracks, and ranks what they find. Without `all`, it
+ * leaves out minor and small findings. Release the result with findings_free().
  */
-finding_list findings_compute(struct store *store, bool all);
+finding_list findings_compute(struct store *store, const struct query *query);
 void findings_free(finding_list *findings);
 
+/* The space with the highest footprint in a query's range and processes, and that peak; or 0. */
+space_id findings_peak(struct store *store, const struct query *query, struct peak *peak);
+
 /* Says which processes the rules examine, where a job is too wide for all; else it is empty. */
-struct label findings_coverage(const struct model *model);
+struct label findings_coverage(const struct model *model, const struct query *query);
 
 /* The names that reports use: "late-free", "peak_bytes", and "exact" or "hint". */
 const char *finding_kind_name(enum finding_kind kind);

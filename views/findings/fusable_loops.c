@@ -1,6 +1,7 @@
 /* Adjacent loops with equal trip counts that share data, and whose fusion is legal. */
 #include "base/alloc.h"
 #include "base/map.h"
+#include "views/findings/fusion_test.h"
 #include "views/findings/temporaries.h"
 
 /* For each context, whether it or a scope in it writes to a buffer. The caller frees the flags. */
@@ -37,7 +38,7 @@ static bool is_fusable(const struct rule_context *rule_context, const struct loo
     if (model_site(model, first->site)->may_break || model_site(model, second->site)->may_break)
         return false;
     /* A loop that writes nothing leaves its result in a register, which is not traced. */
-    if (!writes[pair->first])
+    if (!writes[pair->first] && !context_has_facts(model, pair->first))
         return false;
     if (pair->shared_bytes == UNKNOWN)
         return rule_context->all && reads_in_one_place(model, pair);
@@ -59,19 +60,17 @@ static uint64_t bytes_in_all_calls(const struct model *model, const struct loop_
     return bytes < (double)INT64_MAX ? (uint64_t)bytes : UNKNOWN;
 }
 
-static const char *caveat_for_pair(const struct model *model, const struct loop_pair *pair)
+static const char *caveat_for_pair(const struct model *model, const struct loop_pair *pair,
+                                   bool has_threads)
 {
     const char *caveat = caveat_about_accesses(model, pair->buffer);
     if (caveat)
         return caveat;
-    if (model_context_site(model, pair->first)->may_reduce)
-        return "the first loop may compute a scalar that the second needs, and registers are not "
-               "traced";
     if (pair->presumed || model_context(model, pair->first)->aggregated_calls)
         return CAVEAT_AGGREGATED;
     if (pair->approximate)
         return "its dependences are only approximate";
-    if (model->overview.tracks > 1)
+    if (has_threads)
         return "dependences between threads are not followed";
     return NULL;
 }
@@ -119,7 +118,7 @@ struct candidate {
     const struct loop_pair *pair; /* the representative; NULL if there is no finding */
     uint64_t bytes;
     const char *caveat;
-    bool is_forbidden; /* in some context, and the code is the same for all */
+    struct verdict verdict; /* the worst of any context, since the code is the same for all */
 };
 
 typedef VEC(struct candidate) candidate_list;
@@ -164,11 +163,26 @@ static void add_pair(const struct model *model, struct candidate *candidate,
     if (!candidate->pair || is_in_worker_thread(model, candidate->pair))
         candidate->pair = pair;
     candidate->bytes = count_add(candidate->bytes, bytes_in_all_calls(model, pair));
-    candidate->caveat = candidate->caveat ? candidate->caveat : caveat_for_pair(model, pair);
 }
 
-static candidate_list find_candidates(const struct rule_context *rule_context)
+/* Whether several threads of one process access memory. */
+static bool has_threads(const struct model *model)
 {
+    track_id *first_of = NEW_ARRAY(track_id, model->processes.count);
+    bool several = false;
+    for (pattern_id id = 1; !several && id < model->patterns.count; id++) {
+        const track_id track = model_pattern(model, id)->track;
+        track_id *first = &first_of[model_track(model, track)->process];
+        several = *first && *first != track;
+        *first = track;
+    }
+    free(first_of);
+    return several;
+}
+
+static candidate_list find_candidates(struct rule_context *rule_context)
+{
+    const bool threads = has_threads(rule_context->model);
     const struct model *model = rule_context->model;
     bool *writes = find_writers(model);
     uint32_t *numbers = number_candidates(model);
@@ -177,9 +191,14 @@ static candidate_list find_candidates(const struct rule_context *rule_context)
         const struct loop_pair *pair = model_loop_pair(model, at);
         vec_extend(&candidates, numbers[at]);
         struct candidate *candidate = &candidates.items[numbers[at] - 1];
-        candidate->is_forbidden |= pair->forbidden || pair->unequal;
-        if (is_fusable(rule_context, pair, writes))
-            add_pair(model, candidate, pair);
+        if (pair->forbidden || pair->unequal)
+            candidate->verdict.independence = DEPENDENT;
+        if (candidate->verdict.independence == DEPENDENT || !is_fusable(rule_context, pair, writes))
+            continue;
+        add_pair(model, candidate, pair);
+        verdict_raise(&candidate->verdict, fusion_test(rule_context, pair));
+        if (!candidate->caveat)
+            candidate->caveat = caveat_for_pair(model, pair, threads);
     }
     free(numbers);
     free(writes);
@@ -190,14 +209,59 @@ static candidate_list find_candidates(const struct rule_context *rule_context)
 static bool beats_lifetime_fixes(const struct rule_context *rule_context, uint64_t peak_saved)
 {
     vec_each (const struct finding, other, &rule_context->findings)
-        if (other->freed_intervals.count && other->gain >= peak_saved)
+        if (other->freed_intervals.count && other->unit == GAIN_PEAK_BYTES &&
+            other->gain >= peak_saved)
             return false;
     return true;
 }
 
-static void add(struct rule_context *rule_context, const struct candidate *candidate,
-                bool has_neighbour)
+static bool accesses_buffer(const stream_list *streams, uint32_t twins)
 {
+    vec_each (const struct stream, stream, streams)
+        if (stream->twins == twins)
+            return true;
+    return false;
+}
+
+/* The second loop no longer misses the caches that hold an iteration of both, but not the first. */
+static double cycles_saved(const struct costs *costs, const struct loop_pair *pair, uint64_t shared)
+{
+    const stream_list firsts = costs_streams_within(costs, pair->first);
+    const stream_list seconds = costs_streams_within(costs, pair->second);
+    const double reach = costs_reach(costs, pair->first) + costs_reach(costs, pair->second);
+    const double footprint = costs_footprint(costs, pair->first);
+    double cycles = 0;
+    double bytes = 0;
+    vec_each (const struct stream, stream, &seconds) {
+        if (!accesses_buffer(&firsts, stream->twins))
+            continue;
+        const struct stream_cost cost = stream_cost(stream);
+        bytes += stream->passes * stream->element;
+        cycles += stream->scope == pair->second ? cost.accesses / 2 : 0;
+        for (size_t level = 0; level < CACHE_LEVELS; level++)
+            if (reach <= cache_sizes[level] && footprint > cache_sizes[level])
+                cycles += cost.misses[level];
+    }
+    return cycles * MIN((double)shared / MAX(bytes, 1), 1);
+}
+
+/* The part of a loop's accesses that the chosen tracks make. */
+static double chosen_part(const struct rule_context *rule_context, context_id loop)
+{
+    const struct row_list patterns = index_patterns_within(&rule_context->index, loop);
+    double counts[2] = {0};
+    for (size_t at = 0; rule_context->query->tracks && at < patterns.count; at++) {
+        const struct pattern *pattern = model_pattern(rule_context->model, patterns.items[at]);
+        counts[query_has_track(rule_context->query, pattern->track)] += (double)pattern->count;
+    }
+    return counts[0] > 0 ? counts[1] / (counts[0] + counts[1]) : 1;
+}
+
+static void add(struct rule_context *rule_context, const struct candidate *candidate)
+{
+    const double part = chosen_part(rule_context, candidate->pair->second);
+    if (part == 0)
+        return;
     const struct model *model = rule_context->model;
     const struct loop_pair *pair = candidate->pair;
     const struct context *first = model_context(model, pair->first);
@@ -210,35 +274,47 @@ static void add(struct rule_context *rule_context, const struct candidate *candi
     finding->minor = finding->minor || pair->shared_bytes == UNKNOWN;
     finding->context = pair->second;
     finding->at = second->first;
-    rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES, candidate->bytes);
+    rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES,
+                          part < 1 && candidate->bytes != UNKNOWN
+                              ? (uint64_t)((double)candidate->bytes * part)
+                              : candidate->bytes);
+    finding->loops[0] = pair->first;
+    finding->loops[1] = pair->second;
+    vec_each (const struct loop_pair *, each, &candidate->pairs) {
+        const struct time_gain before = finding->time;
+        rule_context_set_time_gain(
+            rule_context, finding, (*each)->second,
+            cycles_saved(&rule_context->costs, *each, bytes_in_all_calls(model, *each)));
+        time_gain_add(&finding->time, before);
+    }
 
     name_loop(model, pair->second, pair->first, &finding->message);
     bytes_printf(&finding->message, " reads %s right after ",
                  label_buffer(model, pair->buffer).text);
     name_loop(model, pair->first, pair->second, &finding->message);
     bytes_append_string(&finding->message, " has accessed it.");
-    bytes_append_string(&finding->advice, "Fuse the two loops, unless the second needs a scalar "
-                                          "that the first computes: registers are not traced.");
+    bytes_append_string(
+        &finding->advice,
+        "Fuse the two loops. Code between them goes before both, but a free after.");
     const size_t plain_length = finding->advice.length;
     const uint64_t peak_saved =
         temporaries_describe(rule_context, &candidate->pairs, &finding->advice);
     const double peak_share = rule_context_share(rule_context, GAIN_PEAK_BYTES, peak_saved);
-    if (peak_share > finding->share && beats_lifetime_fixes(rule_context, peak_saved)) {
+    if (peak_share > MAX(finding->time.share, SMALLEST_SHARE) &&
+        beats_lifetime_fixes(rule_context, peak_saved))
         finding->peak_gain = peak_saved;
-        finding->rank = peak_share;
-    }
 
     const context_id around = child_leading_to(model, pair->first, pair->second)->parent;
-    bytes_printf(&finding->shared_advice,
-                 "Fuse these pairs of loops in %s, unless the second needs a scalar that the first "
-                 "computes. Three together may break a dependence.",
-                 around ? label_scope_with_location(model, model_context(model, around)->site).text
-                        : "the program");
+    bytes_printf(
+        &finding->shared_advice,
+        "Fuse these pairs of loops in %s. Code between two goes before both, but a free after.",
+        around ? label_scope_with_location(model, model_context(model, around)->site).text
+               : "the program");
     bytes_printf(&finding->brief, "%s%s", bytes_string(&finding->message),
                  bytes_string(&finding->advice) + plain_length);
-    if (has_neighbour)
-        bytes_append_string(&finding->advice, " Fuse no third loop with them: three together "
-                                              "may break a dependence.");
+    if (candidate->verdict.independence)
+        finding_ask_to_check(finding, candidate->verdict.reason, "%s",
+                             candidate->verdict.check.text);
 }
 
 static void examine(struct rule_context *rule_context)
@@ -246,23 +322,13 @@ static void examine(struct rule_context *rule_context)
     if (rule_context->model->patterns.count <= 1)
         return;
     candidate_list candidates = find_candidates(rule_context);
-    uint32_t *pairs_of = NEW_ARRAY(uint32_t, rule_context->model->contexts.count);
     vec_each (struct candidate, candidate, &candidates) {
-        if (candidate->is_forbidden)
-            candidate->pair = NULL;
-        if (!candidate->pair)
-            continue;
-        pairs_of[candidate->pair->first]++;
-        pairs_of[candidate->pair->second]++;
-    }
-    vec_each (const struct candidate, candidate, &candidates)
-        if (candidate->pair)
-            add(rule_context, candidate,
-                pairs_of[candidate->pair->first] > 1 || pairs_of[candidate->pair->second] > 1);
-    vec_each (struct candidate, candidate, &candidates)
+        if (candidate->pair && candidate->verdict.independence != DEPENDENT)
+            add(rule_context, candidate);
         vec_free(&candidate->pairs);
-    free(pairs_of);
+    }
     vec_free(&candidates);
 }
 
-const struct rule fusable_loops_rule = {.name = "fusable-loops", .examine = examine};
+const struct rule fusable_loops_rule = {
+    .name = "fusable-loops", .examine = examine, .sums_whole_run = true};

@@ -118,7 +118,7 @@ static bool is_launch_cost(const struct model *model, const struct gpu_charge *i
 
 static void examine(struct rule_context *rule_context)
 {
-    struct gpu_figures figures = gpu_compute(rule_context->store, &QUERY_EVERYTHING);
+    struct gpu_figures figures = gpu_compute(rule_context->store, rule_context->query);
     const struct gpu_use all = gpu_total(&figures);
     struct gpu_charge short_ones = {0};
     size_t listed[IDLE_CAUSE_COUNT] = {0};

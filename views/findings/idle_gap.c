@@ -80,6 +80,21 @@ static bool is_always_dead(const struct model *model, const struct statement *be
     return count_add(gaps, last_iterations) >= statement_executions(model, before);
 }
 
+/* The access that a statement is, if it is no call or loop; else 0. */
+static site_id access_of(const struct rule_context *rule_context, buffer_id id,
+                         const struct statement *statement)
+{
+    const struct row_list patterns = index_patterns_of(&rule_context->index, id);
+    site_id site = 0;
+    vec_each (const pattern_id, row, &patterns) {
+        const struct pattern *pattern = model_pattern(rule_context->model, *row);
+        if (pattern->context == statement->scope && pattern->first <= statement->when.start &&
+            statement->when.start <= pattern->last)
+            site = pattern->site;
+    }
+    return site;
+}
+
 static void add(struct rule_context *rule_context, buffer_id id, track_id track,
                 const struct bounds *bounds, freed_interval_list freed_intervals, uint64_t gaps)
 {
@@ -87,7 +102,11 @@ static void add(struct rule_context *rule_context, buffer_id id, track_id track,
     struct finding *finding = rule_context_add_for_buffer(rule_context, FINDING_IDLE_GAP, id);
     finding->freed_intervals = freed_intervals;
     finding->caveat = caveat_about_order(rule_context, id);
-    finding->other_site = statement_site(model, &bounds->before, 0);
+    if (!finding->caveat && context_is_aggregated(model, bounds->before.context))
+        finding->caveat = CAVEAT_AGGREGATED;
+    finding->other_site =
+        statement_site(model, &bounds->before, access_of(rule_context, id, &bounds->before));
+    const site_id next = access_of(rule_context, id, &bounds->after);
     finding->track = track;
     finding->at = bounds->before.when.end;
     rule_context_set_peak_gain(rule_context, finding);
@@ -98,10 +117,11 @@ static void add(struct rule_context *rule_context, buffer_id id, track_id track,
                  finding->subject.text, label_progress(model, bounds->before.when.end).text,
                  label_progress(model, bounds->after.when.start).text);
     bytes_printf(&finding->advice, "Free it after %s, and allocate it again before %s.",
-                 bounds->before.context ? statement_label(model, &bounds->before, 0).text
-                                        : "its last access before the peak",
-                 bounds->after.context ? statement_label(model, &bounds->after, 0).text
-                                       : "its next access");
+                 finding->other_site
+                     ? statement_label(model, &bounds->before, finding->other_site).text
+                     : "its last access before the peak",
+                 bounds->after.context || next ? statement_label(model, &bounds->after, next).text
+                                               : "its next access");
     if (gaps > 1)
         bytes_printf(&finding->advice, " That makes %s more allocations, one each time.",
                      number_grouped(gaps).text);
@@ -114,12 +134,13 @@ static void examine_buffer(struct rule_context *rule_context, const struct dead_
     const buffer_id id = first->buffer;
     const struct buffer *buffer = model_buffer(model, id);
     /* Gaps are those of single blocks, and say nothing of the others that are live. */
-    if (!rule_context_may_lower_peak(rule_context, id) || !buffer->reads || buffer->output ||
+    if (!rule_context_may_lower_peak(rule_context, id) ||
+        !rule_context_has_buffer(rule_context, id) || !buffer->reads || buffer->output ||
         rule_context->uses[id].several_tracks ||
         lifetime_count_intervals(rule_context->store, id) !=
             store_series(rule_context->store, SERIES_ALLOCATIONS, id, 0).root.count)
         return;
-    const position peak = model_space(model, buffer->space)->peak_at;
+    const position peak = rule_context_peak(rule_context, buffer->space).at;
     const struct dead_gap *gap = first;
     while (gap < end && gap->end <= peak)
         gap++;

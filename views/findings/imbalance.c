@@ -84,7 +84,8 @@ static struct excess find_excess(const struct rule_context *rule_context, track_
     const struct model *model = rule_context->model;
     struct cycle_stacks of[2];
     for (size_t side = 0; side < COUNT_OF(of); side++) {
-        struct query query = {.range = WHOLE_TRACE, .tracks = NEW_ARRAY(bool, model->tracks.count)};
+        struct query query = {.range = rule_context->query->range,
+                              .tracks = NEW_ARRAY(bool, model->tracks.count)};
         query.tracks[side ? waiting : late] = true;
         of[side] = cycle_stacks_compute(rule_context->store, &query, STACKS_BY_CALL);
         query_free(&query);
@@ -180,6 +181,16 @@ static void describe(const struct rule_context *rule_context, const struct wait_
     bytes_append_string(&finding->advice, advice);
 }
 
+static uint64_t chosen_tracks(const struct rule_context *rule_context)
+{
+    uint64_t count = 0;
+    for (track_id id = 1; rule_context->query->tracks && id < rule_context->model->tracks.count;
+         id++)
+        count += query_has_track(rule_context->query, id) &&
+                 model_track(rule_context->model, id)->kind == TRACK_THREAD;
+    return count ? count : UNKNOWN;
+}
+
 static void examine_wait_site(struct rule_context *rule_context,
                               const struct context_activity *context_activities,
                               struct wait_site *wait_site)
@@ -216,8 +227,62 @@ static void examine_wait_site(struct rule_context *rule_context,
     if (all->estimated > all->time / 10)
         finding->caveat = "the waits in calls that were not recorded in detail are estimated";
     /* With the work spread evenly, all would arrive earlier by the mean wait. */
-    rule_context_set_gain(rule_context, finding, GAIN_TIME, time / all->participants / teams);
+    rule_context_set_gain(rule_context, finding, GAIN_TIME,
+                          time / MIN(all->participants, chosen_tracks(rule_context)) / teams);
     describe(rule_context, wait_site, stragglers, time, awaits, finding);
+}
+
+typedef VEC(struct delay) delay_list;
+
+/* Adds the waits of one track in a range, merged by call and late track. */
+static void read_waits(const struct rule_context *rule_context, track_id track, enum wait_row row,
+                       struct map *row_of_key, delay_list *delays)
+{
+    const struct model *model = rule_context->model;
+    const struct interval range = rule_context->query->range;
+    struct series waits = store_series(rule_context->store, SERIES_WAITS, track, row);
+    union item item;
+    for (uint64_t at = series_first_from(&waits, range.start);
+         series_get(&waits, at, &item) && item.when.start < range.end; at++) {
+        const position start = MAX(item.when.start, range.start);
+        const uint64_t time =
+            model_time(model, MAX(MIN(item.when.end, range.end), start)) - model_time(model, start);
+        const uint64_t key = map_key((context_id)item.wait.call, (track_id)item.wait.late_track);
+        if (!map_get(row_of_key, key))
+            map_set(row_of_key, key, delays->count + 1);
+        const size_t number = map_get(row_of_key, key);
+        vec_extend(delays, number);
+        delays->items[number - 1].late_track = (track_id)item.wait.late_track;
+        merge(&delays->items[number - 1],
+              &(struct delay){.call = (context_id)item.wait.call,
+                              .inferred = item.wait.inferred,
+                              .participants = item.wait.participants,
+                              .waits = 1,
+                              .time = time,
+                              .longest = time,
+                              .longest_track = track,
+                              .longest_at = start,
+                              .estimated = row == WAITS_ESTIMATED ? time : 0});
+    }
+}
+
+/* The import has added up those of the whole run. Free the result. */
+static delay_list delays_of(const struct rule_context *rule_context)
+{
+    const struct model *model = rule_context->model;
+    delay_list delays = {0};
+    if (!rule_context->query->tracks && !query_is_ranged(rule_context->query)) {
+        model_each (const struct delay, delay, &model->delays)
+            vec_push(&delays, *delay);
+        return delays;
+    }
+    struct map row_of_key = {0};
+    for (track_id track = 1; track < model->tracks.count; track++)
+        for (enum wait_row row = WAITS_MEASURED;
+             row <= WAITS_ESTIMATED && query_has_track(rule_context->query, track); row++)
+            read_waits(rule_context, track, row, &row_of_key, &delays);
+    map_free(&row_of_key);
+    return delays;
 }
 
 static void examine(struct rule_context *rule_context)
@@ -228,7 +293,8 @@ static void examine(struct rule_context *rule_context)
     VEC(struct wait_site) wait_sites = {0};
     struct intern keys = {0};
     struct map row_of_late = {0}; /* (place, track) to its row + 1 */
-    model_each (const struct delay, delay, &model->delays) {
+    delay_list delays = delays_of(rule_context);
+    vec_each (const struct delay, delay, &delays) {
         const uint32_t number =
             intern_add(&keys, INTERN_WORDS(model_context(model, delay->call)->site,
                                            site_of(model, delay->call)));
@@ -251,6 +317,7 @@ static void examine(struct rule_context *rule_context)
         vec_free(&wait_site->delays);
     }
     free(context_activities);
+    vec_free(&delays);
     vec_free(&wait_sites);
     map_free(&row_of_late);
     intern_free(&keys);

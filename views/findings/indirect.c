@@ -31,33 +31,45 @@ static struct loop_traffic *sum_by_loop(const struct model *model)
     return loops;
 }
 
-static void examine_accesses(struct rule_context *rule_context,
-                             const struct loop_accesses *accesses, const struct loop_traffic *loop)
+static void examine_stream(struct rule_context *rule_context, const struct stream *stream,
+                           const struct loop_traffic *loop)
 {
     const struct model *model = rule_context->model;
-    const struct pattern *pattern = model_pattern(model, accesses->busiest);
+    const struct pattern *pattern = model_pattern(model, stream->busiest);
     if (loop->indirect <= loop->all / 2 || pattern->jumps <= pattern->count / 2 ||
         model_buffer(model, pattern->buffer)->bytes < loop->largest_buffer / SMALL_TABLE)
         return;
-    struct finding *finding = traffic_add_finding(rule_context, FINDING_INDIRECT, accesses);
+    /* No order of an irregular walk removes all its misses. */
+    const struct stream_cost cost = stream_cost(stream);
+    struct finding *finding = traffic_add_finding(
+        rule_context, FINDING_INDIRECT,
+        (struct saving){stream, stream_wasted(stream), (cost.total - cost.accesses) / 2, 0});
+    if (!finding)
+        return;
     bytes_printf(&finding->message,
                  "%s %s %s, and %s of those accesses miss its recently used cache lines.",
-                 label_scope_with_location(model, accesses->loop).text,
+                 label_scope_with_location(model, traffic_loop_of(model, pattern)).text,
                  pattern->write ? "scatters into" : "gathers from",
                  label_buffer(model, pattern->buffer).text,
                  number_percent(100.0 * (double)pattern->jumps / (double)pattern->count).text);
     bytes_append_string(&finding->advice, "Reorder the data or the indices so that successive "
                                           "accesses lie together, or change the format.");
+    if (!finding->caveat)
+        finding->caveat = "the trace cannot tell whether a better order exists";
 }
 
 static void examine(struct rule_context *rule_context)
 {
-    loop_accesses_list list = traffic_wasteful_accesses(rule_context, CLASS_INDIRECT);
-    struct loop_traffic *loops = list.count ? sum_by_loop(rule_context->model) : NULL;
-    vec_each (const struct loop_accesses, accesses, &list)
-        examine_accesses(rule_context, accesses, &loops[accesses->loop]);
+    const struct model *model = rule_context->model;
+    struct loop_traffic *loops = NULL;
+    vec_each (const struct stream, stream, &rule_context->costs.streams) {
+        const site_id loop = traffic_loop_of(model, model_pattern(model, stream->busiest));
+        if (stream->access_class != CLASS_INDIRECT || !stream_wasted(stream) || !loop)
+            continue;
+        loops = loops ? loops : sum_by_loop(model);
+        examine_stream(rule_context, stream, &loops[loop]);
+    }
     free(loops);
-    vec_free(&list);
 }
 
-const struct rule indirect_rule = {.name = "indirect", .examine = examine};
+const struct rule indirect_rule = {.name = "indirect", .examine = examine, .sums_whole_run = true};

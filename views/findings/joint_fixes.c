@@ -1,175 +1,154 @@
 /*
  * If a footprint has several equal local peaks, a fix that lowers only one gains nothing alone.
- * A greedy search builds a chain of fixes: each step adds the fix that lowers the current peak
- * most. The fixes in the chain that gain little alone form one group.
+ * The lowest peak is that with all fixes. Each fix in turn, from the smallest, is then left out if
+ * the others reach that peak without it. Those that remain and gain little alone form one group.
  */
 #include "views/findings/rule.h"
 
-#include "base/map.h"
 #include "views/findings/what_if.h"
 
 enum {
-    LONGEST_CHAIN = 256,
-    /* Local peaks recur with each time step, so most searches need only this neighbourhood. */
-    NEARBY_LEVELS = 256,
     MOST_NAMED = 4
 };
 
-struct chain {
-    struct rule_context *rule_context;
-    space_id space;
-    struct finding *fixes[LONGEST_CHAIN];
-    struct peak local_peaks[LONGEST_CHAIN]; /* at which each was chosen */
-    size_t count;
-};
+typedef VEC(struct finding *) fix_list;
 
-static bool gains_little_alone(const struct finding *fix)
+static bool gains_little_alone(const struct rule_context *rule_context, const struct finding *fix)
 {
-    return fix->share < SMALLEST_SHARE;
+    return fix->unit != GAIN_PEAK_BYTES ||
+           rule_context_share(rule_context, fix->unit, fix->gain) < SMALLEST_SHARE;
 }
 
-static bool may_join(const struct chain *chain, const struct finding *fix)
+static space_id space_of(const struct rule_context *rule_context, const struct finding *fix)
 {
-    const struct rule_context *rule_context = chain->rule_context;
-    if (fix->minor || fix->other_buffer || !fix->freed_intervals.count ||
-        model_buffer(rule_context->model, fix->buffer)->space != chain->space)
-        return false;
-    for (size_t at = 0; at < chain->count; at++)
-        if (chain->fixes[at] == fix)
-            return false;
-    return true;
+    const bool may_join = !fix->minor && !fix->other_buffer && fix->freed_intervals.count;
+    return may_join ? model_buffer(rule_context->model, fix->buffer)->space : 0;
 }
 
-/* Adds the fix that lowers a local peak most. Returns false if none lowers it enough. */
-static bool extend(struct chain *chain, struct peak local_peak)
+static struct what_if what_if_of(const struct rule_context *rule_context, space_id space,
+                                 const fix_list *fixes)
 {
-    struct rule_context *rule_context = chain->rule_context;
-    struct finding *best = NULL;
-    uint64_t most = 0;
-    vec_each (struct finding, fix, &rule_context->findings) {
-        const uint64_t saving =
-            may_join(chain, fix) ? what_if_saving_at(rule_context->store, fix, local_peak.at) : 0;
-        if (saving > most) {
-            most = saving;
-            best = fix;
+    return (struct what_if){rule_context->store, space, (const struct finding *const *)fixes->items,
+                            fixes->count};
+}
+
+/* Raises the local peaks by what a fix saves, unless one would then pass `limit`. */
+static bool try_without(struct store *store, const struct finding *fix, peak_list *peaks,
+                        uint64_t limit)
+{
+    const struct series live = store_series(store, SERIES_BUFFER_LIVE, fix->buffer, 0);
+    for (int is_raising = 0; is_raising < 2; is_raising++) {
+        vec_each (const struct freed_interval, freed, &fix->freed_intervals) {
+            const position start = MAX(freed->when.start, live.root.start);
+            const position end = MIN(freed->when.end, live.root.end + 1);
+            const uint64_t level =
+                start < end ? series_highest(&live, (struct interval){start, end}) : 0;
+            const uint64_t saving = level - MIN(level, freed->kept);
+            size_t at;
+            BISECT(at, 0, peaks->count, peaks->items[at].when.end <= start);
+            for (; at < peaks->count && peaks->items[at].when.start < end; at++) {
+                if (is_raising)
+                    peaks->items[at].bytes += saving;
+                else if (peaks->items[at].bytes + saving > limit)
+                    return false;
+            }
         }
     }
-    if (chain->count == LONGEST_CHAIN ||
-        rule_context_share(rule_context, GAIN_PEAK_BYTES, most) < SMALLEST_JOINT_SHARE)
-        return false;
-    chain->local_peaks[chain->count] = local_peak;
-    chain->fixes[chain->count++] = best;
     return true;
 }
 
-static struct peak peak_in(const struct chain *chain, struct interval range)
+static int compare_sizes(const void *a, const void *b, void *state)
 {
-    const struct what_if what_if = {chain->rule_context->store, chain->space,
-                                    (const struct finding *const *)chain->fixes, chain->count};
-    return what_if_peak(&what_if, range);
-}
-
-static struct interval time_around(const struct chain *chain, position at)
-{
-    struct series live =
-        store_series(chain->rule_context->store, SERIES_SPACE_LIVE, chain->space, 0);
-    const uint64_t index = series_first_from(&live, at);
-    struct interval around = WHOLE_TRACE;
-    union item item;
-    if (index > NEARBY_LEVELS && series_get(&live, index - NEARBY_LEVELS, &item))
-        around.start = item.when.start;
-    if (series_get(&live, index + NEARBY_LEVELS, &item))
-        around.end = MAX(item.when.end, at + 1);
-    return around;
-}
-
-/* Drops a fix that gains little alone, if the others reach `peak` without it. */
-static void drop_if_needless(struct chain *chain, size_t index, uint64_t peak)
-{
-    struct chain others = *chain;
-    others.count--;
-    for (size_t at = index; at < others.count; at++) {
-        others.fixes[at] = chain->fixes[at + 1];
-        others.local_peaks[at] = chain->local_peaks[at + 1];
-    }
-    const position local_peak = chain->local_peaks[index].at;
-    if (gains_little_alone(chain->fixes[index]) &&
-        peak_in(&others, (struct interval){local_peak, local_peak + 1}).bytes <= peak &&
-        peak_in(&others, WHOLE_TRACE).bytes <= peak)
-        *chain = others;
-}
-
-/* Builds the chain, drops the fixes that it does not need, and returns the resulting peak. */
-static uint64_t build_chain(struct chain *chain)
-{
-    const struct space *space = model_space(chain->rule_context->model, chain->space);
-    struct peak local_peak = {space->peak, space->peak_at};
-    while (extend(chain, local_peak)) {
-        const struct interval around = time_around(chain, local_peak.at);
-        while (extend(chain, peak_in(chain, around)))
-            continue;
-        local_peak = peak_in(chain, WHOLE_TRACE);
-    }
-    size_t kept = 0;
-    for (size_t at = 0; at < chain->count; at++) {
-        if (chain->local_peaks[at].bytes <= local_peak.bytes)
-            continue;
-        chain->local_peaks[kept] = chain->local_peaks[at];
-        chain->fixes[kept++] = chain->fixes[at];
-    }
-    chain->count = kept;
-    for (size_t at = kept; at-- > 0;)
-        drop_if_needless(chain, at, local_peak.bytes);
-    return local_peak.bytes;
-}
-
-static void name_partners(const struct chain *chain, struct finding *fix, uint64_t peak)
-{
-    size_t named = 0;
-    bytes_assign(&fix->brief, bytes_slice(&fix->advice));
-    bytes_assign(
-        &fix->shared_advice,
-        slice_of("Keep each buffer only while it is in use. These lower the peak only together."));
-    bytes_append_string(&fix->advice, " It lowers the peak only together with the fixes for ");
-    for (size_t at = 0; at < chain->count && named < MOST_NAMED; at++)
-        if (chain->fixes[at] != fix)
-            bytes_printf(&fix->advice, "%s%s", named++ ? ", " : "", chain->fixes[at]->subject.text);
-    if (named + 1 < chain->count)
-        bytes_printf(&fix->advice, " and %zu more", chain->count - 1 - named);
-    bytes_printf(&fix->advice, ": to %s.", number_size(peak).text);
+    const struct rule_context *rule_context = state;
+    const struct finding *left = *(struct finding *const *)a;
+    const struct finding *right = *(struct finding *const *)b;
+    return FIRST_ORDER(COMPARE(buffer_size(model_buffer(rule_context->model, left->buffer)),
+                               buffer_size(model_buffer(rule_context->model, right->buffer))),
+                       COMPARE(right->buffer, left->buffer), COMPARE(right->kind, left->kind));
 }
 
 static void group_in_space(struct rule_context *rule_context, space_id space)
 {
-    struct chain chain = {.rule_context = rule_context, .space = space};
-    const uint64_t after = build_chain(&chain);
-    struct chain sufficient = {.rule_context = rule_context, .space = space};
-    for (size_t at = 0; at < chain.count; at++)
-        if (!gains_little_alone(chain.fixes[at]) && chain.fixes[at]->unit == GAIN_PEAK_BYTES)
-            sufficient.fixes[sufficient.count++] = chain.fixes[at];
-    const uint64_t gain = peak_in(&sufficient, WHOLE_TRACE).bytes - after;
-    const double share = rule_context_share(rule_context, GAIN_PEAK_BYTES, gain);
-    for (size_t at = 0; share >= SMALLEST_SHARE && at < chain.count; at++) {
-        struct finding *fix = chain.fixes[at];
-        if (!gains_little_alone(fix))
-            continue;
-        fix->group = space;
-        fix->joint_gain = gain;
-        fix->share = share;
-        name_partners(&chain, fix, after);
+    const struct interval range = rule_context->query->range;
+    fix_list all = {0};
+    vec_each (struct finding, fix, &rule_context->findings)
+        if (space_of(rule_context, fix) == space)
+            vec_push(&all, fix);
+    vec_sort_with(&all, compare_sizes, rule_context);
+    struct what_if what_if = what_if_of(rule_context, space, &all);
+    peak_list peaks = what_if_local_peaks(&what_if, range);
+    uint64_t lowest = 0;
+    vec_each (const struct local_peak, peak, &peaks)
+        lowest = MAX(lowest, peak->bytes);
+
+    fix_list sufficient = {0};
+    fix_list joint = {0};
+    vec_each (struct finding *, fix, &all) {
+        if (!gains_little_alone(rule_context, *fix))
+            vec_push(&sufficient, *fix);
+        else if (!try_without(rule_context->store, *fix, &peaks, lowest))
+            vec_push(&joint, *fix);
     }
+    what_if = what_if_of(rule_context, space, &sufficient);
+    const uint64_t gain = joint.count ? what_if_peak(&what_if, range).bytes - lowest : 0;
+    const double share = rule_context_share(rule_context, GAIN_PEAK_BYTES, gain);
+    for (size_t at = 0; share >= SMALLEST_SHARE && at < joint.count; at++) {
+        joint.items[at]->group = space;
+        joint.items[at]->joint_gain = gain;
+        joint.items[at]->joint_peak = lowest;
+        joint.items[at]->share = share;
+    }
+    vec_free(&sufficient);
+    vec_free(&joint);
+    vec_free(&peaks);
+    vec_free(&all);
 }
 
 void joint_fixes_group(struct rule_context *rule_context)
 {
+    vec_each (struct finding, fix, &rule_context->findings) {
+        if (fix->group)
+            fix->share = rule_context_share(rule_context, fix->unit, fix->gain);
+        fix->group = 0;
+    }
     struct map done = {0};
     vec_each (const struct finding, fix, &rule_context->findings) {
-        const space_id space = model_buffer(rule_context->model, fix->buffer)->space;
-        if (!fix->freed_intervals.count || fix->minor || !gains_little_alone(fix) ||
-            map_get(&done, space))
+        const space_id space = space_of(rule_context, fix);
+        if (!space || !gains_little_alone(rule_context, fix) || map_get(&done, space))
             continue;
         map_set(&done, space, 1);
         group_in_space(rule_context, space);
     }
     map_free(&done);
+}
+
+static void name_partners(struct finding *fix, const struct finding *group, size_t count)
+{
+    size_t named = 0;
+    bytes_append_string(&fix->advice, " It lowers the peak only together with ");
+    for (size_t at = 0; at < count && named < MOST_NAMED; at++)
+        if (&group[at] != fix)
+            bytes_printf(&fix->advice, "%s%s", named++ ? ", " : "the fixes for ",
+                         group[at].subject.text);
+    if (named + 1 < count)
+        bytes_printf(&fix->advice, " and %zu more", count - 1 - named);
+    bytes_printf(&fix->advice, "%s: to %s.", named ? "" : "the other fixes",
+                 number_size(fix->joint_peak).text);
+}
+
+void joint_fixes_describe(struct rule_context *rule_context)
+{
+    finding_list *findings = &rule_context->findings;
+    for (size_t first = 0, end = 0; first < findings->count; first = end) {
+        struct finding *group = &findings->items[first];
+        while (end < findings->count && findings->items[end].group == group->group)
+            end++;
+        for (size_t at = first; group->group && at < end; at++) {
+            struct finding *fix = &findings->items[at];
+            bytes_assign(&fix->shared_advice,
+                         slice_of("Keep each buffer only while it is in use. These lower the peak "
+                                  "only together."));
+            name_partners(fix, group, end - first);
+        }
+    }
 }

@@ -10,7 +10,7 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
     struct statement last;
     struct finding *finding =
         trim_lifetime_add(rule_context, FINDING_LATE_FREE, lifetime, AFTER_LAST_USE, &last);
-    if (!finding)
+    if (!finding || finding->is_repeat)
         return;
 
     const struct label place = statement_label(model, &last, finding->other_site);

@@ -22,6 +22,7 @@ static void add_block(struct lifetime *lifetime, const struct allocation_item *b
         return;
     live->first_use = MIN(live->first_use, block->first_use);
     live->last_use = MAX(live->last_use, block->last_use);
+    lifetime->highest_touch = MAX(lifetime->highest_touch, block->touched_end);
     lifetime->widest_touch = MAX(lifetime->widest_touch, block->touched_end - block->touched_start);
 }
 

@@ -20,6 +20,7 @@ struct lifetime {
     VEC(struct live_interval)
     intervals;              /* none if the source shows no use, or there are too many to hold */
     uint64_t widest_touch;  /* of any block, from its lowest touched byte to its highest */
+    uint64_t highest_touch; /* the end of the highest */
     bool partly_aggregated; /* some of its blocks are in aggregated iterations */
 };
 

@@ -82,14 +82,25 @@ static void add(struct rule_context *rule_context, context_id id, buffer_id rewr
                  "In every iteration of %s, %s reads the same unchanged data and rewrites %s.",
                  label_scope_with_location(model, loop->site).text, finding->subject.text,
                  label_buffer(model, rewritten).text);
-    bytes_append_string(&finding->advice,
-                        "Do it once, before the loop, unless it takes a scalar that changes.");
+    bytes_append_string(&finding->advice, "Do it once, before the loop.");
+    finding_ask_to_check(finding, finding->caveat,
+                         "it takes no scalar that changes, such as the counter");
+    finding->loops[0] = context_is_loop(model, id) ? id : 0;
+}
+
+static bool is_chosen(const struct rule_context *rule_context, context_id scope)
+{
+    const struct row_list patterns = index_patterns_within(&rule_context->index, scope);
+    vec_each (const pattern_id, id, &patterns)
+        if (query_has_track(rule_context->query, model_pattern(rule_context->model, *id)->track))
+            return true;
+    return false;
 }
 
 static void examine(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
-    if (!trace_has_addresses(model) || !trace_has_every_access(model))
+    if (!trace_has_addresses(model) || !trace_has_every_access(model) || trace_is_narrowed(model))
         return;
     struct scope_facts *facts_of = NEW_ARRAY(struct scope_facts, model->contexts.count);
     model_each (const struct pattern, pattern, &model->patterns)
@@ -103,7 +114,7 @@ static void examine(struct rule_context *rule_context)
         const struct scope_facts *facts = &facts_of[id];
         const struct context *scope = model_context(model, id);
         const struct context *loop = model_context(model, scope->parent);
-        if (!facts->varies && facts->reads && facts->rewritten &&
+        if (!facts->varies && facts->reads && facts->rewritten && is_chosen(rule_context, id) &&
             scope->calls == loop->iterations && scope->calls > loop->calls &&
             facts->from_stack <= count_multiply(scope->calls, RETURN_ADDRESS_BYTES))
             add(rule_context, id, facts->rewritten);
@@ -111,4 +122,5 @@ static void examine(struct rule_context *rule_context)
     free(facts_of);
 }
 
-const struct rule loop_invariant_rule = {.name = "loop-invariant", .examine = examine};
+const struct rule loop_invariant_rule = {
+    .name = "loop-invariant", .examine = examine, .sums_whole_run = true};

@@ -148,7 +148,8 @@ static void examine(struct rule_context *rule_context)
                             .model = model,
                             .window = window,
                             .communicates = communicates};
-        if (window->buffer && window->start < window->end)
+        if (window->buffer && window->start < window->end &&
+            (window->tracks > 1 || query_has_track(rule_context->query, window->track)))
             find_work(&work, 0, (struct interval){window->start, window->end});
         if (work.time)
             add(rule_context, &work);
@@ -157,4 +158,4 @@ static void examine(struct rule_context *rule_context)
     free(communicates);
 }
 
-const struct rule overlap_rule = {.name = "overlap", .examine = examine};
+const struct rule overlap_rule = {.name = "overlap", .examine = examine, .sums_whole_run = true};

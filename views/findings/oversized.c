@@ -30,6 +30,8 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
     struct finding *finding =
         rule_context_add_for_buffer(rule_context, FINDING_OVERSIZED, lifetime->buffer);
     finding->caveat = caveat_about_accesses(model, lifetime->buffer);
+    if (!finding->caveat && shown < buffer->allocations)
+        finding->caveat = CAVEAT_AGGREGATED;
     vec_each (const struct live_interval, live, &lifetime->intervals) {
         const struct interval when = {live->when.start, live->when.end + !live->freed};
         const uint64_t kept =
@@ -41,9 +43,15 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
                  finding->subject.text, label_buffer_size(model, lifetime->buffer, false).text,
                  number_size(compact ? lifetime->widest_touch : accessed).text,
                  !compact ? ", widely scattered" : (buffer->allocations > 1 ? " a block" : ""));
-    bytes_append_string(&finding->advice,
-                        compact ? "Shrink it, or size it by the input."
-                                : "Store it sparsely; the index will take back some of the gain.");
+    if (!compact)
+        bytes_append_string(&finding->advice,
+                            "Store it sparsely; the index will take back some of the gain.");
+    else if (lifetime->highest_touch == lifetime->widest_touch)
+        bytes_append_string(&finding->advice, "Shrink it to that, or size it by the input.");
+    else
+        bytes_append_string(
+            &finding->advice,
+            "Shrink it to that, and shift its subscripts, since that part is not at its start.");
 }
 
 const struct rule oversized_rule = {.name = "oversized", .examine_lifetime = examine_lifetime};

@@ -11,9 +11,11 @@
     X(FINDING_LEAK, leak_rule)                             \
     X(FINDING_REUSABLE, reusable_rule)                     \
     X(FINDING_ALLOCATION_IN_LOOP, allocation_in_loop_rule) \
+    X(FINDING_DEAD_STORE, dead_store_rule)                 \
     X(FINDING_FUSABLE_LOOPS, fusable_loops_rule)           \
     X(FINDING_LOOP_INVARIANT, loop_invariant_rule)         \
     X(FINDING_STRIDED, strided_rule)                       \
+    X(FINDING_TILE, tile_rule)                             \
     X(FINDING_PARTIAL_STRUCT, partial_struct_rule)         \
     X(FINDING_INDIRECT, indirect_rule)                     \
     X(FINDING_TRANSFER, transfer_rule)                     \

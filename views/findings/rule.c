@@ -1,5 +1,8 @@
 #include "views/findings/rule.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "store/evidence.h"
 #include "views/findings/what_if.h"
 #include "views/reports/profile.h"
@@ -58,23 +61,74 @@ uint64_t rule_context_time_of(const struct rule_context *rule_context, context_i
     return time == UNKNOWN ? time : (uint64_t)((double)time / rule_context->true_time.share);
 }
 
-void rule_context_set_peak_gain(const struct rule_context *rule_context, struct finding *finding)
+void rule_context_set_time_gain(const struct rule_context *rule_context, struct finding *finding,
+                                context_id context, double cycles)
+{
+    if (rule_context->totals[GAIN_TRAFFIC_BYTES] != UNKNOWN)
+        finding->time = costs_time_gain(&rule_context->costs, context, cycles);
+}
+
+uint32_t rule_context_key(struct rule_context *rule_context, const struct finding *finding)
 {
     const struct buffer *buffer = model_buffer(rule_context->model, finding->buffer);
-    const struct space *space = model_space(rule_context->model, buffer->space);
-    if (!what_if_is_known(rule_context->store, buffer->space)) {
+    return intern_add(&rule_context->keys,
+                      INTERN_WORDS(finding->kind, finding->site, buffer->name, buffer->context,
+                                   buffer->place, finding->other_site,
+                                   rule_context->uses[finding->other_buffer].twins));
+}
+
+struct peak rule_context_peak(struct rule_context *rule_context, space_id space)
+{
+    const struct space *row = model_space(rule_context->model, space);
+    if (!query_is_ranged(rule_context->query))
+        return (struct peak){row->peak, row->peak_at};
+    vec_extend(&rule_context->peaks, space + 1U);
+    if (!rule_context->peaks.items[space].bytes)
+        rule_context->peaks.items[space] =
+            what_if_peak(&(struct what_if){.store = rule_context->store, .space = space},
+                         rule_context->query->range);
+    return rule_context->peaks.items[space];
+}
+
+void rule_context_set_peak_gain(struct rule_context *rule_context, struct finding *finding)
+{
+    const struct buffer *buffer = model_buffer(rule_context->model, finding->buffer);
+    const uint32_t key = rule_context_key(rule_context, finding);
+    if (!map_get(&rule_context->space_of_key, key))
+        map_set(&rule_context->space_of_key, key, buffer->space);
+    finding->is_repeat = map_get(&rule_context->space_of_key, key) != buffer->space;
+    if (finding->is_repeat || !what_if_is_known(rule_context->store, buffer->space)) {
         rule_context_set_gain(rule_context, finding, GAIN_PEAK_BYTES, UNKNOWN);
         finding->share = rule_context_share(rule_context, GAIN_PEAK_BYTES, buffer->live_at_peak);
         finding->freed_intervals.count = 0;
         return;
     }
+    const struct peak peak = rule_context_peak(rule_context, buffer->space);
     uint64_t gain = 0;
-    if (what_if_saving_at(rule_context->store, finding, space->peak_at)) {
+    if (what_if_saving_at(rule_context->store, finding, peak.at)) {
         const struct finding *fix = finding;
         const struct what_if alone = {rule_context->store, buffer->space, &fix, 1};
-        gain = space->peak - what_if_peak(&alone, WHOLE_TRACE).bytes;
+        gain = peak.bytes - what_if_peak(&alone, rule_context->query->range).bytes;
     }
     rule_context_set_gain(rule_context, finding, GAIN_PEAK_BYTES, gain);
+}
+
+void finding_ask_to_check(struct finding *finding, const char *caveat, const char *format, ...)
+{
+    enum {
+        LONGEST_CHECK = 320
+    };
+    char check[LONGEST_CHECK];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(check, sizeof check, format, arguments);
+    va_end(arguments);
+    finding->caveat = finding->caveat ? finding->caveat : caveat;
+    bytes_printf(&finding->advice, " First check that %s.", check);
+    if (finding->brief.length)
+        bytes_printf(&finding->brief, " First check that %s.", check);
+    else if (finding->shared_advice.length)
+        bytes_printf(&finding->shared_advice, " First check that %s.", check);
 }
 
 bool rule_context_is_symbolic(const struct rule_context *rule_context, enum gain_unit unit)
@@ -93,8 +147,7 @@ bool rule_context_may_lower_peak(const struct rule_context *rule_context, buffer
     if (model_space(rule_context->model, row->space)->kind == SPACE_STACK)
         return false;
     return rule_context->all || symbolic ||
-           (!row->minor &&
-            rule_context_share(rule_context, GAIN_PEAK_BYTES, row->bytes) >= SMALLEST_JOINT_SHARE);
+           (!row->minor && row->bytes >= rule_context->smallest_buffer);
 }
 
 const char *caveat_about_run(const struct model *model, enum evidence evidence)
@@ -130,6 +183,8 @@ const char *caveat_about_accesses(const struct model *model, buffer_id buffer)
     const struct source *source = &model->overview.source;
     const char *caveat = caveat_about_run(
         model, buffer ? model_buffer(model, buffer)->access_evidence : source->accesses);
+    if (!caveat && trace_has_unwatched_accesses(model))
+        return CAVEAT_UNWATCHED;
     if (!caveat && model_buffer(model, buffer)->unseen)
         return "it is passed to code that is not traced";
     if (!caveat && !source->kernel_accesses)
@@ -143,6 +198,13 @@ const char *caveat_about_order(const struct rule_context *rule_context, buffer_i
     if (!caveat && rule_context->uses[buffer].several_tracks)
         return "several threads use it, and another run may order them differently";
     return caveat;
+}
+
+bool context_is_aggregated(const struct model *model, context_id context)
+{
+    while (context && !model_context(model, context)->aggregated_calls)
+        context = model_context(model, context)->parent;
+    return context != 0;
 }
 
 void flag_enclosing_scopes(const struct model *model, bool *flags)

@@ -1,6 +1,6 @@
 /*
  * Where an allocation or a free can be moved to. It stays in the scope that holds both it and the
- * use, so it goes before or after a whole call or loop, and never into one.
+ * use, so it goes before or after a whole call or loop. trim_lifetime.c may then enter a call.
  */
 #ifndef VIEWS_FINDINGS_STATEMENT_H
 #define VIEWS_FINDINGS_STATEMENT_H

@@ -1,6 +1,5 @@
 #include "views/findings/temporaries.h"
 
-#include "base/alloc.h"
 #include "views/data/counts.h"
 #include "views/findings/what_if.h"
 
@@ -8,77 +7,69 @@ enum {
     MOST_NAMED = 6
 };
 
-/* The facts that decide whether a buffer is a temporary of the pair. */
-struct role {
-    bool connects;   /* the second loop reads what the first wrote */
-    bool is_needed;  /* elsewhere, or from one iteration to another */
-    bool holds_rows; /* accessed in inner loops; only the outer loops were checked */
-};
-
-enum side {
-    SIDE_NEITHER,
-    SIDE_FIRST,
-    SIDE_SECOND
-};
-
-/* Which loop of the pair contains a context. */
-struct membership {
-    enum side side;
-    context_id loop; /* of that side */
-};
-
-/* By context. The caller frees them. */
-static struct membership *find_memberships(const struct model *model, const pair_list *pairs)
+/* The loop of the pairs that holds a context, on one side; or 0. */
+static context_id loop_around(const struct access_index *index, const pair_list *pairs,
+                              context_id context, bool is_second)
 {
-    struct membership *memberships = NEW_ARRAY(struct membership, model->contexts.count);
     vec_each (const struct loop_pair *, pair, pairs) {
-        memberships[(*pair)->first] = (struct membership){SIDE_FIRST, (*pair)->first};
-        memberships[(*pair)->second] = (struct membership){SIDE_SECOND, (*pair)->second};
+        const context_id loop = is_second ? (*pair)->second : (*pair)->first;
+        if (index_is_within(index, context, loop))
+            return loop;
     }
-    for (context_id id = 1; id < model->contexts.count; id++)
-        if (!memberships[id].side)
-            memberships[id] = memberships[model_context(model, id)->parent];
-    return memberships;
+    return 0;
 }
 
-/* By buffer. The caller frees them. */
-static struct role *find_roles(const struct model *model, const pair_list *pairs)
+static context_id either_loop_around(const struct access_index *index, const pair_list *pairs,
+                                     context_id context)
 {
-    struct membership *memberships = find_memberships(model, pairs);
-    struct role *roles = NEW_ARRAY(struct role, model->buffers.count);
-    model_each (const struct pattern, pattern, &model->patterns) {
-        const struct membership membership = memberships[pattern->context];
-        roles[pattern->buffer].is_needed |= membership.side == SIDE_NEITHER;
-        roles[pattern->buffer].holds_rows |=
-            innermost_loop(model, pattern->context) != membership.loop;
+    const context_id first = loop_around(index, pairs, context, false);
+    return first ? first : loop_around(index, pairs, context, true);
+}
+
+/* Sets `*holds_rows` if it is accessed in inner loops, since only the outer ones were checked. */
+static bool is_temporary(const struct access_index *index, const pair_list *pairs, buffer_id id,
+                         bool *holds_rows)
+{
+    const struct model *model = index->model;
+    const struct buffer *buffer = model_buffer(model, id);
+    if (buffer->kind != BUFFER_ALLOCATED || buffer->input || buffer->output || buffer->unseen ||
+        buffer->initial_content == CONTENT_READ)
+        return false;
+    bool in_inner_loops = false;
+    const struct row_list patterns = index_patterns_of(index, id);
+    vec_each (const pattern_id, row, &patterns) {
+        const context_id context = model_pattern(model, *row)->context;
+        const context_id loop = either_loop_around(index, pairs, context);
+        if (!loop)
+            return false;
+        in_inner_loops |= innermost_loop(model, context) != loop;
     }
-    model_each (const struct edge, edge, &model->edges) {
+    bool connects = false;
+    const struct row_list edges = index_edges_of(index, id);
+    vec_each (const uint32_t, row, &edges) {
+        const struct edge *edge = model_edge(model, *row);
         if (edge->kind != EDGE_READ_AFTER_WRITE)
             continue;
-        const bool connects =
-            memberships[edge->from].side == SIDE_FIRST && memberships[edge->to].side == SIDE_SECOND;
+        const bool crosses = loop_around(index, pairs, edge->from, false) &&
+                             loop_around(index, pairs, edge->to, true);
         const bool is_carried =
-            edge->carrier && model_is_within(model, memberships[edge->to].loop, edge->carrier);
-        roles[edge->buffer].connects |= connects;
+            edge->carrier &&
+            index_is_within(index, either_loop_around(index, pairs, edge->to), edge->carrier);
         /* An approximate edge within one loop may be a loop-carried dependence. */
-        roles[edge->buffer].is_needed |= is_carried || (edge->approximate && !connects);
+        if (is_carried || (edge->approximate && !crosses))
+            return false;
+        connects |= crosses;
     }
-    free(memberships);
-    return roles;
-}
-
-static bool is_temporary(const struct buffer *buffer, struct role role)
-{
-    return role.connects && !role.is_needed && buffer->kind == BUFFER_ALLOCATED && !buffer->input &&
-           !buffer->output && !buffer->unseen;
+    *holds_rows |= connects && in_inner_loops;
+    return connects;
 }
 
 /* Keeps the removals of the process with the peak, or else of the first that has any. */
-static void keep_one_process(const struct model *model, finding_list *removals)
+static void keep_one_process(const struct model *model, space_id peak_space, finding_list *removals)
 {
     process_id chosen = buffer_process(model, removals->items->buffer);
     vec_each (const struct finding, removal, removals)
-        if (model_buffer(model, removal->buffer)->space == model->overview.peak_space)
+        if (model_buffer(model, removal->buffer)->space == peak_space)
             chosen = buffer_process(model, removal->buffer);
     size_t kept = 0;
     vec_each (const struct finding, removal, removals)
@@ -89,10 +80,10 @@ static void keep_one_process(const struct model *model, finding_list *removals)
 
 static uint64_t peak_saved(const struct rule_context *rule_context, const finding_list *removals)
 {
-    const space_id space = rule_context->model->overview.peak_space;
     const uint64_t peak =
-        what_if_peak_with(rule_context->store, space, removals->items, removals->count);
-    return peak == UNKNOWN ? 0 : model_space(rule_context->model, space)->peak - peak;
+        what_if_peak_with(rule_context->store, rule_context->peak_space, rule_context->query->range,
+                          removals->items, removals->count);
+    return peak == UNKNOWN ? 0 : rule_context->totals[GAIN_PEAK_BYTES] - peak;
 }
 
 static void name_all(const struct model *model, const finding_list *removals, struct bytes *out)
@@ -116,23 +107,28 @@ uint64_t temporaries_describe(const struct rule_context *rule_context, const pai
     vec_each (const struct loop_pair *, pair, pairs)
         if (!(*pair)->in_step)
             return 0;
-    struct role *roles = find_roles(model, pairs);
     struct freed_interval always = {.when = WHOLE_TRACE};
     finding_list removals = {0};
     bool rows_stay = false;
-    for (buffer_id id = 1; id < model->buffers.count; id++) {
-        const struct buffer *buffer = model_buffer(model, id);
-        if (!is_temporary(buffer, roles[id]))
-            continue;
-        rows_stay |= roles[id].holds_rows;
-        vec_push(&removals,
-                 (struct finding){.buffer = id, .freed_intervals = {.items = &always, .count = 1}});
+    struct map seen = {0};
+    vec_each (const struct loop_pair *, pair, pairs) {
+        const struct row_list patterns =
+            index_patterns_within(&rule_context->index, (*pair)->first);
+        vec_each (const pattern_id, id, &patterns) {
+            const buffer_id buffer = model_pattern(model, *id)->buffer;
+            if (!map_get(&seen, buffer) &&
+                is_temporary(&rule_context->index, pairs, buffer, &rows_stay))
+                vec_push(&removals,
+                         (struct finding){.buffer = buffer,
+                                          .freed_intervals = {.items = &always, .count = 1}});
+            map_set(&seen, buffer, true);
+        }
     }
-    free(roles);
+    map_free(&seen);
     if (!removals.count)
         return 0;
 
-    keep_one_process(model, &removals);
+    keep_one_process(model, rule_context->peak_space, &removals);
     name_all(model, &removals, out);
     bytes_printf(out, " then %s%s%s", rows_stay ? "shrink" : "disappear",
                  removals.count == 1 ? "s" : "", rows_stay ? " to one iteration's part" : "");

@@ -1,25 +1,28 @@
-/* The accesses that waste traffic, gathered by loop. */
+/* What the rules about wasted traffic share. */
 #ifndef VIEWS_FINDINGS_TRAFFIC_H
 #define VIEWS_FINDINGS_TRAFFIC_H
 
 #include "views/findings/rule.h"
 
-/* The accesses of one class and stride that one loop makes to one buffer, in all its contexts. */
-struct loop_accesses {
-    site_id loop;
-    pattern_id busiest;
-    uint64_t wasted;
-    uint64_t wasted_in_loop; /* by all accesses that one interchange would fix; else as `wasted` */
+/* A read and a write of one element bring in its line once, so the greater of the two counts. */
+static inline uint64_t stream_wasted(const struct stream *stream)
+{
+    return MAX(stream->wasted[0], stream->wasted[1]);
+}
+
+/* What a change to one stream saves. */
+struct saving {
+    const struct stream *stream;
+    uint64_t bytes;
+    double cycles;
+    site_id other_site;
 };
 
-typedef VEC(struct loop_accesses) loop_accesses_list;
-
-/* The accesses of one class that waste enough to be listed. The caller frees the list. */
-loop_accesses_list traffic_wasteful_accesses(const struct rule_context *rule_context,
-                                             enum access_class access_class);
-
-/* Adds a finding at the busiest pattern, with the wasted bytes as the gain. */
+/*
+ * Adds a finding at the stream's busiest pattern. If the same was found under another caller, this
+ * adds to the gain of that and returns NULL.
+ */
 struct finding *traffic_add_finding(struct rule_context *rule_context, enum finding_kind kind,
-                                    const struct loop_accesses *accesses);
+                                    struct saving saving);
 
 #endif

@@ -25,6 +25,7 @@ struct tally {
 struct survey {
     struct store *store;
     const struct model *model;
+    struct interval range;
     track_id stream;
     VEC(track_id) device_streams; /* the streams of its device, itself included */
     struct intern keys;
@@ -131,8 +132,10 @@ static void survey_row(struct survey *survey, const bool *copies, uint32_t row)
     struct series spans = store_series(survey->store, SERIES_SPANS, survey->stream, row);
     union item copy;
     union item next;
-    for (uint64_t at = 0;
-         series_find_wanted(&spans, copies, true, &at) && series_get(&spans, at, &copy); at++) {
+    for (uint64_t at = series_count_before(&spans, survey->range.start);
+         series_find_wanted(&spans, copies, true, &at) && series_get(&spans, at, &copy) &&
+         copy.when.start < survey->range.end;
+         at++) {
         const struct span_item call = call_of(survey, &copy.span);
         const uint64_t length = length_of(model, &copy.span);
         if (series_get(&spans, at + 1, &next) &&
@@ -212,9 +215,11 @@ static void examine(struct rule_context *rule_context)
         copies[id] = gpu_copy_direction(model, id) != GPU_COPY_NONE;
         shows_kernels = shows_kernels || model_context_site(model, id)->kind == SITE_KERNEL;
     }
-    struct survey survey = {.store = rule_context->store, .model = model};
+    struct survey survey = {
+        .range = rule_context->query->range, .store = rule_context->store, .model = model};
     for (survey.stream = 1; shows_kernels && survey.stream < model->tracks.count; survey.stream++)
-        if (model_track(model, survey.stream)->kind == TRACK_STREAM)
+        if (model_track(model, survey.stream)->kind == TRACK_STREAM &&
+            query_has_track(rule_context->query, survey.stream))
             survey_stream(&survey, copies);
     vec_each (const struct tally, tally, &survey.tallies)
         add(rule_context, tally);

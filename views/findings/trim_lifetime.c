@@ -40,11 +40,50 @@ static bool has_other_uses(struct store *store, buffer_id buffer, struct interva
     return series_count_before(&needed, idle.end) > series_count_before(&needed, idle.start);
 }
 
-/* Lists the idle times, and fails unless the same statement bounds them all. */
-static bool list_idle_times(struct store *store, track_id track, const struct lifetime *lifetime,
-                            enum lifetime_end end, struct statement *statement,
-                            freed_interval_list *freed_intervals)
+/* Whether a call runs once in each life of a buffer, and its function has no other caller. */
+static bool serves_only(const struct rule_context *rule_context, context_id id, buffer_id buffer)
 {
+    const struct model *model = rule_context->model;
+    const struct context *call = model_context(model, id);
+    const struct site *site = model_site(model, call->site);
+    return id && site->kind == SITE_FUNCTION && !site->runtime &&
+           index_contexts_of(&rule_context->index, call->site).count == 1 &&
+           call->calls <= model_buffer_group(model, model_buffer(model, buffer)->group)->members;
+}
+
+/* Moves the bound into a call that goes on with other work, if the peak would else be there. */
+static void enter_calls(const struct rule_context *rule_context, track_id track, buffer_id buffer,
+                        const struct live_interval *live, enum lifetime_end end,
+                        struct statement *bound)
+{
+    struct store *store = rule_context->store;
+    const struct model *model = rule_context->model;
+    const struct series footprint =
+        store_series(store, SERIES_SPACE_LIVE, model_buffer(model, buffer)->space, 0);
+    const position use = end == BEFORE_FIRST_USE ? live->first_use : live->last_use;
+    struct span_item visit;
+    for (struct statement inner = *bound;
+         serves_only(rule_context, inner.context, buffer) &&
+         visit_at(store, track, model_context(model, inner.context)->depth, use, &visit);) {
+        inner =
+            (struct statement){inner.context, (context_id)visit.context, visit.when, visit.weight};
+        const struct interval gained =
+            end == BEFORE_FIRST_USE ? (struct interval){bound->when.start + 1, inner.when.start}
+                                    : (struct interval){inner.when.end + 1, bound->when.end};
+        const struct interval idle = idle_time(live, bound, end);
+        if (gained.start < gained.end && has_other_uses(store, buffer, gained) &&
+            (idle.start >= idle.end ||
+             series_highest(&footprint, gained) + live->bytes > series_highest(&footprint, idle)))
+            *bound = inner;
+    }
+}
+
+/* Lists the idle times, and fails unless the same statement bounds them all. */
+static bool list_idle_times(const struct rule_context *rule_context, track_id track,
+                            const struct lifetime *lifetime, enum lifetime_end end,
+                            struct statement *statement, freed_interval_list *freed_intervals)
+{
+    struct store *store = rule_context->store;
     bool found = false;
     bool is_idle = false;
     uint64_t intervals = 0;
@@ -60,7 +99,9 @@ static bool list_idle_times(struct store *store, track_id track, const struct li
         intervals = count_add(intervals, live->weight);
         if (live->first_use == UNKNOWN)
             continue;
-        const struct statement bound = bound_of(store, track, live, end);
+        struct statement bound = bound_of(store, track, live, end);
+        if (lifetime->intervals.count == 1 && live->blocks == 1)
+            enter_calls(rule_context, track, lifetime->buffer, live, end, &bound);
         if (!found)
             *statement = bound;
         else if (bound.scope != statement->scope || bound.context != statement->context)
@@ -119,6 +160,25 @@ static bool is_long_idle(const struct model *model, const struct lifetime *lifet
     return idle >= LONG_IDLE * lived && idle >= SMALLEST_SHARE * (double)model->overview.end;
 }
 
+/* The code that runs in the idle times, or more. */
+static struct stretch idle_code(const struct rule_context *rule_context,
+                                const struct pattern *access, const struct lifetime *lifetime,
+                                enum lifetime_end end, const struct statement *statement)
+{
+    const struct model *model = rule_context->model;
+    const struct live_interval *live = lifetime->intervals.items;
+    while (live < vec_last(&lifetime->intervals) && live->first_use == UNKNOWN)
+        live++;
+    const struct statement outer = bound_of(rule_context->store, access->track, live, end);
+    struct stretch stretch = {.scope = outer.scope};
+    if (!outer.context || context_is_loop(model, outer.scope))
+        return stretch;
+    *(end == BEFORE_FIRST_USE ? &stretch.last_line : &stretch.first_line) =
+        index_line_in(&rule_context->index, outer.scope, outer.context);
+    stretch.except[0] = outer.context == statement->context ? outer.context : 0;
+    return stretch;
+}
+
 struct finding *trim_lifetime_add(struct rule_context *rule_context, enum finding_kind kind,
                                   const struct lifetime *lifetime, enum lifetime_end end,
                                   struct statement *statement)
@@ -129,7 +189,7 @@ struct finding *trim_lifetime_add(struct rule_context *rule_context, enum findin
     if (!use->first || (use->several_tracks && lifetime->intervals.count > 1))
         return NULL;
     struct finding fix = {.buffer = lifetime->buffer};
-    if (!list_idle_times(rule_context->store, access->track, lifetime, end, statement,
+    if (!list_idle_times(rule_context, access->track, lifetime, end, statement,
                          &fix.freed_intervals)) {
         vec_free(&fix.freed_intervals);
         return NULL;
@@ -152,10 +212,12 @@ struct finding *trim_lifetime_add(struct rule_context *rule_context, enum findin
     if (end == AFTER_LAST_USE)
         finding->at = MAX(finding->at, vec_last(&lifetime->intervals)->last_use);
     rule_context_set_peak_gain(rule_context, finding);
+    if (kind != FINDING_LEAK && !finding->is_repeat)
+        finding->idle = idle_code(rule_context, access, lifetime, end, statement);
     const space_id space = model_buffer(rule_context->model, lifetime->buffer)->space;
     const bool gains =
-        finding->gain != 0 && what_if_saving_at(rule_context->store, &fix,
-                                                model_space(rule_context->model, space)->peak_at);
+        finding->gain != 0 && !finding->is_repeat &&
+        what_if_saving_at(rule_context->store, &fix, rule_context_peak(rule_context, space).at);
     finding->needs_group = kind != FINDING_LEAK && !gains && !is_long;
     return finding;
 }

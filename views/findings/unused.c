@@ -1,11 +1,12 @@
 /* A buffer that is allocated and never accessed. */
+#include "store/evidence.h"
 #include "views/findings/rule.h"
 
 static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
     const struct buffer *buffer = model_buffer(rule_context->model, lifetime->buffer);
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
-        buffer->written_bytes || buffer->unseen)
+        buffer->written_bytes || buffer->unseen || trace_is_narrowed(rule_context->model))
         return;
 
     struct finding *finding =

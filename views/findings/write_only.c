@@ -15,7 +15,7 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
     const struct model *model = rule_context->model;
     const struct buffer *buffer = model_buffer(model, lifetime->buffer);
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
-        !buffer->written_bytes || buffer->unseen)
+        !buffer->written_bytes || buffer->unseen || trace_is_narrowed(model))
         return;
 
     struct finding *finding =
@@ -30,7 +30,7 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
     finding->context = writer->context;
     vec_push(&finding->freed_intervals, (struct freed_interval){.when = WHOLE_TRACE});
     rule_context_set_peak_gain(rule_context, finding);
-    if (finding->share < SMALLEST_SHARE &&
+    if (finding->share < SMALLEST_SHARE && !finding->is_repeat &&
         rule_context_share(rule_context, GAIN_TRAFFIC_BYTES, buffer->written_bytes) >=
             SMALLEST_SHARE)
         rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES, buffer->written_bytes);
@@ -45,4 +45,5 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
                         "These are written, but no read is seen. Remove them and their writes.");
 }
 
-const struct rule write_only_rule = {.name = "write-only", .examine_lifetime = examine_lifetime};
+const struct rule write_only_rule = {
+    .name = "write-only", .examine_lifetime = examine_lifetime, .sums_whole_run = true};

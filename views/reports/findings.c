@@ -34,7 +34,10 @@ enum {
     PEAK_GAIN,
     PEAK_COST,
     BUNDLE,
-    BUNDLE_GAIN
+    BUNDLE_GAIN,
+    TIME_GAIN,
+    TIME_SHARE,
+    RANKS
 };
 
 static const struct column columns[] = {
@@ -59,6 +62,9 @@ static const struct column columns[] = {
     [PEAK_COST] = {"peak_cost", NULL, COLUMN_BYTES},
     [BUNDLE] = {"bundle", NULL, COLUMN_NUMBER},
     [BUNDLE_GAIN] = {"bundle_gain", NULL, COLUMN_AMOUNT},
+    [TIME_GAIN] = {"time_gain", NULL, COLUMN_NUMBER},
+    [TIME_SHARE] = {"time_share", NULL, COLUMN_PERCENT},
+    [RANKS] = {"only_on", NULL, COLUMN_TEXT},
 };
 
 static void describe(const struct table *table, size_t index, struct value *values)
@@ -93,21 +99,29 @@ static void describe(const struct table *table, size_t index, struct value *valu
         values[BUNDLE] = value_number(finding->bundle.number);
         values[BUNDLE_GAIN] = value_number(finding->bundle.gain);
     }
+    if (finding->time.is_known)
+        values[TIME_SHARE] = value_real(100 * finding->time.share);
+    if (finding->time.nanoseconds > 0)
+        values[TIME_GAIN] = value_number((uint64_t)finding->time.nanoseconds);
+    if (finding->ranks.text[0])
+        values[RANKS] = value_text(finding->ranks.text);
     if (finding->group) {
         values[GROUP] = value_number(finding->group);
         values[JOINT_GAIN] = value_number(finding->joint_gain);
     }
 }
 
-static void predict_peak(struct store *store, finding_list *findings, struct table *table)
+static void predict_peak(struct store *store, const struct query *query, finding_list *findings,
+                         struct table *table)
 {
     const struct model *model = table->model;
-    const space_id space = model->overview.peak_space;
-    const uint64_t today = model_space(model, space)->peak;
+    struct peak highest;
+    const space_id space = findings_peak(store, query, &highest);
+    const uint64_t today = highest.bytes;
     size_t major = 0; /* They rank before the minor ones. */
     while (major < findings->count && !findings->items[major].minor)
         major++;
-    const uint64_t peak = what_if_peak_with(store, space, findings->items, major);
+    const uint64_t peak = what_if_peak_with(store, space, query->range, findings->items, major);
     if (peak >= today)
         return;
     vec_each (struct finding, fix, findings)
@@ -120,16 +134,16 @@ static void predict_peak(struct store *store, finding_list *findings, struct tab
 
 static void build(struct store *store, const struct query *query, struct table *table)
 {
-    finding_list findings = findings_compute(store, query->all);
+    finding_list findings = findings_compute(store, query);
     table_set_columns(table, columns, COUNT_OF(columns));
-    predict_peak(store, &findings, table);
+    predict_peak(store, query, &findings, table);
     table->rows = findings.items;
     table->row_count = findings.count;
     table->describe = describe;
     if (findings.count == 0)
         report_note(table, query->all ? "No findings."
                                       : "No findings. --all adds small and doubtful ones.");
-    report_note(table, null_if_empty(findings_coverage(table->model).text));
+    report_note(table, null_if_empty(findings_coverage(table->model, query).text));
     report_note(table, label_missing_accesses(table->model));
 }
 
@@ -175,6 +189,7 @@ static void print(struct store *store, const struct table *table, enum table_sty
 const struct report findings_report = {
     .name = "findings",
     .description = "what to change, where, and what it gains",
+    .accepts = ACCEPTS_RANGE | ACCEPTS_TRACKS,
     .build = build,
     .print = print,
     .release = release,

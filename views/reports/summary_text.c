@@ -425,7 +425,7 @@ static void describe_findings(struct page *page, const struct model *model,
 void summary_append_text(struct store *store, struct bytes *out)
 {
     const struct model *model = store_model(store);
-    finding_list findings = findings_compute(store, false);
+    finding_list findings = findings_compute(store, &QUERY_EVERYTHING);
     struct page page = {.out = out,
                         .utf8 = text_locale_is_utf8(),
                         .listed = findings.count ? LISTED_WITH_FINDINGS : LISTED};

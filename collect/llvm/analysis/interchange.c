@@ -45,6 +45,33 @@ static bool is_in_nest(const struct interchange *test, LLVMValueRef value)
     return interchange_side(test, value, 0) == SIDE_INSIDE;
 }
 
+/*
+ * Dependences are tested on counters from 0. Those hide a reversal if the loop's own variable
+ * starts further back in each iteration of the outer loop.
+ */
+static bool starts_further_back(struct interchange *test, uint32_t level)
+{
+    const struct ir_function *function = test->exprs->function;
+    const uint32_t loop = test->loops[level];
+    each_instruction (phi, function->blocks.items[function->nest.loops.items[loop].header]) {
+        if (!LLVMIsAPHINode(phi) || !ir_integer_width(phi))
+            continue;
+        const struct affine value = ir_expr(test->exprs, phi, loop);
+        struct affine rest;
+        struct affine own;
+        struct affine outer;
+        if (!affine_mentions(&value, AFFINE_COUNTER(test->loops[0])))
+            continue;
+        test->flags |= INTERCHANGE_TRIANGULAR;
+        if (affine_split(&value, AFFINE_COUNTER(loop), &rest, &own) &&
+            affine_split(&value, AFFINE_COUNTER(test->loops[0]), &rest, &outer) &&
+            (!affine_is_constant(&own) || !affine_is_constant(&outer) ||
+             (own.constant < 0) != (outer.constant < 0)))
+            return true;
+    }
+    return false;
+}
+
 static void test_bounds(struct interchange *test, uint32_t level)
 {
     const struct ir_function *function = test->exprs->function;
@@ -58,6 +85,8 @@ static void test_bounds(struct interchange *test, uint32_t level)
         interchange_object(test, INTERCHANGE_BOUNDS, NULL);
         return;
     }
+    if (level && starts_further_back(test, level))
+        interchange_object(test, INTERCHANGE_BOUNDS, NULL);
     test->flags |= affine_mentions(&trips.distance, counter) ? INTERCHANGE_TRIANGULAR : 0;
     for (uint32_t at = 0; at < level; at++)
         trips.distance = affine_substitute(&trips.distance, AFFINE_COUNTER(test->loops[at]),

@@ -1,5 +1,6 @@
 /* Finds the facts of base/facts.h: what a scope does to things that the run will not show. */
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <llvm-c/DebugInfo.h>
 
 #include "base/alloc.h"
@@ -11,8 +12,6 @@
 enum {
     MOST_VISITS = 64 /* of the uses of a variable's address */
 };
-
-typedef VEC(struct fact) fact_list;
 
 static uint32_t hash_of(const char *text)
 {
@@ -41,9 +40,12 @@ static void add(fact_list *facts, enum fact_kind kind, uint32_t number, uint32_t
     vec_push(facts, (struct fact){kind, number, line, line, or_empty(name)});
 }
 
-static uint32_t line_of(const struct plan *plan, LLVMValueRef instruction)
+uint32_t facts_line_of(LLVMValueRef instruction)
 {
-    return ir_place_of(plan->function.module, instruction).line;
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
+    while (location && LLVMDILocationGetInlinedAt(location))
+        location = LLVMDILocationGetInlinedAt(location);
+    return location ? LLVMDILocationGetLine(location) : 0;
 }
 
 /* Memory */
@@ -79,8 +81,11 @@ static void add_access(const struct plan *plan, fact_list *facts, enum fact_kind
                           : LLVMIsAGlobalVariable(root) ? PLACE_GLOBAL
                                                         : 0;
     const bool is_private = home && !is_exported(root) && is_only_accessed(root, &(unsigned){0});
+    const uint32_t declared =
+        home == PLACE_LOCAL ? ir_name_of_whole(&plan->names, root).place.line : 0;
     add(facts, kind,
-        types | home | (is_private ? 0 : PLACE_REACHABLE) | (name.is_member ? PLACE_MEMBER : 0),
+        types | home | (is_private ? 0 : PLACE_REACHABLE) | (name.is_member ? PLACE_MEMBER : 0) |
+            declared << PLACE_DECLARED_SHIFT,
         line, name.path);
 }
 
@@ -102,7 +107,7 @@ static void add_publication(const struct plan *plan, fact_list *facts, LLVMValue
     while (LLVMIsALoadInst(root))
         root = ir_pointer_root(LLVMGetOperand(root, 0));
     if (is_exported(root) && !LLVMIsAConstant(block))
-        add(facts, FACT_PUBLISHES, 0, ir_is_call(block) ? line_of(plan, block) : 0,
+        add(facts, FACT_PUBLISHES, 0, ir_is_call(block) ? facts_line_of(block) : 0,
             ir_name_of_whole(&plan->names, root).text);
 }
 
@@ -134,6 +139,17 @@ static bool asks_size(struct ir_module *module, LLVMValueRef instruction)
     return slice_is_any(called, WORDS("size", "empty", "length"));
 }
 
+static bool allocates_node(struct ir_module *module, LLVMValueRef call)
+{
+    for (LLVMMetadataRef location = LLVMInstructionGetDebugLoc(call); location;
+         location = LLVMDILocationGetInlinedAt(location)) {
+        LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+        if (header_allocates_nodes(slice_of(ir_place_in_file(module, file, 0).file)))
+            return true;
+    }
+    return false;
+}
+
 /* A container that lives in registers shows only as the difference of two pointers. */
 static void add_size_query(const struct plan *plan, fact_list *facts, LLVMValueRef instruction)
 {
@@ -144,7 +160,7 @@ static void add_size_query(const struct plan *plan, fact_list *facts, LLVMValueR
         return;
     LLVMValueRef pointer = LLVMGetOperand(instruction, 0);
     const struct ir_name name = ir_name_at(&plan->names, pointer);
-    add(facts, FACT_ASKS_SIZE, parameter_at(plan, pointer, &name), line_of(plan, instruction),
+    add(facts, FACT_ASKS_SIZE, parameter_at(plan, pointer, &name), facts_line_of(instruction),
         name.path);
 }
 
@@ -157,6 +173,17 @@ static bool is_system_function(const char *symbol)
            slice_starts_with_any(slice_of(symbol), WORDS("MPI_", "mpi_", "omp_", "llvm."));
 }
 
+static bool takes_variable(LLVMValueRef call)
+{
+    for (unsigned place = 1; place <= LLVMGetNumArgOperands(call); place++) {
+        LLVMValueRef argument = ir_argument(call, place);
+        LLVMValueRef root = ir_is_pointer(argument) ? ir_pointer_root(argument) : NULL;
+        if (root && !(LLVMIsAGlobalVariable(root) && LLVMIsGlobalConstant(root)))
+            return true;
+    }
+    return false;
+}
+
 static void add_call(const struct plan *plan, fact_list *facts, LLVMValueRef call, uint32_t line)
 {
     struct ir_module *module = plan->function.module;
@@ -166,7 +193,7 @@ static void add_call(const struct plan *plan, fact_list *facts, LLVMValueRef cal
     if (known && (known->effect == IR_COPIES || known->effect == IR_FILLS))
         add_access(plan, facts, FACT_WRITES, ir_argument(call, known->pointer), PLACE_TYPES, line);
     if (known && known->effect == IR_ALLOCATES && ir_place_of(module, call).from_system)
-        add(facts, FACT_CONTAINER, 0, line, NULL);
+        add(facts, FACT_CONTAINER, allocates_node(module, call), line, NULL);
     const char *symbol = calls_callee_name(call);
     if (known || ir_is_annotation(call) ||
         slice_starts_with_any(slice_of(symbol), WORDS("__kmpc_", "llvm.stack", "llvm.prefetch")))
@@ -174,7 +201,7 @@ static void add_call(const struct plan *plan, fact_list *facts, LLVMValueRef cal
     LLVMValueRef callee = ir_callee(call);
     const bool is_declared = !callee || LLVMIsDeclaration(callee);
     if (is_declared ? is_system_function(symbol) : ir_function_place(module, callee).system) {
-        add(facts, FACT_CALLS_SYSTEM, 0, line, ir_callee_label(module, call));
+        add(facts, FACT_CALLS_SYSTEM, takes_variable(call), line, ir_callee_label(module, call));
         return;
     }
     if (is_declared)
@@ -194,10 +221,10 @@ static void add_instruction(const struct plan *plan, fact_list *facts, LLVMValue
     struct ir_access access;
     add_size_query(plan, facts, instruction);
     if (ir_is_call(instruction))
-        add_call(plan, facts, instruction, line_of(plan, instruction));
+        add_call(plan, facts, instruction, facts_line_of(instruction));
     if (!ir_access_of(plan->function.module, instruction, &access))
         return;
-    const uint32_t line = line_of(plan, instruction);
+    const uint32_t line = facts_line_of(instruction);
     if (access.reads)
         add_access(plan, facts, FACT_READS, access.pointer, types_of(access.type), line);
     if (access.writes)
@@ -226,7 +253,6 @@ static void follow_result(const struct plan *plan, fact_list *facts, uint32_t lo
                 continue;
             map_set(seen, IR_KEY(user), true);
             name = name ? name : ir_name_of_value(&plan->names, value).text;
-            const struct ir_known *known = ir_known_call(user);
             bool feeds = false;
             for (uint32_t other = function->nest.loop_of[node];
                  !cfg_loop_encloses(&function->nest, other, loop);
@@ -234,9 +260,9 @@ static void follow_result(const struct plan *plan, fact_list *facts, uint32_t lo
                 add(facts, FACT_FEEDS, 0, ir_loop_place(function, other).line, name);
                 feeds = true;
             }
-            if (feeds || LLVMIsAStoreInst(user) || LLVMIsATerminatorInst(user) ||
-                (ir_is_call(user) && !(known && known->effect == IR_COMPUTES)))
-                add(facts, FACT_RESULT, 0, line_of(plan, user), name);
+            if (feeds || (!LLVMIsAPHINode(user) && facts_line_of(user)) ||
+                LLVMIsATerminatorInst(user))
+                add(facts, FACT_RESULT, 0, facts_line_of(user), name);
             else
                 vec_push(&pending, user);
         }
@@ -244,15 +270,25 @@ static void follow_result(const struct plan *plan, fact_list *facts, uint32_t lo
     vec_free(&pending);
 }
 
-static void add_loop(struct plan *plan, fact_list *facts, uint32_t loop)
+static void add_loop(struct plan *plan, const fact_list *variables, fact_list *facts, uint32_t loop)
 {
     const struct ir_function *function = &plan->function;
     const struct cfg_loop *found = &function->nest.loops.items[loop];
     struct map seen = {0};
-    vec_each (const uint32_t, node, &found->nodes)
-        each_instruction (instruction, function->blocks.items[*node])
+    const uint32_t first_line = ir_loop_place(function, loop).line;
+    uint32_t last_line = first_line;
+    vec_each (const uint32_t, node, &found->nodes) {
+        each_instruction (instruction, function->blocks.items[*node]) {
             follow_result(plan, facts, loop, instruction, &seen);
+            last_line = MAX(last_line, facts_line_of(instruction));
+        }
+    }
     map_free(&seen);
+    facts->items[0].first_line = first_line;
+    facts->items[0].last_line = last_line;
+    const uint32_t assignment = variables_next_assignment(variables, first_line, last_line);
+    if (assignment)
+        add(facts, FACT_REASSIGNED, 0, assignment, NULL);
     for (uint32_t levels = 1; levels < found->depth && levels <= INTERCHANGE_MOST_LEVELS;
          levels++) {
         struct interchange test = interchange_test(&plan->exprs, &plan->names, loop, levels);
@@ -293,11 +329,12 @@ void facts_find(struct plan *plan)
     const struct ir_function *function = &plan->function;
     if (plan->scopes.items[0].point.flags & TRACE_SYSTEM)
         return;
+    fact_list variables = variables_take(function->llvm);
     fact_list *facts = NEW_ARRAY(fact_list, plan->scopes.count);
     for (size_t at = 0; at < plan->scopes.count; at++) {
         add(&facts[at], FACT_IDENTITY, at ? 0 : hash_of(ir_value_name(function->llvm)), 0, NULL);
         if (plan->scopes.items[at].point.kind == TRACE_LOOP)
-            add_loop(plan, &facts[at], plan->scopes.items[at].loop);
+            add_loop(plan, &variables, &facts[at], plan->scopes.items[at].loop);
     }
     for (uint32_t node = 0; node < function->blocks.count; node++)
         if (plan->scope_of[node] != CFG_NONE && !only_fails(plan, node))
@@ -309,15 +346,79 @@ void facts_find(struct plan *plan)
         vec_free(&facts[at]);
     }
     free(facts);
+    vec_free(&variables);
 }
 
-const char *facts_of_access(const struct plan *plan, LLVMValueRef instruction, LLVMValueRef pointer)
+/* Accesses */
+
+static bool is_field(LLVMValueRef pointer)
+{
+    for (LLVMValueRef gep = ir_strip_casts(pointer); ir_opcode(gep) == LLVMGetElementPtr;
+         gep = ir_strip_casts(LLVMGetOperand(gep, 0)))
+        if (LLVMGetNumOperands(gep) > 2 &&
+            LLVMGetTypeKind(LLVMGetGEPSourceElementType(gep)) == LLVMStructTypeKind)
+            return true;
+    return false;
+}
+
+/* The iterations that a loop leaves out, compared with one whose variable starts at 0. */
+static struct affine iterations_skipped(struct plan *plan, uint32_t loop)
+{
+    const struct ir_function *function = &plan->function;
+    const struct cfg_loop *found = &function->nest.loops.items[loop];
+    each_instruction (phi, function->blocks.items[found->header]) {
+        if (!LLVMIsAPHINode(phi) || !ir_integer_width(phi) || found->parent == CFG_NONE)
+            continue;
+        const struct affine value = ir_expr(&plan->exprs, phi, loop);
+        struct affine start;
+        struct affine step;
+        if (ir_progression(&plan->exprs, &value, loop, &start, &step) &&
+            affine_is_constant(&step) && (step.constant == 1 || step.constant == -1))
+            return affine_scale(&start, step.constant);
+    }
+    return affine_constant(0);
+}
+
+/* A run measures the outer steps only of rectangular nests. */
+static void append_steps(struct plan *plan, LLVMValueRef instruction, LLVMValueRef pointer,
+                         struct bytes *out)
+{
+    const struct cfg_nest *nest = &plan->function.nest;
+    uint32_t loop = nest->loop_of[plan_node_of(plan, instruction)];
+    struct affine rest = ir_expr(&plan->exprs, pointer, loop);
+    for (uint32_t level = 0; loop != CFG_NONE && level <= INTERCHANGE_MOST_LEVELS; level++) {
+        struct affine start;
+        struct affine step;
+        if (!ir_progression(&plan->exprs, &rest, loop, &start, &step)) {
+            bytes_append_string(out, "? ");
+        } else {
+            if (affine_is_constant(&step))
+                bytes_printf(out, "%" PRId64 " ", step.constant);
+            else
+                bytes_append_string(out, "* ");
+            const struct affine skipped = iterations_skipped(plan, loop);
+            step = affine_multiply(&step, &skipped);
+            rest = step.known ? affine_subtract(&start, &step) : start;
+        }
+        loop = nest->loops.items[loop].parent;
+    }
+}
+
+const char *facts_of_access(struct plan *plan, LLVMValueRef instruction, LLVMValueRef pointer)
 {
     struct ir_access access = {.pointer = pointer};
-    ir_access_of(plan->function.module, instruction, &access);
-    const struct ir_name name = ir_name_at(&plan->names, access.pointer);
-    const uint32_t base = hash_of(ir_base_name(&plan->names, access.pointer)) << 1;
-    const struct fact fact = {FACT_ACCESS, base | (name.is_member ? PLACE_MEMBER : 0),
-                              .name = or_empty(name.path)};
-    return with_facts(plan, "", &fact, 1);
+    const bool is_plain = ir_access_of(plan->function.module, instruction, &access);
+    struct bytes steps = {0};
+    append_steps(plan, instruction, access.pointer, &steps);
+    const struct fact facts[] = {
+        {FACT_ACCESS, hash_of(ir_base_name(&plan->names, access.pointer)),
+         .name = or_empty(ir_name_at(&plan->names, access.pointer).path)},
+        {FACT_STEPS,
+         (is_plain ? types_of(access.type) : PLACE_TYPES) |
+             (is_field(access.pointer) ? PLACE_FIELD : 0),
+         .name = bytes_slice(&steps)},
+    };
+    const char *text = with_facts(plan, "", facts, COUNT_OF(facts));
+    bytes_free(&steps);
+    return text;
 }

@@ -8,6 +8,7 @@
 #ifndef COLLECT_LLVM_TRACE_PLAN_H
 #define COLLECT_LLVM_TRACE_PLAN_H
 
+#include "base/facts.h"
 #include "collect/llvm/analysis/accesses.h"
 #include "collect/llvm/analysis/calls.h"
 #include "collect/llvm/analysis/names.h"
@@ -114,14 +115,30 @@ void scopes_find(struct plan *plan);
 /* Whether `node` runs exactly once in each iteration of a loop. */
 bool scopes_runs_each_iteration(const struct plan *plan, const struct scope *loop, uint32_t node);
 
+/* variables.c */
+
+typedef VEC(struct fact) fact_list;
+
+/* Call this before a function's variables are promoted to registers. */
+void variables_note(struct ir_module *module, LLVMValueRef function);
+
+/* Their reads and writes in the order of the code, each with its variable's number. Free them. */
+fact_list variables_take(LLVMValueRef function);
+
+/* The first line after these that assigns a variable whose earlier value they read; or 0. */
+uint32_t variables_next_assignment(const fact_list *accesses, uint32_t first_line,
+                                   uint32_t last_line);
+
 /* facts.c */
+
+/* In the function itself, where the instruction is inlined from another; 0 if it has none. */
+uint32_t facts_line_of(LLVMValueRef instruction);
 
 /* Appends its facts to the name of each scope. */
 void facts_find(struct plan *plan);
 
 /* The name for the point of an access. `pointer` is used if the instruction is a call. */
-const char *facts_of_access(const struct plan *plan, LLVMValueRef instruction,
-                            LLVMValueRef pointer);
+const char *facts_of_access(struct plan *plan, LLVMValueRef instruction, LLVMValueRef pointer);
 
 /* scope_hooks.c */
 

@@ -150,6 +150,9 @@ static bool is_formula(struct ir_module *module, LLVMValueRef llvm)
 /* A formula is inlined: its hooks would dwarf it, and a loop that calls it could not be a nest. */
 static bool prepare(struct ir_module *module, struct error *error)
 {
+    each_function (function, module->llvm)
+        if (has_own_body(function) && !ir_function_place(module, function).system)
+            variables_note(module, function);
     if (!ir_module_run(module, "function(sroa)", error))
         return false;
     each_function (function, module->llvm)

@@ -196,7 +196,7 @@ static void take_piece(struct history_visitor *visitor, const struct history_pie
                  cell->write_sequence);
     /* Bytes that a bounds-only write skips may still be read later. */
     if (!write || use->bounds_only)
-        dead_gaps_note_read(memory, use->block, piece);
+        dead_gaps_note_read(memory, use->block, piece, !use->bounds_only);
     if (write) {
         target.kind = EDGE_WRITE_AFTER_READ;
         add_or_defer(memory, loops, source_in(cell, target.kind), &target, &piece->extent,
@@ -238,7 +238,7 @@ static void resolve_piece(struct history_visitor *visitor, const struct history_
     first.bytes =
         count_share(first.bytes, extent_size(&piece->extent), extent_size(&access->extent));
     if (first.kind == EDGE_READ_AFTER_WRITE)
-        dead_gaps_note_read(deferred_visitor->memory, first.block, piece);
+        dead_gaps_note_read(deferred_visitor->memory, first.block, piece, !first.approximate);
 
     if (piece->cell->write_sequence >= loop->entry_sequence && loop->folded_iterations > 1) {
         const bool counted = loop->folded_iterations != UNKNOWN && first.bytes != UNKNOWN;

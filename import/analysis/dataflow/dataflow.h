@@ -59,7 +59,7 @@ struct dead_gaps *dead_gaps_create(void);
 /* Call this before a use at `at` updates the block's `last_use`. */
 void dead_gaps_note_use(struct memory *memory, const struct block *block, position at);
 void dead_gaps_note_read(struct memory *memory, const struct block *block,
-                         const struct history_piece *piece);
+                         const struct history_piece *piece, bool is_certain);
 
 void dead_gaps_finish_process(struct memory *memory);
 

@@ -48,12 +48,14 @@ void dead_gaps_note_use(struct memory *memory, const struct block *block, positi
 }
 
 void dead_gaps_note_read(struct memory *memory, const struct block *block,
-                         const struct history_piece *piece)
+                         const struct history_piece *piece, bool is_certain)
 {
     struct dead_gaps *gaps = memory->gaps;
     const size_t index = memory_buffer_index(memory, block->buffer);
+    enum initial_content *content = &memory_buffer(memory, block->buffer)->initial_content;
     if (!piece->cell->write_sequence || piece->approximate)
-        memory_buffer(memory, block->buffer)->initial_content = CONTENT_READ;
+        *content =
+            MAX(*content, is_certain && !piece->approximate ? CONTENT_READ : CONTENT_PERHAPS_READ);
     if (index >= gaps->of_buffer.count)
         return;
     /* Data that the program never wrote, such as calloc's zeroes, predates every gap. */

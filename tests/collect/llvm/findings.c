@@ -220,7 +220,8 @@ TEST(the_temporaries_of_parallel_loops_are_named_once)
                            "    for (int i = 0; i < 4000; i++) a[i] = t[i] * 2;\n"
                            "}\n"));
     output_of(record("./app"));
-    yajl_val fusion = row_with(report("findings", RUN), "kind", "fusable-loops", "gain", "32000");
+    yajl_val fusion =
+        row_with(report("findings", RUN, "--all"), "kind", "fusable-loops", "gain", "32000");
     assert_contains(string(fusion, "advice"), " t (31.2 KiB) then disappears");
 }
 

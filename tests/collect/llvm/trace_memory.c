@@ -113,7 +113,7 @@ TABLE_TEST(access_patterns_are_told_apart, round_counts)
     row_with(access, "function", "col_walk", "class", "strided", "stride", "256", "count", cells);
     row_with(access, "function", "row_walk", "class", "linear", "stride", "8", "count", cells);
     row_with(access, "buffer", "p", "function", "sum_mass", "stride", "64", "count", cells);
-    yajl_val findings = report("findings", RUN);
+    yajl_val findings = report("findings", RUN, "--all");
     row_with(findings, "kind", "indirect", "buffer", "x");
     row_with(findings, "kind", "strided", "buffer", "a");
     row_with(findings, "kind", "partial-struct", "buffer", "p");
@@ -317,25 +317,6 @@ TEST(a_blocking_receive_before_other_work_could_overlap_it)
             "}\n")));
     output_of(command(MPIRUN("2"), catscope_path(), "record", "--logs", "logs", "--", "./app"));
     row_with(report("findings", "logs", "--all"), "kind", "overlap", "buffer", "edge", "line", "8");
-}
-
-/* In the second pair, the loop that divides needs the whole sum from the one before it. */
-static const struct {
-    const char *first;
-    const char *evidence;
-} loop_pairs[] = {{"a[i] = i;", "exact"}, {"sum += a[i] = i;", "hint"}};
-
-TABLE_TEST(loops_are_fusable_for_sure_only_if_the_first_leaves_no_value, loop_pairs)
-{
-    output_of(trace_c(formatted("int main(void) {\n"
-                                "    double *a = malloc(8000), sum = 1;\n"
-                                "    for (int i = 0; i < 1000; i++) %s\n"
-                                "    for (int i = 0; i < 1000; i++) a[i] /= sum;\n"
-                                "    return a[0];\n"
-                                "}\n",
-                                loop_pairs[row].first)));
-    row_with(report("findings", RUN, "--all"), "kind", "fusable-loops", "evidence",
-             loop_pairs[row].evidence);
 }
 
 TEST(a_block_that_a_library_allocates_is_named_after_its_keeper)

@@ -97,7 +97,7 @@ const struct finding *access_finding(struct access_list *access)
     if (!access_waste(entry))
         return NULL;
     if (!access->has_findings)
-        access->findings = findings_compute(access->pane->view->store, false);
+        access->findings = findings_compute(access->pane->view->store, &QUERY_EVERYTHING);
     access->has_findings = true;
     vec_each (const struct finding, finding, &access->findings)
         if (finding->buffer && !finding->freed_intervals.count && finding->advice.length &&

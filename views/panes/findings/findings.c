@@ -2,6 +2,7 @@
 #include "views/panes/findings/findings.h"
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "views/text/details.h"
 #include "views/text/labels.h"
@@ -94,11 +95,21 @@ static bool is_same_finding(const struct finding *a, const struct finding *b)
     return a->kind == b->kind && a->buffer == b->buffer && a->site == b->site;
 }
 
+/* Changes with the range and the choice of tracks. */
+static uint64_t narrowing_of(const struct view *view)
+{
+    const uint64_t range = hash_word(view->range.start, view->range.end);
+    return view->tracks ? hash_slice(range, (struct slice){(const char *)view->tracks,
+                                                           view->model->tracks.count})
+                        : range;
+}
+
 /* Computes the findings, and keeps the choice of those that were there before. */
 static void compute(struct findings_view *list)
 {
     const struct view *view = list->pane->view;
-    finding_list findings = findings_compute(view->store, view->show_all);
+    const struct query query = view_query(view);
+    finding_list findings = findings_compute(view->store, &query);
     struct choice *choices = NEW_ARRAY(struct choice, findings.count);
     for (size_t old = 0; old < list->findings.count; old++)
         for (size_t at = 0; list->choices[old].chosen && at < findings.count; at++)
@@ -109,19 +120,22 @@ static void compute(struct findings_view *list)
     list->choices = choices;
     list->computed = true;
     list->all = view->show_all;
+    list->narrowing = narrowing_of(view);
     list->forecast.space = 0;
-    show_space(list, list->model->overview.peak_space);
+    show_space(list, findings_peak(view->store, &query, &(struct peak){0}));
 }
 
 static enum action pane_with_evidence(enum finding_kind kind)
 {
     switch (kind) {
     case FINDING_WRITE_ONLY:
+    case FINDING_DEAD_STORE:
     case FINDING_FUSABLE_LOOPS:
     case FINDING_LOOP_INVARIANT:
         return ACTION_DATAFLOW;
     case FINDING_OVERSIZED:
     case FINDING_STRIDED:
+    case FINDING_TILE:
     case FINDING_PARTIAL_STRUCT:
     case FINDING_INDIRECT:
         return ACTION_ACCESS;
@@ -202,7 +216,8 @@ static void refresh(struct pane *pane)
     const struct finding before =
         had_rows ? *findings_selected(list) : (struct finding){.kind = FINDING_KIND_COUNT};
     const size_t length_before = had_rows ? selected_row(list).length : 0;
-    if (!list->computed || list->all != pane->view->show_all)
+    if (!list->computed || list->all != pane->view->show_all ||
+        list->narrowing != narrowing_of(pane->view))
         compute(list);
     list_rows(list);
     find_cursor(list, &before, length_before);
@@ -215,7 +230,7 @@ static void open_pane(struct pane *pane)
     struct findings_view *list = pane->state;
     list->pane = pane;
     list->model = pane->view->model;
-    const struct label coverage = findings_coverage(list->model);
+    const struct label coverage = findings_coverage(list->model, &QUERY_EVERYTHING);
     if (coverage.text[0])
         view_say(pane->view, "%s", coverage.text);
 }
@@ -332,10 +347,11 @@ const struct pane_type findings_pane = {
     .action = ACTION_FINDINGS,
     .title = "Findings",
     .legend =
-        "What to change, ranked by its gain's share of the peak, traffic, time or allocations "
-        "of the whole run. An x marks the fixes chosen for the footprint on the right. Findings "
+        "What to change, ranked by its gain's share of the peak or the time, within the range "
+        "and the chosen tracks. A ~ marks an estimate. An x marks the fixes chosen for the "
+        "footprint on the right. Findings "
         "that come down to one change share a row, which opens. A "
-        "finding is exact if the trace has every event that bears on it, and else a hint.",
+        "finding is exact if following it leaves this run's output unchanged, and else a hint.",
     .hints = hints,
     .state_size = sizeof(struct findings_view),
     .needs_rows = true,

@@ -37,7 +37,8 @@ struct findings_view {
     struct pane *pane;
     const struct model *model;
     bool computed;
-    bool all; /* as `findings` was computed */
+    bool all;           /* as `findings` was computed */
+    uint64_t narrowing; /* likewise */
     finding_list findings;
     struct choice *choices;        /* parallel to `findings` */
     VEC(struct findings_row) rows; /* under a filter, the findings that pass it, without heads */
