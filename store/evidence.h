@@ -234,7 +234,7 @@ static inline bool source_shows_use(const struct source *source)
 {
     const bool in_order = source->accesses == EVIDENCE_ALL || source->accesses == EVIDENCE_STATIC ||
                           source->accesses == EVIDENCE_FIRST_VISIT;
-    return in_order && !source->lifetimes_assumed && !source->narrowed;
+    return in_order && !source->lifetimes_assumed && !source->narrowed && !source->bursts;
 }
 
 static inline bool trace_shows_use(const struct model *model)

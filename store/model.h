@@ -307,7 +307,17 @@ struct pattern {
     uint64_t repeats_in;
     context_id linear_loop; /* the innermost loop outside its own in which it moves by its width */
     uint64_t estimated;     /* those of `count` that were not watched */
+    uint64_t
+        copies; /* the source's iterations in one `stride`, if that was unrolled or vectorised */
 };
+
+/* The stride in the source's loop. */
+static inline int64_t pattern_source_stride(const struct pattern *pattern)
+{
+    const bool is_split =
+        pattern->stride != NO_STRIDE && pattern->copies > 1 && pattern->copies <= INT64_MAX;
+    return is_split ? pattern->stride / (int64_t)pattern->copies : pattern->stride;
+}
 
 enum edge_kind {
     EDGE_READ_AFTER_WRITE,

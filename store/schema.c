@@ -164,7 +164,7 @@ static const struct field pattern_fields[] = {
     F(width, NUMBER), F(stride, SIGNED), F(outer_stride, SIGNED), F(covered, NUMBER),
     F(count, NUMBER, SUM), F(bytes, NUMBER, SUM), F(first, POSITION, LEAST),
     F(last, POSITION, MOST), F(jumps, NUMBER), F(repeats_in, NUMBER), F(linear_loop, ID(CONTEXTS)),
-    F(estimated, NUMBER, SUM),
+    F(estimated, NUMBER, SUM), F(copies, NUMBER),
 };
 #undef ROW
 

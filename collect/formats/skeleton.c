@@ -7,6 +7,7 @@
 struct codec {
     struct bytes *out; /* NULL while reading */
     struct slice rest;
+    uint32_t version;
     bool damaged;
 };
 
@@ -98,6 +99,11 @@ static void code_block(struct codec *codec, struct skeleton_block *block)
     CODE(block->taken_tags.first);
     CODE(block->taken_tags.count);
     CODE(block->callee);
+    if (codec->version >= 2) {
+        CODE(block->flops);
+        CODE(block->vector_bits);
+        CODE(block->lane_width);
+    }
 }
 
 static void code_operation(struct codec *codec, struct operation *operation)
@@ -132,6 +138,11 @@ static void code_tag(struct codec *codec, uint32_t *tag)
 
 static void code_skeleton(struct codec *codec, struct skeleton *skeleton)
 {
+    codec->version = skeleton->version;
+    if (codec->version >= 2) {
+        CODE(skeleton->has_gaps);
+        CODE(skeleton->is_narrowed);
+    }
     code_strings(codec, &skeleton->strings);
     CODE(skeleton->command);
     CODE_TABLE(&skeleton->modules, code_module);

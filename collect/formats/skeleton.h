@@ -166,6 +166,11 @@ struct skeleton_block {
     struct skeleton_edge edges[2];
     struct index_range taken_tags;
     uint32_t callee; /* the name of the untraced function that it calls, if known */
+
+    /* From format 2 on */
+    uint32_t flops;
+    uint32_t vector_bits; /* of its arithmetic, or else of its accesses; 0 if those are scalar */
+    uint32_t lane_width;  /* of those vectors, in bytes */
 };
 
 enum entry_point_kind {
@@ -205,7 +210,10 @@ struct skeleton_module {
 /* A zeroed one is empty. Names, paths and reasons are ids of `strings`. Module 0 is the program. */
 struct skeleton {
     struct intern strings;
+    uint32_t version; /* RECORDING_VERSION, or that of the recording that it was read from */
     uint32_t command;
+    bool has_gaps;    /* its log may have */
+    bool is_narrowed; /* accesses are watched only beneath some functions */
     VEC(struct skeleton_module) modules;
     VEC(struct skeleton_function) functions;
     VEC(struct skeleton_loop) loops;
@@ -217,7 +225,8 @@ struct skeleton {
 
 void skeleton_encode(const struct skeleton *skeleton, struct bytes *out);
 
-/* Fills an empty skeleton, and checks every index in it. False if `data` is damaged. */
+/* Fills a skeleton that has only its `version`, and checks every index in it. False if `data` is
+ * damaged. */
 bool skeleton_decode(struct slice data, struct skeleton *skeleton);
 
 void skeleton_free(struct skeleton *skeleton);

@@ -24,7 +24,7 @@
 #define RANK_FOLDER_PREFIX "rank-"
 
 enum {
-    RECORDING_VERSION = 1,
+    RECORDING_VERSION = 2,
     TAG_SIZE = 2,
     ENTRY_POINT_TOKEN_SIZE = 4,
     MOST_STREAMS = 4096,
@@ -38,8 +38,23 @@ enum log_tag {
     TAG_ALLOCATE,     /* address; size; the address that realloc was given, or 0 */
     TAG_FREE,         /* address */
     TAG_UNKNOWN_JUMP, /* nothing: an indirect jump to an unknown target within its function */
+
+    /* In a gap, blocks are only counted. Its root is the loop or the call that is skipped. */
+    TAG_SKIP_LOOP, /* the header, in place of its record: a gap starts with this iteration */
+    TAG_SKIP_CALL, /* the stack pointer: a gap starts with the call that is being made */
+    TAG_COUNT,     /* a block; how often it has run in the gap */
+    TAG_GAP,       /* enum gap_flag bits: those were all the counts under the innermost root */
+    TAG_FRAME,     /* a block; its stack pointer: one frame for the next two, outermost first */
+    TAG_RESUME,    /* the 16 registers: the log goes on with the block of the last frame */
+    TAG_UNWATCHED, /* nothing: the next allocation is in a gap, below those frames */
     TAG_FIRST_PROBE = 16,
     TAG_LAST_PROBE = INT16_MAX
+};
+
+enum gap_flag {
+    GAP_ENDS_ROOT = 1, /* if not, the root is still being skipped after whatever is logged next */
+    GAP_UNWANTED = 2,  /* it lies outside the functions that were asked for */
+    GAP_HAS_WANTED = 4 /* but has calls of those, which were too many to watch */
 };
 
 enum piece_kind {

@@ -96,10 +96,10 @@ static void tag_records(struct function *function)
             if (block->edges[arm].registers)
                 block->edges[arm].tag = new_tag(function);
     }
-    /* A loop without exits needs a tag, or the replay could not tell when a signal ended it. */
+    /* Without a tag, the replay could not tell where a signal or a gap interrupts a loop. */
     vec_each (const struct cfg_loop, loop, &function->nest.loops) {
         struct block *header = &function->blocks.items[loop->header - 1];
-        if (!loop->exits.count && !header->tag)
+        if ((!loop->exits.count || header->has_checkpoint) && !header->tag)
             header->tag = new_tag(function);
     }
 }

@@ -6,7 +6,8 @@ X86_RUNTIME_OBJECTS := $(X86_RUNTIME_SOURCES:%.c=$(BUILD)/preloaded/%.o)
 OTHER_SOURCES += $(X86_RUNTIME_SOURCES)
 
 $(HELPERS)/libcatscope.so: $(X86_RUNTIME_OBJECTS)
-$(BUILD)/preloaded/collect/x86/runtime/streams.o: private LANGUAGE += -mgeneral-regs-only -fno-builtin
+$(patsubst %,$(BUILD)/preloaded/collect/x86/runtime/%.o,streams bursts): \
+	private LANGUAGE += -mgeneral-regs-only -fno-builtin
 
 ifneq ($(and $(X86_HOST),$(if $(filter zydis,$(WITHOUT)),,$(call has_library,zydis)),$(call has_library,libelf)),)
 X86_SOURCES := $(wildcard collect/x86/*.c)

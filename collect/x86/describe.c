@@ -40,6 +40,19 @@ static void describe_steps(const struct step *first, struct skeleton_block *out,
     }
 }
 
+/* Vectors of arithmetic count before those that are only moved. */
+static void describe_vectors(const struct step *first, struct skeleton_block *out)
+{
+    for (const struct step *step = first; step < first + out->instructions; step++)
+        out->flops += step->insn.flops;
+    for (const struct step *step = first; step < first + out->instructions; step++) {
+        if ((step->insn.flops || !out->flops) && step->insn.vector_bits > out->vector_bits) {
+            out->vector_bits = step->insn.vector_bits;
+            out->lane_width = step->insn.lane_width;
+        }
+    }
+}
+
 static void describe_block(const struct function *function, struct block *block,
                            struct origins origins, struct skeleton *skeleton)
 {
@@ -60,8 +73,10 @@ static void describe_block(const struct function *function, struct block *block,
     }
     vec_each (const uint32_t, tag, &block->taken_tags)
         vec_push(&skeleton->taken_tags, *tag);
-    if (block->count)
+    if (block->count) {
         describe_steps(&function->steps.items[block->first], &out, skeleton);
+        describe_vectors(&function->steps.items[block->first], &out);
+    }
 
     for (enum entry_point_kind kind = 0; kind < ENTRY_POINT_KIND_COUNT; kind++) {
         if (!(block->entry_points >> kind & 1))
@@ -99,6 +114,7 @@ void describe_function(struct function *function, uint32_t module, struct skelet
                                     (uint32_t)skeleton->blocks.count,
                                     (uint32_t)skeleton->loops.count};
     const struct part *part = main_part(function);
+    function->first_block = origins.block;
     vec_push(&skeleton->functions, (struct skeleton_function){
                                        .module = module,
                                        .name = add_text(skeleton, part->name),

@@ -8,13 +8,14 @@
 
 struct drain {
     int file;
+    uint32_t counters;
     struct channel *channel;
     const struct stream *streams[MOST_STREAMS]; /* mapped as they appear */
     uint32_t copied[MOST_STREAMS];              /* up to which cursor */
 };
 
 /* `drain` starts zeroed. It lasts as long as the process. */
-bool drain_open(struct drain *drain, struct error *error);
+bool drain_open(struct drain *drain, uint32_t counters, struct error *error);
 
 /* What the program must find in CHANNEL_VARIABLE. */
 struct label drain_path(const struct drain *drain);

@@ -263,12 +263,12 @@ static void find_loops(struct function *function)
 }
 
 bool function_analyse(struct function *function, const struct image *image,
-                      const struct part *parts)
+                      const struct part *parts, bool has_gaps)
 {
     static void (*const stages[])(struct function *) = {
-        mark_blocks,    form_blocks,       note_arguments, find_loops,
-        slice_function, branch_tags_place, probes_plan,    NULL};
-    *function = (struct function){.image = image, .parts = parts};
+        mark_blocks,        form_blocks,       note_arguments, find_loops, slice_function,
+        checkpoints_choose, branch_tags_place, probes_plan,    NULL};
+    *function = (struct function){.image = image, .parts = parts, .has_gaps = has_gaps};
     for (const struct part *part = parts; part; part = part->next)
         decode_part(function, part);
     for (size_t at = 0; stages[at] && !function->problem; at++)

@@ -4,6 +4,7 @@
  *   function.c     decodes it, and finds its blocks, loops and entry points
  *   tables.c       finds the targets of its jump tables
  *   slice.c        chooses the operations of its skeleton, and so the values to log
+ *   checkpoints.c  chooses the loops whose iterations may be skipped
  *   branch_tags.c  tags enough edges to identify the branches that are not computed
  *   probes.c       finds dead registers, and where to check for a full buffer
  *   move.c         writes its instrumented code, and unwind.c its FDEs and LSDAs
@@ -15,6 +16,12 @@
 #include "base/graph/loops.h"
 #include "collect/x86/instruction.h"
 #include "collect/x86/parts.h"
+
+enum copy {
+    COPY_LOGGING,
+    COPY_COUNTING,
+    COPY_COUNT
+};
 
 /* An instruction in its function. */
 struct step {
@@ -49,6 +56,8 @@ struct block {
 
     register_set live; /* live-in for the program */
     bool checks_buffer;
+    bool has_checkpoint;
+    uint64_t resumed[COPY_COUNT]; /* where the other copy comes to it */
     uint32_t entry_point_numbers[ENTRY_POINT_KIND_COUNT];
     uint64_t moved;
     uint64_t moved_entry_points[ENTRY_POINT_KIND_COUNT];
@@ -67,7 +76,9 @@ struct function {
     VEC(struct step) steps;   /* by address */
     VEC(struct table_entry) table_entries;
     VEC(struct block) blocks;
-    uint32_t tags; /* how many are in use */
+    uint32_t tags;        /* how many are in use */
+    uint32_t first_block; /* in the skeleton */
+    bool has_gaps;
 
     /* Node 0 of the graph leads to every entry, and node n + 1 is block n. */
     struct cfg graph;
@@ -77,7 +88,7 @@ struct function {
 
 /* False, with a `problem`, if it must run unchanged. Call function_free() in either case. */
 bool function_analyse(struct function *function, const struct image *image,
-                      const struct part *parts);
+                      const struct part *parts, bool has_gaps);
 
 void function_free(struct function *function);
 
@@ -86,6 +97,7 @@ uint32_t function_step_at(const struct function *function, uint64_t address);
 
 void tables_find(struct function *function);
 void slice_function(struct function *function);
+void checkpoints_choose(struct function *function);
 void branch_tags_place(struct function *function);
 void probes_plan(struct function *function);
 

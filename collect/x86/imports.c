@@ -30,14 +30,24 @@ bool import_synchronises(const char *name)
                    "_ZNSt*futex*");
 }
 
+bool import_calculates(const char *name)
+{
+    return MATCHES(name, "sqrt*", "cbrt*", "exp", "exp[2fm]*", "log", "log[12f]*", "pow", "powf",
+                   "sin", "sin[cfh]*", "cos", "cos[fh]", "tan*", "a[cst][aio][ns]*",
+                   "fm[aio][dnx]*", "rand");
+}
+
+bool import_returns_twice(const char *name)
+{
+    return MATCHES(name, "*setjmp", "getcontext", "swapcontext", "vfork");
+}
+
 bool import_may_use_arguments(const char *name)
 {
     const bool allocates = MATCHES(name, "*alloc", "free", "*memalign", "_Zn*", "_Zd*");
-    const bool calculates = MATCHES(name, "sqrt*", "cbrt*", "exp", "exp[2fm]*", "log", "log[12f]*",
-                                    "pow", "powf", "sin", "sin[cfh]*", "cos", "cos[fh]", "tan*",
-                                    "a[cst][aio][ns]*", "fm[aio][dnx]*", "rand");
-    return name && !allocates && !calculates && !import_synchronises(name) && !import_fills(name) &&
-           !import_copies(name) && !MATCHES(name, "omp_*", "__tls_get_addr", "__errno_location");
+    return name && !allocates && !import_calculates(name) && !import_synchronises(name) &&
+           !import_fills(name) && !import_copies(name) &&
+           !MATCHES(name, "omp_*", "__tls_get_addr", "__errno_location");
 }
 
 bool import_fills(const char *name)

@@ -58,6 +58,9 @@ struct instruction {
     bool only_zero_and_sign; /* only ZF and SF match that comparison */
     ZydisRegister lane_mask;
     ZydisRegister lane_indexes;
+    uint8_t flops;
+    uint8_t lane_width;
+    uint16_t vector_bits; /* of packed arithmetic or of a memory operand; 0 for scalars */
 };
 
 /* False if there is no valid instruction at `address` that ends by `end`. */

@@ -84,9 +84,11 @@ static int run(struct launch_plan *plan, struct drain *drain, const char *side_l
     sigaddset(&blocked, SIGXFSZ);
     sigset_t mask_before;
     sigprocmask(SIG_BLOCK, &blocked, &mask_before);
-    if (!drain_open(drain, output->error))
+    if (!drain_open(drain, plan->counters, output->error))
         return 0;
     drain->channel->leave_original = plan->leave_original;
+    drain->channel->is_narrowed = plan->is_narrowed;
+    drain->channel->exact_work = plan->exact_work;
 
     const struct label channel = drain_path(drain);
     const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);

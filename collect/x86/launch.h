@@ -10,7 +10,11 @@ struct launch_plan {
     struct bytes preloads;   /* for LD_PRELOAD */
     struct bytes libraries;  /* for LD_LIBRARY_PATH */
     moved_modules moved;
+    /* These are as in `struct channel`. */
     bool leave_original;
+    bool is_narrowed;
+    uint32_t counters;
+    int64_t exact_work;
 };
 
 /* Gives the program's status, as waitpid() does. Failures go to the output's error. */

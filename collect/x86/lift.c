@@ -254,6 +254,7 @@ static void log_results(const struct decoded *decoded, struct instruction *instr
 void lift(const struct decoded *decoded, struct instruction *instruction)
 {
     lift_accesses(decoded, instruction);
+    lift_vectors(decoded, instruction);
     if (decoded->zydis.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
         instruction->lane_mask = decoded->zydis.avx.mask.reg;
     if (instruction->transfer == TRANSFER_NONE && !lift_stack(decoded, instruction) &&

@@ -40,6 +40,9 @@ void lift_add_logged(struct instruction *instruction, uint8_t target, uint32_t w
 struct operation *lift_add_at(struct instruction *instruction, enum operation_code code,
                               uint32_t width, uint8_t target, const ZydisDecodedOperand *operand);
 
+/* Sets its `flops`, `lane_width` and `vector_bits`. */
+void lift_vectors(const struct decoded *decoded, struct instruction *instruction);
+
 /* Appends the instruction's reads, and then its writes. */
 void lift_accesses(const struct decoded *decoded, struct instruction *instruction);
 

@@ -11,6 +11,8 @@
  *   --keep            leave them there, with the recording
  *   --limit BYTES     the most that the kept recording takes; 0 for no limit
  *   --pipe FILE       write it here as it comes
+ *   --burst WORK      after this much work, watch only what is new; see runtime/bursts.c
+ *   --only SYMBOL     watch only beneath this function; may be repeated
  *
  * To compare a trace with that of another tool:
  *
@@ -27,6 +29,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "collect/x86/channel.h"
 #include "collect/x86/launch.h"
 #include "collect/x86/rewrite.h"
 
@@ -44,6 +47,7 @@ struct request {
     uint64_t limit;
     char *const *words;
     VEC(char *) copies; /* that have been written, in the order of `files` */
+    struct rewrite_choice choice;
     struct launch_plan plan;
 };
 
@@ -54,9 +58,11 @@ static bool parse(int argc, char *const *argv, struct request *request)
         {"runtime", required_argument, NULL, 'r'}, {"folder", required_argument, NULL, 'f'},
         {"pipe", required_argument, NULL, 'o'},    {"under", required_argument, NULL, 'u'},
         {"limit", required_argument, NULL, 'm'},   {"keep", no_argument, NULL, 'k'},
-        {"unchanged", no_argument, NULL, 'n'},     {0},
+        {"unchanged", no_argument, NULL, 'n'},     {"burst", required_argument, NULL, 'b'},
+        {"only", required_argument, NULL, 'y'},    {0},
     };
     vec_extend(&request->files, 1);
+    request->plan.exact_work = INT64_MAX;
     for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
         switch (option) {
         case 'p':
@@ -80,6 +86,14 @@ static bool parse(int argc, char *const *argv, struct request *request)
         case 'm':
             request->limit = strtoull(optarg, NULL, 10);
             break;
+        case 'b':
+            request->plan.exact_work = strtoll(optarg, NULL, 10);
+            request->choice.has_gaps = true;
+            break;
+        case 'y':
+            vec_push(&request->choice.only, optarg);
+            request->plan.is_narrowed = request->choice.has_gaps = true;
+            break;
         case 'k':
             request->keeps = true;
             break;
@@ -91,7 +105,8 @@ static bool parse(int argc, char *const *argv, struct request *request)
         }
     }
     request->words = argv + optind;
-    return request->files.items[0] && request->runtime && request->folder && optind < argc;
+    return request->files.items[0] && request->runtime && request->folder && optind < argc &&
+           request->files.count <= MOST_MODULES;
 }
 
 /* The copy is in another folder, so $ORIGIN in its RUNPATH would miss the libraries. */
@@ -121,8 +136,8 @@ static bool rewrite_file(struct request *request, size_t index, struct skeleton 
     if (index > 0 && strpbrk(copy, ": "))
         error_set(error, "the loader cannot preload %s, whose path has a colon or a space", copy);
     vec_push(&request->plan.moved, (struct moved_module){.name = alloc_string(path_base(path))});
-    if (!error->failed &&
-        rewrite(&image, path, copy, skeleton, vec_last(&request->plan.moved), error)) {
+    if (!error->failed && rewrite(&image, path, copy, &request->choice, skeleton,
+                                  vec_last(&request->plan.moved), error)) {
         vec_push(&request->copies, alloc_string(copy));
         add_origin_folders(&image, path, &request->plan.libraries);
     }
@@ -155,12 +170,15 @@ static void plan_command(struct request *request, struct skeleton *skeleton)
 
 static bool write_skeleton(struct request *request, struct output *output)
 {
-    struct skeleton skeleton = {0};
+    struct skeleton skeleton = {.version = RECORDING_VERSION,
+                                .has_gaps = request->choice.has_gaps,
+                                .is_narrowed = request->choice.only.count > 0};
     for (size_t at = 0; at < request->files.count; at++)
         if (!rewrite_file(request, at, &skeleton, output->error))
             break;
     if (!output->error->failed) {
         plan_command(request, &skeleton);
+        request->plan.counters = request->choice.has_gaps ? (uint32_t)skeleton.blocks.count : 0;
         struct bytes encoded = {0};
         skeleton_encode(&skeleton, &encoded);
         output_piece(output, PIECE_SKELETON, 0, bytes_slice(&encoded));

@@ -1,4 +1,5 @@
 /* Copies a function's instructions in their order, with probes between them. */
+#include "collect/x86/checkpoints.h"
 #include "collect/x86/imports.h"
 #include "collect/x86/segment.h"
 
@@ -15,12 +16,20 @@ struct lookup {
     const struct part *part;
 };
 
+/* The jump by which a block reaches its counter's checkpoint, and where it goes on afterwards. */
+struct counter_stop {
+    uint64_t place;
+    uint64_t back;
+};
+
 struct mover {
     struct segment *segment;
     struct assembler *code;
     struct function *function;
     VEC(struct reference) jumps; /* whose targets are blocks */
     VEC(struct lookup) lookups;
+    enum copy copy;
+    VEC(struct counter_stop) stops;
 };
 
 static void link_to_block(struct mover *mover, uint64_t place, uint32_t block)
@@ -30,7 +39,7 @@ static void link_to_block(struct mover *mover, uint64_t place, uint32_t block)
 
 static void link_to_function(struct mover *mover, uint64_t place, uint64_t original)
 {
-    vec_push(&mover->segment->calls, (struct reference){place, original});
+    vec_push(&mover->segment->calls[mover->copy], (struct reference){place, original});
 }
 
 static struct slice bytes_of(const struct mover *mover, const struct instruction *instruction)
@@ -95,7 +104,8 @@ static void look_up_target(struct mover *mover, const struct part *part)
     assemble_with_memory(code, OPCODE_STORE, 8, REGISTER_RAX, IN_STREAM(jump_target));
     assembler_end_skip(code, unforeseen);
     const size_t found = assemble_skip(code, CONDITION_EQUAL + 1);
-    record_tag(code, TAG_UNKNOWN_JUMP, 0, 0);
+    if (mover->copy == COPY_LOGGING)
+        record_tag(code, TAG_UNKNOWN_JUMP, 0, 0);
     assembler_end_skip(code, found);
     assembler_end_skip(code, elsewhere);
 }
@@ -133,24 +143,47 @@ static void write_lookup_table(struct mover *mover, const struct part *part)
     }
 }
 
+static uint32_t number_in_skeleton(const struct mover *mover, const struct block *block)
+{
+    return mover->function->first_block + (uint32_t)(block - mover->function->blocks.items);
+}
+
+static void write_checkpoint(struct mover *mover, const struct block *block,
+                             enum checkpoint_kind kind)
+{
+    if (mover->copy == COPY_COUNTING && kind == CHECKPOINT_CATCH)
+        checkpoint_write(mover->code, number_in_skeleton(mover, block), CHECKPOINT_COUNTED_CATCH);
+    else if (mover->copy == COPY_LOGGING && mover->function->has_gaps)
+        checkpoint_write(mover->code, number_in_skeleton(mover, block), kind);
+}
+
 static void write_entry_point(struct mover *mover, struct block *block, enum entry_point_kind kind)
 {
     block->moved_entry_points[kind] = assembler_here(mover->code);
+    if (kind == ENTRY_BY_CALL || kind == ENTRY_BY_EXCEPTION)
+        write_checkpoint(mover, block, kind == ENTRY_BY_CALL ? CHECKPOINT_ENTER : CHECKPOINT_CATCH);
+    if (mover->copy == COPY_COUNTING)
+        return;
     record_check_room(mover->code, block->live);
     record_entry_point(mover->code, block->entry_point_numbers[kind], entry_point_registers(block),
                        block->live);
 }
 
-/* Moved code calls moved code directly. Any other caller may be a new thread. */
+/* Moved code calls moved code directly. Any other caller may be a new thread, or in a gap. */
 static void write_entry(struct mover *mover, struct block *block, uint64_t original)
 {
     struct segment *segment = mover->segment;
-    vec_push(&segment->diversions, (struct diversion){original, assembler_here(mover->code)});
-    assemble_advance(mover->code, REGISTER_RSP, -RED_ZONE);
-    assembler_set_target(mover->code, assemble_call(mover->code), segment->thread_check);
-    assemble_advance(mover->code, REGISTER_RSP, RED_ZONE);
+    if (mover->copy == COPY_LOGGING) {
+        vec_push(&segment->diversions, (struct diversion){original, assembler_here(mover->code)});
+        assemble_advance(mover->code, REGISTER_RSP, -RED_ZONE);
+        assembler_set_target(mover->code, assemble_call(mover->code), segment->thread_check);
+        assemble_advance(mover->code, REGISTER_RSP, RED_ZONE);
+        if (mover->function->has_gaps)
+            vec_push(&segment->calls[COPY_COUNTING],
+                     (struct reference){checkpoint_test_gap(mover->code), original});
+    }
     assemble_alignment(mover->code, ENTRY_ALIGNMENT);
-    map_set(&segment->moved_entries, original, assembler_here(mover->code));
+    map_set(&segment->moved_entries[mover->copy], original, assembler_here(mover->code));
     write_entry_point(mover, block, ENTRY_BY_CALL);
 }
 
@@ -177,7 +210,7 @@ static void write_entry_points(struct mover *mover, uint32_t number)
 
 static void record_edge(struct mover *mover, const struct skeleton_edge *edge)
 {
-    if (edge->tag)
+    if (edge->tag && mover->copy == COPY_LOGGING)
         record_tag(mover->code, edge->tag, edge->registers,
                    mover->function->blocks.items[edge->block].live);
 }
@@ -196,7 +229,7 @@ static void follow_first_edge(struct mover *mover, uint32_t number)
 static void move_branch(struct mover *mover, uint32_t number, const struct instruction *branch)
 {
     const struct skeleton_edge *taken = &mover->function->blocks.items[number].edges[1];
-    if (taken->tag) {
+    if (taken->tag && mover->copy == COPY_LOGGING) {
         const uint64_t not_taken = assemble_branch(mover->code, branch->condition ^ 1);
         record_edge(mover, taken);
         link_to_block(mover, assemble_jump(mover->code), taken->block);
@@ -210,17 +243,26 @@ static void move_branch(struct mover *mover, uint32_t number, const struct instr
 static void move_call(struct mover *mover, uint32_t number, const struct step *call)
 {
     struct block *block = &mover->function->blocks.items[number];
+    const bool is_listed = mover->function->has_gaps && !import_calculates(call->import);
+    if (is_listed)
+        checkpoint_open_call(mover->code, number_in_skeleton(mover, block));
     if (call->insn.target)
         link_to_function(mover, assemble_call(mover->code), call->insn.target);
     else
         copy_instruction(mover, &call->insn);
+    if (is_listed) {
+        checkpoint_close_call(mover->code);
+        write_checkpoint(mover, block,
+                         import_returns_twice(call->import) ? CHECKPOINT_CATCH : CHECKPOINT_RETURN);
+    }
     if (block->edges[0].block == SKELETON_NONE) {
         assembler_set_target(mover->code, assemble_jump(mover->code),
                              call->insn.address + call->insn.length);
         return;
     }
     const struct part *callee = parts_at(mover->segment->parts, call->insn.target);
-    if (import_synchronises(call->import) || (callee && callee->synchronises))
+    if (mover->copy == COPY_LOGGING &&
+        (import_synchronises(call->import) || (callee && callee->synchronises)))
         assemble_with_memory(mover->code, OPCODE_INDIRECT, 0, INDIRECT_CALL,
                              IN_STREAM(synchronise));
     write_entry_point(mover, block + 1, ENTRY_BY_RETURN);
@@ -251,18 +293,38 @@ static void move_with_probes(struct mover *mover, uint32_t number, struct step *
 {
     const struct instruction *instruction = &step->insn;
     const register_set live_before = step->live | instruction->reads;
-    for (uint32_t at = 0; at < instruction->operation_count; at++)
+    const uint32_t logged = mover->copy == COPY_LOGGING ? instruction->operation_count : 0;
+    for (uint32_t at = 0; at < logged; at++)
         if (instruction->operations[at].code >= OPERATION_READ_LANES)
             record_lanes(mover->code, record, instruction, &instruction->operations[at],
                          live_before);
     step->copy.start = assembler_here(mover->code);
     move_step(mover, number, step);
     step->copy.end = assembler_here(mover->code);
-    for (uint32_t at = 0; at < instruction->operation_count; at++) {
+    for (uint32_t at = 0; at < logged; at++) {
         const struct operation *operation = &instruction->operations[at];
         if (operation->code == OPERATION_LOGGED && step->kept >> at & 1)
             record_value(mover->code, record, operation->target, operation->width, step->live);
     }
+}
+
+static void write_block_start(struct mover *mover, struct block *block)
+{
+    if (block->has_checkpoint)
+        write_checkpoint(mover, block, CHECKPOINT_ITERATE);
+    block->resumed[mover->copy] = assembler_here(mover->code);
+    if (mover->copy == COPY_COUNTING) {
+        const uint64_t place =
+            checkpoint_count(mover->code, number_in_skeleton(mover, block), block->live);
+        vec_push(&mover->stops, (struct counter_stop){place, assembler_here(mover->code)});
+        return;
+    }
+    if (mover->function->has_gaps)
+        checkpoint_mark_watched(mover->code, number_in_skeleton(mover, block));
+    if (block->checks_buffer)
+        record_check_room(mover->code, block->live);
+    if (block->tag && !block->record_size)
+        record_tag(mover->code, block->tag, 0, block->live);
 }
 
 static void move_block(struct mover *mover, uint32_t number)
@@ -274,10 +336,7 @@ static void move_block(struct mover *mover, uint32_t number)
     if (cfg_loop_headed_by(&function->nest, node_of_block(number)) != CFG_NONE)
         assemble_alignment(mover->code, LOOP_ALIGNMENT);
     block->moved = assembler_here(mover->code);
-    if (block->checks_buffer)
-        record_check_room(mover->code, block->live);
-    if (block->tag && !block->record_size)
-        record_tag(mover->code, block->tag, 0, block->live);
+    write_block_start(mover, block);
     if (!block->count)
         link_to_function(mover, assemble_jump(mover->code), block->leaves_to);
 
@@ -292,16 +351,24 @@ static void move_block(struct mover *mover, uint32_t number)
     }
 }
 
-void move_function(struct segment *segment, struct function *function)
+void move_function(struct segment *segment, struct function *function, enum copy copy)
 {
-    struct mover mover = {.segment = segment, .code = &segment->code, .function = function};
+    struct mover mover = {
+        .segment = segment, .code = &segment->code, .function = function, .copy = copy};
     for (uint32_t number = 0; number < function->blocks.count; number++)
         move_block(&mover, number);
+    for (uint32_t number = 0; number < mover.stops.count; number++) {
+        const struct counter_stop *stop = &mover.stops.items[number];
+        assembler_set_target(mover.code, stop->place, assembler_here(mover.code));
+        checkpoint_write(mover.code, function->first_block + number, CHECKPOINT_COUNTER);
+        assembler_set_target(mover.code, assemble_jump(mover.code), stop->back);
+    }
     vec_each (const struct reference, jump, &mover.jumps)
         assembler_set_target(mover.code, jump->place, function->blocks.items[jump->target].moved);
     for (const struct part *part = function->parts; part && mover.lookups.count; part = part->next)
         write_lookup_table(&mover, part);
     vec_free(&mover.jumps);
+    vec_free(&mover.stops);
     vec_free(&mover.lookups);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "collect/x86/checkpoints.h"
 #include "collect/x86/segment.h"
 
 enum {
@@ -16,11 +17,10 @@ static uint64_t page_above(uint64_t address)
     return (address + PAGE - 1) / PAGE * PAGE;
 }
 
-/* The function's blocks are the skeleton's last. */
 static void note_moves(struct segment *segment, const struct function *function,
                        const struct skeleton *skeleton)
 {
-    uint32_t number = (uint32_t)(skeleton->blocks.count - function->blocks.count);
+    uint32_t number = function->first_block;
     vec_each (const struct block, block, &function->blocks) {
         for (uint32_t at = 0; at < block->count; at++) {
             const struct step *step = &function->steps.items[block->first + at];
@@ -38,22 +38,28 @@ static void note_moves(struct segment *segment, const struct function *function,
 
 static void move_functions(struct segment *segment, uint32_t module, struct skeleton *skeleton)
 {
+    const bool has_gaps = segment->choice->has_gaps;
     vec_each (const struct part, part, segment->parts) {
         if (part->leader != part)
             continue;
         struct function function;
-        const bool traced = function_analyse(&function, segment->image, part);
+        const bool traced = function_analyse(&function, segment->image, part, has_gaps);
         describe_function(&function, module, skeleton);
-        if (traced) {
-            move_function(segment, &function);
+        for (enum copy copy = 0; traced && copy <= (has_gaps ? COPY_COUNTING : COPY_LOGGING);
+             copy++) {
+            move_function(segment, &function, copy);
             unwind_describe(segment, &function);
             note_moves(segment, &function, skeleton);
         }
+        if (traced && has_gaps)
+            checkpoints_list_blocks(segment, &function);
         function_free(&function);
     }
-    vec_each (const struct reference, call, &segment->calls) {
-        const uint64_t moved = map_get(&segment->moved_entries, call->target);
-        assembler_set_target(&segment->code, call->place, moved ? moved : call->target);
+    for (enum copy copy = 0; copy < COPY_COUNT; copy++) {
+        vec_each (const struct reference, call, &segment->calls[copy]) {
+            const uint64_t moved = map_get(&segment->moved_entries[copy], call->target);
+            assembler_set_target(&segment->code, call->place, moved ? moved : call->target);
+        }
     }
 }
 
@@ -61,7 +67,9 @@ static void fill_segment(struct segment *segment, const frame_list *frames, uint
                          struct skeleton *skeleton)
 {
     struct assembler *code = &segment->code;
-    struct moved_code_head head = {.magic = MOVED_CODE_MAGIC, .module = module};
+    struct moved_code_head head = {.magic = MOVED_CODE_MAGIC,
+                                   .module = module,
+                                   .first_block = (uint32_t)skeleton->blocks.count};
     bytes_append(&code->out, (struct slice){(const char *)&head, sizeof head});
     move_thread_check(segment);
     move_functions(segment, module, skeleton);
@@ -72,6 +80,10 @@ static void fill_segment(struct segment *segment, const frame_list *frames, uint
     head.diversion_count = segment->diversions.count;
     vec_each (const struct diversion, diversion, &segment->diversions)
         bytes_append(&code->out, (struct slice){(const char *)diversion, sizeof *diversion});
+    head.blocks = assembler_here(code);
+    head.block_count = (uint32_t)segment->blocks.count;
+    vec_each (const struct moved_block, block, &segment->blocks)
+        bytes_append(&code->out, (struct slice){(const char *)block, sizeof *block});
     memcpy(code->out.data, &head, sizeof head);
     assembler_set_distance(code, segment->module_size_place, segment->image->loaded.start,
                            assembler_here(code));
@@ -133,13 +145,15 @@ static bool write_copy(const struct segment *segment, const char *path, const ch
 }
 
 bool rewrite(const struct image *image, const char *path, const char *copy,
-             struct skeleton *skeleton, struct moved_module *moved, struct error *error)
+             const struct rewrite_choice *choice, struct skeleton *skeleton,
+             struct moved_module *moved, struct error *error)
 {
     frame_list frames = frames_read(image);
     part_list parts = parts_find(image, &frames);
     struct segment segment = {.image = image,
                               .parts = &parts,
                               .moved = moved,
+                              .choice = choice,
                               .code.origin = page_above(image->loaded.end)};
     vec_push(&skeleton->modules, (struct skeleton_module){
                                      .path = intern_add(&skeleton->strings, slice_of(path)),
@@ -150,8 +164,11 @@ bool rewrite(const struct image *image, const char *path, const char *copy,
     const bool written = write_copy(&segment, path, copy, error);
 
     bytes_free(&segment.code.out);
-    map_free(&segment.moved_entries);
-    vec_free(&segment.calls);
+    for (enum copy at = 0; at < COPY_COUNT; at++) {
+        map_free(&segment.moved_entries[at]);
+        vec_free(&segment.calls[at]);
+    }
+    vec_free(&segment.blocks);
     vec_free(&segment.diversions);
     vec_free(&segment.frames);
     vec_free(&parts);

@@ -28,6 +28,7 @@ static void take_record(struct memory *memory, const struct record *record)
     /* All the payloads of these begin with their space. */
     if (record->kind >= RECORD_ALLOCATE)
         open_space(memory, record->block.space);
+    memory->changes += record->kind >= RECORD_ALLOCATE && record->kind < RECORD_ACCESS;
     memory->has_uses |= record->kind >= RECORD_ACCESS;
     if (nests_collect(memory, record))
         return;
@@ -37,6 +38,12 @@ static void take_record(struct memory *memory, const struct record *record)
         break;
     case RECORD_RANGE:
         ranges_take(memory, record);
+        break;
+    case RECORD_ESTIMATE:
+        unwatched_take_estimate(memory, record);
+        break;
+    case RECORD_EXTENT:
+        unwatched_take_extent(memory, record);
         break;
     case RECORD_ALLOCATE:
         allocations_begin(memory, record);
@@ -99,6 +106,7 @@ void memory_analyse(struct sink *sink)
         .sink = sink,
         .model = sink->model,
         .patterns = patterns_create(),
+        .unwatched = sink->model->overview.source.bursts ? unwatched_create() : NULL,
         .dataflow = dataflow_create(),
         .loop_pairs = loop_pairs_create(sink->model->tracks.count),
         .nests = nests_create(sink->model->tracks.count),
@@ -107,6 +115,7 @@ void memory_analyse(struct sink *sink)
         .first_buffer = (buffer_id)sink->model->buffers.count,
     };
     vec_extend(&memory.loops, sink->model->tracks.count);
+    vec_extend(&memory.ended_loops, sink->model->tracks.count);
     vec_extend(&memory.buffers, 1);
     for (space_id space = 0; space < sink->model->spaces.count; space++)
         vec_push(&memory.spaces,
@@ -133,6 +142,8 @@ void memory_analyse(struct sink *sink)
         accesses_drop_regions(&memory, space);
     finish_process(&memory);
     sink->model->overview.memory_events = memory.sequence;
+    if (memory.unwatched)
+        unwatched_free(memory.unwatched);
     patterns_finish(&memory);
     loop_pairs_finish(&memory);
     free(memory.gaps);
@@ -142,6 +153,7 @@ void memory_analyse(struct sink *sink)
     vec_each (loop_stack, loops, &memory.loops)
         vec_free(loops);
     vec_free(&memory.loops);
+    vec_free(&memory.ended_loops);
     vec_free(&memory.spaces);
     vec_free(&memory.open_spaces);
     vec_free(&memory.buffers);

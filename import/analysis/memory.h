@@ -16,6 +16,25 @@
 
 typedef VEC(struct open_loop) loop_stack;
 
+/* A track's latest, which a scope with SCOPE_CONTINUED goes on with. */
+struct ended_loop {
+    context_id context;
+    uint64_t visit_sequence;
+    uint64_t iterations;
+};
+
+/* Addresses that accesses_block_at() has found to lie in one block. */
+struct found_block {
+    struct block *block;
+    space_id space;
+    uint64_t changes; /* the memory's at the time */
+    struct interval addresses;
+};
+
+enum {
+    FOUND_BLOCKS = 1 << 8
+};
+
 struct space_state {
     struct blocks allocations;
     struct blocks globals;
@@ -58,8 +77,11 @@ struct memory {
     position at; /* of the current record */
     uint64_t sequence;
     VEC(loop_stack) loops; /* by track */
+    VEC(struct ended_loop) ended_loops;
     VEC(struct space_state) spaces;
     bool has_uses;
+    uint64_t changes;                       /* counts whatever may add or remove a block */
+    struct found_block found[FOUND_BLOCKS]; /* by page */
 
     /* Of the current process. They go to the store at its end, so a job may have any number. */
     VEC(space_id) open_spaces;
@@ -68,6 +90,7 @@ struct memory {
     struct intern buffer_keys;
     VEC(struct latest_buffer) latest_buffers; /* by context */
     struct patterns *patterns;
+    struct unwatched *unwatched; /* NULL unless accesses were watched in bursts */
     struct dataflow *dataflow;
     struct loop_pairs *loop_pairs;
     struct nests *nests;

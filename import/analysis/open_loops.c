@@ -17,10 +17,15 @@ static struct open_loop loop_of(const struct memory *memory, const struct record
 {
     const bool folded = entry->scope.flags & SCOPE_FOLDED;
     const uint64_t visits = memory_weight(memory, entry->track);
+    const struct ended_loop *ended = &memory->ended_loops.items[entry->track];
+    const bool continues =
+        (entry->scope.flags & SCOPE_CONTINUED) && ended->context == entry->context;
     return (struct open_loop){
         .context = entry->context,
         .entry = memory->at,
         .entry_sequence = memory->sequence,
+        .visit_sequence = continues ? ended->visit_sequence : memory->sequence,
+        .iteration = continues ? ended->iterations : 0,
         .iteration_sequence = memory->sequence,
         .visits = visits,
         .repetitions = visits,
@@ -54,6 +59,7 @@ void loops_iterate(struct memory *memory, track_id track)
     if (!loops->count)
         return;
     vec_last(loops)->iteration_sequence = memory->sequence;
+    vec_last(loops)->iteration += !vec_last(loops)->in_nest;
     loop_pairs_iterate(memory, track);
 }
 
@@ -118,6 +124,9 @@ void loops_leave(struct memory *memory, track_id track)
         return;
     loop_pairs_leave_loop(memory, track);
     struct open_loop *loop = &loops->items[--loops->count];
+    memory->ended_loops.items[track] = (struct ended_loop){
+        loop->context, loop->visit_sequence,
+        loop->iteration + (loop->folded_iterations == UNKNOWN ? 1 : loop->folded_iterations)};
     use_kept_blocks(memory, loop);
     dataflow_leave_loop(memory, track, loop);
 }

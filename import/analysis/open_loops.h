@@ -19,6 +19,8 @@ struct open_loop {
     context_id context;
     position entry;
     uint64_t entry_sequence;
+    uint64_t visit_sequence;     /* the entry of its first piece; see SCOPE_CONTINUED */
+    uint64_t iteration;          /* the current one, or the first of a fold, in all its pieces */
     uint64_t iteration_sequence; /* where the current iteration began */
     uint64_t visits;             /* the entries of the loop that this one stands for */
     uint64_t repetitions;        /* how many of those entries touch the same addresses */

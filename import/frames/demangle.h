@@ -14,4 +14,10 @@ void demangle(struct slice name, struct bytes *out);
 /* The same for a name in an ELF file, without its version. Returns the content of `out`. */
 struct slice demangle_symbol(const char *linker_name, struct bytes *out);
 
+/*
+ * Whether a symbol is the function `name`, or a compiler's clone of it. The name may leave out
+ * namespaces, classes, modules and template arguments.
+ */
+bool demangle_is_function(const char *linker_name, const char *name);
+
 #endif

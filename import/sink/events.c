@@ -170,6 +170,11 @@ void sink_range(struct sink *sink, struct moment moment, const struct sink_range
     add_point(sink, moment, &(struct record){.kind = RECORD_RANGE, .range = *range});
 }
 
+void sink_estimate(struct sink *sink, struct moment moment, const struct sink_estimate *estimate)
+{
+    add_point(sink, moment, &(struct record){.kind = RECORD_ESTIMATE, .estimate = *estimate});
+}
+
 void sink_extent(struct sink *sink, struct moment moment, const struct sink_extent *extent)
 {
     add_point(sink, moment, &(struct record){.kind = RECORD_EXTENT, .extent = *extent});

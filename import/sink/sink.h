@@ -287,11 +287,6 @@ enum access_flag {
     ACCESS_BY_MESSAGE = 256,  /* a message buffer, which the open scope waits for (MPI_Wait) */
     ACCESS_POSTED = 512,      /* only a use: a nonblocking send or receive starts (MPI_Isend) */
     ACCESS_AGGREGATED = 1024, /* covers this and all later iterations of the innermost open loop */
-    /* They were counted but not watched: only their count is news. See sink_extent(). */
-    ACCESS_ESTIMATED = 2048,
-    /* The loop around its own, or the one around that, moves it by its width. */
-    ACCESS_LINEAR_IN_PARENT = 4096,
-    ACCESS_LINEAR_IN_GRANDPARENT = 8192,
 };
 
 struct sink_access {
@@ -363,18 +358,30 @@ struct sink_range {
 void sink_range(struct sink *sink, struct moment moment, const struct sink_range *range);
 
 /*
- * The bytes of one block that unwatched iterations of the innermost open loop are presumed to have
- * touched, in `moment.stack`. It counts no access, and only gives approximate dependences.
+ * Accesses in `moment.stack` that were counted but not watched; set `source.bursts`. They are taken
+ * to have the buffers, classes and dependences that their site has had there from `since` on.
  */
+struct sink_estimate {
+    space_id space;
+    site_id site;
+    uint32_t flags; /* ACCESS_WRITE, ACCESS_BY_KERNEL, ACCESS_AGGREGATED */
+    uint32_t width;
+    uint64_t bytes;
+    int64_t since;
+};
+
+void sink_estimate(struct sink *sink, struct moment moment, const struct sink_estimate *estimate);
+
+/* The part of one block that the next estimate is presumed to touch, if it has moved on. */
 struct sink_extent {
     space_id space;
-    uint32_t flags; /* ACCESS_WRITE */
+    uint32_t flags; /* ACCESS_CONDITIONAL if it is irregular */
     uint64_t address;
     uint64_t size;
     struct {
         uint32_t stride;
-        uint32_t count; /* 0 if there is no such repetition */
-    } repeats[SINK_RUN_DEPTH];
+        uint32_t count;        /* 0 if there is no such repetition */
+    } repeats[SINK_RUN_DEPTH]; /* the longest stride first; no copies overlap */
 };
 
 void sink_extent(struct sink *sink, struct moment moment, const struct sink_extent *extent);

@@ -45,6 +45,7 @@ enum record_kind {
     RECORD_ACCESS,
     RECORD_RUN,
     RECORD_RANGE,
+    RECORD_ESTIMATE,
     RECORD_EXTENT,
     RECORD_ASYNC_BEGIN,
     RECORD_ASYNC_END,
@@ -84,6 +85,7 @@ struct record {
         struct sink_access access;
         struct sink_run run;
         struct sink_range range;
+        struct sink_estimate estimate;
         struct sink_extent extent;
         struct sink_scope scope;
         struct sink_message message;

@@ -85,6 +85,8 @@ TABLE_TEST(strides_match, marked)
         if (real(wanted, "share") < 0.75)
             row_with(access, "line", line, "mode", mode, "class", "indirect", "count",
                      member(wanted, "accesses")->u.number.r);
+        else if (row == 1 && strcmp(line, "42") == 0) /* Its stores fill a struct of doubles. */
+            row_with(access, "line", line, "mode", mode, "class", "linear");
         else
             row_with(access, "line", line, "mode", mode, "stride",
                      member(wanted, "top_stride")->u.number.r);

@@ -34,6 +34,19 @@ const char *build_program(const char *command)
     return "./program";
 }
 
+static const char *recorder_command(const char *folder, const char *options, const char *arguments)
+{
+    return formatted("mkdir %s && '%s' --runtime '%s' --folder \"$PWD/%s\" --keep "
+                     "--program program %s -- program %s",
+                     folder, companion("catscope-x86"), companion("libcatscope.so"), folder,
+                     options, arguments);
+}
+
+struct run run_recorder(const char *folder, const char *options, const char *arguments)
+{
+    return shell(recorder_command(folder, options, arguments));
+}
+
 struct event {
     char kind; /* a block (B), a load (L) or a store (S) */
     uint64_t instruction;
@@ -237,11 +250,11 @@ static int compare_digests(const void *left, const void *right)
 static const char *command_under(const char *folder, const char *tool, const char *options,
                                  const char *arguments)
 {
-    return formatted("mkdir %s && '%s' --runtime '%s' --folder \"$PWD/%s\" --keep "
-                     "--program program --under valgrind --under -q --under --vgdb=no "
-                     "--under --vex-iropt-level=0 --under --vex-guest-chase=no %s %s -- program %s",
-                     folder, companion("catscope-x86"), companion("libcatscope.so"), folder, tool,
-                     options, arguments);
+    return recorder_command(folder,
+                            formatted("--under valgrind --under -q --under --vgdb=no --under "
+                                      "--vex-iropt-level=0 --under --vex-guest-chase=no %s %s",
+                                      tool, options),
+                            arguments);
 }
 
 struct agreement assert_trace_is_lackeys(const char *options, const char *arguments)

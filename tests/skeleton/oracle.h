@@ -10,6 +10,9 @@ void require_skeletons_with(const char *compiler);
 /* Runs a compiler's command line in the shell, with $DATA for tests/data/, to make ./program. */
 const char *build_program(const char *command);
 
+/* Records ./program into a new folder, with `options` for catscope-x86. */
+struct run run_recorder(const char *folder, const char *options, const char *arguments);
+
 struct agreement {
     uint64_t accesses;
     uint64_t accesses_in_runs;

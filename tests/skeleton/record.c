@@ -7,7 +7,7 @@
 #include "tests/skeleton/oracle.h"
 #include "tests/support/programs.h"
 
-#define record_skeleton(...) record("--mode", "skeleton", __VA_ARGS__)
+#define record_skeleton(...) record("--mode", "skeleton", "--detail", "all", __VA_ARGS__)
 
 static void build_optimised(const char *source)
 {

@@ -29,7 +29,7 @@ static struct slice pinned_recording(void)
 
 TEST(a_later_format_is_refused_by_name)
 {
-    assert_refused(write_file("later", "catscope skeleton 2\n"), "skeleton of format 2");
+    assert_refused(write_file("later", "catscope skeleton 3\n"), "skeleton of format 3");
 }
 
 TEST(a_cut_recording_gives_its_start)
@@ -115,8 +115,8 @@ TEST(a_long_replay_of_a_short_log_can_be_interrupted)
 {
     require_skeletons_with("gcc");
     build_app("gcc", "-O2", project_file("tests/data/skeleton/kernels.c"));
-    output_of(
-        catscope("record", "--mode", "skeleton", "--logs", "kept", "./app", "gemm", "700", "1"));
+    output_of(catscope("record", "--mode", "skeleton", "--detail", "all", "--logs", "kept", "./app",
+                       "gemm", "700", "1"));
     const struct run run =
         command("timeout", "--preserve-status", "--kill-after=20", "0.5", catscope_path(), "replay",
                 "kept", "--cache", "1M:1024:64", "-o", "misses.catsdb");
@@ -154,8 +154,8 @@ TEST(misses_agree_with_cachegrinds)
     output_of(command("valgrind", "--tool=cachegrind", "--cache-sim=yes", "--D1=16384,4,64",
                       "--LL=65536,16,64", "--cachegrind-out-file=cachegrind.out", "./app", "all",
                       "132", "1"));
-    output_of(
-        catscope("record", "--mode", "skeleton", "--logs", "kept", "./app", "all", "132", "1"));
+    output_of(catscope("record", "--mode", "skeleton", "--detail", "all", "--logs", "kept", "./app",
+                       "all", "132", "1"));
     yajl_val loops = member(replay("kept", "--cache", "16K:4:64,64K:16:64"), "loops");
     static const char *const functions[] = {"gemm", "jacobi", "transpose", "spmv"};
     for (size_t at = 0; at < COUNT_OF(functions); at++) {

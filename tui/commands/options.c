@@ -50,6 +50,8 @@ static const struct option_entry entries[OPTION_COUNT] = {
     [OPTION_RANKS] = {"ranks", 0, "LIST", "record only these ranks, such as 0,64-71"},
     [OPTION_BURST] = {"burst", 0, "LIST",
                       "settings of --mode burst, such as interval=1ms,length=32"},
+    [OPTION_DETAIL] = {"detail", 0, "auto|all", "skip accesses that repeat, or keep every one"},
+    [OPTION_ONLY] = {"only", 0, "FUNCTION", "trace accesses only beneath this function"},
     [OPTION_LIBRARY] = {"library", 0, "FILE", "in skeleton mode, trace this shared library too"},
     [OPTION_CACHE] = {"cache", 0, "LEVELS", "simulate SIZE:WAYS:LINE[,...], such as 32K:8:64"},
     [OPTION_SET] = {"set", 0, "NAME=N", "assume this value for a source variable"},

@@ -138,6 +138,12 @@ static void ignore_string(void *context, const struct replay_string *string)
     (void)string;
 }
 
+static void ignore_mark(void *context, const struct replay_mark *mark)
+{
+    (void)context;
+    (void)mark;
+}
+
 static void count_run(void *context, const struct linear_run *run)
 {
     uint64_t *accesses_in_runs = context;
@@ -218,6 +224,7 @@ static void print_counts(const struct skeleton *skeleton, const struct replay_co
         {"accesses_in_runs", "  in affine runs", accesses_in_runs},
         {"probes", "probes run", counts->probes},
         {"witnesses", "  that are branch tags", counts->branch_tags},
+        {"gaps", "gaps, not counted above", counts->gaps},
         {"log_bytes", "bytes of log, unpacked", counts->log_bytes},
     };
     if (!as_json) {
@@ -242,7 +249,8 @@ enum exit_status replay_print_counts(const struct arguments *arguments, struct e
                                            .block = ignore_block,
                                            .access = ignore_access,
                                            .string = ignore_string,
-                                           .run = count_run};
+                                           .run = count_run,
+                                           .mark = ignore_mark};
     struct skeleton skeleton = {0};
     struct skeleton_outcome outcome = {0};
     if (replay(arguments->operands.items[0], &skeleton, &visitor, &outcome, error))

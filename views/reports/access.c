@@ -25,7 +25,7 @@ static struct row_key key_of(const struct model *model, pattern_id id, bool by_l
         map_key(pattern->subset, scope),
         map_key(pattern->write, pattern->conditional),
         pattern->access_class,
-        (uint64_t)pattern->stride,
+        (uint64_t)pattern_source_stride(pattern),
         by_loop ? traffic_loop_of(model, pattern) : 0,
     }};
 }
@@ -240,7 +240,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[MODE] = value_text(pattern->write ? "write" : "read");
     values[MODE].known = pattern->write || !trace_confuses_modes(model);
     values[CLASS] = value_text(access_class_name(pattern->access_class));
-    values[STRIDE] = value_stride(pattern->stride);
+    values[STRIDE] = value_stride(pattern_source_stride(pattern));
     values[COUNT] = value_number(row->count);
     values[SUBSET] = value_string(model, pattern->subset);
     values[SCOPE] = value_string(model, model_context_site(model, pattern->context)->name);

@@ -227,7 +227,7 @@ struct label label_pattern(const struct model *model, pattern_id id)
     if (pattern->subset)
         return label_printf("%s [%.64s]", name, model_string(model, pattern->subset));
     if (pattern->stride != NO_STRIDE && pattern->stride != 0)
-        return label_printf("%s, %s", name, label_stride(pattern->stride).text);
+        return label_printf("%s, %s", name, label_stride(pattern_source_stride(pattern)).text);
     return label_printf("%s", label_missing_classes(model) ? "" : name);
 }
 

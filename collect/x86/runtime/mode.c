@@ -9,6 +9,7 @@
 #include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/system.h"
+#include "collect/x86/runtime/bursts.h"
 #include "collect/x86/runtime/streams.h"
 
 /* NULL in the program's children, which run their original code and log nothing. */
@@ -42,6 +43,7 @@ static int divert(struct dl_phdr_info *module, size_t size, void *unused)
     if (!modules_unlock_code(module, true))
         return 1;
     const uint64_t bias = module->dlpi_addr;
+    bursts_add_module(head, bias);
     streams_log(TAG_MODULE, (const uint64_t[]){head->module, bias}, 2);
     const struct diversion *diversions = (const void *)memory_at(bias + head->diversions);
     for (size_t at = 0; at < head->diversion_count && !channel->leave_original; at++)

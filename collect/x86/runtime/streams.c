@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 
 #include "collect/runtime/runtime.h"
+#include "collect/x86/runtime/bursts.h"
 
 /* Before gcc 11 there is no such target, and the build's -mgeneral-regs-only does the same. */
 #if defined(__clang__) || __GNUC__ >= 11
@@ -61,9 +62,9 @@ static void *map_shared(uint64_t offset, size_t size)
 /* A stream whose records are discarded. */
 static struct stream *map_private(struct stream *in_place_of)
 {
-    struct stream *stream =
-        as_mapping(KERNEL(SYS_mmap, in_place_of, STREAM_SIZE, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | (in_place_of ? MAP_FIXED : 0), -1));
+    struct stream *stream = as_mapping(
+        KERNEL(SYS_mmap, in_place_of, stream_size(channel->counters), PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | (in_place_of ? MAP_FIXED : 0), -1));
     if (!stream) {
         static const char message[] = "catscope: out of memory for a thread's log\n";
         KERNEL(SYS_write, 2, message, sizeof message - 1);
@@ -117,7 +118,6 @@ static void announce(struct stream *stream)
     stream->free_after[cursor / CHUNK_SPACING] = place + 1;
 }
 
-/* Orders all that any thread has logged so far before this thread's next record. */
 static void announce_all(void)
 {
     for (uint32_t number = 0; number < stream_count; number++)
@@ -154,6 +154,16 @@ static void append(struct stream *stream, enum log_tag tag, const uint64_t *valu
                           memory_order_release);
 }
 
+static void append_while_locked(struct stream *stream, enum log_tag tag, const uint64_t *values,
+                                size_t count)
+{
+    if (stream->cursor & CHUNK_FULL)
+        switch_chunk(stream);
+    append(stream, tag, values, count);
+    /* A new thread's first record starts a piece. */
+    announce(stream);
+}
+
 /* The stream of an exited thread, or a new one; NULL if there is none. */
 static struct stream *find_shared_stream(void)
 {
@@ -161,8 +171,10 @@ static struct stream *find_shared_stream(void)
     for (uint32_t number = 0; number < stream_count; number++)
         if (KERNEL(SYS_tgkill, process, streams[number]->thread_id, 0) == -ESRCH)
             return streams[number];
-    struct stream *stream =
-        stream_count < MOST_STREAMS ? map_shared(stream_offset(stream_count), STREAM_SIZE) : NULL;
+    struct stream *stream = stream_count < MOST_STREAMS
+                                ? map_shared(stream_offset(channel->counters, stream_count),
+                                             stream_size(channel->counters))
+                                : NULL;
     if (!stream) {
         channel->lost_threads++;
         return NULL;
@@ -182,6 +194,7 @@ static void init_stream(struct stream *stream)
     stream->thread_id = (int32_t)KERNEL(SYS_gettid);
     stream->next_chunk = (void (*)(void))next_chunk;
     stream->synchronise = (void (*)(void))synchronise;
+    stream->checkpoint = bursts_checkpoint;
     stream->for_handlers = NULL;
 }
 
@@ -199,26 +212,31 @@ static void attach(bool for_handlers)
     if (!stream)
         stream = map_private(NULL);
     init_stream(stream);
-    if (stream->cursor & CHUNK_FULL)
-        switch_chunk(stream);
-    append(stream, TAG_THREAD, (const uint64_t[]){stream->owner, for_handlers}, 2);
-    announce(stream);
+    if (channel->counters)
+        bursts_end_thread(stream, append_while_locked);
+    append_while_locked(stream, TAG_THREAD, (const uint64_t[]){stream->owner, for_handlers}, 2);
     if (for_handlers)
         own->for_handlers = stream;
     use(stream);
     unlock_streams(mask);
 }
 
-/* A new thread inherits the %gs of its creator, and gets its own stream here. */
-static KEEPS_REGISTERS void synchronise(void)
+void streams_order(void)
 {
-    if (!own) {
-        attach(false);
-    } else if (stream_count > 1) {
+    if (stream_count > 1) {
         const uint64_t mask = lock_streams();
         announce_all();
         unlock_streams(mask);
     }
+}
+
+/* A new thread inherits the %gs of its creator, and gets its own stream here. */
+static KEEPS_REGISTERS void synchronise(void)
+{
+    if (!own)
+        attach(false);
+    else if (!own->in_gap || !bursts_stay_in_gap(own))
+        streams_order();
 }
 
 struct channel *streams_open(const char *path)
@@ -228,25 +246,37 @@ struct channel *streams_open(const char *path)
     channel = map_shared(0, CHANNEL_SIZE);
     if (!channel || atomic_exchange(&channel->claimed, true))
         return NULL;
+    bursts_open(channel);
     attach(false);
     return channel;
 }
 
-void streams_log(enum log_tag tag, const uint64_t *values, size_t count)
+struct stream *streams_own(void)
 {
     if (!own)
         attach(false);
-    if (own->cursor & CHUNK_FULL)
+    return own;
+}
+
+void streams_append(struct stream *stream, enum log_tag tag, const uint64_t *values, size_t count)
+{
+    if (stream->cursor & CHUNK_FULL)
         next_chunk();
-    append(own, tag, values, count);
-    synchronise();
+    append(stream, tag, values, count);
+}
+
+void streams_log(enum log_tag tag, const uint64_t *values, size_t count)
+{
+    struct stream *stream = streams_own();
+    if (stream->in_gap && tag == TAG_ALLOCATE)
+        bursts_mark_unwatched(stream);
+    streams_append(stream, tag, values, count);
+    streams_order();
 }
 
 struct stream *streams_enter_handler(void)
 {
-    if (!own)
-        attach(false);
-    struct stream *interrupted = own;
+    struct stream *interrupted = streams_own();
     if (interrupted->for_handlers)
         use(interrupted->for_handlers);
     else

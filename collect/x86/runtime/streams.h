@@ -15,6 +15,13 @@ struct channel *streams_open(const char *path);
 /* Adds a record of the runtime's own to the calling thread's stream. */
 void streams_log(enum log_tag tag, const uint64_t *values, size_t count);
 
+/* The calling thread's stream, and one step of streams_log() each. */
+struct stream *streams_own(void);
+void streams_append(struct stream *stream, enum log_tag tag, const uint64_t *values, size_t count);
+
+/* Orders all that any thread has logged so far before this thread's next record. */
+void streams_order(void);
+
 /* A signal may interrupt a record, so its handler uses another stream. Returns the old stream. */
 struct stream *streams_enter_handler(void);
 void streams_leave_handler(struct stream *interrupted);

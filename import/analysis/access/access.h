@@ -16,6 +16,7 @@ struct block_use {
     struct extent extent;
     bool whole_buffer;  /* the source gave no offsets */
     bool bounds_only;   /* it may have skipped any part of the extent */
+    bool is_presumed;   /* it was not watched, and its extent is a guess */
     bool unordered;     /* a read that may not be the last, though processed last */
     bool from_new_site; /* aggregated, and the iterations in detail had no access from its site */
     uint64_t weight;    /* the accesses that it stands for */
@@ -62,6 +63,16 @@ struct nests *nests_create(size_t track_count);
 /* Consumes a record that is a run or belongs to a nest. Returns false for any other. */
 bool nests_collect(struct memory *memory, const struct record *record);
 void nests_free(struct nests *nests);
+
+/* unwatched.c: accesses that were counted but not watched */
+
+struct unwatched *unwatched_create(void);
+
+/* Call it for each use of a pattern, if there is `memory->unwatched`. */
+void unwatched_note_use(struct memory *memory, pattern_id id, const struct block_use *use);
+void unwatched_take_extent(struct memory *memory, const struct record *record);
+void unwatched_take_estimate(struct memory *memory, const struct record *record);
+void unwatched_free(struct unwatched *unwatched);
 
 /* patterns.c: classifies how each site walks each buffer */
 

@@ -28,20 +28,41 @@ static void drop_all(struct memory *memory, struct blocks *blocks)
 
 void accesses_drop_regions(struct memory *memory, space_id space)
 {
+    memory->changes++;
     drop_all(memory, &memory->spaces.items[space].globals);
     drop_all(memory, &memory->spaces.items[space].regions);
 }
 
 struct block *accesses_block_at(struct memory *memory, space_id space, uint64_t address)
 {
+    enum {
+        PAGE = 4096
+    };
+    struct found_block *found = &memory->found[address / PAGE % FOUND_BLOCKS];
+    if (found->changes == memory->changes && found->space == space &&
+        interval_holds(found->addresses, address))
+        return found->block;
     struct space_state *state = &memory->spaces.items[space];
     struct block *block = blocks_overlapping(&state->allocations, address, 1);
     if (!block)
         block = blocks_overlapping(&state->globals, address, 1);
     if (!block)
         block = blocks_overlapping(&state->regions, address, 1);
-    if (block && !block->buffer)
+    if (!block)
+        return NULL;
+    if (!block->buffer)
         block->buffer = buffer_of_region(memory, block->region);
+    /* Allocations and globals may lie within a region. */
+    const uint64_t page = address - address % PAGE;
+    if (!block->region || (!blocks_overlapping(&state->allocations, page, PAGE) &&
+                           (block->region->kind == BUFFER_GLOBAL ||
+                            !blocks_overlapping(&state->globals, page, PAGE))))
+        *found =
+            (struct found_block){block,
+                                 space,
+                                 memory->changes,
+                                 {MAX(block->address, page),
+                                  MIN(count_add(block->address, block->life.size), page + PAGE)}};
     return block;
 }
 

@@ -262,7 +262,7 @@ static void analyse_expanded(struct memory *memory, struct nest *nest, struct ne
     const struct interval when = {start, memory->at};
     struct nest_step *const end = &nest->steps.items[top->end];
     struct record entry = top->record;
-    entry.scope.flags = 0;
+    entry.scope.flags &= SCOPE_CONTINUED;
     memory->sequence++;
     loops_enter(memory, &entry);
     for (uint64_t done = 0; done < top->iterations; done++) {

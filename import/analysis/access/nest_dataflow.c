@@ -22,7 +22,8 @@ enum {
     MOST_SINGLE_ITERATIONS = 64,
     /* Passes multiply with the depth. */
     MOST_SPLIT_LOOPS = 8,
-    MOST_CUTS = 16
+    MOST_CUTS = 16,
+    FURTHEST_COPY = 64 /* in parts, from the one before it */
 };
 
 /* The iterations of a loop that the current run stands for, and the same for the loops around. */
@@ -53,6 +54,11 @@ struct flow {
 
 static void take_loop(struct flow *flow, const struct nest_step *loop, const struct pass *outer,
                       struct part_list parts);
+
+static bool writes(const struct nest_part *part)
+{
+    return part->step->access.flags & ACCESS_WRITE;
+}
 
 static int64_t offset_of(const struct nest_part *part, const struct pass *pass)
 {
@@ -287,17 +293,17 @@ static void take_loop(struct flow *flow, const struct nest_step *loop, const str
 {
     const int64_t stride = nest_stride(parts.items[0].step, loop);
     bool in_step = true;
-    bool writes = false;
+    bool has_writes = false;
     for (size_t at = 0; at < parts.count; at++) {
         in_step = in_step && nest_stride(parts.items[at].step, loop) == stride;
-        writes = writes || (parts.items[at].step->access.flags & ACCESS_WRITE);
+        has_writes = has_writes || writes(&parts.items[at]);
     }
     struct pass pass = outer ? *outer : (struct pass){0};
     pass.outer = outer;
     pass.loop = loop;
     pass.first = 0;
     pass.count = loop->iterations;
-    if (pass.count == 1 || (pass.unordered && !writes)) {
+    if (pass.count == 1 || (pass.unordered && !has_writes)) {
         take_pass(flow, &pass, parts);
         return;
     }
@@ -316,10 +322,61 @@ static void take_loop(struct flow *flow, const struct nest_step *loop, const str
     if (take_each_iteration(flow, pass, parts))
         return;
     pass.unordered = true;
-    if (writes)
+    if (has_writes)
         take_approximately(flow, pass, parts);
     else
         take_pass(flow, &pass, parts);
+}
+
+/* Unrolled copies */
+
+static bool move_together(const struct nest_step *a, const struct nest_step *b)
+{
+    return a->loop == b->loop && a->use.context == b->use.context && a->use.strides &&
+           b->use.strides &&
+           memcmp(a->use.strides, b->use.strides, sizeof a->record.run.strides) == 0;
+}
+
+/* Whether a part can change places with all those between `first` and `last`, to no effect. */
+static bool may_pass(const struct nest_part *part, const struct nest_part *first,
+                     const struct nest_part *last)
+{
+    for (const struct nest_part *other = first + 1; other < last; other++) {
+        const int64_t ahead = offset_of(other, NULL) - offset_of(part, NULL);
+        const bool is_apart = move_together(part->step, other->step) &&
+                              (ahead >= (int64_t)part->length || -ahead >= (int64_t)other->length);
+        if (!is_apart &&
+            (writes(part) || writes(other) || part->step->use.context != other->step->use.context))
+            return false;
+    }
+    return true;
+}
+
+/* Joins the last part with an earlier one that it adjoins. True if the result is the last. */
+static bool join_last(nest_parts *parts)
+{
+    struct nest_part *last = vec_last(parts);
+    for (struct nest_part *other = last; other > parts->items && last - other < FURTHEST_COPY;) {
+        other--;
+        const int64_t ahead = offset_of(last, NULL) - offset_of(other, NULL);
+        if (writes(other) != writes(last) || !move_together(other->step, last->step) ||
+            (ahead != (int64_t)other->length && -ahead != (int64_t)last->length) ||
+            (nest_stride(last->step, last->step->loop) &&
+             other->length + last->length >
+                 number_magnitude(nest_stride(last->step, last->step->loop))))
+            continue;
+        const bool goes_up = may_pass(last, other, last);
+        if (!goes_up && !may_pass(other, other, last))
+            continue;
+        struct nest_part *kept = goes_up ? other : last;
+        struct nest_part *dropped = goes_up ? last : other;
+        kept->skipped -= offset_of(dropped, NULL) < offset_of(kept, NULL) ? dropped->length : 0;
+        kept->length += dropped->length;
+        memmove(dropped, dropped + 1, (size_t)(last - dropped) * sizeof *last);
+        parts->count--;
+        return !goes_up;
+    }
+    return false;
 }
 
 void nest_dataflow(struct memory *memory, const struct nest *nest, const struct nest_step *loop,
@@ -333,7 +390,15 @@ void nest_dataflow(struct memory *memory, const struct nest *nest, const struct 
         .weight = vec_last(&memory->loops.items[track])->visits,
         .affordable_parts = AFFORDABLE_PARTS,
     };
-    for (size_t at = 0; at < count; at++)
+    /* Each copy in an unrolled loop would cut the block's history into a piece for each stride. */
+    nest_parts joined = {0};
+    for (size_t at = 0; at < count; at++) {
         flow.several_contexts |= parts[at].step->use.context != parts[0].step->use.context;
-    take_loop(&flow, loop, NULL, (struct part_list){parts, count});
+        vec_push(&joined, parts[at]);
+        while (join_last(&joined))
+            continue;
+    }
+    if (joined.count)
+        take_loop(&flow, loop, NULL, (struct part_list){joined.items, joined.count});
+    vec_free(&joined);
 }

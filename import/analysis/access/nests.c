@@ -102,7 +102,7 @@ static bool take_outside(struct memory *memory, struct nest *nest, const struct 
         add_step(nest, record);
     } else {
         /* With a single iteration, each inner loop is a nest of its own. */
-        plain.scope.flags = 0;
+        plain.scope.flags &= SCOPE_CONTINUED;
         loops_enter(memory, &plain);
     }
     return true;

@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/recent_lines.h"
-#include "base/stride.h"
 #include "import/analysis/access/access.h"
+#include "import/analysis/access/copies.h"
 #include "import/analysis/open_loops.h"
 
 enum {
@@ -24,7 +24,7 @@ struct step_vote {
         int64_t step;
         uint64_t votes;
         uint64_t hits;
-        uint64_t address; /* where it was first taken */
+        uint64_t address; /* where it was last taken */
     } candidates[CANDIDATES];
     uint64_t steps;
 };
@@ -38,12 +38,16 @@ struct loop_movement {
 
 struct walk {
     context_id loop; /* the innermost one */
+    context_id outer_loop;
+    bool has_own_steps; /* some entry of the innermost had several accesses */
     uint64_t last_address;
+    uint64_t last_iteration;
     uint64_t last_sequence;
     uint64_t entry_address; /* of its first access in the current entry of that loop */
     uint64_t entry_accesses;
     struct extent shape; /* of its latest run, in all iterations of the nest */
     struct step_vote inner;
+    struct step_vote paced; /* the same steps, divided by the iterations that they took */
     struct step_vote outer;
     struct loop_movement movement[LOOPS_FOLLOWED];
     struct recent_lines recent;
@@ -71,6 +75,7 @@ static void cast_votes(struct step_vote *vote, uint64_t from, int64_t step, uint
         if (candidate->hits && candidate->step == step) {
             candidate->votes = count_add(candidate->votes, times);
             candidate->hits = count_add(candidate->hits, times);
+            candidate->address = from;
             return;
         }
         if (candidate->votes < weakest->votes ||
@@ -93,10 +98,39 @@ static const struct candidate *winner_of(const struct step_vote *vote)
     return NULL;
 }
 
+/* An access under a condition has no usual step of its own, but may have one for each iteration. */
+static const struct candidate *usual_step(const struct walk *walk)
+{
+    const struct candidate *plain = winner_of(&walk->inner);
+    return plain ? plain : winner_of(&walk->paced);
+}
+
+static uint64_t iteration_of(const loop_stack *loops)
+{
+    return loops->count ? vec_last(loops)->iteration : 0;
+}
+
+static void vote_inner(struct walk *walk, uint64_t from, int64_t step, uint64_t iterations,
+                       uint64_t times)
+{
+    cast_votes(&walk->inner, from, step, times);
+    const bool divides =
+        iterations > 1 && iterations <= INT64_MAX && step % (int64_t)iterations == 0;
+    cast_votes(&walk->paced, from, divides ? step / (int64_t)iterations : step, times);
+}
+
+/* Where an access would have been in the first iteration of its loop. */
+static uint64_t entry_address_of(const struct walk *walk, const loop_stack *loops, uint64_t address)
+{
+    const struct candidate *step =
+        walk->has_own_steps && iteration_of(loops) ? winner_of(&walk->paced) : NULL;
+    return step ? address - iteration_of(loops) * (uint64_t)step->step : address;
+}
+
 /* The sequence number at the entry of the loop `levels_out` from the innermost; else 1. */
 static uint64_t entry_of(const loop_stack *loops, size_t levels_out)
 {
-    return levels_out < loops->count ? loops->items[loops->count - 1 - levels_out].entry_sequence
+    return levels_out < loops->count ? loops->items[loops->count - 1 - levels_out].visit_sequence
                                      : 1;
 }
 
@@ -104,15 +138,20 @@ static uint64_t entry_of(const loop_stack *loops, size_t levels_out)
 static void take_step(struct walk *walk, const loop_stack *loops, uint64_t address, uint64_t times)
 {
     if (walk->last_sequence >= entry_of(loops, 0)) {
-        cast_votes(&walk->inner, walk->last_address, (int64_t)(address - walk->last_address),
-                   times);
+        vote_inner(walk, walk->last_address, (int64_t)(address - walk->last_address),
+                   iteration_of(loops) - walk->last_iteration, times);
         walk->entry_accesses++;
+        walk->has_own_steps = true;
         return;
     }
+    address = entry_address_of(walk, loops, address);
     if (walk->last_sequence >= entry_of(loops, 1)) {
         /* With one access per entry, the inner loop has no step of its own. */
-        struct step_vote *vote = walk->entry_accesses == 1 ? &walk->inner : &walk->outer;
-        cast_votes(vote, walk->entry_address, (int64_t)(address - walk->entry_address), times);
+        const int64_t step = (int64_t)(address - walk->entry_address);
+        if (walk->entry_accesses == 1 && !walk->has_own_steps)
+            vote_inner(walk, walk->entry_address, step, 1, times);
+        else
+            cast_votes(&walk->outer, walk->entry_address, step, times);
     }
     walk->entry_address = address;
     walk->entry_accesses = 1;
@@ -131,10 +170,11 @@ static void note_loop_step(struct pattern *pattern, struct walk *walk, const loo
 
 /* Call this before take_step(), which updates the walk. */
 static void note_movement(struct pattern *pattern, struct walk *walk, const loop_stack *loops,
-                          uint64_t address)
+                          uint64_t own)
 {
     for (size_t at = MIN(loops->count, (size_t)LOOPS_FOLLOWED);
          at-- > 0 && walk->last_sequence < loops->items[at].iteration_sequence;) {
+        const uint64_t address = at + 1 < loops->count ? entry_address_of(walk, loops, own) : own;
         if (walk->last_sequence >= loops->items[at].entry_sequence)
             note_loop_step(pattern, walk, loops, at,
                            (int64_t)(address - walk->movement[at].address));
@@ -167,15 +207,19 @@ static void take_folded_steps(struct pattern *pattern, struct walk *walk, const 
             continue;
         const uint64_t times = count_multiply(loop->visits, loop->folded_iterations - 1);
         const uint64_t travel = (loop->folded_iterations - 1) * (uint64_t)stride;
-        if (out < 2)
-            cast_votes(walk->entry_accesses == 1 ? &walk->inner : &walk->outer, first, stride,
-                       times);
+        if (out == 0 || (out == 1 && walk->entry_accesses == 1))
+            vote_inner(walk, first, stride, 1, times);
+        else if (out == 1)
+            cast_votes(&walk->outer, first, stride, times);
         note_loop_step(pattern, walk, loops, depth, stride);
         walk->last_address += travel;
-        if (out == 0)
+        if (out == 0) {
             walk->entry_accesses = loop->folded_iterations;
-        else
+            walk->last_iteration += loop->folded_iterations - 1;
+            walk->has_own_steps = true;
+        } else {
             walk->entry_address += travel;
+        }
     }
 }
 
@@ -192,7 +236,8 @@ static pattern_id pattern_of(struct memory *memory, const struct block_use *use)
 
     const loop_stack *loops = &memory->loops.items[use->track];
     vec_push(&memory->patterns->walks,
-             (struct walk){.loop = loops->count ? vec_last(loops)->context : 0});
+             (struct walk){.loop = loops->count ? vec_last(loops)->context : 0,
+                           .outer_loop = loops->count > 1 ? vec_last(loops)[-1].context : 0});
     vec_push(&memory->model->patterns,
              (struct pattern){
                  .buffer = use->block->buffer,
@@ -221,6 +266,8 @@ static pattern_id count_use(struct memory *memory, const struct block_use *use)
     pattern->count = count_add(pattern->count, use->weight);
     pattern->bytes = count_add(pattern->bytes, use->bytes);
     pattern->last = use->when.end;
+    if (memory->unwatched)
+        unwatched_note_use(memory, id, use);
     return id;
 }
 
@@ -240,7 +287,7 @@ pattern_id patterns_add(struct memory *memory, const struct block_use *use)
     const size_t folds = count_folds(loops);
     const uint64_t times = folds ? loops->items[loops->count - folds].visits : use->weight;
     /* Runs that share a site, as the copies in an unrolled loop may, each keep their own stride. */
-    if (use->strides && folds && walk->last_sequence >= entry_of(loops, 0)) {
+    if (use->strides && folds && walk->last_sequence >= vec_last(loops)->entry_sequence) {
         walk->entry_accesses = 1;
     } else {
         note_movement(pattern, walk, loops, address);
@@ -249,6 +296,7 @@ pattern_id patterns_add(struct memory *memory, const struct block_use *use)
     if (recent_lines_miss(&walk->recent, address))
         pattern->jumps = count_add(pattern->jumps, times);
     walk->last_address = address;
+    walk->last_iteration = iteration_of(loops);
     walk->last_sequence = memory->sequence;
     take_folded_steps(pattern, walk, loops, folds, use);
     return id;
@@ -304,7 +352,7 @@ static void classify(struct pattern *pattern, const struct walk *walk)
             pattern->linear_loop = in->loop;
     if (walk->inner.steps < FEWEST_STEPS)
         return;
-    const struct candidate *inner = winner_of(&walk->inner);
+    const struct candidate *inner = usual_step(walk);
     const struct candidate *outer = winner_of(&walk->outer);
     if (outer)
         pattern->outer_stride = outer->step;
@@ -322,55 +370,24 @@ static void classify(struct pattern *pattern, const struct walk *walk)
             number_magnitude(inner->step) <= element ? CLASS_LINEAR : CLASS_STRIDED;
 }
 
-/* The patterns of one loop, track, buffer and stride. */
-struct family {
-    VEC(struct stride_access) accesses;
-    uint64_t covered;
-};
-
-/* Strided patterns are linear if their family leaves no gap in the stride. */
-static void classify_families(struct model *model, const struct patterns *patterns)
-{
-    struct intern keys = {0};
-    struct family *families = NEW_ARRAY(struct family, model->patterns.count);
-    uint32_t *family_of = NEW_ARRAY(uint32_t, model->patterns.count);
-    for (pattern_id id = 1; id < model->patterns.count; id++) {
-        const struct pattern *pattern = &model->patterns.items[id];
-        const struct walk *walk = &patterns->walks.items[id];
-        const struct candidate *step = winner_of(&walk->inner);
-        if (!step || !step->step || !pattern->width)
-            continue;
-        family_of[id] = intern_add(
-            &keys, INTERN_WORDS(walk->loop, pattern->track, pattern->buffer, (uint64_t)step->step));
-        vec_push(&families[family_of[id]].accesses,
-                 (struct stride_access){(int64_t)step->address, pattern->width});
-    }
-    for (pattern_id id = 1; id < model->patterns.count; id++) {
-        struct pattern *pattern = &model->patterns.items[id];
-        if (!family_of[id] || pattern->access_class != CLASS_STRIDED)
-            continue;
-        struct family *family = &families[family_of[id]];
-        const uint64_t stride = number_magnitude(pattern->stride);
-        if (!family->covered)
-            family->covered =
-                stride_covered_bytes(family->accesses.items, family->accesses.count, stride);
-        pattern->covered = family->covered;
-        if (pattern->covered == stride)
-            pattern->access_class = CLASS_LINEAR;
-    }
-    for (size_t family = 1; family <= keys.keys.count; family++)
-        vec_free(&families[family].accesses);
-    free(families);
-    intern_free(&keys);
-    free(family_of);
-}
-
 void patterns_finish(struct memory *memory)
 {
     struct patterns *patterns = memory->patterns;
-    for (pattern_id id = 1; id < memory->model->patterns.count; id++)
-        classify(&memory->model->patterns.items[id], &patterns->walks.items[id]);
-    classify_families(memory->model, patterns);
+    struct pattern_place *places = NEW_ARRAY(struct pattern_place, memory->model->patterns.count);
+    for (pattern_id id = 1; id < memory->model->patterns.count; id++) {
+        const struct walk *walk = &patterns->walks.items[id];
+        const struct candidate *step = usual_step(walk);
+        classify(&memory->model->patterns.items[id], walk);
+        places[id] = (struct pattern_place){
+            .loop = walk->loop,
+            .outer_loop = walk->outer_loop,
+            .address = step ? step->address : walk->last_address,
+            .has_stride = step && step->step,
+            .has_own_steps = walk->has_own_steps,
+        };
+    }
+    copies_classify(memory->model, places);
+    free(places);
     intern_free(&patterns->keys);
     vec_free(&patterns->walks);
     free(patterns);

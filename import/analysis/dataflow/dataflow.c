@@ -23,10 +23,22 @@ enum uncertainty {
     UNCERTAIN_READER = 2
 };
 
+/* The edges that end at the reads, or the writes, of one context on one buffer. */
+struct edge_group {
+    uint64_t bytes;                       /* of those accesses */
+    position sourceless[EDGE_KIND_COUNT]; /* when some of them last had no such edge */
+    VEC(uint32_t) edges;
+};
+
 struct dataflow {
     struct histories histories;
     struct intern edge_keys;
     struct map uncertainties; /* by context and buffer */
+
+    /* Only where accesses were watched in bursts */
+    struct intern group_keys;
+    VEC(struct edge_group) groups;
+    struct map partly_watched; /* by buffer */
 };
 
 /* The earlier end of an edge. */
@@ -64,11 +76,26 @@ void dataflow_finish(struct memory *memory)
     struct dataflow *dataflow = memory->dataflow;
     vec_each (struct edge, edge, &memory->model->edges)
         if (map_get(&dataflow->uncertainties, map_key(edge->from, edge->buffer)) &
-            (edge->kind == EDGE_WRITE_AFTER_READ ? UNCERTAIN_READER : UNCERTAIN_WRITER))
+                (edge->kind == EDGE_WRITE_AFTER_READ ? UNCERTAIN_READER : UNCERTAIN_WRITER) ||
+            map_get(&dataflow->partly_watched, edge->buffer))
             edge->approximate = true;
+    vec_each (struct edge_group, group, &dataflow->groups)
+        vec_free(&group->edges);
+    vec_free(&dataflow->groups);
+    intern_free(&dataflow->group_keys);
+    map_free(&dataflow->partly_watched);
     intern_free(&dataflow->edge_keys);
     map_free(&dataflow->uncertainties);
     free(dataflow);
+}
+
+static struct edge_group *group_of(struct dataflow *dataflow, context_id context, buffer_id buffer,
+                                   bool writes)
+{
+    const uint32_t id =
+        intern_add(&dataflow->group_keys, INTERN_WORDS(map_key(context, buffer), writes));
+    vec_extend(&dataflow->groups, id);
+    return &dataflow->groups.items[id - 1];
 }
 
 static void add_edge(struct memory *memory, context_id from, const struct edge_target *to,
@@ -80,6 +107,9 @@ static void add_edge(struct memory *memory, context_id from, const struct edge_t
     const uint32_t id =
         intern_add(&dataflow->edge_keys,
                    INTERN_WORDS(map_key(from, to->context), map_key(buffer, carrier), to->kind));
+    if (id > model->edges.count && memory->unwatched)
+        vec_push(&group_of(dataflow, to->context, buffer, to->kind != EDGE_READ_AFTER_WRITE)->edges,
+                 id - 1);
     if (id > model->edges.count)
         vec_push(&model->edges, (struct edge){.kind = to->kind,
                                               .from = from,
@@ -144,6 +174,10 @@ static void add_or_defer(struct memory *memory, loop_stack *loops, struct edge_s
         target->block->deferred++;
     } else if (source.sequence) {
         add_edge(memory, source.context, target, carrier_of(memory->model, loops, source));
+    } else if (memory->unwatched) {
+        group_of(memory->dataflow, target->context, target->block->buffer,
+                 target->kind != EDGE_READ_AFTER_WRITE)
+            ->sourceless[target->kind] = memory->at;
     }
 }
 
@@ -190,7 +224,7 @@ static void take_piece(struct history_visitor *visitor, const struct history_pie
     };
 
     loop_pairs_note_piece(memory, use, piece);
-    if (use->bounds_only || use->unordered)
+    if ((use->bounds_only || use->unordered) && !use->is_presumed)
         mark_cell_uncertain(memory->dataflow, use, cell);
     add_or_defer(memory, loops, source_in(cell, target.kind), &target, &piece->extent,
                  cell->write_sequence);
@@ -215,9 +249,52 @@ void dataflow_add(struct memory *memory, const struct block_use *use)
     if (memory->model->overview.source.accesses == EVIDENCE_SAMPLED)
         return;
     loop_pairs_note_use(memory, use);
+    if (memory->unwatched && use->bytes != UNKNOWN)
+        group_of(dataflow, use->context, use->block->buffer, use->access->flags & ACCESS_WRITE)
+            ->bytes += use->bytes;
     struct use_visitor use_visitor = {{take_piece}, memory, use};
-    history_visit(&dataflow->histories, &use->block->history, use->block->life.size, &use->extent,
-                  &use_visitor.visitor);
+    if (use->is_presumed)
+        map_set(&dataflow->partly_watched, use->block->buffer, 1);
+    (use->is_presumed ? history_visit_loosely
+                      : history_visit)(&dataflow->histories, &use->block->history,
+                                       use->block->life.size, &use->extent, &use_visitor.visitor);
+}
+
+/* Shares `bytes` among the recent edges of one kind, but for the part that tends to have none. */
+static void grow_edges(struct memory *memory, const struct edge_group *group, enum edge_kind kind,
+                       uint64_t bytes, position since)
+{
+    double all = 0;
+    double recent = 0;
+    vec_each (const uint32_t, id, &group->edges) {
+        const struct edge *edge = &memory->model->edges.items[*id];
+        if (edge->kind == kind && edge->bytes != UNKNOWN) {
+            all += (double)edge->bytes;
+            recent += edge->last >= since ? (double)edge->bytes : 0;
+        }
+    }
+    const double part = group->sourceless[kind] < since ? 1 : MIN(all / (double)group->bytes, 1);
+    vec_each (const uint32_t, id, &group->edges) {
+        struct edge *edge = &memory->model->edges.items[*id];
+        if (edge->kind != kind || edge->bytes == UNKNOWN || !edge->bytes || edge->last < since)
+            continue;
+        const double share = (double)edge->bytes / recent * part;
+        edge->bytes = count_add(edge->bytes, (uint64_t)(share * (double)bytes));
+        edge->last = memory->at;
+    }
+}
+
+void dataflow_add_unwatched(struct memory *memory, const struct block_use *use, position since)
+{
+    const bool write = use->access->flags & ACCESS_WRITE;
+    struct edge_group *group = group_of(memory->dataflow, use->context, use->block->buffer, write);
+    loop_pairs_note_use(memory, use);
+    map_set(&memory->dataflow->partly_watched, use->block->buffer, 1);
+    grow_edges(memory, group, write ? EDGE_WRITE_AFTER_WRITE : EDGE_READ_AFTER_WRITE, use->bytes,
+               since);
+    if (write)
+        grow_edges(memory, group, EDGE_WRITE_AFTER_READ, use->bytes, since);
+    group->bytes = count_add(group->bytes, use->bytes);
 }
 
 struct deferred_visitor {

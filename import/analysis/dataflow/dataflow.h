@@ -20,6 +20,9 @@ static inline uint64_t use_bytes_in(const struct block_use *use, const struct hi
 struct dataflow *dataflow_create(void);
 void dataflow_add(struct memory *memory, const struct block_use *use);
 
+/* The use is taken to repeat the edges that its context has had on its buffer from `since` on. */
+void dataflow_add_unwatched(struct memory *memory, const struct block_use *use, position since);
+
 /* Call this with the loop already off the stack of `track`. */
 void dataflow_leave_loop(struct memory *memory, track_id track, struct open_loop *loop);
 

@@ -1,7 +1,7 @@
 /* Chooses shadow memory or spans for each history, and keeps all of them within the budget. */
 #include "base/alloc.h"
 #include "import/analysis/dataflow/history_pages.h"
-#include "import/analysis/dataflow/history_spans.h"
+#include "import/analysis/dataflow/history_rows.h"
 
 enum {
     /* Accesses of up to this many bytes count as single accesses, and wider ones as runs. */
@@ -13,6 +13,8 @@ enum {
     OUTER_SPANS_OF_LARGE_BLOCK = 1 << 13,
     SPANS_PAST_BUDGET = 1 << 6,
     SPANS_WITHOUT_ADDRESSES = 1 << 8,
+    PIECES_BEFORE_MERGING = 1 << 5,
+    COST_OF_MERGED_ROW = 1 << 5, /* in visited pieces */
     /* Runs that reach further would need too many pages. */
     FURTHEST_PAGED_RUN = 1 << 28
 };
@@ -25,8 +27,14 @@ struct history {
     struct spans element_spans;
     bool is_large;  /* its shadow memory would exceed the budget and coarsen */
     bool has_tried; /* to convert its shadow memory to spans */
+    uint64_t size;  /* of its block */
     uint64_t reach_of_runs;
     uint64_t paged_run_bytes; /* visited in shadow memory since spans were last tried */
+
+    bool is_loose;         /* see history_visit_loosely() */
+    size_t merged_spans;   /* what the last limit_loose_spans() left */
+    size_t merged_pieces;  /* what the last spans_merge_rows() left */
+    uint64_t pieces_since; /* visited loosely since then */
 };
 
 /* Moves a history from one form to the other. */
@@ -112,6 +120,19 @@ static bool has_too_many_spans(const struct histories *histories, const struct h
     return spans->count > (single ? SPANS_FOR_SINGLES : SPANS_FOR_RUNS);
 }
 
+/* A history that presumed extents visit stays in spans, since the next would bring it back. */
+static void limit_loose_spans(const struct histories *histories, struct history *history)
+{
+    const size_t allowed =
+        histories->used > histories->budget ? SPANS_PAST_BUDGET : OUTER_SPANS_OF_LARGE_BLOCK;
+    if (history->spans.count <= 2 * history->merged_spans + allowed)
+        return;
+    spans_merge_rows(&history->spans, &(struct extent){.end = history->size});
+    while (history->spans.count > SPANS_OF_LARGE_BLOCK / 2)
+        spans_halve(&history->spans);
+    history->merged_spans = history->spans.count;
+}
+
 static void limit_spans(struct histories *histories, struct history *history, bool single)
 {
     if (!has_too_many_spans(histories, history, single))
@@ -121,7 +142,8 @@ static void limit_spans(struct histories *histories, struct history *history, bo
         return;
     }
     struct mover mover = {.visitor = {move_to_shadow}, histories, history};
-    spans_visit(&history->spans, &(struct extent){.end = INT64_MAX}, &mover.visitor);
+    spans_visit(&history->spans, &(struct extent){.end = MIN(history->size, (uint64_t)INT64_MAX)},
+                &mover.visitor);
     spans_free(&history->spans);
 }
 
@@ -142,12 +164,14 @@ static void visit_addresses(struct histories *histories, struct history *history
     const size_t spans_before = history->spans.count;
     if (!single)
         history->reach_of_runs = MAX(history->reach_of_runs, extent_limit(extent));
-    if (history->spans.count)
+    if (history->is_loose)
+        limit_loose_spans(histories, history);
+    else if (history->spans.count)
         limit_spans(histories, history, single);
     else if (!single)
         try_spans(histories, history, extent_size(extent));
 
-    if (history->spans.count || (!single && !history->shadow.pages.count)) {
+    if (history->is_loose || history->spans.count || (!single && !history->shadow.pages.count)) {
         spans_visit(&history->spans, extent, visitor);
     } else {
         coarsen_to_budget(histories);
@@ -161,6 +185,7 @@ void history_visit(struct histories *histories, struct history **history, uint64
 {
     if (!*history)
         *history = create(histories);
+    (*history)->size = size;
     (*history)->is_large =
         size / sizeof(double) > histories->budget / 2 / sizeof(struct history_cell);
     if (!extent->in_elements) {
@@ -170,6 +195,47 @@ void history_visit(struct histories *histories, struct history **history, uint64
     if ((*history)->element_spans.count >= SPANS_WITHOUT_ADDRESSES)
         spans_halve(&(*history)->element_spans);
     spans_visit(&(*history)->element_spans, extent, visitor);
+}
+
+struct piece_counter {
+    struct history_visitor visitor;
+    struct history_visitor *counted;
+    size_t pieces;
+};
+
+static void count_piece(struct history_visitor *visitor, const struct history_piece *piece)
+{
+    struct piece_counter *counter = (struct piece_counter *)visitor;
+    counter->pieces++;
+    counter->counted->take(counter->counted, piece);
+}
+
+static void move_loosely(struct history_visitor *visitor, const struct history_piece *piece)
+{
+    spans_append_loosely(&((struct mover *)visitor)->history->spans, piece);
+}
+
+void history_visit_loosely(struct histories *histories, struct history **history, uint64_t size,
+                           const struct extent *extent, struct history_visitor *visitor)
+{
+    struct history *own = *history = *history ? *history : create(histories);
+    const size_t spans_before = own->spans.count;
+    own->size = size;
+    shadow_visit_all(&own->shadow, &(struct mover){{move_loosely}, .history = own}.visitor);
+    shadow_free(histories, &own->shadow);
+    own->is_loose = true;
+    limit_loose_spans(histories, own);
+
+    struct piece_counter counter = {{count_piece}, visitor, 0};
+    spans_visit(&own->spans, extent, &counter.visitor);
+    const uint64_t rows = extent->dimensions ? extent->repeats[0].count : 1;
+    own->pieces_since += counter.pieces;
+    if (counter.pieces > 2 * own->merged_pieces + PIECES_BEFORE_MERGING &&
+        own->pieces_since / COST_OF_MERGED_ROW > rows) {
+        own->merged_pieces = spans_merge_rows(&own->spans, extent);
+        own->pieces_since = 0;
+    }
+    histories->used += (own->spans.count - spans_before) * sizeof(struct span);
 }
 
 void history_free(struct histories *histories, struct history *history)

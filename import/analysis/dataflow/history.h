@@ -44,8 +44,21 @@ struct histories {
 void history_visit(struct histories *histories, struct history **history, uint64_t size,
                    const struct extent *extent, struct history_visitor *visitor);
 
+/*
+ * The same for an extent that is only presumed. To keep such visits quick, cells with the same
+ * contexts may be merged, and so get later sequence numbers.
+ */
+void history_visit_loosely(struct histories *histories, struct history **history, uint64_t size,
+                           const struct extent *extent, struct history_visitor *visitor);
+
 /* Takes NULL. */
 void history_free(struct histories *histories, struct history *history);
+
+static inline bool history_same_contexts(const struct history_cell *a, const struct history_cell *b)
+{
+    return a->writer == b->writer && a->reader == b->reader &&
+           !a->write_sequence == !b->write_sequence && !a->read_sequence == !b->read_sequence;
+}
 
 /* Merges two cells: the later write and the later read. */
 static inline struct history_cell history_latest_of(struct history_cell a, struct history_cell b)

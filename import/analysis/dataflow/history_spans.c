@@ -1,5 +1,10 @@
 #include "import/analysis/dataflow/history_spans.h"
+#include "base/alloc.h"
 #include "base/number.h"
+
+enum {
+    SHORT_LIST = 4
+};
 
 struct search {
     struct spans *spans;
@@ -25,26 +30,73 @@ struct window {
 
 /* Lists */
 
+static struct span *span_at(const span_list *list, size_t index)
+{
+    return &list->items[index < list->gap ? index : index + list->spare];
+}
+
+static void move_gap(span_list *list, size_t index)
+{
+    struct span *items = list->items;
+    if (!items)
+        return;
+    if (list->spare && index < list->gap)
+        memmove(items + index + list->spare, items + index, (list->gap - index) * sizeof *items);
+    else if (list->spare && index > list->gap)
+        memmove(items + list->gap, items + list->gap + list->spare,
+                (index - list->gap) * sizeof *items);
+    list->gap = (uint32_t)index;
+}
+
+static void insert(span_list *list, size_t index, struct span span)
+{
+    if (!list->spare || !list->items) {
+        list->gap = list->count;
+        list->spare = MAX(list->count, 4U);
+        list->items = alloc_resize(list->items, list->count + list->spare, sizeof span);
+    }
+    move_gap(list, index);
+    list->items[list->gap++] = span;
+    list->count++;
+    list->spare--;
+}
+
+static void erase(span_list *list, size_t index, size_t count)
+{
+    move_gap(list, index + count);
+    list->gap -= (uint32_t)count;
+    list->count -= (uint32_t)count;
+    list->spare += (uint32_t)count;
+}
+
 static struct span copy_of(struct spans *spans, const struct span *span)
 {
     struct span copy = *span;
     spans->count++;
     if (span->period) {
-        copy.inner = (span_list){0};
-        vec_each (const struct span, inner, &span->inner)
-            vec_push(&copy.inner, copy_of(spans, inner));
+        const uint32_t count = span->inner.count;
+        copy.inner = (span_list){alloc_resize(NULL, count + 2, sizeof copy), count, count, 2};
+        for (size_t at = 0; at < count; at++)
+            copy.inner.items[at] = copy_of(spans, span_at(&span->inner, at));
     }
     return copy;
+}
+
+static void release(struct spans *spans, struct span *span);
+
+static void release_list(struct spans *spans, span_list *list)
+{
+    for (size_t at = 0; at < list->count; at++)
+        release(spans, span_at(list, at));
+    free(list->items);
+    *list = (span_list){0};
 }
 
 static void release(struct spans *spans, struct span *span)
 {
     spans->count--;
-    if (!span->period)
-        return;
-    vec_each (struct span, inner, &span->inner)
-        release(spans, inner);
-    vec_free(&span->inner);
+    if (span->period)
+        release_list(spans, &span->inner);
 }
 
 static bool are_alike(const struct span *a, const struct span *b)
@@ -56,8 +108,8 @@ static bool are_alike(const struct span *a, const struct span *b)
     if (a->inner.count != b->inner.count)
         return false;
     for (size_t at = 0; at < a->inner.count; at++)
-        if (a->inner.items[at].start != b->inner.items[at].start ||
-            !are_alike(&a->inner.items[at], &b->inner.items[at]))
+        if (span_at(&a->inner, at)->start != span_at(&b->inner, at)->start ||
+            !are_alike(span_at(&a->inner, at), span_at(&b->inner, at)))
             return false;
     return true;
 }
@@ -65,33 +117,31 @@ static bool are_alike(const struct span *a, const struct span *b)
 static size_t index_at(const span_list *list, uint64_t offset)
 {
     size_t after;
-    BISECT(after, 1, list->count, list->items[after].start <= offset);
+    BISECT(after, 1, list->count, span_at(list, after)->start <= offset);
     return after - 1;
 }
 
 static uint64_t end_of(const struct frame *frame, size_t index)
 {
-    return index + 1 < frame->list->count ? frame->list->items[index + 1].start : frame->size;
+    return index + 1 < frame->list->count ? span_at(frame->list, index + 1)->start : frame->size;
 }
 
 static void split(struct spans *spans, span_list *list, size_t index, uint64_t offset)
 {
-    vec_reserve(list, list->count + 1);
-    struct span *span = &list->items[index];
-    memmove(span + 2, span + 1, (list->count++ - index - 1) * sizeof *span);
-    span[1] = copy_of(spans, span);
-    span[1].start = offset;
+    struct span copy = copy_of(spans, span_at(list, index));
+    copy.start = offset;
+    insert(list, index + 1, copy);
 }
 
 /* Splits the span at `index`, and returns the piece from `start` to `end`. */
 static struct span *isolate(struct spans *spans, const struct frame *frame, size_t index,
                             uint64_t start, uint64_t end)
 {
+    if (start > span_at(frame->list, index)->start)
+        split(spans, frame->list, index++, start);
     if (end < end_of(frame, index))
         split(spans, frame->list, index, end);
-    if (start > frame->list->items[index].start)
-        split(spans, frame->list, index++, start);
-    return &frame->list->items[index];
+    return span_at(frame->list, index);
 }
 
 /* `period` is a multiple of any that the span has. */
@@ -99,18 +149,18 @@ static void give_period(struct spans *spans, struct span *span, uint64_t period)
 {
     struct span outer = {.start = span->start, .period = period, .inner = {0}};
     span->start = 0;
-    vec_push(&outer.inner, *span);
+    insert(&outer.inner, 0, *span);
     *span = outer;
     spans->count++;
 }
 
 static void drop_trivial_period(struct spans *spans, struct span *span)
 {
-    if (span->inner.count > 1 || span->inner.items[0].period)
+    if (span->inner.count > 1 || span_at(&span->inner, 0)->period)
         return;
-    struct span only = span->inner.items[0];
+    struct span only = *span_at(&span->inner, 0);
     only.start = span->start;
-    vec_free(&span->inner);
+    free(span->inner.items);
     *span = only;
     spans->count--;
 }
@@ -120,16 +170,14 @@ static void join_alike(struct spans *spans, span_list *list, uint64_t start, uin
 {
     size_t kept = index_at(list, start - (start > 0));
     size_t at = kept + 1;
-    for (; at < list->count && list->items[at].start <= end; at++) {
-        if (are_alike(&list->items[kept], &list->items[at]))
-            release(spans, &list->items[at]);
-        else
-            list->items[++kept] = list->items[at];
+    for (; at < list->count && span_at(list, at)->start <= end; at++) {
+        if (are_alike(span_at(list, kept), span_at(list, at)))
+            release(spans, span_at(list, at));
+        else if (++kept != at)
+            *span_at(list, kept) = *span_at(list, at);
     }
-    if (++kept == at)
-        return;
-    memmove(&list->items[kept], &list->items[at], (list->count - at) * sizeof *list->items);
-    list->count -= at - kept;
+    if (++kept != at)
+        erase(list, kept, at - kept);
 }
 
 /* Searching */
@@ -189,11 +237,44 @@ static void visit_cell(const struct search *search, const struct frame *frame, s
     search->visitor->take(search->visitor, &piece);
 }
 
+/*
+ * Replaces one period of a span by its content, so that cuts within it copy nothing. False if that
+ * is short anyway, or has periods of its own that would fall out of step.
+ */
+static bool unroll_period(struct spans *spans, const struct frame *frame, size_t index,
+                          uint64_t base)
+{
+    const struct span *span = span_at(frame->list, index);
+    const uint64_t start = MAX(base, span->start);
+    const uint64_t end = MIN(count_add(base, span->period), end_of(frame, index));
+    bool is_short = span->inner.count <= SHORT_LIST;
+    for (size_t at = 0; at < span->inner.count; at++) {
+        const uint64_t period = span_at(&span->inner, at)->period;
+        if (period && base % period)
+            return false;
+        is_short = is_short && !period;
+    }
+    if (is_short)
+        return false;
+    const bool has_head = start > span->start;
+    struct span whole = *isolate(spans, frame, index, start, end);
+    index += has_head;
+    erase(frame->list, index, 1);
+    for (size_t at = index_at(&whole.inner, start - base);
+         at < whole.inner.count && span_at(&whole.inner, at)->start < end - base; at++) {
+        struct span part = copy_of(spans, span_at(&whole.inner, at));
+        part.start = MAX(base + part.start, start);
+        insert(frame->list, index++, part);
+    }
+    release(spans, &whole);
+    return true;
+}
+
 /* Visits the whole periods at the start of the window, or else a part of one. Returns their end. */
 static uint64_t visit_periods(const struct search *search, const struct frame *frame, size_t index,
                               struct window window)
 {
-    const uint64_t period = frame->list->items[index].period;
+    const uint64_t period = span_at(frame->list, index)->period;
     const uint64_t base = window.start - window.start % period;
     struct frame inner = {.size = period, .copies = frame->copies};
     inner.copies.start += base;
@@ -203,6 +284,8 @@ static uint64_t visit_periods(const struct search *search, const struct frame *f
     else
         periods = 1;
     const uint64_t end = MIN(window.end, base + periods * period);
+    if (end - window.start < period / 2 && unroll_period(search->spans, frame, index, base))
+        return window.start;
 
     struct span *span = isolate(search->spans, frame, index, window.start, end);
     inner.list = &span->inner;
@@ -218,7 +301,7 @@ static uint64_t visit_periods(const struct search *search, const struct frame *f
 static uint64_t visit_span(const struct search *search, const struct frame *frame, size_t index,
                            struct window window)
 {
-    const uint64_t period = frame->list->items[index].period;
+    const uint64_t period = span_at(frame->list, index)->period;
     if (window.level == search->extent->dimensions) {
         if (period)
             return visit_periods(search, frame, index, window);
@@ -254,7 +337,7 @@ static void visit_window(const struct search *search, const struct frame *frame,
 static void make_first_span(struct spans *spans)
 {
     if (!spans->count) {
-        vec_extend(&spans->list, 1);
+        insert(&spans->list, 0, (struct span){0});
         spans->count = 1;
     }
 }
@@ -279,10 +362,20 @@ void spans_append(struct spans *spans, const struct history_piece *piece)
         isolate(spans, &frame, spans->list.count - 1, piece->extent.start, piece->extent.end);
     span->cell = *piece->cell;
     span->approximate = piece->approximate;
-    if (span > spans->list.items && are_alike(span - 1, span)) {
-        *span = span[1];
-        spans->list.count--;
-        spans->count--;
+    join_alike(spans, &spans->list, piece->extent.start, piece->extent.start);
+}
+
+void spans_append_loosely(struct spans *spans, const struct history_piece *piece)
+{
+    /* The last span is the untouched rest. */
+    const size_t count = spans->list.count;
+    struct span *last = count > 1 ? span_at(&spans->list, count - 2) : NULL;
+    if (last && span_at(&spans->list, count - 1)->start == piece->extent.start &&
+        history_same_contexts(&last->cell, piece->cell)) {
+        last->cell = history_latest_of(last->cell, *piece->cell);
+        span_at(&spans->list, count - 1)->start = piece->extent.end;
+    } else {
+        spans_append(spans, piece);
     }
 }
 
@@ -291,8 +384,8 @@ static struct history_cell latest_in(const struct span *span)
     if (!span->period)
         return span->cell;
     struct history_cell latest = {0};
-    vec_each (const struct span, inner, &span->inner)
-        latest = history_latest_of(latest, latest_in(inner));
+    for (size_t at = 0; at < span->inner.count; at++)
+        latest = history_latest_of(latest, latest_in(span_at(&span->inner, at)));
     return latest;
 }
 
@@ -300,10 +393,10 @@ void spans_halve(struct spans *spans)
 {
     struct spans halved = {0};
     for (size_t at = 0; at < spans->list.count; at++) {
-        const struct span *span = &spans->list.items[at];
+        const struct span *span = span_at(&spans->list, at);
         if (at % 2 == 0)
-            vec_push(&halved.list, (struct span){.start = span->start, .approximate = true});
-        struct history_cell *cell = &vec_last(&halved.list)->cell;
+            insert(&halved.list, at / 2, (struct span){.start = span->start, .approximate = true});
+        struct history_cell *cell = &span_at(&halved.list, at / 2)->cell;
         *cell = history_latest_of(*cell, latest_in(span));
     }
     halved.count = halved.list.count;
@@ -313,7 +406,5 @@ void spans_halve(struct spans *spans)
 
 void spans_free(struct spans *spans)
 {
-    vec_each (struct span, span, &spans->list)
-        release(spans, span);
-    vec_free(&spans->list);
+    release_list(spans, &spans->list);
 }

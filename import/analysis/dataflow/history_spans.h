@@ -7,7 +7,13 @@
 
 #include "import/analysis/dataflow/history.h"
 
-typedef VEC(struct span) span_list;
+/* A gap buffer, since one change mostly lies near the last. A zeroed one is empty. */
+typedef struct {
+    struct span *items;
+    uint32_t count;
+    uint32_t gap; /* the index before which the spare room lies */
+    uint32_t spare;
+} span_list;
 
 /* A span extends to the start of the next one. */
 struct span {
@@ -36,6 +42,9 @@ void spans_visit(struct spans *spans, const struct extent *extent, struct histor
 
 /* Adds a contiguous piece that lies after all others. */
 void spans_append(struct spans *spans, const struct history_piece *piece);
+
+/* The same, but the last piece grows to hold it if that adjoins it and has the same contexts. */
+void spans_append_loosely(struct spans *spans, const struct history_piece *piece);
 
 /* Merges adjacent spans in pairs, and drops all periods. */
 void spans_halve(struct spans *spans);

@@ -33,10 +33,10 @@ static struct lifetimes *lifetimes_create(struct error *error)
     return lifetimes;
 }
 
-/* False for first visits and samples, which leave out some uses. */
+/* False for first visits, samples and bursts, which leave out some uses. */
 static bool shows_every_use(const struct source *source)
 {
-    return (source->accesses == EVIDENCE_ALL && !source->narrowed) ||
+    return (source->accesses == EVIDENCE_ALL && !source->narrowed && !source->bursts) ||
            source->accesses == EVIDENCE_STATIC;
 }
 

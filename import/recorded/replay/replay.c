@@ -1,7 +1,6 @@
 #include "import/recorded/replay/replay.h"
 
 #include "base/alloc.h"
-#include "collect/formats/skeleton_log.h"
 #include "import/recorded/replay/arithmetic.h"
 
 enum {
@@ -21,6 +20,7 @@ struct stream {
     enum phase phase;
     const struct skeleton_block *block;
     const struct skeleton_edge *edge;
+    const struct skeleton_block *last_frame; /* of a TAG_FRAME, until the record that it is for */
     uint64_t registers[REGISTER_COUNT];
 };
 
@@ -81,6 +81,15 @@ static void take_registers(struct replay *replay, register_set registers)
         replay->current->registers[__builtin_ctz(registers)] = take_word(replay);
 }
 
+static void continue_at(struct replay *replay, const struct skeleton_block *block)
+{
+    struct stream *stream = replay->current;
+    stream->phase = BEFORE_BLOCK;
+    stream->block = block;
+    stream->registers[REGISTER_BIAS] =
+        replay->biases[replay->skeleton->functions.items[block->function].module];
+}
+
 static void take_entry_point(struct replay *replay)
 {
     const struct skeleton *skeleton = replay->skeleton;
@@ -92,10 +101,7 @@ static void take_entry_point(struct replay *replay)
     }
     const struct skeleton_entry_point *entry_point = &skeleton->entry_points.items[number];
     take_registers(replay, entry_point->registers);
-    stream->phase = BEFORE_BLOCK;
-    stream->block = &skeleton->blocks.items[entry_point->block];
-    stream->registers[REGISTER_BIAS] =
-        replay->biases[skeleton->functions.items[stream->block->function].module];
+    continue_at(replay, &skeleton->blocks.items[entry_point->block]);
     if (replay->visitor.entry_point && !replay->damaged)
         replay->visitor.entry_point(replay->visitor.context, entry_point,
                                     stream->registers[REGISTER_RSP]);
@@ -128,11 +134,39 @@ static void take_module(struct replay *replay)
         replay->visitor.module(replay->visitor.context, (uint32_t)module, bias);
 }
 
+static void take_mark(struct replay *replay, enum log_tag tag)
+{
+    struct stream *stream = replay->current;
+    struct replay_mark mark = {.tag = tag};
+    if (tag == TAG_SKIP_LOOP || tag == TAG_COUNT || tag == TAG_FRAME) {
+        const uint64_t block = take_word(replay);
+        replay->damaged |= block >= replay->skeleton->blocks.count;
+        mark.block = replay->damaged ? NULL : &replay->skeleton->blocks.items[block];
+    }
+    if (tag == TAG_SKIP_CALL || tag == TAG_COUNT || tag == TAG_GAP || tag == TAG_FRAME)
+        mark.value = take_word(replay);
+    replay->counts.gaps += tag == TAG_SKIP_LOOP || tag == TAG_SKIP_CALL;
+    replay->damaged |=
+        !replay->visitor.mark || (tag == TAG_RESUME && !stream->last_frame) ||
+        (tag == TAG_SKIP_LOOP ? stream->phase != BEFORE_BLOCK || mark.block != stream->block
+                              : stream->phase != OUTSIDE);
+    if (replay->damaged)
+        return;
+    stream->phase = OUTSIDE;
+    if (tag == TAG_RESUME) {
+        take_registers(replay, REGISTER_BIT(MACHINE_REGISTERS) - 1);
+        continue_at(replay, stream->last_frame);
+    }
+    stream->last_frame = tag == TAG_FRAME ? mark.block : NULL;
+    replay->visitor.mark(replay->visitor.context, &mark);
+}
+
 static void take_runtime_record(struct replay *replay)
 {
     const struct replay_visitor *visitor = &replay->visitor;
     const uint64_t tag = take_number(replay, TAG_SIZE) / 2;
     struct replay_allocation allocation;
+    replay->current->last_frame = tag >= TAG_SKIP_LOOP ? replay->current->last_frame : NULL;
     if (tag == TAG_THREAD) {
         take_thread(replay);
     } else if (tag == TAG_MODULE) {
@@ -149,6 +183,8 @@ static void take_runtime_record(struct replay *replay)
             visitor->release(visitor->context, allocation.address);
     } else if (tag == TAG_UNKNOWN_JUMP) {
         replay->counts.unknown_jumps++;
+    } else if (tag >= TAG_SKIP_LOOP && tag <= TAG_UNWATCHED) {
+        take_mark(replay, (enum log_tag)tag);
     } else {
         replay->damaged = true;
     }
@@ -258,11 +294,22 @@ static bool run_loop(struct replay *replay)
     return true;
 }
 
+static bool skips_loop_next(const struct replay *replay)
+{
+    return replay->rest.length >= TAG_SIZE + sizeof(uint64_t) &&
+           number_at(replay->rest.data, TAG_SIZE) == 2 * TAG_SKIP_LOOP;
+}
+
 static bool next_tag_means_taken(struct replay *replay, const struct skeleton_block *block)
 {
     if (replay->rest.length < TAG_SIZE)
         return false;
-    const uint64_t next = number_at(replay->rest.data, TAG_SIZE);
+    uint64_t next = number_at(replay->rest.data, TAG_SIZE);
+    if (skips_loop_next(replay)) {
+        const uint64_t header = number_at(replay->rest.data + TAG_SIZE, sizeof header);
+        if (header < replay->skeleton->blocks.count)
+            next = 2 * (uint64_t)replay->skeleton->blocks.items[header].tag;
+    }
     for (uint32_t at = 0; at < block->taken_tags.count; at++)
         if (2 * (uint64_t)replay->skeleton->taken_tags.items[block->taken_tags.first + at] == next)
             return true;
@@ -273,7 +320,7 @@ static bool next_tag_means_taken(struct replay *replay, const struct skeleton_bl
 
 static bool advance_block(struct replay *replay, struct stream *stream)
 {
-    if (stream->block->tag && !replay->rest.length)
+    if (stream->block->tag && (!replay->rest.length || skips_loop_next(replay)))
         return false;
     if (replay->visitor.keep_going && replay->counts.blocks >= replay->next_poll) {
         replay->next_poll = replay->counts.blocks + BLOCKS_PER_POLL;

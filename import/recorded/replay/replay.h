@@ -4,6 +4,7 @@
 #ifndef IMPORT_RECORDED_REPLAY_REPLAY_H
 #define IMPORT_RECORDED_REPLAY_REPLAY_H
 
+#include "collect/formats/skeleton_log.h"
 #include "import/recorded/replay/linear.h"
 
 /* Threads are numbered from 0 as they first appear. */
@@ -24,6 +25,13 @@ struct replay_allocation {
     uint64_t address;
     uint64_t size;
     uint64_t previous; /* the block that realloc was given, or 0 */
+};
+
+/* A record about a gap, from TAG_SKIP_LOOP on. */
+struct replay_mark {
+    enum log_tag tag;
+    const struct skeleton_block *block; /* if the record names one */
+    uint64_t value;                     /* its other number */
 };
 
 /* Each function gets `context` first. What they are given is valid only during the call. */
@@ -47,6 +55,9 @@ struct replay_visitor {
     void (*release)(void *context, uint64_t address);
     void (*pointer_escape)(void *context, uint64_t value);
 
+    /* Without this one, a log does not fit from its first gap on. */
+    void (*mark)(void *context, const struct replay_mark *mark);
+
     /* Polled periodically, since a short log may take hours. False aborts the replay. */
     bool (*keep_going)(void *context);
     /* Optional: the content of a PIECE_SAMPLES, after all else. */
@@ -61,6 +72,7 @@ struct replay_counts {
     uint64_t instructions;
     uint64_t accesses;      /* a modify counts twice */
     uint64_t unknown_jumps; /* see TAG_UNKNOWN_JUMP */
+    uint64_t gaps;
     uint32_t threads;
 };
 
@@ -93,9 +105,14 @@ static inline bool operation_reads(const struct operation *operation)
     return !operation_writes(operation) || operation->code == OPERATION_MODIFY;
 }
 
+static inline bool operation_is_by_library(const struct operation *operation)
+{
+    return operation->code == OPERATION_LIBRARY_FILL || operation->code == OPERATION_LIBRARY_COPY;
+}
+
 static inline bool string_is_by_library(const struct replay_string *string)
 {
-    return string->operation->code >= OPERATION_LIBRARY_FILL;
+    return operation_is_by_library(string->operation);
 }
 
 #endif

@@ -1,5 +1,21 @@
 /* Turns the replayed accesses, allocations and frees into events. */
+#include "import/recorded/skeleton/courses.h"
 #include "import/recorded/skeleton/reader.h"
+
+static struct course_key course_of(const struct skeleton_reader *reader, struct block_tally *block,
+                                   const struct operation *operation, bool is_source)
+{
+    const uint32_t number = (uint32_t)(operation - reader->skeleton.operations.items);
+    return (struct course_key){&reader->skeleton, block, number - block->block->operations.first,
+                               is_source};
+}
+
+static void follow(const struct skeleton_reader *reader, const struct operation *operation,
+                   bool is_source, uint64_t address, uint64_t size)
+{
+    if (reader->gaps && (operation->left != REGISTER_RSP || operation->code > OPERATION_MODIFY))
+        courses_follow(course_of(reader, reader->block_tally, operation, is_source), address, size);
+}
 
 static void add_access(struct skeleton_reader *reader, const struct operation *operation,
                        uint64_t address, int64_t stride)
@@ -12,6 +28,7 @@ static void add_access(struct skeleton_reader *reader, const struct operation *o
         .address = address,
         .strides = {stride},
     };
+    follow(reader, operation, false, address, operation->width);
     if (operation_reads(operation))
         loop_folder_access(&reader->loop_folder, &access);
     access.flags = ACCESS_WRITE;
@@ -47,8 +64,11 @@ void data_take_string(void *context, const struct replay_string *string)
         .size = string->count * operation->width,
         .address = string->source,
     };
-    if (operation_has_source(operation))
+    if (operation_has_source(operation)) {
+        follow(reader, operation, true, string->source, range.size);
         loop_folder_access(&reader->loop_folder, &range);
+    }
+    follow(reader, operation, false, string->destination, range.size);
     range.flags |= operation_writes(operation) ? ACCESS_WRITE : 0;
     range.address = string->destination;
     loop_folder_access(&reader->loop_folder, &range);
@@ -58,14 +78,23 @@ void data_take_run(void *context, const struct linear_run *run)
 {
     struct skeleton_reader *reader = context;
     const struct linear_access *access = run->accesses.items;
+    const uint64_t more = run->trips - 1;
     vec_each (const struct linear_step, step, &run->path) {
         control_take_block(reader, step->block);
-        for (uint32_t at = 0; at < step->accesses && reader->wants_events; at++, access++)
+        struct block_tally *block = reader->block_tally;
+        block->runs += more;
+        block->watched_runs += more;
+        for (uint32_t at = 0; at < step->accesses && reader->wants_events; at++, access++) {
             add_access(reader, access->operation, access->address, access->stride);
+            courses_repeat(course_of(reader, block, access->operation, false), access->stride,
+                           more);
+        }
     }
+    reader->block_tally->owner->passes += more;
+    reader->block_tally->owner->iteration += more;
     if (reader->wants_events)
         loop_folder_repeat(&reader->loop_folder, run->trips, (int64_t)run->instructions);
-    reader->time += (int64_t)((run->trips - 1) * run->instructions);
+    reader->time += (int64_t)(more * run->instructions);
     if (reader->misses)
         misses_take_run(reader, run);
 }
@@ -91,10 +120,10 @@ static bool is_allocator(const char *name)
            slice_starts_with(slice_of(name), "_Zn");
 }
 
-static string_id name_of_block(struct skeleton_reader *reader)
+static string_id name_of_block(struct skeleton_reader *reader, const call_frames *calls)
 {
-    const struct call_frame *frames = reader->thread->frames.items;
-    const size_t count = reader->thread->frames.count;
+    const struct call_frame *frames = calls->items;
+    const size_t count = calls->count;
     struct named_stack *stack = NULL;
     for (size_t at = count - MIN(count, NAMER_DEPTH); at < count; at++)
         if (frames[at].block)
@@ -105,27 +134,26 @@ static string_id name_of_block(struct skeleton_reader *reader)
 /* Finds the user's call that led to the allocator, and returns its context. */
 static context_id place_block(struct skeleton_reader *reader, struct sink_block *block)
 {
-    const struct traced_thread *thread = reader->thread;
-    const struct skeleton_block *last =
-        thread->frames.count ? vec_last(&thread->frames)->block : NULL;
+    struct traced_thread *thread = reader->thread;
+    const call_frames *frames = thread->is_unwatched ? &thread->logged_frames : &thread->frames;
+    control_complete_logged_frames(reader);
+    const struct skeleton_block *last = frames->count ? vec_last(frames)->block : NULL;
     if (!last || !is_allocator(skeleton_text(&reader->skeleton, last->callee)))
         block->flags |= BLOCK_BY_RUNTIME;
     if (!last)
         block->name = sink_string(reader->sink, slice_of("(libraries)"));
 
-    size_t scopes = thread->scopes.count;
-    for (size_t depth = thread->frames.count; depth > 0; depth--) {
-        const struct call_frame *frame = &thread->frames.items[depth - 1];
+    for (size_t depth = frames->count; depth > 0; depth--) {
+        const struct call_frame *frame = &frames->items[depth - 1];
         const site_id call = frame->block ? names_allocation(&reader->names, frame->block) : 0;
         if (call && !sink_site_at(reader->sink, call)->runtime) {
             block->place = call;
             if (!(block->flags & BLOCK_BY_RUNTIME))
-                block->name = name_of_block(reader);
-            return control_context(reader, scopes);
+                block->name = name_of_block(reader, frames);
+            return tally_context(&thread->tallies, frame->scope);
         }
-        scopes = frame->scopes_below;
     }
-    return control_context(reader, thread->scopes.count);
+    return frames->count ? tally_context(&thread->tallies, vec_last(frames)->scope) : 0;
 }
 
 static struct moment flush_for_allocation(struct skeleton_reader *reader)
@@ -167,6 +195,8 @@ void data_take_allocation(void *context, const struct replay_allocation *allocat
         .previous = resized ? allocation->previous : 0,
     };
     moment.stack = place_block(reader, &block);
+    reader->thread->logged_frames.count = 0;
+    reader->thread->is_unwatched = false;
     sink_allocate(reader->sink, moment, &block);
     memory_map_allocate(&reader->memory_map, block.address, block.size,
                         &(struct sink_cache_owner){.place = block.place, .context = moment.stack});

@@ -184,6 +184,12 @@ static void emit_events(struct emitter *emitter, const struct folder_event *firs
     }
 }
 
+void loop_folder_add_iterations(struct loop_folder *folder, uint64_t count)
+{
+    struct emitted_loop *loop = vec_last(&folder->track->emitted);
+    loop->iterations += loop->iterations ? count : 0;
+}
+
 void loop_folder_emit(struct loop_folder *folder)
 {
     struct emitter emitter = {.folder = folder, .unrolling = &(struct unrolling){.copies = 1}};

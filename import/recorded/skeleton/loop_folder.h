@@ -94,6 +94,9 @@ void loop_folder_leave_loop(struct loop_folder *folder, bool only_tested, int64_
 /* The iteration in progress is complete, and stands for `count`; its accesses came with strides. */
 void loop_folder_repeat(struct loop_folder *folder, uint64_t count, int64_t period);
 
+/* Counts iterations of the innermost loop that have no events. Flush first. */
+void loop_folder_add_iterations(struct loop_folder *folder, uint64_t count);
+
 /* Adds an event from FOLDER_ACCESS on, whose `depth` need not be set. */
 void loop_folder_access(struct loop_folder *folder, const struct folder_event *access);
 

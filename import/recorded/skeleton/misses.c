@@ -68,7 +68,7 @@ static void prepare(struct skeleton_reader *reader, const struct linear_run *run
             thread->caches->hierarchies[at] = hierarchy_create(&misses->request->hierarchies[at]);
     }
     misses->caches = thread->caches;
-    misses->context = control_context(reader, thread->scopes.count);
+    misses->context = control_context(reader);
     misses->track = thread->folding.track;
     misses->run = run;
 }

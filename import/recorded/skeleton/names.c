@@ -226,12 +226,19 @@ site_id names_loop(struct names *names, uint32_t loop)
     return names->loops[loop] = site_on_line(names, site, line, header);
 }
 
-site_id names_statement(struct names *names, const struct skeleton_block *block, uint32_t offset)
+static site_id statement_site(struct names *names, const struct skeleton_block *block,
+                              uint32_t offset, uint32_t element_width)
 {
     const struct site site = {.kind = SITE_STATEMENT,
                               .function = function_name(names, block),
-                              .module = module_name(names, block->function)};
+                              .module = module_name(names, block->function),
+                              .element_width = element_width};
     return site_on_line(names, site, line_at(names, block, offset), block->address + offset);
+}
+
+site_id names_statement(struct names *names, const struct skeleton_block *block, uint32_t offset)
+{
+    return statement_site(names, block, offset, 0);
 }
 
 site_id names_operation(struct names *names, const struct skeleton_block *block,
@@ -239,7 +246,8 @@ site_id names_operation(struct names *names, const struct skeleton_block *block,
 {
     site_id *site = &names->operations[operation - names->skeleton->operations.items];
     if (!*site)
-        *site = names_statement(names, block, operation->offset);
+        *site = statement_site(names, block, operation->offset,
+                               operation->width > sizeof(uint64_t) ? block->lane_width : 0);
     return *site;
 }
 

@@ -50,6 +50,7 @@ bool recording_read_skeleton(struct input *input, struct skeleton *skeleton)
         return error_set(input->error,
                          "%s is a skeleton of format %" PRIu64 ", and this catscope reads up to %d",
                          input->name, version, RECORDING_VERSION);
+    skeleton->version = (uint32_t)version;
     struct piece_head head;
     struct bytes content = {0};
     if (!take_piece(input, &head, &content))
@@ -76,6 +77,11 @@ bool recording_replay(struct input *input, const struct skeleton *skeleton,
             outcome->has_end = true;
         } else if (head.kind != PIECE_RECORDS || head.stream >= MOST_STREAMS ||
                    !replay_feed(replay, head.stream, bytes_slice(&content))) {
+            if (replay_counts(replay)->gaps && !visitor->mark)
+                error_set(input->error,
+                          "%s has only bursts of a long run, and this needs every access; record "
+                          "with --detail all, and without --only",
+                          input->name);
             fail(input, "the log does not fit the skeleton: the file is damaged, or the program "
                         "overwrote its log");
         }

@@ -97,6 +97,7 @@ static void replay(struct skeleton_reader *reader)
         .pointer_escape = data_take_pointer_escape,
         .keep_going = keep_going,
         .samples = samples_take,
+        .mark = reader->gaps ? gaps_take_mark : NULL,
     };
     struct input *input = reader->reading->input;
     struct skeleton_outcome outcome;
@@ -147,11 +148,17 @@ static void read_recording(const struct reading *reading, uint64_t rank, struct 
             warn_of_all_skipped(&reader);
         }
         reader.misses = reading->caches ? misses_create(&reader) : NULL;
+        if (reader.skeleton.has_gaps && !reader.misses)
+            reader.gaps = gaps_create(&reader.skeleton);
+        sink_source(sink)->narrowed |= reader.skeleton.is_narrowed;
+        sink_source(sink)->counts_flops = reader.skeleton.version >= 2;
 
         replay(&reader);
 
         if (reader.misses)
             misses_finish(&reader);
+        if (reader.gaps)
+            gaps_free(reader.gaps);
         data_finish(&reader);
         control_finish(&reader);
         memory_map_finish(&reader.memory_map);

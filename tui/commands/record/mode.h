@@ -16,6 +16,7 @@ struct recording {
     bool logs_kept;           /* they outlast the import */
     uint64_t log_limit;       /* in bytes, for each process; 0 for none */
     uint64_t sample_rate;     /* in hertz; 0 for none */
+    bool every_access;        /* --detail all */
     owned_words command;      /* what to run: at first the program and its arguments */
     char *executable;         /* the file for `command`, if it is not found by its first word */
     owned_words environment;  /* NAME=VALUE, for the program alone */

@@ -74,6 +74,13 @@ static bool choose_log_limit(const char *text, uint64_t *limit, struct error *er
                      number_size_compact(LOG_SMALLEST_LIMIT).text, text);
 }
 
+static bool choose_detail(const char *text, bool *every_access, struct error *error)
+{
+    *every_access = text && strcmp(text, "all") == 0;
+    return !text || *every_access || strcmp(text, "auto") == 0 ||
+           error_set(error, "--detail takes auto or all; not \"%s\"", text);
+}
+
 static bool choose_sample_rate(const char *text, uint64_t *rate, struct error *error)
 {
     enum {
@@ -108,6 +115,9 @@ static bool check_usage(const struct arguments *arguments, struct plan *plan, st
         return false;
     if (arguments_value(arguments, OPTION_LIBRARY) && plan->mode != mode_named("skeleton"))
         return error_set(error, "--library goes with --mode skeleton");
+    if ((arguments_value(arguments, OPTION_DETAIL) || arguments_value(arguments, OPTION_ONLY)) &&
+        plan->mode != mode_named("skeleton"))
+        return error_set(error, "--detail and --only go with --mode skeleton");
 
     const char *store = arguments_value(arguments, OPTION_OUTPUT);
     if (store && !*store)
@@ -292,6 +302,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (!check_usage(arguments, &plan, error) ||
         !choose_log_limit(arguments_value(arguments, OPTION_LOG_LIMIT), &recording.log_limit,
                           error) ||
+        !choose_detail(arguments_value(arguments, OPTION_DETAIL), &recording.every_access, error) ||
         !choose_sample_rate(arguments_value(arguments, OPTION_SAMPLE_RATE), &recording.sample_rate,
                             error))
         return EXIT_USAGE;
@@ -326,7 +337,8 @@ const struct command record_command = {
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_MODE) |
                OPTION_BIT(OPTION_LOGS) | OPTION_BIT(OPTION_KEEP) | OPTION_BIT(OPTION_RANKS) |
                OPTION_BIT(OPTION_IO_MAP) | OPTION_BIT(OPTION_BURST) | OPTION_BIT(OPTION_LIBRARY) |
-               OPTION_BIT(OPTION_LOG_LIMIT) | OPTION_BIT(OPTION_SAMPLE_RATE),
+               OPTION_BIT(OPTION_LOG_LIMIT) | OPTION_BIT(OPTION_SAMPLE_RATE) |
+               OPTION_BIT(OPTION_DETAIL) | OPTION_BIT(OPTION_ONLY),
     .run = run,
     .print_help = print_help,
 };

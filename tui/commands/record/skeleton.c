@@ -7,10 +7,15 @@
 #include "base/launcher.h"
 #include "collect/formats/log.h"
 #include "collect/formats/skeleton_log.h"
+#include "import/frames/demangle.h"
+#include "import/frames/symbols.h"
 #include "tui/commands/installed.h"
 #include "tui/commands/record/live.h"
 
 #define OTHER_MODES "--mode lackey gives addresses too, and --mode light memory and waits"
+
+/* The import's work before the first gap: about a second's. See collect/x86/channel.h. */
+#define EXACT_WORK "20000000"
 
 static bool check_program(const struct program *program, struct error *error)
 {
@@ -46,6 +51,35 @@ static void add_option(word_list *words, const char *name, const char *value)
     vec_push(words, value);
 }
 
+/* Adds the symbols of a file that are the function `name`. Returns how many. */
+static size_t add_symbols(const char *path, const char *name, owned_words *found,
+                          struct error *error)
+{
+    struct symbols *symbols = symbols_open(path, error);
+    size_t count = 0;
+    const struct symbol *all = symbols ? symbols_all(symbols, &count) : NULL;
+    const size_t before = found->count;
+    for (size_t at = 0; at < count; at++)
+        if (all[at].is_function && demangle_is_function(all[at].name, name))
+            vec_push(found, alloc_string(all[at].name));
+    symbols_close(symbols);
+    return found->count - before;
+}
+
+static owned_words wanted_symbols(const struct recording *recording, struct error *error)
+{
+    owned_words found = {0};
+    vec_each (const char *, name, &recording->arguments->values[OPTION_ONLY]) {
+        size_t count = add_symbols(recording->program.path, *name, &found, error);
+        vec_each (const char *, library, &recording->arguments->values[OPTION_LIBRARY])
+            count += add_symbols(*library, *name, &found, error);
+        if (!count)
+            error_set(error, "%s has no function \"%s\"; if that was inlined, name its caller",
+                      recording->program.path, *name);
+    }
+    return found;
+}
+
 static bool prepare(struct recording *recording, struct error *error)
 {
     if (!check_program(&recording->program, error))
@@ -53,6 +87,7 @@ static bool prepare(struct recording *recording, struct error *error)
     char *recorder = installed_find(
         "catscope-x86", "Zydis 4 (libzydis-dev), on x86-64 only. Without it, " OTHER_MODES, error);
     char *runtime = installed_find("libcatscope.so", "any C compiler", error);
+    owned_words only = wanted_symbols(recording, error);
     char *folder = make_folder(recording, error);
     if (!error->failed && !recording->logs_kept)
         recording->live = live_import_create(error);
@@ -65,6 +100,10 @@ static bool prepare(struct recording *recording, struct error *error)
         add_option(&words, "--folder", folder);
         vec_each (const char *, library, &recording->arguments->values[OPTION_LIBRARY])
             add_option(&words, "--library", *library);
+        vec_each (char *, symbol, &only)
+            add_option(&words, "--only", *symbol);
+        if (!recording->every_access)
+            add_option(&words, "--burst", EXACT_WORK);
         const struct label pipe =
             recording->live ? live_import_path(recording->live) : (struct label){0};
         if (recording->live)
@@ -79,6 +118,9 @@ static bool prepare(struct recording *recording, struct error *error)
         recording_prefix_command(recording, words.items);
         vec_free(&words);
     }
+    vec_each (char *, symbol, &only)
+        free(*symbol);
+    vec_free(&only);
     free(folder);
     free(runtime);
     free(recorder);
@@ -87,8 +129,8 @@ static bool prepare(struct recording *recording, struct error *error)
 
 const struct record_mode skeleton_record_mode = {
     .name = "skeleton",
-    .description = "every address of an x86-64 binary, from a rewritten copy",
-    .slowdown = "a slowdown of about 2 times in simple loops over arrays, and of hundreds to "
-                "thousands of times in most programs, with the import",
+    .description = "the accesses of an x86-64 binary, from a rewritten copy",
+    .slowdown = "a slowdown of up to about 2 times and a few seconds, with the import; with "
+                "--detail all, of hundreds to thousands of times",
     .prepare = prepare,
 };
