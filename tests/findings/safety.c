@@ -90,6 +90,11 @@ static const struct {
      "for (int j = 0; j < M; j++) { double t = 0;\n for (int i = 0; i < M; i++) t += a[i][j];\n"
      "c[0][j] = t; }\n" SHOW,
      "strided", "exact", "Keep t in an array"},
+    /* The call needs the whole column, which the next overwrites. */
+    {"double sum(double *x) { return x[1] + x[M - 2]; }" GRID
+     "for (int j = 0; j < M; j++) {\n for (int i = 0; i < M; i++) c[0][i] = a[i][j];\n"
+     "s += sum(c[0]); }\n" SHOW,
+     "strided", "hint", "Store a transposed"},
     /* Triangular nests. In the second, counters from 0 would hide the reversal. */
     {GRID "for (int p = 0; p < M; p++)\n for (int q = p; q < M; q++)\n for (int r = 0; r < M; r++) "
           "c[p][q] += a[r][p] * a[r][q];\n" SHOW,
@@ -306,6 +311,16 @@ TEST(a_finding_that_holds_on_some_ranks_names_them)
     ck_assert(is_null(row_with(findings, "kind", "unused", "buffer", "spare"), "only_on"));
     ck_assert(!find_row(report("findings", "logs", "--track", "rank:1"), "buffer", "left", "kind",
                         "unused"));
+}
+
+TEST(a_finding_that_holds_for_one_caller_names_it)
+{
+    yajl_val findings =
+        findings_of("double work(int n) { double s = 0, *t = calloc(N, 8);\n"
+                    "for (int i = 0; i < n; i++) s += t[i];\n free(t); return s; }\n"
+                    "int main(void) { double s = work(N);\n return s + work(0); }\n");
+    assert_contains(string(row_with(findings, "kind", "unused", "buffer", "t"), "advice"),
+                    "only under the call to work (app.c:6)");
 }
 
 TEST(a_buffer_is_not_both_hoisted_and_freed_earlier)

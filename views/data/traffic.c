@@ -15,10 +15,16 @@ context_id innermost_loop(const struct model *model, context_id context)
     return context;
 }
 
+uint64_t traffic_covered(const struct pattern *pattern)
+{
+    /* Of a range, only its class tells that its loop leaves gaps. */
+    return pattern->covered ? MAX(pattern->covered / MAX(pattern->copies, 1U), 1U) : pattern->width;
+}
+
 context_id traffic_linear_loop(const struct model *model, const struct pattern *pattern)
 {
     if (pattern->outer_stride == NO_STRIDE || pattern->outer_stride == 0 ||
-        number_magnitude(pattern->outer_stride) > pattern->covered)
+        number_magnitude(pattern->outer_stride) > traffic_covered(pattern))
         return pattern->linear_loop;
     const context_id own = innermost_loop(model, pattern->context);
     return innermost_loop(model, model_context(model, own)->parent);
@@ -29,7 +35,8 @@ static bool follows_few_streams(const struct model *model, const struct pattern 
 {
     const context_id linear = traffic_linear_loop(model, pattern);
     const uint64_t steps =
-        model_context(model, innermost_loop(model, pattern->context))->iterations;
+        count_multiply(model_context(model, innermost_loop(model, pattern->context))->iterations,
+                       MAX(pattern->copies, 1U));
     const uint64_t rounds = model_context(model, linear)->iterations;
     return linear && rounds != UNKNOWN && steps <= count_multiply(rounds, FEW_STREAMS);
 }
@@ -40,9 +47,9 @@ uint64_t traffic_wasted(const struct model *model, const struct pattern *pattern
         return 0;
     if (pattern->access_class == CLASS_INDIRECT)
         return count_multiply(pattern->jumps, CACHE_LINE_BYTES - pattern->width);
-    const uint64_t brought = MIN(number_magnitude(pattern->stride), (uint64_t)CACHE_LINE_BYTES);
-    /* Of a range, only its class tells that its loop leaves gaps. */
-    const uint64_t covered = pattern->covered ? pattern->covered : pattern->width;
+    const uint64_t brought =
+        MIN(number_magnitude(pattern_source_stride(pattern)), (uint64_t)CACHE_LINE_BYTES);
+    const uint64_t covered = traffic_covered(pattern);
     if (pattern->access_class != CLASS_STRIDED || covered >= brought ||
         follows_few_streams(model, pattern))
         return 0;
@@ -101,8 +108,10 @@ struct line_traffic *traffic_by_pattern(const struct model *model)
             intern_add(&keys, INTERN_WORDS(innermost_loop(model, pattern->context), pattern->track,
                                            pattern->buffer, (uint64_t)pattern->stride));
         struct family *family = &families[family_of[id]];
-        const uint64_t step = MIN(number_magnitude(pattern->stride),
-                                  (uint64_t)MAX(pattern->width, (uint32_t)CACHE_LINE_BYTES));
+        const uint64_t step =
+            count_multiply(MAX(pattern->copies, 1U),
+                           MIN(number_magnitude(pattern_source_stride(pattern)),
+                               (uint64_t)MAX(pattern->width, (uint32_t)CACHE_LINE_BYTES)));
         family->apart = count_add(family->apart, traffic[id].fetched);
         family->longest = MAX(family->longest, count_multiply(pattern->count, step));
     }

@@ -13,6 +13,9 @@ context_id innermost_loop(const struct model *model, context_id context);
 /* The innermost loop around a pattern, or 0. */
 site_id traffic_loop_of(const struct model *model, const struct pattern *pattern);
 
+/* The bytes that a strided pattern's loop uses of each of the source's steps. */
+uint64_t traffic_covered(const struct pattern *pattern);
+
 /* The outer loop in which a strided pattern advances by one element, or 0. */
 context_id traffic_linear_loop(const struct model *model, const struct pattern *pattern);
 

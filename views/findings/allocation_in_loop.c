@@ -203,8 +203,13 @@ static uint64_t time_saved(const struct model *model, const struct finding *find
     const struct buffer *buffer = model_buffer(model, finding->buffer);
     const uint64_t size = buffer->bytes / MAX(buffer->allocations, 1U);
     const bool faults = trace_has_real_time(model) && size > MMAP_THRESHOLD;
+    const uint64_t touched =
+        buffer->access_evidence == EVIDENCE_ALL && !buffer->unseen && !trace_is_narrowed(model)
+            ? MIN(size, count_add(buffer->read_bytes, buffer->written_bytes) /
+                            MAX(buffer->allocations, 1U))
+            : size;
     return count_multiply(finding->gain,
-                          ALLOCATION_COST + (faults ? size / FAULTED_BYTES_PER_NS : 0));
+                          ALLOCATION_COST + (faults ? touched / FAULTED_BYTES_PER_NS : 0));
 }
 
 static void estimate_times(struct rule_context *rule_context, size_t first)

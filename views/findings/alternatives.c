@@ -2,7 +2,6 @@
 #include "views/findings/rule.h"
 
 #include "base/alloc.h"
-#include "views/findings/what_if.h"
 
 /* What a finding does to a buffer or a loop. */
 enum change {
@@ -72,6 +71,12 @@ static size_t rival_of(const struct rule_context *rule_context, const struct map
 {
     for (size_t index = 0; index < COUNT_OF(finding->loops); index++) {
         const struct claim claim = claim_of(rule_context, finding, index);
+        /* One tiling may have a finding for each of its buffers. */
+        const size_t tiling =
+            claim.change == CHANGE_TILE ? map_get(claims, map_key(CHANGE_TILE, claim.object)) : 0;
+        if (tiling && memcmp(rule_context->findings.items[tiling - 1].loops, finding->loops,
+                             sizeof finding->loops) != 0)
+            return tiling;
         for (enum change change = 0; claim.object && change < CHANGE_COUNT; change++)
             if (!go_together(claim.change, change) &&
                 map_get(claims, map_key(change, claim.object)))
@@ -80,18 +85,9 @@ static size_t rival_of(const struct rule_context *rule_context, const struct map
     return 0;
 }
 
-/* What the listed fixes gain together, without any sharing of storage. */
-static double share_without_sharing(struct rule_context *rule_context, const bool *is_listed)
+static bool shares_storage(const struct finding *finding)
 {
-    finding_list fixes = {0};
-    for (size_t at = 0; at < rule_context->findings.count; at++)
-        if (is_listed[at] && !rule_context->findings.items[at].other_buffer)
-            vec_push(&fixes, rule_context->findings.items[at]);
-    const uint64_t peak = what_if_peak_with(rule_context->store, rule_context->peak_space,
-                                            rule_context->query->range, fixes.items, fixes.count);
-    vec_free(&fixes);
-    const uint64_t today = rule_context->totals[GAIN_PEAK_BYTES];
-    return rule_context_share(rule_context, GAIN_PEAK_BYTES, today - MIN(today, peak));
+    return finding->other_buffer != 0;
 }
 
 bool alternatives_mark(struct rule_context *rule_context, const bool *is_listed)
@@ -103,7 +99,7 @@ bool alternatives_mark(struct rule_context *rule_context, const bool *is_listed)
         ROUND_COUNT
     };
     finding_list *findings = &rule_context->findings;
-    const double unshared = share_without_sharing(rule_context, is_listed);
+    const double unshared = findings_joint_share(rule_context, is_listed, shares_storage);
     struct map claims = {0};
     bool any = false;
     for (enum round round = 0; round < ROUND_COUNT; round++) {

@@ -1,5 +1,7 @@
 #include "views/findings/bundle.h"
 
+#include <inttypes.h>
+
 #include "base/alloc.h"
 #include "views/findings/rule.h"
 #include "views/findings/what_if.h"
@@ -8,7 +10,7 @@ enum {
     SHORTEST_BUNDLE = 4,
     WIDEST_NAME = 48,
     MOST_LINES = 8,
-    NAME_COLUMN = 20
+    NAME_COLUMN = 28
 };
 
 /* The same for findings that may be bundled; 0 for one that stands alone. */
@@ -159,10 +161,14 @@ const char *bundle_kind_name(const struct finding *bundle, size_t length)
     return finding_kind_name(bundle->kind);
 }
 
-/* A fix to a lifetime, in a few words. */
-static struct label label_fix(const struct model *model, const struct finding *fix)
+/* A fix to a lifetime, in a few words. A further one does not repeat the file of the last. */
+static struct label label_fix(const struct model *model, const struct finding *fix, bool is_further)
 {
-    const struct label place = label_location(model, fix->other_site);
+    const struct site *site = model_site(model, fix->other_site);
+    const bool is_near =
+        is_further && site->line && site->file == model_site(model, fix[-1].other_site)->file;
+    const struct label place = is_near ? label_printf("line %" PRIu32, site->line)
+                                       : label_location(model, fix->other_site);
     const char *where = place.text[0] ? place.text : "its use";
     switch (fix->kind) {
     case FINDING_EARLY_ALLOCATION:
@@ -172,8 +178,10 @@ static struct label label_fix(const struct model *model, const struct finding *f
         return label_printf("free after %.40s", where);
     case FINDING_IDLE_GAP:
         return label_printf("free after %.40s until next used", where);
+    case FINDING_OVERSIZED:
+        return label_printf("shrink to %.16s", number_size(fix->freed_intervals.items->kept).text);
     default:
-        return label_printf("%s", fix->kind == FINDING_OVERSIZED ? "shrink" : "remove");
+        return label_printf("remove");
     }
 }
 
@@ -185,7 +193,7 @@ static size_t append_row(const struct model *model, const struct finding *member
         bytes_printf(out, "\n- %s", member->brief.data);
         return 1;
     }
-    const struct label name = label_tail(label_buffer(model, member->buffer), name_width);
+    const struct label name = label_buffer(model, member->buffer);
     bytes_printf(out, "\n- %-*s %9s  ", name_width, name.text,
                  number_size(buffer_size(model_buffer(model, member->buffer))).text);
     if (!member->group) {
@@ -193,11 +201,15 @@ static size_t append_row(const struct model *model, const struct finding *member
         return 1;
     }
     size_t used = 0;
+    site_id caller = 0;
     for (; used < count && member[used].buffer == member->buffer; used++) {
-        bytes_printf(out, "%s%s", used ? ", " : "", label_fix(model, &member[used]).text);
+        bytes_printf(out, "%s%s", used ? ", " : "", label_fix(model, &member[used], used > 0).text);
         if (member[used].ranks.text[0])
             bytes_printf(out, " on %s", member[used].ranks.text);
+        caller = member[used].caller ? member[used].caller : caller;
     }
+    if (caller)
+        bytes_printf(out, " (under %s)", label_location(model, caller).text);
     return used;
 }
 

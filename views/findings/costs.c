@@ -9,8 +9,12 @@
 const double cache_sizes[CACHE_LEVELS] = {32 << 10, 1 << 20, 16 << 20};
 
 /* The cycles that missing each cache adds, where the prefetcher follows, and where it does not. */
-static const double streaming_miss[CACHE_LEVELS] = {1.5, 2, 8};
-static const double jumping_miss[CACHE_LEVELS] = {2, 5, 30};
+static const double streaming_miss[CACHE_LEVELS] = {1, 2, 8};
+static const double jumping_miss[CACHE_LEVELS] = {1, 5, 30};
+
+/* The pages that the TLB holds, and the cycles that missing it adds. */
+#define MAPPED_PAGES 1536
+#define UNMAPPED_PAGE 10
 
 /* For each element. One that is next to the last can be part of a vector. */
 #define CONSTANT_ACCESS 0.2
@@ -24,6 +28,9 @@ static const double jumping_miss[CACHE_LEVELS] = {2, 5, 30};
 
 /* A loop that is slower than this, in nanoseconds for a modelled cycle, is busy with other work. */
 #define SLOWEST_CYCLE 1.0
+
+/* In nanoseconds: about ten samples. */
+#define SHORTEST_SAMPLED_TIME 4e7
 
 enum {
     PAGE_BYTES = 4096,
@@ -116,6 +123,10 @@ struct stream_cost stream_cost(const struct stream *stream)
     struct stream_cost cost = {.accesses = accesses * (!step                     ? CONSTANT_ACCESS
                                                        : step <= stream->covered ? LINEAR_ACCESS
                                                                                  : OTHER_ACCESS)};
+    /* With such steps, each line that one entry of the loop touches is on a page of its own. */
+    if (step >= PAGE_BYTES && stream->loops[0].step != NO_STRIDE && stream->loop_count > 1 &&
+        stream->loops[1].reach / CACHE_LINE_BYTES > MAPPED_PAGES)
+        cost.accesses += UNMAPPED_PAGE * stream->passes;
     if (!step && stream->bytes[0] && stream->bytes[1])
         cost.accesses += UPDATE_LATENCY * stream->passes;
     cost.total = cost.accesses;
@@ -161,6 +172,8 @@ struct costs costs_estimate(const struct rule_context *rule_context)
                           .streams = streams_gather(rule_context),
                           .cycles = NEW_ARRAY(double, model->contexts.count),
                           .times = measured_times(rule_context)};
+    if (rule_context->true_time.is_estimated || !trace_has_real_time(model))
+        costs.shortest_time = SHORTEST_SAMPLED_TIME;
     vec_sort_with(&costs.streams, compare_streams, costs.index->order);
     measure_reach(costs.index, &costs.streams, 0);
     vec_each (const struct stream, stream, &costs.streams)
@@ -278,8 +291,9 @@ struct time_gain costs_time_gain(const struct costs *costs, context_id context, 
     cycles = MAX(cycles, 0);
     if (!costs->times || costs->total_time <= 0)
         return (struct time_gain){true, 0, MIN(cycles / MAX(costs->total_cycles, 1), 1)};
-    /* The inner loops of a nest have no time of their own. */
-    while (context && (costs->times[context].inclusive == UNKNOWN ||
+    /* The inner loops of a nest have no time of their own, and a short scope too few samples. */
+    while (context && ((double)costs->times[context].inclusive < costs->shortest_time ||
+                       costs->times[context].inclusive == UNKNOWN ||
                        model_context(model, context)->time == UNKNOWN))
         context = model_context(model, context)->parent;
     const double time = context ? (double)costs->times[context].inclusive : costs->total_time;

@@ -57,6 +57,7 @@ struct costs {
     stream_list streams;       /* by the preorder of their scopes */
     double *cycles;            /* by context, inclusive */
     struct profile_row *times; /* by context, in nanoseconds; NULL if the trace has none */
+    double shortest_time;      /* that the samples tell well enough */
     double total_time;
     double total_cycles;
 };

@@ -3,6 +3,8 @@
 #include "store/evidence.h"
 #include "views/findings/statement.h"
 
+#define OTHER_USES " The same code has other uses, so change only %s."
+
 /* What becomes of one context's writes to one buffer, on all processes. */
 struct stores {
     pattern_id first;
@@ -56,12 +58,14 @@ static void note_edge(struct survey *survey, const struct edge *edge)
     struct stores *stores = stores_of(survey, edge->from, edge->buffer);
     if (!stores || edge->kind == EDGE_WRITE_AFTER_READ)
         return;
-    /* A write of which only the bounds are known may leave bytes as they were. */
-    const bool may_skip = edge->approximate && (!context_is_aggregated(model, edge->to) ||
-                                                !context_is_loop(model, edge->to));
+    /* Of a write under a condition, or in a triangular nest, only the bounds are known. */
+    const bool is_summed =
+        context_is_aggregated(model, edge->to) || trace_estimates_accesses(model);
+    const bool may_skip = edge->approximate && context_has_facts(model, edge->to) &&
+                          (!is_summed || !context_is_loop(model, edge->to));
     stores->may_be_read |= edge->kind == EDGE_READ_AFTER_WRITE || may_skip;
     if (edge->approximate && !stores->caveat)
-        stores->caveat = CAVEAT_AGGREGATED;
+        stores->caveat = "its dependences are only approximate";
     stores->overwritten = count_add(stores->overwritten, edge->bytes);
     if (!stores->overwriter || edge->bytes > stores->overwriter->bytes)
         stores->overwriter = edge;
@@ -93,6 +97,7 @@ static bool is_shared(const struct survey *survey, const struct pattern *own)
         vec_each (const pattern_id, id, &patterns) {
             const struct pattern *other = model_pattern(model, *id);
             if (other->write && other->site == own->site &&
+                !model_buffer(model, other->buffer)->minor &&
                 stores_of(survey, other->context, other->buffer) !=
                     stores_of(survey, own->context, own->buffer))
                 return true;
@@ -101,7 +106,7 @@ static bool is_shared(const struct survey *survey, const struct pattern *own)
     return false;
 }
 
-/* A loop with no other stores goes altogether. */
+/* A scope with no other stores goes altogether. */
 static double cycles_saved(const struct survey *survey, const struct stores *stores, bool is_all)
 {
     const struct rule_context *rule_context = survey->rule_context;
@@ -124,8 +129,7 @@ static void add(const struct survey *survey, const struct stores *stores)
     const struct model *model = rule_context->model;
     const struct pattern *pattern = model_pattern(model, stores->first);
     const site_id scope = model_context(model, pattern->context)->site;
-    const bool is_all =
-        context_is_loop(model, pattern->context) && are_dead(survey, pattern->context);
+    const bool is_all = are_dead(survey, pattern->context);
     const struct label name = label_buffer(model, pattern->buffer);
     struct finding *finding = rule_context_add(rule_context, FINDING_DEAD_STORE, pattern->site);
     finding->buffer = pattern->buffer;
@@ -138,7 +142,7 @@ static void add(const struct survey *survey, const struct stores *stores)
     finding->context = pattern->context;
     finding->track = pattern->track;
     finding->at = pattern->first;
-    finding->loops[0] = is_all ? pattern->context : 0;
+    finding->loops[0] = is_all && context_is_loop(model, pattern->context) ? pattern->context : 0;
     rule_context_set_gain(rule_context, finding, GAIN_TRAFFIC_BYTES, stores->chosen_bytes);
     rule_context_set_time_gain(rule_context, finding, pattern->context,
                                cycles_saved(survey, stores, is_all));
@@ -147,20 +151,19 @@ static void add(const struct survey *survey, const struct stores *stores)
     bytes_printf(&finding->message, "What %s writes to %s is never read: %s overwrites it.",
                  writer.text, name.text,
                  label_scope_with_location(model, finding->other_site).text);
-    struct label only = {""};
+    bytes_printf(&finding->advice, "Remove its stores to %s.", name.text);
+    bytes_printf(&finding->shared_advice, "Remove the stores of %s to these.", writer.text);
     if (is_shared(survey, pattern)) {
         context_id call = pattern->context;
         while (call &&
                (!model_context(model, call)->call_site || model_context_site(model, call)->runtime))
             call = model_context(model, call)->parent;
-        only =
-            label_printf(" The same code has other uses, so change only %.48s.",
-                         call ? statement_label(model, &(struct statement){.context = call}, 0).text
-                              : "this one");
+        const struct label only =
+            call ? statement_label(model, &(struct statement){.context = call}, 0)
+                 : label_printf("this one");
+        bytes_printf(&finding->advice, OTHER_USES, only.text);
+        bytes_printf(&finding->shared_advice, OTHER_USES, only.text);
     }
-    bytes_printf(&finding->advice, "Remove its stores to %s.%s", name.text, only.text);
-    bytes_printf(&finding->shared_advice, "Remove the stores of %s to these.%s", writer.text,
-                 only.text);
     bytes_assign(&finding->brief, bytes_slice(&finding->message));
 }
 

@@ -162,7 +162,14 @@ static struct label label_effect(const struct model *model, const struct effect 
 
 static uint32_t home_of(const struct effect *effect)
 {
-    return effect->fact.number & (PLACE_LOCAL | PLACE_GLOBAL);
+    return is_access(&effect->fact) ? effect->fact.number & (PLACE_LOCAL | PLACE_GLOBAL) : 0;
+}
+
+/* A function's variables exist only for the code within it. */
+static bool is_out_of_reach(const struct access_index *index, const struct effect *local,
+                            const struct effect *other)
+{
+    return home_of(local) == PLACE_LOCAL && !index_is_within(index, other->scope, local->function);
 }
 
 static enum independence compare_accesses(const struct effect *a, const struct effect *b)
@@ -208,9 +215,12 @@ static struct verdict compare_with_call(const struct model *model, const struct 
                                          label_effect(model, other).text)};
 }
 
-static struct verdict compare(const struct model *model, const struct effect *a,
+static struct verdict compare(const struct access_index *index, const struct effect *a,
                               const struct effect *b)
 {
+    const struct model *model = index->model;
+    if (is_out_of_reach(index, a, b) || is_out_of_reach(index, b, a))
+        return (struct verdict){0};
     if (is_call(&a->fact) || is_call(&b->fact))
         return is_call(&a->fact) ? compare_with_call(model, a, b) : compare_with_call(model, b, a);
     const enum independence independence = compare_accesses(a, b);
@@ -263,7 +273,7 @@ struct verdict effects_compare(struct effects *effects, const struct stretch *on
     vec_each (const struct effect, a, &ones)
         vec_each (const struct effect, b, &others)
             if (verdict.independence != DEPENDENT)
-                verdict_raise(&verdict, compare(effects->index->model, a, b));
+                verdict_raise(&verdict, compare(effects->index, a, b));
     vec_free(&ones);
     vec_free(&others);
     return verdict;
@@ -276,7 +286,7 @@ struct verdict effects_check_aliases(struct effects *effects, context_id scope)
     vec_each (const struct effect, a, &list)
         for (const struct effect *b = list.items; b < a; b++)
             if (!slice_equals(a->fact.name, b->fact.name))
-                verdict_raise(&verdict, compare(effects->index->model, a, b));
+                verdict_raise(&verdict, compare(effects->index, a, b));
     vec_free(&list);
     return verdict;
 }

@@ -287,10 +287,34 @@ static bool is_listed_without_gain(const struct rule_context *rule_context,
            (!about_timing || model_buffer(rule_context->model, finding->buffer)->allocations == 1);
 }
 
+static bool is_short_run(const struct model *model)
+{
+    return model_time(model, model->overview.end) < SHORTEST_TIMED_RUN;
+}
+
+static bool only_retimes(const struct finding *finding)
+{
+    return finding->freed_intervals.count && finding->kind != FINDING_UNUSED &&
+           finding->kind != FINDING_WRITE_ONLY && finding->kind != FINDING_OVERSIZED;
+}
+
+/* Moving allocations complicates a program, so all the moves together must gain enough. */
+static void unlist_petty_moves(struct rule_context *rule_context, bool *is_listed)
+{
+    const finding_list *findings = &rule_context->findings;
+    const double gain = findings_joint_share(rule_context, is_listed, NULL) -
+                        findings_joint_share(rule_context, is_listed, only_retimes);
+    for (size_t at = 0; gain < SMALLEST_RETIMING_SHARE && at < findings->count; at++) {
+        const struct finding *finding = &findings->items[at];
+        if (only_retimes(finding) &&
+            model_buffer(rule_context->model, finding->buffer)->space == rule_context->peak_space)
+            is_listed[at] = false;
+    }
+}
+
 static bool is_listed(const struct rule_context *rule_context, const struct finding *finding)
 {
-    const struct model *model = rule_context->model;
-    const bool is_short = model_time(model, model->overview.end) < SHORTEST_TIMED_RUN;
+    const bool is_short = is_short_run(rule_context->model);
     if (finding->minor || (finding->needs_group && !finding->group))
         return false;
     if (finding->time.is_known && !finding->peak_gain && !finding->group && !is_short)
@@ -317,6 +341,8 @@ static bool *rank(struct rule_context *rule_context)
     bool *flags = NEW_ARRAY(bool, findings->count);
     for (size_t at = 0; at < findings->count; at++)
         flags[at] = is_listed(rule_context, &findings->items[at]);
+    if (!is_short_run(rule_context->model) && rule_context->totals[GAIN_PEAK_BYTES] != UNKNOWN)
+        unlist_petty_moves(rule_context, flags);
     return flags;
 }
 

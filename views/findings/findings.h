@@ -90,6 +90,7 @@ struct finding {
     site_id other_site;     /* the second loop, or where the allocation or free should go */
     struct label subject;   /* the buffers or scopes, in a few words */
     struct label ranks;     /* for which it holds, if not for all that have the buffer */
+    site_id caller;         /* under which it holds, if not under all */
     struct bytes message;   /* what was seen; NUL-terminated, like the texts below */
     struct bytes advice;
     struct bytes shared_advice; /* for its bundle; empty if it cannot be bundled */

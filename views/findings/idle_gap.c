@@ -136,7 +136,7 @@ static void examine_buffer(struct rule_context *rule_context, const struct dead_
     /* Gaps are those of single blocks, and say nothing of the others that are live. */
     if (!rule_context_may_lower_peak(rule_context, id) ||
         !rule_context_has_buffer(rule_context, id) || !buffer->reads || buffer->output ||
-        rule_context->uses[id].several_tracks ||
+        buffer->unseen || rule_context->uses[id].several_tracks ||
         lifetime_count_intervals(rule_context->store, id) !=
             store_series(rule_context->store, SERIES_ALLOCATIONS, id, 0).root.count)
         return;

@@ -122,6 +122,20 @@ void joint_fixes_group(struct rule_context *rule_context)
     map_free(&done);
 }
 
+double findings_joint_share(const struct rule_context *rule_context, const bool *flags,
+                            bool (*is_left_out)(const struct finding *finding))
+{
+    finding_list fixes = {0};
+    for (size_t at = 0; at < rule_context->findings.count; at++)
+        if (flags[at] && !(is_left_out && is_left_out(&rule_context->findings.items[at])))
+            vec_push(&fixes, rule_context->findings.items[at]);
+    const uint64_t peak = what_if_peak_with(rule_context->store, rule_context->peak_space,
+                                            rule_context->query->range, fixes.items, fixes.count);
+    vec_free(&fixes);
+    const uint64_t today = rule_context->totals[GAIN_PEAK_BYTES];
+    return rule_context_share(rule_context, GAIN_PEAK_BYTES, today - MIN(today, peak));
+}
+
 static void name_partners(struct finding *fix, const struct finding *group, size_t count)
 {
     size_t named = 0;

@@ -105,6 +105,40 @@ static struct verdict check_run(const struct rule_context *rule_context, context
     return (struct verdict){0};
 }
 
+/* The part of an iteration that a context is in: before the inner loop, in it, or after it. */
+static int part_of(const struct access_index *index, context_id inner, context_id context)
+{
+    const context_id common = index_common_scope(index, inner, context);
+    const uint32_t own = index_line_in(index, common, inner);
+    const uint32_t line = index_line_in(index, common, context);
+    return own && line ? COMPARE(line, own) : 0;
+}
+
+/* A buffer through which the run shows a dependence that splitting would reverse; or 0. */
+static buffer_id find_reversal(const struct access_index *index, context_id inner, context_id outer)
+{
+    const struct model *model = index->model;
+    const struct row_list patterns = index_patterns_within(index, inner);
+    struct map seen = {0};
+    buffer_id found = 0;
+    vec_each (const pattern_id, id, &patterns) {
+        const buffer_id buffer = model_pattern(model, *id)->buffer;
+        if (found || map_get(&seen, buffer) || model_buffer(model, buffer)->minor)
+            continue;
+        map_set(&seen, buffer, true);
+        const struct row_list edges = index_edges_of(index, buffer);
+        vec_each (const uint32_t, row, &edges) {
+            const struct edge *edge = model_edge(model, *row);
+            if (edge->carrier == outer &&
+                (!edge->approximate || context_is_aggregated(model, inner)) &&
+                part_of(index, inner, edge->from) > part_of(index, inner, edge->to))
+                found = buffer;
+        }
+    }
+    map_free(&seen);
+    return found;
+}
+
 static bool find_fact(const struct model *model, context_id inner, context_id outer,
                       struct fact *fact)
 {
@@ -143,6 +177,13 @@ struct reordering reordering_test(struct rule_context *rule_context, context_id 
         result.verdict = result.is_compilers ? check_pointers(rule_context, *loop)
                                              : check_run(rule_context, *loop);
         verdict_raise(&result.verdict, effects_check_aliases(&rule_context->effects, *loop));
+    }
+    const buffer_id reversed = result.verdict.independence == UNDECIDED
+                                   ? find_reversal(&rule_context->index, inner, outer)
+                                   : 0;
+    if (reversed) {
+        result.verdict.independence = DEPENDENT;
+        result.obstacle = slice_of(model_string(model, model_buffer(model, reversed)->name));
     }
     if (model_context_site(model, model_context(model, outer)->parent)->kind == SITE_PARALLEL)
         verdict_raise(&result.verdict,

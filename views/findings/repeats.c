@@ -1,7 +1,10 @@
-/* Processes mostly have the same findings. One stands for all, and says for which it holds. */
+/*
+ * One allocation in the source serves all processes and all callers. A finding stands for its
+ * repeats on other processes, and names the ranks or the caller if it does not hold for all.
+ */
 #include "base/alloc.h"
 #include "views/data/counts.h"
-#include "views/findings/rule.h"
+#include "views/findings/statement.h"
 
 enum {
     MOST_RANGES = 4
@@ -16,7 +19,8 @@ static bool is_about_allocation(const struct model *model, const struct finding 
 {
     return finding->buffer && !finding->loops[0] &&
            finding->site == model_buffer(model, finding->buffer)->place &&
-           finding->kind <= FINDING_ALLOCATION_IN_LOOP && finding->kind != FINDING_LEAK;
+           finding->kind <= FINDING_ALLOCATION_IN_LOOP &&
+           (finding->kind != FINDING_LEAK || finding->other_site);
 }
 
 /* `examined` of the processes that have its buffer were examined. */
@@ -48,6 +52,68 @@ static void name_ranks(const struct model *model, struct repeats *repeats, uint6
                          bytes_string(&text));
     finding->ranks = label_printf("%s", bytes_string(&text));
     bytes_free(&text);
+}
+
+static uint32_t place_key(struct intern *keys, const struct buffer *buffer,
+                          const struct finding *finding)
+{
+    return intern_add(keys, INTERN_WORDS(buffer->space, buffer->place, buffer->name,
+                                         finding ? finding->kind + 1U : 0,
+                                         finding ? finding->other_site : 0));
+}
+
+static void name_caller(const struct model *model, struct finding *finding, context_id other)
+{
+    context_id own = model_buffer(model, finding->buffer)->context;
+    while (own && !model_is_within(model, other, model_context(model, own)->parent))
+        own = model_context(model, own)->parent;
+    if (!own)
+        return;
+    const struct label call = statement_label(model, &(struct statement){.context = own}, 0);
+    bytes_printf(&finding->advice, " Other callers differ, so do this only under %s.", call.text);
+    if (finding->shared_advice.length)
+        bytes_printf(&finding->shared_advice, " Do this only under %s.", call.text);
+    finding->caller = statement_site(model, &(struct statement){.context = own}, 0);
+}
+
+static void name_callers(struct rule_context *rule_context)
+{
+    const struct model *model = rule_context->model;
+    struct intern keys = {0};
+    struct map counts = {0};
+    struct map contexts = {0}; /* of the first and the last buffer of each place */
+    struct map spaces = {0};
+    vec_each (const struct finding, finding, &rule_context->findings) {
+        const struct buffer *buffer = model_buffer(model, finding->buffer);
+        const uint32_t key = place_key(&keys, buffer, finding);
+        map_set(&counts, key, map_get(&counts, key) + 1);
+        map_set(&spaces, buffer->space, true);
+    }
+    vec_each (const buffer_id, id, &rule_context->buffers) {
+        const struct buffer *buffer = model_buffer(model, *id);
+        if (!map_get(&spaces, buffer->space))
+            continue;
+        const uint32_t key = place_key(&keys, buffer, NULL);
+        map_set(&contexts, map_key(key, map_get(&counts, key) > 0), buffer->context);
+        map_set(&counts, key, map_get(&counts, key) + 1);
+    }
+    vec_each (struct finding, finding, &rule_context->findings) {
+        const struct buffer *buffer = model_buffer(model, finding->buffer);
+        const uint32_t key = place_key(&keys, buffer, NULL);
+        const uint64_t callers = map_get(&counts, key);
+        /* Sizes and partners are a caller's own. */
+        const bool is_own = finding->kind == FINDING_OVERSIZED || finding->other_buffer;
+        if (callers < 2 || !is_about_allocation(model, finding) ||
+            !model_site(model, buffer->place)->line ||
+            (!is_own && map_get(&counts, place_key(&keys, buffer, finding)) >= callers))
+            continue;
+        const bool is_first = map_get(&contexts, map_key(key, 0)) == buffer->context;
+        name_caller(model, finding, (context_id)map_get(&contexts, map_key(key, is_first)));
+    }
+    map_free(&spaces);
+    map_free(&contexts);
+    map_free(&counts);
+    intern_free(&keys);
 }
 
 void repeats_merge(struct rule_context *rule_context)
@@ -86,4 +152,5 @@ void repeats_merge(struct rule_context *rule_context)
     map_free(&examined);
     vec_free(&of_key);
     findings_keep_flagged(findings, flags);
+    name_callers(rule_context);
 }

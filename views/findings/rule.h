@@ -17,6 +17,9 @@
 /* The same for a time that a model predicts, which is less certain. */
 #define SMALLEST_MODELLED_SHARE 0.03
 
+/* The same for all the moves of allocations and frees together. */
+#define SMALLEST_RETIMING_SHARE 0.05
+
 /* What is known of one buffer's use. */
 struct buffer_use {
     pattern_id first; /* holds its first access; 0 if it has none */
@@ -170,6 +173,10 @@ void repeats_merge(struct rule_context *rule_context);
 /* joint_fixes.c: groups anew the fixes that lower the peak only together; then tells of that. */
 void joint_fixes_group(struct rule_context *rule_context);
 void joint_fixes_describe(struct rule_context *rule_context);
+
+/* The share of the peak that the flagged findings gain together. `is_left_out` may be NULL. */
+double findings_joint_share(const struct rule_context *rule_context, const bool *flags,
+                            bool (*is_left_out)(const struct finding *finding));
 
 /* alternatives.c: marks what contradicts a finding that is listed before it. False if none does. */
 bool alternatives_mark(struct rule_context *rule_context, const bool *is_listed);

@@ -17,7 +17,7 @@ static int64_t measured_step(const struct pattern *pattern, context_id loop, siz
                              size_t depth, bool has_single_trips)
 {
     if (level == 0)
-        return pattern->access_class == CLASS_INDIRECT ? NO_STRIDE : pattern->stride;
+        return pattern->access_class == CLASS_INDIRECT ? NO_STRIDE : pattern_source_stride(pattern);
     if (level == 1 && !has_single_trips && pattern->outer_stride != NO_STRIDE)
         return pattern->outer_stride;
     if (loop == pattern->linear_loop)
@@ -41,6 +41,7 @@ static void find_loops(const struct model *model, const struct pattern *pattern,
          loop = innermost_loop(model, model_context(model, loop)->parent)) {
         struct loop_step entry = {.loop = loop, .trips = trips_of(model_context(model, loop))};
         depth--;
+        entry.trips *= stream->loop_count ? 1 : (double)MAX(pattern->copies, 1U);
         if (!number_parse_scaled(slice_take_until(&steps.name, ' '), 0, &entry.step))
             entry.step = measured_step(pattern, loop, stream->loop_count, depth, has_single_trips);
         has_single_trips |= entry.trips <= 1;
@@ -54,7 +55,9 @@ static struct stream stream_of(const struct rule_context *rule_context, pattern_
     const struct model *model = rule_context->model;
     const struct pattern *pattern = model_pattern(model, id);
     const struct buffer *buffer = model_buffer(model, pattern->buffer);
-    const uint32_t lane = model_site(model, pattern->site)->element_width;
+    uint32_t lane = model_site(model, pattern->site)->element_width;
+    if (!lane && pattern->copies > 1 && pattern->access_class == CLASS_LINEAR)
+        lane = (uint32_t)MIN(pattern->width, number_magnitude(pattern_source_stride(pattern)));
     struct stream stream = {
         .busiest = id,
         .twins = rule_context->uses[pattern->buffer].twins,
@@ -66,7 +69,7 @@ static struct stream stream_of(const struct rule_context *rule_context, pattern_
     stream.scope = stream.loop_count ? stream.loops[0].loop : pattern->context;
     const int64_t step = stream.loops[0].step;
     if (stream.loop_count && step != NO_STRIDE && pattern->access_class != CLASS_CONSTANT &&
-        (pattern->access_class != CLASS_LINEAR || step != pattern->stride))
+        (pattern->access_class != CLASS_LINEAR || step != pattern_source_stride(pattern)))
         stream.access_class = !step                                      ? CLASS_CONSTANT
                               : number_magnitude(step) <= stream.element ? CLASS_LINEAR
                                                                          : CLASS_STRIDED;
@@ -91,7 +94,8 @@ static void add_pattern(const struct model *model, struct stream *stream, patter
     stream->bytes[pattern->write] = count_add(stream->bytes[pattern->write], pattern->bytes);
     stream->wasted[pattern->write] =
         count_add(stream->wasted[pattern->write], traffic_wasted(model, pattern));
-    stream->covered = MAX(stream->covered, MAX(pattern->covered, stream->element));
+    stream->covered =
+        MAX(stream->covered, MAX(pattern->covered ? traffic_covered(pattern) : 0, stream->element));
     stream->jumps += (double)pattern->jumps;
     if (pattern->count > model_pattern(model, stream->busiest)->count)
         stream->busiest = id;
@@ -105,9 +109,10 @@ static void count_passes(const struct model *model, struct stream *stream)
     for (size_t at = 0; at < stream->loop_count; at++)
         most *= stream->loops[at].trips;
     const struct context *loop = model_context(model, stream->loops[0].loop);
-    const uint32_t width = model_pattern(model, stream->busiest)->width;
+    const struct pattern *pattern = model_pattern(model, stream->busiest);
     if (stream->loops[0].loop && loop->iterations != UNKNOWN)
-        most = (double)loop->iterations * MAX(width, stream->element) / stream->element;
+        most = (double)loop->iterations *
+               (double)MAX(MAX(pattern->copies, 1U), pattern->width / stream->element);
     else if (bytes != UNKNOWN)
         most = INFINITY;
     stream->passes = bytes == UNKNOWN ? most : MIN((double)bytes / stream->element, most);
@@ -132,16 +137,17 @@ stream_list streams_gather(const struct rule_context *rule_context)
                         map_key(rule_context->uses[pattern->buffer].twins, pattern->access_class)));
         if (!map_get(&stream_of_site, site)) {
             const struct stream stream = stream_of(rule_context, *id);
-            const uint32_t number = intern_add(
+            const uint32_t added = intern_add(
                 &keys, INTERN_WORDS(map_key(stream.scope, stream.twins), stream.access_class,
                                     (uint64_t)stream.loops[0].step, (uint64_t)stream.loops[1].step,
                                     (uint64_t)stream.loops[2].step));
-            vec_extend(&streams, number);
-            if (!streams.items[number - 1].busiest)
-                streams.items[number - 1] = stream;
-            map_set(&stream_of_site, site, number);
+            if (added > streams.count)
+                vec_push(&streams, stream);
+            map_set(&stream_of_site, site, added);
         }
-        add_pattern(model, &streams.items[map_get(&stream_of_site, site) - 1], *id);
+        const size_t number = map_get(&stream_of_site, site);
+        vec_extend(&streams, number);
+        add_pattern(model, &streams.items[number - 1], *id);
     }
     vec_each (struct stream, stream, &streams)
         count_passes(model, stream);

@@ -46,6 +46,15 @@ static const struct stream *stream_helped_by(const struct nest *nest, context_id
     return NULL;
 }
 
+/* Whether an interchange would make a linear stream stride. */
+static bool is_any_harmed(const struct nest *nest, context_id outer)
+{
+    vec_each (const struct stream, stream, &nest->streams)
+        if (is_linear_in(stream, nest->inner) && step_in(stream, outer) > stream->covered)
+            return true;
+    return false;
+}
+
 static struct label label_loop(const struct model *model, context_id loop)
 {
     return label_scope_with_location(model, model_context(model, loop)->site);
@@ -93,7 +102,8 @@ static void add_change(struct rule_context *rule_context, enum finding_kind kind
             struct finding *finding = add(rule_context, kind, stream, change->outer,
                                           cycles * stream_cost(stream).total / whole);
             if (finding && kind == FINDING_TILE) {
-                bytes_append_string(&finding->message, " Another buffer is walked the other way.");
+                if (is_any_harmed(nest, change->outer))
+                    bytes_append_string(&finding->message, " Other data is walked the other way.");
                 reordering_advise_tiling(model, change, TILE_TRIPS, finding);
             } else if (finding) {
                 bytes_printf(&finding->advice, "Interchange the loops: move %s just inside %s.",
@@ -105,15 +115,20 @@ static void add_change(struct rule_context *rule_context, enum finding_kind kind
     }
 }
 
-/* Whether the other loops that walk a buffer would lose much more than this one gains. */
+/* Whether the accesses that are now linear would lose as much as those like `strided` gain. */
 static bool is_mostly_linear(const struct rule_context *rule_context, const struct stream *strided)
 {
+    /* Another loop may change its own order, but this one cannot. */
+    const double elsewhere = 0.6;
     double balance = 0;
-    vec_each (const struct stream, stream, &rule_context->costs.streams)
-        if (stream->twins == strided->twins)
-            balance += stream->access_class == CLASS_STRIDED  ? -2 * stream->passes
-                       : stream->access_class == CLASS_LINEAR ? stream->passes
-                                                              : 0;
+    vec_each (const struct stream, stream, &rule_context->costs.streams) {
+        if (stream->twins != strided->twins)
+            continue;
+        if (stream->access_class == CLASS_LINEAR)
+            balance += stream->passes * (stream->scope == strided->scope ? 2 : elsewhere);
+        else if (stream->loops[0].step == strided->loops[0].step)
+            balance -= stream->passes;
+    }
     return balance > 0;
 }
 
@@ -174,9 +189,9 @@ static void examine_loop(struct rule_context *rule_context, const struct stream 
         may_tile ? costs_of_tiling(costs, nest.inner, nearest.outer, TILE_TRIPS) : 0;
     if (best.outer && saved >= tiled)
         add_change(rule_context, FINDING_STRIDED, &nest, &best, saved);
-    else if (may_tile)
+    else if (may_tile && (tiled > 0 || is_any_harmed(&nest, nearest.outer)))
         add_change(rule_context, FINDING_TILE, &nest, &nearest, tiled);
-    else if (nearest.outer)
+    else if (nearest.outer && !may_tile)
         add_transpositions(rule_context, &nest, &nearest);
 }
 

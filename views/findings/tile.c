@@ -23,6 +23,10 @@ static void examine_loop(struct rule_context *rule_context, const struct stream 
     const struct model *model = rule_context->model;
     const struct costs *costs = &rule_context->costs;
     const struct loop_step *inner = outer - 1;
+    const stream_list streams = costs_streams_within(costs, inner->loop);
+    vec_each (const struct stream, other, &streams)
+        if (other->access_class == CLASS_STRIDED && other->scope == inner->loop)
+            return;
     uint64_t trips = 0;
     double most = USEFUL_SHARE * costs->cycles[outer->loop];
     for (size_t level = 0; level < CACHE_LEVELS && cache_sizes[level] < outer->reach; level++) {

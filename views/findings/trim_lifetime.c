@@ -40,13 +40,14 @@ static bool has_other_uses(struct store *store, buffer_id buffer, struct interva
     return series_count_before(&needed, idle.end) > series_count_before(&needed, idle.start);
 }
 
-/* Whether a call runs once in each life of a buffer, and its function has no other caller. */
+/* Whether a call runs once in each life of a buffer, and its function has no other caller.
+ * Only the compiler's scopes tell that: machine code moves a loop's last statements out of it. */
 static bool serves_only(const struct rule_context *rule_context, context_id id, buffer_id buffer)
 {
     const struct model *model = rule_context->model;
     const struct context *call = model_context(model, id);
     const struct site *site = model_site(model, call->site);
-    return id && site->kind == SITE_FUNCTION && !site->runtime &&
+    return id && site->kind == SITE_FUNCTION && site->facts &&
            index_contexts_of(&rule_context->index, call->site).count == 1 &&
            call->calls <= model_buffer_group(model, model_buffer(model, buffer)->group)->members;
 }
