@@ -14,6 +14,10 @@
 /* Instrumented code refers to this function of the runtime. */
 #define TRACE_ATTACH_SYMBOL "catscope_trace_attach"
 
+/* For `record --detail all`, and the names of `--only`, one on each line. */
+#define TRACE_DETAIL_VARIABLE "CATSCOPE_DETAIL_ALL"
+#define TRACE_ONLY_VARIABLE "CATSCOPE_ONLY"
+
 /* An instrumented location in the code. A newline and base/facts.h may follow its name. */
 enum trace_point_kind {
     TRACE_FUNCTION,
@@ -97,7 +101,8 @@ enum trace_kind {
                                              text: name, function, file */
     TRACE_LOG_NODE,                       /* number, parent or 0, scope's point, call's or 0 */
     TRACE_LOG_GLOBAL,                     /* point, address, size */
-    TRACE_LOG_OMISSION,                   /* functions that are not traced; text: why */
+    TRACE_LOG_OMISSION,                   /* functions that are not traced, whether by --only;
+ text: why */
 
     /* Thread records, in detail. Addresses are delta-encoded, as in the rest of the log. */
     TRACE_LOG_ENTER,      /* node, enum trace_entry_kind, visits, iterations */

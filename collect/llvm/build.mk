@@ -19,7 +19,7 @@ OTHER_SOURCES += $(LLVM_SOURCES)
 OTHER_FLAGS += $(LLVM_FLAGS)
 
 EXTRACTOR := $(BUILD)/lib/catscope/catscope-extract
-DRIVERS := $(BUILD)/catscope-cc $(BUILD)/catscope-c++
+DRIVERS := $(addprefix $(BUILD)/catscope-,cc c++ clang clang++)
 
 $(BUILD)/llvm-flags: FORCE
 	@mkdir -p $(@D)
@@ -36,8 +36,9 @@ $(EXTRACTOR) $(BUILD)/catscope-cc: $(call llvm_objects_in,analysis) $(BASE_OBJEC
 	@echo "LD $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LLVM_LIBRARIES) -o $@
 
-# One program, which tells by its name which language to link for.
-$(BUILD)/catscope-c++: $(BUILD)/catscope-cc
+# One program, which tells by its name which language to link for. Some makefiles look for
+# "clang" in that name.
+$(filter-out $(BUILD)/catscope-cc,$(DRIVERS)): $(BUILD)/catscope-cc
 	@ln -f $< $@
 
 .PHONY: llvm install-llvm

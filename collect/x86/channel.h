@@ -107,6 +107,7 @@ enum {
 struct watch {
     struct open_call_site calls[CALL_RING];
     uint64_t work;
+    uint64_t skipped_work;
     uint32_t news;    /* how many new contexts it has met */
     uint32_t counted; /* starts the list of counters */
     uint32_t flags;   /* of the present gap: GAP_UNWANTED and GAP_HAS_WANTED */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/vec.h"
+#include "base/symbols/function_names.h"
 
 enum {
     /* A truncated name is tried with up to this many nested lists closed. */
@@ -97,24 +97,12 @@ bool demangle_is_function(const char *linker_name, const char *name)
 {
     struct slice symbol = slice_of(linker_name);
     struct bytes full = {0};
-    struct bytes plain = {0};
     demangle(slice_take_until(&symbol, '.'), &full);
-    int depth = 0;
-    for (const char *at = bytes_string(&full); *at; at++) {
-        depth += *at == '<' || *at == '(' || *at == '[';
-        if (!depth)
-            bytes_append_byte(&plain, *at);
-        depth -= depth && (*at == '>' || *at == ')' || *at == ']');
-    }
-    struct slice rest = bytes_slice(&plain);
-    rest.length -= slice_ends_with(rest, " const") ? strlen(" const") : 0;
     /* Fortran's external procedures end in an underscore. */
-    rest.length -= slice_ends_with(rest, "_") && !slice_ends_with(slice_of(name), "_");
-    const size_t before = rest.length - MIN(strlen(name), rest.length);
-    const bool matches =
-        strcmp(linker_name, name) == 0 || strcmp(bytes_string(&full), name) == 0 ||
-        (slice_ends_with(rest, name) && (!before || strchr(": ", rest.data[before - 1])));
-    bytes_free(&plain);
+    const struct slice bare = {full.data, full.length - slice_ends_with(bytes_slice(&full), "_")};
+    const bool matches = strcmp(linker_name, name) == 0 ||
+                         function_is_named(bytes_slice(&full), slice_of(name)) ||
+                         function_is_named(bare, slice_of(name));
     bytes_free(&full);
     return matches;
 }

@@ -20,7 +20,7 @@ rm -rf copies && mkdir copies &&
 END
 cat >kept <<END
 #!/bin/sh
-rm -rf logs && exec "$CATSCOPE" record --mode skeleton --logs logs -- "\$@"
+rm -rf logs && exec "$CATSCOPE" record --mode skeleton --detail all --logs logs -- "\$@"
 END
 chmod +x probed kept
 
@@ -40,10 +40,10 @@ scaled() {
 
 # bench TITLE regular|irregular PROGRAM, and its arguments: "FULL" "FOR DHAT" "FOR LACKEY" "LEAST"
 bench() {
-    local kind=$2 program=$3 full least goal=5
+    local kind=$2 program=$3 full least goal=5 burst_goal=5
     read -ra full <<<"$4"
     read -ra least <<<"$7"
-    [[ $kind == regular ]] && goal=1.5
+    [[ $kind == regular ]] && goal=1.5 burst_goal=2
     heading "Skeleton of $1"
 
     measure native "$program" "${full[@]}"
@@ -59,12 +59,17 @@ bench() {
     ratio "witnesses run, against blocks" "$(count witnesses)" "$(count blocks)" ""
     figure "log for each access" "$(calculate "$(count log_bytes) / $accesses")" bytes
     figure "kept for each access" "$(calculate "$(bytes_in logs/run.skeleton.zst) / $accesses")" bytes
-    local import=("$CATSCOPE" record --mode skeleton --force -o run.catsdb --)
+    local import=("$CATSCOPE" record --mode skeleton --force -o run.catsdb)
+    measure_once bursts "${import[@]}" -- "$program" "${full[@]}"
+    ratio "in bursts, with the import, less 5 s, against native" \
+        "$(calculate "${cpu[bursts]} > 5 ? ${cpu[bursts]} - 5 : 0")" "${cpu[native]}" s at-most "$burst_goal"
+    figure "the same, in all" "${cpu[bursts]}" s
+    import+=(--detail all --)
     if [[ $kind == regular ]]; then
         measure_once imported "${import[@]}" "$program" "${full[@]}"
-        ratio "with the import, against native" "${cpu[imported]}" "${cpu[native]}" s at-most 3
+        ratio "every access, with the import, against native" "${cpu[imported]}" "${cpu[native]}" s at-most 3
     else
-        scaled "with the import" "$6" "${import[@]}"
+        scaled "every access, with the import" "$6" "${import[@]}"
     fi
     scaled DHAT "$5" valgrind --tool=dhat --dhat-out-file=dhat.json
     scaled Lackey "$6" valgrind --tool=lackey --trace-mem=yes --log-file=lackey.log

@@ -87,6 +87,8 @@ TEST(a_long_run_has_its_counts_classes_and_dataflow_from_a_few_bursts)
     ck_assert_int_lt(integer(json_of_run(catscope("replay", "kept", "--json")), "accesses"),
                      SWEPT / 10);
     ck_assert_int_eq(integer(row_with(report("profile", RUN), "name", "sweep"), "calls"), 400);
+    ck_assert_int_eq(sum_of(report("profile", RUN), "calls", "name", "for j", "function", "sweep"),
+                     400 * 298);
 
     yajl_val access = report("access", RUN);
     ck_assert_int_eq(sum_of(access, "count", "line", "3", "buffer", "a", "class", "linear"),

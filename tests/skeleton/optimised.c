@@ -1,4 +1,5 @@
 /* The source's loops, seen through the optimiser. Strides and operations follow from the source. */
+#include "store/store.h"
 #include "tests/skeleton/oracle.h"
 #include "tests/support/programs.h"
 
@@ -35,4 +36,30 @@ TABLE_TEST(classes_and_strides_are_the_sources, builds)
     assert_walks(access, "copy_", "linear", 8);
     assert_walks(access, "across_", "strided", (length + 4) * 8);
     assert_walks(access, "triangle_", "linear", 8);
+}
+
+static const struct {
+    const char *flags;
+    uint32_t vector_bits;
+} widths[] = {{"-O1", 0}, {"-O3", 128}, {"-O3 -ffast-math -funroll-loops", 128}};
+
+TABLE_TEST(a_loop_has_its_operations_and_vector_width, widths)
+{
+    require_skeletons_with("gcc");
+    write_file("axpy.c", "double x[1000], y[1000]; volatile int n = 1000;\n"
+                         "__attribute__((noipa)) void axpy(double a, int count) {\n"
+                         "  for (int i = 0; i < count; i++) y[i] += a * x[i]; }\n"
+                         "int main(void) { for (int t = 0; t < 7; t++) axpy(3, n); }\n");
+    build_program(formatted("gcc -g %s axpy.c", widths[row].flags));
+    output_of(record("--mode", "skeleton", "./program"));
+    struct store *store = store_open(RUN, &(struct error){0});
+    const struct model *model = store_model(store);
+    uint64_t flops = 0;
+    model_each (const struct context, context, &model->contexts) {
+        flops += context->flops;
+        if (context->flops && model_site(model, context->site)->kind == SITE_LOOP)
+            ck_assert_uint_eq(context->vector_bits, widths[row].vector_bits);
+    }
+    ck_assert_uint_eq(flops, 7 * 1000 * 2);
+    store_close(store);
 }

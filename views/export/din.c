@@ -39,7 +39,7 @@ static void refuse_folds(struct export_job *job)
 {
     error_set(job->error,
               "this store folds loops, and keeps no order of their accesses; export the "
-              "folder of `record --mode skeleton --keep DIR` or a Lackey log instead");
+              "folder of `record --mode skeleton --detail all --keep DIR` or a Lackey log instead");
 }
 
 /* Whether some item stands for several accesses, as far as the counts show in advance. */

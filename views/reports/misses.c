@@ -156,8 +156,10 @@ static void build(struct store *store, const struct query *query, struct table *
     table->describe = describe;
 
     if (!model->cache_levels.count)
-        report_note(table, "No caches were simulated. Record with --mode skeleton --keep DIR, and "
-                           "run `catscope replay DIR --cache 32K:8:64 -o STORE`.");
+        report_note(
+            table,
+            "No caches were simulated. Record with --mode skeleton --detail all --keep DIR, and "
+            "run `catscope replay DIR --cache 32K:8:64 -o STORE`.");
     else if (query->grouping == BY_SIZE)
         report_note(table,
                     "For all threads, each with a fully associative cache of 64-byte lines.");

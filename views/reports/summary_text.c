@@ -119,6 +119,10 @@ static void describe_trace(struct page *page, const struct model *model)
         add_count(page, overview->samples, "sample", "samples");
     add_count(page, overview->allocations, "allocation", "allocations");
     add_count(page, count_add(overview->reads, overview->writes), "access", "accesses");
+    if (trace_is_static(model) && count_add(overview->reads, overview->writes) == UNKNOWN)
+        add_count(page, model_time(model, overview->end),
+                  "access if loops of unknown length run once",
+                  "accesses if loops of unknown length run once");
     add_count(page, summary_messages(model).count, "message", "messages");
     add_count(page, overview->links, "flow", "flows");
     add_count(page, overview->async_spans, "async span", "async spans");

@@ -184,7 +184,9 @@ static void add_flag(struct invocation *invocation, const char *flag, const char
 static enum ir_language language_of_program(const char *path)
 {
     const char *name = path_base(path);
-    return strstr(name, "++") ? IR_CXX : strstr(name, "-fc") ? IR_FORTRAN : IR_C;
+    return strstr(name, "++")                             ? IR_CXX
+           : strstr(name, "-fc") || strstr(name, "flang") ? IR_FORTRAN
+                                                          : IR_C;
 }
 
 bool invocation_parse(struct invocation *invocation, int count, char *const *arguments,

@@ -8,10 +8,7 @@
 #include "collect/llvm/extract/interpreter.h"
 
 enum {
-    MOST_REPEATS = 255,
-    DEEPEST_CALL = 300,
-    MOST_STEPS = 30 * 1000 * 1000,
-    MOST_EVENTS = 2 * 1000 * 1000,
+    MOST_REPEATS = 255
 };
 
 /* The name of the container that a library's method works on, or that it returns. */
@@ -116,8 +113,8 @@ struct value calls_enter(struct interpreter *interp, LLVMValueRef call, LLVMValu
     struct body *body = interp_body(interp, function);
     struct frame *caller = interp->frame;
     const bool cut = cuts_recursion(interp, body, arguments);
-    const bool too_much = caller && (caller->depth == DEEPEST_CALL || interp->steps > MOST_STEPS ||
-                                     interp->trace->events.count > MOST_EVENTS);
+    const bool too_much =
+        caller && (caller->depth >= interp->deepest || interp_is_exhausted(interp));
     const scope_id scope = open_scope(interp, call, body, kind);
     if (cut || too_much) {
         interp->trace->scopes.items[scope].is_repeat = cut;

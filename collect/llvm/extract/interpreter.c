@@ -218,6 +218,16 @@ static void interp_free(struct interpreter *interp)
     intern_free(&interp->object_keys);
 }
 
+/* The depth down to which the calls took only a small part of the work. */
+static uint32_t affordable_depth(const struct interpreter *interp)
+{
+    uint32_t depth = 0;
+    uint64_t work = interp->work_at_depth[0] + interp->work_at_depth[1];
+    while (depth + 1 < interp->deepest && work < interp->work / 4)
+        work += interp->work_at_depth[++depth + 1];
+    return depth;
+}
+
 bool interpret_program(struct ir_module *module, struct settings *settings, const char *entry,
                        struct trace *trace, struct error *error)
 {
@@ -233,16 +243,22 @@ bool interpret_program(struct ir_module *module, struct settings *settings, cons
         .trace = trace,
         .domain = &trace->domain,
         .environment = {.domain = &trace->domain},
+        .deepest = DEEPEST_CALL,
     };
     vec_extend(&trace->scopes, 1);
     vec_extend(&trace->objects, 1);
     do {
         interp.must_restart = false;
-        interp.steps = trace->events.count = interp.path.memory.count = 0;
+        memset(interp.work_at_depth, 0, sizeof interp.work_at_depth);
+        interp.work = trace->events.count = interp.path.memory.count = 0;
         trace->scopes.count = 1;
         interpret_constructors(&interp);
         vec_each (LLVMValueRef, function, &entries)
             interpret_entry(&interp, *function, SCOPE_FUNCTION);
+        if (interp.deepest && interp_is_exhausted(&interp) && !interp.must_restart) {
+            interp.deepest = affordable_depth(&interp);
+            interp.must_restart = true;
+        }
     } while (interp.must_restart);
     vec_free(&entries);
     interp_free(&interp);

@@ -23,6 +23,12 @@
 #include "collect/llvm/extract/settings.h"
 #include "collect/llvm/extract/trace.h"
 
+enum {
+    DEEPEST_CALL = 300,
+    MOST_WORK = 10 * 1000 * 1000,
+    MOST_EVENTS = 2 * 1000 * 1000
+};
+
 /* What is computed once for a function. */
 struct body {
     struct ir_function function;
@@ -98,10 +104,18 @@ struct interpreter {
     VEC(struct body *) bodies;
     VEC(carried_list) carried; /* by loop */
     struct frame *frame;
-    struct path path;  /* the one being interpreted */
-    uint64_t steps;    /* instructions so far */
+    struct path path; /* the one being interpreted */
+    uint64_t work;    /* so far: instructions, and the cells that paths have copied */
+    uint64_t work_at_depth[DEEPEST_CALL + 1];
+    uint32_t deepest;  /* the depth from which calls are not followed */
     bool must_restart; /* a recursion was cut, so the program is interpreted again */
 };
+
+/* If so, the rest is hurried through, and the program is interpreted again to a lesser depth. */
+static inline bool interp_is_exhausted(const struct interpreter *interp)
+{
+    return interp->work > MOST_WORK || interp->trace->events.count > MOST_EVENTS;
+}
 
 typedef VEC(struct value) value_list;
 

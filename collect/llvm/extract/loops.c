@@ -162,7 +162,7 @@ static bool interpret_body(struct loop_state *state)
         state->confirmed = true;
         if (repeats && !expr_is_number(interp->domain, state->counter, &never))
             check_all(state, &phis);
-    } while (!state->confirmed);
+    } while (!state->confirmed && !(interp->deepest && interp_is_exhausted(interp)));
     vec_free(&phis);
     interp->path.taken = false;
     return repeats;

@@ -7,6 +7,10 @@
 #include "base/alloc.h"
 #include "collect/llvm/extract/interpreter.h"
 
+enum {
+    CELLS_IN_A_STEP = 16
+};
+
 static bool calls(LLVMBasicBlockRef block, const char *prefix, LLVMValueRef *call)
 {
     each_instruction (instruction, block) {
@@ -262,14 +266,21 @@ static void evaluate(struct interpreter *interp, LLVMValueRef instruction)
         interp_define(interp, instruction, arithmetic_evaluate(interp, instruction));
 }
 
+static void add_work(struct interpreter *interp, uint64_t work)
+{
+    interp->work += work;
+    interp->work_at_depth[interp->frame->depth] += work;
+}
+
 static void interpret_block(struct interpreter *interp, uint32_t node)
 {
     struct frame *frame = interp->frame;
     LLVMBasicBlockRef block = frame->body->function.blocks.items[node];
+    add_work(interp, interp->path.memory.count / CELLS_IN_A_STEP);
     each_instruction (instruction, block) {
         if (ir_is_annotation(instruction))
             continue;
-        interp->steps++;
+        add_work(interp, 1);
         evaluate(interp, instruction);
         if (!interp->path.taken)
             return;

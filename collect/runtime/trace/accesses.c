@@ -214,7 +214,7 @@ void accesses_count_range(struct tracer *tracer, struct thread *thread, struct n
 void accesses_take_range(struct tracer *tracer, struct thread *thread, struct trace_point *group,
                          const struct range *range)
 {
-    if (!accesses_lookup(tracer, range->lowest).block)
+    if (!tracer->top->node->is_wanted || !accesses_lookup(tracer, range->lowest).block)
         return;
     if (frames_prepare_access(tracer, thread, tracer->top))
         accesses_log_range(tracer, thread, group, range, tracer_time(tracer));

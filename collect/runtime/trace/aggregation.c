@@ -124,6 +124,7 @@ void hook_fork(struct trace_frame *function)
     if (!tracer)
         return;
     tracer->counted_at_fork = tracer->aggregation.root != NULL;
+    nodes_note_fork(tracer->top->node);
     latest_leader = tracer;
 }
 

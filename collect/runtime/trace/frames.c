@@ -95,7 +95,8 @@ static bool repeats_too_often(const struct trace_frame *parent, struct node *nod
     node->visits_in_iteration =
         node->iteration_id == parent->iteration_id ? node->visits_in_iteration + 1 : 1;
     node->iteration_id = parent->iteration_id;
-    return node->merges_recursion || node->visits_in_iteration > MOST_VISITS_PER_ITERATION;
+    return node->merges_recursion ||
+           (node->visits_in_iteration > MOST_VISITS_PER_ITERATION && !trace_keeps_detail);
 }
 
 static void choose_detail(struct tracer *tracer, struct thread *thread, struct node *node)
@@ -278,7 +279,7 @@ void hook_enter(struct trace_frame *function, struct trace_point *scope)
 
 static bool exceeds_detail_budget(const struct tracer *tracer, const struct trace_frame *loop)
 {
-    if (loop->iterations <= FEWEST_ITERATIONS)
+    if (loop->iterations <= FEWEST_ITERATIONS || trace_keeps_detail)
         return false;
     bool is_inner = false;
     for (const struct node *above = loop->node->parent; above->scope; above = above->parent)
@@ -349,7 +350,7 @@ bool frames_prepare_access(struct tracer *tracer, struct thread *thread, struct 
         return false;
     if (aggregation->root == frame && aggregation->extent == AGGREGATION_OF_REPEATS)
         aggregation_close(tracer, thread);
-    if (!aggregation->root && ++tracer->own_records > MOST_OWN_RECORDS)
+    if (!aggregation->root && ++tracer->own_records > MOST_OWN_RECORDS && !trace_keeps_detail)
         aggregation_open(tracer, AGGREGATION_TO_THE_END);
     return !aggregation->root;
 }

@@ -2,6 +2,7 @@
 #include "collect/runtime/mode.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "collect/runtime/trace/tracer.h"
 
@@ -229,9 +230,25 @@ static void forget_parent(void)
     }
 }
 
+bool trace_keeps_detail;
+
+static void read_settings(void)
+{
+    trace_keeps_detail = getenv(TRACE_DETAIL_VARIABLE) != NULL;
+    const char *only = getenv(TRACE_ONLY_VARIABLE);
+    if (!only)
+        return;
+    nodes_narrow(only);
+    process_log((struct log_record){
+        .kind = (enum log_kind)TRACE_LOG_OMISSION,
+        LOG_FIELDS(0, true),
+        .text = slice_of("accesses were traced only beneath the functions given with --only")});
+}
+
 static void start(struct thread *thread)
 {
     static bool has_started;
+    read_settings();
     if (has_started) {
         attach_log_modules(thread);
         return;

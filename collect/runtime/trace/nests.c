@@ -55,7 +55,7 @@ static inline void take_group(struct report *report, struct node *node, struct t
             range.is_steady = values[4] && values[4] * 4 >= (range.count - 2) * 3;
         report->values += TRACE_VALUES_OF_RANGE;
     }
-    if (!node || range.count == 0)
+    if (!node || !node->is_wanted || range.count == 0)
         return;
     if (!report->thread)
         accesses_count_range(report->tracer, NULL, node, group, &range, report->start);

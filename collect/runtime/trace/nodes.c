@@ -1,4 +1,5 @@
 /* A thread's calling context tree, and the log's definitions of nodes and points. */
+#include "base/symbols/function_names.h"
 #include "collect/runtime/log/queue.h"
 #include "collect/runtime/trace/tracer.h"
 
@@ -91,11 +92,40 @@ static struct node *place_recursion(struct node *parent, const struct trace_poin
     return NULL;
 }
 
+static char wanted_names[TRACE_LONGEST_NAME];
+static atomic_bool is_fork_wanted;
+
+void nodes_narrow(const char *names)
+{
+    strncpy(wanted_names, names, sizeof wanted_names - 1);
+}
+
+void nodes_note_fork(const struct node *node)
+{
+    if (is_fork_wanted != node->is_wanted)
+        is_fork_wanted = node->is_wanted;
+}
+
+static bool is_wanted(const struct node *parent, const struct trace_point *scope)
+{
+    if (!wanted_names[0] || parent->is_wanted ||
+        (scope->kind == TRACE_PARALLEL && is_fork_wanted && !parent->scope))
+        return true;
+    if (scope->kind != TRACE_FUNCTION)
+        return false;
+    const struct slice function = {scope->name, strcspn(scope->name, "\n")};
+    for (const char *name = wanted_names, *end; (end = strchr(name, '\n')); name = end + 1)
+        if (function_is_named(function, (struct slice){name, (size_t)(end - name)}))
+            return true;
+    return false;
+}
+
 static struct node *find_or_add(struct tracer *tracer, struct node *parent,
                                 struct trace_point *scope, struct trace_point *call)
 {
-    struct node **link = &parent->first_child;
-    for (; *link; link = &(*link)->next_sibling)
+    struct node **link = &parent->index;
+    for (uint64_t bits = hash_word((uintptr_t)scope, (uintptr_t)call); *link;
+         link = &(*link)->branches[bits >> 63], bits <<= 1)
         if ((*link)->scope == scope && (*link)->call == call)
             return *link;
     bool merges_recursion = parent->merges_recursion;
@@ -106,15 +136,18 @@ static struct node *find_or_add(struct tracer *tracer, struct node *parent,
     node = arena_take(&tracer->arena, sizeof *node + scope->slot * sizeof *node->slots);
     if (!node)
         return NULL;
-    *node = (struct node){.merges_recursion = merges_recursion,
-                          .slot_count = scope->slot,
+    const bool wanted = is_wanted(parent, scope);
+    *node = (struct node){.is_wanted = wanted,
+                          .merges_recursion = merges_recursion,
+                          .slot_count = wanted ? scope->slot : 0,
                           .scope = scope,
                           .call = call,
                           .parent = parent};
     /* Its definition and its last total are paid for now. */
     node_number(node);
     trace_pay(SCOPE_TOTAL_SIZE);
-    return *link = node;
+    *(parent->last_child ? &parent->last_child->next_sibling : &parent->first_child) = node;
+    return *link = parent->last_child = node;
 }
 
 struct node *node_child(struct tracer *tracer, struct node *parent, struct trace_point *scope,

@@ -91,6 +91,7 @@ struct node {
 
     bool is_too_short;     /* to be timed */
     bool merges_recursion; /* it merges all deeper recursion, or lies below a node that does */
+    bool is_wanted;        /* its accesses are traced; if not, it has no slots */
     uint32_t slot_count;
     uint32_t recursions;
     uint64_t timed_visits; /* since `is_too_short` was last set */
@@ -106,7 +107,10 @@ struct node {
     struct trace_point *call;
     struct node *parent;
     struct node *first_child;
+    struct node *last_child;
     struct node *next_sibling;
+    struct node *index;       /* its children, as a digital search tree on their hashes */
+    struct node *branches[2]; /* in its parent's index */
     struct alloc_group *alloc_groups;
     struct slot slots[];
 };
@@ -213,6 +217,7 @@ static inline struct trace_point *tracer_present_call(const struct tracer *trace
 /* mode.c */
 
 extern const struct mode trace_mode;
+extern bool trace_keeps_detail;
 extern THREAD_LOCAL struct tracer *own_tracer;
 extern struct tracer *_Atomic all_tracers;
 
@@ -238,6 +243,12 @@ bool attach_has_function(uint64_t address);
 void attach_log_modules(struct thread *thread);
 
 /* nodes.c */
+
+/* Traces accesses only beneath the functions of TRACE_ONLY_VARIABLE. */
+void nodes_narrow(const char *names);
+
+/* The regions that workers run next lie beneath this node. */
+void nodes_note_fork(const struct node *node);
 
 /* The number of a point. On first use, logs the definitions of the point and its group. */
 uint64_t point_number(struct trace_point *point);

@@ -5,6 +5,9 @@
  * A gap starts with all counters at 0, so each block stops here the first time that it runs. That
  * shows when the root is left, and when code runs that was never watched. Such code gets a burst
  * of its own, which returns into the gap.
+ *
+ * An interpreter has no end of new contexts. So a thread that has been watched for much more than
+ * its share turns frugal: it tells functions apart but not their callers, and ignores cold code.
  */
 #include "collect/x86/runtime/bursts.h"
 
@@ -28,6 +31,10 @@ enum {
     RECURSION_SEARCH = 64,
     /* A gap ends at this many times the work of the last burst, and the next at twice that. */
     GAP_RATIO = 1 << 12,
+    LAVISH_WORK = 60 * 1000 * 1000,
+    WORK_OF_COUNT = 2 * WORK_OF_ACCESS,
+    MOST_FRUGAL_CALLS = 16,
+    COLD_RUNS = 1 << 12,
     LONGEST_COUNT = 1 << 30,
     RED_ZONE_AND_NUMBER = 136
 };
@@ -115,6 +122,8 @@ static void log_counts(struct stream *stream, uint64_t flags, record_writer writ
         struct block_counter *counter = &watch->counters[next - 1];
         const uint64_t values[] = {next - 1, block_count(counter)};
         counter->given = counter->left = 0;
+        watch->skipped_work += values[1] * block_at(next - 1)->work;
+        watch->work += WORK_OF_COUNT;
         write(stream, TAG_COUNT, values, 2);
     }
     watch->counted = 0;
@@ -157,11 +166,28 @@ static void pop_frames_from(struct stream *stream, int32_t depth)
         pop_scope(stream);
 }
 
+static bool is_still_exact(void)
+{
+    return atomic_load_explicit(&channel->exact_work, memory_order_relaxed) > 0;
+}
+
+static bool is_frugal(const struct watch *watch)
+{
+    return watch->work > LAVISH_WORK + watch->skipped_work / GAP_RATIO && !is_still_exact();
+}
+
+static uint32_t most_calls(const struct watch *watch)
+{
+    return is_frugal(watch) ? MOST_FRUGAL_CALLS : MOST_CALLS;
+}
+
 /* A recursion has one context for all its depths. */
 static uint32_t context_of(const struct stream *stream, uint32_t block, bool is_loop)
 {
     const struct watch *watch = watch_of(stream);
     const uint32_t count = watch->scope_count;
+    if (is_frugal(watch))
+        return (uint32_t)hash_word(is_loop, block);
     for (uint32_t back = 1; !is_loop && back <= MIN(count, RECURSION_SEARCH); back++)
         if (watch->scopes[count - back].block == block && !watch->scopes[count - back].is_loop)
             return watch->scopes[count - back].context;
@@ -173,11 +199,6 @@ static uint32_t context_of(const struct stream *stream, uint32_t block, bool is_
 static uint16_t *visits_of(struct watch *watch, uint32_t context)
 {
     return &watch->visits[context % (1U << CONTEXT_BITS)];
-}
-
-static bool is_still_exact(void)
-{
-    return atomic_load_explicit(&channel->exact_work, memory_order_relaxed) > 0;
 }
 
 static struct watched_scope *push_scope(struct stream *stream, uint32_t block, bool is_loop)
@@ -264,12 +285,13 @@ static void enter(struct stream *stream, struct stop *stop, uint32_t block)
     }
     const uint8_t follows = stream->number && !depth_of(stream) ? leader : 0;
     struct watched_scope *call = push_scope(stream, block, false);
-    if (call->is_wanted && call->visits <= MOST_CALLS && follows != LEADER_SKIPS) {
+    if (call->is_wanted && call->visits <= most_calls(watch_of(stream)) &&
+        follows != LEADER_SKIPS) {
         set_gap(stream, NULL);
         add_work(stream, block);
         return;
     }
-    call->leader = call->visits <= MOST_CALLS ? follows : 0;
+    call->leader = follows;
     streams_append(stream, TAG_SKIP_CALL, &stop->registers[REGISTER_RSP], 1);
     go_counting(stream, stop, block);
 }
@@ -285,7 +307,7 @@ static bool has_seen_enough(const struct watch *watch, const struct watched_scop
         fewest /= 2;
     const bool is_cheap = !loop->bursts && loop->iterations < LONGER_IF_CHEAP * fewest &&
                           (watch->work - loop->work + 1) * MAX(loop->visits, 1) < CHEAP_BURST;
-    return loop->iterations >= MOST_ITERATIONS ||
+    return loop->iterations >= (is_frugal(watch) ? fewest : MOST_ITERATIONS) ||
            (loop->iterations >= fewest && loop->calm >= CALM_ITERATIONS && !is_cheap);
 }
 
@@ -353,13 +375,19 @@ static void count_on(struct stream *stream, uint32_t block, uint32_t more)
     counter->left = more;
 }
 
+static bool is_unseen(const struct watch *watch, uint32_t block)
+{
+    return !watch->counters[block].watched && (block_at(block)->flags & BLOCK_MATTERS);
+}
+
 /* Whether a block has never been watched; or, outside what was asked for, is a way into that. */
 static bool starts_burst(struct stream *stream, const struct watched_scope *root, uint32_t block)
 {
     struct watch *watch = watch_of(stream);
     const uint16_t flags = block_at(block)->flags;
     if (root->is_wanted)
-        return !watch->counters[block].watched && (flags & BLOCK_MATTERS);
+        return is_unseen(watch, block) &&
+               (!is_frugal(watch) || watch->counters[block].given >= COLD_RUNS);
     if (!(flags & BLOCK_WANTED))
         return false;
     const bool is_too_frequent = *visits_of(watch, context_of(stream, block, false)) > MOST_CALLS;
@@ -387,7 +415,11 @@ static void counter_ran_out(struct stream *stream, struct stop *stop, uint32_t b
     const bool iterates = in_root && root->block == block;
     const bool looks = iterates && root->is_wanted && is_time_to_look(watch, root);
     if (!is_new && !looks && (!in_root || loop_holds(root->block, block))) {
-        count_on(stream, block, iterates ? MIN(counter->given / 3, LONGEST_COUNT) : LONGEST_COUNT);
+        const bool is_cold = root->is_wanted && is_unseen(watch, block);
+        count_on(stream, block,
+                 iterates  ? MIN(counter->given / 3, LONGEST_COUNT)
+                 : is_cold ? COLD_RUNS
+                           : LONGEST_COUNT);
         return;
     }
     log_counts(stream, in_root ? GAP_ENDS_ROOT : 0, streams_append);

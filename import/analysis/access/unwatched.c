@@ -10,12 +10,31 @@ static const struct repair_kind never_watched = {
     "estimate_without_pattern",
     "accesses were counted in a context in which they were never watched; they have no buffer"};
 
+enum {
+    /* A read has this many extents of each size followed, and then ever fewer. */
+    FOLLOWED_READS = 8,
+    SIZE_CLASSES = 10, /* each eight times the one before */
+    REMEMBERED_EXTENTS = 32
+};
+
+/* Rows that have gone through a block's history in the present gap. */
+struct followed {
+    const struct block *block;
+    context_id context;
+    bool write;
+    struct extent extent;
+};
+
 /* A pattern, among those of its site, context, track and mode. */
 struct sibling {
     pattern_id older;
     uint64_t block_size; /* of its latest block */
     uint64_t birth_sequence;
     struct interval touched; /* offsets in any of its blocks */
+    struct size_class {
+        uint32_t extents; /* that it has had */
+        position followed_at;
+    } sizes[SIZE_CLASSES];
 };
 
 struct unwatched {
@@ -23,6 +42,8 @@ struct unwatched {
     VEC(pattern_id) newest; /* by key */
     VEC(struct sibling) siblings;
     struct sink_extent extent; /* for the next estimate; its size is 0 if there is none */
+    uint64_t sequence;         /* of the latest estimate */
+    VEC(struct followed) followed;
 };
 
 struct unwatched *unwatched_create(void)
@@ -35,6 +56,7 @@ void unwatched_free(struct unwatched *unwatched)
     intern_free(&unwatched->keys);
     vec_free(&unwatched->newest);
     vec_free(&unwatched->siblings);
+    vec_free(&unwatched->followed);
     free(unwatched);
 }
 
@@ -85,6 +107,49 @@ static bool place_extent(struct memory *memory, const struct sink_extent *extent
     return extent_limit(&use->extent) <= use->block->life.size;
 }
 
+/* The points of a stencil and the members of a struct have nearly the same extents. */
+static bool adds_bytes(struct unwatched *unwatched, const struct block_use *use)
+{
+    const bool write = use->access->flags & ACCESS_WRITE;
+    const struct extent *own = &use->extent;
+    vec_each (struct followed, other, &unwatched->followed) {
+        struct extent *hull = &other->extent;
+        if (other->block != use->block)
+            continue;
+        if (other->write != write || other->context != use->context) {
+            other->block = NULL;
+        } else if (hull->dimensions == own->dimensions && own->start <= hull->end &&
+                   hull->start <= own->end &&
+                   !memcmp(hull->repeats, own->repeats, own->dimensions * sizeof *own->repeats)) {
+            const bool adds = own->start < hull->start || own->end > hull->end;
+            hull->start = MIN(hull->start, own->start);
+            hull->end = MAX(hull->end, own->end);
+            return adds;
+        }
+    }
+    unwatched->followed.count %= REMEMBERED_EXTENTS;
+    vec_push(&unwatched->followed, (struct followed){use->block, use->context, write, *own});
+    return true;
+}
+
+/* A read changes no last writer, so once its edges are known it can mostly be left out. */
+static void follow_extent(struct memory *memory, pattern_id id, const struct block_use *use,
+                          position since)
+{
+    const int bits = 63 - __builtin_clzll(extent_size(&use->extent) | 1);
+    struct size_class *size =
+        &memory->unwatched->siblings.items[id].sizes[MIN(bits / 3, SIZE_CLASSES - 1)];
+    uint32_t interval = 1;
+    while (size->extents / interval >= FOLLOWED_READS)
+        interval *= 4;
+    const bool is_due = size->extents++ % interval == 0 || (use->access->flags & ACCESS_WRITE);
+    size->followed_at = is_due ? memory->at : size->followed_at;
+    if (is_due && adds_bytes(memory->unwatched, use))
+        dataflow_add(memory, use);
+    else
+        dataflow_add_unwatched(memory, use, MIN(since, size->followed_at));
+}
+
 static void add_to_pattern(struct memory *memory, pattern_id id, struct block_use use,
                            const struct sink_extent *extent, position since)
 {
@@ -100,7 +165,7 @@ static void add_to_pattern(struct memory *memory, pattern_id id, struct block_us
     if (place_extent(memory, extent, &use) && use.block->buffer == pattern->buffer) {
         accesses_note_use(memory, &use, memory->at);
         unwatched_note_use(memory, id, &use);
-        dataflow_add(memory, &use);
+        follow_extent(memory, id, &use, since);
     } else {
         use.block = &latest;
         use.extent = (struct extent){.start = MIN(sibling->touched.start, latest.life.size),
@@ -124,6 +189,10 @@ void unwatched_take_estimate(struct memory *memory, const struct record *record)
     struct unwatched *unwatched = memory->unwatched;
     const struct sink_extent extent = unwatched->extent;
     unwatched->extent.size = 0;
+    /* Only an extent lies between two estimates of a gap. */
+    if (memory->sequence - unwatched->sequence > 1U + (extent.size > 0))
+        unwatched->followed.count = 0;
+    unwatched->sequence = memory->sequence;
     const struct pattern *patterns = memory->model->patterns.items;
     const struct sibling *siblings = unwatched->siblings.items;
     const pattern_id newest = *newest_of(unwatched, estimate->site, record->context, record->track,

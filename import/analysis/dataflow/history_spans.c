@@ -323,15 +323,39 @@ static uint64_t visit_span(const struct search *search, const struct frame *fram
     return window.start;
 }
 
+/* The first offset from the start of the window on that the extent touches. */
+static uint64_t next_touched(const struct extent *extent, struct window window)
+{
+    int64_t within = (int64_t)window.start - window.origin;
+    for (unsigned level = window.level; level < extent->dimensions; level++) {
+        const int64_t stride = (int64_t)extent->repeats[level].stride;
+        within -= floor_divide(within, stride) * stride;
+        if (within >= (int64_t)extent_reach(extent, level + 1))
+            return window.start + (uint64_t)(stride - within);
+    }
+    return window.start;
+}
+
 static void visit_window(const struct search *search, const struct frame *frame,
                          struct window window)
 {
+    uint64_t unjoined = window.start;
     for (struct window part = window; part.start < window.end;) {
         const size_t index = index_at(frame->list, part.start);
         part.end = MIN(window.end, end_of(frame, index));
-        part.start = visit_span(search, frame, index, part);
+        const uint64_t next = next_touched(search->extent, part);
+        if (next < part.end) {
+            part.start = visit_span(search, frame, index, part);
+            continue;
+        }
+        /* A column passes over most of the spans between its elements. */
+        if (unjoined < part.start)
+            join_alike(search->spans, frame->list, unjoined, part.start);
+        if (next >= window.end)
+            return;
+        unjoined = part.start = span_at(frame->list, index_at(frame->list, next))->start;
     }
-    join_alike(search->spans, frame->list, window.start, window.end);
+    join_alike(search->spans, frame->list, unjoined, window.end);
 }
 
 static void make_first_span(struct spans *spans)

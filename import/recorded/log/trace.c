@@ -32,6 +32,7 @@ static bool take_definition(struct trace_reader *reader, const struct log_record
         return trace_define_global(reader, record);
     case TRACE_LOG_OMISSION:
         sink_source(reader->sink)->kernel_accesses = false;
+        sink_source(reader->sink)->narrowed |= record->fields[1] != 0;
         sink_repair(reader->sink, &untraced, record->fields[0]);
         log_job_warn_once(reader->process->job, record->text);
         return true;

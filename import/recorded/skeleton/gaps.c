@@ -273,15 +273,16 @@ static void lay_out(struct skeleton_reader *reader, struct gap_root *root, uint6
     sink_source(reader->sink)->bursts |= scope->gap_time > 0;
     loop_folder_flush(&reader->loop_folder);
     layout.iterations = root->is_loop ? iterations_of(&layout, scope) : 0;
-    lay_out_members(&layout, scope, scope->settled);
 
     /* The first iteration of a gap has been begun like any other. */
-    const uint64_t more = layout.iterations - (root->is_fresh && layout.iterations);
+    const uint64_t begun = root->is_fresh && layout.iterations;
     root->is_fresh = false;
-    if (more) {
-        loop_folder_add_iterations(&reader->loop_folder, more);
-        scope->passes = count_add(scope->passes, more);
-        scope->iteration += more;
+    scope->passes -= begun;
+    lay_out_members(&layout, scope, scope->settled);
+    if (layout.iterations) {
+        loop_folder_add_iterations(&reader->loop_folder, layout.iterations - begun);
+        scope->passes = count_add(scope->passes, layout.iterations);
+        scope->iteration += layout.iterations - begun;
     }
 }
 

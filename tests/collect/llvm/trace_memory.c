@@ -335,3 +335,38 @@ TEST(a_block_that_a_library_allocates_is_named_after_its_keeper)
     row_with(buffers, "name", "MPI_Init", "line", "4");
     row_with(buffers, "name", "text", "line", "5");
 }
+
+static const char *const two_kernels =
+    "double a[4000], b[4000];\n"
+    "static void put(double *to, int at) { to[at] = rand(); }\n"
+    "static void fill_a(void) { for (int i = 0; i < 4000; i++) put(a, i); }\n"
+    "static void fill_b(void) { for (int i = 0; i < 4000; i++) b[i] = a[i]; put(b, 0); }\n"
+    "int main(void) { fill_a(); fill_b(); }\n";
+
+TEST(only_keeps_the_accesses_beneath_a_function)
+{
+    build_app(TRACED_CC, "-O2", with_headers(two_kernels));
+    output_of(record("--only", "fill_b", "./app"));
+    yajl_val access = report("access", RUN);
+    ck_assert_int_eq(sum_of(access, "count", "buffer", "b", "mode", "write"), 4001);
+    ck_assert_ptr_null(find_row(access, "buffer", "a", "mode", "write"));
+    ck_assert_int_eq(integer(row_with(report("profile", RUN), "name", "put"), "calls"), 4001);
+    ck_assert(is_null(report("summary", RUN), "min_peak_bytes"));
+    assert_contains(record("--mode", "light", "--only", "fill_b", "./app").err, "--mode trace");
+}
+
+TEST(detail_all_aggregates_no_iteration)
+{
+    build_app(TRACED_CC, "-O2", with_headers(two_kernels));
+    for (int all = 0; all <= 1; all++) {
+        output_of(record("--detail", all ? "all" : "auto", "./app"));
+        yajl_val edge = row_with(report("dataflow", RUN), "buffer", "a", "to_function", "fill_b");
+        ck_assert_int_eq(boolean(edge, "approximate"), !all);
+    }
+}
+
+TEST(the_driver_has_a_name_that_makefiles_know)
+{
+    build_app(built("catscope-clang"), "-O2", with_headers(two_kernels));
+    assert_contains(record("./app").err, "--mode trace");
+}

@@ -29,6 +29,7 @@ struct record_mode {
     const char *name; /* for --mode, so never renamed */
     const char *description;
     const char *slowdown; /* reads well after "expect" */
+    bool chooses_detail;  /* it takes --detail and --only */
 
     /* Optional: whether this is the mode for a program when the user names none. */
     bool (*is_built_for)(const struct program *program);

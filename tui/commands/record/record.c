@@ -115,9 +115,6 @@ static bool check_usage(const struct arguments *arguments, struct plan *plan, st
         return false;
     if (arguments_value(arguments, OPTION_LIBRARY) && plan->mode != mode_named("skeleton"))
         return error_set(error, "--library goes with --mode skeleton");
-    if ((arguments_value(arguments, OPTION_DETAIL) || arguments_value(arguments, OPTION_ONLY)) &&
-        plan->mode != mode_named("skeleton"))
-        return error_set(error, "--detail and --only go with --mode skeleton");
 
     const char *store = arguments_value(arguments, OPTION_OUTPUT);
     if (store && !*store)
@@ -208,6 +205,9 @@ static bool prepare(struct recording *recording, struct plan *plan, struct error
         return true;
     if (!plan->mode)
         plan->mode = mode_for(&recording->program);
+    if (!plan->mode->chooses_detail &&
+        (arguments_value(arguments, OPTION_DETAIL) || arguments_value(arguments, OPTION_ONLY)))
+        return error_set(error, "--detail and --only go with --mode trace or skeleton");
 
     if (!recording->logs_only) {
         plan->store = store_path(arguments);

@@ -132,5 +132,6 @@ const struct record_mode skeleton_record_mode = {
     .description = "the accesses of an x86-64 binary, from a rewritten copy",
     .slowdown = "a slowdown of up to about 2 times and a few seconds, with the import; with "
                 "--detail all, of hundreds to thousands of times",
+    .chooses_detail = true,
     .prepare = prepare,
 };
