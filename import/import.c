@@ -1,5 +1,7 @@
 #include "import/import.h"
 
+#include <sys/stat.h>
+
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/worker.h"
@@ -14,7 +16,8 @@
 enum {
     /* A login node has many processors, and as many users. */
     MOST_JOBS_BY_DEFAULT = 4,
-    MOST_JOBS = 256
+    MOST_JOBS = 256,
+    LEAST_DIVIDED_BYTES = 4 << 20
 };
 
 /* A format sees only the progress function, so that is how a failure of the sink stops it. */
@@ -280,12 +283,27 @@ static bool is_divisible(const char *path)
     return format && format->is_divisible;
 }
 
-/* Merging parts costs processor time, so traces are read side by side only if the user asks. */
+/*
+ * Merging parts costs a fifth more processor time for separate traces, and over half for the parts
+ * of one job. So unless the user asks, only files are read side by side, and only large ones.
+ */
+static bool is_worth_dividing(const struct import_request *request)
+{
+    uint64_t total = 0;
+    for (size_t at = 0; at < request->path_count; at++) {
+        struct stat status;
+        if (stat(request->paths[at], &status) == 0 && S_ISREG(status.st_mode))
+            total += (uint64_t)status.st_size;
+    }
+    return request->path_count > 1 && total >= LEAST_DIVIDED_BYTES;
+}
+
 static unsigned readers_of(const struct import_request *request)
 {
-    if (request->jobs < 2 || !parallel_import_can_read(request))
-        return 1;
     const unsigned jobs = jobs_of(request);
+    if (jobs < 2 || !(request->jobs || is_worth_dividing(request)) ||
+        !parallel_import_can_read(request))
+        return 1;
     if (request->path_count > 1)
         return (unsigned)MIN((size_t)jobs, request->path_count);
     return is_divisible(request->paths[0]) ? jobs : 1;
@@ -295,6 +313,9 @@ bool import_traces(const struct import_request *request, const char *store_path,
                    struct error *error)
 {
     const unsigned readers = readers_of(request);
-    return readers > 1 ? parallel_import_local(readers, request, store_path, replace, error)
-                       : import_alone(request, store_path, replace, error);
+    if (readers == 1)
+        return import_alone(request, store_path, replace, error);
+    struct import_request share = *request;
+    share.jobs = jobs_of(request) / readers;
+    return parallel_import_local(readers, &share, store_path, replace, error);
 }

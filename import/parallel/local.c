@@ -104,17 +104,15 @@ bool parallel_import_local(unsigned size, const struct import_request *request,
 {
     struct local_group local = {
         .group = {.fan_in = UINT_MAX, .send = send_message, .receive = receive_message}};
-    struct import_request share = *request;
-    share.jobs = MAX(request->jobs / size, UINT64_C(1));
     vec_extend(&local.peers, 1);
-    while (local.peers.count < size && fork_member(&local, &share, store_path))
+    while (local.peers.count < size && fork_member(&local, request, store_path))
         continue;
     local.group.size = (unsigned)local.peers.count;
     for (unsigned member = 1; member < local.group.size; member++)
         send_all(local.peers.items[member].socket,
                  (struct slice){(const char *)&local.group.size, sizeof local.group.size});
 
-    parallel_import(&local.group, &share, store_path, replace, error);
+    parallel_import(&local.group, request, store_path, replace, error);
     for (unsigned member = 1; member < local.group.size; member++) {
         close(local.peers.items[member].socket);
         while (waitpid(local.peers.items[member].process, NULL, 0) < 0 && errno == EINTR)

@@ -69,3 +69,14 @@ TABLE_TEST(the_number_of_jobs_is_checked, wrong_counts)
     ck_assert_int_eq(run.status, 2);
     assert_contains(run.err, "--jobs takes a number from 1 on");
 }
+
+TEST(large_files_give_the_same_profile_by_default_as_with_one_job)
+{
+    const char *trace = write_long_trace("]}");
+    ck_assert_uint_ge(2 * read_file(trace).length, 4 << 20);
+    output_of(catscope("import", "-o", "default", trace, trace));
+    output_of(catscope("import", "-j1", "-o", "one", trace, trace));
+    ck_assert_int_eq(integer(report("summary", "default"), "scopes"), 4 * SCOPES);
+    ck_assert_str_eq(output_of(catscope("report", "profile", "default")),
+                     output_of(catscope("report", "profile", "one")));
+}
