@@ -1,6 +1,7 @@
 /* The format has no allocations, so they go out as the "[memory]" instants that PyTorch writes. */
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "base/number.h"
 #include "store/cursor.h"
 #include "store/playback.h"
@@ -14,16 +15,28 @@ enum torch_device {
 
 typedef VEC(track_id) track_list;
 
-static track_list threads_of(const struct chrome_writer *writer, process_id process)
+/* By process. */
+static track_list *list_threads(const struct chrome_writer *writer)
 {
-    track_list threads = {0};
+    track_list *threads = NEW_ARRAY(track_list, writer->model->processes.count);
     for (track_id id = 1; id < writer->model->tracks.count; id++) {
         const struct track *track = model_track(writer->model, id);
-        if (track->process == process && track->events && query_has_track(writer->job->query, id) &&
+        if (track->events && query_has_track(writer->job->query, id) &&
             (track->kind == TRACK_THREAD || track->kind == TRACK_STREAM))
-            vec_push(&threads, id);
+            vec_push(&threads[track->process], id);
     }
     return threads;
+}
+
+/* By space, the ids among which its buffers lie. A process's buffers are adjacent. */
+static struct interval *find_buffer_ranges(const struct model *model)
+{
+    struct interval *ranges = NEW_ARRAY(struct interval, model->spaces.count);
+    for (buffer_id id = 1; id < model->buffers.count; id++) {
+        struct interval *range = &ranges[model_buffer(model, id)->space];
+        *range = (struct interval){range->start ? range->start : id, id + 1};
+    }
+    return ranges;
 }
 
 static bool is_in_scope(const struct chrome_writer *writer, track_id track, context_id context,
@@ -75,11 +88,12 @@ static void write_block(struct chrome_writer *writer, track_id thread,
     json_printf(writer->json, "Buffer: %s}}", model_string(writer->model, buffer->name));
 }
 
-static void write_blocks(struct chrome_writer *writer, space_id space, const track_list *threads)
+static void write_blocks(struct chrome_writer *writer, space_id space, struct interval buffers,
+                         const track_list *threads)
 {
     const struct model *model = writer->model;
     struct playback *playback = playback_open(writer->job->store, writer->job->query->range);
-    for (buffer_id id = 1; id < model->buffers.count; id++)
+    for (buffer_id id = (buffer_id)buffers.start; id < buffers.end; id++)
         if (model_buffer(model, id)->space == space)
             playback_add(playback, id, false);
 
@@ -119,12 +133,18 @@ static void write_footprint(struct chrome_writer *writer, space_id space, track_
 
 void chrome_write_memory(struct chrome_writer *writer)
 {
-    for (space_id space = 1; space < writer->model->spaces.count; space++) {
-        track_list threads = threads_of(writer, model_space(writer->model, space)->process);
-        if (threads.count) {
-            write_blocks(writer, space, &threads);
-            write_footprint(writer, space, threads.items[0]);
+    const struct model *model = writer->model;
+    track_list *threads = list_threads(writer);
+    struct interval *buffers = find_buffer_ranges(model);
+    for (space_id space = 1; space < model->spaces.count; space++) {
+        const track_list *own = &threads[model_space(model, space)->process];
+        if (own->count) {
+            write_blocks(writer, space, buffers[space], own);
+            write_footprint(writer, space, own->items[0]);
         }
-        vec_free(&threads);
     }
+    for (process_id process = 0; process < model->processes.count; process++)
+        vec_free(&threads[process]);
+    free(threads);
+    free(buffers);
 }

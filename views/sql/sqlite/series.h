@@ -43,10 +43,18 @@ struct numbering {
     }) series; /* listed on first use */
 };
 
+/* The spans of one series that hold one interval. Thousands of no length may share an instant. */
+struct holders {
+    struct series_key key;
+    struct interval when;
+    struct map index_of_context; /* + 1, of the last span with that context */
+};
+
 struct series_table {
     VEC(struct series_column) columns;
     struct numbering own;
     struct numbering slices;
+    struct holders holders; /* for the latest parent */
 };
 
 struct series_cursor {
@@ -74,7 +82,8 @@ uint64_t numbering_id(struct numbering *numbering, struct series_key key, uint64
 bool numbering_find(struct numbering *numbering, uint64_t id, struct located *found);
 
 /* The span that holds a span or a marker. Fails for an outermost one. */
-bool slice_find_parent(struct store *store, const struct located *child, struct located *parent);
+bool slice_find_parent(struct store *store, struct holders *holders, const struct located *child,
+                       struct located *parent);
 
 /* The innermost span of a track in which one end of a link lies. */
 bool slice_find_at_link(struct store *store, track_id track, const struct link_item *link,

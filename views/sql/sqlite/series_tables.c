@@ -77,6 +77,7 @@ static void close_table(struct virtual_table *table)
     vec_free(&state->columns);
     vec_free(&state->own.series);
     vec_free(&state->slices.series);
+    map_free(&state->holders.index_of_context);
 }
 
 static bool next(struct table_cursor *cursor)
@@ -101,7 +102,8 @@ static uint64_t id_of(struct table_cursor *cursor)
 }
 
 /* The slice that a column refers to. */
-static bool find_related(const struct scan *scan, enum role role, struct located *slice)
+static bool find_related(struct series_table *table, const struct scan *scan, enum role role,
+                         struct located *slice)
 {
     const struct link_item *link = &scan->item.link;
     if (role == ROLE_SLICE_IN)
@@ -110,7 +112,7 @@ static bool find_related(const struct scan *scan, enum role role, struct located
         return slice_find_at_link(
             scan->store, (track_id)link->other_track,
             &(struct link_item){{link->other_at, link->other_at}, .outgoing = true}, slice);
-    return slice_find_parent(scan->store,
+    return slice_find_parent(scan->store, &table->holders,
                              &(struct located){scan->root.key, scan->index, scan->item}, slice);
 }
 
@@ -143,9 +145,10 @@ static void put(struct table_cursor *cursor, int index, sqlite3_context *out)
         if (key.kind == SERIES_SAMPLES)
             put_text(out, model_string(model, key.row));
         else
-            put_count(out, key.kind == SERIES_MARKERS && find_related(scan, ROLE_PARENT, &slice)
-                               ? slice.key.row + 1
-                               : key.row);
+            put_count(out,
+                      key.kind == SERIES_MARKERS && find_related(table, scan, ROLE_PARENT, &slice)
+                          ? slice.key.row + 1
+                          : key.row);
         break;
     case ROLE_NAME:
     case ROLE_CATEGORY:
@@ -164,7 +167,7 @@ static void put(struct table_cursor *cursor, int index, sqlite3_context *out)
             field_put(model, &series_schemas[key.kind], column.field, item, out);
         break;
     default:
-        if (find_related(scan, column.role, &slice))
+        if (find_related(table, scan, column.role, &slice))
             put_count(out, numbering_id(&table->slices, slice.key, slice.index));
         break;
     }

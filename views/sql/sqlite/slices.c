@@ -62,7 +62,18 @@ bool slice_find_at_link(struct store *store, track_id track, const struct link_i
     return found;
 }
 
-bool slice_find_parent(struct store *store, const struct located *child, struct located *parent)
+static void list_holders(struct holders *holders, struct series *row)
+{
+    map_free(&holders->index_of_context);
+    union item item;
+    for (uint64_t end = series_count_before(row, holders->when.start + 1);
+         end > 0 && series_get(row, end - 1, &item) && item.when.end >= holders->when.end; end--)
+        if (!map_get(&holders->index_of_context, item.span.context))
+            map_set(&holders->index_of_context, item.span.context, end);
+}
+
+bool slice_find_parent(struct store *store, struct holders *holders, const struct located *child,
+                       struct located *parent)
 {
     const struct interval when = child->item.when;
     if (child->key.kind == SERIES_MARKERS)
@@ -74,12 +85,15 @@ bool slice_find_parent(struct store *store, const struct located *child, struct 
     const context_id wanted = model_context(store_model(store), child->item.span.context)->parent;
     parent->key = (struct series_key){SERIES_SPANS, child->key.owner, child->key.row - 1};
     struct series row = store_series(store, SERIES_SPANS, parent->key.owner, parent->key.row);
-    parent->index = series_count_before(&row, when.start + 1);
-    while (parent->index-- > 0 && series_get(&row, parent->index, &parent->item) &&
-           parent->item.when.end >= when.end)
-        if (parent->item.span.context == wanted)
-            return true;
-    return false;
+    if (memcmp(&holders->key, &parent->key, sizeof parent->key) != 0 ||
+        holders->when.start != when.start || holders->when.end != when.end ||
+        !map_get(&holders->index_of_context, wanted)) {
+        holders->key = parent->key;
+        holders->when = when;
+        list_holders(holders, &row);
+    }
+    parent->index = map_get(&holders->index_of_context, wanted) - 1;
+    return series_get(&row, parent->index, &parent->item);
 }
 
 const char *site_text(const struct model *model, site_id id, enum role role)
