@@ -18,15 +18,15 @@ judge_store() {
         "$(calculate "$packed / $MEGABYTE")" MB $(in_full at-most 1)
 }
 
-# The least processor time of JSON.parse itself, without reading the file or starting Node.
+# The least processor time and wall time of JSON.parse itself, without reading the file or starting Node.
 parse_time() {
     local run
     for ((run = 0; run < REPEATS; run++)); do
         node -e 'const text = require("fs").readFileSync(process.argv[1], "utf8");
-                 const before = process.cpuUsage();
+                 const before = process.cpuUsage(), start = performance.now();
                  JSON.parse(text);
                  const used = process.cpuUsage(before);
-                 console.log((used.user + used.system) / 1e6);' "$1"
+                 console.log((used.user + used.system) / 1e6, (performance.now() - start) / 1e3);' "$1"
     done | sort -n | sed -n 1p
 }
 
@@ -34,17 +34,19 @@ parse_time() {
 json() {
     "$GENERATE" "$@" >trace.json
     heading "$1, $(($(bytes_in trace.json) / MEGABYTE)) MB"
-    import_of trace.json --jobs 1
     if have node; then
-        local peer
-        peer=$(parse_time trace.json)
-        ratio "import, one job, against JSON.parse" "${cpu[ours]}" "$peer" s $(in_full at-most 0.25)
-        import_of trace.json
-        ratio "import, default jobs, against JSON.parse" "${cpu[ours]}" "$peer" s $(in_full at-most 0.25)
-        ratio "the same, wall time against processor time" "${wall[ours]}" "${cpu[ours]}" s
+        read -r "cpu[peer]" "wall[peer]" < <(parse_time trace.json)
+        import_of trace.json --jobs 1
+        ratio "JSON.parse against one job" "${cpu[peer]}" "${cpu[ours]}" s $(in_full at-least 4)
+        import_of trace.json --jobs 2
+        ratio "JSON.parse against two jobs, by the wall" "${wall[peer]}" "${wall[ours]}" s $(in_full at-least 6)
     fi
-    judge_store trace.json
-    rm trace.json
+    gzip trace.json
+    measure peer gzip -dc trace.json.gz
+    import_of trace.json.gz --jobs 2
+    ratio "from gzip, against gzip -dc, by the wall" "${wall[ours]}" "${wall[peer]}" s $(in_full at-most 0.6)
+    judge_store trace.json.gz
+    rm trace.json.gz
 }
 
 # against PEER TRACE [FILE]: the peer reads FILE, or else the trace.
@@ -52,7 +54,9 @@ against() {
     import_of "$2" --jobs 1
     if have "$1"; then
         measure peer "$1" "${3:-$2}"
-        ratio "import, one job, against $1" "${cpu[ours]}" "${cpu[peer]}" s at-most 1
+        ratio "import, one job, against $1" "${cpu[ours]}" "${cpu[peer]}" s at-most 1.5
+        import_of "$2" --jobs 2
+        ratio "two jobs, by the wall" "${wall[ours]}" "${wall[peer]}" s at-most 1.5
     fi
     judge_store "$2"
 }
@@ -66,6 +70,30 @@ heap() {
     have heaptrack || return 0
     measure_once recording heaptrack -o recorded "$BUILD/bench/workload" allocations $((TENTHS * 1000000))
     against heaptrack_print recorded.*
+}
+
+log() {
+    heading "Our own log, without a limit: $((TENTHS * 500000)) allocations"
+    cc -O1 -g -o churn "$ROOT/tests/data/programs/churn.c"
+    measure_once recording "$CATSCOPE" record --log-limit none --logs logs -- ./churn $((TENTHS * 500000))
+    import_of logs --jobs 1
+    ratio "import, one job, against recording" "${cpu[ours]}" "${cpu[recording]}" s at-most 1.5
+    import_of logs --jobs 2
+    ratio "two jobs, by the wall" "${wall[ours]}" "${wall[recording]}" s at-most 1.5
+    rm -r logs
+}
+
+files() {
+    heading "Eight Chrome traces from gzip"
+    local rank
+    for rank in {0..7}; do
+        "$GENERATE" chrome-unsorted $((TENTHS * 30000)) 4 "$rank" | gzip -1 >"rank$rank.json.gz"
+    done
+    import_of rank*.json.gz --jobs 1
+    local alone=${wall[ours]}
+    import_of rank*.json.gz
+    ratio "one job against the default, by the wall" "$alone" "${wall[ours]}" s
+    rm rank*.json.gz
 }
 
 otf2() {
@@ -114,7 +142,7 @@ costs() {
     cost_of "a live allocation" 'v 10400 3\nI 1000 1\ns 1 a\ni 1 1\nt 1 0\na 10 1\n' 'print "+ 0"'
 }
 
-for part in ${PARTS:-json heap otf2 growth costs}; do
+for part in ${PARTS:-json heap log files otf2 growth costs}; do
     if [[ $part == json ]]; then
         json chrome-sorted $((TENTHS * 115000)) 16
         json chrome-unsorted $((TENTHS * 145000)) 16

@@ -2,7 +2,8 @@
  * Writes traces that are wide and not long:
  *
  *   wide names COUNT                 a Chrome trace in which every call has a name of its own
- *   wide logs FOLDER RANKS SITES     the logs of a job whose ranks each keep a block from each site
+ *   wide logs FOLDER RANKS SITES STEPS
+ *                                    the logs of a job whose ranks each keep a block from each site
  *   wide blocks FOLDER COUNT         one log, in which all those blocks are live at once
  */
 #include <inttypes.h>
@@ -17,7 +18,6 @@
 enum {
     CALLS_IN_LAYER = 1000,
     RANKS_ON_HOST = 64,
-    STEPS = 10,
     STEP_NS = 1000 * 1000,
     FULL_CHUNK = 60000
 };
@@ -136,14 +136,15 @@ static void put_call(struct log *log, enum frame frame, enum log_kind detail, ui
     PUT(log, 1, LOG_RETURN, "", 0);
 }
 
-static void write_rank(const char *folder, uint64_t rank, uint64_t ranks, uint64_t sites)
+static void write_rank(const char *folder, uint64_t rank, uint64_t ranks, uint64_t sites,
+                       uint64_t steps)
 {
     struct log log = begin_log(folder, rank, sites);
     const uint64_t start = log.now + STEP_NS;
     for (uint64_t site = 0; site < sites; site++, log.now++)
         PUT(&log, 1, LOG_ALLOCATE, "", FRAME_FIRST_SITE + site, 0, step_to(&log, (site + 1) << 20),
             4096 + 64 * site + rank);
-    for (uint64_t step = 0; step < STEPS; step++) {
+    for (uint64_t step = 0; step < steps; step++) {
         log.now = start + step * STEP_NS;
         put_call(&log, FRAME_SEND, LOG_SEND, (rank + 1) % ranks, log.now + 1000);
         put_call(&log, FRAME_RECEIVE, LOG_RECEIVE, (rank + ranks - 1) % ranks, log.now + 9000);
@@ -172,11 +173,12 @@ int main(int argc, char **argv)
         write_names(last);
     } else if (argc == 4 && strcmp(argv[1], "blocks") == 0) {
         write_blocks(argv[2], last);
-    } else if (argc == 5 && strcmp(argv[1], "logs") == 0) {
+    } else if (argc == 6 && strcmp(argv[1], "logs") == 0) {
         for (uint64_t rank = 0, ranks = strtoull(argv[3], NULL, 10); rank < ranks; rank++)
-            write_rank(argv[2], rank, ranks, last);
+            write_rank(argv[2], rank, ranks, strtoull(argv[4], NULL, 10), last);
     } else {
-        fputs("usage: wide names COUNT | logs FOLDER RANKS SITES | blocks FOLDER COUNT\n", stderr);
+        fputs("usage: wide names COUNT | logs FOLDER RANKS SITES STEPS | blocks FOLDER COUNT\n",
+              stderr);
         return 2;
     }
     return 0;

@@ -31,8 +31,8 @@ first_screens names.json few-names.json 1 2 3 4 5 c
 
 heading "4,096 ranks with 1,000 allocation sites each"
 mkdir ranks few-ranks
-"$BUILD/bench/wide" logs ranks 4096 1000
-"$BUILD/bench/wide" logs few-ranks 4 10
+"$BUILD/bench/wide" logs ranks 4096 1000 10
+"$BUILD/bench/wide" logs few-ranks 4 10 10
 import_under_limit ranks
 first_screens ranks few-ranks 1 4 5 6 8 9 c
 
