@@ -38,13 +38,14 @@ static inline uint64_t hash_tail(struct slice slice)
 
 static inline uint64_t hash_slice(uint64_t hash, struct slice slice)
 {
-    hash = hash_word(hash, slice.length);
+    hash ^= slice.length * UINT64_C(0xd6e8feb86659fd93);
     uint64_t word;
     for (size_t at = 0; at + sizeof word < slice.length; at += sizeof word) {
         memcpy(&word, slice.data + at, sizeof word);
-        hash = hash_word(hash, word);
+        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
     }
-    return slice.length ? hash_word(hash, hash_tail(slice)) : hash;
+    return hash_word(hash, slice.length ? hash_tail(slice) : 0);
 }
 
 #endif

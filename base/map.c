@@ -6,7 +6,9 @@
 #include "base/hash.h"
 
 enum {
-    FIRST_CAPACITY = 8
+    FIRST_CAPACITY = 8,
+    /* Up to this capacity, a map is kept emptier: short searches are worth more than the bytes. */
+    SMALL_CAPACITY = 1 << 16
 };
 
 static size_t home_of(const struct map *map, uint64_t key)
@@ -15,7 +17,7 @@ static size_t home_of(const struct map *map, uint64_t key)
 }
 
 /* The slot that holds `key`, or the empty one where it belongs. */
-static size_t find(const struct map *map, uint64_t key)
+static inline size_t find(const struct map *map, uint64_t key)
 {
     size_t at = home_of(map, key);
     while (map->slots[at].value && map->slots[at].key != key)
@@ -54,17 +56,19 @@ uint64_t map_get(const struct map *map, uint64_t key)
     return map->count ? map->slots[find(map, key)].value : 0;
 }
 
-void map_set(struct map *map, uint64_t key, uint64_t value)
+uint64_t map_set(struct map *map, uint64_t key, uint64_t value)
 {
-    if (map->count * 4 >= map->capacity * 3)
+    if (map->count * (map->capacity < SMALL_CAPACITY ? 8 : 4) >= map->capacity * 3)
         grow(map);
     const size_t at = find(map, key);
+    const uint64_t before = map->slots[at].value;
     if (value) {
-        map->count += map->slots[at].value == 0;
+        map->count += before == 0;
         map->slots[at] = (struct map_slot){key, value};
-    } else if (map->slots[at].value) {
+    } else if (before) {
         remove_at(map, at);
     }
+    return before;
 }
 
 void map_free(struct map *map)

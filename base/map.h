@@ -25,8 +25,8 @@ static inline uint64_t map_key(uint32_t high, uint32_t low)
 
 uint64_t map_get(const struct map *map, uint64_t key);
 
-/* Adds or replaces an entry. The value 0 removes it. */
-void map_set(struct map *map, uint64_t key, uint64_t value);
+/* Adds or replaces an entry. The value 0 removes it. Returns the value before. */
+uint64_t map_set(struct map *map, uint64_t key, uint64_t value);
 
 /* Releases the memory and leaves the map empty. */
 void map_free(struct map *map);

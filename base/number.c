@@ -119,6 +119,26 @@ static inline bool take_minus(struct slice *rest)
     return !slice_take_prefix(rest, "+") && slice_take_prefix(rest, "-");
 }
 
+/* The usual form: at most 19 digits, which cannot overflow, with or without a point. */
+static inline bool parse_short_decimal(struct slice text, struct decimal *decimal)
+{
+    if (text.length - 1 >= 19)
+        return false;
+    uint64_t digits = 0;
+    size_t point = 0;
+    for (size_t at = 0; at < text.length; at++) {
+        const unsigned digit = (uint8_t)text.data[at] - (unsigned)'0';
+        if (digit <= 9)
+            digits = digits * 10 + digit;
+        else if (text.data[at] == '.' && at && !point)
+            point = at;
+        else
+            return false;
+    }
+    *decimal = (struct decimal){digits, point ? -(int64_t)(text.length - 1 - point) : 0, false};
+    return true;
+}
+
 static inline bool parse_decimal(struct slice text, struct decimal *decimal)
 {
     *decimal = (struct decimal){.negative = take_minus(&text)};
@@ -156,7 +176,7 @@ bool number_parse_scaled(struct slice text, int scale, int64_t *value)
 {
     struct decimal decimal;
     bool exact;
-    if (!parse_decimal(text, &decimal))
+    if (!parse_short_decimal(text, &decimal) && !parse_decimal(text, &decimal))
         return false;
     decimal.exponent += scale;
     if (!make_whole(&decimal, &exact) || decimal.digits > INT64_MAX)

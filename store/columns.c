@@ -36,15 +36,45 @@ static struct base_walk bases_of(const struct matrix *matrix, enum column_base b
     }
 }
 
-static uint64_t scale_of(const uint64_t *differences, size_t count)
+/* Dividing is slow, so multiples of a scale are multiplied by the inverse of its odd part. */
+struct divisor {
+    uint64_t value;
+    int zeros; /* at its low end */
+    uint64_t inverse;
+    uint64_t highest_quotient;
+};
+
+static struct divisor divisor_of(uint64_t value)
 {
-    uint64_t scale = 0;
-    for (size_t at = 0; at < count && scale != 1; at++) {
-        const uint64_t size = differences[at] >> 63 ? 0 - differences[at] : differences[at];
-        if (size && size != scale)
-            scale = number_common_divisor(size, scale);
+    const int zeros = __builtin_ctzll(value);
+    const uint64_t odd = value >> zeros;
+    uint64_t inverse = odd;
+    while (odd * inverse != 1) /* Newton's method, modulo 2^64 */
+        inverse *= 2 - odd * inverse;
+    return (struct divisor){value, zeros, inverse, UINT64_MAX / value};
+}
+
+static bool divides(struct divisor divisor, uint64_t number)
+{
+    const uint64_t odd_part = number >> divisor.zeros;
+    return odd_part << divisor.zeros == number &&
+           odd_part * divisor.inverse <= divisor.highest_quotient;
+}
+
+/* Divides the differences, of which some is not 0, by their scale, and returns that. */
+static uint64_t take_scale(uint64_t *differences, size_t count)
+{
+    struct divisor scale = {.zeros = 0, .inverse = 1}; /* It divides only 0. */
+    for (size_t at = 0; at < count && scale.value != 1; at++) {
+        const uint64_t size = number_magnitude((int64_t)differences[at]);
+        if (!divides(scale, size))
+            scale = divisor_of(number_common_divisor(size, scale.value));
     }
-    return scale > INT64_MAX ? 1 : scale;
+    if (scale.value == 1 || scale.value > INT64_MAX)
+        return 1;
+    for (size_t at = 0; at < count; at++)
+        differences[at] = (uint64_t)((int64_t)differences[at] >> scale.zeros) * scale.inverse;
+    return scale.value;
 }
 
 /* Fills in a difference for each row but the first. Returns whether any is not 0. */
@@ -82,11 +112,9 @@ static void encode_column(const struct matrix *matrix, enum column_base base, si
 {
     const size_t count = matrix->rows - 1;
     const bool varies = count && find_differences(matrix, base, column, differences);
-    const uint64_t scale = varies ? scale_of(differences, count) : 0;
+    const uint64_t scale = varies ? take_scale(differences, count) : 0;
     char *end = bytes_reserve(out, (count + 3) * VARINT_MAX_SIZE);
     end = varint_put(varint_put(varint_put(end, base), matrix->words[column]), scale);
-    for (size_t at = 0; scale > 1 && at < count; at++)
-        differences[at] = (uint64_t)((int64_t)differences[at] / (int64_t)scale);
     for (size_t at = 0; scale && at < count; at++)
         end = put_number(end, zigzag_encode(differences[at]));
     out->length = (size_t)(end - out->data);

@@ -135,7 +135,8 @@ static inline void set_stalls(struct cell *cell, struct known_activity activity)
         add_time(&cell->stalls[stall_of(activity.outer)], 0 - cell->fill);
 }
 
-static inline struct cell cell_of(enum series_kind kind, const union item *item, const struct known_activity *activities)
+static inline struct cell cell_of(enum series_kind kind, const union item *item,
+                                  const struct known_activity *activities)
 {
     struct cell cell = {.flags = CELL_FILLED | CELL_STARTS};
     if (kind == SERIES_SAMPLES) {
@@ -155,7 +156,8 @@ static inline struct cell cell_of(enum series_kind kind, const union item *item,
     return cell;
 }
 
-void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width, size_t count, const struct known_activity *activities)
+void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width,
+                     size_t count, const struct known_activity *activities)
 {
     /* Most items lie wholly in the cell where the one before them ended. */
     const enum merge_rule rule = rule_of(kind);
@@ -164,8 +166,16 @@ void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *r
     for (size_t row = 0; row < count; row++) {
         const union item *item = (const union item *)(rows + row * width);
         const struct interval when = item->when;
+        const bool is_within =
+            when.start >= current.start && when.start < current.end && when.end <= current.end;
+        if (is_within && rule == MERGE_EXTREMES && into->flags) {
+            into->flags |= CELL_STARTS;
+            into->highest = MAX(into->highest, item->level.value);
+            into->lowest = MIN(into->lowest, item->level.value);
+            continue;
+        }
         const struct cell cell = cell_of(kind, item, activities);
-        if (when.start >= current.start && when.start < current.end && when.end <= current.end) {
+        if (is_within) {
             merge(into, &cell, rule);
             continue;
         }

@@ -11,6 +11,7 @@ enum {
      */
     PENDING_WORD_BUDGET = 2 << 20,
     SHORTEST_BLOCK = 16,
+    FEW_OPEN_SERIES = 64, /* so that each can have room for a whole block */
     LONGEST_SHARING_SERIES = 64,
     /* Enough work to be worth waking a thread for. */
     WORDS_IN_BATCH = 128 * 1024,
@@ -173,7 +174,8 @@ void series_append(struct store_writer *store, struct series_writer *series, con
         store->open_series++;
     }
     const size_t width = series->width;
-    vec_reserve(&series->words, series->words.count + width);
+    const bool is_long = series->pyramid && store->open_series <= FEW_OPEN_SERIES;
+    vec_reserve(&series->words, is_long ? BLOCK_ITEMS * width : series->words.count + width);
     uint64_t *row = series->words.items + series->words.count;
     /* The item was just stored word by word, and wider loads would stall store forwarding. */
     for (size_t word = 0; word < width; word++)

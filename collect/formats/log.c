@@ -1,6 +1,8 @@
 #include "collect/formats/log.h"
 
 #include <endian.h>
+#include <limits.h>
+#include <stdatomic.h>
 
 bool log_take_record(struct slice *rest, uint64_t *clock, uint64_t fields[LOG_MAX_FIELDS],
                      struct log_record *record)
@@ -19,7 +21,8 @@ bool log_take_record(struct slice *rest, uint64_t *clock, uint64_t fields[LOG_MA
         __builtin_add_overflow(*clock, step, clock))
         return false;
     record->time = *clock;
-    memset(fields, 0, LOG_MAX_FIELDS * sizeof *fields);
+    static const uint64_t zeros[LOG_MAX_FIELDS]; /* Compilers copy these faster than they zero. */
+    memcpy(fields, zeros, sizeof zeros);
     for (size_t at = 0; at < record->field_count; at++)
         if (!varint_take(rest, &fields[at]))
             return false;
@@ -34,19 +37,50 @@ bool log_take_record(struct slice *rest, uint64_t *clock, uint64_t fields[LOG_MA
     return true;
 }
 
-/* zlib's CRC-32, which the preloaded runtime cannot link. It goes half a byte at a time. */
+enum {
+    CRC_STRIDE = 8
+};
+
+/* Threads and signal handlers may fill these at the same time, since all write the same values. */
+static _Atomic uint32_t crc_tables[CRC_STRIDE][UINT8_MAX + 1];
+static atomic_bool has_crc_tables;
+
+static void fill_crc_tables(void)
+{
+    for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {
+        uint32_t crc = byte;
+        for (size_t table = 0; table < CRC_STRIDE; table++) {
+            for (int bit = 0; bit < CHAR_BIT; bit++)
+                crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+            atomic_store_explicit(&crc_tables[table][byte], crc, memory_order_relaxed);
+        }
+    }
+    has_crc_tables = true;
+}
+
+/* What the low byte of `bits` adds to a CRC when `distance` more bytes follow it. */
+static uint32_t crc_term(uint64_t bits, size_t distance)
+{
+    return atomic_load_explicit(&crc_tables[distance][(uint8_t)bits], memory_order_relaxed);
+}
+
+/* zlib's CRC-32, which the preloaded runtime cannot link. */
 static uint32_t crc_of(const char *data, size_t length)
 {
-    static const uint32_t table[16] = {0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac,
-                                       0x76dc4190, 0x6b6b51f4, 0x4db26158, 0x5005713c,
-                                       0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c,
-                                       0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c};
+    if (!has_crc_tables)
+        fill_crc_tables();
     uint32_t crc = UINT32_MAX;
-    for (size_t at = 0; at < length; at++) {
-        crc ^= (uint8_t)data[at];
-        crc = table[crc & 15] ^ crc >> 4;
-        crc = table[crc & 15] ^ crc >> 4;
+    for (; length >= CRC_STRIDE; data += CRC_STRIDE, length -= CRC_STRIDE) {
+        uint64_t word;
+        memcpy(&word, data, sizeof word);
+        word = le64toh(word) ^ crc;
+        crc = 0;
+#pragma GCC unroll 8
+        for (size_t byte = 0; byte < CRC_STRIDE; byte++)
+            crc ^= crc_term(word >> byte * CHAR_BIT, CRC_STRIDE - 1 - byte);
     }
+    for (; length > 0; data++, length--)
+        crc = crc_term(crc ^ (uint8_t)*data, 0) ^ crc >> CHAR_BIT;
     return ~crc;
 }
 

@@ -124,7 +124,7 @@ void memory_analyse(struct sink *sink)
     accesses_add_regions(&memory);
 
     struct record record;
-    for (uint64_t process = 0; spool_next(sink->memory, &record.key); process = record.key.group) {
+    for (uint64_t process = 0; tracks_next_in_memory(sink, &record); process = record.key.group) {
         if (process && process != record.key.group)
             finish_process(&memory);
         sink_progress(sink, "analysing", memory.sequence, spool_count(sink->memory));

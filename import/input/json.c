@@ -6,7 +6,6 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "import/input/json_quick.h"
 #include "import/input/json_string.h"
 #include "store/args.h"
 
@@ -179,12 +178,11 @@ bool json_next_element(struct json *json)
     return advance(json, ']');
 }
 
-/* Out of line, like the other general paths, so that the fast paths save no registers. */
-__attribute__((noinline)) static bool read_key(struct json *json, struct slice *key)
+bool json_read_key(struct json *json, struct slice *key)
 {
     if (!advance(json, '}'))
         return false;
-    if (may_be_quick(json) && take_quick_key(json, false, key))
+    if (may_be_quick(json) && take_quick_key(json, json->input->unread.data, WINDOW_SIZE, key))
         return true;
     if (peek_byte(json) != '"')
         return fail_unexpected(json, "a key in double quotes");
@@ -197,12 +195,6 @@ __attribute__((noinline)) static bool read_key(struct json *json, struct slice *
     consume(json, 1);
     *key = bytes_slice(&json->key);
     return true;
-}
-
-bool json_next_member(struct json *json, struct slice *key)
-{
-    return (may_be_quick(json) && take_quick_key(json, !json->at_first, key)) ||
-           read_key(json, key);
 }
 
 static const char *skip_digits(const char *at)
@@ -256,7 +248,7 @@ static bool read_bare_token(struct json *json, struct slice *text)
     return !json_stopped(json);
 }
 
-__attribute__((noinline)) static bool read_scalar(struct json *json, struct slice *text)
+bool json_read_scalar(struct json *json, struct slice *text)
 {
     *text = slice_of("");
     switch (json_peek(json)) {
@@ -270,28 +262,13 @@ __attribute__((noinline)) static bool read_scalar(struct json *json, struct slic
     }
 }
 
-bool json_scalar(struct json *json, struct slice *text)
-{
-    return (may_be_quick(json) && take_quick_scalar(json, text)) || read_scalar(json, text);
-}
-
-__attribute__((noinline)) static bool read_text(struct json *json, struct bytes *out)
+bool json_read_text(struct json *json, struct bytes *out)
 {
     const bool is_literal = json_peek(json) == JSON_LITERAL;
     struct slice text;
-    if (!read_scalar(json, &text))
+    if (!json_read_scalar(json, &text))
         return false;
     bytes_assign(out, is_literal && slice_is(text, "null") ? slice_of("") : text);
-    return true;
-}
-
-bool json_text(struct json *json, struct bytes *out)
-{
-    struct slice text;
-    if (!may_be_quick(json) || !take_quick_scalar(json, &text))
-        return read_text(json, out);
-    out->length = 0;
-    append_quick_text(out, text);
     return true;
 }
 
@@ -311,12 +288,13 @@ static void append_if_wanted(struct bytes *out, struct slice text)
         bytes_append(out, text);
 }
 
+/* Out of line, so that the fast path saves no registers. */
 __attribute__((noinline)) static bool append_any_value(struct json *json, struct bytes *out)
 {
     const enum json_type type = json_peek(json);
     struct slice text;
     if (type != JSON_OBJECT && type != JSON_ARRAY) {
-        if (!read_scalar(json, &text))
+        if (!json_read_scalar(json, &text))
             return false;
         append_if_wanted(out, text);
         return true;

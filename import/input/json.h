@@ -39,7 +39,7 @@ struct json {
     unsigned depth;
     struct bytes decoded;
     struct bytes key;
-    char short_key[16];
+    char short_key[32];
 };
 
 void json_free(struct json *json);
@@ -60,16 +60,16 @@ bool json_enter_object(struct json *json);
 bool json_enter_array(struct json *json);
 
 /* Moves to the next member's value, or past the end of the object. `key` lasts until the next. */
-bool json_next_member(struct json *json, struct slice *key);
+static inline bool json_next_member(struct json *json, struct slice *key);
 
 /* Moves to the next element, or past the end of the array. A first or last comma is accepted. */
 bool json_next_element(struct json *json);
 
 /* Consumes a string, number or literal, and gives its text, which lasts until the next call. */
-bool json_scalar(struct json *json, struct slice *text);
+static inline bool json_scalar(struct json *json, struct slice *text);
 
 /* Consumes a scalar into `out`. null leaves it empty. */
-bool json_text(struct json *json, struct bytes *out);
+static inline bool json_text(struct json *json, struct bytes *out);
 
 /* Consumes a whole number, or a string that holds one. `what` names it in the error. */
 bool json_unsigned(struct json *json, const char *what, uint64_t *value);
@@ -117,5 +117,7 @@ bool json_finish(struct json *json);
 
 /* The first byte of `text` that is no white space, or NUL: for telling formats apart. */
 char json_first_byte(struct slice text);
+
+#include "import/input/json_quick.h"
 
 #endif

@@ -7,11 +7,6 @@
 
 #include "base/text.h"
 
-enum {
-    /* The bytes after a quote that decide whether it ends its string. */
-    LOOKAHEAD = 256
-};
-
 static inline bool is_plain(char byte)
 {
     return byte != '"' && byte != '\\' && (uint8_t)byte >= ' ';
@@ -19,11 +14,13 @@ static inline bool is_plain(char byte)
 
 static const char *after_blanks(const char *at)
 {
-    return at + strspn(at, " \t\r\n");
+    while (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r')
+        at++;
+    return at;
 }
 
 /* `after` is NUL-terminated. The end of the input counts as a valid continuation. */
-static bool could_follow_string(const char *after)
+bool json_could_follow_string(const char *after)
 {
     after = after_blanks(after);
     const char next = *after_blanks(after + (*after != '\0'));
@@ -49,8 +46,8 @@ static bool find_end(struct json *json, size_t *end, bool *broken)
     struct input *input = json->input;
     size_t first_quote = 0;
     for (size_t at = 1;; at++) {
-        if (input->unread.length < at + LOOKAHEAD)
-            input_need(input, at + LOOKAHEAD);
+        if (input->unread.length < at + JSON_STRING_LOOKAHEAD)
+            input_need(input, at + JSON_STRING_LOOKAHEAD);
         const bool ended = at >= input->unread.length;
         const char *here = input->unread.data + (ended ? 0 : at);
         if (first_quote && (ended || *here == '\n' || (*here == '"' && here[1] == ':'))) {
@@ -62,7 +59,7 @@ static bool find_end(struct json *json, size_t *end, bool *broken)
             json->cut = true;
             return false;
         }
-        if (*here == '"' && could_follow_string(here + 1)) {
+        if (*here == '"' && json_could_follow_string(here + 1)) {
             *end = at;
             *broken = *broken || first_quote;
             return true;
@@ -165,9 +162,9 @@ bool json_read_string(struct json *json, struct slice *text)
     while (is_plain(*end))
         end++;
     const size_t length = (size_t)(end - start);
-    const bool usual = *end == '"' && length + LOOKAHEAD < input->unread.length &&
+    const bool usual = *end == '"' && length + JSON_STRING_LOOKAHEAD < input->unread.length &&
                        (end[1] == ':' || (end[1] == ',' && end[2 + (end[2] == ' ')] == '"') ||
-                        could_follow_string(end + 1));
+                        json_could_follow_string(end + 1));
     if (!usual)
         return read_unusual_string(json, text);
     *text = (struct slice){start, length};

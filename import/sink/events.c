@@ -64,6 +64,18 @@ static void add_point(struct sink *sink, struct moment moment, struct record *re
     add_to_track(sink, moment, last ? TIEBREAK_LAST : TIEBREAK_BY_ARRIVAL, record);
 }
 
+static void add_of_blocks(struct sink *sink, struct moment moment, struct record *record)
+{
+    const process_id process = sink->model->tracks.items[moment.track].process;
+    if (!sink->processes.items[process].has_plain_blocks) {
+        add_point(sink, moment, record);
+        return;
+    }
+    sink->tracks.items[moment.track].has_plain_blocks = true;
+    record->key.group = process;
+    add(sink, sink->memory, moment, record);
+}
+
 /* Ids are local to an input, and async spans and flows have separate sets of them. */
 static uint64_t pair_group(const struct sink *sink, enum record_kind family, uint64_t id)
 {
@@ -122,18 +134,18 @@ void sink_sample(struct sink *sink, struct moment moment, string_id event, uint6
 
 void sink_allocate(struct sink *sink, struct moment moment, const struct sink_block *block)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_ALLOCATE, .block = *block});
+    add_of_blocks(sink, moment, &(struct record){.kind = RECORD_ALLOCATE, .block = *block});
 }
 
 void sink_free(struct sink *sink, struct moment moment, const struct sink_block *block)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_FREE, .block = *block});
+    add_of_blocks(sink, moment, &(struct record){.kind = RECORD_FREE, .block = *block});
 }
 
 void sink_peak(struct sink *sink, struct moment moment, space_id space, uint64_t bytes)
 {
-    add_point(sink, moment,
-              &(struct record){.kind = RECORD_PEAK, .block = {.space = space, .level = bytes}});
+    add_of_blocks(sink, moment,
+                  &(struct record){.kind = RECORD_PEAK, .block = {.space = space, .level = bytes}});
 }
 
 void sink_total(struct sink *sink, struct moment moment, const struct sink_block *blocks,
@@ -141,18 +153,19 @@ void sink_total(struct sink *sink, struct moment moment, const struct sink_block
 {
     struct record record = {.kind = RECORD_TOTAL, .total = kind, .block = *blocks};
     record.block.size = amount;
-    add_point(sink, moment, &record);
+    add_of_blocks(sink, moment, &record);
 }
 
 void sink_snapshot_part(struct sink *sink, struct moment moment, const struct sink_block *blocks)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_SNAPSHOT_PART, .block = *blocks});
+    add_of_blocks(sink, moment, &(struct record){.kind = RECORD_SNAPSHOT_PART, .block = *blocks});
 }
 
 void sink_snapshot(struct sink *sink, struct moment moment, space_id space, uint64_t bytes)
 {
-    add_point(sink, moment,
-              &(struct record){.kind = RECORD_SNAPSHOT, .block = {.space = space, .level = bytes}});
+    add_of_blocks(
+        sink, moment,
+        &(struct record){.kind = RECORD_SNAPSHOT, .block = {.space = space, .level = bytes}});
 }
 
 void sink_access(struct sink *sink, struct moment moment, const struct sink_access *access)

@@ -62,21 +62,22 @@ static inline void forward_loop(struct scopes *scopes, const struct open_scope *
 
 static void push(struct scopes *scopes, const struct record *record, struct interval when)
 {
-    struct open_scope open = {
-        .scope = record->scope, .key = record->key, .when = when, .weight = 1};
+    const struct sink_scope *scope = &record->scope;
+    const context_id context =
+        scopes_need_pairing(scopes)
+            ? 0
+            : sink_context(scopes->sink, current_context(scopes), scope->site, scope->call_site);
+    uint64_t weight = 1;
     if (scopes->open.count) {
         const struct open_scope *parent = vec_last(&scopes->open);
         const bool folded = parent->scope.flags & SCOPE_FOLDED;
-        open.weight = count_multiply(parent->weight, folded ? parent->scope.iterations : 1);
+        weight = count_multiply(parent->weight, folded ? parent->scope.iterations : 1);
     }
-    if (open.scope.flags & SCOPE_AGGREGATED)
-        open.weight = open.scope.visits;
-    if (!scopes_need_pairing(scopes)) {
-        open.context = sink_context(scopes->sink, current_context(scopes), open.scope.site,
-                                    open.scope.call_site);
-        forward_loop(scopes, &open, RECORD_ENTER, when.start);
-    }
-    vec_push(&scopes->open, open);
+    vec_push(&scopes->open,
+             (struct open_scope){*scope, record->key, context, when,
+                                 scope->flags & SCOPE_AGGREGATED ? scope->visits : weight});
+    if (!scopes_need_pairing(scopes))
+        forward_loop(scopes, vec_last(&scopes->open), RECORD_ENTER, when.start);
     sink_check_limit(scopes->sink, scopes->open.count, LIMIT_DEPTH, "scopes inside each other");
 }
 
@@ -332,6 +333,7 @@ void scopes_forward(struct scopes *scopes, const struct record *record, position
         placed.context = current_context(scopes);
     struct context *context = &scopes->sink->model->contexts.items[placed.context];
     context->first = MIN(context->first, at);
+    scopes->sink->has_accesses |= record->kind >= RECORD_ACCESS;
     send_to_memory(scopes, &placed, at, record->key.sequence);
 }
 

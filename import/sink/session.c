@@ -25,6 +25,7 @@ struct sink *sink_create(struct store_writer *store, const struct sink_options *
     vec_extend(&sink->processes, 1);
     vec_extend(&sink->tracks, 1);
     sink->events = spool_create(sizeof(struct record), MAIN_SPOOL_BUDGET, error);
+    sink->memory = spool_create(sizeof(struct record), MAIN_SPOOL_BUDGET, error);
     sink->pairs = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, error);
     return sink;
 }
@@ -119,6 +120,11 @@ void sink_ignore_arrival_order(struct sink *sink)
     vec_last(&sink->inputs)->arrival_order_ignored = true;
 }
 
+void sink_declare_plain_blocks(struct sink *sink, process_id process)
+{
+    sink->processes.items[process].has_plain_blocks = true;
+}
+
 void sink_set_command(struct sink *sink, struct slice command)
 {
     struct bytes whole = {0};
@@ -187,7 +193,6 @@ void sink_write_processes(struct sink *sink)
     spool_close(sink->pairs);
     sink->pairs = NULL;
 
-    sink->memory = spool_create(sizeof(struct record), MAIN_SPOOL_BUDGET, sink->error);
     series_begin_background(sink->store);
     tracks_write(sink);
     memory_analyse(sink);

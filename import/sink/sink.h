@@ -29,6 +29,12 @@ struct source *sink_source(struct sink *sink);
  */
 void sink_ignore_arrival_order(struct sink *sink);
 
+/*
+ * Declares that a process has no loops and no accesses, and that its blocks come with their stacks.
+ * They then skip a pass of the import. Call it before its first block.
+ */
+void sink_declare_plain_blocks(struct sink *sink, process_id process);
+
 /* Declares that times count from the start of the input's process, unrelated to other inputs. */
 void sink_declare_own_clock(struct sink *sink);
 

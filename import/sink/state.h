@@ -7,7 +7,8 @@
  *
  * Events are only spooled at first, because a later one may still sort before them. The event spool
  * returns them a track at a time, to be nested; the memory spool a process at a time, with their
- * contexts. import/analysis/waits/ then reads back what was written.
+ * contexts. Plain blocks have theirs already, and go straight there. import/analysis/waits/ then
+ * reads back what was written.
  */
 #ifndef IMPORT_SINK_STATE_H
 #define IMPORT_SINK_STATE_H
@@ -120,6 +121,7 @@ struct input_state {
 
 struct process_state {
     uint32_t input;
+    bool has_plain_blocks; /* its records in the memory spool have times, and not positions */
     int64_t shift; /* from the source's times to the store's, once sink_finish() has aligned them */
 };
 
@@ -129,7 +131,8 @@ struct track_state {
     int64_t latest;
     bool has_spans;
     bool has_entries;
-    bool has_kernels; /* whose ends `latest` leaves out */
+    bool has_plain_blocks; /* that no track writer has counted as its activity yet */
+    bool has_kernels;      /* whose ends `latest` leaves out */
     int64_t last_kernel_start;
     int64_t last_kernel_end;
 };
@@ -166,6 +169,7 @@ struct sink {
     struct spool *events;
     struct spool *pairs;
     struct spool *memory;
+    bool has_accesses;      /* in that spool */
     struct spool *at_zero;  /* see placeholders.c; NULL while it is empty */
     struct spool *messages; /* only in a part (parts.h), which does not match them */
     struct reported_sync_events *sync_events; /* NULL until there is one */
@@ -272,7 +276,11 @@ void pairs_match(struct sink *sink);
 /* Writes the series of every track, and fills the memory spool. */
 void tracks_write(struct sink *sink);
 
-/* The same where the tracks are written already, and the event spool holds only links. */
+/* Takes the next record from the memory spool, with its position as its time. */
+bool tracks_next_in_memory(struct sink *sink, struct record *record);
+
+/* Like tracks_write(), where the tracks are written already, and the event spool holds only links.
+ */
 void tracks_write_links(struct sink *sink);
 
 /* Turns the times of the uses of files and processors into positions. */

@@ -195,10 +195,14 @@ static void finish_track(struct track_writer *writer)
     write_tick(writer, false);
     bind_links(writer, sink->model->overview.end);
     scopes_finish(&writer->scopes);
-    if (scopes_need_pairing(&writer->scopes))
-        sink->tracks.items[writer->id].has_entries = false;
-    else
-        count_track(&sink->model->overview, sink_track_at(sink, writer->id), writer->has_activity);
+    struct track_state *state = &sink->tracks.items[writer->id];
+    if (scopes_need_pairing(&writer->scopes)) {
+        state->has_entries = false;
+    } else {
+        count_track(&sink->model->overview, sink_track_at(sink, writer->id),
+                    writer->has_activity || state->has_plain_blocks);
+        state->has_plain_blocks = false;
+    }
 
     series_finish(sink->store, &writer->markers);
     series_finish(sink->store, &writer->links);
@@ -241,6 +245,26 @@ void tracks_write(struct sink *sink)
         sink->events = later;
     }
     row_index_free(&sample_index);
+    for (track_id id = 1; id < sink->tracks.count; id++)
+        sink->model->overview.tracks += sink->tracks.items[id].has_plain_blocks &&
+                                        sink_keeps_process(sink, sink_track_at(sink, id)->process);
+}
+
+bool tracks_next_in_memory(struct sink *sink, struct record *record)
+{
+    while (spool_next(sink->memory, &record->key)) {
+        const process_id process = (process_id)record->key.group;
+        if (!sink->processes.items[process].has_plain_blocks)
+            return true;
+        if (!sink_keeps_process(sink, process))
+            continue;
+        record->key.time = sink_position(sink, record->track, time_from_key(record->key.time));
+        struct context *context = &sink->model->contexts.items[record->context];
+        context->first = MIN(context->first, record->key.time);
+        sink->model->tracks.items[record->track].events++;
+        return true;
+    }
+    return false;
 }
 
 /* Copies the flows that start before `limit`. */

@@ -1,7 +1,8 @@
 /*
- * How a spool encodes a record: a mask of the words that differ from the previous record, and then
- * those differences. A number's length is in its first byte, so it is written and read without a
- * loop, whose exit would be mispredicted.
+ * How a spool encodes a record: by the differences of its words from those of the previous record.
+ * Each pair of words has a byte for the sizes of its two differences, and those follow without
+ * their leading zeros. No branch depends on the data, since records of different kinds come in no
+ * order.
  */
 #ifndef IMPORT_SPOOL_CODING_H
 #define IMPORT_SPOOL_CODING_H
@@ -11,15 +12,14 @@
 #include <emmintrin.h>
 #endif
 
-#include "base/varint.h"
 #include "import/spool/spool.h"
+#include <string.h>
 
 enum {
     KEY_WORDS = sizeof(struct spool_key) / sizeof(uint64_t),
     MAX_RECORD_WORDS = SPOOL_MAX_RECORD_SIZE / sizeof(uint64_t),
-    LONGEST_NUMBER = 1 + sizeof(uint64_t),
     /* Coding a record touches no more bytes than this, though it may use far fewer. */
-    LONGEST_CODED_RECORD = (MAX_RECORD_WORDS + 1) * LONGEST_NUMBER
+    LONGEST_CODED_RECORD = MAX_RECORD_WORDS / 2 + SPOOL_MAX_RECORD_SIZE
 };
 
 /* A record is a row of words to the spool, whatever its type is to the caller. */
@@ -33,76 +33,82 @@ static inline int compare_keys(const record_word *left, const record_word *right
     return 0;
 }
 
-/* A number of n bytes has n - 1 zeros and a one as its lowest bits, or else a whole zero byte. */
-static inline char *put_number(char *out, uint64_t value)
+typedef uint64_t word_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* A record that is coded against, or decoded into, has room for whole pairs. */
+static inline size_t pairs_in(size_t width)
 {
-    const unsigned highest_bit = 63 ^ (unsigned)__builtin_clzll(value | 1);
-    const unsigned size = (highest_bit * 37 >> 8) + 1; /* Below 64, that is a division by 7. */
-    if (size > sizeof value) {
-        *out = 0;
-        memcpy(out + 1, &value, sizeof value);
-        return out + LONGEST_NUMBER;
-    }
-    const uint64_t coded = htole64((value << 1 | 1) << (size - 1));
-    memcpy(out, &coded, sizeof coded);
-    return out + size;
+    return (width + 1) / 2;
 }
 
-static inline const char *take_number(const char *in, uint64_t *value)
-{
-    if (*in == 0) {
-        memcpy(value, in + 1, sizeof *value);
-        return in + LONGEST_NUMBER;
-    }
-    uint64_t coded;
-    memcpy(&coded, in, sizeof coded);
-    coded = le64toh(coded);
-    const unsigned size = (unsigned)__builtin_ctzll(coded) + 1;
-    *value = coded << (64 - 8 * size) >> (64 - 7 * size);
-    return in + size;
-}
+/* The bytes that a number needs, by the mask of those that are not 0. */
+static const uint8_t size_of_mask[256] = {
+    [1] = 1,         [2 ... 3] = 2,   [4 ... 7] = 3,    [8 ... 15] = 4,
+    [16 ... 31] = 5, [32 ... 63] = 6, [64 ... 127] = 7, [128 ... 255] = 8,
+};
 
-/* A bit for each of two words that differs. */
-static inline uint64_t pair_changes(const record_word *left, const record_word *right)
+static inline word_pair sizes_of(word_pair numbers)
 {
 #ifdef __SSE2__
-    const __m128i halves = _mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)left),
-                                           _mm_loadu_si128((const __m128i *)right));
-    const __m128i words = _mm_and_si128(halves, _mm_slli_epi64(halves, 32));
-    return (uint64_t)_mm_movemask_pd(_mm_castsi128_pd(words)) ^ 3;
+    const int used = ~_mm_movemask_epi8(_mm_cmpeq_epi8((__m128i)numbers, _mm_setzero_si128()));
+    return (word_pair){size_of_mask[used & 0xff], size_of_mask[used >> 8 & 0xff]};
 #else
-    return (left[0] != right[0]) | (uint64_t)(left[1] != right[1]) << 1;
+    word_pair sizes = {0};
+    for (size_t at = 0; at < 2; at++)
+        sizes[at] = numbers[at] ? (uint64_t)(71 - __builtin_clzll(numbers[at])) / 8 : 0;
+    return sizes;
 #endif
+}
+
+static inline char *put_pair(char *out, char *sizes_out, word_pair *previous, word_pair words)
+{
+    const word_pair differences = words - *previous;
+    const word_pair numbers = differences << 1 ^ -(differences >> 63); /* zigzag */
+    const word_pair sizes = sizes_of(numbers);
+    const uint64_t first = htole64(numbers[0]);
+    const uint64_t second = htole64(numbers[1]);
+    *previous = words;
+    *sizes_out = (char)(sizes[0] + sizes[1] * 16);
+    memcpy(out, &first, sizeof first);
+    memcpy(out + sizes[0], &second, sizeof second);
+    return out + sizes[0] + sizes[1];
 }
 
 /* Codes `record` against `previous`, which becomes a copy of it. Returns the end of the code. */
 static inline char *put_record(char *out, record_word *previous, const record_word *record,
                                size_t width)
 {
-    uint64_t changed = width % 2 && record[width - 1] != previous[width - 1];
-    for (size_t pair = width / 2; pair-- > 0;)
-        changed = changed * 4 + pair_changes(record + 2 * pair, previous + 2 * pair);
+    char *sizes = out;
+    word_pair *before = (word_pair *)previous;
+    out += pairs_in(width);
+    for (size_t pair = 0; pair < width / 2; pair++)
+        out = put_pair(out, sizes++, before++, ((const word_pair *)record)[pair]);
+    return width % 2 ? put_pair(out, sizes, before, (word_pair){record[width - 1]}) : out;
+}
 
-    out = put_number(out, changed);
-    for (; changed; changed &= changed - 1) {
-        const int word = __builtin_ctzll(changed);
-        const uint64_t difference = record[word] - previous[word];
-        previous[word] = record[word];
-        out = put_number(out, zigzag_encode(difference));
-    }
-    return out;
+static inline uint64_t take_number(const char **in, unsigned size)
+{
+    /* Even a scratch file that was damaged must not lead past LONGEST_CODED_RECORD. */
+    static const uint8_t steps[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+    static const uint64_t masks[16] = {0,          0xff,         0xffff,         0xffffff,
+                                       0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+                                       UINT64_MAX};
+    uint64_t coded;
+    memcpy(&coded, *in, sizeof coded);
+    *in += steps[size];
+    return le64toh(coded) & masks[size];
 }
 
 /* Turns `record` into the one that follows it. Returns the end of the code. */
-static inline const char *take_record(const char *in, record_word *record)
+static inline const char *take_record(const char *in, record_word *record, size_t width)
 {
-    uint64_t changed;
-    in = take_number(in, &changed);
-    /* Even a scratch file that was damaged must not lead outside the record. */
-    for (changed &= (UINT64_C(1) << MAX_RECORD_WORDS) - 1; changed; changed &= changed - 1) {
-        uint64_t difference;
-        in = take_number(in, &difference);
-        record[__builtin_ctzll(changed)] += zigzag_decode(difference);
+    const uint8_t *sizes = (const uint8_t *)in;
+    in += pairs_in(width);
+    for (size_t pair = 0; pair < pairs_in(width); pair++) {
+        const unsigned both = sizes[pair];
+        const uint64_t first = take_number(&in, both % 16);
+        const word_pair numbers = {first, take_number(&in, both / 16)};
+        ((word_pair *)record)[pair] += numbers >> 1 ^ -(numbers & 1);
     }
     return in;
 }

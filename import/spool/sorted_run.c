@@ -89,8 +89,8 @@ void sorted_run_write_coded(struct sorted_run_writer *writer, struct slice coded
 {
     /* Only the first record must be encoded again, against the last one written. */
     record_word first[MAX_RECORD_WORDS] = {0};
-    const struct slice rest =
-        slice_after(coded, (size_t)(take_record(coded.data, first) - coded.data));
+    const struct slice rest = slice_after(
+        coded, (size_t)(take_record(coded.data, first, writer->file->width) - coded.data));
     sorted_run_write(writer, first);
     if (rest.length < FRAME_SIZE) {
         bytes_append(&writer->coded, rest);

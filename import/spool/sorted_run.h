@@ -61,7 +61,8 @@ static inline bool sorted_run_read(struct sorted_run_reader *reader)
 {
     if (reader->taken + LONGEST_CODED_RECORD > reader->coded.length && !sorted_run_refill(reader))
         return false;
-    const char *end = take_record(reader->coded.data + reader->taken, reader->record);
+    const char *end =
+        take_record(reader->coded.data + reader->taken, reader->record, reader->file->width);
     reader->taken = (size_t)(end - reader->coded.data);
     return true;
 }

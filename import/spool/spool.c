@@ -14,6 +14,7 @@
 
 enum {
     MAX_MERGED_SORTED_RUNS = 1024,
+    PREFETCH_DISTANCE = 12, /* in records */
     /* Higher groups are hashes rather than ids, and have few records each. */
     GROUPS_WITH_BUFFERS = 1 << 16
 };
@@ -81,8 +82,15 @@ static void spill_late_records(struct spool *spool)
     const uint32_t count = (uint32_t)(spool->late_records.count / spool->width);
     uint32_t *order = order_of_records(spool->late_records.items, spool->width, count);
     struct sorted_run_writer writer = sorted_run_begin(&spool->file);
-    for (size_t at = 0; at < count; at++)
-        sorted_run_write(&writer, spool->late_records.items + order[at] * spool->width);
+    const record_word *records = spool->late_records.items;
+    for (size_t at = 0; at < count; at++) {
+        const record_word *soon =
+            records + order[MIN(at + PREFETCH_DISTANCE, count - 1)] * spool->width;
+        __builtin_prefetch(soon);
+        __builtin_prefetch(soon + spool->width / 2);
+        __builtin_prefetch(soon + spool->width - 1);
+        sorted_run_write(&writer, records + order[at] * spool->width);
+    }
     vec_push(&spool->runs, sorted_run_finish(&writer));
     spool->late_records.count = 0;
     free(order);
@@ -101,7 +109,7 @@ static void spill(struct spool *spool)
 
 static struct group_buffer *begin_group_buffer(struct spool *spool, size_t group)
 {
-    const size_t size = sizeof(struct group_buffer) + spool->width * sizeof(record_word);
+    const size_t size = sizeof(struct group_buffer) + pairs_in(spool->width) * sizeof(word_pair);
     vec_extend(&spool->group_buffers, group + 1);
     spool->group_buffers.items[group] = alloc_zeroed(1, size);
     spool->group_buffer_bytes += size + LONGEST_CODED_RECORD;

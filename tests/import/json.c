@@ -59,7 +59,7 @@ static void generate(uint64_t *state, int depth, struct bytes *out)
         "\"\\\", \\\"x\\\": [\"",
         "\"caf\xc3\xa9, }]\"",
     };
-    static const char *const blanks[] = {"", "", " ", "\r\n\t  "};
+    static const char *const blanks[] = {"", "", " ", "\n    ", "\r\n\t  "};
     const uint64_t choice = next_random(state) % (depth < 5 ? 5 : 3);
     bytes_append_string(out, blanks[next_random(state) % COUNT_OF(blanks)]);
     if (choice < 3) {
@@ -69,8 +69,8 @@ static void generate(uint64_t *state, int depth, struct bytes *out)
         for (uint64_t at = 0, count = next_random(state) % 5; at < count; at++) {
             bytes_append_string(out, at ? "," : "");
             if (choice == 4)
-                bytes_printf(out, "\"%.*s%d\"%s:", (int)(next_random(state) % 20),
-                             "a_key_of_any_length_", (int)at,
+                bytes_printf(out, "\"%.*s%d\"%s:", (int)(next_random(state) % 40),
+                             "a_key_of_any_length_even_of_two_vectors_", (int)at,
                              blanks[next_random(state) % COUNT_OF(blanks)]);
             generate(state, depth + 1, out);
         }

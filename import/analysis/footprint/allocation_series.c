@@ -28,9 +28,12 @@ struct buffer_writer {
     VEC(struct pending_free) frees; /* of the live blocks: a min-heap */
 };
 
-struct spool *allocation_series_create(struct error *error)
+struct spool *allocation_series_create(const struct sink *sink)
 {
-    return spool_create(sizeof(struct life_record), 2 * (size_t)SIDE_SPOOL_BUDGET, error);
+    /* Without accesses, the rest of each life is 0. */
+    const size_t size = sink->has_accesses ? sizeof(struct life_record)
+                                           : offsetof(struct life_record, life.first_use);
+    return spool_create(size, 2 * (size_t)SIDE_SPOOL_BUDGET, sink->error);
 }
 
 void allocation_series_add(const struct memory *memory, struct spool *lifetimes,
@@ -109,7 +112,7 @@ static void switch_buffer(struct buffer_writer *writer, buffer_id next)
 void allocation_series_write(struct memory *memory, struct spool *lifetimes)
 {
     struct buffer_writer writer = {.store = memory->sink->store};
-    struct life_record record;
+    struct life_record record = {0};
     for (uint64_t done = 1; spool_next(lifetimes, &record.key); done++) {
         sink_progress(memory->sink, "writing", done, spool_count(lifetimes));
         const buffer_id id = memory->first_buffer + (buffer_id)record.key.group - 1;

@@ -8,7 +8,7 @@
 
 #include "import/analysis/memory.h"
 
-struct spool *allocation_series_create(struct error *error);
+struct spool *allocation_series_create(const struct sink *sink);
 
 void allocation_series_add(const struct memory *memory, struct spool *lifetimes,
                            const struct block *block);

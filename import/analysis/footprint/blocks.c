@@ -24,7 +24,10 @@ struct block *blocks_add(struct blocks *blocks, uint64_t key, uint64_t size, boo
 {
     /* Not calloc(): in glibc it bypasses the tcache. */
     struct block *block = alloc_resize(NULL, 1, sizeof *block);
-    *block = (struct block){.address = key, .life.size = size};
+    static const struct block blank; /* Compilers copy this faster than they zero it. */
+    *block = blank;
+    block->address = key;
+    block->life.size = size;
     if (blocks->free_slots.count) {
         block->slot = blocks->free_slots.items[--blocks->free_slots.count];
         blocks->slots.items[block->slot - 1] = block;
@@ -32,8 +35,7 @@ struct block *blocks_add(struct blocks *blocks, uint64_t key, uint64_t size, boo
         vec_push(&blocks->slots, block);
         block->slot = (uint32_t)blocks->slots.count;
     }
-    block->older = (uint32_t)map_get(&blocks->slot_of_key, key);
-    map_set(&blocks->slot_of_key, key, block->slot);
+    block->older = (uint32_t)map_set(&blocks->slot_of_key, key, block->slot);
 
     block->in_tree = searchable && size > 0;
     if (block->in_tree && !tsearch(block, &blocks->tree, compare_ranges))

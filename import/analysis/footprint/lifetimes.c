@@ -25,11 +25,11 @@ struct lifetimes {
     struct spool *needs;
 };
 
-static struct lifetimes *lifetimes_create(struct error *error)
+static struct lifetimes *lifetimes_create(const struct sink *sink)
 {
     struct lifetimes *lifetimes = NEW(struct lifetimes);
-    lifetimes->allocations = allocation_series_create(error);
-    lifetimes->needs = spool_create(sizeof(struct need_record), SIDE_SPOOL_BUDGET, error);
+    lifetimes->allocations = allocation_series_create(sink);
+    lifetimes->needs = spool_create(sizeof(struct need_record), SIDE_SPOOL_BUDGET, sink->error);
     return lifetimes;
 }
 
@@ -93,7 +93,7 @@ static void add_need(struct memory *memory, const struct block *block)
 void lifetimes_add(struct memory *memory, const struct block *block)
 {
     if (!memory->lifetimes)
-        memory->lifetimes = lifetimes_create(memory->sink->error);
+        memory->lifetimes = lifetimes_create(memory->sink);
     allocation_series_add(memory, memory->lifetimes->allocations, block);
     const enum buffer_kind kind = memory_buffer(memory, block->buffer)->kind;
     if (kind == BUFFER_HELD_BEFORE)

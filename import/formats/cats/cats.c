@@ -165,7 +165,7 @@ static bool read_trace(const struct reading *reading)
     free_event(&reader.event);
     intern_free(&reader.ids);
     intern_free(&reader.linker_names);
-    vec_free(&reader.function_names);
+    vec_free(&reader.functions);
     map_free(&reader.live_names);
     bytes_free(&reader.scratch);
     return json_trace_finish(reading, &reader.json);

@@ -45,6 +45,11 @@ struct cats_event {
     struct subset subset;
 };
 
+struct cats_function {
+    string_id name; /* readable */
+    bool runtime;
+};
+
 struct cats_reader {
     struct sink *sink;
     struct json json;
@@ -52,8 +57,8 @@ struct cats_reader {
     space_id space;
     struct cats_event event;
     struct intern ids;          /* of scopes, and of buffers where they are no numbers */
-    struct intern linker_names; /* each with its readable form in `function_names` */
-    VEC(string_id) function_names;
+    struct intern linker_names; /* each with its row in `functions` */
+    VEC(struct cats_function) functions;
     struct map live_names; /* how many blocks of each name, where names must serve as ids */
     struct bytes scratch;
 };

@@ -20,20 +20,22 @@ static struct slice known(const struct bytes *text)
     return slice_is(slice, "unknown") || slice_is(slice, "$UNKNOWN$") ? slice_of("") : slice;
 }
 
-static string_id function_name(struct cats_reader *reader)
+static struct cats_function function_of(struct cats_reader *reader)
 {
     const struct slice name = known(&reader->event.function);
     const uint32_t index = intern_add(&reader->linker_names, name) - 1;
-    if (index == reader->function_names.count) {
+    if (index == reader->functions.count) {
         struct bytes *text = &reader->scratch;
         demangle(name.length ? name : slice_of("(unknown)"), text);
         /* A truncated mangled name may be valid by chance, with fewer parameters. */
         if (name.length == LONGEST_NAME && slice_starts_with(name, "_Z") &&
             !slice_ends_with(bytes_slice(text), "..."))
             bytes_append_string(text, "...");
-        vec_push(&reader->function_names, sink_string(reader->sink, bytes_slice(text)));
+        vec_push(&reader->functions,
+                 (struct cats_function){sink_string(reader->sink, bytes_slice(text)),
+                                        function_is_runtime(name)});
     }
-    return reader->function_names.items[index];
+    return reader->functions.items[index];
 }
 
 static struct site site_here(struct cats_reader *reader, enum site_kind kind)
@@ -75,9 +77,10 @@ static void take_scope(struct cats_reader *reader, bool entry)
     }
     struct site site = site_here(reader, kind_of_scope(bytes_slice(&event->scope_type)));
     const bool is_function = site.kind == SITE_FUNCTION;
-    site.function = function_name(reader);
+    const struct cats_function function = function_of(reader);
+    site.function = function.name;
     /* A scope's file is that of its first instruction, which may be inlined from anywhere. */
-    site.runtime = function_is_runtime(bytes_slice(&event->function));
+    site.runtime = function.runtime;
     site.name = is_function ? site.function
                             : sink_string(reader->sink, slice_of(site_kind_name(site.kind)));
     /* Many loops have no line, and two functions may share a truncated name. */
@@ -147,7 +150,7 @@ static void take_access(struct cats_reader *reader)
     if (!slice_is(bytes_slice(&event->mode), "r"))
         access.flags |= ACCESS_WRITE;
     struct site site = site_here(reader, SITE_STATEMENT);
-    site.function = function_name(reader);
+    site.function = function_of(reader).name;
     access.site = sink_site(reader->sink, &site, event->column);
     sink_access(reader->sink, reader->now, &access);
     reader->now.time++;

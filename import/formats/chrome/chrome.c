@@ -68,25 +68,27 @@ static args_id args_of(struct chrome_reader *reader)
     return arguments->length ? sink_args(reader->sink, bytes_slice(arguments)) : 0;
 }
 
-static struct sink_scope scope_of(struct chrome_reader *reader, enum site_kind kind)
+static inline struct sink_scope scope_of(struct chrome_reader *reader, enum site_kind kind,
+                                         uint32_t flags)
 {
     const struct slice text = bytes_slice(&reader->event->name);
     const string_id name = sink_string(reader->sink, text.length ? text : slice_of("(unnamed)"));
-    return (struct sink_scope){
-        .site = site_of(reader, name, kind), .match = name, .args = args_of(reader)};
+    return (struct sink_scope){.site = site_of(reader, name, kind),
+                               .match = name,
+                               .flags = flags,
+                               .args = args_of(reader)};
 }
 
 /* The scope of a B or X event. */
-static struct sink_scope stack_scope_of(struct chrome_reader *reader, struct moment *moment)
+static inline struct sink_scope stack_scope_of(struct chrome_reader *reader, struct moment *moment)
 {
     const struct slice category = bytes_slice(&reader->event->category);
     if (!slice_equals(category, bytes_slice(&reader->category))) {
         bytes_assign(&reader->category, category);
         reader->meaning = chrome_category_named(bytes_string(&reader->category));
     }
-    struct sink_scope scope = scope_of(reader, chrome_place_scope(reader, moment));
-    scope.flags = reader->meaning.role == ROLE_ANNOTATION ? SCOPE_MAY_OVERLAP : 0;
-    return scope;
+    return scope_of(reader, chrome_place_scope(reader, moment),
+                    reader->meaning.role == ROLE_ANNOTATION ? SCOPE_MAY_OVERLAP : 0);
 }
 
 static struct sink_scope exit_of(struct chrome_reader *reader)
@@ -147,7 +149,7 @@ static void take_instant(struct chrome_reader *reader)
         return;
     if (slice_is(bytes_slice(&reader->event->name), KINETO_OUT_OF_MEMORY))
         chrome_take_failed_allocation(reader, moment.track);
-    const struct sink_scope marker = scope_of(reader, SITE_MARKER);
+    const struct sink_scope marker = scope_of(reader, SITE_MARKER, 0);
     sink_marker(reader->sink, moment, &marker);
 }
 
@@ -190,10 +192,10 @@ static void take_async(struct chrome_reader *reader)
         const struct sink_scope exit = exit_of(reader);
         sink_async_end(reader->sink, moment, pair_id(event), &exit);
     } else if (event->phase == 'b' || event->phase == 'S') {
-        const struct sink_scope scope = scope_of(reader, SITE_ASYNC);
+        const struct sink_scope scope = scope_of(reader, SITE_ASYNC, 0);
         sink_async_begin(reader->sink, moment, pair_id(event), &scope);
     } else {
-        const struct sink_scope marker = scope_of(reader, SITE_MARKER);
+        const struct sink_scope marker = scope_of(reader, SITE_MARKER, 0);
         sink_marker(reader->sink, moment, &marker);
     }
 }

@@ -72,7 +72,7 @@ static void read_name(struct json *json, struct chrome_event *event)
     json->names_unescaped = false;
 }
 
-static void read_member(struct json *json, struct chrome_event *event, struct slice key)
+static inline void read_member(struct json *json, struct chrome_event *event, struct slice key)
 {
     if (slice_is(key, "ph"))
         read_phase(json, event);

@@ -59,7 +59,7 @@ track_id chrome_track(struct chrome_reader *reader)
     if (!pack_id(&reader->event->pid, &pid) || !pack_id(&reader->event->tid, &tid))
         return find_track(reader);
     struct recent_thread *recent =
-        &reader->recent[hash_word(hash_word(0, pid), tid) % COUNT_OF(reader->recent)];
+        &reader->recent[hash_word(pid >> 1, tid) % COUNT_OF(reader->recent)];
     if (!recent->track || recent->pid != pid || recent->tid != tid)
         *recent = (struct recent_thread){pid, tid, find_track(reader)};
     return recent->track;

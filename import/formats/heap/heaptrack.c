@@ -212,6 +212,7 @@ static bool read_trace(const struct reading *reading)
     struct sink *sink = reading->sink;
     *sink_source(sink) = (struct source){.clock = CLOCK_EVENTS, .allocations = EVIDENCE_ALL};
     const process_id process = sink_process(sink, slice_of(""));
+    sink_declare_plain_blocks(sink, process);
     struct heaptrack_reader reader = {
         .reading = reading,
         .input = reading->input,

@@ -119,7 +119,7 @@ static bool take_own_record(struct log_process *process, const struct log_record
         take_command(process, record->text);
         return true;
     case LOG_MODE:
-        if (process->threads.count || process->of_mode)
+        if (process->threads.count || process->of_mode || process->pools)
             return false;
         take_mode(process, record->text);
         return true;

@@ -88,7 +88,8 @@ struct log_process {
     uint64_t failed_stream;
     uint64_t failed_frame;
     struct exit_info exit_info;
-    VEC(module_id) modules; /* by the log's own numbers */
+    VEC(module_id) modules;           /* by the log's own numbers */
+    space_id spaces[LOG_SPACE_COUNT]; /* 0 until log_space() defines one */
     struct map thread_of_stream;
     VEC(struct log_thread) threads;
     struct log_pools *pools; /* NULL until there is one */

@@ -12,9 +12,14 @@ uint64_t log_thread_address(struct log_thread *thread, uint64_t step)
 
 space_id log_space(struct log_process *process, enum log_space space)
 {
-    return space == LOG_SPACE_HEAP
-               ? sink_space(process->sink, process->id, SPACE_HEAP, "heap")
-               : sink_space(process->sink, process->id, SPACE_MAPPED, "mappings");
+    if (process->spaces[space])
+        return process->spaces[space];
+    if (!process->mode->own_scopes)
+        sink_declare_plain_blocks(process->sink, process->id);
+    process->spaces[space] = space == LOG_SPACE_HEAP
+                                 ? sink_space(process->sink, process->id, SPACE_HEAP, "heap")
+                                 : sink_space(process->sink, process->id, SPACE_MAPPED, "mappings");
+    return process->spaces[space];
 }
 
 /* A helper has only blocks, each with its whole stack, so it shares the first thread's track. */
