@@ -28,9 +28,16 @@ TEST(only_force_replaces_and_only_a_store)
     ck_assert_uint_eq(count_paths(".*.draft-*"), 0);
 }
 
-TEST(reading_writes_nothing)
+/* A store of format 1 is migrated elsewhere. */
+static const char *const formats[] = {NULL, "tests/data/format-1/stencil.catsdb"};
+
+TABLE_TEST(reading_writes_nothing, formats)
 {
-    output_of(catscope("import", "-o", "store", GEMM));
+    if (formats[row])
+        output_of(
+            run_program(WORDS("cp", "-r", project_file(formats[row]), "store"), slice_of("")));
+    else
+        output_of(catscope("import", "-o", "store", GEMM));
     output_of(run_program(WORDS("chmod", "-R", "a-w", "store"), slice_of("")));
     struct stat before;
     struct stat after;

@@ -7,7 +7,7 @@
 
 static void explain(const struct model *model, const struct pattern *pattern, struct bytes *line)
 {
-    const uint64_t stride = number_magnitude(pattern->stride);
+    const uint64_t stride = number_magnitude(pattern_source_stride(pattern));
     if (label_missing_classes(model)) {
         bytes_append_string(line, label_missing_classes(model));
     } else if (pattern->subset) {

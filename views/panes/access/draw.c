@@ -97,9 +97,10 @@ static void lay_out(const struct access_list *access, int width, int widths[COLU
 static struct label pattern_of(const struct model *model, pattern_id id)
 {
     const struct pattern *pattern = model_pattern(model, id);
-    if (pattern->access_class == CLASS_STRIDED && pattern->stride != NO_STRIDE)
-        return label_printf("stride %s%.16s", pattern->stride < 0 ? "-" : "",
-                            number_size_compact(number_magnitude(pattern->stride)).text);
+    const int64_t stride = pattern_source_stride(pattern);
+    if (pattern->access_class == CLASS_STRIDED && stride != NO_STRIDE)
+        return label_printf("stride %s%.16s", stride < 0 ? "-" : "",
+                            number_size_compact(number_magnitude(stride)).text);
     return pattern->access_class == CLASS_UNKNOWN
                ? label_pattern(model, id)
                : label_printf("%s", access_class_name(pattern->access_class));
