@@ -63,3 +63,18 @@ TABLE_TEST(a_loop_has_its_operations_and_vector_width, widths)
     ck_assert_uint_eq(flops, 7 * 1000 * 2);
     store_close(store);
 }
+
+TEST(a_vector_body_and_its_remainder_are_one_loop)
+{
+    require_skeletons_with("clang");
+    write_file("add.c", "int x[1000], y[1000]; volatile int n = 999;\n"
+                        "__attribute__((noinline)) void add(int count) {\n"
+                        "  for (int i = 0; i < count; i++) y[i] += x[i]; }\n"
+                        "int main(void) { for (int t = 0; t < 7; t++) add(n); }\n");
+    build_program("clang -g -O3 add.c");
+    output_of(record("--mode", "skeleton", "./program"));
+    yajl_val profile = report("profile", RUN);
+    ck_assert_int_eq(integer(row_with(profile, "kind", "loop", "function", "add"), "calls"), 7);
+    ck_assert_int_eq(sum_of(profile, "calls", "kind", "loop", "function", "add"), 7);
+    assert_walks(report("access", RUN), "add", "linear", 4);
+}

@@ -142,7 +142,7 @@ static bool is_peeled_from(const struct classifier *classifier, pattern_id copy,
     const struct pattern_place *other = &classifier->places[body];
     if (patterns[body].access_class <= CLASS_CONSTANT || !other->loop)
         return false;
-    if (own->loop == other->loop)
+    if (own->loop == other->loop && (own->has_own_steps || !other->has_own_steps))
         return patterns[body].outer_stride == patterns[copy].stride &&
                patterns[body].access_class == CLASS_LINEAR &&
                patterns[body].covered >= SHORTEST_ROW &&

@@ -51,6 +51,7 @@ static void begin_visit(const struct skeleton_reader *reader, struct tally *scop
     scope->passes++;
     scope->visit++;
     scope->iteration = 0;
+    scope->ended_loop = NULL;
     scope->settled = reader->time;
 }
 
@@ -61,6 +62,7 @@ static void leave_loop(struct skeleton_reader *reader, struct call_frame *frame)
             &reader->loop_folder,
             control_tests_at_top(&reader->skeleton, frame->scope->loop, frame->block),
             reader->time);
+    frame->scope->parent->ended_loop = frame->scope;
     frame->scope = frame->scope->parent;
 }
 
@@ -70,14 +72,19 @@ static void enter_loops(struct skeleton_reader *reader, struct call_frame *frame
         return;
     enter_loops(reader, frame, reader->skeleton.loops.items[loop].parent);
     frame->scope = tally_of_loop(&reader->thread->tallies, frame->scope, loop);
+    const struct tally *ended = frame->scope->parent->ended_loop;
+    const bool is_remainder = ended && ended != frame->scope && ended->site == frame->scope->site;
     begin_visit(reader, frame->scope);
+    frame->scope->visits -= is_remainder;
     if (reader->wants_events)
-        loop_folder_enter_loop(&reader->loop_folder, frame->scope->site, reader->time);
+        loop_folder_enter_loop(&reader->loop_folder, frame->scope->site, is_remainder,
+                               reader->time);
 }
 
 static void iterate(struct skeleton_reader *reader, struct tally *loop)
 {
     loop->passes++;
+    loop->ended_loop = NULL;
     if (++loop->iteration == 1)
         loop->settled = reader->time;
     if (reader->wants_events)

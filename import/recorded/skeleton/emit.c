@@ -165,7 +165,9 @@ static void emit_events(struct emitter *emitter, const struct folder_event *firs
             leave_scope(emitter, event->time, event->total / emitter->unrolling->copies);
             break;
         case FOLDER_LOOP:
-            vec_push(&folder->track->emitted, (struct emitted_loop){.site = event->site});
+            vec_push(&folder->track->emitted,
+                     (struct emitted_loop){.site = event->site,
+                                           .begun = event->flags & SCOPE_CONTINUED});
             break;
         case FOLDER_STREAK:
             if (emitter->nest || event->iterations >= LONG_STREAK)

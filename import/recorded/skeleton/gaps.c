@@ -224,11 +224,12 @@ static void lay_out_scope(const struct layout *layout, struct tally *scope, int6
     const uint64_t passes = is_loop ? iterations_of(layout, scope) : scope->gap_passes;
     const double rate = (double)scope->visits / (double)MAX(scope->parent->passes, 1);
     const double entries = MIN(rate * (double)scope->parent->gap_passes + 0.5, (double)passes);
+    const bool is_entered = scope->gap_passes && (scope->visits || !scope->passes);
     const struct sink_scope visits = {
         .site = scope->site,
         .call_site = scope->call_site,
         .flags = SCOPE_AGGREGATED | SCOPE_LAID_OUT | SCOPE_TOTALLED |
-                 (is_loop ? SCOPE_COUNTED : 0U) | (scope->gap_passes ? 0U : SCOPE_CONTINUED),
+                 (is_loop ? SCOPE_COUNTED : 0U) | (is_entered ? 0U : SCOPE_CONTINUED),
         .iterations = passes,
         .total = scope->gap_time,
         .visits = MAX(is_loop ? (uint64_t)entries : passes, 1),
@@ -237,7 +238,7 @@ static void lay_out_scope(const struct layout *layout, struct tally *scope, int6
     lay_out_members(layout, scope, since);
     sink_exit(reader->sink, (struct moment){control_track(reader), 0, reader->time},
               &(struct sink_scope){0});
-    scope->visits = count_add(scope->visits, scope->gap_passes ? visits.visits : 0);
+    scope->visits = count_add(scope->visits, is_entered ? visits.visits : 0);
     scope->passes = count_add(scope->passes, scope->gap_passes);
 }
 

@@ -140,9 +140,12 @@ void loop_folder_repeat(struct loop_folder *folder, uint64_t count, int64_t peri
     streak->size = folder->events.count - place;
 }
 
-void loop_folder_enter_loop(struct loop_folder *folder, site_id loop, int64_t time)
+void loop_folder_enter_loop(struct loop_folder *folder, site_id loop, bool goes_on, int64_t time)
 {
-    add(folder, &(struct folder_event){.kind = FOLDER_LOOP, .site = loop, .time = time});
+    add(folder, &(struct folder_event){.kind = FOLDER_LOOP,
+                                       .site = loop,
+                                       .flags = goes_on ? SCOPE_CONTINUED : 0,
+                                       .time = time});
     vec_push(&folder->track->loops, (struct folder_loop){0});
     loop_folder_iterate(folder, time);
 }

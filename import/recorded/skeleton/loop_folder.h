@@ -31,7 +31,8 @@ struct folder_event {
     enum folder_event_kind kind;
     site_id site;
     site_id call_site;
-    uint32_t flags; /* the sink's, of an access; of FOLDER_LOOP_END, 1 if the loop is irregular */
+    uint32_t flags; /* the sink's, of an access or a loop; of FOLDER_LOOP_END, 1 if the loop is
+                       irregular */
     uint32_t width;
     uint32_t depth; /* the loops that are open around it, a streak's own included */
     int64_t time;
@@ -84,8 +85,8 @@ void loop_folder_call(struct loop_folder *folder, site_id function, site_id call
                       int64_t time);
 void loop_folder_return(struct loop_folder *folder, int64_t time);
 
-/* Entering a loop begins its first iteration. */
-void loop_folder_enter_loop(struct loop_folder *folder, site_id loop, int64_t time);
+/* Entering a loop begins its first iteration. A remainder `goes_on` with the loop before it. */
+void loop_folder_enter_loop(struct loop_folder *folder, site_id loop, bool goes_on, int64_t time);
 void loop_folder_iterate(struct loop_folder *folder, int64_t time);
 
 /* With `only_tested`, the last iteration only evaluated the exit test. */

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/number.h"
 #include "base/symbols/frames.h"
 #include "base/symbols/paths.h"
@@ -200,6 +201,27 @@ static const struct skeleton_block *loop_statement(const struct names *names, ui
     return best ? best : header;
 }
 
+/* The same for a loop's versions, vector body and remainder: its line, in all inlined calls. */
+static uint64_t variant_of_loop(const struct names *names, uint32_t loop,
+                                const struct skeleton_block *statement)
+{
+    const struct skeleton *skeleton = names->skeleton;
+    struct symbols *symbols = symbols_of(names, statement);
+    size_t count = 0;
+    const struct source_frame *frames =
+        symbols ? symbols_frames(symbols, statement->address + statement->last_offset, &count)
+                : NULL;
+    if (!count || !frames->line)
+        return skeleton->blocks.items[skeleton->loops.items[loop].header].address;
+    uint64_t variant = 0;
+    for (size_t at = 0; at < count; at++)
+        variant = hash_word(variant, map_key(frames[at].line, at ? frames[at].column : 0));
+    /* A statement on whole arrays is a nest in one place. */
+    for (; loop != SKELETON_NONE; loop = skeleton->loops.items[loop].parent)
+        variant++;
+    return variant;
+}
+
 site_id names_loop(struct names *names, uint32_t loop)
 {
     if (names->loops[loop])
@@ -223,7 +245,8 @@ site_id names_loop(struct names *names, uint32_t loop)
         .may_reduce =
             !line.line || symbols_loop_may_reduce(symbols_of(names, block),
                                                   block->address + block->last_offset, line.line)};
-    return names->loops[loop] = site_on_line(names, site, line, header);
+    return names->loops[loop] =
+               site_on_line(names, site, line, variant_of_loop(names, loop, block));
 }
 
 static site_id statement_site(struct names *names, const struct skeleton_block *block,

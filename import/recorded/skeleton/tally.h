@@ -30,13 +30,14 @@ struct tally {
     site_id call_site;
     context_id context;               /* 0 until it is asked for */
     VEC(struct tally_member) members; /* in the order in which they first ran */
-    uint64_t visits;
+    uint64_t visits; /* but for those that go on with another part of the same source loop */
     uint64_t passes; /* the iterations of a loop, or the calls of a function */
 
     /* Its latest watched visit */
     uint64_t visit;
     uint64_t iteration;
-    int64_t settled; /* the time of its second iteration, or else of its start */
+    const struct tally *ended_loop; /* the latest inner one, in this iteration or call */
+    int64_t settled;                /* the time of its second iteration, or else of its start */
 
     /* Its share of the gap that is being laid out */
     uint64_t gap_passes;
