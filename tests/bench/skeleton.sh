@@ -61,9 +61,8 @@ bench() {
     figure "kept for each access" "$(calculate "$(bytes_in logs/run.skeleton.zst) / $accesses")" bytes
     local import=("$CATSCOPE" record --mode skeleton --force -o run.catsdb)
     measure_once bursts "${import[@]}" -- "$program" "${full[@]}"
-    ratio "in bursts, with the import, less 5 s, against native" \
-        "$(calculate "${cpu[bursts]} > 5 ? ${cpu[bursts]} - 5 : 0")" "${cpu[native]}" s at-most "$burst_goal"
-    figure "the same, in all" "${cpu[bursts]}" s
+    ratio "in bursts with the import, against $burst_goal x native + 5 s" \
+        "${cpu[bursts]}" "$(calculate "$burst_goal * ${cpu[native]} + 5")" s at-most 1
     import+=(--detail all --)
     if [[ $kind == regular ]]; then
         measure_once imported "${import[@]}" "$program" "${full[@]}"
