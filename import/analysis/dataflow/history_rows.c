@@ -31,14 +31,15 @@ static void add_to_row(struct history_visitor *visitor, const struct history_pie
     struct row_piece added = {piece->extent, *piece->cell};
     added.extent.start -= row->start;
     added.extent.end -= row->start;
-    struct row_piece *last = row->pieces.items && row->pieces.count ? vec_last(&row->pieces) : NULL;
-    if (last && last->extent.end == added.extent.start &&
-        repeat_alike(&last->extent, &added.extent) &&
+    vec_push(&row->pieces, added);
+    if (row->pieces.count < 2)
+        return;
+    struct row_piece *last = vec_last(&row->pieces) - 1;
+    if (last->extent.end == added.extent.start && repeat_alike(&last->extent, &added.extent) &&
         history_same_contexts(&last->cell, &added.cell)) {
         last->extent.end = added.extent.end;
         last->cell = history_latest_of(last->cell, added.cell);
-    } else {
-        vec_push(&row->pieces, added);
+        row->pieces.count--;
     }
 }
 
