@@ -14,7 +14,8 @@
 
 enum {
     /* The default of 8 MiB would count against `ulimit -v`. */
-    STACK_SIZE = 2 << 20
+    STACK_SIZE = 2 << 20,
+    LEAST_MAPPED_BLOCK = 1 << 20
 };
 
 struct worker {
@@ -40,10 +41,15 @@ unsigned workers_processor_count(void)
 void workers_allow(unsigned count)
 {
 #ifdef M_ARENA_MAX
-    /* glibc reserves 64 MiB of address space for each thread that has an arena of its own. */
+    /*
+     * Under `ulimit -v`: glibc reserves 64 MiB for each thread that has an arena of its own, and
+     * tables that have grown would leave holes in its heap.
+     */
     struct rlimit space;
-    if (getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY)
+    if (getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY) {
         mallopt(M_ARENA_MAX, 1);
+        mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BLOCK);
+    }
 #endif
     vacancies = count;
 }
