@@ -4,6 +4,8 @@
 # limited MIB COMMAND...
 limited=(bash -c 'ulimit -v $(($0 * 1024)) && exec "$@"')
 
+status=0
+
 import_under_limit() {
     measure_once import "${limited[@]}" 512 "$CATSCOPE" import -o "$1.catsdb" "$1"
     figure "import under ulimit -v 512 MiB" "${cpu[import]}" s
@@ -18,7 +20,10 @@ first_screens() {
         words=(--screen 200x50 --keys "$key")
         [[ $key == summary ]] && words=(report summary)
         measure small "${limited[@]}" 256 "$CATSCOPE" "${words[@]}" "$small"
-        measure wide "${limited[@]}" 256 "$CATSCOPE" "${words[@]}" "$wide"
+        if ! measure wide "${limited[@]}" 256 "$CATSCOPE" "${words[@]}" "$wide"; then
+            status=1
+            continue
+        fi
         ratio "$key, under 256 MiB, against a small store" "${cpu[wide]}" "${cpu[small]}" s at-most 10
     done
 }
@@ -49,3 +54,4 @@ if [[ -x $BUILD/catscope-mpi ]] && have mpirun; then
     done
     ratio "speed-up, by the wall" "${wall[ranks1]}" "${wall[ranks2]}" s
 fi
+exit $status
