@@ -70,6 +70,8 @@ import_all() {
             valgrind -q --tool=$tool --$tool-out-file=$tool.out ./plain
             imported $tool $tool.out
         done
+    fi
+    if ((ranks == 1)) && have valgrind; then
         valgrind -q --tool=lackey --trace-mem=yes --log-file=lackey.out ./plain short
         imported lackey lackey.out --exe plain
     fi
