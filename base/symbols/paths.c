@@ -47,9 +47,25 @@ static bool is_system_library(struct slice path)
     return slice_is_any(slice_take_until(&name, '-'), names);
 }
 
+/* The interpreter, its standard library, and the packages that stand for BLAS and MPI. */
+static bool is_part_of_python(struct slice path, struct slice name)
+{
+    slice_take_prefix(&name, "lib");
+    if (slice_take_prefix(&name, "python3"))
+        return !name.length ||
+               (name.length > 1 && *name.data == '.' && isdigit((unsigned char)name.data[1]));
+    if (slice_find(path, "-packages/"))
+        return is_under(path, WORDS("-packages/numpy/", "-packages/scipy/", "-packages/mpi4py/",
+                                    "-packages/h5py/"));
+    return is_under(path, WORDS("/lib/python3", "/lib64/python3")) ||
+           slice_starts_with_any(path, WORDS("<frozen ", "<__array_function__", "<shim>"));
+}
+
 bool path_is_system(struct slice path)
 {
     const struct slice name = slice_after_last(path, '/');
+    if (is_part_of_python(path, name))
+        return true;
     if (slice_ends_with(name, ".so") || slice_find(name, ".so.") || slice_find(name, ".so "))
         return is_system_library(path);
     /* Applications are installed under /usr/lib too. Only the headers and kernels there count. */

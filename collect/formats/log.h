@@ -83,6 +83,13 @@ enum log_state {
     LOG_STATE_STOPPED = 0xff /* logging has stopped, and the program ran on unrecorded */
 };
 
+enum log_module_kind {
+    LOG_MODULE_LIBRARY,
+    LOG_MODULE_PROGRAM,
+    LOG_MODULE_PYTHON /* one function: its name stands for the build id, and an address is a line
+                         plus 1 */
+};
+
 /* Each comment lists the fields. An address is a zigzag step from the stream's previous one. */
 enum log_kind {
     /* Of the process */
@@ -95,7 +102,7 @@ enum log_kind {
     LOG_RANK = 5,     /* rank, whether MPI said so and not just the launcher, the number of ranks or
                          0; text: the list of --ranks */
     LOG_LIMIT = 6,    /* the limit of its group or 0, the job's on this host; text: that group */
-    LOG_MODULE = 7,   /* id, is the program, length of the build id, without one the file's
+    LOG_MODULE = 7,   /* id, enum log_module_kind, length of the build id, without one the file's
                          fingerprint; text: build id, path */
     LOG_RESIDENT = 8, /* RSS, and its high-water mark, without the runtime's memory */
     LOG_WARNING = 9,  /* text */

@@ -85,6 +85,10 @@ static bool open_log(void)
 {
     if (!is_forked) {
         const char *wanted = getenv(LOG_FOLDER_VARIABLE);
+        /* Open MPI starts its daemon for a program that has no launcher. */
+        for (const char *const *daemon = WORDS("orted", "prted", "prte"); *daemon; daemon++)
+            if (strcmp(program_invocation_short_name, *daemon) == 0)
+                return false;
         if (!wanted || !*wanted || pthread_key_create(&thread_end_key, end_thread) != 0)
             return false;
         snprintf(folder, sizeof folder, "%s", wanted);

@@ -20,11 +20,11 @@ enum {
 static bool owns_blocks(const struct call_frame *frame)
 {
     static const char *const functions[] = {
-        "_dl_",           "dlopen",        "call_init", "pthread_create", "__pthread_create",
-        "start_thread",   "GOMP_parallel", "__kmp_",    "__kmpc_fork",    "_IO_file_",
-        "__GI__IO_file_", "_IO_new_fopen", "__fopen",   "fopen",          "_gfortran_st_",
-        "setlocale",      "_nl_",          "__tz",      "__cxa_atexit",   "MPI_Init",
-        "PMPI_Init",      "mpi_init",      NULL};
+        "_dl_",           "dlopen",        "call_init",      "pthread_create", "__pthread_create",
+        "start_thread",   "GOMP_parallel", "__kmp_",         "__kmpc_fork",    "_IO_file_",
+        "__GI__IO_file_", "_IO_new_fopen", "__fopen",        "fopen",          "_gfortran_st_",
+        "setlocale",      "_nl_",          "__tz",           "__cxa_atexit",   "MPI_Init",
+        "PMPI_Init",      "mpi_init",      "_find_and_load", "Py_Initialize",  NULL};
     return slice_find(frame->module, "/ld-linux") ||
            slice_starts_with_any(frame->function, functions);
 }

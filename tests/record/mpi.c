@@ -101,3 +101,12 @@ TEST(a_rank_that_grows_until_it_is_killed_is_on_the_first_screen)
     ck_assert_str_eq(string(grown, "name"), "rank 2");
     ck_assert_int_gt(integer(grown, "resident_bytes"), 96 << 20);
 }
+
+TEST(without_a_launcher_the_daemon_of_mpi_is_no_part_of_the_run)
+{
+    write_file("app.c",
+               "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n");
+    build_app("mpicc", "-O1", "app.c");
+    output_of(record("./app"));
+    ck_assert_int_eq(integer(report("summary", RUN), "tracks"), 1);
+}

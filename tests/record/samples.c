@@ -174,3 +174,57 @@ TEST(a_traced_program_is_ranked_without_the_probes)
         integer(row_with(profile, "name", "plain"), "inclusive"));
     assert_contains(output_of(catscope("report", "profile", RUN)), "without the probes");
 }
+
+#ifdef __x86_64__
+/* As in OpenBLAS: it saves a register, keeps the stack pointer there, and aligns a large frame. */
+TEST(a_kernel_in_assembly_without_cfi_has_its_callers)
+{
+    write_file("kernel.s", ".globl kernel\n.type kernel, @function\nkernel:\n"
+                           "sub $96, %rsp\nmov %rbx, (%rsp)\nmov %rsp, %rbx\n"
+                           "sub $32768, %rsp\nand $-4096, %rsp\nmov $3000000, %ecx\n"
+                           "1: dec %ecx\njnz 1b\n"
+                           "mov %rbx, %rsp\nmov (%rsp), %rbx\nadd $96, %rsp\nret\n"
+                           ".size kernel, .-kernel\n.section .note.GNU-stack,\"\",@progbits\n");
+    write_file("app.c", BUSY_LOOP "void kernel(void);\n"
+                                  "void solve(void) { while (used() < 150) kernel(); }\n"
+                                  "int main(void) { solve(); return 0; }\n");
+    build_app("cc", "-O0", "app.c", "kernel.s");
+    record_logs(NULL);
+    assert_has_time(row_with(report("profile", "logs"), "name", "solve"), "inclusive", 150);
+    const char *stacks = output_of(catscope("export", "--to", "folded", "logs"));
+    assert_contains(stacks, "main;solve;kernel ");
+    assert_lacks(stacks, "used;kernel ");
+}
+#endif
+
+TEST(python_has_its_functions_and_its_blocks_their_lines)
+{
+    require_program("python3");
+    write_file("job.py", "import time\n"
+                         "def grid(size):\n"
+                         "    return bytearray(size)\n"
+                         "def l\xc3\xb6se(depth):\n"
+                         "    if depth: return l\xc3\xb6se(depth - 1)\n"
+                         "    end = time.process_time() + 0.15\n"
+                         "    while time.process_time() < end: sum(range(9999))\n"
+                         "kept = [None] * 9999\n"
+                         "for turn in range(500):\n"
+                         "    kept[turn] = bytearray(9999)\n"
+                         "    kept[-turn - 1] = bytearray(19999)\n"
+                         "kept = grid(29999999)\n"
+                         "l\xc3\xb6se(300)\n");
+    /* It may be a script that starts the interpreter. */
+    const char *python =
+        output_of(command("python3", "-c", "import sys; print(sys.executable, end='')"));
+    if (command(python, "-c", "import sys; sys.exit(sys.version_info >= (3, 14))").status)
+        skip("the frames of this Python are not known");
+    output_of(catscope("record", "--logs", "logs", "--", python, "job.py"));
+    assert_has_time(row_with(report("profile", "logs"), "name", "l\xc3\xb6se"), "inclusive", 150);
+    const char *stacks = output_of(catscope("export", "--to", "folded", "logs"));
+    assert_contains(stacks, "<module>;l\xc3\xb6se");
+    assert_lacks(stacks, "se;_PyEval");
+    yajl_val buffers = report("buffers", "logs");
+    ck_assert(find_row(buffers, "name", "job.py:3", "function", "grid", "bytes", "30000000"));
+    ck_assert(find_row(buffers, "name", "job.py:10", "allocations", "500", "bytes", "5000000"));
+    ck_assert(find_row(buffers, "name", "job.py:11", "allocations", "500", "bytes", "10000000"));
+}

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collect/runtime/log/writer.h"
+#include "collect/runtime/stacks/python.h"
 
 enum {
     MOST_MODULES = 4096
@@ -16,6 +17,7 @@ struct mapped_module {
     uintptr_t index;     /* its .eh_frame_hdr, or 0 */
     uint64_t index_head; /* tells it from what is loaded there later */
     uint32_t number;     /* in the log; 0 until a sample needs it */
+    bool is_openmp;
 };
 
 static struct {
@@ -50,6 +52,17 @@ static struct mapped_module *module_of(uintptr_t code)
     return NULL;
 }
 
+bool code_map_has(uintptr_t code)
+{
+    return module_of(code) != NULL;
+}
+
+bool code_map_is_openmp(uintptr_t code)
+{
+    const struct mapped_module *module = module_of(code);
+    return module && module->is_openmp;
+}
+
 unsigned code_map_version(void)
 {
     return map.sequence + modules_unloads();
@@ -82,6 +95,8 @@ static int add_module(struct dl_phdr_info *loaded, size_t size, void *unused)
         map.loader_changes = loaded->dlpi_adds + loaded->dlpi_subs;
     }
     struct mapped_module module = {modules_span(loaded, PF_X), .bias = loaded->dlpi_addr};
+    for (const char *const *name = WORDS("/libgomp", "/libomp.", "/libiomp"); *name; name++)
+        module.is_openmp |= strstr(loaded->dlpi_name, *name) != NULL;
     for (size_t at = 0; at < loaded->dlpi_phnum; at++) {
         const ElfW(Phdr) *segment = &loaded->dlpi_phdr[at];
         if (segment->p_type == PT_GNU_EH_FRAME && segment->p_memsz > sizeof module.index_head) {
@@ -104,6 +119,9 @@ void code_map_update(void)
 
 struct code_place code_map_locate(uintptr_t code)
 {
+    struct code_place line;
+    if (python_locate(code, &line))
+        return line;
     struct mapped_module *module = module_of(code);
     if (module && !module->number)
         module->number = modules_locate(code).module;

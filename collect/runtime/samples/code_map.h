@@ -12,6 +12,10 @@ unsigned code_map_version(void);
 /* The .eh_frame_hdr for some code, or 0. If the map may be outdated, it asks for an update. */
 uintptr_t code_map_unwind_index(uintptr_t code);
 
+/* Whether an address is code at all, and whether it is that of an OpenMP runtime. */
+bool code_map_has(uintptr_t code);
+bool code_map_is_openmp(uintptr_t code);
+
 /* Whether the 8 bytes at an address can be read. */
 bool memory_is_readable(uintptr_t address);
 

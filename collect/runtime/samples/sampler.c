@@ -17,6 +17,7 @@
 #include "collect/runtime/samples/walk.h"
 #include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/modules.h"
+#include "collect/runtime/stacks/python.h"
 #include "collect/runtime/stacks/signal_stack.h"
 #include "collect/runtime/timed/io.h"
 
@@ -114,7 +115,8 @@ static bool take_stack(struct sampler *sampler, const ucontext_t *context,
     const size_t depth = walk_interrupted_stack(&sampler->walker, context, call);
     if (range_holds(vdso, code) && sampler->walker.first_own_step <= STEPS_TO_THE_CLOCK)
         return false;
-    sample->depth = (uint8_t)io_name_formatting(sampler->walker.frames, depth);
+    sample->depth = (uint8_t)python_splice(sampler->walker.frames,
+                                           io_name_formatting(sampler->walker.frames, depth));
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/alloc.h"
 #include "base/hash.h"
 #include "base/vec.h"
 #include "collect/runtime/samples/code_map.h"
@@ -9,7 +10,11 @@
 enum {
     SMALLEST_PAGE = 4096,
     /* Recursion is folded, so far more frames than MAX_DEPTH may fit. */
-    MOST_STEPS = 2048
+    MOST_STEPS = 2048,
+    SEARCHED_WORDS = 64,
+    LARGEST_FRAME = 1 << 20,
+    DIRECT_CALL = 0xe8,
+    DIRECT_CALL_SIZE = 5
 };
 
 struct registers {
@@ -18,6 +23,7 @@ struct registers {
     uintptr_t bp;
     uintptr_t link; /* x30, where it is known; else 0 */
     bool is_interrupted;
+    uintptr_t bx; /* rbx, if it is interrupted */
 };
 
 #if defined(__x86_64__)
@@ -30,8 +36,12 @@ struct registers {
 static struct registers registers_of(const ucontext_t *context)
 {
     const greg_t *saved = context->uc_mcontext.gregs;
-    return (struct registers){(uintptr_t)saved[REG_RIP] + 1, (uintptr_t)saved[REG_RSP],
-                              (uintptr_t)saved[REG_RBP], 0, true};
+    return (struct registers){(uintptr_t)saved[REG_RIP] + 1,
+                              (uintptr_t)saved[REG_RSP],
+                              (uintptr_t)saved[REG_RBP],
+                              0,
+                              true,
+                              (uintptr_t)saved[REG_RBX]};
 }
 
 #else
@@ -44,7 +54,7 @@ static struct registers registers_of(const ucontext_t *context)
 {
 #ifdef __aarch64__
     const mcontext_t *saved = &context->uc_mcontext;
-    return (struct registers){saved->pc + 1, saved->sp, saved->regs[29], saved->regs[30], true};
+    return (struct registers){saved->pc + 1, saved->sp, saved->regs[29], saved->regs[30], true, 0};
 #else
     (void)context;
     return (struct registers){0};
@@ -119,14 +129,76 @@ static bool step_out(struct walker *walker, struct registers *at)
     return at->code && rule_of(walker, at->code);
 }
 
-/* A return address that is on the stack already ends a round of recursion, which is left out. */
-static size_t add_frame(struct walker *walker, size_t count, uintptr_t code)
+/* The target of the x86-64 instruction that ends at `end` with a distance of 32 bits. */
+static uintptr_t target_before(uintptr_t end)
 {
-    size_t at = 0;
-    while (at < count && walker->frames[at] != code)
-        at++;
-    walker->frames[at] = code;
-    return at + 1;
+    int32_t distance;
+    memcpy(&distance, memory_at(end - sizeof distance), sizeof distance);
+    return end + (uintptr_t)distance;
+}
+
+/* Where a stub of the PLT leads; any other code is its own target. */
+static uintptr_t past_stub(struct walker *walker, uintptr_t code)
+{
+    if (!code_map_has(code) || !memory_is_readable(code) || !memory_is_readable(code + sizeof code))
+        return code;
+    const char *jump = memory_at(code);
+    jump += memcmp(jump, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
+    jump += *jump == '\xf2';                                  /* bnd */
+    return memcmp(jump, "\xff\x25", 2) == 0 ? word_at(walker, target_before((uintptr_t)jump + 6), 0)
+                                            : code;
+}
+
+/*
+ * A stack is full of stale return addresses. The live one follows a call to code without CFI, or
+ * one through a pointer in the kernel's own module; and it leads to the stack's end.
+ */
+static bool is_caller(struct walker *walker, uintptr_t kernel, struct registers at)
+{
+    if (!code_map_has(at.code) || !memory_is_readable(at.code - sizeof at.code))
+        return false;
+    const struct frame_rule *rule = NULL;
+    if (*memory_at(at.code - DIRECT_CALL_SIZE) == (char)DIRECT_CALL) {
+        const uintptr_t target = past_stub(walker, target_before(at.code));
+        rule = code_map_has(target) ? rule_of(walker, target + 1) : NULL;
+    }
+    if (rule ? rule->function != 0
+             : code_map_unwind_index(at.code) != code_map_unwind_index(kernel))
+        return false;
+    for (size_t step = 0; step < MAX_DEPTH && step_out(walker, &at); step++)
+        continue;
+    rule = rule_of(walker, at.code);
+    return rule && rule->function && rule->cfa == CFA_UNKNOWN;
+}
+
+/*
+ * The kernels of BLAS libraries are assembly without CFI. Their return address lies a little above
+ * the stack pointer, or above the register that keeps it while they align a larger frame.
+ */
+static bool search_caller(struct walker *walker, struct registers *at)
+{
+    const uintptr_t starts[] = {at->sp, at->bx, at->bp};
+    for (size_t start = 0; start < COUNT_OF(starts); start++) {
+        for (size_t word = 0; word < SEARCHED_WORDS && starts[start] - at->sp < LARGEST_FRAME;
+             word++) {
+            const uintptr_t place = starts[start] + word * sizeof place;
+            const struct registers caller = {
+                .code = word_at(walker, place, 0), .sp = place + sizeof place, .bp = at->bp};
+            if (is_caller(walker, at->code, caller)) {
+                *at = caller;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool step_to_caller(struct walker *walker, struct registers *at)
+{
+    const bool is_pushed = RULE_AT_ENTRY.return_offset != 0; /* and not in a register */
+    const struct frame_rule *rule =
+        at->is_interrupted && is_pushed ? rule_of(walker, at->code) : NULL;
+    return (rule && !rule->function && search_caller(walker, at)) || step_out(walker, at);
 }
 
 size_t walk_interrupted_stack(struct walker *walker, const ucontext_t *context,
@@ -152,9 +224,11 @@ size_t walk_interrupted_stack(struct walker *walker, const ucontext_t *context,
         has_left_library |= !is_own && !in_library;
         if (is_own)
             walker->first_own_step = MIN(walker->first_own_step, step);
+        else if (code_map_is_openmp(at.code)) /* nested regions are no recursion */
+            walker->frames[count++] = at.code;
         else
-            count = add_frame(walker, count, at.code);
-        if (!step_out(walker, &at))
+            count = stack_add_folded(walker->frames, count, at.code);
+        if (!step_to_caller(walker, &at))
             break;
     }
     return count;

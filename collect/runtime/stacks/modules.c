@@ -14,6 +14,7 @@
 #include "collect/runtime/log/queue.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/samples/sample_log.h"
+#include "collect/runtime/stacks/python.h"
 
 enum {
     MAX_MODULES = 4096,
@@ -30,6 +31,8 @@ static struct {
     lock held;
     uint32_t count;
     uint64_t keys[MAX_MODULES]; /* of path and bias */
+    uint32_t ids[MAX_MODULES];
+    uint32_t last_id;
     char text[LONGEST_BUILD_ID + PATH_MAX];
     char content[1 << 16];
 } known;
@@ -174,8 +177,21 @@ static void log_module(uint32_t id, const struct dl_phdr_info *module)
                             .text = {known.text, length}});
 }
 
+uint32_t modules_log_function(struct slice text, size_t name_length)
+{
+    lock_take(&known.held);
+    const uint32_t id = ++known.last_id;
+    process_log((struct log_record){
+        .kind = LOG_MODULE, LOG_FIELDS(id, LOG_MODULE_PYTHON, name_length, 0), .text = text});
+    lock_release(&known.held);
+    return id;
+}
+
 struct code_place modules_locate(uintptr_t address)
 {
+    struct code_place line;
+    if (python_locate(address, &line))
+        return line;
     struct module_search search = {.address = address};
     if (!dl_iterate_phdr(check_module, &search))
         return (struct code_place){0, address};
@@ -189,15 +205,18 @@ struct code_place modules_locate(uintptr_t address)
         index++;
     if (index == known.count && index < MAX_MODULES) {
         known.keys[known.count++] = key;
-        log_module(index + 1, &search.found);
+        known.ids[index] = ++known.last_id;
+        log_module(known.last_id, &search.found);
     }
     lock_release(&known.held);
-    return index < MAX_MODULES ? (struct code_place){index + 1, address - search.found.dlpi_addr}
-                               : (struct code_place){0, address};
+    return index < MAX_MODULES
+               ? (struct code_place){known.ids[index], address - search.found.dlpi_addr}
+               : (struct code_place){0, address};
 }
 
 void modules_forget(void)
 {
     known.held = 0;
-    known.count = 0;
+    known.count = known.last_id = 0;
+    python_forget();
 }

@@ -9,6 +9,9 @@
 /* Finds the module of some code, and logs that module if it is new. It is slow: keep the result. */
 struct code_place modules_locate(uintptr_t address);
 
+/* Logs a Python function as a module, and returns its id. `text` is its name, then its file. */
+uint32_t modules_log_function(struct slice text, size_t name_length);
+
 /* Where the module that holds `address` is loaded; empty if there is none. */
 struct address_range modules_range_of(uintptr_t address);
 

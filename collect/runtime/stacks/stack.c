@@ -11,6 +11,7 @@
 #include "collect/runtime/next.h"
 #include "collect/runtime/sanitizers.h"
 #include "collect/runtime/stacks/modules.h"
+#include "collect/runtime/stacks/python.h"
 #include "collect/runtime/stacks/side_stack.h"
 #include "collect/runtime/stacks/stack_cache.h"
 #include "collect/runtime/timed/io.h"
@@ -68,6 +69,8 @@ static size_t walk_stack(void **addresses)
 
 void stack_load_unwinder(void)
 {
+    if (!runtime_mode->own_stacks)
+        python_prepare();
     if (fast_backtrace || runtime_mode->own_stacks || sanitizers_check_leaks())
         return;
     /* Privately, or its _Unwind functions would take over the program's exceptions. */
@@ -235,6 +238,7 @@ struct capture {
     struct thread *thread;
     const struct open_call *call; /* the innermost, or NULL */
     uintptr_t here;               /* the frame address of stack_capture() */
+    uintptr_t setting;            /* for the cache */
     frame_id frame;
 };
 
@@ -246,14 +250,13 @@ static void unwind(void *state)
     size_t count = walk_stack(walked);
     if (capture->call)
         count = frames_within(capture->call, walked, count);
-    count = io_name_formatting((uintptr_t *)walked, count);
+    count = python_splice((uintptr_t *)walked, io_name_formatting((uintptr_t *)walked, count));
     for (size_t depth = 0; depth < count; depth++) {
         const uintptr_t code = (uintptr_t)walked[count - 1 - depth];
         if (!range_holds(own_code, code))
             capture->frame = frame_of(capture->thread, depth, capture->frame, code);
     }
-    stack_cache_note(capture->thread, capture->here, capture->call ? capture->call->frame : 0,
-                     capture->frame);
+    stack_cache_note(capture->thread, capture->here, capture->setting, capture->frame);
 }
 
 __attribute__((noinline)) static frame_id capture_slowly(struct capture capture)
@@ -270,6 +273,14 @@ __attribute__((noinline)) static frame_id capture_slowly(struct capture capture)
     return capture.frame;
 }
 
+static uintptr_t lines_of_python(struct thread *thread)
+{
+    thread->unwinding = true;
+    const uintptr_t digest = python_digest();
+    atomic_store_explicit(&thread->unwinding, false, memory_order_release);
+    return digest;
+}
+
 __attribute__((noinline)) frame_id stack_capture(struct thread *thread)
 {
     const struct open_call *call =
@@ -282,8 +293,10 @@ __attribute__((noinline)) frame_id stack_capture(struct thread *thread)
         return frame;
 
     const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    const frame_id known = stack_cache_find(thread, here, frame);
-    return known ? known : capture_slowly((struct capture){thread, call, here, frame});
+    const uintptr_t setting =
+        (uintptr_t)frame << 42 ^ (python_is_present ? lines_of_python(thread) : 0);
+    const frame_id known = stack_cache_find(thread, here, setting);
+    return known ? known : capture_slowly((struct capture){thread, call, here, setting, frame});
 }
 
 frame_id stack_name(struct thread *thread, frame_id parent, const struct call_type *type,

@@ -18,6 +18,16 @@ struct call_type {
     enum call_content content;
 };
 
+/* Adds a caller. One that is there already ends a round of recursion, which is left out. */
+static inline size_t stack_add_folded(uintptr_t *frames, size_t count, uintptr_t code)
+{
+    size_t at = 0;
+    while (at < count && frames[at] != code)
+        at++;
+    frames[at] = code;
+    return at + 1;
+}
+
 /* The innermost frame of the program's stack, which continues that of any open call. */
 frame_id stack_capture(struct thread *thread);
 

@@ -15,7 +15,7 @@ enum {
 };
 
 struct node {
-    uintptr_t key;   /* a return address; of a root, see root_key() */
+    uintptr_t key;   /* a return address; of a root, its frame address and setting */
     uint32_t offset; /* of the next return address from the frame address; 0 at a stack's end */
     frame_id frame;  /* at a stack's end */
     uint16_t child;
@@ -31,11 +31,6 @@ struct stack_cache {
 
 static THREAD_LOCAL unsigned misses;
 
-static uintptr_t root_key(uintptr_t here, frame_id open_call)
-{
-    return here ^ (uintptr_t)open_call << 42;
-}
-
 static size_t root_index(uintptr_t key)
 {
     return hash_index(key, 64 - ROOT_BITS);
@@ -49,12 +44,12 @@ static uintptr_t word_at(uintptr_t address)
 }
 
 /* A word is read only if the return address before it matched, so its frame exists. */
-frame_id stack_cache_find(const struct thread *thread, uintptr_t here, frame_id open_call)
+frame_id stack_cache_find(const struct thread *thread, uintptr_t here, uintptr_t setting)
 {
     const struct stack_cache *cache = thread->stack_cache;
     if (!cache || cache->unloads != modules_unloads())
         return 0;
-    uintptr_t key = root_key(here, open_call);
+    uintptr_t key = here ^ setting;
     for (size_t at = cache->roots[root_index(key)]; at;) {
         const struct node *node = &cache->nodes[at];
         /* A stack's nodes are mostly in a row, and then no load waits for the one before it. */
@@ -136,7 +131,7 @@ static void enter(struct stack_cache *cache, const struct places *places, uintpt
     }
 }
 
-void stack_cache_note(struct thread *thread, uintptr_t here, frame_id open_call, frame_id frame)
+void stack_cache_note(struct thread *thread, uintptr_t here, uintptr_t setting, frame_id frame)
 {
     if (++misses % MISSES_BETWEEN_ENTRIES)
         return;
@@ -152,7 +147,7 @@ void stack_cache_note(struct thread *thread, uintptr_t here, frame_id open_call,
         cache->count = 0;
         cache->unloads = modules_unloads();
     }
-    enter(cache, &places, root_key(here, open_call), frame);
+    enter(cache, &places, here ^ setting, frame);
 }
 
 void stack_cache_release(struct thread *thread)

@@ -8,11 +8,14 @@
 
 #include "collect/runtime/runtime.h"
 
-/* The stack's frame, or 0. `here` is the caller's frame address, and `open_call` a frame or 0. */
-frame_id stack_cache_find(const struct thread *thread, uintptr_t here, frame_id open_call);
+/*
+ * The stack's frame, or 0. `here` is the caller's frame address. `setting` stands for what the
+ * return addresses do not tell: the open call, and the lines of Python.
+ */
+frame_id stack_cache_find(const struct thread *thread, uintptr_t here, uintptr_t setting);
 
 /* After a miss, before that function returns: the stack is `frame`. Now and then this enters it. */
-void stack_cache_note(struct thread *thread, uintptr_t here, frame_id open_call, frame_id frame);
+void stack_cache_note(struct thread *thread, uintptr_t here, uintptr_t setting, frame_id frame);
 
 void stack_cache_release(struct thread *thread);
 

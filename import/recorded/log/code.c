@@ -16,6 +16,7 @@ struct module {
     struct bytes build_id;
     uint64_t fingerprint; /* of a file without a build id; or 0 */
     bool is_program;
+    bool is_python;
     bool was_searched;
     struct symbols *symbols;
     bool arrays_listed;
@@ -57,7 +58,7 @@ void logged_code_close(struct logged_code *code)
 }
 
 module_id logged_code_add_module(struct logged_code *code, struct slice path, struct slice build_id,
-                                 uint64_t fingerprint, bool is_program)
+                                 uint64_t fingerprint, enum log_module_kind kind)
 {
     bytes_assign(&code->text, path);
     bytes_append_byte(&code->text, '\0');
@@ -67,7 +68,9 @@ module_id logged_code_add_module(struct logged_code *code, struct slice path, st
     if (id == code->modules.count) {
         struct module module = {.path = alloc_string(bytes_string(&code->text)),
                                 .fingerprint = fingerprint,
-                                .is_program = is_program};
+                                .is_program = kind == LOG_MODULE_PROGRAM,
+                                .is_python = kind == LOG_MODULE_PYTHON,
+                                .was_searched = kind == LOG_MODULE_PYTHON};
         bytes_assign(&module.build_id, build_id);
         vec_push(&code->modules, module);
     }
@@ -185,9 +188,25 @@ static void add_inlining_calls(struct logged_code *code, struct symbols *symbols
     }
 }
 
+static struct call describe_python_line(struct sink *sink, const struct module *module,
+                                        uint64_t line)
+{
+    const struct call_frame frame = {.function = bytes_slice(&module->build_id),
+                                     .file = slice_of(module->path),
+                                     .line = line,
+                                     .module = slice_of(module->path),
+                                     .is_caller = true};
+    struct call call = call_of_frame(sink, &frame);
+    call.named = NULL; /* names are read only from C and Fortran */
+    return call;
+}
+
 static struct call_chain describe_call(struct logged_code *code, module_id id, uint64_t address)
 {
     struct sink *sink = code->reading->sink;
+    if (code->modules.items[id].is_python)
+        return (struct call_chain){
+            1, {describe_python_line(sink, &code->modules.items[id], address - 1)}};
     struct symbols *symbols = logged_code_symbols(code, id);
     struct call_frame frame = {.function = function_at(code, id, address - 1),
                                .file = slice_of(""),

@@ -2,6 +2,7 @@
 #ifndef IMPORT_RECORDED_LOG_CODE_H
 #define IMPORT_RECORDED_LOG_CODE_H
 
+#include "collect/formats/log.h"
 #include "import/formats/format.h"
 #include "import/frames/call_stack.h"
 #include "import/frames/globals.h"
@@ -26,7 +27,7 @@ struct logged_code *logged_code_create(const struct reading *reading);
 void logged_code_close(struct logged_code *code);
 
 module_id logged_code_add_module(struct logged_code *code, struct slice path, struct slice build_id,
-                                 uint64_t fingerprint, bool is_program);
+                                 uint64_t fingerprint, enum log_module_kind kind);
 
 /* The module's file; or NULL, after one warning, if it is gone or has been rebuilt. */
 struct symbols *logged_code_symbols(struct logged_code *code, module_id module);

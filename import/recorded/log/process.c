@@ -79,7 +79,7 @@ module_id log_module_of(const struct log_process *process, const struct log_reco
     const uint64_t id_length = record->fields[2];
     return logged_code_add_module(process->job->code, slice_after(record->text, id_length),
                                   (struct slice){record->text.data, id_length}, record->fields[3],
-                                  record->fields[1]);
+                                  (enum log_module_kind)MIN(record->fields[1], LOG_MODULE_PYTHON));
 }
 
 static bool take_module(struct log_process *process, const struct log_record *record)

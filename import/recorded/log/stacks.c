@@ -178,7 +178,18 @@ static uint32_t *sampled_node(struct log_thread *thread, struct slice key)
     return &thread->node_of_sampled_key.items[id];
 }
 
-/* A library's frames without symbols all bear its name, and one stands for them. */
+/*
+ * A library's frames without symbols all bear its name, and one stands for them. Under a line of
+ * Python none does, since that line says more.
+ */
+static bool adds_nothing(struct sink *sink, site_id caller, site_id callee)
+{
+    const struct site *site = sink_site_at(sink, callee);
+    const struct slice file = slice_of(sink_text(sink, sink_site_at(sink, caller)->file));
+    return callee && site->runtime &&
+           (callee == caller || (site->name == site->module && slice_ends_with(file, ".py")));
+}
+
 static uint32_t add_sampled_frames(struct log_process *process, struct log_thread *thread,
                                    uint32_t node)
 {
@@ -187,9 +198,8 @@ static uint32_t add_sampled_frames(struct log_process *process, struct log_threa
         uint32_t *child = sampled_node(thread, INTERN_WORDS(node, frame->module, frame->address));
         if (!*child) {
             *child = add_frames(process, thread, node, *frame);
-            const site_id site = thread->nodes.items[*child].site;
-            if (site && site == thread->nodes.items[node].site &&
-                sink_site_at(process->sink, site)->runtime)
+            if (adds_nothing(process->sink, thread->nodes.items[node].site,
+                             thread->nodes.items[*child].site))
                 *child = node;
         }
         node = *child;
