@@ -1,4 +1,6 @@
 #include "store/model.h"
+
+#include "base/alloc.h"
 #include "store/pages.h"
 
 const char *model_string(const struct model *model, string_id id)
@@ -32,10 +34,24 @@ struct buffer_range model_buffers_of(const struct model *model, space_id space)
 
 space_id model_highest_space(const struct model *model)
 {
-    space_id best = 0;
+    uint64_t *heaps = NEW_ARRAY(uint64_t, model->processes.count + 1);
     model_each (const struct space, space, &model->spaces)
-        if (space->peak != UNKNOWN && (!best || space->peak > model_space(model, best)->peak))
+        if (space->kind == SPACE_HEAP && space->peak != UNKNOWN)
+            heaps[space->process] = space->peak;
+    space_id best = 0;
+    uint64_t highest = 0;
+    model_each (const struct space, space, &model->spaces) {
+        /* OpenBLAS maps 128 MiB for each thread, and touches little of it. */
+        const uint64_t resident = model_process(model, space->process)->exit_info.resident_peak;
+        const uint64_t heap = heaps[space->process];
+        const bool is_reserve = space->kind == SPACE_MAPPED && resident && heap >= 1 << 20 &&
+                                space->peak > resident && space->peak / 4 + heap > resident;
+        if (space->peak != UNKNOWN && !is_reserve && (!best || space->peak > highest)) {
             best = (space_id)space_row;
+            highest = space->peak;
+        }
+    }
+    free(heaps);
     return best;
 }
 

@@ -37,7 +37,10 @@ static bool may_change(Dwarf_Die *variable)
            dwarf_tag(&type) != DW_TAG_const_type;
 }
 
-/* An allocation wrapper returns a pointer to void or scalars, and has at most one local pointer. */
+/*
+ * An allocation wrapper returns a pointer to void or scalars, or as a template to anything. It has
+ * at most one local pointer.
+ */
 bool symbols_is_wrapper(Dwarf_Die *function)
 {
     Dwarf_Die result;
@@ -45,7 +48,8 @@ bool symbols_is_wrapper(Dwarf_Die *function)
     if (symbols_type_of(function, &result) != DW_TAG_pointer_type)
         return false;
     const int element_tag = symbols_type_of(&result, &element);
-    if (element_tag && element_tag != DW_TAG_base_type)
+    const char *name = dwarf_diename(function);
+    if (element_tag && element_tag != DW_TAG_base_type && !(name && strchr(name, '<')))
         return false;
     size_t pointers = 0;
     Dwarf_Die child;

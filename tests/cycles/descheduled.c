@@ -130,3 +130,11 @@ TEST(three_threads_on_one_core_are_measured)
         string(row_with(report("findings", RUN, "--all"), "kind", "binding"), "message"),
         "3 threads of app");
 }
+
+TEST(the_summary_says_when_its_times_are_mostly_descheduled)
+{
+    forge(0, (struct rank){"a", "0", .running = 9, .ready = 1});
+    assert_lacks(output_of(catscope("report", "summary", "logs")), "descheduled");
+    forge(1, (struct rank){"b", "0", .running = 1, .ready = 9});
+    assert_contains(output_of(catscope("report", "summary", "logs")), "10.0 s descheduled");
+}

@@ -273,3 +273,15 @@ TEST(a_limit_on_the_peak_sees_static_arrays_where_both_runs_have_them)
                                 "'pps':[{'tb':1048576,'tbk':1,'gb':1048576,'eb':0,'fs':[]}]}");
     output_of(catscope("diff", heap_only, RUN, "--fail-if", "peak=+5%"));
 }
+
+TEST(a_template_that_allocates_any_type_is_a_wrapper)
+{
+    require_symbols();
+    write_file("app.cpp",
+               "#include <stdlib.h>\nstruct point { double x, y; } *volatile points;\n"
+               "template <class T> T *alloc(int n) { return (T *)malloc(n * sizeof(T)); }\n"
+               "int main() { points = alloc<point>(1000); }\n");
+    build_app("g++", "-O2", "app.cpp");
+    output_of(record("./app"));
+    row_with(report("buffers", RUN), "bytes", "16000", "line", "4");
+}

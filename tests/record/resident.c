@@ -107,3 +107,16 @@ TEST(a_skeleton_has_the_resident_size_too)
     ck_assert_int_ge(integer(report("summary", RUN), "resident_bytes"), INT64_C(128) * MIB);
 }
 #endif
+
+TEST(a_mapping_that_is_hardly_touched_does_not_hide_the_heap)
+{
+    build_c_app(
+        "int main(void) {\n"
+        "    mmap(0, 128 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
+        "    char *matrix = malloc(32 << 20);\n"
+        "    memset(matrix, 1, 32 << 20); }\n");
+    output_of(record("./app"));
+    ck_assert_int_eq(integer(element(report("buffers", RUN, "--at", "peak"), 0), "live_bytes"),
+                     32 << 20);
+    assert_contains(output_of(catscope("report", "summary", RUN)), "also a peak of 128.0 MiB");
+}

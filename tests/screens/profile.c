@@ -112,3 +112,12 @@ TEST(thousands_of_ranks_add_up_in_blocks)
     assert_contains(whole, "all 4,096 ranks: 4,096 messages");
     assert_contains(screen("6/2000<Enter>fl", ring), "rank 2000 to rank 2001: 1 message, 2.0 KiB");
 }
+
+TEST(the_profile_opens_at_its_top_until_something_is_chosen)
+{
+    const char *trace = write_json(
+        "trace", "[{'ph': 'X', 'pid': 1, 'tid': 1, 'name': 'setup', 'ts': 0, 'dur': 10},"
+                 " {'ph': 'X', 'pid': 1, 'tid': 1, 'name': 'solve', 'ts': 10, 'dur': 90}]");
+    assert_contains(line_with(screen("5", trace), ">"), "solve");
+    assert_contains(line_with(screen("/setup<Enter>5", trace), ">"), "setup");
+}

@@ -325,3 +325,37 @@ TEST(samples_give_time_beside_instructions)
                      integer(row_with(profile, "name", "main"), "time"));
     ck_assert_int_eq(integer(element(report("profile", RUN, "--by", "line"), 0), "line"), 5);
 }
+
+TEST(a_region_within_a_region_keeps_its_callers_in_samples)
+{
+    write_file("app.c", "#include <time.h>\n static volatile double cell = 3;\n"
+                        "__attribute__((noipa)) void kernel(void) {\n"
+                        "#pragma omp parallel num_threads(1)\n"
+                        "    { double x = 1, y = cell;\n"
+                        "      for (int i = 0; i < 500000; i++) x = y / x;\n"
+                        "      cell = x; } }\n"
+                        "int main(void) { while (clock() < CLOCKS_PER_SEC * 4 / 10) {\n"
+                        "#pragma omp parallel num_threads(1)\n"
+                        "    kernel(); } }\n");
+    require_skeletons_with("gcc");
+    build_app("gcc", "-O1", "-fopenmp", "app.c");
+    output_of(record_skeleton("./app"));
+    yajl_val profile = report("profile", RUN);
+    ck_assert_int_gt(integer(row_with(profile, "name", "kernel"), "time"),
+                     integer(row_with(profile, "name", "main"), "time") / 2);
+}
+
+TEST(callers_of_the_same_two_kernels_share_a_row_of_dataflow)
+{
+    build_optimised(
+        "APART static void fill(double *a) { for (int i = 0; i < 1000; i++) a[i] = i; }\n"
+        "APART static double sum(double *a) { double s = 0;\n"
+        "    for (int i = 0; i < 1000; i++) s += a[i];\n"
+        "    return s; }\n"
+        "int main(void) { double *field = __builtin_malloc(8000);\n"
+        "    fill(field);\n"
+        "    double first = sum(field);\n"
+        "    return first != sum(field); }\n");
+    output_of(record_skeleton("./app"));
+    row_with(report("dataflow", RUN), "to_function", "sum", "bytes", "16000");
+}

@@ -113,6 +113,8 @@ TABLE_TEST(wrong_usage_exits_with_2, wrong_usage)
 }
 
 static const char *const short_names[][2] = {
+    {"solve._omp_fn.0", "solve"},
+    {"_core.cpython-311-x86_64-linux-gnu.so+0x40", "_core.so+0x40"},
     {"void at::native::kernel<4, at::Fill<float> >(int, at::Array<char*, 1>)",
      "at::native::kernel"},
     {"Domain::x(int) const", "Domain::x"},

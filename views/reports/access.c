@@ -12,21 +12,28 @@ struct row_key {
     uint64_t words[7];
 };
 
-static struct row_key key_of(const struct model *model, pattern_id id, bool by_loop)
+enum grouping {
+    BY_BUFFER,
+    BY_GROUP, /* the same buffer of all ranks */
+    BY_GROUP_AND_LOOP
+};
+
+static struct row_key key_of(const struct model *model, pattern_id id, enum grouping grouping)
 {
     const struct pattern *pattern = model_pattern(model, id);
     const struct site *site = model_site(model, pattern->site);
     /* A static source has no lines, so its scopes stand in for them. */
     const site_id scope = site->function ? 0 : model_context(model, pattern->context)->site;
     return (struct row_key){{
-        map_key(by_loop ? model_buffer(model, pattern->buffer)->group : pattern->buffer,
+        map_key(grouping == BY_BUFFER ? pattern->buffer
+                                      : model_buffer(model, pattern->buffer)->group,
                 site->function),
         map_key(site->file, site->line),
         map_key(pattern->subset, scope),
         map_key(pattern->write, pattern->conditional),
         pattern->access_class,
         (uint64_t)pattern_source_stride(pattern),
-        by_loop ? traffic_loop_of(model, pattern) : 0,
+        grouping == BY_GROUP_AND_LOOP ? traffic_loop_of(model, pattern) : 0,
     }};
 }
 
@@ -142,7 +149,7 @@ static void add_pattern(const struct model *model, pattern_id id, uint64_t count
                                         : (struct line_traffic){UNKNOWN, UNKNOWN});
 }
 
-static access_rows compute(struct store *store, const struct query *query, bool by_loop,
+static access_rows compute(struct store *store, const struct query *query, enum grouping grouping,
                            const struct scope_times *times)
 {
     const struct model *model = store_model(store);
@@ -156,7 +163,7 @@ static access_rows compute(struct store *store, const struct query *query, bool 
         if (!counts[id] || !is_wanted(model, query, pattern->buffer) ||
             !query_has_track(query, pattern->track))
             continue;
-        const struct row_key key = key_of(model, id, by_loop);
+        const struct row_key key = key_of(model, id, grouping);
         const uint32_t number = intern_add(&keys, (struct slice){(const char *)&key, sizeof key});
         vec_extend(&rows, number);
         row_of_pattern[id] = number;
@@ -180,13 +187,13 @@ static access_rows compute(struct store *store, const struct query *query, bool 
 
 access_rows access_compute(struct store *store, const struct query *query)
 {
-    return compute(store, query, false, NULL);
+    return compute(store, query, BY_BUFFER, NULL);
 }
 
 access_rows access_compute_by_loop(struct store *store, const struct query *query,
                                    const struct scope_times *times)
 {
-    return compute(store, query, true, times);
+    return compute(store, query, BY_GROUP_AND_LOOP, times);
 }
 
 /* The report */
@@ -257,7 +264,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
 
 static void build(struct store *store, const struct query *query, struct table *table)
 {
-    const access_rows rows = access_compute(store, query);
+    const access_rows rows = compute(store, query, BY_GROUP, NULL);
     table_set_columns(table, columns, COUNT_OF(columns));
     if (trace_is_static(table->model))
         table->columns[SCOPE].title = "scope";

@@ -1,5 +1,6 @@
 /* The dataflow report: read-after-write dependences between scopes. */
 #include "base/alloc.h"
+#include "base/intern.h"
 #include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/reports/report.h"
@@ -64,11 +65,20 @@ static int compare_edges(const void *a, const void *b)
                        COMPARE(left->first, right->first), COMPARE(left->carrier, right->carrier));
 }
 
+/* Edges that would print alike, as those of other ranks and callers do, are one row. */
+static uint32_t row_number(struct intern *keys, const struct model *model, const struct edge *edge)
+{
+    return intern_add(keys, INTERN_WORDS(model_buffer(model, edge->buffer)->group,
+                                         model_context(model, edge->from)->site,
+                                         model_context(model, edge->to)->site, edge->carrier != 0));
+}
+
 static void build(struct store *store, const struct query *query, struct table *table)
 {
     const struct model *model = store_model(store);
     bool *is_chosen = query_processes(query, model);
     VEC(struct edge) rows = {0};
+    struct intern keys = {0};
     bool approximate = false;
     model_each (const struct edge, edge, &model->edges) {
         if (edge->kind != EDGE_READ_AFTER_WRITE ||
@@ -76,13 +86,20 @@ static void build(struct store *store, const struct query *query, struct table *
             !interval_overlaps((struct interval){edge->first, edge->last + 1}, query->range) ||
             !is_chosen[buffer_process(model, edge->buffer)])
             continue;
-        vec_push(&rows, *edge);
+        const uint32_t number = row_number(&keys, model, edge);
+        vec_extend(&rows, number);
+        struct edge *row = &rows.items[number - 1];
+        const uint64_t bytes = count_add(row->bytes, edge->bytes);
+        *row = row->buffer ? *row : *edge;
+        row->bytes = bytes;
+        row->approximate |= edge->approximate;
         /* An edge keeps only its total, which a range cannot split. */
         if (edge->first < query->range.start || edge->last >= query->range.end)
-            vec_last(&rows)->bytes = UNKNOWN;
+            row->bytes = UNKNOWN;
         approximate = approximate || edge->approximate;
     }
     free(is_chosen);
+    intern_free(&keys);
     vec_sort(&rows, compare_edges);
 
     table_set_columns(table, columns, COUNT_OF(columns));

@@ -15,6 +15,7 @@
 #include "views/reports/profile.h"
 #include "views/reports/summary.h"
 #include "views/text/labels.h"
+#include "views/text/short_names.h"
 
 enum {
     LISTED = HOTTEST_SITES,
@@ -24,6 +25,7 @@ enum {
     NOTABLE_PERCENT = 5, /* of a limit, for a single process */
     NOTABLE_SPACE = 1 << 20,
     NOTABLE_SPACE_DIVISOR = 10, /* of the peak */
+    NOTABLE_READY_NS = 500 * 1000 * 1000,
     HEADING_WIDTH = 10,
     ADVICE_INDENT = 2,
     NAME_WIDTH = 27,
@@ -87,7 +89,7 @@ static void add_entry(struct page *page, double percent, const char *amount, con
     if (strcmp(location, name) == 0)
         location = "";
     const int width = location[0] ? NAME_WIDTH : NAME_WIDTH + LOCATION_WIDTH;
-    const struct label shown = label_short_name(name, (size_t)width);
+    const struct label shown = label_squeeze(name, width, page->utf8);
     bytes_printf(&page->line, "%6s %11s  %s%*s %s", number_percent(percent).text, amount,
                  shown.text, width - text_width(shown.text, page->utf8), "", location);
     end_line(page);
@@ -242,6 +244,18 @@ static void describe_sleep(struct page *page, const struct model *model,
     end_line(page);
 }
 
+/* On a crowded host this may be most of every time above, and the cause of the waits. */
+static void describe_descheduling(struct page *page, const struct model *model)
+{
+    uint64_t ready = 0;
+    model_each (const struct processor_use, use, &model->processor_uses)
+        ready = count_add(ready, use->ready);
+    if (ready != UNKNOWN && ready > MAX(summary_processor_time(model) / 2, NOTABLE_READY_NS))
+        bytes_printf(&page->line, "these include %s descheduled: too few free cores",
+                     number_duration(ready).text);
+    end_line(page);
+}
+
 static void describe_time(struct page *page, struct store *store)
 {
     const struct model *model = store_model(store);
@@ -258,16 +272,23 @@ static void describe_time(struct page *page, struct store *store)
     page->heading = timed ? "time" : "work";
     if (total > 0)
         add_work_heading(page, model, profile.event);
-    for (size_t at = 0; at < page->listed && rankings.hottest[at]; at++) {
+    /* A short list goes on until it has some of the program's own code. */
+    bool has_own = page->listed == LISTED_WITH_EXITS;
+    for (size_t at = 0; at < (has_own ? page->listed : LISTED) && rankings.hottest[at]; at++) {
         const site_id site = rankings.hottest[at];
+        has_own |= !model_site(model, site)->runtime;
         const struct profile_row *row =
             is_stored ? model_profile_row(model, site) : &profile.rows.items[site];
         const uint64_t self = row->timed_self;
         const uint64_t count = profile.event && !trace_counts_calls(model) ? row->samples : self;
         add_entry(page, 100 * (double)self / total,
-                  (timed ? number_duration(self) : number_grouped(count)).text,
+                  (timed         ? number_duration(self)
+                   : total < 1e9 ? number_grouped(count)
+                                 : number_compact(count))
+                      .text,
                   label_scope(model, row->site).text, label_location(model, row->site).text);
     }
+    describe_descheduling(page, model);
     describe_sleep(page, model, &profile, total);
     vec_free(&profile.rows);
 }

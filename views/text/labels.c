@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/symbols/frames.h"
 #include "base/symbols/kernel_names.h"
 #include "store/evidence.h"
 #include "views/data/counts.h"
@@ -98,9 +99,16 @@ struct label label_short_name(const char *name, size_t width)
 {
     struct bytes stripped = {0};
     struct slice text = slice_of(name);
+    const char *outlined = function_outlined_suffix(name);
+    const char *tag = strstr(name, ".cpython-"); /* of a Python extension's platform */
     if (has_signature(name) && strip_brackets(text, &stripped)) {
         text = bytes_slice(&stripped);
         text = without_type_and_clone(text);
+    } else if (outlined && outlined > name && outlined[-1] != ' ') {
+        text.length = (size_t)(outlined - name);
+    } else if (tag && strstr(tag, ".so")) {
+        bytes_printf(&stripped, "%.*s%s", (int)(tag - name), name, strstr(tag, ".so"));
+        text = bytes_slice(&stripped);
     }
     width = MIN(width, sizeof(struct label) - 1);
     text = without_qualifiers(text, width);

@@ -59,7 +59,8 @@ static void refresh(struct pane *pane)
     struct call_tree *calls = pane->state;
     call_tree_build(calls);
     pane->list.cursor = 0;
-    for (uint32_t node = 0; node < calls->nodes.count; node++)
+    /* Until a key is pressed, the selection is only what the first pane's cursor began on. */
+    for (uint32_t node = 0; pane->view->was_used && node < calls->nodes.count; node++)
         if (has_stack(calls, node, pane->view->selection.context))
             pane->list.cursor = tree_reveal(&calls->tree, node);
     pane->list.count = calls->tree.rows.count;
