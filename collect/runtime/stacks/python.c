@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/hash.h"
@@ -69,6 +71,7 @@ struct function {
 };
 
 atomic_bool python_is_present;
+static THREAD_LOCAL bool is_main_thread;
 
 static struct {
     const struct layout *layout;
@@ -91,6 +94,7 @@ void python_prepare(void)
         !dladdr1(python_evaluate, &info, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
         return;
     const uintptr_t start = (uintptr_t)python_evaluate;
+    is_main_thread = syscall(SYS_gettid) == getpid();
     python.layout = &layouts[row];
     python.evaluation = (struct address_range){start, start + symbol->st_size};
     python.interpreter = modules_range_of(start);
@@ -220,11 +224,15 @@ static uintptr_t next_line(struct cursor *cursor)
 
 uintptr_t python_digest(void)
 {
-    struct cursor cursor = {0};
+    /* Each check is a system call. No other thread frees the main thread's frames, so its checks
+     * are kept. */
+    static struct cursor of_main_thread;
+    struct cursor fresh = {0};
+    struct cursor *cursor = is_main_thread ? &of_main_thread : &fresh;
     uintptr_t digest = 0;
-    while (next_frame(&cursor))
-        digest = hash_word(hash_word(digest, word_at(&cursor, cursor.frame, python.layout->code)),
-                           (uint32_t)word_at(&cursor, cursor.frame, python.layout->position));
+    for (cursor->steps = 0; next_frame(cursor);)
+        digest = hash_word(hash_word(digest, word_at(cursor, cursor->frame, python.layout->code)),
+                           (uint32_t)word_at(cursor, cursor->frame, python.layout->position));
     return digest;
 }
 

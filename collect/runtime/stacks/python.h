@@ -1,7 +1,7 @@
 /*
  * The Python functions on a thread's stack, read from the structures of CPython. A line of Python
- * gets an address that no code has, and so is a frame like any other. All but python_prepare() and
- * python_locate() may run in a signal handler.
+ * gets an address that no code has, and so is a frame like any other. python_splice() may run in a
+ * signal handler.
  */
 #ifndef COLLECT_RUNTIME_STACKS_PYTHON_H
 #define COLLECT_RUNTIME_STACKS_PYTHON_H
