@@ -4,7 +4,7 @@
 #include "tui/explorer/terminal.h"
 
 enum {
-    MS_BEFORE_NOTICE = 200,
+    MS_BEFORE_NOTICE = 100,
     /* More frequent updates would use much of a slow link's bandwidth. */
     MS_BETWEEN_NOTICES = 250,
     MS_BETWEEN_POLLS = 20

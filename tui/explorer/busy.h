@@ -1,4 +1,4 @@
-/* Work that takes over 200 ms shows its progress on the bottom line, and Esc cancels it. */
+/* Work that takes over 100 ms shows its progress on the bottom line, and Esc cancels it. */
 #ifndef TUI_EXPLORER_BUSY_H
 #define TUI_EXPLORER_BUSY_H
 
