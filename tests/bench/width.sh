@@ -50,8 +50,14 @@ if [[ -x $BUILD/catscope-mpi ]] && have mpirun; then
     heading "catscope-mpi on two ranks, against one: the 4,096 ranks"
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     for count in 1 2; do
-        measure_once "ranks$count" mpirun -n "$count" "$BUILD/catscope-mpi" import --force -o mpi.catsdb ranks
+        measure_once "ranks$count" mpirun -n "$count" \
+            sh -c 'exec "$0" "rank${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" "$@"' \
+            "$BUILD/bench/measure" "$BUILD/catscope-mpi" import --force -o mpi.catsdb ranks
+        read -r "cpu[leader$count]" _ "resident[leader$count]" <rank0
     done
+    # Rank 0 has a share like any other, and the serial steps too.
+    ratio "speed-up, by the processor time of rank 0" "${cpu[leader1]}" "${cpu[leader2]}" s
+    figure "  its RSS" "${resident[leader2]}" MiB
     ratio "speed-up, by the wall" "${wall[ranks1]}" "${wall[ranks2]}" s
 fi
 exit $status
