@@ -22,7 +22,8 @@ enum fact_kind {
     FACT_RESULT = 'o', /* used, first at this line */
     FACT_FEEDS = 'f',  /* used by the loop at this line */
 
-    FACT_REASSIGNED = 'n',  /* of a loop: the next line to assign a variable that it reads */
+    FACT_REASSIGNED = 'n', /* of a loop: the next line to assign a variable that it reads */
+    FACT_VARIES = 'v', /* of a loop: the call or loop at this line takes a register that changes */
     FACT_INTERCHANGE = 'x', /* `number` is INTERCHANGE_NUMBER() */
 
     /* Of the library's containers. `number` is CONTAINER_NUMBER() */

@@ -138,3 +138,25 @@ TEST(the_summary_says_when_its_times_are_mostly_descheduled)
     forge(1, (struct rank){"b", "0", .running = 1, .ready = 9});
     assert_contains(output_of(catscope("report", "summary", "logs")), "10.0 s descheduled");
 }
+
+/* The threads have equal work and one core, so the second to run is late at every barrier. */
+TEST(a_thread_that_is_late_for_lack_of_a_processor_is_no_exact_imbalance)
+{
+    build_app(
+        "cc", "-O1", "-pthread", "-D_GNU_SOURCE",
+        with_headers("#include <sched.h>\n#include <time.h>\n"
+                     "pthread_barrier_t barrier;\n"
+                     "void spin(long ms) { struct timespec t;\n"
+                     "  do clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);\n"
+                     "  while (t.tv_sec * 1000 + t.tv_nsec / 1000000 < ms); }\n"
+                     "void *work(void *is_nice) { if (is_nice && nice(3) < 0) abort();\n"
+                     "  spin(200); pthread_barrier_wait(&barrier); return NULL; }\n"
+                     "int main(void) { cpu_set_t one; CPU_ZERO(&one);\n"
+                     "  CPU_SET(sched_getcpu(), &one); sched_setaffinity(0, sizeof one, &one);\n"
+                     "  pthread_t other; pthread_barrier_init(&barrier, NULL, 2);\n"
+                     "  pthread_create(&other, NULL, work, &other); work(NULL);\n"
+                     "  return pthread_join(other, NULL); }\n"));
+    output_of(record("./app"));
+    assert_contains(string(row_with(report("findings", RUN), "kind", "imbalance"), "hint_reason"),
+                    "lacked a processor");
+}

@@ -92,8 +92,8 @@ TABLE_TEST(nothing_is_said_never_to_happen_where_accesses_were_not_watched, abse
 {
     row_with(report("findings", dead_buffers(false, false), "--all"), "kind", absences[row],
              "evidence", "exact");
-    ck_assert(
-        !find_row(report("findings", dead_buffers(true, false), "--all"), "evidence", "exact"));
+    yajl_val bursts = report("findings", dead_buffers(true, false), "--all");
+    ck_assert(!find_row(bursts, "evidence", "exact") && !find_row(bursts, "kind", "unused"));
     ck_assert(
         !find_row(report("findings", dead_buffers(false, true), "--all"), "kind", absences[row]));
 }

@@ -157,6 +157,15 @@ TABLE_TEST(a_store_is_dead_only_if_none_of_it_is_read, stores)
     ck_assert_int_eq(integer(found, "other_line"), 4);
 }
 
+TEST(a_dead_store_names_the_call_under_which_it_is_dead)
+{
+    yajl_val found = row_with(findings_of("void fill(double *x) { " LOOP "x[i] = i; }\n"
+                                          "void reset(double *x) { fill(x); }\n" MAIN "\n"
+                                          "reset(b);\n reset(b);\n" END),
+                              "kind", "dead-store");
+    assert_contains(string(found, "advice"), "only under the call to reset (app.c:5).");
+}
+
 static const struct {
     const char *step;
     bool share;
@@ -180,6 +189,21 @@ TABLE_TEST(scratch_arrays_share_storage_if_they_take_turns, turns)
     ck_assert_int_eq(found != NULL, turns[row].share);
     if (found)
         ck_assert_int_eq(integer(found, "gain"), 8 * 4096);
+}
+
+static const struct {
+    const char *term;
+    bool is_invariant;
+} invariants[] = {{"1", true}, {"t", false}, {"global", false}};
+
+TABLE_TEST(a_loop_that_takes_a_changing_scalar_is_not_invariant, invariants)
+{
+    yajl_val findings = findings_of(formatted("double global;" MAIN LOOP
+                                              "a[i] = i;\n for (int t = 0; t < 4; t++) {\n" LOOP
+                                              "b[i] = a[i] + %s;\n global += b[t]; }\n%s",
+                                              invariants[row].term, END));
+    ck_assert_int_eq(find_row(findings, "kind", "loop-invariant") != NULL,
+                     invariants[row].is_invariant);
 }
 
 TEST(a_hoisted_block_is_zeroed_if_it_is_read_first)

@@ -191,7 +191,11 @@ static size_t append_row(const struct model *model, const struct finding *member
 {
     if (member->brief.length && !member->group) {
         bytes_printf(out, "\n- %s", member->brief.data);
-        return 1;
+        size_t same = 1;
+        while (same < count &&
+               slice_equals(bytes_slice(&member[same].brief), bytes_slice(&member->brief)))
+            same++;
+        return same;
     }
     const struct label name = label_buffer(model, member->buffer);
     bytes_printf(out, "\n- %-*s %9s  ", name_width, name.text,

@@ -3,8 +3,6 @@
 #include "store/evidence.h"
 #include "views/findings/statement.h"
 
-#define OTHER_USES " The same code has other uses, so change only %s."
-
 /* What becomes of one context's writes to one buffer, on all processes. */
 struct stores {
     pattern_id first;
@@ -85,8 +83,12 @@ static bool are_dead(const struct survey *survey, context_id context)
     return true;
 }
 
-/* Whether the same statement also writes elsewhere: for another caller, or to another buffer. */
-static bool is_shared(const struct survey *survey, const struct pattern *own)
+/*
+ * Finds the calls that tell dead stores from live ones by the same statement. Returns false if
+ * there are none to tell by, as when the statement writes to two buffers in turn.
+ */
+static bool tell_apart(const struct survey *survey, const struct pattern *own,
+                       struct distinction *distinction)
 {
     const struct model *model = survey->rule_context->model;
     const struct access_index *index = &survey->rule_context->index;
@@ -96,14 +98,16 @@ static bool is_shared(const struct survey *survey, const struct pattern *own)
         const struct row_list patterns = index_patterns_in(index, *context);
         vec_each (const pattern_id, id, &patterns) {
             const struct pattern *other = model_pattern(model, *id);
-            if (other->write && other->site == own->site &&
-                !model_buffer(model, other->buffer)->minor &&
-                stores_of(survey, other->context, other->buffer) !=
-                    stores_of(survey, own->context, own->buffer))
-                return true;
+            const struct stores *stores = stores_of(survey, other->context, other->buffer);
+            const bool is_live = stores ? stores->may_be_read : context_has_facts(model, *context);
+            if (!other->write || other->site != own->site || !is_live)
+                continue;
+            if (*context == own->context)
+                return false;
+            distinction_add(model, distinction, own->context, *context);
         }
     }
-    return false;
+    return true;
 }
 
 /* A scope with no other stores goes altogether. */
@@ -128,6 +132,9 @@ static void add(const struct survey *survey, const struct stores *stores)
     struct rule_context *rule_context = survey->rule_context;
     const struct model *model = rule_context->model;
     const struct pattern *pattern = model_pattern(model, stores->first);
+    struct distinction distinction = {0};
+    if (!tell_apart(survey, pattern, &distinction))
+        return;
     const site_id scope = model_context(model, pattern->context)->site;
     const bool is_all = are_dead(survey, pattern->context);
     const struct label name = label_buffer(model, pattern->buffer);
@@ -148,22 +155,15 @@ static void add(const struct survey *survey, const struct stores *stores)
                                cycles_saved(survey, stores, is_all));
 
     const struct label writer = label_scope_with_location(model, scope);
-    bytes_printf(&finding->message, "What %s writes to %s is never read: %s overwrites it.",
-                 writer.text, name.text,
+    bytes_printf(&finding->message, "What %s writes to %s is %s: %s overwrites it.", writer.text,
+                 name.text,
+                 trace_estimates_accesses(model) ? "not read while it is watched" : "never read",
                  label_scope_with_location(model, finding->other_site).text);
     bytes_printf(&finding->advice, "Remove its stores to %s.", name.text);
     bytes_printf(&finding->shared_advice, "Remove the stores of %s to these.", writer.text);
-    if (is_shared(survey, pattern)) {
-        context_id call = pattern->context;
-        while (call &&
-               (!model_context(model, call)->call_site || model_context_site(model, call)->runtime))
-            call = model_context(model, call)->parent;
-        const struct label only =
-            call ? statement_label(model, &(struct statement){.context = call}, 0)
-                 : label_printf("this one");
-        bytes_printf(&finding->advice, OTHER_USES, only.text);
-        bytes_printf(&finding->shared_advice, OTHER_USES, only.text);
-    }
+    distinction_advise(model, distinction, finding);
+    if (trace_estimates_accesses(model))
+        finding_ask_to_check(finding, CAVEAT_UNWATCHED, CHECK_UNWATCHED);
     bytes_assign(&finding->brief, bytes_slice(&finding->message));
 }
 

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "store/activity.h"
 #include "store/quirks.h"
+#include "store/uses.h"
 #include "views/cycles/cycle_stacks.h"
 #include "views/findings/rule.h"
 
@@ -191,6 +192,19 @@ static uint64_t chosen_tracks(const struct rule_context *rule_context)
     return count ? count : UNKNOWN;
 }
 
+/* How long a thread was ready to run but had no processor, within the range. */
+static uint64_t time_descheduled(const struct rule_context *rule_context, track_id track)
+{
+    uint64_t ready = 0;
+    model_each (const struct processor_use, use, &rule_context->model->processor_uses) {
+        struct processor_use part = *use;
+        if (use->track == track && use->ready != UNKNOWN &&
+            processor_use_clip(&part, rule_context->query->range))
+            ready = count_add(ready, part.ready);
+    }
+    return ready;
+}
+
 static void examine_wait_site(struct rule_context *rule_context,
                               const struct context_activity *context_activities,
                               struct wait_site *wait_site)
@@ -230,6 +244,11 @@ static void examine_wait_site(struct rule_context *rule_context,
     rule_context_set_gain(rule_context, finding, GAIN_TIME,
                           time / MIN(all->participants, chosen_tracks(rule_context)) / teams);
     describe(rule_context, wait_site, stragglers, time, awaits, finding);
+    const uint64_t ready = time_descheduled(rule_context, wait_site->delays.items->late_track);
+    if (ready > wait_site->delays.items->time / MAX(all->participants - 1, 1U))
+        finding_ask_to_check(finding, "the late track may only have lacked a processor",
+                             "it is late on an idle host too: here it had none for %s",
+                             label_time(model, ready).text);
 }
 
 typedef VEC(struct delay) delay_list;

@@ -161,7 +161,7 @@ void joint_fixes_describe(struct rule_context *rule_context)
             struct finding *fix = &findings->items[at];
             bytes_assign(&fix->shared_advice,
                          slice_of("Keep each buffer only while it is in use. These lower the peak "
-                                  "only together."));
+                                  "only together. A line stands for its whole loop or call."));
             name_partners(fix, group, end - first);
         }
     }

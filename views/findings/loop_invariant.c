@@ -88,6 +88,20 @@ static void add(struct rule_context *rule_context, context_id id, buffer_id rewr
     finding->loops[0] = context_is_loop(model, id) ? id : 0;
 }
 
+/* Whether the compiler knows that a scope takes a scalar that its loop changes. */
+static bool takes_changing_scalar(struct rule_context *rule_context, context_id id)
+{
+    const struct model *model = rule_context->model;
+    const context_id loop = parent_of(model, id);
+    struct slice rest = site_facts(model, model_context(model, loop)->site);
+    for (struct fact fact; fact_take_kind(&rest, FACT_VARIES, &fact);)
+        if (fact.first_line == index_line_in(&rule_context->index, loop, id))
+            return true;
+    return effects_compare(&rule_context->effects, &(struct stretch){.scope = id},
+                           &(struct stretch){.scope = loop, .except = {id}})
+               .independence == DEPENDENT;
+}
+
 static bool is_chosen(const struct rule_context *rule_context, context_id scope)
 {
     const struct row_list patterns = index_patterns_within(&rule_context->index, scope);
@@ -116,7 +130,8 @@ static void examine(struct rule_context *rule_context)
         const struct context *loop = model_context(model, scope->parent);
         if (!facts->varies && facts->reads && facts->rewritten && is_chosen(rule_context, id) &&
             scope->calls == loop->iterations && scope->calls > loop->calls &&
-            facts->from_stack <= count_multiply(scope->calls, RETURN_ADDRESS_BYTES))
+            facts->from_stack <= count_multiply(scope->calls, RETURN_ADDRESS_BYTES) &&
+            !takes_changing_scalar(rule_context, id))
             add(rule_context, id, facts->rewritten);
     }
     free(facts_of);

@@ -62,26 +62,17 @@ static uint32_t place_key(struct intern *keys, const struct buffer *buffer,
                                          finding ? finding->other_site : 0));
 }
 
-static void name_caller(const struct model *model, struct finding *finding, context_id other)
-{
-    context_id own = model_buffer(model, finding->buffer)->context;
-    while (own && !model_is_within(model, other, model_context(model, own)->parent))
-        own = model_context(model, own)->parent;
-    if (!own)
-        return;
-    const struct label call = statement_label(model, &(struct statement){.context = own}, 0);
-    bytes_printf(&finding->advice, " Other callers differ, so do this only under %s.", call.text);
-    if (finding->shared_advice.length)
-        bytes_printf(&finding->shared_advice, " Do this only under %s.", call.text);
-    finding->caller = statement_site(model, &(struct statement){.context = own}, 0);
-}
+/* One buffer of a place, in the list of all that it has in one space. */
+struct sibling {
+    context_id context;
+    size_t next; /* + 1 */
+};
 
 static void name_callers(struct rule_context *rule_context)
 {
     const struct model *model = rule_context->model;
     struct intern keys = {0};
     struct map counts = {0};
-    struct map contexts = {0}; /* of the first and the last buffer of each place */
     struct map spaces = {0};
     vec_each (const struct finding, finding, &rule_context->findings) {
         const struct buffer *buffer = model_buffer(model, finding->buffer);
@@ -89,29 +80,34 @@ static void name_callers(struct rule_context *rule_context)
         map_set(&counts, key, map_get(&counts, key) + 1);
         map_set(&spaces, buffer->space, true);
     }
-    vec_each (const buffer_id, id, &rule_context->buffers) {
-        const struct buffer *buffer = model_buffer(model, *id);
+    struct sibling *siblings = NEW_ARRAY(struct sibling, rule_context->buffers.count);
+    struct map first_sibling = {0};
+    for (size_t at = 0; at < rule_context->buffers.count; at++) {
+        const struct buffer *buffer = model_buffer(model, rule_context->buffers.items[at]);
         if (!map_get(&spaces, buffer->space))
             continue;
         const uint32_t key = place_key(&keys, buffer, NULL);
-        map_set(&contexts, map_key(key, map_get(&counts, key) > 0), buffer->context);
+        siblings[at] = (struct sibling){buffer->context, map_get(&first_sibling, key)};
+        map_set(&first_sibling, key, at + 1);
         map_set(&counts, key, map_get(&counts, key) + 1);
     }
     vec_each (struct finding, finding, &rule_context->findings) {
         const struct buffer *buffer = model_buffer(model, finding->buffer);
         const uint32_t key = place_key(&keys, buffer, NULL);
-        const uint64_t callers = map_get(&counts, key);
         /* Sizes and partners are a caller's own. */
         const bool is_own = finding->kind == FINDING_OVERSIZED || finding->other_buffer;
-        if (callers < 2 || !is_about_allocation(model, finding) ||
-            !model_site(model, buffer->place)->line ||
-            (!is_own && map_get(&counts, place_key(&keys, buffer, finding)) >= callers))
+        if (!is_about_allocation(model, finding) || !model_site(model, buffer->place)->line ||
+            (!is_own &&
+             map_get(&counts, place_key(&keys, buffer, finding)) >= map_get(&counts, key)))
             continue;
-        const bool is_first = map_get(&contexts, map_key(key, 0)) == buffer->context;
-        name_caller(model, finding, (context_id)map_get(&contexts, map_key(key, is_first)));
+        struct distinction distinction = {0};
+        for (size_t at = map_get(&first_sibling, key); at; at = siblings[at - 1].next)
+            distinction_add(model, &distinction, buffer->context, siblings[at - 1].context);
+        distinction_advise(model, distinction, finding);
     }
+    free(siblings);
+    map_free(&first_sibling);
     map_free(&spaces);
-    map_free(&contexts);
     map_free(&counts);
     intern_free(&keys);
 }

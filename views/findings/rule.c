@@ -200,6 +200,13 @@ const char *caveat_about_order(const struct rule_context *rule_context, buffer_i
     return caveat;
 }
 
+bool may_be_used_unseen(const struct model *model, const struct buffer *buffer)
+{
+    return evidence_skips_accesses(buffer->access_evidence) ||
+           (trace_is_cut(model) && buffer->live_at_end) ||
+           (trace_has_unwatched_accesses(model) && !model_site(model, buffer->place)->line);
+}
+
 bool context_is_aggregated(const struct model *model, context_id context)
 {
     while (context && !model_context(model, context)->aggregated_calls)

@@ -29,6 +29,13 @@ struct buffer_use {
     uint32_t twins; /* the same for the same buffer of all processes; 0 if it plays no part */
 };
 
+/* Which positions of one process are known to be in aggregated iterations. */
+struct aggregation {
+    process_id process;
+    struct interval latest; /* all of it is */
+    struct map answers;     /* by position: 1 if not, 2 if so */
+};
+
 struct rule_context {
     struct true_time true_time;
     struct profile_row *true_times; /* by context, if they are estimated; else NULL */
@@ -52,7 +59,8 @@ struct rule_context {
     struct map space_of_key;   /* the first that has such a finding */
     struct map finding_of_key; /* see traffic_add_finding() */
     VEC(struct peak) peaks;    /* by space, once asked for */
-    struct effects effects;    /* likewise */
+    struct aggregation aggregation;
+    struct effects effects; /* once asked for */
 };
 
 struct rule {
@@ -123,6 +131,10 @@ static inline bool evidence_skips_accesses(enum evidence evidence)
     return evidence == EVIDENCE_FIRST_VISIT || evidence == EVIDENCE_SAMPLED;
 }
 
+/* Whether a buffer without reads is likely to have some that the trace lacks. */
+bool may_be_used_unseen(const struct model *model, const struct buffer *buffer);
+
+#define CHECK_UNWATCHED "no code reads the values in the parts of the run that were not watched"
 #define CAVEAT_UNWATCHED "accesses were watched in only a part of the run"
 #define CAVEAT_AGGREGATED "only the first iterations were traced in order; the rest are aggregated"
 
@@ -169,6 +181,9 @@ void guards_apply(struct rule_context *rule_context);
 
 /* repeats.c: keeps one of each finding that several processes have, and names its ranks. */
 void repeats_merge(struct rule_context *rule_context);
+
+/* ranking.c: sorts the findings, and drops those that are not listed. It calls the rest. */
+void ranking_choose(struct rule_context *rule_context);
 
 /* joint_fixes.c: groups anew the fixes that lower the peak only together; then tells of that. */
 void joint_fixes_group(struct rule_context *rule_context);

@@ -1,5 +1,7 @@
 #include "views/findings/statement.h"
 
+#include "base/alloc.h"
+
 bool visit_at(struct store *store, track_id track, uint32_t row, position at,
               struct span_item *visit)
 {
@@ -73,6 +75,36 @@ struct label statement_label(const struct model *model, const struct statement *
     else if (kind == SITE_LOOP)
         what = label_printf("the loop %.44s", name.text);
     return location.text[0] ? label_printf("%.56s (%.36s)", what.text, location.text) : what;
+}
+
+void distinction_add(const struct model *model, struct distinction *distinction, context_id own,
+                     context_id other)
+{
+    if (model_is_within(model, other, own))
+        return;
+    while (!model_is_within(model, other, model_context(model, own)->parent))
+        own = model_context(model, own)->parent;
+    /* Both lie on one stack, where ids rise inward. */
+    distinction->innermost = MAX(distinction->innermost, own);
+    distinction->outermost = distinction->outermost ? MIN(distinction->outermost, own) : own;
+}
+
+void distinction_advise(const struct model *model, struct distinction distinction,
+                        struct finding *finding)
+{
+    if (!distinction.innermost)
+        return;
+    const struct statement inner = {.context = distinction.innermost};
+    const struct statement outer = {.context = distinction.outermost};
+    struct bytes *const advices[] = {&finding->advice, &finding->shared_advice};
+    for (size_t at = 0; at < COUNT_OF(advices) && advices[at]->length; at++) {
+        bytes_printf(advices[at], " Other callers differ, so do this only under %s",
+                     statement_label(model, &inner, 0).text);
+        if (outer.context != inner.context)
+            bytes_printf(advices[at], ", within %s", statement_label(model, &outer, 0).text);
+        bytes_append_byte(advices[at], '.');
+    }
+    finding->caller = statement_site(model, &inner, 0);
 }
 
 struct label label_progress(const struct model *model, position at)

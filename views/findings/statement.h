@@ -32,6 +32,19 @@ site_id statement_site(const struct model *model, const struct statement *statem
 struct label statement_label(const struct model *model, const struct statement *statement,
                              site_id access);
 
+/* The calls that tell one context from others with the same code. A zeroed one has none. */
+struct distinction {
+    context_id outermost;
+    context_id innermost;
+};
+
+void distinction_add(const struct model *model, struct distinction *distinction, context_id own,
+                     context_id other);
+
+/* Limits a finding's advice to those calls, if there are any. */
+void distinction_advise(const struct model *model, struct distinction distinction,
+                        struct finding *finding);
+
 /* "22%": how far into the run a position is. */
 struct label label_progress(const struct model *model, position at);
 

@@ -146,7 +146,9 @@ static void add_transpositions(struct rule_context *rule_context, const struct n
                                       stream_cost(stream).total - stream_cost(&transposed).total);
         if (!finding)
             continue;
-        finding->minor |= is_mostly_linear(rule_context, stream);
+        /* If the order is free and no other helps, a new layout is seldom worth its many edits. */
+        finding->minor |=
+            forbidden->verdict.independence != DEPENDENT || is_mostly_linear(rule_context, stream);
         if (forbidden->verdict.independence == DEPENDENT)
             bytes_printf(&finding->message, " A dependence%s%.*s fixes the order of the loops.",
                          forbidden->obstacle.length ? " through " : "",

@@ -25,11 +25,29 @@ static struct interval idle_time(const struct live_interval *live, const struct 
 }
 
 /* Whether a position is in aggregated iterations, where the order of scopes is synthetic. */
-static bool is_aggregated_at(struct store *store, const struct lifetime *lifetime, position at)
+static bool is_aggregated_at(struct rule_context *rule_context, const struct lifetime *lifetime,
+                             position at)
 {
-    struct interval interval;
-    return aggregated_interval_at(store, buffer_process(store_model(store), lifetime->buffer), at,
-                                  &interval);
+    enum {
+        MOST_KNOWN = 1 << 18
+    };
+    /* The search descends a whole stack, and the three rules ask of the same positions. */
+    const process_id process = buffer_process(rule_context->model, lifetime->buffer);
+    struct aggregation *known = &rule_context->aggregation;
+    if (known->process != process || known->answers.count > MOST_KNOWN) {
+        map_free(&known->answers);
+        *known = (struct aggregation){.process = process};
+    }
+    if (interval_holds(known->latest, at))
+        return true;
+    if (!map_get(&known->answers, at)) {
+        struct interval interval;
+        const bool is_aggregated =
+            aggregated_interval_at(rule_context->store, process, at, &interval);
+        map_set(&known->answers, at, 1U + is_aggregated);
+        known->latest = is_aggregated ? interval : known->latest;
+    }
+    return map_get(&known->answers, at) > 1;
 }
 
 /* Whether some other buffer's use begins or ends in an idle time of this one. */
@@ -80,7 +98,7 @@ static void enter_calls(const struct rule_context *rule_context, track_id track,
 }
 
 /* Lists the idle times, and fails unless the same statement bounds them all. */
-static bool list_idle_times(const struct rule_context *rule_context, track_id track,
+static bool list_idle_times(struct rule_context *rule_context, track_id track,
                             const struct lifetime *lifetime, enum lifetime_end end,
                             struct statement *statement, freed_interval_list *freed_intervals)
 {
@@ -92,7 +110,7 @@ static bool list_idle_times(const struct rule_context *rule_context, track_id tr
     vec_each (const struct live_interval, live, &lifetime->intervals) {
         /* Uses in aggregated iterations are unknown, so the intervals traced in detail decide. */
         if (lifetime->partly_aggregated && live->bytes <= largest &&
-            is_aggregated_at(store, lifetime, live->when.start)) {
+            is_aggregated_at(rule_context, lifetime, live->when.start)) {
             vec_push(freed_intervals, (struct freed_interval){.when = live->when});
             continue;
         }
@@ -125,18 +143,20 @@ static bool list_idle_times(const struct rule_context *rule_context, track_id tr
  * Live intervals in aggregated iterations are assumed to be freed entirely. If the peak lies in
  * such iterations, that holds only for a fix that also lowers the peak of the first live interval.
  */
-static void drop_unproven_intervals(struct store *store, const struct lifetime *lifetime,
-                                    struct finding *fix)
+static void drop_unproven_intervals(struct rule_context *rule_context,
+                                    const struct lifetime *lifetime, struct finding *fix)
 {
+    struct store *store = rule_context->store;
     const space_id space = model_buffer(store_model(store), lifetime->buffer)->space;
     const struct what_if current = {.store = store, .space = space};
     if (!lifetime->partly_aggregated ||
-        !is_aggregated_at(store, lifetime, model_space(store_model(store), space)->peak_at) ||
+        !is_aggregated_at(rule_context, lifetime,
+                          model_space(store_model(store), space)->peak_at) ||
         what_if_saving_at(store, fix, what_if_peak(&current, lifetime->intervals.items[0].when).at))
         return;
     size_t kept = 0;
     vec_each (const struct freed_interval, freed_interval, &fix->freed_intervals)
-        if (!is_aggregated_at(store, lifetime, freed_interval->when.start))
+        if (!is_aggregated_at(rule_context, lifetime, freed_interval->when.start))
             fix->freed_intervals.items[kept++] = *freed_interval;
     fix->freed_intervals.count = kept;
 }
@@ -197,7 +217,7 @@ struct finding *trim_lifetime_add(struct rule_context *rule_context, enum findin
     }
 
     const bool is_long = is_long_idle(rule_context->model, lifetime, &fix);
-    drop_unproven_intervals(rule_context->store, lifetime, &fix);
+    drop_unproven_intervals(rule_context, lifetime, &fix);
 
     struct finding *finding = rule_context_add_for_buffer(rule_context, kind, lifetime->buffer);
     finding->freed_intervals = fix.freed_intervals;

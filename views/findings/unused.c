@@ -6,13 +6,14 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
 {
     const struct buffer *buffer = model_buffer(rule_context->model, lifetime->buffer);
     if (buffer->access_evidence == EVIDENCE_NONE || buffer->output || buffer->read_bytes ||
-        buffer->written_bytes || buffer->unseen || trace_is_narrowed(rule_context->model))
+        buffer->written_bytes || buffer->unseen ||
+        trace_has_unwatched_accesses(rule_context->model))
         return;
 
     struct finding *finding =
         rule_context_add_for_buffer(rule_context, FINDING_UNUSED, lifetime->buffer);
     finding->caveat = caveat_about_accesses(rule_context->model, lifetime->buffer);
-    finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence);
+    finding->minor = finding->minor || may_be_used_unseen(rule_context->model, buffer);
     vec_push(&finding->freed_intervals, (struct freed_interval){.when = WHOLE_TRACE});
     rule_context_set_peak_gain(rule_context, finding);
     bytes_printf(&finding->message, "%s (%s) is allocated, but no access to it is seen.",

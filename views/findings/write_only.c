@@ -10,6 +10,31 @@ static bool declares_outputs(const struct model *model)
     return false;
 }
 
+/* The fix must remove them all. */
+static void name_writes(const struct rule_context *rule_context, buffer_id buffer,
+                        struct bytes *out)
+{
+    enum {
+        MOST_NAMED = 6
+    };
+    const struct model *model = rule_context->model;
+    const struct row_list patterns = index_patterns_of(&rule_context->index, buffer);
+    struct map lines = {0};
+    vec_each (const pattern_id, id, &patterns) {
+        const site_id place = model_pattern(model, *id)->site;
+        const struct site *site = model_site(model, place);
+        if (!site->line || map_get(&lines, map_key(site->file, site->line)))
+            continue;
+        if (lines.count < MOST_NAMED)
+            bytes_printf(out, "%s %s", lines.count ? "," : " at",
+                         label_location(model, place).text);
+        map_set(&lines, map_key(site->file, site->line), true);
+    }
+    if (lines.count > MOST_NAMED)
+        bytes_printf(out, " and %zu more", lines.count - MOST_NAMED);
+    map_free(&lines);
+}
+
 static void examine_lifetime(struct rule_context *rule_context, const struct lifetime *lifetime)
 {
     const struct model *model = rule_context->model;
@@ -22,7 +47,7 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
         rule_context_add_for_buffer(rule_context, FINDING_WRITE_ONLY, lifetime->buffer);
     finding->caveat = caveat_about_accesses(model, lifetime->buffer);
     /* A static trace shows a kernel without the caller that reads its results. */
-    finding->minor = finding->minor || evidence_skips_accesses(buffer->access_evidence) ||
+    finding->minor = finding->minor || may_be_used_unseen(model, buffer) ||
                      (buffer->access_evidence == EVIDENCE_STATIC && !trace_has_addresses(model) &&
                       !declares_outputs(model));
     const struct pattern *writer = model_pattern(model, rule_context->uses[lifetime->buffer].first);
@@ -37,12 +62,13 @@ static void examine_lifetime(struct rule_context *rule_context, const struct lif
 
     bytes_printf(&finding->message, "%s (%s) is written", finding->subject.text,
                  label_buffer_size(model, lifetime->buffer, false).text);
-    if (model_site(model, writer->site)->line)
-        bytes_printf(&finding->message, ", first at %s", label_location(model, writer->site).text);
+    name_writes(rule_context, lifetime->buffer, &finding->message);
     bytes_append_string(&finding->message, ", but no read of it is seen.");
     bytes_append_string(&finding->advice, "Remove it and its writes.");
     bytes_append_string(&finding->shared_advice,
                         "These are written, but no read is seen. Remove them and their writes.");
+    if (trace_estimates_accesses(model))
+        finding_ask_to_check(finding, CAVEAT_UNWATCHED, CHECK_UNWATCHED);
 }
 
 const struct rule write_only_rule = {

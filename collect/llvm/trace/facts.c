@@ -27,7 +27,8 @@ static struct slice or_empty(const char *text)
 static void add(fact_list *facts, enum fact_kind kind, uint32_t number, uint32_t line,
                 const char *name)
 {
-    const bool is_of_one_line = kind == FACT_PASSES || kind == FACT_PUBLISHES || kind == FACT_FEEDS;
+    const bool is_of_one_line =
+        kind == FACT_PASSES || kind == FACT_PUBLISHES || kind == FACT_FEEDS || kind == FACT_VARIES;
     vec_each (struct fact, fact, facts) {
         if (fact->kind != kind || fact->number != number ||
             !slice_equals(fact->name, or_empty(name)) ||
@@ -270,6 +271,38 @@ static void follow_result(const struct plan *plan, fact_list *facts, uint32_t lo
     vec_free(&pending);
 }
 
+/* Follows the values that one iteration hands to the next, to the calls and loops that use them. */
+static void follow_recurrences(const struct plan *plan, fact_list *facts, uint32_t loop)
+{
+    const struct ir_function *function = &plan->function;
+    const struct cfg_nest *nest = &function->nest;
+    struct map seen = {0};
+    ir_values pending = {0};
+    each_instruction (phi, function->blocks.items[nest->loops.items[loop].header])
+        if (LLVMIsAPHINode(phi))
+            vec_push(&pending, phi);
+    while (pending.count) {
+        LLVMValueRef value = pending.items[--pending.count];
+        each_use (use, value) {
+            LLVMValueRef user = LLVMGetUser(use);
+            const uint32_t node = plan_node_of(plan, user);
+            if (!cfg_loop_holds(nest, loop, node) || map_get(&seen, IR_KEY(user)))
+                continue;
+            map_set(&seen, IR_KEY(user), true);
+            vec_push(&pending, user);
+            uint32_t inner = nest->loop_of[node];
+            while (inner != loop && nest->loops.items[inner].parent != loop)
+                inner = nest->loops.items[inner].parent;
+            if (inner != loop || ir_is_call(user))
+                add(facts, FACT_VARIES, 0,
+                    inner != loop ? ir_loop_place(function, inner).line : facts_line_of(user),
+                    NULL);
+        }
+    }
+    vec_free(&pending);
+    map_free(&seen);
+}
+
 static void add_loop(struct plan *plan, const fact_list *variables, fact_list *facts, uint32_t loop)
 {
     const struct ir_function *function = &plan->function;
@@ -284,6 +317,7 @@ static void add_loop(struct plan *plan, const fact_list *variables, fact_list *f
         }
     }
     map_free(&seen);
+    follow_recurrences(plan, facts, loop);
     facts->items[0].first_line = first_line;
     facts->items[0].last_line = last_line;
     const uint32_t assignment = variables_next_assignment(variables, first_line, last_line);

@@ -131,13 +131,13 @@ TABLE_TEST(lifetimes_are_judged_alike_in_detail_and_in_sum, step_counts)
     build_app(TRACED_CC, "-O2", write_file("app.c", keep(bytes_release(&source))));
     output_of(record("./app"));
     row_with(report("buffers", RUN), "name", "scratch", "allocations", step_counts[row]);
-    yajl_val findings = report("findings", RUN);
+    yajl_val findings = report("findings", RUN, "--all");
     row_with(findings, "kind", "unused", "buffer", "unused", "evidence", "exact");
     row_with(findings, "kind", "late-free", "buffer", "setup");
     row_with(findings, "kind", "early-allocation", "buffer", "result");
     row_with(findings, "kind", "allocation-in-loop", "buffer", "scratch", "gain",
              formatted("%ld", strtol(step_counts[row], NULL, 10) - 1));
-    ck_assert(!find_row(findings, "buffer", "field"));
+    ck_assert(!find_row(report("findings", RUN), "buffer", "field"));
     ck_assert_int_lt(integer(report("summary", RUN), "events"), 8000);
 }
 
