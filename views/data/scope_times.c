@@ -13,7 +13,7 @@ struct scope_times scope_times_of(struct store *store, const struct query *query
     const bool is_sampled = profile_has_side_times(model, query);
     if ((!trace_has_real_time(model) && !trace_clock_counts_instructions(model)) ||
         true_time.is_distorted || !model->overview.scopes || query->event ||
-        model->overview.source.accesses == EVIDENCE_NONE)
+        !trace_has_accesses(model))
         return (struct scope_times){0};
 
     const struct query timed = is_sampled ? profile_query_of_lines(model, query) : *query;
