@@ -132,7 +132,7 @@ static bool decode_tile(struct slice rest, struct node *tile)
         memcpy(tile->children.refs, children, count * sizeof *children);
     }
     for (size_t child = 0; child < tile->children.count; child++)
-        if (children[child].offset > INT64_MAX)
+        if (tile->children.refs[child].offset > INT64_MAX)
             tile->children.refs[child].offset += tile->offset;
     free(children);
     if (!has_children || !varint_take(&rest, &tile->picture.start) ||
@@ -147,7 +147,8 @@ static bool decode_tile(struct slice rest, struct node *tile)
 
 static bool holds_contexts(enum series_kind kind)
 {
-    return kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES || kind == SERIES_WAITS;
+    return kind == SERIES_SPANS || kind == SERIES_MARKERS || kind == SERIES_SAMPLES ||
+           kind == SERIES_WAITS;
 }
 
 static bool tile_is_valid(const struct model *model, enum series_kind kind, const struct node *tile)

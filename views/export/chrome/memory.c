@@ -28,17 +28,6 @@ static track_list *list_threads(const struct chrome_writer *writer)
     return threads;
 }
 
-/* By space, the ids among which its buffers lie. A process's buffers are adjacent. */
-static struct interval *find_buffer_ranges(const struct model *model)
-{
-    struct interval *ranges = NEW_ARRAY(struct interval, model->spaces.count);
-    for (buffer_id id = 1; id < model->buffers.count; id++) {
-        struct interval *range = &ranges[model_buffer(model, id)->space];
-        *range = (struct interval){range->start ? range->start : id, id + 1};
-    }
-    return ranges;
-}
-
 static bool is_in_scope(const struct chrome_writer *writer, track_id track, context_id context,
                         position at)
 {
@@ -88,12 +77,12 @@ static void write_block(struct chrome_writer *writer, track_id thread,
     json_printf(writer->json, "Buffer: %s}}", model_string(writer->model, buffer->name));
 }
 
-static void write_blocks(struct chrome_writer *writer, space_id space, struct interval buffers,
-                         const track_list *threads)
+static void write_blocks(struct chrome_writer *writer, space_id space, const track_list *threads)
 {
     const struct model *model = writer->model;
     struct playback *playback = playback_open(writer->job->store, writer->job->query->range);
-    for (buffer_id id = (buffer_id)buffers.start; id < buffers.end; id++)
+    const struct buffer_range buffers = model_buffers_of(model, space);
+    for (buffer_id id = buffers.first; id < buffers.end; id++)
         if (model_buffer(model, id)->space == space)
             playback_add(playback, id, false);
 
@@ -135,16 +124,15 @@ void chrome_write_memory(struct chrome_writer *writer)
 {
     const struct model *model = writer->model;
     track_list *threads = list_threads(writer);
-    struct interval *buffers = find_buffer_ranges(model);
+
     for (space_id space = 1; space < model->spaces.count; space++) {
         const track_list *own = &threads[model_space(model, space)->process];
         if (own->count) {
-            write_blocks(writer, space, buffers[space], own);
+            write_blocks(writer, space, own);
             write_footprint(writer, space, own->items[0]);
         }
     }
     for (process_id process = 0; process < model->processes.count; process++)
         vec_free(&threads[process]);
     free(threads);
-    free(buffers);
 }

@@ -26,7 +26,7 @@ static void add_flow(flow_list *flows, struct intern *keys, struct flow flow)
 {
     const size_t number = intern_add(
         keys, INTERN_WORDS(map_key(flow.from, flow.to), map_key(flow.carrier, flow.group)));
-    if (number > flows->count) {
+    if (!flows->count || number > flows->count) {
         vec_push(flows, flow);
         return;
     }

@@ -78,6 +78,17 @@ static void draw_wire(const struct dataflow *dataflow, const struct neighbour *n
     draw_text(wire, x, 0, COLOUR_FAINT, rest.text);
 }
 
+/* Where the wire of the line `at` meets the others. The selection is on the row `middle`. */
+static void draw_junction(const struct side_of_graph *side, int at, int middle, bool utf8,
+                          struct area line)
+{
+    const unsigned far = side->outward ? SIDE_RIGHT : SIDE_LEFT;
+    const unsigned sides = (at ? SIDE_UP : 0U) | (at + 1 < side->lines ? SIDE_DOWN : 0U) |
+                           (side->top + at == middle ? SIDE_LEFT | SIDE_RIGHT : far);
+    draw_text(line, side->outward ? 0 : line.width - 1, 0, COLOUR_FAINT,
+              glyph_junction(sides, utf8));
+}
+
 /* `area` ends, or for consumers starts, with the column in which the wires join. */
 static void draw_side(const struct dataflow *dataflow, const struct side_of_graph *side, int middle,
                       struct area area)
@@ -102,12 +113,7 @@ static void draw_side(const struct dataflow *dataflow, const struct side_of_grap
                       style, name.text);
         else
             draw_before(line, side->name_width, 0, style, name.text);
-
-        const unsigned far = side->outward ? SIDE_RIGHT : SIDE_LEFT;
-        const unsigned sides = (at ? SIDE_UP : 0U) | (at + 1 < side->lines ? SIDE_DOWN : 0U) |
-                               (side->top + at == middle ? SIDE_LEFT | SIDE_RIGHT : far);
-        draw_text(line, side->outward ? 0 : line.width - 1, 0, COLOUR_FAINT,
-                  glyph_junction(sides, utf8));
+        draw_junction(side, at, middle, utf8, line);
     }
     if (!side->lines && side->outward)
         draw_text(area, 1, middle, COLOUR_FAINT, "(no consumer)");

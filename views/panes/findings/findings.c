@@ -95,15 +95,6 @@ static bool is_same_finding(const struct finding *a, const struct finding *b)
     return a->kind == b->kind && a->buffer == b->buffer && a->site == b->site;
 }
 
-/* Changes with the range and the choice of tracks. */
-static uint64_t narrowing_of(const struct view *view)
-{
-    const uint64_t range = hash_word(view->range.start, view->range.end);
-    return view->tracks ? hash_slice(range, (struct slice){(const char *)view->tracks,
-                                                           view->model->tracks.count})
-                        : range;
-}
-
 /* Computes the findings, and keeps the choice of those that were there before. */
 static void compute(struct findings_view *list)
 {
@@ -120,7 +111,7 @@ static void compute(struct findings_view *list)
     list->choices = choices;
     list->computed = true;
     list->all = view->show_all;
-    list->narrowing = narrowing_of(view);
+    list->narrowing = query_hash(&query, view->model);
     list->forecast.space = 0;
     show_space(list, findings_peak(view->store, &query, &(struct peak){0}));
 }
@@ -216,8 +207,9 @@ static void refresh(struct pane *pane)
     const struct finding before =
         had_rows ? *findings_selected(list) : (struct finding){.kind = FINDING_KIND_COUNT};
     const size_t length_before = had_rows ? selected_row(list).length : 0;
+    const struct query query = view_query(pane->view);
     if (!list->computed || list->all != pane->view->show_all ||
-        list->narrowing != narrowing_of(pane->view))
+        list->narrowing != query_hash(&query, pane->view->model))
         compute(list);
     list_rows(list);
     find_cursor(list, &before, length_before);

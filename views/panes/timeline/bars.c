@@ -17,11 +17,11 @@ enum {
 struct column_content {
     context_id context; /* 0 where there is none to name */
     bool is_filled;
-    float fullness; /* from 0 to 1; NAN if it is not known */
-    enum part part; /* that has most of the time */
-    bool is_visit;  /* it is part of one span, which the rest describes */
+    bool is_visit; /* it is part of one span, which has the next two */
     bool starts;
     bool ends;
+    float fullness;      /* from 0 to 1; NAN if it is not known */
+    enum part part;      /* that has most of the time */
     uint64_t iterations; /* for the label; 0 for none */
     uint64_t visits;     /* likewise: the visits that it aggregates, or that start in it */
 };
@@ -36,8 +36,8 @@ static void place_span(const struct timeline *timeline, const struct span_item *
     if (end <= first || span->when.end - span->when.start < axis->cell_width)
         return;
     for (int column = first; column < end; column++)
-        columns[column] =
-            (struct column_content){(context_id)span->context, true, 1, .is_visit = true};
+        columns[column] = (struct column_content){(context_id)span->context, true, .is_visit = true,
+                                                  .fullness = 1};
     columns[first].starts = natural >= 0;
     columns[first].iterations =
         span->iterations == UNKNOWN ? 0 : span->iterations / MAX(span->weight, UINT64_C(1));
@@ -57,7 +57,8 @@ static void fill_from_spans(const struct timeline *timeline, track_id track, uin
         if (cell->flags)
             columns[column] = (struct column_content){
                 (context_id)cell->context, cell_is_filled(cell, axis->cell_width),
-                cell->flags & CELL_MEASURED ? (float)cell->fill / (float)axis->cell_width : NAN,
+                .fullness =
+                    cell->flags & CELL_MEASURED ? (float)cell->fill / (float)axis->cell_width : NAN,
                 .visits = (cell->flags & CELL_STARTS) != 0};
     }
     const uint64_t first = series_first_from(&series, axis->start);
@@ -96,7 +97,7 @@ static void fill_from_loads(const struct timeline *timeline, const struct load *
             site_is_communication_or_sync(model_context_site(timeline->model, load->context));
         const bool is_even = is_call || !(load->parts[part] < 0.8F);
         columns[column] = (struct column_content){
-            load->context, load->is_filled && is_even, load->parts[PART_BUSY],
+            load->context, load->is_filled && is_even, .fullness = load->parts[PART_BUSY],
             .part = load->parts[PART_BUSY] * 2 * FULL < 1 && load->parts[stall] * FULL >= 1 ? stall
                                                                                             : part};
     }

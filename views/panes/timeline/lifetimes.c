@@ -74,6 +74,17 @@ static void add_in_program_order(const struct timeline *timeline, buffer_id buff
     }
 }
 
+static bool continues_use(const struct life_cell *cell, const struct life_cell *before)
+{
+    return !cell->starts && cell->read == before->read && cell->written == before->written &&
+           cell->is_aggregated == before->is_aggregated;
+}
+
+static cell_style colour_of_use(const struct life_cell *cell)
+{
+    return cell->written ? (cell->read ? COLOUR_BOTH : COLOUR_WRITE) : COLOUR_READ;
+}
+
 /* A use has its letter once, and goes on as a band. */
 static void draw_uses(struct timeline *timeline, const struct life_cell *cells, struct area plot)
 {
@@ -82,14 +93,11 @@ static void draw_uses(struct timeline *timeline, const struct life_cell *cells, 
     for (int x = 0; x < timeline->axis.columns; x++) {
         const struct life_cell *cell = &cells[x];
         timeline->shows_aggregated |= cell->is_aggregated;
-        const cell_style colour =
-            cell->written ? (cell->read ? COLOUR_BOTH : COLOUR_WRITE) : COLOUR_READ;
+        const cell_style colour = colour_of_use(cell);
         if (!cell->read && !cell->written) {
             if (cell->in_use || cell->is_live)
                 draw_glyph(plot, x, 0, COLOUR_FAINT, cell->in_use ? GLYPH_RULE : GLYPH_IDLE);
-        } else if (x && !cell->starts && cell->read == cell[-1].read &&
-                   cell->written == cell[-1].written &&
-                   cell->is_aggregated == cell[-1].is_aggregated) {
+        } else if (x && continues_use(cell, cell - 1)) {
             draw_glyph(plot, x, 0, colour, cell->is_aggregated ? GLYPH_SPREAD : GLYPH_BAND);
         } else {
             draw_access_mark(plot, x, 0, cell->read, cell->written, cell->is_aggregated);

@@ -154,13 +154,13 @@ struct timeline {
     struct visit visit;
     struct gap gap;
     struct selection shared; /* as this pane last left it */
-    bool choosing_range;
     struct interval range_anchor;
+    bool choosing_range;
 
     bool in_program_order;
-    struct program_axis program; /* zeroed until it is first used */
     bool program_shows_all;
     uint32_t node;               /* the selected one */
+    struct program_axis program; /* zeroed until it is first used */
     struct interval window_left; /* in time; a change of it by others leads back there */
     int program_top;             /* the first row of bars that is drawn */
 

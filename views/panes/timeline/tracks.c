@@ -228,10 +228,11 @@ static void list_bands(struct timeline *timeline)
         const size_t size = band_size(timeline, run, room);
         /* The first bands are one smaller, so that all rows are used. */
         const size_t smaller = run.tier == TIER_WORK && size > 1 ? size * room - run.count : 0;
-        for (size_t at = 0, band = 0; at < run.count; at += vec_last(&timeline->bands)->count)
-            vec_push(&timeline->bands,
-                     (struct band){first + at, MIN(size - (band++ < smaller), run.count - at),
-                                   run.tier});
+        for (size_t at = 0, band = 0; at < run.count; band++) {
+            const size_t count = MIN(size - (band < smaller), run.count - at);
+            vec_push(&timeline->bands, (struct band){first + at, count, run.tier});
+            at += count;
+        }
         first += run.count;
     }
 }
@@ -273,7 +274,7 @@ void timeline_choose_expanded(struct timeline *timeline)
             display->preview = 0;
         }
         const track_id id = timeline->tracks.items[band->first];
-        if (!can_expand(timeline, band) || working == 1)
+        if (!threads || !can_expand(timeline, band) || working == 1)
             continue;
         const uint32_t share = left / threads >= 2 ? left / threads : left;
         const uint32_t needed = rows_when_expanded(timeline, id) - 1;
