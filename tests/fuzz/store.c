@@ -27,6 +27,7 @@ static const char *const sources[] = {
     "tests/data/format-1/edges.catslog",
     "tests/data/format-1/steps-traced.catslog.zst",
     "tests/data/skeleton/format-1/run.skeleton.zst",
+    "tests/data/format-2/gpu.catsdb",
 };
 
 static struct slice pending_edits;

@@ -6,33 +6,63 @@
 #include "base/file.h"
 #include "tests/support/test.h"
 
-#define STENCIL project_file("tests/data/format-1/stencil.catsdb")
-#define HALO project_file("tests/data/format-1/halo.catsdb")
+static const char *const formats[] = {"format-1", "format-2"};
 
-TEST(format_1_keeps_memory_accesses_and_findings)
+static const char *sample(const char *format, const char *name)
 {
-    output_of(catscope("verify", STENCIL));
-    yajl_val summary = report("summary", STENCIL);
-    ck_assert_int_eq(integer(summary, "peak_bytes"), 45088);
-    ck_assert_int_eq(integer(summary, "min_peak_bytes"), 16416);
-    row_with(report("profile", STENCIL), "name", "for j", "function", "laplace", "iterations",
-             "3600");
-    row_with(report("buffers", STENCIL, "--from", "1%"), "name", "tmp", "allocations", "4");
-    row_with(report("access", STENCIL), "buffer", "dead", "class", "linear", "count", "1024");
-    row_with(report("dataflow", STENCIL), "from_function", "laplace", "to_function", "scale",
-             "bytes", "28800");
-    yajl_val findings = report("findings", STENCIL);
-    row_with(findings, "kind", "late-free", "buffer", "init", "gain", "8192");
-    row_with(findings, "kind", "fusable-loops", "line", "17", "other_line", "22");
-    assert_contains(line_with(screen("", STENCIL), "dead"), "·W");
+    return project_file(formatted("tests/data/%s/%s.catsdb", format, name));
 }
 
-TEST(format_1_keeps_ranks_and_messages)
+TABLE_TEST(a_store_keeps_memory_accesses_and_findings, formats)
 {
-    output_of(catscope("verify", HALO));
-    row_with(report("profile", HALO), "name", "MPI_Wait", "calls", "80", "inclusive", "361768500");
-    row_with(report("messages", HALO, "--to", "100%"), "from", "1", "to", "0", "count", "20",
+    const char *stencil = sample(formats[row], "stencil");
+    output_of(catscope("verify", stencil));
+    yajl_val summary = report("summary", stencil);
+    ck_assert_int_eq(integer(summary, "peak_bytes"), 45088);
+    ck_assert_int_eq(integer(summary, "min_peak_bytes"), 16416);
+    row_with(report("profile", stencil), "name", "for j", "function", "laplace", "iterations",
+             "3600");
+    row_with(report("buffers", stencil, "--from", "1%"), "name", "tmp", "allocations", "4");
+    row_with(report("access", stencil), "buffer", "dead", "class", "linear", "count", "1024");
+    row_with(report("dataflow", stencil), "from_function", "laplace", "to_function", "scale",
+             "bytes", "28800");
+    yajl_val findings = report("findings", stencil);
+    row_with(findings, "kind", "late-free", "buffer", "init", "gain", "8192");
+    row_with(findings, "kind", "fusable-loops", "line", "17", "other_line", "22");
+    assert_contains(line_with(screen("", stencil), "dead"), "·W");
+}
+
+TABLE_TEST(a_store_keeps_ranks_and_messages, formats)
+{
+    const char *halo = sample(formats[row], "halo");
+    output_of(catscope("verify", halo));
+    row_with(report("profile", halo), "name", "MPI_Wait", "calls", "80", "inclusive", "361768500");
+    row_with(report("messages", halo, "--to", "100%"), "from", "1", "to", "0", "count", "20",
              "bytes", "20480");
+}
+
+/* Of tests/data/rocprof.json. */
+TEST(format_2_keeps_kernels_launches_and_arguments)
+{
+    const char *gpu = sample("format-2", "gpu");
+    output_of(catscope("verify", gpu));
+    ck_assert_int_eq(integer(report("summary", gpu), "flows"), 3);
+    row_with(report("profile", gpu, "--track", "gpu:3"), "name", "axpy()", "calls", "2",
+             "inclusive", "160");
+    assert_contains(
+        output_of(catscope("query", "SELECT int_value FROM args WHERE key = 'args.grid[0]'", gpu)),
+        "512");
+}
+
+/* `kernels jacobi 200 30000`, built by gcc 12 with -O1 -g and watched in bursts. */
+TEST(skeleton_2_keeps_what_its_gaps_counted)
+{
+    const char *log = project_file("tests/data/skeleton/format-2");
+    const int64_t sweeps = 60000;
+    yajl_val profile = report("profile", log);
+    ck_assert_int_eq(integer(row_with(profile, "name", "jacobi"), "calls"), sweeps);
+    ck_assert_int_eq(sum_of(report("access", log), "count", "function", "jacobi"),
+                     sweeps * 5 * 198 * 198);
 }
 
 /* Rank 1 of 2 of `halo 3`, whose program is gone. It has two arrays of 65,792 doubles. */
@@ -85,7 +115,7 @@ TEST(marks_1_lead_to_their_place)
                "catscope marks 1\n"
                "a access 123162 118834 277153 0 18446744073709551615 4205876625 2408597485 "
                "1261153682 1\n");
-    const char *shown = screen("'a", STENCIL);
+    const char *shown = screen("'a", sample("format-1", "stencil"));
     assert_contains(shown, "[3 Access]");
     assert_contains(line_with(shown, ">"), "dead");
 }
