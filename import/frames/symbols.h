@@ -20,7 +20,7 @@ struct symbol {
 
 /* The innermost frame at an address that is not in a system header. */
 struct source_line {
-    const char *inlined_function; /* NULL if the code is its symbol's own */
+    const char *inlined_function; /* may be mangled; NULL if the code is its symbol's own */
     const char *file;             /* NULL if not known */
     uint32_t line;
     uint32_t inline_depth;

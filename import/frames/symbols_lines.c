@@ -207,9 +207,15 @@ struct source_line symbols_line(struct symbols *symbols, uint64_t address)
         frame++;
     if (frame == outermost)
         return (struct source_line){.file = frame->file, .line = frame->line};
-    return (struct source_line){frame->function, frame->file,
-                                frame->line,     (uint32_t)(outermost - frame),
-                                outermost->file, outermost->line};
+    /* An operator's own name tells nothing without its class. */
+    const bool needs_class = frame->function && frame->linker_name &&
+                             slice_starts_with(slice_of(frame->function), "operator");
+    return (struct source_line){needs_class ? frame->linker_name : frame->function,
+                                frame->file,
+                                frame->line,
+                                (uint32_t)(outermost - frame),
+                                outermost->file,
+                                outermost->line};
 }
 
 struct source_line symbols_function_line(struct symbols *symbols, uint64_t address)

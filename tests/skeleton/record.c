@@ -67,6 +67,18 @@ TEST(a_loop_with_special_ends_is_entered_once)
     ck_assert_int_eq(accesses_to("edge", "write"), 20 * 2);
 }
 
+TEST(a_loop_of_an_inlined_functor_is_named_after_its_class)
+{
+    write_file("app.cpp", "double x[999];\n"
+                          "struct scale { void operator()(int n) {\n"
+                          "  for (int i = 0; i < n; i++) x[i] *= 2; } };\n"
+                          "int main(int count, char **) { scale()(count * 999); }\n");
+    require_skeletons_with("g++");
+    build_app("g++", "-O1", "app.cpp");
+    output_of(record_skeleton("./app"));
+    row_with(report("profile", RUN), "kind", "loop", "function", "scale::operator()(int)");
+}
+
 TEST(memcpy_carries_dataflow)
 {
     build_optimised("APART void fill(char *p, int n) { for (int i = 0; i < n; i++) p[i] = i; }\n"

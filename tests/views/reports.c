@@ -130,6 +130,11 @@ TABLE_TEST(only_signatures_are_shortened, short_names)
     ck_assert_str_eq(label_short_name(short_names[row][0], 60).text, short_names[row][1]);
 }
 
+TEST(a_functor_keeps_its_class)
+{
+    ck_assert_str_eq(label_short_name("la::matvec<int>::operator()(int)", 12).text, "matvec::o...");
+}
+
 TEST(places_that_are_cut_short_keep_their_lines)
 {
     ck_assert_str_eq(label_tail(label_printf("lulesh.h:190"), 8).text, "lul~:190");

@@ -54,11 +54,15 @@ static bool has_signature(const char *name)
            !strstr(name, ")#");
 }
 
-/* The end of a qualified name says more than its start. */
+/* The end of a qualified name says more than its start. A functor is known by its class. */
 static struct slice without_qualifiers(struct slice name, size_t width)
 {
-    for (const char *scope; name.length > width && (scope = slice_find(name, "::"));)
-        name = slice_after(name, (size_t)(scope - name.data) + 2);
+    for (const char *scope; name.length > width && (scope = slice_find(name, "::"));) {
+        const struct slice rest = slice_after(name, (size_t)(scope - name.data) + 2);
+        if (slice_starts_with(rest, "operator()"))
+            break;
+        name = rest;
+    }
     return name;
 }
 
@@ -339,7 +343,7 @@ size_t label_caveats(const struct model *model, const char *caveats[MAX_CAVEATS]
     static const char *const of_clock[CLOCK_COUNT] = {
         [CLOCK_NONE] = "no time or order",
         [CLOCK_ACCESSES] = "event order, not time",
-        [CLOCK_INSTRUCTIONS] = "instructions, not time",
+        [CLOCK_INSTRUCTIONS] = "timeline in instructions, not time",
         [CLOCK_EVENTS] = "event order, not time",
     };
     static const char *const of_evidence[EVIDENCE_COUNT] = {

@@ -91,7 +91,9 @@ static void lay_out(const struct access_list *access, int width, int widths[COLU
     }
     const int for_buffer = widths[BUFFER] ? MIN(left / 3, WIDEST_BUFFER - widths[BUFFER]) : 0;
     widths[BUFFER] += for_buffer;
-    widths[NAME] = MIN(widths[NAME] + left - for_buffer, (int)WIDEST_NAME);
+    const int for_name = MIN(left - for_buffer, WIDEST_NAME - widths[NAME]);
+    widths[NAME] += for_name;
+    widths[WHERE] += widths[WHERE] ? left - for_buffer - for_name : 0;
 }
 
 static struct label pattern_of(const struct model *model, pattern_id id)
