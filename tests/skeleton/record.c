@@ -338,7 +338,10 @@ TEST(samples_give_time_beside_instructions)
     ck_assert_int_eq(integer(element(report("profile", RUN, "--by", "line"), 0), "line"), 5);
 }
 
-TEST(a_region_within_a_region_keeps_its_callers_in_samples)
+/* At -O2, a region starts with a tail call. */
+static const char *const levels[] = {"-O1", "-O2"};
+
+TABLE_TEST(a_region_within_a_region_keeps_its_callers_in_samples, levels)
 {
     write_file("app.c", "#include <time.h>\n static volatile double cell = 3;\n"
                         "__attribute__((noipa)) void kernel(void) {\n"
@@ -350,7 +353,7 @@ TEST(a_region_within_a_region_keeps_its_callers_in_samples)
                         "#pragma omp parallel num_threads(1)\n"
                         "    kernel(); } }\n");
     require_skeletons_with("gcc");
-    build_app("gcc", "-O1", "-fopenmp", "app.c");
+    build_app("gcc", levels[row], "-fopenmp", "app.c");
     output_of(record_skeleton("./app"));
     yajl_val profile = report("profile", RUN);
     ck_assert_int_gt(integer(row_with(profile, "name", "kernel"), "time"),
@@ -370,4 +373,16 @@ TEST(callers_of_the_same_two_kernels_share_a_row_of_dataflow)
         "    return first != sum(field); }\n");
     output_of(record_skeleton("./app"));
     row_with(report("dataflow", RUN), "to_function", "sum", "bytes", "16000");
+}
+
+TEST(a_block_from_a_call_through_a_pointer_is_not_called_unused)
+{
+    build_optimised("#include <stdio.h>\n#include <stdlib.h>\n"
+                    "FILE *(*volatile plugin)(void *, size_t, const char *) = fmemopen;\n"
+                    "void *volatile spare;\n"
+                    "int main(void) { FILE *file = plugin(0, 1 << 20, \"w+\");\n"
+                    "    spare = malloc(1 << 19);\n"
+                    "    return fputs(\"text\", file) < 0 || fclose(file); }\n");
+    output_of(record_skeleton("./app"));
+    ck_assert_int_eq(sum_of(report("findings", RUN), "gain", "kind", "unused"), 1 << 19);
 }

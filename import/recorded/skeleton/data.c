@@ -132,7 +132,8 @@ static string_id name_of_block(struct skeleton_reader *reader, const call_frames
 }
 
 /* Finds the user's call that led to the allocator, and returns its context. */
-static context_id place_block(struct skeleton_reader *reader, struct sink_block *block)
+static context_id place_block(struct skeleton_reader *reader, struct sink_block *block,
+                              bool *may_be_kept)
 {
     struct traced_thread *thread = reader->thread;
     const call_frames *frames = thread->is_unwatched ? &thread->logged_frames : &thread->frames;
@@ -140,6 +141,9 @@ static context_id place_block(struct skeleton_reader *reader, struct sink_block 
     const struct skeleton_block *last = frames->count ? vec_last(frames)->block : NULL;
     if (!last || !is_allocator(skeleton_text(&reader->skeleton, last->callee)))
         block->flags |= BLOCK_BY_RUNTIME;
+    /* A call through a pointer may lead to malloc(), or into a library that keeps the block. */
+    *may_be_kept = !last || block->flags & BLOCK_BY_RUNTIME ||
+                   !*skeleton_text(&reader->skeleton, last->callee);
     if (!last)
         block->name = sink_string(reader->sink, slice_of("(libraries)"));
 
@@ -194,13 +198,14 @@ void data_take_allocation(void *context, const struct replay_allocation *allocat
         .size = allocation->size,
         .previous = resized ? allocation->previous : 0,
     };
-    moment.stack = place_block(reader, &block);
+    bool may_be_kept;
+    moment.stack = place_block(reader, &block, &may_be_kept);
     reader->thread->logged_frames.count = 0;
     reader->thread->is_unwatched = false;
     sink_allocate(reader->sink, moment, &block);
     memory_map_allocate(&reader->memory_map, block.address, block.size,
                         &(struct sink_cache_owner){.place = block.place, .context = moment.stack});
-    map_set(&reader->blocks_of_libraries, block.address, block.flags & BLOCK_BY_RUNTIME);
+    map_set(&reader->blocks_of_libraries, block.address, may_be_kept);
     note_unseen_use(reader, moment, block.address);
 }
 

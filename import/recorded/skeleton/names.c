@@ -122,7 +122,11 @@ static site_id site_on_line(const struct names *names, struct site site, struct 
     site.file = sink_string(names->sink, file);
     site.line = line.line;
     const char *function = site.kind == SITE_FUNCTION ? sink_text(names->sink, site.name) : "";
-    site.runtime = frame_is_runtime(slice_of(function), file, slice_of(""));
+    /* A library is traced by choice, but the program may be an interpreter. */
+    const char *program =
+        path_base(skeleton_text(names->skeleton, names->skeleton->modules.items->path));
+    const bool in_program = strcmp(sink_text(names->sink, site.module), program) == 0;
+    site.runtime = frame_is_runtime(slice_of(function), file, slice_of(in_program ? program : ""));
     if (line.inlined_function && site.kind != SITE_FUNCTION)
         site.function = readable(names, line.inlined_function);
     return sink_site(names->sink, &site, variant);

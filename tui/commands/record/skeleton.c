@@ -130,7 +130,7 @@ static bool prepare(struct recording *recording, struct error *error)
 const struct record_mode skeleton_record_mode = {
     .name = "skeleton",
     .description = "the accesses of an x86-64 binary, from a rewritten copy",
-    .slowdown = "a slowdown of up to about 2 times and a few seconds, with the import; with "
+    .slowdown = "a slowdown of up to about 2 times and some ten seconds, with the import; with "
                 "--detail all, of hundreds to thousands of times",
     .chooses_detail = true,
     .prepare = prepare,
