@@ -247,7 +247,7 @@ static void examine_wait_site(struct rule_context *rule_context,
     const uint64_t ready = time_descheduled(rule_context, wait_site->delays.items->late_track);
     if (ready > wait_site->delays.items->time / MAX(all->participants - 1, 1U))
         finding_ask_to_check(finding, "the late track may only have lacked a processor",
-                             "it is late on an idle host too: here it had none for %s",
+                             "it is late on an idle host too: here it was descheduled for %s",
                              label_time(model, ready).text);
 }
 
