@@ -102,10 +102,10 @@ TEST(a_move_sends_little_and_waiting_keys_share_a_frame)
 {
     const char *first;
     const struct session session = start_on_stencil(&first);
-    press(&session, "2", "carried");
-    ck_assert_uint_le(strlen(press(&session, "j", "fill")), 400);
-    ck_assert_uint_le(strlen(press(&session, "\x1bOB", "copy")), 400);
-    ck_assert_uint_le(strlen(press(&session, "jjjjjkkkkkjjjjjkkkkkjjjj", "laplace")), 600);
+    press(&session, "2x", "names");
+    ck_assert_uint_le(strlen(press(&session, "j", "scale")), 400);
+    ck_assert_uint_le(strlen(press(&session, "\x1bOB", "add_into")), 400);
+    ck_assert_uint_le(strlen(press(&session, "kkkkkjjjjjkkkkkjjjjjjj", "sum")), 600);
     press(&session, "q", LEAVE_SCREEN);
     ck_assert_int_eq(wait_for_end(&session), 0);
 }
@@ -131,7 +131,7 @@ TEST(it_suspends_and_resumes_under_a_shell)
     assert_contains(press(&session, "\x1a", "Stopped"), LEAVE_SCREEN);
     ck_assert(echoes(&session));
     press(&session, "fg\n", "quit");
-    press(&session, "2", "carried");
+    press(&session, "2", "producer");
     press(&session, "q", "ready> ");
     press(&session, "exit\n", "exit");
     ck_assert_int_eq(wait_for_end(&session), 0);
