@@ -9,6 +9,7 @@
 
 #include "collect/runtime/linking/lookups.h"
 #include "collect/runtime/linking/visibility.h"
+#include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/stacks/modules.h"
 
 enum {
@@ -102,11 +103,10 @@ struct binding next_binding_for(const char *name, uintptr_t code)
     const uintptr_t global = (uintptr_t)next_function_in(RTLD_NEXT, name);
     if (global && module_of(global).passed < linked_count)
         return (struct binding){.library = RTLD_NEXT, .caller = {0, UINTPTR_MAX}};
-    struct thread *thread = runtime_enter();
+    struct thread *thread = heap_enter_loader();
     const struct binding binding = bind_late(name, code, global);
     dlerror();
-    if (thread)
-        runtime_leave(thread);
+    heap_leave_loader(thread);
     return binding;
 }
 

@@ -101,3 +101,14 @@ TEST(calls_through_a_handle_are_timed_and_no_layer_is_misled)
     assert_contains(run.err, "not built for this MPI (MPICH)");
     row_with(report("profile", RUN), "name", "MPI_Barrier", "calls", "1");
 }
+
+TEST(our_lookups_free_the_programs_last_error_in_plain_sight)
+{
+    write_file("app.c",
+               "#define _GNU_SOURCE\n#include <dlfcn.h>\n"
+               "int main(void) { for (int i = 0; i < 9; i++) {\n"
+               "  dlsym(RTLD_DEFAULT, \"missing\"); dlsym(RTLD_DEFAULT, \"MPI_Init\"); } }\n");
+    build_app("cc", "app.c", "-ldl");
+    output_of(catscope("record", "--logs", "logs", "--", "./app"));
+    ck_assert_int_eq(repairs(report("summary", "logs"), "alloc_on_live_id"), 0);
+}

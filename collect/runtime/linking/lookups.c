@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "collect/runtime/linking/visibility.h"
+#include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/stacks/modules.h"
 
@@ -128,10 +129,9 @@ lookup_function lookups_choose(void *library, const char *name, uintptr_t caller
 {
     lookup_function chosen = NULL;
     if (lookups_is_optional(name)) {
-        struct thread *thread = runtime_enter();
+        struct thread *thread = heap_enter_loader();
         chosen = correction(library, name, caller);
-        if (thread)
-            runtime_leave(thread);
+        heap_leave_loader(thread);
     }
     return chosen ? chosen : NEXT(dlsym);
 }

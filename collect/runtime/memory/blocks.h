@@ -39,6 +39,11 @@ void heap_check_interposed(void);
  */
 extern THREAD_LOCAL bool heap_is_loading;
 
+/* runtime_enter() and runtime_leave(), with `heap_is_loading` set in between. `thread` may be NULL.
+ */
+struct thread *heap_enter_loader(void);
+void heap_leave_loader(struct thread *thread);
+
 /* mappings.c: in the child of a fork. */
 void mappings_forget(void);
 

@@ -139,6 +139,21 @@ EXPORTED void *calloc(size_t count, size_t size)
 
 THREAD_LOCAL bool heap_is_loading;
 
+struct thread *heap_enter_loader(void)
+{
+    struct thread *thread = runtime_enter();
+    heap_is_loading |= thread != NULL;
+    return thread;
+}
+
+void heap_leave_loader(struct thread *thread)
+{
+    if (thread) {
+        heap_is_loading = false;
+        runtime_leave(thread);
+    }
+}
+
 EXPORTED void free(void *block)
 {
     if (!block || is_first_memory(block) || !find_allocator())

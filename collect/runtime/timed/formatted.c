@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "collect/runtime/memory/blocks.h"
 #include "collect/runtime/next.h"
 #include "collect/runtime/stacks/modules.h"
 #include "collect/runtime/timed/io.h"
@@ -168,7 +169,7 @@ static void find_library(uintptr_t code)
 {
     static const char *const names[FORTRAN_FUNCTION_COUNT] = {FORTRAN_FUNCTIONS(NAME)};
     const int program_errno = errno;
-    struct thread *thread = runtime_enter();
+    struct thread *thread = heap_enter_loader();
     /* An older libgfortran may be loaded too, and lacks this function. */
     const struct binding binding = next_binding_for("_gfortran_maxloc2_4_s1", code);
     library.binding = binding;
@@ -179,8 +180,7 @@ static void find_library(uintptr_t code)
         if (!library.functions[at])
             next_give_up(names[at]);
     }
-    if (thread)
-        runtime_leave(thread);
+    heap_leave_loader(thread);
     errno = program_errno;
 }
 
