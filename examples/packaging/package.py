@@ -12,11 +12,11 @@ class Catscope(MakefilePackage):
     """A trace explorer for the terminal: where a program's time and memory go."""
 
     # `make dist` makes this tarball. Run Spack in its folder, or put it in a mirror.
-    url = f"file://{os.getcwd()}/catscope-0.2.0.tar.gz"
+    url = f"file://{os.getcwd()}/catscope-0.3.0.tar.gz"
     manual_download = True
 
     license("BSD-3-Clause")
-    version("0.2.0")
+    version("0.3.0")
 
     variant("libdw", default=True, description="Names and lines for addresses")
     variant("otf2", default=True, description="Read OTF2 archives")

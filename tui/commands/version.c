@@ -6,7 +6,7 @@
 #include "store/manifest.h"
 #include "tui/commands/installed.h"
 
-#define VERSION "0.2.0"
+#define VERSION "0.3.0"
 
 /* The build defines HAVE_NAME as 1 for what it has found. Any other name stays as it is. */
 #define TEXT_OF(value) #value
