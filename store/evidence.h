@@ -210,6 +210,12 @@ static inline bool trace_counts_flops(const struct model *model)
     return model->overview.source.counts_flops;
 }
 
+/* Calls and iterations in long loops are estimates: trace mode's bursts, but not a skeleton's. */
+static inline bool trace_estimates_visits(const struct model *model)
+{
+    return trace_estimates_accesses(model) && !trace_counts_flops(model);
+}
+
 /* All bytes that a run read and wrote, one by one or as totals: the same, and DHAT. */
 static inline bool trace_measures_traffic(const struct model *model)
 {

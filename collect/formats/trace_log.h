@@ -18,7 +18,10 @@
 #define TRACE_DETAIL_VARIABLE "CATSCOPE_DETAIL_ALL"
 #define TRACE_ONLY_VARIABLE "CATSCOPE_ONLY"
 
-/* An instrumented location in the code. A newline and base/facts.h may follow its name. */
+/*
+ * An instrumented location in the code. A newline and base/facts.h may follow its name. A scope of
+ * the program has its first line in `offset` and its last in `width`, or 0 in both.
+ */
 enum trace_point_kind {
     TRACE_FUNCTION,
     TRACE_LOOP,
@@ -43,8 +46,9 @@ enum trace_point_flag {
     TRACE_NEST = 1 << 1,    /* it makes no calls, so one hook at its exit reports everything */
     TRACE_REGULAR = 1 << 2, /* within a nest: its trip count is the same on every entry */
 
-    TRACE_REDUCES = 1 << 14, /* it has a live-out value in a register, as a reduction does */
-    TRACE_BREAKS = 1 << 15,  /* it has more than one exit */
+    TRACE_REDUCES = 1 << 14,  /* it has a live-out value in a register, as a reduction does */
+    TRACE_BREAKS = 1 << 15,   /* it has more than one exit */
+    TRACE_HAS_GAPS = 1 << 16, /* it has a copy without probes, which runs between bursts */
 
     /* Call flags */
     TRACE_ALLOCATES = 1 << 3, /* the callee is an allocator: the block is the caller's */
@@ -115,11 +119,12 @@ enum trace_kind {
                              enum trace_steps, stride, percent that miss the recent lines */
 
     /* Deferred records. Each begins with a stream and a time, written "..." here. */
-    TRACE_LOG_AGGREGATION, /* ..., end time. Scope totals follow, as a tree below the open scopes.
-                            */
+    TRACE_LOG_AGGREGATION, /* ..., end time, whether loops had gaps. Scope totals follow, as a tree
+ below the open scopes. */
     TRACE_LOG_SCOPE_TOTAL, /* (no prefix) node, visits, iterations, time, whether all were timed */
     TRACE_LOG_SCOPE_TOTAL_END, /* (no prefix) */
-    TRACE_LOG_ACCESS_TOTAL,    /* ..., node, time of the last access, then as TRACE_LOG_RANGE */
+    TRACE_LOG_ACCESS_TOTAL,    /* ..., node, time of the last access, then as TRACE_LOG_RANGE,
+ and whether the count is an estimate */
     TRACE_LOG_USE,             /* ..., space, address, size, whether by uninstrumented code */
     TRACE_LOG_ALLOCATE,    /* ..., node or 0, point or 0, space, size, address, old address or 0,
                               whether it comes out of a pool, and so has been counted */

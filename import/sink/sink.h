@@ -293,6 +293,7 @@ enum access_flag {
     ACCESS_BY_MESSAGE = 256,  /* a message buffer, which the open scope waits for (MPI_Wait) */
     ACCESS_POSTED = 512,      /* only a use: a nonblocking send or receive starts (MPI_Isend) */
     ACCESS_AGGREGATED = 1024, /* covers this and all later iterations of the innermost open loop */
+    ACCESS_ESTIMATED = 2048,  /* the count is extrapolated from bursts; set `source.bursts` */
 };
 
 struct sink_access {

@@ -1,5 +1,6 @@
 /* The profile as a table. */
 #include "base/alloc.h"
+#include "store/activity.h"
 #include "store/evidence.h"
 #include "views/data/true_time.h"
 #include "views/gpu/gpu.h"
@@ -96,6 +97,11 @@ static void describe(const struct table *table, size_t index, struct value *valu
     values[MOST] = value_number(row->most);
     values[SLOWEST_RANK] = value_number(row->slowest_rank);
     mark_estimate(values, row->is_estimate);
+    /* No MPI call or wait lies in a gap. */
+    if (trace_estimates_visits(table->model) && !site_is_communication_or_sync(site)) {
+        values[CALLS].is_estimate = values[ITERATIONS].is_estimate = true;
+        values[ESTIMATED] = value_flag(true);
+    }
     values[MODULE] = value_string(table->model, site->module);
     values[FORMULA] = value_string(table->model, site->formula);
     values[SHARE] = value_real(row->share);
@@ -137,6 +143,9 @@ static void explain(const struct profile *profile, struct table *table)
     else if (trace_estimates_calls(table->model))
         report_note(table,
                     "Calls are estimates, from those seen in bursts. Rare ones may be missing.");
+    else if (trace_estimates_visits(table->model))
+        report_note(table, "Calls and iterations inside long loops are estimates from bursts. Rare "
+                           "ones may be missing.");
     else if (trace_counts_calls(table->model))
         report_note(table, "Every call was counted, and none was timed.");
     else if (profile->event)

@@ -52,10 +52,8 @@ const char *calls_obstacle_in(LLVMValueRef function)
     return NULL;
 }
 
-/* Whether the code that a call reaches is sure to be this module's, and instrumented. */
-static bool callee_is_instrumented(LLVMValueRef call)
+bool calls_reach_instrumented(LLVMValueRef callee)
 {
-    LLVMValueRef callee = ir_callee(call);
     return callee && !LLVMIsDeclaration(callee) &&
            LLVMGetLinkage(callee) != LLVMAvailableExternallyLinkage &&
            LLVMGetLinkage(callee) != LLVMWeakAnyLinkage && !calls_obstacle_in(callee);
@@ -195,7 +193,7 @@ static void instrument_call(struct plan *plan, LLVMValueRef call, const struct t
                   ir_argument(call, 1), emit_number(emitter, 0));
     if (known && known->effect == IR_FORKS)
         emit_hook(emitter, HOOK_FORK, plan->frame);
-    if (!known && !callee_is_instrumented(call) &&
+    if (!known && !calls_reach_instrumented(ir_callee(call)) &&
         !slice_starts_with_any(slice_of(name), harmless_prefixes) && !report_output(plan, call))
         escape_report(plan, call);
     store_call_site(plan, call, point);

@@ -18,11 +18,18 @@ static const struct {
     const char *parameters;
     bool reads_program_memory;
 } signatures[HOOK_COUNT] = {
-    [HOOK_BEGIN] = {"p", false},           [HOOK_ENTER] = {"pp", false},
-    [HOOK_ITERATE] = {"pw", false},        [HOOK_LEAVE] = {"pw", false},
-    [HOOK_END_NEST] = {"ppp", true},       [HOOK_ACCESS] = {"ppw", false},
-    [HOOK_ACCESS_BYTES] = {"ppww", false}, [HOOK_ESCAPE] = {"ppww", true},
-    [HOOK_DECLARE] = {"ppww", false},      [HOOK_FORK] = {"p", false},
+    [HOOK_BEGIN] = {"p", false},
+    [HOOK_ENTER] = {"pp", false},
+    [HOOK_ITERATE] = {"pw", false},
+    [HOOK_LEAVE] = {"pw", false},
+    [HOOK_END_NEST] = {"ppp", true},
+    [HOOK_ACCESS] = {"ppw", false},
+    [HOOK_ACCESS_BYTES] = {"ppww", false},
+    [HOOK_ESCAPE] = {"ppww", true},
+    [HOOK_DECLARE] = {"ppww", false},
+    [HOOK_FORK] = {"p", false},
+    [HOOK_GAP] = {"pw", false},
+    [HOOK_END_GAP] = {"pwww", false},
 };
 
 _Static_assert(sizeof(struct trace_hooks) == HOOK_COUNT * sizeof(void (*)(void)), "a hook is new");
@@ -33,8 +40,9 @@ static LLVMTypeRef type_of_hook(const struct emitter *emitter, enum hook hook)
     unsigned count = 0;
     for (const char *letter = signatures[hook].parameters; *letter; letter++)
         parameters[count++] = *letter == 'p' ? emitter->pointer : emitter->word;
-    LLVMTypeRef result =
-        hook == HOOK_BEGIN ? emitter->pointer : LLVMVoidTypeInContext(emitter->module->context);
+    LLVMTypeRef result = hook == HOOK_BEGIN ? emitter->pointer
+                         : hook == HOOK_GAP ? emitter->word
+                                            : LLVMVoidTypeInContext(emitter->module->context);
     return LLVMFunctionType(result, parameters, count, false);
 }
 
@@ -104,6 +112,8 @@ static LLVMValueRef noop_hook(struct emitter *emitter, enum hook hook)
             LLVMArrayType(emitter->word, sizeof(struct trace_frame_head) / sizeof(uint64_t));
         LLVMBuildRet(emitter->builder,
                      as_pointer(emitter, thread_variable(emitter, "catscope.frame", head)));
+    } else if (hook == HOOK_GAP) {
+        LLVMBuildRet(emitter->builder, emit_number(emitter, UINT64_MAX));
     } else {
         LLVMBuildRetVoid(emitter->builder);
     }

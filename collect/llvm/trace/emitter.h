@@ -17,6 +17,8 @@ enum hook {
     HOOK_ESCAPE,
     HOOK_DECLARE,
     HOOK_FORK,
+    HOOK_GAP,
+    HOOK_END_GAP,
     HOOK_COUNT
 };
 

@@ -81,7 +81,7 @@ static bool add_short_copy(struct plan *plan, size_t first_open, LLVMValueRef ca
     return true;
 }
 
-static bool only_computes(LLVMValueRef call)
+bool groups_only_computes(LLVMValueRef call)
 {
     static const char *const idle[] = {"llvm.prefetch", "llvm.objectsize", "llvm.threadlocal.",
                                        "llvm.va_",      "llvm.eh.",        "llvm.is.constant"};
@@ -105,7 +105,7 @@ static void find_in_node(struct plan *plan, uint32_t node)
         if (LLVMIsAAllocaInst(instruction) &&
             pointer_is_tracked(plan->function.module, instruction))
             vec_push(&plan->arrays, instruction);
-        else if (ir_is_call(instruction) && !only_computes(instruction))
+        else if (ir_is_call(instruction) && !groups_only_computes(instruction))
             vec_push(&plan->calls, instruction);
         else
             continue;

@@ -17,21 +17,11 @@ struct nest {
     value_list values; /* variables, or constants */
 };
 
-/* Adds a variable to the function's frame. The builder stays where it is. */
-static LLVMValueRef add_alloca(const struct plan *plan, LLVMTypeRef type)
-{
-    LLVMBuilderRef builder = LLVMCreateBuilderInContext(plan->function.module->context);
-    LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(plan->function.blocks.items[0]));
-    LLVMValueRef alloca = LLVMBuildAlloca(builder, type, "");
-    LLVMDisposeBuilder(builder);
-    return alloca;
-}
-
 /* A variable that is initialised in the nest's preheader. This moves the builder. */
 static LLVMValueRef add_variable(const struct nest *nest, uint64_t first_value)
 {
     const struct emitter *emitter = nest->plan->emitter;
-    LLVMValueRef variable = add_alloca(nest->plan, emitter->word);
+    LLVMValueRef variable = plan_add_alloca(nest->plan, emitter->word);
     scopes_go_to_end(nest->plan, nest->preheader);
     LLVMBuildStore(emitter->builder, emit_number(emitter, first_value), variable);
     return variable;
@@ -239,7 +229,7 @@ static LLVMValueRef add_recent_lines(const struct nest *nest, LLVMTypeRef line)
      * Through a volatile word, so that a shared library does not call __tls_get_addr at each
      * access.
      */
-    LLVMValueRef word = add_alloca(nest->plan, pointer);
+    LLVMValueRef word = plan_add_alloca(nest->plan, pointer);
     scopes_go_to_end(nest->plan, nest->preheader);
     LLVMSetVolatile(LLVMBuildStore(emitter->builder, emit_recent_lines(emitter), word), true);
     LLVMValueRef first = LLVMBuildLoad2(emitter->builder, pointer, word, "");
@@ -369,9 +359,7 @@ static void instrument_nest(struct plan *plan, struct scope *root)
     LLVMValueRef *exit_start = NEW_ARRAY(LLVMValueRef, function->blocks.count);
     vec_each (const uint32_t, exit, &function->nest.loops.items[root->loop].exits) {
         const uint32_t node = function->graph.edges.items[*exit].to;
-        exit_start[node] = LLVMGetFirstInstruction(function->blocks.items[node]);
-        while (LLVMIsAPHINode(exit_start[node]))
-            exit_start[node] = LLVMGetNextInstruction(exit_start[node]);
+        exit_start[node] = plan_first_after_phis(plan, node);
     }
 
     root->point.flags |= TRACE_NEST;
@@ -380,7 +368,7 @@ static void instrument_nest(struct plan *plan, struct scope *root)
     scopes_go_to_end(plan, nest.preheader);
     emit_hook(emitter, HOOK_ENTER, plan->frame, points);
     LLVMValueRef array =
-        add_alloca(plan, LLVMArrayType(emitter->word, (unsigned)nest.values.count));
+        plan_add_alloca(plan, LLVMArrayType(emitter->word, (unsigned)nest.values.count));
     for (size_t node = 0; node < function->blocks.count; node++) {
         if (!exit_start[node])
             continue;

@@ -40,8 +40,18 @@ struct group {
     VEC(struct member) members;
 };
 
+/* The copies without probes of a module's closed functions. */
+struct copies {
+    struct ir_module *module;
+    struct map functions; /* each to its copy */
+    value_list added;     /* callees first */
+    LLVMDIBuilderRef describer;
+};
+
 struct plan {
     struct emitter *emitter;
+    const struct copies *copies;
+    struct map own; /* the instructions that are the program's, and no probe's */
     struct ir_function function;
     struct ir_exprs exprs;
     struct ir_names names;
@@ -76,6 +86,24 @@ static inline LLVMValueRef plan_terminator(const struct plan *plan, uint32_t nod
     return LLVMGetBasicBlockTerminator(plan->function.blocks.items[node]);
 }
 
+static inline LLVMValueRef plan_first_after_phis(const struct plan *plan, uint32_t node)
+{
+    LLVMValueRef first = LLVMGetFirstInstruction(plan->function.blocks.items[node]);
+    while (LLVMIsAPHINode(first))
+        first = LLVMGetNextInstruction(first);
+    return first;
+}
+
+/* Adds a variable to the function's frame. The emitter's builder stays where it is. */
+static inline LLVMValueRef plan_add_alloca(const struct plan *plan, LLVMTypeRef type)
+{
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(plan->function.module->context);
+    LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(plan->function.blocks.items[0]));
+    LLVMValueRef alloca = LLVMBuildAlloca(builder, type, "");
+    LLVMDisposeBuilder(builder);
+    return alloca;
+}
+
 /* pointers.c */
 
 /* A pointer's base, even through the phis of a loop. */
@@ -97,6 +125,9 @@ bool pointer_moves(const struct ir_function *function, LLVMValueRef value, uint3
 bool pointer_is_gathered(const struct ir_function *function, LLVMValueRef pointer, uint32_t loop);
 
 /* groups.c */
+
+/* Whether a call touches none of the program's memory. */
+bool groups_only_computes(LLVMValueRef call);
 
 /* Finds the groups, the calls and the arrays. */
 void groups_find(struct plan *plan);
@@ -153,7 +184,38 @@ void scopes_go_to_end(const struct plan *plan, uint32_t node);
 
 void nests_instrument(struct plan *plan);
 
+/* copies.c */
+
+typedef VEC(LLVMBasicBlockRef) block_list;
+
+/* Copies those that are closed. Call it before any is instrumented. */
+void copies_init(struct copies *copies, struct ir_module *module, const value_list *functions);
+
+/* Removes the copies that nothing calls, and frees the rest of `copies`. */
+void copies_finish(struct copies *copies);
+
+bool copies_is_closed(const struct copies *copies, LLVMBasicBlockRef block);
+
+/* Appends blocks to a function, with their `wanted` instructions or else all. Adds to `images`. */
+void copies_of_blocks(const struct copies *copies, const block_list *blocks, LLVMValueRef function,
+                      const struct map *wanted, struct map *images);
+
+/* The copy of a value, or else the value itself; and that of a block, or else NULL. */
+LLVMValueRef copies_value(const struct map *images, LLVMValueRef value);
+LLVMBasicBlockRef copies_block(const struct map *images, LLVMBasicBlockRef block);
+
+/* gaps.c */
+
+/* Marks the loops that get a copy. */
+void gaps_find(struct plan *plan);
+
+/* It adds blocks, so it comes after all other instrumentation. */
+void gaps_instrument(struct plan *plan);
+
 /* calls.c */
+
+/* Whether the code that a call of it reaches is sure to be this module's, and instrumented. */
+bool calls_reach_instrumented(LLVMValueRef callee);
 
 /* Why a function with a body cannot be instrumented, or NULL. */
 const char *calls_obstacle_in(LLVMValueRef function);

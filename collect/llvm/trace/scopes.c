@@ -251,6 +251,21 @@ static bool can_be_nest(struct plan *plan, uint32_t loop)
     return has_invariant_bases(plan, loop);
 }
 
+/* A sample in a gap finds its scope by these. */
+static void find_lines(struct plan *plan, uint32_t node)
+{
+    each_instruction (instruction, plan->function.blocks.items[node]) {
+        const uint32_t line = ir_is_annotation(instruction) ? 0 : facts_line_of(instruction);
+        for (uint32_t at = plan->scope_of[node]; line; at = plan->scopes.items[at].parent) {
+            struct trace_point *point = &plan->scopes.items[at].point;
+            point->offset = point->offset ? MIN(point->offset, (int64_t)line) : line;
+            point->width = MAX(point->width, line);
+            if (at == 0)
+                break;
+        }
+    }
+}
+
 void scopes_find(struct plan *plan)
 {
     const struct ir_function *function = &plan->function;
@@ -270,6 +285,8 @@ void scopes_find(struct plan *plan)
         plan->scope_of[node] = choose_scope(plan, node, has_work[node]);
     }
     free(has_work);
+    for (uint32_t rank = 0; rank < function->dominators.order.count; rank++)
+        find_lines(plan, function->dominators.order.nodes[rank]);
 
     for (uint32_t at = 1; at < plan->scopes.count; at++) {
         struct scope *scope = &plan->scopes.items[at];

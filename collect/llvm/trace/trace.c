@@ -39,6 +39,7 @@ static void free_plan(struct plan *plan)
     vec_free(&plan->calls);
     vec_free(&plan->arrays);
     vec_free(&plan->scopes);
+    map_free(&plan->own);
     free(plan->calls_in);
     free(plan->scope_of);
     ir_names_free(&plan->names);
@@ -71,16 +72,17 @@ static void mark_probes(const struct ir_module *module, LLVMValueRef function,
 }
 
 /* Each pass inserts its code at a basic block's start, before that of the earlier passes. */
-static void instrument_function(struct emitter *emitter, LLVMValueRef function, const char *name)
+static void instrument_function(struct emitter *emitter, const struct copies *copies,
+                                LLVMValueRef function, const char *name)
 {
-    struct plan plan = {.emitter = emitter, .name = name};
-    struct map original = instructions_of(function);
+    struct plan plan = {emitter, copies, instructions_of(function), .name = name};
     ir_function_init(&plan.function, emitter->module, function);
     ir_exprs_init(&plan.exprs, &plan.function);
     ir_names_init(&plan.names, emitter->module, function);
     groups_find(&plan);
     scopes_find(&plan);
     facts_find(&plan);
+    gaps_find(&plan);
 
     plan.scopes.items[0].emitted = emit_room_for_points(emitter, 1);
     scopes_go_to_start(&plan, 0);
@@ -92,11 +94,11 @@ static void instrument_function(struct emitter *emitter, LLVMValueRef function, 
     scopes_instrument(&plan);
     nests_instrument(&plan);
     escape_clear_variables(&plan);
+    gaps_instrument(&plan);
     vec_each (const struct scope, scope, &plan.scopes)
         if (scope->emitted)
             emit_points_into(emitter, scope->emitted, &scope->point);
-    mark_probes(emitter->module, function, &original);
-    map_free(&original);
+    mark_probes(emitter->module, function, &plan.own);
     free_plan(&plan);
 }
 
@@ -204,6 +206,8 @@ bool trace_instrument(struct ir_module *module, const char *source, struct bytes
     struct emitter emitter;
     emitter_init(&emitter, module);
     list_globals(&emitter);
+    struct copies copies;
+    copies_init(&copies, module, &functions);
     for (size_t at = 0; at < functions.count; at++) {
         LLVMValueRef function = functions.items[at];
         const char *obstacle = calls_obstacle_in(function);
@@ -214,8 +218,9 @@ bool trace_instrument(struct ir_module *module, const char *source, struct bytes
         }
         if (may_be_called_externally(function))
             vec_push(&emitter.functions, function);
-        instrument_function(&emitter, function, names.items[at]);
+        instrument_function(&emitter, &copies, function, names.items[at]);
     }
+    copies_finish(&copies);
     emitter_finish(&emitter, source);
     vec_free(&functions);
     vec_free(&names);

@@ -126,9 +126,10 @@ static void retarget_slot(struct tracer *tracer, struct thread *thread, struct n
 
 /* Aggregating */
 
-static inline void count_access(const struct tracer *tracer, struct slot *slot, uint64_t address)
+static inline void count_access(struct tracer *tracer, struct slot *slot, uint64_t address)
 {
     struct access_total *total = slot->total;
+    tracer->probes++;
     if (!total)
         return;
     const uint64_t offset = address - slot->lookup.start;
@@ -137,7 +138,8 @@ static inline void count_access(const struct tracer *tracer, struct slot *slot, 
     slot->time = tracer->clock;
     total->lowest = MIN(total->lowest, offset);
     total->highest = MAX(total->highest, offset);
-    total->count++;
+    total->count += tracer->top->weight;
+    total->watched++;
     if (step != total->stride || (total->group->flags & TRACE_GATHERED))
         total->jumps += recent_lines_miss(&slot->recent, address);
     /* Boyer-Moore majority vote: finds the delta that more than half have, if there is one. */
@@ -205,9 +207,11 @@ void accesses_count_range(struct tracer *tracer, struct thread *thread, struct n
     slot->time = tracer->clock;
     total->lowest = MIN(total->lowest, range->lowest - slot->lookup.start);
     total->highest = MAX(total->highest, range->highest - slot->lookup.start);
-    total->count += range->count;
+    total->count += range->count * tracer->top->weight;
+    total->watched += range->count;
+    tracer->probes++;
     total->stride = range->stride;
-    total->agreeing = range->is_steady ? total->count : 0;
+    total->agreeing = range->is_steady ? total->watched : 0;
     total->jumps += range->jumps;
 }
 
@@ -248,9 +252,10 @@ static enum trace_steps steps_of(const struct access_total *total)
 {
     if (total->group->flags & TRACE_AFFINE)
         return TRACE_STEPS_STEADY;
-    if (!total->agreeing || total->count <= FEWEST_STEPS)
+    if (!total->agreeing || total->watched <= FEWEST_STEPS)
         return TRACE_STEPS_UNKNOWN;
-    return total->agreeing * 4 >= (total->count - 1) * 3 ? TRACE_STEPS_STEADY : TRACE_STEPS_ERRATIC;
+    return total->agreeing * 4 >= (total->watched - 1) * 3 ? TRACE_STEPS_STEADY
+                                                           : TRACE_STEPS_ERRATIC;
 }
 
 /* An alloc_group's totals may exceed its representative's lifetime and size, so clamp them. */
@@ -270,7 +275,7 @@ static void log_total(const struct tracer *tracer, struct thread *thread,
         point_number(total->group), block->space, block->extent.start + lowest, highest - lowest,
         total->count, steps_of(total),
         zigzag_encode(has_own_stride ? (uint64_t)total->group->stride : total->stride),
-        total->count ? total->jumps * 100 / total->count : 0);
+        total->watched ? total->jumps * 100 / total->watched : 0, total->count != total->watched);
 }
 
 void accesses_log_totals(struct tracer *tracer, struct thread *thread, uint64_t end)

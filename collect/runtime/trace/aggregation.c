@@ -76,8 +76,8 @@ static void log_own_totals(struct tracer *tracer, struct thread *thread, uint64_
         }
     }
     block_table_flush(thread, &aggregation->alloc_groups);
-    aggregation->size +=
-        TRACE_LOG(thread, TRACE_LOG_AGGREGATION, end, tracer->stream, aggregation->start, end);
+    aggregation->size += TRACE_LOG(thread, TRACE_LOG_AGGREGATION, end, tracer->stream,
+                                   aggregation->start, end, aggregation->has_gaps);
     aggregation->size += log_scope_totals(thread, aggregation->root->node);
     accesses_log_totals(tracer, thread, end);
 }

@@ -19,8 +19,8 @@ struct function_set {
 };
 
 static const struct trace_hooks hooks = {
-    hook_begin,  hook_enter,        hook_iterate, hook_leave,   hook_end_nest,
-    hook_access, hook_access_bytes, hook_escape,  hook_declare, hook_fork,
+    hook_begin,        hook_enter,  hook_iterate, hook_leave, hook_end_nest, hook_access,
+    hook_access_bytes, hook_escape, hook_declare, hook_fork,  hook_gap,      hook_end_gap,
 };
 
 /* The loader runs one constructor at a time. */

@@ -33,7 +33,7 @@ static inline void begin_counted(struct tracer *tracer, struct trace_frame *fram
     struct node *node = frame->node;
     frame->state = FRAME_COUNTED;
     if (node->open_visits++ == 0) {
-        if (node->is_too_short && node->is_aggregated) {
+        if ((node->is_too_short && node->is_aggregated) || frame->weight > 1) {
             node->lacks_time = true;
         } else {
             frame->state = FRAME_TIMED;
@@ -41,7 +41,8 @@ static inline void begin_counted(struct tracer *tracer, struct trace_frame *fram
         }
     }
     node->is_aggregated = true;
-    node->visits++;
+    node->visits += frame->weight;
+    tracer->probes++;
 }
 
 static void end_timed(struct tracer *tracer, const struct trace_frame *frame, uint64_t time)
@@ -64,6 +65,7 @@ static inline struct trace_frame *push(struct tracer *tracer, struct node *node)
     frame->head.call = NULL;
     frame->head.tracer = tracer;
     frame->node = node;
+    frame->weight = frame[-1].weight;
     return frame;
 }
 
@@ -338,7 +340,8 @@ void hook_iterate(struct trace_frame *function, uint64_t depth)
     }
     if (tracer->clock > aggregation->due)
         log_if_due(tracer, loop);
-    if (++loop->node->iterations % ITERATIONS_PER_CLOCK_READ == 0)
+    loop->node->iterations += loop[-1].weight;
+    if (++tracer->iterations % ITERATIONS_PER_CLOCK_READ == 0)
         tracer_time(tracer);
 }
 

@@ -9,7 +9,7 @@
 #include "collect/formats/trace_log.h"
 
 enum {
-    TRACE_INTERFACE_VERSION = 2,
+    TRACE_INTERFACE_VERSION = 3,
     TRACE_SMALLEST_STACK_ARRAY = 1024,
     TRACE_GUESSED_VARIABLE = 24, /* bytes assumed for an escaping variable of unknown size */
     TRACE_VALUES_OF_SCOPE = 2,   /* visits, iterations */
@@ -76,6 +76,13 @@ struct trace_hooks {
 
     /* Before the function starts a parallel region. */
     void (*fork)(struct trace_frame *function);
+
+    /* Before a pass through a loop's header: how many to make in its copy without probes, or 0. */
+    uint64_t (*gap)(struct trace_frame *function, uint64_t depth);
+
+    /* After those passes, or fewer if the loop ends. One that ends at the test is no iteration. */
+    void (*end_gap)(struct trace_frame *function, uint64_t depth, uint64_t passes,
+                    uint64_t iterations);
 };
 
 struct trace_global {

@@ -87,7 +87,8 @@ static struct tracer *take_tracer(void)
     if (!root)
         return NULL;
     tracer->top = tracer->frames;
-    *tracer->top = (struct trace_frame){.head.tracer = tracer, .node = root};
+    *tracer->top = (struct trace_frame){.head.tracer = tracer, .node = root, .weight = 1};
+    tracer->first_time = tracer_time(tracer);
     tracer->next = all_tracers;
     all_tracers = tracer;
     return tracer;

@@ -96,9 +96,10 @@ static void take_scope(struct report *report, struct node *node, struct trace_po
                         node_number(node), trips ? TRACE_FOLDED : TRACE_AGGREGATED, visits,
                         trips ? trips : iterations);
     } else if (node) {
-        node->iterations += iterations;
+        const uint64_t weight = report->tracer->top->weight;
+        node->iterations += iterations * weight;
         if (!(scope->flags & TRACE_NEST)) {
-            node->visits += visits;
+            node->visits += visits * weight;
             node->is_aggregated = node->lacks_time = true;
         }
     }

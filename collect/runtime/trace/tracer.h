@@ -9,7 +9,7 @@
  *   aggregation.c  logs the totals          timed.c     MPI calls, waits and I/O
  *   block_table.c  blocks and peaks         mode.c      threads, forks, crashes and exit
  *   attach.c       instrumented modules     escape.c    blocks passed to uninstrumented code
- *   block_pools.c  blocks past the budget
+ *   block_pools.c  blocks past the budget   bursts.c    gaps in long loops, and weights
  */
 #ifndef COLLECT_RUNTIME_TRACE_TRACER_H
 #define COLLECT_RUNTIME_TRACE_TRACER_H
@@ -55,8 +55,9 @@ struct arena {
 struct access_total {
     uint64_t lowest; /* offsets in the block */
     uint64_t highest;
-    uint64_t count;  /* with TRACE_EVERY_BYTE, of bytes */
-    uint64_t stride; /* the majority vote's candidate among the address deltas */
+    uint64_t count;   /* with TRACE_EVERY_BYTE, of bytes */
+    uint64_t watched; /* the same without weights */
+    uint64_t stride;  /* the majority vote's candidate among the address deltas */
     uint64_t votes;
     uint64_t agreeing;
     uint64_t jumps;
@@ -80,6 +81,15 @@ struct slot {
     bool is_own; /* `total` is the block's own, not that of its alloc_group's representative */
 };
 
+/* A loop's cycle of a gap and then a burst, in passes through its header. It outlasts a visit. */
+struct bursts {
+    uint64_t interval; /* the start of that in which `passes` are counted */
+    uint64_t passes;
+    uint64_t gap_left;
+    uint64_t burst_left;
+    uint64_t unwatched; /* the weight of passes in gaps that no burst has taken on yet */
+};
+
 struct node {
     /* For the current aggregation */
     uint64_t visits;
@@ -96,6 +106,7 @@ struct node {
     uint32_t recursions;
     uint64_t timed_visits; /* since `is_too_short` was last set */
     uint64_t timed_time;
+    struct bursts bursts;
 
     /* In detail */
     uint64_t records;      /* logged for it so far */
@@ -126,6 +137,7 @@ struct trace_frame {
     struct trace_frame_head head;
     struct node *node;
     enum frame_state state;
+    uint64_t weight; /* how often what happens in it counts: 1, but for bursts */
     uint64_t start;
     /* In detail */
     uint64_t iterations;
@@ -145,6 +157,7 @@ struct aggregation {
     uint64_t start;
     uint64_t due;
     uint64_t size; /* about that of its totals in the log */
+    bool has_gaps;
     struct access_total *first_total;
     struct access_total *last_total;
     struct alloc_group *alloc_groups;
@@ -153,7 +166,10 @@ struct aggregation {
 struct tracer {
     struct trace_frame *top;
     struct aggregation aggregation;
-    uint64_t clock;        /* its latest timestamp */
+    uint64_t clock; /* its latest timestamp */
+    uint64_t first_time;
+    uint64_t probes;       /* scopes and accesses that were counted one by one */
+    uint64_t iterations;   /* likewise */
     volatile bool is_busy; /* so a signal handler must not touch it */
     lock guard;            /* held inside the runtime, and by a thread that logs its totals */
     uint32_t stream;       /* 0 in the child of a fork, until the thread has one again */
@@ -325,6 +341,12 @@ void aggregation_follow_leader(struct tracer *tracer, struct thread *thread);
 
 /* In the child of a fork: drops all totals. */
 void aggregation_forget(struct tracer *tracer);
+
+/* bursts.c */
+
+uint64_t hook_gap(struct trace_frame *function, uint64_t depth);
+void hook_end_gap(struct trace_frame *function, uint64_t depth, uint64_t passes,
+                  uint64_t iterations);
 
 /* accesses.c */
 

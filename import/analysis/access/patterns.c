@@ -266,6 +266,8 @@ static pattern_id count_use(struct memory *memory, const struct block_use *use)
     pattern->count = count_add(pattern->count, use->weight);
     pattern->bytes = count_add(pattern->bytes, use->bytes);
     pattern->last = use->when.end;
+    if (use->access->flags & ACCESS_ESTIMATED)
+        pattern->estimated = count_add(pattern->estimated, use->weight);
     if (memory->unwatched)
         unwatched_note_use(memory, id, use);
     return id;

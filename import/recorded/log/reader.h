@@ -139,7 +139,8 @@ struct log_mode {
                  const struct log_record *record);
 
     /* With `own_scopes`: the context of the scope that a sample names, or 0. */
-    context_id (*sampled_context)(const struct log_process *process, uint64_t number);
+    context_id (*sampled_context)(const struct log_process *process,
+                                  const struct log_thread *thread, uint64_t number, uint32_t frame);
 
     /* At the end of the log: for each thread, and then for the process. They free `of_mode`. */
     void (*end_thread)(struct log_process *process, struct log_thread *thread);

@@ -28,9 +28,10 @@ static void weigh_scope(struct log_process *process, struct log_thread *thread,
     const struct stack_node *node = &thread->nodes.items[sample.node];
     const struct site site = *sink_site_at(sink, node->site);
     struct moment moment = log_moment(process, thread, record->time);
-    moment.stack = site.collector_total
-                       ? node->stack.context
-                       : process->mode->sampled_context(process, record->fields[0]);
+    moment.stack =
+        site.collector_total
+            ? node->stack.context
+            : process->mode->sampled_context(process, thread, record->fields[0], sample.node);
     const bool in_library = site.runtime && !site.file;
     if (moment.stack && in_library)
         moment.stack = sink_context(sink, moment.stack, node->site, node->own_place);

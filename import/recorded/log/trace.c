@@ -124,6 +124,7 @@ static bool begin_aggregation(struct trace_reader *reader, struct trace_thread *
     if (state->placed.count > 1 || !trace_moment_of(reader, record, &start))
         return false;
     const int64_t end = log_moment(reader->process, NULL, record->fields[2]).time;
+    sink_source(reader->sink)->bursts |= record->fields[3] != 0;
     state->aggregation_track = start.track;
     state->placed.count = 0;
     vec_push(&state->placed, (struct placed_scope){start.time, MAX(start.time, end - 1)});
@@ -238,10 +239,13 @@ static void end(struct log_process *process)
     free(reader);
 }
 
-static context_id sampled_context(const struct log_process *process, uint64_t number)
+static context_id sampled_context(const struct log_process *process,
+                                  const struct log_thread *thread, uint64_t number, uint32_t frame)
 {
     const struct trace_reader *reader = process->of_mode;
-    return reader->nodes.items[trace_node_row(reader, number)].context;
+    const uint32_t node =
+        trace_node_of_sample(reader, thread, trace_node_row(reader, number), frame);
+    return reader->nodes.items[node].context;
 }
 
 const struct log_mode trace_log_mode = {

@@ -22,7 +22,9 @@ struct logged_node {
     uint32_t scope; /* points */
     uint32_t call;
     uint32_t function; /* the node of the function that it is, or lies in */
-    site_id place;     /* the innermost call site in the user's code on its stack */
+    uint32_t last_child;
+    uint32_t former_sibling;
+    site_id place; /* the innermost call site in the user's code on its stack */
     context_id context;
     struct named_stack *named; /* the calls on its stack */
 };
@@ -80,6 +82,12 @@ site_id trace_site_of_access(const struct trace_reader *reader, const struct log
 /* The stream and time that a record begins with. False if there is no such thread. */
 bool trace_moment_of(const struct trace_reader *reader, const struct log_record *record,
                      struct moment *moment);
+
+/* trace_gaps.c */
+
+/* The node at or below `node` that a sample is in. `frame` is the thread's node for its stack. */
+uint32_t trace_node_of_sample(const struct trace_reader *reader, const struct log_thread *thread,
+                              uint32_t node, uint32_t frame);
 
 /* trace_memory.c */
 

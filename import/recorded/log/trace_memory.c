@@ -143,7 +143,8 @@ static void take_range(struct trace_reader *reader, struct moment moment, const 
         struct sink_range range = {.space = group->space,
                                    .site = trace_site_of_access(reader, member, group->node),
                                    .flags = access_flags_of(member) |
-                                            (moment.stack ? ACCESS_AGGREGATED : 0),
+                                            (moment.stack ? ACCESS_AGGREGATED : 0) |
+                                            (fields[5] ? ACCESS_ESTIMATED : 0),
                                    .width = member->width,
                                    .address = group->address + member->offset,
                                    .size = count_add(fields[0], member->width),

@@ -64,7 +64,8 @@ bool trace_define_point(struct trace_reader *reader, const struct log_record *re
     site.facts = sink_string(sink, facts);
     site.may_break = site.kind == SITE_LOOP && (point.flags & TRACE_BREAKS);
     if (point.kind != TRACE_FUNCTION)
-        point.variant = hash_word(hash_word(fields[3], fields[4]), point.offset);
+        point.variant = hash_word(hash_word(fields[3], fields[4]),
+                                  point.kind == TRACE_ACCESS ? point.offset : 0);
     /* A macro puts accesses to different arrays at one place. */
     if (point.kind == TRACE_ACCESS && facts.length)
         point.variant = hash_slice(point.variant, facts);
@@ -103,12 +104,14 @@ bool trace_define_node(struct trace_reader *reader, const struct log_record *rec
     if (!fields[0] || !node.scope || scope->kind > TRACE_TIMED_CALL ||
         (fields[1] && !node.parent) || (fields[3] && !node.call))
         return false;
-    const struct logged_node *parent = &reader->nodes.items[node.parent];
+    struct logged_node *parent = &reader->nodes.items[node.parent];
     const bool is_inner = scope->kind == TRACE_LOOP || scope->kind == TRACE_CONDITIONAL;
     node.function = is_inner ? parent->function : (uint32_t)reader->nodes.count;
     node.place = is_user_code(call) ? call->site : parent->place;
     node.named = is_inner ? parent->named : push_call(reader, parent->named, call);
     node.context = sink_context(reader->sink, parent->context, scope->site, call->site);
+    node.former_sibling = parent->last_child;
+    parent->last_child = (uint32_t)reader->nodes.count;
     vec_push(&reader->nodes, node);
     map_set(&reader->node_of_number, fields[0], reader->nodes.count - 1);
     return true;

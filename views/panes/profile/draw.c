@@ -72,7 +72,9 @@ static void draw_heading(const struct call_tree *calls, struct area line)
         put_heading(&columns, AMOUNT_WIDTH, calls->order == PROFILE_BY_GPU_TIME, "gpu");
     const int x = draw_text(line, columns.x + (columns.x > 1 ? 2 : 0), 0, COLOUR_HEADING,
                             shapes[calls->shape]);
-    const bool estimated = trace_estimates_calls(calls->model);
+    const bool estimated =
+        trace_estimates_calls(calls->model) ||
+        (calls->order == PROFILE_BY_CALLS && trace_estimates_visits(calls->model));
     draw_text(line, x, 0, COLOUR_FAINT,
               label_printf(" by %s%s%s%s%.40s", orders[calls->order],
                            calls->reversed ? ", reversed" : "", calls->flat.event ? ", " : "",

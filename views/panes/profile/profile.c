@@ -189,6 +189,8 @@ static struct label count_in_words(const struct call_tree *calls, const struct c
 {
     if (node->calls == UNKNOWN)
         return label_printf("calls not counted");
+    if (trace_estimates_visits(calls->model) && !calls->flat.event)
+        return label_printf("about %s", number_counted(node->calls, "call", "calls").text);
     if (!trace_counts_calls(calls->model))
         return calls->flat.event ? number_counted(node->calls, "sample", "samples")
                                  : number_counted(node->calls, "call", "calls");
