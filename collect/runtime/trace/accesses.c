@@ -106,6 +106,7 @@ static void retarget_slot(struct tracer *tracer, struct thread *thread, struct n
                           struct trace_point *group, uint64_t address, uint64_t since)
 {
     struct slot *slot = &node->slots[group->slot];
+    tracer->probes += PROBES_PER_LOOKUP;
     if (slot->total)
         leave_block(slot);
     const struct block_lookup lookup = accesses_lookup(tracer, address);

@@ -54,6 +54,8 @@ static inline void take_group(struct report *report, struct node *node, struct t
         else
             range.is_steady = values[4] && values[4] * 4 >= (range.count - 2) * 3;
         report->values += TRACE_VALUES_OF_RANGE;
+        if (!(group->flags & TRACE_AFFINE))
+            report->tracer->probes += range.count / NEST_ACCESSES_PER_PROBE;
     }
     if (!node || !node->is_wanted || range.count == 0)
         return;

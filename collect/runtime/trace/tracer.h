@@ -40,6 +40,9 @@ enum {
     MOST_STACK_ARRAYS = 1 << 10,
     EDGE_CACHE_SIZE = 1 << 11,
     LOOKUP_CACHE_SIZE = 1 << 11,
+    /* What other work costs, against a probe that calls a hook */
+    PROBES_PER_LOOKUP = 8,
+    NEST_ACCESSES_PER_PROBE = 4,
     /* The usual sizes of records in the log */
     SCOPE_TOTAL_SIZE = 24,
     ACCESS_TOTAL_SIZE = 44
@@ -168,8 +171,8 @@ struct tracer {
     struct aggregation aggregation;
     uint64_t clock; /* its latest timestamp */
     uint64_t first_time;
-    uint64_t probes;       /* scopes and accesses that were counted one by one */
-    uint64_t iterations;   /* likewise */
+    uint64_t probes;       /* a measure of what watching it has cost */
+    uint64_t iterations;   /* those that called a hook */
     volatile bool is_busy; /* so a signal handler must not touch it */
     lock guard;            /* held inside the runtime, and by a thread that logs its totals */
     uint32_t stream;       /* 0 in the child of a fork, until the thread has one again */
