@@ -32,6 +32,7 @@ struct history {
     uint64_t paged_run_bytes; /* visited in shadow memory since spans were last tried */
 
     bool is_loose;         /* see history_visit_loosely() */
+    bool is_approximate;   /* it became loose for its size, though its extents are exact */
     size_t merged_spans;   /* what the last limit_loose_spans() left */
     size_t merged_pieces;  /* what the last spans_merge_rows() left */
     uint64_t pieces_since; /* visited loosely since then */
@@ -137,6 +138,12 @@ static void limit_spans(struct histories *histories, struct history *history, bo
 {
     if (!has_too_many_spans(histories, history, single))
         return;
+    /* Its shadow memory would be approximate too, and each run would visit every element. */
+    if (history->is_large && !single) {
+        history->is_loose = history->is_approximate = true;
+        limit_loose_spans(histories, history);
+        return;
+    }
     if (!may_be_paged(history)) {
         spans_halve(&history->spans);
         return;
@@ -157,6 +164,17 @@ static struct history *create(struct histories *histories)
     return history;
 }
 
+struct approximator {
+    struct history_visitor visitor;
+    struct history_visitor *next;
+};
+
+static void approximate_piece(struct history_visitor *visitor, const struct history_piece *piece)
+{
+    struct history_visitor *next = ((struct approximator *)visitor)->next;
+    next->take(next, &(struct history_piece){piece->cell, piece->extent, true});
+}
+
 static void visit_addresses(struct histories *histories, struct history *history,
                             const struct extent *extent, struct history_visitor *visitor)
 {
@@ -172,7 +190,9 @@ static void visit_addresses(struct histories *histories, struct history *history
         try_spans(histories, history, extent_size(extent));
 
     if (history->is_loose || history->spans.count || (!single && !history->shadow.pages.count)) {
-        spans_visit(&history->spans, extent, visitor);
+        struct approximator approximator = {{approximate_piece}, visitor};
+        spans_visit(&history->spans, extent,
+                    history->is_approximate ? &approximator.visitor : visitor);
     } else {
         coarsen_to_budget(histories);
         shadow_visit(histories, &history->shadow, extent, visitor);
