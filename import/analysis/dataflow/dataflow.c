@@ -255,9 +255,10 @@ void dataflow_add(struct memory *memory, const struct block_use *use)
     struct use_visitor use_visitor = {{take_piece}, memory, use};
     if (use->is_presumed)
         map_set(&dataflow->partly_watched, use->block->buffer, 1);
-    (use->is_presumed ? history_visit_loosely
-                      : history_visit)(&dataflow->histories, &use->block->history,
-                                       use->block->life.size, &use->extent, &use_visitor.visitor);
+    (use->is_presumed   ? history_visit_loosely
+     : use->bounds_only ? history_visit_bounds
+                        : history_visit)(&dataflow->histories, &use->block->history,
+                                         use->block->life.size, &use->extent, &use_visitor.visitor);
 }
 
 /* Shares `bytes` among the recent edges of one kind, but for the part that tends to have none. */

@@ -14,7 +14,8 @@ enum {
     SPANS_PAST_BUDGET = 1 << 6,
     SPANS_WITHOUT_ADDRESSES = 1 << 8,
     PIECES_BEFORE_MERGING = 1 << 5,
-    COST_OF_MERGED_ROW = 1 << 5, /* in visited pieces */
+    COST_OF_MERGED_ROW = 1 << 5,     /* in visited pieces */
+    MOST_PIECES_OF_BOUNDS = 1 << 21, /* a tenth of a second's worth */
     /* Runs that reach further would need too many pages. */
     FURTHEST_PAGED_RUN = 1 << 28
 };
@@ -32,10 +33,11 @@ struct history {
     uint64_t paged_run_bytes; /* visited in shadow memory since spans were last tried */
 
     bool is_loose;         /* see history_visit_loosely() */
-    bool is_approximate;   /* it became loose for its size, though its extents are exact */
+    bool is_approximate;   /* it became loose for its cost, so each piece says so */
     size_t merged_spans;   /* what the last limit_loose_spans() left */
     size_t merged_pieces;  /* what the last spans_merge_rows() left */
     uint64_t pieces_since; /* visited loosely since then */
+    uint64_t pieces_of_bounds;
 };
 
 /* Moves a history from one form to the other. */
@@ -256,6 +258,20 @@ void history_visit_loosely(struct histories *histories, struct history **history
         own->pieces_since = 0;
     }
     histories->used += (own->spans.count - spans_before) * sizeof(struct span);
+}
+
+void history_visit_bounds(struct histories *histories, struct history **history, uint64_t size,
+                          const struct extent *extent, struct history_visitor *visitor)
+{
+    if (*history && (*history)->pieces_of_bounds > MOST_PIECES_OF_BOUNDS && !extent->in_elements) {
+        (*history)->is_approximate = true;
+        history_visit_loosely(histories, history, size, extent,
+                              &(struct approximator){{approximate_piece}, visitor}.visitor);
+        return;
+    }
+    struct piece_counter counter = {{count_piece}, visitor, 0};
+    history_visit(histories, history, size, extent, &counter.visitor);
+    (*history)->pieces_of_bounds += counter.pieces;
 }
 
 void history_free(struct histories *histories, struct history *history)

@@ -51,6 +51,10 @@ void history_visit(struct histories *histories, struct history **history, uint64
 void history_visit_loosely(struct histories *histories, struct history **history, uint64_t size,
                            const struct extent *extent, struct history_visitor *visitor);
 
+/* The same for the bounds of accesses. Once such visits have cost much, they become loose. */
+void history_visit_bounds(struct histories *histories, struct history **history, uint64_t size,
+                          const struct extent *extent, struct history_visitor *visitor);
+
 /* Takes NULL. */
 void history_free(struct histories *histories, struct history *history);
 

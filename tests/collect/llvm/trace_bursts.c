@@ -149,10 +149,10 @@ TABLE_TEST(copies_compute_what_the_source_says, levels)
 {
     const char *source = write_file("app.cpp", exits);
     build_app("c++", "-O2", source);
-    const char *expected = output_of(command("./app", "300000"));
+    const char *expected = output_of(command("./app", "1000000"));
     build_app(TRACED_CXX, levels[row], source);
-    ck_assert_str_eq(output_of(command("./app", "300000")), expected);
-    ck_assert_str_eq(output_of(record("./app", "300000")), expected);
+    ck_assert_str_eq(output_of(command("./app", "1000000")), expected);
+    ck_assert_str_eq(output_of(record("./app", "1000000")), expected);
     ck_assert(has_estimates());
     assert_no_repairs(RUN);
 }
