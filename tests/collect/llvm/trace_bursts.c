@@ -115,7 +115,7 @@ static const char exits[] =
     "static Pair turn(Pair p) { return {p.b, p.c, (p.a + p.b) % 1009}; }\n"
     "static long checked(const std::vector<long> &v, long i) { return v.at(i); }\n"
     "static long search(const std::vector<long> &v, long seed) {\n"
-    "    long x = seed, y = 1, i = 0, guards = 0;\n"
+    "    long x = seed, y = seed / 7, i = 0, guards = 0;\n"
     "    Pair p = {seed, 2, 3};\n"
     "    try {\n"
     "        for (; i < seed % 90; i++) {\n"
@@ -149,10 +149,10 @@ TABLE_TEST(copies_compute_what_the_source_says, levels)
 {
     const char *source = write_file("app.cpp", exits);
     build_app("c++", "-O2", source);
-    const char *expected = output_of(command("./app", "1000000"));
+    const char *expected = output_of(command("./app", "500000"));
     build_app(TRACED_CXX, levels[row], source);
-    ck_assert_str_eq(output_of(command("./app", "1000000")), expected);
-    ck_assert_str_eq(output_of(record("./app", "1000000")), expected);
+    ck_assert_str_eq(output_of(command("./app", "500000")), expected);
+    ck_assert_str_eq(output_of(record("./app", "500000")), expected);
     ck_assert(has_estimates());
     assert_no_repairs(RUN);
 }

@@ -27,7 +27,7 @@ static bool prepare(struct recording *recording, struct error *error)
 const struct record_mode trace_record_mode = {
     .name = "trace",
     .description = "scopes, allocations and accesses of code built by catscope-cc",
-    .slowdown = "little slowdown in simple loops, a few seconds and then 1 to 3 times in most "
+    .slowdown = "little slowdown in simple loops, a few seconds and then 1 to 4 times in most "
                 "programs, and up to 100 "
                 "times where hot loops call tiny functions of other files",
     .is_built_for = is_built_for,
