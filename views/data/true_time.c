@@ -31,7 +31,9 @@ struct true_time true_time_of(const struct model *model)
     }
     if (samples < FEWEST_SAMPLES)
         return (struct true_time){.is_distorted = true, .share = 1};
-    return (struct true_time){own < all * UNDISTORTED_SHARE, false, own / all, event};
+    /* Scopes in gaps have no measured times. */
+    const bool is_estimated = own < all * UNDISTORTED_SHARE || trace_estimates_visits(model);
+    return (struct true_time){is_estimated, false, own / all, event};
 }
 
 struct label true_time_note(const struct true_time *true_time)
