@@ -64,6 +64,27 @@ static void multiply_sparse(int size, int rounds, const double *x, double *y)
     free(starts);
 }
 
+static int position_of(const int *keys, int count, int key)
+{
+    int low = 0;
+    while (count > 1) {
+        low += keys[low + count / 2] <= key ? count / 2 : 0;
+        count -= count / 2;
+    }
+    return low;
+}
+
+/* A loop with a call is no nest, so only bursts make it cheap. */
+static void search(int count, int lookups, double *hits)
+{
+    int *keys = malloc(sizeof *keys * count);
+    for (int at = 0; at < count; at++)
+        keys[at] = 3 * at;
+    for (int at = 0; at < lookups; at++)
+        hits[position_of(keys, count, (int)(at * 7919U % (3U * count)))]++;
+    free(keys);
+}
+
 int main(int count, char **words)
 {
     const char *name = count > 1 ? words[1] : "";
@@ -77,6 +98,8 @@ int main(int count, char **words)
         relax(size, round % 2 ? first : result, round % 2 ? result : first);
     if (strcmp(name, "spmv") == 0)
         multiply_sparse(size, 800, first, result);
+    if (strcmp(name, "search") == 0)
+        search(size * 4, 200000000, result);
     printf("%g\n", result[size + 1]);
     free(result);
     free(second);

@@ -20,6 +20,7 @@ compare() {
 compare "matrix product" 1.5 ./native ./traced gemm
 compare "Jacobi sweeps" 1.5 ./native ./traced jacobi
 compare "sparse product, 5 entries a row" 6 ./native ./traced spmv
+compare "binary searches, in bursts" 2 ./native ./traced search
 
 if [[ ${LULESH:-} && ${LULESH_TRACED:-} ]]; then
     compare "LULESH -s 20 -i 100" 6.1 "$LULESH" "$LULESH_TRACED" -s 20 -i 100
