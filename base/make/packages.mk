@@ -4,7 +4,7 @@
 REQUIRED := ncursesw lmdb libzstd zlib
 OPTIONAL := libdw otf2 sqlite3 minizip libprotobuf-c
 FOR_TESTS := check yajl libelf
-TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang llvm-config protoc
+TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang llvm-config protoc python3
 packages.ncursesw := libncurses-dev ncurses-devel
 packages.lmdb := liblmdb-dev lmdb-devel
 packages.libzstd := libzstd-dev libzstd-devel
@@ -32,6 +32,7 @@ packages.valgrind := valgrind valgrind valgrind-devel
 packages.llvm := llvm-dev llvm-devel
 packages.git := git git
 packages.gzip := gzip gzip
+packages.python3 := python3 python3
 packages.zstd := zstd zstd
 packages.mpicc := libopenmpi-dev openmpi-devel
 packages.gfortran := gfortran gcc-gfortran
