@@ -2,18 +2,9 @@
  * Samples of real runs. Each program works for a set processor time, and a stall can only lengthen
  * that, so the tests ask for at least half of it.
  */
-#include "tests/support/traced.h"
+#include "tests/support/programs.h"
 
 #define MS INT64_C(1000000)
-
-/* FOR(ms) repeats a statement for that much of the thread's processor time. */
-#define BUSY_LOOP                                                                             \
-    "#include <time.h>\n"                                                                     \
-    "static long used(void) { struct timespec t; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);" \
-    " return t.tv_sec * 1000 + t.tv_nsec / 1000000; }\n"                                      \
-    "#define FOR(ms) for (long end = used() + ms; used() < end;) "                            \
-    "for (volatile int turn = 0; turn < 50000; turn++)\n"                                     \
-    "#line 1\n"
 
 #define assert_has_time(row, key, milliseconds) \
     ck_assert_int_ge(integer(row, key), (milliseconds)*MS / 2)
@@ -42,12 +33,12 @@ TABLE_TEST(an_awkward_program_is_sampled_and_notices_nothing, awkward_programs)
 TEST(time_is_told_by_function_inlined_function_line_and_module)
 {
     write_file("solver.c", BUSY_LOOP "__attribute__((noinline)) static void hidden(void) {\n"
-                                     "    FOR(60); }\n"
+                                     "    FOR(150); }\n"
                                      "int solve(void) { hidden(); return 0; }\n");
     output_of(command("cc", "-O2", "-s", "-shared", "-fPIC", "solver.c", "-o", "libsolver.so"));
     write_file("busy.h", "#include <unistd.h>\n" BUSY_LOOP);
     write_file("app.c", "#define INLINE __attribute__((always_inline)) static inline\n"
-                        "INLINE void inner(void) { FOR(60); }\n"
+                        "INLINE void inner(void) { FOR(150); }\n"
                         "INLINE void outer(void) { inner(); }\n"
                         "int solve(void);\n"
                         "int main(void) {\n"
@@ -58,10 +49,10 @@ TEST(time_is_told_by_function_inlined_function_line_and_module)
     record_logs(NULL);
 
     yajl_val functions = report("profile", "logs");
-    assert_has_time(row_with(functions, "name", "inner", "estimated", "true"), "self", 60);
+    assert_has_time(row_with(functions, "name", "inner", "estimated", "true"), "self", 150);
     ck_assert(is_null(row_with(functions, "name", "inner"), "calls"));
     assert_has_time(row_with(functions, "name", "usleep", "calls", "1", "estimated", "false"),
-                    "self", 60);
+                    "self", 150);
     ck_assert(!find_row(functions, "name", "(own code)"));
     const char *stacks = output_of(catscope("export", "--to", "folded", "logs"));
     assert_contains(stacks, "main;outer;inner ");
@@ -69,17 +60,17 @@ TEST(time_is_told_by_function_inlined_function_line_and_module)
 
     yajl_val symbols = report("profile", "logs", "--by", "symbol");
     ck_assert(!find_row(symbols, "name", "inner"));
-    assert_has_time(row_with(symbols, "name", "main"), "self", 60);
+    assert_has_time(row_with(symbols, "name", "main"), "self", 150);
     /* All the addresses of the function without a name make one row. */
-    assert_has_time(row_with(symbols, "module", "libsolver.so"), "self", 60);
+    assert_has_time(row_with(symbols, "module", "libsolver.so"), "self", 150);
 
     yajl_val lines = report("profile", "logs", "--by", "line");
-    assert_has_time(row_with(lines, "function", "inner", "line", "2"), "self", 60);
-    assert_has_time(row_with(lines, "line", "6", "self", "0"), "inclusive", 60);
-    assert_has_time(row_with(lines, "line", "7"), "self", 60);
+    assert_has_time(row_with(lines, "function", "inner", "line", "2"), "self", 150);
+    assert_has_time(row_with(lines, "line", "6", "self", "0"), "inclusive", 150);
+    assert_has_time(row_with(lines, "line", "7"), "self", 150);
 
     yajl_val modules = report("profile", "logs", "--by", "module");
-    assert_has_time(row_with(modules, "name", "libsolver.so"), "self", 60);
+    assert_has_time(row_with(modules, "name", "libsolver.so"), "self", 150);
     assert_has_time(row_with(modules, "name", "app"), "inclusive", 150);
 
     const char *source =
@@ -91,7 +82,7 @@ TEST(time_is_told_by_function_inlined_function_line_and_module)
 
 TEST(a_library_that_is_opened_and_closed_keeps_its_samples)
 {
-    write_file("plugin.c", BUSY_LOOP "void work(void) { FOR(40); }\n");
+    write_file("plugin.c", BUSY_LOOP "void work(void) { FOR(200); }\n");
     output_of(command("cc", "-g", "-shared", "-fPIC", "plugin.c", "-o", "plugin.so"));
     build_app("cc",
               with_headers("#include <dlfcn.h>\n"
@@ -101,13 +92,13 @@ TEST(a_library_that_is_opened_and_closed_keeps_its_samples)
               "-ldl");
     record_logs(NULL);
     assert_has_time(row_with(report("profile", "logs"), "name", "work", "module", "plugin.so"),
-                    "inclusive", 40);
+                    "inclusive", 200);
 }
 
 TEST(each_thread_of_a_parallel_region_has_its_samples_within_it)
 {
     build_app("cc", "-fopenmp",
-              with_headers(BUSY_LOOP "static void share(void) { FOR(40); }\n"
+              with_headers(BUSY_LOOP "static void share(void) { FOR(200); }\n"
                                      "int main(void) {\n"
                                      "#pragma omp parallel num_threads(2)\n"
                                      "    share(); }\n"));
@@ -119,7 +110,7 @@ TEST(each_thread_of_a_parallel_region_has_its_samples_within_it)
 
 TEST(deep_recursion_and_a_handler_keep_their_callers)
 {
-    build_c_app(BUSY_LOOP "static void handle(int number) { FOR(40); }\n"
+    build_c_app(BUSY_LOOP "static void handle(int number) { FOR(150); }\n"
                           "static void descend(int depth) {\n"
                           "    if (depth) descend(depth - 1); else raise(SIGUSR1); }\n"
                           "int main(void) { signal(SIGUSR1, handle); descend(1000); }\n");
@@ -138,11 +129,12 @@ TEST(the_rate_falls_and_the_total_stays)
     const char *source = BUSY_LOOP "static void f0(void) { FOR(3); }\n";
     for (int depth = 1; depth < 100; depth++)
         source = formatted("%sstatic void f%d(void) { f%d(); }\n", source, depth, depth - 1);
-    build_c_app(formatted("%sint main(void) { while (used() < 500) { f99(); f98(); } }\n", source));
+    build_c_app(
+        formatted("%sint main(void) { while (used() < 1000) { f99(); f98(); } }\n", source));
     output_of(command(catscope_path(), "record", "--logs", "logs", "--log-limit", "256K", "./app"));
-    /* The slowest kernels tick 50 times in that run. */
-    ck_assert_int_lt(integer(report("summary", "logs"), "samples"), 50);
-    assert_has_time(row_with(report("profile", "logs"), "name", "f0"), "inclusive", 500);
+    /* The slowest kernels tick 100 times in that run. */
+    ck_assert_int_lt(integer(report("summary", "logs"), "samples"), 100);
+    assert_has_time(row_with(report("profile", "logs"), "name", "f0"), "inclusive", 1000);
 }
 
 TEST(without_samples_the_programs_own_time_is_not_guessed)
@@ -154,25 +146,6 @@ TEST(without_samples_the_programs_own_time_is_not_guessed)
     row_with(profile, "name", "main", "self", "0", "estimated", "false");
     assert_contains(output_of(catscope("report", "profile", RUN)), "Without samples");
     assert_contains(record("--sample-rate", "fast", "./app").err, "--sample-rate takes a number");
-}
-
-/* The probes make calling() many times longer, and the C library not at all. */
-TEST(a_traced_program_is_ranked_without_the_probes)
-{
-    build_app(
-        TRACED_CC, "-O2",
-        with_headers(BUSY_LOOP
-                     "static int cells[64];\n"
-                     "static void tiny(int *cell) { if (*cell < 0) tiny(cell + 1); ++*cell; }\n"
-                     "static void calling(void) { FOR(400) tiny(&cells[turn % 32]); }\n"
-                     "static void plain(void) { FOR(250) random(); }\n"
-                     "int main(void) { calling(); plain(); }\n"));
-    output_of(record("./app"));
-    yajl_val profile = report("profile", RUN);
-    ck_assert_int_lt(
-        integer(row_with(profile, "name", "calling", "estimated", "true"), "inclusive"),
-        integer(row_with(profile, "name", "plain"), "inclusive"));
-    assert_contains(output_of(catscope("report", "profile", RUN)), "without the probes");
 }
 
 #ifdef __x86_64__

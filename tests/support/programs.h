@@ -36,4 +36,13 @@ pid_t start_in_background(const char *const *words);
 /* Waits until a file has a whole line, and returns the number on it. */
 int await_number_in(const char *path);
 
+/* FOR(ms) repeats a statement for that much of the thread's processor time. */
+#define BUSY_LOOP                                                                             \
+    "#include <time.h>\n"                                                                     \
+    "static long used(void) { struct timespec t; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);" \
+    " return t.tv_sec * 1000 + t.tv_nsec / 1000000; }\n"                                      \
+    "#define FOR(ms) for (long end = used() + ms; used() < end;) "                            \
+    "for (volatile int turn = 0; turn < 50000; turn++)\n"                                     \
+    "#line 1\n"
+
 #endif

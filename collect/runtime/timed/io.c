@@ -125,7 +125,9 @@ static struct io_call begin(const struct io_type *type, const uintptr_t *words,
     struct thread *thread = type->action < OPENS || files_are_counted() ? runtime_enter() : NULL;
     if (!thread)
         return call;
-    runtime_resume_writer();
+    /* Python counts its threads through a stream. */
+    if (!type->of_stream)
+        runtime_resume_writer();
     /* The streams are flushed after the process's last handler. */
     const bool is_late = runtime_has_ended();
     call.is_logged = !is_late && calls_begin(thread, &type->call, stack_mark, 0);

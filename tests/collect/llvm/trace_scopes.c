@@ -266,3 +266,22 @@ TEST(a_signal_handler_may_interrupt_any_hook)
     assert_stack("main;for i;step 5000000");
     row_with(report("buffers", RUN), "name", "mark", "written_bytes", "5000000");
 }
+
+/* The probes make calling() many times longer, and the C library not at all. */
+TEST(a_traced_program_is_ranked_without_the_probes)
+{
+    build_app(
+        TRACED_CC, "-O2",
+        with_headers(BUSY_LOOP
+                     "static int cells[64];\n"
+                     "static void tiny(int *cell) { if (*cell < 0) tiny(cell + 1); ++*cell; }\n"
+                     "static void calling(void) { FOR(400) tiny(&cells[turn % 32]); }\n"
+                     "static void plain(void) { FOR(250) random(); }\n"
+                     "int main(void) { calling(); plain(); }\n"));
+    output_of(record("./app"));
+    yajl_val profile = report("profile", RUN);
+    ck_assert_int_lt(
+        integer(row_with(profile, "name", "calling", "estimated", "true"), "inclusive"),
+        integer(row_with(profile, "name", "plain"), "inclusive"));
+    assert_contains(output_of(catscope("report", "profile", RUN)), "without the probes");
+}
