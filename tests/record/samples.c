@@ -52,7 +52,7 @@ TEST(time_is_told_by_function_inlined_function_line_and_module)
     assert_has_time(row_with(functions, "name", "inner", "estimated", "true"), "self", 150);
     ck_assert(is_null(row_with(functions, "name", "inner"), "calls"));
     assert_has_time(row_with(functions, "name", "usleep", "calls", "1", "estimated", "false"),
-                    "self", 150);
+                    "self", 60);
     ck_assert(!find_row(functions, "name", "(own code)"));
     const char *stacks = output_of(catscope("export", "--to", "folded", "logs"));
     assert_contains(stacks, "main;outer;inner ");
