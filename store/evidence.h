@@ -216,6 +216,12 @@ static inline bool trace_estimates_visits(const struct model *model)
     return trace_estimates_accesses(model) && !trace_counts_flops(model);
 }
 
+/* Of its bytes. */
+static inline bool edge_is_estimate(const struct model *model, const struct edge *edge)
+{
+    return edge->approximate || trace_estimates_visits(model);
+}
+
 /* All bytes that a run read and wrote, one by one or as totals: the same, and DHAT. */
 static inline bool trace_measures_traffic(const struct model *model)
 {

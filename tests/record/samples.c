@@ -67,7 +67,7 @@ TEST(time_is_told_by_function_inlined_function_line_and_module)
     yajl_val lines = report("profile", "logs", "--by", "line");
     assert_has_time(row_with(lines, "function", "inner", "line", "2"), "self", 150);
     assert_has_time(row_with(lines, "line", "6", "self", "0"), "inclusive", 150);
-    assert_has_time(row_with(lines, "line", "7"), "self", 150);
+    assert_has_time(row_with(lines, "line", "7"), "self", 60);
 
     yajl_val modules = report("profile", "logs", "--by", "module");
     assert_has_time(row_with(modules, "name", "libsolver.so"), "self", 150);

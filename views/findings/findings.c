@@ -66,9 +66,12 @@ struct label findings_coverage(const struct model *model, const struct query *qu
         examined += is_examined[id];
     free(is_examined);
     vec_free(&spaces);
-    return left_out ? label_printf("Buffers were examined on the %s with the highest peaks.",
-                                   number_counted(examined, "process", "processes").text)
-                    : (struct label){""};
+    if (left_out)
+        return label_printf("Buffers were examined on the %s with the highest peaks.",
+                            number_counted(examined, "process", "processes").text);
+    if (trace_estimates_accesses(model))
+        return label_printf("Bursts cannot judge lifetimes: record fewer steps, or --detail all.");
+    return (struct label){""};
 }
 
 space_id findings_peak(struct store *store, const struct query *query, struct peak *peak)

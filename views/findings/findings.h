@@ -134,7 +134,7 @@ void findings_free(finding_list *findings);
 /* The space with the highest footprint in a query's range and processes, and that peak; or 0. */
 space_id findings_peak(struct store *store, const struct query *query, struct peak *peak);
 
-/* Says which processes the rules examine, where a job is too wide for all; else it is empty. */
+/* Says what the rules leave out, in a job too wide or a run too long for them; else it is empty. */
 struct label findings_coverage(const struct model *model, const struct query *query);
 
 /* The names that reports use: "late-free", "peak_bytes", and "exact" or "hint". */

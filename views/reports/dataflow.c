@@ -53,6 +53,7 @@ static void describe(const struct table *table, size_t index, struct value *valu
     describe_end(table->model, edge->from, &values[FROM]);
     describe_end(table->model, edge->to, &values[TO]);
     values[BYTES] = value_number(edge->bytes);
+    values[BYTES].is_estimate = edge_is_estimate(table->model, edge);
     values[CARRIED] = value_flag(edge->carrier != 0);
     values[APPROXIMATE] = value_flag(edge->approximate);
 }

@@ -48,6 +48,8 @@ TEST(a_long_run_has_estimated_counts_and_exact_allocations)
     ck_assert_str_eq(output_of(record("./app", "200000")),
                      formatted("200000000 75000000 %lld", (long long)sum));
     ck_assert(has_estimates());
+    assert_contains(output_of(catscope("report", "findings", RUN)), "cannot judge lifetimes");
+    assert_contains(line_with(output_of(catscope("report", "dataflow", RUN)), "visit"), "~");
     yajl_val profile = report("profile", RUN);
     row_with(profile, "name", "for k", "calls", "200000", "iterations", "200000000");
     row_with(profile, "name", "rare", "calls", "20");

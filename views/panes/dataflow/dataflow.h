@@ -23,6 +23,7 @@ struct flow {
     buffer_group_id group;
     uint64_t bytes; /* may be UNKNOWN */
     double weight;
+    bool is_estimate;
 };
 
 typedef VEC(struct flow) flow_list;

@@ -1,4 +1,5 @@
 /* Turns the store's edges into flows between the nodes of the outline. */
+#include "store/evidence.h"
 #include "views/data/counts.h"
 #include "views/panes/dataflow/dataflow.h"
 #include <math.h>
@@ -33,6 +34,7 @@ static void add_flow(flow_list *flows, struct intern *keys, struct flow flow)
     struct flow *sum = &flows->items[number - 1];
     sum->bytes = count_add(sum->bytes, flow.bytes);
     sum->weight += flow.weight;
+    sum->is_estimate |= flow.is_estimate;
 }
 
 void dataflow_list_flows(struct dataflow *dataflow)
@@ -58,6 +60,7 @@ void dataflow_list_flows(struct dataflow *dataflow)
             buffer->group,
             is_whole ? edge->bytes : UNKNOWN,
             (double)(edge->bytes == UNKNOWN ? buffer_size(buffer) : edge->bytes),
+            edge_is_estimate(model, edge),
         };
         if (flow.from != TREE_NONE && flow.to != TREE_NONE)
             add_flow(&dataflow->flows, &keys, flow);

@@ -58,6 +58,7 @@ static void draw_wire(const struct dataflow *dataflow, const struct neighbour *n
     const bool utf8 = dataflow->view->utf8;
     draw_repeated(wire, 0, 0, wire.width, COLOUR_FAINT, glyph_text(GLYPH_RULE, utf8));
     uint64_t bytes = 0;
+    bool is_estimate = false;
     size_t left = (size_t)(neighbour->end - neighbour->first);
     int x = 1;
     for (const struct flow *flow = neighbour->first; flow < neighbour->end; flow++, left--) {
@@ -70,9 +71,11 @@ static void draw_wire(const struct dataflow *dataflow, const struct neighbour *n
                       COLOUR_BOTH | (flow->group == dataflow->group ? STYLE_REVERSE : 0),
                       name.text);
         bytes = count_add(bytes, flow->bytes);
+        is_estimate |= flow->is_estimate;
     }
     struct label rest = left ? label_printf(" +%zu ", left) : label_printf(" ");
-    const struct label size = label_printf(" %.16s ", number_size(bytes).text);
+    const struct label size =
+        label_printf(" %s%.16s ", is_estimate ? "~" : "", number_size(bytes).text);
     if (!left && bytes != UNKNOWN && x + (int)strlen(size.text) < wire.width)
         rest = size;
     draw_text(wire, x, 0, COLOUR_FAINT, rest.text);
