@@ -300,9 +300,9 @@ TEST(a_mistake_is_named_with_its_place)
 TEST(a_row_with_a_time_leads_to_the_timeline)
 {
     require_sql();
-    const char *shown = screen(":SELECT ts, dur, track_id FROM slice WHERE name = 'MPI_Allreduce' "
-                               "ORDER BY dur DESC<Enter><Enter>",
-                               training());
+    const char *keys = ":SELECT ts, dur, track_id FROM slice WHERE name = 'MPI_Allreduce' "
+                       "ORDER BY dur DESC<Enter><Enter>";
+    const char *shown = screen(keys, training());
     assert_contains(shown, "[1 Timeline]");
     assert_contains(shown, " MPI_Allreduce  3.00 ms");
 }

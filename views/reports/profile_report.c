@@ -67,8 +67,10 @@ struct profile_table {
 static void mark_estimate(struct value *values, bool is_estimate)
 {
     values[ESTIMATED] = value_flag(is_estimate);
-    for (size_t column = INCLUSIVE; column <= MOST; column++)
-        values[column].is_estimate = is_estimate || column == TIME || column == SELF_TIME;
+    values[TIME].is_estimate = values[SELF_TIME].is_estimate = true;
+    static const size_t times[] = {INCLUSIVE, SELF, GPU_TIME, LEAST, MEAN, MOST};
+    for (size_t at = 0; at < COUNT_OF(times); at++)
+        values[times[at]].is_estimate = is_estimate;
 }
 
 static void describe(const struct table *table, size_t index, struct value *values)

@@ -44,7 +44,7 @@ struct column {
 /* A zeroed one is unknown. */
 struct value {
     bool known;
-    bool is_estimate; /* of a time: text for people marks it with a ~ */
+    bool is_estimate; /* text for people marks it with a ~ */
     bool is_kernel;   /* of a name: text for people keeps its telling template arguments */
     union {
         const char *text;

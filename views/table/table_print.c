@@ -95,6 +95,11 @@ static void print_csv(const struct table *table, struct bytes *line, FILE *out)
 
 /* For people */
 
+static struct label marked(struct value value, struct label number)
+{
+    return value.is_estimate ? label_printf("~%.32s", number.text) : number;
+}
+
 static struct label readable(const struct table *table, size_t column, const struct value *values)
 {
     const struct value value = values[column];
@@ -118,17 +123,15 @@ static struct label readable(const struct table *table, size_t column, const str
     case COLUMN_NUMBER:
         return label_printf("%" PRIu64, value.number);
     case COLUMN_AMOUNT:
-        return number_grouped(value.number);
+        return marked(value, number_grouped(value.number));
     case COLUMN_BYTES:
-        return number_size(value.number);
+        return marked(value, number_size(value.number));
     case COLUMN_TIME:
     case COLUMN_NANOSECONDS:
-        return label_printf(
-            "%s%.32s", value.is_estimate ? "~" : "",
-            (trace_has_real_time(table->model) || table->columns[column].type != COLUMN_TIME
-                 ? number_duration(value.number)
-                 : number_grouped(value.number))
-                .text);
+        return marked(value, trace_has_real_time(table->model) ||
+                                     table->columns[column].type != COLUMN_TIME
+                                 ? number_duration(value.number)
+                                 : number_grouped(value.number));
     case COLUMN_STRIDE:
         return label_stride(value.stride);
     case COLUMN_PERCENT:

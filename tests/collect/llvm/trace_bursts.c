@@ -73,6 +73,7 @@ TEST(a_short_run_is_exact)
     output_of(record("./app", "4000"));
     ck_assert(!has_estimates());
     row_with(report("profile", RUN), "name", "visit", "calls", "4000000");
+    assert_lacks(output_of(catscope("report", "profile", RUN)), "~4,000,000");
     row_with(report("buffers", RUN), "name", "odd", "read_bytes", "12000000");
     row_with(report("findings", RUN, "--all"), "kind", "unused");
 }
