@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "store/evidence.h"
+#include "views/findings/bundle.h"
 #include "views/panes/access/access.h"
 #include "views/text/labels.h"
 
@@ -223,10 +224,15 @@ static void draw_advice(struct access_list *access, struct area line)
     const struct finding *finding = access_finding(access);
     if (!finding)
         return;
+    /* One change to a loop serves all its buffers. */
+    const size_t rest = (size_t)(vec_last(&access->findings) - finding) + 1;
+    const struct finding whole =
+        bundle_total(access->model, finding,
+                     access_selected(access)->is_group ? bundle_length(finding, rest) : 1);
     const char *end = strstr(finding->advice.data, ". ");
     const int x = draw_text(line, 1, 0, COLOUR_WARNING,
                             label_printf("%s, %.40s: ", finding_evidence_name(finding),
-                                         finding_gain_label(access->model, finding).text)
+                                         finding_gain_label(access->model, &whole).text)
                                 .text);
     struct bytes sentence = {0};
     bytes_append(&sentence,
