@@ -80,7 +80,7 @@ include base/make/install.mk
 include $(sort $(shell find import collect tui examples tests -name build.mk))
 include base/make/lint.mk
 
-DEMO := examples/demo/hydro.catsdb
+DEMO := examples/demo/ocean.catsdb
 demo: $(BUILD)/catscope
 	@if test -t 1; then $< $(DEMO); else \
 		for view in summary "profile --top 12" findings "buffers --top 12" "dataflow --top 12" \

@@ -24,19 +24,22 @@ examples test-tools: $(EXAMPLES)
 bench-tools: $(EXAMPLES)
 
 # Records the demo again, and draws the screens of the README and the guide from it.
-DEMO_STORE := examples/demo/hydro.catsdb
+DEMO_STORE := examples/demo/ocean.catsdb
 draw_screen = LC_ALL=C.UTF-8 XDG_STATE_HOME=$(BUILD)/demo/state $(BUILD)/catscope export --to svg \
 	--force -o docs/screens/$(1).svg --screen 100x30 --keys '$(2)' $(DEMO_STORE)
 
 .PHONY: demo-store screens
 demo-store: all
 	@mkdir -p $(BUILD)/demo
-	$(BUILD)/catscope-cc $(EXAMPLE_FLAGS) -ffile-prefix-map=$(CURDIR)=. examples/hydro/simulate.c \
-		$(filter %.c,$(HYDRO_SOURCES)) -lm -o $(BUILD)/demo/hydro
-	cd $(BUILD)/demo && ../catscope record --force -o $(CURDIR)/$(DEMO_STORE) -- ./hydro
+	OMPI_CC=$(abspath $(BUILD))/catscope-cc MPICH_CC=$(abspath $(BUILD))/catscope-cc $(MPICC) \
+		$(EXAMPLE_FLAGS) -ffile-prefix-map=$(CURDIR)=. examples/ocean/ocean.c -lm -o $(BUILD)/demo/ocean
+	rm -rf $(BUILD)/demo/run/ocean
+	cd $(BUILD)/demo && mpirun -n 4 ../catscope record --logs run/ocean -- ./ocean
+	$(BUILD)/catscope import --force -o $(DEMO_STORE) $(BUILD)/demo/run/ocean
 
-screens: $(BUILD)/catscope
-	$(call draw_screen,step,/advance<Enter>nnf)
+screens: $(BUILD)/catscope $(filter demo-store,$(MAKECMDGOALS))
+	$(call draw_screen,program,)
+	$(call draw_screen,time,x)
 	$(call draw_screen,dataflow,2)
 	$(call draw_screen,access,3)
-	$(call draw_screen,findings,4z)
+	$(call draw_screen,findings,4)

@@ -44,14 +44,26 @@ static int64_t peak_by_massif(const char *name)
     return peak;
 }
 
-/* The demo is of 1,000 zones, and every array has one double more than there are zones. */
-TEST(the_demo_predicts_the_peak_that_massif_finds_after_tuning)
+/* The recording is of 1,000 zones, and every array has one double more than there are zones. */
+TEST(hydro_predicts_the_peak_that_massif_finds_after_tuning)
 {
-    const char *demo = project_file("tests/data/format-1/hydro.catsdb");
+    const char *run = project_file("tests/data/format-1/hydro.catsdb");
     const int64_t before = peak_by_massif("hydro");
     const int64_t after = peak_by_massif("hydro-tuned");
     ck_assert_int_ge(before, 3 * after);
-    ck_assert_int_eq(integer(report("summary", demo), "peak_bytes"), before / 201 * 1001);
-    yajl_val findings = report("findings", demo);
+    ck_assert_int_eq(integer(report("summary", run), "peak_bytes"), before / 201 * 1001);
+    yajl_val findings = report("findings", run);
     ck_assert_int_eq(integer(element(findings, 0), "peak_with_all"), after / 201 * 1001);
+}
+
+/* As docs/guide.md tells it. A field has 514 rows of 512 doubles. */
+TEST(the_demo_shows_what_its_source_plants)
+{
+    const char *demo = project_file("examples/demo/ocean.catsdb");
+    output_of(catscope("verify", demo));
+    yajl_val findings = report("findings", demo);
+    row_with(findings, "kind", "write-only", "buffer", "vorticity", "gain", "2105344");
+    row_with(findings, "kind", "late-free", "buffer", "survey");
+    assert_contains(line_with(screen("2", demo), "curl"), "vorticity!");
+    assert_contains(line_with(screen("3", demo), ">"), "flow_y");
 }
