@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
@@ -269,18 +270,33 @@ bool import_alone(const struct import_request *request, const char *store_path, 
     return !error->failed;
 }
 
-static bool is_divisible(const char *path)
+static size_t count_files(const char *path)
+{
+    size_t count = 0;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        count += entry->d_name[0] != '.';
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+/* A reader that has nothing to read would only add the cost of a merge. */
+static unsigned most_readers(const char *path, unsigned jobs)
 {
     struct error ignored = {0};
     struct input input;
     char *file = file_of(path, &ignored);
     if (!file)
-        return false;
+        return 1;
     const struct format *format =
         input_open(&input, file, NULL, &ignored) ? format_of(input.unread) : NULL;
     input_close(&input);
     free(file);
-    return format && format->is_divisible;
+    if (!format || !format->is_divisible)
+        return 1;
+    const size_t parts = format->divides_processes ? count_files(path) : jobs;
+    return (unsigned)MAX(MIN(parts, (size_t)jobs), 1);
 }
 
 /*
@@ -306,7 +322,7 @@ static unsigned readers_of(const struct import_request *request)
         return 1;
     if (request->path_count > 1)
         return (unsigned)MIN((size_t)jobs, request->path_count);
-    return is_divisible(request->paths[0]) ? jobs : 1;
+    return most_readers(request->paths[0], jobs);
 }
 
 bool import_traces(const struct import_request *request, const char *store_path, bool replace,
