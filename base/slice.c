@@ -13,10 +13,17 @@ bool slice_ends_with(struct slice slice, const char *suffix)
     return slice.length >= length && slice_is(slice_after(slice, slice.length - length), suffix);
 }
 
+/* Rules out most words of a list without measuring them. Letters differ from capitals in one bit.
+ */
+static bool may_start_with(struct slice slice, const char *word)
+{
+    return !*word || (slice.length && !((slice.data[0] ^ *word) & ~('a' ^ 'A')));
+}
+
 bool slice_is_any(struct slice slice, const char *const *texts)
 {
     for (; *texts; texts++)
-        if (slice_is(slice, *texts))
+        if (may_start_with(slice, *texts) && slice_is(slice, *texts))
             return true;
     return false;
 }
@@ -32,18 +39,17 @@ size_t slice_index_in(struct slice slice, const char *const *texts, size_t count
 bool slice_starts_with_any(struct slice slice, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)
-        if (slice_starts_with(slice, *prefixes))
+        if (may_start_with(slice, *prefixes) && slice_starts_with(slice, *prefixes))
             return true;
     return false;
 }
 
 bool slice_starts_with_any_caseless(struct slice slice, const char *const *prefixes)
 {
-    for (; *prefixes; prefixes++) {
-        const size_t length = strlen(*prefixes);
-        if (slice.length >= length && strncasecmp(slice.data, *prefixes, length) == 0)
+    for (; *prefixes; prefixes++)
+        if (may_start_with(slice, *prefixes) && slice.length >= strlen(*prefixes) &&
+            strncasecmp(slice.data, *prefixes, strlen(*prefixes)) == 0)
             return true;
-    }
     return false;
 }
 
