@@ -78,6 +78,11 @@ static void write_line(void *context, const struct operation *operation, uint64_
         write_out(din);
 }
 
+static bool can_write(void *context)
+{
+    return !((const struct din *)context)->error->failed;
+}
+
 static void write_access(void *din, const struct operation *operation, uint64_t address)
 {
     expand_access(operation, address, write_line, din);
@@ -85,17 +90,12 @@ static void write_access(void *din, const struct operation *operation, uint64_t 
 
 static void write_string(void *din, const struct replay_string *string)
 {
-    expand_string(string, write_line, din);
+    expand_string(string, write_line, can_write, din);
 }
 
 static void write_run(void *din, const struct linear_run *run)
 {
-    expand_run(run, write_line, din);
-}
-
-static bool can_write(void *context)
-{
-    return !((const struct din *)context)->error->failed;
+    expand_run(run, write_line, can_write, din);
 }
 
 enum exit_status replay_export_din(const struct arguments *arguments, struct output *output,

@@ -148,6 +148,8 @@ static uint32_t stack_of(const struct now *now, const struct now_row *single, st
 
 static void group_rows(struct now *now, struct now_row *singles, size_t count)
 {
+    if (!count)
+        return;
     struct intern stacks = {0};
     struct intern variants = {0};
     uint32_t *variants_of_stack = NEW_ARRAY(uint32_t, count + 1);

@@ -146,7 +146,7 @@ void misses_take_access(struct skeleton_reader *reader, const struct operation *
 void misses_take_run(struct skeleton_reader *reader, const struct linear_run *run)
 {
     prepare(reader, run);
-    expand_run(run, simulate, reader);
+    expand_run(run, simulate, reader->memory_map.keep_going, reader);
 }
 
 static void warm(struct misses *misses, uint64_t address, uint64_t width)
@@ -163,7 +163,7 @@ void misses_take_string(struct skeleton_reader *reader, const struct replay_stri
         VECTOR = 32
     };
     prepare(reader, NULL);
-    expand_string(string, simulate, reader);
+    expand_string(string, simulate, reader->memory_map.keep_going, reader);
     for (uint64_t at = 0; string_is_by_library(string) && at < string->count; at += VECTOR) {
         const uint64_t width = MIN(string->count - at, VECTOR);
         if (operation_has_source(string->operation))
