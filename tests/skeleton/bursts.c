@@ -135,7 +135,10 @@ TEST(openmp_workers_skip_what_the_first_thread_skips)
     record_skeleton("--keep", "kept", "./app");
     ck_assert_int_lt(integer(json_of_run(catscope("replay", "kept", "--json")), "accesses"),
                      3000 * 1000);
-    ck_assert_int_eq(sum_of(report("access", RUN), "count", "buffer", "x"), 3000 * 2666);
+    /* It is an estimate, and where a worker's gaps fall depends on the scheduler. */
+    const int64_t writes = INT64_C(3000) * 2666;
+    ck_assert_int_le(llabs(sum_of(report("access", RUN), "count", "buffer", "x") - writes),
+                     writes / 100);
 }
 
 TEST(blocks_that_live_only_in_a_gap_keep_their_place_and_accesses)
