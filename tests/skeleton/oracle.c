@@ -110,9 +110,15 @@ static void take_access(void *context, const struct operation *operation, uint64
     expand_access(operation, address, take_one, context);
 }
 
+static bool never_stop(void *context)
+{
+    (void)context;
+    return true;
+}
+
 static void take_string(void *context, const struct replay_string *string)
 {
-    expand_string(string, take_one, context);
+    expand_string(string, take_one, never_stop, context);
 }
 
 static void take_run(void *context, const struct linear_run *run)
