@@ -6,6 +6,11 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "base/vec.h"
+
+enum {
+    MOST_COPIES = 1 << 14
+};
 
 struct compiled {
     char *pattern;
@@ -30,8 +35,22 @@ static bool may_be_expression(const char *pattern)
     return bracket ? bracket > pattern && !strchr(bracket, ',') : strpbrk(pattern, ".{") != NULL;
 }
 
+/* regcomp() copies what + and {} repeat, so each one of a nest at least doubles its memory. */
+static bool repeats_too_often(const char *pattern)
+{
+    double copies = 1;
+    for (const char *at = pattern; (at = strpbrk(at, "+{")); at++) {
+        const char *most = at + strspn(at + 1, "0123456789") + 1;
+        copies *=
+            *at == '+' ? 2 : 1 + MAX(strtod(at + 1, NULL), strtod(most + (*most == ','), NULL));
+    }
+    return !(copies <= MOST_COPIES);
+}
+
 bool expression_compile(regex_t *regex, const char *pattern, bool ignores_case)
 {
+    if (repeats_too_often(pattern))
+        return false;
     struct bytes posix = {0};
     for (struct slice rest = slice_of(pattern); rest.length;) {
         if (slice_take_prefix(&rest, "\\d")) {

@@ -5,7 +5,7 @@
 #include <regex.h>
 #include <stdbool.h>
 
-/* Unless it fails, release `regex` with regfree(). */
+/* It refuses one that would take much memory. Unless it fails, release `regex` with regfree(). */
 bool expression_compile(regex_t *regex, const char *pattern, bool ignores_case);
 
 #endif

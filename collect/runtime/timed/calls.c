@@ -122,8 +122,10 @@ void calls_begin_poll(struct thread *thread, const struct call_type *type, uintp
 {
     const uint64_t now = poll_clock_time(thread);
     const uintptr_t place = (uintptr_t)type ^ stack_mark;
-    if (thread->polled_until && thread->polled_from == place &&
-        now - thread->polled_until < LONGEST_PAUSE_IN_POLLING_NS &&
+    /* A clock that has run ahead waits in steps of 1 ns, and the pause is then unknown. */
+    const uint64_t pause = now - thread->polled_until;
+    if (thread->polled_until && thread->polled_from == place && pause > 1 &&
+        pause < LONGEST_PAUSE_IN_POLLING_NS &&
         (runtime_mode->begin_call || call_log_resume(thread)))
         thread->polled_until = 0;
     else if (calls_admit(thread, type, stack_mark))
