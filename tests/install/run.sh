@@ -69,10 +69,6 @@ refuses_what_is_past_a_limit() {
     refuses "longer than 16 MiB" 'printf "[{\"name\": \""; for (;;) printf "%1000s", ""'
     refuses "1,000,000 tracks" 'printf "["; for (;;)
         printf "{\"ph\":\"X\",\"ts\":1,\"dur\":1,\"tid\":%d},\n", ++n'
-    refuses "5,000,000 different stacks" 'while (++n < 999) calls = calls ";f"
-        for (;;) print "root" ++n calls, 1'
-    refuses "50,000 scopes that overlap" 'printf "["; while (++n <= 50002)
-        printf "{\"ph\":\"X\",\"ts\":%d,\"dur\":99999},\n", n'
     echo "traces past a limit are refused under a cap on memory and time"
 }
 

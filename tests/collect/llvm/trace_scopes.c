@@ -275,8 +275,8 @@ TEST(a_traced_program_is_ranked_without_the_probes)
         with_headers(BUSY_LOOP
                      "static int cells[64];\n"
                      "static void tiny(int *cell) { if (*cell < 0) tiny(cell + 1); ++*cell; }\n"
-                     "static void calling(void) { FOR(400) tiny(&cells[turn % 32]); }\n"
-                     "static void plain(void) { FOR(250) random(); }\n"
+                     "static void calling(void) { FOR(1000) tiny(&cells[turn % 32]); }\n"
+                     "static void plain(void) { FOR(700) random(); }\n"
                      "int main(void) { calling(); plain(); }\n"));
     output_of(record("./app"));
     yajl_val profile = report("profile", RUN);
