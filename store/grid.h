@@ -5,12 +5,12 @@
 #ifndef STORE_GRID_H
 #define STORE_GRID_H
 
-#include "store/items.h"
 #include "store/activity.h"
+#include "store/items.h"
 
 enum cell_flag {
-    CELL_FILLED = 1, /* an item touches the cell */
-    CELL_STARTS = 2, /* an item starts in it */
+    CELL_FILLED = 1,  /* an item touches the cell */
+    CELL_STARTS = 2,  /* an item starts in it */
     CELL_MEASURED = 4 /* it has `fill` and `stalls`, which the tiles of format 1 lack */
 };
 
@@ -66,7 +66,8 @@ struct interval grid_interval(const struct grid *grid, size_t first, size_t end)
  * Adds `count` items of a series of `kind`, in order, each a row of `width` words. Spans need the
  * activities of their contexts.
  */
-void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width, size_t count, const struct known_activity *activities);
+void grid_paint_rows(struct grid *grid, enum series_kind kind, const uint64_t *rows, size_t width,
+                     size_t count, const struct known_activity *activities);
 
 /* Adds `cell`, which stands for `when` in a finer grid. */
 void grid_paint_cell(struct grid *grid, enum series_kind kind, struct interval when,

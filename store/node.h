@@ -65,7 +65,7 @@ struct nodes {
     size_t held_bytes;
     size_t budget;
     activity_cache activities; /* in a writer, told with each block: see struct write_task */
-    struct node part; /* of a shared block, as last loaded; it owns nothing */
+    struct node part;          /* of a shared block, as last loaded; it owns nothing */
     struct bytes encoded;
     struct watch watch;
 };

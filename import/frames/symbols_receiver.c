@@ -123,7 +123,7 @@ static struct object follow(struct walk walk, unsigned branches)
 /* Ends the scopes before the inlined wrappers and library code at the call. */
 static struct walk begin_walk(struct symbols *symbols, uint64_t address, bool skips_wrappers)
 {
-    struct walk walk = {.search = {symbols, symbols->scopes.count, address}};
+    struct walk walk = {.search = {symbols, symbols->scopes.count, .at = address}};
     size_t count;
     const struct source_frame *frame = symbols_frames(symbols, address - 1, &count);
     for (size_t at = symbols->scopes.count; at-- > 2;) {

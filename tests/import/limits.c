@@ -45,3 +45,14 @@ TEST(deeper_nesting_is_refused)
     assert_refused(
         write_json("scopes", repeated("[", "{'ph':'B','ts':1},\n", LIMIT_DEPTH + 1, "]")), message);
 }
+
+TEST(overlapping_scopes_past_the_limit_become_markers)
+{
+    struct bytes text = {0};
+    for (int at = 0; at < LIMIT_LANES + 2; at++)
+        bytes_printf(&text, "%c{'ph':'X','ts':%d,'dur':99999}", at ? ',' : '[', at);
+    bytes_append_byte(&text, ']');
+    yajl_val summary = report("summary", write_json("trace", keep(bytes_release(&text))));
+    ck_assert_int_gt(repairs(summary, "too_many_lanes"), 0);
+    ck_assert_int_eq(integer(summary, "markers"), repairs(summary, "too_many_lanes"));
+}

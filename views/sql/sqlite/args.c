@@ -83,7 +83,7 @@ static struct arg find_member(struct arg whole, struct slice path)
                 return found;
         }
     }
-    return (struct arg){ARG_NONE};
+    return (struct arg){.type = ARG_NONE};
 }
 
 static void extract_arg(sqlite3_context *out, int count, sqlite3_value **values)
