@@ -159,7 +159,8 @@ static struct replay_counts regenerate(const char *folder, struct regeneration *
 enum {
     IS_TRACED = 1,
     STARTS_BLOCK = 2,
-    GATHERS = 4
+    GATHERS = 4,
+    REPEATS = 8
 };
 
 /* For a lane of a gather that is masked off, Valgrind loads from its stack, which lies up here. */
@@ -177,6 +178,8 @@ static struct map map_code(const struct regeneration *trace)
             const uint64_t address = start_of(trace, block) + operation->offset;
             if (operation->lanes.index_width)
                 map_set(&code, address, map_get(&code, address) | GATHERS);
+            if (operation->code >= OPERATION_FILL && operation->code <= OPERATION_MATCH)
+                map_set(&code, address, map_get(&code, address) | REPEATS);
         }
     }
     return code;
@@ -212,12 +215,15 @@ static event_list read_lackey_log(const struct regeneration *trace, uint64_t *in
         if (line[0] == 'I') {
             if (role)
                 drop_bit_test(&events);
-            /* Lackey shows an instruction with `rep` anew for each repetition. */
-            if (address == instruction)
+            role = map_get(&code, address);
+            /*
+             * Lackey shows an instruction with `rep` anew for each repetition, and the runtime's
+             * own thread may run between two of them.
+             */
+            if (!role || (role & REPEATS && address == instruction))
                 continue;
             instruction = address;
-            role = map_get(&code, address);
-            *instructions += role != 0;
+            ++*instructions;
             if (role & STARTS_BLOCK)
                 add_event(&events, (struct event){'B', address, 0, 0});
         } else if (line[0] == ' ' && !(role & GATHERS && address > VALGRIND_STACK)) {

@@ -28,6 +28,7 @@ struct outcome {
     int run;
     int failed;
     int skipped; /* of those that ran */
+    char first_failure[400];
 };
 
 /* Prefixes of the suites that start first, so that no core is left with one of them at the end. */
@@ -158,10 +159,18 @@ static double processor_seconds_of_children(void)
     return (double)(used.tms_cutime + used.tms_cstime) / (double)sysconf(_SC_CLK_TCK);
 }
 
+static void note_first_failure(struct outcome *outcome)
+{
+    TestResult **failures = srunner_failures(runner);
+    snprintf(outcome->first_failure, sizeof outcome->first_failure, "%s:%d: %s",
+             tr_lfile(failures[0]), tr_lno(failures[0]), tr_msg(failures[0]));
+    free(failures);
+}
+
 /* `outcome` is shared with the child, and stays a failure if that dies. */
 static void start_suite(const char *name, struct outcome *outcome)
 {
-    *outcome = (struct outcome){.run = 1, .failed = 1};
+    *outcome = (struct outcome){.run = 1, .failed = 1, .first_failure = "it died"};
     fflush(stdout);
     if (fork() != 0)
         return;
@@ -169,6 +178,8 @@ static void start_suite(const char *name, struct outcome *outcome)
     srunner_run(runner, name, NULL, CK_SILENT);
     outcome->run = srunner_ntests_run(runner);
     outcome->failed = srunner_ntests_failed(runner);
+    if (outcome->failed)
+        note_first_failure(outcome);
     printf("%s (%.1f s): ", name, processor_seconds_of_children());
     srunner_print(runner, CK_ENV);
     fflush(stdout);
@@ -228,6 +239,10 @@ static struct outcome run_suites(void)
         total.run += outcomes[at].run;
         total.failed += outcomes[at].failed;
         total.skipped += outcomes[at].skipped;
+        /* Said again here, since the end of a long log is what is read. */
+        if (outcomes[at].failed)
+            printf("%d failed in %s, first %s\n", outcomes[at].failed, suites.items[at].name,
+                   outcomes[at].first_failure);
     }
     return total;
 }
