@@ -47,6 +47,7 @@ static bool substitute(int number, struct sigaction *action)
     if (action->sa_handler == SIG_DFL && is_caught(number)) {
         *action = (struct sigaction){.sa_sigaction = end_by_signal,
                                      .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+        sampler_mask_signal(&action->sa_mask, true);
         return true;
     }
     if (!wrapper || action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN ||

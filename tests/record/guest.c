@@ -220,3 +220,29 @@ TABLE_TEST(each_library_keeps_its_own_openmp_runtime, orders_of_loading)
     assert_runs_as_alone();
     row_with(report("profile", "logs"), "name", "omp parallel");
 }
+
+/* The first unblocks samples in the unwinder, and the second in the program. */
+static const struct {
+    int stack_size;
+    const char *action;
+} handlers[] = {{1 << 16, "write(1, \"\", 0);"}, {1 << 13, "sigprocmask(SIG_SETMASK, &none, 0);"}};
+
+TABLE_TEST(a_sample_that_is_due_in_a_handler_spares_its_stack, handlers)
+{
+    build_app(
+        "cc", "-Wl,-z,now",
+        with_headers(formatted(
+            "%sstatic sigset_t none;\n"
+            "static void handle(int number) {\n"
+            "    volatile char kept[3000]; kept[0] = 7; FOR(40); %s\n"
+            "    write(1, \"ran\", kept[0] == 7 ? 3 : 0); }\n"
+            "int main(void) {\n"
+            "    char *pages = mmap(0, 1 << 17, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, "
+            "-1, 0);\n"
+            "    mprotect(pages, 1 << 16, PROT_NONE);\n"
+            "    sigaltstack(&(stack_t){pages + (1 << 16), 0, %d}, 0);\n"
+            "    sigaction(SIGUSR1, &(struct sigaction){handle, .sa_flags = SA_ONSTACK}, 0);\n"
+            "    raise(SIGUSR1); }\n",
+            BUSY_LOOP, handlers[row].action, handlers[row].stack_size)));
+    assert_runs_as_alone();
+}

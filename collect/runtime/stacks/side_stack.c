@@ -50,20 +50,42 @@ void call_on_stack(void *state, void (*work)(void *state), char *top)
 }
 #endif
 
+struct side_work {
+    void (*work)(void *state);
+    void *state;
+};
+
+static const uint64_t all_signals = UINT64_MAX;
+
+/*
+ * The caller may be a handler on the signal stack. The kernel takes that for empty once the thread
+ * has left it, and would put a sample on top of the handler's frames. Blocking samples is not
+ * enough, since glibc unblocks their signal whenever the unwinder sets a mask.
+ */
+static void work_without_signal_stack(void *state)
+{
+    const struct side_work *side = state;
+    stack_t signal_stack = {.ss_flags = SS_DISABLE};
+    syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, &signal_stack);
+    side->work(side->state);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, NULL, sizeof all_signals);
+    syscall(SYS_sigaltstack, &signal_stack, NULL);
+}
+
 /* A handler of the program's would find itself on strange stack memory, and too little of it. */
 void side_stack_run(void (*work)(void *state), void *state)
 {
-    const uint64_t all = UINT64_MAX;
     uint64_t before;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &before, sizeof before);
     const size_t index = (size_t)syscall(SYS_gettid) % COUNT_OF(side_stacks);
     lock_take(&side_stacks[index].held);
     if (!side_stacks[index].memory)
         side_stacks[index].memory = pages_reserve(SIDE_STACK_SIZE);
     if (side_stacks[index].memory)
-        call_on_stack(state, work, side_stacks[index].memory + SIDE_STACK_SIZE);
+        call_on_stack(&(struct side_work){work, state}, work_without_signal_stack,
+                      side_stacks[index].memory + SIDE_STACK_SIZE);
     lock_release(&side_stacks[index].held);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof all);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
 }
 
 void side_stack_forget(void)

@@ -12,17 +12,21 @@
 enum {
     AUXILIARY_SIGNAL_FRAME = 51, /* AT_MINSIGSTKSZ, which older kernels lack */
     USUAL_SIGNAL_FRAME = 5120,
-    ROOM_FOR_A_SAMPLE = 3072
+    ROOM_FOR_A_SAMPLE = 3072,
+    ROOM_FOR_A_HANDLER = 8192 /* SIGSTKSZ, as programs have long known it */
 };
 
 static THREAD_LOCAL stack_t programs; /* zeroed if it has none */
 static THREAD_LOCAL char *provided;
 
-/* An array in a function's frame stays installed after that function has returned. */
+/*
+ * A sample comes on top of a handler that sets its mask, since glibc then unblocks that signal. And
+ * an array in a function's frame stays installed after that function has returned.
+ */
 static bool is_safe(const stack_t *stack)
 {
     const size_t frame = MAX(getauxval(AUXILIARY_SIGNAL_FRAME), USUAL_SIGNAL_FRAME);
-    return stack->ss_size >= frame + ROOM_FOR_A_SAMPLE &&
+    return stack->ss_size >= ROOM_FOR_A_HANDLER + frame + ROOM_FOR_A_SAMPLE &&
            !range_holds(threads_own_stack(), (uintptr_t)stack->ss_sp);
 }
 
