@@ -95,6 +95,22 @@ TABLE_TEST(a_child_counts_its_own_calls_under_the_stack_that_it_inherits, ways)
     ck_assert_str_eq(stacks_of(RUN), "\nmain 2\nmain;spawn 2\nmain;spawn;leaf 6\n");
 }
 
+/* The writer takes some milliseconds over these 130,000 contexts, in which the forks go on. */
+TEST(a_child_inherits_no_part_of_a_tree_that_is_being_logged)
+{
+    build_counted(HOOKS, "void leaf(void) {}\n"
+                         "void right(int n);\n"
+                         "void left(int n) { if (n) left(n - 1), right(n - 1); }\n"
+                         "void right(int n) { if (n) left(n - 1), right(n - 1); }\n"
+                         "int main(void) {\n"
+                         "    left(16);\n"
+                         "    for (int i = 0; i < 150; i++, usleep(700))\n"
+                         "        if (fork() == 0) { leaf(); _exit(0); }\n"
+                         "    while (wait(0) > 0); }\n");
+    output_of(count_calls("./app"));
+    assert_calls(stacks_of(RUN), "main;leaf", 150);
+}
+
 /* Most of these signals arrive while a call is being counted, and some handlers jump out. */
 static const char *const interrupted =
     "volatile long handled, rounds;\n"

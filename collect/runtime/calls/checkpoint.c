@@ -111,7 +111,8 @@ static void write_counts(struct recorder *recorder)
 void checkpoint_write(struct recorder *recorder, struct checkpoint_cost *cost)
 {
     batch.stream = recorder->stream;
-    batch.written = 0;
+    /* The child of a fork may have inherited half a record. */
+    batch.written = batch.length = batch.last_number = 0;
     write_nodes(recorder);
     const uint64_t of_nodes = batch.written;
     write_counts(recorder);

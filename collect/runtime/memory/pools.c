@@ -218,6 +218,7 @@ static void take_checkpoint(enum checkpoint kind)
         pools.unreported_tick = pools.tick;
 
     if (kind == CHECKPOINT_PERIODIC) {
+        periodic.length = periodic.clock = 0; /* A fork may have come while it was being filled. */
         put_checkpoint(&periodic, pools.periodic_tick, now);
         pools.periodic_tick = pools.tick;
         for (struct footprint *one = pools.footprints; one < pools.footprints + LOG_SPACE_COUNT;

@@ -281,6 +281,7 @@ void call_log_checkpoint(struct thread *thread, enum checkpoint kind)
     queue_batch(thread, &log->batch);
 
     if (kind == CHECKPOINT_PERIODIC && has_changes(log)) {
+        periodic.length = periodic.clock = 0; /* A fork may have come while it was being filled. */
         periodic.stream = thread->stream;
         put_checkpoint(thread, &periodic, now, true);
         queue_batch(thread, &periodic);
