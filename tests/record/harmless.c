@@ -112,6 +112,19 @@ TEST(work_between_polls_is_compute)
     assert_lacks(output_of(catscope("report", "summary", "logs")), "totals by interval");
 }
 
+TEST(a_worker_that_its_parent_ends_is_no_failure)
+{
+    build_c_app("int main(void) { int ready[2]; char byte; pipe(ready);\n"
+                "    const pid_t worker = fork();\n"
+                "    if (!worker) write(ready[1], malloc(9), 1), pause();\n"
+                "    read(ready[0], &byte, 1); kill(worker, SIGTERM); wait(0); }\n");
+    output_of(record("./app"));
+    const char *summary = output_of(catscope("report", "summary", RUN));
+    assert_lacks(summary, "ended");
+    assert_lacks(summary, "cut short");
+    assert_contains(output_of(catscope("report", "memory", RUN)), "unclean");
+}
+
 TEST(a_pipeline_that_closes_early_is_no_failure)
 {
     ck_assert_str_eq(output_of(record("--", "sh", "-c", "yes | head -n 1")), "y\n");

@@ -114,6 +114,16 @@ TEST(an_allocation_that_fails_is_named_and_keeps_its_errno)
     assert_contains(summary, "An allocation of 1.0 EiB failed in main › reserve (app.c:1)");
 }
 
+TEST(a_child_that_frees_its_parents_blocks_needs_no_repair)
+{
+    build_c_app("int main(void) { char *freed = malloc(10), *grown = malloc(20);\n"
+                "    if (!fork()) return free(freed), !realloc(grown, 5000);\n"
+                "    wait(0); }\n");
+    output_of(record("./app"));
+    row_with(report("buffers", RUN), "function", "main", "bytes", "5000");
+    ck_assert_int_eq(repairs(report("summary", RUN), "free_of_dead_id"), 0);
+}
+
 /* jemalloc has its own operator new, which calls no malloc(). */
 TEST(an_allocator_that_the_user_preloads_stays_and_is_followed)
 {

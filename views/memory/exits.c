@@ -1,7 +1,6 @@
 #include "views/memory/exits.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 #include "base/alloc.h"
 #include "base/map.h"
@@ -44,8 +43,7 @@ struct label ending_label(const struct exit_info *exit_info)
 bool exit_is_abnormal(const struct process *process)
 {
     const struct exit_info *exit_info = &process->exit_info;
-    /* So ends a command in a script's pipeline, once its reader has had enough. */
-    if (exit_info->signal == SIGPIPE && process->rank == UNKNOWN)
+    if (exit_is_dismissal(exit_info) && process->rank == UNKNOWN)
         return false;
     return exit_info->ending == ENDING_UNCLEAN ||
            (exit_info->failed_allocations && exit_info->exit_status);

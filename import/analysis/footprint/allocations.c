@@ -165,6 +165,14 @@ static uint64_t size_of_one(const struct sink_block *request)
                                                              : request->size;
 }
 
+/* The child of a fork may free its parent's blocks, which are not in its own log. */
+static void note_unknown_free(struct memory *memory, space_id space)
+{
+    const process_id process = memory->model->spaces.items[space].process;
+    if (!memory->model->processes.items[process].exit_info.forked)
+        sink_repair(memory->sink, &unknown_free, 1);
+}
+
 void allocations_begin(struct memory *memory, const struct record *record)
 {
     const struct sink_block *request = &record->block;
@@ -192,7 +200,8 @@ void allocations_begin(struct memory *memory, const struct record *record)
     struct block *resized = NULL;
     if (request->flags & BLOCK_RESIZED) {
         resized = blocks_find(&space->allocations, request->previous);
-        sink_repair(memory->sink, &unknown_free, resized == NULL);
+        if (!resized)
+            note_unknown_free(memory, request->space);
     }
     const buffer_id id =
         resized ? resized->buffer : buffer_of_allocation(memory, request, record->context);
@@ -235,7 +244,7 @@ void allocations_end(struct memory *memory, const struct record *record)
     if (block)
         dataflow_forget(memory, remove_block(memory, space, block));
     else if (!level_known)
-        sink_repair(memory->sink, &unknown_free, 1);
+        note_unknown_free(memory, request->space);
     if (level_known)
         match_level(memory, request->space, request->level);
 }

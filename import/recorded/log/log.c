@@ -1,7 +1,6 @@
 /* The logs of `catscope record`: one, or a folder of them. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -72,7 +71,7 @@ static void read_log(struct log_job *job, struct input *input, const struct log_
     if (process.exit_info.ending == ENDING_RUNNING)
         missed_files_note_volatile();
     const bool has_ended =
-        process.exit_info.ending != unended || process.exit_info.signal == SIGPIPE;
+        process.exit_info.ending != unended || exit_is_dismissal(&process.exit_info);
     if (process.id && !only_status && (!has_ended || !whole))
         sink_source(sink)->cut = true;
 }
