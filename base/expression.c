@@ -35,7 +35,10 @@ static bool may_be_expression(const char *pattern)
     return bracket ? bracket > pattern && !strchr(bracket, ',') : strpbrk(pattern, ".{") != NULL;
 }
 
-/* regcomp() copies what + and {} repeat, so each one of a nest at least doubles its memory. */
+/*
+ * regcomp() copies what + and {} repeat, so each one of a nest at least doubles its memory. A nest
+ * of ? or * does the same to its time.
+ */
 static bool repeats_too_often(const char *pattern)
 {
     double copies = 1;
@@ -44,6 +47,8 @@ static bool repeats_too_often(const char *pattern)
         copies *=
             *at == '+' ? 2 : 1 + MAX(strtod(at + 1, NULL), strtod(most + (*most == ','), NULL));
     }
+    for (const char *at = pattern; (at = strpbrk(at, "?*")); at++)
+        copies *= at > pattern && strchr("?*+})", at[-1]) ? 2 : 1;
     return !(copies <= MOST_COPIES);
 }
 
