@@ -35,21 +35,20 @@ static bool may_be_expression(const char *pattern)
     return bracket ? bracket > pattern && !strchr(bracket, ',') : strpbrk(pattern, ".{") != NULL;
 }
 
-/*
- * regcomp() copies what + and {} repeat, so each one of a nest at least doubles its memory. A nest
- * of ? or * does the same to its time.
- */
+/* regcomp() copies what + and {} repeat. If that holds a repeat too, the time grows as a square. */
 static bool repeats_too_often(const char *pattern)
 {
-    double copies = 1;
-    for (const char *at = pattern; (at = strpbrk(at, "+{")); at++) {
+    double cost = 1;
+    for (const char *at = pattern; (at = strpbrk(at, "?*+{")); at++) {
         const char *most = at + strspn(at + 1, "0123456789") + 1;
-        copies *=
-            *at == '+' ? 2 : 1 + MAX(strtod(at + 1, NULL), strtod(most + (*most == ','), NULL));
+        const double copies =
+            *at == '{' ? 1 + MAX(strtod(at + 1, NULL), strtod(most + (*most == ','), NULL)) : 2;
+        if (at > pattern && strchr("?*+})", at[-1]))
+            cost *= MAX(copies, 2) * MAX(copies, 2);
+        else if (*at == '+' || *at == '{')
+            cost *= copies;
     }
-    for (const char *at = pattern; (at = strpbrk(at, "?*")); at++)
-        copies *= at > pattern && strchr("?*+})", at[-1]) ? 2 : 1;
-    return !(copies <= MOST_COPIES);
+    return !(cost <= MOST_COPIES);
 }
 
 bool expression_compile(regex_t *regex, const char *pattern, bool ignores_case)
