@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,10 +11,12 @@ static void (*fatal_cleanup)(void);
 
 bool error_set(struct error *error, const char *format, ...)
 {
-    if (error->failed)
-        return false;
-    FORMAT_INTO(error->message, format);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!error->failed)
+        FORMAT_INTO(error->message, format);
     error->failed = true;
+    pthread_mutex_unlock(&lock);
     return false;
 }
 

@@ -21,7 +21,7 @@ enum {
 
 /* Starts zeroed. The message may quote a trace, so print it through text_append_safe(). */
 struct error {
-    _Atomic bool failed; /* another thread may look at it, and then at the message */
+    _Atomic bool failed; /* any thread may set it, or look at it and then at the message */
     char message[ERROR_MESSAGE_SIZE];
 };
 

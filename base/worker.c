@@ -4,13 +4,14 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/vec.h"
 
 enum {
     /* The default of 8 MiB would count against `ulimit -v`. */
@@ -19,15 +20,24 @@ enum {
 };
 
 struct worker {
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
     worker_task task; /* NULL while it is idle */
     void *subject;
-    bool dismissed;
+    bool is_queued;
+    TAILQ_ENTRY(worker) link;
 };
 
-static atomic_uint vacancies;
+/* The lock guards all of it, and the workers. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    TAILQ_HEAD(, worker) queue;
+    unsigned allowed;
+    unsigned idle;
+    VEC(pthread_t) threads;
+} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+          .queue = TAILQ_HEAD_INITIALIZER(pool.queue)};
+
+static _Thread_local unsigned tasks_on_stack;
 
 unsigned workers_processor_count(void)
 {
@@ -38,8 +48,64 @@ unsigned workers_processor_count(void)
     return (unsigned)CPU_COUNT(&allowed);
 }
 
-void workers_allow(unsigned count)
+/* Does the task of a queued worker, or for NULL waits for a change. The caller holds the lock. */
+static void run_or_sleep(struct worker *worker)
 {
+    if (!worker) {
+        pthread_cond_wait(&pool.changed, &pool.lock);
+        return;
+    }
+    TAILQ_REMOVE(&pool.queue, worker, link);
+    worker->is_queued = false;
+    pthread_mutex_unlock(&pool.lock);
+    tasks_on_stack++;
+    worker->task(worker->subject);
+    tasks_on_stack--;
+    pthread_mutex_lock(&pool.lock);
+    worker->task = NULL;
+    pthread_cond_broadcast(&pool.changed);
+}
+
+static void *serve(void *unused)
+{
+    pthread_mutex_lock(&pool.lock);
+    while (pool.allowed) {
+        const bool is_idle = TAILQ_EMPTY(&pool.queue);
+        pool.idle += is_idle;
+        run_or_sleep(TAILQ_FIRST(&pool.queue));
+        pool.idle -= is_idle;
+    }
+    pthread_mutex_unlock(&pool.lock);
+    return unused;
+}
+
+/* `ulimit -u` is tight on login nodes. Without the thread, owners do their own tasks. */
+static void start_thread(void)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_attr_t attributes;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&thread, &attributes, serve, NULL) == 0)
+        vec_push(&pool.threads, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+void workers_allow(unsigned threads)
+{
+    pthread_mutex_lock(&pool.lock);
+    pool.allowed = 0;
+    pthread_cond_broadcast(&pool.changed);
+    pthread_mutex_unlock(&pool.lock);
+    vec_each (const pthread_t, thread, &pool.threads)
+        pthread_join(*thread, NULL);
+    vec_free(&pool.threads);
+    pool.allowed = threads;
 #ifdef M_ARENA_MAX
     /*
      * Under `ulimit -v`: glibc reserves 64 MiB for each thread that has an arena of its own, and
@@ -51,107 +117,44 @@ void workers_allow(unsigned count)
         mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BLOCK);
     }
 #endif
-    vacancies = count;
-}
-
-static void *serve(void *subject)
-{
-    struct worker *worker = subject;
-    pthread_mutex_lock(&worker->lock);
-    while (!worker->dismissed) {
-        if (!worker->task) {
-            pthread_cond_wait(&worker->changed, &worker->lock);
-            continue;
-        }
-        pthread_mutex_unlock(&worker->lock);
-        worker->task(worker->subject);
-        pthread_mutex_lock(&worker->lock);
-        worker->task = NULL;
-        pthread_cond_signal(&worker->changed);
-    }
-    pthread_mutex_unlock(&worker->lock);
-    return NULL;
-}
-
-static bool fill_vacancy(void)
-{
-    unsigned open = vacancies;
-    while (open > 0 && !atomic_compare_exchange_weak(&vacancies, &open, open - 1))
-        continue;
-    return open > 0;
-}
-
-static bool start_thread(struct worker *worker)
-{
-    sigset_t all;
-    sigset_t before;
-    pthread_attr_t attributes;
-    sigfillset(&all);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(&worker->thread, &attributes, serve, worker) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
-static void release(struct worker *worker)
-{
-    pthread_cond_destroy(&worker->changed);
-    pthread_mutex_destroy(&worker->lock);
-    free(worker);
-    vacancies++;
 }
 
 struct worker *worker_hire(void)
 {
-    if (!fill_vacancy())
-        return NULL;
-    struct worker *worker = NEW(struct worker);
-    pthread_mutex_init(&worker->lock, NULL);
-    pthread_cond_init(&worker->changed, NULL);
-    if (start_thread(worker))
-        return worker;
-    release(worker); /* `ulimit -u` is tight on login nodes. */
-    return NULL;
+    return pool.allowed ? NEW(struct worker) : NULL;
 }
 
 void worker_wait(struct worker *worker)
 {
     if (!worker)
         return;
-    pthread_mutex_lock(&worker->lock);
-    while (worker->task)
-        pthread_cond_wait(&worker->changed, &worker->lock);
-    pthread_mutex_unlock(&worker->lock);
-}
-
-/* Without a task, the worker is dismissed. */
-static void instruct(struct worker *worker, worker_task task, void *subject)
-{
-    worker_wait(worker);
-    pthread_mutex_lock(&worker->lock);
-    worker->task = task;
-    worker->subject = subject;
-    worker->dismissed = !task;
-    pthread_cond_signal(&worker->changed);
-    pthread_mutex_unlock(&worker->lock);
+    pthread_mutex_lock(&pool.lock);
+    while (worker->task) {
+        /* Another task might in turn wait for the one that this thread is in. */
+        struct worker *other = tasks_on_stack ? NULL : TAILQ_FIRST(&pool.queue);
+        run_or_sleep(worker->is_queued ? worker : other);
+    }
+    pthread_mutex_unlock(&pool.lock);
 }
 
 void worker_give(struct worker *worker, worker_task task, void *subject)
 {
-    if (worker)
-        instruct(worker, task, subject);
-    else
+    if (!worker) {
         task(subject);
+        return;
+    }
+    worker_wait(worker);
+    pthread_mutex_lock(&pool.lock);
+    *worker = (struct worker){task, subject, .is_queued = true};
+    TAILQ_INSERT_TAIL(&pool.queue, worker, link);
+    if (pool.idle == 0 && pool.threads.count < pool.allowed)
+        start_thread();
+    pthread_mutex_unlock(&pool.lock);
+    pthread_cond_broadcast(&pool.changed);
 }
 
 void worker_dismiss(struct worker *worker)
 {
-    if (!worker)
-        return;
-    instruct(worker, NULL, NULL);
-    pthread_join(worker->thread, NULL);
-    release(worker);
+    worker_wait(worker);
+    free(worker);
 }

@@ -1,7 +1,8 @@
 /*
- * A thread that takes one task at a time off its owner. The program has a fixed number to give out.
+ * A worker takes one task at a time off its owner. All workers share a few threads, and an owner
+ * that waits does tasks too, so any number of stages spread over the processors that there are.
  * Every function here takes a NULL worker, whose tasks its owner does at once, so that callers have
- * one path whatever that number is.
+ * one path whatever their number is.
  */
 #ifndef BASE_WORKER_H
 #define BASE_WORKER_H
@@ -13,18 +14,18 @@ typedef void (*worker_task)(void *subject);
 /* The processors that this process may run on. */
 unsigned workers_processor_count(void);
 
-/* Sets how many workers there may be at once, from 0. Call it while there are none. */
-void workers_allow(unsigned count);
+/* Ends the threads, and sets how many may be started, from 0. Call it while there is no worker. */
+void workers_allow(unsigned threads);
 
-/* NULL if none is to be had. Signals never go to a worker. */
+/* NULL unless threads are allowed. Signals never go to those. */
 struct worker *worker_hire(void);
 
-/* Waits for the last task, and starts this one. `subject` is the worker's until the next wait. */
+/* Waits for the last task, and queues this one. `subject` is the worker's until the next wait. */
 void worker_give(struct worker *worker, worker_task task, void *subject);
 
 void worker_wait(struct worker *worker);
 
-/* Waits, and ends the thread. */
+/* Waits, and releases the worker. */
 void worker_dismiss(struct worker *worker);
 
 #endif

@@ -255,6 +255,7 @@ void importer_end(struct importer *importer)
     running.sink_error = NULL;
     store_writer_close(importer->store);
     roles_free(importer->roles);
+    workers_allow(0);
 }
 
 bool import_alone(const struct import_request *request, const char *store_path, bool replace,

@@ -7,7 +7,7 @@
 
 enum {
     CHUNK_SIZE = 256 * 1024,
-    /* Small files get no worker thread, since the format may make better use of the only one. */
+    /* Small files are not worth a thread. */
     CHUNKS_BEFORE_WORKER = 4
 };
 
