@@ -89,7 +89,8 @@ bool input_more(struct input *input)
     if (input->has_cr_line_ends)
         repair_line_ends(buffer);
     input->ended = buffer->length == kept;
-    input->unread = slice_after((struct slice){bytes_string(buffer), buffer->length}, behind);
+    memset(bytes_reserve(buffer, INPUT_PADDING), 0, INPUT_PADDING);
+    input->unread = slice_after(bytes_slice(buffer), behind);
     input->cut = status.cut;
     input->plain_size = status.compressed ? 0 : status.file_size;
     if (input->progress && !input->progress("reading", status.bytes_read, status.file_size))
@@ -103,6 +104,12 @@ bool input_need(struct input *input, size_t size)
         if (!input_more(input))
             return false;
     return true;
+}
+
+struct slice input_since(const struct input *input, uint64_t offset)
+{
+    const size_t length = offset < input->buffer_offset ? 0 : input_offset(input) - offset;
+    return (struct slice){input->unread.data - length, length};
 }
 
 bool input_rewind(struct input *input, struct input_place place)

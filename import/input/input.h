@@ -7,13 +7,14 @@
 
 enum {
     /* No line or token may be longer. This bounds the memory used on a file that is not a trace. */
-    INPUT_LONGEST_RECORD = 16 << 20
+    INPUT_LONGEST_RECORD = 16 << 20,
+    INPUT_PADDING = 64
 };
 
 struct input {
     const char *name;    /* for messages; borrowed */
     struct error *error; /* borrowed. Once it is set, the input ends */
-    struct slice unread; /* what is buffered; a NUL follows it. Readers consume from its front */
+    struct slice unread; /* what is buffered, then INPUT_PADDING NULs. Readers consume its front */
     uint64_t line;       /* for messages, from 1; a reader of `unread` counts the lines itself */
     uint64_t line_start; /* the offset of that line */
     bool cut;            /* the compressed stream is truncated */
@@ -69,6 +70,9 @@ static inline struct input_place input_keep_place(struct input *input)
     input->kept_from = input_offset(input) + 1;
     return (struct input_place){input_offset(input), input->line, input->line_start};
 }
+
+/* What has been consumed from `offset` on, or nothing if that is no longer buffered. */
+struct slice input_since(const struct input *input, uint64_t offset);
 
 /* Goes back to a place. Fails if that is no longer buffered. */
 bool input_rewind(struct input *input, struct input_place place);

@@ -7,7 +7,6 @@
 #include "base/alloc.h"
 #include "base/number.h"
 #include "import/input/json_string.h"
-#include "store/args.h"
 
 enum {
     MAX_DEPTH = 512,
@@ -325,28 +324,6 @@ bool json_append_value(struct json *json, struct bytes *out)
     if (out)
         append_quick_text(out, text);
     return true;
-}
-
-void json_append_arg(struct json *json, struct slice key, struct bytes *args)
-{
-    static const enum arg_type types[] = {
-        [JSON_OBJECT] = ARG_OBJECT, [JSON_ARRAY] = ARG_ARRAY,     [JSON_STRING] = ARG_TEXT,
-        [JSON_NUMBER] = ARG_NUMBER, [JSON_LITERAL] = ARG_LITERAL,
-    };
-    const enum json_type type = json_peek(json);
-    const bool is_object = type == JSON_OBJECT;
-    struct slice text = slice_of("");
-    if (args->length >= INPUT_LONGEST_RECORD) {
-        json_skip(json);
-    } else if (!is_object && type != JSON_ARRAY) {
-        if (json_scalar(json, &text))
-            args_add(args, types[type], key, text);
-    } else if (is_object ? json_enter_object(json) : json_enter_array(json)) {
-        args_add(args, types[type], key, text);
-        while (is_object ? json_next_member(json, &text) : json_next_element(json))
-            json_append_arg(json, text, args);
-        args_end(args);
-    }
 }
 
 bool json_skip(struct json *json)

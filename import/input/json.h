@@ -80,9 +80,6 @@ bool json_skip(struct json *json);
 /* Consumes any value, and appends it to `out` on one line, with strings left unquoted. */
 bool json_append_value(struct json *json, struct bytes *out);
 
-/* Consumes any value, and appends it to a list of typed arguments (store/args.h). */
-void json_append_arg(struct json *json, struct slice key, struct bytes *args);
-
 /* Consumes the next byte if it is no quote: one old tracer writes a raw byte as a value. */
 bool json_take_raw_byte(struct json *json, uint8_t *byte);
 

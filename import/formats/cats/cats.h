@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "import/formats/common/json_trace.h"
+#include "import/input/json_events.h"
 
 /* One dimension of a DaCe subset. A bound that is symbolic is UNKNOWN. */
 struct dimension {
@@ -23,13 +24,25 @@ struct subset {
 
 /* A name and a size in the "data" of a static allocation or deallocation. */
 struct container {
-    string_id name;
+    struct bytes name;
     uint64_t size;
 };
 
-/* Members may come in any order, so an event is gathered whole before it is translated. */
+enum cats_event_kind {
+    CATS_ACCESS,
+    CATS_SCOPE_ENTRY,
+    CATS_SCOPE_EXIT,
+    CATS_ALLOCATION,
+    CATS_DEALLOCATION,
+    CATS_STATIC_ACCESS,
+    CATS_STATIC_ALLOCATION,
+    CATS_STATIC_DEALLOCATION,
+    CATS_UNKNOWN,
+    CATS_UNTYPED
+};
+
 struct cats_event {
-    struct bytes type;
+    enum cats_event_kind kind;
     struct bytes function;
     struct bytes file;
     struct bytes buffer_name;
@@ -50,28 +63,30 @@ struct cats_function {
     bool runtime;
 };
 
+/* While events are read, a worker may translate them, and then owns all fields but `json`. */
 struct cats_reader {
     struct sink *sink;
-    struct json json;
+    struct json *json;
     struct moment now; /* the time is the number of accesses so far */
     space_id space;
-    struct cats_event event;
-    struct intern ids;          /* of scopes, and of buffers where they are no numbers */
-    struct intern linker_names; /* each with its row in `functions` */
+    const struct cats_event *event; /* the one being translated */
+    struct intern ids;              /* of scopes, and of buffers where they are no numbers */
+    struct intern linker_names;     /* each with its row in `functions` */
     VEC(struct cats_function) functions;
     struct map live_names; /* how many blocks of each name, where names must serve as ids */
     struct bytes scratch;
 };
 
-/* Translates the gathered event if it is of the runtime form. Returns whether it was. */
-bool cats_runtime_event(struct cats_reader *reader);
+/* event.c. An event that it gives has the members that its kind needs. */
+extern const struct json_event_format cats_events;
 
-/* The same for the static form. */
-bool cats_static_event(struct cats_reader *reader);
+/* Each translates `reader->event`, which is of its form. */
+void cats_take_runtime_event(struct cats_reader *reader);
+void cats_take_static_event(struct cats_reader *reader);
 
 /* Each consumes the value of a member of the static form. */
-void cats_read_containers(struct cats_reader *reader);
-void cats_read_subset(struct cats_reader *reader);
+void cats_read_containers(struct json *json, struct cats_event *event);
+void cats_read_subset(struct json *json, struct subset *subset);
 void cats_read_scope_trees(struct cats_reader *reader);
 
 #endif

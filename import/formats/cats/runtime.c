@@ -22,7 +22,7 @@ static struct slice known(const struct bytes *text)
 
 static struct cats_function function_of(struct cats_reader *reader)
 {
-    const struct slice name = known(&reader->event.function);
+    const struct slice name = known(&reader->event->function);
     const uint32_t index = intern_add(&reader->linker_names, name) - 1;
     if (index == reader->functions.count) {
         struct bytes *text = &reader->scratch;
@@ -40,11 +40,11 @@ static struct cats_function function_of(struct cats_reader *reader)
 
 static struct site site_here(struct cats_reader *reader, enum site_kind kind)
 {
-    const struct slice file = known(&reader->event.file);
+    const struct slice file = known(&reader->event->file);
     return (struct site){
         .kind = kind,
         .file = sink_string(reader->sink, file),
-        .line = (uint32_t)MIN(reader->event.line, UINT32_MAX),
+        .line = (uint32_t)MIN(reader->event->line, UINT32_MAX),
     };
 }
 
@@ -59,17 +59,9 @@ static enum site_kind kind_of_scope(struct slice type)
     return slice_starts_with(type, "cond") ? SITE_CONDITIONAL : SITE_REGION;
 }
 
-static bool require(struct cats_reader *reader, bool present, const char *member)
-{
-    return present || json_fail(&reader->json, "this %s event has no \"%s\"",
-                                bytes_string(&reader->event.type), member);
-}
-
 static void take_scope(struct cats_reader *reader, bool entry)
 {
-    const struct cats_event *event = &reader->event;
-    if (!require(reader, event->scope_id.length > 0, "id"))
-        return;
+    const struct cats_event *event = reader->event;
     struct sink_scope scope = {.match = intern_add(&reader->ids, bytes_slice(&event->scope_id))};
     if (!entry) {
         sink_exit(reader->sink, reader->now, &scope);
@@ -90,16 +82,14 @@ static void take_scope(struct cats_reader *reader, bool entry)
 }
 
 /* Ids are addresses. Traces from before 2025-08-07 have none, and only the name links events. */
-static bool read_block_key(struct cats_reader *reader, uint64_t *key)
+static uint64_t block_key(struct cats_reader *reader)
 {
-    const struct cats_event *event = &reader->event;
+    const struct cats_event *event = reader->event;
     const bool has_id = event->buffer_id.length > 0;
-    if (!require(reader, has_id || event->buffer_name.length > 0, "buffer_id"))
-        return false;
     const struct slice id = bytes_slice(has_id ? &event->buffer_id : &event->buffer_name);
-    if (!has_id || !number_parse_unsigned(id, key))
-        *key = UINT64_MAX - intern_add(&reader->ids, id);
-    return true;
+    uint64_t key;
+    return has_id && number_parse_unsigned(id, &key) ? key
+                                                     : UINT64_MAX - intern_add(&reader->ids, id);
 }
 
 static void count_live_name(struct cats_reader *reader, uint64_t key, bool allocated)
@@ -115,10 +105,9 @@ static void count_live_name(struct cats_reader *reader, uint64_t key, bool alloc
 
 static void take_block(struct cats_reader *reader, bool allocated)
 {
-    const struct cats_event *event = &reader->event;
-    struct sink_block block = {.space = reader->space, .size = event->size};
-    if (!read_block_key(reader, &block.address))
-        return;
+    const struct cats_event *event = reader->event;
+    struct sink_block block = {
+        .space = reader->space, .address = block_key(reader), .size = event->size};
     if (event->buffer_id.length == 0) {
         block.flags = BLOCK_SHARED_KEY;
         count_live_name(reader, block.address, allocated);
@@ -127,8 +116,6 @@ static void take_block(struct cats_reader *reader, bool allocated)
         sink_free(reader->sink, reader->now, &block);
         return;
     }
-    if (!require(reader, event->size != UNKNOWN, "size"))
-        return;
 
     /* Here `funcname` is the allocator, which also names a buffer whose variable was not found. */
     const struct slice name = known(&event->buffer_name);
@@ -142,11 +129,9 @@ static void take_block(struct cats_reader *reader, bool allocated)
 
 static void take_access(struct cats_reader *reader)
 {
-    const struct cats_event *event = &reader->event;
-    struct sink_access access = {.space = reader->space, .flags = ACCESS_BY_KEY};
-    if (!require(reader, event->mode.length > 0, "mode") ||
-        !read_block_key(reader, &access.address))
-        return;
+    const struct cats_event *event = reader->event;
+    struct sink_access access = {
+        .space = reader->space, .flags = ACCESS_BY_KEY, .address = block_key(reader)};
     if (!slice_is(bytes_slice(&event->mode), "r"))
         access.flags |= ACCESS_WRITE;
     struct site site = site_here(reader, SITE_STATEMENT);
@@ -156,16 +141,13 @@ static void take_access(struct cats_reader *reader)
     reader->now.time++;
 }
 
-bool cats_runtime_event(struct cats_reader *reader)
+void cats_take_runtime_event(struct cats_reader *reader)
 {
-    const struct slice type = bytes_slice(&reader->event.type);
-    if (slice_is(type, "access"))
+    const enum cats_event_kind kind = reader->event->kind;
+    if (kind == CATS_ACCESS)
         take_access(reader);
-    else if (slice_is(type, "scope_entry") || slice_is(type, "scope_exit"))
-        take_scope(reader, slice_is(type, "scope_entry"));
-    else if (slice_is(type, "allocation") || slice_is(type, "deallocation"))
-        take_block(reader, slice_is(type, "allocation"));
+    else if (kind == CATS_SCOPE_ENTRY || kind == CATS_SCOPE_EXIT)
+        take_scope(reader, kind == CATS_SCOPE_ENTRY);
     else
-        return false;
-    return true;
+        take_block(reader, kind == CATS_ALLOCATION);
 }

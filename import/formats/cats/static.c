@@ -10,23 +10,21 @@ static void describe_as_static(struct cats_reader *reader)
 }
 
 /* Each is a name, or a list of a name and a size. */
-void cats_read_containers(struct cats_reader *reader)
+void cats_read_containers(struct json *json, struct cats_event *event)
 {
-    struct json *json = &reader->json;
     for (json_enter_array(json); json_next_element(json);) {
         struct container container = {.size = UNKNOWN};
         const bool sized = json_peek(json) == JSON_ARRAY;
         if (sized && json_enter_array(json) && !json_next_element(json))
             json_fail(json, "expected a container's name and size");
-        if (json_text(json, &reader->scratch))
-            container.name = sink_string(reader->sink, bytes_slice(&reader->scratch));
+        json_text(json, &container.name);
         for (size_t at = 0; sized && json_next_element(json); at++) {
             if (at == 0)
                 json_unsigned(json, "a container's size", &container.size);
             else
                 json_skip(json);
         }
-        vec_push(&reader->event.containers, container);
+        vec_push(&event->containers, container);
     }
 }
 
@@ -101,16 +99,15 @@ static void read_ranges(struct json *json, struct subset *subset)
     subset->access_class = agrees ? part_class : CLASS_UNKNOWN;
 }
 
-void cats_read_subset(struct cats_reader *reader)
+void cats_read_subset(struct json *json, struct subset *subset)
 {
-    struct json *json = &reader->json;
     json_enter_object(json);
     for (struct slice key; json_next_member(json, &key);) {
         if (slice_is(key, "ranges") && json_peek(json) == JSON_ARRAY) {
-            read_ranges(json, &reader->event.subset);
+            read_ranges(json, subset);
         } else if (slice_is(key, "subsetList") && json_peek(json) == JSON_ARRAY) {
             for (json_enter_array(json); json_next_element(json);)
-                cats_read_subset(reader);
+                cats_read_subset(json, subset);
         } else {
             json_skip(json);
         }
@@ -131,35 +128,29 @@ static struct slice display_name(struct slice name)
 
 static void take_containers(struct cats_reader *reader, bool allocated)
 {
-    vec_each (const struct container, container, &reader->event.containers) {
-        const struct slice name = slice_of(sink_text(reader->sink, container->name));
+    vec_each (const struct container, container, &reader->event->containers) {
+        const struct slice name = bytes_slice(&container->name);
+        const string_id key = sink_string(reader->sink, name);
         const struct sink_block block = {
             .space = reader->space,
             .name = sink_string(reader->sink, display_name(name)),
             /* Containers of different graphs may differ in their prefix alone. */
-            .place =
-                sink_site(reader->sink, &(struct site){.kind = SITE_STATEMENT}, container->name),
-            .flags = reader->event.conditional ? BLOCK_CONDITIONAL : 0,
-            .address = container->name,
+            .place = sink_site(reader->sink, &(struct site){.kind = SITE_STATEMENT}, key),
+            .flags = reader->event->conditional ? BLOCK_CONDITIONAL : 0,
+            .address = key,
             .size = container->size,
         };
-        if (!allocated)
-            sink_free(reader->sink, reader->now, &block);
-        else if (container->size == UNKNOWN)
-            json_fail(&reader->json, "the allocation of %.*s has no size", SLICE_ARGS(name));
-        else
+        if (allocated)
             sink_allocate(reader->sink, reader->now, &block);
+        else
+            sink_free(reader->sink, reader->now, &block);
     }
 }
 
 static void take_access(struct cats_reader *reader)
 {
-    const struct cats_event *event = &reader->event;
+    const struct cats_event *event = reader->event;
     const struct subset *subset = &event->subset;
-    if (event->buffer_name.length == 0) {
-        json_fail(&reader->json, "this DataAccessEvent has no \"alloc_name\"");
-        return;
-    }
     struct sink_access access = {
         .space = reader->space,
         .flags = ACCESS_BY_KEY | (slice_is(bytes_slice(&event->mode), "read") ? 0U : ACCESS_WRITE) |
@@ -178,18 +169,13 @@ static void take_access(struct cats_reader *reader)
     reader->now.time++;
 }
 
-bool cats_static_event(struct cats_reader *reader)
+void cats_take_static_event(struct cats_reader *reader)
 {
-    const struct slice type = bytes_slice(&reader->event.type);
-    const bool is_access = slice_is(type, "DataAccessEvent");
-    if (!is_access && !slice_is(type, "AllocationEvent") && !slice_is(type, "DeallocationEvent"))
-        return false;
     describe_as_static(reader);
-    if (is_access)
+    if (reader->event->kind == CATS_STATIC_ACCESS)
         take_access(reader);
     else
-        take_containers(reader, slice_is(type, "AllocationEvent"));
-    return true;
+        take_containers(reader, reader->event->kind == CATS_STATIC_ALLOCATION);
 }
 
 struct tree_scope {
@@ -203,7 +189,7 @@ typedef VEC(struct tree_scope) tree_scopes;
 /* Lists parents before their children, which is how scopes of equal extent come to nest. */
 static void read_scope_tree(struct cats_reader *reader, tree_scopes *scopes)
 {
-    struct json *json = &reader->json;
+    struct json *json = reader->json;
     const size_t index = scopes->count;
     struct tree_scope scope = {.start = UNKNOWN, .end = UNKNOWN};
     vec_push(scopes, scope);
@@ -240,7 +226,7 @@ static enum site_kind kind_of_label(struct slice label)
 
 void cats_read_scope_trees(struct cats_reader *reader)
 {
-    struct json *json = &reader->json;
+    struct json *json = reader->json;
     tree_scopes scopes = {0};
     /* Only the first tree is the program's. */
     for (json_enter_array(json); json_next_element(json);) {

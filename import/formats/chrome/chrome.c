@@ -212,7 +212,7 @@ static void take_flow(struct chrome_reader *reader)
     sink_flow(reader->sink, moment, pair_id(event), step);
 }
 
-void chrome_take_event(struct chrome_reader *reader)
+void chrome_take_event(void *subject, void *gathered)
 {
     static void (*const handlers[UINT8_MAX + 1])(struct chrome_reader * reader) = {
         ['X'] = take_stack_event,   ['B'] = take_stack_event, ['E'] = take_stack_event,
@@ -223,7 +223,8 @@ void chrome_take_event(struct chrome_reader *reader)
         ['F'] = take_async,         ['C'] = take_counters,    ['M'] = chrome_take_metadata,
         ['P'] = chrome_take_sample,
     };
-    const struct chrome_event *event = reader->event;
+    struct chrome_reader *reader = subject;
+    const struct chrome_event *event = reader->event = gathered;
     sink_count_records(reader->sink, 1);
     if (event->lost_arguments)
         sink_repair(reader->sink, &broken_arguments, 1);
@@ -292,7 +293,7 @@ static void read_envelope(struct chrome_reader *reader, struct envelope *envelop
     for (struct slice key; json_next_member(json, &key);) {
         if (slice_is(key, "traceEvents")) {
             has_events = true;
-            chrome_read_events(reader);
+            json_read_events(json, &chrome_events, chrome_take_event, reader);
         } else if (slice_is(key, "samples") && json_peek(json) == JSON_ARRAY) {
             chrome_read_samples(reader);
         } else if (slice_is(key, "deviceProperties") && json_peek(json) == JSON_ARRAY) {
@@ -321,7 +322,8 @@ static bool read_trace(const struct reading *reading)
     struct envelope envelope = {.rank = UNKNOWN};
     bool open_ended = false;
     if (json_peek(&json) == JSON_ARRAY)
-        open_ended = chrome_read_events(&reader) && json.cut;
+        open_ended =
+            json_read_events(&json, &chrome_events, chrome_take_event, &reader) && json.cut;
     else
         read_envelope(&reader, &envelope);
     /* The format lets the bare array go unclosed, so that a tracer need not know when it ends. */

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "import/formats/common/json_trace.h"
+#include "import/input/json_events.h"
 
 #define NO_TIME INT64_MIN
 
@@ -11,7 +12,6 @@ enum {
     MICROSECONDS_SCALE = 3 /* the power of ten that makes nanoseconds of them */
 };
 
-/* Members may come in any order, so an event is gathered whole before it is translated. */
 struct chrome_event {
     char phase; /* NUL if absent */
     struct bytes name;
@@ -118,23 +118,12 @@ struct chrome_reader {
     struct bytes scratch;
 };
 
-/* chrome.c: translates `reader->event`. */
-void chrome_take_event(struct chrome_reader *reader);
-
-/* batches.c: consumes and translates an array of events. Returns whether the last was whole. */
-bool chrome_read_events(struct chrome_reader *reader);
+/* chrome.c: a json_event_taker for a chrome_reader and a chrome_event. */
+void chrome_take_event(void *subject, void *gathered);
 
 /* event.c */
 
-/* Consumes one event. Returns false unless it was read whole. */
-bool chrome_read_event(struct json *json, struct chrome_event *event);
-void chrome_free_event(struct chrome_event *event);
-
-static inline size_t chrome_text_size(const struct chrome_event *event)
-{
-    return event->name.length + event->category.length + event->pid.length + event->tid.length +
-           event->id.length + event->arguments.length;
-}
+extern const struct json_event_format chrome_events;
 
 /* The value of a scalar argument; empty if there is none. */
 struct slice chrome_argument(const struct chrome_event *event, const char *key);

@@ -18,27 +18,62 @@ static bool is_no_time(struct slice text)
     return false;
 }
 
-static void read_time(struct json *json, const char *member, int64_t *time)
+static bool parse_time(struct slice text, void *out)
 {
-    struct slice text;
-    if (!json_scalar(json, &text) || (number_parse_scaled(text, MICROSECONDS_SCALE, time) &&
-                                      *time <= SINK_TIME_LIMIT && *time >= -SINK_TIME_LIMIT))
-        return;
+    int64_t *time = out;
+    if (number_parse_scaled(text, MICROSECONDS_SCALE, time) && *time <= SINK_TIME_LIMIT &&
+        *time >= -SINK_TIME_LIMIT)
+        return true;
     *time = NO_TIME;
-    if (!is_no_time(text))
-        json_fail(json, "\"%s\" must be a number of microseconds below 4.6e15, not \"%.*s\"",
-                  member, SLICE_ARGS(text));
+    return is_no_time(text);
 }
 
-static void read_arguments(struct json *json, struct chrome_event *event)
+static bool parse_phase(struct slice text, void *out)
 {
-    if (json_peek(json) != JSON_OBJECT) {
-        json_skip(json);
-        return;
-    }
-    json_enter_object(json);
-    for (struct slice key; json_next_member(json, &key);)
-        json_append_arg(json, key, &event->arguments);
+    if (text.length == 1)
+        *(char *)out = text.data[0];
+    return true;
+}
+
+static bool parse_binding(struct slice text, void *out)
+{
+    *(bool *)out = slice_is(text, "e");
+    return true;
+}
+
+#define MEMBER(name) .offset = offsetof(struct chrome_event, name)
+#define TIME .parse = parse_time, "a number of microseconds below 4.6e15", MICROSECONDS_SCALE
+
+static const struct json_field fields[] = {
+    {"ph", FIELD_PARSED, MEMBER(phase), parse_phase},
+    {"ts", FIELD_NUMBER, MEMBER(time), TIME},
+    {"name", FIELD_TEXT, MEMBER(name)},
+    {"pid", FIELD_TEXT, MEMBER(pid)},
+    {"tid", FIELD_TEXT, MEMBER(tid)},
+    {"cat", FIELD_ANY, MEMBER(category)},
+    {"dur", FIELD_NUMBER, MEMBER(duration), TIME},
+    {"args", FIELD_ARGUMENTS, MEMBER(arguments)},
+    {"id", FIELD_TEXT, MEMBER(id)},
+    {"bind_id", FIELD_TEXT, MEMBER(id)},
+    {"bp", FIELD_PARSED, MEMBER(binds_to_enclosing), parse_binding},
+    {"sf", FIELD_TEXT, MEMBER(frame)},
+    {"weight", FIELD_ANY, MEMBER(weight)},
+    {"tdur", FIELD_NUMBER, MEMBER(thread_duration), TIME},
+    {"flow_in", FIELD_PARSED, MEMBER(flows_in), json_parse_truth},
+    {"flow_out", FIELD_PARSED, MEMBER(flows_out), json_parse_truth},
+    {0},
+};
+
+static void clear(void *subject)
+{
+    struct chrome_event *event = subject;
+    event->frame.length = event->weight.length = 0;
+    event->lost_arguments = false;
+    event->phase = '\0';
+    event->name.length = event->category.length = event->arguments.length = 0;
+    event->pid.length = event->tid.length = event->id.length = 0;
+    event->id_is_local = event->binds_to_enclosing = event->flows_in = event->flows_out = false;
+    event->time = event->duration = event->thread_duration = NO_TIME;
 }
 
 /* "id2" is {"local": ID} or {"global": ID}. */
@@ -51,118 +86,45 @@ static void read_scoped_id(struct json *json, struct chrome_event *event)
     }
 }
 
-static bool read_equals(struct json *json, const char *expected)
-{
-    struct slice text;
-    return json_scalar(json, &text) && slice_is(text, expected);
-}
-
-static void read_phase(struct json *json, struct chrome_event *event)
-{
-    struct slice text;
-    if (json_scalar(json, &text) && text.length == 1)
-        event->phase = text.data[0];
-}
-
-/* PyTorch does not escape the paths of Python frames, so "torch\nn" has no newline. */
-static void read_name(struct json *json, struct chrome_event *event)
-{
-    json->names_unescaped = slice_is(bytes_slice(&event->category), "python_function");
-    json_text(json, &event->name);
-    json->names_unescaped = false;
-}
-
-static inline void read_member(struct json *json, struct chrome_event *event, struct slice key)
-{
-    if (slice_is(key, "ph"))
-        read_phase(json, event);
-    else if (slice_is(key, "ts"))
-        read_time(json, "ts", &event->time);
-    else if (slice_is(key, "name"))
-        read_name(json, event);
-    else if (slice_is(key, "pid"))
-        json_text(json, &event->pid);
-    else if (slice_is(key, "tid"))
-        json_text(json, &event->tid);
-    else if (slice_is(key, "cat"))
-        json_append_value(json, &event->category);
-    else if (slice_is(key, "dur"))
-        read_time(json, "dur", &event->duration);
-    else if (slice_is(key, "args"))
-        read_arguments(json, event);
-    else if (slice_is(key, "id") || slice_is(key, "bind_id"))
-        json_text(json, &event->id);
-    else if (slice_is(key, "bp"))
-        event->binds_to_enclosing = read_equals(json, "e");
-    else if (slice_is(key, "sf"))
-        json_text(json, &event->frame);
-    else if (slice_is(key, "weight"))
-        json_append_value(json, &event->weight);
-    else if (slice_is(key, "tdur"))
-        read_time(json, "tdur", &event->thread_duration);
-    else if (slice_is(key, "id2"))
-        read_scoped_id(json, event);
-    else if (slice_is(key, "flow_in"))
-        event->flows_in = read_equals(json, "true");
-    else if (slice_is(key, "flow_out"))
-        event->flows_out = read_equals(json, "true");
-    else
-        json_skip(json);
-}
-
 /* What an attempt to read an event does not take for JSON. Each includes those before it. */
 enum leniency {
     STRICT,
     RAW_NAME,
-    WITHOUT_ARGUMENTS,
-    LENIENCY_COUNT
+    WITHOUT_ARGUMENTS
 };
 
-static inline void read_members(struct json *json, struct chrome_event *event,
-                                enum leniency leniency)
+static bool read_unusual(struct json *json, struct slice key, void *subject, unsigned leniency)
 {
-    event->frame.length = event->weight.length = 0;
-    event->lost_arguments = false;
-    event->is_empty = true;
-    event->phase = '\0';
-    event->name.length = event->category.length = event->arguments.length = 0;
-    event->pid.length = event->tid.length = event->id.length = 0;
-    event->id_is_local = event->binds_to_enclosing = event->flows_in = event->flows_out = false;
-    event->time = event->duration = event->thread_duration = NO_TIME;
-
-    json_enter_object(json);
-    for (struct slice key; json_next_member(json, &key);) {
-        event->is_empty = false;
-        if (leniency >= RAW_NAME && slice_is(key, "name"))
-            chrome_take_raw_name(json, &event->name);
-        else if (leniency >= WITHOUT_ARGUMENTS && slice_is(key, "args"))
-            event->lost_arguments = chrome_skip_raw_arguments(json);
-        else
-            read_member(json, event, key);
+    struct chrome_event *event = subject;
+    if (leniency >= RAW_NAME && slice_is(key, "name")) {
+        chrome_take_raw_name(json, &event->name);
+    } else if (leniency >= WITHOUT_ARGUMENTS && slice_is(key, "args")) {
+        event->lost_arguments = chrome_skip_raw_arguments(json);
+    } else if (slice_is(key, "id2")) {
+        read_scoped_id(json, event);
+    } else {
+        /* PyTorch does not escape the paths of Python frames, so "torch\nn" has no newline. */
+        json->names_unescaped =
+            slice_is(key, "name") && slice_is(bytes_slice(&event->category), "python_function");
+        return false;
     }
+    return true;
 }
 
-bool chrome_read_event(struct json *json, struct chrome_event *event)
+static void finish(struct json *json, void *event, bool has_members)
 {
-    const struct json_trial trial = json_begin_trial(json);
-    enum leniency leniency = STRICT;
-    do
-        read_members(json, event, leniency);
-    while (json_stopped(json) && ++leniency < LENIENCY_COUNT && json_retry(json, &trial));
-    return json_end_trial(json);
+    (void)json;
+    ((struct chrome_event *)event)->is_empty = !has_members;
 }
 
-void chrome_free_event(struct chrome_event *event)
-{
-    bytes_free(&event->name);
-    bytes_free(&event->category);
-    bytes_free(&event->pid);
-    bytes_free(&event->tid);
-    bytes_free(&event->id);
-    bytes_free(&event->frame);
-    bytes_free(&event->weight);
-    bytes_free(&event->arguments);
-}
+const struct json_event_format chrome_events = {
+    .size = sizeof(struct chrome_event),
+    .fields = fields,
+    .retries = WITHOUT_ARGUMENTS,
+    .clear = clear,
+    .read_unusual = read_unusual,
+    .finish = finish,
+};
 
 struct slice chrome_argument(const struct chrome_event *event, const char *key)
 {

@@ -45,17 +45,15 @@ void chrome_take_sample(struct chrome_reader *reader)
     spool_add(reader->samples, &sample.key);
 }
 
+static void take_listed_sample(void *reader, void *event)
+{
+    ((struct chrome_event *)event)->phase = 'P';
+    chrome_take_event(reader, event);
+}
+
 void chrome_read_samples(struct chrome_reader *reader)
 {
-    struct chrome_event event = {0};
-    reader->event = &event;
-    json_enter_array(reader->json);
-    while (json_next_element(reader->json) && chrome_read_event(reader->json, &event)) {
-        event.phase = 'P';
-        chrome_take_event(reader);
-    }
-    reader->event = NULL;
-    chrome_free_event(&event);
+    json_read_events(reader->json, &chrome_events, take_listed_sample, reader);
 }
 
 static site_id function_named(struct sink *sink, struct slice name)
