@@ -22,15 +22,22 @@ enum {
 struct spool;
 
 /*
- * `record_size` is a multiple of 8. `budget` bounds the bytes that wait in memory. Disk failures go
- * to `error`; once that is set, for any reason, the spool gives no more records.
+ * `record_size` is a multiple of 8. `budget` bounds the bytes that wait in memory, beside 1 MiB for
+ * a worker. Disk failures go to `error`; once that is set, for any reason, the spool gives no more
+ * records.
  */
 struct spool *spool_create(size_t record_size, size_t budget, struct error *error);
 
 /* Copies the record that starts with `record`. Not allowed after the first spool_next(). */
 void spool_add(struct spool *spool, const struct spool_key *record);
 
-/* Fills the record that starts with `record`. Returns false after the last one. */
+/* The same without a copy: the caller sets every byte before the next call. */
+void *spool_add_in_place(struct spool *spool);
+
+/* The next record, which is the caller's until the next call; NULL after the last one. */
+void *spool_take(struct spool *spool);
+
+/* The same into the record that starts with `record`. */
 bool spool_next(struct spool *spool, struct spool_key *record);
 
 /* The number of records added. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/vec.h"
+#include "base/worker.h"
 #include "tests/support/test.h"
 
 struct entry {
@@ -33,9 +34,12 @@ enum shape {
 static const struct {
     enum shape shape;
     size_t budget;
+    unsigned threads;
 } cases[] = {
-    {AT_RANDOM, 8 << 20},  {AT_RANDOM, 100 << 10}, {AT_RANDOM, 1 << 10}, {IN_ORDER, 8 << 20},
-    {IN_ORDER, 100 << 10}, {SOME_LATE, 8 << 20},   {SOME_LATE, 4 << 10}, {HASHED_GROUPS, 1 << 20},
+    {AT_RANDOM, 8 << 20},    {AT_RANDOM, 100 << 10},   {AT_RANDOM, 1 << 10},
+    {IN_ORDER, 8 << 20},     {IN_ORDER, 100 << 10},    {SOME_LATE, 8 << 20},
+    {SOME_LATE, 4 << 10},    {HASHED_GROUPS, 1 << 20}, {AT_RANDOM, 100 << 10, 1},
+    {SOME_LATE, 8 << 20, 3},
 };
 
 static struct entry make_entry(enum shape shape, size_t at, uint64_t *state)
@@ -64,6 +68,7 @@ TABLE_TEST(sorts_as_qsort_does_and_keeps_ties_in_order, cases)
     };
     struct entry *entries = keep(NEW_ARRAY(struct entry, COUNT));
     struct error error = {0};
+    workers_allow(cases[row].threads);
     struct spool *spool = spool_create(sizeof(struct entry), cases[row].budget, &error);
     uint64_t state = 7;
     for (size_t at = 0; at < COUNT; at++) {
@@ -79,4 +84,5 @@ TABLE_TEST(sorts_as_qsort_does_and_keeps_ties_in_order, cases)
     ck_assert_uint_eq(count, COUNT);
     ck_assert(!error.failed);
     spool_close(spool);
+    workers_allow(0);
 }
