@@ -42,12 +42,10 @@ static bool inherits(const struct model *model, context_id id, bool parent_in_li
     return parent_in_library || is_off_processor(model, model_context_site(model, id));
 }
 
-struct known_activity activity_of(activity_cache *cache, const struct model *model,
-                                  context_id context)
+struct known_activity activity_find(activity_cache *cache, const struct model *model,
+                                    context_id context)
 {
     vec_extend(cache, (size_t)context + 1);
-    if (cache->items[context].is_known)
-        return cache->items[context];
     VEC(context_id) path = {0};
     for (context_id id = context; id && !cache->items[id].is_known;
          id = model_context(model, id)->parent)

@@ -100,8 +100,16 @@ struct known_activity {
 /* The activities of single contexts, worked out as they are asked for. A zeroed one is empty. */
 typedef VEC(struct known_activity) activity_cache;
 
-struct known_activity activity_of(activity_cache *cache, const struct model *model,
-                                  context_id context);
+/* Private to activity_of(). */
+struct known_activity activity_find(activity_cache *cache, const struct model *model,
+                                    context_id context);
+
+static inline struct known_activity activity_of(activity_cache *cache, const struct model *model,
+                                                context_id context)
+{
+    const bool is_known = context < cache->count && cache->items[context].is_known;
+    return is_known ? cache->items[context] : activity_find(cache, model, context);
+}
 
 /* The name in reports, which is never changed. */
 const char *activity_name(enum activity activity);

@@ -6,10 +6,10 @@
 
 enum {
     /*
-     * Past this many words in unwritten blocks of all series, blocks are written before they are
-     * full.
+     * Past room for this many words in unwritten blocks of all series, blocks are written before
+     * they are full.
      */
-    PENDING_WORD_BUDGET = 2 << 20,
+    PENDING_WORD_BUDGET = 3 << 20,
     SHORTEST_BLOCK = 16,
     FEW_OPEN_SERIES = 64, /* so that each can have room for a whole block */
     LONGEST_SHARING_SERIES = 64,
@@ -84,8 +84,6 @@ static void run_tasks(void *subject)
 void series_wait(struct store_writer *store)
 {
     worker_wait(store->worker);
-    if (store->worker_error.failed)
-        error_set(store->error, "%s", store->worker_error.message);
 }
 
 static void hand_over_tasks(struct store_writer *store)
@@ -110,17 +108,13 @@ static void add_task(struct store_writer *store, struct write_task task)
 void series_begin_background(struct store_writer *store)
 {
     store->worker = worker_hire();
-    if (store->worker)
-        store->store.nodes.pack.error = &store->worker_error;
 }
 
 void series_end_background(struct store_writer *store)
 {
     hand_over_tasks(store);
-    series_wait(store);
     worker_dismiss(store->worker);
     store->worker = NULL;
-    store->store.nodes.pack.error = store->error;
 }
 
 void series_flush(struct store_writer *store)
@@ -146,7 +140,7 @@ static void write_block(struct store_writer *store, struct series_writer *series
         series->pyramid = NEW(struct pyramid);
         series->pyramid->key = series->key;
     }
-    store->pending_words -= series->words.count;
+    store->pending_words -= series->words.capacity;
     series->words.items = NULL;
     vec_free(&series->words);
     struct write_task task = {series->key, series->pyramid, items, NULL};
@@ -167,23 +161,28 @@ static bool is_due(const struct store_writer *store, size_t words, size_t width)
            words * store->open_series >= PENDING_WORD_BUDGET;
 }
 
-void series_append(struct store_writer *store, struct series_writer *series, const union item *item)
+void series_make_room(struct store_writer *store, struct series_writer *series)
 {
     if (!series->width) {
         series->width = item_width(series->key.kind);
         store->open_series++;
     }
     const size_t width = series->width;
-    const bool is_long = series->pyramid && store->open_series <= FEW_OPEN_SERIES;
-    vec_reserve(&series->words, is_long ? BLOCK_ITEMS * width : series->words.count + width);
-    uint64_t *row = series->words.items + series->words.count;
-    /* The item was just stored word by word, and wider loads would stall store forwarding. */
-    for (size_t word = 0; word < width; word++)
-        row[word] = item->words[word];
-    series->words.count += width;
-    store->pending_words += width;
     if (is_due(store, series->words.count, width))
         write_block(store, series, false);
+    const bool is_long = series->pyramid && store->open_series <= FEW_OPEN_SERIES;
+    const size_t capacity = is_long ? BLOCK_ITEMS * width : MAX(2 * series->words.count, width);
+    store->pending_words += capacity - series->words.capacity;
+    series->words.items = alloc_resize(series->words.items, capacity, sizeof(uint64_t));
+    series->words.capacity = capacity;
+}
+
+void series_append(struct store_writer *store, struct series_writer *series, const union item *item)
+{
+    uint64_t *row = (uint64_t *)series_add(store, series);
+    /* The item was just stored word by word, and wider loads would stall store forwarding. */
+    for (size_t word = 0; word < series->width; word++)
+        row[word] = item->words[word];
 }
 
 void series_finish(struct store_writer *store, struct series_writer *series)

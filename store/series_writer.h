@@ -9,12 +9,27 @@
 /* Set `key` and leave the rest zeroed. Any number may be open at once. */
 struct series_writer {
     struct series_key key;
-    VEC(uint64_t) words;     /* the items of the unfinished block */
+    VEC(uint64_t) words;     /* the items of the unfinished block; its capacity is whole items */
     size_t width;            /* of an item; 0 before the first */
     struct pyramid *pyramid; /* NULL before the first block is written */
 };
 
-/* Appends an item, which must not start before the one before it. */
+/* Private to series_add(). */
+void series_make_room(struct store_writer *store, struct series_writer *series);
+
+/*
+ * Appends an item, whose kind's words the caller must all set at once. It must not start before the
+ * one before it.
+ */
+static inline union item *series_add(struct store_writer *store, struct series_writer *series)
+{
+    if (series->words.count == series->words.capacity)
+        series_make_room(store, series);
+    series->words.count += series->width;
+    return (union item *)(series->words.items + series->words.count - series->width);
+}
+
+/* The same, for an item that is at hand. */
 void series_append(struct store_writer *store, struct series_writer *series,
                    const union item *item);
 

@@ -71,7 +71,6 @@ struct store_writer {
     struct worker *worker;
     write_task_list given;
     struct shared_block shared[SERIES_KIND_COUNT];
-    struct error worker_error;
 };
 
 /* Waits until the worker, if any, is idle. */

@@ -123,12 +123,14 @@ void memory_analyse(struct sink *sink)
                                       .needed.series.key = {SERIES_SPACE_NEEDED, space, 0}});
     accesses_add_regions(&memory);
 
-    struct record record;
-    for (uint64_t process = 0; tracks_next_in_memory(sink, &record); process = record.key.group) {
-        if (process && process != record.key.group)
+    const uint64_t count = spool_count(sink->memory);
+    uint64_t process = 0;
+    for (const struct record *record; (record = tracks_next_in_memory(sink));) {
+        if (process && process != record->key.group)
             finish_process(&memory);
-        sink_progress(sink, "analysing", memory.sequence, spool_count(sink->memory));
-        take_record(&memory, &record);
+        process = record->key.group;
+        sink_progress(sink, "analysing", memory.sequence, count);
+        take_record(&memory, record);
     }
     spool_close(sink->memory);
     sink->memory = NULL;

@@ -36,44 +36,48 @@ void events_spool(struct sink *sink, struct spool *spool, const struct record *r
     spool_add(spool, &record->key);
 }
 
-static void add(struct sink *sink, struct spool *spool, struct moment moment, struct record *record)
+/*
+ * Adds a record with the group and tiebreak of `key`, and returns it for the caller to fill in its
+ * zeroed payload. Built elsewhere and copied, it would wait for its own stores.
+ */
+static inline struct record *add(struct sink *sink, struct spool *spool, struct moment moment,
+                                 enum record_kind kind, struct spool_key key)
 {
-    record->key.time = key_from_time(moment.time);
-    record->key.sequence = ++sink->sequence;
+    if (moment.time == 0 && placeholders_hold(sink, kind, key.tiebreak))
+        spool = sink->at_zero;
+    else
+        sink_extend_trace(sink, moment);
+    struct record *record = spool_add_in_place(spool);
+    record->key =
+        (struct spool_key){key.group, key_from_time(moment.time), key.tiebreak, ++sink->sequence};
+    record->kind = kind;
     record->track = moment.track;
     record->context = moment.stack;
-    if (sink->unnumbered_site.count &&
-        (record->kind == RECORD_ENTER || record->kind == RECORD_SPAN ||
-         record->kind == RECORD_ASYNC_BEGIN))
-        steps_fold(sink, &record->scope);
-    if (moment.time != 0 || !placeholders_hold(sink, record))
-        events_spool(sink, spool, record);
+    record->step = 0;
+    record->block = (struct sink_block){0};
+    return record;
 }
 
-static void add_to_track(struct sink *sink, struct moment moment, uint64_t tiebreak,
-                         struct record *record)
+static inline struct record *add_to_track(struct sink *sink, struct moment moment,
+                                          enum record_kind kind, uint64_t tiebreak)
 {
-    record->key.group = moment.track;
-    record->key.tiebreak = tiebreak;
-    add(sink, sink->events, moment, record);
+    return add(sink, sink->events, moment, kind,
+               (struct spool_key){.group = moment.track, .tiebreak = tiebreak});
 }
 
-static void add_point(struct sink *sink, struct moment moment, struct record *record)
+static struct record *add_point(struct sink *sink, struct moment moment, enum record_kind kind)
 {
     const bool last = vec_last(&sink->inputs)->arrival_order_ignored;
-    add_to_track(sink, moment, last ? TIEBREAK_LAST : TIEBREAK_BY_ARRIVAL, record);
+    return add_to_track(sink, moment, kind, last ? TIEBREAK_LAST : TIEBREAK_BY_ARRIVAL);
 }
 
-static void add_of_blocks(struct sink *sink, struct moment moment, struct record *record)
+static struct record *add_of_blocks(struct sink *sink, struct moment moment, enum record_kind kind)
 {
     const process_id process = sink->model->tracks.items[moment.track].process;
-    if (!sink->processes.items[process].has_plain_blocks) {
-        add_point(sink, moment, record);
-        return;
-    }
+    if (!sink->processes.items[process].has_plain_blocks)
+        return add_point(sink, moment, kind);
     sink->tracks.items[moment.track].has_plain_blocks = true;
-    record->key.group = process;
-    add(sink, sink->memory, moment, record);
+    return add(sink, sink->memory, moment, kind, (struct spool_key){.group = process});
 }
 
 /* Ids are local to an input, and async spans and flows have separate sets of them. */
@@ -82,135 +86,136 @@ static uint64_t pair_group(const struct sink *sink, enum record_kind family, uin
     return hash_word(hash_word(0, map_key((uint32_t)sink->inputs.count, family)), id);
 }
 
-static void add_to_pair(struct sink *sink, struct moment moment, uint64_t group,
-                        struct record *record)
+static void begin_scope(struct sink *sink, struct record *record, const struct sink_scope *scope)
 {
-    record->key.group = group;
-    add(sink, sink->pairs, moment, record);
+    record->scope = *scope;
+    if (sink->unnumbered_site.count)
+        steps_fold(sink, &record->scope);
 }
 
 void sink_enter(struct sink *sink, struct moment moment, const struct sink_scope *scope)
 {
     sink->tracks.items[moment.track].has_entries = true;
-    add_to_track(sink, moment, TIEBREAK_BY_ARRIVAL,
-                 &(struct record){.kind = RECORD_ENTER, .scope = *scope});
+    begin_scope(sink, add_to_track(sink, moment, RECORD_ENTER, TIEBREAK_BY_ARRIVAL), scope);
 }
 
 void sink_exit(struct sink *sink, struct moment moment, const struct sink_scope *scope)
 {
     sink->tracks.items[moment.track].has_entries = true;
-    add_to_track(sink, moment, TIEBREAK_BY_ARRIVAL,
-                 &(struct record){.kind = RECORD_EXIT, .scope = *scope});
+    add_to_track(sink, moment, RECORD_EXIT, TIEBREAK_BY_ARRIVAL)->scope = *scope;
 }
 
 void sink_span(struct sink *sink, struct moment start, int64_t end, const struct sink_scope *scope)
 {
     sink->tracks.items[start.track].has_spans = true;
-    add_to_track(sink, start, tiebreak_of_span((uint64_t)end - (uint64_t)start.time),
-                 &(struct record){.kind = RECORD_SPAN, .scope = *scope});
+    const uint64_t tiebreak = tiebreak_of_span((uint64_t)end - (uint64_t)start.time);
+    const uint64_t before = spool_count(sink->events);
+    struct record *span = add_to_track(sink, start, RECORD_SPAN, tiebreak);
+    begin_scope(sink, span, scope);
+    if (spool_count(sink->events) > before) /* It is not held as a placeholder. */
+        extend_to_end(sink, span, start.time);
 }
 
 void sink_iterate(struct sink *sink, struct moment moment)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_ITERATE});
+    add_point(sink, moment, RECORD_ITERATE);
 }
 
 void sink_marker(struct sink *sink, struct moment moment, const struct sink_scope *scope)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_MARKER, .scope = *scope});
+    add_point(sink, moment, RECORD_MARKER)->scope = *scope;
 }
 
 void sink_counter(struct sink *sink, struct moment moment, double value)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_COUNTER, .value = value});
+    add_point(sink, moment, RECORD_COUNTER)->value = value;
 }
 
 void sink_sample(struct sink *sink, struct moment moment, string_id event, uint64_t count,
                  uint64_t weight)
 {
-    add_point(sink, moment,
-              &(struct record){.kind = RECORD_SAMPLE, .sample = {event, count, weight}});
+    add_point(sink, moment, RECORD_SAMPLE)->sample = (struct sample_record){event, count, weight};
 }
 
 void sink_allocate(struct sink *sink, struct moment moment, const struct sink_block *block)
 {
-    add_of_blocks(sink, moment, &(struct record){.kind = RECORD_ALLOCATE, .block = *block});
+    add_of_blocks(sink, moment, RECORD_ALLOCATE)->block = *block;
 }
 
 void sink_free(struct sink *sink, struct moment moment, const struct sink_block *block)
 {
-    add_of_blocks(sink, moment, &(struct record){.kind = RECORD_FREE, .block = *block});
+    add_of_blocks(sink, moment, RECORD_FREE)->block = *block;
 }
 
 void sink_peak(struct sink *sink, struct moment moment, space_id space, uint64_t bytes)
 {
-    add_of_blocks(sink, moment,
-                  &(struct record){.kind = RECORD_PEAK, .block = {.space = space, .level = bytes}});
+    add_of_blocks(sink, moment, RECORD_PEAK)->block =
+        (struct sink_block){.space = space, .level = bytes};
 }
 
 void sink_total(struct sink *sink, struct moment moment, const struct sink_block *blocks,
                 enum total_kind kind, uint64_t amount)
 {
-    struct record record = {.kind = RECORD_TOTAL, .total = kind, .block = *blocks};
-    record.block.size = amount;
-    add_of_blocks(sink, moment, &record);
+    struct record *record = add_of_blocks(sink, moment, RECORD_TOTAL);
+    record->total = kind;
+    record->block = *blocks;
+    record->block.size = amount;
 }
 
 void sink_snapshot_part(struct sink *sink, struct moment moment, const struct sink_block *blocks)
 {
-    add_of_blocks(sink, moment, &(struct record){.kind = RECORD_SNAPSHOT_PART, .block = *blocks});
+    add_of_blocks(sink, moment, RECORD_SNAPSHOT_PART)->block = *blocks;
 }
 
 void sink_snapshot(struct sink *sink, struct moment moment, space_id space, uint64_t bytes)
 {
-    add_of_blocks(
-        sink, moment,
-        &(struct record){.kind = RECORD_SNAPSHOT, .block = {.space = space, .level = bytes}});
+    add_of_blocks(sink, moment, RECORD_SNAPSHOT)->block =
+        (struct sink_block){.space = space, .level = bytes};
 }
 
 void sink_access(struct sink *sink, struct moment moment, const struct sink_access *access)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_ACCESS, .access = *access});
+    add_point(sink, moment, RECORD_ACCESS)->access = *access;
 }
 
 void sink_run(struct sink *sink, struct moment moment, const struct sink_run *run)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_RUN, .run = *run});
+    add_point(sink, moment, RECORD_RUN)->run = *run;
 }
 
 void sink_range(struct sink *sink, struct moment moment, const struct sink_range *range)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_RANGE, .range = *range});
+    add_point(sink, moment, RECORD_RANGE)->range = *range;
 }
 
 void sink_estimate(struct sink *sink, struct moment moment, const struct sink_estimate *estimate)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_ESTIMATE, .estimate = *estimate});
+    add_point(sink, moment, RECORD_ESTIMATE)->estimate = *estimate;
 }
 
 void sink_extent(struct sink *sink, struct moment moment, const struct sink_extent *extent)
 {
-    add_point(sink, moment, &(struct record){.kind = RECORD_EXTENT, .extent = *extent});
+    add_point(sink, moment, RECORD_EXTENT)->extent = *extent;
 }
 
 void sink_async_begin(struct sink *sink, struct moment moment, uint64_t id,
                       const struct sink_scope *scope)
 {
-    add_to_pair(sink, moment, pair_group(sink, RECORD_ASYNC_BEGIN, id),
-                &(struct record){.kind = RECORD_ASYNC_BEGIN, .scope = *scope});
+    const struct spool_key key = {.group = pair_group(sink, RECORD_ASYNC_BEGIN, id)};
+    begin_scope(sink, add(sink, sink->pairs, moment, RECORD_ASYNC_BEGIN, key), scope);
 }
 
 void sink_async_end(struct sink *sink, struct moment moment, uint64_t id,
                     const struct sink_scope *scope)
 {
-    add_to_pair(sink, moment, pair_group(sink, RECORD_ASYNC_BEGIN, id),
-                &(struct record){.kind = RECORD_ASYNC_END, .scope = *scope});
+    const struct spool_key key = {.group = pair_group(sink, RECORD_ASYNC_BEGIN, id)};
+    add(sink, sink->pairs, moment, RECORD_ASYNC_END, key)->scope = *scope;
 }
 
 void sink_flow(struct sink *sink, struct moment moment, uint64_t id, enum flow_step step)
 {
-    add_to_pair(sink, moment, pair_group(sink, RECORD_FLOW, id),
-                &(struct record){.key.tiebreak = step, .kind = RECORD_FLOW, .step = step});
+    const struct spool_key key = {.group = pair_group(sink, RECORD_FLOW, id), .tiebreak = step};
+    add(sink, sink->pairs, moment, RECORD_FLOW, key)->step = step;
 }
 
 /* Ranks are the job's, so the two ends of a message may come from different inputs. */
@@ -218,9 +223,8 @@ static void add_message(struct sink *sink, struct moment moment, enum record_kin
                         const struct sink_message *message)
 {
     const uint64_t route = hash_word(RECORD_SEND, map_key(message->from, message->to));
-    struct record record = {
-        .key.group = hash_word(route, message->channel), .kind = kind, .message = *message};
-    add(sink, sink->messages ? sink->messages : sink->pairs, moment, &record);
+    const struct spool_key key = {.group = hash_word(route, message->channel)};
+    add(sink, sink->messages ? sink->messages : sink->pairs, moment, kind, key)->message = *message;
 }
 
 void sink_send(struct sink *sink, struct moment moment, const struct sink_message *message)

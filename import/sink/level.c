@@ -4,12 +4,9 @@ void level_set(struct store_writer *store, struct level *level, position at, uin
                uint64_t blocks)
 {
     /* A value that held for no time is written too: it may be the peak. */
-    if (level->blocks) {
-        union item item; /* An initialiser would zero the whole union, which is slow. */
-        item.level =
+    if (level->blocks)
+        series_add(store, &level->series)->level =
             (struct level_item){{level->since, at}, level->value, level->blocks, level->is_stale};
-        series_append(store, &level->series, &item);
-    }
     level->is_stale = false;
     level->since = at;
     level->value = value;

@@ -16,19 +16,18 @@ static const struct repair_kind placeholder = {
     "placeholder_times", "events are at time 0, long before all others; dropped, or moved to the "
                          "start if their length is plausible"};
 
-bool placeholders_hold(struct sink *sink, const struct record *record)
+bool placeholders_hold(struct sink *sink, enum record_kind kind, uint64_t tiebreak)
 {
     struct input_state *input = vec_last(&sink->inputs);
     /* An entry at 0 is believed: without it, its scope would leave no sign of its length. */
-    const bool stands_alone = record->kind == RECORD_SPAN || record->kind == RECORD_FLOW ||
-                              record->kind == RECORD_MARKER || record->kind == RECORD_COUNTER;
+    const bool stands_alone = kind == RECORD_SPAN || kind == RECORD_FLOW || kind == RECORD_MARKER ||
+                              kind == RECORD_COUNTER;
     if (!stands_alone || !sink->input_is_open || !input->arrival_order_ignored)
         return false;
     if (!sink->at_zero)
         sink->at_zero = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, sink->error);
-    spool_add(sink->at_zero, &record->key);
     const bool is_blank =
-        record->kind == RECORD_FLOW || (record->kind == RECORD_SPAN && !duration_of_span(record));
+        kind == RECORD_FLOW || (kind == RECORD_SPAN && tiebreak == tiebreak_of_span(0));
     input->zero_is_plausible = input->zero_is_plausible || !is_blank;
     return true;
 }

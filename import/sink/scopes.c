@@ -125,10 +125,9 @@ static void write_scope(struct scopes *scopes, const struct open_scope *open, si
         const struct series_key key = {SERIES_SPANS, scopes->track, (uint32_t)scopes->rows.count};
         vec_push(&scopes->rows, (struct series_writer){.key = key});
     }
-    union item item;
-    item.span = item_of(open);
-    series_append(scopes->sink->store, &scopes->rows.items[depth], &item);
-    add_to_totals(scopes, &item.span, open->scope.flags & SCOPE_CONTINUED ? 0 : open->weight);
+    struct span_item *item = &series_add(scopes->sink->store, &scopes->rows.items[depth])->span;
+    *item = item_of(open);
+    add_to_totals(scopes, item, open->scope.flags & SCOPE_CONTINUED ? 0 : open->weight);
     if ((open->scope.flags & (SCOPE_LAID_OUT | SCOPE_CONTINUED)) == SCOPE_LAID_OUT) {
         uint64_t *aggregated = &scopes->sink->model->contexts.items[open->context].aggregated_calls;
         *aggregated = count_add(*aggregated, open->weight);

@@ -105,11 +105,6 @@ void sink_end_input(struct sink *sink, bool keep)
         sink_repair(sink, repair->kind, repair->count);
 }
 
-bool sink_keeps_process(const struct sink *sink, process_id process)
-{
-    return sink->inputs.items[sink->processes.items[process].input].kept;
-}
-
 struct source *sink_source(struct sink *sink)
 {
     return &vec_last(&sink->inputs)->source;

@@ -209,7 +209,10 @@ static inline uint64_t duration_of_span(const struct record *span)
 }
 
 /* Whether the input that defined `process` was kept. */
-bool sink_keeps_process(const struct sink *sink, process_id process);
+static inline bool sink_keeps_process(const struct sink *sink, process_id process)
+{
+    return sink->inputs.items[sink->processes.items[process].input].kept;
+}
 
 /* The first position of a source's time on `track`. Only after the inputs were aligned. */
 static inline position sink_position(const struct sink *sink, track_id track, int64_t time)
@@ -228,9 +231,8 @@ static inline bool sink_is_kernel_on_stream(const struct sink *sink, track_id tr
 /* Adds a record to a spool, and makes the trace cover it. */
 void events_spool(struct sink *sink, struct spool *spool, const struct record *record);
 
-/* Takes a record at time 0 if that may be a placeholder. The input's end decides, and releases it.
- */
-bool placeholders_hold(struct sink *sink, const struct record *record);
+/* Whether a record at time 0 must wait in `at_zero`. The input's end decides, and releases it. */
+bool placeholders_hold(struct sink *sink, enum record_kind kind, uint64_t tiebreak);
 void placeholders_release(struct sink *sink);
 
 /* steps.c. The first takes each new site, and the second each scope that begins. */
@@ -277,7 +279,7 @@ void pairs_match(struct sink *sink);
 void tracks_write(struct sink *sink);
 
 /* Takes the next record from the memory spool, with its position as its time. */
-bool tracks_next_in_memory(struct sink *sink, struct record *record);
+const struct record *tracks_next_in_memory(struct sink *sink);
 
 /* Like tracks_write(), where the tracks are written already, and the event spool holds only links.
  */

@@ -219,17 +219,18 @@ static struct spool *write_round(struct sink *sink, struct row_index *sample_ind
 {
     struct spool *later = spool_create(sizeof(struct record), SIDE_SPOOL_BUDGET, sink->error);
     struct track_writer writer = {.sink = sink};
-    struct record record;
-    for (uint64_t done = 0; spool_next(sink->events, &record.key); done++) {
-        sink_progress(sink, "ordering", done, spool_count(sink->events));
-        if (!writer.id || record.track != writer.id) {
-            if (!sink_keeps_process(sink, sink_track_at(sink, record.track)->process))
+    const uint64_t count = spool_count(sink->events);
+    const struct record *record;
+    for (uint64_t done = 0; (record = spool_take(sink->events)); done++) {
+        sink_progress(sink, "ordering", done, count);
+        if (!writer.id || record->track != writer.id) {
+            if (!sink_keeps_process(sink, sink_track_at(sink, record->track)->process))
                 continue;
             if (writer.id)
                 finish_track(&writer);
-            writer = begin_track(sink, record.track, later, sample_index);
+            writer = begin_track(sink, record->track, later, sample_index);
         }
-        take_record(&writer, &record);
+        take_record(&writer, record);
     }
     if (writer.id)
         finish_track(&writer);
@@ -250,21 +251,21 @@ void tracks_write(struct sink *sink)
                                         sink_keeps_process(sink, sink_track_at(sink, id)->process);
 }
 
-bool tracks_next_in_memory(struct sink *sink, struct record *record)
+const struct record *tracks_next_in_memory(struct sink *sink)
 {
-    while (spool_next(sink->memory, &record->key)) {
+    for (struct record *record; (record = spool_take(sink->memory));) {
         const process_id process = (process_id)record->key.group;
         if (!sink->processes.items[process].has_plain_blocks)
-            return true;
+            return record;
         if (!sink_keeps_process(sink, process))
             continue;
         record->key.time = sink_position(sink, record->track, time_from_key(record->key.time));
         struct context *context = &sink->model->contexts.items[record->context];
         context->first = MIN(context->first, record->key.time);
         sink->model->tracks.items[record->track].events++;
-        return true;
+        return record;
     }
-    return false;
+    return NULL;
 }
 
 /* Copies the flows that start before `limit`. */

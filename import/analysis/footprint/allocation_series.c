@@ -2,20 +2,25 @@
 
 #include "import/sink/level.h"
 
-/* The free of a block that was cold has a record of its own: too many would fill the heap. */
-enum life_part {
-    ONLY_FREE,
-    ONLY_ALLOCATION,
-    WHOLE_LIFE
-};
-
-/* Sorted by memory_buffer_index(), then sequence number, then part. */
+/*
+ * An allocation_item without the words that would only cost time in the spool. Its key is the
+ * memory_buffer_index(), and then the sequence numbers of its birth and death.
+ */
 struct life_record {
-    struct spool_key key;
-    struct allocation_item life;
+    struct spool_key key; /* the last word is `freed` */
+    struct interval when;
+    uint64_t size;
+    uint64_t weight;
+    /* Only where the trace has accesses. */
+    uint64_t accesses;
+    struct interval used;
+    struct interval sequences;
+    struct interval touched;
 };
 
-struct pending_free {
+/* It has the layout of a spool_key. */
+struct free_record {
+    uint64_t buffer;
     uint64_t sequence;
     position at;
     uint64_t size;
@@ -25,108 +30,99 @@ struct buffer_writer {
     struct store_writer *store;
     struct series_writer allocations;
     struct level live;
-    VEC(struct pending_free) frees; /* of the live blocks: a min-heap */
+    struct spool *frees;
+    const struct free_record *next_free;
 };
 
-struct spool *allocation_series_create(const struct sink *sink)
+struct allocation_spools allocation_series_create(const struct sink *sink)
 {
-    /* Without accesses, the rest of each life is 0. */
-    const size_t size = sink->has_accesses ? sizeof(struct life_record)
-                                           : offsetof(struct life_record, life.first_use);
-    return spool_create(size, 2 * (size_t)SIDE_SPOOL_BUDGET, sink->error);
+    const size_t size =
+        sink->has_accesses ? sizeof(struct life_record) : offsetof(struct life_record, accesses);
+    return (struct allocation_spools){
+        .lives = spool_create(size, 2 * (size_t)SIDE_SPOOL_BUDGET, sink->error),
+        .frees = spool_create(sizeof(struct free_record), SIDE_SPOOL_BUDGET, sink->error),
+    };
 }
 
-void allocation_series_add(const struct memory *memory, struct spool *lifetimes,
+void allocation_series_add(const struct memory *memory, const struct allocation_spools *spools,
                            const struct block *block)
 {
     const struct allocation_item *life = &block->life;
     const size_t buffer = memory_buffer_index(memory, block->buffer);
-    const bool is_split = block->was_cold && life->freed;
-    struct life_record record = {
-        {buffer, life->birth_sequence, is_split ? ONLY_ALLOCATION : WHOLE_LIFE, 0}, *life};
-    spool_add(lifetimes, &record.key);
-    record.key = (struct spool_key){buffer, life->death_sequence, ONLY_FREE, 0};
-    if (is_split)
-        spool_add(lifetimes, &record.key);
-}
-
-static void push_free(struct buffer_writer *writer, struct pending_free pending_free)
-{
-    vec_push(&writer->frees, pending_free);
-    struct pending_free *heap = writer->frees.items;
-    size_t at = writer->frees.count - 1;
-    for (; at > 0 && heap[(at - 1) / 2].sequence > pending_free.sequence; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = pending_free;
-}
-
-static struct pending_free pop_free(struct buffer_writer *writer)
-{
-    struct pending_free *heap = writer->frees.items;
-    const struct pending_free earliest = heap[0];
-    const size_t count = --writer->frees.count;
-    size_t at = 0;
-    for (size_t child = 1; child < count; child = 2 * at + 1) {
-        child += child + 1 < count && heap[child + 1].sequence < heap[child].sequence;
-        if (heap[count].sequence <= heap[child].sequence)
-            break;
-        heap[at] = heap[child];
-        at = child;
-    }
-    heap[at] = heap[count];
-    return earliest;
+    if (life->freed)
+        *(struct free_record *)spool_add_in_place(spools->frees) =
+            (struct free_record){buffer, life->death_sequence, life->when.end, life->size};
+    struct life_record *record = spool_add_in_place(spools->lives);
+    record->key =
+        (struct spool_key){buffer, life->birth_sequence, life->death_sequence, life->freed};
+    record->when = life->when;
+    record->size = life->size;
+    record->weight = life->weight;
+    if (!memory->sink->has_accesses)
+        return;
+    record->accesses = life->accesses;
+    record->used = (struct interval){life->first_use, life->last_use};
+    record->sequences = (struct interval){life->first_sequence, life->last_sequence};
+    record->touched = (struct interval){life->touched_start, life->touched_end};
 }
 
 /* A block that ends where another begins, as in a realloc, ends first. */
-static void end_blocks_up_to(struct buffer_writer *writer, uint64_t sequence)
+static void end_blocks_up_to(struct buffer_writer *writer, uint64_t buffer, uint64_t sequence)
 {
-    while (writer->frees.count && writer->frees.items[0].sequence <= sequence) {
-        const struct pending_free pending_free = pop_free(writer);
-        level_lower(writer->store, &writer->live, pending_free.at, pending_free.size);
-    }
+    for (const struct free_record *next;
+         (next = writer->next_free) && next->buffer == buffer && next->sequence <= sequence;
+         writer->next_free = spool_take(writer->frees))
+        level_lower(writer->store, &writer->live, next->at, next->size);
 }
 
-static void write_life(struct buffer_writer *writer, const struct life_record *record)
+static void write_life(struct buffer_writer *writer, const struct life_record *life)
 {
-    const struct allocation_item *life = &record->life;
-    end_blocks_up_to(writer, record->key.time);
-    if (record->key.tiebreak == ONLY_FREE) {
-        level_lower(writer->store, &writer->live, life->when.end, life->size);
-        return;
-    }
-    series_append(writer->store, &writer->allocations, &(union item){.allocation = *life});
+    end_blocks_up_to(writer, life->key.group, life->key.time);
+    series_add(writer->store, &writer->allocations)->allocation = (struct allocation_item){
+        .when = life->when,
+        .size = life->size,
+        .weight = life->weight,
+        .freed = life->key.sequence,
+        .accesses = life->accesses,
+        .birth_sequence = life->key.time,
+        .death_sequence = life->key.tiebreak,
+        .first_use = life->used.start,
+        .last_use = life->used.end,
+        .first_sequence = life->sequences.start,
+        .last_sequence = life->sequences.end,
+        .touched_start = life->touched.start,
+        .touched_end = life->touched.end,
+    };
     level_raise(writer->store, &writer->live, life->when.start, life->size);
-    if (life->freed && record->key.tiebreak == WHOLE_LIFE)
-        push_free(writer, (struct pending_free){life->death_sequence, life->when.end, life->size});
 }
 
-static void switch_buffer(struct buffer_writer *writer, buffer_id next)
+void allocation_series_write(struct memory *memory, const struct allocation_spools *spools)
 {
-    end_blocks_up_to(writer, UINT64_MAX);
-    level_finish(writer->store, &writer->live);
-    series_finish(writer->store, &writer->allocations);
-    writer->live = (struct level){.series.key = {SERIES_BUFFER_LIVE, next, 0}};
-    writer->allocations = (struct series_writer){.key = {SERIES_ALLOCATIONS, next, 0}};
-}
-
-void allocation_series_write(struct memory *memory, struct spool *lifetimes)
-{
-    struct buffer_writer writer = {.store = memory->sink->store};
-    struct life_record record = {0};
-    for (uint64_t done = 1; spool_next(lifetimes, &record.key); done++) {
-        sink_progress(memory->sink, "writing", done, spool_count(lifetimes));
-        const buffer_id id = memory->first_buffer + (buffer_id)record.key.group - 1;
-        if (id != writer.allocations.key.owner)
-            switch_buffer(&writer, id);
-        write_life(&writer, &record);
-
+    struct buffer_writer writer = {
+        .store = memory->sink->store,
+        .frees = spools->frees,
+        .next_free = spool_take(spools->frees),
+    };
+    const uint64_t count = spool_count(spools->lives);
+    struct life_record life = {0};
+    uint64_t done = 0;
+    for (bool more = spool_next(spools->lives, &life.key); more;) {
+        const uint64_t index = life.key.group;
+        const buffer_id id = memory->first_buffer + (buffer_id)index - 1;
         struct buffer *buffer = memory_buffer(memory, id);
         const uint64_t peak = memory->model->spaces.items[buffer->space].peak_sequence;
-        if (record.key.tiebreak != ONLY_FREE && record.life.birth_sequence <= peak &&
-            peak < record.life.death_sequence)
-            buffer->live_at_peak += record.life.size;
+        writer.live = (struct level){.series.key = {SERIES_BUFFER_LIVE, id, 0}};
+        writer.allocations = (struct series_writer){.key = {SERIES_ALLOCATIONS, id, 0}};
+        for (; more && life.key.group == index; more = spool_next(spools->lives, &life.key)) {
+            sink_progress(memory->sink, "writing", ++done, count);
+            write_life(&writer, &life);
+            if (life.key.time <= peak && peak < life.key.tiebreak)
+                buffer->live_at_peak += life.size;
+        }
+        end_blocks_up_to(&writer, index, UINT64_MAX);
+        level_finish(writer.store, &writer.live);
+        series_finish(writer.store, &writer.allocations);
     }
-    switch_buffer(&writer, 0);
-    vec_free(&writer.frees);
-    spool_close(lifetimes);
+    spool_close(spools->lives);
+    spool_close(spools->frees);
 }

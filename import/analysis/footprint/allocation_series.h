@@ -8,12 +8,17 @@
 
 #include "import/analysis/memory.h"
 
-struct spool *allocation_series_create(const struct sink *sink);
+struct allocation_spools {
+    struct spool *lives;
+    struct spool *frees;
+};
 
-void allocation_series_add(const struct memory *memory, struct spool *lifetimes,
+struct allocation_spools allocation_series_create(const struct sink *sink);
+
+void allocation_series_add(const struct memory *memory, const struct allocation_spools *spools,
                            const struct block *block);
 
-/* Needs the peaks, and sets each buffer's `live_at_peak`. Closes `lifetimes`. */
-void allocation_series_write(struct memory *memory, struct spool *lifetimes);
+/* Needs the peaks, and sets each buffer's `live_at_peak`. Closes the spools. */
+void allocation_series_write(struct memory *memory, const struct allocation_spools *spools);
 
 #endif

@@ -22,19 +22,19 @@ static int compare_ranges(const void *a, const void *b)
 
 struct block *blocks_add(struct blocks *blocks, uint64_t key, uint64_t size, bool searchable)
 {
-    /* Not calloc(): in glibc it bypasses the tcache. */
-    struct block *block = alloc_resize(NULL, 1, sizeof *block);
+    if (!blocks->spares.count) {
+        vec_push(&blocks->slots, NULL);
+        vec_push(&blocks->spares, NEW(struct block));
+        blocks->spares.items[0]->slot = (uint32_t)blocks->slots.count;
+    }
+    struct block *block = blocks->spares.items[--blocks->spares.count];
+    const uint32_t slot = block->slot;
     static const struct block blank; /* Compilers copy this faster than they zero it. */
     *block = blank;
+    block->slot = slot;
+    blocks->slots.items[slot - 1] = block;
     block->address = key;
     block->life.size = size;
-    if (blocks->free_slots.count) {
-        block->slot = blocks->free_slots.items[--blocks->free_slots.count];
-        blocks->slots.items[block->slot - 1] = block;
-    } else {
-        vec_push(&blocks->slots, block);
-        block->slot = (uint32_t)blocks->slots.count;
-    }
     block->older = (uint32_t)map_set(&blocks->slot_of_key, key, block->slot);
 
     block->in_tree = searchable && size > 0;
@@ -51,7 +51,7 @@ static int compare_births(const void *a, const void *b)
 
 void blocks_spill_if_many(struct blocks *blocks, struct error *error)
 {
-    if (blocks->slots.count < MOST_IN_MEMORY || blocks->free_slots.count)
+    if (blocks->slots.count < MOST_IN_MEMORY || blocks->spares.count)
         return;
     struct cold_blocks *cold = blocks->cold ? blocks->cold : cold_blocks_create(error);
     vec_sort(&blocks->slots, compare_births);
@@ -71,7 +71,6 @@ struct block *blocks_find(struct blocks *blocks, uint64_t key)
     struct block *block = blocks_add(blocks, key, cold.life.size, false);
     block->buffer = cold.buffer;
     block->life = cold.life;
-    block->was_cold = true;
     return block;
 }
 
@@ -92,8 +91,7 @@ void blocks_remove(struct blocks *blocks, struct block *block)
         tdelete(block, &blocks->tree, compare_ranges);
     map_set(&blocks->slot_of_key, block->address, block->older);
     blocks->slots.items[block->slot - 1] = NULL;
-    vec_push(&blocks->free_slots, block->slot);
-    free(block);
+    vec_push(&blocks->spares, block);
 }
 
 void blocks_free(struct blocks *blocks)
@@ -104,7 +102,9 @@ void blocks_free(struct blocks *blocks)
         free(*slot);
     }
     vec_free(&blocks->slots);
-    vec_free(&blocks->free_slots);
+    vec_each (struct block *, spare, &blocks->spares)
+        free(*spare);
+    vec_free(&blocks->spares);
     map_free(&blocks->slot_of_key);
     cold_blocks_close(blocks->cold);
     blocks->cold = NULL;

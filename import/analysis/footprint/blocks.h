@@ -22,15 +22,14 @@ struct block {
     bool last_use_is_exact;
     bool hides_gaps;
     bool in_tree;
-    bool was_cold;
     uint32_t slot;  /* its index in blocks.slots, + 1 */
     uint32_t older; /* the slot of the block before it with the same key */
 };
 
 /* A zeroed one is empty. */
 struct blocks {
-    VEC(struct block *) slots; /* NULL where free */
-    VEC(uint32_t) free_slots;
+    VEC(struct block *) slots;  /* NULL where free */
+    VEC(struct block *) spares; /* one for each free slot, which it keeps */
     struct map slot_of_key;
     void *tree;               /* of tsearch(), by address range */
     struct cold_blocks *cold; /* older than all the others; may be NULL */

@@ -21,7 +21,7 @@ struct need_record {
 };
 
 struct lifetimes {
-    struct spool *allocations;
+    struct allocation_spools allocations;
     struct spool *needs;
 };
 
@@ -94,7 +94,7 @@ void lifetimes_add(struct memory *memory, const struct block *block)
 {
     if (!memory->lifetimes)
         memory->lifetimes = lifetimes_create(memory->sink);
-    allocation_series_add(memory, memory->lifetimes->allocations, block);
+    allocation_series_add(memory, &memory->lifetimes->allocations, block);
     const enum buffer_kind kind = memory_buffer(memory, block->buffer)->kind;
     if (kind == BUFFER_HELD_BEFORE)
         return;
@@ -141,7 +141,7 @@ void lifetimes_finish_process(struct memory *memory)
             memory->model->spaces.items[*id].lowest_peak = 0;
     if (!memory->lifetimes)
         return;
-    allocation_series_write(memory, memory->lifetimes->allocations);
+    allocation_series_write(memory, &memory->lifetimes->allocations);
     write_needs(memory);
     vec_each (const space_id, id, &memory->open_spaces)
         level_finish(memory->sink->store, &memory->spaces.items[*id].needed);
