@@ -6,6 +6,8 @@
  */
 #include "store/columns.h"
 
+#include <endian.h>
+
 #include "base/alloc.h"
 #include "base/number.h"
 #include "base/varint.h"
@@ -94,43 +96,96 @@ static bool find_differences(const struct matrix *matrix, enum column_base base,
     return any != 0;
 }
 
-/* varint_put(), without a branch between the lengths that irregular data mixes at random. */
-static inline char *put_number(char *out, uint64_t number)
+typedef uint32_t quad __attribute__((vector_size(16)));
+
+/* varint_put() for four numbers below 2^28, without a branch between lengths that mix at random. */
+static inline char *put_four(char *out, quad numbers)
 {
-    if (number >> 21)
-        return varint_put(out, number);
-    const unsigned has_second = number >= 1U << 7;
-    const unsigned has_third = number >= 1U << 14;
-    out[0] = (char)(number | has_second << 7);
-    out[1] = (char)(number >> 7 | has_third << 7);
-    out[2] = (char)(number >> 14);
-    return out + 1 + has_second + has_third;
+    const quad has_second = (quad)(numbers >> 7 != 0);
+    const quad has_third = (quad)(numbers >> 14 != 0);
+    const quad has_fourth = (quad)(numbers >> 21 != 0);
+    const quad sizes = 1 - has_second - has_third - has_fourth;
+    quad coded = (numbers & 0x3fff) | (numbers >> 14 << 16);
+    coded += coded & 0x3f803f80;
+    coded |= (has_second & 0x80) | (has_third & 0x8000) | (has_fourth & 0x800000);
+#pragma GCC unroll 4
+    for (size_t at = 0; at < 4; at++) {
+        const uint32_t bytes = htole32(coded[at]);
+        memcpy(out, &bytes, sizeof bytes);
+        out += sizes[at];
+    }
+    return out;
+}
+
+static char *put_differences(char *out, const uint64_t *differences, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        for (; at + 4 <= count; at += 4) {
+            const uint64_t *four = differences + at;
+            const uint64_t half = 1 << 27;
+            if (((four[0] + half) | (four[1] + half) | (four[2] + half) | (four[3] + half)) >> 28)
+                break;
+            const quad low = {(uint32_t)four[0], (uint32_t)four[1], (uint32_t)four[2],
+                              (uint32_t)four[3]};
+            out = put_four(out, low << 1 ^ -(low >> 31)); /* zigzag */
+        }
+        if (at < count)
+            out = varint_put(out, zigzag_encode(differences[at]));
+    }
+    return out;
 }
 
 static void encode_column(const struct matrix *matrix, enum column_base base, size_t column,
-                          uint64_t *differences, struct bytes *out)
+                          uint64_t *differences, bool may_vary, struct bytes *out)
 {
     const size_t count = matrix->rows - 1;
-    const bool varies = count && find_differences(matrix, base, column, differences);
+    const bool varies = may_vary && find_differences(matrix, base, column, differences);
     const uint64_t scale = varies ? take_scale(differences, count) : 0;
     char *end = bytes_reserve(out, (count + 3) * VARINT_MAX_SIZE);
     end = varint_put(varint_put(varint_put(end, base), matrix->words[column]), scale);
-    for (size_t at = 0; scale && at < count; at++)
-        end = put_number(end, zigzag_encode(differences[at]));
+    end = put_differences(end, differences, scale ? count : 0);
     out->length = (size_t)(end - out->data);
+}
+
+/* Most columns are the same in all rows. This finds them two at a time, and leaves them 0. */
+static void find_changes(const struct matrix *matrix, uint64_t *changes)
+{
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
+    const size_t width = matrix->width;
+    for (size_t next = 0; next < width; next += 2) {
+        const size_t column = MIN(next, width - 2);
+        const uint64_t *words = matrix->words + column;
+        const pair first = *(const pair *)words;
+        pair changed = first ^ *(const pair *)(words + (matrix->rows - 1) * width);
+        const size_t rows = changed[0] && changed[1] ? 0 : matrix->rows;
+#pragma GCC unroll 4
+        for (size_t row = 0; row < rows; row++)
+            changed |= first ^ *(const pair *)(words + row * width);
+        *(pair *)(changes + column) = changed;
+    }
 }
 
 void columns_encode(const struct matrix *matrix, const enum column_base *bases, struct bytes *out)
 {
     varint_append(out, matrix->rows);
     varint_append(out, matrix->width);
-    uint64_t *differences = NEW_ARRAY(uint64_t, matrix->rows);
-    for (size_t column = 0; matrix->rows && column < matrix->width; column++)
-        encode_column(matrix, bases ? bases[column] : BASE_FIRST, column, differences, out);
+    if (matrix->rows == 0)
+        return;
+    uint64_t changes[MAX_WIDTH] = {1};
+    if (matrix->width > 1)
+        find_changes(matrix, changes);
+    uint64_t *differences = alloc_resize(NULL, matrix->rows, sizeof *differences);
+    for (size_t column = 0; column < matrix->width; column++) {
+        const enum column_base base = bases ? bases[column] : BASE_FIRST;
+        const bool is_like_base =
+            base < BASE_LEFT || (base == BASE_LEFT && !changes[column - 1] &&
+                                 matrix->words[column] == matrix->words[column - 1]);
+        encode_column(matrix, base, column, differences, changes[column] || !is_like_base, out);
+    }
     free(differences);
 }
 
-/* varint_take(), likewise without a branch on the length. */
+/* varint_take(), without a branch on the length. */
 static inline bool take_number(struct slice *rest, uint64_t *number)
 {
     const uint8_t *bytes = (const uint8_t *)rest->data;
