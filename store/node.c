@@ -27,12 +27,6 @@ size_t item_width(enum series_kind kind)
     return series_schemas[kind].field_count;
 }
 
-void node_item(const struct node *block, size_t row, union item *item)
-{
-    memcpy(item->words, matrix_row(&block->items, row),
-           MIN(block->items.width, (size_t)ITEM_MAX_WORDS) * sizeof(uint64_t));
-}
-
 void node_free(struct node *node)
 {
     free(node->items.words);
@@ -205,6 +199,7 @@ static void empty_slot(struct nodes *nodes, struct node *node)
     if (node->items.rows || node->children.count)
         map_set(&nodes->slot_of_offset, node->offset, 0);
     nodes->held_bytes -= bytes_held_by(node);
+    nodes->evictions++;
     node_free(node);
 }
 

@@ -64,6 +64,7 @@ struct nodes {
     size_t held;
     size_t held_bytes;
     size_t budget;
+    uint64_t evictions;        /* while this stays the same, so do the nodes in memory */
     activity_cache activities; /* in a writer, told with each block: see struct write_task */
     struct node part;          /* of a shared block, as last loaded; it owns nothing */
     struct bytes encoded;
@@ -98,9 +99,6 @@ static inline const union item *item_in(const struct matrix *items, size_t row)
 {
     return (const union item *)matrix_row(items, row);
 }
-
-/* Copies one item out of a block. */
-void node_item(const struct node *block, size_t row, union item *item);
 
 /* Appends a block of at least one item. */
 struct node_ref node_write_block(struct nodes *nodes, enum series_kind kind,

@@ -40,10 +40,19 @@ bool series_get(struct series *series, uint64_t index, union item *item)
     if (index >= series->root.count)
         return false;
     const bool in_block = index - series->block_first < series->block.count;
-    const struct node *block = in_block ? load(series, series->block) : descend_to(series, index);
-    if (!block || index - series->block_first >= block->items.rows)
+    if (!in_block || series->evictions != series->nodes->evictions) {
+        const struct node *block =
+            in_block ? load(series, series->block) : descend_to(series, index);
+        if (!block)
+            return false;
+        series->items = block->items;
+        series->evictions = series->nodes->evictions;
+    }
+    if (index - series->block_first >= series->items.rows)
         return false;
-    node_item(block, index - series->block_first, item);
+    const uint64_t *words = matrix_row(&series->items, index - series->block_first);
+    for (size_t word = 0; word < series->items.width && word < ITEM_MAX_WORDS; word++)
+        item->words[word] = words[word];
     return true;
 }
 
@@ -123,11 +132,9 @@ static void paint_node(const struct series *series, struct node_ref ref, struct 
         const size_t first = before - (before > 0);
         const size_t end = rows_before(node, range.end);
         activity_cache *activities = &series->nodes->activities;
-        for (size_t row = first; series->kind == SERIES_SPANS && row < end; row++) {
-            const context_id context = (context_id)item_in(&node->items, row)->span.context;
-            if (context >= activities->count || !activities->items[context].is_known)
-                activity_of(activities, series->nodes->model, context);
-        }
+        for (size_t row = first; series->kind == SERIES_SPANS && row < end; row++)
+            activity_of(activities, series->nodes->model,
+                        (context_id)item_in(&node->items, row)->span.context);
         grid_paint_rows(grid, series->kind, matrix_row(&node->items, first), node->items.width,
                         end - first, activities->items);
     } else if (has_picture_for(series, node, grid)) {

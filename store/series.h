@@ -5,6 +5,7 @@
 #ifndef STORE_SERIES_H
 #define STORE_SERIES_H
 
+#include "store/columns.h"
 #include "store/grid.h"
 #include "store/sums.h"
 
@@ -15,6 +16,8 @@ struct series {
     struct node_ref root;  /* root.count is the number of items */
     struct node_ref block; /* the block last used, which makes stepping cheap */
     uint64_t block_first;  /* the index of its first item */
+    struct matrix items;   /* of that block, unless the cache has since had more `evictions` */
+    uint64_t evictions;
 };
 
 /* Copies out the item at `index`. Fails past the end. */
