@@ -51,12 +51,11 @@ static bool checksum_file(const char *folder, const char *name, uint64_t *checks
     return got == 0;
 }
 
-bool manifest_write(const char *folder, uint64_t pack_size, struct error *error)
+bool manifest_write(const char *folder, uint64_t pack_size, uint64_t pack_checksum,
+                    struct error *error)
 {
     uint64_t checksum;
-    uint64_t pack_checksum;
-    if (!checksum_file(folder, STORE_DATABASE_FILE, &checksum, error) ||
-        !checksum_file(folder, STORE_PACK_FILE, &pack_checksum, error))
+    if (!checksum_file(folder, STORE_DATABASE_FILE, &checksum, error))
         return false;
     struct bytes text = {0};
     bytes_printf(&text, SIGNATURE "%d\n", STORE_FORMAT_VERSION);

@@ -26,7 +26,8 @@ struct manifest {
 bool manifest_exists(const char *folder);
 
 /* Describes the database in `folder`, and a pack of `pack_size` bytes. */
-bool manifest_write(const char *folder, uint64_t pack_size, struct error *error);
+bool manifest_write(const char *folder, uint64_t pack_size, uint64_t pack_checksum,
+                    struct error *error);
 
 /* Reads the manifest, and checks the version and the database against it. */
 bool manifest_check(const char *folder, struct manifest *manifest, struct error *error);

@@ -1,8 +1,10 @@
 #include "store/pack.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/file.h"
 
@@ -55,6 +57,12 @@ bool pack_flush(struct pack *pack)
         pack->descriptor = file_open_scratch(pack->error);
     if (!pack->error->failed && !file_write_all(pack->descriptor, bytes_slice(&pack->pending)))
         error_set_errno(pack->error, "cannot write %s", pack->name);
+    if (!pack->is_scratch && pack->pending.length) {
+        /* The disk may as well work now, and not only in the fsync() at the end. */
+        sync_file_range(pack->descriptor, (off_t)pack->flushed, 0, SYNC_FILE_RANGE_WRITE);
+        pack->checksum =
+            crc32(pack->checksum, (const Bytef *)pack->pending.data, (uInt)pack->pending.length);
+    }
     pack->flushed += pack->pending.length;
     pack->pending.length = 0;
     return !pack->error->failed;

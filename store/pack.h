@@ -16,6 +16,7 @@ struct pack {
     bool is_scratch;
     struct error *error;      /* where failures go; borrowed */
     uint64_t flushed;         /* bytes in the file */
+    uint64_t checksum;        /* the CRC-32 of those that were written, unless it is scratch */
     struct bytes pending;     /* frames that follow them; few large writes suit Lustre and NFS */
     struct timespec modified; /* set if the file is only read; frames that are added stay pending */
     struct bytes compressed;

@@ -228,7 +228,7 @@ bool store_writer_commit(struct store_writer *writer)
     if (fsync(pack->descriptor) != 0)
         return error_set_errno(writer->error, "cannot write %s", store->path);
     if (!write_command(writer) || !database_commit(store->database) ||
-        !manifest_write(writer->draft, pack->flushed, writer->error) ||
+        !manifest_write(writer->draft, pack->flushed, pack->checksum, writer->error) ||
         !folder_publish(writer->draft, store->path, writer->replace, writer->error))
         return false;
     free(writer->draft);

@@ -1,6 +1,5 @@
 #include "import/instructions/journal.h"
 
-#include "base/file.h"
 #include "base/varint.h"
 
 enum {
@@ -10,8 +9,7 @@ enum {
 void journal_open(struct journal *journal, struct error *error)
 {
     *journal = (struct journal){0};
-    pack_init(&journal->scratch, file_open_scratch(error), 0, "a scratch file under $TMPDIR",
-              error);
+    pack_init_scratch(&journal->scratch, error);
 }
 
 void journal_close(struct journal *journal)
