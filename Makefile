@@ -42,7 +42,8 @@ all: $(BUILD)/catscope
 include base/make/flags.mk
 
 LEFT_OUT := $(if $(filter libdw,$(FOUND)),import/frames/no_symbols.c,import/frames/symbols%) \
-	$(if $(filter sqlite3,$(FOUND)),views/sql/no_sqlite.c,views/sql/sqlite/%)
+	$(if $(filter sqlite3,$(FOUND)),views/sql/no_sqlite.c,views/sql/sqlite/%) \
+	import/input/gzip_$(if $(filter libisal,$(FOUND)),zlib,isal).c
 SOURCES := $(filter-out $(LEFT_OUT) tui/mpi/%,$(sort $(shell find $(PRODUCT_FOLDERS) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/shipped_keymaps.o
 BASE_OBJECTS := $(filter $(BUILD)/objects/base/%,$(OBJECTS))

@@ -2,6 +2,8 @@
 
 .PHONY: lint format
 
+OTHER_SOURCES += import/input/gzip_zlib.c
+
 ALL_CODE := $(sort $(shell find $(PRODUCT_FOLDERS) collect tests examples -type f -name '*.[ch]' \
 	-not -path 'tests/data/*' -not -path 'examples/demo/*'))
 

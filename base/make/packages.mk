@@ -2,7 +2,7 @@
 
 # Libraries, by their pkg-config names, each with its Debian and its Fedora package.
 REQUIRED := ncursesw lmdb libzstd zlib
-OPTIONAL := libdw otf2 sqlite3 minizip libprotobuf-c
+OPTIONAL := libdw otf2 sqlite3 minizip libprotobuf-c libisal
 FOR_TESTS := check yajl libelf
 TEST_PROGRAMS := valgrind gzip zstd mpicc gfortran clang llvm-config protoc python3
 packages.ncursesw := libncurses-dev ncurses-devel
@@ -15,6 +15,7 @@ packages.otf2 := libotf2-trace-dev otf2-devel
 packages.sqlite3 := libsqlite3-dev sqlite-devel
 packages.minizip := libminizip-dev minizip-compat-devel
 packages.libprotobuf-c := libprotobuf-c-dev protobuf-c-devel
+packages.libisal := libisal-dev isa-l-devel
 packages.protoc-c := protobuf-c-compiler protobuf-c-compiler
 packages.protoc := protobuf-compiler protobuf-compiler
 packages.zydis := libzydis-dev zydis-devel
@@ -53,6 +54,7 @@ library.otf2 := otf2/otf2.h -lotf2
 library.sqlite3 := sqlite3.h -lsqlite3 libsqlite
 library.minizip := minizip/unzip.h -lminizip minizip
 library.libprotobuf-c := protobuf-c/protobuf-c.h -lprotobuf-c protobuf-c
+library.libisal := isa-l/igzip_lib.h -lisal isa-l
 library.zydis := Zydis/Encoder.h -lZydis
 library.check := check.h -lcheck check
 library.yajl := yajl/yajl_tree.h -lyajl yajl

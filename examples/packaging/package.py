@@ -23,6 +23,7 @@ class Catscope(MakefilePackage):
     variant("sqlite3", default=True, description="Read traces that are SQLite databases")
     variant("minizip", default=False, description="Read zipped drmemtrace files")
     variant("libprotobuf-c", default=True, description="Read Perfetto traces")
+    variant("libisal", default=True, description="Read gzip faster")
     variant("mpi", default=False, description="Record MPI calls")
     variant("llvm", default=False, description="The collectors that work in the compiler")
     variant("zydis", default=False, description="Record skeletons of x86-64 programs")
@@ -39,6 +40,7 @@ class Catscope(MakefilePackage):
     depends_on("sqlite", when="+sqlite3")
     depends_on("minizip", when="+minizip")
     depends_on("protobuf-c", when="+libprotobuf-c")
+    depends_on("isa-l", when="+libisal")
     depends_on("mpi", when="+mpi")
     depends_on("llvm@14:+clang", when="+llvm")
     depends_on("zydis@4:", when="+zydis")
@@ -46,7 +48,7 @@ class Catscope(MakefilePackage):
 
     def settings(self) -> List[str]:
         """The variants have the names that the Makefile's WITHOUT takes."""
-        optional = ("libdw", "otf2", "sqlite3", "minizip", "libprotobuf-c")
+        optional = ("libdw", "otf2", "sqlite3", "minizip", "libprotobuf-c", "libisal")
         optional += ("mpi", "llvm", "zydis", "valgrind")
         without = " ".join(name for name in optional if self.spec.satisfies(f"~{name}"))
         # An empty DEPS_PREFIX keeps out what `make deps` may have put in the user's home.

@@ -6,18 +6,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/slice.h"
 #include "base/vec.h"
+#include "import/input/gzip.h"
 
 enum {
     LEAST_BUFFER_SIZE = 4096,
     MOST_COMPRESSED_SIZE = 128 * 1024,
     MAGIC_SIZE = 4,
-    GZIP_WINDOW_BITS = 15 + 16,
     /* Accepts what `zstd --long=31` writes. */
     ZSTD_WINDOW_BITS = 31
 };
@@ -35,7 +33,7 @@ struct decompressor {
     struct decompressor_status status;
     enum compression compression;
     bool within_stream; /* a gzip member or zstd frame has begun and not ended */
-    z_stream gzip;
+    struct gzip *gzip;
     ZSTD_DCtx *zstd;
     struct slice unread;
     char *compressed;
@@ -93,9 +91,8 @@ struct decompressor *decompressor_create(int descriptor, const char *name, struc
     decompressor->compression = compression_of(decompressor->unread);
     decompressor->status.compressed = decompressor->compression != COMPRESSION_NONE;
 
-    if (decompressor->compression == COMPRESSION_GZIP &&
-        inflateInit2(&decompressor->gzip, GZIP_WINDOW_BITS) != Z_OK)
-        fatal("out of memory for zlib");
+    if (decompressor->compression == COMPRESSION_GZIP)
+        decompressor->gzip = gzip_create();
     if (decompressor->compression == COMPRESSION_ZSTD) {
         decompressor->zstd = ZSTD_createDCtx();
         if (!decompressor->zstd)
@@ -123,21 +120,10 @@ static size_t step_gzip(struct decompressor *decompressor, char *out, size_t siz
     if (!decompressor->within_stream && decompressor->unread.length == 0)
         return 0;
 
-    z_stream *stream = &decompressor->gzip;
-    stream->next_in = (const Bytef *)decompressor->unread.data;
-    stream->avail_in = (uInt)decompressor->unread.length;
-    stream->next_out = (Bytef *)out;
-    stream->avail_out = (uInt)size;
-    const int status = inflate(stream, Z_NO_FLUSH);
-    decompressor->unread = (struct slice){(const char *)stream->next_in, stream->avail_in};
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-        return fail_damaged(decompressor, "gzip", stream->msg ? stream->msg : zError(status));
-
-    const size_t produced = size - stream->avail_out;
-    decompressor->within_stream = status != Z_STREAM_END;
-    if (status == Z_STREAM_END)
-        inflateReset(stream); /* Another member may follow. */
-    return produced;
+    const struct gzip_step step =
+        gzip_inflate(decompressor->gzip, &decompressor->unread, out, size);
+    decompressor->within_stream = !step.ends_member;
+    return step.fault ? fail_damaged(decompressor, "gzip", step.fault) : step.produced;
 }
 
 static size_t step_zstd(struct decompressor *decompressor, char *out, size_t size)
@@ -197,8 +183,7 @@ void decompressor_close(struct decompressor *decompressor)
 {
     if (!decompressor)
         return;
-    if (decompressor->compression == COMPRESSION_GZIP)
-        inflateEnd(&decompressor->gzip);
+    gzip_close(decompressor->gzip);
     ZSTD_freeDCtx(decompressor->zstd);
     close(decompressor->descriptor);
     free(decompressor->compressed);

@@ -45,6 +45,7 @@ build() {
 does_the_main_job() {
     says "peak 192.0 KiB" "$1" gemm.cats
     says "imported 25 events" "$1" import --force -o gemm.catsdb gemm.cats
+    gzip -c gemm.cats | says "imported 25 events" "$1" import --force -o gemm.catsdb -
     says "sound" "$1" verify gemm.catsdb
     says "Timeline" "$1" --screen 80x24 gemm.catsdb
 }

@@ -24,6 +24,7 @@ static const struct optional_library {
      "queries, and the formats that are databases, such as nsys"},
     {IS_DEFINED(HAVE_MINIZIP), "minizip", "zipped drmemtrace files"},
     {IS_DEFINED(HAVE_LIBPROTOBUF_C), "protobuf-c", "the format perfetto"},
+    {IS_DEFINED(HAVE_LIBISAL), "isa-l", "faster gzip"},
 };
 
 static void print_libraries(const char *heading, bool built_in, FILE *out)
