@@ -1,4 +1,5 @@
-/* Records are large and far apart, so one word of each key is sorted beside its index instead. */
+/* Records are large and far apart, so the first 64 bits that vary among their keys are sorted
+ * beside their indexes instead: by radix, and then where that leaves ties, by merging. */
 #include "import/spool/order.h"
 
 #include "base/alloc.h"
@@ -7,13 +8,13 @@
 enum {
     GROUP_WORD = 0,
     TIME_WORD = 1,
-    /* Groups below this are ids, few enough to sort by counting. */
-    DENSE_GROUPS = 1 << 18,
+    DIGIT_BITS = 11,
+    MOST_DIGITS = 3,
     LONGEST_INSERTION = 12
 };
 
 struct entry {
-    uint64_t leading; /* the first word of the key that is not the same for its neighbours */
+    uint64_t leading;
     size_t index;
 };
 
@@ -71,42 +72,72 @@ static void merge_sort(const struct sorting *sorting, struct entry *entries, siz
     }
 }
 
-/* A counting sort by group, and then a merge sort of each group by time. */
-static void sort_dense(const struct sorting *sorting, struct entry *entries, uint32_t count,
-                       size_t groups)
+static int bits_in(uint64_t number)
 {
-    uint32_t *ends = NEW_ARRAY(uint32_t, groups + 1);
-    for (size_t at = 0; at < count; at++)
-        ends[record_at(sorting, at)[GROUP_WORD] + 1]++;
-    for (size_t group = 0; group < groups; group++)
-        ends[group + 1] += ends[group];
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+/* Fills the entries, with the varying bits of group and time at the top. Returns how many those
+ * are. */
+static int fill_entries(const struct sorting *sorting, struct entry *entries, uint32_t count)
+{
+    uint64_t highest_group = 0;
+    uint64_t earliest = UINT64_MAX;
+    uint64_t latest = 0;
     for (size_t at = 0; at < count; at++) {
         const record_word *record = record_at(sorting, at);
-        entries[ends[record[GROUP_WORD]]++] = (struct entry){record[TIME_WORD], at};
+        highest_group = MAX(highest_group, record[GROUP_WORD]);
+        earliest = MIN(earliest, record[TIME_WORD]);
+        latest = MAX(latest, record[TIME_WORD]);
     }
-    for (size_t group = 0, start = 0; group < groups; start = ends[group++])
-        merge_sort(sorting, entries + start, ends[group] - start);
-    free(ends);
+    const int group_bits = bits_in(highest_group | 1);
+    const int time_bits = bits_in((latest - earliest) | 1);
+    for (size_t at = 0; at < count; at++) {
+        const record_word *record = record_at(sorting, at);
+        const uint64_t time = (record[TIME_WORD] - earliest) << (64 - time_bits);
+        entries[at] = (struct entry){
+            record[GROUP_WORD] << (64 - group_bits) | time >> 1 >> (group_bits - 1), at};
+    }
+    return group_bits + time_bits;
+}
+
+/* One stable pass of the radix sort, by the digit whose lowest bit is `shift`. */
+static void distribute(const struct entry *from, struct entry *to, uint32_t count, int shift)
+{
+    enum {
+        DIGITS = 1 << DIGIT_BITS
+    };
+    uint32_t starts[DIGITS + 1] = {0};
+    for (size_t at = 0; at < count; at++)
+        starts[(from[at].leading >> shift) % DIGITS + 1]++;
+    for (size_t digit = 0; digit < DIGITS; digit++)
+        starts[digit + 1] += starts[digit];
+    for (size_t at = 0; at < count; at++)
+        to[starts[(from[at].leading >> shift) % DIGITS]++] = from[at];
 }
 
 uint32_t *order_of_records(const record_word *records, size_t width, uint32_t count)
 {
-    const struct sorting sorting = {records, width, NEW_ARRAY(struct entry, count / 2)};
-    struct entry *entries = NEW_ARRAY(struct entry, count);
-    uint64_t highest = 0;
-    for (size_t at = 0; at < count; at++) {
-        entries[at] = (struct entry){record_at(&sorting, at)[GROUP_WORD], at};
-        highest = MAX(highest, entries[at].leading);
+    struct sorting sorting = {records, width, alloc_resize(NULL, count, sizeof(struct entry))};
+    struct entry *entries = alloc_resize(NULL, count, sizeof *entries);
+    const int bits = fill_entries(&sorting, entries, count);
+    const int lowest = 64 - MIN((bits + DIGIT_BITS - 1) / DIGIT_BITS, MOST_DIGITS) * DIGIT_BITS;
+    for (int shift = lowest; shift < 64; shift += DIGIT_BITS) {
+        struct entry *distributed = sorting.spare;
+        distribute(entries, distributed, count, shift);
+        sorting.spare = entries;
+        entries = distributed;
     }
-    if (highest < DENSE_GROUPS)
-        sort_dense(&sorting, entries, count, highest + 1);
-    else
-        merge_sort(&sorting, entries, count);
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && entries[end].leading >> lowest == entries[first].leading >> lowest)
+            end++;
+        if (end - first > 1)
+            merge_sort(&sorting, entries + first, end - first);
+    }
 
-    uint32_t *order = NEW_ARRAY(uint32_t, count);
+    uint32_t *order = alloc_resize(sorting.spare, count, sizeof *order);
     for (size_t at = 0; at < count; at++)
         order[at] = (uint32_t)entries[at].index;
     free(entries);
-    free(sorting.spare);
     return order;
 }
