@@ -163,7 +163,7 @@ static enum outcome read_event(struct gatherer *gatherer, void *event)
     struct json *json = gatherer->json;
     enum outcome outcome = EVENT_READ;
     gatherer->format->clear(event);
-    if (json_shapes_read(&gatherer->shapes, json->input, event))
+    if (json_shapes_read(&gatherer->shapes, json, event))
         gatherer->format->finish(json, event, true);
     else
         outcome = read_in_general(gatherer, event);

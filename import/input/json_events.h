@@ -35,7 +35,10 @@ struct json_event_format {
     /* Readies an event, which starts zeroed, for the next use. */
     void (*clear)(void *event);
 
-    /* Sees each member before the table does. Returns whether it has consumed the value. */
+    /*
+     * Sees each member of a new shape before the table does, and returns whether it has consumed
+     * the value. It may set `names_unescaped` for that of a FIELD_TEXT.
+     */
     bool (*read_unusual)(struct json *json, struct slice key, void *event, unsigned retry);
 
     /* Sees the gathered event while the parser is still at its end, and may fail there. */

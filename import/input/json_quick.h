@@ -83,6 +83,14 @@ static inline size_t count_plain(const char *at)
                                    UINT64_C(1) << WINDOW_SIZE);
 }
 
+/* The first byte that a string cannot hold as it is. The input's padding is one. */
+static inline const char *end_of_plain(const char *at)
+{
+    for (size_t count = WINDOW_SIZE; count == WINDOW_SIZE; at += count)
+        count = count_plain(at);
+    return at;
+}
+
 static inline bool may_be_quick(const struct json *json)
 {
     return json->input->unread.length >= QUICK_MARGIN && !json_stopped(json);

@@ -4,6 +4,7 @@
 #include <endian.h>
 
 #include "base/alloc.h"
+#include "import/input/json_string.h"
 
 enum {
     /* Past this, all is forgotten, since the shapes of a trace's start need not be its rest's. */
@@ -176,37 +177,10 @@ static inline bool take_plain_number(const struct json_field *field, const char 
     return value <= INT64_MAX / 2;
 }
 
-/* Consumes the scalar at `*at` into the event. */
-static inline bool take_scalar(const struct shape_step *step, const char **at, char *event)
+/* Sets a field that take_plain_number() has not. */
+static inline bool take_text(const struct shape_step *step, struct slice text, void *out)
 {
     const struct json_field *field = &step->field;
-    void *out = event + field->offset;
-    const char *start = *at;
-    const char *end = start;
-    if (step->kind == STEP_STRING) {
-        for (size_t count = WINDOW_SIZE; count == WINDOW_SIZE; end += count)
-            count = count_plain(end);
-    } else {
-        const bool is_negative = *start == '-';
-        if (is_negative)
-            end++;
-        const size_t whole = count_digits(end);
-        if (whole == 0)
-            return false;
-        end += whole;
-        size_t decimals = 0;
-        if (*end == '.') {
-            decimals = count_digits(end + 1);
-            end += decimals + 1;
-        }
-        *at = end;
-        if (field->type == FIELD_NUMBER && !is_negative &&
-            take_plain_number(field, start, whole, decimals, out))
-            return true;
-    }
-    *at = end;
-
-    const struct slice text = {start, (size_t)(end - start)};
     if (field->parse)
         return field->parse(text, out);
     if (field->type == FIELD_ARGUMENTS)
@@ -218,8 +192,41 @@ static inline bool take_scalar(const struct shape_step *step, const char **at, c
     return true;
 }
 
-bool json_shapes_read(const struct json_shapes *shapes, struct input *input, void *event)
+/* Takes the scalar at `start` into the event. Returns its end, or NULL. */
+static inline const char *take_scalar(const struct shape_step *step, struct json *json,
+                                      const char *start, char *event)
 {
+    void *out = event + step->field.offset;
+    const char *end;
+    if (step->kind == STEP_STRING) {
+        end = end_of_plain(start);
+    } else {
+        const bool is_negative = *start == '-';
+        const size_t whole = count_digits(start + is_negative);
+        if (whole == 0)
+            return NULL;
+        end = start + is_negative + whole;
+        size_t decimals = 0;
+        if (*end == '.') {
+            decimals = count_digits(end + 1);
+            end += decimals + 1;
+        }
+        if (step->field.type == FIELD_NUMBER && !is_negative &&
+            take_plain_number(&step->field, start, whole, decimals, out))
+            return end;
+    }
+    struct slice text = {start, (size_t)(end - start)};
+    if (*end == '\\' && step->kind == STEP_STRING) {
+        struct slice decoded; /* This lets `text` stay in registers. */
+        end = json_decode_valid(json, start, step->field.type == FIELD_TEXT, &decoded);
+        text = decoded;
+    }
+    return end && take_text(step, text, out) ? end : NULL;
+}
+
+bool json_shapes_read(const struct json_shapes *shapes, struct json *json, void *event)
+{
+    struct input *input = json->input;
     const char *const start = input->unread.data;
     const char *at = start;
     const char *line_start = NULL;
@@ -237,7 +244,8 @@ bool json_shapes_read(const struct json_shapes *shapes, struct input *input, voi
         }
         if (step->kind == STEP_END)
             break;
-        if (!take_scalar(step, &at, event))
+        at = take_scalar(step, json, at, event);
+        if (!at)
             return false;
     }
     /* Before anything else, the last quote might be one that was not escaped. */

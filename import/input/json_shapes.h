@@ -3,7 +3,7 @@
  * and numbers. The text between those is an event's shape. Once the general parser has read one
  * event of a shape, the next are read by comparing that text, which is several times as fast.
  *
- * Escapes, exponents and all errors are left to the general parser.
+ * Broken strings, exponents and all errors are left to the general parser.
  */
 #ifndef IMPORT_INPUT_JSON_SHAPES_H
 #define IMPORT_INPUT_JSON_SHAPES_H
@@ -44,7 +44,7 @@ void json_shapes_learn(struct json_shapes *shapes, const struct json_example *ex
  * Consumes a comma and the event after it into a cleared `event`, if it is of a known shape.
  * Otherwise it consumes nothing, and leaves any part of it in `event`.
  */
-bool json_shapes_read(const struct json_shapes *shapes, struct input *input, void *event);
+bool json_shapes_read(const struct json_shapes *shapes, struct json *json, void *event);
 
 void json_shapes_free(struct json_shapes *shapes);
 

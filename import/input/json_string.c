@@ -7,11 +7,6 @@
 
 #include "base/text.h"
 
-static inline bool is_plain(char byte)
-{
-    return byte != '"' && byte != '\\' && (uint8_t)byte >= ' ';
-}
-
 static const char *after_blanks(const char *at)
 {
     while (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r')
@@ -122,18 +117,32 @@ static bool decode(struct json *json, struct slice rest, bool escapes)
 {
     json->decoded.length = 0;
     while (rest.length) {
-        if (escapes && rest.data[0] == '\\') {
-            if (!take_escape(&rest, json->names_unescaped, &json->decoded))
-                return false;
-            continue;
-        }
-        if (rest.data[0] == '\0')
+        size_t plain = 0;
+        while (plain < rest.length && rest.data[plain] && !(escapes && rest.data[plain] == '\\'))
+            plain++;
+        bytes_append(&json->decoded, (struct slice){rest.data, plain});
+        rest = slice_after(rest, plain);
+        if (rest.length && rest.data[0] == '\0') {
             text_append_character(&json->decoded, TEXT_REPLACEMENT);
-        else
-            bytes_append_byte(&json->decoded, rest.data[0]);
-        rest = slice_after(rest, 1);
+            rest = slice_after(rest, 1);
+        } else if (rest.length && !take_escape(&rest, json->names_unescaped, &json->decoded)) {
+            return false;
+        }
     }
     return true;
+}
+
+const char *json_decode_valid(struct json *json, const char *start, bool is_name,
+                              struct slice *text)
+{
+    const char *letters = is_name ? "\"\\/u" : "\"\\/ubfnrt";
+    const char *end = end_of_plain(start);
+    while (*end == '\\' && end[1] && strchr(letters, end[1]) && !(end[1] == '"' && end[2] == ','))
+        end = end_of_plain(end + 2);
+    const bool is_valid = decode(json, (struct slice){start, (size_t)(end - start)}, true);
+    bytes_reserve(&json->decoded, WINDOW_SIZE);
+    *text = bytes_slice(&json->decoded);
+    return is_valid ? end : NULL;
 }
 
 static bool read_unusual_string(struct json *json, struct slice *text)
@@ -158,9 +167,7 @@ bool json_read_string(struct json *json, struct slice *text)
 {
     struct input *input = json->input;
     const char *start = input->unread.data + 1;
-    const char *end = start;
-    while (is_plain(*end))
-        end++;
+    const char *end = end_of_plain(start);
     const size_t length = (size_t)(end - start);
     const bool usual = *end == '"' && length + JSON_STRING_LOOKAHEAD < input->unread.length &&
                        (end[1] == ':' || (end[1] == ',' && end[2 + (end[2] == ' ')] == '"') ||

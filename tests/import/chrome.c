@@ -199,6 +199,15 @@ TABLE_TEST(a_name_is_read_as_pytorch_wrote_it, unescaped_names)
     ck_assert_int_eq(repairs(summary, "unescaped_strings"), 1);
 }
 
+TEST(a_path_keeps_its_backslashes_in_an_event_of_a_known_shape)
+{
+    const char *event = "{'ph': 'X', 'cat': '%s', 'name': 'a\\nb', 'tid': 1, 'ts': %d, 'dur': %d},";
+    const char *trace = write_json("trace", formatted("[%s%s%s", formatted(event, "op", 1, 1),
+                                                      formatted(event, "op", 2, 1),
+                                                      formatted(event, "python_function", 3, 5)));
+    assert_times(report("profile", trace), "a\\nb", 5, 5);
+}
+
 static const char *const broken_arguments[] = {"'Process Group Description': , 'rank': 0",
                                                "'kwargs': '{'a': {'b': 1}, 'c': 'd'}'"};
 

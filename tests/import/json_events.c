@@ -104,16 +104,22 @@ static void append_value(struct bytes *text, uint64_t *state, bool is_name)
 {
     static const char *const usual[] = {"\"\"",
                                         "\"f\"",
+                                        "\"\\\"\\u00e9\\ud83d\\udc08\\/\\\\\"",
                                         "\"a name of exactly 32 bytes......\"",
                                         "\"caf\xc3\xa9, }], a name that takes several strides\"",
                                         "7",
                                         "-12.50"};
-    static const char *const rare[] = {
-        "\"a\\\"b\\\\\"", "\"\\u00e9\"", "1e-05", "123456789012345678901234567890123456.5",
-        "true",           "null",        "[]",    "{\"x\": [null, \"y\"]}"};
+    static const char *const rare[] = {"\"a\\\"b\\\\\"",
+                                       "\"\\u00e9\\/\\\", \\\"\\n\"",
+                                       "1e-05",
+                                       "123456789012345678901234567890123456.5",
+                                       "true",
+                                       "null",
+                                       "[]",
+                                       "{\"x\": [null, \"y\"]}"};
     const uint64_t pick = next_random(state);
     if (next_random(state) % 50)
-        bytes_append_string(text, usual[pick % (is_name ? 4 : COUNT_OF(usual))]);
+        bytes_append_string(text, usual[pick % (is_name ? 5 : COUNT_OF(usual))]);
     else
         bytes_append_string(text, rare[pick % (is_name ? 2 : COUNT_OF(rare))]);
 }
