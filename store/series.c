@@ -51,20 +51,27 @@ bool series_get(struct series *series, uint64_t index, union item *item)
     if (index - series->block_first >= series->items.rows)
         return false;
     const uint64_t *words = matrix_row(&series->items, index - series->block_first);
-    for (size_t word = 0; word < series->items.width && word < ITEM_MAX_WORDS; word++)
-        item->words[word] = words[word];
+    const size_t width = MIN(series->items.width, (size_t)ITEM_MAX_WORDS);
+    /* Of memcpy() with such a bound, gcc makes a slow `rep movs`. */
+    for (size_t word = 0; word < width; word += 2)
+        memcpy(item->words + MIN(word, width - 2), words + MIN(word, width - 2), 2 * sizeof *words);
     return true;
 }
 
-static size_t rows_before(const struct node *block, position at)
+static size_t rows_before(const struct matrix *items, position at)
 {
     size_t row;
-    BISECT(row, 0, block->items.rows, matrix_row(&block->items, row)[0] < at);
+    BISECT(row, 0, items->rows, matrix_row(items, row)[0] < at);
     return row;
 }
 
 uint64_t series_count_before(const struct series *series, position at)
 {
+    const struct matrix *held = &series->items;
+    if (series->block.count && series->evictions == series->nodes->evictions &&
+        series->block.start < at && at <= matrix_row(held, held->rows - 1)[0])
+        return series->block_first + rows_before(held, at);
+
     uint64_t before = 0;
     for (struct node_ref ref = series->root; ref.start < at;) {
         if (ref.end < at)
@@ -73,7 +80,7 @@ uint64_t series_count_before(const struct series *series, position at)
         if (!node)
             break;
         if (node->items.rows)
-            return before + rows_before(node, at);
+            return before + rows_before(&node->items, at);
         const struct tile_children *children = &node->children;
         size_t child = 0;
         for (; child + 1 < children->count && children->refs[child + 1].start < at; child++)
@@ -128,9 +135,9 @@ static void paint_node(const struct series *series, struct node_ref ref, struct 
     if (node->items.rows) {
         /* Of the items that start earlier, only the last can reach in, unless they may overlap. */
         const bool overlap = series->kind == SERIES_ALLOCATIONS || series->kind == SERIES_ACCESSES;
-        const size_t before = overlap ? 0 : rows_before(node, range.start);
+        const size_t before = overlap ? 0 : rows_before(&node->items, range.start);
         const size_t first = before - (before > 0);
-        const size_t end = rows_before(node, range.end);
+        const size_t end = rows_before(&node->items, range.end);
         activity_cache *activities = &series->nodes->activities;
         for (size_t row = first; series->kind == SERIES_SPANS && row < end; row++)
             activity_of(activities, series->nodes->model,
@@ -334,8 +341,8 @@ static uint64_t highest_in_node(const struct series *series, struct node_ref ref
             highest = MAX(highest, node->picture.cells[at].highest);
         return highest;
     }
-    const size_t before = rows_before(node, range.start);
-    const size_t end = rows_before(node, range.end);
+    const size_t before = rows_before(&node->items, range.start);
+    const size_t end = rows_before(&node->items, range.end);
     for (size_t row = before - (before > 0); row < end; row++)
         if (interval_overlaps(item_in(&node->items, row)->when, range))
             highest = MAX(highest, item_in(&node->items, row)->level.value);

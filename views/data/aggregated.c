@@ -5,8 +5,6 @@
 #include "views/memory/level_sum.h"
 
 enum {
-    /* The threads of a process mostly run the same loops, and each costs a query a column. */
-    MOST_THREADS_CHECKED = 8,
     /* A tile may show an item one cell off, so an interval is painted with many cells. */
     CELLS_PER_INTERVAL = 256
 };
@@ -40,76 +38,55 @@ static struct interval interval_of(const struct model *model, struct series *row
     return interval;
 }
 
-/* The last span to start by some time, in the outermost row in which that one is aggregated. */
-struct latest_aggregate {
-    struct series row;
-    uint64_t index;
-    struct interval when;
-    struct interval parent;
-};
-
-static bool find_latest(struct store *store, track_id track, position at,
-                        struct latest_aggregate *latest)
+/* Finds the outermost row whose last span to start by `at` is aggregated. */
+static bool interval_on_track(struct stays *stays, track_id track, position at,
+                              struct interval *interval)
 {
-    const struct model *model = store_model(store);
-    latest->parent = (struct interval){0, model->overview.end};
-    for (uint32_t depth = 0; depth < model_track(model, track)->depth; depth++) {
-        latest->row = store_series(store, SERIES_SPANS, track, depth);
-        const uint64_t started = series_count_before(&latest->row, at + 1);
-        union item item;
-        if (!started || !series_get(&latest->row, started - 1, &item) ||
-            item.when.start < latest->parent.start)
+    const struct model *model = store_model(stays->store);
+    struct interval parent = {0, model->overview.end};
+    struct stay_row *row = stays_rows(stays, track);
+    for (uint32_t depth = model_track(model, track)->depth; depth--; row++) {
+        stay_row_seek(row, at);
+        if (!row->begun || row->last.when.start < parent.start)
             return false;
-        latest->index = started - 1;
-        latest->when = item.when;
-        if (is_aggregated_span(model, &item.span))
-            return true;
-        if (item.when.end <= at || item.span.folded)
+        if (is_aggregated_span(model, &row->last)) {
+            *interval = interval_of(model, &row->spans, row->begun - 1, parent);
+            return at < interval->end;
+        }
+        if (row->last.when.end <= at || row->last.folded)
             return false;
-        latest->parent = item.when;
+        parent = row->last.when;
     }
     return false;
 }
 
-static bool interval_on_track(struct store *store, track_id track, position at,
-                              struct interval *interval)
-{
-    struct latest_aggregate latest;
-    if (!find_latest(store, track, at, &latest))
-        return false;
-    *interval = interval_of(store_model(store), &latest.row, latest.index, latest.parent);
-    return at < interval->end;
-}
-
 bool aggregated_calls_cover(struct store *store, track_id track, position at)
 {
-    struct interval interval;
-    return trace_has_totals_by_interval(store_model(store)) &&
-           interval_on_track(store, track, at, &interval);
+    struct stays stays = {.store = store};
+    const bool covers = trace_has_totals_by_interval(store_model(store)) &&
+                        interval_on_track(&stays, track, at, &(struct interval){0});
+    stays_free(&stays);
+    return covers;
 }
 
-struct threads {
-    size_t count;
-    track_id tracks[MOST_THREADS_CHECKED];
-};
-
-static struct threads threads_to_check(const struct model *model, process_id process)
+struct aggregation aggregation_open(struct store *store, process_id process)
 {
-    struct threads threads = {0};
+    const struct model *model = store_model(store);
+    struct aggregation aggregation = {.process = process, .stays.store = store};
     /* Only `record --mode trace` omits the blocks and accesses of aggregated iterations. */
     if (!trace_has_real_time(model) || !trace_has_every_access(model))
-        return threads;
-    for (track_id id = 1; id < model->tracks.count && threads.count < MOST_THREADS_CHECKED; id++)
+        return aggregation;
+    for (track_id id = 1; id < model->tracks.count && aggregation.count < MOST_THREADS_CHECKED;
+         id++)
         if (model_track(model, id)->process == process && model_track(model, id)->depth)
-            threads.tracks[threads.count++] = id;
-    return threads;
+            aggregation.threads[aggregation.count++] = id;
+    return aggregation;
 }
 
-static bool interval_among(struct store *store, const struct threads *threads, position at,
-                           struct interval *interval)
+bool aggregation_find(struct aggregation *aggregation, position at, struct interval *interval)
 {
-    for (size_t thread = 0; thread < threads->count; thread++)
-        if (interval_on_track(store, threads->tracks[thread], at, interval))
+    for (size_t thread = 0; thread < aggregation->count; thread++)
+        if (interval_on_track(&aggregation->stays, aggregation->threads[thread], at, interval))
             return true;
     return false;
 }
@@ -117,18 +94,20 @@ static bool interval_among(struct store *store, const struct threads *threads, p
 bool aggregated_interval_at(struct store *store, process_id process, position at,
                             struct interval *interval)
 {
-    const struct threads threads = threads_to_check(store_model(store), process);
-    return interval_among(store, &threads, at, interval);
+    struct aggregation aggregation = aggregation_open(store, process);
+    const bool found = aggregation_find(&aggregation, at, interval);
+    stays_free(&aggregation.stays);
+    return found;
 }
 
 aggregated_column_list aggregated_columns_on(struct store *store, process_id process,
                                              const struct axis *axis)
 {
-    const struct threads threads = threads_to_check(store_model(store), process);
+    struct aggregation aggregation = aggregation_open(store, process);
     aggregated_column_list groups = {0};
-    for (int column = 0; threads.count && column < axis->columns;) {
+    for (int column = 0; aggregation.count && column < axis->columns;) {
         struct aggregated_columns group = {.first = column, .end = column};
-        if (interval_among(store, &threads, axis_interval(axis, column).start, &group.interval))
+        if (aggregation_find(&aggregation, axis_interval(axis, column).start, &group.interval))
             while (group.end < axis->columns &&
                    axis_interval(axis, group.end).end <= group.interval.end)
                 group.end++;
@@ -136,6 +115,7 @@ aggregated_column_list aggregated_columns_on(struct store *store, process_id pro
             vec_push(&groups, group);
         column = MAX(group.end, column + 1);
     }
+    stays_free(&aggregation.stays);
     return groups;
 }
 

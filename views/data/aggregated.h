@@ -8,6 +8,7 @@
 #define VIEWS_DATA_AGGREGATED_H
 
 #include "store/store.h"
+#include "views/data/stays.h"
 #include "views/draw/axis.h"
 
 /* Whether a span's length is the total of all its visits, and not that of one. */
@@ -19,6 +20,22 @@ bool aggregated_calls_cover(struct store *store, track_id track, position at);
 /* Finds the interval around `at` in which a thread of the process runs aggregated iterations. */
 bool aggregated_interval_at(struct store *store, process_id process, position at,
                             struct interval *interval);
+
+enum {
+    /* The threads of a process mostly run the same loops, and each costs a query a column. */
+    MOST_THREADS_CHECKED = 8
+};
+
+/* The same for many positions near each other. The caller frees `stays`. */
+struct aggregation {
+    process_id process;
+    size_t count;
+    track_id threads[MOST_THREADS_CHECKED];
+    struct stays stays;
+};
+
+struct aggregation aggregation_open(struct store *store, process_id process);
+bool aggregation_find(struct aggregation *aggregation, position at, struct interval *interval);
 
 /* Neighbouring columns of an axis that lie wholly in one such interval. */
 struct aggregated_columns {

@@ -1,18 +1,5 @@
 #include "views/data/stays.h"
 
-enum {
-    /* Past this many spans in a row, the index is faster. */
-    MOST_STEPS = 4
-};
-
-/* The spans of one depth, around the last time that was asked for. */
-struct stay_row {
-    struct series spans;
-    uint64_t begun;        /* how many have */
-    struct span_item last; /* of those; zeroed if none has */
-    position next_start;
-};
-
 static void load(struct stay_row *row, uint64_t begun)
 {
     union item item;
@@ -22,40 +9,40 @@ static void load(struct stay_row *row, uint64_t begun)
     row->next_start = series_get(&row->spans, begun, &item) ? item.when.start : UNKNOWN;
 }
 
-static void seek(struct stay_row *row, position at)
+void stay_row_seek(struct stay_row *row, position at)
 {
-    for (int step = 0; at < row->last.when.start || at >= row->next_start; step++) {
-        if (step == MOST_STEPS) {
-            load(row, series_count_before(&row->spans, count_add(at, 1)));
-            return;
-        }
-        load(row, at < row->last.when.start ? row->begun - 1 : row->begun + 1);
-    }
+    if (at >= row->next_start)
+        load(row, row->begun + 1);
+    if (at < row->last.when.start || at >= row->next_start)
+        load(row, series_count_before(&row->spans, count_add(at, 1)));
 }
 
-static size_t first_row_of(struct stays *stays, track_id track, uint32_t depth)
+struct stay_row *stays_rows(struct stays *stays, track_id track)
 {
     const uint64_t known = map_get(&stays->first_row, track);
     if (known)
-        return known - 1;
-    map_set(&stays->first_row, track, stays->rows.count + 1);
+        return &stays->rows.items[known - 1];
+    const size_t first = stays->rows.count;
+    const uint32_t depth = model_track(store_model(stays->store), track)->depth;
+    map_set(&stays->first_row, track, first + 1);
+    vec_reserve(&stays->rows, first + depth + 1);
     for (uint32_t row = 0; row < depth; row++) {
-        vec_push(&stays->rows,
-                 (struct stay_row){.spans = store_series(stays->store, SERIES_SPANS, track, row)});
-        load(vec_last(&stays->rows), 0);
+        const struct series spans = store_series(stays->store, SERIES_SPANS, track, row);
+        vec_push(
+            &stays->rows,
+            (struct stay_row){spans, .next_start = spans.root.count ? spans.root.start : UNKNOWN});
     }
-    return stays->rows.count - depth;
+    return &stays->rows.items[first];
 }
 
 struct stay stays_at(struct stays *stays, track_id track, position at)
 {
     const uint32_t depth = model_track(store_model(stays->store), track)->depth;
-    const size_t first = first_row_of(stays, track, depth);
+    struct stay_row *const first = stays_rows(stays, track);
     struct interval when = WHOLE_TRACE;
     const struct span_item *visit = NULL;
-    for (size_t index = first; index < first + depth; index++) {
-        struct stay_row *row = &stays->rows.items[index];
-        seek(row, at);
+    for (struct stay_row *row = first; row < first + depth; row++) {
+        stay_row_seek(row, at);
         if (!interval_holds(row->last.when, at)) {
             when = (struct interval){MAX(when.start, row->last.when.end),
                                      MIN(when.end, row->next_start)};

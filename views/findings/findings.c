@@ -297,7 +297,7 @@ finding_list findings_compute(struct store *store, const struct query *query)
     ranking_choose(&rule_context);
 
     vec_free(&rule_context.effects.all);
-    map_free(&rule_context.aggregation.answers);
+    stays_free(&rule_context.aggregation.stays);
     vec_free(&rule_context.peaks);
     map_free(&rule_context.space_of_key);
     map_free(&rule_context.finding_of_key);

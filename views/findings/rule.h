@@ -3,6 +3,7 @@
 #define VIEWS_FINDINGS_RULE_H
 
 #include "base/map.h"
+#include "views/data/aggregated.h"
 #include "views/data/traffic.h"
 #include "views/data/true_time.h"
 #include "views/findings/costs.h"
@@ -29,13 +30,6 @@ struct buffer_use {
     uint32_t twins; /* the same for the same buffer of all processes; 0 if it plays no part */
 };
 
-/* Which positions of one process are known to be in aggregated iterations. */
-struct aggregation {
-    process_id process;
-    struct interval latest; /* all of it is */
-    struct map answers;     /* by position: 1 if not, 2 if so */
-};
-
 struct rule_context {
     struct true_time true_time;
     struct profile_row *true_times; /* by context, if they are estimated; else NULL */
@@ -55,11 +49,12 @@ struct rule_context {
     struct access_index index;
     struct costs costs;
 
-    struct intern keys;        /* see rule_context_key() */
-    struct map space_of_key;   /* the first that has such a finding */
-    struct map finding_of_key; /* see traffic_add_finding() */
-    VEC(struct peak) peaks;    /* by space, once asked for */
-    struct aggregation aggregation;
+    struct intern keys;             /* see rule_context_key() */
+    struct map space_of_key;        /* the first that has such a finding */
+    struct map finding_of_key;      /* see traffic_add_finding() */
+    VEC(struct peak) peaks;         /* by space, once asked for */
+    struct aggregation aggregation; /* of the process that was last asked about */
+    struct interval last_aggregated;
     struct effects effects; /* once asked for */
 };
 

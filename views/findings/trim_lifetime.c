@@ -28,26 +28,18 @@ static struct interval idle_time(const struct live_interval *live, const struct 
 static bool is_aggregated_at(struct rule_context *rule_context, const struct lifetime *lifetime,
                              position at)
 {
-    enum {
-        MOST_KNOWN = 1 << 18
-    };
-    /* The search descends a whole stack, and the three rules ask of the same positions. */
     const process_id process = buffer_process(rule_context->model, lifetime->buffer);
-    struct aggregation *known = &rule_context->aggregation;
-    if (known->process != process || known->answers.count > MOST_KNOWN) {
-        map_free(&known->answers);
-        *known = (struct aggregation){.process = process};
+    if (rule_context->aggregation.process != process) {
+        stays_free(&rule_context->aggregation.stays);
+        rule_context->aggregation = aggregation_open(rule_context->store, process);
+        rule_context->last_aggregated = (struct interval){0};
     }
-    if (interval_holds(known->latest, at))
-        return true;
-    if (!map_get(&known->answers, at)) {
-        struct interval interval;
-        const bool is_aggregated =
-            aggregated_interval_at(rule_context->store, process, at, &interval);
-        map_set(&known->answers, at, 1U + is_aggregated);
-        known->latest = is_aggregated ? interval : known->latest;
-    }
-    return map_get(&known->answers, at) > 1;
+    struct interval interval = rule_context->last_aggregated;
+    if (!interval_holds(interval, at) &&
+        !aggregation_find(&rule_context->aggregation, at, &interval))
+        return false;
+    rule_context->last_aggregated = interval;
+    return true;
 }
 
 /* Whether some other buffer's use begins or ends in an idle time of this one. */
