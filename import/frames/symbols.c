@@ -125,6 +125,8 @@ void symbols_close(struct symbols *symbols)
     vec_free(&symbols->frames);
     vec_free(&symbols->globals);
     vec_free(&symbols->scopes);
+    vec_free(&symbols->inner_scopes);
+    map_free(&symbols->inner_scopes_of);
     free(symbols);
 }
 

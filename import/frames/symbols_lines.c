@@ -82,21 +82,38 @@ static void open_unit(struct unit *unit)
     vec_sort(&unit->functions, compare_ranges);
 }
 
+/* Where the scopes just inside `parent` start in `inner_scopes`. Its variables and calls are many
+ * more. */
+static size_t list_inner_scopes(struct symbols *symbols, Dwarf_Die *parent)
+{
+    const uint64_t known = map_get(&symbols->inner_scopes_of, (uintptr_t)parent->addr);
+    if (known)
+        return known - 1;
+    const size_t first = symbols->inner_scopes.count;
+    map_set(&symbols->inner_scopes_of, (uintptr_t)parent->addr, first + 1);
+    each_child (child, parent)
+        if (dwarf_tag(&child) == DW_TAG_lexical_block ||
+            dwarf_tag(&child) == DW_TAG_inlined_subroutine)
+            vec_push(&symbols->inner_scopes, child);
+    vec_push(&symbols->inner_scopes, (Dwarf_Die){0});
+    return first;
+}
+
 /* A block may have no ranges of its own, and yet hold scopes that have. */
 static bool descend(struct symbols *symbols, Dwarf_Die *parent, uint64_t address, int depth)
 {
     if (depth > MAX_SCOPE_DEPTH)
         return false;
-    each_child (child, parent) {
-        const int tag = dwarf_tag(&child);
-        if (tag != DW_TAG_lexical_block && tag != DW_TAG_inlined_subroutine)
-            continue;
+    for (size_t at = list_inner_scopes(symbols, parent); symbols->inner_scopes.items[at].addr;
+         at++) {
+        Dwarf_Die child = symbols->inner_scopes.items[at];
         if (dwarf_haspc(&child, address) > 0) {
             vec_push(&symbols->scopes, child);
             descend(symbols, &child, address, depth + 1);
             return true;
         }
-        if (tag == DW_TAG_lexical_block && descend(symbols, &child, address, depth + 1))
+        if (dwarf_tag(&child) == DW_TAG_lexical_block &&
+            descend(symbols, &child, address, depth + 1))
             return true;
     }
     return false;

@@ -4,6 +4,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "base/map.h"
 #include "base/vec.h"
 #include "import/frames/symbols.h"
 
@@ -41,6 +42,8 @@ struct symbols {
     bool units_listed;
     VEC(struct unit) units;
     code_ranges unit_ranges;
+    VEC(Dwarf_Die) inner_scopes; /* lists, each ended by a blank */
+    struct map inner_scopes_of;  /* by a scope's `addr`: the start of its list, + 1 */
     /* From symbols_find_scopes(). */
     uint64_t scoped_address;
     struct unit *unit;
