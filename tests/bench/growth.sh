@@ -75,6 +75,16 @@ import_all() {
         valgrind -q --tool=lackey --trace-mem=yes --log-file=lackey.out ./plain short
         imported lackey lackey.out --exe plain
     fi
+    if have python3; then
+        python3 "$ROOT/tests/bench/growth_formats.py" "$steps" "$names" "$buffers" "$depth"
+        for file in *.trace; do
+            imported "${file%.trace}" "$file"
+        done
+    fi
+    if "$BUILD/bench/generate" otf2 $((steps * 2000)) $((ranks * 16)); then
+        input=otf2
+        timed "import otf2" "$CATSCOPE" import -j 1 -o otf2.catsdb otf2
+    fi
     "$CATSCOPE" export --to folded -o stacks --track rank:0 torch
     imported folded stacks
     if [[ -e trace ]]; then
