@@ -1,6 +1,8 @@
 #include "collect/runtime/signals.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "collect/runtime/next.h"
 #include "collect/runtime/samples/sampler.h"
@@ -85,6 +87,13 @@ EXPORTED int sigaction(int number, const struct sigaction *restrict wanted,
     else if (before->sa_sigaction == end_by_signal)
         *before = (struct sigaction){.sa_handler = SIG_DFL};
     return 0;
+}
+
+uint64_t signals_mask(int how, uint64_t mask)
+{
+    uint64_t before = 0;
+    syscall(SYS_rt_sigprocmask, how, &mask, &before, sizeof mask);
+    return before;
 }
 
 static void substitute_installed(int number)

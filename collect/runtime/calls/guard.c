@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "collect/runtime/calls/machine.h"
 #include "collect/runtime/runtime.h"
+#include "collect/runtime/signals.h"
 
 enum {
     /* Each side may hold a lock that the other needs, so both waits time out. */
@@ -31,23 +30,13 @@ static void await_none(const atomic_int *count)
         sched_yield();
 }
 
-/* pthread_sigmask() would not block glibc's cancellation signal. */
-static void set_signal_mask(int how, const sigset_t *mask, sigset_t *before)
-{
-    syscall(SYS_rt_sigprocmask, how, mask, before, _NSIG / 8);
-}
-
 static void run(void *state)
 {
     const struct job *job = state;
     const int program_errno = errno;
-    sigset_t held;
-    sigset_t before;
-    memset(&held, 0xff, sizeof held);
     /* A stack that overflows here must still reach the program's handler. */
-    sigdelset(&held, SIGSEGV);
-    sigdelset(&held, SIGSYS);
-    set_signal_mask(SIG_BLOCK, &held, &before);
+    const uint64_t open = UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGSYS - 1);
+    const uint64_t before = signals_mask(SIG_BLOCK, ~open);
     is_under_guard = true;
 
     if (!is_forking)
@@ -57,7 +46,7 @@ static void run(void *state)
     tasks--;
 
     is_under_guard = false;
-    set_signal_mask(SIG_SETMASK, &before, NULL);
+    signals_mask(SIG_SETMASK, before);
     errno = program_errno;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "collect/runtime/signals.h"
 #include "collect/runtime/stacks/signal_stack.h"
 
 enum {
@@ -55,8 +56,6 @@ struct side_work {
     void *state;
 };
 
-static const uint64_t all_signals = UINT64_MAX;
-
 /*
  * The caller may be a handler on the signal stack. The kernel takes that for empty once the thread
  * has left it, and would put a sample on top of the handler's frames. Blocking samples is not
@@ -68,15 +67,14 @@ static void work_without_signal_stack(void *state)
     stack_t signal_stack = {.ss_flags = SS_DISABLE};
     syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, &signal_stack);
     side->work(side->state);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, NULL, sizeof all_signals);
+    signals_mask(SIG_SETMASK, UINT64_MAX);
     syscall(SYS_sigaltstack, &signal_stack, NULL);
 }
 
 /* A handler of the program's would find itself on strange stack memory, and too little of it. */
 void side_stack_run(void (*work)(void *state), void *state)
 {
-    uint64_t before;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &before, sizeof before);
+    const uint64_t before = signals_mask(SIG_SETMASK, UINT64_MAX);
     const size_t index = (size_t)syscall(SYS_gettid) % COUNT_OF(side_stacks);
     lock_take(&side_stacks[index].held);
     if (!side_stacks[index].memory)
@@ -85,7 +83,7 @@ void side_stack_run(void (*work)(void *state), void *state)
         call_on_stack(&(struct side_work){work, state}, work_without_signal_stack,
                       side_stacks[index].memory + SIDE_STACK_SIZE);
     lock_release(&side_stacks[index].held);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+    signals_mask(SIG_SETMASK, before);
 }
 
 void side_stack_forget(void)

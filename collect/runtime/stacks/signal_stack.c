@@ -7,6 +7,7 @@
 
 #include "base/vec.h"
 #include "collect/runtime/next.h"
+#include "collect/runtime/signals.h"
 #include "collect/runtime/thread_start.h"
 
 enum {
@@ -56,9 +57,7 @@ bool signal_stack_holds(uintptr_t address)
 EXPORTED int sigaltstack(const stack_t *restrict wanted, stack_t *restrict before)
 {
     /* No sample may come while the thread is without a safe one. */
-    const uint64_t all = UINT64_MAX;
-    uint64_t mask;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof all);
+    const uint64_t mask = signals_mask(SIG_SETMASK, UINT64_MAX);
     const int result = NEXT(sigaltstack)(wanted, before);
     if (result == 0 && before && provided && before->ss_sp == provided)
         *before = (stack_t){.ss_sp = programs.ss_sp,
@@ -68,6 +67,6 @@ EXPORTED int sigaltstack(const stack_t *restrict wanted, stack_t *restrict befor
         programs = wanted->ss_flags & SS_DISABLE ? (stack_t){0} : *wanted;
         install();
     }
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof all);
+    signals_mask(SIG_SETMASK, mask);
     return result;
 }
