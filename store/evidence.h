@@ -6,6 +6,8 @@
 #ifndef STORE_EVIDENCE_H
 #define STORE_EVIDENCE_H
 
+#include <signal.h>
+
 #include "store/model.h"
 
 /* The clock */
@@ -51,6 +53,12 @@ static inline const char *trace_clock_name(const struct model *model)
 static inline bool trace_is_cut(const struct model *model)
 {
     return model->overview.source.cut;
+}
+
+/* So ends a command in a pipeline once its reader has had enough, and a worker of a closed pool. */
+static inline bool exit_is_dismissal(const struct exit_info *exit_info)
+{
+    return exit_info->signal == SIGPIPE || (exit_info->signal == SIGTERM && exit_info->forked);
 }
 
 /* Part of the run is known only as totals by stack and interval: our logs, past their limit. */
@@ -213,7 +221,7 @@ static inline bool trace_counts_flops(const struct model *model)
 /* Calls and iterations in long loops are estimates: trace mode's bursts, but not a skeleton's. */
 static inline bool trace_estimates_visits(const struct model *model)
 {
-    return trace_estimates_accesses(model) && !trace_counts_flops(model);
+    return trace_estimates_accesses(model) && trace_has_probes_in_its_times(model);
 }
 
 /* Of its bytes. */

@@ -9,7 +9,6 @@
 #ifndef STORE_MODEL_H
 #define STORE_MODEL_H
 
-#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -154,12 +153,6 @@ struct exit_info {
     space_id failed_space; /* the device that refused the last allocation to fail, if one did */
     track_id failed_track; /* whose last marker of running out of memory tells when */
 };
-
-/* So ends a command in a pipeline once its reader has had enough, and a worker of a closed pool. */
-static inline bool exit_is_dismissal(const struct exit_info *exit_info)
-{
-    return exit_info->signal == SIGPIPE || (exit_info->signal == SIGTERM && exit_info->forked);
-}
 
 struct process {
     string_id name;

@@ -105,8 +105,8 @@ enum trace_kind {
                                              text: name, function, file */
     TRACE_LOG_NODE,                       /* number, parent or 0, scope's point, call's or 0 */
     TRACE_LOG_GLOBAL,                     /* point, address, size */
-    TRACE_LOG_OMISSION,                   /* functions that are not traced, whether by --only;
- text: why */
+    /* functions that are not traced, whether by --only; text: why */
+    TRACE_LOG_OMISSION,
 
     /* Thread records, in detail. Addresses are delta-encoded, as in the rest of the log. */
     TRACE_LOG_ENTER,      /* node, enum trace_entry_kind, visits, iterations */
@@ -119,17 +119,18 @@ enum trace_kind {
                              enum trace_steps, stride, percent that miss the recent lines */
 
     /* Deferred records. Each begins with a stream and a time, written "..." here. */
-    TRACE_LOG_AGGREGATION, /* ..., end time, whether loops had gaps. Scope totals follow, as a tree
- below the open scopes. */
+    /* ..., end time, whether loops had gaps. Scope totals follow, as a tree below the open scopes.
+     */
+    TRACE_LOG_AGGREGATION,
     TRACE_LOG_SCOPE_TOTAL, /* (no prefix) node, visits, iterations, time, whether all were timed */
     TRACE_LOG_SCOPE_TOTAL_END, /* (no prefix) */
-    TRACE_LOG_ACCESS_TOTAL,    /* ..., node, time of the last access, then as TRACE_LOG_RANGE,
- and whether the count is an estimate */
-    TRACE_LOG_USE,             /* ..., space, address, size, whether by uninstrumented code */
+    /* ..., node, time of the last access, then as TRACE_LOG_RANGE, and whether the count is an
+     * estimate */
+    TRACE_LOG_ACCESS_TOTAL,
+    TRACE_LOG_USE,         /* ..., space, address, size, whether by uninstrumented code */
     TRACE_LOG_ALLOCATE,    /* ..., node or 0, point or 0, space, size, address, old address or 0,
                               whether it comes out of a pool, and so has been counted */
-    TRACE_LOG_SHORT_LIVED, /* ..., node, point, space, bytes, count: blocks that were only counted
-                            */
+    TRACE_LOG_SHORT_LIVED, /* ..., node, point, space, bytes, count: blocks only counted */
     TRACE_LOG_FREE,        /* ..., space, address */
     TRACE_LOG_PEAK,        /* ..., space, bytes */
     TRACE_LOG_OPEN, /* ..., node, depth, whether its entry was logged, iterations: open at exit */

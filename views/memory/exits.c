@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "base/signal_name.h"
+#include "store/evidence.h"
 #include "views/data/counts.h"
 
 enum {

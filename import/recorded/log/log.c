@@ -11,6 +11,7 @@
 #include "import/recorded/log/alive.h"
 #include "import/recorded/log/chunks.h"
 #include "import/sink/session.h"
+#include "store/evidence.h"
 
 typedef VEC(struct log_file *) chosen_files;
 
