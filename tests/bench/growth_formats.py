@@ -15,18 +15,19 @@ from typing import BinaryIO, Dict, List, Tuple, Union
 steps, names, buffers, depth = map(int, sys.argv[1:])
 PAGE = 4096
 HEAP = 1 << 32
+TICK = 1000  # nanoseconds
 START = 10 * buffers + 10
 STEP = 2 * depth + 10 * names
 
 # Each has its start, end and number. A kernel also has the address that it works on.
-blocks = [(10 * block + 1, HEAP + block * PAGE) for block in range(buffers)]
+blocks = [((10 * block + 1) * TICK, HEAP + block * PAGE) for block in range(buffers)]
 scopes = [
-    (START + step * STEP + level, START + (step + 1) * STEP - level - 1, level)
-    for step in range(steps)
+    ((first + level) * TICK, (first + STEP - level - 1) * TICK, level)
+    for first in range(START, START + steps * STEP, STEP)
     for level in range(depth)
 ]
 kernels = [
-    (start, start + 5, name, HEAP + (step * names + name) % buffers * PAGE)
+    (start * TICK, (start + 5) * TICK, name, HEAP + (step * names + name) % buffers * PAGE)
     for step in range(steps)
     for name in range(names)
     for start in [START + step * STEP + depth + 10 * name]
@@ -36,7 +37,7 @@ kernels = [
 def perf_script(out: BinaryIO) -> None:
     callers = "".join(f"\t{4096 + at:x} level{at}+0x8 (/app)\n" for at in reversed(range(depth)))
     for start, _, name, _ in kernels:
-        heading = f"app 7/7 {1 + start / 1e6:.6f}: 100 cycles: \n"
+        heading = f"app 7/7 {1 + start / 1e9:.6f}: 100 cycles: \n"
         out.write(f"{heading}\t{HEAP + name:x} kernel{name}+0x8 (/app)\n{callers}\n".encode())
 
 
@@ -103,7 +104,7 @@ def nsys(out: BinaryIO) -> None:
             (start, end, process | 5, start, 1) for start, end, _, _ in kernels
         ],
         "CUPTI_ACTIVITY_KIND_KERNEL(start, end, deviceId, streamId, globalPid, correlationId,"
-        " shortName)": [(end, end + 4, 0, 7, process, start, 2 + at) for start, end, at, _ in kernels],
+        " shortName)": [(end, end + 4 * TICK, 0, 7, process, start, 2 + at) for start, end, at, _ in kernels],
         "CUDA_GPU_MEMORY_USAGE_EVENTS(start, globalPid, deviceId, address, bytes, memKind,"
         " memoryOperationType, correlationId)": [
             (time, process, 0, address, PAGE, 2, 0, 0) for time, address in blocks
@@ -137,7 +138,7 @@ def rocprof(out: BinaryIO) -> None:
             "marker_api": [record(start, end, start, kind=1, operation=0) for start, end, _ in scopes],
             "hip_api": [record(start, end, start, kind=0, operation=0) for start, end, _, _ in kernels],
             "kernel_dispatch": [
-                record(end, end + 4, start, dispatch_info={"agent_id": agent, "kernel_id": name})
+                record(end, end + 4 * TICK, start, dispatch_info={"agent_id": agent, "kernel_id": name})
                 for start, end, name, _ in kernels
             ],
             "memory_allocation": [
@@ -157,7 +158,7 @@ def torch_snapshot(out: BinaryIO) -> None:
         frames = [{"line": line + 1, "filename": "kernels.py", "name": "run"}] + callers
         return {"action": action, "addr": address, "size": PAGE, "time_us": time, "frames": frames}
 
-    events = [event("alloc", time, address, names + time) for time, address in blocks]
+    events = [event("alloc", time, address, names + time // TICK) for time, address in blocks]
     for start, end, name, _ in kernels:
         events += [event("alloc", start, PAGE, name), event("free_completed", end, PAGE, name)]
     pickle.dump({"segments": [], "device_traces": [events]}, out)
