@@ -7,12 +7,6 @@ bool slice_equals(struct slice a, struct slice b)
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
-bool slice_ends_with(struct slice slice, const char *suffix)
-{
-    const size_t length = strlen(suffix);
-    return slice.length >= length && slice_is(slice_after(slice, slice.length - length), suffix);
-}
-
 /* Rules out most words of a list without measuring them. Letters differ from capitals in one bit.
  */
 static bool may_start_with(struct slice slice, const char *word)

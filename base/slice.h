@@ -44,8 +44,13 @@ static inline struct slice slice_after(struct slice slice, size_t count)
     return (struct slice){slice.data + count, slice.length - count};
 }
 
+static inline bool slice_ends_with(struct slice slice, const char *suffix)
+{
+    const size_t length = strlen(suffix);
+    return slice.length >= length && slice_is(slice_after(slice, slice.length - length), suffix);
+}
+
 bool slice_equals(struct slice a, struct slice b);
-bool slice_ends_with(struct slice slice, const char *suffix);
 
 /* A list of texts that ends with NULL, as the next three functions take. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})

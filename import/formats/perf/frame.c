@@ -28,10 +28,12 @@ struct columns {
 /* Cuts off what follows a module, such as registers or the bytes of the instruction. */
 static struct slice without_later_fields(struct slice text)
 {
+    if (slice_ends_with(text, ")"))
+        return text;
     const char *module = slice_find(text, " (/");
     if (!module)
         module = slice_find(text, " ([");
-    if (!module || slice_ends_with(text, ")"))
+    if (!module)
         return text;
     size_t depth = 0;
     for (const char *at = module; at < text.data + text.length; at++) {

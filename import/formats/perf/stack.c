@@ -20,18 +20,27 @@ static struct slice name_of_module(struct perf_stack *stack, struct slice module
     return bytes_slice(&stack->name);
 }
 
+static struct perf_module module_at(struct perf_stack *stack, struct slice path)
+{
+    const uint32_t id = intern_add(&stack->module_paths, path);
+    if (id > stack->modules.count)
+        vec_push(&stack->modules,
+                 (struct perf_module){sink_string(stack->sink, slice_after_last(path, '/')),
+                                      module_is_runtime(path)});
+    return stack->modules.items[id - 1];
+}
+
 static void add_symbol(struct perf_stack *stack, const struct perf_frame *frame,
                        struct slice symbol)
 {
     if (symbol.length == 0 || slice_is(symbol, UNKNOWN_SYMBOL))
         symbol = name_of_module(stack, frame->module);
     const uint32_t id = intern_add(&stack->symbols, symbol);
-    vec_push(&stack->frames,
-             (struct stack_frame){
-                 .address = frame->address,
-                 .symbol = id,
-                 .module = sink_string(stack->sink, slice_after_last(frame->module, '/')),
-                 .in_runtime_module = module_is_runtime(frame->module)});
+    const struct perf_module module = module_at(stack, frame->module);
+    vec_push(&stack->frames, (struct stack_frame){.address = frame->address,
+                                                  .symbol = id,
+                                                  .module = module.name,
+                                                  .in_runtime_module = module.is_runtime});
 }
 
 void perf_stack_add(struct perf_stack *stack, const struct perf_frame *frame)
@@ -91,11 +100,19 @@ static site_id statement_of(struct perf_stack *stack, const struct stack_frame *
     return sink_site(stack->sink, &site, variant);
 }
 
+static bool is_system_file(struct perf_stack *stack, string_id file)
+{
+    if (!map_get(&stack->system_files, file))
+        map_set(&stack->system_files, file,
+                1U + path_is_system(slice_of(sink_text(stack->sink, file))));
+    return map_get(&stack->system_files, file) > 1;
+}
+
 static site_id call_site_of(struct perf_stack *stack, const struct stack_frame *frame)
 {
     const struct site *function = sink_site_at(stack->sink, function_of(stack, frame));
-    const bool runtime = frame->in_runtime_module || function->runtime ||
-                         path_is_system(slice_of(sink_text(stack->sink, frame->file)));
+    const bool runtime =
+        frame->in_runtime_module || function->runtime || is_system_file(stack, frame->file);
     return statement_of(stack, frame, runtime, 0);
 }
 
@@ -125,5 +142,8 @@ void perf_stack_free(struct perf_stack *stack)
     vec_free(&stack->frames);
     vec_free(&stack->functions);
     intern_free(&stack->symbols);
+    intern_free(&stack->module_paths);
+    vec_free(&stack->modules);
+    map_free(&stack->system_files);
     bytes_free(&stack->name);
 }

@@ -3,6 +3,7 @@
 #define IMPORT_FORMATS_PERF_STACK_H
 
 #include "base/bytes.h"
+#include "base/map.h"
 #include "import/formats/perf/line.h"
 #include "import/sink/sink.h"
 
@@ -15,12 +16,21 @@ struct stack_frame {
     uint32_t line;
 };
 
+/* What a module's path tells, which is slow to work out. */
+struct perf_module {
+    string_id name;
+    bool is_runtime;
+};
+
 /* Set `sink`, and zero the rest. */
 struct perf_stack {
     struct sink *sink;
     VEC(struct stack_frame) frames; /* empty it to begin a sample */
     struct intern symbols;
     VEC(site_id) functions; /* by id in `symbols` */
+    struct intern module_paths;
+    VEC(struct perf_module) modules; /* by id in `module_paths`, - 1 */
+    struct map system_files;         /* by string: 1 if it is none, 2 if it is one */
     struct bytes name;
 };
 
