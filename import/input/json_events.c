@@ -6,7 +6,8 @@
 #include "store/args.h"
 
 enum {
-    EVENTS_IN_BATCH = 2048,
+    EVENTS_IN_BATCH = 4096,
+    EVENTS_WITHOUT_WORKER = 16,
     TEXT_IN_BATCH = 1 << 20,
     /* Events keep their buffers from batch to batch, unless they have grown past this. */
     LONGEST_KEPT_TEXT = 4096,
@@ -178,6 +179,7 @@ struct batch {
     void *reader;
     char *events;
     size_t count;
+    size_t used; /* the events that were ever filled, wholly or not */
     VEC(char *) long_events;
 };
 
@@ -215,6 +217,7 @@ static enum outcome fill_batch(struct gatherer *gatherer, struct batch *batch, s
         end = input_offset(input);
     }
     batch->count = count;
+    batch->used = MAX(batch->used, MIN(count + 1, capacity));
     return outcome;
 }
 
@@ -223,12 +226,11 @@ bool json_read_events(struct json *json, const struct json_event_format *format,
 {
     struct gatherer gatherer = {.json = json, .format = format};
     struct worker *worker = worker_hire();
-    const size_t capacity = worker ? EVENTS_IN_BATCH : 16;
-    char *events = alloc_zeroed(2 * capacity, format->size);
-    struct batch batches[] = {
-        {format, take, reader, .events = events},
-        {format, take, reader, .events = events + capacity * format->size},
-    };
+    const size_t capacity = worker ? EVENTS_IN_BATCH : EVENTS_WITHOUT_WORKER;
+    struct batch batches[2];
+    for (size_t turn = 0; turn < COUNT_OF(batches); turn++)
+        batches[turn] =
+            (struct batch){format, take, reader, .events = alloc_zeroed(capacity, format->size)};
     enum outcome outcome = json_enter_array(json) ? EVENT_READ : ARRAY_ENDED;
     for (size_t turn = 0; outcome == EVENT_READ; turn = 1 - turn) {
         outcome = fill_batch(&gatherer, &batches[turn], capacity);
@@ -236,11 +238,12 @@ bool json_read_events(struct json *json, const struct json_event_format *format,
     }
     worker_dismiss(worker);
 
-    for (size_t at = 0; at < 2 * capacity; at++)
-        release_event(format, events + at * format->size);
-    free(events);
-    vec_free(&batches[0].long_events);
-    vec_free(&batches[1].long_events);
+    for (struct batch *batch = batches; batch < batches + COUNT_OF(batches); batch++) {
+        for (size_t at = 0; at < batch->used; at++)
+            release_event(format, batch->events + at * format->size);
+        free(batch->events);
+        vec_free(&batch->long_events);
+    }
     vec_free(&gatherer.example.scalars);
     json_shapes_free(&gatherer.shapes);
     return outcome == ARRAY_ENDED;

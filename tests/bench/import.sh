@@ -30,9 +30,9 @@ parse_time() {
     done | sort -n | sed -n 1p
 }
 
-# json KIND CALLS THREADS: 200 MB of it, in full.
+# json KIND COMMAND...: it writes 200 MB, in full.
 json() {
-    "$GENERATE" "$@" >trace.json
+    "${@:2}" >trace.json
     heading "$1, $(($(bytes_in trace.json) / MEGABYTE)) MB"
     if have node; then
         read -r "cpu[peer]" "wall[peer]" < <(parse_time trace.json)
@@ -144,9 +144,11 @@ costs() {
 
 for part in ${PARTS:-json heap log files otf2 growth costs}; do
     if [[ $part == json ]]; then
-        json chrome-sorted $((TENTHS * 115000)) 16
-        json chrome-unsorted $((TENTHS * 145000)) 16
-        json cats $((TENTHS * 35000)) 1
+        json chrome-sorted "$GENERATE" chrome-sorted $((TENTHS * 115000)) 16
+        json chrome-unsorted "$GENERATE" chrome-unsorted $((TENTHS * 145000)) 16
+        json cats "$GENERATE" cats $((TENTHS * 35000)) 1
+        json pytorch awk -v steps=$((TENTHS * 135)) -v names=200 -v buffers=200 -v depth=20 -v rank=0 \
+            -f "$ROOT/tests/bench/growth_torch.awk"
     else
         "$part"
     fi
