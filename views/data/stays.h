@@ -24,6 +24,9 @@ struct stays {
     struct store *store;
     VEC(struct stay_row) rows;
     struct map first_row; /* + 1, by track */
+    /* The links of the stream that launch_of() was last asked about, and their place. */
+    track_id launching_stream;
+    struct series launches;
 };
 
 /* The stay that holds `at`. */

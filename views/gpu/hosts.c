@@ -144,9 +144,11 @@ static struct series launches_on(struct store *store, track_id stream)
 struct launch launch_of(struct stays *stays, track_id stream, struct interval work)
 {
     const struct model *model = store_model(stays->store);
-    struct series links = launches_on(stays->store, stream);
+    if (stays->launching_stream != stream)
+        stays->launches = launches_on(stays->store, stream);
+    stays->launching_stream = stream;
     union item item;
-    if (!series_get(&links, series_count_before(&links, work.start), &item) ||
+    if (!series_get(&stays->launches, series_count_before(&stays->launches, work.start), &item) ||
         item.when.start >= MAX(work.end, work.start + 1) || item.link.outgoing ||
         !item.link.other_track || model_track(model, item.link.other_track)->kind != TRACK_THREAD)
         return (struct launch){0};

@@ -85,6 +85,14 @@ struct chrome_category {
     enum chrome_role role;
 };
 
+/* The space of one of PyTorch's devices, as a thread names it. */
+struct chrome_device {
+    track_id track;
+    space_id space;
+    int64_t type;
+    int64_t id;
+};
+
 /* A member of "stackFrames". */
 struct chrome_frame {
     uint32_t parent; /* its id in `frame_ids`, or 0 */
@@ -112,6 +120,7 @@ struct chrome_reader {
     VEC(struct chrome_label) labels;
     VEC(struct allocator_call) calls; /* by track */
     struct moment last_span;
+    struct chrome_device last_device;
     struct spool *samples; /* NULL until there is one */
     struct intern frame_ids;
     VEC(struct chrome_frame) frames; /* by id in `frame_ids` */

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "import/formats/chrome/chrome.h"
 #include "import/sink/devices.h"
+#include "store/args.h"
 
 enum torch_device {
     TORCH_CPU = 0,
@@ -19,66 +20,94 @@ bool chrome_is_allocator(struct slice name)
                               "aten::empty_like", "aten::empty_strided", "aten::new_empty"));
 }
 
-static bool integer_argument(const struct chrome_event *event, const char *key, int64_t *value)
+enum memory_argument {
+    BYTES,
+    ADDRESS,
+    DEVICE_TYPE,
+    DEVICE_ID,
+    TOTAL_ALLOCATED,
+    TOTAL_RESERVED,
+    MEMORY_ARGUMENT_COUNT
+};
+
+/* All in one pass, since these events are half of some traces. A missing one is empty. */
+static void find_arguments(const struct chrome_event *event,
+                           struct slice values[MEMORY_ARGUMENT_COUNT])
 {
-    return number_parse_scaled(chrome_argument(event, key), 0, value);
+    static const struct slice keys[MEMORY_ARGUMENT_COUNT] = {
+        SLICE("Bytes"),           SLICE("Addr"),           SLICE("Device Type"), SLICE("Device Id"),
+        SLICE("Total Allocated"), SLICE("Total Reserved"),
+    };
+    for (size_t at = 0; at < MEMORY_ARGUMENT_COUNT; at++)
+        values[at] = slice_of("");
+    struct slice rest = bytes_slice(&event->arguments);
+    for (struct arg arg; args_next(&rest, &arg);)
+        for (size_t at = 0; at < MEMORY_ARGUMENT_COUNT; at++)
+            if (arg.key.length == keys[at].length && slice_equals(arg.key, keys[at]))
+                values[at] = arg.value;
 }
 
-static space_id space_of_device(struct chrome_reader *reader)
+static space_id find_space(struct sink *sink, const struct chrome_device *device)
 {
-    int64_t type = TORCH_CPU;
-    int64_t id = 0;
-    integer_argument(reader->event, "Device Type", &type);
-    integer_argument(reader->event, "Device Id", &id);
-    const process_id process = chrome_process(reader);
-    if (type == TORCH_CPU)
-        return sink_space(reader->sink, process, SPACE_HEAP, "heap");
-    const struct label name = type == TORCH_CUDA
-                                  ? label_printf("gpu:%" PRId64, id)
-                                  : label_printf("device-%" PRId64 ":%" PRId64, type, id);
-    return sink_space(reader->sink, process, SPACE_DEVICE, name.text);
+    const process_id process = sink_track_at(sink, device->track)->process;
+    if (device->type == TORCH_CPU)
+        return sink_space(sink, process, SPACE_HEAP, "heap");
+    const struct label name =
+        device->type == TORCH_CUDA
+            ? label_printf("gpu:%" PRId64, device->id)
+            : label_printf("device-%" PRId64 ":%" PRId64, device->type, device->id);
+    return sink_space(sink, process, SPACE_DEVICE, name.text);
 }
 
-static void take_reserved(struct chrome_reader *reader, space_id space)
+/* The space that an event speaks of, which is also told how much the allocator has reserved. */
+static space_id take_space(struct chrome_reader *reader, track_id track, const struct slice *values)
 {
+    struct chrome_device device = {.track = track, .type = TORCH_CPU};
+    number_parse_scaled(values[DEVICE_TYPE], 0, &device.type);
+    number_parse_scaled(values[DEVICE_ID], 0, &device.id);
+    struct chrome_device *last = &reader->last_device;
+    if (last->track != track || last->type != device.type || last->id != device.id) {
+        device.space = find_space(reader->sink, &device);
+        *last = device;
+    }
     uint64_t reserved;
-    if (number_parse_unsigned(chrome_argument(reader->event, "Total Reserved"), &reserved) &&
-        !slice_is(chrome_argument(reader->event, "Device Type"), "0"))
-        sink_reserved(reader->sink, space, reader->event->time, reserved);
+    if (number_parse_unsigned(values[TOTAL_RESERVED], &reserved) &&
+        !slice_is(values[DEVICE_TYPE], "0"))
+        sink_reserved(reader->sink, last->space, reader->event->time, reserved);
+    return last->space;
 }
 
 void chrome_take_failed_allocation(struct chrome_reader *reader, track_id track)
 {
+    struct slice values[MEMORY_ARGUMENT_COUNT];
+    find_arguments(reader->event, values);
     uint64_t size;
-    if (!number_parse_unsigned(chrome_argument(reader->event, "Bytes"), &size))
-        return;
-    const space_id space = space_of_device(reader);
-    take_reserved(reader, space);
-    sink_out_of_memory(reader->sink, track, space, size);
+    if (number_parse_unsigned(values[BYTES], &size))
+        sink_out_of_memory(reader->sink, track, take_space(reader, track, values), size);
 }
 
 bool chrome_take_memory_event(struct chrome_reader *reader, struct moment moment)
 {
-    const struct chrome_event *event = reader->event;
+    struct slice values[MEMORY_ARGUMENT_COUNT];
+    find_arguments(reader->event, values);
     int64_t change;
-    if (!integer_argument(event, "Bytes", &change) || change == 0)
+    if (!number_parse_scaled(values[BYTES], 0, &change) || change == 0)
         return false;
 
     struct source *source = sink_source(reader->sink);
     source->allocations = EVIDENCE_ALL;
     struct sink_block block = {
-        .space = space_of_device(reader),
+        .space = take_space(reader, moment.track, values),
         .size = (uint64_t)(change < 0 ? -change : change),
     };
     /* Traces from 2021 have no addresses, so a free can only be paired by its size. */
-    if (!number_parse_unsigned(chrome_argument(event, "Addr"), &block.address)) {
+    if (!number_parse_unsigned(values[ADDRESS], &block.address)) {
         block.address = block.size;
         block.flags |= BLOCK_SHARED_KEY;
         source->lifetimes_assumed = true;
     }
-    if (number_parse_unsigned(chrome_argument(event, "Total Allocated"), &block.level))
+    if (number_parse_unsigned(values[TOTAL_ALLOCATED], &block.level))
         block.flags |= BLOCK_LEVEL_KNOWN;
-    take_reserved(reader, block.space);
 
     if (change > 0)
         sink_allocate(reader->sink, moment, &block);
