@@ -175,6 +175,7 @@ void store_writer_copy_pack(struct store_writer *writer, struct store *source)
         if (pack_read_plain(&source->nodes.pack, (struct frame_ref){at, MIN(size - at, COPY_SIZE)},
                             &piece))
             pack_append_plain(pack, piece);
+    pack_flush(pack); /* A frame that lay across two pieces could not be read half pending. */
     model_each (const struct args_chunk, chunk, &source->model.args_chunks)
         vec_push(
             &writer->store.model.args_chunks,

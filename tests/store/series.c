@@ -217,3 +217,29 @@ TEST(a_block_that_two_kinds_of_series_claim_is_checked_for_each)
     ck_assert_msg(!series_get(&scopes, 0, &item), "a level passes for context 1000");
     store_close(store);
 }
+
+/* A parallel import reads its joined packs back, for waits and for the GPUs' idle times. */
+TEST(a_pack_that_is_copied_in_pieces_can_be_read_at_once)
+{
+    struct error error = {0};
+    struct store_writer *writer = store_writer_create("part", false, &error);
+    vec_extend(&store_writer_model(writer)->tracks, 2);
+    struct series_writer series = {.key = {SERIES_COUNTER, 1, 0}};
+    uint64_t state = 1;
+    for (position at = 0; at < 300000; at++)
+        series_add(writer, &series)->level =
+            (struct level_item){{at, at + 1}, next_random(&state), 1, 0};
+    series_finish(writer, &series);
+    ck_assert(store_writer_commit(writer));
+    store_writer_close(writer);
+    ck_assert_uint_gt(read_file("part/events.pack").length, 1 << 20);
+
+    struct store *part = store_open("part", &error);
+    writer = store_writer_create("whole", false, &error);
+    store_writer_copy_pack(writer, part);
+    const struct series copy = store_series(store_writer_store(writer), SERIES_COUNTER, 1, 0);
+    ck_assert_uint_eq(copy.root.count, 300000);
+    ck_assert_msg(series_verify(&copy), "%s", error.message);
+    store_writer_close(writer);
+    store_close(part);
+}
