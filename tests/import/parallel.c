@@ -169,3 +169,24 @@ TEST(an_mpi_rank_that_fails_is_heard_and_nothing_is_left)
     assert_contains(run.err, "cannot create out/.team.part-2");
     ck_assert(rmdir("out") == 0);
 }
+
+/* Enough calls for zoom tiles, whose sums must be in ticks of the clock and not in positions. */
+TEST(a_clock_that_counts_accesses_keeps_its_unit_in_every_part)
+{
+    enum {
+        CALLS = 10000
+    };
+    struct bytes text = {0};
+    bytes_append_string(&text, "{'events': [");
+    for (int call = 0; call < CALLS; call++)
+        bytes_append_string(
+            &text, "{'type': 'scope_entry', 'id': 1, 'scope_type': 'func', 'funcname': 'f'},"
+                   "{'type': 'access', 'mode': 'r', 'buffer_id': 8},"
+                   "{'type': 'scope_exit', 'id': 1},");
+    bytes_append_string(&text, "]}");
+    const char *trace = write_json("trace", keep(bytes_release(&text)));
+    output_of(catscope("import", "-j2", "--align", "start", "-o", "team", trace, trace));
+    yajl_val calls = row_with(report("profile", "team", "--from", "0"), "name", "f");
+    ck_assert_int_eq(integer(calls, "inclusive"), 2 * (int64_t)CALLS);
+    ck_assert_int_eq(integer(calls, "max"), CALLS);
+}
