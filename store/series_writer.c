@@ -81,14 +81,9 @@ static void run_tasks(void *subject)
 
 /* The caller's side */
 
-void series_wait(struct store_writer *store)
-{
-    worker_wait(store->worker);
-}
-
 static void hand_over_tasks(struct store_writer *store)
 {
-    series_wait(store);
+    worker_wait(store->worker);
     const write_task_list emptied = store->given;
     store->given = store->gathered;
     store->gathered = emptied;

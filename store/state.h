@@ -73,9 +73,6 @@ struct store_writer {
     struct shared_block shared[SERIES_KIND_COUNT];
 };
 
-/* Waits until the worker, if any, is idle. */
-void series_wait(struct store_writer *writer);
-
 /* Writes out all finished series, so that they can be read. No worker may be hired. */
 void series_flush(struct store_writer *writer);
 

@@ -85,7 +85,7 @@ buffer_id store_writer_add_buffer(struct store_writer *writer, struct buffer buf
 {
     const buffer_id id = store_add_buffer(&writer->store, &writer->grouping, buffer);
     if (id % BUFFERS_IN_BATCH == 0) {
-        series_wait(writer);
+        worker_wait(writer->worker);
         pages_flush(writer->store.model.buffers.pages, false);
     }
     return id;

@@ -1,5 +1,7 @@
-/* Records are large and far apart, so the first 64 bits that vary among their keys are sorted
- * beside their indexes instead: by radix, and then where that leaves ties, by merging. */
+/*
+ * Records are large and far apart, so the first 64 bits that vary among their keys are sorted
+ * beside their indexes instead: by radix, and then where that leaves ties, by merging.
+ */
 #include "import/spool/order.h"
 
 #include "base/alloc.h"
@@ -74,11 +76,10 @@ static void merge_sort(const struct sorting *sorting, struct entry *entries, siz
 
 static int bits_in(uint64_t number)
 {
-    return number ? 64 - __builtin_clzll(number) : 0;
+    return 64 - __builtin_clzll(number | 1);
 }
 
-/* Fills the entries, with the varying bits of group and time at the top. Returns how many those
- * are. */
+/* Leads each entry with the bits of group and time that vary. Returns their number. */
 static int fill_entries(const struct sorting *sorting, struct entry *entries, uint32_t count)
 {
     uint64_t highest_group = 0;
@@ -90,8 +91,8 @@ static int fill_entries(const struct sorting *sorting, struct entry *entries, ui
         earliest = MIN(earliest, record[TIME_WORD]);
         latest = MAX(latest, record[TIME_WORD]);
     }
-    const int group_bits = bits_in(highest_group | 1);
-    const int time_bits = bits_in((latest - earliest) | 1);
+    const int group_bits = bits_in(highest_group);
+    const int time_bits = bits_in(latest - earliest);
     for (size_t at = 0; at < count; at++) {
         const record_word *record = record_at(sorting, at);
         const uint64_t time = (record[TIME_WORD] - earliest) << (64 - time_bits);
