@@ -53,7 +53,8 @@ bool series_get(struct series *series, uint64_t index, union item *item)
     const uint64_t *words = matrix_row(&series->items, index - series->block_first);
     const size_t width = MIN(series->items.width, (size_t)ITEM_MAX_WORDS);
     /* Of memcpy() with such a bound, gcc makes a slow `rep movs`. */
-    for (size_t word = 0; word < width; word += 2)
+    memcpy(&item->when, words, sizeof item->when);
+    for (size_t word = 2; word < width; word += 2)
         memcpy(item->words + MIN(word, width - 2), words + MIN(word, width - 2), 2 * sizeof *words);
     return true;
 }

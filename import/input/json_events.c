@@ -36,12 +36,12 @@ static bool read_scalar(struct gatherer *gatherer, const struct json_field *fiel
 {
     const struct input *input = gatherer->json->input;
     const bool is_string = type == JSON_STRING;
-    const uint64_t start = input_offset(input) + is_string;
+    const uint64_t start = input_offset(input) - gatherer->example.offset + is_string;
     if (!json_scalar(gatherer->json, text))
         return false;
-    const uint64_t end = input_offset(input) - is_string;
-    gatherer->is_typical &= end - gatherer->example.offset < LONGEST_EXAMPLE &&
-                            (type != JSON_LITERAL || !field || field->type == FIELD_ARGUMENTS);
+    const uint64_t end = input_offset(input) - gatherer->example.offset - is_string;
+    gatherer->is_typical &=
+        end < LONGEST_EXAMPLE && (type != JSON_LITERAL || !field || field->type == FIELD_ARGUMENTS);
     if (gatherer->is_typical && type != JSON_LITERAL)
         vec_push(&gatherer->example.scalars,
                  (struct json_scalar){field, is_string, start, end, 0, 0});

@@ -93,9 +93,53 @@ static struct shape_step *step_create(struct json_shapes *shapes, struct slice t
     return step;
 }
 
-static struct slice between(struct slice whole, uint64_t start, uint64_t end)
+static struct slice between(struct slice whole, size_t start, size_t end)
 {
     return (struct slice){whole.data + start, end - start};
+}
+
+/* The link to the step that `text` starts with, or else to where it belongs; NULL if there is no
+ * room. */
+static struct shape_step **find_step(struct shape_step **link, const char *text)
+{
+    for (size_t tried = 0; *link && !matches(*link, text); link = &(*link)->alternative)
+        if (++tried == MOST_ALTERNATIVES)
+            return NULL;
+    return link;
+}
+
+/* The example has made `list` of its arguments. */
+static void learn_steps(struct json_shapes *shapes, const struct json_example *example,
+                        struct slice list)
+{
+    const struct json_scalar end = {example->arguments, .start = example->text.length,
+                                    .argument_start = list.length};
+    size_t from = 0;
+    size_t listed = 0;
+    struct shape_step **link = &shapes->first;
+    for (size_t at = 0; at <= example->scalars.count; at++) {
+        const struct json_scalar *scalar =
+            at < example->scalars.count ? &example->scalars.items[at] : &end;
+        const struct json_field field = scalar->field ? *scalar->field : (struct json_field){0};
+        const struct slice text = between(example->text, from, scalar->start);
+        struct slice arguments = slice_of("");
+        if (field.type == FIELD_ARGUMENTS) {
+            arguments = between(list, listed, scalar->argument_start);
+            listed = scalar->argument_end;
+        }
+        link = find_step(link, text.data);
+        /* The lengths differ for -inf, where a number was learnt. */
+        if (!link || (*link && (*link)->length != text.length))
+            return;
+        if (!*link) {
+            const enum step_kind kind = scalar->is_string ? STEP_STRING : STEP_NUMBER;
+            *link = step_create(shapes, text, arguments);
+            (*link)->kind = scalar == &end ? STEP_END : kind;
+            (*link)->field = field;
+        }
+        link = &(*link)->next;
+        from = scalar->end;
+    }
 }
 
 void json_shapes_learn(struct json_shapes *shapes, const struct json_example *example,
@@ -103,37 +147,10 @@ void json_shapes_learn(struct json_shapes *shapes, const struct json_example *ex
 {
     if (shapes->bytes > MOST_BYTES)
         json_shapes_free(shapes);
-    const struct slice list =
-        example->arguments
-            ? bytes_slice((const void *)((const char *)event + example->arguments->offset))
-            : slice_of("");
-    const uint64_t end = example->offset + example->text.length;
-    const struct json_scalar last = {example->arguments, .start = end,
-                                     .argument_start = list.length};
-    uint64_t from = example->offset;
-    size_t listed = 0;
-    struct shape_step **link = &shapes->first;
-    for (size_t at = 0; at <= example->scalars.count; at++) {
-        const bool is_end = at == example->scalars.count;
-        const struct json_scalar *scalar = is_end ? &last : &example->scalars.items[at];
-        const struct slice text =
-            between(example->text, from - example->offset, scalar->start - example->offset);
-        for (size_t tried = 0; *link && !matches(*link, text.data); link = &(*link)->alternative)
-            if (++tried == MOST_ALTERNATIVES)
-                return;
-        const bool is_listed = scalar->field && scalar->field->type == FIELD_ARGUMENTS;
-        if (!*link) {
-            *link = step_create(shapes, text,
-                                between(list, listed, is_listed ? scalar->argument_start : listed));
-            (*link)->kind = is_end ? STEP_END : scalar->is_string ? STEP_STRING : STEP_NUMBER;
-            (*link)->field = scalar->field ? *scalar->field : (struct json_field){0};
-        }
-        if ((*link)->length != text.length)
-            return; /* As for -inf, where a number was learnt. */
-        link = &(*link)->next;
-        from = scalar->end;
-        listed = is_listed ? scalar->argument_end : listed;
-    }
+    const struct json_field *field = example->arguments;
+    learn_steps(shapes, example,
+                field ? bytes_slice((const void *)((const char *)event + field->offset))
+                      : slice_of(""));
 }
 
 /* Reading. INPUT_PADDING lets it look past the end. */

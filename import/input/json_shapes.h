@@ -15,8 +15,8 @@
 struct json_scalar {
     const struct json_field *field; /* NULL if it was skipped */
     bool is_string;
-    uint64_t start; /* offsets in the input, without quotes */
-    uint64_t end;
+    size_t start; /* offsets in the example's text, without quotes */
+    size_t end;
     size_t argument_start; /* for FIELD_ARGUMENTS: likewise in the list */
     size_t argument_end;
 };
@@ -24,7 +24,7 @@ struct json_scalar {
 /* One event, from the end of the one before it. */
 struct json_example {
     struct slice text;
-    uint64_t offset; /* of that */
+    uint64_t offset; /* of that in the input */
     VEC(struct json_scalar) scalars;
     const struct json_field *arguments; /* NULL if it has none */
 };

@@ -37,6 +37,7 @@ static size_t read_in_general;
 
 static bool count_events(struct json *json, struct slice key, void *event, unsigned retry)
 {
+    (void)json, (void)event, (void)retry;
     read_in_general += slice_is(key, "ts");
     return false;
 }
@@ -95,8 +96,7 @@ static const char *const formats[] = {
     "{\"ts\": T,\"name\":N}",
     "{\"ts\":T,\"name\":N,\"other\":V}",
     "{\"ts\":T,\"args\":{\"a\":V,\"b\":[V,V]},\"name\":N}",
-    "\n  {\r\n\t\"a key that takes many words to compare\": V, \"ts\": T,\n \"args\": {\"a\": "
-    "{}}\n}\n",
+    "\n  {\r\n\t\"a key of many words to compare\": V, \"ts\": T,\n \"args\": {\"a\": {}}\n}\n",
     "{\"ts\":T,\"args\":{\"a\":V},\"other\":{\"name\":V}}",
 };
 

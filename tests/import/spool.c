@@ -33,7 +33,7 @@ enum shape {
 /* Budgets for one sorted run of each kind, for a few, and for more than are merged at once. */
 static const struct {
     enum shape shape;
-    size_t budget;
+    unsigned budget;
     unsigned threads;
 } cases[] = {
     {AT_RANDOM, 8 << 20},    {AT_RANDOM, 100 << 10},   {AT_RANDOM, 1 << 10},
