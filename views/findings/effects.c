@@ -238,7 +238,14 @@ static effect_list list_effects(struct effects *effects, const struct stretch *s
     const struct access_index *index = effects->index;
     const effect_list within = effects_within(effects, stretch->scope);
     effect_list list = {0};
+    context_id outside = 0; /* an inner scope is in the stretch as a whole, or not at all */
     vec_each (const struct effect, effect, &within) {
+        if (outside && index_is_within(index, effect->scope, outside))
+            continue;
+        if (!stretch_may_hold(index, stretch, effect)) {
+            outside = effect->scope == stretch->scope ? 0 : effect->scope;
+            continue;
+        }
         const struct fact *fact = &effect->fact;
         const bool is_callees_own = is_access(fact) && (fact->number & PLACE_LOCAL) &&
                                     !index_is_within(index, stretch->scope, effect->function);
@@ -246,7 +253,7 @@ static effect_list list_effects(struct effects *effects, const struct stretch *s
         const bool is_compilers =
             is_access(fact) && !fact->name.length && (fact->number & PLACE_LOCAL) &&
             model_context_site(index->model, effect->function)->kind == SITE_PARALLEL;
-        if (is_callees_own || is_compilers || !stretch_may_hold(index, stretch, effect))
+        if (is_callees_own || is_compilers)
             continue;
         if (is_access(fact) || is_call(fact))
             vec_push(&list, *effect);
