@@ -25,7 +25,7 @@ bool slice_is_any(struct slice slice, const char *const *texts)
 size_t slice_index_in(struct slice slice, const char *const *texts, size_t count)
 {
     size_t at = 0;
-    while (at < count && !slice_is(slice, texts[at]))
+    while (at < count && !(may_start_with(slice, texts[at]) && slice_is(slice, texts[at])))
         at++;
     return at;
 }

@@ -16,12 +16,6 @@ struct slice {
 /* For printf's "%.*s". Messages quote no more of a slice than a reader can use. */
 #define SLICE_ARGS(slice) (int)((slice).length < 200 ? (slice).length : 200), (slice).data
 
-/* An initialiser, of a string literal. */
-#define SLICE(literal)               \
-    {                                \
-        literal, sizeof(literal) - 1 \
-    }
-
 static inline struct slice slice_of(const char *text)
 {
     return (struct slice){text, strlen(text)};

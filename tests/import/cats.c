@@ -83,6 +83,14 @@ TEST(mangled_and_cut_names_become_readable)
 }
 /* clang-format on */
 
+TEST(a_type_may_be_any_text_but_must_be_there)
+{
+    const char *events = "{'events': [{'type': 'scope_entry', 'id': 1}, {'type': %s}]}";
+    yajl_val summary = report("summary", write_json("text", formatted(events, "'null'")));
+    ck_assert_int_eq(repairs(summary, "unknown_event_type"), 1);
+    assert_refused(write_json("literal", formatted(events, "null")), "has no \"type\"");
+}
+
 TEST(the_oldest_tracer_writes_the_kind_as_a_byte)
 {
     static const char text[] =

@@ -37,12 +37,12 @@ enum cats_event_kind {
     CATS_STATIC_ACCESS,
     CATS_STATIC_ALLOCATION,
     CATS_STATIC_DEALLOCATION,
-    CATS_UNKNOWN,
-    CATS_UNTYPED
+    CATS_UNKNOWN
 };
 
 struct cats_event {
-    enum cats_event_kind kind;
+    enum cats_event_kind kind; /* of `type`, once the event is whole */
+    struct bytes type;
     struct bytes function;
     struct bytes file;
     struct bytes buffer_name;

@@ -3,25 +3,16 @@
 #include "base/number.h"
 #include "import/formats/cats/cats.h"
 
-static const struct slice kind_names[CATS_UNKNOWN] = {
-    [CATS_ACCESS] = SLICE("access"),
-    [CATS_SCOPE_ENTRY] = SLICE("scope_entry"),
-    [CATS_SCOPE_EXIT] = SLICE("scope_exit"),
-    [CATS_ALLOCATION] = SLICE("allocation"),
-    [CATS_DEALLOCATION] = SLICE("deallocation"),
-    [CATS_STATIC_ACCESS] = SLICE("DataAccessEvent"),
-    [CATS_STATIC_ALLOCATION] = SLICE("AllocationEvent"),
-    [CATS_STATIC_DEALLOCATION] = SLICE("DeallocationEvent"),
+static const char *const kind_names[CATS_UNKNOWN] = {
+    [CATS_ACCESS] = "access",
+    [CATS_SCOPE_ENTRY] = "scope_entry",
+    [CATS_SCOPE_EXIT] = "scope_exit",
+    [CATS_ALLOCATION] = "allocation",
+    [CATS_DEALLOCATION] = "deallocation",
+    [CATS_STATIC_ACCESS] = "DataAccessEvent",
+    [CATS_STATIC_ALLOCATION] = "AllocationEvent",
+    [CATS_STATIC_DEALLOCATION] = "DeallocationEvent",
 };
-
-static bool parse_kind(struct slice text, void *out)
-{
-    enum cats_event_kind kind = 0;
-    while (kind < CATS_UNKNOWN && !slice_equals(text, kind_names[kind]))
-        kind++;
-    *(enum cats_event_kind *)out = text.length && !slice_is(text, "null") ? kind : CATS_UNTYPED;
-    return true;
-}
 
 static bool parse_unsigned(struct slice text, void *out)
 {
@@ -36,7 +27,7 @@ static const struct json_field fields[] = {
     {"filename", FIELD_TEXT, MEMBER(file)},
     {"line", FIELD_NUMBER, MEMBER(line), UNSIGNED},
     {"col", FIELD_NUMBER, MEMBER(column), UNSIGNED},
-    {"type", FIELD_PARSED, MEMBER(kind), parse_kind},
+    {"type", FIELD_TEXT, MEMBER(type)},
     {"buffer_name", FIELD_TEXT, MEMBER(buffer_name)},
     {"alloc_name", FIELD_TEXT, MEMBER(buffer_name)},
     {"buffer_id", FIELD_TEXT, MEMBER(buffer_id)},
@@ -51,8 +42,7 @@ static const struct json_field fields[] = {
 static void clear(void *subject)
 {
     struct cats_event *event = subject;
-    event->kind = CATS_UNTYPED;
-    event->function.length = event->file.length = 0;
+    event->type.length = event->function.length = event->file.length = 0;
     event->buffer_name.length = event->buffer_id.length = 0;
     event->scope_id.length = event->scope_type.length = event->mode.length = 0;
     event->line = event->column = 0;
@@ -61,8 +51,7 @@ static void clear(void *subject)
     while (event->containers.count)
         bytes_free(&event->containers.items[--event->containers.count].name);
     event->subset.text.length = 0;
-    if (event->subset.parts)
-        event->subset = (struct subset){.text = event->subset.text};
+    event->subset = (struct subset){.text = event->subset.text};
 }
 
 static void release(void *subject)
@@ -119,12 +108,14 @@ static const char *missing_member(const struct cats_event *event)
 static void finish(struct json *json, void *subject, bool has_members)
 {
     (void)has_members;
-    const struct cats_event *event = subject;
+    struct cats_event *event = subject;
+    event->kind =
+        (enum cats_event_kind)slice_index_in(bytes_slice(&event->type), kind_names, CATS_UNKNOWN);
     const char *missing = missing_member(event);
-    if (event->kind == CATS_UNTYPED)
+    if (event->type.length == 0)
         json_fail(json, "this event has no \"type\", so it is no C.A.T.S. event");
     else if (missing)
-        json_fail(json, "this %s%s has no \"%s\"", kind_names[event->kind].data,
+        json_fail(json, "this %s%s has no \"%s\"", kind_names[event->kind],
                   event->kind < CATS_STATIC_ACCESS ? " event" : "", missing);
     vec_each (const struct container, container, &event->containers)
         if (event->kind == CATS_STATIC_ALLOCATION && container->size == UNKNOWN)

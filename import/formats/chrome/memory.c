@@ -34,17 +34,17 @@ enum memory_argument {
 static void find_arguments(const struct chrome_event *event,
                            struct slice values[MEMORY_ARGUMENT_COUNT])
 {
-    static const struct slice keys[MEMORY_ARGUMENT_COUNT] = {
-        SLICE("Bytes"),           SLICE("Addr"),           SLICE("Device Type"), SLICE("Device Id"),
-        SLICE("Total Allocated"), SLICE("Total Reserved"),
+    static const char *const keys[MEMORY_ARGUMENT_COUNT] = {
+        "Bytes", "Addr", "Device Type", "Device Id", "Total Allocated", "Total Reserved",
     };
     for (size_t at = 0; at < MEMORY_ARGUMENT_COUNT; at++)
         values[at] = slice_of("");
     struct slice rest = bytes_slice(&event->arguments);
-    for (struct arg arg; args_next(&rest, &arg);)
-        for (size_t at = 0; at < MEMORY_ARGUMENT_COUNT; at++)
-            if (arg.key.length == keys[at].length && slice_equals(arg.key, keys[at]))
-                values[at] = arg.value;
+    for (struct arg arg; args_next(&rest, &arg);) {
+        const size_t at = slice_index_in(arg.key, keys, MEMORY_ARGUMENT_COUNT);
+        if (at < MEMORY_ARGUMENT_COUNT && !values[at].length)
+            values[at] = arg.value;
+    }
 }
 
 static space_id find_space(struct sink *sink, const struct chrome_device *device)
