@@ -82,8 +82,7 @@ static void open_unit(struct unit *unit)
     vec_sort(&unit->functions, compare_ranges);
 }
 
-/* Where the scopes just inside `parent` start in `inner_scopes`. Its variables and calls are many
- * more. */
+/* The start of `parent`'s list in `inner_scopes`, which saves passing its variables and calls. */
 static size_t list_inner_scopes(struct symbols *symbols, Dwarf_Die *parent)
 {
     const uint64_t known = map_get(&symbols->inner_scopes_of, (uintptr_t)parent->addr);

@@ -98,8 +98,7 @@ static struct slice between(struct slice whole, size_t start, size_t end)
     return (struct slice){whole.data + start, end - start};
 }
 
-/* The link to the step that `text` starts with, or else to where it belongs; NULL if there is no
- * room. */
+/* Where the step that `text` starts with is, or belongs. NULL if there is no room. */
 static struct shape_step **find_step(struct shape_step **link, const char *text)
 {
     for (size_t tried = 0; *link && !matches(*link, text); link = &(*link)->alternative)
@@ -265,8 +264,9 @@ bool json_shapes_read(const struct json_shapes *shapes, struct json *json, void 
         if (!at)
             return false;
     }
+    const struct slice rest = slice_after(input->unread, (size_t)(at - start));
     /* Before anything else, the last quote might be one that was not escaped. */
-    if (*at != ',' && at[strspn(at, " \t\r\n")] != ',')
+    if (*at != ',' && json_first_byte(rest) != ',')
         return false;
     if (step->arguments.length)
         append_quick_text((void *)((char *)event + step->field.offset), step->arguments);
@@ -274,6 +274,6 @@ bool json_shapes_read(const struct json_shapes *shapes, struct json *json, void 
     input->line += newlines;
     if (line_start)
         input->line_start = input_offset(input) + (size_t)(line_start - start);
-    input->unread = slice_after(input->unread, (size_t)(at - start));
+    input->unread = rest;
     return true;
 }

@@ -28,7 +28,7 @@ struct spool {
     struct batch own;
     size_t taken; /* of `own` */
     struct worker *worker;
-    struct batch *given;
+    struct batch given;
 };
 
 struct spool *spool_create(size_t record_size, size_t budget, struct error *error)
@@ -36,8 +36,7 @@ struct spool *spool_create(size_t record_size, size_t budget, struct error *erro
     struct spool *spool = NEW(struct spool);
     spool->width = record_size / sizeof(uint64_t);
     spool->error = error;
-    spool->given = NEW(struct batch);
-    spool->own.sort = spool->given->sort = external_sort_create(spool->width, budget, error);
+    spool->own.sort = spool->given.sort = external_sort_create(spool->width, budget, error);
     return spool;
 }
 
@@ -66,13 +65,13 @@ static void make_room(const struct spool *spool, struct batch *batch)
 static void exchange(struct spool *spool, worker_task task)
 {
     worker_wait(spool->worker);
-    const struct batch done = *spool->given;
-    *spool->given = spool->own;
+    const struct batch done = spool->given;
+    spool->given = spool->own;
     spool->own = done;
     if (!spool->worker && spool->count >= RECORDS_BEFORE_WORKER)
         spool->worker = worker_hire();
-    make_room(spool, spool->reading ? spool->given : &spool->own);
-    worker_give(spool->worker, task, spool->given);
+    make_room(spool, spool->reading ? &spool->given : &spool->own);
+    worker_give(spool->worker, task, &spool->given);
 }
 
 void *spool_add_in_place(struct spool *spool)
@@ -128,7 +127,6 @@ void spool_close(struct spool *spool)
     worker_dismiss(spool->worker);
     external_sort_close(spool->own.sort);
     free(spool->own.records);
-    free(spool->given->records);
-    free(spool->given);
+    free(spool->given.records);
     free(spool);
 }

@@ -121,8 +121,7 @@ void merge_series(struct store_writer *writer, struct store *part,
     for (struct series_root root = {0}; progress && store_next_series(part, &root);)
         total += root.node.count;
     store_writer_copy_args(writer, part, translation->args_shift);
-    /* The writer may have no tables, but its zoom tiles need the unit of time and the activities.
-     */
+    /* The writer may have no tables, but its tiles need the unit of time and the activities. */
     store_writer_model(writer)->overview.subtick_bits = store_model(part)->overview.subtick_bits;
     activity_cache activities = {0};
     for (context_id id = 1; id < store_model(part)->contexts.count; id++)
